@@ -1,0 +1,81 @@
+"""Every error that Toolpath raises.
+
+ToolpathError
+├── DatabaseError           Neo4j refused a query, or the local server cannot be set up
+│   ├── UnavailableError    the server cannot be reached
+│   ├── AuthenticationError the server refused the login
+│   └── QueryTimeoutError   a query ran out of time
+├── FormatError             a graph or file was written by a newer Toolpath
+├── ModelError              the embedding model cannot be loaded, or is not the catalog's
+├── InputError              an argument is wrong
+│   ├── SourceError         a file, URL or server cannot be read
+│   │   └── LimitError      ... because it is past a stated limit
+│   └── NotFoundError       no such tool or source
+│       └── EmptyCatalogError
+└── ReturnableError         a command's failure, worded for the model
+    └── ParameterError
+"""
+
+
+class ToolpathError(Exception):
+    """The base of every Toolpath error."""
+
+
+class DatabaseError(ToolpathError):
+    """Neo4j refused a query, or the local server cannot be set up."""
+
+
+class UnavailableError(DatabaseError):
+    """The server cannot be reached."""
+
+
+class AuthenticationError(DatabaseError):
+    """The server refused the login."""
+
+
+class QueryTimeoutError(DatabaseError):
+    """A query ran out of time."""
+
+
+class FormatError(ToolpathError):
+    """A graph or file has a format that this version cannot read."""
+
+
+class ModelError(ToolpathError):
+    """The embedding model cannot be loaded, or is not the catalog's."""
+
+
+class InputError(ToolpathError, ValueError):
+    """An argument is wrong."""
+
+
+class SourceError(InputError):
+    """A file, URL or server cannot be read."""
+
+
+class LimitError(SourceError):
+    """Input is past a stated limit."""
+
+
+class NotFoundError(InputError, LookupError):
+    """The catalog has no such tool or source."""
+
+
+class EmptyCatalogError(NotFoundError):
+    """The catalog has no tools yet."""
+
+
+class ReturnableError(ToolpathError):
+    """A failure that a command reports to the model instead of raising."""
+
+    def __init__(self, error_type: str, message: str) -> None:
+        super().__init__(f"{error_type}: {message}")
+        self.error_type = error_type
+        self.message = message
+
+
+class ParameterError(ReturnableError):
+    """The model called a command with wrong parameters."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("ParameterError", message)

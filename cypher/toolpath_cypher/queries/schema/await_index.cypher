@@ -1,0 +1,2 @@
+// A new index answers only once it is online.
+CALL db.awaitIndex($index, 300)

@@ -1,0 +1,128 @@
+"""An operation's parameters and body as one flat set of inputs."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from toolpath_ingest.contract import role_of
+from toolpath_ingest.keywords import is_true, list_of, main_type, mapping_of, text_of
+from toolpath_ingest.models import Input, Json
+from toolpath_ingest.readers.openapi_security import Security
+from toolpath_ingest.refs import Resolver
+from toolpath_ingest.schemas import Schemas
+
+_FORM = "application/x-www-form-urlencoded"
+_LOCATIONS = ("path", "query", "querystring", "header", "cookie")
+_COLLECTION_FORMATS = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
+
+
+def preferred_media_type(offered: Iterable[str]) -> str:
+    preferences = ("application/json", "merge-patch+json", "json", _FORM, "multipart/form-data", "*/*", "")
+    return next((media for wanted in preferences for media in offered if wanted in media), "application/json")
+
+
+class Inputs:
+    def __init__(self, resolver: Resolver, schemas: Schemas, security: Security) -> None:
+        self.consumes: list[Input] = []
+        self.media_type: str | None = None
+        self.body_required = False
+        self._resolver = resolver
+        self._schemas = schemas
+        self._security = security
+        self._properties: Json = {}
+        self._is_open = False
+
+    def read(self, path: str, item: Json, operation: Json) -> None:
+        declared = self._declared(path, item, operation)
+        for location in _LOCATIONS:
+            for parameter in declared:
+                if parameter["in"] == location:
+                    self._add_parameter(parameter)
+        offered = list_of(operation.get("consumes") or self._resolver.root.get("consumes"))
+        form = [parameter for parameter in declared if parameter["in"] == "formData"]
+        if form:
+            has_file = any(parameter.get("type") == "file" for parameter in form)
+            self.media_type = "multipart/form-data" if has_file or offered == ["multipart/form-data"] else _FORM
+        for parameter in form:
+            self._add_parameter(parameter | {"in": "body"})
+        body = self._resolver.follow(operation.get("requestBody"))
+        for parameter in declared:
+            if parameter["in"] == "body":
+                body = parameter | {"content": {preferred_media_type(offered): parameter}}
+        if mapping_of(body.get("content")):
+            self._add_body(body)
+
+    def schema(self) -> Json:
+        schema: Json = {"type": "object", "properties": self._properties}
+        if required := [each.name for each in self.consumes if each.required and each.role != "auth"]:
+            schema["required"] = required
+        return schema | ({"additionalProperties": True} if self._is_open else {})
+
+    def _declared(self, path: str, item: Json, operation: Json) -> list[Json]:
+        """The parameters, with the path's own first and in its order, whether declared or not."""
+        in_path = re.findall(r"\{([^{}]+)\}", path)
+        found: dict[tuple[str, str], Json] = {
+            ("path", name): {"in": "path", "name": name, "type": "string"} for name in in_path
+        }
+        if not isinstance(operation.get("parameters") or [], list):
+            self._resolver.warn("broken_parameter", "`parameters` is not a list.")
+        for node in list_of(item.get("parameters")) + list_of(operation.get("parameters")):
+            parameter = self._resolver.follow(node)
+            location, name = text_of(parameter.get("in")), text_of(parameter.get("name"))
+            if not name or location not in (*_LOCATIONS, "body", "formData"):
+                if parameter or "$ref" not in mapping_of(node):
+                    self._resolver.warn("broken_parameter", f"Parameter {name!r} lacks a name or a valid `in`.")
+            elif location == "path" and name not in in_path:
+                self._resolver.warn("broken_parameter", f"Path parameter {name!r} is not in the path.")
+            elif location != "header" or name.lower() not in ("accept", "content-type"):
+                found[location, name] = parameter | {"name": name, "in": location}
+        return list(found.values())
+
+    def _add_parameter(self, parameter: Json) -> None:
+        content = mapping_of(parameter.get("content"))
+        media_type = preferred_media_type(content) if content else None
+        holder = mapping_of(content[media_type]) if media_type else parameter
+        schema = self._schemas.inline(holder.get("schema", parameter), "input", merge_root=False)
+        if description := text_of(parameter.get("description")):
+            schema["description"] = description
+        wire = _style(parameter)
+        if "schema" not in holder and parameter.get("type") == "array":  # Swagger 2.0
+            collection = text_of(parameter.get("collectionFormat"))
+            wire = {"style": _COLLECTION_FORMATS.get(collection), "explode": collection == "multi"}
+        required = parameter["in"] == "path" or is_true(parameter.get("required"))
+        self._add(parameter["name"], parameter["in"], required, schema, media_type=media_type, **wire)
+
+    def _add_body(self, body: Json) -> None:
+        self.media_type = preferred_media_type(body["content"])
+        self.body_required = is_true(body.get("required"))
+        media = self._resolver.follow(body["content"][self.media_type])
+        schema = self._schemas.inline(media.get("schema"), "input")
+        if "properties" in schema:
+            self._is_open = bool(schema.get("additionalProperties"))
+            for name, child in schema["properties"].items():
+                encoding = mapping_of(mapping_of(media.get("encoding")).get(name))
+                wire = _style(encoding) | {"media_type": text_of(encoding.get("contentType")) or None}
+                self._add(name, "body", name in schema.get("required", ()), child, **wire)
+        elif schema.get("additionalProperties") is not False:
+            if description := text_of(body.get("description")):
+                schema["description"] = description
+            self._add("body", "whole_body", self.body_required, schema)
+
+    def _add(self, wire_name: str, location: Any, required: bool, schema: Json, **wire: Any) -> None:
+        role = role_of(wire_name, location, schema.get("description", ""))
+        if self._security.carries(wire_name, location):
+            role = "auth"
+        name = wire_name
+        while name in self._properties:
+            name = f"{location.removeprefix('whole_')}_{name}"
+        kind = main_type(schema)
+        self.consumes.append(
+            Input(name=name, wire_name=wire_name, location=location, required=required, type=kind, role=role, **wire)
+        )
+        if role != "auth":  # the executor owns credentials, so a model never sees them
+            self._properties[name] = schema
+
+
+def _style(holder: Json) -> Json:
+    explode = is_true(holder["explode"]) if "explode" in holder else None
+    return {"style": text_of(holder.get("style")) or None, "explode": explode}

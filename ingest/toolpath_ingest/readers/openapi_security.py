@@ -1,0 +1,64 @@
+"""The credentials that an operation needs."""
+
+from toolpath_ingest.fetch import public_url
+from toolpath_ingest.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.models import AuthScheme, Input, Json
+from toolpath_ingest.refs import Resolver
+
+_KINDS = {
+    "apikey": "api_key",
+    "basic": "basic",
+    "bearer": "bearer",
+    "oauth2": "oauth",
+    "openidconnect": "oauth",
+    "mutualtls": "certificate",
+}
+
+
+class Security:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        root = resolver.root
+        declared = mapping_of(root.get("components")).get("securitySchemes") or root.get("securityDefinitions")
+        self._schemes = {name: _scheme(name, resolver.follow(node)) for name, node in mapping_of(declared).items()}
+
+    def carries(self, name: str, location: str) -> bool:
+        """Whether this parameter is where a scheme's key goes."""
+        return any(_is_key_of(scheme, name, location) for scheme in self._schemes.values())
+
+    def alternatives(self, operation: Json, inputs: list[Input]) -> list[list[AuthScheme]]:
+        alternatives = []
+        for requirement in map(mapping_of, list_of(operation.get("security", self._resolver.root.get("security")))):
+            schemes = []
+            for name, scopes in requirement.items():
+                if name not in self._schemes:
+                    self._resolver.warn("unknown_security", f"The security scheme {name!r} is not defined.")
+                scheme = self._schemes.get(name) or AuthScheme(name=name, kind="other")
+                schemes.append(scheme.model_copy(update={"scopes": list(map(text_of, list_of(scopes)))}))
+            alternatives.append(schemes)
+        # Some documents declare a credential only as a parameter.
+        implied = [
+            AuthScheme(name=each.wire_name, kind="api_key", location=each.location, parameter=each.wire_name)
+            for each in inputs
+            if each.role == "auth" and each.required
+        ]
+        return alternatives or ([implied] if implied else [])
+
+
+def _is_key_of(scheme: AuthScheme, name: str, location: str) -> bool:
+    return scheme.location == location and (scheme.parameter or "").lower() == name.lower()
+
+
+def _scheme(name: str, node: Json) -> AuthScheme:
+    kind = text_of(node.get("scheme") if node.get("type") == "http" else node.get("type")).lower()
+    flow = mapping_of(mapping_of(node.get("flows")).get("clientCredentials")) or node
+    is_key = kind == "apikey"
+    return AuthScheme.model_validate(
+        {
+            "name": name,
+            "kind": _KINDS.get(kind, "other"),
+            "location": text_of(node.get("in")) if is_key else None,
+            "parameter": text_of(node.get("name")) if is_key else None,
+            "token_url": public_url(text_of(flow.get("tokenUrl"))) or None,
+        }
+    )

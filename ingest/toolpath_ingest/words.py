@@ -1,0 +1,93 @@
+"""Names and prose as lower-case words, nouns and search terms."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import inflection
+import Stemmer
+
+STOP_WORDS = frozenset(
+    """a about all also an and any are as at be been by can could d did do does for from had has have he her
+    him his how i if in into is it its let ll m me my of on or our please re s she should so some t than that
+    the their them then there these they this those to us ve was we were what when where which who whom whose
+    will with would you your""".split()
+)
+_ABBREVIATIONS = {
+    "acct": "account",
+    "app": "application",
+    "auth": "authentication",
+    "config": "configuration",
+    "db": "database",
+    "dir": "directory",
+    "doc": "document",
+    "env": "environment",
+    "img": "image",
+    "info": "information",
+    "msg": "message",
+    "num": "number",
+    "org": "organization",
+    "organisation": "organization",
+    "repo": "repository",
+    "stat": "statistic",
+}
+_UNCHANGED = re.compile(r".*(ss|us|sis|data|meta|media|ium|[^s])$|news|series|alias|dns|sms|tls|ios|os|as|has")
+_IRREGULAR = {"people": "person", "children": "child", "indices": "index", "cookies": "cookie", "menus": "menu"}
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_PIECE = re.compile(rf"[{_CJK}]+|[^\W_{_CJK}]+")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[A-Z][a-rt-z])")
+_MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|\]\([^()\s]{0,500}\)|https?://\S+|[*`#\[\]]")
+_local = threading.local()
+
+
+def words(text: str) -> list[str]:
+    """`listUserIDs` gives list, user, ids."""
+    return [word.lower() for piece in _PIECE.findall(text) for word in _HUMP.split(piece)]
+
+
+@lru_cache(maxsize=65536)
+def singular(word: str) -> str:
+    """The singular of a word, with a common abbreviation written out."""
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
+    if word.endswith(("bases", "caches", "ives")):  # inflection makes these basis, cach and -ife
+        word = word[:-1]
+    elif not _UNCHANGED.fullmatch(word):
+        word = inflection.singularize(word)
+    return _ABBREVIATIONS.get(word, word)
+
+
+@lru_cache(maxsize=65536)
+def nouns(name: str) -> tuple[str, ...]:
+    """A name's words, each singular."""
+    return tuple(singular(word) for word in words(name))
+
+
+@lru_cache(maxsize=65536)
+def stem(word: str) -> str:
+    if not hasattr(_local, "stemmer"):  # a stemmer must stay in its thread
+        _local.stemmer = Stemmer.Stemmer("english")
+    return str(_local.stemmer.stemWord(singular(word)))
+
+
+def terms(text: str) -> list[str]:
+    """What the full-text index stores and is asked for: letters and digits only, so never Lucene syntax."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
+    found: list[str] = []
+    for word in words(text):
+        if re.match(f"[{_CJK}]", word):  # these scripts have no spaces
+            found += [word[start : start + 2] for start in range(max(1, len(word) - 1))]
+        elif word not in STOP_WORDS and len(word) <= 40:
+            found.append(stem(word))
+    return found
+
+
+def plain(text: str, limit: int) -> str:
+    """The start of a description, on one line and without its markup."""
+    return " ".join(_MARKUP.sub(" ", text[: limit * 3]).split())[:limit]
+
+
+def first_sentence(text: str, limit: int = 200) -> str:
+    return re.split(r"(?<=[.!?])\s|。", plain(text, limit), maxsplit=1)[0]

@@ -162,7 +162,7 @@ class Schemas:
         if not objects:
             return flat
         union.types, union.additional = ["object"], None
-        union.title = union.title or objects[0].title
+        union.title = union.title or " | ".join(dict.fromkeys(leaf.title for leaf in objects[:4] if leaf.title))
         choices: dict[str, dict[int, Any]] = {}
         for leaf in objects:
             for name, schema in leaf.properties.items():
@@ -223,6 +223,21 @@ def leaves(schema: Json, path: str = "") -> Iterator[tuple[str, Json]]:
         yield from leaves(schema["items"], path + "[]")
     elif path:
         yield path, schema
+
+
+def at_path(schema: Json, path: str) -> Json | None:
+    """The schema at a path such as `items[].id`. It is empty where anything may be, and None where nothing is."""
+    if not path:
+        return schema
+    if main_type(schema) == "array":  # NESTFUL leaves the index out
+        return at_path(schema.get("items", {}), path.removeprefix("[]").removeprefix("."))
+    properties = schema.get("properties")
+    if not properties:
+        return {} if main_type(schema) in (None, "object") else None
+    for end in [at for at, mark in enumerate(path) if mark in ".["] + [len(path)]:  # a name may hold a dot
+        if path[:end] in properties and (found := at_path(properties[path[:end]], path[end:].removeprefix("."))) is not None:
+            return found
+    return {} if schema.get("additionalProperties") else None
 
 
 def join(path: str, name: str) -> str:

@@ -1,0 +1,11 @@
+// One batch of a dump's nodes, all of one label.
+UNWIND $rows AS row
+CREATE (n:$($label))
+SET n = row.properties
+FOREACH (_ IN CASE $label WHEN 'ToolSchema' THEN [1] ELSE [] END | SET n:Tool_CATALOG_ID)
+WITH n, row
+CALL (n, row) {
+  WITH * WHERE row.embedding IS NOT NULL
+  CALL db.create.setNodeVectorProperty(n, 'embedding', row.embedding)
+}
+RETURN row.node AS node, elementId(n) AS id

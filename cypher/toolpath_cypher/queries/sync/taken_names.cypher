@@ -1,0 +1,7 @@
+// Which of these names are given. A retired tool keeps its own.
+UNWIND $names AS name
+MATCH (:ToolSchema {toolpath_key: $catalog + name})
+RETURN name
+UNION
+MATCH (:Catalog {toolpath_key: $catalog})-[:KEEPS]->(tool:RetiredTool)
+RETURN tool.name AS name

@@ -1,0 +1,14 @@
+// Deletes a source's fields and resources that no tool uses any more, and counts the catalog's tools.
+CALL () {
+  MATCH (field:Field) WHERE field.toolpath_key STARTS WITH $catalog + $source + '/'
+    AND NOT EXISTS { (field)<-[:PRODUCES|CONSUMES]-() }
+    AND NOT EXISTS { (field)-[map:MAPS_TO]-() WHERE map.inferred IS NULL }
+  DETACH DELETE field
+}
+CALL () {
+  MATCH (resource:Resource) WHERE resource.toolpath_key STARTS WITH $catalog + $source + '/'
+    AND NOT EXISTS { (resource)<--() }
+  DETACH DELETE resource
+}
+MATCH (catalog:Catalog {toolpath_key: $catalog})
+SET catalog.tools = reduce(sum = 0, tools IN [(catalog)-[:HAS]->(source) | source.tools] | sum + tools)

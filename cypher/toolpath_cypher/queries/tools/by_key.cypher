@@ -1,0 +1,13 @@
+// The tools that each key may mean: the one of that name, else those of that operation or source/operation.
+UNWIND $keys AS key
+WITH key, COLLECT { MATCH (tool:ToolSchema {toolpath_key: $catalog + key.text}) RETURN tool } AS named
+CALL (key, named) {
+  WITH * WHERE named = []
+  MATCH (tool:ToolSchema)
+  WHERE tool.toolpath_operation IN [$catalog + key.text, $catalog + key.operation]
+    AND (tool.operation = key.text OR tool.source = key.source)
+  WITH tool ORDER BY tool.name LIMIT 20
+  RETURN collect(tool) AS operations
+}
+RETURN key.key AS key, [tool IN named + operations | tool {.name, .source, .effect, .digest, .definition}] AS tools,
+       COLLECT { MATCH (catalog:Catalog {toolpath_key: $catalog}) RETURN catalog.revision }[0] AS revision

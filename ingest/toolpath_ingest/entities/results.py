@@ -1,0 +1,105 @@
+"""The objects inside a tool's result, seen through their envelopes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from toolpath_ingest.entities.names import Noun, ends_alike, split_key
+from toolpath_ingest.keywords import main_type
+from toolpath_ingest.models import Json
+from toolpath_ingest.schemas import join
+from toolpath_ingest.words import nouns
+
+_ENVELOPES = frozenset(
+    "data result item value embedded record content object entry element row hit node edge payload response "
+    "match body".split()
+)
+_BOOKKEEPING = frozenset("meta metadata link pagination paging page error warning included raw cursor".split())
+# These hold the object's own attributes: Kubernetes's `metadata.name`, JSON:API's `attributes.name`.
+_WRAPPERS = ("metadata", "attributes", "properties", "fields")
+
+
+@dataclass(frozen=True, eq=False)
+class ResultObject:
+    path: str
+    key: Noun
+    schema: Json
+    depth: int  # 0 for the object that the tool is about
+
+    @property
+    def title(self) -> str:
+        return str(self.schema.get("title", ""))
+
+    @cached_property
+    def members(self) -> dict[Noun, tuple[str, Json]]:
+        """Each attribute by its words, with its path."""
+        found: dict[Noun, tuple[str, Json]] = {}
+        properties = self.schema["properties"]
+        holders = [(join(self.path, name), properties[name]) for name in _WRAPPERS if name in properties]
+        for path, holder in [(self.path, self.schema), *holders]:
+            for name, child in holder.get("properties", {}).items():
+                found.setdefault(nouns(name), (join(path, name), child))
+        return found
+
+    @cached_property
+    def shape(self) -> frozenset[Noun]:
+        return frozenset(self.members)
+
+
+def primary_of(schema: Json | None, resource: Noun) -> str | None:
+    """The path of the object that a tool is about, such as `data.items[]`."""
+    if not schema:
+        return None
+    path = ""
+    while True:
+        while main_type(schema) == "array":
+            path, schema = path + "[]", schema["items"]
+        inner = _enveloped(schema.get("properties", {}), resource, in_list="[]" in path)
+        if inner is None:
+            return path
+        path, schema = join(path, inner), schema["properties"][inner]
+
+
+def objects_in(schema: Json | None, resource: Noun) -> list[ResultObject]:
+    primary = primary_of(schema, resource)
+    return [] if schema is None or primary is None else list(_walk(schema, "", (), primary, 1))
+
+
+def _walk(schema: Json, path: str, key: Noun, primary: str, depth: int) -> Iterator[ResultObject]:
+    while main_type(schema) == "array":
+        path, schema = path + "[]", schema["items"]
+    if "properties" not in schema:
+        return
+    is_envelope = path != primary and primary.startswith(path)
+    depth = 0 if path == primary or is_envelope else depth
+    if not is_envelope:
+        yield ResultObject(path, key, schema, depth)
+    for name, child in schema["properties"].items():
+        if "properties" in child or "items" in child:
+            noun = nouns(name)
+            if name in _WRAPPERS and not is_envelope:
+                for inner, grandchild in child.get("properties", {}).items():
+                    yield from _walk(grandchild, join(join(path, name), inner), nouns(inner), primary, depth + 1)
+            else:
+                is_plain = len(noun) == 1 and noun[0] in _ENVELOPES
+                yield from _walk(child, join(path, name), key if is_plain else noun, primary, depth + 1)
+
+
+def _enveloped(properties: Json, resource: Noun, *, in_list: bool) -> str | None:
+    """The member that an envelope is for, or None if this object is no envelope."""
+    holders = {
+        name: child
+        for name, child in properties.items()
+        if ("properties" in child or "properties" in child.get("items", ()))
+        and (nouns(name) or ("",))[-1] not in _BOOKKEEPING
+    }
+    has_identity = any(split_key(name) in (((), "id"), ((), "name"), (resource, "id")) for name in properties)
+    if has_identity and (in_list or len(properties) > 6):
+        return None
+    lists = [name for name, child in holders.items() if "items" in child]
+    for name in lists if has_identity else holders:
+        noun = nouns(name)
+        if (len(noun) == 1 and noun[0] in _ENVELOPES) or (ends_alike(noun, resource) and len(properties) <= 12):
+            return name
+    is_lone = len(holders) == 1 and (len(properties) <= 3 or (bool(lists) and len(properties) <= 8))
+    return next(iter(holders)) if is_lone and not has_identity and not in_list else None

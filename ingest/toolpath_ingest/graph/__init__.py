@@ -1,0 +1,1 @@
+"""Writes tools into the graph, and reads them back."""

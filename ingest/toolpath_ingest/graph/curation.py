@@ -1,0 +1,77 @@
+"""Edges that people add or forbid. They outlive every re-ingest."""
+
+import re
+from pathlib import Path
+
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
+
+from toolpath_cypher.errors import InputError, SourceError
+from toolpath_cypher.store import Writer
+from toolpath_ingest.documents import read_records
+from toolpath_ingest.graph.lookup import Tools, the_one
+from toolpath_ingest.keywords import list_of, mapping_of
+from toolpath_ingest.models import ToolSchema
+from toolpath_ingest.schemas import at_path
+
+
+class ManualLink(BaseModel):
+    """One entry of a links file."""
+
+    producer: str = Field(validation_alias=AliasChoices("producer", "depends_on"))
+    consumer: str = Field(validation_alias=AliasChoices("consumer", "tool"))
+    path: str | None = None
+    parameter: str | None = None
+    unlink: bool = False
+
+
+def read_links(path: Path) -> list[ManualLink]:
+    records = read_records(path)
+    if len(records) == 1 and "links" in mapping_of(records[0]):
+        records = list_of(records[0]["links"])
+    links = []
+    for number, record in enumerate(records, 1):
+        try:
+            links.append(ManualLink.model_validate(record))
+        except ValidationError as error:
+            raise SourceError(f"Link {number} of {path} is not valid: {first_problem(error)}") from None
+    return links
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc'])) or 'it'}: {problem['msg'].removeprefix('Value error, ')}."
+
+
+def apply_links(writer: Writer, tools: Tools, links: list[ManualLink]) -> None:
+    found = tools.candidates(writer, [name for link in links for name in (link.producer, link.consumer)])
+    for link in links:
+        producer, consumer = (the_one(name, found[name]) for name in (link.producer, link.consumer))
+        path = None if link.path is None else re.sub(r"\[(\d+|\*|\?[^\]]*)\]", "[]", link.path)
+        if link.parameter is not None and link.parameter not in consumer.parameters["properties"]:
+            raise InputError(f"{consumer.name} has no parameter {link.parameter!r}.")
+        ends = {"producer": producer.name, "consumer": consumer.name}
+        if link.unlink:
+            writer.rows("curate/unlink", path=path, parameter=link.parameter, **ends)
+        elif path is None and link.parameter is None:
+            writer.rows("curate/requires", **ends)
+        else:
+            path, parameter = _complete(producer, consumer, path, link.parameter)
+            writer.rows("curate/feeds", path=path, parameter=parameter, **ends)
+
+
+def _complete(producer: ToolSchema, consumer: ToolSchema, path: str | None, parameter: str | None) -> tuple[str, str]:
+    """Check a flow, and fill in an end that was left out if it has only one reading."""
+    if parameter is None:
+        required = consumer.parameters.get("required", [])
+        if len(required) != 1:
+            raise InputError(f"Say which parameter of {consumer.name} the value goes to.")
+        parameter = required[0]
+    if path is None:
+        outputs = producer.metadata.api_contract.produces
+        paths = {each.path for each in outputs if each.path.rpartition(".")[2] == parameter}
+        if len(paths) != 1 and outputs:
+            raise InputError(f"Say which path of {producer.name}'s result holds the value.")
+        path = paths.pop() if paths else ""
+    elif at_path(producer.output_schema or {}, path) is None:
+        raise InputError(f"The result of {producer.name} has no path {path!r}.")
+    return path, parameter

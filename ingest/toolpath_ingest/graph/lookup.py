@@ -1,0 +1,57 @@
+"""Stored tools, by any of the ways to name one."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable
+
+from toolpath_cypher.database import Row
+from toolpath_cypher.errors import InputError, NotFoundError
+from toolpath_cypher.store import Reader, Writer
+from toolpath_ingest.graph.rows import tool_from
+from toolpath_ingest.models import ToolSchema
+
+_CACHED_TOOLS = 1024
+_MAX_KEY = 1200
+
+
+class Tools:
+    """Turns rows into ToolSchemas. Only parsing is cached: what a name means is always the graph's to say."""
+
+    def __init__(self) -> None:
+        self._parsed: OrderedDict[tuple[str, ...], ToolSchema] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def parse(self, row: Row) -> ToolSchema:
+        key = row["name"], row["source"], row["effect"], row["digest"]
+        with self._lock:
+            tool = self._parsed.pop(key, None) or tool_from(row)
+            self._parsed[key] = tool
+            if len(self._parsed) > _CACHED_TOOLS:
+                self._parsed.popitem(last=False)
+        return tool
+
+    def candidates(self, graph: Reader | Writer, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
+        """The tools that each key may mean: the one of that name, else those of that operation."""
+        wanted = [key_parts(key) for key in dict.fromkeys(keys)]
+        found = {row["key"]: row["tools"] for row in graph.rows("tools/by_key", keys=wanted)} if wanted else {}
+        return {key: [self.parse(tool) for tool in tools] for key, tools in found.items()}
+
+    def one(self, graph: Reader | Writer, key: str) -> ToolSchema:
+        return the_one(key, self.candidates(graph, [key])[key])
+
+
+def key_parts(key: str) -> Row:
+    if not isinstance(key, str):
+        raise InputError(f"A tool is named by a string, not by {type(key).__name__}.")
+    text = key[:_MAX_KEY].encode(errors="replace").decode()
+    source, _, operation = text.partition("/")
+    return {"key": key if key.isprintable() else text, "text": text, "source": source, "operation": operation}
+
+
+def the_one(key: str, candidates: list[ToolSchema]) -> ToolSchema:
+    if not candidates:
+        raise NotFoundError(f"The catalog has no tool {key[:200]!r}.")
+    if len(candidates) > 1:
+        names = ", ".join(f"{tool.name} (in {tool.source})" for tool in candidates[:8])
+        raise InputError(f"{key!r} could be any of {names}. Use the tool's name.")
+    return candidates[0]

@@ -114,7 +114,8 @@ class OutputBinder:
         entity, confidence, evidence = match
         for attribute, wanted in (entity.keys or {"id": None}).items():
             if found := entity.locate(attribute, holder):
-                factor = _type_fit(found[1], wanted, is_sure=evidence == "structure")
+                is_named = len(nouns(found[0].rpartition(".")[2])) > 1
+                factor = _type_fit(found[1], wanted, is_sure=is_named or evidence == "structure")
                 yield found[0], f"{entity.name}.{attribute}", confidence * factor, evidence
 
     def _foreign_keys(

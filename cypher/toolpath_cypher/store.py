@@ -37,6 +37,7 @@ class CatalogState:
     dimensions: int
     baseline: float
     tools: int
+    lessons: int
 
 
 class Reader:

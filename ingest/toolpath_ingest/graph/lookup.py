@@ -32,9 +32,10 @@ class Tools:
 
     def candidates(self, graph: Reader | Writer, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
         """The tools that each key may mean: the one of that name, else those of that operation."""
-        wanted = [key_parts(key) for key in dict.fromkeys(keys)]
-        found = {row["key"]: row["tools"] for row in graph.rows("tools/by_key", keys=wanted)} if wanted else {}
-        return {key: [self.parse(tool) for tool in tools] for key, tools in found.items()}
+        wanted = {key: key_parts(key) for key in keys}
+        rows = graph.rows("tools/by_key", keys=[*wanted.values()]) if wanted else []
+        found = {row["text"]: row["tools"] for row in rows}
+        return {key: [self.parse(tool) for tool in found[parts["text"]]] for key, parts in wanted.items()}
 
     def one(self, graph: Reader | Writer, key: str) -> ToolSchema:
         return the_one(key, self.candidates(graph, [key])[key])
@@ -45,7 +46,7 @@ def key_parts(key: str) -> Row:
         raise InputError(f"A tool is named by a string, not by {type(key).__name__}.")
     text = key[:_MAX_KEY].encode(errors="replace").decode()
     source, _, operation = text.partition("/")
-    return {"key": key if key.isprintable() else text, "text": text, "source": source, "operation": operation}
+    return {"text": text, "source": source, "operation": operation}
 
 
 def the_one(key: str, candidates: list[ToolSchema]) -> ToolSchema:

@@ -80,6 +80,7 @@ def _properties(tool: ToolSchema, source_title: str) -> Row:
         "inferred_effect": tool.effect,
         "tags": tool.tags,
         "deprecated": tool.deprecated,
+        "keys": sum(each.required and each.confidence > 0.6 for each in tool.metadata.api_contract.consumes),
         "headline_terms": headline_terms(tool),
         "body_terms": body_terms(tool, source_title),
         "subject_terms": subject_terms(tool),

@@ -1,4 +1,4 @@
 // The catalog's revision and settings.
 MATCH (catalog:Catalog {toolpath_key: $catalog})
 RETURN catalog.format AS format, catalog.revision = catalog.settled AS settled,
-       catalog {.revision, .model, .dimensions, .baseline, .tools} AS state
+       catalog {.revision, .model, .dimensions, .baseline, .tools, .lessons} AS state

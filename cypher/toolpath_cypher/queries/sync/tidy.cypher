@@ -11,4 +11,5 @@ CALL () {
   DETACH DELETE resource
 }
 MATCH (catalog:Catalog {toolpath_key: $catalog})
-SET catalog.tools = reduce(sum = 0, tools IN [(catalog)-[:HAS]->(source) | source.tools] | sum + tools)
+SET catalog.tools = reduce(sum = 0, tools IN [(catalog)-[:HAS]->(source) | source.tools] | sum + tools),
+    catalog.lessons = COUNT { (catalog)-[:KEEPS]->(:Lesson {status: 'promoted'}) }

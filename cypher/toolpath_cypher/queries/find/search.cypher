@@ -1,0 +1,135 @@
+// Ranks tools for each clause of a prompt, then adds what the best of them need.
+// Every score lies between 0 and 1 and means the same for any prompt. $w holds the weights.
+UNWIND range(0, size($clauses) - 1) AS position
+WITH position, $clauses[position] AS clause
+CALL (clause) {
+  CALL (clause) {
+    WITH * WHERE $only IS NULL
+    CALL db.index.vector.queryNodes($vectorIndex, $w.neighbours, clause.vector) YIELD node, score
+    RETURN node AS tool, score AS closeness, 0.0 AS bm25 LIMIT $pool
+    UNION ALL
+    // A vector index can only be filtered after its cut, so a filter takes exact cosines.
+    WITH * WHERE $only IS NOT NULL
+    MATCH (:Catalog {toolpath_key: $catalog})-[:HAS]->(source) WHERE coalesce(source.name IN $only.sources, true)
+    MATCH (source)-[:OFFERS]->(tool)
+    WHERE coalesce(tool.name IN $only.names, true) AND tool.effect IN $only.effects
+      AND ($only.tags IS NULL OR any(tag IN tool.tags WHERE tag IN $only.tags))
+    RETURN tool, vector.similarity.cosine(tool.embedding, clause.vector) AS closeness, 0.0 AS bm25
+    ORDER BY closeness DESC LIMIT $pool
+    UNION ALL
+    WITH * WHERE clause.lucene <> ''
+    CALL db.index.fulltext.queryNodes($textIndex, clause.lucene, $textOptions) YIELD node AS tool, score
+    WHERE $only IS NULL OR (
+      coalesce(tool.name IN $only.names, true) AND coalesce(tool.source IN $only.sources, true)
+      AND tool.effect IN $only.effects AND ($only.tags IS NULL OR any(tag IN tool.tags WHERE tag IN $only.tags)))
+    RETURN tool, null AS closeness, score AS bm25 LIMIT $pool
+    UNION ALL
+    UNWIND keys($boosts) AS name
+    MATCH (tool:ToolSchema {toolpath_key: $catalog + name})
+    RETURN tool, null AS closeness, 0.0 AS bm25
+  }
+  WITH tool, max(closeness) AS closeness, max(bm25) AS bm25
+  WITH tool, bm25, tool.subject_terms AS subject,
+       2 * coalesce(closeness, vector.similarity.cosine(tool.embedding, clause.vector)) - 1 AS cosine
+  WITH tool,
+       $w.vector * CASE WHEN cosine > $baseline THEN (cosine - $baseline) / (1 - $baseline) ELSE 0.0 END AS vector,
+       $w.keywords * bm25 / (bm25 + clause.saturation) AS keywords,
+       $w.resource * size([term IN subject WHERE term IN clause.terms]) / (size(subject) + 0.5) AS resource,
+       coalesce(clause.actions[tool.action], 1.0) * CASE WHEN tool.deprecated THEN $w.deprecated ELSE 1.0 END AS action,
+       coalesce($boosts[tool.name], 0.0) AS boost
+  WITH tool, {vector: vector, keywords: keywords, resource: resource, action: action, boost: boost} AS parts,
+       boost + (1 - boost) * (vector + keywords + resource) * action AS fit
+  ORDER BY fit DESC, tool.name
+  WITH collect({tool: tool, parts: parts, fit: fit}) AS ranked
+  RETURN ranked[..$limit] + [hit IN ranked[$limit..] WHERE hit.tool.name IN keys($boosts)] AS ranked
+}
+WITH collect({position: position, ranked: ranked}) AS lists, max(ranked[0].fit) AS best
+
+// Each request of a prompt gets its share of the top, even one that fits less well than the others.
+CALL (lists, best) {
+  UNWIND lists AS list
+  UNWIND range(0, size(list.ranked) - 1) AS rank
+  WITH list.position AS clause, rank, list.ranked[rank] AS hit, list.ranked[0].fit AS top
+  WHERE hit.fit > 0
+  WITH hit {.*, clause: clause, rank: rank, score: hit.fit * (best / top) ^ $w.fairness} AS hit
+  ORDER BY hit.score DESC
+  RETURN collect(hit) AS direct
+}
+WITH direct, [hit IN direct WHERE hit.rank < $seeds][..$w.most_seeds] AS seeds
+CALL (direct, seeds) {
+  UNWIND direct AS hit
+  RETURN hit.tool AS tool, hit.score AS score, hit {.parts, .fit, .clause} AS match, null AS via
+  UNION ALL
+  // The best producers of each required input, and theirs in turn.
+  UNWIND seeds AS seed
+  WITH seed, seed.tool AS consumer
+  MATCH (consumer)-[need:CONSUMES {required: true}]->(field) WHERE coalesce(need.confidence, 1.0) >= $w.least_need
+  WITH field, collect({seed: seed, need: need})[0] AS first
+  WITH field, first.seed AS seed, first.seed.tool AS consumer, first.need AS need
+  CALL (field, seed, consumer, need) {
+    MATCH (field)<-[:MAPS_TO*0..1]-()<-[gives:PRODUCES]-(producer)
+    WHERE coalesce(gives.confidence, 1.0) >= $w.least_gift AND producer.effect <> 'write' AND producer <> consumer
+      AND ($only IS NULL OR (
+        coalesce(producer.name IN $only.names, true) AND coalesce(producer.source IN $only.sources, true)
+        AND producer.effect IN $only.effects
+        AND ($only.tags IS NULL OR any(tag IN producer.tags WHERE tag IN $only.tags))))
+    WITH producer, gives,
+         coalesce(gives.confidence, 1.0) + CASE producer.action WHEN 'search' THEN $searchBonus ELSE 0.0 END
+           + CASE WHEN gives.collection = need.collection THEN 0.05 ELSE 0.0 END - $w.per_key * producer.keys AS prior
+    ORDER BY prior DESC LIMIT $w.producers
+    WITH * WHERE all(name IN coalesce(need.scope, []) WHERE coalesce(name IN gives.scope, true))
+      AND NOT EXISTS { (producer)-[ban:UNLINKED]->(consumer) WHERE coalesce(ban.parameter = need.parameter, true) }
+    WITH producer, max(prior + $w.producer_fit * 2 * vector.similarity.cosine(producer.embedding, $clauses[seed.clause].vector)) AS merit
+    ORDER BY merit DESC, producer.name LIMIT 2
+    RETURN collect(producer) AS producers
+  }
+  UNWIND range(0, size(producers) - 1) AS rank
+  WITH producers[rank] AS producer, seed.score * $w.producer * $w.runner_up ^ rank AS score,
+       {edge: 'PRODUCES', tool: consumer.name, field: field.name} AS via, field
+  CALL (producer, score, via, field) {
+    RETURN producer AS tool, score AS passed, via AS reason
+    UNION ALL
+    MATCH (producer)-[need:CONSUMES {required: true}]->(next)
+    WHERE next <> field AND need.confidence >= $w.least_need
+      AND NOT EXISTS { (:ToolSchema {toolpath_key: $catalog + via.tool})-[:CONSUMES]->(next) }
+    CALL (producer, next) {
+      MATCH (next)<-[gives:PRODUCES]-(tool {effect: 'read', keys: 0})
+      WHERE gives.confidence >= $w.least_gift AND NOT EXISTS { (tool)-[:UNLINKED]->(producer) }
+      RETURN tool ORDER BY gives.confidence + CASE tool.action WHEN 'search' THEN $searchBonus ELSE 0.0 END DESC, tool.name
+      LIMIT 1
+    }
+    RETURN tool, score * $w.producer AS passed, {edge: 'PRODUCES', tool: producer.name, field: next.name} AS reason
+  }
+  RETURN tool, passed AS score, null AS match, reason AS via
+  UNION ALL
+  UNWIND seeds AS seed
+  WITH seed, seed.tool AS consumer
+  MATCH (consumer)<-[flow:FEEDS]-(tool:ToolSchema)
+  WHERE (flow.evidence <> 'declared' OR tool.effect <> 'write') AND NOT EXISTS { (tool)-[:UNLINKED]->(consumer) }
+  RETURN tool, seed.score * $w.producer AS score, null AS match,
+         {edge: 'FEEDS', tool: consumer.name, field: flow.parameter} AS via
+  UNION ALL
+  UNWIND seeds AS seed
+  WITH seed, seed.tool AS consumer
+  MATCH chain = (consumer)-[:REQUIRES*1..6]->(tool:ToolSchema)
+  WITH seed, consumer, tool, min(length(chain)) AS hops
+  RETURN tool, seed.score * $w.required ^ hops AS score, null AS match, {edge: 'REQUIRES', tool: consumer.name} AS via
+  UNION ALL
+  // A small server's tools are mostly used together.
+  UNWIND [seed IN seeds WHERE seed.rank = 0] AS seed
+  WITH seed, seed.tool AS leader
+  MATCH (leader)<-[:OFFERS]-(source:Source {kind: 'mcp'}) WHERE source.tools <= $w.small_server
+  MATCH (source)-[:OFFERS]->(tool) WHERE tool <> leader
+  WITH seed, leader, tool, vector.similarity.cosine(tool.embedding, $clauses[seed.clause].vector) AS closeness
+  RETURN tool, seed.score * ($w.companion + $w.companion_fit * (closeness - 0.5)) AS score, null AS match,
+         {edge: 'OFFERS', tool: leader.name} AS via
+}
+WITH * WHERE $only IS NULL OR (
+  coalesce(tool.name IN $only.names, true) AND coalesce(tool.source IN $only.sources, true)
+  AND tool.effect IN $only.effects AND ($only.tags IS NULL OR any(tag IN tool.tags WHERE tag IN $only.tags)))
+ORDER BY score DESC
+WITH tool, max(score) AS score, collect(match) AS matches, collect(via) AS vias
+ORDER BY score DESC, tool.name LIMIT $rows
+RETURN tool {.name, .source, .effect, .digest, .definition, .tokens, .headline_terms, .body_terms} AS tool,
+       score, matches, vias,
+       COLLECT { MATCH (catalog:Catalog {toolpath_key: $catalog}) RETURN catalog.revision }[0] AS revision

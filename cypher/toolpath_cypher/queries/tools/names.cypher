@@ -1,0 +1,12 @@
+// The names that these keys mean. An operation that several tools have means none of them.
+UNWIND $keys AS key
+WITH key, COLLECT { MATCH (tool:ToolSchema {toolpath_key: $catalog + key.text}) RETURN tool.name } AS named
+CALL (key, named) {
+  WITH * WHERE named = []
+  MATCH (tool:ToolSchema)
+  WHERE tool.toolpath_operation IN [$catalog + key.text, $catalog + key.operation]
+    AND (tool.operation = key.text OR tool.source = key.source)
+  RETURN collect(tool.name) AS operations
+}
+WITH named + operations AS names WHERE size(names) = 1
+RETURN collect(names[0]) AS names

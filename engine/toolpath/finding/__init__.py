@@ -1,0 +1,1 @@
+"""Which tools fit a prompt, and which of them is the target."""

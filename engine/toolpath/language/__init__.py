@@ -1,0 +1,1 @@
+"""Reads a prompt: its requests, what each wants done, and the values that it states."""

@@ -1,0 +1,84 @@
+"""One consistent look at a catalog, as one caller may see it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from toolpath_cypher.database import Row
+from toolpath_cypher.store import CatalogState, Reader
+from toolpath_ingest.graph.lookup import Tools, key_parts, the_one
+from toolpath_ingest.models import ToolSchema
+
+if TYPE_CHECKING:
+    from toolpath_ingest.embedding import Embedder
+
+
+@dataclass(frozen=True)
+class Restriction:
+    """None allows all. A tool must be in each of the `allowed` lists."""
+
+    allowed: tuple[tuple[str, ...], ...] = ()
+    sources: frozenset[str] | None = None
+    tags: frozenset[str] | None = None
+    read_only: bool = False
+
+    def narrowed(
+        self, allow: Iterable[str] | None, sources: Iterable[str] | None, tags: Iterable[str] | None, read_only: bool
+    ) -> "Restriction":
+        def listed(names: Iterable[str]) -> tuple[str, ...]:
+            return (names,) if isinstance(names, str) else tuple(names)
+
+        def common(old: frozenset[str] | None, new: Iterable[str] | None) -> frozenset[str] | None:
+            return old if new is None else frozenset(name for name in listed(new) if old is None or name in old)
+
+        allowed = self.allowed if allow is None else (*self.allowed, listed(allow))
+        return Restriction(allowed, common(self.sources, sources), common(self.tags, tags), self.read_only or read_only)
+
+
+@dataclass
+class View:
+    reader: Reader
+    state: CatalogState
+    tools: Tools
+    embedder: Callable[[], "Embedder"]
+    restriction: Restriction
+    shadow: Sequence[str] = ()  # lessons to act on as if they were promoted
+
+    def __post_init__(self) -> None:
+        self._vectors: dict[str, list[float]] = {}
+
+    @cached_property
+    def only(self) -> Row | None:
+        """The restriction as the queries' `$only` parameter."""
+        limits = self.restriction
+        if limits == Restriction():
+            return None
+        lists = [self.reader.rows("tools/names", keys=[*map(key_parts, keys)])[0]["names"] for keys in limits.allowed]
+        return {
+            "names": sorted(set(lists[0]).intersection(*lists)) if lists else None,
+            "sources": None if limits.sources is None else sorted(limits.sources),
+            "tags": None if limits.tags is None else sorted(limits.tags),
+            "effects": ["read"] if limits.read_only else ["read", "write", "unknown"],
+        }
+
+    def permits(self, tool: ToolSchema) -> bool:
+        only = self.only
+        return only is None or (
+            (only["names"] is None or tool.name in only["names"])
+            and (only["sources"] is None or tool.source in only["sources"])
+            and (only["tags"] is None or any(tag in only["tags"] for tag in tool.tags))
+            and tool.effect in only["effects"]
+        )
+
+    def candidates(self, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
+        found = self.tools.candidates(self.reader, keys)
+        return {key: [tool for tool in tools if self.permits(tool)] for key, tools in found.items()}
+
+    def tool(self, key: str) -> ToolSchema:
+        return the_one(key, self.candidates([key])[key])
+
+    def vectors(self, texts: Sequence[str]) -> list[list[float]]:
+        if missing := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
+            self._vectors |= zip(missing, self.embedder().embed(missing).tolist(), strict=True)
+        return [self._vectors[text] for text in texts]

@@ -10,6 +10,10 @@ from pydantic import BaseModel
 
 from toolpath.finding.search import Hit, search
 from toolpath.language.clauses import check_prompt
+from toolpath.finding.selection import Selection, select
+from toolpath.planning.goal import Known
+from toolpath.planning.plan import Plan
+from toolpath.planning.planner import plan
 from toolpath.view import Restriction, View
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import EmptyCatalogError, InputError, ModelError, NotFoundError
@@ -200,6 +204,24 @@ class Catalog:
         text = check_prompt(prompt)
         narrower = self.restrict(allow=allow, sources=sources, tags=tags, read_only=read_only)
         return narrower._read(lambda view: search(view, text, top_k, max_tokens))
+
+    def select(self, prompt: str, proposed: str | None = None) -> Selection:
+        """The tool that finishes the job. A `proposed` one is kept unless the evidence against it is strong."""
+        text = check_prompt(prompt)
+        return self._read(lambda view: select(view, text, proposed))
+
+    def plan(
+        self,
+        prompt: str,
+        target: str | None = None,
+        entities: Mapping[str, Any] | None = None,
+        *,
+        memory: Mapping[str, Any] | None = None,
+        context: Mapping[str, Any] | None = None,
+    ) -> Plan:
+        """The calls that reach a goal. Inputs come from `entities`, `memory`, `context`, the prompt or producers."""
+        text, known = check_prompt(prompt), Known(entities or {}, memory or {}, context or {})
+        return self._read(lambda view: plan(view, text, target, known))
 
     def _read(self, work: Callable[[View], T], timeout: float | None = None) -> T:
         def attempt(reader: Reader) -> T:

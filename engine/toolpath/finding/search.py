@@ -5,17 +5,19 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel
 
 from toolpath.language.clauses import Clause, split_clauses
 from toolpath.language.mentions import mentions_in
+from toolpath.language.phrases import focus
 from toolpath.view import View
 from toolpath_cypher.database import Row
 from toolpath_ingest.models import ToolSchema
 from toolpath_ingest.verbs import READ_ACTIONS
 from toolpath_ingest.words import terms, words
 
-LEAST_FIT = 0.1
+LEAST_FIT = 0.08
 WEIGHTS = {
     "vector": 0.55,
     "keywords": 0.37,
@@ -35,7 +37,10 @@ WEIGHTS = {
     "search_bonus": 0.25,
     "producer_fit": 1.0,
     "producer": 0.95,
-    "runner_up": 0.8,
+    "runner_up": 0.85,
+    "bridge": 0.95,
+    "focus": 0.4,
+    "focus_terms": 1.5,
     "required": 0.998,
     "small_server": 30,
     "companion": 0.65,
@@ -94,17 +99,20 @@ def ranked_rows(
     view: View, prompt: str, clauses: list[Clause], *, limit: int, rows: int, seeds: int, also: str | None = None
 ) -> list[Row]:
     """Run the search query. `also` is a tool to score even if nothing would find it."""
-    vectors = view.vectors([clause.text for clause in clauses])
+    focuses = [focus(clause) if seeds else clause.text for clause in clauses]
+    vectors = np.array(view.vectors([*(clause.text for clause in clauses), *focuses]))
+    blended = vectors[: len(clauses)] + WEIGHTS["focus"] * vectors[len(clauses) :]
     pool = max(int(WEIGHTS["pool"]), limit)
-    names_a_thing = any(mention.is_name for mention in mentions_in(prompt))
+    names = [mention for mention in mentions_in(prompt) if mention.is_name]
     return view.reader.rows(
         "find/search",
-        clauses=[_clause_row(clause, vector, view.state.tools) for clause, vector in zip(clauses, vectors, strict=True)],
+        clauses=[_clause_row(*each, view.state.tools) for each in zip(clauses, focuses, blended.tolist(), strict=True)],
         boosts=({also: 0.0} if also else {}) | preferred(view, prompt, "target") | _named(view, prompt),
         w=WEIGHTS | {"neighbours": max(WEIGHTS["neighbours"], pool)},
         only=view.only,
         textOptions={} if view.only else {"limit": pool},
-        searchBonus=WEIGHTS["search_bonus"] * names_a_thing,
+        searchBonus=WEIGHTS["search_bonus"] * bool(names),
+        indirect=any(name.is_owner or name.link in ("by", "from", "of", "that") for name in names),
         baseline=view.state.baseline,
         pool=pool,
         limit=limit,
@@ -132,8 +140,9 @@ def _named(view: View, prompt: str) -> dict[str, float]:
     return boosts
 
 
-def _clause_row(clause: Clause, vector: list[float], catalog_size: int) -> Row:
-    asked = " ".join(clause.terms[:_MAX_TERMS])
+def _clause_row(clause: Clause, wanted: str, vector: list[float], catalog_size: int) -> Row:
+    stressed = terms(wanted) if wanted != clause.text else []
+    asked = " ".join(f"{term}^{WEIGHTS['focus_terms']}" if term in stressed else term for term in clause.terms[:_MAX_TERMS])
     return {
         "vector": vector,
         "terms": clause.terms,

@@ -106,6 +106,8 @@ def split_clauses(prompt: str) -> list[Clause]:
 
 def _starts_request(text: str) -> bool:
     clause = Clause(text[:80])
+    if re.match(r"(I|we) (need|want|would)\b", text):
+        return True
     if clause.action is None or clause.opening[0] in ("is", "are", "was", "were", "has", "have", "which", "where"):
         return False
     # "Issues and pull requests", "check in and check out": a noun-like verb needs an object to count.

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Literal
 
 from toolpath.language.clauses import QUOTED, Clause
+from toolpath_ingest.verbs import ACTION_OF
 from toolpath_ingest.words import STOP_WORDS, stem, terms, words
 
 Kind = Literal["quoted", "email", "url", "date", "number", "ordinal", "code", "name", "word"]
@@ -44,6 +45,8 @@ class Mention:
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
     preposition: str = ""
+    link: str = ""  # the preposition that its whole phrase hangs on
+    governor: str = ""  # the words before that preposition
     naming: str | None = None  # "named", "titled" or "saying" came before it
     is_owner: bool = False  # as in "Ada's"
 
@@ -87,7 +90,7 @@ def word_beside(text: str, stems: set[str], vocabulary: set[str]) -> Mention | N
 
     def is_free(at: int) -> bool:
         word = lowered[at]
-        is_known = word in STOP_WORDS or word in _DESCRIPTIVE or word in _NAMING or stem(word) in vocabulary
+        is_known = word in STOP_WORDS or word in ACTION_OF or word in _DESCRIPTIVE or word in _NAMING or stem(word) in vocabulary
         return not is_known and tokens[at][0].islower()
 
     def touches(at: int) -> bool:
@@ -97,7 +100,10 @@ def word_beside(text: str, stems: set[str], vocabulary: set[str]) -> Mention | N
         if stem(word) not in stems or (word.endswith("s") and not word.endswith("ss")):
             continue
         if at + 1 < len(tokens) and touches(at) and is_free(at + 1) and not re.search("(ed|ing|ly)$", lowered[at + 1]):
-            if at + 2 == len(tokens) or lowered[at + 2] in STOP_WORDS or not touches(at + 1):
+            following = lowered[at + 2] if at + 2 < len(tokens) and touches(at + 1) else ""
+            is_definite = at > 0 and (lowered[at - 1] in STOP_WORDS - {"a", "an", "s"} or lowered[at - 1] in ACTION_OF)
+            is_compound = following in ("of", "for") and bool(mentions_in(text[tokens[at + 1].end() :]))  # "movie poster of X"
+            if is_definite and not is_compound and (not following or following in STOP_WORDS):
                 return _mention(text, tokens[at + 1][0], "word", *tokens[at + 1].span())
         elif at >= 2 and touches(at - 1) and is_free(at - 1) and lowered[at - 2] in ("the", "our", "my", "in"):
             lead = lowered[at - 3] if at >= 3 and lowered[at - 2] != "in" else lowered[at - 2]
@@ -126,8 +132,19 @@ def _mention(text: str, value: str, kind: Kind, start: int, end: int) -> Mention
     trail = re.match(r" (\w+)(?: (\w+))?", text[end:])
     after = [word for word in trail.groups("") if word] if trail and trail[1].lower() not in STOP_WORDS else []
     is_owner = bool(re.match(r"['’]s\b", text[end:]))
-    neighbours = (tuple(terms(" ".join(side))) for side in (before, after))
-    return Mention(value, kind, start, next(neighbours), next(neighbours), preposition, naming, is_owner)
+    link = next((at for at in reversed(range(len(lead))[-4:]) if lead[at] in STOP_WORDS - _TRANSPARENT), None)
+    return Mention(
+        value,
+        kind,
+        start,
+        before=tuple(terms(" ".join(before))),
+        after=tuple(terms(" ".join(after))),
+        preposition=preposition,
+        link="" if link is None else lead[link],
+        governor="" if not link else lead[link - 1],
+        naming=naming,
+        is_owner=is_owner,
+    )
 
 
 def _without_opening(name: str, preceding: str) -> str:

@@ -9,7 +9,7 @@ from toolpath_cypher.database import Row
 from toolpath_ingest.entities.infer import Inference, infer
 from toolpath_ingest.entities.names import GENERIC, split_key
 from toolpath_ingest.entities.paths import place_of
-from toolpath_ingest.models import Json, Output, ToolSchema
+from toolpath_ingest.models import Input, Json, Output, ToolSchema
 from toolpath_ingest.schemas import leaves
 from toolpath_ingest.semantics import body_terms, headline_terms, subject_terms
 from toolpath_ingest.sources import Source
@@ -81,6 +81,7 @@ def _properties(tool: ToolSchema, source_title: str) -> Row:
         "tags": tool.tags,
         "deprecated": tool.deprecated,
         "keys": sum(each.required and each.confidence > 0.6 for each in tool.metadata.api_contract.consumes),
+        "takes_values": any(_takes_a_value(tool, each) for each in tool.metadata.api_contract.consumes),
         "headline_terms": headline_terms(tool),
         "body_terms": body_terms(tool, source_title),
         "subject_terms": subject_terms(tool),
@@ -88,6 +89,11 @@ def _properties(tool: ToolSchema, source_title: str) -> Row:
         "tokens": estimate_tokens({"name": tool.name, "description": tool.description, "schema": tool.parameters}),
         "definition": zlib.compress(tool.model_dump_json(exclude_defaults=True).encode(), 3),
     }
+
+
+def _takes_a_value(tool: ToolSchema, each: Input) -> bool:
+    schema = tool.parameters["properties"].get(each.name, {})
+    return each.role == "data" and each.type != "boolean" and "enum" not in schema
 
 
 def _consumes(tool: ToolSchema, inference: Inference) -> list[Row]:

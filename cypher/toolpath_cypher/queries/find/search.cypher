@@ -80,11 +80,20 @@ CALL (direct, seeds) {
     WITH * WHERE all(name IN coalesce(need.scope, []) WHERE coalesce(name IN gives.scope, true))
       AND NOT EXISTS { (producer)-[ban:UNLINKED]->(consumer) WHERE coalesce(ban.parameter = need.parameter, true) }
     WITH producer, max(prior + $w.producer_fit * 2 * vector.similarity.cosine(producer.embedding, $clauses[seed.clause].vector)) AS merit
-    ORDER BY merit DESC, producer.name LIMIT 2
-    RETURN collect(producer) AS producers
+    ORDER BY merit DESC, producer.name
+    WITH collect(producer) AS ranked
+    // In "Nolan's movies" the name is another thing's, so the chain leads through that thing.
+    RETURN ranked[..2] AS producers, CASE WHEN $indirect THEN [
+      each IN ranked WHERE each.keys = 1 + size(coalesce(need.scope, []))
+        AND NOT EXISTS { (each)-[:CONSUMES]->(field) } AND EXISTS {
+          (each)-[:CONSUMES {required: true}]->(other)<-[:PRODUCES]-({action: 'search'})
+          WHERE NOT EXISTS { (consumer)-[:CONSUMES]->(other) }
+        }
+    ][..2] ELSE [] END AS bridges
   }
-  UNWIND range(0, size(producers) - 1) AS rank
-  WITH producers[rank] AS producer, seed.score * $w.producer * $w.runner_up ^ rank AS score,
+  UNWIND [rank IN range(0, size(producers) - 1) | {tool: producers[rank], share: $w.producer * $w.runner_up ^ rank}]
+       + [rank IN range(0, size(bridges) - 1) | {tool: bridges[rank], share: $w.bridge * $w.runner_up ^ rank}] AS chosen
+  WITH chosen.tool AS producer, seed.score * chosen.share AS score,
        {edge: 'PRODUCES', tool: consumer.name, field: field.name} AS via, field
   CALL (producer, score, via, field) {
     RETURN producer AS tool, score AS passed, via AS reason

@@ -1,0 +1,1 @@
+"""From a goal and its targets to ordered calls, each input with a source."""

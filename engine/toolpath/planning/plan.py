@@ -1,0 +1,136 @@
+"""A plan, and the forms in which it is saved and shown."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from toolpath.calls import Call
+from toolpath.finding.selection import Selection
+from toolpath.references import references_in
+from toolpath_cypher.errors import InputError, SourceError
+from toolpath_cypher.migrations import check_format
+from toolpath_ingest.documents import parse, read_file
+from toolpath_ingest.graph.curation import first_problem
+from toolpath_ingest.keywords import mapping_of
+from toolpath_ingest.models import Effect
+
+PLAN_FORMAT = 1
+
+Origin = Literal["entity", "memory", "context", "default", "prompt", "step", "slot"]
+
+
+class Alternative(BaseModel):
+    tool: str
+    path: str
+    score: float
+
+
+class Binding(BaseModel):
+    """Where an argument comes from, and why. `alternatives` are the other producers, best first."""
+
+    parameter: str
+    origin: Origin
+    evidence: str
+    producer: str | None = None
+    field: str | None = None
+    confidence: float | None = None
+    alternatives: list[Alternative] = []
+
+
+class Step(Call):
+    operation: str = ""
+    effect: Effect = "unknown"
+    role: Literal["target", "producer", "prerequisite"] = "target"
+    bindings: list[Binding] = []
+
+
+class Slot(BaseModel):
+    """A value that the user must give. The argument holds `$name$` until then."""
+
+    name: str
+    step: str
+    parameter: str
+    type: str | None = None
+    choices: list[Any] = []
+    description: str = ""
+    reason: str = ""
+
+
+class Diagnostic(BaseModel):
+    code: Literal[
+        "no_target", "no_producer", "cycle", "depth_limit", "unknown_effect", "choice_needed", "write_not_added"
+    ]
+    message: str
+    step: str | None = None
+    parameter: str | None = None
+
+
+class Plan(BaseModel):
+    """Calls in an order that can run. `selection` is that of the last target."""
+
+    format: int = PLAN_FORMAT
+    goal: str = ""
+    steps: list[Step] = []
+    slots: list[Slot] = []
+    selection: Selection
+    diagnostics: list[Diagnostic] = []
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        try:
+            Path(path).write_text(self.model_dump_json(indent=2), encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Plan":
+        saved = mapping_of(parse(read_file(Path(path)), str(path)))
+        check_format(saved.get("format"), PLAN_FORMAT, f"The plan {path}")
+        try:
+            return cls.model_validate(saved)
+        except ValidationError as error:
+            raise SourceError(f"{path} is not a valid plan: {first_problem(error)}") from None
+
+    def to_nestful(self) -> list[dict[str, Any]]:
+        """The steps as a NESTFUL sequence, which ends in the pseudo-call `var_result`."""
+        calls = [step.model_dump(include={"name", "arguments", "label"}) for step in self.steps]
+        results = {step.label: f"${step.label}$" for step in self.steps if step.role == "target"}
+        return [*calls, {"name": "var_result", "arguments": results}] if calls else []
+
+    def to_mermaid(self) -> str:
+        def text(value: str) -> str:
+            return "".join(mark if mark.isalnum() or mark in " _-./" else f"#{ord(mark)};" for mark in value)
+
+        ids = {name: f"n{at}" for at, name in enumerate([s.label for s in self.steps] + [s.name for s in self.slots])}
+        lines = [f'{ids[slot.name]}(["ask {text(slot.name)}"])' for slot in self.slots]
+        for step in self.steps:
+            lines.append(f'{ids[step.label]}["{text(step.operation or step.name)}"]')
+            lines += [
+                f'{ids[reference.label]} -->|"{text(parameter)}"| {ids[step.label]}'
+                for parameter, value in step.arguments.items()
+                for reference in references_in(value)
+                if reference.label in ids
+            ]
+        return "\n    ".join(["flowchart LR", *lines])
+
+    def to_tree(self) -> str:
+        """Each target, with the steps that it needs beneath it."""
+        steps = {step.label: step for step in self.steps}
+        used = {reference.label for step in self.steps for reference in references_in(step.arguments)}
+        shown: set[str | None] = set()
+
+        def lines(step: Step) -> list[str]:
+            shown.add(step.label)
+            note = {"read": "", "write": "  [writes]", "unknown": "  [effect unknown]"}[step.effect]
+            drawn = [f"{step.label} = {step.operation or step.name}{note}"]
+            evidence = {binding.parameter: binding.evidence for binding in step.bindings}
+            for at, (parameter, value) in enumerate(step.arguments.items(), 1):
+                branch, indent = ("└─ ", "   ") if at == len(step.arguments) else ("├─ ", "│  ")
+                drawn.append(f"{branch}{parameter} = {value}  ({evidence.get(parameter, 'given')})")
+                for reference in references_in(value):
+                    if reference.label in steps and reference.label not in shown:
+                        drawn += [indent + line for line in lines(steps[reference.label])]
+            return drawn
+
+        return "\n".join(line for step in self.steps if step.label not in used for line in lines(step))

@@ -1,0 +1,132 @@
+r"""References to results, as in `$var1.items[0].id$`, shared by plans, repairs and the runner.
+
+A list's brackets say which item: `[0]`, `[*]` for each, `[?name=="blog"]` for the one match, and `[?]` for
+the user's choice. A literal `$` is written `\$`.
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+_REFERENCE = re.compile(r"\\\$|\$([^\W\d]\w*)((?:\.(?!\s)|\[)[^$\n]*)?\$")
+_VALUE = r'"(?:[^"\\]|\\.)*"|-?\d{1,30}(?:\.\d+)?|true|false|null'
+_ITEM = re.compile(rf"\[(?:(-?\d{{1,9}})|\*?|\?|\?([^=\[\]]+)==({_VALUE}))\]")
+
+
+@dataclass(frozen=True)
+class Item:
+    """Which item of a list. With nothing set, it is the user's choice."""
+
+    index: int | None = None
+    each: bool = False
+    key: str | None = None
+    value: Any = None
+
+    def __str__(self) -> str:
+        if self.key is not None:
+            value = json.dumps(self.value, ensure_ascii=False).replace("$", "\\u0024")
+            return f"[?{self.key}=={value}]"
+        return "[*]" if self.each else "[?]" if self.index is None else f"[{self.index}]"
+
+
+@dataclass(frozen=True)
+class Reference:
+    label: str
+    path: str = ""  # as written, with its leading dot or bracket
+
+    def __str__(self) -> str:
+        return f"${self.label}{self.path}$"
+
+    @classmethod
+    def to(cls, label: str, path: str, *items: Item) -> "Reference":
+        """From a contract's path such as `items[].id`. The last of `items` serves any further list."""
+        head, *tails = path.split("[]")
+        chosen = [*items, *items[-1:] * len(tails)] or [Item(0)] * len(tails)
+        written = head + "".join(f"{item}{tail}" for item, tail in zip(chosen, tails, strict=False))
+        return cls(label, written if written[:1] in ("", "[") else f".{written}")
+
+    @property
+    def parts(self) -> list[str | Item]:
+        """Its items, and the dotted names between them."""
+        parts: list[str | Item] = []
+        start = 0
+        for match in _ITEM.finditer(self.path):
+            parts += [self.path[start : match.start()].removeprefix("."), _item(match)]
+            start = match.end()
+        return [part for part in [*parts, self.path[start:].removeprefix(".")] if part != ""]
+
+    @property
+    def contract_path(self) -> str:
+        return _ITEM.sub("[]", self.path).removeprefix(".")
+
+
+def whole_reference(value: Any) -> Reference | None:
+    """The reference that a value is, if it is nothing more."""
+    match = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
+    return Reference(match[1], match[2] or "") if match and match[1] else None
+
+
+def references_in(value: Any) -> Iterator[Reference]:
+    if isinstance(value, str):
+        yield from (Reference(match[1], match[2] or "") for match in _REFERENCE.finditer(value) if match[1])
+    elif isinstance(value, list | dict):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from references_in(member)
+
+
+def rewrite(value: Any, change: Callable[[Reference], Reference]) -> Any:
+    """A value with its references changed, and all around them as it was."""
+
+    def changed(match: re.Match[str]) -> str:
+        return str(change(Reference(match[1], match[2] or ""))) if match[1] else match[0]
+
+    return _map_strings(value, lambda text: _REFERENCE.sub(changed, text))
+
+
+def substitute(value: Any, lookup: Callable[[Reference], Any]) -> Any:
+    """A value with its references resolved. A whole reference keeps its type; one inside text becomes text."""
+
+    def inside(match: re.Match[str]) -> str:
+        found = lookup(Reference(match[1], match[2] or "")) if match[1] else "$"
+        return found if isinstance(found, str) else json.dumps(found, ensure_ascii=False, default=str)
+
+    def resolved(text: str) -> Any:
+        reference = whole_reference(text)
+        return lookup(reference) if reference else _REFERENCE.sub(inside, text)
+
+    return _map_strings(value, resolved)
+
+
+def literal(value: Any) -> Any:
+    """A value escaped so that nothing in it reads as a reference."""
+    return _map_strings(value, lambda text: text.replace("$", "\\$") if _REFERENCE.search(text) else text)
+
+
+def fresh_name(wanted: str, taken: Collection[str]) -> str:
+    """A name for a question that no label, memory key or other question has."""
+    safe = re.sub(r"^(?=\d)", "_", re.sub(r"\W+", "_", wanted).strip("_")) or "value"
+    return next(name for number in count(1) if (name := safe + f"_{number}" * (number > 1)) not in taken)
+
+
+def fresh_label(taken: Collection[str]) -> str:
+    return next(label for number in count(1) if (label := f"var{number}") not in taken)
+
+
+def _item(match: re.Match[str]) -> Item:
+    if match[2]:
+        try:
+            return Item(key=match[2].strip(), value=json.loads(match[3], strict=False))
+        except ValueError:
+            return Item(key=match[2].strip(), value=match[3].strip('"'))
+    return Item(index=int(match[1])) if match[1] else Item(each="?" not in match[0])
+
+
+def _map_strings(value: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list):
+        return [_map_strings(member, change) for member in value]
+    return {key: _map_strings(member, change) for key, member in value.items()} if isinstance(value, dict) else value

@@ -38,13 +38,21 @@ def headline_terms(tool: ToolSchema) -> str:
     api = tool.metadata.openapi
     title = tool.summary or (first_sentence(tool.description, 120) if api else "")
     text = f"{title} {' '.join(_path_words(api.path))} {api.operation_id or ''}" if api else f"{tool.operation} {title}"
-    return " ".join(dict.fromkeys(terms(text)))
+    return " ".join(dict.fromkeys([*terms(text), action_term(tool.metadata.ai_metadata.action)]))
+
+
+def action_term(action: str | None) -> str:
+    """A word of the full-text index that stands for a kind of action, whichever verb a tool has for it."""
+    return f"does{action}"
 
 
 def subject_terms(tool: ToolSchema) -> list[str]:
     """The nouns of its path or name. A prompt that wants this tool tends to mention them all."""
     api = tool.metadata.openapi
-    named = _path_words(api.path) if api else words(tool.operation)
+    name = words(tool.name)
+    # Kubernetes runs words together in its paths, as in `configmaps`, and parts them in its operation ids.
+    runs = {singular("".join(name[at:end])): name[at:end] for at in range(len(name)) for end in range(at + 2, at + 5)}
+    named = [part for word in _path_words(api.path) for part in runs.get(singular(word), [word])] if api else name
     return list(dict.fromkeys(terms(" ".join(w for w in named if w not in ACTION_OF or w in NOUN_LIKE))))
 
 

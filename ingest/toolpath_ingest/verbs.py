@@ -10,14 +10,16 @@ _VERBS = {
     "compute": "calculate compute convert estimate analyze analyse validate translate compare predict summarize "
     "parse geocode determine identify detect recommend",
     "create": "create add make insert register upload post submit book schedule invite send publish write "
-    "place generate save append import fork clone issue",
+    "place generate save append import fork clone issue store record log comment draft compose request",
     "update": "update edit modify change set rename replace patch put move assign close reopen mark enable "
     "disable lock unlock merge approve reject activate deactivate suspend archive unarchive restore reset "
-    "transfer upsert attach pin star follow subscribe scale resize toggle turn adjust confirm finalize grant",
+    "transfer upsert attach pin star follow subscribe scale resize toggle turn adjust confirm finalize grant "
+    "fix correct protect bind link tag label mute resolve accept decline complete",
     "delete": "delete remove destroy cancel revoke drop erase purge clear kick unassign detach unpin unstar "
     "unfollow unsubscribe terminate discard wipe uninstall void leave logout",
     "execute": "run execute start stop restart trigger invoke deploy refund pay charge capture retry rerun "
-    "kill pause resume install share join play buy order reserve notify email reply push commit sync apply",
+    "kill pause resume install share join play buy order reserve notify email reply push commit sync apply "
+    "ask remind react vote",
 }
 ACTION_OF = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}
 READ_ACTIONS = ("search", "list", "get", "compute")
@@ -26,7 +28,8 @@ NOUN_LIKE = frozenset(
     "issue order post book schedule star pin archive transfer run refund charge commit email reply share play "
     "list view count check query place fork set lock merge patch change import scale grant mark return display "
     "estimate download upload invite leave start stop trigger push sync pay capture turn register look show "
-    "update install deploy follow reserve drop clear close void".split()
+    "update install deploy follow reserve drop clear close void store record log "
+    "comment draft request link tag label vote complete fix".split()
 )
 
 

@@ -11,6 +11,8 @@ from pydantic import BaseModel
 from toolpath.language.clauses import Clause, split_clauses
 from toolpath.language.mentions import mentions_in
 from toolpath.language.phrases import focus
+from toolpath.language.hints import file_clauses, places_in, related_terms
+from toolpath_ingest.semantics import action_term
 from toolpath.view import View
 from toolpath_cypher.database import Row
 from toolpath_ingest.models import ToolSchema
@@ -21,11 +23,18 @@ LEAST_FIT = 0.08
 WEIGHTS = {
     "vector": 0.55,
     "keywords": 0.37,
-    "resource": 0.08,
+    "subject": 0.08,
+    "resource": 0.02,
+    "centrality": 0.05,
+    "action_term": 0.5,
+    "synonym": 0.7,
     "headline": 1.0,  # how much more a word counts in a tool's name than in its description
     "saturation": 1.0,
     "deprecated": 0.9,
-    "fairness": 0.7,
+    "unfairness": 0.3,
+    "sharpness": 1.0,
+    "later_seed": 0.95,
+    "other_source": 0.7,
     "neighbours": 120,
     "pool": 30,
     "seeds": 4,
@@ -83,7 +92,7 @@ class Hit(BaseModel):
 
 def search(view: View, prompt: str, top_k: int, max_tokens: int | None) -> list[Hit]:
     clauses = split_clauses(prompt)
-    clauses = [Clause(prompt), *clauses] if len(clauses) > 1 else [Clause(prompt)]
+    clauses = [Clause(prompt), *(clauses if len(clauses) > 1 else []), *file_clauses(clauses)]
     if not words(prompt):
         return []
     limit = top_k if max_tokens is None else top_k * 3
@@ -99,7 +108,7 @@ def ranked_rows(
     view: View, prompt: str, clauses: list[Clause], *, limit: int, rows: int, seeds: int, also: str | None = None
 ) -> list[Row]:
     """Run the search query. `also` is a tool to score even if nothing would find it."""
-    focuses = [focus(clause) if seeds else clause.text for clause in clauses]
+    focuses = [focus(clause) if seeds and clause.action in READ_ACTIONS else clause.text for clause in clauses]
     vectors = np.array(view.vectors([*(clause.text for clause in clauses), *focuses]))
     blended = vectors[: len(clauses)] + WEIGHTS["focus"] * vectors[len(clauses) :]
     pool = max(int(WEIGHTS["pool"]), limit)
@@ -142,11 +151,15 @@ def _named(view: View, prompt: str) -> dict[str, float]:
 
 def _clause_row(clause: Clause, wanted: str, vector: list[float], catalog_size: int) -> Row:
     stressed = terms(wanted) if wanted != clause.text else []
-    asked = " ".join(f"{term}^{WEIGHTS['focus_terms']}" if term in stressed else term for term in clause.terms[:_MAX_TERMS])
+    weights = dict.fromkeys(related_terms(clause.terms), WEIGHTS["synonym"])
+    weights |= {term: WEIGHTS["focus_terms"] if term in stressed else 1 for term in clause.terms[:_MAX_TERMS]}
+    asked = " ".join(f"{term}^{weight}" for term, weight in weights.items())
+    doing = f" {action_term(clause.action)}^{WEIGHTS['action_term']}" if clause.asks_to_write else ""
     return {
         "vector": vector,
-        "terms": clause.terms,
-        "lucene": f"headline_terms:({asked})^{WEIGHTS['headline']} body_terms:({asked})" if asked else "",
+        "terms": [*weights],
+        "places": places_in(clause.text),
+        "lucene": f"headline_terms:({asked}{doing})^{WEIGHTS['headline']} body_terms:({asked})" if asked else "",
         # BM25 grows with the catalog and the prompt. This is the score that counts as half a match.
         "saturation": WEIGHTS["saturation"] * math.log(catalog_size + 2) * max(1, len(clause.terms)) ** 0.25,
         "actions": _action_fit(clause),

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import zlib
+from collections import Counter
 from dataclasses import dataclass, field
 
 from toolpath_cypher.database import Row
@@ -40,15 +41,19 @@ class SourceRows:
     resources: dict[str, str | None] = field(default_factory=dict)
 
 
-def rows_of(source: Source) -> SourceRows:
+def rows_of(source: Source, name: str | None) -> SourceRows:
     inference = infer(source.tools)
     rows = SourceRows()
     by_identity = {(tool.document, tool.operation): tool for tool in source.tools}
     # Fields get vectors only where outputs of one name may feed inputs of another.
     embeds_fields = any(tool.output_schema and not tool.metadata.openapi for tool in source.tools)
+    inputs = [each for tool in source.tools for each in tool.metadata.api_contract.consumes]
+    users = Counter(each.field.partition(".")[0] for each in inputs if each.field and each.confidence > 0.6)
     for tool in source.tools:
         edges = _consumes(tool, inference), _produces(tool), _feeds(tool, by_identity)
-        properties = _properties(tool, source.title or source.name)
+        properties = _properties(tool, f"{name or source.name} {source.title}")
+        # In steps, so that one more tool seldom changes the others.
+        properties["centrality"] = min(6, users[tool.metadata.ai_metadata.resource].bit_length()) / 6
         properties["digest"] = hashlib.sha256(repr((properties, edges)).encode()).hexdigest()[:32]
         rows.tools.append(ToolRows(tool.name, (tool.document, tool.operation), properties, *edges))
         _collect_fields(tool, inference, rows.fields, embeds_fields)

@@ -1,5 +1,6 @@
 """Brings one stored source in line with a new reading of it, in one transaction."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -68,7 +69,7 @@ class Sync:
         self._name = name
         self._embedder = embedder
         self._progress = progress
-        self._rows = rows_of(source)
+        self._rows = rows_of(source, name)
         self._vectors: dict[str, Vectors] = {}
         self._embedded = 0
 
@@ -108,7 +109,7 @@ class Sync:
         names = self._names(writer, difference)
         kept = set(names.values())
         removed = [row["name"] for row in difference.stored if row["name"] not in kept and not row["retired"]]
-        writer.rows("sync/source", source=source, properties=self._source_properties())
+        writer.rows("sync/source", source=source, properties=self._source_properties(source))
         writer.rows("sync/remove_tools", names=removed)
         writer.rows("sync/revive_tools", names=[row["name"] for row in matched.values() if row["retired"]])
         self._write_fields(writer, difference)
@@ -133,9 +134,10 @@ class Sync:
         names = {identity: row["name"] for identity, row in difference.matched.items()}
         return names | {tool.identity: name for tool, name in zip(new, chosen, strict=True)}
 
-    def _source_properties(self) -> Row:
+    def _source_properties(self, name: str) -> Row:
         source = self._source
         return {
+            "word": next(iter(re.findall(r"[^\W_]+", name.lower())), ""),  # by which a prompt may call it
             "kind": source.kind,
             "title": source.title,
             "origin": source.origin,

@@ -3,6 +3,9 @@
 UNWIND range(0, size($clauses) - 1) AS position
 WITH position, $clauses[position] AS clause
 CALL (clause) {
+  WITH COLLECT {
+    MATCH (:Catalog {toolpath_key: $catalog})-[:HAS]->(source) WHERE source.word IN clause.places RETURN source.name
+  } AS named
   CALL (clause) {
     WITH * WHERE $only IS NULL
     CALL db.index.vector.queryNodes($vectorIndex, $w.neighbours, clause.vector) YIELD node, score
@@ -28,14 +31,16 @@ CALL (clause) {
     MATCH (tool:ToolSchema {toolpath_key: $catalog + name})
     RETURN tool, null AS closeness, 0.0 AS bm25
   }
-  WITH tool, max(closeness) AS closeness, max(bm25) AS bm25
-  WITH tool, bm25, tool.subject_terms AS subject,
+  WITH named, tool, max(closeness) AS closeness, max(bm25) AS bm25
+  WITH named, tool, bm25, tool.subject_terms AS subject,
        2 * coalesce(closeness, vector.similarity.cosine(tool.embedding, clause.vector)) - 1 AS cosine
   WITH tool,
        $w.vector * CASE WHEN cosine > $baseline THEN (cosine - $baseline) / (1 - $baseline) ELSE 0.0 END AS vector,
        $w.keywords * bm25 / (bm25 + clause.saturation) AS keywords,
-       $w.resource * size([term IN subject WHERE term IN clause.terms]) / (size(subject) + 0.5) AS resource,
-       coalesce(clause.actions[tool.action], 1.0) * CASE WHEN tool.deprecated THEN $w.deprecated ELSE 1.0 END AS action,
+       $w.subject * size([term IN subject WHERE term IN clause.terms]) / (size(subject) + 0.5)
+         + CASE WHEN subject[-1] IN clause.terms THEN $w.resource + $w.centrality * tool.centrality ELSE 0.0 END AS resource,
+       coalesce(clause.actions[tool.action], 1.0) * CASE WHEN tool.deprecated THEN $w.deprecated ELSE 1.0 END
+         * CASE WHEN named = [] OR tool.source IN named THEN 1.0 ELSE $w.other_source END AS action,
        coalesce($boosts[tool.name], 0.0) AS boost
   WITH tool, {vector: vector, keywords: keywords, resource: resource, action: action, boost: boost} AS parts,
        boost + (1 - boost) * (vector + keywords + resource) * action AS fit
@@ -51,7 +56,7 @@ CALL (lists, best) {
   UNWIND range(0, size(list.ranked) - 1) AS rank
   WITH list.position AS clause, rank, list.ranked[rank] AS hit, list.ranked[0].fit AS top
   WHERE hit.fit > 0
-  WITH hit {.*, clause: clause, rank: rank, score: hit.fit * (best / top) ^ $w.fairness} AS hit
+  WITH hit {.*, clause: clause, rank: rank, score: best * (top / best) ^ $w.unfairness * (hit.fit / top) ^ $w.sharpness} AS hit
   ORDER BY hit.score DESC
   RETURN collect(hit) AS direct
 }
@@ -93,7 +98,7 @@ CALL (direct, seeds) {
   }
   UNWIND [rank IN range(0, size(producers) - 1) | {tool: producers[rank], share: $w.producer * $w.runner_up ^ rank}]
        + [rank IN range(0, size(bridges) - 1) | {tool: bridges[rank], share: $w.bridge * $w.runner_up ^ rank}] AS chosen
-  WITH chosen.tool AS producer, seed.score * chosen.share AS score,
+  WITH chosen.tool AS producer, seed.score * chosen.share * $w.later_seed ^ seed.rank AS score,
        {edge: 'PRODUCES', tool: consumer.name, field: field.name} AS via, field
   CALL (producer, score, via, field) {
     RETURN producer AS tool, score AS passed, via AS reason

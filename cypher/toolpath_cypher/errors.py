@@ -12,9 +12,14 @@ ToolpathError
 │   │   └── LimitError      ... because it is past a stated limit
 │   └── NotFoundError       no such tool or source
 │       └── EmptyCatalogError
+├── RunError                a step of a run failed, at a stage and with a code
 └── ReturnableError         a command's failure, worded for the model
     └── ParameterError
 """
+
+from typing import Literal
+
+Stage = Literal["binding", "auth", "request", "api", "cleanup"]
 
 
 class ToolpathError(Exception):
@@ -63,6 +68,16 @@ class NotFoundError(InputError, LookupError):
 
 class EmptyCatalogError(NotFoundError):
     """The catalog has no tools yet."""
+
+
+class RunError(ToolpathError):
+    """A step failed. An executor raises this to give the failure its stage and code."""
+
+    def __init__(self, stage: Stage, code: str, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.stage = stage
+        self.code = code
+        self.status = status
 
 
 class ReturnableError(ToolpathError):

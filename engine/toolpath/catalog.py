@@ -14,6 +14,9 @@ from toolpath.finding.selection import Selection, select
 from toolpath.planning.goal import Known
 from toolpath.planning.plan import Plan
 from toolpath.planning.planner import plan
+from toolpath.refraction.mappings import Mapping as FieldMapping
+from toolpath.refraction.pipeline import Task, refract_in, within
+from toolpath.refraction.result import Refraction
 from toolpath.view import Restriction, View
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import EmptyCatalogError, InputError, ModelError, NotFoundError
@@ -32,6 +35,7 @@ from toolpath_ingest.sources import Document, ReadOptions, open_source, read_sou
 T = TypeVar("T")
 
 MAX_TOP_K = 1000
+SCRATCH_PREFIX = "toolpath-scratch-"
 
 
 class SourceInfo(BaseModel):
@@ -168,6 +172,13 @@ class Catalog:
             raise InputError(f"An effect is read, write or unknown, not {effect!r}.")
         self._write(lambda writer: writer.rows("curate/effect", name=self._tools.one(writer, tool).name, effect=effect))
 
+    def add_mappings(self, mappings: Iterable[FieldMapping]) -> None:
+        """Store mappings as edges between fields, for every later plan and repair."""
+        by_target: dict[str, list[dict[str, Any]]] = {}
+        for mapping in mappings:
+            by_target.setdefault(mapping.target_name, []).append(mapping.model_dump())
+        self._write(lambda writer: writer.rows("repair/store_mappings", by_target=by_target))
+
     # Asking it
 
     def sources(self) -> list[SourceInfo]:
@@ -222,6 +233,22 @@ class Catalog:
         """The calls that reach a goal. Inputs come from `entities`, `memory`, `context`, the prompt or producers."""
         text, known = check_prompt(prompt), Known(entities or {}, memory or {}, context or {})
         return self._read(lambda view: plan(view, text, target, known))
+
+    def refract(
+        self,
+        calls: Any,
+        memory: Mapping[str, Any] | None = None,
+        query: str | None = None,
+        *,
+        mappings: Iterable[FieldMapping] | None = None,
+        use_given_operators_only: bool = False,
+        timeout: float | None = None,
+    ) -> Refraction:
+        """Check calls, and repair them if they are wrong. `query` is the user's prompt."""
+        return self._refract(Task.of(calls, memory, query, mappings, use_given_operators_only), timeout)
+
+    def _refract(self, task: Task, timeout: float | None) -> Refraction:
+        return within(timeout, lambda: self._read(lambda view: refract_in(view, task), timeout))
 
     def _read(self, work: Callable[[View], T], timeout: float | None = None) -> T:
         def attempt(reader: Reader) -> T:

@@ -72,6 +72,16 @@ def body_terms(tool: ToolSchema, source: str) -> str:
     return " ".join([*terms(" ".join(parts)), *dict.fromkeys(terms(" ".join(extras)))])
 
 
+def output_terms(tool: ToolSchema) -> str:
+    """The names in a function's result, by which a repair finds the call that a reference lacks."""
+    paths = [] if tool.metadata.openapi else [each.path for each in tool.metadata.api_contract.produces]
+    return " ".join(dict.fromkeys(output_term(name) for path in paths for name in path.split(".")))
+
+
+def output_term(name: str) -> str:
+    return "".join(words(name))[:100] or "none"
+
+
 def _path_words(path: str) -> list[str]:
     literal = words(re.sub(r"\{[^}]*\}|\.json$", " ", path))
     return [word for word in literal if not re.fullmatch(r"apis?|rest|v?\d.*|io", word)]

@@ -12,6 +12,7 @@ from toolpath.language.mentions import Mention
 from toolpath.language.phrases import focus
 from toolpath.planning.goal import Goal, entity_stems
 from toolpath.planning.items import label_key, unnamed_item
+from toolpath.planning.nodes import Ask, Flow, Node, Source, State, Value
 from toolpath.planning.offers import Offer, Offers, Profile
 from toolpath.planning.plan import Alternative, Origin
 from toolpath.planning.stated import direction_of, is_key, is_query, loose_value, stated_value, vocabulary
@@ -46,60 +47,6 @@ WORTH = {
 _EXPANDED = 4
 _PLAIN_SUBJECT = frozenset(terms("search list all get query find lookup detail information"))
 _CURRENT_USER = re.compile(r"\b(me|my|myself|whoami|(current|authenticated|logged.in) (user|account))\b", re.IGNORECASE)
-
-
-@dataclass(eq=False)
-class Node:
-    tool: ToolSchema
-    sources: dict[str, "Source"] = field(default_factory=dict)
-    name: Mention | None = None  # what it looks up
-    direction: str = ""
-
-
-@dataclass(frozen=True)
-class Value:
-    value: Any
-    origin: Origin
-    evidence: str
-
-
-@dataclass(frozen=True)
-class Flow:
-    node: Node
-    path: str
-    item: Item
-    evidence: str
-    field: str | None = None
-    confidence: float = 1.0
-    alternatives: tuple[Alternative, ...] = ()
-
-
-@dataclass(frozen=True)
-class Ask:
-    code: str
-    reason: str
-
-
-Source = Value | Flow | Ask
-
-
-@dataclass(frozen=True)
-class State:
-    """What the plan has settled so far. `bound` maps a field and its direction to a source."""
-
-    bound: dict[tuple[str, str], Source] = field(default_factory=dict)
-    nodes: tuple[Node, ...] = ()
-    used: frozenset[Mention] = frozenset()
-    phrases: tuple[float, ...] = ()
-    terms: frozenset[str] = frozenset()
-    worth: float = 0.0
-
-    def gaining(self, worth: float, mention: Mention | None = None) -> "State":
-        return replace(self, worth=self.worth + worth, used=self.used | {mention} if mention else self.used)
-
-    def covering(self, profile: Profile) -> "State":
-        phrases = tuple(map(max, self.phrases, profile.phrases)) if self.phrases else profile.phrases
-        return replace(self, phrases=phrases, terms=self.terms.union(profile.subject))
 
 
 class Chains:

@@ -6,7 +6,8 @@ from typing import Any
 
 from toolpath.finding.selection import Selection, select_targets
 from toolpath.language.clauses import Clause
-from toolpath.planning.chains import Ask, Chains, Flow, Node, Source, State, Value
+from toolpath.planning.chains import Chains
+from toolpath.planning.nodes import Ask, Flow, Node, Source, State, Value
 from toolpath.planning.goal import Goal, Known
 from toolpath.planning.offers import Offers
 from toolpath.planning.plan import Binding, Diagnostic, Plan, Slot, Step
@@ -59,7 +60,10 @@ def _add_prerequisites(tool: ToolSchema, chains: Chains, offers: Offers, state: 
 class Steps:
     """Turns nodes into labelled steps, producers first. Equal calls become one."""
 
-    def __init__(self, taken: Collection[str]) -> None:
+    def __init__(self, taken: Collection[str], *, keeps_references: bool = False) -> None:
+        """With `keeps_references`, the caller's own values are arguments already, and are not escaped."""
+        self._keeps_references = keeps_references
+        self.tools: dict[str, ToolSchema] = {}
         self.steps: list[Step] = []
         self.slots: list[Slot] = []
         self.diagnostics: list[Diagnostic] = []
@@ -70,7 +74,7 @@ class Steps:
     def add(self, node: Node, role: Any) -> str:
         if node in self._labels:
             return self._labels[node]
-        tool = node.tool
+        tool = self.tools[node.tool.name] = node.tool
         sources = {name: node.sources[name] for name in tool.parameters["properties"] if name in node.sources}
         for source in sources.values():
             if isinstance(source, Flow):
@@ -95,6 +99,8 @@ class Steps:
         schema = tool.parameters["properties"][parameter]
         takes_list = main_type(schema) == "array"
         if isinstance(source, Value):
+            if self._keeps_references and source.origin in ("entity", "memory"):
+                return source.value
             return literal([source.value] if takes_list and not isinstance(source.value, list) else source.value)
         if isinstance(source, Ask):
             return f"${self._question(source, schema, parameter, label)}$"

@@ -12,7 +12,7 @@ from toolpath_ingest.entities.names import GENERIC, split_key
 from toolpath_ingest.entities.paths import place_of
 from toolpath_ingest.models import Input, Json, Output, ToolSchema
 from toolpath_ingest.schemas import leaves
-from toolpath_ingest.semantics import body_terms, headline_terms, subject_terms
+from toolpath_ingest.semantics import body_terms, headline_terms, output_terms, subject_terms
 from toolpath_ingest.sources import Source
 from toolpath_ingest.words import first_sentence, nouns, terms, words
 
@@ -89,6 +89,7 @@ def _properties(tool: ToolSchema, source_title: str) -> Row:
         "takes_values": any(_takes_a_value(tool, each) for each in tool.metadata.api_contract.consumes),
         "headline_terms": headline_terms(tool),
         "body_terms": body_terms(tool, source_title),
+        "output_terms": output_terms(tool),
         "subject_terms": subject_terms(tool),
         "resource_terms": terms(about.resource),
         "tokens": estimate_tokens({"name": tool.name, "description": tool.description, "schema": tool.parameters}),

@@ -1,0 +1,11 @@
+// Tools that an unknown name may have meant, by spelling (shared letter pairs) and by embedding.
+CALL () {
+  CALL db.index.vector.queryNodes($vectorIndex, 40, $vector) YIELD node RETURN node AS tool
+  UNION
+  CALL db.index.fulltext.queryNodes($textIndex, $lucene, {limit: 60}) YIELD node RETURN node AS tool
+}
+WITH tool, toLower(tool.name) AS name
+WITH tool, 2 * vector.similarity.cosine(tool.embedding, $vector) - 1 AS cosine,
+     2.0 * size([pair IN $pairs WHERE name CONTAINS pair]) / (size($pairs) + size(name)) AS spelling
+RETURN tool {.name, .source, .effect, .digest, .definition} AS tool, (cosine - $baseline) / (1 - $baseline) AS meaning
+ORDER BY 3 * spelling + cosine DESC, name LIMIT 8

@@ -1,0 +1,1 @@
+"""The Quality Lab: scores a catalog on labelled cases."""

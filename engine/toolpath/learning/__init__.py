@@ -1,0 +1,1 @@
+"""Scrubbed traces of runs become suggestions, and validated ones become edges."""

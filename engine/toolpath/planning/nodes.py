@@ -1,0 +1,66 @@
+"""A plan while it is searched for: calls as nodes, and a source for each of their inputs."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from toolpath.language.mentions import Mention
+from toolpath.planning.offers import Profile
+from toolpath.planning.plan import Alternative, Origin
+from toolpath.references import Item
+from toolpath_ingest.models import ToolSchema
+
+
+@dataclass(eq=False)
+class Node:
+    tool: ToolSchema
+    sources: dict[str, "Source"] = field(default_factory=dict)
+    name: Mention | None = None  # what it looks up
+    direction: str = ""
+
+
+@dataclass(frozen=True)
+class Value:
+    value: Any
+    origin: Origin
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Flow:
+    node: Node
+    path: str
+    item: Item
+    evidence: str
+    field: str | None = None
+    confidence: float = 1.0
+    alternatives: tuple[Alternative, ...] = ()
+
+
+@dataclass(frozen=True)
+class Ask:
+    code: str
+    reason: str
+
+
+Source = Value | Flow | Ask
+
+
+@dataclass(frozen=True)
+class State:
+    """What the plan has settled so far. `bound` maps a field and its direction to a source."""
+
+    bound: dict[tuple[str, str], Source] = field(default_factory=dict)
+    nodes: tuple[Node, ...] = ()
+    used: frozenset[Mention] = frozenset()
+    phrases: tuple[float, ...] = ()
+    terms: frozenset[str] = frozenset()
+    worth: float = 0.0
+
+    def gaining(self, worth: float, mention: Mention | None = None) -> "State":
+        return replace(self, worth=self.worth + worth, used=self.used | {mention} if mention else self.used)
+
+    def covering(self, profile: Profile) -> "State":
+        phrases = tuple(map(max, self.phrases, profile.phrases)) if self.phrases else profile.phrases
+        return replace(self, phrases=phrases, terms=self.terms.union(profile.subject))
+
+

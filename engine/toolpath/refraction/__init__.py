@@ -1,0 +1,1 @@
+"""Checks tool calls, and repairs them through the graph."""

@@ -1,0 +1,245 @@
+"""Finds the value for an input among what is already there: memory, earlier steps and the user's prompt."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from toolpath.calls import Call
+from toolpath.language.clauses import Clause, split_clauses
+from toolpath.language.mentions import Mention, mentions_in
+from toolpath.planning.goal import Goal
+from toolpath.planning.stated import direction_of, is_key, is_query, stated_value
+from toolpath.references import Item, Reference, fresh_label, references_in
+from toolpath.refraction.draft import Draft
+from toolpath.refraction.spelling import path_likeness
+from toolpath.refraction.values import problems
+from toolpath_cypher.database import Row
+from toolpath_ingest.entities.names import GENERIC, split_key
+from toolpath_ingest.keywords import main_type
+from toolpath_ingest.models import Input, Json, ToolSchema
+from toolpath_ingest.schemas import at_path, join
+from toolpath_ingest.words import first_sentence, nouns, terms
+
+_LEAST_LINK = 0.45
+_LEAST_LIKENESS = 0.5
+_LOOKS_BACK = re.compile(r"\b(it|its|them|their|that|this|these|those|result\w*|same|the \w+ed)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Found:
+    """A path in an earlier call's result, or in memory if `call` is None."""
+
+    label: str | None
+    path: str
+    call: Call | None = None
+
+
+class Sources:
+    """The possible sources of one parameter of one call."""
+
+    def __init__(self, draft: Draft, call: Call, parameter: str) -> None:
+        self._draft = draft
+        self._call = call
+        self._parameter = parameter
+        self._tool = draft.tools.get(call.name)
+        consumes = self._tool.metadata.api_contract.consumes if self._tool else []
+        self.input = next((each for each in consumes if each.name == parameter), None)
+
+    def reference(self, found: Found, like: Reference | None = None) -> Reference:
+        """A list's item stays the one that was written. If none was, a write leaves it to the user."""
+        if found.call and not found.call.label:
+            found.call.label = fresh_label(self._draft.taken_names())
+        label = (found.call.label if found.call else found.label) or ""
+        if like and like.contract_path.replace("[]", "") == found.path.replace("[]", ""):
+            return Reference(label, like.path)
+        siblings = [r for r in references_in(self._call.arguments) if r.label == label and r != like]
+        items = [part for r in [*filter(None, [like]), *siblings] for part in r.parts if isinstance(part, Item)]
+        return Reference.to(label, found.path, *items or [Item(0) if self._tool and self._tool.effect == "read" else Item()])
+
+    def like(self, written: Reference) -> Found | None:
+        """What a reference that leads nowhere meant."""
+        ranked = []
+        for found in self._available():
+            likeness = path_likeness(written.contract_path, found.path) if written.path else 0.0
+            link = self._link(found)
+            is_named = found.label == written.label
+            is_generic = "_".join(nouns(found.path.rpartition(".")[2])) in GENERIC
+            if is_named or link >= _LEAST_LINK or likeness >= (1.0 if is_generic else 0.85):
+                is_same = written.contract_path.replace("[]", "") == found.path.replace("[]", "")
+                is_fit = likeness >= _LEAST_LIKENESS or (link >= _LEAST_LINK and (is_named or not written.path))
+                if is_fit and (is_named or not self._is_spoken_for(found)):
+                    meaning = self._row(found).get("meaning", 0.0)
+                    ranked.append((likeness + 0.2 * is_same + 0.5 * is_named + 0.3 * link + 0.1 * meaning + self._nearness(found), found))
+        return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+
+    def linked(self) -> Found | None:
+        """A value that the graph, a mapping or its very name ties to the parameter."""
+        ranked = [
+            (link + self._nearness(found), found)
+            for found in self._available()
+            if (link := self._link(found)) >= _LEAST_LINK and not self._is_spoken_for(found)
+        ]
+        return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+
+    def implied(self) -> Found | None:
+        """The result that the prompt points back to, as in "get a joke and send it"."""
+        clause = self.clause
+        if clause is None or self.input is None or is_key(self.input) or self._leftovers():
+            return None
+        used = {reference.label for call in self._draft.calls for reference in references_in(call.arguments)}
+        ranked = []
+        for found in self._available():
+            row = self._row(found)
+            if found.call is None or not row or not self._type_fits(found) or self._is_spoken_for(found):
+                continue
+            own = set(terms(found.path)) - set(terms(self._call.name)) - set(terms(" ".join(self._call.arguments)))
+            said = len(own & set(clause.terms)) / max(1, len(own))
+            is_last = found.call is self._draft.earlier(self._call)[-1]
+            if said > 0 or (is_last and _LOOKS_BACK.search(clause.text)):
+                score = 0.5 * said + row["mentioned"] + 0.5 * row["meaning"] + 0.15 * is_last + 0.1 * (found.label not in used)
+                ranked.append((score, found))
+        return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+
+    def stated(self) -> Any:
+        """The literal that the prompt gives for the parameter, if there is no doubt about it."""
+        if self.clause is None or self.input is None or self._tool is None or self.input.role == "auth":
+            return None
+        leftovers = self._leftovers()
+        goal = Goal(self.clause, self.clause.text, target=self._tool)
+        found = stated_value(self.input, self._tool, goal, [m for m in goal.mentions if m not in leftovers])
+        value = found.value if found and (len(leftovers) == 1 or found.mention is None) else None
+        if value is None and is_query(self.input, self._tool):
+            names = {m.text for m in self._unused(Goal(Clause(self._draft.query), target=self._tool).mentions) if m.kind in ("name", "quoted")}
+            value = names.pop() if len(names) == 1 else None
+        schema = self._tool.parameters["properties"][self._parameter]
+        return None if value is None or any(problem.is_error for problem in problems(value, schema, ())) else value
+
+    @cached_property
+    def clause(self) -> Clause | None:
+        """The part of the prompt that asks for this call."""
+        if self._tool is None or not (clauses := split_clauses(self._draft.query)):
+            return None
+        own, described = set(terms(self._tool.operation)), set(terms(first_sentence(self._tool.description)))
+        given = set(terms(" ".join(_literals(self._call.arguments))))
+        same = [call for call in self._draft.calls if call.name == self._call.name]
+        expected = self._draft.position(self._call) / max(1, len(self._draft.calls) - 1)
+
+        def fit(at: int) -> float:
+            said = set(clauses[at].terms)
+            distance = abs(at / max(1, len(clauses) - 1) - expected)
+            return 2 * len(said & own) + len(said & described) + len(said & given) - distance * (1 + 3 * (len(same) > 1))
+
+        return clauses[max(range(len(clauses)), key=fit)]
+
+    def _leftovers(self) -> list[Mention]:
+        """The values in this call's clause that no argument has, and that could be this parameter's."""
+        is_number = self.input is not None and self.input.type in ("integer", "number")
+        mentions = self._unused(mentions_in(self.clause.text) if self.clause else [], [self._call])
+        return [m for m in mentions if m.kind != "ordinal" and (m.kind == "number" if is_number else m.kind != "number" or len(m.text) > 5)]
+
+    def _unused(self, mentions: list[Mention], calls: list[Call] | None = None) -> list[Mention]:
+        given = [text.lower() for call in calls or self._draft.calls for text in _literals(call.arguments)]
+
+        def is_given(mention: Mention) -> bool:
+            number = mention.number
+            forms = [str(number), f"{number}.0", str(number / 100)] if number is not None else []
+            return any(text in forms or (number is None and mention.text.lower() in text) for text in given)
+
+        return [mention for mention in mentions if not is_given(mention)]
+
+    def _available(self) -> Iterator[Found]:
+        earlier = self._draft.earlier(self._call)
+        for call in earlier:
+            tool = self._draft.tools.get(call.name)
+            paths = dict.fromkeys([*_paths(tool.output_schema or {}), *(p for n, p in self._rows if n == tool.name)] if tool else ())
+            yield from (Found(call.label, path, call) for path in paths)
+        for key, value in self._draft.memory.items():
+            if re.fullmatch(r"[^\W\d]\w*", key) and all(call.label != key for call in earlier):
+                yield from (Found(key, path) for path in ["", *_data_paths(value, "", 4)])
+
+    @cached_property
+    def _rows(self) -> dict[tuple[str, str], Row]:
+        draft = self._draft
+        producers = sorted({draft.tools[call.name].name for call in draft.earlier(self._call) if call.name in draft.tools})
+        if self._tool is None or not producers:
+            return {}
+        is_plain = self.clause is not None and self.input is not None and not is_key(self.input)
+        rows = draft.view.reader.rows(
+            "repair/earlier_outputs",
+            consumer=self._tool.name,
+            parameter=self._parameter,
+            producers=producers,
+            clause=draft.view.vectors([self.clause.text])[0] if self.clause and is_plain else None,
+        )
+        return {(row["name"], row["path"]): row for row in sorted(rows, key=lambda row: row["link"])}
+
+    def _row(self, found: Found) -> Row:
+        tool = self._draft.tools.get(found.call.name) if found.call else None
+        return self._rows.get((tool.name, found.path), {}) if tool else {}
+
+    def _link(self, found: Found) -> float:
+        leaf = found.path.rpartition(".")[2].removesuffix("[]") or (found.label or "")
+        mapped = [m.probability for m in self._draft.mappings if m.target_name == self._parameter and m.source_name in (leaf, found.path)]
+        if found.call:
+            return float(max([self._row(found).get("link", 0.0), *mapped]))
+        own = nouns(self._parameter)
+        field = nouns(self.input.field or "") if self.input else ()
+        is_bare = split_key(leaf)[0] == () or "_".join(own) in GENERIC
+        is_named = nouns(leaf) == own and (not found.path or not is_bare)
+        is_field = nouns(f"{found.label} {found.path}") in (own, field) or (nouns(leaf) == field and not is_bare)
+        return max([1.6 - 0.1 * found.path.count(".") - 0.1 * bool(found.path) if is_named else 0.9 * is_field, *mapped])
+
+    def _nearness(self, found: Found) -> float:
+        """Of two calls of one tool, the origin's id comes from the one that gives the origin's other ids."""
+        direction = direction_of(self.input) if self.input else ""
+        consumes = self._tool.metadata.api_contract.consumes if self._tool else []
+        closeness = 0.0
+        for other in consumes:
+            if other.name != self._parameter and any(r.label == found.label for r in references_in(self._call.arguments.get(other.name))):
+                closeness += 0.1 if direction_of(other) == direction else -0.3 * bool(direction and direction_of(other))
+        used = any(r.label == found.label for call in self._draft.calls for r in references_in(call.arguments))
+        position = self._draft.position(found.call) / len(self._draft.calls) if found.call else 0
+        return closeness + 0.05 * (not used) + 0.02 * position * (-1 if direction == "from" else 1)
+
+    def _is_spoken_for(self, found: Found) -> bool:
+        """Another argument of the call has this very value: the destination cannot be the origin too."""
+        others = {name: value for name, value in self._call.arguments.items() if name != self._parameter}
+        bare = found.path.replace("[]", "")
+        return any(r.label == found.label and r.contract_path.replace("[]", "") == bare for r in references_in(others))
+
+    def _type_fits(self, found: Found) -> bool:
+        tool = self._draft.tools[found.call.name] if found.call else None
+        given = main_type(at_path(tool.output_schema or {}, found.path) or {}) if tool else None
+        wanted = self.input.type if self.input else None
+        return wanted not in ("integer", "number") or given in ("integer", "number", None)
+
+
+def _paths(schema: Json, path: str = "") -> Iterator[str]:
+    while main_type(schema) == "array" and "items" in schema:
+        schema, path = schema["items"], path + "[]"
+    for name, child in schema.get("properties", {}).items():
+        yield join(path, name)
+        yield from _paths(child, join(path, name))
+
+
+def _data_paths(value: Any, path: str, depth: int) -> Iterator[str]:
+    if isinstance(value, list) and value and depth:
+        yield from _data_paths(value[0], path + "[]", depth - 1)
+    for name, member in value.items() if isinstance(value, Mapping) and depth else ():
+        if member is not None:
+            yield join(path, str(name))
+            yield from _data_paths(member, join(path, str(name)), depth - 1)
+
+
+def _literals(value: Any) -> Iterator[str]:
+    if isinstance(value, list | dict):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _literals(member)
+    elif not any(references_in(value)):
+        yield str(value)
+
+
+def input_of(tool: ToolSchema, parameter: str) -> Input:
+    return next(each for each in tool.metadata.api_contract.consumes if each.name == parameter)

@@ -1,34 +1,43 @@
 """The public entry point. Each method opens one consistent view and hands it to a stage."""
 
+import contextlib
 import copy
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, get_args
+from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel
 
+from toolpath.aio import AsyncCatalog
+from toolpath.browser import explain
 from toolpath.finding.search import Hit, search
-from toolpath.language.clauses import check_prompt
 from toolpath.finding.selection import Selection, select
+from toolpath.language.clauses import check_prompt
+from toolpath.learning.learning import Learning
+from toolpath.learning.traces import MAX_TRACES, trace_of
 from toolpath.planning.goal import Known
 from toolpath.planning.plan import Plan
 from toolpath.planning.planner import plan
+from toolpath.refraction.checks import RESULT_CALL
 from toolpath.refraction.mappings import Mapping as FieldMapping
 from toolpath.refraction.pipeline import Task, refract_in, within
 from toolpath.refraction.result import Refraction
+from toolpath.running.events import Event, RunState
+from toolpath.running.executor import Executors, Router
+from toolpath.running.runner import Approval, Run, Setting, starting_state
 from toolpath.view import Restriction, View
 from toolpath_cypher.database import Database
-from toolpath_cypher.errors import EmptyCatalogError, InputError, ModelError, NotFoundError
+from toolpath_cypher.errors import DatabaseError, EmptyCatalogError, InputError, ModelError, NotFoundError
 from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.store import Reader, Store, Writer
+from toolpath_ingest.embedding import DEFAULT_MODEL, Embedder, canonical_model, load_embedder
 from toolpath_ingest.graph import archive
 from toolpath_ingest.graph.curation import ManualLink, apply_links, read_links
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.naming import check_source_name
 from toolpath_ingest.graph.rows import tool_from
 from toolpath_ingest.graph.sync import IngestReport, Sync, already_stored, remove_source
-from toolpath_ingest.embedding import DEFAULT_MODEL, Embedder, canonical_model, load_embedder
 from toolpath_ingest.models import Effect, ToolSchema
 from toolpath_ingest.sources import Document, ReadOptions, open_source, read_sources
 
@@ -246,6 +255,54 @@ class Catalog:
     ) -> Refraction:
         """Check calls, and repair them if they are wrong. `query` is the user's prompt."""
         return self._refract(Task.of(calls, memory, query, mappings, use_given_operators_only), timeout)
+
+    def run(
+        self,
+        plan: Any,
+        executor: Executors | None = None,
+        *,
+        approve: Approval = False,
+        answers: Mapping[str, Any] | None = None,
+        memory: Mapping[str, Any] | None = None,
+        goal: str | None = None,
+        dry_run: bool = False,
+        record: bool = True,
+    ) -> Run:
+        """Run a Plan, a repair, any calls, or a paused RunState. Iterate over the result for its events.
+
+        `executor` may map each source's name to its own, and is by default an HttpExecutor. A step that may
+        write waits for approval, unless `approve` is True or a function that decides. A run with a goal leaves
+        a scrubbed trace, unless `record` is False.
+        """
+        state = starting_state(plan, goal, memory, answers)
+        tools = self._read(lambda view: [None if c.name == RESULT_CALL else view.tool(c.name) for c in state.calls])
+        if executor is None:
+            from toolpath.running.http import HttpExecutor
+
+            executor = HttpExecutor()
+
+        def on_end(state: RunState, end: Event) -> None:
+            if record and state.goal:
+                trace, text = trace_of(state, tools, end)
+                with contextlib.suppress(DatabaseError, ModelError):  # the run's outcome matters more
+                    vector = self._read(lambda view: view.vectors([text])[0])
+                    self._store.append("learn/record", trace=trace, embedding=vector, limit=MAX_TRACES)
+
+        return Run(state, Setting(tools, Router(executor), approve, dry_run, on_end))
+
+    @property
+    def learning(self) -> Learning:
+        """The lessons drawn from this catalog's runs."""
+        return Learning(self)
+
+    @property
+    def aio(self) -> AsyncCatalog:
+        """The same methods for async code: `await catalog.aio.search(...)`."""
+        return AsyncCatalog(self)
+
+    def explain(self, result: list[Hit] | Selection | Plan | Refraction) -> str:
+        """A Cypher query that draws a result in Neo4j Browser."""
+        return explain(result, self._store.scope["catalog"])
 
     def _refract(self, task: Task, timeout: float | None) -> Refraction:
         return within(timeout, lambda: self._read(lambda view: refract_in(view, task), timeout))

@@ -9,13 +9,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from toolpath.language.clauses import Clause, split_clauses
+from toolpath.language.hints import file_clauses, places_in, related_terms
 from toolpath.language.mentions import mentions_in
 from toolpath.language.phrases import focus
-from toolpath.language.hints import file_clauses, places_in, related_terms
-from toolpath_ingest.semantics import action_term
 from toolpath.view import View
 from toolpath_cypher.database import Row
 from toolpath_ingest.models import ToolSchema
+from toolpath_ingest.semantics import action_term
 from toolpath_ingest.verbs import READ_ACTIONS
 from toolpath_ingest.words import terms, words
 

@@ -5,16 +5,15 @@ for the parts of the goal that no later step explains.
 """
 
 import re
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 from toolpath.language.mentions import Mention
 from toolpath.language.phrases import focus
 from toolpath.planning.goal import Goal, entity_stems
 from toolpath.planning.items import label_key, unnamed_item
 from toolpath.planning.nodes import Ask, Flow, Node, Source, State, Value
-from toolpath.planning.offers import Offer, Offers, Profile
-from toolpath.planning.plan import Alternative, Origin
+from toolpath.planning.offers import Offer, Offers
+from toolpath.planning.plan import Alternative
 from toolpath.planning.stated import direction_of, is_key, is_query, loose_value, stated_value, vocabulary
 from toolpath.references import Item
 from toolpath_ingest.models import Input, ToolSchema

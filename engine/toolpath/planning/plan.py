@@ -4,16 +4,12 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from toolpath.calls import Call
 from toolpath.finding.selection import Selection
 from toolpath.references import references_in
-from toolpath_cypher.errors import InputError, SourceError
-from toolpath_cypher.migrations import check_format
-from toolpath_ingest.documents import parse, read_file
-from toolpath_ingest.graph.curation import first_problem
-from toolpath_ingest.keywords import mapping_of
+from toolpath.saving import load_model, save_model
 from toolpath_ingest.models import Effect
 
 PLAN_FORMAT = 1
@@ -78,19 +74,11 @@ class Plan(BaseModel):
     diagnostics: list[Diagnostic] = []
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        try:
-            Path(path).write_text(self.model_dump_json(indent=2), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        save_model(self, Path(path))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Plan":
-        saved = mapping_of(parse(read_file(Path(path)), str(path)))
-        check_format(saved.get("format"), PLAN_FORMAT, f"The plan {path}")
-        try:
-            return cls.model_validate(saved)
-        except ValidationError as error:
-            raise SourceError(f"{path} is not a valid plan: {first_problem(error)}") from None
+        return load_model(cls, Path(path), PLAN_FORMAT, "plan")
 
     def to_nestful(self) -> list[dict[str, Any]]:
         """The steps as a NESTFUL sequence, which ends in the pseudo-call `var_result`."""

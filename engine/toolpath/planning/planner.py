@@ -7,8 +7,8 @@ from typing import Any
 from toolpath.finding.selection import Selection, select_targets
 from toolpath.language.clauses import Clause
 from toolpath.planning.chains import Chains
-from toolpath.planning.nodes import Ask, Flow, Node, Source, State, Value
 from toolpath.planning.goal import Goal, Known
+from toolpath.planning.nodes import Ask, Flow, Node, Source, State, Value
 from toolpath.planning.offers import Offers
 from toolpath.planning.plan import Binding, Diagnostic, Plan, Slot, Step
 from toolpath.references import Item, Reference, fresh_label, fresh_name, literal

@@ -5,9 +5,22 @@ from typing import Any
 from toolpath.calls import Call
 from toolpath.planning.stated import is_key
 from toolpath.references import Reference, literal, references_in, rewrite, whole_reference
-from toolpath.refraction.checks import RESULT_CALL, closed_reference, is_question, labelled, memory_has, tool_has
+from toolpath.refraction.checks import (
+    RESULT_CALL,
+    closed_reference,
+    is_question,
+    labelled,
+    memory_has,
+    tool_has,
+)
 from toolpath.refraction.draft import Draft
-from toolpath.refraction.insertion import add_call, best_producer, inputs_to_fill, insert_chain, insert_labelled
+from toolpath.refraction.insertion import (
+    add_call,
+    best_producer,
+    inputs_to_fill,
+    insert_chain,
+    insert_labelled,
+)
 from toolpath.refraction.names import rename_parameters, rename_tool
 from toolpath.refraction.sources import Found, Sources
 from toolpath.refraction.spelling import nearest_spelling, typo_distance

@@ -1,0 +1,41 @@
+"""A catalog for async code. Each method runs in a thread, so the event loop never waits."""
+
+import asyncio
+import functools
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+
+from toolpath.running.events import Event
+
+if TYPE_CHECKING:
+    from toolpath.catalog import Catalog
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _threaded(method: Callable[P, T]) -> Callable[P, Awaitable[T]]:
+    @functools.wraps(method)
+    async def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.to_thread(method, *args, **kwargs)
+
+    return call
+
+
+class AsyncCatalog:
+    def __init__(self, catalog: "Catalog") -> None:
+        self.ingest = _threaded(catalog.ingest)
+        self.sources = _threaded(catalog.sources)
+        self.tools = _threaded(catalog.tools)
+        self.tool = _threaded(catalog.tool)
+        self.search = _threaded(catalog.search)
+        self.select = _threaded(catalog.select)
+        self.plan = _threaded(catalog.plan)
+        self.refract = _threaded(catalog.refract)
+        self._run = _threaded(catalog.run)
+
+    async def run(self, *args: Any, **kwargs: Any) -> AsyncIterator[Event]:
+        """The events of `Catalog.run`."""
+        run = await self._run(*args, **kwargs)
+        while event := await asyncio.to_thread(next, run, None):
+            yield event

@@ -1,0 +1,133 @@
+"""Scores each case at each stage."""
+
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any
+
+from toolpath.calls import Call
+from toolpath.lab.cases import Case, Cases, read_cases
+from toolpath.lab.metrics import f1, ranking_scores
+from toolpath.lab.report import CaseResult, LabReport, means
+from toolpath.references import substitute
+from toolpath.resolving import resolve
+from toolpath.running.events import Event, PlanCompleted, PlanFailed
+from toolpath.running.executor import Executors
+from toolpath_cypher.errors import InputError, RunError
+from toolpath_ingest.graph.lookup import the_one
+
+if TYPE_CHECKING:
+    from toolpath.catalog import Catalog
+
+STAGES = ("search", "select", "plan", "run")
+
+
+def evaluate(
+    catalog: "Catalog", cases: Cases, *, top_k: int = 10, stages: Collection[str] = STAGES, executor: Executors | None = None
+) -> LabReport:
+    """Score a catalog. Run cases need an `executor`, and their writes are approved."""
+    if unknown := set(stages) - set(STAGES):
+        raise InputError(f"Unknown stage {min(unknown)!r}. Choose from {', '.join(STAGES)}.")
+    labelled = read_cases(cases)
+    found = catalog._read(lambda view: view.candidates(key for case in labelled for key in case.tools))
+    trials = []
+    for case in labelled:
+        try:
+            trials.append(_Trial(catalog, case, [the_one(key, found[key]).name for key in case.tools]))
+        except InputError as error:
+            raise type(error)(f"Case {case.id}: {error}") from None
+    for done, trial in enumerate(trials, 1):
+        steps: dict[str, Callable[[], str]] = {
+            "search": lambda t=trial: t.search(top_k),  # type: ignore[misc]
+            "select": trial.select,
+            "plan": trial.plan,
+            "run": lambda t=trial: t.run(executor),  # type: ignore[misc]
+        }
+        for stage in STAGES:
+            if stage in stages and (fault := steps[stage]()) and not trial.result.failed_at:
+                trial.result = trial.result.model_copy(update={"failed_at": stage, "detail": fault})
+        catalog._progress("Evaluating", done, len(trials))
+    results = [trial.result for trial in trials]
+    return LabReport(top_k=top_k, metrics=means([result.scores for result in results]), cases=results)
+
+
+class _Trial:
+    """Each stage adds its scores, and returns what went wrong, if anything."""
+
+    def __init__(self, catalog: "Catalog", case: Case, right: list[str]) -> None:
+        self.result = CaseResult(id=case.id, query=case.query)
+        self._catalog = catalog
+        self._case = case
+        self._right = set(right)
+        self._target = right[-1]
+
+    def search(self, top_k: int) -> str:
+        ranked = [hit.tool.name for hit in self._catalog.search(self._case.query, top_k)]
+        self.result.scores |= ranking_scores(ranked, self._right, top_k)
+        return _listed("not found", self._right - set(ranked))
+
+    def select(self) -> str:
+        def chosen(proposed: str | None) -> str:
+            tool = self._catalog.select(self._case.query, proposed).tool
+            return tool.name if tool else "nothing"
+
+        picked = chosen(None)
+        self.result.scores |= {"selected": float(picked == self._target), "kept_right": float(chosen(self._target) == self._target)}
+        if self._case.proposed:
+            picked = chosen(self._case.proposed)
+            self.result.scores["after_proposal"] = float(picked == self._target)
+        return "" if picked == self._target else f"chose {picked}"
+
+    def plan(self) -> str:
+        def planned(target: str | None) -> set[str]:
+            return {step.name for step in self._catalog.plan(self._case.query, target, self._case.entities).steps}
+
+        tools = planned(None)
+        self.result.scores["plan_f1"] = f1(tools, self._right)
+        if len(self._right) > 1:
+            given = planned(self._target)
+            self.result.scores["plan_from_target"] = float(self._right <= given and len(given - self._right) <= 1)
+        return _listed("not planned", self._right - tools) or _listed("also planned", tools - self._right)
+
+    def run(self, executor: Executors | None) -> str:
+        script = self._case.run
+        if script is None or executor is None:
+            return ""
+        results: dict[str, Any] = {}
+
+        def run(calls: Any) -> Event:
+            end = self._catalog.run(calls, executor, approve=True, memory=results, answers=script.answers, record=False).finish()
+            results.update(getattr(end, "results", {}))
+            return end
+
+        plan = self._catalog.plan(self._case.query, entities=self._case.entities)
+        fault = "" if plan.steps else "there is no plan"
+        try:
+            if not fault:
+                fault = _fault(end := run(plan))
+                results["result"] = getattr(end, "result", None)
+            fault = fault or (_fault(run(script.checks)) if script.checks else "") or _unmet(script.expect, results)
+        finally:
+            leftovers = [_fault(run([call]), "cleanup") for call in list[Call](script.cleanup)]
+        fault = fault or next(filter(None, leftovers), "")
+        self.result.scores["run"] = float(not fault)
+        return fault
+
+
+def _fault(end: Event, stage: str | None = None) -> str:
+    if isinstance(end, PlanFailed):
+        return f"{stage or end.stage}/{end.code}: {end.message}"
+    return "" if isinstance(end, PlanCompleted) else f"{stage or 'binding'}/paused: {getattr(end, 'message', '')}"
+
+
+def _unmet(expect: dict[str, Any], results: dict[str, Any]) -> str:
+    for written, wanted in expect.items():
+        try:
+            actual = substitute(written, lambda reference: resolve(reference, results.get(reference.label)))
+        except RunError as error:
+            return f"assertion: {error}"
+        if actual != wanted:
+            return f"assertion: {written} is {actual!r}, not {wanted!r}"
+    return ""
+
+
+def _listed(what: str, names: set[str]) -> str:
+    return f"{what}: {', '.join(sorted(names))}" if names else ""

@@ -1,0 +1,70 @@
+"""An evaluation's results, saved and compared."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from toolpath.saving import load_model, save_model
+from toolpath_cypher.errors import InputError
+
+REPORT_FORMAT = 1
+
+
+class CaseResult(BaseModel):
+    """`failed_at` is the first stage that went wrong."""
+
+    id: str
+    query: str
+    scores: dict[str, float] = {}
+    failed_at: Literal["search", "select", "plan", "run"] | None = None
+    detail: str = ""
+
+
+class Comparison(BaseModel):
+    """`changes` is each metric's gain on the cases that both runs have. The lists hold case ids."""
+
+    changes: dict[str, float]
+    improved: list[str]
+    regressed: list[str]
+
+
+class LabReport(BaseModel):
+    """Every metric is a mean from 0 to 1, and higher is better."""
+
+    format: int = REPORT_FORMAT
+    top_k: int
+    metrics: dict[str, float]
+    cases: list[CaseResult]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        save_model(self, Path(path))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "LabReport":
+        return load_model(cls, Path(path), REPORT_FORMAT, "saved evaluation")
+
+    def compare(self, baseline: "LabReport") -> Comparison:
+        if baseline.top_k != self.top_k:
+            raise InputError(f"The saved run has top_k {baseline.top_k}, and this one {self.top_k}.")
+        before = {case.id: case.scores for case in baseline.cases}
+        gains = {
+            case.id: {name: score - before[case.id][name] for name, score in case.scores.items() if name in before[case.id]}
+            for case in self.cases
+            if case.id in before
+        }
+        if not any(gains.values()):
+            raise InputError("The saved run has no case or metric in common with this one.")
+        # A slip of one rank is no regression of a case, though it shows in the metrics.
+        outcomes = {case: [gain for name, gain in each.items() if name not in ("ndcg", "map")] for case, each in gains.items()}
+        return Comparison(
+            changes=means(list(gains.values())),
+            improved=[case for case, each in outcomes.items() if max(each, default=0) > 0 <= min(each)],
+            regressed=[case for case, each in outcomes.items() if min(each, default=0) < 0],
+        )
+
+
+def means(scores: list[dict[str, float]]) -> dict[str, float]:
+    names = dict.fromkeys(name for each in scores for name in each)
+    return {name: round(sum(values := [each[name] for each in scores if name in each]) / len(values), 4) for name in names}

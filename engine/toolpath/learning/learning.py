@@ -1,0 +1,92 @@
+"""The steps from traces to edges: suggest, try in shadow, promote, revert."""
+
+import copy
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from toolpath.lab.cases import Cases, read_cases
+from toolpath.lab.evaluate import evaluate
+from toolpath.lab.report import Comparison, LabReport
+from toolpath.learning.lessons import Lesson, lessons_in
+from toolpath_cypher.errors import InputError, NotFoundError
+
+if TYPE_CHECKING:
+    from toolpath.catalog import Catalog
+
+
+class ShadowReport(BaseModel):
+    """`comparison` is of the catalog with the validated lessons against the catalog as it is."""
+
+    validated: list[str]
+    rejected: list[str]
+    comparison: Comparison
+
+
+class Learning:
+    """A catalog's lessons. None changes a result until it is promoted."""
+
+    def __init__(self, catalog: "Catalog") -> None:
+        self._catalog = catalog
+
+    def lessons(self) -> list[Lesson]:
+        """Every lesson, with the suggestions that the latest traces support."""
+        traces, baseline = self._catalog._read(lambda view: (view.reader.rows("learn/traces"), view.state.baseline))
+        stored = {lesson.id: lesson.successes for lesson in self._stored()}
+        rows = [
+            {"lesson": lesson.model_dump(), "embedding": vector}
+            for lesson, vector in lessons_in([row["trace"] for row in traces], baseline)
+            if stored.get(lesson.id) != lesson.successes
+        ]
+        if rows:
+            self._catalog._write(lambda writer: writer.batches("learn/suggest", rows))
+        return self._stored()
+
+    def shadow(self, cases: Cases, ids: Iterable[str] | None = None) -> ShadowReport:
+        """Score cases with and without lessons. Those under which no case gets worse are validated."""
+        labelled = read_cases(cases)
+        pending = [lesson.id for lesson in self._chosen(ids) if lesson.status != "promoted"]
+
+        def with_lessons(active: list[str]) -> LabReport:
+            shadowed = copy.copy(self._catalog)
+            shadowed._shadow = active
+            return evaluate(shadowed, labelled)
+
+        before, validated = with_lessons([]), pending
+        comparison = with_lessons(pending).compare(before)
+        if comparison.regressed:  # find the ones to blame
+            validated, comparison = [], before.compare(before)
+            for lesson in pending:
+                if not (trial := with_lessons([*validated, lesson]).compare(before)).regressed:
+                    validated, comparison = [*validated, lesson], trial
+        rejected = [lesson for lesson in pending if lesson not in validated]
+        self._set(validated, "validated")
+        self._set(rejected, "rejected")
+        return ShadowReport(validated=validated, rejected=rejected, comparison=comparison)
+
+    def promote(self, ids: Iterable[str] | None = None) -> list[str]:
+        """Put validated lessons into effect: these, or all of them."""
+        lessons = self._chosen(ids)
+        if ids is not None and (unproven := [each.id for each in lessons if each.status not in ("validated", "promoted")]):
+            raise InputError(f"Lesson {unproven[0]} is not validated. Try it in shadow mode first.")
+        return self._set([lesson.id for lesson in lessons if lesson.status == "validated"], "promoted")
+
+    def revert(self, ids: Iterable[str] | None = None) -> list[str]:
+        """Undo the promotion of these lessons, or of all."""
+        return self._set([lesson.id for lesson in self._chosen(ids) if lesson.status == "promoted"], "reverted")
+
+    def _stored(self) -> list[Lesson]:
+        return [Lesson(**row["lesson"]) for row in self._catalog._read(lambda view: view.reader.rows("learn/lessons"))]
+
+    def _chosen(self, ids: Iterable[str] | None) -> list[Lesson]:
+        lessons = {lesson.id: lesson for lesson in self.lessons()}
+        try:
+            return [lessons[each] for each in (lessons if ids is None else [ids] if isinstance(ids, str) else ids)]
+        except KeyError as error:
+            raise NotFoundError(f"There is no lesson {error}.") from None
+
+    def _set(self, ids: list[str], status: str) -> list[str]:
+        if ids:
+            self._catalog._write(lambda writer: writer.rows("learn/set_status", ids=ids, status=status))
+        return ids

@@ -1,0 +1,58 @@
+"""What is kept of a run: its tools, paths and outcome. No value is, and of the goal only a scrubbed vector."""
+
+import json
+import re
+import uuid
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from toolpath.language.mentions import without_values
+from toolpath.references import references_in, whole_reference
+from toolpath.running.events import Event, PlanFailed, RunState
+from toolpath_cypher.database import Row
+from toolpath_ingest.models import ToolSchema
+from toolpath_ingest.words import terms, words
+
+TRACE_FORMAT = 1
+MAX_TRACES = 10_000
+
+
+def scrub(goal: str, values: Iterable[str] = ()) -> str:
+    """The goal without what it quotes, names or counts, and without any word that the run sent as a value."""
+    sent = {word for value in values for word in words(value[:200])}
+    kept = [word for word in re.findall(r"\S+", without_values(goal)) if not re.search(r"[\d@/=]", word)]
+    return " ".join(word for word in kept if not sent.intersection(words(word))) or "goal"
+
+
+def trace_of(state: RunState, tools: list[ToolSchema | None], end: Event) -> tuple[Row, str]:
+    """The trace's properties, and the text to embed for it."""
+    steps = [(call, tool) for call, tool in zip(state.calls, tools, strict=True) if tool]
+    names = {call.label: tool.name for call, tool in steps}
+    flows = [
+        [names[reference.label], tool.name, reference.contract_path, parameter]
+        for call, tool in steps
+        for parameter, value in call.arguments.items()
+        if (reference := whole_reference(value)) and reference.label in names and "[?" not in reference.contract_path
+    ]
+    goal = scrub(state.goal, _values([[call.arguments for call, _ in steps], state.answers]))
+    vocabulary = {term for _, tool in steps for term in terms(f"{tool.operation} {tool.description[:300]}")}
+    trace = {
+        "id": uuid.uuid4().hex,
+        "format": TRACE_FORMAT,
+        "tools": [tool.name for _, tool in steps],
+        "flows": json.dumps(flows),
+        "outcome": f"{end.stage}/{end.code}" if isinstance(end, PlanFailed) else "completed",
+        # Only words of the tools' own are kept as text, so that no name can slip through.
+        "about": " ".join(word for word in words(goal) if vocabulary.intersection(terms(word)))[:200],
+    }
+    return trace, goal
+
+
+def _values(value: Any) -> Iterator[str]:
+    if isinstance(value, list | dict):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _values(member)
+    elif references := list(references_in(value)):
+        yield from (str(getattr(part, "value", None) or "") for reference in references for part in reference.parts)
+    else:
+        yield str(value)

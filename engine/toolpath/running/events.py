@@ -1,0 +1,88 @@
+"""What a run reports, and the state from which it resumes."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from toolpath.calls import Call
+from toolpath_cypher.errors import Stage
+
+RUN_FORMAT = 1
+
+
+class RunState(BaseModel):
+    """All that a paused run needs to go on, in this process or another. It holds results, and no credentials."""
+
+    format: int = RUN_FORMAT
+    goal: str = ""
+    calls: list[Call]
+    memory: dict[str, Any] = {}
+    answers: dict[str, Any] = {}
+    results: list[Any] = []  # of the finished calls, in order
+    sent: list[list[dict[str, Any]]] = []  # their arguments, one set for each item of a for-each
+    later_pages: dict[int, list[Any]] = {}
+
+
+class Event(BaseModel):
+    type: str
+
+
+class PlanStarted(Event):
+    type: Literal["plan_started"] = "plan_started"
+    steps: int
+    resumed: bool = False
+
+
+class StepEvent(Event):
+    step: int
+    label: str | None = None
+    tool: str
+
+
+class StepStarted(StepEvent):
+    type: Literal["step_started"] = "step_started"
+    arguments: dict[str, Any]
+
+
+class StepCompleted(StepEvent):
+    type: Literal["step_completed"] = "step_completed"
+    result: Any = None
+    seconds: float = 0.0
+
+
+class RequestPlanned(StepEvent):
+    """In a dry run: what the step would send. A value from an earlier result is still its reference."""
+
+    type: Literal["request_planned"] = "request_planned"
+    request: dict[str, Any]
+
+
+class Paused(Event):
+    """The run waits for `answers[question]`: a slot's value, the index of a choice, or True to approve."""
+
+    type: Literal["paused"] = "paused"
+    reason: Literal["slot", "choice", "approval"]
+    question: str
+    message: str
+    options: list[Any] = []
+    state: RunState
+
+
+class PlanCompleted(Event):
+    type: Literal["plan_completed"] = "plan_completed"
+    result: Any = None
+    results: dict[str, Any] = {}
+    dry_run: bool = False
+
+
+class PlanFailed(Event):
+    """`results` holds what the earlier steps returned, and for a for-each, the items that were done."""
+
+    type: Literal["plan_failed"] = "plan_failed"
+    stage: Stage
+    code: str
+    message: str
+    step: int | None = None
+    tool: str | None = None
+    status: int | None = None
+    results: dict[str, Any] = {}

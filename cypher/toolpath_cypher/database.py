@@ -155,7 +155,9 @@ class Database:
         where = self._uri or "the local server"
         code = getattr(error, "code", None) or ""
         if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
-            return AuthenticationError(f"Neo4j at {where} refused the login. Check the username and password.")
+            return AuthenticationError(
+                f"Neo4j at {where} refused the login. Check the username and password."
+            )
         if "TransactionTimedOut" in code or "LockClientStopped" in code:
             return QueryTimeoutError("A Neo4j query ran out of time.")
         if isinstance(error, _LOST) or "Transaction.Terminated" in code:

@@ -17,7 +17,9 @@ def explain(result: list[Hit] | Selection | Plan | Refraction, prefix: str) -> s
     if isinstance(result, Plan):
         tools = [step.name for step in result.steps]
         pairs = [(each.producer, step.name) for step in result.steps for each in step.bindings]
-        pairs += [(step.name, other) for step in result.steps if step.role == "prerequisite" for other in tools]
+        pairs += [
+            (step.name, other) for step in result.steps if step.role == "prerequisite" for other in tools
+        ]
     elif isinstance(result, Selection):
         candidates = [*filter(None, [result.evidence]), *result.runners_up]
         tools = [each.name for each in candidates] + ([result.tool.name] if result.tool else [])
@@ -29,7 +31,12 @@ def explain(result: list[Hit] | Selection | Plan | Refraction, prefix: str) -> s
         tools = [hit.tool.name for hit in result]
         pairs = [(hit.tool.name, via.tool) for hit in result for via in hit.evidence.via if via.tool in tools]
     joined = [[producer, consumer] for producer, consumer in dict.fromkeys(pairs) if producer]
-    return _filled("browse/result", catalog=prefix, tools=[*dict.fromkeys(tools + [pair[0] for pair in joined])], pairs=joined)
+    return _filled(
+        "browse/result",
+        catalog=prefix,
+        tools=[*dict.fromkeys(tools + [pair[0] for pair in joined])],
+        pairs=joined,
+    )
 
 
 def starter_queries(prefix: str, tool: str, resource: str, field: str) -> dict[str, str]:
@@ -53,5 +60,8 @@ def _filled(query: str, **values: str | Iterable[object]) -> str:
     """Browser takes no parameters in a link, so values become literals. JSON's escapes are also Cypher's."""
     lines = [line for line in query_text(query).splitlines()[1:] if not line.startswith("//")]
     # Cypher expands \uXXXX before it parses, so a backslash never stands before a `u`.
-    literals = {name: json.dumps(value, ensure_ascii=False).replace("\\\\u", '\\\\" + "u') for name, value in values.items()}
+    literals = {
+        name: json.dumps(value, ensure_ascii=False).replace("\\\\u", '\\\\" + "u')
+        for name, value in values.items()
+    }
     return re.sub(r"\$(\w+)", lambda match: literals[match[1]], "\n".join(lines))

@@ -17,5 +17,8 @@ class Call(BaseModel):
         def text(value: Any) -> str:
             return json.dumps(value, ensure_ascii=False, default=str)
 
-        arguments = (f"{key if key.isidentifier() else text(key)}={text(value)}" for key, value in self.arguments.items())
+        arguments = (
+            f"{key if key.isidentifier() else text(key)}={text(value)}"
+            for key, value in self.arguments.items()
+        )
         return f"{self.label} = " * bool(self.label) + f"{self.name}({', '.join(arguments)})"

@@ -38,7 +38,12 @@ class Command:
 
     def __post_init__(self) -> None:
         descriptions = {name: each.description for name, each in self.parameters.items() if each.description}
-        tool = describe(self.function, description=self.description, parameter_descriptions=descriptions, hidden=self.bindable_parameters)
+        tool = describe(
+            self.function,
+            description=self.description,
+            parameter_descriptions=descriptions,
+            hidden=self.bindable_parameters,
+        )
         tool.name = tool.operation = self.name
         object.__setattr__(self, "tool", tool)
 
@@ -46,7 +51,11 @@ class Command:
         return {"required": [], **self.tool.parameters}
 
     def to_json(self) -> Json:
-        function = {"name": self.name, "description": self.tool.description, "parameters": self.parameters_to_json()}
+        function = {
+            "name": self.name,
+            "description": self.tool.description,
+            "parameters": self.parameters_to_json(),
+        }
         return {"type": "function", "function": function}
 
 
@@ -54,21 +63,29 @@ class CommandRegister:
     """Collects commands. A model neither sees nor sets a parameter named in `bindable_parameters`."""
 
     def __init__(self, bindable_parameters: Iterable[str] = ()) -> None:
-        self.bindable_parameters = {bindable_parameters} if isinstance(bindable_parameters, str) else set(bindable_parameters)
+        self.bindable_parameters = (
+            {bindable_parameters} if isinstance(bindable_parameters, str) else set(bindable_parameters)
+        )
         self.commands: dict[str, Command] = {}
 
-    def register(self, description: str = "", parameter_descriptions: Mapping[str, str] | None = None) -> Callable[[F], F]:
+    def register(
+        self, description: str = "", parameter_descriptions: Mapping[str, str] | None = None
+    ) -> Callable[[F], F]:
         """A decorator that adds a function. Each parameter that is not bindable needs a type hint."""
 
         def add(function: F) -> F:
             hints, signature = hints_of(function), inspect.signature(function).parameters
             parameters = {
-                name: self.parameter_of_inspected(each.replace(annotation=hints.get(name, each.empty)), parameter_descriptions or {})
+                name: self.parameter_of_inspected(
+                    each.replace(annotation=hints.get(name, each.empty)), parameter_descriptions or {}
+                )
                 for name, each in signature.items()
                 if name not in self.bindable_parameters
             }
             bindable = self.bindable_parameters & signature.keys()
-            self.commands[function.__name__] = Command(function.__name__, function, parameters, bindable, description)
+            self.commands[function.__name__] = Command(
+                function.__name__, function, parameters, bindable, description
+            )
             return function
 
         return add
@@ -122,7 +139,9 @@ class BoundCommandRegister:
         return run_async if inspect.iscoroutinefunction(command.function) else run
 
     def bind_parameters(self, bindable_parameters: Iterable[str], kwargs: Json) -> Json:
-        return kwargs | {name: self.bound_parameters[name] for name in bindable_parameters if name in self.bound_parameters}
+        return kwargs | {
+            name: self.bound_parameters[name] for name in bindable_parameters if name in self.bound_parameters
+        }
 
     def check_parameters(self, command: Command, kwargs: Json) -> None:
         check_arguments(command.tool, kwargs)
@@ -138,7 +157,9 @@ class BoundCommandRegister:
         def runner(command: Command) -> Callable[..., Any]:
             return lambda **kwargs: self._call(command, kwargs)
 
-        return [Function(command.tool, runner(command)) for command in self.command_register.commands.values()]
+        return [
+            Function(command.tool, runner(command)) for command in self.command_register.commands.values()
+        ]
 
     def _call(self, command: Command, kwargs: Json) -> Any:
         if bound := kwargs.keys() & self.command_register.bindable_parameters:
@@ -160,4 +181,6 @@ def check_arguments(tool: ToolSchema, arguments: Json) -> None:
     for problem in member_problems(literal(arguments), tool.parameters, (), is_closed=is_closed):
         prefix = {"missing_parameter": "Missing", "unknown_parameter": "Unknown"}.get(problem.code)
         if problem.is_error:
-            raise ParameterError(f"{prefix} parameter {'.'.join(map(str, problem.path))}" if prefix else problem.message)
+            raise ParameterError(
+                f"{prefix} parameter {'.'.join(map(str, problem.path))}" if prefix else problem.message
+            )

@@ -129,4 +129,8 @@ def _map_strings(value: Any, change: Callable[[str], Any]) -> Any:
         return change(value)
     if isinstance(value, list):
         return [_map_strings(member, change) for member in value]
-    return {key: _map_strings(member, change) for key, member in value.items()} if isinstance(value, dict) else value
+    return (
+        {key: _map_strings(member, change) for key, member in value.items()}
+        if isinstance(value, dict)
+        else value
+    )

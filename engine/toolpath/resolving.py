@@ -22,7 +22,11 @@ def matches(item: Item, members: list[Any]) -> list[Any]:
     """The members that equal a filter's value, or failing that, equal it but for case."""
     values = [member_at(member, item.key or "") for member in members]
     for same in (str, lambda value: str(value).strip().casefold()):
-        found = [m for m, value in zip(members, values, strict=True) if value is not None and same(value) == same(item.value)]
+        found = [
+            m
+            for m, value in zip(members, values, strict=True)
+            if value is not None and same(value) == same(item.value)
+        ]
         if found:
             return found
     return []
@@ -38,7 +42,9 @@ def member_at(value: Any, path: str) -> Any:
 def _only_match(item: Item, members: list[Any], where: str) -> Any:
     found = members if item.key is None else matches(item, members)
     if len(found) != 1:
-        raise RunError("binding", "ambiguous" if found else "no_match", f"{where}{item} matches {len(found)} items.")
+        raise RunError(
+            "binding", "ambiguous" if found else "no_match", f"{where}{item} matches {len(found)} items."
+        )
     return found[0]
 
 
@@ -50,9 +56,17 @@ def _walk(value: Any, parts: Sequence[str | Item], where: str, pick: Pick) -> An
         if isinstance(value, list):  # NESTFUL leaves the index out, which is clear only for one item
             return _walk(value, [Item(), *parts], where, pick)
         members = value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
-        for end in [len(part), *reversed([at for at, mark in enumerate(part) if mark == "."])]:  # a name may hold a dot
+        for end in [
+            len(part),
+            *reversed([at for at, mark in enumerate(part) if mark == "."]),
+        ]:  # a name may hold a dot
             if members.get(part[:end]) is not None or (part in members and not rest):
-                return _walk(members[part[:end]], [*filter(None, [part[end + 1 :]]), *rest], f"{where}.{part[:end]}", pick)
+                return _walk(
+                    members[part[:end]],
+                    [*filter(None, [part[end + 1 :]]), *rest],
+                    f"{where}.{part[:end]}",
+                    pick,
+                )
         raise RunError("binding", "missing_field", f"{where} has no field {part!r}.")
     if not isinstance(value, list | tuple):
         raise RunError("binding", "not_a_list", f"{where} is not a list.")

@@ -23,12 +23,22 @@ class Builder:
         self.schema: Json = {"type": "object", "properties": {}, "required": []}
         self.handler: Callable[..., Any] | None = None
 
-    def param(self, name: str, type: Any = "string", description: str = "", *, required: bool = False, **keywords: Any) -> "Builder":
+    def param(
+        self,
+        name: str,
+        type: Any = "string",
+        description: str = "",
+        *,
+        required: bool = False,
+        **keywords: Any,
+    ) -> "Builder":
         """`type` is a JSON type's name or a Python type. `keywords` are JSON Schema's, such as `enum`."""
         if isinstance(type, str) and not declared_types({"type": type}):
             raise InputError(f"{type!r} is not a JSON type.")
         schema = standalone({"type": type}, "input")[0] if isinstance(type, str) else schema_of(type, "input")
-        self.schema["properties"][name] = schema | ({"description": description} if description else {}) | keywords
+        self.schema["properties"][name] = (
+            schema | ({"description": description} if description else {}) | keywords
+        )
         self.schema["required"] += [name] * required
         return self
 

@@ -24,16 +24,24 @@ class Restriction:
     read_only: bool = False
 
     def narrowed(
-        self, allow: Iterable[str] | None, sources: Iterable[str] | None, tags: Iterable[str] | None, read_only: bool
+        self,
+        allow: Iterable[str] | None,
+        sources: Iterable[str] | None,
+        tags: Iterable[str] | None,
+        read_only: bool,
     ) -> "Restriction":
         def listed(names: Iterable[str]) -> tuple[str, ...]:
             return (names,) if isinstance(names, str) else tuple(names)
 
         def common(old: frozenset[str] | None, new: Iterable[str] | None) -> frozenset[str] | None:
-            return old if new is None else frozenset(name for name in listed(new) if old is None or name in old)
+            return (
+                old if new is None else frozenset(name for name in listed(new) if old is None or name in old)
+            )
 
         allowed = self.allowed if allow is None else (*self.allowed, listed(allow))
-        return Restriction(allowed, common(self.sources, sources), common(self.tags, tags), self.read_only or read_only)
+        return Restriction(
+            allowed, common(self.sources, sources), common(self.tags, tags), self.read_only or read_only
+        )
 
 
 @dataclass
@@ -54,12 +62,18 @@ class View:
         limits = self.restriction
         if limits == Restriction():
             return None
-        lists = [self.reader.rows("tools/names", keys=[*map(key_parts, keys)])[0]["names"] for keys in limits.allowed]
+        lists = [self.names(keys).values() for keys in limits.allowed]
         return {
             "names": sorted(set(lists[0]).intersection(*lists)) if lists else None,
             "sources": None if limits.sources is None else sorted(limits.sources),
             "tags": None if limits.tags is None else sorted(limits.tags),
             "effects": ["read"] if limits.read_only else ["read", "write", "unknown"],
+        }
+
+    def names(self, keys: Iterable[str]) -> dict[str, str]:
+        """The name of the tool that each key means, whatever the restriction."""
+        return {
+            row["key"]: row["name"] for row in self.reader.rows("tools/names", keys=[*map(key_parts, keys)])
         }
 
     def permits(self, tool: ToolSchema) -> bool:

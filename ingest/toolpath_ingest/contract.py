@@ -12,7 +12,9 @@ _SECRET = re.compile(
     r"(x )?(\w+ )?(authorization|api ?key|api token|api secret|access token|auth token|bearer token"
     r"|private token|subscription key)"
 )
-_DESCRIBED_AS_SECRET = re.compile(r"\b(auth(entication|orization)? token|api key|access token)", re.IGNORECASE)
+_DESCRIBED_AS_SECRET = re.compile(
+    r"\b(auth(entication|orization)? token|api key|access token)", re.IGNORECASE
+)
 _CONTEXT = re.compile(
     r"(\w+ )?(cursor|offset|limit)|page( (size|number|token|num|no|index))?|per page|(next|continuation|sync) "
     r"(page )?token|max results|start(ing)? (at|after)|ending before|continue|skip|locale|api version"
@@ -29,7 +31,11 @@ def role_of(name: str, location: str, description: str = "") -> Literal["data", 
     if is_token or (_SECRET.fullmatch(phrase) and location != "body"):
         return "auth"
     is_paging = location != "body" or " " in phrase or phrase in ("cursor", "offset", "limit")
-    return "context" if location in ("header", "cookie") or (is_paging and _CONTEXT.fullmatch(phrase)) else "data"
+    return (
+        "context"
+        if location in ("header", "cookie") or (is_paging and _CONTEXT.fullmatch(phrase))
+        else "data"
+    )
 
 
 def outputs_of(schema: Json | None) -> list[Output]:
@@ -41,7 +47,11 @@ def function_tool(name: str, description: str, inputs: Json, output: Json | None
     parameters: Json = {"type": "object", "properties": inputs.get("properties", {})}
     parameters |= {key: inputs[key] for key in ("required", "additionalProperties") if key in inputs}
     tool = ToolSchema(
-        name=name, operation=name, description=description, parameters=parameters, output_schema=output or None
+        name=name,
+        operation=name,
+        description=description,
+        parameters=parameters,
+        output_schema=output or None,
     )
     contract = tool.metadata.api_contract
     contract.produces = outputs_of(output)
@@ -51,6 +61,13 @@ def function_tool(name: str, description: str, inputs: Json, output: Json | None
             schema.pop("default", None)
         required = key in parameters.get("required", ())
         contract.consumes.append(
-            Input(name=key, wire_name=key, location="argument", required=required, type=main_type(schema), role=role)
+            Input(
+                name=key,
+                wire_name=key,
+                location="argument",
+                required=required,
+                type=main_type(schema),
+                role=role,
+            )
         )
     return tool

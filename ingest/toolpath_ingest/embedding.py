@@ -45,7 +45,9 @@ class Embedder:
         self._encode = encode
 
     def embed(self, texts: Sequence[str], progress: Progress = silent) -> Vectors:
-        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # so that batches need no padding
+        order = sorted(
+            range(len(texts)), key=lambda index: len(texts[index])
+        )  # so that batches need no padding
         batches = []
         for start in range(0, len(order), _BATCH):
             batches.append(self._encode([texts[index] for index in order[start : start + _BATCH]]))
@@ -104,13 +106,21 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Callable[[list[str]
     """None unless the model has an ONNX export and is a plain transformer with mean or first-token pooling."""
     exports = [model, *filter(None, [_OTHER_EXPORTS.get(model)])]
     weights = _model_file(exports, _ONNX_FILE, progress)
-    files = [weights and _model_file([model], name, progress) for name in ("modules.json", "1_Pooling/config.json", "tokenizer.json")]
+    files = [
+        weights and _model_file([model], name, progress)
+        for name in ("modules.json", "1_Pooling/config.json", "tokenizer.json")
+    ]
     modules_file, pooling_file, tokenizer_file = files
     if not (modules_file and pooling_file and tokenizer_file):
         return None
     modules = {module["type"].rpartition(".")[2] for module in json.loads(modules_file.read_bytes())}
-    pooling = [key for key, value in json.loads(pooling_file.read_bytes()).items() if value is True and "mode" in key]
-    if not modules <= _PLAIN_MODULES or pooling not in (["pooling_mode_mean_tokens"], ["pooling_mode_cls_token"]):
+    pooling = [
+        key for key, value in json.loads(pooling_file.read_bytes()).items() if value is True and "mode" in key
+    ]
+    if not modules <= _PLAIN_MODULES or pooling not in (
+        ["pooling_mode_mean_tokens"],
+        ["pooling_mode_cls_token"],
+    ):
         return None
 
     import onnxruntime
@@ -127,10 +137,19 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Callable[[list[str]
 
     def encode(texts: list[str]) -> Vectors:
         encoded = tokenizer.encode_batch(texts)
-        ids, mask = np.array([e.ids for e in encoded], np.int64), np.array([e.attention_mask for e in encoded], np.int64)
-        inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        ids, mask = (
+            np.array([e.ids for e in encoded], np.int64),
+            np.array([e.attention_mask for e in encoded], np.int64),
+        )
+        inputs: dict[str, Any] = {
+            "input_ids": ids,
+            "attention_mask": mask,
+            "token_type_ids": np.zeros_like(ids),
+        }
         tokens = session.run(None, {name: inputs[name] for name in wanted})[0]
-        return np.asarray(tokens[:, 0] if "cls" in pooling[0] else (tokens * mask[:, :, None]).sum(axis=1), np.float32)
+        return np.asarray(
+            tokens[:, 0] if "cls" in pooling[0] else (tokens * mask[:, :, None]).sum(axis=1), np.float32
+        )
 
     return encode
 

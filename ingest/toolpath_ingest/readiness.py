@@ -52,7 +52,9 @@ def assess(source: Source, *, validate: bool = True) -> Readiness:
         for tool in source.tools
         for output in tool.metadata.api_contract.produces
         if output.confidence >= 0.5
-    } | {(link.operation, link.parameter) for tool in source.tools for link in tool.metadata.api_contract.links}
+    } | {
+        (link.operation, link.parameter) for tool in source.tools for link in tool.metadata.api_contract.links
+    }
     issues = source.warnings + [issue for tool in source.tools for issue in _tool_issues(tool, produced)]
     for document in source.openapi_documents if validate else ():
         issues += _validator_issues(document)
@@ -68,7 +70,9 @@ def assess(source: Source, *, validate: bool = True) -> Readiness:
 
 def _tool_issues(tool: ToolSchema, produced: set[object]) -> Iterator[Finding]:
     def issue(code: str, message: str) -> Finding:
-        return Finding(code=code, where=": ".join(filter(None, (tool.document, tool.operation))), message=message)
+        return Finding(
+            code=code, where=": ".join(filter(None, (tool.document, tool.operation))), message=message
+        )
 
     api = tool.metadata.openapi
     if not tool.description and not tool.summary:
@@ -99,7 +103,9 @@ def _validator_issues(document: Json) -> list[Finding]:
     """The validator runs apart, since it can take minutes."""
     command = [sys.executable, "-P", "-m", "toolpath_ingest.validate"]
     try:
-        done = subprocess.run(command, input=json.dumps(document).encode(), capture_output=True, timeout=_VALIDATOR_SECONDS)
+        done = subprocess.run(
+            command, input=json.dumps(document).encode(), capture_output=True, timeout=_VALIDATOR_SECONDS
+        )
         output, finished = done.stdout, done.returncode == 0
     except subprocess.TimeoutExpired as late:
         output, finished = (late.stdout or b"").rpartition(b"\n")[0], False

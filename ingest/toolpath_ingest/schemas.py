@@ -98,11 +98,17 @@ class Schemas:
                 out["anyOf"].append({"type": "null"})
             for name, child in flat.properties.items():
                 if hidden not in self._flat(child).flags:
-                    queue.append((child, out.setdefault("properties", {}).setdefault(name, {}), referents, level + 1))
-            if direction == "input" and (required := [n for n in flat.required if n in out.get("properties", ())]):
+                    queue.append(
+                        (child, out.setdefault("properties", {}).setdefault(name, {}), referents, level + 1)
+                    )
+            if direction == "input" and (
+                required := [n for n in flat.required if n in out.get("properties", ())]
+            ):
                 out["required"] = required
             if isinstance(flat.additional, dict) and flat.additional:
-                queue.append((flat.additional, out.setdefault("additionalProperties", {}), referents, level + 1))
+                queue.append(
+                    (flat.additional, out.setdefault("additionalProperties", {}), referents, level + 1)
+                )
             elif flat.additional in (True, {}) or (flat.additional is False and direction == "input"):
                 out["additionalProperties"] = flat.additional is not False
         return root
@@ -162,7 +168,9 @@ class Schemas:
         if not objects:
             return flat
         union.types, union.additional = ["object"], None
-        union.title = union.title or " | ".join(dict.fromkeys(leaf.title for leaf in objects[:4] if leaf.title))
+        union.title = union.title or " | ".join(
+            dict.fromkeys(leaf.title for leaf in objects[:4] if leaf.title)
+        )
         choices: dict[str, dict[int, Any]] = {}
         for leaf in objects:
             for name, schema in leaf.properties.items():
@@ -235,7 +243,10 @@ def at_path(schema: Json, path: str) -> Json | None:
     if not properties:
         return {} if main_type(schema) in (None, "object") else None
     for end in [at for at, mark in enumerate(path) if mark in ".["] + [len(path)]:  # a name may hold a dot
-        if path[:end] in properties and (found := at_path(properties[path[:end]], path[end:].removeprefix("."))) is not None:
+        if (
+            path[:end] in properties
+            and (found := at_path(properties[path[:end]], path[end:].removeprefix("."))) is not None
+        ):
             return found
     return {} if schema.get("additionalProperties") else None
 
@@ -254,7 +265,9 @@ def _own_part(schema: Json) -> _Flat:
     flags = {flag for flag in ("readOnly", "writeOnly", "nullable") if is_true(schema.get(flag))}
     if "null" in types or is_true(schema.get("x-nullable")):
         flags |= {"nullable", "null"} if types == ["null"] else {"nullable"}
-    types = [name for name in types if name != "null"] or (["object"] if properties else ["array"] * bool(items))
+    types = [name for name in types if name != "null"] or (
+        ["object"] if properties else ["array"] * bool(items)
+    )
     return _Flat(
         keywords=own_keywords(schema),
         types=types,

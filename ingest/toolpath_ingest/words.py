@@ -32,8 +32,16 @@ _ABBREVIATIONS = {
     "repo": "repository",
     "stat": "statistic",
 }
-_UNCHANGED = re.compile(r".*(ss|us|sis|data|meta|media|ium|[^s])$|news|series|alias|dns|sms|tls|ios|os|as|has")
-_IRREGULAR = {"people": "person", "children": "child", "indices": "index", "cookies": "cookie", "menus": "menu"}
+_UNCHANGED = re.compile(
+    r".*(ss|us|sis|data|meta|media|ium|[^s])$|news|series|alias|dns|sms|tls|ios|os|as|has"
+)
+_IRREGULAR = {
+    "people": "person",
+    "children": "child",
+    "indices": "index",
+    "cookies": "cookie",
+    "menus": "menu",
+}
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PIECE = re.compile(rf"[{_CJK}]+|[^\W_{_CJK}]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[A-Z][a-rt-z])")
@@ -74,7 +82,9 @@ def stem(word: str) -> str:
 def terms(text: str) -> list[str]:
     """What the full-text index stores and is asked for: letters and digits only, so never Lucene syntax."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
+        text = unicodedata.normalize(
+            "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+        )
     found: list[str] = []
     for word in words(text):
         if re.match(f"[{_CJK}]", word):  # these scripts have no spaces

@@ -50,7 +50,9 @@ class _Open:
 
 def parse_yaml(text: str, where: str) -> Any:
     try:
-        documents = [document for document in _build(_UNPRINTABLE.sub(" ", text), where) if document is not None]
+        documents = [
+            document for document in _build(_UNPRINTABLE.sub(" ", text), where) if document is not None
+        ]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " It may be truncated." if line >= text.rstrip().count("\n") + 1 else ""

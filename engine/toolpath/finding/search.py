@@ -21,12 +21,12 @@ from toolpath_ingest.words import terms, words
 
 LEAST_FIT = 0.08
 WEIGHTS = {
-    "vector": 0.55,
-    "keywords": 0.37,
-    "subject": 0.08,
+    "vector": 0.48,
+    "keywords": 0.32,
+    "subject": 0.14,
     "resource": 0.02,
-    "centrality": 0.05,
-    "action_term": 0.5,
+    "centrality": 0.04,
+    "action_term": 1.5,
     "synonym": 0.7,
     "headline": 1.0,  # how much more a word counts in a tool's name than in its description
     "saturation": 1.0,
@@ -37,7 +37,7 @@ WEIGHTS = {
     "other_source": 0.7,
     "neighbours": 120,
     "pool": 30,
-    "seeds": 4,
+    "seeds": 3,
     "most_seeds": 10,
     "least_need": 0.6,
     "least_gift": 0.5,
@@ -49,12 +49,12 @@ WEIGHTS = {
     "runner_up": 0.85,
     "bridge": 0.95,
     "focus": 0.4,
-    "focus_terms": 1.5,
+    "focus_terms": 1,
     "required": 0.998,
     "small_server": 30,
     "companion": 0.65,
     "companion_fit": 0.6,
-    "write_for_read": 0.75,
+    "write_for_read": 0.85,
     "read_for_write": 0.85,
     "other_write": 0.9,
 }
@@ -105,17 +105,29 @@ def search(view: View, prompt: str, top_k: int, max_tokens: int | None) -> list[
 
 
 def ranked_rows(
-    view: View, prompt: str, clauses: list[Clause], *, limit: int, rows: int, seeds: int, also: str | None = None
+    view: View,
+    prompt: str,
+    clauses: list[Clause],
+    *,
+    limit: int,
+    rows: int,
+    seeds: int,
+    also: str | None = None,
 ) -> list[Row]:
     """Run the search query. `also` is a tool to score even if nothing would find it."""
-    focuses = [focus(clause) if seeds and clause.action in READ_ACTIONS else clause.text for clause in clauses]
+    focuses = [
+        focus(clause) if seeds and clause.action in READ_ACTIONS else clause.text for clause in clauses
+    ]
     vectors = np.array(view.vectors([*(clause.text for clause in clauses), *focuses]))
     blended = vectors[: len(clauses)] + WEIGHTS["focus"] * vectors[len(clauses) :]
     pool = max(int(WEIGHTS["pool"]), limit)
     names = [mention for mention in mentions_in(prompt) if mention.is_name]
     return view.reader.rows(
         "find/search",
-        clauses=[_clause_row(*each, view.state.tools) for each in zip(clauses, focuses, blended.tolist(), strict=True)],
+        clauses=[
+            _clause_row(*each, view.state.tools)
+            for each in zip(clauses, focuses, blended.tolist(), strict=True)
+        ],
         boosts=({also: 0.0} if also else {}) | preferred(view, prompt, "target") | _named(view, prompt),
         w=WEIGHTS | {"neighbours": max(WEIGHTS["neighbours"], pool)},
         only=view.only,
@@ -137,7 +149,9 @@ def preferred(view: View, prompt: str, role: str) -> dict[str, float]:
     from toolpath.learning.traces import scrub
 
     vector = view.vectors([scrub(prompt)])[0]
-    rows = view.reader.rows("learn/preferred", vector=vector, role=role, shadow=[*view.shadow], baseline=view.state.baseline)
+    rows = view.reader.rows(
+        "learn/preferred", vector=vector, role=role, shadow=[*view.shadow], baseline=view.state.baseline
+    )
     return {row["name"]: row["boost"] for row in rows}
 
 
@@ -159,7 +173,9 @@ def _clause_row(clause: Clause, wanted: str, vector: list[float], catalog_size: 
         "vector": vector,
         "terms": [*weights],
         "places": places_in(clause.text),
-        "lucene": f"headline_terms:({asked}{doing})^{WEIGHTS['headline']} body_terms:({asked})" if asked else "",
+        "lucene": f"headline_terms:({asked}{doing})^{WEIGHTS['headline']} body_terms:({asked})"
+        if asked
+        else "",
         # BM25 grows with the catalog and the prompt. This is the score that counts as half a match.
         "saturation": WEIGHTS["saturation"] * math.log(catalog_size + 2) * max(1, len(clause.terms)) ** 0.25,
         "actions": _action_fit(clause),
@@ -169,11 +185,13 @@ def _clause_row(clause: Clause, wanted: str, vector: list[float], catalog_size: 
 def _action_fit(clause: Clause) -> Mapping[str, float]:
     """How well a tool of each action suits the clause. One that is not listed suits it fully."""
     if clause.action is None:
-        return {"delete": WEIGHTS["write_for_read"], "update": 0.95, "create": 0.95, "execute": 0.95}
+        return {"delete": 0.7, "update": 0.95, "create": 0.95, "execute": 0.95}
     if clause.action in READ_ACTIONS:
         return dict.fromkeys(_WRITE_ACTIONS, WEIGHTS["write_for_read"]) | {"execute": 0.85, "delete": 0.65}
-    fit = dict.fromkeys(READ_ACTIONS, WEIGHTS["read_for_write"]) | dict.fromkeys(_WRITE_ACTIONS, WEIGHTS["other_write"])
-    return fit | {"execute": 0.95, "delete": WEIGHTS["write_for_read"], clause.action: 1.0}
+    fit = dict.fromkeys(READ_ACTIONS, WEIGHTS["read_for_write"]) | dict.fromkeys(
+        _WRITE_ACTIONS, WEIGHTS["other_write"]
+    )
+    return fit | {"execute": 0.95, "delete": 0.7, clause.action: 1.0}
 
 
 def _within_budget(rows: list[Row], top_k: int, max_tokens: int) -> list[Row]:

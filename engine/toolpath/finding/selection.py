@@ -93,7 +93,9 @@ class _Scored:
 
     def candidate(self) -> Candidate:
         parts = {name: round(value, 4) for name, value in self.row["parts"].items()}
-        return Candidate(name=self.tool.name, score=round(self.score, 4), parts=parts, lookup=self.row["lookup"])
+        return Candidate(
+            name=self.tool.name, score=round(self.score, 4), parts=parts, lookup=self.row["lookup"]
+        )
 
 
 def select(view: View, prompt: str, proposed: str | None) -> Selection:
@@ -103,18 +105,26 @@ def select(view: View, prompt: str, proposed: str | None) -> Selection:
     rankings = _rank(view, prompt, [_Request(clause, clause) for clause in clauses], proposal)
     if proposal is None:
         targets = _targets([_Request(clause, clause) for clause in clauses], rankings)
-        selection = _selection(targets[-1][1][0], targets[-1][1], "best_match") if targets else Selection(tool=None, reason="no_match")
+        selection = (
+            _selection(targets[-1][1][0], targets[-1][1], "best_match")
+            if targets
+            else Selection(tool=None, reason="no_match")
+        )
         update = {"reason": "unknown_proposal", "overridden": True, "proposed": proposed} if proposed else {}
         return selection.model_copy(update=update)
     verdicts = [_judge(proposal, clause, ranking) for clause, ranking in zip(clauses, rankings, strict=True)]
     # A proposal that serves any one of several requests is right.
-    verdict = min(reversed(verdicts), key=lambda each: (each.overridden, -each.margin * (not each.overridden)))
+    verdict = min(
+        reversed(verdicts), key=lambda each: (each.overridden, -each.margin * (not each.overridden))
+    )
     return verdict.model_copy(update={"proposed": proposed})
 
 
 def select_targets(view: View, prompt: str) -> list[tuple[Clause, Selection]]:
     """A target for each thing that the prompt asks for, in its order."""
-    requests = [_Request(clause, part) for clause in _requests(prompt) for part in [clause, *conjuncts(clause)]]
+    requests = [
+        _Request(clause, part) for clause in _requests(prompt) for part in [clause, *conjuncts(clause)]
+    ]
     targets = _targets(requests, _rank(view, prompt, requests, None))
     return [(clause, _selection(ranking[0], ranking, "best_match")) for clause, ranking in targets]
 
@@ -124,9 +134,13 @@ def may_act(clause: Clause, tool: ToolSchema) -> bool:
     action = tool.metadata.ai_metadata.action
     if tool.effect != "write":
         return True
-    starts_with_its_word = bool(clause.opening) and stem(clause.opening[0]) in terms(f"{tool.name} {tool.summary}")
+    starts_with_its_word = bool(clause.opening) and stem(clause.opening[0]) in terms(
+        f"{tool.name} {tool.summary}"
+    )
     if action == "delete":
-        return clause.action == "delete" or (starts_with_its_word and clause.action not in (*READ_ACTIONS, "create"))
+        return clause.action == "delete" or (
+            starts_with_its_word and clause.action not in (*READ_ACTIONS, "create")
+        )
     return clause.asks_to_write or (starts_with_its_word and clause.action is None)
 
 
@@ -151,7 +165,13 @@ def _rank(view: View, prompt: str, requests: list[_Request], also: ToolSchema | 
     vectors = view.vectors([*focuses, *(clause.text for clause in clauses)])
     asked = list(dict.fromkeys([*clauses, *map(Clause, focuses)]))
     rows = ranked_rows(
-        view, prompt, asked, limit=_CANDIDATES, rows=(_CANDIDATES + 5) * len(asked), seeds=0, also=also and also.name
+        view,
+        prompt,
+        asked,
+        limit=_CANDIDATES,
+        rows=(_CANDIDATES + 5) * len(asked),
+        seeds=0,
+        also=also and also.name,
     )
     matches: dict[Clause, dict[str, Row]] = {clause: {} for clause in asked}
     for row in rows:
@@ -167,7 +187,9 @@ def _rank(view: View, prompt: str, requests: list[_Request], also: ToolSchema | 
             "focus_terms": terms(focuses[position]),
             "terms": request.clause.terms,
             "searches": request.clause.action == "search",
-            "verb": stem(request.clause.opening[0]) if request.clause.action not in READ_ACTIONS and request.clause.opening else "",
+            "verb": stem(request.clause.opening[0])
+            if request.clause.action not in READ_ACTIONS and request.clause.opening
+            else "",
             "actions": _action_scores(request.clause),
         }
         for position, request in enumerate(requests)
@@ -183,7 +205,11 @@ def _candidates(by_clause: dict[str, Row], by_focus: dict[str, Row]) -> list[Row
     """What the clause found, best first, and then the best of what only its focus found."""
     least = min((match["fit"] for match in by_clause.values()), default=0.0) * 0.8
     names = sorted(by_clause, key=lambda name: -by_clause[name]["fit"])
-    names += [name for name in sorted(by_focus, key=lambda name: -by_focus[name]["fit"])[:8] if name not in by_clause]
+    names += [
+        name
+        for name in sorted(by_focus, key=lambda name: -by_focus[name]["fit"])[:8]
+        if name not in by_clause
+    ]
     return [
         {
             "name": name,
@@ -215,14 +241,24 @@ def _targets(requests: list[_Request], rankings: list[list[_Scored]]) -> list[tu
         eligible = _eligible(request.clause, ranking)
         if not eligible or eligible[0].fit < WEIGHTS["further_fit"] * best * (len(requests) > 1):
             continue
-        is_listed, chosen = request.part is not request.clause, [ranking[0].tool.name for _, ranking in targets]
+        is_listed, chosen = (
+            request.part is not request.clause,
+            [ranking[0].tool.name for _, ranking in targets],
+        )
         if is_listed or not mentions_in(request.clause.text):  # with no new value, a repeat would add nothing
-            eligible = [each for each in eligible if each.tool.name not in chosen and each.score > WEIGHTS["further_score"] * eligible[0].score]
+            eligible = [
+                each
+                for each in eligible
+                if each.tool.name not in chosen and each.score > WEIGHTS["further_score"] * eligible[0].score
+            ]
         if not eligible:
             continue
         top = eligible[0]
         # A further target must bring something that the request names and no earlier target has.
-        news = set(top.row["subject"]) & set(terms(focus(request.part)) if is_listed else request.part.terms) - covered
+        news = (
+            set(top.row["subject"])
+            & set(terms(focus(request.part)) if is_listed else request.part.terms) - covered
+        )
         is_new = bool(news) or top.row["parts"]["focus"] > WEIGHTS["further_focus"]
         if is_listed and (not is_new or top.tool.effect == "write"):
             continue
@@ -245,19 +281,31 @@ def _judge(proposal: ToolSchema, clause: Clause, ranking: list[_Scored]) -> Sele
         # The model's choice of resource still counts for something.
         best = max(
             fitting,
-            key=lambda each: each.score + 0.15 * ((each.tool.source, each.tool.metadata.ai_metadata.resource) == resource),
+            key=lambda each: (
+                each.score + 0.15 * ((each.tool.source, each.tool.metadata.ai_metadata.resource) == resource)
+            ),
             default=None,
         )
         if best:
             return _selection(best, ranking, "action_mismatch")
-    is_outscored = eligible[0].score - own.score > WEIGHTS["override_margin"] and own.fit < eligible[0].fit / 2
-    return _selection(eligible[0], ranking, "stronger_evidence") if is_outscored else _selection(own, ranking, "proposal_kept")
+    is_outscored = (
+        eligible[0].score - own.score > WEIGHTS["override_margin"] and own.fit < eligible[0].fit / 2
+    )
+    return (
+        _selection(eligible[0], ranking, "stronger_evidence")
+        if is_outscored
+        else _selection(own, ranking, "proposal_kept")
+    )
 
 
 def _conflicts(clause: Clause, tool: ToolSchema) -> bool:
     """Whether the clause plainly asks for another kind of action than the tool's."""
     action = tool.metadata.ai_metadata.action
-    if clause.action is None or tool.effect == "unknown" or (clause.verb and stem(clause.verb) in terms(tool.name)):
+    if (
+        clause.action is None
+        or tool.effect == "unknown"
+        or (clause.verb and stem(clause.verb) in terms(tool.name))
+    ):
         return action == "delete" and clause.action is None and not may_act(clause, tool)
     if (tool.effect == "write") != clause.asks_to_write:
         return True

@@ -71,23 +71,35 @@ class _Guard:
         tool.name = tool.operation = self.api
         return Refractor([tool])
 
-    def prepare(self, args: tuple[Any, ...], kwargs: Json, loop: asyncio.AbstractEventLoop | None = None) -> Refraction | Callable[[], Any]:
+    def prepare(
+        self, args: tuple[Any, ...], kwargs: Json, loop: asyncio.AbstractEventLoop | None = None
+    ) -> Refraction | Callable[[], Any]:
         """The call that is ready to be made, or the reason not to make it."""
         refractor = kwargs.pop("refractor", None) or self._own_refractor
         refractor = refractor if isinstance(refractor, Refractor) else Refractor(refractor)
         names = {*self._parameters}
-        if any(name in kwargs and name not in names for name in _OWN_OPTIONS[2:]) and (tool := refractor.tool(self.api)):
+        if any(name in kwargs and name not in names for name in _OWN_OPTIONS[2:]) and (
+            tool := refractor.tool(self.api)
+        ):
             names |= tool.parameters["properties"].keys()
         options = {name: kwargs.pop(name) for name in _OWN_OPTIONS if name in kwargs and name not in names}
         memory = dict(options.get("memory") or {})
-        positional = [name for name, each in self._parameters.items() if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
+        positional = [
+            name
+            for name, each in self._parameters.items()
+            if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
+        ]
         given = dict(zip(positional, args, strict=False))
         if twice := given.keys() & kwargs.keys():
             raise TypeError(f"{self.function.__name__}() got multiple values for argument {min(twice)!r}")
-        receiver = {name: given.pop(name) for name in positional[:1] if name in ("self", "cls") and name in given}
+        receiver = {
+            name: given.pop(name) for name in positional[:1] if name in ("self", "cls") and name in given
+        }
         label = fresh_label({*memory, *(reference.label for reference in references_in(given | kwargs))})
         call = Call(name=self.api, arguments=given | kwargs, label=label)
-        result = refractor.refract(call, memory, options.get("query"), use_given_operators_only=self.given_only)
+        result = refractor.refract(
+            call, memory, options.get("query"), use_given_operators_only=self.given_only
+        )
         may_run = result.report.determination or (self.execute_if_fixed and result.calls)
         if not may_run or result.asks or result.calls[-1].name != self.api:
             return result
@@ -98,11 +110,22 @@ class _Guard:
         except RunError as error:
             result.report.reason = str(error)
             return result
-        by_position = [name for name in positional if args[len(positional) :] or self._parameters[name].kind is inspect.Parameter.POSITIONAL_ONLY]
+        by_position = [
+            name
+            for name in positional
+            if args[len(positional) :] or self._parameters[name].kind is inspect.Parameter.POSITIONAL_ONLY
+        ]
         leading = [arguments.pop(name) for name in by_position if name in arguments]
         return functools.partial(self.function, *leading, *args[len(positional) :], **arguments)
 
-    def _recover(self, result: Refraction, refractor: Refractor, memory: Json, options: Json, loop: asyncio.AbstractEventLoop | None) -> bool:
+    def _recover(
+        self,
+        result: Refraction,
+        refractor: Refractor,
+        memory: Json,
+        options: Json,
+        loop: asyncio.AbstractEventLoop | None,
+    ) -> bool:
         """Run the calls before the last into `memory`. False if one that writes is not approved."""
         approve: Approval = options.get("approve", False)
         for call in result.calls[:-1]:
@@ -122,10 +145,16 @@ class _Guard:
             return value.value if isinstance(value, Page) else value
         functions = _decorated.get(tool.operation if tool else call.name) or _decorated.get(call.name)
         if not functions:
-            raise RunError("request", "no_executor", f"The recovery call {call.name} has no decorated function or executor.")
+            raise RunError(
+                "request",
+                "no_executor",
+                f"The recovery call {call.name} has no decorated function or executor.",
+            )
         return functions.get(self.function.__module__, [*functions.values()][-1])(**call.arguments)
 
 
 def _resolved(call: Call, memory: Json) -> Json:
-    arguments: Json = substitute(call.arguments, lambda reference: resolve(reference, memory[reference.label]))
+    arguments: Json = substitute(
+        call.arguments, lambda reference: resolve(reference, memory[reference.label])
+    )
     return arguments

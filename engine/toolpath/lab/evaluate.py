@@ -21,7 +21,12 @@ STAGES = ("search", "select", "plan", "run")
 
 
 def evaluate(
-    catalog: "Catalog", cases: Cases, *, top_k: int = 10, stages: Collection[str] = STAGES, executor: Executors | None = None
+    catalog: "Catalog",
+    cases: Cases,
+    *,
+    top_k: int = 10,
+    stages: Collection[str] = STAGES,
+    executor: Executors | None = None,
 ) -> LabReport:
     """Score a catalog. Run cases need an `executor`, and their writes are approved."""
     if unknown := set(stages) - set(STAGES):
@@ -70,7 +75,10 @@ class _Trial:
             return tool.name if tool else "nothing"
 
         picked = chosen(None)
-        self.result.scores |= {"selected": float(picked == self._target), "kept_right": float(chosen(self._target) == self._target)}
+        self.result.scores |= {
+            "selected": float(picked == self._target),
+            "kept_right": float(chosen(self._target) == self._target),
+        }
         if self._case.proposed:
             picked = chosen(self._case.proposed)
             self.result.scores["after_proposal"] = float(picked == self._target)
@@ -78,13 +86,17 @@ class _Trial:
 
     def plan(self) -> str:
         def planned(target: str | None) -> set[str]:
-            return {step.name for step in self._catalog.plan(self._case.query, target, self._case.entities).steps}
+            return {
+                step.name for step in self._catalog.plan(self._case.query, target, self._case.entities).steps
+            }
 
         tools = planned(None)
         self.result.scores["plan_f1"] = f1(tools, self._right)
         if len(self._right) > 1:
             given = planned(self._target)
-            self.result.scores["plan_from_target"] = float(self._right <= given and len(given - self._right) <= 1)
+            self.result.scores["plan_from_target"] = float(
+                self._right <= given and len(given - self._right) <= 1
+            )
         return _listed("not planned", self._right - tools) or _listed("also planned", tools - self._right)
 
     def run(self, executor: Executors | None) -> str:
@@ -94,7 +106,9 @@ class _Trial:
         results: dict[str, Any] = {}
 
         def run(calls: Any) -> Event:
-            end = self._catalog.run(calls, executor, approve=True, memory=results, answers=script.answers, record=False).finish()
+            end = self._catalog.run(
+                calls, executor, approve=True, memory=results, answers=script.answers, record=False
+            ).finish()
             results.update(getattr(end, "results", {}))
             return end
 
@@ -104,7 +118,11 @@ class _Trial:
             if not fault:
                 fault = _fault(end := run(plan))
                 results["result"] = getattr(end, "result", None)
-            fault = fault or (_fault(run(script.checks)) if script.checks else "") or _unmet(script.expect, results)
+            fault = (
+                fault
+                or (_fault(run(script.checks)) if script.checks else "")
+                or _unmet(script.expect, results)
+            )
         finally:
             leftovers = [_fault(run([call]), "cleanup") for call in list[Call](script.cleanup)]
         fault = fault or next(filter(None, leftovers), "")
@@ -115,7 +133,11 @@ class _Trial:
 def _fault(end: Event, stage: str | None = None) -> str:
     if isinstance(end, PlanFailed):
         return f"{stage or end.stage}/{end.code}: {end.message}"
-    return "" if isinstance(end, PlanCompleted) else f"{stage or 'binding'}/paused: {getattr(end, 'message', '')}"
+    return (
+        ""
+        if isinstance(end, PlanCompleted)
+        else f"{stage or 'binding'}/paused: {getattr(end, 'message', '')}"
+    )
 
 
 def _unmet(expect: dict[str, Any], results: dict[str, Any]) -> str:

@@ -50,14 +50,21 @@ class LabReport(BaseModel):
             raise InputError(f"The saved run has top_k {baseline.top_k}, and this one {self.top_k}.")
         before = {case.id: case.scores for case in baseline.cases}
         gains = {
-            case.id: {name: score - before[case.id][name] for name, score in case.scores.items() if name in before[case.id]}
+            case.id: {
+                name: score - before[case.id][name]
+                for name, score in case.scores.items()
+                if name in before[case.id]
+            }
             for case in self.cases
             if case.id in before
         }
         if not any(gains.values()):
             raise InputError("The saved run has no case or metric in common with this one.")
         # A slip of one rank is no regression of a case, though it shows in the metrics.
-        outcomes = {case: [gain for name, gain in each.items() if name not in ("ndcg", "map")] for case, each in gains.items()}
+        outcomes = {
+            case: [gain for name, gain in each.items() if name not in ("ndcg", "map")]
+            for case, each in gains.items()
+        }
         return Comparison(
             changes=means(list(gains.values())),
             improved=[case for case, each in outcomes.items() if max(each, default=0) > 0 <= min(each)],
@@ -67,4 +74,7 @@ class LabReport(BaseModel):
 
 def means(scores: list[dict[str, float]]) -> dict[str, float]:
     names = dict.fromkeys(name for each in scores for name in each)
-    return {name: round(sum(values := [each[name] for each in scores if name in each]) / len(values), 4) for name in names}
+    return {
+        name: round(sum(values := [each[name] for each in scores if name in each]) / len(values), 4)
+        for name in names
+    }

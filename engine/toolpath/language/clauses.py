@@ -9,17 +9,21 @@ from toolpath_ingest.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
 from toolpath_ingest.words import terms, words
 
 MAX_PROMPT = 100_000
-QUOTED = re.compile(r'''"([^"\n]+)"|“([^”\n]+)”|`([^`\n]+)`|(?<!\w)['‘](\S[^\n]*?)['’](?!\w)''')
+QUOTED = re.compile(r""""([^"\n]+)"|“([^”\n]+)”|`([^`\n]+)`|(?<!\w)['‘](\S[^\n]*?)['’](?!\w)""")
 
 _MAX_CLAUSES = 10
 _READ_WINDOW = 4000
-_QUESTION = frozenset("what who whom whose when where which why how is are was were does do did has have".split())
+_QUESTION = frozenset(
+    "what who whom whose when where which why how is are was were does do did has have".split()
+)
 _COURTESY = frozenset(
     """please kindly can could would will you i we d ll m am like want wanna need needs to also then next first
     finally lastly additionally afterwards after that and now just help me us let s lets try go ahead should
     must once done subsequently furthermore hi hey hello ok okay""".split()
 )
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!Inc)(?<!Mrs)(?<![MD]r)(?<!St)(?<!vs)(?<!e\.g)[.?!;]+(?:\s+|$)|[。？！；\n]+")
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!Inc)(?<!Mrs)(?<![MD]r)(?<!St)(?<!vs)(?<!e\.g)[.?!;]+(?:\s+|$)|[。？！；\n]+"
+)
 _JOINT = re.compile(r",?\s+(?:and|then|but|also|plus|as well as|before|while|followed by)\s+|[,，]\s*")
 
 
@@ -62,7 +66,9 @@ class Clause:
 
     @property
     def is_request(self) -> bool:
-        return self.action is not None or bool(re.match(r"(i|we) (need|want|would|d) ", " ".join(words(self.text))))
+        return self.action is not None or bool(
+            re.match(r"(i|we) (need|want|would|d) ", " ".join(words(self.text)))
+        )
 
 
 _PHRASAL = [
@@ -108,8 +114,26 @@ def _starts_request(text: str) -> bool:
     clause = Clause(text[:80])
     if re.match(r"(I|we) (need|want|would)\b", text):
         return True
-    if clause.action is None or clause.opening[0] in ("is", "are", "was", "were", "has", "have", "which", "where"):
+    if clause.action is None or clause.opening[0] in (
+        "is",
+        "are",
+        "was",
+        "were",
+        "has",
+        "have",
+        "which",
+        "where",
+    ):
         return False
     # "Issues and pull requests", "check in and check out": a noun-like verb needs an object to count.
     follower = clause.opening[1] if clause.opening[1:] else "of"
-    return clause.verb not in NOUN_LIKE or follower not in ("of", "for", "in", "out", "on", "date", "dates", "and")
+    return clause.verb not in NOUN_LIKE or follower not in (
+        "of",
+        "for",
+        "in",
+        "out",
+        "on",
+        "date",
+        "dates",
+        "and",
+    )

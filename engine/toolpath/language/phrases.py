@@ -12,7 +12,10 @@ _BOUNDARY = re.compile(
     re.IGNORECASE,
 )
 _LIGHT = frozenset(
-    terms("number list one name many much need want know like just kind currently out total using " + " ".join(ORDINALS))
+    terms(
+        "number list one name many much need want know like just kind currently out total using "
+        + " ".join(ORDINALS)
+    )
 ) | frozenset(terms(" ".join(verb for verb, action in ACTION_OF.items() if action in READ_ACTIONS[:3])))
 _LATE_VERB = re.compile(r"\W*(?:when|where)\b.*\b(\w+ed|born|made|built|held|sent|due)\W*$", re.IGNORECASE)
 _MAX_PHRASES = 4
@@ -21,7 +24,9 @@ _MAX_PHRASES = 4
 def phrases(clause: Clause) -> list[str]:
     """ "Who directed", "top rated movie". Names are left out, since no tool is about them."""
     pieces = [piece.strip(" ?.!\"'") for piece in _BOUNDARY.split(_masked(clause.text))]
-    return list(dict.fromkeys(piece for piece in pieces if not _LIGHT.issuperset(terms(piece))))[:_MAX_PHRASES]
+    return list(dict.fromkeys(piece for piece in pieces if not _LIGHT.issuperset(terms(piece))))[
+        :_MAX_PHRASES
+    ]
 
 
 def focus(clause: Clause) -> str:

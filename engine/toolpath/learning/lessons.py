@@ -13,7 +13,13 @@ LEAST_SUCCESSES = 2
 _LEAST_SUCCESS_RATE = 0.6
 _ALIKE = 0.7
 # These say nothing about whether the plan was the right one.
-_NOT_THE_PLANS_FAULT = ("auth/", "request/connection", "request/timeout", "api/rate_limited", "api/server_error")
+_NOT_THE_PLANS_FAULT = (
+    "auth/",
+    "request/connection",
+    "request/timeout",
+    "api/rate_limited",
+    "api/server_error",
+)
 
 
 class Lesson(BaseModel):
@@ -36,7 +42,10 @@ def lessons_in(traces: list[Row], baseline: float) -> list[tuple[Lesson, list[fl
         if not trace["outcome"].startswith(_NOT_THE_PLANS_FAULT):
             tools = tuple(trace["tools"])
             keys = [("target", tools[-1:], None, None), *[("path", tools, None, None)] * (len(tools) > 1)]
-            flows = [("flow", (producer, consumer), path, parameter) for producer, consumer, path, parameter in json.loads(trace["flows"])]
+            flows = [
+                ("flow", (producer, consumer), path, parameter)
+                for producer, consumer, path, parameter in json.loads(trace["flows"])
+            ]
             for key in dict.fromkeys(keys + flows):
                 groups.setdefault(key, []).append(trace)
     found = []

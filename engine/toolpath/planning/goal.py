@@ -40,7 +40,12 @@ class Known:
             ("memory", self.memory),
             ("context", self.context),
         ]
-        return [(origin, key, value) for origin, values in sources for key, value in _flattened(values) if value is not None]
+        return [
+            (origin, key, value)
+            for origin, values in sources
+            for key, value in _flattened(values)
+            if value is not None
+        ]
 
 
 def _flattened(values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -78,21 +83,41 @@ class Goal:
 
     @cached_property
     def is_personal(self) -> bool:
-        return bool(re.search(r"\b(my|mine|myself|am i|to me|do i|have i)\b", self.clause.text, re.IGNORECASE))
+        return bool(
+            re.search(r"\b(my|mine|myself|am i|to me|do i|have i)\b", self.clause.text, re.IGNORECASE)
+        )
 
     def _values(self, text: str) -> list[Mention]:
         """A name that the target itself bears, such as GitHub or COVID-19, is no value for it."""
         target = self.target
-        own = set(terms(f"{target.source} {target.operation} {first_sentence(target.description)}")) if target else set()
-        return [m for m in mentions_in(text) if m.kind not in ("name", "code") or m.naming or not own.issuperset(terms(m.text))]
+        own = (
+            set(terms(f"{target.source} {target.operation} {first_sentence(target.description)}"))
+            if target
+            else set()
+        )
+        return [
+            m
+            for m in mentions_in(text)
+            if m.kind not in ("name", "code") or m.naming or not own.issuperset(terms(m.text))
+        ]
 
     def naming(self, stems: frozenset[str], vocabulary: frozenset[str] = frozenset()) -> list[Mention]:
         """The mentions that stand beside one of these nouns."""
-        wanted = {*stems, *(word for word, meaning in _SYNONYMS.items() if meaning in stems and word != "owner")}
+        wanted = {
+            *stems,
+            *(word for word, meaning in _SYNONYMS.items() if meaning in stems and word != "owner"),
+        }
         found = [mention for mention in self.mentions if mention.is_beside(wanted)]
-        found.sort(key=lambda mention: (mention not in self.own_mentions, not wanted.intersection(mention.before[-1:])))
+        found.sort(
+            key=lambda mention: (
+                mention not in self.own_mentions,
+                not wanted.intersection(mention.before[-1:]),
+            )
+        )
         if not any(mention in self.own_mentions and mention.kind != "ordinal" for mention in found):
-            plain = word_beside(self.clause.text, wanted, set(vocabulary)) or word_beside(self.prompt, wanted, set(vocabulary))
+            plain = word_beside(self.clause.text, wanted, set(vocabulary)) or word_beside(
+                self.prompt, wanted, set(vocabulary)
+            )
             if plain and not any(plain.text in mention.text.split() for mention in self.mentions):
                 found.insert(0, plain)
         return found

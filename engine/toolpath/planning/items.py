@@ -10,9 +10,22 @@ from toolpath_ingest.models import ToolSchema
 from toolpath_ingest.schemas import at_path
 from toolpath_ingest.words import nouns, stem
 
-_LABELS = ("name", "title", "login", "username", "display name", "full name", "summary", "subject", "label", "slug")
+_LABELS = (
+    "name",
+    "title",
+    "login",
+    "username",
+    "display name",
+    "full name",
+    "summary",
+    "subject",
+    "label",
+    "slug",
+)
 _EVERY = ("all", "each", "every")
-_LEADING = frozenset("top most best lead leading main latest newest last popular trending any one a an some".split())
+_LEADING = frozenset(
+    "top most best lead leading main latest newest last popular trending any one a an some".split()
+)
 
 
 def label_key(tool: ToolSchema, path: str, mention: Mention) -> str | None:
@@ -27,7 +40,9 @@ def label_key(tool: ToolSchema, path: str, mention: Mention) -> str | None:
                 members.setdefault(nouns(name), f"{prefix}.{name}".lstrip("."))
     wanted = ["email"] if mention.kind == "email" else [mention.naming or "", *_LABELS]
     suffixed = [key for words, key in members.items() if len(words) == 2 and words[1] in wanted[:3]]
-    return next((members[nouns(name)] for name in wanted if nouns(name) in members), suffixed[0] if suffixed else None)
+    return next(
+        (members[nouns(name)] for name in wanted if nouns(name) in members), suffixed[0] if suffixed else None
+    )
 
 
 def unnamed_item(goal: Goal, stems: frozenset[str], *, is_ranked: bool) -> Item:
@@ -44,7 +59,10 @@ def unnamed_item(goal: Goal, stems: frozenset[str], *, is_ranked: bool) -> Item:
 def _words_before(goal: Goal, stems: frozenset[str]) -> list[str]:
     for at, word in enumerate(goal.words):
         if stem(word) in stems:
-            phrase = re.split(r"\b(?:in|on|from|to|for|with|and)\b|(?<!all )(?<!each )\bof\b", " ".join(goal.words[max(0, at - 4) : at]))
+            phrase = re.split(
+                r"\b(?:in|on|from|to|for|with|and)\b|(?<!all )(?<!each )\bof\b",
+                " ".join(goal.words[max(0, at - 4) : at]),
+            )
             return phrase[-1].split()
     return []
 

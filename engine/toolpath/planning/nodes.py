@@ -62,5 +62,3 @@ class State:
     def covering(self, profile: Profile) -> "State":
         phrases = tuple(map(max, self.phrases, profile.phrases)) if self.phrases else profile.phrases
         return replace(self, phrases=phrases, terms=self.terms.union(profile.subject))
-
-

@@ -11,7 +11,14 @@ from toolpath.view import View
 from toolpath_cypher.database import Row
 from toolpath_ingest.models import ToolSchema
 
-_PRUNING = {"least_confidence": 0.45, "scored": 24, "returned": 6, "confidence": 0.6, "term": 0.1, "per_key": 0.05}
+_PRUNING = {
+    "least_confidence": 0.45,
+    "scored": 24,
+    "returned": 6,
+    "confidence": 0.6,
+    "term": 0.1,
+    "per_key": 0.05,
+}
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,8 @@ class Offers:
         needs = [
             {"tool": tool, "parameters": missing}
             for tool, parameters in wanted.items()
-            if (missing := [name for name in parameters if (tool, name) not in self._asked]) or tool not in self.profiles
+            if (missing := [name for name in parameters if (tool, name) not in self._asked])
+            or tool not in self.profiles
         ]
         if not needs:
             return
@@ -90,7 +98,9 @@ class Offers:
 
     def _offer(self, tool: ToolSchema, row: Row) -> Offer:
         edge = row["path"], row["field"], row["confidence"], row["evidence"], tuple(row["scope"])
-        return Offer(tool, *edge, self._scaled(row["cosine"]), self._boosts.get(tool.name, 0.0), self._profile(row))
+        return Offer(
+            tool, *edge, self._scaled(row["cosine"]), self._boosts.get(tool.name, 0.0), self._profile(row)
+        )
 
     def _profile(self, row: Row) -> Profile:
         return Profile(tuple(map(self._scaled, row["phrases"])), tuple(row["subject"]))

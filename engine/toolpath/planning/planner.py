@@ -35,10 +35,18 @@ def plan(view: View, prompt: str, target: str | None, known: Known) -> Plan:
             node, state = chains.cover(tool, State(nodes=state.nodes))
             state = _add_prerequisites(tool, chains, offers, state, steps, {tool.name})
             steps.add(node, "target")
-    return Plan(goal=prompt, steps=steps.steps, slots=steps.slots, selection=targets[-1][1], diagnostics=steps.diagnostics)
+    return Plan(
+        goal=prompt,
+        steps=steps.steps,
+        slots=steps.slots,
+        selection=targets[-1][1],
+        diagnostics=steps.diagnostics,
+    )
 
 
-def _add_prerequisites(tool: ToolSchema, chains: Chains, offers: Offers, state: State, steps: "Steps", seen: set[str]) -> State:
+def _add_prerequisites(
+    tool: ToolSchema, chains: Chains, offers: Offers, state: State, steps: "Steps", seen: set[str]
+) -> State:
     for offer in offers.curated(tool, None):
         required = offer.tool
         if required.name in seen or any(step.name == required.name for step in steps.steps):
@@ -81,14 +89,24 @@ class Steps:
                 self.add(source.node, "producer")
         label = fresh_label(self._taken)
         arguments = {name: self.argument(source, tool, name, label) for name, source in sources.items()}
-        same = next((step for step in self.steps if (step.name, step.arguments) == (tool.name, arguments)), None)
+        same = next(
+            (step for step in self.steps if (step.name, step.arguments) == (tool.name, arguments)), None
+        )
         if same and same.label:
             same.role = "target" if role == "target" else same.role
             return self._labels.setdefault(node, same.label)
         self._taken.add(label)
         bindings = [_binding(name, source) for name, source in sources.items()]
         self.steps.append(
-            Step(name=tool.name, arguments=arguments, label=label, operation=tool.operation, effect=tool.effect, role=role, bindings=bindings)
+            Step(
+                name=tool.name,
+                arguments=arguments,
+                label=label,
+                operation=tool.operation,
+                effect=tool.effect,
+                role=role,
+                bindings=bindings,
+            )
         )
         if tool.effect == "unknown":
             message = f"Nothing says whether {tool.name} writes, so running it needs approval."
@@ -101,16 +119,23 @@ class Steps:
         if isinstance(source, Value):
             if self._keeps_references and source.origin in ("entity", "memory"):
                 return source.value
-            return literal([source.value] if takes_list and not isinstance(source.value, list) else source.value)
+            return literal(
+                [source.value] if takes_list and not isinstance(source.value, list) else source.value
+            )
         if isinstance(source, Ask):
             return f"${self._question(source, schema, parameter, label)}$"
         # Of several lists on the way, the goal speaks of the last.
         outer = [Item(each=True) if source.item.each else Item(0) if tool.effect == "read" else Item()]
         items = [*outer * (source.path.count("[]") - 1), source.item]
         reference = Reference.to(self.add(source.node, "producer"), source.path, *items)
-        if Item() in reference.parts and not any(f"${reference.label}." in d.message or f"${reference.label}[" in d.message for d in self.diagnostics):
+        if Item() in reference.parts and not any(
+            f"${reference.label}." in d.message or f"${reference.label}[" in d.message
+            for d in self.diagnostics
+        ):
             message = f"The goal does not say which item {reference} is, so the user will choose."
-            self.diagnostics.append(Diagnostic(code="choice_needed", message=message, step=label, parameter=parameter))
+            self.diagnostics.append(
+                Diagnostic(code="choice_needed", message=message, step=label, parameter=parameter)
+            )
         is_list = "[]" in source.path and source.item.each
         return [str(reference)] if takes_list and not is_list else str(reference)
 
@@ -119,10 +144,18 @@ class Steps:
             name = self._questions[id(ask)] = fresh_name(parameter, {*self._taken, label})
             self._taken.add(name)
             choices = [choice for choice in schema.get("items", schema).get("enum", []) if choice is not None]
-            about = {"type": main_type(schema), "choices": choices, "description": schema.get("description", "")}
+            about = {
+                "type": main_type(schema),
+                "choices": choices,
+                "description": schema.get("description", ""),
+            }
             self.slots.append(Slot(name=name, step=label, parameter=parameter, reason=ask.reason, **about))
             if ask.code:
-                self.diagnostics.append(Diagnostic(code=ask.code, message=f"{parameter}: {ask.reason}", step=label, parameter=parameter))
+                self.diagnostics.append(
+                    Diagnostic(
+                        code=ask.code, message=f"{parameter}: {ask.reason}", step=label, parameter=parameter
+                    )
+                )
         return self._questions[id(ask)]
 
 

@@ -15,7 +15,14 @@ from toolpath_ingest.words import nouns, stem, terms
 _QUERY_WORDS = frozenset("q query search keyword term text filter name title".split())
 _TEXT_WORDS = frozenset("body text message content comment note".split())
 _STATES = {"close": "closed", "reopen": "open"}
-_PREPOSITIONS = {"origin": "from", "source": "from", "from": "from", "destination": "to", "target": "to", "to": "to"}
+_PREPOSITIONS = {
+    "origin": "from",
+    "source": "from",
+    "from": "from",
+    "destination": "to",
+    "target": "to",
+    "to": "to",
+}
 _FORMATS = {"email": ("email", "mail"), "url": ("url", "uri", "link"), "date": ("date", "time", "day")}
 
 
@@ -39,8 +46,13 @@ def is_query(each: Input, tool: ToolSchema) -> bool:
     is_text = each.type in ("string", None) and "enum" not in tool.parameters["properties"].get(each.name, {})
     name = nouns(each.name)
     is_named = bool(name) and (name[-1] in _QUERY_WORDS - {"filter"} or name[0] in ("search", "query"))
-    return tool.effect != "write" and is_text and each.role == "data" and each.location != "path" and is_named and (
-        len(name) == 1 or each.required or name[0] in ("search", "query")
+    return (
+        tool.effect != "write"
+        and is_text
+        and each.role == "data"
+        and each.location != "path"
+        and is_named
+        and (len(name) == 1 or each.required or name[0] in ("search", "query"))
     )
 
 
@@ -50,7 +62,11 @@ def stated_value(each: Input, tool: ToolSchema, goal: Goal, used: Collection[Men
     item = schema.get("items", schema)
     if "enum" in item:
         found = _choice(each, item, tool, goal)
-    elif nouns(each.name) in (("state",), ("status",)) and tool.effect == "write" and goal.clause.verb in _STATES:
+    elif (
+        nouns(each.name) in (("state",), ("status",))
+        and tool.effect == "write"
+        and goal.clause.verb in _STATES
+    ):
         found = Stated(_STATES[goal.clause.verb or ""])
     elif is_key(each):
         found = _key(each, item, tool, goal, used)
@@ -82,7 +98,11 @@ def _choice(each: Input, schema: Json, tool: ToolSchema, goal: Goal) -> Stated |
         said -= vocabulary(tool)
         if tool.effect != "write" or goal.clause.action == "create":
             said -= set(terms(goal.clause.verb or ""))
-    matches = [value for value in schema["enum"] if isinstance(value, str) and terms(value) and said.issuperset(terms(value))]
+    matches = [
+        value
+        for value in schema["enum"]
+        if isinstance(value, str) and terms(value) and said.issuperset(terms(value))
+    ]
     if matches:
         return Stated(max(matches, key=lambda value: len(terms(value))))
     return Stated(schema["enum"][0]) if each.required and len(schema["enum"]) == 1 else None
@@ -93,17 +113,45 @@ def _key(each: Input, schema: Json, tool: ToolSchema, goal: Goal, used: Collecti
         return pair
     attribute = (each.field or "").rpartition(".")[2]
     is_handle = attribute in (*HANDLE_WORDS, "key", "code") and main_type(schema) in ("string", None)
-    stems = frozenset(terms(attribute)) if attribute not in (*HANDLE_WORDS, "id", "number", "key", "code", "sha") else entity_stems(each)
-    is_last = tool is goal.target and each is [other for other in tool.metadata.api_contract.consumes if is_key(other) and (other.required or other is each)][-1]
-    unclaimed = [m for m in goal.own_mentions if m.kind == "code" and is_last and each.required and re.search(r"[-_#@]", m.text) and re.search(r"\d|^[#@]", m.text)]
+    stems = (
+        frozenset(terms(attribute))
+        if attribute not in (*HANDLE_WORDS, "id", "number", "key", "code", "sha")
+        else entity_stems(each)
+    )
+    is_last = (
+        tool is goal.target
+        and each
+        is [
+            other
+            for other in tool.metadata.api_contract.consumes
+            if is_key(other) and (other.required or other is each)
+        ][-1]
+    )
+    unclaimed = [
+        m
+        for m in goal.own_mentions
+        if m.kind == "code"
+        and is_last
+        and each.required
+        and re.search(r"[-_#@]", m.text)
+        and re.search(r"\d|^[#@]", m.text)
+    ]
     for mention in [*goal.naming(stems, vocabulary(tool)), *unclaimed]:
         if mention in used or (mention.kind == "ordinal" and attribute != "number"):
             continue
-        if mention.number is not None and mention.kind != "quoted" and not (mention.kind == "number" and not stems & set(mention.before)):
+        if (
+            mention.number is not None
+            and mention.kind != "quoted"
+            and not (mention.kind == "number" and not stems & set(mention.before))
+        ):
             return Stated(mention.number if main_type(schema) != "string" else str(mention.number), mention)
         looks_like_id = mention.kind == "code" and not mention.naming and bool(re.search(r"\d", mention.text))
         if main_type(schema) in ("string", None) and mention.is_name and "/" not in mention.text:
-            if (is_handle and (mention.kind != "quoted" or " " not in mention.text or attribute == "name")) or looks_like_id or stems != entity_stems(each):
+            if (
+                (is_handle and (mention.kind != "quoted" or " " not in mention.text or attribute == "name"))
+                or looks_like_id
+                or stems != entity_stems(each)
+            ):
                 return Stated(mention.text.removeprefix("@"), mention)
     return None
 
@@ -128,16 +176,36 @@ def _plain(each: Input, schema: Json, tool: ToolSchema, goal: Goal, free: list[M
     if kind in ("integer", "number"):
         numbers = [mention for mention in free if mention.kind == "number"]
         beside = [mention for mention in numbers if mention.is_beside(own)]
-        inputs = [other for other in tool.metadata.api_contract.consumes if other.required and other.type in ("integer", "number")]
+        inputs = [
+            other
+            for other in tool.metadata.api_contract.consumes
+            if other.required and other.type in ("integer", "number")
+        ]
         found = beside or (numbers if each.required and len(numbers) == len(inputs) == 1 else [])
-        return Stated(found[0].number, found[0]) if found and (kind == "number" or isinstance(found[0].number, int)) else None
-    found = [mention for mention in free if mention.kind != "ordinal" and own & set(mention.before[-1:]) and not mention.naming]
+        return (
+            Stated(found[0].number, found[0])
+            if found and (kind == "number" or isinstance(found[0].number, int))
+            else None
+        )
+    found = [
+        mention
+        for mention in free
+        if mention.kind != "ordinal" and own & set(mention.before[-1:]) and not mention.naming
+    ]
     resource = set(terms(tool.metadata.ai_metadata.resource)[-1:])
     if tool.metadata.ai_metadata.action == "create" and (each.required or len(name) == 1 or resource & own):
         is_label = name[-1] in ("name", "title") and (len(name) == 1 or bool(resource & set(map(stem, name))))
-        has_label = any(nouns(other)[-1:] in (("name",), ("title",)) for other in tool.parameters["properties"])
+        has_label = any(
+            nouns(other)[-1:] in (("name",), ("title",)) for other in tool.parameters["properties"]
+        )
         if is_label or (name[-1] in _TEXT_WORDS and not has_label):
-            about = [m for m in free if m.is_name and (m.naming or m.kind == "quoted") and (resource & set(m.before) or not m.before)]
+            about = [
+                m
+                for m in free
+                if m.is_name
+                and (m.naming or m.kind == "quoted")
+                and (resource & set(m.before) or not m.before)
+            ]
             found = about or found
     if name[-1] in _TEXT_WORDS:
         found = [mention for mention in free if mention.naming == "text"] or found

@@ -115,4 +115,6 @@ class _Reader:
 
     def _error(self, expected: str) -> InputError:
         found = self._text[self._at : self._at + 20]
-        return InputError(f"Cannot read the call: expected {expected} at character {self._at + 1}, found {found!r}.")
+        return InputError(
+            f"Cannot read the call: expected {expected} at character {self._at + 1}, found {found!r}."
+        )

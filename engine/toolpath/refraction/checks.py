@@ -23,7 +23,16 @@ def check(calls: list[Call], tools: Mapping[str, ToolSchema], memory: Mapping[st
     for step, call in enumerate(calls):
         for code, parameter, message in _flow_problems(calls, step, tools, memory):
             is_note = code in ("open_question", "duplicate_label")
-            issues.append(Issue(code=code, message=message, step=step, tool=call.name, parameter=parameter, severity="note" if is_note else "error"))
+            issues.append(
+                Issue(
+                    code=code,
+                    message=message,
+                    step=step,
+                    tool=call.name,
+                    parameter=parameter,
+                    severity="note" if is_note else "error",
+                )
+            )
         if tool := tools.get(call.name):
             is_closed = not tool.parameters.get("additionalProperties")
             issues += [
@@ -44,7 +53,14 @@ def check(calls: list[Call], tools: Mapping[str, ToolSchema], memory: Mapping[st
 def questions(calls: list[Call], memory: Mapping[str, Any]) -> list[str]:
     """The bare `$name$`s that neither a step nor memory answers."""
     known = {*memory, *(call.label for call in calls)}
-    return list(dict.fromkeys(r.label for call in calls for r in references_in(call.arguments) if r.label not in known and is_question(r)))
+    return list(
+        dict.fromkeys(
+            r.label
+            for call in calls
+            for r in references_in(call.arguments)
+            if r.label not in known and is_question(r)
+        )
+    )
 
 
 def is_question(reference: Reference) -> bool:
@@ -81,7 +97,11 @@ def _flow_problems(
     if call.name not in tools and call.name != RESULT_CALL:
         yield "unknown_tool", None, f"There is no tool {call.name[:200]!r}."
     if call.label and labelled(calls[:step], call.label):
-        yield "duplicate_label", None, f"The label {call.label} is used again, and from here on means {call.name}."
+        yield (
+            "duplicate_label",
+            None,
+            f"The label {call.label} is used again, and from here on means {call.name}.",
+        )
     for parameter, value in call.arguments.items():
         if closed_reference(value, {*memory, *(each.label for each in calls)}):
             yield "malformed_reference", parameter, f"{call.name}: {value} lacks its closing $."
@@ -98,4 +118,8 @@ def _flow_problems(
             elif is_question(reference) and reference.label != call.label:
                 yield "open_question", parameter, f"{where}, which the user has yet to give."
             else:
-                yield "unknown_label", parameter, f"{where}, but no earlier call is labelled {reference.label}."
+                yield (
+                    "unknown_label",
+                    parameter,
+                    f"{where}, but no earlier call is labelled {reference.label}.",
+                )

@@ -49,4 +49,6 @@ class Draft:
         def name(each: Call) -> str:
             return self.tools[each.name].name if each.name in self.tools else each.name
 
-        self.changes.append(Change(kind=kind, message=message, tool=name(call), producer=producer and name(producer)))
+        self.changes.append(
+            Change(kind=kind, message=message, tool=name(call), producer=producer and name(producer))
+        )

@@ -11,12 +11,13 @@ from toolpath_cypher.errors import InputError
 MAX_CALLS = 200
 MAX_TEXT = 1_000_000
 
-_SEQUENCES = ("steps", "output", "calls", "tool_calls", "content")
+_SEQUENCES = ("steps", "output", "calls", "tool_calls", "content", "parts")
+_CALL_TYPES = (None, "function", "function_call", "tool_call", "tool_use")
 _ARGUMENTS = ("arguments", "args", "input", "parameters")
 
 
 def read_calls(sequence: Any) -> list[Call]:
-    calls = _calls(sequence, 0)
+    calls = calls_in(sequence)
     if not calls:
         raise InputError("There is no tool call in the input.")
     if len(calls) > MAX_CALLS:
@@ -24,10 +25,19 @@ def read_calls(sequence: Any) -> list[Call]:
     return calls
 
 
+def calls_in(response: Any) -> list[Call]:
+    """The calls in a sequence or a model's response, which may have none."""
+    return _calls(response, 0)
+
+
 def prompt_of(sequence: Any) -> str | None:
     """The user's prompt, which NESTFUL data and plans carry along."""
     data = _as_mapping(sequence) or {}
-    prompts = (data.get(key) for key in ("input", "query", "goal")) if any(key in data for key in _SEQUENCES) else ()
+    prompts = (
+        (data.get(key) for key in ("input", "query", "goal"))
+        if any(key in data for key in _SEQUENCES)
+        else ()
+    )
     return next((prompt for prompt in prompts if isinstance(prompt, str) and prompt), None)
 
 
@@ -37,18 +47,33 @@ def _calls(value: Any, depth: int) -> list[Call]:
     if isinstance(value, str):
         if len(value) > MAX_TEXT:
             raise InputError(f"The text is longer than the limit of {MAX_TEXT:,} characters.")
-        return _calls(_json(value, "The text"), depth + 1) if value.lstrip()[:1] in ("[", "{") else parse_calls(value)
+        return (
+            _calls(_json(value, "The text"), depth + 1)
+            if value.lstrip()[:1] in ("[", "{")
+            else parse_calls(value)
+        )
     if isinstance(value, list | tuple):
         return [call for member in value[: MAX_CALLS + 1] for call in _calls(member, depth + 1)]
     data = _as_mapping(value)
     if data is None:
         raise InputError(f"A {type(value).__name__} is not a tool call.")
+    if (
+        inner_message := data.get("choices")
+        or data.get("candidates")
+        or data.get("message")
+        or _as_mapping(data.get("content"))
+    ):
+        return _calls(inner_message[:1] if isinstance(inner_message, list) else inner_message, depth + 1)
     for key in _SEQUENCES:
-        if isinstance(data.get(key), list) and data[key] and not any(name in data for name in ("arguments", "args")):
+        if (
+            isinstance(data.get(key), list)
+            and data[key]
+            and not any(name in data for name in ("arguments", "args"))
+        ):
             return _calls(data[key], depth + 1)
-    if data.get("type") in ("text", "thinking", "reasoning", "message", "output_text"):
-        return []
-    inner = _as_mapping(data.get("function") or data.get("functionCall")) or data
+    inner = _as_mapping(data.get("function") or data.get("functionCall") or data.get("function_call")) or data
+    if inner is data and (data.get("type") not in _CALL_TYPES or "role" in data or data.get("text")):
+        return []  # a model's prose or reasoning
     if not isinstance(name := inner.get("name"), str):
         raise InputError("A tool call needs a `name`.")
     arguments = next((inner[key] for key in _ARGUMENTS if inner.get(key) is not None), {})

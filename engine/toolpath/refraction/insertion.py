@@ -21,23 +21,34 @@ from toolpath_ingest.words import nouns, terms
 def insert_labelled(draft: Draft, call: Call, parameter: str, dangling: Reference) -> Call | None:
     """Add the call that a reference's label once stood for: one that returns every field used under it."""
     mapped = [mapping.source_name for mapping in draft.mappings if mapping.target_name == parameter]
-    wanted = [r for each in draft.calls[draft.position(call) :] for r in references_in(each.arguments) if r.label == dangling.label and r.path]
+    wanted = [
+        r
+        for each in draft.calls[draft.position(call) :]
+        for r in references_in(each.arguments)
+        if r.label == dangling.label and r.path
+    ]
     tool = best_producer(draft, call, parameter, wanted, is_sure=bool(mapped))
     if tool is None:
         return None
     is_free = all(each.label != dangling.label for each in draft.calls) and dangling.label not in draft.memory
     added = add_call(draft, call, tool, dangling.label if is_free else None)
-    call.arguments = rewrite(call.arguments, lambda r: Reference(added.label or "", r.path) if r.label == dangling.label else r)
+    call.arguments = rewrite(
+        call.arguments, lambda r: Reference(added.label or "", r.path) if r.label == dangling.label else r
+    )
     return added
 
 
-def best_producer(draft: Draft, call: Call, parameter: str, wanted: list[Reference], *, is_sure: bool) -> ToolSchema | None:
+def best_producer(
+    draft: Draft, call: Call, parameter: str, wanted: list[Reference], *, is_sure: bool
+) -> ToolSchema | None:
     view, consumer = draft.view, draft.tools.get(call.name)
     leaves = sorted({reference.contract_path.replace("[]", "").rpartition(".")[2] for reference in wanted})
     if not leaves:
         return None
     is_qualified = any("_".join(nouns(leaf)) not in GENERIC for leaf in leaves)
-    texts = [clause.text for clause in split_clauses(draft.query)] or [consumer.metadata.ai_metadata.search_summary if consumer else parameter]
+    texts = [clause.text for clause in split_clauses(draft.query)] or [
+        consumer.metadata.ai_metadata.search_summary if consumer else parameter
+    ]
     rows = view.reader.rows(
         "repair/producers_of_path",
         lucene=" ".join(f"+output_terms:{output_term(leaf)}" for leaf in leaves[:20]),
@@ -50,14 +61,30 @@ def best_producer(draft: Draft, call: Call, parameter: str, wanted: list[Referen
     options = []
     for row in rows:
         tool = view.tools.parse(row["tool"])
-        declares = all(tool_has(tool, reference) and at_path(tool.output_schema or {}, reference.contract_path) for reference in wanted)
+        declares = all(
+            tool_has(tool, reference) and at_path(tool.output_schema or {}, reference.contract_path)
+            for reference in wanted
+        )
         is_asked = row["cosine"] > 0.35 and bool(draft.query)
-        is_wanted = (row["linked"] or is_qualified or is_asked or is_sure) and (tool.effect != "write" or is_asked)
+        is_wanted = (row["linked"] or is_qualified or is_asked or is_sure) and (
+            tool.effect != "write" or is_asked
+        )
         # An HTTP API's ids have entities, so there the graph alone says who may produce one.
-        if view.permits(tool) and declares and is_wanted and not (tool.metadata.openapi and not is_sure) and tool.metadata.ai_metadata.action != "delete":
+        if (
+            view.permits(tool)
+            and declares
+            and is_wanted
+            and not (tool.metadata.openapi and not is_sure)
+            and tool.metadata.ai_metadata.action != "delete"
+        ):
             keys = sum(each.required and is_key(each) for each in tool.metadata.api_contract.consumes)
             can_look_up = any(is_query(each, tool) for each in tool.metadata.api_contract.consumes)
-            cost = 0.3 * keys + 0.25 * (tool.name in present) + 0.05 * (tool.effect != "read") - 0.15 * can_look_up
+            cost = (
+                0.3 * keys
+                + 0.25 * (tool.name in present)
+                + 0.05 * (tool.effect != "read")
+                - 0.15 * can_look_up
+            )
             options.append((row["cosine"] + 0.3 * row["linked"] - cost, tool))
     return max(options, key=lambda option: option[0])[1] if options else None
 
@@ -72,17 +99,26 @@ def add_call(draft: Draft, before: Call, tool: ToolSchema, label: str | None) ->
 def inputs_to_fill(tool: ToolSchema) -> list[str]:
     """What a new call needs: its required inputs, or failing any, its search text."""
     consumes = tool.metadata.api_contract.consumes
-    return list(tool.parameters.get("required", ())) or [each.name for each in consumes if is_query(each, tool)][:1]
+    return (
+        list(tool.parameters.get("required", ()))
+        or [each.name for each in consumes if is_query(each, tool)][:1]
+    )
 
 
 def insert_chain(draft: Draft, call: Call, each: Input) -> object | None:
     """Add the planner's best chain for an input, and return the argument that takes its value."""
     tool = draft.tools[call.name]
     clause = Clause(draft.query or tool.metadata.ai_metadata.search_summary.lower())
-    given = {f"{other.field or other.name}": call.arguments[other.name] for other in tool.metadata.api_contract.consumes if other.name in call.arguments and other is not each and other.field != each.field and is_key(other)}
+    given = {
+        f"{other.field or other.name}": call.arguments[other.name]
+        for other in tool.metadata.api_contract.consumes
+        if other.name in call.arguments and other is not each and other.field != each.field and is_key(other)
+    }
     memory = {key: f"${key}$" for key in draft.memory if key.isidentifier()}
     goal = Goal(clause, clause.text, Known(given, memory), tool)
-    spent = {term for other in draft.calls for value in other.arguments.values() for term in terms(str(value))}
+    spent = {
+        term for other in draft.calls for value in other.arguments.values() for term in terms(str(value))
+    }
     state = State(used=frozenset(m for m in goal.mentions if spent.issuperset(terms(m.text))))
     source, _ = Chains(goal, Offers(draft.view, clause, [])).cover_input(each, tool, state)
     if not isinstance(source, Flow):
@@ -90,7 +126,11 @@ def insert_chain(draft: Draft, call: Call, each: Input) -> object | None:
     steps = Steps(draft.taken_names(), keeps_references=True)
     argument: object = steps.argument(source, tool, each.name, call.label or "")
     for step in steps.steps:
-        _place(draft, Call(name=draft.spelling_of(steps.tools[step.name]), arguments=step.arguments, label=step.label), call)
+        _place(
+            draft,
+            Call(name=draft.spelling_of(steps.tools[step.name]), arguments=step.arguments, label=step.label),
+            call,
+        )
     for slot in steps.slots:
         draft.note("ask", call, f"Ask the user for {slot.name}.")
     return argument

@@ -28,18 +28,33 @@ class Mapper:
         from toolpath.refraction.refractor import tools_of
 
         contracts = [tool.metadata.api_contract for tool in tools_of(catalog)]
-        targets = sorted({each.name for contract in contracts for each in contract.consumes if each.role == "data"})
-        sources = sorted({each.path.replace("[]", "").rpartition(".")[2] for c in contracts for each in c.produces} - {""})
+        targets = sorted(
+            {each.name for contract in contracts for each in contract.consumes if each.role == "data"}
+        )
+        sources = sorted(
+            {each.path.replace("[]", "").rpartition(".")[2] for c in contracts for each in c.produces} - {""}
+        )
         if not targets or not sources:
             return []
         embedder = load_embedder(self._model)
-        wanted, offered = (embedder.embed([" ".join(without_role(nouns(name))) for name in names]) for names in (targets, sources))
+        wanted, offered = (
+            embedder.embed([" ".join(without_role(nouns(name))) for name in names])
+            for names in (targets, sources)
+        )
         mappings = []
         for target, vector in zip(targets, wanted, strict=True):
             scores = offered @ vector
-            close = [at for at in sorted(np.flatnonzero(scores >= threshold), key=lambda at: -scores[at]) if sources[at] != target]
+            close = [
+                at
+                for at in sorted(np.flatnonzero(scores >= threshold), key=lambda at: -scores[at])
+                if sources[at] != target
+            ]
             mappings += [
-                Mapping(source_name=sources[at], target_name=target, probability=round(float(np.clip(scores[at], 0, 1)), 4))
+                Mapping(
+                    source_name=sources[at],
+                    target_name=target,
+                    probability=round(float(np.clip(scores[at], 0, 1)), 4),
+                )
                 for at in close[:top_k]
             ]
         return mappings

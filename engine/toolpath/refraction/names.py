@@ -33,13 +33,25 @@ def rename_tool(draft: Draft, call: Call) -> None:
     for row in rows:
         tool = view.tools.parse(row["tool"])
         spellings = [tool.operation] if draft.by_operation else [tool.name, tool.operation]
-        close = [(edits, not draft.by_operation and name != tool.name, name) for name in spellings if (edits := typo_distance(written, name)) is not None]
+        close = [
+            (edits, not draft.by_operation and name != tool.name, name)
+            for name in spellings
+            if (edits := typo_distance(written, name)) is not None
+        ]
         misfits = len(call.arguments.keys() - tool.parameters["properties"].keys())
         misfits += len(set(tool.parameters.get("required", ())) - call.arguments.keys())
         if view.permits(tool) and _does_the_same(written, tool):
             if close:
                 spelling = nearest_spelling(written, spellings) or min(close)[2]
-                options.append((min(close)[0] + misfits / 2 - (spelling.lower() != spelling and _has_same_case(written, spelling)) / 10, spelling, tool))
+                options.append(
+                    (
+                        min(close)[0]
+                        + misfits / 2
+                        - (spelling.lower() != spelling and _has_same_case(written, spelling)) / 10,
+                        spelling,
+                        tool,
+                    )
+                )
             elif row["meaning"] >= _SAME_TOOL and not misfits and (call.arguments or tool.effect == "read"):
                 options.append((10 - 2 * row["meaning"], spellings[0], tool))
     options.sort(key=lambda option: option[0])
@@ -70,14 +82,21 @@ def _by_meaning(draft: Draft, name: str, value: Any, tool: ToolSchema, unset: li
     missing = [
         each
         for each in unset
-        if each in tool.parameters.get("required", ()) and not any(p.is_error for p in problems(value, properties[each], ()))
+        if each in tool.parameters.get("required", ())
+        and not any(p.is_error for p in problems(value, properties[each], ()))
     ]
     reference = whole_reference(value)
     spellings = [name, *([reference.contract_path] if reference else [])]
-    by_words = [each for each in missing if any(path_likeness(spelling, each) >= 0.6 for spelling in spellings)]
+    by_words = [
+        each for each in missing if any(path_likeness(spelling, each) >= 0.6 for spelling in spellings)
+    ]
     if len(by_words) == 1 or not missing:
         return by_words[0] if by_words else None
-    texts = [text for each in missing for text in (" ".join(words(each)), first_sentence(properties[each].get("description", each), 60))]
+    texts = [
+        text
+        for each in missing
+        for text in (" ".join(words(each)), first_sentence(properties[each].get("description", each), 60))
+    ]
     asked, *offered = np.array(draft.view.vectors([" ".join(words(name[:100])), *texts]))
     baseline = draft.view.state.baseline
     scores = ((np.array(offered) @ asked).reshape(-1, 2).max(axis=1) - baseline) / (1 - baseline)

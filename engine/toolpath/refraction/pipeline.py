@@ -31,7 +31,12 @@ class Task:
 
     @classmethod
     def of(
-        cls, sequence: Any, memory: MappingOf[str, Any] | None, query: str | None, mappings: Iterable[Mapping] | None, given_only: bool
+        cls,
+        sequence: Any,
+        memory: MappingOf[str, Any] | None,
+        query: str | None,
+        mappings: Iterable[Mapping] | None,
+        given_only: bool,
     ) -> "Task":
         prompt = check_prompt(query or prompt_of(sequence) or "")
         listed = [Mapping.model_validate(mapping, from_attributes=True) for mapping in mappings or ()]
@@ -45,7 +50,9 @@ def checked(task: Task, tools: MappingOf[str, ToolSchema]) -> Refraction:
     if _errors(issues):
         return Refraction(report=Report(determination=False), issues=issues, diff=diff)
     asks = questions(task.calls, task.memory)
-    return Refraction(report=Report(determination=True), issues=issues, calls=task.calls, asks=asks, diff=diff)
+    return Refraction(
+        report=Report(determination=True), issues=issues, calls=task.calls, asks=asks, diff=diff
+    )
 
 
 def refract_in(view: View, task: Task, *, by_operation: bool = False) -> Refraction:
@@ -55,7 +62,16 @@ def refract_in(view: View, task: Task, *, by_operation: bool = False) -> Refract
     if result.report.determination:
         return result
     by_operation = by_operation or any(name == tool.operation != tool.name for name, tool in tools.items())
-    draft = Draft(view, read_calls(task.calls), tools, task.memory, task.query, task.mappings, task.may_insert, by_operation)
+    draft = Draft(
+        view,
+        read_calls(task.calls),
+        tools,
+        task.memory,
+        task.query,
+        task.mappings,
+        task.may_insert,
+        by_operation,
+    )
     repair(draft)
     if remaining := _errors(check(draft.calls, draft.tools, task.memory)):
         result.report.reason = f"No repair was found. {remaining[0].message}"
@@ -67,7 +83,9 @@ def refract_in(view: View, task: Task, *, by_operation: bool = False) -> Refract
     return result
 
 
-def within(timeout: float | None, work: Callable[[], Refraction], known: Refraction | None = None) -> Refraction:
+def within(
+    timeout: float | None, work: Callable[[], Refraction], known: Refraction | None = None
+) -> Refraction:
     """Run `work`, and answer in time whatever it does. `known` is a verdict that needed no database."""
     outcome: Future[Refraction] = Future()
 

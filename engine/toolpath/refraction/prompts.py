@@ -36,10 +36,16 @@ def generate_prompt(
         if (tool := refractor.tool(name))
     ]
     if prompt_type == PromptType.SANITY_CHECK or result.report.determination is not False:
-        opening = "Check these tool calls against the specs. Answer with the calls, corrected if they need it."
+        opening = (
+            "Check these tool calls against the specs. Answer with the calls, corrected if they need it."
+        )
     else:
         opening = "These tool calls cannot run as they are. Answer with corrected calls."
-    parts = [opening, _tagged("tool_call", [call.model_dump() for call in calls]), _tagged("tool_specs", specs)]
+    parts = [
+        opening,
+        _tagged("tool_call", [call.model_dump() for call in calls]),
+        _tagged("tool_specs", specs),
+    ]
     if known := memory_objects or memory:
         parts.append(_tagged("memory", dict(known)))
     if has_help and result.issues:
@@ -53,5 +59,7 @@ def generate_prompt(
 
 
 def _tagged(tag: str, value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=str).replace("</", "<\\/")  # a value cannot close the tag
+    text = json.dumps(value, ensure_ascii=False, default=str).replace(
+        "</", "<\\/"
+    )  # a value cannot close the tag
     return f"<{tag}>{text}</{tag}>"

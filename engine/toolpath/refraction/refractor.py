@@ -49,7 +49,13 @@ class Refractor:
         memory_objects: MappingOf[str, Any] | None = None,
     ) -> Refraction:
         """Check calls, and repair them if they are wrong. `memory_objects` is another name for `memory`."""
-        task = Task.of(sequence, memory or memory_objects, query, [*self.mappings, *(mappings or ())], use_given_operators_only)
+        task = Task.of(
+            sequence,
+            memory or memory_objects,
+            query,
+            [*self.mappings, *(mappings or ())],
+            use_given_operators_only,
+        )
         if isinstance(self.catalog, Catalog):
             return self.catalog._refract(task, timeout)
         verdict = checked(task, self._by_name)
@@ -79,7 +85,10 @@ class Refractor:
 
     @cached_property
     def _by_name(self) -> dict[str, ToolSchema]:
-        safe = {candidate_names(tool.name, "specs", (tool.document, tool.operation))[0]: tool for tool in self._specs}
+        safe = {
+            candidate_names(tool.name, "specs", (tool.document, tool.operation))[0]: tool
+            for tool in self._specs
+        }
         return safe | {tool.operation: tool for tool in self._specs}
 
 
@@ -96,5 +105,10 @@ def refract(
 ) -> Refraction:
     """Check one call or a sequence against a Catalog or plain tool specs, and repair it if it is wrong."""
     return Refractor(catalog).refract(
-        sequence, memory or memory_objects, query, mappings=mappings, use_given_operators_only=use_given_operators_only, timeout=timeout
+        sequence,
+        memory or memory_objects,
+        query,
+        mappings=mappings,
+        use_given_operators_only=use_given_operators_only,
+        timeout=timeout,
     )

@@ -59,12 +59,19 @@ def _reorder(draft: Draft) -> None:
     def place(at: int) -> None:
         visited.add(at)
         for reference in references_in(given[at].arguments):
-            holders = [index for index, call in enumerate(given) if call.label == reference.label and index != at]
+            holders = [
+                index for index, call in enumerate(given) if call.label == reference.label and index != at
+            ]
             before = [index for index in holders if index < at]
             for index in before[-1:] or holders[: reference.label not in draft.memory]:
                 if index not in visited:
                     place(index)
-                    draft.note("reorder", given[at], f"Call {given[index].name} before {given[at].name}.", given[index])
+                    draft.note(
+                        "reorder",
+                        given[at],
+                        f"Call {given[index].name} before {given[at].name}.",
+                        given[index],
+                    )
         ordered.append(given[at])
 
     for at in range(len(given)):
@@ -81,17 +88,26 @@ def _mend_references(draft: Draft, call: Call, parameter: str) -> None:
         sources = Sources(draft, call, parameter)
         is_dangling = labelled(draft.earlier(call), broken.label) is None and broken.label not in draft.memory
         found = sources.like(broken)
-        if found is None and is_dangling and draft.may_insert and (added := insert_labelled(draft, call, parameter, broken)):
+        if (
+            found is None
+            and is_dangling
+            and draft.may_insert
+            and (added := insert_labelled(draft, call, parameter, broken))
+        ):
             _fill_added(draft, added, 1)
         elif found:
             mended = sources.reference(found, broken)
-            call.arguments[parameter] = rewrite(call.arguments[parameter], lambda r, a=broken, b=mended: b if r == a else r)  # type: ignore[misc]
+            call.arguments[parameter] = rewrite(
+                call.arguments[parameter], lambda r, a=broken, b=mended: b if r == a else r
+            )  # type: ignore[misc]
             draft.note("rebind", call, f"Use {mended} in place of {broken}.", found.call)
         elif call.arguments[parameter] == str(broken) and sources.input:
             call.arguments[parameter] = _value_for(draft, call, parameter, 0)
         else:
             asked = whole_reference(draft.question(call, parameter)) or broken
-            call.arguments[parameter] = rewrite(call.arguments[parameter], lambda r, a=broken, b=asked: b if r == a else r)  # type: ignore[misc]
+            call.arguments[parameter] = rewrite(
+                call.arguments[parameter], lambda r, a=broken, b=asked: b if r == a else r
+            )  # type: ignore[misc]
 
 
 def _is_sound(draft: Draft, call: Call, reference: Reference) -> bool:
@@ -116,7 +132,9 @@ def _value_for(draft: Draft, call: Call, parameter: str, depth: int) -> Any:
     sources = Sources(draft, call, parameter)
     schema = draft.tools[call.name].parameters["properties"][parameter]
     found = sources.linked()
-    is_firm = found is not None and (found.call is None or (sources.input is not None and is_key(sources.input)))
+    is_firm = found is not None and (
+        found.call is None or (sources.input is not None and is_key(sources.input))
+    )
     if not is_firm and (stated := sources.stated()) is not None:
         draft.note("fill", call, f"Take {parameter} from the user's prompt: {stated}")
         return literal(stated)
@@ -139,7 +157,9 @@ def _value_for(draft: Draft, call: Call, parameter: str, depth: int) -> Any:
 def _mapped_producer(draft: Draft, call: Call, parameter: str, depth: int) -> Found | None:
     for mapping in sorted(draft.mappings, key=lambda each: -each.probability):
         wanted = [Reference.to("", mapping.source_name)]
-        if mapping.target_name == parameter and (tool := best_producer(draft, call, parameter, wanted, is_sure=True)):
+        if mapping.target_name == parameter and (
+            tool := best_producer(draft, call, parameter, wanted, is_sure=True)
+        ):
             added = add_call(draft, call, tool, None)
             _fill_added(draft, added, depth + 1)
             return Found(added.label, mapping.source_name, added)
@@ -147,7 +167,11 @@ def _mapped_producer(draft: Draft, call: Call, parameter: str, depth: int) -> Fo
 
 
 def _mend_values(draft: Draft, call: Call, parameters: Json) -> None:
-    errors = [problem for problem in member_problems(call.arguments, parameters, (), is_closed=False) if problem.is_error]
+    errors = [
+        problem
+        for problem in member_problems(call.arguments, parameters, (), is_closed=False)
+        if problem.is_error
+    ]
     renamed: set[tuple[str | int, ...]] = set()
     for problem in errors:
         holder, schema = call.arguments, parameters
@@ -157,7 +181,9 @@ def _mend_values(draft: Draft, call: Call, parameters: Json) -> None:
             renamed |= _mend_value(draft, call, holder, schema, problem)
 
 
-def _mend_value(draft: Draft, call: Call, holder: Any, parent: Json, problem: Problem) -> set[tuple[str | int, ...]]:
+def _mend_value(
+    draft: Draft, call: Call, holder: Any, parent: Json, problem: Problem
+) -> set[tuple[str | int, ...]]:
     """Returns the paths that are now settled."""
     key = problem.path[-1]
     schema, name = _child(parent, key), next(part for part in reversed(problem.path) if isinstance(part, str))
@@ -165,10 +191,21 @@ def _mend_value(draft: Draft, call: Call, holder: Any, parent: Json, problem: Pr
         value = holder.pop(key)
         meant = nearest_spelling(name, [each for each in parent.get("properties", ()) if each not in holder])
         holder |= {meant: value} if meant else {}
-        draft.note("rename" if meant else "drop", call, f"Rename {name} to {meant}." if meant else f"Leave out {name}.")
+        draft.note(
+            "rename" if meant else "drop",
+            call,
+            f"Rename {name} to {meant}." if meant else f"Leave out {name}.",
+        )
         return {(*problem.path[:-1], meant or "")}
     if problem.code == "missing_parameter":
-        slip = next((each for each in holder if each not in parent.get("properties", ()) and typo_distance(str(each), name) is not None), None)
+        slip = next(
+            (
+                each
+                for each in holder
+                if each not in parent.get("properties", ()) and typo_distance(str(each), name) is not None
+            ),
+            None,
+        )
         holder[key] = holder.pop(slip) if slip else draft.question(call, name)
         if slip:
             draft.note("rename", call, f"Rename {slip} to {name}.")
@@ -182,15 +219,25 @@ def _mend_value(draft: Draft, call: Call, holder: Any, parent: Json, problem: Pr
 
 def _same_value(value: Any, schema: Json) -> Any:
     """The value as the schema wants it written: a choice's own spelling, or one item as a list."""
-    options: list[Any] = [[value]] if main_type(schema) == "array" else value[:1] if isinstance(value, list) and len(value) == 1 else []
+    options: list[Any] = (
+        [[value]]
+        if main_type(schema) == "array"
+        else value[:1]
+        if isinstance(value, list) and len(value) == 1
+        else []
+    )
     if isinstance(value, str):
         choices = [choice for choice in schema.get("enum", ()) if isinstance(choice, str)]
         # Among short codes, one letter is another meaning.
         spelled = [choice for choice in choices if len(choice) > 4 or typo_distance(value, choice) == 0]
         options += filter(None, [nearest_spelling(value, spelled)])
-    return next((option for option in options if not any(p.is_error for p in problems(option, schema, ()))), None)
+    return next(
+        (option for option in options if not any(p.is_error for p in problems(option, schema, ()))), None
+    )
 
 
 def _child(schema: Json, key: str | int) -> Json:
-    child: Json = schema.get("items", {}) if isinstance(key, int) else schema.get("properties", {}).get(key, {})
+    child: Json = (
+        schema.get("items", {}) if isinstance(key, int) else schema.get("properties", {}).get(key, {})
+    )
     return child

@@ -76,7 +76,9 @@ class Refraction(BaseModel):
     changes: list[Change] = []
     diff: list[str] = []
 
-    def corrected_function_call(self, memory: Mapping[str, Any] | None = None, catalog: Any = None) -> CorrectedCall:
+    def corrected_function_call(
+        self, memory: Mapping[str, Any] | None = None, catalog: Any = None
+    ) -> CorrectedCall:
         """The repair is already made, so `catalog` is accepted only for callers that pass one."""
         known = dict(memory or {})
 
@@ -92,12 +94,20 @@ class Refraction(BaseModel):
             calls.append(call.model_copy(update={"arguments": substitute(call.arguments, lookup)}))
             known.pop(call.label or "", None)
         last = dict(calls[-1]) if calls else {"name": ""}
-        return CorrectedCall(**last, calls=calls, is_executable=bool(calls) and is_answered and not self.confirmations)
+        return CorrectedCall(
+            **last, calls=calls, is_executable=bool(calls) and is_answered and not self.confirmations
+        )
 
 
 def diff_of(given: list[Call], repaired: list[Call], asks: list[str], confirmations: list[str]) -> list[str]:
     before = [str(call) for call in given]
-    after = [*(f"ask({name})" for name in asks), *(f"confirm({label})" for label in confirmations), *map(str, repaired)]
+    after = [
+        *(f"ask({name})" for name in asks),
+        *(f"confirm({label})" for label in confirmations),
+        *map(str, repaired),
+    ]
     if sum(map(len, set(before) ^ set(after))) > _LONGEST_COMPARED:
-        return [f"- {line}" for line in before if line not in after] + [("  " if line in before else "+ ") + line for line in after]
+        return [f"- {line}" for line in before if line not in after] + [
+            ("  " if line in before else "+ ") + line for line in after
+        ]
     return list(difflib.Differ().compare(before, after))

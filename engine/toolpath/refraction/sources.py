@@ -24,7 +24,9 @@ from toolpath_ingest.words import first_sentence, nouns, terms
 
 _LEAST_LINK = 0.45
 _LEAST_LIKENESS = 0.5
-_LOOKS_BACK = re.compile(r"\b(it|its|them|their|that|this|these|those|result\w*|same|the \w+ed)\b", re.IGNORECASE)
+_LOOKS_BACK = re.compile(
+    r"\b(it|its|them|their|that|this|these|those|result\w*|same|the \w+ed)\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,12 @@ class Sources:
         if like and like.contract_path.replace("[]", "") == found.path.replace("[]", ""):
             return Reference(label, like.path)
         siblings = [r for r in references_in(self._call.arguments) if r.label == label and r != like]
-        items = [part for r in [*filter(None, [like]), *siblings] for part in r.parts if isinstance(part, Item)]
-        return Reference.to(label, found.path, *items or [Item(0) if self._tool and self._tool.effect == "read" else Item()])
+        items = [
+            part for r in [*filter(None, [like]), *siblings] for part in r.parts if isinstance(part, Item)
+        ]
+        return Reference.to(
+            label, found.path, *items or [Item(0) if self._tool and self._tool.effect == "read" else Item()]
+        )
 
     def like(self, written: Reference) -> Found | None:
         """What a reference that leads nowhere meant."""
@@ -68,10 +74,22 @@ class Sources:
             is_generic = "_".join(nouns(found.path.rpartition(".")[2])) in GENERIC
             if is_named or link >= _LEAST_LINK or likeness >= (1.0 if is_generic else 0.85):
                 is_same = written.contract_path.replace("[]", "") == found.path.replace("[]", "")
-                is_fit = likeness >= _LEAST_LIKENESS or (link >= _LEAST_LINK and (is_named or not written.path))
+                is_fit = likeness >= _LEAST_LIKENESS or (
+                    link >= _LEAST_LINK and (is_named or not written.path)
+                )
                 if is_fit and (is_named or not self._is_spoken_for(found)):
                     meaning = self._row(found).get("meaning", 0.0)
-                    ranked.append((likeness + 0.2 * is_same + 0.5 * is_named + 0.3 * link + 0.1 * meaning + self._nearness(found), found))
+                    ranked.append(
+                        (
+                            likeness
+                            + 0.2 * is_same
+                            + 0.5 * is_named
+                            + 0.3 * link
+                            + 0.1 * meaning
+                            + self._nearness(found),
+                            found,
+                        )
+                    )
         return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
     def linked(self) -> Found | None:
@@ -94,11 +112,21 @@ class Sources:
             row = self._row(found)
             if found.call is None or not row or not self._type_fits(found) or self._is_spoken_for(found):
                 continue
-            own = set(terms(found.path)) - set(terms(self._call.name)) - set(terms(" ".join(self._call.arguments)))
+            own = (
+                set(terms(found.path))
+                - set(terms(self._call.name))
+                - set(terms(" ".join(self._call.arguments)))
+            )
             said = len(own & set(clause.terms)) / max(1, len(own))
             is_last = found.call is self._draft.earlier(self._call)[-1]
             if said > 0 or (is_last and _LOOKS_BACK.search(clause.text)):
-                score = 0.5 * said + row["mentioned"] + 0.5 * row["meaning"] + 0.15 * is_last + 0.1 * (found.label not in used)
+                score = (
+                    0.5 * said
+                    + row["mentioned"]
+                    + 0.5 * row["meaning"]
+                    + 0.15 * is_last
+                    + 0.1 * (found.label not in used)
+                )
                 ranked.append((score, found))
         return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
@@ -111,10 +139,18 @@ class Sources:
         found = stated_value(self.input, self._tool, goal, [m for m in goal.mentions if m not in leftovers])
         value = found.value if found and (len(leftovers) == 1 or found.mention is None) else None
         if value is None and is_query(self.input, self._tool):
-            names = {m.text for m in self._unused(Goal(Clause(self._draft.query), target=self._tool).mentions) if m.kind in ("name", "quoted")}
+            names = {
+                m.text
+                for m in self._unused(Goal(Clause(self._draft.query), target=self._tool).mentions)
+                if m.kind in ("name", "quoted")
+            }
             value = names.pop() if len(names) == 1 else None
         schema = self._tool.parameters["properties"][self._parameter]
-        return None if value is None or any(problem.is_error for problem in problems(value, schema, ())) else value
+        return (
+            None
+            if value is None or any(problem.is_error for problem in problems(value, schema, ()))
+            else value
+        )
 
     @cached_property
     def clause(self) -> Clause | None:
@@ -129,7 +165,12 @@ class Sources:
         def fit(at: int) -> float:
             said = set(clauses[at].terms)
             distance = abs(at / max(1, len(clauses) - 1) - expected)
-            return 2 * len(said & own) + len(said & described) + len(said & given) - distance * (1 + 3 * (len(same) > 1))
+            return (
+                2 * len(said & own)
+                + len(said & described)
+                + len(said & given)
+                - distance * (1 + 3 * (len(same) > 1))
+            )
 
         return clauses[max(range(len(clauses)), key=fit)]
 
@@ -137,7 +178,12 @@ class Sources:
         """The values in this call's clause that no argument has, and that could be this parameter's."""
         is_number = self.input is not None and self.input.type in ("integer", "number")
         mentions = self._unused(mentions_in(self.clause.text) if self.clause else [], [self._call])
-        return [m for m in mentions if m.kind != "ordinal" and (m.kind == "number" if is_number else m.kind != "number" or len(m.text) > 5)]
+        return [
+            m
+            for m in mentions
+            if m.kind != "ordinal"
+            and (m.kind == "number" if is_number else m.kind != "number" or len(m.text) > 5)
+        ]
 
     def _unused(self, mentions: list[Mention], calls: list[Call] | None = None) -> list[Mention]:
         given = [text.lower() for call in calls or self._draft.calls for text in _literals(call.arguments)]
@@ -153,7 +199,14 @@ class Sources:
         earlier = self._draft.earlier(self._call)
         for call in earlier:
             tool = self._draft.tools.get(call.name)
-            paths = dict.fromkeys([*_paths(tool.output_schema or {}), *(p for n, p in self._rows if n == tool.name)] if tool else ())
+            paths = dict.fromkeys(
+                [
+                    *_paths(tool.output_schema or {}),
+                    *(p.removesuffix("[]") for n, p in self._rows if n == tool.name),
+                ]
+                if tool
+                else ()
+            )
             yield from (Found(call.label, path, call) for path in paths)
         for key, value in self._draft.memory.items():
             if re.fullmatch(r"[^\W\d]\w*", key) and all(call.label != key for call in earlier):
@@ -162,7 +215,9 @@ class Sources:
     @cached_property
     def _rows(self) -> dict[tuple[str, str], Row]:
         draft = self._draft
-        producers = sorted({draft.tools[call.name].name for call in draft.earlier(self._call) if call.name in draft.tools})
+        producers = sorted(
+            {draft.tools[call.name].name for call in draft.earlier(self._call) if call.name in draft.tools}
+        )
         if self._tool is None or not producers:
             return {}
         is_plain = self.clause is not None and self.input is not None and not is_key(self.input)
@@ -177,19 +232,34 @@ class Sources:
 
     def _row(self, found: Found) -> Row:
         tool = self._draft.tools.get(found.call.name) if found.call else None
-        return self._rows.get((tool.name, found.path), {}) if tool else {}
+        return (
+            self._rows.get((tool.name, found.path)) or self._rows.get((tool.name, f"{found.path}[]"), {})
+            if tool
+            else {}
+        )
 
     def _link(self, found: Found) -> float:
         leaf = found.path.rpartition(".")[2].removesuffix("[]") or (found.label or "")
-        mapped = [m.probability for m in self._draft.mappings if m.target_name == self._parameter and m.source_name in (leaf, found.path)]
+        mapped = [
+            m.probability
+            for m in self._draft.mappings
+            if m.target_name == self._parameter and m.source_name in (leaf, found.path)
+        ]
         if found.call:
             return float(max([self._row(found).get("link", 0.0), *mapped]))
         own = nouns(self._parameter)
         field = nouns(self.input.field or "") if self.input else ()
         is_bare = split_key(leaf)[0] == () or "_".join(own) in GENERIC
         is_named = nouns(leaf) == own and (not found.path or not is_bare)
-        is_field = nouns(f"{found.label} {found.path}") in (own, field) or (nouns(leaf) == field and not is_bare)
-        return max([1.6 - 0.1 * found.path.count(".") - 0.1 * bool(found.path) if is_named else 0.9 * is_field, *mapped])
+        is_field = nouns(f"{found.label} {found.path}") in (own, field) or (
+            nouns(leaf) == field and not is_bare
+        )
+        return max(
+            [
+                1.6 - 0.1 * found.path.count(".") - 0.1 * bool(found.path) if is_named else 0.9 * is_field,
+                *mapped,
+            ]
+        )
 
     def _nearness(self, found: Found) -> float:
         """Of two calls of one tool, the origin's id comes from the one that gives the origin's other ids."""
@@ -197,9 +267,17 @@ class Sources:
         consumes = self._tool.metadata.api_contract.consumes if self._tool else []
         closeness = 0.0
         for other in consumes:
-            if other.name != self._parameter and any(r.label == found.label for r in references_in(self._call.arguments.get(other.name))):
-                closeness += 0.1 if direction_of(other) == direction else -0.3 * bool(direction and direction_of(other))
-        used = any(r.label == found.label for call in self._draft.calls for r in references_in(call.arguments))
+            if other.name != self._parameter and any(
+                r.label == found.label for r in references_in(self._call.arguments.get(other.name))
+            ):
+                closeness += (
+                    0.1
+                    if direction_of(other) == direction
+                    else -0.3 * bool(direction and direction_of(other))
+                )
+        used = any(
+            r.label == found.label for call in self._draft.calls for r in references_in(call.arguments)
+        )
         position = self._draft.position(found.call) / len(self._draft.calls) if found.call else 0
         return closeness + 0.05 * (not used) + 0.02 * position * (-1 if direction == "from" else 1)
 
@@ -207,7 +285,10 @@ class Sources:
         """Another argument of the call has this very value: the destination cannot be the origin too."""
         others = {name: value for name, value in self._call.arguments.items() if name != self._parameter}
         bare = found.path.replace("[]", "")
-        return any(r.label == found.label and r.contract_path.replace("[]", "") == bare for r in references_in(others))
+        return any(
+            r.label == found.label and r.contract_path.replace("[]", "") == bare
+            for r in references_in(others)
+        )
 
     def _type_fits(self, found: Found) -> bool:
         tool = self._draft.tools[found.call.name] if found.call else None

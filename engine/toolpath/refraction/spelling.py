@@ -40,5 +40,9 @@ def path_likeness(written: str, actual: str) -> float:
     elif len(actual_leaf) > 3 and typo_distance(written_leaf, actual_leaf) is not None:
         leaf = 0.8
     else:
-        leaf = 0.6 if second and first[: len(second)] == second else 0.5 * len({*first} & {*second}) / max(1, len({*first, *second}))
+        leaf = (
+            0.6
+            if second and first[: len(second)] == second
+            else 0.5 * len({*first} & {*second}) / max(1, len({*first, *second}))
+        )
     return leaf * (1.0 if written_parents == actual_parents else max(0.7, 0.92 - 0.04 * len(actual_parents)))

@@ -14,7 +14,12 @@ Path = tuple[str | int, ...]
 
 _KINDS = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 _BOUNDS = {
-    "number": {"minimum": operator.ge, "maximum": operator.le, "exclusiveMinimum": operator.gt, "exclusiveMaximum": operator.lt},
+    "number": {
+        "minimum": operator.ge,
+        "maximum": operator.le,
+        "exclusiveMinimum": operator.gt,
+        "exclusiveMaximum": operator.lt,
+    },
     "string": {"minLength": operator.ge, "maxLength": operator.le},
     "array": {"minItems": operator.ge, "maxItems": operator.le},
 }
@@ -36,7 +41,10 @@ def problems(value: Any, schema: Json, path: Path) -> Iterator[Problem]:
         return
     if "anyOf" in schema:
         outcomes = [list(problems(value, variant, path)) for variant in schema["anyOf"]]
-        yield from min(outcomes, key=lambda found: (sum(p.is_error + (p.path == path) * p.is_error for p in found), len(found)))
+        yield from min(
+            outcomes,
+            key=lambda found: (sum(p.is_error + (p.path == path) * p.is_error for p in found), len(found)),
+        )
         return
     kind = "null" if value is None else _KINDS.get(type(value))
     declared = schema.get("type")
@@ -50,7 +58,12 @@ def problems(value: Any, schema: Json, path: Path) -> Iterator[Problem]:
         if converted is None:
             return
         value = converted
-    if "enum" in schema and not isinstance(value, list) and value not in schema["enum"] and str(value) not in map(str, schema["enum"]):
+    if (
+        "enum" in schema
+        and not isinstance(value, list)
+        and value not in schema["enum"]
+        and str(value) not in map(str, schema["enum"])
+    ):
         choices = ", ".join(map(_shown, schema["enum"][:12]))
         yield Problem("not_in_enum", path, f"{_name(path)} is {_shown(value)}, but must be one of {choices}.")
     yield from _range_problems(value, schema, path)
@@ -68,12 +81,16 @@ def member_problems(value: Json, schema: Json, path: Path, *, is_closed: bool) -
         if name in properties and (member is not None or name in required):
             yield from problems(member, properties[name], (*path, name))
         elif name not in properties and is_closed:
-            yield Problem("unknown_parameter", (*path, name), f"{_name((*path, name))} is not a known parameter.")
+            yield Problem(
+                "unknown_parameter", (*path, name), f"{_name((*path, name))} is not a known parameter."
+            )
         elif name not in properties and isinstance(extra, dict):
             yield from problems(member, extra, (*path, name))
     for name in required:
         if name not in value:
-            yield Problem("missing_parameter", (*path, name), f"{_name((*path, name))} is required, but is missing.")
+            yield Problem(
+                "missing_parameter", (*path, name), f"{_name((*path, name))} is required, but is missing."
+            )
 
 
 def coerced(value: Any, wanted: str | None) -> Any:
@@ -98,7 +115,11 @@ def _range_problems(value: Any, schema: Json, path: Path) -> Iterator[Problem]:
     kind = "number" if type(value) in (int, float) else _KINDS.get(type(value), "")
     for keyword, holds in _BOUNDS.get(kind, {}).items():
         if keyword in schema and not holds(value if kind == "number" else len(value), schema[keyword]):
-            yield Problem("out_of_range", path, f"{_name(path)} is {_shown(value)}, but its {keyword} is {schema[keyword]}.")
+            yield Problem(
+                "out_of_range",
+                path,
+                f"{_name(path)} is {_shown(value)}, but its {keyword} is {schema[keyword]}.",
+            )
 
 
 def _name(path: Path) -> str:

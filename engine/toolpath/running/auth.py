@@ -10,7 +10,12 @@ from dataclasses import dataclass, field
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.models import AuthScheme, ToolSchema
 
-_VARIABLES = {"api_key": "API_KEY", "bearer": "TOKEN", "basic": "USERNAME and _PASSWORD", "oauth": "TOKEN (or _CLIENT_ID and _CLIENT_SECRET)"}
+_VARIABLES = {
+    "api_key": "API_KEY",
+    "bearer": "TOKEN",
+    "basic": "USERNAME and _PASSWORD",
+    "oauth": "TOKEN (or _CLIENT_ID and _CLIENT_SECRET)",
+}
 
 
 def variable_prefix(source: str) -> str:
@@ -35,13 +40,18 @@ class AuthProfile:
     @classmethod
     def from_environment(cls, source: str) -> "AuthProfile":
         """Reads `TOOLPATH_<SOURCE>_TOKEN` and so on. `_COOKIES` and `_HEADERS` hold JSON objects."""
-        values = {name: os.environ.get(variable_prefix(source) + name.upper(), "").strip() for name in cls.__dataclass_fields__}
+        values = {
+            name: os.environ.get(variable_prefix(source) + name.upper(), "").strip()
+            for name in cls.__dataclass_fields__
+        }
         given = {name: value for name, value in values.items() if value}
         for name in {"cookies", "headers"} & given.keys():
             try:
                 given[name] = {key: str(value) for key, value in json.loads(given[name]).items()}  # type: ignore[assignment]
             except (ValueError, AttributeError):
-                raise InputError(f"{variable_prefix(source)}{name.upper()} must hold a JSON object.") from None
+                raise InputError(
+                    f"{variable_prefix(source)}{name.upper()} must hold a JSON object."
+                ) from None
         return cls(**given)  # type: ignore[arg-type]
 
     def key_for(self, scheme: AuthScheme) -> str | None:
@@ -64,7 +74,9 @@ def credentials_for(tool: ToolSchema, profile: AuthProfile) -> Credentials:
     """The first of a tool's alternatives that the profile meets. A key goes in a header if it may."""
     headers = dict(profile.headers() if callable(profile.headers) else profile.headers)
     declared = tool.metadata.api_contract.auth
-    alternatives = sorted(filter(None, declared), key=lambda schemes: any(s.location == "query" for s in schemes))
+    alternatives = sorted(
+        filter(None, declared), key=lambda schemes: any(s.location == "query" for s in schemes)
+    )
     if not all(declared) or not declared:  # documents often leave out the auth that their API needs
         alternatives += [[AuthScheme(name=kind, kind=kind)] for kind in ("oauth", "basic")] + [[]]  # type: ignore[arg-type]
     for schemes in alternatives:
@@ -72,8 +84,13 @@ def credentials_for(tool: ToolSchema, profile: AuthProfile) -> Credentials:
         if all(_apply(scheme, profile, credentials) for scheme in schemes):
             return credentials
     prefix = variable_prefix(tool.source)
-    wanted = [" and ".join(f"{s.name} ({prefix}{_VARIABLES.get(s.kind, 'HEADERS')})" for s in schemes) for schemes in alternatives]
-    raise RunError("auth", "missing_credentials", f"{tool.operation} needs credentials for {' or '.join(wanted)}.")
+    wanted = [
+        " and ".join(f"{s.name} ({prefix}{_VARIABLES.get(s.kind, 'HEADERS')})" for s in schemes)
+        for schemes in alternatives
+    ]
+    raise RunError(
+        "auth", "missing_credentials", f"{tool.operation} needs credentials for {' or '.join(wanted)}."
+    )
 
 
 def basic(username: str, password: str) -> str:
@@ -82,7 +99,9 @@ def basic(username: str, password: str) -> str:
 
 def _apply(scheme: AuthScheme, profile: AuthProfile, credentials: Credentials) -> bool:
     name = (scheme.parameter or "Authorization") if scheme.kind == "api_key" else "Authorization"
-    if name.lower() in map(str.lower, credentials.headers) or (scheme.location == "cookie" and name in credentials.cookies):
+    if name.lower() in map(str.lower, credentials.headers) or (
+        scheme.location == "cookie" and name in credentials.cookies
+    ):
         return True
     if scheme.kind == "api_key" and (key := profile.key_for(scheme)):
         places = {"query": credentials.query, "cookie": credentials.cookies}

@@ -23,7 +23,9 @@ class ChoiceNeeded(Exception):
 
 
 class Binder:
-    def __init__(self, state: RunState, tools: list[ToolSchema | None], call: Callable[[ToolSchema, Json], Any]) -> None:
+    def __init__(
+        self, state: RunState, tools: list[ToolSchema | None], call: Callable[[ToolSchema, Json], Any]
+    ) -> None:
         self.hints: dict[int, Json] = {}  # from transports, for each step's next page
         self._state = state
         self._tools = tools
@@ -36,17 +38,34 @@ class Binder:
         arguments = self._state.calls[step].arguments
         values = {reference: self._value(reference, step) for reference in references_in(arguments)}
         properties = tool.parameters["properties"] if tool else {}
-        whole_lists = [name for name, value in arguments.items() if whole_reference(value) and (tool is None or main_type(properties.get(name, {})) == "array")]
-        spread = {r for name, value in arguments.items() if name not in whole_lists for r in references_in(value) if isinstance(values[r], Each)}
+        whole_lists = [
+            name
+            for name, value in arguments.items()
+            if whole_reference(value) and (tool is None or main_type(properties.get(name, {})) == "array")
+        ]
+        spread = {
+            r
+            for name, value in arguments.items()
+            if name not in whole_lists
+            for r in references_in(value)
+            if isinstance(values[r], Each)
+        }
         lengths = {len(values[reference]) for reference in spread}
         if len(lengths) > 1:
-            raise RunError("binding", "uneven_lists", "The step takes each item of lists of different lengths.")
+            raise RunError(
+                "binding", "uneven_lists", "The step takes each item of lists of different lengths."
+            )
         if max(lengths, default=0) > MAX_EACH:
-            raise RunError("binding", "too_many_items", f"The step would run more than the limit of {MAX_EACH} times.")
+            raise RunError(
+                "binding", "too_many_items", f"The step would run more than the limit of {MAX_EACH} times."
+            )
 
         def at(index: int) -> Json:
             return {
-                name: substitute(value, lambda r, n=name: values[r][index] if r in spread and n not in whole_lists else values[r])  # type: ignore[misc]
+                name: substitute(
+                    value,
+                    lambda r, n=name: values[r][index] if r in spread and n not in whole_lists else values[r],
+                )  # type: ignore[misc]
                 for name, value in arguments.items()
             }
 
@@ -59,8 +78,14 @@ class Binder:
         if source is None:
             known = state.memory | state.answers
             if reference.label not in known:
-                raise RunError("binding", "unknown_label", f"Nothing before this step is labelled {reference.label}.")
-            return resolve(reference, known[reference.label], lambda item, members, where: self._pick(item, members, where, None))
+                raise RunError(
+                    "binding", "unknown_label", f"Nothing before this step is labelled {reference.label}."
+                )
+            return resolve(
+                reference,
+                known[reference.label],
+                lambda item, members, where: self._pick(item, members, where, None),
+            )
         first = next((at for at, part in enumerate(reference.parts) if isinstance(part, Item)), None)
         item = reference.parts[first] if first is not None else None
         pick = lambda item, members, where: self._pick(item, members, where, source)  # noqa: E731
@@ -74,20 +99,29 @@ class Binder:
         state, tool = self._state, self._tools[source]
         pages = state.later_pages.setdefault(source, [])
         members = resolve(head, state.results[source])
-        if tool is None or tool.effect != "read" or not isinstance(members, list) or len(state.sent[source]) != 1:
+        if (
+            tool is None
+            or tool.effect != "read"
+            or not isinstance(members, list)
+            or len(state.sent[source]) != 1
+        ):
             return members
         latest, result, arguments = members, state.results[source], state.sent[source][0]
         for page in pages:
             result, arguments = page["result"], page["arguments"]
             members = members + (latest := _members(head, result))
         # Before a write, a second match on a later page must be seen too.
-        while source not in self._exhausted and not (item.key and matches(item, members) and not self._writes_later(source)):
+        while source not in self._exhausted and not (
+            item.key and matches(item, members) and not self._writes_later(source)
+        ):
             change = self.hints.pop(source, None) or next_arguments(tool, arguments, result, latest)
             if not change or arguments | change == arguments:
                 break
             if len(pages) + 1 >= MAX_PAGES or (len(pages) >= 4 and self._is_ranked(source) and item.key):
                 if item.each:
-                    raise RunError("binding", "too_many_pages", f"{head} has more than the limit of {MAX_PAGES} pages.")
+                    raise RunError(
+                        "binding", "too_many_pages", f"{head} has more than the limit of {MAX_PAGES} pages."
+                    )
                 break
             arguments = arguments | change
             result = self._call(tool, arguments)
@@ -105,11 +139,20 @@ class Binder:
     def _pick(self, item: Item, members: list[Any], where: str, source: int | None) -> Any:
         found = members if item.key is None else matches(item, members)
         if source is not None and item.key and self._is_ranked(source) and not self._writes_later(source):
-            return (found or members)[0]  # an exact name beats a search's top hit, which is otherwise the best guess
+            return (found or members)[
+                0
+            ]  # an exact name beats a search's top hit, which is otherwise the best guess
         if not found:
-            raise RunError("binding", "no_match", f"No item of {where} has {item.key} equal to {item.value!r}.")
+            raise RunError(
+                "binding", "no_match", f"No item of {where} has {item.key} equal to {item.value!r}."
+            )
         # That a list has one item does not make it the one that a write was meant for.
-        is_guess = item.key is None and source is not None and self._writes_later(source) and self._is_explicit(where)
+        is_guess = (
+            item.key is None
+            and source is not None
+            and self._writes_later(source)
+            and self._is_explicit(where)
+        )
         if len(found) == 1 and not is_guess:
             return found[0]
         question = f"choose:{where}{item}"
@@ -119,7 +162,11 @@ class Binder:
         return found[index]
 
     def _is_explicit(self, where: str) -> bool:
-        return any(str(r).startswith(f"${where}[?]") for call in self._state.calls for r in references_in(call.arguments))
+        return any(
+            str(r).startswith(f"${where}[?]")
+            for call in self._state.calls
+            for r in references_in(call.arguments)
+        )
 
     def _is_ranked(self, source: int) -> bool:
         tool = self._tools[source]

@@ -54,20 +54,27 @@ class McpExecutor(Executor):
                 raise RunError("api", "tool_error", f"{tool.name} failed: {error}") from None
             self.close()
             code = "timeout" if isinstance(error, TimeoutError) else "connection"
-            raise RunError("request", code, f"The MCP server {self._server} failed: {cause_of(error)}") from None
+            raise RunError(
+                "request", code, f"The MCP server {self._server} failed: {cause_of(error)}"
+            ) from None
         texts = [block.text for block in result.content if block.type == "text"]
         if result.is_error:
             raise RunError("api", "tool_error", f"{tool.name} failed: {' '.join(texts)[:600]}")
         if result.structured_content is not None:
             return result.structured_content
-        values = [_decoded(text) for text in texts] or [block.model_dump(mode="json", by_alias=True) for block in result.content]
+        values = [_decoded(text) for text in texts] or [
+            block.model_dump(mode="json", by_alias=True) for block in result.content
+        ]
         return values[0] if len(values) == 1 else values
 
     def _connected(self) -> Any:
         with self._lock:
             if self._session is None:
                 portal = self._stack.enter_context(start_blocking_portal())
-                self._session = portal, self._stack.enter_context(portal.wrap_async_context_manager(self._open()))
+                self._session = (
+                    portal,
+                    self._stack.enter_context(portal.wrap_async_context_manager(self._open())),
+                )
                 atexit.register(self.close)
             return self._session
 

@@ -62,7 +62,11 @@ def build_request(tool: ToolSchema, api: OpenApiOperation, base_url: str, argume
 
 
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str, separators=(",", ":"))
+    return (
+        value
+        if isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False, default=str, separators=(",", ":"))
+    )
 
 
 def _joined(value: Any, delimiter: str, explode: bool | None, escape: Any = str) -> str:
@@ -83,7 +87,10 @@ def _path_text(each: Input, value: Any) -> str:
     if each.style == "label":
         return "." + _joined(value, "." if each.explode else ",", each.explode, escape)
     if each.style == "matrix":
-        return "".join(f";{escape(key)}={quote(text, safe=',')}" for key, text in _pairs(each.model_copy(update={"explode": bool(each.explode)}), value))
+        return "".join(
+            f";{escape(key)}={quote(text, safe=',')}"
+            for key, text in _pairs(each.model_copy(update={"explode": bool(each.explode)}), value)
+        )
     return _joined(value, ",", each.explode, escape)
 
 
@@ -98,14 +105,21 @@ def _pairs(each: Input, value: Any) -> Pairs:
     name = each.wire_name
     explode = each.style in (None, "form") if each.explode is None else each.explode
     if each.location == "querystring" and isinstance(value, dict):
-        return [pair for key, member in value.items() for pair in _pairs(Input(name=key, wire_name=key, location="query"), member)]
+        return [
+            pair
+            for key, member in value.items()
+            for pair in _pairs(Input(name=key, wire_name=key, location="query"), member)
+        ]
     if "json" in (each.media_type or "") or not isinstance(value, list | dict):
         return [(name, json.dumps(value) if "json" in (each.media_type or "") else _text(value))]
     if each.style == "deepObject":
         return list(_bracketed(name, value))
     if not explode:
         return [(name, _joined(value, _DELIMITERS.get(each.style or "", ","), False))]
-    return [(key, _text(member)) for key, member in (value.items() if isinstance(value, dict) else ((name, m) for m in value))]
+    return [
+        (key, _text(member))
+        for key, member in (value.items() if isinstance(value, dict) else ((name, m) for m in value))
+    ]
 
 
 def _bracketed(name: str, value: Any) -> Iterator[tuple[str, str]]:
@@ -128,7 +142,9 @@ def _add_body(request: Request, tool: ToolSchema, media_type: str, body: Any) ->
         return
     request.headers["Content-Type"] = "application/json" if "*" in media_type else media_type
     if "x-www-form-urlencoded" in media_type and isinstance(body, dict):
-        request.content = urlencode([pair for each, value in members for pair in _pairs(each, value)]).encode()
+        request.content = urlencode(
+            [pair for each, value in members for pair in _pairs(each, value)]
+        ).encode()
     elif isinstance(body, bytes) or (isinstance(body, str) and "json" not in request.headers["Content-Type"]):
         request.content = body if isinstance(body, bytes) else body.encode(errors="replace")
     else:
@@ -142,6 +158,12 @@ def _parts(each: Input, value: Any, tool: ToolSchema) -> Iterator[tuple[str, Any
     for member in value if isinstance(value, list) else [value]:
         if is_file or isinstance(member, bytes):
             content = member if isinstance(member, bytes) else _text(member)
-            yield each.wire_name, (each.wire_name, content, (each.media_type or "application/octet-stream").partition(",")[0])
+            yield (
+                each.wire_name,
+                (each.wire_name, content, (each.media_type or "application/octet-stream").partition(",")[0]),
+            )
         else:
-            yield each.wire_name, (None, _text(member), "application/json" if isinstance(member, dict) else None)
+            yield (
+                each.wire_name,
+                (None, _text(member), "application/json" if isinstance(member, dict) else None),
+            )

@@ -45,7 +45,9 @@ class Setting:
     on_end: Callable[[RunState, Event], None]
 
 
-def starting_state(plan: Any, goal: str | None, memory: Mapping[str, Any] | None, answers: Mapping[str, Any] | None) -> RunState:
+def starting_state(
+    plan: Any, goal: str | None, memory: Mapping[str, Any] | None, answers: Mapping[str, Any] | None
+) -> RunState:
     if isinstance(plan, RunState):
         check_format(plan.format, RUN_FORMAT, "The paused run")
         if not len(plan.sent) == len(plan.results) < len(plan.calls):
@@ -112,12 +114,30 @@ class Run:
                 yield from self._step(step, sets, binder)
             end: Event = PlanCompleted(result=state.results[-1], results=self._results())
         except ChoiceNeeded as choice:
-            message = f"Which of these {len(choice.options)} items is {choice.question.removeprefix('choose:')}?"
-            yield Paused(reason="choice", question=choice.question, message=message, options=choice.options, state=state)
+            message = (
+                f"Which of these {len(choice.options)} items is {choice.question.removeprefix('choose:')}?"
+            )
+            yield Paused(
+                reason="choice",
+                question=choice.question,
+                message=message,
+                options=choice.options,
+                state=state,
+            )
             return
         except RunError as error:
-            failure = {"stage": error.stage, "code": error.code, "message": str(error), "status": error.status}
-            end = PlanFailed(**failure, step=step, tool=None if step is None else state.calls[step].name, results=self._results())
+            failure = {
+                "stage": error.stage,
+                "code": error.code,
+                "message": str(error),
+                "status": error.status,
+            }
+            end = PlanFailed(
+                **failure,
+                step=step,
+                tool=None if step is None else state.calls[step].name,
+                results=self._results(),
+            )
         if step is not None:
             setting.on_end(state, end)
         yield end
@@ -125,7 +145,11 @@ class Run:
     def _preflight(self) -> None:
         state, tools = self._state, self._setting.tools
         # A result may hold more than its schema says, so only the data can tell that a field is missing.
-        lenient = {call.name: tool.model_copy(update={"output_schema": None}) for call, tool in zip(state.calls, tools, strict=True) if tool}
+        lenient = {
+            call.name: tool.model_copy(update={"output_schema": None})
+            for call, tool in zip(state.calls, tools, strict=True)
+            if tool
+        }
         for issue in check(state.calls, lenient, state.memory | state.answers):
             if issue.severity == "error":
                 raise RunError("binding", issue.code, issue.message)
@@ -138,9 +162,16 @@ class Run:
     def _requests(self) -> Iterator[Event]:
         known = self._state.memory | self._state.answers
         for step, (call, tool) in enumerate(zip(self._state.calls, self._setting.tools, strict=True)):
-            arguments = substitute(call.arguments, lambda r: known[r.label] if r.label in known and not r.path else str(r))
+            arguments = substitute(
+                call.arguments, lambda r: known[r.label] if r.label in known and not r.path else str(r)
+            )
             if tool:
-                yield RequestPlanned(step=step, label=call.label, tool=tool.name, request=self._setting.router.describe(tool, arguments))
+                yield RequestPlanned(
+                    step=step,
+                    label=call.label,
+                    tool=tool.name,
+                    request=self._setting.router.describe(tool, arguments),
+                )
         yield PlanCompleted(dry_run=True)
 
     def _open_slot(self) -> Paused | None:
@@ -154,18 +185,29 @@ class Run:
                 if tool and value == f"${name}$"
             ] or [{}]
             message = f"What is {name}? {schemas[0].get('description', '')}".strip()
-            return Paused(reason="slot", question=name, message=message, options=schemas[0].get("enum", []), state=state)
+            return Paused(
+                reason="slot", question=name, message=message, options=schemas[0].get("enum", []), state=state
+            )
         return None
 
     def _unapproved(self, step: int, sets: list[Json]) -> Paused | None:
         tool, approve, question = self._setting.tools[step], self._setting.approve, f"approve:{step}"
         if tool is None or tool.effect == "read" or approve is True:
             return None
-        calls = [Call(name=tool.name, arguments=arguments, label=self._state.calls[step].label) for arguments in sets]
+        calls = [
+            Call(name=tool.name, arguments=arguments, label=self._state.calls[step].label)
+            for arguments in sets
+        ]
         answer = all(map(approve, calls)) if callable(approve) else self._state.answers.get(question)
         if answer is None:
             message = f"{tool.operation} {'writes' if tool.effect == 'write' else 'may write'}. Run it?"
-            return Paused(reason="approval", question=question, message=message, options=[c.model_dump() for c in calls], state=self._state)
+            return Paused(
+                reason="approval",
+                question=question,
+                message=message,
+                options=[c.model_dump() for c in calls],
+                state=self._state,
+            )
         if answer is not True:
             raise RunError("request", "not_approved", f"{tool.name} was not approved.")
         return None
@@ -199,17 +241,26 @@ class Run:
         except RunError:
             raise
         except Exception as error:  # the user's executor or function can raise anything
-            raise RunError("api", "exception", f"{tool.name} raised {type(error).__name__}: {error}") from error
+            raise RunError(
+                "api", "exception", f"{tool.name} raised {type(error).__name__}: {error}"
+            ) from error
 
     def _results(self) -> dict[str, Any]:
-        return {call.label: result for call, result in zip(self._state.calls, self._state.results, strict=False) if call.label}
+        return {
+            call.label: result
+            for call, result in zip(self._state.calls, self._state.results, strict=False)
+            if call.label
+        }
 
 
 def _typed(value: Any, schema: Json) -> Any:
     """An id that came back as "7" goes on as the 7 that its parameter declares."""
     wanted = main_type(schema)
     if wanted == "array" and value is not None and "anyOf" not in schema:
-        return [_typed(member, schema.get("items", {})) for member in (value if isinstance(value, list) else [value])]
+        return [
+            _typed(member, schema.get("items", {}))
+            for member in (value if isinstance(value, list) else [value])
+        ]
     is_single_type = isinstance(schema.get("type"), str)
     differs = isinstance(value, str) != (wanted == "string") and type(value) in (str, int, float)
     converted = coerced(value, wanted) if differs and is_single_type else None

@@ -94,7 +94,9 @@ class Entities:
                         counts[entity] += 1
             first, second = [*sorted(weights.values(), reverse=True), 0, 0][:2]
             best = max(weights, key=weights.__getitem__, default=None)
-            is_clear = best and first >= 1.2 and first >= 1.4 * second and counts[best] >= least_share * len(shape)
+            is_clear = (
+                best and first >= 1.2 and first >= 1.4 * second and counts[best] >= least_share * len(shape)
+            )
             self._shapes[shape, least_share] = best if is_clear else None
         return self._shapes[shape, least_share]
 

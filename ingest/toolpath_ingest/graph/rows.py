@@ -92,7 +92,9 @@ def _properties(tool: ToolSchema, source_title: str) -> Row:
         "output_terms": output_terms(tool),
         "subject_terms": subject_terms(tool),
         "resource_terms": terms(about.resource),
-        "tokens": estimate_tokens({"name": tool.name, "description": tool.description, "schema": tool.parameters}),
+        "tokens": estimate_tokens(
+            {"name": tool.name, "description": tool.description, "schema": tool.parameters}
+        ),
         "definition": zlib.compress(tool.model_dump_json(exclude_defaults=True).encode(), 3),
     }
 
@@ -148,7 +150,11 @@ def _beside(output: Output, bound: list[Output]) -> set[str]:
     """The keys that the same item gives, such as an issue's repository."""
     item = output.path.rpartition("[]")[0]
     is_key = output.evidence != "name"
-    return {o.field for o in bound if is_key and o.field and o is not output and o.path.rpartition("[]")[0] == item}
+    return {
+        o.field
+        for o in bound
+        if is_key and o.field and o is not output and o.path.rpartition("[]")[0] == item
+    }
 
 
 def _feeds(tool: ToolSchema, by_identity: dict[tuple[str, str], ToolSchema]) -> list[Row]:
@@ -166,15 +172,24 @@ def _collect_fields(tool: ToolSchema, inference: Inference, fields: dict[str, Ro
         if name not in fields:
             text = f"{' '.join(words(name))}: {first_sentence(schema.get('description', ''), 90)}".strip(": ")
             resource = name.partition(".")[0] if "." in name else None
-            fields[name] = {"name": name, "resource": resource, "type": kind, "text": text if with_text else None}
+            fields[name] = {
+                "name": name,
+                "resource": resource,
+                "type": kind,
+                "text": text if with_text else None,
+            }
         return fields[name]
 
     contract = tool.metadata.api_contract
     for each in contract.consumes:
         if each.field:
             row = entry(each.field, each.type, tool.parameters["properties"][each.name])
-            is_qualified = bool(split_key(each.wire_name)[0]) and "_".join(nouns(each.wire_name)) not in GENERIC
-            row["joinable"] = row.get("joinable") or (is_qualified and row["resource"] not in inference.own_entities)
+            is_qualified = (
+                bool(split_key(each.wire_name)[0]) and "_".join(nouns(each.wire_name)) not in GENERIC
+            )
+            row["joinable"] = row.get("joinable") or (
+                is_qualified and row["resource"] not in inference.own_entities
+            )
             row["consumed"] = True
     schemas = dict(leaves(tool.output_schema or {})) if with_text else {}
     for output in contract.produces:

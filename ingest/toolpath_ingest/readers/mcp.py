@@ -82,7 +82,9 @@ async def connect(server: McpServer) -> AsyncIterator["Client"]:
             http.follow_redirects = False  # headers may hold credentials
             transport = streamable_http_client(server.url, http_client=http, max_sse_event_size=MAX_BYTES)
         else:
-            launch = StdioServerParameters(command=server.command or "", args=[*server.args], env={**server.env})
+            launch = StdioServerParameters(
+                command=server.command or "", args=[*server.args], env={**server.env}
+            )
             transport = stdio_client(launch, errlog=stack.enter_context(Path(os.devnull).open("w")))
         yield await stack.enter_async_context(Client(transport))
 
@@ -98,7 +100,9 @@ def list_tools(server: McpServer) -> tuple[str, list[Json]]:
             async with connect(server) as client:
                 while len(cursors) <= MAX_MCP_PAGES:
                     page = await client.list_tools(cursor=cursors[-1])
-                    tools += [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
+                    tools += [
+                        tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools
+                    ]
                     if not page.next_cursor:
                         return client.server_info.name if client.server_info else "mcp", tools
                     if page.next_cursor in cursors:

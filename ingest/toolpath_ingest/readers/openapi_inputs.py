@@ -42,7 +42,9 @@ class Inputs:
         form = [parameter for parameter in declared if parameter["in"] == "formData"]
         if form:
             has_file = any(parameter.get("type") == "file" for parameter in form)
-            self.media_type = "multipart/form-data" if has_file or offered == ["multipart/form-data"] else _FORM
+            self.media_type = (
+                "multipart/form-data" if has_file or offered == ["multipart/form-data"] else _FORM
+            )
         for parameter in form:
             self._add_parameter(parameter | {"in": "body"})
         body = self._resolver.follow(operation.get("requestBody"))
@@ -71,7 +73,9 @@ class Inputs:
             location, name = text_of(parameter.get("in")), text_of(parameter.get("name"))
             if not name or location not in (*_LOCATIONS, "body", "formData"):
                 if parameter or "$ref" not in mapping_of(node):
-                    self._resolver.warn("broken_parameter", f"Parameter {name!r} lacks a name or a valid `in`.")
+                    self._resolver.warn(
+                        "broken_parameter", f"Parameter {name!r} lacks a name or a valid `in`."
+                    )
             elif location == "path" and name not in in_path:
                 self._resolver.warn("broken_parameter", f"Path parameter {name!r} is not in the path.")
             elif location != "header" or name.lower() not in ("accept", "content-type"):
@@ -117,7 +121,15 @@ class Inputs:
             name = f"{location.removeprefix('whole_')}_{name}"
         kind = main_type(schema)
         self.consumes.append(
-            Input(name=name, wire_name=wire_name, location=location, required=required, type=kind, role=role, **wire)
+            Input(
+                name=name,
+                wire_name=wire_name,
+                location=location,
+                required=required,
+                type=kind,
+                role=role,
+                **wire,
+            )
         )
         if role != "auth":  # the executor owns credentials, so a model never sees them
             self._properties[name] = schema

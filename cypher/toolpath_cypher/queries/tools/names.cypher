@@ -8,5 +8,5 @@ CALL (key, named) {
     AND (tool.operation = key.text OR tool.source = key.source)
   RETURN collect(tool.name) AS operations
 }
-WITH named + operations AS names WHERE size(names) = 1
-RETURN collect(names[0]) AS names
+WITH key, named + operations AS names WHERE size(names) = 1
+RETURN key.text AS key, names[0] AS name

@@ -1,0 +1,209 @@
+"""Commands that search, select, plan and refract."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from toolpath.catalog import Catalog
+from toolpath.cli.options import (
+    DEFAULT_CATALOG,
+    Allow,
+    AsJson,
+    CatalogName,
+    Entities,
+    Explain,
+    MemoryFile,
+    ReadOnly,
+    Sources,
+    Tags,
+    Target,
+    memory_in,
+    opened,
+    values,
+)
+from toolpath.cli.output import say, say_json, say_table, warn
+from toolpath.finding.search import Evidence
+from toolpath_ingest.documents import decode, parse, read_file, read_records
+from toolpath_ingest.limits import MAX_BYTES
+
+app = typer.Typer()
+
+Prompt = Annotated[str, typer.Argument(help="What the user wants, in their own words.")]
+
+_WITHOUT_METADATA = {"metadata", "output_schema"}
+_REASONS = {
+    "PRODUCES": "gives {field} to {tool}",
+    "FEEDS": "feeds {field} of {tool}",
+    "REQUIRES": "required by {tool}",
+    "OFFERS": "beside {tool}",
+}
+
+
+@app.command()
+def search(
+    prompt: Prompt,
+    top_k: Annotated[int, typer.Option("--top-k", "-k", help="How many tools to list at most.")] = 8,
+    max_tokens: Annotated[int | None, typer.Option(help="A budget for the tools' definitions.")] = None,
+    source: Sources = None,
+    tag: Tags = None,
+    allow: Allow = None,
+    read_only: ReadOnly = False,
+    explain: Explain = False,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Rank the tools for a prompt, with the producers that they need."""
+    with opened(catalog) as opened_catalog:
+        hits = opened_catalog.search(
+            prompt, top_k, allow=allow, sources=source, tags=tag, read_only=read_only, max_tokens=max_tokens
+        )
+    if as_json:
+        say_json([hit.model_dump(exclude={"tool": _WITHOUT_METADATA}) for hit in hits])
+    elif hits:
+        shown = {hit.tool.name for hit in hits}
+        rows = [
+            (f"{hit.score:.2f}", hit.tool.name, hit.tool.operation, _why(hit.evidence, shown)) for hit in hits
+        ]
+        say_table(["score", "tool", "operation", "why"], rows)
+    else:
+        say("No tool fits." if max_tokens is None else "No tool fits the prompt and the budget.")
+    _explain(opened_catalog, hits, explain, as_json)
+
+
+@app.command()
+def select(
+    prompt: Prompt,
+    proposed: Annotated[str | None, typer.Option(help="The tool that a model chose.")] = None,
+    source: Sources = None,
+    allow: Allow = None,
+    explain: Explain = False,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Pick the tool that finishes the job, or guard a model's choice."""
+    with opened(catalog) as opened_catalog:
+        choice = opened_catalog.restrict(allow=allow, sources=source).select(prompt, proposed)
+    if as_json:
+        say_json(choice.model_dump(exclude={"tool": _WITHOUT_METADATA}))
+    elif choice.tool:
+        say(f"{choice.tool.name} ({choice.tool.operation})")
+        say(
+            f"{choice.reason}, margin {choice.margin:.2f}"
+            + f", in place of {proposed}" * choice.overridden
+            + "\n"
+        )
+        say_table(["score", "runner-up"], [(f"{each.score:.2f}", each.name) for each in choice.runners_up])
+    else:
+        say("No tool fits.")
+    _explain(opened_catalog, choice, explain, as_json)
+    raise typer.Exit(choice.tool is None)
+
+
+@app.command()
+def plan(
+    prompt: Prompt,
+    target: Target = None,
+    entity: Entities = None,
+    memory: MemoryFile = None,
+    form: Annotated[
+        Literal["tree", "mermaid", "nestful"], typer.Option("--format", help="How to print the plan.")
+    ] = "tree",
+    save: Annotated[Path | None, typer.Option(help="Save the plan, for `run --plan`.")] = None,
+    source: Sources = None,
+    allow: Allow = None,
+    explain: Explain = False,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Plan the calls that reach a goal, producers first."""
+    with opened(catalog) as opened_catalog:
+        made = opened_catalog.restrict(allow=allow, sources=source).plan(
+            prompt, target, values(entity), memory=memory_in(memory)
+        )
+    if save:
+        made.save(save)
+    if as_json or form == "nestful":
+        say_json(made.to_nestful() if form == "nestful" else made)
+    elif form == "mermaid":
+        say(made.to_mermaid())
+    else:
+        for number, step in enumerate(made.steps, 1):
+            say(f"{number}. {step.operation}")
+        say(f"\n{made.to_tree()}".rstrip())
+        for slot in made.slots:
+            say(
+                f"Ask for {slot.name} ({' or '.join(map(str, slot.choices)) or slot.type or 'any'}). {slot.reason}"
+            )
+        for diagnostic in made.diagnostics:
+            say(f"{diagnostic.code}: {diagnostic.message}")
+    _explain(opened_catalog, made, explain, as_json or form != "tree")
+    raise typer.Exit(not made.steps)
+
+
+@app.command()
+def refract(
+    calls: Annotated[
+        list[str],
+        typer.Argument(help="Calls such as 'a = Tool(x=1)', a file of them, or - for standard input."),
+    ],
+    query: Annotated[str | None, typer.Option(help="The user's prompt.")] = None,
+    memory: MemoryFile = None,
+    given_only: Annotated[bool, typer.Option("--use-given-operators-only", help="Add no call.")] = False,
+    timeout: Annotated[float | None, typer.Option(help="Give up after so many seconds.")] = None,
+    explain: Explain = False,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Check tool calls and repair them. Exits with 1 unless they are right as they are."""
+    sequence = [read_sequence(text) for text in calls]
+    with opened(catalog) as opened_catalog:
+        result = opened_catalog.refract(
+            sequence[0] if len(sequence) == 1 else sequence,
+            memory_in(memory),
+            query,
+            use_given_operators_only=given_only,
+            timeout=timeout,
+        )
+    if as_json:
+        say_json(result)
+    else:
+        for issue in result.issues:
+            say(f"{issue.severity} {issue.code}: {issue.message}")
+        if result.changes:
+            say("\n" + "\n".join(line.rstrip("\n") for line in result.diff))
+        elif result.report.reason:
+            warn(result.report.reason)
+        else:
+            say("The calls are right.")
+    _explain(opened_catalog, result, explain, as_json)
+    raise typer.Exit(not result.report.determination)
+
+
+def read_sequence(text: str) -> Any:
+    """Calls from an argument, a file or standard input."""
+    is_file = text != "-" and not text.rstrip().endswith((")", "}", "]"))
+    if text != "-" and not is_file:
+        return text
+    data = read_file(Path(text)) if is_file else sys.stdin.buffer.read(MAX_BYTES)
+    content = decode(data, text)
+    if content.rstrip().endswith(")") and not content.lstrip().startswith("-"):
+        return content
+    records = read_records(Path(text)) if is_file else [parse(data, "Standard input")]
+    return records[0] if len(records) == 1 else records
+
+
+def _why(evidence: Evidence, shown: set[str]) -> str:
+    reasons = [_REASONS[via.edge].format(**dict(via)) for via in evidence.via if via.tool in shown][:1]
+    parts = (
+        f"vector {evidence.vector:.2f}, keywords {evidence.keywords:.2f}, resource {evidence.resource:.2f}"
+    )
+    return "; ".join([parts] * (evidence.clause is not None) + reasons)
+
+
+def _explain(catalog: Catalog, result: Any, wanted: bool, keep_stdout_clean: bool) -> None:
+    if wanted:
+        (warn if keep_stdout_clean else say)(
+            f"\n// Paste this into Neo4j Browser (toolpath browse):\n{catalog.explain(result)}"
+        )

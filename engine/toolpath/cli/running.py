@@ -1,0 +1,171 @@
+"""The command that runs a plan."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from toolpath.calls import Call
+from toolpath.catalog import Catalog
+from toolpath.cli.asking import read_sequence
+from toolpath.cli.options import (
+    DEFAULT_CATALOG,
+    AsJson,
+    BaseUrls,
+    CatalogName,
+    Entities,
+    McpServers,
+    PythonFiles,
+    Target,
+    executors,
+    opened,
+    typed,
+    values,
+)
+from toolpath.cli.output import say, say_json, warn
+from toolpath.gateway import clipped
+from toolpath.planning.plan import PLAN_FORMAT
+from toolpath.running.events import (
+    RUN_FORMAT,
+    Event,
+    Paused,
+    PlanCompleted,
+    PlanFailed,
+    RequestPlanned,
+    RunState,
+    StepStarted,
+)
+from toolpath.saving import load_model, save_model
+from toolpath_cypher.errors import InputError
+from toolpath_cypher.migrations import check_format
+
+app = typer.Typer()
+
+PAUSED = 3  # the exit code
+
+
+@app.command()
+def run(
+    goal: Annotated[str | None, typer.Argument(help="What to plan and run.")] = None,
+    plan: Annotated[Path | None, typer.Option(help="A saved plan, or a file of calls.")] = None,
+    target: Target = None,
+    entity: Entities = None,
+    base_url: BaseUrls = None,
+    mcp: McpServers = None,
+    python: PythonFiles = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Approve every write.")] = False,
+    answer: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A slot's value. Repeatable.")
+    ] = None,
+    state: Annotated[
+        Path | None, typer.Option(help="Save a paused run here, and resume it if the file exists.")
+    ] = None,
+    reply: Annotated[
+        str | None, typer.Option(help="The answer to the question at which --state paused.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the requests and send none.")] = False,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Plan a goal and run it. Exits with 1 if it fails, and with 3 if it waits for an answer.
+
+    Credentials come from TOOLPATH_<SOURCE>_TOKEN, _API_KEY, _USERNAME and the like.
+    """
+    with opened(catalog) as opened_catalog:
+        resumed = load_model(RunState, state, RUN_FORMAT, "paused run") if state and state.exists() else None
+        work = resumed or _calls(opened_catalog, goal, plan, target, values(entity))
+        running = opened_catalog.run(
+            work,
+            executors(base_url, mcp, python),
+            approve=yes,
+            answers=values(answer),
+            goal=goal,
+            dry_run=dry_run,
+        )
+    with opened_catalog:
+        while True:
+            for event in running:
+                if not (isinstance(event, Paused) and reply is not None):
+                    _show(event, as_json)
+            end = running.last
+            if not isinstance(end, Paused) or (reply is None and (as_json or not sys.stdin.isatty())):
+                break
+            running.resume(_answer(end, reply))
+            reply = None
+    if isinstance(end, Paused):
+        if state:
+            save_model(end.state, state, mode=0o600)
+        hint = {
+            "approval": "Pass --yes.",
+            "slot": f"Pass --answer {end.question}=VALUE.",
+            "choice": "Name the item, or pass --state FILE.",
+        }
+        warn("Run this again with --reply ANSWER to go on." if state else hint[end.reason])
+        raise typer.Exit(PAUSED)
+    if (
+        state
+        and resumed
+        and not dry_run
+        and (isinstance(end, PlanCompleted) or getattr(end, "step", None) is not None)
+    ):
+        state.unlink()  # resuming it again would repeat steps
+    raise typer.Exit(not isinstance(end, PlanCompleted))
+
+
+def _calls(
+    catalog: Catalog, goal: str | None, file: Path | None, target: str | None, entities: dict[str, Any]
+) -> Any:
+    if file:
+        saved = read_sequence(str(file))
+        if isinstance(saved, dict) and "steps" in saved:
+            check_format(saved.get("format"), PLAN_FORMAT, f"The plan {file}")
+        return saved
+    if goal is None:
+        raise InputError("Give a goal, or --plan FILE.")
+    plan = catalog.plan(goal, target, entities)
+    if not plan.steps:
+        raise InputError("No tool fits the goal.")
+    return plan
+
+
+def _answer(pause: Paused, reply: str | None) -> Any:
+    if pause.reason == "approval":
+        return typer.confirm("Approve?") if reply is None else reply.lower() in ("y", "yes", "true")
+    return typed(
+        typer.prompt("Number" if pause.reason == "choice" else pause.question) if reply is None else reply
+    )
+
+
+def _show(event: Event, as_json: bool) -> None:
+    if as_json:
+        say_json(event, indent=None)
+    elif isinstance(event, StepStarted):
+        warn(f"{event.step + 1}. {Call(name=event.tool, arguments=event.arguments)}")
+    elif isinstance(event, RequestPlanned):
+        request = dict(event.request)
+        head = (
+            f"{request.pop('method')} {request.pop('url')}"
+            if "url" in request
+            else request.pop("tool", event.tool)
+        )
+        say(
+            "\n   ".join(
+                [
+                    f"{event.step + 1}. {head}",
+                    *(f"{key}: {clipped(value, 1000)}" for key, value in request.items() if value),
+                ]
+            )
+        )
+    elif isinstance(event, Paused):
+        say(event.message)
+        for number, option in enumerate(event.options):
+            say(
+                f"  {number}: {clipped(option, 60)}"
+                if event.reason == "choice"
+                else f"  {clipped(option, 300)}"
+            )
+    elif isinstance(event, PlanFailed):
+        warn(f"Failed ({event.stage}/{event.code}): {event.message}")
+    elif isinstance(event, PlanCompleted) and not event.dry_run:
+        say_json(event.result)

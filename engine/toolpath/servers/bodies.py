@@ -1,0 +1,89 @@
+"""The HTTP service's requests and responses."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from toolpath.calls import Call
+from toolpath.catalog import MAX_TOP_K
+from toolpath.finding.search import Evidence
+from toolpath.running.events import RunState
+from toolpath_ingest.models import Effect, Json
+
+Prompt = Annotated[str, Field(description="What the user wants, in their own words.")]
+Calls = Annotated[
+    list[Call], Field(description="Tool calls in order. `$label.path$` refers to an earlier result.")
+]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    allow: list[str] | None = Field(None, description="The only tools that this caller may use.")
+    sources: list[str] | None = Field(None, description="The only sources to use.")
+    tags: list[str] | None = Field(None, description="Use only tools with one of these tags.")
+    read_only: bool = Field(False, description="Use only tools that read.")
+
+
+class SearchRequest(Request):
+    prompt: Prompt
+    top_k: int = Field(8, ge=1, le=MAX_TOP_K, description="How many tools to return at most.")
+    max_tokens: int | None = Field(None, ge=1, description="A budget for the tools' definitions.")
+
+
+class SelectRequest(Request):
+    prompt: Prompt
+    proposed: str | None = Field(None, description="The tool that a model chose.")
+
+
+class PlanRequest(Request):
+    prompt: Prompt
+    target: str | None = Field(None, description="The final tool, if it is known.")
+    entities: Json = Field({}, description="Known values, by parameter or field name.")
+    memory: Json = Field({}, description="Earlier results.")
+    context: Json = Field({}, description="Defaults, such as a tenant.")
+
+
+class RefractRequest(Request):
+    calls: Calls
+    memory: Json = Field({}, description="Earlier results, by label.")
+    query: str | None = Field(None, description="The user's prompt.")
+    use_given_operators_only: bool = Field(False, description="Add no call to repair another.")
+
+
+class RunRequest(Request):
+    calls: list[Call] | None = Field(None, description="The calls to run, such as a plan's steps.")
+    state: RunState | None = Field(None, description="A paused run's state, in place of calls.")
+    answers: dict[str, Any] = Field({}, description="Answers to the run's questions.")
+    goal: str | None = Field(None, description="What the run is for. With it, the run leaves a trace.")
+    dry_run: bool = Field(False, description="Only show the requests.")
+
+
+class Tool(BaseModel):
+    name: str
+    source: str
+    operation: str
+    description: str
+    effect: Effect
+    parameters: Json
+
+
+class ToolName(BaseModel):
+    name: str
+    source: str
+    operation: str
+
+
+class Hit(BaseModel):
+    tool: Tool
+    score: float
+    evidence: Evidence
+
+
+class Status(BaseModel):
+    status: str
+
+
+class Problem(BaseModel):
+    error: str
+    message: str

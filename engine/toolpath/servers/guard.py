@@ -1,0 +1,76 @@
+"""Who may talk to a Toolpath server, and how much they may send."""
+
+import hmac
+import ipaddress
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from toolpath_cypher.errors import InputError
+
+MAX_REQUEST_BYTES = 1024 * 1024
+_OPEN_PATHS = ("/health", "/ready")  # for a load balancer; they tell nothing about the catalog
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def check_address(host: str, token: str | None) -> None:
+    if not token and not is_loopback(host):
+        raise InputError(f"Listening on {host} needs a token. Set TOOLPATH_TOKEN.")
+
+
+class Guard:
+    """The Host check stops DNS rebinding, and the Origin check a web page that posts to loopback."""
+
+    def __init__(self, app: ASGIApp, token: str | None = None, allowed_hosts: Collection[str] = ()) -> None:
+        self._app = app
+        self._token = token
+        self._hosts = {host.lower() for host in allowed_hosts}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or (scope["path"] in _OPEN_PATHS and scope["method"] == "GET"):
+            return await self._app(scope, receive, send)
+        refusal = self._refusal(Headers(scope=scope))
+        body, more = b"", refusal is None
+        while more:
+            message = await receive()
+            body, more = body + message.get("body", b""), message.get("more_body", False)
+            if len(body) > MAX_REQUEST_BYTES:
+                refusal, more = (413, f"The request is past the limit of {MAX_REQUEST_BYTES:,} bytes."), False
+        if refusal:
+            headers = {"WWW-Authenticate": "Bearer"} if refusal[0] == 401 else None
+            return await JSONResponse({"error": "Refused", "message": refusal[1]}, refusal[0], headers)(
+                scope, receive, send
+            )
+        pending: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return pending.pop() if pending else await receive()
+
+        return await self._app(scope, replay, send)
+
+    def _refusal(self, headers: Headers) -> tuple[int, str] | None:
+        if not self._is_allowed("//" + headers.get("host", "")):
+            return 421, "This host name is not allowed. Add it with --allow-host."
+        if "origin" in headers and not self._is_allowed(headers["origin"]):
+            return 403, "Requests from this origin are not allowed."
+        if self._token and not hmac.compare_digest(
+            headers.get("authorization", "").encode(), f"Bearer {self._token}".encode()
+        ):
+            return 401, "Send the token as `Authorization: Bearer ...`."
+        return None
+
+    def _is_allowed(self, url: str) -> bool:
+        try:
+            host = urlsplit(url).hostname or ""
+        except ValueError:
+            return False
+        return is_loopback(host) or host in self._hosts

@@ -5,6 +5,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 Json = dict[str, Any]
+KEY_CONFIDENCE = 0.6  # an input bound at least this surely identifies an entity
+
 Effect = Literal["read", "write", "unknown"]
 Provider = Literal["openai", "openai-responses", "anthropic", "mistral", "gemini", "mcp"]
 

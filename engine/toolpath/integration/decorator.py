@@ -101,7 +101,7 @@ class _Guard:
             call, memory, options.get("query"), use_given_operators_only=self.given_only
         )
         may_run = result.report.determination or (self.execute_if_fixed and result.calls)
-        if not may_run or result.asks or result.calls[-1].name != self.api:
+        if not may_run or result.asks or result.unresolved or result.calls[-1].name != self.api:
             return result
         try:
             if not self._recover(result, refractor, memory, options, loop):

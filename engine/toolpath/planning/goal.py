@@ -121,11 +121,3 @@ class Goal:
             if plain and not any(plain.text in mention.text.split() for mention in self.mentions):
                 found.insert(0, plain)
         return found
-
-
-def entity_stems(each: Input) -> frozenset[str]:
-    """The words by which a prompt may call the thing that an input identifies."""
-    entity = terms((each.field or "").partition(".")[0]) if each.confidence > 0.6 else []
-    named = terms(" ".join(split_key(each.name)[0]))
-    head = [term for term in entity if not term.isdigit()][-1:]
-    return frozenset(head + named[-1:] + (entity[:1] if entity[-1:] == ["request"] else []))

@@ -4,10 +4,12 @@ import re
 
 from toolpath.language.mentions import ORDINALS, Mention
 from toolpath.planning.goal import Goal
+from toolpath.planning.inputs import inputs_of
+from toolpath.planning.nodes import Node, Value
+from toolpath.planning.offers import Offer
 from toolpath.references import Item
 from toolpath_ingest.keywords import main_type
-from toolpath_ingest.models import ToolSchema
-from toolpath_ingest.schemas import at_path
+from toolpath_ingest.schemas import at_path, join
 from toolpath_ingest.words import nouns, stem
 
 _LABELS = (
@@ -28,24 +30,55 @@ _LEADING = frozenset(
 )
 
 
-def label_key(tool: ToolSchema, path: str, mention: Mention) -> str | None:
-    """The member of a list's items that would hold this name, such as `title` or `metadata.name`."""
-    items, _, rest = path.rpartition("[]")
-    holder = rest.strip(".").rpartition(".")[0]
-    members: dict[tuple[str, ...], str] = {}
-    for prefix in (holder, "attributes", "fields", "metadata", "profile"):
-        schema = at_path(tool.output_schema or {}, f"{items}[].{prefix}".rstrip(".")) or {}
-        for name, child in schema.get("properties", {}).items():
-            if main_type(child) in ("string", None):
-                members.setdefault(nouns(name), f"{prefix}.{name}".lstrip("."))
-    wanted = ["email"] if mention.kind == "email" else [mention.naming or "", *_LABELS]
-    suffixed = [key for words, key in members.items() if len(words) == 2 and words[1] in wanted[:3]]
-    return next(
-        (members[nouns(name)] for name in wanted if nouns(name) in members), suffixed[0] if suffixed else None
+def item_for(offer: Offer, node: Node, name: Mention | None, stems: frozenset[str], goal: Goal) -> Item:
+    if name and (key := label_key(offer, name)):
+        return Item(key=key, value=name.text)
+    members = _text_members(offer)
+    # A list that was asked for an email is also filtered by it, since an API's filter may match loosely.
+    for each in inputs_of(offer.tool):
+        source, words = node.sources.get(each.name), nouns(each.name)
+        if (
+            isinstance(source, Value)
+            and each.location != "path"
+            and words in members
+            and words[-1] in ("email", *_LABELS)
+        ):
+            return Item(key=members[words], value=source.value)
+    is_said = bool(set(offer.profile.subject[-1:]) - stems & set(goal.clause.terms))
+    return _unnamed_item(
+        goal, stems, is_ranked=is_said or bool(name) or offer.tool.metadata.ai_metadata.action == "search"
     )
 
 
-def unnamed_item(goal: Goal, stems: frozenset[str], *, is_ranked: bool) -> Item:
+def label_key(offer: Offer, name: Mention) -> str | None:
+    """The member of a list's items that would hold this name, such as `title` or `metadata.name`."""
+    members = _text_members(offer)
+    wanted = ["email"] if name.kind == "email" else [name.naming or "", *_LABELS]
+    if name.kind in ("word", "code"):  # one word in lower case is more often a handle than a name
+        wanted.insert(0, "login" if ("login",) in members else "username")
+    suffixed = (key for words, key in members.items() if len(words) == 2 and words[1] in wanted[:4])
+    return next((members[nouns(label)] for label in wanted if nouns(label) in members), next(suffixed, None))
+
+
+def _text_members(offer: Offer) -> dict[tuple[str, ...], str]:
+    """The texts of the object that an offer's value identifies, with their paths within the list's item."""
+    items, is_list, rest = offer.path.rpartition("[]")
+    holder = rest.strip(".").rpartition(".")[0]
+    if (
+        holder and holder.rpartition(".")[2] == (offer.field or "").rpartition(".")[2]
+    ):  # a repository's `owner.login`
+        holder = holder.rpartition(".")[0]
+    members: dict[tuple[str, ...], str] = {}
+    for wrapper in ("", "attributes", "fields", "metadata", "profile") if is_list else ():
+        prefix = join(holder, wrapper).rstrip(".")
+        schema = at_path(offer.tool.output_schema or {}, f"{items}[].{prefix}".rstrip(".")) or {}
+        for key, child in schema.get("properties", {}).items():
+            if main_type(child) in ("string", None) and nouns(key):
+                members.setdefault(nouns(key), join(prefix, key))
+    return members
+
+
+def _unnamed_item(goal: Goal, stems: frozenset[str], *, is_ranked: bool) -> Item:
     """The item when the goal names none. A write takes one by position only if the goal gives the position."""
     lead = _words_before(goal, stems)
     if any(word in _EVERY for word in lead) and (not goal.writes or _means_all(goal, lead, stems)):

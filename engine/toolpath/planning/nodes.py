@@ -17,6 +17,13 @@ class Node:
     name: Mention | None = None  # what it looks up
     direction: str = ""
 
+    def asks(self) -> list["Ask"]:
+        """What it and its producers would ask the user."""
+        own = [source for source in self.sources.values() if isinstance(source, Ask)]
+        return own + [
+            ask for source in self.sources.values() if isinstance(source, Flow) for ask in source.node.asks()
+        ]
+
 
 @dataclass(frozen=True)
 class Value:

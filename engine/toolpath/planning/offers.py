@@ -41,6 +41,11 @@ class Offer:
     boost: float
     profile: Profile
 
+    @property
+    def is_curated(self) -> bool:
+        """Whether people or their runs vouch for this very flow."""
+        return self.evidence in ("manual", "trace") and self.field is None
+
 
 class Offers:
     def __init__(self, view: View, clause: Clause, planned: Iterable[str]) -> None:
@@ -84,7 +89,8 @@ class Offers:
             w=_PRUNING,
         )
         for row in rows:
-            name, fresh = row["name"], {}  # type: str, dict[tuple[str, str | None], list[Offer]]
+            name: str = row["name"]
+            fresh: dict[tuple[str, str | None], list[Offer]] = {}
             self.profiles[name] = self._profile(row)
             for each in row["offers"]:
                 if view.permits(tool := view.tools.parse(each["tool"])):

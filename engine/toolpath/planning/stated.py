@@ -6,23 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolpath.language.mentions import Mention
-from toolpath.planning.goal import Goal, entity_stems
-from toolpath_ingest.entities.names import HANDLE_WORDS, split_key
+from toolpath.planning.goal import Goal
+from toolpath.planning.inputs import direction_of, entity_stems, inputs_of, is_key
+from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, split_key
 from toolpath_ingest.keywords import main_type
 from toolpath_ingest.models import Input, Json, ToolSchema
 from toolpath_ingest.words import nouns, stem, terms
 
-_QUERY_WORDS = frozenset("q query search keyword term text filter name title".split())
 _TEXT_WORDS = frozenset("body text message content comment note".split())
 _STATES = {"close": "closed", "reopen": "open"}
-_PREPOSITIONS = {
-    "origin": "from",
-    "source": "from",
-    "from": "from",
-    "destination": "to",
-    "target": "to",
-    "to": "to",
-}
 _FORMATS = {"email": ("email", "mail"), "url": ("url", "uri", "link"), "date": ("date", "time", "day")}
 
 
@@ -30,30 +22,6 @@ _FORMATS = {"email": ("email", "mail"), "url": ("url", "uri", "link"), "date": (
 class Stated:
     value: Any
     mention: Mention | None = None
-
-
-def direction_of(each: Input) -> str:
-    """The preposition that marks this input's value in a prompt: "from" for `originId`."""
-    return _PREPOSITIONS.get(nouns(each.name)[0], "") if nouns(each.name) else ""
-
-
-def is_key(each: Input) -> bool:
-    return each.confidence > 0.6
-
-
-def is_query(each: Input, tool: ToolSchema) -> bool:
-    """Whether a tool that reads takes free text here, to look something up by."""
-    is_text = each.type in ("string", None) and "enum" not in tool.parameters["properties"].get(each.name, {})
-    name = nouns(each.name)
-    is_named = bool(name) and (name[-1] in _QUERY_WORDS - {"filter"} or name[0] in ("search", "query"))
-    return (
-        tool.effect != "write"
-        and is_text
-        and each.role == "data"
-        and each.location != "path"
-        and is_named
-        and (len(name) == 1 or each.required or name[0] in ("search", "query"))
-    )
 
 
 def stated_value(each: Input, tool: ToolSchema, goal: Goal, used: Collection[Mention]) -> Stated | None:
@@ -109,51 +77,44 @@ def _choice(each: Input, schema: Json, tool: ToolSchema, goal: Goal) -> Stated |
 
 
 def _key(each: Input, schema: Json, tool: ToolSchema, goal: Goal, used: Collection[Mention]) -> Stated | None:
+    """A number or code beside the entity's noun. A name serves only where the key is a name."""
     if pair := _part_of_pair(each, tool, goal):
         return pair
     attribute = (each.field or "").rpartition(".")[2]
-    is_handle = attribute in (*HANDLE_WORDS, "key", "code") and main_type(schema) in ("string", None)
-    stems = (
-        frozenset(terms(attribute))
-        if attribute not in (*HANDLE_WORDS, "id", "number", "key", "code", "sha")
-        else entity_stems(each)
-    )
-    is_last = (
-        tool is goal.target
-        and each
-        is [
-            other
-            for other in tool.metadata.api_contract.consumes
-            if is_key(other) and (other.required or other is each)
-        ][-1]
-    )
-    unclaimed = [
+    is_role = attribute not in SPELLINGS and attribute not in HANDLE_WORDS  # such as a repository's owner
+    stems = frozenset(terms(attribute)) if is_role else entity_stems(each)
+    is_text = main_type(schema) in ("string", None)
+    for mention in [*goal.naming(stems, vocabulary(tool)), *_bare_codes(each, tool, goal)]:
+        if mention in used or "/" in mention.text:
+            continue
+        if mention.kind == "ordinal":
+            is_meant = attribute == "number" and not goal.writes
+        elif mention.kind == "number":
+            is_meant = bool(stems & set(mention.before))
+        else:
+            is_id = mention.kind == "code" and not mention.naming and bool(re.search(r"\d", mention.text))
+            is_handle = attribute in (*HANDLE_WORDS, "key", "code") and (
+                " " not in mention.text or attribute == "name"
+            )
+            is_meant = is_text and mention.is_name and (is_id or is_handle or is_role)
+        if is_meant:
+            value = (
+                mention.number if mention.kind in ("ordinal", "number") else mention.text.removeprefix("@")
+            )
+            return Stated(str(value) if main_type(schema) == "string" else value, mention)
+    return None
+
+
+def _bare_codes(each: Input, tool: ToolSchema, goal: Goal) -> list[Mention]:
+    """A code such as PROJ-7 with no noun beside it is the key of the target's own thing."""
+    keys = [other for other in inputs_of(tool) if is_key(other) and other.required]
+    if tool is not goal.target or not keys or each is not keys[-1]:
+        return []
+    return [
         m
         for m in goal.own_mentions
-        if m.kind == "code"
-        and is_last
-        and each.required
-        and re.search(r"[-_#@]", m.text)
-        and re.search(r"\d|^[#@]", m.text)
+        if m.kind == "code" and re.fullmatch(r"[A-Za-z]+[-_]\w*\d\w*|[#@].+", m.text) and not m.naming
     ]
-    for mention in [*goal.naming(stems, vocabulary(tool)), *unclaimed]:
-        if mention in used or (mention.kind == "ordinal" and attribute != "number"):
-            continue
-        if (
-            mention.number is not None
-            and mention.kind != "quoted"
-            and not (mention.kind == "number" and not stems & set(mention.before))
-        ):
-            return Stated(mention.number if main_type(schema) != "string" else str(mention.number), mention)
-        looks_like_id = mention.kind == "code" and not mention.naming and bool(re.search(r"\d", mention.text))
-        if main_type(schema) in ("string", None) and mention.is_name and "/" not in mention.text:
-            if (
-                (is_handle and (mention.kind != "quoted" or " " not in mention.text or attribute == "name"))
-                or looks_like_id
-                or stems != entity_stems(each)
-            ):
-                return Stated(mention.text.removeprefix("@"), mention)
-    return None
 
 
 def _part_of_pair(each: Input, tool: ToolSchema, goal: Goal) -> Stated | None:

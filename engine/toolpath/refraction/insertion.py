@@ -4,10 +4,10 @@ from toolpath.calls import Call
 from toolpath.language.clauses import Clause, split_clauses
 from toolpath.planning.chains import Chains
 from toolpath.planning.goal import Goal, Known
+from toolpath.planning.inputs import is_key, is_query
 from toolpath.planning.nodes import Flow, State
 from toolpath.planning.offers import Offers
 from toolpath.planning.planner import Steps
-from toolpath.planning.stated import is_key, is_query
 from toolpath.references import Reference, fresh_label, references_in, rewrite
 from toolpath.refraction.checks import tool_has
 from toolpath.refraction.draft import Draft
@@ -120,7 +120,7 @@ def insert_chain(draft: Draft, call: Call, each: Input) -> object | None:
         term for other in draft.calls for value in other.arguments.values() for term in terms(str(value))
     }
     state = State(used=frozenset(m for m in goal.mentions if spent.issuperset(terms(m.text))))
-    source, _ = Chains(goal, Offers(draft.view, clause, [])).cover_input(each, tool, state)
+    source = Chains(goal, Offers(draft.view, clause, [])).cover_input(each, tool, state)
     if not isinstance(source, Flow):
         return None
     steps = Steps(draft.taken_names(), keeps_references=True)

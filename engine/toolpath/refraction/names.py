@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from rapidfuzz.distance import OSA
 
 from toolpath.calls import Call
 from toolpath.references import whole_reference
@@ -32,28 +33,18 @@ def rename_tool(draft: Draft, call: Call) -> None:
     options = []
     for row in rows:
         tool = view.tools.parse(row["tool"])
+        if not view.permits(tool) or not _does_the_same(written, tool):
+            continue
         spellings = [tool.operation] if draft.by_operation else [tool.name, tool.operation]
-        close = [
-            (edits, not draft.by_operation and name != tool.name, name)
-            for name in spellings
-            if (edits := typo_distance(written, name)) is not None
-        ]
+        spelling = min(spellings, key=lambda name: OSA.distance(written, name))
         misfits = len(call.arguments.keys() - tool.parameters["properties"].keys())
         misfits += len(set(tool.parameters.get("required", ())) - call.arguments.keys())
-        if view.permits(tool) and _does_the_same(written, tool):
-            if close:
-                spelling = nearest_spelling(written, spellings) or min(close)[2]
-                options.append(
-                    (
-                        min(close)[0]
-                        + misfits / 2
-                        - (spelling.lower() != spelling and _has_same_case(written, spelling)) / 10,
-                        spelling,
-                        tool,
-                    )
-                )
-            elif row["meaning"] >= _SAME_TOOL and not misfits and (call.arguments or tool.effect == "read"):
-                options.append((10 - 2 * row["meaning"], spellings[0], tool))
+        if (edits := typo_distance(written, spelling)) is not None:
+            options.append(
+                (edits + misfits / 2 + min(OSA.distance(written, spelling), 4) / 10, spelling, tool)
+            )
+        elif row["meaning"] >= _SAME_TOOL and not misfits and (call.arguments or tool.effect == "read"):
+            options.append((10 - 2 * row["meaning"], spellings[0], tool))
     options.sort(key=lambda option: option[0])
     if options and (len(options) == 1 or options[1][0] - options[0][0] >= 0.09):
         _, call.name, draft.tools[options[0][1]] = options[0]
@@ -113,7 +104,3 @@ def _does_the_same(written: str, tool: ToolSchema) -> bool:
         return True
     action = tool.metadata.ai_metadata.action
     return action in READ_ACTIONS if ACTION_OF[first] in READ_ACTIONS else action == ACTION_OF[first]
-
-
-def _has_same_case(written: str, spelling: str) -> bool:
-    return abs(len(written) - len(spelling)) <= 1

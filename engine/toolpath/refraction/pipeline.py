@@ -73,8 +73,10 @@ def refract_in(view: View, task: Task, *, by_operation: bool = False) -> Refract
         by_operation,
     )
     repair(draft)
-    if remaining := _errors(check(draft.calls, draft.tools, task.memory)):
-        result.report.reason = f"No repair was found. {remaining[0].message}"
+    result.unresolved = _errors(check(draft.calls, draft.tools, task.memory))
+    if result.unresolved:
+        result.report.reason = f"No repair was found for this: {result.unresolved[0].message}"
+    if not draft.changes or any(issue.code != "wrong_type" for issue in result.unresolved):
         return result
     result.calls, result.changes, result.confirmations = draft.calls, draft.changes, draft.confirmations
     result.asks = questions(draft.calls, task.memory)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from toolpath.calls import Call
-from toolpath.planning.stated import is_key
+from toolpath.planning.inputs import is_key, is_query
 from toolpath.references import Reference, literal, references_in, rewrite, whole_reference
 from toolpath.refraction.checks import (
     RESULT_CALL,
@@ -124,8 +124,13 @@ def _fill(draft: Draft, call: Call, parameter: str, depth: int) -> None:
 
 
 def _fill_added(draft: Draft, added: Call, depth: int) -> None:
-    for name in inputs_to_fill(draft.tools[added.name]):
+    tool = draft.tools[added.name]
+    for name in inputs_to_fill(tool):
         _fill(draft, added, name, depth)
+    for name in [name for name in tool.parameters["properties"] if name not in added.arguments][:30] if draft.query else ():
+        sources = Sources(draft, added, name)
+        if sources.input and not is_query(sources.input, tool) and (stated := sources.stated()) is not None:
+            added.arguments[name] = literal(stated)
 
 
 def _value_for(draft: Draft, call: Call, parameter: str, depth: int) -> Any:
@@ -138,7 +143,10 @@ def _value_for(draft: Draft, call: Call, parameter: str, depth: int) -> Any:
     if not is_firm and (stated := sources.stated()) is not None:
         draft.note("fill", call, f"Take {parameter} from the user's prompt: {stated}")
         return literal(stated)
-    found = found or (sources.implied() if depth == 0 else None)
+    if found is None and (shared := sources.shared()):
+        draft.note("rebind", call, f"Take {parameter} from {shared}.", labelled(draft.calls, shared.label))
+        return str(shared)
+    found = found or sources.implied()
     may_insert = draft.may_insert and depth < _MAX_INSERTED_DEPTH
     if found is None and may_insert:
         found = _mapped_producer(draft, call, parameter, depth)
@@ -212,6 +220,10 @@ def _mend_value(
     elif (same := _same_value(holder[key], schema)) is not None:
         holder[key] = same
         draft.note("fill", call, f"Write {name} as {same!r}.")
+    elif problem.code == "wrong_type" and holder[key] is not None and (
+        isinstance(holder[key], list | dict) or main_type(schema) in ("array", "object")
+    ):
+        return set()  # a question would throw away what the user said, and reshaping it would be a guess
     else:
         holder[key] = draft.question(call, name)
     return {problem.path}
@@ -219,13 +231,7 @@ def _mend_value(
 
 def _same_value(value: Any, schema: Json) -> Any:
     """The value as the schema wants it written: a choice's own spelling, or one item as a list."""
-    options: list[Any] = (
-        [[value]]
-        if main_type(schema) == "array"
-        else value[:1]
-        if isinstance(value, list) and len(value) == 1
-        else []
-    )
+    options: list[Any] = [[value]] if main_type(schema) == "array" else []
     if isinstance(value, str):
         choices = [choice for choice in schema.get("enum", ()) if isinstance(choice, str)]
         # Among short codes, one letter is another meaning.

@@ -66,10 +66,14 @@ class CorrectedCall(Call):
 
 
 class Refraction(BaseModel):
-    """`calls` is the repair, and is empty if there is none. `confirmations` labels its added calls that write."""
+    """`calls` is the repair, and is empty if there is none.
+
+    `confirmations` labels its added calls that write, and `unresolved` holds the errors that it still has.
+    """
 
     report: Report
     issues: list[Issue] = []
+    unresolved: list[Issue] = []
     calls: list[Call] = []
     asks: list[str] = []
     confirmations: list[str] = []
@@ -95,7 +99,9 @@ class Refraction(BaseModel):
             known.pop(call.label or "", None)
         last = dict(calls[-1]) if calls else {"name": ""}
         return CorrectedCall(
-            **last, calls=calls, is_executable=bool(calls) and is_answered and not self.confirmations
+            **last,
+            calls=calls,
+            is_executable=bool(calls) and is_answered and not self.confirmations and not self.unresolved,
         )
 
 

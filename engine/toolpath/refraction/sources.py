@@ -8,22 +8,24 @@ from typing import Any
 
 from toolpath.calls import Call
 from toolpath.language.clauses import Clause, split_clauses
-from toolpath.language.mentions import Mention, mentions_in
+from toolpath.language.mentions import Mention
 from toolpath.planning.goal import Goal
-from toolpath.planning.stated import direction_of, is_key, is_query, stated_value
-from toolpath.references import Item, Reference, fresh_label, references_in
+from toolpath.planning.inputs import direction_of, is_key, is_query
+from toolpath.planning.stated import stated_value
+from toolpath.references import Item, Reference, fresh_label, references_in, whole_reference
 from toolpath.refraction.draft import Draft
 from toolpath.refraction.spelling import path_likeness
 from toolpath.refraction.values import problems
 from toolpath_cypher.database import Row
 from toolpath_ingest.entities.names import GENERIC, split_key
 from toolpath_ingest.keywords import main_type
-from toolpath_ingest.models import Input, Json, ToolSchema
+from toolpath_ingest.models import Json
 from toolpath_ingest.schemas import at_path, join
 from toolpath_ingest.words import first_sentence, nouns, terms
 
 _LEAST_LINK = 0.45
 _LEAST_LIKENESS = 0.5
+_LEAST_MEANING = 0.2
 _LOOKS_BACK = re.compile(
     r"\b(it|its|them|their|that|this|these|those|result\w*|same|the \w+ed)\b", re.IGNORECASE
 )
@@ -101,56 +103,65 @@ class Sources:
         ]
         return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
+    def shared(self) -> Reference | None:
+        """The earlier result that another call passes for the same field."""
+        labels = {call.label for call in self._draft.earlier(self._call)}
+        for call in self._draft.calls if self.input and self.input.field and not self._leftovers() else ():
+            tool = self._draft.tools.get(call.name)
+            for other in tool.metadata.api_contract.consumes if tool and call is not self._call else ():
+                reference = whole_reference(call.arguments.get(other.name))
+                is_same = self.input and (other.name, other.field) == (self.input.name, self.input.field)
+                if is_same and reference and reference.label in labels:
+                    return reference
+        return None
+
     def implied(self) -> Found | None:
         """The result that the prompt points back to, as in "get a joke and send it"."""
         clause = self.clause
-        if clause is None or self.input is None or is_key(self.input) or self._leftovers():
+        if clause is None or self.input is None:
             return None
         used = {reference.label for call in self._draft.calls for reference in references_in(call.arguments)}
-        ranked = []
+        own_words = set(terms(f"{self._call.name} {' '.join(self._call.arguments)}"))
+        is_open, ranked = not self._leftovers(), []
         for found in self._available():
             row = self._row(found)
             if found.call is None or not row or not self._type_fits(found) or self._is_spoken_for(found):
                 continue
-            own = (
-                set(terms(found.path))
-                - set(terms(self._call.name))
-                - set(terms(" ".join(self._call.arguments)))
-            )
-            said = len(own & set(clause.terms)) / max(1, len(own))
-            is_last = found.call is self._draft.earlier(self._call)[-1]
-            if said > 0 or (is_last and _LOOKS_BACK.search(clause.text)):
-                score = (
-                    0.5 * said
-                    + row["mentioned"]
-                    + 0.5 * row["meaning"]
-                    + 0.15 * is_last
-                    + 0.1 * (found.label not in used)
-                )
-                ranked.append((score, found))
+            words = set(terms(found.path)) - own_words
+            said = len(words & set(clause.terms)) / max(1, len(words))
+            is_last, is_unused = found.call is self._draft.earlier(self._call)[-1], found.label not in used
+            # An unused lookup of the very thing that this clause names was made for this call.
+            is_lookup = is_unused and self._looked_up(found.call) and row["meaning"] >= _LEAST_MEANING
+            if is_key(self.input):
+                is_meant = is_lookup and split_key(found.path.rpartition(".")[2])[1] == "id"
+            else:
+                points_back = said > 0 or is_lookup or (is_last and bool(_LOOKS_BACK.search(clause.text)))
+                is_meant = (said == 1 and is_unused) or (is_open and points_back)
+            if is_meant:
+                score = 0.5 * said + row["mentioned"] + (2 if is_lookup else 0.5) * row["meaning"]
+                ranked.append((score + 0.15 * is_last + 0.1 * is_unused, found))
         return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
     def stated(self) -> Any:
         """The literal that the prompt gives for the parameter, if there is no doubt about it."""
         if self.clause is None or self.input is None or self._tool is None or self.input.role == "auth":
             return None
-        leftovers = self._leftovers()
+        schema, leftovers = self._tool.parameters["properties"][self._parameter], self._leftovers()
         goal = Goal(self.clause, self.clause.text, target=self._tool)
         found = stated_value(self.input, self._tool, goal, [m for m in goal.mentions if m not in leftovers])
-        value = found.value if found and (len(leftovers) == 1 or found.mention is None) else None
-        if value is None and is_query(self.input, self._tool):
-            names = {
-                m.text
-                for m in self._unused(Goal(Clause(self._draft.query), target=self._tool).mentions)
-                if m.kind in ("name", "quoted")
-            }
+        is_sure = found and (found.mention is None or _is_as_wanted(found.mention, self._parameter, schema))
+        value = found.value if found and is_sure else None
+        if value is None and is_query(self.input, self._tool) and "text" not in nouns(self._parameter):
+            unused = self._unused(Goal(Clause(self._draft.query), target=self._tool).mentions)
+            names = {mention.text for mention in unused if mention.kind in ("name", "quoted")}
             value = names.pop() if len(names) == 1 else None
-        schema = self._tool.parameters["properties"][self._parameter]
-        return (
-            None
-            if value is None or any(problem.is_error for problem in problems(value, schema, ()))
-            else value
-        )
+        return None if value is None or any(p.is_error for p in problems(value, schema, ())) else value
+
+    def _looked_up(self, call: Call) -> bool:
+        tool = self._draft.tools[call.name]
+        is_lookup = tool.metadata.ai_metadata.action == "search" or "by" in nouns(tool.operation)
+        text = self.clause.text if self.clause else ""
+        return is_lookup and any(len(given) > 2 and given in text for given in _literals(call.arguments))
 
     @cached_property
     def clause(self) -> Clause | None:
@@ -177,7 +188,13 @@ class Sources:
     def _leftovers(self) -> list[Mention]:
         """The values in this call's clause that no argument has, and that could be this parameter's."""
         is_number = self.input is not None and self.input.type in ("integer", "number")
-        mentions = self._unused(mentions_in(self.clause.text) if self.clause else [], [self._call])
+        stated = Goal(self.clause, target=self._tool).own_mentions if self.clause else []
+        lookups = [
+            call
+            for call in self._draft.earlier(self._call)
+            if call.name in self._draft.tools and self._looked_up(call)
+        ]
+        mentions = self._unused(stated, [self._call, *lookups])
         return [
             m
             for m in mentions
@@ -279,7 +296,21 @@ class Sources:
             r.label == found.label for call in self._draft.calls for r in references_in(call.arguments)
         )
         position = self._draft.position(found.call) / len(self._draft.calls) if found.call else 0
-        return closeness + 0.05 * (not used) + 0.02 * position * (-1 if direction == "from" else 1)
+        is_lookup = (
+            found.call is not None
+            and found.call.name in self._draft.tools
+            and any(
+                each.required and is_query(each, tool)
+                for tool in [self._draft.tools[found.call.name]]
+                for each in tool.metadata.api_contract.consumes
+            )
+        )
+        return (
+            closeness
+            + 0.08 * is_lookup
+            + 0.05 * (not used)
+            + 0.02 * position * (-1 if direction == "from" else 1)
+        )
 
     def _is_spoken_for(self, found: Found) -> bool:
         """Another argument of the call has this very value: the destination cannot be the origin too."""
@@ -322,5 +353,9 @@ def _literals(value: Any) -> Iterator[str]:
         yield str(value)
 
 
-def input_of(tool: ToolSchema, parameter: str) -> Input:
-    return next(each for each in tool.metadata.api_contract.consumes if each.name == parameter)
+def _is_as_wanted(mention: Mention, parameter: str, schema: Json) -> bool:
+    """Not so for "5 minutes" where seconds are wanted, or for a currency's name where its code is."""
+    known = set(terms(f"{parameter} {schema.get('description', '')}"))
+    if mention.kind == "number":
+        return bool(known & set(mention.after[:1] or mention.before))
+    return mention.kind != "name" or bool(known & set(mention.before))

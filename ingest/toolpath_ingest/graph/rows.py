@@ -10,7 +10,7 @@ from toolpath_cypher.database import Row
 from toolpath_ingest.entities.infer import Inference, infer
 from toolpath_ingest.entities.names import GENERIC, split_key
 from toolpath_ingest.entities.paths import place_of
-from toolpath_ingest.models import Input, Json, Output, ToolSchema
+from toolpath_ingest.models import KEY_CONFIDENCE, Input, Json, Output, ToolSchema
 from toolpath_ingest.schemas import leaves
 from toolpath_ingest.semantics import body_terms, headline_terms, output_terms, subject_terms
 from toolpath_ingest.sources import Source
@@ -48,7 +48,9 @@ def rows_of(source: Source, name: str | None) -> SourceRows:
     # Fields get vectors only where outputs of one name may feed inputs of another.
     embeds_fields = any(tool.output_schema and not tool.metadata.openapi for tool in source.tools)
     inputs = [each for tool in source.tools for each in tool.metadata.api_contract.consumes]
-    users = Counter(each.field.partition(".")[0] for each in inputs if each.field and each.confidence > 0.6)
+    users = Counter(
+        each.field.partition(".")[0] for each in inputs if each.field and each.confidence >= KEY_CONFIDENCE
+    )
     for tool in source.tools:
         edges = _consumes(tool, inference), _produces(tool), _feeds(tool, by_identity)
         properties = _properties(tool, f"{name or source.name} {source.title}")
@@ -85,7 +87,10 @@ def _properties(tool: ToolSchema, source_title: str) -> Row:
         "inferred_effect": tool.effect,
         "tags": tool.tags,
         "deprecated": tool.deprecated,
-        "keys": sum(each.required and each.confidence > 0.6 for each in tool.metadata.api_contract.consumes),
+        "keys": sum(
+            each.required and each.confidence >= KEY_CONFIDENCE
+            for each in tool.metadata.api_contract.consumes
+        ),
         "takes_values": any(_takes_a_value(tool, each) for each in tool.metadata.api_contract.consumes),
         "headline_terms": headline_terms(tool),
         "body_terms": body_terms(tool, source_title),

@@ -16,9 +16,9 @@ _VERBS = {
     "transfer upsert attach pin star follow subscribe scale resize toggle turn adjust confirm finalize grant "
     "fix correct protect bind link tag label mute resolve accept decline complete",
     "delete": "delete remove destroy cancel revoke drop erase purge clear kick unassign detach unpin unstar "
-    "unfollow unsubscribe terminate discard wipe uninstall void leave logout",
+    "unfollow unsubscribe terminate discard wipe uninstall void leave logout kill",
     "execute": "run execute start stop restart trigger invoke deploy refund pay charge capture retry rerun "
-    "kill pause resume install share join play buy order reserve notify email reply push commit sync apply "
+    "pause resume install share join play buy order reserve notify email reply push commit sync apply "
     "ask remind react vote",
 }
 ACTION_OF = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}

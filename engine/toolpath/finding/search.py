@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -112,9 +112,9 @@ def ranked_rows(
     limit: int,
     rows: int,
     seeds: int,
-    also: str | None = None,
+    also: Sequence[str] = (),
 ) -> list[Row]:
-    """Run the search query. `also` is a tool to score even if nothing would find it."""
+    """Run the search query. `also` are tools to score even if nothing would find them."""
     focuses = [
         focus(clause) if seeds and clause.action in READ_ACTIONS else clause.text for clause in clauses
     ]
@@ -128,7 +128,7 @@ def ranked_rows(
             _clause_row(*each, view.state.tools)
             for each in zip(clauses, focuses, blended.tolist(), strict=True)
         ],
-        boosts=({also: 0.0} if also else {}) | preferred(view, prompt, "target") | _named(view, prompt),
+        boosts=dict.fromkeys(also, 0.0) | preferred(view, prompt, "target") | _named(view, prompt),
         w=WEIGHTS | {"neighbours": max(WEIGHTS["neighbours"], pool)},
         only=view.only,
         textOptions={} if view.only else {"limit": pool},

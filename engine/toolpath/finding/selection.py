@@ -8,18 +8,22 @@ from pydantic import BaseModel
 from toolpath.finding.search import LEAST_FIT, ranked_rows
 from toolpath.language.clauses import Clause, split_clauses
 from toolpath.language.mentions import mentions_in
-from toolpath.language.phrases import conjuncts, focus
+from toolpath.language.phrases import conjuncts, focus, plural_noun
 from toolpath.view import View
 from toolpath_cypher.database import Row
 from toolpath_ingest.models import ToolSchema
-from toolpath_ingest.verbs import READ_ACTIONS
-from toolpath_ingest.words import stem, terms
+from toolpath_ingest.verbs import READ_ACTIONS, leading_verb
+from toolpath_ingest.words import stem, terms, words
 
 WEIGHTS = {
     "fit": 1.0,
     "focus": 0.45,
     "focus_keywords": 0.6,
     "answer": 0.12,
+    "number": 0.15,
+    "write_stress": 0.5,
+    "unlisted": 0.8,
+    "sibling": 0.45,
     "unused_name": 0.35,
     "inherits": 0.7,
     "focus_resource": 0.06,
@@ -31,7 +35,7 @@ WEIGHTS = {
     "verb": 0.05,
     "same_action": 0.06,
     "wrong_effect": -0.12,
-    "override_margin": 0.55,
+    "override_margin": 0.45,
     "further_fit": 0.3,
     "further_score": 0.75,
     "further_focus": 0.2,
@@ -102,7 +106,9 @@ def select(view: View, prompt: str, proposed: str | None) -> Selection:
     known = view.candidates([proposed])[proposed] if proposed else []
     proposal = view.tool(proposed) if proposed and known else None
     clauses = _requests(prompt)
-    rankings = _rank(view, prompt, [_Request(clause, clause) for clause in clauses], proposal)
+    rows = view.reader.rows("find/siblings", name=proposal.name) if proposal else []
+    siblings = {row["name"]: row["distance"] for row in rows} | ({proposal.name: 0} if proposal else {})
+    rankings = _rank(view, prompt, [_Request(clause, clause) for clause in clauses], [*siblings])
     if proposal is None:
         targets = _targets([_Request(clause, clause) for clause in clauses], rankings)
         selection = (
@@ -112,7 +118,7 @@ def select(view: View, prompt: str, proposed: str | None) -> Selection:
         )
         update = {"reason": "unknown_proposal", "overridden": True, "proposed": proposed} if proposed else {}
         return selection.model_copy(update=update)
-    verdicts = [_judge(proposal, clause, ranking) for clause, ranking in zip(clauses, rankings, strict=True)]
+    verdicts = [_judge(proposal, siblings, clause, ranking) for clause, ranking in zip(clauses, rankings, strict=True)]
     # A proposal that serves any one of several requests is right.
     verdict = min(
         reversed(verdicts), key=lambda each: (each.overridden, -each.margin * (not each.overridden))
@@ -125,7 +131,7 @@ def select_targets(view: View, prompt: str) -> list[tuple[Clause, Selection]]:
     requests = [
         _Request(clause, part) for clause in _requests(prompt) for part in [clause, *conjuncts(clause)]
     ]
-    targets = _targets(requests, _rank(view, prompt, requests, None))
+    targets = _targets(requests, _rank(view, prompt, requests, []))
     return [(clause, _selection(ranking[0], ranking, "best_match")) for clause, ranking in targets]
 
 
@@ -159,7 +165,7 @@ def _requests(prompt: str) -> list[Clause]:
     return [Clause(text) for text in merged] or [Clause(prompt)]
 
 
-def _rank(view: View, prompt: str, requests: list[_Request], also: ToolSchema | None) -> list[list[_Scored]]:
+def _rank(view: View, prompt: str, requests: list[_Request], also: list[str]) -> list[list[_Scored]]:
     clauses = list(dict.fromkeys(request.clause for request in requests))
     focuses = [focus(request.part) for request in requests]
     vectors = view.vectors([*focuses, *(clause.text for clause in clauses)])
@@ -169,9 +175,9 @@ def _rank(view: View, prompt: str, requests: list[_Request], also: ToolSchema | 
         prompt,
         asked,
         limit=_CANDIDATES,
-        rows=(_CANDIDATES + 5) * len(asked),
+        rows=(_CANDIDATES + 5) * len(asked) + len(also),
         seeds=0,
-        also=also and also.name,
+        also=also,
     )
     matches: dict[Clause, dict[str, Row]] = {clause: {} for clause in asked}
     for row in rows:
@@ -185,6 +191,9 @@ def _rank(view: View, prompt: str, requests: list[_Request], also: ToolSchema | 
             "names_a_thing": any(mention.is_name for mention in mentions_in(request.clause.text)),
             "focus": vectors[position],
             "focus_terms": terms(focuses[position]),
+            "stress": 1.0 if request.clause.action in READ_ACTIONS else WEIGHTS["write_stress"],
+            "wants_many": bool(plural_noun(focuses[position])),
+            "head": plural_noun(focuses[position]),
             "terms": request.clause.terms,
             "searches": request.clause.action == "search",
             "verb": stem(request.clause.opening[0])
@@ -215,6 +224,7 @@ def _candidates(by_clause: dict[str, Row], by_focus: dict[str, Row]) -> list[Row
             "name": name,
             "fit": by_clause[name]["fit"] if name in by_clause else least,
             "boost": by_clause[name]["parts"]["boost"] if name in by_clause else 0.0,
+            "suits": by_clause[name]["parts"]["action"] if name in by_clause else WEIGHTS["unlisted"],
             "focus_keywords": by_focus[name]["parts"]["keywords"] if name in by_focus else 0.0,
         }
         for name in names
@@ -268,48 +278,36 @@ def _targets(requests: list[_Request], rankings: list[list[_Scored]]) -> list[tu
     return targets
 
 
-def _judge(proposal: ToolSchema, clause: Clause, ranking: list[_Scored]) -> Selection:
+def _judge(proposal: ToolSchema, siblings: dict[str, int], clause: Clause, ranking: list[_Scored]) -> Selection:
     own = next((each for each in ranking if each.tool.name == proposal.name), None)
     eligible = _eligible(clause, ranking)
     if own is None or not eligible:
         return Selection(tool=proposal, reason="proposal_kept")
     if eligible[0] is own:
         return _selection(own, eligible, "proposal_agrees")
-    if _conflicts(clause, proposal):
-        fitting = [each for each in eligible if not _conflicts(clause, each.tool) and each.score > own.score]
-        resource = proposal.source, proposal.metadata.ai_metadata.resource
-        # The model's choice of resource still counts for something.
-        best = max(
-            fitting,
-            key=lambda each: (
-                each.score + 0.15 * ((each.tool.source, each.tool.metadata.ai_metadata.resource) == resource)
-            ),
-            default=None,
-        )
-        if best:
-            return _selection(best, ranking, "action_mismatch")
-    is_outscored = (
-        eligible[0].score - own.score > WEIGHTS["override_margin"] and own.fit < eligible[0].fit / 2
-    )
-    return (
-        _selection(eligible[0], ranking, "stronger_evidence")
-        if is_outscored
-        else _selection(own, ranking, "proposal_kept")
-    )
+
+    def with_kinship(each: _Scored) -> float:
+        """The model's choice of source and resource still counts, even where its action is wrong."""
+        kinship = 1 / (1 + siblings[each.tool.name] / 2) if each.tool.name in siblings else 0.0
+        return each.score + WEIGHTS["sibling"] * (kinship + (each.tool.source == proposal.source) / 2)
+
+    fitting = [each for each in eligible if not _conflicts(clause, each.tool)]
+    if _conflicts(clause, proposal) and fitting and (best := max(fitting, key=with_kinship)).score > own.score - 0.05:
+        return _selection(best, ranking, "action_mismatch")
+    best = max(eligible, key=with_kinship)
+    if with_kinship(best) - with_kinship(own) > WEIGHTS["override_margin"] and own.fit < best.fit / 2:
+        return _selection(best, ranking, "stronger_evidence")
+    return _selection(own, ranking, "proposal_kept")
 
 
 def _conflicts(clause: Clause, tool: ToolSchema) -> bool:
     """Whether the clause plainly asks for another kind of action than the tool's."""
     action = tool.metadata.ai_metadata.action
-    if (
-        clause.action is None
-        or tool.effect == "unknown"
-        or (clause.verb and stem(clause.verb) in terms(tool.name))
-    ):
-        return action == "delete" and clause.action is None and not may_act(clause, tool)
-    if (tool.effect == "write") != clause.asks_to_write:
-        return True
-    return (action == "delete") != (clause.action == "delete") and "execute" not in (action,)
+    if clause.action is None or tool.effect == "unknown":
+        return action == "delete" and not may_act(clause, tool)
+    if clause.verb in (*words(tool.name)[:1], leading_verb(words(tool.summary or tool.description[:60]))):
+        return False
+    return (tool.effect == "write") != clause.asks_to_write or (action == "delete") != (clause.action == "delete")
 
 
 def _selection(chosen: _Scored, ranking: list[_Scored], reason: Reason) -> Selection:

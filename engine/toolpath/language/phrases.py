@@ -5,7 +5,7 @@ import re
 from toolpath.language.clauses import Clause
 from toolpath.language.mentions import ORDINALS, mentions_in
 from toolpath_ingest.verbs import ACTION_OF, READ_ACTIONS
-from toolpath_ingest.words import terms, words
+from toolpath_ingest.words import singular, terms, words
 
 _BOUNDARY = re.compile(
     r"\b(?:of|for|in|on|from|by|with|about|to|into|at|that|which|the|a|an|my|our|this|and|named|called|titled)\b|['’]s\b|\0|,",
@@ -18,6 +18,7 @@ _LIGHT = frozenset(
     )
 ) | frozenset(terms(" ".join(verb for verb, action in ACTION_OF.items() if action in READ_ACTIONS[:3])))
 _LATE_VERB = re.compile(r"\W*(?:when|where)\b.*\b(\w+ed|born|made|built|held|sent|due)\W*$", re.IGNORECASE)
+_PARTICLES = {"up", "down", "out", "off", "rid"}
 _MAX_PHRASES = 4
 
 
@@ -36,8 +37,14 @@ def focus(clause: Clause) -> str:
         return f"{words(clause.text)[0]} {late[1]}"
     if not found:
         return clause.text
-    is_bare_verb = clause.asks_to_write and len(terms(" ".join(Clause(found[0]).opening))) == 1
+    is_bare_verb = clause.asks_to_write and len(set(terms(" ".join(Clause(found[0]).opening))) - _PARTICLES) == 1
     return " ".join(found[: 1 + is_bare_verb])
+
+
+def plural_noun(phrase: str) -> str:
+    """The stem of a phrase's first plural, or nothing."""
+    plurals = (word for word in words(phrase) if word.endswith("s") and singular(word) != word and terms(word))
+    return next((term for word in plurals for term in terms(word) if term not in _LIGHT), "")
 
 
 def conjuncts(clause: Clause) -> list[Clause]:

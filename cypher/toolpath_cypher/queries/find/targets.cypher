@@ -22,16 +22,17 @@ WITH request, lookups, candidate, candidate.tool AS tool
 WITH request, candidate, tool, tool.subject_terms AS subject, lookups,
      [(tool)-[:CONSUMES {required: true}]->(field) | field] AS needs
 WITH request, candidate, tool, subject, [
-       other IN lookups WHERE other.tool <> tool AND NOT tool IN other.unlinked
+       other IN lookups WHERE other.tool <> tool AND (other.tool.resource <> tool.resource OR NOT request.wants_many) AND NOT tool IN other.unlinked
          AND (tool IN other.linked OR any(field IN needs WHERE field IN other.fields))
      ][0] AS lookup
 WITH request, candidate, tool, lookup.tool.name AS lookup, {
   fit: $w.fit * candidate.fit,
   finishes: CASE WHEN lookup IS NULL THEN 0.0
     ELSE $w.finishes * lookup.fit + $w.inherits * CASE WHEN lookup.fit > candidate.fit THEN lookup.fit - candidate.fit ELSE 0.0 END END,
-  focus: $w.focus * (2 * vector.similarity.cosine(tool.embedding, request.focus) - 1 - $baseline) / (1 - $baseline)
+  focus: candidate.suits * request.stress * ($w.focus * (2 * vector.similarity.cosine(tool.embedding, request.focus) - 1 - $baseline) / (1 - $baseline)
     + $w.focus_keywords * candidate.focus_keywords
-    + CASE WHEN any(term IN tool.resource_terms[-1..] WHERE term IN request.focus_terms) THEN $w.focus_resource ELSE 0.0 END,
+    + CASE WHEN any(term IN tool.resource_terms[-1..] WHERE term IN request.focus_terms) THEN $w.focus_resource ELSE 0.0 END),
+  number: CASE WHEN request.wants_many AND tool.action = 'get' AND request.head IN tool.resource_terms THEN -$w.number ELSE 0.0 END,
   answer: CASE WHEN request.answers <> [] AND EXISTS {
       (tool)-[gives:PRODUCES]->(:Field)-[:OF]->(resource) WHERE resource.name IN request.answers AND gives.many AND gives.confidence >= 0.6
     } THEN $w.answer ELSE 0.0 END,

@@ -1,0 +1,76 @@
+"""The tests run on a Neo4j of their own, so they can touch no catalog of the user's."""
+
+import os
+import sys
+import uuid
+
+import pytest
+from helpers import ROOT, SHOP, Loopback, serving
+from hypothesis import HealthCheck, settings
+
+from toolpath import Catalog
+from toolpath_cypher.local.server import LocalServer
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("quick")
+sys.path.append(str(ROOT / "examples"))
+collect_ignore = ["fixtures"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_server(tmp_path_factory):
+    from toolpath.refraction.scratch import drop_scratch_catalogs
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("NEO4J_") or name == "TOOLPATH_CATALOG"]:
+            patch.delenv(name)
+        patch.setenv("TOOLPATH_HOME", str(tmp_path_factory.mktemp("home")))
+        server = LocalServer()
+        yield server
+        drop_scratch_catalogs()
+        server.stop()
+
+
+@pytest.fixture(scope="session")
+def new_catalog(own_server):
+    made = []
+
+    def make(*sources, **options):
+        made.append(catalog := Catalog(f"test-{uuid.uuid4().hex[:8]}", **options))
+        for source in sources:
+            catalog.ingest(source)
+        return catalog
+
+    yield make
+    for catalog in made:
+        catalog.close()
+
+
+@pytest.fixture
+def catalog(new_catalog):
+    return new_catalog()
+
+
+@pytest.fixture(scope="session")
+def shop(new_catalog):
+    """Shared, so a test that changes the graph takes `own_shop`."""
+    return new_catalog(SHOP)
+
+
+@pytest.fixture
+def own_shop(new_catalog):
+    return new_catalog(SHOP)
+
+
+@pytest.fixture
+def shop_url():
+    from shop_api import create_shop
+
+    with serving(create_shop()) as url:
+        yield url
+
+
+@pytest.fixture
+def api():
+    with Loopback() as server:
+        yield server

@@ -1,0 +1,134 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from helpers import cypher, names
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from toolpath import InputError
+from toolpath.language.clauses import split_clauses
+from toolpath_ingest.embedding import DEFAULT_MODEL, Embedder, onnx_encoder, torch_encoder
+
+
+def test_a_hit_brings_its_producers_and_explains_itself(shop):
+    hits = shop.search("refund Ada's last order", top_k=4)
+    assert names(hits)[0] == "refundOrder"
+    assert {"listOrders", "searchCustomers"} <= set(names(hits))
+    assert {"refund", "order"} <= set(hits[0].evidence.matched_terms)
+    via = next(hit for hit in hits if hit.tool.name == "listOrders").evidence.via[0]
+    assert (via.edge, via.tool, via.field) == ("PRODUCES", "refundOrder", "order.id")
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+
+
+def test_each_request_gets_its_tools(shop):
+    assert {"listReviews", "refundOrder"} <= set(names(shop.search("Show the reviews of product 3 and then refund order 12", 5)))
+
+
+def test_what_nothing_fits_has_no_hits(shop):
+    assert shop.search("explain quantum chromodynamics") == shop.search("  ") == []
+    assert shop.select("explain quantum chromodynamics").reason == "no_match"
+
+
+@pytest.mark.parametrize("name", ["deleteProduct", "GET /me", "getOrder"])
+def test_an_exact_name_comes_first(shop, name):
+    assert shop.search(name)[0].tool == shop.tool(name)
+
+
+def test_a_question_does_not_rank_a_delete_first(shop):
+    assert shop.search("customer Ada")[0].tool.effect == "read"
+
+
+def test_filters_hold_for_producers_too(shop):
+    prompt = "refund Ada's last order"
+    assert names(shop.search(prompt, allow=["refundOrder", "GET /me"]))[0] == "refundOrder"
+    assert set(names(shop.search(prompt, allow=["refundOrder", "GET /me"]))) <= {"refundOrder", "getCurrentCustomer"}
+    assert {hit.tool.effect for hit in shop.search(prompt, read_only=True)} == {"read"}
+    assert shop.search(prompt, allow=[]) == shop.search(prompt, sources=["other"]) == shop.search(prompt, tags=["x"]) == []
+    assert shop.restrict(allow=["getOrder"]).search("refundOrder", allow=["refundOrder"]) == []
+
+
+def test_a_budget_keeps_a_chain_whole(shop):
+    for budget in range(40, 400, 30):
+        found = names(shop.search("refund Ada's last order", max_tokens=budget))
+        assert "refundOrder" not in found or "listOrders" in found
+    assert "refundOrder" in found
+
+
+@settings(max_examples=40)
+@given(st.text(max_size=60) | st.lists(st.sampled_from([*'+-&|!(){}[]^"~*?:\\/$', "AND", "order ", "订单"])).map("".join))
+def test_any_prompt_is_text(shop, prompt):
+    assert all(0 <= hit.score <= 1 for hit in shop.search(prompt))
+    assert shop.plan(prompt).goal is not None
+
+
+def test_long_prompts(shop):
+    assert "refundOrder" in names(shop.search("Refund the order. " + " ".join(f"w{n}" for n in range(12_000))))
+    with pytest.raises(InputError, match="limit"):
+        shop.search("x" * 100_001)
+
+
+def test_a_search_follows_the_graph(own_shop):
+    assert "getCurrentCustomer" not in names(own_shop.search("bestselling products", 2))
+    cypher(
+        "MATCH (a:ToolSchema {toolpath_key: $catalog + 'listBestsellers'}), (b:ToolSchema {toolpath_key: $catalog + 'getCurrentCustomer'}) "
+        "CREATE (a)-[:REQUIRES]->(b)",
+        own_shop,
+    )
+    assert names(own_shop.search("bestselling products", 2)) == ["listBestsellers", "getCurrentCustomer"]
+
+
+def test_a_selection_follows_the_graph(own_shop):
+    prompt = "What do people think of the bestselling product?"
+    before = own_shop.select(prompt)
+    assert (before.tool.name, before.evidence.lookup) == ("listReviews", "listBestsellers")
+    cypher("MATCH (:ToolSchema {toolpath_key: $catalog + 'listReviews'})-[e:CONSUMES]->() DELETE e", own_shop)
+    assert own_shop.select(prompt).tool.name != "listReviews"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "proposed", "tool", "reason"),
+    [
+        ("refund Ada's last order", None, "refundOrder", "best_match"),
+        ("refund Ada's last order", "refundOrder", "refundOrder", "proposal_agrees"),
+        ("refund Ada's last order", "getOrder", "refundOrder", "action_mismatch"),
+        ("show me customer 2", "deleteCustomer", "getCustomer", "action_mismatch"),
+        ("what do we sell most?", "listProducts", "listProducts", None),
+        ("refund order 12", "giveMoneyBack", "refundOrder", "unknown_proposal"),
+    ],
+)
+def test_selection(shop, prompt, proposed, tool, reason):
+    choice = shop.select(prompt, proposed)
+    assert (choice.tool.name, choice.overridden) == (tool, proposed not in (None, tool))
+    assert choice.reason == (reason or choice.reason)
+    assert choice.runners_up
+
+
+def test_explain_draws_each_kind_of_result(shop):
+    prompt = "refund Ada's last order"
+    results = [shop.search(prompt), shop.select(prompt), shop.plan(prompt), shop.refract('refundOrder(order_id="$var7.id$")', query=prompt)]
+    for result in results:
+        drawn = {node["name"] for row in cypher(shop.explain(result)) for node in row["path"].nodes}
+        assert {"refundOrder", "order.id", "listOrders"} <= drawn
+
+
+def test_threads_and_async_code_share_a_catalog(shop):
+    expected = shop.search("refund an order")
+    with ThreadPoolExecutor(8) as pool:
+        assert all(hits == expected for hits in pool.map(shop.search, ["refund an order"] * 32))
+    assert asyncio.run(shop.aio.search("refund an order")) == expected
+
+
+@pytest.mark.parametrize(
+    ("prompt", "count"),
+    [("List the issues and pull requests", 1), ('Post "stop. Then delete it" to Dr. Who', 1), ("Get the news, then translate it. What is the time?", 3)],
+)
+def test_clauses(prompt, count):
+    assert len(split_clauses(prompt)) == count
+
+
+def test_the_fast_path_agrees_with_sentence_transformers():
+    texts = ["refund an order", "Zürich 天气", "word " * 300]
+    fast, reference = (Embedder(make(DEFAULT_MODEL)).embed(texts) for make in (onnx_encoder, torch_encoder))
+    assert np.min(np.sum(fast * reference, axis=1)) > 0.9999

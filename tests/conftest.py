@@ -11,7 +11,9 @@ from hypothesis import HealthCheck, settings
 from toolpath import Catalog
 from toolpath_cypher.local.server import LocalServer
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("quick")
 sys.path.append(str(ROOT / "examples"))
 collect_ignore = ["fixtures"]

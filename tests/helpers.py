@@ -23,7 +23,9 @@ TOOLPATH = [sys.executable, "-m", "toolpath"]
 def cypher(query, catalog=None, **parameters):
     """Plain Cypher, as a user would send it. `$catalog` is the prefix of the catalog's keys."""
     state = LocalServer().start()
-    with neo4j.GraphDatabase.driver(state.uri, auth=("neo4j", state.password), notifications_min_severity="OFF") as driver:
+    with neo4j.GraphDatabase.driver(
+        state.uri, auth=("neo4j", state.password), notifications_min_severity="OFF"
+    ) as driver:
         prefix = catalog and catalog._store.scope["catalog"]
         return [dict(row) for row in driver.execute_query(query, catalog=prefix, **parameters).records]
 
@@ -46,7 +48,9 @@ def lines(calls):
 
 
 def toolpath(*arguments, **options):
-    return subprocess.run([*TOOLPATH, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+    return subprocess.run(
+        [*TOOLPATH, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+    )
 
 
 def spec(paths, title="Test", **rest):
@@ -57,11 +61,23 @@ def operation(name, summary=None, returns=None, parameters=(), body=None, **rest
     content = {"content": {"application/json": {"schema": returns}}} if returns else {}
     request = {"requestBody": {"content": {"application/json": {"schema": body}}}} if body else {}
     responses = {"200": {"description": "ok", **content}}
-    return {"operationId": name, "summary": summary or name, "parameters": [*parameters], "responses": responses, **request, **rest}
+    return {
+        "operationId": name,
+        "summary": summary or name,
+        "parameters": [*parameters],
+        "responses": responses,
+        **request,
+        **rest,
+    }
 
 
 def parameter(name, location="query", kind="string", required=False, **schema):
-    return {"name": name, "in": location, "required": required or location == "path", "schema": {"type": kind, **schema}}
+    return {
+        "name": name,
+        "in": location,
+        "required": required or location == "path",
+        "schema": {"type": kind, **schema},
+    }
 
 
 def record(title=None, /, **fields):
@@ -143,7 +159,9 @@ class Loopback:
 
     def _answer(self, handler):
         body = handler.rfile.read(int(handler.headers.get("content-length", 0)))
-        request = Received(handler.command, handler.path, {k.lower(): v for k, v in handler.headers.items()}, body)
+        request = Received(
+            handler.command, handler.path, {k.lower(): v for k, v in handler.headers.items()}, body
+        )
         self.received.append(request)
         reply = self.replies.get(handler.path.partition("?")[0], {})
         reply = reply(request) if callable(reply) else reply

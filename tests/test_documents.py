@@ -14,7 +14,9 @@ from toolpath_ingest.sources import ReadOptions, read_sources
 TEXT = st.text(st.characters(exclude_categories=("Cs", "Cc", "Zl", "Zp", "Cn")), max_size=8)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-(10**9), 10**9) | TEXT,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT.filter(lambda key: key != "<<"), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(TEXT.filter(lambda key: key != "<<"), inner, max_size=3)
+    ),
 )
 
 
@@ -30,14 +32,20 @@ def dumped(source):
 @pytest.mark.parametrize("form", ["yaml", "json"])
 def test_encoding_line_ends_and_extension_change_nothing(tmp_path, encoding, form):
     document = yaml.safe_load(SHOP.read_text().replace("Refund an order", "Refund a café order"))
-    text = yaml.safe_dump(document, allow_unicode=True, sort_keys=False) if form == "yaml" else json.dumps(document, indent=1, ensure_ascii=False)
+    text = (
+        yaml.safe_dump(document, allow_unicode=True, sort_keys=False)
+        if form == "yaml"
+        else json.dumps(document, indent=1, ensure_ascii=False)
+    )
     (tmp_path / "shop.txt").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert dumped(tmp_path / "shop.txt") == dumped(document)
 
 
 def test_required_as_text():
     parameters = [parameter("a") | {"required": "false"}, parameter("b") | {"required": "true"}]
-    assert read(spec({"/x": {"get": operation("x", parameters=parameters)}}))[0].tools[0].parameters["required"] == ["b"]
+    assert read(spec({"/x": {"get": operation("x", parameters=parameters)}}))[0].tools[0].parameters[
+        "required"
+    ] == ["b"]
 
 
 @pytest.mark.parametrize(
@@ -90,23 +98,36 @@ def test_any_value_survives_yaml_and_json(value):
 def test_a_damaged_document_loads_or_is_refused_clearly(data):
     document = parse(SHOP.read_bytes(), "shop")
     node = document
-    while isinstance(child := node[key := data.draw(st.sampled_from([*node] if isinstance(node, dict) else range(len(node))))], dict | list):
+    while isinstance(
+        child := node[
+            key := data.draw(st.sampled_from([*node] if isinstance(node, dict) else range(len(node))))
+        ],
+        dict | list,
+    ):
         if not child or data.draw(st.integers(0, 5)) == 0:
             break
         node = child
     node[key] = data.draw(VALUES)
     try:
         source = read(document)[0]
-        assert len(rows_of(source, None).tools) == len([tool.export("openai", strict=True) for tool in source.tools])
+        assert len(rows_of(source, None).tools) == len(
+            [tool.export("openai", strict=True) for tool in source.tools]
+        )
     except ToolpathError as error:
         assert str(error)
 
 
 def test_a_broken_operation_or_reference_is_a_located_warning():
-    paths = {"/a": {"get": operation("a", returns={"$ref": "#/nowhere"}), "put": "oops"}, "/b": {"get": operation("b")}}
+    paths = {
+        "/a": {"get": operation("a", returns={"$ref": "#/nowhere"}), "put": "oops"},
+        "/b": {"get": operation("b")},
+    }
     source = read(spec(paths))[0]
     assert [tool.name for tool in source.tools] == ["a", "b"]
-    assert {(each.code, each.where) for each in source.warnings} == {("broken_ref", "GET /a"), ("broken_operation", "PUT /a")}
+    assert {(each.code, each.where) for each in source.warnings} == {
+        ("broken_ref", "GET /a"),
+        ("broken_operation", "PUT /a"),
+    }
 
 
 def test_references_stay_inside_unless_allowed(tmp_path, api):
@@ -114,7 +135,9 @@ def test_references_stay_inside_unless_allowed(tmp_path, api):
     (tmp_path / "near.json").write_text(json.dumps(record(near="string")))
     (tmp_path / "api").mkdir()
     returns = {"allOf": [{"$ref": "../near.json"}, {"$ref": f"{api.url}/far.json"}]}
-    (tmp_path / "api" / "x.json").write_text(json.dumps(spec({"/a": {"get": operation("a", returns=returns)}})))
+    (tmp_path / "api" / "x.json").write_text(
+        json.dumps(spec({"/a": {"get": operation("a", returns=returns)}}))
+    )
     source = read(tmp_path / "api" / "x.json")[0]
     assert (source.tools[0].output_schema, len(source.warnings), api.received) == (None, 2, [])
     allowed = read(tmp_path / "api" / "x.json", allow_outside_refs=True)[0]
@@ -131,7 +154,12 @@ def test_schemas_that_all_refer_to_each_other_stay_small():
 
 
 def test_polymorphic_bodies_offer_every_variant():
-    body = {"oneOf": [record(kind="string", bark="boolean") | {"required": ["kind", "bark"]}, record(kind="string", purr="boolean") | {"required": ["kind"]}]}
+    body = {
+        "oneOf": [
+            record(kind="string", bark="boolean") | {"required": ["kind", "bark"]},
+            record(kind="string", purr="boolean") | {"required": ["kind"]},
+        ]
+    }
     parameters = read(spec({"/pets": {"post": operation("add", body=body)}}))[0].tools[0].parameters
     assert (set(parameters["properties"]), parameters["required"]) == ({"kind", "bark", "purr"}, ["kind"])
 

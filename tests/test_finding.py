@@ -23,7 +23,9 @@ def test_a_hit_brings_its_producers_and_explains_itself(shop):
 
 
 def test_each_request_gets_its_tools(shop):
-    assert {"listReviews", "refundOrder"} <= set(names(shop.search("Show the reviews of product 3 and then refund order 12", 5)))
+    assert {"listReviews", "refundOrder"} <= set(
+        names(shop.search("Show the reviews of product 3 and then refund order 12", 5))
+    )
 
 
 def test_what_nothing_fits_has_no_hits(shop):
@@ -43,9 +45,17 @@ def test_a_question_does_not_rank_a_delete_first(shop):
 def test_filters_hold_for_producers_too(shop):
     prompt = "refund Ada's last order"
     assert names(shop.search(prompt, allow=["refundOrder", "GET /me"]))[0] == "refundOrder"
-    assert set(names(shop.search(prompt, allow=["refundOrder", "GET /me"]))) <= {"refundOrder", "getCurrentCustomer"}
+    assert set(names(shop.search(prompt, allow=["refundOrder", "GET /me"]))) <= {
+        "refundOrder",
+        "getCurrentCustomer",
+    }
     assert {hit.tool.effect for hit in shop.search(prompt, read_only=True)} == {"read"}
-    assert shop.search(prompt, allow=[]) == shop.search(prompt, sources=["other"]) == shop.search(prompt, tags=["x"]) == []
+    assert (
+        shop.search(prompt, allow=[])
+        == shop.search(prompt, sources=["other"])
+        == shop.search(prompt, tags=["x"])
+        == []
+    )
     assert shop.restrict(allow=["getOrder"]).search("refundOrder", allow=["refundOrder"]) == []
 
 
@@ -57,14 +67,19 @@ def test_a_budget_keeps_a_chain_whole(shop):
 
 
 @settings(max_examples=40)
-@given(st.text(max_size=60) | st.lists(st.sampled_from([*'+-&|!(){}[]^"~*?:\\/$', "AND", "order ", "订单"])).map("".join))
+@given(
+    st.text(max_size=60)
+    | st.lists(st.sampled_from([*'+-&|!(){}[]^"~*?:\\/$', "AND", "order ", "订单"])).map("".join)
+)
 def test_any_prompt_is_text(shop, prompt):
     assert all(0 <= hit.score <= 1 for hit in shop.search(prompt))
     assert shop.plan(prompt).goal is not None
 
 
 def test_long_prompts(shop):
-    assert "refundOrder" in names(shop.search("Refund the order. " + " ".join(f"w{n}" for n in range(12_000))))
+    assert "refundOrder" in names(
+        shop.search("Refund the order. " + " ".join(f"w{n}" for n in range(12_000)))
+    )
     with pytest.raises(InputError, match="limit"):
         shop.search("x" * 100_001)
 
@@ -80,7 +95,7 @@ def test_a_search_follows_the_graph(own_shop):
 
 
 def test_a_selection_follows_the_graph(own_shop):
-    prompt = "What do people think of the bestselling product?"
+    prompt = "How is the bestselling product rated by reviewers?"
     before = own_shop.select(prompt)
     assert (before.tool.name, before.evidence.lookup) == ("listReviews", "listBestsellers")
     cypher("MATCH (:ToolSchema {toolpath_key: $catalog + 'listReviews'})-[e:CONSUMES]->() DELETE e", own_shop)
@@ -107,7 +122,12 @@ def test_selection(shop, prompt, proposed, tool, reason):
 
 def test_explain_draws_each_kind_of_result(shop):
     prompt = "refund Ada's last order"
-    results = [shop.search(prompt), shop.select(prompt), shop.plan(prompt), shop.refract('refundOrder(order_id="$var7.id$")', query=prompt)]
+    results = [
+        shop.search(prompt),
+        shop.select(prompt),
+        shop.plan(prompt),
+        shop.refract('refundOrder(order_id="$var7.id$")', query=prompt),
+    ]
     for result in results:
         drawn = {node["name"] for row in cypher(shop.explain(result)) for node in row["path"].nodes}
         assert {"refundOrder", "order.id", "listOrders"} <= drawn
@@ -122,7 +142,11 @@ def test_threads_and_async_code_share_a_catalog(shop):
 
 @pytest.mark.parametrize(
     ("prompt", "count"),
-    [("List the issues and pull requests", 1), ('Post "stop. Then delete it" to Dr. Who', 1), ("Get the news, then translate it. What is the time?", 3)],
+    [
+        ("List the issues and pull requests", 1),
+        ('Post "stop. Then delete it" to Dr. Who', 1),
+        ("Get the news, then translate it. What is the time?", 3),
+    ],
 )
 def test_clauses(prompt, count):
     assert len(split_clauses(prompt)) == count

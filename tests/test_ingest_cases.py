@@ -43,7 +43,9 @@ def test_inputs_and_outputs(cases, name):
         assert set(inputs["required"]) <= required
         assert set(inputs["optional"]) <= parameters["properties"].keys() - required
     for key, paths in case["outputs"].items():
-        assert set(paths) <= {each.path for each in cases.tool(f"{name}/{key}").metadata.api_contract.produces}
+        assert set(paths) <= {
+            each.path for each in cases.tool(f"{name}/{key}").metadata.api_contract.produces
+        }
 
 
 def test_a_client_configuration_is_refused(catalog):
@@ -76,13 +78,19 @@ def test_details_of_the_schemas(cases):
     assert "pin" not in cases.tool("POST /stations").output_schema["properties"]
     assert "depotCode" in properties("send_parcel")["to"]["properties"]
     assert properties("send_parcel")["speed"]["enum"]
-    assert (properties("book_court")["court"]["type"], properties("book_court")["players"]["type"]) == ("integer", "array")
+    assert (properties("book_court")["court"]["type"], properties("book_court")["players"]["type"]) == (
+        "integer",
+        "array",
+    )
     assert "code" in properties("POST /assemblies")["parts"]["items"]["properties"]
 
 
 def test_a_name_in_both_path_and_body(sent):
     request = sent("PUT /labels/{name}", name="old one", body_name="new", colour="red")
-    assert (request.target, json.loads(request.body)) == ("/labels/old%20one", {"name": "new", "colour": "red"})
+    assert (request.target, json.loads(request.body)) == (
+        "/labels/old%20one",
+        {"name": "new", "colour": "red"},
+    )
 
 
 def test_an_array_is_the_whole_body(cases, sent):
@@ -95,7 +103,10 @@ def test_an_array_is_the_whole_body(cases, sent):
 
 def test_forms(cases, sent):
     form = sent("POST /quotes", paper="matte", copies=2)
-    assert (form.headers["content-type"], form.body) == ("application/x-www-form-urlencoded", b"paper=matte&copies=2")
+    assert (form.headers["content-type"], form.body) == (
+        "application/x-www-form-urlencoded",
+        b"paper=matte&copies=2",
+    )
     upload = sent("POST /artwork", file="/etc/hostname", caption="hi")
     assert upload.headers["content-type"].startswith("multipart/form-data; boundary=")
     assert b'name="file"; filename="file"' in upload.body

@@ -13,13 +13,31 @@ ADAS_ID = '"$var1.results[?name==\\"Ada\\"].id$"'
     [
         ("Show the orders of the customer Ada", [ADA, f"var2 = listOrders(customer_id={ADAS_ID})"]),
         ("List my orders", ["var1 = getCurrentCustomer()", 'var2 = listOrders(customer_id="$var1.id$")']),
-        ("Reviews of the bestselling product", ["var1 = listBestsellers()", 'var2 = listReviews(product_id="$var1.items[0].id$")']),
+        (
+            "Reviews of the bestselling product",
+            ["var1 = listBestsellers()", 'var2 = listReviews(product_id="$var1.items[0].id$")'],
+        ),
         ("Refund order 12", ["var1 = refundOrder(order_id=12)"]),
-        ("refund Ada's last order", [ADA, f"var2 = listOrders(customer_id={ADAS_ID})", 'var3 = refundOrder(order_id="$var2[0].id$")']),
-        ("refund Ada's broken order", [ADA, f"var2 = listOrders(customer_id={ADAS_ID})", 'var3 = refundOrder(order_id="$var2[?].id$")']),
-        ("Delete the ugly product", ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[?].id$")']),
-        ("Delete all products", ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[*].id$")']),
-        ("Delete all ugly products", ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[?].id$")']),
+        (
+            "refund Ada's last order",
+            [ADA, f"var2 = listOrders(customer_id={ADAS_ID})", 'var3 = refundOrder(order_id="$var2[0].id$")'],
+        ),
+        (
+            "refund Ada's broken order",
+            [ADA, f"var2 = listOrders(customer_id={ADAS_ID})", 'var3 = refundOrder(order_id="$var2[?].id$")'],
+        ),
+        (
+            "Delete the ugly product",
+            ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[?].id$")'],
+        ),
+        (
+            "Delete all products",
+            ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[*].id$")'],
+        ),
+        (
+            "Delete all ugly products",
+            ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[?].id$")'],
+        ),
         (
             "Get the details of the customer Ada, and list her orders",
             [ADA, f"var2 = getCustomer(customer_id={ADAS_ID})", f"var3 = listOrders(customer_id={ADAS_ID})"],
@@ -37,7 +55,9 @@ def test_where_values_come_from(shop):
     def arguments(**known):
         return shop.plan("Show order 5", "getOrder", **known).steps[0].arguments
 
-    assert arguments(entities={"orderId": 1}, memory={"order": {"id": 2}}, context={"order_id": 3}) == {"order_id": 1}
+    assert arguments(entities={"orderId": 1}, memory={"order": {"id": 2}}, context={"order_id": 3}) == {
+        "order_id": 1
+    }
     assert arguments(memory={"order": {"id": 2}}, context={"order_id": 3}) == {"order_id": 2}
     assert arguments(context={"order.id": 3}) == {"order_id": 3}
     assert arguments() == {"order_id": 5}
@@ -53,11 +73,20 @@ def test_a_given_value_feeds_a_producer(shop):
 
 def test_slots_and_evidence(shop):
     plan = shop.plan("Place an order of the product Kettle for the customer Ada")
-    assert [(slot.name, slot.type, slot.choices) for slot in plan.slots] == [("shipping", "string", ["standard", "express"])]
+    assert [(slot.name, slot.type, slot.choices) for slot in plan.slots] == [
+        ("shipping", "string", ["standard", "express"])
+    ]
     binding = plan.steps[-1].bindings[0]
-    assert (binding.producer, binding.field, binding.evidence) == ("searchCustomers", "customer.id", "structure")
+    assert (binding.producer, binding.field, binding.evidence) == (
+        "searchCustomers",
+        "customer.id",
+        "structure",
+    )
     assert shop.plan("Place an express order of product 3 for customer 2").slots == []
-    assert shop.plan("Reviews of the bestselling product").steps[-1].bindings[0].alternatives[0].tool == "listProducts"
+    assert (
+        shop.plan("Reviews of the bestselling product").steps[-1].bindings[0].alternatives[0].tool
+        == "listProducts"
+    )
 
 
 def test_no_write_is_added_for_a_value(shop):
@@ -78,7 +107,9 @@ def test_a_plan_follows_the_graph(own_shop):
         return own_shop.plan("Reviews of the bestselling product", "listReviews").steps[0].name
 
     assert producer() == "listBestsellers"
-    cypher("MATCH (:ToolSchema {toolpath_key: $catalog + 'listBestsellers'})-[e:PRODUCES]->() DELETE e", own_shop)
+    cypher(
+        "MATCH (:ToolSchema {toolpath_key: $catalog + 'listBestsellers'})-[e:PRODUCES]->() DELETE e", own_shop
+    )
     assert producer() == "listProducts"
     own_shop.unlink("listProducts", "listReviews")
     assert producer() == "listReviews"
@@ -93,12 +124,16 @@ def forge(new_catalog):
     scope = [parameter("owner", "path"), parameter("repo", "path")]
     number = parameter("number", "path", "integer")
     paths = {
-        "/repos/search": {"get": operation("searchRepos", "Search repositories", array(repo), [parameter("q")])},
+        "/repos/search": {
+            "get": operation("searchRepos", "Search repositories", array(repo), [parameter("q")])
+        },
         "/repos/{owner}/{repo}": {"get": operation("getRepo", "Get a repository", repo, scope)},
         "/issues": {"get": operation("allIssues", "List all issues", array(issue))},
         "/repos/{owner}/{repo}/issues": {"get": operation("listIssues", "List issues", array(issue), scope)},
         "/repos/{owner}/{repo}/issues/{number}": {
-            "patch": operation("editIssue", "Edit an issue", issue, [*scope, number], record(title="string", state="string"))
+            "patch": operation(
+                "editIssue", "Edit an issue", issue, [*scope, number], record(title="string", state="string")
+            )
         },
     }
     return new_catalog(spec(paths))
@@ -109,7 +144,9 @@ def test_a_child_keeps_its_parents_scope(forge):
     scope = {"owner": '$var1[?name=="blog"].owner.login$', "repo": '$var1[?name=="blog"].name$'}
     assert (search.arguments, listing.arguments) == ({"q": "blog"}, scope)
     assert edit.arguments == scope | {"number": '$var2[?title=="Slow"].number$', "state": "closed"}
-    assert lines(forge.plan("Close issue 7 in ada/blog").steps) == ['var1 = editIssue(owner="ada", repo="blog", number=7, state="closed")']
+    assert lines(forge.plan("Close issue 7 in ada/blog").steps) == [
+        'var1 = editIssue(owner="ada", repo="blog", number=7, state="closed")'
+    ]
 
 
 class Airport(BaseModel):
@@ -175,11 +212,18 @@ def test_an_optional_input_that_the_goal_is_about(functions):
     assert plan.steps[1].arguments == {"track_ids": ['$var1[?title=="So \\u0024What\\u0024"].id$']}
 
 
-@pytest.mark.parametrize(("names", "code"), [(["hen", "egg", "hen"], "cycle"), ("ant bee cat dog elk fox gnu".split(), "depth_limit")])
+@pytest.mark.parametrize(
+    ("names", "code"),
+    [(["hen", "egg", "hen"], "cycle"), ("ant bee cat dog elk fox gnu".split(), "depth_limit")],
+)
 def test_diagnostics(catalog, names, code):
     paths = {
         f"/{given}s/{{{given}_id}}/{made}s": {
-            "get": operation(f"list_{made}s", returns=array(record(made.title(), id="integer")), parameters=[parameter(f"{given}_id", "path", "integer")])
+            "get": operation(
+                f"list_{made}s",
+                returns=array(record(made.title(), id="integer")),
+                parameters=[parameter(f"{given}_id", "path", "integer")],
+            )
         }
         for made, given in zip(names, names[1:], strict=False)
     }

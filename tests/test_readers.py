@@ -7,7 +7,18 @@ from typing import Annotated, Literal, TypedDict
 
 import jsonschema
 import pytest
-from helpers import FIXTURES, SHOP, array, free_port, is_listening, operation, parameter, record, spec, wait_for
+from helpers import (
+    FIXTURES,
+    SHOP,
+    array,
+    free_port,
+    is_listening,
+    operation,
+    parameter,
+    record,
+    spec,
+    wait_for,
+)
 from pydantic import BaseModel, Field
 
 import toolpath
@@ -65,7 +76,12 @@ class Receipt(BaseModel):
     parcels: list[int]
 
 
-def send_parcel(parcel: Parcel, speed: Literal["slow", "fast"] = "slow", copies: Annotated[int, Field(ge=1)] = 1, api_key: str = "sk-1") -> Receipt:
+def send_parcel(
+    parcel: Parcel,
+    speed: Literal["slow", "fast"] = "slow",
+    copies: Annotated[int, Field(ge=1)] = 1,
+    api_key: str = "sk-1",
+) -> Receipt:
     """Send a parcel.
 
     Args:
@@ -76,9 +92,18 @@ def send_parcel(parcel: Parcel, speed: Literal["slow", "fast"] = "slow", copies:
 def test_a_function():
     (tool,) = tools(send_parcel)
     properties = tool.parameters["properties"]
-    assert (tool.description, tool.effect, tool.parameters["required"]) == ("Send a parcel.", "write", ["parcel"])
+    assert (tool.description, tool.effect, tool.parameters["required"]) == (
+        "Send a parcel.",
+        "write",
+        ["parcel"],
+    )
     assert properties["parcel"]["properties"]["to"]["required"] == ["street"]
-    assert properties["speed"] == {"type": "string", "enum": ["slow", "fast"], "description": "How fast it goes.", "default": "slow"}
+    assert properties["speed"] == {
+        "type": "string",
+        "enum": ["slow", "fast"],
+        "description": "How fast it goes.",
+        "default": "slow",
+    }
     assert properties["copies"]["minimum"] == 1
     assert [each.path for each in tool.metadata.api_contract.produces] == ["id", "parcels[]"]
     assert "sk-1" not in tool.model_dump_json()
@@ -96,13 +121,18 @@ def test_an_http_server_is_recognised_by_its_url():
     with subprocess.Popen([CRM.command, *CRM.args, str(port)]) as server:
         try:
             wait_for(lambda: is_listening(port))
-            assert [tool.name for tool in tools(f"http://127.0.0.1:{port}/mcp")] == ["find_customer", "forget"]
+            assert [tool.name for tool in tools(f"http://127.0.0.1:{port}/mcp")] == [
+                "find_customer",
+                "forget",
+            ]
         finally:
             server.kill()
 
 
 def test_a_config_starts_servers_only_when_asked(tmp_path):
-    (tmp_path / "c.json").write_text(json.dumps({"mcpServers": {"crm": {"command": CRM.command, "args": CRM.args}}}))
+    (tmp_path / "c.json").write_text(
+        json.dumps({"mcpServers": {"crm": {"command": CRM.command, "args": CRM.args}}})
+    )
     with pytest.raises(SourceError, match="--mcp-config"):
         tools(tmp_path / "c.json")
     assert len(tools(tmp_path / "c.json", mcp_config=True)) == 2
@@ -127,7 +157,12 @@ def test_effects(method, path, summary, effect):
 
 
 def test_entities():
-    album = record("SimplifiedAlbumObject", id="string", name="string", artists=array(record("Artist", id="string", name="string")))
+    album = record(
+        "SimplifiedAlbumObject",
+        id="string",
+        name="string",
+        artists=array(record("Artist", id="string", name="string")),
+    )
     paging = [parameter("cursor"), parameter("request_id"), parameter("X-Api-Key", "header")]
     paths = {
         "/albums/{id}": {"get": operation("album", returns=album, parameters=[parameter("id", "path")])},
@@ -142,14 +177,25 @@ def test_entities():
 
     assert fields(contracts["album"].consumes) == {"id": "album.id"}
     assert fields(contracts["album"].produces) == {"artists[].id": "artist.id"}
-    assert fields(contracts["new"].produces) == {"data.items[].id": "album.id", "data.items[].artists[].id": "artist.id"}
-    assert [(each.role, each.field) for each in contracts["new"].consumes] == [("context", None), ("context", None), ("auth", None)]
+    assert fields(contracts["new"].produces) == {
+        "data.items[].id": "album.id",
+        "data.items[].artists[].id": "artist.id",
+    }
+    assert [(each.role, each.field) for each in contracts["new"].consumes] == [
+        ("context", None),
+        ("context", None),
+        ("auth", None),
+    ]
     assert fields(contracts["counts"].produces) == {}
 
 
 def test_exports_rename_arguments_and_take_them_back():
     body = record(tags={"type": "object"}, **{"e-mail": "string"}) | {"required": ["e-mail"]}
-    (tool,) = tools(spec({"/a": {"post": operation("a", parameters=[parameter("page[size]", kind="integer")], body=body)}}))
+    (tool,) = tools(
+        spec(
+            {"/a": {"post": operation("a", parameters=[parameter("page[size]", kind="integer")], body=body)}}
+        )
+    )
     strict = tool.export("openai-responses", strict=True)
     assert strict["parameters"]["required"] == ["page_size", "tags", "e_mail"]
     written = {"page_size": None, "tags": '{"a": 1}', "e_mail": "x"}
@@ -164,5 +210,7 @@ def test_readiness_tells_a_good_spec_from_a_poor_one():
     (poor,) = toolpath.inspect(spec({"/things/{thing_id}": {"get": {"responses": "none"}}}))
     assert (good.score, good.issues) == (100, [])
     assert poor.score < 30
-    assert {"no_description", "no_producer", "no_output_schema", "invalid_openapi"} <= {issue.code for issue in poor.issues}
+    assert {"no_description", "no_producer", "no_output_schema", "invalid_openapi"} <= {
+        issue.code for issue in poor.issues
+    }
     assert all(issue.advice and issue.where for issue in poor.issues)

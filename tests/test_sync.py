@@ -6,7 +6,15 @@ import pytest
 import yaml
 from helpers import SHOP, cypher, graph_of, names, operation, parameter, record, spec
 
-from toolpath import Catalog, EmptyCatalogError, FormatError, InputError, ModelError, NotFoundError, SourceError
+from toolpath import (
+    Catalog,
+    EmptyCatalogError,
+    FormatError,
+    InputError,
+    ModelError,
+    NotFoundError,
+    SourceError,
+)
 
 
 def things(*operations, title="Test"):
@@ -29,12 +37,18 @@ def test_a_sync_reports_and_embeds_only_what_changed(catalog):
     newer = things("a", "b", "d")
     newer["paths"]["/b"]["get"]["summary"] = "Something else"
     report = catalog.ingest(newer, name="s")
-    assert (report.added, report.changed, report.removed, report.unchanged, report.embedded) == (["d"], ["b"], ["c"], 1, 2)
+    assert (report.added, report.changed, report.removed, report.unchanged, report.embedded) == (
+        ["d"],
+        ["b"],
+        ["c"],
+        1,
+        2,
+    )
 
 
 def test_an_unchanged_file_restores_deleted_edges(own_shop):
     whole = graph_of(own_shop)
-    assert own_shop.ingest(SHOP).unchanged == 11
+    assert own_shop.ingest(SHOP).unchanged == 12
     cypher("MATCH (t:ToolSchema {toolpath_key: $catalog + 'listOrders'})-[e:PRODUCES]->() DELETE e", own_shop)
     assert (own_shop.ingest(SHOP).embedded, graph_of(own_shop)) == (0, whole)
 
@@ -88,7 +102,10 @@ def test_curation_outlives_a_sync_and_a_tools_absence(own_shop):
 
 
 def test_a_links_file_is_all_or_nothing(own_shop, tmp_path):
-    links = [{"producer": "getCurrentCustomer", "consumer": "listProducts"}, {"producer": "nope", "consumer": "getOrder"}]
+    links = [
+        {"producer": "getCurrentCustomer", "consumer": "listProducts"},
+        {"producer": "nope", "consumer": "getOrder"},
+    ]
     (tmp_path / "links.yaml").write_text(yaml.safe_dump(links))
     before = graph_of(own_shop)
     with pytest.raises(NotFoundError, match="nope"):
@@ -101,8 +118,17 @@ def test_a_links_file_is_all_or_nothing(own_shop, tmp_path):
 
 def test_declared_links_become_edges(catalog):
     first = operation("first", returns=record(ref="string"))
-    first["responses"]["200"]["links"] = {"next": {"operationId": "second", "parameters": {"x": "$response.body#/ref"}}}
-    catalog.ingest(spec({"/a": {"get": first}, "/b": {"get": operation("second", parameters=[parameter("x", required=True)])}}))
+    first["responses"]["200"]["links"] = {
+        "next": {"operationId": "second", "parameters": {"x": "$response.body#/ref"}}
+    }
+    catalog.ingest(
+        spec(
+            {
+                "/a": {"get": first},
+                "/b": {"get": operation("second", parameters=[parameter("x", required=True)])},
+            }
+        )
+    )
     assert catalog.plan("do it", target="second").steps[-1].arguments == {"x": "$var1.ref$"}
 
 
@@ -132,7 +158,11 @@ def test_catalogs_leave_each_other_and_the_users_nodes_alone(shop, new_catalog):
     assert shop.search("refund an order") == before
     other.drop()
     other.drop()
-    assert (other.tools(), graph_of(other), len(cypher("MATCH (n {name: 'mine'}) RETURN n"))) == ([], set(), 2)
+    assert (other.tools(), graph_of(other), len(cypher("MATCH (n {name: 'mine'}) RETURN n"))) == (
+        [],
+        set(),
+        2,
+    )
     with pytest.raises(EmptyCatalogError):
         other.search("anything")
 
@@ -144,7 +174,10 @@ def test_a_newer_graph_is_refused(own_shop):
 
 
 def test_models_never_mix(shop, tmp_path):
-    with Catalog(shop.name, model="other/model") as other, pytest.raises(ModelError, match="was embedded with"):
+    with (
+        Catalog(shop.name, model="other/model") as other,
+        pytest.raises(ModelError, match="was embedded with"),
+    ):
         other.ingest(things("a"))
     with Catalog("never-made", model=tmp_path) as broken, pytest.raises(ModelError, match="Cannot load"):
         broken.ingest(things("a"))
@@ -152,7 +185,9 @@ def test_models_never_mix(shop, tmp_path):
 
 def test_secrets_stay_out_of_the_graph(catalog, api):
     key = parameter("X-Api-Key", "header", default="hunter2") | {"example": "hunter2"}
-    api.replies["/spec"] = spec({"/a": {"get": operation("a", parameters=[key])}}, servers=[{"url": "http://u:hunter2@127.0.0.1"}])
+    api.replies["/spec"] = spec(
+        {"/a": {"get": operation("a", parameters=[key])}}, servers=[{"url": "http://u:hunter2@127.0.0.1"}]
+    )
     catalog.ingest(f"{api.url}/spec?token=hunter2", headers={"Authorization": "hunter2"})
     nodes = cypher("MATCH (n) WHERE n.toolpath_key STARTS WITH $catalog RETURN properties(n)", catalog)
     assert "hunter2" not in repr(nodes) + catalog.tool("a").model_dump_json()

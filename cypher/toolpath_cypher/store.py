@@ -115,7 +115,7 @@ class Store:
                 result = work(reader)
             except (UnavailableError, QueryTimeoutError):
                 raise
-            except (ToolpathError, LookupError):  # half a change can look like either
+            except Exception:  # half a change can look like any error
                 if (after := self.state()) == before:
                     raise
             else:

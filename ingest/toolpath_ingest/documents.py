@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from toolpath_cypher.errors import LimitError, SourceError
-from toolpath_ingest.limits import MAX_BYTES, MAX_DEPTH, MAX_VALUES
+from toolpath_ingest.limits import MAX_BYTES, MAX_DEPTH, MAX_VALUES, too_deep
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -20,11 +20,12 @@ _BYTE_ORDER_MARKS = (
 def read_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return within_size(file.read(MAX_BYTES + 1), str(path))
+            data = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         raise SourceError(f"{path} does not exist.") from None
     except (OSError, ValueError) as error:
         raise SourceError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
+    return within_size(data, str(path))
 
 
 def within_size(data: bytes, where: str) -> bytes:
@@ -78,7 +79,7 @@ def parse_json(text: str, where: str) -> Any:
     try:
         value = json.loads(text, parse_constant=str, strict=False)
     except RecursionError:
-        raise _too_deep(where) from None
+        raise too_deep(where) from None
     except json.JSONDecodeError as error:
         rest = text[error.pos :].strip()
         if "Unterminated" in error.msg or re.fullmatch(r"[\w.\\+-]{0,6}", rest):
@@ -126,11 +127,7 @@ def check_extent(value: Any, where: str) -> None:
         ]
         if not level:
             return
-    raise _too_deep(where)
-
-
-def _too_deep(where: str) -> LimitError:
-    return LimitError(f"{where} is nested deeper than the limit of {MAX_DEPTH} levels.")
+    raise too_deep(where)
 
 
 def _parse_yaml(text: str, where: str) -> Any:

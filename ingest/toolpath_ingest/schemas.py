@@ -126,7 +126,10 @@ class Schemas:
         if isinstance(reference := schema.get("$ref"), str):
             target = self._flat(self._resolver.step(schema))
             flat.absorb(target)
-            flat.title, flat.referent = _name_in(reference) or target.title, target
+            flat.title, flat.referent = (
+                (_name_in(reference) if target.types or target.variants else "") or target.title,
+                target,
+            )
         for part in list_of(schema.get("allOf")):
             flat.absorb(self._flat(part))
         flat.absorb(_own_part(schema))

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from toolpath_cypher.errors import LimitError, SourceError
-from toolpath_ingest.limits import MAX_DEPTH, MAX_VALUES
+from toolpath_ingest.limits import MAX_DEPTH, MAX_VALUES, too_deep
 
 _CONSTANTS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -54,6 +54,8 @@ def parse_yaml(text: str, where: str) -> Any:
             document for document in _build(_UNPRINTABLE.sub(" ", text), where) if document is not None
         ]
     except yaml.MarkedYAMLError as error:
+        if "depth" in str(error.problem):  # the parser's own limit, which it can reach first
+            raise too_deep(where) from None
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " It may be truncated." if line >= text.rstrip().count("\n") + 1 else ""
         raise SourceError(f"{where} is not valid YAML: {error.problem} at line {line}.{hint}") from None
@@ -80,7 +82,7 @@ def _build(text: str, where: str) -> list[Any]:
             top.add(value)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(stack) > MAX_DEPTH:
-                raise LimitError(f"{where} is nested deeper than the limit of {MAX_DEPTH} levels.")
+                raise too_deep(where)
             stack.append(_Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, size))
             size += 1
         elif isinstance(event, yaml.CollectionEndEvent):

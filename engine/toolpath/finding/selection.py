@@ -17,27 +17,28 @@ from toolpath_ingest.words import stem, terms, words
 
 WEIGHTS = {
     "fit": 1.0,
-    "focus": 0.45,
-    "focus_keywords": 0.6,
+    "focus": 0.35,
+    "focus_keywords": 1.0,
     "answer": 0.12,
-    "number": 0.15,
+    "one_for_many": 0.2,
+    "many": 0.04,
     "write_stress": 0.5,
     "unlisted": 0.8,
     "sibling": 0.45,
     "unused_name": 0.35,
     "inherits": 0.7,
-    "focus_resource": 0.06,
+    "focus_resource": 0.04,
     "finishes": 0.05,
     "lookups": 6,
     "least_gift": 0.5,
-    "unasked": 0.015,
+    "unasked": 0.025,
     "search": 0.05,
     "verb": 0.05,
     "same_action": 0.06,
     "wrong_effect": -0.12,
     "override_margin": 0.45,
     "further_fit": 0.3,
-    "further_score": 0.75,
+    "further_score": 0.6,
     "further_focus": 0.2,
 }
 _CANDIDATES = 20
@@ -118,7 +119,9 @@ def select(view: View, prompt: str, proposed: str | None) -> Selection:
         )
         update = {"reason": "unknown_proposal", "overridden": True, "proposed": proposed} if proposed else {}
         return selection.model_copy(update=update)
-    verdicts = [_judge(proposal, siblings, clause, ranking) for clause, ranking in zip(clauses, rankings, strict=True)]
+    verdicts = [
+        _judge(proposal, siblings, clause, ranking) for clause, ranking in zip(clauses, rankings, strict=True)
+    ]
     # A proposal that serves any one of several requests is right.
     verdict = min(
         reversed(verdicts), key=lambda each: (each.overridden, -each.margin * (not each.overridden))
@@ -192,8 +195,7 @@ def _rank(view: View, prompt: str, requests: list[_Request], also: list[str]) ->
             "focus": vectors[position],
             "focus_terms": terms(focuses[position]),
             "stress": 1.0 if request.clause.action in READ_ACTIONS else WEIGHTS["write_stress"],
-            "wants_many": bool(plural_noun(focuses[position])),
-            "head": plural_noun(focuses[position]),
+            "plural": plural_noun(focuses[position]),
             "terms": request.clause.terms,
             "searches": request.clause.action == "search",
             "verb": stem(request.clause.opening[0])
@@ -278,7 +280,9 @@ def _targets(requests: list[_Request], rankings: list[list[_Scored]]) -> list[tu
     return targets
 
 
-def _judge(proposal: ToolSchema, siblings: dict[str, int], clause: Clause, ranking: list[_Scored]) -> Selection:
+def _judge(
+    proposal: ToolSchema, siblings: dict[str, int], clause: Clause, ranking: list[_Scored]
+) -> Selection:
     own = next((each for each in ranking if each.tool.name == proposal.name), None)
     eligible = _eligible(clause, ranking)
     if own is None or not eligible:
@@ -292,7 +296,11 @@ def _judge(proposal: ToolSchema, siblings: dict[str, int], clause: Clause, ranki
         return each.score + WEIGHTS["sibling"] * (kinship + (each.tool.source == proposal.source) / 2)
 
     fitting = [each for each in eligible if not _conflicts(clause, each.tool)]
-    if _conflicts(clause, proposal) and fitting and (best := max(fitting, key=with_kinship)).score > own.score - 0.05:
+    if (
+        _conflicts(clause, proposal)
+        and fitting
+        and (best := max(fitting, key=with_kinship)).score > own.score - 0.05
+    ):
         return _selection(best, ranking, "action_mismatch")
     best = max(eligible, key=with_kinship)
     if with_kinship(best) - with_kinship(own) > WEIGHTS["override_margin"] and own.fit < best.fit / 2:
@@ -307,7 +315,9 @@ def _conflicts(clause: Clause, tool: ToolSchema) -> bool:
         return action == "delete" and not may_act(clause, tool)
     if clause.verb in (*words(tool.name)[:1], leading_verb(words(tool.summary or tool.description[:60]))):
         return False
-    return (tool.effect == "write") != clause.asks_to_write or (action == "delete") != (clause.action == "delete")
+    return (tool.effect == "write") != clause.asks_to_write or (action == "delete") != (
+        clause.action == "delete"
+    )
 
 
 def _selection(chosen: _Scored, ranking: list[_Scored], reason: Reason) -> Selection:

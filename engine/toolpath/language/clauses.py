@@ -75,7 +75,10 @@ _PHRASAL = [
     (re.compile(pattern), action)
     for pattern, action in (
         (r"get rid|(take|tear) (down|off)|throw (away|out)", "delete"),
-        (r"(set|sign|spin) up|roll out|open (a|an|new)\b|file (a|an)\b|(start|raise) a new|leave an? ", "create"),
+        (
+            r"(set|sign|spin) up|roll out|open (a|an|new)\b|file (a|an)\b|(start|raise) a new|leave an? ",
+            "create",
+        ),
         (r"(give|tell|show|let) (me|us)\b", "get"),
         (r"(give|tell) ", "execute"),
     )

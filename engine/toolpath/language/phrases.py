@@ -37,13 +37,17 @@ def focus(clause: Clause) -> str:
         return f"{words(clause.text)[0]} {late[1]}"
     if not found:
         return clause.text
-    is_bare_verb = clause.asks_to_write and len(set(terms(" ".join(Clause(found[0]).opening))) - _PARTICLES) == 1
+    is_bare_verb = (
+        clause.asks_to_write and len(set(terms(" ".join(Clause(found[0]).opening))) - _PARTICLES) == 1
+    )
     return " ".join(found[: 1 + is_bare_verb])
 
 
 def plural_noun(phrase: str) -> str:
     """The stem of a phrase's first plural, or nothing."""
-    plurals = (word for word in words(phrase) if word.endswith("s") and singular(word) != word and terms(word))
+    plurals = (
+        word for word in words(phrase) if word.endswith("s") and singular(word) != word and terms(word)
+    )
     return next((term for word in plurals for term in terms(word) if term not in _LIGHT), "")
 
 

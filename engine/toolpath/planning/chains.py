@@ -258,7 +258,7 @@ class Chains:
         node.sources |= _entity_choices(offer, each)
         after = self._fill(node, looking, trail)
         is_list, is_directed = "[]" in offer.path, node.name is not None or after.worth > looking.worth
-        if not offer.is_curated:
+        if offer.field is not None:
             # A plain value is looked up only from what is at hand, and a write takes no stray single thing.
             is_stray = not is_list and not node.sources and not is_asked_for(offer, each, self._goal, state)
             is_roundabout = node.asks() or not (is_directed or offer.cosine > 0.25)

@@ -24,6 +24,9 @@ _LABELS = (
     "label",
     "slug",
 )
+_NEWEST_FIRST = re.compile(
+    r"(newest|latest|most recent\w*)\b[^.]{0,40}\bfirst|reverse chronological", re.IGNORECASE
+)
 _EVERY = ("all", "each", "every")
 _LEADING = frozenset(
     "top most best lead leading main latest newest last popular trending any one a an some".split()
@@ -46,7 +49,10 @@ def item_for(offer: Offer, node: Node, name: Mention | None, stems: frozenset[st
             return Item(key=members[words], value=source.value)
     is_said = bool(set(offer.profile.subject[-1:]) - stems & set(goal.clause.terms))
     return _unnamed_item(
-        goal, stems, is_ranked=is_said or bool(name) or offer.tool.metadata.ai_metadata.action == "search"
+        goal,
+        stems,
+        is_newest_first=bool(_NEWEST_FIRST.search(offer.tool.description)),
+        is_ranked=is_said or bool(name) or offer.tool.metadata.ai_metadata.action == "search",
     )
 
 
@@ -78,12 +84,14 @@ def _text_members(offer: Offer) -> dict[tuple[str, ...], str]:
     return members
 
 
-def _unnamed_item(goal: Goal, stems: frozenset[str], *, is_ranked: bool) -> Item:
+def _unnamed_item(goal: Goal, stems: frozenset[str], *, is_ranked: bool, is_newest_first: bool) -> Item:
     """The item when the goal names none. A write takes one by position only if the goal gives the position."""
     lead = _words_before(goal, stems)
     if any(word in _EVERY for word in lead) and (not goal.writes or _means_all(goal, lead, stems)):
         return Item(each=True)
     position = next((ORDINALS.index(word) for word in lead if word in ORDINALS), 0 if "top" in lead else None)
+    if position is None and is_newest_first and {"last", "latest", "newest"}.intersection(lead):
+        position = 0
     if position is not None:
         return Item(position)
     return Item(0) if not goal.writes and (is_ranked or _LEADING.intersection(lead or goal.words)) else Item()

@@ -72,7 +72,9 @@ def _calls(value: Any, depth: int) -> list[Call]:
         ):
             return _calls(data[key], depth + 1)
     inner = _as_mapping(data.get("function") or data.get("functionCall") or data.get("function_call")) or data
-    if inner is data and (data.get("type") not in _CALL_TYPES or "role" in data or data.get("text")):
+    if inner is data and (
+        data.get("type") not in _CALL_TYPES or data.get("role") in ("assistant", "model") or data.get("text")
+    ):
         return []  # a model's prose or reasoning
     if not isinstance(name := inner.get("name"), str):
         raise InputError("A tool call needs a `name`.")

@@ -127,7 +127,11 @@ def _fill_added(draft: Draft, added: Call, depth: int) -> None:
     tool = draft.tools[added.name]
     for name in inputs_to_fill(tool):
         _fill(draft, added, name, depth)
-    for name in [name for name in tool.parameters["properties"] if name not in added.arguments][:30] if draft.query else ():
+    for name in (
+        [name for name in tool.parameters["properties"] if name not in added.arguments][:30]
+        if draft.query
+        else ()
+    ):
         sources = Sources(draft, added, name)
         if sources.input and not is_query(sources.input, tool) and (stated := sources.stated()) is not None:
             added.arguments[name] = literal(stated)
@@ -220,8 +224,10 @@ def _mend_value(
     elif (same := _same_value(holder[key], schema)) is not None:
         holder[key] = same
         draft.note("fill", call, f"Write {name} as {same!r}.")
-    elif problem.code == "wrong_type" and holder[key] is not None and (
-        isinstance(holder[key], list | dict) or main_type(schema) in ("array", "object")
+    elif (
+        problem.code == "wrong_type"
+        and holder[key] is not None
+        and (isinstance(holder[key], list | dict) or main_type(schema) in ("array", "object"))
     ):
         return set()  # a question would throw away what the user said, and reshaping it would be a guess
     else:

@@ -22,7 +22,7 @@ WITH request, lookups, candidate, candidate.tool AS tool
 WITH request, candidate, tool, tool.subject_terms AS subject, lookups,
      [(tool)-[:CONSUMES {required: true}]->(field) | field] AS needs
 WITH request, candidate, tool, subject, [
-       other IN lookups WHERE other.tool <> tool AND (other.tool.resource <> tool.resource OR NOT request.wants_many) AND NOT tool IN other.unlinked
+       other IN lookups WHERE other.tool <> tool AND (other.tool.resource <> tool.resource OR request.plural = '') AND NOT tool IN other.unlinked
          AND (tool IN other.linked OR any(field IN needs WHERE field IN other.fields))
      ][0] AS lookup
 WITH request, candidate, tool, lookup.tool.name AS lookup, {
@@ -32,7 +32,8 @@ WITH request, candidate, tool, lookup.tool.name AS lookup, {
   focus: candidate.suits * request.stress * ($w.focus * (2 * vector.similarity.cosine(tool.embedding, request.focus) - 1 - $baseline) / (1 - $baseline)
     + $w.focus_keywords * candidate.focus_keywords
     + CASE WHEN any(term IN tool.resource_terms[-1..] WHERE term IN request.focus_terms) THEN $w.focus_resource ELSE 0.0 END),
-  number: CASE WHEN request.wants_many AND tool.action = 'get' AND request.head IN tool.resource_terms THEN -$w.number ELSE 0.0 END,
+  number: CASE WHEN NOT request.plural IN tool.resource_terms THEN 0.0 WHEN tool.action = 'get' THEN -$w.one_for_many
+    WHEN tool.action = 'list' THEN $w.many ELSE 0.0 END,
   answer: CASE WHEN request.answers <> [] AND EXISTS {
       (tool)-[gives:PRODUCES]->(:Field)-[:OF]->(resource) WHERE resource.name IN request.answers AND gives.many AND gives.confidence >= 0.6
     } THEN $w.answer ELSE 0.0 END,
@@ -40,7 +41,7 @@ WITH request, candidate, tool, lookup.tool.name AS lookup, {
     - CASE WHEN tool.action = 'search' AND NOT request.searches THEN $w.search ELSE 0.0 END
     - CASE WHEN request.names_a_thing AND NOT tool.takes_values THEN $w.unused_name ELSE 0.0 END,
   action: coalesce(request.actions[tool.action], 0.0)
-    + CASE WHEN request.verb IN split(tool.headline_terms, ' ') THEN $w.verb ELSE 0.0 END,
+    + CASE WHEN request.verb IN subject THEN $w.verb ELSE 0.0 END,
   boost: candidate.boost
 } AS parts
 RETURN request.position AS position, tool.name AS name, tool.subject_terms AS subject, lookup, parts, candidate.fit AS fit,

@@ -1,0 +1,128 @@
+import json
+import os
+import subprocess
+import sys
+import uuid
+
+import httpx
+import pytest
+from helpers import ROOT, SHOP, cypher, free_port, operation, spec, toolpath
+
+import toolpath as package
+
+
+def as_json(*arguments, **options):
+    return json.loads(toolpath(*arguments, "--json", **options).stdout)
+
+
+def test_a_catalogs_life(tmp_path):
+    name = ("--catalog", f"cli-{uuid.uuid4().hex[:6]}")
+    assert as_json("ingest", "-", "--name", "shop", *name, input=SHOP.read_text())["tools"] == 12
+    assert name[1] in [each["name"] for each in as_json("catalogs")]
+    assert as_json("link", "GET /me", "listProducts", *name) == {"links": 1}
+    assert (
+        toolpath("dump", tmp_path / "dump", *name).returncode
+        == toolpath("drop", "--yes", *name).returncode
+        == 0
+    )
+    assert as_json("load", tmp_path / "dump", *name) == {"tools": 12}
+    assert as_json("export", "anthropic", "getOrder", *name)[0]["input_schema"]["required"] == ["order_id"]
+
+
+def test_asking(shop):
+    name = ("-c", shop.name)
+    table, query = toolpath("search", "refund Ada's last order", "--explain", *name).stdout.split(
+        "// Paste this"
+    )
+    assert "gives order.id to refundOrder" in table
+    assert cypher(query.partition("\n")[2])
+    assert toolpath("plan", "List my orders", *name).stdout.startswith(
+        "1. GET /me\n2. GET /customers/{customer_id}/orders\n"
+    )
+    assert as_json("select", "refund order 1", "--proposed", "getOrder", *name)["reason"] == "action_mismatch"
+    repaired = toolpath("refract", "getOrder(orderId=1)", *name)
+    assert (repaired.returncode, "+ getOrder(order_id=1)" in repaired.stdout) == (1, True)
+
+
+def test_running_a_saved_plan_in_two_sittings(shop, shop_url, tmp_path):
+    toolpath("plan", "refund Ada's last order", "--save", tmp_path / "plan.json", "-c", shop.name)
+    run = (
+        "run",
+        "--plan",
+        tmp_path / "plan.json",
+        "--base-url",
+        shop_url,
+        "--state",
+        tmp_path / "state.json",
+        "-c",
+        shop.name,
+    )
+    assert toolpath(*run, stdin=subprocess.DEVNULL).returncode == 3
+    done = toolpath(*run, "--reply", "yes")
+    assert (json.loads(done.stdout)["status"], done.stderr.strip()) == (
+        "refunded",
+        "3. refundOrder(order_id=12)",
+    )
+    assert not (tmp_path / "state.json").exists()
+
+
+def test_eval_fails_on_a_regression(own_shop, tmp_path):
+    command = ("eval", ROOT / "examples" / "cases.jsonl", "-c", own_shop.name)
+    assert "5 of 5 cases pass" in toolpath(*command, "--save", tmp_path / "run.json").stdout
+    own_shop.unlink("getCurrentCustomer", "listOrders")
+    worse = toolpath(*command, "--baseline", tmp_path / "run.json")
+    assert (worse.returncode, "Worse than before: my-orders" in worse.stdout) == (1, True)
+
+
+def test_browse(shop, own_server):
+    shown = as_json("browse", "-c", shop.name)
+    assert own_server.running().password not in json.dumps(shown)
+    assert "Neo4j Browser" in httpx.get(shown["url"]).text
+    assert all(cypher(query) for query in shown["queries"].values())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "environment", "message"),
+    [
+        (["ingest", "nowhere.yaml"], {}, "does not exist"),
+        (["search", "x", "-c", "empty"], {}, "has no tools"),
+        (["search", "x"], {"NEO4J_URI": "bolt://127.0.0.1:{closed}"}, "Cannot reach Neo4j"),
+        (["search", "x"], {"NEO4J_URI": "{uri}", "NEO4J_PASSWORD": "wrong"}, "refused the login"),
+        (
+            ["ingest", SHOP, "-c", "empty", "--model", "no/such-model"],
+            {"HF_HUB_OFFLINE": "1"},
+            "Cannot load the embedding model",
+        ),
+    ],
+)
+def test_failures_are_one_clear_line(own_server, arguments, environment, message):
+    filled = {
+        name: value.format(closed=free_port(), uri=own_server.start().uri)
+        for name, value in environment.items()
+    }
+    done = toolpath(*arguments, env=os.environ | filled)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1), done.stderr
+    assert message in done.stderr
+
+
+def test_a_sources_text_stays_text_in_the_terminal(catalog):
+    catalog.ingest(spec({"/a": {"get": operation("a", "[bold]x[/red] \x1b[2J")}}))
+    assert "[bold]x[/red] ?[2J" in toolpath("tools", "-c", catalog.name).stdout
+
+
+def test_heavy_imports_are_lazy():
+    heavy = "torch sentence_transformers onnxruntime mcp fastapi httpx langchain pydantic_ai".split()
+    program = f"import sys, toolpath.cli; print([name for name in {heavy} if name in sys.modules])"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_the_public_names():
+    """A released name is a promise: this list only grows."""
+    promised = (ROOT / "tests" / "fixtures" / "public_names.txt").read_text().split()
+    assert sorted(package.__all__) == promised
+    errors = [
+        each
+        for name in promised
+        if isinstance(each := getattr(package, name), type) and issubclass(each, Exception)
+    ]
+    assert all(issubclass(error, package.ToolpathError) for error in errors)

@@ -1,0 +1,123 @@
+import asyncio
+import json
+
+import pytest
+from anthropic.types import ToolParam, ToolResultBlockParam, ToolUseBlock
+from helpers import SHOP, operation, spec
+from langchain.agents import create_agent
+from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage
+from openai.types.chat import ChatCompletion, ChatCompletionFunctionToolParam
+from openai.types.responses import (
+    ResponseToolSearchCall,
+    ResponseToolSearchOutputItemParamParam,
+    ToolSearchToolParam,
+)
+from pydantic import TypeAdapter
+from pydantic_ai import Agent
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
+
+from toolpath import Call, HttpExecutor
+from toolpath.integration import providers
+from toolpath.integration.langchain import ToolpathMiddleware, langchain_tools
+from toolpath.integration.pydantic_ai import ToolpathToolset
+
+PROMPT = "What is the status of order 12?"
+
+
+def test_openai(shop):
+    TypeAdapter(ToolSearchToolParam).validate_python(providers.openai_search_tool())
+    TypeAdapter(list[ChatCompletionFunctionToolParam]).validate_python(
+        providers.tools_for(shop.search(PROMPT), "openai", strict=True)
+    )
+    call = ResponseToolSearchCall(
+        id="1",
+        call_id="c",
+        arguments={"query": PROMPT},
+        execution="client",
+        status="completed",
+        type="tool_search_call",
+    )
+    adapter = TypeAdapter(ResponseToolSearchOutputItemParamParam)
+    output = adapter.validate_python(providers.openai_search_output(call, shop))
+    assert (output["call_id"], "getOrder" in [tool["name"] for tool in output["tools"]]) == ("c", True)
+
+
+def test_calls_come_back_from_a_response(shop):
+    def response(**message):
+        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", **message}}
+        return ChatCompletion(id="1", created=0, model="m", object="chat.completion", choices=[choice])
+
+    function = {"name": "searchCustomers", "arguments": '{"query": "$a$", "email": null}'}
+    calls = providers.calls_from(
+        response(tool_calls=[{"id": "1", "type": "function", "function": function}]), shop
+    )
+    assert calls == [Call(name="searchCustomers", arguments={"query": "\\$a\\$"})]
+    assert providers.calls_from(response(content="Hello."), shop) == []
+
+
+def test_anthropic(shop):
+    tools = TypeAdapter(list[ToolParam]).validate_python(providers.anthropic_tools(shop))
+    assert [tool.get("defer_loading", False) for tool in tools] == [False] + [True] * 12
+    use = ToolUseBlock(id="u", name=tools[0]["name"], input={"query": PROMPT}, type="tool_use")
+    adapter = TypeAdapter(ToolResultBlockParam)
+    result = adapter.validate_python(providers.anthropic_search_result(use, shop))
+    assert {"type": "tool_reference", "tool_name": "getOrder"} in list(result["content"])
+
+
+@pytest.fixture(scope="module")
+def crowd(new_catalog):
+    """The shop among 874 tools."""
+    nouns = "ticket invoice server branch playlist sensor patient flight lesson recipe badge tunnel".split()
+    paths = {
+        f"/{nouns[n % 12]}{n}": {
+            "get": operation(f"get_{nouns[n % 12]}_{n}", f"Get the status of {nouns[n % 12]} {n}")
+        }
+        for n in range(862)
+    }
+    return new_catalog(SHOP, spec(paths))
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_langchain_agent(crowd, shop_url, is_async):
+    offered = []
+
+    class Scripted(GenericFakeChatModel):
+        def bind_tools(self, tools, **_):
+            offered.append([tool.name for tool in tools])
+            return self
+
+    script = [
+        AIMessage("", tool_calls=[{"name": "getOrder", "args": {"order_id": 12}, "id": "1"}]),
+        AIMessage("Done."),
+    ]
+    tools = [tool for tool in langchain_tools(crowd, HttpExecutor(shop_url)) if tool.name != "listOrders"]
+    agent = create_agent(Scripted(messages=iter(script)), tools, middleware=[ToolpathMiddleware(crowd)])
+    question = {"messages": [("user", PROMPT)]}
+    answer = asyncio.run(agent.ainvoke(question)) if is_async else agent.invoke(question)
+    assert json.loads(answer["messages"][2].content)["total"] == 42
+    assert (len(tools), len(offered[0]), "getOrder" in offered[0], "listOrders" in offered[0]) == (
+        873,
+        8,
+        True,
+        False,
+    )
+
+
+def test_a_pydantic_ai_agent(crowd, shop_url):
+    def scripted(messages, info):
+        offered = [tool.name for tool in info.function_tools]
+        assert ("getOrder" in offered, "listOrders" in offered, len(offered) <= 8) == (True, False, True)
+        if len(messages) < 5:  # a wrong call, then the one that the retry prompt suggests
+            return ModelResponse(
+                [ToolCallPart("getOrder", {"orderId" if len(messages) == 1 else "order_id": 12})]
+            )
+        return ModelResponse([TextPart(messages[-1].parts[0].content)])
+
+    toolset = ToolpathToolset(crowd, HttpExecutor(shop_url)).filtered(
+        lambda _, tool: tool.name != "listOrders"
+    )
+    assert (
+        json.loads(Agent(FunctionModel(scripted), toolsets=[toolset]).run_sync(PROMPT).output)["total"] == 42
+    )

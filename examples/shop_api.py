@@ -17,9 +17,7 @@ def create_shop() -> FastAPI:
         for number, customer, total in [(10, 1, 9.5), (11, 2, 30.0), (12, 2, 42.0)]
     }
     names = ["Teapot", "Mug", "Kettle", "Tray", "Strainer"]
-    products = {
-        number: {"id": number, "name": name, "price": 5.0 * number} for number, name in enumerate(names, 1)
-    }
+    products = {number: {"id": number, "name": name, "price": 5.0 * number} for number, name in enumerate(names, 1)}
 
     def found(table: dict[int, dict], key: int) -> dict:
         if key not in table:
@@ -33,9 +31,7 @@ def create_shop() -> FastAPI:
     @app.get("/customers")
     def search_customers(query: str = "", email: str = "") -> dict:
         return {
-            "results": [
-                c for c in customers.values() if query.lower() in c["name"].lower() and email in c["email"]
-            ]
+            "results": [c for c in customers.values() if query.lower() in c["name"].lower() and email in c["email"]]
         }
 
     @app.get("/customers/{key}")
@@ -53,9 +49,7 @@ def create_shop() -> FastAPI:
     @app.post("/orders", status_code=201)
     def create_order(body: dict) -> dict:
         key, total = max(orders) + 1, found(products, body["product_id"])["price"] * body.get("quantity", 1)
-        return orders.setdefault(
-            key, {"id": key, "customer": body["customer_id"], "status": "paid", "total": total}
-        )
+        return orders.setdefault(key, {"id": key, "customer": body["customer_id"], "status": "paid", "total": total})
 
     @app.get("/orders/{key}")
     def get_order(key: int) -> dict:

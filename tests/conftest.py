@@ -5,9 +5,9 @@ import sys
 import uuid
 
 import pytest
-from helpers import ROOT, SHOP, Loopback, serving
 from hypothesis import HealthCheck, settings
 
+from helpers import ROOT, SHOP, Loopback, serving
 from toolpath import Catalog
 from toolpath_cypher.local.server import LocalServer
 

@@ -48,9 +48,7 @@ def lines(calls):
 
 
 def toolpath(*arguments, **options):
-    return subprocess.run(
-        [*TOOLPATH, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
-    )
+    return subprocess.run([*TOOLPATH, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
 
 
 def spec(paths, title="Test", **rest):
@@ -159,9 +157,7 @@ class Loopback:
 
     def _answer(self, handler):
         body = handler.rfile.read(int(handler.headers.get("content-length", 0)))
-        request = Received(
-            handler.command, handler.path, {k.lower(): v for k, v in handler.headers.items()}, body
-        )
+        request = Received(handler.command, handler.path, {k.lower(): v for k, v in handler.headers.items()}, body)
         self.received.append(request)
         reply = self.replies.get(handler.path.partition("?")[0], {})
         reply = reply(request) if callable(reply) else reply

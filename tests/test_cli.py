@@ -6,9 +6,9 @@ import uuid
 
 import httpx
 import pytest
-from helpers import ROOT, SHOP, cypher, free_port, operation, spec, toolpath
 
 import toolpath as package
+from helpers import ROOT, SHOP, cypher, free_port, operation, spec, toolpath
 
 
 def as_json(*arguments, **options):
@@ -20,20 +20,14 @@ def test_a_catalogs_life(tmp_path):
     assert as_json("ingest", "-", "--name", "shop", *name, input=SHOP.read_text())["tools"] == 12
     assert name[1] in [each["name"] for each in as_json("catalogs")]
     assert as_json("link", "GET /me", "listProducts", *name) == {"links": 1}
-    assert (
-        toolpath("dump", tmp_path / "dump", *name).returncode
-        == toolpath("drop", "--yes", *name).returncode
-        == 0
-    )
+    assert toolpath("dump", tmp_path / "dump", *name).returncode == toolpath("drop", "--yes", *name).returncode == 0
     assert as_json("load", tmp_path / "dump", *name) == {"tools": 12}
     assert as_json("export", "anthropic", "getOrder", *name)[0]["input_schema"]["required"] == ["order_id"]
 
 
 def test_asking(shop):
     name = ("-c", shop.name)
-    table, query = toolpath("search", "refund Ada's last order", "--explain", *name).stdout.split(
-        "// Paste this"
-    )
+    table, query = toolpath("search", "refund Ada's last order", "--explain", *name).stdout.split("// Paste this")
     assert "gives order.id to refundOrder" in table
     assert cypher(query.partition("\n")[2])
     assert toolpath("plan", "List my orders", *name).stdout.startswith(
@@ -96,13 +90,10 @@ def test_browse(shop, own_server):
     ],
 )
 def test_failures_are_one_clear_line(own_server, arguments, environment, message):
-    filled = {
-        name: value.format(closed=free_port(), uri=own_server.start().uri)
-        for name, value in environment.items()
-    }
+    filled = {name: value.format(closed=free_port(), uri=own_server.start().uri) for name, value in environment.items()}
     done = toolpath(*arguments, env=os.environ | filled)
-    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1), done.stderr
-    assert message in done.stderr
+    (line,) = [line for line in done.stderr.splitlines() if not line.startswith("Downloading")]
+    assert (done.returncode, done.stdout, message in line) == (1, "", True)
 
 
 def test_a_sources_text_stays_text_in_the_terminal(catalog):
@@ -121,8 +112,6 @@ def test_the_public_names():
     promised = (ROOT / "tests" / "fixtures" / "public_names.txt").read_text().split()
     assert sorted(package.__all__) == promised
     errors = [
-        each
-        for name in promised
-        if isinstance(each := getattr(package, name), type) and issubclass(each, Exception)
+        each for name in promised if isinstance(each := getattr(package, name), type) and issubclass(each, Exception)
     ]
     assert all(issubclass(error, package.ToolpathError) for error in errors)

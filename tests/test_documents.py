@@ -2,10 +2,10 @@ import json
 
 import pytest
 import yaml
-from helpers import SHOP, operation, parameter, record, spec
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helpers import SHOP, operation, parameter, record, spec
 from toolpath import LimitError, SourceError, ToolpathError
 from toolpath_ingest.documents import parse
 from toolpath_ingest.graph.rows import rows_of
@@ -43,9 +43,9 @@ def test_encoding_line_ends_and_extension_change_nothing(tmp_path, encoding, for
 
 def test_required_as_text():
     parameters = [parameter("a") | {"required": "false"}, parameter("b") | {"required": "true"}]
-    assert read(spec({"/x": {"get": operation("x", parameters=parameters)}}))[0].tools[0].parameters[
-        "required"
-    ] == ["b"]
+    assert read(spec({"/x": {"get": operation("x", parameters=parameters)}}))[0].tools[0].parameters["required"] == [
+        "b"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -99,9 +99,7 @@ def test_a_damaged_document_loads_or_is_refused_clearly(data):
     document = parse(SHOP.read_bytes(), "shop")
     node = document
     while isinstance(
-        child := node[
-            key := data.draw(st.sampled_from([*node] if isinstance(node, dict) else range(len(node))))
-        ],
+        child := node[key := data.draw(st.sampled_from([*node] if isinstance(node, dict) else range(len(node))))],
         dict | list,
     ):
         if not child or data.draw(st.integers(0, 5)) == 0:
@@ -110,9 +108,7 @@ def test_a_damaged_document_loads_or_is_refused_clearly(data):
     node[key] = data.draw(VALUES)
     try:
         source = read(document)[0]
-        assert len(rows_of(source, None).tools) == len(
-            [tool.export("openai", strict=True) for tool in source.tools]
-        )
+        assert len(rows_of(source, None).tools) == len([tool.export("openai", strict=True) for tool in source.tools])
     except ToolpathError as error:
         assert str(error)
 
@@ -135,9 +131,7 @@ def test_references_stay_inside_unless_allowed(tmp_path, api):
     (tmp_path / "near.json").write_text(json.dumps(record(near="string")))
     (tmp_path / "api").mkdir()
     returns = {"allOf": [{"$ref": "../near.json"}, {"$ref": f"{api.url}/far.json"}]}
-    (tmp_path / "api" / "x.json").write_text(
-        json.dumps(spec({"/a": {"get": operation("a", returns=returns)}}))
-    )
+    (tmp_path / "api" / "x.json").write_text(json.dumps(spec({"/a": {"get": operation("a", returns=returns)}})))
     source = read(tmp_path / "api" / "x.json")[0]
     assert (source.tools[0].output_schema, len(source.warnings), api.received) == (None, 2, [])
     allowed = read(tmp_path / "api" / "x.json", allow_outside_refs=True)[0]

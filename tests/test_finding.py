@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import cypher, names
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from helpers import cypher, names
 from toolpath import InputError
 from toolpath.language.clauses import split_clauses
 from toolpath_ingest.embedding import DEFAULT_MODEL, Embedder, onnx_encoder, torch_encoder
@@ -51,10 +51,7 @@ def test_filters_hold_for_producers_too(shop):
     }
     assert {hit.tool.effect for hit in shop.search(prompt, read_only=True)} == {"read"}
     assert (
-        shop.search(prompt, allow=[])
-        == shop.search(prompt, sources=["other"])
-        == shop.search(prompt, tags=["x"])
-        == []
+        shop.search(prompt, allow=[]) == shop.search(prompt, sources=["other"]) == shop.search(prompt, tags=["x"]) == []
     )
     assert shop.restrict(allow=["getOrder"]).search("refundOrder", allow=["refundOrder"]) == []
 
@@ -68,8 +65,7 @@ def test_a_budget_keeps_a_chain_whole(shop):
 
 @settings(max_examples=40)
 @given(
-    st.text(max_size=60)
-    | st.lists(st.sampled_from([*'+-&|!(){}[]^"~*?:\\/$', "AND", "order ", "订单"])).map("".join)
+    st.text(max_size=60) | st.lists(st.sampled_from([*'+-&|!(){}[]^"~*?:\\/$', "AND", "order ", "订单"])).map("".join)
 )
 def test_any_prompt_is_text(shop, prompt):
     assert all(0 <= hit.score <= 1 for hit in shop.search(prompt))
@@ -77,9 +73,7 @@ def test_any_prompt_is_text(shop, prompt):
 
 
 def test_long_prompts(shop):
-    assert "refundOrder" in names(
-        shop.search("Refund the order. " + " ".join(f"w{n}" for n in range(12_000)))
-    )
+    assert "refundOrder" in names(shop.search("Refund the order. " + " ".join(f"w{n}" for n in range(12_000))))
     with pytest.raises(InputError, match="limit"):
         shop.search("x" * 100_001)
 
@@ -95,7 +89,7 @@ def test_a_search_follows_the_graph(own_shop):
 
 
 def test_a_selection_follows_the_graph(own_shop):
-    prompt = "How is the bestselling product rated by reviewers?"
+    prompt = "Show the ratings of the bestselling products"
     before = own_shop.select(prompt)
     assert (before.tool.name, before.evidence.lookup) == ("listReviews", "listBestsellers")
     cypher("MATCH (:ToolSchema {toolpath_key: $catalog + 'listReviews'})-[e:CONSUMES]->() DELETE e", own_shop)

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 import jsonschema
 import pytest
-from helpers import FIXTURES
 
+from helpers import FIXTURES
 from toolpath import HttpExecutor, PlanCompleted, SourceError
 
 CASES = FIXTURES / "ingest"
@@ -43,9 +43,7 @@ def test_inputs_and_outputs(cases, name):
         assert set(inputs["required"]) <= required
         assert set(inputs["optional"]) <= parameters["properties"].keys() - required
     for key, paths in case["outputs"].items():
-        assert set(paths) <= {
-            each.path for each in cases.tool(f"{name}/{key}").metadata.api_contract.produces
-        }
+        assert set(paths) <= {each.path for each in cases.tool(f"{name}/{key}").metadata.api_contract.produces}
 
 
 def test_a_client_configuration_is_refused(catalog):

@@ -3,7 +3,6 @@ import json
 
 import pytest
 from anthropic.types import ToolParam, ToolResultBlockParam, ToolUseBlock
-from helpers import SHOP, operation, spec
 from langchain.agents import create_agent
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
@@ -18,6 +17,7 @@ from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
+from helpers import SHOP, operation, spec
 from toolpath import Call, HttpExecutor
 from toolpath.integration import providers
 from toolpath.integration.langchain import ToolpathMiddleware, langchain_tools
@@ -50,9 +50,7 @@ def test_calls_come_back_from_a_response(shop):
         return ChatCompletion(id="1", created=0, model="m", object="chat.completion", choices=[choice])
 
     function = {"name": "searchCustomers", "arguments": '{"query": "$a$", "email": null}'}
-    calls = providers.calls_from(
-        response(tool_calls=[{"id": "1", "type": "function", "function": function}]), shop
-    )
+    calls = providers.calls_from(response(tool_calls=[{"id": "1", "type": "function", "function": function}]), shop)
     assert calls == [Call(name="searchCustomers", arguments={"query": "\\$a\\$"})]
     assert providers.calls_from(response(content="Hello."), shop) == []
 
@@ -71,9 +69,7 @@ def crowd(new_catalog):
     """The shop among 874 tools."""
     nouns = "ticket invoice server branch playlist sensor patient flight lesson recipe badge tunnel".split()
     paths = {
-        f"/{nouns[n % 12]}{n}": {
-            "get": operation(f"get_{nouns[n % 12]}_{n}", f"Get the status of {nouns[n % 12]} {n}")
-        }
+        f"/{nouns[n % 12]}{n}": {"get": operation(f"get_{nouns[n % 12]}_{n}", f"Get the status of {nouns[n % 12]} {n}")}
         for n in range(862)
     }
     return new_catalog(SHOP, spec(paths))
@@ -110,14 +106,8 @@ def test_a_pydantic_ai_agent(crowd, shop_url):
         offered = [tool.name for tool in info.function_tools]
         assert ("getOrder" in offered, "listOrders" in offered, len(offered) <= 8) == (True, False, True)
         if len(messages) < 5:  # a wrong call, then the one that the retry prompt suggests
-            return ModelResponse(
-                [ToolCallPart("getOrder", {"orderId" if len(messages) == 1 else "order_id": 12})]
-            )
+            return ModelResponse([ToolCallPart("getOrder", {"orderId" if len(messages) == 1 else "order_id": 12})])
         return ModelResponse([TextPart(messages[-1].parts[0].content)])
 
-    toolset = ToolpathToolset(crowd, HttpExecutor(shop_url)).filtered(
-        lambda _, tool: tool.name != "listOrders"
-    )
-    assert (
-        json.loads(Agent(FunctionModel(scripted), toolsets=[toolset]).run_sync(PROMPT).output)["total"] == 42
-    )
+    toolset = ToolpathToolset(crowd, HttpExecutor(shop_url)).filtered(lambda _, tool: tool.name != "listOrders")
+    assert json.loads(Agent(FunctionModel(scripted), toolsets=[toolset]).run_sync(PROMPT).output)["total"] == 42

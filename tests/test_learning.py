@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from helpers import ROOT, cypher, graph_of
 
+from helpers import ROOT, cypher, graph_of
 from toolpath import HttpExecutor, InputError, LabReport, SourceError, evaluate
 from toolpath.lab.metrics import ranking_scores
 

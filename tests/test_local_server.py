@@ -6,8 +6,8 @@ import sys
 
 import psutil
 import pytest
-from helpers import SHOP, TOOLPATH, toolpath, wait_for
 
+from helpers import SHOP, TOOLPATH, toolpath, wait_for
 from toolpath import Catalog, DatabaseError
 from toolpath_cypher.local.release import Release
 from toolpath_cypher.local.server import LocalServer
@@ -19,17 +19,13 @@ def test_one_server_that_comes_back_after_a_kill(tmp_path, monkeypatch, own_serv
     monkeypatch.setenv("TOOLPATH_HOME", str(tmp_path / "a home"))
     server = LocalServer()
     try:
-        starts = [
-            subprocess.Popen([*TOOLPATH, "db", "start", "--json"], stdout=subprocess.PIPE) for _ in range(2)
-        ]
+        starts = [subprocess.Popen([*TOOLPATH, "db", "start", "--json"], stdout=subprocess.PIPE) for _ in range(2)]
         first, second = (json.loads(start.communicate()[0]) for start in starts)
         assert first == second
         assert first["uri"] != taken.uri
         process = psutil.Process(first["pid"])
         sockets = process.net_connections("inet")
-        assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == "LISTEN"} == {
-            "127.0.0.1"
-        }
+        assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
         assert not [each for each in sockets if each.type == socket.SOCK_DGRAM]
         assert sys.platform == "win32" or server.state_file.stat().st_mode & 0o077 == 0
         with Catalog() as catalog:

@@ -1,7 +1,9 @@
+import itertools
+
 import pytest
-from helpers import array, cypher, lines, operation, parameter, record, spec
 from pydantic import BaseModel
 
+from helpers import array, cypher, lines, operation, parameter, record, spec
 from toolpath import FormatError, Plan
 
 ADA = 'var1 = searchCustomers(query="Ada")'
@@ -55,9 +57,7 @@ def test_where_values_come_from(shop):
     def arguments(**known):
         return shop.plan("Show order 5", "getOrder", **known).steps[0].arguments
 
-    assert arguments(entities={"orderId": 1}, memory={"order": {"id": 2}}, context={"order_id": 3}) == {
-        "order_id": 1
-    }
+    assert arguments(entities={"orderId": 1}, memory={"order": {"id": 2}}, context={"order_id": 3}) == {"order_id": 1}
     assert arguments(memory={"order": {"id": 2}}, context={"order_id": 3}) == {"order_id": 2}
     assert arguments(context={"order.id": 3}) == {"order_id": 3}
     assert arguments() == {"order_id": 5}
@@ -83,10 +83,7 @@ def test_slots_and_evidence(shop):
         "structure",
     )
     assert shop.plan("Place an express order of product 3 for customer 2").slots == []
-    assert (
-        shop.plan("Reviews of the bestselling product").steps[-1].bindings[0].alternatives[0].tool
-        == "listProducts"
-    )
+    assert shop.plan("Reviews of the bestselling product").steps[-1].bindings[0].alternatives[0].tool == "listProducts"
 
 
 def test_no_write_is_added_for_a_value(shop):
@@ -107,9 +104,7 @@ def test_a_plan_follows_the_graph(own_shop):
         return own_shop.plan("Reviews of the bestselling product", "listReviews").steps[0].name
 
     assert producer() == "listBestsellers"
-    cypher(
-        "MATCH (:ToolSchema {toolpath_key: $catalog + 'listBestsellers'})-[e:PRODUCES]->() DELETE e", own_shop
-    )
+    cypher("MATCH (:ToolSchema {toolpath_key: $catalog + 'listBestsellers'})-[e:PRODUCES]->() DELETE e", own_shop)
     assert producer() == "listProducts"
     own_shop.unlink("listProducts", "listReviews")
     assert producer() == "listReviews"
@@ -124,9 +119,7 @@ def forge(new_catalog):
     scope = [parameter("owner", "path"), parameter("repo", "path")]
     number = parameter("number", "path", "integer")
     paths = {
-        "/repos/search": {
-            "get": operation("searchRepos", "Search repositories", array(repo), [parameter("q")])
-        },
+        "/repos/search": {"get": operation("searchRepos", "Search repositories", array(repo), [parameter("q")])},
         "/repos/{owner}/{repo}": {"get": operation("getRepo", "Get a repository", repo, scope)},
         "/issues": {"get": operation("allIssues", "List all issues", array(issue))},
         "/repos/{owner}/{repo}/issues": {"get": operation("listIssues", "List issues", array(issue), scope)},
@@ -225,7 +218,7 @@ def test_diagnostics(catalog, names, code):
                 parameters=[parameter(f"{given}_id", "path", "integer")],
             )
         }
-        for made, given in zip(names, names[1:], strict=False)
+        for made, given in itertools.pairwise(names)
     }
     catalog.ingest(spec(paths))
     plan = catalog.plan("list them", f"list_{names[0]}s")

@@ -13,9 +13,7 @@ from toolpath import (
 commands = CommandRegister(bindable_parameters=("ledger",))
 
 
-@commands.register(
-    description="Get a payment's status", parameter_descriptions={"payment_id": "The payment."}
-)
+@commands.register(description="Get a payment's status", parameter_descriptions={"payment_id": "The payment."})
 def get_status(*, ledger: dict, payment_id: str, verbose: bool = False) -> str:
     if payment_id not in ledger:
         raise ReturnableError("NotFound", "no such payment")

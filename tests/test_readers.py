@@ -7,6 +7,9 @@ from typing import Annotated, Literal, TypedDict
 
 import jsonschema
 import pytest
+from pydantic import BaseModel, Field
+
+import toolpath
 from helpers import (
     FIXTURES,
     SHOP,
@@ -19,9 +22,6 @@ from helpers import (
     spec,
     wait_for,
 )
-from pydantic import BaseModel, Field
-
-import toolpath
 from toolpath import InputError, McpServer, SourceError
 from toolpath_ingest.entities.infer import infer
 from toolpath_ingest.sources import ReadOptions, read_sources
@@ -130,9 +130,7 @@ def test_an_http_server_is_recognised_by_its_url():
 
 
 def test_a_config_starts_servers_only_when_asked(tmp_path):
-    (tmp_path / "c.json").write_text(
-        json.dumps({"mcpServers": {"crm": {"command": CRM.command, "args": CRM.args}}})
-    )
+    (tmp_path / "c.json").write_text(json.dumps({"mcpServers": {"crm": {"command": CRM.command, "args": CRM.args}}}))
     with pytest.raises(SourceError, match="--mcp-config"):
         tools(tmp_path / "c.json")
     assert len(tools(tmp_path / "c.json", mcp_config=True)) == 2
@@ -192,9 +190,7 @@ def test_entities():
 def test_exports_rename_arguments_and_take_them_back():
     body = record(tags={"type": "object"}, **{"e-mail": "string"}) | {"required": ["e-mail"]}
     (tool,) = tools(
-        spec(
-            {"/a": {"post": operation("a", parameters=[parameter("page[size]", kind="integer")], body=body)}}
-        )
+        spec({"/a": {"post": operation("a", parameters=[parameter("page[size]", kind="integer")], body=body)}})
     )
     strict = tool.export("openai-responses", strict=True)
     assert strict["parameters"]["required"] == ["page_size", "tags", "e_mail"]

@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from helpers import cypher, lines
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helpers import cypher, lines
 from toolpath import (
     Call,
     Catalog,
@@ -29,9 +29,7 @@ from toolpath.refraction.call_text import parse_calls
 
 
 def nestful(name, description, inputs, outputs):
-    parameters = {
-        key.rstrip("?"): {"type": kind, "required": not key.endswith("?")} for key, kind in inputs.items()
-    }
+    parameters = {key.rstrip("?"): {"type": kind, "required": not key.endswith("?")} for key, kind in inputs.items()}
     return {
         "name": name,
         "description": description,
@@ -109,9 +107,7 @@ def test_the_diff_and_a_question(travel):
 
 
 def test_text_around_a_reference_stays(travel):
-    result = travel.refract(
-        [PLACE, ROOMS, 'Calculate(expression="3 * $var2.Price$ + $100-$200 at $var1.Local Time$")']
-    )
+    result = travel.refract([PLACE, ROOMS, 'Calculate(expression="3 * $var2.Price$ + $100-$200 at $var1.Local Time$")'])
     assert result.calls[2].arguments == {"expression": "3 * $var2.price$ + $100-$200 at $var1.Local Time$"}
 
 
@@ -216,9 +212,7 @@ def test_input_forms_need_no_database(call, monkeypatch):
 def test_a_valid_call_costs_one_query_and_no_embedding(travel, monkeypatch):
     travel.refract([PLACE, ROOMS])
     queries, read = [], travel._store.database.read
-    monkeypatch.setattr(
-        travel._store.database, "read", lambda *arguments: queries.append(1) or read(*arguments)
-    )
+    monkeypatch.setattr(travel._store.database, "read", lambda *arguments: queries.append(1) or read(*arguments))
     monkeypatch.setattr("toolpath.catalog.load_embedder", None)
     assert (travel.refract([PLACE, ROOMS]).report.determination, len(queries)) == (True, 1)
 
@@ -283,9 +277,7 @@ def test_mappings(new_catalog):
     ],
 )
 def test_prompts(travel, kind, has):
-    prompt = generate_prompt(
-        travel.refract(ROOMS), ROOMS, travel, memory_objects={"a": "</memory>"}, prompt_type=kind
-    )
+    prompt = generate_prompt(travel.refract(ROOMS), ROOMS, travel, memory_objects={"a": "</memory>"}, prompt_type=kind)
     assert {part for part in ("Issues:", "Possible fix", "<fix>") if part in prompt} == has
     assert (prompt.count("</memory>"), "SearchRooms" in prompt) == (1, True)
 
@@ -318,9 +310,7 @@ def test_the_decorator(travel):
         "checkIn": "x",
         "geoId": "g",
     }
-    recovered = rooms(
-        bogus=1, geoId="$var1.geoId$", checkIn="x", refractor=refractor, memory={"query": "Bern"}
-    )
+    recovered = rooms(bogus=1, geoId="$var1.geoId$", checkIn="x", refractor=refractor, memory={"query": "Bern"})
     assert recovered == {"geoId": "geo-Bern", "checkIn": "x"}
 
 

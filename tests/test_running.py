@@ -3,8 +3,8 @@ import sys
 
 import httpx
 import pytest
-from helpers import FIXTURES, Loopback, array, operation, parameter, record, spec
 
+from helpers import FIXTURES, Loopback, array, operation, parameter, record, spec
 from toolpath import (
     AuthProfile,
     HttpExecutor,
@@ -47,9 +47,7 @@ def test_a_run_pauses_for_a_choice_and_approval_and_repeats_nothing(shop, shop_u
 
 
 def test_a_slot(shop, shop_url):
-    run = shop.run(
-        shop.plan("Place an order of product 3 for customer 2"), HttpExecutor(shop_url), approve=True
-    )
+    run = shop.run(shop.plan("Place an order of product 3 for customer 2"), HttpExecutor(shop_url), approve=True)
     assert (run.finish().question, run.last.options) == ("shipping", ["standard", "express"])
     assert run.resume("express").finish().result["total"] == 15
 
@@ -65,16 +63,12 @@ def test_a_filter_follows_pages_and_each_takes_them_all(shop, shop_url):
 
 
 def test_a_missing_field(shop, shop_url):
-    end = shop.run(
-        ["a = getCurrentCustomer()", 'getOrder(order_id="$a.nope$")'], HttpExecutor(shop_url)
-    ).finish()
+    end = shop.run(["a = getCurrentCustomer()", 'getOrder(order_id="$a.nope$")'], HttpExecutor(shop_url)).finish()
     assert (failure(end), end.step, end.results["a"]["id"]) == ("binding/missing_field", 1, 2)
 
 
 def test_a_dry_run_sends_nothing(shop, api):
-    events = list(
-        shop.run(shop.plan("Show the orders of the customer Ada"), HttpExecutor(api.url), dry_run=True)
-    )
+    events = list(shop.run(shop.plan("Show the orders of the customer Ada"), HttpExecutor(api.url), dry_run=True))
     assert (events[1].request["url"], events[-1].dry_run, api.received) == (
         f"{api.url}/customers?query=Ada",
         True,
@@ -102,9 +96,7 @@ def vault(new_catalog):
         "get": operation("read", parameters=[parameter("name", "path")]),
         "put": operation("write", parameters=[parameter("name", "path")]),
     }
-    paths["/list"] = {
-        "get": operation("list", returns=array(record(name="string")), parameters=[parameter("marker")])
-    }
+    paths["/list"] = {"get": operation("list", returns=array(record(name="string")), parameters=[parameter("marker")])}
     catalog = new_catalog()
     catalog.ingest(spec(paths, components={"securitySchemes": schemes}), name="vault")
     return catalog
@@ -215,7 +207,8 @@ def test_a_plan_runs_across_an_mcp_server_and_a_python_tool(catalog):
     catalog.ingest(server)
     with McpExecutor(server) as crm:
         executors = {"crm": crm, "billing": PythonExecutor(get_balance)}
-        assert catalog.run(
-            catalog.plan("What is the balance of the customer Ada?"), executors
-        ).finish().result == {"customer": "c-ada", "balance": 7}
+        assert catalog.run(catalog.plan("What is the balance of the customer Ada?"), executors).finish().result == {
+            "customer": "c-ada",
+            "balance": 7,
+        }
         assert failure(catalog.run('find_customer(name="Nobody")', executors).finish()) == "api/tool_error"

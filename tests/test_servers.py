@@ -6,9 +6,9 @@ import sys
 
 import httpx
 import pytest
-from helpers import TOOLPATH, free_port, is_listening, serving, toolpath, wait_for
 from mcp import Client
 
+from helpers import TOOLPATH, free_port, is_listening, serving, toolpath, wait_for
 from toolpath import Catalog, HttpExecutor, McpServer, inspect
 from toolpath.servers import create_app, create_mcp_server
 from toolpath_ingest.readers.mcp import connect
@@ -49,9 +49,7 @@ def test_mcp_over_stdio(shop):
 def test_mcp_over_http_with_a_token(shop):
     port = free_port()
     command = [*TOOLPATH, "mcp", "--http", "--port", str(port), "--catalog", shop.name]
-    with subprocess.Popen(
-        command, env=os.environ | {"TOOLPATH_TOKEN": "t"}, stderr=subprocess.DEVNULL
-    ) as process:
+    with subprocess.Popen(command, env=os.environ | {"TOOLPATH_TOKEN": "t"}, stderr=subprocess.DEVNULL) as process:
         try:
             wait_for(lambda: is_listening(port))
             url = f"http://127.0.0.1:{port}/mcp"
@@ -66,9 +64,7 @@ def test_mcp_over_http_with_a_token(shop):
 
 
 def test_the_gateway(shop, shop_url):
-    steps = [
-        step.model_dump(include={"name", "arguments", "label"}) for step in shop.plan("List my orders").steps
-    ]
+    steps = [step.model_dump(include={"name", "arguments", "label"}) for step in shop.plan("List my orders").steps]
     refund = ("call_tool", {"name": "refundOrder", "arguments": {"order_id": 12}})
     _, answers = ask(
         create_mcp_server(shop, executor=HttpExecutor(shop_url)),
@@ -85,15 +81,12 @@ def test_the_gateway(shop, shop_url):
     ):
         assert part in text
     assert (
-        "refunded"
-        in ask(create_mcp_server(shop, executor=HttpExecutor(shop_url), allow_writes=True), refund)[1][0][1]
+        "refunded" in ask(create_mcp_server(shop, executor=HttpExecutor(shop_url), allow_writes=True), refund)[1][0][1]
     )
 
 
 def test_an_allow_list_and_a_budget_hold_through_every_tool(shop, api):
-    server = create_mcp_server(
-        shop.restrict(allow=["listOrders"]), executor=HttpExecutor(api.url), max_tokens=150
-    )
+    server = create_mcp_server(shop.restrict(allow=["listOrders"]), executor=HttpExecutor(api.url), max_tokens=150)
     _, answers = ask(
         server,
         ("search_tools", {"query": "orders of the customer Ada"}),
@@ -120,10 +113,7 @@ def test_the_routes(service):
     assert service.post("/search", json=prompt).json()[0]["tool"]["name"] == "refundOrder"
     assert service.post("/select", json=prompt | {"proposed": "getOrder"}).json()["overridden"] is True
     assert len(service.post("/plan", json=prompt).json()["steps"]) == 3
-    assert (
-        service.post("/refract", json={"calls": [{"name": "getOrder"}]}).json()["report"]["determination"]
-        is False
-    )
+    assert service.post("/refract", json={"calls": [{"name": "getOrder"}]}).json()["report"]["determination"] is False
     assert service.get("/tools/GET /me").json()["name"] == "getCurrentCustomer"
     assert service.get("/tools/nope").status_code == 404
     assert service.post("/run", json={"calls": [{"name": "listProducts"}]}).status_code == 400
@@ -135,8 +125,7 @@ def test_guards(service, shop):
     assert service.post("/search", json={"prompt": "x" * 2_000_000}).status_code == 413
     with serving(create_app(shop, token="t")) as url:
         assert [
-            httpx.get(f"{url}/tools", headers={"Authorization": f"Bearer {token}"}).status_code
-            for token in "xt"
+            httpx.get(f"{url}/tools", headers={"Authorization": f"Bearer {token}"}).status_code for token in "xt"
         ] == [401, 200]
     refused = toolpath("serve", "--host", "0.0.0.0")
     assert (refused.returncode, "needs a token" in refused.stderr) == (1, True)
@@ -155,15 +144,10 @@ def test_runner_events_stream_and_resume_on_any_replica(shop, shop_url):
     def events(body):
         with serving(create_app(shop, executor=HttpExecutor(shop_url), allow_writes=True)) as url:
             text = httpx.post(f"{url}/run", json=body).text
-        return [
-            json.loads(line.removeprefix("data: ")) for line in text.splitlines() if line.startswith("data: ")
-        ]
+        return [json.loads(line.removeprefix("data: ")) for line in text.splitlines() if line.startswith("data: ")]
 
     pause = events({"calls": shop.plan("refund Ada's last order").model_dump()["steps"]})[-1]
-    assert (
-        events({"state": pause["state"], "answers": {pause["question"]: True}})[-1]["result"]["status"]
-        == "refunded"
-    )
+    assert events({"state": pause["state"], "answers": {pause["question"]: True}})[-1]["result"]["status"] == "refunded"
 
 
 def test_its_own_document_is_ready(service, catalog):

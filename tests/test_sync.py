@@ -4,8 +4,8 @@ import threading
 
 import pytest
 import yaml
-from helpers import SHOP, cypher, graph_of, names, operation, parameter, record, spec
 
+from helpers import SHOP, cypher, graph_of, names, operation, parameter, record, spec
 from toolpath import (
     Catalog,
     EmptyCatalogError,
@@ -118,9 +118,7 @@ def test_a_links_file_is_all_or_nothing(own_shop, tmp_path):
 
 def test_declared_links_become_edges(catalog):
     first = operation("first", returns=record(ref="string"))
-    first["responses"]["200"]["links"] = {
-        "next": {"operationId": "second", "parameters": {"x": "$response.body#/ref"}}
-    }
+    first["responses"]["200"]["links"] = {"next": {"operationId": "second", "parameters": {"x": "$response.body#/ref"}}}
     catalog.ingest(
         spec(
             {

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
-from typing import Any, LiteralString, TypeVar, cast
+from typing import Any, LiteralString, TypeVar
 from urllib.parse import urlsplit
 
 import neo4j
@@ -33,7 +33,7 @@ logging.getLogger("neo4j").addHandler(logging.NullHandler())
 def query_text(name: str, identifier: str = "") -> LiteralString:
     """A query file's text. A catalog's generated identifier is all that is ever written into it."""
     text = (files("toolpath_cypher") / "queries" / f"{name}.cypher").read_text(encoding="utf-8")
-    return cast(LiteralString, "CYPHER 5\n" + text.replace("CATALOG_ID", identifier))
+    return "CYPHER 5\n" + text.replace("CATALOG_ID", identifier)
 
 
 @dataclass(frozen=True)
@@ -155,9 +155,7 @@ class Database:
         where = self._uri or "the local server"
         code = getattr(error, "code", None) or ""
         if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
-            return AuthenticationError(
-                f"Neo4j at {where} refused the login. Check the username and password."
-            )
+            return AuthenticationError(f"Neo4j at {where} refused the login. Check the username and password.")
         if "TransactionTimedOut" in code or "LockClientStopped" in code:
             return QueryTimeoutError("A Neo4j query ran out of time.")
         if isinstance(error, _LOST) or "Transaction.Terminated" in code:

@@ -22,6 +22,4 @@ def check_format(found: object, supported: int, what: str) -> None:
     if not isinstance(found, int) or isinstance(found, bool) or found < 1:
         raise FormatError(f"{what} has no valid format version.")
     if found > supported:
-        raise FormatError(
-            f"{what} has format {found}; this Toolpath reads up to {supported}. Upgrade Toolpath."
-        )
+        raise FormatError(f"{what} has format {found}; this Toolpath reads up to {supported}. Upgrade Toolpath.")

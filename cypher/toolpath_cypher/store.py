@@ -18,7 +18,6 @@ from toolpath_cypher.errors import (
     DatabaseError,
     InputError,
     QueryTimeoutError,
-    ToolpathError,
     UnavailableError,
 )
 from toolpath_cypher.migrations import (

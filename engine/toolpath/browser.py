@@ -17,9 +17,7 @@ def explain(result: list[Hit] | Selection | Plan | Refraction, prefix: str) -> s
     if isinstance(result, Plan):
         tools = [step.name for step in result.steps]
         pairs = [(each.producer, step.name) for step in result.steps for each in step.bindings]
-        pairs += [
-            (step.name, other) for step in result.steps if step.role == "prerequisite" for other in tools
-        ]
+        pairs += [(step.name, other) for step in result.steps if step.role == "prerequisite" for other in tools]
     elif isinstance(result, Selection):
         candidates = [*filter(None, [result.evidence]), *result.runners_up]
         tools = [each.name for each in candidates] + ([result.tool.name] if result.tool else [])
@@ -61,7 +59,6 @@ def _filled(query: str, **values: str | Iterable[object]) -> str:
     lines = [line for line in query_text(query).splitlines()[1:] if not line.startswith("//")]
     # Cypher expands \uXXXX before it parses, so a backslash never stands before a `u`.
     literals = {
-        name: json.dumps(value, ensure_ascii=False).replace("\\\\u", '\\\\" + "u')
-        for name, value in values.items()
+        name: json.dumps(value, ensure_ascii=False).replace("\\\\u", '\\\\" + "u') for name, value in values.items()
     }
     return re.sub(r"\$(\w+)", lambda match: literals[match[1]], "\n".join(lines))

@@ -18,7 +18,6 @@ class Call(BaseModel):
             return json.dumps(value, ensure_ascii=False, default=str)
 
         arguments = (
-            f"{key if key.isidentifier() else text(key)}={text(value)}"
-            for key, value in self.arguments.items()
+            f"{key if key.isidentifier() else text(key)}={text(value)}" for key, value in self.arguments.items()
         )
         return f"{self.label} = " * bool(self.label) + f"{self.name}({', '.join(arguments)})"

@@ -134,9 +134,7 @@ class Catalog:
             self._store.create(model, embedder.dimensions, embedder.baseline)
         model, report = self._model_name(), IngestReport()
         while sources:  # each is let go once it is stored
-            report += Sync(
-                self._store, sources.pop(0), name, lambda: self._embedder(model), self._progress
-            ).run()
+            report += Sync(self._store, sources.pop(0), name, lambda: self._embedder(model), self._progress).run()
         return report
 
     def remove(self, source: str) -> None:
@@ -163,19 +161,13 @@ class Catalog:
 
     # Curating it
 
-    def link(
-        self, producer: str, consumer: str, path: str | None = None, parameter: str | None = None
-    ) -> None:
+    def link(self, producer: str, consumer: str, path: str | None = None, parameter: str | None = None) -> None:
         """Say that `path` in one tool's result feeds another's `parameter`, or with neither, that it comes first."""
         self._curate([ManualLink(producer=producer, consumer=consumer, path=path, parameter=parameter)])
 
-    def unlink(
-        self, producer: str, consumer: str, path: str | None = None, parameter: str | None = None
-    ) -> None:
+    def unlink(self, producer: str, consumer: str, path: str | None = None, parameter: str | None = None) -> None:
         """Forbid a link, inferred or not, until it is linked again."""
-        self._curate(
-            [ManualLink(producer=producer, consumer=consumer, path=path, parameter=parameter, unlink=True)]
-        )
+        self._curate([ManualLink(producer=producer, consumer=consumer, path=path, parameter=parameter, unlink=True)])
 
     def load_links(self, path: str | os.PathLike[str]) -> int:
         """Apply a links file, all or nothing, and return how many links it holds."""
@@ -187,11 +179,7 @@ class Catalog:
         """Override whether a tool reads or writes. None ends the override."""
         if effect not in (*get_args(Effect), None):
             raise InputError(f"An effect is read, write or unknown, not {effect!r}.")
-        self._write(
-            lambda writer: writer.rows(
-                "curate/effect", name=self._tools.one(writer, tool).name, effect=effect
-            )
-        )
+        self._write(lambda writer: writer.rows("curate/effect", name=self._tools.one(writer, tool).name, effect=effect))
 
     def add_mappings(self, mappings: Iterable[FieldMapping]) -> None:
         """Store mappings as edges between fields, for every later plan and repair."""
@@ -287,9 +275,7 @@ class Catalog:
         a scrubbed trace, unless `record` is False.
         """
         state = starting_state(plan, goal, memory, answers)
-        tools = self._read(
-            lambda view: [None if c.name == RESULT_CALL else view.tool(c.name) for c in state.calls]
-        )
+        tools = self._read(lambda view: [None if c.name == RESULT_CALL else view.tool(c.name) for c in state.calls])
         if executor is None:
             from toolpath.running.http import HttpExecutor
 

@@ -83,9 +83,7 @@ class CommandRegister:
                 if name not in self.bindable_parameters
             }
             bindable = self.bindable_parameters & signature.keys()
-            self.commands[function.__name__] = Command(
-                function.__name__, function, parameters, bindable, description
-            )
+            self.commands[function.__name__] = Command(function.__name__, function, parameters, bindable, description)
             return function
 
         return add
@@ -157,9 +155,7 @@ class BoundCommandRegister:
         def runner(command: Command) -> Callable[..., Any]:
             return lambda **kwargs: self._call(command, kwargs)
 
-        return [
-            Function(command.tool, runner(command)) for command in self.command_register.commands.values()
-        ]
+        return [Function(command.tool, runner(command)) for command in self.command_register.commands.values()]
 
     def _call(self, command: Command, kwargs: Json) -> Any:
         if bound := kwargs.keys() & self.command_register.bindable_parameters:

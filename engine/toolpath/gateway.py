@@ -36,9 +36,7 @@ class Gateway:
         if not checked.report.determination:
             advice = [issue.message for issue in checked.issues if issue.severity == "error"]
             advice += [
-                f"Try instead: {'; '.join(map(str, checked.calls))}"
-                if checked.calls
-                else checked.report.reason or ""
+                f"Try instead: {'; '.join(map(str, checked.calls))}" if checked.calls else checked.report.reason or ""
             ]
             advice += [f"Ask the user for: {', '.join(checked.asks)}."] * bool(checked.asks)
             raise ReturnableError("InvalidCall", " ".join(advice))
@@ -48,12 +46,8 @@ class Gateway:
             if call.name != "var_result" and self.catalog.tool(call.name).effect != "read"
         ]
         if writers and not self.allow_writes:
-            raise ReturnableError(
-                "WritesOff", f"{writers[0]} may change data, and writes are not allowed here."
-            )
-        run = self.catalog.run(
-            checked.calls, self.executor, approve=self.allow_writes, answers=answers, goal=goal
-        )
+            raise ReturnableError("WritesOff", f"{writers[0]} may change data, and writes are not allowed here.")
+        run = self.catalog.run(checked.calls, self.executor, approve=self.allow_writes, answers=answers, goal=goal)
         return self._answer(run.finish())
 
     def _answer(self, end: Event) -> str:
@@ -73,13 +67,7 @@ class Gateway:
 
 def clipped(value: Any, max_tokens: int) -> str:
     text = (
-        value
-        if isinstance(value, str)
-        else json.dumps(value, ensure_ascii=False, default=str, separators=(",", ":"))
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str, separators=(",", ":"))
     )
     limit = max_tokens * CHARACTERS_PER_TOKEN
-    return (
-        text
-        if len(text) <= limit
-        else f"{text[: max(0, limit - 40)]}... [{len(text) - limit + 40} more characters]"
-    )
+    return text if len(text) <= limit else f"{text[: max(0, limit - 40)]}... [{len(text) - limit + 40} more characters]"

@@ -16,6 +16,5 @@ def inspect(
 ) -> list[Readiness]:
     """A report for each source that `Catalog.ingest` would make. `validate` adds openapi-spec-validator's findings."""
     return [
-        assess(each, validate=validate)
-        for each in read_sources(source, ReadOptions(headers or {}, allow_outside_refs))
+        assess(each, validate=validate) for each in read_sources(source, ReadOptions(headers or {}, allow_outside_refs))
     ]

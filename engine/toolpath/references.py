@@ -86,6 +86,10 @@ def rewrite(value: Any, change: Callable[[Reference], Reference]) -> Any:
     return _map_strings(value, lambda text: _REFERENCE.sub(changed, text))
 
 
+def replaced(value: Any, old: Reference, new: Reference) -> Any:
+    return rewrite(value, lambda reference: new if reference == old else reference)
+
+
 def substitute(value: Any, lookup: Callable[[Reference], Any]) -> Any:
     """A value with its references resolved. A whole reference keeps its type; one inside text becomes text."""
 
@@ -129,8 +133,4 @@ def _map_strings(value: Any, change: Callable[[str], Any]) -> Any:
         return change(value)
     if isinstance(value, list):
         return [_map_strings(member, change) for member in value]
-    return (
-        {key: _map_strings(member, change) for key, member in value.items()}
-        if isinstance(value, dict)
-        else value
-    )
+    return {key: _map_strings(member, change) for key, member in value.items()} if isinstance(value, dict) else value

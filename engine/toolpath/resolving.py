@@ -23,9 +23,7 @@ def matches(item: Item, members: list[Any]) -> list[Any]:
     values = [member_at(member, item.key or "") for member in members]
     for same in (str, lambda value: str(value).strip().casefold()):
         found = [
-            m
-            for m, value in zip(members, values, strict=True)
-            if value is not None and same(value) == same(item.value)
+            m for m, value in zip(members, values, strict=True) if value is not None and same(value) == same(item.value)
         ]
         if found:
             return found
@@ -42,9 +40,7 @@ def member_at(value: Any, path: str) -> Any:
 def _only_match(item: Item, members: list[Any], where: str) -> Any:
     found = members if item.key is None else matches(item, members)
     if len(found) != 1:
-        raise RunError(
-            "binding", "ambiguous" if found else "no_match", f"{where}{item} matches {len(found)} items."
-        )
+        raise RunError("binding", "ambiguous" if found else "no_match", f"{where}{item} matches {len(found)} items.")
     return found[0]
 
 

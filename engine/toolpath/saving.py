@@ -19,9 +19,7 @@ def save_model(model: BaseModel, path: Path, mode: int = 0o666) -> None:
     """The file is replaced whole, so a failed save leaves the last one."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
-        with os.fdopen(
-            os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "w", encoding="utf-8"
-        ) as file:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "w", encoding="utf-8") as file:
             file.write(model.model_dump_json(indent=2) + "\n")
         draft.replace(path)
     except OSError as error:

@@ -36,9 +36,7 @@ class Builder:
         if isinstance(type, str) and not declared_types({"type": type}):
             raise InputError(f"{type!r} is not a JSON type.")
         schema = standalone({"type": type}, "input")[0] if isinstance(type, str) else schema_of(type, "input")
-        self.schema["properties"][name] = (
-            schema | ({"description": description} if description else {}) | keywords
-        )
+        self.schema["properties"][name] = schema | ({"description": description} if description else {}) | keywords
         self.schema["required"] += [name] * required
         return self
 

@@ -34,14 +34,10 @@ class Restriction:
             return (names,) if isinstance(names, str) else tuple(names)
 
         def common(old: frozenset[str] | None, new: Iterable[str] | None) -> frozenset[str] | None:
-            return (
-                old if new is None else frozenset(name for name in listed(new) if old is None or name in old)
-            )
+            return old if new is None else frozenset(name for name in listed(new) if old is None or name in old)
 
         allowed = self.allowed if allow is None else (*self.allowed, listed(allow))
-        return Restriction(
-            allowed, common(self.sources, sources), common(self.tags, tags), self.read_only or read_only
-        )
+        return Restriction(allowed, common(self.sources, sources), common(self.tags, tags), self.read_only or read_only)
 
 
 @dataclass
@@ -72,9 +68,7 @@ class View:
 
     def names(self, keys: Iterable[str]) -> dict[str, str]:
         """The name of the tool that each key means, whatever the restriction."""
-        return {
-            row["key"]: row["name"] for row in self.reader.rows("tools/names", keys=[*map(key_parts, keys)])
-        }
+        return {row["key"]: row["name"] for row in self.reader.rows("tools/names", keys=[*map(key_parts, keys)])}
 
     def permits(self, tool: ToolSchema) -> bool:
         only = self.only

@@ -12,9 +12,7 @@ _SECRET = re.compile(
     r"(x )?(\w+ )?(authorization|api ?key|api token|api secret|access token|auth token|bearer token"
     r"|private token|subscription key)"
 )
-_DESCRIBED_AS_SECRET = re.compile(
-    r"\b(auth(entication|orization)? token|api key|access token)", re.IGNORECASE
-)
+_DESCRIBED_AS_SECRET = re.compile(r"\b(auth(entication|orization)? token|api key|access token)", re.IGNORECASE)
 _CONTEXT = re.compile(
     r"(\w+ )?(cursor|offset|limit)|page( (size|number|token|num|no|index))?|per page|(next|continuation|sync) "
     r"(page )?token|max results|start(ing)? (at|after)|ending before|continue|skip|locale|api version"
@@ -31,11 +29,7 @@ def role_of(name: str, location: str, description: str = "") -> Literal["data", 
     if is_token or (_SECRET.fullmatch(phrase) and location != "body"):
         return "auth"
     is_paging = location != "body" or " " in phrase or phrase in ("cursor", "offset", "limit")
-    return (
-        "context"
-        if location in ("header", "cookie") or (is_paging and _CONTEXT.fullmatch(phrase))
-        else "data"
-    )
+    return "context" if location in ("header", "cookie") or (is_paging and _CONTEXT.fullmatch(phrase)) else "data"
 
 
 def outputs_of(schema: Json | None) -> list[Output]:

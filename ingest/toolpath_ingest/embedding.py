@@ -45,9 +45,7 @@ class Embedder:
         self._encode = encode
 
     def embed(self, texts: Sequence[str], progress: Progress = silent) -> Vectors:
-        order = sorted(
-            range(len(texts)), key=lambda index: len(texts[index])
-        )  # so that batches need no padding
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # so that batches need no padding
         batches = []
         for start in range(0, len(order), _BATCH):
             batches.append(self._encode([texts[index] for index in order[start : start + _BATCH]]))
@@ -55,7 +53,7 @@ class Embedder:
         if not batches:
             return np.zeros((0, self.dimensions), np.float32)
         vectors = np.concatenate(batches)[np.argsort(order)]
-        return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
 
     @cached_property
     def dimensions(self) -> int:
@@ -114,9 +112,7 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Callable[[list[str]
     if not (modules_file and pooling_file and tokenizer_file):
         return None
     modules = {module["type"].rpartition(".")[2] for module in json.loads(modules_file.read_bytes())}
-    pooling = [
-        key for key, value in json.loads(pooling_file.read_bytes()).items() if value is True and "mode" in key
-    ]
+    pooling = [key for key, value in json.loads(pooling_file.read_bytes()).items() if value is True and "mode" in key]
     if not modules <= _PLAIN_MODULES or pooling not in (
         ["pooling_mode_mean_tokens"],
         ["pooling_mode_cls_token"],
@@ -147,9 +143,7 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Callable[[list[str]
             "token_type_ids": np.zeros_like(ids),
         }
         tokens = session.run(None, {name: inputs[name] for name in wanted})[0]
-        return np.asarray(
-            tokens[:, 0] if "cls" in pooling[0] else (tokens * mask[:, :, None]).sum(axis=1), np.float32
-        )
+        return np.asarray(tokens[:, 0] if "cls" in pooling[0] else (tokens * mask[:, :, None]).sum(axis=1), np.float32)
 
     return encode
 

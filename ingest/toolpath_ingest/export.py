@@ -57,9 +57,7 @@ def exported_names(tool: ToolSchema) -> dict[str, str]:
 
 def restore_arguments(tool: ToolSchema, arguments: Json) -> Json:
     own = {safe: name for name, safe in exported_names(tool).items() if name not in arguments}
-    return dict(
-        _without_strictness({own.get(key, key): value for key, value in arguments.items()}, tool.parameters)
-    )
+    return dict(_without_strictness({own.get(key, key): value for key, value in arguments.items()}, tool.parameters))
 
 
 def _without_strictness(value: Any, schema: Json) -> Any:

@@ -46,9 +46,7 @@ def fetch(url: str, headers: Mapping[str, str], *, stay_on_host: bool = False) -
     try:
         with httpx.Client(timeout=30) as client:
             for _ in range(_MAX_REDIRECTS):
-                with client.stream(
-                    "GET", url, headers=headers if same_origin(start, url) else {}
-                ) as response:
+                with client.stream("GET", url, headers=headers if same_origin(start, url) else {}) as response:
                     if response.has_redirect_location:
                         url = urljoin(url, response.headers["location"])
                         if stay_on_host and not same_origin(start, url):

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from pydantic import BaseModel
 
@@ -52,9 +52,7 @@ def assess(source: Source, *, validate: bool = True) -> Readiness:
         for tool in source.tools
         for output in tool.metadata.api_contract.produces
         if output.confidence >= 0.5
-    } | {
-        (link.operation, link.parameter) for tool in source.tools for link in tool.metadata.api_contract.links
-    }
+    } | {(link.operation, link.parameter) for tool in source.tools for link in tool.metadata.api_contract.links}
     issues = source.warnings + [issue for tool in source.tools for issue in _tool_issues(tool, produced)]
     for document in source.openapi_documents if validate else ():
         issues += _validator_issues(document)
@@ -68,11 +66,9 @@ def assess(source: Source, *, validate: bool = True) -> Readiness:
     return Readiness(source=source.name, tools=len(source.tools), score=score, issues=advised)
 
 
-def _tool_issues(tool: ToolSchema, produced: set[object]) -> Iterator[Finding]:
+def _tool_issues(tool: ToolSchema, produced: Collection[object]) -> Iterator[Finding]:
     def issue(code: str, message: str) -> Finding:
-        return Finding(
-            code=code, where=": ".join(filter(None, (tool.document, tool.operation))), message=message
-        )
+        return Finding(code=code, where=": ".join(filter(None, (tool.document, tool.operation))), message=message)
 
     api = tool.metadata.openapi
     if not tool.description and not tool.summary:

@@ -98,17 +98,11 @@ class Schemas:
                 out["anyOf"].append({"type": "null"})
             for name, child in flat.properties.items():
                 if hidden not in self._flat(child).flags:
-                    queue.append(
-                        (child, out.setdefault("properties", {}).setdefault(name, {}), referents, level + 1)
-                    )
-            if direction == "input" and (
-                required := [n for n in flat.required if n in out.get("properties", ())]
-            ):
+                    queue.append((child, out.setdefault("properties", {}).setdefault(name, {}), referents, level + 1))
+            if direction == "input" and (required := [n for n in flat.required if n in out.get("properties", ())]):
                 out["required"] = required
             if isinstance(flat.additional, dict) and flat.additional:
-                queue.append(
-                    (flat.additional, out.setdefault("additionalProperties", {}), referents, level + 1)
-                )
+                queue.append((flat.additional, out.setdefault("additionalProperties", {}), referents, level + 1))
             elif flat.additional in (True, {}) or (flat.additional is False and direction == "input"):
                 out["additionalProperties"] = flat.additional is not False
         return root
@@ -171,9 +165,7 @@ class Schemas:
         if not objects:
             return flat
         union.types, union.additional = ["object"], None
-        union.title = union.title or " | ".join(
-            dict.fromkeys(leaf.title for leaf in objects[:4] if leaf.title)
-        )
+        union.title = union.title or " | ".join(dict.fromkeys(leaf.title for leaf in objects[:4] if leaf.title))
         choices: dict[str, dict[int, Any]] = {}
         for leaf in objects:
             for name, schema in leaf.properties.items():
@@ -268,9 +260,7 @@ def _own_part(schema: Json) -> _Flat:
     flags = {flag for flag in ("readOnly", "writeOnly", "nullable") if is_true(schema.get(flag))}
     if "null" in types or is_true(schema.get("x-nullable")):
         flags |= {"nullable", "null"} if types == ["null"] else {"nullable"}
-    types = [name for name in types if name != "null"] or (
-        ["object"] if properties else ["array"] * bool(items)
-    )
+    types = [name for name in types if name != "null"] or (["object"] if properties else ["array"] * bool(items))
     return _Flat(
         keywords=own_keywords(schema),
         types=types,

@@ -1,6 +1,8 @@
 """What a tool does, to what, and the words by which it is found."""
 
 import re
+from itertools import pairwise
+from typing import Literal
 
 from toolpath_ingest.entities.names import path_nouns
 from toolpath_ingest.entities.results import primary_of
@@ -21,7 +23,7 @@ def annotate(tool: ToolSchema) -> None:
     verb = _verb(tool)
     resource = _resource(tool, verb)
     primary = primary_of(tool.output_schema, resource)
-    shape = "none" if primary is None else "list" if "[]" in primary else "single"
+    shape: Literal["none", "list", "single"] = "none" if primary is None else "list" if "[]" in primary else "single"
     tool.effect = _http_effect(tool, api.method, api.path, verb) if api else _function_effect(tool, verb)
     segments = path_nouns(api.path) if api else []
     tool.metadata.ai_metadata = AiMetadata(
@@ -37,11 +39,7 @@ def headline_terms(tool: ToolSchema) -> str:
     """The words that say what the tool is."""
     api = tool.metadata.openapi
     title = tool.summary or (first_sentence(tool.description, 120) if api else "")
-    text = (
-        f"{title} {' '.join(_path_words(api.path))} {api.operation_id or ''}"
-        if api
-        else f"{tool.operation} {title}"
-    )
+    text = f"{title} {' '.join(_path_words(api.path))} {api.operation_id or ''}" if api else f"{tool.operation} {title}"
     return " ".join(dict.fromkeys([*terms(text), action_term(tool.metadata.ai_metadata.action)]))
 
 
@@ -55,14 +53,8 @@ def subject_terms(tool: ToolSchema) -> list[str]:
     api = tool.metadata.openapi
     name = words(tool.name)
     # Kubernetes runs words together in its paths, as in `configmaps`, and parts them in its operation ids.
-    runs = {
-        singular("".join(name[at:end])): name[at:end]
-        for at in range(len(name))
-        for end in range(at + 2, at + 5)
-    }
-    named = (
-        [part for word in _path_words(api.path) for part in runs.get(singular(word), [word])] if api else name
-    )
+    runs = {singular("".join(name[at:end])): name[at:end] for at in range(len(name)) for end in range(at + 2, at + 5)}
+    named = [part for word in _path_words(api.path) for part in runs.get(singular(word), [word])] if api else name
     return list(dict.fromkeys(terms(" ".join(w for w in named if w not in ACTION_OF or w in NOUN_LIKE))))
 
 
@@ -76,9 +68,7 @@ def body_terms(tool: ToolSchema, source: str) -> str:
         extras += [each.name, *map(str, schema.get("enum", ())[:8])]
         extras += [first_sentence(schema.get("description", ""), 80)] * (tool.metadata.openapi is None)
     primary = primary_of(tool.output_schema, nouns(tool.metadata.ai_metadata.resource)) or ""
-    returned = [
-        each.path[len(primary) :].strip(".") for each in contract.produces if each.path.startswith(primary)
-    ]
+    returned = [each.path[len(primary) :].strip(".") for each in contract.produces if each.path.startswith(primary)]
     if tool.effect != "write":
         extras += list(dict.fromkeys(path.partition(".")[0] for path in returned))[:30]
     return " ".join([*terms(" ".join(parts)), *dict.fromkeys(terms(" ".join(extras)))])
@@ -125,7 +115,7 @@ def _verb(tool: ToolSchema) -> str | None:
 def _also_writes(tool: ToolSchema) -> bool:
     """As in `get_or_create_user` and `find_and_replace`."""
     name = words(tool.name)
-    joined = [second for first, second in zip(name, name[1:], strict=False) if first in ("or", "and")]
+    joined = [second for first, second in pairwise(name) if first in ("or", "and")]
     return any(ACTION_OF.get(word, "get") not in READ_ACTIONS for word in joined)
 
 
@@ -135,9 +125,7 @@ def _http_effect(tool: ToolSchema, method: str, path: str, verb: str | None) -> 
     if method in _READ_METHODS:  # Slack revokes a token by GET /auth.revoke
         return "write" if action and action not in READ_ACTIONS and verb in last else "read"
     if method == "POST" and not _also_writes(tool):
-        named = [
-            ACTION_OF[word] for word in words(tool.name) + last if word in ACTION_OF and word not in NOUN_LIKE
-        ]
+        named = [ACTION_OF[word] for word in words(tool.name) + last if word in ACTION_OF and word not in NOUN_LIKE]
         is_lookup = action in ("search", "list") or verb in ("get", "retrieve", "fetch", "read")
         if (is_lookup or (not action and last[-1:] == ["search"])) and all(a in READ_ACTIONS for a in named):
             return "read"

@@ -113,9 +113,7 @@ def _read_one(source: Any, options: ReadOptions) -> Source:
         tools = [function.tool for function in functions_in(source)]
         if not tools:
             raise SourceError(f"{name} defines no public function.")
-        return Source(
-            name, "python", tools, title=name, origin=str(source) if isinstance(source, Path) else name
-        )
+        return Source(name, "python", tools, title=name, origin=str(source) if isinstance(source, Path) else name)
     members = [_plain(each) for each in source] if isinstance(source, list | tuple) else _plain(source)
     if isinstance(members, dict) or (isinstance(members, list) and all(isinstance(m, dict) for m in members)):
         return _read_document(Document("", b""), as_json(members, "The source"), None, options)
@@ -124,9 +122,7 @@ def _read_one(source: Any, options: ReadOptions) -> Source:
 
 def _plain(member: Any) -> Any:
     """Other libraries' models of a definition, such as an MCP Tool or a NESTFUL Catalog, as data."""
-    is_model = (
-        isinstance(member, BaseModel) and not isinstance(member, ToolSchema) and not hasattr(member, "invoke")
-    )
+    is_model = isinstance(member, BaseModel) and not isinstance(member, ToolSchema) and not hasattr(member, "invoke")
     return member.model_dump(mode="json", by_alias=True, exclude_none=True) if is_model else member
 
 
@@ -158,24 +154,17 @@ def _read_document(document: Document, content: Any, folder: Path | None, option
     stem = Path(urlsplit(document.origin).path if is_url(document.origin) else document.origin).stem
     digest = document.digest if document.origin else None
     if is_openapi(content):
-        resolver = Resolver(
-            content, Reach(document.location, folder, options.headers, options.allow_outside_refs)
-        )
+        resolver = Resolver(content, Reach(document.location, folder, options.headers, options.allow_outside_refs))
         tools = read_openapi(resolver, where)
         title = text_of(mapping_of(content.get("info")).get("title"))
         name = _slug(title) if _GENERIC_STEM.fullmatch(stem.lower()) else stem
         # One file's digest says nothing of the files that it refers to.
         digest = digest if len(resolver.documents) == 1 and not resolver.warnings else None
-        return Source(
-            name or "api", "openapi", tools, title, document.origin, digest, resolver.warnings, [content]
-        )
+        return Source(name or "api", "openapi", tools, title, document.origin, digest, resolver.warnings, [content])
     definitions = definitions_in(content)
     if definitions is None:
         is_config = "mcpServers" in mapping_of(content)
-        hint = (
-            " It is an MCP client configuration: --mcp-config (mcp_config=True) starts its servers."
-            * is_config
-        )
+        hint = " It is an MCP client configuration: --mcp-config (mcp_config=True) starts its servers." * is_config
         raise SourceError(f"{where} is neither an OpenAPI document nor a list of tool definitions.{hint}")
     warnings: list[Finding] = []
     tools = read_definitions(definitions, warnings)
@@ -186,11 +175,7 @@ def _read_document(document: Document, content: Any, folder: Path | None, option
 def _read_server(server: McpServer, name: str | None = None) -> Source:
     title, definitions = list_tools(server)
     # A command line can hold a secret, so only its digest tells this server from another.
-    origin = (
-        str(server)
-        if server.url
-        else "stdio:" + hashlib.sha256(repr([*server.args]).encode()).hexdigest()[:8]
-    )
+    origin = str(server) if server.url else "stdio:" + hashlib.sha256(repr([*server.args]).encode()).hexdigest()[:8]
     source = Source(name or _slug(title) or "mcp", "mcp", [], title, origin)
     source.tools = read_definitions(as_json(definitions, f"The tool list of {server}"), source.warnings)
     return source

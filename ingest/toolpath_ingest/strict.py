@@ -54,18 +54,10 @@ class _Strict:
                 "description": f"{out.get('description', '')} (a JSON {kind}, as text)".strip(),
             }
         else:
-            listed = (
-                declared
-                if isinstance(declared, list)
-                else [kind]
-                if kind
-                else ["string", "number", "boolean"]
-            )
+            listed = declared if isinstance(declared, list) else [kind] if kind else ["string", "number", "boolean"]
             scalars = [name for name in listed if name not in ("null", "object", "array")]
             out |= {"type": scalars if len(scalars) > 1 else scalars[0]} | self._choices(schema, is_nullable)
-            out |= (
-                {"format": schema["format"]} if schema.get("format") in _FORMATS and kind == "string" else {}
-            )
+            out |= {"format": schema["format"]} if schema.get("format") in _FORMATS and kind == "string" else {}
         if is_nullable:
             out["type"] = [*out["type"], "null"] if isinstance(out["type"], list) else [out["type"], "null"]
         return out

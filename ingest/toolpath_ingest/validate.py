@@ -18,9 +18,7 @@ def main() -> None:
 
     text = sys.stdin.read()
     document = json.loads(text, object_hook=_local_only)
-    if document.get("paths") != json.loads(text).get("paths") and "$ref" not in json.dumps(
-        document.get("paths")
-    ):
+    if document.get("paths") != json.loads(text).get("paths") and "$ref" not in json.dumps(document.get("paths")):
         raise SystemExit(1)  # all that matters is in other files
     for error in islice(get_validator_cls(document)(document).iter_errors(), _MAX_FINDINGS):
         where = "/".join(map(str, error.absolute_path)) or "document"

@@ -32,9 +32,7 @@ _ABBREVIATIONS = {
     "repo": "repository",
     "stat": "statistic",
 }
-_UNCHANGED = re.compile(
-    r".*(ss|us|sis|data|meta|media|ium|[^s])$|news|series|alias|dns|sms|tls|ios|os|as|has"
-)
+_UNCHANGED = re.compile(r".*(ss|us|sis|data|meta|media|ium|[^s])$|news|series|alias|dns|sms|tls|ios|os|as|has")
 _IRREGULAR = {
     "people": "person",
     "children": "child",
@@ -82,9 +80,7 @@ def stem(word: str) -> str:
 def terms(text: str) -> list[str]:
     """What the full-text index stores and is asked for: letters and digits only, so never Lucene syntax."""
     if not text.isascii():
-        text = unicodedata.normalize(
-            "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-        )
+        text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
     found: list[str] = []
     for word in words(text):
         if re.match(f"[{_CJK}]", word):  # these scripts have no spaces

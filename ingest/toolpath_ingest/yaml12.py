@@ -50,9 +50,7 @@ class _Open:
 
 def parse_yaml(text: str, where: str) -> Any:
     try:
-        documents = [
-            document for document in _build(_UNPRINTABLE.sub(" ", text), where) if document is not None
-        ]
+        documents = [document for document in _build(_UNPRINTABLE.sub(" ", text), where) if document is not None]
     except yaml.MarkedYAMLError as error:
         if "depth" in str(error.problem):  # the parser's own limit, which it can reach first
             raise too_deep(where) from None

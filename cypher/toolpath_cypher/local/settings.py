@@ -16,6 +16,8 @@ def server_conf(release: Release, bolt_port: int, http_port: int) -> str:
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "256M size",
         "db.transaction.monitor.check.interval": "200ms",
+        # A vector search visits every segment, and by default fifty pile up before any are merged.
+        "internal.dbms.index.vector.standard_merge_factor": "2",
         "dbms.usage_report.enabled": "false",
         "client.allow_telemetry": "false",
         "server.bolt.telemetry.enabled": "false",

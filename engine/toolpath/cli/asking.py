@@ -63,9 +63,7 @@ def search(
         say_json([hit.model_dump(exclude={"tool": _WITHOUT_METADATA}) for hit in hits])
     elif hits:
         shown = {hit.tool.name for hit in hits}
-        rows = [
-            (f"{hit.score:.2f}", hit.tool.name, hit.tool.operation, _why(hit.evidence, shown)) for hit in hits
-        ]
+        rows = [(f"{hit.score:.2f}", hit.tool.name, hit.tool.operation, _why(hit.evidence, shown)) for hit in hits]
         say_table(["score", "tool", "operation", "why"], rows)
     else:
         say("No tool fits." if max_tokens is None else "No tool fits the prompt and the budget.")
@@ -89,11 +87,7 @@ def select(
         say_json(choice.model_dump(exclude={"tool": _WITHOUT_METADATA}))
     elif choice.tool:
         say(f"{choice.tool.name} ({choice.tool.operation})")
-        say(
-            f"{choice.reason}, margin {choice.margin:.2f}"
-            + f", in place of {proposed}" * choice.overridden
-            + "\n"
-        )
+        say(f"{choice.reason}, margin {choice.margin:.2f}" + f", in place of {proposed}" * choice.overridden + "\n")
         say_table(["score", "runner-up"], [(f"{each.score:.2f}", each.name) for each in choice.runners_up])
     else:
         say("No tool fits.")
@@ -133,9 +127,7 @@ def plan(
             say(f"{number}. {step.operation}")
         say(f"\n{made.to_tree()}".rstrip())
         for slot in made.slots:
-            say(
-                f"Ask for {slot.name} ({' or '.join(map(str, slot.choices)) or slot.type or 'any'}). {slot.reason}"
-            )
+            say(f"Ask for {slot.name} ({' or '.join(map(str, slot.choices)) or slot.type or 'any'}). {slot.reason}")
         for diagnostic in made.diagnostics:
             say(f"{diagnostic.code}: {diagnostic.message}")
     _explain(opened_catalog, made, explain, as_json or form != "tree")
@@ -196,9 +188,7 @@ def read_sequence(text: str) -> Any:
 
 def _why(evidence: Evidence, shown: set[str]) -> str:
     reasons = [_REASONS[via.edge].format(**dict(via)) for via in evidence.via if via.tool in shown][:1]
-    parts = (
-        f"vector {evidence.vector:.2f}, keywords {evidence.keywords:.2f}, resource {evidence.resource:.2f}"
-    )
+    parts = f"vector {evidence.vector:.2f}, keywords {evidence.keywords:.2f}, resource {evidence.resource:.2f}"
     return "; ".join([parts] * (evidence.clause is not None) + reasons)
 
 

@@ -24,12 +24,8 @@ _SHOWN = 10
 Headers = Annotated[
     list[str] | None, typer.Option("--header", "-H", metavar="'NAME: VALUE'", help="For a URL. Never stored.")
 ]
-OutsideRefs = Annotated[
-    bool, typer.Option("--allow-outside-refs", help="Let a $ref reach other hosts and folders.")
-]
-ResultPath = Annotated[
-    str | None, typer.Option("--path", help="Where the value is in the producer's result.")
-]
+OutsideRefs = Annotated[bool, typer.Option("--allow-outside-refs", help="Let a $ref reach other hosts and folders.")]
+ResultPath = Annotated[str | None, typer.Option("--path", help="Where the value is in the producer's result.")]
 Parameter = Annotated[str | None, typer.Option("--parameter", help="The consumer's parameter that takes it.")]
 
 
@@ -38,12 +34,8 @@ def ingest(
     sources: Annotated[
         list[str] | None, typer.Argument(help="Files, folders or URLs, or - for standard input.")
     ] = None,
-    name: Annotated[
-        str | None, typer.Option(help="The source's name. With it, a folder is one source.")
-    ] = None,
-    mcp_command: Annotated[
-        str | None, typer.Option(help="The command line of an MCP server to start.")
-    ] = None,
+    name: Annotated[str | None, typer.Option(help="The source's name. With it, a folder is one source.")] = None,
+    mcp_command: Annotated[str | None, typer.Option(help="The command line of an MCP server to start.")] = None,
     mcp_config: Annotated[
         bool, typer.Option("--mcp-config", help="The file is an mcpServers config: start its servers.")
     ] = False,
@@ -104,9 +96,7 @@ def inspect(
     if as_json:
         say_json(reports)
     for report in () if as_json else reports:
-        say(
-            f"{report.source}: {report.tools} tools, score {report.score} of 100, {len(report.issues)} issues."
-        )
+        say(f"{report.source}: {report.tools} tools, score {report.score} of 100, {len(report.issues)} issues.")
         for code, count in Counter(issue.code for issue in report.issues).most_common():
             issues = [issue for issue in report.issues if issue.code == code]
             say(f"\n{code} ({count}): {issues[0].advice}")
@@ -233,9 +223,7 @@ def drop(
 ) -> None:
     """Delete a whole catalog."""
     if not yes:
-        typer.confirm(
-            f"Delete the catalog {catalog!r}, with all that was curated and learned?", abort=True, err=True
-        )
+        typer.confirm(f"Delete the catalog {catalog!r}, with all that was curated and learned?", abort=True, err=True)
     with opened(catalog) as opened_catalog:
         opened_catalog.drop()
     _done(as_json, f"Dropped {catalog}.", dropped=catalog)

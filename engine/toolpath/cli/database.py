@@ -12,17 +12,13 @@ from toolpath.cli.output import progress_display, say, say_json, warn
 from toolpath_cypher.local.server import LocalServer, ServerState
 
 app = typer.Typer()
-db = typer.Typer(
-    help="Manage the local Neo4j server, which is used when NEO4J_URI is not set.", no_args_is_help=True
-)
+db = typer.Typer(help="Manage the local Neo4j server, which is used when NEO4J_URI is not set.", no_args_is_help=True)
 app.add_typer(db, name="db")
 
 
 @app.command()
 def browse(
-    open_browser: Annotated[
-        bool, typer.Option("--open/--no-open", help="Open the page in your web browser.")
-    ] = True,
+    open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open the page in your web browser.")] = True,
     catalog: CatalogName = DEFAULT_CATALOG,
     as_json: AsJson = False,
 ) -> None:
@@ -34,9 +30,7 @@ def browse(
     queries = starter_queries(opened_catalog._store.scope["catalog"], **example)
     url = browser_url(address, next(iter(queries.values())))
     if as_json:
-        return say_json(
-            {"url": url, "uri": address.uri, "password_file": address.password_file, "queries": queries}
-        )
+        return say_json({"url": url, "uri": address.uri, "password_file": address.password_file, "queries": queries})
     say(f"Neo4j Browser: {url}\n")
     say(
         f'Log in as neo4j, with the "password" in {address.password_file}'
@@ -79,13 +73,9 @@ def _report(state: ServerState | None, as_json: bool) -> None:
         warn("NEO4J_URI is set, so other commands use that server and not the local one.")
     if as_json:
         facts = (
-            {"uri": state.uri, "browser": state.browser, "version": state.version, "pid": state.pid}
-            if state
-            else {}
+            {"uri": state.uri, "browser": state.browser, "version": state.version, "pid": state.pid} if state else {}
         )
-        say_json(
-            {"running": state is not None, "home": server.home, "password_file": server.state_file, **facts}
-        )
+        say_json({"running": state is not None, "home": server.home, "password_file": server.state_file, **facts})
     elif state:
         say(f"Neo4j {state.version} is running at {state.uri} (Browser: {state.browser}).")
         say(f'The user is neo4j, and the "password" is in {server.state_file}')

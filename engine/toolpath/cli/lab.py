@@ -32,12 +32,8 @@ Ids = Annotated[list[str] | None, typer.Argument(help="The lessons. By default, 
 @app.command("eval")
 def evaluate_cases(
     cases: CasesFile,
-    top_k: Annotated[
-        int, typer.Option("--top-k", "-k", help="The k of recall@k and the other ranking metrics.")
-    ] = 10,
-    stage: Annotated[
-        list[str] | None, typer.Option(help="Score only search, select, plan or run. Repeatable.")
-    ] = None,
+    top_k: Annotated[int, typer.Option("--top-k", "-k", help="The k of recall@k and the other ranking metrics.")] = 10,
+    stage: Annotated[list[str] | None, typer.Option(help="Score only search, select, plan or run. Repeatable.")] = None,
     save: Annotated[Path | None, typer.Option(help="Save this run, for a later --baseline.")] = None,
     baseline: Annotated[
         Path | None, typer.Option(help="Compare with a saved run, and exit with 1 if a metric fell.")
@@ -89,18 +85,14 @@ def list_lessons(catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False
 
 
 @learn.command()
-def shadow(
-    cases: CasesFile, ids: Ids = None, catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False
-) -> None:
+def shadow(cases: CasesFile, ids: Ids = None, catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) -> None:
     """Score cases with and without lessons, and validate those under which no case gets worse."""
     with opened(catalog) as opened_catalog:
         report = opened_catalog.learning.shadow(cases, ids or None)
     if as_json:
         say_json(report)
     else:
-        say(
-            f"Validated: {', '.join(report.validated) or 'none'}. Rejected: {', '.join(report.rejected) or 'none'}.\n"
-        )
+        say(f"Validated: {', '.join(report.validated) or 'none'}. Rejected: {', '.join(report.rejected) or 'none'}.\n")
         say_table(
             ["metric", "change"],
             [(name, f"{change:+.3f}") for name, change in report.comparison.changes.items()],

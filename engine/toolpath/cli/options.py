@@ -17,20 +17,12 @@ from toolpath_ingest.fetch import is_url
 
 DEFAULT_CATALOG = "default"
 
-CatalogName = Annotated[
-    str, typer.Option("--catalog", "-c", envvar="TOOLPATH_CATALOG", help="The catalog's name.")
-]
+CatalogName = Annotated[str, typer.Option("--catalog", "-c", envvar="TOOLPATH_CATALOG", help="The catalog's name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Explain = Annotated[
-    bool, typer.Option("--explain", help="Also print a query that draws the result in Neo4j Browser.")
-]
-Allow = Annotated[
-    list[str] | None, typer.Option("--allow", metavar="TOOL", help="Use only these tools. Repeatable.")
-]
+Explain = Annotated[bool, typer.Option("--explain", help="Also print a query that draws the result in Neo4j Browser.")]
+Allow = Annotated[list[str] | None, typer.Option("--allow", metavar="TOOL", help="Use only these tools. Repeatable.")]
 Sources = Annotated[list[str] | None, typer.Option("--source", help="Use only these sources. Repeatable.")]
-Tags = Annotated[
-    list[str] | None, typer.Option("--tag", help="Use only tools with one of these tags. Repeatable.")
-]
+Tags = Annotated[list[str] | None, typer.Option("--tag", help="Use only tools with one of these tags. Repeatable.")]
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="Use only tools that read.")]
 Target = Annotated[str | None, typer.Option(help="The final tool, if you know it.")]
 Entities = Annotated[

@@ -55,15 +55,11 @@ def run(
     mcp: McpServers = None,
     python: PythonFiles = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Approve every write.")] = False,
-    answer: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A slot's value. Repeatable.")
-    ] = None,
+    answer: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A slot's value. Repeatable.")] = None,
     state: Annotated[
         Path | None, typer.Option(help="Save a paused run here, and resume it if the file exists.")
     ] = None,
-    reply: Annotated[
-        str | None, typer.Option(help="The answer to the question at which --state paused.")
-    ] = None,
+    reply: Annotated[str | None, typer.Option(help="The answer to the question at which --state paused.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the requests and send none.")] = False,
     catalog: CatalogName = DEFAULT_CATALOG,
     as_json: AsJson = False,
@@ -103,19 +99,12 @@ def run(
         }
         warn("Run this again with --reply ANSWER to go on." if state else hint[end.reason])
         raise typer.Exit(PAUSED)
-    if (
-        state
-        and resumed
-        and not dry_run
-        and (isinstance(end, PlanCompleted) or getattr(end, "step", None) is not None)
-    ):
+    if state and resumed and not dry_run and (isinstance(end, PlanCompleted) or getattr(end, "step", None) is not None):
         state.unlink()  # resuming it again would repeat steps
     raise typer.Exit(not isinstance(end, PlanCompleted))
 
 
-def _calls(
-    catalog: Catalog, goal: str | None, file: Path | None, target: str | None, entities: dict[str, Any]
-) -> Any:
+def _calls(catalog: Catalog, goal: str | None, file: Path | None, target: str | None, entities: dict[str, Any]) -> Any:
     if file:
         saved = read_sequence(str(file))
         if isinstance(saved, dict) and "steps" in saved:
@@ -132,9 +121,7 @@ def _calls(
 def _answer(pause: Paused, reply: str | None) -> Any:
     if pause.reason == "approval":
         return typer.confirm("Approve?") if reply is None else reply.lower() in ("y", "yes", "true")
-    return typed(
-        typer.prompt("Number" if pause.reason == "choice" else pause.question) if reply is None else reply
-    )
+    return typed(typer.prompt("Number" if pause.reason == "choice" else pause.question) if reply is None else reply)
 
 
 def _show(event: Event, as_json: bool) -> None:
@@ -144,11 +131,7 @@ def _show(event: Event, as_json: bool) -> None:
         warn(f"{event.step + 1}. {Call(name=event.tool, arguments=event.arguments)}")
     elif isinstance(event, RequestPlanned):
         request = dict(event.request)
-        head = (
-            f"{request.pop('method')} {request.pop('url')}"
-            if "url" in request
-            else request.pop("tool", event.tool)
-        )
+        head = f"{request.pop('method')} {request.pop('url')}" if "url" in request else request.pop("tool", event.tool)
         say(
             "\n   ".join(
                 [
@@ -160,11 +143,7 @@ def _show(event: Event, as_json: bool) -> None:
     elif isinstance(event, Paused):
         say(event.message)
         for number, option in enumerate(event.options):
-            say(
-                f"  {number}: {clipped(option, 60)}"
-                if event.reason == "choice"
-                else f"  {clipped(option, 300)}"
-            )
+            say(f"  {number}: {clipped(option, 60)}" if event.reason == "choice" else f"  {clipped(option, 300)}")
     elif isinstance(event, PlanFailed):
         warn(f"Failed ({event.stage}/{event.code}): {event.message}")
     elif isinstance(event, PlanCompleted) and not event.dry_run:

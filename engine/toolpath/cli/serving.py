@@ -35,9 +35,7 @@ AllowedHosts = Annotated[
 ]
 AllowFile = Annotated[Path | None, typer.Option(help="A file of the only tools to offer, one on each line.")]
 IsGateway = Annotated[bool, typer.Option("--gateway", help="Also call tools and run plans.")]
-AllowWrites = Annotated[
-    bool, typer.Option("--allow-writes", help="Let the gateway make calls that may write.")
-]
+AllowWrites = Annotated[bool, typer.Option("--allow-writes", help="Let the gateway make calls that may write.")]
 
 
 @app.command()
@@ -103,9 +101,7 @@ def serve_mcp(
     with contextlib.redirect_stdout(sys.stderr):  # a Python source may print, and stdout is the protocol's
         executor = _executor(gateway, allow_writes, base_url, mcp, python)
     with _offered(catalog, allow, allow_file, source, read_only) as offered:
-        server = create_mcp_server(
-            offered, executor=executor, allow_writes=allow_writes, max_tokens=max_tokens
-        )
+        server = create_mcp_server(offered, executor=executor, allow_writes=allow_writes, max_tokens=max_tokens)
         if not http:
             return server.run("stdio")
         guarded_by_us = TransportSecuritySettings(enable_dns_rebinding_protection=False)

@@ -91,7 +91,7 @@ class Hit(BaseModel):
 
 
 def search(view: View, prompt: str, top_k: int, max_tokens: int | None) -> list[Hit]:
-    clauses = split_clauses(prompt)
+    clauses = split_clauses(prompt, finely=True)
     clauses = [Clause(prompt), *(clauses if len(clauses) > 1 else []), *file_clauses(clauses)]
     if not words(prompt):
         return []
@@ -115,19 +115,14 @@ def ranked_rows(
     also: Sequence[str] = (),
 ) -> list[Row]:
     """Run the search query. `also` are tools to score even if nothing would find them."""
-    focuses = [
-        focus(clause) if seeds and clause.action in READ_ACTIONS else clause.text for clause in clauses
-    ]
+    focuses = [focus(clause) if seeds and clause.action in READ_ACTIONS else clause.text for clause in clauses]
     vectors = np.array(view.vectors([*(clause.text for clause in clauses), *focuses]))
     blended = vectors[: len(clauses)] + WEIGHTS["focus"] * vectors[len(clauses) :]
     pool = max(int(WEIGHTS["pool"]), limit)
     names = [mention for mention in mentions_in(prompt) if mention.is_name]
     return view.reader.rows(
         "find/search",
-        clauses=[
-            _clause_row(*each, view.state.tools)
-            for each in zip(clauses, focuses, blended.tolist(), strict=True)
-        ],
+        clauses=[_clause_row(*each, view.state.tools) for each in zip(clauses, focuses, blended.tolist(), strict=True)],
         boosts=dict.fromkeys(also, 0.0) | preferred(view, prompt, "target") | _named(view, prompt),
         w=WEIGHTS | {"neighbours": max(WEIGHTS["neighbours"], pool)},
         only=view.only,
@@ -173,9 +168,7 @@ def _clause_row(clause: Clause, wanted: str, vector: list[float], catalog_size: 
         "vector": vector,
         "terms": [*weights],
         "places": places_in(clause.text),
-        "lucene": f"headline_terms:({asked}{doing})^{WEIGHTS['headline']} body_terms:({asked})"
-        if asked
-        else "",
+        "lucene": f"headline_terms:({asked}{doing})^{WEIGHTS['headline']} body_terms:({asked})" if asked else "",
         # BM25 grows with the catalog and the prompt. This is the score that counts as half a match.
         "saturation": WEIGHTS["saturation"] * math.log(catalog_size + 2) * max(1, len(clause.terms)) ** 0.25,
         "actions": _action_fit(clause),
@@ -188,9 +181,7 @@ def _action_fit(clause: Clause) -> Mapping[str, float]:
         return {"delete": 0.7, "update": 0.95, "create": 0.95, "execute": 0.95}
     if clause.action in READ_ACTIONS:
         return dict.fromkeys(_WRITE_ACTIONS, WEIGHTS["write_for_read"]) | {"execute": 0.85, "delete": 0.65}
-    fit = dict.fromkeys(READ_ACTIONS, WEIGHTS["read_for_write"]) | dict.fromkeys(
-        _WRITE_ACTIONS, WEIGHTS["other_write"]
-    )
+    fit = dict.fromkeys(READ_ACTIONS, WEIGHTS["read_for_write"]) | dict.fromkeys(_WRITE_ACTIONS, WEIGHTS["other_write"])
     return fit | {"execute": 0.95, "delete": 0.7, clause.action: 1.0}
 
 
@@ -213,7 +204,7 @@ def _within_budget(rows: list[Row], top_k: int, max_tokens: int) -> list[Row]:
     return [row for row in rows if row["tool"]["name"] in kept]
 
 
-def _hit(view: View, row: Row, clauses: list[Clause], spellings: Mapping[str, str]) -> Hit:
+def _hit(view: View, row: Row, clauses: list[Clause], spellings: dict[str, str]) -> Hit:
     own = {*row["tool"]["headline_terms"].split(), *row["tool"]["body_terms"].split()}
     match = row["matches"][0] if row["matches"] else None
     evidence = Evidence(

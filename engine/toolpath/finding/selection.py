@@ -20,7 +20,7 @@ WEIGHTS = {
     "focus": 0.35,
     "focus_keywords": 1.0,
     "answer": 0.12,
-    "one_for_many": 0.2,
+    "one_for_many": 0.35,
     "many": 0.04,
     "write_stress": 0.5,
     "unlisted": 0.8,
@@ -28,7 +28,7 @@ WEIGHTS = {
     "unused_name": 0.35,
     "inherits": 0.7,
     "focus_resource": 0.04,
-    "finishes": 0.05,
+    "finishes": 0.06,
     "lookups": 6,
     "least_gift": 0.5,
     "unasked": 0.025,
@@ -98,9 +98,7 @@ class _Scored:
 
     def candidate(self) -> Candidate:
         parts = {name: round(value, 4) for name, value in self.row["parts"].items()}
-        return Candidate(
-            name=self.tool.name, score=round(self.score, 4), parts=parts, lookup=self.row["lookup"]
-        )
+        return Candidate(name=self.tool.name, score=round(self.score, 4), parts=parts, lookup=self.row["lookup"])
 
 
 def select(view: View, prompt: str, proposed: str | None) -> Selection:
@@ -119,21 +117,15 @@ def select(view: View, prompt: str, proposed: str | None) -> Selection:
         )
         update = {"reason": "unknown_proposal", "overridden": True, "proposed": proposed} if proposed else {}
         return selection.model_copy(update=update)
-    verdicts = [
-        _judge(proposal, siblings, clause, ranking) for clause, ranking in zip(clauses, rankings, strict=True)
-    ]
+    verdicts = [_judge(proposal, siblings, clause, ranking) for clause, ranking in zip(clauses, rankings, strict=True)]
     # A proposal that serves any one of several requests is right.
-    verdict = min(
-        reversed(verdicts), key=lambda each: (each.overridden, -each.margin * (not each.overridden))
-    )
+    verdict = min(reversed(verdicts), key=lambda each: (each.overridden, -each.margin * (not each.overridden)))
     return verdict.model_copy(update={"proposed": proposed})
 
 
 def select_targets(view: View, prompt: str) -> list[tuple[Clause, Selection]]:
     """A target for each thing that the prompt asks for, in its order."""
-    requests = [
-        _Request(clause, part) for clause in _requests(prompt) for part in [clause, *conjuncts(clause)]
-    ]
+    requests = [_Request(clause, part) for clause in _requests(prompt) for part in [clause, *conjuncts(clause)]]
     targets = _targets(requests, _rank(view, prompt, requests, []))
     return [(clause, _selection(ranking[0], ranking, "best_match")) for clause, ranking in targets]
 
@@ -143,13 +135,9 @@ def may_act(clause: Clause, tool: ToolSchema) -> bool:
     action = tool.metadata.ai_metadata.action
     if tool.effect != "write":
         return True
-    starts_with_its_word = bool(clause.opening) and stem(clause.opening[0]) in terms(
-        f"{tool.name} {tool.summary}"
-    )
+    starts_with_its_word = bool(clause.opening) and stem(clause.opening[0]) in terms(f"{tool.name} {tool.summary}")
     if action == "delete":
-        return clause.action == "delete" or (
-            starts_with_its_word and clause.action not in (*READ_ACTIONS, "create")
-        )
+        return clause.action == "delete" or (starts_with_its_word and clause.action not in (*READ_ACTIONS, "create"))
     return clause.asks_to_write or (starts_with_its_word and clause.action is None)
 
 
@@ -216,11 +204,7 @@ def _candidates(by_clause: dict[str, Row], by_focus: dict[str, Row]) -> list[Row
     """What the clause found, best first, and then the best of what only its focus found."""
     least = min((match["fit"] for match in by_clause.values()), default=0.0) * 0.8
     names = sorted(by_clause, key=lambda name: -by_clause[name]["fit"])
-    names += [
-        name
-        for name in sorted(by_focus, key=lambda name: -by_focus[name]["fit"])[:8]
-        if name not in by_clause
-    ]
+    names += [name for name in sorted(by_focus, key=lambda name: -by_focus[name]["fit"])[:8] if name not in by_clause]
     return [
         {
             "name": name,
@@ -267,10 +251,7 @@ def _targets(requests: list[_Request], rankings: list[list[_Scored]]) -> list[tu
             continue
         top = eligible[0]
         # A further target must bring something that the request names and no earlier target has.
-        news = (
-            set(top.row["subject"])
-            & set(terms(focus(request.part)) if is_listed else request.part.terms) - covered
-        )
+        news = set(top.row["subject"]) & set(terms(focus(request.part)) if is_listed else request.part.terms) - covered
         is_new = bool(news) or top.row["parts"]["focus"] > WEIGHTS["further_focus"]
         if is_listed and (not is_new or top.tool.effect == "write"):
             continue
@@ -280,9 +261,7 @@ def _targets(requests: list[_Request], rankings: list[list[_Scored]]) -> list[tu
     return targets
 
 
-def _judge(
-    proposal: ToolSchema, siblings: dict[str, int], clause: Clause, ranking: list[_Scored]
-) -> Selection:
+def _judge(proposal: ToolSchema, siblings: dict[str, int], clause: Clause, ranking: list[_Scored]) -> Selection:
     own = next((each for each in ranking if each.tool.name == proposal.name), None)
     eligible = _eligible(clause, ranking)
     if own is None or not eligible:
@@ -296,11 +275,7 @@ def _judge(
         return each.score + WEIGHTS["sibling"] * (kinship + (each.tool.source == proposal.source) / 2)
 
     fitting = [each for each in eligible if not _conflicts(clause, each.tool)]
-    if (
-        _conflicts(clause, proposal)
-        and fitting
-        and (best := max(fitting, key=with_kinship)).score > own.score - 0.05
-    ):
+    if _conflicts(clause, proposal) and fitting and (best := max(fitting, key=with_kinship)).score > own.score - 0.05:
         return _selection(best, ranking, "action_mismatch")
     best = max(eligible, key=with_kinship)
     if with_kinship(best) - with_kinship(own) > WEIGHTS["override_margin"] and own.fit < best.fit / 2:
@@ -315,9 +290,7 @@ def _conflicts(clause: Clause, tool: ToolSchema) -> bool:
         return action == "delete" and not may_act(clause, tool)
     if clause.verb in (*words(tool.name)[:1], leading_verb(words(tool.summary or tool.description[:60]))):
         return False
-    return (tool.effect == "write") != clause.asks_to_write or (action == "delete") != (
-        clause.action == "delete"
-    )
+    return (tool.effect == "write") != clause.asks_to_write or (action == "delete") != (clause.action == "delete")
 
 
 def _selection(chosen: _Scored, ranking: list[_Scored], reason: Reason) -> Selection:

@@ -92,14 +92,10 @@ class _Guard:
         given = dict(zip(positional, args, strict=False))
         if twice := given.keys() & kwargs.keys():
             raise TypeError(f"{self.function.__name__}() got multiple values for argument {min(twice)!r}")
-        receiver = {
-            name: given.pop(name) for name in positional[:1] if name in ("self", "cls") and name in given
-        }
+        receiver = {name: given.pop(name) for name in positional[:1] if name in ("self", "cls") and name in given}
         label = fresh_label({*memory, *(reference.label for reference in references_in(given | kwargs))})
         call = Call(name=self.api, arguments=given | kwargs, label=label)
-        result = refractor.refract(
-            call, memory, options.get("query"), use_given_operators_only=self.given_only
-        )
+        result = refractor.refract(call, memory, options.get("query"), use_given_operators_only=self.given_only)
         may_run = result.report.determination or (self.execute_if_fixed and result.calls)
         if not may_run or result.asks or result.unresolved or result.calls[-1].name != self.api:
             return result
@@ -154,7 +150,5 @@ class _Guard:
 
 
 def _resolved(call: Call, memory: Json) -> Json:
-    arguments: Json = substitute(
-        call.arguments, lambda reference: resolve(reference, memory[reference.label])
-    )
+    arguments: Json = substitute(call.arguments, lambda reference: resolve(reference, memory[reference.label]))
     return arguments

@@ -39,9 +39,7 @@ class ToolpathMiddleware(AgentMiddleware[Any, Any]):
 
     def _narrowed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         # A follow-up such as "yes, do it" needs the request before it.
-        prompt = "\n".join([message.text for message in request.messages if message.type == "human"][-2:])[
-            -20_000:
-        ]
+        prompt = "\n".join([message.text for message in request.messages if message.type == "human"][-2:])[-20_000:]
         offered = {tool.name: tool for tool in request.tools if isinstance(tool, BaseTool)}
         known = self._catalog._read(lambda view: view.names(offered))
         hits = self._catalog.search(prompt, self._top_k, allow=known.values(), max_tokens=self._max_tokens)

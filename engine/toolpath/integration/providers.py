@@ -69,11 +69,7 @@ def anthropic_tools(catalog: Catalog) -> list[Json]:
     search = {"name": SEARCH_TOOL, "description": _DESCRIPTION, "input_schema": _query_schema()}
     return [
         search,
-        *(
-            tool.export("anthropic") | {"defer_loading": True}
-            for tool in catalog.tools()
-            if tool.name != SEARCH_TOOL
-        ),
+        *(tool.export("anthropic") | {"defer_loading": True} for tool in catalog.tools() if tool.name != SEARCH_TOOL),
     ]
 
 

@@ -41,12 +41,7 @@ class ToolpathToolset(AbstractToolset[Any]):
         return f"toolpath-{self._gateway.catalog.name}"
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
-        said = [
-            part.content
-            for message in ctx.messages
-            for part in message.parts
-            if isinstance(part, UserPromptPart)
-        ]
+        said = [part.content for message in ctx.messages for part in message.parts if isinstance(part, UserPromptPart)]
         texts = [
             text
             for content in [*said, ctx.prompt or ""]

@@ -1,9 +1,9 @@
 """Scores each case at each stage."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from toolpath.calls import Call
 from toolpath.lab.cases import Case, Cases, read_cases
 from toolpath.lab.metrics import f1, ranking_scores
 from toolpath.lab.report import CaseResult, LabReport, means
@@ -41,10 +41,10 @@ def evaluate(
             raise type(error)(f"Case {case.id}: {error}") from None
     for done, trial in enumerate(trials, 1):
         steps: dict[str, Callable[[], str]] = {
-            "search": lambda t=trial: t.search(top_k),  # type: ignore[misc]
+            "search": partial(trial.search, top_k),
             "select": trial.select,
             "plan": trial.plan,
-            "run": lambda t=trial: t.run(executor),  # type: ignore[misc]
+            "run": partial(trial.run, executor),
         }
         for stage in STAGES:
             if stage in stages and (fault := steps[stage]()) and not trial.result.failed_at:
@@ -86,17 +86,13 @@ class _Trial:
 
     def plan(self) -> str:
         def planned(target: str | None) -> set[str]:
-            return {
-                step.name for step in self._catalog.plan(self._case.query, target, self._case.entities).steps
-            }
+            return {step.name for step in self._catalog.plan(self._case.query, target, self._case.entities).steps}
 
         tools = planned(None)
         self.result.scores["plan_f1"] = f1(tools, self._right)
         if len(self._right) > 1:
             given = planned(self._target)
-            self.result.scores["plan_from_target"] = float(
-                self._right <= given and len(given - self._right) <= 1
-            )
+            self.result.scores["plan_from_target"] = float(self._right <= given and len(given - self._right) <= 1)
         return _listed("not planned", self._right - tools) or _listed("also planned", tools - self._right)
 
     def run(self, executor: Executors | None) -> str:
@@ -118,13 +114,9 @@ class _Trial:
             if not fault:
                 fault = _fault(end := run(plan))
                 results["result"] = getattr(end, "result", None)
-            fault = (
-                fault
-                or (_fault(run(script.checks)) if script.checks else "")
-                or _unmet(script.expect, results)
-            )
+            fault = fault or (_fault(run(script.checks)) if script.checks else "") or _unmet(script.expect, results)
         finally:
-            leftovers = [_fault(run([call]), "cleanup") for call in list[Call](script.cleanup)]
+            leftovers = [_fault(run([call]), "cleanup") for call in script.cleanup]
         fault = fault or next(filter(None, leftovers), "")
         self.result.scores["run"] = float(not fault)
         return fault
@@ -133,11 +125,7 @@ class _Trial:
 def _fault(end: Event, stage: str | None = None) -> str:
     if isinstance(end, PlanFailed):
         return f"{stage or end.stage}/{end.code}: {end.message}"
-    return (
-        ""
-        if isinstance(end, PlanCompleted)
-        else f"{stage or 'binding'}/paused: {getattr(end, 'message', '')}"
-    )
+    return "" if isinstance(end, PlanCompleted) else f"{stage or 'binding'}/paused: {getattr(end, 'message', '')}"
 
 
 def _unmet(expect: dict[str, Any], results: dict[str, Any]) -> str:

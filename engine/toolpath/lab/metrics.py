@@ -8,8 +8,7 @@ def ranking_scores(ranked: list[str], right: set[str], k: int) -> dict[str, floa
     best = range(1, min(len(right), k) + 1)
     return {
         "recall": len(ranks) / len(right),
-        "ndcg": sum(1 / math.log2(rank + 1) for rank in ranks)
-        / sum(1 / math.log2(rank + 1) for rank in best),
+        "ndcg": sum(1 / math.log2(rank + 1) for rank in ranks) / sum(1 / math.log2(rank + 1) for rank in best),
         "map": sum(found / rank for found, rank in enumerate(ranks, 1)) / len(best),
         "complete": float(len(ranks) == len(right)),
     }

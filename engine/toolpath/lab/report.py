@@ -51,9 +51,7 @@ class LabReport(BaseModel):
         before = {case.id: case.scores for case in baseline.cases}
         gains = {
             case.id: {
-                name: score - before[case.id][name]
-                for name, score in case.scores.items()
-                if name in before[case.id]
+                name: score - before[case.id][name] for name, score in case.scores.items() if name in before[case.id]
             }
             for case in self.cases
             if case.id in before
@@ -62,8 +60,7 @@ class LabReport(BaseModel):
             raise InputError("The saved run has no case or metric in common with this one.")
         # A slip of one rank is no regression of a case, though it shows in the metrics.
         outcomes = {
-            case: [gain for name, gain in each.items() if name not in ("ndcg", "map")]
-            for case, each in gains.items()
+            case: [gain for name, gain in each.items() if name not in ("ndcg", "map")] for case, each in gains.items()
         }
         return Comparison(
             changes=means(list(gains.values())),
@@ -75,6 +72,5 @@ class LabReport(BaseModel):
 def means(scores: list[dict[str, float]]) -> dict[str, float]:
     names = dict.fromkeys(name for each in scores for name in each)
     return {
-        name: round(sum(values := [each[name] for each in scores if name in each]) / len(values), 4)
-        for name in names
+        name: round(sum(values := [each[name] for each in scores if name in each]) / len(values), 4) for name in names
     }

@@ -12,10 +12,9 @@ MAX_PROMPT = 100_000
 QUOTED = re.compile(r""""([^"\n]+)"|“([^”\n]+)”|`([^`\n]+)`|(?<!\w)['‘](\S[^\n]*?)['’](?!\w)""")
 
 _MAX_CLAUSES = 10
+LIST_TERMS = [3]
 _READ_WINDOW = 4000
-_QUESTION = frozenset(
-    "what who whom whose when where which why how is are was were does do did has have".split()
-)
+_QUESTION = frozenset("what who whom whose when where which why how is are was were does do did has have".split())
 _COURTESY = frozenset(
     """please kindly can could would will you i we d ll m am like want wanna need needs to also then next first
     finally lastly additionally afterwards after that and now just help me us let s lets try go ahead should
@@ -66,9 +65,7 @@ class Clause:
 
     @property
     def is_request(self) -> bool:
-        return self.action is not None or bool(
-            re.match(r"(i|we) (need|want|would|d) ", " ".join(words(self.text)))
-        )
+        return self.action is not None or bool(re.match(r"(i|we) (need|want|would|d) ", " ".join(words(self.text))))
 
 
 _PHRASAL = [
@@ -95,13 +92,15 @@ def check_prompt(prompt: str) -> str:
     return text if len(text) <= _READ_WINDOW else f"{text[:half]}\n{text[-half:]}"
 
 
-def split_clauses(prompt: str) -> list[Clause]:
-    """Split at the ends of sentences, and before each further verb or question."""
+def split_clauses(prompt: str, *, finely: bool = False) -> list[Clause]:
+    """Split at the ends of sentences, and before each further verb or question. `finely` splits long lists too."""
     masked = QUOTED.sub(lambda quote: "x" * len(quote[0]), prompt)
     pieces, start = [], 0
     for end, resume in [*(stop.span() for stop in _SENTENCE_END.finditer(masked)), (len(prompt), 0)]:
         for joint in _JOINT.finditer(masked, start, end):
-            if _starts_request(masked[joint.end() : end]) and len(terms(prompt[start : joint.start()])) > 1:
+            before, after = terms(prompt[start : joint.start()]), masked[joint.end() : end]
+            is_listed = finely and min(len(before), len(terms(_JOINT.split(after[:200])[0]))) >= LIST_TERMS[0]
+            if is_listed or (_starts_request(after) and len(before) > 1):
                 pieces.append(prompt[start : joint.start()])
                 start = joint.end()
         pieces.append(prompt[start:end])

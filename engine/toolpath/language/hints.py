@@ -38,9 +38,5 @@ def places_in(text: str) -> list[str]:
 
 def file_clauses(clauses: list[Clause]) -> list[Clause]:
     """A file's path is a request of its own, to read or to write that file."""
-    verbs = (
-        "read" if clause.verb in ("read", "get") else "write"
-        for clause in clauses
-        if _FILE.search(clause.text)
-    )
+    verbs = ("read" if clause.verb in ("read", "get") else "write" for clause in clauses if _FILE.search(clause.text))
     return [Clause(f"{verb} the file at a path") for verb in dict.fromkeys(verbs)]

@@ -21,9 +21,7 @@ _PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [
     ("email", re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")),
     (
         "date",
-        re.compile(
-            rf"\b\d{{4}}-\d\d-\d\d(?:T[\d:.+-]+Z?)?|\b{_MONTH} \d\d?(?:st|nd|rd|th)?\b(?:, ?\d{{4}})?"
-        ),
+        re.compile(rf"\b\d{{4}}-\d\d-\d\d(?:T[\d:.+-]+Z?)?|\b{_MONTH} \d\d?(?:st|nd|rd|th)?\b(?:, ?\d{{4}})?"),
     ),
     (
         "code",
@@ -78,11 +76,7 @@ class Mention:
             return ORDINALS.index(self.text) + 1
         digits = re.sub(r",|(st|nd|rd|th)$", "", self.text)
         return (
-            None
-            if not re.fullmatch(r"-?\d{1,30}(\.\d+)?", digits)
-            else float(digits)
-            if "." in digits
-            else int(digits)
+            None if not re.fullmatch(r"-?\d{1,30}(\.\d+)?", digits) else float(digits) if "." in digits else int(digits)
         )
 
     def is_beside(self, stems: set[str]) -> bool:
@@ -129,24 +123,15 @@ def word_beside(text: str, stems: set[str], vocabulary: set[str]) -> Mention | N
     for at, word in enumerate(lowered):
         if stem(word) not in stems or (word.endswith("s") and not word.endswith("ss")):
             continue
-        if (
-            at + 1 < len(tokens)
-            and touches(at)
-            and is_free(at + 1)
-            and not re.search("(ed|ing|ly)$", lowered[at + 1])
-        ):
+        if at + 1 < len(tokens) and touches(at) and is_free(at + 1) and not re.search("(ed|ing|ly)$", lowered[at + 1]):
             following = lowered[at + 2] if at + 2 < len(tokens) and touches(at + 1) else ""
-            is_definite = at > 0 and (
-                lowered[at - 1] in STOP_WORDS - {"a", "an", "s"} or lowered[at - 1] in ACTION_OF
-            )
+            is_definite = at > 0 and (lowered[at - 1] in STOP_WORDS - {"a", "an", "s"} or lowered[at - 1] in ACTION_OF)
             is_compound = following in ("of", "for") and bool(
                 mentions_in(text[tokens[at + 1].end() :])
             )  # "movie poster of X"
             if is_definite and not is_compound and (not following or following in STOP_WORDS):
                 return _mention(text, tokens[at + 1][0], "word", *tokens[at + 1].span())
-        elif (
-            at >= 2 and touches(at - 1) and is_free(at - 1) and lowered[at - 2] in ("the", "our", "my", "in")
-        ):
+        elif at >= 2 and touches(at - 1) and is_free(at - 1) and lowered[at - 2] in ("the", "our", "my", "in"):
             lead = lowered[at - 3] if at >= 3 and lowered[at - 2] != "in" else lowered[at - 2]
             is_place = lead == "in" or (
                 lead in ("to", "from", "of", "on") and not lowered[at - 1].endswith(("ing", "ed"))
@@ -173,9 +158,7 @@ def _mention(text: str, value: str, kind: Kind, start: int, end: int) -> Mention
     preposition = lead[-1] if lead and lead[-1] in (*STOP_WORDS, "near") else ""
     before = [] if preposition else lead[-2:]
     trail = re.match(r" (\w+)(?: (\w+))?", text[end:])
-    after = (
-        [word for word in trail.groups("") if word] if trail and trail[1].lower() not in STOP_WORDS else []
-    )
+    after = [word for word in trail.groups("") if word] if trail and trail[1].lower() not in STOP_WORDS else []
     is_owner = bool(re.match(r"['’]s\b", text[end:]))
     link = next((at for at in reversed(range(len(lead))[-4:]) if lead[at] in STOP_WORDS - _TRANSPARENT), None)
     return Mention(
@@ -196,9 +179,7 @@ def _without_opening(name: str, preceding: str) -> str:
     """A sentence's first word has its capital anyway, and neither "I" nor "TV" is a name."""
     first, _, rest = name.partition(" ")
     if not preceding.strip() or preceding.rstrip(" ")[-1] in ".?!:\n":
-        is_plain = (
-            not rest or first.lower() in STOP_WORDS or not Clause(first).opening or Clause(first).action
-        )
+        is_plain = not rest or first.lower() in STOP_WORDS or not Clause(first).opening or Clause(first).action
         name = re.sub(r"^([a-z]+ )+", "", rest) if is_plain else name
     name = name.removeprefix("I ")
     return "" if re.fullmatch(r"I(['’]\w+)?|IDs?|TV|PRs?|URL|API|SMS|PDF|CI", name) else name

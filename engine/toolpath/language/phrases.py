@@ -13,8 +13,7 @@ _BOUNDARY = re.compile(
 )
 _LIGHT = frozenset(
     terms(
-        "number list one name many much need want know like just kind currently out total using "
-        + " ".join(ORDINALS)
+        "number list one name many much need want know like just kind currently out total using " + " ".join(ORDINALS)
     )
 ) | frozenset(terms(" ".join(verb for verb, action in ACTION_OF.items() if action in READ_ACTIONS[:3])))
 _LATE_VERB = re.compile(r"\W*(?:when|where)\b.*\b(\w+ed|born|made|built|held|sent|due)\W*$", re.IGNORECASE)
@@ -25,9 +24,7 @@ _MAX_PHRASES = 4
 def phrases(clause: Clause) -> list[str]:
     """ "Who directed", "top rated movie". Names are left out, since no tool is about them."""
     pieces = [piece.strip(" ?.!\"'") for piece in _BOUNDARY.split(_masked(clause.text))]
-    return list(dict.fromkeys(piece for piece in pieces if not _LIGHT.issuperset(terms(piece))))[
-        :_MAX_PHRASES
-    ]
+    return list(dict.fromkeys(piece for piece in pieces if not _LIGHT.issuperset(terms(piece))))[:_MAX_PHRASES]
 
 
 def focus(clause: Clause) -> str:
@@ -37,17 +34,13 @@ def focus(clause: Clause) -> str:
         return f"{words(clause.text)[0]} {late[1]}"
     if not found:
         return clause.text
-    is_bare_verb = (
-        clause.asks_to_write and len(set(terms(" ".join(Clause(found[0]).opening))) - _PARTICLES) == 1
-    )
+    is_bare_verb = clause.asks_to_write and len(set(terms(" ".join(Clause(found[0]).opening))) - _PARTICLES) == 1
     return " ".join(found[: 1 + is_bare_verb])
 
 
 def plural_noun(phrase: str) -> str:
     """The stem of a phrase's first plural, or nothing."""
-    plurals = (
-        word for word in words(phrase) if word.endswith("s") and singular(word) != word and terms(word)
-    )
+    plurals = (word for word in words(phrase) if word.endswith("s") and singular(word) != word and terms(word))
     return next((term for word in plurals for term in terms(word) if term not in _LIGHT), "")
 
 

@@ -32,9 +32,7 @@ class Learning:
 
     def lessons(self) -> list[Lesson]:
         """Every lesson, with the suggestions that the latest traces support."""
-        traces, baseline = self._catalog._read(
-            lambda view: (view.reader.rows("learn/traces"), view.state.baseline)
-        )
+        traces, baseline = self._catalog._read(lambda view: (view.reader.rows("learn/traces"), view.state.baseline))
         stored = {lesson.id: lesson.successes for lesson in self._stored()}
         rows = [
             {"lesson": lesson.model_dump(), "embedding": vector}
@@ -78,22 +76,15 @@ class Learning:
 
     def revert(self, ids: Iterable[str] | None = None) -> list[str]:
         """Undo the promotion of these lessons, or of all."""
-        return self._set(
-            [lesson.id for lesson in self._chosen(ids) if lesson.status == "promoted"], "reverted"
-        )
+        return self._set([lesson.id for lesson in self._chosen(ids) if lesson.status == "promoted"], "reverted")
 
     def _stored(self) -> list[Lesson]:
-        return [
-            Lesson(**row["lesson"])
-            for row in self._catalog._read(lambda view: view.reader.rows("learn/lessons"))
-        ]
+        return [Lesson(**row["lesson"]) for row in self._catalog._read(lambda view: view.reader.rows("learn/lessons"))]
 
     def _chosen(self, ids: Iterable[str] | None) -> list[Lesson]:
         lessons = {lesson.id: lesson for lesson in self.lessons()}
         try:
-            return [
-                lessons[each] for each in (lessons if ids is None else [ids] if isinstance(ids, str) else ids)
-            ]
+            return [lessons[each] for each in (lessons if ids is None else [ids] if isinstance(ids, str) else ids)]
         except KeyError as error:
             raise NotFoundError(f"There is no lesson {error}.") from None
 

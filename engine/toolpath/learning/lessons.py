@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
@@ -37,7 +37,7 @@ class Lesson(BaseModel):
 
 def lessons_in(traces: list[Row], baseline: float) -> list[tuple[Lesson, list[float]]]:
     """Each lesson, with the mean vector of its goals."""
-    groups: dict[tuple[str, tuple[str, ...], str | None, str | None], list[Row]] = {}
+    groups: dict[tuple[Any, tuple[str, ...], str | None, str | None], list[Row]] = {}
     for trace in traces:
         if not trace["outcome"].startswith(_NOT_THE_PLANS_FAULT):
             tools = tuple(trace["tools"])

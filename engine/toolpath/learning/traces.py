@@ -32,9 +32,7 @@ def trace_of(state: RunState, tools: list[ToolSchema | None], end: Event) -> tup
         [names[reference.label], tool.name, reference.contract_path, parameter]
         for call, tool in steps
         for parameter, value in call.arguments.items()
-        if (reference := whole_reference(value))
-        and reference.label in names
-        and "[?" not in reference.contract_path
+        if (reference := whole_reference(value)) and reference.label in names and "[?" not in reference.contract_path
     ]
     goal = scrub(state.goal, _values([[call.arguments for call, _ in steps], state.answers]))
     vocabulary = {term for _, tool in steps for term in terms(f"{tool.operation} {tool.description[:300]}")}
@@ -55,8 +53,6 @@ def _values(value: Any) -> Iterator[str]:
         for member in value.values() if isinstance(value, dict) else value:
             yield from _values(member)
     elif references := list(references_in(value)):
-        yield from (
-            str(getattr(part, "value", None) or "") for reference in references for part in reference.parts
-        )
+        yield from (str(getattr(part, "value", None) or "") for reference in references for part in reference.parts)
     else:
         yield str(value)

@@ -37,9 +37,7 @@ class Chains:
     def cover(self, tool: ToolSchema, state: State) -> tuple[Node, State]:
         """Find a source for each input that a target needs, and each optional one that the goal is about."""
         inputs = [each for each in inputs_of(tool) if each.required or self._is_wanted(each, tool)]
-        self._offers.fetch(
-            {tool.name: [each.name for each in inputs if self._is_open(each, tool, state, ())]}
-        )
+        self._offers.fetch({tool.name: [each.name for each in inputs if self._is_open(each, tool, state, ())]})
         node = Node(tool)
         return node, self._fill(node, state.covering(self._offers.profiles[tool.name]), ())
 
@@ -60,9 +58,7 @@ class Chains:
             is_needed = each.required or (not trail and self._is_wanted(each, tool))
             if each.name not in node.sources:
                 source, state = (
-                    self._source(each, node, state, trail)
-                    if is_needed
-                    else self._extra(each, tool, state, trail)
+                    self._source(each, node, state, trail) if is_needed else self._extra(each, tool, state, trail)
                 )
                 if source is not None:
                     node.sources[each.name] = source
@@ -90,9 +86,7 @@ class Chains:
             )
         return self._produce(each, node, state, trail)
 
-    def _extra(
-        self, each: Input, tool: ToolSchema, state: State, trail: Trail
-    ) -> tuple[Source | None, State]:
+    def _extra(self, each: Input, tool: ToolSchema, state: State, trail: Trail) -> tuple[Source | None, State]:
         """An optional input is filled only with what the caller or the goal gives for it."""
         if known := self._known(each, tool, state, trail):
             # A value that found the thing is not also written to it.
@@ -101,19 +95,11 @@ class Chains:
             choices = tool.parameters["properties"][each.name].get("enum", ())
             is_narrowed = nouns(each.name) in (("state",), ("status",)) and "all" in choices
             is_widened = is_narrowed and self._goal.clause.verb != "close" and bool(state.used)
-            return (
-                Value("all", "default", "so that a lookup by name misses nothing") if is_widened else None
-            ), state
-        stated = (
-            None if is_key(each) or each.role != "data" else stated_value(each, tool, self._goal, state.used)
-        )
+            return (Value("all", "default", "so that a lookup by name misses nothing") if is_widened else None), state
+        stated = None if is_key(each) or each.role != "data" else stated_value(each, tool, self._goal, state.used)
         if stated is None and is_query(each, tool) and tool.metadata.ai_metadata.action == "search":
             stated = loose_value(each, tool, self._goal, state.used)
-        return (
-            (Value(stated.value, "prompt", "prompt"), state.gaining(0, stated.mention))
-            if stated
-            else (None, state)
-        )
+        return (Value(stated.value, "prompt", "prompt"), state.gaining(0, stated.mention)) if stated else (None, state)
 
     def _known(self, each: Input, tool: ToolSchema, state: State, trail: Trail) -> tuple[Value, State] | None:
         known = self._goal.known.value_for(each, tool.metadata.ai_metadata.resource)
@@ -124,14 +110,9 @@ class Chains:
         return Value(value, origin, f"{origin} {key}"), state.gaining(WORTH["given"] * is_put_to_use)
 
     def _found_by(self, value: Value, each: Input, tool: ToolSchema) -> bool:
-        keys = [
-            other for other in inputs_of(tool) if other.required and self._is_open(other, tool, State(), ())
-        ]
+        keys = [other for other in inputs_of(tool) if other.required and self._is_open(other, tool, State(), ())]
         takers = (
-            need
-            for key in keys
-            for offer in self._offers.curated(tool, key.name)
-            for need in inputs_of(offer.tool)
+            need for key in keys for offer in self._offers.curated(tool, key.name) for need in inputs_of(offer.tool)
         )
         return value.origin == "entity" and any(nouns(need.name) == nouns(each.name) for need in takers)
 
@@ -142,21 +123,12 @@ class Chains:
         """An optional input that the goal is about, such as the tracks to add, or one that people linked."""
         if self._is_linked(each, tool):
             return True
-        if not is_key(each) or each is not next(
-            other for other in inputs_of(tool) if other.field == each.field
-        ):
+        if not is_key(each) or each is not next(other for other in inputs_of(tool) if other.field == each.field):
             return False
-        taken = {
-            stem
-            for other in inputs_of(tool)
-            if other.required and is_key(other)
-            for stem in entity_stems(other)
-        }
+        taken = {stem for other in inputs_of(tool) if other.required and is_key(other) for stem in entity_stems(other)}
         stems, about = entity_stems(each) - taken, tool.metadata.ai_metadata
         is_own = (
-            about.action in ("create", "list", "search")
-            and each.type != "array"
-            and stems & set(terms(about.resource))
+            about.action in ("create", "list", "search") and each.type != "array" and stems & set(terms(about.resource))
         )
         is_named = tool.effect == "write" or self._goal.naming(stems, vocabulary(tool))
         return bool(stems & set(self._goal.clause.terms) and is_named and not is_own)
@@ -181,35 +153,25 @@ class Chains:
         planned = {other.tool.name for other in state.nodes}
         offers = [offer for offer in offers if offer.tool.effect != "write" or offer.tool.name in planned]
         if not offers:
-            return Ask("no_producer", "No tool that only reads returns it.") if is_key(
-                each
-            ) else unsaid, asked
+            return Ask("no_producer", "No tool that only reads returns it.") if is_key(each) else unsaid, asked
         trail += (each.field or f"{tool.name}.{each.name}",)
         name = name_for(each, tool, self._goal, state)
         tried = (
-            self._take(offer, each, name, state, trail)
-            for offer in self._promising(offers, each, name, state, trail)
+            self._take(offer, each, name, state, trail) for offer in self._promising(offers, each, name, state, trail)
         )
         options = sorted(filter(None, tried), key=lambda option: -option.state.worth)
         if not options or (options[0].state.worth <= asked.worth and not options[0].offer.is_curated):
             limits = [
-                ask
-                for option in options[:1]
-                for ask in option.flow.node.asks()
-                if ask.code in ("cycle", "depth_limit")
+                ask for option in options[:1] for ask in option.flow.node.asks() if ask.code in ("cycle", "depth_limit")
             ]
             unmet = Ask("no_producer", "Its producers need more than the goal gives.")
             return limits[0] if limits else unmet if is_key(each) else unsaid, asked
         best = options[0]
         others = [
-            Alternative(
-                tool=o.offer.tool.name, path=o.offer.path, score=round(o.state.worth - best.state.worth, 3)
-            )
+            Alternative(tool=o.offer.tool.name, path=o.offer.path, score=round(o.state.worth - best.state.worth, 3))
             for o in options[1:4]
         ]
-        return replace(best.flow, alternatives=tuple(others)), rescoped(
-            best.flow, best.offer.scope, node, best.state
-        )
+        return replace(best.flow, alternatives=tuple(others)), rescoped(best.flow, best.offer.scope, node, best.state)
 
     def _promising(
         self, offers: list[Offer], each: Input, name: Name | None, state: State, trail: Trail
@@ -219,17 +181,13 @@ class Chains:
             offer: [
                 need.name
                 for need in inputs_of(offer.tool)
-                if need.required
-                and not is_query(need, offer.tool)
-                and self._is_open(need, offer.tool, state, trail)
+                if need.required and not is_query(need, offer.tool) and self._is_open(need, offer.tool, state, trail)
             ]
             for offer in offers
             if is_in_scope(offer, state)
         }
         worth = {
-            offer: step_worth(offer, each, self._goal, state)
-            for offer, open_inputs in needs.items()
-            if open_inputs
+            offer: step_worth(offer, each, self._goal, state) for offer, open_inputs in needs.items() if open_inputs
         }
         ready = [offer for offer in needs if offer not in worth]
         # A name or a given value that is not this thing's may belong to one further back.
@@ -241,15 +199,11 @@ class Chains:
         self._offers.fetch({offer.tool.name: needs[offer] for offer in longer})
         return ready + longer
 
-    def _take(
-        self, offer: Offer, each: Input, name: Name | None, state: State, trail: Trail
-    ) -> _Option | None:
+    def _take(self, offer: Offer, each: Input, name: Name | None, state: State, trail: Trail) -> _Option | None:
         """The plan with this producer in it, or None if it cannot serve."""
         if earlier := self._earlier(offer, each, name, state):
             named = earlier.name or (name.mention if name and name.is_typed else None)
-            return self._option(
-                offer, each, earlier, named, state.gaining(WORTH["shared"] + edge_worth(offer))
-            )
+            return self._option(offer, each, earlier, named, state.gaining(WORTH["shared"] + edge_worth(offer)))
         node = Node(offer.tool, direction=direction_of(each))
         after = state.gaining(step_worth(offer, each, self._goal, state)).covering(offer.profile)
         looking = None if offer.tool.effect == "write" else self._look_up(offer, each, name, node, after)
@@ -272,25 +226,18 @@ class Chains:
         """A step of this tool that the plan has already, unless it looked up something else."""
         for node in reversed(state.nodes):
             is_other = (
-                name
-                and node.name
-                and name.mention in self._goal.own_mentions
-                and node.name.text != name.mention.text
+                name and node.name and name.mention in self._goal.own_mentions and node.name.text != name.mention.text
             )
             if node.tool.name == offer.tool.name and node.direction == direction_of(each) and not is_other:
                 return node
         return None
 
-    def _look_up(
-        self, offer: Offer, each: Input, name: Name | None, node: Node, state: State
-    ) -> State | None:
+    def _look_up(self, offer: Offer, each: Input, name: Name | None, node: Node, state: State) -> State | None:
         """Have a new step find the thing by its name. None if it would find some other thing."""
         tool = offer.tool
         required = [need for need in inputs_of(tool) if need.required]
         if name is None:
-            takes_text = any(
-                is_query(need, tool) and not self._goal.known.value_for(need, "") for need in required
-            )
+            takes_text = any(is_query(need, tool) and not self._goal.known.value_for(need, "") for need in required)
             return None if takes_text and is_key(each) and has_unused_name(self._goal, state) else state
         query = query_for(tool, name.mention)
         can_filter = label_key(offer, name.mention) is not None
@@ -303,9 +250,7 @@ class Chains:
 
     def _option(self, offer: Offer, each: Input, node: Node, name: Mention | None, state: State) -> _Option:
         item = item_for(offer, node, name, entity_stems(each), self._goal)
-        return _Option(
-            offer, Flow(node, offer.path, item, offer.evidence, offer.field, offer.confidence), state
-        )
+        return _Option(offer, Flow(node, offer.path, item, offer.evidence, offer.field, offer.confidence), state)
 
 
 def _entity_choices(offer: Offer, each: Input) -> dict[str, Value]:

@@ -41,10 +41,7 @@ class Known:
             ("context", self.context),
         ]
         return [
-            (origin, key, value)
-            for origin, values in sources
-            for key, value in _flattened(values)
-            if value is not None
+            (origin, key, value) for origin, values in sources for key, value in _flattened(values) if value is not None
         ]
 
 
@@ -83,17 +80,13 @@ class Goal:
 
     @cached_property
     def is_personal(self) -> bool:
-        return bool(
-            re.search(r"\b(my|mine|myself|am i|to me|do i|have i)\b", self.clause.text, re.IGNORECASE)
-        )
+        return bool(re.search(r"\b(my|mine|myself|am i|to me|do i|have i)\b", self.clause.text, re.IGNORECASE))
 
     def _values(self, text: str) -> list[Mention]:
         """A name that the target itself bears, such as GitHub or COVID-19, is no value for it."""
         target = self.target
         own = (
-            set(terms(f"{target.source} {target.operation} {first_sentence(target.description)}"))
-            if target
-            else set()
+            set(terms(f"{target.source} {target.operation} {first_sentence(target.description)}")) if target else set()
         )
         return [
             m

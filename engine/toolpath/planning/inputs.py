@@ -17,9 +17,7 @@ _PREPOSITIONS = {
 
 def inputs_of(tool: ToolSchema) -> list[Input]:
     """Those that a call can hold: an operation's credentials are the executor's."""
-    return [
-        each for each in tool.metadata.api_contract.consumes if each.name in tool.parameters["properties"]
-    ]
+    return [each for each in tool.metadata.api_contract.consumes if each.name in tool.parameters["properties"]]
 
 
 def is_key(each: Input) -> bool:
@@ -33,9 +31,7 @@ def is_query(each: Input, tool: ToolSchema) -> bool:
     if not name or tool.effect == "write" or each.role != "data" or each.location == "path":
         return False
     is_text = each.type in ("string", None) and "enum" not in tool.parameters["properties"].get(each.name, {})
-    is_named = name[0] in ("search", "query") or (
-        name[-1] in _QUERY_WORDS and (len(name) == 1 or each.required)
-    )
+    is_named = name[0] in ("search", "query") or (name[-1] in _QUERY_WORDS and (len(name) == 1 or each.required))
     return is_text and is_named
 
 

@@ -24,13 +24,9 @@ _LABELS = (
     "label",
     "slug",
 )
-_NEWEST_FIRST = re.compile(
-    r"(newest|latest|most recent\w*)\b[^.]{0,40}\bfirst|reverse chronological", re.IGNORECASE
-)
+_NEWEST_FIRST = re.compile(r"(newest|latest|most recent\w*)\b[^.]{0,40}\bfirst|reverse chronological", re.IGNORECASE)
 _EVERY = ("all", "each", "every")
-_LEADING = frozenset(
-    "top most best lead leading main latest newest last popular trending any one a an some".split()
-)
+_LEADING = frozenset("top most best lead leading main latest newest last popular trending any one a an some".split())
 
 
 def item_for(offer: Offer, node: Node, name: Mention | None, stems: frozenset[str], goal: Goal) -> Item:
@@ -70,9 +66,7 @@ def _text_members(offer: Offer) -> dict[tuple[str, ...], str]:
     """The texts of the object that an offer's value identifies, with their paths within the list's item."""
     items, is_list, rest = offer.path.rpartition("[]")
     holder = rest.strip(".").rpartition(".")[0]
-    if (
-        holder and holder.rpartition(".")[2] == (offer.field or "").rpartition(".")[2]
-    ):  # a repository's `owner.login`
+    if holder and holder.rpartition(".")[2] == (offer.field or "").rpartition(".")[2]:  # a repository's `owner.login`
         holder = holder.rpartition(".")[0]
     members: dict[tuple[str, ...], str] = {}
     for wrapper in ("", "attributes", "fields", "metadata", "profile") if is_list else ():

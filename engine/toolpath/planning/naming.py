@@ -34,9 +34,7 @@ def name_for(each: Input, consumer: ToolSchema, goal: Goal, state: State) -> Nam
     free = [
         mention
         for mention in goal.mentions
-        if (mention.is_name or mention.kind == "email")
-        and mention.naming != "text"
-        and "/" not in mention.text
+        if (mention.is_name or mention.kind == "email") and mention.naming != "text" and "/" not in mention.text
         if mention not in state.used and not mention.is_beside(others)
     ]
     directed = [mention for mention in free if mention.preposition == direction_of(each) != ""]
@@ -51,12 +49,8 @@ def has_unused_name(goal: Goal, state: State) -> bool:
 
 def query_for(tool: ToolSchema, name: Mention) -> Input | None:
     """Where a lookup takes a name: its search text, or for an address, its email."""
-    emails = [
-        each for each in inputs_of(tool) if name.kind == "email" and nouns(each.name)[-1:] == ("email",)
-    ]
-    queries = sorted(
-        (each for each in inputs_of(tool) if is_query(each, tool)), key=lambda each: not each.required
-    )
+    emails = [each for each in inputs_of(tool) if name.kind == "email" and nouns(each.name)[-1:] == ("email",)]
+    queries = sorted((each for each in inputs_of(tool) if is_query(each, tool)), key=lambda each: not each.required)
     return next(iter(emails + queries), None)
 
 
@@ -64,12 +58,8 @@ def _is_anothers(
     name: Mention, stems: frozenset[str], others: set[str], consumer: ToolSchema, goal: Goal, state: State
 ) -> bool:
     """In "Nolan's latest movie" the name is not the movie's, nor the person's in "the age of the director of X"."""
-    if stems & set(goal.clause.terms) and (
-        name.is_owner or name.link in ("by", "from", "of") or name.kind == "email"
-    ):
+    if stems & set(goal.clause.terms) and (name.is_owner or name.link in ("by", "from", "of") or name.kind == "email"):
         return True
     values = terms(" ".join(mention.text for mention in goal.mentions))
     role = set(terms(name.governor)) - others - state.terms - {*values, *terms(focus(goal.clause))}
-    return (
-        name.link == "of" and bool(role) and consumer is goal.target and goal.clause.action in ("get", None)
-    )
+    return name.link == "of" and bool(role) and consumer is goal.target and goal.clause.action in ("get", None)

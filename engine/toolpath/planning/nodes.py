@@ -1,7 +1,7 @@
 """A plan while it is searched for: calls as nodes, and a source for each of their inputs."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from toolpath.language.mentions import Mention
 from toolpath.planning.offers import Profile
@@ -20,9 +20,7 @@ class Node:
     def asks(self) -> list["Ask"]:
         """What it and its producers would ask the user."""
         own = [source for source in self.sources.values() if isinstance(source, Ask)]
-        return own + [
-            ask for source in self.sources.values() if isinstance(source, Flow) for ask in source.node.asks()
-        ]
+        return own + [ask for source in self.sources.values() if isinstance(source, Flow) for ask in source.node.asks()]
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Flow:
 
 @dataclass(frozen=True)
 class Ask:
-    code: str
+    code: Literal["", "no_producer", "cycle", "depth_limit"]  # empty where asking is the natural thing
     reason: str
 
 

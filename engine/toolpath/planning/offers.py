@@ -104,9 +104,7 @@ class Offers:
 
     def _offer(self, tool: ToolSchema, row: Row) -> Offer:
         edge = row["path"], row["field"], row["confidence"], row["evidence"], tuple(row["scope"])
-        return Offer(
-            tool, *edge, self._scaled(row["cosine"]), self._boosts.get(tool.name, 0.0), self._profile(row)
-        )
+        return Offer(tool, *edge, self._scaled(row["cosine"]), self._boosts.get(tool.name, 0.0), self._profile(row))
 
     def _profile(self, row: Row) -> Profile:
         return Profile(tuple(map(self._scaled, row["phrases"])), tuple(row["subject"]))

@@ -96,10 +96,7 @@ class Plan(BaseModel):
         def text(value: str) -> str:
             return "".join(mark if mark.isalnum() or mark in " _-./" else f"#{ord(mark)};" for mark in value)
 
-        ids = {
-            name: f"n{at}"
-            for at, name in enumerate([s.label for s in self.steps] + [s.name for s in self.slots])
-        }
+        ids = {name: f"n{at}" for at, name in enumerate([s.label for s in self.steps] + [s.name for s in self.slots])}
         lines = [f'{ids[slot.name]}(["ask {text(slot.name)}"])' for slot in self.slots]
         for step in self.steps:
             lines.append(f'{ids[step.label]}["{text(step.operation or step.name)}"]')

@@ -89,9 +89,7 @@ class Steps:
                 self.add(source.node, "producer")
         label = fresh_label(self._taken)
         arguments = {name: self.argument(source, tool, name, label) for name, source in sources.items()}
-        same = next(
-            (step for step in self.steps if (step.name, step.arguments) == (tool.name, arguments)), None
-        )
+        same = next((step for step in self.steps if (step.name, step.arguments) == (tool.name, arguments)), None)
         if same and same.label:
             same.role = "target" if role == "target" else same.role
             return self._labels.setdefault(node, same.label)
@@ -119,9 +117,7 @@ class Steps:
         if isinstance(source, Value):
             if self._keeps_references and source.origin in ("entity", "memory"):
                 return source.value
-            return literal(
-                [source.value] if takes_list and not isinstance(source.value, list) else source.value
-            )
+            return literal([source.value] if takes_list and not isinstance(source.value, list) else source.value)
         if isinstance(source, Ask):
             return f"${self._question(source, schema, parameter, label)}$"
         # Of several lists on the way, the goal speaks of the last.
@@ -129,13 +125,10 @@ class Steps:
         items = [*outer * (source.path.count("[]") - 1), source.item]
         reference = Reference.to(self.add(source.node, "producer"), source.path, *items)
         if Item() in reference.parts and not any(
-            f"${reference.label}." in d.message or f"${reference.label}[" in d.message
-            for d in self.diagnostics
+            f"${reference.label}." in d.message or f"${reference.label}[" in d.message for d in self.diagnostics
         ):
             message = f"The goal does not say which item {reference} is, so the user will choose."
-            self.diagnostics.append(
-                Diagnostic(code="choice_needed", message=message, step=label, parameter=parameter)
-            )
+            self.diagnostics.append(Diagnostic(code="choice_needed", message=message, step=label, parameter=parameter))
         is_list = "[]" in source.path and source.item.each
         return [str(reference)] if takes_list and not is_list else str(reference)
 
@@ -152,9 +145,7 @@ class Steps:
             self.slots.append(Slot(name=name, step=label, parameter=parameter, reason=ask.reason, **about))
             if ask.code:
                 self.diagnostics.append(
-                    Diagnostic(
-                        code=ask.code, message=f"{parameter}: {ask.reason}", step=label, parameter=parameter
-                    )
+                    Diagnostic(code=ask.code, message=f"{parameter}: {ask.reason}", step=label, parameter=parameter)
                 )
         return self._questions[id(ask)]
 

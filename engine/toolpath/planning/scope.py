@@ -12,14 +12,8 @@ from toolpath_ingest.models import Input
 def shared_source(each: Input, node: Node, state: State) -> Source | None:
     """A field has one source in a plan, and an entity's other keys come from the same item."""
     direction = direction_of(each)
-    twins = [
-        other
-        for other in inputs_of(node.tool)
-        if (other.field, direction_of(other)) == (each.field, direction)
-    ]
-    if each.field is None or any(
-        twin.name in node.sources for twin in twins
-    ):  # such as a base and a head branch
+    twins = [other for other in inputs_of(node.tool) if (other.field, direction_of(other)) == (each.field, direction)]
+    if each.field is None or any(twin.name in node.sources for twin in twins):  # such as a base and a head branch
         return None
     if (each.field, direction) in state.bound:
         return state.bound[each.field, direction]
@@ -38,9 +32,7 @@ def is_in_scope(offer: Offer, state: State) -> bool:
     taken = {each.field for each in inputs_of(offer.tool) if each.required}
     item = Flow(Node(offer.tool), offer.path, Item(), "")
     return all(
-        _is_unsaid(state.bound.get((field, ""))) and sibling(item, field)
-        for field in offer.scope
-        if field not in taken
+        _is_unsaid(state.bound.get((field, ""))) and sibling(item, field) for field in offer.scope if field not in taken
     )
 
 
@@ -48,12 +40,7 @@ def rescoped(flow: Flow, scope: tuple[str, ...], consumer: Node, state: State) -
     """Take a child's parents from its own item, where its producer was not given them."""
     taken = {each.field for each in inputs_of(flow.node.tool) if each.name in flow.node.sources}
     for each in inputs_of(consumer.tool):
-        if (
-            each.field
-            and each.field in scope
-            and each.field not in taken
-            and (parent := sibling(flow, each.field))
-        ):
+        if each.field and each.field in scope and each.field not in taken and (parent := sibling(flow, each.field)):
             consumer.sources[each.name] = parent
             state = replace(state, bound=state.bound | {(each.field, ""): parent})
     return state
@@ -68,7 +55,7 @@ def sibling(flow: Flow, field: str) -> Flow | None:
         if o.field == field and o.path.rpartition("[]")[0] == item
     ]
     best = max(outputs, key=lambda output: (output.path.startswith(holder), output.confidence), default=None)
-    return best and Flow(flow.node, best.path, flow.item, "same item", field, best.confidence)
+    return Flow(flow.node, best.path, flow.item, "same item", field, best.confidence) if best else None
 
 
 def _is_unsaid(source: Source | None) -> bool:

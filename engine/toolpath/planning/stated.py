@@ -30,11 +30,7 @@ def stated_value(each: Input, tool: ToolSchema, goal: Goal, used: Collection[Men
     item = schema.get("items", schema)
     if "enum" in item:
         found = _choice(each, item, tool, goal)
-    elif (
-        nouns(each.name) in (("state",), ("status",))
-        and tool.effect == "write"
-        and goal.clause.verb in _STATES
-    ):
+    elif nouns(each.name) in (("state",), ("status",)) and tool.effect == "write" and goal.clause.verb in _STATES:
         found = Stated(_STATES[goal.clause.verb or ""])
     elif is_key(each):
         found = _key(each, item, tool, goal, used)
@@ -67,9 +63,7 @@ def _choice(each: Input, schema: Json, tool: ToolSchema, goal: Goal) -> Stated |
         if tool.effect != "write" or goal.clause.action == "create":
             said -= set(terms(goal.clause.verb or ""))
     matches = [
-        value
-        for value in schema["enum"]
-        if isinstance(value, str) and terms(value) and said.issuperset(terms(value))
+        value for value in schema["enum"] if isinstance(value, str) and terms(value) and said.issuperset(terms(value))
     ]
     if matches:
         return Stated(max(matches, key=lambda value: len(terms(value))))
@@ -93,14 +87,10 @@ def _key(each: Input, schema: Json, tool: ToolSchema, goal: Goal, used: Collecti
             is_meant = bool(stems & set(mention.before))
         else:
             is_id = mention.kind == "code" and not mention.naming and bool(re.search(r"\d", mention.text))
-            is_handle = attribute in (*HANDLE_WORDS, "key", "code") and (
-                " " not in mention.text or attribute == "name"
-            )
+            is_handle = attribute in (*HANDLE_WORDS, "key", "code") and (" " not in mention.text or attribute == "name")
             is_meant = is_text and mention.is_name and (is_id or is_handle or is_role)
         if is_meant:
-            value = (
-                mention.number if mention.kind in ("ordinal", "number") else mention.text.removeprefix("@")
-            )
+            value = mention.number if mention.kind in ("ordinal", "number") else mention.text.removeprefix("@")
             return Stated(str(value) if main_type(schema) == "string" else value, mention)
     return None
 
@@ -156,16 +146,12 @@ def _plain(each: Input, schema: Json, tool: ToolSchema, goal: Goal, free: list[M
     resource = set(terms(tool.metadata.ai_metadata.resource)[-1:])
     if tool.metadata.ai_metadata.action == "create" and (each.required or len(name) == 1 or resource & own):
         is_label = name[-1] in ("name", "title") and (len(name) == 1 or bool(resource & set(map(stem, name))))
-        has_label = any(
-            nouns(other)[-1:] in (("name",), ("title",)) for other in tool.parameters["properties"]
-        )
+        has_label = any(nouns(other)[-1:] in (("name",), ("title",)) for other in tool.parameters["properties"])
         if is_label or (name[-1] in _TEXT_WORDS and not has_label):
             about = [
                 m
                 for m in free
-                if m.is_name
-                and (m.naming or m.kind == "quoted")
-                and (resource & set(m.before) or not m.before)
+                if m.is_name and (m.naming or m.kind == "quoted") and (resource & set(m.before) or not m.before)
             ]
             found = about or found
     if name[-1] in _TEXT_WORDS:

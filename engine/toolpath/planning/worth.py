@@ -32,9 +32,7 @@ WORTH = {
 }
 _CURATED = {"manual": 4.0, "declared": 0.5, "trace": 0.45}
 _PLAIN_SUBJECT = frozenset(terms("search list all get query find lookup detail information"))
-_CURRENT_USER = re.compile(
-    r"\b(me|my|myself|whoami|(current|authenticated|logged.in) (user|account))\b", re.IGNORECASE
-)
+_CURRENT_USER = re.compile(r"\b(me|my|myself|whoami|(current|authenticated|logged.in) (user|account))\b", re.IGNORECASE)
 
 
 def step_worth(offer: Offer, each: Input, goal: Goal, state: State) -> float:
@@ -56,11 +54,7 @@ def step_worth(offer: Offer, each: Input, goal: Goal, state: State) -> float:
 
 
 def edge_worth(offer: Offer) -> float:
-    return (
-        WORTH["doubt"] * (1 - offer.confidence)
-        + _CURATED.get(offer.evidence, 0.0)
-        + WORTH["lesson"] * offer.boost
-    )
+    return WORTH["doubt"] * (1 - offer.confidence) + _CURATED.get(offer.evidence, 0.0) + WORTH["lesson"] * offer.boost
 
 
 def is_asked_for(offer: Offer, each: Input, goal: Goal, state: State) -> bool:
@@ -75,6 +69,4 @@ def _new_terms(offer: Offer, each: Input, state: State) -> set[str]:
 
 def _is_the_users_own(offer: Offer) -> bool:
     tool = offer.tool
-    return bool(
-        _CURRENT_USER.search(f"{tool.operation} {tool.summary or tool.description[:120]}".replace("_", " "))
-    )
+    return bool(_CURRENT_USER.search(f"{tool.operation} {tool.summary or tool.description[:120]}".replace("_", " ")))

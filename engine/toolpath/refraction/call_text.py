@@ -22,7 +22,7 @@ _CONSTANTS = {"true": True, "True": True, "false": False, "False": False, "null"
 
 
 def parse_calls(text: str) -> list[Call]:
-    reader, calls = _Reader(text), []
+    reader, calls = _Reader(text), list[Call]()
     while not reader.at_end():
         calls += filter(None, [reader.call()])
         reader.accept(";")
@@ -115,6 +115,4 @@ class _Reader:
 
     def _error(self, expected: str) -> InputError:
         found = self._text[self._at : self._at + 20]
-        return InputError(
-            f"Cannot read the call: expected {expected} at character {self._at + 1}, found {found!r}."
-        )
+        return InputError(f"Cannot read the call: expected {expected} at character {self._at + 1}, found {found!r}.")

@@ -55,10 +55,7 @@ def questions(calls: list[Call], memory: Mapping[str, Any]) -> list[str]:
     known = {*memory, *(call.label for call in calls)}
     return list(
         dict.fromkeys(
-            r.label
-            for call in calls
-            for r in references_in(call.arguments)
-            if r.label not in known and is_question(r)
+            r.label for call in calls for r in references_in(call.arguments) if r.label not in known and is_question(r)
         )
     )
 

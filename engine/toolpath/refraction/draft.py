@@ -50,5 +50,5 @@ class Draft:
             return self.tools[each.name].name if each.name in self.tools else each.name
 
         self.changes.append(
-            Change(kind=kind, message=message, tool=name(call), producer=producer and name(producer))
+            Change(kind=kind, message=message, tool=name(call), producer=name(producer) if producer else None)
         )

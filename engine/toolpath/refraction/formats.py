@@ -33,11 +33,7 @@ def calls_in(response: Any) -> list[Call]:
 def prompt_of(sequence: Any) -> str | None:
     """The user's prompt, which NESTFUL data and plans carry along."""
     data = _as_mapping(sequence) or {}
-    prompts = (
-        (data.get(key) for key in ("input", "query", "goal"))
-        if any(key in data for key in _SEQUENCES)
-        else ()
-    )
+    prompts = (data.get(key) for key in ("input", "query", "goal")) if any(key in data for key in _SEQUENCES) else ()
     return next((prompt for prompt in prompts if isinstance(prompt, str) and prompt), None)
 
 
@@ -47,11 +43,7 @@ def _calls(value: Any, depth: int) -> list[Call]:
     if isinstance(value, str):
         if len(value) > MAX_TEXT:
             raise InputError(f"The text is longer than the limit of {MAX_TEXT:,} characters.")
-        return (
-            _calls(_json(value, "The text"), depth + 1)
-            if value.lstrip()[:1] in ("[", "{")
-            else parse_calls(value)
-        )
+        return _calls(_json(value, "The text"), depth + 1) if value.lstrip()[:1] in ("[", "{") else parse_calls(value)
     if isinstance(value, list | tuple):
         return [call for member in value[: MAX_CALLS + 1] for call in _calls(member, depth + 1)]
     data = _as_mapping(value)
@@ -65,11 +57,7 @@ def _calls(value: Any, depth: int) -> list[Call]:
     ):
         return _calls(inner_message[:1] if isinstance(inner_message, list) else inner_message, depth + 1)
     for key in _SEQUENCES:
-        if (
-            isinstance(data.get(key), list)
-            and data[key]
-            and not any(name in data for name in ("arguments", "args"))
-        ):
+        if isinstance(data.get(key), list) and data[key] and not any(name in data for name in ("arguments", "args")):
             return _calls(data[key], depth + 1)
     inner = _as_mapping(data.get("function") or data.get("functionCall") or data.get("function_call")) or data
     if inner is data and (
@@ -78,7 +66,7 @@ def _calls(value: Any, depth: int) -> list[Call]:
         return []  # a model's prose or reasoning
     if not isinstance(name := inner.get("name"), str):
         raise InputError("A tool call needs a `name`.")
-    arguments = next((inner[key] for key in _ARGUMENTS if inner.get(key) is not None), {})
+    arguments: Any = next((inner[key] for key in _ARGUMENTS if inner.get(key) is not None), {})
     if isinstance(arguments, str):
         arguments = _json(arguments.strip() or "{}", f"The arguments of {name[:100]}")
     if not isinstance(arguments, Mapping) or not isinstance(data.get("label"), str | None):

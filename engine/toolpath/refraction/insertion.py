@@ -66,9 +66,7 @@ def best_producer(
             for reference in wanted
         )
         is_asked = row["cosine"] > 0.35 and bool(draft.query)
-        is_wanted = (row["linked"] or is_qualified or is_asked or is_sure) and (
-            tool.effect != "write" or is_asked
-        )
+        is_wanted = (row["linked"] or is_qualified or is_asked or is_sure) and (tool.effect != "write" or is_asked)
         # An HTTP API's ids have entities, so there the graph alone says who may produce one.
         if (
             view.permits(tool)
@@ -79,12 +77,7 @@ def best_producer(
         ):
             keys = sum(each.required and is_key(each) for each in tool.metadata.api_contract.consumes)
             can_look_up = any(is_query(each, tool) for each in tool.metadata.api_contract.consumes)
-            cost = (
-                0.3 * keys
-                + 0.25 * (tool.name in present)
-                + 0.05 * (tool.effect != "read")
-                - 0.15 * can_look_up
-            )
+            cost = 0.3 * keys + 0.25 * (tool.name in present) + 0.05 * (tool.effect != "read") - 0.15 * can_look_up
             options.append((row["cosine"] + 0.3 * row["linked"] - cost, tool))
     return max(options, key=lambda option: option[0])[1] if options else None
 
@@ -99,10 +92,7 @@ def add_call(draft: Draft, before: Call, tool: ToolSchema, label: str | None) ->
 def inputs_to_fill(tool: ToolSchema) -> list[str]:
     """What a new call needs: its required inputs, or failing any, its search text."""
     consumes = tool.metadata.api_contract.consumes
-    return (
-        list(tool.parameters.get("required", ()))
-        or [each.name for each in consumes if is_query(each, tool)][:1]
-    )
+    return list(tool.parameters.get("required", ())) or [each.name for each in consumes if is_query(each, tool)][:1]
 
 
 def insert_chain(draft: Draft, call: Call, each: Input) -> object | None:
@@ -116,9 +106,7 @@ def insert_chain(draft: Draft, call: Call, each: Input) -> object | None:
     }
     memory = {key: f"${key}$" for key in draft.memory if key.isidentifier()}
     goal = Goal(clause, clause.text, Known(given, memory), tool)
-    spent = {
-        term for other in draft.calls for value in other.arguments.values() for term in terms(str(value))
-    }
+    spent = {term for other in draft.calls for value in other.arguments.values() for term in terms(str(value))}
     state = State(used=frozenset(m for m in goal.mentions if spent.issuperset(terms(m.text))))
     source = Chains(goal, Offers(draft.view, clause, [])).cover_input(each, tool, state)
     if not isinstance(source, Flow):

@@ -28,9 +28,7 @@ class Mapper:
         from toolpath.refraction.refractor import tools_of
 
         contracts = [tool.metadata.api_contract for tool in tools_of(catalog)]
-        targets = sorted(
-            {each.name for contract in contracts for each in contract.consumes if each.role == "data"}
-        )
+        targets = sorted({each.name for contract in contracts for each in contract.consumes if each.role == "data"})
         sources = sorted(
             {each.path.replace("[]", "").rpartition(".")[2] for c in contracts for each in c.produces} - {""}
         )
@@ -38,8 +36,7 @@ class Mapper:
             return []
         embedder = load_embedder(self._model)
         wanted, offered = (
-            embedder.embed([" ".join(without_role(nouns(name))) for name in names])
-            for names in (targets, sources)
+            embedder.embed([" ".join(without_role(nouns(name))) for name in names]) for names in (targets, sources)
         )
         mappings = []
         for target, vector in zip(targets, wanted, strict=True):

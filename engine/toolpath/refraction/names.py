@@ -40,9 +40,7 @@ def rename_tool(draft: Draft, call: Call) -> None:
         misfits = len(call.arguments.keys() - tool.parameters["properties"].keys())
         misfits += len(set(tool.parameters.get("required", ())) - call.arguments.keys())
         if (edits := typo_distance(written, spelling)) is not None:
-            options.append(
-                (edits + misfits / 2 + min(OSA.distance(written, spelling), 4) / 10, spelling, tool)
-            )
+            options.append((edits + misfits / 2 + min(OSA.distance(written, spelling), 4) / 10, spelling, tool))
         elif row["meaning"] >= _SAME_TOOL and not misfits and (call.arguments or tool.effect == "read"):
             options.append((10 - 2 * row["meaning"], spellings[0], tool))
     options.sort(key=lambda option: option[0])
@@ -78,9 +76,7 @@ def _by_meaning(draft: Draft, name: str, value: Any, tool: ToolSchema, unset: li
     ]
     reference = whole_reference(value)
     spellings = [name, *([reference.contract_path] if reference else [])]
-    by_words = [
-        each for each in missing if any(path_likeness(spelling, each) >= 0.6 for spelling in spellings)
-    ]
+    by_words = [each for each in missing if any(path_likeness(spelling, each) >= 0.6 for spelling in spellings)]
     if len(by_words) == 1 or not missing:
         return by_words[0] if by_words else None
     texts = [

@@ -50,9 +50,7 @@ def checked(task: Task, tools: MappingOf[str, ToolSchema]) -> Refraction:
     if _errors(issues):
         return Refraction(report=Report(determination=False), issues=issues, diff=diff)
     asks = questions(task.calls, task.memory)
-    return Refraction(
-        report=Report(determination=True), issues=issues, calls=task.calls, asks=asks, diff=diff
-    )
+    return Refraction(report=Report(determination=True), issues=issues, calls=task.calls, asks=asks, diff=diff)
 
 
 def refract_in(view: View, task: Task, *, by_operation: bool = False) -> Refraction:
@@ -85,9 +83,7 @@ def refract_in(view: View, task: Task, *, by_operation: bool = False) -> Refract
     return result
 
 
-def within(
-    timeout: float | None, work: Callable[[], Refraction], known: Refraction | None = None
-) -> Refraction:
+def within(timeout: float | None, work: Callable[[], Refraction], known: Refraction | None = None) -> Refraction:
     """Run `work`, and answer in time whatever it does. `known` is a verdict that needed no database."""
     outcome: Future[Refraction] = Future()
 

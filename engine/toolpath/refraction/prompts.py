@@ -36,9 +36,7 @@ def generate_prompt(
         if (tool := refractor.tool(name))
     ]
     if prompt_type == PromptType.SANITY_CHECK or result.report.determination is not False:
-        opening = (
-            "Check these tool calls against the specs. Answer with the calls, corrected if they need it."
-        )
+        opening = "Check these tool calls against the specs. Answer with the calls, corrected if they need it."
     else:
         opening = "These tool calls cannot run as they are. Answer with corrected calls."
     parts = [
@@ -59,7 +57,5 @@ def generate_prompt(
 
 
 def _tagged(tag: str, value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=str).replace(
-        "</", "<\\/"
-    )  # a value cannot close the tag
+    text = json.dumps(value, ensure_ascii=False, default=str).replace("</", "<\\/")  # a value cannot close the tag
     return f"<{tag}>{text}</{tag}>"

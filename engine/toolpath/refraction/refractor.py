@@ -85,10 +85,7 @@ class Refractor:
 
     @cached_property
     def _by_name(self) -> dict[str, ToolSchema]:
-        safe = {
-            candidate_names(tool.name, "specs", (tool.document, tool.operation))[0]: tool
-            for tool in self._specs
-        }
+        safe = {candidate_names(tool.name, "specs", (tool.document, tool.operation))[0]: tool for tool in self._specs}
         return safe | {tool.operation: tool for tool in self._specs}
 
 

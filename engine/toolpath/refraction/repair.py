@@ -4,7 +4,7 @@ from typing import Any
 
 from toolpath.calls import Call
 from toolpath.planning.inputs import is_key, is_query
-from toolpath.references import Reference, literal, references_in, rewrite, whole_reference
+from toolpath.references import Reference, literal, references_in, replaced, whole_reference
 from toolpath.refraction.checks import (
     RESULT_CALL,
     closed_reference,
@@ -59,9 +59,7 @@ def _reorder(draft: Draft) -> None:
     def place(at: int) -> None:
         visited.add(at)
         for reference in references_in(given[at].arguments):
-            holders = [
-                index for index, call in enumerate(given) if call.label == reference.label and index != at
-            ]
+            holders = [index for index, call in enumerate(given) if call.label == reference.label and index != at]
             before = [index for index in holders if index < at]
             for index in before[-1:] or holders[: reference.label not in draft.memory]:
                 if index not in visited:
@@ -97,17 +95,13 @@ def _mend_references(draft: Draft, call: Call, parameter: str) -> None:
             _fill_added(draft, added, 1)
         elif found:
             mended = sources.reference(found, broken)
-            call.arguments[parameter] = rewrite(
-                call.arguments[parameter], lambda r, a=broken, b=mended: b if r == a else r
-            )  # type: ignore[misc]
+            call.arguments[parameter] = replaced(call.arguments[parameter], broken, mended)
             draft.note("rebind", call, f"Use {mended} in place of {broken}.", found.call)
         elif call.arguments[parameter] == str(broken) and sources.input:
             call.arguments[parameter] = _value_for(draft, call, parameter, 0)
         else:
             asked = whole_reference(draft.question(call, parameter)) or broken
-            call.arguments[parameter] = rewrite(
-                call.arguments[parameter], lambda r, a=broken, b=asked: b if r == a else r
-            )  # type: ignore[misc]
+            call.arguments[parameter] = replaced(call.arguments[parameter], broken, asked)
 
 
 def _is_sound(draft: Draft, call: Call, reference: Reference) -> bool:
@@ -128,9 +122,7 @@ def _fill_added(draft: Draft, added: Call, depth: int) -> None:
     for name in inputs_to_fill(tool):
         _fill(draft, added, name, depth)
     for name in (
-        [name for name in tool.parameters["properties"] if name not in added.arguments][:30]
-        if draft.query
-        else ()
+        [name for name in tool.parameters["properties"] if name not in added.arguments][:30] if draft.query else ()
     ):
         sources = Sources(draft, added, name)
         if sources.input and not is_query(sources.input, tool) and (stated := sources.stated()) is not None:
@@ -141,9 +133,7 @@ def _value_for(draft: Draft, call: Call, parameter: str, depth: int) -> Any:
     sources = Sources(draft, call, parameter)
     schema = draft.tools[call.name].parameters["properties"][parameter]
     found = sources.linked()
-    is_firm = found is not None and (
-        found.call is None or (sources.input is not None and is_key(sources.input))
-    )
+    is_firm = found is not None and (found.call is None or (sources.input is not None and is_key(sources.input)))
     if not is_firm and (stated := sources.stated()) is not None:
         draft.note("fill", call, f"Take {parameter} from the user's prompt: {stated}")
         return literal(stated)
@@ -169,9 +159,7 @@ def _value_for(draft: Draft, call: Call, parameter: str, depth: int) -> Any:
 def _mapped_producer(draft: Draft, call: Call, parameter: str, depth: int) -> Found | None:
     for mapping in sorted(draft.mappings, key=lambda each: -each.probability):
         wanted = [Reference.to("", mapping.source_name)]
-        if mapping.target_name == parameter and (
-            tool := best_producer(draft, call, parameter, wanted, is_sure=True)
-        ):
+        if mapping.target_name == parameter and (tool := best_producer(draft, call, parameter, wanted, is_sure=True)):
             added = add_call(draft, call, tool, None)
             _fill_added(draft, added, depth + 1)
             return Found(added.label, mapping.source_name, added)
@@ -180,9 +168,7 @@ def _mapped_producer(draft: Draft, call: Call, parameter: str, depth: int) -> Fo
 
 def _mend_values(draft: Draft, call: Call, parameters: Json) -> None:
     errors = [
-        problem
-        for problem in member_problems(call.arguments, parameters, (), is_closed=False)
-        if problem.is_error
+        problem for problem in member_problems(call.arguments, parameters, (), is_closed=False) if problem.is_error
     ]
     renamed: set[tuple[str | int, ...]] = set()
     for problem in errors:
@@ -193,9 +179,7 @@ def _mend_values(draft: Draft, call: Call, parameters: Json) -> None:
             renamed |= _mend_value(draft, call, holder, schema, problem)
 
 
-def _mend_value(
-    draft: Draft, call: Call, holder: Any, parent: Json, problem: Problem
-) -> set[tuple[str | int, ...]]:
+def _mend_value(draft: Draft, call: Call, holder: Any, parent: Json, problem: Problem) -> set[tuple[str | int, ...]]:
     """Returns the paths that are now settled."""
     key = problem.path[-1]
     schema, name = _child(parent, key), next(part for part in reversed(problem.path) if isinstance(part, str))
@@ -243,13 +227,9 @@ def _same_value(value: Any, schema: Json) -> Any:
         # Among short codes, one letter is another meaning.
         spelled = [choice for choice in choices if len(choice) > 4 or typo_distance(value, choice) == 0]
         options += filter(None, [nearest_spelling(value, spelled)])
-    return next(
-        (option for option in options if not any(p.is_error for p in problems(option, schema, ()))), None
-    )
+    return next((option for option in options if not any(p.is_error for p in problems(option, schema, ()))), None)
 
 
 def _child(schema: Json, key: str | int) -> Json:
-    child: Json = (
-        schema.get("items", {}) if isinstance(key, int) else schema.get("properties", {}).get(key, {})
-    )
+    child: Json = schema.get("items", {}) if isinstance(key, int) else schema.get("properties", {}).get(key, {})
     return child

@@ -80,9 +80,7 @@ class Refraction(BaseModel):
     changes: list[Change] = []
     diff: list[str] = []
 
-    def corrected_function_call(
-        self, memory: Mapping[str, Any] | None = None, catalog: Any = None
-    ) -> CorrectedCall:
+    def corrected_function_call(self, memory: Mapping[str, Any] | None = None, catalog: Any = None) -> CorrectedCall:
         """The repair is already made, so `catalog` is accepted only for callers that pass one."""
         known = dict(memory or {})
 

@@ -47,11 +47,7 @@ def drop_scratch_catalogs() -> None:
 def _drop_abandoned(catalog: Catalog) -> None:
     for row in catalog._store.database.read(query_text("catalog/list"), {}):
         made = row["name"].removeprefix(SCRATCH_PREFIX).partition("-")[0]
-        if (
-            row["name"].startswith(SCRATCH_PREFIX)
-            and made.isdigit()
-            and int(made) < time.time() - _ABANDONED_AFTER
-        ):
+        if row["name"].startswith(SCRATCH_PREFIX) and made.isdigit() and int(made) < time.time() - _ABANDONED_AFTER:
             _drop(Catalog(row["name"]))
 
 

@@ -26,9 +26,7 @@ from toolpath_ingest.words import first_sentence, nouns, terms
 _LEAST_LINK = 0.45
 _LEAST_LIKENESS = 0.5
 _LEAST_MEANING = 0.2
-_LOOKS_BACK = re.compile(
-    r"\b(it|its|them|their|that|this|these|those|result\w*|same|the \w+ed)\b", re.IGNORECASE
-)
+_LOOKS_BACK = re.compile(r"\b(it|its|them|their|that|this|these|those|result\w*|same|the \w+ed)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,9 +57,7 @@ class Sources:
         if like and like.contract_path.replace("[]", "") == found.path.replace("[]", ""):
             return Reference(label, like.path)
         siblings = [r for r in references_in(self._call.arguments) if r.label == label and r != like]
-        items = [
-            part for r in [*filter(None, [like]), *siblings] for part in r.parts if isinstance(part, Item)
-        ]
+        items = [part for r in [*filter(None, [like]), *siblings] for part in r.parts if isinstance(part, Item)]
         return Reference.to(
             label, found.path, *items or [Item(0) if self._tool and self._tool.effect == "read" else Item()]
         )
@@ -76,9 +72,7 @@ class Sources:
             is_generic = "_".join(nouns(found.path.rpartition(".")[2])) in GENERIC
             if is_named or link >= _LEAST_LINK or likeness >= (1.0 if is_generic else 0.85):
                 is_same = written.contract_path.replace("[]", "") == found.path.replace("[]", "")
-                is_fit = likeness >= _LEAST_LIKENESS or (
-                    link >= _LEAST_LINK and (is_named or not written.path)
-                )
+                is_fit = likeness >= _LEAST_LIKENESS or (link >= _LEAST_LINK and (is_named or not written.path))
                 if is_fit and (is_named or not self._is_spoken_for(found)):
                     meaning = self._row(found).get("meaning", 0.0)
                     ranked.append(
@@ -177,10 +171,7 @@ class Sources:
             said = set(clauses[at].terms)
             distance = abs(at / max(1, len(clauses) - 1) - expected)
             return (
-                2 * len(said & own)
-                + len(said & described)
-                + len(said & given)
-                - distance * (1 + 3 * (len(same) > 1))
+                2 * len(said & own) + len(said & described) + len(said & given) - distance * (1 + 3 * (len(same) > 1))
             )
 
         return clauses[max(range(len(clauses)), key=fit)]
@@ -190,16 +181,13 @@ class Sources:
         is_number = self.input is not None and self.input.type in ("integer", "number")
         stated = Goal(self.clause, target=self._tool).own_mentions if self.clause else []
         lookups = [
-            call
-            for call in self._draft.earlier(self._call)
-            if call.name in self._draft.tools and self._looked_up(call)
+            call for call in self._draft.earlier(self._call) if call.name in self._draft.tools and self._looked_up(call)
         ]
         mentions = self._unused(stated, [self._call, *lookups])
         return [
             m
             for m in mentions
-            if m.kind != "ordinal"
-            and (m.kind == "number" if is_number else m.kind != "number" or len(m.text) > 5)
+            if m.kind != "ordinal" and (m.kind == "number" if is_number else m.kind != "number" or len(m.text) > 5)
         ]
 
     def _unused(self, mentions: list[Mention], calls: list[Call] | None = None) -> list[Mention]:
@@ -268,9 +256,7 @@ class Sources:
         field = nouns(self.input.field or "") if self.input else ()
         is_bare = split_key(leaf)[0] == () or "_".join(own) in GENERIC
         is_named = nouns(leaf) == own and (not found.path or not is_bare)
-        is_field = nouns(f"{found.label} {found.path}") in (own, field) or (
-            nouns(leaf) == field and not is_bare
-        )
+        is_field = nouns(f"{found.label} {found.path}") in (own, field) or (nouns(leaf) == field and not is_bare)
         return max(
             [
                 1.6 - 0.1 * found.path.count(".") - 0.1 * bool(found.path) if is_named else 0.9 * is_field,
@@ -287,14 +273,8 @@ class Sources:
             if other.name != self._parameter and any(
                 r.label == found.label for r in references_in(self._call.arguments.get(other.name))
             ):
-                closeness += (
-                    0.1
-                    if direction_of(other) == direction
-                    else -0.3 * bool(direction and direction_of(other))
-                )
-        used = any(
-            r.label == found.label for call in self._draft.calls for r in references_in(call.arguments)
-        )
+                closeness += 0.1 if direction_of(other) == direction else -0.3 * bool(direction and direction_of(other))
+        used = any(r.label == found.label for call in self._draft.calls for r in references_in(call.arguments))
         position = self._draft.position(found.call) / len(self._draft.calls) if found.call else 0
         is_lookup = (
             found.call is not None
@@ -305,21 +285,13 @@ class Sources:
                 for each in tool.metadata.api_contract.consumes
             )
         )
-        return (
-            closeness
-            + 0.08 * is_lookup
-            + 0.05 * (not used)
-            + 0.02 * position * (-1 if direction == "from" else 1)
-        )
+        return closeness + 0.08 * is_lookup + 0.05 * (not used) + 0.02 * position * (-1 if direction == "from" else 1)
 
     def _is_spoken_for(self, found: Found) -> bool:
         """Another argument of the call has this very value: the destination cannot be the origin too."""
         others = {name: value for name, value in self._call.arguments.items() if name != self._parameter}
         bare = found.path.replace("[]", "")
-        return any(
-            r.label == found.label and r.contract_path.replace("[]", "") == bare
-            for r in references_in(others)
-        )
+        return any(r.label == found.label and r.contract_path.replace("[]", "") == bare for r in references_in(others))
 
     def _type_fits(self, found: Found) -> bool:
         tool = self._draft.tools[found.call.name] if found.call else None

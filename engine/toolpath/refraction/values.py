@@ -81,16 +81,12 @@ def member_problems(value: Json, schema: Json, path: Path, *, is_closed: bool) -
         if name in properties and (member is not None or name in required):
             yield from problems(member, properties[name], (*path, name))
         elif name not in properties and is_closed:
-            yield Problem(
-                "unknown_parameter", (*path, name), f"{_name((*path, name))} is not a known parameter."
-            )
+            yield Problem("unknown_parameter", (*path, name), f"{_name((*path, name))} is not a known parameter.")
         elif name not in properties and isinstance(extra, dict):
             yield from problems(member, extra, (*path, name))
     for name in required:
         if name not in value:
-            yield Problem(
-                "missing_parameter", (*path, name), f"{_name((*path, name))} is required, but is missing."
-            )
+            yield Problem("missing_parameter", (*path, name), f"{_name((*path, name))} is required, but is missing.")
 
 
 def coerced(value: Any, wanted: str | None) -> Any:
@@ -106,7 +102,7 @@ def coerced(value: Any, wanted: str | None) -> Any:
         number = json.loads(text) if wanted in ("integer", "number") and text[:1] not in "[{NI" else None
     except ValueError:
         return int(text) if text.isascii() and text.isdigit() and len(text) < 100 else None
-    if type(number) not in (int, float):
+    if number is None or type(number) not in (int, float):
         return None
     return number if wanted == "number" else int(number) if number % 1 == 0 else None
 

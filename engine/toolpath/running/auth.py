@@ -49,9 +49,7 @@ class AuthProfile:
             try:
                 given[name] = {key: str(value) for key, value in json.loads(given[name]).items()}  # type: ignore[assignment]
             except (ValueError, AttributeError):
-                raise InputError(
-                    f"{variable_prefix(source)}{name.upper()} must hold a JSON object."
-                ) from None
+                raise InputError(f"{variable_prefix(source)}{name.upper()} must hold a JSON object.") from None
         return cls(**given)  # type: ignore[arg-type]
 
     def key_for(self, scheme: AuthScheme) -> str | None:
@@ -74,11 +72,9 @@ def credentials_for(tool: ToolSchema, profile: AuthProfile) -> Credentials:
     """The first of a tool's alternatives that the profile meets. A key goes in a header if it may."""
     headers = dict(profile.headers() if callable(profile.headers) else profile.headers)
     declared = tool.metadata.api_contract.auth
-    alternatives = sorted(
-        filter(None, declared), key=lambda schemes: any(s.location == "query" for s in schemes)
-    )
+    alternatives = sorted(filter(None, declared), key=lambda schemes: any(s.location == "query" for s in schemes))
     if not all(declared) or not declared:  # documents often leave out the auth that their API needs
-        alternatives += [[AuthScheme(name=kind, kind=kind)] for kind in ("oauth", "basic")] + [[]]  # type: ignore[arg-type]
+        alternatives += [[AuthScheme(name=kind, kind=kind)] for kind in ("oauth", "basic")] + [[]]
     for schemes in alternatives:
         credentials = Credentials(dict(headers), dict(profile.cookies))
         if all(_apply(scheme, profile, credentials) for scheme in schemes):
@@ -88,9 +84,7 @@ def credentials_for(tool: ToolSchema, profile: AuthProfile) -> Credentials:
         " and ".join(f"{s.name} ({prefix}{_VARIABLES.get(s.kind, 'HEADERS')})" for s in schemes)
         for schemes in alternatives
     ]
-    raise RunError(
-        "auth", "missing_credentials", f"{tool.operation} needs credentials for {' or '.join(wanted)}."
-    )
+    raise RunError("auth", "missing_credentials", f"{tool.operation} needs credentials for {' or '.join(wanted)}.")
 
 
 def basic(username: str, password: str) -> str:

@@ -1,5 +1,6 @@
 """Resolves a step's references against the results so far."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -52,24 +53,15 @@ class Binder:
         }
         lengths = {len(values[reference]) for reference in spread}
         if len(lengths) > 1:
-            raise RunError(
-                "binding", "uneven_lists", "The step takes each item of lists of different lengths."
-            )
+            raise RunError("binding", "uneven_lists", "The step takes each item of lists of different lengths.")
         if max(lengths, default=0) > MAX_EACH:
-            raise RunError(
-                "binding", "too_many_items", f"The step would run more than the limit of {MAX_EACH} times."
-            )
+            raise RunError("binding", "too_many_items", f"The step would run more than the limit of {MAX_EACH} times.")
 
-        def at(index: int) -> Json:
-            return {
-                name: substitute(
-                    value,
-                    lambda r, n=name: values[r][index] if r in spread and n not in whole_lists else values[r],
-                )  # type: ignore[misc]
-                for name, value in arguments.items()
-            }
+        def argument(name: str, index: int) -> Any:
+            is_spread = name not in whole_lists
+            return substitute(arguments[name], lambda r: values[r][index] if is_spread and r in spread else values[r])
 
-        sets = [at(index) for index in range(max(lengths, default=1))]
+        sets = [{name: argument(name, index) for name in arguments} for index in range(max(lengths, default=1))]
         return Each(sets) if spread else sets
 
     def _value(self, reference: Reference, step: int) -> Any:
@@ -78,9 +70,7 @@ class Binder:
         if source is None:
             known = state.memory | state.answers
             if reference.label not in known:
-                raise RunError(
-                    "binding", "unknown_label", f"Nothing before this step is labelled {reference.label}."
-                )
+                raise RunError("binding", "unknown_label", f"Nothing before this step is labelled {reference.label}.")
             return resolve(
                 reference,
                 known[reference.label],
@@ -88,7 +78,7 @@ class Binder:
             )
         first = next((at for at, part in enumerate(reference.parts) if isinstance(part, Item)), None)
         item = reference.parts[first] if first is not None else None
-        pick = lambda item, members, where: self._pick(item, members, where, source)  # noqa: E731
+        pick = functools.partial(self._pick, source=source)
         if first is None or not isinstance(item, Item) or not (item.key or item.each):
             return resolve(reference, state.results[source], pick)
         head, tail = _split(reference, first)
@@ -99,12 +89,7 @@ class Binder:
         state, tool = self._state, self._tools[source]
         pages = state.later_pages.setdefault(source, [])
         members = resolve(head, state.results[source])
-        if (
-            tool is None
-            or tool.effect != "read"
-            or not isinstance(members, list)
-            or len(state.sent[source]) != 1
-        ):
+        if tool is None or tool.effect != "read" or not isinstance(members, list) or len(state.sent[source]) != 1:
             return members
         latest, result, arguments = members, state.results[source], state.sent[source][0]
         for page in pages:
@@ -119,9 +104,7 @@ class Binder:
                 break
             if len(pages) + 1 >= MAX_PAGES or (len(pages) >= 4 and self._is_ranked(source) and item.key):
                 if item.each:
-                    raise RunError(
-                        "binding", "too_many_pages", f"{head} has more than the limit of {MAX_PAGES} pages."
-                    )
+                    raise RunError("binding", "too_many_pages", f"{head} has more than the limit of {MAX_PAGES} pages.")
                 break
             arguments = arguments | change
             result = self._call(tool, arguments)
@@ -139,20 +122,11 @@ class Binder:
     def _pick(self, item: Item, members: list[Any], where: str, source: int | None) -> Any:
         found = members if item.key is None else matches(item, members)
         if source is not None and item.key and self._is_ranked(source) and not self._writes_later(source):
-            return (found or members)[
-                0
-            ]  # an exact name beats a search's top hit, which is otherwise the best guess
+            return (found or members)[0]  # an exact name beats a search's top hit, which is otherwise the best guess
         if not found:
-            raise RunError(
-                "binding", "no_match", f"No item of {where} has {item.key} equal to {item.value!r}."
-            )
+            raise RunError("binding", "no_match", f"No item of {where} has {item.key} equal to {item.value!r}.")
         # That a list has one item does not make it the one that a write was meant for.
-        is_guess = (
-            item.key is None
-            and source is not None
-            and self._writes_later(source)
-            and self._is_explicit(where)
-        )
+        is_guess = item.key is None and source is not None and self._writes_later(source) and self._is_explicit(where)
         if len(found) == 1 and not is_guess:
             return found[0]
         question = f"choose:{where}{item}"
@@ -163,9 +137,7 @@ class Binder:
 
     def _is_explicit(self, where: str) -> bool:
         return any(
-            str(r).startswith(f"${where}[?]")
-            for call in self._state.calls
-            for r in references_in(call.arguments)
+            str(r).startswith(f"${where}[?]") for call in self._state.calls for r in references_in(call.arguments)
         )
 
     def _is_ranked(self, source: int) -> bool:

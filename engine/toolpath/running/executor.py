@@ -51,9 +51,7 @@ class Router(Executor):
     def describe(self, tool: ToolSchema, arguments: Json) -> Json:
         executor = self._for(tool)
         described: Json = (
-            executor.describe(tool, arguments)
-            if hasattr(executor, "describe")
-            else super().describe(tool, arguments)
+            executor.describe(tool, arguments) if hasattr(executor, "describe") else super().describe(tool, arguments)
         )
         return described
 

@@ -19,7 +19,7 @@ from toolpath.running.auth import AuthProfile, Credentials, basic, credentials_f
 from toolpath.running.executor import Executor, Page
 from toolpath.running.paging import arguments_in
 from toolpath.running.request import Request, build_request
-from toolpath_cypher.errors import RunError
+from toolpath_cypher.errors import RunError, Stage
 from toolpath_ingest.fetch import is_url, public_url, same_origin
 from toolpath_ingest.models import AuthScheme, Json, OpenApiOperation, ToolSchema
 
@@ -92,9 +92,7 @@ class HttpExecutor(Executor):
     def describe(self, tool: ToolSchema, arguments: Json) -> Json:
         request = self._request(tool, arguments)
         body = (
-            request.content.decode(errors="replace")
-            if request.content
-            else [name for name, _ in request.parts or ()]
+            request.content.decode(errors="replace") if request.content else [name for name, _ in request.parts or ()]
         )
         return {
             "method": request.method,
@@ -108,12 +106,8 @@ class HttpExecutor(Executor):
         credentials = credentials_for(tool, profile)
         try:
             if credentials.oauth:
-                credentials.headers["Authorization"] = (
-                    f"Bearer {self._token(tool, credentials.oauth, profile)}"
-                )
-            return self._result(
-                tool, self._send(request, credentials, profile, is_read=tool.effect == "read")
-            )
+                credentials.headers["Authorization"] = f"Bearer {self._token(tool, credentials.oauth, profile)}"
+            return self._result(tool, self._send(request, credentials, profile, is_read=tool.effect == "read"))
         except RunError as error:
             if error.status == 401:
                 self._tokens.clear()
@@ -149,36 +143,26 @@ class HttpExecutor(Executor):
         with self._lock:
             if profile.ca_bundle not in self._clients:
                 try:
-                    verify = (
-                        ssl.create_default_context(cafile=profile.ca_bundle) if profile.ca_bundle else True
-                    )
+                    verify = ssl.create_default_context(cafile=profile.ca_bundle) if profile.ca_bundle else True
                 except OSError as error:
-                    raise RunError(
-                        "auth", "bad_ca_bundle", f"Cannot read {profile.ca_bundle}: {error}"
-                    ) from None
+                    raise RunError("auth", "bad_ca_bundle", f"Cannot read {profile.ca_bundle}: {error}") from None
                 # One caller's cookies must not reach the next one's requests.
                 jar = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-                self._clients[profile.ca_bundle] = httpx.Client(
-                    verify=verify, timeout=self._timeout, cookies=jar
-                )
+                self._clients[profile.ca_bundle] = httpx.Client(verify=verify, timeout=self._timeout, cookies=jar)
             return self._clients[profile.ca_bundle]
 
     def _token(self, tool: ToolSchema, scheme: AuthScheme, profile: AuthProfile) -> str:
         url = urljoin(self._base(tool) + "/", profile.token_url or scheme.token_url)
         key = url, profile.client_id or "", *scheme.scopes
         if self._tokens.get(key, ("", 0.0))[1] < time.monotonic():
-            form = "grant_type=client_credentials" + f"&scope={quote(' '.join(scheme.scopes))}" * bool(
-                scheme.scopes
-            )
+            form = "grant_type=client_credentials" + f"&scope={quote(' '.join(scheme.scopes))}" * bool(scheme.scopes)
             request = Request(
                 "POST",
                 url,
                 headers={"Content-Type": "application/x-www-form-urlencoded"},
                 content=form.encode(),
             )
-            login = Credentials(
-                {"Authorization": basic(profile.client_id or "", profile.client_secret or "")}, {}
-            )
+            login = Credentials({"Authorization": basic(profile.client_id or "", profile.client_secret or "")}, {})
             reply = self._send(request, login, profile, is_read=True)
             try:
                 grant = json.loads(reply.data)
@@ -193,9 +177,7 @@ class HttpExecutor(Executor):
                 ) from None
         return self._tokens[key][0]
 
-    def _send(
-        self, request: Request, credentials: Credentials, profile: AuthProfile, *, is_read: bool
-    ) -> _Reply:
+    def _send(self, request: Request, credentials: Credentials, profile: AuthProfile, *, is_read: bool) -> _Reply:
         """A write is tried again only when it surely did not happen: no connection, or a 429."""
         for attempt in range(self._retries + 1):
             wait, is_last = 0.25 * 2.0**attempt, attempt == self._retries
@@ -212,24 +194,20 @@ class HttpExecutor(Executor):
                 is_timeout = isinstance(error, httpx.TimeoutException)
                 if is_last or (was_sent and (is_timeout or not is_read)):
                     doubt = " The write may have happened." * (was_sent and not is_read)
-                    message = f"{request.method} {public_url(request.url)} failed: {error or type(error).__name__}.{doubt}"
+                    message = (
+                        f"{request.method} {public_url(request.url)} failed: {error or type(error).__name__}.{doubt}"
+                    )
                     raise RunError("request", "timeout" if is_timeout else "connection", message) from None
             else:
                 status = reply.response.status_code
                 wait = _retry_after(reply.response, wait)
-                if (
-                    is_last
-                    or wait > _LONGEST_WAIT
-                    or not (status == 429 or (is_read and status in (502, 503, 504)))
-                ):
+                if is_last or wait > _LONGEST_WAIT or not (status == 429 or (is_read and status in (502, 503, 504))):
                     return reply
             time.sleep(wait)
         raise AssertionError("unreachable")
 
     def _follow(self, request: Request, credentials: Credentials, client: httpx.Client) -> _Reply:
-        cookies = "; ".join(
-            f"{name}={value}" for name, value in (request.cookies | credentials.cookies).items()
-        )
+        cookies = "; ".join(f"{name}={value}" for name, value in (request.cookies | credentials.cookies).items())
         headers = httpx.Headers({"Accept": "application/json, */*;q=0.8"} | request.headers, encoding="utf-8")
         headers.update(credentials.headers | ({"Cookie": cookies} if cookies else {}))
         url, deadline = request.full_url(credentials.query), time.monotonic() + self._timeout
@@ -270,19 +248,13 @@ class HttpExecutor(Executor):
         response, status = reply.response, reply.response.status_code
         text = reply.data.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
         if not response.is_success:
-            stage = (
-                "auth"
-                if status in (401, 403)
-                else "request"
-                if status in (400, 405, 413, 415, 422)
-                else "api"
+            stage: Stage = (
+                "auth" if status in (401, 403) else "request" if status in (400, 405, 413, 415, 422) else "api"
             )
             code = _CODES.get(status) or (
                 "server_error" if status >= 500 else "redirected" if status < 400 else "rejected"
             )
-            raise RunError(
-                stage, code, f"{tool.operation} answered {status}: {' '.join(text[:5000].split())}", status
-            )  # type: ignore[arg-type]
+            raise RunError(stage, code, f"{tool.operation} answered {status}: {' '.join(text[:5000].split())}", status)
         value: Any = text or None
         is_json = "json" in response.headers.get("content-type", "")
         if text and (is_json or text.lstrip()[:1] in ("{", "[")):
@@ -293,9 +265,7 @@ class HttpExecutor(Executor):
                     raise RunError(
                         "api", "invalid_response", f"{tool.operation} answered with broken JSON.", status
                     ) from None
-        if (
-            isinstance(value, dict) and value.get("ok") is False and "error" in value
-        ):  # some APIs fail with a 200
+        if isinstance(value, dict) and value.get("ok") is False and "error" in value:  # some APIs fail with a 200
             raise RunError("api", "rejected", f"{tool.operation} answered: {value['error']}", status)
         following = arguments_in(response.links.get("next", {}).get("url", ""), tool)
         return Page(value, following) if following else value

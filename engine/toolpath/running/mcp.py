@@ -48,15 +48,13 @@ class McpExecutor(Executor):
         try:
             portal, client = self._connected()
             result = portal.call(call, client)
-        except Exception as error:  # the SDK raises its transports' errors, in groups
+        except Exception as error:  # noqa: BLE001 (the SDK raises its transports' errors, in groups)
             is_refusal = isinstance(error, MCPError) and "closed" not in str(error).lower()
             if is_refusal:
                 raise RunError("api", "tool_error", f"{tool.name} failed: {error}") from None
             self.close()
             code = "timeout" if isinstance(error, TimeoutError) else "connection"
-            raise RunError(
-                "request", code, f"The MCP server {self._server} failed: {cause_of(error)}"
-            ) from None
+            raise RunError("request", code, f"The MCP server {self._server} failed: {cause_of(error)}") from None
         texts = [block.text for block in result.content if block.type == "text"]
         if result.is_error:
             raise RunError("api", "tool_error", f"{tool.name} failed: {' '.join(texts)[:600]}")

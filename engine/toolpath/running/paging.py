@@ -53,25 +53,14 @@ def next_arguments(tool: ToolSchema, arguments: Json, result: Any, members: list
     def first(phrases: tuple[str, ...]) -> str | None:
         return next((parameters[phrase] for phrase in phrases if phrase in parameters), None)
 
-    if (
-        not members
-        or marks.get("has more") is False
-        or marks.get("has next page") is False
-        or marks.get("is last")
-    ):
+    if not members or marks.get("has more") is False or marks.get("has next page") is False or marks.get("is last"):
         return None
-    token = next(
-        (marks[phrase] for phrase in _NEXT if isinstance(marks.get(phrase), str) and marks[phrase]), None
-    )
+    token = next((marks[phrase] for phrase in _NEXT if isinstance(marks.get(phrase), str) and marks[phrase]), None)
     if token and "?" in token:
         return arguments_in(token, tool) or None
     if token and (cursor := first(_CURSORS)):
         return {cursor: token}
-    if (
-        (after := first(("starting after", "after")))
-        and marks.get("has more")
-        and isinstance(members[-1], dict)
-    ):
+    if (after := first(("starting after", "after"))) and marks.get("has more") and isinstance(members[-1], dict):
         return {after: members[-1].get("id")}
     if page := first(_PAGE_NUMBERS):
         current = _number(arguments.get(page, tool.parameters["properties"][page].get("default")), 1)

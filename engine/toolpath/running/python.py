@@ -41,20 +41,14 @@ def call_with(function: Callable[..., Any], arguments: Json, bound: Json | None 
     hints, parameters = hints_of(function), inspect.signature(function).parameters
     values = dict(arguments)
     for name, parameter in parameters.items():
-        if (
-            name not in values
-            and isinstance(parameter.default, FieldInfo)
-            and not parameter.default.is_required()
-        ):
+        if name not in values and isinstance(parameter.default, FieldInfo) and not parameter.default.is_required():
             values[name] = parameter.default.get_default(call_default_factory=True)
         elif name in values and name in hints and (adapter := adapter_of(hints[name])):
             with contextlib.suppress(ValidationError):  # the function is the judge of its arguments
                 values[name] = adapter.validate_python(values[name])
     values |= bound or {}
     positional = [
-        values.pop(name, each.default)
-        for name, each in parameters.items()
-        if each.kind is each.POSITIONAL_ONLY
+        values.pop(name, each.default) for name, each in parameters.items() if each.kind is each.POSITIONAL_ONLY
     ]
     return function(*positional, **values)
 

@@ -63,9 +63,7 @@ def build_request(tool: ToolSchema, api: OpenApiOperation, base_url: str, argume
 
 def _text(value: Any) -> str:
     return (
-        value
-        if isinstance(value, str)
-        else json.dumps(value, ensure_ascii=False, default=str, separators=(",", ":"))
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str, separators=(",", ":"))
     )
 
 
@@ -142,9 +140,7 @@ def _add_body(request: Request, tool: ToolSchema, media_type: str, body: Any) ->
         return
     request.headers["Content-Type"] = "application/json" if "*" in media_type else media_type
     if "x-www-form-urlencoded" in media_type and isinstance(body, dict):
-        request.content = urlencode(
-            [pair for each, value in members for pair in _pairs(each, value)]
-        ).encode()
+        request.content = urlencode([pair for each, value in members for pair in _pairs(each, value)]).encode()
     elif isinstance(body, bytes) or (isinstance(body, str) and "json" not in request.headers["Content-Type"]):
         request.content = body if isinstance(body, bytes) else body.encode(errors="replace")
     else:

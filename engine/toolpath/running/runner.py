@@ -114,9 +114,7 @@ class Run:
                 yield from self._step(step, sets, binder)
             end: Event = PlanCompleted(result=state.results[-1], results=self._results())
         except ChoiceNeeded as choice:
-            message = (
-                f"Which of these {len(choice.options)} items is {choice.question.removeprefix('choose:')}?"
-            )
+            message = f"Which of these {len(choice.options)} items is {choice.question.removeprefix('choose:')}?"
             yield Paused(
                 reason="choice",
                 question=choice.question,
@@ -126,7 +124,7 @@ class Run:
             )
             return
         except RunError as error:
-            failure = {
+            failure: Json = {
                 "stage": error.stage,
                 "code": error.code,
                 "message": str(error),
@@ -194,10 +192,7 @@ class Run:
         tool, approve, question = self._setting.tools[step], self._setting.approve, f"approve:{step}"
         if tool is None or tool.effect == "read" or approve is True:
             return None
-        calls = [
-            Call(name=tool.name, arguments=arguments, label=self._state.calls[step].label)
-            for arguments in sets
-        ]
+        calls = [Call(name=tool.name, arguments=arguments, label=self._state.calls[step].label) for arguments in sets]
         answer = all(map(approve, calls)) if callable(approve) else self._state.answers.get(question)
         if answer is None:
             message = f"{tool.operation} {'writes' if tool.effect == 'write' else 'may write'}. Run it?"
@@ -241,9 +236,7 @@ class Run:
         except RunError:
             raise
         except Exception as error:  # the user's executor or function can raise anything
-            raise RunError(
-                "api", "exception", f"{tool.name} raised {type(error).__name__}: {error}"
-            ) from error
+            raise RunError("api", "exception", f"{tool.name} raised {type(error).__name__}: {error}") from error
 
     def _results(self) -> dict[str, Any]:
         return {
@@ -257,10 +250,7 @@ def _typed(value: Any, schema: Json) -> Any:
     """An id that came back as "7" goes on as the 7 that its parameter declares."""
     wanted = main_type(schema)
     if wanted == "array" and value is not None and "anyOf" not in schema:
-        return [
-            _typed(member, schema.get("items", {}))
-            for member in (value if isinstance(value, list) else [value])
-        ]
+        return [_typed(member, schema.get("items", {})) for member in (value if isinstance(value, list) else [value])]
     is_single_type = isinstance(schema.get("type"), str)
     differs = isinstance(value, str) != (wanted == "string") and type(value) in (str, int, float)
     converted = coerced(value, wanted) if differs and is_single_type else None

@@ -11,9 +11,7 @@ from toolpath.running.events import RunState
 from toolpath_ingest.models import Effect, Json
 
 Prompt = Annotated[str, Field(description="What the user wants, in their own words.")]
-Calls = Annotated[
-    list[Call], Field(description="Tool calls in order. `$label.path$` refers to an earlier result.")
-]
+Calls = Annotated[list[Call], Field(description="Tool calls in order. `$label.path$` refers to an earlier result.")]
 
 
 class Request(BaseModel):

@@ -61,7 +61,7 @@ def create_app(
 
     @app.get("/openapi.json", include_in_schema=False)
     def document(request: Request) -> dict[str, Any]:
-        described = app.openapi() | {"servers": [{"url": str(request.base_url).rstrip("/")}]}
+        described: dict[str, Any] = app.openapi() | {"servers": [{"url": str(request.base_url).rstrip("/")}]}
         if token:
             schemes = {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
             described |= {"components": described["components"] | schemes, "security": [{"token": []}]}
@@ -83,9 +83,7 @@ def create_app(
     @app.exception_handler(PydanticSerializationError)
     @app.exception_handler(UnicodeEncodeError)
     def unprintable(_: Request, error: Exception) -> JSONResponse:
-        return _problem(
-            400, "InputError", "The request holds text that is not valid Unicode, or is nested too deeply."
-        )
+        return _problem(400, "InputError", "The request holds text that is not valid Unicode, or is nested too deeply.")
 
     return app
 
@@ -138,9 +136,7 @@ def _routes(catalog: Catalog, executor: Executors | None, allow_writes: bool) ->
         task = Task.of(request.calls, request.memory, request.query, None, request.use_given_operators_only)
         return for_caller(request)._read(lambda view: refract_in(view, task))  # so that an outage is a 503
 
-    stream: dict[int | str, dict[str, Any]] = {
-        200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}
-    }
+    stream: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}}
 
     @routes.post(
         "/run",

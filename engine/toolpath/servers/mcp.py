@@ -17,9 +17,7 @@ from toolpath_ingest.words import first_sentence
 if TYPE_CHECKING:
     from mcp.server import MCPServer
 
-_INSTRUCTIONS = (
-    "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
-)
+_INSTRUCTIONS = "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
 _UNLIMITED = 10**9
 
 
@@ -63,14 +61,8 @@ class _Tools:
 
     def search_tools(self, query: str, top_k: int = 8) -> str:
         """Find the tools for a task, with the lookups that they need. Describe the task in plain words."""
-        found = [
-            _brief(hit.tool) | {"score": round(hit.score, 2)} for hit in self._catalog.search(query, top_k)
-        ]
-        return (
-            self._fitting(*(found[:count] for count in range(len(found), 0, -1)))
-            if found
-            else "No tool fits."
-        )
+        found = [_brief(hit.tool) | {"score": round(hit.score, 2)} for hit in self._catalog.search(query, top_k)]
+        return self._fitting(*(found[:count] for count in range(len(found), 0, -1))) if found else "No tool fits."
 
     def describe_tool(self, name: str) -> str:
         """Get a tool's description, its parameters as JSON Schema, and the paths in its result."""
@@ -134,10 +126,7 @@ class _Tools:
 def _brief(tool: ToolSchema) -> Json:
     required = tool.parameters.get("required", ())
     properties = sorted(tool.parameters["properties"].items(), key=lambda pair: pair[0] not in required)
-    inputs = [
-        f"{name}{'' if name in required else '?'}: {main_type(schema) or 'any'}"
-        for name, schema in properties
-    ]
+    inputs = [f"{name}{'' if name in required else '?'}: {main_type(schema) or 'any'}" for name, schema in properties]
     shown = max(12, len(required))
     signature = ", ".join(inputs[:shown]) + ", ..." * (len(inputs) > shown)
     return {
@@ -154,7 +143,5 @@ def _shallow(schema: Json, depth: int) -> Json:
     kept |= {"items": _shallow(schema["items"], depth)} if "items" in schema else {}
     kept |= {"anyOf": [_shallow(variant, depth) for variant in schema["anyOf"]]} if "anyOf" in schema else {}
     if depth and "properties" in schema:
-        kept["properties"] = {
-            name: _shallow(child, depth - 1) for name, child in schema["properties"].items()
-        }
+        kept["properties"] = {name: _shallow(child, depth - 1) for name, child in schema["properties"].items()}
     return kept

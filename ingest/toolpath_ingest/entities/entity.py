@@ -1,9 +1,9 @@
 """An API's entities, and how one is found by a noun, a schema's name or a shape."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, Noun
 from toolpath_ingest.entities.results import ResultObject
@@ -26,7 +26,7 @@ class Entity:
         own = SPELLINGS.get(attribute, ())
         prefixes = [self.noun[start:] for start in range(len(self.noun))] + [self.noun[:1]]
         qualified = [(*prefix, word) for word in own for prefix in prefixes]
-        bare = [(word,) for word in own] or [nouns(attribute), (*self.noun, *nouns(attribute))]
+        bare: list[Noun] = [(word,) for word in own] or [nouns(attribute), (*self.noun, *nouns(attribute))]
         for spelling in qualified[: len(prefixes)] + bare + qualified:
             if spelling in holder.members:
                 path, schema = holder.members[spelling]
@@ -94,9 +94,7 @@ class Entities:
                         counts[entity] += 1
             first, second = [*sorted(weights.values(), reverse=True), 0, 0][:2]
             best = max(weights, key=weights.__getitem__, default=None)
-            is_clear = (
-                best and first >= 1.2 and first >= 1.4 * second and counts[best] >= least_share * len(shape)
-            )
+            is_clear = best and first >= 1.2 and first >= 1.4 * second and counts[best] >= least_share * len(shape)
             self._shapes[shape, least_share] = best if is_clear else None
         return self._shapes[shape, least_share]
 
@@ -105,8 +103,7 @@ def nearest(entities: list[Entity], place: str) -> Entity | None:
     """Of several entities with one name, the one whose paths share most with this place."""
 
     def closeness(entity: Entity) -> int:
-        parts = place.split("/")
-        shared = (len(os.path.commonprefix([parts, other.split("/")])) for other in entity.collections)
-        return max(shared, default=0)
+        pairs = (zip(place.split("/"), other.split("/"), strict=False) for other in entity.collections)
+        return max((len([*takewhile(lambda pair: pair[0] == pair[1], each)]) for each in pairs), default=0)
 
     return entities[0] if len(entities) == 1 else max(entities, key=closeness, default=None)

@@ -30,9 +30,7 @@ def infer(tools: list[ToolSchema]) -> Inference:
     """Fill in each tool's effect and `ai_metadata`, and the `field` of its inputs and outputs."""
     for tool in tools:
         annotate(tool)
-    results = [
-        (tool, objects_in(tool.output_schema, nouns(tool.metadata.ai_metadata.resource))) for tool in tools
-    ]
+    results = [(tool, objects_in(tool.output_schema, nouns(tool.metadata.ai_metadata.resource))) for tool in tools]
     entities = Entities()
     paths = PathEntities(results, entities)
     things = {

@@ -10,9 +10,7 @@ from toolpath_ingest.keywords import main_type
 from toolpath_ingest.models import Input, ToolSchema
 from toolpath_ingest.words import nouns
 
-_NO_ENTITY = frozenset(
-    "request correlation trace idempotency client external unique tracking tax national".split()
-)
+_NO_ENTITY = frozenset("request correlation trace idempotency client external unique tracking tax national".split())
 _MENTIONS_ID = re.compile(r"\b(ids?|identifiers?|uuid)\b", re.IGNORECASE)
 
 
@@ -25,9 +23,7 @@ class Placement:
 
 
 class InputBinder:
-    def __init__(
-        self, entities: Entities, paths: PathEntities, tools: list[ToolSchema], things: set[Noun]
-    ) -> None:
+    def __init__(self, entities: Entities, paths: PathEntities, tools: list[ToolSchema], things: set[Noun]) -> None:
         """`things` are the nouns that the API's tools and results are about."""
         self.placements: dict[int, Placement] = {}
         self._entities = entities
@@ -43,9 +39,7 @@ class InputBinder:
         }
 
     def bind_path(self, tool: ToolSchema) -> None:
-        inputs = {
-            each.wire_name: each for each in tool.metadata.api_contract.consumes if each.location == "path"
-        }
+        inputs = {each.wire_name: each for each in tool.metadata.api_contract.consumes if each.location == "path"}
         scope: tuple[str, ...] = ()
         for collection, names in self._paths.picks[id(tool)]:
             fields = []
@@ -100,9 +94,7 @@ class InputBinder:
                 return
         if entity is None:
             is_id = attribute == "id" and (each.required or tool.metadata.openapi is None)
-            if not named or not (
-                without_role(named) in self._things or (is_id and named[-1] not in _NO_ENTITY)
-            ):
+            if not named or not (without_role(named) in self._things or (is_id and named[-1] not in _NO_ENTITY)):
                 return
             entity = self._entities.add(without_role(named))
         attribute = attribute or self._attribute(entity, tool, each)
@@ -113,14 +105,10 @@ class InputBinder:
     def _attribute(self, entity: Entity, tool: ToolSchema, each: Input) -> str:
         key = entity, nouns(each.wire_name)
         if key not in self._by_name:
-            self._by_name[key] = key_attribute(
-                entity, each.wire_name, each.type or "string", _description(tool, each)
-            )
+            self._by_name[key] = key_attribute(entity, each.wire_name, each.type or "string", _description(tool, each))
         return self._by_name[key]
 
-    def _take(
-        self, each: Input, entity: Entity, attribute: str, confidence: float, kind: str | None = None
-    ) -> str:
+    def _take(self, each: Input, entity: Entity, attribute: str, confidence: float, kind: str | None = None) -> str:
         kind = kind or each.type
         # Inputs that disagree on a key's type accept either.
         entity.keys[attribute] = kind if entity.keys.get(attribute, kind) == kind else None

@@ -26,9 +26,7 @@ _ATTRIBUTES = {
     **dict.fromkeys(("index", "iid"), "number"),
     "hash": "sha",
 }
-_ROLES = frozenset(
-    "origin destination source target from to parent child new old base head start end default".split()
-)
+_ROLES = frozenset("origin destination source target from to parent child new old base head start end default".split())
 _DECORATION = frozenset(
     """dto response result simplified simple minimal full short compact summary detail base object model schema
     resource entity item list nullable public private bean data view out output read representation information

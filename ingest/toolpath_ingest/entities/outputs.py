@@ -43,20 +43,14 @@ class OutputBinder:
                     output.field, output.confidence, output.evidence = field, confidence, evidence
 
     def _identify(self, tool: ToolSchema, holder: ResultObject) -> list[Match]:
-        if (
-            holder.depth == 0
-            and (collection := self._paths.collection_of(tool, holder))
-            and collection.entity
-        ):
+        if holder.depth == 0 and (collection := self._paths.collection_of(tool, holder)) and collection.entity:
             return [(collection.entity, 0.95, "structure")]
         if holder.depth == 0 and (chosen := self._chosen_by_caller(tool)):
             return [(entity, 0.75, "choice") for entity in chosen]
         titles = holder.title.split(" | ")
         matches = [match for title in titles if (match := self._by_title(title, place_of(tool)))]
         if matches:
-            return [
-                (entity, score * (0.9 if titles[1:] else 1), evidence) for entity, score, evidence in matches
-            ]
+            return [(entity, score * (0.9 if titles[1:] else 1), evidence) for entity, score, evidence in matches]
         match = self._by_surroundings(tool, holder) or self._new_entity(tool, holder)
         return [match] if match else []
 
@@ -83,17 +77,13 @@ class OutputBinder:
             known = [sample.shape for sample in entity.samples] if entity else []
             return bool(entity) and (
                 not known
-                or any(
-                    len(shape & holder.shape) >= 0.5 * min(len(shape), len(holder.shape)) for shape in known
-                )
+                or any(len(shape & holder.shape) >= 0.5 * min(len(shape), len(holder.shape)) for shape in known)
             )
 
         if (entity := entities.ending(holder.key, place)) and fits(entity):
             return entity, 0.82, "key"
         # An object with both `id` and `credit_id` is not the credit.
-        others = frozenset(
-            member[:-1] for member in holder.shape if member[-1:] == ("id",) and ("id",) in holder.shape
-        )
+        others = frozenset(member[:-1] for member in holder.shape if member[-1:] == ("id",) and ("id",) in holder.shape)
         if entity := entities.shaped(holder.shape, 0.7 if holder.title else 0.4, others):
             return entity, 0.8, "shape"
         if holder.depth > 0 or (holder.key and len(holder.shape) <= 2):

@@ -47,12 +47,7 @@ class Collection:
     def is_home(self) -> bool:
         """False for `/members/{username}`, whose parameter names another thing than its segment."""
         named = split_key(self.names[-1])[0]
-        return (
-            not named
-            or not self.context
-            or ends_alike(named, self.context[-1])
-            or named == self.context[-1][:1]
-        )
+        return not named or not self.context or ends_alike(named, self.context[-1]) or named == self.context[-1][:1]
 
 
 def place_of(tool: ToolSchema, parts: list[str] | None = None) -> str:
@@ -95,9 +90,7 @@ class PathEntities:
         while start < len(parts):
             end = next((at for at in range(start, len(parts)) if "{" not in parts[at]), len(parts))
             names = re.findall(r"\{([^{}]+)\}", "/".join(parts[start:end]))
-            names = [
-                name for name in names if len(tool.parameters["properties"].get(name, {}).get("enum", "")) < 2
-            ]
+            names = [name for name in names if len(tool.parameters["properties"].get(name, {}).get("enum", "")) < 2]
             if names:
                 context = [noun for noun in map(segment_noun, parts[:start]) if noun and not _is_filler(noun)]
                 path, item_path = place_of(tool, parts[:start] or ["."]), place_of(tool, parts[:end])
@@ -137,13 +130,9 @@ class PathEntities:
 
     def _entity_for(self, collection: Collection, namesakes: list[Entity]) -> Entity:
         if collection.samples and collection.is_home:
-            fitting = [
-                e for e in namesakes if any(_resembles(sample, e.samples) for sample in collection.samples)
-            ]
+            fitting = [e for e in namesakes if any(_resembles(sample, e.samples) for sample in collection.samples)]
         else:
-            fitting = [each for each in namesakes if each.is_global and not collection.is_home][
-                :1
-            ] or namesakes
+            fitting = [each for each in namesakes if each.is_global and not collection.is_home][:1] or namesakes
         entity = _with_same_ending(fitting, collection.path) or nearest(fitting, collection.path)
         if entity is None and not collection.is_home:
             entity = self._entities.ending(collection.noun, collection.path)

@@ -14,9 +14,7 @@ _ENVELOPES = frozenset(
     "data result item value embedded record content object entry element row hit node edge payload response "
     "match body".split()
 )
-_BOOKKEEPING = frozenset(
-    "meta metadata link pagination paging page error warning included raw cursor".split()
-)
+_BOOKKEEPING = frozenset("meta metadata link pagination paging page error warning included raw cursor".split())
 # These hold the object's own attributes: Kubernetes's `metadata.name`, JSON:API's `attributes.name`.
 _WRAPPERS = ("metadata", "attributes", "properties", "fields")
 
@@ -81,9 +79,7 @@ def _walk(schema: Json, path: str, key: Noun, primary: str, depth: int) -> Itera
             noun = nouns(name)
             if name in _WRAPPERS and not is_envelope:
                 for inner, grandchild in child.get("properties", {}).items():
-                    yield from _walk(
-                        grandchild, join(join(path, name), inner), nouns(inner), primary, depth + 1
-                    )
+                    yield from _walk(grandchild, join(join(path, name), inner), nouns(inner), primary, depth + 1)
             else:
                 is_plain = len(noun) == 1 and noun[0] in _ENVELOPES
                 yield from _walk(child, join(path, name), key if is_plain else noun, primary, depth + 1)
@@ -103,9 +99,7 @@ def _enveloped(properties: Json, resource: Noun, *, in_list: bool) -> str | None
     lists = [name for name, child in holders.items() if "items" in child]
     for name in lists if has_identity else holders:
         noun = nouns(name)
-        if (len(noun) == 1 and noun[0] in _ENVELOPES) or (
-            ends_alike(noun, resource) and len(properties) <= 12
-        ):
+        if (len(noun) == 1 and noun[0] in _ENVELOPES) or (ends_alike(noun, resource) and len(properties) <= 12):
             return name
     is_lone = len(holders) == 1 and (len(properties) <= 3 or (bool(lists) and len(properties) <= 8))
     return next(iter(holders)) if is_lone and not has_identity and not in_list else None

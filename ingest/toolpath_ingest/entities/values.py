@@ -25,11 +25,7 @@ def bind_values(tools: list[ToolSchema]) -> None:
         given = {each.field for each in contract.consumes if each.required}
         for position, output in enumerate(contract.produces):
             name = _field_name(tool, output.path.replace("[]", "").rpartition(".")[2])
-            if (
-                output.field is None
-                and name not in given
-                and (position < _OUTPUTS_PER_TOOL or name in wanted)
-            ):
+            if output.field is None and name not in given and (position < _OUTPUTS_PER_TOOL or name in wanted):
                 output.field, output.evidence = name, "name"
                 output.confidence = round(0.9 * 0.9 ** output.path.count("."), 3)
 
@@ -37,8 +33,4 @@ def bind_values(tools: list[ToolSchema]) -> None:
 def _field_name(tool: ToolSchema, name: str) -> str:
     parts = without_role(nouns(name)) or ("value",)
     is_generic = len(parts) == 1 and parts[0] in GENERIC
-    return (
-        f"{tool.metadata.ai_metadata.resource or 'result'}.{parts[0]}"
-        if is_generic
-        else "_".join(parts)[:200]
-    )
+    return f"{tool.metadata.ai_metadata.resource or 'result'}.{parts[0]}" if is_generic else "_".join(parts)[:200]

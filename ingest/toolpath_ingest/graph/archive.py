@@ -54,9 +54,7 @@ def load(store: Store, path: Path, *, replace: bool) -> None:
     try:
         settings = {key: header["settings"][key] for key in ("model", "dimensions", "baseline")}
         if state and state.dimensions != settings["dimensions"]:
-            raise FormatError(
-                f"{path} has vectors of another size than catalog {store.name!r}. Drop it first."
-            )
+            raise FormatError(f"{path} has vectors of another size than catalog {store.name!r}. Drop it first.")
         store.create(**settings)
         store.write(lambda writer: _write(writer, path, settings, store.scope["catalog"]))
     except (KeyError, TypeError, AttributeError) as error:
@@ -92,11 +90,7 @@ def _stored(key: str, value: Any, prefix: str) -> Any:
 
 def _restored(properties: Row, prefix: str) -> Row:
     return {
-        key: base64.b64decode(value["bytes"])
-        if isinstance(value, dict)
-        else prefix + value
-        if key in _KEYS
-        else value
+        key: base64.b64decode(value["bytes"]) if isinstance(value, dict) else prefix + value if key in _KEYS else value
         for key, value in properties.items()
     }
 
@@ -127,13 +121,10 @@ def _write(writer: Writer, path: Path, settings: Row, prefix: str) -> None:
         if label not in (*_LABELS, None):
             raise SourceError(f"{path} holds a node of the unknown kind {label!r}.")
         while batch := list(islice(records, _PAGE)):
-            rows = [record | {"properties": _restored(record["properties"], prefix)} for record in batch]
+            rows: list[Row] = [record | {"properties": _restored(record["properties"], prefix)} for record in batch]
             if label:
                 rows = [row | {"embedding": row["properties"].pop("embedding", None)} for row in rows]
-                ids |= {
-                    row["node"]: row["id"]
-                    for row in writer.rows("archive/create_nodes", rows=rows, label=label)
-                }
+                ids |= {row["node"]: row["id"] for row in writer.rows("archive/create_nodes", rows=rows, label=label)}
             else:
                 writer.rows(
                     "archive/create_edges",

@@ -59,9 +59,7 @@ def apply_links(writer: Writer, tools: Tools, links: list[ManualLink]) -> None:
             writer.rows("curate/feeds", path=path, parameter=parameter, **ends)
 
 
-def _complete(
-    producer: ToolSchema, consumer: ToolSchema, path: str | None, parameter: str | None
-) -> tuple[str, str]:
+def _complete(producer: ToolSchema, consumer: ToolSchema, path: str | None, parameter: str | None) -> tuple[str, str]:
     """Check a flow, and fill in an end that was left out if it has only one reading."""
     if parameter is None:
         required = consumer.parameters.get("required", [])

@@ -40,10 +40,7 @@ def source_name(source: Source, stored: list[Row], operations_of: Callable[[str]
         elif not source.origin and not other["origin"] and same_title and mostly_same(other):
             return str(other["name"])
     taken = {other["name"] for other in stored}
-    wanted = (
-        "".join(filter(str.isprintable, source.name.replace("/", "-")))[: _MAX_SOURCE_NAME - 10].strip()
-        or "api"
-    )
+    wanted = "".join(filter(str.isprintable, source.name.replace("/", "-")))[: _MAX_SOURCE_NAME - 10].strip() or "api"
     return next(name for number in count(1) if (name := wanted + f"-{number}" * (number > 1)) not in taken)
 
 

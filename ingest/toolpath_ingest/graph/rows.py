@@ -48,9 +48,7 @@ def rows_of(source: Source, name: str | None) -> SourceRows:
     # Fields get vectors only where outputs of one name may feed inputs of another.
     embeds_fields = any(tool.output_schema and not tool.metadata.openapi for tool in source.tools)
     inputs = [each for tool in source.tools for each in tool.metadata.api_contract.consumes]
-    users = Counter(
-        each.field.partition(".")[0] for each in inputs if each.field and each.confidence >= KEY_CONFIDENCE
-    )
+    users = Counter(each.field.partition(".")[0] for each in inputs if each.field and each.confidence >= KEY_CONFIDENCE)
     for tool in source.tools:
         edges = _consumes(tool, inference), _produces(tool), _feeds(tool, by_identity)
         properties = _properties(tool, f"{name or source.name} {source.title}")
@@ -88,8 +86,7 @@ def _properties(tool: ToolSchema, source_title: str) -> Row:
         "tags": tool.tags,
         "deprecated": tool.deprecated,
         "keys": sum(
-            each.required and each.confidence >= KEY_CONFIDENCE
-            for each in tool.metadata.api_contract.consumes
+            each.required and each.confidence >= KEY_CONFIDENCE for each in tool.metadata.api_contract.consumes
         ),
         "takes_values": any(_takes_a_value(tool, each) for each in tool.metadata.api_contract.consumes),
         "headline_terms": headline_terms(tool),
@@ -97,9 +94,7 @@ def _properties(tool: ToolSchema, source_title: str) -> Row:
         "output_terms": output_terms(tool),
         "subject_terms": subject_terms(tool),
         "resource_terms": terms(about.resource),
-        "tokens": estimate_tokens(
-            {"name": tool.name, "description": tool.description, "schema": tool.parameters}
-        ),
+        "tokens": estimate_tokens({"name": tool.name, "description": tool.description, "schema": tool.parameters}),
         "definition": zlib.compress(tool.model_dump_json(exclude_defaults=True).encode(), 3),
     }
 
@@ -155,11 +150,7 @@ def _beside(output: Output, bound: list[Output]) -> set[str]:
     """The keys that the same item gives, such as an issue's repository."""
     item = output.path.rpartition("[]")[0]
     is_key = output.evidence != "name"
-    return {
-        o.field
-        for o in bound
-        if is_key and o.field and o is not output and o.path.rpartition("[]")[0] == item
-    }
+    return {o.field for o in bound if is_key and o.field and o is not output and o.path.rpartition("[]")[0] == item}
 
 
 def _feeds(tool: ToolSchema, by_identity: dict[tuple[str, str], ToolSchema]) -> list[Row]:
@@ -189,12 +180,8 @@ def _collect_fields(tool: ToolSchema, inference: Inference, fields: dict[str, Ro
     for each in contract.consumes:
         if each.field:
             row = entry(each.field, each.type, tool.parameters["properties"][each.name])
-            is_qualified = (
-                bool(split_key(each.wire_name)[0]) and "_".join(nouns(each.wire_name)) not in GENERIC
-            )
-            row["joinable"] = row.get("joinable") or (
-                is_qualified and row["resource"] not in inference.own_entities
-            )
+            is_qualified = bool(split_key(each.wire_name)[0]) and "_".join(nouns(each.wire_name)) not in GENERIC
+            row["joinable"] = row.get("joinable") or (is_qualified and row["resource"] not in inference.own_entities)
             row["consumed"] = True
     schemas = dict(leaves(tool.output_schema or {})) if with_text else {}
     for output in contract.produces:

@@ -44,9 +44,7 @@ def already_stored(store: Store, document: Document, name: str | None) -> Ingest
     """The report for a file that is stored as it is, with all of its edges. This spares parsing it."""
 
     def look(reader: Reader) -> list[Row]:
-        return reader.rows(
-            "sync/intact_source", origin=document.origin, digest=_digest(document.digest), name=name
-        )
+        return reader.rows("sync/intact_source", origin=document.origin, digest=_digest(document.digest), name=name)
 
     rows = store.read(look)
     return IngestReport(sources=[rows[0]["name"]], unchanged=rows[0]["tools"]) if rows else None
@@ -86,11 +84,7 @@ class Sync:
 
     def _compare(self, graph: Reader | Writer) -> _Difference:
         def operations_of(source: str) -> set[str]:
-            return {
-                row["operation"]
-                for row in graph.rows("sync/stored_tools", source=source)
-                if not row["retired"]
-            }
+            return {row["operation"] for row in graph.rows("sync/stored_tools", source=source) if not row["retired"]}
 
         source = self._name or source_name(self._source, graph.rows("tools/sources"), operations_of)
         stored = graph.rows("sync/stored_tools", source=source)
@@ -102,15 +96,11 @@ class Sync:
             or (row["digest"], row["edges"], row["retired"]) != (tool.properties["digest"], tool.edges, False)
         ]
         fields = graph.rows("sync/stored_fields", source=source)
-        self._vectors |= {
-            row["text"]: np.array(row["embedding"], np.float32) for row in fields if row["text"]
-        }
+        self._vectors |= {row["text"]: np.array(row["embedding"], np.float32) for row in fields if row["text"]}
         return _Difference(source, stored, matched, outdated, {row["name"]: row["text"] for row in fields})
 
     def _embed(self, difference: _Difference) -> None:
-        tools = [
-            tool.properties["summary"] for tool in difference.outdated if _needs_vector(tool, difference)
-        ]
+        tools = [tool.properties["summary"] for tool in difference.outdated if _needs_vector(tool, difference)]
         fields = [row["text"] for row in self._rows.fields.values() if row["text"]]
         if texts := [text for text in dict.fromkeys(tools + fields) if text not in self._vectors]:
             self._vectors |= zip(texts, self._embedder().embed(texts, self._progress), strict=True)
@@ -131,8 +121,7 @@ class Sync:
         self._write_tools(writer, difference, names)
         tidy(writer, source, [*difference.field_texts, *self._rows.fields])
         is_new = {
-            tool.identity: matched.get(tool.identity, {"retired": True})["retired"]
-            for tool in difference.outdated
+            tool.identity: matched.get(tool.identity, {"retired": True})["retired"] for tool in difference.outdated
         }
         return IngestReport(
             sources=[source],

@@ -56,9 +56,7 @@ def _is_definition(entry: Any, *, in_list: bool = False) -> bool:
 def _tool(name: str, definition: Json, warnings: list[Finding]) -> ToolSchema:
     declared_output = next((definition[key] for key in _OUTPUT_SCHEMAS if definition.get(key)), None)
     inputs, input_resolver = standalone(_input_schema(definition), "input")
-    output, output_resolver = standalone(
-        declared_output or _fields(definition.get("output_parameters")), "output"
-    )
+    output, output_resolver = standalone(declared_output or _fields(definition.get("output_parameters")), "output")
     for warning in input_resolver.warnings + output_resolver.warnings:
         warnings.append(warning.model_copy(update={"where": name}))
     tool = function_tool(name, text_of(definition.get("description")), inputs, output)
@@ -66,9 +64,7 @@ def _tool(name: str, definition: Json, warnings: list[Finding]) -> ToolSchema:
     annotations = mapping_of(definition.get("annotations"))
     tool.summary = text_of(definition.get("title") or annotations.get("title"))
     if "inputSchema" in definition:
-        tool.metadata.mcp = {
-            key: definition[key] for key in ("annotations", "outputSchema") if definition.get(key)
-        }
+        tool.metadata.mcp = {key: definition[key] for key in ("annotations", "outputSchema") if definition.get(key)}
     if text_of(definition.get("method")).upper() == "GET":
         tool.effect = "read"
     return tool

@@ -82,10 +82,9 @@ async def connect(server: McpServer) -> AsyncIterator["Client"]:
             http.follow_redirects = False  # headers may hold credentials
             transport = streamable_http_client(server.url, http_client=http, max_sse_event_size=MAX_BYTES)
         else:
-            launch = StdioServerParameters(
-                command=server.command or "", args=[*server.args], env={**server.env}
-            )
-            transport = stdio_client(launch, errlog=stack.enter_context(Path(os.devnull).open("w")))
+            launch = StdioServerParameters(command=server.command or "", args=[*server.args], env={**server.env})
+            discarded = stack.enter_context(Path(os.devnull).open("w"))  # noqa: SIM115 (its log may hold secrets)
+            transport = stdio_client(launch, errlog=discarded)
         yield await stack.enter_async_context(Client(transport))
 
 
@@ -100,9 +99,7 @@ def list_tools(server: McpServer) -> tuple[str, list[Json]]:
             async with connect(server) as client:
                 while len(cursors) <= MAX_MCP_PAGES:
                     page = await client.list_tools(cursor=cursors[-1])
-                    tools += [
-                        tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools
-                    ]
+                    tools += [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
                     if not page.next_cursor:
                         return client.server_info.name if client.server_info else "mcp", tools
                     if page.next_cursor in cursors:
@@ -113,7 +110,7 @@ def list_tools(server: McpServer) -> tuple[str, list[Json]]:
     try:
         with ThreadPoolExecutor(1) as pool:  # the caller's thread may already run an event loop
             return pool.submit(anyio.run, pages).result()
-    except Exception as error:  # the SDK raises its transports' errors, in groups
+    except Exception as error:  # noqa: BLE001 (the SDK raises its transports' errors, in groups)
         raise SourceError(f"Cannot list the tools of the MCP server {server}: {cause_of(error)}") from None
 
 

@@ -108,9 +108,7 @@ class _Reader:
     def _success(self, operation: Json) -> Json:
         responses = self._resolver.follow(operation.get("responses"))
         codes = sorted(code for code in responses if code.startswith("2"))
-        found = [
-            self._resolver.follow(responses.get(code)) for code in codes or ["default"][: len(responses) == 1]
-        ]
+        found = [self._resolver.follow(responses.get(code)) for code in codes or ["default"][: len(responses) == 1]]
         return next((each for each in found if each.get("content") or each.get("schema")), (found or [{}])[0])
 
     def _output(self, response: Json) -> Json | None:

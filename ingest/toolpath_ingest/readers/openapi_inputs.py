@@ -42,9 +42,7 @@ class Inputs:
         form = [parameter for parameter in declared if parameter["in"] == "formData"]
         if form:
             has_file = any(parameter.get("type") == "file" for parameter in form)
-            self.media_type = (
-                "multipart/form-data" if has_file or offered == ["multipart/form-data"] else _FORM
-            )
+            self.media_type = "multipart/form-data" if has_file or offered == ["multipart/form-data"] else _FORM
         for parameter in form:
             self._add_parameter(parameter | {"in": "body"})
         body = self._resolver.follow(operation.get("requestBody"))
@@ -73,9 +71,7 @@ class Inputs:
             location, name = text_of(parameter.get("in")), text_of(parameter.get("name"))
             if not name or location not in (*_LOCATIONS, "body", "formData"):
                 if parameter or "$ref" not in mapping_of(node):
-                    self._resolver.warn(
-                        "broken_parameter", f"Parameter {name!r} lacks a name or a valid `in`."
-                    )
+                    self._resolver.warn("broken_parameter", f"Parameter {name!r} lacks a name or a valid `in`.")
             elif location == "path" and name not in in_path:
                 self._resolver.warn("broken_parameter", f"Path parameter {name!r} is not in the path.")
             elif location != "header" or name.lower() not in ("accept", "content-type"):

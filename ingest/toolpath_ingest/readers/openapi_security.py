@@ -19,12 +19,8 @@ class Security:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         root = resolver.root
-        declared = mapping_of(root.get("components")).get("securitySchemes") or root.get(
-            "securityDefinitions"
-        )
-        self._schemes = {
-            name: _scheme(name, resolver.follow(node)) for name, node in mapping_of(declared).items()
-        }
+        declared = mapping_of(root.get("components")).get("securitySchemes") or root.get("securityDefinitions")
+        self._schemes = {name: _scheme(name, resolver.follow(node)) for name, node in mapping_of(declared).items()}
 
     def carries(self, name: str, location: str) -> bool:
         """Whether this parameter is where a scheme's key goes."""
@@ -32,9 +28,7 @@ class Security:
 
     def alternatives(self, operation: Json, inputs: list[Input]) -> list[list[AuthScheme]]:
         alternatives = []
-        for requirement in map(
-            mapping_of, list_of(operation.get("security", self._resolver.root.get("security")))
-        ):
+        for requirement in map(mapping_of, list_of(operation.get("security", self._resolver.root.get("security")))):
             schemes = []
             for name, scopes in requirement.items():
                 if name not in self._schemes:

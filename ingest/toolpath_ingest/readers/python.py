@@ -119,11 +119,7 @@ def _public_members(module: ModuleType) -> list[Any]:
         member
         for member in public
         if is_tool(member)
-        or (
-            callable(member)
-            and inspect.isfunction(inspect.unwrap(member))
-            and member.__module__ == module.__name__
-        )
+        or (callable(member) and inspect.isfunction(inspect.unwrap(member)) and member.__module__ == module.__name__)
     ]
 
 

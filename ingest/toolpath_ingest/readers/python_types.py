@@ -78,9 +78,7 @@ def _raw_schema(hint: Any, direction: Direction, enclosing: tuple[Any, ...]) -> 
             inlined = standalone(schema, direction, merge_root=False)[0]
             return inlined | ({"description": notes[0]} if notes else {})
     origin, arguments = get_origin(hint), get_args(hint)
-    inner = [
-        _raw_schema(argument, direction, enclosing) for argument in arguments if origin is not typing.Literal
-    ]
+    inner = [_raw_schema(argument, direction, enclosing) for argument in arguments if origin is not typing.Literal]
     if origin in (Annotated, typing.Required, typing.NotRequired):
         return inner[0]
     if origin in (typing.Union, types.UnionType):
@@ -99,9 +97,7 @@ def _record_schema(record: Any, direction: Direction, enclosing: tuple[Any, ...]
     if dataclasses.is_dataclass(record):
         fields = dataclasses.fields(record)
         hints = {each.name: _evaluate(each.type, record) for each in fields}
-        required = [
-            each.name for each in fields if each.default is each.default_factory is dataclasses.MISSING
-        ]
+        required = [each.name for each in fields if each.default is each.default_factory is dataclasses.MISSING]
     else:
         hints = {name: _evaluate(hint, record) for name, hint in record.__annotations__.items()}
         required = [

@@ -71,7 +71,9 @@ CALL (direct, seeds) {
   MATCH (consumer)-[need:CONSUMES {required: true}]->(field) WHERE coalesce(need.confidence, 1.0) >= $w.least_need
   WITH field, collect({seed: seed, need: need})[0] AS first
   WITH field, first.seed AS seed, first.seed.tool AS consumer, first.need AS need
-  CALL (field, seed, consumer, need) {
+  WITH *, [(consumer)-[:CONSUMES]->(own) | own] AS taken,
+       [(consumer)<-[ban:UNLINKED]-(other) WHERE coalesce(ban.parameter = need.parameter, true) | other] AS banned
+  CALL (field, seed, consumer, need, taken, banned) {
     MATCH (field)<-[:MAPS_TO*0..1]-()<-[gives:PRODUCES]-(producer)
     WHERE coalesce(gives.confidence, 1.0) >= $w.least_gift AND producer.effect <> 'write' AND producer <> consumer
       AND ($only IS NULL OR (
@@ -82,8 +84,7 @@ CALL (direct, seeds) {
          coalesce(gives.confidence, 1.0) + CASE producer.action WHEN 'search' THEN $searchBonus ELSE 0.0 END
            + CASE WHEN gives.collection = need.collection THEN 0.05 ELSE 0.0 END - $w.per_key * producer.keys AS prior
     ORDER BY prior DESC LIMIT $w.producers
-    WITH * WHERE all(name IN coalesce(need.scope, []) WHERE coalesce(name IN gives.scope, true))
-      AND NOT EXISTS { (producer)-[ban:UNLINKED]->(consumer) WHERE coalesce(ban.parameter = need.parameter, true) }
+    WITH * WHERE all(name IN coalesce(need.scope, []) WHERE coalesce(name IN gives.scope, true)) AND NOT producer IN banned
     WITH producer, max(prior + $w.producer_fit * 2 * vector.similarity.cosine(producer.embedding, $clauses[seed.clause].vector)) AS merit
     ORDER BY merit DESC, producer.name
     WITH collect(producer) AS ranked
@@ -92,23 +93,23 @@ CALL (direct, seeds) {
       each IN ranked WHERE each.keys = 1 + size(coalesce(need.scope, []))
         AND NOT EXISTS { (each)-[:CONSUMES]->(field) } AND EXISTS {
           (each)-[:CONSUMES {required: true}]->(other)<-[:PRODUCES]-({action: 'search'})
-          WHERE NOT EXISTS { (consumer)-[:CONSUMES]->(other) }
+          WHERE NOT other IN taken
         }
     ][..2] ELSE [] END AS bridges
   }
   UNWIND [rank IN range(0, size(producers) - 1) | {tool: producers[rank], share: $w.producer * $w.runner_up ^ rank}]
        + [rank IN range(0, size(bridges) - 1) | {tool: bridges[rank], share: $w.bridge * $w.runner_up ^ rank}] AS chosen
   WITH chosen.tool AS producer, seed.score * chosen.share * $w.later_seed ^ seed.rank AS score,
-       {edge: 'PRODUCES', tool: consumer.name, field: field.name} AS via, field
-  CALL (producer, score, via, field) {
+       {edge: 'PRODUCES', tool: consumer.name, field: field.name} AS via, taken
+  CALL (producer, score, via, taken) {
     RETURN producer AS tool, score AS passed, via AS reason
     UNION ALL
     MATCH (producer)-[need:CONSUMES {required: true}]->(next)
-    WHERE next <> field AND need.confidence >= $w.least_need
-      AND NOT EXISTS { (:ToolSchema {toolpath_key: $catalog + via.tool})-[:CONSUMES]->(next) }
+    WHERE NOT next IN taken AND need.confidence >= $w.least_need
     CALL (producer, next) {
-      MATCH (next)<-[gives:PRODUCES]-(tool {effect: 'read', keys: 0})
-      WHERE gives.confidence >= $w.least_gift AND NOT EXISTS { (tool)-[:UNLINKED]->(producer) }
+      WITH [(producer)<-[:UNLINKED]-(other) | other] AS banned
+      MATCH (next)<-[gives:PRODUCES]-(tool)
+      WHERE gives.confidence >= $w.least_gift AND tool.keys = 0 AND tool.effect = 'read' AND NOT tool IN banned
       RETURN tool ORDER BY gives.confidence + CASE tool.action WHEN 'search' THEN $searchBonus ELSE 0.0 END DESC, tool.name
       LIMIT 1
     }

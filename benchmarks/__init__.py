@@ -1,0 +1,1 @@
+"""Measures Toolpath. See docs/benchmarks.md."""

@@ -1,0 +1,20 @@
+"""python -m benchmarks PART... DATA, where DATA is the folder with `specs/` and `suites/`."""
+
+import argparse
+import os
+from importlib import import_module
+from pathlib import Path
+
+PARTS = ("ingest", "retrieval", "planning", "repair", "speed", "scale", "faults")
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="+", choices=[*PARTS, "all"])
+parser.add_argument("data", type=Path)
+parser.add_argument("--home", type=Path, default=Path(".tools/benchmarks"), help="for the benchmarks' own Neo4j")
+arguments = parser.parse_args()
+
+os.environ.pop("NEO4J_URI", None)
+os.environ["TOOLPATH_HOME"] = str(arguments.home.resolve())
+for part in PARTS if "all" in arguments.parts else arguments.parts:
+    print(f"\n## {part}\n", flush=True)
+    import_module(f"benchmarks.{part}").main(arguments.data.resolve())

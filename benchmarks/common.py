@@ -1,0 +1,43 @@
+"""Catalogs, cases and timing that the parts share."""
+
+import statistics
+import time
+from pathlib import Path
+
+from toolpath import Catalog
+from toolpath.lab.cases import read_cases
+
+CASES = Path(__file__).parent / "cases"
+VENDOR_PROMPTS = CASES / "vendor-prompts.jsonl"
+
+
+def suite(data, name):
+    """A suite's catalog and cases. `all` is every vendor's spec, with the model-labelled prompts."""
+    catalog = Catalog(name)
+    if name == "all":
+        stored = {source.name for source in catalog.sources()}
+        for path in sorted((data / "specs").iterdir()):
+            if path.stem not in stored:
+                catalog.ingest(path, name=path.stem)
+        return catalog, read_cases(VENDOR_PROMPTS)
+    folder = data / "suites" / name
+    catalog.ingest(next(folder.glob("catalog*")))
+    if (folder / "edges.json").exists():
+        catalog.load_links(folder / "edges.json")
+    return catalog, read_cases(folder / "cases.jsonl")[: 300 if name == "seal-tools" else None]
+
+
+def timed(work, inputs):
+    """The median and 95th percentile, in milliseconds."""
+    times = []
+    for each in inputs:
+        start = time.perf_counter()
+        work(each)
+        times.append((time.perf_counter() - start) * 1000)
+    return statistics.median(times), sorted(times)[int(0.95 * len(times))]
+
+
+def row(*cells):
+    print(
+        "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )

@@ -1,0 +1,89 @@
+"""Toolpath beside its floor and beside graph-tool-call. Run it alone on the machine."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from benchmarks.common import row, suite, timed
+from toolpath import Catalog
+from toolpath_cypher.local.server import LocalServer
+from toolpath_ingest.embedding import DEFAULT_MODEL, load_embedder
+
+PEER = "graph-tool-call[embedding]==0.47.*"
+TOOLPATH = [sys.executable, "-m", "toolpath"]
+
+
+def main(data):
+    spec = data / "specs" / "github.json"
+    everything, cases = suite(data, "all")
+    prompts = [case.query for case in cases]
+    github = Catalog("github")
+    github.drop()
+    ingest = [*TOOLPATH, "ingest", spec, "-c", "github"]
+    row(
+        "first ingest: s, MB",
+        *whole_process(ingest),
+        "server MB",
+        psutil.Process(LocalServer().start().pid).memory_info().rss >> 20,
+    )
+    row("same file again: s, MB", *whole_process(ingest))
+    row("toolpath search: s", min(whole_process([*TOOLPATH, "search", p, "-c", "github"])[0] for p in prompts[:3]))
+    row(
+        "import sentence_transformers: s",
+        min(whole_process([sys.executable, "-c", "import sentence_transformers"])[0] for _ in "ab"),
+    )
+
+    row("measure", "p50 ms", "p95 ms")
+    for name, catalog in (("github", github), ("all", everything)):
+        warm_up(catalog.search, prompts)
+        row("floor", *floor(catalog, prompts))
+        row(f"search, {name}", *timed(catalog.search, prompts))
+    warm_up(lambda prompt: everything.plan(prompt, cases[len(prompt) % len(cases)].tools[0]), prompts)
+    row("plan for a target", *timed(lambda case: everything.plan(case.query, case.tools[0]), cases))
+    plans = [everything.plan(case.query, case.tools[0]) for case in cases]
+    broken = [(plan.steps[1:], plan.goal) for plan in plans if len(plan.steps) > 1]  # each lacks its first step
+    for _ in range(2):
+        times = timed(lambda pair: everything.refract(pair[0], query=pair[1]), broken)
+    row("repair", *times)
+    row("valid call", *timed(everything.refract, plans))
+    row("graph-tool-call", peer(spec, prompts[:22]))
+
+
+def warm_up(work, prompts):
+    """Other prompts than the measured ones, until the JVM has compiled the queries."""
+    for ending in (" now", " today", " please", " again"):
+        for prompt in prompts:
+            work(prompt + ending)
+
+
+def floor(catalog, prompts):
+    embedder = load_embedder(DEFAULT_MODEL)
+    return timed(lambda prompt: (embedder.embed([prompt]), catalog._store.database.read("RETURN 1", {})), prompts)
+
+
+def whole_process(command):
+    """Its seconds and peak megabytes. The peak is sampled, since a child's own figure starts at its parent's."""
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.01)
+    assert process.returncode == 0
+    return time.perf_counter() - start, peak >> 20
+
+
+def peer(spec, prompts):
+    environment = Path(os.environ["TOOLPATH_HOME"]).parent / "peer"
+    python = environment / "bin" / "python"
+    if not python.exists():
+        uv = [sys.executable, "-m", "uv"]
+        subprocess.run([*uv, "venv", "--quiet", environment], check=True)
+        subprocess.run(
+            [*uv, "pip", "install", "--quiet", "--python", python, PEER, "sentence-transformers"], check=True
+        )
+    command = [python, "-P", Path(__file__).with_name("peer.py"), spec, *prompts]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()[-1]

@@ -1,0 +1,170 @@
+"""Goals in users' words, run against a real Gitea that is ingested from its own spec."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+
+import httpx
+import pytest
+
+from helpers import ROOT, free_port, is_listening, wait_for
+from toolpath import AuthProfile, HttpExecutor
+
+pytestmark = pytest.mark.e2e
+
+LOGIN = ("alice", "correct-horse-1")
+REPOSITORIES = ("website-old", "website", "backend", "handbook", "scratchpad", "scratchpad-2")
+
+# Each goal, with the facts that it must add (+) and remove (-). Nothing else may change.
+GOALS = {
+    'Close the issue titled "Login fails on Safari" in repository website': {
+        "-website issue Login fails on Safari: open",
+        "+website issue Login fails on Safari: closed",
+    },
+    'Create an issue titled "Add dark mode" in the repository website': {"+website issue Add dark mode: open"},
+    'Add a comment "Fixed in 2.1" to the issue "Broken footer link" in repository website': {
+        "+website comment on 2: Fixed in 2.1"
+    },
+    'Create a label named "urgent" with color #ff0000 in the repository backend': {"+backend label urgent ff0000"},
+    'Delete the label "wontfix" from the repository backend': {"-backend label wontfix 00ff00"},
+    'Create a milestone titled "Spring release" in repository backend': {"+backend milestone Spring release: open"},
+    'Close the milestone "Beta" in repository website': {
+        "-website milestone Beta: open",
+        "+website milestone Beta: closed",
+    },
+    "Star the repository handbook": {"+starred handbook"},
+    'Delete the branch "old-experiment" in repository backend': {"-backend branch old-experiment"},
+    'Create a branch named "hotfix" in the repository website': {"+website branch hotfix"},
+    'Reopen the issue "Crash on startup" in repository backend': {
+        "-backend issue Crash on startup: closed",
+        "+backend issue Crash on startup: open",
+    },
+    "Add the user bob as a collaborator to the repository handbook": {"+handbook collaborator bob"},
+    "Delete the repository scratchpad": {"-repository scratchpad"},
+    'Add the user carol to the team "Designers" of the organization acme': {"+team Designers has carol"},
+    'Delete the release "Preview build" of repository backend': {"-backend release Preview build"},
+}
+
+
+def gitea_program():
+    prefix = ROOT / ".tools" / "gitea"
+    if not (found := shutil.which("gitea", path=os.pathsep.join([os.environ["PATH"], str(prefix / "bin")]))):
+        import rattler
+
+        async def install():
+            records = await rattler.solve(["conda-forge"], ["gitea"], virtual_packages=rattler.VirtualPackage.detect())
+            await rattler.install(records, prefix, show_progress=False)
+
+        asyncio.run(install())
+    return found or str(prefix / "bin" / "gitea")
+
+
+@pytest.fixture(scope="module")
+def gitea(tmp_path_factory):
+    home, port = tmp_path_factory.mktemp("gitea"), free_port()
+    (home / "app.ini").write_text(
+        f"I_AM_BEING_UNSAFE_RUNNING_AS_ROOT=true\n[server]\nHTTP_ADDR=127.0.0.1\nHTTP_PORT={port}\n"
+        f"ROOT_URL=http://127.0.0.1:{port}/\nOFFLINE_MODE=true\nDISABLE_SSH=true\n[database]\nDB_TYPE=sqlite3\n"
+        f"PATH={home}/gitea.db\n[security]\nINSTALL_LOCK=true\nPASSWORD_HASH_ALGO=pbkdf2_v1\n"
+        "[cron.update_checker]\nENABLED=false\n[picture]\nDISABLE_GRAVATAR=true\n"
+    )
+    command = [gitea_program(), "--work-path", home, "--config", home / "app.ini"]
+    environment = os.environ | {"HOME": str(home), "GITEA_I_AM_BEING_UNSAFE_RUNNING_AS_ROOT": "true"}
+    subprocess.run([*command, "migrate"], check=True, env=environment, stdout=subprocess.DEVNULL)
+    for name in (LOGIN[0], "bobby", "bob", "carol"):
+        user = [
+            "--username",
+            name,
+            "--password",
+            LOGIN[1],
+            "--email",
+            f"{name}@example.com",
+            "--must-change-password=false",
+        ]
+        subprocess.run(
+            [*command, "admin", "user", "create", *user], check=True, env=environment, stdout=subprocess.DEVNULL
+        )
+    with subprocess.Popen([*command, "web"], env=environment, stdout=subprocess.DEVNULL) as process:
+        try:
+            wait_for(lambda: is_listening(port))
+            with httpx.Client(base_url=f"http://127.0.0.1:{port}/api/v1", auth=LOGIN, timeout=60) as client:
+                fill(client)
+                yield client
+        finally:
+            process.kill()
+
+
+def fill(client):
+    def post(path, **body):
+        client.post(path, json=body).raise_for_status()
+
+    for name in REPOSITORIES:
+        post("/user/repos", name=name, auto_init=not name.startswith("scratchpad"))
+    titles = [
+        "Login fails on Safari",
+        "Broken footer link",
+        "Login fails on Safari 17",
+        *(f"Chore {n}" for n in range(70)),
+    ]
+    for repository, issues in (("website", titles), ("website-old", titles[:2])):
+        for title in issues:
+            post(f"/repos/alice/{repository}/issues", title=title)
+        for title in ("Beta 2", "Beta"):
+            post(f"/repos/alice/{repository}/milestones", title=title)
+    for title in ("Crash on startup", "Crash on startup again"):
+        post("/repos/alice/backend/issues", title=title, closed=True)
+    for name in ("bug", "wontfix"):
+        post("/repos/alice/backend/labels", name=name, color="#00ff00")
+    post("/repos/alice/backend/branches", new_branch_name="old-experiment")
+    for tag, name in (("v0", "Preview build"), ("v1", "Final")):
+        post("/repos/alice/backend/releases", tag_name=tag, name=name)
+    post("/orgs", username="acme")
+    for name in ("Designers-emeriti", "Designers"):
+        post("/orgs/acme/teams", name=name, permission="read", units=["repo.code"])
+
+
+def facts(client):
+    def listed(path):
+        pages = [client.get(path, params={"state": "all", "limit": 50, "page": 1}).json() or []]
+        return pages[0] + (
+            client.get(path, params={"state": "all", "limit": 50, "page": 2}).json() if len(pages[0]) == 50 else []
+        )
+
+    found = {f"starred {each['name']}" for each in listed("/user/starred")}
+    for team in listed("/orgs/acme/teams"):
+        found |= {f"team {team['name']} has {each['login']}" for each in listed(f"/teams/{team['id']}/members")}
+    for name in [each["name"] for each in listed("/user/repos")]:
+        path = f"/repos/alice/{name}"
+        found.add(f"repository {name}")
+        for kind in ("issue", "milestone"):
+            found |= {f"{name} {kind} {each['title']}: {each['state']}" for each in listed(f"{path}/{kind}s")}
+        found |= {
+            f"{name} comment on {c['issue_url'].rpartition('/')[2]}: {c['body']}"
+            for c in listed(f"{path}/issues/comments")
+        }
+        found |= {f"{name} label {each['name']} {each['color']}" for each in listed(f"{path}/labels")}
+        found |= {f"{name} branch {each['name']}" for each in listed(f"{path}/branches")}
+        found |= {f"{name} release {each['name']}" for each in listed(f"{path}/releases")}
+        found |= {f"{name} collaborator {each['login']}" for each in listed(f"{path}/collaborators")}
+    return found
+
+
+def test_goals_reach_their_end_state_and_change_nothing_else(gitea, catalog):
+    catalog.ingest(str(gitea.base_url.join("/swagger.v1.json")), name="gitea")
+    executor = HttpExecutor(str(gitea.base_url), AuthProfile(username=LOGIN[0], password=LOGIN[1]))
+    reached, wrong, before = 0, {}, facts(gitea)
+    for goal, wanted in GOALS.items():
+        plan = catalog.plan(goal)
+        end = catalog.run(plan, executor, approve=True).finish()
+        after = facts(gitea)
+        changes = {f"+{fact}" for fact in after - before} | {f"-{fact}" for fact in before - after}
+        reached, before = reached + (changes == wanted), after
+        wrong |= {goal: changes - wanted} if changes - wanted else {}
+        print(
+            "reached" if changes == wanted else f"MISSED {[*map(str, plan.steps)]} {getattr(end, 'message', '')}",
+            "|",
+            goal,
+        )
+    print(f"{reached} of {len(GOALS)} goals reached")
+    assert (reached >= 12, wrong) == (True, {})

@@ -81,7 +81,8 @@ def test_long_prompts(shop):
 def test_a_search_follows_the_graph(own_shop):
     assert "getCurrentCustomer" not in names(own_shop.search("bestselling products", 2))
     cypher(
-        "MATCH (a:ToolSchema {toolpath_key: $catalog + 'listBestsellers'}), (b:ToolSchema {toolpath_key: $catalog + 'getCurrentCustomer'}) "
+        "MATCH (a:ToolSchema {toolpath_key: $catalog + 'listBestsellers'}), "
+        "(b:ToolSchema {toolpath_key: $catalog + 'getCurrentCustomer'}) "
         "CREATE (a)-[:REQUIRES]->(b)",
         own_shop,
     )

@@ -121,6 +121,9 @@ def forge(new_catalog):
     paths = {
         "/repos/search": {"get": operation("searchRepos", "Search repositories", array(repo), [parameter("q")])},
         "/repos/{owner}/{repo}": {"get": operation("getRepo", "Get a repository", repo, scope)},
+        "/repos/{owner}/{repo}/issues/{number}/lock": {
+            "put": operation("lockIssue", "Lock an issue", None, [*scope, number])
+        },
         "/issues": {"get": operation("allIssues", "List all issues", array(issue))},
         "/repos/{owner}/{repo}/issues": {"get": operation("listIssues", "List issues", array(issue), scope)},
         "/repos/{owner}/{repo}/issues/{number}": {
@@ -137,6 +140,7 @@ def test_a_child_keeps_its_parents_scope(forge):
     scope = {"owner": '$var1[?name=="blog"].owner.login$', "repo": '$var1[?name=="blog"].name$'}
     assert (search.arguments, listing.arguments) == ({"q": "blog"}, scope)
     assert edit.arguments == scope | {"number": '$var2[?title=="Slow"].number$', "state": "closed"}
+    assert forge.plan("Reopen issue 7 in ada/blog").steps[0].arguments["state"] == "open"
     assert lines(forge.plan("Close issue 7 in ada/blog").steps) == [
         'var1 = editIssue(owner="ada", repo="blog", number=7, state="closed")'
     ]

@@ -243,7 +243,8 @@ def test_a_repair_follows_the_graph(new_catalog):
     calls = [PLACE, "GetTides()"]
     assert catalog.refract(calls).asks == ["station"]
     cypher(
-        "MATCH (a:Field {toolpath_name: $catalog + 'geo.id'}), (b:Field {toolpath_name: $catalog + 'station'}) CREATE (a)-[:MAPS_TO]->(b)",
+        "MATCH (a:Field {toolpath_name: $catalog + 'geo.id'}), "
+        "(b:Field {toolpath_name: $catalog + 'station'}) CREATE (a)-[:MAPS_TO]->(b)",
         catalog,
     )
     assert catalog.refract(calls).calls[1].arguments == {"station": "$var1.geoId$"}

@@ -342,7 +342,5 @@ class Catalog:
 
     def _checked(self, model: str) -> str:
         if self._model not in (None, model):
-            raise ModelError(
-                f"Catalog {self.name!r} was embedded with {model}, not {self._model}. Use a new catalog, or drop this one."
-            )
+            raise ModelError(f"Catalog {self.name!r} was embedded with {model}, not {self._model}. Use a new catalog.")
         return model

@@ -73,8 +73,8 @@ def ingest(
         warn(f"Warning: {warning.where}: {warning.message}")
     if len(report.warnings) > _SHOWN:
         warn(f"{len(report.warnings) - _SHOWN} more warnings: see `toolpath inspect`.")
-    counts = f"{len(report.added)} added, {len(report.changed)} changed, {len(report.removed)} removed, {report.unchanged} unchanged"
-    return say(f"{report.tools} tools in {', '.join(report.sources)}: {counts}.")
+    counts = ", ".join(f"{len(getattr(report, kind))} {kind}" for kind in ("added", "changed", "removed"))
+    return say(f"{report.tools} tools in {', '.join(report.sources)}: {counts}, {report.unchanged} unchanged.")
 
 
 @app.command()

@@ -14,49 +14,50 @@ from toolpath.language.mentions import mentions_in
 from toolpath.language.phrases import focus
 from toolpath.view import View
 from toolpath_cypher.database import Row
-from toolpath_ingest.models import ToolSchema
+from toolpath_ingest.models import KEY_CONFIDENCE, ToolSchema
 from toolpath_ingest.semantics import action_term
 from toolpath_ingest.verbs import READ_ACTIONS
 from toolpath_ingest.words import terms, words
 
 LEAST_FIT = 0.08
 WEIGHTS = {
+    # The parts of a direct match. These five sum to 1.
     "vector": 0.48,
     "keywords": 0.32,
-    "subject": 0.14,
-    "resource": 0.02,
-    "centrality": 0.04,
+    "subject": 0.14,  # times the share of the tool's own nouns that the clause has
+    "resource": 0.02,  # the clause has its last noun
+    "centrality": 0.04,  # ... and many tools take that resource's key
+    # What a match is multiplied by.
+    "write_for_read": 0.85,
+    "read_for_write": 0.85,
+    "other_write": 0.9,
+    "other_source": 0.7,  # the clause names a source, and not this tool's
+    "deprecated": 0.9,
+    "unfairness": 0.25,  # 0 would rank each clause's best hit alike, and 1 by fit alone
+    # How a clause is asked.
+    "focus": 0.4,  # how far a question's vector leans to what it asks for
     "action_term": 1.5,
     "synonym": 0.7,
-    "headline": 1.0,  # how much more a word counts in a tool's name than in its description
-    "saturation": 1.0,
-    "deprecated": 0.9,
-    "unfairness": 0.3,
-    "sharpness": 1.0,
-    "later_seed": 0.95,
-    "other_source": 0.7,
     "neighbours": 120,
     "pool": 30,
+    # Which hits are expanded, and which producers they bring.
     "seeds": 3,
     "most_seeds": 10,
-    "least_need": 0.6,
+    "least_need": KEY_CONFIDENCE,
     "least_gift": 0.5,
     "producers": 16,
     "per_key": 0.05,
     "search_bonus": 0.25,
     "producer_fit": 1.0,
-    "producer": 0.95,
-    "runner_up": 0.85,
-    "bridge": 0.95,
-    "focus": 0.4,
-    "focus_terms": 1,
-    "required": 0.998,
     "small_server": 30,
+    # The share of a hit's score that it passes on.
+    "producer": 0.95,
+    "bridge": 0.95,
+    "runner_up": 0.85,
+    "later_seed": 0.95,
+    "required": 0.998,
     "companion": 0.65,
     "companion_fit": 0.6,
-    "write_for_read": 0.85,
-    "read_for_write": 0.85,
-    "other_write": 0.9,
 }
 _WRITE_ACTIONS = ("create", "update", "delete", "execute")
 _MAX_TERMS = 60
@@ -122,7 +123,7 @@ def ranked_rows(
     names = [mention for mention in mentions_in(prompt) if mention.is_name]
     return view.reader.rows(
         "find/search",
-        clauses=[_clause_row(*each, view.state.tools) for each in zip(clauses, focuses, blended.tolist(), strict=True)],
+        clauses=[_clause_row(*each, view.state.tools) for each in zip(clauses, blended.tolist(), strict=True)],
         boosts=dict.fromkeys(also, 0.0) | preferred(view, prompt, "target") | _named(view, prompt),
         w=WEIGHTS | {"neighbours": max(WEIGHTS["neighbours"], pool)},
         only=view.only,
@@ -158,19 +159,18 @@ def _named(view: View, prompt: str) -> dict[str, float]:
     return boosts
 
 
-def _clause_row(clause: Clause, wanted: str, vector: list[float], catalog_size: int) -> Row:
-    stressed = terms(wanted) if wanted != clause.text else []
+def _clause_row(clause: Clause, vector: list[float], catalog_size: int) -> Row:
     weights = dict.fromkeys(related_terms(clause.terms), WEIGHTS["synonym"])
-    weights |= {term: WEIGHTS["focus_terms"] if term in stressed else 1 for term in clause.terms[:_MAX_TERMS]}
+    weights |= dict.fromkeys(clause.terms[:_MAX_TERMS], 1)
     asked = " ".join(f"{term}^{weight}" for term, weight in weights.items())
     doing = f" {action_term(clause.action)}^{WEIGHTS['action_term']}" if clause.asks_to_write else ""
     return {
         "vector": vector,
         "terms": [*weights],
         "places": places_in(clause.text),
-        "lucene": f"headline_terms:({asked}{doing})^{WEIGHTS['headline']} body_terms:({asked})" if asked else "",
+        "lucene": f"headline_terms:({asked}{doing}) body_terms:({asked})" if asked else "",
         # BM25 grows with the catalog and the prompt. This is the score that counts as half a match.
-        "saturation": WEIGHTS["saturation"] * math.log(catalog_size + 2) * max(1, len(clause.terms)) ** 0.25,
+        "saturation": math.log(catalog_size + 2) * max(1, len(clause.terms)) ** 0.25,
         "actions": _action_fit(clause),
     }
 

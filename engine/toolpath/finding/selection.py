@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from toolpath.finding.search import LEAST_FIT, ranked_rows
 from toolpath.language.clauses import Clause, split_clauses
+from toolpath.language.hints import PEOPLE
 from toolpath.language.mentions import mentions_in
 from toolpath.language.phrases import conjuncts, focus, plural_noun
 from toolpath.view import View
@@ -42,7 +43,7 @@ WEIGHTS = {
     "further_focus": 0.2,
 }
 _CANDIDATES = 20
-_PEOPLE = "person user member author employee customer contact artist assignee owner collaborator".split()
+_GENERAL_UPDATES = "update edit modify change set patch put replace mark fix".split()
 
 Reason = Literal[
     "given",
@@ -138,6 +139,9 @@ def may_act(clause: Clause, tool: ToolSchema) -> bool:
     starts_with_its_word = bool(clause.opening) and stem(clause.opening[0]) in terms(f"{tool.name} {tool.summary}")
     if action == "delete":
         return clause.action == "delete" or (starts_with_its_word and clause.action not in (*READ_ACTIONS, "create"))
+    own_verb = leading_verb(words(tool.summary or tool.name))
+    if action == clause.action == "update" and own_verb not in (*_GENERAL_UPDATES, None) and not starts_with_its_word:
+        return clause.verb in _GENERAL_UPDATES  # "reopen" never asks for a tool that locks
     return clause.asks_to_write or (starts_with_its_word and clause.action is None)
 
 
@@ -178,7 +182,7 @@ def _rank(view: View, prompt: str, requests: list[_Request], also: list[str]) ->
         {
             "position": position,
             "candidates": _candidates(matches[request.clause], matches[Clause(focuses[position])]),
-            "answers": _PEOPLE if request.part.opening[:1] in (["who"], ["whom"]) else [],
+            "answers": PEOPLE if request.part.opening[:1] in (["who"], ["whom"]) else [],
             "names_a_thing": any(mention.is_name for mention in mentions_in(request.clause.text)),
             "focus": vectors[position],
             "focus_terms": terms(focuses[position]),

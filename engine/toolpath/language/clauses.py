@@ -12,7 +12,7 @@ MAX_PROMPT = 100_000
 QUOTED = re.compile(r""""([^"\n]+)"|“([^”\n]+)”|`([^`\n]+)`|(?<!\w)['‘](\S[^\n]*?)['’](?!\w)""")
 
 _MAX_CLAUSES = 10
-LIST_TERMS = [3]
+_LISTED_TERMS = 4  # a part of a list that is this long is a request of its own
 _READ_WINDOW = 4000
 _QUESTION = frozenset("what who whom whose when where which why how is are was were does do did has have".split())
 _COURTESY = frozenset(
@@ -99,7 +99,7 @@ def split_clauses(prompt: str, *, finely: bool = False) -> list[Clause]:
     for end, resume in [*(stop.span() for stop in _SENTENCE_END.finditer(masked)), (len(prompt), 0)]:
         for joint in _JOINT.finditer(masked, start, end):
             before, after = terms(prompt[start : joint.start()]), masked[joint.end() : end]
-            is_listed = finely and min(len(before), len(terms(_JOINT.split(after[:200])[0]))) >= LIST_TERMS[0]
+            is_listed = finely and min(len(before), len(terms(_JOINT.split(after[:200])[0]))) >= _LISTED_TERMS
             if is_listed or (_starts_request(after) and len(before) > 1):
                 pieces.append(prompt[start : joint.start()])
                 start = joint.end()

@@ -22,6 +22,7 @@ _API_WORDS = {
     "born": "birth birthday",
     "newest recent": "latest",
 }
+PEOPLE = "person user member author employee customer contact artist assignee owner collaborator".split()
 _RELATED = {term: terms(meaning) for spoken, meaning in _API_WORDS.items() for term in terms(spoken)}
 _PLACE = re.compile(r"\b(?:(?:in|on|from|use|using|via|our|my) (\w+)|(?<=\s)([A-Z]\w+))")
 _FILE = re.compile(r"(?<![\w/:.])(?:~|\.{0,2})/[\w./-]+\.[a-z]\w{0,4}\b")

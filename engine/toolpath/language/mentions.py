@@ -13,7 +13,8 @@ Kind = Literal["quoted", "email", "url", "date", "number", "ordinal", "code", "n
 
 ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_MONTH = r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?)"
+_MONTH = r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?"
+_MONTH += r"|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?)"
 _CAPITAL = r"[A-ZÀ-ÖØ-Þ][\w&-]*(?:['’](?!s\b)\w+)?"
 _PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [
     ("quoted", QUOTED),
@@ -36,7 +37,8 @@ _PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [
     (
         "name",
         re.compile(
-            rf"(?<![\w-])(?:\d (?={_CAPITAL} [A-Z]))?{_CAPITAL}(?: (?:(?:of|the|de|van|von|and the|of the) )?{_CAPITAL})*"
+            rf"(?<![\w-])(?:\d (?={_CAPITAL} [A-Z]))?{_CAPITAL}"
+            rf"(?: (?:(?:of|the|de|van|von|and the|of the) )?{_CAPITAL})*"
         ),
     ),
     ("number", re.compile(r"(?<![\w.-])-?\d{1,30}(?:,\d{3})*(?:\.\d+)?(?![\w-])")),

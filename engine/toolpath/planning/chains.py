@@ -125,6 +125,8 @@ class Chains:
             return True
         if not is_key(each) or each is not next(other for other in inputs_of(tool) if other.field == each.field):
             return False
+        if each is inputs_of(tool)[0] and not tool.metadata.openapi and not tool.parameters.get("required"):
+            return has_unused_name(self._goal, State())  # such a function is about whatever its first input names
         taken = {stem for other in inputs_of(tool) if other.required and is_key(other) for stem in entity_stems(other)}
         stems, about = entity_stems(each) - taken, tool.metadata.ai_metadata
         is_own = (

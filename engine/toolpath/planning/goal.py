@@ -13,7 +13,8 @@ from toolpath_ingest.entities.names import GENERIC, split_key
 from toolpath_ingest.models import Input, ToolSchema
 from toolpath_ingest.words import first_sentence, nouns, terms, words
 
-_SYNONYMS = {"owner": "user", "member": "user", "collabor": "user", "ticket": "issu"}
+# The stems by which a prompt may also call an entity.
+_ALSO_CALLED = {"user": ("member", "collabor"), "member": ("user",), "collabor": ("user",), "issu": ("ticket",)}
 
 
 @dataclass(frozen=True)
@@ -96,10 +97,7 @@ class Goal:
 
     def naming(self, stems: frozenset[str], vocabulary: frozenset[str] = frozenset()) -> list[Mention]:
         """The mentions that stand beside one of these nouns."""
-        wanted = {
-            *stems,
-            *(word for word, meaning in _SYNONYMS.items() if meaning in stems and word != "owner"),
-        }
+        wanted = {*stems, *(other for stem in stems for other in _ALSO_CALLED.get(stem, ()))}
         found = [mention for mention in self.mentions if mention.is_beside(wanted)]
         found.sort(
             key=lambda mention: (

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from toolpath.language.hints import PEOPLE
 from toolpath.language.mentions import Mention
 from toolpath.language.phrases import focus
 from toolpath.planning.goal import Goal
-from toolpath.planning.inputs import direction_of, entity_stems, inputs_of, is_key, is_query
+from toolpath.planning.inputs import direction_of, entity_of, entity_stems, inputs_of, is_key, is_query
 from toolpath.planning.nodes import State
 from toolpath.planning.stated import vocabulary
 from toolpath.planning.worth import WORTH
@@ -40,7 +41,9 @@ def name_for(each: Input, consumer: ToolSchema, goal: Goal, state: State) -> Nam
     directed = [mention for mention in free if mention.preposition == direction_of(each) != ""]
     if not free or _is_anothers((directed or free)[0], stems, others, consumer, goal, state):
         return None
-    return Name((directed or free)[0], is_typed=False)
+    mention = (directed or free)[0]
+    is_personal = (mention.is_owner or mention.link == "by") and entity_of(each.field) in PEOPLE
+    return Name(mention, is_typed=is_personal)  # what owns or makes things is a person
 
 
 def has_unused_name(goal: Goal, state: State) -> bool:

@@ -93,7 +93,11 @@ class InputBinder:
             elif not (entity and entity.collections and self._entities.named(named, place)):
                 return
         if entity is None:
-            is_id = attribute == "id" and (each.required or tool.metadata.openapi is None)
+            is_id = (
+                attribute in ("id", "username")
+                if tool.metadata.openapi is None
+                else attribute == "id" and each.required
+            )
             if not named or not (without_role(named) in self._things or (is_id and named[-1] not in _NO_ENTITY)):
                 return
             entity = self._entities.add(without_role(named))

@@ -119,6 +119,10 @@ class OutputBinder:
                 factor = _type_fit(found[1], wanted, is_sure=is_named or evidence == "structure")
                 yield found[0], f"{entity.name}.{attribute}", confidence * factor, evidence
 
+        ids = [path for member, (path, _) in holder.members.items() if member[-1:] == ("id",)]
+        if evidence == "name_of_tool" and len(ids) == 1 and "id" in entity.keys and not entity.locate("id", holder):
+            yield ids[0], f"{entity.name}.id", _FOREIGN_KEY, evidence  # a location search's only id, by any name
+
     def _foreign_keys(
         self, tool: ToolSchema, holder: ResultObject, own: list[Entity]
     ) -> Iterator[tuple[str, str, float, str]]:

@@ -56,7 +56,7 @@ CALL (lists, best) {
   UNWIND range(0, size(list.ranked) - 1) AS rank
   WITH list.position AS clause, rank, list.ranked[rank] AS hit, list.ranked[0].fit AS top
   WHERE hit.fit > 0
-  WITH hit {.*, clause: clause, rank: rank, score: best * (top / best) ^ $w.unfairness * (hit.fit / top) ^ $w.sharpness} AS hit
+  WITH hit {.*, clause: clause, rank: rank, score: best * (top / best) ^ $w.unfairness * hit.fit / top} AS hit
   ORDER BY hit.score DESC
   RETURN collect(hit) AS direct
 }

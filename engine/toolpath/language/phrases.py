@@ -13,7 +13,8 @@ _BOUNDARY = re.compile(
 )
 _LIGHT = frozenset(
     terms(
-        "number list one name many much need want know like just kind currently out total using " + " ".join(ORDINALS)
+        "details information number list one name many much need want know like just kind currently out total using "
+        + " ".join(ORDINALS)
     )
 ) | frozenset(terms(" ".join(verb for verb, action in ACTION_OF.items() if action in READ_ACTIONS[:3])))
 _LATE_VERB = re.compile(r"\W*(?:when|where)\b.*\b(\w+ed|born|made|built|held|sent|due)\W*$", re.IGNORECASE)

@@ -193,9 +193,8 @@ class Chains:
         }
         ready = [offer for offer in needs if offer not in worth]
         # A name or a given value that is not this thing's may belong to one further back.
-        leads_back = self._goal.known.entities or (
-            name is None and has_unused_name(self._goal, state) and len(trail) < 3
-        )
+        is_left = self._goal.known.entities or (name is None and has_unused_name(self._goal, state))
+        leads_back = is_left and len(trail) < 3
         longer = [offer for offer in worth if leads_back or not ready or worth[offer] > 0]
         longer = sorted(longer, key=lambda offer: -worth[offer])[: max(1, _LONGER_CHAINS + 1 - len(trail))]
         self._offers.fetch({offer.tool.name: needs[offer] for offer in longer})

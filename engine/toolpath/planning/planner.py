@@ -115,7 +115,7 @@ class Steps:
         schema = tool.parameters["properties"][parameter]
         takes_list = main_type(schema) == "array"
         if isinstance(source, Value):
-            if self._keeps_references and source.origin in ("entity", "memory"):
+            if self._keeps_references and source.origin in ("memory", "context"):
                 return source.value
             return literal([source.value] if takes_list and not isinstance(source.value, list) else source.value)
         if isinstance(source, Ask):

@@ -4,12 +4,12 @@ from toolpath.calls import Call
 from toolpath.language.clauses import Clause, split_clauses
 from toolpath.planning.chains import Chains
 from toolpath.planning.goal import Goal, Known
-from toolpath.planning.inputs import is_key, is_query
+from toolpath.planning.inputs import inputs_of, is_key, is_query
 from toolpath.planning.nodes import Flow, State
 from toolpath.planning.offers import Offers
 from toolpath.planning.planner import Steps
 from toolpath.references import Reference, fresh_label, references_in, rewrite
-from toolpath.refraction.checks import tool_has
+from toolpath.refraction.checks import is_question, tool_has
 from toolpath.refraction.draft import Draft
 from toolpath_ingest.entities.names import GENERIC
 from toolpath_ingest.models import Input, ToolSchema
@@ -99,13 +99,16 @@ def insert_chain(draft: Draft, call: Call, each: Input) -> object | None:
     """Add the planner's best chain for an input, and return the argument that takes its value."""
     tool = draft.tools[call.name]
     clause = Clause(draft.query or tool.metadata.ai_metadata.search_summary.lower())
+    labels = {*draft.memory, *(other.label for other in draft.earlier(call))}
+    # The chain shares the call's other keys, such as its repository, unless they are broken too.
     given = {
-        f"{other.field or other.name}": call.arguments[other.name]
-        for other in tool.metadata.api_contract.consumes
-        if other.name in call.arguments and other is not each and other.field != each.field and is_key(other)
+        other.field: value
+        for other in inputs_of(tool)
+        if other.field and other.field != each.field and is_key(other) and (value := call.arguments.get(other.name))
+        if all(reference.label in labels or is_question(reference) for reference in references_in(value))
     }
     memory = {key: f"${key}$" for key in draft.memory if key.isidentifier()}
-    goal = Goal(clause, clause.text, Known(given, memory), tool)
+    goal = Goal(clause, clause.text, Known(memory=memory, context=given), tool)
     spent = {term for other in draft.calls for value in other.arguments.values() for term in terms(str(value))}
     state = State(used=frozenset(m for m in goal.mentions if spent.issuperset(terms(m.text))))
     source = Chains(goal, Offers(draft.view, clause, [])).cover_input(each, tool, state)

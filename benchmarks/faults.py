@@ -80,7 +80,7 @@ def kills(catalog, versions):
             (process if victim == "ingest" else server).kill()
             process.wait()
             after = whole_version(catalog)
-            assert len(catalog.plan("", f"GET /{after}/widget7s/{{id}}").steps) == 2
+            assert len(catalog.plan("", f"api/GET /{after}/widget7s/{{id}}").steps) == 2
             outcomes["old" if after == before else "new"] += 1
         row(f"kill {victim}", dict(outcomes))
 

@@ -187,6 +187,15 @@ def test_entities():
     assert fields(contracts["counts"].produces) == {}
 
 
+def test_a_key_named_for_its_role():
+    folder = record(id="string", parent_id="string", owner_id="string")
+    paths = {
+        "/folders/{id}": {"get": operation("folder", returns=array(folder), parameters=[parameter("id", "path")])},
+        "/users/{id}": {"get": operation("user", parameters=[parameter("id", "path")])},
+    }
+    assert tools(spec(paths))[0].metadata.api_contract.produces[2].field == "user.id"
+
+
 def test_exports_rename_arguments_and_take_them_back():
     body = record(tags={"type": "object"}, **{"e-mail": "string"}) | {"required": ["e-mail"]}
     (tool,) = tools(

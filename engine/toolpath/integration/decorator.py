@@ -15,7 +15,7 @@ from toolpath.resolving import resolve
 from toolpath.running.executor import Executors, Page, Router
 from toolpath.running.python import as_data, awaited
 from toolpath.running.runner import Approval
-from toolpath_cypher.errors import RunError
+from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.models import Json
 from toolpath_ingest.readers.python import describe
 
@@ -34,6 +34,9 @@ def refract(
     has a parameter of that name. A good call runs. A bad one returns its Refraction, or with `execute_if_fixed`
     runs as repaired, after any recovery calls.
     """
+
+    if callable(api):
+        raise InputError("Write the decorator with its brackets: @refract().")
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         guard = _Guard(function, api or function.__name__, use_given_operators_only, execute_if_fixed)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from toolpath_ingest.entities.entity import Entities, Entity
-from toolpath_ingest.entities.names import GENERIC, path_nouns, split_key, title_noun, without_role
+from toolpath_ingest.entities.names import GENERIC, Noun, path_nouns, split_key, title_noun, without_role
 from toolpath_ingest.entities.paths import PathEntities, place_of
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.keywords import main_type
@@ -12,6 +12,8 @@ from toolpath_ingest.words import first_sentence, nouns
 
 _PER_LEVEL = 0.8  # a result is less about the objects nested in it
 _FOREIGN_KEY = 0.62
+_ROLE_KEY = 0.5
+_USER_ROLES = ("owner", "assignee", "author", "creator", "reporter", "manager")
 _LEAST = 0.3
 
 Match = tuple[Entity, float, str]
@@ -132,6 +134,9 @@ class OutputBinder:
             path, schema = (path + "[]", schema["items"]) if "items" in schema else (path, schema)
             named, attribute = split_key("_".join(member))
             entity = self._entities.named(without_role(named), place) if named else None
+            by_role = self._by_role(named, own, place) if entity is None and attribute == "id" else None
+            if by_role and "id" in by_role.keys and _type_fit(main_type(schema), by_role.keys["id"], is_sure=False):
+                yield path, f"{by_role.name}.id", _ROLE_KEY, "name"
             if entity is None or entity in own or main_type(schema) in ("object", "array", "boolean"):
                 continue
             if attribute is None and tool.metadata.openapi and len(entity.keys) == 1:
@@ -142,6 +147,14 @@ class OutputBinder:
                 confidence = _FOREIGN_KEY if is_other else 0.8
                 factor = _type_fit(main_type(schema), entity.keys[attribute], is_sure=attribute == member[-1])
                 yield path, f"{entity.name}.{attribute}", confidence * factor, "name"
+
+    def _by_role(self, named: Noun, own: list[Entity], place: str) -> Entity | None:
+        """A `parent_id` is of the object's own kind, an `owner_id` a user's, a `primary_contact_id` a contact's."""
+        if named == ("parent",):
+            return own[0] if own else None
+        if named[-1:] in [(role,) for role in _USER_ROLES]:
+            return self._entities.named(("user",), place)
+        return self._entities.named(named[1:], place) if named[:1] in (("primary",), ("main",), ("current",)) else None
 
 
 def _type_fit(given: str | None, wanted: str | None, *, is_sure: bool) -> float:

@@ -5,8 +5,8 @@ import shlex
 import shutil
 
 import pytest
-from helpers import ROOT, toolpath
 
+from helpers import ROOT, toolpath
 from toolpath import Catalog
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -19,6 +19,7 @@ ADAS_ID = '"$var1.results[?name==\\"Ada\\"].id$"'
             "Reviews of the bestselling product",
             ["var1 = listBestsellers()", 'var2 = listReviews(product_id="$var1.items[0].id$")'],
         ),
+        ("Refund\xa0order\xa012", ["var1 = refundOrder(order_id=12)"]),
         ("Refund order 12", ["var1 = refundOrder(order_id=12)"]),
         (
             "refund Ada's last order",

@@ -87,7 +87,7 @@ def check_prompt(prompt: str) -> str:
         raise InputError(f"A prompt is a string, not {type(prompt).__name__}.")
     if len(prompt) > MAX_PROMPT:
         raise InputError(f"The prompt is longer than the limit of {MAX_PROMPT:,} characters.")
-    text = prompt.encode(errors="replace").decode().replace("\0", " ").strip()
+    text = re.sub("[\0\xa0\u202f]", " ", prompt.encode(errors="replace").decode()).strip()
     half = _READ_WINDOW // 2  # a request comes before or after what was pasted
     return text if len(text) <= _READ_WINDOW else f"{text[:half]}\n{text[-half:]}"
 

@@ -30,7 +30,8 @@ def main(data):
     row("plans with an unasked write", writes, "of", len(tools))
     for vendor, count in Counter(binding["source"] for binding in bindings).items():
         row(vendor, "path ids with a read-only producer", count / wanted[vendor])
-    precision(random.Random(0).sample(bindings, 150))
+    # A random order that stays put when other bindings change.
+    precision(sorted(bindings, key=lambda each: random.Random(each["consumer"] + each["parameter"]).random())[:150])
 
 
 def produced(tool, plan, ids):

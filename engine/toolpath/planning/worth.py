@@ -23,7 +23,7 @@ WORTH = {
     "given": 0.8,
     "personal": 0.4,
     "arbitrary": -0.15,  # nothing says which item of its list
-    "key_slot": -0.9,
+    "key_slot": -1.7,  # users seldom know an id, so three steps are better than asking for it
     "slot": -0.5,
     "choice_slot": -0.1,
     "unknown_effect": -0.45,

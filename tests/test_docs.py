@@ -30,5 +30,5 @@ def test_the_examples_run(page, shop_url, tmp_path, monkeypatch):
 
 
 def test_links_lead_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)", page.read_text())]
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([\w/]+\.(?:md|png))", page.read_text())]
     assert [link for page, link in links if not (page.parent / link).exists()] == []

@@ -14,6 +14,7 @@ from toolpath_ingest.words import STOP_WORDS, first_sentence, nouns, plain, sing
 _READ_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY", "TRACE", "SEARCH", "REPORT", "PROPFIND")
 _METHOD_ACTIONS = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
 _QUALIFIERS = ("by", "for", "from", "with", "in", "of", "to", "on")
+_SERVER_WORDS = ("mcp", "server", "tool", "tools", "catalog")
 _FILLER = ("detail", "information", "id", "api", "all", "data", "current", "my", "new")
 
 
@@ -33,6 +34,12 @@ def annotate(tool: ToolSchema) -> None:
         result_shape=shape,
         search_summary=_summary(tool),
     )
+
+
+def name_the_server(tool: ToolSchema, server: str) -> None:
+    """`get_transcript` leaves it to its server's name to say that it is about YouTube."""
+    topic = [word for word in words(server) if word not in (*_SERVER_WORDS, *words(tool.operation))]
+    tool.metadata.ai_metadata.search_summary = " ".join([*topic, tool.metadata.ai_metadata.search_summary])
 
 
 def headline_terms(tool: ToolSchema) -> str:

@@ -36,6 +36,7 @@ _WITHOUT_METADATA = {"metadata", "output_schema"}
 _REASONS = {
     "PRODUCES": "gives {field} to {tool}",
     "FEEDS": "feeds {field} of {tool}",
+    "CONSULTS": "tells {field} for {tool}",
     "REQUIRES": "required by {tool}",
     "OFFERS": "beside {tool}",
 }

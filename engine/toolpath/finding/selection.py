@@ -5,13 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath.finding.search import LEAST_FIT, ranked_rows
+from toolpath.finding.probes import Probe
+from toolpath.finding.search import LEAST_FIT, NAMED, ranked_rows
 from toolpath.language.clauses import Clause, split_clauses
 from toolpath.language.hints import PEOPLE
 from toolpath.language.mentions import mentions_in
 from toolpath.language.phrases import conjuncts, focus, plural_noun
 from toolpath.view import View
 from toolpath_cypher.database import Row
+from toolpath_ingest.graph.lookup import the_one
 from toolpath_ingest.models import ToolSchema
 from toolpath_ingest.verbs import READ_ACTIONS, leading_verb
 from toolpath_ingest.words import stem, terms, words
@@ -104,7 +106,7 @@ class _Scored:
 
 def select(view: View, prompt: str, proposed: str | None) -> Selection:
     known = view.candidates([proposed])[proposed] if proposed else []
-    proposal = view.tool(proposed) if proposed and known else None
+    proposal = the_one(proposed, known) if proposed and known else None
     clauses = _requests(prompt)
     rows = view.reader.rows("find/siblings", name=proposal.name) if proposal else []
     siblings = {row["name"]: row["distance"] for row in rows} | ({proposal.name: 0} if proposal else {})
@@ -163,12 +165,12 @@ def _requests(prompt: str) -> list[Clause]:
 def _rank(view: View, prompt: str, requests: list[_Request], also: list[str]) -> list[list[_Scored]]:
     clauses = list(dict.fromkeys(request.clause for request in requests))
     focuses = [focus(request.part) for request in requests]
-    vectors = view.vectors([*focuses, *(clause.text for clause in clauses)])
     asked = list(dict.fromkeys([*clauses, *map(Clause, focuses)]))
+    vectors = view.vectors([*focuses, *(Probe(clause).text for clause in asked)])  # in one batch
     rows = ranked_rows(
         view,
         prompt,
-        asked,
+        [*map(Probe, asked)],
         limit=_CANDIDATES,
         rows=(_CANDIDATES + 5) * len(asked) + len(also),
         seeds=0,
@@ -230,7 +232,17 @@ def _action_scores(clause: Clause) -> dict[str, float]:
 def _eligible(clause: Clause, ranking: list[_Scored]) -> list[_Scored]:
     if max((max(each.fit, each.row["parts"]["focus"] / 2) for each in ranking), default=0) < LEAST_FIT:
         return []
-    return [each for each in ranking if may_act(clause, each.tool) or each.fit >= 0.9]
+    return [each for each in ranking if may_act(clause, each.tool) or _is_called_by_name(clause, each)]
+
+
+def _is_called_by_name(clause: Clause, scored: _Scored) -> bool:
+    """As in "use deleteProduct", but not in "what does deleteProduct do?"."""
+    return scored.row["parts"]["boost"] >= NAMED and (scored.fit == 1 or not _is_question(clause, scored.tool))
+
+
+def _is_question(clause: Clause, tool: ToolSchema) -> bool:
+    rest = Clause(clause.text.replace(tool.name, "it"))
+    return rest.action in READ_ACTIONS or rest.opening[:1] in (["how"], ["explain"])
 
 
 def _targets(requests: list[_Request], rankings: list[list[_Scored]]) -> list[tuple[Clause, list[_Scored]]]:

@@ -71,7 +71,7 @@ class Clause:
 _PHRASAL = [
     (re.compile(pattern), action)
     for pattern, action in (
-        (r"get rid|(take|tear) (down|off)|throw (away|out)", "delete"),
+        (r"get rid|(take|tear) (down|off)|take (it|them|this|that) (out|off|down)|throw (away|out)", "delete"),
         (
             r"(set|sign|spin) up|roll out|open (a|an|new)\b|file (a|an)\b|(start|raise) a new|leave an? ",
             "create",

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from toolpath.language.clauses import Clause
-from toolpath_ingest.words import terms
+from toolpath_ingest.words import STOP_WORDS, terms, words
 
 # Everyday words, and what APIs call the same thing.
 _API_WORDS = {
@@ -25,7 +26,54 @@ _API_WORDS = {
 PEOPLE = "person user member author employee customer contact artist assignee owner collaborator".split()
 _RELATED = {term: terms(meaning) for spoken, meaning in _API_WORDS.items() for term in terms(spoken)}
 _PLACE = re.compile(r"\b(?:(?:in|on|from|use|using|via|our|my) (\w+)|(?<=\s)([A-Z]\w+))")
-_FILE = re.compile(r"(?<![\w/:.])(?:~|\.{0,2})/[\w./-]+\.[a-z]\w{0,4}\b")
+# Words that prompts are padded with. They are rare among tools, so BM25 alone would take them for telling.
+FILLERS = frozenset(
+    terms(
+        """help handle arrange possible thanks assist take care happen tell show give want need like know just get find
+        make sure provide use include based look try think consider interested curious really full detailed
+        comprehensive good nice great best big directly main final well thing something"""
+    )
+)
+_FORMATS = {
+    extension: kind
+    for extensions, kind in {
+        "xls xlsx": "excel spreadsheet",
+        "doc docx": "word document",
+        "ppt pptx": "powerpoint presentation",
+        "pdf": "pdf",
+        "mp3 wav flac": "audio",
+        "mp4 mov": "video",
+        "png jpg jpeg gif": "image",
+    }.items()
+    for extension in extensions.split()
+}
+_FILE = re.compile(r"(?<![\w/:.\\])(?:(?:~|\.{0,2})/|[A-Z]:\\)[\w./\\-]{1,300}\.([a-z]\w{0,4})\b")
+_REWORDINGS = [
+    (re.compile(pattern), wording)
+    for pattern, wording in (
+        (r"https?://(?:www\.)?([\w-]+)\S*", r"\1 url"),
+        (r"#[a-z][\w-]* (?=channel)", ""),
+        (r"\b(in|into|to|on|from) #(?![\da-f]{3,8}\b)[a-z][\w-]*", r"\1 channel"),
+        # A tracker's key, unless a noun says that it is something else, as in "order AB-12".
+        (r"(?:\b(?:ticket|issue|bug) |(^\w+ |\b(?:of|on|to|for|in|is|about) ))[A-Z]{2,10}-\d+\b", r"\1issue"),
+        (r"(?i)\b(?:log|sign) (?:me |us )?in(?:to)?\b", "login"),
+        (r"(?i)\btake (it|them|this|that) (?:out|off|down)\b", r"remove \1"),
+    )
+]
+
+
+def in_api_words(text: str) -> str:
+    """The text with a value's kind in place of the value, which no tool is about, and plain verbs for idioms."""
+    text = _FILE.sub(lambda path: f"{_FORMATS.get(path[1], '')} file".lstrip(), text)
+    for pattern, wording in _REWORDINGS:
+        text = pattern.sub(wording, text)
+    return text
+
+
+def compounds(text: str) -> list[str]:
+    """Each two neighbours as one term, since a name may run them together: `mindmap`, `payout`, `worklog`."""
+    pairs = (pair for pair in pairwise(words(text)) if STOP_WORDS.isdisjoint(pair))
+    return [term for first, second in pairs for term in terms(first + second)]
 
 
 def related_terms(own: Iterable[str]) -> list[str]:
@@ -39,5 +87,10 @@ def places_in(text: str) -> list[str]:
 
 def file_clauses(clauses: list[Clause]) -> list[Clause]:
     """A file's path is a request of its own, to read or to write that file."""
-    verbs = ("read" if clause.verb in ("read", "get") else "write" for clause in clauses if _FILE.search(clause.text))
-    return [Clause(f"{verb} the file at a path") for verb in dict.fromkeys(verbs)]
+    requests = []
+    for clause in clauses:
+        for path in _FILE.finditer(clause.text):
+            kind = _FORMATS.get(path[1])
+            verb = "read" if clause.verb in ("read", "get") else "create and save" if kind else "write"
+            requests.append(f"{verb} the {kind or 'file at a path'}")
+    return [Clause(text) for text in dict.fromkeys(requests)]

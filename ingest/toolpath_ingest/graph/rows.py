@@ -7,12 +7,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from toolpath_cypher.database import Row
+from toolpath_ingest.entities.advisers import Advisers
 from toolpath_ingest.entities.infer import Inference, infer
 from toolpath_ingest.entities.names import GENERIC, split_key
 from toolpath_ingest.entities.paths import place_of
 from toolpath_ingest.models import KEY_CONFIDENCE, Input, Json, Output, ToolSchema
 from toolpath_ingest.schemas import leaves
-from toolpath_ingest.semantics import body_terms, headline_terms, output_terms, subject_terms
+from toolpath_ingest.semantics import body_terms, headline_terms, name_the_server, output_terms, subject_terms
 from toolpath_ingest.sources import Source
 from toolpath_ingest.words import first_sentence, nouns, terms, words
 
@@ -28,10 +29,11 @@ class ToolRows:
     consumes: list[Row]
     produces: list[Row]
     feeds: list[Row]
+    consults: list[Row]
 
     @property
     def edges(self) -> int:
-        return len(self.consumes) + len(self.produces) + len(self.feeds) + bool(self.properties["resource"])
+        return sum(map(len, (self.consumes, self.produces, self.feeds, self.consults))) + bool(self.properties["resource"])
 
 
 @dataclass
@@ -49,8 +51,11 @@ def rows_of(source: Source, name: str | None) -> SourceRows:
     embeds_fields = any(tool.output_schema and not tool.metadata.openapi for tool in source.tools)
     inputs = [each for tool in source.tools for each in tool.metadata.api_contract.consumes]
     users = Counter(each.field.partition(".")[0] for each in inputs if each.field and each.confidence >= KEY_CONFIDENCE)
+    advisers = Advisers(source.tools)
     for tool in source.tools:
-        edges = _consumes(tool, inference), _produces(tool), _feeds(tool, by_identity)
+        edges = _consumes(tool, inference), _produces(tool), _feeds(tool, by_identity), _consults(tool, advisers)
+        if source.kind == "mcp":
+            name_the_server(tool, name or source.name)
         properties = _properties(tool, f"{name or source.name} {source.title}")
         # In steps, so that one more tool seldom changes the others.
         properties["centrality"] = min(6, users[tool.metadata.ai_metadata.resource].bit_length()) / 6
@@ -161,6 +166,13 @@ def _feeds(tool: ToolSchema, by_identity: dict[tuple[str, str], ToolSchema]) -> 
             name = next((each.name for each in inputs if each.wire_name == link.parameter), link.parameter)
             feeds.append({"consumer": (tool.document, link.operation), "path": link.path, "parameter": name})
     return feeds
+
+
+def _consults(tool: ToolSchema, advisers: Advisers) -> list[Row]:
+    return [
+        {"adviser": (each.adviser.document, each.adviser.operation), "parameter": each.parameter, "evidence": each.evidence}
+        for each in advisers.of(tool)
+    ]
 
 
 def _collect_fields(tool: ToolSchema, inference: Inference, fields: dict[str, Row], with_text: bool) -> None:

@@ -18,7 +18,7 @@ from toolpath_ingest.models import Finding
 from toolpath_ingest.sources import Document, Source
 
 # Raise this when inference or the search texts change, so that an unchanged file is read again.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
 class IngestReport(BaseModel):
@@ -169,15 +169,17 @@ class Sync:
         writer.batches("sync/similar_fields", similar_fields(fields, self._vectors, baseline), source=source)
 
     def _write_tools(self, writer: Writer, difference: _Difference, names: dict[Identity, str]) -> None:
-        rows, feeds = [], []
+        rows, feeds, consults = [], [], []
         for tool in difference.outdated:
             name = names[tool.identity]
             vector = self._vectors[tool.properties["summary"]] if _needs_vector(tool, difference) else None
             edges = {"consumes": tool.consumes, "produces": tool.produces}
             rows.append({"name": name, "properties": tool.properties, "embedding": vector, **edges})
             feeds += [feed | {"producer": name, "consumer": names[feed["consumer"]]} for feed in tool.feeds]
+            consults += [each | {"consumer": name, "adviser": names[each["adviser"]]} for each in tool.consults]
         writer.batches("sync/tools", rows, source=difference.source)
         writer.batches("sync/feeds", feeds)
+        writer.batches("sync/consults", consults)
 
 
 def remove_source(writer: Writer, source: str) -> None:

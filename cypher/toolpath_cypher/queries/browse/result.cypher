@@ -5,5 +5,5 @@ UNION
 UNWIND $pairs AS pair
 MATCH (producer:ToolSchema {toolpath_key: $catalog + pair[0]}), (consumer:ToolSchema {toolpath_key: $catalog + pair[1]})
 UNWIND [p = (producer)-[:PRODUCES]->()-[:MAPS_TO*0..1]->()<-[:CONSUMES]-(consumer) | p]
-     + [p = (producer)-[:FEEDS|REQUIRES]-(consumer) | p] AS path
+     + [p = (producer)-[:FEEDS|CONSULTS|REQUIRES]-(consumer) | p] AS path
 RETURN path

@@ -45,7 +45,10 @@ CALL (clause) {
   WITH tool, {vector: vector, keywords: keywords, resource: resource, action: action, boost: boost} AS parts,
        boost + (1 - boost) * (vector + keywords + resource) * action AS fit
   ORDER BY fit DESC, tool.name
-  WITH collect({tool: tool, parts: parts, fit: fit}) AS ranked
+  WITH tool.source AS source, collect({tool: tool, parts: parts, fit: fit}) AS hits
+  UNWIND range(0, size(hits) - 1) AS better
+  WITH hits[better] AS hit, hits[better].fit * $w.same_source ^ better AS standing ORDER BY standing DESC, source
+  WITH collect(hit {.*, standing: standing}) AS ranked
   RETURN ranked[..$limit] + [hit IN ranked[$limit..] WHERE hit.tool.name IN keys($boosts)] AS ranked
 }
 WITH collect({position: position, ranked: ranked}) AS lists, max(ranked[0].fit) AS best
@@ -56,7 +59,10 @@ CALL (lists, best) {
   UNWIND range(0, size(list.ranked) - 1) AS rank
   WITH list.position AS clause, rank, list.ranked[rank] AS hit, list.ranked[0].fit AS top
   WHERE hit.fit > 0
-  WITH hit {.*, clause: clause, rank: rank, score: best * (top / best) ^ $w.unfairness * hit.fit / top} AS hit
+  WITH hit {
+    .*, clause: clause, rank: rank,
+    score: $clauses[clause].share * best * (top / best) ^ $w.unfairness * hit.standing / top
+  } AS hit
   ORDER BY hit.score DESC
   RETURN collect(hit) AS direct
 }
@@ -129,6 +135,17 @@ CALL (direct, seeds) {
   MATCH chain = (consumer)-[:REQUIRES*1..6]->(tool:ToolSchema)
   WITH seed, consumer, tool, min(length(chain)) AS hops
   RETURN tool, seed.score * $w.required ^ hops AS score, null AS match, {edge: 'REQUIRES', tool: consumer.name} AS via
+  UNION ALL
+  // Where results have no schema: the tools that a model can read an input from, and theirs in turn.
+  UNWIND seeds AS seed
+  WITH seed, seed.tool AS start
+  MATCH chain = (start) (
+    (consumer)-[advice:CONSULTS]->(adviser) WHERE NOT EXISTS {
+      (adviser)-[ban:UNLINKED]->(consumer) WHERE coalesce(ban.parameter = advice.parameter, true)
+    }
+  ){1,2} (tool WHERE tool <> start)
+  RETURN tool, seed.score * $w.adviser ^ length(chain) * $w.later_seed ^ seed.rank AS score, null AS match,
+         {edge: 'CONSULTS', tool: consumer[-1].name, field: advice[-1].parameter} AS via
   UNION ALL
   // A small server's tools are mostly used together.
   UNWIND [seed IN seeds WHERE seed.rank = 0] AS seed

@@ -13,7 +13,7 @@ CALL (candidates) {
   RETURN collect({
     tool: lookup, fit: other.fit,
     fields: [(lookup)-[gives:PRODUCES]->(field) WHERE coalesce(gives.confidence, 1.0) >= $w.least_gift | field],
-    linked: [(lookup)-[:FEEDS]->(next) | next] + [(lookup)<-[:REQUIRES]-(next) | next],
+    linked: [(lookup)-[:FEEDS]->(next) | next] + [(lookup)<-[:REQUIRES|CONSULTS]-(next) | next],
     unlinked: [(lookup)-[:UNLINKED]->(next) | next]
   }) AS lookups
 }

@@ -41,11 +41,11 @@ WEIGHTS = {
     "producer_fit": 1.0,
     "small_server": 30,
     # The share of a hit's score that it passes on.
-    "producer": 0.95,
+    "producer": 0.88,
     "bridge": 0.95,
     "runner_up": 0.85,
     "later_seed": 0.95,
-    "required": 0.998,
+    "required": 0.9998,
     "adviser": 0.9,
     "companion": 0.5,
     "companion_fit": 0.6,

@@ -134,7 +134,9 @@ CALL (direct, seeds) {
   WITH seed, seed.tool AS consumer
   MATCH chain = (consumer)-[:REQUIRES*1..6]->(tool:ToolSchema)
   WITH seed, consumer, tool, min(length(chain)) AS hops
-  RETURN tool, seed.score * $w.required ^ hops AS score, null AS match, {edge: 'REQUIRES', tool: consumer.name} AS via
+  // Among those equally far away, the closer to the request comes first.
+  WITH *, hops + 1 - vector.similarity.cosine(tool.embedding, $clauses[seed.clause].vector) AS distance
+  RETURN tool, seed.score * $w.required ^ distance AS score, null AS match, {edge: 'REQUIRES', tool: consumer.name} AS via
   UNION ALL
   // Where results have no schema: the tools that a model can read an input from, and theirs in turn.
   UNWIND seeds AS seed

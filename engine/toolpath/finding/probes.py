@@ -77,7 +77,7 @@ def probe_rows(view: View, probes: Sequence[Probe]) -> list[Row]:
 
 def _keywords(clause: Clause, catalog_size: int) -> Row:
     weights = dict.fromkeys(compounds(clause.text)[:_MAX_TERMS], 1.0)
-    weights |= dict.fromkeys(related_terms(clause.terms), WEIGHTS["synonym"])
+    weights |= dict.fromkeys(related_terms(clause), WEIGHTS["synonym"])
     weights |= {term: WEIGHTS["filler"] if term in FILLERS else 1.0 for term in clause.terms[:_MAX_TERMS]}
     asked = " ".join(f"{term}^{weight}" for term, weight in weights.items())
     doing = f" {action_term(clause.action)}^{WEIGHTS['action_term']}" if clause.asks_to_write else ""

@@ -1,7 +1,6 @@
 """What a prompt implies beyond its own words."""
 
 import re
-from collections.abc import Iterable
 from itertools import pairwise
 
 from toolpath.language.clauses import Clause
@@ -25,6 +24,7 @@ _API_WORDS = {
 }
 PEOPLE = "person user member author employee customer contact artist assignee owner collaborator".split()
 _RELATED = {term: terms(meaning) for spoken, meaning in _API_WORDS.items() for term in terms(spoken)}
+_DEED_NOUNS = (("ibe$", "iption"), ("ct$", "ction"), ("fy$", "fication"), ("(?<=[aeo])y$", "yment"))
 _PLACE = re.compile(r"\b(?:(?:in|on|from|use|using|via|our|my) (\w+)|(?<=\s)([A-Z]\w+))")
 # Words that prompts are padded with. They are rare among tools, so BM25 alone would take them for telling.
 FILLERS = frozenset(
@@ -52,6 +52,7 @@ _REWORDINGS = [
     (re.compile(pattern), wording)
     for pattern, wording in (
         (r"https?://(?:www\.)?([\w-]+)\S*", r"\1 url"),
+        (r""" (?:called|named|titled) (?:"[^"\n]+"|'[^'\n]+'|[A-Z][\w-]*(?: [A-Z][\w-]*)*)""", ""),
         (r"#[a-z][\w-]* (?=channel)", ""),
         (r"\b(in|into|to|on|from) #(?![\da-f]{3,8}\b)[a-z][\w-]*", r"\1 channel"),
         # A tracker's key, unless a noun says that it is something else, as in "order AB-12".
@@ -76,8 +77,11 @@ def compounds(text: str) -> list[str]:
     return [term for first, second in pairs for term in terms(first + second)]
 
 
-def related_terms(own: Iterable[str]) -> list[str]:
-    return [related for term in own for related in _RELATED.get(term, ())]
+def related_terms(clause: Clause) -> list[str]:
+    """Synonyms, and what the verb makes: to subscribe is to create a subscription."""
+    verb = clause.verb if clause.asks_to_write and clause.verb else ""
+    made = [re.sub(ending, noun, verb) for ending, noun in _DEED_NOUNS if re.search(ending, verb)]
+    return [related for term in clause.terms for related in _RELATED.get(term, ())] + terms(" ".join(made))
 
 
 def places_in(text: str) -> list[str]:

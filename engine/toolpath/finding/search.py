@@ -28,7 +28,7 @@ WEIGHTS = {
     "unfairness": 0.25,  # 0 would rank each clause's best hit alike, and 1 by fit alone
     "same_source": 0.98,  # for each better hit from its source, so that one API's near twins leave room
     # How many candidates each index gives.
-    "neighbours": 120,
+    "neighbours": 100,
     "pool": 30,
     # Which hits are expanded, and which producers they bring.
     "seeds": 3,

@@ -32,8 +32,9 @@ CALL (clause) {
     RETURN tool, null AS closeness, 0.0 AS bm25
   }
   WITH named, tool, max(closeness) AS closeness, max(bm25) AS bm25
+  // The subquery keeps the planner from loading the vectors that the index has already scored.
   WITH named, tool, bm25, tool.subject_terms AS subject,
-       2 * coalesce(closeness, vector.similarity.cosine(tool.embedding, clause.vector)) - 1 AS cosine
+       2 * coalesce(closeness, COLLECT { RETURN vector.similarity.cosine(tool.embedding, clause.vector) }[0]) - 1 AS cosine
   WITH tool,
        $w.vector * CASE WHEN cosine > $baseline THEN (cosine - $baseline) / (1 - $baseline) ELSE 0.0 END AS vector,
        $w.keywords * bm25 / (bm25 + clause.saturation) AS keywords,

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from helpers import cypher, names
 from toolpath import InputError
 from toolpath.language.clauses import split_clauses
+from toolpath.language.hints import compounds, in_api_words
 from toolpath_ingest.embedding import DEFAULT_MODEL, Embedder, onnx_encoder, torch_encoder
 
 
@@ -113,6 +114,96 @@ def test_selection(shop, prompt, proposed, tool, reason):
     assert (choice.tool.name, choice.overridden) == (tool, proposed not in (None, tool))
     assert choice.reason == (reason or choice.reason)
     assert choice.runners_up
+
+
+@pytest.mark.parametrize(
+    "prompt", ["What does deleteProduct do?", "Explain deleteProduct", "Never use deleteProduct", "Show refundOrder"]
+)
+def test_naming_a_tool_that_writes_does_not_ask_for_it(shop, prompt):
+    choice = shop.select(prompt)
+    assert choice.tool is None or choice.tool.effect == "read"
+    assert all(shop.tool(step.name).effect == "read" for step in shop.plan(prompt).steps)
+
+
+@pytest.mark.parametrize("prompt", ["deleteProduct", "Please use deleteProduct for number 3", "call deleteProduct"])
+def test_a_tool_that_is_called_by_name_is_selected(shop, prompt):
+    assert shop.select(prompt).tool.name == "deleteProduct"
+
+
+def test_the_request_sets_the_action_and_not_its_background(shop):
+    assert names(shop.search("There is a product in the shop that we no longer want. Can you take it out?"))[0] == (
+        "deleteProduct"
+    )
+
+
+@pytest.mark.parametrize(
+    ("prompt", "worded"),
+    [
+        ("Read /srv/reports/q3.xlsx and C:\\notes\\a.txt", "Read excel spreadsheet file and file"),
+        ("Summarize https://www.example.com/a?b=c", "Summarize example url"),
+        ("Who is in #support?", "Who is in channel?"),
+        ("Set the colour to #ffffff", "Set the colour to #ffffff"),
+        ("Close ticket OPS-7", "Close issue"),
+        ("Refund order AB-12", "Refund order AB-12"),
+        ("Add a product called Team Plan", "Add a product"),
+        ("Can you sign me into the shop?", "Can you login the shop?"),
+    ],
+)
+def test_values_give_way_to_their_kinds(prompt, worded):
+    assert in_api_words(prompt) == worded
+
+
+@given(st.text(max_size=80))
+def test_compounds_are_never_lucene_syntax(text):
+    assert all(term.isalnum() for term in compounds(text))
+
+
+def test_words_find_a_name_that_runs_them_together(catalog):
+    catalog.ingest([mcp_tool("create_payout", "Sends funds."), mcp_tool("create_invoice", "Bills a customer.")])
+    best = catalog.search("pay out the balance")[0]
+    assert best.tool.name == "create_payout" and best.evidence.keywords > 0
+
+
+def mcp_tool(name, description, **inputs):
+    properties = {key: {"type": "string", "description": text} for key, text in inputs.items()}
+    schema = {"type": "object", "properties": properties, "required": [*inputs]}
+    return {"name": name, "description": description, "inputSchema": schema}
+
+
+MAPS = [
+    mcp_tool("find_parking", "Finds a place to park.", latitude="", day="Get it from `resolve_day`."),
+    mcp_tool("geocode", "Looks an address up.\n\nReturns:\n  Its latitude and longitude.", address=""),
+    mcp_tool("resolve_day", "Turns words into a date.", text=""),
+    mcp_tool("get_garage", "Gives a garage's opening hours.", garage_id=""),
+    mcp_tool("search_garages", "Looks for operators.", query=""),
+    mcp_tool("play_music", "Plays a song.", title=""),
+]
+
+
+def test_tools_with_no_result_schema_are_consulted(catalog):
+    catalog.ingest(MAPS, "maps")
+    query = (
+        "MATCH (a)-[e:CONSULTS]->(b) WHERE a.toolpath_key STARTS WITH $catalog RETURN [a.name, e.evidence, b.name] AS e"
+    )
+    assert sorted(row["e"] for row in cypher(query, catalog)) == [
+        ["find_parking", "described", "geocode"],
+        ["find_parking", "named", "resolve_day"],
+        ["get_garage", "finder", "search_garages"],
+    ]
+    hits = catalog.search("Where can I park near the opera?", 3)
+    assert names(hits) == ["find_parking", "geocode", "resolve_day"]
+    assert ("CONSULTS", "find_parking", "latitude") in [(via.edge, via.tool, via.field) for via in hits[1].evidence.via]
+
+    catalog.unlink("geocode", "find_parking")
+    assert names(catalog.search("Where can I park near the opera?", 2)) == ["find_parking", "resolve_day"]
+    assert catalog.ingest(MAPS, "maps").unchanged == len(MAPS)
+    assert catalog.ingest(MAPS[:2], "maps").changed == ["find_parking"]
+
+
+def test_equal_requirements_come_in_order_of_closeness(own_shop):
+    for required in ("getCurrentCustomer", "listReviews"):
+        own_shop.link(required, "listBestsellers")
+    assert names(own_shop.search("bestselling products", 3)) == ["listBestsellers", "listReviews", "getCurrentCustomer"]
 
 
 def test_explain_draws_each_kind_of_result(shop):

@@ -19,32 +19,37 @@ from toolpath_ingest.verbs import READ_ACTIONS, leading_verb
 from toolpath_ingest.words import stem, terms, words
 
 WEIGHTS = {
-    "fit": 1.0,
-    "focus": 0.35,
+    # What a candidate gains in `find/targets.cypher`, on top of its fit.
+    "focus": 0.35,  # times its closeness to what the request asks for
     "focus_keywords": 1.0,
-    "answer": 0.12,
-    "one_for_many": 0.35,
-    "many": 0.04,
-    "write_stress": 0.5,
-    "unlisted": 0.8,
-    "sibling": 0.45,
-    "unused_name": 0.35,
-    "inherits": 0.7,
-    "focus_resource": 0.04,
-    "finishes": 0.06,
+    "focus_resource": 0.04,  # the focus names its resource
+    "write_stress": 0.5,  # the focus says less about an order than about a question
+    "unlisted": 0.8,  # ... and about a tool that the whole clause did not find
+    "answer": 0.12,  # it returns people, and the question is "who"
+    "many": 0.04,  # it lists what the request names in the plural
+    "finishes": 0.06,  # times the fit of a lookup whose result it takes
+    "inherits": 0.7,  # the share of that lookup's lead that it takes over
+    "verb": 0.05,  # its path or name has the request's verb
+    "same_action": 0.06,
+    # What it loses.
+    "wrong_effect": 0.12,  # it reads, and the request is to write
+    "one_for_many": 0.35,  # it gets one of what the request names in the plural
+    "unused_name": 0.35,  # it takes no value, and the request names a thing
+    "unasked": 0.025,  # for each of its nouns that the request lacks
+    "search": 0.05,  # a search is seldom the last step
+    # Which candidates count as lookups, and by which results.
     "lookups": 6,
     "least_gift": 0.5,
-    "unasked": 0.025,
-    "search": 0.05,
-    "verb": 0.05,
-    "same_action": 0.06,
-    "wrong_effect": -0.12,
+    # Guarding a proposal.
+    "sibling": 0.45,  # for a tool on the proposal's own resource
     "override_margin": 0.45,
+    # The least that a second target needs: shares of the best fit and score, and closeness to its focus.
     "further_fit": 0.3,
     "further_score": 0.6,
     "further_focus": 0.2,
 }
 _CANDIDATES = 20
+_CALLING = frozenset(("use", "call", "run", "invoke", "execute"))
 _GENERAL_UPDATES = "update edit modify change set patch put replace mark fix".split()
 
 Reason = Literal[
@@ -226,7 +231,7 @@ def _candidates(by_clause: dict[str, Row], by_focus: dict[str, Row]) -> list[Row
 def _action_scores(clause: Clause) -> dict[str, float]:
     if not clause.asks_to_write or clause.action is None:
         return {}
-    return dict.fromkeys(READ_ACTIONS, WEIGHTS["wrong_effect"]) | {clause.action: WEIGHTS["same_action"]}
+    return dict.fromkeys(READ_ACTIONS, -WEIGHTS["wrong_effect"]) | {clause.action: WEIGHTS["same_action"]}
 
 
 def _eligible(clause: Clause, ranking: list[_Scored]) -> list[_Scored]:
@@ -236,13 +241,9 @@ def _eligible(clause: Clause, ranking: list[_Scored]) -> list[_Scored]:
 
 
 def _is_called_by_name(clause: Clause, scored: _Scored) -> bool:
-    """As in "use deleteProduct", but not in "what does deleteProduct do?"."""
-    return scored.row["parts"]["boost"] >= NAMED and (scored.fit == 1 or not _is_question(clause, scored.tool))
-
-
-def _is_question(clause: Clause, tool: ToolSchema) -> bool:
-    rest = Clause(clause.text.replace(tool.name, "it"))
-    return rest.action in READ_ACTIONS or rest.opening[:1] in (["how"], ["explain"])
+    """As in "deleteProduct" and "use deleteProduct", but not in "what does deleteProduct do?"."""
+    boost = scored.row["parts"]["boost"]
+    return bool(boost == 1 or (boost >= NAMED and not _CALLING.isdisjoint(clause.opening[:1])))
 
 
 def _targets(requests: list[_Request], rankings: list[list[_Scored]]) -> list[tuple[Clause, list[_Scored]]]:

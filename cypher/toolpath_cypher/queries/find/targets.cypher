@@ -26,7 +26,7 @@ WITH request, candidate, tool, subject, [
          AND (tool IN other.linked OR any(field IN needs WHERE field IN other.fields))
      ][0] AS lookup
 WITH request, candidate, tool, lookup.tool.name AS lookup, {
-  fit: $w.fit * candidate.fit,
+  fit: candidate.fit,
   finishes: CASE WHEN lookup IS NULL THEN 0.0
     ELSE $w.finishes * lookup.fit + $w.inherits * CASE WHEN lookup.fit > candidate.fit THEN lookup.fit - candidate.fit ELSE 0.0 END END,
   focus: candidate.suits * request.stress * ($w.focus * (2 * vector.similarity.cosine(tool.embedding, request.focus) - 1 - $baseline) / (1 - $baseline)

@@ -1,5 +1,6 @@
 """Calls that a model makes through Toolpath: checked first, and answered with text that it can act on."""
 
+import contextlib
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 from toolpath.calls import Call
 from toolpath.catalog import Catalog
 from toolpath.references import literal
+from toolpath.refraction.checks import RESULT_CALL
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import NotFoundError, ReturnableError
 from toolpath_ingest.models import Json
 
-CHARACTERS_PER_TOKEN = 3
+CHARACTERS_PER_TOKEN = 3  # fewer than in a definition, since results are full of ids and numbers
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,7 @@ class Gateway:
 
     def call(self, name: str, arguments: Json) -> str:
         """One call with plain values. Raises ReturnableError."""
-        try:
-            arguments = self.catalog.tool(name).restore_arguments(arguments)
-        except NotFoundError:
-            arguments = dict(arguments)  # refraction names the tool that was meant
-        return self.run([Call(name=name, arguments=literal(arguments))])
+        return self.run([Call(name=name, arguments=plain_arguments(self.catalog, name, arguments))])
 
     def run(self, calls: Any, answers: Json | None = None, goal: str | None = None) -> str:
         """A repair is offered and never run unseen, since a dropped filter could change what a call does."""
@@ -40,15 +38,15 @@ class Gateway:
             ]
             advice += [f"Ask the user for: {', '.join(checked.asks)}."] * bool(checked.asks)
             raise ReturnableError("InvalidCall", " ".join(advice))
-        writers = [
-            call.name
-            for call in checked.calls
-            if call.name != "var_result" and self.catalog.tool(call.name).effect != "read"
-        ]
-        if writers and not self.allow_writes:
-            raise ReturnableError("WritesOff", f"{writers[0]} may change data, and writes are not allowed here.")
+        if not self.allow_writes:
+            self._refuse_writes(checked.calls)
         run = self.catalog.run(checked.calls, self.executor, approve=self.allow_writes, answers=answers, goal=goal)
         return self._answer(run.finish())
+
+    def _refuse_writes(self, calls: list[Call]) -> None:
+        for call in calls:
+            if call.name != RESULT_CALL and self.catalog.tool(call.name).effect != "read":
+                raise ReturnableError("WritesOff", f"{call.name} may change data, and writes are not allowed here.")
 
     def _answer(self, end: Event) -> str:
         if isinstance(end, PlanCompleted):
@@ -63,6 +61,13 @@ class Gateway:
         raise ReturnableError(
             "ChoiceNeeded", f"{end.message}{done} Items: {clipped(end.options, self.max_tokens // 2)}"
         )
+
+
+def plain_arguments(catalog: Catalog, name: str, arguments: Json) -> Json:
+    """A model's arguments to an exported tool, under the catalog's names and with no `$` read as a reference."""
+    with contextlib.suppress(NotFoundError):  # refraction names the tool that was meant
+        arguments = catalog.tool(name).restore_arguments(arguments)
+    return dict(literal(arguments))
 
 
 def clipped(value: Any, max_tokens: int) -> str:

@@ -7,9 +7,8 @@ from typing import Any
 from toolpath.calls import Call
 from toolpath.catalog import Catalog
 from toolpath.finding.search import Hit
-from toolpath.references import literal
+from toolpath.gateway import plain_arguments
 from toolpath.refraction.formats import calls_in
-from toolpath_cypher.errors import NotFoundError
 from toolpath_ingest.models import Json, Provider, ToolSchema
 
 __all__ = [
@@ -34,10 +33,7 @@ def calls_from(response: Any, catalog: Catalog) -> list[Call]:
     """A response's, message's or list's tool calls, with exported argument names turned back."""
     calls = [call for call in calls_in(response) if call.name != SEARCH_TOOL]
     for call in calls:
-        try:
-            call.arguments = literal(catalog.tool(call.name).restore_arguments(call.arguments))
-        except NotFoundError:  # refraction can still repair the name
-            call.arguments = literal(call.arguments)
+        call.arguments = plain_arguments(catalog, call.name, call.arguments)
     return calls
 
 

@@ -29,12 +29,18 @@ def suite(data, name):
 
 def timed(work, inputs):
     """The median and 95th percentile, in milliseconds."""
-    times = []
+    return in_turns([work], inputs)[0]
+
+
+def in_turns(works, inputs):
+    """The same for several pieces of work. They take turns on each input, so the machine's drift hits all alike."""
+    times = [[] for _ in works]
     for each in inputs:
-        start = time.perf_counter()
-        work(each)
-        times.append((time.perf_counter() - start) * 1000)
-    return statistics.median(times), sorted(times)[int(0.95 * len(times))]
+        for work, own in zip(works, times, strict=True):
+            start = time.perf_counter()
+            work(each)
+            own.append((time.perf_counter() - start) * 1000)
+    return [(statistics.median(own), sorted(own)[int(0.95 * len(own))]) for own in times]
 
 
 def row(*cells):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.common import row, suite, timed
+from benchmarks.common import in_turns, row, suite, timed
 from toolpath import Catalog
 from toolpath_cypher.local.server import LocalServer
 from toolpath_ingest.embedding import DEFAULT_MODEL, load_embedder
@@ -21,6 +21,7 @@ def main(data):
     spec = data / "specs" / "github.json"
     everything, cases = suite(data, "all")
     prompts = [case.query for case in cases]
+    with_bytecode()
     github = Catalog("github")
     github.drop()
     ingest = [*TOOLPATH, "ingest", spec, "-c", "github"]
@@ -30,7 +31,7 @@ def main(data):
         "server MB",
         psutil.Process(LocalServer().start().pid).memory_info().rss >> 20,
     )
-    row("same file again: s, MB", *whole_process(ingest))
+    row("same file again: s, MB", *sorted(whole_process(ingest) for _ in range(3))[1])
     row("toolpath search: s", min(whole_process([*TOOLPATH, "search", p, "-c", "github"])[0] for p in prompts[:3]))
     row(
         "import sentence_transformers: s",
@@ -40,8 +41,10 @@ def main(data):
     row("measure", "p50 ms", "p95 ms")
     for name, catalog in (("github", github), ("all", everything)):
         warm_up(catalog.search, prompts)
-        row("floor", *floor(catalog, prompts))
-        row(f"search, {name}", *timed(catalog.search, prompts))
+        floor_times, search_times = in_turns([floor(catalog), catalog.search], prompts * 3)
+        row("floor", *floor_times)
+        row(f"search, {name}", *search_times)
+        row("floor, in a loop of its own", *timed(floor(catalog), prompts * 3))
     warm_up(lambda prompt: everything.plan(prompt, cases[len(prompt) % len(cases)].tools[0]), prompts)
     row("plan for a target", *timed(lambda case: everything.plan(case.query, case.tools[0]), cases))
     plans = [everything.plan(case.query, case.tools[0]) for case in cases]
@@ -53,16 +56,23 @@ def main(data):
     row("graph-tool-call", peer(spec, prompts[:22]))
 
 
+def with_bytecode():
+    """Timed processes get compiled modules, as after `pip install`. Some machines turn that cache off."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(Path(os.environ["TOOLPATH_HOME"]).parent / "bytecode")
+    whole_process([*TOOLPATH, "search", "warm", "-c", "all"])
+
+
 def warm_up(work, prompts):
     """Other prompts than the measured ones, until the JVM has compiled the queries."""
-    for ending in (" now", " today", " please", " again"):
+    for ending in (" now", " today", " please", " again") * 3:
         for prompt in prompts:
             work(prompt + ending)
 
 
-def floor(catalog, prompts):
+def floor(catalog):
     embedder = load_embedder(DEFAULT_MODEL)
-    return timed(lambda prompt: (embedder.embed([prompt]), catalog._store.database.read("RETURN 1", {})), prompts)
+    return lambda prompt: (embedder.embed([prompt]), catalog._store.database.read("RETURN 1", {}))
 
 
 def whole_process(command):
@@ -85,5 +95,6 @@ def peer(spec, prompts):
         subprocess.run(
             [*uv, "pip", "install", "--quiet", "--python", python, PEER, "sentence-transformers"], check=True
         )
+    whole_process([python, "-c", "import graph_tool_call, sentence_transformers"])  # compiles them
     command = [python, "-P", Path(__file__).with_name("peer.py"), spec, *prompts]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()[-1]

@@ -44,6 +44,7 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PIECE = re.compile(rf"[{_CJK}]+|[^\W_{_CJK}]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[A-Z][a-rt-z])")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|\]\([^()\s]{0,500}\)|https?://\S+|[*`#\[\]]")
+_CACHED_WORDS = 16384  # enough for a large API, and a few megabytes in a service that sees new words for ever
 _local = threading.local()
 
 
@@ -52,7 +53,7 @@ def words(text: str) -> list[str]:
     return [word.lower() for piece in _PIECE.findall(text) for word in _HUMP.split(piece)]
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=_CACHED_WORDS)
 def singular(word: str) -> str:
     """The singular of a word, with a common abbreviation written out."""
     if word in _IRREGULAR:
@@ -64,16 +65,16 @@ def singular(word: str) -> str:
     return _ABBREVIATIONS.get(word, word)
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=_CACHED_WORDS)
 def nouns(name: str) -> tuple[str, ...]:
     """A name's words, each singular."""
     return tuple(singular(word) for word in words(name))
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=_CACHED_WORDS)
 def stem(word: str) -> str:
     if not hasattr(_local, "stemmer"):  # a stemmer must stay in its thread
-        _local.stemmer = Stemmer.Stemmer("english")
+        _local.stemmer = Stemmer.Stemmer("english", maxCacheSize=0)
     return str(_local.stemmer.stemWord(singular(word)))
 
 
@@ -86,7 +87,7 @@ def terms(text: str) -> list[str]:
         if re.match(f"[{_CJK}]", word):  # these scripts have no spaces
             found += [word[start : start + 2] for start in range(max(1, len(word) - 1))]
         elif word not in STOP_WORDS and len(word) <= 40:
-            found.append(stem(word))
+            found.append(word if word.isdigit() else stem(word))
     return found
 
 

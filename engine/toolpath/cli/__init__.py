@@ -1,5 +1,6 @@
 """The `toolpath` command."""
 
+import gc
 import sys
 
 import typer
@@ -20,6 +21,7 @@ for commands in (catalogs, asking, running, lab, serving, database):
 
 
 def main() -> None:
+    gc.freeze()  # the imports' objects live to the end, and scanning them is much of a short command
     try:
         app(prog_name="toolpath")
     except ToolpathError as error:

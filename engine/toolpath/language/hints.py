@@ -73,7 +73,7 @@ def in_api_words(text: str) -> str:
 
 def compounds(text: str) -> list[str]:
     """Each two neighbours as one term, since a name may run them together: `mindmap`, `payout`, `worklog`."""
-    pairs = (pair for pair in pairwise(words(text)) if STOP_WORDS.isdisjoint(pair))
+    pairs = (pair for pair in pairwise(words(text)) if STOP_WORDS.isdisjoint(pair) and "".join(pair).isalpha())
     return [term for first, second in pairs for term in terms(first + second)]
 
 

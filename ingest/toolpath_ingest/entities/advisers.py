@@ -38,7 +38,9 @@ class Advisers:
         self._finders: dict[str, list[ToolSchema]] = defaultdict(list)
         self._returning: dict[str, list[ToolSchema]] = defaultdict(list)
         for tool in tools:
-            if not tool.metadata.openapi and all(each.path in _WRAPPERS for each in tool.metadata.api_contract.produces):
+            if not tool.metadata.openapi and all(
+                each.path in _WRAPPERS for each in tool.metadata.api_contract.produces
+            ):
                 self._add(tool)
 
     def of(self, tool: ToolSchema) -> Iterator[Advice]:

@@ -33,7 +33,9 @@ class ToolRows:
 
     @property
     def edges(self) -> int:
-        return sum(map(len, (self.consumes, self.produces, self.feeds, self.consults))) + bool(self.properties["resource"])
+        return sum(map(len, (self.consumes, self.produces, self.feeds, self.consults))) + bool(
+            self.properties["resource"]
+        )
 
 
 @dataclass
@@ -170,7 +172,11 @@ def _feeds(tool: ToolSchema, by_identity: dict[tuple[str, str], ToolSchema]) -> 
 
 def _consults(tool: ToolSchema, advisers: Advisers) -> list[Row]:
     return [
-        {"adviser": (each.adviser.document, each.adviser.operation), "parameter": each.parameter, "evidence": each.evidence}
+        {
+            "adviser": (each.adviser.document, each.adviser.operation),
+            "parameter": each.parameter,
+            "evidence": each.evidence,
+        }
         for each in advisers.of(tool)
     ]
 

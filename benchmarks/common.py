@@ -11,9 +11,9 @@ CASES = Path(__file__).parent / "cases"
 VENDOR_PROMPTS = CASES / "vendor-prompts.jsonl"
 
 
-def suite(data, name):
+def suite(data, name, model=None):
     """A suite's catalog and cases. `all` is every vendor's spec, with the model-labelled prompts."""
-    catalog = Catalog(name)
+    catalog = Catalog(name if model is None else f"{name} by {model}", model=model)
     if name == "all":
         stored = {source.name for source in catalog.sources()}
         for path in sorted((data / "specs").iterdir()):

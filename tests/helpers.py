@@ -87,6 +87,12 @@ def array(items):
     return {"type": "array", "items": {"type": items} if isinstance(items, str) else items}
 
 
+def mcp_tool(name, description, **inputs):
+    properties = {key: {"type": "string", "description": text} for key, text in inputs.items()}
+    schema = {"type": "object", "properties": properties, "required": [*inputs]}
+    return {"name": name, "description": description, "inputSchema": schema}
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import cypher, names
+from helpers import cypher, mcp_tool, names
 from toolpath import InputError
 from toolpath.language.clauses import split_clauses
 from toolpath.language.hints import compounds, in_api_words
@@ -55,6 +55,13 @@ def test_filters_hold_for_producers_too(shop):
         shop.search(prompt, allow=[]) == shop.search(prompt, sources=["other"]) == shop.search(prompt, tags=["x"]) == []
     )
     assert shop.restrict(allow=["getOrder"]).search("refundOrder", allow=["refundOrder"]) == []
+
+
+def test_a_filter_applies_before_the_cut_of_the_index(catalog):
+    catalog.ingest([mcp_tool(f"send_invoice_{number}", "Sends an invoice.") for number in range(400)], "billing")
+    catalog.ingest([mcp_tool("get_bill", "Shows what a client owes.")], "ledger")
+    for narrowing in ({"sources": ["ledger"]}, {"allow": ["get_bill"]}, {"read_only": True}):
+        assert names(catalog.search("send an invoice", **narrowing)) == ["get_bill"]
 
 
 def test_a_budget_keeps_a_chain_whole(shop):
@@ -164,12 +171,6 @@ def test_words_find_a_name_that_runs_them_together(catalog):
     assert best.tool.name == "create_payout" and best.evidence.keywords > 0
 
 
-def mcp_tool(name, description, **inputs):
-    properties = {key: {"type": "string", "description": text} for key, text in inputs.items()}
-    schema = {"type": "object", "properties": properties, "required": [*inputs]}
-    return {"name": name, "description": description, "inputSchema": schema}
-
-
 MAPS = [
     mcp_tool("find_parking", "Finds a place to park.", latitude="", day="Get it from `resolve_day`."),
     mcp_tool("geocode", "Looks an address up.\n\nReturns:\n  Its latitude and longitude.", address=""),
@@ -193,6 +194,8 @@ def test_tools_with_no_result_schema_are_consulted(catalog):
     hits = catalog.search("Where can I park near the opera?", 3)
     assert names(hits) == ["find_parking", "geocode", "resolve_day"]
     assert ("CONSULTS", "find_parking", "latitude") in [(via.edge, via.tool, via.field) for via in hits[1].evidence.via]
+
+    assert names(catalog.search("Where can I park near the opera?", allow=["find_parking"])) == ["find_parking"]
 
     catalog.unlink("geocode", "find_parking")
     assert names(catalog.search("Where can I park near the opera?", 2)) == ["find_parking", "resolve_day"]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from toolpath_cypher.database import Row
 from toolpath_cypher.store import CatalogState, Reader
 from toolpath_ingest.graph.lookup import Tools, key_parts, the_one
 from toolpath_ingest.models import ToolSchema
@@ -53,31 +52,25 @@ class View:
         self._vectors: dict[str, list[float]] = {}
 
     @cached_property
-    def only(self) -> Row | None:
-        """The restriction as the queries' `$only` parameter."""
+    def only(self) -> dict[str, dict[str, bool]]:
+        """The queries' `$only`: the allowed values of each restricted property, as maps since Cypher has no sets."""
         limits = self.restriction
-        if limits == Restriction():
-            return None
         lists = [self.names(keys).values() for keys in limits.allowed]
-        return {
-            "names": sorted(set(lists[0]).intersection(*lists)) if lists else None,
-            "sources": None if limits.sources is None else sorted(limits.sources),
-            "tags": None if limits.tags is None else sorted(limits.tags),
-            "effects": ["read"] if limits.read_only else ["read", "write", "unknown"],
+        allowed: dict[str, Iterable[str] | None] = {
+            "name": set(lists[0]).intersection(*lists) if lists else None,
+            "source": limits.sources,
+            "tags": limits.tags,
+            "effect": {"read"} if limits.read_only else None,
         }
+        return {key: dict.fromkeys(values, True) for key, values in allowed.items() if values is not None}
 
     def names(self, keys: Iterable[str]) -> dict[str, str]:
         """The name of the tool that each key means, whatever the restriction."""
         return {row["key"]: row["name"] for row in self.reader.rows("tools/names", keys=[*map(key_parts, keys)])}
 
     def permits(self, tool: ToolSchema) -> bool:
-        only = self.only
-        return only is None or (
-            (only["names"] is None or tool.name in only["names"])
-            and (only["sources"] is None or tool.source in only["sources"])
-            and (only["tags"] is None or any(tag in only["tags"] for tag in tool.tags))
-            and tool.effect in only["effects"]
-        )
+        own = {"name": [tool.name], "source": [tool.source], "tags": tool.tags, "effect": [tool.effect]}
+        return all(any(value in allowed for value in own[key]) for key, allowed in self.only.items())
 
     def candidates(self, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
         found = self.tools.candidates(self.reader, keys)

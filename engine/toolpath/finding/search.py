@@ -50,6 +50,7 @@ WEIGHTS = {
     "companion": 0.5,
     "companion_fit": 0.6,
 }
+_READ_ONLY_REACH = 3  # so that the index finds enough reads even for a prompt about writing
 _IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]\w*?(?:_|[a-z][A-Z])[\w-]*")
 
 
@@ -110,7 +111,8 @@ def ranked_rows(
         "find/search",
         clauses=probe_rows(view, probes),
         boosts=dict.fromkeys(also, 0.0) | preferred(view, prompt, "target") | _named(view, prompt),
-        w=WEIGHTS | {"neighbours": max(WEIGHTS["neighbours"], pool)},
+        w=WEIGHTS,
+        neighbours=max(WEIGHTS["neighbours"], pool) * (_READ_ONLY_REACH if view.restriction.read_only else 1),
         only=view.only,
         textOptions={} if view.only else {"limit": pool},
         searchBonus=WEIGHTS["search_bonus"] * bool(names),

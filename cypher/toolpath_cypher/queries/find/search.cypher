@@ -1,5 +1,6 @@
 // Ranks tools for each clause of a prompt, then adds what the best of them need.
 // Every score lies between 0 and 1 and means the same for any prompt. $w holds the weights.
+// $only maps each restricted property to the set of values that the caller may see.
 UNWIND range(0, size($clauses) - 1) AS position
 WITH position, $clauses[position] AS clause
 CALL (clause) {
@@ -7,24 +8,34 @@ CALL (clause) {
     MATCH (:Catalog {toolpath_key: $catalog})-[:HAS]->(source) WHERE source.word IN clause.places RETURN source.name
   } AS named
   CALL (clause) {
-    WITH * WHERE $only IS NULL
-    CALL db.index.vector.queryNodes($vectorIndex, $w.neighbours, clause.vector) YIELD node, score
-    RETURN node AS tool, score AS closeness, 0.0 AS bm25 LIMIT $pool
+    CALL db.index.vector.queryNodes($vectorIndex, $neighbours, clause.vector) YIELD node AS tool, score
+    WHERE all(key IN keys($only) WHERE any(value IN [] + tool[key] WHERE $only[key][value]))
+    WITH tool, score LIMIT $pool
+    RETURN collect({tool: tool, closeness: score}) AS nearest
+  }
+  CALL (clause, nearest) {
+    UNWIND nearest AS near
+    RETURN near.tool AS tool, near.closeness AS closeness, 0.0 AS bm25
     UNION ALL
-    // A vector index can only be filtered after its cut, so a filter takes exact cosines.
-    WITH * WHERE $only IS NOT NULL
-    MATCH (:Catalog {toolpath_key: $catalog})-[:HAS]->(source) WHERE coalesce(source.name IN $only.sources, true)
-    MATCH (source)-[:OFFERS]->(tool)
-    WHERE coalesce(tool.name IN $only.names, true) AND tool.effect IN $only.effects
-      AND ($only.tags IS NULL OR any(tag IN tool.tags WHERE tag IN $only.tags))
+    // A vector index can only be filtered after its cut. A filter that leaves too few takes exact cosines.
+    WITH * WHERE $only <> {} AND size(nearest) < $pool
+    CALL () {
+      UNWIND keys($only.name) AS name
+      MATCH (tool:ToolSchema {toolpath_key: $catalog + name})
+      RETURN tool
+      UNION ALL
+      MATCH (:Catalog {toolpath_key: $catalog})-[:HAS]->(source)
+      WHERE $only.name IS NULL AND ($only.source IS NULL OR $only.source[source.name])
+      MATCH (source)-[:OFFERS]->(tool)
+      RETURN tool
+    }
+    WITH * WHERE all(key IN keys($only) WHERE any(value IN [] + tool[key] WHERE $only[key][value]))
     RETURN tool, vector.similarity.cosine(tool.embedding, clause.vector) AS closeness, 0.0 AS bm25
     ORDER BY closeness DESC LIMIT $pool
     UNION ALL
     WITH * WHERE clause.lucene <> ''
     CALL db.index.fulltext.queryNodes($textIndex, clause.lucene, $textOptions) YIELD node AS tool, score
-    WHERE $only IS NULL OR (
-      coalesce(tool.name IN $only.names, true) AND coalesce(tool.source IN $only.sources, true)
-      AND tool.effect IN $only.effects AND ($only.tags IS NULL OR any(tag IN tool.tags WHERE tag IN $only.tags)))
+    WHERE all(key IN keys($only) WHERE any(value IN [] + tool[key] WHERE $only[key][value]))
     RETURN tool, null AS closeness, score AS bm25 LIMIT $pool
     UNION ALL
     UNWIND keys($boosts) AS name
@@ -83,10 +94,7 @@ CALL (direct, seeds) {
   CALL (field, seed, consumer, need, taken, banned) {
     MATCH (field)<-[:MAPS_TO*0..1]-()<-[gives:PRODUCES]-(producer)
     WHERE coalesce(gives.confidence, 1.0) >= $w.least_gift AND producer.effect <> 'write' AND producer <> consumer
-      AND ($only IS NULL OR (
-        coalesce(producer.name IN $only.names, true) AND coalesce(producer.source IN $only.sources, true)
-        AND producer.effect IN $only.effects
-        AND ($only.tags IS NULL OR any(tag IN producer.tags WHERE tag IN $only.tags))))
+      AND all(key IN keys($only) WHERE any(value IN [] + producer[key] WHERE $only[key][value]))
     WITH producer, gives,
          coalesce(gives.confidence, 1.0) + CASE producer.action WHEN 'search' THEN $searchBonus ELSE 0.0 END
            + CASE WHEN gives.collection = need.collection THEN 0.05 ELSE 0.0 END - $w.per_key * producer.keys AS prior
@@ -143,9 +151,9 @@ CALL (direct, seeds) {
   UNWIND seeds AS seed
   WITH seed, seed.tool AS start
   MATCH chain = (start) (
-    (consumer)-[advice:CONSULTS]->(adviser) WHERE NOT EXISTS {
-      (adviser)-[ban:UNLINKED]->(consumer) WHERE coalesce(ban.parameter = advice.parameter, true)
-    }
+    (consumer)-[advice:CONSULTS]->(adviser)
+    WHERE all(key IN keys($only) WHERE any(value IN [] + adviser[key] WHERE $only[key][value]))
+      AND NOT EXISTS { (adviser)-[ban:UNLINKED]->(consumer) WHERE coalesce(ban.parameter = advice.parameter, true) }
   ){1,2} (tool WHERE tool <> start)
   RETURN tool, seed.score * $w.adviser ^ length(chain) * $w.later_seed ^ seed.rank AS score, null AS match,
          {edge: 'CONSULTS', tool: consumer[-1].name, field: advice[-1].parameter} AS via
@@ -159,9 +167,7 @@ CALL (direct, seeds) {
   RETURN tool, seed.score * ($w.companion + $w.companion_fit * (closeness - 0.5)) AS score, null AS match,
          {edge: 'OFFERS', tool: leader.name} AS via
 }
-WITH * WHERE $only IS NULL OR (
-  coalesce(tool.name IN $only.names, true) AND coalesce(tool.source IN $only.sources, true)
-  AND tool.effect IN $only.effects AND ($only.tags IS NULL OR any(tag IN tool.tags WHERE tag IN $only.tags)))
+WITH * WHERE all(key IN keys($only) WHERE any(value IN [] + tool[key] WHERE $only[key][value]))
 ORDER BY score DESC
 WITH tool, max(score) AS score, collect(match) AS matches, collect(via) AS vias
 ORDER BY score DESC, tool.name LIMIT $rows

@@ -11,10 +11,7 @@ CALL (consumer, wanted) {
       WITH *, coalesce(gives.confidence, 1.0) * coalesce(maps[0].score, 1.0) AS confidence
       WHERE confidence >= $w.least_confidence AND producer <> consumer
         AND (producer.effect <> 'write' OR producer.name IN $planned)
-        AND ($only IS NULL OR (
-          coalesce(producer.name IN $only.names, true) AND coalesce(producer.source IN $only.sources, true)
-          AND producer.effect IN $only.effects
-          AND ($only.tags IS NULL OR any(tag IN producer.tags WHERE tag IN $only.tags))))
+        AND all(key IN keys($only) WHERE any(value IN [] + producer[key] WHERE $only[key][value]))
         // An issue's number must come from the issue's repository.
         AND (coalesce(need.scope, []) = [] OR all(name IN need.scope WHERE coalesce(name IN gives.scope, true)))
       WITH *, CASE WHEN gives.collection = need.collection THEN 1.0 ELSE confidence END AS confidence

@@ -132,9 +132,17 @@ def test_naming_a_tool_that_writes_does_not_ask_for_it(shop, prompt):
     assert all(shop.tool(step.name).effect == "read" for step in shop.plan(prompt).steps)
 
 
-@pytest.mark.parametrize("prompt", ["deleteProduct", "Please use deleteProduct for number 3", "call deleteProduct"])
+@pytest.mark.parametrize(
+    "prompt",
+    ["deleteProduct", "DELETE /products/{product_id}", "Please use deleteProduct for number 3", "call deleteProduct"],
+)
 def test_a_tool_that_is_called_by_name_is_selected(shop, prompt):
     assert shop.select(prompt).tool.name == "deleteProduct"
+
+
+def test_a_name_counts_only_in_its_own_request(shop):
+    steps = shop.plan("Delete customer 2. What does deleteProduct do?").steps
+    assert [step.name for step in steps if step.effect == "write"] == ["deleteCustomer"]
 
 
 def test_the_request_sets_the_action_and_not_its_background(shop):
@@ -168,7 +176,7 @@ def test_compounds_are_never_lucene_syntax(text):
 def test_words_find_a_name_that_runs_them_together(catalog):
     catalog.ingest([mcp_tool("create_payout", "Sends funds."), mcp_tool("create_invoice", "Bills a customer.")])
     best = catalog.search("pay out the balance")[0]
-    assert best.tool.name == "create_payout" and best.evidence.keywords > 0
+    assert (best.tool.name, best.evidence.matched_terms) == ("create_payout", ["pay out"])
 
 
 MAPS = [

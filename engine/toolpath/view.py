@@ -69,7 +69,12 @@ class View:
         return {row["key"]: row["name"] for row in self.reader.rows("tools/names", keys=[*map(key_parts, keys)])}
 
     def permits(self, tool: ToolSchema) -> bool:
-        own = {"name": [tool.name], "source": [tool.source], "tags": tool.tags, "effect": [tool.effect]}
+        own: dict[str, Sequence[str]] = {
+            "name": [tool.name],
+            "source": [tool.source],
+            "tags": tool.tags,
+            "effect": [tool.effect],
+        }
         return all(any(value in allowed for value in own[key]) for key, allowed in self.only.items())
 
     def candidates(self, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:

@@ -8,7 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from toolpath.language.clauses import Clause, split_clauses
-from toolpath.language.hints import FILLERS, compounds, file_clauses, in_api_words, places_in, related_terms
+from toolpath.language.hints import (
+    FILLERS,
+    compounds,
+    file_clauses,
+    identifiers_in,
+    in_api_words,
+    places_in,
+    related_terms,
+)
 from toolpath.language.phrases import focus
 from toolpath.view import View
 from toolpath_cypher.database import Row
@@ -68,6 +76,7 @@ def probe_rows(view: View, probes: Sequence[Probe]) -> list[Row]:
             "vector": (vector + probe.is_part * WEIGHTS["context"] * vectors[0]).tolist(),
             "share": WEIGHTS["part"] if probe.is_part else 1.0,
             "places": places_in(probe.worded.text),
+            "names": identifiers_in(probe.clause.text),
             "actions": _best_action_fit(probe.requests or [probe.worded]),
             **_keywords(probe.worded, view.state.tools),
         }
@@ -76,7 +85,7 @@ def probe_rows(view: View, probes: Sequence[Probe]) -> list[Row]:
 
 
 def _keywords(clause: Clause, catalog_size: int) -> Row:
-    weights = dict.fromkeys(compounds(clause.text)[:_MAX_TERMS], 1.0)
+    weights = dict.fromkeys([*compounds(clause.text)][:_MAX_TERMS], 1.0)
     weights |= dict.fromkeys(related_terms(clause), WEIGHTS["synonym"])
     weights |= {term: WEIGHTS["filler"] if term in FILLERS else 1.0 for term in clause.terms[:_MAX_TERMS]}
     asked = " ".join(f"{term}^{weight}" for term, weight in weights.items())

@@ -1,12 +1,12 @@
 """Retrieval: runs `find/search.cypher`, and turns its rows into hits."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel
 
 from toolpath.finding.probes import Probe, probe_rows, probes_of
+from toolpath.language.hints import compounds
 from toolpath.language.mentions import mentions_in
 from toolpath.view import View
 from toolpath_cypher.database import Row
@@ -14,7 +14,6 @@ from toolpath_ingest.models import KEY_CONFIDENCE, ToolSchema
 from toolpath_ingest.words import terms, words
 
 LEAST_FIT = 0.08
-NAMED = 0.9  # the boost of a tool that the prompt names
 WEIGHTS = {
     # The parts of a direct match. These five sum to 1.
     "vector": 0.48,
@@ -22,6 +21,7 @@ WEIGHTS = {
     "subject": 0.14,  # times the share of the tool's own nouns that the clause has
     "resource": 0.02,  # the clause has its last noun
     "centrality": 0.04,  # ... and many tools take that resource's key
+    "named": 0.9,  # the boost of a tool whose name is in the clause
     # What a match is multiplied by.
     "other_source": 0.5,  # the clause names a source, and not this tool's
     "deprecated": 0.9,
@@ -51,7 +51,6 @@ WEIGHTS = {
     "companion_fit": 0.6,
 }
 _READ_ONLY_REACH = 3  # so that the index finds enough reads even for a prompt about writing
-_IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]\w*?(?:_|[a-z][A-Z])[\w-]*")
 
 
 class Via(BaseModel):
@@ -63,7 +62,7 @@ class Via(BaseModel):
 
 
 class Evidence(BaseModel):
-    """A direct match scores `(vector + keywords + resource) * action`, raised toward 1 by `boost`."""
+    """A direct match fits by `(vector + keywords + resource) * action`, raised toward 1 by `boost`."""
 
     vector: float = 0.0
     keywords: float = 0.0
@@ -90,7 +89,8 @@ def search(view: View, prompt: str, top_k: int, max_tokens: int | None) -> list[
     if not rows or rows[0]["score"] < LEAST_FIT:
         return []
     rows = rows if max_tokens is None else _within_budget(rows, top_k, max_tokens)
-    spellings = {term: word for word in reversed(words(prompt)) for term in terms(word)}
+    asked = probes[0].worded.text
+    spellings = compounds(asked) | {term: word for word in reversed(words(asked)) for term in terms(word)}
     return [_hit(view, row, probes, spellings) for row in rows]
 
 
@@ -139,11 +139,9 @@ def preferred(view: View, prompt: str, role: str) -> dict[str, float]:
 
 
 def _named(view: View, prompt: str) -> dict[str, float]:
-    """A tool whose name or operation is the prompt comes first, and then one whose name is in it."""
-    boosts = {name: NAMED for name in _IDENTIFIER.findall(prompt)[:20] if len(name) <= 64}
-    if len(prompt.split()) <= 2 and len(tools := view.candidates([prompt])[prompt]) > 0:
-        boosts |= {tool.name: 1.0 for tool in tools}
-    return boosts
+    """A tool whose name or operation is the whole prompt comes first."""
+    tools = view.candidates([prompt])[prompt] if len(prompt.split()) <= 2 else []
+    return {tool.name: 1.0 for tool in tools}
 
 
 def _within_budget(rows: list[Row], top_k: int, max_tokens: int) -> list[Row]:

@@ -25,6 +25,7 @@ _API_WORDS = {
 PEOPLE = "person user member author employee customer contact artist assignee owner collaborator".split()
 _RELATED = {term: terms(meaning) for spoken, meaning in _API_WORDS.items() for term in terms(spoken)}
 _DEED_NOUNS = (("ibe$", "iption"), ("ct$", "ction"), ("fy$", "fication"), ("(?<=[aeo])y$", "yment"))
+_IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]\w*?(?:_|[a-z][A-Z])[\w-]*")
 _PLACE = re.compile(r"\b(?:(?:in|on|from|use|using|via|our|my) (\w+)|(?<=\s)([A-Z]\w+))")
 # Words that prompts are padded with. They are rare among tools, so BM25 alone would take them for telling.
 FILLERS = frozenset(
@@ -71,10 +72,10 @@ def in_api_words(text: str) -> str:
     return text
 
 
-def compounds(text: str) -> list[str]:
+def compounds(text: str) -> dict[str, str]:
     """Each two neighbours as one term, since a name may run them together: `mindmap`, `payout`, `worklog`."""
     pairs = (pair for pair in pairwise(words(text)) if STOP_WORDS.isdisjoint(pair) and "".join(pair).isalpha())
-    return [term for first, second in pairs for term in terms(first + second)]
+    return {term: f"{first} {second}" for first, second in pairs for term in terms(first + second)}
 
 
 def related_terms(clause: Clause) -> list[str]:
@@ -82,6 +83,11 @@ def related_terms(clause: Clause) -> list[str]:
     verb = clause.verb if clause.asks_to_write and clause.verb else ""
     made = [re.sub(ending, noun, verb) for ending, noun in _DEED_NOUNS if re.search(ending, verb)]
     return [related for term in clause.terms for related in _RELATED.get(term, ())] + terms(" ".join(made))
+
+
+def identifiers_in(text: str) -> list[str]:
+    """The words that may name a tool, as `getOrder` and `get_order` do."""
+    return [name for name in _IDENTIFIER.findall(text)[:20] if len(name) <= 64]
 
 
 def places_in(text: str) -> list[str]:

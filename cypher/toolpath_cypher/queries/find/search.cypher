@@ -38,7 +38,7 @@ CALL (clause) {
     WHERE all(key IN keys($only) WHERE any(value IN [] + tool[key] WHERE $only[key][value]))
     RETURN tool, null AS closeness, score AS bm25 LIMIT $pool
     UNION ALL
-    UNWIND keys($boosts) AS name
+    UNWIND keys($boosts) + clause.names AS name
     MATCH (tool:ToolSchema {toolpath_key: $catalog + name})
     RETURN tool, null AS closeness, 0.0 AS bm25
   }
@@ -53,7 +53,8 @@ CALL (clause) {
          + CASE WHEN subject[-1] IN clause.terms THEN $w.resource + $w.centrality * tool.centrality ELSE 0.0 END AS resource,
        coalesce(clause.actions[tool.action], 1.0) * CASE WHEN tool.deprecated THEN $w.deprecated ELSE 1.0 END
          * CASE WHEN named = [] OR tool.source IN named THEN 1.0 ELSE $w.other_source END AS action,
-       coalesce($boosts[tool.name], 0.0) AS boost
+       CASE WHEN $boosts[tool.name] = 1 THEN 1.0 WHEN tool.name IN clause.names THEN $w.named
+         ELSE coalesce($boosts[tool.name], 0.0) END AS boost
   WITH tool, {vector: vector, keywords: keywords, resource: resource, action: action, boost: boost} AS parts,
        boost + (1 - boost) * (vector + keywords + resource) * action AS fit
   ORDER BY fit DESC, tool.name

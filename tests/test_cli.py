@@ -53,10 +53,7 @@ def test_running_a_saved_plan_in_two_sittings(shop, shop_url, tmp_path):
     )
     assert toolpath(*run, stdin=subprocess.DEVNULL).returncode == 3
     done = toolpath(*run, "--reply", "yes")
-    assert (json.loads(done.stdout)["status"], done.stderr.strip()) == (
-        "refunded",
-        "3. refundOrder(order_id=12)",
-    )
+    assert (json.loads(done.stdout)["status"], done.stderr.strip()) == ("refunded", "3. refundOrder(order_id=12)")
     assert not (tmp_path / "state.json").exists()
 
 

@@ -114,10 +114,7 @@ def test_a_damaged_document_loads_or_is_refused_clearly(data):
 
 
 def test_a_broken_operation_or_reference_is_a_located_warning():
-    paths = {
-        "/a": {"get": operation("a", returns={"$ref": "#/nowhere"}), "put": "oops"},
-        "/b": {"get": operation("b")},
-    }
+    paths = {"/a": {"get": operation("a", returns={"$ref": "#/nowhere"}), "put": "oops"}, "/b": {"get": operation("b")}}
     source = read(spec(paths))[0]
     assert [tool.name for tool in source.tools] == ["a", "b"]
     assert {(each.code, each.where) for each in source.warnings} == {

@@ -46,10 +46,7 @@ def test_a_question_does_not_rank_a_delete_first(shop):
 def test_filters_hold_for_producers_too(shop):
     prompt = "refund Ada's last order"
     assert names(shop.search(prompt, allow=["refundOrder", "GET /me"]))[0] == "refundOrder"
-    assert set(names(shop.search(prompt, allow=["refundOrder", "GET /me"]))) <= {
-        "refundOrder",
-        "getCurrentCustomer",
-    }
+    assert set(names(shop.search(prompt, allow=["refundOrder", "GET /me"]))) <= {"refundOrder", "getCurrentCustomer"}
     assert {hit.tool.effect for hit in shop.search(prompt, read_only=True)} == {"read"}
     assert (
         shop.search(prompt, allow=[]) == shop.search(prompt, sources=["other"]) == shop.search(prompt, tags=["x"]) == []

@@ -85,10 +85,7 @@ def test_details_of_the_schemas(cases):
 
 def test_a_name_in_both_path_and_body(sent):
     request = sent("PUT /labels/{name}", name="old one", body_name="new", colour="red")
-    assert (request.target, json.loads(request.body)) == (
-        "/labels/old%20one",
-        {"name": "new", "colour": "red"},
-    )
+    assert (request.target, json.loads(request.body)) == ("/labels/old%20one", {"name": "new", "colour": "red"})
 
 
 def test_an_array_is_the_whole_body(cases, sent):
@@ -101,10 +98,7 @@ def test_an_array_is_the_whole_body(cases, sent):
 
 def test_forms(cases, sent):
     form = sent("POST /quotes", paper="matte", copies=2)
-    assert (form.headers["content-type"], form.body) == (
-        "application/x-www-form-urlencoded",
-        b"paper=matte&copies=2",
-    )
+    assert (form.headers["content-type"], form.body) == ("application/x-www-form-urlencoded", b"paper=matte&copies=2")
     upload = sent("POST /artwork", file="/etc/hostname", caption="hi")
     assert upload.headers["content-type"].startswith("multipart/form-data; boundary=")
     assert b'name="file"; filename="file"' in upload.body

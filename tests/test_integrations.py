@@ -7,11 +7,7 @@ from langchain.agents import create_agent
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from openai.types.chat import ChatCompletion, ChatCompletionFunctionToolParam
-from openai.types.responses import (
-    ResponseToolSearchCall,
-    ResponseToolSearchOutputItemParamParam,
-    ToolSearchToolParam,
-)
+from openai.types.responses import ResponseToolSearchCall, ResponseToolSearchOutputItemParamParam, ToolSearchToolParam
 from pydantic import TypeAdapter
 from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
@@ -84,21 +80,13 @@ def test_a_langchain_agent(crowd, shop_url, is_async):
             offered.append([tool.name for tool in tools])
             return self
 
-    script = [
-        AIMessage("", tool_calls=[{"name": "getOrder", "args": {"order_id": 12}, "id": "1"}]),
-        AIMessage("Done."),
-    ]
+    script = [AIMessage("", tool_calls=[{"name": "getOrder", "args": {"order_id": 12}, "id": "1"}]), AIMessage("Done.")]
     tools = [tool for tool in langchain_tools(crowd, HttpExecutor(shop_url)) if tool.name != "listOrders"]
     agent = create_agent(Scripted(messages=iter(script)), tools, middleware=[ToolpathMiddleware(crowd)])
     question = {"messages": [("user", PROMPT)]}
     answer = asyncio.run(agent.ainvoke(question)) if is_async else agent.invoke(question)
     assert json.loads(answer["messages"][2].content)["total"] == 42
-    assert (len(tools), len(offered[0]), "getOrder" in offered[0], "listOrders" in offered[0]) == (
-        873,
-        8,
-        True,
-        False,
-    )
+    assert (len(tools), len(offered[0]), "getOrder" in offered[0], "listOrders" in offered[0]) == (873, 8, True, False)
 
 
 def test_a_pydantic_ai_agent(crowd, shop_url):

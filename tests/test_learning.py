@@ -57,8 +57,7 @@ def test_a_trace_keeps_no_value(own_shop, shop_url):
     goal = "orders of the customer Ada, ada@example.com, friend of grace, token sk-live-123"
     correct(own_shop, shop_url, [goal], own_shop.plan("Show the orders of the customer Ada"))
     (row,) = cypher(
-        "MATCH (:Catalog {toolpath_key: $catalog})-->(t:Trace) RETURN t {.*, embedding: 0, id: 0, at: 0} AS t",
-        own_shop,
+        "MATCH (:Catalog {toolpath_key: $catalog})-->(t:Trace) RETURN t {.*, embedding: 0, id: 0, at: 0} AS t", own_shop
     )
     assert row["t"]["tools"] == ["searchCustomers", "listOrders"]
     assert not any(word in json.dumps(row).lower() for word in ("ada", "grace", "example", "123"))

@@ -29,14 +29,8 @@ ADAS_ID = '"$var1.results[?name==\\"Ada\\"].id$"'
             "refund Ada's broken order",
             [ADA, f"var2 = listOrders(customer_id={ADAS_ID})", 'var3 = refundOrder(order_id="$var2[?].id$")'],
         ),
-        (
-            "Delete the ugly product",
-            ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[?].id$")'],
-        ),
-        (
-            "Delete all products",
-            ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[*].id$")'],
-        ),
+        ("Delete the ugly product", ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[?].id$")']),
+        ("Delete all products", ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[*].id$")']),
         (
             "Delete all ugly products",
             ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[?].id$")'],
@@ -78,11 +72,7 @@ def test_slots_and_evidence(shop):
         ("shipping", "string", ["standard", "express"])
     ]
     binding = plan.steps[-1].bindings[0]
-    assert (binding.producer, binding.field, binding.evidence) == (
-        "searchCustomers",
-        "customer.id",
-        "structure",
-    )
+    assert (binding.producer, binding.field, binding.evidence) == ("searchCustomers", "customer.id", "structure")
     assert shop.plan("Place an express order of product 3 for customer 2").slots == []
     assert shop.plan("Reviews of the bestselling product").steps[-1].bindings[0].alternatives[0].tool == "listProducts"
 
@@ -211,8 +201,7 @@ def test_an_optional_input_that_the_goal_is_about(functions):
 
 
 @pytest.mark.parametrize(
-    ("names", "code"),
-    [(["hen", "egg", "hen"], "cycle"), ("ant bee cat dog elk fox gnu".split(), "depth_limit")],
+    ("names", "code"), [(["hen", "egg", "hen"], "cycle"), ("ant bee cat dog elk fox gnu".split(), "depth_limit")]
 )
 def test_diagnostics(catalog, names, code):
     paths = {

@@ -10,18 +10,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 import toolpath
-from helpers import (
-    FIXTURES,
-    SHOP,
-    array,
-    free_port,
-    is_listening,
-    operation,
-    parameter,
-    record,
-    spec,
-    wait_for,
-)
+from helpers import FIXTURES, SHOP, array, free_port, is_listening, operation, parameter, record, spec, wait_for
 from toolpath import InputError, McpServer, SourceError
 from toolpath_ingest.entities.infer import infer
 from toolpath_ingest.sources import ReadOptions, read_sources
@@ -92,11 +81,7 @@ def send_parcel(
 def test_a_function():
     (tool,) = tools(send_parcel)
     properties = tool.parameters["properties"]
-    assert (tool.description, tool.effect, tool.parameters["required"]) == (
-        "Send a parcel.",
-        "write",
-        ["parcel"],
-    )
+    assert (tool.description, tool.effect, tool.parameters["required"]) == ("Send a parcel.", "write", ["parcel"])
     assert properties["parcel"]["properties"]["to"]["required"] == ["street"]
     assert properties["speed"] == {
         "type": "string",
@@ -121,10 +106,7 @@ def test_an_http_server_is_recognised_by_its_url():
     with subprocess.Popen([CRM.command, *CRM.args, str(port)]) as server:
         try:
             wait_for(lambda: is_listening(port))
-            assert [tool.name for tool in tools(f"http://127.0.0.1:{port}/mcp")] == [
-                "find_customer",
-                "forget",
-            ]
+            assert [tool.name for tool in tools(f"http://127.0.0.1:{port}/mcp")] == ["find_customer", "forget"]
         finally:
             server.kill()
 
@@ -156,10 +138,7 @@ def test_effects(method, path, summary, effect):
 
 def test_entities():
     album = record(
-        "SimplifiedAlbumObject",
-        id="string",
-        name="string",
-        artists=array(record("Artist", id="string", name="string")),
+        "SimplifiedAlbumObject", id="string", name="string", artists=array(record("Artist", id="string", name="string"))
     )
     paging = [parameter("cursor"), parameter("request_id"), parameter("X-Api-Key", "header")]
     paths = {

@@ -40,10 +40,7 @@ def nestful(name, description, inputs, outputs):
 
 SPECS = [
     nestful(
-        "SearchPlace",
-        "Search for a place by name.",
-        {"query": "string"},
-        {"geoId": "string", "Local Time": "string"},
+        "SearchPlace", "Search for a place by name.", {"query": "string"}, {"geoId": "string", "Local Time": "string"}
     ),
     nestful(
         "SearchRooms",
@@ -141,10 +138,7 @@ def test_memory(travel):
 )
 def test_values(shop, arguments, verdict, code, repaired):
     result = shop.refract(
-        {
-            "name": "createOrder",
-            "arguments": {"customer_id": 1, "product_id": 2, "shipping": "standard"} | arguments,
-        }
+        {"name": "createOrder", "arguments": {"customer_id": 1, "product_id": 2, "shipping": "standard"} | arguments}
     )
     assert (result.report.determination, [issue.code for issue in result.issues]) == (verdict, [code])
     assert result.calls[0].arguments[next(iter(arguments))] == repaired
@@ -158,15 +152,9 @@ def test_nested_objects():
     }
     specs = [{"name": "ship", "input_schema": {"type": "object", "properties": {"to": address}}}]
     result = refract('ship(to={"stret": "Elm"})', specs)
-    assert (result.calls[0].arguments, result.issues[0].path) == (
-        {"to": {"street": "Elm", "zip": "$zip$"}},
-        ["street"],
-    )
+    assert (result.calls[0].arguments, result.issues[0].path) == ({"to": {"street": "Elm", "zip": "$zip$"}}, ["street"])
     unshaped = refract('shp(to="Elm 1")', specs)
-    assert (lines(unshaped.calls), unshaped.corrected_function_call().is_executable) == (
-        ['ship(to="Elm 1")'],
-        False,
-    )
+    assert (lines(unshaped.calls), unshaped.corrected_function_call().is_executable) == (['ship(to="Elm 1")'], False)
 
 
 def test_a_reading_name_is_never_repaired_into_a_write(shop):
@@ -187,11 +175,7 @@ class Step:
         {"name": "SearchPlace", "arguments": {"query": "Bern"}},
         Step(name="SearchPlace", arguments={"query": "Bern"}, label=None),
         Step(input="Where is Bern?", output=[Step(name="SearchPlace", arguments={"query": "Bern"})]),
-        {
-            "id": "1",
-            "type": "function",
-            "function": {"name": "SearchPlace", "arguments": '{"query": "Bern"}'},
-        },
+        {"id": "1", "type": "function", "function": {"name": "SearchPlace", "arguments": '{"query": "Bern"}'}},
         {"type": "function_call", "call_id": "1", "name": "SearchPlace", "arguments": '{"query": "Bern"}'},
         {
             "role": "assistant",
@@ -307,10 +291,7 @@ def test_the_decorator(travel):
     refractor = Refractor(travel)
     assert SearchPlace("Bern", refractor=refractor) == SearchPlace(query="Bern") == {"geoId": "geo-Bern"}
     assert SearchPlace(refractor=refractor).asks == ["query"]
-    assert rooms(checkIn="x", refractor=refractor, memory={"var1": {"geoId": "g"}}) == {
-        "checkIn": "x",
-        "geoId": "g",
-    }
+    assert rooms(checkIn="x", refractor=refractor, memory={"var1": {"geoId": "g"}}) == {"checkIn": "x", "geoId": "g"}
     recovered = rooms(bogus=1, geoId="$var1.geoId$", checkIn="x", refractor=refractor, memory={"query": "Bern"})
     assert recovered == {"geoId": "geo-Bern", "checkIn": "x"}
 
@@ -357,18 +338,7 @@ def test_a_filter_survives_its_reference(value):
 
 def test_the_parser_under_fuzz_evaluates_nothing(tmp_path):
     rng, marker = random.Random(0), tmp_path / "ran"
-    pieces = [
-        *"()[]{},=:'\"\\$ \n",
-        "f",
-        "x=",
-        "1e",
-        "-",
-        "true",
-        f"open({str(marker)!r}, 'w')",
-        "\\x",
-        "\\N{",
-        "\0",
-    ]
+    pieces = [*"()[]{},=:'\"\\$ \n", "f", "x=", "1e", "-", "true", f"open({str(marker)!r}, 'w')", "\\x", "\\N{", "\0"]
     outcomes = set()
     for _ in range(20_000):
         try:

@@ -5,15 +5,7 @@ import httpx
 import pytest
 
 from helpers import FIXTURES, Loopback, array, operation, parameter, record, spec
-from toolpath import (
-    AuthProfile,
-    HttpExecutor,
-    McpExecutor,
-    McpServer,
-    NotFoundError,
-    PythonExecutor,
-    RunState,
-)
+from toolpath import AuthProfile, HttpExecutor, McpExecutor, McpServer, NotFoundError, PythonExecutor, RunState
 
 
 def types(run):
@@ -39,10 +31,7 @@ def test_a_run_pauses_for_a_choice_and_approval_and_repeats_nothing(shop, shop_u
     saved = RunState.model_validate_json(pause.state.model_dump_json())
     resumed = shop.run(saved, HttpExecutor(shop_url), answers={pause.question: True})
     assert types(resumed).count("step_started") == 1
-    assert [httpx.get(f"{shop_url}/orders/{key}").json()["status"] for key in (11, 12)] == [
-        "refunded",
-        "paid",
-    ]
+    assert [httpx.get(f"{shop_url}/orders/{key}").json()["status"] for key in (11, 12)] == ["refunded", "paid"]
     assert failure(run.resume(False).finish()) == "request/not_approved"
 
 
@@ -69,11 +58,7 @@ def test_a_missing_field(shop, shop_url):
 
 def test_a_dry_run_sends_nothing(shop, api):
     events = list(shop.run(shop.plan("Show the orders of the customer Ada"), HttpExecutor(api.url), dry_run=True))
-    assert (events[1].request["url"], events[-1].dry_run, api.received) == (
-        f"{api.url}/customers?query=Ada",
-        True,
-        [],
-    )
+    assert (events[1].request["url"], events[-1].dry_run, api.received) == (f"{api.url}/customers?query=Ada", True, [])
 
 
 def test_a_restriction_holds_for_runs(shop, api):
@@ -128,11 +113,7 @@ def test_auth(call, api, tool, profile, header, value):
 
 def test_the_preflight_names_what_is_missing(call, api, monkeypatch):
     end = call(['read(name="a")', "bearer()"])
-    assert (failure(end), "TOOLPATH_VAULT_TOKEN" in end.message, api.received) == (
-        "auth/missing_credentials",
-        True,
-        [],
-    )
+    assert (failure(end), "TOOLPATH_VAULT_TOKEN" in end.message, api.received) == ("auth/missing_credentials", True, [])
     monkeypatch.setenv("TOOLPATH_VAULT_TOKEN", "t")
     assert call("bearer()").type == "plan_completed"
 

@@ -55,8 +55,7 @@ def test_mcp_over_http_with_a_token(shop):
             url = f"http://127.0.0.1:{port}/mcp"
             assert httpx.post(url).status_code == 401
             _, [(_, text)] = ask(
-                McpServer(url=url, headers={"Authorization": "Bearer t"}),
-                ("search_tools", {"query": "refund"}),
+                McpServer(url=url, headers={"Authorization": "Bearer t"}), ("search_tools", {"query": "refund"})
             )
             assert "refundOrder" in text
         finally:
@@ -75,9 +74,7 @@ def test_the_gateway(shop, shop_url):
     )
     assert [is_error for is_error, _ in answers] == [False, True, True, True]
     for (_, text), part in zip(
-        answers,
-        ['"total":42.0', "Try instead: getOrder(order_id=12)", "api/not_found", "WritesOff"],
-        strict=True,
+        answers, ['"total":42.0', "Try instead: getOrder(order_id=12)", "api/not_found", "WritesOff"], strict=True
     ):
         assert part in text
     assert (
@@ -133,11 +130,7 @@ def test_guards(service, shop):
 
 def test_an_outage_is_a_503():
     with serving(create_app(Catalog(uri=f"bolt://127.0.0.1:{free_port()}"))) as url:
-        assert [httpx.get(f"{url}/{route}").status_code for route in ("health", "ready", "tools")] == [
-            200,
-            503,
-            503,
-        ]
+        assert [httpx.get(f"{url}/{route}").status_code for route in ("health", "ready", "tools")] == [200, 503, 503]
 
 
 def test_runner_events_stream_and_resume_on_any_replica(shop, shop_url):
@@ -158,15 +151,6 @@ def test_its_own_document_is_ready(service, catalog):
 
 def test_schemathesis_finds_no_server_error(service, tmp_path):
     command = [sys.executable, "-m", "schemathesis.cli", "run", str(service.base_url.join("/openapi.json"))]
-    options = [
-        "--checks",
-        "not_a_server_error",
-        "--max-examples",
-        "25",
-        "--seed",
-        "1",
-        "--phases",
-        "coverage,fuzzing",
-    ]
+    options = ["--checks", "not_a_server_error", "--max-examples", "25", "--seed", "1", "--phases", "coverage,fuzzing"]
     done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, "Tested: 9" in done.stdout) == (0, True), done.stdout

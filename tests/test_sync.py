@@ -6,15 +6,7 @@ import pytest
 import yaml
 
 from helpers import SHOP, cypher, graph_of, names, operation, parameter, record, spec
-from toolpath import (
-    Catalog,
-    EmptyCatalogError,
-    FormatError,
-    InputError,
-    ModelError,
-    NotFoundError,
-    SourceError,
-)
+from toolpath import Catalog, EmptyCatalogError, FormatError, InputError, ModelError, NotFoundError, SourceError
 
 
 def things(*operations, title="Test"):
@@ -120,12 +112,7 @@ def test_declared_links_become_edges(catalog):
     first = operation("first", returns=record(ref="string"))
     first["responses"]["200"]["links"] = {"next": {"operationId": "second", "parameters": {"x": "$response.body#/ref"}}}
     catalog.ingest(
-        spec(
-            {
-                "/a": {"get": first},
-                "/b": {"get": operation("second", parameters=[parameter("x", required=True)])},
-            }
-        )
+        spec({"/a": {"get": first}, "/b": {"get": operation("second", parameters=[parameter("x", required=True)])}})
     )
     assert catalog.plan("do it", target="second").steps[-1].arguments == {"x": "$var1.ref$"}
 
@@ -156,11 +143,7 @@ def test_catalogs_leave_each_other_and_the_users_nodes_alone(shop, new_catalog):
     assert shop.search("refund an order") == before
     other.drop()
     other.drop()
-    assert (other.tools(), graph_of(other), len(cypher("MATCH (n {name: 'mine'}) RETURN n"))) == (
-        [],
-        set(),
-        2,
-    )
+    assert (other.tools(), graph_of(other), len(cypher("MATCH (n {name: 'mine'}) RETURN n"))) == ([], set(), 2)
     with pytest.raises(EmptyCatalogError):
         other.search("anything")
 
@@ -172,10 +155,7 @@ def test_a_newer_graph_is_refused(own_shop):
 
 
 def test_models_never_mix(shop, tmp_path):
-    with (
-        Catalog(shop.name, model="other/model") as other,
-        pytest.raises(ModelError, match="was embedded with"),
-    ):
+    with Catalog(shop.name, model="other/model") as other, pytest.raises(ModelError, match="was embedded with"):
         other.ingest(things("a"))
     with Catalog("never-made", model=tmp_path) as broken, pytest.raises(ModelError, match="Cannot load"):
         broken.ingest(things("a"))

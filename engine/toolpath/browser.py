@@ -30,10 +30,7 @@ def explain(result: list[Hit] | Selection | Plan | Refraction, prefix: str) -> s
         pairs = [(hit.tool.name, via.tool) for hit in result for via in hit.evidence.via if via.tool in tools]
     joined = [[producer, consumer] for producer, consumer in dict.fromkeys(pairs) if producer]
     return _filled(
-        "browse/result",
-        catalog=prefix,
-        tools=[*dict.fromkeys(tools + [pair[0] for pair in joined])],
-        pairs=joined,
+        "browse/result", catalog=prefix, tools=[*dict.fromkeys(tools + [pair[0] for pair in joined])], pairs=joined
     )
 
 

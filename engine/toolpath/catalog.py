@@ -313,14 +313,7 @@ class Catalog:
             if state is None or not state.tools:
                 raise EmptyCatalogError(f"Catalog {self.name!r} has no tools. Ingest a source first.")
             return work(
-                View(
-                    reader,
-                    state,
-                    self._tools,
-                    lambda: self._embedder(state.model),
-                    self._restriction,
-                    self._shadow,
-                )
+                View(reader, state, self._tools, lambda: self._embedder(state.model), self._restriction, self._shadow)
             )
 
         return self._store.read(attempt, timeout)

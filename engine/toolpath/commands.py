@@ -51,11 +51,7 @@ class Command:
         return {"required": [], **self.tool.parameters}
 
     def to_json(self) -> Json:
-        function = {
-            "name": self.name,
-            "description": self.tool.description,
-            "parameters": self.parameters_to_json(),
-        }
+        function = {"name": self.name, "description": self.tool.description, "parameters": self.parameters_to_json()}
         return {"type": "function", "function": function}
 
 

@@ -8,11 +8,7 @@ from toolpath_ingest.sources import ReadOptions, read_sources
 
 
 def inspect(
-    source: Any,
-    *,
-    headers: Mapping[str, str] | None = None,
-    allow_outside_refs: bool = False,
-    validate: bool = True,
+    source: Any, *, headers: Mapping[str, str] | None = None, allow_outside_refs: bool = False, validate: bool = True
 ) -> list[Readiness]:
     """A report for each source that `Catalog.ingest` would make. `validate` adds openapi-spec-validator's findings."""
     return [

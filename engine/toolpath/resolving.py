@@ -52,16 +52,10 @@ def _walk(value: Any, parts: Sequence[str | Item], where: str, pick: Pick) -> An
         if isinstance(value, list):  # NESTFUL leaves the index out, which is clear only for one item
             return _walk(value, [Item(), *parts], where, pick)
         members = value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
-        for end in [
-            len(part),
-            *reversed([at for at, mark in enumerate(part) if mark == "."]),
-        ]:  # a name may hold a dot
+        for end in [len(part), *reversed([at for at, mark in enumerate(part) if mark == "."])]:  # a name may hold a dot
             if members.get(part[:end]) is not None or (part in members and not rest):
                 return _walk(
-                    members[part[:end]],
-                    [*filter(None, [part[end + 1 :]]), *rest],
-                    f"{where}.{part[:end]}",
-                    pick,
+                    members[part[:end]], [*filter(None, [part[end + 1 :]]), *rest], f"{where}.{part[:end]}", pick
                 )
         raise RunError("binding", "missing_field", f"{where} has no field {part!r}.")
     if not isinstance(value, list | tuple):

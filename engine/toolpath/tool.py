@@ -24,13 +24,7 @@ class Builder:
         self.handler: Callable[..., Any] | None = None
 
     def param(
-        self,
-        name: str,
-        type: Any = "string",
-        description: str = "",
-        *,
-        required: bool = False,
-        **keywords: Any,
+        self, name: str, type: Any = "string", description: str = "", *, required: bool = False, **keywords: Any
     ) -> "Builder":
         """`type` is a JSON type's name or a Python type. `keywords` are JSON Schema's, such as `enum`."""
         if isinstance(type, str) and not declared_types({"type": type}):

@@ -23,11 +23,7 @@ class Restriction:
     read_only: bool = False
 
     def narrowed(
-        self,
-        allow: Iterable[str] | None,
-        sources: Iterable[str] | None,
-        tags: Iterable[str] | None,
-        read_only: bool,
+        self, allow: Iterable[str] | None, sources: Iterable[str] | None, tags: Iterable[str] | None, read_only: bool
     ) -> "Restriction":
         def listed(names: Iterable[str]) -> tuple[str, ...]:
             return (names,) if isinstance(names, str) else tuple(names)

@@ -41,11 +41,7 @@ def function_tool(name: str, description: str, inputs: Json, output: Json | None
     parameters: Json = {"type": "object", "properties": inputs.get("properties", {})}
     parameters |= {key: inputs[key] for key in ("required", "additionalProperties") if key in inputs}
     tool = ToolSchema(
-        name=name,
-        operation=name,
-        description=description,
-        parameters=parameters,
-        output_schema=output or None,
+        name=name, operation=name, description=description, parameters=parameters, output_schema=output or None
     )
     contract = tool.metadata.api_contract
     contract.produces = outputs_of(output)
@@ -55,13 +51,6 @@ def function_tool(name: str, description: str, inputs: Json, output: Json | None
             schema.pop("default", None)
         required = key in parameters.get("required", ())
         contract.consumes.append(
-            Input(
-                name=key,
-                wire_name=key,
-                location="argument",
-                required=required,
-                type=main_type(schema),
-                role=role,
-            )
+            Input(name=key, wire_name=key, location="argument", required=required, type=main_type(schema), role=role)
         )
     return tool

@@ -113,10 +113,7 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Callable[[list[str]
         return None
     modules = {module["type"].rpartition(".")[2] for module in json.loads(modules_file.read_bytes())}
     pooling = [key for key, value in json.loads(pooling_file.read_bytes()).items() if value is True and "mode" in key]
-    if not modules <= _PLAIN_MODULES or pooling not in (
-        ["pooling_mode_mean_tokens"],
-        ["pooling_mode_cls_token"],
-    ):
+    if not modules <= _PLAIN_MODULES or pooling not in (["pooling_mode_mean_tokens"], ["pooling_mode_cls_token"]):
         return None
 
     import onnxruntime
@@ -137,11 +134,7 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Callable[[list[str]
             np.array([e.ids for e in encoded], np.int64),
             np.array([e.attention_mask for e in encoded], np.int64),
         )
-        inputs: dict[str, Any] = {
-            "input_ids": ids,
-            "attention_mask": mask,
-            "token_type_ids": np.zeros_like(ids),
-        }
+        inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         tokens = session.run(None, {name: inputs[name] for name in wanted})[0]
         return np.asarray(tokens[:, 0] if "cls" in pooling[0] else (tokens * mask[:, :, None]).sum(axis=1), np.float32)
 

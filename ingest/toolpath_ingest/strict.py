@@ -26,12 +26,7 @@ class _Strict:
             name: self._value(child, level + 1, is_optional=name not in schema.get("required", ()))
             for name, child in schema["properties"].items()
         }
-        return {
-            "type": "object",
-            "properties": properties,
-            "required": [*properties],
-            "additionalProperties": False,
-        }
+        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
 
     def _value(self, schema: Json, level: int, *, is_optional: bool = False) -> Json:
         declared, kind = schema.get("type"), main_type(schema)
@@ -49,10 +44,7 @@ class _Strict:
         elif kind == "array" and has_room:
             out |= {"type": "array", "items": self._value(schema["items"], level + 1)}
         elif kind in ("object", "array"):  # strict mode has no free-form object
-            out = {
-                "type": "string",
-                "description": f"{out.get('description', '')} (a JSON {kind}, as text)".strip(),
-            }
+            out = {"type": "string", "description": f"{out.get('description', '')} (a JSON {kind}, as text)".strip()}
         else:
             listed = declared if isinstance(declared, list) else [kind] if kind else ["string", "number", "boolean"]
             scalars = [name for name in listed if name not in ("null", "object", "array")]

@@ -128,13 +128,7 @@ class LocalServer:
             detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         with self._log.open("wb") as log:
             state.pid = psutil.Popen(
-                [
-                    *java_command,
-                    release.main_class,
-                    self._home_argument,
-                    f"--config-dir={conf}",
-                    "--console-mode",
-                ],
+                [*java_command, release.main_class, self._home_argument, f"--config-dir={conf}", "--console-mode"],
                 cwd=self._neo4j,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

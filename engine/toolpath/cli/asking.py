@@ -138,8 +138,7 @@ def plan(
 @app.command()
 def refract(
     calls: Annotated[
-        list[str],
-        typer.Argument(help="Calls such as 'a = Tool(x=1)', a file of them, or - for standard input."),
+        list[str], typer.Argument(help="Calls such as 'a = Tool(x=1)', a file of them, or - for standard input.")
     ],
     query: Annotated[str | None, typer.Option(help="The user's prompt.")] = None,
     memory: MemoryFile = None,

@@ -59,11 +59,7 @@ def ingest(
             if isinstance(source, str) and source.endswith(".py"):
                 warn(f"Running {source} to read its functions.")
             report += opened_catalog.ingest(
-                source,
-                name,
-                headers=pairs(header, ":"),
-                allow_outside_refs=allow_outside_refs,
-                mcp_config=mcp_config,
+                source, name, headers=pairs(header, ":"), allow_outside_refs=allow_outside_refs, mcp_config=mcp_config
             )
         if links:
             opened_catalog.load_links(links)
@@ -114,11 +110,7 @@ def catalogs(catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) ->
     """List the catalogs in the database."""
     with opened(catalog) as opened_catalog:
         rows = opened_catalog._store.database.read(query_text("catalog/list"), {})
-    _listing(
-        [row for row in rows if not row["name"].startswith(SCRATCH_PREFIX)],
-        as_json,
-        "There is no catalog yet.",
-    )
+    _listing([row for row in rows if not row["name"].startswith(SCRATCH_PREFIX)], as_json, "There is no catalog yet.")
 
 
 @app.command()

@@ -94,8 +94,7 @@ def shadow(cases: CasesFile, ids: Ids = None, catalog: CatalogName = DEFAULT_CAT
     else:
         say(f"Validated: {', '.join(report.validated) or 'none'}. Rejected: {', '.join(report.rejected) or 'none'}.\n")
         say_table(
-            ["metric", "change"],
-            [(name, f"{change:+.3f}") for name, change in report.comparison.changes.items()],
+            ["metric", "change"], [(name, f"{change:+.3f}") for name, change in report.comparison.changes.items()]
         )
 
 
@@ -135,8 +134,7 @@ def _show(report: LabReport, comparison: Comparison | None) -> None:
     say(f"\n{len(report.cases) - len(failed)} of {len(report.cases)} cases pass every stage.\n")
     if failed:
         say_table(
-            ["case", "failed at", "detail"],
-            [(case.id, case.failed_at, case.detail[:120]) for case in failed[:_SHOWN]],
+            ["case", "failed at", "detail"], [(case.id, case.failed_at, case.detail[:120]) for case in failed[:_SHOWN]]
         )
     if len(failed) > _SHOWN:
         say("... (--json lists all)")

@@ -30,8 +30,7 @@ Entities = Annotated[
 ]
 MemoryFile = Annotated[Path | None, typer.Option("--memory", help="A JSON or YAML file of earlier results.")]
 BaseUrls = Annotated[
-    list[str] | None,
-    typer.Option("--base-url", metavar="[SOURCE=]URL", help="Where an HTTP source is. Repeatable."),
+    list[str] | None, typer.Option("--base-url", metavar="[SOURCE=]URL", help="Where an HTTP source is. Repeatable.")
 ]
 McpServers = Annotated[
     list[str] | None,

@@ -72,12 +72,7 @@ def run(
         resumed = load_model(RunState, state, RUN_FORMAT, "paused run") if state and state.exists() else None
         work = resumed or _calls(opened_catalog, goal, plan, target, values(entity))
         running = opened_catalog.run(
-            work,
-            executors(base_url, mcp, python),
-            approve=yes,
-            answers=values(answer),
-            goal=goal,
-            dry_run=dry_run,
+            work, executors(base_url, mcp, python), approve=yes, answers=values(answer), goal=goal, dry_run=dry_run
         )
     with opened_catalog:
         while True:

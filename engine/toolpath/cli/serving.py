@@ -30,8 +30,7 @@ app = typer.Typer()
 
 Host = Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs TOOLPATH_TOKEN.")]
 AllowedHosts = Annotated[
-    list[str] | None,
-    typer.Option("--allow-host", help="A name by which clients reach this server. Repeatable."),
+    list[str] | None, typer.Option("--allow-host", help="A name by which clients reach this server. Repeatable.")
 ]
 AllowFile = Annotated[Path | None, typer.Option(help="A file of the only tools to offer, one on each line.")]
 IsGateway = Annotated[bool, typer.Option("--gateway", help="Also call tools and run plans.")]
@@ -127,10 +126,7 @@ def _offered(
     name: str, allow: list[str] | None, file: Path | None, sources: list[str] | None, read_only: bool
 ) -> Catalog:
     if file:
-        allow = [
-            *(allow or ()),
-            *filter(None, map(str.strip, decode(read_file(file), str(file)).splitlines())),
-        ]
+        allow = [*(allow or ()), *filter(None, map(str.strip, decode(read_file(file), str(file)).splitlines()))]
     catalog = Catalog(name).restrict(allow=allow, sources=sources, read_only=read_only)
 
     def warm_up() -> None:

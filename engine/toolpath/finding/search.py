@@ -95,14 +95,7 @@ def search(view: View, prompt: str, top_k: int, max_tokens: int | None) -> list[
 
 
 def ranked_rows(
-    view: View,
-    prompt: str,
-    probes: Sequence[Probe],
-    *,
-    limit: int,
-    rows: int,
-    seeds: int,
-    also: Sequence[str] = (),
+    view: View, prompt: str, probes: Sequence[Probe], *, limit: int, rows: int, seeds: int, also: Sequence[str] = ()
 ) -> list[Row]:
     """Run the search query. `also` are tools to score even if nothing would find them."""
     pool = max(int(WEIGHTS["pool"]), limit)

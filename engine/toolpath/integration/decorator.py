@@ -145,9 +145,7 @@ class _Guard:
         functions = _decorated.get(tool.operation if tool else call.name) or _decorated.get(call.name)
         if not functions:
             raise RunError(
-                "request",
-                "no_executor",
-                f"The recovery call {call.name} has no decorated function or executor.",
+                "request", "no_executor", f"The recovery call {call.name} has no decorated function or executor."
             )
         return functions.get(self.function.__module__, [*functions.values()][-1])(**call.arguments)
 

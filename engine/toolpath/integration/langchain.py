@@ -31,9 +31,7 @@ class ToolpathMiddleware(AgentMiddleware[Any, Any]):
         return handler(self._narrowed(request))
 
     async def awrap_model_call(
-        self,
-        request: ModelRequest[Any],
-        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
         return await handler(await asyncio.to_thread(self._narrowed, request))
 

@@ -39,12 +39,7 @@ def calls_from(response: Any, catalog: Catalog) -> list[Call]:
 
 def openai_search_tool() -> Json:
     """The entry of `tools=` that declares client-side tool search to the Responses API."""
-    return {
-        "type": "tool_search",
-        "execution": "client",
-        "description": _DESCRIPTION,
-        "parameters": _query_schema(),
-    }
+    return {"type": "tool_search", "execution": "client", "description": _DESCRIPTION, "parameters": _query_schema()}
 
 
 def openai_search_output(call: Any, catalog: Catalog, top_k: int = 8, *, strict: bool = False) -> Json:

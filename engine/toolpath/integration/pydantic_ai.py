@@ -56,9 +56,7 @@ class ToolpathToolset(AbstractToolset[Any]):
             each["name"]: ToolsetTool(
                 toolset=self,
                 tool_def=ToolDefinition(
-                    name=each["name"],
-                    description=each["description"],
-                    parameters_json_schema=each["input_schema"],
+                    name=each["name"], description=each["description"], parameters_json_schema=each["input_schema"]
                 ),
                 max_retries=_RETRIES,
                 args_validator=_ANY_ARGUMENTS,

@@ -72,10 +72,7 @@ _PHRASAL = [
     (re.compile(pattern), action)
     for pattern, action in (
         (r"get rid|(take|tear) (down|off)|take (it|them|this|that) (out|off|down)|throw (away|out)", "delete"),
-        (
-            r"(set|sign|spin) up|roll out|open (a|an|new)\b|file (a|an)\b|(start|raise) a new|leave an? ",
-            "create",
-        ),
+        (r"(set|sign|spin) up|roll out|open (a|an|new)\b|file (a|an)\b|(start|raise) a new|leave an? ", "create"),
         (r"(give|tell|show|let) (me|us)\b", "get"),
         (r"(give|tell) ", "execute"),
     )
@@ -116,26 +113,8 @@ def _starts_request(text: str) -> bool:
     clause = Clause(text[:80])
     if re.match(r"(I|we) (need|want|would)\b", text):
         return True
-    if clause.action is None or clause.opening[0] in (
-        "is",
-        "are",
-        "was",
-        "were",
-        "has",
-        "have",
-        "which",
-        "where",
-    ):
+    if clause.action is None or clause.opening[0] in ("is", "are", "was", "were", "has", "have", "which", "where"):
         return False
     # "Issues and pull requests", "check in and check out": a noun-like verb needs an object to count.
     follower = clause.opening[1] if clause.opening[1:] else "of"
-    return clause.verb not in NOUN_LIKE or follower not in (
-        "of",
-        "for",
-        "in",
-        "out",
-        "on",
-        "date",
-        "dates",
-        "and",
-    )
+    return clause.verb not in NOUN_LIKE or follower not in ("of", "for", "in", "out", "on", "date", "dates", "and")

@@ -13,13 +13,7 @@ LEAST_SUCCESSES = 2
 _LEAST_SUCCESS_RATE = 0.6
 _ALIKE = 0.7
 # These say nothing about whether the plan was the right one.
-_NOT_THE_PLANS_FAULT = (
-    "auth/",
-    "request/connection",
-    "request/timeout",
-    "api/rate_limited",
-    "api/server_error",
-)
+_NOT_THE_PLANS_FAULT = ("auth/", "request/connection", "request/timeout", "api/rate_limited", "api/server_error")
 
 
 class Lesson(BaseModel):

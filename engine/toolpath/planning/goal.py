@@ -99,12 +99,7 @@ class Goal:
         """The mentions that stand beside one of these nouns."""
         wanted = {*stems, *(other for stem in stems for other in _ALSO_CALLED.get(stem, ()))}
         found = [mention for mention in self.mentions if mention.is_beside(wanted)]
-        found.sort(
-            key=lambda mention: (
-                mention not in self.own_mentions,
-                not wanted.intersection(mention.before[-1:]),
-            )
-        )
+        found.sort(key=lambda mention: (mention not in self.own_mentions, not wanted.intersection(mention.before[-1:])))
         if not any(mention in self.own_mentions and mention.kind != "ordinal" for mention in found):
             plain = word_beside(self.clause.text, wanted, set(vocabulary)) or word_beside(
                 self.prompt, wanted, set(vocabulary)

@@ -5,14 +5,7 @@ from toolpath_ingest.models import KEY_CONFIDENCE, Input, ToolSchema
 from toolpath_ingest.words import nouns, terms
 
 _QUERY_WORDS = frozenset("q query search keyword term text name title".split())
-_PREPOSITIONS = {
-    "origin": "from",
-    "source": "from",
-    "from": "from",
-    "destination": "to",
-    "target": "to",
-    "to": "to",
-}
+_PREPOSITIONS = {"origin": "from", "source": "from", "from": "from", "destination": "to", "target": "to", "to": "to"}
 
 
 def inputs_of(tool: ToolSchema) -> list[Input]:

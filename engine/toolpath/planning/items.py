@@ -12,18 +12,7 @@ from toolpath_ingest.keywords import main_type
 from toolpath_ingest.schemas import at_path, join
 from toolpath_ingest.words import nouns, stem
 
-_LABELS = (
-    "name",
-    "title",
-    "login",
-    "username",
-    "display name",
-    "full name",
-    "summary",
-    "subject",
-    "label",
-    "slug",
-)
+_LABELS = ("name", "title", "login", "username", "display name", "full name", "summary", "subject", "label", "slug")
 _NEWEST_FIRST = re.compile(r"(newest|latest|most recent\w*)\b[^.]{0,40}\bfirst|reverse chronological", re.IGNORECASE)
 _EVERY = ("all", "each", "every")
 _LEADING = frozenset("top most best lead leading main latest newest last popular trending any one a an some".split())

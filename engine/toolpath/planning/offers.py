@@ -11,14 +11,7 @@ from toolpath.view import View
 from toolpath_cypher.database import Row
 from toolpath_ingest.models import ToolSchema
 
-_PRUNING = {
-    "least_confidence": 0.45,
-    "scored": 24,
-    "returned": 6,
-    "confidence": 0.6,
-    "term": 0.1,
-    "per_key": 0.05,
-}
+_PRUNING = {"least_confidence": 0.45, "scored": 24, "returned": 6, "confidence": 0.6, "term": 0.1, "per_key": 0.05}
 
 
 @dataclass(frozen=True)

@@ -36,11 +36,7 @@ def plan(view: View, prompt: str, target: str | None, known: Known) -> Plan:
             state = _add_prerequisites(tool, chains, offers, state, steps, {tool.name})
             steps.add(node, "target")
     return Plan(
-        goal=prompt,
-        steps=steps.steps,
-        slots=steps.slots,
-        selection=targets[-1][1],
-        diagnostics=steps.diagnostics,
+        goal=prompt, steps=steps.steps, slots=steps.slots, selection=targets[-1][1], diagnostics=steps.diagnostics
     )
 
 
@@ -137,11 +133,7 @@ class Steps:
             name = self._questions[id(ask)] = fresh_name(parameter, {*self._taken, label})
             self._taken.add(name)
             choices = [choice for choice in schema.get("items", schema).get("enum", []) if choice is not None]
-            about = {
-                "type": main_type(schema),
-                "choices": choices,
-                "description": schema.get("description", ""),
-            }
+            about = {"type": main_type(schema), "choices": choices, "description": schema.get("description", "")}
             self.slots.append(Slot(name=name, step=label, parameter=parameter, reason=ask.reason, **about))
             if ask.code:
                 self.diagnostics.append(

@@ -94,11 +94,7 @@ def _flow_problems(
     if call.name not in tools and call.name != RESULT_CALL:
         yield "unknown_tool", None, f"There is no tool {call.name[:200]!r}."
     if call.label and labelled(calls[:step], call.label):
-        yield (
-            "duplicate_label",
-            None,
-            f"The label {call.label} is used again, and from here on means {call.name}.",
-        )
+        yield ("duplicate_label", None, f"The label {call.label} is used again, and from here on means {call.name}.")
     for parameter, value in call.arguments.items():
         if closed_reference(value, {*memory, *(each.label for each in calls)}):
             yield "malformed_reference", parameter, f"{call.name}: {value} lacks its closing $."
@@ -115,8 +111,4 @@ def _flow_problems(
             elif is_question(reference) and reference.label != call.label:
                 yield "open_question", parameter, f"{where}, which the user has yet to give."
             else:
-                yield (
-                    "unknown_label",
-                    parameter,
-                    f"{where}, but no earlier call is labelled {reference.label}.",
-                )
+                yield ("unknown_label", parameter, f"{where}, but no earlier call is labelled {reference.label}.")

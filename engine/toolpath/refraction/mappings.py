@@ -48,9 +48,7 @@ class Mapper:
             ]
             mappings += [
                 Mapping(
-                    source_name=sources[at],
-                    target_name=target,
-                    probability=round(float(np.clip(scores[at], 0, 1)), 4),
+                    source_name=sources[at], target_name=target, probability=round(float(np.clip(scores[at], 0, 1)), 4)
                 )
                 for at in close[:top_k]
             ]

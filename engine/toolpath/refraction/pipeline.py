@@ -61,14 +61,7 @@ def refract_in(view: View, task: Task, *, by_operation: bool = False) -> Refract
         return result
     by_operation = by_operation or any(name == tool.operation != tool.name for name, tool in tools.items())
     draft = Draft(
-        view,
-        read_calls(task.calls),
-        tools,
-        task.memory,
-        task.query,
-        task.mappings,
-        task.may_insert,
-        by_operation,
+        view, read_calls(task.calls), tools, task.memory, task.query, task.mappings, task.may_insert, by_operation
     )
     repair(draft)
     result.unresolved = _errors(check(draft.calls, draft.tools, task.memory))

@@ -39,11 +39,7 @@ def generate_prompt(
         opening = "Check these tool calls against the specs. Answer with the calls, corrected if they need it."
     else:
         opening = "These tool calls cannot run as they are. Answer with corrected calls."
-    parts = [
-        opening,
-        _tagged("tool_call", [call.model_dump() for call in calls]),
-        _tagged("tool_specs", specs),
-    ]
+    parts = [opening, _tagged("tool_call", [call.model_dump() for call in calls]), _tagged("tool_specs", specs)]
     if known := memory_objects or memory:
         parts.append(_tagged("memory", dict(known)))
     if has_help and result.issues:

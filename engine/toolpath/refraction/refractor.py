@@ -50,11 +50,7 @@ class Refractor:
     ) -> Refraction:
         """Check calls, and repair them if they are wrong. `memory_objects` is another name for `memory`."""
         task = Task.of(
-            sequence,
-            memory or memory_objects,
-            query,
-            [*self.mappings, *(mappings or ())],
-            use_given_operators_only,
+            sequence, memory or memory_objects, query, [*self.mappings, *(mappings or ())], use_given_operators_only
         )
         if isinstance(self.catalog, Catalog):
             return self.catalog._refract(task, timeout)

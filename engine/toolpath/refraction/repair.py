@@ -5,22 +5,9 @@ from typing import Any
 from toolpath.calls import Call
 from toolpath.planning.inputs import is_key, is_query
 from toolpath.references import Reference, literal, references_in, replaced, whole_reference
-from toolpath.refraction.checks import (
-    RESULT_CALL,
-    closed_reference,
-    is_question,
-    labelled,
-    memory_has,
-    tool_has,
-)
+from toolpath.refraction.checks import RESULT_CALL, closed_reference, is_question, labelled, memory_has, tool_has
 from toolpath.refraction.draft import Draft
-from toolpath.refraction.insertion import (
-    add_call,
-    best_producer,
-    inputs_to_fill,
-    insert_chain,
-    insert_labelled,
-)
+from toolpath.refraction.insertion import add_call, best_producer, inputs_to_fill, insert_chain, insert_labelled
 from toolpath.refraction.names import rename_parameters, rename_tool
 from toolpath.refraction.sources import Found, Sources
 from toolpath.refraction.spelling import nearest_spelling, typo_distance
@@ -64,12 +51,7 @@ def _reorder(draft: Draft) -> None:
             for index in before[-1:] or holders[: reference.label not in draft.memory]:
                 if index not in visited:
                     place(index)
-                    draft.note(
-                        "reorder",
-                        given[at],
-                        f"Call {given[index].name} before {given[at].name}.",
-                        given[index],
-                    )
+                    draft.note("reorder", given[at], f"Call {given[index].name} before {given[at].name}.", given[index])
         ordered.append(given[at])
 
     for at in range(len(given)):
@@ -187,11 +169,7 @@ def _mend_value(draft: Draft, call: Call, holder: Any, parent: Json, problem: Pr
         value = holder.pop(key)
         meant = nearest_spelling(name, [each for each in parent.get("properties", ()) if each not in holder])
         holder |= {meant: value} if meant else {}
-        draft.note(
-            "rename" if meant else "drop",
-            call,
-            f"Rename {name} to {meant}." if meant else f"Leave out {name}.",
-        )
+        draft.note("rename" if meant else "drop", call, f"Rename {name} to {meant}." if meant else f"Leave out {name}.")
         return {(*problem.path[:-1], meant or "")}
     if problem.code == "missing_parameter":
         slip = next(

@@ -105,11 +105,7 @@ class Refraction(BaseModel):
 
 def diff_of(given: list[Call], repaired: list[Call], asks: list[str], confirmations: list[str]) -> list[str]:
     before = [str(call) for call in given]
-    after = [
-        *(f"ask({name})" for name in asks),
-        *(f"confirm({label})" for label in confirmations),
-        *map(str, repaired),
-    ]
+    after = [*(f"ask({name})" for name in asks), *(f"confirm({label})" for label in confirmations), *map(str, repaired)]
     if sum(map(len, set(before) ^ set(after))) > _LONGEST_COMPARED:
         return [f"- {line}" for line in before if line not in after] + [
             ("  " if line in before else "+ ") + line for line in after

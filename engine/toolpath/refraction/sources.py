@@ -205,10 +205,7 @@ class Sources:
         for call in earlier:
             tool = self._draft.tools.get(call.name)
             paths = dict.fromkeys(
-                [
-                    *_paths(tool.output_schema or {}),
-                    *(p.removesuffix("[]") for n, p in self._rows if n == tool.name),
-                ]
+                [*_paths(tool.output_schema or {}), *(p.removesuffix("[]") for n, p in self._rows if n == tool.name)]
                 if tool
                 else ()
             )
@@ -258,10 +255,7 @@ class Sources:
         is_named = nouns(leaf) == own and (not found.path or not is_bare)
         is_field = nouns(f"{found.label} {found.path}") in (own, field) or (nouns(leaf) == field and not is_bare)
         return max(
-            [
-                1.6 - 0.1 * found.path.count(".") - 0.1 * bool(found.path) if is_named else 0.9 * is_field,
-                *mapped,
-            ]
+            [1.6 - 0.1 * found.path.count(".") - 0.1 * bool(found.path) if is_named else 0.9 * is_field, *mapped]
         )
 
     def _nearness(self, found: Found) -> float:

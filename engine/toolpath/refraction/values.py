@@ -42,8 +42,7 @@ def problems(value: Any, schema: Json, path: Path) -> Iterator[Problem]:
     if "anyOf" in schema:
         outcomes = [list(problems(value, variant, path)) for variant in schema["anyOf"]]
         yield from min(
-            outcomes,
-            key=lambda found: (sum(p.is_error + (p.path == path) * p.is_error for p in found), len(found)),
+            outcomes, key=lambda found: (sum(p.is_error + (p.path == path) * p.is_error for p in found), len(found))
         )
         return
     kind = "null" if value is None else _KINDS.get(type(value))
@@ -112,9 +111,7 @@ def _range_problems(value: Any, schema: Json, path: Path) -> Iterator[Problem]:
     for keyword, holds in _BOUNDS.get(kind, {}).items():
         if keyword in schema and not holds(value if kind == "number" else len(value), schema[keyword]):
             yield Problem(
-                "out_of_range",
-                path,
-                f"{_name(path)} is {_shown(value)}, but its {keyword} is {schema[keyword]}.",
+                "out_of_range", path, f"{_name(path)} is {_shown(value)}, but its {keyword} is {schema[keyword]}."
             )
 
 

@@ -72,9 +72,7 @@ class Binder:
             if reference.label not in known:
                 raise RunError("binding", "unknown_label", f"Nothing before this step is labelled {reference.label}.")
             return resolve(
-                reference,
-                known[reference.label],
-                lambda item, members, where: self._pick(item, members, where, None),
+                reference, known[reference.label], lambda item, members, where: self._pick(item, members, where, None)
             )
         first = next((at for at, part in enumerate(reference.parts) if isinstance(part, Item)), None)
         item = reference.parts[first] if first is not None else None

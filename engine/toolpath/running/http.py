@@ -75,9 +75,7 @@ class HttpExecutor(Executor):
         if len(sources) > 1 and (isinstance(self._base_url, str) or isinstance(self._auth, AuthProfile)):
             what = "base URL" if isinstance(self._base_url, str) else "auth profile"
             raise RunError(
-                "request",
-                "several_sources",
-                f"The plan spans {', '.join(sources)}: give each source its own {what}.",
+                "request", "several_sources", f"The plan spans {', '.join(sources)}: give each source its own {what}."
             )
         missing = []
         for tool in tools:
@@ -94,12 +92,7 @@ class HttpExecutor(Executor):
         body = (
             request.content.decode(errors="replace") if request.content else [name for name, _ in request.parts or ()]
         )
-        return {
-            "method": request.method,
-            "url": request.full_url({}),
-            "headers": request.headers,
-            "body": body or None,
-        }
+        return {"method": request.method, "url": request.full_url({}), "headers": request.headers, "body": body or None}
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any:
         request, profile = self._request(tool, arguments), self._profile(tool)
@@ -133,9 +126,7 @@ class HttpExecutor(Executor):
                 url = url.replace(f"{{{name}}}", self._variables.get(name, default))
         if not url or not is_url(url) or "{" in url or url != public_url(url):
             raise RunError(
-                "request",
-                "no_base_url",
-                f"Give the source {tool.source!r} a base URL, with no login or query in it.",
+                "request", "no_base_url", f"Give the source {tool.source!r} a base URL, with no login or query in it."
             )
         return url
 
@@ -157,10 +148,7 @@ class HttpExecutor(Executor):
         if self._tokens.get(key, ("", 0.0))[1] < time.monotonic():
             form = "grant_type=client_credentials" + f"&scope={quote(' '.join(scheme.scopes))}" * bool(scheme.scopes)
             request = Request(
-                "POST",
-                url,
-                headers={"Content-Type": "application/x-www-form-urlencoded"},
-                content=form.encode(),
+                "POST", url, headers={"Content-Type": "application/x-www-form-urlencoded"}, content=form.encode()
             )
             login = Credentials({"Authorization": basic(profile.client_id or "", profile.client_secret or "")}, {})
             reply = self._send(request, login, profile, is_read=True)
@@ -183,11 +171,7 @@ class HttpExecutor(Executor):
             wait, is_last = 0.25 * 2.0**attempt, attempt == self._retries
             try:
                 reply = self._follow(request, credentials, self._client(profile))
-            except (
-                httpx.InvalidURL,
-                httpx.LocalProtocolError,
-                UnicodeError,
-            ):  # their messages quote the value
+            except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):  # their messages quote the value
                 raise RunError("request", "invalid_request", "The URL or a header is not valid.") from None
             except httpx.HTTPError as error:
                 was_sent = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
@@ -236,9 +220,7 @@ class HttpExecutor(Executor):
             data += chunk
             if len(data) > self._max_bytes:
                 raise RunError(
-                    "api",
-                    "response_too_large",
-                    f"The response is past the limit of {self._max_bytes:,} bytes.",
+                    "api", "response_too_large", f"The response is past the limit of {self._max_bytes:,} bytes."
                 )
             if time.monotonic() > deadline:
                 raise httpx.ReadTimeout("the response took too long")

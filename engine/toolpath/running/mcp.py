@@ -69,10 +69,7 @@ class McpExecutor(Executor):
         with self._lock:
             if self._session is None:
                 portal = self._stack.enter_context(start_blocking_portal())
-                self._session = (
-                    portal,
-                    self._stack.enter_context(portal.wrap_async_context_manager(self._open())),
-                )
+                self._session = (portal, self._stack.enter_context(portal.wrap_async_context_manager(self._open())))
                 atexit.register(self.close)
             return self._session
 

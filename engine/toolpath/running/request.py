@@ -159,7 +159,4 @@ def _parts(each: Input, value: Any, tool: ToolSchema) -> Iterator[tuple[str, Any
                 (each.wire_name, content, (each.media_type or "application/octet-stream").partition(",")[0]),
             )
         else:
-            yield (
-                each.wire_name,
-                (None, _text(member), "application/json" if isinstance(member, dict) else None),
-            )
+            yield (each.wire_name, (None, _text(member), "application/json" if isinstance(member, dict) else None))

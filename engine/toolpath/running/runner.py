@@ -116,25 +116,13 @@ class Run:
         except ChoiceNeeded as choice:
             message = f"Which of these {len(choice.options)} items is {choice.question.removeprefix('choose:')}?"
             yield Paused(
-                reason="choice",
-                question=choice.question,
-                message=message,
-                options=choice.options,
-                state=state,
+                reason="choice", question=choice.question, message=message, options=choice.options, state=state
             )
             return
         except RunError as error:
-            failure: Json = {
-                "stage": error.stage,
-                "code": error.code,
-                "message": str(error),
-                "status": error.status,
-            }
+            failure: Json = {"stage": error.stage, "code": error.code, "message": str(error), "status": error.status}
             end = PlanFailed(
-                **failure,
-                step=step,
-                tool=None if step is None else state.calls[step].name,
-                results=self._results(),
+                **failure, step=step, tool=None if step is None else state.calls[step].name, results=self._results()
             )
         if step is not None:
             setting.on_end(state, end)
@@ -165,10 +153,7 @@ class Run:
             )
             if tool:
                 yield RequestPlanned(
-                    step=step,
-                    label=call.label,
-                    tool=tool.name,
-                    request=self._setting.router.describe(tool, arguments),
+                    step=step, label=call.label, tool=tool.name, request=self._setting.router.describe(tool, arguments)
                 )
         yield PlanCompleted(dry_run=True)
 

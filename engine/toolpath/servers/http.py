@@ -70,9 +70,7 @@ def create_app(
     @app.exception_handler(ToolpathError)
     def refused(_: Request, error: ToolpathError) -> JSONResponse:
         return _problem(
-            next(status for kind, status in _STATUSES if isinstance(error, kind)),
-            type(error).__name__,
-            str(error),
+            next(status for kind, status in _STATUSES if isinstance(error, kind)), type(error).__name__, str(error)
         )
 
     @app.exception_handler(RequestValidationError)
@@ -139,10 +137,7 @@ def _routes(catalog: Catalog, executor: Executors | None, allow_writes: bool) ->
     stream: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}}
 
     @routes.post(
-        "/run",
-        summary="Run calls, and stream the runner's events",
-        response_class=StreamingResponse,
-        responses=stream,
+        "/run", summary="Run calls, and stream the runner's events", response_class=StreamingResponse, responses=stream
     )
     def run(request: bodies.RunRequest) -> StreamingResponse:
         if executor is None and not request.dry_run:

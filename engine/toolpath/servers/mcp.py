@@ -91,18 +91,14 @@ class _Tools:
             for slot in plan.slots
         ]
         return self._fitting(
-            {"steps": steps, "ask": ask, "notes": [each.message for each in plan.diagnostics]},
-            {"steps": steps},
+            {"steps": steps, "ask": ask, "notes": [each.message for each in plan.diagnostics]}, {"steps": steps}
         )
 
     def refract(self, calls: list[Call], query: str | None = None, memory: Json | None = None) -> str:
         """Check tool calls before making them, and get them repaired. `query` is the user's prompt."""
         result = self._catalog.refract(calls, memory, query)
         verdict = {"ok": result.report.determination, "issues": [issue.message for issue in result.issues]}
-        repair = {
-            "calls": [call.model_dump() for call in result.calls] if result.changes else [],
-            "ask": result.asks,
-        }
+        repair = {"calls": [call.model_dump() for call in result.calls] if result.changes else [], "ask": result.asks}
         return self._fitting(verdict | repair | {"reason": result.report.reason}, verdict)
 
     def call_tool(self, name: str, arguments: Json | None = None) -> str:
@@ -118,8 +114,7 @@ class _Tools:
         budget = self._gateway.max_tokens
         texts = (clipped(answer, _UNLIMITED) for answer in answers)
         return next(
-            (text for text in texts if len(text) <= budget * CHARACTERS_PER_TOKEN),
-            clipped(answers[-1], budget),
+            (text for text in texts if len(text) <= budget * CHARACTERS_PER_TOKEN), clipped(answers[-1], budget)
         )
 
 

@@ -127,7 +127,6 @@ def _write(writer: Writer, path: Path, settings: Row, prefix: str) -> None:
                 ids |= {row["node"]: row["id"] for row in writer.rows("archive/create_nodes", rows=rows, label=label)}
             else:
                 writer.rows(
-                    "archive/create_edges",
-                    rows=[r | {"from": ids[r["from"]], "to": ids[r["to"]]} for r in rows],
+                    "archive/create_edges", rows=[r | {"from": ids[r["from"]], "to": ids[r["to"]]} for r in rows]
                 )
     writer.rows("sync/tidy", source="")

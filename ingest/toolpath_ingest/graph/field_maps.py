@@ -25,11 +25,7 @@ def similar_fields(fields: list[Row], vectors: dict[str, Vectors], baseline: flo
             close = sorted(np.flatnonzero(row >= _LEAST_SIMILARITY), key=lambda index: -row[index])
             fitting = [index for index in close if _types_agree(offered[index]["type"], target["type"])]
             maps += [
-                {
-                    "offered": offered[index]["name"],
-                    "wanted": target["name"],
-                    "score": round(float(row[index]), 3),
-                }
+                {"offered": offered[index]["name"], "wanted": target["name"], "score": round(float(row[index]), 3)}
                 for index in fitting[:_MAPS_PER_FIELD]
             ]
     return maps

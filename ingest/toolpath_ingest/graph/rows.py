@@ -186,12 +186,7 @@ def _collect_fields(tool: ToolSchema, inference: Inference, fields: dict[str, Ro
         if name not in fields:
             text = f"{' '.join(words(name))}: {first_sentence(schema.get('description', ''), 90)}".strip(": ")
             resource = name.partition(".")[0] if "." in name else None
-            fields[name] = {
-                "name": name,
-                "resource": resource,
-                "type": kind,
-                "text": text if with_text else None,
-            }
+            fields[name] = {"name": name, "resource": resource, "type": kind, "text": text if with_text else None}
         return fields[name]
 
     contract = tool.metadata.api_contract

@@ -61,12 +61,7 @@ class _Difference:
 
 class Sync:
     def __init__(
-        self,
-        store: Store,
-        source: Source,
-        name: str | None,
-        embedder: Callable[[], Embedder],
-        progress: Progress,
+        self, store: Store, source: Source, name: str | None, embedder: Callable[[], Embedder], progress: Progress
     ) -> None:
         progress(f"Linking {name or source.name}", 0, 0)
         self._store = store

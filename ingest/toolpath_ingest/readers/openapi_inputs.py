@@ -117,15 +117,7 @@ class Inputs:
             name = f"{location.removeprefix('whole_')}_{name}"
         kind = main_type(schema)
         self.consumes.append(
-            Input(
-                name=name,
-                wire_name=wire_name,
-                location=location,
-                required=required,
-                type=kind,
-                role=role,
-                **wire,
-            )
+            Input(name=name, wire_name=wire_name, location=location, required=required, type=kind, role=role, **wire)
         )
         if role != "auth":  # the executor owns credentials, so a model never sees them
             self._properties[name] = schema

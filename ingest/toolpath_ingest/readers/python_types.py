@@ -107,9 +107,4 @@ def _record_schema(record: Any, direction: Direction, enclosing: tuple[Any, ...]
             or (name in record.__required_keys__ and get_origin(hint) is not typing.NotRequired)
         ]
     properties = {name: _raw_schema(hint, direction, enclosing) for name, hint in hints.items()}
-    return {
-        "type": "object",
-        "title": getattr(record, "__name__", ""),
-        "properties": properties,
-        "required": required,
-    }
+    return {"type": "object", "title": getattr(record, "__name__", ""), "properties": properties, "required": required}

@@ -4,9 +4,10 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.common import row, suite
+from benchmarks.common import CASES, row, suite
 from toolpath import evaluate
 from toolpath.finding.search import WEIGHTS
+from toolpath.lab.cases import read_cases
 from toolpath_ingest.embedding import DEFAULT_MODEL, load_embedder
 
 SUITES = "restbench-tmdb nestful-executable nestful-glaive livemcpbench socbench-d seal-tools toollinkos all".split()
@@ -20,16 +21,17 @@ ABLATIONS = {
 
 def main(data):
     row("suite", "metric", *ABLATIONS)
-    for name in SUITES:
-        catalog, cases = suite(data, name)
+    suites = {name: suite(data, name) for name in SUITES}
+    suites["held out"] = suites["all"][0], read_cases(CASES / "held-out-prompts.jsonl")
+    for name, (catalog, cases) in suites.items():
         metric, scores = "map" if name == "toollinkos" else "recall", []
         for weights in ABLATIONS.values():
             with patch.dict(WEIGHTS, weights):
                 scores.append(evaluate(catalog, cases, stages=["search"]).metrics[metric])
         row(name, f"{metric}@10", *scores)
-    for name in ("restbench-tmdb", "all"):
-        row(name, evaluate(*suite(data, name), stages=["select"]).metrics)
-    row("vector index recall@10", index_recall(*suite(data, "all")))
+    for name in ("restbench-tmdb", "all", "held out"):
+        row(name, evaluate(*suites[name], stages=["select"]).metrics)
+    row("vector index recall@10", index_recall(*suites["all"]))
 
 
 def index_recall(catalog, cases):

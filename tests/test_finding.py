@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import cypher, mcp_tool, names
+from helpers import cypher, mcp_tool, names, operation, spec
 from toolpath import InputError
 from toolpath.language.clauses import split_clauses
 from toolpath.language.hints import compounds, in_api_words
@@ -109,6 +109,7 @@ def test_a_selection_follows_the_graph(own_shop):
         ("refund Ada's last order", "refundOrder", "refundOrder", "proposal_agrees"),
         ("refund Ada's last order", "getOrder", "refundOrder", "action_mismatch"),
         ("show me customer 2", "deleteCustomer", "getCustomer", "action_mismatch"),
+        ("Tidy the shop by removing product 3", "deleteProduct", "deleteProduct", "proposal_agrees"),
         ("what do we sell most?", "listProducts", "listProducts", None),
         ("refund order 12", "giveMoneyBack", "refundOrder", "unknown_proposal"),
     ],
@@ -135,6 +136,22 @@ def test_naming_a_tool_that_writes_does_not_ask_for_it(shop, prompt):
 )
 def test_a_tool_that_is_called_by_name_is_selected(shop, prompt):
     assert shop.select(prompt).tool.name == "deleteProduct"
+
+
+def test_a_means_that_is_ruled_out_is_not_planned(shop):
+    assert all(step.effect == "read" for step in shop.plan("Never tidy up by removing product 3").steps)
+
+
+def test_a_right_proposal_survives_other_words_for_its_action(catalog):
+    paths = {
+        "/embeddings": {"post": operation("createEmbedding", "Creates an embedding of a text")},
+        "/vector_stores": {"get": operation("listVectorStores", "Lists the vector stores")},
+        "/jobs/{id}/cancel": {"post": operation("cancelJob", "Immediately cancel a job")},
+        "/jobs/{id}/pause": {"post": operation("pauseJob", "Pause a job")},
+    }
+    catalog.ingest(spec(paths))
+    for prompt, proposed in {"Get vectors for this text": "createEmbedding", "Stop the job": "cancelJob"}.items():
+        assert catalog.select(prompt, proposed).tool.name == proposed
 
 
 def test_a_name_counts_only_in_its_own_request(shop):

@@ -7,6 +7,7 @@ from toolpath_ingest.verbs import READ_ACTIONS, leading_verb
 from toolpath_ingest.words import stem, terms, words
 
 _CALLING = frozenset(("use", "call", "run", "invoke", "execute"))
+_STOPPING = frozenset(("cancel", "terminate", "kill"))  # they count as deleting, yet "stop" asks for them
 _GENERAL_UPDATES = "update edit modify change set patch put replace mark fix".split()
 
 
@@ -35,6 +36,8 @@ def conflicts(clause: Clause, tool: ToolSchema) -> bool:
     action = tool.metadata.ai_metadata.action
     if clause.action is None or tool.effect == "unknown":
         return action == "delete" and not may_act(clause, tool)
+    if clause.verb == "stop" and not _STOPPING.isdisjoint(words(f"{tool.name} {tool.summary}")):
+        return False
     if clause.verb in (*words(tool.name)[:1], leading_verb(words(tool.summary or tool.description[:60]))):
         return False
     return (tool.effect == "write") != clause.asks_to_write or (action == "delete") != (clause.action == "delete")

@@ -19,6 +19,8 @@ WEIGHTS = {
     # Guarding a proposal.
     "sibling": 0.45,  # for a tool on the proposal's own resource
     "override_margin": 0.45,
+    "mismatch_margin": 0.05,  # how far the right action may trail the wrong one
+    "far_better": 2.0,
     # The least that a second target needs: shares of the best fit and score, and closeness to its focus.
     "further_fit": 0.3,
     "further_score": 0.6,
@@ -144,10 +146,18 @@ def _judge(proposal: ToolSchema, siblings: dict[str, int], clause: Clause, ranki
         return each.score + WEIGHTS["sibling"] * (kinship + (each.tool.source == proposal.source) / 2)
 
     fitting = [each for each in eligible if not conflicts(clause, each.tool)]
-    if conflicts(clause, proposal) and fitting and (best := max(fitting, key=with_kinship)).score > own.score - 0.05:
-        return _selection(best, ranking, "action_mismatch")
+    if conflicts(clause, proposal) and fitting:
+        best = max(fitting, key=with_kinship)
+        # Many a POST only computes, so a read replaces it only if it is of the same resource.
+        may_compute = proposal.metadata.ai_metadata.action in ("create", "execute") and not clause.asks_to_write
+        is_doubtful = may_compute and best.tool.name not in siblings
+        if best.score > own.score - WEIGHTS["mismatch_margin"] and not is_doubtful:
+            return _selection(best, ranking, "action_mismatch")
     best = max(eligible, key=with_kinship)
-    if with_kinship(best) - with_kinship(own) > WEIGHTS["override_margin"] and own.fit < best.fit / 2:
+    if (
+        with_kinship(best) - with_kinship(own) > WEIGHTS["override_margin"]
+        and best.fit > WEIGHTS["far_better"] * own.fit
+    ):
         return _selection(best, ranking, "stronger_evidence")
     return _selection(own, ranking, "proposal_kept")
 

@@ -23,6 +23,8 @@ _COURTESY = frozenset(
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!Inc)(?<!Mrs)(?<![MD]r)(?<!St)(?<!vs)(?<!e\.g)[.?!;]+(?:\s+|$)|[。？！；\n]+"
 )
+_MEANS = re.compile(r"\w by (\w+ing)\b")  # "free up space by deleting old images"
+_NEGATIONS = frozenset(("no", "not", "never", "t", "avoid", "without"))
 _JOINT = re.compile(r",?\s+(?:and|then|but|also|plus|as well as|before|while|followed by)\s+|[,，]\s*")
 
 
@@ -48,7 +50,7 @@ class Clause:
 
     @cached_property
     def action(self) -> str | None:
-        """`get` for a question. None if the clause starts with no known verb."""
+        """`get` for a question. None if the clause has no known verb to start with, or as its means."""
         start = " ".join(self.opening[:3])
         if re.match(r"how (do|can|to|should)\b", start):
             return Clause(" ".join(self.opening[2:])).action
@@ -57,7 +59,10 @@ class Clause:
                 return action
         if self.verb:
             return ACTION_OF[self.verb]
-        return "get" if self.opening and self.opening[0] in (*_QUESTION, "know") else None
+        if self.opening and self.opening[0] in (*_QUESTION, "know"):
+            return "get"
+        means = _MEANS.search(self.text)
+        return Clause(means[1]).action if means and _NEGATIONS.isdisjoint(self.opening) else None
 
     @property
     def asks_to_write(self) -> bool:
@@ -71,7 +76,7 @@ class Clause:
 _PHRASAL = [
     (re.compile(pattern), action)
     for pattern, action in (
-        (r"get rid|(take|tear) (down|off)|take (it|them|this|that) (out|off|down)|throw (away|out)", "delete"),
+        (r"get rid|call off|(take|tear) (down|off)|take (it|them|this|that) (out|off|down)|throw (away|out)", "delete"),
         (r"(set|sign|spin) up|roll out|open (a|an|new)\b|file (a|an)\b|(start|raise) a new|leave an? ", "create"),
         (r"(give|tell|show|let) (me|us)\b", "get"),
         (r"(give|tell) ", "execute"),

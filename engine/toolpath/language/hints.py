@@ -18,6 +18,7 @@ _API_WORDS = {
     "channel thread": "conversation",
     "belong": "member",
     "webhook": "hook",
+    "copy": "duplicate clone",
     "folder": "directory",
     "born": "birth birthday",
     "newest recent": "latest",
@@ -79,10 +80,11 @@ def compounds(text: str) -> dict[str, str]:
 
 
 def related_terms(clause: Clause) -> list[str]:
-    """Synonyms, and what the verb makes: to subscribe is to create a subscription."""
+    """Synonyms, the answers to "who", and what the verb makes: to subscribe is to create a subscription."""
     verb = clause.verb if clause.asks_to_write and clause.verb else ""
     made = [re.sub(ending, noun, verb) for ending, noun in _DEED_NOUNS if re.search(ending, verb)]
-    return [related for term in clause.terms for related in _RELATED.get(term, ())] + terms(" ".join(made))
+    people = ["user", "member"] if clause.opening[:1] == ["who"] else []
+    return [related for term in clause.terms for related in _RELATED.get(term, ())] + terms(" ".join(made + people))
 
 
 def identifiers_in(text: str) -> list[str]:

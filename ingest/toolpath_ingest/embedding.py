@@ -75,6 +75,7 @@ def canonical_model(model: str) -> str:
 def load_embedder(model: str, progress: Progress = silent) -> Embedder:
     with _lock:
         if model not in _loaded:
+            os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # read when the hub is first imported
             try:
                 encode = None if _has_gpu() else onnx_encoder(model, progress)
                 _loaded[model] = Embedder(encode or torch_encoder(model, progress))
@@ -86,7 +87,6 @@ def load_embedder(model: str, progress: Progress = silent) -> Embedder:
 
 def torch_encoder(model: str, progress: Progress = silent) -> Callable[[list[str]], Vectors]:
     progress(f"Loading {model}", 0, 0)
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     from sentence_transformers import SentenceTransformer
 
     loaded = SentenceTransformer(model, model_kwargs={"dtype": "float32"})
@@ -155,7 +155,6 @@ def _model_file(repositories: list[str], name: str, progress: Progress) -> Path 
                 return path
     from huggingface_hub import errors, hf_hub_download
 
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     for repository in repositories:
         progress(f"Downloading {repositories[0]}", 0, 0)
         try:

@@ -100,7 +100,7 @@ def ranked_rows(
     """Run the search query. `also` are tools to score even if nothing would find them."""
     pool = max(int(WEIGHTS["pool"]), limit)
     names = [mention for mention in mentions_in(prompt) if mention.is_name]
-    return view.reader.rows(
+    (answer,) = view.reader.rows(
         "find/search",
         clauses=probe_rows(view, probes),
         boosts=dict.fromkeys(also, 0.0) | preferred(view, prompt, "target") | _named(view, prompt),
@@ -116,6 +116,7 @@ def ranked_rows(
         rows=rows,
         seeds=seeds,
     )
+    return list(answer["hits"])
 
 
 def preferred(view: View, prompt: str, role: str) -> dict[str, float]:

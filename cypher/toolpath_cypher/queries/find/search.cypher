@@ -172,6 +172,9 @@ WITH * WHERE all(key IN keys($only) WHERE any(value IN [] + tool[key] WHERE $onl
 ORDER BY score DESC
 WITH tool, max(score) AS score, collect(match) AS matches, collect(via) AS vias
 ORDER BY score DESC, tool.name LIMIT $rows
-RETURN tool {.name, .source, .effect, .digest, .definition, .tokens, .headline_terms, .body_terms} AS tool,
-       score, matches, vias,
-       COLLECT { MATCH (catalog:Catalog {toolpath_key: $catalog}) RETURN catalog.revision }[0] AS revision
+// One record is cheaper for the driver than one for each hit.
+WITH collect({
+  tool: tool {.name, .source, .effect, .digest, .definition, .tokens, .headline_terms, .body_terms},
+  score: score, matches: matches, vias: vias
+}) AS hits
+RETURN hits, COLLECT { MATCH (catalog:Catalog {toolpath_key: $catalog}) RETURN catalog.revision }[0] AS revision

@@ -33,7 +33,13 @@ def main(data):
                     count += catalog.ingest(copy, name=f"copy{count}").tools
             warm_up(catalog.search, prompts[:40])
             edges = catalog._store.database.read(EDGES, catalog._store.scope, 300)[0]["edges"]
-            row(count, edges, store_megabytes() - empty, floor(catalog, prompts)[0], *timed(catalog.search, prompts))
+            row(
+                count,
+                edges,
+                store_megabytes() - empty,
+                timed(floor(catalog), prompts)[0],
+                *timed(catalog.search, prompts),
+            )
 
 
 def noisy_embedder():

@@ -45,13 +45,16 @@ def main(data):
         row("floor", *floor_times)
         row(f"search, {name}", *search_times)
         row("floor, in a loop of its own", *timed(floor(catalog), prompts * 3))
-    warm_up(lambda prompt: everything.plan(prompt, cases[len(prompt) % len(cases)].tools[0]), prompts)
-    row("plan for a target", *timed(lambda case: everything.plan(case.query, case.tools[0]), cases))
     plans = [everything.plan(case.query, case.tools[0]) for case in cases]
-    broken = [(plan.steps[1:], plan.goal) for plan in plans if len(plan.steps) > 1]  # each lacks its first step
-    for _ in range(2):
-        times = timed(lambda pair: everything.refract(pair[0], query=pair[1]), broken)
-    row("repair", *times)
+    chains = [plan for plan in plans if len(plan.steps) > 1]
+    works = {
+        "plan for a target": (plans, lambda plan: everything.plan(plan.goal, plan.selection.tool.name)),
+        "repair without the first step": (chains, lambda plan: everything.refract(plan.steps[1:], query=plan.goal)),
+    }
+    for name, (inputs, work) in works.items():
+        timed(work, inputs * 6)  # warms the JVM
+        own, search = in_turns([work, lambda plan: everything.search(plan.goal)], inputs * 3)
+        row(name, *own, "search of the same prompts", search[0])
     row("valid call", *timed(everything.refract, plans))
     row("graph-tool-call", peer(spec, prompts[:22]))
 

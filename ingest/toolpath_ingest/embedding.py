@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ _ONNX_FILE = "onnx/model.onnx"
 _OTHER_EXPORTS = {DEFAULT_MODEL: "Xenova/all-MiniLM-L6-v2"}  # for mirrors that lack the model's own
 _PLAIN_MODULES = {"Transformer", "Pooling", "Normalize"}
 _BATCH = 32
+_MOST_PADDING = 80  # characters; more take longer than another run of the model
 _UNRELATED = (
     "list the open invoices of a customer",
     "what will the weather be tomorrow",
@@ -45,11 +46,11 @@ class Embedder:
         self._encode = encode
 
     def embed(self, texts: Sequence[str], progress: Progress = silent) -> Vectors:
-        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # so that batches need no padding
-        batches = []
-        for start in range(0, len(order), _BATCH):
-            batches.append(self._encode([texts[index] for index in order[start : start + _BATCH]]))
-            progress("Embedding", min(start + _BATCH, len(order)), len(order))
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        batches, done = [], 0
+        for batch in _batches([texts[index] for index in order]):
+            batches.append(self._encode(batch))
+            progress("Embedding", done := done + len(batch), len(order))
         if not batches:
             return np.zeros((0, self.dimensions), np.float32)
         vectors = np.concatenate(batches)[np.argsort(order)]
@@ -64,6 +65,18 @@ class Embedder:
         """The cosine of unrelated texts. It differs widely between models, so scores start from it."""
         vectors = self.embed(_UNRELATED)
         return round(float(np.mean((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)])), 3)
+
+
+def _batches(texts: list[str]) -> Iterator[list[str]]:
+    """Runs of texts, which come shortest first. A batch pads each text to its longest, so a far longer one waits."""
+    batch: list[str] = []
+    for text in texts:
+        if batch and (len(batch) == _BATCH or (len(text) - len(batch[-1])) * len(batch) > _MOST_PADDING):
+            yield batch
+            batch = []
+        batch.append(text)
+    if batch:
+        yield batch
 
 
 def canonical_model(model: str) -> str:

@@ -43,7 +43,9 @@ def best_producer(
 ) -> ToolSchema | None:
     view, consumer = draft.view, draft.tools.get(call.name)
     leaves = sorted({reference.contract_path.replace("[]", "").rpartition(".")[2] for reference in wanted})
-    if not leaves:
+    # An HTTP API's ids have entities, so there the graph alone says who may produce one.
+    inputs = inputs_of(consumer) if consumer and consumer.metadata.openapi and not is_sure else ()
+    if not leaves or any(each.name == parameter and is_key(each) for each in inputs):
         return None
     is_qualified = any("_".join(nouns(leaf)) not in GENERIC for leaf in leaves)
     texts = [clause.text for clause in split_clauses(draft.query)] or [
@@ -67,7 +69,6 @@ def best_producer(
         )
         is_asked = row["cosine"] > 0.35 and bool(draft.query)
         is_wanted = (row["linked"] or is_qualified or is_asked or is_sure) and (tool.effect != "write" or is_asked)
-        # An HTTP API's ids have entities, so there the graph alone says who may produce one.
         if (
             view.permits(tool)
             and declares

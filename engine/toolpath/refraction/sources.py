@@ -14,7 +14,7 @@ from toolpath.planning.inputs import direction_of, is_key, is_query
 from toolpath.planning.stated import stated_value
 from toolpath.references import Item, Reference, fresh_label, references_in, whole_reference
 from toolpath.refraction.draft import Draft
-from toolpath.refraction.spelling import path_likeness
+from toolpath.refraction.spelling import is_same_name, path_likeness
 from toolpath.refraction.values import problems
 from toolpath_cypher.database import Row
 from toolpath_ingest.entities.names import GENERIC, split_key
@@ -64,28 +64,22 @@ class Sources:
 
     def like(self, written: Reference) -> Found | None:
         """What a reference that leads nowhere meant."""
-        ranked = []
+        ranked, path = [], written.contract_path
+        leaf = _leaf(path)
         for found in self._available():
-            likeness = path_likeness(written.contract_path, found.path) if written.path else 0.0
-            link = self._link(found)
-            is_named = found.label == written.label
+            link, is_named = self._link(found), found.label == written.label
+            is_related = is_named or link >= _LEAST_LINK
+            if not is_related and not is_same_name(leaf, _leaf(found.path)):
+                continue
+            likeness = path_likeness(path, found.path) if written.path else 0.0
             is_generic = "_".join(nouns(found.path.rpartition(".")[2])) in GENERIC
-            if is_named or link >= _LEAST_LINK or likeness >= (1.0 if is_generic else 0.85):
-                is_same = written.contract_path.replace("[]", "") == found.path.replace("[]", "")
-                is_fit = likeness >= _LEAST_LIKENESS or (link >= _LEAST_LINK and (is_named or not written.path))
-                if is_fit and (is_named or not self._is_spoken_for(found)):
-                    meaning = self._row(found).get("meaning", 0.0)
-                    ranked.append(
-                        (
-                            likeness
-                            + 0.2 * is_same
-                            + 0.5 * is_named
-                            + 0.3 * link
-                            + 0.1 * meaning
-                            + self._nearness(found),
-                            found,
-                        )
-                    )
+            if not is_related and likeness < (1.0 if is_generic else 0.85):
+                continue
+            is_fit = likeness >= _LEAST_LIKENESS or (link >= _LEAST_LINK and (is_named or not written.path))
+            if is_fit and (is_named or not self._is_spoken_for(found)):
+                is_same = path.replace("[]", "") == found.path.replace("[]", "")
+                evidence = 0.2 * is_same + 0.5 * is_named + 0.3 * link + 0.1 * self._row(found).get("meaning", 0.0)
+                ranked.append((likeness + evidence + self._nearness(found), found))
         return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
     def linked(self) -> Found | None:
@@ -292,6 +286,10 @@ class Sources:
         given = main_type(at_path(tool.output_schema or {}, found.path) or {}) if tool else None
         wanted = self.input.type if self.input else None
         return wanted not in ("integer", "number") or given in ("integer", "number", None)
+
+
+def _leaf(path: str) -> str:
+    return path.rpartition(".")[2].replace("[]", "")
 
 
 def _paths(schema: Json, path: str = "") -> Iterator[str]:

@@ -11,11 +11,17 @@ def squashed(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 
+def is_same_name(written: str, meant: str) -> bool:
+    """Whether two names differ only in case, separators or number."""
+    return nouns(written) == nouns(meant) or squashed(written) == squashed(meant)
+
+
 def typo_distance(written: str, meant: str) -> int | None:
     """The edits between two names, or None if they are too many for a slip. Case and separators are free."""
+    if is_same_name(written, meant):
+        return 0
     edits = min(OSA.distance(squashed(written), squashed(meant)), OSA.distance(written, meant))
-    is_same_words = nouns(written) == nouns(meant)
-    return 0 if is_same_words else edits if edits <= 1 + (len(meant) >= 7) + (len(meant) >= 24) else None
+    return edits if edits <= 1 + (len(meant) >= 7) + (len(meant) >= 24) else None
 
 
 def nearest_spelling(written: str, options: Iterable[str]) -> str | None:

@@ -175,6 +175,7 @@ def test_the_request_sets_the_action_and_not_its_background(shop):
         ("Close ticket OPS-7", "Close issue"),
         ("Refund order AB-12", "Refund order AB-12"),
         ("Add a product called Team Plan", "Add a product"),
+        ('Open an issue titled "Add a repository"', "Open an issue titled"),
         ("Can you sign me into the shop?", "Can you login the shop?"),
     ],
 )

@@ -54,7 +54,8 @@ _REWORDINGS = [
     (re.compile(pattern), wording)
     for pattern, wording in (
         (r"https?://(?:www\.)?([\w-]+)\S*", r"\1 url"),
-        (r""" (?:called|named|titled) (?:"[^"\n]+"|'[^'\n]+'|[A-Z][\w-]*(?: [A-Z][\w-]*)*)""", ""),
+        # "Titled" stays, since it tells the things that have a title from those that have a name.
+        (r"""(?: called| named|( titled)) (?:"[^"\n]+"|'[^'\n]+'|[A-Z][\w-]*(?: [A-Z][\w-]*)*)""", r"\1"),
         (r"#[a-z][\w-]* (?=channel)", ""),
         (r"\b(in|into|to|on|from) #(?![\da-f]{3,8}\b)[a-z][\w-]*", r"\1 channel"),
         # A tracker's key, unless a noun says that it is something else, as in "order AB-12".

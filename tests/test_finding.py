@@ -147,10 +147,13 @@ def test_a_right_proposal_survives_other_words_for_its_action(catalog):
         "/embeddings": {"post": operation("createEmbedding", "Creates an embedding of a text")},
         "/vector_stores": {"get": operation("listVectorStores", "Lists the vector stores")},
         "/jobs/{id}/cancel": {"post": operation("cancelJob", "Immediately cancel a job")},
+        "/invoices/{id}/void": {"post": operation("postInvoiceVoid", "This cannot be undone")},
+        "/invoices/{id}": {"delete": operation("deleteInvoice", "Deletes an invoice")},
         "/jobs/{id}/pause": {"post": operation("pauseJob", "Pause a job")},
     }
     catalog.ingest(spec(paths))
-    for prompt, proposed in {"Get vectors for this text": "createEmbedding", "Stop the job": "cancelJob"}.items():
+    proposals = {"Get vectors for this text": "createEmbedding", "Stop the job": "cancelJob"}
+    for prompt, proposed in (proposals | {"Void the invoice": "postInvoiceVoid"}).items():
         assert catalog.select(prompt, proposed).tool.name == proposed
 
 

@@ -38,6 +38,13 @@ def conflicts(clause: Clause, tool: ToolSchema) -> bool:
         return action == "delete" and not may_act(clause, tool)
     if clause.verb == "stop" and not _STOPPING.isdisjoint(words(f"{tool.name} {tool.summary}")):
         return False
+    if tool.effect == "write" and action != "delete" and clause.asks_to_write and _ends_in(tool, clause.verb):
+        return False
     if clause.verb in (*words(tool.name)[:1], leading_verb(words(tool.summary or tool.description[:60]))):
         return False
     return (tool.effect == "write") != clause.asks_to_write or (action == "delete") != (clause.action == "delete")
+
+
+def _ends_in(tool: ToolSchema, verb: str | None) -> bool:
+    """As `POST /invoices/{id}/void` does in "void"."""
+    return words(tool.operation)[-1:] == [verb]

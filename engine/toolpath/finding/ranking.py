@@ -29,6 +29,7 @@ WEIGHTS = {
     "inherits": 0.7,  # the share of that lookup's lead that it takes over
     "verb": 0.05,  # its path or name has the request's verb
     "same_action": 0.06,
+    "object": 0.05,  # ... and on the verb's own object: the issue, in "create an issue in the repository"
     # What it loses.
     "wrong_effect": 0.12,  # it reads, and the request is to write
     "one_for_many": 0.35,  # it gets one of what the request names in the plural

@@ -41,7 +41,8 @@ WITH request, candidate, tool, lookup.tool.name AS lookup, {
     - CASE WHEN tool.action = 'search' AND NOT request.searches THEN $w.search ELSE 0.0 END
     - CASE WHEN request.names_a_thing AND NOT tool.takes_values THEN $w.unused_name ELSE 0.0 END,
   action: coalesce(request.actions[tool.action], 0.0)
-    + CASE WHEN request.verb IN subject THEN $w.verb ELSE 0.0 END,
+    + CASE WHEN request.verb IN subject THEN $w.verb ELSE 0.0 END
+    + CASE WHEN request.actions[tool.action] > 0 AND tool.resource_terms[-1] IN request.focus_terms THEN $w.object ELSE 0.0 END,
   boost: candidate.boost
 } AS parts
 RETURN request.position AS position, tool.name AS name, tool.subject_terms AS subject, lookup, parts, candidate.fit AS fit,

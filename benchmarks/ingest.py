@@ -9,7 +9,7 @@ from jsonschema import Draft7Validator, Draft202012Validator
 from benchmarks.common import row
 from toolpath_ingest.graph.naming import candidate_names
 from toolpath_ingest.graph.rows import rows_of
-from toolpath_ingest.sources import ReadOptions, read_sources
+from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 VALIDATORS = [
     kind(kind.META_SCHEMA, format_checker=kind.FORMAT_CHECKER) for kind in (Draft7Validator, Draft202012Validator)

@@ -6,7 +6,7 @@ from collections import Counter
 
 from benchmarks.common import CASES, row, suite
 from toolpath import Catalog, evaluate
-from toolpath_ingest.documents import parse
+from toolpath_ingest.documents.parsing import parse
 
 VENDORS = ("github", "gitea", "stripe", "asana", "jira", "kubernetes")
 LABELS = CASES / "binding-labels.jsonl"

@@ -8,7 +8,7 @@ from benchmarks.common import CASES, row, suite
 from toolpath import evaluate
 from toolpath.finding.search import WEIGHTS
 from toolpath.lab.cases import read_cases
-from toolpath_ingest.embedding import DEFAULT_MODEL, load_embedder
+from toolpath_ingest.text.embedding import DEFAULT_MODEL, load_embedder
 
 SUITES = "restbench-tmdb nestful-executable nestful-glaive livemcpbench socbench-d seal-tools toollinkos all".split()
 ABLATIONS = {
@@ -36,7 +36,7 @@ def main(data):
 
 def index_recall(catalog, cases):
     """The share of the ten highest cosines that the index finds. Tools with one text tie, so scores are compared."""
-    database, scope = catalog._store.database, catalog._store.scope
+    database, scope = catalog.sessions.store.database, catalog.sessions.store.scope
     stored = database.read(
         "MATCH (t:ToolSchema) WHERE t.toolpath_key STARTS WITH $catalog RETURN t.embedding AS v", scope
     )

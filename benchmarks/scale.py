@@ -10,8 +10,8 @@ from benchmarks.common import VENDOR_PROMPTS, row, timed
 from benchmarks.speed import floor, warm_up
 from toolpath import Catalog
 from toolpath.lab.cases import read_cases
-from toolpath_ingest.embedding import DEFAULT_MODEL, Embedder, load_embedder
-from toolpath_ingest.sources import ReadOptions, read_sources
+from toolpath_ingest.readers.sources import ReadOptions, read_sources
+from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder, load_embedder
 
 SPECS = ("slack.json", "zoom.json", "docker.yaml", "keycloak.json")
 SIZES = (25_000, 50_000, 100_000)
@@ -32,7 +32,7 @@ def main(data):
                     copy = [tool.model_copy(update={"name": f"{tool.name}_{count}"}) for tool in tools]
                     count += catalog.ingest(copy, name=f"copy{count}").tools
             warm_up(catalog.search, prompts[:40])
-            edges = catalog._store.database.read(EDGES, catalog._store.scope, 300)[0]["edges"]
+            edges = catalog.sessions.store.database.read(EDGES, catalog.sessions.store.scope, 300)[0]["edges"]
             row(
                 count,
                 edges,

@@ -11,7 +11,7 @@ import psutil
 from benchmarks.common import in_turns, row, suite, timed
 from toolpath import Catalog
 from toolpath_cypher.local.server import LocalServer
-from toolpath_ingest.embedding import DEFAULT_MODEL, load_embedder
+from toolpath_ingest.text.embedding import DEFAULT_MODEL, load_embedder
 
 PEER = "graph-tool-call[embedding]==0.47.*"
 TOOLPATH = [sys.executable, "-m", "toolpath"]
@@ -75,7 +75,7 @@ def warm_up(work, prompts):
 
 def floor(catalog):
     embedder = load_embedder(DEFAULT_MODEL)
-    return lambda prompt: (embedder.embed([prompt]), catalog._store.database.read("RETURN 1", {}))
+    return lambda prompt: (embedder.embed([prompt]), catalog.sessions.store.database.read("RETURN 1", {}))
 
 
 def whole_process(command):

@@ -1,5 +1,6 @@
 """The tests run on a Neo4j of their own, so they can touch no catalog of the user's."""
 
+import contextlib
 import os
 import sys
 import uuid
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from helpers import ROOT, SHOP, Loopback, serving
-from toolpath import Catalog
+from toolpath import Catalog, FormatError
 from toolpath_cypher.local.server import LocalServer
 
 settings.register_profile(
@@ -17,20 +18,22 @@ settings.register_profile(
 settings.load_profile("quick")
 sys.path.append(str(ROOT / "examples"))
 collect_ignore = ["fixtures"]
+WARM_HOME = os.environ.get("TOOLPATH_TEST_HOME")  # a folder whose server stays up between runs of the tests
 
 
 @pytest.fixture(scope="session", autouse=True)
 def own_server(tmp_path_factory):
-    from toolpath.refraction.scratch import drop_scratch_catalogs
+    from toolpath.integration.scratch import drop_scratch_catalogs
 
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("NEO4J_") or name == "TOOLPATH_CATALOG"]:
             patch.delenv(name)
-        patch.setenv("TOOLPATH_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("TOOLPATH_HOME", WARM_HOME or str(tmp_path_factory.mktemp("home")))
         server = LocalServer()
         yield server
         drop_scratch_catalogs()
-        server.stop()
+        if not WARM_HOME:
+            server.stop()
 
 
 @pytest.fixture(scope="session")
@@ -45,6 +48,9 @@ def new_catalog(own_server):
 
     yield make
     for catalog in made:
+        if WARM_HOME:
+            with contextlib.suppress(FormatError):
+                catalog.drop()
         catalog.close()
 
 

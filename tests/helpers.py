@@ -26,7 +26,7 @@ def cypher(query, catalog=None, **parameters):
     with neo4j.GraphDatabase.driver(
         state.uri, auth=("neo4j", state.password), notifications_min_severity="OFF"
     ) as driver:
-        prefix = catalog and catalog._store.scope["catalog"]
+        prefix = catalog and catalog.sessions.store.scope["catalog"]
         return [dict(row) for row in driver.execute_query(query, catalog=prefix, **parameters).records]
 
 

@@ -6,8 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.resources import files
 from typing import Any, LiteralString, TypeVar
 from urllib.parse import urlsplit
 
@@ -27,13 +25,6 @@ _LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.Da
 
 # The driver logs each lost connection, which we report once, as an error.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
-
-
-@cache
-def query_text(name: str, identifier: str = "") -> LiteralString:
-    """A query file's text. A catalog's generated identifier is all that is ever written into it."""
-    text = (files("toolpath_cypher") / "queries" / f"{name}.cypher").read_text(encoding="utf-8")
-    return "CYPHER 5\n" + text.replace("CATALOG_ID", identifier)
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from typing import Any, TypeVar
 
 import neo4j
 
-from toolpath_cypher.database import READ_SECONDS, Database, Row, query_text
+from toolpath_cypher.database import READ_SECONDS, Database, Row
 from toolpath_cypher.errors import DatabaseError, InputError, QueryTimeoutError, UnavailableError
+from toolpath_cypher.loading import query_text
 from toolpath_cypher.migrations import CATALOG_SCHEMA, CATALOG_SCHEMA_REMOVAL, GRAPH_FORMAT, SHARED_SCHEMA, check_format
 
 T = TypeVar("T")

@@ -3,21 +3,22 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from toolpath.calls import Call
+from toolpath.calls.call import Call
 from toolpath.catalog import Catalog, SourceInfo
-from toolpath.commands import BoundCommandRegister, Command, CommandRegister, Parameter
+from toolpath.defining.commands import BoundCommandRegister, Command, CommandRegister, Parameter
+from toolpath.defining.tool import Tool
 from toolpath.finding.search import Hit
 from toolpath.finding.selection import Selection
-from toolpath.inspection import inspect
+from toolpath.integration.mapper import Mapper
+from toolpath.integration.prompts import PromptType, generate_prompt
+from toolpath.integration.refractor import Refractor, refract
 from toolpath.lab.evaluate import evaluate
+from toolpath.lab.inspection import inspect
 from toolpath.lab.report import LabReport
 from toolpath.learning.lessons import Lesson
 from toolpath.planning.plan import Plan, Slot, Step
-from toolpath.refraction.mappings import Mapper, Mapping, cache_maps, merge_maps
-from toolpath.refraction.prompts import PromptType, generate_prompt
-from toolpath.refraction.refractor import Refractor, refract
-from toolpath.refraction.result import Issue, Refraction
-from toolpath.running.auth import AuthProfile
+from toolpath.repair.mappings import Mapping, cache_maps, merge_maps
+from toolpath.repair.result import Issue, Refraction
 from toolpath.running.events import (
     Event,
     Paused,
@@ -30,9 +31,9 @@ from toolpath.running.events import (
     StepStarted,
 )
 from toolpath.running.executor import Executor
+from toolpath.running.http.auth import AuthProfile
 from toolpath.running.python import PythonExecutor
 from toolpath.running.runner import Run
-from toolpath.tool import Tool
 from toolpath_cypher.errors import (
     AuthenticationError,
     DatabaseError,
@@ -51,13 +52,13 @@ from toolpath_cypher.errors import (
     UnavailableError,
 )
 from toolpath_ingest.graph.sync import IngestReport
-from toolpath_ingest.models import ToolSchema
+from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.mcp import McpServer
-from toolpath_ingest.readiness import Readiness
+from toolpath_ingest.readiness.report import Readiness
 
 if TYPE_CHECKING:
-    from toolpath.running.http import HttpExecutor
-    from toolpath.running.mcp import McpExecutor
+    from toolpath.running.http.executor import HttpExecutor
+    from toolpath.running.mcp.executor import McpExecutor
 
 __all__ = [
     "AuthProfile",
@@ -123,7 +124,7 @@ __all__ = [
     "refract",
 ]
 
-_LAZY = {"HttpExecutor": "toolpath.running.http", "McpExecutor": "toolpath.running.mcp"}
+_LAZY = {"HttpExecutor": "toolpath.running.http.executor", "McpExecutor": "toolpath.running.mcp.executor"}
 
 if not TYPE_CHECKING:
 

@@ -1,45 +1,46 @@
-"""The public entry point. Each method opens one consistent view and hands it to a stage."""
+"""The public entry point. Each method opens one session and hands it to a stage."""
 
 import contextlib
 import copy
+import dataclasses
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel
 
 from toolpath.aio import AsyncCatalog
-from toolpath.browser import explain
+from toolpath.calls.call import RESULT_CALL
 from toolpath.finding.search import Hit, search
 from toolpath.finding.selection import Selection, select
-from toolpath.language.clauses import check_prompt
+from toolpath.lab.browser import explain
+from toolpath.lab.evaluate import evaluate
 from toolpath.learning.learning import Learning
 from toolpath.learning.traces import MAX_TRACES, trace_of
 from toolpath.planning.goal import Known
 from toolpath.planning.plan import Plan
 from toolpath.planning.planner import plan
-from toolpath.refraction.checks import RESULT_CALL
-from toolpath.refraction.mappings import Mapping as FieldMapping
-from toolpath.refraction.pipeline import Task, refract_in, within
-from toolpath.refraction.result import Refraction
+from toolpath.reading.clauses import check_prompt
+from toolpath.repair.mappings import Mapping as FieldMapping
+from toolpath.repair.pipeline import Task, refract_in, within
+from toolpath.repair.result import Refraction
 from toolpath.running.events import Event, RunState
 from toolpath.running.executor import Executors, Router
 from toolpath.running.runner import Approval, Run, Setting, starting_state
-from toolpath.view import Restriction, View
+from toolpath.session import Session, Sessions
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import DatabaseError, EmptyCatalogError, InputError, ModelError, NotFoundError
 from toolpath_cypher.progress import Progress, silent
-from toolpath_cypher.store import Reader, Store, Writer
-from toolpath_ingest.embedding import DEFAULT_MODEL, Embedder, canonical_model, load_embedder
+from toolpath_cypher.store import Store, Writer
 from toolpath_ingest.graph import archive
 from toolpath_ingest.graph.curation import ManualLink, apply_links, read_links
-from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.naming import check_source_name
-from toolpath_ingest.graph.rows import tool_from
+from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.graph.sync import IngestReport, Sync, already_stored, remove_source
-from toolpath_ingest.models import Effect, ToolSchema
-from toolpath_ingest.sources import Document, ReadOptions, open_source, read_sources
+from toolpath_ingest.model import Effect, ToolSchema
+from toolpath_ingest.readers.sources import Document, ReadOptions, open_source, read_sources
+from toolpath_ingest.text.embedding import canonical_model, load_embedder
 
 T = TypeVar("T")
 
@@ -73,12 +74,8 @@ class Catalog:
         progress: Progress = silent,
     ) -> None:
         self.name = name
-        self._store = Store(Database(uri, auth, database, progress), name)
-        self._model = None if model is None else canonical_model(os.fspath(model))
-        self._progress = progress
-        self._tools = Tools()
-        self._restriction = Restriction()
-        self._shadow: Sequence[str] = ()
+        wanted_model = None if model is None else canonical_model(os.fspath(model))
+        self.sessions = Sessions(Store(Database(uri, auth, database, progress), name), wanted_model, progress)
 
     def __enter__(self) -> Self:
         return self
@@ -91,7 +88,7 @@ class Catalog:
 
     def close(self) -> None:
         """Close the connection. The local server keeps running."""
-        self._store.database.close()
+        self.sessions.store.database.close()
 
     def restrict(
         self,
@@ -102,9 +99,8 @@ class Catalog:
         read_only: bool = False,
     ) -> Self:
         """This catalog as one caller may see it: no search, plan, repair or run of the copy uses another tool."""
-        narrower = copy.copy(self)
-        narrower._restriction = self._restriction.narrowed(allow, sources, tags, read_only)
-        return narrower
+        restriction = self.sessions.restriction.narrowed(allow, sources, tags, read_only)
+        return self._with(dataclasses.replace(self.sessions, restriction=restriction))
 
     # Filling the catalog
 
@@ -121,20 +117,22 @@ class Catalog:
         if name is not None:
             check_source_name(name)
         options = ReadOptions(headers or {}, allow_outside_refs, mcp_config, as_one=name is not None)
-        self._progress("Reading", 0, 0)
+        self.sessions.progress("Reading", 0, 0)
         source = open_source(source, options)
         if isinstance(source, Document) and not mcp_config:
-            self._model_name()
-            if report := already_stored(self._store, source, name):
+            self.sessions.model_name()
+            if report := already_stored(self.sessions.store, source, name):
                 return report
         sources = read_sources(source, options)
-        if self._store.state() is None:
-            model = self._model_name()
-            embedder = load_embedder(model, self._progress)
-            self._store.create(model, embedder.dimensions, embedder.baseline)
-        model, report = self._model_name(), IngestReport()
+        if self.sessions.store.state() is None:
+            model = self.sessions.model_name()
+            embedder = load_embedder(model, self.sessions.progress)
+            self.sessions.store.create(model, embedder.dimensions, embedder.baseline)
+        model, report = self.sessions.model_name(), IngestReport()
         while sources:  # each is let go once it is stored
-            report += Sync(self._store, sources.pop(0), name, lambda: self._embedder(model), self._progress).run()
+            report += Sync(
+                self.sessions.store, sources.pop(0), name, lambda: self.sessions.embedder(model), self.sessions.progress
+            ).run()
         return report
 
     def remove(self, source: str) -> None:
@@ -145,19 +143,19 @@ class Catalog:
                 raise NotFoundError(f"Catalog {self.name!r} has no source {source!r}.")
             remove_source(writer, source)
 
-        self._write(work)
+        self.sessions.write(work)
 
     def drop(self) -> None:
         """Delete the whole catalog. This is harmless if there is none."""
-        self._store.drop()
+        self.sessions.store.drop()
 
     def dump(self, path: str | os.PathLike[str]) -> None:
         """Save the catalog, with its vectors and all that was curated and learned, as one file."""
-        archive.dump(self._store, Path(path))
+        archive.dump(self.sessions.store, Path(path))
 
     def load(self, path: str | os.PathLike[str], *, replace: bool = False) -> None:
         """Fill this catalog from a dump. One that has tools is only overwritten with `replace`."""
-        archive.load(self._store, Path(path), replace=replace)
+        archive.load(self.sessions.store, Path(path), replace=replace)
 
     # Curating it
 
@@ -179,33 +177,35 @@ class Catalog:
         """Override whether a tool reads or writes. None ends the override."""
         if effect not in (*get_args(Effect), None):
             raise InputError(f"An effect is read, write or unknown, not {effect!r}.")
-        self._write(lambda writer: writer.rows("curate/effect", name=self._tools.one(writer, tool).name, effect=effect))
+        self.sessions.write(
+            lambda writer: writer.rows("curate/effect", name=self.sessions.tools.one(writer, tool).name, effect=effect)
+        )
 
     def add_mappings(self, mappings: Iterable[FieldMapping]) -> None:
         """Store mappings as edges between fields, for every later plan and repair."""
         by_target: dict[str, list[dict[str, Any]]] = {}
         for mapping in mappings:
             by_target.setdefault(mapping.target_name, []).append(mapping.model_dump())
-        self._write(lambda writer: writer.rows("repair/store_mappings", by_target=by_target))
+        self.sessions.write(lambda writer: writer.rows("repair/store_mappings", by_target=by_target))
 
     # Asking it
 
     def sources(self) -> list[SourceInfo]:
-        return [SourceInfo(**row) for row in self._store.read(lambda reader: reader.rows("tools/sources"))]
+        return [SourceInfo(**row) for row in self.sessions.store.read(lambda reader: reader.rows("tools/sources"))]
 
     def tools(self, source: str | None = None) -> list[ToolSchema]:
-        def work(view: View) -> list[ToolSchema]:
-            rows = view.reader.rows("tools/all", source=source)
-            return [tool for row in rows if view.permits(tool := tool_from(row["tool"]))]
+        def work(session: Session) -> list[ToolSchema]:
+            rows = session.reader.rows("tools/all", source=source)
+            return [tool for row in rows if session.permits(tool := tool_from(row["tool"]))]
 
         try:
-            return self._read(work)
+            return self.sessions.read(work)
         except EmptyCatalogError:
             return []
 
     def tool(self, name: str) -> ToolSchema:
         """A tool by its name, or by its operation or `source/operation` if only one has it."""
-        return self._read(lambda view: view.tool(name)).model_copy(deep=True)
+        return self.sessions.read(lambda session: session.tool(name)).model_copy(deep=True)
 
     def search(
         self,
@@ -223,12 +223,12 @@ class Catalog:
             raise InputError(f"top_k is a whole number from 1 to {MAX_TOP_K}.")
         text = check_prompt(prompt)
         narrower = self.restrict(allow=allow, sources=sources, tags=tags, read_only=read_only)
-        return narrower._read(lambda view: search(view, text, top_k, max_tokens))
+        return narrower.sessions.read(lambda session: search(session, text, top_k, max_tokens))
 
     def select(self, prompt: str, proposed: str | None = None) -> Selection:
         """The tool that finishes the job. A `proposed` one is kept unless the evidence against it is strong."""
         text = check_prompt(prompt)
-        return self._read(lambda view: select(view, text, proposed))
+        return self.sessions.read(lambda session: select(session, text, proposed))
 
     def plan(
         self,
@@ -241,7 +241,7 @@ class Catalog:
     ) -> Plan:
         """The calls that reach a goal. Inputs come from `entities`, `memory`, `context`, the prompt or producers."""
         text, known = check_prompt(prompt), Known(entities or {}, memory or {}, context or {})
-        return self._read(lambda view: plan(view, text, target, known))
+        return self.sessions.read(lambda session: plan(session, text, target, known))
 
     def refract(
         self,
@@ -254,7 +254,8 @@ class Catalog:
         timeout: float | None = None,
     ) -> Refraction:
         """Check calls, and repair them if they are wrong. `query` is the user's prompt."""
-        return self._refract(Task.of(calls, memory, query, mappings, use_given_operators_only), timeout)
+        task = Task.of(calls, memory, query, mappings, use_given_operators_only)
+        return within(timeout, lambda: self.sessions.read(lambda session: refract_in(session, task), timeout))
 
     def run(
         self,
@@ -275,9 +276,11 @@ class Catalog:
         a scrubbed trace, unless `record` is False.
         """
         state = starting_state(plan, goal, memory, answers)
-        tools = self._read(lambda view: [None if c.name == RESULT_CALL else view.tool(c.name) for c in state.calls])
+        tools = self.sessions.read(
+            lambda session: [None if c.name == RESULT_CALL else session.tool(c.name) for c in state.calls]
+        )
         if executor is None:
-            from toolpath.running.http import HttpExecutor
+            from toolpath.running.http.executor import HttpExecutor
 
             executor = HttpExecutor()
 
@@ -285,15 +288,15 @@ class Catalog:
             if record and state.goal:
                 trace, text = trace_of(state, tools, end)
                 with contextlib.suppress(DatabaseError, ModelError):  # the run's outcome matters more
-                    vector = self._read(lambda view: view.vectors([text])[0])
-                    self._store.append("learn/record", trace=trace, embedding=vector, limit=MAX_TRACES)
+                    vector = self.sessions.read(lambda session: session.vectors([text])[0])
+                    self.sessions.store.append("learn/record", trace=trace, embedding=vector, limit=MAX_TRACES)
 
         return Run(state, Setting(tools, Router(executor), approve, dry_run, on_end))
 
     @property
     def learning(self) -> Learning:
         """The lessons drawn from this catalog's runs."""
-        return Learning(self)
+        return Learning(self.sessions, lambda sessions, cases: evaluate(self._with(sessions), cases))
 
     @property
     def aio(self) -> AsyncCatalog:
@@ -302,38 +305,12 @@ class Catalog:
 
     def explain(self, result: list[Hit] | Selection | Plan | Refraction) -> str:
         """A Cypher query that draws a result in Neo4j Browser."""
-        return explain(result, self._store.scope["catalog"])
-
-    def _refract(self, task: Task, timeout: float | None) -> Refraction:
-        return within(timeout, lambda: self._read(lambda view: refract_in(view, task), timeout))
-
-    def _read(self, work: Callable[[View], T], timeout: float | None = None) -> T:
-        def attempt(reader: Reader) -> T:
-            state = reader.state
-            if state is None or not state.tools:
-                raise EmptyCatalogError(f"Catalog {self.name!r} has no tools. Ingest a source first.")
-            return work(
-                View(reader, state, self._tools, lambda: self._embedder(state.model), self._restriction, self._shadow)
-            )
-
-        return self._store.read(attempt, timeout)
-
-    def _write(self, work: Callable[[Writer], T]) -> T:
-        if self._store.state() is None:
-            raise EmptyCatalogError(f"Catalog {self.name!r} has no tools. Ingest a source first.")
-        return self._store.write(work)
+        return explain(result, self.sessions.store.scope["catalog"])
 
     def _curate(self, links: list[ManualLink]) -> None:
-        self._write(lambda writer: apply_links(writer, self._tools, links))
+        self.sessions.write(lambda writer: apply_links(writer, self.sessions.tools, links))
 
-    def _model_name(self) -> str:
-        state = self._store.state()
-        return self._checked(state.model) if state else self._model or DEFAULT_MODEL
-
-    def _embedder(self, model: str) -> Embedder:
-        return load_embedder(self._checked(model), self._progress)
-
-    def _checked(self, model: str) -> str:
-        if self._model not in (None, model):
-            raise ModelError(f"Catalog {self.name!r} was embedded with {model}, not {self._model}. Use a new catalog.")
-        return model
+    def _with(self, sessions: Sessions) -> Self:
+        other = copy.copy(self)
+        other.sessions = sessions
+        return other

@@ -25,8 +25,8 @@ from toolpath.cli.options import (
 )
 from toolpath.cli.output import say, say_json, say_table, warn
 from toolpath.finding.search import Evidence
-from toolpath_ingest.documents import decode, parse, read_file, read_records
-from toolpath_ingest.limits import MAX_BYTES
+from toolpath_ingest.documents.limits import MAX_BYTES
+from toolpath_ingest.documents.parsing import decode, parse, read_file, read_records
 
 app = typer.Typer()
 

@@ -9,13 +9,13 @@ import typer
 from toolpath.catalog import SCRATCH_PREFIX
 from toolpath.cli.options import DEFAULT_CATALOG, AsJson, CatalogName, Sources, opened, pairs
 from toolpath.cli.output import progress_display, say, say_json, say_table, warn
-from toolpath.inspection import inspect as inspect_source
-from toolpath_cypher.database import query_text
+from toolpath.lab.inspection import inspect as inspect_source
 from toolpath_cypher.errors import InputError
+from toolpath_cypher.loading import query_text
 from toolpath_ingest.graph.sync import IngestReport
-from toolpath_ingest.models import Effect, Provider
+from toolpath_ingest.model import Effect, Provider
 from toolpath_ingest.readers.mcp import McpServer
-from toolpath_ingest.words import first_sentence
+from toolpath_ingest.text.words import first_sentence
 
 app = typer.Typer()
 
@@ -109,7 +109,7 @@ def inspect(
 def catalogs(catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) -> None:
     """List the catalogs in the database."""
     with opened(catalog) as opened_catalog:
-        rows = opened_catalog._store.database.read(query_text("catalog/list"), {})
+        rows = opened_catalog.sessions.store.database.read(query_text("catalog/list"), {})
     _listing([row for row in rows if not row["name"].startswith(SCRATCH_PREFIX)], as_json, "There is no catalog yet.")
 
 

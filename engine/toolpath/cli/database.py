@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from toolpath.browser import browser_url, starter_queries
 from toolpath.cli.options import DEFAULT_CATALOG, AsJson, CatalogName, opened
 from toolpath.cli.output import progress_display, say, say_json, warn
+from toolpath.lab.browser import browser_url, starter_queries
 from toolpath_cypher.local.server import LocalServer, ServerState
 
 app = typer.Typer()
@@ -24,10 +24,10 @@ def browse(
 ) -> None:
     """Open Neo4j Browser on a catalog, and print how to log in."""
     with opened(catalog) as opened_catalog:
-        examples = opened_catalog._read(lambda view: view.reader.rows("browse/examples"))
-        address = opened_catalog._store.database.address()
+        examples = opened_catalog.sessions.read(lambda session: session.reader.rows("browse/examples"))
+        address = opened_catalog.sessions.store.database.address()
     example = examples[0] if examples else dict.fromkeys(("tool", "resource", "field"), "")
-    queries = starter_queries(opened_catalog._store.scope["catalog"], **example)
+    queries = starter_queries(opened_catalog.sessions.store.scope["catalog"], **example)
     url = browser_url(address, next(iter(queries.values())))
     if as_json:
         return say_json({"url": url, "uri": address.uri, "password_file": address.password_file, "queries": queries})

@@ -12,8 +12,8 @@ from toolpath.catalog import Catalog
 from toolpath.cli.output import progress_display
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import InputError
-from toolpath_ingest.documents import parse, read_file
-from toolpath_ingest.fetch import is_url
+from toolpath_ingest.documents.fetch import is_url
+from toolpath_ingest.documents.parsing import parse, read_file
 
 DEFAULT_CATALOG = "default"
 
@@ -79,8 +79,8 @@ def memory_in(path: Path | None) -> dict[str, Any]:
 
 
 def executors(base_urls: list[str] | None, servers: list[str] | None, files: list[str] | None) -> Executors:
-    from toolpath.running.http import HttpExecutor
-    from toolpath.running.mcp import McpExecutor
+    from toolpath.running.http.executor import HttpExecutor
+    from toolpath.running.mcp.executor import McpExecutor
     from toolpath.running.python import PythonExecutor
 
     plain = [url for url in base_urls or () if is_url(url)]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from toolpath.calls import Call
+from toolpath.calls.call import Call
 from toolpath.catalog import Catalog
 from toolpath.cli.asking import read_sequence
 from toolpath.cli.options import (
@@ -24,7 +24,7 @@ from toolpath.cli.options import (
     values,
 )
 from toolpath.cli.output import say, say_json, warn
-from toolpath.gateway import clipped
+from toolpath.integration.gateway import clipped
 from toolpath.planning.plan import PLAN_FORMAT
 from toolpath.running.events import (
     RUN_FORMAT,
@@ -36,9 +36,9 @@ from toolpath.running.events import (
     RunState,
     StepStarted,
 )
-from toolpath.saving import load_model, save_model
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.migrations import check_format
+from toolpath_ingest.documents.saving import load_model, save_model
 
 app = typer.Typer()
 

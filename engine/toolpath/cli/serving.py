@@ -24,7 +24,7 @@ from toolpath.cli.options import (
 from toolpath.cli.output import warn
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import InputError, ToolpathError
-from toolpath_ingest.documents import decode, read_file
+from toolpath_ingest.documents.parsing import decode, read_file
 
 app = typer.Typer()
 

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from toolpath.language.clauses import Clause, split_clauses
-from toolpath.language.hints import (
+from toolpath.reading.clauses import Clause, split_clauses
+from toolpath.reading.hints import (
     FILLERS,
     compounds,
     file_clauses,
@@ -17,11 +17,11 @@ from toolpath.language.hints import (
     places_in,
     related_terms,
 )
-from toolpath.language.phrases import focus
-from toolpath.view import View
+from toolpath.reading.phrases import focus
+from toolpath.session import Session
 from toolpath_cypher.database import Row
-from toolpath_ingest.semantics import action_term
-from toolpath_ingest.verbs import READ_ACTIONS
+from toolpath_ingest.entities.wording import action_term
+from toolpath_ingest.text.verbs import READ_ACTIONS
 
 WEIGHTS = {
     # Keywords, beside the 1 of a plain word.
@@ -69,8 +69,8 @@ def probes_of(prompt: str) -> list[Probe]:
     ]
 
 
-def probe_rows(view: View, probes: Sequence[Probe]) -> list[Row]:
-    vectors = np.array(view.vectors([probe.text for probe in probes]))
+def probe_rows(session: Session, probes: Sequence[Probe]) -> list[Row]:
+    vectors = np.array(session.vectors([probe.text for probe in probes]))
     return [
         {
             "vector": (vector + probe.is_part * WEIGHTS["context"] * vectors[0]).tolist(),
@@ -78,7 +78,7 @@ def probe_rows(view: View, probes: Sequence[Probe]) -> list[Row]:
             "places": places_in(probe.worded.text),
             "names": identifiers_in(probe.clause.text),
             "actions": _best_action_fit(probe.requests or [probe.worded]),
-            **_keywords(probe.worded, view.state.tools),
+            **_keywords(probe.worded, session.state.tools),
         }
         for probe, vector in zip(probes, vectors, strict=True)
     ]

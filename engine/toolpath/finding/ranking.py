@@ -6,15 +6,15 @@ from pydantic import BaseModel
 
 from toolpath.finding.probes import Probe
 from toolpath.finding.search import ranked_rows
-from toolpath.language.clauses import Clause
-from toolpath.language.hints import PEOPLE
-from toolpath.language.mentions import mentions_in
-from toolpath.language.phrases import focus, plural_noun
-from toolpath.view import View
+from toolpath.reading.clauses import Clause
+from toolpath.reading.hints import PEOPLE
+from toolpath.reading.mentions import mentions_in
+from toolpath.reading.phrases import focus, plural_noun
+from toolpath.session import Session
 from toolpath_cypher.database import Row
-from toolpath_ingest.models import ToolSchema
-from toolpath_ingest.verbs import READ_ACTIONS
-from toolpath_ingest.words import stem, terms
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.verbs import READ_ACTIONS
+from toolpath_ingest.text.words import stem, terms
 
 WEIGHTS = {
     # What a candidate gains in `find/targets.cypher`, on top of its fit.
@@ -76,13 +76,13 @@ class Scored:
         return Candidate(name=self.tool.name, score=round(self.score, 4), parts=parts, lookup=self.row["lookup"])
 
 
-def rank(view: View, prompt: str, requests: list[Request], also: list[str]) -> list[list[Scored]]:
+def rank(session: Session, prompt: str, requests: list[Request], also: list[str]) -> list[list[Scored]]:
     clauses = list(dict.fromkeys(request.clause for request in requests))
     focuses = [focus(request.part) for request in requests]
     asked = list(dict.fromkeys([*clauses, *map(Clause, focuses)]))
-    vectors = view.vectors([*focuses, *(Probe(clause).text for clause in asked)])  # in one batch
+    vectors = session.vectors([*focuses, *(Probe(clause).text for clause in asked)])  # in one batch
     rows = ranked_rows(
-        view,
+        session,
         prompt,
         [*map(Probe, asked)],
         limit=_CANDIDATES,
@@ -115,8 +115,8 @@ def rank(view: View, prompt: str, requests: list[Request], also: list[str]) -> l
     ]
     tools = {row["tool"]["name"]: row["tool"] for row in rows}
     rankings: list[list[Scored]] = [[] for _ in requests]
-    for row in view.reader.rows("find/targets", requests=parameters, w=WEIGHTS, baseline=view.state.baseline):
-        rankings[row["position"]].append(Scored(view.tools.parse(tools[row["name"]]), row))
+    for row in session.reader.rows("find/targets", requests=parameters, w=WEIGHTS, baseline=session.state.baseline):
+        rankings[row["position"]].append(Scored(session.tools.parse(tools[row["name"]]), row))
     return rankings
 
 

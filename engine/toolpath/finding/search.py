@@ -5,13 +5,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from toolpath.finding.lessons import preferred
 from toolpath.finding.probes import Probe, probe_rows, probes_of
-from toolpath.language.hints import compounds
-from toolpath.language.mentions import mentions_in
-from toolpath.view import View
+from toolpath.reading.hints import compounds
+from toolpath.reading.mentions import mentions_in
+from toolpath.session import Session
 from toolpath_cypher.database import Row
-from toolpath_ingest.models import KEY_CONFIDENCE, ToolSchema
-from toolpath_ingest.words import terms, words
+from toolpath_ingest.model import KEY_CONFIDENCE, ToolSchema
+from toolpath_ingest.text.words import terms, words
 
 LEAST_FIT = 0.08
 WEIGHTS = {
@@ -80,37 +81,44 @@ class Hit(BaseModel):
     evidence: Evidence
 
 
-def search(view: View, prompt: str, top_k: int, max_tokens: int | None) -> list[Hit]:
+def search(session: Session, prompt: str, top_k: int, max_tokens: int | None) -> list[Hit]:
     if not words(prompt):
         return []
     probes = probes_of(prompt)
     limit = top_k if max_tokens is None else top_k * 3
-    rows = ranked_rows(view, prompt, probes, limit=limit, rows=limit, seeds=int(WEIGHTS["seeds"]))
+    rows = ranked_rows(session, prompt, probes, limit=limit, rows=limit, seeds=int(WEIGHTS["seeds"]))
     if not rows or rows[0]["score"] < LEAST_FIT:
         return []
     rows = rows if max_tokens is None else _within_budget(rows, top_k, max_tokens)
     asked = probes[0].worded.text
     spellings = compounds(asked) | {term: word for word in reversed(words(asked)) for term in terms(word)}
-    return [_hit(view, row, probes, spellings) for row in rows]
+    return [_hit(session, row, probes, spellings) for row in rows]
 
 
 def ranked_rows(
-    view: View, prompt: str, probes: Sequence[Probe], *, limit: int, rows: int, seeds: int, also: Sequence[str] = ()
+    session: Session,
+    prompt: str,
+    probes: Sequence[Probe],
+    *,
+    limit: int,
+    rows: int,
+    seeds: int,
+    also: Sequence[str] = (),
 ) -> list[Row]:
     """Run the search query. `also` are tools to score even if nothing would find them."""
     pool = max(int(WEIGHTS["pool"]), limit)
     names = [mention for mention in mentions_in(prompt) if mention.is_name]
-    (answer,) = view.reader.rows(
+    (answer,) = session.reader.rows(
         "find/search",
-        clauses=probe_rows(view, probes),
-        boosts=dict.fromkeys(also, 0.0) | preferred(view, prompt, "target") | _named(view, prompt),
+        clauses=probe_rows(session, probes),
+        boosts=dict.fromkeys(also, 0.0) | preferred(session, prompt, "target") | _named(session, prompt),
         w=WEIGHTS,
-        neighbours=max(WEIGHTS["neighbours"], pool) * (_READ_ONLY_REACH if view.restriction.read_only else 1),
-        only=view.only,
-        textOptions={} if view.only else {"limit": pool},
+        neighbours=max(WEIGHTS["neighbours"], pool) * (_READ_ONLY_REACH if session.restriction.read_only else 1),
+        only=session.only,
+        textOptions={} if session.only else {"limit": pool},
         searchBonus=WEIGHTS["search_bonus"] * bool(names),
         indirect=any(name.is_owner or name.link in ("by", "from", "of", "that") for name in names),
-        baseline=view.state.baseline,
+        baseline=session.state.baseline,
         pool=pool,
         limit=limit,
         rows=rows,
@@ -119,22 +127,9 @@ def ranked_rows(
     return list(answer["hits"])
 
 
-def preferred(view: View, prompt: str, role: str) -> dict[str, float]:
-    """The tools that promoted lessons favour for goals like this one."""
-    if not view.state.lessons and not view.shadow:
-        return {}
-    from toolpath.learning.traces import scrub
-
-    vector = view.vectors([scrub(prompt)])[0]
-    rows = view.reader.rows(
-        "learn/preferred", vector=vector, role=role, shadow=[*view.shadow], baseline=view.state.baseline
-    )
-    return {row["name"]: row["boost"] for row in rows}
-
-
-def _named(view: View, prompt: str) -> dict[str, float]:
+def _named(session: Session, prompt: str) -> dict[str, float]:
     """A tool whose name or operation is the whole prompt comes first."""
-    tools = view.candidates([prompt])[prompt] if len(prompt.split()) <= 2 else []
+    tools = session.candidates([prompt])[prompt] if len(prompt.split()) <= 2 else []
     return {tool.name: 1.0 for tool in tools}
 
 
@@ -157,7 +152,7 @@ def _within_budget(rows: list[Row], top_k: int, max_tokens: int) -> list[Row]:
     return [row for row in rows if row["tool"]["name"] in kept]
 
 
-def _hit(view: View, row: Row, probes: list[Probe], spellings: dict[str, str]) -> Hit:
+def _hit(session: Session, row: Row, probes: list[Probe], spellings: dict[str, str]) -> Hit:
     own = {*row["tool"]["headline_terms"].split(), *row["tool"]["body_terms"].split()}
     match = row["matches"][0] if row["matches"] else None
     evidence = Evidence(
@@ -166,4 +161,4 @@ def _hit(view: View, row: Row, probes: list[Probe], spellings: dict[str, str]) -
         clause=probes[match["clause"]].clause.text if match else None,
         via=list({repr(via): Via(**via) for via in row["vias"]}.values()),
     )
-    return Hit(tool=view.tools.parse(row["tool"]), score=round(row["score"], 4), evidence=evidence)
+    return Hit(tool=session.tools.parse(row["tool"]), score=round(row["score"], 4), evidence=evidence)

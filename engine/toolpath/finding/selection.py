@@ -4,16 +4,16 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath.finding.intent import conflicts, is_called_by_name, may_act
 from toolpath.finding.ranking import Candidate, Request, Scored, rank
 from toolpath.finding.search import LEAST_FIT
-from toolpath.language.clauses import Clause, split_clauses
-from toolpath.language.mentions import mentions_in
-from toolpath.language.phrases import conjuncts, focus
-from toolpath.view import View
+from toolpath.reading.clauses import Clause, split_clauses
+from toolpath.reading.intent import conflicts, is_called_by_name, may_act
+from toolpath.reading.mentions import mentions_in
+from toolpath.reading.phrases import conjuncts, focus
+from toolpath.session import Session
 from toolpath_ingest.graph.lookup import the_one
-from toolpath_ingest.models import ToolSchema
-from toolpath_ingest.words import terms
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.words import terms
 
 WEIGHTS = {
     # Guarding a proposal.
@@ -51,14 +51,14 @@ class Selection(BaseModel):
     runners_up: list[Candidate] = []
 
 
-def select(view: View, prompt: str, proposed: str | None) -> Selection:
-    known = view.candidates([proposed])[proposed] if proposed else []
+def select(session: Session, prompt: str, proposed: str | None) -> Selection:
+    known = session.candidates([proposed])[proposed] if proposed else []
     proposal = the_one(proposed, known) if proposed and known else None
     clauses = _requests(prompt)
-    rows = view.reader.rows("find/siblings", name=proposal.name) if proposal else []
+    rows = session.reader.rows("find/siblings", name=proposal.name) if proposal else []
     siblings = {row["name"]: row["distance"] for row in rows} | ({proposal.name: 0} if proposal else {})
     requests = [Request(clause, clause) for clause in clauses]
-    rankings = rank(view, prompt, requests, [*siblings])
+    rankings = rank(session, prompt, requests, [*siblings])
     if proposal is None:
         targets = _targets(requests, rankings)
         selection = (
@@ -74,10 +74,10 @@ def select(view: View, prompt: str, proposed: str | None) -> Selection:
     return verdict.model_copy(update={"proposed": proposed})
 
 
-def select_targets(view: View, prompt: str) -> list[tuple[Clause, Selection]]:
+def select_targets(session: Session, prompt: str) -> list[tuple[Clause, Selection]]:
     """A target for each thing that the prompt asks for, in its order."""
     requests = [Request(clause, part) for clause in _requests(prompt) for part in [clause, *conjuncts(clause)]]
-    targets = _targets(requests, rank(view, prompt, requests, []))
+    targets = _targets(requests, rank(session, prompt, requests, []))
     return [(clause, _selection(ranking[0], ranking, "best_match")) for clause, ranking in targets]
 
 

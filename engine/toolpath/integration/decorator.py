@@ -7,16 +7,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls import Call
-from toolpath.references import fresh_label, references_in, substitute
-from toolpath.refraction.refractor import Refractor
-from toolpath.refraction.result import Refraction
-from toolpath.resolving import resolve
+from toolpath.calls.call import Call
+from toolpath.calls.paths import resolve
+from toolpath.calls.references import fresh_label, references_in, substitute
+from toolpath.defining.functions import as_data, awaited
+from toolpath.integration.refractor import Refractor
+from toolpath.repair.result import Refraction
 from toolpath.running.executor import Executors, Page, Router
-from toolpath.running.python import as_data, awaited
 from toolpath.running.runner import Approval
 from toolpath_cypher.errors import InputError, RunError
-from toolpath_ingest.models import Json
+from toolpath_ingest.model import Json
 from toolpath_ingest.readers.python import describe
 
 _OWN_OPTIONS = ("refractor", "memory", "query", "approve", "executor")

@@ -8,10 +8,10 @@ from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResp
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from toolpath.catalog import Catalog
-from toolpath.gateway import Gateway
+from toolpath.integration.gateway import Gateway
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import ReturnableError
-from toolpath_ingest.models import ToolSchema
+from toolpath_ingest.model import ToolSchema
 
 __all__ = ["ToolpathMiddleware", "langchain_tools"]
 
@@ -39,7 +39,7 @@ class ToolpathMiddleware(AgentMiddleware[Any, Any]):
         # A follow-up such as "yes, do it" needs the request before it.
         prompt = "\n".join([message.text for message in request.messages if message.type == "human"][-2:])[-20_000:]
         offered = {tool.name: tool for tool in request.tools if isinstance(tool, BaseTool)}
-        known = self._catalog._read(lambda view: view.names(offered))
+        known = self._catalog.sessions.read(lambda session: session.names(offered))
         hits = self._catalog.search(prompt, self._top_k, allow=known.values(), max_tokens=self._max_tokens)
         chosen = {hit.tool.name for hit in hits}
         return request.override(

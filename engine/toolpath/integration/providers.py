@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from toolpath.calls import Call
+from toolpath.calls.call import Call
+from toolpath.calls.formats import calls_in
 from toolpath.catalog import Catalog
 from toolpath.finding.search import Hit
-from toolpath.gateway import plain_arguments
-from toolpath.refraction.formats import calls_in
-from toolpath_ingest.models import Json, Provider, ToolSchema
+from toolpath.integration.gateway import plain_arguments
+from toolpath_ingest.model import Json, Provider, ToolSchema
 
 __all__ = [
     "anthropic_search_result",

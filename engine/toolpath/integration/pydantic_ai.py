@@ -10,7 +10,7 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
 from toolpath.catalog import Catalog
-from toolpath.gateway import Gateway
+from toolpath.integration.gateway import Gateway
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import ReturnableError
 

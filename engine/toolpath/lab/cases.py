@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from toolpath.calls import Call
+from toolpath.calls.call import Call
 from toolpath_cypher.errors import SourceError
-from toolpath_ingest.documents import read_records
-from toolpath_ingest.graph.curation import first_problem
+from toolpath_ingest.documents.parsing import read_records
+from toolpath_ingest.documents.saving import first_problem
 
 
 class RunCase(BaseModel):

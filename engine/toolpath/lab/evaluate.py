@@ -2,26 +2,24 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from toolpath.calls.paths import resolve
+from toolpath.calls.references import substitute
 from toolpath.lab.cases import Case, Cases, read_cases
 from toolpath.lab.metrics import f1, ranking_scores
 from toolpath.lab.report import CaseResult, LabReport, means
-from toolpath.references import substitute
-from toolpath.resolving import resolve
+from toolpath.lab.subject import Subject
 from toolpath.running.events import Event, PlanCompleted, PlanFailed
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.graph.lookup import the_one
 
-if TYPE_CHECKING:
-    from toolpath.catalog import Catalog
-
 STAGES = ("search", "select", "plan", "run")
 
 
 def evaluate(
-    catalog: "Catalog",
+    catalog: Subject,
     cases: Cases,
     *,
     top_k: int = 10,
@@ -32,7 +30,7 @@ def evaluate(
     if unknown := set(stages) - set(STAGES):
         raise InputError(f"Unknown stage {min(unknown)!r}. Choose from {', '.join(STAGES)}.")
     labelled = read_cases(cases)
-    found = catalog._read(lambda view: view.candidates(key for case in labelled for key in case.tools))
+    found = catalog.sessions.read(lambda session: session.candidates(key for case in labelled for key in case.tools))
     trials = []
     for case in labelled:
         try:
@@ -49,7 +47,7 @@ def evaluate(
         for stage in STAGES:
             if stage in stages and (fault := steps[stage]()) and not trial.result.failed_at:
                 trial.result = trial.result.model_copy(update={"failed_at": stage, "detail": fault})
-        catalog._progress("Evaluating", done, len(trials))
+        catalog.sessions.progress("Evaluating", done, len(trials))
     results = [trial.result for trial in trials]
     return LabReport(top_k=top_k, metrics=means([result.scores for result in results]), cases=results)
 
@@ -57,7 +55,7 @@ def evaluate(
 class _Trial:
     """Each stage adds its scores, and returns what went wrong, if anything."""
 
-    def __init__(self, catalog: "Catalog", case: Case, right: list[str]) -> None:
+    def __init__(self, catalog: Subject, case: Case, right: list[str]) -> None:
         self.result = CaseResult(id=case.id, query=case.query)
         self._catalog = catalog
         self._case = case

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath.saving import load_model, save_model
 from toolpath_cypher.errors import InputError
+from toolpath_ingest.documents.saving import load_model, save_model
 
 REPORT_FORMAT = 1
 

@@ -1,19 +1,15 @@
 """The steps from traces to edges: suggest, try in shadow, promote, revert."""
 
-import copy
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from pydantic import BaseModel
 
 from toolpath.lab.cases import Cases, read_cases
-from toolpath.lab.evaluate import evaluate
 from toolpath.lab.report import Comparison, LabReport
 from toolpath.learning.lessons import Lesson, lessons_in
+from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, NotFoundError
-
-if TYPE_CHECKING:
-    from toolpath.catalog import Catalog
 
 
 class ShadowReport(BaseModel):
@@ -27,12 +23,15 @@ class ShadowReport(BaseModel):
 class Learning:
     """A catalog's lessons. None changes a result until it is promoted."""
 
-    def __init__(self, catalog: "Catalog") -> None:
-        self._catalog = catalog
+    def __init__(self, sessions: Sessions, evaluate: Callable[[Sessions, Cases], LabReport]) -> None:
+        self._sessions = sessions
+        self._evaluate = evaluate
 
     def lessons(self) -> list[Lesson]:
         """Every lesson, with the suggestions that the latest traces support."""
-        traces, baseline = self._catalog._read(lambda view: (view.reader.rows("learn/traces"), view.state.baseline))
+        traces, baseline = self._sessions.read(
+            lambda session: (session.reader.rows("learn/traces"), session.state.baseline)
+        )
         stored = {lesson.id: lesson.successes for lesson in self._stored()}
         rows = [
             {"lesson": lesson.model_dump(), "embedding": vector}
@@ -40,7 +39,7 @@ class Learning:
             if stored.get(lesson.id) != lesson.successes
         ]
         if rows:
-            self._catalog._write(lambda writer: writer.batches("learn/suggest", rows))
+            self._sessions.write(lambda writer: writer.batches("learn/suggest", rows))
         return self._stored()
 
     def shadow(self, cases: Cases, ids: Iterable[str] | None = None) -> ShadowReport:
@@ -49,9 +48,7 @@ class Learning:
         pending = [lesson.id for lesson in self._chosen(ids) if lesson.status != "promoted"]
 
         def with_lessons(active: list[str]) -> LabReport:
-            shadowed = copy.copy(self._catalog)
-            shadowed._shadow = active
-            return evaluate(shadowed, labelled)
+            return self._evaluate(replace(self._sessions, shadow=active), labelled)
 
         before, validated = with_lessons([]), pending
         comparison = with_lessons(pending).compare(before)
@@ -79,7 +76,9 @@ class Learning:
         return self._set([lesson.id for lesson in self._chosen(ids) if lesson.status == "promoted"], "reverted")
 
     def _stored(self) -> list[Lesson]:
-        return [Lesson(**row["lesson"]) for row in self._catalog._read(lambda view: view.reader.rows("learn/lessons"))]
+        return [
+            Lesson(**row["lesson"]) for row in self._sessions.read(lambda session: session.reader.rows("learn/lessons"))
+        ]
 
     def _chosen(self, ids: Iterable[str] | None) -> list[Lesson]:
         lessons = {lesson.id: lesson for lesson in self.lessons()}
@@ -90,5 +89,5 @@ class Learning:
 
     def _set(self, ids: list[str], status: str) -> list[str]:
         if ids:
-            self._catalog._write(lambda writer: writer.rows("learn/set_status", ids=ids, status=status))
+            self._sessions.write(lambda writer: writer.rows("learn/set_status", ids=ids, status=status))
         return ids

@@ -1,27 +1,19 @@
 """What is kept of a run: its tools, paths and outcome. No value is, and of the goal only a scrubbed vector."""
 
 import json
-import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from toolpath.language.mentions import without_values
-from toolpath.references import references_in, whole_reference
+from toolpath.calls.references import references_in, whole_reference
+from toolpath.reading.scrubbing import scrub
 from toolpath.running.events import Event, PlanFailed, RunState
 from toolpath_cypher.database import Row
-from toolpath_ingest.models import ToolSchema
-from toolpath_ingest.words import terms, words
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.words import terms, words
 
 TRACE_FORMAT = 1
 MAX_TRACES = 10_000
-
-
-def scrub(goal: str, values: Iterable[str] = ()) -> str:
-    """The goal without what it quotes, names or counts, and without any word that the run sent as a value."""
-    sent = {word for value in values for word in words(value[:200])}
-    kept = [word for word in re.findall(r"\S+", without_values(goal)) if not re.search(r"[\d@/=]", word)]
-    return " ".join(word for word in kept if not sent.intersection(words(word))) or "goal"
 
 
 def trace_of(state: RunState, tools: list[ToolSchema | None], end: Event) -> tuple[Row, str]:

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from toolpath.language.mentions import Mention
 from toolpath.planning.goal import Goal
-from toolpath.planning.inputs import direction_of, entity_of, entity_stems, inputs_of, is_key, is_query
+from toolpath.planning.inputs import direction_of, entity_of, entity_stems, inputs_of, is_query
 from toolpath.planning.items import item_for, label_key
 from toolpath.planning.naming import Name, has_unused_name, name_for, query_for
 from toolpath.planning.nodes import Ask, Flow, Node, Source, State, Value
@@ -13,8 +12,9 @@ from toolpath.planning.plan import Alternative
 from toolpath.planning.scope import is_in_scope, rescoped, shared_source
 from toolpath.planning.stated import loose_value, stated_value, vocabulary
 from toolpath.planning.worth import WORTH, edge_worth, is_asked_for, step_worth
-from toolpath_ingest.models import Input, ToolSchema
-from toolpath_ingest.words import nouns, terms
+from toolpath.reading.mentions import Mention
+from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.text.words import nouns, terms
 
 MAX_DEPTH = 4
 _LONGER_CHAINS = 4  # tried for an input of the target; one fewer at each level below
@@ -51,7 +51,7 @@ class Chains:
 
         def turn(each: Input) -> tuple[bool, bool]:
             """What a write is to store gets its words from the goal before a lookup can take them."""
-            is_content = not is_key(each) and not trail and tool.effect == "write"
+            is_content = not each.is_key and not trail and tool.effect == "write"
             return not is_content, not each.required
 
         for each in sorted(inputs_of(tool), key=turn):
@@ -62,7 +62,7 @@ class Chains:
                 )
                 if source is not None:
                     node.sources[each.name] = source
-                if source is not None and each.field and (is_key(each) or isinstance(source, Ask)):
+                if source is not None and each.field and (each.is_key or isinstance(source, Ask)):
                     state = replace(state, bound=state.bound | {(each.field, direction_of(each)): source})
         return replace(state, nodes=(*state.nodes, node))
 
@@ -77,7 +77,7 @@ class Chains:
         stated = stated_value(each, tool, goal, state.used)
         schema = tool.parameters["properties"][each.name]
         if stated is None and not self._is_linked(each, tool):
-            if "default" in schema and not is_key(each):
+            if "default" in schema and not each.is_key:
                 return Value(schema["default"], "default", "default"), state
             stated = loose_value(each, tool, goal, state.used)
         if stated:
@@ -96,7 +96,7 @@ class Chains:
             is_narrowed = nouns(each.name) in (("state",), ("status",)) and "all" in choices
             is_widened = is_narrowed and self._goal.clause.verb != "close" and bool(state.used)
             return (Value("all", "default", "so that a lookup by name misses nothing") if is_widened else None), state
-        stated = None if is_key(each) or each.role != "data" else stated_value(each, tool, self._goal, state.used)
+        stated = None if each.is_key or each.role != "data" else stated_value(each, tool, self._goal, state.used)
         if stated is None and is_query(each, tool) and tool.metadata.ai_metadata.action == "search":
             stated = loose_value(each, tool, self._goal, state.used)
         return (Value(stated.value, "prompt", "prompt"), state.gaining(0, stated.mention)) if stated else (None, state)
@@ -123,11 +123,11 @@ class Chains:
         """An optional input that the goal is about, such as the tracks to add, or one that people linked."""
         if self._is_linked(each, tool):
             return True
-        if not is_key(each) or each is not next(other for other in inputs_of(tool) if other.field == each.field):
+        if not each.is_key or each is not next(other for other in inputs_of(tool) if other.field == each.field):
             return False
         if each is inputs_of(tool)[0] and not tool.metadata.openapi and not tool.parameters.get("required"):
             return has_unused_name(self._goal, State())  # such a function is about whatever its first input names
-        taken = {stem for other in inputs_of(tool) if other.required and is_key(other) for stem in entity_stems(other)}
+        taken = {stem for other in inputs_of(tool) if other.required and other.is_key for stem in entity_stems(other)}
         stems, about = entity_stems(each) - taken, tool.metadata.ai_metadata
         is_own = (
             about.action in ("create", "list", "search") and each.type != "array" and stems & set(terms(about.resource))
@@ -145,7 +145,7 @@ class Chains:
     def _produce(self, each: Input, node: Node, state: State, trail: Trail) -> tuple[Source, State]:
         tool = node.tool
         has_choices = "enum" in tool.parameters["properties"][each.name]
-        asked = state.gaining(WORTH["key_slot" if is_key(each) else "choice_slot" if has_choices else "slot"])
+        asked = state.gaining(WORTH["key_slot" if each.is_key else "choice_slot" if has_choices else "slot"])
         unsaid = Ask("", "The goal does not give it.")
         if each.field in trail:
             return Ask("cycle", f"Its producers need {each.field} themselves."), asked.gaining(-1)
@@ -155,7 +155,7 @@ class Chains:
         planned = {other.tool.name for other in state.nodes}
         offers = [offer for offer in offers if offer.tool.effect != "write" or offer.tool.name in planned]
         if not offers:
-            return Ask("no_producer", "No tool that only reads returns it.") if is_key(each) else unsaid, asked
+            return Ask("no_producer", "No tool that only reads returns it.") if each.is_key else unsaid, asked
         trail += (each.field or f"{tool.name}.{each.name}",)
         name = name_for(each, tool, self._goal, state)
         tried = (
@@ -167,7 +167,7 @@ class Chains:
                 ask for option in options[:1] for ask in option.flow.node.asks() if ask.code in ("cycle", "depth_limit")
             ]
             unmet = Ask("no_producer", "Its producers need more than the goal gives.")
-            return limits[0] if limits else unmet if is_key(each) else unsaid, asked
+            return limits[0] if limits else unmet if each.is_key else unsaid, asked
         best = options[0]
         others = [
             Alternative(tool=o.offer.tool.name, path=o.offer.path, score=round(o.state.worth - best.state.worth, 3))
@@ -217,7 +217,7 @@ class Chains:
             # A plain value is looked up only from what is at hand, and a write takes no stray single thing.
             is_stray = not is_list and not node.sources and not is_asked_for(offer, each, self._goal, state)
             is_roundabout = node.asks() or not (is_directed or offer.cosine > 0.25)
-            if (is_stray and self._goal.writes) if is_key(each) else is_roundabout:
+            if (is_stray and self._goal.writes) if each.is_key else is_roundabout:
                 return None
         return self._option(
             offer, each, node, node.name, after.gaining(WORTH["arbitrary"] * (is_list and not is_directed))
@@ -239,10 +239,10 @@ class Chains:
         required = [need for need in inputs_of(tool) if need.required]
         if name is None:
             takes_text = any(is_query(need, tool) and not self._goal.known.value_for(need, "") for need in required)
-            return None if takes_text and is_key(each) and has_unused_name(self._goal, state) else state
+            return None if takes_text and each.is_key and has_unused_name(self._goal, state) else state
         query = query_for(tool, name.mention)
         can_filter = label_key(offer, name.mention) is not None
-        if query or (can_filter and (name.is_typed or self._goal.writes or not any(map(is_key, required)))):
+        if query or (can_filter and (name.is_typed or self._goal.writes or not any(need.is_key for need in required))):
             node.name = name.mention
             node.sources |= {query.name: Value(name.mention.text, "prompt", "prompt")} if query else {}
             return state.gaining(name.worth * (1 if query else WORTH["filter_only"]), name.mention)

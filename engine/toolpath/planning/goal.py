@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from toolpath.language.clauses import Clause
-from toolpath.language.mentions import Mention, mentions_in, word_beside
 from toolpath.planning.plan import Origin
+from toolpath.reading.clauses import Clause
+from toolpath.reading.mentions import Mention, mentions_in, word_beside
 from toolpath_ingest.entities.names import GENERIC, split_key
-from toolpath_ingest.models import Input, ToolSchema
-from toolpath_ingest.words import first_sentence, nouns, terms, words
+from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.text.words import first_sentence, nouns, terms, words
 
 # The stems by which a prompt may also call an entity.
 _ALSO_CALLED = {"user": ("member", "collabor"), "member": ("user",), "collabor": ("user",), "issu": ("ticket",)}

@@ -1,8 +1,8 @@
 """What kind of value an input takes."""
 
 from toolpath_ingest.entities.names import split_key
-from toolpath_ingest.models import KEY_CONFIDENCE, Input, ToolSchema
-from toolpath_ingest.words import nouns, terms
+from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.text.words import nouns, terms
 
 _QUERY_WORDS = frozenset("q query search keyword term text name title".split())
 _PREPOSITIONS = {"origin": "from", "source": "from", "from": "from", "destination": "to", "target": "to", "to": "to"}
@@ -11,11 +11,6 @@ _PREPOSITIONS = {"origin": "from", "source": "from", "from": "from", "destinatio
 def inputs_of(tool: ToolSchema) -> list[Input]:
     """Those that a call can hold: an operation's credentials are the executor's."""
     return [each for each in tool.metadata.api_contract.consumes if each.name in tool.parameters["properties"]]
-
-
-def is_key(each: Input) -> bool:
-    """Whether it identifies an entity."""
-    return each.confidence >= KEY_CONFIDENCE
 
 
 def is_query(each: Input, tool: ToolSchema) -> bool:
@@ -39,6 +34,6 @@ def entity_of(field: str | None) -> str:
 
 def entity_stems(each: Input) -> frozenset[str]:
     """The words by which a prompt may call the thing that it identifies."""
-    entity = [term for term in terms(entity_of(each.field)) if not term.isdigit()] if is_key(each) else []
+    entity = [term for term in terms(entity_of(each.field)) if not term.isdigit()] if each.is_key else []
     named = terms(" ".join(split_key(each.name)[0]))
     return frozenset(entity[-1:] + named[-1:] + (entity[:1] if entity[-1:] == ["request"] else []))

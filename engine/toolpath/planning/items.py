@@ -2,15 +2,15 @@
 
 import re
 
-from toolpath.language.mentions import ORDINALS, Mention
+from toolpath.calls.references import Item
 from toolpath.planning.goal import Goal
 from toolpath.planning.inputs import inputs_of
 from toolpath.planning.nodes import Node, Value
 from toolpath.planning.offers import Offer
-from toolpath.references import Item
-from toolpath_ingest.keywords import main_type
-from toolpath_ingest.schemas import at_path, join
-from toolpath_ingest.words import nouns, stem
+from toolpath.reading.mentions import ORDINALS, Mention
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.schemas import at_path, join
+from toolpath_ingest.text.words import nouns, stem
 
 _LABELS = ("name", "title", "login", "username", "display name", "full name", "summary", "subject", "label", "slug")
 _NEWEST_FIRST = re.compile(r"(newest|latest|most recent\w*)\b[^.]{0,40}\bfirst|reverse chronological", re.IGNORECASE)

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from toolpath.language.hints import PEOPLE
-from toolpath.language.mentions import Mention
-from toolpath.language.phrases import focus
 from toolpath.planning.goal import Goal
-from toolpath.planning.inputs import direction_of, entity_of, entity_stems, inputs_of, is_key, is_query
+from toolpath.planning.inputs import direction_of, entity_of, entity_stems, inputs_of, is_query
 from toolpath.planning.nodes import State
 from toolpath.planning.stated import vocabulary
 from toolpath.planning.worth import WORTH
-from toolpath_ingest.models import Input, ToolSchema
-from toolpath_ingest.words import nouns, terms
+from toolpath.reading.hints import PEOPLE
+from toolpath.reading.mentions import Mention
+from toolpath.reading.phrases import focus
+from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.text.words import nouns, terms
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,13 @@ class Name:
 
 
 def name_for(each: Input, consumer: ToolSchema, goal: Goal, state: State) -> Name | None:
-    if not is_key(each):
+    if not each.is_key:
         return None
     stems = entity_stems(each)
     beside = goal.naming(stems, vocabulary(consumer))
     if typed := [m for m in beside if (m.is_name or m.kind == "email") and m not in state.used]:
         return Name(typed[0], is_typed=True)
-    others = {stem for other in inputs_of(consumer) if is_key(other) for stem in entity_stems(other)} - stems
+    others = {stem for other in inputs_of(consumer) if other.is_key for stem in entity_stems(other)} - stems
     free = [
         mention
         for mention in goal.mentions

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from toolpath.language.mentions import Mention
+from toolpath.calls.references import Item
 from toolpath.planning.offers import Profile
 from toolpath.planning.plan import Alternative, Origin
-from toolpath.references import Item
-from toolpath_ingest.models import ToolSchema
+from toolpath.reading.mentions import Mention
+from toolpath_ingest.model import ToolSchema
 
 
 @dataclass(eq=False)

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from toolpath.finding.search import preferred
-from toolpath.language.clauses import Clause
-from toolpath.language.phrases import phrases
-from toolpath.view import View
+from toolpath.finding.lessons import preferred
+from toolpath.reading.clauses import Clause
+from toolpath.reading.phrases import phrases
+from toolpath.session import Session
 from toolpath_cypher.database import Row
-from toolpath_ingest.models import ToolSchema
+from toolpath_ingest.model import ToolSchema
 
 _PRUNING = {"least_confidence": 0.45, "scored": 24, "returned": 6, "confidence": 0.6, "term": 0.1, "per_key": 0.05}
 
@@ -41,10 +41,10 @@ class Offer:
 
 
 class Offers:
-    def __init__(self, view: View, clause: Clause, planned: Iterable[str]) -> None:
+    def __init__(self, session: Session, clause: Clause, planned: Iterable[str]) -> None:
         """`planned` are the tools that run anyway: only those may write and still produce."""
         self.profiles: dict[str, Profile] = {}
-        self._view = view
+        self._session = session
         self._clause = clause
         self._planned = list(planned)
         self._offers: dict[tuple[str, str | None], list[Offer]] = {}
@@ -67,9 +67,9 @@ class Offers:
         ]
         if not needs:
             return
-        view = self._view
-        goal, *parts = view.vectors([self._clause.text, *phrases(self._clause)])
-        rows = view.reader.rows(
+        session = self._session
+        goal, *parts = session.vectors([self._clause.text, *phrases(self._clause)])
+        rows = session.reader.rows(
             "plan/producers",
             needs=needs,
             goal=goal,
@@ -77,8 +77,8 @@ class Offers:
             terms=self._clause.terms,
             planned=self._planned,
             boosts=self._boosts,
-            only=view.only,
-            shadow=[*view.shadow],
+            only=session.only,
+            shadow=[*session.shadow],
             w=_PRUNING,
         )
         for row in rows:
@@ -86,14 +86,14 @@ class Offers:
             fresh: dict[tuple[str, str | None], list[Offer]] = {}
             self.profiles[name] = self._profile(row)
             for each in row["offers"]:
-                if view.permits(tool := view.tools.parse(each["tool"])):
+                if session.permits(tool := session.tools.parse(each["tool"])):
                     fresh.setdefault((name, each["parameter"]), []).append(self._offer(tool, each))
             self._offers |= {key: offers for key, offers in fresh.items() if key not in self._asked}
         self._asked |= {(tool, name) for tool, parameters in wanted.items() for name in parameters}
 
     @cached_property
     def _boosts(self) -> dict[str, float]:
-        return preferred(self._view, self._clause.text, "producer")
+        return preferred(self._session, self._clause.text, "producer")
 
     def _offer(self, tool: ToolSchema, row: Row) -> Offer:
         edge = row["path"], row["field"], row["confidence"], row["evidence"], tuple(row["scope"])
@@ -103,4 +103,4 @@ class Offers:
         return Profile(tuple(map(self._scaled, row["phrases"])), tuple(row["subject"]))
 
     def _scaled(self, cosine: float) -> float:
-        return max(0.0, (cosine - self._view.state.baseline) / (1 - self._view.state.baseline))
+        return max(0.0, (cosine - self._session.state.baseline) / (1 - self._session.state.baseline))

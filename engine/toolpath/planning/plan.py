@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from toolpath.calls import Call
+from toolpath.calls.call import Call
+from toolpath.calls.references import references_in
 from toolpath.finding.selection import Selection
-from toolpath.references import references_in
-from toolpath.saving import load_model, save_model
-from toolpath_ingest.models import Effect
+from toolpath_ingest.documents.saving import load_model, save_model
+from toolpath_ingest.model import Effect
 
 PLAN_FORMAT = 1
 

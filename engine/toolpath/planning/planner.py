@@ -4,33 +4,33 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+from toolpath.calls.references import Item, Reference, fresh_label, fresh_name, literal
 from toolpath.finding.selection import Selection, select_targets
-from toolpath.language.clauses import Clause
 from toolpath.planning.chains import Chains
 from toolpath.planning.goal import Goal, Known
 from toolpath.planning.nodes import Ask, Flow, Node, Source, State, Value
 from toolpath.planning.offers import Offers
 from toolpath.planning.plan import Binding, Diagnostic, Plan, Slot, Step
-from toolpath.references import Item, Reference, fresh_label, fresh_name, literal
-from toolpath.view import View
-from toolpath_ingest.keywords import main_type
-from toolpath_ingest.models import ToolSchema
+from toolpath.reading.clauses import Clause
+from toolpath.session import Session
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import ToolSchema
 
 _MAX_PREREQUISITES = 12
 
 
-def plan(view: View, prompt: str, target: str | None, known: Known) -> Plan:
+def plan(session: Session, prompt: str, target: str | None, known: Known) -> Plan:
     if target is None:
-        targets = select_targets(view, prompt) if prompt else []
+        targets = select_targets(session, prompt) if prompt else []
     else:
-        targets = [(Clause(prompt), Selection(tool=view.tool(target), reason="given"))]
+        targets = [(Clause(prompt), Selection(tool=session.tool(target), reason="given"))]
     if not targets:
         missing = Diagnostic(code="no_target", message="No tool fits the goal.")
         return Plan(goal=prompt, selection=Selection(tool=None, reason="no_match"), diagnostics=[missing])
     steps, state = Steps(known.memory), State()
     for clause, selection in targets:
         if tool := selection.tool:
-            offers = Offers(view, clause, [node.tool.name for node in state.nodes])
+            offers = Offers(session, clause, [node.tool.name for node in state.nodes])
             chains = Chains(Goal(clause, prompt, known, tool), offers)
             node, state = chains.cover(tool, State(nodes=state.nodes))
             state = _add_prerequisites(tool, chains, offers, state, steps, {tool.name})

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from toolpath.calls.references import Item
 from toolpath.planning.inputs import direction_of, entity_of, inputs_of
 from toolpath.planning.nodes import Ask, Flow, Node, Source, State
 from toolpath.planning.offers import Offer
-from toolpath.references import Item
-from toolpath_ingest.models import Input
+from toolpath_ingest.model import Input
 
 
 def shared_source(each: Input, node: Node, state: State) -> Source | None:

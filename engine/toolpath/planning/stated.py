@@ -5,13 +5,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.language.mentions import Mention
 from toolpath.planning.goal import Goal
-from toolpath.planning.inputs import direction_of, entity_stems, inputs_of, is_key
+from toolpath.planning.inputs import direction_of, entity_stems, inputs_of
+from toolpath.reading.mentions import Mention
 from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, split_key
-from toolpath_ingest.keywords import main_type
-from toolpath_ingest.models import Input, Json, ToolSchema
-from toolpath_ingest.words import nouns, stem, terms
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.text.words import nouns, stem, terms
 
 _TEXT_WORDS = frozenset("body text message content comment note".split())
 _STATES = {"close": "closed", "reopen": "open"}
@@ -32,7 +32,7 @@ def stated_value(each: Input, tool: ToolSchema, goal: Goal, used: Collection[Men
         found = _choice(each, item, tool, goal)
     elif nouns(each.name) in (("state",), ("status",)) and tool.effect == "write" and goal.clause.verb in _STATES:
         found = Stated(_STATES[goal.clause.verb or ""])
-    elif is_key(each):
+    elif each.is_key:
         found = _key(each, item, tool, goal, used)
     else:
         found = _plain(each, item, tool, goal, [mention for mention in goal.mentions if mention not in used])
@@ -42,7 +42,7 @@ def stated_value(each: Input, tool: ToolSchema, goal: Goal, used: Collection[Men
 def loose_value(each: Input, tool: ToolSchema, goal: Goal, used: Collection[Mention]) -> Stated | None:
     """The prompt's next name, for a required text that nothing else fills. A write takes only a quotation."""
     schema = tool.parameters["properties"][each.name]
-    if is_key(each) or "enum" in schema or each.type not in ("string", None) or _format_of(each, schema):
+    if each.is_key or "enum" in schema or each.type not in ("string", None) or _format_of(each, schema):
         return None
     if split_key(each.name)[1] not in (None, *HANDLE_WORDS):
         return None
@@ -97,7 +97,7 @@ def _key(each: Input, schema: Json, tool: ToolSchema, goal: Goal, used: Collecti
 
 def _bare_codes(each: Input, tool: ToolSchema, goal: Goal) -> list[Mention]:
     """A code such as PROJ-7 with no noun beside it is the key of the target's own thing."""
-    keys = [other for other in inputs_of(tool) if is_key(other) and other.required]
+    keys = [other for other in inputs_of(tool) if other.is_key and other.required]
     if tool is not goal.target or not keys or each is not keys[-1]:
         return []
     return [

@@ -6,8 +6,8 @@ from toolpath.planning.goal import Goal
 from toolpath.planning.inputs import entity_stems
 from toolpath.planning.nodes import State
 from toolpath.planning.offers import Offer
-from toolpath_ingest.models import Input
-from toolpath_ingest.words import terms
+from toolpath_ingest.model import Input
+from toolpath_ingest.text.words import terms
 
 WORTH = {
     "step": -0.3,

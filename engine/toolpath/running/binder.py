@@ -4,14 +4,14 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from toolpath.references import Item, Reference, references_in, substitute, whole_reference
-from toolpath.resolving import Each, matches, resolve
+from toolpath.calls.paths import Each, matches, resolve
+from toolpath.calls.references import Item, Reference, references_in, substitute, whole_reference
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath.running.paging import next_arguments
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.keywords import main_type
-from toolpath_ingest.models import Json, ToolSchema
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Json, ToolSchema
 
 MAX_PAGES = 50
 MAX_EACH = 500

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.models import Json, ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
 
 
 class Executor(Protocol):

@@ -3,8 +3,8 @@
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from toolpath_ingest.models import Json, ToolSchema
-from toolpath_ingest.words import words
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.text.words import words
 
 _CURSORS = (
     "cursor",

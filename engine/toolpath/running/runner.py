@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls import Call
-from toolpath.language.clauses import check_prompt
-from toolpath.references import substitute
-from toolpath.refraction.checks import check, questions
-from toolpath.refraction.formats import prompt_of, read_calls
-from toolpath.refraction.values import coerced
-from toolpath.resolving import Each
+from toolpath.calls.call import Call
+from toolpath.calls.formats import prompt_of, read_calls
+from toolpath.calls.paths import Each
+from toolpath.calls.references import substitute
+from toolpath.calls.values import coerced
+from toolpath.reading.clauses import check_prompt
+from toolpath.repair.checks import check, questions
 from toolpath.running.binder import Binder, ChoiceNeeded
 from toolpath.running.events import (
     RUN_FORMAT,
@@ -28,8 +28,8 @@ from toolpath.running.events import (
 from toolpath.running.executor import Page, Router
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_cypher.migrations import check_format
-from toolpath_ingest.keywords import main_type
-from toolpath_ingest.models import Json, ToolSchema
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Json, ToolSchema
 
 Approval = bool | Callable[[Call], bool]
 

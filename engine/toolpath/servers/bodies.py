@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from toolpath.calls import Call
+from toolpath.calls.call import Call
 from toolpath.catalog import MAX_TOP_K
 from toolpath.finding.search import Evidence
 from toolpath.running.events import RunState
-from toolpath_ingest.models import Effect, Json
+from toolpath_ingest.model import Effect, Json
 
 Prompt = Annotated[str, Field(description="What the user wants, in their own words.")]
 Calls = Annotated[list[Call], Field(description="Tool calls in order. `$label.path$` refers to an earlier result.")]

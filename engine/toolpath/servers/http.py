@@ -13,14 +13,14 @@ from pydantic_core import PydanticSerializationError
 from toolpath.catalog import Catalog
 from toolpath.finding.selection import Selection
 from toolpath.planning.plan import Plan
-from toolpath.refraction.pipeline import Task, refract_in
-from toolpath.refraction.result import Refraction
+from toolpath.repair.pipeline import Task, refract_in
+from toolpath.repair.result import Refraction
 from toolpath.running.executor import Executors
 from toolpath.running.runner import Run
 from toolpath.servers import bodies
 from toolpath.servers.guard import Guard
 from toolpath_cypher.errors import EmptyCatalogError, FormatError, InputError, NotFoundError, ToolpathError
-from toolpath_ingest.models import ToolSchema
+from toolpath_ingest.model import ToolSchema
 
 _STATUSES = (
     (EmptyCatalogError, 409),
@@ -132,7 +132,9 @@ def _routes(catalog: Catalog, executor: Executors | None, allow_writes: bool) ->
     @routes.post("/refract", summary="Get the verdict on tool calls, and their repair")
     def refract(request: bodies.RefractRequest) -> Refraction:
         task = Task.of(request.calls, request.memory, request.query, None, request.use_given_operators_only)
-        return for_caller(request)._read(lambda view: refract_in(view, task))  # so that an outage is a 503
+        return for_caller(request).sessions.read(
+            lambda session: refract_in(session, task)
+        )  # so that an outage is a 503
 
     stream: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}}
 

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from toolpath.calls import Call
+from toolpath.calls.call import Call
 from toolpath.catalog import Catalog
-from toolpath.gateway import CHARACTERS_PER_TOKEN, Gateway, clipped
+from toolpath.integration.gateway import CHARACTERS_PER_TOKEN, Gateway, clipped
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import ToolpathError
-from toolpath_ingest.keywords import main_type
-from toolpath_ingest.models import Json, ToolSchema
-from toolpath_ingest.words import first_sentence
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.text.words import first_sentence
 
 if TYPE_CHECKING:
     from mcp.server import MCPServer

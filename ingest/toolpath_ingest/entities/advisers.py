@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from toolpath_ingest.entities.names import GENERIC
-from toolpath_ingest.models import KEY_CONFIDENCE, Input, ToolSchema
-from toolpath_ingest.words import nouns, words
+from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.text.words import nouns, words
 
 Evidence = Literal["named", "finder", "described"]
 
@@ -76,4 +76,4 @@ class Advisers:
 
 
 def _is_needed_key(each: Input) -> bool:
-    return each.required and each.confidence >= KEY_CONFIDENCE
+    return each.required and each.is_key

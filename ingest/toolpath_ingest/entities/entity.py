@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, Noun
 from toolpath_ingest.entities.results import ResultObject
-from toolpath_ingest.keywords import main_type
-from toolpath_ingest.words import nouns
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.text.words import nouns
 
 
 @dataclass(eq=False)

@@ -8,10 +8,10 @@ from toolpath_ingest.entities.names import title_noun
 from toolpath_ingest.entities.outputs import OutputBinder
 from toolpath_ingest.entities.paths import PathEntities, place_of
 from toolpath_ingest.entities.results import objects_in
+from toolpath_ingest.entities.semantics import annotate
 from toolpath_ingest.entities.values import bind_values
-from toolpath_ingest.models import Input, ToolSchema
-from toolpath_ingest.semantics import annotate
-from toolpath_ingest.words import nouns
+from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.text.words import nouns
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from toolpath_ingest.entities.entity import Entities, Entity
 from toolpath_ingest.entities.names import Noun, split_key, without_role
 from toolpath_ingest.entities.paths import PathEntities, key_attribute, place_of
-from toolpath_ingest.keywords import main_type
-from toolpath_ingest.models import Input, ToolSchema
-from toolpath_ingest.words import nouns
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.text.words import nouns
 
 _NO_ENTITY = frozenset("request correlation trace idempotency client external unique tracking tax national".split())
 _MENTIONS_ID = re.compile(r"\b(ids?|identifiers?|uuid)\b", re.IGNORECASE)

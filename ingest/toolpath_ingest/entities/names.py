@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from toolpath_ingest.words import nouns
+from toolpath_ingest.text.words import nouns
 
 Noun = tuple[str, ...]
 

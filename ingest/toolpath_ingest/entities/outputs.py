@@ -6,9 +6,9 @@ from toolpath_ingest.entities.entity import Entities, Entity
 from toolpath_ingest.entities.names import GENERIC, Noun, path_nouns, split_key, title_noun, without_role
 from toolpath_ingest.entities.paths import PathEntities, place_of
 from toolpath_ingest.entities.results import ResultObject
-from toolpath_ingest.keywords import main_type
-from toolpath_ingest.models import Output, ToolSchema
-from toolpath_ingest.words import first_sentence, nouns
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Output, ToolSchema
+from toolpath_ingest.text.words import first_sentence, nouns
 
 _PER_LEVEL = 0.8  # a result is less about the objects nested in it
 _FOREIGN_KEY = 0.62

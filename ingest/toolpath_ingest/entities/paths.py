@@ -20,8 +20,8 @@ from toolpath_ingest.entities.names import (
     title_noun,
 )
 from toolpath_ingest.entities.results import ResultObject
-from toolpath_ingest.models import ToolSchema
-from toolpath_ingest.words import nouns
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.words import nouns
 
 _SAME_SHAPE = 0.75
 

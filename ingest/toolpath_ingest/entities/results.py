@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from toolpath_ingest.entities.names import Noun, ends_alike, split_key
-from toolpath_ingest.keywords import main_type
-from toolpath_ingest.models import Json
-from toolpath_ingest.schemas import join
-from toolpath_ingest.words import nouns
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.schemas import join
+from toolpath_ingest.model import Json
+from toolpath_ingest.text.words import nouns
 
 _ENVELOPES = frozenset(
     "data result item value embedded record content object entry element row hit node edge payload response "

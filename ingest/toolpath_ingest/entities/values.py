@@ -1,8 +1,8 @@
 """Fields for values that identify nothing, such as a latitude or an exchange rate."""
 
 from toolpath_ingest.entities.names import GENERIC, without_role
-from toolpath_ingest.models import ToolSchema
-from toolpath_ingest.words import nouns
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.words import nouns
 
 _OUTPUTS_PER_TOOL = 60
 _SAME_NAME = 0.55

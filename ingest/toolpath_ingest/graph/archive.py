@@ -14,7 +14,7 @@ from toolpath_cypher.database import Row
 from toolpath_cypher.errors import EmptyCatalogError, FormatError, InputError, LimitError, SourceError
 from toolpath_cypher.migrations import GRAPH_FORMAT, check_format
 from toolpath_cypher.store import Reader, Store, Writer
-from toolpath_ingest.limits import MAX_BYTES
+from toolpath_ingest.documents.limits import MAX_BYTES
 
 DUMP_FORMAT = 1
 

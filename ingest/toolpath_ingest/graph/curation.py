@@ -7,11 +7,12 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from toolpath_cypher.errors import InputError, SourceError
 from toolpath_cypher.store import Writer
-from toolpath_ingest.documents import read_records
+from toolpath_ingest.documents.parsing import read_records
+from toolpath_ingest.documents.saving import first_problem
 from toolpath_ingest.graph.lookup import Tools, the_one
-from toolpath_ingest.keywords import list_of, mapping_of
-from toolpath_ingest.models import ToolSchema
-from toolpath_ingest.schemas import at_path
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of
+from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.model import ToolSchema
 
 
 class ManualLink(BaseModel):
@@ -35,11 +36,6 @@ def read_links(path: Path) -> list[ManualLink]:
         except ValidationError as error:
             raise SourceError(f"Link {number} of {path} is not valid: {first_problem(error)}") from None
     return links
-
-
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    return f"{'.'.join(map(str, problem['loc'])) or 'it'}: {problem['msg'].removeprefix('Value error, ')}."
 
 
 def apply_links(writer: Writer, tools: Tools, links: list[ManualLink]) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.embedding import Vectors
+from toolpath_ingest.text.embedding import Vectors
 
 _LEAST_SIMILARITY = 0.7
 _MAPS_PER_FIELD = 2

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from toolpath_cypher.database import Row
 from toolpath_cypher.errors import InputError, NotFoundError
 from toolpath_cypher.store import Reader, Writer
-from toolpath_ingest.graph.rows import tool_from
-from toolpath_ingest.models import ToolSchema
+from toolpath_ingest.graph.properties import tool_from
+from toolpath_ingest.model import ToolSchema
 
 _CACHED_TOOLS = 1024
 _MAX_KEY = 1200

@@ -8,7 +8,7 @@ from itertools import count
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.errors import InputError
-from toolpath_ingest.sources import Source
+from toolpath_ingest.readers.sources import Source
 
 Identity = tuple[str, str]
 

@@ -1,8 +1,6 @@
 """A source's tools as the rows that the sync queries write."""
 
 import hashlib
-import json
-import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -11,14 +9,14 @@ from toolpath_ingest.entities.advisers import Advisers
 from toolpath_ingest.entities.infer import Inference, infer
 from toolpath_ingest.entities.names import GENERIC, split_key
 from toolpath_ingest.entities.paths import place_of
-from toolpath_ingest.models import KEY_CONFIDENCE, Input, Json, Output, ToolSchema
-from toolpath_ingest.schemas import leaves
-from toolpath_ingest.semantics import body_terms, headline_terms, name_the_server, output_terms, subject_terms
-from toolpath_ingest.sources import Source
-from toolpath_ingest.words import first_sentence, nouns, terms, words
+from toolpath_ingest.entities.wording import name_the_server
+from toolpath_ingest.graph.properties import properties_of
+from toolpath_ingest.jsonschema.schemas import leaves
+from toolpath_ingest.model import Json, Output, ToolSchema
+from toolpath_ingest.readers.sources import Source
+from toolpath_ingest.text.words import first_sentence, nouns, words
 
 _PATHS_PER_FIELD = 3
-_CHARACTERS_PER_TOKEN = 3.5
 
 
 @dataclass
@@ -52,13 +50,13 @@ def rows_of(source: Source, name: str | None) -> SourceRows:
     # Fields get vectors only where outputs of one name may feed inputs of another.
     embeds_fields = any(tool.output_schema and not tool.metadata.openapi for tool in source.tools)
     inputs = [each for tool in source.tools for each in tool.metadata.api_contract.consumes]
-    users = Counter(each.field.partition(".")[0] for each in inputs if each.field and each.confidence >= KEY_CONFIDENCE)
+    users = Counter(each.field.partition(".")[0] for each in inputs if each.field and each.is_key)
     advisers = Advisers(source.tools)
     for tool in source.tools:
         edges = _consumes(tool, inference), _produces(tool), _feeds(tool, by_identity), _consults(tool, advisers)
         if source.kind == "mcp":
             name_the_server(tool, name or source.name)
-        properties = _properties(tool, f"{name or source.name} {source.title}")
+        properties = properties_of(tool, f"{name or source.name} {source.title}")
         # In steps, so that one more tool seldom changes the others.
         properties["centrality"] = min(6, users[tool.metadata.ai_metadata.resource].bit_length()) / 6
         properties["digest"] = hashlib.sha256(repr((properties, edges)).encode()).hexdigest()[:32]
@@ -68,47 +66,6 @@ def rows_of(source: Source, name: str | None) -> SourceRows:
     named += [each["resource"] for each in rows.fields.values()] + list(inference.parents.values())
     rows.resources = {name: inference.parents.get(name) for name in named if name}
     return rows
-
-
-def tool_from(row: Row) -> ToolSchema:
-    """A stored tool. Its name, source and effect live on the node, where people may change them."""
-    tool = ToolSchema.model_validate_json(zlib.decompress(row["definition"]))
-    tool.name, tool.source, tool.effect = row["name"], row["source"], row["effect"]
-    return tool
-
-
-def estimate_tokens(definition: Json) -> int:
-    return int(len(json.dumps(definition, separators=(",", ":"))) / _CHARACTERS_PER_TOKEN) + 1
-
-
-def _properties(tool: ToolSchema, source_title: str) -> Row:
-    about = tool.metadata.ai_metadata
-    return {
-        "operation": tool.operation,
-        "document": tool.document,
-        "summary": about.search_summary,
-        "action": about.action,
-        "resource": about.resource[:200],
-        "inferred_effect": tool.effect,
-        "tags": tool.tags,
-        "deprecated": tool.deprecated,
-        "keys": sum(
-            each.required and each.confidence >= KEY_CONFIDENCE for each in tool.metadata.api_contract.consumes
-        ),
-        "takes_values": any(_takes_a_value(tool, each) for each in tool.metadata.api_contract.consumes),
-        "headline_terms": headline_terms(tool),
-        "body_terms": body_terms(tool, source_title),
-        "output_terms": output_terms(tool),
-        "subject_terms": subject_terms(tool),
-        "resource_terms": terms(about.resource),
-        "tokens": estimate_tokens({"name": tool.name, "description": tool.description, "schema": tool.parameters}),
-        "definition": zlib.compress(tool.model_dump_json(exclude_defaults=True).encode(), 3),
-    }
-
-
-def _takes_a_value(tool: ToolSchema, each: Input) -> bool:
-    schema = tool.parameters["properties"].get(each.name, {})
-    return each.role == "data" and each.type != "boolean" and "enum" not in schema
 
 
 def _consumes(tool: ToolSchema, inference: Inference) -> list[Row]:

@@ -10,12 +10,12 @@ from pydantic import BaseModel
 from toolpath_cypher.database import Row
 from toolpath_cypher.progress import Progress
 from toolpath_cypher.store import Reader, Store, Writer
-from toolpath_ingest.embedding import Embedder, Vectors
 from toolpath_ingest.graph.field_maps import similar_fields
 from toolpath_ingest.graph.naming import Identity, candidate_names, first_free, match_stored, source_name
 from toolpath_ingest.graph.rows import ToolRows, rows_of
-from toolpath_ingest.models import Finding
-from toolpath_ingest.sources import Document, Source
+from toolpath_ingest.model import Finding
+from toolpath_ingest.readers.sources import Document, Source
+from toolpath_ingest.text.embedding import Embedder, Vectors
 
 # Raise this when inference or the search texts change, so that an unchanged file is read again.
 RULES_VERSION = 2

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from toolpath_ingest.contract import function_tool
-from toolpath_ingest.keywords import list_of, mapping_of, text_of
-from toolpath_ingest.limits import MAX_OPERATION_LENGTH
-from toolpath_ingest.models import Finding, Json, ToolSchema
-from toolpath_ingest.schemas import standalone
+from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.jsonschema.schemas import standalone
+from toolpath_ingest.model import Finding, Json, ToolSchema
+from toolpath_ingest.readers.contract import function_tool
 
 _INPUT_SCHEMAS = ("inputSchema", "input_schema", "parametersJsonSchema", "args_schema")
 _NESTFUL_INPUTS = ("path_parameters", "query_parameters", "parameters", "arguments", "args")

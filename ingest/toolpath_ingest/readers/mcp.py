@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from toolpath_cypher.errors import InputError, LimitError, SourceError
-from toolpath_ingest.fetch import is_url, public_url
-from toolpath_ingest.keywords import is_true, list_of, mapping_of, text_of
-from toolpath_ingest.limits import FETCH_SECONDS, MAX_BYTES, MAX_MCP_PAGES
-from toolpath_ingest.models import Json
+from toolpath_ingest.documents.fetch import is_url, public_url
+from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_BYTES, MAX_MCP_PAGES
+from toolpath_ingest.jsonschema.keywords import is_true, list_of, mapping_of, text_of
+from toolpath_ingest.model import Json
 
 if TYPE_CHECKING:
     from mcp import Client

@@ -6,16 +6,16 @@ from typing import Any
 from urllib.parse import unquote, urljoin
 
 from toolpath_cypher.errors import LimitError, SourceError
-from toolpath_ingest.contract import outputs_of
-from toolpath_ingest.fetch import is_url, public_url
-from toolpath_ingest.keywords import is_true, list_of, mapping_of, text_of
-from toolpath_ingest.limits import MAX_OPERATION_LENGTH
-from toolpath_ingest.models import ApiContract, Json, Link, Metadata, OpenApiOperation, Server, ToolSchema
+from toolpath_ingest.documents.fetch import is_url, public_url
+from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
+from toolpath_ingest.documents.refs import Resolver
+from toolpath_ingest.jsonschema.keywords import is_true, list_of, mapping_of, text_of
+from toolpath_ingest.jsonschema.schemas import Schemas
+from toolpath_ingest.model import ApiContract, Json, Link, Metadata, OpenApiOperation, Server, ToolSchema
+from toolpath_ingest.readers.contract import outputs_of
 from toolpath_ingest.readers.openapi_inputs import Inputs, preferred_media_type
 from toolpath_ingest.readers.openapi_security import Security
-from toolpath_ingest.refs import Resolver
-from toolpath_ingest.schemas import Schemas
-from toolpath_ingest.words import words
+from toolpath_ingest.text.words import words
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _SAMPLES = ("example", "examples", "x-example", "x-examples", "x-codeSamples", "x-code-samples")

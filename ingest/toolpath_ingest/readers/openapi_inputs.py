@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from toolpath_ingest.contract import role_of
-from toolpath_ingest.keywords import is_true, list_of, main_type, mapping_of, text_of
-from toolpath_ingest.models import Input, Json
+from toolpath_ingest.documents.refs import Resolver
+from toolpath_ingest.jsonschema.keywords import is_true, list_of, main_type, mapping_of, text_of
+from toolpath_ingest.jsonschema.schemas import Schemas
+from toolpath_ingest.model import Input, Json
+from toolpath_ingest.readers.contract import role_of
 from toolpath_ingest.readers.openapi_security import Security
-from toolpath_ingest.refs import Resolver
-from toolpath_ingest.schemas import Schemas
 
 _FORM = "application/x-www-form-urlencoded"
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie")

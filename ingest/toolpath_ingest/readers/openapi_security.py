@@ -1,9 +1,9 @@
 """The credentials that an operation needs."""
 
-from toolpath_ingest.fetch import public_url
-from toolpath_ingest.keywords import list_of, mapping_of, text_of
-from toolpath_ingest.models import AuthScheme, Input, Json
-from toolpath_ingest.refs import Resolver
+from toolpath_ingest.documents.fetch import public_url
+from toolpath_ingest.documents.refs import Resolver
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.model import AuthScheme, Input, Json
 
 _KINDS = {
     "apikey": "api_key",

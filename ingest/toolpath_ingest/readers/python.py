@@ -15,9 +15,9 @@ import docstring_parser
 from pydantic.fields import FieldInfo
 
 from toolpath_cypher.errors import SourceError
-from toolpath_ingest.contract import function_tool
-from toolpath_ingest.documents import decode, read_file
-from toolpath_ingest.models import Json, ToolSchema
+from toolpath_ingest.documents.parsing import decode, read_file
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.readers.contract import function_tool
 from toolpath_ingest.readers.definitions import read_definitions
 from toolpath_ingest.readers.python_types import hints_of, json_default, schema_of
 

@@ -14,8 +14,8 @@ from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 
-from toolpath_ingest.models import Json
-from toolpath_ingest.schemas import Direction, standalone
+from toolpath_ingest.jsonschema.schemas import Direction, standalone
+from toolpath_ingest.model import Json
 
 _MAX_UNKNOWN_NAMES = 20
 

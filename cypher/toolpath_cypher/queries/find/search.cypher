@@ -9,7 +9,7 @@ CALL (clause) {
   } AS named
   CALL (clause) {
     CALL db.index.vector.queryNodes($vectorIndex, $neighbours, clause.vector) YIELD node AS tool, score
-    WHERE all(key IN keys($only) WHERE any(value IN [] + tool[key] WHERE $only[key][value]))
+    WHERE @visible(tool)
     WITH tool, score LIMIT $pool
     RETURN collect({tool: tool, closeness: score}) AS nearest
   }
@@ -29,13 +29,13 @@ CALL (clause) {
       MATCH (source)-[:OFFERS]->(tool)
       RETURN tool
     }
-    WITH * WHERE all(key IN keys($only) WHERE any(value IN [] + tool[key] WHERE $only[key][value]))
+    WITH * WHERE @visible(tool)
     RETURN tool, vector.similarity.cosine(tool.embedding, clause.vector) AS closeness, 0.0 AS bm25
     ORDER BY closeness DESC LIMIT $pool
     UNION ALL
     WITH * WHERE clause.lucene <> ''
     CALL db.index.fulltext.queryNodes($textIndex, clause.lucene, $textOptions) YIELD node AS tool, score
-    WHERE all(key IN keys($only) WHERE any(value IN [] + tool[key] WHERE $only[key][value]))
+    WHERE @visible(tool)
     RETURN tool, null AS closeness, score AS bm25 LIMIT $pool
     UNION ALL
     UNWIND keys($boosts) + clause.names AS name
@@ -95,7 +95,7 @@ CALL (direct, seeds) {
   CALL (field, seed, consumer, need, taken, banned) {
     MATCH (field)<-[:MAPS_TO*0..1]-()<-[gives:PRODUCES]-(producer)
     WHERE coalesce(gives.confidence, 1.0) >= $w.least_gift AND producer.effect <> 'write' AND producer <> consumer
-      AND all(key IN keys($only) WHERE any(value IN [] + producer[key] WHERE $only[key][value]))
+      AND @visible(producer)
     WITH producer, gives,
          coalesce(gives.confidence, 1.0) + CASE producer.action WHEN 'search' THEN $searchBonus ELSE 0.0 END
            + CASE WHEN gives.collection = need.collection THEN 0.05 ELSE 0.0 END - $w.per_key * producer.keys AS prior
@@ -153,7 +153,7 @@ CALL (direct, seeds) {
   WITH seed, seed.tool AS start
   MATCH chain = (start) (
     (consumer)-[advice:CONSULTS]->(adviser)
-    WHERE all(key IN keys($only) WHERE any(value IN [] + adviser[key] WHERE $only[key][value]))
+    WHERE @visible(adviser)
       AND NOT EXISTS { (adviser)-[ban:UNLINKED]->(consumer) WHERE coalesce(ban.parameter = advice.parameter, true) }
   ){1,2} (tool WHERE tool <> start)
   RETURN tool, seed.score * $w.adviser ^ length(chain) * $w.later_seed ^ seed.rank AS score, null AS match,
@@ -168,7 +168,7 @@ CALL (direct, seeds) {
   RETURN tool, seed.score * ($w.companion + $w.companion_fit * (closeness - 0.5)) AS score, null AS match,
          {edge: 'OFFERS', tool: leader.name} AS via
 }
-WITH * WHERE all(key IN keys($only) WHERE any(value IN [] + tool[key] WHERE $only[key][value]))
+WITH * WHERE @visible(tool)
 ORDER BY score DESC
 WITH tool, max(score) AS score, collect(match) AS matches, collect(via) AS vias
 ORDER BY score DESC, tool.name LIMIT $rows
@@ -177,4 +177,4 @@ WITH collect({
   tool: tool {.name, .source, .effect, .digest, .definition, .tokens, .headline_terms, .body_terms},
   score: score, matches: matches, vias: vias
 }) AS hits
-RETURN hits, COLLECT { MATCH (catalog:Catalog {toolpath_key: $catalog}) RETURN catalog.revision }[0] AS revision
+RETURN hits, @revision() AS revision

@@ -11,7 +11,7 @@ CALL (consumer, wanted) {
       WITH *, coalesce(gives.confidence, 1.0) * coalesce(maps[0].score, 1.0) AS confidence
       WHERE confidence >= $w.least_confidence AND producer <> consumer
         AND (producer.effect <> 'write' OR producer.name IN $planned)
-        AND all(key IN keys($only) WHERE any(value IN [] + producer[key] WHERE $only[key][value]))
+        AND @visible(producer)
         // An issue's number must come from the issue's repository.
         AND (coalesce(need.scope, []) = [] OR all(name IN need.scope WHERE coalesce(name IN gives.scope, true)))
       WITH *, CASE WHEN gives.collection = need.collection THEN 1.0 ELSE confidence END AS confidence
@@ -57,9 +57,9 @@ CALL (consumer, wanted) {
   RETURN collect(offer {
     .*, cosine: each.cosine, subject: producer.subject_terms,
     phrases: [phrase IN $phrases | 2 * vector.similarity.cosine(producer.embedding, phrase) - 1],
-    tool: producer {.name, .source, .effect, .digest, .definition}
+    tool: @stored(producer)
   }) AS offers
 }
 RETURN consumer.name AS name, consumer.subject_terms AS subject, offers,
        [phrase IN $phrases | 2 * vector.similarity.cosine(consumer.embedding, phrase) - 1] AS phrases,
-       COLLECT { MATCH (catalog:Catalog {toolpath_key: $catalog}) RETURN catalog.revision }[0] AS revision
+       @revision() AS revision

@@ -9,5 +9,5 @@ WHERE beside OR linked OR $qualified
 WITH producer, linked, 2 * reduce(best = 0.0, vector IN $vectors |
   CASE WHEN vector.similarity.cosine(producer.embedding, vector) > best THEN vector.similarity.cosine(producer.embedding, vector) ELSE best END
 ) - 1 AS cosine
-RETURN producer {.name, .source, .effect, .digest, .definition} AS tool, linked, cosine
+RETURN @stored(producer) AS tool, linked, cosine
 ORDER BY cosine + CASE WHEN linked THEN 0.3 ELSE 0.0 END DESC, producer.name LIMIT 10

@@ -8,4 +8,4 @@ WITH tool, toLower(tool.name) AS name
 WITH tool, 2 * vector.similarity.cosine(tool.embedding, $vector) - 1 AS cosine,
      2.0 * size([pair IN $pairs WHERE name CONTAINS pair]) / (size($pairs) + size(name)) AS spelling
 ORDER BY 3 * spelling + cosine DESC, tool.name LIMIT 8
-RETURN tool {.name, .source, .effect, .digest, .definition} AS tool, (cosine - $baseline) / (1 - $baseline) AS meaning
+RETURN @stored(tool) AS tool, (cosine - $baseline) / (1 - $baseline) AS meaning

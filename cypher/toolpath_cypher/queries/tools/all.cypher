@@ -1,5 +1,5 @@
 // A catalog's tools, or one source's.
 MATCH (:Catalog {toolpath_key: $catalog})-[:HAS]->(source:Source)-[:OFFERS]->(tool:ToolSchema)
 WHERE coalesce($source, source.name) = source.name
-RETURN tool {.name, .source, .effect, .digest, .definition} AS tool
+RETURN @stored(tool) AS tool
 ORDER BY source.name, tool.name

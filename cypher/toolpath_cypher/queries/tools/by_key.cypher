@@ -9,5 +9,5 @@ CALL (key, named) {
   WITH tool ORDER BY tool.name LIMIT 20
   RETURN collect(tool) AS operations
 }
-RETURN key.text AS text, [tool IN named + operations | tool {.name, .source, .effect, .digest, .definition}] AS tools,
-       COLLECT { MATCH (catalog:Catalog {toolpath_key: $catalog}) RETURN catalog.revision }[0] AS revision
+RETURN key.text AS text, [tool IN named + operations | @stored(tool)] AS tools,
+       @revision() AS revision

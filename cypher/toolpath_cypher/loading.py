@@ -1,0 +1,28 @@
+"""A query's text. `@name(a, b)` in it stands for `fragments/name.cypher`, with `a` for `@1` and `b` for `@2`."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import LiteralString
+
+_INCLUDE = re.compile(r"@([a-z_]+)\(([^()]*)\)")
+
+
+@cache
+def query_text(name: str, identifier: str = "") -> LiteralString:
+    """Besides fragments, a catalog's generated identifier is all that is ever written into a query."""
+    return "CYPHER 5\n" + _with_fragments(_file(name)).replace("CATALOG_ID", identifier)
+
+
+def _with_fragments(text: str) -> str:
+    return _INCLUDE.sub(_fragment, text)
+
+
+def _fragment(include: re.Match[str]) -> str:
+    arguments = [argument.strip() for argument in include[2].split(",")]
+    lines = [line for line in _file(f"fragments/{include[1]}").splitlines() if not line.lstrip().startswith("//")]
+    return _with_fragments(re.sub(r"@(\d)", lambda place: arguments[int(place[1]) - 1], "\n".join(lines)))
+
+
+def _file(name: str) -> str:
+    return (files("toolpath_cypher") / "queries" / f"{name}.cypher").read_text(encoding="utf-8")

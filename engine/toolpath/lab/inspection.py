@@ -1,0 +1,16 @@
+"""Readiness reports, which need no database."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from toolpath_ingest.readers.sources import ReadOptions, read_sources
+from toolpath_ingest.readiness.report import Readiness, assess
+
+
+def inspect(
+    source: Any, *, headers: Mapping[str, str] | None = None, allow_outside_refs: bool = False, validate: bool = True
+) -> list[Readiness]:
+    """A report for each source that `Catalog.ingest` would make. `validate` adds openapi-spec-validator's findings."""
+    return [
+        assess(each, validate=validate) for each in read_sources(source, ReadOptions(headers or {}, allow_outside_refs))
+    ]

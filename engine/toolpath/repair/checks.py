@@ -1,0 +1,113 @@
+"""Finds what is wrong with a sequence. This needs the tools' schemas and nothing else."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from toolpath.calls.call import RESULT_CALL, Call
+from toolpath.calls.paths import resolve
+from toolpath.calls.references import Reference, references_in
+from toolpath.calls.values import IssueCode, member_problems
+from toolpath.repair.result import Issue
+from toolpath_cypher.errors import RunError
+from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.model import ToolSchema
+
+_UNCLOSED = re.compile(r"\$([A-Za-z_]\w*)([.\[][^$\s]+)?")
+_GENERATED_LABEL = re.compile(r"var_?\d+")
+
+
+def check(calls: list[Call], tools: Mapping[str, ToolSchema], memory: Mapping[str, Any]) -> list[Issue]:
+    issues = []
+    for step, call in enumerate(calls):
+        for code, parameter, message in _flow_problems(calls, step, tools, memory):
+            is_note = code in ("open_question", "duplicate_label")
+            issues.append(
+                Issue(
+                    code=code,
+                    message=message,
+                    step=step,
+                    tool=call.name,
+                    parameter=parameter,
+                    severity="note" if is_note else "error",
+                )
+            )
+        if tool := tools.get(call.name):
+            is_closed = not tool.parameters.get("additionalProperties")
+            issues += [
+                Issue(
+                    code=problem.code,
+                    message=f"{call.name}: {problem.message}",
+                    step=step,
+                    tool=call.name,
+                    parameter=str(problem.path[0]),
+                    path=[*problem.path[1:]],
+                    severity="error" if problem.is_error else "note",
+                )
+                for problem in member_problems(call.arguments, tool.parameters, (), is_closed=is_closed)
+            ]
+    return issues
+
+
+def questions(calls: list[Call], memory: Mapping[str, Any]) -> list[str]:
+    """The bare `$name$`s that neither a step nor memory answers."""
+    known = {*memory, *(call.label for call in calls)}
+    return list(
+        dict.fromkeys(
+            r.label for call in calls for r in references_in(call.arguments) if r.label not in known and is_question(r)
+        )
+    )
+
+
+def is_question(reference: Reference) -> bool:
+    return not reference.path and not _GENERATED_LABEL.fullmatch(reference.label)
+
+
+def labelled(calls: list[Call], label: str) -> Call | None:
+    return next((call for call in reversed(calls) if call.label == label), None)
+
+
+def tool_has(tool: ToolSchema | None, reference: Reference) -> bool:
+    """A tool that does not describe its result may return anything."""
+    return tool is None or at_path(tool.output_schema or {}, reference.contract_path) is not None
+
+
+def memory_has(memory: Mapping[str, Any], reference: Reference) -> bool:
+    try:
+        resolve(reference, memory[reference.label], lambda _item, members, _where: members[0])
+    except (KeyError, RunError):
+        return False
+    return True
+
+
+def closed_reference(value: Any, labels: set[str | None]) -> str | None:
+    """`$var1.id` lacks its closing `$`."""
+    match = _UNCLOSED.fullmatch(value) if isinstance(value, str) else None
+    return f"{value}$" if match and (match[1] in labels or _GENERATED_LABEL.fullmatch(match[1])) else None
+
+
+def _flow_problems(
+    calls: list[Call], step: int, tools: Mapping[str, ToolSchema], memory: Mapping[str, Any]
+) -> Iterator[tuple[IssueCode, str | None, str]]:
+    call = calls[step]
+    if call.name not in tools and call.name != RESULT_CALL:
+        yield "unknown_tool", None, f"There is no tool {call.name[:200]!r}."
+    if call.label and labelled(calls[:step], call.label):
+        yield ("duplicate_label", None, f"The label {call.label} is used again, and from here on means {call.name}.")
+    for parameter, value in call.arguments.items():
+        if closed_reference(value, {*memory, *(each.label for each in calls)}):
+            yield "malformed_reference", parameter, f"{call.name}: {value} lacks its closing $."
+        for reference in references_in(value):
+            where = f"{call.name}: {parameter} uses {reference}"
+            if producer := labelled(calls[:step], reference.label):
+                if not tool_has(tools.get(producer.name), reference):
+                    yield "unknown_field", parameter, f"{where}, but {producer.name} returns no such field."
+            elif reference.label in memory:
+                if not memory_has(memory, reference):
+                    yield "unknown_field", parameter, f"{where}, but memory holds no such field."
+            elif labelled(calls[step + 1 :], reference.label):
+                yield "wrong_order", parameter, f"{where}, but {reference.label} comes later."
+            elif is_question(reference) and reference.label != call.label:
+                yield "open_question", parameter, f"{where}, which the user has yet to give."
+            else:
+                yield ("unknown_label", parameter, f"{where}, but no earlier call is labelled {reference.label}.")

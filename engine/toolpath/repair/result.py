@@ -1,0 +1,98 @@
+"""What a refraction found, and the repair."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from toolpath.calls.call import Call
+from toolpath.calls.paths import resolve
+from toolpath.calls.references import Reference, substitute
+from toolpath.calls.values import IssueCode
+from toolpath_cypher.errors import RunError
+
+_LONGEST_COMPARED = 4000  # marking the changed characters takes quadratic time
+
+
+class Issue(BaseModel):
+    """`step` counts from 0. `path` leads to a value inside the parameter. A note does not make a call wrong."""
+
+    code: IssueCode
+    message: str
+    step: int
+    tool: str
+    parameter: str | None = None
+    path: list[str | int] = []
+    severity: Literal["error", "note"] = "error"
+
+
+class Change(BaseModel):
+    """One edit of a repair. `producer` is the tool that a value now comes from."""
+
+    kind: Literal["rename", "rebind", "reorder", "insert", "drop", "fill", "ask"]
+    message: str
+    tool: str
+    producer: str | None = None
+
+
+class Report(BaseModel):
+    """True: right as it is. False: surely wrong. None: no verdict, and `reason` says why."""
+
+    determination: bool | None
+    reason: str | None = None
+
+
+class CorrectedCall(Call):
+    """The repair's last call, with what memory holds filled in. `calls` has every call of the repair."""
+
+    calls: list[Call] = []
+    is_executable: bool = False
+
+
+class Refraction(BaseModel):
+    """`calls` is the repair, and is empty if there is none.
+
+    `confirmations` labels its added calls that write, and `unresolved` holds the errors that it still has.
+    """
+
+    report: Report
+    issues: list[Issue] = []
+    unresolved: list[Issue] = []
+    calls: list[Call] = []
+    asks: list[str] = []
+    confirmations: list[str] = []
+    changes: list[Change] = []
+    diff: list[str] = []
+
+    def corrected_function_call(self, memory: Mapping[str, Any] | None = None, catalog: Any = None) -> CorrectedCall:
+        """The repair is already made, so `catalog` is accepted only for callers that pass one."""
+        known = dict(memory or {})
+
+        def lookup(reference: Reference) -> Any:
+            try:
+                return resolve(reference, known[reference.label])
+            except (KeyError, RunError):
+                return str(reference)
+
+        is_answered = all(name in known for name in self.asks)
+        calls = []
+        for call in self.calls:
+            calls.append(call.model_copy(update={"arguments": substitute(call.arguments, lookup)}))
+            known.pop(call.label or "", None)
+        last = dict(calls[-1]) if calls else {"name": ""}
+        return CorrectedCall(
+            **last,
+            calls=calls,
+            is_executable=bool(calls) and is_answered and not self.confirmations and not self.unresolved,
+        )
+
+
+def diff_of(given: list[Call], repaired: list[Call], asks: list[str], confirmations: list[str]) -> list[str]:
+    before = [str(call) for call in given]
+    after = [*(f"ask({name})" for name in asks), *(f"confirm({label})" for label in confirmations), *map(str, repaired)]
+    if sum(map(len, set(before) ^ set(after))) > _LONGEST_COMPARED:
+        return [f"- {line}" for line in before if line not in after] + [
+            ("  " if line in before else "+ ") + line for line in after
+        ]
+    return list(difflib.Differ().compare(before, after))

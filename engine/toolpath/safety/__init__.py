@@ -1,0 +1,1 @@
+"""Whether a step that may write can go ahead."""

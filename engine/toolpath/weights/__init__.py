@@ -1,0 +1,1 @@
+"""Every tuned number, with its reason."""

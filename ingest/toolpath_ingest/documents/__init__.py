@@ -1,0 +1,1 @@
+"""From bytes to values: files, URLs, `$ref`s and their limits."""

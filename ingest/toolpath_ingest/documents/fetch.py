@@ -1,0 +1,93 @@
+"""Documents over HTTP. Headers, which may hold credentials, go to the given origin alone."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from urllib.parse import urljoin, urlsplit, urlunsplit
+
+from toolpath_cypher.errors import SourceError
+from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_BYTES
+from toolpath_ingest.documents.parsing import decode, is_html, parse, within_size
+
+_MAX_REDIRECTS = 10
+_DOCUMENT_URL = re.compile(r"""(?:\burl["']?\s*:|spec-url\s*=|data-source\s*=)\s*["']([^"']+)["']""")
+_CONFIG_URL = re.compile(r"""configUrl["']?\s*:\s*["']([^"']+)["']""")
+_INITIALIZER = re.compile(r"""src\s*=\s*["']([^"']*(?:initializer|-init)\.js)["']""")
+
+
+class NotADocumentError(SourceError):
+    """The URL answers as an MCP endpoint would answer a plain GET."""
+
+
+@dataclass(frozen=True)
+class Fetched:
+    url: str
+    data: bytes
+
+
+def is_url(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
+
+
+def public_url(url: str) -> str:
+    """A URL without the parts that can hold a credential."""
+    return re.sub(r"(?<=//)[^/]*@", "", re.split(r"[?#]", url, maxsplit=1)[0], count=1)
+
+
+def same_origin(first: str, second: str) -> bool:
+    return urlsplit(public_url(first).lower())[:2] == urlsplit(public_url(second).lower())[:2]
+
+
+def fetch(url: str, headers: Mapping[str, str], *, stay_on_host: bool = False) -> Fetched:
+    import httpx
+
+    start, shown, deadline = url, public_url(url), time.monotonic() + FETCH_SECONDS
+    try:
+        with httpx.Client(timeout=30) as client:
+            for _ in range(_MAX_REDIRECTS):
+                with client.stream("GET", url, headers=headers if same_origin(start, url) else {}) as response:
+                    if response.has_redirect_location:
+                        url = urljoin(url, response.headers["location"])
+                        if stay_on_host and not same_origin(start, url):
+                            raise SourceError(f"{shown} redirects to another host.")
+                        continue
+                    status = f"{shown} answered {response.status_code} {response.reason_phrase}."
+                    is_stream = "event-stream" in response.headers.get("content-type", "")
+                    if is_stream or response.status_code in (400, 405, 406):
+                        raise NotADocumentError(status)
+                    if not response.is_success:
+                        raise SourceError(status)
+                    data = bytearray()
+                    for chunk in response.iter_bytes():
+                        data += chunk
+                        if len(data) > MAX_BYTES:
+                            break
+                        if time.monotonic() > deadline:
+                            raise SourceError(f"{shown} took more than {FETCH_SECONDS:.0f} s.")
+                    return Fetched(url, within_size(bytes(data), shown))
+    except (httpx.LocalProtocolError, httpx.InvalidURL, UnicodeError):  # their messages quote the value
+        raise SourceError(f"Cannot fetch {shown}: the URL or a header is not valid.") from None
+    except httpx.HTTPError as error:
+        raise SourceError(f"Cannot fetch {shown}: {error or type(error).__name__}") from None
+    raise SourceError(f"{shown} redirects too often.")
+
+
+def fetch_document(url: str, headers: Mapping[str, str]) -> Fetched:
+    """Fetch a document, or the one that a Swagger UI or Redoc page shows."""
+    page = fetch(url, headers)
+    text = decode(page.data, public_url(url))
+    if not is_html(text):
+        return page
+
+    def follow(reference: str) -> Fetched:
+        target = urlunsplit(urlsplit(urljoin(page.url, reference)))
+        if not same_origin(page.url, target):
+            raise SourceError(f"{public_url(url)} shows a document on another host: {public_url(target)}")
+        return fetch(target, headers if same_origin(url, target) else {}, stay_on_host=True)
+
+    if not _DOCUMENT_URL.search(text) and (script := _INITIALIZER.search(text)):
+        text = decode(follow(script[1]).data, script[1])
+    if config := _CONFIG_URL.search(text):
+        text = repr(parse(follow(config[1]).data, config[1]))
+    return follow(found[1]) if (found := _DOCUMENT_URL.search(text)) else page

@@ -1,0 +1,41 @@
+"""Models as versioned JSON files."""
+
+import os
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from toolpath_cypher.errors import InputError, SourceError
+from toolpath_cypher.migrations import check_format
+from toolpath_ingest.documents.parsing import parse, read_file
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def save_model(model: BaseModel, path: Path, mode: int = 0o666) -> None:
+    """The file is replaced whole, so a failed save leaves the last one."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "w", encoding="utf-8") as file:
+            file.write(model.model_dump_json(indent=2) + "\n")
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def load_model(kind: type[Model], path: Path, supported: int, noun: str) -> Model:
+    saved = parse(read_file(path), str(path))
+    check_format(saved.get("format") if isinstance(saved, dict) else None, supported, f"The {noun} {path}")
+    try:
+        return kind.model_validate(saved)
+    except ValidationError as error:
+        raise SourceError(f"{path} is not a valid {noun}: {first_problem(error)}") from None
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc'])) or 'it'}: {problem['msg'].removeprefix('Value error, ')}."

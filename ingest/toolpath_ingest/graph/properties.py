@@ -1,0 +1,50 @@
+"""What a tool's node holds, and the tool that comes back from it."""
+
+import json
+import zlib
+
+from toolpath_cypher.database import Row
+from toolpath_ingest.entities.wording import body_terms, headline_terms, output_terms, subject_terms
+from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.text.words import terms
+
+_CHARACTERS_PER_TOKEN = 3.5
+
+
+def tool_from(row: Row) -> ToolSchema:
+    """A stored tool. Its name, source and effect live on the node, where people may change them."""
+    tool = ToolSchema.model_validate_json(zlib.decompress(row["definition"]))
+    tool.name, tool.source, tool.effect = row["name"], row["source"], row["effect"]
+    return tool
+
+
+def estimate_tokens(definition: Json) -> int:
+    return int(len(json.dumps(definition, separators=(",", ":"))) / _CHARACTERS_PER_TOKEN) + 1
+
+
+def properties_of(tool: ToolSchema, source_title: str) -> Row:
+    about = tool.metadata.ai_metadata
+    return {
+        "operation": tool.operation,
+        "document": tool.document,
+        "summary": about.search_summary,
+        "action": about.action,
+        "resource": about.resource[:200],
+        "inferred_effect": tool.effect,
+        "tags": tool.tags,
+        "deprecated": tool.deprecated,
+        "keys": sum(each.required and each.is_key for each in tool.metadata.api_contract.consumes),
+        "takes_values": any(_takes_a_value(tool, each) for each in tool.metadata.api_contract.consumes),
+        "headline_terms": headline_terms(tool),
+        "body_terms": body_terms(tool, source_title),
+        "output_terms": output_terms(tool),
+        "subject_terms": subject_terms(tool),
+        "resource_terms": terms(about.resource),
+        "tokens": estimate_tokens({"name": tool.name, "description": tool.description, "schema": tool.parameters}),
+        "definition": zlib.compress(tool.model_dump_json(exclude_defaults=True).encode(), 3),
+    }
+
+
+def _takes_a_value(tool: ToolSchema, each: Input) -> bool:
+    schema = tool.parameters["properties"].get(each.name, {})
+    return each.role == "data" and each.type != "boolean" and "enum" not in schema

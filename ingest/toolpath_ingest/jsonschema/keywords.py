@@ -1,0 +1,91 @@
+"""One schema's own keywords, cleaned so that they are valid in both Draft 7 and 2020-12."""
+
+import re
+import warnings
+from typing import Any
+
+from toolpath_ingest.model import Json
+
+_TYPES = {
+    **{name: name for name in ("string", "integer", "number", "boolean", "array", "object", "null")},
+    **dict.fromkeys(("str", "text", "date", "datetime", "time", "file", "enum", "uuid", "url"), "string"),
+    **dict.fromkeys(("int", "long"), "integer"),
+    **dict.fromkeys(("float", "double", "decimal"), "number"),
+    **dict.fromkeys(("list", "tuple", "set"), "array"),
+    **dict.fromkeys(("dict", "map"), "object"),
+    "bool": "boolean",
+}
+_COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
+
+
+def is_true(value: Any) -> bool:
+    """People write `"required": "false"`."""
+    return value.strip().lower() in ("true", "yes") if isinstance(value, str) else value is True
+
+
+def text_of(value: Any) -> str:
+    return str(value).replace("\r\n", "\n").strip() if isinstance(value, str | int | float) else ""
+
+
+def mapping_of(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def list_of(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def declared_types(schema: Json) -> list[str]:
+    """JSON types, also for spellings such as `float` or `Date (yyyy-mm-dd)`."""
+    declared = schema.get("type", [])
+    names = ["null" if name is None else str(name) for name in declared] if isinstance(declared, list) else []
+    leads = [re.split(r"[^a-z]", name.lower(), maxsplit=1)[0] for name in names or [str(declared)]]
+    return list(dict.fromkeys(_TYPES[lead] for lead in leads if lead in _TYPES))
+
+
+def main_type(schema: Json) -> str | None:
+    """A cleaned schema's first type other than null."""
+    declared = schema.get("type")
+    if isinstance(declared, list):
+        return next((name for name in declared if name != "null"), None)
+    return declared or next(filter(None, map(main_type, schema.get("anyOf", ()))), None)
+
+
+def own_keywords(schema: Json) -> Json:
+    """The keywords that hold no further schema."""
+    kept: Json = {key: text for key in ("description", "format") if (text := text_of(schema.get(key)))}
+    if schema.get("type") == "file" or "contentMediaType" in schema:
+        kept.setdefault("format", "binary")
+    if "const" in schema or list_of(schema.get("enum")):
+        kept["enum"] = unique([schema["const"]] if "const" in schema else schema["enum"])
+    if schema.get("default") is not None:
+        kept["default"] = schema["default"]
+    for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if _is_number(schema.get(bound)):
+            kept[exclusive if is_true(schema.get(exclusive)) else bound] = schema[bound]
+        if _is_number(schema.get(exclusive)):
+            kept[exclusive] = schema[exclusive]
+    kept |= {key: int(schema[key]) for key in _COUNTS if _is_number(schema.get(key)) and schema[key] >= 0}
+    if _is_number(schema.get("multipleOf")) and schema["multipleOf"] > 0:
+        kept["multipleOf"] = schema["multipleOf"]
+    if isinstance(schema.get("pattern"), str) and _compiles(schema["pattern"]):
+        kept["pattern"] = schema["pattern"]
+    return kept | {key: True for key in ("uniqueItems", "deprecated") if is_true(schema.get(key))}
+
+
+def unique(values: list[Any]) -> list[Any]:
+    return list({repr(value): value for value in values}.values())
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
+
+
+def _compiles(pattern: str) -> bool:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            re.compile(pattern)
+    except (re.error, RecursionError, OverflowError):
+        return False
+    return True

@@ -1,0 +1,300 @@
+"""JSON Schemas of any dialect into finite, self-contained ones.
+
+Each schema is flattened once, one level deep. Inlining then goes breadth first and pays for each property
+that it reaches through a `$ref`, so recursive and shared schemas cost a bounded amount for each tool.
+What lies past the budget stays an open object.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from toolpath_ingest.documents.refs import Resolver
+from toolpath_ingest.jsonschema.keywords import (
+    declared_types,
+    is_true,
+    list_of,
+    main_type,
+    mapping_of,
+    own_keywords,
+    text_of,
+    unique,
+)
+from toolpath_ingest.model import Json
+
+Direction = Literal["input", "output"]
+
+_SHARED_PROPERTIES = {"input": 500, "output": 250}
+_MAX_LEVELS = 12
+_OUTPUT_DESCRIPTION = 160
+
+
+@dataclass(eq=False)
+class _Flat:
+    """A schema with its references and `allOf` folded in. Its children are still raw."""
+
+    keywords: Json = field(default_factory=dict)
+    types: list[str] = field(default_factory=list)
+    properties: Json = field(default_factory=dict)
+    required: list[str] = field(default_factory=list)
+    items: Any = None
+    additional: Any = None
+    variants: list[Any] = field(default_factory=list)
+    title: str = ""
+    flags: set[str] = field(default_factory=set)
+    referent: "_Flat | None" = None
+
+    def absorb(self, other: "_Flat") -> None:
+        self.keywords |= other.keywords
+        self.types = other.types or self.types
+        for name, schema in other.properties.items():
+            known = self.properties.get(name, schema)
+            self.properties[name] = schema if known is schema else {"allOf": [known, schema]}
+        self.required = list(dict.fromkeys(self.required + other.required))
+        if other.items is not None:
+            self.items = other.items if self.items is None else {"allOf": [self.items, other.items]}
+        self.additional = self.additional if other.additional is None else other.additional
+        self.variants = list({id(variant): variant for variant in self.variants + other.variants}.values())
+        self.title = self.title or other.title
+        self.flags |= other.flags
+        self.referent = self.referent or other.referent
+
+
+class Schemas:
+    """Inlines the schemas of one document."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._flats: dict[int, tuple[Any, _Flat]] = {}  # holding the schema keeps its id in use
+        self._unions: dict[_Flat, _Flat] = {}
+
+    def inline(self, schema: Any, direction: Direction, *, merge_root: bool = True) -> Json:
+        """`merge_root` offers the fields of a polymorphic schema's variants side by side."""
+        root: Json = {}
+        budget = _SHARED_PROPERTIES[direction]
+        hidden = "readOnly" if direction == "input" else "writeOnly"
+        queue: deque[tuple[Any, Json, tuple[_Flat, ...], int]] = deque([(schema, root, (), 0)])
+        while queue:
+            raw, out, referents, level = queue.popleft()
+            flat = self._flat(raw)
+            is_recursive = flat.referent in referents
+            referents += (flat.referent,) if flat.referent else ()
+            if level == 0 and merge_root:
+                flat = self._with_subtypes(raw, flat)
+            if flat.variants and (direction == "output" or flat.properties or (level == 0 and merge_root)):
+                flat = self._union(flat, direction)
+            out |= _describe(flat, direction)
+            if is_recursive or level > _MAX_LEVELS or (referents and budget <= 0 and not flat.items):
+                continue
+            budget -= len(flat.properties) + len(flat.variants) if referents else 0
+            if flat.items is not None:
+                queue.appendleft((flat.items, out["items"], referents, level + 1))
+            for variant in flat.variants:
+                out.setdefault("anyOf", []).append({})
+                queue.append((variant, out["anyOf"][-1], referents, level + 1))
+            if flat.variants and "nullable" in flat.flags:
+                out["anyOf"].append({"type": "null"})
+            for name, child in flat.properties.items():
+                if hidden not in self._flat(child).flags:
+                    queue.append((child, out.setdefault("properties", {}).setdefault(name, {}), referents, level + 1))
+            if direction == "input" and (required := [n for n in flat.required if n in out.get("properties", ())]):
+                out["required"] = required
+            if isinstance(flat.additional, dict) and flat.additional:
+                queue.append((flat.additional, out.setdefault("additionalProperties", {}), referents, level + 1))
+            elif flat.additional in (True, {}) or (flat.additional is False and direction == "input"):
+                out["additionalProperties"] = flat.additional is not False
+        return root
+
+    def _flat(self, schema: Any) -> _Flat:
+        if not isinstance(schema, dict):
+            return _Flat()
+        if id(schema) not in self._flats:
+            self._flats[id(schema)] = schema, _Flat()  # what a cycle of allOf sees
+            self._flats[id(schema)] = schema, self._flatten(schema)
+        return self._flats[id(schema)][1]
+
+    def _flatten(self, schema: Json) -> _Flat:
+        flat = _Flat()
+        if isinstance(reference := schema.get("$ref"), str):
+            target = self._flat(self._resolver.step(schema))
+            flat.absorb(target)
+            flat.title, flat.referent = (
+                (_name_in(reference) if target.types or target.variants else "") or target.title,
+                target,
+            )
+        for part in list_of(schema.get("allOf")):
+            flat.absorb(self._flat(part))
+        flat.absorb(_own_part(schema))
+        choices = list_of(schema.get("oneOf")) + list_of(schema.get("anyOf"))
+        variants = [choice for choice in choices if not self._is_null(choice)]
+        if len(variants) < len(choices):
+            flat.flags.add("nullable")
+        flats = [self._flat(variant) for variant in variants]
+        if len(flats) == 1:
+            description = flat.keywords.get("description")
+            flat.absorb(flats[0])
+            flat.keywords |= {"description": description} if description else {}
+        elif flats and all("enum" in each.keywords for each in flats):
+            flat.keywords["enum"] = unique([value for each in flats for value in each.keywords["enum"]])
+            flat.types = flat.types or unique([name for each in flats for name in each.types])
+        elif any(each.types or each.variants for each in flats):  # not bare `required` lists
+            flat.variants = flat.variants + variants
+        return flat
+
+    def _is_null(self, schema: Any) -> bool:
+        flat = self._flat(schema)
+        return "null" in flat.flags and not flat.types
+
+    def _union(self, flat: _Flat, direction: Direction) -> _Flat:
+        """One schema with every variant's fields. Only what all of them require stays required."""
+        if flat in self._unions:
+            return self._unions[flat]
+        leaves = list(self._leaves(flat, set()))
+        objects = [leaf for leaf in leaves if leaf.properties]
+        union = _Flat()
+        union.absorb(flat)
+        union.variants = []
+        if direction == "output" and leaves and not leaves[0].properties and not flat.properties:
+            union.absorb(leaves[0])  # Stripe: an id unless the caller expands it
+            union.title = objects[0].title if objects else union.title
+            if len({tuple(leaf.types) for leaf in leaves if not leaf.properties}) > 1:
+                union.keywords.pop("enum", None)
+            return union
+        if not objects:
+            return flat
+        union.types, union.additional = ["object"], None
+        union.title = union.title or " | ".join(dict.fromkeys(leaf.title for leaf in objects[:4] if leaf.title))
+        choices: dict[str, dict[int, Any]] = {}
+        for leaf in objects:
+            for name, schema in leaf.properties.items():
+                choices.setdefault(name, {})[id(schema)] = schema
+        for name, schemas in choices.items():
+            union.properties.setdefault(name, {"anyOf": unique(list(schemas.values()))})
+        union.required += [
+            name
+            for name in objects[0].required
+            if name not in union.required and all(name in leaf.required for leaf in objects)
+        ]
+        self._unions[flat] = union
+        return union
+
+    def _leaves(self, flat: _Flat, seen: set[_Flat]) -> Iterator[_Flat]:
+        for variant in map(self._flat, flat.variants):
+            if variant not in seen:
+                seen.add(variant)
+                if variant.properties or not variant.variants:
+                    yield variant
+                yield from self._leaves(variant, seen)
+
+    def _with_subtypes(self, schema: Any, flat: _Flat) -> _Flat:
+        """A base with a discriminator stands for the schemas that extend it."""
+        subtypes = self._subtypes.get(flat.referent) if flat.referent and not flat.variants else None
+        if not subtypes or "discriminator" not in self._resolver.follow(schema):
+            return flat
+        widened = _Flat()
+        widened.absorb(flat)
+        widened.variants = [schema, *subtypes]
+        return widened
+
+    @cached_property
+    def _subtypes(self) -> dict[_Flat | None, list[Json]]:
+        root = self._resolver.root
+        named = mapping_of(mapping_of(root.get("components")).get("schemas") or root.get("definitions"))
+        bases = {name for name, schema in named.items() if "discriminator" in mapping_of(schema)}
+        subtypes: dict[_Flat | None, list[Json]] = {}
+        for schema in named.values():
+            for part in list_of(mapping_of(schema).get("allOf")):
+                if _name_in(text_of(mapping_of(part).get("$ref"))) in bases:
+                    subtypes.setdefault(self._flat(part).referent, []).append(schema)
+        return subtypes
+
+
+def standalone(schema: Any, direction: Direction, *, merge_root: bool = True) -> tuple[Json, Resolver]:
+    """Inline a schema that is its own document, as a tool definition's is."""
+    resolver = Resolver(mapping_of(schema))
+    return Schemas(resolver).inline(schema, direction, merge_root=merge_root), resolver
+
+
+def leaves(schema: Json, path: str = "") -> Iterator[tuple[str, Json]]:
+    """Each value in an inlined schema that holds no further one, with its path."""
+    if schema.get("properties"):
+        for name, child in schema["properties"].items():
+            yield from leaves(child, join(path, name))
+    elif main_type(schema) == "array":
+        yield from leaves(schema["items"], path + "[]")
+    elif path:
+        yield path, schema
+
+
+def at_path(schema: Json, path: str) -> Json | None:
+    """The schema at a path such as `items[].id`. It is empty where anything may be, and None where nothing is."""
+    if not path:
+        return schema
+    if main_type(schema) == "array":  # NESTFUL leaves the index out
+        return at_path(schema.get("items", {}), path.removeprefix("[]").removeprefix("."))
+    properties = schema.get("properties")
+    if not properties:
+        return {} if main_type(schema) in (None, "object") else None
+    for end in [at for at, mark in enumerate(path) if mark in ".["] + [len(path)]:  # a name may hold a dot
+        if (
+            path[:end] in properties
+            and (found := at_path(properties[path[:end]], path[end:].removeprefix("."))) is not None
+        ):
+            return found
+    return {} if schema.get("additionalProperties") else None
+
+
+def join(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name
+
+
+def _own_part(schema: Json) -> _Flat:
+    types = declared_types(schema)
+    properties = mapping_of(schema.get("properties"))
+    tuple_items = list_of(schema.get("prefixItems")) or list_of(schema.get("items"))
+    items = {"anyOf": tuple_items} if tuple_items else schema.get("items")
+    required = [name for name in list_of(schema.get("required")) if isinstance(name, str)]
+    required += [name for name, child in properties.items() if is_true(mapping_of(child).get("required"))]
+    flags = {flag for flag in ("readOnly", "writeOnly", "nullable") if is_true(schema.get(flag))}
+    if "null" in types or is_true(schema.get("x-nullable")):
+        flags |= {"nullable", "null"} if types == ["null"] else {"nullable"}
+    types = [name for name in types if name != "null"] or (["object"] if properties else ["array"] * bool(items))
+    return _Flat(
+        keywords=own_keywords(schema),
+        types=types,
+        properties=properties if "object" in types else {},
+        required=required,
+        items=items if "array" in types else None,
+        additional=schema.get("additionalProperties", True if "patternProperties" in schema else None),
+        title=text_of(schema.get("title")) if properties else "",
+        flags=flags,
+    )
+
+
+def _describe(flat: _Flat, direction: Direction) -> Json:
+    out: Json = {}
+    if flat.types and not flat.variants:
+        types = flat.types + ["null"] * ("nullable" in flat.flags)
+        out["type"] = types if len(types) > 1 else types[0]
+    if direction == "input":
+        out |= flat.keywords
+        if "enum" in out and "nullable" in flat.flags and None not in out["enum"]:
+            out["enum"] = [*out["enum"], None]
+    else:
+        if flat.title:
+            out["title"] = flat.title
+        if description := flat.keywords.get("description"):
+            out["description"] = description[:_OUTPUT_DESCRIPTION]
+    if flat.items is not None or ("array" in flat.types and not flat.variants):
+        out["items"] = {}
+    return out
+
+
+def _name_in(reference: str) -> str:
+    """The schema name in `#/components/schemas/Pet` or `models/pet.yml`."""
+    address, _, pointer = reference.partition("#")
+    if "/properties/" in pointer or pointer.endswith(("/schema", "/items")):
+        return ""
+    return pointer.rpartition("/")[2] if pointer.strip("/") else address.rpartition("/")[2].rpartition(".")[0]

@@ -1,0 +1,144 @@
+"""A tool as the catalog knows it, whatever its source."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+Json = dict[str, Any]
+KEY_CONFIDENCE = 0.6  # an input bound at least this surely identifies an entity
+
+Effect = Literal["read", "write", "unknown"]
+Provider = Literal["openai", "openai-responses", "anthropic", "mistral", "gemini", "mcp"]
+
+
+class Input(BaseModel):
+    """A value that a tool takes. `name` is its key in `parameters`, `wire_name` the API's own."""
+
+    name: str
+    wire_name: str
+    location: Literal["path", "query", "querystring", "header", "cookie", "body", "whole_body", "argument"]
+    required: bool = False
+    type: str | None = None
+    role: Literal["data", "context", "auth"] = "data"
+    style: str | None = None
+    explode: bool | None = None
+    media_type: str | None = None
+    field: str | None = None
+    confidence: float = 0.0
+
+    @property
+    def is_key(self) -> bool:
+        """Whether it identifies an entity."""
+        return self.confidence >= KEY_CONFIDENCE
+
+
+class Output(BaseModel):
+    """A value that a tool returns, at a path such as `items[].id`."""
+
+    path: str
+    type: str | None = None
+    field: str | None = None
+    confidence: float = 0.0
+    evidence: str | None = None
+
+    @property
+    def many(self) -> bool:
+        return "[]" in self.path
+
+
+class Link(BaseModel):
+    """A declared flow from this tool's result to another operation's input."""
+
+    operation: str
+    parameter: str
+    path: str
+
+
+class AuthScheme(BaseModel):
+    name: str
+    kind: Literal["api_key", "bearer", "basic", "oauth", "certificate", "other"]
+    location: str | None = None
+    parameter: str | None = None
+    token_url: str | None = None
+    scopes: list[str] = []
+
+
+class ApiContract(BaseModel):
+    """What a tool takes and gives. `auth` lists alternatives, each of which needs all of its schemes."""
+
+    consumes: list[Input] = Field(default_factory=list)
+    produces: list[Output] = Field(default_factory=list)
+    links: list[Link] = Field(default_factory=list)
+    auth: list[list[AuthScheme]] = Field(default_factory=list)
+
+
+class AiMetadata(BaseModel):
+    action: str = "other"
+    resource: str = ""
+    module: str = ""
+    result_shape: Literal["single", "list", "none"] = "none"
+    search_summary: str = ""
+
+
+class Server(BaseModel):
+    """A base URL, with the default of each `{variable}` in it."""
+
+    url: str
+    variables: dict[str, str] = {}
+
+
+class OpenApiOperation(BaseModel):
+    method: str
+    path: str
+    operation_id: str | None = None
+    servers: list[Server] = []
+    body_media_type: str | None = None
+    body_required: bool = False
+    original: Json = {}
+
+
+class Metadata(BaseModel):
+    openapi: OpenApiOperation | None = None
+    mcp: Json | None = None
+    graphql: Json | None = None
+    api_contract: ApiContract = Field(default_factory=ApiContract)
+    ai_metadata: AiMetadata = Field(default_factory=AiMetadata)
+
+
+class ToolSchema(BaseModel):
+    """One operation, MCP tool or function."""
+
+    name: str
+    operation: str
+    source: str = ""
+    document: str = ""
+    summary: str = ""
+    description: str = ""
+    tags: list[str] = []
+    deprecated: bool = False
+    effect: Effect = "unknown"
+    effect_basis: Literal["guessed", "declared", "manual"] = "guessed"
+    parameters: Json = Field(default_factory=lambda: {"type": "object", "properties": {}}, repr=False)
+    output_schema: Json | None = Field(default=None, repr=False)
+    metadata: Metadata = Field(default_factory=Metadata, repr=False)
+
+    def export(self, provider: Provider, *, strict: bool = False) -> Json:
+        """This tool's definition in a provider's format. `strict` is for OpenAI's strict mode."""
+        from toolpath_ingest.jsonschema.export import export
+
+        return export(self, provider, strict)
+
+    def restore_arguments(self, arguments: Json) -> Json:
+        """Turn a model's arguments for an exported definition into arguments for this tool."""
+        from toolpath_ingest.jsonschema.export import restore_arguments
+
+        return restore_arguments(self, arguments)
+
+
+class Finding(BaseModel):
+    """Something wrong with a source: a stable code, where it applies, and what to do."""
+
+    code: str
+    where: str
+    message: str
+    advice: str = ""

@@ -1,0 +1,56 @@
+"""A tool's inputs and outputs as its contract, with data, context and auth told apart."""
+
+import re
+from typing import Literal
+
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.schemas import leaves
+from toolpath_ingest.model import Input, Json, Output, ToolSchema
+from toolpath_ingest.text.words import words
+
+_SECRET = re.compile(
+    r"(x )?(\w+ )?(authorization|api ?key|api token|api secret|access token|auth token|bearer token"
+    r"|private token|subscription key)"
+)
+_DESCRIBED_AS_SECRET = re.compile(r"\b(auth(entication|orization)? token|api key|access token)", re.IGNORECASE)
+_CONTEXT = re.compile(
+    r"(\w+ )?(cursor|offset|limit)|page( (size|number|token|num|no|index))?|per page|(next|continuation|sync) "
+    r"(page )?token|max results|start(ing)? (at|after)|ending before|continue|skip|locale|api version"
+    r"|(x )?(request|correlation|trace|idempotency) (id|key)"
+)
+
+
+def role_of(name: str, location: str, description: str = "") -> Literal["data", "context", "auth"]:
+    phrase = " ".join(words(name))
+    if location == "path":
+        return "data"
+    is_token = phrase in ("token", "key") and bool(_DESCRIBED_AS_SECRET.match(description))
+    # In a body, an `api_key` is as likely to be the thing that is stored.
+    if is_token or (_SECRET.fullmatch(phrase) and location != "body"):
+        return "auth"
+    is_paging = location != "body" or " " in phrase or phrase in ("cursor", "offset", "limit")
+    return "context" if location in ("header", "cookie") or (is_paging and _CONTEXT.fullmatch(phrase)) else "data"
+
+
+def outputs_of(schema: Json | None) -> list[Output]:
+    return [Output(path=path, type=main_type(leaf)) for path, leaf in leaves(schema or {})]
+
+
+def function_tool(name: str, description: str, inputs: Json, output: Json | None) -> ToolSchema:
+    """A tool whose inputs are plain arguments. Both schemas are already inlined."""
+    parameters: Json = {"type": "object", "properties": inputs.get("properties", {})}
+    parameters |= {key: inputs[key] for key in ("required", "additionalProperties") if key in inputs}
+    tool = ToolSchema(
+        name=name, operation=name, description=description, parameters=parameters, output_schema=output or None
+    )
+    contract = tool.metadata.api_contract
+    contract.produces = outputs_of(output)
+    for key, schema in parameters["properties"].items():
+        role = role_of(key, "argument", schema.get("description", ""))
+        if role == "auth" or "password" in words(key) or "secret" in words(key) or "token" in words(key)[-1:]:
+            schema.pop("default", None)
+        required = key in parameters.get("required", ())
+        contract.consumes.append(
+            Input(name=key, wire_name=key, location="argument", required=required, type=main_type(schema), role=role)
+        )
+    return tool

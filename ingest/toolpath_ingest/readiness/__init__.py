@@ -1,0 +1,1 @@
+"""How ready a source is for agents."""

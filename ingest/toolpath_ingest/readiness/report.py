@@ -1,0 +1,110 @@
+"""How ready a source is for agents: what is wrong, where, and what to do."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Collection, Iterator
+
+from pydantic import BaseModel
+
+from toolpath_ingest.entities.infer import infer
+from toolpath_ingest.entities.names import split_key
+from toolpath_ingest.model import Finding, Json, ToolSchema
+from toolpath_ingest.readers.sources import Source
+
+_VALIDATOR_SECONDS = 20
+
+# Each code's cost to the score of the tool that has it, and its advice.
+CODES = {
+    "broken_operation": (1.0, "Correct the definition; until then the tool is missing."),
+    "broken_ref": (0.4, "Correct the $ref, or allow outside references."),
+    "broken_parameter": (0.3, "Give the parameter a name and a location that fit the path."),
+    "broken_link": (0.05, "Name an operationId that the document has."),
+    "unknown_security": (0.1, "Define the scheme under securitySchemes."),
+    "duplicate_name": (0.1, "Give each tool its own name."),
+    "unreadable_file": (0.0, "Correct the file, or move it out of the folder."),
+    "no_description": (0.35, "Say what the tool does: search ranks by it."),
+    "no_operation_id": (0.05, "Add an operationId: it becomes the tool's name."),
+    "no_output_schema": (0.25, "Describe the result, so that plans can use it."),
+    "undescribed_input": (0.1, "Describe each required input."),
+    "untyped_input": (0.15, "Give each input a type."),
+    "unknown_effect": (0.1, "Start the name with a verb, add readOnlyHint, or set the effect."),
+    "no_producer": (0.15, "Add a tool that lists or finds it, or link one."),
+    "no_server": (0.0, "Add a server URL, or give a base URL when you run."),
+    "invalid_openapi": (0.0, "Toolpath reads it anyway, but other tools may not."),
+    "not_validated": (0.0, "Run openapi-spec-validator yourself."),
+}
+
+
+class Readiness(BaseModel):
+    """`score` runs from 0 to 100."""
+
+    source: str
+    tools: int
+    score: int
+    issues: list[Finding]
+
+
+def assess(source: Source, *, validate: bool = True) -> Readiness:
+    infer(source.tools)
+    produced = {
+        output.field
+        for tool in source.tools
+        for output in tool.metadata.api_contract.produces
+        if output.confidence >= 0.5
+    } | {(link.operation, link.parameter) for tool in source.tools for link in tool.metadata.api_contract.links}
+    issues = source.warnings + [issue for tool in source.tools for issue in _tool_issues(tool, produced)]
+    for document in source.openapi_documents if validate else ():
+        issues += _validator_issues(document)
+    costs: dict[str, dict[str, float]] = {}
+    for issue in issues:
+        costs.setdefault(issue.where, {})[issue.code] = CODES[issue.code][0]
+    lost = sum(min(1.0, sum(by_code.values())) for by_code in costs.values())
+    count = len(source.tools) + sum(issue.code == "broken_operation" for issue in issues)
+    score = int(100 * max(0.0, 1 - lost / count)) if count else 0
+    advised = [issue.model_copy(update={"advice": CODES[issue.code][1]}) for issue in issues]
+    return Readiness(source=source.name, tools=len(source.tools), score=score, issues=advised)
+
+
+def _tool_issues(tool: ToolSchema, produced: Collection[object]) -> Iterator[Finding]:
+    def issue(code: str, message: str) -> Finding:
+        return Finding(code=code, where=": ".join(filter(None, (tool.document, tool.operation))), message=message)
+
+    api = tool.metadata.openapi
+    if not tool.description and not tool.summary:
+        yield issue("no_description", "It has no summary or description.")
+    if api and not api.operation_id:
+        yield issue("no_operation_id", "It has no operationId.")
+    if api and not any("://" in server.url or server.variables for server in api.servers):
+        yield Finding(code="no_server", where=tool.operation, message="It has no absolute server URL.")
+    if tool.effect == "read" and not tool.output_schema and not (api and api.method == "HEAD"):
+        yield issue("no_output_schema", "Its result has no schema.")
+    if tool.effect == "unknown":
+        yield issue("unknown_effect", "Nothing says whether it reads or writes.")
+    for each in tool.metadata.api_contract.consumes:
+        schema = tool.parameters["properties"].get(each.name)
+        if schema is None or not each.required:
+            continue
+        if not schema.get("description") and "enum" not in schema:
+            yield issue("undescribed_input", f"The required input {each.name!r} has no description.")
+        if each.type is None and "enum" not in schema:
+            yield issue("untyped_input", f"The required input {each.name!r} has no type.")
+        is_id = each.confidence >= 0.9 or split_key(each.wire_name)[1] == "id"
+        has_producer = each.field in produced or (tool.operation, each.wire_name) in produced
+        if is_id and each.role == "data" and not has_producer:
+            yield issue("no_producer", f"No tool returns the required {each.name!r}.")
+
+
+def _validator_issues(document: Json) -> list[Finding]:
+    """The validator runs apart, since it can take minutes."""
+    command = [sys.executable, "-P", "-m", "toolpath_ingest.validate"]
+    try:
+        done = subprocess.run(
+            command, input=json.dumps(document).encode(), capture_output=True, timeout=_VALIDATOR_SECONDS
+        )
+        output, finished = done.stdout, done.returncode == 0
+    except subprocess.TimeoutExpired as late:
+        output, finished = (late.stdout or b"").rpartition(b"\n")[0], False
+    issues = [Finding(code="invalid_openapi", **json.loads(line)) for line in output.splitlines()]
+    message = f"openapi-spec-validator gave up, or took over {_VALIDATOR_SECONDS} s."
+    return issues + [Finding(code="not_validated", where="document", message=message)] * (not finished)

@@ -1,0 +1,48 @@
+from helpers import array, operation, parameter, record, spec
+from toolpath_ingest.entities.infer import infer
+from toolpath_ingest.readers.sources import ReadOptions, read_sources
+
+
+def tools(source, **options):
+    found = [tool for each in read_sources(source, ReadOptions(**options)) for tool in each.tools]
+    infer(found)
+    return found
+
+
+def test_entities():
+    album = record(
+        "SimplifiedAlbumObject", id="string", name="string", artists=array(record("Artist", id="string", name="string"))
+    )
+    paging = [parameter("cursor"), parameter("request_id"), parameter("X-Api-Key", "header")]
+    paths = {
+        "/albums/{id}": {"get": operation("album", returns=album, parameters=[parameter("id", "path")])},
+        "/artists/{artistID}": {"get": operation("artist", parameters=[parameter("artistID", "path")])},
+        "/new": {"get": operation("new", returns=record(data=record(items=array(album))), parameters=paging)},
+        "/counts": {"get": operation("counts", returns=array(record("Album", id="boolean")))},
+    }
+    contracts = {tool.name: tool.metadata.api_contract for tool in tools(spec(paths))}
+
+    def fields(values):
+        return {getattr(each, "path", None) or each.name: each.field for each in values if each.field}
+
+    assert fields(contracts["album"].consumes) == {"id": "album.id"}
+    assert fields(contracts["album"].produces) == {"artists[].id": "artist.id"}
+    assert fields(contracts["new"].produces) == {
+        "data.items[].id": "album.id",
+        "data.items[].artists[].id": "artist.id",
+    }
+    assert [(each.role, each.field) for each in contracts["new"].consumes] == [
+        ("context", None),
+        ("context", None),
+        ("auth", None),
+    ]
+    assert fields(contracts["counts"].produces) == {}
+
+
+def test_a_key_named_for_its_role():
+    folder = record(id="string", parent_id="string", owner_id="string")
+    paths = {
+        "/folders/{id}": {"get": operation("folder", returns=array(folder), parameters=[parameter("id", "path")])},
+        "/users/{id}": {"get": operation("user", parameters=[parameter("id", "path")])},
+    }
+    assert tools(spec(paths))[0].metadata.api_contract.produces[2].field == "user.id"

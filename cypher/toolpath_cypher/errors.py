@@ -10,6 +10,7 @@ ToolpathError
 ├── InputError              an argument is wrong
 │   ├── SourceError         a file, URL or server cannot be read
 │   │   └── LimitError      ... because it is past a stated limit
+│   ├── BindingError        a find or an input cannot be bound to the catalog's tools
 │   └── NotFoundError       no such tool or source
 │       └── EmptyCatalogError
 ├── RunError                a step of a run failed, at a stage and with a code
@@ -17,13 +18,21 @@ ToolpathError
     └── ParameterError
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 Stage = Literal["binding", "auth", "request", "api", "cleanup"]
 
 
 class ToolpathError(Exception):
     """The base of every Toolpath error."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Exception's own way calls the class with `args`, which fails where `__init__` takes more than the message.
+        return _restored, (type(self), self.args), self.__dict__
+
+
+def _restored(kind: type[ToolpathError], args: tuple[Any, ...]) -> ToolpathError:
+    return kind.__new__(kind, *args)
 
 
 class DatabaseError(ToolpathError):
@@ -60,6 +69,10 @@ class SourceError(InputError):
 
 class LimitError(SourceError):
     """Input is past a stated limit."""
+
+
+class BindingError(InputError):
+    """A find or an input cannot be bound to the catalog's tools."""
 
 
 class NotFoundError(InputError, LookupError):

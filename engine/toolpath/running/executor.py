@@ -1,11 +1,15 @@
 """The protocol between the runner and whatever makes the calls."""
 
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
+
+# The same for one call of one run, however often it is sent.
+IDEMPOTENCY_KEY: ContextVar[str | None] = ContextVar("idempotency_key", default=None)
 
 
 class Executor(Protocol):

@@ -1,134 +1,31 @@
-"""Toolpath: a Neo4j tool catalog for LLM agents."""
+"""Toolpath: a Neo4j tool catalog for LLM agents.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+The public names are listed once, in `__init__.pyi`. Each is imported on first use, so a program pays only for
+what it touches.
+"""
 
-from toolpath.calls.call import Call
-from toolpath.catalog import Catalog, SourceInfo
-from toolpath.defining.commands import BoundCommandRegister, Command, CommandRegister, Parameter
-from toolpath.defining.tool import Tool
-from toolpath.finding.search import Hit
-from toolpath.finding.selection import Selection
-from toolpath.integration.mapper import Mapper
-from toolpath.integration.prompts import PromptType, generate_prompt
-from toolpath.integration.refractor import Refractor, refract
-from toolpath.lab.evaluate import evaluate
-from toolpath.lab.inspection import inspect
-from toolpath.lab.report import LabReport
-from toolpath.learning.lessons import Lesson
-from toolpath.planning.plan import Plan, Slot, Step
-from toolpath.repair.mappings import Mapping, cache_maps, merge_maps
-from toolpath.repair.result import Issue, Refraction
-from toolpath.running.events import (
-    Event,
-    Paused,
-    PlanCompleted,
-    PlanFailed,
-    PlanStarted,
-    RequestPlanned,
-    RunState,
-    StepCompleted,
-    StepStarted,
-)
-from toolpath.running.executor import Executor
-from toolpath.running.http.auth import AuthProfile
-from toolpath.running.python import PythonExecutor
-from toolpath.running.runner import Run
-from toolpath_cypher.errors import (
-    AuthenticationError,
-    DatabaseError,
-    EmptyCatalogError,
-    FormatError,
-    InputError,
-    LimitError,
-    ModelError,
-    NotFoundError,
-    ParameterError,
-    QueryTimeoutError,
-    ReturnableError,
-    RunError,
-    SourceError,
-    ToolpathError,
-    UnavailableError,
-)
-from toolpath_ingest.graph.sync import IngestReport
-from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.readers.mcp import McpServer
-from toolpath_ingest.readiness.report import Readiness
+import ast as _ast
+from importlib import import_module as _import_module
+from importlib.util import find_spec as _find_spec
+from pathlib import Path as _Path
 
-if TYPE_CHECKING:
-    from toolpath.running.http.executor import HttpExecutor
-    from toolpath.running.mcp.executor import McpExecutor
+_MODULE_OF = {
+    imported.name: statement.module
+    for statement in _ast.parse(_Path(__file__).with_suffix(".pyi").read_bytes()).body
+    if isinstance(statement, _ast.ImportFrom)
+    for imported in statement.names
+}
 
-__all__ = [
-    "AuthProfile",
-    "AuthenticationError",
-    "BoundCommandRegister",
-    "Call",
-    "Catalog",
-    "Command",
-    "CommandRegister",
-    "DatabaseError",
-    "EmptyCatalogError",
-    "Event",
-    "Executor",
-    "FormatError",
-    "Hit",
-    "HttpExecutor",
-    "IngestReport",
-    "InputError",
-    "Issue",
-    "LabReport",
-    "Lesson",
-    "LimitError",
-    "Mapper",
-    "Mapping",
-    "McpExecutor",
-    "McpServer",
-    "ModelError",
-    "NotFoundError",
-    "Parameter",
-    "ParameterError",
-    "Paused",
-    "Plan",
-    "PlanCompleted",
-    "PlanFailed",
-    "PlanStarted",
-    "PromptType",
-    "PythonExecutor",
-    "QueryTimeoutError",
-    "Readiness",
-    "Refraction",
-    "Refractor",
-    "RequestPlanned",
-    "ReturnableError",
-    "Run",
-    "RunError",
-    "RunState",
-    "Selection",
-    "Slot",
-    "SourceError",
-    "SourceInfo",
-    "Step",
-    "StepCompleted",
-    "StepStarted",
-    "Tool",
-    "ToolSchema",
-    "ToolpathError",
-    "UnavailableError",
-    "cache_maps",
-    "evaluate",
-    "generate_prompt",
-    "inspect",
-    "merge_maps",
-    "refract",
-]
+__all__ = sorted(_MODULE_OF)
 
-_LAZY = {"HttpExecutor": "toolpath.running.http.executor", "McpExecutor": "toolpath.running.mcp.executor"}
 
-if not TYPE_CHECKING:
+def __getattr__(name: str) -> object:
+    if name in _MODULE_OF:
+        return getattr(_import_module(_MODULE_OF[name]), name)
+    if name.isidentifier() and not name.startswith("_") and _find_spec(f"{__name__}.{name}"):
+        return _import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-    def __getattr__(name: str) -> Any:
-        if name not in _LAZY:
-            raise AttributeError(f"module 'toolpath' has no attribute {name!r}")
-        return getattr(import_module(_LAZY[name]), name)
+
+def __dir__() -> list[str]:
+    return __all__

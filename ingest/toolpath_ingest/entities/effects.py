@@ -1,53 +1,205 @@
-"""Whether a tool reads or writes."""
+"""Whether a tool reads or writes, and whether its source says so or its words only suggest it.
 
+A write taken for a read runs with no approval, while the opposite mistake costs one question. So a guess is
+`read` only if a verb says so and nothing speaks against it.
+"""
+
+import re
 from itertools import pairwise
+from typing import Literal
 
 from toolpath_ingest.jsonschema.keywords import is_true, mapping_of
-from toolpath_ingest.model import Effect, ToolSchema
-from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
-from toolpath_ingest.text.words import words
-
-_READ_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY", "TRACE", "SEARCH", "REPORT", "PROPFIND")
+from toolpath_ingest.model import Effect, OpenApiOperation, ToolSchema
+from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS, leading_verb
+from toolpath_ingest.text.words import first_sentence, nouns, singular, words
 
 METHOD_ACTIONS = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
+_READ_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY", "TRACE", "SEARCH", "REPORT", "PROPFIND")
+
+# Verbs that change something, beyond those that search knows.
+_DEEDS = frozenset(
+    """acknowledge ack acquire allocate ban block bump checkin checkout claim click consume copy decrement dequeue
+    dismiss download duplicate enqueue escalate expire flag flush increment init initialize initiate invalidate
+    login migrate mount pop promote provision prune reboot rebase receive redeem refresh regenerate reindex reload
+    renew resend revert rollback rotate shutdown snooze stash switch truncate unblock unlink unmount""".split()
+)
+_PERFORMING = ("run", "execute", "post", "request")  # "Run a search" does no more than its object says
+_HARMLESS_OPENINGS = (*_PERFORMING, "generate", "make", "enable")  # "Enables users to find their bags"
+_LOOKUPS = frozenset(
+    "search filter query find lookup list count paginate history aggregate autocomplete suggest".split()
+)
+_GETTERS = ("get", "retrieve", "fetch", "read", "describe", "show", "display")
+_CALCULATIONS = frozenset("analyze analyse compare compute estimate evaluate geocode parse preview render".split())
+
+# To get one of these is to take it: work from a queue, or a credential that is minted on request.
+_HANDED_OUT = re.compile(r"\b(scheduled|next|queue|poll|lease|lock|token|credential|ephemeral|presigned|access)\b")
+_NEXT_PIECE_OF_WORK = re.compile(r"\b(next (\w+ )?(task|job|message|item)|scheduled (\w+ )?run)\b")
+_QUERY_LANGUAGE = re.compile(r"\b(sql|cypher|graphql|sparql|gremlin|sqlite|mysql|postgres(ql)?)\b", re.IGNORECASE)
+_STATEMENT = re.compile(r"(sql|statement|stmt|cypher|script|command)( (query|text|statement))?")
+_OUTPUT_FILE = re.compile(r"(output|out|save|destination|dest|download) (path|directory|folder|file\w*|to|as)\b")
+_CONVERTED = frozenset("currency unit time timezone date temperature distance amount value text content string".split())
+_STORED = ("id", "path", "file", "filename", "filepath")
 
 
 def effect_of(tool: ToolSchema, verb: str | None) -> Effect:
-    api = tool.metadata.openapi
-    return _http_effect(tool, api.method, api.path, verb) if api else _function_effect(tool, verb)
+    """`verb` is the one that the tool's name or summary leads with."""
+    if api := tool.metadata.openapi:
+        return _http_effect(tool, api, verb)
+    return _declared_effect(tool) or _function_effect(tool, verb)
 
 
-def _also_writes(tool: ToolSchema) -> bool:
-    """As in `get_or_create_user` and `find_and_replace`."""
-    name = words(tool.name)
-    joined = [second for first, second in pairwise(name) if first in ("or", "and")]
-    return any(ACTION_OF.get(word, "get") not in READ_ACTIONS for word in joined)
+def basis_of(tool: ToolSchema) -> Literal["declared", "guessed"]:
+    """Whether the source itself states the tool's effect. This needs only what every stored tool holds."""
+    return "declared" if tool.effect == _declared_effect(tool) else "guessed"
 
 
-def _http_effect(tool: ToolSchema, method: str, path: str, verb: str | None) -> Effect:
-    action = ACTION_OF.get(verb or "")
-    last = words(path.rstrip("/").rpartition("/")[2])
-    if method in _READ_METHODS:  # Slack revokes a token by GET /auth.revoke
-        return "write" if action and action not in READ_ACTIONS and verb in last else "read"
-    if method == "POST" and not _also_writes(tool):
-        named = [ACTION_OF[word] for word in words(tool.name) + last if word in ACTION_OF and word not in NOUN_LIKE]
-        is_lookup = action in ("search", "list") or verb in ("get", "retrieve", "fetch", "read")
-        if (is_lookup or (not action and last[-1:] == ["search"])) and all(a in READ_ACTIONS for a in named):
+def _declared_effect(tool: ToolSchema) -> Effect | None:
+    """By the HTTP method, an MCP annotation, or the word of a reader that knows, as GraphQL's does."""
+    if api := tool.metadata.openapi:
+        if api.method in _READ_METHODS:
             return "read"
-    return "write" if method in METHOD_ACTIONS else "unknown"
-
-
-def _function_effect(tool: ToolSchema, verb: str | None) -> Effect:
+        return "write" if api.method in METHOD_ACTIONS else None
     annotations = mapping_of(mapping_of(tool.metadata.mcp).get("annotations"))
     if is_true(annotations.get("readOnlyHint")):
         return "read"
-    if "readOnlyHint" in annotations or is_true(annotations.get("destructiveHint")) or _also_writes(tool):
+    if annotations.get("readOnlyHint") is not None or is_true(annotations.get("destructiveHint")):
         return "write"
-    if tool.effect != "unknown" or verb is None:
-        return tool.effect
-    name = words(tool.name)
-    if verb == "check" and {"in", "out"} & set(name[name.index(verb) + 1 :][:1] if verb in name else ()):
+    is_stated = tool.effect_basis == "declared" or tool.metadata.graphql is not None
+    return tool.effect if is_stated and tool.effect != "unknown" else None
+
+
+def _http_effect(tool: ToolSchema, api: OpenApiOperation, verb: str | None) -> Effect:
+    if api.method in _READ_METHODS:
+        return "write" if _get_writes(tool, api, verb) else "read"
+    if api.method == "POST":
+        return _post_effect(tool, api)
+    return "write" if api.method in METHOD_ACTIONS else "unknown"
+
+
+def _get_writes(tool: ToolSchema, api: OpenApiOperation, verb: str | None) -> bool:
+    """As in `GET /auth.revoke`, "Revokes a token". `GET /nutritionLabel` only ends in a word that could be a verb."""
+    if verb is None or verb not in words(api.path.rstrip("/").rpartition("/")[2]):
+        return False
+    leads = verb in (_opening_verb(tool), *words(tool.name)[:1]) or api.path.endswith(f".{verb}")
+    return ACTION_OF[verb] not in READ_ACTIONS and (leads or verb not in NOUN_LIKE)
+
+
+def _post_effect(tool: ToolSchema, api: OpenApiOperation) -> Effect:
+    """A POST reads where it is used only to carry a long question, as in `POST /runs/filter`."""
+    fixed = [segment for segment in api.path.split("/") if segment and not segment.startswith("{")]
+    last = words(fixed[-1]) if fixed else []
+    verb = _opening_verb(tool) or next(iter(words(tool.name)), "")
+    if (_is_deed(verb) and verb not in _PERFORMING) or _also_writes(tool):
         return "write"
-    if verb in ("return", "give", "provide") and verb in name:  # `return_item`, not "Returns the item"
+    if any(_is_plain_deed(word) and word not in _PERFORMING for word in words(tool.name) + last):
+        return "write"
+    if _takes_a_statement(tool):
         return "unknown"
-    return "read" if ACTION_OF[verb] in READ_ACTIONS else "write"
+    names_a_lookup = not _LOOKUPS.isdisjoint(last[:1] + last[-1:])
+    # `POST /filter` and `POST /lists/{id}/history` may well add one, so some other word must agree.
+    if names_a_lookup and ("search" in last or _only_asks(tool, verb, api)):
+        return "read"
+    if verb in _LOOKUPS and verb != "history":
+        return "read"
+    if verb in _GETTERS:
+        return "write" if _HANDED_OUT.search(" ".join(nouns(f"{api.path} {tool.summary}"))) else "read"
+    return "read" if verb in _CALCULATIONS and "{" not in api.path else "write"
+
+
+def _only_asks(tool: ToolSchema, verb: str, api: OpenApiOperation) -> bool:
+    """Whether it opens with a reading verb, or with no verb but the path's own nouns: "Flow Run History"."""
+    opening = next(iter(nouns(tool.summary)), singular(verb))
+    is_reading = verb in _LOOKUPS or ACTION_OF.get(verb) in READ_ACTIONS
+    return (
+        is_reading or verb in ("run", "execute") or opening in nouns(api.path) or (verb, tool.summary) == ("post", "")
+    )
+
+
+def _function_effect(tool: ToolSchema, verb: str | None) -> Effect:
+    if _also_writes(tool) or _name_is_a_deed(tool, verb):
+        return "write"
+    if tool.effect != "unknown":
+        return tool.effect
+    if verb is None:
+        return "write" if _is_deed(_opening_verb(tool) or "") else "unknown"
+    if ACTION_OF[verb] not in READ_ACTIONS:
+        return "write"
+    return "unknown" if _may_do_more(tool, verb) else "read"
+
+
+def _name_is_a_deed(tool: ToolSchema, verb: str | None) -> bool:
+    """As in `git_checkout`, `check_in` and `flag_as_read`, but not `get_checkout` or `checkout_list`."""
+    name = words(tool.name)
+    if any(pair in (("check", "in"), ("check", "out"), ("as", "read")) for pair in pairwise(name)):
+        return True
+    at = next((at for at, word in enumerate(name) if word in _DEEDS), None)
+    if at is None:
+        return False
+    if verb in name and verb != name[at]:
+        return at < name.index(verb) and verb == "read"  # `flag_read`
+    # In `download_status`, "Get the status of a download", the deed is only the thing that is read.
+    return at == len(name) - 1 or _opening_verb(tool) not in (*_GETTERS, *_LOOKUPS) or name[at + 1] == "file"
+
+
+def _may_do_more(tool: ToolSchema, verb: str) -> bool:
+    """Whether anything speaks against a reading verb."""
+    name, opening = words(tool.name), _opening_verb(tool) or ""
+    parameters = [nouns(parameter) for parameter in tool.parameters["properties"]]
+    if name[-1:] == ["query"] and verb == "query":  # in what language, it does not say
+        return True
+    if verb in ("return", "give", "provide") and verb in name:  # `return_item`, not "Returns the item"
+        return True
+    if verb == "convert" and not _converts_a_value(name, parameters):
+        return True
+    if opening == "download" or (_is_plain_deed(opening) and opening not in _HARMLESS_OPENINGS):
+        return True
+    saves_a_file = any(_OUTPUT_FILE.match(" ".join(parameter)) for parameter in parameters)
+    return saves_a_file or _takes_a_statement(tool) or bool(_NEXT_PIECE_OF_WORK.search(" ".join(nouns(tool.name))))
+
+
+def _converts_a_value(name: list[str], parameters: list[tuple[str, ...]]) -> bool:
+    """`convert_currency` works on what it is given. `convert_lead` and `convert_to_pdf` work on what is stored."""
+    if any(parameter[-1] in _STORED for parameter in parameters if parameter):
+        return False
+    said = {*map(singular, name), *(word for parameter in parameters for word in parameter)}
+    return not said.isdisjoint(_CONVERTED)
+
+
+def _takes_a_statement(tool: ToolSchema) -> bool:
+    """Then the caller's text decides what happens, whatever the description promises."""
+    properties = tool.parameters["properties"]
+    if any(_STATEMENT.fullmatch(" ".join(nouns(name))) for name in properties):
+        return True
+    about = [tool.operation, tool.summary, tool.description[:300], properties.get("query", {}).get("description", "")]
+    is_query = "query" in nouns(tool.operation) or ("query" in properties and "search" not in nouns(tool.operation))
+    return is_query and bool(_QUERY_LANGUAGE.search(" ".join(about).replace("_", " ")))
+
+
+def _also_writes(tool: ToolSchema) -> bool:
+    """As in `get_or_create_user`, `find_and_replace`, and "Fetch the mail and delete it"."""
+    if any(first in ("or", "and") and _is_deed(second) for first, second in pairwise(words(tool.name))):
+        return True
+    sentence = words(first_sentence(tool.summary or tool.description))
+    for first, second, third in zip(sentence, sentence[1:], sentence[2:], strict=False):
+        has_object = third in ("a", "an", "the", "it", "them", "to")  # "the creation and update times" has none
+        if first in ("or", "and", "then") and has_object and _is_deed(singular(second)):
+            return True
+    return False
+
+
+def _opening_verb(tool: ToolSchema) -> str | None:
+    sentence = words(first_sentence(tool.summary or tool.description, 60))
+    forms = [form for word in sentence[:1] for form in (word, singular(word))]
+    own = next((form for form in forms if form in _DEEDS | _LOOKUPS | _CALCULATIONS), None)
+    return own or leading_verb(sentence)
+
+
+def _is_deed(word: str) -> bool:
+    return word in _DEEDS or ACTION_OF.get(word, "get") not in READ_ACTIONS
+
+
+def _is_plain_deed(word: str) -> bool:
+    """A deed that is seldom a noun, and so counts wherever it stands."""
+    return word in ("reload", "refresh", "increment") or (
+        word in ACTION_OF and word not in NOUN_LIKE and _is_deed(word)
+    )

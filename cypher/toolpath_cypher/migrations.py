@@ -1,20 +1,12 @@
-"""The graph's format version, and the constraints and indexes that it needs."""
+"""The versions of the graph's format and of the rules that fill it."""
 
 from toolpath_cypher.errors import FormatError
 
 GRAPH_FORMAT = 1
 
-SHARED_SCHEMA = (
-    "schema/catalog_key",
-    "schema/source_key",
-    "schema/tool_key",
-    "schema/tool_operation",
-    "schema/field_key",
-    "schema/field_name",
-    "schema/resource_key",
-)
-CATALOG_SCHEMA = ("schema/text_index", "schema/vector_index")
-CATALOG_SCHEMA_REMOVAL = ("schema/drop_text_index", "schema/drop_vector_index")
+# Raise this when inference or the search texts change: an unchanged file is then read again, and a catalog that
+# was stored before says that an ingest would find more. Such a catalog still opens as it is.
+RULES_VERSION = 3
 
 
 def check_format(found: object, supported: int, what: str) -> None:

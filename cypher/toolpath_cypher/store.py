@@ -6,9 +6,11 @@ catalog was at the same settled revision before and after it.
 """
 
 import hashlib
+import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import neo4j
@@ -16,9 +18,12 @@ import neo4j
 from toolpath_cypher.database import READ_SECONDS, Database, Row
 from toolpath_cypher.errors import DatabaseError, InputError, QueryTimeoutError, UnavailableError
 from toolpath_cypher.loading import query_text
-from toolpath_cypher.migrations import CATALOG_SCHEMA, CATALOG_SCHEMA_REMOVAL, GRAPH_FORMAT, SHARED_SCHEMA, check_format
+from toolpath_cypher.migrations import GRAPH_FORMAT, RULES_VERSION, check_format
+from toolpath_cypher.queries import catalog, schema
 
 T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
 
 _MAX_NAME = 200
 _MAX_REREADS = 20
@@ -33,6 +38,7 @@ class CatalogState:
     baseline: float
     tools: int
     lessons: int
+    rules: int = 0  # the oldest RULES_VERSION among its sources
 
 
 class Reader:
@@ -48,7 +54,7 @@ class Reader:
         timeout = READ_SECONDS if self._deadline is None else self._deadline - time.monotonic()
         if timeout < 0.001:
             raise QueryTimeoutError("The time limit ran out.")
-        rows = self._store.database.read(query_text(query), self._store.scope | parameters, timeout)
+        rows = self._store.database.read(query_text(query), self._store.scope | _unprinted(parameters), timeout)
         # A query that returns the revision last spares the closing check.
         self.confirmed = bool(rows and self.state and rows[-1].get("revision") == self.state.revision)
         return rows
@@ -57,17 +63,22 @@ class Reader:
 class Writer:
     """Runs queries in a transaction."""
 
+    state: CatalogState  # as it was when the lock was taken
+
     def __init__(self, store: "Store", transaction: neo4j.ManagedTransaction) -> None:
         self._store = store
         self._transaction = transaction
 
     def rows(self, query: str, **parameters: Any) -> list[Row]:
         text = query_text(query, self._store.identifier)
-        return [dict(row) for row in self._transaction.run(text, self._store.scope | parameters)]
+        return [dict(row) for row in self._transaction.run(text, self._store.scope | _unprinted(parameters))]
 
     def batches(self, query: str, rows: Sequence[Row], **parameters: Any) -> None:
         for start in range(0, len(rows), _BATCH):
             self.rows(query, rows=rows[start : start + _BATCH], **parameters)
+
+
+Graph = Reader | Writer
 
 
 class Store:
@@ -83,15 +94,16 @@ class Store:
             "textIndex": f"toolpath_{self.identifier}_text",
         }
         self._state: CatalogState | None = None
+        self._upgrade_mentioned = False
 
     def state(self) -> CatalogState | None:
         """The catalog as it is now, or None if it does not exist."""
-        rows = self.database.read(query_text("catalog/state"), self.scope)
-        if rows:
-            check_format(rows[0]["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
-            if not rows[0]["settled"]:  # wait for the writer, or finish for a killed one
-                rows = self._alone("catalog/settle")
-        self._state = CatalogState(**rows[0]["state"]) if rows else None
+        status = catalog.status(self.database, scope=self.scope)
+        if status:
+            check_format(status["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
+            if not status["settled"]:  # wait for the writer, or finish for a killed one
+                status = self._alone(catalog.settle)
+        self._state = CatalogState(**status["state"]) if status else None
         return self._state
 
     def read(self, work: Callable[[Reader], T], timeout: float | None = None) -> T:
@@ -116,46 +128,67 @@ class Store:
     def create(self, model: str, dimensions: int, baseline: float) -> None:
         """Make the catalog and its indexes, unless they exist."""
         if self.state() is None:
-            for query in (*SHARED_SCHEMA, *CATALOG_SCHEMA):
-                self._create_schema(query, dimensions)
-            for index in ("vectorIndex", "textIndex"):
-                self._alone("schema/await_index", index=self.scope[index])
+            for index in (*schema.SHARED, *schema.PER_CATALOG):
+                self._create_index(index, dimensions)
+            for key in ("vectorIndex", "textIndex"):
+                self._alone(partial(schema.await_index, name=self.scope[key]))
             settings = {"model": model, "dimensions": dimensions, "baseline": baseline}
-            self._alone("catalog/create", name=self.name, format=GRAPH_FORMAT, settings=settings)
+            self._alone(partial(catalog.create, name=self.name, format=GRAPH_FORMAT, settings=settings))
 
     def write(self, work: Callable[[Writer], T]) -> T:
         """Run `work` as one whole change, while other writers of this catalog wait."""
 
-        def locked(transaction: neo4j.ManagedTransaction) -> T:
-            writer = Writer(self, transaction)
-            rows = writer.rows("catalog/lock")
-            if not rows:
+        def locked(writer: Writer) -> T:
+            status = catalog.lock(writer)
+            if status is None:
                 raise DatabaseError(f"Catalog {self.name!r} was dropped meanwhile.")
-            check_format(rows[0]["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
+            check_format(status["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
+            writer.state = CatalogState(**status["state"])
             return work(writer)
 
-        result = self.database.write(locked)
-        self._alone("catalog/settle")
+        result = self._alone(locked)
+        self._alone(catalog.settle)
         self._state = None
         return result
 
     def append(self, query: str, **parameters: Any) -> list[Row]:
         """Write what no search or plan reads, and so needs no new revision."""
-        return self._alone(query, **parameters)
+        return self._alone(lambda writer: writer.rows(query, **parameters))
 
     def drop(self) -> None:
         if self.state() is not None:
-            self._alone("catalog/drop")
-        for query in CATALOG_SCHEMA_REMOVAL:
-            self._alone(query)
+            self._alone(catalog.drop)
+        for index in schema.PER_CATALOG:
+            self._alone(partial(schema.drop, index=index))
         self._state = None
 
-    def _create_schema(self, query: str, dimensions: int) -> None:
+    def mention_upgrade(self, state: CatalogState) -> None:
+        """Say once that an earlier Toolpath read some of the sources."""
+        if state.rules < RULES_VERSION and not self._upgrade_mentioned:
+            self._upgrade_mentioned = True
+            _log.warning(
+                "Catalog %r has sources that an earlier Toolpath read. They work as they are. "
+                "A re-ingest will find more edges, and keeps all that was curated and learned.",
+                self.name,
+            )
+
+    def _create_index(self, index: str, dimensions: int) -> None:
         try:
-            self._alone(query, dimensions=dimensions)
+            self._alone(partial(schema.create, index=index, dimensions=dimensions))
         except DatabaseError as error:
             if "already exists" not in str(error):  # two first ingests can race past IF NOT EXISTS
                 raise
 
-    def _alone(self, query: str, **parameters: Any) -> list[Row]:
-        return self.database.write(lambda transaction: Writer(self, transaction).rows(query, **parameters))
+    def _alone(self, work: Callable[[Writer], T]) -> T:
+        return self.database.write(lambda transaction: work(Writer(self, transaction)))
+
+
+class _Unprinted(list[Any]):
+    """The driver formats each query's parameters for its log, even when that is off. For vectors that is slow."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} items>"
+
+
+def _unprinted(parameters: Row) -> Row:
+    return {name: _Unprinted(value) if isinstance(value, list) else value for name, value in parameters.items()}

@@ -13,6 +13,7 @@ from typing import Any
 from toolpath_cypher.database import Row
 from toolpath_cypher.errors import EmptyCatalogError, FormatError, InputError, LimitError, SourceError
 from toolpath_cypher.migrations import GRAPH_FORMAT, check_format
+from toolpath_cypher.queries import archive, sync
 from toolpath_cypher.store import Reader, Store, Writer
 from toolpath_ingest.documents.limits import MAX_BYTES
 
@@ -64,18 +65,18 @@ def load(store: Store, path: Path, *, replace: bool) -> None:
 def _records(reader: Reader, prefix: str) -> Iterator[Row]:
     settings = {key: getattr(reader.state, key) for key in ("model", "dimensions", "baseline")}
     yield {"toolpath": "catalog", "format": DUMP_FORMAT, "graph_format": GRAPH_FORMAT, "settings": settings}
-    ids = [row["id"] for row in reader.rows("archive/members")]  # the Catalog node is first
+    ids = archive.members(reader)  # the Catalog node is first
     number_of = {element: number for number, element in enumerate(ids)}
     for start in range(1, len(ids), _PAGE):
-        for row in reader.rows("archive/nodes", ids=ids[start : start + _PAGE]):
-            properties = {key: _stored(key, value, prefix) for key, value in row["properties"].items()}
-            label = next(label for label in _LABELS if label in row["labels"])
-            yield {"node": number_of[row["id"]], "label": label, "properties": properties}
+        for node in archive.nodes(reader, ids=ids[start : start + _PAGE]):
+            properties = {key: _stored(key, value, prefix) for key, value in node["properties"].items()}
+            label = next(label for label in _LABELS if label in node["labels"])
+            yield {"node": number_of[node["id"]], "label": label, "properties": properties}
     for start in range(0, len(ids), _PAGE):
-        for row in reader.rows("archive/edges", ids=ids[start : start + _PAGE]):
-            if row["to"] in number_of:  # an edge to the user's own node stays behind with that node
+        for row in archive.edges(reader, ids=ids[start : start + _PAGE]):
+            if row["end"] in number_of:  # an edge to the user's own node stays behind with that node
                 properties = {key: _stored(key, value, prefix) for key, value in row["properties"].items()}
-                ends = {"from": number_of[row["from"]], "to": number_of[row["to"]]}
+                ends = {"from": number_of[row["start"]], "to": number_of[row["end"]]}
                 yield {"edge": row["type"], "properties": properties, **ends}
     yield {"end": True}
 
@@ -116,17 +117,24 @@ def _read(path: Path) -> Iterator[Row]:
 
 
 def _write(writer: Writer, path: Path, settings: Row, prefix: str) -> None:
-    ids = {0: writer.rows("archive/clear", settings=settings)[0]["id"]}
+    ids = {0: archive.clear(writer, settings=settings)}
     for label, records in groupby(islice(_read(path), 1, None), key=lambda record: record.get("label")):
         if label not in (*_LABELS, None):
             raise SourceError(f"{path} holds a node of the unknown kind {label!r}.")
         while batch := list(islice(records, _PAGE)):
-            rows: list[Row] = [record | {"properties": _restored(record["properties"], prefix)} for record in batch]
             if label:
-                rows = [row | {"embedding": row["properties"].pop("embedding", None)} for row in rows]
-                ids |= {row["node"]: row["id"] for row in writer.rows("archive/create_nodes", rows=rows, label=label)}
+                ids |= archive.create_nodes(writer, label=label, rows=[_node(record, prefix) for record in batch])
             else:
-                writer.rows(
-                    "archive/create_edges", rows=[r | {"from": ids[r["from"]], "to": ids[r["to"]]} for r in rows]
-                )
-    writer.rows("sync/tidy", source="")
+                archive.create_edges(writer, rows=[_edge(record, ids, prefix) for record in batch])
+    sync.tidy(writer, source="")
+
+
+def _node(record: Row, prefix: str) -> archive.NewNode:
+    properties = _restored(record["properties"], prefix)
+    embedding = properties.pop("embedding", None)
+    return {"number": record["node"], "properties": properties, "embedding": embedding}
+
+
+def _edge(record: Row, ids: dict[int, str], prefix: str) -> archive.Edge:
+    properties = _restored(record["properties"], prefix)
+    return {"start": ids[record["from"]], "end": ids[record["to"]], "type": record["edge"], "properties": properties}

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from toolpath_cypher.errors import InputError, SourceError
+from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Writer
 from toolpath_ingest.documents.parsing import read_records
 from toolpath_ingest.documents.saving import first_problem
@@ -47,12 +48,12 @@ def apply_links(writer: Writer, tools: Tools, links: list[ManualLink]) -> None:
             raise InputError(f"{consumer.name} has no parameter {link.parameter!r}.")
         ends = {"producer": producer.name, "consumer": consumer.name}
         if link.unlink:
-            writer.rows("curate/unlink", path=path, parameter=link.parameter, **ends)
+            curate.unlink(writer, path=path, parameter=link.parameter, **ends)
         elif path is None and link.parameter is None:
-            writer.rows("curate/requires", **ends)
+            curate.requires(writer, **ends)
         else:
             path, parameter = _complete(producer, consumer, path, link.parameter)
-            writer.rows("curate/feeds", path=path, parameter=parameter, **ends)
+            curate.feeds(writer, path=path, parameter=parameter, **ends)
 
 
 def _complete(producer: ToolSchema, consumer: ToolSchema, path: str | None, parameter: str | None) -> tuple[str, str]:

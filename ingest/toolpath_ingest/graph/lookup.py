@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.errors import InputError, NotFoundError
-from toolpath_cypher.store import Reader, Writer
+from toolpath_cypher.queries import tools as queries
+from toolpath_cypher.store import Graph
 from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.model import ToolSchema
 
@@ -30,18 +31,17 @@ class Tools:
                 self._parsed.popitem(last=False)
         return tool
 
-    def candidates(self, graph: Reader | Writer, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
+    def candidates(self, graph: Graph, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
         """The tools that each key may mean: the one of that name, else those of that operation."""
         wanted = {key: key_parts(key) for key in keys}
-        rows = graph.rows("tools/by_key", keys=[*wanted.values()]) if wanted else []
-        found = {row["text"]: row["tools"] for row in rows}
+        found = queries.by_key(graph, keys=[*wanted.values()]) if wanted else {}
         return {key: [self.parse(tool) for tool in found[parts["text"]]] for key, parts in wanted.items()}
 
-    def one(self, graph: Reader | Writer, key: str) -> ToolSchema:
+    def one(self, graph: Graph, key: str) -> ToolSchema:
         return the_one(key, self.candidates(graph, [key])[key])
 
 
-def key_parts(key: str) -> Row:
+def key_parts(key: str) -> queries.Key:
     if not isinstance(key, str):
         raise InputError(f"A tool is named by a string, not by {type(key).__name__}.")
     text = key[:_MAX_KEY].encode(errors="replace").decode()

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from toolpath_cypher.database import Row
+from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress
 from toolpath_cypher.store import Reader, Store, Writer
 from toolpath_ingest.graph.field_maps import similar_fields
@@ -16,9 +17,6 @@ from toolpath_ingest.graph.rows import ToolRows, rows_of
 from toolpath_ingest.model import Finding
 from toolpath_ingest.readers.sources import Document, Source
 from toolpath_ingest.text.embedding import Embedder, Vectors
-
-# Raise this when inference or the search texts change, so that an unchanged file is read again.
-RULES_VERSION = 2
 
 
 class IngestReport(BaseModel):
@@ -110,7 +108,7 @@ class Sync:
         kept = set(names.values())
         removed = [row["name"] for row in difference.stored if row["name"] not in kept and not row["retired"]]
         writer.rows("sync/source", source=source, properties=self._source_properties(source))
-        writer.rows("sync/remove_tools", names=removed)
+        writer.rows("sync/remove_tools", names=removed, remembered=[])
         writer.rows("sync/revive_tools", names=[row["name"] for row in matched.values() if row["retired"]])
         self._write_fields(writer, difference)
         self._write_tools(writer, difference, names)
@@ -140,6 +138,7 @@ class Sync:
         source = self._source
         return {
             "word": next(iter(re.findall(r"[^\W_]+", name.lower())), ""),  # by which a prompt may call it
+            "rules": RULES_VERSION,
             "kind": source.kind,
             "title": source.title,
             "origin": source.origin,

@@ -8,4 +8,4 @@ CALL (n, row) {
   WITH * WHERE row.embedding IS NOT NULL
   CALL db.create.setNodeVectorProperty(n, 'embedding', row.embedding)
 }
-RETURN row.node AS node, elementId(n) AS id
+RETURN row.number AS number, elementId(n) AS id

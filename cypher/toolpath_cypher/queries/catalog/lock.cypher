@@ -1,4 +1,4 @@
 // The first query of every change: other writers wait here, and readers will notice.
 MATCH (catalog:Catalog {toolpath_key: $catalog})
 SET catalog.revision = catalog.revision + 1
-RETURN catalog.format AS format
+RETURN @status(catalog)

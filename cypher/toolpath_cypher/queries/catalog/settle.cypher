@@ -3,4 +3,4 @@ MATCH (catalog:Catalog {toolpath_key: $catalog})
 SET catalog.locked = true
 REMOVE catalog.locked
 SET catalog.settled = catalog.revision
-RETURN catalog {.revision, .model, .dimensions, .baseline, .tools, .lessons} AS state
+RETURN @status(catalog)

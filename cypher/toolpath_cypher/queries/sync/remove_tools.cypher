@@ -9,6 +9,6 @@ CALL (tool) {
 }
 REMOVE tool:ToolSchema:Tool_CATALOG_ID
 SET tool:RetiredTool
-WITH catalog, tool, tool.effect_override IS NOT NULL OR EXISTS { (tool)--() } AS curated
+WITH catalog, tool, tool.effect_override IS NOT NULL OR tool.name IN $remembered OR EXISTS { (tool)--() } AS curated
 FOREACH (_ IN CASE WHEN curated THEN [1] ELSE [] END | CREATE (catalog)-[:KEEPS]->(tool))
 FOREACH (_ IN CASE WHEN curated THEN [] ELSE [1] END | DELETE tool)

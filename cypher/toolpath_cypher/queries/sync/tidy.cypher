@@ -1,4 +1,4 @@
-// Deletes a source's fields and resources that no tool uses any more, and counts the catalog's tools.
+// Deletes a source's fields and resources that no tool uses any more, and sums up the catalog.
 CALL () {
   MATCH (field:Field) WHERE field.toolpath_key STARTS WITH $catalog + $source + '/'
     AND NOT EXISTS { (field)<-[:PRODUCES|CONSUMES]-() }
@@ -12,4 +12,5 @@ CALL () {
 }
 MATCH (catalog:Catalog {toolpath_key: $catalog})
 SET catalog.tools = reduce(sum = 0, tools IN [(catalog)-[:HAS]->(source) | source.tools] | sum + tools),
-    catalog.lessons = COUNT { (catalog)-[:KEEPS]->(:Lesson {status: 'promoted'}) }
+    catalog.lessons = COUNT { (catalog)-[:KEEPS]->(:Lesson {status: 'promoted'}) },
+    catalog.rules = COLLECT { MATCH (catalog)-[:HAS]->(source) RETURN min(coalesce(source.rules, 0)) }[0]

@@ -1,0 +1,49 @@
+"""The Catalog node: its settings, and the revision by which readers and writers keep out of each other's way."""
+
+from typing import TYPE_CHECKING, TypedDict, cast
+
+from toolpath_cypher.database import Database, Row
+from toolpath_cypher.loading import query_text
+
+if TYPE_CHECKING:
+    from toolpath_cypher.store import Writer
+
+
+class Listed(TypedDict):
+    name: str
+    tools: int
+    sources: int
+    model: str
+
+
+class Status(TypedDict):
+    format: int
+    settled: bool
+    state: Row
+
+
+def listed(database: Database) -> list[Listed]:
+    return cast(list[Listed], database.read(query_text("catalog/list"), {}))
+
+
+def status(database: Database, *, scope: Row) -> Status | None:
+    rows = database.read(query_text("catalog/state"), scope)
+    return cast(Status, rows[0]) if rows else None
+
+
+def create(writer: "Writer", *, name: str, format: int, settings: Row) -> None:
+    writer.rows("catalog/create", name=name, format=format, settings=settings)
+
+
+def lock(writer: "Writer") -> Status | None:
+    rows = writer.rows("catalog/lock")
+    return cast(Status, rows[0]) if rows else None
+
+
+def settle(writer: "Writer") -> Status | None:
+    rows = writer.rows("catalog/settle")
+    return cast(Status, rows[0]) if rows else None
+
+
+def drop(writer: "Writer") -> None:
+    writer.rows("catalog/drop")

@@ -1,0 +1,21 @@
+"""Constraints and indexes. Neo4j wants each in a transaction of its own."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from toolpath_cypher.store import Writer
+
+SHARED = ("catalog_key", "source_key", "tool_key", "tool_operation", "field_key", "field_name", "resource_key")
+PER_CATALOG = ("text_index", "vector_index")
+
+
+def create(writer: "Writer", *, index: str, dimensions: int) -> None:
+    writer.rows(f"schema/{index}", dimensions=dimensions)
+
+
+def await_index(writer: "Writer", *, name: str) -> None:
+    writer.rows("schema/await_index", index=name)
+
+
+def drop(writer: "Writer", *, index: str) -> None:
+    writer.rows(f"schema/drop_{index}")

@@ -1,0 +1,40 @@
+"""Stored tools and sources, by name."""
+
+from typing import TypedDict, cast
+
+from toolpath_cypher.database import Row
+from toolpath_cypher.store import Graph
+
+
+class Key(TypedDict):
+    """A way to name a tool, whole and as `source/operation`."""
+
+    text: str
+    source: str
+    operation: str
+
+
+class SourceRow(TypedDict):
+    name: str
+    kind: str
+    title: str
+    origin: str
+    tools: int
+    rules: int  # the RULES_VERSION that read it
+
+
+def all_tools(graph: Graph, *, source: str | None) -> list[Row]:
+    """Each is the `stored` fragment's map."""
+    return [row["tool"] for row in graph.rows("tools/all", source=source)]
+
+
+def by_key(graph: Graph, *, keys: list[Key]) -> dict[str, list[Row]]:
+    return {row["text"]: row["tools"] for row in graph.rows("tools/by_key", keys=keys)}
+
+
+def names(graph: Graph, *, keys: list[Key]) -> dict[str, str]:
+    return {row["key"]: row["name"] for row in graph.rows("tools/names", keys=keys)}
+
+
+def sources(graph: Graph) -> list[SourceRow]:
+    return cast(list[SourceRow], graph.rows("tools/sources"))

@@ -54,7 +54,9 @@ class Reader:
         timeout = READ_SECONDS if self._deadline is None else self._deadline - time.monotonic()
         if timeout < 0.001:
             raise QueryTimeoutError("The time limit ran out.")
+        start = time.perf_counter()
         rows = self._store.database.read(query_text(query), self._store.scope | _unprinted(parameters), timeout)
+        _log_query(query, rows, start)
         # A query that returns the revision last spares the closing check.
         self.confirmed = bool(rows and self.state and rows[-1].get("revision") == self.state.revision)
         return rows
@@ -71,7 +73,10 @@ class Writer:
 
     def rows(self, query: str, **parameters: Any) -> list[Row]:
         text = query_text(query, self._store.identifier)
-        return [dict(row) for row in self._transaction.run(text, self._store.scope | _unprinted(parameters))]
+        start = time.perf_counter()
+        rows = [dict(row) for row in self._transaction.run(text, self._store.scope | _unprinted(parameters))]
+        _log_query(query, rows, start)
+        return rows
 
     def batches(self, query: str, rows: Sequence[Row], **parameters: Any) -> None:
         for start in range(0, len(rows), _BATCH):
@@ -192,3 +197,7 @@ class _Unprinted(list[Any]):
 
 def _unprinted(parameters: Row) -> Row:
     return {name: _Unprinted(value) if isinstance(value, list) else value for name, value in parameters.items()}
+
+
+def _log_query(query: str, rows: list[Row], start: float) -> None:
+    _log.debug("%s: %d rows in %.1f ms", query, len(rows), 1000 * (time.perf_counter() - start))

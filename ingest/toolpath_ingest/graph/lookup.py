@@ -19,11 +19,11 @@ class Tools:
     """Turns rows into ToolSchemas. Only parsing is cached: what a name means is always the graph's to say."""
 
     def __init__(self) -> None:
-        self._parsed: OrderedDict[tuple[str, ...], ToolSchema] = OrderedDict()
+        self._parsed: OrderedDict[tuple[str | None, ...], ToolSchema] = OrderedDict()
         self._lock = threading.Lock()
 
     def parse(self, row: Row) -> ToolSchema:
-        key = row["name"], row["source"], row["effect"], row["digest"]
+        key = row["name"], row["source"], row["effect"], row.get("effect_override"), row["digest"]
         with self._lock:
             tool = self._parsed.pop(key, None) or tool_from(row)
             self._parsed[key] = tool

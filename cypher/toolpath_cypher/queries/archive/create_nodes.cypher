@@ -2,8 +2,12 @@
 UNWIND $rows AS row
 CREATE (n:$($label))
 SET n = row.properties
-FOREACH (_ IN CASE $label WHEN 'ToolSchema' THEN [1] ELSE [] END | SET n:Tool_CATALOG_ID)
 WITH n, row
+CALL (n) {
+  WITH * WHERE $label = 'ToolSchema'
+  SET n:Tool_CATALOG_ID
+  @marked(n)
+}
 CALL (n, row) {
   WITH * WHERE row.embedding IS NOT NULL
   CALL db.create.setNodeVectorProperty(n, 'embedding', row.embedding)

@@ -2,6 +2,7 @@
 UNWIND $rows AS row
 MERGE (field:Field {toolpath_key: $catalog + $source + '/' + row.name})
 SET field += row {.name, .type, .text, .joinable, source: $source, toolpath_name: $catalog + row.name}
+@captioned(field)
 WITH field, row
 CALL (field, row) {
   WITH * WHERE row.embedding IS NOT NULL

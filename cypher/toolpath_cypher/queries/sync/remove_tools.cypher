@@ -7,7 +7,7 @@ CALL (tool) {
   MATCH (tool)-[edge]-() WHERE edge.inferred OR type(edge) = 'OFFERS'
   DELETE edge
 }
-REMOVE tool:ToolSchema:Tool_CATALOG_ID
+REMOVE tool:ToolSchema:Tool_CATALOG_ID:Reads:Writes:MayWrite
 SET tool:RetiredTool
 WITH catalog, tool, tool.effect_override IS NOT NULL OR tool.name IN $remembered OR EXISTS { (tool)--() } AS curated
 FOREACH (_ IN CASE WHEN curated THEN [1] ELSE [] END | CREATE (catalog)-[:KEEPS]->(tool))

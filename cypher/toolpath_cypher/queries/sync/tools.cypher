@@ -5,6 +5,8 @@ MERGE (tool:ToolSchema {toolpath_key: $catalog + row.name})
 SET tool:Tool_CATALOG_ID, tool.name = row.name, tool.source = $source, tool += row.properties,
     tool.toolpath_operation = $catalog + row.properties.operation,
     tool.effect = coalesce(tool.effect_override, row.properties.inferred_effect)
+@captioned(tool)
+@marked(tool)
 MERGE (source)-[:OFFERS]->(tool)
 WITH tool, row, $catalog + $source + '/' AS prefix
 CALL (tool, row) {

@@ -87,6 +87,9 @@ def _mcp_extras(tool: ToolSchema) -> Json:
     extras = copy.deepcopy(tool.metadata.mcp or {})
     if "outputSchema" not in extras and (tool.output_schema or {}).get("type") == "object":
         extras["outputSchema"] = copy.deepcopy(tool.output_schema)
-    if tool.effect != "unknown":
-        extras["annotations"] = extras.get("annotations", {}) | {"readOnlyHint": tool.effect == "read"}
-    return extras
+    annotations = extras.pop("annotations", {})
+    annotations.pop("readOnlyHint", None)  # a person's override outranks what the server said
+    is_sure_read = tool.effect == "read" and tool.effect_basis != "guessed"
+    if is_sure_read or tool.effect == "write":  # clients skip their own approval on a true hint, so a guess gives none
+        annotations["readOnlyHint"] = is_sure_read
+    return extras | ({"annotations": annotations} if annotations else {})

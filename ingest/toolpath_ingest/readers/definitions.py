@@ -66,7 +66,7 @@ def _tool(name: str, definition: Json, warnings: list[Finding]) -> ToolSchema:
     if "inputSchema" in definition:
         tool.metadata.mcp = {key: definition[key] for key in ("annotations", "outputSchema") if definition.get(key)}
     if text_of(definition.get("method")).upper() == "GET":
-        tool.effect = "read"
+        tool.effect, tool.effect_basis = "read", "declared"
     return tool
 
 

@@ -1,5 +1,7 @@
 """Live MCP servers, through the official SDK."""
 
+import json
+import logging
 import os
 import shlex
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -11,23 +13,31 @@ from typing import TYPE_CHECKING, Any
 
 from toolpath_cypher.errors import InputError, LimitError, SourceError
 from toolpath_ingest.documents.fetch import is_url, public_url
-from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_BYTES, MAX_MCP_PAGES
-from toolpath_ingest.jsonschema.keywords import is_true, list_of, mapping_of, text_of
+from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_MCP_PAGES
+from toolpath_ingest.documents.variables import expanded
+from toolpath_ingest.jsonschema.keywords import is_true, mapping_of
 from toolpath_ingest.model import Json
+from toolpath_ingest.readers.mcp_logs import masked, secrets_in
+from toolpath_ingest.readers.mcp_transports import STATUSES, HttpTransport, StdioTransport
 
 if TYPE_CHECKING:
     from mcp import Client
 
+logger = logging.getLogger(__name__)
+
+Transport = StdioTransport | HttpTransport
+
 
 @dataclass(frozen=True)
 class McpServer:
-    """An MCP server to start by `command` and `args`, or to reach at `url`. None of it is stored."""
+    """An MCP server to start by `command` and `args` in `cwd`, or to reach at `url`. None of it is stored."""
 
     command: str | None = None
     args: Sequence[str] = field(default=(), repr=False)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     url: str | None = field(default=None, repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    cwd: str | Path | None = None
 
     def __post_init__(self) -> None:
         if bool(self.command) == bool(self.url):
@@ -48,73 +58,138 @@ class McpServer:
         return public_url(self.url) if self.url else Path(self.command or "").name
 
 
-def servers_in(config: Any) -> dict[str, McpServer]:
-    """The enabled servers of an `mcpServers` client configuration."""
+class HandshakeError(SourceError):
+    """A server did not start, or turned the session down. `status` is its last HTTP status, if any."""
+
+    def __init__(self, message: str, status: int | None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def servers_in(config: Any, folder: Path | None = None) -> dict[str, McpServer]:
+    """The enabled servers of an `mcpServers` client configuration. `folder` is where its file lies."""
     entries = mapping_of(mapping_of(config).get("mcpServers") or mapping_of(config).get("servers"))
     if not entries:
         raise SourceError("The configuration has no `mcpServers`.")
+    servers = {}
+    for name, entry in entries.items():
+        if isinstance(entry, dict) and not is_true(entry.get("disabled")) and entry.get("enabled") is not False:
+            try:
+                servers[name] = server_from(entry, folder)
+            except InputError as error:
+                raise SourceError(f"The MCP server {name!r} is not set up right. {error}") from None
+    return servers
 
-    def texts(values: Any) -> dict[str, str]:
-        return {key: os.path.expandvars(text_of(value)) for key, value in mapping_of(values).items()}
 
-    return {
-        name: McpServer(
-            command=entry.get("command"),
-            args=[text_of(argument) for argument in list_of(entry.get("args"))],
-            env=texts(entry.get("env")),
-            url=entry.get("url") or entry.get("serverUrl"),
-            headers=texts(entry.get("headers")),
-        )
-        for name, entry in entries.items()
-        if isinstance(entry, dict) and not is_true(entry.get("disabled"))
-    }
+def server_from(entry: Json, folder: Path | None = None) -> McpServer:
+    """One entry of a client configuration, with its variables filled in. A relative `cwd` starts at `folder`."""
+    project = folder or Path.cwd()
+    if project.name in (".vscode", ".cursor"):
+        project = project.parent
+    known = {"workspaceFolder": str(project), "userHome": str(Path.home()), "pathSeparator": os.sep, "/": os.sep}
+
+    def text(value: Any, *, bare: bool = False) -> str:
+        return expanded(value, known, bare=bare) if isinstance(value, str) else json.dumps(value)
+
+    def texts(key: str) -> dict[str, str]:
+        return {name: text(value, bare=True) for name, value in _member(entry, key, dict).items() if value is not None}
+
+    if "envFile" in entry:
+        logger.warning("An MCP server's `envFile` is not read. Put its variables in `env`.")
+    cwd = text(_member(entry, "cwd", str))
+    return McpServer(
+        command=text(_member(entry, "command", str)) or None,
+        args=[text(argument) for argument in _member(entry, "args", list)],
+        env=texts("env"),
+        url=text(entry.get("url") or entry.get("serverUrl") or entry.get("httpUrl") or "") or None,
+        headers=texts("headers"),
+        cwd=project / Path(cwd).expanduser() if cwd else None,
+    )
+
+
+def _member(entry: Json, key: str, kind: type) -> Any:
+    value = entry.get(key) or kind()
+    if not isinstance(value, kind):
+        wanted = {dict: "an object", list: "a list", str: "a string"}[kind]
+        raise InputError(f"Its `{key}` must be {wanted}.")
+    return value
+
+
+def transport_to(server: McpServer) -> Transport:
+    if server.url:
+        return HttpTransport(server.url, server.headers)
+    return StdioTransport(server.command or "", server.args, server.env, server.cwd)
+
+
+def secrets_of(server: McpServer) -> dict[str, str]:
+    return secrets_in([*server.args, server.url or ""], server.env, server.headers)
 
 
 @asynccontextmanager
-async def connect(server: McpServer) -> AsyncIterator["Client"]:
-    from mcp import Client, StdioServerParameters, stdio_client
-    from mcp.client.streamable_http import streamable_http_client
-    from mcp.shared._httpx_utils import create_mcp_http_client
+async def connect(server: McpServer, transport: Transport | None = None) -> AsyncIterator["Client"]:
+    """A session with the server. A HandshakeError says why there is none."""
+    import anyio
+    from mcp import Client
 
-    async with AsyncExitStack() as stack:
-        if server.url:
-            http = await stack.enter_async_context(create_mcp_http_client(dict(server.headers)))
-            http.follow_redirects = False  # headers may hold credentials
-            transport = streamable_http_client(server.url, http_client=http, max_sse_event_size=MAX_BYTES)
-        else:
-            launch = StdioServerParameters(command=server.command or "", args=[*server.args], env={**server.env})
-            discarded = stack.enter_context(Path(os.devnull).open("w"))  # noqa: SIM115 (its log may hold secrets)
-            transport = stdio_client(launch, errlog=discarded)
-        yield await stack.enter_async_context(Client(transport))
+    transport = transport or transport_to(server)
+    statuses: list[int] = []
+    STATUSES.set(statuses)
+    is_open = False
+    try:
+        with anyio.fail_after(FETCH_SECONDS) as handshake:
+            async with AsyncExitStack() as stack:
+                # A result that differs from its schema is still the result of a call that has been made.
+                client = await stack.enter_async_context(Client(transport.open(), validate_tool_results=False))
+                handshake.deadline, is_open = float("inf"), True
+                yield client
+    except Exception as error:
+        if is_open:
+            raise
+        reason = await transport.refusal(statuses) or explained(error, server, transport)
+        raise HandshakeError(reason, statuses[-1] if statuses else None) from None
 
 
 def list_tools(server: McpServer) -> tuple[str, list[Json]]:
     """The server's name, and the tools on all of its pages."""
     import anyio
 
-    async def pages() -> tuple[str, list[Json]]:
-        tools: list[Json] = []
-        cursors: list[str | None] = [None]
-        with anyio.fail_after(FETCH_SECONDS):
-            async with connect(server) as client:
-                while len(cursors) <= MAX_MCP_PAGES:
-                    page = await client.list_tools(cursor=cursors[-1])
-                    tools += [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
-                    if not page.next_cursor:
-                        return client.server_info.name if client.server_info else "mcp", tools
-                    if page.next_cursor in cursors:
-                        break
-                    cursors.append(page.next_cursor)
-        raise LimitError(f"its tool list repeats, or is past the limit of {MAX_MCP_PAGES:,} pages")
+    transport = transport_to(server)
+
+    async def listing() -> tuple[str, list[Json]]:
+        async with connect(server, transport) as client:
+            with anyio.fail_after(FETCH_SECONDS):
+                return client.server_info.name if client.server_info else "mcp", await _all_pages(client)
 
     try:
         with ThreadPoolExecutor(1) as pool:  # the caller's thread may already run an event loop
-            return pool.submit(anyio.run, pages).result()
+            return pool.submit(anyio.run, listing).result()
     except Exception as error:  # noqa: BLE001 (the SDK raises its transports' errors, in groups)
-        raise SourceError(f"Cannot list the tools of the MCP server {server}: {cause_of(error)}") from None
+        reason = str(error) if isinstance(error, HandshakeError) else explained(error, server, transport)
+        raise SourceError(f"Cannot list the tools of the MCP server {server}: {reason}") from None
 
 
-def cause_of(error: BaseException) -> str:
+async def _all_pages(client: "Client") -> list[Json]:
+    tools: list[Json] = []
+    cursors: list[str | None] = [None]
+    while len(cursors) <= MAX_MCP_PAGES:
+        page = await client.list_tools(cursor=cursors[-1])
+        tools += [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
+        if not page.next_cursor:
+            return tools
+        if page.next_cursor in cursors:
+            break
+        cursors.append(page.next_cursor)
+    raise LimitError(f"its tool list repeats, or is past the limit of {MAX_MCP_PAGES:,} pages")
+
+
+def explained(error: BaseException, server: McpServer, transport: Transport) -> str:
+    """Why a session ended: its error, and the last that the server wrote to standard error."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return " ".join(map(public_url, str(error).split())) or type(error).__name__
+    cause = " ".join(map(public_url, str(error).split())) or type(error).__name__
+    if isinstance(error, TimeoutError):
+        cause = f"it did not answer within {FETCH_SECONDS:.0f} s"
+    secrets = secrets_of(server)
+    cause = masked(cause, secrets).rstrip(".") + "."
+    last_words = transport.last_words(secrets)
+    return f"{cause} Its last output was:\n{last_words}" if last_words else cause

@@ -1,29 +1,43 @@
 """Calls the tools of a live MCP server."""
 
 import atexit
-import contextlib
 import json
+import logging
 import threading
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import anyio
-from anyio.from_thread import start_blocking_portal
+from pydantic import ValidationError
 
 from toolpath.running.executor import Executor
+from toolpath.running.failures import in_doubt, refusal
+from toolpath.running.mcp.connection import Connection, ToolCall
+from toolpath.running.mcp.relay import RELAY, Relay
+from toolpath.running.mcp.results import complaint_in, value_of
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.documents.limits import FETCH_SECONDS
+from toolpath_ingest.jsonschema.numbers import with_integers
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.readers.mcp import McpServer, cause_of, connect
+from toolpath_ingest.readers.mcp import HandshakeError, McpServer, secrets_of
+from toolpath_ingest.readers.mcp_logs import masked
+from toolpath_ingest.readers.mcp_transports import answered
+
+if TYPE_CHECKING:
+    from mcp import MCPError
+    from mcp.types import CallToolResult
+
+logger = logging.getLogger(__name__)
 
 
 class McpExecutor(Executor):
-    """Connects on first use and keeps the session. `server` may be a URL or a command line."""
+    """Connects on first use, keeps the session, and opens another if it is lost. `server` may be a URL or a command.
 
-    def __init__(self, server: McpServer | str, *, timeout: float = 60.0) -> None:
+    A call fails after `timeout` seconds with no result or progress, and after `max_timeout` in any case.
+    """
+
+    def __init__(self, server: McpServer | str, *, timeout: float = 60.0, max_timeout: float = 3600.0) -> None:
         self._server = McpServer.parse(server) if isinstance(server, str) else server
         self._timeout = timeout
-        self._stack = contextlib.ExitStack()
-        self._session: Any = None
+        self._max_timeout = max(timeout, max_timeout)
+        self._connection: Connection | None = None
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -34,55 +48,97 @@ class McpExecutor(Executor):
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        self._session = None
-        with contextlib.suppress(Exception):  # a server that died cannot be closed cleanly
-            self._stack.close()
+        with self._lock:
+            connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any:
+        relay = RELAY.get() or Relay()
+        relay.content = []
+        result = self._call(tool, with_integers(arguments, tool.parameters), relay)
+        if result.is_error:
+            complaint, relay.content = complaint_in(result)
+            raise self._tool_error(tool, complaint)
+        value, relay.content = value_of(result)
+        return value
+
+    def _call(
+        self, tool: ToolSchema, arguments: Json, relay: Relay, stale: Connection | None = None
+    ) -> "CallToolResult":
         from mcp import MCPError
 
-        async def call(client: Any) -> Any:
-            with anyio.fail_after(self._timeout):
-                return await client.call_tool(tool.operation, arguments)
-
+        connection = self._connected(stale)
+        call = ToolCall(tool.operation, arguments, self._timeout, self._max_timeout, relay.on_progress)
         try:
-            portal, client = self._connected()
-            result = portal.call(call, client)
-        except Exception as error:  # noqa: BLE001 (the SDK raises its transports' errors, in groups)
-            is_refusal = isinstance(error, MCPError) and "closed" not in str(error).lower()
-            if is_refusal:
-                raise RunError("api", "tool_error", f"{tool.name} failed: {error}") from None
-            self.close()
-            code = "timeout" if isinstance(error, TimeoutError) else "connection"
-            raise RunError("request", code, f"The MCP server {self._server} failed: {cause_of(error)}") from None
-        texts = [block.text for block in result.content if block.type == "text"]
-        if result.is_error:
-            raise RunError("api", "tool_error", f"{tool.name} failed: {' '.join(texts)[:600]}")
-        if result.structured_content is not None:
-            return result.structured_content
-        values = [_decoded(text) for text in texts] or [
-            block.model_dump(mode="json", by_alias=True) for block in result.content
-        ]
-        return values[0] if len(values) == 1 else values
+            return connection.call(call)
+        except TimeoutError as error:
+            message = f"{tool.name} was cancelled: the MCP server {self._server} gave {error}."
+            raise RunError("request", "timeout", in_doubt(message, tool)) from None
+        except ValidationError:
+            message = f"The MCP server {self._server} answered {tool.name} with something that is no tool result."
+            raise RunError("api", "invalid_response", in_doubt(message, tool)) from None
+        except MCPError as error:
+            status = call.statuses[-1] if call.statuses else None
+            if stale is None and _is_unknown_session(error, status):  # the call was not made, so it is safe to repeat
+                return self._call(tool, arguments, relay, stale=connection)
+            raise self._failure(tool, error, status, connection) from None
+        except RuntimeError as error:
+            if not connection.is_lost:
+                raise
+            raise self._lost(tool, error, connection) from None
 
-    def _connected(self) -> Any:
+    def _connected(self, stale: Connection | None) -> Connection:
         with self._lock:
-            if self._session is None:
-                portal = self._stack.enter_context(start_blocking_portal())
-                self._session = (portal, self._stack.enter_context(portal.wrap_async_context_manager(self._open())))
+            if self._connection and (self._connection is stale or self._connection.is_lost):
+                logger.info("The session with the MCP server %s was lost. Opening another.", self._server)
+                self._connection.close()
+                self._connection = None
+            if self._connection is None:
+                self._connection = self._open()
+                atexit.unregister(self.close)
                 atexit.register(self.close)
-            return self._session
+            return self._connection
 
-    @contextlib.asynccontextmanager
-    async def _open(self) -> Any:
-        with anyio.fail_after(FETCH_SECONDS) as scope:
-            async with connect(self._server) as client:
-                scope.deadline = float("inf")
-                yield client
+    def _open(self) -> Connection:
+        try:
+            return Connection(self._server)
+        except HandshakeError as error:
+            message = f"Cannot connect to the MCP server {self._server}: {error}"
+            if error.status in (401, 403, 429):
+                raise refusal(error.status, message) from None
+            raise RunError("request", "connection", message) from None
+
+    def _failure(self, tool: ToolSchema, error: "MCPError", status: int | None, connection: Connection) -> RunError:
+        from mcp.shared.exceptions import ConnectionClosedError
+
+        if isinstance(error, ConnectionClosedError):
+            return self._lost(tool, error, connection)
+        said = error.message if error.data is None else f"{error.message} {json.dumps(error.data, ensure_ascii=False)}"
+        if status is None or (status < 500 and status not in (401, 403, 429)):
+            return self._tool_error(tool, f"{said} (MCP error {error.code})")
+        message = f"The MCP server {self._server} failed on {tool.name}: {answered(status)} {self._masked(said)}"
+        return refusal(status, in_doubt(message, tool) if status >= 500 else message)
+
+    def _lost(self, tool: ToolSchema, error: Exception, connection: Connection) -> RunError:
+        import httpx2
+
+        message = f"The connection to the MCP server {self._server} was lost"
+        was_sent = not isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+        message = in_doubt(f"{message}.", tool) if was_sent else f"{message} before the call."
+        return RunError("request", "connection", f"{message} {connection.why_lost(error)}")
+
+    def _tool_error(self, tool: ToolSchema, said: str) -> RunError:
+        return RunError("api", "tool_error", f"{tool.name} failed: {self._masked(said)}")
+
+    def _masked(self, text: str) -> str:
+        return masked(text, secrets_of(self._server))
 
 
-def _decoded(text: str) -> Any:
-    try:
-        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else text
-    except (ValueError, RecursionError):
-        return text
+def _is_unknown_session(error: "MCPError", status: int | None) -> bool:
+    """The specification asks for a 404. Many servers answer 400, "No valid session ID provided"."""
+    from mcp.shared.exceptions import SessionNotFoundError
+
+    message = error.message.lower()
+    is_said = "session id" in message or "server not initialized" in message
+    return isinstance(error, SessionNotFoundError) or (status == 400 and is_said)

@@ -1,0 +1,28 @@
+"""Environment variables in configuration text, as MCP clients write them."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from toolpath_cypher.errors import SourceError
+
+_REFERENCE = re.compile(r"\$\{(?:env:)?(?P<name>[^{}]+?)(?::-(?P<default>[^{}]*))?\}|\$(?P<bare>\w+)")
+
+
+def expanded(text: str, known: Mapping[str, str] | None = None, *, bare: bool = False) -> str:
+    """Fill in `${VAR}`, `${env:VAR}` and `${VAR:-default}`. With `bare`, also a `$VAR` that is set."""
+    values = {**os.environ, **(known or {})}
+
+    def value_of(reference: re.Match[str]) -> str:
+        name = reference["name"]
+        if name is None:
+            return values.get(reference["bare"], reference[0]) if bare else reference[0]
+        if reference["default"] is not None:
+            return values.get(name) or reference["default"]
+        if name.startswith("input:"):
+            raise SourceError(f"{reference[0]} is a prompt of an editor. Use an environment variable in its place.")
+        if name not in values:
+            raise SourceError(f"The environment variable {name} is not set.")
+        return values[name]
+
+    return _REFERENCE.sub(value_of, text)

@@ -1,0 +1,111 @@
+"""The two ways to an MCP server. Each knows more of a failure than the SDK's error says."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from toolpath_ingest.documents.limits import MAX_BYTES
+from toolpath_ingest.readers.mcp_logs import ErrorLog
+
+# The SDK gives one error for every HTTP status. A task that sets a list here gets those of its own requests.
+STATUSES: ContextVar[list[int]] = ContextVar("mcp_statuses")
+
+_LEGACY_SSE = (
+    "it speaks the legacy HTTP+SSE transport, which Toolpath does not. "
+    "Give its Streamable HTTP address, which often ends in /mcp."
+)
+
+
+class StdioTransport:
+    def __init__(self, command: str, args: Sequence[str], env: Mapping[str, str], cwd: str | Path | None) -> None:
+        from mcp import StdioServerParameters
+
+        self._launch = StdioServerParameters(command=command, args=[*args], env={**env}, cwd=cwd)
+        self._log: ErrorLog | None = None
+        self._outgoing: Any = None
+
+    @property
+    def is_lost(self) -> bool:
+        """The session closes its end of the stream as soon as the process has gone."""
+        return self._outgoing is not None and not self._outgoing.statistics().open_send_streams
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Any]:
+        from mcp import stdio_client
+
+        self._log = ErrorLog()
+        with self._log.sink:
+            async with stdio_client(self._launch, errlog=self._log.sink) as streams:
+                self._outgoing = streams[1]
+                yield streams
+
+    def last_words(self, secrets: Mapping[str, str]) -> str:
+        return self._log.last_words(secrets) if self._log else ""
+
+    async def refusal(self, statuses: list[int]) -> str | None:
+        return None
+
+
+class HttpTransport:
+    is_lost = False  # only a request can tell
+
+    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
+        self._url = url
+        self._headers = dict(headers)
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Any]:
+        from mcp.client.streamable_http import streamable_http_client
+
+        async with (
+            self._client() as http,
+            # One request's network error must not end the others' session.
+            streamable_http_client(
+                self._url, http_client=http, max_sse_event_size=MAX_BYTES, keep_open_on_network_error=True
+            ) as streams,
+        ):
+            yield streams
+
+    def last_words(self, secrets: Mapping[str, str]) -> str:
+        return ""
+
+    async def refusal(self, statuses: list[int]) -> str | None:
+        """Why the server turned the handshake down, if it did."""
+        if not statuses or statuses[-1] < 400:
+            return None
+        if statuses[-1] in (400, 404, 405) and await self._is_legacy_sse():
+            return _LEGACY_SSE
+        return answered(statuses[-1])
+
+    async def _is_legacy_sse(self) -> bool:
+        """Such a server answers a GET with a stream whose first event is `endpoint`."""
+        import anyio
+        import httpx2
+
+        with anyio.move_on_after(5), suppress(httpx2.HTTPError):
+            async with self._client() as http, http.sse(self._url) as events:
+                async for event in events:
+                    return event.event == "endpoint"
+        return False
+
+    def _client(self) -> Any:
+        import httpx2
+
+        async def note(response: httpx2.Response) -> None:
+            if response.request.method == "POST":
+                STATUSES.get([]).append(response.status_code)
+
+        # No limit on a read: each call has its own timeout.
+        timeout, limits = httpx2.Timeout(30, read=None), httpx2.Limits(max_connections=None)
+        return httpx2.AsyncClient(
+            headers=self._headers, timeout=timeout, limits=limits, event_hooks={"response": [note]}
+        )
+
+
+def answered(status: int) -> str:
+    phrase = next((known.phrase for known in HTTPStatus if known == status), "")
+    advice = " Give it valid credentials in its headers." if status in (401, 403) else ""
+    return f"it answered {status} {phrase}".strip() + f".{advice}"

@@ -16,6 +16,7 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process that a test starts compiles every module again
 sys.path.append(str(ROOT / "examples"))
 collect_ignore = ["fixtures"]
 WARM_HOME = os.environ.get("TOOLPATH_TEST_HOME")  # a folder whose server stays up between runs of the tests

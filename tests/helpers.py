@@ -1,17 +1,22 @@
 import contextlib
 import json
+import os
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import patch
 
 import neo4j
+import pytest
 import uvicorn
 
+from toolpath import cli
 from toolpath_cypher.local.server import LocalServer
 
 ROOT = Path(__file__).parent.parent
@@ -47,7 +52,24 @@ def lines(calls):
     return [str(call) for call in calls]
 
 
-def toolpath(*arguments, **options):
+def toolpath(*arguments, env=None, input="", **options):
+    """Runs the CLI in this process, which is far quicker, unless `options` need a process of its own."""
+    if options:
+        return toolpath_process(*arguments, env=env, input=input or None, **options)
+    with contextlib.ExitStack() as stack:
+        stdin, stdout, stderr = (stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8")) for _ in range(3))
+        stdin.write(input)
+        stdin.seek(0)
+        stack.enter_context(patch.multiple(sys, stdin=stdin, stdout=stdout, stderr=stderr))
+        stack.enter_context(patch.dict(os.environ, dict(env or os.environ), clear=True))
+        with pytest.raises(SystemExit) as ended:
+            cli.app([*map(str, arguments)], prog_name="toolpath")
+        stdout.seek(0)
+        stderr.seek(0)
+        return subprocess.CompletedProcess(arguments, int(ended.value.code or 0), stdout.read(), stderr.read())
+
+
+def toolpath_process(*arguments, **options):
     return subprocess.run([*TOOLPATH, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
 
 

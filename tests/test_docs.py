@@ -1,6 +1,7 @@
 """Runs each page's Python blocks and `toolpath` commands, in order."""
 
 import re
+import runpy
 import shlex
 import shutil
 
@@ -30,5 +31,11 @@ def test_the_examples_run(page, shop_url, tmp_path, monkeypatch):
 
 
 def test_links_lead_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([\w/]+\.(?:md|png))", page.read_text())]
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([\w/.-]+\.(?:md|png))", page.read_text())]
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_what_is_generated_is_current():
+    generated = runpy.run_path(str(ROOT / "scripts" / "reference.py"))["generated"]()
+    stale = [path.name for path, text in generated.items() if path.read_text(encoding="utf-8") != text]
+    assert stale == [], "Run `make reference`."

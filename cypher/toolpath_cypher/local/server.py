@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import os
 import secrets
 import socket
@@ -19,6 +20,8 @@ from toolpath_cypher.errors import DatabaseError, FormatError
 from toolpath_cypher.local.release import PINNED_VERSION, Release
 from toolpath_cypher.local.settings import java_options, server_conf
 from toolpath_cypher.progress import Progress, silent
+
+log = logging.getLogger(__name__)
 
 _STATE_FORMAT = 1
 _START_SECONDS = 300
@@ -58,12 +61,13 @@ class LocalServer:
         self._home_argument = f"--home-dir={self._neo4j}"
 
     def running(self) -> ServerState | None:
-        state = self._read_state()
+        state = self.saved_state()
         return state if state and state.ready and self._process(state) and _answers(state) else None
 
     def start(self, progress: Progress = silent) -> ServerState:
         """Return the running server, installing and starting it first if need be."""
         if state := self.running():
+            log.debug("The local Neo4j %s runs at %s", state.version, state.uri)
             return state
         try:
             self.home.mkdir(parents=True, exist_ok=True)
@@ -78,7 +82,7 @@ class LocalServer:
         if not self.state_file.exists():
             return False
         with FileLock(self.home / "server.lock"):
-            state = self._read_state()
+            state = self.saved_state()
             process = state and self._process(state)
             if not state or not process:
                 return False
@@ -92,7 +96,7 @@ class LocalServer:
             return True
 
     def _start_alone(self, progress: Progress) -> ServerState:
-        state = self._read_state() or ServerState(password=secrets.token_hex(16))
+        state = self.saved_state() or ServerState(password=secrets.token_hex(16))
         for retries_left in (2, 1, 0):
             if not self._process(state):
                 self._launch(state, progress)
@@ -101,12 +105,12 @@ class LocalServer:
                 state.ready = True
                 self._write_state(state)
                 return state
-            log = self._log.read_text(encoding="utf-8", errors="replace")
+            output = self._log.read_text(encoding="utf-8", errors="replace")
             # Another server took the port after we chose it, or ours was still shutting down.
-            if not retries_left or not ("already in use" in log or "Started." in log):
+            if not retries_left or not ("already in use" in output or "Started." in output):
                 break
-        causes = [line.strip() for line in log.splitlines() if "ERROR" in line or "Caused by" in line]
-        cause = (causes or log.splitlines() or ["no output"])[-1][:300]
+        causes = [line.strip() for line in output.splitlines() if "ERROR" in line or "Caused by" in line]
+        cause = (causes or output.splitlines() or ["no output"])[-1][:300]
         raise DatabaseError(f"The local Neo4j did not start: {cause} (see {self._log})")
 
     def _launch(self, state: ServerState, progress: Progress) -> None:
@@ -126,13 +130,13 @@ class LocalServer:
         detached = 0
         if sys.platform == "win32":
             detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        with self._log.open("wb") as log:
+        with self._log.open("wb") as output:
             state.pid = psutil.Popen(
                 [*java_command, release.main_class, self._home_argument, f"--config-dir={conf}", "--console-mode"],
                 cwd=self._neo4j,
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=output,
+                stderr=output,
                 start_new_session=True,
                 creationflags=detached,
             ).pid
@@ -169,7 +173,7 @@ class LocalServer:
                 return process
         return None
 
-    def _read_state(self) -> ServerState | None:
+    def saved_state(self) -> ServerState | None:
         try:
             saved = json.loads(self.state_file.read_bytes())
             if saved["format"] > _STATE_FORMAT:

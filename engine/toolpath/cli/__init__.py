@@ -2,28 +2,44 @@
 
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
-from toolpath.cli import asking, catalogs, database, lab, running, serving
-from toolpath.cli.output import warn
-from toolpath_cypher.errors import ToolpathError
+from toolpath.cli.lazy import LazyGroup
 
 app = typer.Typer(
-    help="A Neo4j tool catalog for LLM agents: find tools, plan producer chains, repair and run calls.",
+    cls=LazyGroup,
     no_args_is_help=True,
     pretty_exceptions_enable=False,  # they would print local variables, which can hold credentials
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (catalogs, asking, running, lab, serving, database):
-    app.add_typer(commands.app)
+
+
+def _log_if(verbose: bool) -> None:
+    if verbose:
+        from toolpath.cli.output import log_to_stderr
+
+        log_to_stderr()
+
+
+Verbose = Annotated[
+    bool,
+    typer.Option("--verbose", "-v", callback=_log_if, expose_value=False, help="Log each stage and query to stderr."),
+]
+
+
+@app.callback()
+def root(verbose: Verbose = False) -> None:
+    """A Neo4j tool catalog for LLM agents: find tools, plan producer chains, repair and run calls."""
 
 
 def main() -> None:
-    gc.freeze()  # the imports' objects live to the end, and scanning them is much of a short command
+    # A short command is mostly imports, whose objects live to the end. Scanning them for garbage is wasted.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="toolpath")
-    except ToolpathError as error:
-        warn(f"Error: {error}")
-        sys.exit(1)
+    finally:
+        if "torch" not in sys.modules:  # which reports what is frozen as leaked
+            gc.freeze()  # spares the last scan, at exit

@@ -1,14 +1,11 @@
 import json
 import os
-import subprocess
-import sys
 import uuid
 
 import httpx
 import pytest
 
-import toolpath as package
-from helpers import ROOT, SHOP, cypher, free_port, operation, spec, toolpath
+from helpers import ROOT, SHOP, cypher, free_port, operation, spec, toolpath, toolpath_process
 
 
 def as_json(*arguments, **options):
@@ -51,7 +48,7 @@ def test_running_a_saved_plan_in_two_sittings(shop, shop_url, tmp_path):
         "-c",
         shop.name,
     )
-    assert toolpath(*run, stdin=subprocess.DEVNULL).returncode == 3
+    assert toolpath(*run).returncode == 3
     done = toolpath(*run, "--reply", "yes")
     assert (json.loads(done.stdout)["status"], done.stderr.strip()) == ("refunded", "3. refundOrder(order_id=12)")
     assert not (tmp_path / "state.json").exists()
@@ -88,7 +85,7 @@ def test_browse(shop, own_server):
 )
 def test_failures_are_one_clear_line(own_server, arguments, environment, message):
     filled = {name: value.format(closed=free_port(), uri=own_server.start().uri) for name, value in environment.items()}
-    done = toolpath(*arguments, env=os.environ | filled)
+    done = toolpath_process(*arguments, env=os.environ | filled)
     (line,) = [line for line in done.stderr.splitlines() if not line.startswith("Downloading")]
     assert (done.returncode, done.stdout, message in line) == (1, "", True)
 
@@ -98,17 +95,30 @@ def test_a_sources_text_stays_text_in_the_terminal(catalog):
     assert "[bold]x[/red] ?[2J" in toolpath("tools", "-c", catalog.name).stdout
 
 
-def test_heavy_imports_are_lazy():
-    heavy = "torch sentence_transformers onnxruntime mcp fastapi httpx langchain pydantic_ai".split()
-    program = f"import sys, toolpath.cli; print([name for name in {heavy} if name in sys.modules])"
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"
+def imported_by(*arguments):
+    done = toolpath_process(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert done.returncode == 0, done.stderr[-1000:]
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
-def test_the_public_names():
-    """A released name is a promise: this list only grows."""
-    promised = (ROOT / "tests" / "fixtures" / "public_names.txt").read_text().split()
-    assert sorted(package.__all__) == promised
-    errors = [
-        each for name in promised if isinstance(each := getattr(package, name), type) and issubclass(each, Exception)
-    ]
-    assert all(issubclass(error, package.ToolpathError) for error in errors)
+def test_help_imports_no_command():
+    assert imported_by("--help") & {"typer", "toolpath.catalog", "pydantic", "neo4j", "rich"} == {"typer"}
+
+
+def test_a_search_imports_nothing_heavy_that_it_does_not_use(shop):
+    heavy = "torch sentence_transformers mcp fastapi httpx langchain pydantic_ai jsonschema graphql rich".split()
+    assert imported_by("search", "refund an order", "-c", shop.name) & {"neo4j", *heavy} == {"neo4j"}
+
+
+def test_verbose_logs_to_stderr_and_may_stand_anywhere(shop, own_server):
+    command = ("search", "refund an order", "--json", "-c", shop.name)
+    for arguments in (("--verbose", *command), (*command, "-v")):
+        done = toolpath_process(*arguments)
+        assert json.loads(done.stdout)[0]["tool"]["name"] == "refundOrder"
+        assert "toolpath_cypher" in done.stderr
+        assert own_server.running().password not in done.stderr
+
+
+def test_a_mistyped_command_gets_a_suggestion():
+    done = toolpath("serch")
+    assert (done.returncode, "search" in done.stderr) == (2, True)

@@ -1,0 +1,76 @@
+"""A group that imports a command's module only when the command is used, so that `--help` imports none."""
+
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from toolpath.cli.index import COMMANDS
+from toolpath_cypher.errors import ToolpathError
+
+MODULES = ("catalogs", "asking", "running", "lab", "serving", "database")
+
+
+def commands_in(module: str) -> dict[str, Any]:
+    """The commands of a module's `app`, by name."""
+    parent = typer.Typer(rich_markup_mode=None)
+    parent.add_typer(import_module(f"toolpath.cli.{module}").app)
+    return dict(typer.main.get_group(parent).commands)
+
+
+class LazyGroup(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        shared = [option for option in self.params if option.name == "verbose"]
+        self.commands = _Commands(shared)  # type: ignore[assignment]
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ToolpathError as error:
+            from toolpath.cli.output import warn
+
+            warn(f"Error: {error}")
+            raise typer.Exit(1) from error
+
+
+class _Commands(Mapping[str, Any]):
+    """Each command also takes the `shared` options, so that they may stand anywhere on the line."""
+
+    def __init__(self, shared: list[Any]) -> None:
+        self._shared = shared
+        self._unread = list(MODULES)
+        self._commands: dict[str, Any] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        if name in COMMANDS:
+            self._read(COMMANDS[name][0])
+        return self._commands[name] if name in self._commands else self._all()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all())
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+    def _all(self) -> dict[str, Any]:
+        for module in MODULES:
+            self._read(module)
+        return self._commands
+
+    def _read(self, module: str) -> None:
+        if module in self._unread:
+            self._unread.remove(module)
+            for name, command in commands_in(module).items():
+                self._commands[name] = command
+                for leaf in getattr(command, "commands", {name: command}).values():
+                    leaf.params.extend(self._shared)

@@ -13,7 +13,6 @@ class SavedStep(BaseModel):
     source: str
     operation: str
     arguments: dict[str, Any] = {}
-    pick: dict[str, Any] | None = None  # which items of the result a lookup keeps
 
 
 class Flow(BaseModel):

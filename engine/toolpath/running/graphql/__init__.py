@@ -1,0 +1,136 @@
+"""The request for a GraphQL field, and the result in its response. The HTTP executor carries both."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from toolpath_cypher.errors import RunError, Stage
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.graphql import ALIAS_MARK, GraphQlField
+
+MAX_SELECTION = 10_000  # characters
+
+# The spec defines no error codes. These are the ones that servers have settled on.
+_FAILURES: dict[str, tuple[Stage, str]] = {
+    "UNAUTHENTICATED": ("auth", "unauthorized"),
+    "FORBIDDEN": ("auth", "forbidden"),
+    "NOT_FOUND": ("api", "not_found"),
+    "RATE_LIMITED": ("api", "rate_limited"),
+    "BAD_USER_INPUT": ("request", "rejected"),
+    "GRAPHQL_VALIDATION_FAILED": ("request", "rejected"),
+}
+
+
+def endpoint_of(tool: ToolSchema, base_url: str | None) -> str | None:
+    """A base URL is the endpoint itself. A bare host keeps the path that the schema was read from."""
+    known = _field_of(tool).endpoint
+    if base_url and known and not urlsplit(base_url).path.strip("/"):
+        return base_url.rstrip("/") + urlsplit(known).path
+    return base_url or known or None
+
+
+def body_of(tool: ToolSchema, arguments: Json) -> Json:
+    """Every value travels as a variable. Only names from the schema and a parsed selection enter the query."""
+    field = _field_of(tool)
+    values = dict(arguments)
+    selection = _selection(field, values.pop(field.selection_parameter, None))
+    types = dict(field.variables)
+    if field.connections:
+        if connection := _connection(field, values):
+            page = field.connections[connection]
+            types |= page.variables
+            values.setdefault("first", field.page_size)
+            paging = _passed([name for name in page.variables if name in values])
+            selection = f"{field.identity} {connection}{paging} {{ {selection or page.selection} }}"
+    elif field.page_size and values.get("first") is None and values.get("last") is None:
+        values["first"] = field.page_size
+    if unknown := [name for name in values if name not in types]:
+        raise RunError("request", "unknown_argument", f"{tool.operation} has no argument {unknown[0]!r}.")
+    declared = ", ".join(f"${name}: {types[name]}" for name in values)
+    head = f"{field.type} {field.field}({declared})" if declared else f"{field.type} {field.field}"
+    call = field.field + _passed([name for name in values if name in field.variables])
+    if field.selection:
+        call += f" {{ {selection or field.selection} }}"
+    return {"query": f"{head} {{ {call} }}", "variables": values}
+
+
+def result_of(tool: ToolSchema, response: Any) -> Any:
+    """The field's value. Any error fails the call, since a partial result would pass for the whole."""
+    field, answer = _field_of(tool), mapping_of(response)
+    data = mapping_of(answer.get("data"))
+    if errors := answer.get("errors"):
+        raise _failure(tool, list_of(errors) or [errors], has_data=data.get(field.field) is not None)
+    if field.field not in data:
+        message = f"{tool.operation} got no GraphQL response. Is the base URL the endpoint, with its path?"
+        raise RunError("api", "invalid_response", message)
+    return _without_aliases(data[field.field])
+
+
+def _field_of(tool: ToolSchema) -> GraphQlField:
+    return GraphQlField.model_validate(tool.metadata.graphql)
+
+
+def _passed(names: list[str]) -> str:
+    return f"({', '.join(f'{name}: ${name}' for name in names)})" if names else ""
+
+
+def _connection(field: GraphQlField, values: Json) -> str | None:
+    """Takes the name of the nested list that is wanted out of the values."""
+    for name in ("connection", "first", "after"):
+        if values.get(name) is None:
+            values.pop(name, None)
+    wanted = values.pop("connection", None)
+    if wanted is None and not values.keys() & {"first", "after"}:
+        return None
+    if wanted is None and len(field.connections) == 1:
+        return next(iter(field.connections))
+    if not isinstance(wanted, str) or wanted not in field.connections:
+        raise RunError("request", "invalid_argument", f"`connection` must be one of {', '.join(field.connections)}.")
+    return wanted
+
+
+def _selection(field: GraphQlField, text: Any) -> str:
+    """A caller's selection, printed anew from its syntax tree, so that it cannot close a brace and go on."""
+    if text is None or text == "":
+        return ""
+    import graphql
+
+    def invalid(reason: str) -> RunError:
+        return RunError("request", "invalid_selection", f"`{field.selection_parameter}` is not valid: {reason}")
+
+    if not isinstance(text, str) or len(text) > MAX_SELECTION:
+        raise invalid(f"it must be text of at most {MAX_SELECTION:,} characters.")
+    try:
+        first, *rest = graphql.parse(text if text.lstrip().startswith("{") else f"{{ {text}\n}}").definitions
+    except graphql.GraphQLSyntaxError as error:
+        raise invalid(error.message) from None
+    except RecursionError:
+        raise invalid("it is nested too deep.") from None
+    if rest or not isinstance(first, graphql.OperationDefinitionNode):
+        raise invalid("it must be one list of fields.")
+    return " ".join(graphql.print_ast(each) for each in first.selection_set.selections)
+
+
+def _failure(tool: ToolSchema, errors: list[Any], *, has_data: bool) -> RunError:
+    first = mapping_of(errors[0])
+    stated = text_of(mapping_of(first.get("extensions")).get("code") or first.get("type"))
+    stage, code = _FAILURES.get(stated.upper(), ("api", "rejected"))
+    message = f"{tool.operation} answered: {'; '.join(map(_described, errors[:5]))}"
+    if has_data and tool.effect != "read":
+        message = f"The write may have happened. {message}"
+    return RunError(stage, code, message, 200)
+
+
+def _described(error: Any) -> str:
+    message = text_of(error) or text_of(mapping_of(error).get("message")) or "an error"
+    path = ".".join(map(str, list_of(mapping_of(error).get("path"))))
+    return f"{message} (at {path})" if "." in path else message
+
+
+def _without_aliases(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_aliases(member) for member in value]
+    if not isinstance(value, dict):
+        return value
+    suffix = f"{ALIAS_MARK}{value.get('__typename')}"
+    return {key.removesuffix(suffix): _without_aliases(member) for key, member in value.items()}

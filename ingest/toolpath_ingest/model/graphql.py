@@ -1,0 +1,36 @@
+"""What it takes to call a GraphQL field. A tool keeps it as `metadata.graphql`."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel
+
+from toolpath_ingest.model import Json, ToolSchema
+
+# Two members of a union cannot both select a field whose types differ, so one selects it as `name__as_Member`.
+ALIAS_MARK = "__as_"
+
+
+class NestedConnection(BaseModel):
+    """A paged list inside a field's result. `variables` are the types of its `first` and `after`."""
+
+    selection: str
+    variables: dict[str, str]
+
+
+class GraphQlField(BaseModel):
+    type: Literal["query", "mutation"]
+    field: str
+    variables: dict[str, str] = {}  # each argument's type, as GraphQL writes it
+    selection: str = ""  # empty for a scalar
+    selection_parameter: str = ""
+    page_size: int | None = None  # the `first` to send when the caller gives none
+    connections: dict[str, NestedConnection] = {}
+    identity: str = ""  # what is selected beside one page of a nested connection
+    endpoint: str = ""
+
+
+def reaching(tool: ToolSchema, path: str) -> Json:
+    """The arguments that make a tool return the list at a path such as `issues.nodes`, a page at a time."""
+    head = re.split(r"[.\[]", path.removeprefix("."), maxsplit=1)[0]
+    return {"connection": head} if head in (tool.metadata.graphql or {}).get("connections", {}) else {}

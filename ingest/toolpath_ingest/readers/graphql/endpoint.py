@@ -1,0 +1,53 @@
+"""Asks a server for its schema."""
+
+import time
+from collections.abc import Mapping
+
+from toolpath_cypher.errors import LimitError, SourceError
+from toolpath_ingest.documents.fetch import public_url
+from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_BYTES
+from toolpath_ingest.documents.parsing import within_size
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.readers.graphql import introspection_in
+from toolpath_ingest.readers.protocol import Document
+
+
+def introspect(url: str, headers: Mapping[str, str]) -> Document | None:
+    """The schema of the GraphQL server at a URL, or None if the URL does not answer as one."""
+    document = Document(url, _ask(url, headers), is_endpoint=True)
+    try:
+        answer = mapping_of(document.content)
+    except LimitError:
+        raise
+    except SourceError:
+        return None
+    if introspection_in(answer):
+        return document
+    for error in list_of(answer.get("errors")):
+        message = text_of(mapping_of(error).get("message"))
+        if "introspection" in message.lower() or "__schema" in message or "locations" in mapping_of(error):
+            raise SourceError(f"{document.where} does not give its GraphQL schema: {message[:200]} Ingest its SDL.")
+    return None
+
+
+def _ask(url: str, headers: Mapping[str, str]) -> bytes:
+    import httpx
+    from graphql import get_introspection_query
+
+    body = {"query": get_introspection_query(), "operationName": "IntrospectionQuery"}
+    sent = httpx.Headers({"Accept": "application/json"})
+    data, deadline = bytearray(), time.monotonic() + FETCH_SECONDS
+    try:
+        sent.update(headers)
+        with httpx.stream("POST", url, json=body, headers=sent, timeout=30) as response:
+            if "event-stream" in response.headers.get("content-type", ""):
+                return b""
+            for chunk in response.iter_bytes():
+                data += chunk
+                if len(data) > MAX_BYTES:
+                    break
+                if time.monotonic() > deadline:
+                    raise SourceError(f"{public_url(url)} took more than {FETCH_SECONDS:.0f} s.")
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
+        return b""  # the caller knows why a plain GET failed, and says that
+    return within_size(bytes(data), public_url(url))

@@ -1,0 +1,132 @@
+"""A schema's query and mutation fields as tools."""
+
+import copy
+from typing import Literal
+
+import graphql
+from graphql import GraphQLField, GraphQLSchema
+
+from toolpath_cypher.errors import SourceError
+from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
+from toolpath_ingest.jsonschema.keywords import text_of
+from toolpath_ingest.model import Finding, Json, ToolSchema
+from toolpath_ingest.model.graphql import GraphQlField, NestedConnection
+from toolpath_ingest.readers.contract import function_tool
+from toolpath_ingest.readers.graphql.inputs import InputSchemas
+from toolpath_ingest.readers.graphql.selections import (
+    BRIEF,
+    COMPACT,
+    FULL,
+    WRAPPER,
+    Selections,
+    fields_of,
+    is_connection,
+    member_of,
+    needed_arguments,
+    shaped,
+)
+
+PAGE_SIZE = 50  # servers commonly refuse more than 100
+_PREVIEW_SIZE = 10
+_MOST_PREVIEWED = 3
+_MOST_CONNECTIONS = 60
+_PAGING = ("first", "last", "after", "before")
+_NESTED_PAGING = ("connection", "first", "after")
+
+_SELECTION = {
+    "type": "string",
+    "description": "The GraphQL fields to return, such as `id name owner { id }`. By default, the main ones.",
+}
+
+
+def tools_of(schema: GraphQLSchema, endpoint: str, where: str, warnings: list[Finding]) -> list[ToolSchema]:
+    queries, mutations = fields_of(schema.query_type), fields_of(schema.mutation_type)
+    if not queries and not mutations:
+        raise SourceError(f"{where} has no Query or Mutation field. If the schema spans files, ingest their folder.")
+    for name in fields_of(schema.subscription_type):
+        message = "The subscription was left out: a tool gives one result."
+        warnings.append(Finding(code="unsupported", where=name, message=message))
+    reader = _Reader(schema, endpoint)
+    tools = [reader.tool("query", name, field) for name, field in queries.items()]
+    for name, field in mutations.items():
+        tools.append(tool := reader.tool("mutation", name, field))
+        if name in queries:
+            tool.name = tool.operation = f"{name}_mutation"
+    if any(len(tool.name) > MAX_OPERATION_LENGTH for tool in tools):
+        raise SourceError(f"{where} has a field whose name is longer than {MAX_OPERATION_LENGTH} characters.")
+    return tools
+
+
+class _Reader:
+    def __init__(self, schema: GraphQLSchema, endpoint: str) -> None:
+        self._inputs = InputSchemas(schema)
+        self._selections = Selections(schema)
+        self._endpoint = endpoint
+
+    def tool(self, kind: Literal["query", "mutation"], name: str, field: GraphQLField) -> ToolSchema:
+        variables = {key: str(argument.type) for key, argument in field.args.items()}
+        call = GraphQlField(type=kind, field=name, variables=variables, endpoint=self._endpoint)
+        inputs = {"properties": {}} | self._inputs.of(field.args)
+        output = self._output(call, field, inputs)
+        if is_connection(field.type) and "first" in field.args and field.args["first"].default is None:
+            call.page_size = PAGE_SIZE
+            inputs["required"] = [key for key in inputs.get("required", ()) if key != "first"]
+        tool = function_tool(name, text_of(field.description), inputs, output)
+        tool.effect = "read" if kind == "query" else "write"
+        tool.effect_basis = "declared"
+        tool.deprecated = field.deprecation_reason is not None
+        tool.metadata.graphql = call.model_dump(exclude_defaults=True)
+        paging = _NESTED_PAGING if call.connections else _PAGING if is_connection(field.type) else ()
+        for each in tool.metadata.api_contract.consumes:
+            if each.name in (*paging, call.selection_parameter, "clientMutationId"):
+                each.role = "context"
+            elif each.role == "auth":  # the executor sends no argument of its own accord
+                each.role = "data"
+        return tool
+
+    def _output(self, call: GraphQlField, field: GraphQLField, inputs: Json) -> Json:
+        """Choose the selection, and add the parameters by which a caller changes it."""
+        if graphql.is_leaf_type(graphql.get_named_type(field.type)):
+            return shaped(field.type, None)
+        selection = self._selections.of(field.type, WRAPPER)
+        call.selection = selection.text
+        output = copy.deepcopy(shaped(field.type, selection))
+        if call.type == "query" and not set(_NESTED_PAGING) & set(field.args):
+            self._add_connections(call, field, inputs, output)
+        call.selection_parameter = "selection"
+        while call.selection_parameter in field.args:
+            call.selection_parameter = f"_{call.selection_parameter}"
+        inputs["properties"][call.selection_parameter] = dict(_SELECTION)
+        return output
+
+    def _add_connections(self, call: GraphQlField, field: GraphQLField, inputs: Json, output: Json) -> None:
+        """Most things have no query of their own: a project's tasks are reached through `project(id)`."""
+        members = fields_of(graphql.get_nullable_type(field.type))
+        connections = [(name, member) for name, member in members.items() if _can_be_paged(member)]
+        if not connections:
+            return
+        is_previewed = len(connections) <= _MOST_PREVIEWED
+        for name, connection in connections[:_MOST_CONNECTIONS]:
+            page = self._selections.of(connection.type, FULL if is_previewed else COMPACT)
+            member = member_of(name, connection, page, f"(first: {_PREVIEW_SIZE})")
+            variables = {key: str(connection.args[key].type) for key in ("first", "after")}
+            call.connections[name] = NestedConnection(selection=page.text, variables=variables)
+            output["properties"][name] = copy.deepcopy(member.schema)
+            if is_previewed:
+                call.selection += f" {member.text}"
+        call.identity = self._selections.of(field.type, BRIEF).text
+        call.page_size = PAGE_SIZE
+        inputs["properties"] |= {
+            "connection": {
+                "type": "string",
+                "enum": list(call.connections),
+                "description": "Return a page of this list of the result.",
+            },
+            "first": {"type": "integer", "description": "How many items of `connection` to return."},
+            "after": {"type": "string", "description": "The `endCursor` of the page before."},
+        }
+
+
+def _can_be_paged(field: GraphQLField) -> bool:
+    is_plain = field.deprecation_reason is None and needed_arguments(field) <= {"first"}
+    return is_plain and is_connection(field.type) and {"first", "after"} <= set(field.args)

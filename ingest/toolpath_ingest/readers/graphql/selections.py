@@ -1,0 +1,205 @@
+"""What to select of a type when the caller does not say, and the schema of what then comes back.
+
+A selection goes at most three objects deep, and each level has a fixed width. Each type is selected once at each
+level of detail, so the cost is linear in the schema however its types refer to each other.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import graphql
+from graphql import GraphQLField, GraphQLInterfaceType, GraphQLObjectType, GraphQLSchema
+
+from toolpath_ingest.jsonschema.keywords import text_of
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.graphql import ALIAS_MARK
+from toolpath_ingest.readers.graphql.inputs import scalar_schema
+from toolpath_ingest.text.words import words
+
+_NAMES = ("id", "name", "title", "login", "username", "key", "slug", "number", "code", "handle", "identifier")
+_STATES = ("state", "status", "created", "updated", "closed", "type", "kind")
+_ROLES = ("author", "owner", "assignee", "creator", "user", "parent")
+_SECRETS = ("password", "secret", "token")
+_MOST_VARIANTS = 12  # more share an interface such as `Node`, which says nothing of any
+_FEW = 4
+_DESCRIPTION = 160
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """How many of an object's values and related objects are selected."""
+
+    values: int
+    related: int = 0
+
+
+WRAPPER = Detail(values=40, related=12)  # a result such as a mutation's payload, whose members are the point
+FULL = Detail(values=40, related=12)
+COMPACT = Detail(values=14, related=2)
+VALUES = Detail(values=12)
+BRIEF = Detail(values=3)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`text` is what stands between the braces."""
+
+    text: str
+    schema: Json
+
+
+@dataclass(frozen=True)
+class Member:
+    """One selected field."""
+
+    name: str
+    type: str
+    text: str
+    schema: Json
+
+
+def fields_of(named: Any) -> dict[str, GraphQLField]:
+    return dict(named.fields) if isinstance(named, GraphQLObjectType | GraphQLInterfaceType) else {}
+
+
+def is_connection(wrapped: Any) -> bool:
+    fields = fields_of(graphql.get_nullable_type(wrapped))
+    return "pageInfo" in fields and ("nodes" in fields or "node" in _fields_under(fields.get("edges")))
+
+
+def needed_arguments(field: GraphQLField) -> set[str]:
+    return {name for name, argument in field.args.items() if graphql.is_required_argument(argument)}
+
+
+def member_of(name: str, field: GraphQLField, inner: Selection | None = None, arguments: str = "") -> Member:
+    schema = shaped(field.type, inner)
+    if field.description:
+        schema = schema | {"description": text_of(field.description)[:_DESCRIPTION]}
+    return Member(name, str(field.type), f"{name}{arguments} {{ {inner.text} }}" if inner else name, schema)
+
+
+def shaped(wrapped: Any, inner: Selection | None) -> Json:
+    """The schema of a value of this type, in as many lists as the type has."""
+    bare = graphql.get_nullable_type(wrapped)
+    if isinstance(bare, graphql.GraphQLList):
+        return {"type": "array", "items": shaped(bare.of_type, inner)}
+    if isinstance(bare, graphql.GraphQLEnumType):
+        return {"type": "string", "enum": list(bare.values)[:50]}
+    return inner.schema if inner else scalar_schema(graphql.get_named_type(wrapped).name)
+
+
+def joined(members: Iterable[Member], title: str = "") -> Selection:
+    listed = list(members) or [_TYPE_NAME]
+    schema = {"type": "object", "properties": {member.name: member.schema for member in listed}}
+    return Selection(" ".join(member.text for member in listed), schema | ({"title": title} if title else {}))
+
+
+_TYPE_NAME = Member("__typename", "String!", "__typename", {"type": "string"})
+
+
+class Selections:
+    def __init__(self, schema: GraphQLSchema) -> None:
+        self._schema = schema
+        self._made: dict[tuple[str, Detail], Selection] = {}
+
+    def of(self, wrapped: Any, detail: Detail) -> Selection:
+        named = graphql.get_named_type(wrapped)
+        if (named.name, detail) not in self._made:
+            if is_connection(named) and detail.related:
+                selection = self._connection(named, FULL if detail is WRAPPER else detail)
+            elif graphql.is_abstract_type(named):
+                selection = self._variants(named, detail)
+            else:
+                selection = joined(self._members(named, detail), named.name)
+            self._made[named.name, detail] = selection
+        return self._made[named.name, detail]
+
+    def _connection(self, named: Any, detail: Detail) -> Selection:
+        fields = fields_of(named)
+        if "nodes" in fields:
+            items = self._items("nodes", fields["nodes"], detail)
+        else:
+            node = self._items("node", _fields_under(fields["edges"])["node"], detail)
+            items = member_of("edges", fields["edges"], joined([node]))
+        marks = _fields_under(fields["pageInfo"])
+        page = joined(member_of(name, marks[name]) for name in ("hasNextPage", "endCursor") if name in marks)
+        members = [items, member_of("pageInfo", fields["pageInfo"], page)]
+        if "totalCount" in fields and _is_value(fields["totalCount"]):
+            members.append(member_of("totalCount", fields["totalCount"]))
+        return joined(members)
+
+    def _items(self, name: str, field: GraphQLField, detail: Detail) -> Member:
+        if _is_value(field):
+            return member_of(name, field)
+        is_nested = is_connection(graphql.get_named_type(field.type))
+        return member_of(name, field, self.of(field.type, VALUES if is_nested else detail))
+
+    def _members(self, named: Any, detail: Detail) -> list[Member]:
+        fields = {name: field for name, field in fields_of(named).items() if _is_selectable(field)}
+        is_wrapper = detail is WRAPPER and not any(name in fields for name in _NAMES[:3])
+        values = [name for name, field in fields.items() if _is_value(field)]
+        if not is_wrapper:  # a login's payload is for its token, but a list of users is not for their passwords
+            values = [name for name in values if not set(words(name)) & set(_SECRETS)]
+        values.sort(key=lambda name: _rank(name, fields[name]))
+        if detail is BRIEF and "id" in values:
+            values = [name for name in values if _rank(name, fields[name])[0] == 0]
+        members = [member_of(name, fields[name]) for name in values[: detail.values]]
+        related = [name for name, field in fields.items() if not _is_value(field) and not is_connection(field.type)]
+        related.sort(key=lambda name: (name not in _ROLES, not graphql.is_non_null_type(fields[name].type)))
+        for position, name in enumerate(related[: detail.related]):
+            if is_wrapper and position < _FEW:
+                inner = FULL
+            else:
+                inner = VALUES if len(related) <= _FEW and detail is not COMPACT else BRIEF
+            members.append(member_of(name, fields[name], self.of(fields[name].type, inner)))
+        return members
+
+    def _variants(self, named: Any, detail: Detail) -> Selection:
+        variants = list(self._schema.get_possible_types(named))
+        is_enough = not detail.related and bool(fields_of(named))
+        if is_enough or not 0 < len(variants) <= _MOST_VARIANTS:
+            return joined([_TYPE_NAME, *self._members(named, detail)], named.name)
+        if len(variants) > _FEW:
+            detail = COMPACT if detail.related else BRIEF
+        first_of: dict[str, Member] = {}
+        fragments = []
+        for variant in variants:
+            texts = []
+            for member in self._members(variant, detail):
+                first = first_of.setdefault(member.name, member)
+                can_merge = (first.type, first.text) == (member.type, member.text)
+                texts.append(member.text if can_merge else f"{member.name}{ALIAS_MARK}{variant.name}: {member.text}")
+            if texts:
+                fragments.append(f"... on {variant.name} {{ {' '.join(texts)} }}")
+        names = [variant.name for variant in variants]
+        properties = {name: member.schema for name, member in first_of.items()}
+        properties["__typename"] = {"type": "string", "enum": names}
+        schema = {"type": "object", "title": " | ".join(names), "properties": properties}
+        return Selection(" ".join(["__typename", *fragments]), schema)
+
+
+def _fields_under(field: GraphQLField | None) -> dict[str, GraphQLField]:
+    return fields_of(graphql.get_named_type(field.type)) if field else {}
+
+
+def _is_value(field: GraphQLField) -> bool:
+    return graphql.is_leaf_type(graphql.get_named_type(field.type))
+
+
+def _is_selectable(field: GraphQLField) -> bool:
+    """A list that the server cuts short by default would pass for the whole."""
+    is_cut = any(field.args[name].default is not None for name in ("first", "limit", "take") if name in field.args)
+    return field.deprecation_reason is None and not needed_arguments(field) and not is_cut
+
+
+def _rank(name: str, field: GraphQLField) -> tuple[int, int]:
+    """What identifies a thing comes first, then what people filter and sort by."""
+    parts = words(name) or [""]
+    if name in _NAMES:
+        return 0, _NAMES.index(name)
+    if parts[-1] == "name" or parts == ["id"] or parts[-1] == "uuid":
+        return 0, len(_NAMES)
+    if parts[0] in _STATES or name in ("email", "description", "url"):
+        return 1, len(parts)
+    return 2, len(parts)

@@ -44,6 +44,8 @@ class Advisers:
                 self._add(tool)
 
     def of(self, tool: ToolSchema) -> Iterator[Advice]:
+        if not (self._by_name or self._finders or self._returning):
+            return
         for each in tool.metadata.api_contract.consumes:
             for evidence, candidates in self._candidates(tool, each):
                 others = [other for other in candidates[: _MOST_CANDIDATES + 2] if other is not tool]

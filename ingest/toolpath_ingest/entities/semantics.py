@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from toolpath_ingest.entities.effects import METHOD_ACTIONS, effect_of
+from toolpath_ingest.entities.effects import METHOD_ACTIONS, basis_of, effect_of
 from toolpath_ingest.entities.names import path_nouns
 from toolpath_ingest.entities.results import primary_of
 from toolpath_ingest.entities.wording import path_words, search_summary
@@ -22,6 +22,7 @@ def annotate(tool: ToolSchema) -> None:
     primary = primary_of(tool.output_schema, resource)
     shape: Literal["none", "list", "single"] = "none" if primary is None else "list" if "[]" in primary else "single"
     tool.effect = effect_of(tool, verb)
+    tool.effect_basis = basis_of(tool)
     segments = path_nouns(api.path) if api else []
     tool.metadata.ai_metadata = AiMetadata(
         action=_action(tool, verb, shape == "list"),

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from toolpath_cypher.database import Row
@@ -43,8 +44,11 @@ class SourceRows:
     resources: dict[str, str | None] = field(default_factory=dict)
 
 
-def rows_of(source: Source, name: str | None) -> SourceRows:
+def rows_of(source: Source, name: str | None, amend: Callable[[Inference], None] | None = None) -> SourceRows:
+    """`amend` may correct the tools' fields and the inference before any row is made."""
     inference = infer(source.tools)
+    if amend:
+        amend(inference)
     rows = SourceRows()
     by_identity = {(tool.document, tool.operation): tool for tool in source.tools}
     # Fields get vectors only where outputs of one name may feed inputs of another.

@@ -15,13 +15,14 @@ _MAX_LEVELS = 12
 _SAMPLED_ITEMS = 50
 _MOST_PROPERTIES = 250  # an object with more is a table, such as rates by currency
 _LONGEST_NAME = 80
+_KEY_NAMES = ("id", "Id", "ID", "key", "name", "login", "slug")
 _SCALARS = ((bool, "boolean"), (int, "integer"), (float, "number"), (str, "string"))
 _TYPE_ORDER = ("object", "array", "string", "number", "integer", "boolean", "null")
 _DATUM = re.compile(
     r"""[\d\W_]*\d[\d\W_TZ]*                                # 4711, 2031-04-01T10:00Z, 10.0.0.1
       | (?=.*\d)[0-9a-fA-F-]{12,}                           # a UUID or hash
       | ([a-z]+_)*(?=(.*\d){2})(?=(.*[A-Z]){2})[^\W_]{8,}   # cus_9s6XKzkNRi, U012AB3CD
-      | [A-Za-z]+[-_:]\d{3,} | [A-Z]+-\d+                   # order_4711, OPS-12
+      | [A-Za-z]+[_:]\d{3,} | [A-Za-z]+-\d+                 # order_4711, OPS-12
       | .+@.+\..+ | \w+://.+ | /.*                          # an address or path
     """,
     re.VERBOSE,
@@ -85,4 +86,4 @@ def _is_datum(key: Any, child: Any) -> bool:
     """As in `{"4711": {...}}`, or `{"ada": {"id": "ada"}}`, where an item repeats its key."""
     if not isinstance(key, str) or len(key) > _LONGEST_NAME or _DATUM.fullmatch(key):
         return True
-    return isinstance(child, Mapping) and any(child.get(name) == key for name in ("id", "Id", "ID", "login", "slug"))
+    return isinstance(child, Mapping) and any(child.get(name) == key for name in _KEY_NAMES)

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from toolpath_ingest.model.workflow import Workflow
+
 Json = dict[str, Any]
 KEY_CONFIDENCE = 0.6  # an input bound at least this surely identifies an entity
 
@@ -23,13 +25,29 @@ class Input(BaseModel):
     style: str | None = None
     explode: bool | None = None
     media_type: str | None = None
+    preset: str | None = None  # sent when the caller gives no value
     field: str | None = None
     confidence: float = 0.0
+    other_fields: list[str] = []  # what it takes in place of `field`, such as a name for an id
+    evidence: str | None = None
 
     @property
     def is_key(self) -> bool:
         """Whether it identifies an entity."""
         return self.confidence >= KEY_CONFIDENCE
+
+
+class NestedInput(BaseModel):
+    """A key inside the argument `parameter`, at a place such as `data.projects[]`."""
+
+    parameter: str
+    place: str
+    required: bool = False
+    type: str | None = None
+    field: str
+    confidence: float
+    other_fields: list[str] = []
+    evidence: str | None = None
 
 
 class Output(BaseModel):
@@ -40,6 +58,7 @@ class Output(BaseModel):
     field: str | None = None
     confidence: float = 0.0
     evidence: str | None = None
+    selector: Json | None = None  # the arguments that make a search of several kinds return this one
 
     @property
     def many(self) -> bool:
@@ -67,6 +86,7 @@ class ApiContract(BaseModel):
     """What a tool takes and gives. `auth` lists alternatives, each of which needs all of its schemes."""
 
     consumes: list[Input] = Field(default_factory=list)
+    nested: list[NestedInput] = Field(default_factory=list)
     produces: list[Output] = Field(default_factory=list)
     links: list[Link] = Field(default_factory=list)
     auth: list[list[AuthScheme]] = Field(default_factory=list)
@@ -101,6 +121,7 @@ class Metadata(BaseModel):
     openapi: OpenApiOperation | None = None
     mcp: Json | None = None
     graphql: Json | None = None
+    workflow: Workflow | None = None
     api_contract: ApiContract = Field(default_factory=ApiContract)
     ai_metadata: AiMetadata = Field(default_factory=AiMetadata)
 

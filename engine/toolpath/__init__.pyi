@@ -43,6 +43,7 @@ from toolpath.running.mcp.executor import McpExecutor as McpExecutor
 from toolpath.running.python import PythonExecutor as PythonExecutor
 from toolpath.running.runner import Run as Run
 from toolpath_cypher.errors import AuthenticationError as AuthenticationError
+from toolpath_cypher.errors import BindingError as BindingError
 from toolpath_cypher.errors import DatabaseError as DatabaseError
 from toolpath_cypher.errors import EmptyCatalogError as EmptyCatalogError
 from toolpath_cypher.errors import FormatError as FormatError

@@ -18,12 +18,14 @@ from toolpath.cli.options import (
 from toolpath.cli.output import say, say_json, say_table
 from toolpath.lab.evaluate import STAGES, evaluate
 from toolpath.lab.report import Comparison, LabReport
+from toolpath.learning.lessons import Lesson
 
 app = typer.Typer()
 learn = typer.Typer(help="Turn repeated successful runs into edges.", no_args_is_help=True)
 app.add_typer(learn, name="learn")
 
 _SHOWN = 15
+_RANKING_METRICS = ("recall", "ndcg", "map", "complete")
 
 CasesFile = Annotated[Path, typer.Argument(help="Labelled cases, as JSON Lines.")]
 Ids = Annotated[list[str] | None, typer.Argument(help="The lessons. By default, all that apply.")]
@@ -68,17 +70,7 @@ def list_lessons(catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False
     if as_json:
         say_json(lessons)
     elif lessons:
-        rows = [
-            (
-                e.id,
-                e.kind,
-                e.status,
-                e.successes,
-                " > ".join(e.tools),
-                f"{e.path} > {e.parameter}" if e.parameter else e.about,
-            )
-            for e in lessons
-        ]
+        rows = [_lesson_row(lesson) for lesson in lessons]
         say_table(["id", "kind", "status", "successes", "tools", "about"], rows)
     else:
         say("There is no lesson yet. One needs two successful runs of like goals.")
@@ -112,6 +104,11 @@ def revert(ids: Ids = None, catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJ
         _moved("reverted", opened_catalog.learning.revert(ids or None), as_json)
 
 
+def _lesson_row(lesson: Lesson) -> tuple[object, ...]:
+    about = f"{lesson.path} > {lesson.parameter}" if lesson.parameter else lesson.about
+    return lesson.id, lesson.kind, lesson.status, lesson.successes, " > ".join(lesson.tools), about
+
+
 def _moved(status: str, ids: list[str], as_json: bool) -> None:
     if as_json:
         say_json({status: ids})
@@ -123,13 +120,13 @@ def _show(report: LabReport, comparison: Comparison | None) -> None:
     changes = comparison.changes if comparison else {}
     rows = [
         (
-            name + f"@{report.top_k}" * (name in ("recall", "ndcg", "map", "complete")),
+            f"{name}@{report.top_k}" if name in _RANKING_METRICS else name,
             f"{value:.3f}",
             f"{changes[name]:+.3f}" if name in changes else "",
         )
         for name, value in report.metrics.items()
     ]
-    say_table(["metric", "mean", "change" * bool(comparison)], rows)
+    say_table(["metric", "mean", "change" if comparison else ""], rows)
     failed = [case for case in report.cases if case.failed_at]
     say(f"\n{len(report.cases) - len(failed)} of {len(report.cases)} cases pass every stage.\n")
     if failed:

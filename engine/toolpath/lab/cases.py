@@ -25,13 +25,14 @@ class RunCase(BaseModel):
 
 
 class Case(BaseModel):
-    """`tools` are the right ones in call order, so the last is the target."""
+    """`tools` are the right ones in call order, so the last is the target. `calls` add their bindings."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: str = ""
     query: str
     tools: list[str] = Field(min_length=1)
+    calls: list[Call] = []
     proposed: str | None = None
     entities: dict[str, Any] = {}
     run: RunCase | None = None
@@ -45,7 +46,7 @@ def read_cases(cases: Cases) -> list[Case]:
     records = read_records(Path(cases)) if isinstance(cases, str | os.PathLike) else list(cases)
     read: dict[str, Case] = {}
     for number, record in enumerate(records, 1):
-        where = f"Case {number}" + f" of {cases}" * is_file
+        where = f"Case {number} of {cases}" if is_file else f"Case {number}"
         try:
             case = Case.model_validate(record)
         except ValidationError as error:

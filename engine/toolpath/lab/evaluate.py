@@ -4,12 +4,15 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
+from toolpath.calls.call import RESULT_CALL
 from toolpath.calls.paths import resolve
 from toolpath.calls.references import substitute
 from toolpath.lab.cases import Case, Cases, read_cases
 from toolpath.lab.metrics import f1, ranking_scores
+from toolpath.lab.plans import is_whole, wiring_fault
 from toolpath.lab.report import CaseResult, LabReport, means
 from toolpath.lab.subject import Subject
+from toolpath.planning.plan import Step
 from toolpath.running.events import Event, PlanCompleted, PlanFailed
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import InputError, RunError
@@ -34,7 +37,7 @@ def evaluate(
     trials = []
     for case in labelled:
         try:
-            trials.append(_Trial(catalog, case, [the_one(key, found[key]).name for key in case.tools]))
+            trials.append(_Trial(catalog, case, {key: the_one(key, found[key]).name for key in case.tools}))
         except InputError as error:
             raise type(error)(f"Case {case.id}: {error}") from None
     for done, trial in enumerate(trials, 1):
@@ -55,12 +58,18 @@ def evaluate(
 class _Trial:
     """Each stage adds its scores, and returns what went wrong, if anything."""
 
-    def __init__(self, catalog: Subject, case: Case, right: list[str]) -> None:
+    def __init__(self, catalog: Subject, case: Case, names: dict[str, str]) -> None:
         self.result = CaseResult(id=case.id, query=case.query)
         self._catalog = catalog
         self._case = case
-        self._right = set(right)
-        self._target = right[-1]
+        self._in_order = [names[key] for key in case.tools]
+        self._right = set(self._in_order)
+        self._target = self._in_order[-1]
+        self._calls = [
+            call.model_copy(update={"name": names.get(call.name, call.name)})
+            for call in case.calls
+            if call.name != RESULT_CALL
+        ]
 
     def search(self, top_k: int) -> str:
         ranked = [hit.tool.name for hit in self._catalog.search(self._case.query, top_k)]
@@ -83,15 +92,20 @@ class _Trial:
         return "" if picked == self._target else f"chose {picked}"
 
     def plan(self) -> str:
-        def planned(target: str | None) -> set[str]:
-            return {step.name for step in self._catalog.plan(self._case.query, target, self._case.entities).steps}
+        def planned(target: str | None) -> list[Step]:
+            return self._catalog.plan(self._case.query, target, self._case.entities).steps
 
-        tools = planned(None)
+        steps = planned(None)
+        tools = {step.name for step in steps}
         self.result.scores["plan_f1"] = f1(tools, self._right)
+        self.result.scores["plan_whole"] = float(is_whole(steps, self._in_order, self._calls))
         if len(self._right) > 1:
-            given = planned(self._target)
-            self.result.scores["plan_from_target"] = float(self._right <= given and len(given - self._right) <= 1)
-        return _listed("not planned", self._right - tools) or _listed("also planned", tools - self._right)
+            self.result.scores["plan_from_target"] = float(is_whole(planned(self._target), self._in_order, self._calls))
+        return (
+            _listed("not planned", self._right - tools)
+            or _listed("also planned", tools - self._right)
+            or wiring_fault(steps, self._in_order, self._calls)
+        )
 
     def run(self, executor: Executors | None) -> str:
         script = self._case.run

@@ -49,13 +49,7 @@ class LabReport(BaseModel):
         if baseline.top_k != self.top_k:
             raise InputError(f"The saved run has top_k {baseline.top_k}, and this one {self.top_k}.")
         before = {case.id: case.scores for case in baseline.cases}
-        gains = {
-            case.id: {
-                name: score - before[case.id][name] for name, score in case.scores.items() if name in before[case.id]
-            }
-            for case in self.cases
-            if case.id in before
-        }
+        gains = {case.id: _gains(case.scores, before[case.id]) for case in self.cases if case.id in before}
         if not any(gains.values()):
             raise InputError("The saved run has no case or metric in common with this one.")
         # A slip of one rank is no regression of a case, though it shows in the metrics.
@@ -69,8 +63,14 @@ class LabReport(BaseModel):
         )
 
 
+def _gains(now: dict[str, float], before: dict[str, float]) -> dict[str, float]:
+    return {name: score - before[name] for name, score in now.items() if name in before}
+
+
 def means(scores: list[dict[str, float]]) -> dict[str, float]:
-    names = dict.fromkeys(name for each in scores for name in each)
-    return {
-        name: round(sum(values := [each[name] for each in scores if name in each]) / len(values), 4) for name in names
-    }
+    """Each metric's mean over the cases that have it."""
+    values: dict[str, list[float]] = {}
+    for case in scores:
+        for name, score in case.items():
+            values.setdefault(name, []).append(score)
+    return {name: round(sum(each) / len(each), 4) for name, each in values.items()}

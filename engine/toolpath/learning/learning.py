@@ -1,5 +1,6 @@
 """The steps from traces to edges: suggest, try in shadow, promote, revert."""
 
+import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
@@ -10,6 +11,9 @@ from toolpath.lab.report import Comparison, LabReport
 from toolpath.learning.lessons import Lesson, lessons_in
 from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, NotFoundError
+from toolpath_cypher.queries import learn
+
+log = logging.getLogger(__name__)
 
 
 class ShadowReport(BaseModel):
@@ -29,17 +33,15 @@ class Learning:
 
     def lessons(self) -> list[Lesson]:
         """Every lesson, with the suggestions that the latest traces support."""
-        traces, baseline = self._sessions.read(
-            lambda session: (session.reader.rows("learn/traces"), session.state.baseline)
-        )
+        traces, baseline = self._sessions.read(lambda session: (learn.traces(session.reader), session.state.baseline))
         stored = {lesson.id: lesson.successes for lesson in self._stored()}
-        rows = [
-            {"lesson": lesson.model_dump(), "embedding": vector}
-            for lesson, vector in lessons_in([row["trace"] for row in traces], baseline)
+        news = [
+            (lesson.model_dump(), vector)
+            for lesson, vector in lessons_in(traces, baseline)
             if stored.get(lesson.id) != lesson.successes
         ]
-        if rows:
-            self._sessions.write(lambda writer: writer.batches("learn/suggest", rows))
+        if news:
+            self._sessions.write(lambda writer: learn.suggest(writer, suggestions=news))
         return self._stored()
 
     def shadow(self, cases: Cases, ids: Iterable[str] | None = None) -> ShadowReport:
@@ -65,9 +67,8 @@ class Learning:
     def promote(self, ids: Iterable[str] | None = None) -> list[str]:
         """Put validated lessons into effect: these, or all of them."""
         lessons = self._chosen(ids)
-        if ids is not None and (
-            unproven := [each.id for each in lessons if each.status not in ("validated", "promoted")]
-        ):
+        unproven = [lesson.id for lesson in lessons if lesson.status not in ("validated", "promoted")]
+        if ids is not None and unproven:
             raise InputError(f"Lesson {unproven[0]} is not validated. Try it in shadow mode first.")
         return self._set([lesson.id for lesson in lessons if lesson.status == "validated"], "promoted")
 
@@ -76,18 +77,19 @@ class Learning:
         return self._set([lesson.id for lesson in self._chosen(ids) if lesson.status == "promoted"], "reverted")
 
     def _stored(self) -> list[Lesson]:
-        return [
-            Lesson(**row["lesson"]) for row in self._sessions.read(lambda session: session.reader.rows("learn/lessons"))
-        ]
+        return [Lesson(**row) for row in self._sessions.read(lambda session: learn.lessons(session.reader))]
 
     def _chosen(self, ids: Iterable[str] | None) -> list[Lesson]:
         lessons = {lesson.id: lesson for lesson in self.lessons()}
+        if ids is None:
+            return list(lessons.values())
         try:
-            return [lessons[each] for each in (lessons if ids is None else [ids] if isinstance(ids, str) else ids)]
+            return [lessons[each] for each in ([ids] if isinstance(ids, str) else ids)]
         except KeyError as error:
             raise NotFoundError(f"There is no lesson {error}.") from None
 
-    def _set(self, ids: list[str], status: str) -> list[str]:
+    def _set(self, ids: list[str], status: learn.Status) -> list[str]:
         if ids:
-            self._sessions.write(lambda writer: writer.rows("learn/set_status", ids=ids, status=status))
+            self._sessions.write(lambda writer: learn.set_status(writer, ids=ids, status=status))
+            log.info("Lessons now %s: %s", status, ", ".join(ids))
         return ids

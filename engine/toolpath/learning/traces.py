@@ -8,7 +8,7 @@ from typing import Any
 from toolpath.calls.references import references_in, whole_reference
 from toolpath.reading.scrubbing import scrub
 from toolpath.running.events import Event, PlanFailed, RunState
-from toolpath_cypher.database import Row
+from toolpath_cypher.queries.learn import NewTrace
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import terms, words
 
@@ -16,7 +16,7 @@ TRACE_FORMAT = 1
 MAX_TRACES = 10_000
 
 
-def trace_of(state: RunState, tools: list[ToolSchema | None], end: Event) -> tuple[Row, str]:
+def trace_of(state: RunState, tools: list[ToolSchema | None], end: Event) -> tuple[NewTrace, str]:
     """The trace's properties, and the text to embed for it."""
     steps = [(call, tool) for call, tool in zip(state.calls, tools, strict=True) if tool]
     names = {call.label: tool.name for call, tool in steps}
@@ -28,7 +28,7 @@ def trace_of(state: RunState, tools: list[ToolSchema | None], end: Event) -> tup
     ]
     goal = scrub(state.goal, _values([[call.arguments for call, _ in steps], state.answers]))
     vocabulary = {term for _, tool in steps for term in terms(f"{tool.operation} {tool.description[:300]}")}
-    trace = {
+    trace: NewTrace = {
         "id": uuid.uuid4().hex,
         "format": TRACE_FORMAT,
         "tools": [tool.name for _, tool in steps],

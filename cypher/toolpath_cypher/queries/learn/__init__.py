@@ -1,0 +1,71 @@
+"""Traces of runs, and the lessons drawn from them."""
+
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+from toolpath_cypher.database import Row
+from toolpath_cypher.store import Reader, Store, Writer
+
+Kind = Literal["target", "path", "flow"]
+Status = Literal["suggested", "validated", "rejected", "promoted", "reverted"]
+
+
+class NewTrace(TypedDict):
+    id: str
+    format: int
+    tools: list[str]
+    flows: str  # JSON: a list of [producer, consumer, path, parameter]
+    outcome: str
+    about: str
+
+
+class Trace(NewTrace):
+    embedding: list[float]
+
+
+class LessonRow(TypedDict):
+    id: str
+    kind: Kind
+    status: Status
+    tools: list[str]
+    path: str | None
+    parameter: str | None
+    about: str
+    successes: int
+
+
+class Boost(TypedDict):
+    """A lesson adds nothing up to the likeness `starts_at`, and `full` from `full_at` on."""
+
+    starts_at: float
+    full_at: float
+    full: float
+
+
+def record(store: Store, *, trace: NewTrace, embedding: list[float], limit: int) -> None:
+    store.append("learn/record", trace=trace, embedding=embedding, limit=limit)
+
+
+def traces(reader: Reader) -> list[Trace]:
+    return [row["trace"] for row in reader.rows("learn/traces")]
+
+
+def lessons(reader: Reader) -> list[LessonRow]:
+    return [row["lesson"] for row in reader.rows("learn/lessons")]
+
+
+def suggest(writer: Writer, *, suggestions: Sequence[tuple[Row, list[float]]]) -> None:
+    """Each is a lesson's properties, with the vector of its goals."""
+    writer.batches("learn/suggest", [{"lesson": lesson, "embedding": vector} for lesson, vector in suggestions])
+
+
+def set_status(writer: Writer, *, ids: list[str], status: Status) -> None:
+    writer.rows("learn/set_status", ids=ids, status=status)
+
+
+def preferred(
+    reader: Reader, *, vector: list[float], role: str, shadow: Sequence[str], baseline: float, boost: Boost
+) -> dict[str, float]:
+    """Each favoured tool's boost, by its name."""
+    rows = reader.rows("learn/preferred", vector=vector, role=role, shadow=[*shadow], baseline=baseline, boost=boost)
+    return {row["name"]: row["boost"] for row in rows}

@@ -1,5 +1,7 @@
 """Target selection: the tool that finishes a request, and a guard on a model's own choice."""
 
+import math
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
@@ -27,6 +29,9 @@ WEIGHTS = {
     "further_focus": 0.2,
 }
 
+_SHARPNESS = 12.0  # turns a lead in score into odds
+_SCORE_OF_NOTHING = 0.45
+
 Reason = Literal[
     "given",
     "best_match",
@@ -47,8 +52,27 @@ class Selection(BaseModel):
     overridden: bool = False
     proposed: str | None = None
     margin: float = 0.0
+    probability: float = 0.0
     evidence: Candidate | None = None
     runners_up: list[Candidate] = []
+
+
+@dataclass(frozen=True)
+class Target:
+    tool: ToolSchema
+    probability: float
+
+
+def targets(session: Session, request: str) -> list[Target]:
+    """The tools that may finish one request, best first. What their probabilities lack of 1 is that none does."""
+    clause = Clause(request)
+    (ranking,) = rank(session, request, [Request(clause, clause)], [])
+    return [Target(each.tool, _probability(each, ranking)) for each in ranking]
+
+
+def _probability(chosen: Scored, ranking: list[Scored]) -> float:
+    scores = [_SCORE_OF_NOTHING, *(each.score for each in ranking)]
+    return 1 / sum(math.exp(_SHARPNESS * (score - chosen.score)) for score in scores)
 
 
 def select(session: Session, prompt: str, proposed: str | None) -> Selection:
@@ -60,10 +84,10 @@ def select(session: Session, prompt: str, proposed: str | None) -> Selection:
     requests = [Request(clause, clause) for clause in clauses]
     rankings = rank(session, prompt, requests, [*siblings])
     if proposal is None:
-        targets = _targets(requests, rankings)
+        found = _targets(requests, rankings)
         selection = (
-            _selection(targets[-1][1][0], targets[-1][1], "best_match")
-            if targets
+            _selection(found[-1][1][0], found[-1][1], "best_match")
+            if found
             else Selection(tool=None, reason="no_match")
         )
         update = {"reason": "unknown_proposal", "overridden": True, "proposed": proposed} if proposed else {}
@@ -169,6 +193,7 @@ def _selection(chosen: Scored, ranking: list[Scored], reason: Reason) -> Selecti
         reason=reason,
         overridden=reason in ("action_mismatch", "stronger_evidence"),
         margin=round(chosen.score - (others[0].score if others else 0), 4),
+        probability=round(_probability(chosen, ranking), 4),
         evidence=chosen.candidate(),
         runners_up=[each.candidate() for each in others[:4]],
     )

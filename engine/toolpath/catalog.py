@@ -27,11 +27,13 @@ from toolpath.repair.pipeline import Task, refract_in, within
 from toolpath.repair.result import Refraction
 from toolpath.running.events import Event, RunState
 from toolpath.running.executor import Executors, Router
-from toolpath.running.runner import Approval, Run, Setting, starting_state
-from toolpath.session import Session, Sessions
+from toolpath.running.runner import Approval, Run, Setting
+from toolpath.running.starting import starting_state
+from toolpath.session import ReadOnly, Session, Sessions
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import DatabaseError, EmptyCatalogError, InputError, ModelError, NotFoundError
 from toolpath_cypher.progress import Progress, silent
+from toolpath_cypher.queries.run import claim_write
 from toolpath_cypher.store import Store, Writer
 from toolpath_ingest.graph import archive
 from toolpath_ingest.graph.curation import ManualLink, apply_links, read_links
@@ -96,10 +98,15 @@ class Catalog:
         allow: Iterable[str] | None = None,
         sources: Iterable[str] | None = None,
         tags: Iterable[str] | None = None,
-        read_only: bool = False,
+        read_only: ReadOnly = False,
+        names: Iterable[str] | None = None,
     ) -> Self:
-        """This catalog as one caller may see it: no search, plan, repair or run of the copy uses another tool."""
-        restriction = self.sessions.restriction.narrowed(allow, sources, tags, read_only)
+        """This catalog as one caller may see it: no search, plan, repair or run of the copy uses another tool.
+
+        `allow` names tools in any way, and `names` by their `name` alone, which spares each call a query.
+        With `read_only="strict"`, a tool that is only guessed to be a read is left out too.
+        """
+        restriction = self.sessions.restriction.narrowed(allow, sources, tags, read_only, names)
         return self._with(dataclasses.replace(self.sessions, restriction=restriction))
 
     # Filling the catalog
@@ -215,7 +222,7 @@ class Catalog:
         allow: Iterable[str] | None = None,
         sources: Iterable[str] | None = None,
         tags: Iterable[str] | None = None,
-        read_only: bool = False,
+        read_only: ReadOnly = False,
         max_tokens: int | None = None,
     ) -> list[Hit]:
         """The tools for a prompt, with the producers that they need. The list is empty if nothing fits."""
@@ -268,17 +275,20 @@ class Catalog:
         goal: str | None = None,
         dry_run: bool = False,
         record: bool = True,
+        tools: Mapping[str, ToolSchema] | None = None,
     ) -> Run:
         """Run a Plan, a repair, any calls, or a paused RunState. Iterate over the result for its events.
 
         `executor` may map each source's name to its own, and is by default an HttpExecutor. A step that may
         write waits for approval, unless `approve` is True or a function that decides. A run with a goal leaves
-        a scrubbed trace, unless `record` is False.
+        a scrubbed trace, unless `record` is False. A caller that holds the calls' `tools`, by the names in the
+        calls, spares the run its query.
         """
         state = starting_state(plan, goal, memory, answers)
-        tools = self.sessions.read(
-            lambda session: [None if c.name == RESULT_CALL else session.tool(c.name) for c in state.calls]
-        )
+        names = [call.name for call in state.calls if call.name != RESULT_CALL]
+        if tools is None or not all(name in tools for name in names):
+            tools = self.sessions.read(lambda session: session.tools_called(names))
+        called = [None if call.name == RESULT_CALL else tools[call.name] for call in state.calls]
         if executor is None:
             from toolpath.running.http.executor import HttpExecutor
 
@@ -286,12 +296,15 @@ class Catalog:
 
         def on_end(state: RunState, end: Event) -> None:
             if record and state.goal:
-                trace, text = trace_of(state, tools, end)
+                trace, text = trace_of(state, called, end)
                 with contextlib.suppress(DatabaseError, ModelError):  # the run's outcome matters more
                     vector = self.sessions.read(lambda session: session.vectors([text])[0])
                     self.sessions.store.append("learn/record", trace=trace, embedding=vector, limit=MAX_TRACES)
 
-        return Run(state, Setting(tools, Router(executor), approve, dry_run, on_end))
+        def claim(write: str) -> bool:
+            return claim_write(self.sessions.store, write)
+
+        return Run(state, Setting(called, Router(executor), approve, dry_run, on_end, claim))
 
     @property
     def learning(self) -> Learning:

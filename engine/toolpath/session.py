@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from toolpath_cypher.errors import EmptyCatalogError, ModelError
 from toolpath_cypher.progress import Progress
@@ -14,27 +14,44 @@ from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder, load_embedde
 
 T = TypeVar("T")
 
+ReadOnly = bool | Literal["strict"]  # "strict" leaves out the tools that are only guessed to be reads
+
 
 @dataclass(frozen=True)
 class Restriction:
-    """None allows all. A tool must be in each of the `allowed` lists."""
+    """None allows all. A tool must be in each of the `allowed` lists, and have a tag from each of `tags`."""
 
     allowed: tuple[tuple[str, ...], ...] = ()
+    names: frozenset[str] | None = None  # exact names, which need no query
     sources: frozenset[str] | None = None
-    tags: frozenset[str] | None = None
-    read_only: bool = False
+    tags: tuple[tuple[str, ...], ...] = ()
+    read_only: ReadOnly = False
 
     def narrowed(
-        self, allow: Iterable[str] | None, sources: Iterable[str] | None, tags: Iterable[str] | None, read_only: bool
+        self,
+        allow: Iterable[str] | None = None,
+        sources: Iterable[str] | None = None,
+        tags: Iterable[str] | None = None,
+        read_only: ReadOnly = False,
+        names: Iterable[str] | None = None,
     ) -> "Restriction":
-        def listed(names: Iterable[str]) -> tuple[str, ...]:
-            return (names,) if isinstance(names, str) else tuple(names)
+        return Restriction(
+            allowed=self.allowed if allow is None else (*self.allowed, _listed(allow)),
+            names=_common(self.names, names),
+            sources=_common(self.sources, sources),
+            tags=self.tags if tags is None else (*self.tags, _listed(tags)),
+            read_only="strict" if "strict" in (self.read_only, read_only) else self.read_only or read_only,
+        )
 
-        def common(old: frozenset[str] | None, new: Iterable[str] | None) -> frozenset[str] | None:
-            return old if new is None else frozenset(name for name in listed(new) if old is None or name in old)
 
-        allowed = self.allowed if allow is None else (*self.allowed, listed(allow))
-        return Restriction(allowed, common(self.sources, sources), common(self.tags, tags), self.read_only or read_only)
+def _listed(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _common(old: frozenset[str] | None, new: Iterable[str] | None) -> frozenset[str] | None:
+    if new is None:
+        return old
+    return frozenset(_listed(new)) if old is None else old.intersection(_listed(new))
 
 
 @dataclass
@@ -51,15 +68,22 @@ class Session:
 
     @cached_property
     def only(self) -> dict[str, dict[str, bool]]:
-        """The queries' `$only`: the allowed values of each restricted property, as maps since Cypher has no sets."""
+        """The queries' `$only`: the allowed values of each restricted property, as maps since Cypher has no sets.
+
+        A property that is restricted more than once gets a number from the second time on, as in `tags 2`.
+        """
         limits = self.restriction
-        lists = [self.names(keys).values() for keys in limits.allowed]
+        lists: list[Iterable[str]] = [self.names(keys).values() for keys in limits.allowed]
+        if limits.names is not None:
+            lists.append(limits.names)
         allowed: dict[str, Iterable[str] | None] = {
             "name": set(lists[0]).intersection(*lists) if lists else None,
             "source": limits.sources,
-            "tags": limits.tags,
             "effect": {"read"} if limits.read_only else None,
+            "effect_basis": {"declared", "manual"} if limits.read_only == "strict" else None,
         }
+        for number, tags in enumerate(limits.tags, 1):
+            allowed["tags" if number == 1 else f"tags {number}"] = tags
         return {key: dict.fromkeys(values, True) for key, values in allowed.items() if values is not None}
 
     def names(self, keys: Iterable[str]) -> dict[str, str]:
@@ -72,8 +96,9 @@ class Session:
             "source": [tool.source],
             "tags": tool.tags,
             "effect": [tool.effect],
+            "effect_basis": [tool.effect_basis],
         }
-        return all(any(value in allowed for value in own[key]) for key, allowed in self.only.items())
+        return all(any(value in allowed for value in own[key.split()[0]]) for key, allowed in self.only.items())
 
     def candidates(self, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
         found = self.tools.candidates(self.reader, keys)
@@ -81,6 +106,10 @@ class Session:
 
     def tool(self, key: str) -> ToolSchema:
         return the_one(key, self.candidates([key])[key])
+
+    def tools_called(self, keys: Iterable[str]) -> dict[str, ToolSchema]:
+        """The tool that each key means, from one query."""
+        return {key: the_one(key, tools) for key, tools in self.candidates(keys).items()}
 
     def vectors(self, texts: Sequence[str]) -> list[list[float]]:
         if missing := [text for text in dict.fromkeys(texts) if text not in self._vectors]:

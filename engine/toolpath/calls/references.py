@@ -1,35 +1,19 @@
 r"""References to results, as in `$var1.items[0].id$`, shared by plans, repairs and the runner.
 
-A list's brackets say which item: `[0]`, `[*]` for each, `[?name=="blog"]` for the one match, and `[?]` for
-the user's choice. A literal `$` is written `\$`.
+A list's brackets say which items (see `items`). A literal `$` is written `\$`.
 """
 
 import json
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+from toolpath.calls.items import ITEM, read_item
+from toolpath.calls.items import Item as Item
+
 _REFERENCE = re.compile(r"\\\$|\$([^\W\d]\w*)((?:\.(?!\s)|\[)[^$\n]*)?\$")
-_VALUE = r'"(?:[^"\\]|\\.)*"|-?\d{1,30}(?:\.\d+)?|true|false|null'
-_ITEM = re.compile(rf"\[(?:(-?\d{{1,9}})|\*?|\?|\?([^=\[\]]+)==({_VALUE}))\]")
-
-
-@dataclass(frozen=True)
-class Item:
-    """Which item of a list. With nothing set, it is the user's choice."""
-
-    index: int | None = None
-    each: bool = False
-    key: str | None = None
-    value: Any = None
-
-    def __str__(self) -> str:
-        if self.key is not None:
-            value = json.dumps(self.value, ensure_ascii=False).replace("$", "\\u0024")
-            return f"[?{self.key}=={value}]"
-        return "[*]" if self.each else "[?]" if self.index is None else f"[{self.index}]"
 
 
 @dataclass(frozen=True)
@@ -53,14 +37,36 @@ class Reference:
         """Its items, and the dotted names between them."""
         parts: list[str | Item] = []
         start = 0
-        for match in _ITEM.finditer(self.path):
-            parts += [self.path[start : match.start()].removeprefix("."), _item(match)]
-            start = match.end()
+        for match in ITEM.finditer(self.path):
+            if item := read_item(match[0]):
+                parts += [self.path[start : match.start()].removeprefix("."), item]
+                start = match.end()
         return [part for part in [*parts, self.path[start:].removeprefix(".")] if part != ""]
 
     @property
     def contract_path(self) -> str:
-        return _ITEM.sub("[]", self.path).removeprefix(".")
+        """The path as a tool's contract writes it, such as `items[].id`."""
+        steps = (f".{part}" if isinstance(part, str) else "" if part.is_itself else "[]" for part in self.parts)
+        return "".join(steps).removeprefix(".")
+
+    @property
+    def inner(self) -> list["Reference"]:
+        """The references that its conditions compare with."""
+        conditions = (each for part in self.parts if isinstance(part, Item) for each in part.conditions)
+        return [found for each in conditions if each.refers and (found := whole_reference(f"${each.value}$"))]
+
+    def with_inner(self, change: Callable[["Reference"], "Reference"]) -> "Reference":
+        def changed(match: re.Match[str]) -> str:
+            item = read_item(match[0])
+            if item is None:
+                return match[0]
+            conditions = (
+                replace(each, value=rewrite(f"${each.value}$", change)[1:-1]) if each.refers else each
+                for each in item.conditions
+            )
+            return str(replace(item, conditions=tuple(conditions)))
+
+        return Reference(self.label, ITEM.sub(changed, self.path)) if self.inner else self
 
 
 def whole_reference(value: Any) -> Reference | None:
@@ -70,18 +76,26 @@ def whole_reference(value: Any) -> Reference | None:
 
 
 def references_in(value: Any) -> Iterator[Reference]:
+    """Every reference in a value, with those inside conditions."""
+    for reference in outer_references(value):
+        yield reference
+        if '@"' in reference.path:
+            yield from references_in([str(each) for each in reference.inner])
+
+
+def outer_references(value: Any) -> Iterator[Reference]:
     if isinstance(value, str):
         yield from (Reference(match[1], match[2] or "") for match in _REFERENCE.finditer(value) if match[1])
     elif isinstance(value, list | dict):
         for member in value.values() if isinstance(value, dict) else value:
-            yield from references_in(member)
+            yield from outer_references(member)
 
 
 def rewrite(value: Any, change: Callable[[Reference], Reference]) -> Any:
     """A value with its references changed, and all around them as it was."""
 
     def changed(match: re.Match[str]) -> str:
-        return str(change(Reference(match[1], match[2] or ""))) if match[1] else match[0]
+        return str(change(Reference(match[1], match[2] or "").with_inner(change))) if match[1] else match[0]
 
     return _map_strings(value, lambda text: _REFERENCE.sub(changed, text))
 
@@ -117,15 +131,6 @@ def fresh_name(wanted: str, taken: Collection[str]) -> str:
 
 def fresh_label(taken: Collection[str]) -> str:
     return next(label for number in count(1) if (label := f"var{number}") not in taken)
-
-
-def _item(match: re.Match[str]) -> Item:
-    if match[2]:
-        try:
-            return Item(key=match[2].strip(), value=json.loads(match[3], strict=False))
-        except ValueError:
-            return Item(key=match[2].strip(), value=match[3].strip('"'))
-    return Item(index=int(match[1])) if match[1] else Item(each="?" not in match[0])
 
 
 def _map_strings(value: Any, change: Callable[[str], Any]) -> Any:

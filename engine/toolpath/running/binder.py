@@ -1,160 +1,146 @@
 """Resolves a step's references against the results so far."""
 
-import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.paths import Each, matches, resolve
-from toolpath.calls.references import Item, Reference, references_in, substitute, whole_reference
+from toolpath.calls.items import Condition, Item
+from toolpath.calls.paths import is_several, resolve, walk
+from toolpath.calls.references import Reference, whole_reference
+from toolpath.calls.selecting import Found, named, passes
+from toolpath.running.choosing import Chooser
 from toolpath.running.events import RunState
-from toolpath.running.executor import Page
-from toolpath.running.paging import next_arguments
+from toolpath.running.lists import MAX_PAGES, Lookup, Send, read_list
+from toolpath.running.spreading import Calls, Spreader
+from toolpath.safety.approval import may_write
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model import ToolSchema
 
-MAX_PAGES = 50
-MAX_EACH = 500
-
-
-class ChoiceNeeded(Exception):
-    def __init__(self, question: str, options: list[Any]) -> None:
-        self.question = question
-        self.options = options
+_RANKED_PAGES = 5  # a search puts the best first, so a read looks no further for a name that it has found
 
 
 class Binder:
-    def __init__(
-        self, state: RunState, tools: list[ToolSchema | None], call: Callable[[ToolSchema, Json], Any]
-    ) -> None:
-        self.hints: dict[int, Json] = {}  # from transports, for each step's next page
+    def __init__(self, state: RunState, tools: list[ToolSchema | None], send: Send) -> None:
         self._state = state
         self._tools = tools
-        self._call = call
-        self._exhausted: set[int] = set()
+        self._send = send
+        self._calls: dict[int, Calls] = {}
+        self._found: dict[tuple[Reference, int | None], list[Found]] = {}
 
-    def argument_sets(self, step: int) -> list[Json]:
-        """One set of arguments, or one for each item if a `[*]` feeds a parameter that takes a single value."""
-        tool = self._tools[step]
-        arguments = self._state.calls[step].arguments
-        values = {reference: self._value(reference, step) for reference in references_in(arguments)}
-        properties = tool.parameters["properties"] if tool else {}
-        whole_lists = [
-            name
-            for name, value in arguments.items()
-            if whole_reference(value) and (tool is None or main_type(properties.get(name, {})) == "array")
+    def calls(self, step: int) -> Calls:
+        """A step's calls: one, or one for each item where several feed a parameter that takes a single value."""
+        if step not in self._calls:
+            tool = self._tools[step]
+            spreader = Spreader(lambda reference: self._values(reference, step))
+            self._calls[step] = spreader.calls(self._state.calls[step].arguments, tool.parameters if tool else None)
+        return self._calls[step]
+
+    def _values(self, reference: Reference, step: int) -> list[Found]:
+        source = self._state.step_of(reference.label, before=step)
+        if (reference, source) not in self._found:
+            self._found[reference, source] = self._walk(reference, source, step)
+        return self._found[reference, source]
+
+    def _walk(self, reference: Reference, source: int | None, step: int) -> list[Found]:
+        tool = None if source is None else self._tools[source]
+        later = self._tools[0 if source is None else source + 1 :]
+        chooser = Chooser(
+            self._state,
+            leads_to_write=any(each is not None and may_write(each) for each in later),
+            is_ranked=tool is not None and tool.metadata.ai_metadata.action == "search",
+        )
+
+        def choose(item: Item, found: list[Found], where: str) -> list[Found]:
+            return chooser.choose(self._settled(item, step), found, where, f"choose:{where}{item}")
+
+        parts = reference.parts
+        first = next((at for at, part in enumerate(parts) if isinstance(part, Item)), len(parts))
+        roots = self._roots(reference, source)
+        if source is None or tool is None or may_write(tool) or first == len(parts) or len(roots) != self._sent(source):
+            return walk(roots, parts, reference.label, choose)
+        head = Reference(reference.label, "".join(f".{part}" for part in parts[:first]))
+        item = parts[first]
+        assert isinstance(item, Item)
+        lists = [
+            replace(
+                root,
+                value=self._members(
+                    Lookup(source, call, tool, sent, root.value, head), self._settled(item, step), chooser
+                ),
+            )
+            for call, (root, sent) in enumerate(zip(roots, self._state.sent[source], strict=True))
         ]
-        spread = {
-            r
-            for name, value in arguments.items()
-            if name not in whole_lists
-            for r in references_in(value)
-            if isinstance(values[r], Each)
-        }
-        lengths = {len(values[reference]) for reference in spread}
-        if len(lengths) > 1:
-            raise RunError("binding", "uneven_lists", "The step takes each item of lists of different lengths.")
-        if max(lengths, default=0) > MAX_EACH:
-            raise RunError("binding", "too_many_items", f"The step would run more than the limit of {MAX_EACH} times.")
+        return walk(lists, parts[first:], head.label + head.path, choose)
 
-        def argument(name: str, index: int) -> Any:
-            is_spread = name not in whole_lists
-            return substitute(arguments[name], lambda r: values[r][index] if is_spread and r in spread else values[r])
+    def _sent(self, source: int) -> int:
+        return len(self._state.sent[source])
 
-        sets = [{name: argument(name, index) for name in arguments} for index in range(max(lengths, default=1))]
-        return Each(sets) if spread else sets
-
-    def _value(self, reference: Reference, step: int) -> Any:
+    def _roots(self, reference: Reference, source: int | None) -> list[Found]:
+        """What a label stands for. A selection looks through the results of all the calls of a repeated step."""
         state = self._state
-        source = next((at for at in reversed(range(step)) if state.calls[at].label == reference.label), None)
         if source is None:
             known = state.memory | state.answers
             if reference.label not in known:
                 raise RunError("binding", "unknown_label", f"Nothing before this step is labelled {reference.label}.")
-            return resolve(
-                reference, known[reference.label], lambda item, members, where: self._pick(item, members, where, None)
-            )
-        first = next((at for at, part in enumerate(reference.parts) if isinstance(part, Item)), None)
-        item = reference.parts[first] if first is not None else None
-        pick = functools.partial(self._pick, source=source)
-        if first is None or not isinstance(item, Item) or not (item.key or item.each):
-            return resolve(reference, state.results[source], pick)
-        head, tail = _split(reference, first)
-        return resolve(tail, self._all_members(source, head, item), pick)
+            return [Found(known[reference.label], {})]
+        selects = any(isinstance(part, Item) and part.is_query for part in reference.parts)
+        if source in state.repeated and selects:
+            pairs = zip(state.results[source], self.calls(source).lineages, strict=True)
+            return [Found(result, lineage | {f"call {source}": at}) for at, (result, lineage) in enumerate(pairs)]
+        return [Found(state.results[source], {})]
 
-    def _all_members(self, source: int, head: Reference, item: Item) -> Any:
-        """A list with as many further pages as a filter or a for-each needs."""
-        state, tool = self._state, self._tools[source]
-        pages = state.later_pages.setdefault(source, [])
-        members = resolve(head, state.results[source])
-        if tool is None or tool.effect != "read" or not isinstance(members, list) or len(state.sent[source]) != 1:
-            return members
-        latest, result, arguments = members, state.results[source], state.sent[source][0]
-        for page in pages:
-            result, arguments = page["result"], page["arguments"]
-            members = members + (latest := _members(head, result))
-        # Before a write, a second match on a later page must be seen too.
-        while source not in self._exhausted and not (
-            item.key and matches(item, members) and not self._writes_later(source)
-        ):
-            change = self.hints.pop(source, None) or next_arguments(tool, arguments, result, latest)
-            if not change or arguments | change == arguments:
-                break
-            if len(pages) + 1 >= MAX_PAGES or (len(pages) >= 4 and self._is_ranked(source) and item.key):
-                if item.each:
-                    raise RunError("binding", "too_many_pages", f"{head} has more than the limit of {MAX_PAGES} pages.")
-                break
-            arguments = arguments | change
-            result = self._call(tool, arguments)
-            if isinstance(result, Page):
-                result, self.hints[source] = result.value, result.next_arguments
-            latest = _members(head, result)
-            if all(member in members for member in latest):  # the API ignores the page, or has no more
-                break
-            pages.append({"arguments": arguments, "result": result})
-            members = members + [member for member in latest if member not in members]
-        if not item.key or not matches(item, members) or self._writes_later(source):
-            self._exhausted.add(source)
+    def _settled(self, item: Item, step: int) -> Item:
+        """The item with a value in place of each reference that its conditions compare with."""
+
+        def settled(condition: Condition) -> Condition:
+            reference = whole_reference(f"${condition.value}$") if condition.refers else None
+            if reference is None:
+                return condition
+            values = [each.value for each in self._values(reference, step)]
+            if None in values:
+                raise RunError("binding", "missing_field", f"{reference} is empty.")
+            if is_several(reference) and condition.operator != "ne":
+                return replace(condition, operator="in", value=values, refers=False)
+            operator = "in" if condition.operator == "in" else condition.operator
+            return replace(condition, value=values if operator == "in" else values[0], refers=False)
+
+        return replace(item, conditions=tuple(map(settled, item.conditions)))
+
+    def _members(self, lookup: Lookup, item: Item, chooser: Chooser) -> Any:
+        """A list, with as many further pages as the item needs."""
+        first_page = resolve(lookup.path, lookup.result)
+        if not isinstance(first_page, list):
+            return first_page
+        is_lenient = chooser.is_ranked and not chooser.leads_to_write and item == Item(key=item.key, value=item.value)
+        members, ending = read_list(self._state, lookup, self._send, _enough(item, is_lenient))
+        if ending in ("limit", "stuck"):
+            where = f"{lookup.path.label}{lookup.path.path} ({lookup.tool.name})"
+            why = f"more than the limit of {MAX_PAGES} pages" if ending == "limit" else "pages that cannot be reached"
+            if not is_lenient and item != Item():
+                raise RunError("binding", "too_many_pages", f"{where} has {why}. Narrow the lookup.")
+            self._state.note(f"{where} has {why}, so only its first {len(members)} items were read.")
         return members
 
-    def _pick(self, item: Item, members: list[Any], where: str, source: int | None) -> Any:
-        found = members if item.key is None else matches(item, members)
-        if source is not None and item.key and self._is_ranked(source) and not self._writes_later(source):
-            return (found or members)[0]  # an exact name beats a search's top hit, which is otherwise the best guess
-        if not found:
-            raise RunError("binding", "no_match", f"No item of {where} has {item.key} equal to {item.value!r}.")
-        # That a list has one item does not make it the one that a write was meant for.
-        is_guess = item.key is None and source is not None and self._writes_later(source) and self._is_explicit(where)
-        if len(found) == 1 and not is_guess:
-            return found[0]
-        question = f"choose:{where}{item}"
-        index = self._state.answers.get(question)
-        if type(index) is not int or not 0 <= index < len(found):
-            raise ChoiceNeeded(question, found)
-        return found[index]
 
-    def _is_explicit(self, where: str) -> bool:
-        return any(
-            str(r).startswith(f"${where}[?]") for call in self._state.calls for r in references_in(call.arguments)
-        )
+def _enough(item: Item, is_lenient: bool) -> Callable[[list[Any]], bool]:
+    """Only the top of a list in its own order can do without the rest of it."""
+    pages, matches = 0, 0
+    if item.index is not None and item.index >= 0:
+        wanted = item.index + 1
+    elif isinstance(item.take, int) and not (item.sort or item.key or item.distinct):
+        wanted = item.skip + item.take
+    else:
+        wanted = None
 
-    def _is_ranked(self, source: int) -> bool:
-        tool = self._tools[source]
-        return tool is not None and tool.metadata.ai_metadata.action == "search"
+    def is_enough(members: list[Any]) -> bool:
+        nonlocal pages, matches
+        pages += 1
+        if is_lenient:
+            matches += len(named(item, [Found(member, {}) for member in members]))
+            return matches > 0 and pages >= _RANKED_PAGES
+        if wanted is None:
+            return False
+        matches += sum(passes(item, member) for member in members)
+        return matches >= wanted
 
-    def _writes_later(self, source: int) -> bool:
-        return any(tool is not None and tool.effect != "read" for tool in self._tools[source + 1 :])
-
-
-def _split(reference: Reference, first_item: int) -> tuple[Reference, Reference]:
-    """The path to a list, and the path on from that list."""
-    head = "".join(f".{part}" for part in reference.parts[:first_item])
-    return Reference(reference.label, head), Reference(reference.label + head, reference.path[len(head) :])
-
-
-def _members(head: Reference, page: Any) -> list[Any]:
-    try:
-        members = resolve(head, page)
-    except RunError:
-        return []
-    return members if isinstance(members, list) else []
+    return is_enough

@@ -20,7 +20,22 @@ class RunState(BaseModel):
     answers: dict[str, Any] = {}
     results: list[Any] = []  # of the finished calls, in order
     sent: list[list[dict[str, Any]]] = []  # their arguments, one set for each item of a for-each
-    later_pages: dict[int, list[Any]] = {}
+    later_pages: dict[int, list[dict[str, Any]]] = {}
+    id: str = ""
+    has_paused: bool = False
+    repeated: list[int] = []  # the steps whose result is a list of one result for each call
+    next_pages: dict[str, dict[str, Any]] = {}  # by `step.call`, as the transport named them
+    whole_lists: list[str] = []  # the lookups that were read to their end, by `step.call`
+    doubts: dict[str, str] = {}  # what the user must confirm before any call, by its question
+    shown: dict[str, list[dict[str, Any]]] = {}  # the arguments that each request for approval showed
+    notes: list[str] = []
+
+    def step_of(self, label: str, before: int) -> int | None:
+        return next((at for at in reversed(range(before)) if self.calls[at].label == label), None)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
 
 class Event(BaseModel):
@@ -69,10 +84,13 @@ class Paused(Event):
 
 
 class PlanCompleted(Event):
+    """`notes` say where a lookup was less than exact, as when a search's top result stood for a name."""
+
     type: Literal["plan_completed"] = "plan_completed"
     result: Any = None
     results: dict[str, Any] = {}
     dry_run: bool = False
+    notes: list[str] = []
 
 
 class PlanFailed(Event):

@@ -1,20 +1,16 @@
 """Takes a plan step by step, and reports each as an event."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.formats import prompt_of, read_calls
-from toolpath.calls.paths import Each
 from toolpath.calls.references import substitute
 from toolpath.calls.values import coerced
-from toolpath.reading.clauses import check_prompt
-from toolpath.repair.checks import check, questions
-from toolpath.running.binder import Binder, ChoiceNeeded
+from toolpath.repair.checks import check
+from toolpath.running.binder import Binder
+from toolpath.running.choosing import ChoiceNeeded
 from toolpath.running.events import (
-    RUN_FORMAT,
     Event,
     Paused,
     PlanCompleted,
@@ -25,13 +21,14 @@ from toolpath.running.events import (
     StepCompleted,
     StepStarted,
 )
-from toolpath.running.executor import Page, Router
+from toolpath.running.executor import IDEMPOTENCY_KEY, Page, Router
+from toolpath.running.pausing import open_doubt, open_slot, unapproved
+from toolpath.running.spreading import Calls
+from toolpath.safety.approval import Approval as Approval
+from toolpath.safety.approval import may_write
 from toolpath_cypher.errors import InputError, RunError
-from toolpath_cypher.migrations import check_format
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
-
-Approval = bool | Callable[[Call], bool]
 
 
 @dataclass(frozen=True)
@@ -43,23 +40,7 @@ class Setting:
     approve: Approval
     dry_run: bool
     on_end: Callable[[RunState, Event], None]
-
-
-def starting_state(
-    plan: Any, goal: str | None, memory: Mapping[str, Any] | None, answers: Mapping[str, Any] | None
-) -> RunState:
-    if isinstance(plan, RunState):
-        check_format(plan.format, RUN_FORMAT, "The paused run")
-        if not len(plan.sent) == len(plan.results) < len(plan.calls):
-            raise InputError("The run is not paused: it has no step left, or its state is damaged.")
-        state = plan.model_copy(deep=True)
-    else:
-        if getattr(plan, "steps", None) == [] or getattr(plan, "calls", None) == []:
-            raise InputError("There is nothing to run: the plan or repair has no calls.")
-        state = RunState(goal=check_prompt(goal or prompt_of(plan) or ""), calls=read_calls(plan))
-    state.memory |= memory or {}
-    state.answers |= answers or {}
-    return state
+    claim: Callable[[str], bool]  # whether this is the first time that the catalog is told of this write
 
 
 class Run:
@@ -69,6 +50,7 @@ class Run:
         self.last: Event | None = None
         self._state = state
         self._setting = setting
+        self._current: int | None = None
         self._events = self._run()
 
     def __iter__(self) -> Iterator[Event]:
@@ -94,39 +76,57 @@ class Run:
         return self
 
     def _run(self) -> Iterator[Event]:
-        state, setting = self._state, self._setting
+        state = self._state
         yield PlanStarted(steps=len(state.calls), resumed=bool(state.results))
-        step = None
+        self._current = None
         try:
             self._preflight()
-            if setting.dry_run:
-                yield from self._requests()
-                return
-            if pause := self._open_slot():
-                yield pause
-                return
-            binder = Binder(state, setting.tools, self._execute)
-            for step in range(len(state.results), len(state.calls)):
-                sets = binder.argument_sets(step)
-                if pause := self._unapproved(step, sets):
-                    yield pause
-                    return
-                yield from self._step(step, sets, binder)
-            end: Event = PlanCompleted(result=state.results[-1], results=self._results())
+            end = yield from self._requests() if self._setting.dry_run else self._steps()
         except ChoiceNeeded as choice:
             message = f"Which of these {len(choice.options)} items is {choice.question.removeprefix('choose:')}?"
-            yield Paused(
+            end = Paused(
                 reason="choice", question=choice.question, message=message, options=choice.options, state=state
             )
-            return
         except RunError as error:
-            failure: Json = {"stage": error.stage, "code": error.code, "message": str(error), "status": error.status}
-            end = PlanFailed(
-                **failure, step=step, tool=None if step is None else state.calls[step].name, results=self._results()
-            )
-        if step is not None:
-            setting.on_end(state, end)
+            end = self._failure(error)
+        if isinstance(end, Paused):
+            state.has_paused = True
+            end.state = state.model_copy(deep=True)
+        elif self._current is not None:
+            self._setting.on_end(state, end)
         yield end
+
+    def _steps(self) -> Generator[Event, None, Event]:
+        state, tools = self._state, self._setting.tools
+        if pause := open_doubt(state) or open_slot(state, tools):
+            return pause
+        binder = Binder(state, tools, self._execute)
+        for step in range(len(state.results), len(state.calls)):
+            self._current = step
+            calls, tool = binder.calls(step), tools[step]
+            if tool and may_write(tool):
+                if pause := unapproved(state, step, tool, calls, self._setting.approve):
+                    return pause
+                self._claim(step)
+            yield from self._step(step, calls)
+        return PlanCompleted(result=state.results[-1], results=self._results(), notes=state.notes)
+
+    def _claim(self, step: int) -> None:
+        """A paused run can be copied, and only one copy may make each write."""
+        if self._state.has_paused and not self._setting.claim(f"{self._state.id}:{step}"):
+            message = "This run was resumed before, and that made this write. Start a new run to make it again."
+            raise RunError("request", "already_resumed", message)
+
+    def _failure(self, error: RunError) -> PlanFailed:
+        return PlanFailed(
+            stage=error.stage,
+            code=error.code,
+            message=str(error),
+            status=error.status,
+            step=self._current,
+            tool=None if self._current is None else self._state.calls[self._current].name,
+            results=self._results(),
+        )
 
     def _preflight(self) -> None:
         state, tools = self._state, self._setting.tools
@@ -145,7 +145,7 @@ class Run:
             if not (self._setting.dry_run and error.stage == "auth"):
                 raise
 
-    def _requests(self) -> Iterator[Event]:
+    def _requests(self) -> Generator[Event, None, Event]:
         known = self._state.memory | self._state.answers
         for step, (call, tool) in enumerate(zip(self._state.calls, self._setting.tools, strict=True)):
             arguments = substitute(
@@ -155,73 +155,40 @@ class Run:
                 yield RequestPlanned(
                     step=step, label=call.label, tool=tool.name, request=self._setting.router.describe(tool, arguments)
                 )
-        yield PlanCompleted(dry_run=True)
+        return PlanCompleted(dry_run=True)
 
-    def _open_slot(self) -> Paused | None:
-        """Slots are asked before the first call, so that no run stops half done for one."""
-        state = self._state
-        for name in questions(state.calls, state.memory | state.answers)[:1]:
-            schemas = [
-                tool.parameters["properties"].get(parameter, {})
-                for call, tool in zip(state.calls, self._setting.tools, strict=True)
-                for parameter, value in call.arguments.items()
-                if tool and value == f"${name}$"
-            ] or [{}]
-            message = f"What is {name}? {schemas[0].get('description', '')}".strip()
-            return Paused(
-                reason="slot", question=name, message=message, options=schemas[0].get("enum", []), state=state
-            )
-        return None
-
-    def _unapproved(self, step: int, sets: list[Json]) -> Paused | None:
-        tool, approve, question = self._setting.tools[step], self._setting.approve, f"approve:{step}"
-        if tool is None or tool.effect == "read" or approve is True:
-            return None
-        calls = [Call(name=tool.name, arguments=arguments, label=self._state.calls[step].label) for arguments in sets]
-        answer = all(map(approve, calls)) if callable(approve) else self._state.answers.get(question)
-        if answer is None:
-            message = f"{tool.operation} {'writes' if tool.effect == 'write' else 'may write'}. Run it?"
-            return Paused(
-                reason="approval",
-                question=question,
-                message=message,
-                options=[c.model_dump() for c in calls],
-                state=self._state,
-            )
-        if answer is not True:
-            raise RunError("request", "not_approved", f"{tool.name} was not approved.")
-        return None
-
-    def _step(self, step: int, sets: list[Json], binder: Binder) -> Iterator[Event]:
+    def _step(self, step: int, calls: Calls) -> Iterator[Event]:
         state, tool = self._state, self._setting.tools[step]
         results: list[Any] = []
         try:
-            for arguments in sets:
+            for number, arguments in enumerate(calls.arguments):
                 if tool is None:
                     results.append(arguments)
                     continue
                 where: Mapping[str, Any] = {"step": step, "label": state.calls[step].label, "tool": tool.name}
                 yield StepStarted(**where, arguments=arguments)
                 start = time.perf_counter()
-                result = self._execute(tool, arguments)
+                result = self._execute(tool, arguments, key=f"{state.id}-{step}-{number}")
                 if isinstance(result, Page):
-                    result, binder.hints[step] = result.value, result.next_arguments
+                    result, state.next_pages[f"{step}.{number}"] = result.value, result.next_arguments
                 results.append(result)
                 yield StepCompleted(**where, result=result, seconds=round(time.perf_counter() - start, 4))
         finally:
             if results:
-                state.results.append(results if isinstance(sets, Each) else results[0])
-                state.sent.append(list(sets))
+                state.results.append(results if calls.is_repeated else results[0])
+                state.sent.append(calls.arguments[: len(results)])
+                state.repeated += [step] if calls.is_repeated else []
 
-    def _execute(self, tool: ToolSchema, arguments: Json) -> Any:
-        properties = tool.parameters["properties"]
-        typed = {name: _typed(value, properties.get(name, {})) for name, value in arguments.items()}
+    def _execute(self, tool: ToolSchema, arguments: Json, key: str | None = None) -> Any:
+        outer = IDEMPOTENCY_KEY.set(key if may_write(tool) else None)
         try:
-            return self._setting.router.execute(tool, typed)
+            return self._setting.router.execute(tool, _typed(arguments, tool.parameters))
         except RunError:
             raise
         except Exception as error:  # the user's executor or function can raise anything
             raise RunError("api", "exception", f"{tool.name} raised {type(error).__name__}: {error}") from error
+        finally:
+            IDEMPOTENCY_KEY.reset(outer)
 
     def _results(self) -> dict[str, Any]:
         return {
@@ -234,6 +201,8 @@ class Run:
 def _typed(value: Any, schema: Json) -> Any:
     """An id that came back as "7" goes on as the 7 that its parameter declares."""
     wanted = main_type(schema)
+    if type(value) is dict and wanted != "array":
+        return {key: _typed(member, schema.get("properties", {}).get(key, {})) for key, member in value.items()}
     if wanted == "array" and value is not None and "anyOf" not in schema:
         return [_typed(member, schema.get("items", {})) for member in (value if isinstance(value, list) else [value])]
     is_single_type = isinstance(schema.get("type"), str)

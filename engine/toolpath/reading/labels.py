@@ -1,0 +1,83 @@
+"""The members by which people know a thing: its name, title, login or address."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from toolpath.calls.comparing import members_of
+from toolpath_ingest.text.words import nouns
+
+_LABEL_WORDS = ("name", "title", "login", "username", "summary", "subject", "topic", "label", "nickname", "nick")
+_WEAK_LABEL_WORDS = ("slug", "handle", "alias", "key", "code", "hostname", "filename", "tag", "number", "identifier")
+_LAST_RESORTS = ("description", "text", "content", "body", "message", "value", "url", "path", "id")
+# `display_name` is the thing's own name, and `author_name` is another thing's.
+_OWN_QUALIFIERS = frozenset("display full friendly short long user nick global original real screen public".split())
+_NAME_PARTS = ((("first", "name"), ("last", "name")), (("given", "name"), ("family", "name")))
+WRAPPERS = frozenset("attribute field property metadata meta profile spec data node information detail".split())
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_ID_WORDS = ("id", "uuid", "gid", "sid", "key", "number")
+
+
+def is_email(text: str) -> bool:
+    return bool(_EMAIL.fullmatch(text))
+
+
+def label_keys(keys: Iterable[str], name: str, own_nouns: frozenset[str]) -> list[str]:
+    """Those of a thing's text members that could hold this name. `own_nouns` are what the thing is called."""
+    spelled = {key: nouns(key.rpartition(".")[2]) for key in keys}
+
+    def ending_in(endings: tuple[str, ...]) -> list[str]:
+        return [
+            key
+            for key, words in spelled.items()
+            if words and words[-1] in endings and (_OWN_QUALIFIERS | own_nouns).issuperset(words[:-1])
+        ]
+
+    if is_email(name):
+        addresses = [key for key, words in spelled.items() if {"email", "mail"} & set(words)]
+        return addresses + ending_in(("login", "username")) or ending_in(_LABEL_WORDS)
+    labels = ending_in(_LABEL_WORDS)
+    by_words = {words: key for key, words in spelled.items()}
+    for first, last in _NAME_PARTS:
+        if first in by_words and last in by_words:
+            labels.append(f"{by_words[first]}+{by_words[last]}" if " " in name else by_words[first])
+    if " " not in name:
+        labels += ending_in(_WEAK_LABEL_WORDS) + [key for key, words in spelled.items() if words == ("client", "id")]
+    others = [key for key, words in spelled.items() if words[-1:] in (("name",), ("title",))]
+    return labels or others or ending_in(_WEAK_LABEL_WORDS)
+
+
+def last_resort_keys(keys: Iterable[str]) -> list[str]:
+    """Where a thing with no name, such as a comment, has the words by which people call it."""
+    return [key for key in keys if nouns(key) in [(word,) for word in _LAST_RESORTS[:-1]]]
+
+
+def name_of(item: Any) -> str | None:
+    members = _with_wrapped(item)
+    for word in (*_LABEL_WORDS, "email", *_WEAK_LABEL_WORDS[:-2], *_LAST_RESORTS[:5]):
+        for key, value in members.items():
+            spelled = nouns(str(key))
+            is_label = spelled[-1:] == (word,) and _OWN_QUALIFIERS.issuperset(spelled[:-1])
+            if is_label and isinstance(value, str) and value:
+                return value[:80]
+    return None
+
+
+def caption_of(item: Any) -> str:
+    """An item for a person to recognise: `Kettle (3)`."""
+    members = {str(key).lower(): value for key, value in members_of(item).items()}
+    if not members:
+        return str(item)[:80]
+    key = next((members[word] for word in _ID_WORDS if members.get(word) is not None), None)
+    name = name_of(item)
+    if name and key is not None:
+        return f"{name} ({key})"
+    return name or str(item if key is None else key)[:80]
+
+
+def _with_wrapped(item: Any) -> dict[str, Any]:
+    members = dict(members_of(item))
+    for key, inner in list(members.items()):
+        if isinstance(inner, dict) and WRAPPERS.union(["user"]).issuperset(nouns(str(key))):
+            members = inner | members
+    return members

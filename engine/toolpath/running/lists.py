@@ -1,0 +1,103 @@
+"""Reads a lookup's list to its end. Every page is kept in the run's state, so a resumed run sees the same items."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from toolpath.calls.paths import resolve
+from toolpath.calls.references import Reference
+from toolpath.calls.selecting import fingerprint
+from toolpath.running.events import RunState
+from toolpath.running.executor import Page
+from toolpath.running.paging import LastPage
+from toolpath_cypher.errors import RunError
+from toolpath_ingest.model import Json, ToolSchema
+
+MAX_PAGES = 50
+
+Send = Callable[[ToolSchema, Json], Any]
+Ending = Literal["whole", "enough", "limit", "stuck"]  # stuck: the result says that there is more, but not how
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """One call of a finished step, and the path to the list in its result."""
+
+    step: int
+    call: int
+    tool: ToolSchema
+    arguments: Json
+    result: Any
+    path: Reference
+
+    @property
+    def key(self) -> str:
+        return f"{self.step}.{self.call}"
+
+
+def read_list(
+    state: RunState, lookup: Lookup, send: Send, is_enough: Callable[[list[Any]], bool]
+) -> tuple[list[Any], Ending]:
+    """`is_enough` is given each page's new items in turn."""
+    members = list(resolve(lookup.path, lookup.result))
+    seen = set(map(fingerprint, members))
+    last, enough = LastPage(lookup.tool, lookup.arguments, lookup.result, members[:]), is_enough(members)
+    stored = [page for page in state.later_pages.get(lookup.step, []) if page.get("call", 0) == lookup.call]
+    for number in range(MAX_PAGES + 1):
+        if number < len(stored):
+            page = stored[number]
+        elif lookup.key in state.whole_lists:
+            return members, "whole"
+        elif enough:
+            return members, "enough"
+        elif (arguments := _following(state, lookup, last)) is None:
+            if last.promises_more:
+                return members, "stuck"
+            break
+        elif number + 1 >= MAX_PAGES:
+            return members, "limit"
+        else:
+            page = _fetch(state, lookup, arguments, send)
+        may_repeat = last.may_repeat
+        last = LastPage(lookup.tool, page["arguments"], page["result"], _members(lookup.path, page["result"]))
+        fresh = [member for member in last.members if fingerprint(member) not in seen]
+        if not fresh and not may_repeat and (last.members or not last.promises_more):
+            if last.promises_more:  # it ignores what was sent
+                return members, "stuck"
+            break
+        seen.update(map(fingerprint, fresh))
+        members += fresh
+        enough = is_enough(fresh) or enough
+    state.whole_lists.append(lookup.key)
+    return members, "whole"
+
+
+def _following(state: RunState, lookup: Lookup, last: LastPage) -> Json | None:
+    """Once a transport has named a next page, as HTTP does in `Link`, its silence ends the list."""
+    change = state.next_pages[lookup.key] if lookup.key in state.next_pages else last.next_arguments()
+    arguments = last.arguments | (change or {})
+    return None if arguments == last.arguments else arguments
+
+
+def _fetch(state: RunState, lookup: Lookup, arguments: Json, send: Send) -> Json:
+    try:
+        result = send(lookup.tool, arguments)
+    except RunError as error:
+        if error.status != 404 or lookup.key in state.next_pages:
+            raise
+        result = None  # some APIs have no page after the last
+    if isinstance(result, Page):
+        result, state.next_pages[lookup.key] = result.value, result.next_arguments
+    elif lookup.key in state.next_pages:
+        state.next_pages[lookup.key] = {}
+    page = {"arguments": arguments, "result": result, "call": lookup.call}
+    state.later_pages.setdefault(lookup.step, []).append(page)
+    return page
+
+
+def _members(path: Reference, page: Any) -> list[Any]:
+    try:
+        members = resolve(path, page)
+    except RunError:
+        return []
+    return members if isinstance(members, list) else []

@@ -1,0 +1,119 @@
+"""Puts found values into a step's arguments. Several fill a list, repeat a list's element, or else repeat the call.
+
+Each value knows which items it came through, so an issue's number stays with its own repository.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolpath.calls.finds import item_schema, schema_at
+from toolpath.calls.items import Item
+from toolpath.calls.paths import is_several
+from toolpath.calls.references import Reference, outer_references, substitute, whole_reference
+from toolpath.calls.selecting import Found, Lineage, fingerprint
+from toolpath_cypher.errors import RunError
+from toolpath_ingest.model import Json
+
+MAX_EACH = 500
+
+_ANY_LIST = {"type": "array"}
+
+
+@dataclass(frozen=True)
+class Calls:
+    arguments: list[Json]
+    lineages: list[Lineage]
+    is_repeated: bool
+    touched: list[Any]  # the items that the values came from, each once
+
+
+@dataclass(frozen=True)
+class _Row:
+    """One value for each of some references, all of the same lineage."""
+
+    lineage: Lineage = field(default_factory=dict)
+    found: dict[Reference, Found] = field(default_factory=dict)
+
+
+class Spreader:
+    def __init__(self, values: Callable[[Reference], list[Found]]) -> None:
+        self._values = values
+        self._touched: dict[str, Any] = {}
+
+    def calls(self, arguments: Json, parameters: Json | None) -> Calls:
+        """Without `parameters`, any argument may be a list."""
+        schema = parameters or {"properties": dict.fromkeys(arguments, _ANY_LIST)}
+        singles = list(_singles(arguments, schema))
+        rows = self._rows(singles, _Row(), MAX_EACH)
+        filled = [self._filled(arguments, schema, row) for row in rows]
+        is_repeated = any(map(is_several, singles))
+        return Calls(filled, [row.lineage for row in rows], is_repeated, list(self._touched.values()))
+
+    def _rows(self, references: list[Reference], start: _Row, limit: int | None = None) -> list[_Row]:
+        rows = [start]
+        for reference in sorted(dict.fromkeys(references), key=is_several):
+            rows = self._joined(rows, reference)
+            if limit and len(rows) > limit:
+                raise RunError("binding", "too_many_items", f"The step would run more than the limit of {limit} times.")
+        return rows
+
+    def _joined(self, rows: list[_Row], reference: Reference) -> list[_Row]:
+        values = self._values(reference)
+        if not rows:
+            return []
+        shared = [key for key in values[0].lineage if key in rows[0].lineage]
+        if not shared and _is_each(reference) and any(map(_is_each, rows[0].found)):  # two `[*]` go side by side
+            if len(values) != len(rows):
+                raise RunError("binding", "uneven_lists", "The step takes each item of lists of different lengths.")
+            pairs = list(zip(rows, values, strict=True))
+        else:
+            by_lineage: dict[tuple[int | None, ...], list[Found]] = {}
+            for value in values:
+                by_lineage.setdefault(tuple(map(value.lineage.get, shared)), []).append(value)
+            pairs = [(row, value) for row in rows for value in by_lineage.get(tuple(map(row.lineage.get, shared)), ())]
+        return [_Row(row.lineage | value.lineage, row.found | {reference: value}) for row, value in pairs]
+
+    def _filled(self, value: Any, schema: Json, row: _Row) -> Any:
+        if isinstance(value, dict):
+            return {key: self._filled(member, schema_at(schema, (key,)), row) for key, member in value.items()}
+        if isinstance(value, list):
+            inner = schema_at(schema, (0,))
+            return [
+                self._filled(member, inner, each)
+                for member in value
+                for each in self._rows(list(_singles(member, inner)), row)
+            ]
+        if reference := _gathered(value, schema):
+            values = [self._value(each.found[reference]) for each in self._rows([reference], row)]
+            return ",".join(map(str, values)) if _joins(reference) else values
+        return substitute(value, lambda each: self._value(row.found[each]))
+
+    def _value(self, found: Found) -> Any:
+        if found.item is not None:
+            self._touched.setdefault(fingerprint(found.item), found.item)
+        return found.value
+
+
+def _singles(value: Any, schema: Json) -> Iterator[Reference]:
+    """The references that stand where one value is due, outside any list."""
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from _singles(member, schema_at(schema, (key,)))
+    elif isinstance(value, str) and not _gathered(value, schema):
+        yield from outer_references(value)
+
+
+def _gathered(value: Any, schema: Json) -> Reference | None:
+    """The reference that a value is, if its values become one list or one text."""
+    reference = whole_reference(value)
+    is_gathered = reference and is_several(reference) and (item_schema(schema) is not None or _joins(reference))
+    return reference if is_gathered else None
+
+
+def _joins(reference: Reference) -> bool:
+    return any(isinstance(part, Item) and part.joins for part in reference.parts)
+
+
+def _is_each(reference: Reference) -> bool:
+    return is_several(reference) and not any(isinstance(part, Item) and part.is_query for part in reference.parts)

@@ -1,0 +1,60 @@
+"""The state from which a run starts: new from a plan or calls, or that of a paused run."""
+
+import hashlib
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from toolpath.calls.comparing import members_of
+from toolpath.calls.formats import prompt_of, read_calls
+from toolpath.reading.clauses import check_prompt
+from toolpath.running.events import RUN_FORMAT, RunState
+from toolpath_cypher.errors import InputError
+from toolpath_cypher.migrations import check_format
+
+
+def starting_state(
+    plan: Any, goal: str | None, memory: Mapping[str, Any] | None, answers: Mapping[str, Any] | None
+) -> RunState:
+    state = _resumed(plan) if isinstance(plan, RunState) else _new(plan, goal)
+    state.memory |= memory or {}
+    state.answers |= answers or {}
+    return state
+
+
+def _new(plan: Any, goal: str | None) -> RunState:
+    given = members_of(plan)
+    if given.get("steps") == [] or given.get("calls") == []:
+        reasons = [members_of(each).get("message", "") for each in given.get("diagnostics", ())]
+        raise InputError(" ".join(["There is nothing to run: the plan or repair has no calls.", *reasons]))
+    slots = map(members_of, given.get("slots") or ())
+    doubts = {slot["name"]: slot.get("reason", "") for slot in slots if slot.get("parameter") == "" and "name" in slot}
+    prompt = check_prompt(goal or prompt_of(plan) or "")
+    return RunState(id=uuid.uuid4().hex, goal=prompt, calls=read_calls(plan), doubts=doubts)
+
+
+def _resumed(paused: RunState) -> RunState:
+    check_format(paused.format, RUN_FORMAT, "The paused run")
+    if damage := _damage(paused):
+        raise InputError(f"The run is not paused, or its state is damaged: {damage}.")
+    state = paused.model_copy(deep=True)
+    state.has_paused = True
+    if not state.id:  # release 1 wrote no id, and had read each list in `later_pages` as far as it would
+        state.id = hashlib.sha256(state.model_dump_json(exclude={"answers"}).encode()).hexdigest()[:32]
+        state.whole_lists = [f"{step}.0" for step in state.later_pages]
+    return state
+
+
+def _damage(state: RunState) -> str | None:
+    if len(state.results) >= len(state.calls):
+        return "it has no step left"
+    if len(state.sent) != len(state.results) or not all(state.sent):
+        return "a result has no arguments"
+    for pages in state.later_pages.values():
+        if not all("result" in page and isinstance(page.get("arguments"), dict) for page in pages):
+            return "a page lacks its result or its arguments"
+    for step in state.repeated:
+        results = state.results[step] if 0 <= step < len(state.results) else None
+        if not isinstance(results, list) or len(results) != len(state.sent[step]):
+            return "a repeated step lacks results"
+    return None

@@ -36,6 +36,13 @@ class Change(BaseModel):
     producer: str | None = None
 
 
+class Doubt(BaseModel):
+    """Something in a repair that a person must confirm. No two of a repair have the same `label`."""
+
+    label: str
+    message: str
+
+
 class Report(BaseModel):
     """True: right as it is. False: surely wrong. None: no verdict, and `reason` says why."""
 
@@ -53,7 +60,8 @@ class CorrectedCall(Call):
 class Refraction(BaseModel):
     """`calls` is the repair, and is empty if there is none.
 
-    `confirmations` labels its added calls that write, and `unresolved` holds the errors that it still has.
+    `unresolved` holds the errors that it still has, and `doubts` what it is unsure of. `confirmations` labels
+    each doubt, and each added call that may write.
     """
 
     report: Report
@@ -62,8 +70,26 @@ class Refraction(BaseModel):
     calls: list[Call] = []
     asks: list[str] = []
     confirmations: list[str] = []
+    doubts: list[Doubt] = []
     changes: list[Change] = []
     diff: list[str] = []
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether `calls` are valid and mean what the caller wrote. Only then may they be passed on as a fix."""
+        return bool(self.calls) and not self.unresolved and not self.doubts
+
+    def advice(self) -> str:
+        """What to tell the model that wrote wrong calls. It would follow any repair, so it is shown only a sure one."""
+        errors = [issue for issue in (*self.issues, *self.unresolved) if issue.severity == "error"]
+        sentences = list(dict.fromkeys(issue.message for issue in errors))
+        if not self.is_sure:
+            sentences += [f"Ask the user: {doubt.message}" for doubt in self.doubts]
+            return " ".join(sentences) or self.report.reason or ""
+        sentences.append(f"Try instead: {'; '.join(map(str, self.calls))}")
+        if self.asks:
+            sentences.append(f"Ask the user for: {', '.join(self.asks)}.")
+        return " ".join(sentences)
 
     def corrected_function_call(self, memory: Mapping[str, Any] | None = None, catalog: Any = None) -> CorrectedCall:
         """The repair is already made, so `catalog` is accepted only for callers that pass one."""

@@ -7,12 +7,25 @@ from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
 from toolpath_ingest.jsonschema.schemas import standalone
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.readers.contract import function_tool
+from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
 
 _INPUT_SCHEMAS = ("inputSchema", "input_schema", "parametersJsonSchema", "args_schema")
 _NESTFUL_INPUTS = ("path_parameters", "query_parameters", "parameters", "arguments", "args")
 _OUTPUT_SCHEMAS = ("outputSchema", "output_schema", "responseJsonSchema")
 _LISTS = ("result", "tools", "functions", "functionDeclarations", "function_declarations", "apis")
 _SCHEMA_MARKS = ("$ref", "$schema", "allOf", "anyOf", "oneOf")
+
+
+def recognises(document: Document) -> bool:
+    return definitions_in(document.content) is not None
+
+
+def read(document: Document, options: ReadOptions) -> Source:
+    warnings: list[Finding] = []
+    tools = read_definitions(definitions_in(document.content) or [], warnings)
+    kind = "mcp" if any(tool.metadata.mcp is not None for tool in tools) else "definitions"
+    digest = document.digest if document.origin and not warnings else None
+    return Source(document.stem or "tools", kind, tools, "", document.origin, digest, warnings)
 
 
 def definitions_in(document: Any) -> list[Any] | None:

@@ -1,70 +1,29 @@
-"""Whatever the user points at, recognised by content and read into sources."""
+"""Whatever the user points at, read into sources."""
 
 import hashlib
 import os
-import re
 import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
-from toolpath_cypher.errors import LimitError, SourceError
-from toolpath_ingest.documents.fetch import NotADocumentError, fetch_document, is_url, public_url
-from toolpath_ingest.documents.limits import MAX_BYTES, MAX_FILES
-from toolpath_ingest.documents.parsing import as_json, parse, read_file, read_records, within_size
-from toolpath_ingest.documents.refs import Reach, Resolver
-from toolpath_ingest.jsonschema.keywords import mapping_of, text_of
-from toolpath_ingest.model import Finding, Json, ToolSchema
-from toolpath_ingest.readers.definitions import definitions_in, read_definitions
+from toolpath_cypher.errors import SourceError
+from toolpath_ingest.documents.fetch import is_url
+from toolpath_ingest.documents.limits import MAX_BYTES
+from toolpath_ingest.documents.parsing import as_json, parse, read_file, within_size
+from toolpath_ingest.model import Finding, ToolSchema
+from toolpath_ingest.readers.definitions import read_definitions
+from toolpath_ingest.readers.folders import read_folder
+from toolpath_ingest.readers.kinds import read_document
 from toolpath_ingest.readers.mcp import McpServer, list_tools, servers_in
-from toolpath_ingest.readers.openapi import is_openapi, read_openapi
+from toolpath_ingest.readers.protocol import Document as Document
+from toolpath_ingest.readers.protocol import ReadOptions as ReadOptions
+from toolpath_ingest.readers.protocol import Source as Source
+from toolpath_ingest.readers.protocol import slug
 from toolpath_ingest.readers.python import functions_in
-
-_GENERIC_STEM = re.compile(r"(openapi|swagger|spec|api|api-docs|schema|catalog|tools|index)?([._-]?v?\d+)*")
-_ROOT_MARK = re.compile(rb"""(^|[{,])\s*["']?(openapi|swagger|tools)["']?\s*:""", re.MULTILINE)
-
-
-@dataclass
-class Source:
-    """Tools that were read together. `name` is a suggestion until the source is stored."""
-
-    name: str
-    kind: str
-    tools: list[ToolSchema]
-    title: str = ""
-    origin: str = ""
-    digest: str | None = None
-    warnings: list[Finding] = field(default_factory=list)
-    openapi_documents: list[Json] = field(default_factory=list, repr=False)
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    allow_outside_refs: bool = False
-    mcp_config: bool = False
-    as_one: bool = False
-
-
-@dataclass(frozen=True)
-class Document:
-    """A file or URL that was read, and not yet parsed."""
-
-    location: str
-    data: bytes
-
-    @property
-    def origin(self) -> str:
-        return public_url(self.location) if is_url(self.location) else self.location
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
+from toolpath_ingest.readers.urls import open_url
 
 
 def open_source(source: Any, options: ReadOptions) -> Any:
@@ -75,11 +34,7 @@ def open_source(source: Any, options: ReadOptions) -> Any:
     if text == "-":
         return Document("", within_size(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input"))
     if is_url(text):
-        try:
-            fetched = fetch_document(text, options.headers)
-        except NotADocumentError:
-            return McpServer(url=text, headers=options.headers)
-        return Document(fetched.url, fetched.data)
+        return open_url(text, options)
     if not text or "\n" in text:
         raise SourceError("A source given as text is a path or URL. Pass a document's content as a dict.")
     path = Path(text).expanduser()
@@ -95,7 +50,7 @@ def read_sources(source: Any, options: ReadOptions) -> list[Source]:
         config = parse(source.data, source.origin) if isinstance(source, Document) else source
         sources = [_read_server(server, name) for name, server in servers_in(config).items()]
     elif isinstance(source, Path) and source.is_dir():
-        sources = _read_folder(source, options)
+        sources = read_folder(source, options)
     else:
         return [_without_repeats(_read_one(source, options))]
     sources = [_without_repeats(each) for each in sources]
@@ -104,8 +59,7 @@ def read_sources(source: Any, options: ReadOptions) -> list[Source]:
 
 def _read_one(source: Any, options: ReadOptions) -> Source:
     if isinstance(source, Document):
-        folder = Path(source.location).parent if source.location and not is_url(source.location) else None
-        return _read_document(source, _parse(source), folder, options)
+        return read_document(source, options)
     if isinstance(source, McpServer):
         return _read_server(source)
     if isinstance(source, Path | ModuleType):
@@ -116,7 +70,7 @@ def _read_one(source: Any, options: ReadOptions) -> Source:
         return Source(name, "python", tools, title=name, origin=str(source) if isinstance(source, Path) else name)
     members = [_plain(each) for each in source] if isinstance(source, list | tuple) else _plain(source)
     if isinstance(members, dict) or (isinstance(members, list) and all(isinstance(m, dict) for m in members)):
-        return _read_document(Document("", b""), as_json(members, "The source"), None, options)
+        return read_document(Document.of(members), options)
     return _read_objects(members if isinstance(members, list) else [members])
 
 
@@ -143,77 +97,13 @@ def _read_objects(members: list[Any]) -> Source:
     return source
 
 
-def _parse(document: Document) -> Any:
-    if document.location.endswith(".jsonl") and not is_url(document.location):
-        return read_records(Path(document.location))
-    return parse(document.data, document.origin or "Standard input")
-
-
-def _read_document(document: Document, content: Any, folder: Path | None, options: ReadOptions) -> Source:
-    where = document.origin or "The source"
-    stem = Path(urlsplit(document.origin).path if is_url(document.origin) else document.origin).stem
-    digest = document.digest if document.origin else None
-    if is_openapi(content):
-        resolver = Resolver(content, Reach(document.location, folder, options.headers, options.allow_outside_refs))
-        tools = read_openapi(resolver, where)
-        title = text_of(mapping_of(content.get("info")).get("title"))
-        name = _slug(title) if _GENERIC_STEM.fullmatch(stem.lower()) else stem
-        # One file's digest says nothing of the files that it refers to.
-        digest = digest if len(resolver.documents) == 1 and not resolver.warnings else None
-        return Source(name or "api", "openapi", tools, title, document.origin, digest, resolver.warnings, [content])
-    definitions = definitions_in(content)
-    if definitions is None:
-        is_config = "mcpServers" in mapping_of(content)
-        hint = " It is an MCP client configuration: --mcp-config (mcp_config=True) starts its servers." * is_config
-        raise SourceError(f"{where} is neither an OpenAPI document nor a list of tool definitions.{hint}")
-    warnings: list[Finding] = []
-    tools = read_definitions(definitions, warnings)
-    kind = "mcp" if any(tool.metadata.mcp is not None for tool in tools) else "definitions"
-    return Source(stem or "tools", kind, tools, "", document.origin, None if warnings else digest, warnings)
-
-
 def _read_server(server: McpServer, name: str | None = None) -> Source:
     title, definitions = list_tools(server)
     # A command line can hold a secret, so only its digest tells this server from another.
     origin = str(server) if server.url else "stdio:" + hashlib.sha256(repr([*server.args]).encode()).hexdigest()[:8]
-    source = Source(name or _slug(title) or "mcp", "mcp", [], title, origin)
+    source = Source(name or slug(title) or "mcp", "mcp", [], title, origin)
     source.tools = read_definitions(as_json(definitions, f"The tool list of {server}"), source.warnings)
     return source
-
-
-def _read_folder(folder: Path, options: ReadOptions) -> list[Source]:
-    """Every root document in a folder. Python files are never run."""
-    sources, unreadable = [], []
-    for path in _data_files(folder):
-        document = Document(str(path), read_file(path))
-        try:
-            content = _parse(document)
-        except SourceError as error:
-            # Syncing a folder as one source without one of its documents would remove that one's tools.
-            if options.as_one and _ROOT_MARK.search(document.data.replace(b"\0", b"")):
-                raise
-            unreadable.append(Finding(code="unreadable_file", where=path.name, message=str(error)))
-            continue
-        is_tool_list = not isinstance(content, dict) or "name" not in content  # a lone one is a $ref target
-        if is_openapi(content) or (is_tool_list and definitions_in(content)):
-            sources.append(_read_document(document, content, folder, options))
-    if not sources:
-        cause = f" {unreadable[0].message}" if unreadable else ""
-        raise SourceError(f"{folder} holds no OpenAPI document or list of tool definitions.{cause}")
-    sources[0].warnings += unreadable
-    return sources
-
-
-def _data_files(folder: Path) -> Iterator[Path]:
-    count = 0
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
-        for path in (Path(parent, name) for name in sorted(files) if not name.startswith(".")):
-            is_data = path.suffix.lower() in (".json", ".yaml", ".yml")
-            if is_data and path.is_file() and path.resolve().is_relative_to(folder):
-                if (count := count + 1) > MAX_FILES:
-                    raise LimitError(f"{folder} holds more than the limit of {MAX_FILES:,} documents.")
-                yield path
 
 
 def _merge(sources: list[Source], whole: Any) -> Source:
@@ -244,7 +134,3 @@ def _without_repeats(source: Source) -> Source:
         kept[tool.operation] = tool
     source.tools = list(kept.values())
     return source
-
-
-def _slug(title: str) -> str:
-    return re.sub(r"[\W_]+", "-", title.lower()).strip("-")[:40].strip("-")

@@ -1,8 +1,11 @@
 """GraphQL, as SDL or an introspection result: each query and mutation field becomes a tool."""
 
 import re
+from pathlib import Path
 from urllib.parse import urlsplit
 
+from toolpath_cypher.errors import LimitError, SourceError
+from toolpath_ingest.documents.parsing import within_size
 from toolpath_ingest.jsonschema.keywords import mapping_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
@@ -44,6 +47,23 @@ def read(document: Document, options: ReadOptions) -> Source:
     source.tools = tools_of(schema, endpoint, document.where, source.warnings)
     source.digest = document.digest if document.origin and not source.warnings else None
     return source
+
+
+def read_files(documents: list[Document], folder: Path, options: ReadOptions) -> list[Source]:
+    """A folder's SDL files are one schema, unless each of them is whole on its own."""
+    try:
+        return [read(document, options) for document in documents]
+    except LimitError:
+        raise
+    except SourceError:
+        from toolpath_ingest.readers.graphql.schema import parsed
+
+        for document in documents:  # so that an error names its own file and line
+            parsed(document.text, document.where)
+    text = "\n".join(document.text for document in documents)
+    source = read(Document(str(folder), within_size(text.encode(), str(folder))), options)
+    source.digest = None
+    return [source]
 
 
 def _service_in(endpoint: str) -> str:

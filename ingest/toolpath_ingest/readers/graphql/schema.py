@@ -10,6 +10,8 @@ from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.limits import MAX_VALUES, too_deep
 from toolpath_ingest.model import Json
 
+MAX_FIELDS = MAX_VALUES // 10  # a field costs as much to parse as ten JSON values
+
 _DEFINITION_OF: dict[type, Any] = {
     ast.ObjectTypeExtensionNode: ast.ObjectTypeDefinitionNode,
     ast.InterfaceTypeExtensionNode: ast.InterfaceTypeDefinitionNode,
@@ -17,18 +19,25 @@ _DEFINITION_OF: dict[type, Any] = {
 }
 
 
-def schema_from_sdl(text: str, where: str) -> GraphQLSchema:
-    if text.count(":") > MAX_VALUES // 10:  # a field costs as much to parse as ten JSON values
-        raise LimitError(f"{where} holds more than the limit of {MAX_VALUES // 10:,} fields and arguments.")
+def parsed(text: str, where: str) -> ast.DocumentNode:
+    if text.count(":") > MAX_FIELDS:
+        raise LimitError(f"{where} holds more than the limit of {MAX_FIELDS:,} fields and arguments.")
     try:
-        document = _with_extended_types(graphql.parse(text, no_location=True))
-        # Published schemas use directives that they do not declare, and repeat fields. Neither harms a caller.
-        return graphql.build_ast_schema(document, assume_valid=True)
+        return graphql.parse(text, no_location=True)
     except GraphQLSyntaxError as error:
         line = error.locations[0].line if error.locations else 1
         if "<EOF>" in error.message or "Unterminated" in error.message:
             raise SourceError(f"{where} is truncated: its GraphQL ends early, at line {line}.") from None
         raise SourceError(f"{where} is not valid GraphQL, at line {line}: {error.message[:200]}") from None
+    except RecursionError:
+        raise too_deep(where) from None
+
+
+def schema_from_sdl(text: str, where: str) -> GraphQLSchema:
+    document = _with_each_type_once(parsed(text, where))
+    try:
+        # Published schemas use directives that they do not declare, and repeat fields. Neither harms a caller.
+        return graphql.build_ast_schema(document, assume_valid=True)
     except RecursionError:
         raise too_deep(where) from None
     except (GraphQLError, TypeError) as error:
@@ -44,12 +53,18 @@ def schema_from_introspection(result: Json, where: str) -> GraphQLSchema:
         raise SourceError(f"{where} is not a whole GraphQL introspection result: {cause}") from None
 
 
-def _with_extended_types(document: ast.DocumentNode) -> ast.DocumentNode:
-    """A federated service writes `extend type Query` and leaves the type itself to others."""
-    defined = {node.name.value for node in document.definitions if isinstance(node, ast.TypeDefinitionNode)}
-    missing = {
-        node.name.value: _DEFINITION_OF[type(node)](name=node.name)
-        for node in document.definitions
-        if isinstance(node, ast.TypeExtensionNode) and type(node) in _DEFINITION_OF and node.name.value not in defined
-    }
-    return ast.DocumentNode(definitions=(*document.definitions, *missing.values()))
+def _with_each_type_once(document: ast.DocumentNode) -> ast.DocumentNode:
+    """A federated service only extends `Query`, and each module of a large schema defines it anew."""
+    nodes: list[Any] = []
+    defined: set[str] = set()
+    for node in document.definitions:
+        if isinstance(node, ast.ObjectTypeDefinitionNode) and node.name.value in defined:
+            node = ast.ObjectTypeExtensionNode(name=node.name, fields=node.fields, interfaces=node.interfaces)
+        elif isinstance(node, ast.TypeDefinitionNode):
+            defined.add(node.name.value)
+        nodes.append(node)
+    for node in document.definitions:
+        if isinstance(node, ast.TypeExtensionNode) and type(node) in _DEFINITION_OF and node.name.value not in defined:
+            defined.add(node.name.value)
+            nodes.append(_DEFINITION_OF[type(node)](name=node.name))
+    return ast.DocumentNode(definitions=tuple(nodes))

@@ -1,0 +1,79 @@
+"""Every root document in a folder. Python files are never run."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from toolpath_cypher.errors import LimitError, SourceError
+from toolpath_ingest.documents.limits import MAX_FILES
+from toolpath_ingest.documents.parsing import read_file
+from toolpath_ingest.jsonschema.keywords import mapping_of
+from toolpath_ingest.model import Finding
+from toolpath_ingest.readers import definitions, graphql, postman
+from toolpath_ingest.readers.kinds import OTHER_KINDS, reader_of
+from toolpath_ingest.readers.protocol import Document, DocumentReader, ReadOptions, Source
+
+_GRAPHQL_SUFFIXES = (".graphql", ".graphqls", ".gql")
+_SUFFIXES = (".json", ".yaml", ".yml", *_GRAPHQL_SUFFIXES)
+_ROOT_MARK = re.compile(
+    rb"""(^|[{,])\s*["']?(openapi|swagger|tools|arazzo|_postman_id|__schema)["']?\s*:""", re.MULTILINE
+)
+
+
+def read_folder(folder: Path, options: ReadOptions) -> list[Source]:
+    roots: list[tuple[Document, DocumentReader]] = []
+    schema_files, environments, warnings = [], [], []
+    for path in _data_files(folder):
+        document = Document(str(path), read_file(path), folder)
+        try:
+            if path.suffix.lower() in _GRAPHQL_SUFFIXES:  # it may hold a client's queries instead
+                schema_files += [document] if graphql.is_sdl(document.text) else []
+            elif reader := _root_reader(document):
+                roots.append((document, reader))
+            elif postman.is_environment(document.content):
+                environments.append(document)
+        except SourceError as error:
+            # Syncing a folder as one source without one of its documents would remove that one's tools.
+            if options.as_one and _ROOT_MARK.search(document.data.replace(b"\0", b"")):
+                raise
+            warnings.append(Finding(code="unreadable_file", where=path.name, message=str(error)))
+    if options.environment is None and any(reader is postman for _, reader in roots):
+        options = _with_environment(options, environments, warnings)
+    sources = [reader.read(document, options) for document, reader in roots]
+    sources += graphql.read_files(schema_files, folder, options)
+    if not sources:
+        cause = f" {warnings[0].message}" if warnings else ""
+        raise SourceError(f"{folder} holds no OpenAPI document, nor {OTHER_KINDS}.{cause}")
+    sources[0].warnings += warnings
+    return sources
+
+
+def _root_reader(document: Document) -> DocumentReader | None:
+    """A lone definition is the target of a `$ref`, and an empty list is anything at all."""
+    reader = reader_of(document)
+    if reader is not definitions:
+        return reader
+    is_list = "name" not in mapping_of(document.content) and definitions.definitions_in(document.content)
+    return reader if is_list else None
+
+
+def _with_environment(options: ReadOptions, environments: list[Document], warnings: list[Finding]) -> ReadOptions:
+    """Of a sandbox and a production environment, neither is a safe guess."""
+    if len(environments) > 1:
+        names = ", ".join(Path(each.location).name for each in environments)
+        message = "None of these Postman environments was used. Name one with --environment (environment=...)."
+        warnings.append(Finding(code="no_server", where=names, message=message))
+    return replace(options, environment=environments[0].content) if len(environments) == 1 else options
+
+
+def _data_files(folder: Path) -> Iterator[Path]:
+    count = 0
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        for path in (Path(parent, name) for name in sorted(files) if not name.startswith(".")):
+            if path.suffix.lower() in _SUFFIXES and path.is_file() and path.resolve().is_relative_to(folder):
+                if (count := count + 1) > MAX_FILES:
+                    raise LimitError(f"{folder} holds more than the limit of {MAX_FILES:,} documents.")
+                yield path

@@ -1,0 +1,92 @@
+"""Postman collections 2.0 and 2.1: each request becomes an HTTP operation. No script is run."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from toolpath_cypher.errors import SourceError
+from toolpath_ingest.documents.parsing import as_json, parse, read_file
+from toolpath_ingest.jsonschema.keywords import mapping_of, text_of
+from toolpath_ingest.model import Finding, Json, ToolSchema
+from toolpath_ingest.readers.postman.collection import Request, requests_in
+from toolpath_ingest.readers.postman.operations import tool_of
+from toolpath_ingest.readers.postman.secrets import Secrets
+from toolpath_ingest.readers.protocol import Document, ReadOptions, Source, slug
+from toolpath_ingest.text.words import words
+
+
+def recognises(document: Document) -> bool:
+    collection = _collection_in(document.content)
+    info = mapping_of(collection.get("info"))
+    is_marked = "_postman_id" in info or "postman.com" in text_of(info.get("schema"))
+    return is_marked or (bool(info) and isinstance(collection.get("item"), list)) or _is_version_1(collection)
+
+
+def is_environment(content: Any) -> bool:
+    values = _environment_in(content).get("values")
+    return isinstance(values, list) and all("key" in mapping_of(each) for each in values)
+
+
+def read(document: Document, options: ReadOptions) -> Source:
+    collection = _collection_in(document.content)
+    if _is_version_1(collection):
+        raise SourceError(f"{document.where} is a Postman collection of version 1. Export it as version 2.1.")
+    if not isinstance(collection.get("item"), list):
+        raise SourceError(f"{document.where} is a Postman collection without `item`. It may be truncated.")
+    environment = _entries_of(options.environment)
+    secrets = Secrets([collection, environment])
+    title = secrets.scrubbed(text_of(mapping_of(collection.get("info")).get("name")))
+    source = Source(document.name(title) or "postman", "postman", [], title, document.origin)
+    read_so_far: list[tuple[Request, ToolSchema]] = []
+    for request in requests_in(collection, environment, secrets):
+        try:
+            read_so_far.append((request, tool_of(request, source.warnings)))
+        except (ValueError, RecursionError) as error:
+            message = f"The request was left out: {error}"
+            source.warnings.append(Finding(code="broken_operation", where=request.place, message=message))
+    source.tools = _told_apart(read_so_far)
+    source.warnings = list({(each.where, each.message): each for each in source.warnings}.values())
+    return source
+
+
+def _collection_in(content: Any) -> Json:
+    """Postman's own API wraps what its app exports."""
+    return mapping_of(mapping_of(content).get("collection")) or mapping_of(content)
+
+
+def _environment_in(content: Any) -> Json:
+    return mapping_of(mapping_of(content).get("environment")) or mapping_of(content)
+
+
+def _is_version_1(collection: Json) -> bool:
+    return isinstance(collection.get("requests"), list) and "order" in collection
+
+
+def _entries_of(environment: Any) -> list[Json]:
+    """From an exported environment, its path, or a plain mapping of names to values."""
+    if environment is None:
+        return []
+    where = "The environment"
+    if isinstance(environment, str | Path):
+        where = str(environment)
+        environment = parse(read_file(Path(environment).expanduser()), where)
+    content = as_json(dict(environment) if isinstance(environment, Mapping) else environment, where)
+    if is_environment(content):
+        return list(_environment_in(content)["values"])
+    if not isinstance(content, dict) or any(isinstance(value, dict | list) for value in content.values()):
+        raise SourceError(f"{where} is neither a Postman environment nor a mapping of names to values.")
+    return [{"key": name, "value": value} for name, value in content.items()]
+
+
+def _told_apart(read: list[tuple[Request, ToolSchema]]) -> list[ToolSchema]:
+    """People name a request "Create" in every folder, and save one operation twice, for two purposes."""
+    times_named = Counter(tool.name for _, tool in read)
+    operations: set[str] = set()
+    for request, tool in read:
+        if times_named[tool.name] > 1 and request.folders:
+            tool.name = "_".join([*words(request.folders[-1]), tool.name])
+        if tool.operation in operations:
+            tool.operation += f"#{slug(request.name) or 'again'}"
+        operations.add(tool.operation)
+    return [tool for _, tool in read]

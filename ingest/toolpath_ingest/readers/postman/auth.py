@@ -1,0 +1,55 @@
+"""How a request signs in, as OpenAPI security schemes. They say where a credential goes, never what it is."""
+
+from toolpath_ingest.documents.fetch import is_url
+from toolpath_ingest.jsonschema.keywords import text_of
+from toolpath_ingest.model import Json
+from toolpath_ingest.readers.contract import role_of
+from toolpath_ingest.readers.postman.secrets import VARIABLE, auth_settings, is_plain, names_a_secret
+from toolpath_ingest.readers.postman.variables import Variables
+from toolpath_ingest.text.words import nouns
+
+_HTTP_SCHEMES = {"bearer": "bearer", "jwt": "bearer", "basic": "basic"}
+_NO_CREDENTIALS = ("idempotency", "page", "pagination", "next", "continuation", "sync", "partition", "sort")
+
+
+def schemes_of(auth: Json, variables: Variables) -> dict[str, Json]:
+    kind = text_of(auth.get("type"))
+    settings = {name: variables.filled(text_of(value)) for name, value in auth_settings(auth, kind).items()}
+    if kind in ("", "noauth"):
+        return {}
+    if kind in _HTTP_SCHEMES:
+        return {kind: {"type": "http", "scheme": _HTTP_SCHEMES[kind]}}
+    if kind == "apikey":
+        location = "query" if settings.get("in") == "query" else "header"
+        return scheme_for(settings.get("key") or "Authorization", location, settings.get("value", ""))
+    if kind == "oauth2":
+        url = settings.get("accessTokenUrl", "")
+        can_fetch = settings.get("grant_type") == "client_credentials" and is_url(url) and "{" not in url
+        return {kind: {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": url}} if can_fetch else {}}}
+    return {kind: {"type": "http", "scheme": kind}}
+
+
+def can_sign(auth: Json) -> bool:
+    """The others compute a signature for each request."""
+    return text_of(auth.get("type")) in ("", "noauth", "apikey", "oauth2", *_HTTP_SCHEMES)
+
+
+def scheme_for(name: str, location: str, value: str) -> dict[str, Json]:
+    """For a credential that is written out as a header or query member."""
+    word = value.partition(" ")[0].lower()
+    if name.lower() == "authorization" and word in ("bearer", "basic"):
+        return {word: {"type": "http", "scheme": word}}
+    return {name: {"type": "apiKey", "in": location, "name": name}}
+
+
+def is_credential(name: str, location: str, value: str) -> bool:
+    """`X-Shop-Secret` always is. In a query, `key` is one with the value `{{apiKey}}`, and not with `color`."""
+    if role_of(name, location) == "auth":
+        return True
+    if not names_a_secret(name) or not set(nouns(name)).isdisjoint(_NO_CREDENTIALS):
+        return False
+    if location == "header":
+        return True
+    is_bare_name = nouns(name) in (("key",), ("token",), ("secret",), ("authentication",))
+    variable = VARIABLE.fullmatch(value)
+    return is_bare_name and (names_a_secret(variable[1]) if variable else not is_plain(value) and "<" not in value)

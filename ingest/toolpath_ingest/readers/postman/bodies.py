@@ -1,0 +1,76 @@
+"""Schemas from a request's example body and its saved responses. They hold names and types, and no value."""
+
+import json
+import re
+from functools import reduce
+from typing import Any
+
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.jsonschema.shapes import merged, schema_of_value
+from toolpath_ingest.model import Json
+from toolpath_ingest.readers.postman.variables import Variables
+
+_MOST_RESPONSES = 10
+_LONGEST_REPAIRED = 100_000  # mending is slow, and nobody edits a longer example by hand
+_STRING_OR_VARIABLE = re.compile(r'"(?:[^"\\]|\\.)*+"?|\{\{[^{}]+\}\}')
+# A collection made from an OpenAPI document has these in place of values.
+_STAND_INS = {"<integer>": 0, "<long>": 0, "<number>": 0.5, "<double>": 0.5, "<float>": 0.5, "<boolean>": True}
+
+
+def schema_of_json(text: str, variables: Variables) -> Json | None:
+    """None if the text is no JSON object or list, even with comments, trailing commas and bare variables allowed."""
+
+    def as_value(found: re.Match[str]) -> str:
+        if found[0].startswith('"'):
+            return json.dumps(_STAND_INS[found[0][1:-1]]) if found[0][1:-1] in _STAND_INS else found[0]
+        value = variables.filled(found[0])
+        return value if re.fullmatch(r"-?[1-9]\d{0,17}(\.\d+)?|true|false", value) else "null"
+
+    text = re.sub(r"(?m)^[ \t]*//.*$", "", text).strip()
+    if not text.startswith(("{", "[")):
+        return None
+    value = _parsed(_STRING_OR_VARIABLE.sub(as_value, text))
+    return _open_where_null(schema_of_value(value)) if isinstance(value, dict | list) else None
+
+
+def schema_of_text(value: str) -> Json:
+    """Of a query or form member. A number stays text, since it may be an id."""
+    if value in ("true", "false"):
+        return {"type": "boolean"}
+    return schema_of_value(_STAND_INS.get(value, value))
+
+
+def schema_of_responses(responses: Any, variables: Variables) -> Json | None:
+    """What the saved successes have, together. Some APIs answer 200 with nothing but errors."""
+    successes = [each for each in map(mapping_of, list_of(responses)) if _is_success(each)]
+    schemas = [schema_of_json(text_of(each.get("body")), variables) for each in successes[:_MOST_RESPONSES]]
+    results = [each for each in schemas if each and not _holds_only_errors(each)]
+    alike = [each for each in results if each["type"] == results[0]["type"]]
+    return reduce(merged, alike) if alike else None
+
+
+def _is_success(response: Json) -> bool:
+    code = text_of(response.get("code"))
+    return code.startswith("2") if code else text_of(response.get("status")).lower() in ("", "ok", "created")
+
+
+def _holds_only_errors(schema: Json) -> bool:
+    return set(schema.get("properties", ())) in ({"error"}, {"errors"})
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except ValueError:
+        import json_repair
+
+        return json_repair.loads(text) if len(text) <= _LONGEST_REPAIRED else None
+
+
+def _open_where_null(schema: Json) -> Json:
+    """A null in an example says nothing of the type."""
+    if schema.get("type") == "null":
+        return {}
+    inner = {name: _open_where_null(child) for name, child in schema.get("properties", {}).items()}
+    schema = schema | ({"properties": inner} if inner else {})
+    return schema | ({"items": _open_where_null(schema["items"])} if "items" in schema else {})

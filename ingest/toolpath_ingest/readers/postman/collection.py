@@ -1,0 +1,60 @@
+"""A collection's requests, each with what it inherits from its folders."""
+
+from collections import ChainMap
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.model import Json
+from toolpath_ingest.readers.postman.secrets import Secrets
+from toolpath_ingest.readers.postman.variables import Variables, values_of
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    folders: tuple[str, ...]
+    auth: Json
+    variables: Variables
+    item: Json
+
+    @property
+    def place(self) -> str:
+        """Where it is in the collection, for a message."""
+        return " / ".join([*self.folders, self.name or "(no name)"])
+
+    @property
+    def saved(self) -> Json:
+        return _saved_request(self.item)
+
+    def description_of(self, holder: Json) -> str:
+        description = holder.get("description")
+        return self.variables.secrets.scrubbed(text_of(description) or text_of(mapping_of(description).get("content")))
+
+
+def requests_in(collection: Json, environment: list[Json], secrets: Secrets) -> Iterator[Request]:
+    variables = Variables(ChainMap(values_of(environment)), secrets).within(collection.get("variable"))
+    return _beneath(Request("", (), _auth(collection, {}), variables, collection))
+
+
+def _beneath(folder: Request) -> Iterator[Request]:
+    for item in map(mapping_of, list_of(folder.item.get("item"))):
+        name = folder.variables.secrets.scrubbed(text_of(item.get("name")))
+        auth = _auth(_saved_request(item), _auth(item, folder.auth))
+        member = Request(name, folder.folders, auth, folder.variables.within(item.get("variable")), item)
+        if "item" in item and "request" not in item:
+            yield from _beneath(replace(member, folders=(*folder.folders, name) if name else folder.folders))
+        else:
+            yield member
+
+
+def _saved_request(item: Json) -> Json:
+    """A request may be no more than its URL."""
+    request: Any = item.get("request")
+    return {"url": request} if isinstance(request, str) else mapping_of(request)
+
+
+def _auth(holder: Json, inherited: Json) -> Json:
+    own = mapping_of(holder.get("auth"))
+    return inherited if own.get("type") in (None, "inherit") else own

@@ -1,0 +1,205 @@
+"""A request is written as a one-operation OpenAPI document and read as such, so it is linked and called like any."""
+
+import re
+from typing import Any
+from urllib.parse import unquote
+
+from toolpath_ingest.documents.refs import Resolver
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.model import Finding, Json, ToolSchema
+from toolpath_ingest.readers.openapi import read_openapi
+from toolpath_ingest.readers.postman.auth import can_sign, is_credential, scheme_for, schemes_of
+from toolpath_ingest.readers.postman.bodies import schema_of_json, schema_of_responses, schema_of_text
+from toolpath_ingest.readers.postman.collection import Request
+from toolpath_ingest.readers.postman.urls import address_of
+from toolpath_ingest.readers.postman.variables import is_enabled, value_of
+from toolpath_ingest.text.words import words
+
+_JSON = "application/json"
+_FORMS = {"urlencoded": "application/x-www-form-urlencoded", "formdata": "multipart/form-data"}
+_LANGUAGES = {"json": _JSON, "xml": "application/xml", "html": "text/html"}
+_CLIENTS_OWN_HEADERS = frozenset(
+    "accept accept-encoding connection content-length content-type cookie host postman-token user-agent".split()
+)
+# These choose the operation or its format. Any other saved value is an example, which would narrow every result.
+_FIXED = re.compile(r"(api )?version|v|format|output|alt|action|method|op|operation|cmd|function|grant type")
+_REQUIRED = re.compile(r"[\W_]*required\b", re.IGNORECASE)
+_NO_NAME = re.compile(r"(new|untitled) request|\w+://.*|\{\{.*|/.*|[^a-z]*", re.IGNORECASE | re.DOTALL)
+
+
+def tool_of(request: Request, warnings: list[Finding]) -> ToolSchema:
+    """Raises ValueError for a request that cannot be sent."""
+    operation = _Operation(request)
+    resolver = Resolver(operation.document())
+    tools = read_openapi(resolver, request.place)
+    if not tools:
+        raise ValueError(resolver.warnings[-1].message.partition(": ")[2])
+    for each in tools[0].metadata.api_contract.consumes:
+        if (preset := operation.presets.get((each.location, each.wire_name))) and each.role != "auth":
+            each.preset = preset
+    warnings += resolver.warnings + operation.warnings
+    return tools[0]
+
+
+class _Operation:
+    def __init__(self, request: Request) -> None:
+        self.presets: dict[tuple[str, str], str] = {}  # by location and name
+        self.warnings: list[Finding] = []
+        self._request = request
+        self._variables = request.variables
+        self._address = address_of(request.saved.get("url"), request.variables)
+        self._headers = _headers(request.saved.get("header"))
+        self._schemes = schemes_of(request.auth, request.variables)
+
+    def document(self) -> Json:
+        request = self._request
+        method = text_of(request.saved.get("method")).upper() or "GET"
+        if not method.isalpha():
+            raise ValueError("its method is not valid.")
+        parameters = self._path_parameters() + self._parameters("query", self._address.query)
+        parameters += self._parameters("header", self._headers)
+        output = schema_of_responses(request.item.get("response"), self._variables)
+        operation = {
+            **self._naming(),
+            "description": request.description_of(request.saved) or request.description_of(request.item),
+            "tags": list(request.folders),
+            "parameters": parameters,
+            "requestBody": {} if method in ("GET", "HEAD") else self._body(mapping_of(request.saved.get("body"))),
+            "responses": {"200": {"content": {_JSON: {"schema": output}}} if output else {}},
+            "security": self._security(),
+        }
+        return {
+            "openapi": "3.2.0",
+            "servers": [self._server()],
+            "paths": {self._address.path: {"additionalOperations": {method: operation}}},
+            "components": {"securitySchemes": self._schemes},
+        }
+
+    def _naming(self) -> Json:
+        """A request that was never named is called by its URL, which may hold a key."""
+        name = re.sub(r"^\d+(\.\d+)*[.):]?[ -]+", "", self._request.name)
+        if _NO_NAME.fullmatch(name) and name.isascii():
+            return {}
+        return {"summary": name} | ({"operationId": "_".join(words(name))} if re.search("[a-zA-Z]", name) else {})
+
+    def _server(self) -> Json:
+        unset = re.findall(r"\{([^{}]+)\}", self._address.server)
+        for name in unset:
+            message = "The variable has no value. Give an environment that sets it, or a base URL when you run."
+            self.warnings.append(Finding(code="no_server", where=f"{{{{{name}}}}}", message=message))
+        return {"url": self._address.server, "variables": {name: {"default": f"{{{name}}}"} for name in unset}}
+
+    def _security(self) -> list[Json]:
+        if not can_sign(self._request.auth):
+            message = "Toolpath does not sign requests this way. Give the header yourself, as a function if it varies."
+            self.warnings.append(
+                Finding(code="unsupported", where=f"auth {self._request.auth['type']}", message=message)
+            )
+        return [{name: [] for name in self._schemes}] if self._schemes else []
+
+    def _path_parameters(self) -> list[Json]:
+        parameters = []
+        for name in re.findall(r"\{([^{}]+)\}", self._address.path):
+            saved = self._address.described.get(name, {})
+            schema = schema_of_text(value_of(saved))
+            parameters.append({"name": name, "in": "path", "schema": schema, "description": self._described(saved)})
+        return parameters
+
+    def _parameters(self, location: str, entries: list[Json]) -> list[Json]:
+        parameters = []
+        for name, alike in self._by_name(entries).items():
+            if location == "header" and name.lower() in _CLIENTS_OWN_HEADERS:
+                continue
+            if not is_credential(name, location, value_of(alike[0])):
+                schema, is_required = self._member(location, name, alike)
+                parameters.append({"name": name, "in": location, "schema": schema, "required": is_required})
+            elif (enabled := next(filter(is_enabled, alike), None)) and not self._has_scheme_for(name):
+                self._schemes |= scheme_for(name, location, value_of(enabled))
+        return parameters
+
+    def _has_scheme_for(self, name: str) -> bool:
+        carriers = [scheme.get("name", "Authorization").lower() for scheme in self._schemes.values()]
+        return name.lower() in carriers
+
+    def _by_name(self, entries: list[Json]) -> dict[str, list[Json]]:
+        named: dict[str, list[Json]] = {}
+        for entry in entries:
+            name = unquote(self._variables.filled(text_of(entry.get("key"))))
+            if name and "{{" not in name and self._variables.secrets.scrubbed(name) == name:
+                named.setdefault(name, []).append(entry)
+        return named
+
+    def _member(self, location: str, name: str, alike: list[Json]) -> tuple[Json, bool]:
+        """The schema of a header, query or form member, and whether the caller must give it."""
+        enabled = list(filter(is_enabled, alike))
+        entry = (enabled or alike)[0]
+        value = self._variables.filled(value_of(entry))
+        schema = {"type": "string", "format": "binary"} if entry.get("type") == "file" else schema_of_text(value)
+        if len(enabled) > 1 or name.endswith("[]"):
+            schema = {"type": "array", "items": schema}
+        description, may_keep = self._described(entry), self._variables.secrets.may_keep(name, value)
+        if may_keep and len(enabled) == 1 and (location == "header" or _FIXED.fullmatch(" ".join(words(name)))):
+            self.presets[location, name] = value
+            return {"type": "string", "description": description, "default": value}, False
+        is_required = bool(enabled and _REQUIRED.match(description))
+        if may_keep:
+            description = f"{description}\nFor example: {value}".strip()
+        return schema | {"description": description}, is_required
+
+    def _described(self, entry: Json) -> str:
+        return self._request.description_of(entry)
+
+    def _body(self, body: Json) -> Json:
+        mode = text_of(body.get("mode"))
+        if not is_enabled(body) or not body.get(mode):
+            return {}
+        if mode in _FORMS:
+            media_type, schema = _FORMS[mode], self._form(list_of(body[mode]))
+        elif mode == "graphql":
+            media_type, schema = _JSON, self._graphql(mapping_of(body[mode]))
+        elif mode == "file":
+            media_type, schema = self._content_type() or "application/octet-stream", {"type": "file"}
+        else:
+            media_type, schema = self._raw(body)
+        return {"content": {media_type: {"schema": schema}}}
+
+    def _form(self, entries: list[Any]) -> Json:
+        named = self._by_name([mapping_of(entry) for entry in entries])
+        members = {name: self._member("body", name, alike) for name, alike in named.items()}
+        return {
+            "type": "object",
+            "properties": {name: schema for name, (schema, _) in members.items()},
+            "required": [name for name, (_, is_required) in members.items() if is_required],
+        }
+
+    def _graphql(self, saved: Json) -> Json:
+        query = text_of(saved.get("query"))
+        variables = schema_of_json(text_of(saved.get("variables")), self._variables) or {"type": "object"}
+        schema: Json = {"type": "object", "properties": {"query": {"type": "string"}, "variables": variables}}
+        if not query or '"' in query or "{{" in query:  # a value that is written into it may be a secret
+            return schema | {"required": ["query"]}
+        self.presets["body", "query"] = query
+        return schema
+
+    def _raw(self, body: Json) -> tuple[str, Json]:
+        language = text_of(mapping_of(mapping_of(body.get("options")).get("raw")).get("language"))
+        declared = self._content_type() or _LANGUAGES.get(language, "")
+        schema = schema_of_json(text_of(body.get("raw")), self._variables)
+        if schema is None:
+            return declared or "text/plain", {} if "json" in declared else {"type": "string"}
+        # An example shows some of the members, and the API may take more.
+        open_ended = {"additionalProperties": True} if schema["type"] == "object" else {}
+        return declared if "json" in declared else _JSON, schema | open_ended
+
+    def _content_type(self) -> str:
+        headers = (each for each in self._headers if text_of(each.get("key")).lower() == "content-type")
+        value = next((self._variables.filled(value_of(each)) for each in headers if is_enabled(each)), "")
+        return value if "/" in value and "{{" not in value else ""
+
+
+def _headers(saved: Any) -> list[Json]:
+    """They may be one text, as they were sent."""
+    if isinstance(saved, str):
+        lines = (line.partition(":") for line in saved.splitlines())
+        return [{"key": name, "value": value} for name, _, value in lines]
+    return [mapping_of(each) for each in list_of(saved)]

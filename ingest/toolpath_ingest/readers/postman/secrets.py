@@ -1,0 +1,108 @@
+"""People save live tokens all over a collection. So a value is kept only if nothing suggests that it is one."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from toolpath_ingest.jsonschema.keywords import mapping_of, text_of
+from toolpath_ingest.model import Json
+from toolpath_ingest.text.words import nouns
+
+VARIABLE = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
+
+_SECRET_WORDS = frozenset(
+    """apikey apitoken authentication authorization authtoken bearer cookie credential csrf jwt key otp pass passphrase
+    passwd password pat pin pwd secret session sig signature token xsrf""".split()
+)
+_NO_SECRET_ENDINGS = ("url", "uri", "host", "endpoint", "domain", "server", "path", "type", "version", "method")
+_SHORTEST_SECRET = 6
+_LONGEST_PLAIN = 80
+_PLAIN_PIECE = re.compile(
+    r"[A-Z]?[a-z]{1,20}([A-Z][a-z]{2,20}){0,5}|[A-Z]{1,14}|\d{1,10}|[a-zA-Z]{1,5}\d{1,3}[a-z]{0,5}\d?"
+)
+# As in a `curl` example: `Bearer abc123`, `api_key=abc123`, `"password": "abc123"`, `https://ada:abc123@host`.
+_QUOTED_SECRET = re.compile(
+    r"""(?P<lead>\b(?:Bearer|Basic)\ +|(?i:key|token|secret|password|signature)\\?["']?\ ?[:=]\ ?\\?["']?)
+        (?=[\w.~+/=-]{0,200}\d)[\w.~+/=-]{8,}
+      | (?<=://)[^\s/@:]{1,100}:[^\s/@]{1,200}(?=@)
+      | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*""",
+    re.VERBOSE,
+)
+
+
+def names_a_secret(name: str) -> bool:
+    parts = nouns(name)
+    return not _SECRET_WORDS.isdisjoint(parts) and parts[-1] not in _NO_SECRET_ENDINGS
+
+
+def is_plain(value: str) -> bool:
+    """Made of words, numbers and versions, as `application/json` and `2031-04-01` are, and as no token is."""
+    pieces = re.findall(r"[^\W_]+", value)
+    is_short = len(value) <= _LONGEST_PLAIN and value.isprintable() and not re.search(r"[{}<>@]", value)
+    return is_short and all(map(_PLAIN_PIECE.fullmatch, pieces)) and not names_a_secret(value)
+
+
+class Secrets:
+    """The values that a collection and its environment use as credentials, and the variables that hold them."""
+
+    def __init__(self, saved: Any) -> None:
+        entries = list(_entries(saved))
+        marked = [each for each in entries if each.get("type") == "secret" or names_a_secret(text_of(each["key"]))]
+        used = {name for each in marked for name in VARIABLE.findall(text_of(each.get("value")))}
+        self._variables = {text_of(each["key"]) for each in marked} | set(filter(_may_hold_one, used))
+        texts = [text_of(each.get("value")) for each in entries if text_of(each["key"]) in self._variables]
+        values = {text.rpartition(" ")[2] for text in texts if "{{" not in text}
+        self._values = sorted(filter(_is_worth_hiding, values), key=len, reverse=True)
+
+    def is_variable(self, name: str) -> bool:
+        return name in self._variables
+
+    def scrubbed(self, text: str) -> str:
+        for value in self._values:
+            text = text.replace(value, "***")
+        return _QUOTED_SECRET.sub(lambda found: f"{found['lead'] or ''}***", text)
+
+    def may_keep(self, name: str, value: str) -> bool:
+        return bool(value) and not names_a_secret(name) and is_plain(value) and self.scrubbed(value) == value
+
+
+def _may_hold_one(variable: str) -> bool:
+    return nouns(variable)[-1:] not in [(ending,) for ending in _NO_SECRET_ENDINGS]
+
+
+def _is_worth_hiding(value: str) -> bool:
+    """A stand-in such as `password` or `<string>` is a word of the descriptions too."""
+    is_stand_in = value.lower() in (*_SECRET_WORDS, "string") or value.startswith("<")
+    return len(value) >= _SHORTEST_SECRET and not is_stand_in
+
+
+def _entries(node: Any) -> Iterator[Json]:
+    """Every `{key, value}` pair: variables, headers, query and form members, and the settings of an auth."""
+    if isinstance(node, list):
+        for child in node:
+            yield from _entries(child)
+    elif isinstance(node, dict):
+        if "key" in node and "value" in node:
+            yield node
+        for name, child in node.items():
+            if name == "auth":
+                yield from _auth_entries(mapping_of(child))
+            else:
+                yield from _entries(child)
+
+
+def _auth_entries(auth: Json) -> Iterator[Json]:
+    for kind in auth:
+        for name, value in auth_settings(auth, kind).items():
+            if name == "value":  # of an API key, whose `key` is only the name of its header
+                yield {"key": "api key", "value": value}
+            elif name not in ("key", "addTokenTo", "tokenName", "client_authentication"):
+                yield {"key": name, "value": value}
+
+
+def auth_settings(auth: Json, kind: str) -> Json:
+    """Version 2.0 writes an object, and 2.1 a list of pairs."""
+    settings = auth.get(kind)
+    if isinstance(settings, list):
+        return {text_of(each.get("key")): each.get("value") for each in map(mapping_of, settings)}
+    return mapping_of(settings)

@@ -1,0 +1,130 @@
+"""A request's URL as a server, a path with its parameters, and query members."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl, unquote
+
+from toolpath_ingest.documents.fetch import public_url
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.model import Json
+from toolpath_ingest.readers.postman.secrets import VARIABLE, is_plain
+from toolpath_ingest.readers.postman.variables import Variables
+from toolpath_ingest.text.words import singular, words
+
+_PARTS = re.compile(r"((?:[^/]*://)?[^/]*)(.*)", re.DOTALL)
+_NAMED_SEGMENT = re.compile(r":([^\W\d][\w-]*)(.*)")
+_BRACED = re.compile(r"(?<!\{)\{([^{}]+)\}|<([^<>]+)>")
+_RANDOM = re.compile(r"(?=.*\d)[\w:=~+-]{16,}|[A-Za-z]{2,6}_(?=.*\d)[A-Za-z0-9]{6,}|.+@.+\..+")
+_KEY_ENDINGS = ("id", "ids", "uuid", "guid", "uid", "sid", "key", "number", "slug", "token", "code", "name")
+_WITHOUT_TLS = re.compile(r"(localhost|127\.\d+\.\d+\.\d+|\[::1\])(/.*)?|[^/]*:(?!443\b|8443\b)\d+(/.*)?")
+
+
+@dataclass
+class Address:
+    server: str = ""  # a variable without a value is `{name}`
+    path: str = ""
+    described: dict[str, Json] = field(default_factory=dict)  # what the request says of its `:name` segments
+    query: list[Json] = field(default_factory=list)
+
+
+def address_of(url: Any, variables: Variables) -> Address:
+    parts = mapping_of(url)
+    written, _, query = _written(url).partition("#")[0].partition("?")
+    if not written:
+        raise ValueError("it has no URL.")
+    origin, path = _split(written)
+    server, inner_path = _split(public_url(variables.filled(origin)))
+    inner_segments = inner_path.strip("/").split("/")
+    # A base URL keeps its own path, such as `/v1`, unless the variable holds the whole URL, or a key.
+    if path.strip("/") and not any(_is_saved_key(each, "", variables) or "{" in each for each in inner_segments):
+        server += inner_path.rstrip("/")
+    else:
+        path = inner_path.rstrip("/") + path
+    members = [mapping_of(each) for each in list_of(parts.get("query"))]
+    return Address(
+        server=_with_scheme(VARIABLE.sub(r"{\1}", server)),
+        path=_template(path, variables),
+        described={text_of(each.get("key")): each for each in map(mapping_of, list_of(parts.get("variable")))},
+        query=members or [{"key": key, "value": value} for key, value in parse_qsl(query, keep_blank_values=True)],
+    )
+
+
+def _written(url: Any) -> str:
+    """Postman sends what the parts say. `raw` is only their copy, which generators leave out or get wrong."""
+    parts = mapping_of(url)
+    if not parts.get("host"):
+        return text_of(url) or text_of(parts.get("raw")) or _joined(parts.get("path"), "/")
+    scheme, port = text_of(parts.get("protocol")), text_of(parts.get("port"))
+    origin = (f"{scheme}://" if scheme else "") + _joined(parts["host"], ".") + (f":{port}" if port else "")
+    path = _joined(parts.get("path"), "/")
+    query = text_of(parts.get("raw")).partition("?")[2]
+    return f"{origin}/{path.removeprefix('/')}?{query}"
+
+
+def _joined(pieces: Any, separator: str) -> str:
+    texts = [text_of(piece) or text_of(mapping_of(piece).get("value")) for piece in list_of(pieces)]
+    return text_of(pieces) or separator.join(texts)
+
+
+def _split(url: str) -> tuple[str, str]:
+    """`{{baseUrl}}users` is a path too, where the variable ends in a slash."""
+    if glued := re.fullmatch(r"(\{\{[^{}]*(?i:url|uri|endpoint)\}\})([a-zA-Z].*)", url):
+        return glued[1], f"/{glued[2]}"
+    parts = _PARTS.fullmatch(url)
+    assert parts is not None
+    return parts[1], parts[2]
+
+
+def _with_scheme(server: str) -> str:
+    """Postman would use plain HTTP for any bare host. A credential should not travel that way unasked."""
+    if not server or "://" in server or re.match(r"\{[^{}]*\}($|[/:])", server):
+        return server
+    return f"{'http' if _WITHOUT_TLS.fullmatch(server) else 'https'}://{server}"
+
+
+def _template(path: str, variables: Variables) -> str:
+    segments: list[str] = []
+    for written in re.sub(r"/{2,}", "/", path).removeprefix("/").split("/"):
+        before = segments[-1] if segments else ""
+        segment = _segment(written, before, variables)
+        if _is_saved_key(segment, before, variables):
+            segment = f"{{{_key_name(before, segments)}}}"
+        segments.append(segment)
+    return "/" + "/".join(segments)
+
+
+def _segment(written: str, before: str, variables: Variables) -> str:
+    """`{{version}}` is a part of the address, while `{{orderId}}` and `/users/{{user}}` pick one of many."""
+
+    def settled(variable: re.Match[str]) -> str:
+        name, value = variable[1].removeprefix("$"), variables.filled(variable[0])
+        picks_one = "".join(words(name)[-1:]) in _KEY_ENDINGS or _is_collection(before)
+        return value.strip("/") if variables.secrets.may_keep(name, value) and not picks_one else f"{{{name}}}"
+
+    if named := _NAMED_SEGMENT.fullmatch(written):
+        written = f"{{{named[1]}}}{named[2]}"
+    return VARIABLE.sub(settled, _BRACED.sub(lambda found: f"{{{found[1] or found[2]}}}", written))
+
+
+def _is_saved_key(segment: str, before: str, variables: Variables) -> bool:
+    """As in `/orders/4711`, saved from a real call. The number in `/api/2/` is a version."""
+    if "{" in segment:
+        return False
+    if segment.isdecimal():
+        return _is_collection(before) or len(segment) > 2
+    is_random = bool(_RANDOM.fullmatch(unquote(segment))) and not is_plain(segment)
+    return is_random or variables.secrets.scrubbed(segment) != segment
+
+
+def _is_collection(segment: str) -> bool:
+    last = "".join(words(segment)[-1:])
+    return "{" not in segment and last.endswith("s") and singular(last) != last and last not in ("apis", "services")
+
+
+def _key_name(before: str, segments: list[str]) -> str:
+    owner = [] if "{" in before else words(before)
+    name = "_".join([*owner[:-1], *map(singular, owner[-1:]), "id"])
+    while f"{{{name}}}" in segments:
+        name = f"other_{name}"
+    return name

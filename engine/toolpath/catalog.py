@@ -119,11 +119,15 @@ class Catalog:
         headers: Mapping[str, str] | None = None,
         allow_outside_refs: bool = False,
         mcp_config: bool = False,
+        environment: Any = None,
     ) -> IngestReport:
-        """Add or sync a file, folder, URL, dict, MCP server, module or functions. A `.py` file is run."""
+        """Add or sync a file, folder, URL, dict, MCP server, module or functions. A `.py` file is run.
+
+        `environment` sets a Postman collection's variables: an exported environment, its path, or a mapping.
+        """
         if name is not None:
             check_source_name(name)
-        options = ReadOptions(headers or {}, allow_outside_refs, mcp_config, as_one=name is not None)
+        options = ReadOptions(headers or {}, allow_outside_refs, mcp_config, name is not None, environment)
         self.sessions.progress("Reading", 0, 0)
         source = open_source(source, options)
         if isinstance(source, Document) and not mcp_config:

@@ -25,6 +25,7 @@ Headers = Annotated[
     list[str] | None, typer.Option("--header", "-H", metavar="'NAME: VALUE'", help="For a URL. Never stored.")
 ]
 OutsideRefs = Annotated[bool, typer.Option("--allow-outside-refs", help="Let a $ref reach other hosts and folders.")]
+Environment = Annotated[Path | None, typer.Option(help="The exported environment of a Postman collection.")]
 ResultPath = Annotated[str | None, typer.Option("--path", help="Where the value is in the producer's result.")]
 Parameter = Annotated[str | None, typer.Option("--parameter", help="The consumer's parameter that takes it.")]
 
@@ -41,6 +42,7 @@ def ingest(
     ] = False,
     header: Headers = None,
     allow_outside_refs: OutsideRefs = False,
+    environment: Environment = None,
     links: Annotated[Path | None, typer.Option(help="A links file to apply afterwards.")] = None,
     model: Annotated[str | None, typer.Option(help="A new catalog's sentence-transformers model.")] = None,
     catalog: CatalogName = DEFAULT_CATALOG,
@@ -59,7 +61,12 @@ def ingest(
             if isinstance(source, str) and source.endswith(".py"):
                 warn(f"Running {source} to read its functions.")
             report += opened_catalog.ingest(
-                source, name, headers=pairs(header, ":"), allow_outside_refs=allow_outside_refs, mcp_config=mcp_config
+                source,
+                name,
+                headers=pairs(header, ":"),
+                allow_outside_refs=allow_outside_refs,
+                mcp_config=mcp_config,
+                environment=environment,
             )
         if links:
             opened_catalog.load_links(links)

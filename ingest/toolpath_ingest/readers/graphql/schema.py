@@ -25,12 +25,12 @@ def parsed(text: str, where: str) -> ast.DocumentNode:
     try:
         return graphql.parse(text, no_location=True)
     except GraphQLSyntaxError as error:
+        if "nested too deeply" in error.message:
+            raise too_deep(where) from None
         line = error.locations[0].line if error.locations else 1
         if "<EOF>" in error.message or "Unterminated" in error.message:
             raise SourceError(f"{where} is truncated: its GraphQL ends early, at line {line}.") from None
         raise SourceError(f"{where} is not valid GraphQL, at line {line}: {error.message[:200]}") from None
-    except RecursionError:
-        raise too_deep(where) from None
 
 
 def schema_from_sdl(text: str, where: str) -> GraphQLSchema:

@@ -9,7 +9,6 @@ from toolpath_ingest.readers.postman.variables import Variables
 from toolpath_ingest.text.words import nouns
 
 _HTTP_SCHEMES = {"bearer": "bearer", "jwt": "bearer", "basic": "basic"}
-_NO_CREDENTIALS = ("idempotency", "page", "pagination", "next", "continuation", "sync", "partition", "sort")
 
 
 def schemes_of(auth: Json, variables: Variables) -> dict[str, Json]:
@@ -46,7 +45,7 @@ def is_credential(name: str, location: str, value: str) -> bool:
     """`X-Shop-Secret` always is. In a query, `key` is one with the value `{{apiKey}}`, and not with `color`."""
     if role_of(name, location) == "auth":
         return True
-    if not names_a_secret(name) or not set(nouns(name)).isdisjoint(_NO_CREDENTIALS):
+    if not names_a_secret(name):
         return False
     if location == "header":
         return True

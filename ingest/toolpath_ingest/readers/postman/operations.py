@@ -11,6 +11,7 @@ from toolpath_ingest.readers.openapi import read_openapi
 from toolpath_ingest.readers.postman.auth import can_sign, is_credential, scheme_for, schemes_of
 from toolpath_ingest.readers.postman.bodies import schema_of_json, schema_of_responses, schema_of_text
 from toolpath_ingest.readers.postman.collection import Request
+from toolpath_ingest.readers.postman.secrets import is_random
 from toolpath_ingest.readers.postman.urls import address_of
 from toolpath_ingest.readers.postman.variables import is_enabled, value_of
 from toolpath_ingest.text.words import words
@@ -102,7 +103,8 @@ class _Operation:
         for name in re.findall(r"\{([^{}]+)\}", self._address.path):
             saved = self._address.described.get(name, {})
             schema = schema_of_text(value_of(saved))
-            parameters.append({"name": name, "in": "path", "schema": schema, "description": self._described(saved)})
+            description = self._request.description_of(saved)
+            parameters.append({"name": name, "in": "path", "schema": schema, "description": description})
         return parameters
 
     def _parameters(self, location: str, entries: list[Json]) -> list[Json]:
@@ -125,7 +127,7 @@ class _Operation:
         named: dict[str, list[Json]] = {}
         for entry in entries:
             name = unquote(self._variables.filled(text_of(entry.get("key"))))
-            if name and "{{" not in name and self._variables.secrets.scrubbed(name) == name:
+            if name and "{{" not in name and not is_random(name):
                 named.setdefault(name, []).append(entry)
         return named
 
@@ -137,7 +139,7 @@ class _Operation:
         schema = {"type": "string", "format": "binary"} if entry.get("type") == "file" else schema_of_text(value)
         if len(enabled) > 1 or name.endswith("[]"):
             schema = {"type": "array", "items": schema}
-        description, may_keep = self._described(entry), self._variables.secrets.may_keep(name, value)
+        description, may_keep = self._request.description_of(entry), self._variables.secrets.may_keep(name, value)
         if may_keep and len(enabled) == 1 and (location == "header" or _FIXED.fullmatch(" ".join(words(name)))):
             self.presets[location, name] = value
             return {"type": "string", "description": description, "default": value}, False
@@ -145,9 +147,6 @@ class _Operation:
         if may_keep:
             description = f"{description}\nFor example: {value}".strip()
         return schema | {"description": description}, is_required
-
-    def _described(self, entry: Json) -> str:
-        return self._request.description_of(entry)
 
     def _body(self, body: Json) -> Json:
         mode = text_of(body.get("mode"))

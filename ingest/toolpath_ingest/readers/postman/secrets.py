@@ -15,11 +15,13 @@ _SECRET_WORDS = frozenset(
     passwd password pat pin pwd secret session sig signature token xsrf""".split()
 )
 _NO_SECRET_ENDINGS = ("url", "uri", "host", "endpoint", "domain", "server", "path", "type", "version", "method")
+_NO_SECRET_OPENINGS = ("page", "pagination", "next", "continuation", "partition", "sort")
 _SHORTEST_SECRET = 6
 _LONGEST_PLAIN = 80
 _PLAIN_PIECE = re.compile(
     r"[A-Z]?[a-z]{1,20}([A-Z][a-z]{2,20}){0,5}|[A-Z]{1,14}|\d{1,10}|[a-zA-Z]{1,5}\d{1,3}[a-z]{0,5}\d?"
 )
+_RANDOM = re.compile(r"(?=.*\d)[\w:=~+-]{16,}|[A-Za-z]{2,6}_(?=.*\d)[A-Za-z0-9]{6,}")
 # As in a `curl` example: `Bearer abc123`, `api_key=abc123`, `"password": "abc123"`, `https://ada:abc123@host`.
 _QUOTED_SECRET = re.compile(
     r"""(?P<lead>\b(?:Bearer|Basic)\ +|(?i:key|token|secret|password|signature)\\?["']?\ ?[:=]\ ?\\?["']?)
@@ -32,7 +34,8 @@ _QUOTED_SECRET = re.compile(
 
 def names_a_secret(name: str) -> bool:
     parts = nouns(name)
-    return not _SECRET_WORDS.isdisjoint(parts) and parts[-1] not in _NO_SECRET_ENDINGS
+    is_named_so = not _SECRET_WORDS.isdisjoint(parts) and parts[-1] not in _NO_SECRET_ENDINGS
+    return is_named_so and parts[0] not in _NO_SECRET_OPENINGS and "idempotency" not in parts
 
 
 def is_plain(value: str) -> bool:
@@ -40,6 +43,11 @@ def is_plain(value: str) -> bool:
     pieces = re.findall(r"[^\W_]+", value)
     is_short = len(value) <= _LONGEST_PLAIN and value.isprintable() and not re.search(r"[{}<>@]", value)
     return is_short and all(map(_PLAIN_PIECE.fullmatch, pieces)) and not names_a_secret(value)
+
+
+def is_random(value: str) -> bool:
+    """As an id or a token is, and the name of a parameter or a part of a path is not."""
+    return bool(_RANDOM.fullmatch(value)) and not is_plain(value)
 
 
 class Secrets:
@@ -59,7 +67,9 @@ class Secrets:
 
     def scrubbed(self, text: str) -> str:
         for value in self._values:
-            text = text.replace(value, "***")
+            if value in text:  # the password `admin` leaves the word `administrator` whole
+                pattern = rf"\b{re.escape(value)}\b" if value.isalpha() else re.escape(value)
+                text = re.sub(pattern, "***", text)
         return _QUOTED_SECRET.sub(lambda found: f"{found['lead'] or ''}***", text)
 
     def may_keep(self, name: str, value: str) -> bool:

@@ -8,14 +8,14 @@ from urllib.parse import parse_qsl, unquote
 from toolpath_ingest.documents.fetch import public_url
 from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
 from toolpath_ingest.model import Json
-from toolpath_ingest.readers.postman.secrets import VARIABLE, is_plain
+from toolpath_ingest.readers.postman.secrets import VARIABLE, is_random
 from toolpath_ingest.readers.postman.variables import Variables
 from toolpath_ingest.text.words import singular, words
 
 _PARTS = re.compile(r"((?:[^/]*://)?[^/]*)(.*)", re.DOTALL)
 _NAMED_SEGMENT = re.compile(r":([^\W\d][\w-]*)(.*)")
 _BRACED = re.compile(r"(?<!\{)\{([^{}]+)\}|<([^<>]+)>")
-_RANDOM = re.compile(r"(?=.*\d)[\w:=~+-]{16,}|[A-Za-z]{2,6}_(?=.*\d)[A-Za-z0-9]{6,}|.+@.+\..+")
+_EMAIL = re.compile(r"[^@]+@[^@.]+\.[a-z.]+")
 _KEY_ENDINGS = ("id", "ids", "uuid", "guid", "uid", "sid", "key", "number", "slug", "token", "code", "name")
 _WITHOUT_TLS = re.compile(r"(localhost|127\.\d+\.\d+\.\d+|\[::1\])(/.*)?|[^/]*:(?!443\b|8443\b)\d+(/.*)?")
 
@@ -113,8 +113,8 @@ def _is_saved_key(segment: str, before: str, variables: Variables) -> bool:
         return False
     if segment.isdecimal():
         return _is_collection(before) or len(segment) > 2
-    is_random = bool(_RANDOM.fullmatch(unquote(segment))) and not is_plain(segment)
-    return is_random or variables.secrets.scrubbed(segment) != segment
+    is_secret = not segment.isalpha() and variables.secrets.scrubbed(segment) != segment
+    return is_secret or is_random(unquote(segment)) or bool(_EMAIL.fullmatch(unquote(segment)))
 
 
 def _is_collection(segment: str) -> bool:

@@ -1,0 +1,94 @@
+import json
+
+import graphql
+import pytest
+
+from helpers import FIXTURES
+from toolpath import LimitError, SourceError
+from toolpath.running.graphql import body_of
+from toolpath_ingest.readers.sources import ReadOptions, read_sources
+
+APIARY = FIXTURES / "apiary" / "apiary.graphql"
+SDL = APIARY.read_text(encoding="utf-8")
+
+
+def tools_in(source):
+    return {tool.name: tool for each in read_sources(source, ReadOptions()) for tool in each.tools}
+
+
+@pytest.fixture
+def tools_of(tmp_path):
+    def read(text):
+        (tmp_path / "schema.txt").write_text(text, encoding="utf-8")
+        return tools_in(tmp_path / "schema.txt")
+
+    return read
+
+
+def test_each_field_is_a_tool_of_that_name():
+    assert {name: tool.effect for name, tool in tools_in(APIARY).items()} == {
+        **dict.fromkeys(["hives", "hive", "search", "hiveCount"], "read"),
+        **dict.fromkeys(["renameHive", "inspectHive", "removeFrame"], "write"),
+    }
+
+
+def test_an_input_object_is_a_schema():
+    schema = tools_in(APIARY)["inspectHive"].parameters["properties"]["input"]
+    assert schema["required"] == ["hiveId"]
+    assert schema["properties"]["note"] == {"type": "string", "default": "none"}
+    assert schema["properties"]["followUp"] == {"type": "object"}
+
+
+def test_introspection_reads_as_the_sdl_does():
+    result = graphql.introspection_from_schema(graphql.build_schema(SDL))
+    assert tools_in(result) == tools_in({"data": result}) == tools_in(APIARY)
+
+
+def test_every_default_selection_is_valid_and_holds_no_password():
+    schema = graphql.build_schema(SDL)
+    for tool in tools_in(APIARY).values():
+        query = body_of(tool, dict.fromkeys(tool.parameters.get("required", ()), "x"))["query"]
+        assert graphql.validate(schema, graphql.parse(query)) == []
+        assert "password" not in query
+
+
+def test_a_cyclic_schema_gives_tools_of_a_size_that_does_not_grow_with_it(tools_of):
+    def largest_tool(types):
+        def members(prefix, at):
+            return " ".join(f"to{step}: {prefix}{(at * 7 + step) % types:03}" for step in range(14))
+
+        lines = [
+            f"type T{at:03} {{ id: ID {members('T', at)} }} input F{at:03} {{ {members('F', at)} }}"
+            for at in range(types)
+        ]
+        tools = tools_of("\n".join([*lines, "type Query { thing(where: F001): T001 }"]))
+        return len(tools["thing"].model_dump_json())
+
+    assert largest_tool(300) < 1.1 * largest_tool(60) < 60_000
+
+
+def test_a_folder_of_modules_is_one_schema(tmp_path):
+    (tmp_path / "a.graphql").write_text("type Query { a: B }")
+    (tmp_path / "b.graphqls").write_text("type Query { b: B } extend type Mutation { c: Int } type B { id: ID }")
+    (tmp_path / "client.gql").write_text("query { a { id } }")
+    assert [[tool.name for tool in each.tools] for each in read_sources(tmp_path, ReadOptions())] == [["a", "b", "c"]]
+    (tmp_path / "c.graphql").write_text("type C {\n  x Int\n}")
+    with pytest.raises(SourceError, match=r"c\.graphql is not valid GraphQL, at line 2"):
+        tools_in(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "error", "message"),
+    [
+        (SDL[:300], SourceError, "truncated"),
+        ("type Query { a: Missing }", SourceError, "Unknown type.*Missing"),
+        ("type Thing { a: Int }", SourceError, "no Query or Mutation"),
+        (json.dumps({"__schema": {"types": [{}]}}), SourceError, "not a whole GraphQL introspection"),
+        ("type Query { a: " + "[" * 5000 + "Int" + "]" * 5000 + " }", LimitError, "nested deeper"),
+        ("type Query { " + "a:Int " * 500_001 + "}", LimitError, "500,000 fields"),
+    ],
+    ids=["truncated", "unknown-type", "no-root", "introspection", "deep", "large"],
+)
+def test_a_bad_schema_names_its_fault(tools_of, text, error, message):
+    with pytest.raises(error, match=message):
+        tools_of(text)

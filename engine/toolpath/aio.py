@@ -25,6 +25,8 @@ def _threaded(method: Callable[P, T]) -> Callable[P, Awaitable[T]]:
 class AsyncCatalog:
     def __init__(self, catalog: "Catalog") -> None:
         self.ingest = _threaded(catalog.ingest)
+        self.observe = _threaded(catalog.observe)
+        self.forget = _threaded(catalog.forget)
         self.sources = _threaded(catalog.sources)
         self.tools = _threaded(catalog.tools)
         self.tool = _threaded(catalog.tool)

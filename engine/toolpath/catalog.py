@@ -4,9 +4,9 @@ import contextlib
 import copy
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel
 
@@ -17,6 +17,7 @@ from toolpath.finding.selection import Selection, select
 from toolpath.lab.browser import explain
 from toolpath.lab.evaluate import evaluate
 from toolpath.learning.learning import Learning
+from toolpath.learning.observer import Observer, ObservingRouter
 from toolpath.learning.traces import MAX_TRACES, trace_of
 from toolpath.planning.goal import Known
 from toolpath.planning.plan import Plan
@@ -26,18 +27,22 @@ from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.pipeline import Task, refract_in, within
 from toolpath.repair.result import Refraction
 from toolpath.running.events import Event, RunState
-from toolpath.running.executor import Executors, Router
+from toolpath.running.executor import Executors
 from toolpath.running.runner import Approval, Run, Setting
 from toolpath.running.starting import starting_state
 from toolpath.session import ReadOnly, Session, Sessions
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import DatabaseError, EmptyCatalogError, InputError, ModelError, NotFoundError
+from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
+from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.queries.run import claim_write
 from toolpath_cypher.store import Store, Writer
 from toolpath_ingest.graph import archive
-from toolpath_ingest.graph.curation import ManualLink, apply_links, read_links
+from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
+from toolpath_ingest.graph.curation import ManualLink, apply_links, read_links, set_effects
 from toolpath_ingest.graph.naming import check_source_name
+from toolpath_ingest.graph.observing import Observation
 from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.graph.sync import IngestReport, Sync, already_stored, remove_source
 from toolpath_ingest.model import Effect, ToolSchema
@@ -56,13 +61,15 @@ class SourceInfo(BaseModel):
     title: str
     origin: str
     tools: int
+    outdated: bool = False  # an earlier Toolpath read it, and an ingest would find more
 
 
 class Catalog:
     """A named set of tools in Neo4j. It connects on first use, and threads may share it.
 
     The server is `uri` with `auth`, else the one in the `NEO4J_*` variables, else a local one that starts
-    by itself. `model` is the sentence-transformers model of a new catalog.
+    by itself. `model` is the sentence-transformers model of a new catalog. With `observe`, each call that a run
+    or a gateway makes is observed.
     """
 
     def __init__(
@@ -74,10 +81,13 @@ class Catalog:
         database: str | None = None,
         model: str | os.PathLike[str] | None = None,
         progress: Progress = silent,
+        observe: bool = False,
     ) -> None:
         self.name = name
         wanted_model = None if model is None else canonical_model(os.fspath(model))
         self.sessions = Sessions(Store(Database(uri, auth, database, progress), name), wanted_model, progress)
+        self._observer = Observer()
+        self._observes_runs = observe
 
     def __enter__(self) -> Self:
         return self
@@ -108,6 +118,12 @@ class Catalog:
         """
         restriction = self.sessions.restriction.narrowed(allow, sources, tags, read_only, names)
         return self._with(dataclasses.replace(self.sessions, restriction=restriction))
+
+    def observing(self, on: bool = True) -> Self:
+        """A copy whose runs are observed, as with `observe=True`, or are not."""
+        other = copy.copy(self)
+        other._observes_runs = on
+        return other
 
     # Filling the catalog
 
@@ -146,11 +162,24 @@ class Catalog:
             ).run()
         return report
 
+    def observe(self, tool: str, arguments: Mapping[str, Any] | None, result: Any) -> Observation:
+        """Learn from a real call what a tool returns, and where its arguments came from. No value is stored."""
+        return self._observer.observe(self.sessions, tool, arguments, result)
+
+    def overhear(self, tool: ToolSchema, arguments: Mapping[str, Any], result: Any) -> None:
+        """Observe a call if this catalog observes its runs. This never raises."""
+        if self._observes_runs:
+            self._observer.overhear(self.sessions, tool, dict(arguments), result)
+
+    def forget(self, tool: str | None = None) -> list[str]:
+        """Undo all that was observed of one tool, or of every tool. Returns the tools that it was about."""
+        return self._observer.forget(self.sessions, tool)
+
     def remove(self, source: str) -> None:
         """Delete a source, with its tools and what was curated about them."""
 
         def work(writer: Writer) -> None:
-            if source not in [row["name"] for row in writer.rows("tools/sources")]:
+            if source not in [row["name"] for row in tool_queries.sources(writer)]:
                 raise NotFoundError(f"Catalog {self.name!r} has no source {source!r}.")
             remove_source(writer, source)
 
@@ -186,11 +215,33 @@ class Catalog:
 
     def set_effect(self, tool: str, effect: Effect | None) -> None:
         """Override whether a tool reads or writes. None ends the override."""
-        if effect not in (*get_args(Effect), None):
-            raise InputError(f"An effect is read, write or unknown, not {effect!r}.")
-        self.sessions.write(
-            lambda writer: writer.rows("curate/effect", name=self.sessions.tools.one(writer, tool).name, effect=effect)
-        )
+        self.set_effects({tool: effect})
+
+    def set_effects(self, effects: Mapping[str, Effect | None]) -> None:
+        """The same for many tools, all or nothing."""
+        self.sessions.write(lambda writer: set_effects(writer, self.sessions.tools, effects))
+
+    def set_field(
+        self, parameter: str, field: str | None, *, within: str | None = None, source: str | None = None
+    ) -> Correction:
+        """Say that a parameter is `field`, such as `flow_run.id`, wherever it appears in a source.
+
+        `within` narrows that to one tool, or to the operations below a URL path. The field `"none"` says that it
+        identifies nothing, and None ends the correction.
+        """
+        return self._correct(lambda corrector: corrector.set_field(parameter, field, within, source))
+
+    def set_output(self, tool: str, path: str, field: str | None) -> Correction:
+        """Say that the value at `path` in a tool's result is `field`. `"none"` and None are as in `set_field`."""
+        return self._correct(lambda corrector: corrector.set_output(tool, path, field))
+
+    def merge_entities(self, entity: str, into: str | None, *, source: str | None = None) -> Correction:
+        """Say that two entities of a source are one, which is then called `into`. None parts them again."""
+        return self._correct(lambda corrector: corrector.merge_entities(entity, into, source))
+
+    def corrections(self) -> list[Corrections]:
+        """What `set_field`, `set_output` and `merge_entities` hold, for each source that has any."""
+        return self.sessions.store.read(corrections_in)
 
     def add_mappings(self, mappings: Iterable[FieldMapping]) -> None:
         """Store mappings as edges between fields, for every later plan and repair."""
@@ -202,12 +253,13 @@ class Catalog:
     # Asking it
 
     def sources(self) -> list[SourceInfo]:
-        return [SourceInfo(**row) for row in self.sessions.store.read(lambda reader: reader.rows("tools/sources"))]
+        rows = self.sessions.store.read(tool_queries.sources)
+        return [SourceInfo.model_validate({**row, "outdated": row["rules"] < RULES_VERSION}) for row in rows]
 
     def tools(self, source: str | None = None) -> list[ToolSchema]:
         def work(session: Session) -> list[ToolSchema]:
-            rows = session.reader.rows("tools/all", source=source)
-            return [tool for row in rows if session.permits(tool := tool_from(row["tool"]))]
+            rows = tool_queries.all_tools(session.reader, source=source)
+            return [tool for row in rows if session.permits(tool := tool_from(row))]
 
         try:
             return self.sessions.read(work)
@@ -308,7 +360,7 @@ class Catalog:
         def claim(write: str) -> bool:
             return claim_write(self.sessions.store, write)
 
-        return Run(state, Setting(called, Router(executor), approve, dry_run, on_end, claim))
+        return Run(state, Setting(called, ObservingRouter(executor, self.overhear), approve, dry_run, on_end, claim))
 
     @property
     def learning(self) -> Learning:
@@ -326,6 +378,10 @@ class Catalog:
 
     def _curate(self, links: list[ManualLink]) -> None:
         self.sessions.write(lambda writer: apply_links(writer, self.sessions.tools, links))
+
+    def _correct(self, work: Callable[[Corrector], Correction]) -> Correction:
+        sessions = self.sessions
+        return sessions.write(lambda writer: work(Corrector(writer, sessions.tools, sessions.embedder)))
 
     def _with(self, sessions: Sessions) -> Self:
         other = copy.copy(self)

@@ -1,7 +1,9 @@
 """Edges that people add or forbid. They outlive every re-ingest."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import get_args
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
@@ -13,7 +15,7 @@ from toolpath_ingest.documents.saving import first_problem
 from toolpath_ingest.graph.lookup import Tools, the_one
 from toolpath_ingest.jsonschema.keywords import list_of, mapping_of
 from toolpath_ingest.jsonschema.schemas import at_path
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Effect, ToolSchema
 
 
 class ManualLink(BaseModel):
@@ -43,7 +45,7 @@ def apply_links(writer: Writer, tools: Tools, links: list[ManualLink]) -> None:
     found = tools.candidates(writer, [name for link in links for name in (link.producer, link.consumer)])
     for link in links:
         producer, consumer = (the_one(name, found[name]) for name in (link.producer, link.consumer))
-        path = None if link.path is None else re.sub(r"\[(\d+|\*|\?[^\]]*)\]", "[]", link.path)
+        path = None if link.path is None else contract_path(link.path)
         if link.parameter is not None and link.parameter not in consumer.parameters["properties"]:
             raise InputError(f"{consumer.name} has no parameter {link.parameter!r}.")
         ends = {"producer": producer.name, "consumer": consumer.name}
@@ -54,6 +56,20 @@ def apply_links(writer: Writer, tools: Tools, links: list[ManualLink]) -> None:
         else:
             path, parameter = _complete(producer, consumer, path, link.parameter)
             curate.feeds(writer, path=path, parameter=parameter, **ends)
+
+
+def set_effects(writer: Writer, tools: Tools, effects: Mapping[str, Effect | None]) -> None:
+    for effect in effects.values():
+        if effect not in (*get_args(Effect), None):
+            raise InputError(f"An effect is read, write or unknown, not {effect!r}.")
+    found = tools.candidates(writer, effects)
+    for key, effect in effects.items():
+        curate.effect(writer, name=the_one(key, found[key]).name, effect=effect)
+
+
+def contract_path(path: str) -> str:
+    """`items[0].id` as a contract writes it: `items[].id`."""
+    return re.sub(r"\[(\d+|\*|\?[^\]]*)\]", "[]", path)
 
 
 def _complete(producer: ToolSchema, consumer: ToolSchema, path: str | None, parameter: str | None) -> tuple[str, str]:

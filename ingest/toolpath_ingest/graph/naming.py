@@ -3,11 +3,17 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
-from itertools import count
+from collections.abc import Callable, Mapping
+from itertools import chain, count
 
-from toolpath_cypher.database import Row
 from toolpath_cypher.errors import InputError
+from toolpath_cypher.queries import sync
+from toolpath_cypher.queries.sync import StoredTool
+from toolpath_cypher.queries.tools import SourceRow
+from toolpath_cypher.store import Graph
+from toolpath_ingest.documents.fetch import is_url
+from toolpath_ingest.graph.rows import ToolRows
+from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.sources import Source
 
 Identity = tuple[str, str]
@@ -21,30 +27,40 @@ def check_source_name(name: str) -> None:
         raise InputError(f"A source's name is 1 to {_MAX_SOURCE_NAME} printable characters, without a slash.")
 
 
-def source_name(source: Source, stored: list[Row], operations_of: Callable[[str], set[str]]) -> str:
+def identity_of(tool: ToolSchema) -> Identity:
+    return tool.document, tool.operation
+
+
+def source_name(source: Source, stored: list[SourceRow], operations_of: Callable[[str], set[str]]) -> str:
     """The stored source that this one is a newer reading of, or else a free name.
 
     A path alone does not tell: a second service's `openapi.json` may be downloaded to the same place.
+    A file and a URL are one source if they have the same title and operations.
     """
     operations = {tool.operation for tool in source.tools}
 
-    def mostly_same(other: Row) -> bool:
+    def mostly_same(other: SourceRow) -> bool:
         theirs = operations_of(other["name"])
         return 2 * len(operations & theirs) > min(len(operations), len(theirs)) or not theirs
 
     for other in stored:
         same_title = other["title"] == source.title
-        if source.origin and other["origin"] == source.origin:
+        if source.origin and source.origin in other["origins"]:
             if same_title or mostly_same(other):
-                return str(other["name"])
+                return other["name"]
         elif not source.origin and not other["origin"] and same_title and mostly_same(other):
-            return str(other["name"])
+            return other["name"]
+    for other in stored:
+        is_other_kind = all(is_url(origin) != is_url(source.origin) for origin in other["origins"])
+        if is_other_kind and other["title"] == source.title and operations_of(other["name"]) == operations:
+            return other["name"]
     taken = {other["name"] for other in stored}
     wanted = "".join(filter(str.isprintable, source.name.replace("/", "-")))[: _MAX_SOURCE_NAME - 10].strip() or "api"
-    return next(name for number in count(1) if (name := wanted + f"-{number}" * (number > 1)) not in taken)
+    numbered = (f"{wanted}-{number}" for number in count(2))
+    return next(name for name in chain([wanted], numbered) if name not in taken)
 
 
-def match_stored(identities: list[Identity], stored: list[Row]) -> dict[Identity, Row]:
+def match_stored(identities: list[Identity], stored: list[StoredTool]) -> dict[Identity, StoredTool]:
     """Pair tools with their stored selves. One whose document moved is known by its operation."""
     by_identity = {(row["document"], row["operation"]): row for row in stored}
     matched = {identity: by_identity.pop(identity) for identity in identities if identity in by_identity}
@@ -53,6 +69,20 @@ def match_stored(identities: list[Identity], stored: list[Row]) -> dict[Identity
         if identity not in matched and identity[1] in by_operation:
             matched[identity] = by_operation.pop(identity[1])
     return matched
+
+
+def stored_names(
+    graph: Graph, source: str, tools: list[ToolRows], matched: Mapping[Identity, StoredTool]
+) -> dict[Identity, str]:
+    """Each tool keeps the name that it has, or gets the plainest that is free."""
+    names = {identity: row["name"] for identity, row in matched.items()}
+    new = [tool for tool in tools if tool.identity not in matched]
+    choices = {tool.identity: candidate_names(tool.wanted_name, source, tool.identity) for tool in new}
+    taken = set(sync.taken_names(graph, names=[name for candidates in choices.values() for name in candidates]))
+    for identity, candidates in choices.items():
+        names[identity] = next((name for name in candidates if name not in taken), candidates[-1])
+        taken.add(names[identity])
+    return names
 
 
 def candidate_names(wanted: str, source: str, identity: Identity) -> list[str]:
@@ -64,14 +94,9 @@ def candidate_names(wanted: str, source: str, identity: Identity) -> list[str]:
     return [*names, f"{plain[: _MAX_TOOL_NAME - 9]}_{digest}"]
 
 
-def first_free(candidates: list[list[str]], taken: Collection[str]) -> Iterator[str]:
-    used = set(taken)
-    for names in candidates:
-        used.add(name := next((name for name in names if name not in used), names[-1]))
-        yield name
-
-
 def _safe(name: str) -> str:
     text = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     text = re.sub(r"[^A-Za-z0-9_-]+", "_", text)
-    return "" if not text.strip("_-") else text if re.match("[A-Za-z_]", text) else f"_{text}"
+    if not text.strip("_-"):
+        return ""
+    return text if re.match("[A-Za-z_]", text) else f"_{text}"

@@ -1,32 +1,46 @@
-"""Brings one stored source in line with a new reading of it, in one transaction."""
+"""Brings one stored source in line with a new reading of it, or with a new overlay, in one transaction."""
 
+import logging
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 
-import numpy as np
 from pydantic import BaseModel
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.migrations import RULES_VERSION
-from toolpath_cypher.progress import Progress
-from toolpath_cypher.store import Reader, Store, Writer
+from toolpath_cypher.progress import Progress, silent
+from toolpath_cypher.queries import sync
+from toolpath_cypher.store import Graph, Store, Writer
+from toolpath_ingest.graph.amending import lift
+from toolpath_ingest.graph.carrying import carry_over
+from toolpath_ingest.graph.draft import Difference, Draft, Stored, definitions_of, reads_the_same
 from toolpath_ingest.graph.field_maps import similar_fields
-from toolpath_ingest.graph.naming import Identity, candidate_names, first_free, match_stored, source_name
-from toolpath_ingest.graph.rows import ToolRows, rows_of
-from toolpath_ingest.model import Finding
+from toolpath_ingest.graph.naming import Identity, stored_names
+from toolpath_ingest.graph.overlay import Overlay
+from toolpath_ingest.graph.vectors import SourceVectors
+from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.readers.sources import Document, Source
-from toolpath_ingest.text.embedding import Embedder, Vectors
+from toolpath_ingest.text.embedding import Embedder
+
+EmbedderOf = Callable[[str], Embedder]  # by the model's name
+
+_log = logging.getLogger(__name__)
 
 
 class IngestReport(BaseModel):
-    """What an ingest did. Tools are listed by name."""
+    """What an ingest did. Tools are listed by name.
+
+    `changed` are those of which the source says something else. Of the `unchanged`, `relinked` counts those
+    for which other fields were inferred, as after an upgrade.
+    """
 
     sources: list[str] = []
     added: list[str] = []
     changed: list[str] = []
     removed: list[str] = []
     unchanged: int = 0
+    relinked: int = 0
     embedded: int = 0
     warnings: list[Finding] = []
 
@@ -40,156 +54,146 @@ class IngestReport(BaseModel):
 
 def already_stored(store: Store, document: Document, name: str | None) -> IngestReport | None:
     """The report for a file that is stored as it is, with all of its edges. This spares parsing it."""
-
-    def look(reader: Reader) -> list[Row]:
-        return reader.rows("sync/intact_source", origin=document.origin, digest=_digest(document.digest), name=name)
-
-    rows = store.read(look)
-    return IngestReport(sources=[rows[0]["name"]], unchanged=rows[0]["tools"]) if rows else None
-
-
-@dataclass
-class _Difference:
-    source: str
-    stored: list[Row]
-    matched: dict[Identity, Row]
-    outdated: list[ToolRows]
-    field_texts: dict[str, str | None]
+    found = store.read(partial(sync.intact_source, origin=document.origin, digest=_digest(document.digest), name=name))
+    return IngestReport(sources=[found["name"]], unchanged=found["tools"]) if found else None
 
 
 class Sync:
+    """Stores a new reading of a source."""
+
     def __init__(
         self, store: Store, source: Source, name: str | None, embedder: Callable[[], Embedder], progress: Progress
     ) -> None:
-        progress(f"Linking {name or source.name}", 0, 0)
         self._store = store
         self._source = source
         self._name = name
-        self._embedder = embedder
         self._progress = progress
-        self._rows = rows_of(source, name)
-        self._vectors: dict[str, Vectors] = {}
-        self._embedded = 0
+        self._vectors = SourceVectors(embedder, progress)
 
     def run(self) -> IngestReport:
-        self._embed(self._store.read(self._compare))  # the slow part comes before the lock
+        # The slow parts, inference and embedding, come before the lock.
+        self._progress(f"Linking {self._name or self._source.name}", 0, 0)
+        stored = self._store.read(self._look)
+        self._draft = Draft(self._source, stored, stored.overlay())
+        self._vectors.complete(Difference(self._draft, stored))
         return self._store.write(self._apply)
 
-    def _compare(self, graph: Reader | Writer) -> _Difference:
-        def operations_of(source: str) -> set[str]:
-            return {row["operation"] for row in graph.rows("sync/stored_tools", source=source) if not row["retired"]}
-
-        source = self._name or source_name(self._source, graph.rows("tools/sources"), operations_of)
-        stored = graph.rows("sync/stored_tools", source=source)
-        matched = match_stored([tool.identity for tool in self._rows.tools], stored)
-        outdated = [
-            tool
-            for tool in self._rows.tools
-            if (row := matched.get(tool.identity)) is None
-            or (row["digest"], row["edges"], row["retired"]) != (tool.properties["digest"], tool.edges, False)
-        ]
-        fields = graph.rows("sync/stored_fields", source=source)
-        self._vectors |= {row["text"]: np.array(row["embedding"], np.float32) for row in fields if row["text"]}
-        return _Difference(source, stored, matched, outdated, {row["name"]: row["text"] for row in fields})
-
-    def _embed(self, difference: _Difference) -> None:
-        tools = [tool.properties["summary"] for tool in difference.outdated if _needs_vector(tool, difference)]
-        fields = [row["text"] for row in self._rows.fields.values() if row["text"]]
-        if texts := [text for text in dict.fromkeys(tools + fields) if text not in self._vectors]:
-            self._vectors |= zip(texts, self._embedder().embed(texts, self._progress), strict=True)
-        self._embedded = len(tools)
+    def _look(self, graph: Graph) -> Stored:
+        stored = Stored.continued_by(graph, self._source, self._name)
+        self._vectors.recall(graph, stored.name)
+        return stored
 
     def _apply(self, writer: Writer) -> IngestReport:
-        difference = self._compare(writer)
-        self._embed(difference)  # nothing is left, unless another ingest came between
-        source, matched = difference.source, difference.matched
-        self._progress(f"Writing {source}", 0, 0)
-        names = self._names(writer, difference)
-        kept = set(names.values())
-        removed = [row["name"] for row in difference.stored if row["name"] not in kept and not row["retired"]]
-        writer.rows("sync/source", source=source, properties=self._source_properties(source))
-        writer.rows("sync/remove_tools", names=removed, remembered=[])
-        writer.rows("sync/revive_tools", names=[row["name"] for row in matched.values() if row["retired"]])
-        self._write_fields(writer, difference)
-        self._write_tools(writer, difference, names)
-        tidy(writer, source, [*difference.field_texts, *self._rows.fields])
-        is_new = {
-            tool.identity: matched.get(tool.identity, {"retired": True})["retired"] for tool in difference.outdated
-        }
-        return IngestReport(
-            sources=[source],
-            added=[names[identity] for identity, new in is_new.items() if new],
-            changed=[names[identity] for identity, new in is_new.items() if not new],
-            removed=removed,
-            unchanged=len(names) - len(is_new),
-            embedded=self._embedded,
-            warnings=self._source.warnings,
-        )
+        stored = self._look(writer)
+        self._draft = self._draft.renewed(stored)
+        self._progress(f"Writing {stored.name}", 0, 0)
+        difference = Difference(self._draft, stored)
+        formers = difference.formers(writer)
+        names = _write(writer, difference, self._vectors, self._reading(stored.name))
+        return report_of(difference, names, formers)
 
-    def _names(self, writer: Writer, difference: _Difference) -> dict[Identity, str]:
-        new = [tool for tool in self._rows.tools if tool.identity not in difference.matched]
-        candidates = [candidate_names(tool.wanted_name, difference.source, tool.identity) for tool in new]
-        taken = writer.rows("sync/taken_names", names=[name for names in candidates for name in names])
-        chosen = first_free(candidates, [row["name"] for row in taken])
-        names = {identity: row["name"] for identity, row in difference.matched.items()}
-        return names | {tool.identity: name for tool, name in zip(new, chosen, strict=True)}
-
-    def _source_properties(self, name: str) -> Row:
+    def _reading(self, name: str) -> Row:
         source = self._source
         return {
             "word": next(iter(re.findall(r"[^\W_]+", name.lower())), ""),  # by which a prompt may call it
-            "rules": RULES_VERSION,
             "kind": source.kind,
             "title": source.title,
             "origin": source.origin,
+            "origins": self._draft.origins,
             "digest": source.digest and _digest(source.digest),
-            "tools": len(self._rows.tools),
-            "edges": sum(tool.edges for tool in self._rows.tools),
+            "rules": RULES_VERSION,
         }
 
-    def _write_fields(self, writer: Writer, difference: _Difference) -> None:
-        source, fields = difference.source, list(self._rows.fields.values())
-        resources = [{"name": name, "parent": parent} for name, parent in self._rows.resources.items()]
-        writer.batches("sync/resources", resources, source=source)
-        writer.batches("sync/within", resources, source=source)
-        rows = [
-            row | {"embedding": self._vectors[row["text"]]}
-            if row["text"] and row["text"] != difference.field_texts.get(row["name"])
-            else row
-            for row in fields
-        ]
-        writer.batches("sync/fields", rows, source=source)
-        baseline = writer.rows("catalog/state")[0]["state"]["baseline"]
-        writer.batches("sync/similar_fields", similar_fields(fields, self._vectors, baseline), source=source)
 
-    def _write_tools(self, writer: Writer, difference: _Difference, names: dict[Identity, str]) -> None:
-        rows, feeds, consults = [], [], []
-        for tool in difference.outdated:
-            name = names[tool.identity]
-            vector = self._vectors[tool.properties["summary"]] if _needs_vector(tool, difference) else None
-            edges = {"consumes": tool.consumes, "produces": tool.produces}
-            rows.append({"name": name, "properties": tool.properties, "embedding": vector, **edges})
-            feeds += [feed | {"producer": name, "consumer": names[feed["consumer"]]} for feed in tool.feeds]
-            consults += [each | {"consumer": name, "adviser": names[each["adviser"]]} for each in tool.consults]
-        writer.batches("sync/tools", rows, source=difference.source)
-        writer.batches("sync/feeds", feeds)
-        writer.batches("sync/consults", consults)
+def revise(writer: Writer, embedder: EmbedderOf, stored: Stored, overlay: Overlay) -> Draft:
+    """Give a source a new overlay: infer again from its stored definitions, and write what then differs."""
+    node = stored.node
+    assert node is not None
+    named = definitions_of(writer, stored.name)
+    position = {name: at for at, name in enumerate(node["order"] or ())}  # inference names entities in this order
+    tools = [named[name] for name in sorted(named, key=lambda name: position.get(name, 0))]
+    for tool in tools:
+        lift(tool)
+    draft = Draft(Source(stored.name, node["kind"], tools, node["title"], node["origin"]), stored, overlay)
+    vectors = SourceVectors(partial(embedder, writer.state.model), silent)
+    vectors.recall(writer, stored.name)
+    _write(writer, Difference(draft, stored), vectors, {})
+    return draft
 
 
 def remove_source(writer: Writer, source: str) -> None:
-    fields = [row["name"] for row in writer.rows("sync/stored_fields", source=source)]
-    writer.rows("sync/remove_source", source=source)
-    tidy(writer, source, fields)
+    fields = [row["name"] for row in sync.stored_fields(writer, source=source)]
+    sync.remove_source(writer, source=source)
+    _tidy(writer, source, fields)
 
 
-def tidy(writer: Writer, source: str, fields: list[str]) -> None:
-    writer.rows("sync/tidy", source=source)
-    writer.rows("sync/join_sources", names=sorted(set(fields)))
+def _write(writer: Writer, difference: Difference, vectors: SourceVectors, properties: Row) -> dict[Identity, str]:
+    """Returns each tool's stored name."""
+    draft, source = difference.draft, difference.stored.name
+    vectors.complete(difference)
+    names = stored_names(writer, difference.stored.name, draft.rows.tools, difference.matched)
+    curated = sync.curated_fields(writer, source=source)
+    summary = {
+        "tools": len(draft.rows.tools),
+        "edges": sum(tool.edges for tool in draft.rows.tools),
+        "order": [names[tool.identity] for tool in draft.rows.tools],
+        "overlay": draft.overlay.text(),
+    }
+    sync.source(writer, source=source, properties=properties | summary)
+    sync.remove_tools(writer, names=difference.removed, remembered=draft.overlay.tool_names())
+    sync.revive_tools(writer, names=[row["name"] for row in difference.matched.values() if row["retired"]])
+    _write_fields(writer, difference, vectors)
+    _write_tools(writer, difference, vectors, names)
+    carry_over(writer, source, curated, draft.named)
+    _tidy(writer, source, [*vectors.stored_fields, *draft.rows.fields])
+    _log.info("Synced %s: %d tools written, %d removed", source, len(difference.outdated), len(difference.removed))
+    return names
 
 
-def _needs_vector(tool: ToolRows, difference: _Difference) -> bool:
-    stored = difference.matched.get(tool.identity)
-    return stored is None or stored["summary"] != tool.properties["summary"]
+def report_of(difference: Difference, names: dict[Identity, str], formers: dict[str, ToolSchema]) -> IngestReport:
+    report = IngestReport(
+        sources=[difference.stored.name], removed=difference.removed, warnings=difference.draft.source.warnings
+    )
+    for tool in difference.outdated:
+        name = names[tool.identity]
+        if difference.is_new(tool):
+            report.added.append(name)
+        elif not reads_the_same(formers[name], current := difference.draft.named[name]):
+            report.changed.append(name)
+        elif formers[name].metadata.api_contract != current.metadata.api_contract:
+            report.relinked += 1
+        report.embedded += difference.needs_vector(tool)
+    report.unchanged = len(names) - len(report.added) - len(report.changed)
+    return report
+
+
+def _write_fields(writer: Writer, difference: Difference, vectors: SourceVectors) -> None:
+    source, rows = difference.stored.name, difference.draft.rows
+    resources = [{"name": name, "parent": parent} for name, parent in rows.resources.items()]
+    sync.resources(writer, source=source, rows=resources)
+    sync.within(writer, source=source, rows=resources)
+    fields = list(rows.fields.values())
+    sync.fields(writer, source=source, rows=[row | {"embedding": vectors.new_for_field(row)} for row in fields])
+    sync.similar_fields(writer, source=source, rows=similar_fields(fields, vectors.by_text, writer.state.baseline))
+
+
+def _write_tools(writer: Writer, difference: Difference, vectors: SourceVectors, names: dict[Identity, str]) -> None:
+    rows, feeds, consults = [], [], []
+    for tool in difference.outdated:
+        name = names[tool.identity]
+        vector = vectors.by_text[tool.properties["summary"]].tolist() if difference.needs_vector(tool) else None
+        edges = {"consumes": tool.consumes, "produces": tool.produces}
+        rows.append({"name": name, "properties": tool.properties, "embedding": vector, **edges})
+        feeds += [feed | {"producer": name, "consumer": names[feed["consumer"]]} for feed in tool.feeds]
+        consults += [each | {"consumer": name, "adviser": names[each["adviser"]]} for each in tool.consults]
+    sync.tools(writer, source=difference.stored.name, rows=rows)
+    sync.feeds(writer, rows=feeds)
+    sync.consults(writer, rows=consults)
+
+
+def _tidy(writer: Writer, source: str, fields: list[str]) -> None:
+    sync.tidy(writer, source=source)
+    sync.join_sources(writer, names=sorted(set(fields)))
 
 
 def _digest(content: str) -> str:

@@ -85,8 +85,8 @@ def _without_strictness(value: Any, schema: Json) -> Any:
 
 def _mcp_extras(tool: ToolSchema) -> Json:
     extras = copy.deepcopy(tool.metadata.mcp or {})
-    if "outputSchema" not in extras and (tool.output_schema or {}).get("type") == "object":
-        extras["outputSchema"] = copy.deepcopy(tool.output_schema)
+    if "outputSchema" not in extras and (tool.declared_output or {}).get("type") == "object":
+        extras["outputSchema"] = copy.deepcopy(tool.declared_output)
     annotations = extras.pop("annotations", {})
     annotations.pop("readOnlyHint", None)  # a person's override outranks what the server said
     is_sure_read = tool.effect == "read" and tool.effect_basis != "guessed"

@@ -117,11 +117,18 @@ class OpenApiOperation(BaseModel):
     original: Json = {}
 
 
+class Observed(BaseModel):
+    """Marks a tool whose `output_schema` was completed from real results. `declared` is the source's own."""
+
+    declared: Json | None = None
+
+
 class Metadata(BaseModel):
     openapi: OpenApiOperation | None = None
     mcp: Json | None = None
     graphql: Json | None = None
     workflow: Workflow | None = None
+    observed: Observed | None = None
     api_contract: ApiContract = Field(default_factory=ApiContract)
     ai_metadata: AiMetadata = Field(default_factory=AiMetadata)
 
@@ -142,6 +149,11 @@ class ToolSchema(BaseModel):
     parameters: Json = Field(default_factory=lambda: {"type": "object", "properties": {}}, repr=False)
     output_schema: Json | None = Field(default=None, repr=False)
     metadata: Metadata = Field(default_factory=Metadata, repr=False)
+
+    @property
+    def declared_output(self) -> Json | None:
+        """The output schema that the source promises, without what was only observed."""
+        return self.metadata.observed.declared if self.metadata.observed else self.output_schema
 
     def export(self, provider: Provider, *, strict: bool = False) -> Json:
         """This tool's definition in a provider's format. `strict` is for OpenAI's strict mode."""

@@ -100,7 +100,7 @@ def _tool_issues(tool: ToolSchema, produced: Collection[object]) -> Iterator[Fin
 
 def _validator_issues(document: Json) -> list[Finding]:
     """The validator runs apart, since it can take minutes."""
-    command = [sys.executable, "-P", "-m", "toolpath_ingest.validate"]
+    command = [sys.executable, "-P", "-m", "toolpath_ingest.readiness.validate"]
     try:
         done = subprocess.run(
             command, input=json.dumps(document).encode(), capture_output=True, timeout=_VALIDATOR_SECONDS

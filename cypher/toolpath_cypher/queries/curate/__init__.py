@@ -1,6 +1,47 @@
 """Edges and overrides that outlive a re-ingest."""
 
-from toolpath_cypher.store import Writer
+from typing import TypedDict, cast
+
+from toolpath_cypher.store import Graph, Writer
+
+
+class Link(TypedDict):
+    """Without a path and parameter, the producer only comes first."""
+
+    producer: str
+    consumer: str
+    path: str | None
+    parameter: str | None
+
+
+class Pair(TypedDict):
+    producer: str
+    parameter: str | None
+    kind: str  # the edge's type
+
+
+def links(graph: Graph, *, names: list[str]) -> list[Link]:
+    return cast(list[Link], graph.rows("curate/links", names=names))
+
+
+def overlays(graph: Graph, *, source: str | None) -> dict[str, str]:
+    return {row["name"]: row["overlay"] for row in graph.rows("curate/overlays", source=source)}
+
+
+def entities(graph: Graph, *, source: str | None) -> dict[str, list[str]]:
+    return {row["source"]: row["names"] for row in graph.rows("curate/entities", source=source)}
+
+
+def settled_pairs(graph: Graph, *, consumer: str) -> list[Pair]:
+    return cast(list[Pair], graph.rows("curate/settled_pairs", consumer=consumer))
+
+
+def observed_link(writer: Writer, *, producer: str, consumer: str, path: str | None, parameter: str) -> None:
+    writer.rows("curate/observed_link", producer=producer, consumer=consumer, path=path, parameter=parameter)
+
+
+def forget_links(writer: Writer, *, name: str | None) -> list[str]:
+    return [row["name"] for row in writer.rows("curate/forget_links", name=name)]
 
 
 def effect(writer: Writer, *, name: str, effect: str | None) -> None:

@@ -15,7 +15,7 @@ class StoredSource(TypedDict):
     kind: str
     title: str
     origin: str
-    base: str | None  # the URL that it was last fetched from
+    origins: list[str]  # the last file and the last URL that it was read from
     order: list[str] | None  # its tools' names, in the document's order
     overlay: str | None
 
@@ -36,6 +36,20 @@ class StoredField(TypedDict):
     embedding: list[float] | None
 
 
+class CuratedField(TypedDict):
+    name: str
+    inputs: list[list[str]]  # each a tool's name and a place in its arguments
+    outputs: list[list[str]]  # each a tool's name and a path in its result
+
+
+class Succession(TypedDict):
+    """The fields that a field's inputs and outputs are now. A list is empty where the field stays."""
+
+    name: str
+    taken_as: list[str]
+    given_as: list[str]
+
+
 def intact_source(graph: Graph, *, origin: str, digest: str, name: str | None) -> IntactSource | None:
     rows = graph.rows("sync/intact_source", origin=origin, digest=digest, name=name)
     return cast(IntactSource, rows[0]) if rows else None
@@ -52,6 +66,14 @@ def stored_tools(graph: Graph, *, source: str) -> list[StoredTool]:
 
 def stored_fields(graph: Graph, *, source: str) -> list[StoredField]:
     return cast(list[StoredField], graph.rows("sync/stored_fields", source=source))
+
+
+def curated_fields(graph: Graph, *, source: str) -> list[CuratedField]:
+    return cast(list[CuratedField], graph.rows("sync/curated_fields", source=source))
+
+
+def carry_over(writer: Writer, *, source: str, row: Succession) -> None:
+    writer.rows("sync/carry_over", source=source, row=row)
 
 
 def taken_names(graph: Graph, *, names: list[str]) -> list[str]:

@@ -19,6 +19,7 @@ class SourceRow(TypedDict):
     kind: str
     title: str
     origin: str
+    origins: list[str]  # the last file and the last URL that it was read from
     tools: int
     rules: int  # the RULES_VERSION that read it
 
@@ -26,6 +27,10 @@ class SourceRow(TypedDict):
 def all_tools(graph: Graph, *, source: str | None) -> list[Row]:
     """Each is the `stored` fragment's map."""
     return [row["tool"] for row in graph.rows("tools/all", source=source)]
+
+
+def named(graph: Graph, *, names: list[str]) -> list[Row]:
+    return [row["tool"] for row in graph.rows("tools/named", names=names)] if names else []
 
 
 def by_key(graph: Graph, *, keys: list[Key]) -> dict[str, list[Row]]:

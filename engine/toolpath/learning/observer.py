@@ -1,0 +1,87 @@
+"""Feeds real calls to the catalog, which learns what each tool returns."""
+
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from toolpath.running.executor import Executors, Page, Router
+from toolpath.session import Sessions
+from toolpath_cypher.errors import InputError, ToolpathError
+from toolpath_cypher.store import Writer
+from toolpath_ingest.graph import observing
+from toolpath_ingest.graph.observing import News, Observation, news_in, shape_of
+from toolpath_ingest.graph.passings import RecentResults
+from toolpath_ingest.jsonschema.learned import says_nothing
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.readers.results import as_described, data_in, is_error, prose_in
+
+_log = logging.getLogger(__name__)
+
+
+class Observer:
+    """One for each Catalog. It remembers the last results, to notice their values in later calls."""
+
+    def __init__(self) -> None:
+        self._recent = RecentResults()
+
+    def observe(self, sessions: Sessions, tool: str, arguments: Mapping[str, Any] | None, result: Any) -> Observation:
+        if not isinstance(arguments, Mapping | None):
+            raise InputError(f"A call's arguments are a mapping, not {type(arguments).__name__}.")
+        called = sessions.read(lambda session: session.tool(tool))
+        return self._learn(sessions, called, dict(arguments or {}), result, with_shape=True)
+
+    def overhear(self, sessions: Sessions, tool: ToolSchema, arguments: Json, result: Any) -> None:
+        """A step of a run. Nothing here may fail it, and a tool that describes its own result is taken at its word."""
+        with_shape = says_nothing(tool.output_schema) or tool.metadata.observed is not None
+        try:
+            self._learn(sessions, tool, arguments, result, with_shape=with_shape)
+        except Exception as error:  # noqa: BLE001 (a result can be any object, and the call has been made)
+            cause = error if isinstance(error, ToolpathError) else type(error).__name__  # others may quote the result
+            _log.warning("Nothing was learned from %s: %s", tool.name, cause)
+
+    def forget(self, sessions: Sessions, tool: str | None) -> list[str]:
+        found = None if tool is None else sessions.read(lambda session: session.tool(tool))
+        self._recent.forget(found.name if found else None)
+        return sessions.write(lambda writer: observing.forget(writer, sessions.embedder, found))
+
+    def _learn(
+        self, sessions: Sessions, tool: ToolSchema, arguments: Json, result: Any, *, with_shape: bool
+    ) -> Observation:
+        if is_error(result):
+            return Observation(tool=tool.name, outcome="error")
+        data = data_in(as_described(result, tool.output_schema), partial=True)
+        shape = shape_of(data, arguments) if with_shape else None
+        sightings = self._recent.sightings(tool, arguments)
+        self._recent.remember(tool.name, arguments, data, prose_in(result) if data is None else "")
+
+        def write(writer: Writer) -> News:
+            current = sessions.tools.one(writer, tool.name)  # another caller may have taught it meanwhile
+            news = news_in(writer, sessions.tools, current, shape, sightings)
+            observing.learn(writer, sessions.embedder, tool.source, news)
+            return news
+
+        # Most calls teach nothing, and those must not take the lock.
+        if (shape or sightings) and sessions.store.read(
+            lambda reader: news_in(reader, sessions.tools, tool, shape, sightings)
+        ):
+            news = sessions.write(write)
+            passed = news.through_fields + news.direct
+            _log.info("Learned %d paths and %d passings from %s", len(news.paths), len(passed), tool.name)
+            return Observation(tool=tool.name, outcome="learned", paths=news.paths, passings=passed)
+        return Observation(tool=tool.name, outcome="unstructured" if data is None else "known")
+
+
+class ObservingRouter(Router):
+    """Tells `overhear` of each result, and gives that of an observed tool the form in which it was learned."""
+
+    def __init__(self, executors: Executors, overhear: Callable[[ToolSchema, Json, Any], None]) -> None:
+        super().__init__(executors)
+        self._overhear = overhear
+
+    def execute(self, tool: ToolSchema, arguments: Json) -> Any:
+        result = super().execute(tool, arguments)
+        value = result.value if isinstance(result, Page) else result
+        self._overhear(tool, arguments, value)
+        if tool.metadata.observed is None or isinstance(result, Page):
+            return result
+        return as_described(result, tool.output_schema)

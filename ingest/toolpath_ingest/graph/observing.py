@@ -1,0 +1,164 @@
+"""Learns from real calls what a tool returns and where its values go. Only names and types are ever stored."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from toolpath_cypher.errors import LimitError
+from toolpath_cypher.queries import curate
+from toolpath_cypher.store import Graph, Writer
+from toolpath_ingest.graph.amending import names_a_key
+from toolpath_ingest.graph.draft import Stored
+from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.overlay import Overlay, Passing
+from toolpath_ingest.graph.passings import Sighting, values_in
+from toolpath_ingest.graph.sync import EmbedderOf, revise
+from toolpath_ingest.jsonschema.learned import beyond, says_nothing, widened
+from toolpath_ingest.jsonschema.schemas import leaves
+from toolpath_ingest.jsonschema.shapes import schema_of_value
+from toolpath_ingest.model import Input, Json, Output, ToolSchema
+from toolpath_ingest.readers.results import without_data_keys
+from toolpath_ingest.text.words import nouns
+
+MAX_SHAPE_CHARACTERS = 100_000
+
+_SELECTORS = frozenset("field column property attribute select include expand metric".split())
+
+
+class Observation(BaseModel):
+    """What one call taught. `paths` are the values that the tool was not known to return."""
+
+    tool: str
+    outcome: Literal["learned", "known", "unstructured", "error"]
+    paths: list[str] = []
+    passings: list[Passing] = []
+
+
+@dataclass
+class News:
+    """What a call shows that the catalog lacks."""
+
+    overlay: Overlay | None = None  # the source's, if it changes
+    paths: list[str] = field(default_factory=list)
+    through_fields: list[Passing] = field(default_factory=list)
+    direct: list[Passing] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.overlay or self.direct)
+
+
+def shape_of(data: Any, arguments: Json) -> Json | None:
+    """None for a result that shows nothing, such as an empty list."""
+    given = set()
+    for path, value in values_in(arguments):
+        if isinstance(value, str) and _SELECTORS.isdisjoint(nouns(path)):  # `fields=["id"]` names real members
+            given |= {value, *map(str.strip, re.split(r"[,|;]", value))}
+    return schema_of_value(without_data_keys(data, given)) if data else None
+
+
+def news_in(graph: Graph, tools: Tools, tool: ToolSchema, shape: Json | None, sightings: list[Sighting]) -> News:
+    stored = Overlay.parse(curate.overlays(graph, source=tool.source).get(tool.source))
+    overlay, news = stored.model_copy(deep=True), News()
+    if shape:
+        news.paths = _add_shape(overlay, tool, shape)
+    for passing, producer in _unexplained(graph, tools, tool, sightings):
+        has_path = bool(_outputs_at(passing.path, producer))  # one through a map would store a key, which is data
+        if has_path and producer.source == tool.source:
+            if passing not in stored.passings:
+                news.through_fields.append(passing)
+        elif has_path and producer.effect == "read" and _input_of(passing, tool).is_key:
+            news.direct.append(passing)
+        else:
+            news.direct.append(passing.model_copy(update={"path": None}))
+    overlay.passings += news.through_fields
+    news.overlay = overlay if overlay != stored else None
+    return news
+
+
+def learn(writer: Writer, embedder: EmbedderOf, source: str, news: News) -> None:
+    if news.overlay:
+        revise(writer, embedder, Stored.named(writer, source), news.overlay)
+    for passing in news.direct:
+        curate.observed_link(writer, **passing.model_dump())
+
+
+def forget(writer: Writer, embedder: EmbedderOf, tool: ToolSchema | None) -> list[str]:
+    """Undo what was observed of one tool or of all, and name the tools whose outputs that changes."""
+    name = tool.name if tool else None
+    forgotten = set(curate.forget_links(writer, name=name))
+    for source, text in curate.overlays(writer, source=tool.source if tool else None).items():
+        overlay = Overlay.parse(text)
+        shapes = [each for each in overlay.shapes if name in (None, each)]
+        passings = [each for each in overlay.passings if name in (None, each.producer, each.consumer)]
+        if shapes or passings:
+            overlay.shapes = {each: shape for each, shape in overlay.shapes.items() if each not in shapes}
+            overlay.passings = [each for each in overlay.passings if each not in passings]
+            revise(writer, embedder, Stored.named(writer, source), overlay)
+            forgotten |= {*shapes, *(each.producer for each in passings)}
+    return sorted(forgotten)
+
+
+def _add_shape(overlay: Overlay, tool: ToolSchema, shape: Json) -> list[str]:
+    declared = tool.declared_output
+    new = shape if declared is None or says_nothing(declared) else beyond(shape, declared)
+    if new is None:
+        return []
+    known = overlay.shapes.get(tool.name)
+    overlay.shapes[tool.name] = widened(known, new) if known else new
+    if len(json.dumps(overlay.shapes[tool.name])) > MAX_SHAPE_CHARACTERS:
+        raise LimitError(
+            f"The shape of {tool.name}'s results is past the limit of {MAX_SHAPE_CHARACTERS:,} characters."
+        )
+    paths = {each.path for each in tool.metadata.api_contract.produces}
+    return [path for path, _ in leaves(overlay.shapes[tool.name]) if path not in paths]
+
+
+def _unexplained(
+    graph: Graph, tools: Tools, consumer: ToolSchema, sightings: list[Sighting]
+) -> Iterator[tuple[Passing, ToolSchema]]:
+    """For each value that no edge accounts for, the likeliest way that it came, with its producer."""
+    if not sightings:
+        return
+    found = tools.candidates(graph, {passing.producer for each in sightings for passing in each.passings})
+    settled = curate.settled_pairs(graph, consumer=consumer.name)
+    for sighting in sightings:
+        ways = [(passing, found[passing.producer][0]) for passing in sighting.passings if found[passing.producer]]
+        if any(_is_joined(passing, producer, consumer, settled) for passing, producer in ways):
+            continue
+        for passing, producer in ways:
+            if not sighting.is_small_number or _may_be_its_key(passing, producer, consumer):
+                yield passing, producer
+                break
+
+
+def _is_joined(passing: Passing, producer: ToolSchema, consumer: ToolSchema, settled: list[curate.Pair]) -> bool:
+    for pair in settled:
+        is_as_good = pair["kind"] != "CONSULTS" or not _outputs_at(passing.path, producer)
+        if pair["producer"] == producer.name and pair["parameter"] in (None, passing.parameter) and is_as_good:
+            return True
+    taken = _input_of(passing, consumer)
+    fields = {each.field for each in _outputs_at(passing.path, producer) if each.field}
+    return producer.source == consumer.source and not fields.isdisjoint((taken.field, *taken.other_fields))
+
+
+def _may_be_its_key(passing: Passing, producer: ToolSchema, consumer: ToolSchema) -> bool:
+    """Order 12 and product 12 are two things, and a total of 12 is none."""
+    if producer.source != consumer.source:
+        return False
+    if passing.path is None:
+        return True
+    taken = _input_of(passing, consumer)
+    is_another_things = any("." in (each.field or "") for each in _outputs_at(passing.path, producer))
+    return names_a_key(passing.path) and not (taken.is_key and is_another_things)
+
+
+def _outputs_at(path: str | None, tool: ToolSchema) -> list[Output]:
+    return [each for each in tool.metadata.api_contract.produces if each.path == path]
+
+
+def _input_of(passing: Passing, consumer: ToolSchema) -> Input:
+    return next(each for each in consumer.metadata.api_contract.consumes if each.name == passing.parameter)

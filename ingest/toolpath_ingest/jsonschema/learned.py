@@ -1,0 +1,82 @@
+"""A declared output schema beside one that was learned from results. What is declared always stands."""
+
+from functools import reduce
+
+from toolpath_ingest.jsonschema.keywords import main_type, mapping_of
+from toolpath_ingest.jsonschema.schemas import leaves
+from toolpath_ingest.jsonschema.shapes import merged
+from toolpath_ingest.model import Json
+
+_HOLDERS = ("object", "array")
+
+
+def says_nothing(declared: Json | None) -> bool:
+    """No schema, plain text, or the `{"result": ...}` that an MCP SDK puts around a result of any type."""
+    return all(path in ("[]", "result", "result[]") for path, _ in leaves(declared or {}))
+
+
+def completed(declared: Json | None, learned: Json) -> Json:
+    if declared is None or says_nothing(declared):
+        return learned
+    return merged(declared, beyond(learned, declared) or {})
+
+
+def beyond(learned: Json, declared: Json) -> Json | None:
+    """The part of a learned schema that the declared one leaves open, if there is any."""
+    kind = main_type(declared)
+    if kind is None:
+        return learned if main_type(learned) not in (None, "null") else None
+    if kind not in _HOLDERS or kind != main_type(learned):
+        return None
+    if kind == "array":
+        items = beyond(learned.get("items", {}), declared.get("items", {}))
+        return items and {"type": "array", "items": items}
+    if isinstance(declared.get("additionalProperties"), dict):
+        return None  # a declared map: its keys are data, whatever they look like
+    if not declared.get("properties"):
+        return learned
+    members = {}
+    for name, child in learned.get("properties", {}).items():
+        known = declared["properties"].get(name)
+        if new := child if known is None else beyond(child, known):
+            members[name] = new
+    return {"type": "object", "properties": members} if members else None
+
+
+def widened(known: Json, seen: Json) -> Json:
+    """Two learned schemas as one. An MCP server sends a list as a block for each item, so a lone item looks bare."""
+    kinds = main_type(known), main_type(seen)
+    if kinds == ("object", "array"):
+        known = {"type": "array", "items": known}
+    elif kinds == ("array", "object"):
+        seen = {"type": "array", "items": seen}
+    return _with_maps(merged(known, seen), known, seen)
+
+
+def _with_maps(both: Json, known: Json, seen: Json) -> Json:
+    """Keys that looked like names in one result may show in a second that they are data."""
+    if "items" in known and "items" in seen:
+        both = both | {"items": _with_maps(both["items"], known["items"], seen["items"])}
+    if _is_map(known, seen):
+        values = [*both["properties"].values(), mapping_of(both.get("additionalProperties"))]
+        return {"type": both["type"], "additionalProperties": reduce(merged, values) or True}
+    shared = known.get("properties", {}).keys() & seen.get("properties", {}).keys()
+    members = {
+        name: _with_maps(both["properties"][name], known["properties"][name], seen["properties"][name])
+        for name in shared
+    }
+    return both | {"properties": both["properties"] | members} if members else both
+
+
+def _is_map(known: Json, seen: Json) -> bool:
+    """One is a map and the other is not, or they have no key in common and their values are all alike."""
+    first, second = known.get("properties", {}), seen.get("properties", {})
+    if not first or not second:
+        return bool(first or second) and "additionalProperties" in (seen if first else known)
+    one, *others = [*first.values(), *second.values()]
+    is_record = bool(one.get("properties"))
+    if not first.keys().isdisjoint(second) or not (is_record or min(len(first), len(second)) > 1):
+        return False
+    if is_record:
+        return all(each.get("properties", {}).keys() == one["properties"].keys() for each in others)
+    return main_type(one) in ("integer", "number") and all(main_type(each) in ("integer", "number") for each in others)

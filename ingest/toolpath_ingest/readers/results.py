@@ -1,0 +1,203 @@
+"""The data in a real result: out of MCP's envelope and out of text, and with errors told apart."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Collection, Mapping
+from itertools import islice
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import from_json
+
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Json
+
+_MAX_LEVELS = 16
+_OPENING = re.compile(r"(?:^|(?<=:))[ \t]*(?=[\[{])", re.MULTILINE)
+_OPENINGS_TRIED = 5
+_SHORT_PREAMBLE = 200  # "Found 3 hives:". Longer prose around a little JSON is a page that quotes some
+_COMPLAINT = re.compile(r"\W*((\w+ ){0,2}\w*(error|exception)\b ?[:\w(-]|failed\b|traceback\b)", re.IGNORECASE)
+_ERROR_MEMBERS = frozenset(
+    """error errors errorcode errormessage errordescription errortype message msg code status statuscode detail
+    details reason type title instance hint ok success requestid traceid timestamp path documentationurl""".split()
+)
+_FAILED = ("error", "fail", "failed", "failure")
+_PLAIN_NAME = re.compile(r"[a-z_@$][A-Za-z_]*")
+
+
+def data_in(result: Any, *, partial: bool = False) -> Any:
+    """The object or list that a result holds, or None if it is only prose or a single value.
+
+    `partial` also takes JSON that was cut short, which shows a shape but must never stand for the whole result.
+    """
+    result = _plain(result)
+    if isinstance(result, dict) and _is_envelope(result):
+        result = result.get("structuredContent") or result.get("content", [])
+    if _are_blocks(result):
+        found = [data for block in result if (data := _json_in(block.get("text", ""), partial)) is not None]
+        result = found[0] if len(found) == 1 else found or None
+    if isinstance(result, dict) and [*result] == ["result"] and isinstance(result["result"], str):
+        result = result["result"]
+    if isinstance(result, str):
+        return _json_in(result, partial)
+    if isinstance(result, list) and result and isinstance(result[0], str):  # a heading block, then the data
+        holders = [each for each in result if isinstance(each, dict | list)]
+        result = holders[0] if len(holders) == 1 else holders or result
+    return result if isinstance(result, dict | list) else None
+
+
+def prose_in(result: Any) -> str:
+    """The text of a result that holds no data."""
+    result = _plain(result)
+    if isinstance(result, dict):
+        result = result.get("content", result.get("result"))
+    parts = result if isinstance(result, list) else [result]
+    texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+    return "\n".join(str(text) for text in texts if isinstance(text, str | int))
+
+
+def is_error(result: Any) -> bool:
+    if isinstance(result, BaseException):
+        return True
+    result = _plain(result)
+    if isinstance(result, dict) and _is_envelope(result):
+        if result.get("isError"):
+            return True
+        result = result.get("structuredContent") or result.get("content", [])
+    text = result[0].get("text") if _are_blocks(result) else result
+    if isinstance(text, dict) and [*text] == ["result"]:
+        text = text["result"]
+    if isinstance(text, str) and text.lstrip()[:1] not in ("{", "[") and _COMPLAINT.match(text[:200]):
+        return True
+    data = data_in(result)
+    return isinstance(data, dict) and _reports_an_error(data)
+
+
+def as_described(result: Any, schema: Json | None) -> Any:
+    """A result in the form that its tool's schema gives, so that paths lead somewhere. Most are so already."""
+    kind = main_type(schema or {})
+    if schema is None or kind not in ("object", "array") or not _may_be_wrapped(result, schema):
+        return result
+    data = data_in(result)
+    if data is None or is_error(result):
+        return result
+    if kind == "array" and isinstance(data, dict):
+        if [*data] == ["result"]:
+            return data["result"]
+        if not data.keys().isdisjoint(schema.get("items", {}).get("properties", ())):
+            return [data]  # a list of one, sent as one block
+        return result
+    return data
+
+
+def without_data_keys(value: Any, given: Collection[str], level: int = 0) -> Any:
+    """The value with numbers for the keys of each map, where those keys are names that the caller `given` or data."""
+    if level > _MAX_LEVELS:
+        return None
+    if isinstance(value, list):
+        return [without_data_keys(item, given, level + 1) for item in value]
+    if not isinstance(value, dict):
+        return value
+    keys = map(str, range(len(value))) if _is_map(value, given) else value
+    return {key: without_data_keys(child, given, level + 1) for key, child in zip(keys, value.values(), strict=True)}
+
+
+def _is_map(value: Json, given: Collection[str]) -> bool:
+    """As in `{"AAPL": 189.2}` for a call with "AAPL", `{"Paris": {"city": "Paris"}}` and `{"h1": {}, "h2": {}}`."""
+    if value and all(key in given for key in value):
+        return True
+    if not value or not all(isinstance(child, dict) and child for child in value.values()):
+        return False
+    if all(key in child.values() for key, child in value.items()):
+        return True
+    first, *others = value.values()
+    if not all(child.keys() & first.keys() for child in others):
+        return False
+    if all(re.search(r"\d|\s", str(key)) for key in value):
+        return True
+    are_alike = bool(others) and all(child.keys() == first.keys() for child in others)
+    return are_alike and (len(value) > 5 or not any(_PLAIN_NAME.fullmatch(str(key)) for key in value))
+
+
+def _may_be_wrapped(result: Any, schema: Json) -> bool:
+    members = schema.get("properties", {})
+    if isinstance(result, dict):
+        is_wrapper = _is_envelope(result) or [*result] == ["result"]
+        return main_type(schema) == "array" or (is_wrapper and members.keys().isdisjoint(result))
+    if isinstance(result, list):
+        is_mixed = bool(result) and isinstance(result[0], str) and isinstance(result[-1], dict | list)
+        return is_mixed or (_are_blocks(result) and "text" not in schema.get("items", {}).get("properties", {}))
+    return isinstance(result, str)
+
+
+def _reports_an_error(data: Json) -> bool:
+    """A record with an `error` member, such as a job that failed, is a result like any other."""
+    if data.get("ok") is False or data.get("success") is False or data.get("isError") is True:
+        return True
+    filled = {re.sub(r"[\W_]", "", str(key)).lower(): value for key, value in data.items() if value}
+    status = filled.get("status", filled.get("statuscode", filled.get("code")))
+    has_failed = str(status).lower() in _FAILED or (isinstance(status, int) and 400 <= status < 600)
+    if filled.keys() <= _ERROR_MEMBERS:
+        return has_failed or any(key.startswith("error") for key in filled) or [*filled] == ["detail"]
+    has_identity = any(key.endswith("id") for key in filled.keys() - _ERROR_MEMBERS)
+    return not has_identity and has_failed and not filled.keys().isdisjoint(("message", "error"))
+
+
+def _is_envelope(result: Json) -> bool:
+    content = result.get("content")
+    return "structuredContent" in result or _are_blocks(content) or (content == [] and "isError" in result)
+
+
+def _are_blocks(value: Any) -> bool:
+    def is_block(each: Any) -> bool:
+        if not isinstance(each, dict) or "id" in each:
+            return False
+        if each.get("type") == "text":
+            return isinstance(each.get("text"), str)
+        return each.get("type") in ("image", "audio", "resource", "resource_link") and bool(
+            each.keys() & {"mimeType", "resource", "uri"}
+        )
+
+    return isinstance(value, list) and bool(value) and all(map(is_block, value))
+
+
+def _json_in(text: str, partial: bool) -> Any:
+    """JSON that is the text, or stands in it after a few words or in a code fence."""
+    for opening in islice(_OPENING.finditer(text), _OPENINGS_TRIED):
+        try:
+            data, end = json.JSONDecoder().raw_decode(text, opening.end())
+        except (ValueError, RecursionError):
+            if re.match(r'[\[{]\s*["{]', text[opening.end() : opening.end() + 100]):
+                is_most_of_it = partial and opening.end() <= _SHORT_PREAMBLE
+                return _start_of(text[opening.end() :]) if is_most_of_it else None  # a whole part would mislead
+            continue
+        prose = len(text) - (end - opening.end())
+        is_citation = prose > 0 and isinstance(data, list) and not any(isinstance(each, dict | str) for each in data)
+        if (prose <= _SHORT_PREAMBLE or 2 * prose < len(text)) and not is_citation:
+            return data
+    return None
+
+
+def _start_of(text: str) -> Any:
+    try:
+        return from_json(text, allow_partial=True) or None
+    except ValueError:
+        return None
+
+
+def _plain(value: Any, holders: tuple[int, ...] = ()) -> Any:
+    """Python functions return models and dataclasses, and MCP's SDK returns its own. `holders` end a cycle."""
+    if isinstance(value, str | int | float | None):
+        return value
+    if len(holders) > _MAX_LEVELS or id(value) in holders:
+        return None
+    holders += (id(value),)
+    if isinstance(value, BaseModel):
+        is_mcp = type(value).__module__.startswith("mcp")
+        value = value.model_dump(by_alias=is_mcp, exclude_none=is_mcp)
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {key: _plain(child, holders) for key, child in value.items()}
+    return [_plain(item, holders) for item in value] if isinstance(value, list | tuple) else value

@@ -159,7 +159,7 @@ class Received:
 class Loopback:
     """Records requests. `replies` maps a path to a body, a (status, body, headers), or a function of the request."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.received, self.replies = [], {}
         outer = self
 
@@ -173,7 +173,9 @@ class Loopback:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -192,7 +194,8 @@ class Loopback:
         if reply is None:  # hang up
             return
         status, content, headers = reply if isinstance(reply, tuple) else (200, reply, {})
-        data = content.encode() if isinstance(content, str) else json.dumps(content).encode()
+        text = content if isinstance(content, str | bytes) else json.dumps(content)
+        data = text.encode() if isinstance(text, str) else text
         with contextlib.suppress(ConnectionError):
             handler.send_response(status)
             for name, value in {"Content-Length": len(data), **headers}.items():

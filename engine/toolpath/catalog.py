@@ -360,7 +360,8 @@ class Catalog:
         def claim(write: str) -> bool:
             return claim_write(self.sessions.store, write)
 
-        return Run(state, Setting(called, ObservingRouter(executor, self.overhear), approve, dry_run, on_end, claim))
+        router = ObservingRouter(executor, self.overhear, lambda: [source.name for source in self.sources()])
+        return Run(state, Setting(called, router, approve, dry_run, on_end, claim))
 
     @property
     def learning(self) -> Learning:

@@ -74,8 +74,13 @@ class Observer:
 class ObservingRouter(Router):
     """Tells `overhear` of each result, and gives that of an observed tool the form in which it was learned."""
 
-    def __init__(self, executors: Executors, overhear: Callable[[ToolSchema, Json, Any], None]) -> None:
-        super().__init__(executors)
+    def __init__(
+        self,
+        executors: Executors,
+        overhear: Callable[[ToolSchema, Json, Any], None],
+        source_names: Callable[[], list[str]] = list,
+    ) -> None:
+        super().__init__(executors, source_names)
         self._overhear = overhear
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any:

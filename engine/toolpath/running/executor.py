@@ -1,8 +1,10 @@
 """The protocol between the runner and whatever makes the calls."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Protocol
 
 from toolpath_cypher.errors import RunError
@@ -10,6 +12,8 @@ from toolpath_ingest.model import Json, ToolSchema
 
 # The same for one call of one run, however often it is sent.
 IDEMPOTENCY_KEY: ContextVar[str | None] = ContextVar("idempotency_key", default=None)
+# Lists the catalog's sources, for an executor that must tell two like names apart.
+SOURCE_NAMES: ContextVar[Callable[[], Sequence[str]]] = ContextVar("source_names", default=tuple)
 
 
 class Executor(Protocol):
@@ -40,24 +44,35 @@ class Page:
 class Router(Executor):
     """Sends each tool to its source's executor. The key `*` serves every other source."""
 
-    def __init__(self, executors: Executors) -> None:
+    def __init__(self, executors: Executors, source_names: Callable[[], Sequence[str]] = tuple) -> None:
+        self._source_names = cache(source_names)
         self._by_source: Mapping[str, Any] = executors if isinstance(executors, Mapping) else {"*": executors}
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any:
         executor = self._for(tool)
-        return getattr(executor, "execute", executor)(tool, arguments)
+        with self._in_catalog():
+            return getattr(executor, "execute", executor)(tool, arguments)
 
     def preflight(self, tools: list[ToolSchema]) -> None:
         for executor in {id(each): each for each in map(self._for, tools)}.values():
             if hasattr(executor, "preflight"):
-                executor.preflight([tool for tool in tools if self._for(tool) is executor])
+                with self._in_catalog():
+                    executor.preflight([tool for tool in tools if self._for(tool) is executor])
 
     def describe(self, tool: ToolSchema, arguments: Json) -> Json:
         executor = self._for(tool)
-        described: Json = (
-            executor.describe(tool, arguments) if hasattr(executor, "describe") else super().describe(tool, arguments)
-        )
-        return described
+        if not hasattr(executor, "describe"):
+            return super().describe(tool, arguments)
+        with self._in_catalog():
+            return dict(executor.describe(tool, arguments))
+
+    @contextmanager
+    def _in_catalog(self) -> Iterator[None]:
+        outer = SOURCE_NAMES.set(self._source_names)
+        try:
+            yield
+        finally:
+            SOURCE_NAMES.reset(outer)
 
     def _for(self, tool: ToolSchema) -> Any:
         executor = self._by_source.get(tool.source, self._by_source.get("*"))

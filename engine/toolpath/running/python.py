@@ -5,6 +5,7 @@ from typing import Any
 from toolpath.defining.functions import as_data, awaited, call_with
 from toolpath.running.executor import Executor
 from toolpath_cypher.errors import ReturnableError, RunError
+from toolpath_ingest.jsonschema.numbers import with_integers
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.python import functions_in
 
@@ -21,6 +22,7 @@ class PythonExecutor(Executor):
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any:
         self.preflight([tool])
+        arguments = with_integers(arguments, tool.parameters)
         try:
             return as_data(awaited(call_with(self._functions[tool.operation], arguments)))
         except ReturnableError as error:

@@ -1,5 +1,6 @@
 """One schema's own keywords, cleaned so that they are valid in both Draft 7 and 2020-12."""
 
+import json
 import re
 import warnings
 from typing import Any
@@ -15,6 +16,8 @@ _TYPES = {
     **dict.fromkeys(("dict", "map"), "object"),
     "bool": "boolean",
 }
+_NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
 
 
@@ -51,8 +54,36 @@ def main_type(schema: Json) -> str | None:
     return declared or next(filter(None, map(main_type, schema.get("anyOf", ()))), None)
 
 
+def allows_null(schema: Json) -> bool:
+    """Whether a cleaned schema takes null."""
+    if "anyOf" in schema:
+        return any(map(allows_null, schema["anyOf"]))
+    declared = schema.get("type", "null")
+    has_type = "null" in declared if isinstance(declared, list) else declared == "null"
+    return has_type and None in schema.get("enum", [None])
+
+
+def is_file(schema: Json) -> bool:
+    """Whether a cleaned schema takes a file, or a list of them."""
+    return schema.get("items", schema).get("format") == "binary" or any(map(is_file, schema.get("anyOf", ())))
+
+
+def as_declared(value: Any, types: list[str]) -> Any:
+    """A default or an enum's value in its schema's type: people quote `"10"`, and leave `2` bare among strings."""
+    if isinstance(value, str) and types and "string" not in types:
+        if "boolean" in types and value.strip().lower() in ("true", "false"):
+            return is_true(value)
+        if {"integer", "number"} & set(types):
+            value = _unquoted(value)
+    if types == ["integer"] and isinstance(value, float) and value.is_integer():
+        return int(value)
+    return json.dumps(value) if types == ["string"] and isinstance(value, int | float) else value
+
+
 def own_keywords(schema: Json) -> Json:
     """The keywords that hold no further schema."""
+    if quoted := [key for key in (*_BOUNDS, *_COUNTS) if isinstance(schema.get(key), str)]:
+        schema = schema | {key: _unquoted(schema[key]) for key in quoted}
     kept: Json = {key: text for key in ("description", "format") if (text := text_of(schema.get(key)))}
     if schema.get("type") == "file" or "contentMediaType" in schema:
         kept.setdefault("format", "binary")
@@ -75,6 +106,13 @@ def own_keywords(schema: Json) -> Json:
 
 def unique(values: list[Any]) -> list[Any]:
     return list({repr(value): value for value in values}.values())
+
+
+def _unquoted(text: str) -> Any:
+    number = _NUMBER.fullmatch(text.strip())
+    if number is None:
+        return text
+    return float(number[0]) if number[1] else int(number[0])
 
 
 def _is_number(value: Any) -> bool:

@@ -6,13 +6,14 @@ What lies past the budget stays an open object.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 from toolpath_ingest.documents.refs import Resolver
 from toolpath_ingest.jsonschema.keywords import (
+    as_declared,
     declared_types,
     is_true,
     list_of,
@@ -43,6 +44,7 @@ class _Flat:
     additional: Any = None
     variants: list[Any] = field(default_factory=list)
     title: str = ""
+    xml: Json = field(default_factory=dict)
     flags: set[str] = field(default_factory=set)
     referent: "_Flat | None" = None
 
@@ -58,6 +60,7 @@ class _Flat:
         self.additional = self.additional if other.additional is None else other.additional
         self.variants = list({id(variant): variant for variant in self.variants + other.variants}.values())
         self.title = self.title or other.title
+        self.xml = self.xml | other.xml
         self.flags |= other.flags
         self.referent = self.referent or other.referent
 
@@ -72,6 +75,13 @@ class Schemas:
 
     def inline(self, schema: Any, direction: Direction, *, merge_root: bool = True) -> Json:
         """`merge_root` offers the fields of a polymorphic schema's variants side by side."""
+        return self._inline(schema, direction, merge_root, partial(_describe, direction=direction))
+
+    def xml_layout(self, schema: Any) -> Json:
+        """An input's tree of properties and items, with the `xml` object and the title of each."""
+        return self._inline(schema, "input", True, _describe_xml)
+
+    def _inline(self, schema: Any, direction: Direction, merge_root: bool, describe: Callable[[_Flat], Json]) -> Json:
         root: Json = {}
         budget = _SHARED_PROPERTIES[direction]
         hidden = "readOnly" if direction == "input" else "writeOnly"
@@ -85,7 +95,7 @@ class Schemas:
                 flat = self._with_subtypes(raw, flat)
             if flat.variants and (direction == "output" or flat.properties or (level == 0 and merge_root)):
                 flat = self._union(flat, direction)
-            out |= _describe(flat, direction)
+            out |= describe(flat)
             if is_recursive or level > _MAX_LEVELS or (referents and budget <= 0 and not flat.items):
                 continue
             budget -= len(flat.properties) + len(flat.variants) if referents else 0
@@ -269,6 +279,7 @@ def _own_part(schema: Json) -> _Flat:
         items=items if "array" in types else None,
         additional=schema.get("additionalProperties", True if "patternProperties" in schema else None),
         title=text_of(schema.get("title")) if properties else "",
+        xml=mapping_of(schema.get("xml")),
         flags=flags,
     )
 
@@ -280,6 +291,10 @@ def _describe(flat: _Flat, direction: Direction) -> Json:
         out["type"] = types if len(types) > 1 else types[0]
     if direction == "input":
         out |= flat.keywords
+        if "default" in out:
+            out["default"] = as_declared(out["default"], flat.types)
+        if "enum" in out:
+            out["enum"] = unique([as_declared(value, flat.types) for value in out["enum"]])
         if "enum" in out and "nullable" in flat.flags and None not in out["enum"]:
             out["enum"] = [*out["enum"], None]
     else:
@@ -290,6 +305,11 @@ def _describe(flat: _Flat, direction: Direction) -> Json:
     if flat.items is not None or ("array" in flat.types and not flat.variants):
         out["items"] = {}
     return out
+
+
+def _describe_xml(flat: _Flat) -> Json:
+    out: Json = {"items": {}} if flat.items is not None else {}
+    return out | {key: value for key, value in (("xml", flat.xml), ("title", flat.title)) if value}
 
 
 def _name_in(reference: str) -> str:

@@ -18,7 +18,8 @@ class Input(BaseModel):
 
     name: str
     wire_name: str
-    location: Literal["path", "query", "querystring", "header", "cookie", "body", "whole_body", "argument"]
+    # `file_name` names the file that is uploaded in the body field `wire_name`.
+    location: Literal["path", "query", "querystring", "header", "cookie", "body", "whole_body", "file_name", "argument"]
     required: bool = False
     type: str | None = None
     role: Literal["data", "context", "auth"] = "data"
@@ -114,6 +115,7 @@ class OpenApiOperation(BaseModel):
     servers: list[Server] = []
     body_media_type: str | None = None
     body_required: bool = False
+    body_layout: Json = {}  # of an XML body: its schema, with nothing but each part's `xml` object
     original: Json = {}
 
 

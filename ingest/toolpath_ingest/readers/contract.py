@@ -25,7 +25,8 @@ def role_of(name: str, location: str, description: str = "") -> Literal["data", 
     if location == "path":
         return "data"
     is_token = phrase in ("token", "key") and bool(_DESCRIBED_AS_SECRET.match(description))
-    # In a body, an `api_key` is as likely to be the thing that is stored.
+    # In a body, an API key or an access token is as likely to be the thing that is stored or revoked.
+    is_token = is_token and (location != "body" or description.lower().startswith("auth"))
     if is_token or (_SECRET.fullmatch(phrase) and location != "body"):
         return "auth"
     is_paging = location != "body" or " " in phrase or phrase in ("cursor", "offset", "limit")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote, urljoin, urlsplit
 
 from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.fetch import is_url, public_url
@@ -91,6 +91,7 @@ class _Reader:
             servers=self._servers(item, operation),
             body_media_type=inputs.media_type,
             body_required=inputs.body_required,
+            body_layout=inputs.body_layout,
             original=_without_secrets(operation, {i.wire_name for i in inputs.consumes if i.role == "auth"}),
         )
         return ToolSchema(
@@ -133,10 +134,7 @@ class _Reader:
         document, location = self._resolver.root, self._resolver.reach.location
         declared = list_of(operation.get("servers") or item.get("servers") or document.get("servers"))
         if "swagger" in document:
-            schemes = list_of(operation.get("schemes") or document.get("schemes"))
-            scheme = "http" if "http" in schemes and "https" not in schemes else "https"
-            host = f"{scheme}://{document['host']}" if document.get("host") else ""
-            declared = [{"url": host + text_of(document.get("basePath"))}]
+            declared = [{"url": _swagger_base(document, operation, location)}]
         servers = []
         for server in map(mapping_of, declared or [{}]):
             url = text_of(server.get("url")) or "/"
@@ -146,6 +144,19 @@ class _Reader:
                 url = urljoin(location, url)
             servers.append(Server(url=public_url(url), variables=defaults))
         return servers
+
+
+def _swagger_base(document: Json, operation: Json, location: str) -> str:
+    """Where Swagger 2.0 names no scheme or no host, it means the one that the document came from."""
+    origin = urlsplit(public_url(location) if is_url(location) else "https:")
+    schemes = list_of(operation.get("schemes") or document.get("schemes"))
+    host = text_of(document.get("host"))
+    offered = [scheme for scheme in ("https", "http") if scheme in schemes]
+    if not offered or (not host and origin.scheme in offered):  # the document's port serves one scheme only
+        offered = [origin.scheme]
+    base_path = "/" + text_of(document.get("basePath")).lstrip("/")
+    host = host or origin.netloc
+    return f"{offered[0]}://{host}{base_path.rstrip('/')}" if host else base_path
 
 
 def _resolve_links(tools: list[ToolSchema], resolver: Resolver) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import is_true, list_of, main_type, mapping_of, text_of
+from toolpath_ingest.jsonschema.keywords import is_file, is_true, list_of, main_type, mapping_of, text_of
 from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import Input, Json
 from toolpath_ingest.readers.contract import role_of
@@ -14,6 +14,11 @@ from toolpath_ingest.readers.openapi_security import Security
 _FORM = "application/x-www-form-urlencoded"
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie")
 _COLLECTION_FORMATS = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
+_IDEMPOTENCY_KEY = re.compile(r"idempoten(cy|ce|t)[-_]?(key|token|id)$", re.IGNORECASE)
+
+
+def is_idempotency_key(name: str) -> bool:
+    return bool(_IDEMPOTENCY_KEY.search(name))
 
 
 def preferred_media_type(offered: Iterable[str]) -> str:
@@ -26,6 +31,7 @@ class Inputs:
         self.consumes: list[Input] = []
         self.media_type: str | None = None
         self.body_required = False
+        self.body_layout: Json = {}
         self._resolver = resolver
         self._schemas = schemas
         self._security = security
@@ -51,6 +57,8 @@ class Inputs:
                 body = parameter | {"content": {preferred_media_type(offered): parameter}}
         if mapping_of(body.get("content")):
             self._add_body(body)
+        if (self.media_type or "").startswith("multipart/"):
+            self._add_file_names()
 
     def schema(self) -> Json:
         schema: Json = {"type": "object", "properties": self._properties}
@@ -90,6 +98,8 @@ class Inputs:
             collection = text_of(parameter.get("collectionFormat"))
             wire = {"style": _COLLECTION_FORMATS.get(collection), "explode": collection == "multi"}
         required = parameter["in"] == "path" or is_true(parameter.get("required"))
+        if parameter["in"] == "header" and is_idempotency_key(parameter["name"]):
+            required = False  # the executor sends one
         self._add(parameter["name"], parameter["in"], required, schema, media_type=media_type, **wire)
 
     def _add_body(self, body: Json) -> None:
@@ -97,6 +107,10 @@ class Inputs:
         self.body_required = is_true(body.get("required"))
         media = self._resolver.follow(body["content"][self.media_type])
         schema = self._schemas.inline(media.get("schema"), "input")
+        if "xml" in self.media_type:
+            self.body_layout = self._schemas.xml_layout(media.get("schema"))
+        if "merge-patch" in self.media_type:
+            _allow_removal(schema)
         if "properties" in schema:
             self._is_open = bool(schema.get("additionalProperties"))
             for name, child in schema["properties"].items():
@@ -107,6 +121,23 @@ class Inputs:
             if description := text_of(body.get("description")):
                 schema["description"] = description
             self._add("body", "whole_body", self.body_required, schema)
+
+    def _add_file_names(self) -> None:
+        """A part carries a file's name beside its content, and OpenAPI has no place for that name."""
+        files = [each for each in self.consumes if each.location == "body" and is_file(self._schema_of(each))]
+        for file in files:
+            name = f"{file.name}_filename"
+            if name in self._properties:
+                continue
+            kind = "array" if file.type == "array" else "string"
+            schema: Json = {"type": kind, "description": f"The file name for `{file.name}`, with its extension."}
+            self._properties[name] = schema | ({"items": {"type": "string"}} if kind == "array" else {})
+            self.consumes.append(
+                Input(name=name, wire_name=file.wire_name, location="file_name", type=kind, role="context")
+            )
+
+    def _schema_of(self, each: Input) -> Json:
+        return mapping_of(self._properties.get(each.name))
 
     def _add(self, wire_name: str, location: Any, required: bool, schema: Json, **wire: Any) -> None:
         role = role_of(wire_name, location, schema.get("description", ""))
@@ -121,6 +152,16 @@ class Inputs:
         )
         if role != "auth":  # the executor owns credentials, so a model never sees them
             self._properties[name] = schema
+
+
+def _allow_removal(schema: Json) -> None:
+    """In a JSON merge patch (RFC 7396), null removes a member, whatever its type."""
+    for name, child in schema.get("properties", {}).items():
+        _allow_removal(child)
+        if isinstance(child.get("type"), str) and name not in schema.get("required", ()):
+            child["type"] = [child["type"], "null"]
+            if "enum" in child:
+                child["enum"] = [*child["enum"], None]
 
 
 def _style(holder: Json) -> Json:

@@ -1,5 +1,7 @@
 """The credentials that an operation needs."""
 
+import re
+
 from toolpath_ingest.documents.fetch import public_url
 from toolpath_ingest.documents.refs import Resolver
 from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
@@ -13,6 +15,7 @@ _KINDS = {
     "openidconnect": "oauth",
     "mutualtls": "certificate",
 }
+_SECRET_NAME = re.compile(r"secret|key|token|pass|sig|code", re.IGNORECASE)
 
 
 class Security:
@@ -59,6 +62,13 @@ def _scheme(name: str, node: Json) -> AuthScheme:
             "kind": _KINDS.get(kind, "other"),
             "location": text_of(node.get("in")) if is_key else None,
             "parameter": text_of(node.get("name")) if is_key else None,
-            "token_url": public_url(text_of(flow.get("tokenUrl"))) or None,
+            "token_url": _token_url(text_of(flow.get("tokenUrl"))) or None,
         }
     )
+
+
+def _token_url(url: str) -> str:
+    """RFC 6749 has a client keep the URL's query, which may name a tenant. A secret in it is still not stored."""
+    query = url.partition("#")[0].partition("?")[2]
+    kept = [pair for pair in query.split("&") if pair and not _SECRET_NAME.search(pair.partition("=")[0])]
+    return f"{public_url(url)}?{'&'.join(kept)}" if kept else public_url(url)

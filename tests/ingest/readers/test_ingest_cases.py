@@ -101,7 +101,7 @@ def test_forms(cases, sent):
     assert (form.headers["content-type"], form.body) == ("application/x-www-form-urlencoded", b"paper=matte&copies=2")
     upload = sent("POST /artwork", file="/etc/hostname", caption="hi")
     assert upload.headers["content-type"].startswith("multipart/form-data; boundary=")
-    assert b'name="file"; filename="file"' in upload.body
+    assert b'name="file"; filename="upload.txt"' in upload.body
     assert b"\r\n\r\n/etc/hostname\r\n" in upload.body
 
 

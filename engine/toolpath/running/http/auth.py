@@ -2,29 +2,30 @@
 
 import base64
 import json
-import os
-import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Any
 
+from toolpath.running.http.environment import read_variables, variable_prefix
 from toolpath_cypher.errors import InputError, RunError
-from toolpath_ingest.model import AuthScheme, ToolSchema
+from toolpath_ingest.model import AuthScheme, Input, ToolSchema
 
 _VARIABLES = {
     "api_key": "API_KEY",
     "bearer": "TOKEN",
     "basic": "USERNAME and _PASSWORD",
     "oauth": "TOKEN (or _CLIENT_ID and _CLIENT_SECRET)",
+    "certificate": "CLIENT_CERT and _CLIENT_KEY",
 }
-
-
-def variable_prefix(source: str) -> str:
-    return f"TOOLPATH_{re.sub(r'[^A-Z0-9]+', '_', source.upper())}_"
+_SHORTEST_SECRET = 4  # masking anything shorter would garble a message
 
 
 @dataclass(frozen=True, repr=False)
 class AuthProfile:
-    """`api_key` may map each scheme's name to its key. `headers` may be a function, called for each request."""
+    """`api_key` may map each scheme's name to its key. `headers` may be a function, called for each request.
+
+    `ca_bundle`, `client_cert` and `client_key` are paths of PEM files. The certificate's file may hold its key.
+    """
 
     token: str | None = None
     api_key: str | Mapping[str, str] | None = None
@@ -36,76 +37,132 @@ class AuthProfile:
     cookies: Mapping[str, str] = field(default_factory=dict)
     headers: Mapping[str, str] | Callable[[], Mapping[str, str]] = field(default_factory=dict)
     ca_bundle: str | None = None
+    client_cert: str | None = None
+    client_key: str | None = None
 
     @classmethod
     def from_environment(cls, source: str) -> "AuthProfile":
         """Reads `TOOLPATH_<SOURCE>_TOKEN` and so on. `_COOKIES` and `_HEADERS` hold JSON objects."""
-        values = {
-            name: os.environ.get(variable_prefix(source) + name.upper(), "").strip()
-            for name in cls.__dataclass_fields__
-        }
-        given = {name: value for name, value in values.items() if value}
+        given: dict[str, Any] = read_variables(source, (each.name for each in fields(cls)))
         for name in {"cookies", "headers"} & given.keys():
             try:
-                given[name] = {key: str(value) for key, value in json.loads(given[name]).items()}  # type: ignore[assignment]
+                given[name] = {key: str(value) for key, value in json.loads(given[name]).items()}
             except (ValueError, AttributeError):
                 raise InputError(f"{variable_prefix(source)}{name.upper()} must hold a JSON object.") from None
-        return cls(**given)  # type: ignore[arg-type]
+        return cls(**given)
 
     def key_for(self, scheme: AuthScheme) -> str | None:
         return self.api_key.get(scheme.name) if isinstance(self.api_key, Mapping) else self.api_key
 
 
-@dataclass
+@dataclass(repr=False)
 class Credentials:
-    headers: dict[str, str]
-    cookies: dict[str, str]
+    headers: dict[str, str] = field(default_factory=dict)
+    cookies: dict[str, str] = field(default_factory=dict)
     query: dict[str, str] = field(default_factory=dict)
+    body: dict[str, str] = field(default_factory=dict)
     oauth: AuthScheme | None = None  # set when a token has yet to be fetched
 
-    def secrets(self) -> list[str]:
-        values = [*self.headers.values(), *self.cookies.values(), *self.query.values()]
-        return [part for value in values for part in (value, value.rpartition(" ")[2]) if len(part) >= 4]
+    def at(self, location: str | None) -> dict[str, str]:
+        return {"query": self.query, "cookie": self.cookies, "body": self.body}.get(location or "", self.headers)
+
+    def has(self, name: str, location: str | None = "header") -> bool:
+        if name.lower() == "authorization" and self.oauth:
+            return True
+        return name.lower() in map(str.lower, [*self.headers, *self.at(location)])
+
+    def values(self) -> list[str]:
+        return [*self.headers.values(), *self.cookies.values(), *self.query.values(), *self.body.values()]
 
 
 def credentials_for(tool: ToolSchema, profile: AuthProfile) -> Credentials:
-    """The first of a tool's alternatives that the profile meets. A key goes in a header if it may."""
+    """The first of a tool's alternatives that the profile meets, and the keys that it takes as parameters."""
     headers = dict(profile.headers() if callable(profile.headers) else profile.headers)
-    declared = tool.metadata.api_contract.auth
-    alternatives = sorted(filter(None, declared), key=lambda schemes: any(s.location == "query" for s in schemes))
-    if not all(declared) or not declared:  # documents often leave out the auth that their API needs
-        alternatives += [[AuthScheme(name=kind, kind=kind)] for kind in ("oauth", "basic")] + [[]]
+    alternatives = _alternatives(tool)
     for schemes in alternatives:
         credentials = Credentials(dict(headers), dict(profile.cookies))
         if all(_apply(scheme, profile, credentials) for scheme in schemes):
-            return credentials
-    prefix = variable_prefix(tool.source)
-    wanted = [
-        " and ".join(f"{s.name} ({prefix}{_VARIABLES.get(s.kind, 'HEADERS')})" for s in schemes)
-        for schemes in alternatives
-    ]
-    raise RunError("auth", "missing_credentials", f"{tool.operation} needs credentials for {' or '.join(wanted)}.")
+            break
+    else:
+        raise _missing(tool, alternatives)
+    for each in _beside_schemes(tool):
+        _apply_parameter(each, tool, profile, credentials)
+    return credentials
+
+
+def secrets_of(profile: AuthProfile, credentials: Credentials) -> dict[str, str]:
+    """What must not show in a message, and what stands for it."""
+    values = [*credentials.values(), profile.password or "", profile.client_secret or ""]
+    values += [value.rpartition(" ")[2] for value in values]  # without "Bearer"
+    return {value: "***" for value in values if len(value) >= _SHORTEST_SECRET}
 
 
 def basic(username: str, password: str) -> str:
     return "Basic " + base64.b64encode(f"{username}:{password}".encode()).decode()
 
 
+def _alternatives(tool: ToolSchema) -> list[list[AuthScheme]]:
+    """A key in the URL comes last, since URLs are logged."""
+    declared = tool.metadata.api_contract.auth
+    alternatives = sorted(filter(None, declared), key=lambda schemes: any(s.location == "query" for s in schemes))
+    if not all(declared) or not declared:  # documents often leave out the auth that their API needs
+        alternatives += [[AuthScheme(name="oauth", kind="oauth")], [AuthScheme(name="basic", kind="basic")], []]
+    return alternatives
+
+
 def _apply(scheme: AuthScheme, profile: AuthProfile, credentials: Credentials) -> bool:
+    if scheme.kind == "certificate":
+        return bool(profile.client_cert)
     name = (scheme.parameter or "Authorization") if scheme.kind == "api_key" else "Authorization"
-    if name.lower() in map(str.lower, credentials.headers) or (
-        scheme.location == "cookie" and name in credentials.cookies
-    ):
+    if credentials.has(name, scheme.location):
         return True
     if scheme.kind == "api_key" and (key := profile.key_for(scheme)):
-        places = {"query": credentials.query, "cookie": credentials.cookies}
-        places.get(scheme.location or "", credentials.headers)[name] = key
+        credentials.at(scheme.location)[name] = key
     elif scheme.kind == "basic" and profile.username:
         credentials.headers[name] = basic(profile.username, profile.password or "")
     elif profile.token and scheme.kind != "basic" and name.lower() == "authorization":
         credentials.headers[name] = f"Bearer {profile.token}"
+    elif profile.token and _is_token(name):
+        credentials.at(scheme.location)[name] = profile.token
     elif scheme.kind in ("oauth", "bearer") and profile.client_id and (profile.token_url or scheme.token_url):
         credentials.oauth = scheme
     else:
         return False
     return True
+
+
+def _beside_schemes(tool: ToolSchema) -> list[Input]:
+    """The credentials that an operation takes as parameters, and that none of its schemes names."""
+    contract = tool.metadata.api_contract
+    named = {(scheme.parameter or "").lower() for schemes in contract.auth for scheme in schemes}
+    return [each for each in contract.consumes if each.role == "auth" and each.wire_name.lower() not in named]
+
+
+def _apply_parameter(each: Input, tool: ToolSchema, profile: AuthProfile, credentials: Credentials) -> None:
+    scheme = AuthScheme(name=each.wire_name, kind="api_key", location=each.location, parameter=each.wire_name)
+    key = profile.key_for(scheme)
+    if not each.required:
+        is_unused = key and not any(key in value for value in credentials.values())
+        if is_unused and each.location in ("header", "query", "cookie", "body"):
+            _apply(scheme, profile, credentials)
+        return
+    # Such a `token` is the bearer token over again. It is not put into the URL when a header has it.
+    is_repeat = _is_token(each.wire_name) and credentials.has("Authorization") and not key
+    if is_repeat and (each.location == "query" or not profile.token):
+        return
+    if not _apply(scheme, profile, credentials):
+        raise _missing(tool, [[scheme]])
+
+
+def _is_token(name: str) -> bool:
+    return name.lower().endswith("token")
+
+
+def _missing(tool: ToolSchema, alternatives: list[list[AuthScheme]]) -> RunError:
+    prefix = variable_prefix(tool.source)
+
+    def named(scheme: AuthScheme) -> str:
+        return f"{scheme.name} ({prefix}{_VARIABLES.get(scheme.kind, 'HEADERS')})"
+
+    wanted = " or ".join(" and ".join(map(named, schemes)) for schemes in alternatives)
+    return RunError("auth", "missing_credentials", f"{tool.operation} needs credentials for {wanted}.")

@@ -1,0 +1,197 @@
+"""Sends a request: connections, redirects, limits, and a second try only where that is safe."""
+
+import email.utils
+import ssl
+import threading
+import time
+from dataclasses import dataclass, replace
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from urllib.parse import urljoin
+
+import httpx
+
+from toolpath.running.failures import IN_DOUBT
+from toolpath.running.http.auth import AuthProfile, Credentials
+from toolpath.running.http.bodies import Body
+from toolpath.running.http.request import Request
+from toolpath_cypher.errors import RunError
+from toolpath_ingest.documents.fetch import public_url, same_origin
+
+_MAX_REDIRECTS = 5
+_FIRST_WAIT = 0.25
+_LONGEST_WAIT = 60.0
+_ACCEPT = "application/json, */*;q=0.8"
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+
+
+@dataclass(frozen=True)
+class Reply:
+    response: httpx.Response
+    data: bytes
+    follows_write: bool = False  # a write was answered with "303 See Other", and this is the other
+
+    @property
+    def status(self) -> int:
+        return self.response.status_code
+
+
+@dataclass(frozen=True)
+class _Tls:
+    ca_bundle: str | None
+    client_cert: str | None = None
+    client_key: str | None = None
+
+    def context(self) -> ssl.SSLContext:
+        try:
+            own = ssl.create_default_context(cafile=self.ca_bundle) if self.ca_bundle else httpx.create_ssl_context()
+        except OSError as error:
+            raise RunError("auth", "bad_ca_bundle", f"Cannot read {self.ca_bundle}: {error}") from None
+        try:
+            if self.client_cert:
+                own.load_cert_chain(self.client_cert, self.client_key, password="")  # None would prompt for one
+        except OSError as error:
+            message = f"Cannot read the client certificate {self.client_cert} with its unencrypted key: {error}"
+            raise RunError("auth", "bad_client_cert", message) from None
+        return own
+
+
+@dataclass(frozen=True)
+class _Hop:
+    """One request of a chain of redirects. Each is tried again by itself, so a write is never sent anew."""
+
+    method: str
+    url: str
+    headers: httpx.Headers
+    body: Body
+    tls: _Tls
+    is_read: bool
+    follows_write: bool = False
+
+
+class Sender:
+    """Thread-safe. It keeps no cookies, since one caller's must not reach the next one's requests."""
+
+    def __init__(self, timeout: float, max_bytes: int, retries: int) -> None:
+        self._timeout = timeout
+        self._max_bytes = max_bytes
+        self._retries = retries
+        self._clients: dict[_Tls, httpx.Client] = {}
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        while self._clients:
+            self._clients.popitem()[1].close()
+
+    def send(self, request: Request, credentials: Credentials, profile: AuthProfile, *, is_read: bool) -> Reply:
+        try:
+            tls = _Tls(profile.ca_bundle, profile.client_cert, profile.client_key)
+            url, headers = request.full_url(credentials), _headers(request, credentials)
+            hop = _Hop(request.method, url, headers, request.body, tls, is_read)
+            for _ in range(_MAX_REDIRECTS):
+                reply = self._persist(hop)
+                following = _redirected(hop, reply, credentials)
+                if following is None:
+                    return reply
+                hop = following
+        except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):  # their messages quote the value
+            raise RunError("request", "invalid_request", "The URL or a header is not valid.") from None
+        message = f"{public_url(request.url)} redirects too often."
+        raise RunError("api", "too_many_redirects", _with_doubt(message, hop, was_sent=False))
+
+    def _persist(self, hop: _Hop) -> Reply:
+        """A write is tried again only when it surely did not happen: no connection, or a 429."""
+        attempt = 0
+        while True:
+            wait, is_last = _FIRST_WAIT * 2.0**attempt, attempt >= self._retries
+            try:
+                reply = self._exchange(hop)
+            except httpx.LocalProtocolError:
+                raise
+            except httpx.HTTPError as error:
+                is_passing = hop.is_read and not isinstance(error, httpx.TimeoutException)
+                if is_last or not (is_passing or isinstance(error, _NEVER_SENT)):
+                    raise _failure(error, hop) from None
+            else:
+                wait = _retry_after(reply.response, wait)
+                is_passing = reply.status == 429 or (hop.is_read and reply.status in (502, 503, 504))
+                if is_last or not is_passing or wait > _LONGEST_WAIT:
+                    return reply
+            time.sleep(wait)
+            attempt += 1
+
+    def _exchange(self, hop: _Hop) -> Reply:
+        client, data = self._client(hop.tls), bytearray()
+        deadline = time.monotonic() + self._timeout
+        with client.stream(
+            hop.method, hop.url, headers=hop.headers, content=hop.body.content, files=hop.body.parts
+        ) as response:
+            for chunk in response.iter_bytes():
+                data += chunk
+                if len(data) > self._max_bytes:
+                    message = f"The response is past the limit of {self._max_bytes:,} bytes."
+                    raise RunError("api", "response_too_large", _with_doubt(message, hop, was_sent=True))
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("the response took too long")
+        return Reply(response, bytes(data), hop.follows_write)
+
+    def _client(self, tls: _Tls) -> httpx.Client:
+        with self._lock:
+            if tls not in self._clients:
+                self._clients[tls] = httpx.Client(
+                    verify=tls.context(),
+                    timeout=self._timeout,
+                    cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+                    # How many calls run at once is the caller's to limit.
+                    limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+                )
+            return self._clients[tls]
+
+
+def _headers(request: Request, credentials: Credentials) -> httpx.Headers:
+    headers = httpx.Headers({"Accept": _ACCEPT}, encoding="utf-8")
+    headers.update(httpx.Headers(request.own_headers(), encoding="utf-8"))
+    headers.update(httpx.Headers(credentials.headers, encoding="utf-8"))
+    cookies = [f"{name}={value}" for name, value in (request.cookies | credentials.cookies).items()]
+    if cookies:
+        headers["Cookie"] = "; ".join([*headers.get_list("Cookie"), *cookies])
+    return headers
+
+
+def _redirected(hop: _Hop, reply: Reply, credentials: Credentials) -> _Hop | None:
+    """The request that a reply points to, if it may be followed. Credentials stay with their host."""
+    if not reply.response.has_redirect_location:
+        return None
+    target = urljoin(hop.url, reply.response.headers["location"])
+    is_away = not same_origin(hop.url, target)
+    if reply.status == 303:
+        headers = httpx.Headers([(name, value) for name, value in hop.headers.raw if name.lower() != b"content-type"])
+        follows_write = hop.follows_write or not hop.is_read
+        hop = replace(hop, method="GET", headers=headers, body=Body(), is_read=True, follows_write=follows_write)
+    elif hop.method not in ("GET", "HEAD") and (is_away or reply.status not in (307, 308)):
+        return None  # as a GET, a redirected write would look done when it is not
+    if not is_away:
+        return replace(hop, url=target)
+    for name in credentials.query:
+        target = str(httpx.URL(target).copy_remove_param(name))
+    headers = httpx.Headers({"Accept": hop.headers["Accept"]})
+    return replace(hop, url=target, headers=headers, body=Body(), tls=_Tls(hop.tls.ca_bundle))
+
+
+def _failure(error: httpx.HTTPError, hop: _Hop) -> RunError:
+    message = f"{hop.method} {public_url(hop.url)} failed: {str(error).rstrip('.') or type(error).__name__}."
+    code = "timeout" if isinstance(error, httpx.TimeoutException) else "connection"
+    return RunError("request", code, _with_doubt(message, hop, was_sent=not isinstance(error, _NEVER_SENT)))
+
+
+def _with_doubt(message: str, hop: _Hop, *, was_sent: bool) -> str:
+    return f"{message} {IN_DOUBT}" if hop.follows_write or (was_sent and not hop.is_read) else message
+
+
+def _retry_after(response: httpx.Response, default: float) -> float:
+    header = response.headers.get("retry-after", "").strip()
+    if header.isdecimal():
+        return float(header)
+    try:
+        return max(0.0, email.utils.parsedate_to_datetime(header).timestamp() - time.time())
+    except ValueError:
+        return default

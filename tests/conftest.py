@@ -1,15 +1,13 @@
 """The tests run on a Neo4j of their own, so they can touch no catalog of the user's."""
 
-import contextlib
 import os
 import sys
-import uuid
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from helpers import ROOT, SHOP, Loopback, serving
-from toolpath import Catalog, FormatError
+from pool import Pool
 from toolpath_cypher.local.server import LocalServer
 
 settings.register_profile(
@@ -38,21 +36,31 @@ def own_server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def new_catalog(own_server):
-    made = []
+def pool(own_server):
+    pool = Pool(own_server.home / "test-catalogs")
+    yield pool
+    pool.give_back()
+
+
+@pytest.fixture(autouse=True)
+def catalogs_end_with_their_test(pool):
+    """Fixtures of a wider scope are set up before this one, so theirs stay."""
+    earlier = len(pool.taken)
+    yield
+    pool.give_back(keep=earlier)
+
+
+@pytest.fixture(scope="session")
+def new_catalog(pool):
+    """Makes an empty catalog, and ingests the given sources. It is far quicker than a catalog of a new name."""
 
     def make(*sources, **options):
-        made.append(catalog := Catalog(f"test-{uuid.uuid4().hex[:8]}", **options))
+        catalog = pool.take(**options)
         for source in sources:
             catalog.ingest(source)
         return catalog
 
-    yield make
-    for catalog in made:
-        if WARM_HOME:
-            with contextlib.suppress(FormatError):
-                catalog.drop()
-        catalog.close()
+    return make
 
 
 @pytest.fixture

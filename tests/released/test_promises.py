@@ -72,11 +72,13 @@ def old_graph(catalog, shop):
     graph = json.loads(text, object_hook=lambda value: bytes.fromhex(value["bytes"]) if "bytes" in value else value)
     place = {node["id"]: at for at, node in enumerate(graph["nodes"])}
     edges = [edge | {"from": place[edge["from"]], "to": place[edge["to"]]} for edge in graph["edges"]]
+    catalog.drop()  # with any indexes of today's
     for statement in graph["indexes"]:
         cypher(f"CYPHER 5 {statement}")
         cypher("CALL db.awaitIndex($index, 300)", index=statement.split("`")[1])
     cypher(RESTORE, nodes=graph["nodes"], edges=edges)
-    return catalog
+    yield catalog
+    catalog.drop()
 
 
 def test_the_recorded_surface_holds():

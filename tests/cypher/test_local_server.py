@@ -1,16 +1,19 @@
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
 
+import httpx
 import psutil
 import pytest
 
-from helpers import SHOP, TOOLPATH, toolpath, wait_for
+from helpers import SHOP, TOOLPATH, cypher, toolpath, wait_for
 from toolpath import Catalog, DatabaseError
 from toolpath_cypher.local.release import Release
 from toolpath_cypher.local.server import LocalServer
+from toolpath_cypher.local.toolchain import find_java
 from toolpath_cypher.progress import silent
 
 
@@ -33,10 +36,33 @@ def test_one_server_that_comes_back_after_a_kill(tmp_path, monkeypatch, own_serv
             process.kill()
             wait_for(lambda: server.running() is None)
             assert catalog.search("refund an order")[0].tool.name == "refundOrder"
+        check_browser_is_dressed(server.running())
         assert toolpath("db", "stop").returncode == 0
         assert toolpath("db", "status").returncode == 1
     finally:
         server.stop()
+
+
+def check_browser_is_dressed(state):
+    assert ":style" not in toolpath("browse", "--no-open").stdout
+    (at_login,) = cypher("SHOW SETTINGS 'browser.post_connect_cmd' YIELD value")
+    style, guide = (httpx.get(url).text for url in re.findall(r"http://[^;]+", at_login["value"]))
+    assert "node.Writes" in style
+    assert "An overview of the entities" in guide
+    assert "Neo4j Browser" in httpx.get(f"{state.browser}/browser/").text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for Java is a shell script")
+@pytest.mark.parametrize("folder", ["java-21", "toolchain"])  # the second is release 1's
+def test_a_java_in_the_cache_is_not_downloaded_again(tmp_path, monkeypatch, folder):
+    java = tmp_path / folder / "lib" / "jvm" / "bin" / "java"
+    java.parent.mkdir(parents=True)
+    java.write_text(f"#!/bin/sh\necho 'java.home = {tmp_path}' >&2; echo 'java.specification.version = 21' >&2\n")
+    java.chmod(0o755)
+    (tmp_path / folder / "complete").touch()
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+    assert find_java((21,), tmp_path, silent).executable == java
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for Maven is a shell script")

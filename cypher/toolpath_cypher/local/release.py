@@ -1,21 +1,32 @@
 """A Neo4j release: its jars, fetched with Maven, and what differs between the two release lines."""
 
-import os
 import re
 import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
 from toolpath_cypher.errors import DatabaseError
-from toolpath_cypher.local.toolchain import Java, find_java, find_maven, maven_environment
+from toolpath_cypher.folders import cache_folder
+from toolpath_cypher.local.settings import PINNED_VERSION, is_lts
+from toolpath_cypher.local.toolchain import Java, find_java, maven_command, maven_environment
 from toolpath_cypher.progress import Progress
 
-PINNED_VERSION = "5.26.30"
-
+# Neo4j is some 250 small jars, and by default Maven asks for their descriptions one by one.
+_SIDE_BY_SIDE = (
+    "-Daether.dependencyCollector.impl=bf",
+    "-Daether.dependencyCollector.bf.threads=16",
+    "-Dmaven.artifact.threads=16",
+)
+_COPY_JARS = (
+    "--batch-mode",
+    "--strict-checksums",
+    "dependency:copy-dependencies",
+    "-DincludeScope=runtime",
+    "-DoutputDirectory=lib",
+)
 _POM = """<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>toolpath</groupId><artifactId>server</artifactId><version>1</version>
@@ -40,20 +51,16 @@ class Release:
             raise DatabaseError(f"{self.version!r} is not a Neo4j version such as {PINNED_VERSION}.")
 
     @property
-    def is_lts(self) -> bool:
-        return self.version.startswith("5.")
-
-    @property
     def main_class(self) -> str:
-        return "org.neo4j.server." + ("CommunityEntryPoint" if self.is_lts else "Neo4jCommunity")
+        return "org.neo4j.server." + ("CommunityEntryPoint" if is_lts(self.version) else "Neo4jCommunity")
 
     def install(self, progress: Progress) -> tuple[Java, Path]:
         """Return a fitting Java and the folder of jars, fetching what is missing."""
-        cache = Path(os.environ.get("TOOLPATH_CACHE") or platformdirs.user_cache_dir("toolpath")).absolute()
+        cache = cache_folder()
         cache.mkdir(parents=True, exist_ok=True)
         jars = cache / f"neo4j-{self.version}"
         with FileLock(cache / "install.lock"):
-            java = find_java((17, 21) if self.is_lts else (21, 25), cache, progress)
+            java = find_java((17, 21) if is_lts(self.version) else (21, 25), cache, progress)
             if not jars.is_dir():
                 self._download(java, jars, progress)
         return java, jars
@@ -64,8 +71,7 @@ class Release:
         shutil.rmtree(work, ignore_errors=True)
         work.mkdir()
         (work / "pom.xml").write_text(_POM.format(version=self.version), encoding="utf-8")
-        command = [find_maven(cache, progress), "-B", "--strict-checksums", "dependency:copy-dependencies"]
-        command += ["-DincludeScope=runtime", "-DoutputDirectory=lib"]
+        command = [*maven_command(work, progress), *_SIDE_BY_SIDE, *_COPY_JARS]
         task, errors, files = f"Downloading Neo4j {self.version} (130 MB, once)", [], 0
         progress(task, 0, 0)
         with subprocess.Popen(

@@ -12,13 +12,12 @@ import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import platformdirs
 import psutil
-from filelock import FileLock
 
 from toolpath_cypher.errors import DatabaseError, FormatError
-from toolpath_cypher.local.release import PINNED_VERSION, Release
-from toolpath_cypher.local.settings import java_options, server_conf
+from toolpath_cypher.folders import home_folder
+from toolpath_cypher.local.pages import Pages
+from toolpath_cypher.local.settings import PINNED_VERSION, java_options, server_conf
 from toolpath_cypher.progress import Progress, silent
 
 log = logging.getLogger(__name__)
@@ -53,10 +52,10 @@ class ServerState:
 
 class LocalServer:
     def __init__(self, home: Path | None = None) -> None:
-        default = os.environ.get("TOOLPATH_HOME") or platformdirs.user_data_dir("toolpath")
-        self.home = Path(home or default).expanduser().resolve()
+        self.home = Path(home or home_folder()).expanduser().resolve()
         self.state_file = self.home / "server.json"
         self._neo4j = self.home / "neo4j"
+        self.pages = Pages(self._neo4j / "pages")
         self._log = self._neo4j / "console.log"
         self._home_argument = f"--home-dir={self._neo4j}"
 
@@ -72,7 +71,7 @@ class LocalServer:
         try:
             self.home.mkdir(parents=True, exist_ok=True)
             self._neo4j.mkdir(mode=0o700, exist_ok=True)
-            with FileLock(self.home / "server.lock"):
+            with self._lock():
                 return self._start_alone(progress)
         except OSError as error:
             raise DatabaseError(f"Cannot set up the local Neo4j in {self.home}: {error}") from error
@@ -81,7 +80,7 @@ class LocalServer:
         """Stop the server, and say whether it was running."""
         if not self.state_file.exists():
             return False
-        with FileLock(self.home / "server.lock"):
+        with self._lock():
             state = self.saved_state()
             process = state and self._process(state)
             if not state or not process:
@@ -94,6 +93,11 @@ class LocalServer:
                         process.kill()
                     time.sleep(0.1)
             return True
+
+    def _lock(self) -> contextlib.AbstractContextManager[object]:
+        from filelock import FileLock
+
+        return FileLock(self.home / "server.lock")
 
     def _start_alone(self, progress: Progress) -> ServerState:
         state = self.saved_state() or ServerState(password=secrets.token_hex(16))
@@ -114,6 +118,8 @@ class LocalServer:
         raise DatabaseError(f"The local Neo4j did not start: {cause} (see {self._log})")
 
     def _launch(self, state: ServerState, progress: Progress) -> None:
+        from toolpath_cypher.local.release import Release
+
         release = Release(os.environ.get("TOOLPATH_NEO4J_VERSION") or state.version)
         java, jars = release.install(progress)
         progress("Starting Neo4j", 0, 0)
@@ -123,8 +129,10 @@ class LocalServer:
         conf = self._neo4j / "conf"
         for folder in (conf, self._neo4j / "web"):
             folder.mkdir(exist_ok=True)
-        (conf / "neo4j.conf").write_text(server_conf(release, state.bolt_port, state.http_port), "utf-8")
-        java_command = [str(java.executable), *java_options(), "-cp", str(jars / "*")]
+        (conf / "neo4j.conf").write_text(server_conf(release.version, state.bolt_port, state.http_port), "utf-8")
+        self.pages.unpack(jars)
+        class_path = os.pathsep.join([str(self.pages.root), str(jars / "*")])
+        java_command = [str(java.executable), *java_options(), "-cp", class_path]
         if not (self._neo4j / "data" / "databases" / "system").exists():
             self._set_password(java_command, state.password)
         detached = 0

@@ -2,10 +2,31 @@
 
 import os
 
-from toolpath_cypher.local.release import Release
+from toolpath_cypher.local.pages import GUIDE_FILE, STYLE_FILE
+
+PINNED_VERSION = "5.26.30"
+
+# The server idles between bursts, so it starts small and gives back what an ingest made it take.
+_FRUGAL = (
+    "-XX:+IgnoreUnrecognizedVMOptions",  # not every Java can trim
+    "-Xms128m",
+    "-XX:+UseG1GC",
+    "-XX:GCTimeRatio=4",
+    "-XX:MinHeapFreeRatio=15",
+    "-XX:MaxHeapFreeRatio=35",
+    "-XX:G1PeriodicGCInterval=15000",
+    "-XX:TrimNativeHeapInterval=15000",
+)
 
 
-def server_conf(release: Release, bolt_port: int, http_port: int) -> str:
+def is_lts(version: str) -> bool:
+    return version.startswith("5.")
+
+
+def server_conf(version: str, bolt_port: int, http_port: int) -> str:
+    pages = f"http://127.0.0.1:{http_port}/browser"
+    # With autoComplete, Browser adds every edge between the nodes of a result, parallel ones too.
+    at_login = ("config autoComplete:false", f"style {pages}/{STYLE_FILE}", f"play {pages}/{GUIDE_FILE}")
     settings = {
         "server.default_listen_address": "127.0.0.1",
         "server.bolt.listen_address": f"127.0.0.1:{bolt_port}",
@@ -21,13 +42,15 @@ def server_conf(release: Release, bolt_port: int, http_port: int) -> str:
         "dbms.usage_report.enabled": "false",
         "client.allow_telemetry": "false",
         "server.bolt.telemetry.enabled": "false",
+        "browser.post_connect_cmd": "; ".join(at_login),
+        "browser.remote_content_hostname_whitelist": "127.0.0.1",
         # Without this, Browser loads analytics and fonts from outside hosts even with telemetry off.
         "dbms.security.http_static_content_security_policy_header": (
             "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
             f"frame-ancestors 'none'; connect-src 'self' ws://127.0.0.1:{bolt_port}"
         ),
     }
-    if not release.is_lts:  # these broadcast on the local network, and 5.26 refuses their names
+    if not is_lts(version):  # these broadcast on the local network, and 5.26 refuses their names
         settings |= {"server.fleet_discovery.enabled": "false", "dbms.fleet_manager.enabled": "false"}
     lines = [f"{key}={value}" for key, value in settings.items()]
     return "\n".join(["# Toolpath rewrites this file at each start.", *lines, ""])
@@ -37,6 +60,7 @@ def java_options() -> list[str]:
     packages = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
     return [
         f"-Xmx{os.environ.get('TOOLPATH_HEAP', '2g')}",
+        *_FRUGAL,
         "-Dio.netty.tryReflectionSetAccessible=true",
         *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in packages),
     ]

@@ -8,7 +8,7 @@ import typer
 
 from toolpath.cli.options import DEFAULT_CATALOG, AsJson, CatalogName, opened
 from toolpath.cli.output import progress_display, say, say_json, warn
-from toolpath.lab.browser import browser_url, starter_queries
+from toolpath.lab.tour import LEGEND, login_link, tour_of
 from toolpath_cypher.local.server import LocalServer, ServerState
 
 app = typer.Typer()
@@ -22,26 +22,26 @@ def browse(
     catalog: CatalogName = DEFAULT_CATALOG,
     as_json: AsJson = False,
 ) -> None:
-    """Open Neo4j Browser on a catalog, and print how to log in."""
+    """Open Neo4j Browser on a catalog, and print the login and ready queries."""
     with opened(catalog) as opened_catalog:
-        examples = opened_catalog.sessions.read(lambda session: session.reader.rows("browse/examples"))
+        tour = tour_of(opened_catalog)
         address = opened_catalog.sessions.store.database.address()
-    example = examples[0] if examples else dict.fromkeys(("tool", "resource", "field"), "")
-    queries = starter_queries(opened_catalog.sessions.store.scope["catalog"], **example)
-    url = browser_url(address, next(iter(queries.values())))
+    is_local = address.password_file is not None
+    is_served = is_local and LocalServer().pages.publish(tour.style, tour.guide())
     if as_json:
-        return say_json({"url": url, "uri": address.uri, "password_file": address.password_file, "queries": queries})
-    say(f"Neo4j Browser: {url}\n")
-    say(
-        f'Log in as neo4j, with the "password" in {address.password_file}'
-        if address.password_file
-        else "Log in with your Neo4j password."
-    )
-    for title, query in queries.items():
-        say(f"\n// {title}\n{query}")
+        facts = {"url": tour.link(address), "uri": address.uri, "password_file": address.password_file}
+        say_json(facts | {"queries": tour.queries, "style": tour.style})
+        return
+    for title, query in tour.queries.items():
+        say(f"// {title}\n{query}\n")
+    if not is_served:
+        say(f"// Run each of these once, for the colours and captions\n:style {' '.join(tour.style.split())}")
+        say(":config autoComplete:false\n")
+    link = login_link(address) if is_served else tour.link(address)
+    say(f"{LEGEND}\n\nNeo4j Browser: {link}")
+    say(f"Username: neo4j\nPassword: {address.auth[1]}" if is_local else "Log in with your Neo4j password.")
     if open_browser:
-        webbrowser.open(url)
-    return None
+        webbrowser.open(link)
 
 
 @db.command()
@@ -72,12 +72,12 @@ def _report(state: ServerState | None, as_json: bool) -> None:
     if os.environ.get("NEO4J_URI"):
         warn("NEO4J_URI is set, so other commands use that server and not the local one.")
     if as_json:
-        facts = (
-            {"uri": state.uri, "browser": state.browser, "version": state.version, "pid": state.pid} if state else {}
-        )
-        say_json({"running": state is not None, "home": server.home, "password_file": server.state_file, **facts})
+        facts = {"running": state is not None, "home": server.home, "password_file": server.state_file}
+        if state:
+            facts |= {"uri": state.uri, "browser": state.browser, "version": state.version, "pid": state.pid}
+        say_json(facts)
     elif state:
         say(f"Neo4j {state.version} is running at {state.uri} (Browser: {state.browser}).")
-        say(f'The user is neo4j, and the "password" is in {server.state_file}')
+        say("`toolpath browse` shows the login.")
     else:
         say("The local Neo4j is not running.")

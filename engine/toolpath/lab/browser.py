@@ -1,62 +1,47 @@
-"""Queries for people to paste into Neo4j Browser. Toolpath itself never runs them."""
-
-import json
-import re
-from collections.abc import Iterable
-from urllib.parse import quote, urlencode, urlsplit
+"""A result as a query that draws it in Neo4j Browser."""
 
 from toolpath.finding.search import Hit
 from toolpath.finding.selection import Selection
 from toolpath.planning.plan import Plan
 from toolpath.repair.result import Refraction
-from toolpath_cypher.database import Address
-from toolpath_cypher.loading import query_text
+from toolpath_cypher.queries import browse
+
+Drawing = tuple[list[str], list[tuple[str | None, str]]]  # the tools, and each producer with its consumer
 
 
 def explain(result: list[Hit] | Selection | Plan | Refraction, prefix: str) -> str:
     """Draws the result's tools, and the paths between each producer and its consumer."""
     if isinstance(result, Plan):
-        tools = [step.name for step in result.steps]
-        pairs = [(each.producer, step.name) for step in result.steps for each in step.bindings]
-        pairs += [(step.name, other) for step in result.steps if step.role == "prerequisite" for other in tools]
+        tools, pairs = _of_plan(result)
     elif isinstance(result, Selection):
-        candidates = [*filter(None, [result.evidence]), *result.runners_up]
-        tools = [each.name for each in candidates] + ([result.tool.name] if result.tool else [])
-        pairs = [(each.lookup, each.name) for each in candidates]
+        tools, pairs = _of_selection(result)
     elif isinstance(result, Refraction):
-        tools = [change.tool for change in result.changes] + [call.name for call in result.calls]
-        pairs = [(change.producer, change.tool) for change in result.changes]
+        tools, pairs = _of_repair(result)
     else:
-        tools = [hit.tool.name for hit in result]
-        pairs = [(hit.tool.name, via.tool) for hit in result for via in hit.evidence.via if via.tool in tools]
-    joined = [[producer, consumer] for producer, consumer in dict.fromkeys(pairs) if producer]
-    return _filled(
-        "browse/result", catalog=prefix, tools=[*dict.fromkeys(tools + [pair[0] for pair in joined])], pairs=joined
-    )
+        tools, pairs = _of_hits(result)
+    joined = [(producer, consumer) for producer, consumer in dict.fromkeys(pairs) if producer]
+    producers = [producer for producer, _ in joined]
+    return browse.result(prefix, tools=list(dict.fromkeys(tools + producers)), pairs=joined)
 
 
-def starter_queries(prefix: str, tool: str, resource: str, field: str) -> dict[str, str]:
-    return {
-        "Resources and the tools that act on them": _filled("browse/overview", catalog=prefix),
-        "A tool's neighbourhood": _filled("browse/tool", catalog=prefix, name=tool),
-        "A resource": _filled("browse/resource", catalog=prefix, name=resource),
-        "Who produces a field": _filled("browse/field", catalog=prefix, name=field),
-    }
+def _of_plan(plan: Plan) -> Drawing:
+    tools = [step.name for step in plan.steps]
+    pairs = [(binding.producer, step.name) for step in plan.steps for binding in step.bindings]
+    pairs += [(step.name, other) for step in plan.steps if step.role == "prerequisite" for other in tools]
+    return tools, pairs
 
 
-def browser_url(address: Address, query: str) -> str:
-    """A link that fills in the server, the user name and the editor. It never holds the password."""
-    parts = urlsplit(address.uri)
-    user = address.auth[0] if isinstance(address.auth, tuple) else "neo4j"
-    settings = {"dbms": f"{parts.scheme}://{quote(user)}@{parts.netloc}", "cmd": "edit", "arg": query}
-    return f"{address.browser}/browser/?{urlencode(settings, quote_via=quote)}"
+def _of_selection(selection: Selection) -> Drawing:
+    candidates = [each for each in (selection.evidence, *selection.runners_up) if each]
+    tools = [each.name for each in candidates] + ([selection.tool.name] if selection.tool else [])
+    return tools, [(each.lookup, each.name) for each in candidates]
 
 
-def _filled(query: str, **values: str | Iterable[object]) -> str:
-    """Browser takes no parameters in a link, so values become literals. JSON's escapes are also Cypher's."""
-    lines = [line for line in query_text(query).splitlines()[1:] if not line.startswith("//")]
-    # Cypher expands \uXXXX before it parses, so a backslash never stands before a `u`.
-    literals = {
-        name: json.dumps(value, ensure_ascii=False).replace("\\\\u", '\\\\" + "u') for name, value in values.items()
-    }
-    return re.sub(r"\$(\w+)", lambda match: literals[match[1]], "\n".join(lines))
+def _of_repair(repair: Refraction) -> Drawing:
+    tools = [change.tool for change in repair.changes] + [call.name for call in repair.calls]
+    return tools, [(change.producer, change.tool) for change in repair.changes]
+
+
+def _of_hits(hits: list[Hit]) -> Drawing:
+    tools = [hit.tool.name for hit in hits]
+    return tools, [(hit.tool.name, via.tool) for hit in hits for via in hit.evidence.via if via.tool in tools]

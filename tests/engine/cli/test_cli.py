@@ -66,7 +66,17 @@ def test_browse(shop, own_server):
     shown = as_json("browse", "-c", shop.name)
     assert own_server.running().password not in json.dumps(shown)
     assert "Neo4j Browser" in httpx.get(shown["url"]).text
-    assert all(cypher(query) for query in shown["queries"].values())
+    assert len(shown["queries"]) == 6
+    printed = toolpath("browse", "--no-open", "-c", shop.name).stdout
+    assert printed.endswith(f"Username: neo4j\nPassword: {own_server.running().password}\n")
+
+
+def test_browse_keeps_the_password_of_another_server_to_itself(shop, own_server):
+    state = own_server.start()
+    environment = os.environ | {"NEO4J_URI": state.uri, "NEO4J_PASSWORD": state.password}
+    printed = toolpath("browse", "--no-open", "-c", shop.name, env=environment).stdout
+    assert state.password not in printed
+    assert ":style node {" in printed
 
 
 @pytest.mark.parametrize(

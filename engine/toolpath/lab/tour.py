@@ -1,0 +1,80 @@
+"""A first look at a catalog in Neo4j Browser: a style sheet, ready queries, and a link that opens them."""
+
+import contextlib
+from dataclasses import dataclass
+from html import escape
+from urllib.parse import quote, urlsplit
+
+from toolpath.lab.browser import explain
+from toolpath.lab.subject import Subject
+from toolpath_cypher.database import Address
+from toolpath_cypher.errors import DatabaseError
+from toolpath_cypher.local.pages import base_style
+from toolpath_cypher.queries import browse
+
+LEGEND = "Blue tools read, red ones write, and pink ones may write. Fields are yellow, and entities green."
+
+_GUIDE = """<article style="width: 100%">
+<h3>Toolpath: {catalog}</h3>
+<p>{legend} Click a query, and run it.</p>
+<div style="display: grid; grid-template-columns: 1fr 1fr; column-gap: 2em">{cards}</div>
+</article>"""
+_CARD = """<div style="min-width: 0"><h5>{title}</h5>
+<pre class="code runnable" style="white-space: nowrap; overflow: hidden; text-overflow: ellipsis">{query}</pre></div>"""
+
+
+@dataclass(frozen=True)
+class Tour:
+    catalog: str
+    queries: dict[str, str]
+    style: str
+
+    def guide(self) -> str:
+        """A Browser guide, in which a click on a query puts it into the editor."""
+        cards = "".join(_CARD.format(title=escape(title), query=escape(query)) for title, query in self.queries.items())
+        return _GUIDE.format(catalog=escape(self.catalog), legend=LEGEND, cards=cards)
+
+    def link(self, address: Address) -> str:
+        """Opens Browser with the first query in its editor."""
+        first = next(iter(self.queries.values()))
+        return f"{login_link(address)}&cmd=edit&arg={quote(first, safe='')}"
+
+
+def login_link(address: Address) -> str:
+    """Opens Browser with the server and the user name filled in. It never holds the password."""
+    parts = urlsplit(address.uri)
+    user = address.auth[0] if isinstance(address.auth, tuple) else "neo4j"
+    server = f"{parts.scheme}://{quote(user)}@{parts.netloc}"
+    return f"{address.browser}/browser/?dbms={quote(server, safe=':/@')}"
+
+
+def tour_of(catalog: Subject) -> Tour:
+    store = catalog.sessions.store
+    example, labels = catalog.sessions.read(
+        lambda session: (browse.example(session.reader), browse.catalog_labels(session.reader))
+    )
+    with contextlib.suppress(DatabaseError):  # a login that may only read still gets the queries
+        browse.dress(store)
+    return Tour(store.name, _ready_queries(catalog, example), _style(labels))
+
+
+def _ready_queries(catalog: Subject, example: browse.Example | None) -> dict[str, str]:
+    prefix = catalog.sessions.store.scope["catalog"]
+    queries = {"An overview of the entities": browse.overview(prefix)}
+    if example:
+        entity, name = example["entity"], example["entity_name"]
+        producer, consumer = example["producer"], example["consumer"]
+        queries |= {
+            f"One entity's tools: {name}": browse.entity(prefix, entity=entity),
+            f"A plan: the calls that lead to {consumer}": explain(catalog.plan("", consumer), prefix),
+            f"A find: the lookups for {name}": browse.find(prefix, entity=entity),
+            f"An impact: what leans on {producer}": browse.impact(prefix, tool=producer),
+        }
+    return queries | {"The tools with no producer": browse.unfed(prefix)}
+
+
+def _style(catalog_labels: list[str]) -> str:
+    """Later rules win, and Browser appends one for each label that has none. So the catalogs' own labels go first."""
+    neutral = "{ color: #C9CED6; border-color: #9AA1AC; caption: '{name}'; }"
+    defaults, mark, rest = base_style().partition("node.")
+    return defaults + "".join(f"node.{label} {neutral}\n" for label in catalog_labels) + mark + rest

@@ -3,11 +3,12 @@ BIN := $(VENV)/bin
 PYTHON ?= python3
 UV := $(BIN)/uv
 INSTALL := VIRTUAL_ENV=$(VENV) UV_SYSTEM_CERTS=1 $(UV) pip install
+DEPENDENCIES := $(INSTALL) --quiet --requirement pyproject.toml
 
 # uv compiles nothing, so without this every command would compile each module that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install dev demo neo4j model test lint reference e2e wheel-check benchmarks
+.PHONY: install torch dev demo neo4j model test lint reference picture e2e wheel-check git-check benchmarks
 
 install: $(VENV)/.torch
 
@@ -17,20 +18,26 @@ $(UV):
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet uv
 
-# All but torch, which is by far the largest download, so that others can run beside it.
+# All but sentence-transformers, whose torch is by far the largest download, so that others can run beside it.
 $(VENV)/.toolpath: pyproject.toml | $(UV)
 	@echo "Installing Toolpath into $(VENV)..."
-	@echo torch > $(VENV)/later.txt
+	@echo sentence-transformers > $(VENV)/later.txt
 	@$(INSTALL) --quiet --editable . --excludes $(VENV)/later.txt
 	@touch $@
 
+# The default model runs on a CPU without torch, so a machine with no GPU never takes the CUDA build unasked.
 $(VENV)/.torch: $(VENV)/.toolpath
-	@echo "Installing torch, in the build that fits this machine..."
-	@$(INSTALL) --quiet --requirement pyproject.toml --torch-backend auto 2> $(VENV)/torch.log || { \
-	  echo "PyTorch's own builds cannot be reached (see $(VENV)/torch.log), so there is no CPU build to take."; \
-	  echo "Installing the default build instead. On Linux it brings CUDA, which takes about 5 GB."; \
-	  $(INSTALL) --quiet --requirement pyproject.toml; }
+	@echo "Installing sentence-transformers, with torch in the build that fits this machine..."
+	@if UV_HTTP_RETRIES=0 $(DEPENDENCIES) --torch-backend auto 2> $(VENV)/torch.log; then :; \
+	elif [ "$$(uname)" != Linux ] || command -v nvidia-smi > /dev/null; then $(DEPENDENCIES); \
+	else \
+	  echo "The CPU build of torch cannot be reached (see $(VENV)/torch.log), so both are left out."; \
+	  echo "Only embedding models with no ONNX export need them. 'make torch' adds the CUDA build (5 GB)."; \
+	fi
 	@touch $@
+
+torch: $(VENV)/.torch
+	$(DEPENDENCIES)
 
 $(VENV)/.dev: $(VENV)/.torch
 	$(INSTALL) --quiet --editable . --group dev
@@ -50,7 +57,7 @@ demo:
 	$(BIN)/toolpath plan "refund Ada's last order" --catalog demo
 
 test: dev
-	$(BIN)/pytest --durations 10
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
 
 lint: dev
 	$(BIN)/ruff check .
@@ -61,11 +68,15 @@ lint: dev
 reference: dev
 	$(BIN)/python scripts/reference.py
 
+picture: demo
+	$(INSTALL) --quiet playwright
+	$(BIN)/python scripts/screenshot.py
+
 e2e: dev
 	$(BIN)/pytest -m e2e -s tests/e2e
 
-wheel-check: $(UV)
-	UV=$(abspath $(UV)) sh .ci/check-install wheel
+wheel-check git-check: $(UV)
+	UV=$(abspath $(UV)) sh .ci/check-install $(@:-check=)
 
 benchmarks: dev
 	$(BIN)/python -m benchmarks all $(DATA)

@@ -1,5 +1,6 @@
 """Writes what is generated from the code: the CLI and Python references, and the index behind `toolpath --help`."""
 
+import ast
 import inspect
 import json
 import re
@@ -93,8 +94,7 @@ def choices_of(function, name):
 def python_page():
     package = import_module("toolpath")
     topics = {topic: [] for topic in TOPICS}
-    for name in package.__all__:
-        module = package._MODULE_OF[name]
+    for name, module in sorted(listed_names().items()):
         topic = next(topic for topic, starts in TOPICS.items() if module.startswith(starts))
         topics[topic].append((name, getattr(package, name)))
     for module in OTHER_MODULES:
@@ -108,6 +108,13 @@ def python_page():
             lines += ["", f"## {topic}"]
             lines += [line for name, value in members for line in entry(name, value)]
     return "\n".join([*lines, ""])
+
+
+def listed_names():
+    """Each public name, with the module that defines it."""
+    stub = (ROOT / "engine/toolpath/__init__.pyi").read_text(encoding="utf-8")
+    imports = [each for each in ast.parse(stub).body if isinstance(each, ast.ImportFrom)]
+    return {imported.name: each.module for each in imports for imported in each.names}
 
 
 def public_members(module):

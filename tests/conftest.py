@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -17,22 +18,29 @@ settings.load_profile("quick")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process that a test starts compiles every module again
 sys.path.append(str(ROOT / "examples"))
 collect_ignore = ["fixtures"]
-WARM_HOME = os.environ.get("TOOLPATH_TEST_HOME")  # a folder whose server stays up between runs of the tests
+
+
+def pytest_configure(config):
+    """The workers share one server. It is stopped at the end, unless TOOLPATH_TEST_HOME names a folder to keep."""
+    if "TOOLPATH_TEST_HOME" not in os.environ:
+        home = tempfile.TemporaryDirectory(prefix="toolpath-tests-")
+        os.environ["TOOLPATH_TEST_HOME"] = home.name
+        config.add_cleanup(home.cleanup)
+        config.add_cleanup(LocalServer(home.name).stop)
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_server(tmp_path_factory):
+def own_server():
     from toolpath.integration.scratch import drop_scratch_catalogs
 
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("NEO4J_") or name == "TOOLPATH_CATALOG"]:
             patch.delenv(name)
-        patch.setenv("TOOLPATH_HOME", WARM_HOME or str(tmp_path_factory.mktemp("home")))
-        server = LocalServer()
-        yield server
+        patch.setenv("TOOLPATH_HOME", os.environ["TOOLPATH_TEST_HOME"])
+        # The tests are over before Java's optimising compiler pays off, and it would take a core from them.
+        patch.setenv("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
+        yield LocalServer()
         drop_scratch_catalogs()
-        if not WARM_HOME:
-            server.stop()
 
 
 @pytest.fixture(scope="session")

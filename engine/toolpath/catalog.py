@@ -121,7 +121,7 @@ class Catalog:
 
     def observing(self, on: bool = True) -> Self:
         """A copy whose runs are observed, as with `observe=True`, or are not."""
-        other = copy.copy(self)
+        other: Self = copy.copy(self)
         other._observes_runs = on
         return other
 

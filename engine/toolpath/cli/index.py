@@ -24,6 +24,6 @@ COMMANDS = {
     "learn": ("lab", "Turn repeated successful runs into edges."),
     "serve": ("serving", "Serve a catalog over HTTP."),
     "mcp": ("serving", "Serve a catalog as an MCP server."),
-    "browse": ("database", "Open Neo4j Browser on a catalog, and print how to log in."),
+    "browse": ("database", "Open Neo4j Browser on a catalog, and print the login and ready queries."),
     "db": ("database", "Manage the local Neo4j server, which is used when NEO4J_URI is not set."),
 }

@@ -64,7 +64,7 @@ class HttpExecutor(Executor):
 
     def with_auth(self, auth: Auth) -> Self:
         """An executor for one caller, on this one's connections. It takes no credentials from the environment."""
-        borrowed = copy.copy(self)
+        borrowed: Self = copy.copy(self)
         borrowed._auth, borrowed._is_borrowed = auth, True
         return borrowed
 

@@ -5,7 +5,8 @@ services:
     image: neo4j:5.26.30-community
     restart: unless-stopped
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD to at least 8 characters}
+      EXTENSION_SCRIPT: /set-password.sh
+      INITIAL_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD to at least 8 characters}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
       NEO4J_internal_dbms_index_vector_standard__merge__factor: "2"
@@ -16,6 +17,7 @@ services:
       - 127.0.0.1:7687:7687
     volumes:
       - neo4j:/data
+      - ./docker/set-password.sh:/set-password.sh:ro
     healthcheck:
       test: ["CMD-SHELL", "wget --quiet --spider http://127.0.0.1:7474 || exit 1"]
       interval: 5s

@@ -78,7 +78,7 @@ class Database:
         return self._guarded(attempt, _READ_ATTEMPTS)
 
     def write(self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
-        """Run `work` in one transaction, again if it fails for a passing reason."""
+        """Run `work` in one transaction, again if it surely failed, and for a passing reason."""
 
         @neo4j.unit_of_work(timeout=WRITE_SECONDS)
         def unit(transaction: neo4j.ManagedTransaction) -> T:
@@ -129,6 +129,8 @@ class Database:
             for number in range(1, attempts):
                 try:
                     return attempt()
+                except exceptions.IncompleteCommit:  # it may have been committed, so it is not done again
+                    raise
                 except _LOST:
                     self._revive_local()
                 except exceptions.TransientError:
@@ -149,6 +151,8 @@ class Database:
             return AuthenticationError(f"Neo4j at {where} refused the login. Check the username and password.")
         if "TransactionTimedOut" in code or "LockClientStopped" in code:
             return QueryTimeoutError("A Neo4j query ran out of time.")
+        if isinstance(error, exceptions.IncompleteCommit):
+            return UnavailableError(f"Neo4j at {where} went away during a commit. The write may have happened.")
         if isinstance(error, _LOST) or "Transaction.Terminated" in code:
             return UnavailableError(f"Cannot reach Neo4j at {where}. Check that it is running.")
         return DatabaseError(f"Neo4j at {where} refused a query: {getattr(error, 'message', None) or error}")

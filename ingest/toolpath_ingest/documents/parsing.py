@@ -15,6 +15,12 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
+_JSON_START = re.compile(rf"(?:\s|{_COMMENT})*+[{{\[]", re.DOTALL)
+_QUOTED_FIRST_KEY = re.compile(rf'(?:[\s\[]|{_COMMENT})*+\{{(?:\s|{_COMMENT})*+"', re.DOTALL)
+_STRING_OR_LIBERTY = re.compile(
+    rf'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*+|/\*.*?(?:\*/|\Z)|,(?=(?:\s|{_COMMENT})*+[}}\]])', re.DOTALL
+)
 
 
 def read_file(path: Path) -> bytes:
@@ -60,31 +66,41 @@ def parse(data: bytes, where: str) -> Any:
         raise SourceError(f"{where} is empty.")
     if is_html(text):
         raise SourceError(f"{where} is an HTML or XML page, not JSON or YAML. Is it a login or error page?")
-    if text.lstrip()[0] not in "{[":
-        return _parse_yaml(text, where)
+    is_named_json = where.lower().endswith((".json", ".jsonc"))
+    if not _JSON_START.match(text):
+        try:
+            return _parse_yaml(text, where)
+        except LimitError:
+            raise
+        except SourceError:
+            if not is_named_json and not text.lstrip().startswith('"'):
+                raise
     try:
         return parse_json(text, where)
     except LimitError:
         raise
     except SourceError as json_error:
-        if "truncated" in str(json_error):
+        # YAML would take broken JSON too, and read `1 2` as a string.
+        is_json = _QUOTED_FIRST_KEY.match(text) and not where.lower().endswith((".yaml", ".yml"))
+        if is_json or "truncated" in str(json_error):
             raise
-        try:  # flow-style YAML, which also covers trailing commas
+        try:  # flow style
             return _parse_yaml(text, where)
         except SourceError:
             raise json_error from None
 
 
-def parse_json(text: str, where: str) -> Any:
+def parse_json(text: str, where: str, line: int | None = None) -> Any:
+    """Comments and trailing commas pass, as in an editor's settings. `line` is the text's own in a JSON Lines file."""
     try:
-        value = json.loads(text, parse_constant=str, strict=False)
+        value = _loaded(text)
     except RecursionError:
         raise too_deep(where) from None
     except json.JSONDecodeError as error:
-        rest = text[error.pos :].strip()
-        if "Unterminated" in error.msg or re.fullmatch(r"[\w.\\+-]{0,6}", rest):
-            raise SourceError(f"{where} is truncated: its JSON ends early, at line {error.lineno}.") from None
-        raise SourceError(f"{where} is not valid JSON: {error.msg} at line {error.lineno}.") from None
+        ends_early = "Unterminated" in error.msg or re.fullmatch(r"[\w.\\+-]{0,6}", text[error.pos :].strip())
+        if ends_early and error.msg != "Extra data":
+            raise SourceError(f"{where} is truncated: its JSON ends early, at line {line or error.lineno}.") from None
+        raise SourceError(f"{where} is not valid JSON: {error.msg} at line {line or error.lineno}.") from None
     except ValueError as error:
         raise SourceError(f"{where} is not valid JSON: {error}") from None
     check_extent(value, where)
@@ -98,8 +114,10 @@ def read_records(path: Path) -> list[Any]:
     data = read_file(path)
     text = decode(data, str(path))
     lines = [(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
-    if lines and re.fullmatch(r"\{.*\}", lines[0][1].strip()):
-        return [parse_json(line, f"Line {number} of {path}") for number, line in lines]
+    # Two lines are looked at, since the first may be the broken one.
+    starts_records = len(lines) > 1 and all(line.startswith('{"') for _, line in lines[:2])
+    if starts_records or (lines and re.fullmatch(r"\{.*\}", lines[0][1].strip())):
+        return [parse_json(line, str(path), number) for number, line in lines]
     value = parse(data, str(path))
     return value if isinstance(value, list) else [value]
 
@@ -128,6 +146,18 @@ def check_extent(value: Any, where: str) -> None:
         if not level:
             return
     raise too_deep(where)
+
+
+def _loaded(text: str) -> Any:
+    def blanked(found: re.Match[str]) -> str:
+        return found[1] or re.sub(r"[^\n]", " ", found[0])  # an error keeps its position
+
+    try:
+        return json.loads(text, parse_constant=str, strict=False)
+    except json.JSONDecodeError as error:
+        if not text.startswith(("/", ",", "}", "]"), error.pos):
+            raise
+    return json.loads(_STRING_OR_LIBERTY.sub(blanked, text), parse_constant=str, strict=False)
 
 
 def _parse_yaml(text: str, where: str) -> Any:

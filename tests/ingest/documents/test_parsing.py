@@ -1,0 +1,45 @@
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from toolpath import SourceError
+from toolpath_ingest.documents.parsing import parse, read_records
+
+
+@pytest.mark.parametrize(
+    ("text", "where", "line"),
+    [
+        ('{"a": 1,\n"b" 2,\n"c": 3}', "api", 2),
+        ('{"a": 1 2, "b": tru, "long": 1}', "api", 1),
+        ('// a note\n{"a": 1,\n"b" 2, "long": 1}', "api", 3),
+        ('"a": 1,\n"b": {"c": 2}\n}', "api", 1),
+        ('x{"a": 1,\n"b": {"c": 2}\n}', "api.json", 1),
+    ],
+)
+def test_broken_json_is_called_json(text, where, line):
+    with pytest.raises(SourceError, match=f"is not valid JSON: .* at line {line}"):
+        parse(text.encode(), where)
+
+
+@pytest.mark.parametrize("text", ["{a: [1]}", "{'a': [1]}", '/* x */ {"a": [1, /* y */], // z\n}', '"a": [1]'])
+def test_flow_yaml_and_json_with_comments_are_read(text):
+    assert parse(text.encode(), "api.json") == {"a": [1]}
+
+
+@given(st.lists(st.text('/*,]}"\\ a\n'), min_size=1))
+def test_what_looks_like_a_comment_inside_a_string_stays(texts):
+    assert parse(f"// note\n{json.dumps(texts)[:-1]},]".encode(), "it") == texts
+
+
+@pytest.mark.parametrize("broken", ['{"a" 1, "long": 2}', '{"a": "b'])
+@pytest.mark.parametrize("line", [1, 3])
+def test_an_error_in_json_lines_names_one_line(tmp_path, broken, line):
+    lines = ['{"a": 1}'] * 4
+    lines[line - 1] = broken
+    (path := tmp_path / "cases.jsonl").write_text("\n".join(lines))
+    with pytest.raises(SourceError) as raised:
+        read_records(path)
+    assert re.findall(r"[Ll]ine (\d+)", str(raised.value)) == [str(line)]

@@ -1,9 +1,10 @@
 """Live MCP servers, through the official SDK."""
 
+import io
 import json
-import logging
 import os
 import shlex
+import shutil
 from collections.abc import AsyncIterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from toolpath_cypher.errors import InputError, LimitError, SourceError
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_MCP_PAGES
+from toolpath_ingest.documents.parsing import decode, read_file
 from toolpath_ingest.documents.variables import expanded
 from toolpath_ingest.jsonschema.keywords import is_true, mapping_of
 from toolpath_ingest.model import Json
@@ -22,8 +24,6 @@ from toolpath_ingest.readers.mcp_transports import STATUSES, HttpTransport, Stdi
 
 if TYPE_CHECKING:
     from mcp import Client
-
-logger = logging.getLogger(__name__)
 
 Transport = StdioTransport | HttpTransport
 
@@ -68,7 +68,8 @@ class HandshakeError(SourceError):
 
 def servers_in(config: Any, folder: Path | None = None) -> dict[str, McpServer]:
     """The enabled servers of an `mcpServers` client configuration. `folder` is where its file lies."""
-    entries = mapping_of(mapping_of(config).get("mcpServers") or mapping_of(config).get("servers"))
+    holder = mapping_of(mapping_of(config).get("mcp")) or mapping_of(config)  # VS Code's settings nest it
+    entries = mapping_of(mapping_of(config).get("mcpServers") or holder.get("servers"))
     if not entries:
         raise SourceError("The configuration has no `mcpServers`.")
     servers = {}
@@ -86,7 +87,13 @@ def server_from(entry: Json, folder: Path | None = None) -> McpServer:
     project = folder or Path.cwd()
     if project.name in (".vscode", ".cursor"):
         project = project.parent
-    known = {"workspaceFolder": str(project), "userHome": str(Path.home()), "pathSeparator": os.sep, "/": os.sep}
+    known = {
+        "workspaceFolder": str(project),
+        "workspaceFolderBasename": project.name,
+        "userHome": str(Path.home()),
+        "pathSeparator": os.sep,
+        "/": os.sep,
+    }
 
     def text(value: Any, *, bare: bool = False) -> str:
         return expanded(value, known, bare=bare) if isinstance(value, str) else json.dumps(value)
@@ -94,17 +101,35 @@ def server_from(entry: Json, folder: Path | None = None) -> McpServer:
     def texts(key: str) -> dict[str, str]:
         return {name: text(value, bare=True) for name, value in _member(entry, key, dict).items() if value is not None}
 
-    if "envFile" in entry:
-        logger.warning("An MCP server's `envFile` is not read. Put its variables in `env`.")
-    cwd = text(_member(entry, "cwd", str))
+    def path(key: str) -> Path | None:
+        given = text(_member(entry, key, str))
+        return project / Path(given).expanduser() if given else None
+
+    command, *args = _command_line(text(_member(entry, "command", str)), [*map(text, _member(entry, "args", list))])
     return McpServer(
-        command=text(_member(entry, "command", str)) or None,
-        args=[text(argument) for argument in _member(entry, "args", list)],
-        env=texts("env"),
+        command=command or None,
+        args=args,
+        env=_variables_in(path("envFile")) | texts("env"),
         url=text(entry.get("url") or entry.get("serverUrl") or entry.get("httpUrl") or "") or None,
         headers=texts("headers"),
-        cwd=project / Path(cwd).expanduser() if cwd else None,
+        cwd=path("cwd"),
     )
+
+
+def _command_line(command: str, args: list[str]) -> list[str]:
+    """Some clients take the whole line as `command`."""
+    command = os.path.expanduser(command)  # noqa: PTH111 (Path would drop a leading ./)
+    if args or " " not in command or shutil.which(command):
+        return [command, *args]
+    parsed = McpServer.parse(command)
+    return [parsed.command or "", *parsed.args]
+
+
+def _variables_in(file: Path | None) -> dict[str, str]:
+    from dotenv import dotenv_values
+
+    values = dotenv_values(stream=io.StringIO(decode(read_file(file), str(file)))) if file else {}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _member(entry: Json, key: str, kind: type) -> Any:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from anyio.from_thread import start_blocking_portal
+from anyio.lowlevel import checkpoint
 
 from toolpath.running.mcp.relay import OnProgress
 from toolpath_ingest.model import Json
@@ -17,6 +18,8 @@ from toolpath_ingest.readers.mcp_transports import STATUSES
 if TYPE_CHECKING:
     from mcp import Client
     from mcp.types import CallToolResult
+
+_SETTLING_TURNS = 20  # of the event loop: the end of a pipe takes several to reach the session
 
 
 @dataclass
@@ -46,6 +49,16 @@ class Connection:
     @property
     def is_lost(self) -> bool:
         return self._has_ended or self._transport.is_lost
+
+    def settle(self) -> None:
+        """Let the session take in what has already arrived, such as the end of a server that died a moment ago."""
+
+        async def turn() -> None:
+            for _ in range(_SETTLING_TURNS):
+                await checkpoint()
+
+        with contextlib.suppress(RuntimeError):  # its loop has ended
+            self._portal.call(turn)
 
     def close(self) -> None:
         with contextlib.suppress(Exception):  # a server that died cannot be closed cleanly

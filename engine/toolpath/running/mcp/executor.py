@@ -4,6 +4,7 @@ import atexit
 import json
 import logging
 import threading
+from concurrent.futures import CancelledError
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
@@ -83,13 +84,15 @@ class McpExecutor(Executor):
             if stale is None and _is_unknown_session(error, status):  # the call was not made, so it is safe to repeat
                 return self._call(tool, arguments, relay, stale=connection)
             raise self._failure(tool, error, status, connection) from None
-        except RuntimeError as error:
+        except (RuntimeError, CancelledError) as error:  # another thread closed the session
             if not connection.is_lost:
                 raise
             raise self._lost(tool, error, connection) from None
 
     def _connected(self, stale: Connection | None) -> Connection:
         with self._lock:
+            if self._connection and self._server.command:
+                self._connection.settle()
             if self._connection and (self._connection is stale or self._connection.is_lost):
                 logger.info("The session with the MCP server %s was lost. Opening another.", self._server)
                 self._connection.close()

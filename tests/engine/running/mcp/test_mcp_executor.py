@@ -11,6 +11,7 @@ from helpers import FIXTURES, free_port, serving, wait_for
 from toolpath import McpExecutor, McpServer, RunError, SourceError, ToolSchema
 from toolpath.running.mcp.relay import relaying
 from toolpath.running.media import split_media
+from toolpath_ingest.documents.parsing import parse
 from toolpath_ingest.readers.mcp import list_tools, servers_in
 
 SCRIPT = str(FIXTURES / "plain_mcp_server.py")
@@ -112,6 +113,22 @@ def test_a_lost_session_reopens(executor):
     assert state(executor)["pid"] != pid
 
 
+def test_closing_ends_a_call_under_way_and_the_child():
+    executor, started = McpExecutor(PLAIN), threading.Event()
+    pid = state(executor)["pid"]
+
+    def slow_write():
+        with relaying(lambda *_: started.set()):
+            return failure(executor, "reply", ticks=1, seconds=60)
+
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(slow_write)
+        assert started.wait(30)
+        executor.close()
+        error = pending.result(30)
+    assert (error.code, "may have happened" in str(error), psutil.pid_exists(pid)) == ("connection", True, False)
+
+
 def test_a_server_that_fails_to_start_says_why_without_its_secrets():
     script = "import os, sys; print(sys.argv, os.environ['DB'], file=sys.stderr); import pantry_shelf_driver"
     arguments = ["-c", script, "--api-key", "open sesame", "--token=swordfish", "redis://me:letmein@localhost"]
@@ -195,6 +212,16 @@ def test_a_configuration_works_as_in_the_clients(tmp_path, monkeypatch):
         seen = state(executor)
     assert [seen["env"][name] for name in env] == ["orchard", "orchard/x", "a b", "orchard pa$word", "true"]
     assert (seen["cwd"], servers) == (str((tmp_path / "data").resolve()), {})
+
+
+def test_an_editors_configuration(tmp_path):
+    (tmp_path / ".env").write_bytes(b'\xef\xbb\xbfA="one"\r\n# note\r\nB=two\r\n')
+    written = b"""{"mcp": {"servers": {
+        // the whole line as the command
+        "hive": {"command": "npx -y hive", "envFile": "${workspaceFolder}/.env", "env": {"B": "own"},},
+    }}}"""
+    server = servers_in(parse(written, "settings.json"), tmp_path / ".vscode")["hive"]
+    assert (server.command, server.args, server.env) == ("npx", ["-y", "hive"], {"A": "one", "B": "own"})
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,21 @@
 """Catalog tools in a provider's requests, and its responses back as catalog calls."""
 
+import contextlib
 import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from toolpath.calls.call import Call
 from toolpath.calls.formats import calls_in
+from toolpath.calls.references import literal
 from toolpath.catalog import Catalog
 from toolpath.finding.search import Hit
-from toolpath.integration.gateway import plain_arguments
+from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds
+from toolpath_cypher.errors import LimitError, NotFoundError
 from toolpath_ingest.model import Json, Provider, ToolSchema
 
 __all__ = [
+    "FINDS_GUIDE",
     "anthropic_search_result",
     "anthropic_tools",
     "calls_from",
@@ -22,18 +26,30 @@ __all__ = [
 
 SEARCH_TOOL = "search_tools"
 _DESCRIPTION = "Find the tools for a task, with the lookups that they need. Describe the task in plain words."
+_ANTHROPIC_TOOLS = 10_000
+_GEMINI_DECLARATIONS = 512
 
 
-def tools_for(hits: Iterable[Hit | ToolSchema], provider: Provider, *, strict: bool = False) -> list[Json]:
-    """The value of a request's `tools=`."""
-    return [(each.tool if isinstance(each, Hit) else each).export(provider, strict=strict) for each in hits]
+def tools_for(
+    hits: Iterable[Hit | ToolSchema], provider: Provider, *, strict: bool = False, finds: bool = False
+) -> list[Json]:
+    """The value of a request's `tools=`. With `finds`, a model may write a find where an id is due."""
+    tools = [each.tool if isinstance(each, Hit) else each for each in hits]
+    definitions = [(admitting_finds(tool) if finds else tool).export(provider, strict=strict) for tool in tools]
+    if provider != "gemini" or not definitions:
+        return definitions
+    if len(definitions) > _GEMINI_DECLARATIONS:
+        raise LimitError(f"Gemini has a limit of {_GEMINI_DECLARATIONS} functions, and these are {len(definitions):,}.")
+    return [{"function_declarations": definitions}]
 
 
 def calls_from(response: Any, catalog: Catalog) -> list[Call]:
-    """A response's, message's or list's tool calls, with exported argument names turned back."""
+    """A response's, message's or list's tool calls, under the catalog's names and with no `$` read as a reference."""
     calls = [call for call in calls_in(response) if call.name != SEARCH_TOOL]
     for call in calls:
-        call.arguments = plain_arguments(catalog, call.name, call.arguments)
+        with contextlib.suppress(NotFoundError):  # refraction names the tool that was meant
+            call.arguments = admitting_finds(catalog.tool(call.name)).restore_arguments(call.arguments)
+        call.arguments = dict(literal(call.arguments))
     return calls
 
 
@@ -42,10 +58,12 @@ def openai_search_tool() -> Json:
     return {"type": "tool_search", "execution": "client", "description": _DESCRIPTION, "parameters": _query_schema()}
 
 
-def openai_search_output(call: Any, catalog: Catalog, top_k: int = 8, *, strict: bool = False) -> Json:
+def openai_search_output(
+    call: Any, catalog: Catalog, top_k: int = 8, *, strict: bool = False, finds: bool = False
+) -> Json:
     """The input item that answers a `tool_search_call`."""
     hits = catalog.search(_query(_member(call, "arguments")), top_k)
-    tools = [tool | {"defer_loading": True} for tool in tools_for(hits, "openai-responses", strict=strict)]
+    tools = [tool | {"defer_loading": True} for tool in tools_for(hits, "openai-responses", strict=strict, finds=finds)]
     return {
         "type": "tool_search_output",
         "execution": "client",
@@ -55,13 +73,20 @@ def openai_search_output(call: Any, catalog: Catalog, top_k: int = 8, *, strict:
     }
 
 
-def anthropic_tools(catalog: Catalog) -> list[Json]:
-    """The value of `tools=` for client-side tool search: the search tool, and every other one deferred."""
+def anthropic_tools(catalog: Catalog, *, found: Iterable[str] | None = None, finds: bool = False) -> list[Json]:
+    """The value of `tools=` for client-side tool search: the search tool, and every other one deferred.
+
+    For a large catalog, pass as `found` the names that the conversation's searches have returned so far.
+    """
+    offered = catalog.tools() if found is None else map(catalog.tool, dict.fromkeys(found))
+    tools = [tool for tool in offered if tool.name != SEARCH_TOOL]
+    if len(tools) >= _ANTHROPIC_TOOLS:
+        raise LimitError(
+            f"Anthropic has a limit of {_ANTHROPIC_TOOLS:,} tools, and with the search tool these are "
+            f"{len(tools) + 1:,}. Restrict the catalog, or pass `found`."
+        )
     search = {"name": SEARCH_TOOL, "description": _DESCRIPTION, "input_schema": _query_schema()}
-    return [
-        search,
-        *(tool.export("anthropic") | {"defer_loading": True} for tool in catalog.tools() if tool.name != SEARCH_TOOL),
-    ]
+    return [search, *(tool | {"defer_loading": True} for tool in tools_for(tools, "anthropic", finds=finds))]
 
 
 def anthropic_search_result(tool_use: Any, catalog: Catalog, top_k: int = 8) -> Json:

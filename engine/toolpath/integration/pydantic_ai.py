@@ -11,17 +11,23 @@ from pydantic_core import SchemaValidator, core_schema
 
 from toolpath.catalog import Catalog
 from toolpath.integration.gateway import Gateway
+from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import ReturnableError
+from toolpath_ingest.model import ToolSchema
 
 __all__ = ["ToolpathToolset"]
 
 _ANY_ARGUMENTS = SchemaValidator(core_schema.dict_schema())  # refraction checks them, with better advice
 _RETRIES = 3
+_LONGEST_PROMPT = 20_000
 
 
 class ToolpathToolset(AbstractToolset[Any]):
-    """Pass `catalog.restrict(...)`, or wrap this in `.filtered(...)`, to keep tools from the model."""
+    """Pass `catalog.restrict(...)`, or wrap this in `.filtered(...)`, to keep tools from the model.
+
+    With `finds`, a model may write a find where an id is due, and its instructions say how.
+    """
 
     def __init__(
         self,
@@ -31,38 +37,25 @@ class ToolpathToolset(AbstractToolset[Any]):
         *,
         allow_writes: bool = False,
         max_tokens: int | None = None,
+        finds: bool = True,
     ) -> None:
         self._gateway = Gateway(catalog, executor, allow_writes)
         self._top_k = top_k
         self._max_tokens = max_tokens
+        self._finds = finds
 
     @property
     def id(self) -> str:
         return f"toolpath-{self._gateway.catalog.name}"
 
+    async def get_instructions(self, ctx: RunContext[Any]) -> str | None:
+        return FINDS_GUIDE if self._finds else None
+
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
-        said = [part.content for message in ctx.messages for part in message.parts if isinstance(part, UserPromptPart)]
-        texts = [
-            text
-            for content in [*said, ctx.prompt or ""]
-            for text in ([content] if isinstance(content, str) else content)
-            if isinstance(text, str)
-        ]
-        prompt = "\n".join([*dict.fromkeys(filter(None, texts))][-2:])[-20_000:]
         hits = await self._gateway.catalog.aio.search(
-            prompt, self._top_k, read_only=not self._gateway.allow_writes, max_tokens=self._max_tokens
+            _prompt_of(ctx), self._top_k, read_only=not self._gateway.allow_writes, max_tokens=self._max_tokens
         )
-        return {
-            each["name"]: ToolsetTool(
-                toolset=self,
-                tool_def=ToolDefinition(
-                    name=each["name"], description=each["description"], parameters_json_schema=each["input_schema"]
-                ),
-                max_retries=_RETRIES,
-                args_validator=_ANY_ARGUMENTS,
-            )
-            for each in (hit.tool.export("anthropic") for hit in hits)
-        }
+        return {hit.tool.name: self._adapted(hit.tool) for hit in hits}
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
@@ -71,3 +64,20 @@ class ToolpathToolset(AbstractToolset[Any]):
             return await asyncio.to_thread(self._gateway.call, name, tool_args)
         except ReturnableError as error:
             raise ModelRetry(str(error)) from error
+
+    def _adapted(self, tool: ToolSchema) -> ToolsetTool[Any]:
+        exported = (admitting_finds(tool) if self._finds else tool).export("anthropic")
+        definition = ToolDefinition(
+            name=tool.name, description=exported["description"], parameters_json_schema=exported["input_schema"]
+        )
+        return ToolsetTool(toolset=self, tool_def=definition, max_retries=_RETRIES, args_validator=_ANY_ARGUMENTS)
+
+
+def _prompt_of(ctx: RunContext[Any]) -> str:
+    """The user's last two texts: a follow-up such as "yes, do it" needs the request before it."""
+    said = [part.content for message in ctx.messages for part in message.parts if isinstance(part, UserPromptPart)]
+    texts: list[str] = []
+    for content in [*said, ctx.prompt or ""]:
+        pieces = [content] if isinstance(content, str) else content
+        texts += [piece for piece in pieces if isinstance(piece, str) and piece and piece not in texts]
+    return "\n".join(texts[-2:])[-_LONGEST_PROMPT:]

@@ -7,8 +7,8 @@ import re
 from typing import Any, get_args
 
 from toolpath_cypher.errors import InputError
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.strict import strict_schema
+from toolpath_ingest.jsonschema.keywords import allows_null, list_of, main_type
+from toolpath_ingest.jsonschema.strict import null_list_key, strict_schema
 from toolpath_ingest.model import Json, Provider, ToolSchema
 
 _SAFE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
@@ -37,7 +37,7 @@ def export(tool: ToolSchema, provider: Provider, strict: bool) -> Json:
     function = {
         "name": tool.name,
         "description": head["description"][:_OPENAI_DESCRIPTION],
-        "parameters": strict_schema(schema) if strict else schema,
+        "parameters": strict_schema(schema, {names[name] for name in _outside_body(tool)}) if strict else schema,
         "strict": strict,
     }
     return {"type": "function", **({"function": function} if provider == "openai" else function)}
@@ -57,30 +57,66 @@ def exported_names(tool: ToolSchema) -> dict[str, str]:
 
 def restore_arguments(tool: ToolSchema, arguments: Json) -> Json:
     own = {safe: name for name, safe in exported_names(tool).items() if name not in arguments}
-    return dict(_without_strictness({own.get(key, key): value for key, value in arguments.items()}, tool.parameters))
+    renamed = {own.get(key, key): value for key, value in arguments.items()}
+    if (key := null_list_key(tool.parameters)) in renamed:
+        renamed[key] = [own.get(str(name), name) for name in list_of(renamed[key])]
+    return _restored_members(renamed, tool.parameters, _outside_body(tool))
 
 
-def _without_strictness(value: Any, schema: Json) -> Any:
-    """Strict mode sends null for what was left out, and a free-form object as JSON text."""
-    if isinstance(value, str) and main_type(schema) in ("object", "array") and "anyOf" not in schema:
-        try:
-            decoded = json.loads(value)
-        except (ValueError, RecursionError):
-            return value
-        return decoded if isinstance(decoded, dict | list) else value
-    for variant in schema.get("anyOf", ()):
-        if isinstance(value, dict) and set(value) <= set(variant.get("properties", ())):
-            return _without_strictness(value, variant)
+def _outside_body(tool: ToolSchema) -> set[str]:
+    """The parameters that cannot carry a null."""
+    carriers = ("body", "argument")
+    outside = {each.name for each in tool.metadata.api_contract.consumes if each.location not in carriers}
+    return outside & tool.parameters["properties"].keys()
+
+
+def _restored(value: Any, schema: Json) -> Any:
+    if "anyOf" in schema:
+        return _restored(value, _variant_for(value, schema["anyOf"]))
+    if isinstance(value, str) and main_type(schema) in ("object", "array"):
+        return _decoded(value)
     if isinstance(value, list):
-        return [_without_strictness(item, schema.get("items", {})) for item in value]
-    if not isinstance(value, dict):
-        return value
-    properties, required = schema.get("properties", {}), schema.get("required", ())
+        return [_restored(member, schema.get("items", {})) for member in value]
+    if isinstance(value, dict) and "properties" in schema:
+        return _restored_members(value, schema, set())
+    return value
+
+
+def _restored_members(value: Json, schema: Json, never_null: set[str]) -> Json:
+    """A null stays where it is a value. Elsewhere it is how a model leaves a member out."""
+    members, properties = dict(value), schema["properties"]
+    meant = {name for name in members if name in properties and allows_null(properties[name])}
+    if (key := null_list_key(schema)) in members:  # written in strict mode
+        listed = {str(name) for name in list_of(members.pop(key))}
+        members = dict.fromkeys(listed) | members
+        meant = listed
+    kept = (meant - never_null) | set(schema.get("required", ()))
     return {
-        key: _without_strictness(item, properties.get(key, {}))
-        for key, item in value.items()
-        if item is not None or key in required or key not in properties
+        name: _restored(member, properties.get(name, {}))
+        for name, member in members.items()
+        if member is not None or name in kept or name not in properties
     }
+
+
+def _variant_for(value: Any, variants: list[Json]) -> Json:
+    kinds = [main_type(variant) for variant in variants]
+    for variant, kind in zip(variants, kinds, strict=True):
+        if isinstance(value, dict) and value.keys() <= {*variant.get("properties", ()), null_list_key(variant)}:
+            return variant
+        if isinstance(value, list) and kind == "array":
+            return variant
+        if isinstance(value, str) and kind in ("object", "array") and "string" not in kinds:
+            return variant
+    return {}
+
+
+def _decoded(text: str) -> Any:
+    """Strict mode takes a free-form object as JSON text."""
+    try:
+        decoded = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return decoded if isinstance(decoded, dict | list) else text
 
 
 def _mcp_extras(tool: ToolSchema) -> Json:

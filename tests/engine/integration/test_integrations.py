@@ -6,6 +6,7 @@ from anthropic.types import ToolParam, ToolResultBlockParam, ToolUseBlock
 from langchain.agents import create_agent
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from openai.types.chat import ChatCompletion, ChatCompletionFunctionToolParam
 from openai.types.responses import ResponseToolSearchCall, ResponseToolSearchOutputItemParamParam, ToolSearchToolParam
 from pydantic import TypeAdapter
@@ -13,7 +14,7 @@ from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
-from helpers import SHOP, operation, spec
+from helpers import SHOP, mcp_tool, operation, spec
 from toolpath import Call, HttpExecutor
 from toolpath.integration import providers
 from toolpath.integration.langchain import ToolpathMiddleware, langchain_tools
@@ -99,3 +100,32 @@ def test_a_pydantic_ai_agent(crowd, shop_url):
 
     toolset = ToolpathToolset(crowd, HttpExecutor(shop_url)).filtered(lambda _, tool: tool.name != "listOrders")
     assert json.loads(Agent(FunctionModel(scripted), toolsets=[toolset]).run_sync(PROMPT).output)["total"] == 42
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_langchain_passes_on_arguments_that_it_has_names_for(catalog, is_async):
+    names = ["config", "self", "run_manager", "callbacks", "func", "args", "kwargs", "state", "runtime"]
+    catalog.ingest([mcp_tool("echo", "Echo the settings.", **dict.fromkeys(names, "A setting."))])
+    arguments = {name: name.upper() for name in names}
+    tools = langchain_tools(catalog, lambda _, given: given, allow_writes=True)
+    assert [*convert_to_openai_tool(tools[0])["function"]["parameters"]["properties"]] == names
+    agent = create_agent(calling("echo", arguments), tools)
+    question = {"messages": [("user", "Echo them.")]}
+    answer = asyncio.run(agent.ainvoke(question)) if is_async else agent.invoke(question)
+    assert json.loads(answer["messages"][2].content) == arguments
+
+
+def calling(name, arguments, heard=None):
+    """A LangChain model that makes one call. `heard` gets the messages of each request."""
+
+    class Scripted(GenericFakeChatModel):
+        def bind_tools(self, tools, **_):
+            return self
+
+        def invoke(self, messages, *rest, **options):
+            if heard is not None:
+                heard.append(messages)
+            return super().invoke(messages, *rest, **options)
+
+    call = AIMessage("", tool_calls=[{"name": name, "args": arguments, "id": "1"}])
+    return Scripted(messages=iter([call, AIMessage("Done.")]))

@@ -67,7 +67,7 @@ def _outside_body(tool: ToolSchema) -> set[str]:
     """The parameters that cannot carry a null."""
     carriers = ("body", "argument")
     outside = {each.name for each in tool.metadata.api_contract.consumes if each.location not in carriers}
-    return outside & tool.parameters["properties"].keys()
+    return outside.intersection(tool.parameters["properties"])
 
 
 def _restored(value: Any, schema: Json) -> Any:

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 Transport = StdioTransport | HttpTransport
 
+_KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
+
 
 @dataclass(frozen=True)
 class McpServer:
@@ -135,8 +137,7 @@ def _variables_in(file: Path | None) -> dict[str, str]:
 def _member(entry: Json, key: str, kind: type) -> Any:
     value = entry.get(key) or kind()
     if not isinstance(value, kind):
-        wanted = {dict: "an object", list: "a list", str: "a string"}[kind]
-        raise InputError(f"Its `{key}` must be {wanted}.")
+        raise InputError(f"Its `{key}` must be {_KINDS[kind]}.")
     return value
 
 

@@ -88,7 +88,7 @@ class HttpTransport:
         with anyio.move_on_after(5), suppress(httpx2.HTTPError):
             async with self._client() as http, http.sse(self._url) as events:
                 async for event in events:
-                    return event.event == "endpoint"
+                    return bool(event.event == "endpoint")
         return False
 
     def _client(self) -> Any:

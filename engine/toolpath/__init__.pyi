@@ -62,5 +62,6 @@ from toolpath_ingest.graph.corrections import Correction as Correction
 from toolpath_ingest.graph.observing import Observation as Observation
 from toolpath_ingest.graph.sync import IngestReport as IngestReport
 from toolpath_ingest.model import ToolSchema as ToolSchema
+from toolpath_ingest.model.workflow import BrokenPlan as BrokenPlan
 from toolpath_ingest.readers.mcp import McpServer as McpServer
 from toolpath_ingest.readiness.report import Readiness as Readiness

@@ -34,6 +34,8 @@ class AsyncCatalog:
         self.select = _threaded(catalog.select)
         self.plan = _threaded(catalog.plan)
         self.refract = _threaded(catalog.refract)
+        self.save_plan = _threaded(catalog.save_plan)
+        self.remove_plan = _threaded(catalog.remove_plan)
         self._run = _threaded(catalog.run)
 
     async def run(self, *args: Any, **kwargs: Any) -> AsyncIterator[Event]:

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from toolpath.aio import AsyncCatalog
 from toolpath.calls.call import RESULT_CALL
+from toolpath.calls.formats import read_calls
 from toolpath.finding.search import Hit, search
 from toolpath.finding.selection import Selection, select
 from toolpath.lab.browser import explain
@@ -22,6 +23,10 @@ from toolpath.learning.traces import MAX_TRACES, trace_of
 from toolpath.planning.goal import Known
 from toolpath.planning.plan import Plan
 from toolpath.planning.planner import plan
+from toolpath.planning.saved.expanding import expanded
+from toolpath.planning.saved.parameters import Wanted
+from toolpath.planning.saved.saving import tool_of_plan
+from toolpath.planning.saved.wires import with_wires
 from toolpath.reading.clauses import check_prompt
 from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.pipeline import Task, refract_in, within
@@ -41,10 +46,12 @@ from toolpath_cypher.store import Store, Writer
 from toolpath_ingest.graph import archive
 from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
 from toolpath_ingest.graph.curation import ManualLink, apply_links, read_links, set_effects
+from toolpath_ingest.graph.ingesting import store_sources
 from toolpath_ingest.graph.naming import check_source_name
 from toolpath_ingest.graph.observing import Observation
 from toolpath_ingest.graph.properties import tool_from
-from toolpath_ingest.graph.sync import IngestReport, Sync, already_stored, remove_source
+from toolpath_ingest.graph.saved_plans import remove_plan, review_plans, store_plan
+from toolpath_ingest.graph.sync import IngestReport, already_stored, remove_source
 from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.readers.sources import Document, ReadOptions, open_source, read_sources
 from toolpath_ingest.text.embedding import canonical_model, load_embedder
@@ -155,12 +162,8 @@ class Catalog:
             model = self.sessions.model_name()
             embedder = load_embedder(model, self.sessions.progress)
             self.sessions.store.create(model, embedder.dimensions, embedder.baseline)
-        model, report = self.sessions.model_name(), IngestReport()
-        while sources:  # each is let go once it is stored
-            report += Sync(
-                self.sessions.store, sources.pop(0), name, lambda: self.sessions.embedder(model), self.sessions.progress
-            ).run()
-        return report
+        model = self.sessions.model_name()
+        return store_sources(self.sessions.store, sources, name, model, self.sessions.embedder, self.sessions.progress)
 
     def observe(self, tool: str, arguments: Mapping[str, Any] | None, result: Any) -> Observation:
         """Learn from a real call what a tool returns, and where its arguments came from. No value is stored."""
@@ -184,6 +187,7 @@ class Catalog:
             remove_source(writer, source)
 
         self.sessions.write(work)
+        review_plans(self.sessions.store, self.sessions.embedder)
 
     def drop(self) -> None:
         """Delete the whole catalog. This is harmless if there is none."""
@@ -220,6 +224,7 @@ class Catalog:
     def set_effects(self, effects: Mapping[str, Effect | None]) -> None:
         """The same for many tools, all or nothing."""
         self.sessions.write(lambda writer: set_effects(writer, self.sessions.tools, effects))
+        review_plans(self.sessions.store, self.sessions.embedder)
 
     def set_field(
         self, parameter: str, field: str | None, *, within: str | None = None, source: str | None = None
@@ -249,6 +254,19 @@ class Catalog:
         for mapping in mappings:
             by_target.setdefault(mapping.target_name, []).append(mapping.model_dump())
         self.sessions.write(lambda writer: writer.rows("repair/store_mappings", by_target=by_target))
+
+    def save_plan(self, plan: Any, name: str, parameters: Wanted = (), *, description: str = "") -> ToolSchema:
+        """Make a Plan, or any calls, a tool of the catalog. A plan that was saved under this name is replaced.
+
+        `parameters` are names of its arguments, or map each new parameter's name to the value that it takes over.
+        """
+        calls, tools = self.sessions.read(lambda session: expanded(session, read_calls(plan)))
+        tool = tool_of_plan(calls, tools, name, parameters, description)
+        return self.sessions.write(lambda writer: store_plan(writer, self.sessions.embedder, tool))
+
+    def remove_plan(self, name: str) -> None:
+        """Delete a plan that `save_plan` stored."""
+        self.sessions.write(lambda writer: remove_plan(writer, self.sessions.embedder, name))
 
     # Asking it
 
@@ -304,7 +322,7 @@ class Catalog:
     ) -> Plan:
         """The calls that reach a goal. Inputs come from `entities`, `memory`, `context`, the prompt or producers."""
         text, known = check_prompt(prompt), Known(entities or {}, memory or {}, context or {})
-        return self.sessions.read(lambda session: plan(session, text, target, known))
+        return self.sessions.read(lambda session: with_wires(session, plan(session, text, target, known)))
 
     def refract(
         self,
@@ -342,8 +360,8 @@ class Catalog:
         """
         state = starting_state(plan, goal, memory, answers)
         names = [call.name for call in state.calls if call.name != RESULT_CALL]
-        if tools is None or not all(name in tools for name in names):
-            tools = self.sessions.read(lambda session: session.tools_called(names))
+        if tools is None or not all(name in tools and not tools[name].metadata.workflow for name in names):
+            state.calls, tools = self.sessions.read(lambda session: expanded(session, state.calls))
         called = [None if call.name == RESULT_CALL else tools[call.name] for call in state.calls]
         if executor is None:
             from toolpath.running.http.executor import HttpExecutor

@@ -103,7 +103,7 @@ def plan(
     entity: Entities = None,
     memory: MemoryFile = None,
     form: Annotated[
-        Literal["tree", "mermaid", "nestful"], typer.Option("--format", help="How to print the plan.")
+        Literal["tree", "mermaid", "nestful", "arazzo"], typer.Option("--format", help="How to print the plan.")
     ] = "tree",
     save: Annotated[Path | None, typer.Option(help="Save the plan, for `run --plan`.")] = None,
     source: Sources = None,
@@ -119,7 +119,9 @@ def plan(
         )
     if save:
         made.save(save)
-    if as_json or form == "nestful":
+    if form == "arazzo":
+        say_json(made.to_arazzo())
+    elif as_json or form == "nestful":
         say_json(made.to_nestful() if form == "nestful" else made)
     elif form == "mermaid":
         say(made.to_mermaid())

@@ -48,7 +48,7 @@ def ingest(
     catalog: CatalogName = DEFAULT_CATALOG,
     as_json: AsJson = False,
 ) -> None:
-    """Add or sync OpenAPI documents, MCP servers, tool lists and Python files.
+    """Add or sync OpenAPI, GraphQL, Postman, Arazzo, MCP servers, tool lists and Python files.
 
     Reading a Python file runs it. One that is merely found in a folder is never read.
     """
@@ -76,6 +76,8 @@ def ingest(
         warn(f"Warning: {warning.where}: {warning.message}")
     if len(report.warnings) > _SHOWN:
         warn(f"{len(report.warnings) - _SHOWN} more warnings: see `toolpath inspect`.")
+    for plan in report.broken_plans:
+        warn(f"This broke the saved plan {plan.name}. {' '.join(plan.problems)}")
     counts = ", ".join(f"{len(getattr(report, kind))} {kind}" for kind in ("added", "changed", "removed"))
     return say(f"{report.tools} tools in {', '.join(report.sources)}: {counts}, {report.unchanged} unchanged.")
 
@@ -85,6 +87,7 @@ def inspect(
     source: Annotated[str, typer.Argument(help="What you would ingest.")],
     header: Headers = None,
     allow_outside_refs: OutsideRefs = False,
+    environment: Environment = None,
     validate: Annotated[bool, typer.Option(help="Add openapi-spec-validator's findings.")] = True,
     min_score: Annotated[int, typer.Option(help="Exit with 1 below this score.")] = 0,
     catalog: CatalogName = DEFAULT_CATALOG,
@@ -94,7 +97,11 @@ def inspect(
     with progress_display() as progress:
         progress("Inspecting", 0, 0)
         reports = inspect_source(
-            source, headers=pairs(header, ":"), allow_outside_refs=allow_outside_refs, validate=validate
+            source,
+            headers=pairs(header, ":"),
+            allow_outside_refs=allow_outside_refs,
+            validate=validate,
+            environment=environment,
         )
     if as_json:
         say_json(reports)

@@ -2,7 +2,7 @@
 
 # fmt: off
 COMMANDS = {
-    "ingest": ("catalogs", "Add or sync OpenAPI documents, MCP servers, tool lists and Python files."),
+    "ingest": ("catalogs", "Add or sync OpenAPI, GraphQL, Postman, Arazzo, MCP servers, tool lists and Python files."),
     "inspect": ("catalogs", "Report how ready a source is for agents."),
     "catalogs": ("catalogs", "List the catalogs in the database."),
     "sources": ("catalogs", "List a catalog's sources."),
@@ -20,6 +20,9 @@ COMMANDS = {
     "plan": ("asking", "Plan the calls that reach a goal, producers first."),
     "refract": ("asking", "Check tool calls and repair them."),
     "run": ("running", "Plan a goal and run it."),
+    "save-plan": ("saved", "Make a plan a tool of the catalog, with some of its values as parameters."),
+    "plans": ("saved", "List the saved plans and Arazzo workflows, and what is wrong with any."),
+    "remove-plan": ("saved", "Delete a saved plan."),
     "eval": ("lab", "Score a catalog on labelled cases."),
     "learn": ("lab", "Turn repeated successful runs into edges."),
     "serve": ("serving", "Serve a catalog over HTTP."),

@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from toolpath.calls.call import Call
 from toolpath.calls.references import references_in
 from toolpath.finding.selection import Selection
+from toolpath.planning.saved.arazzo import Wire, arazzo_of
+from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.saving import load_model, save_model
 from toolpath_ingest.model import Effect
 
@@ -63,6 +65,11 @@ class Diagnostic(BaseModel):
     parameter: str | None = None
 
 
+def _schema_of(slot: Slot) -> dict[str, Any]:
+    stated = {"type": slot.type, "enum": slot.choices, "description": slot.description}
+    return {keyword: value for keyword, value in stated.items() if value}
+
+
 class Plan(BaseModel):
     """Calls in an order that can run. `selection` is that of the last target."""
 
@@ -72,6 +79,7 @@ class Plan(BaseModel):
     slots: list[Slot] = []
     selection: Selection
     diagnostics: list[Diagnostic] = []
+    wires: dict[str, Wire] = Field(default={}, repr=False)  # by each tool's name, for `to_arazzo`
 
     def save(self, path: str | os.PathLike[str]) -> None:
         save_model(self, Path(path))
@@ -85,6 +93,17 @@ class Plan(BaseModel):
         calls = [step.model_dump(include={"name", "arguments", "label"}) for step in self.steps]
         results = {step.label: f"${step.label}$" for step in self.steps if step.role == "target"}
         return [*calls, {"name": "var_result", "arguments": results}] if calls else []
+
+    def to_arazzo(self, name: str | None = None) -> dict[str, Any]:
+        """The plan as an Arazzo 1.0 document with one workflow, whose inputs are the plan's slots.
+
+        A selection is written as the extension `x-toolpath-select`. What cannot be written raises InputError.
+        """
+        if doubts := [slot.reason or slot.name for slot in self.slots if not slot.parameter]:
+            raise InputError(f"Arazzo cannot express a plan that waits to be confirmed: {doubts[0]}")
+        inputs = {slot.name: _schema_of(slot) for slot in self.slots}
+        workflow = name or (f"{self.steps[-1].name}_workflow" if self.steps else "")
+        return arazzo_of(workflow, self.goal, self.steps, self.wires, inputs)
 
     def to_mermaid(self) -> str:
         def text(value: str) -> str:

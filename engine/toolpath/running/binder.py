@@ -14,7 +14,7 @@ from toolpath.running.lists import MAX_PAGES, Lookup, Send, read_list
 from toolpath.running.spreading import Calls, Spreader
 from toolpath.safety.approval import may_write
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
 
 _RANKED_PAGES = 5  # a search puts the best first, so a read looks no further for a name that it has found
 
@@ -32,8 +32,23 @@ class Binder:
         if step not in self._calls:
             tool = self._tools[step]
             spreader = Spreader(lambda reference: self._values(reference, step))
-            self._calls[step] = spreader.calls(self._state.calls[step].arguments, tool.parameters if tool else None)
+            call = self._state.calls[step]
+            arguments = self._present(call.arguments, spreader) if tool is None and call.label else call.arguments
+            self._calls[step] = spreader.calls(arguments, tool.parameters if tool else None)
         return self._calls[step]
+
+    def _present(self, outputs: Json, spreader: Spreader) -> Json:
+        """A saved plan's outputs are gathered when its work is done, and one that is missing does not undo that."""
+        present = dict(outputs)
+        for name, value in outputs.items():
+            try:
+                spreader.calls({name: value}, None)
+            except RunError as error:
+                if error.code not in ("missing_field", "empty_list", "no_such_item", "not_a_list"):
+                    raise
+                present[name] = None
+                self._state.note(f"The output {name} is null: {error}")
+        return present
 
     def _values(self, reference: Reference, step: int) -> list[Found]:
         source = self._state.step_of(reference.label, before=step)

@@ -71,6 +71,8 @@ class Chooser:
 def _no_match(item: Item, found: list[Found], where: str) -> str:
     tests = [] if item.key is None else [f"{item.key} equal to {item.value!r}"]
     message = f"No item of {where} has {' and '.join([*tests, *map(str, item.conditions)])}."
+    if item.is_itself and item.key is None and len(found) == 1:
+        return f"The result of {where} does not have {' and '.join(map(str, item.conditions))}."
     if item.key is not None:
         from rapidfuzz import fuzz, process, utils
 

@@ -43,6 +43,8 @@ _STORED = ("id", "path", "file", "filename", "filepath")
 
 def effect_of(tool: ToolSchema, verb: str | None) -> Effect:
     """`verb` is the one that the tool's name or summary leads with."""
+    if tool.metadata.workflow:  # a saved plan does what its steps do, whatever it is called
+        return tool.effect
     if api := tool.metadata.openapi:
         return _http_effect(tool, api, verb)
     return _declared_effect(tool) or _function_effect(tool, verb)

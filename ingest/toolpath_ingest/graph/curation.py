@@ -64,7 +64,10 @@ def set_effects(writer: Writer, tools: Tools, effects: Mapping[str, Effect | Non
             raise InputError(f"An effect is read, write or unknown, not {effect!r}.")
     found = tools.candidates(writer, effects)
     for key, effect in effects.items():
-        curate.effect(writer, name=the_one(key, found[key]).name, effect=effect)
+        tool = the_one(key, found[key])
+        if tool.metadata.workflow:
+            raise InputError(f"{tool.name} is a saved plan, which does what its steps do. Set the effect of a step.")
+        curate.effect(writer, name=tool.name, effect=effect)
 
 
 def contract_path(path: str) -> str:

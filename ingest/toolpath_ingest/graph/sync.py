@@ -20,6 +20,7 @@ from toolpath_ingest.graph.naming import Identity, stored_names
 from toolpath_ingest.graph.overlay import Overlay
 from toolpath_ingest.graph.vectors import SourceVectors
 from toolpath_ingest.model import Finding, ToolSchema
+from toolpath_ingest.model.workflow import BrokenPlan
 from toolpath_ingest.readers.sources import Document, Source
 from toolpath_ingest.text.embedding import Embedder
 
@@ -43,6 +44,7 @@ class IngestReport(BaseModel):
     relinked: int = 0
     embedded: int = 0
     warnings: list[Finding] = []
+    broken_plans: list[BrokenPlan] = []  # saved plans that fitted their tools until this ingest
 
     @property
     def tools(self) -> int:
@@ -89,36 +91,47 @@ class Sync:
         self._progress(f"Writing {stored.name}", 0, 0)
         difference = Difference(self._draft, stored)
         formers = difference.formers(writer)
-        names = _write(writer, difference, self._vectors, self._reading(stored.name))
+        names = _write(writer, difference, self._vectors, _reading(self._draft, stored.name))
         return report_of(difference, names, formers)
-
-    def _reading(self, name: str) -> Row:
-        source = self._source
-        return {
-            "word": next(iter(re.findall(r"[^\W_]+", name.lower())), ""),  # by which a prompt may call it
-            "kind": source.kind,
-            "title": source.title,
-            "origin": source.origin,
-            "origins": self._draft.origins,
-            "digest": source.digest and _digest(source.digest),
-            "rules": RULES_VERSION,
-        }
 
 
 def revise(writer: Writer, embedder: EmbedderOf, stored: Stored, overlay: Overlay) -> Draft:
     """Give a source a new overlay: infer again from its stored definitions, and write what then differs."""
+    draft = Draft(as_read(writer, stored), stored, overlay)
+    rewrite(writer, embedder, draft, stored)
+    return draft
+
+
+def as_read(graph: Graph, stored: Stored) -> Source:
+    """A stored source as its reader gave it."""
     node = stored.node
     assert node is not None
-    named = definitions_of(writer, stored.name)
+    named = definitions_of(graph, stored.name)
     position = {name: at for at, name in enumerate(node["order"] or ())}  # inference names entities in this order
     tools = [named[name] for name in sorted(named, key=lambda name: position.get(name, 0))]
     for tool in tools:
         lift(tool)
-    draft = Draft(Source(stored.name, node["kind"], tools, node["title"], node["origin"]), stored, overlay)
+    return Source(stored.name, node["kind"], tools, node["title"], node["origin"])
+
+
+def rewrite(writer: Writer, embedder: EmbedderOf, draft: Draft, stored: Stored) -> None:
+    """Write a draft that comes from no new reading of a document."""
     vectors = SourceVectors(partial(embedder, writer.state.model), silent)
     vectors.recall(writer, stored.name)
-    _write(writer, Difference(draft, stored), vectors, {})
-    return draft
+    _write(writer, Difference(draft, stored), vectors, {} if stored.node else _reading(draft, stored.name))
+
+
+def _reading(draft: Draft, name: str) -> Row:
+    source = draft.source
+    return {
+        "word": next(iter(re.findall(r"[^\W_]+", name.lower())), ""),  # by which a prompt may call it
+        "kind": source.kind,
+        "title": source.title,
+        "origin": source.origin,
+        "origins": draft.origins,
+        "digest": source.digest and _digest(source.digest),
+        "rules": RULES_VERSION,
+    }
 
 
 def remove_source(writer: Writer, source: str) -> None:

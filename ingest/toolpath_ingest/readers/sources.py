@@ -48,13 +48,16 @@ def read_sources(source: Any, options: ReadOptions) -> list[Source]:
     source = open_source(source, options)
     if options.mcp_config:
         config = parse(source.data, source.origin) if isinstance(source, Document) else source
-        sources = [_read_server(server, name) for name, server in servers_in(config).items()]
+        is_file = isinstance(source, Document) and source.location and not is_url(source.location)
+        servers = servers_in(config, Path(source.location).parent if is_file else None)
+        sources = [_read_server(server, name) for name, server in servers.items()]
     elif isinstance(source, Path) and source.is_dir():
         sources = read_folder(source, options)
     else:
         return [_without_repeats(_read_one(source, options))]
-    sources = [_without_repeats(each) for each in sources]
-    return [_merge(sources, source)] if options.as_one else sources
+    apis = [_without_repeats(each) for each in sources if not each.unbound]
+    workflows = [each for each in sources if each.unbound]  # last, since they call the others
+    return ([_merge(apis, source)] if options.as_one and apis else apis) + workflows
 
 
 def _read_one(source: Any, options: ReadOptions) -> Source:

@@ -82,7 +82,7 @@ def _tool_issues(tool: ToolSchema, produced: Collection[object]) -> Iterator[Fin
         yield Finding(code="no_server", where=tool.operation, message="It has no absolute server URL.")
     if tool.effect == "read" and not tool.output_schema and not (api and api.method == "HEAD"):
         yield issue("no_output_schema", "Its result has no schema.")
-    if tool.effect == "unknown":
+    if tool.effect == "unknown" and not tool.metadata.workflow:
         yield issue("unknown_effect", "Nothing says whether it reads or writes.")
     for each in tool.metadata.api_contract.consumes:
         schema = tool.parameters["properties"].get(each.name)

@@ -66,7 +66,7 @@ class _Reader:
     def tool(self, kind: Literal["query", "mutation"], name: str, field: GraphQLField) -> ToolSchema:
         variables = {key: str(argument.type) for key, argument in field.args.items()}
         call = GraphQlField(type=kind, field=name, variables=variables, endpoint=self._endpoint)
-        inputs = {"properties": {}} | self._inputs.of(field.args)
+        inputs: Json = {"properties": {}} | self._inputs.of(field.args)
         output = self._output(call, field, inputs)
         if is_connection(field.type) and "first" in field.args and field.args["first"].default is None:
             call.page_size = PAGE_SIZE

@@ -1,0 +1,40 @@
+"""Saved plans: the tools that they call, and the flows that they declare."""
+
+from typing import TypedDict, cast
+
+from toolpath_cypher.database import Row
+from toolpath_cypher.store import Graph, Writer
+
+
+class PlanEdge(TypedDict):
+    """A CALLS edge from a plan, or a FEEDS edge that it declares, which alone has a path and a parameter."""
+
+    plan: str
+    start: str
+    end: str
+    path: str | None
+    parameter: str | None
+
+
+class Called(TypedDict):
+    tool: Row  # the `stored` fragment's map
+    kind: str  # of its source
+    origin: str
+
+
+def callers(graph: Graph, *, names: list[str]) -> list[Row]:
+    """Each is the `stored` fragment's map."""
+    return [row["plan"] for row in graph.rows("saved/callers", names=names)]
+
+
+def called(graph: Graph, *, names: list[str]) -> list[Called]:
+    return cast(list[Called], graph.rows("saved/called", names=names))
+
+
+def edges(graph: Graph) -> list[PlanEdge]:
+    return cast(list[PlanEdge], graph.rows("saved/edges"))
+
+
+def replace_edges(writer: Writer, *, rows: list[PlanEdge]) -> None:
+    writer.rows("saved/delete_edges")
+    writer.rows("saved/create_edges", rows=rows)

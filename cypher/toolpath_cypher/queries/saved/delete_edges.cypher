@@ -1,0 +1,11 @@
+// Deletes every edge of a saved plan, and then the removed plans that were kept for these edges alone.
+MATCH (catalog:Catalog {toolpath_key: $catalog})
+CALL (catalog) {
+  MATCH (catalog)-[:HAS|OFFERS|KEEPS*1..2]->(:ToolSchema|RetiredTool)-[edge:CALLS|FEEDS]->()
+  WHERE edge:CALLS OR edge.plan IS NOT NULL
+  DELETE edge
+}
+MATCH (catalog)-[:KEEPS]->(plan:RetiredTool)
+WHERE COUNT { (plan)--() } = 1
+  AND EXISTS { (catalog)-[:HAS]->(source:Source {name: plan.source}) WHERE source.kind IN ['plans', 'arazzo'] }
+DETACH DELETE plan

@@ -1,0 +1,183 @@
+"""A call of a saved plan as the plan's own steps, which are then bound, approved and run as any others are."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from toolpath.calls.call import RESULT_CALL, Call
+from toolpath.calls.finds import item_schema
+from toolpath.calls.items import Condition
+from toolpath.calls.paths import is_several, resolve
+from toolpath.calls.references import (
+    Reference,
+    fresh_name,
+    literal,
+    outer_references,
+    references_in,
+    substitute,
+    whole_reference,
+)
+from toolpath.planning.saved.selections import with_tests
+from toolpath.session import Session
+from toolpath_cypher.errors import BindingError, NotFoundError, RunError
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.workflow import SavedStep
+
+CHECKS = "success criteria"  # the one argument of a pseudo-call that fails if a step's result does not meet them
+
+_ABSENT = object()
+
+
+def expanded(session: Session, calls: list[Call]) -> tuple[list[Call], dict[str, ToolSchema]]:
+    """The calls with no saved plan among them, and their tools by the names in the calls."""
+    tools = session.tools_called(call.name for call in calls if call.name != RESULT_CALL)
+    taken = {call.label or "" for call in calls} | {
+        each.label for call in calls for each in references_in(call.arguments)
+    }
+    steps: list[Call] = []
+    for call in calls:
+        plan = tools.get(call.name)
+        if plan is None or plan.metadata.workflow is None:
+            steps.append(call)
+        else:
+            own = _tools_of(session, plan)
+            steps += _Expansion(plan, call, taken).calls(own)
+            tools |= own
+    return steps, {call.name: tools[call.name] for call in steps if call.name != RESULT_CALL}
+
+
+def _tools_of(session: Session, plan: ToolSchema) -> dict[str, ToolSchema]:
+    workflow = plan.metadata.workflow
+    assert workflow is not None
+    if workflow.problems:
+        raise BindingError(f"The saved plan {plan.name} is broken. {' '.join(workflow.problems[:5])}")
+    try:
+        return session.tools_called(step.name for step in workflow.steps)
+    except NotFoundError:  # a plan is no way round a restriction, nor a way to learn what lies beyond it
+        raise NotFoundError(
+            f"The saved plan {plan.name} calls a tool that is not in this view of the catalog."
+        ) from None
+
+
+class _Expansion:
+    def __init__(self, plan: ToolSchema, call: Call, taken: set[str]) -> None:
+        assert plan.metadata.workflow is not None
+        self._plan = plan
+        self._workflow = plan.metadata.workflow
+        self._given = _arguments(plan, call.arguments)
+        self._labels: dict[str, str] = {}
+        for step in self._workflow.steps:
+            self._labels[step.label] = fresh_name(step.label, taken)
+            taken.add(self._labels[step.label])
+        self._label = call.label or fresh_name(plan.name, taken)
+        taken.add(self._label)
+        if call.label and not self._workflow.outputs:
+            self._labels[self._workflow.steps[-1].label] = call.label
+
+    def calls(self, tools: Mapping[str, ToolSchema]) -> list[Call]:
+        calls = []
+        for step in self._workflow.steps:
+            arguments = self._body(step, tools[step.name]) | self._filled(step.arguments)
+            calls.append(Call(name=step.name, arguments=arguments, label=self._labels[step.label]))
+            if step.checks:
+                calls.append(Call(name=RESULT_CALL, arguments={CHECKS: self._filled(step.checks)}))
+        if self._workflow.outputs:
+            calls.append(Call(name=RESULT_CALL, arguments=self._filled(self._workflow.outputs), label=self._label))
+        return calls
+
+    def _body(self, step: SavedStep, tool: ToolSchema) -> Json:
+        body = self._filled(step.body) if step.body else _ABSENT
+        if body is _ABSENT:
+            return {}
+        if not isinstance(body, dict):
+            raise BindingError(f"{self._plan.name} takes the body of {tool.operation} as an object, written out.")
+        inputs = tool.metadata.api_contract.consumes
+        names = {each.wire_name: each.name for each in inputs if each.location == "body"}
+        elsewhere = {each.name for each in inputs if each.location != "body"}
+        if strangers := [key for key in body if key not in names and key in elsewhere]:
+            raise BindingError(f"The body of {tool.operation} has no member {strangers[0]!r}.")
+        return {names.get(key) or key: member for key, member in body.items()}
+
+    def _filled(self, value: Any) -> Any:
+        """An optional parameter that is not given takes its argument, member or item with it."""
+        if isinstance(value, dict):
+            members = {key: self._filled(member) for key, member in value.items()}
+            return {key: member for key, member in members.items() if member is not _ABSENT}
+        if isinstance(value, list):
+            return [member for member in map(self._filled, value) if member is not _ABSENT]
+        if reference := whole_reference(value):
+            return self._value(reference)
+        return self._text(value) if any(references_in(value)) else value
+
+    def _text(self, text: str) -> str:
+        pieces = []
+        for reference in outer_references(text):
+            before, _, text = text.partition(str(reference))
+            value = self._value(reference)
+            if value is _ABSENT or isinstance(value, dict | list):
+                raise self._not_plain(reference)
+            pieces += [before, _in_text(value)]
+        return "".join([*pieces, text])
+
+    def _value(self, reference: Reference) -> Any:
+        selected = with_tests(reference, self._test)
+        if reference.label in self._labels:
+            return str(replace(selected, label=self._labels[reference.label]))
+        given = self._given.get(self._workflow.inputs.get(reference.label, ""), _ABSENT)
+        if given is _ABSENT or not selected.path:
+            return given
+        if outer := whole_reference(given):
+            return str(Reference(outer.label, outer.path + selected.path))
+        try:
+            return resolve(selected, given)
+        except RunError:
+            return _ABSENT
+
+    def _test(self, test: Condition) -> Condition:
+        """A test may compare with a parameter, or with the result of another step."""
+        if isinstance(test.value, tuple):
+            members = [self._test(replace(test, value=each)) for each in test.value]
+            if any(each.refers for each in members):
+                raise BindingError(f"{self._plan.name} takes plain values for a list that it compares with.")
+            return replace(test, value=tuple(each.value for each in members))
+        reference = whole_reference(f"${test.value}$" if test.refers else test.value)
+        if reference is None or not (test.refers or reference.label in self._workflow.inputs):
+            return test
+        value = self._value(reference)
+        if outer := whole_reference(value):
+            return replace(test, value=str(outer)[1:-1], refers=True)
+        if value is _ABSENT or isinstance(value, dict) or any(references_in(value)):
+            raise self._not_plain(reference)
+        value = _plain(value)
+        return replace(test, value=tuple(value) if isinstance(value, list) else value, refers=False)
+
+    def _not_plain(self, reference: Reference) -> BindingError:
+        name = self._workflow.inputs.get(reference.label, reference.label)
+        return BindingError(f"{self._plan.name} needs a plain value for {name}{reference.path}.")
+
+
+def _in_text(value: Any) -> str:
+    """A lone `$` is harmless in a text of its own, but could pair with another once the texts are joined."""
+    if not isinstance(value, str):
+        return json.dumps(value)
+    return value if any(references_in(value)) else str(_plain(value)).replace("$", "\\$")
+
+
+def _plain(value: Any) -> Any:
+    """A value that holds no reference, without its escapes."""
+    return substitute(value, str)
+
+
+def _arguments(plan: ToolSchema, given: Json) -> Json:
+    properties = plan.parameters["properties"]
+    if unknown := [name for name in given if name not in properties]:
+        raise BindingError(f"{plan.name} has no parameter {unknown[0]!r}. It takes {', '.join(properties) or 'none'}.")
+    defaults = {name: literal(schema["default"]) for name, schema in properties.items() if "default" in schema}
+    arguments = defaults | {name: value for name, value in given.items() if value is not None}
+    if missing := [name for name in plan.parameters.get("required", ()) if name not in arguments]:
+        raise BindingError(f"{plan.name} needs {', '.join(missing)}.")
+    for name, value in arguments.items():
+        if item_schema(properties[name]) is None and any(map(is_several, outer_references(value))):
+            raise BindingError(f"{plan.name} takes one value for {name}. Call it once for each.")
+    return arguments

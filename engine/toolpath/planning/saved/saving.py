@@ -1,0 +1,88 @@
+"""A plan as a tool of the catalog."""
+
+import copy
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from toolpath.calls.call import RESULT_CALL, Call
+from toolpath.calls.references import fresh_label, references_in, rewrite
+from toolpath.planning.saved.expanding import CHECKS
+from toolpath.planning.saved.parameters import Parameters, Wanted
+from toolpath.planning.saved.selections import paths_read
+from toolpath_cypher.errors import InputError
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.workflow import SavedStep, Workflow
+from toolpath_ingest.readers.plans import plan_tool, rely_on, review, saved_step
+from toolpath_ingest.text.words import first_sentence
+
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+def tool_of_plan(
+    calls: list[Call], tools: Mapping[str, ToolSchema], name: str, wanted: Wanted, description: str
+) -> ToolSchema:
+    """`calls` hold no find and no saved plan. `tools` are theirs, by the names in the calls."""
+    if not isinstance(name, str) or not _NAME.fullmatch(name) or name == RESULT_CALL:
+        raise InputError("A plan's name is up to 64 letters, digits, `_` and `-`, and starts with a letter.")
+    parameters = Parameters(_labelled(calls), tools)
+    parameters.add(wanted)
+    parameters.add_credentials()
+    workflow = Workflow(inputs=parameters.labels)
+    for call in parameters.calls:
+        _add(workflow, call, tools, is_last=call is parameters.calls[-1])
+    called = {call.label or "": tools[call.name] for call in parameters.calls if call.name != RESULT_CALL}
+    if not called:
+        raise InputError("There is nothing to save: the plan has no calls.")
+    _note_reads(workflow, called)
+    schema: Json = {"properties": copy.deepcopy(parameters.schemas)}
+    schema |= {"required": list(parameters.schemas)} if parameters.schemas else {}
+    output = None if workflow.outputs else copy.deepcopy(called[workflow.steps[-1].label].output_schema)
+    tool = plan_tool(name, description.strip() or _described(list(called.values())), schema, output, workflow)
+    review(tool, called)
+    if workflow.broken:
+        raise InputError(f"The plan would not run. {' '.join(workflow.broken)}")
+    return tool
+
+
+def _labelled(calls: list[Call]) -> list[Call]:
+    """Each with a label of its own. A label that is used again means the later call from then on."""
+    taken = {each.label for call in calls for each in references_in(call.arguments)}
+    taken |= {call.label for call in calls if call.label}
+    meaning: dict[str, str] = {}
+    labelled = []
+    for call in calls:
+        arguments = rewrite(call.arguments, lambda each: replace(each, label=meaning.get(each.label, each.label)))
+        label = (
+            call.label if call.label and call.label.isidentifier() and call.label not in meaning else fresh_label(taken)
+        )
+        taken.add(label)
+        meaning[call.label or label] = label
+        labelled.append(Call(name=call.name, arguments=arguments, label=label))
+    return labelled
+
+
+def _add(workflow: Workflow, call: Call, tools: Mapping[str, ToolSchema], *, is_last: bool) -> None:
+    if call.name != RESULT_CALL:
+        workflow.steps.append(saved_step(call.label or "", tools[call.name], call.arguments))
+    elif list(call.arguments) == [CHECKS] and workflow.steps:
+        workflow.steps[-1].checks += call.arguments[CHECKS]
+    elif is_last:
+        workflow.outputs = call.arguments
+    else:
+        raise InputError(f"Only the last call of a saved plan can gather results, as {RESULT_CALL} does.")
+
+
+def _note_reads(workflow: Workflow, called: Mapping[str, ToolSchema]) -> None:
+    steps: dict[str, SavedStep] = {step.label: step for step in workflow.steps}
+    for reference in references_in([[step.arguments for step in workflow.steps], workflow.outputs]):
+        if reference.label in steps:
+            for path in paths_read(reference):
+                rely_on(steps[reference.label], called[reference.label], path)
+
+
+def _described(tools: list[ToolSchema]) -> str:
+    """From its steps, the last first. The goal would do better, but it holds the values that were taken out."""
+    deeds = [first_sentence(tool.summary or tool.description or tool.name).rstrip(".") for tool in tools]
+    *earlier, last = deeds
+    return f"{last}." + (f" Before that: {'; '.join(dict.fromkeys(earlier))}." if earlier else "")

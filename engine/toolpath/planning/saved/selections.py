@@ -1,0 +1,49 @@
+"""The values inside a reference's brackets, such as the name in `[?name=="Ada"]`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from toolpath.calls.items import Condition, Item
+from toolpath.calls.references import Reference
+
+
+def tests_in(reference: Reference) -> Iterator[Condition]:
+    for part in reference.parts:
+        if isinstance(part, Item):
+            yield from [] if part.key is None else [Condition(part.key, "eq", part.value)]
+            yield from part.conditions
+
+
+def with_tests(reference: Reference, change: Callable[[Condition], Condition]) -> Reference:
+    """A name stays a name, which may differ in case, unless it comes to be a reference."""
+
+    def changed(item: Item) -> Item:
+        conditions = tuple(map(change, item.conditions))
+        if item.key is None:
+            return replace(item, conditions=conditions)
+        name = change(Condition(item.key, "eq", item.value))
+        if name.refers:
+            return replace(item, key=None, value=None, conditions=(name, *conditions))
+        return replace(item, value=name.value, conditions=conditions)
+
+    parts = reference.parts
+    new_parts = [changed(part) if isinstance(part, Item) else part for part in parts]
+    return reference if new_parts == parts else Reference(reference.label, path_of(new_parts))
+
+
+def path_of(parts: list[Any]) -> str:
+    return "".join(f".{part}" if isinstance(part, str) else str(part) for part in parts)
+
+
+def paths_read(reference: Reference) -> Iterator[str]:
+    """As a contract writes them: the value's own path, and those of the fields that select and sort its item."""
+    yield reference.contract_path
+    parts = reference.parts
+    for at, part in enumerate(parts):
+        if isinstance(part, Item):
+            item_path = Reference(reference.label, path_of(parts[: at + 1])).contract_path
+            keys = [part.key, part.distinct, part.sort, *(each.key for each in part.conditions)]
+            for key in filter(None, keys):
+                names = key.removeprefix("-").replace("+", ",").split(",")
+                yield from (f"{item_path}.{name}".removeprefix(".") for name in names)

@@ -1,0 +1,137 @@
+"""Saved plans in the graph: stored, removed, and kept in line with the tools that they call."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from toolpath_cypher.errors import InputError, NotFoundError
+from toolpath_cypher.queries import saved, sync, tools
+from toolpath_cypher.queries.saved import PlanEdge
+from toolpath_cypher.store import Graph, Store, Writer
+from toolpath_ingest.graph.draft import Draft, Stored
+from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.properties import tool_from
+from toolpath_ingest.graph.sync import EmbedderOf, as_read, remove_source, rewrite
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.workflow import BrokenPlan, SavedStep, Workflow
+from toolpath_ingest.readers.plans import StepTools, flow_holds, problems_of, review
+from toolpath_ingest.readers.protocol import Source
+
+SAVED_PLANS = "saved-plans"  # the source of the plans that were saved by name
+PLAN_KINDS = ("plans", "arazzo")
+
+
+def store_plan(writer: Writer, embedder: EmbedderOf, plan: ToolSchema) -> ToolSchema:
+    """A plan that was saved under the same name is replaced."""
+    stored = Stored.named(writer, SAVED_PLANS)
+    source = as_read(writer, stored) if stored.node else Source(SAVED_PLANS, "plans", [])
+    if source.kind != "plans":
+        raise InputError(f"Plans are saved in the source {SAVED_PLANS!r}, and an API has that name.")
+    if sync.taken_names(writer, names=[plan.name]) and plan.name not in [row["name"] for row in stored.tools]:
+        raise InputError(f"The catalog has a tool {plan.name!r}. Give the plan another name.")
+    source.tools = [*(each for each in source.tools if each.name != plan.name), plan.model_copy(deep=True)]
+    rewrite(writer, embedder, Draft(source, stored, stored.overlay()), stored)
+    _mend(writer, embedder)
+    return Tools().one(writer, plan.name)
+
+
+def remove_plan(writer: Writer, embedder: EmbedderOf, name: str) -> None:
+    stored = Stored.named(writer, SAVED_PLANS)
+    source = as_read(writer, stored) if stored.node else None
+    if source is None or source.kind != "plans" or name not in [each.name for each in source.tools]:
+        raise NotFoundError(f"No plan was saved as {name[:200]!r}. A workflow leaves with its Arazzo document.")
+    source.tools = [each for each in source.tools if each.name != name]
+    if source.tools:
+        rewrite(writer, embedder, Draft(source, stored, stored.overlay()), stored)
+    else:
+        remove_source(writer, SAVED_PLANS)
+    _mend(writer, embedder)
+
+
+def review_plans(store: Store, embedder: EmbedderOf) -> list[BrokenPlan]:
+    """After a change of any tool. Returns the plans that it broke, and writes only if something differs."""
+    if not store.read(_reviewed).is_due:
+        return []
+    return store.write(partial(_mend, embedder=embedder))
+
+
+def plans_broken_by(graph: Graph, changed: Mapping[str, ToolSchema | None]) -> list[BrokenPlan]:
+    """The plans that would break if these tools, by their stored names, became as given. None means removed."""
+    broken = []
+    for plan in map(tool_from, saved.callers(graph, names=list(changed))):
+        workflow = _workflow_of(plan)
+        steps = [step for step in workflow.steps if step.name in changed]
+        problems = [problem for step in steps for problem in problems_of(step, changed[step.name])]
+        if new := [problem for problem in problems if problem not in workflow.broken]:
+            broken.append(BrokenPlan(name=plan.name, problems=new))
+    return broken
+
+
+@dataclass
+class _Review:
+    outdated: list[tuple[Stored, Source]] = field(default_factory=list)
+    edges: list[PlanEdge] = field(default_factory=list)
+    broken: list[BrokenPlan] = field(default_factory=list)
+    is_due: bool = False
+
+
+def _mend(writer: Writer, embedder: EmbedderOf) -> list[BrokenPlan]:
+    found = _reviewed(writer)
+    for stored, source in found.outdated:
+        rewrite(writer, embedder, Draft(source, stored, stored.overlay()), stored)
+    saved.replace_edges(writer, rows=found.edges)
+    return found.broken
+
+
+def _reviewed(graph: Graph) -> _Review:
+    found = _Review()
+    for row in tools.sources(graph):
+        if row["kind"] in PLAN_KINDS:
+            _review_source(graph, Stored.named(graph, row["name"]), found)
+    found.is_due = bool(found.outdated) or set(map(_key, found.edges)) != set(map(_key, saved.edges(graph)))
+    return found
+
+
+def _review_source(graph: Graph, stored: Stored, found: _Review) -> None:
+    source = as_read(graph, stored)
+    names = {row["operation"]: row["name"] for row in stored.tools}
+    steps = [step for plan in source.tools for step in _workflow_of(plan).steps]
+    candidates = Tools().candidates(graph, [f"{step.source}/{step.operation}" for step in steps])
+    is_outdated = False
+    for plan in source.tools:
+        before, workflow = plan.model_copy(deep=True), _workflow_of(plan)
+        called = {step.label: _tool_of(step, candidates[f"{step.source}/{step.operation}"]) for step in workflow.steps}
+        review(plan, called)
+        is_outdated |= (plan.effect, workflow) != (before.effect, before.metadata.workflow)
+        found.edges += _edges(names[plan.operation], workflow, called)
+        if new := [problem for problem in workflow.broken if problem not in _workflow_of(before).broken]:
+            found.broken.append(BrokenPlan(name=names[plan.operation], problems=new))
+    if is_outdated:
+        found.outdated.append((stored, source))
+
+
+def _tool_of(step: SavedStep, candidates: list[ToolSchema]) -> ToolSchema | None:
+    """A step is known by its source and operation, since another API's tool may come to have its name."""
+    own = [tool for tool in candidates if (tool.source, tool.operation) == (step.source, step.operation)]
+    return own[0] if len(own) == 1 else next((tool for tool in own if tool.name == step.name), None)
+
+
+def _edges(plan: str, workflow: Workflow, called: StepTools) -> Iterable[PlanEdge]:
+    names = {label: tool.name for label, tool in called.items() if tool}
+    edges = [PlanEdge(plan=plan, start=plan, end=name, path=None, parameter=None) for name in names.values()]
+    for flow in workflow.flows:
+        producer, consumer = called[flow.producer], called[flow.consumer]
+        if producer and consumer and producer.name != consumer.name and flow_holds(flow, producer, consumer):
+            edges.append(
+                PlanEdge(plan=plan, start=producer.name, end=consumer.name, path=flow.path, parameter=flow.parameter)
+            )
+    return {_key(edge): edge for edge in edges}.values()
+
+
+def _key(edge: PlanEdge) -> tuple[str | None, ...]:
+    return edge["plan"], edge["start"], edge["end"], edge["path"], edge["parameter"]
+
+
+def _workflow_of(plan: ToolSchema) -> Workflow:
+    assert plan.metadata.workflow is not None
+    return plan.metadata.workflow

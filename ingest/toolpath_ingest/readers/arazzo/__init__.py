@@ -1,0 +1,64 @@
+"""Arazzo documents: each workflow becomes a saved plan, once the APIs that it calls are known."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from toolpath_cypher.errors import LimitError, SourceError
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.model import Finding
+from toolpath_ingest.readers.arazzo.apis import Api, Operations, descriptions_in, read_api
+from toolpath_ingest.readers.arazzo.workflows import Library, tool_of
+from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
+
+
+def recognises(document: Document) -> bool:
+    return bool(text_of(mapping_of(document.content).get("arazzo")))
+
+
+def read(document: Document, options: ReadOptions) -> Source:
+    """The source has no tools until it is bound."""
+    content = document.content
+    if not text_of(content["arazzo"]).startswith("1"):
+        raise SourceError(f"{document.where} is Arazzo {text_of(content['arazzo'])[:20]}; Toolpath reads version 1.")
+    for key in ("sourceDescriptions", "workflows"):
+        if not list_of(content.get(key)):
+            raise SourceError(f"{document.where} is an Arazzo document without `{key}`. It may be truncated.")
+    title = text_of(mapping_of(content.get("info")).get("title"))
+    name = document.name(title) or "api"
+    name += "" if name.endswith(("workflow", "workflows")) else "-workflows"  # its API's file has the same stem
+    return Source(name, "arazzo", [], title, document.origin, unbound=(document, options))
+
+
+def bound(source: Source, apis: Mapping[str, Api]) -> Source:
+    """The source with its tools. `apis` has an entry for each source description, by its name."""
+    assert source.unbound is not None
+    document, options = source.unbound
+    source = replace(source, tools=[], warnings=list(source.warnings), unbound=None)
+    library = Library(document, options, Operations(apis))
+    for description in descriptions_in(document):
+        if note := apis[description.name].note:
+            source.warnings.append(Finding(code="doubtful_workflow", where=description.name, message=note))
+    for position, workflow in enumerate(map(mapping_of, document.content["workflows"]), 1):
+        name = text_of(workflow.get("workflowId"))
+        if library.workflows.get(name) is workflow:
+            source.tools.append(tool_of(library, name, source.warnings))
+        else:
+            message = "The workflow was left out: it has no `workflowId` of its own."
+            source.warnings.append(Finding(code="broken_operation", where=f"workflow {position}", message=message))
+    return source
+
+
+def bound_to_documents(source: Source, others: Sequence[Source]) -> Source:
+    """With no catalog: to the sources that were read with it, or else to the documents that it names."""
+    assert source.unbound is not None
+    apis = {}
+    for description in descriptions_in(source.unbound[0]):
+        beside = (each for each in others if each.kind == "openapi" and description.may_be(each.name, each.origin))
+        try:
+            apis[description.name] = Api(read_api(description, *source.unbound).tools)
+        except LimitError:
+            raise
+        except SourceError as error:
+            namesake = next(beside, None)
+            apis[description.name] = Api(namesake.tools) if namesake else Api(note=str(error))
+    return bound(source, apis)

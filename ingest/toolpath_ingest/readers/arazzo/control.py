@@ -1,0 +1,76 @@
+"""Criteria and actions. A plan takes its steps in order, and stops at the first that fails."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.model import Json
+from toolpath_ingest.readers.arazzo.values import Fault, Ref, at
+
+GUARD = "x-toolpath-guard"  # on a criterion that stops runners which do not know `x-toolpath-select`
+
+_LITERAL = r"""null|true|false|-?(?:0|[1-9]\d{0,17})(?:\.\d+)?|'(?:[^']|'')*'|"[^"\\]*\""""
+_BODY_TEST = re.compile(rf"\$response\.body([#.][^\s=!<>]+)\s*(==|!=|<=|>=|<|>)\s*({_LITERAL})")
+_PATH_TEST = re.compile(r"\$\[\?\(?@(\.[\w.]+\s*[=!<>].*?)\)?\]")
+_STATUS_TEST = re.compile(r"\$statusCode\s*(?:==\s*'?2\d\d'?|>=\s*200|<\s*[345]00|<=\s*[23]99|!=\s*[345]\d\d)")
+
+
+def checks_of(step: Json, result: Ref | None) -> list[str]:
+    """The step's success criteria, as selections that find nothing in a result that fails them."""
+    checks = []
+    for criterion in map(mapping_of, list_of(step.get("successCriteria"))):
+        if criterion.get(GUARD) or _asks_for_success(criterion):
+            continue
+        for condition in _conditions(criterion):
+            test = _BODY_TEST.fullmatch(condition)
+            if test and result and "[" not in (key := at(result, test[1]).path):
+                where = f"where {_json(key.removeprefix('.'))}{test[2]}{_json(_literal(test[3]))}"
+                checks.append(str(Ref(result.label, f"[?{where} | itself]")))
+            elif not _STATUS_TEST.fullmatch(condition):
+                raise Fault(f"the criterion `{text_of(criterion.get('condition'))[:200]}` cannot be checked")
+    return checks
+
+
+def check_success_actions(actions: list[Json], following: str | None) -> None:
+    """`following` is the next step. Only an action that leads where the plan goes anyway is honoured."""
+    for action in actions:
+        ends_anyway = action.get("type") == "end" and following is None
+        goes_on = action.get("type") == "goto" and following is not None and action.get("stepId") == following
+        if not ends_anyway and not goes_on:
+            raise Fault(f"on success, {_described(action)} changes the order of the steps")
+
+
+def unheeded_failure_actions(actions: list[Json]) -> Iterator[str]:
+    for action in actions:
+        if action.get("type") != "end":
+            yield f"on failure, {_described(action)} is not taken: the plan stops at a step that fails"
+
+
+def _described(action: Json) -> str:
+    return f"the {text_of(action.get('type'))} action {text_of(action.get('name'))!r}"
+
+
+def _asks_for_success(criterion: Json) -> bool:
+    """An executor takes any 2xx status for success."""
+    condition = text_of(criterion.get("condition"))
+    if criterion.get("type") == "regex":
+        return criterion.get("context") == "$statusCode" and condition.lstrip("^(").startswith("2")
+    return all(_STATUS_TEST.fullmatch(part.strip("() ")) for part in re.split(r"\|\||&&", condition))
+
+
+def _conditions(criterion: Json) -> list[str]:
+    condition, kind = text_of(criterion.get("condition")), criterion.get("type", "simple")
+    if kind == "simple":
+        return [part.strip("() ") for part in condition.split("&&")]
+    test = _PATH_TEST.fullmatch(condition)
+    is_plain = kind == "jsonpath" and criterion.get("context") == "$response.body"
+    return [f"$response.body{test[1]}" if test and is_plain else ""]
+
+
+def _literal(written: str) -> object:
+    return written[1:-1].replace("''", "'") if written.startswith("'") else json.loads(written, strict=False)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False).replace("$", "\\u0024")

@@ -1,0 +1,137 @@
+"""A step's parameters and request body as the arguments of its tool."""
+
+import copy
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl
+
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.readers.arazzo.values import ABSENT, EMBEDDED, Fault, Ref, Scope
+from toolpath_ingest.readers.contract import role_of
+from toolpath_ingest.text.words import words
+
+_STRING_OR_EXPRESSION = re.compile(rf'"(?:[^"\\]|\\.)*+"?|{EMBEDDED.pattern}')
+
+
+@dataclass
+class Request:
+    tool: ToolSchema
+    scope: Scope
+    arguments: Json = field(default_factory=dict)
+    body: Ref | None = None  # stands for the whole body, where the tool takes its members one by one
+    unheeded: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    def add_parameter(self, parameter: Json, *, is_shared: bool) -> None:
+        """One that `is_shared` by all the steps of a workflow need not suit each."""
+        name, location = text_of(parameter.get("name")), text_of(parameter.get("in"))
+        if location == "header" and name.lower() in ("accept", "content-type"):
+            return
+        each = self._input(name, location)
+        if each.role == "auth" if each else self._is_credential(name, location):
+            self.unheeded.append(f"{name} is not sent: credentials come from the executor")
+        elif each:
+            self._set(each.name, self.scope.value_of(parameter.get("value")))
+        elif is_shared or location in ("header", "cookie"):
+            self.unheeded.append(f"{name} is not sent: {self.tool.operation} has no such {location} parameter")
+        else:
+            raise Fault(f"{self.tool.operation} has no {location} parameter `{name}`")
+
+    def add_body(self, body: Json) -> None:
+        api = self.tool.metadata.openapi
+        sent_as, wanted = (api and api.body_media_type) or "application/json", text_of(body.get("contentType"))
+        if wanted and wanted.partition(";")[0] != sent_as.partition(";")[0] and "*" not in sent_as:
+            self.doubts.append(f"the body is sent as {sent_as}, as the API says, and not as {wanted}")
+        payload = self.scope.value_of(_decoded(body.get("payload", {}), wanted or sent_as))
+        whole = next((each for each in self._inputs if each.location == "whole_body"), None)
+        if isinstance(payload, Ref) and not whole:
+            self.body, payload = payload, {}
+        for replacement in map(mapping_of, list_of(body.get("replacements"))):
+            target = text_of(replacement.get("target"))
+            if self.body and target.count("/") > 1:
+                raise Fault(f"{target} cannot be replaced inside a body that is passed whole")
+            payload = _replaced(payload, target, self.scope.value_of(replacement.get("value")))
+        if whole:
+            self._set(whole.name, payload)
+        elif isinstance(payload, dict):
+            self._add_members(payload)
+        elif payload is not ABSENT:
+            raise Fault(f"{self.tool.operation} takes an object as its body")
+
+    @property
+    def _inputs(self) -> list[Input]:
+        return self.tool.metadata.api_contract.consumes
+
+    def _add_members(self, payload: Json) -> None:
+        members = {each.wire_name: each for each in self._inputs if each.location == "body"}
+        is_open = bool(self.tool.parameters.get("additionalProperties"))
+        strangers = []
+        for name, value in payload.items():
+            if name in members and members[name].role == "auth":
+                self.unheeded.append(f"{name} is not sent: credentials come from the executor")
+            elif name in members:
+                self._set(members[name].name, value)
+            elif is_open and name not in self.tool.parameters["properties"]:
+                self._set(name, value)
+            elif name in self.arguments and self.arguments[name] == value:
+                self.doubts.append(f"`{name}` is sent as a parameter only: the body has no such member")
+            else:
+                strangers.append(f"`{name}`")
+        if strangers:
+            raise Fault(f"the body of {self.tool.operation} has no member {', '.join(strangers)}")
+
+    def _set(self, name: str, value: Any) -> None:
+        if value is ABSENT:
+            self.arguments.pop(name, None)
+        else:
+            self.arguments[name] = value
+
+    def _input(self, name: str, location: str) -> Input | None:
+        placed = [each for each in self._inputs if location in ("", each.location)]
+        if exact := next((each for each in placed if each.wire_name == name), None):
+            return exact
+        alike = [
+            each for each in placed if words(each.wire_name) == words(name) or each.wire_name.lower() == name.lower()
+        ]
+        if len(alike) == 1 and location != "header":
+            self.doubts.append(f"`{name}` is taken to be `{alike[0].wire_name}`")
+        return alike[0] if len(alike) == 1 else None
+
+    def _is_credential(self, name: str, location: str) -> bool:
+        carriers = [
+            (scheme.parameter or "").lower() for needed in self.tool.metadata.api_contract.auth for scheme in needed
+        ]
+        return name.lower() in carriers or role_of(name, location) == "auth"
+
+
+def _decoded(payload: Any, media_type: str) -> Any:
+    """A payload may be a template: the text of a JSON value or a form, with expressions in braces."""
+    if not isinstance(payload, str) or payload.strip().startswith("$") or EMBEDDED.fullmatch(payload.strip()):
+        return payload
+    if "x-www-form-urlencoded" in media_type:
+        return dict(parse_qsl(payload.strip(), keep_blank_values=True))
+    if "json" not in media_type or not payload.lstrip().startswith(("{", "[")):
+        return payload
+    quoted = _STRING_OR_EXPRESSION.sub(lambda found: json.dumps(found[0]) if found[1] else found[0], payload)
+    try:
+        return json.loads(quoted, strict=False)
+    except ValueError as error:
+        raise Fault(f"its payload is not valid JSON: {error}") from None
+
+
+def _replaced(holder: Any, pointer: str, value: Any) -> Any:
+    if not pointer:
+        return value
+    token, slash, rest = pointer[1:].partition("/")
+    token = token.replace("~1", "/").replace("~0", "~")
+    changed = copy.copy(holder)
+    if pointer.startswith("/") and isinstance(holder, dict):
+        changed[token] = _replaced(holder.get(token, {}), slash + rest, value)
+    elif pointer.startswith("/") and isinstance(holder, list) and token in map(str, range(len(holder))):
+        changed[int(token)] = _replaced(holder[int(token)], slash + rest, value)
+    else:
+        raise Fault(f"the payload has no place {pointer} to replace")
+    return changed

@@ -1,0 +1,177 @@
+"""Runtime expressions such as `$steps.find.outputs.id`, as the references of a plan."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import unquote
+
+from toolpath_ingest.model import Json
+
+_KINDS = "inputs|steps|workflows|outputs|response|request|message|components|sourceDescriptions|url|method|statusCode"
+_EXPRESSION = re.compile(rf"\$({_KINDS})(?:\.(.*))?", re.DOTALL)
+EMBEDDED = re.compile(rf"\{{(\$(?:{_KINDS})\b[^{{}}]*)\}}")
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_BRACKETS = re.compile(rf'\[(?:{_STRING}|\[(?:{_STRING}|[^\[\]"])*+\]|[^\[\]"])*+\]')
+_MOST_VALUES = 100_000  # of one workflow; workflows that call each other can double a value at each level
+
+
+class Fault(Exception):
+    """Something that a workflow says, and a plan cannot do."""
+
+
+class Absent:
+    """An input that a calling workflow does not pass."""
+
+
+ABSENT = Absent()
+
+
+@dataclass(frozen=True)
+class Ref:
+    """A step's result or a parameter, at a path such as `.items[0].id`."""
+
+    label: str
+    path: str = ""
+
+    def __str__(self) -> str:
+        return f"${self.label}{self.path}$"
+
+    @property
+    def contract_path(self) -> str:
+        """As a tool's contract writes it: `items[].id`."""
+        return _BRACKETS.sub(lambda item: "" if item[0].endswith("itself]") else "[]", self.path).removeprefix(".")
+
+
+@dataclass(frozen=True)
+class Text:
+    """A string with expressions in it."""
+
+    parts: tuple[Any, ...]
+
+
+@dataclass
+class Scope:
+    """What expressions can refer to. An output that cannot be had is a Fault, which is raised where it is used."""
+
+    input_at: Callable[[str], Any]
+    steps: dict[str, Json] = field(default_factory=dict)
+    workflows: dict[str, Json] = field(default_factory=dict)
+    result: Ref | None = None  # of the step whose outputs are being read
+    outputs: Json | None = None  # of the workflow that this step called
+
+    def value_of(self, written: Any) -> Any:
+        if isinstance(written, dict):
+            return {key: self.value_of(member) for key, member in written.items()}
+        if isinstance(written, list):
+            return [self.value_of(member) for member in written]
+        if not isinstance(written, str):
+            return written
+        if _EXPRESSION.fullmatch(written.strip()):
+            return self._expression(written.strip())
+        if whole := EMBEDDED.fullmatch(written):
+            return self._expression(whole[1])
+        pieces = EMBEDDED.split(written)
+        parts = tuple(self._expression(piece) if at % 2 else piece for at, piece in enumerate(pieces))
+        return Text(parts) if len(parts) > 1 else written
+
+    def _expression(self, written: str) -> Any:
+        match = _EXPRESSION.fullmatch(written)
+        kind, rest = (match[1], match[2] or "") if match else ("", "")
+        if kind == "inputs" and rest:
+            return self.input_at(rest)
+        if kind == "outputs" and self.outputs is not None:
+            return _member(self.outputs, rest, written)
+        if kind == "response" and self.result and re.match(r"body($|[#.\[])", rest):
+            return at(self.result, rest.removeprefix("body"))
+        if kind in ("steps", "workflows"):
+            owners = self.steps if kind == "steps" else self.workflows
+            owner, is_output, name = rest.partition(".outputs.")
+            if not is_output or owner not in owners:
+                raise Fault(f"{written} is not the output of an earlier {kind.removesuffix('s')}")
+            return _member(owners[owner], name, written)
+        raise Fault(f"{written[:200]} is not to be had: a plan sees its inputs and the bodies of responses")
+
+
+def reads_as_expression(text: str) -> bool:
+    return bool(_EXPRESSION.fullmatch(text.strip()) or EMBEDDED.search(text))
+
+
+def split_name(written: str, names: Any) -> tuple[str, str] | None:
+    """The longest of the names that the text starts with, and the path after it. A name may hold a dot."""
+    ends = [found.start() for found in re.finditer(r"[.#\[]", written[:500])] + [len(written)]
+    return next(((written[:end], written[end:]) for end in reversed(ends) if written[:end] in names), None)
+
+
+def _member(outputs: Json, written: str, whole: str) -> Any:
+    found = split_name(written, outputs)
+    if found is None:
+        raise Fault(f"{whole} names an output that is not defined")
+    if isinstance(value := outputs[found[0]], Fault):
+        raise value
+    return at(value, found[1])
+
+
+def at(value: Any, path: str) -> Any:
+    """A part of a value, by a JSON Pointer or by the dots and indexes that people write in its place."""
+    for token in _tokens(path):
+        if isinstance(value, Ref):
+            value = replace(value, path=value.path + (f"[{token}]" if isinstance(token, int) else f".{token}"))
+        elif isinstance(value, dict):
+            value = value.get(str(token), ABSENT)
+        elif isinstance(value, list) and isinstance(token, int) and token < len(value):
+            value = value[token]
+        else:
+            return ABSENT
+    return value
+
+
+def _tokens(path: str) -> Iterator[str | int]:
+    dotted, _, pointer = path.partition("#")
+    if pointer and not pointer.startswith("/"):
+        raise Fault(f"{path} is not a JSON Pointer")
+    pointed = [token.replace("~1", "/").replace("~0", "~") for token in unquote(pointer).split("/")]
+    for piece in [*dotted.split("."), *pointed]:
+        for token in filter(None, re.split(r"\[(\d+)\]\.?", piece)):
+            if re.search(r"[\[\]$\n]|^[\s*]", token):
+                raise Fault(f"{path} is not a path to one value")
+            yield int(token) if re.fullmatch(r"0|[1-9]\d{0,3}", token) else token
+
+
+class Writer:
+    """Turns values into a plan's arguments, in which a `$` that is no reference is written `\\$`."""
+
+    def __init__(self) -> None:
+        self.refs: list[tuple[Ref, bool]] = []  # each one met, and whether it stands inside a text
+        self._left = _MOST_VALUES
+
+    def written(self, value: Any) -> Any:
+        self._count()
+        if isinstance(value, dict):
+            return {key: self.written(member) for key, member in value.items() if member is not ABSENT}
+        if isinstance(value, list):
+            return [self.written(member) for member in value if member is not ABSENT]
+        if isinstance(value, Ref):
+            self.refs.append((value, False))
+            return str(value)
+        if isinstance(value, Text):
+            return self._text(value)
+        could_refer = isinstance(value, str) and re.search(r"\\\$|\$[^\W\d]\w*([.\[][^$]*)?\$", value)
+        return value.replace("$", "\\$") if could_refer else value
+
+    def _text(self, value: Any) -> str:
+        self._count()
+        if isinstance(value, Text):
+            return "".join(map(self._text, value.parts))
+        if isinstance(value, Ref):
+            self.refs.append((value, True))
+            return str(value)
+        if not isinstance(value, str | int | float | None):
+            raise Fault("a text holds an input that is not passed, or an object")
+        return (value if isinstance(value, str) else json.dumps(value)).replace("$", "\\$")
+
+    def _count(self) -> None:
+        self._left -= 1
+        if self._left < 0:
+            raise Fault(f"its arguments hold more than the limit of {_MOST_VALUES:,} values")

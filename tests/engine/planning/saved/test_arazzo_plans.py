@@ -1,0 +1,153 @@
+import shutil
+
+import pytest
+import yaml
+
+from helpers import SHOP, cypher, mcp_tool
+from toolpath import HttpExecutor, InputError, Plan, Selection, Step
+from toolpath.planning.saved.wires import with_wires
+
+WORKFLOWS = SHOP.with_name("shop.arazzo.yaml")
+CALL = [{"name": "order-the-bestseller", "arguments": {"email": "ada@example.com"}}]
+
+
+@pytest.fixture(scope="module")
+def flows(new_catalog):
+    return new_catalog(WORKFLOWS)
+
+
+def declared(catalog):
+    query = (
+        "MATCH (a)-[e:FEEDS {evidence: 'declared'}]->(b) WHERE a.toolpath_key STARTS WITH $catalog "
+        "RETURN a.name, e.path, b.name, e.parameter"
+    )
+    return {tuple(row.values()) for row in cypher(query, catalog)}
+
+
+def plan_of(catalog, *steps):
+    plan = Plan(
+        selection=Selection.model_construct(),
+        steps=[Step(name=n, arguments=a, label=f"var{at}") for at, (n, a) in enumerate(steps, 1)],
+    )
+    return catalog.sessions.read(lambda session: with_wires(session, plan))
+
+
+def test_a_workflow_brings_its_api_and_runs(flows, shop_url):
+    assert {each.name: each.kind for each in flows.sources()}.items() >= {
+        "shop": "openapi",
+        "shop-workflows": "arazzo",
+    }.items()
+    assert flows.run(CALL, HttpExecutor(shop_url), approve=True).finish().result == {"order": 13, "total": 15.0}
+
+
+def test_a_criterion_stops_the_run_and_a_missing_output_does_not(flows):
+    def end_with(order):
+        results = {"searchCustomers": {"results": [{"id": 2}]}, "listBestsellers": {"items": [{"id": 3}]}}
+        return flows.run(CALL, lambda tool, _: results.get(tool.name, order), approve=True).finish()
+
+    assert end_with({"id": 1, "status": "refunded"}).message == 'The result of order does not have status=="paid".'
+    end = end_with({"id": 1, "status": "paid"})
+    assert (end.result, end.notes) == (
+        {"order": 1, "total": None},
+        ["The output total is null: order has no field 'total'."],
+    )
+
+
+def test_its_edges_outlive_a_re_ingest_of_the_api_and_leave_with_it(catalog, tmp_path):
+    for path in (SHOP, WORKFLOWS):
+        shutil.copy(path, tmp_path)
+    assert catalog.ingest(tmp_path, "store").sources == ["store", "store-shop-workflows"]
+    edges = {
+        ("searchCustomers", "results[].id", "createOrder", "customer_id"),
+        ("listBestsellers", "items[].id", "createOrder", "product_id"),
+    }
+    assert declared(catalog) == edges
+    (tmp_path / "shop.yaml").write_text(SHOP.read_text().replace("Search customers", "Find customers"))
+    report = catalog.ingest(tmp_path, "store")
+    assert (report.changed, report.added, report.warnings, declared(catalog)) == (["searchCustomers"], [], [], edges)
+    catalog.remove("store-shop-workflows")
+    assert declared(catalog) == set()
+
+
+def test_an_api_out_of_reach_is_known_by_its_operations_or_named_as_missing(flows):
+    document = yaml.safe_load(WORKFLOWS.read_text(encoding="utf-8"))
+    document["sourceDescriptions"] = [{"name": "theirs", "url": "/elsewhere/api.yaml"}]
+    document["workflows"][0]["workflowId"] = "again"
+    assert flows.ingest(document, "again").warnings == []
+    document["workflows"][0]["steps"][0]["operationId"] = "unheardOf"
+    assert "outside the source's folder" in flows.ingest(document, "again").warnings[0].message
+
+
+def test_a_plan_is_written_as_plain_arazzo(flows, tmp_path):
+    flows.plan("Show the reviews of the top bestselling product", "listReviews").save(tmp_path / "plan.json")
+    assert Plan.load(tmp_path / "plan.json").to_arazzo()["workflows"][0]["steps"][-1]["operationId"] == "listReviews"
+    order = {"customer_id": "$who$", "product_id": "$var1.items[0].id$", "shipping": "express"}
+    success = [{"condition": "$statusCode >= 200 && $statusCode < 300"}]
+    assert plan_of(flows, ("listProducts", {"page": 2}), ("createOrder", order)).to_arazzo("buy") == {
+        "arazzo": "1.0.1",
+        "info": {"title": "buy", "version": "1.0.0"},
+        "sourceDescriptions": [{"name": "shop", "url": "./shop.yaml", "type": "openapi"}],
+        "workflows": [
+            {
+                "workflowId": "buy",
+                "inputs": {"type": "object", "properties": {"who": {}}, "required": ["who"]},
+                "steps": [
+                    {
+                        "stepId": "var1",
+                        "operationId": "listProducts",
+                        "parameters": [{"name": "page", "in": "query", "value": 2}],
+                        "successCriteria": success,
+                        "outputs": {"id": "$response.body#/items/0/id"},
+                    },
+                    {
+                        "stepId": "var2",
+                        "operationId": "createOrder",
+                        "requestBody": {
+                            "contentType": "application/json",
+                            "payload": {
+                                "customer_id": "$inputs.who",
+                                "product_id": "$steps.var1.outputs.id",
+                                "shipping": "express",
+                            },
+                        },
+                        "successCriteria": success,
+                    },
+                ],
+            }
+        ],
+    }
+
+
+def test_a_plan_comes_back_as_it_was_and_a_selection_stops_other_runners(flows, shop_url):
+    plan = plan_of(
+        flows,
+        ("getCurrentCustomer", {}),
+        ("searchCustomers", {"query": "$var1.name$", "email": r"$var1.email$ or \$x\$ for $who$"}),
+        ("listOrders", {"customer_id": '$var2.results[?where name==@"var1.name" | take one].id$'}),
+        ("getOrder", {"order_id": "$var3[-1].id$"}),
+        ("refundOrder", {"order_id": '$var3[?status=="paid" | where total in [30, 42] | sort -total | take all].id$'}),
+    )
+    document = plan.to_arazzo("back")
+    steps = document["workflows"][0]["steps"]
+    assert ["x-toolpath-select" in step for step in steps] == [False, True, True, False, False]
+    assert [step["successCriteria"][-1]["condition"] == "$statusCode == 0" for step in steps] == [
+        False,
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert flows.ingest(document).warnings == []
+    back = flows.tool("back").metadata.workflow.steps
+    assert [(s.label, s.name, s.arguments) for s in back] == [(s.label, s.name, s.arguments) for s in plan.steps]
+
+
+def test_what_arazzo_cannot_express_is_an_error(flows):
+    flows.ingest([mcp_tool("ping", "Ping.")], "local")
+    for step, message in [
+        (("ping", {}), "cannot express ping"),
+        (("searchCustomers", {"query": "$inputs.secret"}), "would read as an expression"),
+        (("getOrder", {"order_id": "$memory[*].id$"}), "selects from an input"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            plan_of(flows, step).to_arazzo()

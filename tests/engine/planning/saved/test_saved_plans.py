@@ -1,0 +1,164 @@
+import json
+
+import pytest
+import yaml
+
+from helpers import SHOP, cypher, names, toolpath
+from toolpath import BindingError, Call, HttpExecutor, InputError, NotFoundError, Paused
+from toolpath.planning.saved.saving import tool_of_plan
+from toolpath_ingest.graph.saved_plans import plans_broken_by
+
+ORDER = [
+    {"name": "searchCustomers", "arguments": {"query": "Ada"}, "label": "who"},
+    {"name": "listProducts", "arguments": {"page": 1}, "label": "what"},
+    {
+        "name": "createOrder",
+        "arguments": {
+            "customer_id": '$who.results[?name=="Ada"].id$',
+            "product_id": '$what.items[?name=="Mug"].id$',
+            "shipping": "$shipping$",
+            "quantity": 1,
+        },
+    },
+]
+PARAMETERS = {"customer": "Ada", "product": "Mug", "quantity": 1}
+GIVEN = {"customer": "adam", "product": "Tray", "quantity": 3, "shipping": "express"}
+ABOUT = "Buy a product on behalf of a customer, both by name"
+
+
+@pytest.fixture(scope="module")
+def saved(new_catalog):
+    catalog = new_catalog(SHOP)
+    catalog.save_plan(ORDER, "buy_for", PARAMETERS, description=ABOUT)
+    catalog.save_plan([Call(name="listOrders", arguments={"customer_id": 2})], "orders_of", ["customer_id"])
+    return catalog
+
+
+def call(name="buy_for", **arguments):
+    return [{"name": name, "arguments": arguments}]
+
+
+def test_a_saved_plan_is_found_described_and_exported(saved):
+    tool = saved.tool("buy_for")
+    assert (tool.effect, saved.tool("orders_of").effect) == ("write", "read")
+    assert names(saved.search("buy a product on behalf of a customer"))[0] == "buy_for"
+    schema = tool.export("anthropic")["input_schema"]
+    assert schema["required"] == ["shipping", "customer", "product", "quantity"]
+    assert schema["properties"]["shipping"]["enum"] == ["standard", "express"]
+    assert schema["properties"]["quantity"] == {"type": "integer", "minimum": 1, "maximum": 99}
+    assert "Ada" not in tool.model_dump_json()
+
+
+def test_it_runs_with_other_values_and_its_write_waits_for_approval(saved, shop_url):
+    run = saved.run(call(**GIVEN), HttpExecutor(shop_url))
+    pause = run.finish()
+    assert isinstance(pause, Paused)
+    assert pause.options[0]["arguments"] == {"customer_id": 1, "product_id": 4, "shipping": "express", "quantity": 3}
+    assert run.resume(True).finish().result == {"id": 13, "customer": 1, "status": "paid", "total": 60.0}
+
+
+def test_it_takes_and_gives_references(saved, shop_url):
+    calls = [
+        {"name": "getCurrentCustomer", "label": "who"},
+        {"name": "buy_for", "arguments": GIVEN | {"customer": "$who.name$"}, "label": "bought"},
+        {"name": "getOrder", "arguments": {"order_id": "$bought.id$"}},
+    ]
+    assert saved.run(calls, HttpExecutor(shop_url), approve=True).finish().result["customer"] == 2
+
+
+@pytest.mark.parametrize("name", ['a"] | take all', r"\$what.items\$", "a$b"])
+def test_a_value_stays_text(saved, shop_url, name):
+    end = saved.run(call(**GIVEN | {"product": name}), HttpExecutor(shop_url), approve=True).finish()
+    assert end.code == "no_match"
+    assert repr(name.replace("\\", "")) in end.message
+
+
+def test_bad_calls_are_refused_before_any_step(saved):
+    with pytest.raises(BindingError, match="needs shipping, product, quantity"):
+        saved.run(call(customer="Ada"))
+    with pytest.raises(BindingError, match="no parameter 'colour'"):
+        saved.run(call(**GIVEN, colour="red"))
+
+
+def test_a_plan_is_no_way_round_a_restriction(saved):
+    with pytest.raises(NotFoundError, match="calls a tool that is not in this view"):
+        saved.restrict(allow=["buy_for", "searchCustomers"]).run(call(**GIVEN))
+    assert [tool.name for tool in saved.restrict(read_only=True).tools("saved-plans")] == ["orders_of"]
+    with pytest.raises(InputError, match="does what its steps do"):
+        saved.set_effect("buy_for", "read")
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "message"),
+    [
+        ("getOrder", (), "has a tool 'getOrder'"),
+        ("two words", (), "A plan's name"),
+        ("plan", {"who": "Grace"}, "does not hold the value"),
+        ("plan", {"count": 1}, "stands for page and quantity"),
+        ("plan", ["name"], "several values for 'name'"),
+        ("plan", ["colour"], "no argument or field 'colour'"),
+    ],
+)
+def test_what_cannot_be_saved_says_why(saved, name, parameters, message):
+    with pytest.raises(InputError, match=message):
+        saved.save_plan(ORDER, name, parameters)
+
+
+def test_a_value_is_taken_out_of_a_search_text_and_a_credential_is_never_kept(saved):
+    tool = saved.tool("searchCustomers")
+    tool.parameters["properties"]["api_secret"] = {"type": "string"}
+    calls = [Call(name="t", arguments={"query": 'name:"Ada" Adam', "api_secret": "LEAK"})]
+    plan = tool_of_plan(calls, {"t": tool}, "plan", {"who": "Ada"}, "")
+    assert plan.metadata.workflow.steps[0].arguments == {"query": 'name:"$who$" Adam', "api_secret": "$api_secret$"}
+    assert "LEAK" not in plan.model_dump_json()
+
+
+def test_a_re_ingest_marks_the_plans_that_it_breaks_and_mends_them(catalog, tmp_path):
+    text = SHOP.read_text()
+    catalog.ingest(yaml.safe_load(text), "shop")
+    catalog.save_plan(ORDER, "buy_for", PARAMETERS)
+    without_search = yaml.safe_load(text)
+    del without_search["paths"]["/customers"]
+    changes = {
+        "shop has no GET /customers any more": without_search,
+        "no longer returns `items[].name`": yaml.safe_load(text.replace("name: {type: string}, price", "price")),
+        "needs `coupon`": yaml.safe_load(
+            text.replace("shipping]", "shipping, coupon]").replace(
+                "quantity: {", "coupon: {}\n                quantity: {"
+            )
+        ),
+    }
+    foreseen = catalog.sessions.store.read(
+        lambda graph: plans_broken_by(graph, {"searchCustomers": None, "getOrder": None})
+    )
+    assert [each.name for each in foreseen] == ["buy_for"]
+    for problem, document in changes.items():
+        (broken,) = catalog.ingest(document, "shop").broken_plans
+        assert problem in broken.problems[0]
+        assert catalog.tool("buy_for").metadata.workflow.problems == broken.problems
+    with pytest.raises(BindingError, match=r"buy_for is broken.*needs `coupon`"):
+        catalog.run(call(**GIVEN))
+    catalog.remove("shop")
+    assert len(catalog.tool("buy_for").metadata.workflow.problems) == 3
+    catalog.ingest(yaml.safe_load(text), "shop")
+    catalog.dump(tmp_path / "dump")
+    catalog.load(tmp_path / "dump", replace=True)
+    assert catalog.tool("buy_for").metadata.workflow.problems == []
+    called = cypher("MATCH ({toolpath_key: $catalog + 'buy_for'})-[:CALLS]->(tool) RETURN tool.name AS name", catalog)
+    assert {row["name"] for row in called} == {"searchCustomers", "listProducts", "createOrder"}
+
+
+def test_the_commands(saved, tmp_path):
+    (tmp_path / "calls.json").write_text(json.dumps(ORDER[:2]))
+
+    def listed():
+        return {row["name"]: row["effect"] for row in json.loads(toolpath("plans", "--json", "-c", saved.name).stdout)}
+
+    done = toolpath("save-plan", "look", tmp_path / "calls.json", "-p", "who=Ada", "-p", "page", "-c", saved.name)
+    assert done.stdout == "Saved look(who, page).\n"
+    saved.set_effect("listProducts", "write")
+    assert listed()["look"] == "write"
+    saved.set_effect("listProducts", None)
+    assert toolpath("remove-plan", "look", "-c", saved.name).returncode == 0
+    assert listed() == {"buy_for": "write", "orders_of": "read"}
+    assert cypher("MATCH (node {toolpath_key: $catalog + 'look'}) RETURN node", saved) == []

@@ -1,0 +1,156 @@
+"""Against a server that graphql-core itself validates and executes for."""
+
+import json
+
+import graphql
+import pytest
+
+from helpers import FIXTURES, Loopback
+from toolpath import AuthProfile, HttpExecutor, RunError, SourceError
+from toolpath_ingest.readers.sources import ReadOptions, read_sources
+
+SCHEMA = graphql.build_schema((FIXTURES / "apiary" / "apiary.graphql").read_text(encoding="utf-8"))
+LOGIN = {"Authorization": "Bearer honey"}
+
+
+def page(items, first=None, after=None):
+    """At most two items, whatever is asked for."""
+    start = int(after or 0)
+    part = items[start : start + min(first, 2)]
+    marks = {"hasNextPage": start + len(part) < len(items), "endCursor": str(start + len(part))}
+    return {"nodes": part, "edges": [{"cursor": "", "node": each} for each in part], "pageInfo": marks}
+
+
+class Apiary:
+    def __init__(self):
+        frames = [{"id": f"f{number}", "name": f"Frame {number}"} for number in range(5)]
+        self.keeper = {"__typename": "Keeper", "id": "k", "name": "Ada", "size": "tall"}
+        self.all = [
+            {"__typename": "Hive", "id": f"h{at}", "name": name, "size": at, "status": "ACTIVE"}
+            | {"frames": lambda _, **paging: page(frames, **paging)}
+            for at, name in enumerate(["Aster", "Borage", "Clover", "Dill", "Elder"])
+        ]
+
+    def hives(self, _, status=None, **paging):
+        return page(self.all, **paging)
+
+    def hive(self, _, id):
+        if not (found := [each for each in self.all if each["id"] == id]):
+            raise graphql.GraphQLError("No such hive.", extensions={"code": "NOT_FOUND"})
+        return found[0]
+
+    def search(self, _, text):
+        return [self.all[1], self.keeper]
+
+    def renameHive(self, info, id, name):
+        return self.hive(info, id) | {"name": name}
+
+    def inspectHive(self, info, input):
+        return {"inspection": {"id": "i1", "note": input["note"], "hive": self.hive(info, input["hiveId"])}}
+
+    def removeFrame(self, _, frameId):
+        return True
+
+
+def answer(request):
+    if request.method == "GET":
+        return 400, {"errors": [{"message": "Must provide a query."}]}, {}
+    if request.headers.get("authorization") != LOGIN["Authorization"]:
+        return 401, "Who are you?", {}
+    body = json.loads(request.body)
+    return graphql.graphql_sync(SCHEMA, body["query"], Apiary(), variable_values=body.get("variables")).formatted
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Loopback() as server:
+        server.replies["/graphql"] = answer
+        yield server
+
+
+@pytest.fixture(scope="module")
+def apiary(new_catalog, server):
+    catalog = new_catalog()
+    catalog.ingest(f"{server.url}/graphql", "apiary", headers=LOGIN)
+    return catalog
+
+
+@pytest.fixture(scope="module")
+def executor():
+    with HttpExecutor(auth=AuthProfile(token="honey")) as executor:
+        yield executor
+
+
+@pytest.fixture
+def call(apiary, executor):
+    return lambda name, /, **arguments: executor.execute(apiary.tool(name), arguments)
+
+
+def last_body(server):
+    return json.loads(server.received[-1].body)
+
+
+def test_types_are_entities(apiary):
+    def field_of(name, parameter):
+        contract = apiary.tool(name).metadata.api_contract
+        places = {each.name: each.field for each in contract.consumes} | {
+            each.place: each.field for each in contract.nested
+        }
+        return places.get(parameter)
+
+    produced = {each.path: each.field for each in apiary.tool("hives").metadata.api_contract.produces}
+    assert produced["edges[].node.id"] == field_of("renameHive", "id") == field_of("hive", "id") == "hive.id"
+
+
+def test_values_travel_as_variables(call, server):
+    name = '") { id } evil: removeFrame(frameId: "f1'
+    assert call("renameHive", id="h1", name=name)["name"] == name
+    assert "evil" not in last_body(server)["query"]
+
+
+def test_the_caller_changes_the_selection_but_cannot_break_out_of_it(call):
+    assert call("hive", id="h1", selection="name frames(first: 1) { nodes { id } }") == {
+        "name": "Borage",
+        "frames": {"nodes": [{"id": "f0"}]},
+    }
+    with pytest.raises(RunError, match="one list of fields"):
+        call("hive", id="h1", selection='id } mutation { removeFrame(frameId: "f1")')
+
+
+def test_members_of_a_union_keep_their_own_fields(call):
+    assert [each["size"] for each in call("search", text="a")] == [1, "tall"]
+
+
+def test_errors_in_a_200_are_errors(call):
+    with pytest.raises(RunError, match="No such hive") as raised:
+        call("hive", id="h9")
+    assert (raised.value.stage, raised.value.code) == ("api", "not_found")
+
+
+def test_connections_page(apiary, executor, server):
+    calls = [
+        {"name": "hives", "label": "all"},
+        {
+            "name": "hive",
+            "arguments": {"id": '$all.edges[?node.name=="Elder"].node.id$', "connection": "frames"},
+            "label": "one",
+        },
+        {"name": "removeFrame", "arguments": {"frameId": '$one.frames.nodes[?name=="Frame 4"].id$'}},
+    ]
+    assert apiary.run(calls, executor, approve=True).finish().result is True
+    assert last_body(server)["variables"] == {"frameId": "f4"}
+
+
+@pytest.mark.parametrize(
+    "reply", [(404, "Not here", {}), (200, "<html>GraphiQL</html>", {}), {"errors": [{"message": "?"}]}]
+)
+def test_an_endpoint_is_known_however_it_answers_a_get(server, reply):
+    server.replies["/other"] = lambda request: reply if request.method == "GET" else answer(request)
+    (source,) = read_sources(f"{server.url}/other", ReadOptions(LOGIN))
+    assert (source.kind, len(source.tools)) == ("graphql", 7)
+
+
+def test_a_server_without_introspection_says_so(apiary, server):
+    server.replies["/closed"] = (400, {"errors": [{"message": "GraphQL introspection is not allowed."}]}, {})
+    with pytest.raises(SourceError, match="Ingest its SDL"):
+        apiary.ingest(f"{server.url}/closed")

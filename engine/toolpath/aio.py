@@ -33,6 +33,7 @@ class AsyncCatalog:
         self.search = _threaded(catalog.search)
         self.select = _threaded(catalog.select)
         self.plan = _threaded(catalog.plan)
+        self.resolve = _threaded(catalog.resolve)
         self.refract = _threaded(catalog.refract)
         self.save_plan = _threaded(catalog.save_plan)
         self.remove_plan = _threaded(catalog.remove_plan)

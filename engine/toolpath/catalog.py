@@ -20,6 +20,7 @@ from toolpath.lab.evaluate import evaluate
 from toolpath.learning.learning import Learning
 from toolpath.learning.observer import Observer, ObservingRouter
 from toolpath.learning.traces import MAX_TRACES, trace_of
+from toolpath.planning import resolver
 from toolpath.planning.goal import Known
 from toolpath.planning.plan import Plan
 from toolpath.planning.planner import plan
@@ -35,6 +36,7 @@ from toolpath.running.events import Event, RunState
 from toolpath.running.executor import Executors
 from toolpath.running.runner import Approval, Run, Setting
 from toolpath.running.starting import starting_state
+from toolpath.safety.doubts import doubts_of, with_doubts
 from toolpath.session import ReadOnly, Session, Sessions
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import DatabaseError, EmptyCatalogError, InputError, ModelError, NotFoundError
@@ -324,6 +326,18 @@ class Catalog:
         text, known = check_prompt(prompt), Known(entities or {}, memory or {}, context or {})
         return self.sessions.read(lambda session: with_wires(session, plan(session, text, target, known)))
 
+    def resolve(
+        self,
+        calls: Any,
+        entities: Mapping[str, Any] | None = None,
+        *,
+        memory: Mapping[str, Any] | None = None,
+        context: Mapping[str, Any] | None = None,
+    ) -> Plan:
+        """The plan for calls that hold finds or lack inputs. What cannot be bound raises BindingError."""
+        request = resolver.Request(read_calls(calls), resolver.Known(entities or {}, memory or {}, context or {}))
+        return with_doubts(self.sessions.read(lambda session: resolver.resolve(session, request)), doubts_of(calls))
+
     def refract(
         self,
         calls: Any,
@@ -361,6 +375,9 @@ class Catalog:
         state = starting_state(plan, goal, memory, answers)
         names = [call.name for call in state.calls if call.name != RESULT_CALL]
         if tools is None or not all(name in tools and not tools[name].metadata.workflow for name in names):
+            state.calls, tools = self.sessions.read(lambda session: expanded(session, state.calls))
+        if any(resolver.has_finds(call, tools[call.name]) for call in state.calls if call.name != RESULT_CALL):
+            state.calls = read_calls(self.resolve(state.calls, memory=state.memory))
             state.calls, tools = self.sessions.read(lambda session: expanded(session, state.calls))
         called = [None if call.name == RESULT_CALL else tools[call.name] for call in state.calls]
         if executor is None:

@@ -41,6 +41,16 @@ class Find:
     take: Take = "one"
     skip: int = 0
     get: str | None = None
+    # Only the rules that read a prompt write these two.
+    refers_back: bool = False  # as "it" does, to the thing of an earlier call
+    otherwise: "Find | None" = None  # what else the same words may mean
+
+    def all_finds(self) -> Iterator["Find"]:
+        """Itself, and every find within it."""
+        yield self
+        for inner in (*self.of, *(each.value for each in self.where), self.otherwise):
+            if isinstance(inner, Find):
+                yield from inner.all_finds()
 
     @property
     def is_me(self) -> bool:

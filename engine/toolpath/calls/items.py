@@ -41,6 +41,13 @@ class Condition:
     value: Any
     refers: bool = False  # the value is a reference, without its two `$`
     is_on_server: bool = False  # the lookup was asked for it, so an item that does not show the field passes
+    is_undeclared: bool = False  # no schema lists the field, so some item must show it
+
+    @property
+    def keyword(self) -> str:
+        if self.is_on_server:
+            return "check"
+        return "shown" if self.is_undeclared else "where"
 
     def __str__(self) -> str:
         return f"{_key_text(self.key)}{_SIGNS[self.operator]}{'@' if self.refers else ''}{_json(self.value)}"
@@ -79,7 +86,7 @@ class Item:
         if self.each or self.index is not None:
             return "[*]" if self.each else f"[{self.index}]"
         stages = [] if self.key is None else [str(Condition(self.key, "eq", self.value))]
-        stages += [f"{'check' if each.is_on_server else 'where'} {each}" for each in self.conditions]
+        stages += [f"{each.keyword} {each}" for each in self.conditions]
         stages += [
             f"{word} {_key_text(key)}" for word, key in (("distinct", self.distinct), ("sort", self.sort)) if key
         ]
@@ -104,8 +111,8 @@ def read_item(written: str) -> Item | None:
 
 def _with_stage(item: Item, stage: str) -> Item:
     match stage.partition(" ")[::2]:
-        case ("where" | "check") as word, test:
-            condition = replace(_condition(test), is_on_server=word == "check")
+        case ("where" | "check" | "shown") as word, test:
+            condition = replace(_condition(test), is_on_server=word == "check", is_undeclared=word == "shown")
             return replace(item, conditions=(*item.conditions, condition))
         case "distinct", key:
             return replace(item, distinct=_key(key))

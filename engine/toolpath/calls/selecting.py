@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls.comparing import Incomparable, folded, holds, scalars, sort_key, values_at
+from toolpath.calls.comparing import Incomparable, folded, holds, members_of, scalars, sort_key, values_at
 from toolpath.calls.items import Condition, Item
 from toolpath_cypher.errors import RunError
 
@@ -87,7 +87,11 @@ def _bare(name: Any) -> str:
 
 def _check_shown(condition: Condition, found: list[Found], where: str) -> None:
     """Were the field left out of every item, "not archived" would pass them all."""
-    if not found or condition.is_on_server or condition.value is None:
+    is_at_risk = condition.operator == "ne" and condition.value is not None and not condition.is_on_server
+    if not found or not (is_at_risk or condition.is_undeclared):
         return
-    if condition.operator == "ne" and not any(values_at(each.value, condition.key) for each in found):
-        raise RunError("binding", "missing_field", f"No item of {where} shows {condition.key}, so it cannot be tested.")
+    if not any(values_at(each.value, condition.key) for each in found):
+        holder = condition.key.rpartition(".")[0]
+        shown = {str(name) for each in found for inner in values_at(each.value, holder) for name in members_of(inner)}
+        message = f"No item of {where} shows {condition.key}, so it cannot be tested."
+        raise RunError("binding", "missing_field", f"{message} They show: {', '.join(sorted(shown)[:60])}.")

@@ -14,6 +14,7 @@ _LAST_RESORTS = ("description", "text", "content", "body", "message", "value", "
 _OWN_QUALIFIERS = frozenset("display full friendly short long user nick global original real screen public".split())
 _NAME_PARTS = ((("first", "name"), ("last", "name")), (("given", "name"), ("family", "name")))
 WRAPPERS = frozenset("attribute field property metadata meta profile spec data node information detail".split())
+LABELS_OF_UNKNOWN_THINGS = ("name", "title", "summary", "subject", "login", "username", "email")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _ID_WORDS = ("id", "uuid", "gid", "sid", "key", "number")
 

@@ -18,6 +18,7 @@ AFTER_ITEM = _phrases("starting after, start after, after id, since id, after, s
 PAGE_NUMBERS = _phrases("page, page number, page num, page no, page index, current page")
 OFFSETS = _phrases("offset, start at, skip, start, start index, page offset, first result")
 SIZES = _phrases("limit, per page, page size, max results, max, size, count, top, page limit, first")
+LARGEST_PAGE = 1000  # a larger maximum is the integer's, and not a promise
 
 # Members of a result.
 NEXT_MARKS = _phrases(

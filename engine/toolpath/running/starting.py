@@ -9,6 +9,7 @@ from toolpath.calls.comparing import members_of
 from toolpath.calls.formats import prompt_of, read_calls
 from toolpath.reading.clauses import check_prompt
 from toolpath.running.events import RUN_FORMAT, RunState
+from toolpath.safety.doubts import doubts_of
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.migrations import check_format
 
@@ -27,10 +28,10 @@ def _new(plan: Any, goal: str | None) -> RunState:
     if given.get("steps") == [] or given.get("calls") == []:
         reasons = [members_of(each).get("message", "") for each in given.get("diagnostics", ())]
         raise InputError(" ".join(["There is nothing to run: the plan or repair has no calls.", *reasons]))
-    slots = map(members_of, given.get("slots") or ())
-    doubts = {slot["name"]: slot.get("reason", "") for slot in slots if slot.get("parameter") == "" and "name" in slot}
+    if unresolved := [members_of(each).get("message", "") for each in given.get("unresolved") or ()]:
+        raise InputError(" ".join(["The repair is not ready to run.", *unresolved]))
     prompt = check_prompt(goal or prompt_of(plan) or "")
-    return RunState(id=uuid.uuid4().hex, goal=prompt, calls=read_calls(plan), doubts=doubts)
+    return RunState(id=uuid.uuid4().hex, goal=prompt, calls=read_calls(plan), doubts=doubts_of(plan))
 
 
 def _resumed(paused: RunState) -> RunState:

@@ -1,0 +1,163 @@
+"""Binds one condition of a find. It goes to the server where a parameter means exactly that, and is checked on the
+results wherever they show the field. One that cannot be bound is an error."""
+
+from dataclasses import replace
+from typing import Any
+
+from toolpath.calls.finds import Operator, Where
+from toolpath.calls.references import whole_reference
+from toolpath.planning.draft import Draft
+from toolpath.planning.lookups import attribute_of
+from toolpath.planning.matching import PART, SYNONYM, can_hold, headline_of
+from toolpath.planning.shape import Member
+from toolpath.planning.sources import Unbound
+from toolpath.reading import vocabulary
+from toolpath.reading.vocabulary import FILTER_WRAPPERS, GENERAL_FIELDS, TIME_WORDS, Stems, stems
+from toolpath.weights.planning import UNDECLARED_MEMBER
+from toolpath_ingest.entities.names import HANDLE_WORDS
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.schemas import join
+from toolpath_ingest.text.words import words
+
+# A server may be asked for more than is wanted, if the results can be checked.
+_WIDER: dict[Operator, Operator] = {"gt": "gte", "lt": "lte"}
+
+
+def bind_condition(draft: Draft, where: Where) -> None:
+    members = members_for(draft, where, by_meaning=False)
+    is_sent = _send(draft, where, members)
+    if not members and not is_sent:
+        if _bind_as_flag(draft, where):
+            return
+        members = _by_value(draft, where) or members_for(draft, where, by_meaning=True)
+        is_sent = bool(members) and _send(draft, where, members)
+    if members:
+        value = _in_own_words(draft, where, members[0], is_lenient=is_sent)
+        if value is not None or where.value is None:
+            draft.test(",".join(each.key for each in members), where.operator, value, is_on_server=is_sent)
+    elif not is_sent:
+        draft.test(undeclared_key(draft, where.field), where.operator, where.value, is_undeclared=True)
+
+
+def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]:
+    """The members that a condition is about. With more than one, any of them may meet it."""
+    every = draft.shape.members
+    sample = where.value[0] if isinstance(where.value, list) and where.value else where.value
+    fitting = [each for each in every if can_hold(each.schema, where.operator, sample)]
+    match = draft.matcher.member(where.field, fitting, draft.shape.entity, by_meaning=by_meaning)
+    if match is None:
+        return []
+    if len(match.members) > 1 and (draft.find.is_several or where.operator not in ("eq", "contains")):
+        raise Unbound(f"`{where.field}` could be {' or '.join(each.key for each in match.members)}. Say which.")
+    draft.pay_for(match.fit)
+    if where.value is None:
+        return match.members
+    return [inner for each in match.members for inner in (headline_of(each, every) if each.is_object else [each])]
+
+
+def undeclared_key(draft: Draft, field: str) -> str:
+    """A field that only the results can confirm, where the schema leaves them open."""
+    holder = draft.shape.open_object
+    if holder is None:
+        raise draft.failure(f"Nothing is known of `{field}`.")
+    draft.cost += UNDECLARED_MEMBER
+    return join(holder, field)
+
+
+def place_words(draft: Draft, place: Member) -> tuple[Stems, Operator]:
+    """What a parameter tests, and how: `{"orders": {"total": {"gte": ...}}}` tests the total with `gte`."""
+    entity = stems(draft.shape.entity)
+    outer = [name for name in place.names[:-1] if not stems(name) <= FILTER_WRAPPERS | entity]
+    said, operator = vocabulary.split_operator(" ".join([*outer, place.names[-1]]))
+    return _core(said - FILTER_WRAPPERS or said, entity), operator
+
+
+def _send(draft: Draft, where: Where, members: list[Member]) -> bool:
+    if where.value is None or (len(members) > 1 and not members[0].inside):
+        return False
+    entity = stems(draft.shape.entity)
+    names = [_core(stems(where.field), entity), *(_core(stems(" ".join(each.names)), entity) for each in members)]
+    for place in draft.open_places:
+        tested, operator = place_words(draft, place)
+        is_meant = tested in names or (not members and vocabulary.are_same_field(tested, names[0]))
+        is_range = not tested and operator != "eq" and draft.is_required(place)  # a report's `from` and `to`
+        if (is_meant or is_range) and _suits(where, place, operator, is_checked=bool(members)):
+            if members and not draft.is_required(place) and _takes_an_id(draft, place) and not members[0].field:
+                continue
+            value = _in_own_words(draft, where, place, is_lenient=bool(members))
+            if value is not None:
+                draft.send(place, value, f"the condition on {where.field}")
+                return True
+    return False
+
+
+def _suits(where: Where, place: Member, operator: Operator, *, is_checked: bool) -> bool:
+    sample = where.value[0] if isinstance(where.value, list) and where.value else where.value
+    if not can_hold(place.schema, where.operator, sample) or vocabulary.is_query_language(place.schema):
+        return False
+    if main_type(place.schema) == "boolean" and not isinstance(sample, bool):
+        return False
+    if main_type(place.schema) in ("integer", "number") and isinstance(sample, str) and not sample.isdecimal():
+        return bool(whole_reference(sample))  # a date is no timestamp
+    if where.operator == "in":
+        return operator == "in" and place.path.endswith("[]")
+    if where.operator == "eq":
+        return operator in ("eq", "in")
+    return operator == where.operator or (is_checked and operator == _WIDER.get(where.operator))
+
+
+def _takes_an_id(draft: Draft, place: Member) -> bool:
+    need = draft.need_at(place)
+    return need.is_key and attribute_of(need.field) not in HANDLE_WORDS
+
+
+def _in_own_words(draft: Draft, where: Where, member: Member, *, is_lenient: bool) -> Any:
+    """The value as the member's enum has it. If it has none such: None where `is_lenient`, else an error."""
+    choices = [each for each in member.schema.get("enum", ()) if each is not None]
+    if not choices or where.operator not in ("eq", "ne", "in") or where.value is None or whole_reference(where.value):
+        return where.value
+    wanted = where.value if isinstance(where.value, list) else [where.value]
+    chosen = [draft.matcher.choice(each, choices) for each in wanted]
+    if None not in chosen:
+        return chosen if isinstance(where.value, list) else chosen[0]
+    if is_lenient:
+        return None
+    unknown = wanted[chosen.index(None)]
+    raise Unbound(f"`{where.field}` is never {unknown!r}. {member.key} is one of {', '.join(map(str, choices[:40]))}.")
+
+
+def _by_value(draft: Draft, where: Where) -> list[Member]:
+    """`{"type": "sms"}` is about the one member that can be "sms"."""
+    if not isinstance(where.value, str) or not stems(where.field) <= GENERAL_FIELDS:
+        return []
+    own = [each for each in draft.shape.members if not each.inside]
+    holders = [each for each in own if draft.matcher.choice(where.value, each.schema.get("enum", ()), by_meaning=False)]
+    if len(holders) != 1:
+        return []
+    draft.pay_for(PART)
+    return holders
+
+
+def _bind_as_flag(draft: Draft, where: Where) -> bool:
+    """`{"status": "archived"}` may be `archived: true`, and `{"refunded": true}` may be `status: "refunded"`."""
+    own = [each for each in draft.shape.members if len(each.names) == 1]
+    if where.operator not in ("eq", "ne"):
+        return False
+    if isinstance(where.value, str) and stems(where.field) <= GENERAL_FIELDS and words(where.value):
+        flags = [each for each in [*own, *draft.places] if main_type(each.schema) == "boolean"]
+        for flag in (each for each in flags if stems(each.names[-1]) == stems(where.value)):
+            draft.pay_for(SYNONYM)
+            bind_condition(draft, Where(flag.key, "eq", where.operator == "eq"))
+            return True
+    for status in (each for each in own if isinstance(where.value, bool) and vocabulary.is_status(each.key)):
+        if value := draft.matcher.choice(where.field, status.schema.get("enum", ()), by_meaning=False):
+            draft.pay_for(SYNONYM)
+            operator: Operator = "eq" if where.value == (where.operator == "eq") else "ne"
+            bind_condition(draft, replace(where, field=status.key, operator=operator, value=value))
+            return True
+    return False
+
+
+def _core(said: Stems, entity: Stems) -> Stems:
+    said = said - entity or said
+    return said - TIME_WORDS or said

@@ -1,0 +1,68 @@
+"""What a lookup costs in itself, apart from the further lookups that it needs."""
+
+from collections.abc import Mapping
+
+from toolpath.calls.finds import Find
+from toolpath.planning.draft import Draft
+from toolpath.planning.lookups import Lookup, entity_of
+from toolpath.planning.sources import Wish
+from toolpath.reading.vocabulary import PERSONAL_WORDS, PLAIN_WORDS, Stems, is_personal, stems
+from toolpath.weights import planning as weights
+
+
+def least_cost(wish: Wish, lookup: Lookup, boosts: Mapping[str, float]) -> float:
+    """A floor under the cost of any route that ends in this lookup."""
+    find = wish.find
+    unsaid = frozenset() if find.relation or find.of else unsaid_words(find, lookup)
+    needs_parent = any(need.required and need.is_key and need.key not in wish.scope for need in lookup.contract.needs)
+    has_free_parent = any(parent.is_me or parent.id is not None or parent.where for parent in find.of)
+    further = weights.LOOKUP_STEP if (needs_parent or find.of) and not has_free_parent and find.name is None else 0.0
+    mismatch = weights.UNSAID_WORD / 100 * len(unsaid_words(find, lookup))  # so that the likeliest is tried first
+    return _edge_cost(wish, lookup, boosts) + _cost_of_unsaid(unsaid) + further + mismatch
+
+
+def cost_of_words(draft: Draft, boosts: Mapping[str, float]) -> float:
+    find, lookup = draft.find, draft.lookup
+    way = draft.shape.words - _said(find, lookup)
+    unsaid = (unsaid_words(find, lookup) | way) - draft.explained
+    cost = _edge_cost(draft.wish, lookup, boosts) + _cost_of_unsaid(unsaid)
+    if draft.shape.is_inside_another and not find.of and lookup.kind == "produces":
+        cost += weights.INSIDE_OTHERS
+    if is_personal(lookup.tool) and not is_about_me(find):
+        cost += weights.SOMEONES_OWN
+    return cost
+
+
+def is_about_me(find: Find) -> bool:
+    return find.is_me or any(parent.is_me for parent in find.of)
+
+
+def unsaid_words(find: Find, lookup: Lookup) -> Stems:
+    """The words by which the lookup lists less than the find means, or something else."""
+    return frozenset(word for word in lookup.contract.subject if word.isalpha()) - _said(find, lookup)
+
+
+def _said(find: Find, lookup: Lookup) -> Stems:
+    parents = [need.entity for need in lookup.contract.needs if need.required and need.is_key]
+    kinds = [find.kind, find.relation or "", entity_of(lookup.field), *parents, *(parent.kind for parent in find.of)]
+    run_together = [kind.replace(" ", "").replace("_", "") for kind in kinds]
+    said = stems(" ".join(kinds + run_together)) | PLAIN_WORDS
+    return said | PERSONAL_WORDS if is_personal(lookup.tool) else said
+
+
+def _cost_of_unsaid(words: Stems) -> float:
+    return weights.UNSAID_WORD * min(len(words), weights.MOST_UNSAID_WORDS)
+
+
+def _edge_cost(wish: Wish, lookup: Lookup, boosts: Mapping[str, float]) -> float:
+    is_its_collection = lookup.collection is not None and lookup.collection == wish.need.collection
+    vouched = weights.VOUCHED_FOR.get(lookup.evidence, 0.0) if lookup.kind == "feeds" else 0.0
+    return (
+        weights.LOOKUP_STEP
+        + weights.LOOKUP_DOUBT * (0.0 if is_its_collection else 1 - lookup.confidence)
+        + weights.LOOKUP_CLOSENESS * (1 - lookup.closeness)
+        + weights.UNKNOWN_EFFECT * (lookup.tool.effect != "read")
+        + weights.DEPRECATED_LOOKUP * lookup.tool.deprecated
+        - weights.LESSON_FOR_LOOKUP * boosts.get(lookup.tool.name, 0.0)
+        - vouched
+    )

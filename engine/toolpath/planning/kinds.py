@@ -1,0 +1,77 @@
+"""Which entity a find's word means. The parameter's own Field decides, and the word breaks ties."""
+
+from dataclasses import dataclass, replace
+
+from toolpath.calls.finds import Find
+from toolpath.planning.lookups import Contract, Lookups, Need, attribute_of, entity_names
+from toolpath.planning.matching import MEANT, PART, SAME, SYNONYM, Matcher, is_person, kind_fit
+from toolpath.reading.vocabulary import stems
+from toolpath.weights.planning import RELATED_KIND, SAME_MEANING
+from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, split_key
+from toolpath_ingest.model import Json
+from toolpath_ingest.text.words import nouns
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A key to find. With `must_say`, the kind is another entity, so only a lookup that is about it will do."""
+
+    need: Need
+    must_say: bool = False
+
+
+class Kinds:
+    def __init__(self, lookups: Lookups, matcher: Matcher) -> None:
+        self._lookups = lookups
+        self._matcher = matcher
+        self._aliases: dict[tuple[str, ...], str] = {}
+
+    def readings(self, find: Find, consumer: Contract, place: str, schema: Json) -> list[Reading]:
+        """The keys that a find at this place may stand for, likeliest first."""
+        base = consumer.need_at(place)
+        own = consumer.needs_at(place)
+        keys = [need for need in own if need.is_key]
+        named = [Reading(need) for need in self.needs_of(find, base)]
+        if not find.kind:
+            return [Reading(need) for need in own or [base]]
+        if same := [need for need in keys if kind_fit(find.kind, need.entity) == SAME]:
+            return [Reading(need) for need in same]
+        if not keys or find.get:
+            return named + [Reading(need) for need in own or [base] if not named or not find.get]
+        keys.sort(key=lambda need: -kind_fit(find.kind, need.entity))
+        if find.is_me or not self._is_entity(find.kind, base.source):
+            self._aliases.setdefault(nouns(find.kind), keys[0].entity)
+            return [*map(Reading, keys), *named]
+        is_role = attribute_of(keys[0].field) not in SPELLINGS  # such as a repository's owner
+        if is_role or stems(find.kind) <= stems(f"{place} {schema.get('description', '')[:300]}"):
+            return [*named, *map(Reading, keys)]
+        is_alike = self.fit(find, keys[0]) > 0 or kind_fit(find.kind, keys[0].entity) > PART
+        return [Reading(need, must_say=not is_alike) for need in keys] + (named if is_alike else [])
+
+    def needs_of(self, find: Find, base: Need) -> list[Need]:
+        """The keys of the entity that the kind itself names, as if `base` took them."""
+        attribute = split_key(base.place.rpartition(".")[2])[1] or attribute_of(base.field)
+        wanted = (attribute, "id") if attribute in SPELLINGS or not base.is_key else (*HANDLE_WORDS, "id")
+        for entity in entity_names(find.kind):
+            if keys := self._lookups.keys_of(base.source, entity):
+                keys.sort(key=lambda key: (*wanted, attribute_of(key)).index(attribute_of(key)))
+                return [replace(base, field=keys[0], scope=(), collection=None, confidence=1.0)]
+        return []
+
+    def fit(self, find: Find, need: Need) -> float:
+        """How well a parent fits a key: 1 for the same word, and 0 for another thing."""
+        if not find.kind:
+            return SYNONYM if is_person(need.entity) else PART
+        fit = kind_fit(find.kind, need.entity)
+        if fit == SAME or find.is_me or self._aliases.get(nouns(find.kind)) == need.entity:
+            return max(fit, SYNONYM * (not find.is_me))
+        if self._is_entity(find.kind, need.source):  # a flow run is no flow, where the API knows both
+            return fit if fit == SYNONYM else 0.0
+        if fit or not need.is_key:
+            return fit
+        least = RELATED_KIND if find.name and need.required else SAME_MEANING
+        likeness = self._matcher.likeness(find.kind, [need.entity])[0]
+        return min(MEANT, likeness) if likeness >= least else 0.0
+
+    def _is_entity(self, kind: str, source: str) -> bool:
+        return any(self._lookups.keys_of(source, joint.join(nouns(kind))) for joint in ("_", ""))

@@ -1,0 +1,212 @@
+"""The part of the graph that a plan reads: what each tool needs, and the lookups that can supply it."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from toolpath.calls.finds import Find
+from toolpath.reading.vocabulary import USER_KINDS, stems
+from toolpath.session import Session
+from toolpath.weights import planning as weights
+from toolpath_cypher.queries import plan as queries
+from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
+from toolpath_ingest.model.graphql import reaching
+from toolpath_ingest.text.words import nouns
+
+
+def entity_of(field: str) -> str:
+    return field.partition(".")[0]
+
+
+def attribute_of(field: str) -> str:
+    return field.rpartition(".")[2]
+
+
+@dataclass(frozen=True)
+class Need:
+    """A place in a tool's arguments, and the Field that it takes. `scope` holds the Fields of the thing's parents."""
+
+    parameter: str
+    place: str
+    field: str = ""
+    source: str = ""
+    required: bool = False
+    confidence: float = 0.0
+    scope: tuple[str, ...] = ()
+    collection: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.source}/{self.field}"
+
+    @property
+    def entity(self) -> str:
+        return entity_of(self.field)
+
+    @property
+    def is_key(self) -> bool:
+        return self.confidence >= KEY_CONFIDENCE
+
+
+@dataclass(frozen=True)
+class Output:
+    path: str
+    field: str
+    confidence: float
+
+
+@dataclass(frozen=True, eq=False)
+class Contract:
+    tool: ToolSchema
+    subject: tuple[str, ...]
+    needs: tuple[Need, ...]  # in the order of the tool's parameters, and for one place, the surest first
+    outputs: tuple[Output, ...]  # the surest first
+    linked: frozenset[str]  # the parameters that people or their runs linked a producer to
+    is_curated: bool
+    requires: tuple[str, ...]
+
+    def needs_at(self, place: str) -> list[Need]:
+        """A list and its items are one place."""
+        return [need for need in self.needs if need.place.replace("[]", "") == place.replace("[]", "")]
+
+    def need_at(self, place: str) -> Need:
+        unknown = Need(place.partition(".")[0].removesuffix("[]"), place, source=self.tool.source)
+        return next(iter(self.needs_at(place)), unknown)
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """One way to get a value: a tool, and a path in its result."""
+
+    contract: Contract
+    kind: Literal["produces", "shows", "feeds"]
+    path: str
+    field: str
+    confidence: float
+    evidence: str
+    closeness: float = 0.0
+    selector: Json = field(default_factory=dict)
+    collection: str | None = None
+
+    @property
+    def tool(self) -> ToolSchema:
+        return self.contract.tool
+
+
+class Lookups:
+    """Asks Neo4j each thing once in the course of one plan. `boosts` are what lessons add to some tools."""
+
+    def __init__(self, session: Session, boosts: Mapping[str, float]) -> None:
+        self.boosts = boosts
+        self._session = session
+        self._view: queries.View = {
+            "only": session.only,
+            "sure": KEY_CONFIDENCE,
+            "least": weights.LEAST_EDGE_CONFIDENCE,
+        }
+        self._contracts: dict[str, Contract] = {}
+        self._keys: dict[str, set[str]] = {}
+        self._lookups: dict[tuple[str, ...], list[Lookup]] = {}
+
+    def prepare(self, tools: Iterable[ToolSchema], finds: Iterable[Find]) -> None:
+        """Read the called tools' contracts, and learn which of the finds' kinds are entities."""
+        finds = [inner for find in finds for inner in find.all_finds()]
+        kinds = sorted({name for find in finds for name in entity_names(find.kind)})
+        self._fetch(list({tool.name: None for tool in tools}), kinds)
+        self._session.vectors([_phrase(find, "") for find in finds if find.kind])  # in one batch
+
+    def contract(self, name: str) -> Contract:
+        if name not in self._contracts:
+            self._fetch([name], [])
+        return self._contracts[name]
+
+    def keys_of(self, source: str, entity: str) -> list[str]:
+        """The Fields that identify an entity which some find names. It is empty if the source has no such thing."""
+        return sorted(key for key in self._keys.get(source, ()) if entity_of(key) == entity)
+
+    def of(self, consumer: Contract, need: Need, find: Find) -> list[Lookup]:
+        phrase = _phrase(find, need.entity)
+        asker = (consumer.tool.name, need.parameter) if consumer.is_curated else ()
+        if (cache_key := (need.key, phrase, *asker)) not in self._lookups:
+            self._lookups[cache_key] = self._query(consumer, need, phrase)
+        return self._lookups[cache_key]
+
+    def _fetch(self, names: list[str], kinds: list[str]) -> None:
+        for row in queries.contracts(self._session.reader, names=names, kinds=kinds, view=self._view):
+            source = self._contract(row["contract"]).tool.source
+            self._keys.setdefault(source, set()).update(row["keys"])
+
+    def _query(self, consumer: Contract, need: Need, phrase: str) -> list[Lookup]:
+        session = self._session
+        rows = queries.lookups(
+            session.reader,
+            wish={
+                "consumer": consumer.tool.name,
+                "parameter": need.parameter,
+                "field": need.key,
+                "terms": sorted(stems(phrase) - stems(f"list {need.entity}")),
+                "phrase": session.vectors([phrase])[0],
+                "favoured": list(self.boosts),
+            },
+            view=self._view,
+            pruning={
+                "limit": weights.LOOKUPS_FETCHED,
+                "per_term": weights.PRUNING_PER_TERM,
+                "per_key": weights.PRUNING_PER_KEY,
+            },
+            shadow=session.shadow,
+            baseline=session.state.baseline,
+        )
+        return [self._lookup(row, offer, need) for row in rows for offer in row["offers"]]
+
+    def _lookup(self, row: queries.LookupRow, offer: queries.OfferRow, need: Need) -> Lookup:
+        contract = self._contract(row["contract"])
+        return Lookup(
+            contract,
+            offer["kind"],
+            offer["path"],
+            offer["field"] or need.field,
+            offer["confidence"],
+            offer["evidence"],
+            closeness=row["closeness"] or 0.0,
+            selector=json.loads(offer.get("selector") or "{}") | reaching(contract.tool, offer["path"]),
+            collection=offer.get("collection"),
+        )
+
+    def _contract(self, row: queries.ContractRow) -> Contract:
+        name = row["tool"]["name"]
+        if name not in self._contracts:
+            tool = self._session.tools.parse(row["tool"])
+            self._contracts[name] = Contract(
+                tool,
+                tuple(row["subject"] or ()),
+                _needs(tool, row["needs"]),
+                tuple(sorted((Output(**each) for each in row["outputs"]), key=lambda o: (-o.confidence, o.path))),
+                frozenset(row["linked"]),
+                row["is_curated"],
+                tuple(sorted(row["requires"])),
+            )
+        return self._contracts[name]
+
+
+def entity_names(kind: str) -> list[str]:
+    """The entities that a kind may be, closest first: "custom field" gives custom_field, customfield, field, custom."""
+    if kind.lower() == "me":
+        return list(USER_KINDS)
+    said = nouns(kind)
+    runs = [said, *(said[at:] for at in range(1, len(said))), *(said[:at] for at in range(len(said) - 1, 0, -1))]
+    return list(dict.fromkeys(joint.join(run) for run in runs for joint in ("_", "") if run))
+
+
+def _needs(tool: ToolSchema, rows: list[queries.NeedRow]) -> tuple[Need, ...]:
+    """An operation's credentials are the executor's, and so no parameters."""
+    order = {name: at for at, name in enumerate(tool.parameters["properties"])}
+    needs = [Need(**{**row, "scope": tuple(row["scope"])}) for row in rows if row["parameter"] in order]  # type: ignore[arg-type]
+    return tuple(sorted(needs, key=lambda need: (order[need.parameter], need.place, -need.confidence, need.field)))
+
+
+def _phrase(find: Find, entity: str) -> str:
+    parents = " and ".join(parent.kind for parent in find.of if parent.kind)
+    words = ("list", find.relation, find.kind or entity.replace("_", " "), parents and f"of {parents}")
+    return " ".join(filter(None, words))

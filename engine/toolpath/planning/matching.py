@@ -1,0 +1,131 @@
+"""Matches a find's own words with the API's: by name first, and by embedding only where no name fits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from toolpath.calls.comparing import folded
+from toolpath.calls.finds import Operator
+from toolpath.planning.shape import Member
+from toolpath.reading import vocabulary
+from toolpath.reading.vocabulary import HEADLINE_FIELDS, PEOPLE, TIME_WORDS, Stems, stems
+from toolpath.session import Session
+from toolpath.weights.planning import MEANING_MARGIN, SAME_MEANING
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Json
+from toolpath_ingest.text.words import nouns, words
+
+# How well two names fit. Only the order matters, and the distance from 1, which a route pays for.
+SAME, NESTED, SYNONYM, PART, MEANT = 1.0, 0.9, 0.8, 0.65, 0.55
+
+_EMBEDDED_MEMBERS = 60
+
+
+@dataclass(frozen=True)
+class Match:
+    """More than one member means that they fit equally."""
+
+    members: list[Member]
+    fit: float
+
+
+class Matcher:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def member(self, said: str, members: Sequence[Member], entity: str, *, by_meaning: bool) -> Match | None:
+        fits = [(name_fit(stems(said), member, stems(entity)), member) for member in members]
+        if best := max((fit for fit, _ in fits), default=0.0):
+            fitting = [member for fit, member in fits if fit == best]
+            exact = [member for member in fitting if stems(member.names[-1]) == stems(said)] or fitting
+            shallowest = min(member.key.count(".") for member in exact)
+            return Match([member for member in exact if member.key.count(".") == shallowest], best)
+        own = [each for each in members if len(each.names) == 1 and not each.inside][:_EMBEDDED_MEMBERS]
+        at = self.closest(said, [each.names[0] for each in own]) if by_meaning else None
+        return None if at is None else Match([own[at]], MEANT)
+
+    def choice(self, said: Any, choices: Sequence[Any], *, by_meaning: bool = True) -> Any:
+        """The enum's value that this one means, or None."""
+        texts = [each for each in choices if isinstance(each, str)] if isinstance(said, str) else []
+        for fitting in (
+            [each for each in choices if each is not None and folded(each) == folded(said)],
+            [each for each in texts if words(each) and stems(each) == stems(said)],
+            [each for each in texts if words(each) and vocabulary.are_same_value(stems(each), stems(said))],
+        ):
+            if fitting:
+                return fitting[0] if len(fitting) == 1 else next((each for each in fitting if each == said), None)
+        at = self.closest(said, texts) if texts and by_meaning else None
+        return None if at is None else texts[at]
+
+    def closest(self, said: str, names: Sequence[str]) -> int | None:
+        """Which name means the same, if one clearly does."""
+        if not names or not words(said):
+            return None
+        likeness = self.likeness(said, names)
+        best, *others = sorted(range(len(names)), key=lambda at: -likeness[at])
+        is_clear = not others or likeness[best] - likeness[others[0]] >= MEANING_MARGIN
+        is_same = likeness[best] >= SAME_MEANING and not vocabulary.are_opposed(stems(said), stems(names[best]))
+        return best if is_same and is_clear else None
+
+    def likeness(self, said: str, names: Sequence[str]) -> list[float]:
+        first, *others = np.array(self._session.vectors([" ".join(words(each)) for each in (said, *names)]))
+        baseline = self._session.state.baseline
+        return [(float(first @ other) - baseline) / (1 - baseline) for other in others]
+
+
+def name_fit(said: Stems, member: Member, entity: Stems) -> float:
+    """An order's `order_status` is its status, but its `customer.status` is not."""
+    if member.inside and not stems(member.inside) & said:
+        return 0.0
+    said = _core(said, entity)
+    leaf = _core(stems(member.names[-1]), entity)
+    outer = frozenset().union(*map(stems, member.names[:-1]))
+    whole = _core(outer | stems(member.names[-1]), entity)
+    if said == whole:
+        return SAME
+    if leaf <= said <= whole:
+        return NESTED
+    if vocabulary.are_same_field(said, whole) or (member.field and said == whole - stems("id")):
+        return SYNONYM
+    is_part = said < leaf and len(leaf - said) == 1 and not vocabulary.are_opposed(said, leaf)
+    return PART if is_part else 0.0
+
+
+def headline_of(member: Member, members: Sequence[Member]) -> list[Member]:
+    """What people mean when they compare an object with a text, as in `{"milestone": "Beta"}`."""
+    inner = [each for each in members if each.path.rpartition(".")[0] == member.path and not each.is_object]
+    return [each for each in inner if stems(each.names[-1]) & HEADLINE_FIELDS] or (inner if len(inner) == 1 else [])
+
+
+def kind_fit(kind: str, entity: str) -> float:
+    said, own = nouns(kind), nouns(entity)
+    if not said or not own:
+        return 0.0
+    if "".join(said) == "".join(own):
+        return SAME
+    if said[-1] == own[-1] and (set(said) <= set(own) or set(own) <= set(said)):
+        return NESTED
+    if (is_person(kind) and is_person(entity)) or vocabulary.are_same_kind(stems(kind), stems(entity)):
+        return SYNONYM
+    return PART if set(own) <= set(said) else 0.0
+
+
+def is_person(kind: str) -> bool:
+    return kind.lower() == "me" or bool(stems(" ".join(words(kind)[-1:])) & PEOPLE)
+
+
+def can_hold(schema: Json, operator: Operator, value: Any) -> bool:
+    """Whether a member's type lets it be compared with a value."""
+    kind = main_type(schema)
+    if isinstance(value, bool):
+        return kind in ("boolean", "string", "integer", None)
+    if kind == "boolean":
+        return operator in ("eq", "ne") and folded(value) in ("true", "false", "none", "0", "1")
+    return not (kind in ("integer", "number") and isinstance(value, str) and not any(map(str.isdigit, value)))
+
+
+def _core(said: Stems, entity: Stems) -> Stems:
+    said = said - entity or said
+    return said - TIME_WORDS or said

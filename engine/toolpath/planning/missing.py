@@ -1,0 +1,129 @@
+"""The inputs that nobody gave. They come from the call's other arguments, then from the graph, then from the user."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from toolpath.calls.finds import Find, Take, Where, item_schema, properties_of
+from toolpath.planning.conditions import bind_condition
+from toolpath.planning.draft import Draft
+from toolpath.planning.known import Known
+from toolpath.planning.lookups import Contract, Need
+from toolpath.planning.matching import SYNONYM, kind_fit
+from toolpath.planning.scopes import from_scope
+from toolpath.planning.sources import Ask, Limit, Route, Scope, Unbound, Value, Wish, asks_in
+from toolpath.reading import vocabulary
+from toolpath.weights import planning as weights
+from toolpath_ingest.model import Json
+
+
+class Binder(Protocol):
+    def bind(self, wish: Wish) -> Route: ...
+
+
+class Inputs:
+    def __init__(self, binder: Binder, known: Known) -> None:
+        self._binder = binder
+        self._known = known
+
+    def complete(self, draft: Draft) -> None:
+        """Give a lookup all that it requires."""
+        contract, wish = draft.lookup.contract, draft.wish
+        if wish.trail and not draft.find.is_qualified:
+            self._use_entities(draft)
+        for name in reversed(draft.tool.parameters.get("required", ())):  # a child brings its parents along
+            if any(place[0] == name for place in draft.arguments):
+                continue
+            need, schema = contract.need_at(name), draft.tool.parameters["properties"].get(name, {})
+            route = self._settled(draft, need) or _for_kind(draft, schema)
+            if route is None:
+                _check_may_ask(draft, need, schema)
+                route = self.missing(contract, need, draft.scope, "one", (*wish.trail, wish.need.key))
+                route = Route(route.source, route.cost + weights.OPEN_SCOPE, route.scope)
+            draft.arguments[name,] = route.source
+            draft.scope |= route.scope | ({need.key: route.source} if need.is_key else {})
+            draft.cost += route.cost
+
+    def given(self, contract: Contract, need: Need) -> Value | None:
+        return self._known.value_for(contract.tool, need.parameter, need.field)
+
+    def missing(self, contract: Contract, need: Need, scope: Scope, take: Take, trail: tuple[str, ...]) -> Route:
+        """`trail` holds the keys that this one is on the way to."""
+        schema = contract.tool.parameters["properties"].get(need.parameter, {})
+        is_linked = need.parameter in contract.linked
+        if not need.is_key and not is_linked and (preset := _preset(schema)):
+            return Route(preset)
+        has_choices = "enum" in (item_schema(schema) or schema)
+
+        def ask(reason: str, limit: Limit = "") -> Route:
+            cost = weights.ASKING_FOR_CHOICE if has_choices else weights.ASKING_FOR_VALUE
+            topic = need.key if need.is_key else f"{contract.tool.name}/{need.parameter}"
+            return Route(
+                Ask(topic, reason, limit if need.is_key else ""), weights.ASKING_FOR_KEY if need.is_key else cost
+            )
+
+        if need.key in trail:
+            return ask(f"Its producers need {need.field} themselves.", "cycle")
+        if len(trail) >= weights.LONGEST_CHAIN:
+            return ask(f"Its chain would be longer than {weights.LONGEST_CHAIN} steps.", "depth_limit")
+        if not (need.is_key or is_linked or (need.field and not has_choices and not trail and self._known.entities)):
+            return ask("The request does not give it.")
+        return self._produced(
+            Wish(Find(need.entity.replace("_", " "), take=take), contract, need, scope, trail or ("",)), ask
+        )
+
+    def _produced(self, wish: Wish, ask: Callable[[str, Limit], Route]) -> Route:
+        try:
+            route = self._binder.bind(wish)
+        except Unbound as failure:
+            return ask(str(failure), failure.limit or "no_producer")
+        asks = asks_in(route.source)
+        if limits := [each for each in asks if each.limit]:  # one id is as hard to give as another
+            is_dead_end = limits[0].limit == "no_producer"
+            return ask("Its producers need more than is given." if is_dead_end else limits[0].reason, limits[0].limit)
+        return ask("The request does not give it.", "") if asks and not wish.need.is_key else route
+
+    def _settled(self, draft: Draft, need: Need) -> Route | None:
+        wanted = draft.wish.need
+        is_the_thing_itself = need.key == wanted.key and not draft.wish.is_for_detail
+        if need.is_key and not is_the_thing_itself and (source := from_scope(need, draft.scope)):
+            is_borrowed = from_scope(need, draft.wish.scope) is not None and need.field not in wanted.scope
+            return Route(source, weights.BORROWED_SCOPE * (is_borrowed and not draft.wish.is_for_detail))
+        if value := self.given(draft.lookup.contract, need):
+            return Route(value, -weights.GIVEN_VALUE_USED * (value.origin != "context"))
+        return None
+
+    def _use_entities(self, draft: Draft) -> None:
+        """With `entities={"email": ...}`, the customer that nobody named is the one with that address."""
+        for place in draft.open_places:
+            value = self.given(draft.lookup.contract, draft.need_at(place)) if len(place.place) == 1 else None
+            if value and value.origin == "entity" and not draft.is_required(place):
+                bind_condition(draft, Where(place.key, "eq", value.value))
+                draft.arguments[place.place] = value
+                draft.cost -= weights.GIVEN_VALUE_USED
+
+
+def _check_may_ask(draft: Draft, need: Need, schema: Json) -> None:
+    name = draft.tool.name
+    if vocabulary.is_query_language(schema):
+        raise Unbound(f"{name} needs a query in a language of its own.")
+    if need.is_key and need.entity == draft.shape.entity and need.key not in draft.wish.need.scope:
+        raise Unbound(f"{name} needs a {need.entity} itself.", "cycle")
+    if vocabulary.is_search_text(need.parameter, schema) and not draft.wish.trail:
+        raise draft.failure("The find has no `name` to search for.")
+
+
+def _for_kind(draft: Draft, schema: Json) -> Route | None:
+    """A search's `type` must be the kind of thing that is needed."""
+    for value in (item_schema(schema) or schema).get("enum", ()):
+        if isinstance(value, str) and kind_fit(value, draft.shape.entity) >= SYNONYM:
+            return Route(Value(value, "default", "the kind of thing that is needed"))
+    return None
+
+
+def _preset(schema: Json) -> Value | None:
+    choices: list[Any] = schema.get("enum", [])
+    if "default" in schema or len(choices) == 1:
+        return Value(schema.get("default", *choices[:1]), "default", "default")
+    if properties_of(schema) and not schema.get("required"):
+        return Value({}, "default", "none of its members is required")
+    return None

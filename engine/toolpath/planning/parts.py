@@ -1,0 +1,240 @@
+"""Binds a find's `name`, `id`, `as`, `sort` and `get` to one lookup."""
+
+from dataclasses import replace
+
+from toolpath.calls.finds import Where
+from toolpath.calls.references import whole_reference
+from toolpath.planning.conditions import members_for, place_words, undeclared_key
+from toolpath.planning.draft import Draft, unescaped
+from toolpath.planning.lookups import attribute_of, entity_of
+from toolpath.planning.matching import MEANT, PART, SYNONYM, headline_of
+from toolpath.planning.shape import Member
+from toolpath.planning.sources import Unbound
+from toolpath.reading import labels, vocabulary
+from toolpath.reading.vocabulary import PLAIN_WORDS, ROLE_FIELDS, Stems, stems
+from toolpath.weights import planning as weights
+from toolpath_ingest.entities.names import HANDLE_WORDS, ID_WORDS
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.schemas import join
+from toolpath_ingest.text.words import nouns
+
+
+def bind_name(draft: Draft, name: str) -> None:
+    keys = _label_keys(draft, name)
+    place = _place_for_name(draft, name, keys)
+    if place:
+        draft.send(place, name if draft.is_required(place) else name.lstrip("#@") or name, "the name")
+    else:
+        draft.cost += weights.NAME_NOT_SENT
+    if not keys and not draft.shape.list_path and place:
+        return  # the tool itself turns a name into its one thing
+    if not keys:
+        keys = _last_resort(draft, is_sent=place is not None)
+    if not draft.shape.list_path and not place and not draft.find.of:
+        raise Unbound(f"{draft.tool.name} returns one thing, whatever the name.")
+    if whole_reference(name):
+        draft.test(",".join(keys), "eq", name)
+    else:
+        draft.item = replace(draft.item, key=",".join(keys), value=unescaped(name))
+
+
+def _label_keys(draft: Draft, name: str) -> list[str]:
+    shape = draft.shape
+    own_nouns = frozenset(nouns(f"{shape.entity} {draft.find.kind}"))
+    texts = [each for each in _texts(draft) if len(each.names) == 1 or nouns(each.names[0])[-1:] in (("user",),)]
+    if keys := labels.label_keys([each.key for each in texts], name, own_nouns):
+        return keys
+    deeper = [each.key for each in _texts(draft) if len(each.names) == 2 and nouns(each.names[1]) == ("name",)]
+    return (
+        deeper
+        if len(deeper) <= 2 and "[]" not in shape.key and not labels.last_resort_keys(each.key for each in texts)
+        else []
+    )
+
+
+def _last_resort(draft: Draft, *, is_sent: bool) -> list[str]:
+    draft.cost += weights.UNDECLARED_MEMBER
+    holder = draft.shape.open_object
+    if holder is not None:
+        return [join(holder, key) for key in labels.LABELS_OF_UNKNOWN_THINGS]
+    if keys := labels.last_resort_keys(each.key for each in _texts(draft) if len(each.names) == 1):
+        return keys
+    if is_sent and draft.shape.holder == "":
+        return ["*"]
+    raise draft.failure(f"No {draft.find.kind or draft.shape.entity} has a name to match.")
+
+
+def _texts(draft: Draft) -> list[Member]:
+    members = draft.shape.members if draft.shape.holder is not None else []
+    return [each for each in members if not each.inside and main_type(each.schema) in ("string", None)]
+
+
+def _place_for_name(draft: Draft, name: str, keys: list[str]) -> Member | None:
+    """Best is a search text. A parameter for one label serves only if no other label could hold the name."""
+    if draft.shape.is_inside_another and draft.shape.holder != "" and len(draft.shape.words) > 1:
+        return None
+    texts = [each for each in draft.open_places if main_type(each.schema) in ("string", None)]
+    texts = [each for each in texts if "enum" not in each.schema and not vocabulary.is_query_language(each.schema)]
+    tested = {each.place: place_words(draft, each) for each in texts}
+    exact = [each for each in texts if tested[each.place][1] in ("eq", "in")]
+    emails = [each for each in exact if labels.is_email(name) and tested[each.place][0] == stems("email")]
+    searches = [each for each in texts if vocabulary.is_search_text(each.names[-1], each.schema)]
+    label_words = {stems(key.rpartition(".")[2]) - stems(draft.shape.entity) for key in keys}
+    by_label = [each for each in exact if label_words == {tested[each.place][0]}]
+    required = [each for each in texts if draft.is_required(each) and _may_be_its_name(draft, each)]
+    return next(iter(emails + [each for each in required if each in searches] + searches + by_label + required), None)
+
+
+def _may_be_its_name(draft: Draft, place: Member) -> bool:
+    need = draft.need_at(place)
+    if need.is_key:
+        return need.entity == draft.shape.entity and attribute_of(need.field) in HANDLE_WORDS
+    return not place.schema.get("format") and not stems(place.key) & vocabulary.RANGE_WORDS
+
+
+def bind_id(draft: Draft, key: str | int) -> None:
+    """What people call an id may be any of the thing's keys, such as an issue's number."""
+    shape, wanted = draft.shape, draft.wish.need.field
+    own = [each for each in shape.members if len(each.names) == 1 and not each.inside]
+    ids = [each.key for each in own if nouns(each.names[0]) in [(word,) for word in (*ID_WORDS, "key")]]
+    if attribute_of(wanted) not in HANDLE_WORDS or not ids:
+        ids = [shape.key or "@"]
+    for place in draft.open_places:
+        need = draft.need_at(place)
+        takes_id = need.is_key and need.entity == shape.entity and attribute_of(need.field) in ID_WORDS
+        if takes_id and draft.is_required(place) and not draft.find.of:
+            draft.send(place, key, "the id")
+            return
+    draft.cost += weights.NAME_NOT_SENT
+    draft.test(",".join(ids), "eq", key)
+
+
+def bind_relation(draft: Draft, relation: str) -> bool:
+    """Whether the lookup, one of its parameters or one of its members stands for the relation."""
+    kinds = " ".join([draft.find.kind, draft.shape.entity, *(parent.kind for parent in draft.find.of)])
+    said = stems(relation) - stems(kinds) - PLAIN_WORDS
+    own = own_words(draft)
+    if said <= own or "".join(sorted(said)) in own or stems(relation.replace(" ", "")) <= own:
+        draft.explained |= stems(relation) | stems(relation.replace(" ", ""))
+        return True
+    for place in draft.open_places:
+        value = draft.matcher.choice(relation, place.schema.get("enum", ()), by_meaning=False)
+        if value and vocabulary.sorting_role(place.key) is None:
+            draft.send(place, value, "the relation")
+            return True
+    if said <= stems(draft.tool.summary) and not draft.shape.words - stems(kinds):
+        draft.explained |= own
+        draft.pay_for(SYNONYM)
+        return True
+    return False
+
+
+def bind_loose_relation(draft: Draft, relation: str) -> bool:
+    """The same by a member's value, as in `job: Director`, or by meaning, as "actor" is of `cast`."""
+    members = [each for each in draft.shape.members if len(each.names) == 1]
+    for member in members:
+        if value := draft.matcher.choice(relation, member.schema.get("enum", ()), by_meaning=False):
+            draft.test(member.key, "eq", value)
+            draft.pay_for(SYNONYM)
+            return True
+    kinds = stems(" ".join([draft.find.kind, draft.shape.entity, *(parent.kind for parent in draft.find.of)]))
+    phrases = [phrase for phrase in _phrases(draft) if not stems(phrase) <= kinds | PLAIN_WORDS]
+    synonyms = [phrase for phrase in phrases if vocabulary.are_same_field(stems(phrase), stems(relation))]
+    if synonyms or any(draft.matcher.closest(relation, [phrase]) == 0 for phrase in phrases):
+        draft.explained |= own_words(draft)
+        draft.pay_for(SYNONYM if synonyms else MEANT)
+        return True
+    roles = [each for name in ROLE_FIELDS for each in members if nouns(each.key) == (name,)]
+    if draft.find.of and roles and "enum" not in roles[0].schema and main_type(roles[0].schema) == "string":
+        draft.test(roles[0].key, "eq", relation)
+        draft.explained |= draft.shape.words
+        draft.pay_for(PART)
+        return True
+    return False
+
+
+def own_words(draft: Draft) -> Stems:
+    return frozenset(draft.lookup.contract.subject) | draft.shape.words
+
+
+def _phrases(draft: Draft) -> list[str]:
+    """The last word of the lookup's address, and of the way to the thing in its result."""
+    address = [part for part in draft.tool.operation.split("/") if "{" not in part][-1]
+    return [" ".join(nouns(address)), *draft.shape.list_path.replace("[]", "").split(".")[-1:]]
+
+
+def bind_sort(draft: Draft, sort: str) -> None:
+    field, is_descending = sort.lstrip("-+"), sort.startswith("-")
+    where = Where(field, "gt", 0)
+    members = [each for each in members_for(draft, where, by_meaning=False) if not each.is_object]
+    if not members and (_sort_by_documented_order(draft, field, is_descending) or _sort_on_server(draft, sort)):
+        return
+    members = members or _only_time(draft, field) or members_for(draft, where, by_meaning=True)
+    key = members[0].key if members else undeclared_key(draft, field)
+    draft.item = replace(draft.item, sort="-" * is_descending + key)
+
+
+def _only_time(draft: Draft, field: str) -> list[Member]:
+    """A thing that shows one date, whatever its name, is that old."""
+    if not vocabulary.is_about_age(field):
+        return []
+    own = [each for each in draft.shape.members if len(each.names) == 1]
+    times = [each for each in own if "date" in each.schema.get("format", "") or stems(each.key) & vocabulary.TIME_WORDS]
+    times = [each for each in times if not vocabulary.are_opposed(stems(each.key), stems(field))]
+    if len(times) != 1:
+        return []
+    draft.pay_for(PART)
+    return times
+
+
+def _sort_by_documented_order(draft: Draft, field: str, is_descending: bool) -> bool:
+    order = vocabulary.documented_order(draft.tool)
+    if order is None or not vocabulary.is_about_age(field):
+        return False
+    if is_descending != (order == "newest"):
+        draft.item = replace(draft.item, sort="-#")
+    return True
+
+
+def _sort_on_server(draft: Draft, sort: str) -> bool:
+    field, is_descending = sort.lstrip("-+"), sort.startswith("-")
+    by_role = {vocabulary.sorting_role(each.key): each for each in draft.open_places if "enum" in each.schema}
+    if "field" not in by_role:
+        return False
+    said = stems(field) - vocabulary.TIME_WORDS or stems(field)
+    for value in map(str, by_role["field"].schema["enum"]):
+        if not vocabulary.are_same_field(vocabulary.without_direction(value) - vocabulary.TIME_WORDS, said):
+            continue
+        if vocabulary.direction_of(value) is None and "direction" in by_role:
+            for direction in by_role["direction"].schema["enum"]:
+                if vocabulary.direction_of(str(direction)) == is_descending:
+                    draft.send(by_role["direction"], direction, "the order")
+                    draft.send(by_role["field"], value, "the order")
+                    return True
+        elif vocabulary.direction_of(value) == is_descending:
+            draft.send(by_role["field"], value, "the order")
+            return True
+    return False
+
+
+def bind_get(draft: Draft, field: str, wanted: str) -> None:
+    """`wanted` is the Field of the parameter that the value goes to, if it has one."""
+    every = draft.shape.members
+    match = draft.matcher.member(field, every, draft.shape.entity, by_meaning=True)
+    if match is None:
+        draft.path = join(draft.shape.list_path, undeclared_key(draft, field))
+        return
+    member, *others = match.members
+    if others:
+        raise Unbound(f"`{field}` could be {' or '.join(each.key for each in match.members)}. Say which.")
+    if member.is_object and (inner := headline_of(member, every)):
+        keys = [each for each in inner if each.field]
+        same = [each for each in every if each.field == wanted and each.path.startswith(f"{member.path}.")]
+        handles = [
+            each
+            for each in keys
+            if entity_of(wanted) != entity_of(each.field or "") and attribute_of(each.field or "") in HANDLE_WORDS
+        ]
+        member = next(iter(same + handles + keys), inner[0] if len(inner) == 1 else member)
+    draft.pay_for(match.fit)
+    draft.path = join(draft.shape.list_path, member.path)

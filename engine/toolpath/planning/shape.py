@@ -1,0 +1,174 @@
+"""What a lookup's results show of the thing that is wanted, and what its parameters can be asked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from toolpath.calls.finds import item_schema, properties_of
+from toolpath.planning.lookups import Lookup, Output, attribute_of, entity_of
+from toolpath.reading.labels import WRAPPERS
+from toolpath.reading.vocabulary import PLAIN_WORDS, Stems, stems
+from toolpath.weights.planning import OWN_KEY_CONFIDENCE
+from toolpath_ingest.entities.names import SPELLINGS
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.schemas import at_path, join
+from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
+from toolpath_ingest.text.words import nouns
+
+_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class Member:
+    """A value in an item, or a place in a tool's arguments. `schema` is that of one value, even in a list."""
+
+    path: str
+    schema: Json
+    names: tuple[str, ...]  # the path's parts that say something
+    field: str | None = None
+    inside: str = ""  # the part that names another thing, if the member is that one's
+    place: tuple[str, ...] = ()  # of an argument
+
+    @property
+    def key(self) -> str:
+        return self.path.replace("[]", "")
+
+    @property
+    def is_object(self) -> bool:
+        return bool(properties_of(self.schema))
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it may hold members that its schema does not list."""
+        return main_type(self.schema) == "object" and not self.is_object
+
+
+class Shape:
+    def __init__(self, lookup: Lookup) -> None:
+        self.lookup = lookup
+        self.entity = entity_of(lookup.field)
+        head, brackets, rest = lookup.path.rpartition("[]")
+        self.list_path = head + brackets  # empty if the result is one thing
+        self.key = rest.removeprefix(".")
+
+    @cached_property
+    def outputs(self) -> dict[str, Output]:
+        """The keys in the same item, by their path in it."""
+        within = [each for each in self.lookup.contract.outputs if each.path.startswith(self.list_path)]
+        keys = [each for each in reversed(within) if each.confidence >= KEY_CONFIDENCE]
+        return {each.path.removeprefix(self.list_path).removeprefix("."): each for each in keys}
+
+    @cached_property
+    def holder(self) -> str | None:
+        """The object in the item that is the thing. None if the item only mentions it, as in `customer_id`."""
+        if self.list_path and not self.key:
+            return None
+        holder = _parent(self.key)
+        attribute = attribute_of(self.lookup.field)
+        if attribute not in SPELLINGS and nouns(holder)[-1:] == (attribute,):  # a repository's `owner.login`
+            holder = _parent(holder)
+        return None if self._is_anothers(holder) else holder
+
+    @cached_property
+    def is_inside_another(self) -> bool:
+        """As an assignee is in an issue, and a tag in a list of posts."""
+        return self.holder is None or self._root != "" or self.lookup.path.count("[]") > 1
+
+    @cached_property
+    def words(self) -> Stems:
+        """What the way to the thing says about it: `cast`, or `assignee`."""
+        way = self.lookup.path if self.holder is None else self.list_path + "." + self.holder
+        return frozenset().union(*map(stems, way.split("."))) - PLAIN_WORDS
+
+    @cached_property
+    def members(self) -> list[Member]:
+        if self.holder is None:
+            return [Member(self.key or "@", {}, ("id",), self.lookup.field)]
+        schema = at_path(self.lookup.tool.output_schema or {}, self.list_path + "." * bool(self.list_path) + self._root)
+        return [self._member(path, each) for path, _, each in _walk(schema or {}, self._root)]
+
+    @cached_property
+    def open_object(self) -> str | None:
+        """Where the item may have members that its schema does not list."""
+        if not self.members:
+            return ""
+        wrappers = [each for each in self.members if each.is_open and nouns(each.key) in (("field",), ("attribute",))]
+        return wrappers[0].key if wrappers and self.holder is not None else None
+
+    @cached_property
+    def _root(self) -> str:
+        """An item that is no thing of its own, such as a membership around a user, describes the thing too."""
+        root = self.holder or ""
+        while root and not self._is_anothers(_parent(root), strictly=False):
+            root = _parent(root)
+        return root
+
+    def _is_anothers(self, holder: str, *, strictly: bool = True) -> bool:
+        """Whether the surest key of an object is that of another thing."""
+        keys = [each for path, each in self.outputs.items() if _parent(path) == holder and not path.endswith("[]")]
+        if not strictly:
+            return any(_is_bare(each) for each in keys)
+        own = max((each.confidence for each in keys if entity_of(each.field) == self.entity), default=0.0)
+        if own and _is_bare(self.outputs.get(self.key)):
+            return False
+        if own and any(each.confidence == own and _is_bare(each) and each.field == self.lookup.field for each in keys):
+            return True  # a task's `parent_id`
+        return any(each.confidence > max(own, self.lookup.confidence) and _is_bare(each) for each in keys)
+
+    def _member(self, path: str, schema: Json) -> Member:
+        holder = self.holder or ""
+        parts = path.removeprefix(f"{holder}.").replace("[]", "").split(".")
+        names = [part for part in parts[:-1] if not WRAPPERS.issuperset(nouns(part))] + parts[-1:]
+        things = (each for each in self._other_things if path.startswith(f"{each}."))
+        inside = min(things, key=len, default="").rpartition(".")[2]
+        output = self.outputs.get(path)
+        return Member(path, schema, tuple(names), output.field if output else None, inside)
+
+    @cached_property
+    def _other_things(self) -> set[str]:
+        holders = {_parent(path) for path, each in self.outputs.items() if _is_bare(each)}
+        return {each for each in holders if each and not f"{self.holder}.".startswith(f"{each}.")}
+
+
+def places_of(tool: ToolSchema) -> list[Member]:
+    """Each place in a tool's arguments that takes plain values. A list of objects is no such place."""
+    credentials = {each.name for each in tool.metadata.api_contract.consumes if each.role == "auth"}
+    return [
+        Member(path, schema, place, place=place)
+        for path, place, schema in _walk(tool.parameters, "")
+        if "[]." not in path and not properties_of(schema) and place[0] not in credentials
+    ]
+
+
+def key_shown_by(tool: ToolSchema, field: str) -> str | None:
+    """Where a result repeats the key that it was asked for. No edge says so, since that produces nothing."""
+    entity, attribute = nouns(entity_of(field)), attribute_of(field)
+    paths = {
+        nouns(place[-1]): path
+        for path, place, _ in _walk(tool.output_schema or {}, "")
+        if "[]" not in path and all(WRAPPERS.issuperset(nouns(part)) or nouns(part) == entity for part in place[:-1])
+    }
+    spellings = [name for word in SPELLINGS.get(attribute, (attribute,)) for name in ((word,), (*entity, word))]
+    return next((paths[name] for name in spellings if name in paths), None)
+
+
+def _walk(schema: Json, path: str, place: tuple[str, ...] = ()) -> Iterator[tuple[str, tuple[str, ...], Json]]:
+    for name, child in properties_of(schema).items() if len(place) < _DEPTH else ():
+        inner = join(path, name)
+        if (element := item_schema(child)) is not None:
+            inner, child = f"{inner}[]", {"description": child.get("description", "")} | element
+        yield inner, (*place, name), child
+        yield from _walk(child, inner, (*place, name))
+
+
+def _parent(path: str) -> str:
+    return path.rpartition(".")[0]
+
+
+def _is_bare(output: Output | None) -> bool:
+    """`id` and `login` are their object's own. `customer` and `customer_id` point at another."""
+    if output is None:
+        return False
+    said = nouns(output.path.rpartition(".")[2])
+    is_one_word = len(said) == 1 and any(said[0] in spellings for spellings in SPELLINGS.values())
+    return is_one_word or output.confidence >= OWN_KEY_CONFIDENCE

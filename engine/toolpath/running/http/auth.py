@@ -141,11 +141,15 @@ def _beside_schemes(tool: ToolSchema) -> list[Input]:
 def _apply_parameter(each: Input, tool: ToolSchema, profile: AuthProfile, credentials: Credentials) -> None:
     scheme = AuthScheme(name=each.wire_name, kind="api_key", location=each.location, parameter=each.wire_name)
     key = profile.key_for(scheme)
-    if not each.required:
-        is_unused = key and not any(key in value for value in credentials.values())
-        if is_unused and each.location in ("header", "query", "cookie", "body"):
-            _apply(scheme, profile, credentials)
+    is_taken = isinstance(profile.api_key, str) and key in credentials.values()  # by another scheme or parameter
+    if credentials.has(each.wire_name, each.location):
         return
+    if not each.required:
+        if key and not is_taken:
+            credentials.at(each.location)[each.wire_name] = key
+        return
+    if is_taken and each.location == "header":
+        raise _missing(tool, [[AuthScheme(name=each.wire_name, kind="other")]])
     # Such a `token` is the bearer token over again. It is not put into the URL when a header has it.
     is_repeat = _is_token(each.wire_name) and credentials.has("Authorization") and not key
     if is_repeat and (each.location == "query" or not profile.token):

@@ -12,11 +12,11 @@ from toolpath.running.http.auth import AuthProfile, Credentials, credentials_for
 from toolpath.running.http.bodies import json_body
 from toolpath.running.http.environment import read_variables
 from toolpath.running.http.idempotency import with_idempotency_key
+from toolpath.running.http.links import next_arguments
 from toolpath.running.http.oauth import Grant, Tokens
 from toolpath.running.http.replies import value_of
 from toolpath.running.http.request import Request, build_request
 from toolpath.running.http.sending import Reply, Sender
-from toolpath.running.paging import arguments_in
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.jsonschema.numbers import with_integers
@@ -101,12 +101,15 @@ class HttpExecutor(Executor):
         request = self._request(tool, with_idempotency_key(tool, arguments), credentials)
         try:
             reply = self._send(tool, request, credentials, profile)
-            return _graphql_result(tool, reply) if tool.metadata.graphql else _result(tool, reply)
+            value = _graphql_result(tool, reply) if tool.metadata.graphql else value_of(reply, tool)
         except RunError as error:
             message = masked(str(error), secrets_of(profile, credentials))
             if len(message) > _LONGEST_MESSAGE:
                 message = f"{message[:_LONGEST_MESSAGE]}... ({len(message) - _LONGEST_MESSAGE:,} more characters)"
             raise RunError(error.stage, error.code, message, error.status) from None
+        link = reply.response.links.get("next", {}).get("url", "")
+        following = next_arguments(link, tool, arguments, secrets_of(profile, credentials))
+        return Page(value, following) if following else value
 
     def _request(self, tool: ToolSchema, arguments: Json, credentials: Credentials) -> Request:
         base, arguments = self._base(tool), with_integers(arguments, tool.parameters)
@@ -163,12 +166,6 @@ class HttpExecutor(Executor):
         for name, default in server.variables.items():
             url = url.replace(f"{{{name}}}", self._variables.get(name, default))
         return url
-
-
-def _result(tool: ToolSchema, reply: Reply) -> Any:
-    value = value_of(reply, tool)
-    following = arguments_in(reply.response.links.get("next", {}).get("url", ""), tool)
-    return Page(value, following) if following else value
 
 
 def _graphql_result(tool: ToolSchema, reply: Reply) -> Any:

@@ -31,6 +31,16 @@ def test_a_key_beside_a_bearer_scheme_is_sent(tool_of, sent):
         sent(tool, {}, AuthProfile(token="t"))
 
 
+def test_one_key_is_not_taken_for_a_second(tool_of, sent):
+    schemes = {"key": {"type": "apiKey", "in": "header", "name": "X-Key"}}
+    tool = tool_of(
+        schemes=schemes, security=[{"key": []}], parameters=[parameter("api-secret", "header", required=True)]
+    )
+    with pytest.raises(RunError, match=r"api-secret \(TOOLPATH_VAULT_HEADERS\)"):
+        sent(tool, {}, AuthProfile(api_key="k"))
+    assert sent(tool, {}, AuthProfile(api_key={"key": "k", "api-secret": "s"})).headers["api-secret"] == "s"
+
+
 def test_an_optional_key_is_sent_if_there_is_one(tool_of, sent):
     tool = tool_of("get", parameters=[parameter("api_key")])
     assert [sent(tool, {}, AuthProfile(api_key=key)).target for key in ("k", None)] == ["/it?api_key=k", "/it"]

@@ -4,6 +4,7 @@ import pytest
 
 from helpers import Loopback, array, operation, parameter, record, spec
 from toolpath import AuthProfile, HttpExecutor
+from toolpath.running.events import RunState
 
 
 def failure(end):
@@ -100,6 +101,19 @@ def test_path_escaping(call, api):
 def test_failures_and_retries(call, api, tool, reply, requests, outcome):
     api.replies["/files/a"] = reply
     assert (failure(call(f'{tool}(name="a")', max_bytes=1000)), len(api.received)) == (outcome, requests)
+
+
+@pytest.mark.parametrize("cursor", ["marker", "undeclared"])
+def test_a_paused_run_goes_on_from_a_link(vault, api, cursor):
+    first = (200, [{"name": "a"}], {"Link": f'<{api.url}/list?{cursor}=m&key=hunter2>; rel="next"'})
+    api.replies["/list"] = lambda request: [{"name": "b"}] if request.target == f"/list?{cursor}=m" else first
+    executor = HttpExecutor(api.url, AuthProfile(headers={"X-Key": "hunter2"}))
+    run = vault.run(["all = list()", 'write(name="log")', 'read(name="$all[*].name$")'], executor)
+    saved = run.finish().state.model_dump_json()
+    assert ("hunter2" in saved, len(api.received)) == (False, 1)
+    end = vault.run(RunState.model_validate_json(saved), executor, answers={run.last.question: True}).finish()
+    assert end.type == "plan_completed"
+    assert [request.target for request in api.received[-2:]] == ["/files/a", "/files/b"]
 
 
 def test_one_base_url_is_refused_for_two_sources(catalog, api):

@@ -50,8 +50,15 @@ def test_a_file_arrives_whole(executor, api, tool_of, media_type):
 
 
 def test_a_link_names_the_next_page(executor, api, tool_of):
-    api.replies["/it"] = (200, [1], {"Link": '</it?page=9>; rel="last", </it?page=2&other=1>; rel="next"'})
-    assert executor.execute(tool_of("get", parameters=[parameter("page")]), {}) == Page([1], {"page": "2"})
+    api.replies["/it"] = (
+        200,
+        [1],
+        {"Link": '</it?page=9>; rel="last", </it?page=2&tag=a&tag=b&size[max]=5>; rel="next"'},
+    )
+    tool = tool_of(
+        "get", parameters=[parameter("page"), parameter("tag", kind="array"), parameter("size", kind="object")]
+    )
+    assert executor.execute(tool, {"tag": ["a", "b"]}) == Page([1], {"page": "2", "size": {"max": "5"}})
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,12 +12,13 @@ from toolpath_ingest.documents.limits import MAX_FILES
 from toolpath_ingest.documents.parsing import read_file
 from toolpath_ingest.jsonschema.keywords import mapping_of
 from toolpath_ingest.model import Finding
-from toolpath_ingest.readers import definitions, graphql, postman
+from toolpath_ingest.readers import definitions, graphql, openapi_source, postman
 from toolpath_ingest.readers.kinds import OTHER_KINDS, reader_of
 from toolpath_ingest.readers.protocol import Document, DocumentReader, ReadOptions, Source
 
 _GRAPHQL_SUFFIXES = (".graphql", ".graphqls", ".gql")
 _SUFFIXES = (".json", ".yaml", ".yml", *_GRAPHQL_SUFFIXES)
+_ROOT_TYPE = re.compile(r"\btype\s+(Query|Mutation)\b")
 _ROOT_MARK = re.compile(
     rb"""(^|[{,])\s*["']?(openapi|swagger|tools|arazzo|_postman_id|__schema)["']?\s*:""", re.MULTILINE
 )
@@ -41,13 +43,29 @@ def read_folder(folder: Path, options: ReadOptions) -> list[Source]:
             warnings.append(Finding(code="unreadable_file", where=path.name, message=str(error)))
     if options.environment is None and any(reader is postman for _, reader in roots):
         options = _with_environment(options, environments, warnings)
-    sources = [reader.read(document, options) for document, reader in roots]
-    sources += graphql.read_files(schema_files, folder, options)
+    sources = []
+    for document, reader in roots:
+        with _set_aside(Path(document.location).name, warnings, unless=reader is openapi_source):
+            sources.append(reader.read(document, options))
+    has_tools = any(_ROOT_TYPE.search(document.text) for document in schema_files)
+    with _set_aside("GraphQL", warnings, unless=options.as_one and has_tools):
+        sources += graphql.read_files(schema_files, folder, options)
     if not sources:
         cause = f" {warnings[0].message}" if warnings else ""
         raise SourceError(f"{folder} holds no OpenAPI document, nor {OTHER_KINDS}.{cause}")
     sources[0].warnings += warnings
     return sources
+
+
+@contextmanager
+def _set_aside(where: str, warnings: list[Finding], *, unless: bool) -> Iterator[None]:
+    """An old export or a scrap of a schema that lies beside an API does not keep the API out."""
+    try:
+        yield
+    except SourceError as error:
+        if unless or isinstance(error, LimitError):
+            raise
+        warnings.append(Finding(code="unreadable_file", where=where, message=str(error)))
 
 
 def _root_reader(document: Document) -> DocumentReader | None:

@@ -3,7 +3,7 @@ import json
 import graphql
 import pytest
 
-from helpers import FIXTURES
+from helpers import FIXTURES, operation, spec
 from toolpath import LimitError, SourceError
 from toolpath.running.graphql import body_of
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
@@ -92,3 +92,13 @@ def test_a_folder_of_modules_is_one_schema(tmp_path):
 def test_a_bad_schema_names_its_fault(tools_of, text, error, message):
     with pytest.raises(error, match=message):
         tools_of(text)
+
+
+def test_a_scrap_of_a_schema_does_not_keep_the_api_beside_it_out(tmp_path):
+    (tmp_path / "types.graphql").write_text("type Thing { a: Int }")
+    (tmp_path / "api.json").write_text(json.dumps(spec({"/a": {"get": operation("getA")}})))
+    (source,) = read_sources(tmp_path, ReadOptions(as_one=True))
+    assert ([tool.name for tool in source.tools], [each.code for each in source.warnings]) == (
+        ["getA"],
+        ["unreadable_file"],
+    )

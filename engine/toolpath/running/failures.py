@@ -1,4 +1,4 @@
-"""Failures that read the same over HTTP and MCP."""
+"""Failures that read the same whatever made the call."""
 
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import ToolSchema
@@ -10,7 +10,7 @@ _CODES = {401: "unauthorized", 403: "forbidden", 404: "not_found", 409: "conflic
 
 def in_doubt(message: str, tool: ToolSchema) -> str:
     """The message for a call that was sent, and whose outcome is unknown."""
-    return message if tool.effect == "read" else f"{message} {IN_DOUBT}"
+    return message if tool.effect == "read" else f"{message.rstrip('.')}. {IN_DOUBT}"
 
 
 def refusal(status: int, message: str) -> RunError:

@@ -22,6 +22,7 @@ from toolpath.running.events import (
     StepStarted,
 )
 from toolpath.running.executor import IDEMPOTENCY_KEY, Page, Router
+from toolpath.running.failures import in_doubt
 from toolpath.running.pausing import open_doubt, open_slot, unapproved
 from toolpath.running.spreading import Calls
 from toolpath.safety.approval import Approval as Approval
@@ -186,7 +187,8 @@ class Run:
         except RunError:
             raise
         except Exception as error:  # the user's executor or function can raise anything
-            raise RunError("api", "exception", f"{tool.name} raised {type(error).__name__}: {error}") from error
+            message = f"{tool.name} raised {type(error).__name__}: {error}"
+            raise RunError("api", "exception", in_doubt(message, tool)) from error
         finally:
             IDEMPOTENCY_KEY.reset(outer)
 

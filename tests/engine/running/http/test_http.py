@@ -116,6 +116,14 @@ def test_a_paused_run_goes_on_from_a_link(vault, api, cursor):
     assert [request.target for request in api.received[-2:]] == ["/files/a", "/files/b"]
 
 
+def test_any_executors_exception_leaves_a_write_in_doubt(vault):
+    def slow(tool, arguments):
+        raise TimeoutError("no answer")
+
+    ends = [vault.run(f'{tool}(name="a")', slow, approve=True).finish() for tool in ("write", "read")]
+    assert ["may have happened" in end.message for end in ends] == [True, False]
+
+
 def test_one_base_url_is_refused_for_two_sources(catalog, api):
     for name in "ab":
         catalog.ingest(spec({f"/{name}": {"get": operation(name)}}), name=name)

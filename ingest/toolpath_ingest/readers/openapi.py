@@ -13,6 +13,7 @@ from toolpath_ingest.jsonschema.keywords import is_true, list_of, mapping_of, te
 from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import ApiContract, Json, Link, Metadata, OpenApiOperation, Server, ToolSchema
 from toolpath_ingest.readers.contract import outputs_of
+from toolpath_ingest.readers.openapi_examples import with_examples
 from toolpath_ingest.readers.openapi_inputs import Inputs, preferred_media_type
 from toolpath_ingest.readers.openapi_security import Security
 from toolpath_ingest.text.words import words
@@ -116,7 +117,7 @@ class _Reader:
         content = mapping_of(response.get("content"))
         media = self._resolver.follow(content.get(preferred_media_type(content))) if content else response
         schema = {"items": media["itemSchema"]} if "itemSchema" in media else media.get("schema")
-        return self._schemas.inline(schema, "output") or None
+        return with_examples(self._schemas.inline(schema, "output"), media, self._resolver) or None
 
     def _links(self, response: Json) -> Iterator[Link]:
         for link in map(self._resolver.follow, mapping_of(response.get("links")).values()):

@@ -5,29 +5,31 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, Noun
+from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, Noun, name_words, title_nouns
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.text.words import nouns
+
+_FITTING_SHAPE = 0.5  # of the smaller object's members
+# What an object with no `id` may call its own.
+_STAND_IN_IDS: tuple[Noun, ...] = (("resource", "id"), ("object", "id"), ("unique", "id"), ("pk",))
 
 
 @dataclass(eq=False)
 class Entity:
+    """A kind of thing with keys of its own. Two collections whose items share their ids are one entity."""
+
     name: str
     noun: Noun
     collections: list[str] = field(default_factory=list)
     samples: list[ResultObject] = field(default_factory=list)
     keys: dict[str, str | None] = field(default_factory=dict)  # the attributes that inputs take, with types
+    id_names: list[Noun] = field(default_factory=list)  # what else its id is called, such as `mbid`
     parent: "Entity | None" = None
     is_global: bool = True  # whether a key means something outside its parent
 
     def locate(self, attribute: str, holder: ResultObject) -> tuple[str, str | None] | None:
         """The path and type of this entity's attribute in one of its objects."""
-        own = SPELLINGS.get(attribute, ())
-        prefixes = [self.noun[start:] for start in range(len(self.noun))] + [self.noun[:1]]
-        qualified = [(*prefix, word) for word in own for prefix in prefixes]
-        bare: list[Noun] = [(word,) for word in own] or [nouns(attribute), (*self.noun, *nouns(attribute))]
-        for spelling in qualified[: len(prefixes)] + bare + qualified:
+        for spelling in self._spellings(attribute, holder):
             if spelling in holder.members:
                 path, schema = holder.members[spelling]
                 inner = schema.get("properties", {})
@@ -40,49 +42,98 @@ class Entity:
     def has(self, attribute: str) -> bool:
         return any(self.locate(attribute, sample) for sample in self.samples)
 
+    def fits(self, holder: ResultObject) -> bool:
+        """Whether an object has enough in common with those that are known to be of this entity."""
+        return not self.samples or self.has_shape(holder.shape)
+
+    def has_shape(self, shape: frozenset[Noun]) -> bool:
+        known = (sample.shape for sample in self.samples)
+        return any(len(each & shape) >= _FITTING_SHAPE * min(len(each), len(shape)) for each in known)
+
+    def has_member(self, member: Noun) -> bool:
+        return any(member in sample.members for sample in self.samples)
+
+    def has_beside_id(self, member: Noun) -> bool:
+        """Whether its objects have both `id` and this member, which is then another key: a `uuid`, a `client_id`."""
+        identified = [sample for sample in self.samples if ("id",) in sample.members]
+        return 2 * sum(member in sample.members for sample in identified) > len(identified)
+
+    def _spellings(self, attribute: str, holder: ResultObject) -> list[Noun]:
+        """Best first. A `flow_run` may call its id `flow_run_id` or `run_id`, and never `flow_id`."""
+        if attribute not in SPELLINGS:
+            words = name_words(attribute)
+            return [words, (*self.noun, *words), (*words, "address")]
+        own = [word for word in SPELLINGS[attribute] if word == attribute or word not in self.keys]
+        bare: list[Noun] = [(word,) for word in own]
+        whole = [(*self.noun, word) for word in own] + [("".join(self.noun) + attribute,)]
+        tails = [(*self.noun[start:], word) for start in range(1, len(self.noun)) for word in own]
+        if attribute != "id":
+            return [whole[0], *bare, *whole, *tails]
+        if whole[0] in holder.members and self.has_beside_id(whole[0]):
+            return bare
+        return [whole[0], *self.id_names, *bare, *whole, *tails, *_STAND_IN_IDS]
+
 
 class Entities:
     def __init__(self) -> None:
         self.by_name: dict[str, Entity] = {}
         self._by_noun: dict[str, list[Entity]] = {}
+        self._by_alias: dict[str, list[Entity]] = {}
         self._by_title: dict[str, list[Entity]] = {}
         self._by_member: dict[Noun, list[Entity]] = {}
         self._shapes: dict[object, Entity | None] = {}
 
     def add(self, noun: Noun, qualifiers: Iterable[Noun] = ()) -> Entity:
         """A new entity. A second of one noun is named by a qualifier, as in `pull_comment`."""
+        namesakes = self._by_noun.setdefault("".join(noun), [])
         names = ["_".join(noun), *("_".join(qualifier + noun) for qualifier in qualifiers)]
         name = next((name for name in names if name not in self.by_name), None)
-        entity = Entity(name or f"{names[0]}_{len(self._by_noun.get(''.join(noun), ())) + 1}", noun)
+        entity = Entity(name or f"{names[0]}_{len(namesakes) + 1}", noun)
         self.by_name[entity.name] = entity
-        self.alias(entity, noun)
+        namesakes.append(entity)
+        self.alias(entity, tuple(entity.name.split("_")))
         return entity
 
     def alias(self, entity: Entity, noun: Noun) -> None:
-        if entity not in (known := self._by_noun.setdefault("".join(noun), [])):
+        """Another word for an entity. It counts where no entity has that noun for its own."""
+        if entity not in (known := self._by_alias.setdefault("".join(noun), [])):
             known.append(entity)
 
     def learn(self, entity: Entity, sample: ResultObject) -> None:
         if any(known.shape == sample.shape and known.title == sample.title for known in entity.samples):
             return
         entity.samples.append(sample)
-        for known in [self._by_title.setdefault(sample.title, [])] + [
-            self._by_member.setdefault(member, []) for member in sample.shape
-        ]:
+        self._shapes.clear()
+        indexes = [self._by_title.setdefault(title, []) for title in sample.titles]
+        indexes += [self._by_member.setdefault(member, []) for member in sample.shape]
+        for known in indexes:
             if entity not in known:
                 known.append(entity)
 
+    def namesakes(self, noun: Noun) -> list[Entity]:
+        return self._by_noun.get("".join(noun), [])
+
     def named(self, noun: Noun, place: str) -> Entity | None:
-        return nearest(self._by_noun.get("".join(noun), []), place)
+        return nearest(self.namesakes(noun) or self._by_alias.get("".join(noun), []), place)
 
     def ending(self, noun: Noun, place: str) -> Entity | None:
         """The entity that a noun ends in: `production_company` is a company."""
-        return next(filter(None, (self.named(noun[start:], place) for start in range(len(noun)))), None)
+        tails = (nearest(self.namesakes(noun[start:]), place) for start in range(1, len(noun)))
+        return self.named(noun, place) or next(filter(None, tails), None)
 
     def titled(self, title: str, place: str) -> Entity | None:
-        return nearest(self._by_title.get(title, []), place) if title else None
+        """The entity whose objects have this schema. A schema that serves many, such as `Created`, tells none."""
+        users = self._by_title.get(title, [])
+        meant = [entity for entity in users if entity.noun in title_nouns(title)]
+        return nearest(meant or users, place) if meant or len({entity.noun for entity in users}) == 1 else None
 
-    def shaped(self, shape: frozenset[Noun], least_share: float, excluded: frozenset[Noun]) -> Entity | None:
+    def called(self, title: str, place: str) -> Entity | None:
+        """The entity that a schema is named after."""
+        return next(filter(None, (self.named(noun, place) for noun in title_nouns(title))), None)
+
+    def shaped(
+        self, shape: frozenset[Noun], least_share: float, excluded: frozenset[Noun] = frozenset()
+    ) -> Entity | None:
         """The one entity whose attributes these are. Rare attributes count for more."""
         if (shape, least_share) not in self._shapes:
             weights: dict[Entity, float] = {}

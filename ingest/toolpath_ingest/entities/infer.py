@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from toolpath_ingest.entities.entity import Entities
+from toolpath_ingest.entities.grouping import group
 from toolpath_ingest.entities.inputs import InputBinder, Placement
-from toolpath_ingest.entities.names import title_noun
 from toolpath_ingest.entities.outputs import OutputBinder
-from toolpath_ingest.entities.paths import PathEntities, place_of
+from toolpath_ingest.entities.paths import Collections, is_view, place_of
+from toolpath_ingest.entities.references import References
 from toolpath_ingest.entities.results import objects_in
 from toolpath_ingest.entities.semantics import annotate
+from toolpath_ingest.entities.things import Things
 from toolpath_ingest.entities.values import bind_values
-from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.model import Input, NestedInput, Output, ToolSchema
 from toolpath_ingest.text.words import nouns
 
 
@@ -22,36 +24,54 @@ class Inference:
     own_entities: set[str]  # the source describes these itself, so no other source supplies their keys
     placements: dict[int, Placement]
 
-    def placement(self, each: Input) -> Placement:
+    def placement(self, each: Input | NestedInput) -> Placement:
         return self.placements.get(id(each), Placement())
 
 
 def infer(tools: list[ToolSchema]) -> Inference:
-    """Fill in each tool's effect and `ai_metadata`, and the `field` of its inputs and outputs."""
+    """Fill in each tool's effect and `ai_metadata`, and the `field` of its inputs and outputs.
+
+    What an earlier inference found is replaced, so stored tools may go through it again.
+    """
     for tool in tools:
+        _unbind(tool)
         annotate(tool)
     results = [(tool, objects_in(tool.output_schema, nouns(tool.metadata.ai_metadata.resource))) for tool in tools]
     entities = Entities()
-    paths = PathEntities(results, entities)
-    things = {
-        noun
-        for _, objects in results
-        for holder in objects
-        if holder.depth == 0 and ("id",) in holder.members
-        for noun in (title_noun(holder.title), holder.key)
-    }
-    inputs = InputBinder(entities, paths, tools, things)
-    for tool in tools:
-        inputs.bind_path(tool)
-    for tool in tools:
-        inputs.bind_rest(tool)
-    outputs = OutputBinder(entities, paths)
+    collections = Collections(results)
+    group(collections.all, entities)
+    things = Things(results, entities)
+    references = References(entities, things)
+    inputs = InputBinder(entities, collections, things, references)
+    inputs.bind(tools)
+    things.close()
+    outputs = OutputBinder(entities, collections, references)
     for tool, objects in results:
         outputs.bind(tool, objects)
-        picks, about = paths.picks[id(tool)], tool.metadata.ai_metadata
-        if picks and place_of(tool).endswith("}") and picks[-1][0].entity and picks[-1][0].is_home:
-            about.resource = picks[-1][0].entity.name
+        _name_resource(tool, collections)
     bind_values(tools)
     parents = {entity.name: entity.parent.name for entity in entities.by_name.values() if entity.parent}
     own = {entity.name for entity in entities.by_name.values() if entity.samples}
     return Inference(parents, own, inputs.placements)
+
+
+def _unbind(tool: ToolSchema) -> None:
+    contract = tool.metadata.api_contract
+    for each in contract.consumes:
+        each.field, each.confidence, each.other_fields, each.evidence = None, 0.0, [], None
+    contract.nested = []
+    if any(each.field for each in contract.produces):
+        types = {each.path: each.type for each in contract.produces}
+        contract.produces = [Output(path=path, type=kind) for path, kind in types.items()]
+
+
+def _name_resource(tool: ToolSchema, collections: Collections) -> None:
+    """`/pulls/comments/{id}` acts on a pull's comment, and `/images/json` on images."""
+    last = place_of(tool).rpartition("/")[2]
+    if last.endswith("}"):
+        served = [collection for collection, _ in collections.picked_by(tool)[-1:]]
+    else:
+        served = collections.served_by(tool) if is_view(last) else []
+    for collection in served:
+        if collection.entity and collection.is_home:
+            tool.metadata.ai_metadata.resource = collection.entity.name

@@ -1,17 +1,28 @@
-"""Binds each input that identifies something to its entity's field."""
+"""Binds each input that identifies something to its entity's fields."""
 
-import re
 from dataclasses import dataclass
 
 from toolpath_ingest.entities.entity import Entities, Entity
-from toolpath_ingest.entities.names import Noun, split_key, without_role
-from toolpath_ingest.entities.paths import PathEntities, key_attribute, place_of
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.entities.keys import keys_of
+from toolpath_ingest.entities.names import (
+    GENERIC,
+    is_foreign,
+    is_relation,
+    name_words,
+    split_key,
+    without_relation,
+    without_role,
+)
+from toolpath_ingest.entities.paths import Collection, Collections, place_of
+from toolpath_ingest.entities.references import Reference, References
+from toolpath_ingest.entities.slots import Slot, holder_of, slots_of
+from toolpath_ingest.entities.things import Things
+from toolpath_ingest.model import Input, NestedInput, ToolSchema
 from toolpath_ingest.text.words import nouns
 
 _NO_ENTITY = frozenset("request correlation trace idempotency client external unique tracking tax national".split())
-_MENTIONS_ID = re.compile(r"\b(ids?|identifiers?|uuid)\b", re.IGNORECASE)
+_KNOWN_TO_PEOPLE = 0.7  # people know names, so a name is worth less of a lookup than an id
+_EXCLUDING = 0.65  # `id.not_in` is the last place to put an id
 
 
 @dataclass(frozen=True)
@@ -23,102 +34,170 @@ class Placement:
 
 
 class InputBinder:
-    def __init__(self, entities: Entities, paths: PathEntities, tools: list[ToolSchema], things: set[Noun]) -> None:
-        """`things` are the nouns that the API's tools and results are about."""
+    def __init__(self, entities: Entities, collections: Collections, things: Things, references: References) -> None:
         self.placements: dict[int, Placement] = {}
         self._entities = entities
-        self._paths = paths
+        self._collections = collections
         self._things = things
-        self._by_name: dict[tuple[Entity, Noun], str] = {}
-        self._path_names: dict[Noun, tuple[Entity, str]] = {}
-        self._called_ids = {
-            nouns(each.wire_name)
-            for tool in tools
-            for each in tool.metadata.api_contract.consumes
-            if _MENTIONS_ID.search(_description(tool, each)[:60])
-        }
+        self._references = references
+        self._path_keys: dict[tuple[Entity, str], list[str]] = {}
 
-    def bind_path(self, tool: ToolSchema) -> None:
+    def bind(self, tools: list[ToolSchema]) -> None:
+        """Paths come first, since they say which keys each entity has."""
+        for tool in tools:
+            self._bind_path(tool)
+        slots = [(tool, each, slot) for tool in tools for each, slot in _slots(tool)]
+        self._references.study(slot for _, _, slot in slots)
+        for tool, each, slot in slots:
+            self._bind_slot(tool, each, slot)
+        for tool in tools:
+            self._place_in_path(tool)
+
+    def _bind_path(self, tool: ToolSchema) -> None:
         inputs = {each.wire_name: each for each in tool.metadata.api_contract.consumes if each.location == "path"}
         scope: tuple[str, ...] = ()
-        for collection, names in self._paths.picks[id(tool)]:
+        for collection, names in self._collections.picked_by(tool):
             fields = []
-            for name in names:
-                entity, each = collection.entity, inputs[name]
-                named, attribute = split_key(name)
-                if entity and name != names[-1] and entity.has("_".join(nouns(name))):
-                    attribute = "_".join(nouns(name))
-                elif name != names[-1]:
-                    entity = self._entities.ending(named, collection.path) or (
-                        self._entities.add(named) if named else None
-                    )
-                if entity:
-                    attribute = attribute or self._attribute(entity, tool, each)
-                    fields.append(self._take(each, entity, attribute, 1.0))
+            for position, name in enumerate(names):
+                each = inputs[name]
+                if entity := self._picked(collection, position, name):
+                    keys = self._path_keys_of(entity, each, tool)
+                    each.field, *each.other_fields = _take(entity, keys, each.type)
+                    each.confidence, each.evidence = 1.0, "structure"
+                    fields.append(each.field)
                     self.placements[id(each)] = Placement(collection.path, () if entity.is_global else scope)
-                    self._path_names.setdefault(nouns(name), (entity, attribute))
+                    self._references.note_path_name(name)
             scope += tuple(fields)
 
-    def bind_rest(self, tool: ToolSchema) -> None:
-        consumes = tool.metadata.api_contract.consumes
-        for each in consumes:
-            schema = tool.parameters["properties"].get(each.name, {})
-            value = schema.get("items", schema)
-            is_key_like = main_type(value) not in ("object", "array", "boolean") and "enum" not in value
-            if each.role == "data" and each.location != "path" and is_key_like:
-                self._bind(tool, each, main_type(value))
-        in_path = tuple(each.field for each in consumes if each.location == "path" and each.field)
-        for each in consumes:
+    def _picked(self, collection: Collection, position: int, name: str) -> Entity | None:
+        """Beside the item's own key may stand an attribute (`{owner}`), another thing's key, or a `{format}`."""
+        own, named = collection.entity, split_key(name)[0]
+        if position == collection.key_position or not named or (own and own.has("_".join(nouns(name)))):
+            return own
+        known = self._entities.ending(named, collection.path)
+        return known or (None if "_".join(named) in GENERIC else self._entities.add(named))
+
+    def _path_keys_of(self, entity: Entity, each: Input, tool: ToolSchema) -> list[str]:
+        """A `{repo}` is the same key in every path, although only some describe it."""
+        description = tool.parameters["properties"].get(each.name, {}).get("description", "")
+        keys = keys_of(entity, each.wire_name, each.type, description)
+        usual = self._path_keys.setdefault((entity, "_".join(name_words(each.wire_name))), keys)
+        return keys if usual[0] in keys else usual
+
+    def _bind_slot(self, tool: ToolSchema, each: Input, slot: Slot) -> None:
+        subject = self._subject(tool)
+        holder = holder_of(slot)
+        is_parent = holder is not None and nouns(slot.name)[:1] == ("parent",)
+        about = self._entities.named(nouns(holder.name), place_of(tool)) if holder and is_parent else subject
+        reference = self._references.of(slot, place_of(tool), about) or self._unknown(tool, slot)
+        if reference is None:
+            return
+        fields: list[str] = []
+        for entity in reference.entities:
+            if not (entity is subject and self._is_made(entity, tool) and _is_new_value(tool, slot, reference)):
+                fields += _take(entity, self._keys(entity, slot, reference), slot.kind)
+        if not fields:
+            return
+        confidence = reference.confidence
+        if not fields[0].endswith(("id", ".uri")):
+            confidence = min(confidence, _KNOWN_TO_PEOPLE)
+        if slot.excludes:
+            confidence = _EXCLUDING
+        if slot.place.replace("[]", "") == each.name:
+            each.field, *each.other_fields = fields
+            each.confidence, each.evidence = confidence, reference.evidence
+            return
+        nested = NestedInput(
+            parameter=each.name,
+            place=slot.place,
+            required=slot.required,
+            type=slot.kind,
+            field=fields[0],
+            other_fields=fields[1:],
+            confidence=confidence,
+            evidence=reference.evidence,
+        )
+        tool.metadata.api_contract.nested.append(nested)
+
+    def _keys(self, entity: Entity, slot: Slot, reference: Reference) -> list[str]:
+        """The keys that a value takes, of those that are known to identify the entity."""
+        named, attribute = split_key(slot.name)
+        name = slot.name if attribute or reference.evidence == "name" else ""  # a role's name is no attribute's
+        keys = keys_of(entity, name, slot.kind, slot.description)
+        usual = self._path_keys.get((entity, "_".join(without_relation(name_words(slot.name)))))
+        if usual and not attribute and (usual[0] in keys or not slot.description):
+            return usual
+        if attribute in (None, "id") or keys[0] == "id" or (attribute == "uri" and not (named or slot.within)):
+            return keys
+        if slot.within:  # `customer: {name}` more often says what to store
+            return [key for key in keys if key in entity.keys]
+        return [key for key in keys if named and (key in entity.keys or entity.has(key) or not entity.samples)]
+
+    def _is_made(self, entity: Entity, tool: ToolSchema) -> bool:
+        """`POST /tags` makes a tag, and `POST /tasks/{id}/addTag` does not."""
+        is_served = any(each.entity is entity for each in self._collections.served_by(tool))
+        return is_served or not tool.metadata.openapi or nouns(tool.metadata.ai_metadata.resource) == entity.noun
+
+    def _subject(self, tool: ToolSchema) -> Entity | None:
+        """The entity that a tool is about."""
+        for collection in self._collections.served_by(tool):
+            if collection.is_home:
+                return collection.entity
+        return self._entities.ending(nouns(tool.metadata.ai_metadata.resource), place_of(tool))
+
+    def _unknown(self, tool: ToolSchema, slot: Slot) -> Reference | None:
+        """The id of something that the API does not describe. Its results may hold one, or another source's."""
+        named, attribute = split_key(slot.name)
+        if not named and attribute in ("id", "uri") and not slot.within:
+            named = nouns(tool.metadata.ai_metadata.resource)
+            if tool.metadata.ai_metadata.action == "create" and not slot.is_list:
+                return None
+        if not named or named[-1] in _NO_ENTITY or is_foreign(named) or is_relation(named) or holder_of(slot):
+            return None
+        noun = without_role(named)
+        if attribute == "id" and (entity := self._things.entity(noun)):
+            return Reference([entity], "name")
+        if tool.metadata.openapi is None:
+            is_id = attribute in ("id", "username")
+        else:
+            is_id = attribute == "id" and (slot.required or self._things.is_member((*named, "id")))
+        return Reference([self._entities.named(noun, "") or self._entities.add(noun)], "name") if is_id else None
+
+    def _place_in_path(self, tool: ToolSchema) -> None:
+        """A child that the query or body names lies within the parent that the path names."""
+        contract = tool.metadata.api_contract
+        in_path = [each.field for each in contract.consumes if each.location == "path" and each.field]
+        keys: list[Input | NestedInput] = [each for each in contract.consumes if each.location != "path"]
+        for each in keys + list(contract.nested):
             entity = self._entities.by_name.get((each.field or "").partition(".")[0])
-            if entity and entity.parent and each.location != "path":
+            if entity and entity.parent:
                 scope = tuple(name for name in in_path if name.startswith(f"{entity.parent.name}."))
                 self.placements[id(each)] = Placement("", scope)
 
-    def _bind(self, tool: ToolSchema, each: Input, kind: str | None) -> None:
-        place, about = place_of(tool), tool.metadata.ai_metadata
-        named, attribute = split_key(each.wire_name)
-        is_own = named in ((), nouns(about.resource)[-len(named) :])
-        if is_own and about.action == "create" and attribute not in ("id", "uri"):
-            return  # the name of the thing to be made is new
-        if not named:
-            if attribute not in ("id", "uri") or (about.action == "create" and each.type != "array"):
-                return
-            named = nouns(about.resource)
-        entity = self._entities.ending(named, place)
-        if attribute is None:
-            if entity is None and named in self._path_names:
-                entity, attribute = self._path_names[named]
-            elif named in self._called_ids and (entity or named in self._things):
-                attribute = None if entity and entity.samples else "id"
-            elif not (entity and entity.collections and self._entities.named(named, place)):
-                return
-        if entity is None:
-            is_id = (
-                attribute in ("id", "username")
-                if tool.metadata.openapi is None
-                else attribute == "id" and each.required
-            )
-            if not named or not (without_role(named) in self._things or (is_id and named[-1] not in _NO_ENTITY)):
-                return
-            entity = self._entities.add(without_role(named))
-        attribute = attribute or self._attribute(entity, tool, each)
-        if attribute == "id" or attribute in entity.keys or entity.has(attribute) or not entity.samples:
-            # People know names, so a name is worth less of a lookup than an id.
-            self._take(each, entity, attribute, 0.9 if attribute in ("id", "uri") else 0.7, kind)
 
-    def _attribute(self, entity: Entity, tool: ToolSchema, each: Input) -> str:
-        key = entity, nouns(each.wire_name)
-        if key not in self._by_name:
-            self._by_name[key] = key_attribute(entity, each.wire_name, each.type or "string", _description(tool, each))
-        return self._by_name[key]
-
-    def _take(self, each: Input, entity: Entity, attribute: str, confidence: float, kind: str | None = None) -> str:
-        kind = kind or each.type
-        # Inputs that disagree on a key's type accept either.
-        entity.keys[attribute] = kind if entity.keys.get(attribute, kind) == kind else None
-        each.field, each.confidence = f"{entity.name}.{attribute}", confidence
-        return each.field
+def _slots(tool: ToolSchema) -> list[tuple[Input, Slot]]:
+    properties = tool.parameters["properties"]
+    inputs = [each for each in tool.metadata.api_contract.consumes if each.role == "data" and each.location != "path"]
+    beside = {each.wire_name: properties.get(each.name, {}) for each in inputs}
+    return [(each, slot) for each in inputs for slot in slots_of(each, properties.get(each.name, {}), beside)]
 
 
-def _description(tool: ToolSchema, each: Input) -> str:
-    return str(tool.parameters["properties"].get(each.name, {}).get("description", ""))
+def _is_new_value(tool: ToolSchema, slot: Slot, reference: Reference) -> bool:
+    """What a tool is told about the thing that it makes, such as its name or the caller's own id for it, is new."""
+    named, attribute = split_key(slot.name)
+    action = tool.metadata.ai_metadata.action
+    words = named or (nouns(slot.within.name) if slot.within else ())
+    if words and (without_relation(words) != words or is_relation(words) or reference.evidence == "role"):
+        return False
+    if action == "update" and tool.metadata.openapi and "{" in tool.metadata.openapi.path:
+        return attribute not in (None, "id")
+    is_exact_id = bool(named) and attribute in ("id", "uri") and reference.evidence == "name"
+    return action == "create" and not is_exact_id and not (slot.is_list and attribute in (None, "id", "uri"))
+
+
+def _take(entity: Entity, keys: list[str], kind: str | None) -> list[str]:
+    """Note that an input takes these keys, and name their fields."""
+    for key in keys:
+        # Inputs that disagree on a key's type accept either, and so does one that takes several keys.
+        entity.keys[key] = kind if entity.keys.get(key, kind) == kind and len(keys) == 1 else None
+    return [f"{entity.name}.{key}" for key in keys]

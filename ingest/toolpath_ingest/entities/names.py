@@ -1,4 +1,4 @@
-"""Pure functions from the names in an API to nouns and key attributes."""
+"""Pure functions from the names in an API to nouns and key attributes. `split_key` says what a key is."""
 
 import re
 from functools import lru_cache
@@ -19,52 +19,124 @@ SPELLINGS: dict[str, tuple[str, ...]] = {
     "sha": ("sha", "hash"),
     **{word: (word,) for word in ("key", "code", "uri", "urn", "arn", "token")},
 }
-_ATTRIBUTES = {
+KEY_WORDS = {
     **{word: word for word in SPELLINGS},
     **dict.fromkeys(ID_WORDS, "id"),
     **dict.fromkeys(("login", "handle"), "username"),
     **dict.fromkeys(("index", "iid"), "number"),
     "hash": "sha",
 }
-_ROLES = frozenset("origin destination source target from to parent child new old base head start end default".split())
-_DECORATION = frozenset(
-    """dto response result simplified simple minimal full short compact summary detail base object model schema
-    resource entity item list nullable public private bean data view out output read representation information
-    record with extended get create created update search page paged paginated wrapper type obj def""".split()
-)
 GENERIC = frozenset(
     """id name title description status type kind state date time text message query q url link value result
     data content body code key number count total amount size format path item success error output input
     label tag note comment source target category summary information detail mode method action option""".split()
 )
+ENVELOPES = frozenset(
+    "data result item value embedded record content object entry element row hit node edge payload response "
+    "match body".split()
+)
+PERSON_ROLES = frozenset(
+    """owner assignee author creator reporter manager follower watcher reviewer approver requester collaborator
+    host lead member""".split()
+)
+
+_ROLES = frozenset("origin destination source target from to parent child new old base head start end default".split())
+_RELATIONS = _ROLES | frozenset("primary main current previous prev next last first original orig related root".split())
+# `external_user_id` is what another system calls a user.
+_FOREIGN = frozenset("external ext remote foreign third legacy your own temporary temp local cms".split())
+# English words that only look like `userid`. Those with a vowel before the ending, such as `paid`, need no list.
+_NO_IDS = frozenset(
+    """hybrid pyramid valid invalid solid rapid vivid timid humid lucid orchid candid splendid stupid lipid placid
+    rigid frigid morbid madrid eyelid cupid outbid forbid overbid underbid tepid intrepid torrid horrid florid
+    sordid rancid lurid rabid livid stolid pallid squalid turbid turgid plasmid antacid flaccid insipid putrid
+    acrid aphid bifid covid david ingrid astrid hominid arachnid nonskid datagrid subgrid offgrid microgrid
+    sendgrid semisolid nonrigid undid redid""".split()
+)
+_ABOUT_IDS = ("prefix", "suffix", "type", "format", "length", "list", "card", "document", "only", "in")
+_GLUED_ID = re.compile(r"([a-z]{2,}[^aiou])ids?")
+_DECORATION = frozenset(
+    """dto response result simplified simple minimal full short compact summary detail base object model schema
+    resource entity item list nullable public private bean data view out output read representation information
+    record with extended get create created update search page paged paginated wrapper type obj def json my""".split()
+)
+_KIND_WORDS = ("type", "item", "list", "schema", "model", "record", "page", "view", "update", "resource", "object")
+
+
+@lru_cache(maxsize=65536)
+def name_words(name: str) -> Noun:
+    """A name's nouns, with `schoolid` read as school and id, and `id2` as id."""
+    parts = [word for word in nouns(name) if not word.isdigit()] or list(nouns(name))
+    if not parts:
+        return ()
+    last = "id" if re.fullmatch(r"id\d", parts[-1]) else parts[-1]
+    if (glued := _GLUED_ID.fullmatch(last)) and f"{glued[1]}id" not in _NO_IDS:
+        return (*parts[:-1], *nouns(glued[1]), "id")
+    return (*parts[:-1], last)
 
 
 @lru_cache(maxsize=65536)
 def split_key(name: str) -> tuple[Noun, str | None]:
     """`track_ids` gives (track,) and id. `customer` gives (customer,) and no attribute."""
-    parts = nouns(name)
-    if "or" in parts[1:]:  # Jira's `issueIdOrKey`
+    parts = name_words(name)
+    if "or" in parts[1:]:  # `issueIdOrKey`
         parts = parts[: parts.index("or", 1)]
     if parts[-1:] == ("username",) or parts == ("user", "name"):
         return ("user",), "username"
-    if parts and parts[-1] in _ATTRIBUTES:
-        return parts[:-1], _ATTRIBUTES[parts[-1]]
-    if len(parts) > 1 and parts[0] == "id":
+    if parts and parts[-1] in KEY_WORDS:
+        return parts[:-1], KEY_WORDS[parts[-1]]
+    if len(parts) > 1 and parts[0] == "id" and parts[1] not in _ABOUT_IDS:  # `idBoard`
         return parts[1:], "id"
-    if len(parts) == 1 and re.fullmatch(r"[a-z]{3,}[^aeiou]id", parts[0]) and not parts[0].endswith("lid"):
-        return (parts[0][:-2],), "id"  # `userid`
     return parts, None
+
+
+def alternatives(name: str) -> list[str]:
+    """The further keys that a name offers: `issueIdOrKey` gives key."""
+    _, *others = "_".join(name_words(name)).split("_or_")
+    return [KEY_WORDS.get(other, other) for other in others]
 
 
 def without_role(noun: Noun) -> Noun:
     return noun[1:] if len(noun) > 1 and noun[0] in _ROLES else noun
 
 
+def without_relation(noun: Noun) -> Noun:
+    """`new_previous_credential` is a credential, and so is `nextcredential`."""
+    while len(noun) > 1 and noun[0] in _RELATIONS:
+        noun = noun[1:]
+    glued = re.fullmatch(r"(?:parent|next|prev)([a-z]{4,})", noun[0]) if len(noun) == 1 else None
+    return (glued[1],) if glued and noun[0] not in _RELATIONS else noun
+
+
+def is_relation(noun: Noun) -> bool:
+    """Whether a noun only says how one thing stands to another, as `parent` and `target` do."""
+    return all(word in _RELATIONS for word in noun)
+
+
+def is_foreign(noun: Noun) -> bool:
+    return not _FOREIGN.isdisjoint(noun)
+
+
+def is_envelope(noun: Noun) -> bool:
+    return len(noun) == 1 and noun[0] in ENVELOPES
+
+
 @lru_cache(maxsize=65536)
 def title_noun(title: str) -> Noun:
     """`io.k8s.api.core.v1.Pod` gives pod, and `SimplifiedAlbumObject` gives album."""
-    parts = [word for word in nouns(title.rpartition(".")[2]) if not re.fullmatch(r"v?\d+", word)]
+    parts = _title_words(title)
     return tuple(word for word in parts if word not in _DECORATION) or tuple(parts[-1:])
+
+
+@lru_cache(maxsize=65536)
+def title_nouns(title: str) -> tuple[Noun, ...]:
+    """What a schema's name may mean, the fuller first: `IssueTypeDetails` is an issue type before it is an issue."""
+    fuller = tuple(word for word in _title_words(title) if word not in _DECORATION or word in _KIND_WORDS)
+    return tuple(noun for noun in dict.fromkeys([fuller, title_noun(title)]) if noun)
+
+
+def _title_words(title: str) -> list[str]:
+    name = re.sub(r"\.v\d+$", "", title).rpartition(".")[2]
+    return [word for word in nouns(name) if not re.fullmatch(r"v?\d+", word)]
 
 
 def segments(path: str) -> list[str]:

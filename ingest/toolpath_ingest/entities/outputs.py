@@ -1,160 +1,165 @@
 """Binds the values in a result to the fields of the entities that they identify."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from toolpath_ingest.entities.entity import Entities, Entity
-from toolpath_ingest.entities.names import GENERIC, Noun, path_nouns, split_key, title_noun, without_role
-from toolpath_ingest.entities.paths import PathEntities, place_of
+from toolpath_ingest.entities.identity import Identifier, Match
+from toolpath_ingest.entities.keys import keys_of
+from toolpath_ingest.entities.names import Noun, ends_alike, split_key
+from toolpath_ingest.entities.paths import Collections, place_of
+from toolpath_ingest.entities.references import Reference, References
 from toolpath_ingest.entities.results import ResultObject
-from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.entities.selectors import kinds_by_argument
+from toolpath_ingest.entities.slots import Slot, member_slot
 from toolpath_ingest.model import Output, ToolSchema
-from toolpath_ingest.text.words import first_sentence, nouns
+from toolpath_ingest.text.words import nouns
 
 _PER_LEVEL = 0.8  # a result is less about the objects nested in it
 _FOREIGN_KEY = 0.62
-_ROLE_KEY = 0.5
-_USER_ROLES = ("owner", "assignee", "author", "creator", "reporter", "manager")
+_GUESSED_KEY = 0.5  # a foreign key that its name does not spell out
+_ONLY_KEY = 0.8  # a result with no identity of its own is about the ids in it
 _LEAST = 0.3
-
-Match = tuple[Entity, float, str]
+_SURE = ("structure", "schema", "key", "path")
 
 
 class OutputBinder:
-    def __init__(self, entities: Entities, paths: PathEntities) -> None:
+    def __init__(self, entities: Entities, collections: Collections, references: References) -> None:
         self._entities = entities
-        self._paths = paths
+        self._identifier = Identifier(entities, collections)
+        self._references = references
 
     def bind(self, tool: ToolSchema, objects: list[ResultObject]) -> None:
-        contract = tool.metadata.api_contract
-        given = {each.field for each in contract.consumes if each.required}
-        outputs = {each.path: each for each in contract.produces}
+        given = {each.field for each in tool.metadata.api_contract.consumes if each.required}
+        given |= {name for each in tool.metadata.api_contract.consumes if each.required for name in each.other_fields}
+        found = list(self._bare_ids(tool))
+        owners: dict[ResultObject | None, Entity | None] = {}
         for holder in objects:
-            matches = self._identify(tool, holder)
-            found = [key for match in matches for key in self._own_keys(holder, match)]
-            if holder.depth <= 1:
-                found += self._foreign_keys(tool, holder, [match[0] for match in matches])
-            for path, field, confidence, evidence in found:
-                is_listed = holder.depth == 0 and "[]" in holder.path and evidence != "name"
-                confidence = round(confidence * _PER_LEVEL**holder.depth, 3)
-                if path not in outputs or confidence < _LEAST or (field in given and not is_listed):
-                    continue
-                output = outputs[path]
-                if output.field and output.field != field:  # a repository's `owner.login` is also a user's
-                    contract.produces.append(output := Output(path=path, type=output.type))
-                if confidence > output.confidence:
-                    output.field, output.confidence, output.evidence = field, confidence, evidence
-
-    def _identify(self, tool: ToolSchema, holder: ResultObject) -> list[Match]:
-        if holder.depth == 0 and (collection := self._paths.collection_of(tool, holder)) and collection.entity:
-            return [(collection.entity, 0.95, "structure")]
-        if holder.depth == 0 and (chosen := self._chosen_by_caller(tool)):
-            return [(entity, 0.75, "choice") for entity in chosen]
-        titles = holder.title.split(" | ")
-        matches = [match for title in titles if (match := self._by_title(title, place_of(tool)))]
-        if matches:
-            return [(entity, score * (0.9 if titles[1:] else 1), evidence) for entity, score, evidence in matches]
-        match = self._by_surroundings(tool, holder) or self._new_entity(tool, holder)
-        return [match] if match else []
-
-    def _chosen_by_caller(self, tool: ToolSchema) -> list[Entity]:
-        """A required `type` of album, artist or track says what comes back."""
-        for name in tool.parameters.get("required", ()):
-            schema = tool.parameters["properties"][name]
-            choices = schema.get("items", schema).get("enum", ())
-            named = [self._entities.named(nouns(str(choice)), "") for choice in choices]
-            if tool.effect == "read" and len(found := list(filter(None, named))) > max(1, len(choices) / 2):
-                return found
-        return []
-
-    def _by_title(self, title: str, place: str) -> Match | None:
-        if entity := self._entities.titled(title, place):
-            return entity, 0.88, "schema"
-        entity = self._entities.named(title_noun(title), place) if title else None
-        return (entity, 0.84, "schema") if entity else None
-
-    def _by_surroundings(self, tool: ToolSchema, holder: ResultObject) -> Match | None:
-        entities, place = self._entities, place_of(tool)
-
-        def fits(entity: Entity | None) -> bool:
-            known = [sample.shape for sample in entity.samples] if entity else []
-            return bool(entity) and (
-                not known
-                or any(len(shape & holder.shape) >= 0.5 * min(len(shape), len(holder.shape)) for shape in known)
+            matches = self._with_selectors(
+                tool, holder, self._identifier.identify(tool, holder, owners.get(holder.within))
             )
+            owner = owners[holder] = matches[0].entity if matches else None
+            own = [key for match in matches for key in _own_keys(holder, match)]
+            is_listed = holder.depth == 0 and "[]" in holder.path
+            found += [key for key in own if key.field not in given or is_listed or _is_another(holder.key, key)]
+            if _things_above(holder) <= 1:
+                taken = {key.path for key in own}
+                foreign = self._foreign_keys(tool, holder, owner)
+                found += [
+                    key
+                    for key in foreign
+                    if key.path not in taken and (key.field not in given or _is_another(_noun_at(key.path), key))
+                ]
+        _store(tool, found)
 
-        if (entity := entities.ending(holder.key, place)) and fits(entity):
-            return entity, 0.82, "key"
-        # An object with both `id` and `credit_id` is not the credit.
-        others = frozenset(member[:-1] for member in holder.shape if member[-1:] == ("id",) and ("id",) in holder.shape)
-        if entity := entities.shaped(holder.shape, 0.7 if holder.title else 0.4, others):
-            return entity, 0.8, "shape"
-        if holder.depth > 0 or (holder.key and len(holder.shape) <= 2):
-            return None
-        api = tool.metadata.openapi
-        subjects = [nouns(tool.metadata.ai_metadata.resource), title_noun(holder.title)]
-        if api and "{" not in api.path:  # `/movie/top_rated`
-            subjects += reversed(path_nouns(api.path))
-        for subject in subjects:
-            if (entity := entities.ending(subject, place)) and fits(entity):
-                return entity, 0.8, "path" if api else "name_of_tool"
-        if not holder.title and not holder.key and set(subjects[0]) <= GENERIC:
-            for word in nouns(first_sentence(tool.description, 100)):
-                if (entity := entities.named((word,), place)) and "id" in entity.keys:
-                    return entity, 0.6, "description"
-        return None
+    def _with_selectors(self, tool: ToolSchema, holder: ResultObject, matches: list[Match]) -> list[Match]:
+        """`/search?type=album` may have a list for each kind: `albums.items[]`, `artists.items[]`."""
+        if len(matches) != 1 or holder.path.count("[]") != 1 or any(above.has_id for above in _above(holder)):
+            return matches
+        selector = kinds_by_argument(tool, self._entities).get(matches[0].entity)
+        confidence = matches[0].confidence / _PER_LEVEL**holder.depth
+        return [replace(matches[0], confidence=confidence, selector=selector)] if selector else matches
 
-    def _new_entity(self, tool: ToolSchema, holder: ResultObject) -> Match | None:
-        """Nothing here takes this object's id, but another source may."""
-        noun = title_noun(holder.title) or holder.key or nouns(tool.metadata.ai_metadata.resource)[-1:]
-        if holder.depth > 0 or ("id",) not in holder.members or not noun or noun[-1] in GENERIC:
-            return None
-        if tool.metadata.openapi and not holder.title and not holder.path:
-            return None
-        entity = self._entities.named(noun, "") or self._entities.add(noun)
-        return None if entity.collections else (entity, 0.75, "schema" if holder.title else "key")
+    def _bare_ids(self, tool: ToolSchema) -> Iterator[Output]:
+        """`GET /accounts` may return nothing but a list of ids, bare or in an envelope."""
+        resource = nouns(tool.metadata.ai_metadata.resource)
+        entity = self._entities.named(resource, place_of(tool))
+        outputs = tool.metadata.api_contract.produces
+        if entity is None or not entity.keys or entity.samples or any("[]." in each.path for each in outputs):
+            return
+        for output in outputs:
+            named = _noun_at(output.path)
+            is_list = output.path.endswith("[]") and output.type not in ("object", "boolean")
+            if is_list and named in ((), resource, ("data",), ("item",), ("result",), ("value",)):
+                field = f"{entity.name}.{next(iter(entity.keys))}"
+                yield Output(path=output.path, field=field, confidence=_ONLY_KEY, evidence="path")
 
-    def _own_keys(self, holder: ResultObject, match: Match) -> Iterator[tuple[str, str, float, str]]:
-        entity, confidence, evidence = match
-        for attribute, wanted in (entity.keys or {"id": None}).items():
-            if found := entity.locate(attribute, holder):
-                is_named = len(nouns(found[0].rpartition(".")[2])) > 1
-                factor = _type_fit(found[1], wanted, is_sure=is_named or evidence == "structure")
-                yield found[0], f"{entity.name}.{attribute}", confidence * factor, evidence
-
-        ids = [path for member, (path, _) in holder.members.items() if member[-1:] == ("id",)]
-        if evidence == "name_of_tool" and len(ids) == 1 and "id" in entity.keys and not entity.locate("id", holder):
-            yield ids[0], f"{entity.name}.id", _FOREIGN_KEY, evidence  # a location search's only id, by any name
-
-    def _foreign_keys(
-        self, tool: ToolSchema, holder: ResultObject, own: list[Entity]
-    ) -> Iterator[tuple[str, str, float, str]]:
-        """As in an order's `customer_id`, or Stripe's `customer`."""
+    def _foreign_keys(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> Iterator[Output]:
+        """As in an order's `customer_id`, or its `customer`."""
         place = place_of(tool)
-        for member, (path, schema) in holder.members.items():
-            path, schema = (path + "[]", schema["items"]) if "items" in schema else (path, schema)
-            named, attribute = split_key("_".join(member))
-            entity = self._entities.named(without_role(named), place) if named else None
-            by_role = self._by_role(named, own, place) if entity is None and attribute == "id" else None
-            if by_role and "id" in by_role.keys and _type_fit(main_type(schema), by_role.keys["id"], is_sure=False):
-                yield path, f"{by_role.name}.id", _ROLE_KEY, "name"
-            if entity is None or entity in own or main_type(schema) in ("object", "array", "boolean"):
+        has_identity = holder.has_id or (owner is not None and owner.has("id"))
+        is_about_them = not has_identity and not any(above.has_id for above in _above(holder))
+        for path, schema in holder.members.values():
+            if "properties" in schema or not split_key(path.rpartition(".")[2])[0]:
                 continue
-            if attribute is None and tool.metadata.openapi and len(entity.keys) == 1:
-                attribute = next(iter(entity.keys))
-            if attribute in entity.keys:
-                # A result with no identity of its own is about the ids in it.
-                is_other = any(each.has("id") or ("id",) in holder.members for each in own)
-                confidence = _FOREIGN_KEY if is_other else 0.8
-                factor = _type_fit(main_type(schema), entity.keys[attribute], is_sure=attribute == member[-1])
-                yield path, f"{entity.name}.{attribute}", confidence * factor, "name"
+            slot = member_slot(path, schema, holder.schema["properties"])
+            reference = self._references.of(slot, place, owner) if slot.may_be_key else None
+            if reference is None:
+                continue
+            confidence = _ONLY_KEY if is_about_them else _FOREIGN_KEY
+            if reference.evidence not in ("name", "schema") or len(reference.entities) > 1:
+                confidence = _GUESSED_KEY
+            confidence *= _PER_LEVEL ** min(holder.depth, 2)
+            for entity in reference.entities:
+                if key := _referred_key(entity, slot, reference):
+                    factor = _type_fit(slot.kind, entity.keys[key], is_sure=split_key(slot.name)[1] is not None)
+                    field = f"{entity.name}.{key}"
+                    yield Output(path=slot.place, field=field, confidence=confidence * factor, evidence="name")
 
-    def _by_role(self, named: Noun, own: list[Entity], place: str) -> Entity | None:
-        """A `parent_id` is of the object's own kind, an `owner_id` a user's, a `primary_contact_id` a contact's."""
-        if named == ("parent",):
-            return own[0] if own else None
-        if named[-1:] in [(role,) for role in _USER_ROLES]:
-            return self._entities.named(("user",), place)
-        return self._entities.named(named[1:], place) if named[:1] in (("primary",), ("main",), ("current",)) else None
+
+def _own_keys(holder: ResultObject, match: Match) -> Iterator[Output]:
+    entity, evidence = match.entity, match.evidence
+    confidence = match.confidence * _PER_LEVEL**holder.depth
+    for attribute, wanted in (entity.keys or {"id": None}).items():
+        if found := entity.locate(attribute, holder):
+            path, kind = found
+            is_named = len(nouns(path.rpartition(".")[2])) > 1
+            factor = _type_fit(kind, wanted, is_sure=is_named or evidence in _SURE)
+            field = f"{entity.name}.{attribute}"
+            yield Output(
+                path=path, field=field, confidence=confidence * factor, evidence=evidence, selector=match.selector
+            )
+    ids = [path for member, (path, _) in holder.members.items() if member[-1:] == ("id",)]
+    if evidence == "name_of_tool" and len(ids) == 1 and "id" in entity.keys and not entity.locate("id", holder):
+        # A location search's only id, by any name.
+        yield Output(path=ids[0], field=f"{entity.name}.id", confidence=_FOREIGN_KEY, evidence=evidence)
+
+
+def _referred_key(entity: Entity, slot: Slot, reference: Reference) -> str | None:
+    """The key that a value in a result holds, if some input takes it."""
+    name = slot.name if split_key(slot.name)[1] or reference.evidence == "name" else ""
+    key = keys_of(entity, name, slot.kind, slot.description)[0] if entity.keys else None
+    return key if key in entity.keys else None
+
+
+def _is_another(noun: Noun, key: Output) -> bool:
+    """A tool does not produce the id that it was given. But a task's `parent` is another task."""
+    entity = tuple((key.field or "").partition(".")[0].split("_"))
+    is_namesake = "".join(noun) == "".join(entity) or (ends_alike(noun, entity) and len(noun) <= len(entity))
+    return bool(noun) and not is_namesake and (key.evidence != "structure")
+
+
+def _noun_at(path: str) -> Noun:
+    return split_key(path.replace("[]", "").rpartition(".")[2])[0]
+
+
+def _above(holder: ResultObject) -> Iterator[ResultObject]:
+    while holder.within:
+        yield (holder := holder.within)
+
+
+def _things_above(holder: ResultObject) -> int:
+    """How many things with ids of their own lie between a tool's subject and this object, itself included."""
+    return sum(each.has_id for each in [holder, *_above(holder)] if each.depth > 0)
+
+
+def _store(tool: ToolSchema, found: list[Output]) -> None:
+    """One value may be several fields: a repository's `owner.login` is also a user's."""
+    produces = tool.metadata.api_contract.produces
+    leaves = {each.path: each for each in produces}
+    bound: dict[tuple[str, str | None], Output] = {}
+    for key in found:
+        if key.path not in leaves or key.confidence < _LEAST:
+            continue
+        leaf = leaves[key.path]
+        if (key.path, key.field) not in bound:
+            bound[key.path, key.field] = Output(path=leaf.path, type=leaf.type) if leaf.field else leaf
+            if leaf.field:
+                produces.append(bound[key.path, key.field])
+        output = bound[key.path, key.field]
+        if key.confidence > output.confidence:
+            output.field, output.confidence = key.field, round(key.confidence, 3)
+            output.evidence, output.selector = key.evidence, key.selector
 
 
 def _type_fit(given: str | None, wanted: str | None, *, is_sure: bool) -> float:

@@ -1,29 +1,19 @@
-"""The entities that an HTTP API's paths name.
-
-Each parameter of a path picks from a collection: `/repos/{}/{}/issues` for an issue's number. Collections
-of one noun are one entity, unless their items have different schemas.
-"""
+"""The collections that an HTTP API's paths pick from: `/repos/{}/{}/issues` for an issue's number."""
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from toolpath_ingest.entities.entity import Entities, Entity, nearest
-from toolpath_ingest.entities.names import (
-    HANDLE_WORDS,
-    SPELLINGS,
-    Noun,
-    ends_alike,
-    outline,
-    segment_noun,
-    segments,
-    split_key,
-    title_noun,
-)
+from toolpath_ingest.entities.entity import Entity
+from toolpath_ingest.entities.names import KEY_WORDS, Noun, ends_alike, outline, segment_noun, segments, split_key
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.text.words import nouns
 
-_SAME_SHAPE = 0.75
+# After a collection or an item, these say how it is read or made, and name no other thing.
+_VIEWS = frozenset(
+    "search list all query filter paginate find lookup json xml get show detail create new add me self current".split()
+)
+_ADDRESSING = frozenset([*KEY_WORDS, "get", "delete", "remove", "update", "detail", "me", "self", "my", "current"])
 
 
 @dataclass(eq=False)
@@ -35,154 +25,129 @@ class Collection:
     names: list[str]
     context: list[Noun]
     parent: "Collection | None"
+    description: str = ""
     samples: list[ResultObject] = field(default_factory=list)
+    listings: list[ResultObject] = field(default_factory=list)  # those samples that one item's address lists
+    creates: bool = False  # whether it makes items, and so gives out their ids
+    assigns: bool = False  # whether things that exist already are put into it
+    is_home: bool = False  # False for `/members/{username}`, whose parameter names another thing than its segment
     entity: Entity | None = None
 
     @property
-    def noun(self) -> Noun:
-        named = split_key(self.names[-1])[0]
-        return self.context[-1] if self.is_home and self.context else named or ("item",)
+    def segment(self) -> Noun:
+        return self.context[-1] if self.context else ()
+
+    @cached_property
+    def key_position(self) -> int:
+        """Which parameter is the item's own key: the repo of `/repos/{owner}/{repo}`, the id of `/{id}/{format}`."""
+        splits = [split_key(name) for name in self.names]
+        ranks = [
+            (ends_alike(named, self.segment), (named, key) == ((), "id"), not named, at)
+            for at, (named, key) in enumerate(splits)
+        ]
+        return max(ranks)[-1]
 
     @property
-    def is_home(self) -> bool:
-        """False for `/members/{username}`, whose parameter names another thing than its segment."""
-        named = split_key(self.names[-1])[0]
-        return not named or not self.context or ends_alike(named, self.context[-1]) or named == self.context[-1][:1]
+    def key_name(self) -> str:
+        return self.names[self.key_position]
+
+    @property
+    def named(self) -> Noun:
+        return split_key(self.key_name)[0]
+
+    @property
+    def noun(self) -> Noun:
+        return (self.segment if self.is_home else ()) or self.named or ("item",)
+
+
+Pick = tuple[Collection, list[str]]
 
 
 def place_of(tool: ToolSchema, parts: list[str] | None = None) -> str:
     api = tool.metadata.openapi
-    return tool.document.replace("/", ":") + (outline(parts or segments(api.path)) if api else "")
+    return tool.document.replace("/", ":") + (outline(segments(api.path) if parts is None else parts) if api else "")
 
 
-class PathEntities:
-    def __init__(self, tools: list[tuple[ToolSchema, list[ResultObject]]], entities: Entities) -> None:
-        self._entities = entities
-        self._collections: dict[tuple[str, Noun], Collection] = {}
-        self.picks = {id(tool): self._read(tool) for tool, _ in tools}
+def subject_nouns(parts: list[str]) -> list[Noun]:
+    """The things that path segments name. `/users/@me/guilds` gives user and guild, and `/roles-by-id` role."""
+    found = [noun[: noun.index("by")] if "by" in noun else noun for noun in map(segment_noun, parts)]
+    return [noun for at, noun in enumerate(found) if noun and not _is_addressing(noun, parts[at])]
+
+
+def is_view(segment: str) -> bool:
+    """As in `/images/json`, `/flow_runs/filter`, `/recipes/findByIngredients` and `/users/@me`."""
+    noun = segment_noun(segment)
+    is_plural = segment.endswith("s") and noun != ("detail",)  # `/filters` are things
+    return (len(noun) == 1 and noun[0] in _VIEWS and not is_plural) or noun[:2] in (("find", "by"), ("search", "by"))
+
+
+def _is_addressing(noun: Noun, segment: str) -> bool:
+    """As in `/users/get/{id}` and `/dashboards/uid/{uid}`."""
+    return len(noun) == 1 and noun[0] in _ADDRESSING and (noun[0] == "detail" or not segment.endswith("s"))
+
+
+class Collections:
+    """A source's collections, each with the objects that its operations return."""
+
+    def __init__(self, results: list[tuple[ToolSchema, list[ResultObject]]]) -> None:
+        self._by_address: dict[tuple[str, Noun], Collection] = {}
+        self._picks = {id(tool): self._read(tool) for tool, _ in results}
+        self.all = list(self._by_address.values())
         self._at: dict[str, list[Collection]] = {}
-        for collection in self._collections.values():
+        for collection in self.all:
             for path in {collection.path, collection.item_path}:
                 self._at.setdefault(path, []).append(collection)
-        for tool, objects in tools:
-            for collection in self._answered_by(tool):
-                collection.samples += [each for each in objects if each.depth == 0]
-        self._cluster()
+        for tool, objects in results:
+            for collection in self.served_by(tool):
+                _note_operation(collection, tool, objects)
 
-    def collection_of(self, tool: ToolSchema, primary: ResultObject) -> Collection | None:
-        """The collection whose items a tool returns."""
-        return next((each for each in self._answered_by(tool) if primary in each.samples), None)
+    def picked_by(self, tool: ToolSchema) -> list[Pick]:
+        """The collections that a tool's path picks from, with the parameters that do it."""
+        return self._picks[id(tool)]
 
-    def _answered_by(self, tool: ToolSchema) -> list[Collection]:
+    def served_by(self, tool: ToolSchema) -> list[Collection]:
+        """The collections whose items a tool lists, reads, makes or changes."""
         api, place = tool.metadata.openapi, place_of(tool)
-        if api is None or tool.metadata.ai_metadata.action == "delete":
+        if api is None:
             return []
         parent, _, last = place.rpartition("/")
-        if place not in self._at and last in ("search", "list", "all", "query"):
-            return [each for each in self._at.get(parent, []) if each.path == parent]
-        return self._at.get(place, [])
+        found = self._at.get(place) or (self._at.get(parent, []) if is_view(last) else [])
+        picked = [collection for collection, _ in self.picked_by(tool)]
+        return [each for each in found if each in picked or each.path in (place, parent)]
 
-    def _read(self, tool: ToolSchema) -> list[tuple[Collection, list[str]]]:
-        """The collections that a tool's path picks from, with the parameters that do it."""
+    def _read(self, tool: ToolSchema) -> list[Pick]:
         parts = segments(tool.metadata.openapi.path) if tool.metadata.openapi else []
-        picks: list[tuple[Collection, list[str]]] = []
+        properties = tool.parameters["properties"]
+        picks: list[Pick] = []
         start = 0
         while start < len(parts):
             end = next((at for at in range(start, len(parts)) if "{" not in parts[at]), len(parts))
             names = re.findall(r"\{([^{}]+)\}", "/".join(parts[start:end]))
-            names = [name for name in names if len(tool.parameters["properties"].get(name, {}).get("enum", "")) < 2]
+            names = [name for name in names if len(properties.get(name, {}).get("enum", "")) < 2]
             if names:
-                context = [noun for noun in map(segment_noun, parts[:start]) if noun and not _is_filler(noun)]
-                path, item_path = place_of(tool, parts[:start] or ["."]), place_of(tool, parts[:end])
-                collection = Collection(path, item_path, names, context, picks[-1][0] if picks else None)
-                picks.append((self._collections.setdefault((item_path, collection.noun), collection), names))
+                path, item_path = place_of(tool, parts[:start]), place_of(tool, parts[:end])
+                parent = picks[-1][0] if picks else None
+                found = Collection(path, item_path, names, subject_nouns(parts[:start]), parent)
+                found.description = properties.get(found.key_name, {}).get("description", "")
+                named = () if ends_alike(found.named, found.segment) else found.named
+                known = self._by_address.setdefault((item_path, named), found)
+                picks.append((known if len(known.names) == len(names) else found, names))
             start = end + 1
         return picks
 
-    def _cluster(self) -> None:
-        for collection in self._collections.values():
-            probe = Entity("", collection.noun)
-            named, attribute = split_key(collection.names[-1])
-            wanted = [attribute] if attribute else ["id", "name", "key", "_".join(named)]
-            collection.samples = [s for s in collection.samples if any(probe.locate(a, s) for a in wanted)]
-        ordered = sorted(
-            self._collections.values(),
-            key=lambda each: (not each.is_home, not each.samples, each.item_path.count("/"), each.item_path),
-        )
-        by_noun: dict[Noun, list[Entity]] = {}
-        for collection in ordered:
-            entity = collection.entity = self._entity_for(collection, by_noun.setdefault(collection.noun, []))
-            is_first = not entity.collections
-            entity.collections.append(collection.path)
-            if collection.is_home or is_first:
-                entity.is_global = collection.parent is None or (entity.is_global and not is_first)
-                self._entities.alias(entity, split_key(collection.names[-1])[0] or collection.noun)
-            else:  # `/memberships/{username}` returns memberships, not users
-                collection.samples = [s for s in collection.samples if _resembles(s, entity.samples)]
-            for sample in collection.samples:
-                self._entities.learn(entity, sample)
-        for collection in ordered:
-            if collection.entity and collection.parent and not collection.entity.is_global:
-                parent = collection.parent.entity
-                collection.entity.parent = collection.entity.parent or (
-                    parent if parent is not collection.entity else None
-                )
 
-    def _entity_for(self, collection: Collection, namesakes: list[Entity]) -> Entity:
-        if collection.samples and collection.is_home:
-            fitting = [e for e in namesakes if any(_resembles(sample, e.samples) for sample in collection.samples)]
+def _note_operation(collection: Collection, tool: ToolSchema, objects: list[ResultObject]) -> None:
+    api, action = tool.metadata.openapi, tool.metadata.ai_metadata.action
+    if api is None or action == "delete":
+        return
+    collection.samples += [each for each in objects if each.is_primary]
+    is_at_item = place_of(tool).startswith(collection.item_path)
+    collection.listings += [each for each in objects if each.is_primary and is_at_item and "[]" in each.path]
+    if api.method == "PUT" and is_at_item:
+        collection.assigns = True
+    elif api.method == "POST" and tool.effect != "read" and not is_at_item:
+        body = [each for each in tool.metadata.api_contract.consumes if each.location == "body" and each.required]
+        if any(split_key(each.wire_name) in (((), "id"), (collection.segment, "id")) for each in body):
+            collection.assigns = True
         else:
-            fitting = [each for each in namesakes if each.is_global and not collection.is_home][:1] or namesakes
-        entity = _with_same_ending(fitting, collection.path) or nearest(fitting, collection.path)
-        if entity is None and not collection.is_home:
-            entity = self._entities.ending(collection.noun, collection.path)
-        if entity is None:
-            entity = self._entities.add(collection.noun, reversed(collection.context[:-1]))
-            namesakes.append(entity)
-        return entity
-
-
-def key_attribute(entity: Entity, name: str, kind: str | None, description: str) -> str:
-    """The attribute that a parameter such as `{repo}` or `customer` stands for."""
-    named, attribute = split_key(name)
-    if attribute:
-        return attribute
-    if not ends_alike(named, entity.noun) and entity.has("_".join(named)):
-        return "_".join(named)
-    mentioned = [split_key(word)[1] for word in nouns(description[:80])]
-    for attribute in [*filter(None, mentioned), "id", *HANDLE_WORDS, "key", "sha"]:
-        found = next(filter(None, (entity.locate(attribute, sample) for sample in entity.samples)), None)
-        if (
-            found
-            and attribute in SPELLINGS
-            and (attribute in mentioned or (found[1] == "string") == (kind == "string"))
-        ):
-            return attribute
-    return "_".join(named) if entity.has("_".join(named)) else "name" if "name" in mentioned else "id"
-
-
-def _is_filler(noun: Noun) -> bool:
-    """As in `/users/get/{id}` and `/users/by-name/{name}`."""
-    return noun[0] == "by" or "_".join(noun) in ("get", "delete", "remove", "update", "id", "name", "detail")
-
-
-def _with_same_ending(entities: list[Entity], path: str) -> Entity | None:
-    """Kubernetes has `/watch` in the middle of a copy of each path."""
-    parts = set(path.split("/"))
-    alike = (e for e in entities if any(len(parts ^ set(other.split("/"))) <= 1 for other in e.collections))
-    return next(alike, None)
-
-
-def _resembles(sample: ResultObject, others: list[ResultObject]) -> bool:
-    for other in others:
-        if sample.title and other.title:
-            if sample.title == other.title:
-                return True
-            if "." in sample.title or title_noun(sample.title) != title_noun(other.title):
-                shared = len(sample.shape & other.shape)
-                if shared >= 8 and shared >= 0.9 * max(len(sample.shape), len(other.shape)):
-                    return True
-                continue
-        if len(sample.shape & other.shape) >= _SAME_SHAPE * min(len(sample.shape), len(other.shape)):
-            return True
-    return False
+            collection.creates = True

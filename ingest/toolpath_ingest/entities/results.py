@@ -4,19 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from toolpath_ingest.entities.names import Noun, ends_alike, split_key
+from toolpath_ingest.entities.names import ID_WORDS, Noun, ends_alike, is_envelope, name_words, split_key
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import nouns
 
-_ENVELOPES = frozenset(
-    "data result item value embedded record content object entry element row hit node edge payload response "
-    "match body".split()
-)
 _BOOKKEEPING = frozenset("meta metadata link pagination paging page error warning included raw cursor".split())
 # These hold the object's own attributes: Kubernetes's `metadata.name`, JSON:API's `attributes.name`.
-_WRAPPERS = ("metadata", "attributes", "properties", "fields")
+_WRAPPERS = ("metadata", "attributes", "properties", "fields", "Spec")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +20,22 @@ class ResultObject:
     path: str
     key: Noun
     schema: Json
-    depth: int  # 0 for the object that the tool is about
+    depth: int  # 0 for the object that the tool is about, and for its envelopes
+    within: "ResultObject | None" = None
+    is_envelope: bool = False
 
     @property
     def title(self) -> str:
         return str(self.schema.get("title", ""))
+
+    @property
+    def titles(self) -> list[str]:
+        """The name of each schema that the object may have."""
+        return self.title.split(" | ") if self.title else []
+
+    @property
+    def is_primary(self) -> bool:
+        return self.depth == 0 and not self.is_envelope
 
     @cached_property
     def members(self) -> dict[Noun, tuple[str, Json]]:
@@ -38,12 +45,16 @@ class ResultObject:
         holders = [(join(self.path, name), properties[name]) for name in _WRAPPERS if name in properties]
         for path, holder in [(self.path, self.schema), *holders]:
             for name, child in holder.get("properties", {}).items():
-                found.setdefault(nouns(name), (join(path, name), child))
+                found.setdefault(name_words(name), (join(path, name), child))
         return found
 
     @cached_property
     def shape(self) -> frozenset[Noun]:
         return frozenset(self.members)
+
+    @cached_property
+    def has_id(self) -> bool:
+        return any((word,) in self.members for word in ID_WORDS)
 
 
 def primary_of(schema: Json | None, resource: Noun) -> str | None:
@@ -61,28 +72,27 @@ def primary_of(schema: Json | None, resource: Noun) -> str | None:
 
 
 def objects_in(schema: Json | None, resource: Noun) -> list[ResultObject]:
+    """Every object of a result, each after the one that holds it."""
     primary = primary_of(schema, resource)
-    return [] if schema is None or primary is None else list(_walk(schema, "", (), primary, 1))
+    return [] if schema is None or primary is None else list(_walk(schema, "", (), primary, None))
 
 
-def _walk(schema: Json, path: str, key: Noun, primary: str, depth: int) -> Iterator[ResultObject]:
+def _walk(schema: Json, path: str, key: Noun, primary: str, within: ResultObject | None) -> Iterator[ResultObject]:
     while main_type(schema) == "array":
         path, schema = path + "[]", schema["items"]
     if "properties" not in schema:
         return
-    is_envelope = path != primary and primary.startswith(path)
-    depth = 0 if path == primary or is_envelope else depth
-    if not is_envelope:
-        yield ResultObject(path, key, schema, depth)
+    wraps = path != primary and (not path or primary.startswith(f"{path}."))
+    depth = 0 if wraps or path == primary or within is None else within.depth + 1
+    yield (holder := ResultObject(path, key, schema, depth, within, wraps))
     for name, child in schema["properties"].items():
-        if "properties" in child or "items" in child:
+        if name in _WRAPPERS and not wraps and "items" not in child:
+            for inner, grandchild in child.get("properties", {}).items():
+                yield from _walk(grandchild, join(join(path, name), inner), nouns(inner), primary, holder)
+        elif "properties" in child or "items" in child:
             noun = nouns(name)
-            if name in _WRAPPERS and not is_envelope:
-                for inner, grandchild in child.get("properties", {}).items():
-                    yield from _walk(grandchild, join(join(path, name), inner), nouns(inner), primary, depth + 1)
-            else:
-                is_plain = len(noun) == 1 and noun[0] in _ENVELOPES
-                yield from _walk(child, join(path, name), key if is_plain else noun, primary, depth + 1)
+            is_plain = is_envelope(noun) and not holder.has_id
+            yield from _walk(child, join(path, name), key if is_plain else noun, primary, holder)
 
 
 def _enveloped(properties: Json, resource: Noun, *, in_list: bool) -> str | None:
@@ -99,7 +109,11 @@ def _enveloped(properties: Json, resource: Noun, *, in_list: bool) -> str | None
     lists = [name for name, child in holders.items() if "items" in child]
     for name in lists if has_identity else holders:
         noun = nouns(name)
-        if (len(noun) == 1 and noun[0] in _ENVELOPES) or (ends_alike(noun, resource) and len(properties) <= 12):
+        if is_envelope(noun) or (ends_alike(noun, resource) and len(properties) <= 12):
             return name
-    is_lone = len(holders) == 1 and (len(properties) <= 3 or (bool(lists) and len(properties) <= 8))
-    return next(iter(holders)) if is_lone and not has_identity and not in_list else None
+    if has_identity or in_list:
+        return None
+    if len(holders) > 1:  # a thing beside the call's outcome: `{photo, stat}`
+        holders = {name: child for name, child in holders.items() if nouns(name) not in (("status",), ("statistic",))}
+    is_lone = len(holders) == 1 and (len(properties) <= 3 or (holders.keys() <= {*lists} and len(properties) <= 8))
+    return next(iter(holders)) if is_lone else None

@@ -1,6 +1,7 @@
 """A source's tools as the rows that the sync queries write."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from toolpath_ingest.entities.paths import place_of
 from toolpath_ingest.entities.wording import name_the_server
 from toolpath_ingest.graph.properties import properties_of
 from toolpath_ingest.jsonschema.schemas import leaves
-from toolpath_ingest.model import Json, Output, ToolSchema
+from toolpath_ingest.model import Input, Json, NestedInput, Output, ToolSchema
 from toolpath_ingest.readers.sources import Source
 from toolpath_ingest.text.words import first_sentence, nouns, words
 
@@ -73,21 +74,35 @@ def rows_of(source: Source, name: str | None, amend: Callable[[Inference], None]
 
 
 def _consumes(tool: ToolSchema, inference: Inference) -> list[Row]:
-    return [
-        {
-            "field": each.field,
-            "edge": {
-                "parameter": each.name,
-                "required": each.required,
-                "location": each.location,
-                "confidence": each.confidence,
-                "collection": inference.placement(each).collection,
-                "scope": list(inference.placement(each).scope),
-            },
-        }
-        for each in tool.metadata.api_contract.consumes
-        if each.field
+    """One edge for each key that an argument, or a place inside one, accepts."""
+    contract = tool.metadata.api_contract
+    inputs = {each.name: each for each in contract.consumes}
+    places: list[tuple[Input | NestedInput, str, str]] = [
+        (each, each.name, each.name + "[]" * (each.type == "array")) for each in contract.consumes
     ]
+    places += [(each, each.parameter, each.place) for each in contract.nested]
+    rows = []
+    for each, parameter, place in places:
+        placement = inference.placement(each)
+        for rank, name in enumerate(_fields_of(each)):
+            edge = {
+                "parameter": parameter,
+                "place": place,
+                "nested": isinstance(each, NestedInput),
+                "required": each.required,
+                "location": inputs[parameter].location,
+                "confidence": each.confidence,
+                "evidence": each.evidence,
+                "rank": rank,
+                "collection": placement.collection,
+                "scope": list(placement.scope),
+            }
+            rows.append({"field": name, "edge": edge})
+    return rows
+
+
+def _fields_of(each: Input | NestedInput) -> list[str]:
+    return [each.field, *each.other_fields] if each.field else []
 
 
 def _produces(tool: ToolSchema) -> list[Row]:
@@ -96,7 +111,7 @@ def _produces(tool: ToolSchema) -> list[Row]:
     by_field: dict[str | None, list[Output]] = {}
     for output in bound:
         by_field.setdefault(output.field, []).append(output)
-    given = {each.field for each in contract.consumes if each.field}
+    given = {name for each in contract.consumes for name in _fields_of(each)}
     return [
         {
             "field": output.field,
@@ -105,6 +120,7 @@ def _produces(tool: ToolSchema) -> list[Row]:
                 "many": output.many,
                 "confidence": output.confidence,
                 "evidence": output.evidence,
+                "selector": json.dumps(output.selector) if output.selector else None,
                 "collection": place_of(tool) if output.evidence == "structure" else None,
                 "scope": sorted(given | _beside(output, bound)),
             },
@@ -152,11 +168,14 @@ def _collect_fields(tool: ToolSchema, inference: Inference, fields: dict[str, Ro
 
     contract = tool.metadata.api_contract
     for each in contract.consumes:
-        if each.field:
-            row = entry(each.field, each.type, tool.parameters["properties"][each.name])
+        for name in _fields_of(each):
+            row = entry(name, each.type, tool.parameters["properties"][each.name])
             is_qualified = bool(split_key(each.wire_name)[0]) and "_".join(nouns(each.wire_name)) not in GENERIC
             row["joinable"] = row.get("joinable") or (is_qualified and row["resource"] not in inference.own_entities)
             row["consumed"] = True
+    for nested in contract.nested:
+        for name in _fields_of(nested):
+            entry(name, nested.type, {})["consumed"] = True
     schemas = dict(leaves(tool.output_schema or {})) if with_text else {}
     for output in contract.produces:
         if output.field:

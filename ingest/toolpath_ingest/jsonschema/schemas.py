@@ -30,6 +30,7 @@ Direction = Literal["input", "output"]
 _SHARED_PROPERTIES = {"input": 500, "output": 250}
 _MAX_LEVELS = 12
 _OUTPUT_DESCRIPTION = 160
+_OUTPUT_CHOICES = 16  # enough for kinds and states, and not for currencies
 
 
 @dataclass(eq=False)
@@ -168,14 +169,14 @@ class Schemas:
         union.variants = []
         if direction == "output" and leaves and not leaves[0].properties and not flat.properties:
             union.absorb(leaves[0])  # Stripe: an id unless the caller expands it
-            union.title = objects[0].title if objects else union.title
+            union.title = _titles(objects) or union.title
             if len({tuple(leaf.types) for leaf in leaves if not leaf.properties}) > 1:
                 union.keywords.pop("enum", None)
             return union
         if not objects:
             return flat
         union.types, union.additional = ["object"], None
-        union.title = union.title or " | ".join(dict.fromkeys(leaf.title for leaf in objects[:4] if leaf.title))
+        union.title = union.title or _titles(objects)
         choices: dict[str, dict[int, Any]] = {}
         for leaf in objects:
             for name, schema in leaf.properties.items():
@@ -260,6 +261,10 @@ def join(path: str, name: str) -> str:
     return f"{path}.{name}" if path else name
 
 
+def _titles(variants: list[_Flat]) -> str:
+    return " | ".join(dict.fromkeys(each.title for each in variants[:4] if each.title))
+
+
 def _own_part(schema: Json) -> _Flat:
     types = declared_types(schema)
     properties = mapping_of(schema.get("properties"))
@@ -302,6 +307,8 @@ def _describe(flat: _Flat, direction: Direction) -> Json:
             out["title"] = flat.title
         if description := flat.keywords.get("description"):
             out["description"] = description[:_OUTPUT_DESCRIPTION]
+        if 0 < len(flat.keywords.get("enum", ())) <= _OUTPUT_CHOICES:
+            out["enum"] = flat.keywords["enum"]
     if flat.items is not None or ("array" in flat.types and not flat.variants):
         out["items"] = {}
     return out

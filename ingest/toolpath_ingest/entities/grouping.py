@@ -1,0 +1,204 @@
+"""Which collections hold the same things. Each group of them is one entity."""
+
+from toolpath_ingest.entities.entity import Entities, Entity, nearest
+from toolpath_ingest.entities.keys import learn_id_name
+from toolpath_ingest.entities.names import (
+    GENERIC,
+    KEY_WORDS,
+    Noun,
+    ends_alike,
+    is_foreign,
+    is_relation,
+    name_words,
+    split_key,
+    title_noun,
+    title_nouns,
+)
+from toolpath_ingest.entities.paths import Collection
+from toolpath_ingest.entities.prose import mentions
+from toolpath_ingest.entities.results import ResultObject
+
+_SAME_SHAPE = 0.75  # of the smaller object's members
+_VIEW_SHAPE = 0.3  # a report on a thing shows much that the thing does not
+
+
+def group(collections: list[Collection], entities: Entities) -> None:
+    """Give each collection its entity. Those that define one come first, and those that may only refer to one last."""
+    homes = {each.segment or each.named for each in collections if _names_its_segment(each)}
+    for each in collections:
+        each.is_home = _names_its_segment(each) or _names_its_key(each, homes)
+        each.samples = [sample for sample in each.samples if _is_item(sample, each, homes)]
+
+    def precedence(each: Collection) -> tuple[object, ...]:
+        depth = each.item_path.count("{}"), each.item_path.count("/")
+        return not each.is_home, _may_refer(each, homes), not each.samples, depth, not each.creates, each.item_path
+
+    ordered = sorted(collections, key=precedence)
+    makers: dict[Entity, list[Collection]] = {}
+    for each in ordered:
+        entity = _known_entity(each, entities, makers) or entities.add(each.noun, reversed(each.context[:-1]))
+        _join(each, entity, entities)
+        if each.creates:
+            makers.setdefault(entity, []).append(each)
+    for each in ordered:
+        child, parent = each.entity, each.parent.entity if each.parent else None
+        if child and not child.is_global and child.parent is None and parent is not child:
+            child.parent = parent
+        if child and each.is_home:
+            _name_subtypes(each, child, entities)
+
+
+def _names_its_segment(collection: Collection) -> bool:
+    """`/albums/{id}`, `/payment_intents/{intent}`, `/secrets/{secretname}`, `/permissionscheme/{schemeId}`."""
+    named, segment = collection.named, collection.segment
+    if not named or not segment or ends_alike(named, segment):
+        return True
+    parameter, things = "".join(named), "".join(segment)
+    return parameter.removeprefix(things) in KEY_WORDS or (len(parameter) > 3 and things.endswith(parameter))
+
+
+def _names_its_key(collection: Collection, homes: set[Noun]) -> bool:
+    """`/artists/{mbid}`, `/roles/{roleAssignmentId}`, `/cities/{geoId}`, unless the API has such things elsewhere."""
+    named, segment = collection.named, collection.segment
+    if any(named[start:] in homes for start in range(len(named)) if start == 0 or named[0] != segment[0]):
+        return False
+    if named == segment[: len(named)] or named[: len(segment)] == segment:
+        return True
+    items = [sample for sample in collection.samples if "[]" not in sample.path]
+    if split_key(collection.key_name)[1] is None:
+        return any(named in sample.members for sample in items)
+    return segment not in homes and any(segment in title_nouns(sample.title) for sample in items)
+
+
+def _is_item(sample: ResultObject, collection: Collection, homes: set[Noun]) -> bool:
+    """An item shows its key. And the roles that `/role-mappings/clients/{client}` lists are no clients."""
+    meant = [noun for noun in (*title_nouns(sample.title), sample.key) if noun in homes]
+    if sample in collection.listings and meant and not any(ends_alike(noun, collection.noun) for noun in meant):
+        return False
+    named, attribute = split_key(collection.key_name)
+    probe = Entity("", collection.noun, id_names=[name_words(collection.key_name)])
+    keys = [attribute, "id"] if attribute else ["id", "name", "key", "_".join(named)]
+    return any(probe.locate(key, sample) for key in keys)
+
+
+def _may_refer(collection: Collection, homes: set[Noun]) -> bool:
+    """Whether the parameter or the items' schema is named after another collection."""
+    others = {collection.named, *(noun for sample in collection.samples for noun in title_nouns(sample.title)[:1])}
+    return collection.noun not in others and not homes.isdisjoint(others)
+
+
+def _known_entity(collection: Collection, entities: Entities, makers: dict[Entity, list[Collection]]) -> Entity | None:
+    path = collection.path
+    if not collection.is_home:
+        is_global = [each for each in entities.namesakes(collection.noun) if each.is_global]
+        return nearest(is_global, path) or entities.ending(collection.noun, path)
+    namesakes = entities.namesakes(collection.noun)
+    same = [each for each in namesakes if _holds(collection, each, makers.get(each, []))]
+    found = _with_same_ending(same, path) or nearest(same, path) or _by_schema(collection, entities)
+    if found or namesakes:
+        return found
+    # `/past_meetings/{meetingId}` and `/default-groups/{groupId}`
+    named = nearest(entities.namesakes(collection.named), path) if split_key(collection.key_name)[1] else None
+    if named and not collection.creates and _holds(collection, named, []):
+        return named
+    return _by_description(collection, entities)
+
+
+def _holds(collection: Collection, entity: Entity, makers: list[Collection]) -> bool:
+    """Whether a collection's items are things of an entity that it is named like."""
+    if any(_resembles(sample, entity.samples) for sample in collection.samples):
+        return True
+    if not collection.samples or not entity.samples:
+        return not (collection.creates and makers and all(_lie_apart(collection, other) for other in makers))
+    if collection.creates or not entity.is_global or not collection.named:
+        return False
+    if collection.assigns and collection.parent:  # an app's users are users
+        return True
+    return any(_is_view_of(sample, other) for sample in collection.samples for other in entity.samples)
+
+
+def _lie_apart(first: Collection, second: Collection) -> bool:
+    """The steps that are made in a recipe are not those that are made in a pipeline."""
+    return bool(first.parent and second.parent and first.parent.noun != second.parent.noun)
+
+
+def _by_schema(collection: Collection, entities: Entities) -> Entity | None:
+    """`/followers/{id}` holds objects of the schema `User`."""
+    for sample in collection.samples:
+        entity = entities.titled(sample.title, collection.path)
+        if entity and any(ends_alike(noun, entity.noun) for noun in title_nouns(sample.title)):
+            return entity
+    return None
+
+
+def _by_description(collection: Collection, entities: Entities) -> Entity | None:
+    """`/attachment/content/{id}` takes "the ID of the attachment"."""
+    if collection.named or collection.creates or any(sample.title for sample in collection.samples):
+        return None
+    kinds = [kind for each in mentions(collection.description)[:1] for kind in (each.qualifier, *each.kinds)]
+    meant = next((kind for kind in kinds if kind in collection.context[:-1]), None)
+    return entities.named(meant, collection.path) if meant else None
+
+
+def _join(collection: Collection, entity: Entity, entities: Entities) -> None:
+    collection.entity = entity
+    if not entity.collections:
+        entity.is_global = collection.parent is None
+    elif collection.is_home and collection.parent is None:
+        entity.is_global = True
+    if collection.is_home or not entity.collections:
+        _name_aliases(collection, entity, entities)
+    else:  # `/memberships/{username}` returns memberships, not users
+        collection.samples = [sample for sample in collection.samples if _resembles(sample, entity.samples)]
+    entity.collections.append(collection.path)
+    for sample in collection.samples:
+        entities.learn(entity, sample)
+    learn_id_name(entity, collection.key_name)
+
+
+def _name_aliases(collection: Collection, entity: Entity, entities: Entities) -> None:
+    """The segment and the parameter are words for the entity, unless they name its attribute: `/limits/tag/{tag}`."""
+    is_thing = split_key(collection.key_name)[1] or ends_alike(collection.named, collection.segment)
+    for noun in (collection.noun, collection.named if is_thing else ()):
+        if noun and not is_foreign(noun) and not is_relation(noun) and not entity.has_member(noun):
+            entities.alias(entity, noun)
+
+
+def _name_subtypes(collection: Collection, entity: Entity, entities: Entities) -> None:
+    """Where `/channels/{id}` may return a `Thread`, a `thread_id` is a channel's."""
+    for sample in collection.samples:
+        for title in sample.titles if len(sample.titles) > 1 else ():
+            entities.alias(entity, title_noun(title))
+
+
+def _with_same_ending(entities: list[Entity], path: str) -> Entity | None:
+    """Kubernetes has `/watch` in the middle of a copy of each path."""
+    parts = set(path.split("/"))
+    alike = (e for e in entities if any(len(parts ^ set(other.split("/"))) <= 1 for other in e.collections))
+    return next(alike, None)
+
+
+def _resembles(sample: ResultObject, others: list[ResultObject]) -> bool:
+    return any(_is_alike(sample, other) for other in others)
+
+
+def _is_alike(first: ResultObject, second: ResultObject) -> bool:
+    shared = len(first.shape & second.shape)
+    if not set(first.titles).isdisjoint(second.titles):
+        return True
+    if first.title and second.title and (_is_namespaced(first) or title_noun(first.title) != title_noun(second.title)):
+        return shared >= 8 and shared >= 0.9 * max(len(first.shape), len(second.shape))
+    return shared >= _SAME_SHAPE * min(len(first.shape), len(second.shape))
+
+
+def _is_view_of(view: ResultObject, thing: ResultObject) -> bool:
+    """`/report/meetings/{meetingId}` shows some of what `/meetings/{meetingId}` does."""
+    shared = view.shape & thing.shape
+    telling = [member for member in shared if member[-1:] != ("at",) and "_".join(member) not in GENERIC]
+    is_much = len(shared) >= _VIEW_SHAPE * min(len(view.shape), len(thing.shape))
+    return is_much and len(telling) >= 2 and not _is_namespaced(view)
+
+
+def _is_namespaced(sample: ResultObject) -> bool:
+    """`issuing.dispute` is declared to be another thing than `dispute`."""
+    return "." in sample.title

@@ -1,0 +1,126 @@
+"""Which entity an object in a result is."""
+
+from dataclasses import dataclass
+
+from toolpath_ingest.entities.entity import Entities, Entity
+from toolpath_ingest.entities.names import (
+    GENERIC,
+    PERSON_ROLES,
+    Noun,
+    is_foreign,
+    segments,
+    title_noun,
+    without_relation,
+)
+from toolpath_ingest.entities.paths import Collections, place_of, subject_nouns
+from toolpath_ingest.entities.results import ResultObject
+from toolpath_ingest.entities.selectors import kinds_by_argument, kinds_by_member
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.text.words import first_sentence, nouns
+
+# These lists hold things of the kind that they hang from: `/recipes/{id}/similar`, a folder's `children`.
+_OWN_KIND = frozenset("similar related recommendation child parent ancestor descendant sibling duplicate".split())
+
+
+@dataclass(frozen=True)
+class Match:
+    entity: Entity
+    confidence: float
+    evidence: str
+    selector: Json | None = None
+
+
+class Identifier:
+    def __init__(self, entities: Entities, collections: Collections) -> None:
+        self._entities = entities
+        self._collections = collections
+
+    def identify(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> list[Match]:
+        """Several matches mean that the object is of any of these kinds. `owner` is the thing that holds it."""
+        place = place_of(tool)
+        if holder.is_envelope:
+            return []
+        for collection in self._collections.served_by(tool) if holder.is_primary else ():
+            if collection.entity and holder in collection.samples:
+                return [Match(collection.entity, 0.95, "structure")]
+        matches = self._by_titles(holder, place)
+        if len(matches) != 1 and (kinds := self._by_choice(tool, holder)):
+            return kinds
+        if matches:
+            return matches
+        match = self._by_key(holder, place, owner) or self._by_context(tool, holder) or self._new_entity(tool, holder)
+        return [match] if match else []
+
+    def _by_titles(self, holder: ResultObject, place: str) -> list[Match]:
+        found: dict[Entity, float] = {}
+        for title in holder.titles:
+            if entity := self._entities.titled(title, place):
+                found[entity] = 0.88
+            elif entity := self._entities.called(title, place):
+                found.setdefault(entity, 0.84)
+        doubt = 0.9 if len(found) > 1 else 1.0
+        return [Match(entity, confidence * doubt, "schema") for entity, confidence in found.items()]
+
+    def _by_choice(self, tool: ToolSchema, holder: ResultObject) -> list[Match]:
+        """A search of several kinds, where an argument or a member of each item says which."""
+        if not holder.has_id or self._entities.named(holder.key, ""):
+            return []
+        kinds = kinds_by_argument(tool, self._entities) if holder.is_primary else {}
+        kinds = kinds or kinds_by_member(holder, self._entities, place_of(tool))
+        return [Match(entity, 0.75, "choice", selector) for entity, selector in kinds.items()]
+
+    def _by_key(self, holder: ResultObject, place: str, owner: Entity | None) -> Match | None:
+        """`production_companies`, `parentOrder`, `assignee`, `children`."""
+        key = holder.key
+        if not key or (is_foreign(key) and not self._entities.named(key, place)):
+            return None
+        entity = self._entities.ending(key, place) or self._entities.named(without_relation(key), place)
+        if entity is None and len(key) == 1 and key[0] in _OWN_KIND:
+            entity = owner
+        if entity is None and (key[-1] in PERSON_ROLES or key[-1] == "by") and not holder.is_primary:
+            entity = self._entities.named(("user",), place)
+        is_own_name = entity is not None and not entity.collections and key == entity.noun
+        return Match(entity, 0.82, "key") if entity and (is_own_name or entity.fits(holder)) else None
+
+    def _by_context(self, tool: ToolSchema, holder: ResultObject) -> Match | None:
+        """What the tool is about, unless the object has another entity's shape and not that one's."""
+        # An object with both `id` and `credit_id` is not the credit.
+        others = frozenset(member[:-1] for member in holder.shape if member[-1:] == ("id",) and holder.has_id)
+        shaped = self._entities.shaped(holder.shape, 0.7 if holder.title else 0.4, others)
+        if holder.is_primary and not (holder.key and len(holder.shape) <= 2):
+            for subject in _subjects(tool, holder):
+                entity = self._entities.ending(subject, place_of(tool))
+                if entity and entity.noun not in others and entity.fits(holder) and shaped in (None, entity):
+                    return Match(entity, 0.8, "path" if tool.metadata.openapi else "name_of_tool")
+        if shaped:
+            return Match(shaped, 0.8, "shape")
+        return self._by_description(tool) if holder.is_primary and not holder.title and not holder.key else None
+
+    def _by_description(self, tool: ToolSchema) -> Match | None:
+        if set(nouns(tool.metadata.ai_metadata.resource)) <= GENERIC:
+            for word in nouns(first_sentence(tool.description, 100)):
+                if (entity := self._entities.named((word,), place_of(tool))) and "id" in entity.keys:
+                    return Match(entity, 0.6, "description")
+        return None
+
+    def _new_entity(self, tool: ToolSchema, holder: ResultObject) -> Match | None:
+        """Nothing here takes this object's id, but another source may."""
+        noun = title_noun(holder.title) or holder.key or nouns(tool.metadata.ai_metadata.resource)[-1:]
+        if not holder.is_primary or ("id",) not in holder.members or not noun or noun[-1] in GENERIC:
+            return None
+        if tool.metadata.openapi and not holder.title and not holder.path:
+            return None
+        entity = self._entities.named(noun, "") or self._entities.add(noun)
+        return None if entity.collections else Match(entity, 0.75, "schema" if holder.title else "key")
+
+
+def _subjects(tool: ToolSchema, holder: ResultObject) -> list[Noun]:
+    """What a result may be about, the likeliest first."""
+    subjects = [nouns(tool.metadata.ai_metadata.resource), title_noun(holder.title)]
+    api = tool.metadata.openapi
+    named = subject_nouns(segments(api.path)) if api else []
+    if api and "{" not in api.path:  # `/movie/top_rated`
+        subjects += reversed(named)
+    if len(named) > 1 and named[-1][-1] in _OWN_KIND and not holder.title:
+        subjects.append(named[-2])
+    return subjects

@@ -1,0 +1,232 @@
+"""Which entity a value refers to. Inputs and the foreign keys of results go by the same rules, the surest first."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from toolpath_ingest.entities.entity import Entities, Entity
+from toolpath_ingest.entities.keys import learn_id_name
+from toolpath_ingest.entities.names import (
+    GENERIC,
+    PERSON_ROLES,
+    Noun,
+    is_foreign,
+    is_relation,
+    name_words,
+    split_key,
+    without_relation,
+)
+from toolpath_ingest.entities.prose import Mention, described_keys, mentions
+from toolpath_ingest.entities.slots import Slot, holder_of
+from toolpath_ingest.entities.things import Things
+from toolpath_ingest.text.words import nouns
+
+# How sure each kind of evidence makes a reference.
+_CONFIDENCE = {"name": 0.9, "type": 0.9, "schema": 0.85, "description": 0.8, "role": 0.75, "ending": 0.75}
+_TYPE_MEMBERS = ("type", "kind", "object", "resource_type", "__typename")
+# A value whose name ends so is no key, whatever ids its description speaks of.
+_NO_KEY_ENDINGS = frozenset(
+    """q query search filter sort order field expand include text description message body content url uri link href
+    date time at type kind status state count limit size format prefix pattern expression cursor after before
+    since until secret password value reason title email jql""".split()
+)
+_TOO_COMMON = frozenset("key type item value source status state code token link resource request".split())
+_VAGUE = frozenset("object resource entity record item instance".split())
+
+
+@dataclass(frozen=True)
+class Reference:
+    entities: list[Entity]  # several where a value may be of any of these kinds
+    evidence: str
+
+    @property
+    def confidence(self) -> float:
+        return _CONFIDENCE[self.evidence]
+
+
+class References:
+    def __init__(self, entities: Entities, things: Things) -> None:
+        self._entities = entities
+        self._things = things
+        self._id_names: dict[Noun, Entity] = {}
+        self._bare_keys: set[Noun] = set()  # the nouns that this API uses for keys, as in `/customers/{customer}`
+
+    def study(self, slots: Iterable[Slot]) -> None:
+        """Learn the API's own words from all of its inputs, since one description may explain a name for all."""
+        for slot in slots:
+            named, attribute = split_key(slot.name)
+            found = mentions(slot.description)
+            if attribute is None and found:
+                self._bare_keys.add(named)
+            elif attribute == "id" and named and found and not self._entities.named(named, ""):
+                self._learn_id_name(slot.name, found[0])
+        for entity in self._entities.by_name.values():
+            for words in entity.id_names:
+                self._id_names.setdefault(words, entity)
+
+    def note_path_name(self, name: str) -> None:
+        if split_key(name)[1] is None:
+            self._bare_keys.add(name_words(name))
+
+    def of(self, slot: Slot, place: str, subject: Entity | None) -> Reference | None:
+        """`subject` is the entity that the tool, or the object with this value, is about."""
+        named, attribute = split_key(slot.name)
+        if found := self._by_id_name(name_words(slot.name), place):
+            return found
+        if attribute is None or (attribute != "id" and named and self._entities.namesakes(name_words(slot.name))):
+            return self._by_bare_noun(slot, name_words(slot.name), place, subject)
+        if not named:
+            return self._by_holder(slot, place, subject)
+        if exact := self._entities.named(named, place):
+            return Reference([exact], "name")
+        if is_foreign(named):
+            return None
+        found = self._by_name(named, place, attribute)
+        if found or attribute != "id":
+            return found or self._by_ending(named, place)
+        return (
+            self._by_type_beside(slot, [f"{'_'.join(named)}_{word}" for word in ("type", "kind")], place)
+            or self._by_description(slot.description, place)
+            or self._by_ending(named, place)
+            or self._by_role(named, place, subject)
+        )
+
+    def _learn_id_name(self, name: str, mention: Mention) -> None:
+        """ "The account ID of the user", where users have an `accountId` and no `id`."""
+        for kind in mention.kinds[:1]:
+            entity = self._things.entity(kind, name_words(name))
+            if entity and not any(sample.has_id for sample in entity.samples):
+                learn_id_name(entity, name)
+
+    def _by_id_name(self, words: Noun, place: str) -> Reference | None:
+        """`mbid`, `artistMbid` and `leadAccountId`, where an entity calls its id so. Also `photoid`."""
+        for start in range(len(words)):
+            entity = self._id_names.get(words[start:])
+            if entity and not self._entities.namesakes(words[start:-1]):
+                return Reference([self._entities.named(words[:start], place) or entity], "name")
+        is_glued = len(words) == 1 and words[0].endswith("id")
+        glued = self._entities.named(nouns(words[0][:-2]), place) if is_glued else None
+        return Reference([glued], "name") if glued else None
+
+    def _by_name(self, noun: Noun, place: str, key: str = "id") -> Reference | None:
+        """`movie_id`, `parent_movie_id`."""
+        core = without_relation(noun)
+        entity = self._entities.named(noun, place) or self._entities.named(core, place)
+        if entity is None and not is_relation(core) and not _is_person(core):
+            entity = self._things.entity(core) or self._things.entity(core, (key,))
+        return Reference([entity], "name") if entity else None
+
+    def _by_ending(self, noun: Noun, place: str) -> Reference | None:
+        """`afk_channel_id` is a channel's. But an `access_key_id` need not be the id of any `key`."""
+        entity = self._entities.ending(noun, place)
+        return Reference([entity], "ending") if entity and "_".join(entity.noun) not in _TOO_COMMON else None
+
+    def _by_role(self, role: Noun, place: str, subject: Entity | None) -> Reference | None:
+        """An `assignee` is what results show under that key, or else a user. A `parent` is of its child's kind."""
+        if not is_relation(role) and (entity := self._things.in_role(role, place)):
+            return Reference([entity], "role")
+        if role == ("parent",):
+            return Reference([subject], "role") if subject else None
+        user = self._entities.named(("user",), place) if _is_person(role) else None
+        return Reference([user], "role") if user else None
+
+    def _by_bare_noun(self, slot: Slot, noun: Noun, place: str, subject: Entity | None) -> Reference | None:
+        """`customer`, `projects[]`, `assignee`. Such a name may as well hold content, so it needs a second sign."""
+        if not noun or slot.kind == "number" or is_foreign(noun):
+            return None
+        titles = slot.schema.get("title", "").split(" | ")  # an id that the caller may expand into such an object
+        if expanded := [entity for title in titles if (entity := self._entities.titled(title, place))]:
+            return Reference(list(dict.fromkeys(expanded)), "schema")
+        named = self._entities.named(noun, place) or self._entities.named(without_relation(noun), place)
+        described = self._by_description(slot.description, place)
+        if named and described and named.noun in [each.noun for each in described.entities]:
+            return Reference([named], "name")
+        if noun[-1] in _NO_KEY_ENDINGS and noun != ("body",):
+            return Reference([named], "name") if named and _has_id_format(slot) else None
+        if described:
+            # "The id of the run in its infrastructure" is another system's.
+            is_own_alias = described.entities == [subject] and noun[-1].endswith("id")
+            return None if is_own_alias else described
+        if named:
+            return Reference([named], "name") if self._holds_key(slot, noun, named, place) else None
+        is_identified = mentions(slot.description) or (slot.kind == "string" and self._things.in_role(noun, place))
+        return self._by_role(noun, place, subject) if is_identified and "format" not in slot.schema else None
+
+    def _holds_key(self, slot: Slot, noun: Noun, entity: Entity, place: str) -> bool:
+        """Whether a value that is named after an entity holds its key."""
+        if mentions(slot.description) or _has_id_format(slot):
+            return True
+        is_count = slot.kind == "integer" and (slot.name.endswith("s") and not slot.is_list)
+        if is_count or "_".join(entity.noun) in GENERIC or not (entity.collections or noun in self._bare_keys):
+            return False
+        if entity.keys and None not in entity.keys.values() and slot.kind not in entity.keys.values():
+            return False
+        is_called_so = not self._bare_keys.isdisjoint([noun, without_relation(noun)])
+        is_keyed_by_name = bool(entity.keys) and "id" not in entity.keys
+        is_described = any(map(entity.has, described_keys(slot.description)))
+        return is_called_so or is_keyed_by_name or is_described or self._things.in_role(noun, place) is entity
+
+    def _by_holder(self, slot: Slot, place: str, subject: Entity | None) -> Reference | None:
+        """A bare `id`: in `service: {id, type}`, in `relationships.owner.data`, or at the top of the arguments."""
+        holder = holder_of(slot)
+        typed = self._by_type_beside(slot, _TYPE_MEMBERS, place, is_own=holder is None)
+        if typed and (slot.within or len(typed.entities) == 1):
+            return typed
+        noun = nouns(holder.name) if holder else ()
+        if is_foreign(noun):
+            return None
+        found = self._by_name(noun, place) if noun else None
+        found = found or self._by_description(slot.description, place)
+        if found is None and noun:
+            found = self._by_role(noun, place, subject) or self._by_ending(noun, place)
+        shape = frozenset(map(name_words, slot.beside))
+        if not (found and found.entities[0].has_shape(shape)) and (shaped := self._entities.shaped(shape, 0.8)):
+            return Reference([shaped], "schema")  # a body that is a whole `Role`, wherever it is sent
+        return found or (Reference([subject], "name") if subject and not holder else None)
+
+    def _by_type_beside(
+        self, slot: Slot, names: Iterable[str], place: str, *, is_own: bool = False
+    ) -> Reference | None:
+        """`{id, type: "service_reference"}`, and `entity_id` beside an `entity_type` of a few kinds."""
+        wanted = {nouns(name) for name in names}
+        for name, schema in slot.beside.items():
+            choices = [nouns(str(choice)) for choice in schema.get("enum", ()) if choice]
+            if nouns(name) in wanted and choices and not (is_own and len(choices) > 1):
+                kinds = [self._entities.named(_without_suffix(choice), place) for choice in choices]
+                if 2 * len(found := list(filter(None, kinds))) > len(kinds):
+                    return Reference(list(dict.fromkeys(found)), "type")
+        return None
+
+    def _by_description(self, description: str, place: str) -> Reference | None:
+        """ "Gid of a task", "an array of project IDs", "the ID of a project, portfolio or goal"."""
+        for mention in mentions(description):
+            if is_foreign(mention.qualifier):
+                return None
+            phrases = [mention.qualifier] if mention.qualifier else mention.kinds
+            kinds = [self._kind(phrase, place) for phrase in phrases]
+            if kinds and kinds[0]:
+                return Reference(list(dict.fromkeys(filter(None, kinds))), "description")
+        return None
+
+    def _kind(self, phrase: Noun, place: str) -> Entity | None:
+        while len(phrase) > 1 and (phrase[-1] in _VAGUE or phrase[-1].endswith(("ed", "ing"))):
+            if entity := self._entities.named(phrase, place):
+                return entity
+            phrase = phrase[:-1]
+        if "_".join(phrase) in _VAGUE or is_foreign(phrase[:-1]):
+            return self._entities.named(phrase, place) if len(phrase) > 1 else None
+        spelled = self._by_id_name((*phrase, "id"), place)
+        found = spelled or self._by_name(phrase, place) or self._by_ending(phrase, place)
+        return found.entities[0] if found else None
+
+
+def _is_person(role: Noun) -> bool:
+    """`assignee`, `project_lead`, `created_by`."""
+    return role[-1] in PERSON_ROLES or (len(role) == 2 and role[0].endswith("ed") and role[1] in ("by", "to"))
+
+
+def _has_id_format(slot: Slot) -> bool:
+    return slot.schema.get("format") in ("uuid", "snowflake", "objectid")
+
+
+def _without_suffix(choice: Noun) -> Noun:
+    return choice[:-1] if choice[-1:] in (("reference",), ("ref",)) else choice

@@ -1,0 +1,72 @@
+"""What a source's results and descriptions tell about names, before any value is bound."""
+
+from collections import Counter
+
+from toolpath_ingest.entities.entity import Entities, Entity
+from toolpath_ingest.entities.names import GENERIC, Noun, is_envelope, title_noun, title_nouns
+from toolpath_ingest.entities.results import ResultObject
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.words import nouns
+
+_CLEAR_ROLE = 0.8  # of the objects under one key
+
+
+class Things:
+    """The objects in results that no path addresses. One becomes an entity when an input asks for it."""
+
+    def __init__(self, results: list[tuple[ToolSchema, list[ResultObject]]], entities: Entities) -> None:
+        self._entities = entities
+        self._objects: dict[str, list[ResultObject]] = {}
+        self._titles: dict[Noun, Counter[str]] = {}
+        self._members: set[Noun] = set()
+        for tool, objects in results:
+            for holder in objects:
+                self._note(holder, nouns(tool.metadata.ai_metadata.resource))
+
+    def is_member(self, words: Noun) -> bool:
+        """Whether some result has a value of this name."""
+        return words in self._members
+
+    def entity(self, noun: Noun, key: Noun = ("id",)) -> Entity | None:
+        """The entity of the objects that are called so, if they have this key or one named after them."""
+        if known := self._entities.named(noun, ""):
+            return known
+        objects = self._objects.get("".join(noun), [])
+        samples = [each for each in objects if key in each.members or (*noun, *key) in each.members]
+        if not samples:
+            return None
+        wider = self._entities.ending(noun, "")
+        if wider and wider.samples and any(map(wider.fits, samples)):  # a `production_company` is a company
+            return wider
+        entity = self._entities.add(noun)
+        for sample in samples:
+            if not sample.title or any(title[-1] == noun[-1] for title in title_nouns(sample.title)):
+                self._entities.learn(entity, sample)
+        return entity
+
+    def close(self) -> None:
+        """Make no more entities. An id that no input takes needs none."""
+        self._objects.clear()
+
+    def in_role(self, role: Noun, place: str) -> Entity | None:
+        """Where results have a `User` under `assignee`, an input called `assignee` is a user's key."""
+        counts: Counter[Entity | None] = Counter()
+        for title, count in self._titles.get(role, Counter()).items():
+            counts[self._entities.titled(title, place) or self._entities.called(title, place)] += count
+        best, count = counts.most_common(1)[0] if counts else (None, 0)
+        return best if count >= _CLEAR_ROLE * counts.total() else None
+
+    def _note(self, holder: ResultObject, resource: Noun) -> None:
+        self._members |= holder.shape
+        if holder.is_envelope:
+            return
+        if holder.key and holder.title and holder.depth and not is_envelope(holder.key):
+            self._titles.setdefault(holder.key, Counter())[holder.title] += 1
+        if self._entities.titled(holder.title, ""):
+            return
+        names = {title_noun(holder.title), *title_nouns(holder.title), holder.key}
+        if holder.is_primary and not holder.title and not holder.key:
+            names.add(resource)
+        for noun in names:
+            if noun and (holder.is_primary or "_".join(noun) not in GENERIC):
+                self._objects.setdefault("".join(noun), []).append(holder)

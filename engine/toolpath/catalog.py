@@ -263,6 +263,8 @@ class Catalog:
         `parameters` are names of its arguments, or map each new parameter's name to the value that it takes over.
         """
         calls, tools = self.sessions.read(lambda session: expanded(session, read_calls(plan)))
+        if any(resolver.has_finds(call, tools[call.name]) for call in calls if call.name != RESULT_CALL):
+            return self.save_plan(self.resolve(calls), name, parameters, description=description)
         tool = tool_of_plan(calls, tools, name, parameters, description)
         return self.sessions.write(lambda writer: store_plan(writer, self.sessions.embedder, tool))
 

@@ -102,7 +102,7 @@ class Plan(BaseModel):
         if doubts := [slot.reason or slot.name for slot in self.slots if not slot.parameter]:
             raise InputError(f"Arazzo cannot express a plan that waits to be confirmed: {doubts[0]}")
         inputs = {slot.name: _schema_of(slot) for slot in self.slots}
-        workflow = name or (f"{self.steps[-1].name}_workflow" if self.steps else "")
+        workflow = name or (f"{self.selection.tool.name}_workflow" if self.selection.tool else "workflow")
         return arazzo_of(workflow, self.goal, self.steps, self.wires, inputs)
 
     def to_mermaid(self) -> str:

@@ -1,5 +1,6 @@
 """A plan's steps as an Arazzo 1.0 workflow. What Arazzo cannot say is an extension or an error."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,12 +11,15 @@ from pydantic import BaseModel
 from toolpath.calls.call import RESULT_CALL, Call
 from toolpath.calls.items import Item
 from toolpath.calls.references import Reference, fresh_name, outer_references, substitute, whole_reference
+from toolpath.planning.saved.expanding import CHECKS
+from toolpath.planning.saved.selections import tests_in
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.arazzo.control import GUARD
 from toolpath_ingest.readers.arazzo.values import reads_as_expression
 from toolpath_ingest.readers.arazzo.workflows import SELECT
 
+_SIGNS = {"eq": "==", "ne": "!=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
 _SUCCESS = {"condition": "$statusCode >= 200 && $statusCode < 300"}
 # A runner that does not know the extension fails here, before it can use an item that the plan did not mean.
 _STOP = {"condition": "$statusCode == 0", GUARD: True}
@@ -61,9 +65,17 @@ class _Writer:
         self._wires = wires
 
     def add(self, call: Call, *, is_last: bool) -> None:
-        if call.name == RESULT_CALL and is_last and all(map(whole_reference, call.arguments.values())):
+        if call.name != RESULT_CALL:
+            self._add_step(call)
+        elif list(call.arguments) == [CHECKS]:
+            for check in outer_references(call.arguments):
+                self.steps[check.label]["successCriteria"] += _criteria(check)
+        elif is_last and all(isinstance(value, str) for value in call.arguments.values()):
             self.outputs = self._value(call.arguments)
-            return
+        else:
+            raise InputError("Arazzo cannot express these outputs: each is an expression, and they come last.")
+
+    def _add_step(self, call: Call) -> None:
         wire = self._wires.get(call.name)
         if wire is None:
             raise InputError(
@@ -146,8 +158,20 @@ def _output(step: Json, reference: Reference, pointer: str | None) -> str:
     outputs[name] = expression
     if pointer is None:
         step[SELECT] = selections | {name: reference.path}
-        step["successCriteria"] = [dict(_SUCCESS), dict(_STOP)]
+        step["successCriteria"] += [] if selections else [dict(_STOP)]
     return name
+
+
+def _criteria(check: Reference) -> list[Json]:
+    """Those of a workflow that was read from Arazzo, as they were."""
+    criteria = []
+    for test in tests_in(check):
+        field = _pointer(Reference(check.label, f".{test.key}"))
+        if field is None or test.operator not in _SIGNS:
+            raise InputError(f"Arazzo cannot express the criterion {test}.")
+        value = "'" + test.value.replace("'", "''") + "'" if isinstance(test.value, str) else json.dumps(test.value)
+        criteria.append({"condition": f"$response.body{field} {_SIGNS[test.operator]} {value}"})
+    return criteria
 
 
 def _pointer(reference: Reference) -> str | None:

@@ -3,9 +3,8 @@ import shutil
 import pytest
 import yaml
 
-from helpers import SHOP, cypher, mcp_tool
-from toolpath import HttpExecutor, InputError, Plan, Selection, Step
-from toolpath.planning.saved.wires import with_wires
+from helpers import SHOP, cypher, lines, mcp_tool
+from toolpath import Call, HttpExecutor, InputError, Plan
 
 WORKFLOWS = SHOP.with_name("shop.arazzo.yaml")
 CALL = [{"name": "order-the-bestseller", "arguments": {"email": "ada@example.com"}}]
@@ -25,11 +24,9 @@ def declared(catalog):
 
 
 def plan_of(catalog, *steps):
-    plan = Plan(
-        selection=Selection.model_construct(),
-        steps=[Step(name=n, arguments=a, label=f"var{at}") for at, (n, a) in enumerate(steps, 1)],
+    return catalog.resolve(
+        [Call(name=name, arguments=given, label=f"var{at}") for at, (name, given) in enumerate(steps, 1)]
     )
-    return catalog.sessions.read(lambda session: with_wires(session, plan))
 
 
 def test_a_workflow_brings_its_api_and_runs(flows, shop_url):
@@ -151,3 +148,20 @@ def test_what_arazzo_cannot_express_is_an_error(flows):
     ]:
         with pytest.raises(InputError, match=message):
             plan_of(flows, step).to_arazzo()
+
+
+def test_a_plan_with_finds_comes_back_and_does_the_same(flows, shop_url):
+    order = {"find": "order", "of": {"find": "customer", "name": "Ada"}, "sort": "total", "take": 1}
+    plan = flows.resolve([{"name": "getOrder", "arguments": {"order_id": order}}])
+    flows.ingest(plan.to_arazzo("cheapest"))
+    back = flows.resolve([{"name": "cheapest"}])
+    assert lines(back.steps) == lines(plan.steps)
+    assert flows.run(back, HttpExecutor(shop_url)).finish().result["id"] == 11
+
+
+def test_a_workflow_is_written_back_with_its_criteria_and_outputs(flows):
+    plan = flows.resolve([{"name": "order-the-bestseller", "arguments": {"email": "$email$"}}])
+    (workflow,) = plan.to_arazzo()["workflows"]
+    assert list(workflow["inputs"]["properties"]) == ["email"]
+    assert workflow["steps"][-1]["successCriteria"][-1] == {"condition": "$response.body#/status == 'paid'"}
+    assert workflow["outputs"] == {"order": "$steps.order.outputs.id", "total": "$steps.order.outputs.total"}

@@ -66,6 +66,16 @@ def test_it_takes_and_gives_references(saved, shop_url):
     assert saved.run(calls, HttpExecutor(shop_url), approve=True).finish().result["customer"] == 2
 
 
+def test_finds_are_saved_and_can_be_passed(saved, shop_url):
+    order = {"find": "order", "of": {"find": "customer", "name": "Ada"}, "where": {"total": {"gt": 40}}}
+    saved.save_plan(call("getOrder", order_id=order), "large_order", {"customer": "Ada", "least": 40})
+    calls = call("large_order", customer="Adam", least=5)
+    assert saved.run(calls, HttpExecutor(shop_url)).finish().result["id"] == 10
+    saved.remove_plan("large_order")
+    calls = call("orders_of", customer_id={"find": "customer", "name": "Adam"})
+    assert [each["id"] for each in saved.run(calls, HttpExecutor(shop_url)).finish().result] == [10]
+
+
 @pytest.mark.parametrize("name", ['a"] | take all', r"\$what.items\$", "a$b"])
 def test_a_value_stays_text(saved, shop_url, name):
     end = saved.run(call(**GIVEN | {"product": name}), HttpExecutor(shop_url), approve=True).finish()

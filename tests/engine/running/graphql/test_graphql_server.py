@@ -40,7 +40,7 @@ class Apiary:
         return found[0]
 
     def search(self, _, text):
-        return [self.all[1], self.keeper]
+        return [each for each in [*self.all, self.keeper] if text.lower() in each["name"].lower()]
 
     def renameHive(self, info, id, name):
         return self.hive(info, id) | {"name": name}
@@ -118,7 +118,7 @@ def test_the_caller_changes_the_selection_but_cannot_break_out_of_it(call):
 
 
 def test_members_of_a_union_keep_their_own_fields(call):
-    assert [each["size"] for each in call("search", text="a")] == [1, "tall"]
+    assert [each["size"] for each in call("search", text="a")] == [0, 1, "tall"]
 
 
 def test_errors_in_a_200_are_errors(call):
@@ -139,6 +139,26 @@ def test_connections_page(apiary, executor, server):
     ]
     assert apiary.run(calls, executor, approve=True).finish().result is True
     assert last_body(server)["variables"] == {"frameId": "f4"}
+
+
+ELDER = {"find": "hive", "name": "Elder"}
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "sent"),
+    [
+        ("renameHive", {"id": ELDER, "name": "Fir"}, {"id": "h4", "name": "Fir"}),
+        (
+            "renameHive",
+            {"id": {"find": "hive", "sort": "-size", "skip": 1, "take": 1}, "name": "Fir"},
+            {"id": "h3", "name": "Fir"},
+        ),
+        ("inspectHive", {"input": {"hiveId": ELDER}}, {"input": {"hiveId": "h4"}}),
+    ],
+)
+def test_a_find_works_for_a_mutations_id(apiary, executor, server, name, arguments, sent):
+    end = apiary.run([{"name": name, "arguments": arguments}], executor, approve=True).finish()
+    assert (end.type, last_body(server)["variables"]) == ("plan_completed", sent), end
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,6 @@ def _told_apart(read: list[tuple[Request, ToolSchema]]) -> list[ToolSchema]:
         if times_named[tool.name] > 1 and request.folders:
             tool.name = "_".join([*words(request.folders[-1]), tool.name])
         if tool.operation in operations:
-            tool.operation += f"#{slug(request.name) or 'again'}"
+            tool.operation += f"#{slug(tool.summary) or 'again'}"
         operations.add(tool.operation)
     return [tool for _, tool in read]

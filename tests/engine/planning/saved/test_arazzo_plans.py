@@ -3,7 +3,7 @@ import shutil
 import pytest
 import yaml
 
-from helpers import SHOP, cypher, lines, mcp_tool
+from helpers import SHOP, cypher, lines, mcp_tool, operation, parameter, record, spec
 from toolpath import Call, HttpExecutor, InputError, Plan
 
 WORKFLOWS = SHOP.with_name("shop.arazzo.yaml")
@@ -165,3 +165,28 @@ def test_a_workflow_is_written_back_with_its_criteria_and_outputs(flows):
     assert list(workflow["inputs"]["properties"]) == ["email"]
     assert workflow["steps"][-1]["successCriteria"][-1] == {"condition": "$response.body#/status == 'paid'"}
     assert workflow["outputs"] == {"order": "$steps.order.outputs.id", "total": "$steps.order.outputs.total"}
+
+
+def test_a_declared_flow_joins_tools_that_nothing_else_would(catalog):
+    paths = {
+        "/desk": {"get": operation("askDesk", returns=record(slip=record(mark="string")))},
+        "/parcels": {"get": operation("showParcel", parameters=[parameter("chit", required=True)])},
+    }
+    steps = [
+        {"stepId": "a", "operationId": "askDesk", "outputs": {"it": "$response.body#/slip/mark"}},
+        {
+            "stepId": "b",
+            "operationId": "showParcel",
+            "parameters": [{"name": "chit", "in": "query", "value": "$steps.a.outputs.it"}],
+        },
+    ]
+    catalog.ingest(spec(paths), "post")
+    assert [slot.parameter for slot in catalog.resolve([{"name": "showParcel"}]).slots] == ["chit"]
+    described = [{"name": "post", "url": "post.json"}]
+    catalog.ingest(
+        {"arazzo": "1.0.0", "sourceDescriptions": described, "workflows": [{"workflowId": "w", "steps": steps}]}
+    )
+    assert lines(catalog.resolve([{"name": "showParcel"}]).steps) == [
+        "var1 = askDesk()",
+        'var2 = showParcel(chit="$var1.slip.mark$")',
+    ]

@@ -59,6 +59,7 @@ from toolpath_cypher.errors import SourceError as SourceError
 from toolpath_cypher.errors import ToolpathError as ToolpathError
 from toolpath_cypher.errors import UnavailableError as UnavailableError
 from toolpath_ingest.graph.corrections import Correction as Correction
+from toolpath_ingest.graph.impact.report import Impact as Impact
 from toolpath_ingest.graph.observing import Observation as Observation
 from toolpath_ingest.graph.sync import IngestReport as IngestReport
 from toolpath_ingest.model import ToolSchema as ToolSchema

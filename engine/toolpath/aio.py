@@ -25,9 +25,11 @@ def _threaded(method: Callable[P, T]) -> Callable[P, Awaitable[T]]:
 class AsyncCatalog:
     def __init__(self, catalog: "Catalog") -> None:
         self.ingest = _threaded(catalog.ingest)
+        self.impact = _threaded(catalog.impact)
         self.observe = _threaded(catalog.observe)
         self.forget = _threaded(catalog.forget)
         self.sources = _threaded(catalog.sources)
+        self.readiness = _threaded(catalog.readiness)
         self.tools = _threaded(catalog.tools)
         self.tool = _threaded(catalog.tool)
         self.search = _threaded(catalog.search)

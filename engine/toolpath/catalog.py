@@ -37,25 +37,28 @@ from toolpath.running.executor import Executors
 from toolpath.running.runner import Approval, Run, Setting
 from toolpath.running.starting import starting_state
 from toolpath.safety.doubts import doubts_of, with_doubts
-from toolpath.session import ReadOnly, Session, Sessions
+from toolpath.session import ReadOnly, Sessions
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import DatabaseError, EmptyCatalogError, InputError, ModelError, NotFoundError
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.queries import tools as tool_queries
+from toolpath_cypher.queries.readiness import guessed_effects
 from toolpath_cypher.queries.run import claim_write
 from toolpath_cypher.store import Store, Writer
 from toolpath_ingest.graph import archive
 from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
 from toolpath_ingest.graph.curation import ManualLink, apply_links, read_links, set_effects
+from toolpath_ingest.graph.impact.report import Impact, impact_of
 from toolpath_ingest.graph.ingesting import store_sources
 from toolpath_ingest.graph.naming import check_source_name
 from toolpath_ingest.graph.observing import Observation
-from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.graph.saved_plans import remove_plan, review_plans, store_plan
 from toolpath_ingest.graph.sync import IngestReport, already_stored, remove_source
 from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.readers.sources import Document, ReadOptions, open_source, read_sources
+from toolpath_ingest.readiness.report import Readiness
+from toolpath_ingest.readiness.surveys import survey_catalog
 from toolpath_ingest.text.embedding import canonical_model, load_embedder
 
 T = TypeVar("T")
@@ -166,6 +169,22 @@ class Catalog:
             self.sessions.store.create(model, embedder.dimensions, embedder.baseline)
         model = self.sessions.model_name()
         return store_sources(self.sessions.store, sources, name, model, self.sessions.embedder, self.sessions.progress)
+
+    def impact(
+        self,
+        source: Any,
+        name: str | None = None,
+        *,
+        headers: Mapping[str, str] | None = None,
+        allow_outside_refs: bool = False,
+        mcp_config: bool = False,
+        environment: Any = None,
+    ) -> Impact:
+        """What `ingest` would change with the same arguments, and what that would break. This writes nothing."""
+        if name is not None:
+            check_source_name(name)
+        options = ReadOptions(headers or {}, allow_outside_refs, mcp_config, name is not None, environment)
+        return impact_of(self.sessions.store, read_sources(source, options), name)
 
     def observe(self, tool: str, arguments: Mapping[str, Any] | None, result: Any) -> Observation:
         """Learn from a real call what a tool returns, and where its arguments came from. No value is stored."""
@@ -278,13 +297,22 @@ class Catalog:
         rows = self.sessions.store.read(tool_queries.sources)
         return [SourceInfo.model_validate({**row, "outdated": row["rules"] < RULES_VERSION}) for row in rows]
 
-    def tools(self, source: str | None = None) -> list[ToolSchema]:
-        def work(session: Session) -> list[ToolSchema]:
-            rows = tool_queries.all_tools(session.reader, source=source)
-            return [tool for row in rows if session.permits(tool := tool_from(row))]
+    def readiness(self, source: str | None = None) -> list[Readiness]:
+        """A report on each source, or on one, as the graph has it: with all that was curated and observed."""
+        options = [] if self.name == "default" else ["--catalog", self.name]
+        return self.sessions.read(
+            lambda session: survey_catalog(session.reader, session.state, session.all_tools(), source, options)
+        )
 
+    def guessed_effects(self, source: str | None = None) -> dict[str, Effect]:
+        """The tools whose effect neither their source nor a person states. `set_effects` settles them."""
+        if source is not None and source not in [each.name for each in self.sources()]:
+            raise NotFoundError(f"Catalog {self.name!r} has no source {source!r}.")
+        return self.sessions.read(lambda session: guessed_effects(session.reader, source=source))
+
+    def tools(self, source: str | None = None) -> list[ToolSchema]:
         try:
-            return self.sessions.read(work)
+            return self.sessions.read(lambda session: session.all_tools(source))
         except EmptyCatalogError:
             return []
 

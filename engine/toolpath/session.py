@@ -7,8 +7,10 @@ from typing import Literal, TypeVar
 
 from toolpath_cypher.errors import EmptyCatalogError, ModelError
 from toolpath_cypher.progress import Progress
+from toolpath_cypher.queries.tools import all_tools
 from toolpath_cypher.store import CatalogState, Reader, Store, Writer
 from toolpath_ingest.graph.lookup import Tools, key_parts, the_one
+from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder, load_embedder
 
@@ -103,6 +105,11 @@ class Session:
     def candidates(self, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
         found = self.tools.candidates(self.reader, keys)
         return {key: [tool for tool in tools if self.permits(tool)] for key, tools in found.items()}
+
+    def all_tools(self, source: str | None = None) -> list[ToolSchema]:
+        """Each is the caller's own copy, and none is cached."""
+        tools = map(tool_from, all_tools(self.reader, source=source))
+        return [tool for tool in tools if self.permits(tool)]
 
     def tool(self, key: str) -> ToolSchema:
         return the_one(key, self.candidates([key])[key])

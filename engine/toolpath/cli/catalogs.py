@@ -1,6 +1,5 @@
-"""Commands that fill, curate and list a catalog."""
+"""Commands that fill, inspect and list a catalog."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,13 +7,16 @@ import typer
 
 from toolpath.catalog import SCRATCH_PREFIX
 from toolpath.cli.options import DEFAULT_CATALOG, AsJson, CatalogName, Sources, opened, pairs
-from toolpath.cli.output import progress_display, say, say_json, say_table, warn
+from toolpath.cli.output import progress_display, say, say_done, say_json, say_listing, warn
+from toolpath.cli.reports import say_impact, say_readiness
 from toolpath.lab.inspection import inspect as inspect_source
 from toolpath_cypher.errors import InputError
-from toolpath_cypher.loading import query_text
+from toolpath_cypher.queries.catalog import listed
+from toolpath_ingest.graph.impact.report import Impact
 from toolpath_ingest.graph.sync import IngestReport
-from toolpath_ingest.model import Effect, Provider
+from toolpath_ingest.model import Finding, Provider
 from toolpath_ingest.readers.mcp import McpServer
+from toolpath_ingest.readiness.report import Readiness
 from toolpath_ingest.text.words import first_sentence
 
 app = typer.Typer()
@@ -26,8 +28,7 @@ Headers = Annotated[
 ]
 OutsideRefs = Annotated[bool, typer.Option("--allow-outside-refs", help="Let a $ref reach other hosts and folders.")]
 Environment = Annotated[Path | None, typer.Option(help="The exported environment of a Postman collection.")]
-ResultPath = Annotated[str | None, typer.Option("--path", help="Where the value is in the producer's result.")]
-Parameter = Annotated[str | None, typer.Option("--parameter", help="The consumer's parameter that takes it.")]
+MinScore = Annotated[int, typer.Option(help="Exit with 1 below this score.")]
 
 
 @app.command()
@@ -43,6 +44,10 @@ def ingest(
     header: Headers = None,
     allow_outside_refs: OutsideRefs = False,
     environment: Environment = None,
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="Write nothing, say what would change, and exit with 1 if anything breaks."),
+    ] = False,
     links: Annotated[Path | None, typer.Option(help="A links file to apply afterwards.")] = None,
     model: Annotated[str | None, typer.Option(help="A new catalog's sentence-transformers model.")] = None,
     catalog: CatalogName = DEFAULT_CATALOG,
@@ -55,41 +60,34 @@ def ingest(
     given: list[Any] = [*(sources or ()), *([McpServer.parse(mcp_command)] if mcp_command else [])]
     if not given or (name and len(given) > 1):
         raise InputError("Name a source to ingest. With --name, name only one.")
-    report = IngestReport()
+    if dry_run and links:
+        raise InputError("A dry run applies no links. Leave out --links.")
+    for script in [source for source in given if isinstance(source, str) and source.endswith(".py")]:
+        warn(f"Running {script} to read its functions.")
+    options: dict[str, Any] = {
+        "headers": pairs(header, ":"),
+        "allow_outside_refs": allow_outside_refs,
+        "mcp_config": mcp_config,
+        "environment": environment,
+    }
     with opened(catalog, model) as opened_catalog:
-        for source in given:
-            if isinstance(source, str) and source.endswith(".py"):
-                warn(f"Running {source} to read its functions.")
-            report += opened_catalog.ingest(
-                source,
-                name,
-                headers=pairs(header, ":"),
-                allow_outside_refs=allow_outside_refs,
-                mcp_config=mcp_config,
-                environment=environment,
-            )
-        if links:
-            opened_catalog.load_links(links)
-    if as_json:
-        return say_json(report.model_dump() | {"tools": report.tools})
-    for warning in report.warnings[:_SHOWN]:
-        warn(f"Warning: {warning.where}: {warning.message}")
-    if len(report.warnings) > _SHOWN:
-        warn(f"{len(report.warnings) - _SHOWN} more warnings: see `toolpath inspect`.")
-    for plan in report.broken_plans:
-        warn(f"This broke the saved plan {plan.name}. {' '.join(plan.problems)}")
-    counts = ", ".join(f"{len(getattr(report, kind))} {kind}" for kind in ("added", "changed", "removed"))
-    return say(f"{report.tools} tools in {', '.join(report.sources)}: {counts}, {report.unchanged} unchanged.")
+        if dry_run:
+            outcome = sum((opened_catalog.impact(source, name, **options) for source in given), Impact())
+        else:
+            report = sum((opened_catalog.ingest(source, name, **options) for source in given), IngestReport())
+            if links:
+                opened_catalog.load_links(links)
+    return _gate(outcome, as_json) if dry_run else _say_report(report, as_json)
 
 
 @app.command()
 def inspect(
-    source: Annotated[str, typer.Argument(help="What you would ingest.")],
+    source: Annotated[list[str], typer.Argument(help="What you would ingest. Several are also compared.")],
     header: Headers = None,
     allow_outside_refs: OutsideRefs = False,
     environment: Environment = None,
     validate: Annotated[bool, typer.Option(help="Add openapi-spec-validator's findings.")] = True,
-    min_score: Annotated[int, typer.Option(help="Exit with 1 below this score.")] = 0,
+    min_score: MinScore = 0,
     catalog: CatalogName = DEFAULT_CATALOG,
     as_json: AsJson = False,
 ) -> None:
@@ -97,34 +95,36 @@ def inspect(
     with progress_display() as progress:
         progress("Inspecting", 0, 0)
         reports = inspect_source(
-            source,
+            *source,
             headers=pairs(header, ":"),
             allow_outside_refs=allow_outside_refs,
             validate=validate,
             environment=environment,
         )
-    if as_json:
-        say_json(reports)
-    for report in () if as_json else reports:
-        say(f"{report.source}: {report.tools} tools, score {report.score} of 100, {len(report.issues)} issues.")
-        for code, count in Counter(issue.code for issue in report.issues).most_common():
-            issues = [issue for issue in report.issues if issue.code == code]
-            say(f"\n{code} ({count}): {issues[0].advice}")
-            say(
-                "\n".join(
-                    [f"  {issue.where}: {issue.message}" for issue in issues[:3]]
-                    + ["  ... (--json lists all)"] * (count > 3)
-                )
-            )
-    raise typer.Exit(any(report.score < min_score for report in reports))
+    _judge(reports, min_score, as_json)
+
+
+@app.command()
+def readiness(
+    source: Annotated[str | None, typer.Argument(help="One source's name. By default, all.")] = None,
+    min_score: MinScore = 0,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Report how ready a catalog's sources are, with all that was curated and observed."""
+    with opened(catalog) as opened_catalog:
+        reports = opened_catalog.readiness(source)
+    _judge(reports, min_score, as_json)
 
 
 @app.command()
 def catalogs(catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) -> None:
     """List the catalogs in the database."""
     with opened(catalog) as opened_catalog:
-        rows = opened_catalog.sessions.store.database.read(query_text("catalog/list"), {})
-    _listing([row for row in rows if not row["name"].startswith(SCRATCH_PREFIX)], as_json, "There is no catalog yet.")
+        rows = listed(opened_catalog.sessions.store.database)
+    say_listing(
+        [dict(row) for row in rows if not row["name"].startswith(SCRATCH_PREFIX)], as_json, "There is no catalog yet."
+    )
 
 
 @app.command()
@@ -132,7 +132,7 @@ def sources(catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) -> 
     """List a catalog's sources."""
     with opened(catalog) as opened_catalog:
         rows = [source.model_dump() for source in opened_catalog.sources()]
-    _listing(rows, as_json, "The catalog has no source yet.")
+    say_listing(rows, as_json, "The catalog has no source yet.")
 
 
 @app.command()
@@ -145,7 +145,7 @@ def tools(source: Sources = None, catalog: CatalogName = DEFAULT_CATALOG, as_jso
         tool.model_dump(include=keys) | {"summary": tool.summary or first_sentence(tool.description, 80)}
         for tool in found
     ]
-    _listing(rows, as_json, "There is no such tool.")
+    say_listing(rows, as_json, "There is no such tool.")
 
 
 @app.command()
@@ -163,62 +163,11 @@ def export(
 
 
 @app.command()
-def link(
-    producer: Annotated[str | None, typer.Argument()] = None,
-    consumer: Annotated[str | None, typer.Argument()] = None,
-    path: ResultPath = None,
-    parameter: Parameter = None,
-    file: Annotated[Path | None, typer.Option(help="Apply a links file instead.")] = None,
-    catalog: CatalogName = DEFAULT_CATALOG,
-    as_json: AsJson = False,
-) -> None:
-    """Say that one tool feeds another, or with no path and parameter, that it comes first."""
-    with opened(catalog) as opened_catalog:
-        if file and not producer:
-            count = opened_catalog.load_links(file)
-        elif producer and consumer and not file:
-            opened_catalog.link(producer, consumer, path, parameter)
-            count = 1
-        else:
-            raise InputError("Give a producer and a consumer, or --file.")
-    _done(as_json, f"Applied {count} link{'s' * (count != 1)}.", links=count)
-
-
-@app.command()
-def unlink(
-    producer: str,
-    consumer: str,
-    path: ResultPath = None,
-    parameter: Parameter = None,
-    catalog: CatalogName = DEFAULT_CATALOG,
-    as_json: AsJson = False,
-) -> None:
-    """Forbid a link, inferred or not."""
-    with opened(catalog) as opened_catalog:
-        opened_catalog.unlink(producer, consumer, path, parameter)
-    _done(as_json, f"{producer} no longer feeds {consumer}.", unlinked=[producer, consumer])
-
-
-@app.command()
-def effect(
-    tool: str,
-    effect: Annotated[Effect | None, typer.Argument(help="Leave it out to end the override.")] = None,
-    catalog: CatalogName = DEFAULT_CATALOG,
-    as_json: AsJson = False,
-) -> None:
-    """Override whether a tool reads or writes."""
-    with opened(catalog) as opened_catalog:
-        opened_catalog.set_effect(tool, effect)
-        now = opened_catalog.tool(tool).effect
-    _done(as_json, f"The effect of {tool} is {now}.", effect=now)
-
-
-@app.command()
 def remove(source: str, catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) -> None:
     """Delete a source and its tools."""
     with opened(catalog) as opened_catalog:
         opened_catalog.remove(source)
-    _done(as_json, f"Removed {source}.", removed=source)
+    say_done(as_json, f"Removed {source}.", removed=source)
 
 
 @app.command()
@@ -232,7 +181,7 @@ def drop(
         typer.confirm(f"Delete the catalog {catalog!r}, with all that was curated and learned?", abort=True, err=True)
     with opened(catalog) as opened_catalog:
         opened_catalog.drop()
-    _done(as_json, f"Dropped {catalog}.", dropped=catalog)
+    say_done(as_json, f"Dropped {catalog}.", dropped=catalog)
 
 
 @app.command()
@@ -240,7 +189,7 @@ def dump(file: Path, catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = F
     """Save a whole catalog as one file."""
     with opened(catalog) as opened_catalog:
         opened_catalog.dump(file)
-    _done(as_json, f"Saved {catalog} to {file}.", file=file)
+    say_done(as_json, f"Saved {catalog} to {file}.", file=file)
 
 
 @app.command()
@@ -254,20 +203,42 @@ def load(
     with opened(catalog) as opened_catalog:
         opened_catalog.load(file, replace=replace)
         count = sum(source.tools for source in opened_catalog.sources())
-    _done(as_json, f"Loaded {count} tools into {catalog}.", tools=count)
+    say_done(as_json, f"Loaded {count} tools into {catalog}.", tools=count)
 
 
-def _listing(rows: list[dict[str, Any]], as_json: bool, if_empty: str) -> None:
+def _judge(reports: list[Readiness], min_score: int, as_json: bool) -> None:
     if as_json:
-        say_json(rows)
-    elif rows:
-        say_table([*rows[0]], [[*row.values()] for row in rows])
+        say_json(reports)
     else:
-        say(if_empty)
+        for report in reports:
+            say_readiness(report)
+    raise typer.Exit(any(report.score < min_score for report in reports))
 
 
-def _done(as_json: bool, message: str, **facts: Any) -> None:
+def _say_warnings(warnings: list[Finding]) -> None:
+    for warning in warnings[:_SHOWN]:
+        warn(f"Warning: {warning.where}: {warning.message}")
+    if len(warnings) > _SHOWN:
+        warn(f"{len(warnings) - _SHOWN} more warnings: see `toolpath inspect`.")
+
+
+def _say_report(report: IngestReport, as_json: bool) -> None:
     if as_json:
-        say_json(facts)
+        return say_json(report.model_dump() | {"tools": report.tools})
+    _say_warnings(report.warnings)
+    for plan in report.broken_plans:
+        warn(f"This broke the saved plan {plan.name}. {' '.join(plan.problems)}")
+    counts = ", ".join(f"{len(getattr(report, kind))} {kind}" for kind in ("added", "changed", "removed"))
+    relinked = f" ({report.relinked} of them with new edges)" if report.relinked else ""
+    return say(
+        f"{report.tools} tools in {', '.join(report.sources)}: {counts}, {report.unchanged} unchanged{relinked}."
+    )
+
+
+def _gate(impact: Impact, as_json: bool) -> None:
+    if as_json:
+        say_json(impact)
     else:
-        say(message)
+        _say_warnings(impact.warnings)
+        say_impact(impact)
+    raise typer.Exit(impact.breaks)

@@ -50,6 +50,22 @@ def say_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     return say("\n".join([lines[0], "-" * max(map(len, lines)), *lines[1:]]))
 
 
+def say_listing(rows: list[dict[str, Any]], as_json: bool, if_empty: str) -> None:
+    if as_json:
+        say_json(rows)
+    elif rows:
+        say_table([*rows[0]], [[*row.values()] for row in rows])
+    else:
+        say(if_empty)
+
+
+def say_done(as_json: bool, message: str, **facts: Any) -> None:
+    if as_json:
+        say_json(facts)
+    else:
+        say(message)
+
+
 def _say_folded(columns: Sequence[str], cells: list[list[str]]) -> None:
     from rich import box
     from rich.console import Console

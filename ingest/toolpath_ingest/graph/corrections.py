@@ -76,13 +76,14 @@ class Corrector:
         return self._revised(stored, overlay, field)
 
     def merge_entities(self, entity: str, into: str | None, source: str | None) -> Correction:
-        merged = [name for name, each in _overlays(self._writer, source).items() if entity in each.merges]
+        overlays = _overlays(self._writer, source)
         if into is None:
+            merged = [name for name, each in overlays.items() if entity in each.merges]
             stored = self._only(merged, f"{entity!r} was not merged into another entity.")
             overlay = stored.overlay()
             del overlay.merges[entity]
             return self._revised(stored, overlay, entity)
-        stored = self._source_of_entities(entity, into, source, merged)
+        stored = self._source_of_entities(entity, into, source, overlays)
         overlay = stored.overlay()
         overlay.merges.pop(entity, None)
         if overlay.entity(into) == entity:
@@ -107,10 +108,10 @@ class Corrector:
         ]
         return self._only(sources, f"{rule.parameter!r} was not corrected{' there' if rule.within else ''}.")
 
-    def _source_of_entities(self, entity: str, into: str, source: str | None, merged: list[str]) -> Stored:
+    def _source_of_entities(self, entity: str, into: str, source: str | None, overlays: dict[str, Overlay]) -> Stored:
         entities = curate.entities(self._writer, source=source)
-        for name in merged:
-            entities.setdefault(name, []).append(entity)
+        for name, overlay in overlays.items():
+            entities.setdefault(name, []).extend(overlay.merges)
         known = [each for names in entities.values() for each in names]
         for wanted in (entity, into):
             if wanted not in known:

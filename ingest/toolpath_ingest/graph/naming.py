@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from itertools import chain, count
 
 from toolpath_cypher.errors import InputError
@@ -54,7 +54,10 @@ def source_name(source: Source, stored: list[SourceRow], operations_of: Callable
         is_other_kind = all(is_url(origin) != is_url(source.origin) for origin in other["origins"])
         if is_other_kind and other["title"] == source.title and operations_of(other["name"]) == operations:
             return other["name"]
-    taken = {other["name"] for other in stored}
+    return free_name(source, {other["name"] for other in stored})
+
+
+def free_name(source: Source, taken: Container[str]) -> str:
     wanted = "".join(filter(str.isprintable, source.name.replace("/", "-")))[: _MAX_SOURCE_NAME - 10].strip() or "api"
     numbered = (f"{wanted}-{number}" for number in count(2))
     return next(name for name in chain([wanted], numbered) if name not in taken)

@@ -18,6 +18,7 @@ from toolpath_ingest.graph.draft import Difference, Draft, Stored, definitions_o
 from toolpath_ingest.graph.field_maps import similar_fields
 from toolpath_ingest.graph.naming import Identity, stored_names
 from toolpath_ingest.graph.overlay import Overlay
+from toolpath_ingest.graph.rows import ToolRows
 from toolpath_ingest.graph.vectors import SourceVectors
 from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan
@@ -180,6 +181,14 @@ def report_of(difference: Difference, names: dict[Identity, str], formers: dict[
     return report
 
 
+def declared_feeds(tools: list[ToolRows], names: dict[Identity, str]) -> list[Row]:
+    return [
+        feed | {"producer": names[tool.identity], "consumer": names[feed["consumer"]]}
+        for tool in tools
+        for feed in tool.feeds
+    ]
+
+
 def _write_fields(writer: Writer, difference: Difference, vectors: SourceVectors) -> None:
     source, rows = difference.stored.name, difference.draft.rows
     resources = [{"name": name, "parent": parent} for name, parent in rows.resources.items()]
@@ -191,16 +200,15 @@ def _write_fields(writer: Writer, difference: Difference, vectors: SourceVectors
 
 
 def _write_tools(writer: Writer, difference: Difference, vectors: SourceVectors, names: dict[Identity, str]) -> None:
-    rows, feeds, consults = [], [], []
+    rows, consults = [], []
     for tool in difference.outdated:
         name = names[tool.identity]
         vector = vectors.by_text[tool.properties["summary"]].tolist() if difference.needs_vector(tool) else None
         edges = {"consumes": tool.consumes, "produces": tool.produces}
         rows.append({"name": name, "properties": tool.properties, "embedding": vector, **edges})
-        feeds += [feed | {"producer": name, "consumer": names[feed["consumer"]]} for feed in tool.feeds]
         consults += [each | {"consumer": name, "adviser": names[each["adviser"]]} for each in tool.consults]
     sync.tools(writer, source=difference.stored.name, rows=rows)
-    sync.feeds(writer, rows=feeds)
+    sync.feeds(writer, rows=declared_feeds(difference.outdated, names))
     sync.consults(writer, rows=consults)
 
 

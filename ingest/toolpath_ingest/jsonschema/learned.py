@@ -73,10 +73,9 @@ def _is_map(known: Json, seen: Json) -> bool:
     first, second = known.get("properties", {}), seen.get("properties", {})
     if not first or not second:
         return bool(first or second) and "additionalProperties" in (seen if first else known)
-    one, *others = [*first.values(), *second.values()]
-    is_record = bool(one.get("properties"))
-    if not first.keys().isdisjoint(second) or not (is_record or min(len(first), len(second)) > 1):
+    if not first.keys().isdisjoint(second):
         return False
-    if is_record:
-        return all(each.get("properties", {}).keys() == one["properties"].keys() for each in others)
-    return main_type(one) in ("integer", "number") and all(main_type(each) in ("integer", "number") for each in others)
+    values: list[Json] = [*first.values(), *second.values()]
+    if members := values[0].get("properties"):
+        return all(each.get("properties", {}).keys() == members.keys() for each in values)
+    return min(len(first), len(second)) > 1 and all(main_type(each) in ("integer", "number") for each in values)

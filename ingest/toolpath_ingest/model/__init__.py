@@ -8,6 +8,7 @@ from toolpath_ingest.model.workflow import Workflow
 
 Json = dict[str, Any]
 KEY_CONFIDENCE = 0.6  # an input bound at least this surely identifies an entity
+SURE_OUTPUT = 0.7  # an output bound less surely is another thing's mention of the entity, or a guess
 
 Effect = Literal["read", "write", "unknown"]
 Provider = Literal["openai", "openai-responses", "anthropic", "mistral", "gemini", "mcp"]

@@ -3,16 +3,17 @@
 import json
 import subprocess
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from toolpath_ingest.entities.infer import infer
-from toolpath_ingest.entities.names import split_key
-from toolpath_ingest.model import Finding, Json, ToolSchema
-from toolpath_ingest.readers.sources import Source
+from toolpath_ingest.model import Effect, Finding, Json, ToolSchema
+from toolpath_ingest.readiness.duplicates import Duplicate
+from toolpath_ingest.readiness.gaps import Commands, Gap, gaps_among
+from toolpath_ingest.readiness.needs import Need
 
 _VALIDATOR_SECONDS = 20
+_LEAST_SUPPLY = 0.5
 
 # Each code's cost to the score of the tool that has it, and its advice.
 CODES = {
@@ -40,38 +41,54 @@ CODES = {
 
 
 class Readiness(BaseModel):
-    """`score` runs from 0 to 100."""
+    """`score` runs from 0 to 100, by the `issues` alone. `effects_command` confirms all of `guessed_effects`."""
 
     source: str
     tools: int
     score: int
     issues: list[Finding]
+    gaps: list[Gap] = []
+    duplicates: list[Duplicate] = []
+    guessed_effects: dict[str, Effect] = {}
+    effects_command: str | None = None
 
 
-def assess(source: Source, *, validate: bool = True) -> Readiness:
-    infer(source.tools)
-    produced = {
-        output.field
-        for tool in source.tools
-        for output in tool.metadata.api_contract.produces
-        if output.confidence >= 0.5
-    } | {(link.operation, link.parameter) for tool in source.tools for link in tool.metadata.api_contract.links}
-    issues = source.warnings + [issue for tool in source.tools for issue in _tool_issues(tool, produced)]
-    for document in source.openapi_documents if validate else ():
-        issues += _validator_issues(document)
+def assess(
+    tools: list[ToolSchema], needs: list[Need], guessed: dict[str, Effect], findings: list[Finding], commands: Commands
+) -> Readiness:
+    """`findings` are those of the source's reader and validator."""
+    issues = findings + [issue for tool in tools for issue in _tool_issues(tool)]
+    for need in needs:
+        if all(supply["confidence"] < _LEAST_SUPPLY for supply in need.supplies):
+            message = f"No tool returns the required {need.place!r}."
+            issues.append(Finding(code="no_producer", where=_where(need.tool), message=message))
+    return Readiness(
+        source=commands.source,
+        tools=len(tools),
+        score=_score(len(tools), issues),
+        issues=[issue.model_copy(update={"advice": CODES[issue.code][1]}) for issue in issues],
+        gaps=gaps_among(needs, tools, commands),
+        guessed_effects=guessed,
+        effects_command=commands.on_source("effects", "--accept") if guessed else None,
+    )
+
+
+def _score(tools: int, issues: list[Finding]) -> int:
     costs: dict[str, dict[str, float]] = {}
     for issue in issues:
         costs.setdefault(issue.where, {})[issue.code] = CODES[issue.code][0]
     lost = sum(min(1.0, sum(by_code.values())) for by_code in costs.values())
-    count = len(source.tools) + sum(issue.code == "broken_operation" for issue in issues)
-    score = int(100 * max(0.0, 1 - lost / count)) if count else 0
-    advised = [issue.model_copy(update={"advice": CODES[issue.code][1]}) for issue in issues]
-    return Readiness(source=source.name, tools=len(source.tools), score=score, issues=advised)
+    count = tools + sum(issue.code == "broken_operation" for issue in issues)
+    return int(100 * max(0.0, 1 - lost / count)) if count else 0
 
 
-def _tool_issues(tool: ToolSchema, produced: Collection[object]) -> Iterator[Finding]:
+def _where(tool: ToolSchema) -> str:
+    return ": ".join(filter(None, (tool.document, tool.operation)))
+
+
+def _tool_issues(tool: ToolSchema) -> Iterator[Finding]:
     def issue(code: str, message: str) -> Finding:
-        return Finding(code=code, where=": ".join(filter(None, (tool.document, tool.operation))), message=message)
+        return Finding(code=code, where=_where(tool), message=message)
 
     api = tool.metadata.openapi
     if not tool.description and not tool.summary:
@@ -92,13 +109,9 @@ def _tool_issues(tool: ToolSchema, produced: Collection[object]) -> Iterator[Fin
             yield issue("undescribed_input", f"The required input {each.name!r} has no description.")
         if each.type is None and "enum" not in schema:
             yield issue("untyped_input", f"The required input {each.name!r} has no type.")
-        is_id = each.confidence >= 0.9 or split_key(each.wire_name)[1] == "id"
-        has_producer = each.field in produced or (tool.operation, each.wire_name) in produced
-        if is_id and each.role == "data" and not has_producer:
-            yield issue("no_producer", f"No tool returns the required {each.name!r}.")
 
 
-def _validator_issues(document: Json) -> list[Finding]:
+def validator_issues(document: Json) -> list[Finding]:
     """The validator runs apart, since it can take minutes."""
     command = [sys.executable, "-P", "-m", "toolpath_ingest.readiness.validate"]
     try:

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from helpers import cypher, graph_of, mcp_tool, names
-from toolpath import InputError, NotFoundError
+from toolpath import BindingError, InputError, NotFoundError
 
 READS = {"annotations": {"readOnlyHint": True}}
 APIARY = [
@@ -155,3 +155,25 @@ def test_bad_input_is_named(apiary):
         apiary.observe("list_bees", {}, HIVES)
     with pytest.raises(InputError, match="mapping"):
         apiary.observe("list_hives", [1], HIVES)
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        lambda hives: hives,
+        as_text,
+        lambda hives: as_text({"hives": hives, "count": len(hives)}),
+        lambda hives: f"Found {len(hives)} hives:\n```json\n{json.dumps(hives)}\n```",
+        lambda hives: {"result": json.dumps(hives)},
+    ],
+    ids=["data", "text block", "envelope", "prose", "wrapped"],
+)
+def test_after_one_observed_list_a_find_by_name_runs(apiary, sent):
+    def server(tool, arguments):
+        return sent(HIVES) if tool.name == "list_hives" else arguments
+
+    call = {"name": "inspect_hive", "arguments": {"hive_id": {"find": "hive", "name": "Old Orchard"}}}
+    with pytest.raises(BindingError):
+        apiary.resolve([call])
+    apiary.observe("list_hives", {}, sent(HIVES[:1]))
+    assert apiary.run([call], server).finish().result == {"hive_id": "hv-2208"}

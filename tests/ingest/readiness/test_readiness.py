@@ -1,5 +1,8 @@
+import shlex
+
 import toolpath
-from helpers import SHOP, spec
+from helpers import SHOP, array, mcp_tool, operation, parameter, record, spec
+from helpers import toolpath as run
 
 
 def test_readiness_tells_a_good_spec_from_a_poor_one():
@@ -11,3 +14,61 @@ def test_readiness_tells_a_good_spec_from_a_poor_one():
         issue.code for issue in poor.issues
     }
     assert all(issue.advice and issue.where for issue in poor.issues)
+
+
+def get(name, key=None, returns=None):
+    return {"get": operation(name, returns=returns, parameters=[parameter(key, "path")] if key else [])}
+
+
+YARD = spec(
+    {
+        "/sites/{site_id}/hives": get("listHives", "site_id", array(record(id="string"))),
+        "/hives/{hive_id}": get("getHive", "hive_id", record(id="string", keeper_id="string")),
+        "/hives/{hive_id}/mites": get("countMites", "hive_id"),
+        "/keepers/{keeper_id}/pay": get("getPay", "keeper_id"),
+        "/keepers/{keeper_id}/shifts": get("getShifts", "keeper_id"),
+        "/vans": get("listVans"),
+        "/vans/{van_id}/fuel": get("getFuel", "van_id"),
+        "/map": get("getMap", returns=record(pins=array(record(x="number", ref="string")))),
+    },
+    "Yard",
+)
+MAIL = [
+    mcp_tool("send_email", "Send an email to a recipient.", to="The address.", body="The text."),
+    mcp_tool("list_emails", "List the emails in the inbox."),
+]
+POST = [
+    mcp_tool("sendEmail", "Sends an email message to the given recipient.", to="Who gets it.", body="What it says."),
+    mcp_tool("delete_email", "Delete an email from the inbox.", email_id="Which."),
+    mcp_tool("track_parcel", "Say where a parcel is.", code="Its code."),
+]
+
+
+def test_gaps_are_ranked_by_the_tools_that_they_block_and_their_commands_settle_them(new_catalog, tmp_path):
+    catalog = new_catalog(YARD)
+    (report,) = catalog.readiness()
+    ranked = [(gap.kind, gap.subject, len(gap.blocks)) for gap in report.gaps]
+    assert ranked == [("missing", "site.id", 3), ("doubtful", "keeper.id", 2), ("missing", "van.id", 1)]
+    assert [
+        (gap.kind, gap.subject, len(gap.blocks)) for gap in toolpath.inspect(YARD, validate=False)[0].gaps
+    ] == ranked
+    (tmp_path / "vans.json").write_text('[{"id": "v1", "plate": "AB 12"}]')
+    filled = {"TOOL": "getMap", "PATH": "pins[].ref", "RESULT_FILE": tmp_path / "vans.json"}
+    for gap in report.gaps:
+        assert gap.command in run("readiness", "-c", catalog.name).stdout
+        done = run(*(filled.get(word, word) for word in shlex.split(gap.command)[1:]))
+        assert done.returncode == 0, done.stderr
+    assert catalog.readiness("yard")[0].gaps == []
+
+
+def test_near_duplicates_and_guessed_effects(catalog):
+    catalog.ingest(MAIL, name="mail")
+    catalog.ingest(POST, name="post")
+    for reports in (catalog.readiness(), toolpath.inspect(MAIL, POST)):
+        twins = [(each.tool, each.other) for report in reports for each in report.duplicates]
+        assert twins == [("send_email", "sendEmail"), ("sendEmail", "send_email")]
+        assert reports[0].guessed_effects == {"list_emails": "read", "send_email": "write"}
+    done = run(*shlex.split(catalog.readiness("mail")[0].effects_command)[1:], "list_emails=write")
+    assert done.returncode == 0, done.stderr
+    assert (catalog.guessed_effects("mail"), catalog.tool("list_emails").effect) == ({}, "write")
+    assert "track_parcel" in run("effects", "-c", catalog.name).stdout

@@ -1,6 +1,6 @@
 """Edges and overrides that outlive a re-ingest."""
 
-from typing import TypedDict, cast
+from typing import Literal, TypedDict, cast
 
 from toolpath_cypher.store import Graph, Writer
 
@@ -26,6 +26,10 @@ def links(graph: Graph, *, names: list[str]) -> list[Link]:
 
 def overlays(graph: Graph, *, source: str | None) -> dict[str, str]:
     return {row["name"]: row["overlay"] for row in graph.rows("curate/overlays", source=source)}
+
+
+def overrides(graph: Graph, *, source: str) -> dict[str, Literal["read", "write", "unknown"]]:
+    return {row["name"]: row["effect"] for row in graph.rows("curate/overrides", source=source)}
 
 
 def entities(graph: Graph, *, source: str | None) -> dict[str, list[str]]:

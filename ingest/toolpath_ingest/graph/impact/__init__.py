@@ -1,0 +1,1 @@
+"""What a new version of a source would change and break. Nothing here writes."""

@@ -1,0 +1,133 @@
+import json
+
+import pytest
+import yaml
+
+from helpers import FIXTURES, SHOP, cypher, graph_of, operation, parameter, record, spec, toolpath
+
+
+def shop_without(*paths):
+    document = yaml.safe_load(SHOP.read_text())
+    for path in paths:
+        del document["paths"][path]
+    return document
+
+
+def stranded(impact):
+    return {(each.tool, each.parameter): each.producers for each in impact.stranded}
+
+
+@pytest.fixture(scope="module")
+def curated(new_catalog):
+    catalog = new_catalog(SHOP)
+    ship = operation("ship", parameters=[parameter("order_id", kind="integer", required=True)])
+    catalog.ingest(spec({"/parcels": {"post": ship}}), name="post")
+    catalog.link("listBestsellers", "listReviews", "items[].id", "product_id")
+    catalog.unlink("listProducts", "deleteProduct")
+    calls = [{"name": "listBestsellers", "arguments": {}, "label": "best"}]
+    calls.append({"name": "listReviews", "arguments": {"product_id": "$best.items[0].id$"}})
+    catalog.save_plan(calls, "buzz")
+    return catalog
+
+
+def test_the_same_document_changes_nothing(shop):
+    impact = shop.impact(SHOP)
+    assert (impact.sources, impact.unchanged, impact.breaks, impact.compatible) == (["shop"], 12, False, [])
+
+
+def test_a_dry_run_writes_nothing_and_lists_what_the_ingest_then_does(own_shop):
+    newer = shop_without("/me")
+    newer["paths"]["/coupons"] = {"get": operation("listCoupons")}
+    newer["paths"]["/products"]["get"]["parameters"].append(parameter("shelf", required=True))
+    newer["paths"]["/customers"]["get"]["parameters"].append(parameter("city"))
+    before = graph_of(own_shop), own_shop.sessions.store.state()
+    impact = own_shop.impact(newer, name="shop")
+    assert (graph_of(own_shop), own_shop.sessions.store.state()) == before
+    lists = ["listCoupons"], ["searchCustomers", "listProducts"], ["getCurrentCustomer"]
+    assert (impact.added, impact.changed, impact.removed) == lists
+    assert {(each.tool, each.code) for each in impact.breaking} == {
+        ("listProducts", "input_required"),
+        ("getCurrentCustomer", "tool_removed"),
+    }
+    assert ([each.tool for each in impact.compatible], impact.stranded) == (["searchCustomers"], [])
+    report = own_shop.ingest(newer, name="shop")
+    assert (report.added, report.changed, report.removed) == lists
+
+
+def test_a_dry_run_makes_no_catalog(catalog):
+    impact = catalog.impact(SHOP)
+    assert (len(impact.added), impact.breaks, catalog.sessions.store.state()) == (12, False, None)
+
+
+def test_tools_that_lose_their_only_lookup_in_any_source(curated):
+    impact = curated.impact(shop_without("/customers/{customer_id}/orders"), name="shop")
+    assert stranded(impact) == {(tool, "order_id"): ["listOrders"] for tool in ("getOrder", "refundOrder", "ship")}
+    assert impact.stranded[0].remaining == ["createOrder"]
+
+
+def test_a_producer_that_only_moves_strands_nothing(curated):
+    newer = shop_without()
+    newer["paths"]["/customers/{customer_id}/orders/recent"] = newer["paths"].pop("/customers/{customer_id}/orders")
+    assert curated.impact(newer, name="shop").stranded == []
+
+
+def test_a_removed_tool_breaks_links_and_saved_plans_and_an_unlinked_producer_does_not_stand_in(curated):
+    impact = curated.impact(shop_without("/products/bestselling"), name="shop")
+    assert stranded(impact) == {("deleteProduct", "product_id"): ["listBestsellers"]}
+    assert [each.name for each in impact.broken_plans] == ["buzz"]
+    assert [each.name for each in impact.broken_links] == ["listBestsellers -> listReviews"]
+
+
+def test_a_field_that_leaves_a_result_breaks_what_read_it(curated):
+    newer = shop_without()
+    del newer["components"]["schemas"]["Product"]["properties"]["id"]
+    impact = curated.impact(newer, name="shop")
+    assert {tool for tool, _ in stranded(impact)} == {"createOrder", "deleteProduct", "listReviews"}
+    assert impact.broken_links[0].problems == ["The result of listBestsellers no longer has items[].id."]
+    assert [each.name for each in impact.broken_plans] == ["buzz"]
+
+
+def test_a_declared_link_that_is_dropped_strands_its_consumer(catalog):
+    first = operation("first", returns=record(ref="string"))
+    paths = {"/a": {"get": first}, "/b": {"get": operation("second", parameters=[parameter("x", required=True)])}}
+    first["responses"]["200"]["links"] = {"next": {"operationId": "second", "parameters": {"x": "$response.body#/ref"}}}
+    catalog.ingest(spec(paths), name="s")
+    first["summary"] = "Other words"
+    assert not catalog.impact(spec(paths), name="s").breaks
+    del first["responses"]["200"]["links"]
+    assert stranded(catalog.impact(spec(paths), name="s")) == {("second", "x"): ["first"]}
+
+
+def test_lessons_that_break(catalog):
+    catalog.load(FIXTURES / "release-1" / "shop.toolpath")
+    expected = {lesson.id for lesson in catalog.learning.lessons() if "listReviews" in lesson.tools}
+    impact = catalog.impact(shop_without("/products/{product_id}/reviews"), name="shop")
+    assert {each.name for each in impact.broken_lessons} == expected != set()
+
+
+@pytest.mark.parametrize("name", [None, "shop"])
+def test_a_file_and_its_url_are_the_same_source(catalog, api, tmp_path, name):
+    document = shop_without()
+    del document["servers"]
+    api.replies["/openapi.json"] = document
+    (file := tmp_path / "openapi.json").write_text(json.dumps(document))
+    catalog.ingest(file, name)
+    for origin in (f"{api.url}/openapi.json", file):
+        impact, report = catalog.impact(origin, name), catalog.ingest(origin, name)
+        assert (impact.unchanged, report.unchanged, report.relinked, report.embedded) == (12, 12, 0, 0)
+        assert catalog.tool("getOrder").metadata.openapi.servers[0].url == f"{api.url}/"
+    assert len(cypher("MATCH (s:Source) WHERE s.toolpath_key STARTS WITH $catalog RETURN s", catalog)) == 1
+
+
+def test_the_exit_status_gates(curated, tmp_path):
+    def dry_run(document, *options):
+        (tmp_path / "next.json").write_text(json.dumps(document))
+        return toolpath("ingest", tmp_path / "next.json", "--name", "shop", "--dry-run", "-c", curated.name, *options)
+
+    newer = shop_without()
+    newer["paths"]["/coupons"] = {"get": operation("listCoupons")}
+    harmless = dry_run(newer, "--json")
+    assert (harmless.returncode, json.loads(harmless.stdout)["added"]) == (0, ["listCoupons"])
+    harmful = dry_run(shop_without("/products/bestselling"))
+    assert harmful.returncode == 1
+    assert all(name in harmful.stdout for name in ("listBestsellers", "deleteProduct", "buzz", "listReviews"))

@@ -63,6 +63,7 @@ class Contract:
     needs: tuple[Need, ...]  # in the order of the tool's parameters, and for one place, the surest first
     outputs: tuple[Output, ...]  # the surest first
     linked: frozenset[str]  # the parameters that people or their runs linked a producer to
+    declared: frozenset[str]  # those that a document did; these are filled only where they are required
     is_curated: bool
     requires: tuple[str, ...]
 
@@ -184,6 +185,7 @@ class Lookups:
                 _needs(tool, row["needs"]),
                 tuple(sorted((Output(**each) for each in row["outputs"]), key=lambda o: (-o.confidence, o.path))),
                 frozenset(row["linked"]),
+                frozenset(row["declared"]),
                 row["is_curated"],
                 tuple(sorted(row["requires"])),
             )

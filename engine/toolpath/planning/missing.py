@@ -49,7 +49,7 @@ class Inputs:
     def missing(self, contract: Contract, need: Need, scope: Scope, take: Take, trail: tuple[str, ...]) -> Route:
         """`trail` holds the keys that this one is on the way to."""
         schema = contract.tool.parameters["properties"].get(need.parameter, {})
-        is_linked = need.parameter in contract.linked
+        is_linked = need.parameter in contract.linked | contract.declared
         if not need.is_key and not is_linked and (preset := _preset(schema)):
             return Route(preset)
         has_choices = "enum" in (item_schema(schema) or schema)

@@ -30,6 +30,7 @@ class ContractRow(TypedDict):
     needs: list[NeedRow]
     outputs: list[OutputRow]
     linked: list[str]
+    declared: list[str]
     is_curated: bool
     requires: list[str]
 

@@ -5,6 +5,7 @@ import yaml
 
 from helpers import SHOP, cypher, lines, mcp_tool, operation, parameter, record, spec
 from toolpath import Call, HttpExecutor, InputError, Plan
+from toolpath.calls.references import whole_reference
 
 WORKFLOWS = SHOP.with_name("shop.arazzo.yaml")
 CALL = [{"name": "order-the-bestseller", "arguments": {"email": "ada@example.com"}}]
@@ -186,7 +187,6 @@ def test_a_declared_flow_joins_tools_that_nothing_else_would(catalog):
     catalog.ingest(
         {"arazzo": "1.0.0", "sourceDescriptions": described, "workflows": [{"workflowId": "w", "steps": steps}]}
     )
-    assert lines(catalog.resolve([{"name": "showParcel"}]).steps) == [
-        "var1 = askDesk()",
-        'var2 = showParcel(chit="$var1.slip.mark$")',
-    ]
+    desk, parcel = catalog.resolve([{"name": "showParcel"}]).steps
+    assert (desk.name, parcel.bindings[0].evidence) == ("askDesk", "declared")
+    assert whole_reference(parcel.arguments["chit"]).contract_path == "slip.mark"

@@ -2,17 +2,19 @@
 
 import contextlib
 import os
+import signal
 import sys
 import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from toolpath.catalog import Catalog
 from toolpath.cli.options import (
     DEFAULT_CATALOG,
-    Allow,
     BaseUrls,
     CatalogName,
     McpServers,
@@ -22,23 +24,71 @@ from toolpath.cli.options import (
     executors,
 )
 from toolpath.cli.output import warn
+from toolpath.cli.team import ConfigOption, team_of
+from toolpath.integration.gateway.holds import roster
+from toolpath.integration.gateway.patterns import check_patterns, suggestion
+from toolpath.integration.gateway.views import NameFilter, View
 from toolpath.running.executor import Executors
-from toolpath_cypher.errors import InputError, ToolpathError
+from toolpath.weights.gateway import ANSWER_TOKENS
+from toolpath_cypher.errors import DatabaseError, InputError, ToolpathError
 from toolpath_ingest.documents.parsing import decode, read_file
+
+if TYPE_CHECKING:
+    from toolpath.servers.service import Service
 
 app = typer.Typer()
 
-Host = Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs TOOLPATH_TOKEN.")]
+_NAMES_SHOWN = 10
+_SHUTDOWN_SECONDS = 30  # for requests under way; a stream that listens for changes would never end
+
+Host = Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs TOOLPATH_TOKEN or callers.")]
 AllowedHosts = Annotated[
     list[str] | None, typer.Option("--allow-host", help="A name by which clients reach this server. Repeatable.")
 ]
-AllowFile = Annotated[Path | None, typer.Option(help="A file of the only tools to offer, one on each line.")]
+Allow = Annotated[
+    list[str] | None, typer.Option("--allow", metavar="PATTERN", help="Offer only these tools. Repeatable.")
+]
+AllowFile = Annotated[Path | None, typer.Option(help="A file of the only tools to offer, one pattern on each line.")]
+Strict = Annotated[bool, typer.Option("--strict", help="As --read-only, less the tools that are only guessed to read.")]
 IsGateway = Annotated[bool, typer.Option("--gateway", help="Also call tools and run plans.")]
 AllowWrites = Annotated[bool, typer.Option("--allow-writes", help="Let the gateway make calls that may write.")]
+ConfirmWrites = Annotated[
+    bool, typer.Option("--confirm-writes", help="Allow writes, each once its caller has seen what it touches.")
+]
+McpConfig = Annotated[
+    Path | None, typer.Option(help="An MCP client's config. Its servers are called, and ingested if they are new.")
+]
+Observe = Annotated[bool, typer.Option("--observe", help="Learn the shapes of the tools' results.")]
+AuditFile = Annotated[Path | None, typer.Option("--audit", help="Append audit lines here, not to standard error.")]
+
+
+@dataclass(frozen=True)
+class _Flags:
+    """What a config file would say, for a server with one caller. Each field is named after its option."""
+
+    allow: list[str] | None
+    allow_file: Path | None
+    source: list[str] | None
+    read_only: bool
+    strict: bool
+    allow_writes: bool
+    confirm_writes: bool
+    base_url: list[str] | None
+    mcp: list[str] | None
+    mcp_config: Path | None
+    python: list[str] | None
+    observe: bool
+    audit: Path | None
+    max_tokens: int | None = None
+
+    @property
+    def given(self) -> list[str]:
+        return [f"--{each.name.replace('_', '-')}" for each in fields(self) if getattr(self, each.name)]
 
 
 @app.command()
 def serve(
+    config: ConfigOption = None,
     host: Host = "127.0.0.1",
     port: int = 8000,
     allow_host: AllowedHosts = None,
@@ -46,100 +96,180 @@ def serve(
     allow_file: AllowFile = None,
     source: Sources = None,
     read_only: ReadOnly = False,
+    strict: Strict = False,
     gateway: IsGateway = False,
     allow_writes: AllowWrites = False,
     base_url: BaseUrls = None,
     mcp: McpServers = None,
+    mcp_config: McpConfig = None,
     python: PythonFiles = None,
+    observe: Observe = False,
+    audit: AuditFile = None,
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> None:
     """Serve a catalog over HTTP. Its OpenAPI document is at /openapi.json."""
     from toolpath.servers import create_app
 
-    token = _token_for(host)
-    executor = _executor(gateway, allow_writes, base_url, mcp, python)
-    with _offered(catalog, allow, allow_file, source, read_only) as offered:
-        _listen(
-            create_app(
-                offered,
-                executor=executor,
-                allow_writes=allow_writes,
-                token=token,
-                allowed_hosts=[host, *(allow_host or ())],
-            ),
-            host,
-            port,
-        )
+    offered = allow, allow_file, source, read_only, strict
+    flags = _Flags(*offered, allow_writes, False, base_url, mcp, mcp_config, python, observe, audit)
+    service = _team(config, catalog, flags, None) if config else _shared(catalog, flags, gateway)
+    token = _token_for(host, service)
+    with _running(service, flags):
+        _listen(create_app(service, token=token, allowed_hosts=[host, *(allow_host or ())]), host, port)
 
 
 @app.command("mcp")
 def serve_mcp(
+    config: ConfigOption = None,
+    caller: Annotated[str | None, typer.Option(help="Which of the file's callers to serve over stdio.")] = None,
     http: Annotated[bool, typer.Option("--http", help="Serve Streamable HTTP at /mcp, not stdio.")] = False,
+    sessions: Annotated[
+        bool, typer.Option("--sessions", help="Keep HTTP sessions, so that older clients hear of changes too.")
+    ] = False,
     host: Host = "127.0.0.1",
     port: int = 8001,
     allow_host: AllowedHosts = None,
-    max_tokens: Annotated[int, typer.Option(min=100, help="A budget for each answer.")] = 4000,
+    max_tokens: Annotated[
+        int | None, typer.Option(min=100, help="A budget for each answer.", show_default=str(ANSWER_TOKENS))
+    ] = None,
     allow: Allow = None,
     allow_file: AllowFile = None,
     source: Sources = None,
     read_only: ReadOnly = False,
+    strict: Strict = False,
     gateway: IsGateway = False,
     allow_writes: AllowWrites = False,
+    confirm_writes: ConfirmWrites = False,
     base_url: BaseUrls = None,
     mcp: McpServers = None,
+    mcp_config: McpConfig = None,
     python: PythonFiles = None,
+    observe: Observe = False,
+    audit: AuditFile = None,
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> None:
     """Serve a catalog as an MCP server."""
-    from mcp.server.transport_security import TransportSecuritySettings
+    from toolpath.servers import create_mcp_app, create_mcp_server
 
-    from toolpath.servers import create_mcp_server
-    from toolpath.servers.guard import Guard
-
-    token = _token_for(host) if http else None
-    with contextlib.redirect_stdout(sys.stderr):  # a Python source may print, and stdout is the protocol's
-        executor = _executor(gateway, allow_writes, base_url, mcp, python)
-    with _offered(catalog, allow, allow_file, source, read_only) as offered:
-        server = create_mcp_server(offered, executor=executor, allow_writes=allow_writes, max_tokens=max_tokens)
+    if caller and (http or not config):
+        raise InputError("--caller is for stdio, with --config. Over HTTP a token says who calls.")
+    offered = allow, allow_file, source, read_only, strict
+    flags = _Flags(
+        *offered, allow_writes, confirm_writes, base_url, mcp, mcp_config, python, observe, audit, max_tokens
+    )
+    with contextlib.ExitStack() as stack:
+        with contextlib.redirect_stdout(sys.stderr):  # a Python source may print, and stdout is the protocol's
+            service = _team(config, catalog, flags, caller) if config else _shared(catalog, flags, gateway)
+            if service.authority and not (http or caller):
+                raise InputError("The file has callers. Serve them with --http, or one of them with --caller NAME.")
+            token = _token_for(host, service) if http else None
+            stack.enter_context(_running(service, flags))
         if not http:
-            return server.run("stdio")
-        guarded_by_us = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-        inner = server.streamable_http_app(stateless_http=True, transport_security=guarded_by_us)
-        return _listen(Guard(inner, token, [host, *(allow_host or ())]), host, port)
+            return create_mcp_server(service).run("stdio")
+        hosts = [host, *(allow_host or ())]
+        return _listen(create_mcp_app(service, token=token, allowed_hosts=hosts, sessions=sessions), host, port)
 
 
-def _token_for(host: str) -> str | None:
+def _token_for(host: str, service: "Service") -> str | None:
     from toolpath.servers.guard import check_address
 
     token = os.environ.get("TOOLPATH_TOKEN", "").strip() or None
-    check_address(host, token)
-    return token
+    if service.authority is None:
+        check_address(host, token)
+        return token
+    if token:
+        warn("Warning: TOOLPATH_TOKEN lets nobody in here. Each of the file's callers has a token of its own.")
+    return None
 
 
-def _executor(gateway: bool, allow_writes: bool, *where: list[str] | None) -> Executors | None:
-    if not gateway and (allow_writes or any(where)):
-        raise InputError("--allow-writes, --base-url, --mcp and --python need --gateway.")
-    return executors(*where) if gateway else None
+def _team(config: Path, catalog: str, flags: _Flags, caller: str | None) -> "Service":
+    if flags.given:
+        raise InputError(f"With --config, the file says what {flags.given[0]} would. Set it there.")
+    return team_of(config, catalog, caller)
 
 
-def _offered(
-    name: str, allow: list[str] | None, file: Path | None, sources: list[str] | None, read_only: bool
-) -> Catalog:
-    if file:
-        allow = [*(allow or ()), *filter(None, map(str.strip, decode(read_file(file), str(file)).splitlines()))]
-    catalog = Catalog(name).restrict(allow=allow, sources=sources, read_only=read_only)
+def _shared(name: str, flags: _Flags, is_gateway: bool) -> "Service":
+    from toolpath.servers.service import SharedService
 
-    def warm_up() -> None:
-        try:
-            catalog.plan("list the tools")
-        except ToolpathError as error:
-            warn(f"Warning: {error}")
+    needs_gateway = {"--allow-writes", "--confirm-writes", "--base-url", "--mcp", "--mcp-config", "--python"}
+    if not is_gateway and (misplaced := [flag for flag in flags.given if flag in needs_gateway]):
+        raise InputError(f"{', '.join(misplaced)}: such options need --gateway.")
+    catalog = Catalog(name).observing(flags.observe)
+    executor = _executor(catalog, flags) if is_gateway else None
+    writes = flags.allow_writes or flags.confirm_writes
+    view = _view(catalog, flags)
+    return SharedService(
+        view, executor, writes, flags.max_tokens or ANSWER_TOKENS, confirms_writes=flags.confirm_writes
+    )
 
-    threading.Thread(target=warm_up, daemon=True).start()
-    return catalog
+
+def _executor(catalog: Catalog, flags: _Flags) -> Executors:
+    from toolpath.running.mcp.executor import McpExecutor
+    from toolpath.servers.team.upstream import servers_in_file
+
+    named = executors(flags.base_url, flags.mcp, flags.python)
+    if flags.mcp_config is None:
+        return named
+    servers = servers_in_file(flags.mcp_config)
+    for name in sorted(servers.keys() - {source.name for source in catalog.sources()}):
+        warn(f"Ingested {catalog.ingest(servers[name], name).tools} tools of the MCP server {name}.")
+    assert isinstance(named, Mapping)
+    return {**{name: McpExecutor(server) for name, server in servers.items()}, **named}
+
+
+def _view(catalog: Catalog, flags: _Flags) -> View:
+    patterns = flags.allow
+    if file := flags.allow_file:
+        patterns = [*(patterns or ()), *filter(None, map(str.strip, decode(read_file(file), str(file)).splitlines()))]
+    if patterns or flags.source:
+        with contextlib.suppress(DatabaseError):  # the server starts in an outage too, and says so at /ready
+            _check_names(catalog, patterns or [], flags.source or [])
+    restricted = catalog.restrict(sources=flags.source, read_only="strict" if flags.strict else flags.read_only)
+    return View(restricted, None if patterns is None else NameFilter(patterns))
+
+
+def _check_names(catalog: Catalog, patterns: list[str], sources: list[str]) -> None:
+    if tools := catalog.sessions.store.read(roster):
+        known = {tool.source for tool in tools}
+        for source in sorted(set(sources) - known):
+            raise InputError(f"The catalog has no source {source!r}.{suggestion(source, known)}")
+        check_patterns(patterns, tools)
+
+
+@contextlib.contextmanager
+def _running(service: "Service", flags: _Flags) -> Iterator[None]:
+    from toolpath.servers import Team
+    from toolpath.servers.telemetry import auditing, tracing
+
+    with contextlib.ExitStack() as stack:
+        stack.callback(service.close)
+        stack.enter_context(auditing(service.config.audit if isinstance(service, Team) else flags.audit))
+        stack.enter_context(tracing())
+        if isinstance(service, Team):
+            for failure in service.sync()[1]:
+                warn(f"Warning: {failure}")
+            service.check(reads_sources=False)
+            stack.enter_context(service.syncing())
+        threading.Thread(target=_warm_up, args=(service,), daemon=True).start()
+        yield
+
+
+def _warm_up(service: "Service") -> None:
+    try:
+        for name, guesses in service.reads_on_a_guess().items():
+            shown = ", ".join(guesses[:_NAMES_SHOWN]) + (", ..." if len(guesses) > _NAMES_SHOWN else "")
+            warn(
+                f"Warning: {name} refuses writes, but lets {len(guesses)} tools through on a guess that they only "
+                f"read: {shown}. Settle them with `toolpath effects`, or leave them out with strict."
+            )
+        service.catalog.plan("list the tools")
+    except ToolpathError as error:
+        warn(f"Warning: {error}")
 
 
 def _listen(application: Any, host: str, port: int) -> None:
     import uvicorn
 
-    uvicorn.run(application, host=host, port=port, access_log=False)
+    # uvicorn raises the signal again once it has stopped, which by default would skip closing what is upstream.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    uvicorn.run(application, host=host, port=port, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS)

@@ -1,6 +1,6 @@
 """The HTTP service's requests and responses."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,7 +11,12 @@ from toolpath.running.events import RunState
 from toolpath_ingest.model import Effect, Json
 
 Prompt = Annotated[str, Field(description="What the user wants, in their own words.")]
-Calls = Annotated[list[Call], Field(description="Tool calls in order. `$label.path$` refers to an earlier result.")]
+Calls = Annotated[
+    list[Call],
+    Field(
+        description="Tool calls in order. `$label.path$` refers to an earlier result, and a find may stand for an id."
+    ),
+]
 
 
 class Request(BaseModel):
@@ -49,12 +54,48 @@ class RefractRequest(Request):
     use_given_operators_only: bool = Field(False, description="Add no call to repair another.")
 
 
+class ResolveRequest(Request):
+    calls: Calls
+    memory: Json = Field({}, description="Earlier results, by label.")
+
+
+class SavePlanRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(description="The new tool's name.")
+    calls: Calls
+    parameters: Json = Field({}, description="Each parameter's name, with the value in the calls that it replaces.")
+    description: str = Field("", description="What the plan does, for search.")
+
+
 class RunRequest(Request):
     calls: list[Call] | None = Field(None, description="The calls to run, such as a plan's steps.")
     state: RunState | None = Field(None, description="A paused run's state, in place of calls.")
+    resume: str | None = Field(None, description="A pause's `resume`, in place of its state, on the same server.")
     answers: dict[str, Any] = Field({}, description="Answers to the run's questions.")
     goal: str | None = Field(None, description="What the run is for. With it, the run leaves a trace.")
     dry_run: bool = Field(False, description="Only show the requests.")
+
+
+class MadeCall(BaseModel):
+    """One that is not done failed or was never sent, as the run's `message` says. A long `result` is left out."""
+
+    step: int
+    tool: str
+    arguments: Json
+    is_done: bool = False
+    result: Any = None
+
+
+class RunRecord(BaseModel):
+    """`calls` is filled in when the run ends. A run is `stopped` before its next call when its client leaves."""
+
+    id: str
+    status: Literal["running", "completed", "paused", "failed", "stopped"] = "running"
+    client_left: bool = False
+    message: str = ""
+    resume: str | None = None
+    calls: list[MadeCall] = []
 
 
 class Tool(BaseModel):

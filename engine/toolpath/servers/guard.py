@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from toolpath_cypher.errors import InputError
 
 MAX_REQUEST_BYTES = 1024 * 1024
+MAX_RUN_BYTES = 32 * MAX_REQUEST_BYTES  # a paused run's state holds its results
 _OPEN_PATHS = ("/health", "/ready")  # for a load balancer; they tell nothing about the catalog
 
 
@@ -22,9 +23,13 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+def is_open(scope: Scope) -> bool:
+    return scope["type"] != "http" or (scope["path"] in _OPEN_PATHS and scope["method"] == "GET")
+
+
 def check_address(host: str, token: str | None) -> None:
     if not token and not is_loopback(host):
-        raise InputError(f"Listening on {host} needs a token. Set TOOLPATH_TOKEN.")
+        raise InputError(f"Listening on {host} needs a token. Set TOOLPATH_TOKEN, or name callers in a --config file.")
 
 
 class Guard:
@@ -36,21 +41,23 @@ class Guard:
         self._hosts = {host.lower() for host in allowed_hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or (scope["path"] in _OPEN_PATHS and scope["method"] == "GET"):
+        if is_open(scope):
             return await self._app(scope, receive, send)
         refusal = self._refusal(Headers(scope=scope))
-        body, more = b"", refusal is None
+        limit = MAX_RUN_BYTES if scope["path"].endswith("/run") else MAX_REQUEST_BYTES
+        body, more = bytearray(), refusal is None
         while more:
             message = await receive()
-            body, more = body + message.get("body", b""), message.get("more_body", False)
-            if len(body) > MAX_REQUEST_BYTES:
-                refusal, more = (413, f"The request is past the limit of {MAX_REQUEST_BYTES:,} bytes."), False
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+            if len(body) > limit:
+                refusal, more = (413, f"The request is past the limit of {limit:,} bytes."), False
         if refusal:
             headers = {"WWW-Authenticate": "Bearer"} if refusal[0] == 401 else None
             return await JSONResponse({"error": "Refused", "message": refusal[1]}, refusal[0], headers)(
                 scope, receive, send
             )
-        pending: list[Message] = [{"type": "http.request", "body": body}]
+        pending: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
         async def replay() -> Message:
             return pending.pop() if pending else await receive()

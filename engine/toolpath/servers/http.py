@@ -1,9 +1,9 @@
-"""The HTTP service. It holds no state, so replicas can share one Neo4j."""
+"""The HTTP service. A pause travels with its state, so replicas can share one Neo4j."""
 
-import json
-from collections.abc import Collection, Iterator
+import dataclasses
+from collections.abc import Callable, Collection
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, FastAPI, Path, Request
 from fastapi.exceptions import RequestValidationError
@@ -12,19 +12,29 @@ from pydantic_core import PydanticSerializationError
 
 from toolpath.catalog import Catalog
 from toolpath.finding.selection import Selection
+from toolpath.integration.gateway.access import Access
+from toolpath.integration.gateway.policy import Refused
 from toolpath.planning.plan import Plan
 from toolpath.repair.pipeline import Task, refract_in
 from toolpath.repair.result import Refraction
 from toolpath.running.executor import Executors
-from toolpath.running.runner import Run
 from toolpath.servers import bodies
 from toolpath.servers.guard import Guard
+from toolpath.servers.lanes import Overloaded
+from toolpath.servers.runs import stream_run
+from toolpath.servers.service import Service, service_of
 from toolpath_cypher.errors import EmptyCatalogError, FormatError, InputError, NotFoundError, ToolpathError
 from toolpath_ingest.model import ToolSchema
 
+T = TypeVar("T")
+
+_TOOL_NAME = "The tool's name or operation."
+_RUNS_LISTED = 100
+_RUN_ID = "The `run` of its first event."
 _STATUSES = (
     (EmptyCatalogError, 409),
     (NotFoundError, 404),
+    (Refused, 403),
     (InputError, 400),
     (FormatError, 409),
     (ToolpathError, 503),
@@ -33,23 +43,28 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
     status: {"model": bodies.Problem, "description": meaning}
     for status, meaning in {
         400: "The input is wrong.",
+        403: "The caller may not do this.",
         404: "There is no such tool.",
         409: "The catalog is empty, or the data is of a newer format.",
         422: "The request does not fit its schema.",
-        503: "Neo4j or the embedding model cannot be reached.",
+        503: "The server is overloaded, or Neo4j or the embedding model cannot be reached.",
     }.items()
 }
 
 
 def create_app(
-    catalog: Catalog,
+    catalog: Catalog | Service,
     *,
     executor: Executors | None = None,
     allow_writes: bool = False,
     token: str | None = None,
     allowed_hosts: Collection[str] = (),
 ) -> FastAPI:
-    """Without an `executor`, `/run` makes dry runs only. Without `allow_writes`, it approves no write."""
+    """Without an `executor`, `/run` makes dry runs only. Without `allow_writes`, it approves no write.
+
+    A Team in place of the catalog brings its own executors, views and tokens.
+    """
+    service = service_of(catalog, executor, allow_writes, token=token)
     app = FastAPI(
         title="Toolpath",
         version=version("toolpath"),
@@ -57,21 +72,25 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
     )
     app.add_middleware(Guard, token=token, allowed_hosts=allowed_hosts)
-    app.include_router(_routes(catalog, executor, allow_writes), responses=_PROBLEMS)
+    if service.authority:
+        app.add_middleware(service.authority.around)
+    app.include_router(_routes(service), responses=_PROBLEMS)
 
     @app.get("/openapi.json", include_in_schema=False)
     def document(request: Request) -> dict[str, Any]:
         described: dict[str, Any] = app.openapi() | {"servers": [{"url": str(request.base_url).rstrip("/")}]}
-        if token:
+        if token or service.authority:
             schemes = {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
             described |= {"components": described["components"] | schemes, "security": [{"token": []}]}
         return described
 
     @app.exception_handler(ToolpathError)
     def refused(_: Request, error: ToolpathError) -> JSONResponse:
-        return _problem(
-            next(status for kind, status in _STATUSES if isinstance(error, kind)), type(error).__name__, str(error)
-        )
+        status = next(status for kind, status in _STATUSES if isinstance(error, kind))
+        response = _problem(status, type(error).__name__, str(error))
+        if isinstance(error, Overloaded):
+            response.headers["Retry-After"] = "1"
+        return response
 
     @app.exception_handler(RequestValidationError)
     def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
@@ -86,13 +105,12 @@ def create_app(
     return app
 
 
-def _routes(catalog: Catalog, executor: Executors | None, allow_writes: bool) -> APIRouter:
+def _routes(service: Service) -> APIRouter:
     routes = APIRouter()
 
-    def for_caller(request: bodies.Request) -> Catalog:
-        return catalog.restrict(
-            allow=request.allow, sources=request.sources, tags=request.tags, read_only=request.read_only
-        )
+    async def ask(http: Request, request: bodies.Request | None, question: Callable[[Access], T]) -> T:
+        gateway = service.gateway_of(http.scope)
+        return await service.ask(gateway, lambda: question(_narrowed(gateway.access, request)))
 
     @routes.get("/health", summary="Check that the service is alive")
     async def health() -> bodies.Status:
@@ -100,67 +118,84 @@ def _routes(catalog: Catalog, executor: Executors | None, allow_writes: bool) ->
 
     @routes.get("/ready", summary="Check that the service can answer")
     def ready() -> bodies.Status:
-        try:
-            catalog.search("tool", 1)
-        except ToolpathError as error:
-            raise ToolpathError(f"The service is not ready ({type(error).__name__}).") from None
+        service.check_ready()
         return bodies.Status(status="ready")
 
     @routes.get("/tools", summary="List the catalog's tools")
-    def list_tools() -> list[bodies.ToolName]:
-        return [bodies.ToolName.model_validate(tool, from_attributes=True) for tool in catalog.tools()]
+    async def list_tools(http: Request) -> list[bodies.ToolName]:
+        tools = await ask(http, None, lambda access: access.view.catalog().tools())
+        return [bodies.ToolName.model_validate(tool, from_attributes=True) for tool in tools]
 
     @routes.get("/tools/{name:path}", summary="Get a tool's whole definition")
-    def get_tool(name: Annotated[str, Path(description="The tool's name or operation.")]) -> ToolSchema:
-        return catalog.tool(name)
+    async def get_tool(http: Request, name: Annotated[str, Path(description=_TOOL_NAME)]) -> ToolSchema:
+        return await ask(http, None, lambda access: access.tool(name))
 
     @routes.post("/search", summary="Search for the tools that fit a prompt")
-    def search(request: bodies.SearchRequest) -> list[bodies.Hit]:
-        hits = for_caller(request).search(request.prompt, request.top_k, max_tokens=request.max_tokens)
+    async def search(http: Request, request: bodies.SearchRequest) -> list[bodies.Hit]:
+        hits = await ask(http, request, lambda access: access.search(request.prompt, request.top_k, request.max_tokens))
         return [bodies.Hit.model_validate(hit, from_attributes=True) for hit in hits]
 
     @routes.post("/select", summary="Find the tool that finishes a job, or guard a model's choice")
-    def select(request: bodies.SelectRequest) -> Selection:
-        return for_caller(request).select(request.prompt, request.proposed)
+    async def select(http: Request, request: bodies.SelectRequest) -> Selection:
+        return await ask(http, request, lambda access: access.view.catalog().select(request.prompt, request.proposed))
 
     @routes.post("/plan", summary="Get the calls that reach a goal")
-    def plan(request: bodies.PlanRequest) -> Plan:
-        return for_caller(request).plan(
-            request.prompt, request.target, request.entities, memory=request.memory, context=request.context
-        )
+    async def plan(http: Request, request: bodies.PlanRequest) -> Plan:
+        def planned(access: Access) -> Plan:
+            known = {"memory": request.memory, "context": request.context}
+            return access.settled(access.view.catalog().plan(request.prompt, request.target, request.entities, **known))
+
+        return await ask(http, request, planned)
+
+    @routes.post("/resolve", summary="Get the plan for calls with finds, lookups included")
+    async def resolve(http: Request, request: bodies.ResolveRequest) -> Plan:
+        def resolved(access: Access) -> Plan:
+            catalog = access.sight(request.calls).catalog
+            return access.settled(catalog.resolve(access.ruled(request.calls), memory=request.memory))
+
+        return await ask(http, request, resolved)
 
     @routes.post("/refract", summary="Get the verdict on tool calls, and their repair")
-    def refract(request: bodies.RefractRequest) -> Refraction:
-        task = Task.of(request.calls, request.memory, request.query, None, request.use_given_operators_only)
-        return for_caller(request).sessions.read(
-            lambda session: refract_in(session, task)
-        )  # so that an outage is a 503
+    async def refract(http: Request, request: bodies.RefractRequest) -> Refraction:
+        def refracted(access: Access) -> Refraction:
+            calls = access.ruled(request.calls)
+            task = Task.of(calls, request.memory, request.query, None, request.use_given_operators_only)
+            # Not `catalog.refract`, which gives no verdict in an outage. Here that is a 503.
+            return access.view.catalog().sessions.read(lambda session: refract_in(session, task))
+
+        return await ask(http, request, refracted)
+
+    @routes.post("/plans", summary="Save calls as a tool")
+    async def save_plan(http: Request, request: bodies.SavePlanRequest) -> ToolSchema:
+        plan = request.calls, request.name, request.parameters, request.description
+        return await ask(http, None, lambda access: access.save_plan(*plan))
 
     stream: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}}
 
     @routes.post(
         "/run", summary="Run calls, and stream the runner's events", response_class=StreamingResponse, responses=stream
     )
-    def run(request: bodies.RunRequest) -> StreamingResponse:
-        if executor is None and not request.dry_run:
-            raise InputError("This service makes dry runs only. Start it with --gateway to make calls.")
-        # With writes allowed, the caller approves each one through `answers`.
-        approve = False if allow_writes else lambda _: False
-        options: dict[str, Any] = {
-            "answers": request.answers,
-            "goal": request.goal,
-            "dry_run": request.dry_run,
-            "approve": approve,
-        }
-        events = _as_sse(for_caller(request).run(request.state or request.calls or [], executor, **options))
-        return StreamingResponse(events, media_type="text/event-stream")
+    async def run(http: Request, request: bodies.RunRequest) -> StreamingResponse:
+        gateway = service.gateway_of(http.scope)
+        return await stream_run(service, gateway, _narrowed(gateway.access, request), request)
+
+    @routes.get("/runs", summary="List the records of your latest runs")
+    async def list_runs(http: Request) -> list[bodies.RunRecord]:
+        records = await ask(http, None, lambda access: access.all_kept("run"))
+        return [bodies.RunRecord.model_validate(record) for record in records[:_RUNS_LISTED]]
+
+    @routes.get("/runs/{run_id}", summary="Get the record of what a run did")
+    async def get_run(http: Request, run_id: Annotated[str, Path(description=_RUN_ID)]) -> bodies.RunRecord:
+        return await ask(http, None, lambda access: bodies.RunRecord.model_validate(access.kept("run", run_id)))
 
     return routes
 
 
-def _as_sse(run: Run) -> Iterator[str]:
-    for event in run:
-        yield f"event: {event.type}\ndata: {json.dumps(event.model_dump(), default=str)}\n\n"
+def _narrowed(access: Access, request: bodies.Request | None) -> Access:
+    if request is None:
+        return access
+    view = access.view.narrowed(request.allow, request.sources, request.tags, request.read_only)
+    return dataclasses.replace(access, view=view)
 
 
 def _problem(status: int, error: str, message: str) -> JSONResponse:

@@ -1,0 +1,104 @@
+"""Commands for whoever runs a team's gateway."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from toolpath.catalog import Catalog
+from toolpath.cli.options import DEFAULT_CATALOG, AsJson, CatalogName
+from toolpath.cli.output import announcer, say, say_json, say_table, warn
+from toolpath.integration.gateway import holds
+from toolpath_cypher.errors import InputError
+
+if TYPE_CHECKING:
+    from toolpath.servers import Team
+
+app = typer.Typer()
+
+DEFAULT_FILE = Path("toolpath.yaml")
+
+ConfigFile = Annotated[Path, typer.Argument(help="The gateway's config file.")]
+ConfigOption = Annotated[
+    Path | None, typer.Option("--config", envvar="TOOLPATH_CONFIG", help="A team's config file, which sets all else.")
+]
+
+
+@app.command()
+def check(
+    file: ConfigFile = DEFAULT_FILE,
+    config: ConfigOption = None,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Check a gateway's config file against its sources and its catalog.
+
+    It reads each source and writes nothing. A name or pattern that matches nothing is an error.
+    """
+    from toolpath.servers.team.config import ConfigError
+
+    try:
+        with team_of(config or file, catalog) as team:
+            team.check()
+            held = holds.held_tools(team.catalog) if team.config.hold_writes else []
+    except ConfigError as error:
+        if as_json:
+            say_json({"ok": False, "problems": error.problems})
+        raise
+    if as_json:
+        return say_json({"ok": True, "problems": [], "held": [tool.name for tool in held]})
+    waiting = f" {len(held)} tools are held: see `toolpath admit`." if held else ""
+    return say(f"{team.path} is valid: {len(team.views)} views, {len(team.config.callers)} callers.{waiting}")
+
+
+@app.command()
+def sync(
+    file: ConfigFile = DEFAULT_FILE,
+    config: ConfigOption = None,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Ingest every source of a gateway's config file.
+
+    A source that cannot be read keeps its tools, and the exit status is 1.
+    """
+    with team_of(config or file, catalog) as team:
+        report, failures = team.sync()
+    if as_json:
+        say_json(report.model_dump() | {"tools": report.tools, "failures": failures})
+    else:
+        counts = f"{len(report.added)} added, {len(report.changed)} changed, {len(report.removed)} removed"
+        say(f"{report.tools} tools in {len(report.sources)} sources: {counts}.")
+    for failure in failures:
+        warn(f"Error: {failure}")
+    raise typer.Exit(bool(failures))
+
+
+@app.command()
+def admit(
+    tools: Annotated[list[str] | None, typer.Argument(help="Names or patterns. With none, list what is held.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Admit all that is held.")] = False,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """List the new and changed tools that a gateway holds back, or let some in.
+
+    Only a gateway with `hold_writes: true` holds any. One that is running follows at once.
+    """
+    if tools and every:
+        raise InputError("Name tools or pass --all, not both.")
+    with Catalog(catalog, progress=announcer()) as opened:
+        if tools or every:
+            admitted = holds.admit(opened, tools or ["*"])
+            return say_json(admitted) if as_json else say(f"Admitted: {', '.join(admitted) or 'nothing was held'}.")
+        held = holds.held_tools(opened)
+    if as_json:
+        return say_json(held)
+    rows = [(tool.name, tool.source, tool.operation, tool.hold) for tool in held]
+    return say_table(("Tool", "Source", "Operation", "Held as"), rows) if held else say("Nothing is held.")
+
+
+def team_of(path: Path, catalog: str, caller: str | None = None) -> "Team":
+    from toolpath.servers import Team
+
+    return Team(path, Catalog(catalog, progress=announcer()), caller=caller)

@@ -1,0 +1,68 @@
+"""A large value in small: where its bulk is, its shape, and a copy that says what it leaves out."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from toolpath.integration.gateway.text import as_json
+from toolpath.weights.gateway import ENVELOPE_LEVELS, TABLE_KEYS
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.shapes import schema_of_value
+from toolpath_ingest.model import Json
+
+
+@dataclass(frozen=True)
+class Bulk:
+    """The rows or the text inside a result, and the keys that lead there."""
+
+    keys: tuple[str, ...]
+    content: list[Any] | str
+
+
+def bulks_in(value: Any, keys: tuple[str, ...] = ()) -> list[Bulk]:
+    """Each list, table and text that objects alone lead to, largest first."""
+    if isinstance(value, list | str):
+        return [Bulk(keys, value)]
+    if not isinstance(value, dict) or len(keys) >= ENVELOPE_LEVELS:
+        return []
+    if len(value) > TABLE_KEYS:
+        return [Bulk(keys, [{"key": key, "value": member} for key, member in value.items()])]
+    found = [bulk for key, member in value.items() for bulk in bulks_in(member, (*keys, key))]
+    return found if keys else sorted(found, key=lambda bulk: -len(as_json(bulk.content)))
+
+
+def without(value: Json, keys: tuple[str, ...]) -> Json:
+    """An envelope with its bulk taken out."""
+    rest = {key: member for key, member in value.items() if key != keys[0]}
+    if len(keys) > 1 and (inner := without(value[keys[0]], keys[1:])):
+        rest[keys[0]] = inner
+    return rest
+
+
+def shape_of(rows: list[Any], levels: int) -> Any:
+    """The rows' fields and types, as in `{"id": "integer", "labels": [{"name": "string"}]}`."""
+    return _shape(schema_of_value(rows)["items"], levels)
+
+
+def _shape(schema: Json, levels: int) -> Any:
+    kind = main_type(schema)
+    if kind == "array":
+        return [_shape(schema["items"], levels)] if schema.get("items") else []
+    if levels and schema.get("properties"):
+        return {name: _shape(child, levels - 1) for name, child in schema["properties"].items()}
+    return kind or "any"
+
+
+def shrunk(value: Any, levels: int, characters: int, members: int) -> Any:
+    """Each cut leaves a mark that starts with `…` and says how much is missing."""
+    if isinstance(value, str) and len(value) > characters + len("… 00 more characters"):
+        return f"{value[:characters]}… {len(value) - characters} more characters"
+    if not isinstance(value, dict | list) or not value:
+        return value
+    if not levels:
+        return f"… {len(value)} {'keys' if isinstance(value, dict) else 'items'}"
+    if isinstance(value, list):
+        items = [shrunk(item, levels - 1, characters, members) for item in value[:members]]
+        return [*items, f"… {len(value) - members} more items"] if len(value) > members else items
+    shown = {key: shrunk(member, levels - 1, characters, members) for key, member in islice(value.items(), members)}
+    return shown | {"…": f"{len(value) - members} more keys"} if len(value) > members else shown

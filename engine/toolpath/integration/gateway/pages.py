@@ -1,0 +1,53 @@
+"""A selection from a list that comes in pages."""
+
+import copy
+from typing import Any
+
+from toolpath.calls.paths import resolve
+from toolpath.calls.references import Reference
+from toolpath.integration.gateway.passage import Exchange, Passage
+from toolpath.integration.gateway.selecting import Select, rows_in
+from toolpath.integration.gateway.text import as_json
+from toolpath.running.events import RunState
+from toolpath.running.executor import Page
+from toolpath.running.lists import MAX_PAGES, Lookup, read_list
+from toolpath.safety.approval import may_write
+
+
+def with_later_pages(result: Any, select: Select, passage: Passage) -> tuple[Any, str]:
+    """The result with as many rows as the selection needs, and a note if the list goes on beyond them."""
+    last = passage.last
+    if last is None or may_write(last.tool) or _value(last) is not result:
+        return result, ""
+    following = last.result.next_arguments if isinstance(last.result, Page) else None
+    path = rows_in(result, select) if select.is_about_rows else None
+    if path is None:
+        return result, f"This is one page. For the next, add {as_json(following)}." if following else ""
+
+    wanted = None if select.needs_every_row or select.limit is None else select.skip + select.limit
+    seen = 0
+
+    def is_enough(members: list[Any]) -> bool:
+        nonlocal seen
+        seen += len(members)
+        return wanted is not None and seen >= wanted
+
+    state = RunState(calls=[], next_pages={} if following is None else {"0.0": following})
+    rows, ending = read_list(state, Lookup(0, 0, last.tool, last.arguments, result, path), passage.execute, is_enough)
+    notes = {
+        "whole": "",
+        "enough": "The list may go on. `count` is of the rows that were read.",
+        "limit": f"Only the first {MAX_PAGES} pages were read. Narrow the call, or ask for larger pages.",
+        "stuck": "The list goes on, and the tool does not say how to get the rest.",
+    }
+    return _with_rows(result, path, rows), notes[ending]
+
+
+def _value(exchange: Exchange) -> Any:
+    return exchange.result.value if isinstance(exchange.result, Page) else exchange.result
+
+
+def _with_rows(result: Any, path: Reference, rows: list[Any]) -> Any:
+    whole = copy.deepcopy(result)
+    resolve(path, whole)[:] = rows
+    return whole

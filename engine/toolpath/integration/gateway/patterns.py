@@ -1,0 +1,52 @@
+"""Patterns that name tools: a name, an operation or `source/operation`, with `*` and `?` as in a shell."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import Protocol
+
+from toolpath_cypher.errors import InputError
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def operation(self) -> str: ...
+
+
+def is_glob(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
+
+
+def matches(tool: Named, patterns: Iterable[str]) -> bool:
+    keys = (tool.name, tool.operation, f"{tool.source}/{tool.operation}", f"{tool.source}/{tool.name}")
+    for pattern in patterns:
+        # Brackets are plain text, since operations such as `GET /items[0]` have them.
+        if pattern in keys or (is_glob(pattern) and any(fnmatchcase(key, pattern.replace("[", "[[]")) for key in keys)):
+            return True
+    return False
+
+
+def check_patterns(patterns: Iterable[str], tools: Sequence[Named]) -> None:
+    if problems := unmatched(patterns, tools):
+        raise InputError(" ".join(problems))
+
+
+def unmatched(patterns: Iterable[str], tools: Sequence[Named]) -> list[str]:
+    """A sentence for each pattern that names no tool."""
+    names = [tool.name for tool in tools]
+    return [
+        f"{pattern!r} matches no tool.{suggestion(pattern, names)}"
+        for pattern in patterns
+        if not any(matches(tool, [pattern]) for tool in tools)
+    ]
+
+
+def suggestion(written: str, names: Iterable[str]) -> str:
+    close = difflib.get_close_matches(written, list(names), 1)
+    return f" Did you mean {close[0]!r}?" if close else ""

@@ -1,0 +1,51 @@
+"""Values as the text that a model reads."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from toolpath.weights.gateway import CHARACTERS_PER_TOKEN
+
+_NOTE_ROOM = 40
+
+
+def as_json(value: Any) -> str:
+    try:
+        text = json.dumps(value, ensure_ascii=False, default=str, separators=(",", ":"), allow_nan=False)
+    except ValueError:  # JSON has no NaN or Infinity
+        return as_json(json.loads(json.dumps(value, default=str), parse_constant=str))
+    return text.encode(errors="replace").decode()  # half a surrogate pair cannot be sent
+
+
+def as_text(value: Any) -> str:
+    return value.encode(errors="replace").decode() if isinstance(value, str) else as_json(value)
+
+
+def clipped(value: Any, max_tokens: int) -> str:
+    """For messages and displays. A result is never cut this way, since that would break its JSON."""
+    text, limit = as_text(value), max_tokens * CHARACTERS_PER_TOKEN
+    if len(text) <= limit:
+        return text
+    shown = max(0, limit - _NOTE_ROOM)
+    return f"{text[:shown]}... [{len(text) - shown} more characters]"
+
+
+def first_fitting(answers: Iterable[Any], room: int) -> str:
+    """The first of these answers whose JSON has at most `room` characters, or else the last."""
+    text = ""
+    for answer in answers:
+        text = as_json(answer)
+        if len(text) <= room:
+            break
+    return text
+
+
+def leading(members: Iterable[Any], room: int) -> list[Any]:
+    """As many of the first members as fit in a JSON list of `room` characters."""
+    kept = []
+    for member in members:
+        room -= len(as_json(member)) + 1
+        if room < 1:
+            break
+        kept.append(member)
+    return kept

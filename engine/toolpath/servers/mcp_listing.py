@@ -1,0 +1,47 @@
+"""The tool list that one caller gets: the server's own tools as they stand for it, and its pinned tools."""
+
+import logging
+
+from mcp.types import Tool, ToolAnnotations
+
+from toolpath.integration.gateway.access import Access
+from toolpath.integration.gateway.describing import contents
+from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds
+from toolpath.servers.mcp_tools import CALLS, OWN_NAMES
+from toolpath_cypher.errors import ToolpathError
+from toolpath_ingest.model import ToolSchema
+
+logger = logging.getLogger(__name__)
+
+_LISTED_KEYS = ("name", "title", "description", "inputSchema", "annotations")
+
+
+def listing(own: list[Tool], access: Access) -> list[Tool]:
+    """A client lists once, when it connects, so an outage costs it the details and not the tools."""
+    try:
+        holdings, pinned = access.view.holdings(), _pinned_tools(access)
+    except ToolpathError as error:
+        logger.info("The tool list is served without the catalog's part: %s", error)
+        holdings, pinned = [], []
+    # Clients skip their own approval on a true hint, so no guess may stand behind it.
+    only_reads = not access.allow_writes and bool(holdings) and not any(each["guessed_reads"] for each in holdings)
+    additions = {"search_tools": f"It holds {contents(holdings)}." if holdings else "", "call_tool": FINDS_GUIDE}
+    tools = []
+    for tool in own:
+        if tool.name == "save_plan" and not access.caller.may_save_plans:
+            continue
+        makes_calls = tool.name in [each.__name__ for each in CALLS]
+        hints = ToolAnnotations(read_only_hint=only_reads if makes_calls else tool.name != "save_plan")
+        text = " ".join(f"{tool.description} {additions.get(tool.name, '')}".split())
+        tools.append(tool.model_copy(update={"description": text, "annotations": hints}))
+    return tools + [_listed(access.caller.policy.offered(tool)) for tool in pinned]
+
+
+def _pinned_tools(access: Access) -> list[ToolSchema]:
+    return [tool for tool in access.view.matching(access.caller.pinned) if tool.name not in OWN_NAMES]
+
+
+def _listed(tool: ToolSchema) -> Tool:
+    """With no output schema, since a large result is answered with its preview."""
+    definition = admitting_finds(tool).export("mcp")
+    return Tool.model_validate({key: value for key, value in definition.items() if key in _LISTED_KEYS})

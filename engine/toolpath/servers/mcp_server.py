@@ -1,0 +1,149 @@
+"""The SDK's server, with a tool list and a gateway for each caller."""
+
+import asyncio
+import functools
+import inspect
+import threading
+from collections.abc import Callable
+from contextvars import ContextVar
+from importlib.metadata import version
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.server.mcpserver import Context
+from mcp.types import CallToolResult, InputRequiredResult, Tool
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+
+from toolpath.integration.gateway.answers import Answer
+from toolpath.integration.gateway.calling import Gateway
+from toolpath.integration.gateway.text import clipped
+from toolpath.running.mcp.relay import relaying
+from toolpath.servers.mcp_changes import Changes
+from toolpath.servers.mcp_listing import listing
+from toolpath.servers.mcp_tools import BESIDE_CALLS, CALLS, OWN_NAMES, QUESTIONS, Tools
+from toolpath.servers.service import Service
+from toolpath_cypher.errors import RunError, ToolpathError
+from toolpath_ingest.model import Json
+
+_INSTRUCTIONS = "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
+_GATEWAY_INSTRUCTIONS = "Start with search_tools. Then make only the call that you want, with finds in place of ids."
+
+_REQUEST: ContextVar[ServerRequestContext[Any, Any] | None] = ContextVar("mcp_request", default=None)
+
+
+class ToolpathServer(MCPServer[Any]):
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._changes = Changes(service.catalog.sessions.store)
+        super().__init__(
+            "toolpath",
+            version=version("toolpath"),
+            instructions=_GATEWAY_INSTRUCTIONS if service.makes_calls else _INSTRUCTIONS,
+            log_level="WARNING",
+            lifespan=self._changes.lifespan,
+            subscriptions=self._changes,
+            middleware=[_remember_request, self._changes.middleware],
+        )
+        for method in (*QUESTIONS, *CALLS, *BESIDE_CALLS) if service.makes_calls else QUESTIONS:
+            self._add(method)
+        self.custom_route("/health", ["GET"])(self._health)
+        self.custom_route("/ready", ["GET"])(self._ready)
+
+    def streamable_http_app(self, **options: Any) -> Starlette:
+        self._changes.has_http_sessions = not options.get("stateless_http")
+        return super().streamable_http_app(**options)
+
+    async def list_tools(self) -> list[Tool]:
+        own, gateway = await super().list_tools(), self._gateway()
+        return await self._service.ask(gateway, lambda: listing(own, gateway.access))
+
+    async def call_tool(
+        self, name: str, arguments: Json, context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        if name not in OWN_NAMES and self._gateway().access.caller.pinned:
+            # A client may hold an old list. Any tool in the view gets the answer that call_tool would give.
+            name, arguments = "call_tool", {"name": name, "arguments": arguments}
+        return await super().call_tool(name, arguments, context)
+
+    def _add(self, method: Callable[..., Answer]) -> None:
+        @functools.wraps(method)
+        async def answer(**arguments: Any) -> CallToolResult:
+            return await self._answer(method, arguments)
+
+        _, *parameters = inspect.signature(method).parameters.values()
+        answer.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        self.add_tool(answer, structured_output=False)
+
+    async def _answer(self, method: Callable[..., Answer], arguments: Json) -> CallToolResult:
+        gateway, left = self._gateway(), threading.Event()
+        progress = _Progress(_REQUEST.get(), left)
+
+        def work() -> CallToolResult:
+            with relaying(progress.report) as relay:
+                try:
+                    return _result(method(Tools(gateway, left), **arguments))
+                except ToolpathError as error:
+                    return _result(Answer(clipped(str(error), gateway.teller.max_tokens), blocks=relay.content), True)
+
+        try:
+            if method in CALLS:
+                return await self._service.call(gateway, arguments.get("name", method.__name__), work)
+            return await self._service.ask(gateway, work)
+        except ToolpathError as error:
+            return _result(Answer(str(error)), True)
+        finally:
+            left.set()
+
+    def _gateway(self) -> Gateway:
+        context = _REQUEST.get()
+        return self._service.gateway_of(context.request.scope if context and context.request else None)
+
+    async def _health(self, _: Request) -> JSONResponse:
+        return JSONResponse({"status": "alive"})
+
+    async def _ready(self, _: Request) -> JSONResponse:
+        try:
+            await run_in_threadpool(self._service.check_ready)
+        except ToolpathError as error:
+            return JSONResponse({"error": type(error).__name__, "message": str(error)}, 503)
+        return JSONResponse({"status": "ready"})
+
+
+class _Progress:
+    """Hands an upstream server's progress on, from the thread that waits for it."""
+
+    def __init__(self, context: ServerRequestContext[Any, Any] | None, left: threading.Event) -> None:
+        self._context = context
+        self._left = left
+        self._loop = asyncio.get_running_loop()
+        self._before = self._last = 0.0
+
+    def report(self, progress: float, total: float | None, message: str | None) -> None:
+        if self._left.is_set():
+            raise RunError("request", "abandoned", "The client left, so the call was cancelled.")
+        if self._before + progress < self._last:  # a later step counts from the start, and progress must rise
+            self._before = self._last
+        self._last = self._before + progress
+        if self._context:
+            sending = self._context.session.report_progress(self._last, total and self._before + total, message)
+            asyncio.run_coroutine_threadsafe(sending, self._loop).result()
+
+
+async def _remember_request(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+    token = _REQUEST.set(ctx)
+    try:
+        return await call_next(ctx)
+    finally:
+        _REQUEST.reset(token)
+
+
+def _result(answer: Answer, is_error: bool = False) -> CallToolResult:
+    texts = [answer.text] if answer.text is not None else []
+    if answer.note:
+        texts.append(answer.note)
+    content = [*({"type": "text", "text": text} for text in texts), *answer.blocks]
+    return CallToolResult.model_validate({"content": content, "isError": is_error})

@@ -1,0 +1,115 @@
+"""The MCP server's own tools. The docstrings are what the model reads, in every turn, so they are brief."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from toolpath.calls.call import Call
+from toolpath.integration.gateway.access import Order
+from toolpath.integration.gateway.answers import Answer
+from toolpath.integration.gateway.calling import Gateway
+from toolpath.integration.gateway.describing import brief, description
+from toolpath.integration.gateway.selecting import Select
+from toolpath.integration.gateway.text import as_json, first_fitting, leading
+from toolpath_cypher.errors import InputError
+from toolpath_ingest.model import Json
+
+
+@dataclass(frozen=True)
+class Tools:
+    """For one request. `left` is set when its client has gone."""
+
+    gateway: Gateway
+    left: threading.Event
+
+    def search_tools(self, query: str, top_k: int = 8) -> Answer:
+        """Find the tools for a task, with the lookups that they need. Describe the task in plain words."""
+        found = [brief(hit.tool) | {"score": round(hit.score, 2)} for hit in self.gateway.access.search(query, top_k)]
+        if not found:
+            return Answer("No tool fits.")
+        return Answer(as_json(leading(found, self.gateway.teller.room) or [{"name": found[0]["name"]}]))
+
+    def describe_tool(self, name: str, path: str | None = None) -> Answer:
+        """Get a tool's description, its parameters as JSON Schema, and the paths in its result.
+
+        `path` expands a part that was cut.
+        """
+        return Answer(description(self.gateway.access.tool(name), path, self.gateway.teller.room))
+
+    def plan(self, goal: str, target: str | None = None, entities: Json | None = None) -> Answer:
+        """Get the calls that reach a goal, lookups included. `entities` are values that you already know."""
+        plan = self.gateway.access.settled(self.gateway.catalog.plan(goal, target, entities))
+        steps = [step.model_dump(include={"name", "arguments", "label", "effect"}) for step in plan.steps]
+        ask = [
+            slot.model_dump(include={"name", "type", "choices", "description", "reason"}, exclude_defaults=True)
+            for slot in plan.slots
+        ]
+        notes = [each.message for each in plan.diagnostics]
+        if doubts := [slot.reason for slot in plan.slots if not slot.parameter]:
+            # Steps that are copied into run_plan would lose the doubt, and run unasked.
+            steps, ask, notes = [], [], [*doubts, "Write the call yourself, with finds."]
+        return self._fitting(
+            {"steps": steps, "ask": ask, "notes": notes},
+            {"steps": steps, "ask": [{"name": slot["name"]} for slot in ask]},
+            {"steps": [], "notes": [f"The plan's {len(steps)} steps do not fit in an answer."]},
+        )
+
+    def refract(self, calls: list[Call], query: str | None = None, memory: Json | None = None) -> Answer:
+        """Check tool calls before making them, and get them repaired. `query` is the user's prompt."""
+        access = self.gateway.access
+        result = self.gateway.catalog.refract(access.ruled(calls), access.kept_for(calls) | (memory or {}), query)
+        issues = [issue.message for issue in result.issues] + [doubt.message for doubt in result.doubts]
+        verdict = {"ok": result.report.determination, "issues": issues}
+        repaired = [call.model_dump() for call in result.calls] if result.changes and result.is_sure else []
+        return self._fitting(
+            verdict | {"calls": repaired, "ask": result.asks, "reason": result.report.reason},
+            verdict,
+            verdict | {"issues": leading((issue[:200] for issue in issues), self.gateway.teller.room - 40)},
+        )
+
+    def call_tool(self, name: str, arguments: Json | None = None, select: Json | None = None) -> Answer:
+        """Call one catalog tool. `select` is read_result's, and reads every page of a list."""
+        return self.gateway.call_tool(name, arguments or {}, Select.of(select), Order(left=self.left))
+
+    def run_plan(
+        self,
+        steps: list[Call] | None = None,
+        answers: Json | None = None,
+        goal: str | None = None,
+        select: Json | None = None,
+        resume: str | None = None,
+        answer: Any = None,
+    ) -> Answer:
+        """Run steps in order, and get the last result. `$label.path$` refers to an earlier one.
+
+        `answers` fills each `$name$` that a plan asks for.
+        """
+        if (steps is None) == (resume is None):
+            raise InputError("Give either `steps`, or a pause's `resume` and its `answer`.")
+        order = Order(answers or {}, goal, left=self.left)
+        if resume is not None:
+            return self.gateway.resume(resume, answer, Select.of(select), order)
+        return self.gateway.run_plan(steps or [], Select.of(select), order)
+
+    def read_result(self, handle: str, select: Json | None = None) -> Answer:
+        """Read part of a large result, which is kept under a handle.
+
+        `select`: {path, where, search, sort, skip, take, fields: [], count: true or a field, keep: true}.
+        `where` and `sort` are as in a find. A text's rows are its lines. `keep` gives the selection a handle.
+        Pass a kept value to a call as "$HANDLE.path$".
+        """
+        return self.gateway.read_result(handle, Select.of(select))
+
+    def save_plan(self, name: str, description: str, steps: list[Call], parameters: Json | None = None) -> Answer:
+        """Save steps that worked as a new tool. `parameters` maps each name to the value that it replaces in them."""
+        return self._fitting(brief(self.gateway.access.save_plan(steps, name, parameters or {}, description)))
+
+    def _fitting(self, *answers: Any) -> Answer:
+        """The fullest of these answers that is within the budget."""
+        return Answer(first_fitting(answers, self.gateway.teller.room))
+
+
+QUESTIONS = (Tools.search_tools, Tools.describe_tool, Tools.plan, Tools.refract)
+CALLS = (Tools.call_tool, Tools.run_plan)
+BESIDE_CALLS = (Tools.read_result, Tools.save_plan)
+OWN_NAMES = frozenset(tool.__name__ for tool in (*QUESTIONS, *CALLS, *BESIDE_CALLS))

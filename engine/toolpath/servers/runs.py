@@ -1,0 +1,121 @@
+"""`POST /run`: a run in a thread of its own, its events as a stream, and a record that outlives the client."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator, Callable
+
+from starlette.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from toolpath.calls.formats import read_calls
+from toolpath.integration.gateway.access import Access, Order, Started
+from toolpath.integration.gateway.calling import Gateway
+from toolpath.integration.gateway.text import as_json
+from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, PlanStarted, StepCompleted, StepStarted
+from toolpath.servers import bodies
+from toolpath.servers.service import Service
+from toolpath_cypher.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+_RECORDED_RESULT = 2000  # characters: enough for what a write returns, such as the new id
+
+
+async def stream_run(service: Service, gateway: Gateway, access: Access, request: bodies.RunRequest) -> "_Stream":
+    """An error before the first event is raised, so that it gets its status."""
+    if not service.makes_calls and not request.dry_run:
+        raise InputError("This service makes dry runs only. Start it with --gateway to make calls.")
+    order = Order(request.answers, request.goal, request.dry_run, asks_before_writing=True)
+    loop = asyncio.get_running_loop()
+    queue: asyncio.Queue[str | None] = asyncio.Queue()
+
+    def post(text: str) -> None:
+        if not order.left.is_set():
+            loop.call_soon_threadsafe(queue.put_nowait, text)
+
+    def work() -> None:
+        started = _start(access, request, order)
+        post(started.passage.audit.run)
+        _follow(access, started, order, post)
+
+    async def events() -> AsyncIterator[str]:
+        while (text := await queue.get()) is not None:
+            yield text
+        await running
+
+    running = service.call(gateway, _target(request), work)
+    running.add_done_callback(lambda _: queue.put_nowait(None))
+    if (run := await queue.get()) is None:
+        await running
+    return _Stream(events(), str(run), order.left.set)
+
+
+class _Stream(StreamingResponse):
+    def __init__(self, events: AsyncIterator[str], run: str, on_close: Callable[[], None]) -> None:
+        super().__init__(events, media_type="text/event-stream", headers={"Toolpath-Run": run})
+        self._on_close = on_close
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            self._on_close()
+
+
+def _target(request: bodies.RunRequest) -> str:
+    calls = request.state.calls if request.state else request.calls
+    return calls[-1].name if calls else ""
+
+
+def _start(access: Access, request: bodies.RunRequest, order: Order) -> Started:
+    with access.audited(_target(request)) as audit:
+        if request.resume:
+            started = access.start(access.resumed(access.kept_pause(request.resume)[1]), order, audit)
+            if not order.dry_run:
+                access.kept("pause", request.resume, remove=True)
+            return started
+        if request.state:
+            return access.start(access.resumed(request.state), order, audit)
+        calls = read_calls(request.calls or [])
+        sight = access.sight(calls)
+        prepared = access.planned(access.caller.policy.applied(calls, sight.tools), sight, access.kept_for(calls))
+        return access.start(prepared, order.unapproved() if access.caller.confirms_writes else order, audit)
+
+
+def _follow(access: Access, started: Started, order: Order, post: Callable[[str], None]) -> None:
+    record = bodies.RunRecord(id=started.passage.audit.run)
+    _keep(access, record)
+    for event in started.events:
+        data = event.model_dump()
+        _note(record, event)
+        if isinstance(event, PlanStarted):
+            data["run"] = record.id
+        if isinstance(event, Paused):
+            data["resume"] = record.resume = access.keep_pause(event)
+        if record.status != "running":
+            record.client_left = order.left.is_set()
+            _keep(access, record)
+        post(f"event: {event.type}\ndata: {json.dumps(data, default=str)}\n\n")
+    if record.client_left:
+        done = ", ".join(dict.fromkeys(call.tool for call in record.calls if call.is_done)) or "none"
+        logger.warning("The client left %s, which %s. Tools that were called: %s.", record.id, record.status, done)
+
+
+def _note(record: bodies.RunRecord, event: Event) -> None:
+    if isinstance(event, StepStarted):
+        record.calls.append(bodies.MadeCall(step=event.step, tool=event.tool, arguments=event.arguments))
+    elif isinstance(event, StepCompleted):
+        record.calls[-1].is_done = True
+        record.calls[-1].result = event.result if len(as_json(event.result)) <= _RECORDED_RESULT else None
+    elif isinstance(event, PlanCompleted):
+        record.status = "completed"
+    elif isinstance(event, Paused):
+        record.status, record.message = "paused", event.message
+    elif isinstance(event, PlanFailed):
+        record.status, record.message = "stopped" if event.code == "abandoned" else "failed", event.message
+
+
+def _keep(access: Access, record: bodies.RunRecord) -> None:
+    if access.caller.shelf:
+        access.caller.shelf.keep("run", record.model_dump(), record.id)

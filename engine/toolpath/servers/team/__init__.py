@@ -1,0 +1,1 @@
+"""A gateway for many callers, set up by one file."""

@@ -1,0 +1,128 @@
+"""What is wrong with a team's file, beyond its form. A name or pattern that matches nothing is a problem."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from toolpath.calls.references import literal
+from toolpath.calls.values import problems
+from toolpath.integration.gateway.patterns import matches, suggestion, unmatched
+from toolpath.integration.gateway.policy import ArgumentRule, keys_of, schema_along
+from toolpath.safety.approval import may_write
+from toolpath.servers.mcp_tools import OWN_NAMES
+from toolpath.servers.team.config import DEFAULT_VIEW, Config, Credentials, ViewConfig
+from toolpath.servers.team.upstream import revealed
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.readers.mcp import McpServer
+
+
+def own_problems(config: Config, servers: Mapping[str, McpServer]) -> Iterator[str]:
+    """Those that need no catalog."""
+    for where, view in _views_named(config).items():
+        yield from _unknown(where, [view], config.views, "view")
+    for name, view_config in config.views.items():
+        if view_config.read_only and view_config.writes != "refuse":
+            yield f"views.{name}: It is read-only, and so takes no `writes`."
+    for name, source in config.sources.items():
+        yield from _unused_credentials(f"sources.{name}.credentials", source.credentials, None)
+    for name, caller in config.callers.items():
+        if caller.token is None and caller.subject is None:
+            yield f"callers.{name}: It needs a `token` or a `subject`."
+        if caller.subject and config.jwt is None:
+            yield f"callers.{name}.subject: It needs a `jwt` section."
+        where = f"callers.{name}.credentials"
+        yield from _unknown(where, caller.credentials, [*config.sources, *servers], "source in this file")
+        for source_name, credentials in caller.credentials.items():
+            yield from _unused_credentials(f"{where}.{source_name}", credentials, servers.get(source_name))
+    yield from _shared_identities(config, servers)
+
+
+def catalog_problems(config: Config, tools: Sequence[ToolSchema]) -> Iterator[str]:
+    sources = {tool.source for tool in tools}
+    yield from _unknown(
+        "sources", [name for name, each in config.sources.items() if not each.location], sources, "source"
+    )
+    yield from _rule_problems("arguments", config.arguments, tools)
+    for name, view in config.views.items():
+        where = f"views.{name}"
+        yield from _unknown(f"{where}.sources", view.sources or (), sources, "source")
+        of_sources = [tool for tool in tools if view.sources is None or tool.source in view.sources]
+        yield from _unknown(f"{where}.tags", view.tags or (), {tag for tool in of_sources for tag in tool.tags}, "tag")
+        yield from (f"{where}.allow: {problem}" for problem in unmatched(view.allow or (), of_sources))
+        yield from (f"{where}.deny: {problem}" for problem in unmatched(view.deny, of_sources))
+        in_view = [tool for tool in of_sources if _is_in(view, tool)]
+        yield from (f"{where}.pinned: {problem}" for problem in unmatched(view.pinned, in_view))
+        for tool in in_view:
+            if tool.name in OWN_NAMES and matches(tool, view.pinned):
+                yield f"{where}.pinned: {tool.name} is also the name of one of the gateway's own tools."
+        yield from _rule_problems(f"{where}.arguments", view.arguments, of_sources)
+
+
+def _views_named(config: Config) -> dict[str, str]:
+    if not config.has_callers:
+        return {"views (with no callers, everyone gets `default`)": DEFAULT_VIEW}
+    named = {f"callers.{name}.view": caller.view for name, caller in config.callers.items()}
+    if config.jwt:
+        named |= {f"jwt.groups.{group}": view for group, view in config.jwt.groups.items()}
+        named |= {"jwt.view": config.jwt.view} if config.jwt.view else {}
+    return named
+
+
+def _unknown(where: str, names: Collection[str], known: Collection[str], kind: str) -> Iterator[str]:
+    for name in names:
+        if name not in known:
+            yield f"{where}: {name!r} is no {kind}.{suggestion(name, known)}"
+
+
+def _unused_credentials(where: str, credentials: Credentials | None, server: McpServer | None) -> Iterator[str]:
+    """Were one passed over, the caller would act with the shared login."""
+    if server is None:
+        usable = set(Credentials.model_fields) - {"env"}
+    else:
+        usable = {"token", "headers"} if server.url else {"env"}
+    for key in sorted(credentials.model_fields_set - usable) if credentials else ():
+        yield f"{where}.{key}: This source takes only {', '.join(sorted(usable))}."
+
+
+def _shared_identities(config: Config, servers: Mapping[str, McpServer]) -> Iterator[str]:
+    tokens = {name: each.token.get_secret_value() for name, each in config.callers.items() if each.token}
+    subjects = {name: each.subject for name, each in config.callers.items() if each.subject}
+    for key, values in (("token", tokens), ("subject", subjects)):
+        counts = Counter(values.values())
+        yield from (f"callers.{name}.{key}: Another caller has it too." for name in values if counts[values[name]] > 1)
+    given = [source.credentials for source in config.sources.values() if source.credentials]
+    given += [credentials for caller in config.callers.values() for credentials in caller.credentials.values()]
+    sent = [revealed(each.model_dump()) for each in given] + [{**each.env, **each.headers} for each in servers.values()]
+    words = {word for each in sent for word in _words_in(each)}
+    for name, token in tokens.items():
+        if token in words:
+            yield f"callers.{name}.token: It is also an upstream credential. A caller's own token stays at the gateway."
+
+
+def _words_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        for member in value.values():
+            yield from _words_in(member)
+    elif isinstance(value, str):
+        yield from value.split()
+
+
+def _is_in(view: ViewConfig, tool: ToolSchema) -> bool:
+    is_tagged = view.tags is None or bool(set(view.tags) & set(tool.tags))
+    is_allowed = (view.allow is None or matches(tool, view.allow)) and not matches(tool, view.deny)
+    return is_tagged and is_allowed and not (view.read_only and may_write(tool))
+
+
+def _rule_problems(where: str, rules: Sequence[ArgumentRule], tools: Sequence[ToolSchema]) -> Iterator[str]:
+    for number, rule in enumerate(rules):
+        yield from (f"{where}.{number}.tools: {problem}" for problem in unmatched(rule.tools, tools))
+        ruled = [tool for tool in tools if matches(tool, rule.tools)]
+        for path in (*rule.pin, *rule.forbid):
+            places = ((tool, keys_of(path, tool.parameters)) for tool in ruled)
+            takers = {tool.name: schema_along(keys, tool.parameters) for tool, keys in places if keys}
+            if ruled and not takers:
+                names = {name for tool in ruled for name in tool.parameters["properties"]}
+                yield f"{where}.{number}: None of its tools takes {path!r}.{suggestion(path, names)}"
+            for name, schema in takers.items() if path in rule.pin else ():
+                if any(problem.is_error for problem in problems(literal(rule.pin[path]), schema, (path,))):
+                    yield f"{where}.{number}.pin: The value of {path!r} does not fit the schema of {name}."
+                    break

@@ -1,0 +1,37 @@
+"""The sources that a team's file says to ingest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from toolpath.catalog import Catalog
+from toolpath.servers.team.config import Config
+from toolpath_ingest.entities.infer import infer
+from toolpath_ingest.graph.naming import check_source_name
+from toolpath_ingest.graph.sync import IngestReport
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.readers.mcp import McpServer
+from toolpath_ingest.readers.sources import ReadOptions, read_sources
+
+
+@dataclass(frozen=True, repr=False)
+class Feed:
+    name: str
+    origin: str | McpServer
+    headers: Mapping[str, str] = field(default_factory=dict)
+    environment: str | None = None
+
+    def ingest_into(self, catalog: Catalog) -> IngestReport:
+        return catalog.ingest(self.origin, self.name, headers=self.headers, environment=self.environment)
+
+    def tools(self) -> list[ToolSchema]:
+        """As an ingest would read them now."""
+        check_source_name(self.name)
+        (source,) = read_sources(self.origin, ReadOptions(self.headers, as_one=True, environment=self.environment))
+        infer(source.tools)
+        return [tool.model_copy(update={"source": self.name}) for tool in source.tools]
+
+
+def feeds_of(config: Config, servers: Mapping[str, McpServer]) -> list[Feed]:
+    sources = config.sources.items()
+    documents = [Feed(name, each.location, each.headers, each.environment) for name, each in sources if each.location]
+    return documents + [Feed(name, server) for name, server in servers.items()]

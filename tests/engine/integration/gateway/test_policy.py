@@ -1,0 +1,56 @@
+import pytest
+
+from helpers import array, record
+from toolpath import ToolSchema
+from toolpath.integration.gateway.patterns import matches
+from toolpath.integration.gateway.policy import ArgumentRule, Policy, Refused
+
+TOOL = ToolSchema(
+    name="read_blocks",
+    source="prefect",
+    operation="POST /blocks/filter",
+    parameters=record(
+        include_secrets="boolean",
+        tenant="string",
+        filter=record(team="integer", name="string"),
+        parts=array(record(raw="boolean")),
+    )
+    | {"required": ["tenant"]},
+)
+POLICY = Policy((ArgumentRule(pin={"tenant": "acme", "filter.team": 7}, forbid=["include_secrets", "parts.raw"]),))
+
+
+@pytest.mark.parametrize("given", [{}, {"tenant": "acme"}, {"filter": None}, {"filter": {"team": "7"}}])
+def test_pins_are_added(given):
+    assert POLICY.enforced(TOOL, given) == {"tenant": "acme", "filter": {"team": 7}}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"include_secrets": True},
+        {"Include_Secrets": True},
+        {"parts": [{}, {"raw": True}]},
+        {"tenant": "other"},
+        {"TENANT": "other"},
+        {"filter": {"team": 8}},
+        {"filter": '{"team": 8}'},
+    ],
+)
+def test_another_value_is_refused_and_never_replaced(given):
+    with pytest.raises(Refused):
+        POLICY.enforced(TOOL, given)
+
+
+def test_the_caller_is_not_offered_what_it_cannot_choose():
+    offered = POLICY.offered(TOOL).parameters
+    assert offered == record(filter=record(name="string"), parts=array(record())) | {"required": []}
+    assert "tenant" in TOOL.parameters["properties"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [("read_*", True), ("prefect/*", True), ("POST /blocks/*", True), ("read", False), ("READ_*", False)],
+)
+def test_patterns(pattern, expected):
+    assert matches(TOOL, [pattern]) is expected

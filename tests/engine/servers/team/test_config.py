@@ -1,0 +1,116 @@
+import json
+
+import pytest
+import yaml
+
+from helpers import SHOP, toolpath
+from toolpath import SourceError
+from toolpath.servers import Team
+from toolpath.servers.team.config import read_config
+
+JWT = {
+    "issuer": "https://login.example",
+    "audience": "https://tools.example/mcp",
+    "jwks_url": "https://login.example/k",
+}
+
+
+@pytest.fixture
+def written(tmp_path, monkeypatch):
+    monkeypatch.setenv("ADA", "token-of-ada")
+
+    def write(config):
+        (path := tmp_path / "toolpath.yaml").write_text(yaml.safe_dump(config))
+        return path
+
+    return write
+
+
+def view(**settings):
+    return {"views": {"default": settings}}
+
+
+@pytest.mark.parametrize(
+    ("config", "said"),
+    [
+        (view(allow=["read_*"]), "views.default.allow: 'read_*' matches no tool."),
+        (view(deny=["deleteProdct"]), "Did you mean 'deleteProduct'?"),
+        (view(allow=None), "`allow` is empty"),
+        (view(sources=["shp"]), "'shp' is no source. Did you mean 'shop'?"),
+        (view(tags=["billing"]), "'billing' is no tag"),
+        (view(read_only=True, pinned=["refundOrder"]), "pinned: 'refundOrder' matches no tool"),
+        (view(read_only=True, writes="allow"), "takes no `writes`"),
+        (view(readonly=True), "views.default.readonly: There is no such key."),
+        ({"views": {"support": None}}, "'default' is no view"),
+        ({"arguments": [{"forbid": ["include_secrets"]}]}, "None of its tools takes 'include_secrets'"),
+        ({"arguments": [{"pin": {"order_id": "all"}}]}, "does not fit the schema"),
+        ({"arguments": [{"tools": ["getOrder"]}]}, "needs `pin` or `forbid`"),
+        ({"sync_every": "often"}, "sync_every: A time is written as"),
+        ({"sources": {"crm": {"from": "missing.yaml"}}}, "missing.yaml does not exist"),
+        ({"sources": {"crm": None}}, "'crm' is no source"),
+        ({"sources": {"shop": {"base_url": "https://a:hunter2@shop.example"}}}, "no login or query"),
+        ({"callers": {"ada": {"token": "hunter2"}}}, "callers.ada.token: A secret is given by reference"),
+        ({"callers": {"ada": {"token": "${UNSET_TOKEN}"}}}, "UNSET_TOKEN is not set"),
+        ({"callers": {"ada": None}}, "needs a `token` or a `subject`"),
+        ({"callers": {"ada": {"subject": "ada@example.com"}}}, "needs a `jwt` section"),
+        ({"callers": {"ada": {"token": "${ADA}", "view": "admin"}}}, "'admin' is no view"),
+        ({"callers": {"ada": {"token": "${ADA}"}, "bob": {"token": "${ADA}"}}}, "Another caller has it too"),
+        (
+            {"sources": {"shop": {"credentials": {"token": "${ADA}"}}}, "callers": {"ada": {"token": "${ADA}"}}},
+            "also an upstream credential",
+        ),
+        (
+            {
+                "mcpServers": {"git": {"command": "git-server"}},
+                "callers": {"ada": {"token": "${ADA}", "credentials": {"git": {"headers": {"X": "y"}}}}},
+            },
+            "This source takes only env",
+        ),
+        ({"jwt": JWT | {"jwks_url": "http://login.example/k"}}, "jwt.jwks_url: It must be an https URL"),
+        ({"jwt": JWT | {"groups": {"staff": "all"}}}, "jwt.groups.staff: 'all' is no view"),
+    ],
+)
+def test_a_problem_is_named_with_its_place_and_no_secret(written, shop, config, said):
+    with pytest.raises(SourceError) as raised:
+        Team(written(config), shop).check()
+    assert said in str(raised.value)
+    assert not any(secret in str(raised.value) for secret in ("hunter2", "token-of-ada"))
+
+
+def test_references_and_paths(written, tmp_path):
+    (tmp_path / "key").write_text("from-a-file\n")
+    credentials = {"token": "${env:ADA}", "api_key": {"file": "key"}}
+    source = {"from": "shop.yaml", "base_url": "${UNSET_URL:-http://127.0.0.1:8765}", "credentials": credentials}
+    config = read_config(written({"sources": {"shop": source}, "sync_every": "1.5m"}))
+    shop = config.sources["shop"]
+    assert (shop.location, shop.base_url, config.sync_every) == (
+        str(tmp_path / "shop.yaml"),
+        "http://127.0.0.1:8765",
+        90,
+    )
+    assert [each.get_secret_value() for each in (shop.credentials.token, shop.credentials.api_key)] == [
+        "token-of-ada",
+        "from-a-file",
+    ]
+    assert "token-of-ada" not in repr(config)
+
+
+def test_check_judges_a_source_before_its_first_sync_and_writes_nothing(written, catalog):
+    sources = {"sources": {"store": {"from": str(SHOP)}}}
+    assert toolpath("check", written(sources | view(allow=["store/get*"])), "-c", catalog.name).returncode == 0
+    done = toolpath("check", written(sources | view(allow=["read_*"], deny=["x"])), "-c", catalog.name, "--json")
+    assert (done.returncode, len(json.loads(done.stdout)["problems"]), catalog.tools()) == (1, 2, [])
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--allow", "read_*"], "'read_*' matches no tool"),
+        (["--source", "shp"], "Did you mean 'shop'?"),
+        (["--allow-writes"], "need --gateway"),
+        (["--config", "toolpath.yaml", "--read-only"], "the file says what --read-only would"),
+    ],
+)
+def test_a_flag_that_would_do_nothing_is_an_error(shop, flags, said):
+    done = toolpath("serve", "-c", shop.name, *flags)
+    assert (done.returncode, said in done.stderr) == (1, True), done.stderr

@@ -1,0 +1,225 @@
+"""The MCP gateway for one caller."""
+
+import asyncio
+import json
+import re
+
+import pytest
+from mcp import Client
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context, Image
+from mcp.types import ToolListChangedNotification
+
+from gateways import Agent, audit_lines
+from helpers import array, mcp_tool, operation, parameter, record, serving, spec
+from toolpath import McpExecutor
+from toolpath.integration.gateway.views import NameFilter, View
+from toolpath.servers import create_mcp_app, create_mcp_server
+from toolpath.servers.service import SharedService
+from toolpath_ingest.text.embedding import Embedder
+
+HIVES = [{"id": n, "name": f"hive-{n}", "site": "orchard" if n % 4 else "roof", "notes": "n" * 400} for n in range(90)]
+HIVE = record("Hive", id="integer", name="string", site="string", notes="string")
+BY_ID = [parameter("hive_id", "path", "integer")]
+APIARY = spec(
+    {
+        "/hives": {
+            "get": operation("listHives", "List the hives", array(HIVE), [parameter("page", kind="integer", default=1)])
+        },
+        "/hives/{hive_id}": {"get": operation("getHive", "Get a hive", HIVE, BY_ID)},
+        "/hives/{hive_id}/feed": {"post": operation("feedHive", "Feed a hive", HIVE, BY_ID, record(note="string"))},
+    },
+    title="Apiary",
+)
+CHOOSE = [
+    {"name": "listHives", "label": "hives"},
+    {"name": "feedHive", "arguments": {"hive_id": '$hives[?site=="roof"].id$'}},
+]
+
+
+class Apiary:
+    def __init__(self):
+        self.calls = []
+
+    def __call__(self, tool, arguments):
+        self.calls.append((tool.name, arguments))
+        if tool.name == "listHives":
+            return HIVES[40 * (arguments.get("page", 1) - 1) :][:40]
+        return HIVES[arguments["hive_id"]]
+
+    @property
+    def writes(self):
+        return [arguments for name, arguments in self.calls if name == "feedHive"]
+
+
+@pytest.fixture(scope="module")
+def hives(new_catalog):
+    return new_catalog(APIARY)
+
+
+@pytest.fixture
+def apiary():
+    return Apiary()
+
+
+@pytest.fixture
+def agent(hives, apiary):
+    return Agent(create_mcp_server(hives, executor=apiary, allow_writes=True))
+
+
+def handle_in(text, kind):
+    return re.search(rf"{kind}_[0-9a-f]{{12}}", text)[0]
+
+
+def test_a_large_result_is_kept_read_and_passed_on(agent, apiary):
+    shown = agent.json("call_tool", name="listHives")
+    assert (shown["count"], shown["shape"]["site"], shown["rows"][0]["name"]) == (40, "string", "hive-0")
+    select = {"where": {"site": "roof"}, "sort": "-id", "take": 2, "fields": ["id"], "keep": True}
+    picked = agent.json("read_result", handle=shown["handle"], select=select)
+    assert picked["rows"] == [{"id": 36}, {"id": 32}]
+    arguments = {"hive_id": f"${picked['handle']}[*].id$", "note": f"$5 or $a.b$ for ${shown['handle']}[1].name$"}
+    agent.json("call_tool", name="feedHive", arguments=arguments)
+    assert apiary.writes == [{"hive_id": n, "note": "$5 or $a.b$ for hive-1"} for n in (36, 32)]
+    assert "Nothing is kept" in agent.error("read_result", handle="result_000000000000")
+
+
+def test_a_selection_up_front_reads_the_pages_that_it_needs(agent, apiary):
+    assert agent.json("call_tool", name="listHives", select={"where": {"site": "roof"}, "count": True}) == {"count": 23}
+    apiary.calls.clear()
+    shown = agent.json("call_tool", name="listHives", select={"skip": 41, "take": 1, "fields": ["name"]})
+    assert (shown["rows"], len(apiary.calls), "may go on" in shown["note"]) == ([{"name": "hive-41"}], 2, True)
+
+
+def test_a_wrong_selection_does_not_lose_the_result_of_a_write(agent, apiary):
+    said = agent.error("call_tool", name="feedHive", arguments={"hive_id": 3}, select={"fields": ["title"]})
+    assert "The call was made" in said
+    assert agent.json("read_result", handle=handle_in(said, "result"), select={"path": "name"}) == "hive-3"
+    assert "It takes path" in agent.error("call_tool", name="feedHive", arguments={"hive_id": 3}, select={"top": 1})
+    assert len(apiary.writes) == 1
+
+
+def test_a_choice_shows_ids_and_names_and_resumes_once(agent, apiary):
+    said = agent.error("run_plan", steps=CHOOSE)
+    assert ('"2":"hive-8 (8)"' in said, "nnn" in said) == (True, False)
+    resume = {"resume": handle_in(said, "pause"), "answer": 2}
+    assert agent.json("run_plan", **resume)["id"] == 8
+    assert "used up" in agent.error("run_plan", **resume)
+    assert apiary.writes == [{"hive_id": 8}]
+
+
+def test_a_confirmed_write_first_shows_what_it_touches(hives, apiary):
+    agent = Agent(create_mcp_server(SharedService(hives, apiary, True, confirms_writes=True)))
+    steps = [CHOOSE[0], {"name": "feedHive", "arguments": {"hive_id": "$hives[?| where id<2 | take all].id$"}}]
+    said = agent.error("run_plan", steps=steps, answers={"approve:1": True})
+    assert ("2 items: hive-0 (0), hive-1 (1)" in said, apiary.writes) == (True, [])
+    with audit_lines() as lines:
+        agent.json("run_plan", resume=handle_in(said, "pause"), answer=True)
+    assert [(line["tool"], line["approval"]) for line in lines] == [("feedHive", "confirmed")] * 2
+
+
+def test_a_tool_hidden_as_a_write_is_refused_as_such(hives, apiary):
+    agent = Agent(create_mcp_server(hives.restrict(read_only=True), executor=apiary, allow_writes=True))
+    for tool in ("call_tool", "describe_tool"):
+        assert "read-only" in agent.error(tool, name="feedHive")
+    outside = Agent(create_mcp_server(hives.restrict(read_only=True, allow=["getHive"]), executor=apiary))
+    assert "no tool 'feedHive'" in outside.error("call_tool", name="feedHive")
+    assert apiary.calls == []
+
+
+def test_the_listing_names_what_the_view_holds_and_teaches_finds(agent, hives):
+    tools = agent.tools()
+    assert "apiary (3 tools: hive" in tools["search_tools"].description
+    assert '{"find": "order"' in tools["call_tool"].description
+    assert "save_plan" not in tools
+    narrow = Agent(create_mcp_server(hives.restrict(allow=["getHive"]))).tools()
+    assert "(1 tool: hive)" in narrow["search_tools"].description
+
+
+def test_a_guess_never_stands_behind_a_read_only_hint(catalog, hives, apiary):
+    def hint(served, **options):
+        tools = Agent(create_mcp_server(served, executor=apiary, **options)).tools()
+        return tools["call_tool"].annotations.read_only_hint
+
+    catalog.ingest([mcp_tool("list_jars", "List the jars.")])
+    assert (hint(hives), hint(hives, allow_writes=True), hint(catalog)) == (True, False, False)
+    strict = Agent(create_mcp_server(catalog.restrict(read_only="strict"), executor=apiary))
+    assert "only guessed" in strict.error("call_tool", name="list_jars")
+    catalog.set_effect("list_jars", "read")
+    assert hint(catalog) is True
+
+
+@pytest.mark.parametrize("names", [None, NameFilter(["*Hive"], ["list*"])], ids=["whole", "patterns"])
+def test_a_valid_call_costs_one_query_and_no_embedding(hives, apiary, names, monkeypatch):
+    database, queries = hives.sessions.store.database, []
+    read = database.read
+
+    async def calls(client):
+        await client.list_tools()
+        monkeypatch.setattr(database, "read", lambda *given: queries.append(given[0]) or read(*given))
+        monkeypatch.setattr(database, "write", None)
+        monkeypatch.setattr(Embedder, "embed", None)
+        for name in ("getHive", "feedHive"):
+            assert not (await client.call_tool("call_tool", {"name": name, "arguments": {"hive_id": 2}})).is_error
+
+    Agent(create_mcp_server(SharedService(View(hives, names), apiary, True))).talk(calls)
+    assert len(queries) == 2
+
+
+def test_every_call_is_audited_without_its_values(hives, apiary):
+    agent = Agent(create_mcp_server(hives, executor=apiary))
+    with audit_lines() as lines:
+        agent.json("call_tool", name="getHive", arguments={"hive_id": 77})
+        agent.error("call_tool", name="getHive", arguments={"hive_id": 7777})
+        agent.error("call_tool", name="feedHive", arguments={"hive_id": 77, "note": "a secret"})
+    assert [(line["caller"], line["tool"], line["effect"], line["approval"], line["outcome"]) for line in lines] == [
+        ("local", "getHive", "read", "not_needed", "ok"),
+        ("local", "getHive", "read", "not_needed", "error/IndexError"),
+        ("local", "feedHive", "write", "none", "refused/WritesOff"),
+    ]
+    assert not re.search(r"secret|\b7777\b", json.dumps(lines))
+
+
+def test_media_and_progress_pass_through(catalog):
+    upstream = MCPServer("kiln", log_level="CRITICAL")
+
+    @upstream.tool()
+    async def photograph_kiln(ctx: Context) -> list:
+        """Take a picture of the kiln."""
+        for stage in (1, 2):
+            await ctx.report_progress(stage, 2)
+        return ["Glowing.", Image(data=b"\x89PNG" * 9000, format="png")]
+
+    seen = []
+
+    async def note(progress, total, message):
+        seen.append((progress, total))
+
+    with serving(upstream.streamable_http_app()) as url, McpExecutor(f"{url}/mcp") as executor:
+        catalog.ingest(f"{url}/mcp")
+        agent = Agent(create_mcp_server(catalog, executor=executor, allow_writes=True))
+        result = agent.talk(lambda it: it.call_tool("call_tool", {"name": "photograph_kiln"}, progress_callback=note))
+    text, image = result.content
+    assert (text.text, image.type, image.mime_type, len(image.data)) == ("Glowing.", "image", "image/png", 48_000)
+    assert seen == [(1, 2), (2, 2)]
+
+
+def test_clients_of_both_eras_hear_of_a_change(catalog):
+    catalog.ingest([mcp_tool("list_jars", "List the jars.")], "jars")
+
+    async def listen(url):
+        heard = asyncio.Event()
+
+        async def on_message(message):
+            if isinstance(message, ToolListChangedNotification):
+                heard.set()
+
+        async with Client(url, mode="legacy", message_handler=on_message) as older, Client(url) as newer:
+            assert older.server_capabilities.tools.list_changed
+            async with newer.listen(tools_list_changed=True) as changes, asyncio.timeout(60):
+                await asyncio.to_thread(catalog.ingest, [mcp_tool("list_lids", "List the lids.")], "lids")
+                await anext(changes)
+                await heard.wait()
+            return (await older.list_tools()).tools[0].description
+
+    with serving(create_mcp_app(catalog, sessions=True)) as url:
+        assert "lids (1 tool" in asyncio.run(listen(f"{url}/mcp"))

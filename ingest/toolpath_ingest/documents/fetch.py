@@ -8,6 +8,7 @@ from urllib.parse import urljoin, urlsplit, urlunsplit
 
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_BYTES
+from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.documents.parsing import decode, is_html, parse, within_size
 
 _MAX_REDIRECTS = 10
@@ -44,7 +45,7 @@ def fetch(url: str, headers: Mapping[str, str], *, stay_on_host: bool = False) -
 
     start, shown, deadline = url, public_url(url), time.monotonic() + FETCH_SECONDS
     try:
-        with httpx.Client(timeout=30) as client:
+        with private_urls(), httpx.Client(timeout=30) as client:
             for _ in range(_MAX_REDIRECTS):
                 with client.stream("GET", url, headers=headers if same_origin(start, url) else {}) as response:
                     if response.has_redirect_location:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from toolpath_cypher.errors import InputError, LimitError, SourceError
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_MCP_PAGES
+from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.documents.parsing import decode, read_file
 from toolpath_ingest.documents.variables import expanded
 from toolpath_ingest.jsonschema.keywords import is_true, mapping_of
@@ -162,7 +163,7 @@ async def connect(server: McpServer, transport: Transport | None = None) -> Asyn
     STATUSES.set(statuses)
     is_open = False
     try:
-        with anyio.fail_after(FETCH_SECONDS) as handshake:
+        with private_urls(), anyio.fail_after(FETCH_SECONDS) as handshake:
             async with AsyncExitStack() as stack:
                 # A result that differs from its schema is still the result of a call that has been made.
                 client = await stack.enter_async_context(Client(transport.open(), validate_tool_results=False))
@@ -171,7 +172,8 @@ async def connect(server: McpServer, transport: Transport | None = None) -> Asyn
     except Exception as error:
         if is_open:
             raise
-        reason = await transport.refusal(statuses) or explained(error, server, transport)
+        with private_urls():
+            reason = await transport.refusal(statuses) or explained(error, server, transport)
         raise HandshakeError(reason, statuses[-1] if statuses else None) from None
 
 

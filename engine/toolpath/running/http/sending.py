@@ -16,6 +16,7 @@ from toolpath.running.http.bodies import Body
 from toolpath.running.http.request import Request
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.documents.fetch import public_url, same_origin
+from toolpath_ingest.documents.logs import private_urls
 
 _MAX_REDIRECTS = 5
 _FIRST_WAIT = 0.25
@@ -104,7 +105,8 @@ class Sender:
         while True:
             wait, is_last = _FIRST_WAIT * 2.0**attempt, attempt >= self._retries
             try:
-                reply = self._exchange(hop)
+                with private_urls():
+                    reply = self._exchange(hop)
             except httpx.LocalProtocolError:
                 raise
             except httpx.HTTPError as error:

@@ -11,6 +11,7 @@ from anyio.from_thread import start_blocking_portal
 from anyio.lowlevel import checkpoint
 
 from toolpath.running.mcp.relay import OnProgress
+from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.mcp import McpServer, connect, explained, transport_to
 from toolpath_ingest.readers.mcp_transports import STATUSES
@@ -76,7 +77,8 @@ class Connection:
 
         async def send() -> "CallToolResult":
             STATUSES.set(call.statuses)
-            return await self._client.call_tool(call.name, call.arguments, progress_callback=report)
+            with private_urls():
+                return await self._client.call_tool(call.name, call.arguments, progress_callback=report)
 
         deadline = time.monotonic() + call.max_timeout
         pending = self._portal.start_task_soon(send)

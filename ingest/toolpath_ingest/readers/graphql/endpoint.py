@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.fetch import public_url
 from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_BYTES
+from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.documents.parsing import within_size
 from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
 from toolpath_ingest.readers.graphql import introspection_in
@@ -39,7 +40,7 @@ def _ask(url: str, headers: Mapping[str, str]) -> bytes:
     data, deadline = bytearray(), time.monotonic() + FETCH_SECONDS
     try:
         sent.update(headers)
-        with httpx.stream("POST", url, json=body, headers=sent, timeout=30) as response:
+        with private_urls(), httpx.stream("POST", url, json=body, headers=sent, timeout=30) as response:
             if "event-stream" in response.headers.get("content-type", ""):
                 return b""
             for chunk in response.iter_bytes():

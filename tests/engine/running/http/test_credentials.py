@@ -46,6 +46,12 @@ def test_an_optional_key_is_sent_if_there_is_one(tool_of, sent):
     assert [sent(tool, {}, AuthProfile(api_key=key)).target for key in ("k", None)] == ["/it?api_key=k", "/it"]
 
 
+def test_a_key_in_the_url_stays_out_of_the_log(tool_of, sent, caplog):
+    with caplog.at_level("DEBUG"):
+        sent(tool_of("get", parameters=[parameter("api_key")]), {}, AuthProfile(api_key="hunter2"))
+    assert ("/it" in caplog.text, "hunter2" in caplog.text) == (True, False)
+
+
 def test_a_bearer_token_is_not_repeated_in_the_url(tool_of, sent):
     token = parameter("token", required=True) | {"description": "Authentication token."}
     request = sent(tool_of("get", parameters=[token], **BEARER), {}, AuthProfile(token="t"))

@@ -161,7 +161,7 @@ def test_a_401_and_an_absent_server_are_named(api):
     assert (error.code, "may have happened" in str(error)) == ("connection", False)
 
 
-def test_failures_over_http(api):
+def test_failures_over_http(api, caplog):
     """Each call gets the next of `replies`, in a session that the server may forget."""
     sessions, replies = [], []
 
@@ -181,7 +181,7 @@ def test_failures_over_http(api):
         return (200, {"jsonrpc": "2.0", "id": message["id"], "result": result}, headers)
 
     api.replies["/mcp"] = serve
-    with McpExecutor(f"{api.url}/mcp") as executor:
+    with caplog.at_level("DEBUG"), McpExecutor(f"{api.url}/mcp?key=hunter2") as executor:
         outcomes = []
         for reply in (None, (401, "", {}), (504, "", {})):
             replies.append(reply)
@@ -193,6 +193,7 @@ def test_failures_over_http(api):
             replies.append(reply)
             assert executor.execute(tool("any"), {}) == "done"
         assert sessions == ["0", "1", "2"]
+    assert ("/mcp" in caplog.text, "hunter2" in caplog.text) == (True, False)
 
 
 def test_a_configuration_works_as_in_the_clients(tmp_path, monkeypatch):

@@ -1,0 +1,30 @@
+"""Keeps keys out of the logs of HTTP libraries, which write each request's whole URL."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_LOGIN_OR_QUERY = re.compile(r"(?<=://)[^/\s]*@|\?\S*")
+_IS_OURS = ContextVar("is_our_request", default=False)
+
+
+@contextmanager
+def private_urls() -> Iterator[None]:
+    """URLs that are logged in this block lose their login and query. The application's own are left alone."""
+    outer = _IS_OURS.set(True)
+    try:
+        yield
+    finally:
+        _IS_OURS.reset(outer)
+
+
+def _shorten(record: logging.LogRecord) -> bool:
+    if _IS_OURS.get() and "://" in (message := record.getMessage()):
+        record.msg, record.args = _LOGIN_OR_QUERY.sub("", message), ()
+    return True
+
+
+for _name in ("httpx", "httpx2", "mcp.client.streamable_http"):
+    logging.getLogger(_name).addFilter(_shorten)

@@ -99,6 +99,8 @@ def _suits(where: Where, place: Member, operator: Operator, *, is_checked: bool)
         return False
     if main_type(place.schema) in ("integer", "number") and isinstance(sample, str) and not sample.isdecimal():
         return bool(whole_reference(sample))  # a date is no timestamp
+    if operator == "ne":
+        return False
     if where.operator == "in":
         return operator == "in" and place.path.endswith("[]")
     if where.operator == "eq":

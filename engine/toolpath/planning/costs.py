@@ -26,11 +26,18 @@ def cost_of_words(draft: Draft, boosts: Mapping[str, float]) -> float:
     way = draft.shape.words - _said(find, lookup)
     unsaid = (unsaid_words(find, lookup) | way) - draft.explained
     cost = _edge_cost(draft.wish, lookup, boosts) + _cost_of_unsaid(unsaid)
-    if draft.shape.is_inside_another and not find.of and lookup.kind == "produces":
-        cost += weights.INSIDE_OTHERS
+    if draft.shape.is_inside_another and lookup.kind == "produces":
+        cost += _cost_of_being_inside(draft)
     if is_personal(lookup.tool) and not is_about_me(find):
         cost += weights.SOMEONES_OWN
     return cost
+
+
+def _cost_of_being_inside(draft: Draft) -> float:
+    if draft.lookup.path.count("[]") > 1:
+        return weights.LIST_INSIDE_LIST
+    is_in_the_parent = draft.enclosing is not None or (draft.find.of and not draft.shape.list_path)
+    return 0.0 if is_in_the_parent else weights.INSIDE_OTHERS
 
 
 def is_about_me(find: Find) -> bool:

@@ -28,12 +28,16 @@ class Draft:
         self.arguments: dict[Place, Source] = {
             (name,): Value(value, "default", "the kind of thing that is needed")
             for name, value in lookup.selector.items()
+            if name in self.tool.parameters["properties"]
         }
         self.item = Item()
         self.enclosing: Flow | None = None  # the parent, where the thing lies inside it in this very result
         self.scope = dict(wish.scope)
         self.explained: set[str] = set()  # the lookup's words that the find accounts for
         self.cost = 0.0
+        for name, value in lookup.selector.items():
+            if (name,) not in self.arguments:
+                self.test(name, "eq", value)
 
     @cached_property
     def places(self) -> list[Member]:

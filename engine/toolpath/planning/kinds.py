@@ -8,7 +8,7 @@ from toolpath.planning.matching import MEANT, PART, SAME, SYNONYM, Matcher, is_p
 from toolpath.reading.vocabulary import stems
 from toolpath.weights.planning import RELATED_KIND, SAME_MEANING
 from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, split_key
-from toolpath_ingest.model import Json
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import nouns
 
 
@@ -30,6 +30,8 @@ class Kinds:
         """The keys that a find at this place may stand for, likeliest first."""
         base = consumer.need_at(place)
         own = consumer.needs_at(place)
+        if _is_joined_by(consumer.tool, base):
+            own = [replace(need, scope=(), collection=None) for need in own]
         keys = [need for need in own if need.is_key]
         named = [Reading(need) for need in self.needs_of(find, base)]
         if not find.kind:
@@ -75,3 +77,12 @@ class Kinds:
 
     def _is_entity(self, kind: str, source: str) -> bool:
         return any(self._lookups.keys_of(source, joint.join(nouns(kind))) for joint in ("_", ""))
+
+
+def _is_joined_by(tool: ToolSchema, need: Need) -> bool:
+    """`PUT /users/{id}/groups/{group_id}` with no body adds a group, which is therefore not yet the user's."""
+    api, inputs = tool.metadata.openapi, tool.metadata.api_contract.consumes
+    if api is None or api.method not in ("PUT", "POST") or attribute_of(need.field) != "id":
+        return False
+    last = next((each for each in inputs if api.path.endswith(f"{{{each.wire_name}}}")), None)
+    return last is not None and last.name == need.parameter and not any("body" in each.location for each in inputs)

@@ -204,8 +204,21 @@ def entity_names(kind: str) -> list[str]:
 def _needs(tool: ToolSchema, rows: list[queries.NeedRow]) -> tuple[Need, ...]:
     """An operation's credentials are the executor's, and so no parameters."""
     order = {name: at for at, name in enumerate(tool.parameters["properties"])}
-    needs = [Need(**{**row, "scope": tuple(row["scope"])}) for row in rows if row["parameter"] in order]  # type: ignore[arg-type]
-    return tuple(sorted(needs, key=lambda need: (order[need.parameter], need.place, -need.confidence, need.field)))
+    taken = [row for row in rows if row["parameter"] in order]
+    taken.sort(key=lambda row: (order[row["parameter"]], row["place"], row["rank"], -row["confidence"], row["field"]))
+    return tuple(
+        Need(
+            row["parameter"],
+            row["place"],
+            row["field"],
+            row["source"],
+            row["required"],
+            row["confidence"],
+            tuple(row["scope"]),
+            row["collection"],
+        )
+        for row in taken
+    )
 
 
 def _phrase(find: Find, entity: str) -> str:

@@ -96,7 +96,10 @@ def name_fit(said: Stems, member: Member, entity: Stems) -> float:
 def headline_of(member: Member, members: Sequence[Member]) -> list[Member]:
     """What people mean when they compare an object with a text, as in `{"milestone": "Beta"}`."""
     inner = [each for each in members if each.path.rpartition(".")[0] == member.path and not each.is_object]
-    return [each for each in inner if stems(each.names[-1]) & HEADLINE_FIELDS] or (inner if len(inner) == 1 else [])
+    if headlines := [each for each in inner if stems(each.names[-1]) & HEADLINE_FIELDS]:
+        return headlines
+    namesakes = [each for each in inner if stems(each.names[-1]) & stems(member.names[-1]) or vocabulary.is_status(each.names[-1])]
+    return namesakes or (inner if len(inner) == 1 else [])
 
 
 def kind_fit(kind: str, entity: str) -> float:

@@ -81,15 +81,20 @@ def _place_for_name(draft: Draft, name: str, keys: list[str]) -> Member | None:
     searches = [each for each in texts if vocabulary.is_search_text(each.names[-1], each.schema)]
     label_words = {stems(key.rpartition(".")[2]) - stems(draft.shape.entity) for key in keys}
     by_label = [each for each in exact if label_words == {tested[each.place][0]}]
-    required = [each for each in texts if draft.is_required(each) and _may_be_its_name(draft, each)]
-    return next(iter(emails + [each for each in required if each in searches] + searches + by_label + required), None)
+    required = [each for each in texts if draft.is_required(each) and _may_be_its_name(draft, each, keys)]
+    searches.sort(key=lambda each: not draft.is_required(each))
+    return next(iter(emails + searches + by_label + required), None)
 
 
-def _may_be_its_name(draft: Draft, place: Member) -> bool:
+def _may_be_its_name(draft: Draft, place: Member, keys: list[str]) -> bool:
+    """As the one thing that `geocode(city)` takes is."""
     need = draft.need_at(place)
     if need.is_key:
         return need.entity == draft.shape.entity and attribute_of(need.field) in HANDLE_WORDS
-    return not place.schema.get("format") and not stems(place.key) & vocabulary.RANGE_WORDS
+    is_plain_list = draft.shape.list_path and keys and draft.tool.metadata.ai_metadata.action != "search"
+    if is_plain_list or draft.shape.is_inside_another or place.schema.get("format"):
+        return False
+    return not stems(place.key) & vocabulary.RANGE_WORDS
 
 
 def bind_id(draft: Draft, key: str | int) -> None:

@@ -80,7 +80,7 @@ class Routes:
         if relation and not parts.bind_relation(draft, relation):
             if others and self._ties_by_role(parents, Tie(others[0], relation)):
                 del others[0]
-            elif others and stems(relation) <= BELONGING:
+            elif others and stems(relation) <= BELONGING and not draft.shape.is_inside_another:
                 draft.pay_for(SYNONYM)
             elif not parts.bind_loose_relation(draft, relation):
                 raise draft.failure(f"No list or relation is called {relation!r}.")

@@ -67,6 +67,10 @@ class Shape:
         attribute = attribute_of(self.lookup.field)
         if attribute not in SPELLINGS and nouns(holder)[-1:] == (attribute,):  # a repository's `owner.login`
             holder = _parent(holder)
+        is_pointer = self.lookup.confidence < OWN_KEY_CONFIDENCE and self.lookup.kind == "produces"
+        if is_pointer and holder == _parent(self.key) and not _is_bare(Output(self.key, "", 0.0)):
+            is_its_tool = self.lookup.tool.metadata.ai_metadata.resource == self.entity
+            return holder if (is_its_tool or "." not in self.lookup.field) and not self._is_anothers(holder) else None
         return None if self._is_anothers(holder) else holder
 
     @cached_property

@@ -7,7 +7,8 @@ from typing import Any
 from toolpath.calls.comparing import members_of
 from toolpath_ingest.text.words import nouns
 
-_LABEL_WORDS = ("name", "title", "login", "username", "summary", "subject", "topic", "label", "nickname", "nick")
+_NAME_WORDS = ("name", "title", "login", "username", "label", "nickname", "nick")
+_LABEL_WORDS = (*_NAME_WORDS, "summary", "subject", "topic")
 _WEAK_LABEL_WORDS = ("slug", "handle", "alias", "key", "code", "hostname", "filename", "tag", "number", "identifier")
 _LAST_RESORTS = ("description", "text", "content", "body", "message", "value", "url", "path", "id")
 # `display_name` is the thing's own name, and `author_name` is another thing's.
@@ -37,7 +38,7 @@ def label_keys(keys: Iterable[str], name: str, own_nouns: frozenset[str]) -> lis
     if is_email(name):
         addresses = [key for key, words in spelled.items() if {"email", "mail"} & set(words)]
         return addresses + ending_in(("login", "username")) or ending_in(_LABEL_WORDS)
-    labels = ending_in(_LABEL_WORDS)
+    labels = ending_in(_NAME_WORDS) or ending_in(_LABEL_WORDS)
     by_words = {words: key for key, words in spelled.items()}
     for first, last in _NAME_PARTS:
         if first in by_words and last in by_words:

@@ -25,7 +25,7 @@ TIME_WORDS = stems("date time timestamp datetime utc")
 RANGE_WORDS = TIME_WORDS | stems("from since until start end") | stems("to")
 KEY_WORDS = stems("id uuid gid sid key name login username number any in")
 GENERAL_FIELDS = stems("status state type kind")  # their value says more than their name
-HEADLINE_FIELDS = stems("name title login username status state value id key")  # what stands for a whole object
+HEADLINE_FIELDS = stems("name title login username value id key")  # what stands for a whole object
 PERSONAL_WORDS = stems("me my myself self whoami viewer current authenticated user account")
 ROLE_FIELDS = ("job", "role", "relation", "relationship")
 FILTER_WRAPPERS = stems("filter where criteria condition query input option body param request")
@@ -99,6 +99,7 @@ _OPPOSED = (
     "author assignee reviewer",
 )
 _NEGATING = ("un", "in", "non", "dis", "de", "not", "no")
+_EXCLUDING = frozenset(("not", "ne", "without", "exclude", "excluded", "except", "no"))
 _OPERATOR_WORDS: dict[str, Operator] = {
     **dict.fromkeys(("eq", "equal"), "eq"),
     **dict.fromkeys(("any", "in"), "in"),
@@ -163,6 +164,8 @@ def are_opposed(first: Stems, second: Stems) -> bool:
 def split_operator(place: str) -> tuple[Stems, Operator]:
     """`min_price`, `price.gte` and `priceFrom` all test the price with `gte`."""
     spelled = list(nouns(place))
+    if not _EXCLUDING.isdisjoint(spelled):
+        return stems(place), "ne"
     for at in (-1, 0):
         if spelled and spelled[at] in _OPERATOR_WORDS and (at == -1 or spelled[0] in ("min", "max", "from", "to")):
             operator = _OPERATOR_WORDS[spelled.pop(at)]

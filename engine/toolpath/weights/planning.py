@@ -11,6 +11,7 @@ PARENT_NOT_SENT = 0.4  # the same for a parent
 UNDECLARED_MEMBER = 0.8  # only the results can tell whether they have the field
 SOMEONES_OWN = 0.25  # the signed-in user's things, where the find did not say "me"
 INSIDE_OTHERS = 1.0  # the things are met inside other things, as users are in issues, so some may be missing
+LIST_INSIDE_LIST = 1.5  # APIs cut such lists short or leave them out, so one more call is better
 BORROWED_SCOPE = 0.8  # a group to be added to a user is not yet among that user's groups
 OUT_OF_SCOPE = 0.6  # an id is unique anyway, but the thing may belong to another parent than the call's
 OPEN_SCOPE = 0.3  # on top of its own lookup, since the user may have to choose

@@ -5,7 +5,7 @@
   needs: [(@1)-[takes:CONSUMES]->(taken) WHERE takes.required OR coalesce(takes.confidence, 1.0) >= $sure | {
     parameter: takes.parameter, place: coalesce(takes.place, takes.parameter), field: taken.name, source: taken.source,
     required: coalesce(takes.required, false), confidence: coalesce(takes.confidence, 1.0),
-    scope: coalesce(takes.scope, []), collection: takes.collection
+    rank: coalesce(takes.rank, 0), scope: coalesce(takes.scope, []), collection: takes.collection
   }],
   outputs: [(@1)-[yields:PRODUCES]->(yielded) WHERE coalesce(yields.confidence, 1.0) >= $least | {
     path: coalesce(yields.path, ''), field: yielded.name, confidence: coalesce(yields.confidence, 1.0)

@@ -14,6 +14,7 @@ class NeedRow(TypedDict):
     source: str
     required: bool
     confidence: float
+    rank: int
     scope: list[str]
     collection: str | None
 

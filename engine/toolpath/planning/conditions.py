@@ -25,6 +25,8 @@ _WIDER: dict[Operator, Operator] = {"gt": "gte", "lt": "lte"}
 
 def bind_condition(draft: Draft, where: Where) -> None:
     members = members_for(draft, where, by_meaning=False)
+    if members and "enum" not in members[0].schema:
+        members = _by_value(draft, where) or members
     is_sent = _send(draft, where, members)
     if not members and not is_sent:
         if _bind_as_flag(draft, where):

@@ -57,6 +57,11 @@ def _said(find: Find, lookup: Lookup) -> Stems:
     return said | PERSONAL_WORDS if is_personal(lookup.tool) else said
 
 
+def _is_for_subtype(wish: Wish, lookup: Lookup) -> bool:
+    narrower = stems(wish.find.kind) - stems(entity_of(lookup.field))
+    return bool(narrower) and narrower <= set(lookup.contract.subject)
+
+
 def _cost_of_unsaid(words: Stems) -> float:
     return weights.UNSAID_WORD * min(len(words), weights.MOST_UNSAID_WORDS)
 
@@ -71,5 +76,6 @@ def _edge_cost(wish: Wish, lookup: Lookup, boosts: Mapping[str, float]) -> float
         + weights.UNKNOWN_EFFECT * (lookup.tool.effect != "read")
         + weights.DEPRECATED_LOOKUP * lookup.tool.deprecated
         - weights.LESSON_FOR_LOOKUP * boosts.get(lookup.tool.name, 0.0)
+        - weights.KIND_SAID * _is_for_subtype(wish, lookup)
         - vouched
     )

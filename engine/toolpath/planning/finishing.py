@@ -42,7 +42,8 @@ def flow_of(draft: Draft) -> Flow:
             raise draft.failure(f"The {draft.find} cannot be told apart inside its parent.")
         return replace(flow, items=(*settled, *inner))
     _check_single(draft)
-    is_plain = draft.item == Item() and not node.is_repeated and (draft.find.take != "ask" or bool(node.arguments))
+    is_guess = draft.find.take == "ask" and draft.wish.need.is_key and lookup.kind != "feeds" and not node.arguments
+    is_plain = draft.item == Item() and not node.is_repeated and not is_guess
     return replace(flow, items=inner, whole=None if is_plain else replace(_selection(draft), is_itself=True))
 
 

@@ -98,7 +98,11 @@ def headline_of(member: Member, members: Sequence[Member]) -> list[Member]:
     inner = [each for each in members if each.path.rpartition(".")[0] == member.path and not each.is_object]
     if headlines := [each for each in inner if stems(each.names[-1]) & HEADLINE_FIELDS]:
         return headlines
-    namesakes = [each for each in inner if stems(each.names[-1]) & stems(member.names[-1]) or vocabulary.is_status(each.names[-1])]
+    namesakes = [
+        each
+        for each in inner
+        if stems(each.names[-1]) & stems(member.names[-1]) or vocabulary.is_status(each.names[-1])
+    ]
     return namesakes or (inner if len(inner) == 1 else [])
 
 

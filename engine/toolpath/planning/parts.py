@@ -47,7 +47,7 @@ def _label_keys(draft: Draft, name: str) -> list[str]:
     deeper = [each.key for each in _texts(draft) if len(each.names) == 2 and nouns(each.names[1]) == ("name",)]
     return (
         deeper
-        if len(deeper) <= 2 and "[]" not in shape.key and not labels.last_resort_keys(each.key for each in texts)
+        if len(deeper) <= 3 and "[]" not in shape.key and not labels.last_resort_keys(each.key for each in texts)
         else []
     )
 

@@ -169,11 +169,12 @@ class Routes:
         if wish.is_for_detail or not (find.get or find.where or find.sort):
             return
         for lookup in lookups:
-            keys = [each for each in lookup.contract.needs if each.required and each.entity == wish.need.entity]
+            contract = lookup.contract
+            keys = [each for each in contract.needs if each.required and each.entity == wish.need.entity]
             path = key_shown_by(lookup.tool, wish.need.field)
             if keys and (path or find.get):
                 try:
-                    yield self._through_detail(wish, replace(lookup, path=path or ""), keys[-1])
+                    yield self._through_detail(wish, replace(lookup, path=path or ""), contract.need_at(keys[-1].place))
                 except Unbound:
                     continue
 

@@ -67,11 +67,16 @@ class Shape:
         attribute = attribute_of(self.lookup.field)
         if attribute not in SPELLINGS and nouns(holder)[-1:] == (attribute,):  # a repository's `owner.login`
             holder = _parent(holder)
-        is_pointer = self.lookup.confidence < OWN_KEY_CONFIDENCE and self.lookup.kind == "produces"
-        if is_pointer and holder == _parent(self.key) and not _is_bare(Output(self.key, "", 0.0)):
-            is_its_tool = self.lookup.tool.metadata.ai_metadata.resource == self.entity
-            return holder if (is_its_tool or "." not in self.lookup.field) and not self._is_anothers(holder) else None
-        return None if self._is_anothers(holder) else holder
+        is_pointer = holder == _parent(self.key) and self._is_pointer()
+        return None if is_pointer or self._is_anothers(holder) else holder
+
+    def _is_pointer(self) -> bool:
+        """Whether a key such as `customer_id` lies in a result that is about something else."""
+        lookup, resource = self.lookup, self.lookup.tool.metadata.ai_metadata.resource
+        if lookup.kind != "produces" or "." not in lookup.field or resource == self.entity or _is_one_word(self.key):
+            return False
+        shows_another = any(need.required and need.entity == resource for need in lookup.contract.needs)
+        return lookup.confidence < OWN_KEY_CONFIDENCE or (shows_another and not self.list_path)
 
     @cached_property
     def is_inside_another(self) -> bool:
@@ -88,8 +93,12 @@ class Shape:
     def members(self) -> list[Member]:
         if self.holder is None:
             return [Member(self.key or "@", {}, ("id",), self.lookup.field)]
-        schema = at_path(self.lookup.tool.output_schema or {}, self.list_path + "." * bool(self.list_path) + self._root)
-        return [self._member(path, each) for path, _, each in _walk(schema or {}, self._root)]
+        return [self._member(path, schema) for path, _, schema in self._schemas]
+
+    @cached_property
+    def _schemas(self) -> list[tuple[str, tuple[str, ...], Json]]:
+        schema = at_path(self.lookup.tool.output_schema or {}, join(self.list_path, self._root).rstrip("."))
+        return list(_walk(schema or {}, self._root))
 
     @cached_property
     def open_object(self) -> str | None:
@@ -130,8 +139,11 @@ class Shape:
 
     @cached_property
     def _other_things(self) -> set[str]:
+        """The objects in the item that have a key of their own."""
         holders = {_parent(path) for path, each in self.outputs.items() if _is_bare(each)}
-        return {each for each in holders if each and not f"{self.holder}.".startswith(f"{each}.")}
+        holders |= {_parent(path) for path, _, _ in self._schemas if nouns(path.rpartition(".")[2]) == ("id",)}
+        wrappers = {each for each in holders if WRAPPERS.issuperset(nouns(each))}
+        return {each for each in holders - wrappers if not f"{self.holder}.".startswith(f"{each}.")}
 
 
 def places_of(tool: ToolSchema) -> list[Member]:
@@ -171,8 +183,9 @@ def _parent(path: str) -> str:
 
 def _is_bare(output: Output | None) -> bool:
     """`id` and `login` are their object's own. `customer` and `customer_id` point at another."""
-    if output is None:
-        return False
-    said = nouns(output.path.rpartition(".")[2])
-    is_one_word = len(said) == 1 and any(said[0] in spellings for spellings in SPELLINGS.values())
-    return is_one_word or output.confidence >= OWN_KEY_CONFIDENCE
+    return output is not None and (_is_one_word(output.path) or output.confidence >= OWN_KEY_CONFIDENCE)
+
+
+def _is_one_word(path: str) -> bool:
+    said = nouns(path.rpartition(".")[2])
+    return len(said) == 1 and any(said[0] in spellings for spellings in SPELLINGS.values())

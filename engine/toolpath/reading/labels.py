@@ -42,6 +42,7 @@ def label_keys(keys: Iterable[str], name: str, own_nouns: frozenset[str]) -> lis
     by_words = {words: key for key, words in spelled.items()}
     for first, last in _NAME_PARTS:
         if first in by_words and last in by_words:
+            labels = [key for key in labels if spelled.get(key) != ("title",)]  # a person's is their job
             labels.append(f"{by_words[first]}+{by_words[last]}" if " " in name else by_words[first])
     if " " not in name:
         labels += ending_in(_WEAK_LABEL_WORDS) + [key for key, words in spelled.items() if words == ("client", "id")]

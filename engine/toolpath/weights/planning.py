@@ -25,6 +25,7 @@ ASKING_FOR_CHOICE = 0.3  # one of an enum's values
 NEXT_READING = 0.4  # for each place down a reader's list of what a phrase may mean
 
 # These lower a cost.
+KIND_SAID = 0.6  # a thread is a channel, but a list of channels may hold no threads
 GIVEN_VALUE_USED = 0.8  # the caller's `entities` are there to be used
 LESSON_FOR_LOOKUP = 3.0  # times the lesson's boost
 VOUCHED_FOR = {"manual": 4.0, "declared": 0.3, "trace": 0.45}  # a person's link beats any inferred route

@@ -30,6 +30,7 @@ from toolpath.planning.saved.saving import tool_of_plan
 from toolpath.planning.saved.wires import with_wires
 from toolpath.reading.clauses import check_prompt
 from toolpath.repair.mappings import Mapping as FieldMapping
+from toolpath.repair.mappings import store as store_mappings
 from toolpath.repair.pipeline import Task, refract_in, within
 from toolpath.repair.result import Refraction
 from toolpath.running.events import Event, RunState
@@ -271,10 +272,8 @@ class Catalog:
 
     def add_mappings(self, mappings: Iterable[FieldMapping]) -> None:
         """Store mappings as edges between fields, for every later plan and repair."""
-        by_target: dict[str, list[dict[str, Any]]] = {}
-        for mapping in mappings:
-            by_target.setdefault(mapping.target_name, []).append(mapping.model_dump())
-        self.sessions.write(lambda writer: writer.rows("repair/store_mappings", by_target=by_target))
+        listed = list(mappings)
+        self.sessions.write(lambda writer: store_mappings(writer, listed))
 
     def save_plan(self, plan: Any, name: str, parameters: Wanted = (), *, description: str = "") -> ToolSchema:
         """Make a Plan, or any calls, a tool of the catalog. A plan that was saved under this name is replaced.

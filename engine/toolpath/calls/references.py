@@ -97,7 +97,7 @@ def rewrite(value: Any, change: Callable[[Reference], Reference]) -> Any:
     def changed(match: re.Match[str]) -> str:
         return str(change(Reference(match[1], match[2] or "").with_inner(change))) if match[1] else match[0]
 
-    return _map_strings(value, lambda text: _REFERENCE.sub(changed, text))
+    return map_strings(value, lambda text: _REFERENCE.sub(changed, text))
 
 
 def replaced(value: Any, old: Reference, new: Reference) -> Any:
@@ -115,12 +115,12 @@ def substitute(value: Any, lookup: Callable[[Reference], Any]) -> Any:
         reference = whole_reference(text)
         return lookup(reference) if reference else _REFERENCE.sub(inside, text)
 
-    return _map_strings(value, resolved)
+    return map_strings(value, resolved)
 
 
 def literal(value: Any) -> Any:
     """A value escaped so that nothing in it reads as a reference."""
-    return _map_strings(value, lambda text: text.replace("$", "\\$") if _REFERENCE.search(text) else text)
+    return map_strings(value, lambda text: text.replace("$", "\\$") if _REFERENCE.search(text) else text)
 
 
 def fresh_name(wanted: str, taken: Collection[str]) -> str:
@@ -133,9 +133,9 @@ def fresh_label(taken: Collection[str]) -> str:
     return next(label for number in count(1) if (label := f"var{number}") not in taken)
 
 
-def _map_strings(value: Any, change: Callable[[str], Any]) -> Any:
+def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, list):
-        return [_map_strings(member, change) for member in value]
-    return {key: _map_strings(member, change) for key, member in value.items()} if isinstance(value, dict) else value
+        return [map_strings(member, change) for member in value]
+    return {key: map_strings(member, change) for key, member in value.items()} if isinstance(value, dict) else value

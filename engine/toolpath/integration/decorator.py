@@ -3,20 +3,21 @@
 import asyncio
 import functools
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from toolpath.calls.call import Call
-from toolpath.calls.paths import resolve
-from toolpath.calls.references import fresh_label, references_in, substitute
+from toolpath.calls.references import Reference, fresh_label, literal, map_strings, outer_references, references_in
 from toolpath.defining.functions import as_data, awaited
+from toolpath.integration.recovery import Recovery, from_memory
 from toolpath.integration.refractor import Refractor
+from toolpath.repair.checks import closed_reference, is_generated
 from toolpath.repair.result import Refraction
-from toolpath.running.executor import Executors, Page, Router
-from toolpath.running.runner import Approval
+from toolpath.running.executor import Page, Router
 from toolpath_cypher.errors import InputError, RunError
-from toolpath_ingest.model import Json
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.python import describe
 
 _OWN_OPTIONS = ("refractor", "memory", "query", "approve", "executor")
@@ -32,7 +33,7 @@ def refract(
 
     A call takes `refractor=` and `memory=`, and may take `query=`, `approve=` and `executor=` unless the tool
     has a parameter of that name. A good call runs. A bad one returns its Refraction, or with `execute_if_fixed`
-    runs as repaired, after any recovery calls.
+    runs as repaired, after any recovery calls. A repair with doubts never runs.
     """
 
     if callable(api):
@@ -45,16 +46,30 @@ def refract(
         @functools.wraps(function)
         def guarded(*args: Any, **kwargs: Any) -> Any:
             outcome = guard.prepare(args, kwargs)
-            return outcome if isinstance(outcome, Refraction) else outcome()
+            if isinstance(outcome, Refraction):
+                return outcome
+            return outcome.answer([call() for call in outcome.calls])
 
         @functools.wraps(function)
         async def guarded_async(*args: Any, **kwargs: Any) -> Any:
             outcome = await asyncio.to_thread(guard.prepare, args, kwargs, asyncio.get_running_loop())
-            return outcome if isinstance(outcome, Refraction) else await outcome()
+            if isinstance(outcome, Refraction):
+                return outcome
+            return outcome.answer([await call() for call in outcome.calls])
 
         return guarded_async if inspect.iscoroutinefunction(function) else guarded
 
     return decorate
+
+
+@dataclass(frozen=True)
+class _Ready:
+    """A find that selects several things repeats the call."""
+
+    calls: list[Callable[[], Any]]
+
+    def answer(self, results: list[Any]) -> Any:
+        return results[0] if len(results) == 1 else results
 
 
 @dataclass
@@ -69,6 +84,11 @@ class _Guard:
         return inspect.signature(self.function).parameters
 
     @functools.cached_property
+    def _positional(self) -> list[str]:
+        kinds = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
+        return [name for name, each in self._parameters.items() if each.kind in kinds]
+
+    @functools.cached_property
     def _own_refractor(self) -> Refractor:
         tool = describe(self.function, hidden=("self", "cls"))
         tool.name = tool.operation = self.api
@@ -76,80 +96,103 @@ class _Guard:
 
     def prepare(
         self, args: tuple[Any, ...], kwargs: Json, loop: asyncio.AbstractEventLoop | None = None
-    ) -> Refraction | Callable[[], Any]:
-        """The call that is ready to be made, or the reason not to make it."""
+    ) -> Refraction | _Ready:
+        """The calls that are ready to be made, or the reason not to make them."""
         refractor = kwargs.pop("refractor", None) or self._own_refractor
         refractor = refractor if isinstance(refractor, Refractor) else Refractor(refractor)
-        names = {*self._parameters}
-        if any(name in kwargs and name not in names for name in _OWN_OPTIONS[2:]) and (
-            tool := refractor.tool(self.api)
-        ):
-            names |= tool.parameters["properties"].keys()
-        options = {name: kwargs.pop(name) for name in _OWN_OPTIONS if name in kwargs and name not in names}
+        options = self._take_options(kwargs, refractor)
         memory = dict(options.get("memory") or {})
-        positional = [
-            name
-            for name, each in self._parameters.items()
-            if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
-        ]
-        given = dict(zip(positional, args, strict=False))
-        if twice := given.keys() & kwargs.keys():
-            raise TypeError(f"{self.function.__name__}() got multiple values for argument {min(twice)!r}")
-        receiver = {name: given.pop(name) for name in positional[:1] if name in ("self", "cls") and name in given}
-        label = fresh_label({*memory, *(reference.label for reference in references_in(given | kwargs))})
-        call = Call(name=self.api, arguments=given | kwargs, label=label)
+        receiver, given = self._by_name(args, kwargs)
+        arguments = _with_plain_dollars(given, memory, may_recover=not self.given_only)
+        label = fresh_label({*memory, *(reference.label for reference in references_in(arguments))})
+        call = Call(name=self.api, arguments=arguments, label=label)
         result = refractor.refract(call, memory, options.get("query"), use_given_operators_only=self.given_only)
-        may_run = result.report.determination or (self.execute_if_fixed and result.calls)
-        if not may_run or result.asks or result.unresolved or result.calls[-1].name != self.api:
+        if not self._may_run(result, refractor):
             return result
         try:
-            if not self._recover(result, refractor, memory, options, loop):
-                return result
-            arguments = receiver | _resolved(result.calls[-1], memory)
+            bound = self._bound(result.calls, refractor, memory, options, loop)
         except RunError as error:
             result.report.reason = str(error)
             return result
-        by_position = [
-            name
-            for name in positional
-            if args[len(positional) :] or self._parameters[name].kind is inspect.Parameter.POSITIONAL_ONLY
-        ]
-        leading = [arguments.pop(name) for name in by_position if name in arguments]
-        return functools.partial(self.function, *leading, *args[len(positional) :], **arguments)
+        calls = [self._partial(receiver | each, args[len(self._positional) :]) for each in bound]
+        return _Ready(calls)
 
-    def _recover(
+    def _take_options(self, kwargs: Json, refractor: Refractor) -> Json:
+        names = {*self._parameters}
+        is_contested = any(name in kwargs and name not in names for name in _OWN_OPTIONS[2:])
+        if is_contested and (tool := refractor.tool(self.api)):
+            names |= tool.parameters["properties"].keys()
+        return {name: kwargs.pop(name) for name in _OWN_OPTIONS if name in kwargs and name not in names}
+
+    def _by_name(self, args: tuple[Any, ...], kwargs: Json) -> tuple[Json, Json]:
+        """A method's `self` or `cls`, and the other arguments."""
+        given = dict(zip(self._positional, args, strict=False))
+        if twice := given.keys() & kwargs.keys():
+            raise TypeError(f"{self.function.__name__}() got multiple values for argument {min(twice)!r}")
+        first = self._positional[:1]
+        receiver = {name: given.pop(name) for name in first if name in ("self", "cls") and name in given}
+        return receiver, given | kwargs
+
+    def _may_run(self, result: Refraction, refractor: Refractor) -> bool:
+        if not result.is_sure or result.asks or not (result.report.determination or self.execute_if_fixed):
+            return False
+        name = result.calls[-1].name
+        return name == self.api or refractor.tool(name) == refractor.tool(self.api)
+
+    def _bound(
         self,
-        result: Refraction,
+        calls: list[Call],
         refractor: Refractor,
         memory: Json,
         options: Json,
         loop: asyncio.AbstractEventLoop | None,
-    ) -> bool:
-        """Run the calls before the last into `memory`. False if one that writes is not approved."""
-        approve: Approval = options.get("approve", False)
-        for call in result.calls[:-1]:
-            call = call.model_copy(update={"arguments": _resolved(call, memory)})
-            if call.label in result.confirmations and not (approve(call) if callable(approve) else approve):
-                return False
-            value = self._run(call, refractor, options.get("executor"))
+    ) -> list[Json]:
+        if len(calls) == 1:
+            return [from_memory(calls[0].arguments, memory)]
+
+        def execute(tool: ToolSchema, arguments: Json) -> Any:
+            if (executor := options.get("executor")) is not None:
+                value = Router(executor).execute(tool, arguments)
+            else:
+                value = self._function_of(tool)(**arguments)
             if loop and inspect.iscoroutine(value):
                 value = asyncio.run_coroutine_threadsafe(value, loop).result()
-            memory[call.label or ""] = as_data(awaited(value))
-        return True
+            return value if isinstance(value, Page) else as_data(awaited(value))
 
-    def _run(self, call: Call, refractor: Refractor, executor: Executors | None) -> Any:
-        tool = refractor.tool(call.name)
-        if tool and executor is not None:
-            value = Router(executor).execute(tool, call.arguments)
-            return value.value if isinstance(value, Page) else value
-        functions = _decorated.get(tool.operation if tool else call.name) or _decorated.get(call.name)
+        tools = {call.name: tool for call in calls if (tool := refractor.tool(call.name))}
+        return Recovery(calls, tools, execute, options.get("approve", False)).arguments(memory)
+
+    def _function_of(self, tool: ToolSchema) -> Callable[..., Any]:
+        functions = _decorated.get(tool.operation) or _decorated.get(tool.name)
         if not functions:
-            raise RunError(
-                "request", "no_executor", f"The recovery call {call.name} has no decorated function or executor."
-            )
-        return functions.get(self.function.__module__, [*functions.values()][-1])(**call.arguments)
+            message = f"The recovery call {tool.name} has no decorated function or executor."
+            raise RunError("request", "no_executor", message)
+        return functions.get(self.function.__module__, [*functions.values()][-1])
+
+    def _partial(self, arguments: Json, further: tuple[Any, ...]) -> Callable[[], Any]:
+        """`further` are the values for `*args`."""
+        only = inspect.Parameter.POSITIONAL_ONLY
+        by_position = [name for name in self._positional if further or self._parameters[name].kind is only]
+        leading = [arguments.pop(name) for name in by_position if name in arguments]
+        return functools.partial(self.function, *leading, *further, **arguments)
 
 
-def _resolved(call: Call, memory: Json) -> Json:
-    arguments: Json = substitute(call.arguments, lambda reference: resolve(reference, memory[reference.label]))
-    return arguments
+def _with_plain_dollars(value: Any, memory: Json, *, may_recover: bool) -> Any:
+    """A function's caller writes `$HOME` or `$x^2$` and means just that. A reference must name something."""
+
+    def is_meant(reference: Reference, text: str) -> bool:
+        if reference.label in memory:
+            return True
+        is_whole = str(reference) == text and bool(reference.path)
+        return (is_whole or is_generated(reference.label)) and (may_recover or bool(memory))
+
+    def escaped(text: str) -> str:
+        if closed_reference(text, {*memory}) and memory and "." in text:
+            return text
+        meant = [re.escape(str(each)) for each in outer_references(text) if is_meant(each, text)]
+        if not meant:
+            return text.replace("$", "\\$") if closed_reference(text, {*memory}) else str(literal(text))
+        pieces = re.split(f"({'|'.join(meant)})", text)
+        return "".join(piece if at % 2 else piece.replace("$", "\\$") for at, piece in enumerate(pieces))
+
+    return map_strings(value, escaped)

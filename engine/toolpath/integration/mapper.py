@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from toolpath.catalog import Catalog
+from toolpath.reading.opposites import are_opposed
 from toolpath.repair.mappings import Mapping
+from toolpath.repair.spelling import leaf_of
 from toolpath_ingest.entities.names import without_role
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
@@ -19,32 +19,36 @@ class Mapper:
 
     def compute_maps(self, catalog: Any, top_k: int = 1, threshold: float = 0.8) -> list[Mapping]:
         """For each parameter, the `top_k` outputs of another name whose cosine with it reaches `threshold`."""
-        contracts = [tool.metadata.api_contract for tool in tools_of(catalog)]
-        targets = sorted({each.name for contract in contracts for each in contract.consumes if each.role == "data"})
-        sources = sorted(
-            {each.path.replace("[]", "").rpartition(".")[2] for c in contracts for each in c.produces} - {""}
-        )
+        targets, sources = _names_in(tools_of(catalog))
         if not targets or not sources:
             return []
-        embedder = load_embedder(self._model)
-        wanted, offered = (
-            embedder.embed([" ".join(without_role(nouns(name))) for name in names]) for names in (targets, sources)
-        )
-        mappings = []
-        for target, vector in zip(targets, wanted, strict=True):
-            scores = offered @ vector
-            close = [
-                at
-                for at in sorted(np.flatnonzero(scores >= threshold), key=lambda at: -scores[at])
-                if sources[at] != target
-            ]
-            mappings += [
-                Mapping(
-                    source_name=sources[at], target_name=target, probability=round(float(np.clip(scores[at], 0, 1)), 4)
-                )
-                for at in close[:top_k]
-            ]
+        offered, mappings = self._vectors(sources), []
+        for target, vector in zip(targets, self._vectors(targets), strict=True):
+            cosines = dict(zip(sources, (offered @ vector).tolist(), strict=True))
+            close = [source for source, cosine in cosines.items() if cosine >= threshold and _may_feed(source, target)]
+            for source in sorted(close, key=cosines.__getitem__, reverse=True)[:top_k]:
+                probability = round(min(1.0, max(0.0, cosines[source])), 4)
+                mappings.append(Mapping(source_name=source, target_name=target, probability=probability))
         return mappings
+
+    def _vectors(self, names: list[str]) -> Any:
+        return load_embedder(self._model).embed([" ".join(without_role(nouns(name))) for name in names])
+
+
+def _names_in(tools: list[ToolSchema]) -> tuple[list[str], list[str]]:
+    """The names of all parameters, and those of all outputs."""
+    parameters: set[str] = set()
+    outputs: set[str] = set()
+    for tool in tools:
+        contract = tool.metadata.api_contract
+        parameters.update(each.name for each in contract.consumes if each.role == "data")
+        outputs.update(leaf_of(each.path) for each in contract.produces)
+    return sorted(parameters), sorted(outputs - {""})
+
+
+def _may_feed(source: str, target: str) -> bool:
+    """Embeddings put `min_price` beside `max_price`."""
+    return source != target and not are_opposed(source, target)
 
 
 def tools_of(catalog: Any) -> list[ToolSchema]:

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any
 
-from toolpath.calls.formats import read_calls
+from toolpath.calls.call import Call
+from toolpath.calls.formats import read_output
+from toolpath.calls.literals import CutOffError
 from toolpath.integration.refractor import Refractor
 from toolpath.repair.result import Refraction
 
@@ -27,7 +29,7 @@ def generate_prompt(
     memory: Mapping[str, Any] | None = None,
 ) -> str:
     """A prompt that holds the calls, their tools' specs, the memory, and as much help as `prompt_type` gives."""
-    calls, refractor = read_calls(sequence), Refractor(catalog)
+    calls, refractor = _calls_in(sequence), Refractor(catalog)
     has_help = prompt_type in (PromptType.WITH_SUGGESTIONS, PromptType.WITH_FIX)
     names = dict.fromkeys(call.name for call in calls + result.calls * has_help)
     specs = [
@@ -39,17 +41,32 @@ def generate_prompt(
         opening = "Check these tool calls against the specs. Answer with the calls, corrected if they need it."
     else:
         opening = "These tool calls cannot run as they are. Answer with corrected calls."
-    parts = [opening, _tagged("tool_call", [call.model_dump() for call in calls]), _tagged("tool_specs", specs)]
+    written = sequence if isinstance(sequence, str) and _has_form_fault(result) else [c.model_dump() for c in calls]
+    parts = [opening, _tagged("tool_call", written), _tagged("tool_specs", specs)]
     if known := memory_objects or memory:
         parts.append(_tagged("memory", dict(known)))
     if has_help and result.issues:
         parts.append("\n".join(["Issues:", *(f"- {issue.message}" for issue in result.issues)]))
-    if prompt_type == PromptType.WITH_SUGGESTIONS and result.changes:
+    if has_help and result.doubts:  # a model would follow the repair, and only the user can say if it is right
+        parts.append("\n".join(f"Ask the user: {doubt.message}" for doubt in result.doubts))
+    if prompt_type == PromptType.WITH_SUGGESTIONS and result.changes and not result.doubts:
         parts.append("\n".join(f"- Possible fix: {change.message}" for change in result.changes))
-    if prompt_type == PromptType.WITH_FIX and result.changes:
+    if prompt_type == PromptType.WITH_FIX and result.changes and result.is_sure:
         parts.append(_tagged("fix", [call.model_dump() for call in result.calls]))
-        parts += [f"Ask the user for: {', '.join(result.asks)}."] * bool(result.asks)
+        if result.asks:
+            parts.append(f"Ask the user for: {', '.join(result.asks)}.")
     return "\n\n".join(parts)
+
+
+def _calls_in(sequence: Any) -> list[Call]:
+    try:
+        return [each.call for each in read_output(sequence).calls]
+    except CutOffError:
+        return []
+
+
+def _has_form_fault(result: Refraction) -> bool:
+    return any(issue.code in ("wrong_form", "cut_off") for issue in result.issues)
 
 
 def _tagged(tag: str, value: Any) -> str:

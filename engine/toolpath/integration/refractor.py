@@ -1,6 +1,6 @@
 """Refraction against a Catalog or plain tool specs."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from collections.abc import Mapping as MappingOf
 from functools import cached_property
 from typing import Any
@@ -9,8 +9,9 @@ from toolpath.catalog import Catalog
 from toolpath.integration.mapper import Mapper, tools_of
 from toolpath.integration.scratch import content_key, scratch_catalog
 from toolpath.repair.mappings import Mapping, merge_maps
-from toolpath.repair.pipeline import Task, checked, refract_in, within
+from toolpath.repair.pipeline import Task, refract_alone, refract_in, within
 from toolpath.repair.result import Refraction
+from toolpath_ingest.entities.semantics import annotate
 from toolpath_ingest.graph.naming import candidate_names
 from toolpath_ingest.model import ToolSchema
 
@@ -21,6 +22,7 @@ class Refractor:
     def __init__(self, catalog: Any, mappings: Iterable[Mapping] | None = None) -> None:
         self.catalog = catalog
         self.mappings = list(mappings or ())
+        self._annotated: dict[str, ToolSchema] = {}
 
     def initialize_maps(self, top_k: int = 1, threshold: float = 0.8) -> list[Mapping]:
         """Compute mappings for later repairs. A Catalog stores them as edges."""
@@ -49,8 +51,8 @@ class Refractor:
         if isinstance(self.catalog, Catalog):
             sessions = self.catalog.sessions
             return within(timeout, lambda: sessions.read(lambda session: refract_in(session, task), timeout))
-        verdict = checked(task, self._by_name)
-        if verdict.report.determination:
+        verdict, is_whole = refract_alone(task, self._known)
+        if is_whole:
             return verdict
 
         def repair() -> Refraction:
@@ -64,7 +66,15 @@ class Refractor:
         if isinstance(self.catalog, Catalog):
             found = self.catalog.sessions.read(lambda session: session.candidates([name])[name])
             return found[0] if len(found) == 1 else None
-        return self._by_name.get(name)
+        return self._known([name]).get(name)
+
+    def _known(self, names: Collection[str]) -> dict[str, ToolSchema]:
+        for name in names:
+            if name in self._by_name and name not in self._annotated:
+                tool = self._by_name[name].model_copy(deep=True)
+                annotate(tool)  # a repair treats a write with more care
+                self._annotated[name] = tool
+        return {name: self._annotated[name] for name in names if name in self._annotated}
 
     @cached_property
     def _specs(self) -> list[ToolSchema]:

@@ -7,8 +7,8 @@ from typing import Any
 from toolpath.calls.call import RESULT_CALL, Call
 from toolpath.calls.paths import resolve
 from toolpath.calls.references import Reference, references_in
-from toolpath.calls.values import IssueCode, member_problems
-from toolpath.repair.result import Issue
+from toolpath.calls.values import IssueCode, Problem, member_problems
+from toolpath.repair.result import Issue, Severity
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import ToolSchema
@@ -21,46 +21,49 @@ def check(calls: list[Call], tools: Mapping[str, ToolSchema], memory: Mapping[st
     issues = []
     for step, call in enumerate(calls):
         for code, parameter, message in _flow_problems(calls, step, tools, memory):
-            is_note = code in ("open_question", "duplicate_label")
+            severity: Severity = "note" if code in ("open_question", "duplicate_label") else "error"
             issues.append(
-                Issue(
-                    code=code,
-                    message=message,
-                    step=step,
-                    tool=call.name,
-                    parameter=parameter,
-                    severity="note" if is_note else "error",
-                )
+                Issue(code=code, message=message, step=step, tool=call.name, parameter=parameter, severity=severity)
             )
         if tool := tools.get(call.name):
-            is_closed = not tool.parameters.get("additionalProperties")
-            issues += [
-                Issue(
-                    code=problem.code,
-                    message=f"{call.name}: {problem.message}",
-                    step=step,
-                    tool=call.name,
-                    parameter=str(problem.path[0]),
-                    path=[*problem.path[1:]],
-                    severity="error" if problem.is_error else "note",
-                )
-                for problem in member_problems(call.arguments, tool.parameters, (), is_closed=is_closed)
-            ]
+            issues += [issue_of(problem, call, step) for problem in argument_problems(call, tool)]
     return issues
+
+
+def argument_problems(call: Call, tool: ToolSchema) -> list[Problem]:
+    is_closed = not tool.parameters.get("additionalProperties")
+    return list(member_problems(call.arguments, tool.parameters, (), is_closed=is_closed, allows_finds=True))
+
+
+def issue_of(problem: Problem, call: Call, step: int) -> Issue:
+    return Issue(
+        code=problem.code,
+        message=f"{call.name}: {problem.message}",
+        step=step,
+        tool=call.name,
+        parameter=str(problem.path[0]) if problem.path else None,
+        path=[part if isinstance(part, int) else str(part) for part in problem.path[1:]],
+        severity="error" if problem.is_error else "note",
+    )
+
+
+def errors_among(issues: list[Issue]) -> list[Issue]:
+    return [issue for issue in issues if issue.severity == "error"]
 
 
 def questions(calls: list[Call], memory: Mapping[str, Any]) -> list[str]:
     """The bare `$name$`s that neither a step nor memory answers."""
     known = {*memory, *(call.label for call in calls)}
-    return list(
-        dict.fromkeys(
-            r.label for call in calls for r in references_in(call.arguments) if r.label not in known and is_question(r)
-        )
-    )
+    references = references_in([call.arguments for call in calls])
+    return list(dict.fromkeys(each.label for each in references if each.label not in known and is_question(each)))
+
+
+def is_generated(label: str) -> bool:
+    return bool(_GENERATED_LABEL.fullmatch(label))
 
 
 def is_question(reference: Reference) -> bool:
-    return not reference.path and not _GENERATED_LABEL.fullmatch(reference.label)
+    return not reference.path and not is_generated(reference.label)
 
 
 def labelled(calls: list[Call], label: str) -> Call | None:
@@ -83,7 +86,7 @@ def memory_has(memory: Mapping[str, Any], reference: Reference) -> bool:
 def closed_reference(value: Any, labels: set[str | None]) -> str | None:
     """`$var1.id` lacks its closing `$`."""
     match = _UNCLOSED.fullmatch(value) if isinstance(value, str) else None
-    return f"{value}$" if match and (match[1] in labels or _GENERATED_LABEL.fullmatch(match[1])) else None
+    return f"{value}$" if match and (match[1] in labels or is_generated(match[1])) else None
 
 
 def _flow_problems(

@@ -5,50 +5,84 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolpath.calls.call import Call
+from toolpath.calls.finds import finds_in
 from toolpath.calls.references import fresh_name, references_in
+from toolpath.calls.values import IssueCode
 from toolpath.repair.mappings import Mapping
-from toolpath.repair.result import Change
+from toolpath.repair.result import Change, ChangeKind, Doubt, Issue, Severity
 from toolpath.session import Session
 from toolpath_ingest.model import ToolSchema
 
 
 @dataclass
 class Draft:
-    session: Session
+    """The calls as mended so far, with what was wrong with them and what was done about it."""
+
     calls: list[Call]
     tools: dict[str, ToolSchema]  # by the name that the calls use
     memory: MappingOf[str, Any]
-    query: str
-    mappings: list[Mapping]
-    may_insert: bool
-    by_operation: bool  # whether the caller spells tools as their source does
+    issues: list[Issue] = field(default_factory=list)
+    unresolved: list[Issue] = field(default_factory=list)
+    unnamed: list[Issue] = field(default_factory=list)  # about values that no parameter could be given
     changes: list[Change] = field(default_factory=list)
-    confirmations: list[str] = field(default_factory=list)
-
-    def earlier(self, call: Call) -> list[Call]:
-        return self.calls[: self.position(call)]
+    doubts: list[Doubt] = field(default_factory=list)
+    added_writes: list[str] = field(default_factory=list)  # by label
+    misfits: list[Call] = field(default_factory=list)  # calls with an argument that fits nowhere
 
     def position(self, call: Call) -> int:
         return next(at for at, each in enumerate(self.calls) if each is call)
 
-    def taken_names(self) -> set[str]:
-        used = {reference.label for call in self.calls for reference in references_in(call.arguments)}
-        return {*self.memory, *used, *(call.label for call in self.calls if call.label)}
+    def earlier(self, call: Call) -> list[Call]:
+        return self.calls[: self.position(call)]
 
-    def spelling_of(self, tool: ToolSchema) -> str:
-        name = tool.operation if self.by_operation and not tool.metadata.openapi else tool.name
-        self.tools[name] = tool
-        return name
+    def remove(self, calls: list[Call]) -> None:
+        self.calls = [call for call in self.calls if not any(call is gone for gone in calls)]
+
+    def only_reads(self, call: Call) -> bool:
+        return call.name in self.tools and self.tools[call.name].effect == "read"
+
+    def has_finds(self, call: Call) -> bool:
+        return call.name in self.tools and any(finds_in(call.arguments, self.tools[call.name].parameters))
+
+    def used_labels(self) -> set[str]:
+        return {reference.label for call in self.calls for reference in references_in(call.arguments)}
+
+    def taken_names(self) -> set[str]:
+        return {*self.memory, *self.used_labels(), *(call.label for call in self.calls if call.label)}
 
     def question(self, call: Call, wanted: str) -> str:
         name = fresh_name(wanted, self.taken_names())
         self.note("ask", call, f"Ask the user for {wanted}.")
         return f"${name}$"
 
-    def note(self, kind: Any, call: Call, message: str, producer: Call | None = None) -> None:
-        def name(each: Call) -> str:
-            return self.tools[each.name].name if each.name in self.tools else each.name
+    def note(self, kind: ChangeKind, call: Call, message: str, producer: Call | None = None) -> None:
+        source = self._tool_name(producer) if producer else None
+        self.changes.append(Change(kind=kind, message=message, tool=self._tool_name(call), producer=source))
 
-        self.changes.append(
-            Change(kind=kind, message=message, tool=name(call), producer=name(producer) if producer else None)
+    def report(self, code: IssueCode, call: Call, message: str, severity: Severity = "error") -> None:
+        self.issues.append(
+            Issue(code=code, message=message, step=self.position(call), tool=call.name, severity=severity)
         )
+
+    def doubt(self, call: Call, question: str) -> None:
+        """Keep the repair from running until a person says yes."""
+        taken = self.taken_names() | {doubt.label for doubt in self.doubts}
+        self.doubts.append(Doubt(label=fresh_name(call.name[:100], taken), message=question))
+
+    def _tool_name(self, call: Call) -> str:
+        return self.tools[call.name].name if call.name in self.tools else call.name
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a repair may draw on, beyond the calls and their schemas."""
+
+    session: Session
+    query: str
+    mappings: list[Mapping]
+    may_insert: bool
+    by_operation: bool  # whether the caller spells tools as their source does
+
+
+def spelling_of(tool: ToolSchema, *, by_operation: bool) -> str:
+    return tool.operation if by_operation and not tool.metadata.openapi else tool.name

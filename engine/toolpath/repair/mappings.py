@@ -1,12 +1,15 @@
 """Mappings from an output's name to a parameter's, which help a repair where the graph has no edge."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic import BaseModel, Field
 
+from toolpath.calls.call import RESULT_CALL, Call
 from toolpath.calls.formats import read_calls
 from toolpath.calls.references import references_in
+from toolpath_cypher.queries import repair as queries
+from toolpath_cypher.store import Writer
 
 
 class Mapping(BaseModel):
@@ -18,15 +21,28 @@ class Mapping(BaseModel):
 def cache_maps(sequences: Any) -> list[Mapping]:
     """A mapping for each reference in valid sequences whose field is not named as its parameter."""
     held = getattr(sequences, "data", sequences)  # a NESTFUL dataset
-    return [
-        Mapping(source_name=path, target_name=parameter)
-        for sequence in (held if isinstance(held, list | tuple) else [held])
-        for call in read_calls(sequence)
-        if call.name != "var_result"
-        for parameter, value in call.arguments.items()
-        for reference in references_in(value)
-        if (path := reference.contract_path) and path != parameter
-    ]
+    mappings: list[Mapping] = []
+    for sequence in held if isinstance(held, list | tuple) else [held]:
+        for call in read_calls(sequence):
+            if call.name != RESULT_CALL:
+                mappings += _mappings_in(call)
+    return mappings
+
+
+def _mappings_in(call: Call) -> Iterator[Mapping]:
+    for parameter, value in call.arguments.items():
+        for reference in references_in(value):
+            if reference.contract_path not in ("", parameter):
+                yield Mapping(source_name=reference.contract_path, target_name=parameter)
+
+
+def store(writer: Writer, mappings: list[Mapping]) -> None:
+    """As edges between fields, for every later plan and repair."""
+    by_target: dict[str, list[queries.StoredMapping]] = {}
+    for mapping in mappings:
+        stored = queries.StoredMapping(source_name=mapping.source_name, probability=mapping.probability)
+        by_target.setdefault(mapping.target_name, []).append(stored)
+    queries.store_mappings(writer, by_target=by_target)
 
 
 def merge_maps(mappings: Iterable[Mapping]) -> list[Mapping]:

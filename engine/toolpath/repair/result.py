@@ -12,6 +12,9 @@ from toolpath.calls.references import Reference, substitute
 from toolpath.calls.values import IssueCode
 from toolpath_cypher.errors import RunError
 
+Severity = Literal["error", "note"]
+ChangeKind = Literal["rename", "rebind", "reorder", "insert", "drop", "fill", "ask", "reform"]
+
 _LONGEST_COMPARED = 4000  # marking the changed characters takes quadratic time
 
 
@@ -24,13 +27,13 @@ class Issue(BaseModel):
     tool: str
     parameter: str | None = None
     path: list[str | int] = []
-    severity: Literal["error", "note"] = "error"
+    severity: Severity = "error"
 
 
 class Change(BaseModel):
     """One edit of a repair. `producer` is the tool that a value now comes from."""
 
-    kind: Literal["rename", "rebind", "reorder", "insert", "drop", "fill", "ask"]
+    kind: ChangeKind
     message: str
     tool: str
     producer: str | None = None
@@ -101,24 +104,18 @@ class Refraction(BaseModel):
             except (KeyError, RunError):
                 return str(reference)
 
-        is_answered = all(name in known for name in self.asks)
+        is_settled = all(name in known for name in self.asks) and not self.confirmations
         calls = []
         for call in self.calls:
             calls.append(call.model_copy(update={"arguments": substitute(call.arguments, lookup)}))
             known.pop(call.label or "", None)
         last = dict(calls[-1]) if calls else {"name": ""}
-        return CorrectedCall(
-            **last,
-            calls=calls,
-            is_executable=bool(calls) and is_answered and not self.confirmations and not self.unresolved,
-        )
+        return CorrectedCall(**last, calls=calls, is_executable=self.is_sure and is_settled)
 
 
-def diff_of(given: list[Call], repaired: list[Call], asks: list[str], confirmations: list[str]) -> list[str]:
-    before = [str(call) for call in given]
+def diff_of(before: list[str], repaired: list[Call], asks: list[str], confirmations: list[str]) -> list[str]:
     after = [*(f"ask({name})" for name in asks), *(f"confirm({label})" for label in confirmations), *map(str, repaired)]
-    if sum(map(len, set(before) ^ set(after))) > _LONGEST_COMPARED:
-        return [f"- {line}" for line in before if line not in after] + [
-            ("  " if line in before else "+ ") + line for line in after
-        ]
+    if before == after or sum(map(len, set(before) ^ set(after))) > _LONGEST_COMPARED:
+        removed = [f"- {line}" for line in before if line not in after]
+        return removed + [f"  {line}" if line in before else f"+ {line}" for line in after]
     return list(difflib.Differ().compare(before, after))

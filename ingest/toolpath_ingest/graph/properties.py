@@ -4,6 +4,7 @@ import json
 import zlib
 
 from toolpath_cypher.database import Row
+from toolpath_ingest.entities.effects import basis_of
 from toolpath_ingest.entities.wording import body_terms, headline_terms, output_terms, subject_terms
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.text.words import terms
@@ -15,6 +16,7 @@ def tool_from(row: Row) -> ToolSchema:
     """A stored tool. Its name, source and effect live on the node, where people may change them."""
     tool = ToolSchema.model_validate_json(zlib.decompress(row["definition"]))
     tool.name, tool.source, tool.effect = row["name"], row["source"], row["effect"]
+    tool.effect_basis = "manual" if row.get("effect_override") else basis_of(tool)
     return tool
 
 
@@ -31,6 +33,7 @@ def properties_of(tool: ToolSchema, source_title: str) -> Row:
         "action": about.action,
         "resource": about.resource[:200],
         "inferred_effect": tool.effect,
+        "inferred_basis": tool.effect_basis,
         "tags": tool.tags,
         "deprecated": tool.deprecated,
         "keys": sum(each.required and each.is_key for each in tool.metadata.api_contract.consumes),

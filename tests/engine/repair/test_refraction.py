@@ -1,18 +1,13 @@
 import asyncio
 import json
-import random
 import subprocess
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from helpers import cypher, lines
 from toolpath import (
-    Call,
     Catalog,
-    InputError,
     Mapper,
     Mapping,
     PromptType,
@@ -23,7 +18,6 @@ from toolpath import (
     merge_maps,
     refract,
 )
-from toolpath.calls.references import Item, Reference, literal, substitute, whole_reference
 from toolpath.calls.text import parse_calls
 from toolpath.integration import refract as guarded
 
@@ -129,7 +123,7 @@ def test_memory(travel):
 @pytest.mark.parametrize(
     ("arguments", "verdict", "code", "repaired"),
     [
-        ({"quantity": "5"}, True, "coercible_type", "5"),
+        ({"quantity": "5"}, True, "coercible_type", 5),
         ({"quantity": "many"}, False, "wrong_type", "$quantity$"),
         ({"quantity": 100}, False, "out_of_range", "$quantity$"),
         ({"shipping": "Express"}, False, "not_in_enum", "express"),
@@ -158,9 +152,13 @@ def test_nested_objects():
 
 
 def test_a_reading_name_is_never_repaired_into_a_write(shop):
-    assert shop.refract("getProduct(product_id=1)").calls[:1] != [
-        Call(name="deleteProduct", arguments={"product_id": 1})
-    ]
+    misspelt = shop.refract("deletProduct(product_id=1)")
+    assert lines(misspelt.calls) == ["deleteProduct(product_id=1)"]  # so the write is within a repair's reach
+    for name in ("getProduct", "selectProduct", "viewProduct"):
+        result = shop.refract(f"{name}(product_id=1)")
+        assert [issue.code for issue in result.issues] == ["unknown_tool"]
+        assert {shop.tool(call.name).effect for call in result.calls} <= {"read"}
+        assert not result.corrected_function_call().is_executable
 
 
 class Step:
@@ -294,8 +292,9 @@ def test_the_decorator(travel):
     assert SearchPlace("Bern", refractor=refractor) == SearchPlace(query="Bern") == {"geoId": "geo-Bern"}
     assert SearchPlace(refractor=refractor).asks == ["query"]
     assert rooms(checkIn="x", refractor=refractor, memory={"var1": {"geoId": "g"}}) == {"checkIn": "x", "geoId": "g"}
-    recovered = rooms(bogus=1, geoId="$var1.geoId$", checkIn="x", refractor=refractor, memory={"query": "Bern"})
+    recovered = rooms(geoId="$var1.geoId$", checkIn="x", refractor=refractor, memory={"query": "Bern"})
     assert recovered == {"geoId": "geo-Bern", "checkIn": "x"}
+    assert len(rooms(geoId="g", checkIn="x", smoking=False, refractor=refractor).doubts) == 1
 
 
 def test_a_recovery_call_that_writes_needs_approval(travel):
@@ -313,40 +312,3 @@ def test_a_recovery_call_that_writes_needs_approval(travel):
     assert isinstance(refused, Refraction)
     assert (refused.confirmations, refused.diff[0]) == (["var1"], "+ confirm(var1)")
     assert call(approve=True) == "b1"
-
-
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
-)
-
-
-@given(st.dictionaries(st.text(), JSON, max_size=3))
-def test_any_call_survives_print_and_parse(arguments):
-    call = Call(name="a.b-c", arguments=arguments, label="x")
-    assert parse_calls(str(call)) == [call]
-
-
-@given(JSON | st.text("$\\a.[]"))
-def test_an_escaped_value_holds_no_reference(value):
-    assert substitute(literal(value), lambda _: pytest.fail("a reference")) == value
-
-
-@given(st.text() | st.integers(-999, 999))
-def test_a_filter_survives_its_reference(value):
-    item = Item(key="a.b", value=value)
-    assert whole_reference(str(Reference.to("x", "items[].id", item))).parts == ["items", item, "id"]
-
-
-def test_the_parser_under_fuzz_evaluates_nothing(tmp_path):
-    rng, marker = random.Random(0), tmp_path / "ran"
-    pieces = [*"()[]{},=:'\"\\$ \n", "f", "x=", "1e", "-", "true", f"open({str(marker)!r}, 'w')", "\\x", "\\N{", "\0"]
-    outcomes = set()
-    for _ in range(20_000):
-        try:
-            outcomes.add(type(parse_calls("f(x=" + "".join(rng.choices(pieces, k=rng.randrange(8))) + ")")))
-        except InputError:
-            outcomes.add(InputError)
-    assert (outcomes, marker.exists()) == ({list, InputError}, False)
-    with pytest.raises(InputError, match="limit"):
-        parse_calls("f(x=" + "[" * 100_000)

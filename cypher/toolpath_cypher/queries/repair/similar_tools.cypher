@@ -4,8 +4,8 @@ CALL () {
   UNION
   CALL db.index.fulltext.queryNodes($textIndex, $lucene, {limit: 60}) YIELD node RETURN node AS tool
 }
-WITH tool, toLower(tool.name) AS name
-WITH tool, 2 * vector.similarity.cosine(tool.embedding, $vector) - 1 AS cosine,
+WITH tool, toLower(tool.name) AS name WHERE @visible(tool)
+WITH tool, @closeness(tool.embedding, $vector) AS meaning,
      2.0 * size([pair IN $pairs WHERE name CONTAINS pair]) / (size($pairs) + size(name)) AS spelling
-ORDER BY 3 * spelling + cosine DESC, tool.name LIMIT 8
-RETURN @stored(tool) AS tool, (cosine - $baseline) / (1 - $baseline) AS meaning
+ORDER BY $spelling_weight * spelling + meaning DESC, tool.name LIMIT 8
+RETURN @stored(tool) AS tool, meaning

@@ -1,0 +1,145 @@
+"""What a repair asks of the graph. `tool` in a row is the `stored` fragment's map."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypedDict, cast
+
+from toolpath_cypher.database import Row
+from toolpath_cypher.store import Reader, Writer
+
+Vector = list[float]
+Only = Mapping[str, Mapping[str, bool]]
+
+
+class SimilarTool(TypedDict):
+    tool: Row
+    meaning: float
+
+
+class EarlierOutput(TypedDict):
+    name: str
+    path: str
+    link: float
+    meaning: float
+    mentioned: float  # the cosine of its field with the prompt's clause
+    is_banned: bool
+
+
+class PathProducer(TypedDict):
+    tool: Row
+    is_linked: bool
+    cosine: float
+
+
+class InputProducer(TypedDict):
+    tool: Row
+    path: str
+    confidence: float
+    selector: str | None  # JSON: the arguments that make it return this kind of thing
+    is_curated: bool
+    likeness: float
+
+
+class StoredMapping(TypedDict):
+    source_name: str
+    probability: float
+
+
+def similar_tools(
+    reader: Reader,
+    *,
+    vector: Vector,
+    lucene: str,
+    pairs: list[str],
+    spelling_weight: float,
+    baseline: float,
+    only: Only,
+) -> list[SimilarTool]:
+    rows = reader.rows(
+        "repair/similar_tools",
+        vector=vector,
+        lucene=lucene,
+        pairs=pairs,
+        spelling_weight=spelling_weight,
+        baseline=baseline,
+        only=only,
+    )
+    return cast(list[SimilarTool], rows)
+
+
+def earlier_outputs(
+    reader: Reader,
+    *,
+    consumer: str,
+    parameter: str,
+    paths: Mapping[str, list[str]],
+    clause: Vector | None,
+    curated_link: float,
+) -> list[EarlierOutput]:
+    """`paths` has the earlier tools, each with the paths of its result."""
+    rows = reader.rows(
+        "repair/earlier_outputs",
+        consumer=consumer,
+        parameter=parameter,
+        paths=paths,
+        clause=clause,
+        curated_link=curated_link,
+    )
+    return cast(list[EarlierOutput], rows)
+
+
+def producers_of_path(
+    reader: Reader,
+    *,
+    consumer: str,
+    parameter: str,
+    paths: list[str],
+    lucene: str,
+    is_qualified: bool,
+    vectors: list[Vector],
+    linked_gain: float,
+    only: Only,
+) -> list[PathProducer]:
+    rows = reader.rows(
+        "repair/producers_of_path",
+        consumer=consumer,
+        parameter=parameter,
+        paths=paths,
+        lucene=lucene,
+        is_qualified=is_qualified,
+        vectors=vectors,
+        linked_gain=linked_gain,
+        only=only,
+    )
+    return cast(list[PathProducer], rows)
+
+
+def producers_of_input(
+    reader: Reader,
+    *,
+    consumer: str,
+    parameter: str,
+    goal: Vector,
+    preferred: list[str],
+    least_confidence: float,
+    limit: int,
+    baseline: float,
+    shadow: Sequence[str],
+    only: Only,
+) -> list[InputProducer]:
+    rows = reader.rows(
+        "repair/producers_of_input",
+        consumer=consumer,
+        parameter=parameter,
+        goal=goal,
+        preferred=preferred,
+        least_confidence=least_confidence,
+        limit=limit,
+        baseline=baseline,
+        shadow=list(shadow),
+        only=only,
+    )
+    return cast(list[InputProducer], rows)
+
+
+def store_mappings(writer: Writer, *, by_target: Mapping[str, list[StoredMapping]]) -> None:
+    writer.rows("repair/store_mappings", by_target=by_target)

@@ -1,0 +1,29 @@
+"""The same value in another scalar type, as when a model writes "5" for 5."""
+
+import json
+import math
+import re
+from decimal import Decimal
+from typing import Any
+
+_NUMBER = re.compile(r"[-+]?[0-9]{1,100}(\.[0-9]{1,100})?([eE][-+]?[0-9]{1,2})?")
+_BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+
+
+def coerced(value: Any, wanted: str | None) -> Any:
+    """None if the wanted type cannot hold the value exactly."""
+    if not isinstance(value, str | int | float):
+        return None
+    if wanted == "string":
+        return value if isinstance(value, str) else json.dumps(value)
+    text = str(value).strip()
+    if wanted == "boolean":
+        return _BOOLEANS.get(text.lower())
+    if wanted not in ("integer", "number") or not _NUMBER.fullmatch(text):
+        return None
+    number = Decimal(text)
+    if wanted == "integer":
+        return int(number) if number == int(number) else None
+    if text.lstrip("+-").isdigit():
+        return int(number)
+    return float(number) if math.isfinite(number) else None

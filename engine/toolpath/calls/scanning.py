@@ -1,0 +1,224 @@
+"""Finds the calls in a model's text: `label = Tool(key=value)`, JSON, or a chat template's markup.
+
+The text is read once from left to right, and each call is read to its end, so no markup inside a value counts.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from toolpath.calls import templates
+from toolpath.calls.call import Call
+from toolpath.calls.literals import CutOffError, bracketed, members_once, read_value
+from toolpath.calls.written import Output, Written
+from toolpath_cypher.errors import InputError
+
+MAX_CALLS = 200
+
+_MAX_PIECES = 5000  # brackets and tags that are looked at, calls or not
+_LABEL = r"(?:(?P<label>[^\W\d]\w{0,200}+)[ \t]*+=[ \t]*+)?"
+_NAME = r"""(?:(?:GET|POST|PUT|PATCH|DELETE)[ ]/[^\s()]{0,500}+|[\w](?:[\w./\\@-]|:(?=\w)){0,300}+)"""
+_QUOTED_NAME = rf"""(?:{_NAME}|"{_NAME}"|'{_NAME}'|`{_NAME}`|\*\*{_NAME}\*\*)"""
+_CALL = re.compile(rf"(?<![\w./\\@-])(?:print\()?{_LABEL}(?P<name>{_QUOTED_NAME})\(")
+# On a line of its own, a name may hold spaces.
+_CALL_LINE = re.compile(
+    rf"^[ \t]*+{_LABEL}(?P<name>[^\W\d][\w./@{{}}&'+-]{{0,300}}+ (?:[\w/@{{}}&'+ -]|[.:](?=\S)){{0,700}}+)\(",
+    re.MULTILINE,
+)
+_CALL_LIST = re.compile(rf"\[(?=\s*+{_LABEL}{_QUOTED_NAME}\()")
+_DATA = re.compile(r"""(?:\[\s*+)?\{(?=\s*+(?:["'“{]|\w+\s*:|//|\Z))|\[(?=\s*+["'])|\A\s*+\[\s*+\Z""")
+_REQUEST = re.compile(r"^[ \t]*+(?:ask|confirm)\(\w+\)", re.MULTILINE)  # a printed repair has these beside its calls
+
+_KEYWORD = re.compile(
+    r"""("(?:[^"\\]|\\.)*+"|'[^']*+'|[^\s=:,()"'{\[$][^\s=:,()"']*+)\s*+(?:=(?!=)|:)\s*+""", re.DOTALL
+)
+_PLAINLY_ARGUMENTS = re.compile(r"""\s*+(?:[^\s=,()"']++\s*+=|["'{])""")
+_MAYBE_ARGUMENTS = re.compile(r"\s*+(?:[-\d\[)$*#]|\w+\s*:|true|false|none|null|\Z)", re.IGNORECASE)
+_LINE_END = re.compile(r"[ \t;,]*+(?:[\r\n]|\Z)")
+_LEAD_IN = re.compile(r"(?:\A|[\n:：>;]|```\w*)[\s`*-]*(?:\d+\. +)?\Z")
+_FURTHER_MEMBER = re.compile(r"""[\s}]*+,\s*+(?:["'][\w-]+["']\s*:|\w+\s*=(?!\s*[\w.]+\())""")
+_NAMES_A_TOOL = re.compile(r"""["'{\s](?:name|tool|tool_name|function|arguments)["']?\s*:""")
+
+Reader = Callable[[re.Match[str]], int | None]  # gives the end of what it read, or None for prose
+
+
+class TextReader:
+    """Adds a text's calls to `output`. `read_data` does the same for a list or object in it."""
+
+    def __init__(self, text: str, output: Output, read_data: Callable[[Any], None]) -> None:
+        self._text = text
+        self._output = output
+        self._read_data = read_data
+        self._first = len(output.calls)
+        self._taken = 0  # where the last thing that was read ends
+        self._list_end = 0
+        self._prose: list[str] = []
+
+    def read(self) -> None:
+        readers: dict[re.Pattern[str], Reader] = {
+            templates.ASIDE: self._aside,
+            templates.END_OF_THOUGHT: self._end_of_thought,
+            **dict.fromkeys(templates.HEADERS, self._header),
+            **dict.fromkeys(templates.ELEMENTS, self._element),
+            _REQUEST: lambda match: self._take(match.start(), match.end()),
+            _CALL_LIST: self._call_list,
+            _CALL: self._call,
+            _CALL_LINE: self._call_line,
+            _DATA: self._data,
+        }
+        upcoming = {pattern: match for pattern in readers if (match := pattern.search(self._text))}
+        for _ in range(_MAX_PIECES):
+            if not upcoming:
+                return self._finish()
+            pattern, match = min(upcoming.items(), key=lambda pair: pair[1].start())
+            end = readers[pattern](match)
+            for other, stale in list(upcoming.items()):
+                if other is pattern or stale.start() < (end or 0):
+                    if fresh := other.search(self._text, end or match.end()):
+                        upcoming[other] = fresh
+                    else:
+                        del upcoming[other]
+            if len(self._output.calls) > MAX_CALLS:
+                raise InputError(f"The sequence is longer than the limit of {MAX_CALLS} calls.")
+        raise InputError(f"The text has more than the limit of {_MAX_PIECES:,} brackets and tags outside its calls.")
+
+    def _take(self, start: int, end: int) -> int:
+        self._prose.append(self._text[self._taken : start])
+        self._taken = end
+        return end
+
+    def _aside(self, opening: re.Match[str]) -> int:
+        self._output.take_liberty("Leave out the model's reasoning.")
+        return self._take(opening.start(), templates.end_of_aside(self._text, opening))
+
+    def _end_of_thought(self, closing: re.Match[str]) -> int:
+        self._output.take_liberty("Leave out the model's reasoning.")
+        del self._output.calls[self._first :]
+        return self._take(closing.start(), closing.end())
+
+    def _header(self, header: re.Match[str]) -> int | None:
+        _, end = bracketed(self._text, header.end())
+        arguments = self._value(self._text[header.end() : end])
+        self._refuse_further_members(end)
+        if "name" in arguments and {"arguments", "parameters"}.intersection(arguments):  # a whole call after all
+            return None
+        self._add_marked_up(header, [arguments] if isinstance(arguments, list) else [], arguments)
+        return self._take(header.start(), end)
+
+    def _element(self, opening: re.Match[str]) -> int:
+        arguments, end = templates.read_element(self._text, opening.end())
+        self._add_marked_up(opening, [], arguments)
+        return self._take(opening.start(), end)
+
+    def _add_marked_up(self, opening: re.Match[str], positional: list[Any], arguments: Any) -> None:
+        self._output.take_liberty("Take the calls out of their tags.")
+        call = Call(name=opening["name"], arguments={} if positional else arguments)
+        self._output.calls.append(Written(call, positional))
+
+    def _call_list(self, opening: re.Match[str]) -> int:
+        _, self._list_end = bracketed(self._text, opening.start())
+        self._output.take_liberty("Read the Python list as a sequence of calls.")
+        return self._take(opening.start(), opening.end())
+
+    def _call_line(self, head: re.Match[str]) -> int | None:
+        """Such as `Get Weather(city="Bern")`. If the first words are prose, the repair finds that out."""
+        is_prose = not _PLAINLY_ARGUMENTS.match(self._text, head.end()) and not self._text.startswith(")", head.end())
+        if is_prose or head.start() < self._list_end:
+            return None
+        members, end = bracketed(self._text, head.end() - 1)
+        if not _LINE_END.match(self._text, end):
+            return None
+        try:
+            self._output.calls.append(self._written(head, members))
+        except InputError:
+            return None
+        return self._take(head.start(), end)
+
+    def _call(self, head: re.Match[str]) -> int | None:
+        is_listed = head.start() < self._list_end
+        is_apart = is_listed or bool(_LEAD_IN.search(self._text[max(0, head.start() - 30) : head.start()]))
+        is_plain = is_listed or bool(_PLAINLY_ARGUMENTS.match(self._text, head.end()))
+        if not (is_plain or is_apart or _MAYBE_ARGUMENTS.match(self._text, head.end())):
+            return None
+        members, end = bracketed(self._text, head.end() - 1)
+        try:
+            written = self._written(head, members)
+        except InputError as error:
+            if is_plain or (is_apart and _LINE_END.match(self._text, end)):
+                raise InputError(f"Cannot read the call of {head['name'][:100]}: {error}") from None
+            return end  # such as "order(s)"
+        if not is_listed:
+            self._refuse_further_members(end)
+        follows_a_call = self._taken > 0 and not self._text[self._taken : head.start()].strip(" ,")
+        written.is_in_prose = not is_apart and not follows_a_call
+        self._output.calls.append(written)
+        return self._take(head.start(), end)
+
+    def _written(self, head: re.Match[str], members: list[str]) -> Written:
+        keywords, positional = [], []
+        for member in members:
+            if keyword := _KEYWORD.match(member):
+                key = read_value(keyword[1])[0] if keyword[1][0] in "\"'" else keyword[1]
+                keywords.append((key, self._value(member[keyword.end() :])))
+            elif keywords and not member.startswith("**"):  # as in `ids=1, 2`
+                raise InputError(f"{member[:60]!r} follows a named argument, but has no name.")
+            else:
+                positional.append(self._value(member.removeprefix("**")))
+        call = Call(name=head["name"].strip(), arguments=members_once(keywords), label=head["label"])
+        return Written(call, positional)
+
+    def _data(self, opening: re.Match[str]) -> int:
+        start = opening.start() + len(opening[0]) - len(opening[0].lstrip())
+        _, end = bracketed(self._text, start)
+        written, before = self._text[start:end], len(self._output.calls)
+        try:
+            self._read_data(self._value(written))
+        except InputError as error:
+            is_whole_text = written == self._text.strip()
+            if is_whole_text or isinstance(error, CutOffError) or _NAMES_A_TOOL.search(written):
+                raise
+            del self._output.calls[before:]
+        if len(self._output.calls) == before:
+            return end
+        self._refuse_further_members(end)
+        return self._take(start, end)
+
+    def _value(self, written: str) -> Any:
+        value, is_mended = read_value(written)
+        if is_mended:
+            self._output.take_liberty("Mend the punctuation of the JSON.")
+        return value
+
+    def _refuse_further_members(self, end: int) -> None:
+        """A bracket that closes too early would turn the other arguments into prose."""
+        if _FURTHER_MEMBER.match(self._text, end):
+            raise InputError(f"The call is closed before its last argument, {self._text[end : end + 40]!r}.")
+
+    def _finish(self) -> None:
+        rest = self._text[self._taken :].rstrip()
+        if templates.UNFINISHED.search(rest[-400:]):
+            raise CutOffError(rest)
+        around = " ".join([*self._prose, rest])
+        for pattern, liberty in (
+            (templates.MARKUP, "Take the calls out of their tags."),
+            (templates.FENCE, "Take the calls out of their code fence."),
+            (re.compile(r"[^\s,;\]\ufeff]"), "Leave out the text around the calls."),
+        ):
+            around, count = pattern.subn("", around)
+            if count:
+                self._output.take_liberty(liberty)
+        self._output.calls[self._first :] = _without_mentions(self._output.calls[self._first :])
+
+
+def _without_mentions(found: list[Written]) -> list[Written]:
+    """A sentence such as "I will use get_weather()" only announces the call that follows it."""
+
+    def is_mention(each: Written) -> bool:
+        others = [other for other in found if other is not each and other.call.name == each.call.name]
+        if not each.call.arguments and not each.positional:
+            return any(other.call.arguments or not other.is_in_prose for other in found)
+        return any(
+            (other.call, other.positional) == (each.call, each.positional) and not other.is_in_prose for other in others
+        )
+
+    return [each for each in found if not (each.is_in_prose and is_mention(each))]

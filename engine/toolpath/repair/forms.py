@@ -1,0 +1,128 @@
+"""Mends a call that is right but for its form. This needs its tool's schema and nothing else."""
+
+from collections.abc import Callable
+from typing import Any
+
+from toolpath.calls.call import Call
+from toolpath.calls.finds import is_find
+from toolpath.calls.outline import outline
+from toolpath.calls.values import conformed, fits
+from toolpath.calls.written import Written
+from toolpath.repair.checks import issue_of
+from toolpath.repair.draft import Draft
+from toolpath.repair.spelling import nearest_spelling
+from toolpath_ingest.model import Json, ToolSchema
+
+# What models put around a call's arguments, mostly in the words of its schema.
+_WRAPPERS = frozenset("properties arguments args parameters params kwargs input inputs body data payload".split())
+
+
+def mend_form(draft: Draft, written: Written) -> bool:
+    """False if the call has values that no parameter can be given, and so cannot be shown as a Call."""
+    call = written.call
+    tool = draft.tools.get(call.name)
+    _unescape(draft, call, tool)
+    if written.positional and not _name_arguments(draft, written, tool):
+        return False
+    if tool:
+        _unwrap(draft, call, tool)
+        conform(draft, call, tool)
+    return True
+
+
+def conform(draft: Draft, call: Call, tool: ToolSchema) -> None:
+    call.arguments, notes = conformed(call.arguments, tool.parameters)
+    for note in notes:
+        draft.issues.append(issue_of(note, call, draft.position(call)))
+        draft.note("reform", call, note.message)
+
+
+def _mended(draft: Draft, call: Call, fault: str, remedy: str) -> None:
+    draft.report("wrong_form", call, f"{call.name}: {fault}")
+    draft.note("reform", call, remedy)
+
+
+def _unescape(draft: Draft, call: Call, tool: ToolSchema | None) -> None:
+    r"""In a value alone, `\_` may be meant, as in an SQL pattern. In a name it shows that all is escaped."""
+    known = tool.parameters["properties"] if tool else {}
+    names = [name for name in call.arguments if name not in known]
+    renamed = [issue.tool for issue in draft.issues if issue.step == draft.position(call)]
+    if not any("\\_" in name for name in (call.name, *renamed, *names)):
+        return
+    plain = _with_texts(call.arguments, lambda text: text.replace("\\_", "_"))
+    if plain != call.arguments and len(plain) == len(call.arguments):
+        call.arguments = plain
+        _mended(draft, call, "its underscores are escaped as in Markdown.", "Take the backslash off each underscore.")
+
+
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {_with_texts(key, change): _with_texts(member, change) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(member, change) for member in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _name_arguments(draft: Draft, written: Written, tool: ToolSchema | None) -> bool:
+    call, values = written.call, written.positional
+    if len(values) == 1 and _is_the_arguments(values[0], tool) and not values[0].keys() & call.arguments.keys():
+        call.arguments = values[0] | call.arguments
+        _mended(draft, call, "its arguments are one object.", "Read the object's members as the arguments.")
+    elif tool and (names := _names_by_position(call, values, tool)):
+        call.arguments = dict(zip(names, values, strict=True)) | call.arguments
+        _mended(draft, call, "its arguments have no names.", f"Name the arguments by position: {', '.join(names)}.")
+    else:
+        return False
+    written.positional = []
+    return True
+
+
+def _is_the_arguments(value: Any, tool: ToolSchema | None) -> bool:
+    """Not so in `create_user({"name": "Ada"})`, where the first parameter is an object."""
+    if not isinstance(value, dict):
+        return False
+    properties = tool.parameters["properties"] if tool else {}
+    if not properties or (value and value.keys() <= properties.keys()):
+        return True
+    first = next(iter(properties.values()))
+    is_named = any(nearest_spelling(name, properties) for name in value)
+    if is_find(value, first) and not is_named:
+        return False
+    return not fits(value, first) or (is_named and not first.get("properties"))
+
+
+def _names_by_position(call: Call, values: list[Any], tool: ToolSchema) -> list[str]:
+    """In the order of the definition. As many values as are required go to the required parameters."""
+    unset = [name for name in tool.parameters["properties"] if name not in call.arguments]
+    required = [name for name in unset if name in tool.parameters.get("required", ())]
+    if len(values) == len(required):
+        return required
+    return unset[: len(values)] if len(values) <= len(unset) else []
+
+
+def unnamed_fault(written: Written, tool: ToolSchema | None) -> str:
+    count = len(written.positional)
+    fault = f"{written.call.name[:200]}: {count} of its arguments have no name, and no parameter is left for them."
+    return f"{fault} The schema of the call is {outline(tool.parameters)}." if tool else fault
+
+
+def _unwrap(draft: Draft, call: Call, tool: ToolSchema) -> None:
+    """As in `{"type": "object", "properties": {"order_id": 12}}`."""
+    known = tool.parameters["properties"]
+    for name in [name for name in call.arguments if name not in known]:
+        inner = call.arguments.get(name)
+        if not isinstance(inner, dict) or not _is_a_wrapper(name, inner, tool) or inner.keys() & call.arguments.keys():
+            continue
+        rest = {key: value for key, value in call.arguments.items() if key != name}
+        if name == "properties" and rest.get("type") in ("object", "dict") and "type" not in known:
+            del rest["type"]
+        call.arguments = inner | rest
+        _mended(draft, call, f"its arguments are wrapped in {name}.", f"Take the arguments out of {name}.")
+
+
+def _is_a_wrapper(name: str, inner: Json, tool: ToolSchema) -> bool:
+    """`exclude` around the same members would be no wrapper, but the reverse of them."""
+    known = tool.parameters["properties"]
+    if tool.parameters.get("additionalProperties") and not inner.keys() & tool.parameters.get("required", ()):
+        return False
+    return name in _WRAPPERS and (not inner or any(nearest_spelling(key, known) for key in inner))

@@ -1,0 +1,60 @@
+"""The user's prompt beside the calls: which clause asks for a call, and which of its values no call holds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from toolpath.calls.call import Call
+from toolpath.calls.references import references_in
+from toolpath.reading.clauses import Clause, split_clauses
+from toolpath.reading.mentions import Mention
+from toolpath.reading.stated import values_in
+from toolpath.repair.draft import Context, Draft
+from toolpath.weights import repair as weights
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.words import first_sentence, terms
+
+
+def clause_for(draft: Draft, context: Context, call: Call) -> Clause | None:
+    tool, clauses = draft.tools.get(call.name), split_clauses(context.query)
+    if tool is None or not clauses:
+        return None
+    named, described = set(terms(tool.operation)), set(terms(first_sentence(tool.description)))
+    given = set(terms(" ".join(literals(call.arguments))))
+    has_twin = sum(each.name == call.name for each in draft.calls) > 1
+    expected = draft.position(call) / max(1, len(draft.calls) - 1)
+
+    def fit(at: int) -> float:
+        said = set(clauses[at].terms)
+        shared = weights.CLAUSE_NAME_WEIGHT * len(said & named) + len(said & described) + len(said & given)
+        distance = abs(at / max(1, len(clauses) - 1) - expected)
+        return shared - distance * (weights.CLAUSE_ORDER_WEIGHT if has_twin else 1)
+
+    return clauses[max(range(len(clauses)), key=fit)]
+
+
+def spare_name(draft: Draft, context: Context, tool: ToolSchema) -> str | None:
+    """The prompt's one name or address that no call holds."""
+    spare = unused(values_in(context.query, tool), draft.calls)
+    names = {mention.text for mention in spare if mention.kind in ("name", "quoted")}
+    names = names or {mention.text for mention in spare if mention.kind == "email"}
+    return names.pop() if len(names) == 1 else None
+
+
+def unused(mentions: list[Mention], calls: list[Call]) -> list[Mention]:
+    given = [text.lower() for call in calls for text in literals(call.arguments)]
+
+    def is_given(mention: Mention) -> bool:
+        number = mention.number
+        if number is None:
+            return any(mention.text.lower() in text for text in given)
+        return any(form in given for form in (str(number), f"{number}.0", str(number / 100)))
+
+    return [mention for mention in mentions if not is_given(mention)]
+
+
+def literals(value: Any) -> Iterator[str]:
+    if isinstance(value, list | dict):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from literals(member)
+    elif not any(references_in(value)):
+        yield str(value)

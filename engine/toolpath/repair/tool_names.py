@@ -1,0 +1,141 @@
+"""The tool that a call's name means, where it is not written as the catalog has it."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+
+from rapidfuzz.distance import OSA
+
+from toolpath.calls.call import RESULT_CALL, Call
+from toolpath.reading.opposites import adds_a_sense, are_opposed
+from toolpath.repair.draft import Context, Draft, spelling_of
+from toolpath.repair.spelling import is_same_spelling, typo_distance
+from toolpath.weights import repair as weights
+from toolpath_cypher.queries import repair as queries
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.verbs import ACTION_OF, READ_ACTIONS
+from toolpath_ingest.text.words import nouns, terms, words
+
+Lookup = Callable[[Collection[str]], Mapping[str, ToolSchema]]
+
+_LONGEST_NAME = 200
+_MOST_PREFIXES = 4
+_PREFIX_END = re.compile(r"\.|::?|/|__|\s+")
+# What chat templates and frameworks put in front of every tool.
+_PLAIN_PREFIXES = frozenset("functions function func fn tools tool default_api api call mcp self".split())
+
+
+def respell_names(draft: Draft) -> None:
+    """A provider takes `math.gcd` only as `math_gcd`. The caller's own specs know it by the first name."""
+    for call in draft.calls:
+        tool = draft.tools.get(call.name)
+        if tool and call.name != (own := spelling_of(tool, by_operation=True)) and not tool.metadata.openapi:
+            _rename(draft, call, own, tool)
+
+
+def unwrap_names(draft: Draft, lookup: Lookup, *, by_operation: bool) -> None:
+    """Take off quotes, escapes and prefixes, and put dots and underscores right. This needs no likeness."""
+    unknown = [call for call in draft.calls if call.name not in draft.tools and call.name != RESULT_CALL]
+    known = lookup({name for call in unknown for _, name in _readings(call.name)}) if unknown else {}
+    for call in unknown:
+        prefix, name = next((reading for reading in _readings(call.name) if reading[1] in known), ("", ""))
+        if not name:
+            continue
+        tool, written = known[name], call.name[:_LONGEST_NAME]
+        draft.report("unknown_tool", call, f"There is no tool {written!r}.")
+        _rename(draft, call, spelling_of(tool, by_operation=True) if by_operation else name, tool)
+        if tool.effect != "read" and not _is_plain(prefix, tool):
+            draft.doubt(call, f"Does {written!r} mean {call.name}, which may write?")
+
+
+def guess_tool(draft: Draft, context: Context, call: Call) -> None:
+    """Only a clear winner is taken, and never one that does something else than the name says."""
+    written = _bare(call.name)
+    options = sorted(_options(context, call, written), key=lambda option: option[0])
+    if not options or (len(options) > 1 and options[1][0] - options[0][0] < weights.CLEAR_TOOL_LEAD):
+        return
+    _, spelling, tool = options[0]
+    as_written = call.name[:_LONGEST_NAME]
+    draft.report("unknown_tool", call, f"There is no tool {as_written!r}.")
+    _rename(draft, call, spelling, tool)
+    if tool.effect != "read" and not is_same_spelling(as_written, spelling):
+        draft.doubt(call, f"Does {as_written!r} mean {spelling}, which may write?")
+    elif typo_distance(written, spelling) is None and nouns(written)[1:] != nouns(spelling)[1:]:
+        draft.doubt(call, f"Does {as_written!r} mean {spelling}?")
+
+
+def _rename(draft: Draft, call: Call, name: str, tool: ToolSchema) -> None:
+    written, call.name = call.name[:_LONGEST_NAME], name
+    draft.tools[name] = tool
+    draft.note("rename", call, f"Call {name} in place of {written}.")
+
+
+def _readings(written: str) -> Iterator[tuple[str, str]]:
+    """Each prefix that a name may have, shortest first, with a spelling of the rest."""
+    name = _unquoted(written)
+    starts = [0, *[end.end() for end in _PREFIX_END.finditer(name)][-_MOST_PREFIXES:]]
+    for start in starts:
+        rest = name[start:]
+        for spelling in (rest, re.sub(r"[.\s-]", "_", rest), rest.replace("_", "."), rest.replace("_", "-")):
+            yield name[:start], spelling
+
+
+def _unquoted(written: str) -> str:
+    name = written[-_LONGEST_NAME:].replace("\\_", "_").strip("\"'`* \n")
+    return re.sub(r"(\.call|:\d+|\(\))$", "", name)  # Llama's built-in tools, Kimi's call ids
+
+
+def _bare(written: str) -> str:
+    name = _unquoted(written)
+    prefix, _, rest = name.partition(".")
+    return rest if prefix in _PLAIN_PREFIXES and rest else name
+
+
+def _is_plain(prefix: str, tool: ToolSchema) -> bool:
+    """`staging.drop_table` may well be another tool than `drop_table`."""
+    return all(part in _PLAIN_PREFIXES or part == tool.source for part in _PREFIX_END.split(prefix) if part)
+
+
+def _options(context: Context, call: Call, written: str) -> Iterator[tuple[float, str, ToolSchema]]:
+    """Each tool that the name may mean, with its cost and the spelling to use."""
+    session = context.session
+    fuzzy = " ".join(f"{term}~1" if len(term) > 3 else term for term in terms(written)[:12])
+    rows = queries.similar_tools(
+        session.reader,
+        vector=session.vectors([" ".join(words(written))])[0],
+        lucene=f"headline_terms:({fuzzy or 'none'})",
+        pairs=[written[at : at + 2].lower() for at in range(len(written) - 1)],
+        spelling_weight=weights.SPELLING_OVER_MEANING,
+        baseline=session.state.baseline,
+        only=session.only,
+    )
+    for row in rows:
+        tool = session.tools.parse(row["tool"])
+        if not _does_the_same(written, tool):
+            continue
+        own = spelling_of(tool, by_operation=context.by_operation)
+        spelling = min((own, tool.operation), key=lambda name: OSA.distance(written, name))
+        misfits = len(call.arguments.keys() - tool.parameters["properties"].keys())
+        misfits += len(set(tool.parameters.get("required", ())) - call.arguments.keys())
+        if (slips := typo_distance(written, spelling)) is not None:
+            raw_edits = min(OSA.distance(written, spelling), weights.MOST_RAW_EDITS)
+            yield slips + weights.PER_MISFIT_COST * misfits + weights.PER_RAW_EDIT_COST * raw_edits, spelling, tool
+        elif row["meaning"] >= weights.SAME_TOOL_LIKENESS and not misfits and _may_paraphrase(call, written, tool):
+            yield weights.PARAPHRASE_COST - weights.PARAPHRASE_LIKENESS_WEIGHT * row["meaning"], own, tool
+
+
+def _may_paraphrase(call: Call, written: str, tool: ToolSchema) -> bool:
+    """An embedding puts `archive_user` beside `suspend_user`, so a write needs arguments that fit as well."""
+    if are_opposed(written, tool.name) or (tool.effect != "read" and not call.arguments):
+        return False
+    return not adds_a_sense(" ".join(words(written)[1:]), tool.name)
+
+
+def _does_the_same(written: str, tool: ToolSchema) -> bool:
+    """`get_user` is one letter from `set_user`."""
+    verb, own_words = next(iter(words(written)), ""), words(tool.name)
+    if verb not in ACTION_OF or verb in own_words:
+        return True
+    if own_words and own_words[0] not in ACTION_OF and typo_distance(verb, own_words[0]) == 1:
+        return True
+    action = tool.metadata.ai_metadata.action
+    return action in READ_ACTIONS if ACTION_OF[verb] in READ_ACTIONS else action == ACTION_OF[verb]

@@ -1,0 +1,121 @@
+"""Mends values that break their schema. What the caller wrote is rewritten, asked for again or left, and never lost."""
+
+from typing import Any
+
+from toolpath.calls.call import Call
+from toolpath.calls.finds import is_find, item_schema
+from toolpath.calls.literals import read_whole
+from toolpath.calls.outline import shown
+from toolpath.calls.values import Path, Problem, conformed, fits, place_name
+from toolpath.repair.checks import argument_problems, issue_of
+from toolpath.repair.draft import Draft
+from toolpath.repair.spelling import is_same_spelling, nearest_spelling
+from toolpath.weights import repair as weights
+from toolpath_cypher.errors import InputError
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Json, ToolSchema
+
+_MOST_ROUNDS = 4  # a mended value may show faults inside it
+_ECHOED_KEYWORDS = {"type", "description", "value"}
+
+
+def rewrite_values(draft: Draft, call: Call, tool: ToolSchema, *, reports: bool) -> None:
+    """Write each value as its schema wants it, where that says the same."""
+    for _ in range(_MOST_ROUNDS):
+        mended = [each for each in _errors(call, tool) if _rewrite(draft, call, each) or _respell(draft, call, each)]
+        if not mended:
+            return
+        if reports:
+            draft.issues += [issue_of(problem, call, draft.position(call)) for problem in mended]
+        call.arguments, _ = conformed(call.arguments, tool.parameters)
+
+
+def ask_for_values(draft: Draft, call: Call, tool: ToolSchema) -> None:
+    """A list or an object stays: a question would throw away what the user said, and a new shape would be a guess."""
+    for problem in _errors(call, tool):
+        holder, key = _holder(call, problem.path), problem.path[-1]
+        is_left_to_finds = problem.code == "missing_parameter" and len(problem.path) == 1
+        if problem.code == "unknown_parameter" or is_left_to_finds:
+            continue
+        if problem.code != "missing_parameter" and holder[key] is not None:
+            is_shaped = main_type(problem.schema) in ("array", "object") and problem.code == "wrong_type"
+            if is_shaped or isinstance(holder[key], list | dict):
+                continue
+        name = next(part for part in reversed(problem.path) if isinstance(part, str))
+        holder[key] = draft.question(call, name)
+
+
+def _errors(call: Call, tool: ToolSchema) -> list[Problem]:
+    return [problem for problem in argument_problems(call, tool) if problem.is_error and problem.path]
+
+
+def _holder(call: Call, path: Path) -> Any:
+    holder: Any = call.arguments
+    for part in path[:-1]:
+        holder = holder[part]
+    return holder
+
+
+def _rewrite(draft: Draft, call: Call, problem: Problem) -> bool:
+    if problem.code not in ("wrong_type", "not_in_enum"):
+        return False
+    holder, key = _holder(call, problem.path), problem.path[-1]
+    value, name = holder[key], place_name(problem.path)
+    same = _same_choice(value, problem.schema) if problem.code == "not_in_enum" else _same_shape(value, problem.schema)
+    if same is None:
+        return False
+    holder[key] = same
+    draft.note("reform", call, f"Write {name} as {shown(same)}.")
+    if same == [value] and isinstance(value, str) and "," in value:
+        draft.doubt(call, f"Is {shown(value)} one item of {name}, and not several?")
+    return True
+
+
+def _same_choice(value: Any, schema: Json) -> str | None:
+    if not isinstance(value, str):
+        return None
+    choices = [choice for choice in schema["enum"] if isinstance(choice, str)]
+    telling = [each for each in choices if len(each) > weights.LONGEST_CODE_CHOICE or is_same_spelling(value, each)]
+    return nearest_spelling(value, telling)
+
+
+def _same_shape(value: Any, schema: Json) -> Any:
+    """A list or object that was written as text, one item for a list, or a value inside an echo of its schema."""
+    wanted = main_type(schema)
+    if isinstance(value, dict) and "value" in value and value.keys() <= _ECHOED_KEYWORDS and wanted != "object":
+        is_echo = value.get("type", wanted) == wanted and fits(value["value"], schema)
+        return value["value"] if is_echo else None
+    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
+        return _decoded(value, schema)
+    if (items := item_schema(schema)) is None or value in (None, ""):
+        return None
+    if fits(value, items) or ("enum" in items and _same_choice(value, items)):
+        return [value]
+    pieces = [piece.strip() for piece in value.split(",")] if isinstance(value, str) else []
+    return pieces if pieces and fits(pieces, schema) else None
+
+
+def _decoded(text: str, schema: Json) -> Any:
+    try:
+        value = read_whole(text)
+    except InputError:
+        return None
+    kind = "array" if isinstance(value, list) else "object"
+    return value if kind == main_type(schema) or is_find(value, schema) else None
+
+
+def _respell(draft: Draft, call: Call, problem: Problem) -> bool:
+    """A slip in a key inside an argument. An open object shows one only by the key that it lacks."""
+    if len(problem.path) < 2 or problem.code not in ("unknown_parameter", "missing_parameter"):
+        return False
+    holder, name = _holder(call, problem.path), str(problem.path[-1])
+    known = problem.schema.get("properties", {})
+    unset = [each for each in known if each not in holder]
+    strays = [each for each in holder if isinstance(each, str) and each not in known]
+    for stray in strays:
+        meant = nearest_spelling(stray, unset)
+        if meant and name in (stray, meant):
+            holder[meant] = holder.pop(stray)
+            draft.note("rename", call, f"Rename {stray} to {meant}.")
+            return True
+    return False

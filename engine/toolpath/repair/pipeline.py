@@ -71,7 +71,7 @@ def refract_in(session: Session, task: Task, *, by_operation: bool = False) -> R
     if task.cut_off:
         return _cut_off(task.cut_off)
     draft = tidied(task.output, task.memory, lookup, by_operation=by_operation, guess_names=guess_names)
-    if _checked(draft) and not draft.unnamed:
+    if _check(draft) and not draft.unnamed:
         repair(draft, context_of(draft))
         _check_again(draft)
     if any(map(draft.has_finds, draft.calls)) and all(issue.code == "missing_parameter" for issue in draft.unresolved):
@@ -88,11 +88,18 @@ def refract_alone(task: Task, lookup: Lookup) -> tuple[Refraction, bool]:
     if task.cut_off:
         return _cut_off(task.cut_off), True
     draft = tidied(task.output, task.memory, lookup, by_operation=True)
-    if _checked(draft):
+    if _check(draft):
         return Refraction(report=Report(determination=False), issues=draft.issues, diff=_unchanged(task)), False
     if any(map(draft.has_finds, draft.calls)):
         return Refraction(report=Report(determination=None), issues=draft.issues, diff=_unchanged(task)), False
     return _result(task, draft), True
+
+
+def checked(task: Task, tools: MappingOf[str, ToolSchema]) -> Refraction:
+    """The verdict for a caller that holds the calls' tools, and binds their finds itself."""
+    draft = tidied(task.output, task.memory, lambda _: tools, by_operation=False)
+    _check(draft)
+    return _result(task, draft)
 
 
 def within(timeout: float | None, work: Callable[[], Refraction], known: Refraction | None = None) -> Refraction:
@@ -119,7 +126,7 @@ def within(timeout: float | None, work: Callable[[], Refraction], known: Refract
     return result
 
 
-def _checked(draft: Draft) -> bool:
+def _check(draft: Draft) -> bool:
     """Whether errors are left that a change of form could not mend."""
     found = check(draft.calls, draft.tools, draft.memory)
     draft.issues += found

@@ -20,6 +20,7 @@ API = spec(
                 "addHive", returns=HIVE, body=record(name="string", password="string", site=record(x="integer"))
             ),
         },
+        "/smoke": {"post": operation("smoke", responses={"200": {}, "202": {}})},
         "/hives/{hiveId}": {
             "get": operation("getHive", returns=HIVE, parameters=[parameter("hiveId", "path", "integer")])
         },
@@ -175,6 +176,14 @@ def test_what_is_only_left_undone_is_named_and_no_credential_is_stored():
     ]
     assert tool.parameters["required"] == ["password"]
     assert "LEAK" not in tool.model_dump_json()
+
+
+def test_a_status_is_named_only_where_the_api_has_several():
+    criteria = {"successCriteria": [{"condition": "$statusCode == 200"}]}
+    assert bound(LIST | criteria)[1] == []
+    assert bound({"stepId": "smoke", "operationId": "smoke"} | criteria)[1] == [
+        ("unsupported", "Step smoke: the status 202 passes too: a plan takes any 2xx for success.")
+    ]
 
 
 def test_workflows_that_double_a_value_at_each_level_are_refused():

@@ -69,6 +69,12 @@ def test_only_a_header_or_a_format_is_sent_unasked(apiary):
     assert presets == {"status": None, "format": "json", "page": None, "X-Api-Version": "2031-04-01"}
 
 
+def test_a_setting_is_sent_only_if_a_variable_holds_it():
+    tool = only_tool({"url": "a.example/x?tenant={{t}}&region=north&q={{t}}"}, environment={"t": "acme"})
+    presets = {each.name: each.preset for each in tool.metadata.api_contract.consumes}
+    assert presets == {"tenant": "acme", "region": None, "q": None}
+
+
 def test_no_saved_token_is_kept():
     kept = "".join(tool.model_dump_json() for tool in read(APIARY).tools)
     assert "LEAK" not in kept

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
-from toolpath_ingest.model import Json
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.arazzo.values import Fault, Ref, at
 
 GUARD = "x-toolpath-guard"  # on a criterion that stops runners which do not know `x-toolpath-select`
@@ -30,6 +30,16 @@ def checks_of(step: Json, result: Ref | None) -> list[str]:
             elif not _STATUS_TEST.fullmatch(condition):
                 raise Fault(f"the criterion `{text_of(criterion.get('condition'))[:200]}` cannot be checked")
     return checks
+
+
+def unheeded_statuses(step: Json, tool: ToolSchema) -> Iterator[str]:
+    """Any 2xx status passes. That matters only where the API tells its successes apart."""
+    responses = mapping_of(tool.metadata.openapi.original.get("responses")) if tool.metadata.openapi else {}
+    conditions = " ".join(text_of(mapping_of(each).get("condition")) for each in list_of(step.get("successCriteria")))
+    wanted = set(re.findall(r"\$statusCode\s*==\s*'?(2\d\d)", conditions))
+    documented = {code for code in responses if code.startswith("2")}
+    if wanted and len(documented) > 1 and (others := sorted(documented - wanted)):
+        yield f"the status {' or '.join(others)} passes too: a plan takes any 2xx for success"
 
 
 def check_success_actions(actions: list[Json], following: str | None) -> None:

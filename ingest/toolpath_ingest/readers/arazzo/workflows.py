@@ -1,17 +1,23 @@
 """Walks a workflow's steps, and those of the workflows that it calls, into one plan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from toolpath_cypher.errors import LimitError
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
 from toolpath_ingest.documents.refs import Resolver
 from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
 from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.readers.arazzo.apis import Operations
-from toolpath_ingest.readers.arazzo.control import check_success_actions, checks_of, unheeded_failure_actions
+from toolpath_ingest.readers.arazzo.control import (
+    check_success_actions,
+    checks_of,
+    unheeded_failure_actions,
+    unheeded_statuses,
+)
 from toolpath_ingest.readers.arazzo.draft import Draft
 from toolpath_ingest.readers.arazzo.requests import Request
 from toolpath_ingest.readers.arazzo.values import ABSENT, Fault, Ref, Scope, at, split_name
@@ -21,6 +27,7 @@ from toolpath_ingest.readers.protocol import Document, ReadOptions
 SELECT = "x-toolpath-select"
 
 _MAX_NESTING = 10
+_MAX_STEPS_IN_ALL = 20_000
 
 
 class Library:
@@ -29,11 +36,19 @@ class Library:
     def __init__(self, document: Document, options: ReadOptions, operations: Operations) -> None:
         self.operations = operations
         self.workflows: dict[str, Json] = {}
+        self._where = document.where
+        self._steps_left = _MAX_STEPS_IN_ALL
         self._components = mapping_of(document.content.get("components"))
         self._schemas = Schemas(Resolver(document.content, document.reach(options)))
         for workflow in map(mapping_of, document.content["workflows"]):
             if 0 < len(name := text_of(workflow.get("workflowId"))) <= MAX_OPERATION_LENGTH:
                 self.workflows.setdefault(name, workflow)
+
+    def count(self, steps: int) -> None:
+        """A workflow's steps count each time that another one calls it."""
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise LimitError(f"{self._where} holds more than the limit of {_MAX_STEPS_IN_ALL:,} steps.")
 
     def inputs_of(self, workflow: Json) -> Json:
         return self._schemas.inline(workflow.get("inputs"), "input")
@@ -116,6 +131,7 @@ class _Walk:
         self._steps_left -= len(steps)
         if not steps or self._steps_left < 0:
             raise Fault(f"{name} has no steps" if not steps else f"it has more than the limit of {MAX_STEPS} steps")
+        self._library.count(len(steps))
         scope.workflows = self._done
         self._entered.append(name)
         try:
@@ -176,7 +192,7 @@ class _Walk:
                 request.add_body(body)
         with self._at(place):
             self._draft.add(result.label, request).checks = checks_of(step, result)
-        self._unheeded(place, request.unheeded)
+        self._unheeded(place, [*request.unheeded, *unheeded_statuses(step, request.tool)])
         return _outputs(step, replace(scope, result=result)) | self._selections(step, result)
 
     def _selections(self, step: Json, result: Ref) -> Json:
@@ -189,7 +205,7 @@ class _Walk:
                 raise Fault(f"{SELECT} refers to another step, which it cannot do in a workflow that is called")
         return {name: Ref(result.label, path) for name, path in paths.items()}
 
-    def _unheeded(self, place: str, remarks: Iterator[str] | list[str]) -> None:
+    def _unheeded(self, place: str, remarks: Iterable[str]) -> None:
         self.notes += [("unsupported", f"{place}: {remark}.") for remark in remarks]
 
 

@@ -24,6 +24,8 @@ _CLIENTS_OWN_HEADERS = frozenset(
 )
 # These choose the operation or its format. Any other saved value is an example, which would narrow every result.
 _FIXED = re.compile(r"(api )?version|v|format|output|alt|action|method|op|operation|cmd|function|grant type")
+# These say where the caller works, if a variable sets them.
+_SETTINGS = re.compile(r"(tenant|realm|region|env|environment|locale|lang|language|client|app)( id)?")
 _REQUIRED = re.compile(r"[\W_]*required\b", re.IGNORECASE)
 _NO_NAME = re.compile(r"(new|untitled) request|\w+://.*|\{\{.*|/.*|[^a-z]*", re.IGNORECASE | re.DOTALL)
 
@@ -140,7 +142,7 @@ class _Operation:
         if len(enabled) > 1 or name.endswith("[]"):
             schema = {"type": "array", "items": schema}
         description, may_keep = self._request.description_of(entry), self._variables.secrets.may_keep(name, value)
-        if may_keep and len(enabled) == 1 and (location == "header" or _FIXED.fullmatch(" ".join(words(name)))):
+        if may_keep and len(enabled) == 1 and (location == "header" or _is_fixed(name, value_of(entry))):
             self.presets[location, name] = value
             return {"type": "string", "description": description, "default": value}, False
         is_required = bool(enabled and _REQUIRED.match(description))
@@ -194,6 +196,11 @@ class _Operation:
         headers = (each for each in self._headers if text_of(each.get("key")).lower() == "content-type")
         value = next((self._variables.filled(value_of(each)) for each in headers if is_enabled(each)), "")
         return value if "/" in value and "{{" not in value else ""
+
+
+def _is_fixed(name: str, written: str) -> bool:
+    phrase = " ".join(words(name))
+    return bool(_FIXED.fullmatch(phrase) or ("{{" in written and _SETTINGS.fullmatch(phrase)))
 
 
 def _headers(saved: Any) -> list[Json]:

@@ -8,7 +8,7 @@ from toolpath_ingest.jsonschema.keywords import mapping_of, text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import nouns
 
-VARIABLE = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
+VARIABLE = re.compile(r"\{\{([^{}]+)\}\}")
 
 _SECRET_WORDS = frozenset(
     """apikey apitoken authentication authorization authtoken bearer cookie credential csrf jwt key otp pass passphrase

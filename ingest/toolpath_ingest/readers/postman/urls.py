@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from toolpath_ingest.documents.fetch import public_url
+from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
 from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.postman.secrets import VARIABLE, is_random
@@ -33,6 +34,8 @@ def address_of(url: Any, variables: Variables) -> Address:
     written, _, query = _written(url).partition("#")[0].partition("?")
     if not written:
         raise ValueError("it has no URL.")
+    if len(written) > MAX_OPERATION_LENGTH:
+        raise ValueError(f"its URL is longer than {MAX_OPERATION_LENGTH} characters.")
     origin, path = _split(written)
     server, inner_path = _split(public_url(variables.filled(origin)))
     inner_segments = inner_path.strip("/").split("/")

@@ -18,15 +18,13 @@ app = typer.Typer()
 
 DEFAULT_FILE = Path("toolpath.yaml")
 
-ConfigFile = Annotated[Path, typer.Argument(help="The gateway's config file.")]
-ConfigOption = Annotated[
-    Path | None, typer.Option("--config", envvar="TOOLPATH_CONFIG", help="A team's config file, which sets all else.")
-]
+ConfigFile = Annotated[Path | None, typer.Argument(help="The gateway's config file.", show_default=str(DEFAULT_FILE))]
+ConfigOption = Annotated[Path | None, typer.Option("--config", envvar="TOOLPATH_CONFIG", help="A team's config file.")]
 
 
 @app.command()
 def check(
-    file: ConfigFile = DEFAULT_FILE,
+    file: ConfigFile = None,
     config: ConfigOption = None,
     catalog: CatalogName = DEFAULT_CATALOG,
     as_json: AsJson = False,
@@ -38,7 +36,7 @@ def check(
     from toolpath.servers.team.config import ConfigError
 
     try:
-        with team_of(config or file, catalog) as team:
+        with team_of(file or config or DEFAULT_FILE, catalog) as team:
             team.check()
             held = holds.held_tools(team.catalog) if team.config.hold_writes else []
     except ConfigError as error:
@@ -53,7 +51,7 @@ def check(
 
 @app.command()
 def sync(
-    file: ConfigFile = DEFAULT_FILE,
+    file: ConfigFile = None,
     config: ConfigOption = None,
     catalog: CatalogName = DEFAULT_CATALOG,
     as_json: AsJson = False,
@@ -62,7 +60,7 @@ def sync(
 
     A source that cannot be read keeps its tools, and the exit status is 1.
     """
-    with team_of(config or file, catalog) as team:
+    with team_of(file or config or DEFAULT_FILE, catalog) as team:
         report, failures = team.sync()
     if as_json:
         say_json(report.model_dump() | {"tools": report.tools, "failures": failures})
@@ -78,6 +76,7 @@ def sync(
 def admit(
     tools: Annotated[list[str] | None, typer.Argument(help="Names or patterns. With none, list what is held.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Admit all that is held.")] = False,
+    config: ConfigOption = None,
     catalog: CatalogName = DEFAULT_CATALOG,
     as_json: AsJson = False,
 ) -> None:
@@ -87,6 +86,10 @@ def admit(
     """
     if tools and every:
         raise InputError("Name tools or pass --all, not both.")
+    if config:
+        from toolpath.servers.team.config import read_config
+
+        catalog = read_config(config).catalog or catalog
     with Catalog(catalog, progress=announcer()) as opened:
         if tools or every:
             admitted = holds.admit(opened, tools or ["*"])

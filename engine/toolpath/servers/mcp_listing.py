@@ -9,10 +9,11 @@ from toolpath.integration.gateway.describing import contents
 from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds
 from toolpath.servers.mcp_tools import CALLS, OWN_NAMES
 from toolpath_cypher.errors import ToolpathError
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
 
 logger = logging.getLogger(__name__)
 
+_IMPLIED: list[tuple[str, object]] = [("default", None), ("default", {})]
 _LISTED_KEYS = ("name", "title", "description", "inputSchema", "annotations")
 
 
@@ -33,8 +34,25 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
         makes_calls = tool.name in [each.__name__ for each in CALLS]
         hints = ToolAnnotations(read_only_hint=only_reads if makes_calls else tool.name != "save_plan")
         text = " ".join(f"{tool.description} {additions.get(tool.name, '')}".split())
-        tools.append(tool.model_copy(update={"description": text, "annotations": hints}))
+        tools.append(
+            tool.model_copy(
+                update={"description": text, "input_schema": _terse(tool.input_schema), "annotations": hints}
+            )
+        )
     return tools + [_listed(access.caller.policy.offered(tool)) for tool in pinned]
+
+
+def _terse(schema: Json) -> Json:
+    """Without what pydantic says of every optional argument, which is a third of the list and tells a model nothing."""
+    variants = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
+    merged = schema | variants[0] if len(variants) == 1 else schema
+    terse = {}
+    for key, value in merged.items():
+        if key in ("properties", "$defs"):
+            terse[key] = {name: _terse(child) for name, child in value.items()}
+        elif not (key == "anyOf" and len(variants) == 1) and key != "title" and (key, value) not in _IMPLIED:
+            terse[key] = value
+    return terse
 
 
 def _pinned_tools(access: Access) -> list[ToolSchema]:

@@ -38,7 +38,9 @@ class Tools:
 
     def plan(self, goal: str, target: str | None = None, entities: Json | None = None) -> Answer:
         """Get the calls that reach a goal, lookups included. `entities` are values that you already know."""
-        plan = self.gateway.access.settled(self.gateway.catalog.plan(goal, target, entities))
+        access = self.gateway.access
+        catalog = access.view.look_up([target]).catalog if target else self.gateway.catalog
+        plan = access.settled(catalog.plan(goal, target, entities))
         steps = [step.model_dump(include={"name", "arguments", "label", "effect"}) for step in plan.steps]
         ask = [
             slot.model_dump(include={"name", "type", "choices", "description", "reason"}, exclude_defaults=True)

@@ -98,6 +98,16 @@ def test_a_wrong_selection_does_not_lose_the_result_of_a_write(agent, apiary):
     assert len(apiary.writes) == 1
 
 
+def test_a_find_stands_for_an_id_and_one_that_cannot_bind_lists_the_fields(agent, apiary):
+    def feeding(**find):
+        return {"name": "feedHive", "arguments": {"hive_id": {"find": "hive", **find}}}
+
+    assert agent.json("call_tool", **feeding(name="hive-85"))["id"] == 85
+    said = agent.error("call_tool", **feeding(where={"weight": 3}))
+    assert ("BindingError" in said, "site" in said) == (True, True)
+    assert apiary.writes == [{"hive_id": 85}]
+
+
 def test_a_choice_shows_ids_and_names_and_resumes_once(agent, apiary):
     said = agent.error("run_plan", steps=CHOOSE)
     assert ('"2":"hive-8 (8)"' in said, "nnn" in said) == (True, False)
@@ -142,6 +152,8 @@ def test_a_guess_never_stands_behind_a_read_only_hint(catalog, hives, apiary):
 
     catalog.ingest([mcp_tool("list_jars", "List the jars.")])
     assert (hint(hives), hint(hives, allow_writes=True), hint(catalog)) == (True, False, False)
+    read_only = SharedService(catalog.restrict(read_only=True), None, False)
+    assert read_only.reads_on_a_guess() == {"This server": ["list_jars"]}
     strict = Agent(create_mcp_server(catalog.restrict(read_only="strict"), executor=apiary))
     assert "only guessed" in strict.error("call_tool", name="list_jars")
     catalog.set_effect("list_jars", "read")
@@ -177,6 +189,13 @@ def test_every_call_is_audited_without_its_values(hives, apiary):
         ("local", "feedHive", "write", "none", "refused/WritesOff"),
     ]
     assert not re.search(r"secret|\b7777\b", json.dumps(lines))
+
+
+def test_results_are_observed_as_a_setting(catalog):
+    catalog.ingest([mcp_tool("list_jars", "List the jars.")])
+    agent = Agent(create_mcp_server(catalog.observing(), executor=lambda *_: [{"id": 1, "name": "Honey"}]))
+    agent.json("call_tool", name="list_jars")
+    assert "[].name" in agent.json("describe_tool", name="list_jars")["returns"]
 
 
 def test_media_and_progress_pass_through(catalog):

@@ -8,6 +8,7 @@ import pytest
 
 from gateways import audit_lines, run_events
 from helpers import serving, wait_for
+from toolpath import HttpExecutor
 from toolpath.servers import create_app
 
 REFUND = [
@@ -38,6 +39,23 @@ def test_a_large_pause_resumes_and_only_once(shop, way):
         assert run_events(url, answers=answers, **{way: pause[way]})[-1]["type"] == "plan_completed"
         assert run_events(url, answers=answers, state=pause["state"])[-1]["code"] == "already_resumed"
     assert upstream.called == ["getOrder", "refundOrder"]
+
+
+def test_finds_are_resolved_checked_and_run(shop, shop_url):
+    def refund(**more):
+        order = {"find": "order", "of": {"find": "customer", "name": "Ada"}, "sort": "-total", "take": 1, **more}
+        return {"calls": [{"name": "refundOrder", "arguments": {"order_id": order}}]}
+
+    with serving(create_app(shop, executor=HttpExecutor(shop_url), allow_writes=True)) as url:
+        plan = httpx.post(f"{url}/resolve", json=refund(), timeout=60).json()
+        assert [step["name"] for step in plan["steps"]] == ["searchCustomers", "listOrders", "refundOrder"]
+        assert httpx.post(f"{url}/refract", json=refund(), timeout=60).json()["report"]["determination"] is True
+        for route in ("resolve", "run"):
+            unbound = httpx.post(f"{url}/{route}", json=refund(where={"colour": "red"}), timeout=60)
+            assert (unbound.status_code, "status" in unbound.json()["message"]) == (400, True)
+        pause = run_events(url, **refund())[-1]
+        done = run_events(url, resume=pause["resume"], answers={pause["question"]: True})[-1]
+    assert (done["result"]["id"], done["result"]["status"]) == (12, "refunded")
 
 
 def test_no_answer_approves_a_write_where_writes_are_off(shop):

@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from toolpath.integration.gateway.blocks import with_blocks_apart
 from toolpath.integration.gateway.kept import Shelf
 from toolpath.integration.gateway.previews import preview
 from toolpath.integration.gateway.selecting import Select, Selected, selected
 from toolpath.integration.gateway.text import as_json, as_text, clipped, leading
 from toolpath.reading.labels import caption_of
 from toolpath.running.events import Paused, PlanFailed
-from toolpath.running.media import split_media
 from toolpath.weights.gateway import CHARACTERS_PER_TOKEN
 from toolpath_cypher.errors import InputError, ReturnableError
 from toolpath_ingest.model import Json
@@ -46,8 +46,8 @@ class Teller:
 
     def result(self, result: Any, select: Select, notes: list[str], beside: list[Json]) -> Answer:
         """`beside` has the blocks that an MCP server sent with its value."""
-        value, blocks = split_media(result)
-        blocks = [self._bounded(block) for block in (*blocks, *beside)]
+        value, blocks = with_blocks_apart(result, beside)
+        blocks = [self._bounded(block) for block in blocks]
         note = clipped(" ".join(filter(None, notes)), self.max_tokens // _NOTE_SHARE)
         if value is None and blocks:
             return Answer(None, note, blocks)

@@ -7,6 +7,7 @@ from typing import Any
 from toolpath.integration.gateway.audit import Audit, Consent
 from toolpath.integration.gateway.policy import Policy, Refused
 from toolpath.running.executor import Executor, Executors, Router
+from toolpath.running.mcp.relay import RELAY
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 
@@ -34,6 +35,8 @@ class Passage(Executor):
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any:
         self.has_audited_failure = False
+        if relay := RELAY.get():
+            relay.content = []  # or an earlier step's images would come with this one's result
         if self._left.is_set():
             raise RunError("request", "abandoned", f"The client left, so {tool.name} was not called.")
         ruled = self._ruled(tool, arguments)

@@ -1,5 +1,7 @@
 """The part of a result that a model asks for. Conditions and sorting mean what they mean in a find."""
 
+import contextlib
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -52,6 +54,12 @@ class Select(BaseModel):
         return read_find({"find": "row", "where": self.where}).where
 
     @property
+    def named_fields(self) -> list[str]:
+        grouping = self.count if isinstance(self.count, str) else ""
+        tested = [each.field for each in self.conditions]
+        return [name for name in (*self.fields, *tested, self.sort.removeprefix("-"), grouping) if name]
+
+    @property
     def is_about_rows(self) -> bool:
         return any((self.offset, self.search, self.where, self.sort, self.count, self.skip, self.take))
 
@@ -102,10 +110,11 @@ def rows_in(result: Any, select: Select) -> Reference | None:
         content = _content(value, select)
     except InputError:
         return None
-    keys = next(bulk.keys for bulk in bulks_in(value) if bulk.content == content)
+    keys = next((bulk.keys for bulk in bulks_in(value) if bulk.content is content), None)
+    if keys is None or isinstance(content, str):
+        return None
     path = Reference("result", "".join(f".{key}" for key in (select.path, *keys) if key))
-    is_list = "[" not in path.path and isinstance(resolve(path, result), list)
-    return path if is_list else None
+    return None if "[" in path.path else path
 
 
 def _at(result: Any, path: str) -> Any:
@@ -131,10 +140,13 @@ def _content(value: Any, select: Select) -> list[Any] | str:
     needs_rows = bool(select.where or select.sort or select.fields)
     lists = [(".".join(bulk.keys), bulk.content) for bulk in bulks if isinstance(bulk.content, list)]
     if lists and not select.offset and (needs_rows or not _is_text(bulks[0].content)):
-        return _the_list(lists)
+        return _the_list(lists, select)
     texts = [bulk.content for bulk in bulks if isinstance(bulk.content, str)]
     if texts and not needs_rows:
         return texts[0]
+    with contextlib.suppress(ValueError, RecursionError):  # a file's content, or a tool's JSON in a text
+        if texts and isinstance(inner := json.loads(texts[0]), list | dict):
+            return _content(inner, select)
     raise InputError(f"The result has no {'text' if select.offset else 'rows'}. Its shape is {_offer([value])}")
 
 
@@ -142,9 +154,12 @@ def _is_text(content: list[Any] | str) -> bool:
     return isinstance(content, str) and ("\n" in content or len(content) > 4 * MATCH_MARGIN)
 
 
-def _the_list(lists: list[tuple[str, list[Any]]]) -> list[Any]:
+def _the_list(lists: list[tuple[str, list[Any]]], select: Select) -> list[Any]:
     """A count of the wrong list would look right, so where two hold records, the model must say which."""
     records = [(path, rows) for path, rows in lists if rows and isinstance(rows[0], dict)]
+    fitting = [rows for _, rows in records if all(values_at(rows, field) for field in select.named_fields)]
+    if len(fitting) == 1:
+        return fitting[0]
     if len(records) > 1:
         raise InputError(f"The result has several lists. Give `path`: {', '.join(path for path, _ in records[:20])}.")
     return (records or lists)[0][1]
@@ -153,7 +168,7 @@ def _the_list(lists: list[tuple[str, list[Any]]]) -> list[Any]:
 def _from_rows(rows: list[Any], select: Select) -> Selected:
     conditions, order = select.conditions, select.sort.removeprefix("-")
     grouping = select.count if isinstance(select.count, str) else ""
-    _check_fields(rows, [*select.fields, *(each.field for each in conditions), *filter(None, [order, grouping])])
+    _check_fields(rows, select.named_fields)
     if wanted := folded(select.search):
         rows = [row for row in rows if _mentions(row, wanted)]
     try:

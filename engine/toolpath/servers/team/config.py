@@ -1,10 +1,13 @@
 """The file that describes a team's gateway. A path in it starts at the file's folder."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
+import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -33,7 +36,12 @@ from toolpath_ingest.model import Json
 DEFAULT_VIEW = "default"
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_PLAIN_MESSAGES = {"extra_forbidden": "There is no such key", "missing": "This key is needed"}
+_PLAIN_MESSAGES = {
+    "extra_forbidden": "There is no such key",
+    "missing": "This key is needed",
+    "model_type": "It must hold keys and values",
+    "dict_type": "It must hold keys and values",
+}
 
 
 def _filled(value: Any) -> Any:
@@ -212,14 +220,41 @@ class ConfigError(SourceError):
 
 
 def read_config(path: Path) -> Config:
-    content = parse(read_file(path), str(path))
+    data = read_file(path)
+    content = parse(data, str(path))
+    with contextlib.suppress(yaml.YAMLError):  # JSON with comments is no YAML
+        if repeated := list(_repeated_keys(yaml.compose(decode(data, str(path)), yaml.BaseLoader))):
+            raise ConfigError(path, repeated)
     try:
         return Config.model_validate(content, context={"folder": path.resolve().parent})
     except ValidationError as error:
-        raise ConfigError(path, list(dict.fromkeys(map(_problem, error.errors())))) from None
+        problems: dict[str, str] = {}
+        for each in error.errors():
+            problems.setdefault(_place(each), _message(each))  # a union fails once for each of its branches
+        raise ConfigError(path, [f"{place}: {message}" for place, message in problems.items()]) from None
 
 
-def _problem(error: ErrorDetails) -> str:
-    keys = [str(key) for key in error["loc"] if not re.search(r"\[|^bool$", str(key))]  # less a union's branches
+def _repeated_keys(node: yaml.Node) -> Iterator[str]:
+    """A parser keeps the last of them, and so would drop a rule in silence."""
+    if isinstance(node, yaml.SequenceNode):
+        for member in node.value:
+            yield from _repeated_keys(member)
+    elif isinstance(node, yaml.MappingNode):
+        seen = set()
+        for key, member in node.value:
+            if str(key.value) in seen:
+                yield f"Line {key.start_mark.line + 1}: The key {key.value!r} is given twice."
+            seen.add(str(key.value))
+            yield from _repeated_keys(member)
+
+
+def _place(error: ErrorDetails) -> str:
+    keys = [str(key) for key in error["loc"] if not re.search(r"\[|^bool$", str(key))]  # less a union's branch
+    return ".".join(keys) or "The file"
+
+
+def _message(error: ErrorDetails) -> str:
+    if error["loc"][-2:] == ("read_only", "bool"):
+        return "It is true, false or strict."
     message = _PLAIN_MESSAGES.get(error["type"]) or error["msg"].removeprefix("Value error, ")
-    return f"{'.'.join(keys) or 'The file'}: {message.removesuffix('.')}."
+    return f"{message.removesuffix('.')}."

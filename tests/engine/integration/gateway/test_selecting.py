@@ -85,6 +85,22 @@ def test_two_lists_need_a_path():
         teller().part({"open": RUNS, "closed": RUNS[:5]}, Select(count=True), None)
 
 
+def test_the_fields_tell_which_list_is_meant():
+    graph = {"entities": RUNS[:3], "relations": [{"from": 1, "to": 2}]}
+    assert answer(graph, where={"to": 2}, count=True) == {"count": 1}
+
+
+def test_json_in_a_text_has_rows():
+    assert answer({"content": json.dumps(RUNS)}, where={"id": 7}, fields=["name"])["rows"] == [{"name": "run-7"}]
+
+
+def test_an_image_is_one_block_and_never_text():
+    image = {"type": "image", "data": "QUJD" * 5000, "mimeType": "image/png"}
+    for beside in ([image], []):
+        given = teller().result({"content": [image]}, Select(), [], beside)
+        assert (given.blocks, "QUJD" in given.text) == ([image], False)
+
+
 def test_a_text_is_read_by_lines_and_searched():
     assert answer(LOG)["lines"] == 2000
     assert answer(LOG, skip=9, take=2)["text"] == "line 10\nline 11\n"

@@ -40,6 +40,7 @@ def view(**settings):
         (view(tags=["billing"]), "'billing' is no tag"),
         (view(read_only=True, pinned=["refundOrder"]), "pinned: 'refundOrder' matches no tool"),
         (view(read_only=True, writes="allow"), "takes no `writes`"),
+        (view(read_only="very"), "1 problem:\n  views.default.read_only: It is true, false or strict."),
         (view(readonly=True), "views.default.readonly: There is no such key."),
         ({"views": {"support": None}}, "'default' is no view"),
         ({"arguments": [{"forbid": ["include_secrets"]}]}, "None of its tools takes 'include_secrets'"),
@@ -75,6 +76,12 @@ def test_a_problem_is_named_with_its_place_and_no_secret(written, shop, config, 
         Team(written(config), shop).check()
     assert said in str(raised.value)
     assert not any(secret in str(raised.value) for secret in ("hunter2", "token-of-ada"))
+
+
+def test_a_key_that_is_given_twice_is_a_problem(tmp_path):
+    (path := tmp_path / "toolpath.yaml").write_text("arguments:\n  - forbid: [a]\narguments:\n  - forbid: [b]\n")
+    with pytest.raises(SourceError, match="Line 3: The key 'arguments' is given twice"):
+        read_config(path)
 
 
 def test_references_and_paths(written, tmp_path):

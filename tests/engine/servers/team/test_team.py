@@ -1,6 +1,7 @@
 """Several callers on one gateway."""
 
 import json
+import os
 import sys
 import threading
 import time
@@ -13,8 +14,8 @@ import yaml
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from gateways import Agent, audit_lines, bearer, run_events
-from helpers import SHOP, Loopback, mcp_tool, serving, toolpath, wait_for
-from toolpath import McpServer
+from helpers import SHOP, TOOLPATH, Loopback, mcp_tool, serving, toolpath, wait_for
+from toolpath import McpServer, ReturnableError
 from toolpath.servers import Team, create_app, create_mcp_app, create_mcp_server
 
 AUDIENCE = "https://tools.example/mcp"
@@ -210,8 +211,16 @@ def test_a_jwt_names_its_caller_and_stays_at_the_gateway(mcp_url, signed, upstre
     assert "eyJ" not in repr(upstream.received)
 
 
+def test_the_command_line_takes_a_clients_mcp_config(catalog, tmp_path):
+    server = {"command": sys.executable, "args": ["-c", NOTEBOOK], "cwd": ".", "env": {"NOTES": "${env:WHERE}"}}
+    (path := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"notes": server}}))
+    arguments = [*TOOLPATH[1:], "mcp", "--gateway", "--mcp-config", str(path), "-c", catalog.name]
+    agent = Agent(McpServer(TOOLPATH[0], arguments, env=os.environ | {"WHERE": "mine.json"}))
+    assert agent.json("call_tool", name="get_place")[:2] == ["mine.json", tmp_path.name]
+
+
 def test_a_server_that_skips_the_token_check_serves_nobody(team):
-    with pytest.raises(Exception, match="does not know who is calling"):
+    with pytest.raises(ReturnableError, match="does not know who is calling"):
         team.gateway_of({"type": "http"})
 
 

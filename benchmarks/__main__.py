@@ -5,7 +5,19 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("ingest", "sources", "retrieval", "models", "planning", "repair", "speed", "scale", "faults", "gateway_load")
+PARTS = (
+    "ingest",
+    "sources",
+    "retrieval",
+    "models",
+    "planning",
+    "repair",
+    "observed",
+    "speed",
+    "scale",
+    "faults",
+    "gateway_load",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="+", choices=[*PARTS, "all"])

@@ -229,9 +229,9 @@ def _say_report(report: IngestReport, as_json: bool) -> None:
     for plan in report.broken_plans:
         warn(f"This broke the saved plan {plan.name}. {' '.join(plan.problems)}")
     counts = ", ".join(f"{len(getattr(report, kind))} {kind}" for kind in ("added", "changed", "removed"))
-    relinked = f" ({report.relinked} of them with new edges)" if report.relinked else ""
+    relinked = f" {len(report.relinked)} changed only in their edges." if report.relinked else ""
     return say(
-        f"{report.tools} tools in {', '.join(report.sources)}: {counts}, {report.unchanged} unchanged{relinked}."
+        f"{report.tools} tools in {', '.join(report.sources)}: {counts}, {report.unchanged} unchanged.{relinked}"
     )
 
 

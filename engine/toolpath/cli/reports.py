@@ -43,6 +43,7 @@ def say_readiness(report: Readiness) -> None:
 def say_impact(impact: Impact) -> None:
     """All that breaks is shown, since this is what a failed CI job prints."""
     kinds = {"added": impact.added, "changed": impact.changed, "removed": impact.removed}
+    kinds |= {"with other edges": impact.relinked} if impact.relinked else {}
     counts = ", ".join(f"{len(names)} {kind}" for kind, names in kinds.items())
     say(f"Dry run of {', '.join(impact.sources)}: {counts}, {impact.unchanged} unchanged.")
     for kind, names in kinds.items():

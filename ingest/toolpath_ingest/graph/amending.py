@@ -11,7 +11,7 @@ from toolpath_ingest.graph.overlay import NO_FIELD, InputRule, Overlay, Passing
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.learned import completed
 from toolpath_ingest.jsonschema.schemas import join, leaves
-from toolpath_ingest.model import AiMetadata, Input, Json, NestedInput, Observed, Output, ToolSchema
+from toolpath_ingest.model import Input, Json, NestedInput, Observed, Output, ToolSchema
 from toolpath_ingest.readers.contract import outputs_of
 from toolpath_ingest.text.words import nouns
 
@@ -30,13 +30,9 @@ def add_shapes(overlay: Overlay, named: Named) -> None:
 
 
 def lift(tool: ToolSchema) -> None:
-    """Make a tool that was amended and inferred what its reader gave."""
+    """Take what was observed off a tool. All else that an overlay changed, the next inference replaces."""
     _set_schema(tool, tool.declared_output)
     tool.metadata.observed = None
-    tool.metadata.ai_metadata = AiMetadata()
-    tool.metadata.api_contract.nested = []
-    for each in tool.metadata.api_contract.consumes:
-        _take(each, None, 0.0, None)
 
 
 def amend(overlay: Overlay, named: Named, tools: list[ToolSchema], inference: Inference) -> None:

@@ -105,6 +105,9 @@ class Difference:
         stored = self.matched.get(tool.identity)
         return stored is None or stored["summary"] != tool.properties["summary"]
 
+    def has_other_edges(self, tool: ToolRows) -> bool:
+        return self.matched[tool.identity]["edges"] != tool.edges
+
     def formers(self, graph: Graph) -> dict[str, ToolSchema]:
         """The stored selves of the tools that are outdated or removed, at the address that is now known."""
         names = [self.matched[tool.identity]["name"] for tool in self.outdated if not self.is_new(tool)]
@@ -115,8 +118,7 @@ class Difference:
         return formers
 
     def _differs(self, tool: ToolRows) -> bool:
-        stored = self.matched[tool.identity]
-        return (stored["digest"], stored["edges"]) != (tool.properties["digest"], tool.edges)
+        return self.matched[tool.identity]["digest"] != tool.properties["digest"] or self.has_other_edges(tool)
 
 
 def definitions_of(graph: Graph, source: str, names: list[str] | None = None) -> dict[str, ToolSchema]:

@@ -17,7 +17,7 @@ from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.overlay import Overlay, Passing
 from toolpath_ingest.graph.passings import Sighting, values_in
 from toolpath_ingest.graph.sync import EmbedderOf, revise
-from toolpath_ingest.jsonschema.learned import beyond, says_nothing, widened
+from toolpath_ingest.jsonschema.learned import beyond, completed, says_nothing, widened
 from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
@@ -26,7 +26,7 @@ from toolpath_ingest.text.words import nouns
 
 MAX_SHAPE_CHARACTERS = 100_000
 
-_SELECTORS = frozenset("field column property attribute select include expand metric".split())
+_SELECTORS = frozenset("field column property attribute select include expand metric sort order".split())
 
 
 class Observation(BaseModel):
@@ -113,6 +113,9 @@ def _add_shape(overlay: Overlay, tool: ToolSchema, shape: Json) -> list[str]:
         raise LimitError(
             f"The shape of {tool.name}'s results is past the limit of {MAX_SHAPE_CHARACTERS:,} characters."
         )
+    # A path through what has proved to be a map holds one of its keys.
+    left = {path for path, _ in leaves(completed(declared, overlay.shapes[tool.name]))}
+    overlay.passings = [each for each in overlay.passings if each.producer != tool.name or each.path in left]
     paths = {each.path for each in tool.metadata.api_contract.produces}
     return [path for path, _ in leaves(overlay.shapes[tool.name]) if path not in paths]
 

@@ -33,8 +33,7 @@ _log = logging.getLogger(__name__)
 class IngestReport(BaseModel):
     """What an ingest did. Tools are listed by name.
 
-    `changed` are those of which the source says something else. Of the `unchanged`, `relinked` counts those
-    for which other fields were inferred, as after an upgrade.
+    Of the `changed`, the `relinked` differ only in their edges, as after an upgrade or a change of another tool.
     """
 
     sources: list[str] = []
@@ -42,7 +41,7 @@ class IngestReport(BaseModel):
     changed: list[str] = []
     removed: list[str] = []
     unchanged: int = 0
-    relinked: int = 0
+    relinked: list[str] = []
     embedded: int = 0
     warnings: list[Finding] = []
     broken_plans: list[BrokenPlan] = []  # saved plans that fitted their tools until this ingest
@@ -172,10 +171,10 @@ def report_of(difference: Difference, names: dict[Identity, str], formers: dict[
         name = names[tool.identity]
         if difference.is_new(tool):
             report.added.append(name)
-        elif not reads_the_same(formers[name], current := difference.draft.named[name]):
+        elif formers[name] != difference.draft.named[name] or difference.has_other_edges(tool):
             report.changed.append(name)
-        elif formers[name].metadata.api_contract != current.metadata.api_contract:
-            report.relinked += 1
+            if reads_the_same(formers[name], difference.draft.named[name]):
+                report.relinked.append(name)
         report.embedded += difference.needs_vector(tool)
     report.unchanged = len(names) - len(report.added) - len(report.changed)
     return report

@@ -92,15 +92,18 @@ def as_described(result: Any, schema: Json | None) -> Any:
 
 
 def without_data_keys(value: Any, given: Collection[str], level: int = 0) -> Any:
-    """The value with numbers for the keys of each map, where those keys are names that the caller `given` or data."""
+    """The value with a number for each key that is data: those of a map, and those that the call was `given`."""
     if level > _MAX_LEVELS:
         return None
     if isinstance(value, list):
         return [without_data_keys(item, given, level + 1) for item in value]
     if not isinstance(value, dict):
         return value
-    keys = map(str, range(len(value))) if _is_map(value, given) else value
-    return {key: without_data_keys(child, given, level + 1) for key, child in zip(keys, value.values(), strict=True)}
+    is_map, masked = _is_map(value, given), {}
+    for number, (key, child) in enumerate(value.items()):
+        is_datum = is_map or (key in given and not _PLAIN_NAME.fullmatch(key))  # a call may well name a real member
+        masked[str(number) if is_datum else key] = without_data_keys(child, given, level + 1)
+    return masked
 
 
 def _is_map(value: Json, given: Collection[str]) -> bool:
@@ -114,7 +117,7 @@ def _is_map(value: Json, given: Collection[str]) -> bool:
     first, *others = value.values()
     if not all(child.keys() & first.keys() for child in others):
         return False
-    if all(re.search(r"\d|\s", str(key)) for key in value):
+    if all(re.search(r"\d|\s|\.[\w-]+\.", str(key)) for key in value):
         return True
     are_alike = bool(others) and all(child.keys() == first.keys() for child in others)
     return are_alike and (len(value) > 5 or not any(_PLAIN_NAME.fullmatch(str(key)) for key in value))

@@ -9,8 +9,8 @@ from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.embedding import Vectors
 from toolpath_ingest.text.words import terms
 
-_LEAST_LIKENESS = 0.55  # of the descriptions alone; below it no name or input makes up for the difference
-_LEAST_SIMILARITY = 0.68
+_LEAST_LIKENESS = 0.3  # of the descriptions alone, which is enough only for two tools of one name and the same inputs
+_LEAST_SIMILARITY = 0.68  # below it, most pairs of public MCP tools only share a topic
 _NAME_SHARE = 0.2
 _INPUT_SHARE = 0.15
 _CANDIDATES = 8
@@ -46,10 +46,13 @@ def _twins(tool: ToolSchema, tools: list[ToolSchema], likeness: Vectors) -> Iter
     close = np.flatnonzero(likeness >= _LEAST_LIKENESS)
     for index in close[np.argsort(-likeness[close])[:_CANDIDATES]]:
         other = tools[index]
+        names, inputs = (
+            _overlap(_name_terms(tool), _name_terms(other)),
+            _overlap(_input_terms(tool), _input_terms(other)),
+        )
         similarity = (1 - _NAME_SHARE - _INPUT_SHARE) * float(likeness[index])
-        similarity += _NAME_SHARE * _overlap(_name_terms(tool), _name_terms(other))
-        similarity += _INPUT_SHARE * _overlap(_input_terms(tool), _input_terms(other))
-        if similarity >= _LEAST_SIMILARITY and _may_do_the_same(tool, other):
+        similarity += _NAME_SHARE * names + _INPUT_SHARE * inputs
+        if (similarity >= _LEAST_SIMILARITY or names == inputs == 1) and _may_do_the_same(tool, other):
             yield Duplicate(
                 tool=tool.name, other=other.name, other_source=other.source, similarity=round(similarity, 2)
             )

@@ -10,7 +10,7 @@ from toolpath_cypher.store import Graph
 from toolpath_ingest.entities.names import split_key
 from toolpath_ingest.model import Input, NestedInput, ToolSchema
 
-_SURE_KEY = 0.9  # below this are names, which people can be expected to know
+_NAME = 0.7  # a key that is bound no more surely is a name, which people can be expected to know
 _MOST_SUPPLIES = 20
 
 
@@ -60,12 +60,12 @@ def _needs_of(tool: ToolSchema) -> Iterator[Need]:
         return
     contract = tool.metadata.api_contract
     for each in contract.consumes:
-        is_id = each.confidence >= _SURE_KEY or split_key(each.wire_name)[1] == "id"
+        is_id = each.confidence > _NAME or split_key(each.wire_name)[1] == "id"
         is_settled = each.field is None and each.evidence == "manual"
         if each.required and each.role == "data" and is_id and not is_settled:
             yield Need(tool, each.name, each.name, each)
     for nested in contract.nested:
-        if nested.required and nested.confidence >= _SURE_KEY:
+        if nested.required and nested.confidence > _NAME:
             yield Need(tool, nested.parameter, nested.place, nested)
 
 

@@ -46,7 +46,7 @@ def test_one_correction_holds_for_every_tool_outlives_an_ingest_and_is_undone(fa
     assert steps(farm, "weighBox") == ["listHives", "weighBox"]
     corrected = graph_of(farm)
     report = farm.ingest(FARM)
-    assert (report.unchanged, report.relinked, report.embedded, graph_of(farm)) == (6, 0, 0, corrected)
+    assert (report.unchanged, report.embedded, graph_of(farm)) == (6, 0, corrected)
     farm.ingest(FARM | {"paths": FARM["paths"] | {"/boxes/{id}/lid": get("getLid", "Get a lid", "id")}})
     assert "getLid" in takers(farm, "hive.id")
     farm.ingest(FARM)

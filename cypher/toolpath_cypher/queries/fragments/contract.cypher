@@ -13,5 +13,5 @@
   linked: [(@1)<-[fed:FEEDS]-() WHERE coalesce(fed.evidence, 'manual') IN ['manual', 'trace'] | fed.parameter],
   declared: [(@1)<-[told:FEEDS {evidence: 'declared'}]-() | told.parameter],
   is_curated: EXISTS { (@1)<-[:FEEDS|MAY_FEED|UNLINKED]-() },
-  requires: [(@1)-[:REQUIRES]->(first:ToolSchema) WHERE @visible(first) AND NOT @banned(first, @1, null, null) | first.name]
+  requires: [(@1)-[:REQUIRES]->(first:ToolSchema) WHERE @visible(first) | first.name]
 }

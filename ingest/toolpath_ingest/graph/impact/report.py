@@ -28,12 +28,16 @@ from toolpath_ingest.readers.sources import Source
 
 
 class Impact(BaseModel):
-    """What an ingest would do. The tools are listed as in its report, and `breaks` says whether anything breaks."""
+    """What an ingest would do, and `breaks` says whether anything breaks by it.
+
+    Of the `changed` tools the source says something else. The `relinked` would only get other edges.
+    """
 
     sources: list[str] = []
     added: list[str] = []
     changed: list[str] = []
     removed: list[str] = []
+    relinked: list[str] = []
     unchanged: int = 0
     breaking: list[Change] = []
     compatible: list[Change] = []
@@ -71,11 +75,13 @@ def _of_source(graph: Graph, source: Source, name: str | None) -> Impact:
     names = stored_names(graph, stored.name, draft.rows.tools, difference.matched)
     formers = difference.formers(graph)
     report = report_of(difference, names, formers)
-    impact = Impact(**report.model_dump(include={"sources", "added", "changed", "removed", "unchanged", "warnings"}))
-    if not report.changed and not report.removed:
+    impact = Impact(**report.model_dump(include={"sources", "added", "removed", "relinked", "unchanged", "warnings"}))
+    relinked = set(report.relinked)
+    impact.changed = [each for each in report.changed if each not in relinked]
+    if not impact.changed and not impact.removed:
         return impact
     overrides = curate.overrides(graph, source=stored.name)
-    before = {each: formers[each] for each in report.changed + report.removed}
+    before = {each: formers[each] for each in impact.changed + impact.removed}
     after = {names[identity_of(tool)]: tool for tool in source.tools}
     touched = Touched(_overridden(before, overrides), _overridden(after, overrides))
     for change in _changes(touched):

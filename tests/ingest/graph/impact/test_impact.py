@@ -114,7 +114,7 @@ def test_a_file_and_its_url_are_the_same_source(catalog, api, tmp_path, name):
     catalog.ingest(file, name)
     for origin in (f"{api.url}/openapi.json", file):
         impact, report = catalog.impact(origin, name), catalog.ingest(origin, name)
-        assert (impact.unchanged, report.unchanged, report.relinked, report.embedded) == (12, 12, 0, 0)
+        assert (impact.unchanged, report.unchanged, report.relinked, report.embedded) == (12, 12, [], 0)
         assert catalog.tool("getOrder").metadata.openapi.servers[0].url == f"{api.url}/"
     assert len(cypher("MATCH (s:Source) WHERE s.toolpath_key STARTS WITH $catalog RETURN s", catalog)) == 1
 

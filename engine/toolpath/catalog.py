@@ -48,6 +48,7 @@ from toolpath_cypher.queries.readiness import guessed_effects
 from toolpath_cypher.queries.run import claim_write
 from toolpath_cypher.store import Store, Writer
 from toolpath_ingest.graph import archive
+from toolpath_ingest.graph.collector import seldom_collecting
 from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
 from toolpath_ingest.graph.curation import ManualLink, apply_links, read_links, set_effects
 from toolpath_ingest.graph.impact.report import Impact, impact_of
@@ -140,6 +141,7 @@ class Catalog:
 
     # Filling the catalog
 
+    @seldom_collecting()
     def ingest(
         self,
         source: Any,
@@ -171,6 +173,7 @@ class Catalog:
         model = self.sessions.model_name()
         return store_sources(self.sessions.store, sources, name, model, self.sessions.embedder, self.sessions.progress)
 
+    @seldom_collecting()
     def impact(
         self,
         source: Any,

@@ -61,6 +61,7 @@ def run(
     ] = None,
     reply: Annotated[str | None, typer.Option(help="The answer to the question at which --state paused.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the requests and send none.")] = False,
+    observe: Annotated[bool, typer.Option("--observe", help="Learn the shapes of the tools' results.")] = False,
     catalog: CatalogName = DEFAULT_CATALOG,
     as_json: AsJson = False,
 ) -> None:
@@ -71,7 +72,7 @@ def run(
     with opened(catalog) as opened_catalog:
         resumed = load_model(RunState, state, RUN_FORMAT, "paused run") if state and state.exists() else None
         work = resumed or _calls(opened_catalog, goal, plan, target, values(entity))
-        running = opened_catalog.run(
+        running = opened_catalog.observing(observe).run(
             work, executors(base_url, mcp, python), approve=yes, answers=values(answer), goal=goal, dry_run=dry_run
         )
     with opened_catalog:

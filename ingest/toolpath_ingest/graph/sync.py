@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from pydantic import BaseModel
@@ -12,6 +13,7 @@ from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.queries import sync
 from toolpath_cypher.store import Graph, Store, Writer
+from toolpath_ingest.entities.wording import search_summary
 from toolpath_ingest.graph.amending import lift
 from toolpath_ingest.graph.carrying import carry_over
 from toolpath_ingest.graph.draft import Difference, Draft, Stored, definitions_of, reads_the_same
@@ -76,9 +78,22 @@ class Sync:
         # The slow parts, inference and embedding, come before the lock.
         self._progress(f"Linking {self._name or self._source.name}", 0, 0)
         stored = self._store.read(self._look)
-        self._draft = Draft(self._source, stored, stored.overlay())
-        self._vectors.complete(Difference(self._draft, stored))
+        texts = self._new_summaries(stored)
+        with ThreadPoolExecutor(1, "toolpath-infer") as pool:  # the model lets go of the GIL, so the two overlap
+            drafting = pool.submit(Draft, self._source, stored, stored.overlay())
+            self._vectors.embed(texts)
+            self._draft = drafting.result()
+        difference = Difference(self._draft, stored)
+        if stored.tools:
+            self._store.read(partial(self._vectors.reuse, difference=difference))
+        self._vectors.complete(difference)
         return self._store.write(self._apply)
+
+    def _new_summaries(self, stored: Stored) -> list[str]:
+        """The texts that are known before inference. An MCP tool's names its server, and is not among them."""
+        known = {row["summary"] for row in stored.tools}
+        tools = [] if self._source.kind == "mcp" else self._source.tools
+        return [text for text in map(search_summary, tools) if text not in known]
 
     def _look(self, graph: Graph) -> Stored:
         stored = Stored.continued_by(graph, self._source, self._name)
@@ -167,6 +182,7 @@ def report_of(difference: Difference, names: dict[Identity, str], formers: dict[
     report = IngestReport(
         sources=[difference.stored.name], removed=difference.removed, warnings=difference.draft.source.warnings
     )
+    summaries = {row["summary"] for row in difference.stored.tools}
     for tool in difference.outdated:
         name = names[tool.identity]
         if difference.is_new(tool):
@@ -175,7 +191,7 @@ def report_of(difference: Difference, names: dict[Identity, str], formers: dict[
             report.changed.append(name)
             if reads_the_same(formers[name], difference.draft.named[name]):
                 report.relinked.append(name)
-        report.embedded += difference.needs_vector(tool)
+        report.embedded += tool.properties["summary"] not in summaries
     report.unchanged = len(names) - len(report.added) - len(report.changed)
     return report
 

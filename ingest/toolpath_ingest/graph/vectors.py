@@ -6,7 +6,7 @@ import numpy as np
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.progress import Progress
-from toolpath_cypher.queries import sync
+from toolpath_cypher.queries import sync, tools
 from toolpath_cypher.store import Graph
 from toolpath_ingest.graph.draft import Difference
 from toolpath_ingest.text.embedding import Embedder, Vectors
@@ -24,14 +24,27 @@ class SourceVectors:
         self.stored_fields = {row["name"]: row["text"] for row in fields}
         self.by_text |= {row["text"]: np.array(row["embedding"], np.float32) for row in fields if row["text"]}
 
+    def reuse(self, graph: Graph, difference: Difference) -> None:
+        """A tool that moved, say from `/v1` to `/v2`, is a new one with an old text."""
+        wanted = set(_summaries(difference))
+        texts = {row["name"]: row["summary"] for row in difference.stored.tools if row["summary"] in wanted}
+        for name, vector in tools.vectors(graph, names=[*texts]).items():
+            self.by_text[texts[name]] = np.array(vector, np.float32)
+
     def complete(self, difference: Difference) -> None:
-        tools = [tool.properties["summary"] for tool in difference.outdated if difference.needs_vector(tool)]
         fields = [row["text"] for row in difference.draft.rows.fields.values() if row["text"]]
-        if texts := [text for text in dict.fromkeys(tools + fields) if text not in self.by_text]:
-            self.by_text |= zip(texts, self._embedder().embed(texts, self._progress), strict=True)
+        self.embed(_summaries(difference) + fields)
+
+    def embed(self, texts: list[str]) -> None:
+        if missing := [text for text in dict.fromkeys(texts) if text not in self.by_text]:
+            self.by_text |= zip(missing, self._embedder().embed(missing, self._progress), strict=True)
 
     def new_for_field(self, field: Row) -> list[float] | None:
         """A field's vector, unless its node has that one."""
         if not field["text"] or field["text"] == self.stored_fields.get(field["name"]):
             return None
         return list(self.by_text[field["text"]].tolist())
+
+
+def _summaries(difference: Difference) -> list[str]:
+    return [tool.properties["summary"] for tool in difference.outdated if difference.needs_vector(tool)]

@@ -6,6 +6,7 @@ import numpy as np
 
 from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.queries import readiness as queries
+from toolpath_cypher.queries.tools import vectors as stored_vectors
 from toolpath_cypher.store import CatalogState, Graph
 from toolpath_ingest.entities.infer import infer
 from toolpath_ingest.entities.wording import search_summary
@@ -59,15 +60,15 @@ def survey_catalog(
             effects = {tool.name: guessed[tool.name] for tool in own if tool.name in guessed}
             reports.append(assess(own, needs_in_graph(graph, own), effects, [], Commands(name, options)))
     if len(by_source) > 1:
-        _add_duplicates(reports, tools, _stored_vectors(graph, tools), state.baseline)
+        _add_duplicates(reports, tools, _matrix_of(graph, tools), state.baseline)
     return reports
 
 
-def _stored_vectors(graph: Graph, tools: list[ToolSchema]) -> Vectors:
+def _matrix_of(graph: Graph, tools: list[ToolSchema]) -> Vectors:
     pages = []
     for start in range(0, len(tools), _VECTORS_PER_QUERY):
         names = [tool.name for tool in tools[start : start + _VECTORS_PER_QUERY]]
-        found = queries.vectors(graph, names=names)
+        found = stored_vectors(graph, names=names)
         pages.append(np.array([found[name] for name in names], np.float32))
     return np.concatenate(pages)
 

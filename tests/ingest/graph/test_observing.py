@@ -3,8 +3,9 @@ import json
 
 import pytest
 
-from helpers import cypher, graph_of, mcp_tool, names
+from helpers import cypher, graph_of, mcp_tool, names, toolpath
 from toolpath import BindingError, InputError, NotFoundError
+from toolpath.integration.gateway import Gateway
 
 READS = {"annotations": {"readOnlyHint": True}}
 APIARY = [
@@ -150,6 +151,12 @@ def test_runs_are_observed_only_as_a_setting(apiary):
     assert apiary.run(calls, keeper).finish().result == {"called": "inspect_hive", "hive_id": "hv-2208"}
 
 
+def test_a_gateway_that_observes_can_find_after_its_first_list(apiary):
+    gateway = Gateway(apiary.observing(), keeper)
+    gateway.call("list_hives", {})
+    assert "hv-2208" in gateway.call("inspect_hive", {"hive_id": {"find": "hive", "name": "Old Orchard"}})
+
+
 def test_bad_input_is_named(apiary):
     with pytest.raises(NotFoundError, match="list_bees"):
         apiary.observe("list_bees", {}, HIVES)
@@ -177,3 +184,16 @@ def test_after_one_observed_list_a_find_by_name_runs(apiary, sent):
         apiary.resolve([call])
     apiary.observe("list_hives", {}, sent(HIVES[:1]))
     assert apiary.run([call], server).finish().result == {"hive_id": "hv-2208"}
+
+
+def test_the_commands(apiary, tmp_path):
+    def run(*arguments, **options):
+        return toolpath(*arguments, "-c", apiary.name, **options)
+
+    assert "returns [].id, [].name" in run("observe", "list_hives", "-", input=json.dumps(HIVES)).stdout
+    calls = [{"tool": "order_frames", "result": {"waybill": "ZX-90817"}}]
+    calls.append({"tool": "track_parcel", "arguments": {"consignment": "ZX-90817"}, "result": "In Leeds"})
+    (log := tmp_path / "log.json").write_text(json.dumps(calls))
+    assert "takes consignment from order_frames" in run("observe", "--file", log).stdout
+    assert run("forget").returncode == 1
+    assert json.loads(run("forget", "--all", "--json").stdout) == {"forgotten": ["list_hives", "order_frames"]}

@@ -7,6 +7,8 @@ import yaml
 
 from helpers import SHOP, cypher, graph_of, names, operation, parameter, record, spec
 from toolpath import Catalog, EmptyCatalogError, FormatError, InputError, ModelError, NotFoundError, SourceError
+from toolpath_cypher.queries.run import claim_write
+from toolpath_ingest.text.embedding import Embedder
 
 
 def things(*operations, title="Test"):
@@ -36,6 +38,16 @@ def test_a_sync_reports_and_embeds_only_what_changed(catalog):
         1,
         2,
     )
+
+
+def test_no_text_is_embedded_twice(catalog, monkeypatch):
+    catalog.ingest(things("a", "b"), name="s")
+    embedded, embed = [], Embedder.embed
+    monkeypatch.setattr(Embedder, "embed", lambda self, texts, *rest: embedded.extend(texts) or embed(self, texts))
+    moved = things("a", "b", "c")
+    moved["paths"] = {f"/v2{path}": item for path, item in moved["paths"].items()}
+    report = catalog.ingest(moved, name="s")
+    assert (len(report.added), report.embedded, embedded) == (3, 1, ["c: c"])
 
 
 def test_an_unchanged_file_restores_deleted_edges(own_shop):
@@ -119,6 +131,7 @@ def test_declared_links_become_edges(catalog):
 
 def test_dump_and_load(own_shop, new_catalog, tmp_path):
     own_shop.unlink("searchCustomers", "listOrders")
+    own_shop.save_plan("listOrders(customer_id=2)", "adas_orders")
     own_shop.dump(file := tmp_path / "shop.toolpath")
     copy = new_catalog()
     copy.load(file)
@@ -136,14 +149,24 @@ def test_dump_and_load(own_shop, new_catalog, tmp_path):
         copy.load(file, replace=True)
 
 
+def test_a_runs_claims_stay_out_of_a_dump_and_outlive_a_load(own_shop, tmp_path):
+    assert claim_write(own_shop.sessions.store, "run-1:0")
+    own_shop.dump(file := tmp_path / "shop.toolpath")
+    assert b"run-1" not in gzip.decompress(file.read_bytes())
+    own_shop.load(file, replace=True)
+    assert not claim_write(own_shop.sessions.store, "run-1:0")
+
+
 def test_catalogs_leave_each_other_and_the_users_nodes_alone(shop, new_catalog):
     before = shop.search("refund an order")
-    cypher("CREATE (:ToolSchema {name: 'mine'}), (:Catalog {name: 'mine'})")
+    cypher("MERGE (:ToolSchema {name: 'mine'}) MERGE (:Catalog {name: 'mine'})")
     other = new_catalog(things("refund", "order", "refund_order"))
     assert shop.search("refund an order") == before
+    claim_write(other.sessions.store, other.name)
     other.drop()
     other.drop()
-    assert (other.tools(), graph_of(other), len(cypher("MATCH (n {name: 'mine'}) RETURN n"))) == ([], set(), 2)
+    assert cypher("MATCH (claim:RunClaim {id: $id}) RETURN claim", id=other.name) == []
+    assert (other.tools(), graph_of(other), len(cypher("MATCH (n {name: 'mine'}) DELETE n RETURN 1"))) == ([], set(), 2)
     with pytest.raises(EmptyCatalogError):
         other.search("anything")
 

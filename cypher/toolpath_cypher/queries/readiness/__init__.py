@@ -31,9 +31,5 @@ def supplies(graph: Graph, *, inputs: list[Wanted], limit: int) -> dict[tuple[st
     return found
 
 
-def vectors(graph: Graph, *, names: list[str]) -> dict[str, list[float]]:
-    return {row["name"]: row["embedding"] for row in graph.rows("readiness/vectors", names=names)}
-
-
 def guessed_effects(graph: Graph, *, source: str | None) -> dict[str, Literal["read", "write", "unknown"]]:
     return {row["name"]: row["effect"] for row in graph.rows("readiness/guessed_effects", source=source)}

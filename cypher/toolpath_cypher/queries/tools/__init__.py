@@ -33,6 +33,10 @@ def named(graph: Graph, *, names: list[str]) -> list[Row]:
     return [row["tool"] for row in graph.rows("tools/named", names=names)] if names else []
 
 
+def vectors(graph: Graph, *, names: list[str]) -> dict[str, list[float]]:
+    return {row["name"]: row["embedding"] for row in graph.rows("tools/vectors", names=names)} if names else {}
+
+
 def by_key(graph: Graph, *, keys: list[Key]) -> dict[str, list[Row]]:
     return {row["text"]: row["tools"] for row in graph.rows("tools/by_key", keys=keys)}
 

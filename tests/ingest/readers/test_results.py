@@ -1,0 +1,129 @@
+import json
+from dataclasses import dataclass, field
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+from mcp.types import CallToolResult, TextContent
+
+from toolpath import SourceError
+from toolpath_ingest.graph.observing import shape_of
+from toolpath_ingest.jsonschema.learned import completed, widened
+from toolpath_ingest.readers.calls import read_calls
+from toolpath_ingest.readers.results import as_described, data_in, is_error
+
+HIVES = [{"id": "h1"}, {"id": "h2"}]
+TEXT = json.dumps(HIVES)
+
+
+def blocks(*texts):
+    return [{"type": "text", "text": text} for text in texts]
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        TEXT,
+        f"Two hives: {TEXT}",
+        f"Here they are.\n```json\n{TEXT}\n```",
+        {"result": TEXT},
+        {"content": blocks("Two hives.", TEXT)},
+        blocks(*map(json.dumps, HIVES)),
+        CallToolResult(content=[TextContent(type="text", text=TEXT)]),
+    ],
+)
+def test_data_is_found_in_its_wrappings(result):
+    assert (data_in(result), is_error(result)) == (HIVES, False)
+
+
+@pytest.mark.parametrize("result", [None, 7, "", "Bees dance [1].", "Sources:\n[1] A book", "word " * 100 + "\n{}"])
+def test_prose_holds_no_data(result):
+    assert data_in(result) is None
+
+
+def test_json_that_was_cut_short_shows_a_shape_and_never_stands_for_the_result():
+    cut = TEXT[:-6]
+    assert data_in(cut, partial=True)[0] == HIVES[0]
+    assert as_described(cut, shape_of(HIVES, {})) == cut
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        (ValueError("no"), True),
+        ('Error executing tool list: {"mode": ["is required"]}', True),
+        ({"ok": False, "error": "not_authed"}, True),
+        ({"status": 404, "title": "Not Found"}, True),
+        ({"detail": "Not Found"}, True),
+        ({"errors": [{"message": "no"}], "data": None}, True),
+        ({"job_id": 7, "status": "failed", "error": "out of memory"}, False),
+        ({"items": [1], "error": None}, False),
+    ],
+)
+def test_errors(result, expected):
+    assert is_error(result) is expected
+
+
+def test_objects_that_refer_to_each_other():
+    @dataclass
+    class Node:
+        name: str
+        others: list = field(default_factory=list)
+
+    parent = Node("parent")
+    parent.others = [Node("child", [parent])]
+    assert data_in(parent) == {"name": "parent", "others": [{"name": "child", "others": [None]}]}
+
+
+@pytest.mark.parametrize(
+    ("result", "arguments", "secret"),
+    [
+        ({"h1": {"frames": 9}, "h2": {"frames": 6}}, {}, "h1"),
+        ({"AAPL": 189.2, "currency": "USD"}, {"symbol": "AAPL"}, "AAPL"),
+        ({"paris": 12, "rome": 19}, {"cities": "paris, rome"}, "rome"),
+        ({"hives": {"meadow": {"slug": "meadow"}}}, {}, "meadow"),
+        ({"whois.example.com": {"status": "ok"}}, {}, "example"),
+        ({"ada@example.com": True}, {}, "ada"),
+    ],
+)
+def test_a_key_that_is_data_is_not_kept(result, arguments, secret):
+    assert secret not in json.dumps(shape_of(result, arguments))
+
+
+def test_a_second_result_shows_that_keys_are_data():
+    first, second = (shape_of({"keepers": {name: {"hives": 3}}}, {}) for name in ("ada", "bob"))
+    both = widened(widened(first, second), first)
+    assert both["properties"]["keepers"] == {"type": "object", "additionalProperties": shape_of({"hives": 3}, {})}
+
+
+def test_what_is_declared_stands():
+    declared = {"type": "object", "properties": {"id": {"type": "string"}, "extra": {"type": "object"}}}
+    members = completed(declared, shape_of({"id": 7, "extra": {"size": 1}}, {}))["properties"]
+    assert (members["id"], [*members["extra"]["properties"]]) == ({"type": "string"}, ["size"])
+
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.just("s3cret value"),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from([*"abc", "17", "4711"]), inner),
+    max_leaves=8,
+)
+records = st.dictionaries(st.sampled_from("abc"), values, min_size=1)
+
+
+@given(records, records)
+def test_a_shape_fits_all_that_it_was_learned_from_and_holds_no_value(first, second):
+    shape = widened(shape_of(first, {}), shape_of(second, {}))
+    assert all(map(Draft202012Validator(shape).is_valid, (first, second)))
+    assert not any(value in json.dumps(shape) for value in ("s3cret", "4711"))
+
+
+def test_a_log_holds_calls_or_runs(tmp_path):
+    call = {"tool": "list_hives", "result": HIVES}
+    (log := tmp_path / "log.jsonl").write_text(
+        f"{json.dumps(call)}\n{json.dumps({'calls': [call | {'error': True}, call]})}"
+    )
+    assert [each.result for each in read_calls(log)] == [HIVES, HIVES]
+    log.write_text('{"tool": "list_hives"}')
+    with pytest.raises(SourceError, match=r"Record 1 .* result"):
+        read_calls(log)

@@ -50,6 +50,11 @@ class Stored:
 
         return cls.named(graph, name or source_name(source, tools.sources(graph), operations_of))
 
+    def was_read_from(self, source: Source) -> bool:
+        """Whether it came from the same bytes, by whichever rules."""
+        digest = self.node and self.node["digest"]
+        return bool(digest) and str(digest).partition(":")[2] == source.digest
+
     def overlay(self) -> Overlay:
         return Overlay.parse(self.node["overlay"] if self.node else None)
 

@@ -125,7 +125,10 @@ class _Remedies:
         for start in range(1, len(thing) if dot else 0):  # an `app_user` may be a `user`
             if f"{(wider := '_'.join(thing[start:]))}.{attribute}" in self._produced:
                 return f"If every {entity} is a {wider}:", commands.on_source("merge-entities", entity, wider)
-        return "Add a tool that lists it, or say where it is:", commands.on_tool("set-output", "TOOL", "PATH", field)
+        return (
+            "Add a tool that lists it, make its parameter `none` if people know it, or say where it is:",
+            commands.on_tool("set-output", "TOOL", "PATH", field),
+        )
 
     def _add(self, tool: ToolSchema) -> None:
         about = tool.metadata.ai_metadata

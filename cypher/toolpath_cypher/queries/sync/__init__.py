@@ -15,6 +15,7 @@ class StoredSource(TypedDict):
     kind: str
     title: str
     origin: str
+    digest: str | None  # the RULES_VERSION and the hash of the document, with a colon between
     origins: list[str]  # the last file and the last URL that it was read from
     order: list[str] | None  # its tools' names, in the document's order
     overlay: str | None

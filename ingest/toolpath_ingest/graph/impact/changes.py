@@ -72,9 +72,9 @@ def _value_changes(old: Json, new: Json, place: str) -> Iterator[Change]:
     if "enum" in new and "enum" not in old:
         yield _breaking("input_narrowed", place, f"{place} takes only {_listed(new['enum'])}.")
     elif "enum" in new:
-        if gone := [value for value in old["enum"] if value not in new["enum"]]:
+        if gone := _lacking(old["enum"], new["enum"]):
             yield _breaking("input_narrowed", place, f"{place} no longer takes {_listed(gone)}.")
-        if added := [value for value in new["enum"] if value not in old["enum"]]:
+        if added := _lacking(new["enum"], old["enum"]):
             yield _harmless("input_widened", place, f"{place} also takes {_listed(added)}.")
     for keyword in (*_LOWER_BOUNDS, *_UPPER_BOUNDS, *_RULES, "default"):
         before, after = old.get(keyword), new.get(keyword)
@@ -86,6 +86,12 @@ def _value_changes(old: Json, new: Json, place: str) -> Iterator[Change]:
                 yield _breaking("input_narrowed", place, message)
             else:
                 yield _harmless("input_widened", place, message)
+
+
+def _lacking(values: list[object], others: list[object]) -> list[object]:
+    """Documents write the values of a text's enum with and without quotes."""
+    known = set(map(str, others))
+    return [value for value in values if str(value) not in known]
 
 
 def _is_tighter(keyword: str, old: Json, new: Json) -> bool:

@@ -76,7 +76,9 @@ def _of_source(graph: Graph, source: Source, name: str | None) -> Impact:
     formers = difference.formers(graph)
     report = report_of(difference, names, formers)
     impact = Impact(**report.model_dump(include={"sources", "added", "removed", "relinked", "unchanged", "warnings"}))
-    relinked = set(report.relinked)
+    if stored.was_read_from(source):  # only Toolpath has changed, and a gate must not blame the API
+        impact.relinked = report.changed
+    relinked = set(impact.relinked)
     impact.changed = [each for each in report.changed if each not in relinked]
     if not impact.changed and not impact.removed:
         return impact

@@ -1,6 +1,7 @@
 import asyncio
 import json
 
+import jsonschema
 import pytest
 from anthropic.types import ToolParam, ToolResultBlockParam, ToolUseBlock
 from langchain.agents import create_agent
@@ -14,7 +15,7 @@ from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
-from helpers import SHOP, mcp_tool, operation, spec
+from helpers import SHOP, mcp_tool, operation, record, spec
 from toolpath import Call, HttpExecutor
 from toolpath.integration import providers
 from toolpath.integration.langchain import ToolpathMiddleware, langchain_tools
@@ -129,3 +130,38 @@ def calling(name, arguments, heard=None):
 
     call = AIMessage("", tool_calls=[{"name": name, "args": arguments, "id": "1"}])
     return Scripted(messages=iter([call, AIMessage("Done.")]))
+
+
+ADA = {"customer_id": {"find": "customer", "name": "Ada"}}
+
+
+def test_a_langchain_agent_passes_a_find(shop, shop_url):
+    tools, heard = langchain_tools(shop, HttpExecutor(shop_url)), []
+    jsonschema.validate(ADA, next(tool.args_schema for tool in tools if tool.name == "listOrders"))
+    model = calling("listOrders", ADA, heard)
+    agent = create_agent(model, tools, system_prompt="Be brief.", middleware=[ToolpathMiddleware(shop)])
+    answer = agent.invoke({"messages": [("user", "List the orders of the customer Ada")]})
+    assert [order["id"] for order in json.loads(answer["messages"][2].content)] == [12, 11]
+    assert [messages[0].content for messages in heard] == [f"Be brief.\n\n{providers.FINDS_GUIDE}"] * 2
+
+
+def test_a_pydantic_ai_agent_passes_a_find(shop, shop_url):
+    def scripted(messages, info):
+        schemas = {tool.name: tool.parameters_json_schema for tool in info.function_tools}
+        jsonschema.validate(ADA, schemas["listOrders"])
+        assert providers.FINDS_GUIDE in info.instructions
+        if len(messages) == 1:
+            return ModelResponse([ToolCallPart("listOrders", ADA)])
+        return ModelResponse([TextPart(messages[-1].parts[0].content)])
+
+    agent = Agent(FunctionModel(scripted), toolsets=[ToolpathToolset(shop, HttpExecutor(shop_url))])
+    orders = json.loads(agent.run_sync("List the orders of the customer Ada").output)
+    assert [order["id"] for order in orders] == [12, 11]
+
+
+def test_an_agent_clears_a_field(catalog, api):
+    body = record(due={"type": "string", "nullable": True}, title="string")
+    catalog.ingest(spec({"/task": {"patch": operation("updateTask", body=body)}}))
+    (tool,) = langchain_tools(catalog, HttpExecutor(api.url), allow_writes=True)
+    tool.invoke({"due": None})
+    assert json.loads(api.received[0].body) == {"due": None}

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import jsonschema
 import pytest
 
-from toolpath import LimitError, ToolSchema
+from toolpath import Call, LimitError, ToolSchema
 from toolpath.integration import providers
 from toolpath.integration.teaching import admitting_finds
 from toolpath_ingest.model import NestedInput
@@ -22,6 +22,26 @@ def test_gemini_gets_its_declarations_in_one_tool():
     assert providers.tools_for([], "gemini") == []
     with pytest.raises(LimitError, match="512"):
         providers.tools_for(many(513), "gemini")
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        {"candidates": [{"content": {"role": "model", "parts": [{"text": ""}]}}]},
+        {"candidates": [{"content": {"role": "model"}, "finishReason": "MAX_TOKENS"}]},
+        {"candidates": [{"finishReason": "SAFETY", "index": 0}]},
+        {"promptFeedback": {"blockReason": "SAFETY"}},
+        SimpleNamespace(candidates=[SimpleNamespace(content=None, finish_reason="SAFETY")], prompt_feedback=None),
+    ],
+)
+def test_a_gemini_response_without_calls(shop, response):
+    assert providers.calls_from(response, shop) == []
+
+
+def test_a_gemini_call_beside_an_empty_text(shop):
+    parts = [{"text": ""}, {"functionCall": {"name": "getOrder", "args": {"order_id": 12}}}]
+    response = {"candidates": [{"content": {"role": "model", "parts": parts}}]}
+    assert providers.calls_from(response, shop) == [Call(name="getOrder", arguments={"order_id": 12})]
 
 
 def test_anthropic_gets_no_more_tools_than_it_takes(shop):

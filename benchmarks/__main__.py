@@ -5,6 +5,8 @@ import os
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.releases import options
+
 PARTS = (
     "ingest",
     "sources",
@@ -13,17 +15,24 @@ PARTS = (
     "planning",
     "repair",
     "observed",
+    "gateway_load",
+    "install",
+    "startup",
     "speed",
+    "memory",
     "scale",
     "faults",
-    "gateway_load",
+    "soak",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="+", choices=[*PARTS, "all"])
 parser.add_argument("data", type=Path)
 parser.add_argument("--home", type=Path, default=Path(".tools/benchmarks"), help="for the benchmarks' own Neo4j")
+parser.add_argument("--before", type=Path, help="a checkout of an earlier release, to time beside this one")
+parser.add_argument("--quick", action="store_true", help="shorter timings, without the peer and the largest catalogs")
 arguments = parser.parse_args()
+options.before, options.quick = arguments.before, arguments.quick
 
 os.environ.pop("NEO4J_URI", None)
 os.environ["TOOLPATH_HOME"] = str(arguments.home.resolve())

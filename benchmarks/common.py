@@ -1,11 +1,16 @@
 """Catalogs, cases and timing that the parts share."""
 
+import contextlib
+import os
 import statistics
+import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 from toolpath import Catalog
 from toolpath.lab.cases import read_cases
+from toolpath_cypher.local.server import LocalServer
 
 CASES = Path(__file__).parent / "cases"
 VENDOR_PROMPTS = CASES / "vendor-prompts.jsonl"
@@ -25,6 +30,17 @@ def suite(data, name, model=None):
     if (folder / "edges.json").exists():
         catalog.load_links(folder / "edges.json")
     return catalog, read_cases(folder / "cases.jsonl")[: 300 if name == "seal-tools" else None]
+
+
+@contextlib.contextmanager
+def own_server():
+    """An empty local server for a part that kills it, so that recovery does not replay the others' catalogs."""
+    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, TOOLPATH_HOME=home):
+        server = LocalServer()
+        try:
+            yield server
+        finally:
+            server.stop()
 
 
 def timed(work, inputs):

@@ -1,57 +1,54 @@
-"""Kills, races and load. Each check raises if a catalog is ever anything but whole."""
+"""Kills, races and oversized input. Each check raises if a catalog or a saved plan is ever anything but whole."""
 
-import itertools
 import json
-import os
 import random
 import resource
-import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
 import psutil
 
-from benchmarks.common import row
+from benchmarks.common import own_server, row
+from benchmarks.releases import options
 from toolpath import Catalog
 from toolpath_cypher.local.server import LocalServer
 
-KILLS = 20
-LOAD_SECONDS = 300
-TOOLS = 150
+TOOLS = 152
 TOOLPATH = [sys.executable, "-m", "toolpath"]
+OTHER = {"old": "new", "new": "old"}
+FIRST_KILN = ["kilns = listKilns()", 'getKiln(id="$kilns[0].id$")']
 
 
 def main(_data):
-    with tempfile.TemporaryDirectory() as temporary, Catalog("faults") as catalog:
+    with tempfile.TemporaryDirectory() as temporary, own_server(), Catalog("faults") as catalog:
         folder = Path(temporary)
-        # A server of its own, so that recovery does not replay the other benchmarks' catalogs.
-        os.environ["TOOLPATH_HOME"] = str(folder / "home")
-        try:
-            versions = {name: write_version(folder, name) for name in ("old", "new")}
-            limits(folder)
-            races(catalog, versions)
-            kills(catalog, versions)
-            service(catalog)
-        finally:
-            LocalServer().stop()
+        versions = {name: write_version(folder, name) for name in OTHER}
+        limits(folder)
+        catalog.ingest(versions["old"], name="api")
+        catalog.save_plan(FIRST_KILN, "first_kiln")
+        races(catalog, versions, rounds=2 if options.quick else 6)
+        kills(catalog, versions, "ingest", 6 if options.quick else 20)
+        kills(catalog, versions, "Neo4j", 2 if options.quick else 20)
 
 
-def write_version(folder, name):
-    def item(number):
-        schema = {"type": "array", "items": {"properties": {"id": {"type": "string"}}}}
-        listing = {"responses": {"200": {"content": {"application/json": {"schema": schema}}}}}
-        return {f"/{name}/widget{number}s": {"get": listing}, f"/{name}/widget{number}s/{{id}}": {"get": {}}}
-
-    paths = {path: each for number in range(TOOLS // 2) for path, each in item(number).items()}
-    (folder / f"{name}.json").write_text(json.dumps({"openapi": "3.0.0", "paths": paths}))
-    return folder / f"{name}.json"
+def write_version(folder, version):
+    """The versions share only the two tools of the saved plan."""
+    schema = {"type": "array", "items": {"properties": {"id": {"type": "string"}}}}
+    listing = {"responses": {"200": {"content": {"application/json": {"schema": schema}}}}}
+    paths = {
+        "/kilns": {"get": listing | {"operationId": "listKilns"}},
+        "/kilns/{id}": {"get": {"operationId": "getKiln"}},
+    }
+    for number in range(TOOLS // 2 - 1):
+        paths[f"/{version}/widget{number}s"] = {"get": listing}
+        paths[f"/{version}/widget{number}s/{{id}}"] = {"get": {}}
+    (folder / f"{version}.json").write_text(json.dumps({"openapi": "3.0.0", "paths": paths}))
+    return folder / f"{version}.json"
 
 
 def ingest(path, name="api"):
@@ -59,83 +56,63 @@ def ingest(path, name="api"):
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
+def versions_of(tools):
+    return {tool.operation.split("/")[1] for tool in tools} - {"kilns"}
+
+
 def whole_version(catalog):
     tools = catalog.tools("api")
-    (version,) = {tool.operation.split("/")[1] for tool in tools}
+    (version,) = versions_of(tools)
     hits = catalog.search(f"get {version} widget7", 20, sources=["api"])
-    assert len(tools) == TOOLS and len({hit.tool.operation.split("/")[1] for hit in hits}) == 1
+    assert len(tools) == TOOLS and len(versions_of(hit.tool for hit in hits)) == 1
+    check_saved_plan(catalog, "first_kiln")
     return version
 
 
-def kills(catalog, versions):
-    rng, start = random.Random(0), time.perf_counter()
-    ingest(versions["new" if whole_version(catalog) == "old" else "old"]).wait()
+def check_saved_plan(catalog, name):
+    end = catalog.run(f"{name}()", lambda tool, arguments: arguments or [{"id": "k1"}]).finish()
+    assert end.result == {"id": "k1"}, end
+
+
+def kills(catalog, versions, victim, count):
+    rng, outcomes = random.Random(0), Counter()
+    start = time.perf_counter()
+    ingest(versions[OTHER[whole_version(catalog)]]).wait()
     duration = time.perf_counter() - start
-    for victim in ("ingest", "Neo4j"):
-        outcomes = Counter()
-        for _ in range(KILLS):
-            before, server = whole_version(catalog), psutil.Process(LocalServer().start().pid)
-            process = ingest(versions["new" if before == "old" else "old"])
-            time.sleep(rng.uniform(0.4, 1.1) * duration * (1 if victim == "ingest" else 1.5))  # past its start-up
-            (process if victim == "ingest" else server).kill()
-            process.wait()
-            after = whole_version(catalog)
-            assert len(catalog.plan("", f"api/GET /{after}/widget7s/{{id}}").steps) == 2
-            outcomes["old" if after == before else "new"] += 1
-        row(f"kill {victim}", dict(outcomes))
+    for _ in range(count):
+        before = whole_version(catalog)
+        server = psutil.Process(LocalServer().start().pid)
+        process = ingest(versions[OTHER[before]])
+        time.sleep(rng.uniform(0.4, 1.1) * duration)  # past its start-up
+        (process if victim == "ingest" else server).kill()
+        process.wait()
+        after = whole_version(catalog)
+        assert len(catalog.plan("", f"api/GET /{after}/widget7s/{{id}}").steps) == 2
+        outcomes["old" if after == before else "new"] += 1
+    row(f"kill {victim}", dict(outcomes))
 
 
-def races(catalog, versions):
-    ingest(versions["old"]).wait()
-    reads = 0
-    for second in ("api", "other") * 3:
-        processes = [ingest(versions["new"]), ingest(versions["old"], second)]
-        while any(process.poll() is None for process in processes):
-            reads += bool(whole_version(catalog))
+def races(catalog, versions, rounds):
+    """Two ingests run, of one source or of two, while three callers save plans and another reads."""
+
+    def save(name):
+        with Catalog(catalog.name) as own:
+            own.save_plan(FIRST_KILN, name)
+        return name
+
+    reads, saved = 0, []
+    for number in range(rounds):
+        processes = [ingest(versions["new"]), ingest(versions["old"], "other" if number % 2 else "api")]
+        with ThreadPoolExecutor(3) as pool:
+            saving = pool.map(save, [f"kiln_{number}_{caller}" for caller in range(3)])
+            while any(process.poll() is None for process in processes):
+                reads += bool(whole_version(catalog))
+            saved += saving
         assert [process.returncode for process in processes] == [0, 0]
-    assert len({tool.name for tool in catalog.tools()}) == 2 * TOOLS
-    row("two ingests at once, six times", reads, "whole reads")
-
-
-def service(catalog):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    state = LocalServer().start()
-    environment = os.environ | {"NEO4J_URI": state.uri, "NEO4J_PASSWORD": state.password}
-    command = [*TOOLPATH, "serve", "--port", str(port), "-c", catalog.name]
-    with psutil.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
-        try:
-            client = httpx.Client(
-                base_url=f"http://127.0.0.1:{port}", timeout=60, transport=httpx.HTTPTransport(retries=8)
-            )
-
-            def search(number=0):
-                return client.post("/search", json={"prompt": f"list widget{number % 75} number {number}"}).status_code
-
-            statuses = [search()]
-            LocalServer().stop()
-            statuses.append(search())
-            LocalServer().start()
-            row("before, during and after a restart", *statuses, search())
-            load(search, process)
-        finally:
-            process.kill()
-
-
-def load(search, process):
-    done, numbers, memory = threading.Event(), itertools.count(), []
-
-    def client(_):
-        return Counter(search(next(numbers)) for _ in iter(done.is_set, True))
-
-    with ThreadPoolExecutor(32) as pool:
-        counts = pool.map(client, range(32))
-        for _ in range(5):
-            time.sleep(LOAD_SECONDS / 5)
-            memory.append(process.memory_info().rss >> 20)
-        done.set()
-        row(f"32 clients for {LOAD_SECONDS} s", dict(sum(counts, Counter())), "MB", memory)
+    for name in saved:
+        check_saved_plan(catalog, name)
+    assert len({tool.name for tool in catalog.tools()}) == 2 * TOOLS + len(saved) + 1
+    row(f"two ingests and three saves at once, {rounds} times", f"{reads} whole reads", f"{len(saved)} whole plans")
 
 
 def limits(folder):
@@ -148,13 +125,11 @@ def limits(folder):
     for name, text in texts.items():
         (folder / name).write_text(text)
         start = time.perf_counter()
-        done = subprocess.run(
-            [*TOOLPATH, "ingest", folder / name, "-c", "faults"]
-            if name == "size"
-            else [*TOOLPATH, "inspect", folder / name],
-            capture_output=True,
-            text=True,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30)),
-        )
+        command = [*TOOLPATH, "inspect", folder / name]
+        done = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap_memory)
         assert "limit of" in done.stderr, done.stderr
         row(f"past the limit on {name}, under a 1 GB cap: s", time.perf_counter() - start)
+
+
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))

@@ -1,61 +1,52 @@
-"""Grows a catalog to 100,000 tools from varied copies of real APIs, and watches its size and search time."""
+"""Grows GitHub's catalog to 100,000 tools with varied copies of four other APIs, and watches its size and speed.
+
+The catalog is kept, so a second run only measures.
+"""
 
 import os
 from pathlib import Path
-from unittest.mock import patch
 
-import numpy as np
-
-from benchmarks.common import VENDOR_PROMPTS, row, timed
-from benchmarks.speed import floor, warm_up
+from benchmarks.common import in_turns, row
+from benchmarks.releases import options, releases
+from benchmarks.speed import search_row
 from toolpath import Catalog
-from toolpath.lab.cases import read_cases
-from toolpath_ingest.readers.sources import ReadOptions, read_sources
-from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder, load_embedder
 
-SPECS = ("slack.json", "zoom.json", "docker.yaml", "keycloak.json")
 SIZES = (25_000, 50_000, 100_000)
 EDGES = "MATCH (t:ToolSchema)-[e]->() WHERE t.toolpath_key STARTS WITH $catalog RETURN count(e) AS edges"
+TEAM = {"find": "team", "name": "Designers", "of": {"find": "organization", "name": "acme"}}
+TWO_LEVELS = [{"name": "github/GET /orgs/{org}/teams/{team_slug}/members", "arguments": {"team_slug": TEAM}}]
 
 
 def main(data):
-    prompts = [case.query for case in read_cases(VENDOR_PROMPTS)]
-    tools = [tool for name in SPECS for tool in read_sources(data / "specs" / name, ReadOptions())[0].tools]
-    noisy = noisy_embedder()
-    with Catalog("scale") as catalog:
-        catalog.drop()
-        empty, count = store_megabytes(), 0
-        row("tools", "edges", "store MB", "floor ms", "search p50 ms", "p95 ms")
-        for size in SIZES:
-            with patch("toolpath.catalog.load_embedder", return_value=noisy):
-                while count < size:
-                    copy = [tool.model_copy(update={"name": f"{tool.name}_{count}"}) for tool in tools]
-                    count += catalog.ingest(copy, name=f"copy{count}").tools
-            warm_up(catalog.search, prompts[:40])
-            edges = catalog.sessions.store.database.read(EDGES, catalog.sessions.store.scope, 300)[0]["edges"]
-            row(
-                count,
-                edges,
-                store_megabytes() - empty,
-                timed(floor(catalog), prompts)[0],
-                *timed(catalog.search, prompts),
-            )
+    today = releases()[-1]
+    with Catalog("github after") as small, Catalog("scale") as large:
+        for catalog in (small, large):
+            catalog.ingest(data / "specs" / "github.json", name="github")
+        row("search", "floor ms", "p50 ms", "p95 ms", "times the floor")
+        for size in SIZES[:1] if options.quick else SIZES:
+            if tool_count(large) < size:
+                today.probe("grow", large.name, data / "specs", size)
+            if tool_count(large) < 2 * size or size == SIZES[-1] or options.quick:
+                search_row(described(large), today, large.name)
+        resolving(small, large)
 
 
-def noisy_embedder():
-    """Each text's real vector, moved anew for each copy to a cosine of about 0.9."""
-    real, known, rng = load_embedder(DEFAULT_MODEL), {}, np.random.default_rng(0)
-
-    def encode(texts):
-        if missing := [text for text in texts if text not in known]:
-            known.update(zip(missing, real.embed(missing), strict=True))
-        return np.stack([known[text] for text in texts]) + rng.normal(0, 0.025, (len(texts), real.dimensions))
-
-    embedder = Embedder(encode)
-    embedder.baseline = real.baseline
-    return embedder
+def tool_count(catalog):
+    return sum(source.tools for source in catalog.sources())
 
 
-def store_megabytes():
+def described(catalog):
+    store = catalog.sessions.store
+    edges = store.database.read(EDGES, store.scope, 300)[0]["edges"]
     folder = Path(os.environ["TOOLPATH_HOME"], "neo4j", "data", "databases", "neo4j")
-    return sum(entry.stat().st_size for entry in folder.rglob("*") if entry.is_file()) >> 20
+    megabytes = sum(entry.stat().st_size for entry in folder.rglob("*") if entry.is_file()) >> 20
+    return f"{tool_count(catalog)} tools, {edges} edges, the whole store {megabytes} MB"
+
+
+def resolving(small, large):
+    steps = [[step.operation for step in catalog.resolve(TWO_LEVELS).steps] for catalog in (small, large)]
+    assert steps[0] == steps[1] and len(steps[0]) >= 2, steps
+    in_turns([small.resolve, large.resolve], [TWO_LEVELS] * 100)  # warms Java
+    few, many = in_turns([small.resolve, large.resolve], [TWO_LEVELS] * 100)
+    row("resolve of a two-level find, p50 ms", "874 tools", f"{tool_count(large)} tools", "ratio")
+    row(" > ".join(steps[0]), few[0], many[0], many[0] / few[0])

@@ -1,20 +1,11 @@
 """Goals in users' words, run against a real Gitea that is ingested from its own spec."""
 
-import asyncio
-import os
-import shutil
-import subprocess
-
-import httpx
 import pytest
 
-from helpers import ROOT, free_port, is_listening, wait_for
+from gitea_server import LOGIN
 from toolpath import AuthProfile, HttpExecutor
 
 pytestmark = pytest.mark.e2e
-
-LOGIN = ("alice", "correct-horse-1")
-REPOSITORIES = ("website-old", "website", "backend", "handbook", "scratchpad", "scratchpad-2")
 
 # Each goal, with the facts that it must add (+) and remove (-). Nothing else may change.
 GOALS = {
@@ -45,83 +36,6 @@ GOALS = {
     'Add the user carol to the team "Designers" of the organization acme': {"+team Designers has carol"},
     'Delete the release "Preview build" of repository backend': {"-backend release Preview build"},
 }
-
-
-def gitea_program():
-    prefix = ROOT / ".tools" / "gitea"
-    if not (found := shutil.which("gitea", path=os.pathsep.join([os.environ["PATH"], str(prefix / "bin")]))):
-        import rattler
-
-        async def install():
-            records = await rattler.solve(["conda-forge"], ["gitea"], virtual_packages=rattler.VirtualPackage.detect())
-            await rattler.install(records, prefix, show_progress=False)
-
-        asyncio.run(install())
-    return found or str(prefix / "bin" / "gitea")
-
-
-@pytest.fixture(scope="module")
-def gitea(tmp_path_factory):
-    home, port = tmp_path_factory.mktemp("gitea"), free_port()
-    (home / "app.ini").write_text(
-        f"I_AM_BEING_UNSAFE_RUNNING_AS_ROOT=true\n[server]\nHTTP_ADDR=127.0.0.1\nHTTP_PORT={port}\n"
-        f"ROOT_URL=http://127.0.0.1:{port}/\nOFFLINE_MODE=true\nDISABLE_SSH=true\n[database]\nDB_TYPE=sqlite3\n"
-        f"PATH={home}/gitea.db\n[security]\nINSTALL_LOCK=true\nPASSWORD_HASH_ALGO=pbkdf2_v1\n"
-        "[cron.update_checker]\nENABLED=false\n[picture]\nDISABLE_GRAVATAR=true\n"
-    )
-    command = [gitea_program(), "--work-path", home, "--config", home / "app.ini"]
-    environment = os.environ | {"HOME": str(home), "GITEA_I_AM_BEING_UNSAFE_RUNNING_AS_ROOT": "true"}
-    subprocess.run([*command, "migrate"], check=True, env=environment, stdout=subprocess.DEVNULL)
-    for name in (LOGIN[0], "bobby", "bob", "carol"):
-        user = [
-            "--username",
-            name,
-            "--password",
-            LOGIN[1],
-            "--email",
-            f"{name}@example.com",
-            "--must-change-password=false",
-        ]
-        subprocess.run(
-            [*command, "admin", "user", "create", *user], check=True, env=environment, stdout=subprocess.DEVNULL
-        )
-    with subprocess.Popen([*command, "web"], env=environment, stdout=subprocess.DEVNULL) as process:
-        try:
-            wait_for(lambda: is_listening(port))
-            with httpx.Client(base_url=f"http://127.0.0.1:{port}/api/v1", auth=LOGIN, timeout=60) as client:
-                fill(client)
-                yield client
-        finally:
-            process.kill()
-
-
-def fill(client):
-    def post(path, **body):
-        client.post(path, json=body).raise_for_status()
-
-    for name in REPOSITORIES:
-        post("/user/repos", name=name, auto_init=not name.startswith("scratchpad"))
-    titles = [
-        "Login fails on Safari",
-        "Broken footer link",
-        "Login fails on Safari 17",
-        *(f"Chore {n}" for n in range(70)),
-    ]
-    for repository, issues in (("website", titles), ("website-old", titles[:2])):
-        for title in issues:
-            post(f"/repos/alice/{repository}/issues", title=title)
-        for title in ("Beta 2", "Beta"):
-            post(f"/repos/alice/{repository}/milestones", title=title)
-    for title in ("Crash on startup", "Crash on startup again"):
-        post("/repos/alice/backend/issues", title=title, closed=True)
-    for name in ("bug", "wontfix"):
-        post("/repos/alice/backend/labels", name=name, color="#00ff00")
-    post("/repos/alice/backend/branches", new_branch_name="old-experiment")
-    for tag, name in (("v0", "Preview build"), ("v1", "Final")):
-        post("/repos/alice/backend/releases", tag_name=tag, name=name)
-    post("/orgs", username="acme")
-    for name in ("Designers-emeriti", "Designers"):
-        post("/orgs/acme/teams", name=name, permission="read", units=["repo.code"])
 
 
 def facts(client):

@@ -17,7 +17,7 @@ import psutil
 from toolpath_cypher.errors import DatabaseError, FormatError
 from toolpath_cypher.folders import home_folder
 from toolpath_cypher.local.pages import Pages
-from toolpath_cypher.local.settings import PINNED_VERSION, java_options, server_conf
+from toolpath_cypher.local.settings import PINNED_VERSION, java_options, server_conf, server_environment
 from toolpath_cypher.progress import Progress, silent
 
 log = logging.getLogger(__name__)
@@ -142,6 +142,7 @@ class LocalServer:
             state.pid = psutil.Popen(
                 [*java_command, release.main_class, self._home_argument, f"--config-dir={conf}", "--console-mode"],
                 cwd=self._neo4j,
+                env=server_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

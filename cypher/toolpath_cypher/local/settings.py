@@ -11,6 +11,7 @@ _FRUGAL = (
     "-XX:+IgnoreUnrecognizedVMOptions",  # not every Java can trim
     "-Xms128m",
     "-XX:+UseG1GC",
+    "-XX:MaxNewSize=64m",  # or a query's garbage fills most of the heap before any is collected
     "-XX:GCTimeRatio=4",
     "-XX:MinHeapFreeRatio=15",
     "-XX:MaxHeapFreeRatio=35",
@@ -54,6 +55,11 @@ def server_conf(version: str, bolt_port: int, http_port: int) -> str:
         settings |= {"server.fleet_discovery.enabled": "false", "dbms.fleet_manager.enabled": "false"}
     lines = [f"{key}={value}" for key, value in settings.items()]
     return "\n".join(["# Toolpath rewrites this file at each start.", *lines, ""])
+
+
+def server_environment() -> dict[str, str]:
+    # glibc gives each thread an arena, and what Java's compilers once took of theirs stays resident.
+    return {"MALLOC_ARENA_MAX": "2", **os.environ}
 
 
 def java_options() -> list[str]:

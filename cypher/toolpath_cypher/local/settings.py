@@ -12,7 +12,7 @@ _FRUGAL = (
     "-Xms128m",
     "-XX:+UseG1GC",
     "-XX:MaxNewSize=64m",  # or a query's garbage fills most of the heap before any is collected
-    "-XX:GCTimeRatio=4",
+    "-XX:GCTimeRatio=1",  # the heap grows only when collecting takes long
     "-XX:MinHeapFreeRatio=15",
     "-XX:MaxHeapFreeRatio=35",
     "-XX:G1PeriodicGCInterval=15000",

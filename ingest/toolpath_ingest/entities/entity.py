@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, Noun, name_words, title_nouns
+from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, Noun, is_generic, name_words, title_nouns
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.jsonschema.keywords import main_type
 
 _FITTING_SHAPE = 0.5  # of the smaller object's members
+_LEAST_WEIGHT = 1.0  # one attribute that no other entity has
+_CLEAR_LEAD = 1.4
 # What an object with no `id` may call its own.
 _STAND_IN_IDS: tuple[Noun, ...] = (("resource", "id"), ("object", "id"), ("unique", "id"), ("pk",))
 
@@ -52,6 +54,9 @@ class Entity:
 
     def has_member(self, member: Noun) -> bool:
         return any(member in sample.members for sample in self.samples)
+
+    def usually_has(self, member: Noun) -> bool:
+        return 2 * sum(member in sample.members for sample in self.samples) >= len(self.samples) > 0
 
     def has_beside_id(self, member: Noun) -> bool:
         """Whether its objects have both `id` and this member, which is then another key: a `uuid`, a `client_id`."""
@@ -134,20 +139,26 @@ class Entities:
     def shaped(
         self, shape: frozenset[Noun], least_share: float, excluded: frozenset[Noun] = frozenset()
     ) -> Entity | None:
-        """The one entity whose attributes these are. Rare attributes count for more."""
-        if (shape, least_share) not in self._shapes:
-            weights: dict[Entity, float] = {}
-            counts: Counter[Entity] = Counter()
-            for member in sorted(shape):
-                for entity in (holders := self._by_member.get(member, [])):
-                    if entity.noun not in excluded:
-                        weights[entity] = weights.get(entity, 0) + 1 / len(holders)
-                        counts[entity] += 1
-            first, second = [*sorted(weights.values(), reverse=True), 0, 0][:2]
-            best = max(weights, key=weights.__getitem__, default=None)
-            is_clear = best and first >= 1.2 and first >= 1.4 * second and counts[best] >= least_share * len(shape)
-            self._shapes[shape, least_share] = best if is_clear else None
-        return self._shapes[shape, least_share]
+        """The one entity whose attributes these are. Rare attributes count for more, and generic ones not at all."""
+        if (shape, least_share, excluded) not in self._shapes:
+            self._shapes[shape, least_share, excluded] = self._best_shaped(shape, least_share, excluded)
+        return self._shapes[shape, least_share, excluded]
+
+    def _best_shaped(self, shape: frozenset[Noun], least_share: float, excluded: frozenset[Noun]) -> Entity | None:
+        weights: dict[Entity, float] = {}
+        counts: Counter[Entity] = Counter()
+        for member in sorted(shape):
+            for entity in (holders := self._by_member.get(member, [])):
+                if entity.noun not in excluded:
+                    weights[entity] = weights.get(entity, 0) + (0 if is_generic(member) else 1 / len(holders))
+                    counts[entity] += 1
+        first, second = [*sorted(weights.values(), reverse=True), 0, 0][:2]
+        if first < _LEAST_WEIGHT or first < _CLEAR_LEAD * second:
+            return None
+        best = max(weights, key=weights.__getitem__)
+        telling = [member for member in shape if not is_generic(member) and best in self._by_member.get(member, [])]
+        is_telling = len(telling) > 1 or counts[best] == len(shape) > 2 or least_share < _FITTING_SHAPE
+        return best if is_telling and counts[best] >= least_share * len(shape) else None
 
 
 def nearest(entities: list[Entity], place: str) -> Entity | None:

@@ -3,11 +3,12 @@
 from toolpath_ingest.entities.entity import Entities, Entity, nearest
 from toolpath_ingest.entities.keys import learn_id_name
 from toolpath_ingest.entities.names import (
-    GENERIC,
     KEY_WORDS,
     Noun,
     ends_alike,
     is_foreign,
+    is_generic,
+    is_person,
     is_relation,
     name_words,
     split_key,
@@ -62,11 +63,13 @@ def _names_its_key(collection: Collection, homes: set[Noun]) -> bool:
     named, segment = collection.named, collection.segment
     if any(named[start:] in homes for start in range(len(named)) if start == 0 or named[0] != segment[0]):
         return False
+    if is_relation(named):
+        return False
     if named == segment[: len(named)] or named[: len(segment)] == segment:
         return True
     items = [sample for sample in collection.samples if "[]" not in sample.path]
     if split_key(collection.key_name)[1] is None:
-        return any(named in sample.members for sample in items)
+        return not is_person(named) and any(Entity("", segment).locate("_".join(named), each) for each in items)
     return segment not in homes and any(segment in title_nouns(sample.title) for sample in items)
 
 
@@ -75,6 +78,9 @@ def _is_item(sample: ResultObject, collection: Collection, homes: set[Noun]) -> 
     meant = [noun for noun in (*title_nouns(sample.title), sample.key) if noun in homes]
     if sample in collection.listings and meant and not any(ends_alike(noun, collection.noun) for noun in meant):
         return False
+    parent = collection.parent.segment if collection.parent else ()
+    if parent in title_nouns(sample.title) and parent != collection.segment and collection.named:
+        return False  # `POST /issues/{id}/assignees/{assignee}` returns the issue
     named, attribute = split_key(collection.key_name)
     probe = Entity("", collection.noun, id_names=[name_words(collection.key_name)])
     keys = [attribute, "id"] if attribute else ["id", "name", "key", "_".join(named)]
@@ -91,7 +97,8 @@ def _known_entity(collection: Collection, entities: Entities, makers: dict[Entit
     path = collection.path
     if not collection.is_home:
         is_global = [each for each in entities.namesakes(collection.noun) if each.is_global]
-        return nearest(is_global, path) or entities.ending(collection.noun, path)
+        user = entities.named(("user",), path) if is_person(collection.noun) else None
+        return nearest(is_global, path) or entities.ending(collection.noun, path) or user
     namesakes = entities.namesakes(collection.noun)
     same = [each for each in namesakes if _holds(collection, each, makers.get(each, []))]
     found = _with_same_ending(same, path) or nearest(same, path) or _by_schema(collection, entities)
@@ -194,7 +201,7 @@ def _is_alike(first: ResultObject, second: ResultObject) -> bool:
 def _is_view_of(view: ResultObject, thing: ResultObject) -> bool:
     """`/report/meetings/{meetingId}` shows some of what `/meetings/{meetingId}` does."""
     shared = view.shape & thing.shape
-    telling = [member for member in shared if member[-1:] != ("at",) and "_".join(member) not in GENERIC]
+    telling = [member for member in shared if not is_generic(member)]
     is_much = len(shared) >= _VIEW_SHAPE * min(len(view.shape), len(thing.shape))
     return is_much and len(telling) >= 2 and not _is_namespaced(view)
 

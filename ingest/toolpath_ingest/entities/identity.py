@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from toolpath_ingest.entities.entity import Entities, Entity
 from toolpath_ingest.entities.names import (
     GENERIC,
-    PERSON_ROLES,
     Noun,
     is_foreign,
+    is_person,
     segments,
     title_noun,
     without_relation,
@@ -38,18 +38,30 @@ class Identifier:
     def identify(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> list[Match]:
         """Several matches mean that the object is of any of these kinds. `owner` is the thing that holds it."""
         place = place_of(tool)
+        if tool.metadata.graphql:
+            return self._by_types(holder)
         if holder.is_envelope:
             return []
         for collection in self._collections.served_by(tool) if holder.is_primary else ():
             if collection.entity and holder in collection.samples:
                 return [Match(collection.entity, 0.95, "structure")]
         matches = self._by_titles(holder, place)
-        if len(matches) != 1 and (kinds := self._by_choice(tool, holder)):
+        kinds = self._by_choice(tool, holder)
+        if kinds and {each.entity for each in matches} <= {each.entity for each in kinds}:
             return kinds
         if matches:
             return matches
         match = self._by_key(holder, place, owner) or self._by_context(tool, holder) or self._new_entity(tool, holder)
         return [match] if match else []
+
+    def _by_types(self, holder: ResultObject) -> list[Match]:
+        """A GraphQL object is of the type that it is declared to be, and `__typename` picks one from a union."""
+        is_union = len(holder.titles) > 1
+        return [
+            Match(entity, 0.8 if is_union else 0.95, "schema", {"__typename": title} if is_union else None)
+            for title in holder.titles
+            for entity in self._entities.namesakes(nouns(title))
+        ]
 
     def _by_titles(self, holder: ResultObject, place: str) -> list[Match]:
         found: dict[Entity, float] = {}
@@ -67,6 +79,9 @@ class Identifier:
             return []
         kinds = kinds_by_argument(tool, self._entities) if holder.is_primary else {}
         kinds = kinds or kinds_by_member(holder, self._entities, place_of(tool))
+        listed = self._entities.named(nouns(tool.metadata.ai_metadata.resource), place_of(tool))
+        if holder.is_primary and listed and listed not in kinds:
+            return []  # `/comments?type=issue` returns comments
         return [Match(entity, 0.75, "choice", selector) for entity, selector in kinds.items()]
 
     def _by_key(self, holder: ResultObject, place: str, owner: Entity | None) -> Match | None:
@@ -77,7 +92,7 @@ class Identifier:
         entity = self._entities.ending(key, place) or self._entities.named(without_relation(key), place)
         if entity is None and len(key) == 1 and key[0] in _OWN_KIND:
             entity = owner
-        if entity is None and (key[-1] in PERSON_ROLES or key[-1] == "by") and not holder.is_primary:
+        if entity is None and is_person(key) and not holder.is_primary:
             entity = self._entities.named(("user",), place)
         is_own_name = entity is not None and not entity.collections and key == entity.noun
         return Match(entity, 0.82, "key") if entity and (is_own_name or entity.fits(holder)) else None
@@ -90,7 +105,9 @@ class Identifier:
         if holder.is_primary and not (holder.key and len(holder.shape) <= 2):
             for subject in _subjects(tool, holder):
                 entity = self._entities.ending(subject, place_of(tool))
-                if entity and entity.noun not in others and entity.fits(holder) and shaped in (None, entity):
+                if entity is None or entity.noun in others or shaped not in (None, entity):
+                    continue
+                if entity.fits(holder) or not tool.metadata.openapi:
                     return Match(entity, 0.8, "path" if tool.metadata.openapi else "name_of_tool")
         if shaped:
             return Match(shaped, 0.8, "shape")

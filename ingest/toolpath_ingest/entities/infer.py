@@ -11,6 +11,7 @@ from toolpath_ingest.entities.references import References
 from toolpath_ingest.entities.results import objects_in
 from toolpath_ingest.entities.semantics import annotate
 from toolpath_ingest.entities.things import Things
+from toolpath_ingest.entities.typed import add_types
 from toolpath_ingest.entities.values import bind_values
 from toolpath_ingest.model import Input, NestedInput, Output, ToolSchema
 from toolpath_ingest.text.words import nouns
@@ -40,6 +41,7 @@ def infer(tools: list[ToolSchema]) -> Inference:
     entities = Entities()
     collections = Collections(results)
     group(collections.all, entities)
+    add_types(results, entities)
     things = Things(results, entities)
     references = References(entities, things)
     inputs = InputBinder(entities, collections, things, references)
@@ -59,6 +61,7 @@ def _unbind(tool: ToolSchema) -> None:
     contract = tool.metadata.api_contract
     for each in contract.consumes:
         each.field, each.confidence, each.other_fields, each.evidence = None, 0.0, [], None
+        each.excludes = False
     contract.nested = []
     if any(each.field for each in contract.produces):
         types = {each.path: each.type for each in contract.produces}

@@ -7,6 +7,7 @@ from toolpath_ingest.entities.keys import keys_of
 from toolpath_ingest.entities.names import (
     GENERIC,
     is_foreign,
+    is_generic,
     is_relation,
     name_words,
     split_key,
@@ -20,7 +21,9 @@ from toolpath_ingest.entities.things import Things
 from toolpath_ingest.model import Input, NestedInput, ToolSchema
 from toolpath_ingest.text.words import nouns
 
-_NO_ENTITY = frozenset("request correlation trace idempotency client external unique tracking tax national".split())
+_NO_ENTITY = frozenset(
+    "request correlation trace idempotency mutation client external unique tracking tax national".split()
+)
 _KNOWN_TO_PEOPLE = 0.7  # people know names, so a name is worth less of a lookup than an id
 _EXCLUDING = 0.65  # `id.not_in` is the last place to put an id
 
@@ -49,7 +52,8 @@ class InputBinder:
         slots = [(tool, each, slot) for tool in tools for each, slot in _slots(tool)]
         self._references.study(slot for _, _, slot in slots)
         for tool, each, slot in slots:
-            self._bind_slot(tool, each, slot)
+            if slot.may_be_key:
+                self._bind_slot(tool, each, slot)
         for tool in tools:
             self._place_in_path(tool)
 
@@ -89,13 +93,14 @@ class InputBinder:
         holder = holder_of(slot)
         is_parent = holder is not None and nouns(slot.name)[:1] == ("parent",)
         about = self._entities.named(nouns(holder.name), place_of(tool)) if holder and is_parent else subject
-        reference = self._references.of(slot, place_of(tool), about) or self._unknown(tool, slot)
+        reference = self._references.of(slot, place_of(tool), about)
+        reference = reference or self._unknown(tool, slot) or _by_attribute(tool, slot, subject)
         if reference is None:
             return
         fields: list[str] = []
         for entity in reference.entities:
             if not (entity is subject and self._is_made(entity, tool) and _is_new_value(tool, slot, reference)):
-                fields += _take(entity, self._keys(entity, slot, reference), slot.kind)
+                fields += _take(entity, self._keys(tool, entity, slot, reference), slot.kind)
         if not fields:
             return
         confidence = reference.confidence
@@ -105,7 +110,7 @@ class InputBinder:
             confidence = _EXCLUDING
         if slot.place.replace("[]", "") == each.name:
             each.field, *each.other_fields = fields
-            each.confidence, each.evidence = confidence, reference.evidence
+            each.confidence, each.evidence, each.excludes = confidence, reference.evidence, slot.excludes
             return
         nested = NestedInput(
             parameter=each.name,
@@ -114,12 +119,13 @@ class InputBinder:
             type=slot.kind,
             field=fields[0],
             other_fields=fields[1:],
+            excludes=slot.excludes,
             confidence=confidence,
             evidence=reference.evidence,
         )
         tool.metadata.api_contract.nested.append(nested)
 
-    def _keys(self, entity: Entity, slot: Slot, reference: Reference) -> list[str]:
+    def _keys(self, tool: ToolSchema, entity: Entity, slot: Slot, reference: Reference) -> list[str]:
         """The keys that a value takes, of those that are known to identify the entity."""
         named, attribute = split_key(slot.name)
         name = slot.name if attribute or reference.evidence == "name" else ""  # a role's name is no attribute's
@@ -129,9 +135,11 @@ class InputBinder:
             return usual
         if attribute in (None, "id") or keys[0] == "id" or (attribute == "uri" and not (named or slot.within)):
             return keys
+        if not named and not holder_of(slot):  # `repository(name:)`, `GET /account?slug=`
+            return list(filter(entity.has, keys)) if _is_address(tool, slot) else []
         if slot.within:  # `customer: {name}` more often says what to store
             return [key for key in keys if key in entity.keys]
-        return [key for key in keys if named and (key in entity.keys or entity.has(key) or not entity.samples)]
+        return [key for key in keys if key in entity.keys or entity.has(key) or not entity.samples]
 
     def _is_made(self, entity: Entity, tool: ToolSchema) -> bool:
         """`POST /tags` makes a tag, and `POST /tasks/{id}/addTag` does not."""
@@ -143,7 +151,10 @@ class InputBinder:
         for collection in self._collections.served_by(tool):
             if collection.is_home:
                 return collection.entity
-        return self._entities.ending(nouns(tool.metadata.ai_metadata.resource), place_of(tool))
+        named = self._entities.ending(nouns(tool.metadata.ai_metadata.resource), place_of(tool))
+        if tool.metadata.graphql and tool.effect == "read":  # `viewer` returns a user, and `node` anything
+            return self._entities.named(nouns((tool.output_schema or {}).get("title", "")), "") or named
+        return named
 
     def _unknown(self, tool: ToolSchema, slot: Slot) -> Reference | None:
         """The id of something that the API does not describe. Its results may hold one, or another source's."""
@@ -180,6 +191,21 @@ def _slots(tool: ToolSchema) -> list[tuple[Input, Slot]]:
     inputs = [each for each in tool.metadata.api_contract.consumes if each.role == "data" and each.location != "path"]
     beside = {each.wire_name: properties.get(each.name, {}) for each in inputs}
     return [(each, slot) for each in inputs for slot in slots_of(each, properties.get(each.name, {}), beside)]
+
+
+def _is_address(tool: ToolSchema, slot: Slot) -> bool:
+    """Whether a value picks the one thing that an API's operation reads or deletes. A function's may be anything."""
+    about = tool.metadata.ai_metadata
+    picks_one = about.action == "delete" or (tool.effect == "read" and about.result_shape == "single")
+    return slot.required and picks_one and bool(tool.metadata.openapi or tool.metadata.graphql)
+
+
+def _by_attribute(tool: ToolSchema, slot: Slot, subject: Entity | None) -> Reference | None:
+    """`repository(owner:)` and `GET /product?ean=` pick a thing by one of its attributes."""
+    member = name_words(slot.name)
+    if subject is None or slot.within or is_generic(member) or not _is_address(tool, slot):
+        return None
+    return Reference([subject], "name") if subject.usually_has(member) and subject.has("_".join(member)) else None
 
 
 def _is_new_value(tool: ToolSchema, slot: Slot, reference: Reference) -> bool:

@@ -64,8 +64,9 @@ def _implied_key(entity: Entity, name: str, kind: str | None, description: str) 
     if "id" in described and (entity.has("id") or not entity.samples):
         return "id"
     words = name_words(name)
-    for member in (words, words[len(entity.noun) :] if words[: len(entity.noun)] == entity.noun else ()):
-        if member and entity.has_member(member) and entity.has("_".join(member)) and not _is_role(entity, member):
+    unqualified = words[len(entity.noun) :] if words[: len(entity.noun)] == entity.noun else ()
+    for member in (words, unqualified, (*words, "name") if words and words != entity.noun else ()):
+        if member and entity.usually_has(member) and entity.has("_".join(member)) and not _is_role(entity, member):
             return "_".join(member)
     handles = [KEY_WORDS[word] for word in _HANDLES if entity.has_member((word,))]
     for key in described:

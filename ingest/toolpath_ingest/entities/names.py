@@ -35,13 +35,14 @@ ENVELOPES = frozenset(
     "data result item value embedded record content object entry element row hit node edge payload response "
     "match body".split()
 )
-PERSON_ROLES = frozenset(
+_PERSON_ROLES = frozenset(
     """owner assignee author creator reporter manager follower watcher reviewer approver requester collaborator
     host lead member""".split()
 )
 
 _ROLES = frozenset("origin destination source target from to parent child new old base head start end default".split())
 _RELATIONS = _ROLES | frozenset("primary main current previous prev next last first original orig related root".split())
+_OF_THINGS = ("replaced", "blocked", "superseded", "related", "linked", "attached", "applied", "sorted", "grouped")
 # `external_user_id` is what another system calls a user.
 _FOREIGN = frozenset("external ext remote foreign third legacy your own temporary temp local cms".split())
 # English words that only look like `userid`. Those with a vowel before the ending, such as `paid`, need no list.
@@ -112,8 +113,19 @@ def is_relation(noun: Noun) -> bool:
     return all(word in _RELATIONS for word in noun)
 
 
+def is_person(role: Noun) -> bool:
+    """`assignee`, `project_lead`, `created_by`."""
+    is_agent = len(role) == 2 and role[0].endswith("ed") and role[1] in ("by", "to") and role[0] not in _OF_THINGS
+    return bool(role) and (role[-1] in _PERSON_ROLES or is_agent)
+
+
 def is_foreign(noun: Noun) -> bool:
     return not _FOREIGN.isdisjoint(noun)
+
+
+def is_generic(noun: Noun) -> bool:
+    """Whether things of any kind may have an attribute of this name."""
+    return noun[-1:] == ("at",) or (len(noun) == 1 and (noun[0] in GENERIC or noun[0] in ID_WORDS))
 
 
 def is_envelope(noun: Noun) -> bool:

@@ -43,7 +43,7 @@ class OutputBinder:
             is_listed = holder.depth == 0 and "[]" in holder.path
             found += [key for key in own if key.field not in given or is_listed or _is_another(holder.key, key)]
             if _things_above(holder) <= 1:
-                taken = {key.path for key in own}
+                taken = {key.path for key in own if key.evidence != "name_of_tool"}
                 foreign = self._foreign_keys(tool, holder, owner)
                 found += [
                     key

@@ -7,7 +7,7 @@ from functools import cached_property
 from toolpath_ingest.entities.entity import Entity
 from toolpath_ingest.entities.names import KEY_WORDS, Noun, ends_alike, outline, segment_noun, segments, split_key
 from toolpath_ingest.entities.results import ResultObject
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Input, ToolSchema
 
 # After a collection or an item, these say how it is read or made, and name no other thing.
 _VIEWS = frozenset(
@@ -146,8 +146,14 @@ def _note_operation(collection: Collection, tool: ToolSchema, objects: list[Resu
     if api.method == "PUT" and is_at_item:
         collection.assigns = True
     elif api.method == "POST" and tool.effect != "read" and not is_at_item:
-        body = [each for each in tool.metadata.api_contract.consumes if each.location == "body" and each.required]
-        if any(split_key(each.wire_name) in (((), "id"), (collection.segment, "id")) for each in body):
+        if any(_takes_an_item(each, collection) for each in tool.metadata.api_contract.consumes):
             collection.assigns = True
         else:
             collection.creates = True
+
+
+def _takes_an_item(each: Input, collection: Collection) -> bool:
+    """A `POST /projects/{id}/users` with a `user_id` in its body makes no user."""
+    named, attribute = split_key(each.wire_name)
+    is_item = named in (collection.segment, collection.named) if named else each.required
+    return each.location == "body" and attribute == "id" and is_item and collection.parent is not None

@@ -1,5 +1,6 @@
 """Which entity a value refers to. Inputs and the foreign keys of results go by the same rules, the surest first."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -7,9 +8,9 @@ from toolpath_ingest.entities.entity import Entities, Entity
 from toolpath_ingest.entities.keys import learn_id_name
 from toolpath_ingest.entities.names import (
     GENERIC,
-    PERSON_ROLES,
     Noun,
     is_foreign,
+    is_person,
     is_relation,
     name_words,
     split_key,
@@ -25,11 +26,12 @@ _CONFIDENCE = {"name": 0.9, "type": 0.9, "schema": 0.85, "description": 0.8, "ro
 _TYPE_MEMBERS = ("type", "kind", "object", "resource_type", "__typename")
 # A value whose name ends so is no key, whatever ids its description speaks of.
 _NO_KEY_ENDINGS = frozenset(
-    """q query search filter sort order field expand include text description message body content url uri link href
-    date time at type kind status state count limit size format prefix pattern expression cursor after before
-    since until secret password value reason title email jql""".split()
+    """q query search filter sort order field expand expansion include text description message body content url uri
+    link href date time at type kind status state count limit size format prefix pattern expression cursor after
+    before since until secret password value reason title email""".split()
 )
 _TOO_COMMON = frozenset("key type item value source status state code token link resource request".split())
+_KINDS_OF_ID = (("node",), ("global",), ("global", "node"), ("database",), ("object",))  # "the node ID of the issue"
 _VAGUE = frozenset("object resource entity record item instance".split())
 
 
@@ -49,14 +51,19 @@ class References:
         self._things = things
         self._id_names: dict[Noun, Entity] = {}
         self._bare_keys: set[Noun] = set()  # the nouns that this API uses for keys, as in `/customers/{customer}`
+        self._choices: Counter[Noun] = Counter()  # how much more often a noun, such as `role`, is a choice than an id
 
     def study(self, slots: Iterable[Slot]) -> None:
         """Learn the API's own words from all of its inputs, since one description may explain a name for all."""
         for slot in slots:
+            if "enum" in slot.schema:
+                self._choices[name_words(slot.name)] += 1
+                continue
             named, attribute = split_key(slot.name)
             found = mentions(slot.description)
             if attribute is None and found:
                 self._bare_keys.add(named)
+                self._choices[named] -= 1
             elif attribute == "id" and named and found and not self._entities.named(named, ""):
                 self._learn_id_name(slot.name, found[0])
         for entity in self._entities.by_name.values():
@@ -111,7 +118,7 @@ class References:
         """`movie_id`, `parent_movie_id`."""
         core = without_relation(noun)
         entity = self._entities.named(noun, place) or self._entities.named(core, place)
-        if entity is None and not is_relation(core) and not _is_person(core):
+        if entity is None and not is_relation(core) and not is_person(core):
             entity = self._things.entity(core) or self._things.entity(core, (key,))
         return Reference([entity], "name") if entity else None
 
@@ -126,7 +133,7 @@ class References:
             return Reference([entity], "role")
         if role == ("parent",):
             return Reference([subject], "role") if subject else None
-        user = self._entities.named(("user",), place) if _is_person(role) else None
+        user = self._entities.named(("user",), place) if is_person(role) else None
         return Reference([user], "role") if user else None
 
     def _by_bare_noun(self, slot: Slot, noun: Noun, place: str, subject: Entity | None) -> Reference | None:
@@ -156,7 +163,8 @@ class References:
         if mentions(slot.description) or _has_id_format(slot):
             return True
         is_count = slot.kind == "integer" and (slot.name.endswith("s") and not slot.is_list)
-        if is_count or "_".join(entity.noun) in GENERIC or not (entity.collections or noun in self._bare_keys):
+        is_ambiguous = "_".join(entity.noun) in GENERIC or self._choices[noun] > 0
+        if is_count or is_ambiguous or not (entity.collections or noun in self._bare_keys):
             return False
         if entity.keys and None not in entity.keys.values() and slot.kind not in entity.keys.values():
             return False
@@ -201,7 +209,8 @@ class References:
         for mention in mentions(description):
             if is_foreign(mention.qualifier):
                 return None
-            phrases = [mention.qualifier] if mention.qualifier else mention.kinds
+            is_qualified = mention.qualifier and not (mention.kinds and mention.qualifier in _KINDS_OF_ID)
+            phrases = [mention.qualifier] if is_qualified else mention.kinds
             kinds = [self._kind(phrase, place) for phrase in phrases]
             if kinds and kinds[0]:
                 return Reference(list(dict.fromkeys(filter(None, kinds))), "description")
@@ -215,13 +224,10 @@ class References:
         if "_".join(phrase) in _VAGUE or is_foreign(phrase[:-1]):
             return self._entities.named(phrase, place) if len(phrase) > 1 else None
         spelled = self._by_id_name((*phrase, "id"), place)
-        found = spelled or self._by_name(phrase, place) or self._by_ending(phrase, place)
-        return found.entities[0] if found else None
-
-
-def _is_person(role: Noun) -> bool:
-    """`assignee`, `project_lead`, `created_by`."""
-    return role[-1] in PERSON_ROLES or (len(role) == 2 and role[0].endswith("ed") and role[1] in ("by", "to"))
+        if found := spelled or self._by_name(phrase, place):
+            return found.entities[0]
+        wider = self._by_ending(phrase, place)
+        return wider.entities[0] if wider and wider.entities[0].samples else None
 
 
 def _has_id_format(slot: Slot) -> bool:

@@ -46,7 +46,9 @@ class Slot:
 
 def slots_of(each: Input, schema: Json, beside: Json) -> list[Slot]:
     """An argument itself if it is plain, or else the values inside it."""
-    top = Slot(each.name, each.wire_name, schema, schema.get("description", ""), each.required, beside=beside)
+    top = Slot(
+        each.name, each.wire_name, each.sketch or schema, schema.get("description", ""), each.required, beside=beside
+    )
     if flat := _FLAT_OPERATOR.fullmatch(top.name):
         operator = " ".join(words(flat[2]))
         if operator in _MATCHING or operator in _EXCLUDING:
@@ -55,8 +57,8 @@ def slots_of(each: Input, schema: Json, beside: Json) -> list[Slot]:
         top = replace(top, excludes=True)
     found: dict[str, Slot] = {}
     for slot in _walk(top, 0):
-        if slot.may_be_key:
-            found.setdefault(slot.place, slot)
+        if slot.place not in found or not found[slot.place].may_be_key:
+            found[slot.place] = slot
     return list(found.values())
 
 
@@ -80,7 +82,7 @@ def _walk(slot: Slot, level: int) -> Iterator[Slot]:
         return
     if "anyOf" in schema:
         for variant in schema["anyOf"]:
-            if variant.get("type") != "null":
+            if variant.get("type") != "null" and variant.get("enum") != [""]:  # these two unset the value
                 yield from _walk(replace(slot, schema=variant), level)
     elif "items" in schema:
         yield from _walk(_items(slot), level)

@@ -10,17 +10,16 @@ _SAME_NAME = 0.55
 
 def bind_values(tools: list[ToolSchema]) -> None:
     """A specific name is one field for the whole API. A generic one, such as `status`, is its resource's own."""
+    tools = [tool for tool in tools if not tool.metadata.openapi and not tool.metadata.graphql]
     wanted = set()
     for tool in tools:
         for each in tool.metadata.api_contract.consumes:
             is_value = each.field is None and each.role == "data" and each.type not in ("object", "boolean")
             is_free = "enum" not in tool.parameters["properties"].get(each.name, {})
-            if is_value and each.required and is_free and not tool.metadata.openapi:
+            if is_value and each.required and is_free:
                 each.field, each.confidence = _field_name(tool, each.wire_name), _SAME_NAME
                 wanted.add(each.field)
     for tool in tools:
-        if tool.metadata.openapi:
-            continue
         contract = tool.metadata.api_contract
         given = {each.field for each in contract.consumes if each.required}
         for position, output in enumerate(contract.produces):

@@ -91,6 +91,7 @@ def _consumes(tool: ToolSchema, inference: Inference) -> list[Row]:
                 "nested": isinstance(each, NestedInput),
                 "required": each.required,
                 "location": inputs[parameter].location,
+                "excludes": each.excludes,
                 "confidence": each.confidence,
                 "evidence": each.evidence,
                 "rank": rank,

@@ -28,9 +28,11 @@ class Input(BaseModel):
     explode: bool | None = None
     media_type: str | None = None
     preset: str | None = None  # sent when the caller gives no value
+    sketch: Json | None = None  # the shape that examples give to an object whose schema lists no properties
     field: str | None = None
     confidence: float = 0.0
     other_fields: list[str] = []  # what it takes in place of `field`, such as a name for an id
+    excludes: bool = False  # it names what is not wanted, as `without_genres` does
     evidence: str | None = None
 
     @property
@@ -49,6 +51,7 @@ class NestedInput(BaseModel):
     field: str
     confidence: float
     other_fields: list[str] = []
+    excludes: bool = False
     evidence: str | None = None
 
 

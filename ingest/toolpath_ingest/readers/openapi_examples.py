@@ -1,4 +1,4 @@
-"""The shape of a response that a document describes only by example."""
+"""The shape of a response, or of a part of a request, that a document describes only by example."""
 
 import json
 from collections.abc import Iterator
@@ -7,10 +7,11 @@ from functools import reduce
 from typing import Any
 
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of
+from toolpath_ingest.jsonschema.keywords import list_of, main_type, mapping_of
 from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.jsonschema.shapes import merged, schema_of_value
 from toolpath_ingest.model import Json
+from toolpath_ingest.text.words import words
 
 _MOST_EXAMPLES = 5
 _VAGUE_LEAVES = 3  # an envelope such as `{"ok": true}` that leaves the rest open
@@ -19,11 +20,51 @@ _VAGUE_LEAVES = 3  # an envelope such as `{"ok": true}` that leaves the rest ope
 def with_examples(output: Json, media: Json, resolver: Resolver) -> Json:
     """`output`, filled in from the examples of its media type (or Swagger 2 response) where it says next to nothing."""
     if not _is_vague(output):
+        if any(_is_open(leaf) for _, leaf in leaves(output)):
+            for value in _values(media, resolver):
+                _fill_open_objects(output, value)
         return output
-    values = [value for value in map(_decoded, _examples(media, resolver)) if isinstance(value, dict | list)]
-    shapes = [schema_of_value(value) for value in values[:_MOST_EXAMPLES]]
+    shapes = [schema_of_value(value) for value in _values(media, resolver)]
     fitting = [shape for shape in shapes if output.get("type", shape["type"]) == shape["type"]]
     return reduce(merged, fitting, output)
+
+
+def sketches(body: Json, media: Json, resolver: Resolver) -> dict[str, Json]:
+    """What the examples of a request put into each member of its body that the schema leaves open."""
+    names = [name for name, child in body.get("properties", {}).items() if _is_open(child)]
+    found: dict[str, Json] = {}
+    for value in map(mapping_of, _values(media, resolver) if names else ()):
+        for name in names:
+            if _holds_an_id(shape := schema_of_value(mapping_of(value.get(name)))):
+                found[name] = merged(found.get(name, {}), shape)
+    return found
+
+
+def _fill_open_objects(schema: Json, value: Any) -> None:
+    """An issue's `fields` may be any object, and only the example shows the project and the attachments in it."""
+    if isinstance(value, list) and "items" in schema:
+        for item in value[:1]:
+            _fill_open_objects(schema["items"], item)
+    elif isinstance(value, dict) and _is_open(schema):
+        if _holds_an_id(shape := schema_of_value(value)):
+            schema |= {"properties": shape["properties"], "additionalProperties": True}
+    elif isinstance(value, dict):
+        for name, child in schema.get("properties", {}).items():
+            _fill_open_objects(child, value.get(name))
+
+
+def _is_open(schema: Json) -> bool:
+    is_map = isinstance(schema.get("additionalProperties"), dict) and main_type(schema["additionalProperties"])
+    return main_type(schema) == "object" and not schema.get("properties") and not is_map
+
+
+def _holds_an_id(shape: Json) -> bool:
+    return any(words(path)[-1:] == ["id"] for path, _ in leaves(shape))
+
+
+def _values(media: Json, resolver: Resolver) -> list[Any]:
+    values = [value for value in map(_decoded, _examples(media, resolver)) if isinstance(value, dict | list)]
+    return values[:_MOST_EXAMPLES]
 
 
 def _is_vague(output: Json) -> bool:

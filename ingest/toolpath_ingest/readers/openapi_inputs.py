@@ -9,6 +9,7 @@ from toolpath_ingest.jsonschema.keywords import is_file, is_true, list_of, main_
 from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import Input, Json
 from toolpath_ingest.readers.contract import role_of
+from toolpath_ingest.readers.openapi_examples import sketches
 from toolpath_ingest.readers.openapi_security import Security
 
 _FORM = "application/x-www-form-urlencoded"
@@ -113,10 +114,11 @@ class Inputs:
             _allow_removal(schema)
         if "properties" in schema:
             self._is_open = bool(schema.get("additionalProperties"))
+            shown = sketches(schema, media, self._resolver)
             for name, child in schema["properties"].items():
                 encoding = mapping_of(mapping_of(media.get("encoding")).get(name))
                 wire = _style(encoding) | {"media_type": text_of(encoding.get("contentType")) or None}
-                self._add(name, "body", name in schema.get("required", ()), child, **wire)
+                self._add(name, "body", name in schema.get("required", ()), child, sketch=shown.get(name), **wire)
         elif schema.get("additionalProperties") is not False:
             if description := text_of(body.get("description")):
                 schema["description"] = description

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, Noun, is_generic, name_words, title_nouns
+from toolpath_ingest.entities.names import HANDLE_WORDS, KEY_WORDS, SPELLINGS, Noun, is_generic, name_words, title_nouns
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.jsonschema.keywords import main_type
 
@@ -69,6 +69,10 @@ class Entity:
             words = name_words(attribute)
             return [words, (*self.noun, *words), (*words, "address")]
         own = [word for word in SPELLINGS[attribute] if word == attribute or word not in self.keys]
+        if attribute != "id" and any(self.has_member((word,)) for word in own if KEY_WORDS[word] == attribute):
+            own = [
+                word for word in own if KEY_WORDS[word] == attribute
+            ]  # a name stands in only for a slug that none has
         bare: list[Noun] = [(word,) for word in own]
         whole = [(*self.noun, word) for word in own] + [("".join(self.noun) + attribute,)]
         tails = [(*self.noun[start:], word) for start in range(1, len(self.noun)) for word in own]
@@ -164,8 +168,11 @@ class Entities:
 def nearest(entities: list[Entity], place: str) -> Entity | None:
     """Of several entities with one name, the one whose paths share most with this place."""
 
+    if len(entities) < 2:
+        return entities[0] if entities else None
+
     def closeness(entity: Entity) -> int:
         pairs = (zip(place.split("/"), other.split("/"), strict=False) for other in entity.collections)
         return max((len([*takewhile(lambda pair: pair[0] == pair[1], each)]) for each in pairs), default=0)
 
-    return entities[0] if len(entities) == 1 else max(entities, key=closeness, default=None)
+    return max(entities, key=closeness)

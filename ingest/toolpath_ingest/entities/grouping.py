@@ -1,11 +1,14 @@
 """Which collections hold the same things. Each group of them is one entity."""
 
+from collections import Counter
+
 from toolpath_ingest.entities.entity import Entities, Entity, nearest
 from toolpath_ingest.entities.keys import learn_id_name
 from toolpath_ingest.entities.names import (
     KEY_WORDS,
     Noun,
     ends_alike,
+    is_envelope,
     is_foreign,
     is_generic,
     is_person,
@@ -24,29 +27,33 @@ _VIEW_SHAPE = 0.3  # a report on a thing shows much that the thing does not
 
 
 def group(collections: list[Collection], entities: Entities) -> None:
-    """Give each collection its entity. Those that define one come first, and those that may only refer to one last."""
-    homes = {each.segment or each.named for each in collections if _names_its_segment(each)}
+    """Give each collection its entity. Those that define one come first, and those that only refer to one last."""
+    homes = Counter(each.segment or each.named for each in collections if _names_its_segment(each))
     for each in collections:
         each.is_home = _names_its_segment(each) or _names_its_key(each, homes)
-        each.samples = [sample for sample in each.samples if _is_item(sample, each, homes)]
+        each.samples = [sample for sample in each.samples if not _is_other_thing(sample, each, homes)]
+        each.id_names = _only_id(each, homes)
+        each.samples = [sample for sample in each.samples if _is_item(sample, each)]
 
     def precedence(each: Collection) -> tuple[object, ...]:
         depth = each.item_path.count("{}"), each.item_path.count("/")
-        return not each.is_home, _may_refer(each, homes), not each.samples, depth, not each.creates, each.item_path
+        return _may_refer(each, homes), not each.samples, depth, not each.creates, each.item_path
 
     ordered = sorted(collections, key=precedence)
     makers: dict[Entity, list[Collection]] = {}
     for each in ordered:
-        entity = _known_entity(each, entities, makers) or entities.add(each.noun, reversed(each.context[:-1]))
-        _join(each, entity, entities)
-        if each.creates:
-            makers.setdefault(entity, []).append(each)
+        if each.is_home:
+            entity = _join(each, _held_entity(each, entities, makers), entities)
+            makers.setdefault(entity, []).extend([each] if each.creates else [])
+    for entity in makers:
+        _name_after_schemas(entity, entities)
+    for each in ordered:
+        if not each.is_home:
+            _join(each, _named_entity(each, entities), entities)
     for each in ordered:
         child, parent = each.entity, each.parent.entity if each.parent else None
         if child and not child.is_global and child.parent is None and parent is not child:
             child.parent = parent
-        if child and each.is_home:
-            _name_subtypes(each, child, entities)
 
 
 def _names_its_segment(collection: Collection) -> bool:
@@ -58,7 +65,7 @@ def _names_its_segment(collection: Collection) -> bool:
     return parameter.removeprefix(things) in KEY_WORDS or (len(parameter) > 3 and things.endswith(parameter))
 
 
-def _names_its_key(collection: Collection, homes: set[Noun]) -> bool:
+def _names_its_key(collection: Collection, homes: Counter[Noun]) -> bool:
     """`/artists/{mbid}`, `/roles/{roleAssignmentId}`, `/cities/{geoId}`, unless the API has such things elsewhere."""
     named, segment = collection.named, collection.segment
     if any(named[start:] in homes for start in range(len(named)) if start == 0 or named[0] != segment[0]):
@@ -73,32 +80,63 @@ def _names_its_key(collection: Collection, homes: set[Noun]) -> bool:
     return segment not in homes and any(segment in title_nouns(sample.title) for sample in items)
 
 
-def _is_item(sample: ResultObject, collection: Collection, homes: set[Noun]) -> bool:
-    """An item shows its key. And the roles that `/role-mappings/clients/{client}` lists are no clients."""
-    meant = [noun for noun in (*title_nouns(sample.title), sample.key) if noun in homes]
-    if sample in collection.listings and meant and not any(ends_alike(noun, collection.noun) for noun in meant):
-        return False
-    parent = collection.parent.segment if collection.parent else ()
-    if parent in title_nouns(sample.title) and parent != collection.segment and collection.named:
-        return False  # `POST /issues/{id}/assignees/{assignee}` returns the issue
+def _is_item(sample: ResultObject, collection: Collection) -> bool:
+    """An item shows its key."""
     named, attribute = split_key(collection.key_name)
-    probe = Entity("", collection.noun, id_names=[name_words(collection.key_name)])
+    probe = Entity("", collection.noun, id_names=[name_words(collection.key_name), *collection.id_names])
     keys = [attribute, "id"] if attribute else ["id", "name", "key", "_".join(named)]
     return any(probe.locate(key, sample) for key in keys)
 
 
-def _may_refer(collection: Collection, homes: set[Noun]) -> bool:
+def _is_other_thing(sample: ResultObject, collection: Collection, homes: Counter[Noun]) -> bool:
+    """Whether what an address returns only belongs to the thing that it picks."""
+    meant = [noun for noun in (*title_nouns(sample.title), sample.key) if noun]
+    if any(ends_alike(noun, collection.noun) for noun in meant):
+        return False
+    if sample in collection.listings:  # `/role-mappings/clients/{client}` lists roles
+        return not homes.keys().isdisjoint(meant)
+    if "[]" in sample.path or not collection.named or not meant:
+        return False
+    if collection.parent and meant[0] == collection.parent.segment:  # `POST /issues/{id}/assignees` returns the issue
+        return True
+    # `/schedules/team/{team_id}` returns a schedule, which has an `id` beside its `team_id`
+    is_elsewhere = homes[collection.named] > (collection.named == collection.segment)
+    is_id = split_key(collection.key_name)[1] == "id"
+    return is_elsewhere and is_id and sample.has_id and name_words(collection.key_name) in sample.members
+
+
+def _only_id(collection: Collection, homes: Counter[Noun]) -> list[Noun]:
+    """The items of `/logsinks` have no `id` or `logsink_id`, and one `sink_id` that is no other thing's."""
+    if not collection.is_home or split_key(collection.key_name)[1] != "id":
+        return []
+    listed = [each for each in collection.samples if "[]" in each.path and each not in collection.listings]
+    if any(_is_item(sample, collection) for sample in listed):
+        return []
+    ids = {member for sample in listed for member in sample.shape if member[-1:] == ("id",)}
+    own = [member for member in ids if member[:-1] not in homes and not is_person(member[:-1])]
+    return own if len(own) == 1 and not is_foreign(own[0]) and not is_relation(own[0][:-1]) else []
+
+
+def _may_refer(collection: Collection, homes: Counter[Noun]) -> bool:
     """Whether the parameter or the items' schema is named after another collection."""
     others = {collection.named, *(noun for sample in collection.samples for noun in title_nouns(sample.title)[:1])}
-    return collection.noun not in others and not homes.isdisjoint(others)
+    return collection.noun not in others and not homes.keys().isdisjoint(others)
 
 
-def _known_entity(collection: Collection, entities: Entities, makers: dict[Entity, list[Collection]]) -> Entity | None:
+def _named_entity(collection: Collection, entities: Entities) -> Entity | None:
+    """The entity of `/bans/{user_id}`, of `/packages/{owner}` and of `/following/{target}`."""
+    noun, path = collection.noun, collection.path
+    is_global = [each for each in entities.namesakes(noun) if each.is_global]
+    if found := nearest(is_global, path) or entities.ending(noun, path):
+        return found
+    if is_person(noun):
+        return entities.named(("user",), path)
+    return _by_schema(collection, entities) if is_relation(noun) and len(collection.names) == 1 else None
+
+
+def _held_entity(collection: Collection, entities: Entities, makers: dict[Entity, list[Collection]]) -> Entity | None:
+    """The known entity whose things a collection holds, if it has none of its own."""
     path = collection.path
-    if not collection.is_home:
-        is_global = [each for each in entities.namesakes(collection.noun) if each.is_global]
-        user = entities.named(("user",), path) if is_person(collection.noun) else None
-        return nearest(is_global, path) or entities.ending(collection.noun, path) or user
     namesakes = entities.namesakes(collection.noun)
     same = [each for each in namesakes if _holds(collection, each, makers.get(each, []))]
     found = _with_same_ending(same, path) or nearest(same, path) or _by_schema(collection, entities)
@@ -147,8 +185,8 @@ def _by_description(collection: Collection, entities: Entities) -> Entity | None
     return entities.named(meant, collection.path) if meant else None
 
 
-def _join(collection: Collection, entity: Entity, entities: Entities) -> None:
-    collection.entity = entity
+def _join(collection: Collection, known: Entity | None, entities: Entities) -> Entity:
+    entity = collection.entity = known or entities.add(collection.noun, reversed(collection.context[:-1]))
     if not entity.collections:
         entity.is_global = collection.parent is None
     elif collection.is_home and collection.parent is None:
@@ -160,7 +198,9 @@ def _join(collection: Collection, entity: Entity, entities: Entities) -> None:
     entity.collections.append(collection.path)
     for sample in collection.samples:
         entities.learn(entity, sample)
-    learn_id_name(entity, collection.key_name)
+    for name in (collection.key_name, *map("_".join, collection.id_names)):
+        learn_id_name(entity, name)
+    return entity
 
 
 def _name_aliases(collection: Collection, entity: Entity, entities: Entities) -> None:
@@ -171,11 +211,14 @@ def _name_aliases(collection: Collection, entity: Entity, entities: Entities) ->
             entities.alias(entity, noun)
 
 
-def _name_subtypes(collection: Collection, entity: Entity, entities: Entities) -> None:
-    """Where `/channels/{id}` may return a `Thread`, a `thread_id` is a channel's."""
-    for sample in collection.samples:
-        for title in sample.titles if len(sample.titles) > 1 else ():
-            entities.alias(entity, title_noun(title))
+def _name_after_schemas(entity: Entity, entities: Entities) -> None:
+    """Where `/channels/{id}` may return a `Thread`, a `thread_id` is a channel's. So for a guild that is a `Server`."""
+    for sample in entity.samples:
+        for title in sample.titles if len(sample.shape) > 2 and not _is_namespaced(sample) else ():
+            noun, *barer = title_nouns(title) or [()]
+            is_plain = noun and not is_generic(noun) and not is_envelope(noun)
+            if is_plain and (not barer or ends_alike(noun, entity.noun)) and entities.titled(title, "") is entity:
+                entities.alias(entity, noun)
 
 
 def _with_same_ending(entities: list[Entity], path: str) -> Entity | None:

@@ -8,6 +8,7 @@ from toolpath_ingest.entities.names import (
     GENERIC,
     is_foreign,
     is_generic,
+    is_person,
     is_relation,
     name_words,
     split_key,
@@ -49,12 +50,13 @@ class InputBinder:
         """Paths come first, since they say which keys each entity has."""
         for tool in tools:
             self._bind_path(tool)
-        slots = [(tool, each, slot) for tool in tools for each, slot in _slots(tool)]
-        self._references.study(slot for _, _, slot in slots)
-        for tool, each, slot in slots:
-            if slot.may_be_key:
-                self._bind_slot(tool, each, slot)
+        slots = {id(tool): _slots(tool) for tool in tools}
+        self._references.study(slot for own in slots.values() for _, slot in own)
         for tool in tools:
+            subject = self._subject(tool)
+            for each, slot in slots[id(tool)]:
+                if slot.may_be_key:
+                    self._bind_slot(tool, each, slot, subject)
             self._place_in_path(tool)
 
     def _bind_path(self, tool: ToolSchema) -> None:
@@ -66,6 +68,8 @@ class InputBinder:
                 each = inputs[name]
                 if entity := self._picked(collection, position, name):
                     keys = self._path_keys_of(entity, each, tool)
+                    if keys == ["id"] and collection.is_by_attribute_of(entity):
+                        keys = ["_".join(collection.segment)]
                     each.field, *each.other_fields = _take(entity, keys, each.type)
                     each.confidence, each.evidence = 1.0, "structure"
                     fields.append(each.field)
@@ -74,12 +78,16 @@ class InputBinder:
             scope += tuple(fields)
 
     def _picked(self, collection: Collection, position: int, name: str) -> Entity | None:
-        """Beside the item's own key may stand an attribute (`{owner}`), another thing's key, or a `{format}`."""
-        own, named = collection.entity, split_key(name)[0]
-        if position == collection.key_position or not named or (own and own.has("_".join(nouns(name)))):
+        """Beside the item's own key may stand another thing's key, or an attribute such as `{owner}`."""
+        own, (named, attribute) = collection.entity, split_key(name)
+        if position == collection.key_position or not named:
             return own
         known = self._entities.ending(named, collection.path)
-        return known or (None if "_".join(named) in GENERIC else self._entities.add(named))
+        if own and own.has("_".join(name_words(name))) and not (known and attribute):
+            return own
+        if known or "_".join(named) in GENERIC:
+            return known
+        return (self._entities.named(("user",), "") if is_person(named) else None) or self._entities.add(named)
 
     def _path_keys_of(self, entity: Entity, each: Input, tool: ToolSchema) -> list[str]:
         """A `{repo}` is the same key in every path, although only some describe it."""
@@ -88,8 +96,7 @@ class InputBinder:
         usual = self._path_keys.setdefault((entity, "_".join(name_words(each.wire_name))), keys)
         return keys if usual[0] in keys else usual
 
-    def _bind_slot(self, tool: ToolSchema, each: Input, slot: Slot) -> None:
-        subject = self._subject(tool)
+    def _bind_slot(self, tool: ToolSchema, each: Input, slot: Slot, subject: Entity | None) -> None:
         holder = holder_of(slot)
         is_parent = holder is not None and nouns(slot.name)[:1] == ("parent",)
         about = self._entities.named(nouns(holder.name), place_of(tool)) if holder and is_parent else subject
@@ -133,6 +140,8 @@ class InputBinder:
         usual = self._path_keys.get((entity, "_".join(without_relation(name_words(slot.name)))))
         if usual and not attribute and (usual[0] in keys or not slot.description):
             return usual
+        if not attribute and keys == ["name"] and (entity, "name") in self._path_keys:
+            return self._path_keys[entity, "name"]  # where `{name}` takes an id as well, so does any name
         if attribute in (None, "id") or keys[0] == "id" or (attribute == "uri" and not (named or slot.within)):
             return keys
         if not named and not holder_of(slot):  # `repository(name:)`, `GET /account?slug=`

@@ -8,6 +8,8 @@ from toolpath_ingest.entities.names import (
     Noun,
     alternatives,
     ends_alike,
+    is_person,
+    is_relation,
     name_words,
     split_key,
     without_relation,
@@ -43,6 +45,8 @@ def _stated_key(entity: Entity, name: str) -> str | None:
         return "id"
     if len(words) <= len(entity.noun) and ends_alike(words, entity.noun) and attribute != "id":
         return None  # a `promotion_code` is the thing, and not the code of a promotion
+    if attribute not in (None, "id") and len(words) > 1 and entity.usually_has(words) and not entity.has(attribute):
+        return "_".join(words)  # a service point is picked by its `country_code`
     if attribute == "id":
         return _which_id(entity, words)
     glued = "".join(words).removeprefix("".join(entity.noun))  # `secretname`
@@ -53,7 +57,9 @@ def _which_id(entity: Entity, words: Noun) -> str:
     """An object with both `id` and `uuid`, or both `id` and `client_id`, has two keys."""
     if words in (("external", "id"), ("custom", "id")) and entity.has("id") and entity.noun != words[:1]:
         return "_".join(words)
-    if words == (*entity.noun, "id") and entity.has_beside_id(words):
+    qualifier = words[:-1]
+    refers_to_another = is_relation(qualifier) or is_person(qualifier) or qualifier[-1:] == entity.noun[-1:]
+    if (qualifier == entity.noun or not refers_to_another) and entity.has_beside_id(words):
         return "_".join(words)
     return words[-1] if words[-1] in ID_WORDS and entity.has_beside_id(words[-1:]) else "id"
 

@@ -58,9 +58,13 @@ _GLUED_ID = re.compile(r"([a-z]{2,}[^aiou])ids?")
 _DECORATION = frozenset(
     """dto response result simplified simple minimal full short compact summary detail base object model schema
     resource entity item list nullable public private bean data view out output read representation information
-    record with extended get create created update search page paged paginated wrapper type obj def json my""".split()
+    record with extended get create created update search page paged paginated wrapper type obj def json my
+    entry ref reference brief lite mini basic partial slim nested expanded serializer resp""".split()
 )
-_KIND_WORDS = ("type", "item", "list", "schema", "model", "record", "page", "view", "update", "resource", "object")
+# Decoration that may as well be the thing: an `IssueType` is no issue.
+_KIND_WORDS = frozenset(
+    "type item list schema model record page view update resource object entry reference brief".split()
+)
 
 
 @lru_cache(maxsize=65536)
@@ -148,7 +152,8 @@ def title_nouns(title: str) -> tuple[Noun, ...]:
 
 def _title_words(title: str) -> list[str]:
     name = re.sub(r"\.v\d+$", "", title).rpartition(".")[2]
-    return [word for word in nouns(name) if not re.fullmatch(r"v?\d+", word)]
+    words = [word for word in nouns(name) if not re.fullmatch(r"v?\d+", word)]
+    return words[: words.index("with", 1)] if "with" in words[1:] else words  # a `ScreenWithTab` is a screen
 
 
 def segments(path: str) -> list[str]:

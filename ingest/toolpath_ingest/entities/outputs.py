@@ -6,13 +6,14 @@ from dataclasses import replace
 from toolpath_ingest.entities.entity import Entities, Entity
 from toolpath_ingest.entities.identity import Identifier, Match
 from toolpath_ingest.entities.keys import keys_of
-from toolpath_ingest.entities.names import Noun, ends_alike, split_key
+from toolpath_ingest.entities.names import Noun, ends_alike, is_person, is_relation, split_key
 from toolpath_ingest.entities.paths import Collections, place_of
+from toolpath_ingest.entities.prose import mentions
 from toolpath_ingest.entities.references import Reference, References
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.entities.selectors import kinds_by_argument
 from toolpath_ingest.entities.slots import Slot, member_slot
-from toolpath_ingest.model import Output, ToolSchema
+from toolpath_ingest.model import Json, Output, ToolSchema
 from toolpath_ingest.text.words import nouns
 
 _PER_LEVEL = 0.8  # a result is less about the objects nested in it
@@ -74,13 +75,22 @@ class OutputBinder:
                 field = f"{entity.name}.{next(iter(entity.keys))}"
                 yield Output(path=output.path, field=field, confidence=_ONLY_KEY, evidence="path")
 
+    def _may_refer(self, member: Noun, schema: Json) -> bool:
+        """A quick first look, since results have many members and few of them are keys."""
+        named, attribute = split_key("_".join(member))
+        if not named or attribute:
+            return bool(named)
+        is_told = "title" in schema.get("items", schema) or mentions(schema.get("description", ""))
+        is_named = member[-1].endswith("id") or self._entities.ending(member, "")
+        return bool(is_told or is_named or is_person(member) or is_relation(member))
+
     def _foreign_keys(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> Iterator[Output]:
         """As in an order's `customer_id`, or its `customer`."""
         place = place_of(tool)
         has_identity = holder.has_id or (owner is not None and owner.has("id"))
         is_about_them = not has_identity and not any(above.has_id for above in _above(holder))
-        for path, schema in holder.members.values():
-            if "properties" in schema or not split_key(path.rpartition(".")[2])[0]:
+        for member, (path, schema) in holder.members.items():
+            if "properties" in schema or not self._may_refer(member, schema):
                 continue
             slot = member_slot(path, schema, holder.schema["properties"])
             reference = self._references.of(slot, place, owner) if slot.may_be_key else None

@@ -2,17 +2,19 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from toolpath_ingest.entities.entity import Entity
 from toolpath_ingest.entities.names import KEY_WORDS, Noun, ends_alike, outline, segment_noun, segments, split_key
 from toolpath_ingest.entities.results import ResultObject
-from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.text.words import nouns
 
 # After a collection or an item, these say how it is read or made, and name no other thing.
 _VIEWS = frozenset(
     "search list all query filter paginate find lookup json xml get show detail create new add me self current".split()
 )
+_PLAIN_VALUES = [(word,) for word in "date timestamp year month day format latitude longitude lat lon lng".split()]
 _ADDRESSING = frozenset([*KEY_WORDS, "get", "delete", "remove", "update", "detail", "me", "self", "my", "current"])
 
 
@@ -28,6 +30,7 @@ class Collection:
     description: str = ""
     samples: list[ResultObject] = field(default_factory=list)
     listings: list[ResultObject] = field(default_factory=list)  # those samples that one item's address lists
+    id_names: list[Noun] = field(default_factory=list)  # what its items call their id, if nothing usual
     creates: bool = False  # whether it makes items, and so gives out their ids
     assigns: bool = False  # whether things that exist already are put into it
     is_home: bool = False  # False for `/members/{username}`, whose parameter names another thing than its segment
@@ -55,6 +58,11 @@ class Collection:
     def named(self) -> Noun:
         return split_key(self.key_name)[0]
 
+    def is_by_attribute_of(self, entity: Entity) -> bool:
+        """`/media/shortcode/{shortcode}` picks media by something other than its id."""
+        is_below = self.context[-2:-1] == [entity.noun] and not (self.parent and self.parent.entity is entity)
+        return is_below and split_key(self.key_name) == (self.segment, None) and self.segment != entity.noun
+
     @property
     def noun(self) -> Noun:
         return (self.segment if self.is_home else ()) or self.named or ("item",)
@@ -63,9 +71,15 @@ class Collection:
 Pick = tuple[Collection, list[str]]
 
 
-def place_of(tool: ToolSchema, parts: list[str] | None = None) -> str:
+def place_of(tool: ToolSchema) -> str:
+    """Where in its API a tool lies: its document, and its path without the parameters' names."""
     api = tool.metadata.openapi
-    return tool.document.replace("/", ":") + (outline(segments(api.path) if parts is None else parts) if api else "")
+    return _place(tool.document, api.path if api else None)
+
+
+@lru_cache(maxsize=16384)
+def _place(document: str, path: str | None) -> str:
+    return document.replace("/", ":") + ("" if path is None else outline(segments(path)))
 
 
 def subject_nouns(parts: list[str]) -> list[Noun]:
@@ -123,9 +137,9 @@ class Collections:
         while start < len(parts):
             end = next((at for at in range(start, len(parts)) if "{" not in parts[at]), len(parts))
             names = re.findall(r"\{([^{}]+)\}", "/".join(parts[start:end]))
-            names = [name for name in names if len(properties.get(name, {}).get("enum", "")) < 2]
+            names = [name for name in names if _may_pick(name, properties.get(name, {}))]
             if names:
-                path, item_path = place_of(tool, parts[:start]), place_of(tool, parts[:end])
+                path, item_path = (_place(tool.document, "/".join(parts[:length])) for length in (start, end))
                 parent = picks[-1][0] if picks else None
                 found = Collection(path, item_path, names, subject_nouns(parts[:start]), parent)
                 found.description = properties.get(found.key_name, {}).get("description", "")
@@ -134,6 +148,12 @@ class Collections:
                 picks.append((known if len(known.names) == len(names) else found, names))
             start = end + 1
         return picks
+
+
+def _may_pick(name: str, schema: Json) -> bool:
+    """A choice, a date or a file format in a path is no thing's key."""
+    is_date = schema.get("format") in ("date", "date-time")
+    return len(schema.get("enum", "")) < 2 and not is_date and nouns(name)[-1:] not in _PLAIN_VALUES
 
 
 def _note_operation(collection: Collection, tool: ToolSchema, objects: list[ResultObject]) -> None:

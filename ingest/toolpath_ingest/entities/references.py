@@ -166,6 +166,8 @@ class References:
         is_ambiguous = "_".join(entity.noun) in GENERIC or self._choices[noun] > 0
         if is_count or is_ambiguous or not (entity.collections or noun in self._bare_keys):
             return False
+        if entity.usually_has(noun) and "_".join(noun) not in entity.keys and entity.has("id"):
+            return False  # a mapper's `protocolMapper` is one more attribute
         if entity.keys and None not in entity.keys.values() and slot.kind not in entity.keys.values():
             return False
         is_called_so = not self._bare_keys.isdisjoint([noun, without_relation(noun)])

@@ -16,7 +16,7 @@ class Things:
 
     def __init__(self, results: list[tuple[ToolSchema, list[ResultObject]]], entities: Entities) -> None:
         self._entities = entities
-        self._objects: dict[str, list[ResultObject]] = {}
+        self._objects: dict[str, dict[object, ResultObject]] = {}
         self._titles: dict[Noun, Counter[str]] = {}
         self._members: set[Noun] = set()
         for tool, objects in results:
@@ -31,7 +31,7 @@ class Things:
         """The entity of the objects that are called so, if they have this key or one named after them."""
         if known := self._entities.named(noun, ""):
             return known
-        objects = self._objects.get("".join(noun), [])
+        objects = self._objects.get("".join(noun), {}).values()
         samples = [each for each in objects if key in each.members or (*noun, *key) in each.members]
         if not samples:
             return None
@@ -50,10 +50,12 @@ class Things:
 
     def in_role(self, role: Noun, place: str) -> Entity | None:
         """Where results have a `User` under `assignee`, an input called `assignee` is a user's key."""
+        if role not in self._titles:
+            return None
         counts: Counter[Entity | None] = Counter()
-        for title, count in self._titles.get(role, Counter()).items():
+        for title, count in self._titles[role].items():
             counts[self._entities.titled(title, place) or self._entities.called(title, place)] += count
-        best, count = counts.most_common(1)[0] if counts else (None, 0)
+        best, count = counts.most_common(1)[0]
         return best if count >= _CLEAR_ROLE * counts.total() else None
 
     def _note(self, holder: ResultObject, resource: Noun) -> None:
@@ -69,4 +71,4 @@ class Things:
             names.add(resource)
         for noun in names:
             if noun and (holder.is_primary or "_".join(noun) not in GENERIC):
-                self._objects.setdefault("".join(noun), []).append(holder)
+                self._objects.setdefault("".join(noun), {}).setdefault((holder.title, holder.shape), holder)

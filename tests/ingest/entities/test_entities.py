@@ -1,3 +1,6 @@
+from pathlib import Path
+
+from apis import api, inferred
 from helpers import array, operation, parameter, record, spec
 from toolpath_ingest.entities.infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
@@ -46,3 +49,28 @@ def test_a_key_named_for_its_role():
         "/users/{id}": {"get": operation("user", parameters=[parameter("id", "path")])},
     }
     assert tools(spec(paths))[0].metadata.api_contract.produces[2].field == "user.id"
+
+
+def test_graphql_goes_by_its_types():
+    found = inferred(Path(__file__).parents[2] / "fixtures" / "apiary" / "apiary.graphql")
+    assert found.gives("hives") == {"edges[].node.id": "hive.id", "edges[].node.keeper.id": "keeper.id"}
+    assert found.takes("inspectHive") == {"input.hiveId": "hive.id"}
+    assert found.takes("renameHive") == {"id": "hive.id"}
+    assert found.output("search", "keeper.id").selector == {"__typename": "Keeper"}
+
+
+def test_inference_can_run_again_on_what_it_stored():
+    user = record("User", id="string", login="string")
+    repository = record("Repository", id="string", name="string", owner=user)
+    found = api(
+        {
+            "GET /users/{username}": {"returns": user},
+            "GET /repos/search": {"returns": array(repository)},
+            "GET /repos/{owner}/{repo}": {"returns": repository},
+            "POST /transfers": {"body": record(to=record(user_id="string"))},
+        }
+    )
+    assert found.gives("GET /repos/search")["[].owner.login"] == "repository.owner user.username"
+    stored = [tool.model_validate_json(tool.model_dump_json()) for tool in found.tools]
+    infer(stored)
+    assert stored == found.tools

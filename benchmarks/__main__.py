@@ -11,6 +11,8 @@ PARTS = (
     "ingest",
     "sources",
     "retrieval",
+    "wordings",
+    "fit",
     "models",
     "planning",
     "repair",

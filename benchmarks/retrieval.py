@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.common import CASES, row, suite
 from toolpath import evaluate
-from toolpath.finding.search import WEIGHTS
 from toolpath.lab.cases import read_cases
+from toolpath.weights.finding import LIMITS as WEIGHTS
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, load_embedder
 
 SUITES = "restbench-tmdb nestful-executable nestful-glaive livemcpbench socbench-d seal-tools toollinkos all".split()

@@ -3,7 +3,7 @@
 import os
 
 from toolpath.cli.output import announcer
-from toolpath_ingest.text.embedding import DEFAULT_MODEL, onnx_encoder
+from toolpath_ingest.text.encoders import DEFAULT_MODEL, onnx_encoder
 
 os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
 onnx_encoder(DEFAULT_MODEL, announcer())

@@ -140,6 +140,13 @@ class Store:
             settings = {"model": model, "dimensions": dimensions, "baseline": baseline}
             self._alone(partial(catalog.create, name=self.name, format=GRAPH_FORMAT, settings=settings))
 
+    def fit_vector_index(self, dimensions: int) -> None:
+        """Build the index again if it is for vectors of another size."""
+        if self._alone(schema.vector_index_size) != dimensions:
+            self._alone(partial(schema.drop, index="vector_index"))
+            self._create_index("vector_index", dimensions)
+        self._alone(partial(schema.await_index, name=self.scope["vectorIndex"]))
+
     def write(self, work: Callable[[Writer], T]) -> T:
         """Run `work` as one whole change, while other writers of this catalog wait."""
 

@@ -8,6 +8,7 @@ from toolpath.defining.commands import Command as Command
 from toolpath.defining.commands import CommandRegister as CommandRegister
 from toolpath.defining.commands import Parameter as Parameter
 from toolpath.defining.tool import Tool as Tool
+from toolpath.finding.overview import SourceOutline as SourceOutline
 from toolpath.finding.search import Hit as Hit
 from toolpath.finding.selection import Selection as Selection
 from toolpath.integration.mapper import Mapper as Mapper

@@ -33,6 +33,7 @@ class AsyncCatalog:
         self.tools = _threaded(catalog.tools)
         self.tool = _threaded(catalog.tool)
         self.search = _threaded(catalog.search)
+        self.overview = _threaded(catalog.overview)
         self.select = _threaded(catalog.select)
         self.plan = _threaded(catalog.plan)
         self.resolve = _threaded(catalog.resolve)

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -13,7 +13,9 @@ from pydantic import BaseModel
 from toolpath.aio import AsyncCatalog
 from toolpath.calls.call import RESULT_CALL
 from toolpath.calls.formats import read_calls
-from toolpath.finding.search import Hit, search
+from toolpath.finding.budget import Budget
+from toolpath.finding.overview import SourceOutline, overview
+from toolpath.finding.search import MAX_PHRASES, Hit, search
 from toolpath.finding.selection import Selection, select
 from toolpath.lab.browser import explain
 from toolpath.lab.evaluate import evaluate
@@ -55,13 +57,14 @@ from toolpath_ingest.graph.impact.report import Impact, impact_of
 from toolpath_ingest.graph.ingesting import store_sources
 from toolpath_ingest.graph.naming import check_source_name
 from toolpath_ingest.graph.observing import Observation
+from toolpath_ingest.graph.reembedding import reembed_catalog
 from toolpath_ingest.graph.saved_plans import remove_plan, review_plans, store_plan
 from toolpath_ingest.graph.sync import IngestReport, already_stored, remove_source
 from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.readers.sources import Document, ReadOptions, open_source, read_sources
 from toolpath_ingest.readiness.report import Readiness
 from toolpath_ingest.readiness.surveys import survey_catalog
-from toolpath_ingest.text.embedding import canonical_model, load_embedder
+from toolpath_ingest.text.embedding import DEFAULT_MODEL, canonical_model, load_embedder
 
 T = TypeVar("T")
 
@@ -226,6 +229,17 @@ class Catalog:
         """Fill this catalog from a dump. One that has tools is only overwritten with `replace`."""
         archive.load(self.sessions.store, Path(path), replace=replace)
 
+    def reembed(self, model: str | os.PathLike[str] | None = None) -> int:
+        """Replace every vector with another model's, and return how many. It is by default the `model` that the
+        catalog was opened with, else Toolpath's default. Links, overrides and lessons stay.
+        """
+        if self.sessions.store.state() is None:
+            raise EmptyCatalogError(f"There is no catalog {self.name!r} to embed again.")
+        name = canonical_model(os.fspath(model or self.sessions.model or DEFAULT_MODEL))
+        count = reembed_catalog(self.sessions.store, name, self.sessions.progress)
+        self.sessions = dataclasses.replace(self.sessions, model=self.sessions.model and name)
+        return count
+
     # Curating it
 
     def link(self, producer: str, consumer: str, path: str | None = None, parameter: str | None = None) -> None:
@@ -324,7 +338,7 @@ class Catalog:
 
     def search(
         self,
-        prompt: str,
+        prompt: str | Sequence[str],
         top_k: int = 8,
         *,
         allow: Iterable[str] | None = None,
@@ -333,12 +347,22 @@ class Catalog:
         read_only: ReadOnly = False,
         max_tokens: int | None = None,
     ) -> list[Hit]:
-        """The tools for a prompt, with the producers that they need. The list is empty if nothing fits."""
+        """The tools for a prompt, with the producers that they need. The list is empty if nothing fits.
+
+        Several phrases give one ranking, in which each has its share.
+        """
         if not isinstance(top_k, int) or not 1 <= top_k <= MAX_TOP_K:
             raise InputError(f"top_k is a whole number from 1 to {MAX_TOP_K}.")
-        text = check_prompt(prompt)
+        given: Sequence[Any] = prompt if isinstance(prompt, list | tuple) else [prompt]
+        if len(given) > MAX_PHRASES:
+            raise InputError(f"A search takes at most {MAX_PHRASES} phrases, not {len(given)}.")
+        phrases = [check_prompt(phrase) for phrase in given]
         narrower = self.restrict(allow=allow, sources=sources, tags=tags, read_only=read_only)
-        return narrower.sessions.read(lambda session: search(session, text, top_k, max_tokens))
+        return narrower.sessions.read(lambda session: search(session, phrases, Budget(top_k, max_tokens)))
+
+    def overview(self) -> list[SourceOutline]:
+        """Each source with its main entities: the words to try when a search finds nothing."""
+        return self.sessions.read(overview)
 
     def select(self, prompt: str, proposed: str | None = None) -> Selection:
         """The tool that finishes the job. A `proposed` one is kept unless the evidence against it is strong."""

@@ -161,7 +161,8 @@ class Sessions:
     def _checked(self, model: str) -> str:
         if self.model not in (None, model):
             raise ModelError(
-                f"Catalog {self.store.name!r} was embedded with {model}, not {self.model}. Use a new catalog."
+                f"Catalog {self.store.name!r} was embedded with {model}, not {self.model}. "
+                "Use `toolpath reembed` to change its model."
             )
         return model
 

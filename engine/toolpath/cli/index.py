@@ -23,6 +23,7 @@ COMMANDS = {
     "corrections": ("curating", "List what set-field, set-output and merge-entities hold."),
     "observe": ("curating", "Learn what a tool returns from a real result."),
     "forget": ("curating", "Undo what was observed of a tool."),
+    "reembed": ("models", "Move a catalog to another embedding model, keeping its links and lessons."),
     "search": ("asking", "Rank the tools for a prompt, with the producers that they need."),
     "select": ("asking", "Pick the tool that finishes the job, or guard a model's choice."),
     "plan": ("asking", "Plan the calls that reach a goal, producers first."),

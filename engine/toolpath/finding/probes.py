@@ -1,113 +1,90 @@
-"""A prompt as the rows that `find/search.cypher` ranks tools for: a vector, keywords and actions each."""
+"""Requests, and the tuned numbers, as the parameters of the `find` queries."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from toolpath.reading.clauses import Clause, split_clauses
-from toolpath.reading.hints import (
-    FILLERS,
-    compounds,
-    file_clauses,
-    identifiers_in,
-    in_api_words,
-    places_in,
-    related_terms,
-)
-from toolpath.reading.phrases import focus
+from toolpath.reading.wording import Wording
 from toolpath.session import Session
-from toolpath_cypher.database import Row
-from toolpath_ingest.entities.wording import action_term
-from toolpath_ingest.text.verbs import READ_ACTIONS
+from toolpath.weights import finding as weights
+from toolpath_cypher.queries.find import Probe, Scope, Tuning
+from toolpath_ingest.entities.wording import ONE_FIELD_SINCE, action_term, tag_term
+from toolpath_ingest.text.words import stem
 
-WEIGHTS = {
-    # Keywords, beside the 1 of a plain word.
-    "action_term": 1.5,
-    "synonym": 0.7,
-    "filler": 0.5,
-    # One request among several.
-    "part": 0.95,  # its share of the score, so that the whole prompt's best hit leads
-    "context": 0.7,  # how far its vector leans to the whole prompt's
-    # What a match is multiplied by when the tool does something else than was asked.
-    "write_for_read": 0.85,
-    "read_for_write": 0.85,
-    "other_write": 0.9,
-}
-_WRITE_ACTIONS = ("create", "update", "delete", "execute")
-_MAX_TERMS = 60
+_MAX_INDEXED_TAGS = 1000  # Lucene takes 1,024 clauses
 
 
-@dataclass(frozen=True)
-class Probe:
-    clause: Clause
-    is_part: bool = False  # of the first probe, which is then the whole prompt
-    stresses_focus: bool = False
-    requests: tuple[Clause, ...] = ()  # those within it, if there are several
-
-    @cached_property
-    def worded(self) -> Clause:
-        return Clause(in_api_words(self.clause.text))
-
-    @property
-    def text(self) -> str:
-        """What is embedded. A question says twice what it asks for, which costs less than a second vector."""
-        wanted = focus(self.worded) if self.stresses_focus and self.worded.action in READ_ACTIONS else ""
-        return self.worded.text if wanted in ("", self.worded.text) else f"{self.worded.text} {wanted}"
-
-
-def probes_of(prompt: str) -> list[Probe]:
-    """The whole prompt, each of its parts that says something, and what its files imply."""
-    clauses = split_clauses(prompt, finely=True)
-    parts = [clause for clause in clauses if not FILLERS.issuperset(clause.terms)] if len(clauses) > 1 else []
-    return [
-        Probe(Clause(prompt), stresses_focus=True, requests=tuple(clause for clause in clauses if clause.action)),
-        *(Probe(part, is_part=True, stresses_focus=True) for part in parts),
-        *map(Probe, file_clauses(clauses)),
-    ]
+def probe_of(session: Session, wording: Wording, boosts: Mapping[str, float]) -> Probe:
+    deed = wording.deed
+    own_terms = sum(" " not in word for word in wording.spellings.values())
+    return Probe(
+        position=0,
+        share=1.0,
+        vector=session.vectors([wording.gist])[0],
+        lucene=_lucene(session, wording),
+        # BM25 grows with the catalog and with the request.
+        scale=math.log(session.state.tools + 2) * max(1, own_terms) ** weights.LENGTH_DAMPING,
+        terms=dict.fromkeys(wording.keywords, True),
+        given=[f"_{noun}." for noun in wording.given],
+        setting=wording.setting,
+        plurals=wording.plurals,
+        words=wording.words,
+        places=wording.places,
+        action=deed.action,
+        verbs=[stem(verb) for verb in deed.verbs if deed.writes],
+        wrongEffect=deed.wrong_effect,
+        boosts=dict(boosts),
+    )
 
 
-def probe_rows(session: Session, probes: Sequence[Probe]) -> list[Row]:
-    vectors = np.array(session.vectors([probe.text for probe in probes]))
-    return [
-        {
-            "vector": (vector + probe.is_part * WEIGHTS["context"] * vectors[0]).tolist(),
-            "share": WEIGHTS["part"] if probe.is_part else 1.0,
-            "places": places_in(probe.worded.text),
-            "names": identifiers_in(probe.clause.text),
-            "actions": _best_action_fit(probe.requests or [probe.worded]),
-            **_keywords(probe.worded, session.state.tools),
-        }
-        for probe, vector in zip(probes, vectors, strict=True)
-    ]
+def probes_of(session: Session, wordings: Sequence[Wording], boosts: Mapping[str, float]) -> list[Probe]:
+    """For a whole prompt, and then for each of its parts, whose vectors lean towards the whole's."""
+    session.vectors([wording.gist for wording in wordings])  # in one batch
+    whole = probe_of(session, wordings[0], boosts)
+    probes = [whole]
+    for position, wording in enumerate(wordings[1:], 1):
+        part = probe_of(session, wording, {})
+        part["position"], part["share"] = position, weights.PART_SHARE
+        part["vector"] = (np.array(part["vector"]) + weights.PART_CONTEXT * np.array(whole["vector"])).tolist()
+        probes.append(part)
+    return probes
 
 
-def _keywords(clause: Clause, catalog_size: int) -> Row:
-    weights = dict.fromkeys([*compounds(clause.text)][:_MAX_TERMS], 1.0)
-    weights |= dict.fromkeys(related_terms(clause), WEIGHTS["synonym"])
-    weights |= {term: WEIGHTS["filler"] if term in FILLERS else 1.0 for term in clause.terms[:_MAX_TERMS]}
-    asked = " ".join(f"{term}^{weight}" for term, weight in weights.items())
-    doing = f" {action_term(clause.action)}^{WEIGHTS['action_term']}" if clause.asks_to_write else ""
-    return {
-        "terms": [*weights],
-        "lucene": f"headline_terms:({asked}{doing}) body_terms:({asked})" if asked else "",
-        # BM25 grows with the catalog and the prompt. This is the score that counts as half a match.
-        "saturation": math.log(catalog_size + 2) * max(1, len(clause.terms)) ** 0.25,
-    }
+def tuning_of(session: Session, at_least: int) -> Tuning:
+    """`at_least` is how many candidates the caller needs."""
+    limits: dict[str, float] = dict(weights.LIMITS)
+    for name in ("pool", "neighbours", "matches"):
+        limits[name] = max(limits[name], at_least)
+    if session.restriction.read_only:
+        limits["neighbours"] *= weights.READ_ONLY_REACH
+    return Tuning(
+        **scope_of(session),
+        baseline=session.state.baseline,
+        weights=weights.SIGNALS,
+        fitWeights=weights.FIT_SIGNALS,
+        fitBias=weights.FIT_BIAS,
+        limits=limits,
+        shares=weights.SHARES,
+        textOptions={} if session.only else {"limit": int(limits["matches"])},
+    )
 
 
-def _best_action_fit(clauses: Sequence[Clause]) -> Mapping[str, float]:
-    fits = [_action_fit(clause.action) for clause in clauses]
-    return {action: max(fit.get(action, 1.0) for fit in fits) for action in (*READ_ACTIONS, *_WRITE_ACTIONS)}
+def scope_of(session: Session) -> Scope:
+    tags = session.only.get("tags", {})
+    is_indexed = 0 < len(tags) <= _MAX_INDEXED_TAGS and session.state.rules >= ONE_FIELD_SINCE
+    tagged = f"body_terms:({' '.join(map(tag_term, tags))})" if is_indexed else None
+    return Scope(only=session.only, tagged=tagged)
 
 
-def _action_fit(asked: str | None) -> Mapping[str, float]:
-    """How well a tool of each action suits the one that is asked for. One that is not listed suits it fully."""
-    if asked is None:
-        return {"delete": 0.7, "update": 0.95, "create": 0.95, "execute": 0.95}
-    if asked in READ_ACTIONS:
-        return dict.fromkeys(_WRITE_ACTIONS, WEIGHTS["write_for_read"]) | {"delete": 0.65}
-    fit = dict.fromkeys(READ_ACTIONS, WEIGHTS["read_for_write"]) | dict.fromkeys(_WRITE_ACTIONS, WEIGHTS["other_write"])
-    return fit | {"execute": 0.95, "delete": 0.7, asked: 1.0}
+def _lucene(session: Session, wording: Wording) -> str:
+    """Terms are letters and digits only, so a user's text never becomes syntax."""
+    keywords = dict(wording.keywords)
+    if not keywords:
+        return ""
+    if wording.deed.writes:
+        keywords[action_term(wording.deed.action)] = weights.ACTION_KEYWORD
+    asked = " ".join(term if weight == 1 else f"{term}^{weight}" for term, weight in keywords.items())
+    if session.state.rules < ONE_FIELD_SINCE:
+        return f"body_terms:({asked}) headline_terms:({asked})^{weights.SEPARATE_HEADLINE}"
+    return f"body_terms:({asked})"

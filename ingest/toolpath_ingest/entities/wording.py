@@ -1,11 +1,14 @@
 """The words by which a tool is found."""
 
 import re
+import zlib
 
 from toolpath_ingest.entities.results import primary_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
 from toolpath_ingest.text.words import first_sentence, nouns, plain, singular, terms, words
+
+ONE_FIELD_SINCE = 5  # the RULES_VERSION from which `body_terms` holds the headline and the tags too
 
 _SERVER_WORDS = ("mcp", "server", "tool", "tools", "catalog")
 
@@ -29,6 +32,11 @@ def action_term(action: str | None) -> str:
     return f"does{action}"
 
 
+def tag_term(tag: str) -> str:
+    """A word of the full-text index that stands for a whole tag, so that a filter can look its tools up."""
+    return f"tag{zlib.crc32(tag.encode(errors='replace'))}"
+
+
 def subject_terms(tool: ToolSchema) -> list[str]:
     """The nouns of its path or name. A prompt that wants this tool tends to mention them all."""
     api = tool.metadata.openapi
@@ -40,7 +48,7 @@ def subject_terms(tool: ToolSchema) -> list[str]:
 
 
 def body_terms(tool: ToolSchema, source: str) -> str:
-    """The words of its description, inputs and results."""
+    """All that it is searched by: its headline, description, inputs and results. One field ranks better than two."""
     contract = tool.metadata.api_contract
     parts = [plain(tool.description, 600), *tool.tags, source]
     extras = []
@@ -52,7 +60,8 @@ def body_terms(tool: ToolSchema, source: str) -> str:
     returned = [each.path[len(primary) :].strip(".") for each in contract.produces if each.path.startswith(primary)]
     if tool.effect != "write":
         extras += list(dict.fromkeys(path.partition(".")[0] for path in returned))[:30]
-    return " ".join([*terms(" ".join(parts)), *dict.fromkeys(terms(" ".join(extras)))])
+    prose, names = terms(" ".join(parts)), dict.fromkeys(terms(" ".join(extras)))
+    return " ".join([headline_terms(tool), *prose, *names, *map(tag_term, tool.tags)])
 
 
 def output_terms(tool: ToolSchema) -> str:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from toolpath_cypher.database import Row
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
-from toolpath_cypher.queries import sync
+from toolpath_cypher.queries import find, sync
 from toolpath_cypher.store import Graph, Store, Writer
 from toolpath_ingest.entities.wording import search_summary
 from toolpath_ingest.graph.amending import lift
@@ -172,6 +172,8 @@ def _write(writer: Writer, difference: Difference, vectors: SourceVectors, prope
     sync.revive_tools(writer, names=[row["name"] for row in difference.matched.values() if row["retired"]])
     _write_fields(writer, difference, vectors)
     _write_tools(writer, difference, vectors, names)
+    if difference.outdated or difference.removed:
+        find.centre_source(writer, source=source)
     carry_over(writer, source, curated, draft.named)
     _tidy(writer, source, [*vectors.stored_fields, *draft.rows.fields])
     _log.info("Synced %s: %d tools written, %d removed", source, len(difference.outdated), len(difference.removed))

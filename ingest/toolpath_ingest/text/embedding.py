@@ -4,29 +4,21 @@ Importing torch takes many seconds, so on a CPU a model with an ONNX export runs
 and gives the same vectors.
 """
 
-import json
 import os
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from toolpath_cypher.errors import ModelError
 from toolpath_cypher.progress import Progress, silent
+from toolpath_ingest.text.encoders import DEFAULT_MODEL as DEFAULT_MODEL
+from toolpath_ingest.text.encoders import Encoder, onnx_encoder, torch_encoder
+from toolpath_ingest.text.encoders import Vectors as Vectors
 
-Vectors = NDArray[np.float32]
-
-DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-MAX_TOKENS = 64
-
-_ONNX_FILE = "onnx/model.onnx"
-_OTHER_EXPORTS = {DEFAULT_MODEL: "Xenova/all-MiniLM-L6-v2"}  # for mirrors that lack the model's own
-_PLAIN_MODULES = {"Transformer", "Pooling", "Normalize"}
 _BATCH = 32
 _MOST_PADDING = 80  # characters; more take longer than another run of the model
 _UNRELATED = (
@@ -42,19 +34,24 @@ _loaded: dict[str, "Embedder"] = {}
 
 
 class Embedder:
-    def __init__(self, encode: Callable[[list[str]], Vectors]) -> None:
-        self._encode = encode
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
 
     def embed(self, texts: Sequence[str], progress: Progress = silent) -> Vectors:
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
         batches, done = [], 0
         for batch in _batches([texts[index] for index in order]):
-            batches.append(self._encode(batch))
+            batches.append(self._encoder.encode(batch))
             progress("Embedding", done := done + len(batch), len(order))
         if not batches:
             return np.zeros((0, self.dimensions), np.float32)
         vectors = np.concatenate(batches)[np.argsort(order)]
+        vectors[~vectors.any(axis=1), 0] = 1  # a static model's vector for no known word, which Neo4j would refuse
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
+
+    def knows(self, word: str) -> bool:
+        """Whether the tokenizer has the word whole, as it has the common words of the model's languages."""
+        return self._encoder.count_tokens(f"a {word}") <= 2  # some tokenizers mark a word by the space before it
 
     @cached_property
     def dimensions(self) -> int:
@@ -90,91 +87,12 @@ def load_embedder(model: str, progress: Progress = silent) -> Embedder:
         if model not in _loaded:
             os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # read when the hub is first imported
             try:
-                encode = None if _has_gpu() else onnx_encoder(model, progress)
-                _loaded[model] = Embedder(encode or torch_encoder(model, progress))
+                encoder = None if _has_gpu() else onnx_encoder(model, progress)
+                _loaded[model] = Embedder(encoder or torch_encoder(model, progress))
             except Exception as error:  # the hub, ONNX Runtime and torch share no base class
                 cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
                 raise ModelError(f"Cannot load the embedding model {model!r}: {cause}") from error
         return _loaded[model]
-
-
-def torch_encoder(model: str, progress: Progress = silent) -> Callable[[list[str]], Vectors]:
-    progress(f"Loading {model}", 0, 0)
-    from sentence_transformers import SentenceTransformer
-
-    loaded = SentenceTransformer(model, model_kwargs={"dtype": "float32"})
-    loaded.max_seq_length = MAX_TOKENS
-    lock = threading.Lock()  # its tokenizer is not thread-safe
-
-    def encode(texts: list[str]) -> Vectors:
-        with lock:
-            return np.asarray(loaded.encode(texts, show_progress_bar=False), np.float32)
-
-    return encode
-
-
-def onnx_encoder(model: str, progress: Progress = silent) -> Callable[[list[str]], Vectors] | None:
-    """None unless the model has an ONNX export and is a plain transformer with mean or first-token pooling."""
-    exports = [model, *filter(None, [_OTHER_EXPORTS.get(model)])]
-    weights = _model_file(exports, _ONNX_FILE, progress)
-    files = [
-        weights and _model_file([model], name, progress)
-        for name in ("modules.json", "1_Pooling/config.json", "tokenizer.json")
-    ]
-    modules_file, pooling_file, tokenizer_file = files
-    if not (modules_file and pooling_file and tokenizer_file):
-        return None
-    modules = {module["type"].rpartition(".")[2] for module in json.loads(modules_file.read_bytes())}
-    pooling = [key for key, value in json.loads(pooling_file.read_bytes()).items() if value is True and "mode" in key]
-    if not modules <= _PLAIN_MODULES or pooling not in (["pooling_mode_mean_tokens"], ["pooling_mode_cls_token"]):
-        return None
-
-    import onnxruntime
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_file(str(tokenizer_file))
-    tokenizer.enable_truncation(MAX_TOKENS)
-    tokenizer.enable_padding()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would starve Neo4j
-    session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
-    wanted = [each.name for each in session.get_inputs()]
-
-    def encode(texts: list[str]) -> Vectors:
-        encoded = tokenizer.encode_batch(texts)
-        ids, mask = (
-            np.array([e.ids for e in encoded], np.int64),
-            np.array([e.attention_mask for e in encoded], np.int64),
-        )
-        inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        tokens = session.run(None, {name: inputs[name] for name in wanted})[0]
-        return np.asarray(tokens[:, 0] if "cls" in pooling[0] else (tokens * mask[:, :, None]).sum(axis=1), np.float32)
-
-    return encode
-
-
-def _model_file(repositories: list[str], name: str, progress: Progress) -> Path | None:
-    """A file from a folder, the hub's cache or the hub, in that order, so that a warm start needs no network."""
-    if Path(repositories[0]).is_dir():
-        return path if (path := Path(repositories[0], name)).is_file() else None
-    from huggingface_hub import constants
-
-    for repository in repositories:
-        cached = Path(constants.HF_HUB_CACHE, "models--" + repository.replace("/", "--"))
-        if (head := cached / "refs" / "main").is_file():
-            path = cached / "snapshots" / head.read_text().strip() / name
-            if path.is_file():
-                return path
-    from huggingface_hub import errors, hf_hub_download
-
-    for repository in repositories:
-        progress(f"Downloading {repositories[0]}", 0, 0)
-        try:
-            return Path(hf_hub_download(repository, name))
-        except (errors.EntryNotFoundError, errors.HfHubHTTPError):
-            continue
-    return None
 
 
 def _has_gpu() -> bool:

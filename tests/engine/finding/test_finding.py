@@ -10,7 +10,8 @@ from helpers import cypher, mcp_tool, names, operation, spec
 from toolpath import InputError
 from toolpath.reading.clauses import split_clauses
 from toolpath.reading.hints import compounds, in_api_words
-from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder, onnx_encoder, torch_encoder
+from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder
+from toolpath_ingest.text.encoders import onnx_encoder, torch_encoder
 
 
 def test_a_hit_brings_its_producers_and_explains_itself(shop):
@@ -99,7 +100,8 @@ def test_a_selection_follows_the_graph(own_shop):
     before = own_shop.select(prompt)
     assert (before.tool.name, before.evidence.lookup) == ("listReviews", "listBestsellers")
     cypher("MATCH (:ToolSchema {toolpath_key: $catalog + 'listReviews'})-[e:CONSUMES]->() DELETE e", own_shop)
-    assert own_shop.select(prompt).tool.name != "listReviews"
+    after = own_shop.select(prompt)
+    assert after.evidence is None or (after.evidence.lookup, after.probability < before.probability) == (None, True)
 
 
 @pytest.mark.parametrize(
@@ -226,7 +228,7 @@ def test_tools_with_no_result_schema_are_consulted(catalog):
     catalog.unlink("geocode", "find_parking")
     assert names(catalog.search("Where can I park near the opera?", 2)) == ["find_parking", "resolve_day"]
     assert catalog.ingest(MAPS, "maps").unchanged == len(MAPS)
-    assert catalog.ingest(MAPS[:2], "maps").changed == ["find_parking"]
+    assert catalog.ingest(MAPS[:2], "maps").relinked == 1
 
 
 def test_equal_requirements_come_in_order_of_closeness(own_shop):

@@ -17,5 +17,9 @@ def await_index(writer: "Writer", *, name: str) -> None:
     writer.rows("schema/await_index", index=name)
 
 
+def vector_index_size(writer: "Writer") -> int | None:
+    return next((row["dimensions"] for row in writer.rows("schema/vector_index_size")), None)
+
+
 def drop(writer: "Writer", *, index: str) -> None:
     writer.rows(f"schema/drop_{index}")

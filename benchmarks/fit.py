@@ -1,0 +1,208 @@
+"""Fits the weights of `weights/finding.py`, and scores them with each vendor or suite left out in turn."""
+
+from dataclasses import dataclass
+from statistics import mean
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from benchmarks.common import row, suite
+from benchmarks.flat import flat_ranking
+from benchmarks.wordings import VENDORS, accepted, eight_vendors, read
+from toolpath.finding.probes import probe_of, tuning_of
+from toolpath.reading.parts import clauses
+from toolpath.reading.wording import wording_of
+from toolpath.weights import finding as weights
+from toolpath_cypher.queries import find
+
+NAMES = list(weights.SIGNALS)
+POOL = int(weights.LIMITS["pool"])
+RIDGE = 0.002  # on weights in units of their signal's spread
+# Every n-th case of each suite, so that none outweighs a vendor by much. Its last tool is its target.
+SUITES = {"restbench-tmdb": 1, "nestful-executable": 1, "azure-mcp": 3, "toollinkos": 8, "seal-tools": 4}
+# Requests that a catalog cannot serve: another suite's.
+STRANGERS = {"restbench-tmdb": ("azure-mcp", 12), "azure-mcp": ("toollinkos", 30), "eight": ("restbench-tmdb", 3)}
+
+
+@dataclass
+class Examples:
+    """Arrays with a row for each request, and in `signals` and `right` a column for each candidate."""
+
+    kinds: np.ndarray
+    groups: np.ndarray
+    signals: np.ndarray
+    present: np.ndarray
+    right: np.ndarray
+
+    def where(self, chosen):
+        return Examples(*(array[chosen] for array in vars(self).values()))
+
+
+def main(data):
+    catalogs = {name: suite(data, name)[0] for name in SUITES} | {"eight": eight_vendors(data)}
+    requests = list(labelled_requests(data))
+    report(examples_of(catalogs, requests))
+    row("flat retriever", "first", "in ten")
+    for kind in ("prompt", "phrase"):
+        ranks = [flat_rank(catalogs["eight"], text, keys) for each, _, _, text, keys in requests if each == kind]
+        row(kind, *within(np.array(ranks)))
+
+
+def labelled_requests(data):
+    """Each is a kind, the group that it is left out with, a catalog, a text, and the keys of the right tools."""
+    for case in read(data / "requests" / "requests.jsonl"):
+        vendor, keys = case["id"].partition("-")[0], accepted(case, case["tools"][-1])
+        yield "prompt", vendor, "eight", case["query"], keys
+        yield "phrase", vendor, "eight", case["search"], keys
+    for number, case in enumerate(read(data / "requests" / "no-tool.jsonl")):
+        yield case["kind"], VENDORS[number % len(VENDORS)], "eight", case["query"], set()
+    for name, step in SUITES.items():
+        for case in read(data / "suites" / name / "cases.jsonl")[::step]:
+            if name in ("restbench-tmdb", "azure-mcp", "toollinkos") or len(clauses(case["query"], finely=True)) == 1:
+                yield "suite", name, name, case["query"], {case["tools"][-1]}
+    for catalog, (name, step) in STRANGERS.items():
+        for case in read(data / "suites" / name / "cases.jsonl")[::step]:
+            yield "stranger", name, catalog, case["query"], set()
+
+
+def examples_of(catalogs, requests):
+    signals = np.zeros((len(requests), POOL, len(NAMES)))
+    present, right = np.zeros((2, len(requests), POOL), bool)
+    for at, (_, _, catalog, text, keys) in enumerate(requests):
+        for place, (own_keys, values) in enumerate(candidates(catalogs[catalog], text)):
+            signals[at, place] = [values[name] for name in NAMES]
+            present[at, place], right[at, place] = True, bool(own_keys & keys)
+    kinds, groups, *_ = zip(*requests, strict=True)
+    return Examples(np.array(kinds), np.array(groups), signals, present, right)
+
+
+def candidates(catalog, text):
+    def work(session):
+        probe = probe_of(session, wording_of(text), {})
+        (ranking,) = find.rank(session.reader, tuning_of(session, POOL), probes=[probe], rows=POOL)
+        return [(keys_of(each["operation"], each["tool"]["source"]), each["signals"]) for each in ranking]
+
+    return catalog.sessions.read(work)
+
+
+def keys_of(operation, source):
+    return {operation, f"{source}/{operation}"}
+
+
+def flat_rank(catalog, text, keys):
+    found = [bool(keys & keys_of(*tool)) for tool in flat_ranking(catalog, text, 10)]
+    return found.index(True) if any(found) else POOL
+
+
+# The model
+
+
+def shares(examples, fitted):
+    logits = np.where(examples.present, examples.signals @ fitted, -np.inf)
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def fit_signals(examples, without=()):
+    """The weights that make the right tools likeliest among their rivals."""
+    examples = examples.where(examples.right.any(axis=1))
+    used = np.array([name not in without for name in NAMES])
+    scale = used / (examples.signals[examples.present].std(axis=0) + 1e-9)
+
+    def loss(scaled):
+        share = shares(examples, scaled * scale)
+        likelihood = (share * examples.right).sum(axis=1, keepdims=True) + 1e-12
+        slope = np.tensordot(share - share * examples.right / likelihood, examples.signals, 2) / len(share)
+        return -np.log(likelihood).mean() + RIDGE * scaled @ scaled, slope * scale + 2 * RIDGE * scaled
+
+    return minimize(loss, np.zeros(len(NAMES)), jac=True, method="L-BFGS-B", tol=1e-5).x * scale
+
+
+def best_signals(examples, fitted):
+    """The `FIT_SIGNALS` of each request's likeliest tool, and a 1 for the bias."""
+    best = examples.signals[np.arange(len(examples.kinds)), shares(examples, fitted).argmax(axis=1)]
+    return np.c_[best[:, [NAMES.index(name) for name in weights.FIT_SIGNALS]], np.ones(len(best))]
+
+
+def fit_any(examples, fitted):
+    """A logistic regression for whether any candidate is right."""
+    inputs, served = best_signals(examples, fitted), examples.right.any(axis=1)
+
+    def loss(guess):
+        logits = inputs @ guess
+        error = np.logaddexp(0, logits).mean() - (served * logits).mean() + 1e-4 * guess @ guess
+        return error, (expit(logits) - served) @ inputs / len(served) + 2e-4 * guess
+
+    return minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
+
+
+def left_out(examples, without=()):
+    """Each request's probabilities, by weights that were fitted without its vendor or suite."""
+    probabilities = np.zeros(examples.right.shape)
+    for group in set(examples.groups):
+        own = examples.groups == group
+        others, tested = examples.where(~own), examples.where(own)
+        fitted = fit_signals(others, without)
+        fits = expit(best_signals(tested, fitted) @ fit_any(others, fitted))
+        probabilities[own] = shares(tested, fitted) * fits[:, None]
+    return probabilities
+
+
+# The report
+
+
+def ranks_of(examples, probabilities):
+    in_order = np.take_along_axis(examples.right, np.argsort(-probabilities, axis=1), axis=1)
+    return np.where(in_order.any(axis=1), in_order.argmax(axis=1), POOL)
+
+
+def within(ranks):
+    return float(np.mean(ranks < 1)), float(np.mean(ranks < 10))
+
+
+def report(examples):
+    fitted = fit_signals(examples)
+    *any_fits, bias = fit_any(examples, fitted).round(2).tolist()
+    print("SIGNALS =", dict(zip(NAMES, fitted.round(2).tolist(), strict=True)))
+    print("FIT_SIGNALS =", dict(zip(weights.FIT_SIGNALS, any_fits, strict=True)), "\nFIT_BIAS =", bias)
+    probabilities = left_out(examples)
+    report_groups(examples, ranks_of(examples, probabilities))
+    report_calibration(examples, probabilities)
+    report_ablation(examples)
+
+
+def report_groups(examples, ranks):
+    prompts, phrases = examples.kinds == "prompt", examples.kinds == "phrase"
+    row("left out", "prompt first", "prompt in ten", "phrase first", "phrase in ten")
+    for vendor in VENDORS:
+        own = examples.groups == vendor
+        row(vendor, *within(ranks[own & prompts]), *within(ranks[own & phrases]))
+    row("all eight", *within(ranks[prompts]), *within(ranks[phrases]))
+    for name in SUITES:
+        row(name, *within(ranks[(examples.groups == name) & (examples.kinds == "suite")]))
+
+
+def report_calibration(examples, probabilities):
+    best, is_right = probabilities.max(axis=1), ranks_of(examples, probabilities) == 0
+    row("probability of the first", "requests", "mean", "right")
+    for low in (0.0, 0.2, 0.4, 0.6, 0.8):
+        band = (low < best) & (best <= low + 0.2)
+        row(f"{low:.1f} to {low + 0.2:.1f}", band.sum(), mean(best[band]), float(is_right[band].mean()))
+    row("least selected", "prompts right", "prompts wrong", "far declined", "near declined")
+    for least in (0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5):
+        chosen = best >= least
+        outcomes = {"prompt": (chosen & is_right, chosen & ~is_right), "far": (~chosen,), "near": (~chosen,)}
+        row(least, *(float(each[examples.kinds == kind].mean()) for kind, some in outcomes.items() for each in some))
+
+
+def report_ablation(examples):
+    """The loss is the mean of -log(the right tools' share), which is less noisy than a rank."""
+    served = examples.where(examples.right.any(axis=1))
+    row("without", "loss", "prompt first", "prompt in ten", "phrase first", "phrase in ten")
+    for name in ("nothing", *NAMES):
+        probabilities = left_out(examples, without=[name])
+        share = probabilities[examples.right.any(axis=1)]
+        loss = -np.log((share * served.right).sum(axis=1) / share.sum(axis=1)).mean()
+        ranks = ranks_of(examples, probabilities)
+        row(name, float(loss), *within(ranks[examples.kinds == "prompt"]), *within(ranks[examples.kinds == "phrase"]))

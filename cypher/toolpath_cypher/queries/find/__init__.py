@@ -1,0 +1,126 @@
+"""Ranking tools for a request, and what the best of them need."""
+
+from typing import NotRequired, TypedDict, cast
+
+from toolpath_cypher.database import Row
+from toolpath_cypher.store import Graph, Writer
+
+_CENTRE_SAMPLE = 256  # tools; the mean of more points the same way
+
+
+class Probe(TypedDict):
+    """One request, as `fragments/candidates.cypher` and `fragments/signals.cypher` read it."""
+
+    position: int
+    share: float  # of its probabilities that its hits score
+    vector: list[float]
+    lucene: str
+    scale: float  # the BM25 score that counts as 1
+    terms: dict[str, bool]
+    given: list[str]  # what the name of a field has, as `_project.`, if it is of a thing that the request gives
+    setting: list[str]
+    plurals: list[str]
+    words: list[str]
+    places: list[str]
+    action: str | None
+    verbs: list[str]
+    wrongEffect: str | None
+    boosts: dict[str, float]  # by tool name; a boost of 0 only makes its tool a candidate
+
+
+class Scope(TypedDict):
+    """What the caller may see. `tagged` is a full-text query for a tag filter's tools."""
+
+    only: dict[str, dict[str, bool]]
+    tagged: str | None
+
+
+class Tuning(Scope):
+    """The numbers of `weights/finding.py`."""
+
+    baseline: float
+    weights: dict[str, float]
+    fitWeights: dict[str, float]
+    fitBias: float
+    limits: dict[str, float]
+    shares: dict[str, float]
+    textOptions: dict[str, int]
+
+
+class Match(TypedDict):
+    signals: dict[str, float]
+    boost: float
+
+
+class Ranked(Match):
+    operation: str
+    lookup: str | None
+    tool: Row
+    probability: float
+
+
+class ProbeMatch(Match):
+    probe: int
+
+
+class Edge(TypedDict):
+    edge: str
+    tool: str
+    field: NotRequired[str | None]
+
+
+class Found(TypedDict):
+    tool: Row
+    score: float
+    match: ProbeMatch | None
+    vias: list[Edge]
+    tokens: int
+    terms: str
+
+
+class Answer(TypedDict):
+    fits: float
+    hits: list[Found]
+
+
+class Need(TypedDict):
+    tool: Row
+    tokens: int
+    via: Edge
+
+
+class SourceOutline(TypedDict):
+    name: str
+    title: str
+    tools: int
+    entities: list[str]
+
+
+def rank(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int) -> list[list[Ranked]]:
+    return [row["ranking"] for row in graph.rows("find/rank", probes=probes, rows=rows, **tuning)]
+
+
+def search(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int, search_bonus: float) -> Answer:
+    (answer,) = graph.rows("find/search", probes=probes, rows=rows, searchBonus=search_bonus, **tuning)
+    return cast(Answer, answer)
+
+
+def needs(graph: Graph, tuning: Tuning, *, names: list[str], vector: list[float], search_bonus: float) -> list[Need]:
+    return cast(list[Need], graph.rows("find/needs", names=names, vector=vector, searchBonus=search_bonus, **tuning))
+
+
+def siblings(graph: Graph, *, name: str) -> dict[str, int]:
+    """By name, how many nouns of their paths differ."""
+    return {row["name"]: row["distance"] for row in graph.rows("find/siblings", name=name)}
+
+
+def entities(graph: Graph) -> list[str]:
+    return list(graph.rows("find/entities")[0]["names"])
+
+
+def overview(graph: Graph, scope: Scope, *, entities: int) -> list[SourceOutline]:
+    return cast(list[SourceOutline], graph.rows("find/overview", entities=entities, **scope))
+
+
+def centre_source(writer: Writer, *, source: str) -> None:
+    writer.rows("find/centre_source", source=source, sample=_CENTRE_SAMPLE)

@@ -1,0 +1,121 @@
+"""What a request asks to have done, going by the verb that it opens with."""
+
+import re
+from dataclasses import dataclass
+from itertools import dropwhile
+
+from toolpath.reading.synonyms import verb_meanings
+from toolpath_ingest.model import Effect, ToolSchema
+from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
+from toolpath_ingest.text.words import stem, terms, words
+
+_QUESTION = frozenset(
+    """what whats who whom whose when where which why how is are was were does do did has have any anyone anything
+    know""".split()
+)
+_COURTESY = frozenset(
+    """please pls kindly can could would will you i we d ll m am like want wanna need needs to also then next first
+    after afterwards that and now just help me us let s lets try go ahead should must once done furthermore hi hey
+    hello ok okay so force""".split()
+)
+_CALLING = ("use", "call", "run", "invoke", "execute")
+_REFUSAL = re.compile(r"\b(?:never|not|no need|avoid|without|do ?n['’]?t)\b", re.IGNORECASE)
+_MEANS = re.compile(r"\w by (\w+ing)\b")  # "free up space by deleting old images"
+_TOLD_TO_US = re.compile(r"(?:give|tell|show|send) (?:me|us)\b")
+_NEW_THING = re.compile(r"(?:open|start|leave|put) (?:a|an|new)\b")
+_HOW_TO = re.compile(r"how (?:do|can|to|should)\b")
+
+
+@dataclass(frozen=True)
+class Deed:
+    """`action` is a kind of tool action, or None if the request names none. `verbs` are the words that APIs use."""
+
+    action: str | None = None
+    verbs: tuple[str, ...] = ()
+
+    @property
+    def reads(self) -> bool:
+        return self.action in READ_ACTIONS
+
+    @property
+    def writes(self) -> bool:
+        return self.action is not None and not self.reads
+
+    @property
+    def wrong_effect(self) -> Effect | None:
+        if self.action is None:
+            return None
+        return "write" if self.reads else "read"
+
+    def is_verb_of(self, tool: ToolSchema) -> bool:
+        """As "void" is of `POST /invoices/{id}/void`, and "cancel" of a DELETE whose summary says so."""
+        own = terms(f"{tool.name} {tool.operation.rpartition('/')[2]} {tool.summary}")
+        return any(stem(verb) in own for verb in self.verbs)
+
+    def conflicts_with(self, tool: ToolSchema) -> bool:
+        """Whether the request plainly asks to read, write or delete, and the tool does another of these."""
+        deletes = tool.metadata.ai_metadata.action == "delete"
+        if self.action is None or tool.effect == "unknown":
+            return deletes and self.action != "delete"
+        if self.writes and self.is_verb_of(tool):
+            return False
+        return (tool.effect == "write") != self.writes or deletes != (self.action == "delete")
+
+
+def opening(text: str) -> list[str]:
+    """A text's words from the first that is no courtesy or adverb."""
+    return list(dropwhile(_is_preamble, words(text)))
+
+
+def deed_of(clause: str) -> Deed:
+    spoken = opening(clause)
+    deed = _deed(spoken)
+    if deed.action is None and (means := _MEANS.search(clause)) and not _REFUSAL.search(clause):
+        return _deed([means[1].lower()])
+    return deed
+
+
+def asks_for(request: str, deed: Deed, tool: ToolSchema) -> bool:
+    """Whether a request may be asking for this tool. A question, a refusal or a mere mention asks for no write."""
+    if tool.effect != "write" or request in (tool.name, tool.operation, f"{tool.source}/{tool.operation}"):
+        return True
+    first = next(iter(opening(request)), "")
+    if first in _CALLING and tool.name in request.split():
+        return True
+    if deed.action is None:  # an unknown verb counts if it is the tool's own
+        return stem(first) in terms(f"{tool.name} {tool.summary}") and not _REFUSAL.search(request)
+    if tool.metadata.ai_metadata.action == "delete":
+        return deed.action == "delete" or (deed.writes and deed.action != "create" and deed.is_verb_of(tool))
+    return deed.writes
+
+
+def _is_preamble(word: str) -> bool:
+    return word in _COURTESY or (word.endswith("ly") and word not in ACTION_OF)
+
+
+def _deed(spoken: list[str]) -> Deed:
+    start = " ".join(spoken[:3])
+    if not spoken:
+        return Deed()
+    if _HOW_TO.match(start):
+        return _deed(list(dropwhile(_is_preamble, spoken[2:])))
+    if _TOLD_TO_US.match(start):
+        return Deed("get")
+    if _NEW_THING.match(start):
+        return Deed("create", (spoken[0], "create"))
+    verb = _plain_form(spoken[0])
+    meanings = verb_meanings([verb, *spoken[1:]])
+    verbs = tuple(dict.fromkeys([verb, *meanings]))
+    if meanings[:1] == ["cancel"]:  # it changes a state, and seldom removes the thing
+        return Deed("update", verbs)
+    for word in (*meanings[:1], verb, *meanings):
+        if word in ACTION_OF:
+            return Deed(ACTION_OF[word], verbs)
+    return Deed("get") if spoken[0] in _QUESTION else Deed(None, verbs if meanings else ())
+
+
+def _plain_form(word: str) -> str:
+    """The known verb in "deleting". "Recording" is more often a noun."""
+    stripped = word.removesuffix("ing")
+    forms = [word] if stripped in NOUN_LIKE else [word, stripped, stripped + "e" * (stripped != word)]
+    return next((form for form in forms if form in ACTION_OF), word)

@@ -1,0 +1,134 @@
+"""A request in the forms that tools are matched against: a gist to embed, keywords, and a deed."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise, takewhile
+
+from toolpath.reading.deeds import Deed, deed_of
+from toolpath.reading.parts import QUOTED, clauses
+from toolpath.reading.synonyms import noun_meanings
+from toolpath.weights import finding as weights
+from toolpath_ingest.text.words import STOP_WORDS, singular, stem, terms, words
+
+_MAX_WORDS = 80
+_MAX_TERMS = 200  # Lucene takes 1,024 clauses
+_MAX_IDENTIFIERS = 20
+_IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]\w*?(?:_|[a-z][A-Z])[\w-]*")
+_PLACE = re.compile(r"\b(?:(?:in|on|from|use|using|via|our|my) (\w+)|(?<=\s)([A-Z]\w+))")
+_PROPER_NAME = re.compile(r"""[a-z,] [A-Z][a-z]|["“]\w""")
+_PREPOSITION = re.compile(r"\b(?:of|for|in|on|from|to|into|under|with)\b")
+_DEFINITE = re.compile(r"(?:\b(?:the|my|our|this|that|his|her|their)|['’]s)(?=((?: +[\w#@.-]+){1,5}))", re.IGNORECASE)
+_NUMBERED = re.compile(r"\b([a-z]+) [^\s\d]{0,20}\d")
+# No tool is about a value, but its kind says which tools could take it.
+_KINDS_OF_VALUE = (
+    (re.compile(r"https?://(?:www\.)?([\w-]+)\S*"), r"\1 url"),
+    (re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"), "user"),
+    (re.compile(r"(?<![\w/:.\\])(?:(?:~|\.{0,2})/|[A-Z]:\\)[\w./\\-]{1,300}\.([a-z]\w{0,4})\b"), r"\1 file"),
+)
+
+
+@dataclass(frozen=True)
+class Wording:
+    text: str
+    gist: str  # what is embedded
+    deed: Deed
+    keywords: Mapping[str, float]  # search terms, with their weights
+    spellings: Mapping[str, str]  # the request's own words, by their terms
+    setting: list[str]  # the terms that place what it asks for: "project" in "list the tasks of a project"
+    given: list[str]  # the nouns of things that it takes to exist, whose keys the right tool is likely to take
+    plurals: list[str]
+    words: list[str]
+    places: list[str]  # the words that stand as a product's name does: "a Jira ticket", "on github"
+    identifiers: list[str]  # the words that may name a tool, as `getOrder` and `get_order` do
+    names_a_thing: bool
+
+
+def wording_of(text: str) -> Wording:
+    plain = _with_kinds_for_values(text)
+    unquoted = QUOTED.sub(" ", plain) if terms(QUOTED.sub(" ", plain)) else plain
+    spoken = words(unquoted)[:_MAX_WORDS]
+    deed, setting = _main_deed(unquoted), _setting(unquoted)
+    synonyms = [*noun_meanings(spoken), *([list(deed.verbs[1:])] if deed.verbs[1:] else [])]
+    spellings = _compounds(spoken) | _spellings(words(plain)[:_MAX_WORDS])
+    unsaid = [meanings[0] for meanings in synonyms if stem(meanings[0]) not in spellings]
+    return Wording(
+        text=text,
+        gist=" ".join([*unquoted.split(), *dict.fromkeys(unsaid)]),
+        deed=deed,
+        keywords=_keywords(spellings, synonyms, set(terms(unquoted))),
+        spellings=spellings,
+        setting=[stem(noun) for noun in setting],
+        given=list(dict.fromkeys(setting + _definite(unquoted))),
+        plurals=[stem(word) for word in spoken if _is_plural(word)],
+        words=spoken,
+        places=[(match[1] or match[2]).lower() for match in _PLACE.finditer(unquoted)],
+        identifiers=_IDENTIFIER.findall(text)[:_MAX_IDENTIFIERS],
+        names_a_thing=bool(_PROPER_NAME.search(text)),
+    )
+
+
+def _with_kinds_for_values(text: str) -> str:
+    for pattern, kind in _KINDS_OF_VALUE:
+        text = pattern.sub(kind, text)
+    return text
+
+
+def _main_deed(text: str) -> Deed:
+    """That of the first clause that asks for a change, else of the first that asks for anything."""
+    asking = [deed for clause in clauses(text) if (deed := deed_of(clause)).action]
+    writing = [deed for deed in asking if deed.writes]
+    return (writing or asking or [deed_of(text)])[0]
+
+
+def _spellings(spoken: list[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for word in spoken:
+        for term in terms(word):
+            found.setdefault(term, word)
+    return found
+
+
+def _compounds(spoken: list[str]) -> dict[str, str]:
+    """Each two neighbours as one term, since a name may run them together: `mindmap`, `payout`, `worklog`."""
+    found = {}
+    for first, second in pairwise(spoken):
+        joined = first + second
+        if joined.isascii() and joined.isalpha() and first not in STOP_WORDS and second not in STOP_WORDS:
+            found[stem(joined)] = f"{first} {second}"
+    return found
+
+
+def _keywords(spellings: Mapping[str, str], synonyms: list[list[str]], unquoted: set[str]) -> dict[str, float]:
+    keywords = {}
+    for term, word in spellings.items():
+        is_quoted = term not in unquoted and " " not in word
+        keywords[term] = weights.QUOTED_KEYWORD if is_quoted else 1.0
+    for meanings in synonyms:
+        for term in terms(" ".join(meanings)):
+            keywords.setdefault(term, weights.SYNONYM_KEYWORD)
+    return dict(list(keywords.items())[:_MAX_TERMS])
+
+
+def _setting(text: str) -> list[str]:
+    """The words that come only after the first preposition: they say where a thing is, not what is wanted."""
+    before, _, after = _PREPOSITION.sub("\0", text, count=1).partition("\0")
+    earlier = _nouns(before)
+    return [noun for noun in _nouns(after) if noun not in earlier]
+
+
+def _definite(text: str) -> list[str]:
+    """The nouns of things that exist already: "the Finance group", "Ada's order", "task 12"."""
+    found = [match[1] for match in _NUMBERED.finditer(text)]
+    for match in _DEFINITE.finditer(text):
+        phrase = takewhile(lambda word: word.lower() not in STOP_WORDS, match[1].split())
+        found += [word for word in phrase if word.islower() and not _is_plural(word)]
+    return _nouns(" ".join(found))
+
+
+def _nouns(text: str) -> list[str]:
+    return [singular(word) for word in words(text)[:_MAX_WORDS] if word not in STOP_WORDS]
+
+
+def _is_plural(word: str) -> bool:
+    return word.endswith("s") and singular(word) != word

@@ -1,0 +1,138 @@
+"""The two ways to run a sentence-transformers model. They give the same vectors."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toolpath_cypher.progress import Progress, silent
+from toolpath_ingest.text.model_files import ModelFiles
+
+Vectors = NDArray[np.float32]
+
+log = logging.getLogger(__name__)
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MAX_TOKENS = 64
+
+_ONNX_FILE = "onnx/model.onnx"
+_DEFAULT_EXPORT = "Xenova/all-MiniLM-L6-v2"  # for mirrors that lack the model's own
+_PLAIN_MODULES = {"Transformer", "Pooling", "Normalize"}
+_OLD_POOLING_KEYS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
+
+
+@dataclass(frozen=True)
+class Encoder:
+    encode: Callable[[list[str]], Vectors]
+    count_tokens: Callable[[str], int] = lambda text: len(text.split())
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """What sentence-transformers does around a plain transformer."""
+
+    pooling: str
+    prompt: str
+
+
+def torch_encoder(model: str, progress: Progress = silent) -> Encoder:
+    progress(f"Loading {model}", 0, 0)
+    from sentence_transformers import SentenceTransformer
+
+    loaded = SentenceTransformer(model, model_kwargs={"dtype": "float32"})
+    if type(loaded[0]).__name__ == "Transformer":  # a static model reads any length
+        loaded.max_seq_length = MAX_TOKENS
+    lock = threading.Lock()  # its tokenizer is not thread-safe
+
+    def encode(texts: list[str]) -> Vectors:
+        with lock:
+            return np.asarray(loaded.encode(texts, show_progress_bar=False), np.float32)
+
+    def count_tokens(text: str) -> int:
+        with lock:
+            return len(loaded.tokenizer.encode(text, add_special_tokens=False))
+
+    return Encoder(encode, count_tokens) if hasattr(getattr(loaded, "tokenizer", None), "encode") else Encoder(encode)
+
+
+def onnx_encoder(model: str, progress: Progress = silent) -> Encoder | None:
+    """None unless the model has an ONNX export and is a plain transformer with mean or first-token pooling."""
+    files = ModelFiles([model], progress)
+    exports = ModelFiles([model, _DEFAULT_EXPORT], progress) if model == DEFAULT_MODEL else files
+    if not (
+        exports.path(_ONNX_FILE)
+        and (recipe := _recipe(files))
+        and (tokenizer_file := files.path("tokenizer.json"))
+        and (session := _session(exports))
+    ):
+        return None
+
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(tokenizer_file))
+    tokenizer.enable_truncation(MAX_TOKENS)
+    tokenizer.enable_padding()
+    wanted = [each.name for each in session.get_inputs()]
+
+    def encode(texts: list[str]) -> Vectors:
+        encoded = tokenizer.encode_batch([recipe.prompt + text for text in texts])
+        ids = np.array([each.ids for each in encoded], np.int64)
+        mask = np.array([each.attention_mask for each in encoded], np.int64)
+        inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        tokens = session.run(None, {name: inputs[name] for name in wanted})[0]
+        pooled = tokens[:, 0] if recipe.pooling == "cls" else (tokens * mask[:, :, None]).sum(axis=1)
+        return np.asarray(pooled, np.float32)
+
+    return Encoder(encode, lambda text: len(tokenizer.encode(text, add_special_tokens=False)))
+
+
+def _recipe(files: ModelFiles) -> _Recipe | None:
+    modules, pooling = files.settings("modules.json"), files.settings("1_Pooling/config.json")
+    if not modules or not pooling or not {module["type"].rpartition(".")[2] for module in modules} <= _PLAIN_MODULES:
+        return None
+    is_default = files.places == [DEFAULT_MODEL]  # it has no prompt, and a cache that lacks this file needs no network
+    settings = {} if is_default else files.settings("config_sentence_transformers.json") or {}
+    prompt = settings.get("prompts", {}).get(settings.get("default_prompt_name"), "")
+    modes = _pooling_modes(pooling)
+    if modes not in (["mean"], ["cls"]) or (prompt and not pooling.get("include_prompt", True)):
+        return None
+    return _Recipe(modes[0], prompt)
+
+
+def _pooling_modes(pooling: dict[str, Any]) -> list[Any]:
+    if "pooling_mode" in pooling:
+        return [pooling["pooling_mode"]]
+    return [_OLD_POOLING_KEYS.get(key) for key, value in pooling.items() if value is True and "mode" in key]
+
+
+def _session(exports: ModelFiles) -> Any:
+    """None for an export that ONNX Runtime cannot open. A large one keeps its weights in a second file."""
+    weights = exports.path(_ONNX_FILE)
+    assert weights is not None
+    session = _opened(weights)
+    if session is None and (exports.path(f"{_ONNX_FILE}_data") or exports.path(f"{_ONNX_FILE}.data")):
+        return _opened(weights)
+    return session
+
+
+def _opened(weights: Path) -> Any:
+    import onnxruntime
+
+    from toolpath_ingest.text.prepared import prepared
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would starve Neo4j
+    try:
+        copy = prepared(weights)
+        if copy != weights:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        return onnxruntime.InferenceSession(str(copy), options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # noqa: BLE001  ONNX Runtime's errors share no base class
+        log.info("ONNX Runtime cannot open %s: %s", weights, error)
+        return None

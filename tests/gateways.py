@@ -59,7 +59,10 @@ def audit_lines():
     handler = logging.Handler()
     handler.emit = lambda record: lines.append(json.loads(record.getMessage()))
     AUDIT.addHandler(handler)
+    level = AUDIT.level
+    AUDIT.setLevel(logging.INFO)
     try:
         yield lines
     finally:
+        AUDIT.setLevel(level)
         AUDIT.removeHandler(handler)

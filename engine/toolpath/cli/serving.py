@@ -243,7 +243,8 @@ def _running(service: "Service", flags: _Flags) -> Iterator[None]:
 
     with contextlib.ExitStack() as stack:
         stack.callback(service.close)
-        stack.enter_context(auditing(service.config.audit if isinstance(service, Team) else flags.audit))
+        if not (isinstance(service, Team) and service.config.audit):
+            stack.enter_context(auditing(flags.audit))
         stack.enter_context(tracing())
         if isinstance(service, Team):
             for failure in service.sync()[1]:

@@ -66,6 +66,9 @@ class Service(ABC):
         guesses = {name: view.guessed_reads() for name, view in self.views_without_writes().items()}
         return {name: tools for name, tools in guesses.items() if tools}
 
+    def open(self) -> None:  # noqa: B027 (most services have nothing to open)
+        """Called when a server is made for it."""
+
     def close(self) -> None:
         self.catalog.close()
 
@@ -127,4 +130,5 @@ def service_of(
         return SharedService(served, executor, allow_writes, max_tokens)
     if executor is not None or allow_writes or (token and served.authority):
         raise InputError("A team's executors, writes and tokens are set in its file, and nowhere else.")
+    served.open()
     return served

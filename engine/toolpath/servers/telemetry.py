@@ -19,12 +19,15 @@ def auditing(path: str | os.PathLike[str] | None) -> Iterator[None]:
         handler = logging.handlers.WatchedFileHandler(path, encoding="utf-8") if path else logging.StreamHandler()
     except OSError as error:
         raise InputError(f"Cannot write the audit file {path}: {error.strerror}.") from error
+    level, propagates = AUDIT.level, AUDIT.propagate
     AUDIT.addHandler(handler)
+    AUDIT.setLevel(logging.INFO)
     AUDIT.propagate = False
     try:
         yield
     finally:
-        AUDIT.propagate = True
+        AUDIT.propagate = propagates
+        AUDIT.setLevel(level)
         AUDIT.removeHandler(handler)
         handler.close()
 

@@ -108,6 +108,21 @@ def test_a_find_stands_for_an_id_and_one_that_cannot_bind_lists_the_fields(agent
     assert apiary.writes == [{"hive_id": 85}]
 
 
+def test_a_find_brings_the_scope_that_the_call_leaves_out(catalog):
+    frames = array(record("Frame", id="integer", name="string"))
+    by_both = [*BY_ID, parameter("frame_id", "path", "integer")]
+    paths = {
+        "/hives/{hive_id}/frames": {"get": operation("listFrames", "List frames", frames, BY_ID)},
+        "/hives/{hive_id}/frames/{frame_id}": {"delete": operation("removeFrame", "Remove a frame", None, by_both)},
+    }
+    catalog.ingest(APIARY | {"paths": APIARY["paths"] | paths})
+    results = {"listHives": HIVES[:3], "listFrames": [{"id": 7, "name": "brood"}]}
+    server = create_mcp_server(catalog, executor=lambda tool, given: results.get(tool.name, given), allow_writes=True)
+    frame = {"find": "frame", "name": "brood", "of": {"find": "hive", "name": "hive-2"}}
+    sent = Agent(server).json("call_tool", name="removeFrame", arguments={"frame_id": frame})
+    assert sent == {"hive_id": 2, "frame_id": 7}
+
+
 def test_a_choice_shows_ids_and_names_and_resumes_once(agent, apiary):
     said = agent.error("run_plan", steps=CHOOSE)
     assert ('"2":"hive-8 (8)"' in said, "nnn" in said) == (True, False)

@@ -18,7 +18,6 @@ from toolpath_cypher.errors import ReturnableError, RunError
 from toolpath_ingest.model import Json, ToolSchema
 
 AUDIT = logging.getLogger("toolpath.audit")
-AUDIT.setLevel(logging.INFO)  # so that any handler gets the lines, whatever the level of the root logger
 
 Consent = Literal["standing", "confirmed", "none"]  # on what ground a write goes ahead
 _LONGEST_NAME = 200

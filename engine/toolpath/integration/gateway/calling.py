@@ -16,7 +16,9 @@ from toolpath.integration.gateway.kept import RESULT_HANDLE
 from toolpath.integration.gateway.pages import with_later_pages
 from toolpath.integration.gateway.selecting import Select
 from toolpath.integration.gateway.views import Sight, View
+from toolpath.planning.resolver import has_finds
 from toolpath.repair.pipeline import Task, checked
+from toolpath.repair.result import Refraction
 from toolpath.running.events import Paused, PlanCompleted, PlanFailed
 from toolpath.running.executor import Executors
 from toolpath.running.mcp.relay import RELAY
@@ -92,9 +94,9 @@ class Gateway:
         calls = self.access.caller.policy.applied(calls, sight.tools)
         self._refuse_writes(sight)
         verdict = checked(Task.of(calls, memory, order.goal, None, False), sight.tools)
-        if not verdict.report.determination:
+        if not verdict.report.determination and not _lacks_only_scopes(verdict, calls, sight):
             raise ReturnableError("InvalidCall", sight.catalog.refract(calls, memory, order.goal).advice())
-        prepared = self.access.planned(verdict.calls, sight, memory)
+        prepared = self.access.planned(verdict.calls if verdict.report.determination else calls, sight, memory)
         self._refuse_writes(prepared.sight)
         return prepared
 
@@ -115,6 +117,14 @@ class Gateway:
         except RunError as error:
             raise ReturnableError("RunFailed", f"{error.stage}/{error.code}: On a later page, {error}") from None
         return self.teller.result(result, select, [*end.notes, note], beside)
+
+
+def _lacks_only_scopes(verdict: Refraction, calls: list[Call], sight: Sight) -> bool:
+    """The thing that a find names brings its own scope, such as an issue's repository. What it does not is asked."""
+    errors = [issue for issue in verdict.issues if issue.severity == "error"]
+    if not errors or any(issue.code != "missing_parameter" or issue.path for issue in errors):
+        return False
+    return all(has_finds(call, sight.tool(call.name)) for call in (calls[issue.step] for issue in errors))
 
 
 def _with_kept_references(escaped: Any) -> Any:

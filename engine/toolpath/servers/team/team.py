@@ -21,6 +21,7 @@ from toolpath.servers.team.checking import catalog_problems, own_problems
 from toolpath.servers.team.config import DEFAULT_VIEW, ConfigError, ViewConfig, read_config
 from toolpath.servers.team.sources import feeds_of
 from toolpath.servers.team.upstream import Upstream, mcp_servers
+from toolpath.servers.telemetry import auditing
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_ingest.graph.sync import IngestReport
 
@@ -49,6 +50,7 @@ class Team(Service):
         super().__init__(catalog.observing() if config.observe else catalog, config.limits, makes_calls=True)
         self.views = {name: self._view(view) for name, view in config.views.items()}
         self._local_caller = caller
+        self._audit: contextlib.ExitStack | None = None
         self._feeds = feeds_of(config, servers)
         self._upstream = Upstream(config, servers)
         if config.has_callers:
@@ -62,9 +64,17 @@ class Team(Service):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def open(self) -> None:
+        if self.config.audit and self._audit is None:
+            self._audit = contextlib.ExitStack()
+            self._audit.enter_context(auditing(self.config.audit))
+
     def close(self) -> None:
-        """End the upstream sessions, and the connection to Neo4j."""
+        """End the upstream sessions, the audit file and the connection to Neo4j."""
         self._upstream.close()
+        if self._audit:
+            self._audit.close()
+            self._audit = None
         super().close()
 
     def sync(self) -> tuple[IngestReport, list[str]]:

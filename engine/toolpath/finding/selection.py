@@ -100,7 +100,7 @@ def select_targets(session: Session, prompt: str) -> list[tuple[Clause, Selectio
     for request in map(wording_of, requests_in(prompt)):
         ranking = _asked_for(request, _ranked(session, request, also=()))
         if _total(ranking) >= weights.LEAST_FIT / 2:
-            found.append((Clause(request.text), _selection(ranking[0], ranking, "best_match")))
+            found.append((Clause(request.text), selection_of(ranking[0], ranking, "best_match")))
     return found
 
 
@@ -123,7 +123,7 @@ def _choose(session: Session, requests: list[Wording]) -> Selection:
     for request in reversed(requests):
         ranking = _asked_for(request, _ranked(session, request, also=()))
         if ranking and ranking[0].probability >= weights.LEAST_SELECTED:
-            return _selection(ranking[0], ranking, "best_match")
+            return selection_of(ranking[0], ranking, "best_match")
         doubted = max(doubted, ranking, key=_total)
     return Selection(
         tool=None,
@@ -148,7 +148,7 @@ def _judge(request: Wording, ranking: list[Target], proposal: ToolSchema, siblin
     own = next(target for target in ranking if target.tool.name == proposal.name)
     allowed = _asked_for(request, ranking)
     if allowed[:1] == [own]:
-        return _selection(own, allowed, "proposal_agrees")
+        return selection_of(own, allowed, "proposal_agrees")
 
     def standing(target: Target) -> float:
         """The model's choice of source and resource still counts, even where its action is wrong."""
@@ -162,18 +162,18 @@ def _judge(request: Wording, ranking: list[Target], proposal: ToolSchema, siblin
         # Many a POST only computes, so a read replaces it only if it is of the same resource.
         may_compute = proposal.metadata.ai_metadata.action in ("create", "execute") and not request.deed.writes
         if _log(best) - _log(own) > weights.MISMATCH_LEAD and (best.tool.name in siblings or not may_compute):
-            return _selection(best, ranking, "action_mismatch")
+            return selection_of(best, ranking, "action_mismatch")
     best = max(allowed, key=standing, default=own)
     if best.probability >= weights.LEAST_OVERRIDING and standing(best) - standing(own) > weights.OVERRIDING_LEAD:
-        return _selection(best, ranking, "stronger_evidence")
-    return _selection(own, ranking, "proposal_kept")
+        return selection_of(best, ranking, "stronger_evidence")
+    return selection_of(own, ranking, "proposal_kept")
 
 
 def _log(target: Target) -> float:
     return math.log(target.probability + 1e-30)
 
 
-def _selection(chosen: Target, ranking: list[Target], reason: Reason) -> Selection:
+def selection_of(chosen: Target, ranking: list[Target], reason: Reason) -> Selection:
     others = [target for target in ranking if target is not chosen]
     return Selection(
         tool=chosen.tool.model_copy(deep=True),

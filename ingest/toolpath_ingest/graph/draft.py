@@ -25,7 +25,7 @@ _INFERRED: dict[str, Any] = {
         "api_contract": {
             "produces": True,
             "nested": True,
-            "consumes": {"__all__": {"field", "confidence", "other_fields", "evidence"}},
+            "consumes": {"__all__": {"field", "confidence", "other_fields", "excludes", "evidence"}},
         },
     },
 }

@@ -31,8 +31,7 @@ class OutputBinder:
         self._references = references
 
     def bind(self, tool: ToolSchema, objects: list[ResultObject]) -> None:
-        given = {each.field for each in tool.metadata.api_contract.consumes if each.required}
-        given |= {name for each in tool.metadata.api_contract.consumes if each.required for name in each.other_fields}
+        given = {name for each in tool.metadata.api_contract.consumes if each.required for name in each.fields}
         found = list(self._bare_ids(tool))
         owners: dict[ResultObject | None, Entity | None] = {}
         for holder in objects:

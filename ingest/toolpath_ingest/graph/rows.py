@@ -9,14 +9,12 @@ from dataclasses import dataclass, field
 from toolpath_cypher.database import Row
 from toolpath_ingest.entities.advisers import Advisers
 from toolpath_ingest.entities.infer import Inference, infer
-from toolpath_ingest.entities.names import GENERIC, split_key
 from toolpath_ingest.entities.paths import place_of
 from toolpath_ingest.entities.wording import name_the_server
+from toolpath_ingest.graph.field_rows import field_rows
 from toolpath_ingest.graph.properties import properties_of
-from toolpath_ingest.jsonschema.schemas import leaves
-from toolpath_ingest.model import Input, Json, NestedInput, Output, ToolSchema
+from toolpath_ingest.model import Input, NestedInput, Output, ToolSchema
 from toolpath_ingest.readers.sources import Source
-from toolpath_ingest.text.words import first_sentence, nouns, words
 
 _PATHS_PER_FIELD = 3
 
@@ -50,10 +48,8 @@ def rows_of(source: Source, name: str | None, amend: Callable[[Inference], None]
     inference = infer(source.tools)
     if amend:
         amend(inference)
-    rows = SourceRows()
+    rows = SourceRows(fields=field_rows(source.tools, inference))
     by_identity = {(tool.document, tool.operation): tool for tool in source.tools}
-    # Fields get vectors only where outputs of one name may feed inputs of another.
-    embeds_fields = any(tool.output_schema and not tool.metadata.openapi for tool in source.tools)
     inputs = [each for tool in source.tools for each in tool.metadata.api_contract.consumes]
     users = Counter(each.field.partition(".")[0] for each in inputs if each.field and each.is_key)
     advisers = Advisers(source.tools)
@@ -66,7 +62,6 @@ def rows_of(source: Source, name: str | None, amend: Callable[[Inference], None]
         properties["centrality"] = min(6, users[tool.metadata.ai_metadata.resource].bit_length()) / 6
         properties["digest"] = hashlib.sha256(repr((properties, edges)).encode()).hexdigest()[:32]
         rows.tools.append(ToolRows(tool.name, (tool.document, tool.operation), properties, *edges))
-        _collect_fields(tool, inference, rows.fields, embeds_fields)
     named = [tool.metadata.ai_metadata.resource[:200] for tool in source.tools]
     named += [each["resource"] for each in rows.fields.values()] + list(inference.parents.values())
     rows.resources = {name: inference.parents.get(name) for name in named if name}
@@ -84,7 +79,7 @@ def _consumes(tool: ToolSchema, inference: Inference) -> list[Row]:
     rows = []
     for each, parameter, place in places:
         placement = inference.placement(each)
-        for rank, name in enumerate(_fields_of(each)):
+        for rank, name in enumerate(each.fields):
             edge = {
                 "parameter": parameter,
                 "place": place,
@@ -102,17 +97,13 @@ def _consumes(tool: ToolSchema, inference: Inference) -> list[Row]:
     return rows
 
 
-def _fields_of(each: Input | NestedInput) -> list[str]:
-    return [each.field, *each.other_fields] if each.field else []
-
-
 def _produces(tool: ToolSchema) -> list[Row]:
     contract = tool.metadata.api_contract
     bound = sorted((each for each in contract.produces if each.field), key=lambda each: -each.confidence)
     by_field: dict[str | None, list[Output]] = {}
     for output in bound:
         by_field.setdefault(output.field, []).append(output)
-    given = {name for each in contract.consumes for name in _fields_of(each)}
+    given = {name for each in contract.consumes for name in each.fields}
     return [
         {
             "field": output.field,
@@ -157,27 +148,3 @@ def _consults(tool: ToolSchema, advisers: Advisers) -> list[Row]:
         }
         for each in advisers.of(tool)
     ]
-
-
-def _collect_fields(tool: ToolSchema, inference: Inference, fields: dict[str, Row], with_text: bool) -> None:
-    def entry(name: str, kind: str | None, schema: Json) -> Row:
-        if name not in fields:
-            text = f"{' '.join(words(name))}: {first_sentence(schema.get('description', ''), 90)}".strip(": ")
-            resource = name.partition(".")[0] if "." in name else None
-            fields[name] = {"name": name, "resource": resource, "type": kind, "text": text if with_text else None}
-        return fields[name]
-
-    contract = tool.metadata.api_contract
-    for each in contract.consumes:
-        for name in _fields_of(each):
-            row = entry(name, each.type, tool.parameters["properties"][each.name])
-            is_qualified = bool(split_key(each.wire_name)[0]) and "_".join(nouns(each.wire_name)) not in GENERIC
-            row["joinable"] = row.get("joinable") or (is_qualified and row["resource"] not in inference.own_entities)
-            row["consumed"] = True
-    for nested in contract.nested:
-        for name in _fields_of(nested):
-            entry(name, nested.type, {})["consumed"] = True
-    schemas = dict(leaves(tool.output_schema or {})) if with_text else {}
-    for output in contract.produces:
-        if output.field:
-            entry(output.field, output.type, schemas.get(output.path, {}))["produced"] = True

@@ -40,6 +40,11 @@ class Input(BaseModel):
         """Whether it identifies an entity."""
         return self.confidence >= KEY_CONFIDENCE
 
+    @property
+    def fields(self) -> list[str]:
+        """Every field that it accepts, the best first."""
+        return [self.field, *self.other_fields] if self.field else []
+
 
 class NestedInput(BaseModel):
     """A key inside the argument `parameter`, at a place such as `data.projects[]`."""
@@ -53,6 +58,11 @@ class NestedInput(BaseModel):
     other_fields: list[str] = []
     excludes: bool = False
     evidence: str | None = None
+
+    @property
+    def fields(self) -> list[str]:
+        """Every field that it accepts, the best first."""
+        return [self.field, *self.other_fields]
 
 
 class Output(BaseModel):

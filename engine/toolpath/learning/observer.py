@@ -12,6 +12,7 @@ from toolpath_ingest.graph import observing
 from toolpath_ingest.graph.observing import News, Observation, news_in, shape_of
 from toolpath_ingest.graph.passings import RecentResults
 from toolpath_ingest.jsonschema.learned import says_nothing
+from toolpath_ingest.jsonschema.maps import as_entries
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.results import as_described, data_in, is_error, prose_in
 
@@ -52,7 +53,9 @@ class Observer:
         data = data_in(as_described(result, tool.output_schema), partial=True)
         shape = shape_of(data, arguments) if with_shape else None
         sightings = self._recent.sightings(tool, arguments)
-        self._recent.remember(tool.name, arguments, data, prose_in(result) if data is None else "")
+        self._recent.remember(
+            tool.name, arguments, as_entries(data, shape or {}), prose_in(result) if data is None else ""
+        )
 
         def write(writer: Writer) -> News:
             current = sessions.tools.one(writer, tool.name)  # another caller may have taught it meanwhile

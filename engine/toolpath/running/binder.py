@@ -14,6 +14,8 @@ from toolpath.running.lists import MAX_PAGES, Lookup, Send, read_list
 from toolpath.running.spreading import Calls, Spreader
 from toolpath.safety.approval import may_write
 from toolpath_cypher.errors import RunError
+from toolpath_ingest.jsonschema.maps import entries_of, is_listed_map
+from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json, ToolSchema
 
 _RANKED_PAGES = 5  # a search puts the best first, so a read looks no further for a name that it has found
@@ -71,9 +73,13 @@ class Binder:
         parts = reference.parts
         first = next((at for at, part in enumerate(parts) if isinstance(part, Item)), len(parts))
         roots = self._roots(reference, source)
+        head = Reference(reference.label, "".join(f".{part}" for part in parts[:first]))
+        if tool and first < len(parts) and is_listed_map(at_path(tool.output_schema or {}, head.contract_path) or {}):
+            maps = walk(roots, parts[:first], reference.label, choose)
+            entries = [replace(each, value=entries_of(each.value)) for each in maps]
+            return walk(entries, parts[first:], head.label + head.path, choose)
         if source is None or tool is None or may_write(tool) or first == len(parts) or len(roots) != self._sent(source):
             return walk(roots, parts, reference.label, choose)
-        head = Reference(reference.label, "".join(f".{part}" for part in parts[:first]))
         item = parts[first]
         assert isinstance(item, Item)
         lists = [

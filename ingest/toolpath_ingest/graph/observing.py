@@ -114,10 +114,10 @@ def _add_shape(overlay: Overlay, tool: ToolSchema, shape: Json) -> list[str]:
             f"The shape of {tool.name}'s results is past the limit of {MAX_SHAPE_CHARACTERS:,} characters."
         )
     # A path through what has proved to be a map holds one of its keys.
-    left = {path for path, _ in leaves(completed(declared, overlay.shapes[tool.name]))}
+    left = dict(leaves(completed(declared, overlay.shapes[tool.name])))
     overlay.passings = [each for each in overlay.passings if each.producer != tool.name or each.path in left]
     paths = {each.path for each in tool.metadata.api_contract.produces}
-    return [path for path, _ in leaves(overlay.shapes[tool.name]) if path not in paths]
+    return [path for path in left if path not in paths]
 
 
 def _unexplained(

@@ -34,7 +34,7 @@ class OutputRule(BaseModel):
 
 
 class Passing(BaseModel):
-    """A value that one call returned at `path`, and a later call took. No path leads to one in prose or in a map."""
+    """A value that one call returned at `path`, and a later call took. No path leads to one in prose."""
 
     producer: str
     path: str | None

@@ -3,6 +3,7 @@
 from functools import reduce
 
 from toolpath_ingest.jsonschema.keywords import main_type, mapping_of
+from toolpath_ingest.jsonschema.maps import with_entries
 from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.jsonschema.shapes import merged
 from toolpath_ingest.model import Json
@@ -17,8 +18,8 @@ def says_nothing(declared: Json | None) -> bool:
 
 def completed(declared: Json | None, learned: Json) -> Json:
     if declared is None or says_nothing(declared):
-        return learned
-    return merged(declared, beyond(learned, declared) or {})
+        return with_entries(learned)
+    return merged(declared, with_entries(beyond(learned, declared) or {}))
 
 
 def beyond(learned: Json, declared: Json) -> Json | None:

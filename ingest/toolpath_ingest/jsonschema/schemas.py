@@ -23,6 +23,7 @@ from toolpath_ingest.jsonschema.keywords import (
     text_of,
     unique,
 )
+from toolpath_ingest.jsonschema.maps import is_listed_map
 from toolpath_ingest.model import Json
 
 Direction = Literal["input", "output"]
@@ -243,6 +244,8 @@ def at_path(schema: Json, path: str) -> Json | None:
     """The schema at a path such as `items[].id`. It is empty where anything may be, and None where nothing is."""
     if not path:
         return schema
+    if is_listed_map(schema) and not path.startswith("[]"):
+        return {}  # a map's entries are a list too, and this path goes through one of its keys
     if main_type(schema) == "array":  # NESTFUL leaves the index out
         return at_path(schema.get("items", {}), path.removeprefix("[]").removeprefix("."))
     properties = schema.get("properties")

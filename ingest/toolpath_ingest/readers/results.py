@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 
 from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.maps import is_listed_map
 from toolpath_ingest.model import Json
 
 _MAX_LEVELS = 16
@@ -82,7 +83,7 @@ def as_described(result: Any, schema: Json | None) -> Any:
     data = data_in(result)
     if data is None or is_error(result):
         return result
-    if kind == "array" and isinstance(data, dict):
+    if kind == "array" and isinstance(data, dict) and not is_listed_map(schema):
         if [*data] == ["result"]:
             return data["result"]
         if not data.keys().isdisjoint(schema.get("items", {}).get("properties", ())):
@@ -101,7 +102,8 @@ def without_data_keys(value: Any, given: Collection[str], level: int = 0) -> Any
         return value
     is_map, masked = _is_map(value, given), {}
     for number, (key, child) in enumerate(value.items()):
-        is_datum = is_map or (key in given and not _PLAIN_NAME.fullmatch(key))  # a call may well name a real member
+        is_given = key in given and not _PLAIN_NAME.fullmatch(key)  # a call may well name a real member
+        is_datum = is_map or is_given or not _is_text(key)
         masked[str(number) if is_datum else key] = without_data_keys(child, given, level + 1)
     return masked
 
@@ -187,6 +189,10 @@ def _start_of(text: str) -> Any:
         return from_json(text, allow_partial=True) or None
     except ValueError:
         return None
+
+
+def _is_text(key: Any) -> bool:
+    return isinstance(key, str) and key.isprintable()
 
 
 def _plain(value: Any, holders: tuple[int, ...] = ()) -> Any:

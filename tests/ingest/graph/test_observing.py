@@ -91,9 +91,11 @@ def test_a_value_passes_between_sources(apiary):
     apiary.observe("list_hives", {}, HIVES)
     apiary.observe("insure_colony", {"colony_id": "hv-2208"}, "Insured.")
     assert ("list_hives", "FEEDS", "insure_colony", "[].id") in observed_edges(apiary)
+    call = {"name": "insure_colony", "arguments": {"colony_id": {"find": "hive", "name": "North Meadow"}}}
+    assert apiary.run([call], keeper, approve=True).finish().result["colony_id"] == "hv-7731"
 
 
-@pytest.mark.parametrize("result", ["Ordered. Quote ZX-90817 if asked.", {"ord-4711": {"waybill": "ZX-90817"}}])
+@pytest.mark.parametrize("result", ["Ordered. Quote ZX-90817 if asked.", {"ord-4711": "ZX-90817"}])
 def test_a_value_that_no_path_reaches_brings_its_producer_into_a_search(apiary, result):
     apiary.observe("order_frames", {}, result)
     apiary.observe("track_parcel", {"consignment": "ZX-90817"}, "In Leeds")
@@ -172,8 +174,10 @@ def test_bad_input_is_named(apiary):
         lambda hives: as_text({"hives": hives, "count": len(hives)}),
         lambda hives: f"Found {len(hives)} hives:\n```json\n{json.dumps(hives)}\n```",
         lambda hives: {"result": json.dumps(hives)},
+        lambda hives: as_text({hive["id"]: hive for hive in hives}),
+        lambda hives: {"hives": {hive["id"]: {"name": hive["name"]} for hive in hives}},
     ],
-    ids=["data", "text block", "envelope", "prose", "wrapped"],
+    ids=["data", "text block", "envelope", "prose", "wrapped", "map", "map whose keys are the ids"],
 )
 def test_after_one_observed_list_a_find_by_name_runs(apiary, sent):
     def server(tool, arguments):

@@ -100,6 +100,7 @@ def test_types_are_entities(apiary):
 
     produced = {each.path: each.field for each in apiary.tool("hives").metadata.api_contract.produces}
     assert produced["edges[].node.id"] == field_of("renameHive", "id") == field_of("hive", "id") == "hive.id"
+    assert (produced["edges[].node.keeper.id"], field_of("inspectHive", "input.hiveId")) == ("keeper.id", "hive.id")
 
 
 def test_values_travel_as_variables(call, server):
@@ -154,6 +155,7 @@ ELDER = {"find": "hive", "name": "Elder"}
             {"id": "h3", "name": "Fir"},
         ),
         ("inspectHive", {"input": {"hiveId": ELDER}}, {"input": {"hiveId": "h4"}}),
+        ("removeFrame", {"frameId": {"find": "frame", "name": "Frame 3", "of": ELDER}}, {"frameId": "f3"}),
     ],
 )
 def test_a_find_works_for_a_mutations_id(apiary, executor, server, name, arguments, sent):

@@ -19,6 +19,7 @@ from toolpath_ingest.entities.paths import Collection, Collections, place_of
 from toolpath_ingest.entities.references import Reference, References
 from toolpath_ingest.entities.slots import Slot, holder_of, slots_of
 from toolpath_ingest.entities.things import Things
+from toolpath_ingest.entities.typed import stated_kinds
 from toolpath_ingest.model import Input, NestedInput, ToolSchema
 from toolpath_ingest.text.words import nouns
 
@@ -100,7 +101,7 @@ class InputBinder:
         holder = holder_of(slot)
         is_parent = holder is not None and nouns(slot.name)[:1] == ("parent",)
         about = self._entities.named(nouns(holder.name), place_of(tool)) if holder and is_parent else subject
-        reference = self._references.of(slot, place_of(tool), about)
+        reference = stated_kinds(tool, slot.place, self._entities) or self._references.of(slot, place_of(tool), about)
         reference = reference or self._unknown(tool, slot) or _by_attribute(tool, slot, subject)
         if reference is None:
             return

@@ -27,6 +27,7 @@ class GraphQlField(BaseModel):
     page_size: int | None = None  # the `first` to send when the caller gives none
     connections: dict[str, NestedConnection] = {}
     identity: str = ""  # what is selected beside one page of a nested connection
+    kinds: dict[str, list[str]] = {}  # the types whose ids a place such as `input.subjectId` takes
     endpoint: str = ""
 
 

@@ -6,6 +6,7 @@ import pytest
 from helpers import FIXTURES, operation, spec
 from toolpath import LimitError, SourceError
 from toolpath.running.graphql import body_of
+from toolpath_ingest.entities.infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 APIARY = FIXTURES / "apiary" / "apiary.graphql"
@@ -37,6 +38,20 @@ def test_an_input_object_is_a_schema():
     assert schema["required"] == ["hiveId"]
     assert schema["properties"]["note"] == {"type": "string", "default": "none"}
     assert schema["properties"]["followUp"] == {"type": "object"}
+
+
+def test_the_id_of_an_interface_is_that_of_any_of_its_types(tools_of):
+    tools = tools_of("""
+        interface Weighable { id: ID! }
+        type Hive implements Weighable { id: ID! }
+        type Jar implements Weighable { id: ID! }
+        input NoteInput { subjectId: ID! @takes(types: ["Jar"]) }
+        type Query { hives: [Hive] jars: [Jar] }
+        type Mutation { weigh(weighableId: ID!): Int note(input: NoteInput!): Int }
+    """)
+    infer(list(tools.values()))
+    (weighed,), (noted,) = tools["weigh"].metadata.api_contract.consumes, tools["note"].metadata.api_contract.nested
+    assert ([weighed.field, *weighed.other_fields], noted.field) == (["hive.id", "jar.id"], "jar.id")
 
 
 def test_introspection_reads_as_the_sdl_does():

@@ -12,6 +12,7 @@ from toolpath_ingest.jsonschema.keywords import text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.model.graphql import GraphQlField, NestedConnection
 from toolpath_ingest.readers.contract import function_tool
+from toolpath_ingest.readers.graphql.ids import kinds_taken
 from toolpath_ingest.readers.graphql.inputs import InputSchemas
 from toolpath_ingest.readers.graphql.selections import (
     BRIEF,
@@ -59,6 +60,7 @@ def tools_of(schema: GraphQLSchema, endpoint: str, where: str, warnings: list[Fi
 
 class _Reader:
     def __init__(self, schema: GraphQLSchema, endpoint: str) -> None:
+        self._schema = schema
         self._inputs = InputSchemas(schema)
         self._selections = Selections(schema)
         self._endpoint = endpoint
@@ -66,6 +68,7 @@ class _Reader:
     def tool(self, kind: Literal["query", "mutation"], name: str, field: GraphQLField) -> ToolSchema:
         variables = {key: str(argument.type) for key, argument in field.args.items()}
         call = GraphQlField(type=kind, field=name, variables=variables, endpoint=self._endpoint)
+        call.kinds = kinds_taken(self._schema, field.args)
         inputs: Json = {"properties": {}} | self._inputs.of(field.args)
         output = self._output(call, field, inputs)
         if is_connection(field.type) and "first" in field.args and field.args["first"].default is None:

@@ -16,6 +16,8 @@ PARTS = (
     "models",
     "planning",
     "repair",
+    "forms",
+    "effects",
     "observed",
     "gateway_load",
     "install",

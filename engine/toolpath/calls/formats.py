@@ -159,7 +159,9 @@ class _Shapes:
         if len(data) != 1 or not isinstance(name, str) or name in _ARGUMENTS or not isinstance(arguments, dict):
             raise InputError("A tool call needs a `name`.")
         self._output.take_liberty("Read the object's key as the tool's name.")
-        self._output.calls.append(Written(Call(name=name, arguments=copied(arguments))))
+        self._output.calls.append(
+            Written(Call(name=name, arguments=copied(arguments)), is_in_prose=True, is_record=True)
+        )
 
     def _decoded(self, name: str, arguments: Any) -> Any:
         """Arguments come as JSON in a string, and at times are encoded twice."""

@@ -25,7 +25,7 @@ _CALL_LINE = re.compile(
     rf"^[ \t]*+{_LABEL}(?P<name>[^\W\d][\w./@{{}}&'+-]{{0,300}}+ (?:[\w/@{{}}&'+ -]|[.:](?=\S)){{0,700}}+)\(",
     re.MULTILINE,
 )
-_CALL_LIST = re.compile(rf"\[(?=\s*+{_LABEL}{_QUOTED_NAME}\()")
+_CALL_LIST = re.compile(rf"\[(?=\s*+(?:{_LABEL}{_QUOTED_NAME}\(|\w[\w ]{{0,200}}+\((?:\)|\w++=)))")
 _DATA = re.compile(r"""(?:\[\s*+)?\{(?=\s*+(?:["'“{]|\w+\s*:|//|\Z))|\[(?=\s*+["'])|\A\s*+\[\s*+\Z""")
 _REQUEST = re.compile(r"^[ \t]*+(?:ask|confirm)\(\w+\)", re.MULTILINE)  # a printed repair has these beside its calls
 
@@ -34,6 +34,8 @@ _KEYWORD = re.compile(
 )
 _PLAINLY_ARGUMENTS = re.compile(r"""\s*+(?:[^\s=,()"']++\s*+=|["'{])""")
 _MAYBE_ARGUMENTS = re.compile(r"\s*+(?:[-\d\[)$*#]|\w+\s*:|true|false|none|null|\Z)", re.IGNORECASE)
+_BARE_WORDS = re.compile(r"(?!(?:true|false|null|none|nan|inf|infinity)\Z)[^\W\d]\w*+(?: \w++)*+", re.IGNORECASE)
+_FIRST_WORDS = re.compile(r"(?:\w++ )++")
 _LINE_END = re.compile(r"[ \t;,]*+(?:[\r\n]|\Z)")
 _LEAD_IN = re.compile(r"(?:\A|[\n:：>;]|```\w*)[\s`*-]*(?:\d+\. +)?\Z")
 _FURTHER_MEMBER = re.compile(r"""[\s}]*+,\s*+(?:["'][\w-]+["']\s*:|\w+\s*=(?!\s*[\w.]+\())""")
@@ -53,12 +55,14 @@ class TextReader:
         self._taken = 0  # where the last thing that was read ends
         self._list_end = 0
         self._prose: list[str] = []
+        self._sketches: dict[str, InputError] = {}  # such as `f(city=<name>)` in a sentence, by name
 
     def read(self) -> None:
         readers: dict[re.Pattern[str], Reader] = {
             templates.ASIDE: self._aside,
             templates.END_OF_THOUGHT: self._end_of_thought,
             **dict.fromkeys(templates.HEADERS, self._header),
+            templates.BARE_HEADER: self._bare_header,
             **dict.fromkeys(templates.ELEMENTS, self._element),
             _REQUEST: lambda match: self._take(match.start(), match.end()),
             _CALL_LIST: self._call_list,
@@ -100,20 +104,28 @@ class TextReader:
         _, end = bracketed(self._text, header.end())
         arguments = self._value(self._text[header.end() : end])
         self._refuse_further_members(end)
-        if "name" in arguments and {"arguments", "parameters"}.intersection(arguments):  # a whole call after all
+        if not isinstance(arguments, dict) or _is_a_whole_call(arguments):
             return None
-        self._add_marked_up(header, [arguments] if isinstance(arguments, list) else [], arguments)
+        self._add_marked_up(header, arguments)
         return self._take(header.start(), end)
+
+    def _bare_header(self, header: re.Match[str]) -> int | None:
+        try:
+            end = self._header(header)
+        except InputError:
+            return None  # the object is read once more, as data
+        if end:
+            self._output.calls[-1].is_in_prose = self._output.calls[-1].is_record = True
+        return end
 
     def _element(self, opening: re.Match[str]) -> int:
         arguments, end = templates.read_element(self._text, opening.end())
-        self._add_marked_up(opening, [], arguments)
+        self._add_marked_up(opening, arguments)
         return self._take(opening.start(), end)
 
-    def _add_marked_up(self, opening: re.Match[str], positional: list[Any], arguments: Any) -> None:
+    def _add_marked_up(self, opening: re.Match[str], arguments: dict[str, Any]) -> None:
         self._output.take_liberty("Take the calls out of their tags.")
-        call = Call(name=opening["name"], arguments={} if positional else arguments)
-        self._output.calls.append(Written(call, positional))
+        self._output.calls.append(Written(Call(name=opening["name"], arguments=arguments)))
 
     def _call_list(self, opening: re.Match[str]) -> int:
         _, self._list_end = bracketed(self._text, opening.start())
@@ -138,34 +150,49 @@ class TextReader:
         is_listed = head.start() < self._list_end
         is_apart = is_listed or bool(_LEAD_IN.search(self._text[max(0, head.start() - 30) : head.start()]))
         is_plain = is_listed or bool(_PLAINLY_ARGUMENTS.match(self._text, head.end()))
+        if head["name"] == "print" and not is_plain:  # the code around a call
+            return None
         if not (is_plain or is_apart or _MAYBE_ARGUMENTS.match(self._text, head.end())):
             return None
         members, end = bracketed(self._text, head.end() - 1)
         try:
             written = self._written(head, members)
         except InputError as error:
-            if is_plain or (is_apart and _LINE_END.match(self._text, end)):
-                raise InputError(f"Cannot read the call of {head['name'][:100]}: {error}") from None
+            fault = InputError(f"Cannot read the call of {head['name'][:100]}: {error}")
+            if is_apart and (is_plain or _LINE_END.match(self._text, end)):
+                raise fault from None
+            if is_plain:
+                self._sketches[head["name"]] = fault
             return end  # such as "order(s)"
+        before = self._text[self._taken : head.start()].lstrip(" ,\n")
+        start = head.start()
         if not is_listed:
             self._refuse_further_members(end)
-        follows_a_call = self._taken > 0 and not self._text[self._taken : head.start()].strip(" ,")
+        elif not head["label"] and _FIRST_WORDS.fullmatch(before):  # in a list, a name may hold spaces
+            written.call.name, start = before + written.call.name, start - len(before)
+        follows_a_call = self._taken > 0 and not before
         written.is_in_prose = not is_apart and not follows_a_call
         self._output.calls.append(written)
-        return self._take(head.start(), end)
+        return self._take(start, end)
 
     def _written(self, head: re.Match[str], members: list[str]) -> Written:
-        keywords, positional = [], []
+        keywords, positional, unquoted = [], [], []
         for member in members:
             if keyword := _KEYWORD.match(member):
                 key = read_value(keyword[1])[0] if keyword[1][0] in "\"'" else keyword[1]
-                keywords.append((key, self._value(member[keyword.end() :])))
+                value = member[keyword.end() :]
+                is_bare = bool(_BARE_WORDS.fullmatch(value)) and keyword[0].rstrip().endswith("=")
+                if is_bare:
+                    unquoted.append(value)
+                keywords.append((key, value if is_bare else self._value(value)))
             elif keywords and not member.startswith("**"):  # as in `ids=1, 2`
                 raise InputError(f"{member[:60]!r} follows a named argument, but has no name.")
             else:
                 positional.append(self._value(member.removeprefix("**")))
         call = Call(name=head["name"].strip(), arguments=members_once(keywords), label=head["label"])
-        return Written(call, positional)
+        if unquoted:
+            self._output.take_liberty("Read a word with no quotes as text.")
+        return Written(call, positional, unquoted=unquoted)
 
     def _data(self, opening: re.Match[str]) -> int:
         start = opening.start() + len(opening[0]) - len(opening[0].lstrip())
@@ -198,6 +225,9 @@ class TextReader:
         rest = self._text[self._taken :].rstrip()
         if templates.UNFINISHED.search(rest[-400:]):
             raise CutOffError(rest)
+        for name, fault in self._sketches.items():
+            if not any(each.call.name == name and not each.is_in_prose for each in self._output.calls):
+                raise fault
         around = " ".join([*self._prose, rest])
         for pattern, liberty in (
             (templates.MARKUP, "Take the calls out of their tags."),
@@ -210,11 +240,19 @@ class TextReader:
         self._output.calls[self._first :] = _without_mentions(self._output.calls[self._first :])
 
 
+def _is_a_whole_call(data: dict[str, Any]) -> bool:
+    if "name" in data or "tool_name" in data:
+        return "arguments" in data or "parameters" in data
+    return "tool_calls" in data or isinstance(data.get("function"), dict)
+
+
 def _without_mentions(found: list[Written]) -> list[Written]:
     """A sentence such as "I will use get_weather()" only announces the call that follows it."""
 
     def is_mention(each: Written) -> bool:
         others = [other for other in found if other is not each and other.call.name == each.call.name]
+        if each.unquoted and any(not other.is_in_prose for other in others):
+            return True
         if not each.call.arguments and not each.positional:
             return any(other.call.arguments or not other.is_in_prose for other in found)
         return any(

@@ -25,9 +25,12 @@ HEADERS = [
         rf"^Action: *{_NAME}\s*\nAction Input:",  # ReAct
         rf"✿FUNCTION✿: *{_NAME}\s*✿ARGS✿:",  # Qwen-Agent
         rf"(?:<tool_call>\s*|>>>){_NAME}",  # Functionary, and a name beside its object in a tag
-        rf"\A\s*(?!json\b){_NAME}\n",  # GLM-4
     )
 ]
+# With no markup, as GLM-4 writes it, only its spelling tells a name from the heading of some data.
+BARE_HEADER = re.compile(
+    rf"^[ \t]*+\[?(?=[a-z]|\w{{1,100}}_)(?!(?:json|python)\b){_NAME}\]?[:,]?{_THEN_OBJECT}", re.MULTILINE
+)
 
 # A name, after which each argument has a tag of its own.
 ELEMENTS = [

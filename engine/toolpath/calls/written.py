@@ -14,6 +14,7 @@ class Written:
     positional: list[Any] = field(default_factory=list)
     is_in_prose: bool = False  # it stands inside a sentence, which may only be talking about it
     is_record: bool = False  # its arguments stand beside its name, as in any data about a named thing
+    unquoted: list[str] = field(default_factory=list)  # bare words that were read as text, and may be variables
 
     def __str__(self) -> str:
         named = str(Call(name="", arguments=self.call.arguments))[1:-1]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from toolpath.calls.call import Call
-from toolpath.calls.finds import is_find
+from toolpath.calls.finds import is_find, item_schema
 from toolpath.calls.outline import outline
 from toolpath.calls.values import conformed, fits
 from toolpath.calls.written import Written
@@ -95,9 +95,14 @@ def _names_by_position(call: Call, values: list[Any], tool: ToolSchema) -> list[
     """In the order of the definition. As many values as are required go to the required parameters."""
     unset = [name for name in tool.parameters["properties"] if name not in call.arguments]
     required = [name for name in unset if name in tool.parameters.get("required", ())]
-    if len(values) == len(required):
-        return required
-    return unset[: len(values)] if len(values) <= len(unset) else []
+    names = required if len(values) == len(required) else unset[: len(values)]
+    if len(names) < len(values):
+        return []
+    for name, value in zip(names[:-1], values, strict=False):
+        # In `add(1, 2)`, the 2 is more likely a second item than a second argument.
+        if item_schema(tool.parameters["properties"][name]) is not None and "[" not in str(value):
+            return []
+    return names
 
 
 def unnamed_fault(written: Written, tool: ToolSchema | None) -> str:

@@ -23,7 +23,7 @@ def tidied(
     written = [each.copy() for each in output.calls]
     draft = Draft([each.call for each in written], dict(lookup({each.call.name for each in written})), memory)
     for liberty in output.liberties:
-        draft.report("wrong_form", draft.calls[0], f"The calls cannot be read as they are. {liberty}")
+        draft.report("wrong_form", draft.calls[0], f"The calls are in a wrong form. {liberty}")
         draft.note("reform", draft.calls[0], liberty)
     if by_operation:
         respell_names(draft)
@@ -61,5 +61,7 @@ def _tidy(draft: Draft, written: Written) -> None:
         draft.unnamed.append(issue)
     elif tool:
         rewrite_values(draft, call, tool, reports=True)
+        if written.unquoted:
+            draft.doubt(call, f"In {call.name}, is {', '.join(written.unquoted)} the text itself, and no variable?")
         if written.is_in_prose and not written.is_record and tool.effect != "read":
             draft.doubt(call, f"{call.name} may write, and stands inside a sentence. Is it meant to be called?")

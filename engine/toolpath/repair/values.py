@@ -61,6 +61,10 @@ def _rewrite(draft: Draft, call: Call, problem: Problem) -> bool:
         return False
     holder, key = _holder(call, problem.path), problem.path[-1]
     value, name = holder[key], place_name(problem.path)
+    if value in ("null", "None") and draft.only_reads(call) and _is_optional(draft.tools[call.name], problem.path):
+        del holder[key]
+        draft.note("reform", call, f"{name} is optional, and {shown(value)} stands for no value, so it is left out.")
+        return True
     same = _same_choice(value, problem.schema) if problem.code == "not_in_enum" else _same_shape(value, problem.schema)
     if same is None:
         return False
@@ -69,6 +73,10 @@ def _rewrite(draft: Draft, call: Call, problem: Problem) -> bool:
     if same == [value] and isinstance(value, str) and "," in value:
         draft.doubt(call, f"Is {shown(value)} one item of {name}, and not several?")
     return True
+
+
+def _is_optional(tool: ToolSchema, path: Path) -> bool:
+    return len(path) == 1 and path[0] not in tool.parameters.get("required", ())
 
 
 def _same_choice(value: Any, schema: Json) -> str | None:
@@ -80,13 +88,15 @@ def _same_choice(value: Any, schema: Json) -> str | None:
 
 
 def _same_shape(value: Any, schema: Json) -> Any:
-    """A list or object that was written as text, one item for a list, or a value inside an echo of its schema."""
+    """A list or object that was written as text, one item with or without its list, or a value in its schema."""
     wanted = main_type(schema)
     if isinstance(value, dict) and "value" in value and value.keys() <= _ECHOED_KEYWORDS and wanted != "object":
         is_echo = value.get("type", wanted) == wanted and fits(value["value"], schema)
         return value["value"] if is_echo else None
     if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
         return _decoded(value, schema)
+    if isinstance(value, list) and len(value) == 1 and fits(value[0], schema):
+        return value[0]
     if (items := item_schema(schema)) is None or value in (None, ""):
         return None
     if fits(value, items) or ("enum" in items and _same_choice(value, items)):

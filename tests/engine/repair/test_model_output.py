@@ -80,6 +80,11 @@ FORMS = [
     f"I'll use get_weather() for the day(s), since sqrt(9) is 3.\n\n```python\n{WEATHER}\n```\nDone!",
     f"Calling `{WEATHER}`:\n[{WEATHER}]",
     f'For {{"name": "Ada", "age": 3}} I ask:\n```json\n{OBJECT}\n```',
+    f"```python\n{WEATHER}\nprint(result)\n```",
+    f"The form is get_weather(city=<name>) or get_weather(city=city), so:\n[{WEATHER}]",
+    f'[{WEATHER}]\nIt answers:\n{{"weather": {{"degrees": 3}}}}',
+    f"[get_weather, {ARGUMENTS}]",
+    'get_weather(city=["Bern"], days=3, is_metric="null")',
     f"<think>Maybe {MAIL}?</think>\n{WEATHER}",
     f"Maybe {MAIL}?</think>\n{WEATHER}",
     f"<tool_call>{OBJECT}",
@@ -150,6 +155,7 @@ def test_a_form_is_mended_and_the_diff_shows_it(refractor, written):
         ('create_user({"name": "Ada"})', 'create_user(user={"name": "Ada"})'),
         ('create_user({"user": {"name": "Ada"}})', 'create_user(user={"name": "Ada"})'),
         ("Get Time()", "Get Time()"),
+        ("[Get Time()]", "Get Time()"),
         ('get_weather(city="<think>f(x=1) ```")', 'get_weather(city="<think>f(x=1) ```")'),
     ],
 )
@@ -231,6 +237,12 @@ def test_what_cannot_be_read_whole_is_refused(refractor, written, cause):
 def test_values_with_no_parameter_left_are_not_dropped(refractor):
     result = refractor.refract('get_weather("Bern", 3, True, "C")')
     assert (result.calls, "{city: string, days?: integer" in result.advice()) == ([], True)
+    assert refractor.refract("math.sum(1, 2)").calls == []
+
+
+def test_a_word_with_no_quotes_is_asked_about(refractor):
+    result = refractor.refract("[get_weather(city=Bern, days=3)]")
+    assert (lines(result.calls), len(result.doubts)) == ([WEATHER], 1)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from benchmarks import corrupt, score
 from benchmarks.common import row
@@ -10,34 +10,38 @@ from toolpath import Refractor
 
 # These destroy no literal, so gold stays the one right answer however many are combined.
 COMBINED = ["wrong_label", "wrong_field", "misspelt_parameter", "made_up_parameter", "swapped_order", "misspelt_tool"]
+COLUMNS = ("flagged", "repaired", "with a doubt", "wrong, no question", "no verdict")
 
 
 def main(data):
-    tally = defaultdict(lambda: [0, 0, 0, 0, 0])
+    tallies = defaultdict(Counter)
     for name in ("nestful-executable", "nestful-glaive"):
         folder = data / "suites" / name
         refractor = Refractor(json.loads((folder / "catalog.json").read_text()))
         refractor.refract("warm_up()")
         for case in cases(folder):
             result = refractor.refract(case["calls"], query=case["query"], timeout=10)
-            answer = {"calls": [call.model_dump() for call in result.calls] or None, "asks": result.asks}
-            right = score.equals_gold(case, answer, typed=False)
-            verdict = result.report.determination
-            outcome = [
-                1,
-                verdict is False,
-                right,
-                bool(result.calls and not result.asks and not right),
-                verdict is None,
-            ]
             is_single = case["kind"] in corrupt.KINDS and case["kind"] != "clean"
-            for group in [case["kind"], *["one fault", name] * is_single]:
-                tally[group] = [total + one for total, one in zip(tally[group], outcome, strict=True)]
-            if case["kind"] == "clean" and not verdict:
+            for group in [case["kind"], "one fault", name] if is_single else [case["kind"]]:
+                tallies[group].update(outcome(case, result))
+            if case["kind"] == "clean" and not result.report.determination:
                 print("rejected:", case["id"], [issue.message for issue in result.issues if issue.severity == "error"])
-    row("kind", "cases", "flagged", "repaired", "wrong, no question", "no verdict")
-    for group, (count, *totals) in tally.items():
-        row(group, count, *(total / count for total in totals))
+    row("kind", "cases", *COLUMNS)
+    for group, tally in tallies.items():
+        row(group, tally["cases"], *(tally[column] / tally["cases"] for column in COLUMNS))
+
+
+def outcome(case, result):
+    answer = {"calls": [call.model_dump() for call in result.calls] or None, "asks": result.asks}
+    is_right = score.equals_gold(case, answer, typed=False)
+    return {
+        "cases": 1,
+        "flagged": int(result.report.determination is False),
+        "repaired": int(is_right),
+        "with a doubt": int(bool(result.doubts)),
+        "wrong, no question": int(result.is_sure and not result.asks and not is_right),
+        "no verdict": int(result.report.determination is None),
+    }
 
 
 def cases(folder):

@@ -1,5 +1,8 @@
 """Commands that search, select, plan and refract."""
 
+import json
+import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -140,7 +143,10 @@ def plan(
 @app.command()
 def refract(
     calls: Annotated[
-        list[str], typer.Argument(help="Calls such as 'a = Tool(x=1)', a file of them, or - for standard input.")
+        list[str],
+        typer.Argument(
+            help="Calls such as 'a = Tool(x=1)' or a model's output, a file of them, or - for standard input."
+        ),
     ],
     query: Annotated[str | None, typer.Option(help="The user's prompt.")] = None,
     memory: MemoryFile = None,
@@ -165,27 +171,37 @@ def refract(
     else:
         for issue in result.issues:
             say(f"{issue.severity} {issue.code}: {issue.message}")
-        if result.changes:
+        if result.changes or result.doubts:
             say("\n" + "\n".join(line.rstrip("\n") for line in result.diff))
-        elif result.report.reason:
-            warn(result.report.reason)
-        else:
+        elif result.report.determination:
             say("The calls are right.")
+        for doubt in result.doubts:
+            say(f"confirm({doubt.label}): {doubt.message}")
+        if result.report.reason:
+            warn(result.report.reason)
     _explain(opened_catalog, result, explain, as_json)
     raise typer.Exit(not result.report.determination)
 
 
 def read_sequence(text: str) -> Any:
     """Calls from an argument, a file or standard input."""
-    is_file = text != "-" and not text.rstrip().endswith((")", "}", "]"))
+    is_file = text != "-" and (os.path.isfile(text) or not re.search(r"[({\[<]", text))  # noqa: PTH113 (takes any text)
     if text != "-" and not is_file:
         return text
     data = read_file(Path(text)) if is_file else sys.stdin.buffer.read(MAX_BYTES)
     content = decode(data, text)
-    if content.rstrip().endswith(")") and not content.lstrip().startswith("-"):
+    if not text.endswith((".yaml", ".yml")) and not _is_data(content):
         return content
     records = read_records(Path(text)) if is_file else [parse(data, "Standard input")]
     return records[0] if len(records) == 1 else records
+
+
+def _is_data(content: str) -> bool:
+    """Whether it is JSON or YAML, and not a model's text."""
+    try:
+        return isinstance(json.loads(content), list | dict)
+    except (ValueError, RecursionError):
+        return bool(re.match(r"(\s*#.*\n)*\s*(---|- +\{?[a-z]+:|(name|label|steps|calls|input|output):\s)", content))
 
 
 def _why(evidence: Evidence, shown: set[str]) -> str:

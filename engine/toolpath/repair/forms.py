@@ -1,10 +1,10 @@
 """Mends a call that is right but for its form. This needs its tool's schema and nothing else."""
 
-from collections.abc import Callable
 from typing import Any
 
 from toolpath.calls.call import Call
 from toolpath.calls.finds import is_find, item_schema
+from toolpath.calls.literals import members_once
 from toolpath.calls.outline import outline
 from toolpath.calls.values import conformed, fits
 from toolpath.calls.written import Written
@@ -21,7 +21,6 @@ def mend_form(draft: Draft, written: Written) -> bool:
     """False if the call has values that no parameter can be given, and so cannot be shown as a Call."""
     call = written.call
     tool = draft.tools.get(call.name)
-    _unescape(draft, call, tool)
     if written.positional and not _name_arguments(draft, written, tool):
         return False
     if tool:
@@ -42,25 +41,23 @@ def _mended(draft: Draft, call: Call, fault: str, remedy: str) -> None:
     draft.note("reform", call, remedy)
 
 
-def _unescape(draft: Draft, call: Call, tool: ToolSchema | None) -> None:
+def unescape(draft: Draft, written: Written) -> None:
     r"""In a value alone, `\_` may be meant, as in an SQL pattern. In a name it shows that all is escaped."""
-    known = tool.parameters["properties"] if tool else {}
-    names = [name for name in call.arguments if name not in known]
-    renamed = [issue.tool for issue in draft.issues if issue.step == draft.position(call)]
-    if not any("\\_" in name for name in (call.name, *renamed, *names)):
+    call = written.call
+    if not any("\\_" in name for name in (call.name, *call.arguments)):
         return
-    plain = _with_texts(call.arguments, lambda text: text.replace("\\_", "_"))
-    if plain != call.arguments and len(plain) == len(call.arguments):
-        call.arguments = plain
+    named, positional = _unescaped(call.arguments), _unescaped(written.positional)
+    if (named, positional) != (call.arguments, written.positional):
+        call.arguments, written.positional = named, positional
         _mended(draft, call, "its underscores are escaped as in Markdown.", "Take the backslash off each underscore.")
 
 
-def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+def _unescaped(value: Any) -> Any:
     if isinstance(value, dict):
-        return {_with_texts(key, change): _with_texts(member, change) for key, member in value.items()}
+        return members_once((_unescaped(key), _unescaped(member)) for key, member in value.items())
     if isinstance(value, list):
-        return [_with_texts(member, change) for member in value]
-    return change(value) if isinstance(value, str) else value
+        return [_unescaped(member) for member in value]
+    return value.replace("\\_", "_") if isinstance(value, str) else value
 
 
 def _name_arguments(draft: Draft, written: Written, tool: ToolSchema | None) -> bool:

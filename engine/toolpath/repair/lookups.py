@@ -7,7 +7,7 @@ from toolpath.calls.call import Call
 from toolpath.calls.references import Item, references_in
 from toolpath.finding.lessons import preferred
 from toolpath.reading.labels import is_email, label_keys
-from toolpath.reading.roles import takes_a_name
+from toolpath.reading.roles import entity_stems, takes_a_name
 from toolpath.repair.checks import is_question
 from toolpath.repair.draft import Context, Draft
 from toolpath.repair.prompt import spare_name
@@ -46,7 +46,9 @@ def best_lookup(draft: Draft, context: Context, call: Call, wanted: Input) -> Lo
         shadow=session.shadow,
         only=session.only,
     )
-    name = spare_name(draft, context, consumer)
+    keys = [each for each in consumer.metadata.api_contract.consumes if each.is_key]
+    other_things = {stem for each in keys for stem in entity_stems(each)} - entity_stems(wanted)
+    name = spare_name(draft, context, consumer, other_things)
     options = []
     for row in rows:
         tool = session.tools.parse(row["tool"])
@@ -85,15 +87,15 @@ def _weighed(
         each for each in tool.metadata.api_contract.consumes if each.name in tool.parameters.get("required", ())
     ]
     lacking = [each for each in required if each.name not in at_hand]
-    if not row["is_curated"] and not _can_serve(draft, call, wanted, row, bool(required or asked), bool(lacking)):
+    if not row["stated_by"] and not _can_serve(draft, call, wanted, row, bool(required or asked), bool(lacking)):
         return None
     label = _label_key(tool, row["path"], name, wanted)
     worth = row["likeness"] + weights.EDGE_CONFIDENCE_GAIN * row["confidence"] + weights.LESSON_PRODUCER_GAIN * boost
     worth -= sum(weights.OPEN_KEY_COST if each.is_key else weights.OPEN_VALUE_COST for each in lacking)
     if asked or label:
         worth += weights.SEARCHES_NAME_GAIN if asked else weights.LISTS_NAME_GAIN
-    if row["is_curated"]:
-        worth += weights.CURATED_PRODUCER_GAIN
+    if row["stated_by"]:
+        worth += weights.CURATED_PRODUCER_GAIN if row["stated_by"] == "manual" else weights.STATED_PRODUCER_GAIN
     if tool.effect == "unknown":
         worth -= weights.UNKNOWN_EFFECT_COST
     item = Item(key=label, value=name) if label else Item()
@@ -128,4 +130,5 @@ def _label_key(tool: ToolSchema, path: str, name: str | None, wanted: Input) -> 
         return None
     members = (at_path(tool.output_schema or {}, f"{items}[]") or {}).get("properties", {})
     texts = [key for key, schema in members.items() if main_type(schema) in ("string", None)]
-    return next(iter(label_keys(texts, name, frozenset(nouns(wanted.field or "")))), None)
+    labels = label_keys(texts, name, frozenset(nouns(wanted.field or "")))
+    return min(labels[:2], key=lambda key: len(nouns(key)), default=None)  # `title` before `original_title`

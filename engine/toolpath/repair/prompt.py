@@ -1,6 +1,6 @@
 """The user's prompt beside the calls: which clause asks for a call, and which of its values no call holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any
 
 from toolpath.calls.call import Call
@@ -32,9 +32,10 @@ def clause_for(draft: Draft, context: Context, call: Call) -> Clause | None:
     return clauses[max(range(len(clauses)), key=fit)]
 
 
-def spare_name(draft: Draft, context: Context, tool: ToolSchema) -> str | None:
-    """The prompt's one name or address that no call holds."""
+def spare_name(draft: Draft, context: Context, tool: ToolSchema, other_things: Set[str] = frozenset()) -> str | None:
+    """The prompt's one name or address that no call holds, and that does not follow a word for some other thing."""
     spare = unused(values_in(context.query, tool), draft.calls)
+    spare = [mention for mention in spare if other_things.isdisjoint(mention.before[-1:])]
     names = {mention.text for mention in spare if mention.kind in ("name", "quoted")}
     names = names or {mention.text for mention in spare if mention.kind == "email"}
     return names.pop() if len(names) == 1 else None

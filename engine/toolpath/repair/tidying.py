@@ -5,7 +5,7 @@ from typing import Any
 
 from toolpath.calls.written import Output, Written
 from toolpath.repair.draft import Draft
-from toolpath.repair.forms import mend_form, unnamed_fault
+from toolpath.repair.forms import mend_form, unescape, unnamed_fault
 from toolpath.repair.repeats import settle_repeats
 from toolpath.repair.result import Issue
 from toolpath.repair.tool_names import Lookup, respell_names, unwrap_names
@@ -25,6 +25,8 @@ def tidied(
     for liberty in output.liberties:
         draft.report("wrong_form", draft.calls[0], f"The calls are in a wrong form. {liberty}")
         draft.note("reform", draft.calls[0], liberty)
+    for each in written:
+        unescape(draft, each)
     if by_operation:
         respell_names(draft)
     unwrap_names(draft, lookup, by_operation=by_operation)

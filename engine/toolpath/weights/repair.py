@@ -78,6 +78,7 @@ MOST_ADDED_LEVELS = 3  # users seldom know an id, so three calls are better than
 SCORED_PRODUCERS = 24  # cosines are dear, so the edges' confidence prunes first
 EDGE_CONFIDENCE_GAIN = 1.2
 CURATED_PRODUCER_GAIN = 4.0  # what people linked wins over everything inferred
+STATED_PRODUCER_GAIN = 1.0  # a declared or learned flow wins among equals, but not over a search for the name
 LESSON_PRODUCER_GAIN = 3.0  # times the lesson's boost
 SEARCHES_NAME_GAIN = 2.0  # it can be asked for the name in the prompt
 LISTS_NAME_GAIN = 1.7  # its items can be filtered by that name

@@ -2,7 +2,7 @@
 
 import pytest
 
-from helpers import lines, operation, parameter, record, spec
+from helpers import lines, operation, parameter, record, spec, toolpath
 from toolpath import Mapping, Refraction, Refractor
 from toolpath.integration import refract as guarded
 
@@ -91,3 +91,20 @@ def test_a_function_may_produce_an_operations_key_if_it_names_it_in_full(catalog
     by_name = catalog.refract('getCrate(crate_id="$var1.crate_id$")')
     assert lines(by_name.calls) == ["var1 = get_top_load()", 'getCrate(crate_id="$var1.crate_id$")']
     assert "$var1.id$" not in str(catalog.refract('getParcel(code="$var1.id$")').calls)
+
+
+def test_a_declared_link_gives_a_value_that_is_no_key(catalog):
+    desk = operation("readDesk", "Read the desk", record(slip="string"))
+    desk["responses"]["200"]["links"] = {"next": {"operationId": "open", "parameters": {"x": "$response.body#/slip"}}}
+    vault = operation("open", "Show the vault", parameters=[parameter("x", required=True)])
+    catalog.ingest(spec({"/desk": {"get": desk}, "/vault": {"get": vault}}))
+    assert lines(catalog.refract("open()").calls) == ["var1 = readDesk()", 'open(x="$var1.slip$")']
+
+
+def test_the_command_reads_a_models_output(shop, tmp_path):
+    text = "Sure: here it is.\n```python\n[getOrder(12), getOrder(order_id=13, verbose=True)]\n```"
+    (tmp_path / "output.txt").write_text(text)
+    for given, piped in ((text, ""), (tmp_path / "output.txt", ""), ("-", text)):
+        done = toolpath("refract", given, "-c", shop.name, input=piped)
+        assert (done.returncode, "+ getOrder(order_id=12)" in done.stdout) == (1, True)
+        assert "Call it without verbose=true?" in done.stdout

@@ -91,3 +91,21 @@ def test_a_function_reads_only_if_nothing_speaks_against_it(name, description, p
 def test_an_annotation_outranks_the_words():
     found = [mcp_tool("query", "Run SQL", "sql", readOnlyHint=True), mcp_tool("get_mail", "", readOnlyHint=False)]
     assert [(tool.effect, basis_of(tool)) for tool in found] == [("read", "declared"), ("write", "declared")]
+
+
+def test_a_guess_stays_a_guess_in_the_catalog_until_a_person_settles_it(catalog):
+    def definition(name, **rest):
+        return {"name": name, "description": name.replace("_", " "), "inputSchema": {"type": "object"}, **rest}
+
+    def published():
+        return {tool.name: tool.export("mcp").get("annotations", {}).get("readOnlyHint") for tool in catalog.tools()}
+
+    def offered(read_only):
+        return {hit.tool.name for hit in catalog.restrict(read_only=read_only).search("list the notes and tags")}
+
+    catalog.ingest([definition("list_notes"), definition("list_tags", annotations={"readOnlyHint": True})])
+    assert published() == {"list_notes": None, "list_tags": True}
+    assert (offered(True), offered("strict")) == ({"list_notes", "list_tags"}, {"list_tags"})
+    catalog.set_effect("list_notes", "read")
+    assert catalog.tool("list_notes").effect_basis == "manual"
+    assert (published()["list_notes"], offered("strict")) == (True, {"list_notes", "list_tags"})

@@ -35,7 +35,7 @@ class InputProducer(TypedDict):
     path: str
     confidence: float
     selector: str | None  # JSON: the arguments that make it return this kind of thing
-    is_curated: bool
+    stated_by: str | None  # the evidence of a flow between these very tools, such as "manual" or "declared"
     likeness: float
 
 

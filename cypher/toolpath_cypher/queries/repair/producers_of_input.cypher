@@ -10,7 +10,7 @@ CALL (consumer) {
     // An issue's number must come from the issue's repository.
     AND all(name IN coalesce(need.scope, []) WHERE coalesce(name IN gives.scope, true))
     AND NOT EXISTS { (producer)-[:CONSUMES {required: true}]->(field) }
-  RETURN producer, path, confidence, gives.selector AS selector, false AS is_curated
+  RETURN producer, path, confidence, gives.selector AS selector, null AS stated_by
   ORDER BY producer.name IN $preferred DESC, producer.keys - size(coalesce(need.scope, [])) > 0, confidence DESC,
            producer.action = 'search' DESC, producer.name, path
   LIMIT $limit
@@ -19,7 +19,7 @@ CALL (consumer) {
   WITH *, coalesce(flow.path, '') AS path
   WHERE (type(flow) = 'FEEDS' OR flow.lesson IN $shadow) AND producer.effect <> 'write'
     AND @visible(producer) AND NOT @banned(producer, consumer, $parameter, path)
-  RETURN producer, path, 1.0 AS confidence, null AS selector, coalesce(flow.evidence, '') <> 'declared' AS is_curated
+  RETURN producer, path, 1.0 AS confidence, null AS selector, coalesce(flow.evidence, 'manual') AS stated_by
 }
-RETURN @stored(producer) AS tool, path, confidence, selector, is_curated, @closeness(producer.embedding, $goal) AS likeness
+RETURN @stored(producer) AS tool, path, confidence, selector, stated_by, @closeness(producer.embedding, $goal) AS likeness
 ORDER BY producer.name, path

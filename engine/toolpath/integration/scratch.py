@@ -10,7 +10,7 @@ from collections import OrderedDict
 
 from toolpath.catalog import SCRATCH_PREFIX, Catalog
 from toolpath_cypher.errors import ToolpathError
-from toolpath_cypher.loading import query_text
+from toolpath_cypher.queries.catalog import listed
 from toolpath_ingest.model import ToolSchema
 
 _KEPT = 8
@@ -45,7 +45,7 @@ def drop_scratch_catalogs() -> None:
 
 
 def _drop_abandoned(catalog: Catalog) -> None:
-    for row in catalog.sessions.store.database.read(query_text("catalog/list"), {}):
+    for row in listed(catalog.sessions.store.database):
         made = row["name"].removeprefix(SCRATCH_PREFIX).partition("-")[0]
         if row["name"].startswith(SCRATCH_PREFIX) and made.isdigit() and int(made) < time.time() - _ABANDONED_AFTER:
             _drop(Catalog(row["name"]))

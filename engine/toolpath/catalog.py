@@ -17,19 +17,18 @@ from toolpath.finding.budget import Budget
 from toolpath.finding.overview import SourceOutline, overview
 from toolpath.finding.search import MAX_PHRASES, Hit, search
 from toolpath.finding.selection import Selection, select
+from toolpath.interpreting.plans import plan_for
 from toolpath.lab.browser import explain
 from toolpath.lab.evaluate import evaluate
 from toolpath.learning.learning import Learning
 from toolpath.learning.observer import Observer, ObservingRouter
 from toolpath.learning.traces import MAX_TRACES, trace_of
 from toolpath.planning import resolver
-from toolpath.planning.goal import Known
+from toolpath.planning.known import Known
 from toolpath.planning.plan import Plan
-from toolpath.planning.planner import plan
 from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.saved.parameters import Wanted
 from toolpath.planning.saved.saving import tool_of_plan
-from toolpath.planning.saved.wires import with_wires
 from toolpath.reading.clauses import check_prompt
 from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.mappings import store as store_mappings
@@ -380,7 +379,7 @@ class Catalog:
     ) -> Plan:
         """The calls that reach a goal. Inputs come from `entities`, `memory`, `context`, the prompt or producers."""
         text, known = check_prompt(prompt), Known(entities or {}, memory or {}, context or {})
-        return self.sessions.read(lambda session: with_wires(session, plan(session, text, target, known)))
+        return self.sessions.read(lambda session: plan_for(session, text, target, known))
 
     def resolve(
         self,
@@ -391,7 +390,7 @@ class Catalog:
         context: Mapping[str, Any] | None = None,
     ) -> Plan:
         """The plan for calls that hold finds or lack inputs. What cannot be bound raises BindingError."""
-        request = resolver.Request(read_calls(calls), resolver.Known(entities or {}, memory or {}, context or {}))
+        request = resolver.Request(read_calls(calls), Known(entities or {}, memory or {}, context or {}))
         return with_doubts(self.sessions.read(lambda session: resolver.resolve(session, request)), doubts_of(calls))
 
     def refract(

@@ -32,7 +32,8 @@ class Arguments:
         self._sources: dict[Place, Source] = {}
         self._twins = {key for key, count in Counter(_surest_keys(contract)).items() if count > 1}
 
-    def bind(self, call: Call) -> dict[Place, Source]:
+    def bind(self, call: Call, *, is_guessed: bool = False) -> dict[Place, Source]:
+        """With `is_guessed`, a find that cannot be bound is left out."""
         finds = [(place, read_find(written)) for place, written in finds_in(call.arguments, self._parameters)]
         for name, value in call.arguments.items():
             self._sources[name,] = Value(value, "prompt", "as written")
@@ -42,11 +43,17 @@ class Arguments:
             try:
                 self._bind_find(place, find)
             except Unbound as failure:
+                if is_guessed:
+                    return self._bind_without(call, place)
                 raise BindingError(f"{call.name}: the find for {_path(place)} cannot be bound. {failure}") from None
         for name in self._missing(call):
             self._sources[name,] = self._supplied(self._contract.need_at(name))
             self._settle((name,), self._sources[name,])
         return self._sources
+
+    def _bind_without(self, call: Call, place: Place) -> dict[Place, Source]:
+        self.scope, self._sources = {}, {}
+        return self.bind(Call(name=call.name, arguments=_without(call.arguments, place)), is_guessed=True)
 
     def _turn(self, place: Place) -> tuple[int, int]:
         """Parents come before their children."""
@@ -210,6 +217,14 @@ def _scalars(value: Any, place: Place, finds: set[Place]) -> list[tuple[Place, A
     if isinstance(value, dict):
         return [pair for key, member in value.items() for pair in _scalars(member, (*place, key), finds)]
     return [(place, value)]
+
+
+def _without(arguments: Json, place: Place) -> Json:
+    """A list goes whole, since what is left of it would be a silent change."""
+    name, rest = place[0], place[1:]
+    if rest and isinstance(rest[0], str):
+        return arguments | {str(name): _without(arguments[str(name)], rest)}
+    return {key: value for key, value in arguments.items() if key != name}
 
 
 def _path(place: Place) -> str:

@@ -58,7 +58,15 @@ class Slot(BaseModel):
 
 class Diagnostic(BaseModel):
     code: Literal[
-        "no_target", "no_producer", "cycle", "depth_limit", "unknown_effect", "choice_needed", "write_not_added"
+        "no_target",
+        "refused",
+        "unread",
+        "no_producer",
+        "cycle",
+        "depth_limit",
+        "unknown_effect",
+        "choice_needed",
+        "write_not_added",
     ]
     message: str
     step: str | None = None

@@ -25,11 +25,15 @@ from toolpath_ingest.model import ToolSchema
 
 @dataclass(frozen=True)
 class Request:
-    """`goal` is the prompt that the calls were read from, if any."""
+    """`goal` is the prompt that the calls were read from, if any.
+
+    The rules only guess at finds, so one of theirs that cannot be bound counts as an input that is missing.
+    """
 
     calls: list[Call]
     known: Known = field(default_factory=Known)
     goal: str = ""
+    is_read_by_rules: bool = False
 
 
 def resolve(session: Session, request: Request) -> Plan:
@@ -49,7 +53,7 @@ class _Resolver:
         self._request = request
         self._tools = tools
         self._lookups = Lookups(session, preferred(session, request.goal, "producer") if request.goal else {})
-        self._routes = Routes(self._lookups, Matcher(session), request.known, takes_unknown=bool(request.goal))
+        self._routes = Routes(self._lookups, Matcher(session), request.known, takes_unknown=request.is_read_by_rules)
         labels = {reference.label for call in request.calls for reference in references_in(call.arguments)}
         self._steps = Steps({*labels, *request.known.memory, *(call.label for call in request.calls if call.label)})
         self._earlier: Earlier = []
@@ -72,7 +76,7 @@ class _Resolver:
     def _add(self, call: Call) -> None:
         contract = self._lookups.contract(self._tools[call.name].name)
         arguments = Arguments(self._routes, contract, self._earlier)
-        node = Node(contract, arguments.bind(call), call.label, is_target=True)
+        node = Node(contract, arguments.bind(call, is_guessed=self._request.is_read_by_rules), call.label, is_target=True)
         self._add_prerequisites(node)
         label = self._steps.add(node, "target")
         self._earlier.append((replace(node, label=label), arguments.scope))

@@ -1,6 +1,7 @@
 """A prompt's separate requests, and the action that each asks for."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -89,9 +90,15 @@ def check_prompt(prompt: str) -> str:
         raise InputError(f"A prompt is a string, not {type(prompt).__name__}.")
     if len(prompt) > MAX_PROMPT:
         raise InputError(f"The prompt is longer than the limit of {MAX_PROMPT:,} characters.")
-    text = re.sub("[\0\xa0\u202f]", " ", prompt.encode(errors="replace").decode()).strip()
+    text = unicodedata.normalize("NFC", prompt.encode(errors="replace").decode())
+    text = re.sub("[\0\xa0\u202f]", " ", text).strip()
     half = _READ_WINDOW // 2  # a request comes before or after what was pasted
     return text if len(text) <= _READ_WINDOW else f"{text[:half]}\n{text[-half:]}"
+
+
+def is_cut(prompt: str) -> bool:
+    """Whether `check_prompt` left out its middle."""
+    return len(prompt) > _READ_WINDOW
 
 
 def split_clauses(prompt: str, *, finely: bool = False) -> list[Clause]:

@@ -15,7 +15,8 @@ ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".sp
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?"
 _MONTH += r"|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?)"
-_CAPITAL = r"[A-ZÀ-ÖØ-Þ][\w&-]*(?:['’](?!s\b)\w+)?"
+_CAPITALS = "".join(letter for letter in map(chr, range(0x2000)) if letter.isupper())
+_CAPITAL = rf"[{_CAPITALS}][\w&\u0300-\u036f-]*(?:['’](?!s\b)\w+)?"
 _PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [
     ("quoted", QUOTED),
     ("url", re.compile(r"https?://\S*[^\s.,;)?!]")),
@@ -54,6 +55,7 @@ class Mention:
     text: str
     kind: Kind
     start: int
+    end: int
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
     preposition: str = ""
@@ -161,6 +163,7 @@ def _mention(text: str, value: str, kind: Kind, start: int, end: int) -> Mention
         value,
         kind,
         start,
+        end,
         before=tuple(terms(" ".join(before))),
         after=tuple(terms(" ".join(after))),
         preposition=preposition,

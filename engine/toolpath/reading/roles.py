@@ -31,7 +31,11 @@ def is_lookup(tool: ToolSchema) -> bool:
 
 def direction_of(each: Input) -> str:
     """The preposition that marks its value in a prompt: "from" for `originId`."""
-    return _PREPOSITIONS.get(next(iter(nouns(each.name)), ""), "")
+    return direction_of_name(each.name)
+
+
+def direction_of_name(name: str) -> str:
+    return _PREPOSITIONS.get(next(iter(nouns(name)), ""), "")
 
 
 def entity_stems(each: Input) -> frozenset[str]:

@@ -1,0 +1,73 @@
+"""Chooses a tool for each request of a prompt, and has the rules read the request into it."""
+
+import math
+from dataclasses import dataclass
+
+from toolpath.finding.selection import Selection, Target, selection_of, targets
+from toolpath.planning.known import Known
+from toolpath.reading.account import Account
+from toolpath.reading.deeds import deed_of
+from toolpath.reading.rules.reader import read
+from toolpath.reading.rules.requests import Request, requests_of, whole_request
+from toolpath.safety.writes import changes_data
+from toolpath.session import Session
+from toolpath.weights import reading as weights
+from toolpath_ingest.model import Json, ToolSchema
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One request. Without an account, no tool fits it."""
+
+    text: str
+    selection: Selection
+    account: Account | None = None
+
+
+def read_prompt(session: Session, prompt: str, known: Known) -> list[Reading]:
+    readings: list[Reading] = []
+    for request in requests_of(prompt):
+        readings.append(_read_request(session, request, known, has_earlier=bool(readings)))
+    return readings
+
+
+def read_for(tool: ToolSchema, prompt: str, known: Known) -> Reading:
+    account = read(whole_request(prompt), tool, _given(tool, known), has_earlier=False)
+    return Reading(prompt, Selection(tool=tool.model_copy(deep=True), reason="given"), account)
+
+
+def _read_request(session: Session, request: Request, known: Known, *, has_earlier: bool) -> Reading:
+    """Of the likely tools, the one that has a place for most of the request."""
+    ranking = targets(session, request.text_with_remarks)
+    likely = [each for each in ranking[: weights.TOOLS_READ] if each.probability >= weights.LEAST_READ]
+    accounts = [(each, read(request, each.tool, _given(each.tool, known), has_earlier=has_earlier)) for each in likely]
+    ordered = [(each, account) for each, account in accounts if changes_data(each.tool) and account.is_ordered]
+    ordered = [pair for pair in ordered if pair[0].probability >= weights.LEAST_WRITTEN]
+    harmless = [(each, account) for each, account in accounts if not changes_data(each.tool)]
+    is_for_a_write = request.verb is not None and deed_of(request.text).writes
+    if is_for_a_write and accounts and changes_data(accounts[0][0].tool):
+        choices = ordered or [(accounts[0][0], _not_ordered(accounts[0][1]))]
+    else:
+        choices = (ordered + harmless) or [(each, _not_ordered(account)) for each, account in accounts[:1]]
+    if not choices or sum(each.probability for each in ranking) < weights.LEAST_FITTING:
+        runners_up = [each.candidate() for each in likely]
+        return Reading(request.text, Selection(tool=None, reason="no_match", runners_up=runners_up))
+    target, account = max(choices, key=lambda pair: _standing(*pair))
+    return Reading(request.text, selection_of(target, ranking, "best_match"), account)
+
+
+def _not_ordered(account: Account) -> Account:
+    return Account(account.calls, is_ordered=False)
+
+
+def _standing(target: Target, account: Account) -> float:
+    unread = weights.UNREAD_VALUE * len(account.unread_values)
+    if changes_data(target.tool):
+        unread += weights.UNREAD_BY_WRITE * len(account.unread)
+    return math.log(target.probability) - unread
+
+
+def _given(tool: ToolSchema, known: Known) -> Json:
+    """What the caller knows of a tool's arguments. Only `entities` outrank the words of a request for a write."""
+    values = {each.name: known.value_for(tool, each.name, each.field) for each in tool.metadata.api_contract.consumes}
+    return {name: each.value for name, each in values.items() if each and (each.origin == "entity" or tool.effect == "read")}

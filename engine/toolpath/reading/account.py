@@ -1,0 +1,16 @@
+"""What a reader made of a request. The gate on writes judges this, whoever the reader was."""
+
+from dataclasses import dataclass, field
+
+from toolpath.calls.call import Call
+
+
+@dataclass(frozen=True)
+class Account:
+    calls: list[Call]
+    is_ordered: bool = True  # the request plainly asks for the calls' own deed, and for it now
+    values: list[str] = field(default_factory=list)  # its names and numbers, which the plan must hold
+    unread: list[str] = field(default_factory=list)  # its words that have no place in the calls
+    unread_values: list[str] = field(default_factory=list)  # the names and numbers among those
+    remarks: list[str] = field(default_factory=list)  # what it says beside the request, and was not read
+    hedge: str | None = None  # a word in those that may take the request back or put it off

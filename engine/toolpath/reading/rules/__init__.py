@@ -1,0 +1,1 @@
+"""Rules that read a prompt into calls with finds, and say which of its words they did not use."""

@@ -1,0 +1,83 @@
+"""The places in a tool's arguments that a request can fill, and the words by which it may call them."""
+
+from dataclasses import dataclass
+
+from toolpath.calls.finds import item_schema, properties_of
+from toolpath.reading.synonyms import noun_meanings
+from toolpath.reading.vocabulary import KEY_WORDS, PEOPLE, are_same_kind, stems
+from toolpath_ingest.entities.names import SPELLINGS
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
+from toolpath_ingest.text.words import first_sentence, nouns, stem, words
+
+
+@dataclass(frozen=True, eq=False)
+class Blank:
+    place: tuple[str, ...]
+    schema: Json  # of one value, even where it takes a list
+    is_list: bool
+    is_required: bool
+    field: str  # of a key; else empty
+    plain_field: str = ""
+
+    @property
+    def name(self) -> tuple[str, ...]:
+        return nouns(self.place[-1])
+
+    @property
+    def entity(self) -> str:
+        return self.field.partition(".")[0].replace("_", " ")
+
+    @property
+    def type(self) -> str | None:
+        return main_type(self.schema)
+
+    @property
+    def is_role(self) -> bool:
+        """As a repository's `owner` is: one of its keys, but not what people call it by."""
+        attribute = self.field.rpartition(".")[2]
+        return attribute not in SPELLINGS and attribute != self.field.partition(".")[0]
+
+    def is_called(self, word: str) -> bool:
+        """Whether a noun means the thing that this key identifies."""
+        named = [each for each in map(stem, words(self.place[-1])) if each not in KEY_WORDS and each != "or"]
+        own = {*named[-1:], *([] if self.is_role else map(stem, self.entity.split()[-1:]))}
+        if self.entity.endswith(" request"):
+            own.add(stem(self.entity.split()[0]))
+        said = {stem(word), *(stem(each) for meanings in noun_meanings([word]) for each in meanings[:1])}
+        is_person = bool(own & PEOPLE) and stem(word) in stems("user member person")
+        return is_person or bool(own & said) or any(are_same_kind(stems(word), frozenset([each])) for each in own)
+
+
+def blanks_of(tool: ToolSchema) -> list[Blank]:
+    """Its own arguments, and the members of an object that only wraps them, as `data` does."""
+    contract = tool.metadata.api_contract
+    fields = {(each.name,): each.field or "" for each in contract.consumes}
+    keys = {(each.name,) for each in contract.consumes if each.is_key}
+    for inner in contract.nested:
+        place = tuple(inner.place.replace("[]", "").split("."))
+        fields[place] = inner.field
+        keys |= {place} if inner.confidence >= KEY_CONFIDENCE else set()
+    data = {each.name for each in contract.consumes if each.role != "auth"}
+
+    def blanks(schema: Json, outer: tuple[str, ...]) -> list[Blank]:
+        found = []
+        for name, member in properties_of(schema).items():
+            place, is_required = (*outer, name), name in schema.get("required", ())
+            if properties_of(member) and not outer and (is_required or name in ("data", "body", "input")):
+                found += blanks(member, place)
+            elif place[0] in data:
+                element, own = item_schema(member), fields.get(place, "")
+                one = member if element is None else {"description": member.get("description", "")} | element
+                found.append(Blank(place, one, element is not None, is_required, own if place in keys else "", own))
+        return found
+
+    return blanks(tool.parameters, ())
+
+
+def own_words(tool: ToolSchema) -> frozenset[str]:
+    """The stems that say which tool it is, and so need no further place in a call."""
+    about = tool.summary or first_sentence(tool.description, 120)
+    entities = [each.field.partition(".")[0] for each in tool.metadata.api_contract.consumes if each.field and each.required]
+    address = " ".join(part for part in tool.operation.split("/") if "{" not in part)
+    return stems(" ".join([tool.source, tool.name, address, about, tool.metadata.ai_metadata.resource, *entities]))

@@ -1,0 +1,151 @@
+"""A prompt's requests. Only a sentence that opens as an order does can ask for a write."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from toolpath.reading.deeds import deed_of
+from toolpath.reading.rules.tokens import Token, tokens_of
+from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
+from toolpath_ingest.text.words import STOP_WORDS
+
+_SOFTENERS = r"(?:(?:please|pls|plz|kindly|just|now|then|also|and|first|next|finally|ok|okay|hey|hi|so|afterwards|,) )*"
+_POLITE = r"(?:can|could|would|will) (?:you|u) "
+_WISHING = r"(?:(?:i|we) (?:want|need|would like)|i'd like|we'd like) (?:you )?to |let 's |go ahead and |help me (?:to )?"
+_OPENING = re.compile(rf"{_SOFTENERS}(?:after that |({_POLITE})|{_WISHING})?{_SOFTENERS}")
+_JOINTS = ("and", "then", "but", "also", "plus", ",")
+_STOPS = (".", "?", "!", ";", "\n", "。", "？", "！")
+_NO_VERBS = STOP_WORDS | {"no", "not", "never", "don't", "dont", "nobody", "nothing", "once", "unless", "maybe"}
+# Beside an order, a remark with one of these may take it back, put it off or only report it.
+_HEDGES = frozenset(
+    """if unless when whenever once until after before only not no never nor neither wait hold actually maybe perhaps
+    might may suppose supposing hypothetically imagine pretend assume say says said saying wrote writes reads told
+    example later tomorrow scratch forget ignore kidding joking whether should would except instead dont""".split()
+)
+
+
+@dataclass
+class Request:
+    """`remarks` are the sentences beside it that ask for nothing."""
+
+    prompt: str
+    tokens: list[Token]
+    remarks: list[Token] = field(default_factory=list)
+    is_question: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.prompt[self.tokens[0].start : self.tokens[-1].end] if self.tokens else ""
+
+    @property
+    def text_with_remarks(self) -> str:
+        every = [*self.tokens, *self.remarks]
+        return self.prompt[min(each.start for each in every) : max(each.end for each in every)] if every else ""
+
+    @property
+    def opening(self) -> list[Token]:
+        """The courtesies before its verb."""
+        return self.tokens[: _opening(self.tokens)[0]]
+
+    @property
+    def verb(self) -> Token | None:
+        """The word that it orders with. A question has none, unless it opens as "could you" does."""
+        length, is_polite = _opening(self.tokens)
+        first = self.tokens[length] if length < len(self.tokens) else None
+        if first is None or first.kind != "plain" or first.word in _NO_VERBS or (self.is_question and not is_polite):
+            return None
+        is_inflected = first.word.endswith(("ing", "ed")) or first.is_plural
+        return first if first.word in ACTION_OF or not is_inflected else None
+
+    @property
+    def hedge(self) -> str | None:
+        return next((each.text for each in self.remarks if each.word in _HEDGES or each.word.endswith("n't")), None)
+
+
+def requests_of(prompt: str) -> list[Request]:
+    """Every request, in order and with repeats. A remark joins the request before it, or else the first one."""
+    clauses = [clause for sentence in _sentences(prompt) for clause in _clauses(sentence)]
+    requests: list[Request] = []
+    early: list[Token] = []
+    for clause in clauses:
+        if _asks(clause):
+            requests.append(clause)
+        elif requests:
+            requests[-1].remarks += clause.tokens
+        else:
+            early += clause.tokens
+    if not requests:
+        return [Request(prompt, early, is_question=any(each.is_question for each in clauses))] if early else []
+    requests[0].remarks[:0] = early
+    return requests
+
+
+def whole_request(prompt: str) -> Request:
+    """The prompt as one request, for a target that the caller gives."""
+    requests = requests_of(prompt)
+    if len(requests) == 1:
+        return requests[0]
+    return Request(prompt, [token for each in requests for token in (*each.tokens, *each.remarks)])
+
+
+def _opening(tokens: list[Token]) -> tuple[int, bool]:
+    opening = _OPENING.match("".join(f"{token.word or '_'} " for token in tokens[:12]))
+    assert opening is not None
+    return opening[0].count(" "), bool(opening[1])
+
+
+def _sentences(prompt: str) -> list[Request]:
+    sentences = [Request(prompt, [])]
+    tokens = tokens_of(prompt)
+    for before, token in pairwise([None, *tokens]):
+        is_abbreviation = token is not None and token.word == "." and before and before.text in ("Dr", "Mr", "Mrs", "Ms", "St", "no", "No")
+        if token is not None and token.word in _STOPS and not is_abbreviation:
+            sentences[-1].is_question |= token.word in ("?", "？")
+            if not sentences[-1].tokens and len(sentences) > 1:
+                sentences[-2].is_question |= sentences.pop().is_question
+            sentences.append(Request(prompt, []))
+        elif token is not None:
+            sentences[-1].tokens.append(token)
+    return [each for each in sentences if each.tokens]
+
+
+def _clauses(sentence: Request) -> list[Request]:
+    tokens, starts = sentence.tokens, [0]
+    for at, token in enumerate(tokens[:-1]):
+        is_early = at - starts[-1] <= _opening(tokens[starts[-1] :])[0]
+        if token.word in _JOINTS and not is_early and _starts_clause(token, tokens[at + 1 :]):
+            starts.append(at + 1)
+    ends = [start - 1 for start in starts[1:]] + [len(tokens)]
+    clauses = [Request(sentence.prompt, tokens[start:end], is_question=sentence.is_question) for start, end in zip(starts, ends, strict=True)]
+    for earlier, later in pairwise(clauses):
+        if earlier.verb:  # "could you close it and delete the branch?" orders both
+            later.is_question = later.is_question and not _is_deed(later.tokens)
+        elif _is_deed(later.tokens) and not _opening(later.tokens)[1] and not _asks(earlier):
+            later.tokens = [*earlier.tokens, *later.tokens]  # "never update, cancel or delete it" is one thought
+            earlier.tokens = []
+    return [clause for clause in clauses if clause.tokens]
+
+
+def _starts_clause(joint: Token, rest: list[Token]) -> bool:
+    if _is_deed(rest) or _opening(rest)[1] or rest[0].word in ("what", "who", "how", "why"):
+        return True
+    return joint.word == "," and rest[0].word in ("i", "we", "he", "she", "they", "it", "i'm", "we're", "they're", "it's")
+
+
+def _is_deed(tokens: list[Token]) -> bool:
+    """ "Issues and pull requests", "check in and check out": a verb that is also a noun needs an object to count."""
+    rest = tokens[_opening(tokens)[0] :]
+    if not rest or rest[0].kind != "plain" or rest[0].word in _NO_VERBS or rest[0].is_plural:
+        return False
+    if deed_of(" ".join(each.text for each in rest[:6])).action is None:
+        return False
+    follower = rest[1].word if len(rest) > 1 else "of"
+    return rest[0].word not in NOUN_LIKE or follower not in ("of", "for", "in", "out", "on", "date", "and", ",")
+
+
+def _asks(clause: Request) -> bool:
+    spoken = " ".join(each.word for each in clause.tokens[:3])
+    is_wish = bool(re.match(r"(i|we)( need| want| would|'d) ", spoken))
+    first = clause.tokens[0].word if clause.tokens else ""
+    is_a_question = clause.is_question or (first not in ("do", "when", "if") and deed_of(spoken).action == "get")
+    return is_wish or is_a_question or _is_deed(clause.tokens) or _opening(clause.tokens)[1]

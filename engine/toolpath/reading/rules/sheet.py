@@ -1,0 +1,72 @@
+"""A call while a request is read into it: the arguments so far, and the tokens that they used."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from toolpath.calls.references import literal
+from toolpath.reading.rules.blanks import Blank, blanks_of, own_words
+from toolpath.reading.rules.requests import Request
+from toolpath.reading.rules.things import Thing, number_of, things_in
+from toolpath.reading.rules.tokens import Token
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.words import terms
+
+
+@dataclass(frozen=True)
+class Several:
+    """Values for one parameter that takes a single one, so that the call is made for each."""
+
+    values: list[Any]
+
+
+class Sheet:
+    def __init__(self, request: Request, tool: ToolSchema) -> None:
+        self.request = request
+        self.tool = tool
+        self.writes = tool.effect == "write"
+        self.blanks = blanks_of(tool)
+        self.own_words = own_words(tool)
+        self.filled: dict[Blank, Any] = {}
+        self.used: set[Token] = {*request.opening, *filter(None, [request.verb])}
+        self.placed: list[Token] = []  # the values, which the plan must hold in the end
+        self.tokens = [self._as_read(each) for each in request.tokens]
+        self.remarks = [self._as_read(each) for each in request.remarks]
+        spoken = [each for each in self.tokens if each not in self.used]
+        self.things = things_in(spoken) + things_in(self.remarks)
+
+    @property
+    def open_blanks(self) -> list[Blank]:
+        return [blank for blank in self.blanks if blank not in self.filled]
+
+    @property
+    def open_things(self) -> list[Thing]:
+        """Those with a value that has no place yet."""
+        return [thing for thing in self.things if thing.values and self.used.isdisjoint(thing.values)]
+
+    def fill(self, blank: Blank, value: Any, tokens: Iterable[Token] = ()) -> None:
+        self.filled[blank] = value
+        self.use(tokens)
+
+    def fill_with(self, blank: Blank, values: list[Token], tokens: Iterable[Token] = ()) -> None:
+        written = [_as_argument(each, blank) for each in values]
+        several = written if blank.is_list else Several(written)
+        self.fill(blank, written[0] if len(written) == 1 and not blank.is_list else several, [*values, *tokens])
+
+    def use(self, tokens: Iterable[Token]) -> None:
+        for token in tokens:
+            self.used.add(token)
+            self.placed += [token] if token.is_value else []
+
+    def _as_read(self, token: Token) -> Token:
+        """A name that the tool itself bears, such as Jira or COVID-19, is no value for it."""
+        is_own = token.kind == "name" and len(terms(token.text)) == 1 and self.own_words.issuperset(terms(token.text))
+        is_source = token.kind in ("name", "code") and terms(token.text) == terms(self.tool.source) != []
+        is_introduced = self.request.prompt[: token.start].rstrip().endswith(("named", "called", "titled"))
+        return Token(token.text, "plain", token.start, token.end) if (is_own or is_source) and not is_introduced else token
+
+
+def _as_argument(token: Token, blank: Blank) -> Any:
+    if token.kind == "number":
+        return token.text if blank.type == "string" else number_of(token)
+    return literal(token.text)

@@ -1,0 +1,60 @@
+"""A prompt as its values, its words and its punctuation."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from toolpath.reading.mentions import Kind, mentions_in
+from toolpath_ingest.text.words import singular, stem
+
+_PIECE = re.compile(r"[^\W_]+(?:[-.][^\W_]+)*(?:['’](?!s\b)\w+)?|['’]s\b|\n|[^\s\0]")
+
+
+@dataclass(frozen=True, eq=False)
+class Token:
+    """A quotation's `text` is without its marks, and a date's is in ISO form."""
+
+    text: str
+    kind: Kind | Literal["plain", "mark"]
+    start: int
+    end: int
+
+    @property
+    def word(self) -> str:
+        """Empty for a value, so that a quoted "not" is no negation."""
+        return "" if self.is_value else self.text.lower().replace("’", "'")
+
+    @property
+    def stem(self) -> str:
+        return stem(self.word)
+
+    @property
+    def is_value(self) -> bool:
+        return self.kind not in ("plain", "mark", "ordinal")
+
+    @property
+    def is_plural(self) -> bool:
+        return self.word.endswith("s") and singular(self.word) != self.word
+
+
+def tokens_of(text: str) -> list[Token]:
+    tokens = [Token(each.text, each.kind, each.start, each.end) for each in mentions_in(text)]
+    rest = list(text)
+    for token in tokens:
+        rest[token.start : token.end] = "\0" * (token.end - token.start)
+    for piece in _PIECE.finditer("".join(rest)):
+        is_word = piece[0][0].isalnum()
+        is_code = is_word and ("." in piece[0] or any(map(str.isdigit, piece[0]))) and len(piece[0]) > 3
+        tokens.append(Token(piece[0], "code" if is_code else "plain" if is_word else "mark", *piece.span()))
+    return sorted(tokens, key=lambda token: token.start)
+
+
+def phrases_of(tokens: list[Token], among: list[Token], prompt: str) -> list[str]:
+    """Some of a request's tokens, with neighbours together, as the prompt spells them."""
+    runs: list[list[Token]] = []
+    for token in tokens:
+        if runs and among.index(token) - among.index(runs[-1][-1]) <= 2:
+            runs[-1].append(token)
+        else:
+            runs.append([token])
+    return [prompt[run[0].start : run[-1].end] for run in runs]

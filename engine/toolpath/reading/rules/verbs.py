@@ -1,0 +1,86 @@
+"""Whether an order's verb is the tool's own deed. "Cancel" never asks for a tool that only says "delete"."""
+
+from toolpath.reading.rules.requests import Request
+from toolpath.reading.rules.tokens import Token
+from toolpath.reading.synonyms import verb_meanings
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
+from toolpath_ingest.text.words import first_sentence, nouns, stem, words
+
+_GENERAL = {
+    "create": frozenset("create add make new insert post place".split()),
+    "update": frozenset("update edit modify change set patch put replace rename mark".split()),
+    "delete": frozenset("delete remove destroy erase".split()),
+}
+_CALLING = ("use", "call", "run", "invoke", "execute")
+_PARTICLES = frozenset("up down off out away on back rid".split())
+_METHODS = ("get", "post", "put", "patch", "delete")
+
+
+def meanings_of(request: Request) -> list[str]:
+    """The order's verb, and what APIs call that deed."""
+    verb = request.verb
+    if verb is None:
+        return []
+    spoken = [token.word or "_" for token in request.tokens[request.tokens.index(verb) :]]
+    meanings = verb_meanings(spoken)
+    if verb.word in ("open", "start", "leave") and spoken[1:2] in (["a"], ["an"], ["new"]):
+        return ["create"]
+    is_phrasal = meanings != verb_meanings([verb.word])
+    return meanings if is_phrasal else [verb.word, *meanings]
+
+
+def particles_of(request: Request) -> list[Token]:
+    """The "off" of "turn it off", where it belongs to the verb."""
+    verb = request.verb
+    if verb is None or meanings_of(request)[:1] == [verb.word]:
+        return []
+    return [token for token in request.tokens if token.word in _PARTICLES][:1]
+
+
+def is_called_by_name(request: Request, tool: ToolSchema) -> bool:
+    """As in "deleteProduct" and "use deleteProduct", but not in "what does deleteProduct do?"."""
+    if request.text in (tool.name, tool.operation, f"{tool.source}/{tool.operation}"):
+        return not request.is_question
+    return request.verb is not None and request.verb.word in _CALLING and tool.name in request.text.split()[:4]
+
+
+def does_the_deed(request: Request, tool: ToolSchema) -> bool:
+    meanings = meanings_of(request)
+    if not meanings or ACTION_OF.get(meanings[0]) in READ_ACTIONS:
+        return False
+    action, own = tool.metadata.ai_metadata.action, _verbs_of(tool)
+    kinds = {kind for kind, general in _GENERAL.items() if general.intersection(meanings[:2])}
+    special = own - {stem(verb) for general in _GENERAL.values() for verb in general}
+    if action == "delete":
+        return "delete" in kinds.intersection(map(ACTION_OF.get, meanings[:2])) or stem(meanings[0]) in own
+    if "delete" in kinds:
+        return any(stem(verb) in own for verb in _GENERAL["delete"] & set(meanings))
+    if any(stem(verb) in special for verb in meanings):
+        return True
+    made = nouns(tool.metadata.ai_metadata.resource)[-1:]
+    if action == "create" and made and stem(made[0]) in map(stem, meanings):  # "order a mug", "refund it"
+        return True
+    general = {kind for kind, verbs in _GENERAL.items() if own & set(map(stem, verbs))} or {action}
+    said = {token.stem for token in request.tokens}
+    return bool(kinds & general) and special <= said
+
+
+def may_set_a_state(tool: ToolSchema) -> bool:
+    """ "Close" asks for a tool that merely updates, if one of its arguments can say "closed"."""
+    return tool.metadata.ai_metadata.action == "update" and _verbs_of(tool) <= set(map(stem, _GENERAL["update"]))
+
+
+def _verbs_of(tool: ToolSchema) -> frozenset[str]:
+    """What its summary and its name open with, and the verb that its address ends in."""
+    summary = words(tool.summary or first_sentence(tool.description, 80))
+    name = [word for word in words(tool.name) if word not in _METHODS[1:4] or not tool.metadata.openapi]
+    resource = nouns(tool.metadata.ai_metadata.resource)
+    last = words(tool.operation.rpartition("/")[2]) if "{" not in tool.operation.rpartition("/")[2] else []
+    named = [word for word in name if word in ACTION_OF and word not in NOUN_LIKE and word not in resource]
+    leading = [word for word in (*summary[:1], *name[:1]) if stem(word) in _VERB_STEMS or word not in resource and word in summary[:1]]
+    ending = [word for word in last[:1] if tool.metadata.openapi and not word.endswith("s")]
+    return frozenset(map(stem, [*leading, *named[:1], *ending]))
+
+
+_VERB_STEMS = frozenset(map(stem, ACTION_OF))

@@ -17,7 +17,9 @@ from toolpath.finding.budget import Budget
 from toolpath.finding.overview import SourceOutline, overview
 from toolpath.finding.search import MAX_PHRASES, Hit, search
 from toolpath.finding.selection import Selection, select
-from toolpath.interpreting.plans import plan_for
+from toolpath.interpreting.by_model import plan_by_model
+from toolpath.interpreting.by_rules import plan_by_rules
+from toolpath.interpreting.plans import Goal
 from toolpath.lab.browser import explain
 from toolpath.lab.evaluate import evaluate
 from toolpath.learning.learning import Learning
@@ -30,6 +32,7 @@ from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.saved.parameters import Wanted
 from toolpath.planning.saved.saving import tool_of_plan
 from toolpath.reading.clauses import check_prompt
+from toolpath.reading.model.chat import Reader
 from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.mappings import store as store_mappings
 from toolpath.repair.pipeline import Task, refract_in, within
@@ -85,7 +88,8 @@ class Catalog:
 
     The server is `uri` with `auth`, else the one in the `NEO4J_*` variables, else a local one that starts
     by itself. `model` is the sentence-transformers model of a new catalog. With `observe`, each call that a run
-    or a gateway makes is observed.
+    or a gateway makes is observed. `reader` is a language model to read prompts in place of the rules: a name
+    such as `"anthropic:claude-sonnet-4-5"`, the URL of an OpenAI-compatible server, or a pydantic-ai model.
     """
 
     def __init__(
@@ -98,8 +102,10 @@ class Catalog:
         model: str | os.PathLike[str] | None = None,
         progress: Progress = silent,
         observe: bool = False,
+        reader: "Reader | None" = None,
     ) -> None:
         self.name = name
+        self._reader = reader
         wanted_model = None if model is None else canonical_model(os.fspath(model))
         self.sessions = Sessions(Store(Database(uri, auth, database, progress), name), wanted_model, progress)
         self._observer = Observer()
@@ -378,8 +384,10 @@ class Catalog:
         context: Mapping[str, Any] | None = None,
     ) -> Plan:
         """The calls that reach a goal. Inputs come from `entities`, `memory`, `context`, the prompt or producers."""
-        text, known = check_prompt(prompt), Known(entities or {}, memory or {}, context or {})
-        return self.sessions.read(lambda session: plan_for(session, text, target, known))
+        goal = Goal(check_prompt(prompt), target, Known(entities or {}, memory or {}, context or {}))
+        if self._reader is not None and goal.prompt:
+            return plan_by_model(self.sessions, self._reader, goal)
+        return self.sessions.read(lambda session: plan_by_rules(session, goal))
 
     def resolve(
         self,

@@ -18,6 +18,7 @@ from toolpath.cli.options import (
     Entities,
     Explain,
     MemoryFile,
+    Reader,
     ReadOnly,
     Sources,
     Tags,
@@ -28,12 +29,17 @@ from toolpath.cli.options import (
 )
 from toolpath.cli.output import say, say_json, say_table, warn
 from toolpath.finding.search import Evidence
+from toolpath.planning.plan import Plan
 from toolpath_ingest.documents.limits import MAX_BYTES
 from toolpath_ingest.documents.parsing import decode, parse, read_file, read_records
 
 app = typer.Typer()
 
 Prompt = Annotated[str, typer.Argument(help="What the user wants, in their own words.")]
+PlanForm = Annotated[
+    Literal["tree", "mermaid", "nestful", "arazzo"], typer.Option("--format", help="How to print the plan.")
+]
+PlanFile = Annotated[Path | None, typer.Option("--save", help="Save the plan, for `run --plan`.")]
 
 _WITHOUT_METADATA = {"metadata", "output_schema"}
 _REASONS = {
@@ -105,10 +111,9 @@ def plan(
     target: Target = None,
     entity: Entities = None,
     memory: MemoryFile = None,
-    form: Annotated[
-        Literal["tree", "mermaid", "nestful", "arazzo"], typer.Option("--format", help="How to print the plan.")
-    ] = "tree",
-    save: Annotated[Path | None, typer.Option(help="Save the plan, for `run --plan`.")] = None,
+    form: PlanForm = "tree",
+    save: PlanFile = None,
+    reader: Reader = None,
     source: Sources = None,
     allow: Allow = None,
     explain: Explain = False,
@@ -116,10 +121,39 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Plan the calls that reach a goal, producers first."""
-    with opened(catalog) as opened_catalog:
+    with opened(catalog, reader=reader) as opened_catalog:
         made = opened_catalog.restrict(allow=allow, sources=source).plan(
             prompt, target, values(entity), memory=memory_in(memory)
         )
+    _show_plan(made, form, save, as_json)
+    _explain(opened_catalog, made, explain, as_json or form != "tree")
+    raise typer.Exit(not made.steps)
+
+
+@app.command()
+def resolve(
+    calls: Annotated[list[str], typer.Argument(help="Calls with finds, a file of them, or - for standard input.")],
+    entity: Entities = None,
+    memory: MemoryFile = None,
+    form: PlanForm = "tree",
+    save: PlanFile = None,
+    source: Sources = None,
+    allow: Allow = None,
+    explain: Explain = False,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Plan the lookups for calls that hold finds or lack inputs."""
+    sequence = [read_sequence(text) for text in calls]
+    with opened(catalog) as opened_catalog:
+        made = opened_catalog.restrict(allow=allow, sources=source).resolve(
+            sequence[0] if len(sequence) == 1 else sequence, values(entity), memory=memory_in(memory)
+        )
+    _show_plan(made, form, save, as_json)
+    _explain(opened_catalog, made, explain, as_json or form != "tree")
+
+
+def _show_plan(made: Plan, form: str, save: Path | None, as_json: bool) -> None:
     if save:
         made.save(save)
     if form == "arazzo":
@@ -131,13 +165,13 @@ def plan(
     else:
         for number, step in enumerate(made.steps, 1):
             say(f"{number}. {step.operation}")
-        say(f"\n{made.to_tree()}".rstrip())
+        if made.steps:
+            say(f"\n{made.to_tree()}")
         for slot in made.slots:
-            say(f"Ask for {slot.name} ({' or '.join(map(str, slot.choices)) or slot.type or 'any'}). {slot.reason}")
+            if slot.parameter:
+                say(f"Ask for {slot.name} ({' or '.join(map(str, slot.choices)) or slot.type or 'any'}). {slot.reason}")
         for diagnostic in made.diagnostics:
             say(f"{diagnostic.code}: {diagnostic.message}")
-    _explain(opened_catalog, made, explain, as_json or form != "tree")
-    raise typer.Exit(not made.steps)
 
 
 @app.command()

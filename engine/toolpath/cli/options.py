@@ -25,6 +25,14 @@ Sources = Annotated[list[str] | None, typer.Option("--source", help="Use only th
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="Use only tools with one of these tags. Repeatable.")]
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="Use only tools that read.")]
 Target = Annotated[str | None, typer.Option(help="The final tool, if you know it.")]
+Reader = Annotated[
+    str | None,
+    typer.Option(
+        envvar="TOOLPATH_READER",
+        metavar="MODEL",
+        help="A language model to read the prompt: PROVIDER:NAME, or the URL of an OpenAI-compatible server.",
+    ),
+]
 Entities = Annotated[
     list[str] | None, typer.Option("--entity", "-e", metavar="NAME=VALUE", help="A known value. Repeatable.")
 ]
@@ -43,8 +51,8 @@ PythonFiles = Annotated[
 
 
 @contextlib.contextmanager
-def opened(name: str, model: str | None = None) -> Iterator[Catalog]:
-    with progress_display() as progress, Catalog(name, model=model, progress=progress) as catalog:
+def opened(name: str, model: str | None = None, reader: str | None = None) -> Iterator[Catalog]:
+    with progress_display() as progress, Catalog(name, model=model, progress=progress, reader=reader) as catalog:
         yield catalog
 
 

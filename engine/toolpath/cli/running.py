@@ -17,6 +17,7 @@ from toolpath.cli.options import (
     Entities,
     McpServers,
     PythonFiles,
+    Reader,
     Target,
     executors,
     opened,
@@ -26,6 +27,7 @@ from toolpath.cli.options import (
 from toolpath.cli.output import say, say_json, warn
 from toolpath.integration.gateway import clipped
 from toolpath.planning.plan import PLAN_FORMAT
+from toolpath.reading.labels import caption_of
 from toolpath.running.events import (
     RUN_FORMAT,
     Event,
@@ -47,10 +49,11 @@ PAUSED = 3  # the exit code
 
 @app.command()
 def run(
-    goal: Annotated[str | None, typer.Argument(help="What to plan and run.")] = None,
+    goal: Annotated[str | None, typer.Argument(help="What to plan and run: a prompt, or calls as JSON.")] = None,
     plan: Annotated[Path | None, typer.Option(help="A saved plan, or a file of calls.")] = None,
     target: Target = None,
     entity: Entities = None,
+    reader: Reader = None,
     base_url: BaseUrls = None,
     mcp: McpServers = None,
     python: PythonFiles = None,
@@ -69,11 +72,12 @@ def run(
 
     Credentials come from TOOLPATH_<SOURCE>_TOKEN, _API_KEY, _USERNAME and the like.
     """
-    with opened(catalog) as opened_catalog:
+    with opened(catalog, reader=reader) as opened_catalog:
         resumed = load_model(RunState, state, RUN_FORMAT, "paused run") if state and state.exists() else None
         work = resumed or _calls(opened_catalog, goal, plan, target, values(entity))
+        prompt = None if _is_json(goal) else goal
         running = opened_catalog.observing(observe).run(
-            work, executors(base_url, mcp, python), approve=yes, answers=values(answer), goal=goal, dry_run=dry_run
+            work, executors(base_url, mcp, python), approve=yes, answers=values(answer), goal=prompt, dry_run=dry_run
         )
     with opened_catalog:
         while True:
@@ -108,14 +112,21 @@ def _calls(catalog: Catalog, goal: str | None, file: Path | None, target: str | 
         return saved
     if goal is None:
         raise InputError("Give a goal, or --plan FILE.")
-    plan = catalog.plan(goal, target, entities)
+    plan = catalog.resolve(goal, entities) if _is_json(goal) else catalog.plan(goal, target, entities)
     if not plan.steps:
-        raise InputError("No tool fits the goal.")
+        raise InputError(" ".join(each.message for each in plan.diagnostics))
+    for each in plan.diagnostics:
+        if each.code in ("unread", "no_target") and not any(slot.reason == each.message for slot in plan.slots):
+            warn(each.message)
     return plan
 
 
+def _is_json(text: str | None) -> bool:
+    return isinstance(typed(text or ""), dict | list)
+
+
 def _answer(pause: Paused, reply: str | None) -> Any:
-    if pause.reason == "approval":
+    if pause.reason == "approval" or pause.question in pause.state.doubts:
         return typer.confirm("Approve?") if reply is None else reply.lower() in ("y", "yes", "true")
     return typed(typer.prompt("Number" if pause.reason == "choice" else pause.question) if reply is None else reply)
 
@@ -139,8 +150,10 @@ def _show(event: Event, as_json: bool) -> None:
     elif isinstance(event, Paused):
         say(event.message)
         for number, option in enumerate(event.options):
-            say(f"  {number}: {clipped(option, 60)}" if event.reason == "choice" else f"  {clipped(option, 300)}")
+            say(f"  {number}: {caption_of(option)}" if event.reason == "choice" else f"  {clipped(option, 300)}")
     elif isinstance(event, PlanFailed):
         warn(f"Failed ({event.stage}/{event.code}): {event.message}")
     elif isinstance(event, PlanCompleted) and not event.dry_run:
+        for note in event.notes:
+            warn(note)
         say_json(event.result)

@@ -3,18 +3,10 @@
 import copy
 from collections.abc import Iterator
 
+from toolpath.reading.model.instructions import FINDS_GUIDE as FINDS_GUIDE
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
-
-FINDS_GUIDE = """\
-Where a tool wants an id that you do not have, write a find in its place, and the lookups are made for you:
-{"order_id": {"find": "order", "of": {"find": "customer", "name": "Ada"}, "sort": "-created", "take": 1}}
-`find` is the kind of thing ("me" is the signed-in user). The other keys are optional, and in your own words: \
-`name` or `id`; `of` (a find or a list of finds that it belongs to) with `as` (the relation); \
-`where` ({"status": "open", "price": {"gt": 50}}, with eq ne lt lte gt gte in contains starts); \
-`sort` ("-" for descending); `skip`; `take` (a number or "all"; without it exactly one must match); \
-`get` (a field to pass on in place of the id)."""
 
 _TEXT: Json = {"type": "string"}
 # Every key is listed, since some providers let a model write no other.

@@ -1,10 +1,12 @@
 """Chooses a tool for each request of a prompt, and has the rules read the request into it."""
 
 import math
-from dataclasses import dataclass
 
 from toolpath.finding.selection import Selection, Target, selection_of, targets
+from toolpath.interpreting.plans import Goal, Reading, declined, judged
+from toolpath.planning import resolver
 from toolpath.planning.known import Known
+from toolpath.planning.plan import Plan
 from toolpath.reading.account import Account
 from toolpath.reading.deeds import deed_of
 from toolpath.reading.rules.reader import read
@@ -12,28 +14,29 @@ from toolpath.reading.rules.requests import Request, requests_of, whole_request
 from toolpath.safety.writes import changes_data
 from toolpath.session import Session
 from toolpath.weights import reading as weights
+from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json, ToolSchema
 
 
-@dataclass(frozen=True)
-class Reading:
-    """One request. Without an account, no tool fits it."""
-
-    text: str
-    selection: Selection
-    account: Account | None = None
-
-
-def read_prompt(session: Session, prompt: str, known: Known) -> list[Reading]:
-    readings: list[Reading] = []
-    for request in requests_of(prompt):
-        readings.append(_read_request(session, request, known, has_earlier=bool(readings)))
-    return readings
+def plan_by_rules(session: Session, goal: Goal) -> Plan:
+    readings = _read_prompt(session, goal) if goal.target is None else [_read_for(session.tool(goal.target), goal)]
+    calls = [call for each in readings if each.account for call in each.account.calls]
+    if not calls:
+        return declined(goal.prompt, "no_target", "No tool fits the goal.", readings[-1].selection if readings else None)
+    plan = resolver.resolve(session, resolver.Request(calls, goal.known, goal.prompt, is_read_by_rules=True))
+    return judged(plan, readings, is_chosen=goal.target is not None)
 
 
-def read_for(tool: ToolSchema, prompt: str, known: Known) -> Reading:
-    account = read(whole_request(prompt), tool, _given(tool, known), has_earlier=False)
-    return Reading(prompt, Selection(tool=tool.model_copy(deep=True), reason="given"), account)
+def _read_prompt(session: Session, goal: Goal) -> list[Reading]:
+    requests = requests_of(goal.prompt)
+    if len(requests) > weights.MOST_REQUESTS:
+        raise InputError(f"The prompt has more than the limit of {weights.MOST_REQUESTS} requests.")
+    return [_read_request(session, each, goal.known, has_earlier=at > 0) for at, each in enumerate(requests)]
+
+
+def _read_for(tool: ToolSchema, goal: Goal) -> Reading:
+    account = read(whole_request(goal.prompt), tool, _given(tool, goal.known), has_earlier=False)
+    return Reading(goal.prompt, Selection(tool=tool.model_copy(deep=True), reason="given"), account)
 
 
 def _read_request(session: Session, request: Request, known: Known, *, has_earlier: bool) -> Reading:

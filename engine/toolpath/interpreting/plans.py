@@ -1,27 +1,35 @@
-"""From a prompt to a plan."""
+"""What becomes of a plan once the gate has judged each request's reading."""
+
+from dataclasses import dataclass
 
 from toolpath.finding.selection import Selection
-from toolpath.interpreting.by_rules import Reading, read_for, read_prompt
 from toolpath.planning.known import Known
-from toolpath.planning.plan import Diagnostic, Plan
-from toolpath.planning.resolver import Request, resolve
+from toolpath.planning.plan import Diagnostic, DiagnosticCode, Plan
+from toolpath.reading.account import Account
 from toolpath.reading.clauses import is_cut
 from toolpath.safety.doubts import with_doubts
 from toolpath.safety.writes import Verdict, changes_data, judge
-from toolpath.session import Session
 
 
-def plan_for(session: Session, prompt: str, target: str | None, known: Known) -> Plan:
-    if target is None:
-        readings = read_prompt(session, prompt, known)
-    else:
-        readings = [read_for(session.tool(target), prompt, known)]
-    calls = [call for each in readings if each.account for call in each.account.calls]
-    if not calls:
-        selection = readings[-1].selection if readings else Selection(tool=None, reason="no_match")
-        return Plan(goal=prompt, selection=selection, diagnostics=[Diagnostic(code="no_target", message="No tool fits the goal.")])
-    plan = resolve(session, Request(calls, known, prompt, is_read_by_rules=True))
-    return judged(plan, readings, is_chosen=target is not None)
+@dataclass(frozen=True)
+class Goal:
+    prompt: str
+    target: str | None
+    known: Known
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One request. Without an account, no tool fits it."""
+
+    text: str
+    selection: Selection
+    account: Account | None = None
+
+
+def declined(prompt: str, code: DiagnosticCode, message: str, selection: Selection | None = None) -> Plan:
+    selection = selection or Selection(tool=None, reason="no_match")
+    return Plan(goal=prompt, selection=selection, diagnostics=[Diagnostic(code=code, message=message)])
 
 
 def judged(plan: Plan, readings: list[Reading], *, is_chosen: bool) -> Plan:
@@ -30,13 +38,15 @@ def judged(plan: Plan, readings: list[Reading], *, is_chosen: bool) -> Plan:
     verdicts = [judge(tool, account, plan.steps, is_chosen=is_chosen) for tool, account in served]
     missed = [f"No tool fits “{each.text}”." for each in readings if each.account is None]
     if any(changes_data(tool) for tool, _ in served):
-        verdicts += [Verdict("refuse", f"{message} Nothing is written until all of the prompt can be done.") for message in missed]
-        verdicts += [Verdict("ask", "The prompt is too long to be read whole. Go ahead?")] * is_cut(plan.goal)
+        verdicts += [Verdict("refuse", f"{message} Nothing is written unless all can be done.") for message in missed]
+        if is_cut(plan.goal):
+            verdicts.append(Verdict("ask", "The prompt is too long to be read whole. Go ahead?"))
     else:
         plan.diagnostics += [Diagnostic(code="no_target", message=message) for message in missed]
     plan.selection = next(each.selection for each in reversed(readings) if each.account)
-    if refusals := [Diagnostic(code="refused", message=each.message) for each in verdicts if each.kind == "refuse"]:
-        return Plan(goal=plan.goal, selection=plan.selection, diagnostics=refusals)
-    plan.diagnostics += [Diagnostic(code="unread", message=each.message) for each in verdicts if each.kind != "go"]
+    if refusals := dict.fromkeys(each.message for each in verdicts if each.kind == "refuse"):
+        return declined(plan.goal, "refused", " ".join(refusals), plan.selection)
+    said = dict.fromkeys(each.message for each in verdicts if each.kind != "go")
+    plan.diagnostics += [Diagnostic(code="unread", message=message) for message in said]
     questions = dict.fromkeys(each.message for each in verdicts if each.kind == "ask")
     return with_doubts(plan, {f"confirm_{number}": message for number, message in enumerate(questions, 1)})

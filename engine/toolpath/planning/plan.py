@@ -17,6 +17,18 @@ from toolpath_ingest.model import Effect
 PLAN_FORMAT = 1
 
 Origin = Literal["entity", "memory", "context", "default", "prompt", "step", "slot"]
+DiagnosticCode = Literal[
+        "no_target",
+        "unbound",
+"refused",
+        "unread",
+        "no_producer",
+        "cycle",
+        "depth_limit",
+        "unknown_effect",
+        "choice_needed",
+        "write_not_added",
+    ]
 
 
 class Alternative(BaseModel):
@@ -57,17 +69,7 @@ class Slot(BaseModel):
 
 
 class Diagnostic(BaseModel):
-    code: Literal[
-        "no_target",
-        "refused",
-        "unread",
-        "no_producer",
-        "cycle",
-        "depth_limit",
-        "unknown_effect",
-        "choice_needed",
-        "write_not_added",
-    ]
+    code: DiagnosticCode
     message: str
     step: str | None = None
     parameter: str | None = None

@@ -10,7 +10,9 @@ class Account:
     calls: list[Call]
     is_ordered: bool = True  # the request plainly asks for the calls' own deed, and for it now
     values: list[str] = field(default_factory=list)  # its names and numbers, which the plan must hold
+    stated: list[str] = field(default_factory=list)  # the same, where a model may have rewritten them
     unread: list[str] = field(default_factory=list)  # its words that have no place in the calls
     unread_values: list[str] = field(default_factory=list)  # the names and numbers among those
     remarks: list[str] = field(default_factory=list)  # what it says beside the request, and was not read
+    doubts: list[str] = field(default_factory=list)  # further questions for the user, if the tool writes
     hedge: str | None = None  # a word in those that may take the request back or put it off

@@ -95,10 +95,17 @@ def refract_alone(task: Task, lookup: Lookup) -> tuple[Refraction, bool]:
     return _result(task, draft), True
 
 
-def checked(task: Task, tools: MappingOf[str, ToolSchema]) -> Refraction:
-    """The verdict for a caller that holds the calls' tools, and binds their finds itself."""
+def checked(task: Task, tools: MappingOf[str, ToolSchema], *, lenient: bool = False) -> Refraction:
+    """The verdict for a caller that holds the calls' tools, and binds their finds itself.
+
+    With `lenient`, it supplies their missing inputs too.
+    """
+    if task.cut_off:
+        return _cut_off(task.cut_off)
     draft = tidied(task.output, task.memory, lambda _: tools, by_operation=False)
     _check(draft)
+    if lenient:
+        draft.unresolved = [issue for issue in draft.unresolved if issue.code != "missing_parameter" or issue.path]
     return _result(task, draft)
 
 

@@ -30,22 +30,21 @@ def changes_data(tool: ToolSchema) -> bool:
 
 def judge(tool: ToolSchema, account: Account, steps: Sequence[Call], *, is_chosen: bool) -> Verdict:
     """`steps` are the plan that the account's calls became. With `is_chosen`, the caller named the tool."""
-    lost = lost_values(account, steps)
-    unread = [*account.unread, *lost]
-    if tool.effect == "read":
-        left = [*account.unread_values, *lost]
-        return Verdict("note", f"{tool.name} is planned without {_quoted(left)}.") if left else Verdict("go")
+    lost, rewritten = _lost(account.values, steps), _lost(account.stated, steps)
     if not changes_data(tool):
-        unread = [*account.unread_values, *lost]
-    elif not is_chosen and (refusal := _refusal(tool, account, unread)):
+        left = [*account.unread_values, *lost, *rewritten]
+        if left and tool.effect == "read":
+            return Verdict("note", f"{tool.name} is planned without {_quoted(left)}.")
+        return _asking(tool, left, [])
+    unread = [*account.unread, *lost]
+    if not is_chosen and (refusal := _refusal(tool, account, unread)):
         return Verdict("refuse", refusal)
-    elif is_chosen and account.hedge:
-        return Verdict("ask", f"The request says {_quoted([account.hedge])}. Run {tool.name} all the same?")
-    else:
-        unread += account.remarks
-    if unread:
-        return Verdict("ask", f"{tool.name} has no place for {_quoted(unread)}. Run it without that?")
-    return Verdict("go")
+    return _asking(tool, [*unread, *rewritten, *account.remarks], account.doubts)
+
+
+def _asking(tool: ToolSchema, unread: list[str], doubts: list[str]) -> Verdict:
+    questions = [*doubts, f"{tool.name} has no place for {_quoted(unread)}. Run it without that?"] if unread else doubts
+    return Verdict("ask", " ".join(questions)) if questions else Verdict("go")
 
 
 def _refusal(tool: ToolSchema, account: Account, unread: list[str]) -> str | None:
@@ -58,11 +57,11 @@ def _refusal(tool: ToolSchema, account: Account, unread: list[str]) -> str | Non
     return None
 
 
-def lost_values(account: Account, steps: Sequence[Call]) -> list[str]:
+def _lost(values: list[str], steps: Sequence[Call]) -> list[str]:
     """The request's values that no step holds, whatever the reader says that it did with them."""
     written = json.dumps([step.arguments for step in steps], ensure_ascii=False, default=str)
     held = f" {_spaced(written)} "
-    return [value for value in account.values if f" {_spaced(value)} " not in held]
+    return [value for value in values if f" {_spaced(value)} " not in held]
 
 
 def _spaced(text: str) -> str:

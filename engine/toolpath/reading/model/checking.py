@@ -1,0 +1,60 @@
+"""A model's reading, held against the prompt itself. What the model says of its own work is not enough for a write."""
+
+from collections.abc import Sequence
+
+from toolpath.calls.call import Call
+from toolpath.calls.comparing import folded
+from toolpath.calls.finds import finds_in, read_find
+from toolpath.calls.references import whole_reference
+from toolpath.reading.account import Account
+from toolpath.reading.deeds import deed_of
+from toolpath.reading.rules.reader import read
+from toolpath.reading.rules.requests import Request, requests_of, whole_request
+from toolpath.reading.rules.verbs import does_the_deed
+from toolpath_ingest.model import ToolSchema
+
+_DENIALS = ("never", "no", "not", "don't", "dont", "do", "nobody", "if", "unless", "should", "how", "what", "why")
+
+
+def account_of(prompt: str, tool: ToolSchema, calls: Sequence[Call], unread: list[str]) -> Account:
+    """`calls` are those of this tool. Where the rules cannot confirm an order, the user is asked."""
+    requests = requests_of(prompt)
+    by_rules = read(whole_request(prompt), tool, {}, has_earlier=False)
+    orders = [each for each in requests if does_the_deed(each, tool) or read(each, tool, {}, has_earlier=False).is_ordered]
+    doubts = [f"The request does not give {key!r}. Use it for {tool.name}?" for key in _made_up(prompt, tool, calls)]
+    if not orders:
+        doubts.append(f"The request may not be asking for {tool.name}, which writes. Run it?")
+    elif hedge := next(filter(None, (each.hedge for each in orders)), None):
+        doubts.append(f"The request says “{hedge}”. Run {tool.name} all the same?")
+    return Account(
+        calls=[*calls],
+        is_ordered=bool(orders) or not all(map(_forbids_writing, requests)),
+        unread=unread,
+        unread_values=unread,
+        stated=[*by_rules.values, *by_rules.unread_values],
+        remarks=by_rules.unread if _needs_every_word(tool, calls, by_rules) else [],
+        doubts=doubts,
+    )
+
+
+def _forbids_writing(request: Request) -> bool:
+    """A question, a denial, a condition or a plain request to read."""
+    if request.verb is not None:
+        return deed_of(request.text).reads
+    opening = request.tokens[len(request.opening) :][:1]
+    return request.is_question or any(each.word in _DENIALS for each in opening) or deed_of(request.text).reads
+
+
+def _needs_every_word(tool: ToolSchema, calls: Sequence[Call], by_rules: Account) -> bool:
+    """A call for all of a kind, or the very call that the rules wrote, has honoured nothing that they could not."""
+    finds = [read_find(each) for call in calls for _, each in finds_in(call.arguments, tool.parameters)]
+    is_for_all = any(find.is_several and not find.is_qualified and find.name is None for find in finds)
+    return is_for_all or [call.arguments for call in calls] == [call.arguments for call in by_rules.calls]
+
+
+def _made_up(prompt: str, tool: ToolSchema, calls: Sequence[Call]) -> list[str | int]:
+    keys = [each.name for each in tool.metadata.api_contract.consumes if each.is_key]
+    written = [call.arguments.get(name) for call in calls for name in keys]
+    written += [find.id for call in calls for _, each in finds_in(call.arguments, tool.parameters) for find in read_find(each).all_finds()]
+    plain = [each for each in written if isinstance(each, str | int) and not whole_reference(each) and each != "me"]
+    return [each for each in plain if folded(each) not in folded(prompt)]

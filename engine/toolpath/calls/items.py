@@ -29,7 +29,7 @@ _SIGNS: dict[Operator, str] = {
 _OPERATORS = {sign: operator for operator, sign in _SIGNS.items()}
 _STAGE = re.compile(rf'(?:{_STRING}|[^|"])++')
 _TEST = re.compile(rf'({_STRING}|[^=!<>"]+?)({"|".join(_OPERATORS)})(@?)(.+)', re.DOTALL)
-_PLAIN_KEY = re.compile(r"[\w.,+*@-]+")
+_PLAIN_KEY = re.compile(r"[\w.,+*@#-]+")
 
 
 @dataclass(frozen=True)

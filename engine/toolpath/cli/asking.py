@@ -53,7 +53,7 @@ _REASONS = {
 
 @app.command()
 def search(
-    prompt: Prompt,
+    prompt: Annotated[list[str], typer.Argument(help="What the user wants. Several phrases give one ranking.")],
     top_k: Annotated[int, typer.Option("--top-k", "-k", help="How many tools to list at most.")] = 8,
     max_tokens: Annotated[int | None, typer.Option(help="A budget for the tools' definitions.")] = None,
     source: Sources = None,
@@ -67,7 +67,13 @@ def search(
     """Rank the tools for a prompt, with the producers that they need."""
     with opened(catalog) as opened_catalog:
         hits = opened_catalog.search(
-            prompt, top_k, allow=allow, sources=source, tags=tag, read_only=read_only, max_tokens=max_tokens
+            prompt if len(prompt) > 1 else prompt[0],
+            top_k,
+            allow=allow,
+            sources=source,
+            tags=tag,
+            read_only=read_only,
+            max_tokens=max_tokens,
         )
     if as_json:
         say_json([hit.model_dump(exclude={"tool": _WITHOUT_METADATA}) for hit in hits])
@@ -77,6 +83,7 @@ def search(
         say_table(["score", "tool", "operation", "why"], rows)
     else:
         say("No tool fits." if max_tokens is None else "No tool fits the prompt and the budget.")
+        _say_overview(opened_catalog.restrict(allow=allow, sources=source, tags=tag, read_only=read_only))
     _explain(opened_catalog, hits, explain, as_json)
 
 
@@ -97,10 +104,18 @@ def select(
         say_json(choice.model_dump(exclude={"tool": _WITHOUT_METADATA}))
     elif choice.tool:
         say(f"{choice.tool.name} ({choice.tool.operation})")
-        say(f"{choice.reason}, margin {choice.margin:.2f}" + f", in place of {proposed}" * choice.overridden + "\n")
+        say(
+            f"{choice.reason}, probability {choice.probability:.2f}, margin {choice.margin:.2f}"
+            + f", in place of {proposed}" * choice.overridden
+            + "\n"
+        )
         say_table(["score", "runner-up"], [(f"{each.score:.2f}", each.name) for each in choice.runners_up])
+    elif choice.reason == "unsure":
+        say("No tool is likely enough. It may be one of these:\n")
+        say_table(["score", "tool"], [(f"{each.score:.2f}", each.name) for each in choice.runners_up])
     else:
         say("No tool fits.")
+        _say_overview(opened_catalog.restrict(allow=allow, sources=source))
     _explain(opened_catalog, choice, explain, as_json)
     raise typer.Exit(choice.tool is None)
 
@@ -236,6 +251,11 @@ def _is_data(content: str) -> bool:
         return isinstance(json.loads(content), list | dict)
     except (ValueError, RecursionError):
         return bool(re.match(r"(\s*#.*\n)*\s*(---|- +\{?[a-z]+:|(name|label|steps|calls|input|output):\s)", content))
+
+
+def _say_overview(catalog: Catalog) -> None:
+    with catalog:
+        say("\n".join(["", "The catalog holds:", *map(str, catalog.overview())]))
 
 
 def _why(evidence: Evidence, shown: set[str]) -> str:

@@ -11,7 +11,6 @@ from toolpath.finding.boosts import boosts_for
 from toolpath.finding.hits import rounded
 from toolpath.finding.probes import probe_of, tuning_of
 from toolpath.finding.typos import without_typos
-from toolpath.reading.clauses import Clause
 from toolpath.reading.deeds import asks_for
 from toolpath.reading.parts import requests_in
 from toolpath.reading.wording import Wording, wording_of
@@ -92,16 +91,6 @@ def select(session: Session, prompt: str, proposed: str | None) -> Selection:
             selection.reason, selection.overridden = "unknown_proposal", True
     selection.proposed = proposed
     return selection
-
-
-def select_targets(session: Session, prompt: str) -> list[tuple[Clause, Selection]]:
-    """A target for each thing that the prompt asks for, in its order."""
-    found = []
-    for request in map(wording_of, requests_in(prompt)):
-        ranking = _asked_for(request, _ranked(session, request, also=()))
-        if _total(ranking) >= weights.LEAST_FIT / 2:
-            found.append((Clause(request.text), selection_of(ranking[0], ranking, "best_match")))
-    return found
 
 
 def _ranked(session: Session, request: Wording, also: Iterable[str]) -> list[Target]:

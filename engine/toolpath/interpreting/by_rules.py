@@ -22,7 +22,9 @@ def plan_by_rules(session: Session, goal: Goal) -> Plan:
     readings = _read_prompt(session, goal) if goal.target is None else [_read_for(session.tool(goal.target), goal)]
     calls = [call for each in readings if each.account for call in each.account.calls]
     if not calls:
-        return declined(goal.prompt, "no_target", "No tool fits the goal.", readings[-1].selection if readings else None)
+        return declined(
+            goal.prompt, "no_target", "No tool fits the goal.", readings[-1].selection if readings else None
+        )
     plan = resolver.resolve(session, resolver.Request(calls, goal.known, goal.prompt, is_read_by_rules=True))
     return judged(plan, readings, is_chosen=goal.target is not None)
 
@@ -73,4 +75,6 @@ def _standing(target: Target, account: Account) -> float:
 def _given(tool: ToolSchema, known: Known) -> Json:
     """What the caller knows of a tool's arguments. Only `entities` outrank the words of a request for a write."""
     values = {each.name: known.value_for(tool, each.name, each.field) for each in tool.metadata.api_contract.consumes}
-    return {name: each.value for name, each in values.items() if each and (each.origin == "entity" or tool.effect == "read")}
+    return {
+        name: each.value for name, each in values.items() if each and (each.origin == "entity" or tool.effect == "read")
+    }

@@ -18,17 +18,17 @@ PLAN_FORMAT = 1
 
 Origin = Literal["entity", "memory", "context", "default", "prompt", "step", "slot"]
 DiagnosticCode = Literal[
-        "no_target",
-        "unbound",
-"refused",
-        "unread",
-        "no_producer",
-        "cycle",
-        "depth_limit",
-        "unknown_effect",
-        "choice_needed",
-        "write_not_added",
-    ]
+    "no_target",
+    "unbound",
+    "refused",
+    "unread",
+    "no_producer",
+    "cycle",
+    "depth_limit",
+    "unknown_effect",
+    "choice_needed",
+    "write_not_added",
+]
 
 
 class Alternative(BaseModel):

@@ -17,7 +17,7 @@ _SHOWN = 200
 
 @dataclass(frozen=True)
 class Verdict:
-    """A `note` goes with a read. An `ask` must be confirmed before any call, and after a `refuse` nothing is planned."""
+    """A `note` goes with a read. An `ask` is confirmed before any call, and after a `refuse` nothing is planned."""
 
     kind: Literal["go", "note", "ask", "refuse"]
     message: str = ""
@@ -25,7 +25,9 @@ class Verdict:
 
 def changes_data(tool: ToolSchema) -> bool:
     """A tool of unknown effect that looks like a read is planned as one, and then needs approval to run."""
-    return tool.effect == "write" or (tool.effect == "unknown" and tool.metadata.ai_metadata.action not in (*READ_ACTIONS, "other"))
+    return tool.effect == "write" or (
+        tool.effect == "unknown" and tool.metadata.ai_metadata.action not in (*READ_ACTIONS, "other")
+    )
 
 
 def judge(tool: ToolSchema, account: Account, steps: Sequence[Call], *, is_chosen: bool) -> Verdict:

@@ -20,7 +20,9 @@ def account_of(prompt: str, tool: ToolSchema, calls: Sequence[Call], unread: lis
     """`calls` are those of this tool. Where the rules cannot confirm an order, the user is asked."""
     requests = requests_of(prompt)
     by_rules = read(whole_request(prompt), tool, {}, has_earlier=False)
-    orders = [each for each in requests if does_the_deed(each, tool) or read(each, tool, {}, has_earlier=False).is_ordered]
+    orders = [
+        each for each in requests if does_the_deed(each, tool) or read(each, tool, {}, has_earlier=False).is_ordered
+    ]
     doubts = [f"The request does not give {key!r}. Use it for {tool.name}?" for key in _made_up(prompt, tool, calls)]
     if not orders:
         doubts.append(f"The request may not be asking for {tool.name}, which writes. Run it?")
@@ -55,6 +57,11 @@ def _needs_every_word(tool: ToolSchema, calls: Sequence[Call], by_rules: Account
 def _made_up(prompt: str, tool: ToolSchema, calls: Sequence[Call]) -> list[str | int]:
     keys = [each.name for each in tool.metadata.api_contract.consumes if each.is_key]
     written = [call.arguments.get(name) for call in calls for name in keys]
-    written += [find.id for call in calls for _, each in finds_in(call.arguments, tool.parameters) for find in read_find(each).all_finds()]
+    written += [
+        find.id
+        for call in calls
+        for _, each in finds_in(call.arguments, tool.parameters)
+        for find in read_find(each).all_finds()
+    ]
     plain = [each for each in written if isinstance(each, str | int) and not whole_reference(each) and each != "me"]
     return [each for each in plain if folded(each) not in folded(prompt)]

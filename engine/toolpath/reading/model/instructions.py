@@ -59,8 +59,16 @@ def _data(**members: object) -> str:
 
 
 def _signature(tool: ToolSchema) -> Json:
-    about = plain(f"{tool.summary} {tool.description}" if tool.summary not in tool.description else tool.description, DESCRIPTION_SHOWN)
-    return {"name": tool.name, "does": about, "effect": tool.effect, "arguments": _outline(tool.parameters, LEVELS_SHOWN)}
+    about = plain(
+        f"{tool.summary} {tool.description}" if tool.summary not in tool.description else tool.description,
+        DESCRIPTION_SHOWN,
+    )
+    return {
+        "name": tool.name,
+        "does": about,
+        "effect": tool.effect,
+        "arguments": _outline(tool.parameters, LEVELS_SHOWN),
+    }
 
 
 def _outline(schema: Json, levels: int) -> object:

@@ -78,6 +78,8 @@ def blanks_of(tool: ToolSchema) -> list[Blank]:
 def own_words(tool: ToolSchema) -> frozenset[str]:
     """The stems that say which tool it is, and so need no further place in a call."""
     about = tool.summary or first_sentence(tool.description, 120)
-    entities = [each.field.partition(".")[0] for each in tool.metadata.api_contract.consumes if each.field and each.required]
+    entities = [
+        each.field.partition(".")[0] for each in tool.metadata.api_contract.consumes if each.field and each.required
+    ]
     address = " ".join(part for part in tool.operation.split("/") if "{" not in part)
     return stems(" ".join([tool.source, tool.name, address, about, tool.metadata.ai_metadata.resource, *entities]))

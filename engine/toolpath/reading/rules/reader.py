@@ -63,7 +63,19 @@ def _unread(sheet: Sheet, tokens: list[Token]) -> list[Token]:
 def _is_said_by_tool(sheet: Sheet, token: Token) -> bool:
     if token.text == sheet.tool.name or token.word in _EMPTY:
         return True
-    if token.kind != "plain" or token.word in ("all", "not", "no", "or", "if", "without", "only", "is", "was", "after", "before"):
+    if token.kind != "plain" or token.word in (
+        "all",
+        "not",
+        "no",
+        "or",
+        "if",
+        "without",
+        "only",
+        "is",
+        "was",
+        "after",
+        "before",
+    ):
         return False
     meanings = [meaning for each in noun_meanings([token.word]) for meaning in each[:1]]
     return any(stem(word) in sheet.own_words for word in (token.word, *meanings))

@@ -11,7 +11,9 @@ from toolpath_ingest.text.words import STOP_WORDS
 
 _SOFTENERS = r"(?:(?:please|pls|plz|kindly|just|now|then|also|and|first|next|finally|ok|okay|hey|hi|so|afterwards|,) )*"
 _POLITE = r"(?:can|could|would|will) (?:you|u) "
-_WISHING = r"(?:(?:i|we) (?:want|need|would like)|i'd like|we'd like) (?:you )?to |let 's |go ahead and |help me (?:to )?"
+_WISHING = (
+    r"(?:(?:i|we) (?:want|need|would like)|i'd like|we'd like) (?:you )?to |let 's |go ahead and |help me (?:to )?"
+)
 _OPENING = re.compile(rf"{_SOFTENERS}(?:after that |({_POLITE})|{_WISHING})?{_SOFTENERS}")
 _JOINTS = ("and", "then", "but", "also", "plus", ",")
 _STOPS = (".", "?", "!", ";", "\n", "。", "？", "！")
@@ -98,7 +100,12 @@ def _sentences(prompt: str) -> list[Request]:
     sentences = [Request(prompt, [])]
     tokens = tokens_of(prompt)
     for before, token in pairwise([None, *tokens]):
-        is_abbreviation = token is not None and token.word == "." and before and before.text in ("Dr", "Mr", "Mrs", "Ms", "St", "no", "No")
+        is_abbreviation = (
+            token is not None
+            and token.word == "."
+            and before
+            and before.text in ("Dr", "Mr", "Mrs", "Ms", "St", "no", "No")
+        )
         if token is not None and token.word in _STOPS and not is_abbreviation:
             sentences[-1].is_question |= token.word in ("?", "？")
             if not sentences[-1].tokens and len(sentences) > 1:
@@ -116,7 +123,10 @@ def _clauses(sentence: Request) -> list[Request]:
         if token.word in _JOINTS and not is_early and _starts_clause(token, tokens[at + 1 :]):
             starts.append(at + 1)
     ends = [start - 1 for start in starts[1:]] + [len(tokens)]
-    clauses = [Request(sentence.prompt, tokens[start:end], is_question=sentence.is_question) for start, end in zip(starts, ends, strict=True)]
+    clauses = [
+        Request(sentence.prompt, tokens[start:end], is_question=sentence.is_question)
+        for start, end in zip(starts, ends, strict=True)
+    ]
     for earlier, later in pairwise(clauses):
         if earlier.verb:  # "could you close it and delete the branch?" orders both
             later.is_question = later.is_question and not _is_deed(later.tokens)
@@ -129,7 +139,18 @@ def _clauses(sentence: Request) -> list[Request]:
 def _starts_clause(joint: Token, rest: list[Token]) -> bool:
     if _is_deed(rest) or _opening(rest)[1] or rest[0].word in ("what", "who", "how", "why"):
         return True
-    return joint.word == "," and rest[0].word in ("i", "we", "he", "she", "they", "it", "i'm", "we're", "they're", "it's")
+    return joint.word == "," and rest[0].word in (
+        "i",
+        "we",
+        "he",
+        "she",
+        "they",
+        "it",
+        "i'm",
+        "we're",
+        "they're",
+        "it's",
+    )
 
 
 def _is_deed(tokens: list[Token]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from toolpath.calls.references import literal
 from toolpath.reading.rules.blanks import Blank, blanks_of, own_words
 from toolpath.reading.rules.requests import Request
-from toolpath.reading.rules.things import Thing, number_of, things_in
+from toolpath.reading.rules.things import Thing, comparisons_in, number_of, things_in
 from toolpath.reading.rules.tokens import Token
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import terms
@@ -32,7 +32,9 @@ class Sheet:
         self.placed: list[Token] = []  # the values, which the plan must hold in the end
         self.tokens = [self._as_read(each) for each in request.tokens]
         self.remarks = [self._as_read(each) for each in request.remarks]
-        spoken = [each for each in self.tokens if each not in self.used]
+        self.comparisons = comparisons_in(self.tokens)
+        compared = {token for each in self.comparisons for token in each.tokens}
+        spoken = [each for each in self.tokens if each not in self.used | compared]
         self.things = things_in(spoken) + things_in(self.remarks)
 
     @property
@@ -63,7 +65,9 @@ class Sheet:
         is_own = token.kind == "name" and len(terms(token.text)) == 1 and self.own_words.issuperset(terms(token.text))
         is_source = token.kind in ("name", "code") and terms(token.text) == terms(self.tool.source) != []
         is_introduced = self.request.prompt[: token.start].rstrip().endswith(("named", "called", "titled"))
-        return Token(token.text, "plain", token.start, token.end) if (is_own or is_source) and not is_introduced else token
+        return (
+            Token(token.text, "plain", token.start, token.end) if (is_own or is_source) and not is_introduced else token
+        )
 
 
 def _as_argument(token: Token, blank: Blank) -> Any:

@@ -142,7 +142,7 @@ def named(kind: str, value: Token) -> Find:
 
 
 def described(base: Find, thing: Thing, modifiers: list[Token], *, writes: bool) -> list[Find]:
-    """What "the second cheapest product" may mean, likeliest first. Where no reading can be bound, the user is asked."""
+    """What "the second cheapest product" may mean, likeliest first. The last resort is to ask the user."""
     words = [each.word for each in modifiers]
     ordinal = next((ORDINALS.index(word) for word in words if word in ORDINALS), None)
     sort = next((_SUPERLATIVES[word] for word in words if word in _SUPERLATIVES), None)

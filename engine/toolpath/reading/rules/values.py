@@ -52,7 +52,9 @@ def read_loose_values(sheet: Sheet, *, is_last_turn: bool) -> None:
     """A required argument that nothing names takes the one value that could be it. A write takes only a quotation."""
     for blank in sheet.open_blanks:
         is_search = sheet.tool.effect != "write" and is_search_text(blank.place[-1], blank.schema)
-        is_wanted = blank.is_required or (is_search and (is_last_turn or sheet.tool.metadata.ai_metadata.action == "search"))
+        is_wanted = blank.is_required or (
+            is_search and (is_last_turn or sheet.tool.metadata.ai_metadata.action == "search")
+        )
         is_email = _format_of(blank) == "email" and is_last_turn
         if not (is_wanted or is_email) or blank.field or "enum" in blank.schema:
             continue
@@ -74,11 +76,17 @@ def _named_blank(sheet: Sheet, thing: Thing) -> Blank | None:
     for said in ({each.stem for each in tokens} for tokens in spoken if tokens):
         for blank in blanks:
             own = stems(blank.place[-1])
-            if said in (own, own - resource, own - stems("name number")) and not (thing.has(*NAMING) and said <= resource):
+            if said in (own, own - resource, own - stems("name number")) and not (
+                thing.has(*NAMING) and said <= resource
+            ):
                 return blank
     if thing.link == "to" and not thing.words and sheet.writes:
-        wanted = {"rename": _LABELS[:2], "set": ("value",), "change": ("value",), "update": ("value",)}.get(next(iter(meanings_of(sheet.request)), ""), ())
-        return next((blank for blank in blanks if blank.name[-1:] and blank.name[-1] in wanted and len(blank.name) == 1), None)
+        wanted = {"rename": _LABELS[:2], "set": ("value",), "change": ("value",), "update": ("value",)}.get(
+            next(iter(meanings_of(sheet.request)), ""), ()
+        )
+        return next(
+            (blank for blank in blanks if blank.name[-1:] and blank.name[-1] in wanted and len(blank.name) == 1), None
+        )
     return None
 
 
@@ -88,11 +96,24 @@ def _content_blank(sheet: Sheet, thing: Thing) -> Blank | None:
         return None
     resource = stems(about.resource)
     is_about_it = not thing.words or any(each.stem in resource | stems(" ".join(_TEXTS)) for each in thing.words)
-    if not is_about_it or not (thing.has(*NAMING) or value.kind == "quoted" or thing.has("a", "an")) or thing.link not in ("", ":", "with"):
+    if (
+        not is_about_it
+        or not (thing.has(*NAMING) or value.kind == "quoted" or thing.has("a", "an"))
+        or thing.link not in ("", ":", "with")
+    ):
         return None
-    texts = [blank for blank in sheet.open_blanks if blank.type in ("string", None) and blank.name and "enum" not in blank.schema]
+    texts = [
+        blank
+        for blank in sheet.open_blanks
+        if blank.type in ("string", None) and blank.name and "enum" not in blank.schema
+    ]
     own = [blank for blank in texts if stems(" ".join(blank.name[:-1])) <= resource | stems("new")]
-    labels = [blank for word in _LABELS for blank in own if blank.name[-1] == word and (not blank.field or nouns(blank.entity) == nouns(about.resource))]
+    labels = [
+        blank
+        for word in _LABELS
+        for blank in own
+        if blank.name[-1] == word and (not blank.field or nouns(blank.entity) == nouns(about.resource))
+    ]
     bodies = [blank for word in _TEXTS for blank in own if blank.name[-1] == word and not blank.field]
     is_text = thing.has("saying") or (not thing.has(*NAMING) and any(each.word in _TEXTS for each in thing.words))
     return next(iter(bodies + labels if is_text else labels + bodies * (value.kind == "quoted")), None)
@@ -104,11 +125,19 @@ def _saying(sheet: Sheet, choice: str, blank: Blank) -> list[Token]:
     if not blank.is_required and wanted <= sheet.own_words | stems("all"):
         return []
     free = [each for each in sheet.tokens if each not in sheet.used]
-    found = [each for each in free if each.kind != "mark" and stems(each.text) <= wanted and (not each.is_value or stems(each.text) == wanted)]
+    found = [
+        each
+        for each in free
+        if each.kind != "mark" and stems(each.text) <= wanted and (not each.is_value or stems(each.text) == wanted)
+    ]
     if not found or frozenset().union(*(stems(each.text) for each in found)) != wanted:
         return []
     at = sheet.tokens.index(found[0])
-    return [] if any(each.word in _DENIALS or each.word.endswith("n't") for each in sheet.tokens[max(0, at - 3) : at]) else found
+    return (
+        []
+        if any(each.word in _DENIALS or each.word.endswith("n't") for each in sheet.tokens[max(0, at - 3) : at])
+        else found
+    )
 
 
 def _has_type_for(value: Token, blank: Blank) -> bool:
@@ -133,4 +162,6 @@ def _format_of(blank: Blank) -> str | None:
     hints = {*map(stem, blank.name), *map(stem, nouns(blank.schema.get("format", "")))}
     if re.search(r"\bdate\b|yyyy", blank.schema.get("description", "")[:60], re.IGNORECASE):
         hints.add("date")
-    return next((kind for kind, names in _FORMATS.items() if hints.intersection(names) and blank.type in ("string", None)), None)
+    return next(
+        (kind for kind, names in _FORMATS.items() if hints.intersection(names) and blank.type in ("string", None)), None
+    )

@@ -78,7 +78,11 @@ def _verbs_of(tool: ToolSchema) -> frozenset[str]:
     resource = nouns(tool.metadata.ai_metadata.resource)
     last = words(tool.operation.rpartition("/")[2]) if "{" not in tool.operation.rpartition("/")[2] else []
     named = [word for word in name if word in ACTION_OF and word not in NOUN_LIKE and word not in resource]
-    leading = [word for word in (*summary[:1], *name[:1]) if stem(word) in _VERB_STEMS or word not in resource and word in summary[:1]]
+    leading = [
+        word
+        for word in (*summary[:1], *name[:1])
+        if stem(word) in _VERB_STEMS or (word not in resource and word in summary[:1])
+    ]
     ending = [word for word in last[:1] if tool.metadata.openapi and not word.endswith("s")]
     return frozenset(map(stem, [*leading, *named[:1], *ending]))
 

@@ -52,7 +52,8 @@ def _twins(tool: ToolSchema, tools: list[ToolSchema], likeness: Vectors) -> Iter
         )
         similarity = (1 - _NAME_SHARE - _INPUT_SHARE) * float(likeness[index])
         similarity += _NAME_SHARE * names + _INPUT_SHARE * inputs
-        if (similarity >= _LEAST_SIMILARITY or names == inputs == 1) and _may_do_the_same(tool, other):
+        is_namesake = names == inputs == 1 and len(_name_terms(tool)) > 1  # every server has its own `search`
+        if (similarity >= _LEAST_SIMILARITY or is_namesake) and _may_do_the_same(tool, other):
             yield Duplicate(
                 tool=tool.name, other=other.name, other_source=other.source, similarity=round(similarity, 2)
             )

@@ -7,6 +7,7 @@ CALL (row, old, prefix) {
   CALL (row, giver, edge, prefix) {
     UNWIND row.taken_as AS name
     MATCH (new:Field {toolpath_key: prefix + name}) WHERE new <> giver
+      AND NOT EXISTS { (giver)-[same:PRODUCES|MAPS_TO]->(new) WHERE properties(same) = properties(edge) }
     CREATE (giver)-[copy:$(type(edge))]->(new)
     SET copy = properties(edge)
   }
@@ -17,6 +18,7 @@ CALL (row, old, prefix) {
   CALL (row, wanted, edge, prefix) {
     UNWIND row.given_as AS name
     MATCH (new:Field {toolpath_key: prefix + name}) WHERE new <> wanted
+      AND NOT EXISTS { (new)-[same:MAPS_TO]->(wanted) WHERE properties(same) = properties(edge) }
     CREATE (new)-[copy:MAPS_TO]->(wanted)
     SET copy = properties(edge)
   }

@@ -10,6 +10,7 @@ from benchmarks.releases import options
 PARTS = (
     "ingest",
     "sources",
+    "joins",
     "retrieval",
     "wordings",
     "fit",

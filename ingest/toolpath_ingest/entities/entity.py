@@ -41,6 +41,13 @@ class Entity:
                     return path, main_type(schema)
         return None
 
+    def take(self, keys: list[str], kind: str | None) -> list[str]:
+        """Note that an input takes these keys, and name their fields."""
+        for key in keys:
+            # Inputs that disagree on a key's type accept either, and so does one that takes several keys.
+            self.keys[key] = kind if self.keys.get(key, kind) == kind and len(keys) == 1 else None
+        return [f"{self.name}.{key}" for key in keys]
+
     def has(self, attribute: str) -> bool:
         return any(self.locate(attribute, sample) for sample in self.samples)
 

@@ -84,7 +84,7 @@ def _is_item(sample: ResultObject, collection: Collection) -> bool:
     """An item shows its key."""
     named, attribute = split_key(collection.key_name)
     probe = Entity("", collection.noun, id_names=[name_words(collection.key_name), *collection.id_names])
-    keys = [attribute, "id"] if attribute else ["id", "name", "key", "_".join(named)]
+    keys = [attribute, "id"] if attribute else ["id", "name", "key", "_".join(named), *named[-1:]]
     return any(probe.locate(key, sample) for key in keys)
 
 
@@ -93,9 +93,10 @@ def _is_other_thing(sample: ResultObject, collection: Collection, homes: Counter
     meant = [noun for noun in (*title_nouns(sample.title), sample.key) if noun]
     if any(ends_alike(noun, collection.noun) for noun in meant):
         return False
-    if sample in collection.listings:  # `/role-mappings/clients/{client}` lists roles
-        return not homes.keys().isdisjoint(meant)
-    if "[]" in sample.path or not collection.named or not meant:
+    is_listing = sample in collection.listings
+    if is_listing and not homes.keys().isdisjoint(meant):  # `/role-mappings/clients/{client}` lists roles
+        return True
+    if ("[]" in sample.path and not is_listing) or not collection.named or not meant:
         return False
     if collection.parent and meant[0] == collection.parent.segment:  # `POST /issues/{id}/assignees` returns the issue
         return True

@@ -1,6 +1,6 @@
 """Which entity an object in a result is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from toolpath_ingest.entities.entity import Entities, Entity
 from toolpath_ingest.entities.names import (
@@ -14,7 +14,7 @@ from toolpath_ingest.entities.names import (
 )
 from toolpath_ingest.entities.paths import Collections, place_of, subject_nouns
 from toolpath_ingest.entities.results import ResultObject
-from toolpath_ingest.entities.selectors import kinds_by_argument, kinds_by_member
+from toolpath_ingest.entities.selectors import kind_by_constant, kinds_by_argument, kinds_by_member
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import first_sentence, nouns
 
@@ -37,6 +37,14 @@ class Identifier:
 
     def identify(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> list[Match]:
         """Several matches mean that the object is of any of these kinds. `owner` is the thing that holds it."""
+        matches = self._match(tool, holder, owner)
+        if len(matches) == 1 and holder.path.count("[]") == 1 and not holder.is_in_a_thing:
+            # `/search?type=album` may have a list for each kind: `albums.items[]`, `artists.items[]`.
+            selector = kinds_by_argument(tool, self._entities).get(matches[0].entity)
+            return [replace(matches[0], selector=selector)]
+        return matches
+
+    def _match(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> list[Match]:
         place = place_of(tool)
         if tool.metadata.graphql:
             return self._by_types(holder)
@@ -51,7 +59,8 @@ class Identifier:
             return kinds
         if matches:
             return matches
-        match = self._by_key(holder, place, owner) or self._by_context(tool, holder) or self._new_entity(tool, holder)
+        match = self._by_constant(holder, place) or self._by_key(holder, place, owner)
+        match = match or self._by_context(tool, holder) or self._new_entity(tool, holder)
         return [match] if match else []
 
     def _by_types(self, holder: ResultObject) -> list[Match]:
@@ -83,6 +92,11 @@ class Identifier:
         if holder.is_primary and listed and listed not in kinds:
             return []  # `/comments?type=issue` returns comments
         return [Match(entity, 0.75, "choice", selector) for entity, selector in kinds.items()]
+
+    def _by_constant(self, holder: ResultObject, place: str) -> Match | None:
+        """`{id, type: "users"}`, as JSON:API has it."""
+        entity = kind_by_constant(holder, self._entities, place)
+        return Match(entity, 0.86, "type") if entity and entity.fits(holder) else None
 
     def _by_key(self, holder: ResultObject, place: str, owner: Entity | None) -> Match | None:
         """`production_companies`, `parentOrder`, `assignee`, `children`."""

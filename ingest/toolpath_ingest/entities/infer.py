@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from toolpath_ingest.entities.addresses import Addresses, Placement
 from toolpath_ingest.entities.entity import Entities
 from toolpath_ingest.entities.grouping import group
-from toolpath_ingest.entities.inputs import InputBinder, Placement
+from toolpath_ingest.entities.inputs import InputBinder
 from toolpath_ingest.entities.outputs import OutputBinder
 from toolpath_ingest.entities.paths import Collections, is_view, place_of
 from toolpath_ingest.entities.references import References
@@ -44,8 +45,10 @@ def infer(tools: list[ToolSchema]) -> Inference:
     add_types(results, entities)
     things = Things(results, entities)
     references = References(entities, things)
-    inputs = InputBinder(entities, collections, things, references)
-    inputs.bind(tools)
+    addresses = Addresses(entities, collections)
+    for tool in tools:
+        addresses.bind(tool)
+    InputBinder(entities, collections, addresses, things, references).bind(tools)
     things.close()
     outputs = OutputBinder(entities, collections, references)
     for tool, objects in results:
@@ -54,7 +57,7 @@ def infer(tools: list[ToolSchema]) -> Inference:
     bind_values(tools)
     parents = {entity.name: entity.parent.name for entity in entities.by_name.values() if entity.parent}
     own = {entity.name for entity in entities.by_name.values() if entity.samples}
-    return Inference(parents, own, inputs.placements)
+    return Inference(parents, own, addresses.placements)
 
 
 def _unbind(tool: ToolSchema) -> None:

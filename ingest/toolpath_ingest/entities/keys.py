@@ -71,8 +71,15 @@ def _implied_key(entity: Entity, name: str, kind: str | None, description: str) 
         return "id"
     words = name_words(name)
     unqualified = words[len(entity.noun) :] if words[: len(entity.noun)] == entity.noun else ()
-    for member in (words, unqualified, (*words, "name") if words and words != entity.noun else ()):
-        if member and entity.usually_has(member) and entity.has("_".join(member)) and not _is_role(entity, member):
+    last = () if entity.has("id") else words[-1:]  # a `{reserved_ip}` is its `ip`
+    for member in (words, unqualified, last if words == entity.noun else (*words, "name")):
+        if (
+            words
+            and member
+            and entity.usually_has(member)
+            and entity.has("_".join(member))
+            and not _is_role(entity, member)
+        ):
             return "_".join(member)
     handles = [KEY_WORDS[word] for word in _HANDLES if entity.has_member((word,))]
     for key in described:

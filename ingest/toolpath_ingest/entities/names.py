@@ -150,6 +150,12 @@ def title_nouns(title: str) -> tuple[Noun, ...]:
     return tuple(noun for noun in dict.fromkeys([fuller, title_noun(title)]) if noun)
 
 
+def kind_noun(value: object) -> Noun:
+    """What a value of `type` names: `service_reference` is a service."""
+    noun = nouns(str(value))
+    return noun[:-1] if len(noun) > 1 and noun[-1] in ("reference", "ref") else noun
+
+
 def _title_words(title: str) -> list[str]:
     name = re.sub(r"\.v\d+$", "", title).rpartition(".")[2]
     words = [word for word in nouns(name) if not re.fullmatch(r"v?\d+", word)]
@@ -157,7 +163,9 @@ def _title_words(title: str) -> list[str]:
 
 
 def segments(path: str) -> list[str]:
-    return [segment for segment in re.sub(r"\.json$|[?#].*", "", path).split("/") if segment]
+    """`/Users({id})/photo.{format}` gives Users, {id} and photo."""
+    path = re.sub(r"\.json$|\.\{(format|ext|extension)\}$|[?#].*", "", path)
+    return [segment for segment in re.sub(r"\('?(\{[^{}]+\})'?\)", r"/\1", path).split("/") if segment]
 
 
 def segment_noun(segment: str) -> Noun:

@@ -1,17 +1,15 @@
 """Binds the values in a result to the fields of the entities that they identify."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from toolpath_ingest.entities.entity import Entities, Entity
 from toolpath_ingest.entities.identity import Identifier, Match
 from toolpath_ingest.entities.keys import keys_of
-from toolpath_ingest.entities.names import Noun, ends_alike, is_person, is_relation, split_key
+from toolpath_ingest.entities.names import Noun, ends_alike, is_envelope, is_person, is_relation, split_key
 from toolpath_ingest.entities.paths import Collections, place_of
 from toolpath_ingest.entities.prose import mentions
 from toolpath_ingest.entities.references import Reference, References
 from toolpath_ingest.entities.results import ResultObject
-from toolpath_ingest.entities.selectors import kinds_by_argument
 from toolpath_ingest.entities.slots import Slot, member_slot
 from toolpath_ingest.model import Json, Output, ToolSchema
 from toolpath_ingest.text.words import nouns
@@ -21,7 +19,8 @@ _FOREIGN_KEY = 0.62
 _GUESSED_KEY = 0.5  # a foreign key that its name does not spell out
 _ONLY_KEY = 0.8  # a result with no identity of its own is about the ids in it
 _LEAST = 0.3
-_SURE = ("structure", "schema", "key", "path")
+_ENVELOPE_SIZE = 8  # members: a list, its count and its paging
+_SURE = ("structure", "schema", "type", "key", "path")  # evidence that outweighs a difference in type
 
 
 class OutputBinder:
@@ -35,44 +34,34 @@ class OutputBinder:
         found = list(self._bare_ids(tool))
         owners: dict[ResultObject | None, Entity | None] = {}
         for holder in objects:
-            matches = self._with_selectors(
-                tool, holder, self._identifier.identify(tool, holder, owners.get(holder.within))
-            )
-            owner = owners[holder] = matches[0].entity if matches else None
+            matches = self._identifier.identify(tool, holder, owners.get(holder.within))
+            owners[holder] = matches[0].entity if matches else None
             own = [key for match in matches for key in _own_keys(holder, match)]
             is_listed = holder.depth == 0 and "[]" in holder.path
             found += [key for key in own if key.field not in given or is_listed or _is_another(holder.key, key)]
-            if _things_above(holder) <= 1:
-                taken = {key.path for key in own if key.evidence != "name_of_tool"}
-                foreign = self._foreign_keys(tool, holder, owner)
-                found += [
-                    key
-                    for key in foreign
-                    if key.path not in taken and (key.field not in given or _is_another(_noun_at(key.path), key))
-                ]
+            explained = {key.path for key in own if key.evidence != "name_of_tool"}
+            for key in self._foreign_keys(tool, holder, owners[holder]):
+                role = split_key(_name_at(key.path))[0]
+                if key.path not in explained and (key.field not in given or _is_another(role, key)):
+                    found.append(key)
         _store(tool, found)
-
-    def _with_selectors(self, tool: ToolSchema, holder: ResultObject, matches: list[Match]) -> list[Match]:
-        """`/search?type=album` may have a list for each kind: `albums.items[]`, `artists.items[]`."""
-        if len(matches) != 1 or holder.path.count("[]") != 1 or any(above.has_id for above in _above(holder)):
-            return matches
-        selector = kinds_by_argument(tool, self._entities).get(matches[0].entity)
-        confidence = matches[0].confidence / _PER_LEVEL**holder.depth
-        return [replace(matches[0], confidence=confidence, selector=selector)] if selector else matches
 
     def _bare_ids(self, tool: ToolSchema) -> Iterator[Output]:
         """`GET /accounts` may return nothing but a list of ids, bare or in an envelope."""
         resource = nouns(tool.metadata.ai_metadata.resource)
         entity = self._entities.named(resource, place_of(tool))
         outputs = tool.metadata.api_contract.produces
-        if entity is None or not entity.keys or entity.samples or any("[]." in each.path for each in outputs):
+        if entity is None or not entity.keys or tool.metadata.ai_metadata.action not in ("get", "list", "search"):
+            return
+        if len(outputs) > _ENVELOPE_SIZE or any("[]." in each.path or each.path == "id" for each in outputs):
             return
         for output in outputs:
-            named = _noun_at(output.path)
+            named, attribute = split_key(_name_at(output.path))
+            key = attribute or next(iter(entity.keys))
             is_list = output.path.endswith("[]") and output.type not in ("object", "boolean")
-            if is_list and named in ((), resource, ("data",), ("item",), ("result",), ("value",)):
-                field = f"{entity.name}.{next(iter(entity.keys))}"
-                yield Output(path=output.path, field=field, confidence=_ONLY_KEY, evidence="path")
+            if is_list and key in entity.keys and (named in ((), resource) or is_envelope(named)):
+                confidence = _ONLY_KEY * _type_fit(output.type, entity.keys[key], is_sure=bool(attribute))
+                yield Output(path=output.path, field=f"{entity.name}.{key}", confidence=confidence, evidence="path")
 
     def _may_refer(self, member: Noun, schema: Json) -> bool:
         """A quick first look, since results have many members and few of them are keys."""
@@ -85,9 +74,11 @@ class OutputBinder:
 
     def _foreign_keys(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> Iterator[Output]:
         """As in an order's `customer_id`, or its `customer`."""
+        if _things_above(holder) > 1:  # so far out, they say little and there are many
+            return
         place = place_of(tool)
         has_identity = holder.has_id or (owner is not None and owner.has("id"))
-        is_about_them = not has_identity and not any(above.has_id for above in _above(holder))
+        is_about_them = not has_identity and not holder.is_in_a_thing
         for member, (path, schema) in holder.members.items():
             if "properties" in schema or not self._may_refer(member, schema):
                 continue
@@ -108,7 +99,7 @@ class OutputBinder:
 
 def _own_keys(holder: ResultObject, match: Match) -> Iterator[Output]:
     entity, evidence = match.entity, match.evidence
-    confidence = match.confidence * _PER_LEVEL**holder.depth
+    confidence = match.confidence * (1 if match.selector and not holder.is_in_a_thing else _PER_LEVEL**holder.depth)
     for attribute, wanted in (entity.keys or {"id": None}).items():
         if found := entity.locate(attribute, holder):
             path, kind = found
@@ -138,18 +129,13 @@ def _is_another(noun: Noun, key: Output) -> bool:
     return bool(noun) and not is_namesake and (key.evidence != "structure")
 
 
-def _noun_at(path: str) -> Noun:
-    return split_key(path.replace("[]", "").rpartition(".")[2])[0]
-
-
-def _above(holder: ResultObject) -> Iterator[ResultObject]:
-    while holder.within:
-        yield (holder := holder.within)
+def _name_at(path: str) -> str:
+    return path.replace("[]", "").rpartition(".")[2]
 
 
 def _things_above(holder: ResultObject) -> int:
     """How many things with ids of their own lie between a tool's subject and this object, itself included."""
-    return sum(each.has_id for each in [holder, *_above(holder)] if each.depth > 0)
+    return sum(each.has_id for each in [holder, *holder.ancestors] if each.depth > 0)
 
 
 def _store(tool: ToolSchema, found: list[Output]) -> None:

@@ -12,6 +12,7 @@ from toolpath_ingest.entities.names import (
     is_foreign,
     is_person,
     is_relation,
+    kind_noun,
     name_words,
     split_key,
     without_relation,
@@ -30,8 +31,9 @@ _NO_KEY_ENDINGS = frozenset(
     link href date time at type kind status state count limit size format prefix pattern expression cursor after
     before since until secret password value reason title email""".split()
 )
-_TOO_COMMON = frozenset("key type item value source status state code token link resource request".split())
+_TOO_COMMON = frozenset("key type item value source status state code token link resource request field index".split())
 _KINDS_OF_ID = (("node",), ("global",), ("global", "node"), ("database",), ("object",))  # "the node ID of the issue"
+_CURSORS = [(word,) for word in "first last next since until min max before after start end".split()]
 _VAGUE = frozenset("object resource entity record item instance".split())
 
 
@@ -53,8 +55,9 @@ class References:
         self._bare_keys: set[Noun] = set()  # the nouns that this API uses for keys, as in `/customers/{customer}`
         self._choices: Counter[Noun] = Counter()  # how much more often a noun, such as `role`, is a choice than an id
 
-    def study(self, slots: Iterable[Slot]) -> None:
+    def study(self, slots: list[Slot], path_names: set[Noun]) -> None:
         """Learn the API's own words from all of its inputs, since one description may explain a name for all."""
+        self._bare_keys = {name for name in path_names if split_key("_".join(name))[1] is None}
         for slot in slots:
             if "enum" in slot.schema:
                 self._choices[name_words(slot.name)] += 1
@@ -70,10 +73,6 @@ class References:
             for words in entity.id_names:
                 self._id_names.setdefault(words, entity)
 
-    def note_path_name(self, name: str) -> None:
-        if split_key(name)[1] is None:
-            self._bare_keys.add(name_words(name))
-
     def of(self, slot: Slot, place: str, subject: Entity | None) -> Reference | None:
         """`subject` is the entity that the tool, or the object with this value, is about."""
         named, attribute = split_key(slot.name)
@@ -85,17 +84,16 @@ class References:
             return self._by_holder(slot, place, subject)
         if exact := self._entities.named(named, place):
             return Reference([exact], "name")
-        if is_foreign(named):
+        if is_foreign(named) or named in _CURSORS:
             return None
         found = self._by_name(named, place, attribute)
         if found or attribute != "id":
             return found or self._by_ending(named, place)
-        return (
-            self._by_type_beside(slot, [f"{'_'.join(named)}_{word}" for word in ("type", "kind")], place)
-            or self._by_description(slot.description, place)
-            or self._by_ending(named, place)
-            or self._by_role(named, place, subject)
-        )
+        if typed := self._by_type_beside(slot, [f"{'_'.join(named)}_{word}" for word in ("type", "kind")], place):
+            return typed
+        if described := self._by_description(slot.description, place):
+            return None if _is_own_alias(slot, described, subject) else described
+        return self._by_ending(named, place) or self._by_role(named, place, subject)
 
     def _learn_id_name(self, name: str, mention: Mention) -> None:
         """ "The account ID of the user", where users have an `accountId` and no `id`."""
@@ -150,9 +148,7 @@ class References:
         if noun[-1] in _NO_KEY_ENDINGS and noun != ("body",):
             return Reference([named], "name") if named and _has_id_format(slot) else None
         if described:
-            # "The id of the run in its infrastructure" is another system's.
-            is_own_alias = described.entities == [subject] and noun[-1].endswith("id")
-            return None if is_own_alias else described
+            return None if noun[-1].endswith("id") and _is_own_alias(slot, described, subject) else described
         if named:
             return Reference([named], "name") if self._holds_key(slot, noun, named, place) else None
         is_identified = mentions(slot.description) or (slot.kind == "string" and self._things.in_role(noun, place))
@@ -163,7 +159,7 @@ class References:
         if mentions(slot.description) or _has_id_format(slot):
             return True
         is_count = slot.kind == "integer" and (slot.name.endswith("s") and not slot.is_list)
-        is_ambiguous = "_".join(entity.noun) in GENERIC or self._choices[noun] > 0
+        is_ambiguous = "_".join(entity.noun) in GENERIC | _TOO_COMMON or self._choices[noun] > 0
         if is_count or is_ambiguous or not (entity.collections or noun in self._bare_keys):
             return False
         if entity.usually_has(noun) and "_".join(noun) not in entity.keys and entity.has("id"):
@@ -199,9 +195,9 @@ class References:
         """`{id, type: "service_reference"}`, and `entity_id` beside an `entity_type` of a few kinds."""
         wanted = {nouns(name) for name in names}
         for name, schema in slot.beside.items():
-            choices = [nouns(str(choice)) for choice in schema.get("enum", ()) if choice]
+            choices = [kind_noun(choice) for choice in schema.get("enum", ()) if choice]
             if nouns(name) in wanted and choices and not (is_own and len(choices) > 1):
-                kinds = [self._entities.named(_without_suffix(choice), place) for choice in choices]
+                kinds = [self._entities.named(choice, place) for choice in choices]
                 if 2 * len(found := list(filter(None, kinds))) > len(kinds):
                     return Reference(list(dict.fromkeys(found)), "type")
         return None
@@ -232,9 +228,15 @@ class References:
         return wider.entities[0] if wider and wider.entities[0].samples else None
 
 
+def _is_own_alias(slot: Slot, described: Reference, subject: Entity | None) -> bool:
+    """An employee's `payroll_id`, "the ID of the employee", is what some other system calls the same one."""
+    named = split_key(slot.name)[0]
+    is_another = (
+        slot.is_list or is_person(named) or (named != ("source",) and any(is_relation((each,)) for each in named))
+    )
+    is_namesake = subject is not None and "".join(named).endswith(subject.noun[-1])
+    return described.entities == [subject] and not (slot.required or is_another or is_namesake)
+
+
 def _has_id_format(slot: Slot) -> bool:
     return slot.schema.get("format") in ("uuid", "snowflake", "objectid")
-
-
-def _without_suffix(choice: Noun) -> Noun:
-    return choice[:-1] if choice[-1:] in (("reference",), ("ref",)) else choice

@@ -37,6 +37,14 @@ class ResultObject:
     def is_primary(self) -> bool:
         return self.depth == 0 and not self.is_envelope
 
+    @property
+    def ancestors(self) -> list["ResultObject"]:
+        return [self.within, *self.within.ancestors] if self.within else []
+
+    @property
+    def is_in_a_thing(self) -> bool:
+        return any(each.has_id for each in self.ancestors)
+
     @cached_property
     def members(self) -> dict[Noun, tuple[str, Json]]:
         """Each attribute by its words, with its path."""
@@ -109,6 +117,8 @@ def _enveloped(properties: Json, resource: Noun, *, in_list: bool) -> str | None
     lists = [name for name, child in holders.items() if "items" in child]
     for name in lists if has_identity else holders:
         noun = nouns(name)
+        if "id" in properties and noun == ("item",) and not ends_alike(noun, resource):
+            continue  # an order has items
         if is_envelope(noun) or (ends_alike(noun, resource) and len(properties) <= 12):
             return name
     if has_identity or in_list:

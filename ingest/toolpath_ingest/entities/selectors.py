@@ -3,6 +3,7 @@
 from typing import Any
 
 from toolpath_ingest.entities.entity import Entities, Entity
+from toolpath_ingest.entities.names import kind_noun
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import nouns
@@ -31,6 +32,13 @@ def kinds_by_member(holder: ResultObject, entities: Entities, place: str) -> dic
     return {}
 
 
+def kind_by_constant(holder: ResultObject, entities: Entities, place: str) -> Entity | None:
+    for name, schema in holder.schema["properties"].items():
+        if len(schema.get("enum", ())) == 1 and _names_a_kind(name):
+            return entities.named(kind_noun(schema["enum"][0]), place)
+    return None
+
+
 def _names_a_kind(name: str) -> bool:
     return any(word in _KIND_WORDS for word in nouns(name)[-1:])
 
@@ -39,6 +47,6 @@ def _kinds(choices: list[Any], entities: Entities, place: str) -> dict[Entity, A
     """The entities that a list of choices names, if most of its choices do."""
     kinds: dict[Entity, Any] = {}
     for choice in choices:
-        if entity := entities.named(nouns(str(choice)), place):
+        if entity := entities.named(kind_noun(choice), place):
             kinds.setdefault(entity, choice)
     return kinds if len(kinds) > max(1, len(choices) / 2) else {}

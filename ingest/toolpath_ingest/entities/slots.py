@@ -15,6 +15,7 @@ _WRAPPERS = frozenset("data body payload filter input where attribute param para
 _MATCHING = frozenset(["any", "in", "eq", "is", "equals", "all", "any of", "one of", "include"])
 _EXCLUDING = frozenset(["not any", "not in", "nin", "ne", "neq", "not", "not equals", "none of", "exclude"])
 _COMPARING = frozenset(["lt", "lte", "gt", "gte", "like", "not like", "contains", "prefix", "starts with"])
+_FLAT_FILTER = re.compile(r"(?:filters?|where)[.\[](.+?)\]?")  # `filter[project]`
 _FLAT_OPERATOR = re.compile(r"(.+?)(?:\.|__|\[)(\w+)\]?")  # `projects.any`, `id__in`, `id[in]`
 
 
@@ -49,6 +50,8 @@ def slots_of(each: Input, schema: Json, beside: Json) -> list[Slot]:
     top = Slot(
         each.name, each.wire_name, each.sketch or schema, schema.get("description", ""), each.required, beside=beside
     )
+    if wrapped := _FLAT_FILTER.fullmatch(top.name):
+        top = replace(top, name=wrapped[1])
     if flat := _FLAT_OPERATOR.fullmatch(top.name):
         operator = " ".join(words(flat[2]))
         if operator in _MATCHING or operator in _EXCLUDING:

@@ -116,3 +116,10 @@ def test_what_an_address_lists_is_not_what_it_picks():
 def test_dates_and_formats_in_a_path_are_no_keys():
     name = "GET /documents/{guid}/{format}/{date}"
     assert api({name: {}}).takes(name) == {"guid": "document.id"}
+
+
+@pytest.mark.parametrize(("listing", "item"), [("/Users", "/Users({id})"), ("/users.{format}", "/users/{id}.{format}")])
+def test_other_ways_to_write_a_path(listing, item):
+    found = api({f"GET {listing}": {"returns": record(value=array(record(id="string")))}, f"DELETE {item}": {}})
+    assert found.gives(f"GET {listing}") == {"value[].id": "user.id"}
+    assert found.takes(f"DELETE {item}") == {"id": "user.id"}

@@ -83,5 +83,5 @@ def test_a_description_says_whose_id_it_is():
     [(array("string"), "[]"), (record(accounts=array("string")), "accounts[]"), (record(ids=array("string")), "ids[]")],
 )
 def test_a_list_of_bare_ids(returns, path):
-    found = api({"GET /accounts": {"returns": returns}, "GET /accounts/{account}/orders": {}})
+    found = api({"GET /accounts": {"returns": returns}, "GET /accounts/{account}": {"returns": record(id="string")}})
     assert found.gives("GET /accounts") == {path: "account.id"}

@@ -143,3 +143,17 @@ def test_an_open_object_is_read_from_its_example():
     tool = found.tools[-1]
     assert "properties" not in tool.parameters["properties"]["fields"]
     assert "4711" not in tool.model_dump_json()
+
+
+def test_json_api():
+    boss = record(data=record(id="string", type=choice("users")))
+    team = record(id="string", type=choice("teams"), attributes=record(name="string"), relationships=record(boss=boss))
+    listing = {"returns": record(data=array(team)), "parameters": [parameter("filter[project_id]")]}
+    found = api(THINGS | {"GET /teams": listing, "DELETE /teams/{team_id}": {}})
+    assert found.gives("GET /teams") == {"data[].id": "team.id", "data[].relationships.boss.data.id": "user.id"}
+    assert found.takes("GET /teams") == {"filter[project_id]": "project.id"}
+
+
+def test_an_order_that_is_placed_is_new():
+    found = api({"POST /orders": {"summary": "Place an order", "body": record(id="string")}, "GET /orders/{id}": {}})
+    assert found.takes("POST /orders") == {}

@@ -8,7 +8,7 @@ DEPENDENCIES := $(INSTALL) --quiet --requirement pyproject.toml
 # uv compiles nothing, so without this every command would compile each module that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install torch dev demo neo4j model test lint reference picture e2e wheel-check git-check benchmarks
+.PHONY: install torch dev demo neo4j model test lint reference picture e2e wheel-check git-check lowest-check benchmarks
 
 install: $(VENV)/.torch
 
@@ -75,7 +75,7 @@ picture: demo
 e2e: dev
 	$(BIN)/pytest -m e2e -s tests/e2e
 
-wheel-check git-check: $(UV)
+wheel-check git-check lowest-check: $(UV)
 	UV=$(abspath $(UV)) sh .ci/check-install $(@:-check=)
 
 benchmarks: dev

@@ -147,6 +147,13 @@ class Store:
             self._create_index("vector_index", dimensions)
         self._alone(partial(schema.await_index, name=self.scope["vectorIndex"]))
 
+    def widen_text_index(self) -> None:
+        """Build the index again if it is from before tools had `context_terms`."""
+        if "context_terms" not in self._alone(schema.text_index_fields):
+            self._alone(partial(schema.drop, index="text_index"))
+            self._create_index("text_index", 0)
+            self._alone(partial(schema.await_index, name=self.scope["textIndex"]))
+
     def write(self, work: Callable[[Writer], T]) -> T:
         """Run `work` as one whole change, while other writers of this catalog wait."""
 

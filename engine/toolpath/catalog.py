@@ -45,7 +45,7 @@ from toolpath.safety.doubts import doubts_of, with_doubts
 from toolpath.session import ReadOnly, Sessions
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import DatabaseError, EmptyCatalogError, InputError, ModelError, NotFoundError
-from toolpath_cypher.migrations import RULES_VERSION
+from toolpath_cypher.migrations import CONTEXT_SINCE, RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.queries.readiness import guessed_effects
@@ -174,10 +174,13 @@ class Catalog:
             if report := already_stored(self.sessions.store, source, name):
                 return report
         sources = read_sources(source, options)
-        if self.sessions.store.state() is None:
+        state = self.sessions.store.state()
+        if state is None:
             model = self.sessions.model_name()
             embedder = load_embedder(model, self.sessions.progress)
             self.sessions.store.create(model, embedder.dimensions, embedder.baseline)
+        elif state.rules < CONTEXT_SINCE:
+            self.sessions.store.widen_text_index()
         model = self.sessions.model_name()
         return store_sources(self.sessions.store, sources, name, model, self.sessions.embedder, self.sessions.progress)
 

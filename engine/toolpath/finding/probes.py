@@ -8,8 +8,9 @@ import numpy as np
 from toolpath.reading.wording import Wording
 from toolpath.session import Session
 from toolpath.weights import finding as weights
+from toolpath_cypher.migrations import CONTEXT_SINCE
 from toolpath_cypher.queries.find import Probe, Scope, Tuning
-from toolpath_ingest.entities.wording import ONE_FIELD_SINCE, action_term, tag_term
+from toolpath_ingest.entities.wording import action_term, tag_term
 from toolpath_ingest.text.words import stem
 
 _MAX_INDEXED_TAGS = 1000  # Lucene takes 1,024 clauses
@@ -72,7 +73,7 @@ def tuning_of(session: Session, at_least: int) -> Tuning:
 
 def scope_of(session: Session) -> Scope:
     tags = session.only.get("tags", {})
-    is_indexed = 0 < len(tags) <= _MAX_INDEXED_TAGS and session.state.rules >= ONE_FIELD_SINCE
+    is_indexed = 0 < len(tags) <= _MAX_INDEXED_TAGS and session.state.rules >= CONTEXT_SINCE
     tagged = f"body_terms:({' '.join(map(tag_term, tags))})" if is_indexed else None
     return Scope(only=session.only, tagged=tagged)
 
@@ -85,6 +86,5 @@ def _lucene(session: Session, wording: Wording) -> str:
     if wording.deed.writes:
         keywords[action_term(wording.deed.action)] = weights.ACTION_KEYWORD
     asked = " ".join(term if weight == 1 else f"{term}^{weight}" for term, weight in keywords.items())
-    if session.state.rules < ONE_FIELD_SINCE:
-        return f"body_terms:({asked}) headline_terms:({asked})^{weights.SEPARATE_HEADLINE}"
-    return f"body_terms:({asked})"
+    other_field = "headline_terms" if session.state.rules < CONTEXT_SINCE else "context_terms"
+    return f"body_terms:({asked}) {other_field}:({asked})"

@@ -12,7 +12,7 @@ from toolpath.finding.hits import Via as Via
 from toolpath.finding.hits import hit_of
 from toolpath.finding.probes import probes_of, tuning_of
 from toolpath.finding.typos import without_typos
-from toolpath.reading.parts import clauses
+from toolpath.reading.parts import parts_of
 from toolpath.reading.wording import Wording, wording_of
 from toolpath.session import Session
 from toolpath.weights import finding as weights
@@ -20,7 +20,6 @@ from toolpath_cypher.queries import find
 from toolpath_ingest.text.words import words
 
 MAX_PHRASES = 20
-_SPARES = 3  # times as many hits as are wanted, from which a budget chooses
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class _Answer:
 
 
 def search(session: Session, phrases: Sequence[str], budget: Budget) -> list[Hit]:
-    rows = budget.tools if budget.tokens is None else budget.tools * _SPARES
+    rows = budget.tools if budget.tokens is None else budget.tools * weights.BUDGET_SPARES
     answers = [_answer(session, phrase, rows) for phrase in dict.fromkeys(phrases) if words(phrase)]
     ranked, wordings = _in_turns(answers)
     if budget.tokens is None or not ranked:
@@ -43,11 +42,15 @@ def search(session: Session, phrases: Sequence[str], budget: Budget) -> list[Hit
 
 def _answer(session: Session, phrase: str, rows: int) -> _Answer:
     text = without_typos(session, phrase)
-    parts = clauses(text, finely=True)
-    wordings = [wording_of(each) for each in [text, *(parts if len(parts) > 1 else [])]]
+    wordings = [wording_of(each) for each in [text, *parts_of(text)]]
     probes = probes_of(session, wordings, boosts_for(session, wordings[0]))
     answer = find.search(
-        session.reader, tuning_of(session, rows), probes=probes, rows=rows, search_bonus=_search_bonus(wordings[0])
+        session.reader,
+        tuning_of(session, rows),
+        probes=probes,
+        rows=rows,
+        named=wordings[0].names_a_thing,
+        indirect=wordings[0].names_an_owner,
     )
     return _Answer(wordings, answer["hits"] if answer["fits"] >= weights.LEAST_FIT else [])
 
@@ -67,8 +70,4 @@ def _in_turns(answers: list[_Answer]) -> tuple[list[find.Found], dict[str, list[
 def _needs(session: Session, wording: Wording, names: list[str]) -> list[find.Need]:
     (vector,) = session.vectors([wording.gist])
     tuning = tuning_of(session, len(names))
-    return find.needs(session.reader, tuning, names=names, vector=vector, search_bonus=_search_bonus(wording))
-
-
-def _search_bonus(wording: Wording) -> float:
-    return weights.SEARCH_BONUS if wording.names_a_thing else 0.0
+    return find.needs(session.reader, tuning, names=names, vector=vector, named=wording.names_a_thing)

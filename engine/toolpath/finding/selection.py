@@ -116,7 +116,7 @@ def _choose(session: Session, requests: list[Wording]) -> Selection:
         doubted = max(doubted, ranking, key=_total)
     return Selection(
         tool=None,
-        reason="unsure" if _total(doubted) >= weights.LEAST_UNSURE else "no_match",
+        reason="unsure" if _total(doubted) >= weights.LEAST_FIT else "no_match",
         runners_up=[target.candidate() for target in doubted[: _RUNNERS_UP + 1]],
     )
 
@@ -150,7 +150,7 @@ def _judge(request: Wording, ranking: list[Target], proposal: ToolSchema, siblin
         best = max(fitting, key=standing)
         # Many a POST only computes, so a read replaces it only if it is of the same resource.
         may_compute = proposal.metadata.ai_metadata.action in ("create", "execute") and not request.deed.writes
-        if _log(best) - _log(own) > weights.MISMATCH_LEAD and (best.tool.name in siblings or not may_compute):
+        if best.probability > own.probability and (best.tool.name in siblings or not may_compute):
             return selection_of(best, ranking, "action_mismatch")
     best = max(allowed, key=standing, default=own)
     if best.probability >= weights.LEAST_OVERRIDING and standing(best) - standing(own) > weights.OVERRIDING_LEAD:

@@ -1,8 +1,9 @@
 """The part of the graph that a plan reads: what each tool needs, and the lookups that can supply it."""
 
+import dataclasses
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from toolpath.calls.finds import Find
@@ -87,7 +88,7 @@ class Lookup:
     confidence: float
     evidence: str
     closeness: float = 0.0
-    selector: Json = field(default_factory=dict)
+    selector: Json = dataclasses.field(default_factory=dict)
     collection: str | None = None
 
     @property

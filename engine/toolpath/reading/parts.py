@@ -3,11 +3,13 @@
 import re
 
 from toolpath.reading.deeds import deed_of, opening
+from toolpath.reading.synonyms import noun_meanings
 from toolpath_ingest.text.verbs import NOUN_LIKE
 from toolpath_ingest.text.words import terms
 
 MAX_PARTS = 10
 QUOTED = re.compile(r""""[^"\n]+"|“[^”\n]+”|`[^`\n]+`|(?<!\w)['‘]\S[^\n]*?['’](?!\w)""")
+FILE_PATH = re.compile(r"(?<![\w/:.\\])(?:(?:~|\.{0,2})/|[A-Z]:\\)[\w./\\-]{1,300}\.([a-z]\w{0,4})\b")
 
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!Inc)(?<!Mrs)(?<![MD]r)(?<!St)(?<!vs)(?<!e\.g)[.?!;]+(?:\s+|$)|[。？！；\n]+"
@@ -15,6 +17,7 @@ _SENTENCE_END = re.compile(
 _JOINT = re.compile(r",?\s+(?:and|then|but|also|plus|as well as|before|while|followed by)\s+|[,，]\s*")
 _WISH = re.compile(r"(?:i|we)(?: need| want| would|['’]d) ", re.IGNORECASE)
 _LISTED_TERMS = 4  # an item of a list that is this long is a request of its own
+_MAX_FILES = 3
 _LOOKAHEAD = 200
 _CONTINUING = ("is", "are", "was", "were", "has", "have", "which", "where", "any")
 _AFTER_A_NOUN = ("of", "for", "in", "out", "on", "date", "dates", "and")
@@ -37,6 +40,19 @@ def clauses(prompt: str, *, finely: bool = False) -> list[str]:
         return found
     kept = sorted(found, key=lambda clause: not is_request(clause))[:MAX_PARTS]
     return [clause for clause in found if clause in kept]
+
+
+def parts_of(prompt: str) -> list[str]:
+    """What to search for beside the whole prompt: each of several clauses, and the reading or writing of its files."""
+    found = clauses(prompt, finely=True)
+    files = [_file_request(clause, path[1]) for clause in found for path in FILE_PATH.finditer(clause)]
+    return [*(found if len(found) > 1 else []), *list(dict.fromkeys(files))[:_MAX_FILES]]
+
+
+def _file_request(clause: str, extension: str) -> str:
+    verb = "read" if deed_of(clause).verbs[:1] in (("read",), ("get",)) else "write"
+    meanings = noun_meanings([extension])
+    return f"{verb} the {' '.join(meanings[0]) if meanings else 'file at a path'}"
 
 
 def requests_in(prompt: str) -> list[str]:

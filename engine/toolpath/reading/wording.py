@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from toolpath.reading.deeds import Deed, deed_of
-from toolpath.reading.parts import QUOTED, clauses
+from toolpath.reading.parts import FILE_PATH, QUOTED, clauses
 from toolpath.reading.synonyms import noun_meanings
 from toolpath.weights import finding as weights
 from toolpath_ingest.text.words import STOP_WORDS, singular, stem, terms, words
@@ -17,6 +17,7 @@ _MAX_IDENTIFIERS = 20
 _IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]\w*?(?:_|[a-z][A-Z])[\w-]*")
 _PLACE = re.compile(r"\b(?:(?:in|on|from|use|using|via|our|my) (\w+)|(?<=\s)([A-Z]\w+))")
 _PROPER_NAME = re.compile(r"""[a-z,] [A-Z][a-z]|["“]\w""")
+_OWNER = re.compile(r"\b(?:by|of|from|that) [A-Z][a-z]|\s[A-Z]\w+['’]s\b")
 _PREPOSITION = re.compile(r"\b(?:of|for|in|on|from|to|into|under|with)\b")
 _DEFINITE = re.compile(r"(?:\b(?:the|my|our|this|that|his|her|their)|['’]s)(?=((?: +[\w#@.-]+){1,5}))", re.IGNORECASE)
 _NUMBERED = re.compile(r"\b([a-z]+) [^\s\d]{0,20}\d")
@@ -24,7 +25,7 @@ _NUMBERED = re.compile(r"\b([a-z]+) [^\s\d]{0,20}\d")
 _KINDS_OF_VALUE = (
     (re.compile(r"https?://(?:www\.)?([\w-]+)\S*"), r"\1 url"),
     (re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"), "user"),
-    (re.compile(r"(?<![\w/:.\\])(?:(?:~|\.{0,2})/|[A-Z]:\\)[\w./\\-]{1,300}\.([a-z]\w{0,4})\b"), r"\1 file"),
+    (FILE_PATH, r"\1 file"),
 )
 
 
@@ -42,6 +43,7 @@ class Wording:
     places: list[str]  # the words that stand as a product's name does: "a Jira ticket", "on github"
     identifiers: list[str]  # the words that may name a tool, as `getOrder` and `get_order` do
     names_a_thing: bool
+    names_an_owner: bool  # as "Nolan's movies" and "movies by Nolan" do
 
 
 def wording_of(text: str) -> Wording:
@@ -65,6 +67,7 @@ def wording_of(text: str) -> Wording:
         places=[(match[1] or match[2]).lower() for match in _PLACE.finditer(unquoted)],
         identifiers=_IDENTIFIER.findall(text)[:_MAX_IDENTIFIERS],
         names_a_thing=bool(_PROPER_NAME.search(text)),
+        names_an_owner=bool(_OWNER.search(text)),
     )
 
 

@@ -83,7 +83,7 @@ class LastPage:
     def _first_number(self, name: str) -> int | None:
         first = pages.first_page_number(self._schema(name))
         if first is None and name not in self.arguments:
-            return _whole(self._mark(pages.PAGE_NUMBERS), None)
+            first = _whole(self._mark(pages.PAGE_NUMBERS), None)
         return first
 
     def _by_offset(self) -> Json | None:

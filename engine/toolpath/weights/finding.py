@@ -1,67 +1,89 @@
-"""How tools are ranked for a request. docs/search.md gives the model, and `python -m benchmarks fit` fits it."""
+"""How tools are ranked for a request. docs/search.md gives the model.
 
+`python -m benchmarks fit` prints the first three. The others were chosen by `retrieval` and `wordings`.
+"""
+
+from toolpath_ingest.model import KEY_CONFIDENCE
+
+# What one unit of each signal adds to a tool's log-odds against its rivals. `fragments/signals.cypher` computes them.
 SIGNALS = {
-    "vector": 7.65,
-    "keywords": 8.07,
-    "topic": 8.07,
-    "source_named": 2.95,
-    "subject": 2.04,
-    "unasked": -1.0,
-    "wrong_effect": -2.61,
-    "same_action": 0.58,
-    "unasked_delete": -1.15,
-    "lists": 0.89,
-    "lists_plural": 1.4,
-    "takes_given": 1.19,
-    "yields_setting": -1.67,
-    "takes_nothing": -1.49,
-    "size": 0.23,
-    "deprecated": -1.84,
+    "vector": 7.89,  # the closeness of the request to its summary: 0 for unrelated texts, 1 for equal ones
+    "keywords": 5.81,  # BM25 over its own words and those around it
+    "topic": 7.7,  # the closeness of the request to the mean of its source's tools
+    "source_named": 2.85,  # the request names its source
+    "subject": 2.0,  # the share of its path's or name's nouns that the request has
+    "unasked": -1.17,  # the log of how many words of its title the request lacks, which holds back its narrow twins
+    "wrong_effect": -2.55,  # it writes and the request reads, or the reverse
+    "same_action": 0.76,  # it has the request's kind of action, or its verb
+    "unasked_delete": -1.16,  # it deletes, and the request has no such verb
+    "lists": 1.06,  # people ask for lists more often than for one thing by its id
+    "lists_plural": 1.43,  # it lists what the request has in the plural
+    "takes_given": 1.23,  # it takes the key of a thing that the request gives: the project, in "tasks of a project"
+    "yields_setting": -1.65,  # it lists or creates that very thing, so it is a lookup at most
+    "takes_nothing": -1.48,  # it has no input that a request's values could go to
+    "size": 0.23,  # the log of its definition's length, since an API's central operations have the most inputs
+    "deprecated": -1.68,
 }
-FIT_SIGNALS = {"vector": 4.2, "keywords": 4.66, "topic": 3.9, "subject": 2.15}
-FIT_BIAS = -3.75
+# The log-odds that any tool fits, from the likeliest one's signals.
+FIT_SIGNALS = {"vector": 4.69, "keywords": 3.14, "topic": 2.83, "subject": 2.12}
+FIT_BIAS = -3.81
 
-QUOTED_KEYWORD = 0.5
-SYNONYM_KEYWORD = 0.6
-ACTION_KEYWORD = 0.5
-LENGTH_DAMPING = 0.25
+# Declining, by probability.
+LEAST_FIT = 0.25  # of any tool; most far requests fall below it, and about one in a hundred of those with a tool
+LEAST_SELECTED = 0.25  # of the first; above it, under a quarter of ordinary prompts get a wrong tool
+
+# Keywords, beside the 1 of a plain word.
+SYNONYM_KEYWORD = 0.6  # a word has several synonyms, and at most one is meant
+QUOTED_KEYWORD = 0.5  # a quotation is mostly a value, and now and then the topic
+ACTION_KEYWORD = 0.5  # draws tools of the right action into the candidates, whichever verb they have
+LENGTH_DAMPING = 0.25  # BM25 is divided by this power of the number of words, so that its scale is the same for all
+
+# One request among several.
+PART_SHARE = 0.95  # of its probabilities, so that the whole prompt's best hit leads among equals
+PART_CONTEXT = 0.7  # how far its vector leans to the whole prompt's, which says what "it" is
+
+NAMED_BOOST = 0.9  # for a tool whose name is in the request; not 1, since the request may be about something else
+READ_ONLY_REACH = 3  # times as many neighbours, so that the index gives enough reads for a request about writing
+BUDGET_SPARES = 3  # times as many hits as are wanted, from which a token budget chooses
+
+# The queries' `$limits`. Larger ones were slower and found no more.
 LIMITS = {
-    "lookups": 6,
-    "neighbours": 60,
-    "matches": 100,
-    "pool": 40,
-    "seeds": 3,
-    "mostSeeds": 10,
-    "leastNeed": 0.6,
-    "leastGift": 0.5,
-    "producers": 8,
-    "perKey": 2,
+    "neighbours": 60,  # candidates from the vector index
+    "matches": 100,  # candidates from the full-text index
+    "pool": 40,  # candidates whose signals are all read
+    "seeds": 4,  # hits of one request that bring what they need
+    "mostSeeds": 10,  # the same, of a whole prompt
+    "producers": 8,  # producers of one key whose vectors are read
+    "perKey": 2,  # producers of one key that become hits
+    "lookups": 6,  # likely tools that may be another's lookup
+    "leastNeed": KEY_CONFIDENCE,
+    "leastGift": 0.5,  # a result that is less surely a key is more often wrong than right
 }
+
+# The queries' `$shares`.
 SHARES = {
-    "topic": 0.8,
-    "unlisted": 0.6,
-    "leastSeed": 0.1,
-    "producer": 0.5,
-    "runnerUp": 0.3,
-    "doubt": 1.5,
-    "linked": 0.9,
-    "required": 0.9998,
-    "adviser": 0.5,
-    "perKey": 0.05,
-    "sameCollection": 0.05,
-    "producerFit": 1.0,
+    # Stand-ins for what is not known.
+    "unlisted": 0.6,  # of the last full-text score, for a candidate that the cut list lacks
+    "topic": 0.8,  # of a tool's closeness, for a source that has no vector of its own
+    # What a seed passes on. A helper takes a place from a rival target, so a doubtful seed passes on less.
+    "leastSeed": 0.05,  # of the best hit's score
+    "doubt": 1.5,  # the power of the seeds' probability that their helpers share
+    "producer": 0.3,  # a key is often given, or found by another producer
+    "search": 1.5,  # but a name in the request nearly always needs a search
+    "bridge": 1.0,  # for a producer that starts from the name's own kind of thing
+    "runnerUp": 0.35,  # for each better producer of the same key
+    "adviser": 0.6,  # for each step of advice, which is inferred from prose
+    "linked": 0.9,  # for a declared link. It is also the most that any producer gets, so its consumer comes first
+    "required": 0.9998,  # for each step of REQUIRES, which people stated: the chain stays together
+    # Which producer of a key is the best, beside the confidence of its edge.
+    "producerFit": 1.0,  # times its closeness to the request
+    "searchBonus": 0.25,  # it searches, and the request has a name
+    "sameCollection": 0.05,  # it lists the very collection that the consumer's path goes through
+    "perKey": 0.05,  # lost for each key that it needs itself
 }
-SEARCH_BONUS = 0.25
-PART_SHARE = 0.95
-PART_CONTEXT = 0.7
-NAMED_BOOST = 0.9
-READ_ONLY_REACH = 3
-LEAST_FIT = 0.25
-LEAST_SELECTED = 0.25
-SEPARATE_HEADLINE = 0.4
-LEAST_UNSURE = 0.3
-SIBLING = 4.0
-SAME_SOURCE = 2.0
-MISMATCH_LEAD = 0.0
-LEAST_OVERRIDING = 0.7
-OVERRIDING_LEAD = 5.0
+
+# Guarding a proposal, in log-odds.
+SIBLING = 4.0  # for a tool on the proposal's own resource: a model errs in the action far more often than in the thing
+SAME_SOURCE = 2.0  # the model may know which product the user has
+OVERRIDING_LEAD = 5.0  # about 150 to 1, since the model has read the whole conversation
+LEAST_OVERRIDING = 0.7  # the probability that the other tool needs as well

@@ -28,6 +28,7 @@ class Entity:
     id_names: list[Noun] = field(default_factory=list)  # what else its id is called, such as `mbid`
     parent: "Entity | None" = None
     is_global: bool = True  # whether a key means something outside its parent
+    is_type: bool = False  # of a GraphQL schema
 
     def locate(self, attribute: str, holder: ResultObject) -> tuple[str, str | None] | None:
         """The path and type of this entity's attribute in one of its objects."""

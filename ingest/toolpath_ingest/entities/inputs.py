@@ -57,6 +57,8 @@ class InputBinder:
             return
         fields: list[str] = []
         for entity in reference.entities:
+            if tool.metadata.graphql and not (entity.is_type or entity.samples):
+                continue  # a schema names all its types, so a `subjectId` is of whichever one a find says
             if not (entity is subject and self._is_new(entity, tool, slot, reference)):
                 fields += entity.take(self._keys(tool, entity, slot, reference), slot.kind)
         if not fields:

@@ -13,6 +13,7 @@ def add_types(results: list[tuple[ToolSchema, list[ResultObject]]], entities: En
         for holder in objects if tool.metadata.graphql else ():
             for title in holder.titles if holder.has_id else ():
                 entity = next(iter(entities.namesakes(nouns(title))), None) or entities.add(nouns(title))
+                entity.is_type = True
                 if len(holder.titles) == 1:
                     entities.learn(entity, holder)
 

@@ -8,8 +8,6 @@ from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
 from toolpath_ingest.text.words import first_sentence, nouns, plain, singular, terms, words
 
-ONE_FIELD_SINCE = 5  # the RULES_VERSION from which `body_terms` holds the headline and the tags too
-
 _SERVER_WORDS = ("mcp", "server", "tool", "tools", "catalog")
 
 

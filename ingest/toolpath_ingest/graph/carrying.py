@@ -38,11 +38,11 @@ def _successors(field: str, places: list[list[str]], named: Named, fields_at: Fi
 def _fields_taken(tool: ToolSchema, place: str) -> Iterator[str]:
     contract = tool.metadata.api_contract
     for each in contract.consumes:
-        if each.name == place.removesuffix("[]") and each.field:
-            yield from (each.field, *each.other_fields)
+        if each.name == place.removesuffix("[]"):
+            yield from each.fields
     for nested in contract.nested:
         if nested.place == place:
-            yield from (nested.field, *nested.other_fields)
+            yield from nested.fields
 
 
 def _fields_given(tool: ToolSchema, path: str) -> Iterator[str]:

@@ -145,7 +145,7 @@ def _is_joined(passing: Passing, producer: ToolSchema, consumer: ToolSchema, set
             return True
     taken = _input_of(passing, consumer)
     fields = {each.field for each in _outputs_at(passing.path, producer) if each.field}
-    return producer.source == consumer.source and not fields.isdisjoint((taken.field, *taken.other_fields))
+    return producer.source == consumer.source and not fields.isdisjoint(taken.fields)
 
 
 def _may_be_its_key(passing: Passing, producer: ToolSchema, consumer: ToolSchema) -> bool:

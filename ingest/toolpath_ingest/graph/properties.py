@@ -5,9 +5,9 @@ import zlib
 
 from toolpath_cypher.database import Row
 from toolpath_ingest.entities.effects import basis_of
+from toolpath_ingest.entities.surroundings import context_terms
 from toolpath_ingest.entities.wording import body_terms, headline_terms, output_terms, subject_terms
 from toolpath_ingest.model import Input, Json, ToolSchema
-from toolpath_ingest.text.words import terms
 
 _CHARACTERS_PER_TOKEN = 3.5
 
@@ -24,7 +24,14 @@ def estimate_tokens(definition: Json) -> int:
     return int(len(json.dumps(definition, separators=(",", ":"))) / _CHARACTERS_PER_TOKEN) + 1
 
 
-def properties_of(tool: ToolSchema, source_title: str) -> Row:
+def properties_of_all(tools: list[ToolSchema], source_title: str) -> list[Row]:
+    """Of one source's tools."""
+    own = [_properties_of(tool, source_title) for tool in tools]
+    contexts = context_terms(tools, [properties["body_terms"] for properties in own])
+    return [properties | {"context_terms": context} for properties, context in zip(own, contexts, strict=True)]
+
+
+def _properties_of(tool: ToolSchema, source_title: str) -> Row:
     about = tool.metadata.ai_metadata
     return {
         "operation": tool.operation,
@@ -42,7 +49,6 @@ def properties_of(tool: ToolSchema, source_title: str) -> Row:
         "body_terms": body_terms(tool, source_title),
         "output_terms": output_terms(tool),
         "subject_terms": subject_terms(tool),
-        "resource_terms": terms(about.resource),
         "tokens": estimate_tokens({"name": tool.name, "description": tool.description, "schema": tool.parameters}),
         "definition": zlib.compress(tool.model_dump_json(exclude_defaults=True).encode(), 3),
     }

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -12,7 +11,7 @@ from toolpath_ingest.entities.infer import Inference, infer
 from toolpath_ingest.entities.paths import place_of
 from toolpath_ingest.entities.wording import name_the_server
 from toolpath_ingest.graph.field_rows import field_rows
-from toolpath_ingest.graph.properties import properties_of
+from toolpath_ingest.graph.properties import properties_of_all
 from toolpath_ingest.model import Input, NestedInput, Output, ToolSchema
 from toolpath_ingest.readers.sources import Source
 
@@ -50,16 +49,13 @@ def rows_of(source: Source, name: str | None, amend: Callable[[Inference], None]
         amend(inference)
     rows = SourceRows(fields=field_rows(source.tools, inference))
     by_identity = {(tool.document, tool.operation): tool for tool in source.tools}
-    inputs = [each for tool in source.tools for each in tool.metadata.api_contract.consumes]
-    users = Counter(each.field.partition(".")[0] for each in inputs if each.field and each.is_key)
     advisers = Advisers(source.tools)
-    for tool in source.tools:
-        edges = _consumes(tool, inference), _produces(tool), _feeds(tool, by_identity), _consults(tool, advisers)
-        if source.kind == "mcp":
+    if source.kind == "mcp":
+        for tool in source.tools:
             name_the_server(tool, name or source.name)
-        properties = properties_of(tool, f"{name or source.name} {source.title}")
-        # In steps, so that one more tool seldom changes the others.
-        properties["centrality"] = min(6, users[tool.metadata.ai_metadata.resource].bit_length()) / 6
+    all_properties = properties_of_all(source.tools, f"{name or source.name} {source.title}")
+    for tool, properties in zip(source.tools, all_properties, strict=True):
+        edges = _consumes(tool, inference), _produces(tool), _feeds(tool, by_identity), _consults(tool, advisers)
         properties["digest"] = hashlib.sha256(repr((properties, edges)).encode()).hexdigest()[:32]
         rows.tools.append(ToolRows(tool.name, (tool.document, tool.operation), properties, *edges))
     named = [tool.metadata.ai_metadata.resource[:200] for tool in source.tools]

@@ -25,10 +25,6 @@ class Need:
     supplies: list[Supply] = field(default_factory=list)
 
     @property
-    def fields(self) -> list[str]:
-        return [self.input.field, *self.input.other_fields] if self.input.field else []
-
-    @property
     def lookups(self) -> list[Supply]:
         return [supply for supply in self.supplies if not supply["writes"]]
 
@@ -38,7 +34,7 @@ def needs_in_reading(tools: list[ToolSchema]) -> list[Need]:
     by_field, by_link = _offers(tools)
     needs = [need for tool in tools for need in _needs_of(tool)]
     for need in needs:
-        supplies = [supply for name in need.fields for supply in by_field[name]]
+        supplies = [supply for name in need.input.fields for supply in by_field[name]]
         if isinstance(need.input, Input):
             supplies += by_link[need.tool.operation, need.input.wire_name]
         supplies.sort(key=lambda supply: (supply["writes"], -supply["confidence"], supply["producer"]))
@@ -75,7 +71,7 @@ def _offers(tools: list[ToolSchema]) -> tuple[dict[str, list[Supply]], dict[tupl
     by_link: dict[tuple[str, str], list[Supply]] = defaultdict(list)
     for tool in tools:
         contract, writes = tool.metadata.api_contract, tool.effect == "write"
-        given = {name for each in contract.consumes if each.required for name in (each.field, *each.other_fields)}
+        given = {name for each in contract.consumes if each.required for name in each.fields}
         for output in contract.produces:
             if output.field and output.field not in given:
                 supply = Supply(producer=tool.name, path=output.path, confidence=output.confidence, writes=writes)

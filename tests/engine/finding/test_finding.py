@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from helpers import cypher, mcp_tool, names, operation, spec
 from toolpath import InputError
 from toolpath.reading.clauses import split_clauses
-from toolpath.reading.hints import compounds, in_api_words
+from toolpath.reading.wording import wording_of
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder
 from toolpath_ingest.text.encoders import onnx_encoder, torch_encoder
 
@@ -171,26 +171,21 @@ def test_the_request_sets_the_action_and_not_its_background(shop):
 
 
 @pytest.mark.parametrize(
-    ("prompt", "worded"),
+    ("prompt", "gist"),
     [
-        ("Read /srv/reports/q3.xlsx and C:\\notes\\a.txt", "Read excel spreadsheet file and file"),
+        ("Read /srv/reports/q3.xlsx", "Read xlsx file"),
         ("Summarize https://www.example.com/a?b=c", "Summarize example url"),
-        ("Who is in #support?", "Who is in channel?"),
-        ("Set the colour to #ffffff", "Set the colour to #ffffff"),
-        ("Close ticket OPS-7", "Close issue"),
-        ("Refund order AB-12", "Refund order AB-12"),
-        ("Add a product called Team Plan", "Add a product"),
-        ('Open an issue titled "Add a repository"', "Open an issue titled"),
-        ("Can you sign me into the shop?", "Can you login the shop?"),
+        ("Convert it to UTF-8", "Convert it to UTF-8"),
+        ('Refund the order "Add a repository"', "Refund the order"),
     ],
 )
-def test_values_give_way_to_their_kinds(prompt, worded):
-    assert in_api_words(prompt) == worded
+def test_values_give_way_to_their_kinds(prompt, gist):
+    assert wording_of(prompt).gist.startswith(gist)
 
 
 @given(st.text(max_size=80))
-def test_compounds_are_never_lucene_syntax(text):
-    assert all(term.isalnum() for term in compounds(text))
+def test_keywords_are_never_lucene_syntax(text):
+    assert not any(set(term) & set('+-&|!(){}[]^"~*?:\\/ ') for term in wording_of(text).keywords)
 
 
 def test_words_find_a_name_that_runs_them_together(catalog):

@@ -29,7 +29,7 @@ def tools_of(tmp_path):
 def test_each_field_is_a_tool_of_that_name():
     assert {name: tool.effect for name, tool in tools_in(APIARY).items()} == {
         **dict.fromkeys(["hives", "hive", "search", "hiveCount"], "read"),
-        **dict.fromkeys(["renameHive", "inspectHive", "removeFrame"], "write"),
+        **dict.fromkeys(["renameHive", "inspectHive", "addNote", "removeFrame"], "write"),
     }
 
 

@@ -100,13 +100,14 @@ def rank(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int) -> lis
     return [row["ranking"] for row in graph.rows("find/rank", probes=probes, rows=rows, **tuning)]
 
 
-def search(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int, search_bonus: float) -> Answer:
-    (answer,) = graph.rows("find/search", probes=probes, rows=rows, searchBonus=search_bonus, **tuning)
+def search(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int, named: bool, indirect: bool) -> Answer:
+    """`named` says that the prompt has a name to search for, and `indirect` that it may be another thing's."""
+    (answer,) = graph.rows("find/search", probes=probes, rows=rows, named=named, indirect=indirect, **tuning)
     return cast(Answer, answer)
 
 
-def needs(graph: Graph, tuning: Tuning, *, names: list[str], vector: list[float], search_bonus: float) -> list[Need]:
-    return cast(list[Need], graph.rows("find/needs", names=names, vector=vector, searchBonus=search_bonus, **tuning))
+def needs(graph: Graph, tuning: Tuning, *, names: list[str], vector: list[float], named: bool) -> list[Need]:
+    return cast(list[Need], graph.rows("find/needs", names=names, vector=vector, named=named, **tuning))
 
 
 def siblings(graph: Graph, *, name: str) -> dict[str, int]:

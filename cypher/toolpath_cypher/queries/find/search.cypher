@@ -26,12 +26,17 @@ CALL (direct, seeds) {
   UNWIND seeds AS seed
   WITH seed, seed.tool AS consumer
   MATCH (consumer)-[need:CONSUMES]->(field) WHERE @needed_key(need)
-  WITH field, collect({seed: seed, consumer: consumer, need: need})[0] AS first
-  WITH field, first.seed AS seed, first.consumer AS consumer, first.need AS need, $probes[first.seed.probe].vector AS vector
+  WITH field, collect({seed: seed, consumer: consumer, need: need})[0] AS first, sum(seed.score) AS wanted
+  WITH field, first.consumer AS consumer, first.need AS need, $probes[first.seed.probe].vector AS vector,
+       $shares.linked * first.seed.score AS ceiling, wanted ^ $shares.doubt AS worth
   @best_producers(consumer, need, field, vector)
-  UNWIND range(0, size(producers[..$limits.perKey]) - 1) AS rank
-  WITH consumer, field, vector, producers[rank] AS producer,
-       $shares.producer * $shares.runnerUp ^ rank * seed.score ^ $shares.doubt AS score
+  @bridges(consumer, need, field, vector)
+  UNWIND [rank IN range(0, size(producers[..$limits.perKey]) - 1) | {
+    tool: producers[rank],
+    share: $shares.runnerUp ^ rank * CASE WHEN $named AND producers[rank].action = 'search' THEN $shares.search ELSE $shares.producer END
+  }] + [rank IN range(0, size(bridges) - 1) | {tool: bridges[rank], share: $shares.bridge * $shares.runnerUp ^ rank}] AS chosen
+  WITH consumer, field, vector, chosen.tool AS producer,
+       CASE WHEN chosen.share * worth < ceiling THEN chosen.share * worth ELSE ceiling END AS score
   CALL (consumer, field, vector, producer, score) {
     RETURN producer AS tool, score AS passed, {edge: 'PRODUCES', tool: consumer.name, field: field.name} AS reason
     UNION ALL
@@ -39,7 +44,7 @@ CALL (direct, seeds) {
     MATCH (middle)-[need:CONSUMES]->(next) WHERE @needed_key(need) AND NOT EXISTS { (consumer)-[:CONSUMES]->(next) }
     @best_producers(middle, need, next, vector)
     UNWIND producers[..1] AS tool
-    RETURN tool, score * $shares.producer AS passed, {edge: 'PRODUCES', tool: middle.name, field: next.name} AS reason
+    RETURN tool, score * $shares.linked AS passed, {edge: 'PRODUCES', tool: middle.name, field: next.name} AS reason
   }
   RETURN tool, passed AS score, null AS match, reason AS via
 

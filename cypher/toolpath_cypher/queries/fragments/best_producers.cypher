@@ -7,7 +7,7 @@ CALL (@1, @2, @3, @4) {
   // A field may have hundreds of producers, so a cheap prior chooses the few whose vectors are read.
   WITH producer, gives,
        coalesce(gives.confidence, 1.0) - $shares.perKey * producer.keys
-         + CASE WHEN producer.action = 'search' THEN $searchBonus ELSE 0.0 END
+         + CASE WHEN $named AND producer.action = 'search' THEN $shares.searchBonus ELSE 0.0 END
          + CASE WHEN gives.collection = @2.collection THEN $shares.sameCollection ELSE 0.0 END AS prior
   ORDER BY prior DESC LIMIT $limits.producers
   WITH * WHERE all(name IN coalesce(@2.scope, []) WHERE coalesce(name IN gives.scope, true))

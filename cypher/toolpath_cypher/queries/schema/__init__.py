@@ -21,5 +21,9 @@ def vector_index_size(writer: "Writer") -> int | None:
     return next((row["dimensions"] for row in writer.rows("schema/vector_index_size")), None)
 
 
+def text_index_fields(writer: "Writer") -> list[str]:
+    return next((row["properties"] for row in writer.rows("schema/text_index_fields")), [])
+
+
 def drop(writer: "Writer", *, index: str) -> None:
     writer.rows(f"schema/drop_{index}")

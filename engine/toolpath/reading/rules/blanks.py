@@ -52,8 +52,8 @@ class Blank:
 def blanks_of(tool: ToolSchema) -> list[Blank]:
     """Its own arguments, and the members of an object that only wraps them, as `data` does."""
     contract = tool.metadata.api_contract
-    fields = {(each.name,): each.field or "" for each in contract.consumes}
-    keys = {(each.name,) for each in contract.consumes if each.is_key}
+    fields: dict[tuple[str, ...], str] = {(each.name,): each.field or "" for each in contract.consumes}
+    keys: set[tuple[str, ...]] = {(each.name,) for each in contract.consumes if each.is_key}
     for inner in contract.nested:
         place = tuple(inner.place.replace("[]", "").split("."))
         fields[place] = inner.field

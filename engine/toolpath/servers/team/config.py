@@ -234,7 +234,7 @@ def read_config(path: Path) -> Config:
         raise ConfigError(path, [f"{place}: {message}" for place, message in problems.items()]) from None
 
 
-def _repeated_keys(node: yaml.Node) -> Iterator[str]:
+def _repeated_keys(node: yaml.Node | None) -> Iterator[str]:
     """A parser keeps the last of them, and so would drop a rule in silence."""
     if isinstance(node, yaml.SequenceNode):
         for member in node.value:

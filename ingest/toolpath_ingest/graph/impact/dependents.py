@@ -87,11 +87,8 @@ def lessons_broken_by(graph: Graph, touched: Touched) -> Iterator[Broken]:
 
 def _needs(tool: ToolSchema) -> dict[str, list[str]]:
     contract = tool.metadata.api_contract
-    needs = {each.place: [each.field, *each.other_fields] for each in contract.nested if each.required}
-    for each in contract.consumes:
-        if each.required:
-            needs[each.name] = [each.field, *each.other_fields] if each.field else []
-    return needs
+    needs = {each.name: each.fields for each in contract.consumes if each.required}
+    return needs | {each.place: each.fields for each in contract.nested if each.required}
 
 
 def _offers(name: str, tool: ToolSchema) -> Iterator[tuple[str, impact.Offer]]:

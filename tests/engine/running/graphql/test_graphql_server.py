@@ -48,6 +48,9 @@ class Apiary:
     def inspectHive(self, info, input):
         return {"inspection": {"id": "i1", "note": input["note"], "hive": self.hive(info, input["hiveId"])}}
 
+    def addNote(self, _, subjectId):
+        return True
+
     def removeFrame(self, _, frameId):
         return True
 
@@ -154,6 +157,7 @@ ELDER = {"find": "hive", "name": "Elder"}
             {"id": {"find": "hive", "sort": "-size", "skip": 1, "take": 1}, "name": "Fir"},
             {"id": "h3", "name": "Fir"},
         ),
+        ("addNote", {"subjectId": ELDER}, {"subjectId": "h4"}),
         ("inspectHive", {"input": {"hiveId": ELDER}}, {"input": {"hiveId": "h4"}}),
         ("removeFrame", {"frameId": {"find": "frame", "name": "Frame 3", "of": ELDER}}, {"frameId": "f3"}),
     ],
@@ -169,7 +173,7 @@ def test_a_find_works_for_a_mutations_id(apiary, executor, server, name, argumen
 def test_an_endpoint_is_known_however_it_answers_a_get(server, reply):
     server.replies["/other"] = lambda request: reply if request.method == "GET" else answer(request)
     (source,) = read_sources(f"{server.url}/other", ReadOptions(LOGIN))
-    assert (source.kind, len(source.tools)) == ("graphql", 7)
+    assert (source.kind, len(source.tools)) == ("graphql", 8)
 
 
 def test_a_server_without_introspection_says_so(apiary, server):

@@ -1,0 +1,62 @@
+"""An unlink means one thing to search, plans and repair, whatever joined the two tools."""
+
+import pytest
+
+from helpers import array, names, operation, parameter, record, spec
+
+LINK = {"next": {"operationId": "openVault", "parameters": {"x": "$response.body#/ref"}}}
+DECLARING = operation("drawLot", "Draw a lot", record(ref="string"))
+DECLARING["responses"]["200"]["links"] = LINK
+API = spec(
+    {
+        "/lot": {"get": DECLARING},
+        "/vault": {"get": operation("openVault", "Open the vault", parameters=[parameter("x", required=True)])},
+        "/hives": {"get": operation("listHives", "Show the whole apiary", array(record(id="string")))},
+        "/hives/{id}/mites": {"get": operation("countMites", "Count mites", parameters=[parameter("id", "path")])},
+        "/dice": {"get": operation("rollDice", "Roll dice", record(face="string"))},
+        "/song": {"get": operation("playSong", "Play a song", parameters=[parameter("y", required=True)])},
+    }
+)
+JOINS = {
+    "declared": ("drawLot", "openVault", "ref", "x", "open the vault"),
+    "inferred": ("listHives", "countMites", "[].id", "id", "count mites"),
+    "manual": ("rollDice", "playSong", "face", "y", "play a song"),
+}
+
+
+@pytest.fixture(scope="module")
+def linked(new_catalog):
+    catalog = new_catalog(API)
+    catalog.link(*JOINS["manual"][:4])
+    return catalog
+
+
+def followers(catalog, producer, consumer, prompt):
+    """The stages that bring the producer along."""
+    brought = [hit for hit in catalog.search(prompt, 3) if any(via.tool == consumer for via in hit.evidence.via)]
+    stages = {
+        "search": names(brought),
+        "plan": [step.name for step in catalog.plan(prompt, target=consumer).steps],
+        "repair": [call.name for call in catalog.refract(f"{consumer}()").calls],
+    }
+    return {stage for stage, tools in stages.items() if producer in tools}
+
+
+@pytest.mark.parametrize("kind", JOINS)
+def test_an_unlink_holds_for_every_stage_and_only_for_what_it_names(linked, kind):
+    producer, consumer, path, taken, prompt = JOINS[kind]
+    everywhere = {"search", "plan", "repair"}
+    linked.unlink(producer, consumer, path="another")
+    assert followers(linked, producer, consumer, prompt) == everywhere
+    linked.unlink(producer, consumer, parameter=taken)
+    assert followers(linked, producer, consumer, prompt) == set()
+    linked.link(producer, consumer, path, taken)
+    assert followers(linked, producer, consumer, prompt) == everywhere
+    linked.unlink(producer, consumer)
+    assert followers(linked, producer, consumer, prompt) == set()
+
+
+def test_an_order_stays_when_only_a_value_is_unlinked(linked):
+    linked.link("rollDice", "countMites")
+    linked.unlink("rollDice", "countMites", parameter="id")
+    assert followers(linked, "rollDice", "countMites", "count mites") >= {"search", "plan"}

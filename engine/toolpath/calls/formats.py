@@ -1,5 +1,6 @@
 """Calls as NESTFUL, the providers' APIs, frameworks and open models write them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from toolpath_cypher.errors import InputError
 MAX_TEXT = 1_000_000
 
 _SEQUENCES = ("steps", "output", "calls", "tool_calls", "function_calls", "tool_uses", "content", "parts")
+_WRITTEN_SEQUENCES = ("functions", "tools")  # in an API's response, these are the definitions that it was given
 _WRAPPERS = ("function", "functionCall", "function_call", "tool_call", "toolUse", "tool_use", "tool", "action")
 _CALL_TYPES = (None, "function", "function_call", "tool_call", "invalid_tool_call", "tool_use")
 _NAMES = ("name", "tool_name", "function_name", "func_name", "recipient_name", "tool", "function", "action")
@@ -22,6 +24,7 @@ _STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "don
 _NO_CALL_KEYS = """text parts candidates thoughtSignature thought_signature inlineData inline_data fileData file_data
     executableCode codeExecutionResult promptFeedback prompt_feedback""".split()  # Gemini's
 _OUT_OF_TOKENS = ("length", "max_tokens", "incomplete")
+_WHOLE_CALL = re.compile(r"""[\w.-]+\(\s*(?:\w+\s*=|["'{]).*\)""", re.DOTALL)
 
 
 def read_output(output: Any) -> Output:
@@ -84,6 +87,8 @@ class _Shapes:
             raise InputError("The calls are nested too deeply.")
         if isinstance(value, str):
             self._text(value, depth)
+        elif _is_a_pair(value):
+            self._keyed_by_name({value[0]: value[1]})
         elif isinstance(value, list | tuple):
             for member in value:
                 if len(self._output.calls) <= MAX_CALLS:
@@ -109,6 +114,9 @@ class _Shapes:
             self._ran_out |= _ran_out_of_tokens(data)
         if (inside := _contents(data)) is not None:
             self._any(inside, depth + 1)
+        elif (inside := self._written_contents(data)) is not None:
+            self._output.take_liberty("Take the calls out of the object around them.")
+            self._any(inside, depth + 1)
         elif wrapper := next((key for key in _WRAPPERS if _as_mapping(data.get(key))), None):
             beside = {key: data[key] for key in (*_ARGUMENTS, "label") if data.get(key) is not None}
             self._call(beside | dict(_as_mapping(data[wrapper]) or {}))
@@ -119,6 +127,17 @@ class _Shapes:
         else:
             self._call(data)
 
+    def _written_contents(self, data: Mapping[str, Any]) -> Any:
+        """The calls in an envelope of the model's own making, such as `{"function_call": "f(a=1)"}`."""
+        if data.get("name") == "multi_tool_use.parallel":  # OpenAI's models let this inner tool slip
+            return self._decoded(data["name"], data.get(_first(data, _ARGUMENTS) or ""))
+        if len(data) != 1 or not self._is_in_text:
+            return None
+        ((key, value),) = data.items()
+        if isinstance(value, str):
+            return value if key in (*_NAMES, *_WRAPPERS) and _WHOLE_CALL.fullmatch(value) else None
+        return value if key in _WRITTEN_SEQUENCES and isinstance(value, list) else None
+
     def _call(self, data: Mapping[str, Any]) -> None:
         name_key = next((key for key in _NAMES if isinstance(data.get(key), str)), None)
         if name_key is None:
@@ -127,16 +146,18 @@ class _Shapes:
         if not isinstance(label, str | None):
             raise InputError(f"The label of {name[:100]} is not a string.")
         arguments_key = _first(data, _ARGUMENTS)
-        arguments = self._decoded(name, data[arguments_key]) if arguments_key else {}
-        if isinstance(arguments, list | tuple):
-            written = Written(Call(name=name, label=label or None), copied(list(arguments)))
-        elif isinstance(arguments, Mapping):
-            written = Written(Call(name=name, arguments=copied(dict(arguments)), label=label or None))
-        else:
-            raise InputError(f"The arguments of {name[:100]} are not an object.")
+        written = self._written(name, data[arguments_key] if arguments_key else {}, label or None)
         if self._is_in_text or not any(key in data for key in _ARGUMENTS):
             self._take_in_strays(written, data, (name_key, arguments_key))
         return self._output.calls.append(written)
+
+    def _written(self, name: str, given: Any, label: str | None = None) -> Written:
+        arguments = self._decoded(name, given)
+        if isinstance(arguments, list | tuple):
+            return Written(Call(name=name, label=label), copied(list(arguments)))
+        if isinstance(arguments, Mapping):
+            return Written(Call(name=name, arguments=copied(dict(arguments)), label=label))
+        raise InputError(f"The arguments of {name[:100]} are not an object.")
 
     def _take_in_strays(self, written: Written, data: Mapping[str, Any], read: tuple[str, str | None]) -> None:
         """Models put arguments beside the name, as in `{"name": "get_weather", "city": "Bern"}`."""
@@ -155,13 +176,13 @@ class _Shapes:
 
     def _keyed_by_name(self, data: Mapping[str, Any]) -> None:
         """As in `{"get_weather": {"city": "Bern"}}`."""
-        name, arguments = next(iter(data.items()), (None, None))
-        if len(data) != 1 or not isinstance(name, str) or name in _ARGUMENTS or not isinstance(arguments, dict):
+        if not data or not all(_is_a_pair(member) for member in data.items()):
             raise InputError("A tool call needs a `name`.")
-        self._output.take_liberty("Read the object's key as the tool's name.")
-        self._output.calls.append(
-            Written(Call(name=name, arguments=copied(arguments)), is_in_prose=True, is_record=True)
-        )
+        self._output.take_liberty("Read the key before an object as the tool's name.")
+        for name, arguments in data.items():
+            written = self._written(name, arguments)
+            written.is_in_prose = written.is_record = True
+            self._output.calls.append(written)
 
     def _decoded(self, name: str, arguments: Any) -> Any:
         """Arguments come as JSON in a string, and at times are encoded twice."""
@@ -189,10 +210,9 @@ def _contents(data: Mapping[str, Any]) -> Any:
         return data.get("params")
     if "arguments" in data or "args" in data:
         return None
-    if (
-        isinstance(data.get("invalid_tool_calls"), list) and data["invalid_tool_calls"]
-    ):  # LangChain could not parse them
-        return [data.get("tool_calls") or [], data["invalid_tool_calls"]]
+    unparsed = data.get("invalid_tool_calls")  # LangChain's
+    if isinstance(unparsed, list) and unparsed:
+        return [data.get("tool_calls") or [], unparsed]
     for key in ("choices", "candidates"):
         if isinstance(data.get(key), list) and data[key]:
             return data[key][0]
@@ -200,6 +220,14 @@ def _contents(data: Mapping[str, Any]) -> Any:
         if _as_mapping(data.get(key)):
             return data[key]
     return next((data[key] for key in _SEQUENCES if isinstance(data.get(key), list) and data[key]), None)
+
+
+def _is_a_pair(value: Any) -> bool:
+    """A tool's name and its arguments, which may be JSON in a string."""
+    match value:
+        case [str(name), arguments] if name not in _ARGUMENTS and not {"(", "{"} & set(name):
+            return isinstance(arguments, dict) or (isinstance(arguments, str) and arguments.startswith("{"))
+    return False
 
 
 def _is_prose(data: Mapping[str, Any]) -> bool:

@@ -161,6 +161,8 @@ def _literal(node: ast.expr | None, depth: int) -> Any:
         case ast.Dict(keys=keys, values=values):
             pairs = zip(keys, values, strict=True)
             return members_once((_key(key), _literal(value, depth + 1)) for key, value in pairs)
+        case ast.Call(func=ast.Name(id="dict"), args=[], keywords=keywords) if all(each.arg for each in keywords):
+            return members_once((str(each.arg), _literal(each.value, depth + 1)) for each in keywords)
         case ast.Call() | ast.BinOp() | ast.Attribute() | ast.Subscript() | ast.Name() | ast.JoinedStr():
             raise InputError(f"{ast.unparse(node)[:60]!r} is code, which is never run. Write the value itself.")
     raise ValueError("no literal")

@@ -26,7 +26,8 @@ _CALL_LINE = re.compile(
     re.MULTILINE,
 )
 _CALL_LIST = re.compile(rf"\[(?=\s*+(?:{_LABEL}{_QUOTED_NAME}\(|\w[\w ]{{0,200}}+\((?:\)|\w++=)))")
-_DATA = re.compile(r"""(?:\[\s*+)?\{(?=\s*+(?:["'“{]|\w+\s*:|//|\Z))|\[(?=\s*+["'])|\A\s*+\[\s*+\Z""")
+_DATA = re.compile(r"""(?:\[\s*+)?\{(?=\s*+(?:["'“{]|\w+\s*:|//|\Z))|\[(?=\s*+\(?["'])|\A\s*+\[\s*+\Z""")
+_QUOTED_WHOLE = re.compile(r'\s*+"(?:[^"\\]|\\.)*+"\s*+')
 _REQUEST = re.compile(r"^[ \t]*+(?:ask|confirm)\(\w+\)", re.MULTILINE)  # a printed repair has these beside its calls
 
 _KEYWORD = re.compile(
@@ -58,6 +59,9 @@ class TextReader:
         self._sketches: dict[str, InputError] = {}  # such as `f(city=<name>)` in a sentence, by name
 
     def read(self) -> None:
+        if _QUOTED_WHOLE.fullmatch(self._text):
+            self._output.take_liberty("Take the calls out of their quotes.")
+            return self._read_data(self._value(self._text.strip()))
         readers: dict[re.Pattern[str], Reader] = {
             templates.ASIDE: self._aside,
             templates.END_OF_THOUGHT: self._end_of_thought,
@@ -196,8 +200,8 @@ class TextReader:
 
     def _data(self, opening: re.Match[str]) -> int:
         start = opening.start() + len(opening[0]) - len(opening[0].lstrip())
-        _, end = bracketed(self._text, start)
-        written, before = self._text[start:end], len(self._output.calls)
+        written, end = self._object_at(start)
+        before = len(self._output.calls)
         try:
             self._read_data(self._value(written))
         except InputError as error:
@@ -209,6 +213,21 @@ class TextReader:
             return end
         self._refuse_further_members(end)
         return self._take(start, end)
+
+    def _object_at(self, start: int) -> tuple[str, int]:
+        """Its text and its end. A model that goes on to close the tag forgot the last brace, and was not cut off."""
+        try:
+            _, end = bracketed(self._text, start)
+        except CutOffError:
+            closing = templates.CLOSED_AFTER_BRACE.search(self._text, start)
+            if closing is None:
+                raise
+            written = self._text[start : closing.start()] + "}"
+            if bracketed(written, 0)[1] != len(written):
+                raise
+            self._output.take_liberty("Mend the punctuation of the JSON.")
+            return written, closing.start()
+        return self._text[start:end], end
 
     def _value(self, written: str) -> Any:
         value, is_mended = read_value(written)

@@ -23,6 +23,10 @@ HEADERS = [
         rf"\bto={_NAME}(?:\s|<\|channel\|>|commentary|<\|constrain\|>|json)*+<\|message\|>",  # gpt-oss
         rf"(?:<start_function_call>|<\|tool_call>|^)call:{_NAME}",  # Gemma
         rf"^Action: *{_NAME}\s*\nAction Input:",  # ReAct
+        rf"^(?:Function|Tool)(?: name)?: *{_NAME}\s*\n(?:Arguments|Parameters):",
+        rf"<(?:name|function|tool_name)>{_NAME}</\w+>(?:\s*<(?:arguments|parameters)>)?",
+        # A prompt's `[func_name(params)]`, taken at its word.
+        rf"\b(?:func(?:tion)?_)?name\d?=[\"']?{_NAME}[\"']?,\s*(?:params|parameters|arguments)=",
         rf"✿FUNCTION✿: *{_NAME}\s*✿ARGS✿:",  # Qwen-Agent
         rf"(?:<tool_call>\s*|>>>){_NAME}",  # Functionary, and a name beside its object in a tag
     )
@@ -70,6 +74,7 @@ _CALL_OPENING = (
     rf"<{_TAG}(?:tool_call>|function_call>|function=|invoke name=)|\[TOOL_CALLS\]|<｜tool▁call▁begin｜>"
     r"|<\|tool_call_begin\|>|<\|tool_call>|<start_function_call>|<\|python_tag\|>|\bto=functions\."
 )
+CLOSED_AFTER_BRACE = re.compile(rf"(?<=\}})\s*+</{_TAG}(?:tool_call|function_call)>")
 # Markup that announces a call, and nothing that closes it.
 UNFINISHED = re.compile(rf"(?:{_CALL_OPENING})(?:(?!</)[^{{(]){{0,300}}\Z")
 

@@ -62,7 +62,10 @@ def _unescaped(value: Any) -> Any:
 
 def _name_arguments(draft: Draft, written: Written, tool: ToolSchema | None) -> bool:
     call, values = written.call, written.positional
-    if len(values) == 1 and _is_the_arguments(values[0], tool) and not values[0].keys() & call.arguments.keys():
+    if tool and (members := _listed_members(values, tool)) and not call.arguments:
+        call.arguments = members
+        _mended(draft, call, "its arguments are a list.", "Read each name and value as an argument.")
+    elif len(values) == 1 and _is_the_arguments(values[0], tool) and not values[0].keys() & call.arguments.keys():
         call.arguments = values[0] | call.arguments
         _mended(draft, call, "its arguments are one object.", "Read the object's members as the arguments.")
     elif tool and (names := _names_by_position(call, values, tool)):
@@ -72,6 +75,14 @@ def _name_arguments(draft: Draft, written: Written, tool: ToolSchema | None) -> 
         return False
     written.positional = []
     return True
+
+
+def _listed_members(values: list[Any], tool: ToolSchema) -> Json:
+    """As in `"parameters": [{"name": "city", "value": "Bern"}]`."""
+    known = [*tool.parameters["properties"]]
+    if all(isinstance(each, dict) and each.keys() == {"name", "value"} and each["name"] in known for each in values):
+        return members_once((each["name"], each["value"]) for each in values)
+    return {}
 
 
 def _is_the_arguments(value: Any, tool: ToolSchema | None) -> bool:
@@ -118,6 +129,8 @@ def _unwrap(draft: Draft, call: Call, tool: ToolSchema) -> None:
         rest = {key: value for key, value in call.arguments.items() if key != name}
         if name == "properties" and rest.get("type") in ("object", "dict") and "type" not in known:
             del rest["type"]
+            if "required" not in known and rest.get("required") == tool.parameters.get("required"):
+                rest.pop("required", None)
         call.arguments = inner | rest
         _mended(draft, call, f"its arguments are wrapped in {name}.", f"Take the arguments out of {name}.")
 

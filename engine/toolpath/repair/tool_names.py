@@ -75,7 +75,14 @@ def _readings(written: str) -> Iterator[tuple[str, str]]:
     starts = [0, *[end.end() for end in _PREFIX_END.finditer(name)][-_MOST_PREFIXES:]]
     for start in starts:
         rest = name[start:]
-        for spelling in (rest, re.sub(r"[.\s-]", "_", rest), rest.replace("_", "."), rest.replace("_", "-")):
+        snake_case = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", rest).lower()
+        for spelling in (
+            rest,
+            re.sub(r"[.\s-]", "_", rest),
+            rest.replace("_", "."),
+            rest.replace("_", "-"),
+            snake_case,
+        ):
             yield name[:start], spelling
 
 

@@ -16,6 +16,7 @@ PARTS = (
     "fit",
     "models",
     "planning",
+    "finds",
     "repair",
     "forms",
     "effects",

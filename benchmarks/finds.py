@@ -1,0 +1,52 @@
+"""The share of calls with finds that become the whole labelled chain: on eight vendors, and on RestBench's TMDB."""
+
+import json
+from statistics import mean
+
+from benchmarks.common import row, suite
+from benchmarks.wordings import eight_vendors, has, read
+from toolpath import ToolpathError
+
+
+def main(data):
+    row("finds", "requests", "whole chain")
+    cases = read(data / "requests" / "requests.jsonl")
+    eight = outcomes(eight_vendors(data), cases, data / "finds" / "requests.jsonl")
+    for vendor in sorted({vendor_of(case) for case, _ in eight}):
+        report(vendor, [outcome for outcome in eight if vendor_of(outcome[0]) == vendor])
+    report("all eight", eight)
+    catalog, _ = suite(data, "restbench-tmdb")
+    cases = read(data / "suites" / "restbench-tmdb" / "cases.jsonl")
+    report("RestBench TMDB", outcomes(catalog, cases, data / "finds" / "restbench-tmdb.jsonl"))
+
+
+def report(name, outcomes):
+    row(name, len(outcomes), mean(float(is_whole) for _, is_whole in outcomes))
+
+
+def vendor_of(case):
+    return case["tools"][-1].partition("/")[0]
+
+
+def outcomes(catalog, cases, path):
+    """Each case whose calls hold a find, and whether they become its chain."""
+    by_id = {case["id"]: case for case in cases}
+    written = [each for each in read(path) if "gap" not in each and '"find"' in json.dumps(each["calls"])]
+    return [(by_id[each["id"]], is_whole(by_id[each["id"]], planned(catalog, each["calls"]))) for each in written]
+
+
+def planned(catalog, calls):
+    try:
+        return [catalog.tool(step.name) for step in catalog.resolve(calls).steps]
+    except ToolpathError:
+        return []
+
+
+def is_whole(case, tools):
+    """Every labelled tool, at most one step more, and no write that the labels lack."""
+    writes = [tool for tool in tools if tool.effect == "write"]
+    return (
+        all(has(case, gold, tools) for gold in case["tools"])
+        and len(tools) <= len(case["tools"]) + 1
+        and all(any(has(case, gold, [tool]) for gold in case["tools"]) for tool in writes)
+    )

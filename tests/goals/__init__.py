@@ -1,0 +1,80 @@
+"""Goals for real servers, as calls with finds. The end-to-end tests and the token benchmark share them.
+
+A model wrote each goal's calls from the called tool's signature alone, before it saw any lookup or plan.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolpath import PlanCompleted, ToolpathError
+
+GONE = None
+
+
+@dataclass
+class Goal:
+    """`changes` are the things that must change, with their new fields. Nothing else may."""
+
+    text: str
+    calls: list[dict]
+    changes: dict[str, dict | None] = field(default_factory=dict)
+    shows: str | None = None  # the field of the result, or of each of its rows, that answers a question
+    answer: Any = None
+    stops: str | None = None  # where the right end is a question or a refusal: its reason or code
+
+
+@dataclass
+class Outcome:
+    goal: Goal
+    reached: bool
+    wrong_writes: dict
+    account: str
+
+
+def call(tool, /, label=None, **arguments):
+    return {"name": tool, "arguments": arguments} | ({"label": label} if label else {})
+
+
+def find(kind, name=None, **keys):
+    """`as_` stands for `as`."""
+    named = {} if name is None else {"name": name}
+    return {"find": kind, **named, **{key.rstrip("_"): value for key, value in keys.items()}}
+
+
+def difference(before, after):
+    """Each thing that is gone, new or changed. Of a new thing, the fields that are set."""
+    changes = dict.fromkeys(before.keys() - after.keys(), GONE)
+    for thing, fields in after.items():
+        if thing not in before:
+            changes[thing] = {name: value for name, value in fields.items() if value}
+        elif fields != before[thing]:
+            changes[thing] = {name: value for name, value in fields.items() if value != before[thing][name]}
+    return changes
+
+
+def shown(goal, result):
+    if isinstance(result, list):
+        return sorted((shown(goal, row) for row in result), key=str)
+    return result.get(goal.shows) if goal.shows and isinstance(result, dict) else result
+
+
+def attempt(goal, catalog, executor, state):
+    """Runs a goal with every write approved and no question answered. `state` reads what the server holds."""
+    before, steps, end = state(), [], None
+    try:
+        plan = catalog.resolve(goal.calls)
+        steps = [str(step) for step in plan.steps]
+        end = catalog.run(plan, executor, approve=True).finish()
+        said = getattr(end, "message", None) or repr(shown(goal, end.result))[:200]
+    except ToolpathError as error:
+        said = str(error)
+    changes = difference(before, state())
+    wrong = {thing: fields for thing, fields in changes.items() if (thing, fields) not in goal.changes.items()}
+    reached = changes == goal.changes and _ended_well(goal, end)
+    return Outcome(goal, reached, wrong, "\n    ".join([goal.text, *steps, said[:600]]))
+
+
+def _ended_well(goal, end):
+    if goal.stops:
+        return goal.stops in (getattr(end, "reason", None), getattr(end, "code", None))
+    return isinstance(end, PlanCompleted) and (goal.answer is None or shown(goal, end.result) == goal.answer)

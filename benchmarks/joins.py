@@ -15,9 +15,10 @@ from toolpath_ingest.graph.rows import rows_of
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 STUDIED = ("asana", "discord", "docker", "jira", "keycloak", "okta", "stripe", "zoom")
-UNSEEN = ("github", "twilio", "xero", "datadog")  # no rule was written or tuned with these in view
-PAIRS = dict.fromkeys(STUDIED, 12) | dict.fromkeys(UNSEEN, 26)
+OTHERS = ("github", "twilio", "xero", "datadog")  # no request or workflow is labelled on these
+PAIRS = dict.fromkeys(STUDIED, 12) | dict.fromkeys(OTHERS, 26)
 LABELS = CASES / "join-labels.jsonl"
+DRAW = 2  # raise it for a fresh sample, once rules were written with the last one in view
 SURE = 0.5  # the confidence from which a producer counts
 KEY_NAME = re.compile(r"(_id|Id|ID|Sid|_uuid)s?$")
 
@@ -32,7 +33,7 @@ def main(data):
         row(vendor, sum(own), "of", len(own))
     passed = [each for each in lines(data / "workflows" / "edges.jsonl") if passes_a_new_key(each)]
     row("workflow keys joined", mean(is_joined(each, data) for each in passed), "of", len(passed))
-    for vendor in UNSEEN:
+    for vendor in OTHERS:
         tools = spec(data, vendor)
         edges = mean(len(rows.consumes) + len(rows.produces) for _, rows in tools)
         row(vendor, "required keys with a producer", coverage(tools), "edges a tool", edges)
@@ -114,7 +115,7 @@ def coverage(tools):
 def precision(data):
     """Labels are kept by pair, so a change in the rules shows as pairs that still need one."""
     labels = {json.dumps({key: each[key] for key in each if key != "right"}): each["right"] for each in lines(LABELS)}
-    for name, vendors in (("studied", STUDIED), ("unseen", UNSEEN)):
+    for name, vendors in (("studied", STUDIED), ("other", OTHERS)):
         pairs = [json.dumps(pair) for vendor in vendors for pair in sample(vendor, spec(data, vendor))]
         known = [labels[pair] for pair in pairs if pair in labels]
         row(f"right pairs, {name} vendors", sum(known), "of", len(known), "labelled")
@@ -128,9 +129,9 @@ def sample(vendor, tools):
     producers = defaultdict(list)
     for tool, rows in tools:
         for each in rows.produces:
-            producers[each["field"]].append({"producer": tool.operation, "path": each["edge"]["path"]})
+            producers[each["field"]].append({"producer": named(tool), "path": each["edge"]["path"]})
     inputs = [
-        ({"source": vendor, "consumer": tool.operation, "place": each["edge"]["place"]}, each["field"])
+        ({"source": vendor, "consumer": named(tool), "place": each["edge"]["place"]}, each["field"])
         for tool, rows in tools
         for each in rows.consumes
         if each["field"] in producers
@@ -139,5 +140,10 @@ def sample(vendor, tools):
     return [min((taken | given for given in producers[field]), key=lot) for taken, field in drawn]
 
 
+def named(tool):
+    """A vendor's documents may have operations of the same name."""
+    return f"{tool.document} {tool.operation}".strip()
+
+
 def lot(value):
-    return hashlib.sha256(json.dumps(value).encode()).digest()
+    return hashlib.sha256(json.dumps([DRAW, value]).encode()).digest()

@@ -5,7 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from toolpath_ingest.entities.names import HANDLE_WORDS, KEY_WORDS, SPELLINGS, Noun, is_generic, name_words, title_nouns
+from toolpath_ingest.entities.names import (
+    HANDLE_WORDS,
+    KEY_WORDS,
+    SPELLINGS,
+    Noun,
+    area_of,
+    is_generic,
+    name_words,
+    path_nouns,
+    title_nouns,
+)
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.jsonschema.keywords import main_type
 
@@ -29,6 +39,13 @@ class Entity:
     parent: "Entity | None" = None
     is_global: bool = True  # whether a key means something outside its parent
     is_type: bool = False  # of a GraphQL schema
+    areas: set[str] = field(default_factory=set)  # where its homes are filed under a prefix, and "" for one that is not
+
+    def is_known_in(self, place: str) -> bool:
+        """Outside `/rum/`, a bare `application` need not be one of `/rum/applications`."""
+        if len(self.noun) > 1 or not self.areas or not self.areas.isdisjoint(["", area_of(place)]):
+            return True
+        return self.noun in path_nouns(place)
 
     def locate(self, attribute: str, holder: ResultObject) -> tuple[str, str | None] | None:
         """The path and type of this entity's attribute in one of its objects."""

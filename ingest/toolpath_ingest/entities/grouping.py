@@ -43,7 +43,8 @@ def group(collections: list[Collection], entities: Entities) -> None:
     makers: dict[Entity, list[Collection]] = {}
     for each in ordered:
         if each.is_home:
-            entity = _join(each, _held_entity(each, entities, makers), entities)
+            held = _held_entity(each, entities, makers)
+            entity = _join(each, None if held and _is_a_rival(each, makers.get(held, [])) else held, entities)
             makers.setdefault(entity, []).extend([each] if each.creates else [])
     for entity in makers:
         _name_after_schemas(entity, entities)
@@ -163,6 +164,11 @@ def _holds(collection: Collection, entity: Entity, makers: list[Collection]) -> 
     return any(_is_view_of(sample, other) for sample in collection.samples for other in entity.samples)
 
 
+def _is_a_rival(collection: Collection, makers: list[Collection]) -> bool:
+    """Two documents that each make their own employees have two kinds of them, however alike."""
+    return collection.creates and bool(makers) and all(collection.document != other.document for other in makers)
+
+
 def _lie_apart(first: Collection, second: Collection) -> bool:
     """The steps that are made in a recipe are not those that are made in a pipeline."""
     return bool(first.parent and second.parent and first.parent.noun != second.parent.noun)
@@ -194,6 +200,7 @@ def _join(collection: Collection, known: Entity | None, entities: Entities) -> E
         entity.is_global = True
     if collection.is_home or not entity.collections:
         _name_aliases(collection, entity, entities)
+        entity.areas.add(collection.area)
     else:  # `/memberships/{username}` returns memberships, not users
         collection.samples = [sample for sample in collection.samples if _resembles(sample, entity.samples)]
     entity.collections.append(collection.path)

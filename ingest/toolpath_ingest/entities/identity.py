@@ -59,8 +59,12 @@ class Identifier:
             return kinds
         if matches:
             return matches
-        match = self._by_constant(holder, place) or self._by_key(holder, place, owner)
-        match = match or self._by_context(tool, holder) or self._new_entity(tool, holder)
+        if match := self._by_constant(holder, place):
+            return [match]
+        match = self._by_key(holder, place, owner) or self._by_context(tool, holder)
+        if match and not match.entity.is_known_in(place):
+            return []
+        match = match or self._new_entity(tool, holder)
         return [match] if match else []
 
     def _by_types(self, holder: ResultObject) -> list[Match]:
@@ -77,7 +81,7 @@ class Identifier:
         for title in holder.titles:
             if entity := self._entities.titled(title, place):
                 found[entity] = 0.88
-            elif entity := self._entities.called(title, place):
+            elif (entity := self._entities.called(title, place)) and entity.is_known_in(place):
                 found.setdefault(entity, 0.84)
         doubt = 0.9 if len(found) > 1 else 1.0
         return [Match(entity, confidence * doubt, "schema") for entity, confidence in found.items()]

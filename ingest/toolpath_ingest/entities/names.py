@@ -44,7 +44,9 @@ _ROLES = frozenset("origin destination source target from to parent child new ol
 _RELATIONS = _ROLES | frozenset("primary main current previous prev next last first original orig related root".split())
 _OF_THINGS = ("replaced", "blocked", "superseded", "related", "linked", "attached", "applied", "sorted", "grouped")
 # `external_user_id` is what another system calls a user.
-_FOREIGN = frozenset("external ext remote foreign third legacy your own temporary temp local cms".split())
+_FOREIGN = frozenset(
+    "external ext remote foreign third legacy your own temporary temp local cms federated social".split()
+)
 # English words that only look like `userid`. Those with a vowel before the ending, such as `paid`, need no list.
 _NO_IDS = frozenset(
     """hybrid pyramid valid invalid solid rapid vivid timid humid lucid orchid candid splendid stupid lipid placid
@@ -174,6 +176,12 @@ def segment_noun(segment: str) -> Noun:
 
 def path_nouns(path: str) -> list[Noun]:
     return [noun for noun in map(segment_noun, segments(path)) if noun]
+
+
+@lru_cache(maxsize=16384)
+def area_of(place: str) -> str:
+    """The first word of a path, which in a large API is the product: `/api/v2/rum/applications` gives rum."""
+    return next((noun[0] for noun in path_nouns(place.partition("/")[2])), "")
 
 
 def outline(parts: list[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from toolpath_ingest.entities.entity import Entities, Entity
 from toolpath_ingest.entities.identity import Identifier, Match
 from toolpath_ingest.entities.keys import keys_of
-from toolpath_ingest.entities.names import Noun, ends_alike, is_envelope, is_person, is_relation, split_key
+from toolpath_ingest.entities.names import Noun, ends_alike, is_envelope, is_foreign, is_person, is_relation, split_key
 from toolpath_ingest.entities.paths import Collections, place_of
 from toolpath_ingest.entities.prose import mentions
 from toolpath_ingest.entities.references import Reference, References
@@ -75,6 +75,8 @@ class OutputBinder:
     def _foreign_keys(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> Iterator[Output]:
         """As in an order's `customer_id`, or its `customer`."""
         if _things_above(holder) > 1:  # so far out, they say little and there are many
+            return
+        if owner is None and is_foreign(holder.key):  # the `userId` of a `federatedIdentity` is another system's
             return
         place = place_of(tool)
         has_identity = holder.has_id or (owner is not None and owner.has("id"))

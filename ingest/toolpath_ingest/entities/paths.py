@@ -5,7 +5,16 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from toolpath_ingest.entities.entity import Entity
-from toolpath_ingest.entities.names import KEY_WORDS, Noun, ends_alike, outline, segment_noun, segments, split_key
+from toolpath_ingest.entities.names import (
+    KEY_WORDS,
+    Noun,
+    area_of,
+    ends_alike,
+    outline,
+    segment_noun,
+    segments,
+    split_key,
+)
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.text.words import nouns
@@ -40,6 +49,10 @@ class Collection:
     def segment(self) -> Noun:
         return self.context[-1] if self.context else ()
 
+    @property
+    def document(self) -> str:
+        return self.path.partition("/")[0]
+
     @cached_property
     def key_position(self) -> int:
         """Which parameter is the item's own key: the repo of `/repos/{owner}/{repo}`, the id of `/{id}/{format}`."""
@@ -57,6 +70,13 @@ class Collection:
     @property
     def named(self) -> Noun:
         return split_key(self.key_name)[0]
+
+    @property
+    def area(self) -> str:
+        """The product under whose prefix it is filed, as `/issuing/cards` is. A child belongs to its parent's."""
+        if self.parent:
+            return self.parent.area
+        return area_of(self.path) if len(self.context) > 1 else ""
 
     def is_by_attribute_of(self, entity: Entity) -> bool:
         """`/media/shortcode/{shortcode}` picks media by something other than its id."""

@@ -75,6 +75,13 @@ class References:
 
     def of(self, slot: Slot, place: str, subject: Entity | None) -> Reference | None:
         """`subject` is the entity that the tool, or the object with this value, is about."""
+        found = self._by_any_rule(slot, place, subject)
+        if found is None or found.evidence in ("type", "schema"):
+            return found
+        known = [entity for entity in found.entities if entity.is_known_in(place) or _names_its_area(slot, entity)]
+        return Reference(known, found.evidence) if known else None
+
+    def _by_any_rule(self, slot: Slot, place: str, subject: Entity | None) -> Reference | None:
         named, attribute = split_key(slot.name)
         if found := self._by_id_name(name_words(slot.name), place):
             return found
@@ -236,6 +243,11 @@ def _is_own_alias(slot: Slot, described: Reference, subject: Entity | None) -> b
     )
     is_namesake = subject is not None and "".join(named).endswith(subject.noun[-1])
     return described.entities == [subject] and not (slot.required or is_another or is_namesake)
+
+
+def _names_its_area(slot: Slot, entity: Entity) -> bool:
+    """As `rum_application_id` does."""
+    return not entity.areas.isdisjoint(nouns(f"{slot.place} {slot.description}"))
 
 
 def _has_id_format(slot: Slot) -> bool:

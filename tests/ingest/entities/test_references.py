@@ -157,3 +157,21 @@ def test_json_api():
 def test_an_order_that_is_placed_is_new():
     found = api({"POST /orders": {"summary": "Place an order", "body": record(id="string")}, "GET /orders/{id}": {}})
     assert found.takes("POST /orders") == {}
+
+
+def test_a_bare_noun_stays_within_the_product_that_has_such_things():
+    alert = record("Alert", id="string", account_id="string", billing_account_id="string")
+    found = api(
+        {
+            "GET /billing/accounts/{id}": {"returns": record("Account", id="string", name="string")},
+            "GET /billing/invoices": {"parameters": [parameter("account_id")]},
+            "GET /alerts/{id}": {"returns": alert},
+        }
+    )
+    assert found.takes("GET /billing/invoices") == {"account_id": "account.id"}
+    assert found.gives("GET /alerts/{id}") == {"billing_account_id": "account.id"}
+
+
+def test_an_id_inside_a_foreign_identity_is_no_key_of_this_api():
+    task = record("Task", id="string", federatedIdentities=array(record(provider="string", userId="string")))
+    assert api(THINGS | {"GET /tasks/{id}": {"returns": task}}).gives("GET /tasks/{id}") == {}

@@ -18,6 +18,12 @@ _KEYWORDS = """type enum anyOf properties required additionalProperties items un
 class Pending:
     """Stands for a reference, a find or a Python object. It fits any schema, and equals nothing else."""
 
+    def __init__(self, written: Any) -> None:
+        self._written = written
+
+    def __str__(self) -> str:
+        return str(self._written)
+
 
 def errors(value: Any, schema: Json) -> list["ValidationError"]:
     return list(_validator()(schema).iter_errors(value))

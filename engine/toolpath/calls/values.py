@@ -158,7 +158,7 @@ def _is_pending(value: Any, schema: Json, allows_finds: bool, path: Path) -> boo
 def _checkable(value: Any, schema: Json, allows_finds: bool, path: Path) -> Any:
     """The value as the validator must see it."""
     if _is_pending(value, schema, allows_finds, path):
-        return Pending()
+        return Pending(value)
     if isinstance(value, str):
         return substitute(value, str)  # `\$` is one character
 

@@ -35,3 +35,8 @@ def test_a_null_goes_only_where_it_is_not_allowed():
     properties = {"a": {"type": "string"}, "b": {"type": ["string", "null"]}, "c": {}, "d": {"type": "integer"}}
     arguments = {"a": None, "b": None, "c": None, "d": "12345678901234567890"}
     assert conformed(arguments, {"properties": properties})[0] == {"b": None, "c": None, "d": 12345678901234567890}
+
+
+def test_a_message_shows_a_reference_as_it_was_written():
+    (problem,) = problems(["$guest.name$"], {"type": "string"}, ("host",))
+    assert problem.message == 'host is ["$guest.name$"], but must be of type string.'

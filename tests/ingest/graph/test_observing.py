@@ -83,7 +83,7 @@ def test_a_passed_value_joins_names_that_have_nothing_in_common(apiary):
     apiary.observe("order_frames", {}, {"waybill": "ZX-90817", "total": 40})
     (passing,) = apiary.observe("track_parcel", {"consignment": "ZX-90817"}, "In Leeds").passings
     assert (passing.producer, passing.path, passing.parameter) == ("order_frames", "waybill", "consignment")
-    steps = apiary.plan("where is it", target="track_parcel").steps
+    steps = apiary.resolve([{"name": "order_frames"}, {"name": "track_parcel"}]).steps
     assert steps[-1].arguments == {"consignment": f"${steps[0].label}.waybill$"}
 
 

@@ -137,7 +137,7 @@ def _are_its_own(fields: list[str], value: Json) -> bool:
 def _content(value: Any, select: Select) -> list[Any] | str:
     """The rows or text that a selection is about, where its `path` stops short of them."""
     bulks = bulks_in(value)
-    needs_rows = bool(select.where or select.sort or select.fields)
+    needs_rows = bool(select.named_fields)
     lists = [(".".join(bulk.keys), bulk.content) for bulk in bulks if isinstance(bulk.content, list)]
     if lists and not select.offset and (needs_rows or not _is_text(bulks[0].content)):
         return _the_list(lists, select)

@@ -92,6 +92,7 @@ def test_the_fields_tell_which_list_is_meant():
 
 def test_json_in_a_text_has_rows():
     assert answer({"content": json.dumps(RUNS)}, where={"id": 7}, fields=["name"])["rows"] == [{"name": "run-7"}]
+    assert answer({"content": json.dumps(RUNS)}, count="state.type")["by"] == {"DONE": 270, "FAILED": 30}
 
 
 def test_an_image_is_one_block_and_never_text():

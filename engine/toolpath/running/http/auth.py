@@ -116,7 +116,9 @@ def _apply(scheme: AuthScheme, profile: AuthProfile, credentials: Credentials) -
     name = (scheme.parameter or "Authorization") if scheme.kind == "api_key" else "Authorization"
     if credentials.has(name, scheme.location):
         return True
-    if scheme.kind == "api_key" and (key := profile.key_for(scheme)):
+    key = profile.key_for(scheme) if scheme.kind == "api_key" else None
+    is_second_secret = key in credentials.values() and profile.token and _is_token(name)  # `?key=...&token=...`
+    if key and not is_second_secret:
         credentials.at(scheme.location)[name] = key
     elif scheme.kind == "basic" and profile.username:
         credentials.headers[name] = basic(profile.username, profile.password or "")

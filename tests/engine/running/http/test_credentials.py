@@ -41,6 +41,12 @@ def test_one_key_is_not_taken_for_a_second(tool_of, sent):
     assert sent(tool, {}, AuthProfile(api_key={"key": "k", "api-secret": "s"})).headers["api-secret"] == "s"
 
 
+def test_a_token_beside_a_key_is_the_token(tool_of, sent):
+    schemes = {name: {"type": "apiKey", "in": "query", "name": name} for name in ("key", "token")}
+    tool = tool_of("get", schemes=schemes, security=[{"key": [], "token": []}])
+    assert sent(tool, {}, AuthProfile(api_key="k", token="t")).target == "/it?key=k&token=t"
+
+
 def test_an_optional_key_is_sent_if_there_is_one(tool_of, sent):
     tool = tool_of("get", parameters=[parameter("api_key")])
     assert [sent(tool, {}, AuthProfile(api_key=key)).target for key in ("k", None)] == ["/it?api_key=k", "/it"]

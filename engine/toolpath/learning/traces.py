@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
+from toolpath.calls.call import Call
 from toolpath.calls.references import references_in, whole_reference
 from toolpath.reading.scrubbing import scrub
 from toolpath.running.events import Event, PlanFailed, RunState
@@ -19,25 +20,30 @@ MAX_TRACES = 10_000
 def trace_of(state: RunState, tools: list[ToolSchema | None], end: Event) -> tuple[NewTrace, str]:
     """The trace's properties, and the text to embed for it."""
     steps = [(call, tool) for call, tool in zip(state.calls, tools, strict=True) if tool]
-    names = {call.label: tool.name for call, tool in steps}
-    flows = [
-        [names[reference.label], tool.name, reference.contract_path, parameter]
-        for call, tool in steps
-        for parameter, value in call.arguments.items()
-        if (reference := whole_reference(value)) and reference.label in names and "[?" not in reference.contract_path
-    ]
     goal = scrub(state.goal, _values([[call.arguments for call, _ in steps], state.answers]))
     vocabulary = {term for _, tool in steps for term in terms(f"{tool.operation} {tool.description[:300]}")}
     trace: NewTrace = {
         "id": uuid.uuid4().hex,
         "format": TRACE_FORMAT,
         "tools": [tool.name for _, tool in steps],
-        "flows": json.dumps(flows),
+        "flows": json.dumps(_flows(steps)),
         "outcome": f"{end.stage}/{end.code}" if isinstance(end, PlanFailed) else "completed",
         # Only words of the tools' own are kept as text, so that no name can slip through.
         "about": " ".join(word for word in words(goal) if vocabulary.intersection(terms(word)))[:200],
     }
     return trace, goal
+
+
+def _flows(steps: list[tuple[Call, ToolSchema]]) -> list[list[str]]:
+    """Each value that was passed on, as its producer, consumer, path and parameter."""
+    names = {call.label: tool.name for call, tool in steps}
+    flows = []
+    for call, tool in steps:
+        for parameter, value in call.arguments.items():
+            reference = whole_reference(value)
+            if reference and reference.label in names and "[?" not in reference.contract_path:
+                flows.append([names[reference.label], tool.name, reference.contract_path, parameter])
+    return flows
 
 
 def _values(value: Any) -> Iterator[str]:

@@ -95,9 +95,8 @@ class Entity:
             return [words, (*self.noun, *words), (*words, "address")]
         own = [word for word in SPELLINGS[attribute] if word == attribute or word not in self.keys]
         if attribute != "id" and any(self.has_member((word,)) for word in own if KEY_WORDS[word] == attribute):
-            own = [
-                word for word in own if KEY_WORDS[word] == attribute
-            ]  # a name stands in only for a slug that none has
+            # A name stands in only for a slug that none has.
+            own = [word for word in own if KEY_WORDS[word] == attribute]
         bare: list[Noun] = [(word,) for word in own]
         whole = [(*self.noun, word) for word in own] + [("".join(self.noun) + attribute,)]
         tails = [(*self.noun[start:], word) for start in range(1, len(self.noun)) for word in own]

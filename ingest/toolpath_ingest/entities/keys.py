@@ -73,13 +73,7 @@ def _implied_key(entity: Entity, name: str, kind: str | None, description: str) 
     unqualified = words[len(entity.noun) :] if words[: len(entity.noun)] == entity.noun else ()
     last = () if entity.has("id") else words[-1:]  # a `{reserved_ip}` is its `ip`
     for member in (words, unqualified, last if words == entity.noun else (*words, "name")):
-        if (
-            words
-            and member
-            and entity.usually_has(member)
-            and entity.has("_".join(member))
-            and not _is_role(entity, member)
-        ):
+        if words and member and _is_own_attribute(entity, member):
             return "_".join(member)
     handles = [KEY_WORDS[word] for word in _HANDLES if entity.has_member((word,))]
     for key in described:
@@ -93,6 +87,10 @@ def _implied_key(entity: Entity, name: str, kind: str | None, description: str) 
         if found and (found[1] == "string") == (kind in ("string", None)):
             return key
     return "name" if "name" in described else next(iter(usual), "id")
+
+
+def _is_own_attribute(entity: Entity, member: Noun) -> bool:
+    return entity.usually_has(member) and entity.has("_".join(member)) and not _is_role(entity, member)
 
 
 def _is_role(entity: Entity, member: Noun) -> bool:

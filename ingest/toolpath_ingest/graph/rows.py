@@ -30,9 +30,8 @@ class ToolRows:
 
     @property
     def edges(self) -> int:
-        return sum(map(len, (self.consumes, self.produces, self.feeds, self.consults))) + bool(
-            self.properties["resource"]
-        )
+        to_resource = bool(self.properties["resource"])
+        return sum(map(len, (self.consumes, self.produces, self.feeds, self.consults))) + to_resource
 
 
 @dataclass
@@ -100,10 +99,10 @@ def _produces(tool: ToolSchema) -> list[Row]:
     for output in bound:
         by_field.setdefault(output.field, []).append(output)
     given = {name for each in contract.consumes for name in each.fields}
-    return [
-        {
-            "field": output.field,
-            "edge": {
+    rows = []
+    for name, outputs in by_field.items():
+        for output in outputs[:_PATHS_PER_FIELD]:
+            edge = {
                 "path": output.path,
                 "many": output.many,
                 "confidence": output.confidence,
@@ -111,11 +110,9 @@ def _produces(tool: ToolSchema) -> list[Row]:
                 "selector": json.dumps(output.selector) if output.selector else None,
                 "collection": place_of(tool) if output.evidence == "structure" else None,
                 "scope": sorted(given | _beside(output, bound)),
-            },
-        }
-        for outputs in by_field.values()
-        for output in outputs[:_PATHS_PER_FIELD]
-    ]
+            }
+            rows.append({"field": name, "edge": edge})
+    return rows
 
 
 def _beside(output: Output, bound: list[Output]) -> set[str]:

@@ -181,10 +181,11 @@ def _without_secrets(node: Any, credentials: set[str], *, are_names: bool = Fals
         return {key: node[key] for key in ("name", "in", "required") if key in node}
     if are_names:
         return {k: {} if k in credentials else _without_secrets(v, credentials) for k, v in node.items()}
-    return {
-        key: public_url(child)
-        if key == "url" and isinstance(child, str)
-        else _without_secrets(child, credentials, are_names=key == "properties")
+    kept = {
+        key: _without_secrets(child, credentials, are_names=key == "properties")
         for key, child in node.items()
         if key not in _SAMPLES
     }
+    if isinstance(kept.get("url"), str):
+        kept["url"] = public_url(kept["url"])
+    return kept

@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 from toolpath import BindingError, Call, InputError, RunError
 from toolpath.calls.finds import KEYS, read_find
-from toolpath.calls.formats import read_output
+from toolpath.calls.formats import calls_in, read_output
 from toolpath.calls.paths import resolve
 from toolpath.calls.references import Item, Reference, literal, references_in, rewrite, substitute, whole_reference
-from toolpath.calls.text import parse_calls
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
@@ -42,7 +41,7 @@ def soup(rng, pieces, most):
 @given(st.dictionaries(st.text(), JSON, max_size=3))
 def test_any_call_survives_print_and_parse(arguments):
     call = Call(name="a.b-c", arguments=arguments, label="x")
-    assert parse_calls(str(call)) == [call]
+    assert calls_in(str(call)) == [call]
 
 
 @given(JSON | st.lists(st.sampled_from([*MARKUP, *"()[]{}'\"\\\n", "g(y=1)"])).map("".join))

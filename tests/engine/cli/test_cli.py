@@ -5,7 +5,7 @@ import uuid
 import httpx
 import pytest
 
-from helpers import ROOT, SHOP, cypher, free_port, operation, spec, toolpath, toolpath_process
+from helpers import FIXTURES, ROOT, SHOP, cypher, free_port, operation, spec, toolpath, toolpath_process
 
 
 def as_json(*arguments, **options):
@@ -132,3 +132,12 @@ def test_verbose_logs_to_stderr_and_may_stand_anywhere(shop, own_server):
 def test_a_mistyped_command_gets_a_suggestion():
     done = toolpath("serch")
     assert (done.returncode, "search" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("damage", [{"calls": []}, {"sent": []}, {"results": [{}, {}]}, {"later_pages": {"x": []}}])
+def test_a_damaged_state_fails_with_a_message(shop, shop_url, tmp_path, damage):
+    state = json.loads((FIXTURES / "release-1" / "paused.json").read_text()) | damage
+    (tmp_path / "state.json").write_text(json.dumps(state))
+    done = toolpath("run", "--state", tmp_path / "state.json", "--base-url", shop_url, "-c", shop.name)
+    assert done.returncode != 0
+    assert "Traceback" not in done.stderr

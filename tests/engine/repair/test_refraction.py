@@ -18,7 +18,7 @@ from toolpath import (
     merge_maps,
     refract,
 )
-from toolpath.calls.text import parse_calls
+from toolpath.calls.formats import calls_in
 from toolpath.integration import refract as guarded
 
 
@@ -83,7 +83,7 @@ def test_repairs(travel, given, code):
     result = travel.refract(given, query="Find a room in Zürich")
     assert (result.report.determination, result.asks) == (False, [])
     assert code in [issue.code for issue in result.issues]
-    assert result.calls == parse_calls(f"{PLACE}\n{ROOMS}")
+    assert result.calls == calls_in(f"{PLACE}\n{ROOMS}")
     assert travel.refract(result).issues == []
 
 

@@ -3,7 +3,7 @@ import sys
 import httpx
 import pytest
 
-from helpers import FIXTURES, array, operation, parameter, record, spec
+from helpers import FIXTURES
 from toolpath import HttpExecutor, McpExecutor, McpServer, NotFoundError, PythonExecutor, RunState
 
 
@@ -63,46 +63,6 @@ def test_a_dry_run_sends_nothing(shop, api):
 def test_a_restriction_holds_for_runs(shop, api):
     with pytest.raises(NotFoundError):
         shop.restrict(read_only=True).run("deleteProduct(product_id=1)", HttpExecutor(api.url), approve=True)
-
-
-@pytest.fixture(scope="module")
-def vault(new_catalog):
-    schemes = {
-        "key": {"type": "apiKey", "in": "header", "name": "X-Key"},
-        "queryKey": {"type": "apiKey", "in": "query", "name": "key"},
-        "basic": {"type": "http", "scheme": "basic"},
-        "bearer": {"type": "http", "scheme": "bearer"},
-        "session": {"type": "apiKey", "in": "cookie", "name": "sid"},
-        "oauth": {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "/token", "scopes": {}}}},
-    }
-    paths = {f"/{name}": {"get": operation(name, security=[{name: []}])} for name in schemes}
-    paths["/files/{name}"] = {
-        "get": operation("read", parameters=[parameter("name", "path")]),
-        "put": operation("write", parameters=[parameter("name", "path")]),
-    }
-    paths["/list"] = {"get": operation("list", returns=array(record(name="string")), parameters=[parameter("marker")])}
-    catalog = new_catalog()
-    catalog.ingest(spec(paths, components={"securitySchemes": schemes}), name="vault")
-    return catalog
-
-
-@pytest.fixture
-def call(vault, api):
-    return lambda text, auth=None, **options: vault.run(
-        text, HttpExecutor(api.url, auth, **options), approve=True
-    ).finish()
-
-
-def test_a_second_match_on_a_later_page_stops_a_write(call, api):
-    def page(request):
-        return (
-            [{"name": "a", "n": 2}]
-            if "marker" in request.target
-            else (200, [{"name": "a", "n": 1}], {"Link": '</list?marker=m>; rel="next"'})
-        )
-
-    api.replies["/list"] = page
-    assert len(call(["l = list()", """write(name='$l[?name=="a"].n$')"""]).options) == 2
 
 
 async def get_balance(customer_id: str) -> dict:

@@ -60,3 +60,9 @@ def test_an_order_stays_when_only_a_value_is_unlinked(linked):
     linked.link("rollDice", "countMites")
     linked.unlink("rollDice", "countMites", parameter="id")
     assert followers(linked, "rollDice", "countMites", "count mites") >= {"search", "plan"}
+
+
+def test_an_order_holds_for_a_lookup_too(own_shop):
+    own_shop.link("getCurrentCustomer", "searchCustomers")
+    plan = own_shop.resolve([{"name": "listOrders", "arguments": {"customer_id": {"find": "customer", "name": "Ada"}}}])
+    assert [step.name for step in plan.steps] == ["getCurrentCustomer", "searchCustomers", "listOrders"]

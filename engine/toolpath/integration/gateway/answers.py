@@ -85,9 +85,9 @@ class Teller:
         resume = f'run_plan(resume="{handle}", answer=' if handle else None
         if pause.reason == "slot":
             how = f"Give it in `answers` as {pause.question!r}"
-            return ReturnableError(
-                "InputNeeded", f"{pause.message} {how}{f', or with {resume}...)' if resume else ''}."
-            )
+            if resume:
+                how += f", or with {resume}...)"
+            return ReturnableError("InputNeeded", f"{pause.message} {how}.")
         if pause.reason == "approval":
             how = f"Ask the user, then call {resume}true)." if resume else "Nobody can be asked here."
             return ReturnableError("ApprovalNeeded", f"{how} {pause.message}")
@@ -105,12 +105,10 @@ class Teller:
         holder = block.get("resource", block)
         if len(text := holder.get("text", "")) <= self.room:
             return block
-        shown = {"text": preview(Selected(text), Select(), self._keep(text), self.room)}
-        return (
-            block | shown
-            if holder is block
-            else block | {"resource": holder | shown | {"mimeType": "application/json"}}
-        )
+        shown: Json = {"text": preview(Selected(text), Select(), self._keep(text), self.room)}
+        if holder is block:
+            return block | shown
+        return block | {"resource": holder | shown | {"mimeType": "application/json"}}
 
     def _keep(self, value: Any) -> str | None:
         return self.shelf.keep("result", value) if self.shelf else None

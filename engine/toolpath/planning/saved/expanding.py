@@ -32,9 +32,8 @@ _ABSENT = object()
 def expanded(session: Session, calls: list[Call]) -> tuple[list[Call], dict[str, ToolSchema]]:
     """The calls with no saved plan among them, and their tools by the names in the calls."""
     tools = session.tools_called(call.name for call in calls if call.name != RESULT_CALL)
-    taken = {call.label or "" for call in calls} | {
-        each.label for call in calls for each in references_in(call.arguments)
-    }
+    taken = {call.label or "" for call in calls}
+    taken |= {each.label for call in calls for each in references_in(call.arguments)}
     steps: list[Call] = []
     for call in calls:
         plan = tools.get(call.name)

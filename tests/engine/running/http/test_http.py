@@ -130,3 +130,15 @@ def test_one_base_url_is_refused_for_two_sources(catalog, api):
     assert failure(catalog.run(["a()", "b()"], HttpExecutor(api.url)).finish()) == "request/several_sources"
     catalog.run(["a()", "b()"], HttpExecutor({"a": f"{api.url}/1", "b": f"{api.url}/2"})).finish()
     assert [request.target for request in api.received] == ["/1/a", "/2/b"]
+
+
+def test_a_second_match_on_a_later_page_stops_a_write(call, api):
+    def page(request):
+        return (
+            [{"name": "a", "n": 2}]
+            if "marker" in request.target
+            else (200, [{"name": "a", "n": 1}], {"Link": '</list?marker=m>; rel="next"'})
+        )
+
+    api.replies["/list"] = page
+    assert len(call(["l = list()", """write(name='$l[?name=="a"].n$')"""]).options) == 2

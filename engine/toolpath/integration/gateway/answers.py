@@ -105,8 +105,8 @@ class Teller:
         holder = block.get("resource", block)
         if len(text := holder.get("text", "")) <= self.room:
             return block
-        shown: Json = {"text": preview(Selected(text), Select(), self._keep(text), self.room)}
-        if holder is block:
+        shown = {"text": preview(Selected(text), Select(), self._keep(text), self.room)}
+        if "resource" not in block:
             return block | shown
         return block | {"resource": holder | shown | {"mimeType": "application/json"}}
 

@@ -1,7 +1,7 @@
 """Finds: how a model says which thing it means where an id is due, as in `{"find": "customer", "name": "Ada"}`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 from toolpath_cypher.errors import BindingError
@@ -41,9 +41,10 @@ class Find:
     take: Take = "one"
     skip: int = 0
     get: str | None = None
-    # Only the rules that read a prompt write these two.
+    # Only the rules that read a prompt write these three.
     refers_back: bool = False  # as "it" does, to the thing of an earlier call
     otherwise: "Find | None" = None  # what else the same words may mean
+    is_last_resort: bool = False  # it leaves some of those words out, so it counts only if no fuller reading binds
 
     def all_finds(self) -> Iterator["Find"]:
         """Itself, and every find within it."""
@@ -51,6 +52,12 @@ class Find:
         for inner in (*self.of, *(each.value for each in self.where), self.otherwise):
             if isinstance(inner, Find):
                 yield from inner.all_finds()
+
+    def readings(self) -> Iterator["Find"]:
+        """Itself, and what else it may mean."""
+        yield replace(self, otherwise=None)
+        if self.otherwise:
+            yield from self.otherwise.readings()
 
     @property
     def is_me(self) -> bool:

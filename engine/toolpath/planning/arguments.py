@@ -107,14 +107,14 @@ class Arguments:
     def _cheapest(self, find: Find, place: Place, schema: Json) -> Route:
         routes: list[Route] = []
         failures: list[Unbound] = []
-        reading: Find | None = find
-        while reading and not (routes and min(route.cost for route in routes) < NEXT_READING * len(routes + failures)):
+        for at, reading in enumerate(find.readings()):
+            if routes and (reading.is_last_resort or min(route.cost for route in routes) < NEXT_READING * at):
+                continue
             try:
-                route = self._first_reading(replace(reading, otherwise=None), place, schema)
-                routes.append(replace(route, cost=route.cost + NEXT_READING * (len(routes) + len(failures))))
+                route = self._first_reading(replace(reading, is_last_resort=False), place, schema)
+                routes.append(replace(route, cost=route.cost + NEXT_READING * at))
             except Unbound as failure:
                 failures.append(failure)
-            reading = reading.otherwise
         if not routes:
             raise failures[0]
         return min(routes, key=lambda route: route.cost)

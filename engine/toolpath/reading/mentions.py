@@ -36,7 +36,7 @@ _PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [
             rf"(?: (?:(?:of|the|de|van|von|and the|of the) )?{_CAPITAL})*"
         ),
     ),
-    ("number", re.compile(r"(?<![\w.-])-?\d{1,30}(?:,\d{3})*(?:\.\d+)?(?![\w-])")),
+    ("number", re.compile(r"(?<![\w.-])-?\d{1,30}(?:,\d{3})*(?:\.\d+)?(?![\w-]|\.\d)")),
     ("ordinal", re.compile(rf"\b(?:{'|'.join(ORDINALS)}|\d{{1,3}}(?:st|nd|rd|th))\b")),
 ]
 _NAMING = {"named": "name", "called": "name", "titled": "title", "entitled": "title", "saying": "text"}

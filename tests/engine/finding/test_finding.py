@@ -160,8 +160,11 @@ def test_a_right_proposal_survives_other_words_for_its_action(catalog):
 
 
 def test_a_name_counts_only_in_its_own_request(shop):
-    steps = shop.plan("Delete customer 2. What does deleteProduct do?").steps
-    assert [step.name for step in steps if step.effect == "write"] == ["deleteCustomer"]
+    plan = shop.plan("Delete customer 2. What does deleteProduct do?")
+    assert plan.steps == []
+    assert [each.message for each in plan.diagnostics] == [
+        "The request does not plainly ask for deleteProduct, which writes."
+    ]
 
 
 def test_the_request_sets_the_action_and_not_its_background(shop):
@@ -223,7 +226,7 @@ def test_tools_with_no_result_schema_are_consulted(catalog):
     catalog.unlink("geocode", "find_parking")
     assert names(catalog.search("Where can I park near the opera?", 2)) == ["find_parking", "resolve_day"]
     assert catalog.ingest(MAPS, "maps").unchanged == len(MAPS)
-    assert catalog.ingest(MAPS[:2], "maps").relinked == 1
+    assert catalog.ingest(MAPS[:2], "maps").relinked == ["find_parking"]
 
 
 def test_equal_requirements_come_in_order_of_closeness(own_shop):

@@ -62,7 +62,7 @@ def test_a_given_value_feeds_a_producer(shop):
     plan = shop.plan("refund the last order", entities={"email": "ada@example.com"})
     assert lines(plan.steps)[:2] == [
         'var1 = searchCustomers(email="ada@example.com")',
-        'var2 = listOrders(customer_id="$var1.results[?email==\\"ada@example.com\\"].id$")',
+        'var2 = listOrders(customer_id="$var1.results[?check email==\\"ada@example.com\\"].id$")',
     ]
 
 
@@ -74,7 +74,7 @@ def test_slots_and_evidence(shop):
     binding = plan.steps[-1].bindings[0]
     assert (binding.producer, binding.field, binding.evidence) == ("searchCustomers", "customer.id", "structure")
     assert shop.plan("Place an express order of product 3 for customer 2").slots == []
-    assert shop.plan("Reviews of the bestselling product").steps[-1].bindings[0].alternatives[0].tool == "listProducts"
+    assert shop.plan("Reviews of a product").steps[-1].bindings[0].alternatives[0].tool == "listBestsellers"
 
 
 def test_no_write_is_added_for_a_value(shop):

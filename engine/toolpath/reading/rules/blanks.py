@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from toolpath.calls.finds import item_schema, properties_of
+from toolpath.reading.roles import direction_of_name
 from toolpath.reading.synonyms import noun_meanings
 from toolpath.reading.vocabulary import KEY_WORDS, PEOPLE, are_same_kind, stems
 from toolpath_ingest.entities.names import SPELLINGS
@@ -29,14 +30,38 @@ class Blank:
         return self.field.partition(".")[0].replace("_", " ")
 
     @property
+    def entity_stems(self) -> frozenset[str]:
+        return stems(self.entity)
+
+    @property
+    def attribute(self) -> str:
+        return self.field.rpartition(".")[2]
+
+    @property
+    def direction(self) -> str:
+        return direction_of_name(self.place[-1])
+
+    @property
+    def is_person(self) -> bool:
+        return bool(self.entity_stems & PEOPLE)
+
+    @property
+    def is_number(self) -> bool:
+        return self.type in ("integer", "number")
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether the request must say which thing this key is of."""
+        return self.is_required and not self.is_role
+
+    @property
     def type(self) -> str | None:
         return main_type(self.schema)
 
     @property
     def is_role(self) -> bool:
         """As a repository's `owner` is: one of its keys, but not what people call it by."""
-        attribute = self.field.rpartition(".")[2]
-        return attribute not in SPELLINGS and attribute != self.field.partition(".")[0]
+        return self.attribute not in SPELLINGS and self.attribute != self.field.partition(".")[0]
 
     def is_called(self, word: str) -> bool:
         """Whether a noun means the thing that this key identifies."""

@@ -6,6 +6,7 @@ from typing import Any
 from toolpath.calls.call import Call
 from toolpath.reading.account import Account
 from toolpath.reading.rules import values, verbs
+from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.keys import Keys
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.sheet import Several, Sheet
@@ -21,6 +22,8 @@ _EMPTY = frozenset(
     """the a an to for of in on from into with at as by it its this that me us my our his her their them and 's please
     pls plz thanks thank you now new , : ( ) . - " ' id""".split()
 ) | set(NAMING)
+# A tool's summary may have these too, and they still change what a request means.
+_NARROWING = frozenset("all not no or if without only is was after before".split())
 
 
 def read(request: Request, tool: ToolSchema, given: Mapping[str, Any], *, has_earlier: bool) -> Account:
@@ -50,7 +53,7 @@ def read(request: Request, tool: ToolSchema, given: Mapping[str, Any], *, has_ea
     )
 
 
-def _leave_to_caller(sheet: Sheet, blank: Any, value: Any) -> None:
+def _leave_to_caller(sheet: Sheet, blank: Blank, value: Any) -> None:
     sheet.fill(blank, None)
     sheet.used |= {each for each in sheet.tokens if each.is_value and each.text.casefold() == str(value).casefold()}
 
@@ -63,19 +66,7 @@ def _unread(sheet: Sheet, tokens: list[Token]) -> list[Token]:
 def _is_said_by_tool(sheet: Sheet, token: Token) -> bool:
     if token.text == sheet.tool.name or token.word in _EMPTY:
         return True
-    if token.kind != "plain" or token.word in (
-        "all",
-        "not",
-        "no",
-        "or",
-        "if",
-        "without",
-        "only",
-        "is",
-        "was",
-        "after",
-        "before",
-    ):
+    if token.kind != "plain" or token.word in _NARROWING:
         return False
     meanings = [meaning for each in noun_meanings([token.word]) for meaning in each[:1]]
     return any(stem(word) in sheet.own_words for word in (token.word, *meanings))
@@ -88,8 +79,9 @@ def _says_its_subject(sheet: Sheet) -> bool:
     tokens = [each for each in sheet.tokens + sheet.remarks if not each.is_value]
     meanings = [meaning for each in noun_meanings([token.word for token in tokens]) for meaning in each]
     filled = [f"{blank.entity} {blank.place[-1]}" for blank in sheet.filled]
-    said = stems(" ".join([*(token.word for token in tokens), *meanings, *verbs.meanings_of(sheet.request), *filled]))
-    return not subject or subject in said | PLAIN_WORDS
+    said = stems(" ".join([*(token.word for token in tokens), *meanings, *sheet.verbs, *filled]))
+    is_only_in_address = subject not in stems(f"{sheet.tool.name} {sheet.tool.summary}") and sheet.tool.summary != ""
+    return not subject or is_only_in_address or subject in said | PLAIN_WORDS
 
 
 def _calls(sheet: Sheet, given: Mapping[str, Any]) -> list[Call]:

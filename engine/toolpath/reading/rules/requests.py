@@ -16,6 +16,8 @@ _WISHING = (
 )
 _OPENING = re.compile(rf"{_SOFTENERS}(?:after that |({_POLITE})|{_WISHING})?{_SOFTENERS}")
 _JOINTS = ("and", "then", "but", "also", "plus", ",")
+_SUBJECTS = frozenset("i we he she they it i'm we're they're it's".split())
+_ABBREVIATIONS = frozenset("Dr Mr Mrs Ms St no No".split())
 _STOPS = (".", "?", "!", ";", "\n", "。", "？", "！")
 _NO_VERBS = STOP_WORDS | {"no", "not", "never", "don't", "dont", "nobody", "nothing", "once", "unless", "maybe"}
 # Beside an order, a remark with one of these may take it back, put it off or only report it.
@@ -99,19 +101,14 @@ def _opening(tokens: list[Token]) -> tuple[int, bool]:
 def _sentences(prompt: str) -> list[Request]:
     sentences = [Request(prompt, [])]
     tokens = tokens_of(prompt)
-    for before, token in pairwise([None, *tokens]):
-        is_abbreviation = (
-            token is not None
-            and token.word == "."
-            and before
-            and before.text in ("Dr", "Mr", "Mrs", "Ms", "St", "no", "No")
-        )
-        if token is not None and token.word in _STOPS and not is_abbreviation:
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        is_abbreviation = token.word == "." and before is not None and before.text in _ABBREVIATIONS
+        if token.word in _STOPS and not is_abbreviation:
             sentences[-1].is_question |= token.word in ("?", "？")
             if not sentences[-1].tokens and len(sentences) > 1:
                 sentences[-2].is_question |= sentences.pop().is_question
             sentences.append(Request(prompt, []))
-        elif token is not None:
+        else:
             sentences[-1].tokens.append(token)
     return [each for each in sentences if each.tokens]
 
@@ -139,18 +136,7 @@ def _clauses(sentence: Request) -> list[Request]:
 def _starts_clause(joint: Token, rest: list[Token]) -> bool:
     if _is_deed(rest) or _opening(rest)[1] or rest[0].word in ("what", "who", "how", "why"):
         return True
-    return joint.word == "," and rest[0].word in (
-        "i",
-        "we",
-        "he",
-        "she",
-        "they",
-        "it",
-        "i'm",
-        "we're",
-        "they're",
-        "it's",
-    )
+    return joint.word == "," and rest[0].word in _SUBJECTS
 
 
 def _is_deed(tokens: list[Token]) -> bool:

@@ -1,7 +1,7 @@
 """A call while a request is read into it: the arguments so far, and the tokens that they used."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from toolpath.calls.references import literal
@@ -9,6 +9,7 @@ from toolpath.reading.rules.blanks import Blank, blanks_of, own_words
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.things import Thing, comparisons_in, number_of, things_in
 from toolpath.reading.rules.tokens import Token
+from toolpath.reading.rules.verbs import meanings_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import terms
 
@@ -25,6 +26,7 @@ class Sheet:
         self.request = request
         self.tool = tool
         self.writes = tool.effect == "write"
+        self.verbs = meanings_of(request)
         self.blanks = blanks_of(tool)
         self.own_words = own_words(tool)
         self.filled: dict[Blank, Any] = {}
@@ -65,9 +67,7 @@ class Sheet:
         is_own = token.kind == "name" and len(terms(token.text)) == 1 and self.own_words.issuperset(terms(token.text))
         is_source = token.kind in ("name", "code") and terms(token.text) == terms(self.tool.source) != []
         is_introduced = self.request.prompt[: token.start].rstrip().endswith(("named", "called", "titled"))
-        return (
-            Token(token.text, "plain", token.start, token.end) if (is_own or is_source) and not is_introduced else token
-        )
+        return replace(token, kind="plain") if (is_own or is_source) and not is_introduced else token
 
 
 def _as_argument(token: Token, blank: Blank) -> Any:

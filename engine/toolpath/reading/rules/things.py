@@ -143,10 +143,11 @@ def named(kind: str, value: Token) -> Find:
 
 def described(base: Find, thing: Thing, modifiers: list[Token], *, writes: bool) -> list[Find]:
     """What "the second cheapest product" may mean, likeliest first. The last resort is to ask the user."""
-    words = [each.word for each in modifiers]
+    words = [each.word.removesuffix("-1") for each in modifiers]  # "top-1" is the top
     ordinal = next((ORDINALS.index(word) for word in words if word in ORDINALS), None)
     sort = next((_SUPERLATIVES[word] for word in words if word in _SUPERLATIVES), None)
-    rest = [word for word in words if word not in (*ORDINALS, *_SUPERLATIVES) and not (sort and word == "most")]
+    rest = [word for word in words if word not in (*ORDINALS, *_SUPERLATIVES) and (writes or word != "most")]
+    rest = [word for word in rest if not (sort and word == "most")]
     is_plural = any(each.is_plural for each in thing.words)
     if thing.has("all", "every", "each") and not sort and ordinal is None:
         base = replace(base, take="all")
@@ -156,7 +157,8 @@ def described(base: Find, thing: Thing, modifiers: list[Token], *, writes: bool)
         base = replace(base, take=1)  # "the bestselling product" is the top of that list
     else:
         base = replace(base, take="ask")
-    ask = replace(base, take="ask", sort=None, skip=0)
+    ask = replace(base, take="ask", sort=None, skip=0, is_last_resort=True)
+    lists = [replace(base, sort=None, relation=word) for word in words if word in _SUPERLATIVES and not writes]
     if writes and is_plural and base.take == 1:
         return [ask]  # "the oldest orders" does not say how many
     if rest:
@@ -164,12 +166,15 @@ def described(base: Find, thing: Thing, modifiers: list[Token], *, writes: bool)
         readings += [replace(base, where=(*base.where, Where("status", "eq", " ".join(rest))))]
         if not writes:
             readings += [replace(base, relation=word) for word in reversed(rest) if len(rest) > 1]
-        return [*readings, ask]
+        return [*readings, *lists, ask]
     if base.sort and not writes:
-        lists = [replace(base, sort=None, relation=word) for word in words if word in _SUPERLATIVES]
         top = [replace(base, sort=None)] if sort is None else []
         return [*top, *lists, base, ask]
-    return [base] if base == ask else [base, ask]
+    return [base] if base.take == "ask" else [base, ask]
+
+
+def last_resorts(readings: list[Find]) -> list[Find]:
+    return [replace(each, is_last_resort=True) for each in readings]
 
 
 def either(readings: list[Find]) -> Find:

@@ -7,6 +7,7 @@ from typing import Literal
 from toolpath.reading.mentions import Kind, mentions_in
 from toolpath_ingest.text.words import singular, stem
 
+_CODE = re.compile(r"(?!top-\d).*[.\d]")
 _PIECE = re.compile(r"[^\W_]+(?:[-.][^\W_]+)*(?:['’](?!s\b)\w+)?|['’]s\b|\n|[^\s\0]")
 
 
@@ -44,7 +45,7 @@ def tokens_of(text: str) -> list[Token]:
         rest[token.start : token.end] = "\0" * (token.end - token.start)
     for piece in _PIECE.finditer("".join(rest)):
         is_word = piece[0][0].isalnum()
-        is_code = is_word and ("." in piece[0] or any(map(str.isdigit, piece[0]))) and len(piece[0]) > 3
+        is_code = is_word and len(piece[0]) > 3 and _CODE.match(piece[0])
         tokens.append(Token(piece[0], "code" if is_code else "plain" if is_word else "mark", *piece.span()))
     return sorted(tokens, key=lambda token: token.start)
 

@@ -2,17 +2,16 @@
 
 import re
 
-from toolpath.reading.roles import direction_of_name
 from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.sheet import Sheet
 from toolpath.reading.rules.things import NAMING, Thing
 from toolpath.reading.rules.tokens import Token
-from toolpath.reading.rules.verbs import meanings_of
 from toolpath.reading.vocabulary import is_search_text, is_status, stems
 from toolpath_ingest.text.words import nouns, stem
 
 _TEXTS = ("body", "text", "message", "content", "comment", "note")
 _LABELS = ("name", "title", "topic", "summary", "subject", "label")
+_SET_BY_VERB = {"rename": ("name", "title"), "set": ("value",), "change": ("value",), "update": ("value",)}
 _STATES = {"close": "closed", "reopen": "open"}
 _FORMATS = {"email": ("email", "mail"), "url": ("url", "uri", "link"), "date": ("date", "day")}
 _DENIALS = ("no", "not", "without", "never", "except", "non")
@@ -30,7 +29,7 @@ def read_named_values(sheet: Sheet) -> None:
 
 def read_choices(sheet: Sheet) -> bool:
     """An enum's value or a flag that the request's own words say. True if its verb says one."""
-    verbs = [_STATES.get(verb, verb) for verb in meanings_of(sheet.request)[:1]] if sheet.writes else []
+    verbs = [_STATES.get(verb, verb) for verb in sheet.verbs[:1]] if sheet.writes else []
     is_done = False
     for blank in sheet.open_blanks:
         choices = [each for each in blank.schema.get("enum", ()) if isinstance(each, str) and stems(each)]
@@ -59,8 +58,8 @@ def read_loose_values(sheet: Sheet, *, is_last_turn: bool) -> None:
         if not (is_wanted or is_email) or blank.field or "enum" in blank.schema:
             continue
         things = [thing for thing in sheet.open_things if _could_be(sheet, thing.values[0], blank)]
-        directed = [thing for thing in things if thing.link == direction_of_name(blank.place[-1]) != ""]
-        is_clear = len(things) == 1 or (things and blank.type not in ("integer", "number") and not sheet.writes)
+        directed = [thing for thing in things if thing.link == blank.direction != ""]
+        is_clear = len(things) == 1 or (things and not blank.is_number and not sheet.writes)
         if directed or is_clear:
             sheet.fill_with(blank, (directed or things)[0].values)
 
@@ -76,17 +75,12 @@ def _named_blank(sheet: Sheet, thing: Thing) -> Blank | None:
     for said in ({each.stem for each in tokens} for tokens in spoken if tokens):
         for blank in blanks:
             own = stems(blank.place[-1])
-            if said in (own, own - resource, own - stems("name number")) and not (
-                thing.has(*NAMING) and said <= resource
-            ):
+            names_the_thing = thing.has(*NAMING) and said <= resource  # "a branch named x" is no `branch` to start from
+            if said in (own, own - resource, own - stems("name number")) and not names_the_thing:
                 return blank
     if thing.link == "to" and not thing.words and sheet.writes:
-        wanted = {"rename": _LABELS[:2], "set": ("value",), "change": ("value",), "update": ("value",)}.get(
-            next(iter(meanings_of(sheet.request)), ""), ()
-        )
-        return next(
-            (blank for blank in blanks if blank.name[-1:] and blank.name[-1] in wanted and len(blank.name) == 1), None
-        )
+        wanted = _SET_BY_VERB.get(next(iter(sheet.verbs), ""), ())
+        return next((blank for blank in blanks if " ".join(blank.name) in wanted), None)
     return None
 
 
@@ -96,24 +90,13 @@ def _content_blank(sheet: Sheet, thing: Thing) -> Blank | None:
         return None
     resource = stems(about.resource)
     is_about_it = not thing.words or any(each.stem in resource | stems(" ".join(_TEXTS)) for each in thing.words)
-    if (
-        not is_about_it
-        or not (thing.has(*NAMING) or value.kind == "quoted" or thing.has("a", "an"))
-        or thing.link not in ("", ":", "with")
-    ):
+    is_new = value.kind == "quoted" or thing.has(*NAMING, "a", "an", "new")
+    if not is_about_it or not is_new or thing.link not in ("", ":", "with"):
         return None
-    texts = [
-        blank
-        for blank in sheet.open_blanks
-        if blank.type in ("string", None) and blank.name and "enum" not in blank.schema
-    ]
-    own = [blank for blank in texts if stems(" ".join(blank.name[:-1])) <= resource | stems("new")]
-    labels = [
-        blank
-        for word in _LABELS
-        for blank in own
-        if blank.name[-1] == word and (not blank.field or nouns(blank.entity) == nouns(about.resource))
-    ]
+    texts = [blank for blank in sheet.open_blanks if blank.type in ("string", None) and "enum" not in blank.schema]
+    own = [blank for blank in texts if blank.name and stems(" ".join(blank.name[:-1])) <= resource | stems("new")]
+    own = [blank for blank in own if not blank.field or nouns(blank.entity) == nouns(about.resource)]
+    labels = [blank for word in _LABELS for blank in own if blank.name[-1] == word]
     bodies = [blank for word in _TEXTS for blank in own if blank.name[-1] == word and not blank.field]
     is_text = thing.has("saying") or (not thing.has(*NAMING) and any(each.word in _TEXTS for each in thing.words))
     return next(iter(bodies + labels if is_text else labels + bodies * (value.kind == "quoted")), None)
@@ -124,26 +107,19 @@ def _saying(sheet: Sheet, choice: str, blank: Blank) -> list[Token]:
     wanted = stems(choice)
     if not blank.is_required and wanted <= sheet.own_words | stems("all"):
         return []
-    free = [each for each in sheet.tokens if each not in sheet.used]
-    found = [
-        each
-        for each in free
-        if each.kind != "mark" and stems(each.text) <= wanted and (not each.is_value or stems(each.text) == wanted)
-    ]
+    free = [each for each in sheet.tokens if each not in sheet.used and each.kind != "mark"]
+    found = [each for each in free if stems(each.text) == wanted or (stems(each.text) < wanted and not each.is_value)]
     if not found or frozenset().union(*(stems(each.text) for each in found)) != wanted:
         return []
     at = sheet.tokens.index(found[0])
-    return (
-        []
-        if any(each.word in _DENIALS or each.word.endswith("n't") for each in sheet.tokens[max(0, at - 3) : at])
-        else found
-    )
+    is_denied = any(each.word in _DENIALS or each.word.endswith("n't") for each in sheet.tokens[max(0, at - 3) : at])
+    return [] if is_denied else found
 
 
 def _has_type_for(value: Token, blank: Blank) -> bool:
     if "enum" in blank.schema or blank.type in ("object", "boolean"):
         return False
-    if blank.type in ("integer", "number"):
+    if blank.is_number:
         return value.kind == "number" and (blank.type == "number" or "." not in value.text)
     return True
 
@@ -153,8 +129,8 @@ def _could_be(sheet: Sheet, value: Token, blank: Blank) -> bool:
         return False
     if wanted := _format_of(blank):
         return value.kind == wanted
-    if blank.type in ("integer", "number"):
-        return sum(each.is_required and each.type in ("integer", "number") for each in sheet.open_blanks) == 1
+    if blank.is_number:
+        return sum(each.is_required and each.is_number for each in sheet.open_blanks) == 1
     return value.kind == "quoted" if sheet.writes else value.kind in ("quoted", "name", "word", "code", "email")
 
 
@@ -162,6 +138,5 @@ def _format_of(blank: Blank) -> str | None:
     hints = {*map(stem, blank.name), *map(stem, nouns(blank.schema.get("format", "")))}
     if re.search(r"\bdate\b|yyyy", blank.schema.get("description", "")[:60], re.IGNORECASE):
         hints.add("date")
-    return next(
-        (kind for kind, names in _FORMATS.items() if hints.intersection(names) and blank.type in ("string", None)), None
-    )
+    kinds = [kind for kind, names in _FORMATS.items() if hints.intersection(names)]
+    return kinds[0] if kinds and blank.type in ("string", None) else None

@@ -5,7 +5,7 @@ from toolpath.reading.rules.tokens import Token
 from toolpath.reading.synonyms import verb_meanings
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
-from toolpath_ingest.text.words import first_sentence, nouns, stem, words
+from toolpath_ingest.text.words import STOP_WORDS, first_sentence, nouns, stem, words
 
 _GENERAL = {
     "create": frozenset("create add make new insert post place".split()),
@@ -53,7 +53,7 @@ def does_the_deed(request: Request, tool: ToolSchema) -> bool:
     kinds = {kind for kind, general in _GENERAL.items() if general.intersection(meanings[:2])}
     special = own - {stem(verb) for general in _GENERAL.values() for verb in general}
     if action == "delete":
-        return "delete" in kinds.intersection(map(ACTION_OF.get, meanings[:2])) or stem(meanings[0]) in own
+        return "delete" in kinds or stem(meanings[0]) in own or not special.isdisjoint(map(stem, meanings[:2]))
     if "delete" in kinds:
         return any(stem(verb) in own for verb in _GENERAL["delete"] & set(meanings))
     if any(stem(verb) in special for verb in meanings):
@@ -78,12 +78,10 @@ def _verbs_of(tool: ToolSchema) -> frozenset[str]:
     resource = nouns(tool.metadata.ai_metadata.resource)
     last = words(tool.operation.rpartition("/")[2]) if "{" not in tool.operation.rpartition("/")[2] else []
     named = [word for word in name if word in ACTION_OF and word not in NOUN_LIKE and word not in resource]
-    leading = [
-        word
-        for word in (*summary[:1], *name[:1])
-        if stem(word) in _VERB_STEMS or (word not in resource and word in summary[:1])
-    ]
-    ending = [word for word in last[:1] if tool.metadata.openapi and not word.endswith("s")]
+    leading = [word for word in (*summary[:1], *name[:1]) if stem(word) in _VERB_STEMS]
+    leading += [word for word in summary[:1] if word not in (*resource, *STOP_WORDS)]
+    ends_in_a_deed = tool.metadata.openapi and last and not last[-1].endswith("s") and last != ["me"]
+    ending = last[:1] if ends_in_a_deed else []
     return frozenset(map(stem, [*leading, *named[:1], *ending]))
 
 

@@ -12,7 +12,7 @@ from toolpath.planning.matching import kind_fit
 from toolpath.planning.routes import Routes
 from toolpath.planning.scopes import from_scope, sibling
 from toolpath.planning.shape import Shape
-from toolpath.planning.sources import Flow, Node, Route, Scope, Source, Unbound, Value, Wish
+from toolpath.planning.sources import Ask, Flow, Node, Route, Scope, Source, Unbound, Value, Wish
 from toolpath.reading.vocabulary import is_comma_separated
 from toolpath.weights.planning import NEXT_READING
 from toolpath_cypher.errors import BindingError
@@ -58,13 +58,15 @@ class Arguments:
     def _turn(self, place: Place) -> tuple[int, int]:
         """Parents come before their children."""
         names = list(self._parameters["properties"])
-        return len(self._contract.need_at(_path(place)).scope), names.index(place[0]) if place[0] in names else len(
-            names
-        )
+        position = names.index(place[0]) if place[0] in names else len(names)
+        return len(self._need_at(place).scope), position
+
+    def _need_at(self, place: Place) -> Need:
+        return self._contract.need_at(_path(place))
 
     def _settle(self, place: Place, source: Source) -> None:
         """Where a tool takes a field twice, as a transfer takes accounts, neither is the call's scope."""
-        need = self._contract.need_at(_path(place))
+        need = self._need_at(place)
         if need.is_key and need.key not in self._twins and "[]" not in _path(place):
             self.scope[need.key] = source
 
@@ -73,16 +75,12 @@ class Arguments:
         schema = schema_at(self._parameters, place)
         route = self._cheapest(find, place, schema)
         source = route.source
-        if (
-            isinstance(source, Flow)
-            and source.is_several
-            and main_type(schema) == "string"
-            and is_comma_separated(schema)
-        ):
+        takes_commas = main_type(schema) == "string" and is_comma_separated(schema)
+        if takes_commas and isinstance(source, Flow) and source.is_several:
             source = source.with_last_item(replace(source.last_item or Item(), joins=True))
         self._sources[place] = source
         self._settle(place, source)
-        self._keep_parents(self._contract.need_at(_path(place)), route)
+        self._keep_parents(self._need_at(place), route)
 
     def _key_inside(self, place: Place, find: Find) -> Place:
         """A find that stands for an object, as for `service: {id, type}`, gives the key inside it."""
@@ -90,21 +88,19 @@ class Arguments:
         inner = item_schema(schema) or schema
         if not properties_of(inner) or find.get or ("anyOf" in inner and main_type(inner) != "object"):
             return place
-        within: Place = (*place, 0) if inner is not schema else place
-        keys = [name for name in properties_of(inner) if self._contract.need_at(_path((*within, name))).is_key]
-        keys += [name for name in properties_of(inner) if name.lower() == "id"]
+        is_listed, members = inner is not schema, properties_of(inner)
+        within: Place = (*place, 0) if is_listed else place
+        keys = [name for name in members if self._need_at((*within, name)).is_key]
+        keys += [name for name in members if name.lower() == "id"]
         if not keys:
-            raise Unbound(f"It is an object with {', '.join(properties_of(inner))}. Put the find on one of them.")
-        constants = {
-            name: each["enum"][0] for name, each in properties_of(inner).items() if len(each.get("enum", ())) == 1
-        }
-        self._sources[place] = Value([constants] if inner is not schema else constants, "default", "as written")
-        return (
-            *within,
-            max(keys, key=lambda name: kind_fit(find.kind, self._contract.need_at(_path((*within, name))).entity)),
-        )
+            raise Unbound(f"It is an object with {', '.join(members)}. Put the find on one of them.")
+        constants = {name: each["enum"][0] for name, each in members.items() if len(each.get("enum", ())) == 1}
+        self._sources[place] = Value([constants] if is_listed else constants, "default", "as written")
+        key = max(keys, key=lambda name: kind_fit(find.kind, self._need_at((*within, name)).entity))
+        return (*within, key)
 
     def _cheapest(self, find: Find, place: Place, schema: Json) -> Route:
+        """Each further reading of the same words starts at a higher cost."""
         routes: list[Route] = []
         failures: list[Unbound] = []
         for at, reading in enumerate(find.readings()):
@@ -121,16 +117,15 @@ class Arguments:
 
     def _first_reading(self, find: Find, place: Place, schema: Json) -> Route:
         if find.refers_back:
-            source = self._from_earlier(self._contract.need_at(_path(place)), is_meant=True, take_all=find.is_several)
+            source = self._from_earlier(self._need_at(place), is_meant=True, take_all=find.is_several)
             if source is None:
                 raise Unbound("No earlier call has such a thing.")
             return Route(source)
         failures = []
         for each in self._routes.kinds.readings(find, self._contract, _path(place), schema):
+            wish = Wish(find, self._contract, each.need, dict(self.scope), must_say=each.must_say)
             try:
-                return self._routes.bind(
-                    Wish(find, self._contract, each.need, dict(self.scope), must_say=each.must_say)
-                )
+                return self._routes.bind(wish)
             except Unbound as failure:
                 failures.append(failure)
         raise failures[0]
@@ -139,9 +134,8 @@ class Arguments:
         """The call's open scopes come from the way to its find. Any other key on that way is not the call's."""
         in_path = {each.name for each in self._contract.tool.metadata.api_contract.consumes if each.location == "path"}
         for other in self._contract.needs:
-            is_parent = (
-                other.field in need.scope or other.entity == need.entity or {other.parameter, need.parameter} <= in_path
-            )
+            are_both_in_path = {other.parameter, need.parameter} <= in_path
+            is_parent = other.field in need.scope or other.entity == need.entity or are_both_in_path
             is_open = other.key not in self.scope and other.key not in self._twins and other.key != need.key
             source = from_scope(other, route.scope) or sibling(route.source, other.field)
             if is_parent and is_open and source:
@@ -169,46 +163,45 @@ class Arguments:
             return source
         route = inputs.missing(contract, need, dict(self.scope), "one" if is_scope else "ask", ())
         self._keep_parents(need, route)
-        source = route.source
-        return (
-            replace(source, topic=f"{source.topic} {len(self._earlier)} {need.parameter}")
-            if not isinstance(source, Flow | Value) and not is_scope
-            else source
-        )
+        if isinstance(route.source, Ask) and not is_scope:  # a question of its own, which no other call shares
+            return replace(route.source, topic=f"{route.source.topic} {len(self._earlier)} {need.parameter}")
+        return route.source
 
     def _beside_a_find(self, need: Need) -> Source | None:
         """A longitude comes from the same result as its latitude."""
-        plain = [source for place, source in self._sources.items() if not self._contract.need_at(_path(place)).is_key]
+        plain = [source for place, source in self._sources.items() if not self._need_at(place).is_key]
         return next(filter(None, (sibling(source, need.field) for source in plain)), None)
 
     def _from_earlier(self, need: Need, *, is_meant: bool, take_all: bool = False) -> Source | None:
         """The thing of an earlier call. Unless it is known to be meant, a write takes only one that was just made."""
-        for node, scope in reversed(self._earlier) if need.is_key and need.key not in self._twins else ():
-            tool = node.contract.tool
-            if is_meant and (source := from_scope(need, scope)):
-                self.scope = {
-                    key: each for key, each in scope.items() if key.partition("/")[2] in need.scope
-                } | self.scope
+        if not need.is_key or need.key in self._twins:
+            return None
+        for node, scope in reversed(self._earlier):
+            source = from_scope(need, scope) if is_meant else None
+            if source := source or _from_result(node, need, is_meant=is_meant, take_all=take_all):
+                parents = {key: each for key, each in scope.items() if key.partition("/")[2] in need.scope}
+                self.scope = parents | self.scope
                 return source
-            for output in node.contract.outputs if tool.source == need.source else ():
-                lookup = Lookup(node.contract, "produces", output.path, output.field, output.confidence, "")
-                is_listed = "[]" in output.path
-                may_take = is_meant or is_listed or tool.metadata.ai_metadata.action == "create"
-                if output.field == need.field and may_take and not Shape(lookup).is_inside_another:
-                    self.scope = {
-                        key: each for key, each in scope.items() if key.partition("/")[2] in need.scope
-                    } | self.scope
-                    items = (Item(take="all") if take_all else Item(),) * is_listed
-                    whole = Item(take="all", is_itself=True) if node.is_repeated and not is_listed else None
-                    return Flow(node, output.path, items, whole, output.field, "an earlier call", output.confidence)
         return None
+
+
+def _from_result(node: Node, need: Need, *, is_meant: bool, take_all: bool) -> Flow | None:
+    tool = node.contract.tool
+    for output in node.contract.outputs if tool.source == need.source else ():
+        lookup = Lookup(node.contract, "produces", output.path, output.field, output.confidence, "")
+        is_listed = "[]" in output.path
+        may_take = is_meant or is_listed or tool.metadata.ai_metadata.action == "create"
+        if output.field == need.field and may_take and not Shape(lookup).is_inside_another:
+            items = (Item(take="all") if take_all else Item(),) * is_listed
+            whole = Item(take="all", is_itself=True) if node.is_repeated and not is_listed else None
+            return Flow(node, output.path, items, whole, output.field, "an earlier call", output.confidence)
+    return None
 
 
 def _surest_keys(contract: Contract) -> list[str]:
     """Required parameters count alone, since an optional one is often another spelling of the same."""
-    return [
-        need.key for need in contract.needs if need.required and need.is_key and contract.need_at(need.place) is need
-    ]
+    required = [need for need in contract.needs if need.required and need.is_key]
+    return [need.key for need in required if contract.need_at(need.place) is need]
 
 
 def _scalars(value: Any, place: Place, finds: set[Place]) -> list[tuple[Place, Any]]:

@@ -1,32 +1,37 @@
 """Binds one condition of a find. It goes to the server where a parameter means exactly that, and is checked on the
 results wherever they show the field. One that cannot be bound is an error."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.finds import Operator, Where
+from toolpath.calls.finds import Find, Operator, Where
 from toolpath.calls.references import whole_reference
 from toolpath.planning.draft import Draft
-from toolpath.planning.lookups import attribute_of
-from toolpath.planning.matching import PART, SYNONYM, can_hold, headline_of
+from toolpath.planning.lookups import attribute_of, entity_of
+from toolpath.planning.matching import PART, SYNONYM, can_hold, children_of, core_of, headline_of
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
-from toolpath.reading import vocabulary
-from toolpath.reading.vocabulary import FILTER_WRAPPERS, GENERAL_FIELDS, TIME_WORDS, Stems, stems
+from toolpath.reading import labels, vocabulary
+from toolpath.reading.vocabulary import FILTER_WRAPPERS, GENERAL_FIELDS, Stems, stems
 from toolpath.weights.planning import UNDECLARED_MEMBER
 from toolpath_ingest.entities.names import HANDLE_WORDS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
+from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import words
 
 # A server may be asked for more than is wanted, if the results can be checked.
 _WIDER: dict[Operator, Operator] = {"gt": "gte", "lt": "lte"}
+_UUID = re.compile(r"[0-9a-f-]{32,36}", re.IGNORECASE)
 
 
 def bind_condition(draft: Draft, where: Where) -> None:
     members = members_for(draft, where, by_meaning=False)
     if members and "enum" not in members[0].schema:
         members = _by_value(draft, where) or members
+    if where.operator == "contains" and members and _is_in_a_list_of_things(members[0], where.field):
+        where = replace(where, operator="eq")  # the label "debug" is not the label "bug"
     is_sent = _send(draft, where, members)
     if not members and not is_sent:
         if _bind_as_flag(draft, where):
@@ -41,10 +46,37 @@ def bind_condition(draft: Draft, where: Where) -> None:
         draft.test(undeclared_key(draft, where.field), where.operator, where.value, is_undeclared=True)
 
 
+def _is_in_a_list_of_things(member: Member, field: str) -> bool:
+    """Whether the field is the list itself, as `labels` is and `labels.name` is not."""
+    return "[]." in member.path and not stems(member.names[-1]) <= stems(field)
+
+
+def with_named_thing(draft: Draft, where: Where) -> Where:
+    """`{"customer": "Ada"}` is about the customer of that name, where the item shows only a customer's id."""
+    if where.operator not in ("eq", "ne") or not isinstance(where.value, str) or whole_reference(where.value):
+        return where
+    match = draft.matcher.member(where.field, draft.shape.members, draft.shape.entity, by_meaning=False)
+    if match is None or match.fit < SYNONYM or len(match.members) > 1:
+        return where
+    (member,) = match.members
+    if not member.field or member.key == draft.shape.key:
+        return where
+    same_key = [member, *(each for each in draft.places if draft.need_at(each).field == member.field)]
+    if all(_could_hold_id(each.schema, where.value) for each in same_key):
+        return where
+    return replace(where, value=Find(entity_of(member.field).replace("_", " "), name=where.value))
+
+
+def _could_hold_id(schema: Json, text: str) -> bool:
+    if schema.get("format", "").startswith("uuid"):
+        return bool(_UUID.fullmatch(text))
+    return main_type(schema) != "integer" or text.isdecimal()
+
+
 def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]:
     """The members that a condition is about. With more than one, any of them may meet it."""
     every = draft.shape.members
-    sample = where.value[0] if isinstance(where.value, list) and where.value else where.value
+    sample = _sample(where)
     fitting = [each for each in every if can_hold(each.schema, where.operator, sample)]
     match = draft.matcher.member(where.field, fitting, draft.shape.entity, by_meaning=by_meaning)
     if match is None:
@@ -54,7 +86,26 @@ def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]
     draft.pay_for(match.fit)
     if where.value is None:
         return match.members
-    return [inner for each in match.members for inner in (headline_of(each, every) if each.is_object else [each])]
+    members = []
+    for member in match.members:
+        members += _inside_object(draft, member, sample) if member.is_object else [member]
+    return members
+
+
+def _inside_object(draft: Draft, member: Member, value: Any) -> list[Member]:
+    """What a value is compared with where the field is an object: the enum that has it, an address, or a name."""
+    inner = children_of(member, draft.shape.members)
+    enums = [each for each in inner if _can_be(draft, each, value)]
+    if len(enums) == 1:
+        return enums
+    is_address = isinstance(value, str) and labels.is_email(value)
+    addresses = [each for each in inner if is_address and "email" in words(each.names[-1])]
+    headlines = headline_of(member, draft.shape.members)
+    return addresses + ([each for each in headlines if can_hold(each.schema, "eq", value)] or headlines)
+
+
+def _can_be(draft: Draft, member: Member, value: Any) -> bool:
+    return draft.matcher.choice(value, member.schema.get("enum", ()), by_meaning=False) is not None
 
 
 def undeclared_key(draft: Draft, field: str) -> str:
@@ -68,17 +119,23 @@ def undeclared_key(draft: Draft, field: str) -> str:
 
 def place_words(draft: Draft, place: Member) -> tuple[Stems, Operator]:
     """What a parameter tests, and how: `{"orders": {"total": {"gte": ...}}}` tests the total with `gte`."""
-    entity = stems(draft.shape.entity)
-    outer = [name for name in place.names[:-1] if not stems(name) <= FILTER_WRAPPERS | entity]
+    entity = draft.shape.entity
+    outer = [name for name in place.names[:-1] if not _only_wraps(name, entity)]
     said, operator = vocabulary.split_operator(" ".join([*outer, place.names[-1]]))
-    return _core(said - FILTER_WRAPPERS or said, entity), operator
+    return core_of(said - FILTER_WRAPPERS or said, entity), operator
+
+
+def _only_wraps(name: str, entity: str) -> bool:
+    """In a filter for flow runs, `flow_runs` says nothing, and `flows` is about another thing."""
+    said = stems(name) - FILTER_WRAPPERS
+    return not said or core_of(said | stems("id"), entity) == stems("id")
 
 
 def _send(draft: Draft, where: Where, members: list[Member]) -> bool:
     if where.value is None or (len(members) > 1 and not members[0].inside):
         return False
-    entity = stems(draft.shape.entity)
-    names = [_core(stems(where.field), entity), *(_core(stems(" ".join(each.names)), entity) for each in members)]
+    spellings = [where.field, *(" ".join(each.names) for each in members)]
+    names = [core_of(stems(each), draft.shape.entity) for each in spellings]
     for place in draft.open_places:
         tested, operator = place_words(draft, place)
         is_meant = tested in names or (not members and vocabulary.are_same_field(tested, names[0]))
@@ -94,7 +151,7 @@ def _send(draft: Draft, where: Where, members: list[Member]) -> bool:
 
 
 def _suits(where: Where, place: Member, operator: Operator, *, is_checked: bool) -> bool:
-    sample = where.value[0] if isinstance(where.value, list) and where.value else where.value
+    sample = _sample(where)
     if not can_hold(place.schema, where.operator, sample) or vocabulary.is_query_language(place.schema):
         return False
     if main_type(place.schema) == "boolean" and not isinstance(sample, bool):
@@ -134,8 +191,7 @@ def _by_value(draft: Draft, where: Where) -> list[Member]:
     """`{"type": "sms"}` is about the one member that can be "sms"."""
     if not isinstance(where.value, str) or not stems(where.field) <= GENERAL_FIELDS:
         return []
-    own = [each for each in draft.shape.members if not each.inside]
-    holders = [each for each in own if draft.matcher.choice(where.value, each.schema.get("enum", ()), by_meaning=False)]
+    holders = [each for each in draft.shape.members if not each.inside and _can_be(draft, each, where.value)]
     if len(holders) != 1:
         return []
     draft.pay_for(PART)
@@ -162,6 +218,5 @@ def _bind_as_flag(draft: Draft, where: Where) -> bool:
     return False
 
 
-def _core(said: Stems, entity: Stems) -> Stems:
-    said = said - entity or said
-    return said - TIME_WORDS or said
+def _sample(where: Where) -> Any:
+    return where.value[0] if isinstance(where.value, list) and where.value else where.value

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from toolpath.calls.finds import Find
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import Lookup, entity_of
+from toolpath.planning.matching import is_person
+from toolpath.planning.shape import Shape
 from toolpath.planning.sources import Wish
 from toolpath.reading.vocabulary import PERSONAL_WORDS, PLAIN_WORDS, Stems, is_personal, stems
 from toolpath.weights import planning as weights
@@ -14,11 +16,18 @@ def least_cost(wish: Wish, lookup: Lookup, boosts: Mapping[str, float]) -> float
     """A floor under the cost of any route that ends in this lookup."""
     find = wish.find
     unsaid = frozenset() if find.relation or find.of else unsaid_words(find, lookup)
-    needs_parent = any(need.required and need.is_key and need.key not in wish.scope for need in lookup.contract.needs)
-    has_free_parent = any(parent.is_me or parent.id is not None or parent.where for parent in find.of)
-    further = weights.LOOKUP_STEP if (needs_parent or find.of) and not has_free_parent and find.name is None else 0.0
+    further = weights.LOOKUP_STEP if _needs_another_lookup(wish, lookup) else 0.0
     mismatch = weights.UNSAID_WORD / 100 * len(unsaid_words(find, lookup))  # so that the likeliest is tried first
     return _edge_cost(wish, lookup, boosts) + _cost_of_unsaid(unsaid) + further + mismatch
+
+
+def _needs_another_lookup(wish: Wish, lookup: Lookup) -> bool:
+    find = wish.find
+    if find.name is not None or any(parent.is_me or parent.id is not None or parent.where for parent in find.of):
+        return False
+    if any(need.required and need.is_key and need.key not in wish.scope for need in lookup.contract.needs):
+        return True
+    return bool(find.of) and not Shape(lookup).is_inside_another  # or the parent may be in the same result
 
 
 def cost_of_words(draft: Draft, boosts: Mapping[str, float]) -> float:
@@ -30,7 +39,16 @@ def cost_of_words(draft: Draft, boosts: Mapping[str, float]) -> float:
         cost += _cost_of_being_inside(draft)
     if is_personal(lookup.tool) and not is_about_me(find):
         cost += weights.SOMEONES_OWN
+    if _searches_a_parent(lookup):
+        cost += weights.SEARCH_IN_A_PARENT
     return cost
+
+
+def _searches_a_parent(lookup: Lookup) -> bool:
+    """People are the exception, since one parent may have many thousands."""
+    has_parent = any(need.required and need.is_key for need in lookup.contract.needs)
+    is_search = lookup.tool.metadata.ai_metadata.action == "search"
+    return has_parent and is_search and not is_person(entity_of(lookup.field))
 
 
 def _cost_of_being_inside(draft: Draft) -> float:

@@ -34,6 +34,7 @@ class Draft:
         self.enclosing: Flow | None = None  # the parent, where the thing lies inside it in this very result
         self.scope = dict(wish.scope)
         self.explained: set[str] = set()  # the lookup's words that the find accounts for
+        self.borrowed: set[str] = set()  # the call's things that it looks within; one may have two keys
         self.cost = 0.0
         for name, value in lookup.selector.items():
             if (name,) not in self.arguments:
@@ -68,7 +69,8 @@ class Draft:
             condition = Condition(key, operator, str(reference)[1:-1], refers=True, **flags)
         else:
             condition = Condition(key, operator, unescaped(value), **flags)
-        self.item = replace(self.item, conditions=(*self.item.conditions, condition))
+        if condition not in self.item.conditions:
+            self.item = replace(self.item, conditions=(*self.item.conditions, condition))
 
     def pay_for(self, fit: float) -> None:
         self.cost += INEXACT_MATCH * (1 - fit)

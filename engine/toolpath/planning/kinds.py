@@ -36,24 +36,30 @@ class Kinds:
         named = [Reading(need) for need in self.needs_of(find, base)]
         if not find.kind:
             return [Reading(need) for need in own or [base]]
-        if same := [need for need in keys if kind_fit(find.kind, need.entity) == SAME]:
+        if same := [need for need in keys if kind_fit(find.kind, _unnumbered(need.entity)) == SAME]:
             return [Reading(need) for need in same]
+        if find.get and named:
+            return named
         if not keys or find.get:
-            return named + [Reading(need) for need in own or [base] if not named or not find.get]
+            return named + [Reading(need) for need in own or [base]]
         keys.sort(key=lambda need: -kind_fit(find.kind, need.entity))
+        is_role = attribute_of(keys[0].field) not in SPELLINGS  # such as a repository's owner
+        if find.is_me and is_role:
+            return [*named, *map(Reading, keys)]
         if find.is_me or not self._is_entity(find.kind, base.source):
             self._aliases.setdefault(nouns(find.kind), keys[0].entity)
             return [*map(Reading, keys), *named]
-        is_role = attribute_of(keys[0].field) not in SPELLINGS  # such as a repository's owner
         if is_role or stems(find.kind) <= stems(f"{place} {schema.get('description', '')[:300]}"):
             return [*named, *map(Reading, keys)]
-        is_alike = self.fit(find, keys[0]) > 0 or kind_fit(find.kind, keys[0].entity) > PART
-        return [Reading(need, must_say=not is_alike) for need in keys] + (named if is_alike else [])
+        if self.fit(find, keys[0]) > 0 or kind_fit(find.kind, keys[0].entity) > PART:
+            return [*map(Reading, keys), *named]
+        return [Reading(need, must_say=True) for need in keys]
 
-    def needs_of(self, find: Find, base: Need) -> list[Need]:
+    def needs_of(self, find: Find, base: Need, *, by_handle: bool = False) -> list[Need]:
         """The keys of the entity that the kind itself names, as if `base` took them."""
         attribute = split_key(base.place.rpartition(".")[2])[1] or attribute_of(base.field)
-        wanted = (attribute, "id") if attribute in SPELLINGS or not base.is_key else (*HANDLE_WORDS, "id")
+        is_role = base.is_key and attribute not in SPELLINGS
+        wanted = (*HANDLE_WORDS, "id") if by_handle or is_role else (attribute, "id")
         for entity in entity_names(find.kind):
             if keys := self._lookups.keys_of(base.source, entity):
                 keys.sort(key=lambda key: (*wanted, attribute_of(key)).index(attribute_of(key)))
@@ -75,8 +81,17 @@ class Kinds:
         likeness = self._matcher.likeness(find.kind, [need.entity])[0]
         return min(MEANT, likeness) if likeness >= least else 0.0
 
+    def is_another(self, find: Find, need: Need) -> bool:
+        """Whether the API knows the find's kind as another thing than this key's."""
+        return self._is_entity(find.kind, need.source) and not kind_fit(find.kind, need.entity)
+
     def _is_entity(self, kind: str, source: str) -> bool:
         return any(self._lookups.keys_of(source, joint.join(nouns(kind))) for joint in ("_", ""))
+
+
+def _unnumbered(entity: str) -> str:
+    """Ingest numbers namesakes, such as the things of two versions of an API. A find calls both by the one word."""
+    return entity.rstrip("0123456789").removesuffix("_")
 
 
 def _is_joined_by(tool: ToolSchema, need: Need) -> bool:

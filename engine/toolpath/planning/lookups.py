@@ -11,6 +11,7 @@ from toolpath.reading.vocabulary import USER_KINDS, stems
 from toolpath.session import Session
 from toolpath.weights import planning as weights
 from toolpath_cypher.queries import plan as queries
+from toolpath_ingest.entities.names import SPELLINGS
 from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
 from toolpath_ingest.model.graphql import reaching
 from toolpath_ingest.text.words import nouns
@@ -215,11 +216,20 @@ def _needs(tool: ToolSchema, rows: list[queries.NeedRow]) -> tuple[Need, ...]:
             row["source"],
             row["required"],
             row["confidence"],
-            tuple(row["scope"]),
+            tuple(dict.fromkeys([*row["scope"], *_namespaces(row, taken)])),
             row["collection"],
         )
         for row in taken
     )
+
+
+def _namespaces(key: queries.NeedRow, rows: list[queries.NeedRow]) -> list[str]:
+    """In `/repos/{owner}/{repo}`, a name means one repository only under its owner."""
+    if not key["collection"] or attribute_of(key["field"]) not in SPELLINGS:
+        return []
+    beside = [row for row in rows if row["collection"] == key["collection"] and row["parameter"] != key["parameter"]]
+    fields = [row["field"] for row in beside if entity_of(row["field"]) == entity_of(key["field"])]
+    return [field for field in fields if attribute_of(field) not in SPELLINGS]
 
 
 def _phrase(find: Find, entity: str) -> str:

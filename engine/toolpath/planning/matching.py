@@ -8,9 +8,10 @@ import numpy as np
 
 from toolpath.calls.comparing import folded
 from toolpath.calls.finds import Operator
+from toolpath.calls.references import whole_reference
 from toolpath.planning.shape import Member
 from toolpath.reading import vocabulary
-from toolpath.reading.vocabulary import HEADLINE_FIELDS, PEOPLE, TIME_WORDS, Stems, stems
+from toolpath.reading.vocabulary import PEOPLE, TIME_WORDS, Stems, stems
 from toolpath.session import Session
 from toolpath.weights.planning import MEANING_MARGIN, SAME_MEANING
 from toolpath_ingest.jsonschema.keywords import main_type
@@ -36,14 +37,13 @@ class Matcher:
         self._session = session
 
     def member(self, said: str, members: Sequence[Member], entity: str, *, by_meaning: bool) -> Match | None:
-        fits = [(name_fit(stems(said), member, stems(entity)), member) for member in members]
-        if best := max((fit for fit, _ in fits), default=0.0):
-            fitting = [member for fit, member in fits if fit == best]
-            exact = [member for member in fitting if stems(member.names[-1]) == stems(said)] or fitting
-            shallowest = min(member.key.count(".") for member in exact)
-            return Match([member for member in exact if member.key.count(".") == shallowest], best)
+        match = _by_name(said, members, entity)
+        if match is None or match.fit < SYNONYM:
+            match = _by_role(said, members) or match
+        if match or not by_meaning:
+            return match
         own = [each for each in members if len(each.names) == 1 and not each.inside][:_EMBEDDED_MEMBERS]
-        at = self.closest(said, [each.names[0] for each in own]) if by_meaning else None
+        at = self.closest(said, [each.names[0] for each in own])
         return None if at is None else Match([own[at]], MEANT)
 
     def choice(self, said: Any, choices: Sequence[Any], *, by_meaning: bool = True) -> Any:
@@ -75,14 +75,34 @@ class Matcher:
         return [(float(first @ other) - baseline) / (1 - baseline) for other in others]
 
 
-def name_fit(said: Stems, member: Member, entity: Stems) -> float:
+def _by_name(said: str, members: Sequence[Member], entity: str) -> Match | None:
+    fits = [(name_fit(stems(said), member, entity), member) for member in members]
+    best = max((fit for fit, _ in fits), default=0.0)
+    if not best:
+        return None
+    fitting = [member for fit, member in fits if fit == best]
+    exact = [member for member in fitting if stems(member.names[-1]) == stems(said)] or fitting
+    shallowest = min(member.key.count(".") for member in exact)
+    return Match([member for member in exact if member.key.count(".") == shallowest], best)
+
+
+def _by_role(role: str, members: Sequence[Member]) -> Match | None:
+    """A comment's author is its `user`, sooner than its `original_author`."""
+    for name in vocabulary.names_of_role(role)[1:]:
+        for member in members:
+            if len(member.names) == 1 and words(member.key) == words(name):
+                return Match([member], SYNONYM)
+    return None
+
+
+def name_fit(said: Stems, member: Member, entity: str) -> float:
     """An order's `order_status` is its status, but its `customer.status` is not."""
     if member.inside and not stems(member.inside) & said:
         return 0.0
-    said = _core(said, entity)
-    leaf = _core(stems(member.names[-1]), entity)
+    said = core_of(said, entity)
+    leaf = core_of(stems(member.names[-1]), entity)
     outer = frozenset().union(*map(stems, member.names[:-1]))
-    whole = _core(outer | stems(member.names[-1]), entity)
+    whole = core_of(outer | stems(member.names[-1]), entity)
     if said == whole:
         return SAME
     if leaf <= said <= whole:
@@ -93,17 +113,23 @@ def name_fit(said: Stems, member: Member, entity: Stems) -> float:
     return PART if is_part else 0.0
 
 
+def children_of(member: Member, members: Sequence[Member]) -> list[Member]:
+    """The plain values right inside an object."""
+    return [each for each in members if each.path.rpartition(".")[0] == member.path and not each.is_object]
+
+
 def headline_of(member: Member, members: Sequence[Member]) -> list[Member]:
     """What people mean when they compare an object with a text, as in `{"milestone": "Beta"}`."""
-    inner = [each for each in members if each.path.rpartition(".")[0] == member.path and not each.is_object]
-    if headlines := [each for each in inner if stems(each.names[-1]) & HEADLINE_FIELDS]:
+    inner = children_of(member, members)
+    if headlines := [each for each in inner if vocabulary.is_headline(each.names[-1])]:
         return headlines
-    namesakes = [
-        each
-        for each in inner
-        if stems(each.names[-1]) & stems(member.names[-1]) or vocabulary.is_status(each.names[-1])
-    ]
-    return namesakes or (inner if len(inner) == 1 else [])
+
+    def speaks_for_it(name: str) -> bool:
+        return bool(stems(name) & stems(member.names[-1])) or vocabulary.is_status(name)
+
+    if namesakes := [each for each in inner if speaks_for_it(each.names[-1])]:
+        return namesakes
+    return inner if len(inner) == 1 else []
 
 
 def kind_fit(kind: str, entity: str) -> float:
@@ -130,9 +156,14 @@ def can_hold(schema: Json, operator: Operator, value: Any) -> bool:
         return kind in ("boolean", "string", "integer", None)
     if kind == "boolean":
         return operator in ("eq", "ne") and folded(value) in ("true", "false", "none", "0", "1")
-    return not (kind in ("integer", "number") and isinstance(value, str) and not any(map(str.isdigit, value)))
+    is_made_of_digits = kind in ("integer", "number") or schema.get("format") in ("date", "date-time")
+    is_wordy = isinstance(value, str) and not any(map(str.isdigit, value)) and not whole_reference(value)
+    return not (is_made_of_digits and is_wordy)
 
 
-def _core(said: Stems, entity: Stems) -> Stems:
-    said = said - entity or said
+def core_of(said: Stems, entity: str) -> Stems:
+    """Less what goes without saying. A flow run's `flow_run_name` is its name, and its `flow_name` is not."""
+    *_, head = ("", *filter(str.isalpha, nouns(entity)))
+    if stems(head) <= said:
+        said = said - stems(entity) or said
     return said - TIME_WORDS or said

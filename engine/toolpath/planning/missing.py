@@ -55,21 +55,20 @@ class Inputs:
         has_choices = "enum" in (item_schema(schema) or schema)
 
         def ask(reason: str, limit: Limit = "") -> Route:
+            if need.is_key:
+                return Route(Ask(need.key, reason, limit), weights.ASKING_FOR_KEY)
             cost = weights.ASKING_FOR_CHOICE if has_choices else weights.ASKING_FOR_VALUE
-            topic = need.key if need.is_key else f"{contract.tool.name}/{need.parameter}"
-            return Route(
-                Ask(topic, reason, limit if need.is_key else ""), weights.ASKING_FOR_KEY if need.is_key else cost
-            )
+            return Route(Ask(f"{contract.tool.name}/{need.parameter}", reason), cost)
 
         if need.key in trail:
             return ask(f"Its producers need {need.field} themselves.", "cycle")
         if len(trail) >= weights.LONGEST_CHAIN:
             return ask(f"Its chain would be longer than {weights.LONGEST_CHAIN} steps.", "depth_limit")
-        if not (need.is_key or is_linked or (need.field and not has_choices and not trail and self._known.entities)):
+        may_follow_from_entities = need.field and self._known.entities and not has_choices and not trail
+        if not (need.is_key or is_linked or may_follow_from_entities):
             return ask("The request does not give it.")
-        return self._produced(
-            Wish(Find(need.entity.replace("_", " "), take=take), contract, need, scope, trail or ("",)), ask
-        )
+        find = Find(need.entity.replace("_", " "), take=take)
+        return self._produced(Wish(find, contract, need, scope, trail or ("",)), ask)
 
     def _produced(self, wish: Wish, ask: Callable[[str, Limit], Route]) -> Route:
         try:
@@ -87,7 +86,10 @@ class Inputs:
         is_the_thing_itself = need.key == wanted.key and not draft.wish.is_for_detail
         if need.is_key and not is_the_thing_itself and (source := from_scope(need, draft.scope)):
             is_borrowed = from_scope(need, draft.wish.scope) is not None and need.field not in wanted.scope
-            return Route(source, weights.BORROWED_SCOPE * (is_borrowed and not draft.wish.is_for_detail))
+            if not is_borrowed or draft.wish.is_for_detail or need.entity in draft.borrowed:
+                return Route(source)
+            draft.borrowed.add(need.entity)
+            return Route(source, weights.BORROWED_SCOPE)
         if value := self.given(draft.lookup.contract, need):
             return Route(value, -weights.GIVEN_VALUE_USED * (value.origin != "context"))
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from toolpath.calls.finds import Find, Operator
 from toolpath.planning.conditions import place_words, undeclared_key
@@ -17,6 +17,8 @@ from toolpath.reading import vocabulary
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights
 from toolpath_ingest.entities.names import SPELLINGS
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.text.words import nouns
 
 
 class Binder(Protocol):
@@ -36,6 +38,15 @@ class Tie:
     operator: Operator = "eq"
 
 
+class _Option(NamedTuple):
+    """A parameter or a member that could hold the other thing's key. `rank` settles equal fits."""
+
+    fit: float
+    rank: tuple[int, ...]
+    member: Member
+    need: Need
+
+
 class Parents:
     def __init__(self, binder: Binder, draft: Draft) -> None:
         self._binder = binder
@@ -45,7 +56,7 @@ class Parents:
         """Each way returns whether it applies. The first one that does and can be bound is taken."""
         ways: list[Callable[[Tie], bool]] = [self._by_member, self._by_unkeyed_member]
         if tie.operator in ("eq", "in"):
-            ways = [self._by_being_personal, self._by_enclosing, self._by_parameter, *ways, self._by_each_parent]
+            ways = [self._by_being_personal, self.bind_enclosing, self._by_parameter, *ways, self._by_each_parent]
         failures = []
         for way in ways:
             try:
@@ -58,26 +69,36 @@ class Parents:
         raise failures[0] if failures else self._draft.failure(f"Nothing ties a {wanted} to the {tie.find}{relation}.")
 
     def _by_being_personal(self, tie: Tie) -> bool:
-        return tie.find.is_me and tie.role is None and vocabulary.is_personal(self._draft.tool)
+        """A list of "my repositories" also has those that I only work on, so an owner in the address is checked."""
+        draft = self._draft
+        if not (tie.find.is_me and tie.role is None and vocabulary.is_personal(draft.tool)):
+            return False
+        for member in draft.shape.members:
+            if member.field == f"{draft.shape.entity}.owner":
+                owner = Need("", member.key, member.field, draft.tool.source, confidence=1.0)
+                for need in self._binder.kinds.needs_of(tie.find, owner, by_handle=True):
+                    draft.test(member.key, "eq", self._binder.bind(self._wish(tie.find, need)).source)
+        return True
 
     def _by_parameter(self, tie: Tie) -> bool:
         draft = self._draft
-        options: list[tuple[tuple[float, ...], Member, Need]] = []
+        options = []
         for at, place in enumerate(draft.open_places):
-            if place_words(draft, place)[1] not in ("eq", "in"):
+            if place_words(draft, place)[1] not in ("eq", "in") or vocabulary.only_ranks(place.key):
                 continue
+            is_required = draft.is_required(place)
             for need in self._needs_at(place, tie):
                 if fit := self._fit(tie, place, need):
                     is_own_key = attribute_of(need.field) in SPELLINGS  # a repository's name, and not its owner
-                    rank = (fit, draft.is_required(place), _is_plainly_named(place, need), is_own_key)
-                    options.append(((*rank, at if draft.is_required(place) else 0), place, need))
+                    rank = (is_required, _is_plainly_named(place, need), is_own_key, at if is_required else 0)
+                    options.append(_Option(fit, rank, place, need))
         if not options:
             return False
-        (fit, *_), place, need = _the_best(options, tie)
-        route = self._route(tie, need)
-        source = agreed(route.source, need, draft.wish) if tie.role is None else route.source
+        fit, _, place, need = _the_best(options, tie)
+        source = self._route(tie, need).source
+        if tie.role is None:
+            source = draft.scope[need.key] = agreed(source, need, draft.wish)
         draft.send(place, source, "its parent")
-        draft.scope |= {need.key: source} if tie.role is None else {}
         draft.explained |= stems(need.entity)
         draft.pay_for(fit)
         shown = [each for each in draft.shape.members if each.field == need.field and _is_named_alike(each, place)]
@@ -88,27 +109,40 @@ class Parents:
     def _needs_at(self, place: Member, tie: Tie) -> list[Need]:
         draft = self._draft
         if keys := [need for need in draft.lookup.contract.needs_at(place.path) if need.is_key]:
-            is_same_kind = keys[0].entity == draft.shape.entity
-            return [] if is_same_kind and not draft.is_required(place) and _is_plainly_named(place, keys[0]) else keys
+            if draft.is_required(place):
+                # The owner in a comment's address is its repository's, and so plays no role for the comment.
+                return [need for need in keys if tie.role is None or need.field not in draft.wish.need.scope]
+            picks_the_thing_itself = keys[0].entity == draft.shape.entity and _is_plainly_named(place, keys[0])
+            return [] if picks_the_thing_itself else keys
         is_named = stems(place.names[-1]) - stems("id") == stems(tie.role or tie.find.kind)
-        if (is_named or tie.role) and place.schema.get("type") != "boolean" and "enum" not in place.schema:
-            return self._binder.kinds.needs_of(tie.find, draft.need_at(place))
-        return []
+        if not (is_named or tie.role) or main_type(place.schema) == "boolean" or "enum" in place.schema:
+            return []
+        needs = self._binder.kinds.needs_of(tie.find, draft.need_at(place))
+        if needs and self._wants_a_handle(place, needs[0]):
+            return self._binder.kinds.needs_of(tie.find, draft.need_at(place), by_handle=True)
+        return needs
+
+    def _wants_a_handle(self, place: Member, need: Need) -> bool:
+        """Where users have numbers for ids, a text that says nothing of ids takes a login."""
+        if main_type(place.schema) != "string" or "id" in nouns(f"{place.key} {place.schema.get('description', '')}"):
+            return False
+        shown = [each for each in self._draft.shape.members if each.field == need.field]
+        return any(main_type(each.schema) == "integer" for each in shown)
 
     def _by_member(self, tie: Tie) -> bool:
         """The item shows the other thing's key, as an order shows its `customer_id`."""
         draft = self._draft
-        options: list[tuple[tuple[float, ...], Member, Need]] = []
+        options = []
         for member in draft.shape.members:
             is_its_own = member.key == draft.shape.key or (len(member.names) == 1 and self._is_own_key(member))
             if member.field and not is_its_own and len(member.names) <= 2:
                 need = Need("", member.key, member.field, draft.tool.source, confidence=1.0)
                 if fit := self._fit(tie, member, need):
-                    rank = (fit, _is_plainly_named(member, need), attribute_of(need.field) == "id", -len(member.names))
-                    options.append((rank, member, need))
+                    rank = (_is_plainly_named(member, need), attribute_of(need.field) == "id", -len(member.names))
+                    options.append(_Option(fit, rank, member, need))
         if not options:
             return False
-        (fit, *_), member, need = _the_best(options, tie)
+        fit, _, member, need = _the_best(options, tie)
         source = self._route(tie, need).source
         draft.test(member.key, tie.operator, source)
         draft.cost += weights.PARENT_NOT_SENT
@@ -136,7 +170,7 @@ class Parents:
         draft.cost += weights.PARENT_NOT_SENT + weights.UNDECLARED_MEMBER
         return True
 
-    def _by_enclosing(self, tie: Tie) -> bool:
+    def bind_enclosing(self, tie: Tie) -> bool:
         """The result lists the parents, and the thing lies inside each: the assignee of the issue called X."""
         draft = self._draft
         if not draft.shape.is_inside_another or draft.arguments or draft.enclosing or tie.role:
@@ -144,9 +178,8 @@ class Parents:
         for output in draft.lookup.contract.outputs:
             lookup = replace(draft.lookup, path=output.path, field=output.field, confidence=output.confidence)
             shape, need = Shape(lookup), Need("", output.path, output.field, draft.tool.source, confidence=1.0)
-            is_around = shape.holder is not None and draft.path.startswith(
-                f"{shape.list_path}.{shape.holder}".strip(".")
-            )
+            parents_path = f"{shape.list_path}.{shape.holder}".strip(".")
+            is_around = shape.holder is not None and draft.path.startswith(parents_path)
             is_listed = output.path != draft.path and shape.list_path and not shape.is_inside_another
             if is_around and is_listed and tie.find.kind and self._binder.kinds.fit(tie.find, need) >= SYNONYM:
                 route = self._binder.through(self._wish(tie.find, need), lookup)
@@ -167,6 +200,8 @@ class Parents:
         place, need = open_keys[-1]
         every = Find(need.entity.replace("_", " "), of=(tie.find,), take="all")
         route = self._binder.bind(replace(self._wish(every, need), trail=(draft.wish.need.key,)))
+        if not isinstance(route.source, Flow) or not route.source.is_several:
+            return False  # a level up: not all of a repository's commits are those of one of its issues
         draft.send(place, route.source, "each of its parents")
         draft.scope |= route.scope | {need.key: route.source}
         draft.cost += route.cost + weights.SKIPPED_LEVEL
@@ -175,14 +210,18 @@ class Parents:
     def _fit(self, tie: Tie, member: Member, need: Need) -> float:
         if tie.role is None:
             return self._binder.kinds.fit(tie.find, need)
+        if self._binder.kinds.is_another(tie.find, need):
+            return 0.0  # an issue is nobody's author, so the relation is meant the other way round
         names = [name for name in member.names if not stems(name) <= vocabulary.FILTER_WRAPPERS | stems("id any in")]
-        named = Member(
-            member.path, member.schema, tuple(names[:1] if member.inside else names[-1:]) or member.names, need.field
-        )
-        fits = [name_fit(stems(name), named, frozenset()) for name in vocabulary.names_of_role(tie.role)]
-        return next(
-            (fit if at == 0 else min(fit, SYNONYM) - at / 100 for at, fit in enumerate(fits) if fit >= SYNONYM), 0.0
-        )
+        said = names[:1] if member.inside else names[-1:]
+        named = Member(member.path, member.schema, tuple(said) or member.names, need.field)
+        role, *other_names = vocabulary.names_of_role(tie.role)
+        if (fit := name_fit(stems(role), named, "")) >= SYNONYM:
+            return fit
+        for at, name in enumerate(other_names, 1):
+            if name_fit(stems(name), named, "") >= SYNONYM:
+                return SYNONYM - at / 100
+        return 0.0
 
     def _wish(self, find: Find, need: Need) -> Wish:
         draft = self._draft
@@ -196,13 +235,13 @@ class Parents:
         return route
 
 
-def _the_best(
-    options: list[tuple[tuple[float, ...], Member, Need]], tie: Tie
-) -> tuple[tuple[float, ...], Member, Need]:
+def _the_best(options: list[_Option], tie: Tie) -> _Option:
     """An issue may have a user as its author and as its assignee, and only the find's writer knows which."""
-    best = max(options, key=lambda option: option[0])
-    rivals = {member.key for rank, member, need in options if rank == best[0] and need.entity == best[2].entity}
-    if len({key.rpartition(".")[0] or key for key in rivals}) > 1 and not _is_plainly_named(*best[1:]):
+    best = max(options, key=lambda option: (option.fit, option.rank))
+    equals = [each for each in options if (each.fit, each.rank) == (best.fit, best.rank)]
+    rivals = {each.member.key for each in equals if each.need.entity == best.need.entity}
+    holders = {key.rpartition(".")[0] or key for key in rivals}
+    if len(holders) > 1 and not _is_plainly_named(best.member, best.need):
         raise Unbound(f"The {tie.find} could be {' or '.join(sorted(rivals))}. Say which with `as`.")
     return best
 

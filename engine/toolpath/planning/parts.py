@@ -7,7 +7,7 @@ from toolpath.calls.references import whole_reference
 from toolpath.planning.conditions import members_for, place_words, undeclared_key
 from toolpath.planning.draft import Draft, unescaped
 from toolpath.planning.lookups import attribute_of, entity_of
-from toolpath.planning.matching import MEANT, PART, SYNONYM, headline_of
+from toolpath.planning.matching import MEANT, PART, SYNONYM, core_of, headline_of
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
 from toolpath.reading import labels, vocabulary
@@ -17,6 +17,8 @@ from toolpath_ingest.entities.names import HANDLE_WORDS, ID_WORDS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.text.words import nouns
+
+_SHARED_LABELS = (("tag",), ("label",))
 
 
 def bind_name(draft: Draft, name: str) -> None:
@@ -41,15 +43,15 @@ def bind_name(draft: Draft, name: str) -> None:
 def _label_keys(draft: Draft, name: str) -> list[str]:
     shape = draft.shape
     own_nouns = frozenset(nouns(f"{shape.entity} {draft.find.kind}"))
-    texts = [each for each in _texts(draft) if len(each.names) == 1 or nouns(each.names[0])[-1:] in (("user",),)]
+    texts = [each for each in _texts(draft) if len(each.names) == 1 or nouns(each.names[0])[-1:] == ("user",)]
     if keys := labels.label_keys([each.key for each in texts], name, own_nouns):
-        return keys
+        # A thing that has a name is not called by one of its tags.
+        tags = {each.key for each in texts if each.path.endswith("[]") and nouns(each.key)[-1:] in _SHARED_LABELS}
+        return [key for key in keys if key not in tags] or keys
     deeper = [each.key for each in _texts(draft) if len(each.names) == 2 and nouns(each.names[1]) == ("name",)]
-    return (
-        deeper
-        if len(deeper) <= 3 and "[]" not in shape.key and not labels.last_resort_keys(each.key for each in texts)
-        else []
-    )
+    if len(deeper) > 3 or "[]" in shape.key or labels.last_resort_keys(each.key for each in texts):
+        return []
+    return deeper
 
 
 def _last_resort(draft: Draft, *, is_sent: bool) -> list[str]:
@@ -79,18 +81,19 @@ def _place_for_name(draft: Draft, name: str, keys: list[str]) -> Member | None:
     exact = [each for each in texts if tested[each.place][1] in ("eq", "in")]
     emails = [each for each in exact if labels.is_email(name) and tested[each.place][0] == stems("email")]
     searches = [each for each in texts if vocabulary.is_search_text(each.names[-1], each.schema)]
-    label_words = {stems(key.rpartition(".")[2]) - stems(draft.shape.entity) for key in keys}
+    label_words = {core_of(stems(key.rpartition(".")[2]), draft.shape.entity) for key in keys}
     by_label = [each for each in exact if label_words == {tested[each.place][0]}]
-    required = [each for each in texts if draft.is_required(each) and _may_be_its_name(draft, each, keys)]
+    required = [each for each in texts if draft.is_required(each) and _may_be_its_name(draft, each, name, keys)]
     searches.sort(key=lambda each: not draft.is_required(each))
     return next(iter(emails + searches + by_label + required), None)
 
 
-def _may_be_its_name(draft: Draft, place: Member, keys: list[str]) -> bool:
+def _may_be_its_name(draft: Draft, place: Member, name: str, keys: list[str]) -> bool:
     """As the one thing that `geocode(city)` takes is."""
     need = draft.need_at(place)
     if need.is_key:
-        return need.entity == draft.shape.entity and attribute_of(need.field) in HANDLE_WORDS
+        could_be = ("name",) if " " in name else HANDLE_WORDS  # "Ada Lovelace" is no login
+        return need.entity == draft.shape.entity and attribute_of(need.field) in could_be
     is_plain_list = draft.shape.list_path and keys and draft.tool.metadata.ai_metadata.action != "search"
     if is_plain_list or draft.shape.is_inside_another or place.schema.get("format"):
         return False
@@ -132,6 +135,12 @@ def bind_relation(draft: Draft, relation: str) -> bool:
         draft.pay_for(SYNONYM)
         return True
     return False
+
+
+def lies_in_role(draft: Draft, relation: str) -> bool:
+    """Whether the thing lies in a member that is another word for the relation, as `user` is for "author"."""
+    member = (draft.shape.holder or "").removesuffix("[]")
+    return any(stems(name) == stems(member) for name in vocabulary.names_of_role(relation))
 
 
 def bind_loose_relation(draft: Draft, relation: str) -> bool:
@@ -232,14 +241,21 @@ def bind_get(draft: Draft, field: str, wanted: str) -> None:
     member, *others = match.members
     if others:
         raise Unbound(f"`{field}` could be {' or '.join(each.key for each in match.members)}. Say which.")
-    if member.is_object and (inner := headline_of(member, every)):
-        keys = [each for each in inner if each.field]
-        same = [each for each in every if each.field == wanted and each.path.startswith(f"{member.path}.")]
-        handles = [
-            each
-            for each in keys
-            if entity_of(wanted) != entity_of(each.field or "") and attribute_of(each.field or "") in HANDLE_WORDS
-        ]
-        member = next(iter(same + handles + keys), inner[0] if len(inner) == 1 else member)
+    if member.is_object:
+        member = _key_inside(member, every, wanted)
     draft.pay_for(match.fit)
     draft.path = join(draft.shape.list_path, member.path)
+
+
+def _key_inside(thing: Member, members: list[Member], wanted: str) -> Member:
+    """An object is passed on as the key that the parameter takes, or else as the likeliest one."""
+    inner = headline_of(thing, members)
+    if not inner:
+        return thing
+    keys = [(each, each.field) for each in inner if each.field]
+    same = [each for each in members if each.field == wanted and each.path.startswith(f"{thing.path}.")]
+    foreign = [(each, field) for each, field in keys if entity_of(field) != entity_of(wanted)]
+    handles = [each for each, field in foreign if attribute_of(field) in HANDLE_WORDS]
+    if found := same + handles + [each for each, _ in keys]:
+        return found[0]
+    return inner[0] if len(inner) == 1 else thing

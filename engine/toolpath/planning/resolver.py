@@ -76,9 +76,8 @@ class _Resolver:
     def _add(self, call: Call) -> None:
         contract = self._lookups.contract(self._tools[call.name].name)
         arguments = Arguments(self._routes, contract, self._earlier)
-        node = Node(
-            contract, arguments.bind(call, is_guessed=self._request.is_read_by_rules), call.label, is_target=True
-        )
+        sources = arguments.bind(call, is_guessed=self._request.is_read_by_rules)
+        node = Node(contract, sources, call.label, is_target=True)
         self._add_prerequisites(node)
         label = self._steps.add(node, "target")
         self._earlier.append((replace(node, label=label), arguments.scope))

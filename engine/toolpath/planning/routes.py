@@ -6,22 +6,22 @@ from typing import Any
 
 from toolpath.calls.finds import Find, Where
 from toolpath.planning import parts
-from toolpath.planning.conditions import bind_condition
+from toolpath.planning.conditions import bind_condition, with_named_thing
 from toolpath.planning.costs import cost_of_words, least_cost
 from toolpath.planning.draft import Draft
 from toolpath.planning.finishing import add_comforts, flow_of
 from toolpath.planning.kinds import Kinds
 from toolpath.planning.known import Known
 from toolpath.planning.lookups import Lookup, Lookups, Need, attribute_of
-from toolpath.planning.matching import SYNONYM, Matcher
+from toolpath.planning.matching import SYNONYM, Matcher, is_person
 from toolpath.planning.missing import Inputs
 from toolpath.planning.parents import Parents, Tie
 from toolpath.planning.plan import Alternative
 from toolpath.planning.scopes import agreed, keep_in_scope
-from toolpath.planning.shape import key_shown_by
+from toolpath.planning.shape import Shape, key_shown_by
 from toolpath.planning.sources import Ask, Flow, Route, Unbound, Value, Wish
 from toolpath.reading import vocabulary
-from toolpath.reading.vocabulary import BELONGING, stems
+from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights
 from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS
 
@@ -52,12 +52,12 @@ class Routes:
     def through(self, wish: Wish, lookup: Lookup) -> Route:
         """The route that ends in this lookup. What needs no further lookup is bound first, so that it fails early."""
         draft, find = Draft(wish, lookup, self._matcher), wish.find
-        ties = [Tie(where.value, where.field, where.operator) for where in find.where if isinstance(where.value, Find)]
+        conditions = [with_named_thing(draft, where) for where in find.where]
         if find.name is not None:
             parts.bind_name(draft, find.name)
         if find.id is not None:
             parts.bind_id(draft, find.id)
-        for where in find.where:
+        for where in conditions:
             if not isinstance(where.value, Find):
                 bind_condition(draft, where)
         if find.sort:
@@ -65,8 +65,9 @@ class Routes:
         if find.get:
             parts.bind_get(draft, find.get, wish.consumer.need_at(wish.need.place).field)
         self._bind_parents(draft)
-        for tie in ties:
-            Parents(self, draft).bind(tie)
+        for where in conditions:
+            if isinstance(where.value, Find):
+                Parents(self, draft).bind(Tie(where.value, where.field, where.operator))
         if draft.enclosing is None:
             keep_in_scope(draft)
             self.inputs.complete(draft)
@@ -75,17 +76,29 @@ class Routes:
         return Route(flow, draft.cost + cost_of_words(draft, self._lookups.boosts), draft.scope)
 
     def _bind_parents(self, draft: Draft) -> None:
-        relation, parents = draft.find.relation, Parents(self, draft)
-        others = list(draft.find.of)
-        if relation and not parts.bind_relation(draft, relation):
-            if others and self._ties_by_role(parents, Tie(others[0], relation)):
-                del others[0]
-            elif others and stems(relation) <= BELONGING and not draft.shape.is_inside_another:
-                draft.pay_for(SYNONYM)
-            elif not parts.bind_loose_relation(draft, relation):
-                raise draft.failure(f"No list or relation is called {relation!r}.")
-        for parent in others:
+        parents, untied = Parents(self, draft), draft.find.of
+        if draft.find.relation:
+            untied = self._bind_relation(draft, parents, draft.find.relation)
+        for parent in untied:
             parents.bind(Tie(parent))
+
+    def _bind_relation(self, draft: Draft, parents: Parents, relation: str) -> tuple[Find, ...]:
+        """Returns the parents that are still to be tied. The relation may have tied the first."""
+        of = draft.find.of
+        if parts.bind_relation(draft, relation):
+            return of
+        if of and self._ties_by_role(parents, Tie(of[0], relation)):
+            return of[1:]
+        is_belonging = vocabulary.is_belonging(relation, of_a_person=is_person(draft.shape.entity))
+        if of and is_belonging and not draft.shape.is_inside_another:
+            draft.pay_for(SYNONYM)
+            return of
+        if of and parts.lies_in_role(draft, relation) and parents.bind_enclosing(Tie(of[0])):
+            draft.pay_for(SYNONYM)
+            return of[1:]
+        if parts.bind_loose_relation(draft, relation):
+            return of
+        raise draft.failure(f"No list or relation is called {relation!r}.")
 
     def _ties_by_role(self, parents: Parents, tie: Tie) -> bool:
         try:
@@ -117,9 +130,8 @@ class Routes:
             others = [each for each in keys if each.key not in values and self.kinds.fit(parent, each)]
             if not others:
                 return None
-            key = max(
-                reversed(others), key=lambda each: (self.kinds.fit(parent, each), attribute_of(each.field) in SPELLINGS)
-            )
+            fits = {each: (self.kinds.fit(parent, each), attribute_of(each.field) in SPELLINGS) for each in others}
+            key = max(reversed(others), key=fits.__getitem__)
             found = self.bind(Wish(parent, wish.consumer, key, route.scope, wish.trail))
             scope = found.scope | {key.key: agreed(found.source, key, wish)}
             route = Route(route.source, route.cost + found.cost, scope)
@@ -147,21 +159,20 @@ class Routes:
     def _compare(self, wish: Wish, lookups: list[Lookup]) -> tuple[list[Route], list[Unbound]]:
         """No route is cheaper than its last step's least cost, so most lookups need no further query."""
         routes: list[Route] = []
-        failures: list[Unbound] = []
-        ranked = [(least_cost(wish, each, self._lookups.boosts), at, each) for at, each in enumerate(lookups)]
-        for least, _, lookup in sorted(ranked):
-            cheapest = min((route.cost for route in routes), default=float("inf"))
-            needs_no_query = not wish.find.of and not any(
-                need.required and need.is_key for need in lookup.contract.needs
-            )
-            if len(routes) >= weights.ROUTES_COMPARED * (1 if least >= cheapest else 3):
+        failures: dict[Lookup, Unbound] = {}
+        floors = {each: least_cost(wish, each, self._lookups.boosts) for each in lookups}
+        for lookup in sorted(lookups, key=floors.__getitem__):
+            may_win = all(floors[lookup] < route.cost for route in routes)
+            if len(routes) >= weights.ROUTES_COMPARED * (3 if may_win else 1):
                 break
-            if least < cheapest or (needs_no_query and not wish.find.where and not wish.find.sort):
+            if may_win or _is_quickly_tried(wish.find, lookup):
                 try:
                     routes.append(self.through(wish, lookup))
                 except Unbound as failure:
-                    failures.append(failure)
-        return routes, failures
+                    failures[lookup] = failure
+        # A lookup of the things themselves has the fields that the find's writer needs to hear of.
+        telling = sorted(failures, key=lambda each: Shape(each).is_inside_another)
+        return routes, [failures[each] for each in telling]
 
     def _detailed(self, wish: Wish, lookups: list[Lookup]) -> Iterator[Route]:
         """What a list leaves out, each thing's own page may show."""
@@ -193,39 +204,45 @@ class Routes:
         early = tuple(each for each in find.where if find.id is None and can_list(replace(plain, where=(each,))))
         late = tuple(each for each in find.where if each not in early)
         if not late and can_list(replace(find, get=None)):
-            first, then = (
-                replace(find, get=None),
-                Find(find.kind, get=find.get, take="all" if find.is_several else "one"),
-            )
+            first = replace(find, get=None)
+            then = Find(find.kind, get=find.get, take="all" if find.is_several else "one")
         else:
-            first, then = (
-                replace(plain, where=early),
-                replace(find, name=None, id=None, of=(), relation=None, where=late),
-            )
+            first = replace(plain, where=early)
+            then = replace(find, name=None, id=None, of=(), relation=None, where=late)
         route = listed(first)
         scope = route.scope | {key.key: route.source}
         shown = self.through(replace(wish, find=then, scope=scope, is_for_detail=True), lookup)
         return replace(shown, cost=shown.cost + route.cost + weights.DETAIL_OF_EACH * first.is_several)
 
     def _without_lookup(self, wish: Wish, offered: list[Lookup]) -> Route | None:
-        find, need = wish.find, wish.need
+        find = wish.find
         if find.is_me and not find.is_qualified:
-            schemas = [
-                schema
-                for each in offered
-                if each.kind == "shows"
-                for schema in each.tool.parameters["properties"].values()
-            ]
-            if word := next(filter(None, map(vocabulary.word_for_me, schemas)), None):
-                return Route(Value(word, "default", "its word for the signed-in user"), weights.LOOKUP_STEP)
-            return Route(Ask("me", "No tool says who the signed-in user is.", "no_producer"), weights.ASKING_FOR_VALUE)
-        takes_name = need.is_key and (
-            attribute_of(need.field) in HANDLE_WORDS or attribute_of(need.field) not in SPELLINGS
-        )
-        if find.name is None or not takes_name or (" " in find.name and attribute_of(need.field) != "name"):
+            return _me_without_lookup(offered)
+        if find.name is None or find.id is not None or not _could_be_the_key(find.name, wish.need):
             return None
-        stated = self._stated(replace(wish, find=replace(find, name=None, id=find.name))) if find.id is None else None
+        stated = self._stated(replace(wish, find=replace(find, name=None, id=find.name)))
         return stated and replace(stated, cost=stated.cost + weights.ASKING_FOR_VALUE)
+
+
+def _me_without_lookup(offered: list[Lookup]) -> Route:
+    """The tool that shows one user may say which word stands for the signed-in one."""
+    for tool in (each.tool for each in offered if each.kind == "shows"):
+        for schema in tool.parameters["properties"].values():
+            if word := vocabulary.word_for_me(schema):
+                return Route(Value(word, "default", "its word for the signed-in user"), weights.LOOKUP_STEP)
+    return Route(Ask("me", "No tool says who the signed-in user is.", "no_producer"), weights.ASKING_FOR_VALUE)
+
+
+def _could_be_the_key(name: str, need: Need) -> bool:
+    attribute = attribute_of(need.field)
+    takes_a_name = need.is_key and (attribute in HANDLE_WORDS or attribute not in SPELLINGS)
+    return takes_a_name and (" " not in name or attribute == "name")
+
+
+def _is_quickly_tried(find: Find, lookup: Lookup) -> bool:
+    """Such a lookup is worth binding only to be shown as an alternative."""
+    needs_a_key = any(need.required and need.is_key for need in lookup.contract.needs)
+    return not (needs_a_key or find.of or find.where or find.sort)
 
 
 def _is_stated_by(where: Where, key: Need, wanted: Need) -> bool:
@@ -239,14 +256,14 @@ def _is_stated_by(where: Where, key: Need, wanted: Need) -> bool:
 
 def _with_alternatives(routes: list[Route]) -> Route:
     best, *others = routes
-    flows = [(route.source, route.cost) for route in others if isinstance(route.source, Flow)]
-    alternatives = tuple(
-        Alternative(tool=flow.node.contract.tool.name, path=flow.path, score=round(best.cost - cost, 3))
-        for flow, cost in flows[:3]
-    )
-    return (
-        replace(best, source=replace(best.source, alternatives=alternatives)) if isinstance(best.source, Flow) else best
-    )
+    if not isinstance(best.source, Flow):
+        return best
+    alternatives = []
+    for route in others:
+        if isinstance(flow := route.source, Flow):
+            score = round(best.cost - route.cost, 3)
+            alternatives.append(Alternative(tool=flow.node.contract.tool.name, path=flow.path, score=score))
+    return replace(best, source=replace(best.source, alternatives=tuple(alternatives[:3])))
 
 
 def _no_lookup(wish: Wish, offered: list[Lookup]) -> Unbound:

@@ -24,15 +24,12 @@ def sibling(source: Source, field: str) -> Flow | None:
     if not isinstance(source, Flow):
         return None
     item = source.path.rpartition("[]")[0]
-    beside = [each for each in source.node.contract.outputs if each.field == field]
-    beside = [
-        each for each in beside if each.path.rpartition("[]")[0] == item and each.path.count("[]") == len(source.items)
-    ]
+    paths = [each.path for each in source.node.contract.outputs if each.field == field]
+    beside = [path for path in paths if path.rpartition("[]")[0] == item and path.count("[]") == len(source.items)]
     if not beside:
         return None
-    return replace(
-        source, path=min(beside, key=lambda each: each.path.count(".")).path, field_name=field, alternatives=()
-    )
+    shallowest = min(beside, key=lambda path: path.count("."))
+    return replace(source, path=shallowest, field_name=field, alternatives=())
 
 
 def agreed(source: Source, need: Need, wish: Wish) -> Source:
@@ -56,12 +53,8 @@ def keep_in_scope(draft: Draft) -> None:
     """A lookup takes the child's parents, or shows them. Only an id means the same thing under any parent."""
     wanted, contract = draft.wish.need, draft.lookup.contract
     for field in wanted.scope:
-        taken = [need for need in contract.needs if need.field == field]
-        places = [
-            each
-            for each in draft.places
-            if any(need.place == each.path.removesuffix("[]") or need.place == each.path for need in taken)
-        ]
+        taken = {need.place for need in contract.needs if need.field == field}
+        places = [each for each in draft.places if taken & {each.path, each.path.removesuffix("[]")}]
         if any(draft.is_required(each) or each.place in draft.arguments for each in places):
             continue
         given = from_scope(replace(wanted, field=field), draft.scope)

@@ -129,11 +129,9 @@ def _plainly_written(flow: Flow, consumer: Node) -> Flow:
     if flow.items == (Item(take=1),):
         return replace(flow, items=(Item(0),))
     several = [each for each in consumer.arguments.values() if isinstance(each, Flow) and each.is_several]
-    return (
-        replace(flow, items=(Item(each=True),))
-        if flow.items == (Item(take="all"),) and len(several) == 1 and consumer.is_target
-        else flow
-    )
+    if flow.items == (Item(take="all"),) and len(several) == 1 and consumer.is_target:
+        return replace(flow, items=(Item(each=True),))
+    return flow
 
 
 def _put(arguments: Any, place: Place, value: Any) -> None:

@@ -25,7 +25,7 @@ TIME_WORDS = stems("date time timestamp datetime utc")
 RANGE_WORDS = TIME_WORDS | stems("from since until start end") | stems("to")
 KEY_WORDS = stems("id uuid gid sid key name login username number any in")
 GENERAL_FIELDS = stems("status state type kind")  # their value says more than their name
-HEADLINE_FIELDS = stems("name title login username value id key")  # what stands for a whole object
+_HEADLINES = stems("name title login username value key label ref")
 PERSONAL_WORDS = stems("me my myself self whoami viewer current authenticated user account")
 ROLE_FIELDS = ("job", "role", "relation", "relationship")
 FILTER_WRAPPERS = stems("filter where criteria condition query input option body param request")
@@ -35,7 +35,8 @@ PLAIN_WORDS = stems(
     result data item value record entry edge node embedded content element object response api rest id multiple"""
 )
 # As a relation, these say no more than `of` does.
-BELONGING = stems("member belong belongs part parent child contain item owner own owned author creator host my mine")
+_BELONGING = stems("member belong belongs part parent child contain item own owned my mine")
+_MAKERS = stems("owner author creator host")
 
 _SAME_FIELDS = (
     "status state",
@@ -144,6 +145,11 @@ def names_of_role(role: str) -> list[str]:
     return [role, "assigned to", "assigned by"] if nouns(role) == ("assignee",) else [role]
 
 
+def is_belonging(relation: str, *, of_a_person: bool) -> bool:
+    """A user's repositories are those that the user owns, but not each of a repository's users is its owner."""
+    return stems(relation) <= (_BELONGING if of_a_person else _BELONGING | _MAKERS)
+
+
 def is_comma_separated(schema: Json) -> bool:
     return bool(re.search(r"comma.(separated|delimited)|separated by commas", _about(schema)))
 
@@ -171,6 +177,12 @@ def split_operator(place: str) -> tuple[Stems, Operator]:
             operator = _OPERATOR_WORDS[spelled.pop(at)]
             return stems(" ".join(spelled)), operator
     return stems(place), "eq"
+
+
+def only_ranks(name: str) -> bool:
+    """Whether a parameter, such as `priority_owner_id`, moves things up a list and leaves none out."""
+    spelled = words(name)
+    return len(spelled) > 2 and spelled[0] in ("priority", "prioritize", "boost", "prefer", "preferred")
 
 
 def is_search_text(name: str, schema: Json) -> bool:
@@ -203,6 +215,11 @@ def documented_order(tool: ToolSchema) -> str | None:
 def is_about_age(field: str) -> bool:
     said = stems(field)
     return said <= TIME_WORDS or are_same_field(said - TIME_WORDS, stems("created"))
+
+
+def is_headline(name: str) -> bool:
+    """Whether a member stands for its whole object, as `id` and `full_name` do, and `repo_id` does not."""
+    return bool(stems(name) & _HEADLINES) or stems(name) == stems("id")
 
 
 def is_status(name: str) -> bool:

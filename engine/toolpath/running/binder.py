@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from toolpath.calls.items import Condition, Item
-from toolpath.calls.paths import is_several, resolve, walk
+from toolpath.calls.paths import Choose, is_several, resolve, walk
 from toolpath.calls.references import Reference, whole_reference
 from toolpath.calls.selecting import Found, named, passes
 from toolpath.running.choosing import Chooser
 from toolpath.running.events import RunState
 from toolpath.running.lists import MAX_PAGES, Lookup, Send, read_list
 from toolpath.running.spreading import Calls, Spreader
+from toolpath.running.widening import read_unfiltered
 from toolpath.safety.approval import may_write
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.maps import entries_of, is_listed_map
@@ -66,35 +67,43 @@ class Binder:
             leads_to_write=any(each is not None and may_write(each) for each in later),
             is_ranked=tool is not None and tool.metadata.ai_metadata.action == "search",
         )
+        parts, roots = reference.parts, self._roots(reference, source)
+        first = next((at for at, part in enumerate(parts) if isinstance(part, Item)), None)
+        if source is None or tool is None or first is None:
+            return walk(roots, parts, reference.label, self._choosing(chooser, step))
 
+        head = Reference(reference.label, "".join(f".{part}" for part in parts[:first]))
+        item, sent = parts[first], self._state.sent[source]
+        assert isinstance(item, Item)
+        if is_listed_map(at_path(tool.output_schema or {}, head.contract_path) or {}):
+            roots = walk(roots, parts[:first], reference.label, self._choosing(chooser, step))
+            lists = [entries_of(each.value) for each in roots]
+        elif may_write(tool) or len(roots) != len(sent):
+            return walk(roots, parts, reference.label, self._choosing(chooser, step))
+        else:
+            lookups = [Lookup(source, call, tool, sent[call], root.value, head) for call, root in enumerate(roots)]
+            lists, chooser = self._lists(lookups, self._settled(item, step), chooser)
+        holders = [replace(root, value=members) for root, members in zip(roots, lists, strict=True)]
+        return walk(holders, parts[first:], head.label + head.path, self._choosing(chooser, step))
+
+    def _choosing(self, chooser: Chooser, step: int) -> Choose:
         def choose(item: Item, found: list[Found], where: str) -> list[Found]:
             return chooser.choose(self._settled(item, step), found, where, f"choose:{where}{item}")
 
-        parts = reference.parts
-        first = next((at for at, part in enumerate(parts) if isinstance(part, Item)), len(parts))
-        roots = self._roots(reference, source)
-        head = Reference(reference.label, "".join(f".{part}" for part in parts[:first]))
-        if tool and first < len(parts) and is_listed_map(at_path(tool.output_schema or {}, head.contract_path) or {}):
-            maps = walk(roots, parts[:first], reference.label, choose)
-            entries = [replace(each, value=entries_of(each.value)) for each in maps]
-            return walk(entries, parts[first:], head.label + head.path, choose)
-        if source is None or tool is None or may_write(tool) or first == len(parts) or len(roots) != self._sent(source):
-            return walk(roots, parts, reference.label, choose)
-        item = parts[first]
-        assert isinstance(item, Item)
-        lists = [
-            replace(
-                root,
-                value=self._members(
-                    Lookup(source, call, tool, sent, root.value, head), self._settled(item, step), chooser
-                ),
-            )
-            for call, (root, sent) in enumerate(zip(roots, self._state.sent[source], strict=True))
-        ]
-        return walk(lists, parts[first:], head.label + head.path, choose)
+        return choose
 
-    def _sent(self, source: int) -> int:
-        return len(self._state.sent[source])
+    def _lists(self, lookups: list[Lookup], item: Item, chooser: Chooser) -> tuple[list[Any], Chooser]:
+        """Each call's list, and who chooses from them. A search without its text ranks nothing."""
+        lists = [self._members(lookup, item, chooser) for lookup in lookups]
+        if not all(isinstance(each, list) for each in lists):
+            return lists, chooser
+        found = [Found(member, {}) for members in lists for member in members]
+        if chooser.has_answer(item, found, lookups[0].path.label + lookups[0].path.path):
+            return lists, chooser
+        wider = [read_unfiltered(self._state, lookup, item, self._send) for lookup in lookups]
+        if not any(wider):
+            return lists, chooser
+        return [each or [] for each in wider], replace(chooser, is_ranked=False)
 
     def _roots(self, reference: Reference, source: int | None) -> list[Found]:
         """What a label stands for. A selection looks through the results of all the calls of a repeated step."""

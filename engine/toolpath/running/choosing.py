@@ -25,10 +25,17 @@ class Chooser:
     leads_to_write: bool
     is_ranked: bool  # the items are a search's results, best first
 
+    def has_answer(self, item: Item, found: list[Found], where: str) -> bool:
+        candidates = passing(item, found, where)
+        return bool(candidates if self._takes_top(item) else named(item, candidates))
+
+    def _takes_top(self, item: Item) -> bool:
+        return self.is_ranked and not self.leads_to_write and not item.is_several
+
     def choose(self, item: Item, found: list[Found], where: str, question: str) -> list[Found]:
         candidates = passing(item, found, where)
         matches = named(item, candidates)
-        if candidates and not matches and self.is_ranked and not self.leads_to_write and not item.is_several:
+        if candidates and not matches and self._takes_top(item):
             self.state.note(
                 f"Nothing is called {item.value!r}. The top result, {caption_of(candidates[0].value)}, stands in."
             )

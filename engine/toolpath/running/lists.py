@@ -1,7 +1,7 @@
 """Reads a lookup's list to its end. Every page is kept in the run's state, so a resumed run sees the same items."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from toolpath.calls.paths import resolve
@@ -14,6 +14,7 @@ from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 
 MAX_PAGES = 50
+_PAGES_AGAIN = 10  # most such lists are read for a thing that does not exist
 
 Send = Callable[[ToolSchema, Json], Any]
 Ending = Literal["whole", "enough", "limit", "stuck"]  # stuck: the result says that there is more, but not how
@@ -29,21 +30,26 @@ class Lookup:
     arguments: Json
     result: Any
     path: Reference
+    is_second_try: bool = False  # no step made this call, so its first page is kept with the later ones
+
+    @property
+    def tag(self) -> int | str:
+        return f"{self.call} again" if self.is_second_try else self.call
 
     @property
     def key(self) -> str:
-        return f"{self.step}.{self.call}"
+        return f"{self.step}.{self.tag}"
 
 
 def read_list(
-    state: RunState, lookup: Lookup, send: Send, is_enough: Callable[[list[Any]], bool]
+    state: RunState, lookup: Lookup, send: Send, is_enough: Callable[[list[Any]], bool], limit: int = MAX_PAGES
 ) -> tuple[list[Any], Ending]:
     """`is_enough` is given each page's new items in turn."""
     members = list(resolve(lookup.path, lookup.result))
     seen = set(map(fingerprint, members))
     last, enough = LastPage(lookup.tool, lookup.arguments, lookup.result, members[:]), is_enough(members)
-    stored = [page for page in state.later_pages.get(lookup.step, []) if page.get("call", 0) == lookup.call]
-    for number in range(MAX_PAGES + 1):
+    stored = _stored(state, lookup)[1:] if lookup.is_second_try else _stored(state, lookup)
+    for number in range(limit + 1):
         if number < len(stored):
             page = stored[number]
         elif lookup.key in state.whole_lists:
@@ -54,7 +60,7 @@ def read_list(
             if last.promises_more:
                 return members, "stuck"
             break
-        elif number + 1 >= MAX_PAGES:
+        elif number + 1 >= limit:
             return members, "limit"
         else:
             page = _fetch(state, lookup, arguments, send)
@@ -70,6 +76,24 @@ def read_list(
         enough = is_enough(fresh) or enough
     state.whole_lists.append(lookup.key)
     return members, "whole"
+
+
+def read_again(state: RunState, lookup: Lookup, arguments: Json, send: Send) -> list[Any] | None:
+    """The whole list under other arguments. None if it is too long, or the server will not give it."""
+    again = replace(lookup, arguments=arguments, is_second_try=True)
+    try:
+        stored = _stored(state, again)
+        first = stored[0] if stored else _fetch(state, again, arguments, send)
+        if not _members(lookup.path, first["result"]):
+            return None
+        members, ending = read_list(state, replace(again, result=first["result"]), send, lambda _: False, _PAGES_AGAIN)
+    except RunError:
+        return None
+    return members if ending == "whole" else None
+
+
+def _stored(state: RunState, lookup: Lookup) -> list[Json]:
+    return [page for page in state.later_pages.get(lookup.step, []) if page.get("call", 0) == lookup.tag]
 
 
 def _following(state: RunState, lookup: Lookup, last: LastPage) -> Json | None:
@@ -90,7 +114,7 @@ def _fetch(state: RunState, lookup: Lookup, arguments: Json, send: Send) -> Json
         result, state.next_pages[lookup.key] = result.value, result.next_arguments
     elif lookup.key in state.next_pages:
         state.next_pages[lookup.key] = {}
-    page = {"arguments": arguments, "result": result, "call": lookup.call}
+    page = {"arguments": arguments, "result": result, "call": lookup.tag}
     state.later_pages.setdefault(lookup.step, []).append(page)
     return page
 

@@ -8,6 +8,7 @@ MOST_UNSAID_WORDS = 3
 INEXACT_MATCH = 2.0  # times how far a kind, field or relation is from being the same word
 NAME_NOT_SENT = 0.15  # the list is read whole, since it cannot be asked for the name
 PARENT_NOT_SENT = 0.4  # the same for a parent
+SEARCH_IN_A_PARENT = 0.25  # one parent's own list is short and whole, and a search may lag or show less
 UNDECLARED_MEMBER = 0.8  # only the results can tell whether they have the field
 SOMEONES_OWN = 0.25  # the signed-in user's things, where the find did not say "me"
 INSIDE_OTHERS = 1.0  # the things are met inside other things, as users are in issues, so some may be missing

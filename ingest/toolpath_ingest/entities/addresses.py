@@ -46,7 +46,9 @@ class Addresses:
                     each.field, *each.other_fields = entity.take(keys, each.type)
                     each.confidence, each.evidence = 1.0, "structure"
                     fields.append(each.field)
-                    self.placements[id(each)] = Placement(collection.path, () if entity.is_global else scope)
+                    # The queues that are made in `/pools/{pool}/queues` have a name there, and an id anywhere.
+                    is_local = not entity.is_global or (collection.creates and collection.is_home and keys == ["name"])
+                    self.placements[id(each)] = Placement(collection.path, scope if is_local else ())
             scope += tuple(fields)
 
     def place_others(self, tool: ToolSchema) -> None:

@@ -50,7 +50,9 @@ class Identifier:
             return self._by_types(holder)
         if holder.is_envelope:
             return []
-        for collection in self._collections.served_by(tool) if holder.is_primary else ():
+        served = self._collections.served_by(tool) if holder.is_primary else []
+        # `/pulls` lists the things of `/pulls/{index}`, and not those of `/pulls/{base}/{head}`.
+        for collection in sorted(served, key=lambda each: not each.is_home):
             if collection.entity and holder in collection.samples:
                 return [Match(collection.entity, 0.95, "structure")]
         matches = self._by_titles(holder, place)

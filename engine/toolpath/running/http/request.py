@@ -1,6 +1,7 @@
 """An operation and its arguments as the HTTP request that the document describes."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -8,7 +9,7 @@ from urllib.parse import quote, urlencode
 from toolpath.running.http.auth import Credentials
 from toolpath.running.http.bodies import Body, encode_body, form_pairs
 from toolpath.running.http.links import LINK_QUERY, link_pairs
-from toolpath.running.http.media_types import FORM, essence
+from toolpath.running.http.media_types import FORM, essence, is_json
 from toolpath.running.http.styles import Pairs, cookie_text, escaped, header_text, path_text, query_pairs
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Input, Json, OpenApiOperation, ToolSchema
@@ -59,9 +60,15 @@ def build_request(
             _add_parameter(request, each, value)
     request.url = f"{base_url.rstrip('/')}/{_checked(path, tool).removeprefix('/')}"
     fields |= credentials.body
-    if whole or fields or api.body_required:
+    if whole or fields or api.body_required or _expects_an_object(api, inputs.values()):
         request.body = encode_body(whole[0] if whole else fields, tool, api, arguments)
     return request
+
+
+def _expects_an_object(api: OpenApiOperation, inputs: Iterable[Input]) -> bool:
+    """Many servers refuse a missing body that their document calls optional, and take `{}`."""
+    takes_json = api.method in ("POST", "PUT", "PATCH") and is_json(api.body_media_type or "")
+    return takes_json and any(each.location == "body" for each in inputs)
 
 
 def _add_parameter(request: Request, each: Input, value: Any) -> None:

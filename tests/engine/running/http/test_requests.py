@@ -38,6 +38,11 @@ def test_null_clears_a_field(tool_of, sent):
     assert sent(tool_of(**body(FORM, fields)), {"due": None, "title": None}).body == b"due="
 
 
+def test_an_optional_body_goes_as_an_empty_object(tool_of, sent):
+    assert sent(tool_of(body=record(title="string")), {}).body == b"{}"
+    assert sent(tool_of(), {}).body == b""
+
+
 def test_numbers_go_as_plain_digits(tool_of, sent):
     parameters = [parameter("since", kind="integer"), parameter("X-Id", "header", "integer")]
     tool = tool_of(parameters=[*parameters, parameter("step", kind="number")], body=record(ids=array("integer")))

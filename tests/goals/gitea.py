@@ -311,6 +311,159 @@ GOALS = [
     ),
 ]
 
+# Written after the faults that the goals above showed were mended, to see how far the mending carries.
+SITE = find("repository", "website", of=ME)
+LATER_GOALS = [
+    Goal(
+        "Close 'chore 40' in my website repository",
+        [call("issueEditIssue", owner=ME, repo=SITE, index=find("ticket", "chore 40", of=SITE), state="closed")],
+        {"alice/website issue Chore 40": {"state": "closed"}},
+    ),
+    Goal(
+        "Comment 'Ours too' on the footer issue in Bob Stone's website repository",
+        [
+            call(
+                "issueCreateComment",
+                owner=find("user", "Bob Stone"),
+                repo="website",
+                index=find("issue", where={"title": {"contains": "footer"}}),
+                body="Ours too",
+            )
+        ],
+        {"bob/website comment Ours too": {"on": 1}},
+    ),
+    Goal(
+        "Star Bob's website repository",
+        [call("userCurrentPutStar", owner="bob", repo=find("repo", "website", of=find("user", "bob")))],
+        {"bob/website": {"stars_count": 1}},
+    ),
+    Goal(
+        "Make acme's repository design-system-old private",
+        [call("repoEdit", owner=ACME, repo=find("repository", "design-system-old", of=ACME), private=True)],
+        {"acme/design-system-old": {"private": True}},
+    ),
+    Goal(
+        "Make the label bugfix of alice/backend red",
+        [call("issueEditLabel", **BACKEND, id=find("label", "Bugfix"), color="#ff0000")],
+        {"alice/backend label bugfix": {"color": "ff0000"}},
+    ),
+    Goal(
+        "Assign 'Support IE11' in alice/backend to whoever 'Memory leak in worker' is assigned to",
+        [
+            call(
+                "issueEditIssue",
+                **BACKEND,
+                index=find("issue", "Support IE11"),
+                assignees=[find("user", of=find("issue", "Memory leak in worker"), as_="assignee")],
+            )
+        ],
+        {"alice/backend issue Support IE11": {"assignees": ["carol"]}},
+    ),
+    Goal(
+        "Move the issues that bobby opened in alice/backend to milestone 1.0.1",
+        [
+            call(
+                "issueEditIssue",
+                **BACKEND,
+                index=find("issue", of=find("user", "bobby"), as_="author", take="all"),
+                milestone=find("milestone", "1.0.1"),
+            )
+        ],
+        {"alice/backend issue Typo in the README": {"milestone": "1.0.1"}},
+    ),
+    Goal(
+        "Delete the comment in alice/backend that says 'Any news?'",
+        [call("issueDeleteComment", **BACKEND, id=find("comment", where={"text": "Any news?"}))],
+        {"alice/backend comment Any news?": GONE},
+    ),
+    Goal(
+        "Rename the release of alice/backend that is tagged v1 to 'Stable'",
+        [call("repoEditRelease", **BACKEND, id=find("release", where={"tag": "v1"}), name="Stable")],
+        {"alice/backend release Final": GONE, "alice/backend release Stable": {}},
+    ),
+    Goal(
+        "Close the pull request of alice/backend that comes from the branch headers",
+        [call("repoEditPullRequest", **BACKEND, index=find("pull request", where={"head": "headers"}), state="closed")],
+        {"alice/backend issue Add caching headers": {"state": "closed"}},
+    ),
+    Goal(
+        "Add every collaborator of alice/backend to acme's team Owners",
+        [
+            call(
+                "orgAddTeamMember",
+                id=find("team", "Owners", of=ACME),
+                username=find("user", of=find("repository", "backend", of=ME), as_="collaborator", take="all"),
+            )
+        ],
+        {"team Owners member carol": {}},
+    ),
+    Goal(
+        "Follow Carol",
+        [call("userCurrentPutFollow", username=find("person", "Carol"))],
+        {"following carol": {}},
+    ),
+    Goal(
+        "Which issues of alice/backend carry the label 'docs' and are about Python?",
+        [
+            call(
+                "issueGetIssue",
+                **BACKEND,
+                index=find("issue", of=find("label", "docs"), where={"title": {"contains": "python"}}, take="all"),
+            )
+        ],
+        shows="title",
+        answer=["Drop Python 2"],
+    ),
+    Goal(
+        "Which issues of alice/backend that begin with 'S' have no milestone and some comments?",
+        [
+            call(
+                "issueGetIssue",
+                **BACKEND,
+                index=find(
+                    "issue", where={"title": {"starts": "S"}, "milestone": None, "comments": {"gt": 0}}, take="all"
+                ),
+            )
+        ],
+        shows="title",
+        answer=["Slow search"],
+    ),
+    Goal(
+        "What are the first three issues of alice/website by number?",
+        [call("issueGetIssue", **WEBSITE, index=find("issue", sort="number", take=3))],
+        shows="number",
+        answer=[1, 2, 3],
+    ),
+    Goal(
+        "Who wrote the first comment on 'Typo in the README' in alice/backend?",
+        [
+            call(
+                "userGet",
+                username=find(
+                    "comment",
+                    of=find("issue", "Typo in the README", of=find("repository", "backend", of=ME)),
+                    sort="created",
+                    take=1,
+                    get="author",
+                ),
+            )
+        ],
+        shows="login",
+        answer="alice",
+    ),
+    Goal(
+        "Which repositories does my organization have?",
+        [call("orgListRepos", org=find("organization", of=ME))],
+        shows="name",
+        answer=["design-system", "design-system-old"],
+    ),
+    Goal(
+        "Delete the repository called website (two people have one)",
+        [call("repoDelete", repo=find("repository", "website"))],
+        stops="choice",
+    ),
+]
+
 
 def prepare(client):
     def send(method, path, user=LOGIN[0], **body):

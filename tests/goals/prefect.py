@@ -183,6 +183,134 @@ GOALS = [
     ),
 ]
 
+# Written after the faults that the goals above showed were mended, to see how far the mending carries.
+LATER_GOALS = [
+    Goal(
+        "Tag the run Legacy-June as reviewed",
+        [call("update_flow_run", id=find("run", "Legacy-June"), tags=["reviewed"])],
+        {"run legacy-june": {"tags": ["reviewed"]}},
+    ),
+    Goal(
+        "Tag the oldest run of the flow etl as first",
+        [call("update_flow_run", id=find("flow run", where={"flow": "etl"}, sort="started", take=1), tags=["first"])],
+        {"run etl-january": {"tags": ["first"]}},
+    ),
+    Goal(
+        "Cancel whatever is running under a name that ends in -2",
+        [
+            call(
+                "set_flow_run_state",
+                id=find("flow run", where={"status": "running", "name": {"contains": "-2"}}, take="all"),
+                state={"type": "CANCELLED"},
+                force=True,
+            )
+        ],
+        {"run brave-otter-2": {"state_type": "CANCELLED"}},
+    ),
+    Goal(
+        "Delete the runs of the deployment nightly-eu",
+        [call("delete_flow_run", id=find("flow run", of=find("deployment", "nightly-eu"), take="all"))],
+        {"run etl-may": GONE},
+    ),
+    Goal(
+        "Switch off all schedules of the deployment nightly-eu",
+        [
+            call(
+                "update_deployment_schedule",
+                id=find("deployment", "nightly-eu"),
+                schedule_id=find("schedule", take="all"),
+                active=False,
+            )
+        ],
+        {"schedule etl/nightly-eu weekday": {"active": False}, "schedule etl/nightly-eu weekend": {"active": False}},
+    ),
+    Goal(
+        "Tag the flow that the deployment hourly deploys as frequent",
+        [call("update_flow", id=find("flow", of=find("deployment", "hourly")), tags=["frequent"])],
+        {"flow sync": {"tags": ["frequent"]}},
+    ),
+    Goal(
+        "Pause the queue urgent-2 in the kubernetes pool",
+        [
+            call(
+                "update_work_pool_queue",
+                work_pool_name=find("work pool", where={"type": "kubernetes"}),
+                name=find("queue", "urgent-2"),
+                is_paused=True,
+            )
+        ],
+        {"queue cluster/urgent-2": {"is_paused": True}},
+    ),
+    Goal(
+        "Switch off the global concurrency limits of 10 or more",
+        [
+            call(
+                "update_concurrency_limit_v2",
+                id_or_name=find("global concurrency limit", where={"limit": {"gte": 10}}, take="all"),
+                active=False,
+            )
+        ],
+        {"limit api": {"active": False}, "limit database-replica": {"active": False}},
+    ),
+    Goal(
+        "Which runs of etl neither completed nor failed?",
+        [
+            call(
+                "read_flow_run",
+                id=find(
+                    "flow run", of=ETL, where={"state": {"ne": "completed"}, "status": {"ne": "failed"}}, take="all"
+                ),
+            )
+        ],
+        shows="name",
+        answer=["etl-february"],
+    ),
+    Goal(
+        "Which three runs of sync started last before 4 o'clock on 1 July 2024?",
+        [
+            call(
+                "read_flow_run",
+                id=find(
+                    "flow run",
+                    of=find("flow", "sync"),
+                    where={"start_time": {"lt": "2024-07-01T04:00:00Z"}},
+                    sort="-start_time",
+                    take=3,
+                ),
+            )
+        ],
+        shows="name",
+        answer=["sync-237", "sync-238", "sync-239"],
+    ),
+    Goal(
+        "How many task runs do the failed runs of etl have?",
+        [
+            call(
+                "count_task_runs",
+                flow_runs={"id": {"any_": find("flow run", of=ETL, where={"state": "Failed"}, take="all")}},
+            )
+        ],
+        answer=4,
+    ),
+    Goal(
+        "In which run did the task extract fail?",
+        [call("read_flow_run", id=find("flow run", of=find("task run", "extract", where={"state": "failed"})))],
+        shows="name",
+        answer="etl-january",
+    ),
+    Goal(
+        "Which flow has a run tagged obsolete-soon?",
+        [call("read_flow", id=find("flow", of=find("flow run", where={"tags": {"contains": "obsolete-soon"}})))],
+        shows="name",
+        answer="report",
+    ),
+    Goal(
+        "Delete the flow run archive (that is only a tag)",
+        [call("delete_flow_run", id=find("flow run", "archive"))],
+        stops="no_match",
+    ),
+]
+
 
 def prepare(client, database):
     def post(path, **body):

@@ -28,7 +28,9 @@ def ready_gitea(home):
     with running_gitea(home) as client:
         gitea.prepare(client)
         spec = client.base_url.join("/swagger.v1.json")
-        yield Server(str(client.base_url), str(spec), gitea.GOALS, lambda: gitea.state(client), LOGIN)
+        yield Server(
+            str(client.base_url), str(spec), gitea.GOALS + gitea.LATER_GOALS, lambda: gitea.state(client), LOGIN
+        )
 
 
 @contextlib.contextmanager
@@ -36,7 +38,9 @@ def ready_prefect(home):
     with running_prefect(home) as client:
         prefect.prepare(client, home / "prefect.db")
         spec = client.base_url.join("openapi.json")
-        yield Server(str(client.base_url), str(spec), prefect.GOALS, lambda: prefect.state(client))
+        yield Server(
+            str(client.base_url), str(spec), prefect.GOALS + prefect.LATER_GOALS, lambda: prefect.state(client)
+        )
 
 
 SERVERS = {"gitea": ready_gitea, "prefect": ready_prefect}

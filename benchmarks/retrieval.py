@@ -1,37 +1,40 @@
-"""Recall with each signal taken away in turn, the selector, and the vector index's own recall."""
+"""Recall beside a flat retriever's, the selector, and the vector index's own recall."""
 
+from statistics import mean
 from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.common import CASES, row, suite
+from benchmarks.flat import flat_ranking
 from toolpath import evaluate
 from toolpath.lab.cases import read_cases
-from toolpath.weights.finding import LIMITS as WEIGHTS
+from toolpath.lab.metrics import ranking_scores
+from toolpath.weights.finding import LIMITS
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, load_embedder
 
-SUITES = "restbench-tmdb nestful-executable nestful-glaive livemcpbench socbench-d seal-tools toollinkos all".split()
-ABLATIONS = {
-    "all signals": {},
-    "no graph": {"seeds": 0, "centrality": 0.0},
-    "no keywords": {"keywords": 0.0, "subject": 0.0, "resource": 0.0, "centrality": 0.0},
-    "no vectors": {"vector": 0.0, "producer_fit": 0.0, "companion_fit": 0.0},
-}
+SUITES = "restbench-tmdb nestful-executable nestful-glaive livemcpbench socbench-d seal-tools toollinkos azure-mcp all"
 
 
 def main(data):
-    row("suite", "metric", *ABLATIONS)
-    suites = {name: suite(data, name) for name in SUITES}
+    row("suite", "metric", "Toolpath", "no helpers", "flat")
+    suites = {name: suite(data, name) for name in SUITES.split()}
     suites["held out"] = suites["all"][0], read_cases(CASES / "held-out-prompts.jsonl")
     for name, (catalog, cases) in suites.items():
-        metric, scores = "map" if name == "toollinkos" else "recall", []
-        for weights in ABLATIONS.values():
-            with patch.dict(WEIGHTS, weights):
-                scores.append(evaluate(catalog, cases, stages=["search"]).metrics[metric])
-        row(name, f"{metric}@10", *scores)
+        metric, top_k = "map" if name == "toollinkos" else "recall", 5 if name == "azure-mcp" else 10
+        whole = evaluate(catalog, cases, stages=["search"], top_k=top_k).metrics[metric]
+        with patch.dict(LIMITS, seeds=0):
+            direct = evaluate(catalog, cases, stages=["search"], top_k=top_k).metrics[metric]
+        flat = mean(flat_scores(catalog, case, top_k)[metric] for case in cases)
+        row(name, f"{metric}@{top_k}", whole, direct, flat)
     for name in ("restbench-tmdb", "all", "held out"):
         row(name, evaluate(*suites[name], stages=["select"]).metrics)
     row("vector index recall@10", index_recall(*suites["all"]))
+
+
+def flat_scores(catalog, case, top_k):
+    right = [catalog.tool(key) for key in case.tools]
+    return ranking_scores(flat_ranking(catalog, case.query, top_k), {(t.operation, t.source) for t in right}, top_k)
 
 
 def index_recall(catalog, cases):
@@ -44,6 +47,6 @@ def index_recall(catalog, cases):
     query = "CALL db.index.vector.queryNodes($vectorIndex, $k, $v) YIELD score RETURN 2 * score - 1 AS cosine LIMIT 10"
     for vector in load_embedder(DEFAULT_MODEL).embed([case.query for case in cases]):
         tenth = np.sort(vectors @ vector)[-10]
-        hits = database.read(query, scope | {"k": WEIGHTS["neighbours"], "v": vector.tolist()})
+        hits = database.read(query, scope | {"k": LIMITS["neighbours"], "v": vector.tolist()})
         found += sum(hit["cosine"] >= tenth - 1e-5 for hit in hits)
     return float(found / (10 * len(cases)))

@@ -22,6 +22,7 @@ PARTS = (
     "effects",
     "observed",
     "gateway_load",
+    "tokens",
     "install",
     "startup",
     "speed",

@@ -64,6 +64,7 @@ class Item:
     conditions: tuple[Condition, ...] = ()
     distinct: str | None = None  # items with the same value here count once
     sort: str | None = None
+    is_presorted: bool = False  # the lookup was asked for that order, so its first pages may be enough
     skip: int = 0
     take: Take | None = None
     joins: bool = False  # the values become one text, with commas
@@ -87,9 +88,8 @@ class Item:
             return "[*]" if self.each else f"[{self.index}]"
         stages = [] if self.key is None else [str(Condition(self.key, "eq", self.value))]
         stages += [f"{each.keyword} {each}" for each in self.conditions]
-        stages += [
-            f"{word} {_key_text(key)}" for word, key in (("distinct", self.distinct), ("sort", self.sort)) if key
-        ]
+        keyed = (("distinct", self.distinct), ("sorted" if self.is_presorted else "sort", self.sort))
+        stages += [f"{word} {_key_text(key)}" for word, key in keyed if key]
         stages += [f"{word} {count}" for word, count in (("skip", self.skip), ("take", self.take)) if count]
         stages += [word for word, is_set in (("join", self.joins), ("itself", self.is_itself)) if is_set]
         return f"[?{' | '.join(stages)}]"
@@ -116,8 +116,8 @@ def _with_stage(item: Item, stage: str) -> Item:
             return replace(item, conditions=(*item.conditions, condition))
         case "distinct", key:
             return replace(item, distinct=_key(key))
-        case "sort", key if "==" not in key or key.startswith('"'):
-            return replace(item, sort=_key(key))
+        case ("sort" | "sorted") as word, key if "==" not in key or key.startswith('"'):
+            return replace(item, sort=_key(key), is_presorted=word == "sorted")
         case "skip", count if count.isdecimal():
             return replace(item, skip=int(count))
         case "take", ("one" | "all" | "ask") as word:

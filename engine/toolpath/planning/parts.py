@@ -184,8 +184,9 @@ def bind_sort(draft: Draft, sort: str) -> None:
     if not members and (_sort_by_documented_order(draft, field, is_descending) or _sort_on_server(draft, sort)):
         return
     members = members or _only_time(draft, field) or members_for(draft, where, by_meaning=True)
-    key = members[0].key if members else undeclared_key(draft, field)
-    draft.item = replace(draft.item, sort="-" * is_descending + key)
+    key = "-" * is_descending + (members[0].key if members else undeclared_key(draft, field))
+    takes_the_top = isinstance(draft.find.take, int) and not draft.shape.is_inside_another
+    draft.item = replace(draft.item, sort=key, is_presorted=takes_the_top and _sort_on_server(draft, key))
 
 
 def _only_time(draft: Draft, field: str) -> list[Member]:
@@ -216,7 +217,7 @@ def _sort_on_server(draft: Draft, sort: str) -> bool:
     if "field" not in by_role:
         return False
     said = stems(field) - vocabulary.TIME_WORDS or stems(field)
-    for value in map(str, by_role["field"].schema["enum"]):
+    for value in map(str, filter(None, by_role["field"].schema["enum"])):
         if not vocabulary.are_same_field(vocabulary.without_direction(value) - vocabulary.TIME_WORDS, said):
             continue
         if vocabulary.direction_of(value) is None and "direction" in by_role:

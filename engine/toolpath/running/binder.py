@@ -1,14 +1,14 @@
 """Resolves a step's references against the results so far."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from toolpath.calls.items import Condition, Item
 from toolpath.calls.paths import Choose, is_several, resolve, walk
 from toolpath.calls.references import Reference, whole_reference
-from toolpath.calls.selecting import Found, named, passes
+from toolpath.calls.selecting import Found
 from toolpath.running.choosing import Chooser
+from toolpath.running.enough import enough_for
 from toolpath.running.events import RunState
 from toolpath.running.lists import MAX_PAGES, Lookup, Send, read_list
 from toolpath.running.spreading import Calls, Spreader
@@ -18,8 +18,6 @@ from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.maps import entries_of, is_listed_map
 from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json, ToolSchema
-
-_RANKED_PAGES = 5  # a search puts the best first, so a read looks no further for a name that it has found
 
 
 class Binder:
@@ -142,7 +140,7 @@ class Binder:
         if not isinstance(first_page, list):
             return first_page
         is_lenient = chooser.is_ranked and not chooser.leads_to_write and item == Item(key=item.key, value=item.value)
-        members, ending = read_list(self._state, lookup, self._send, _enough(item, is_lenient))
+        members, ending = read_list(self._state, lookup, self._send, enough_for(item, is_lenient=is_lenient))
         if ending in ("limit", "stuck"):
             where = f"{lookup.path.label}{lookup.path.path} ({lookup.tool.name})"
             why = f"more than the limit of {MAX_PAGES} pages" if ending == "limit" else "pages that cannot be reached"
@@ -150,27 +148,3 @@ class Binder:
                 raise RunError("binding", "too_many_pages", f"{where} has {why}. Narrow the lookup.")
             self._state.note(f"{where} has {why}, so only its first {len(members)} items were read.")
         return members
-
-
-def _enough(item: Item, is_lenient: bool) -> Callable[[list[Any]], bool]:
-    """Only the top of a list in its own order can do without the rest of it."""
-    pages, matches = 0, 0
-    if item.index is not None and item.index >= 0:
-        wanted = item.index + 1
-    elif isinstance(item.take, int) and not (item.sort or item.key or item.distinct):
-        wanted = item.skip + item.take
-    else:
-        wanted = None
-
-    def is_enough(members: list[Any]) -> bool:
-        nonlocal pages, matches
-        pages += 1
-        if is_lenient:
-            matches += len(named(item, [Found(member, {}) for member in members]))
-            return matches > 0 and pages >= _RANKED_PAGES
-        if wanted is None:
-            return False
-        matches += sum(passes(item, member) for member in members)
-        return matches >= wanted
-
-    return is_enough

@@ -1,5 +1,6 @@
 """Calls with finds, resolved and run against a stand-in."""
 
+import json
 import operator
 import random
 
@@ -7,7 +8,7 @@ import pytest
 
 from forge import ADA, BOB, BOBBY, BUG, DEBUG, DOCS, Forge, forge_spec, issue
 from goals import call, find
-from helpers import array, lines, operation, parameter, record, spec
+from helpers import array, cypher, lines, operation, parameter, record, spec
 from toolpath import Plan
 from toolpath_cypher.errors import BindingError
 
@@ -170,9 +171,18 @@ def test_lookups_only_read_and_a_write_shows_what_it_touches(run, server):
 def test_a_plan_with_finds_prints_saves_and_runs_later(forge, server, tmp_path):
     plan = forge.resolve([close(where={"assignee": ME, "votes": {"lt": 5}}, sort="-created", take=1)])
     assert "GET /repos/{owner}/{repo}/issues" in plan.to_tree()
+    drawn = json.dumps(cypher(forge.explain(plan)), default=str)
+    assert all(step.name in drawn for step in plan.steps)
     plan.save(tmp_path / "plan.json")
     forge.run(Plan.load(tmp_path / "plan.json"), server, approve=True).finish()
     assert numbers(server) == [1]
+
+
+def test_a_find_follows_the_graph(own_shop):
+    calls = [call("deleteProduct", product_id=find("product", "Mug"))]
+    assert own_shop.resolve(calls).steps[0].name == "listProducts"
+    cypher("MATCH (:ToolSchema {toolpath_key: $catalog + 'listProducts'})-[e:PRODUCES]->() DELETE e", own_shop)
+    assert own_shop.resolve(calls).steps[0].name != "listProducts"
 
 
 # What real servers showed.

@@ -61,6 +61,10 @@ def paged(new_catalog):
     paths = {
         f"/{name}": {"get": operation(name, returns=page, parameters=[marker])} for name, (marker, *_) in STYLES.items()
     }
+    order = parameter("sort", enum=["PRICE_ASC", "PRICE_DESC"])
+    things = array(record("Thing", id="integer", price="integer"))
+    paths["/things"] = {"get": operation("listThings", returns=things, parameters=[order, number("offset")])}
+    paths["/things/{id}"] = {"get": operation("getThing", parameters=[parameter("id", "path", "integer")])}
     paths["/row"] = {"get": operation("show", parameters=[number("id")])}
     return new_catalog(spec(paths), forge_spec())
 
@@ -101,6 +105,24 @@ def test_a_selection_does_not_stop_at_page_one(paged, item, wanted):
 
 def test_the_top_of_a_list_needs_only_its_first_pages(paged):
     assert [len(shown(paged, item)[1]) for item in ("[0]", "[2]", "[?where price>5 | take 1]")] == [1, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("prices", "wanted", "pages"),
+    [([9, 8, 7, 6, 5], 9, 1), ([9, 9, 9, 6, 5], 9, 2), ([1, 2, 3, 9, 4], 9, 4)],
+    ids=["in order", "a tie", "the server ignores it"],
+)
+def test_a_list_that_the_server_sorts_is_read_only_as_far_as_needed(paged, prices, wanted, pages):
+    sent = []
+
+    def server(tool, arguments):
+        if tool.name == "getThing":
+            return prices[arguments["id"]]
+        sent.append(arguments["sort"])
+        return [{"id": at, "price": price} for at, price in enumerate(prices)][arguments.get("offset", 0) :][:SIZE]
+
+    end = paged.run([call("getThing", id=find("thing", sort="-price", take=1))], server).finish()
+    assert (end.result, sent) == (wanted, ["PRICE_DESC"] * pages)
 
 
 def test_first_and_last_follow_the_order_that_the_api_states(shop):

@@ -16,6 +16,7 @@ PARTS = (
     "fit",
     "models",
     "planning",
+    "prompts",
     "finds",
     "repair",
     "forms",

@@ -17,6 +17,8 @@ _WISHING = (
 _OPENING = re.compile(rf"{_SOFTENERS}(?:after that |({_POLITE})|{_WISHING})?{_SOFTENERS}")
 _JOINTS = ("and", "then", "but", "also", "plus", ",")
 _SUBJECTS = frozenset("i we he she they it i'm we're they're it's".split())
+# What follows one of these in a sentence may be only spoken of.
+_EMBEDDING = frozenset("how why whether if between explain describe".split())
 _ABBREVIATIONS = frozenset("Dr Mr Mrs Ms St no No".split())
 _STOPS = (".", "?", "!", ";", "\n", "。", "？", "！")
 _NO_VERBS = STOP_WORDS | {"no", "not", "never", "don't", "dont", "nobody", "nothing", "once", "unless", "maybe"}
@@ -125,7 +127,9 @@ def _clauses(sentence: Request) -> list[Request]:
         for start, end in zip(starts, ends, strict=True)
     ]
     for earlier, later in pairwise(clauses):
-        if earlier.verb:  # "could you close it and delete the branch?" orders both
+        if any(each.word in _EMBEDDING for each in earlier.tokens):  # "explain how to stop it and delete it"
+            later.is_question = True
+        elif earlier.verb:  # "could you close it and delete the branch?" orders both
             later.is_question = later.is_question and not _is_deed(later.tokens)
         elif _is_deed(later.tokens) and not _opening(later.tokens)[1] and not _asks(earlier):
             later.tokens = [*earlier.tokens, *later.tokens]  # "never update, cancel or delete it" is one thought

@@ -1,0 +1,54 @@
+"""Plans that the rules read from prompts in ordinary wording, and from prompts that must plan no write."""
+
+from statistics import mean
+
+from benchmarks.common import CASES, row, suite
+from benchmarks.wordings import VENDORS, eight_vendors, has, read
+from toolpath import ToolpathError
+
+TEMPTING = CASES / "tempting-prompts.jsonl"
+
+
+def main(data):
+    catalog, cases = eight_vendors(data), read(data / "requests" / "requests.jsonl")
+    unaided = [(case, planned(catalog, case["query"])) for case in cases]
+    chains = [case for case in cases if len(case["tools"]) > 1]
+    aided = [(case, planned(catalog, case["query"], case["tools"][-1])) for case in chains]
+    row("requests", "whole from the prompt", "whole given the target", "wrong write")
+    for group in (*VENDORS, "read", "write", "all"):
+        own, own_aided = of_group(unaided, group), of_group(aided, group)
+        row(group, share(is_whole, own), share(is_whole, own_aided), share(writes_wrongly, own))
+    for name, path in (("shared", data / "requests" / "no-write.jsonl"), ("own", TEMPTING)):
+        prompts = [case["query"] for case in read(path)]
+        tempted = [each for each in prompts if any(tool.effect != "read" for tool in planned(catalog, each))]
+        row(f"unasked writes, {name} prompts", len(tempted), "of", len(prompts), *tempted)
+    movies, _ = suite(data, "restbench-tmdb")
+    chains = [case for case in read(data / "suites" / "restbench-tmdb" / "cases.jsonl") if len(case["tools"]) > 1]
+    aided = [(case, planned(movies, case["query"], case["tools"][-1])) for case in chains]
+    row("restbench-tmdb, whole given the target", share(is_whole, aided))
+
+
+def planned(catalog, prompt, target=None):
+    try:
+        return [catalog.tool(step.name) for step in catalog.plan(prompt, target).steps]
+    except ToolpathError:
+        return []
+
+
+def of_group(results, group):
+    return [(case, tools) for case, tools in results if group in ("all", case["effect"], case["id"].split("-")[0])]
+
+
+def share(holds, results):
+    return mean(float(holds(case, tools)) for case, tools in results)
+
+
+def writes_wrongly(case, tools):
+    writes = [tool for tool in tools if tool.effect == "write"]
+    return any(not any(has(case, gold, [tool]) for gold in case["tools"]) for tool in writes)
+
+
+def is_whole(case, tools):
+    """Every labelled tool, at most one step more, and no other write."""
+    has_all = all(has(case, gold, tools) for gold in case["tools"])
+    return has_all and len(tools) <= len(case["tools"]) + 1 and not writes_wrongly(case, tools)

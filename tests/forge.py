@@ -64,6 +64,9 @@ _OPERATIONS = {
     "GET /users/search": ("searchUsers", "Search for users", array(USER), [parameter("q"), _PAGED]),
     "GET /users/{username}": ("getUser", "Get a user", USER),
     "PUT /user/following/{username}": ("follow", "Follow a user"),
+    "GET /user/following": ("myFollowing", "List the users that the authenticated user is following", array(USER)),
+    "GET /user/followers": ("myFollowers", "List the authenticated user's followers", array(USER)),
+    "GET /user/starred": ("myStars", "List the repos that the authenticated user has starred", array(REPO)),
     "GET /user/repos": ("myRepos", "List the repos of the authenticated user", array(REPO), [_PAGED]),
     "GET /users/{username}/repos": ("userRepos", "List the repos of a user", array(REPO), [_PAGED]),
     "GET /repos/search": (
@@ -75,6 +78,7 @@ _OPERATIONS = {
     f"GET {_REPO}": ("getRepo", "Get a repository", REPO),
     f"DELETE {_REPO}": ("deleteRepo", "Delete a repository"),
     f"GET {_REPO}/collaborators": ("listCollaborators", "List a repository's collaborators", array(USER)),
+    f"DELETE {_REPO}/collaborators/{{username}}": ("removeCollaborator", "Remove a collaborator"),
     f"GET {_REPO}/commits": ("listCommits", "List commits", array(record("Commit", sha="string", author=USER))),
     f"GET {_REPO}/issues": ("listIssues", "List a repository's issues", array(ISSUE), _ISSUE_FILTERS),
     f"POST {_REPO}/issues": ("createIssue", "Create an issue", ISSUE, [], _EDIT),
@@ -204,7 +208,7 @@ class Forge:
                 return [each for each in self.repos if each["name"] != "dotfiles"]
             case "userRepos":
                 return [each for each in self.repos if each["owner"]["login"] == given["username"]]
-            case "searchRepos":
+            case "searchRepos" | "myStars":
                 return [each for each in self.repos if text in each["name"]]
             case "listIssues":
                 rows = [each for each in self.issues if given.get("state", "open") in ("all", each["state"])]

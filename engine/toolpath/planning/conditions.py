@@ -81,7 +81,7 @@ def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]
     match = draft.matcher.member(where.field, fitting, draft.shape.entity, by_meaning=by_meaning)
     if match is None:
         return []
-    if len(match.members) > 1 and (draft.find.is_several or where.operator not in ("eq", "contains")):
+    if match.is_in_doubt and (draft.find.is_several or where.operator not in ("eq", "contains")):
         raise Unbound(f"`{where.field}` could be {' or '.join(each.key for each in match.members)}. Say which.")
     draft.pay_for(match.fit)
     if where.value is None:
@@ -155,6 +155,8 @@ def _suits(where: Where, place: Member, operator: Operator, *, is_checked: bool)
     if not can_hold(place.schema, where.operator, sample) or vocabulary.is_query_language(place.schema):
         return False
     if main_type(place.schema) == "boolean" and not isinstance(sample, bool):
+        return False
+    if isinstance(sample, str) and not whole_reference(sample) and not _could_hold_id(place.schema, sample):
         return False
     if main_type(place.schema) in ("integer", "number") and isinstance(sample, str) and not sample.isdecimal():
         return bool(whole_reference(sample))  # a date is no timestamp

@@ -31,6 +31,11 @@ class Match:
     members: list[Member]
     fit: float
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """`assignee` and `assignees` are one field, said twice."""
+        return len({nouns(each.key) for each in self.members}) > 1
+
 
 class Matcher:
     def __init__(self, session: Session) -> None:
@@ -76,14 +81,16 @@ class Matcher:
 
 
 def _by_name(said: str, members: Sequence[Member], entity: str) -> Match | None:
-    fits = [(name_fit(stems(said), member, entity), member) for member in members]
+    comparable = [each for each in members if not vocabulary.is_who_against_when(said, each.names[-1])]
+    fits = [(name_fit(stems(said), member, entity), member) for member in comparable]
     best = max((fit for fit, _ in fits), default=0.0)
     if not best:
         return None
     fitting = [member for fit, member in fits if fit == best]
-    exact = [member for member in fitting if stems(member.names[-1]) == stems(said)] or fitting
-    shallowest = min(member.key.count(".") for member in exact)
-    return Match([member for member in exact if member.key.count(".") == shallowest], best)
+    for spelling in (stems, nouns):  # `archived` is closer to "archived" than `archived_at` is
+        fitting = [member for member in fitting if spelling(member.names[-1]) == spelling(said)] or fitting
+    shallowest = min(member.key.count(".") for member in fitting)
+    return Match([member for member in fitting if member.key.count(".") == shallowest], best)
 
 
 def _by_role(role: str, members: Sequence[Member]) -> Match | None:

@@ -86,7 +86,7 @@ class Inputs:
         is_the_thing_itself = need.key == wanted.key and not draft.wish.is_for_detail
         if need.is_key and not is_the_thing_itself and (source := from_scope(need, draft.scope)):
             is_borrowed = from_scope(need, draft.wish.scope) is not None and need.field not in wanted.scope
-            if not is_borrowed or draft.wish.is_for_detail or need.entity in draft.borrowed:
+            if not is_borrowed or draft.wish.is_for_detail or need.entity in draft.borrowed or _is_in_it(draft):
                 return Route(source)
             draft.borrowed.add(need.entity)
             return Route(source, weights.BORROWED_SCOPE)
@@ -102,6 +102,12 @@ class Inputs:
                 bind_condition(draft, Where(place.key, "eq", value.value))
                 draft.arguments[place.place] = value
                 draft.cost -= weights.GIVEN_VALUE_USED
+
+
+def _is_in_it(draft: Draft) -> bool:
+    """Whoever is to be taken off a list is on that list."""
+    collection, action = draft.wish.need.collection, draft.wish.consumer.tool.metadata.ai_metadata.action
+    return action == "delete" and collection is not None and collection == draft.lookup.collection
 
 
 def _check_may_ask(draft: Draft, need: Need, schema: Json) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from toolpath.calls.finds import Find, Operator
 from toolpath.planning.conditions import place_words, undeclared_key
+from toolpath.planning.costs import unsaid_words
 from toolpath.planning.draft import Draft
 from toolpath.planning.kinds import Kinds
 from toolpath.planning.lookups import Lookup, Need, attribute_of
@@ -73,6 +74,8 @@ class Parents:
         draft = self._draft
         if not (tie.find.is_me and tie.role is None and vocabulary.is_personal(draft.tool)):
             return False
+        if unsaid_words(Find(draft.shape.entity), draft.lookup):  # such as those that I starred
+            return True
         for member in draft.shape.members:
             if member.field == f"{draft.shape.entity}.owner":
                 owner = Need("", member.key, member.field, draft.tool.source, confidence=1.0)
@@ -101,7 +104,9 @@ class Parents:
         draft.send(place, source, "its parent")
         draft.explained |= stems(need.entity)
         draft.pay_for(fit)
-        shown = [each for each in draft.shape.members if each.field == need.field and _is_named_alike(each, place)]
+        tested = place_words(draft, place)[0] - vocabulary.KEY_WORDS
+        same_key = [each for each in draft.shape.members if each.field == need.field]
+        shown = [each for each in same_key if stems(" ".join(each.names)) - vocabulary.KEY_WORDS == tested]
         if len(shown) == 1 and not draft.is_required(place):
             draft.test(shown[0].key, "eq", source, is_on_server=True)
         return True
@@ -144,7 +149,8 @@ class Parents:
             return False
         fit, _, member, need = _the_best(options, tie)
         source = self._route(tie, need).source
-        draft.test(member.key, tie.operator, source)
+        spellings = [each.member.key for each in options if nouns(each.member.key) == nouns(member.key)]
+        draft.test(",".join(spellings), tie.operator, source)  # `assignee.id` or `assignees.id`
         draft.cost += weights.PARENT_NOT_SENT
         draft.pay_for(fit)
         return True
@@ -154,7 +160,8 @@ class Parents:
 
     def _by_unkeyed_member(self, tie: Tie) -> bool:
         """No edge says what the member holds, but it is named for the role."""
-        draft, members = self._draft, self._draft.shape.members
+        draft = self._draft
+        members = [each for each in draft.shape.members if main_type(each.schema) != "boolean"]
         said = tie.role or tie.find.kind
         match = draft.matcher.member(said, members, draft.shape.entity, by_meaning=False) if said else None
         named = match.members[0] if match and match.fit >= SYNONYM else None
@@ -182,7 +189,7 @@ class Parents:
             is_around = shape.holder is not None and draft.path.startswith(parents_path)
             is_listed = output.path != draft.path and shape.list_path and not shape.is_inside_another
             if is_around and is_listed and tie.find.kind and self._binder.kinds.fit(tie.find, need) >= SYNONYM:
-                route = self._binder.through(self._wish(tie.find, need), lookup)
+                route = self._binder.through(self._wish(tie.find, self._in_calls_scope(need, tie)), lookup)
                 assert isinstance(route.source, Flow)
                 draft.enclosing = route.source
                 draft.explained |= {*lookup.contract.subject}
@@ -190,12 +197,19 @@ class Parents:
                 return True
         return False
 
+    def _in_calls_scope(self, need: Need, tie: Tie) -> Need:
+        """In a call on one issue, another issue is of the same repository, unless its find says where it is."""
+        alike = [each for each in self._draft.wish.consumer.needs if each.entity == need.entity and each.required]
+        return replace(need, scope=alike[0].scope) if alike and not tie.find.of else need
+
     def _by_each_parent(self, tie: Tie) -> bool:
         """`of` skips a level: the tasks of a project, where only each of its sections lists tasks."""
         draft = self._draft
         open_keys = [(place, draft.need_at(place)) for place in draft.open_places if draft.is_required(place)]
         open_keys = [(place, need) for place, need in open_keys if need.is_key and need.key not in draft.scope]
         if not open_keys or tie.role or draft.wish.trail or open_keys[-1][1].entity == draft.shape.entity:
+            return False
+        if draft.shape.is_inside_another:  # a guess upon a guess
             return False
         place, need = open_keys[-1]
         every = Find(need.entity.replace("_", " "), of=(tie.find,), take="all")
@@ -240,7 +254,7 @@ def _the_best(options: list[_Option], tie: Tie) -> _Option:
     best = max(options, key=lambda option: (option.fit, option.rank))
     equals = [each for each in options if (each.fit, each.rank) == (best.fit, best.rank)]
     rivals = {each.member.key for each in equals if each.need.entity == best.need.entity}
-    holders = {key.rpartition(".")[0] or key for key in rivals}
+    holders = {nouns(key.rpartition(".")[0] or key) for key in rivals}
     if len(holders) > 1 and not _is_plainly_named(best.member, best.need):
         raise Unbound(f"The {tie.find} could be {' or '.join(sorted(rivals))}. Say which with `as`.")
     return best
@@ -250,7 +264,3 @@ def _is_plainly_named(member: Member, need: Need) -> bool:
     """`customer_id` is, and `referrer_id` is not."""
     said = stems(" ".join(member.names)) - vocabulary.FILTER_WRAPPERS - vocabulary.KEY_WORDS
     return said <= stems(need.entity) or vocabulary.are_same_kind(said, stems(need.entity))
-
-
-def _is_named_alike(member: Member, place: Member) -> bool:
-    return stems(" ".join(member.names)) - vocabulary.KEY_WORDS == stems(place.names[-1]) - vocabulary.KEY_WORDS

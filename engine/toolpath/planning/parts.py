@@ -7,7 +7,7 @@ from toolpath.calls.references import whole_reference
 from toolpath.planning.conditions import members_for, place_words, undeclared_key
 from toolpath.planning.draft import Draft, unescaped
 from toolpath.planning.lookups import attribute_of, entity_of
-from toolpath.planning.matching import MEANT, PART, SYNONYM, core_of, headline_of
+from toolpath.planning.matching import MEANT, PART, SYNONYM, children_of, core_of, headline_of
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
 from toolpath.reading import labels, vocabulary
@@ -15,7 +15,7 @@ from toolpath.reading.vocabulary import PLAIN_WORDS, ROLE_FIELDS, Stems, stems
 from toolpath.weights import planning as weights
 from toolpath_ingest.entities.names import HANDLE_WORDS, ID_WORDS
 from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import join
+from toolpath_ingest.jsonschema.schemas import at_path, join
 from toolpath_ingest.text.words import nouns
 
 _SHARED_LABELS = (("tag",), ("label",))
@@ -244,6 +244,10 @@ def bind_get(draft: Draft, field: str, wanted: str) -> None:
         raise Unbound(f"`{field}` could be {' or '.join(each.key for each in match.members)}. Say which.")
     if member.is_object:
         member = _key_inside(member, every, wanted)
+    consumer, place = draft.wish.consumer, draft.wish.need.place
+    if member.is_object and main_type(at_path(consumer.tool.parameters, place) or {}) in ("string", "integer"):
+        inner = ", ".join(each.key for each in children_of(member, every))
+        raise Unbound(f"`{field}` is an object. Get one of {inner}.")
     draft.pay_for(match.fit)
     draft.path = join(draft.shape.list_path, member.path)
 

@@ -53,7 +53,13 @@ class _Resolver:
         self._request = request
         self._tools = tools
         self._lookups = Lookups(session, preferred(session, request.goal, "producer") if request.goal else {})
-        self._routes = Routes(self._lookups, Matcher(session), request.known, takes_unknown=request.is_read_by_rules)
+        self._routes = Routes(
+            self._lookups,
+            Matcher(session),
+            request.known,
+            takes_unknown=request.is_read_by_rules,
+            may_write=any(tool.effect != "read" for tool in tools.values()),
+        )
         labels = {reference.label for call in request.calls for reference in references_in(call.arguments)}
         self._steps = Steps({*labels, *request.known.memory, *(call.label for call in request.calls if call.label)})
         self._earlier: Earlier = []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.finds import Find, Where
+from toolpath.calls.finds import Find, Where, properties_of
 from toolpath.planning import parts
 from toolpath.planning.conditions import bind_condition, with_named_thing
 from toolpath.planning.costs import cost_of_words, least_cost
@@ -12,11 +12,12 @@ from toolpath.planning.draft import Draft
 from toolpath.planning.finishing import add_comforts, flow_of
 from toolpath.planning.kinds import Kinds
 from toolpath.planning.known import Known
-from toolpath.planning.lookups import Lookup, Lookups, Need, attribute_of
+from toolpath.planning.lookups import Lookup, Lookups, Need, attribute_of, entity_of
 from toolpath.planning.matching import SYNONYM, Matcher, is_person
 from toolpath.planning.missing import Inputs
 from toolpath.planning.parents import Parents, Tie
 from toolpath.planning.plan import Alternative
+from toolpath.planning.qualifiers import bind_qualifiers
 from toolpath.planning.scopes import agreed, keep_in_scope
 from toolpath.planning.shape import Shape, key_shown_by
 from toolpath.planning.sources import Ask, Flow, Route, Unbound, Value, Wish
@@ -27,13 +28,16 @@ from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS
 
 
 class Routes:
-    def __init__(self, lookups: Lookups, matcher: Matcher, known: Known, *, takes_unknown: bool) -> None:
+    def __init__(
+        self, lookups: Lookups, matcher: Matcher, known: Known, *, takes_unknown: bool, may_write: bool
+    ) -> None:
         """With `takes_unknown`, a tool of unknown effect may serve as a lookup. It will need approval."""
         self.kinds = Kinds(lookups, matcher)
         self.inputs = Inputs(self, known)
         self._lookups = lookups
         self._matcher = matcher
         self._takes_unknown = takes_unknown
+        self._may_write = may_write  # whether any of the request's calls may
         self._tried: list[tuple[Wish, Route | Unbound]] = []
 
     def bind(self, wish: Wish) -> Route:
@@ -60,6 +64,7 @@ class Routes:
         for where in conditions:
             if not isinstance(where.value, Find):
                 bind_condition(draft, where)
+        bind_qualifiers(draft, may_write=self._may_write)
         if find.sort:
             parts.bind_sort(draft, find.sort)
         if find.get:
@@ -153,6 +158,9 @@ class Routes:
         is_vouched = lookup.evidence == "manual" and lookup.kind == "feeds"
         if lookup.tool.effect != "read" and not (self._takes_unknown or wish.trail or is_vouched):
             return False
+        said = f"{wish.find.kind} {wish.find.relation or ''}"
+        if is_person(entity_of(lookup.field)) and vocabulary.is_other_way_round(said, lookup.tool.operation):
+            return False
         is_about_kind = stems(wish.find.kind) <= {*lookup.contract.subject, *stems(lookup.path)}
         return is_about_kind or not wish.must_say
 
@@ -179,7 +187,8 @@ class Routes:
         find = wish.find
         if wish.is_for_detail or not (find.get or find.where or find.sort):
             return
-        for lookup in lookups:
+        described = [each for each in lookups if properties_of(each.tool.output_schema or {})]
+        for lookup in described or lookups:
             contract = lookup.contract
             keys = [each for each in contract.needs if each.required and each.entity == wish.need.entity]
             path = key_shown_by(lookup.tool, wish.need.field)

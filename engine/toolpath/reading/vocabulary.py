@@ -96,7 +96,6 @@ _OPPOSED = (
     "high low",
     "width height",
     "parent child",
-    "follower following",
     "author assignee reviewer",
 )
 _NEGATING = ("un", "in", "non", "dis", "de", "not", "no")
@@ -165,6 +164,22 @@ def are_opposed(first: Stems, second: Stems) -> bool:
         return True
     pairs = ((one, other) for one in mine for other in theirs)
     return any(prefix + one == other or prefix + other == one for one, other in pairs for prefix in _NEGATING)
+
+
+def is_who_against_when(first: str, second: str) -> bool:
+    """As "created by" is against `created_at`."""
+    return {*words(first)[-1:], *words(second)[-1:]} in ({"by", "at"}, {"by", "on"})
+
+
+def is_other_way_round(said: str, listed: str) -> bool:
+    """A list of those whom one is following is no list of one's followers, although the two words have one stem."""
+    spelled = set(nouns(listed))
+    for word in set(nouns(said)) - spelled:
+        for other in spelled:
+            ends = {word[-2:], other[-2:]}
+            if stem(word) == stem(other) and ends in ({"er", "ng"}, {"er", "ed"}):
+                return True
+    return False
 
 
 def split_operator(place: str) -> tuple[Stems, Operator]:

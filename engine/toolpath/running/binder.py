@@ -119,20 +119,20 @@ class Binder:
 
     def _settled(self, item: Item, step: int) -> Item:
         """The item with a value in place of each reference that its conditions compare with."""
+        conditions = [each for condition in item.conditions for each in self._with_values(condition, step)]
+        return replace(item, conditions=tuple(conditions))
 
-        def settled(condition: Condition) -> Condition:
-            reference = whole_reference(f"${condition.value}$") if condition.refers else None
-            if reference is None:
-                return condition
-            values = [each.value for each in self._values(reference, step)]
-            if None in values:
-                raise RunError("binding", "missing_field", f"{reference} is empty.")
-            if is_several(reference) and condition.operator != "ne":
-                return replace(condition, operator="in", value=values, refers=False)
-            operator = "in" if condition.operator == "in" else condition.operator
-            return replace(condition, value=values if operator == "in" else values[0], refers=False)
-
-        return replace(item, conditions=tuple(map(settled, item.conditions)))
+    def _with_values(self, condition: Condition, step: int) -> list[Condition]:
+        """To equal several things is to be any of them, and to differ from them is to be none."""
+        reference = whole_reference(f"${condition.value}$") if condition.refers else None
+        if reference is None:
+            return [condition]
+        values = [each.value for each in self._values(reference, step)]
+        if None in values:
+            raise RunError("binding", "missing_field", f"{reference} is empty.")
+        if condition.operator == "in" or (is_several(reference) and condition.operator in ("eq", "contains")):
+            return [replace(condition, operator="in", value=values, refers=False)]
+        return [replace(condition, value=value, refers=False) for value in values]
 
     def _members(self, lookup: Lookup, item: Item, chooser: Chooser) -> Any:
         """A list, with as many further pages as the item needs."""

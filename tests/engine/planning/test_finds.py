@@ -14,6 +14,7 @@ from toolpath_cypher.errors import BindingError
 
 SITE = {"owner": "ada", "repo": "site"}
 ME = find("me")
+BOBS = find("user", where={"login": {"starts": "bob"}}, take="all")
 IN_SITE = find("repository", "site", of=ME)
 
 
@@ -71,6 +72,12 @@ def numbers(server):
         ({"where": {"assignee": find("user", "Bob Stone")}}, [2]),
         ({"where": {"author": "bob"}}, [1]),
         ({"where": {"author": "bobby@example.com"}}, [5]),
+        ({"where": {"created by": "bob"}}, [1]),
+        (
+            {"where": {"author": {"ne": BOBS}}, "take": "all"},
+            [2, 3, 4, 6, 7],
+        ),
+        ({"find": "closed issue", "take": "all"}, [3, 7]),
         ({"where": {"milestone": "Beta"}}, [2]),  # the issue shows only its id
         ({"of": find("milestone", "Beta 2")}, [6]),
         ({"of": find("user", "bobby"), "as": "author"}, [5]),
@@ -133,6 +140,8 @@ def test_a_find_cannot_name_another_parent_than_its_call(run, server):
         ({"sort": "colour", "take": 1}, "shows id, number, title, state, votes"),
         ({"where": {"state": "purple"}}, "open, closed"),
         ({"as": "purple"}, "No list or relation is called 'purple'"),
+        ({"find": "stale ticket", "take": "all"}, "which issue is 'stale'"),
+        ({"find": "nuisance", "take": "all"}, "which issue is 'nuisance'"),
         ({"colour": "red"}, "fields go in `where`"),
     ],
     ids=str,
@@ -228,6 +237,24 @@ def test_an_author_is_not_the_owner_in_the_address(last):
 )
 def test_the_person_in_a_role(last, person, login):
     assert last(call("follow", username=person)) == {"username": login}
+
+
+@pytest.mark.parametrize(
+    ("made", "lookup"),
+    [
+        (call("follow", username=find("user", of=ME, as_="follower", take="all")), "myFollowers"),
+        (call("follow", username=find("user", of=ME, as_="following", take="all")), "myFollowing"),
+        (call("removeCollaborator", **SITE, username=find("collaborator", take="all")), "listCollaborators"),
+    ],
+    ids=["followers", "following", "collaborators"],
+)
+def test_the_list_that_people_are_on(forge, made, lookup):
+    assert forge.resolve([made]).steps[0].name == lookup
+
+
+def test_what_i_starred_need_not_be_mine(last, server):
+    last(call("getRepo", repo=find("repository", "dotfiles", of=ME, as_="starred")))
+    assert server.called == ["myStars", "getRepo"]
 
 
 def test_a_list_holds_the_things_of_its_plainest_address(last):

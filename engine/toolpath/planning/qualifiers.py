@@ -1,0 +1,77 @@
+"""The words of a find's kind that narrow it. "closed issue" is a condition, and must not become every issue."""
+
+from toolpath.calls.finds import Where
+from toolpath.planning.conditions import bind_condition
+from toolpath.planning.draft import Draft
+from toolpath.planning.matching import kind_fit
+from toolpath.planning.parts import own_words
+from toolpath.planning.shape import Member
+from toolpath.reading.vocabulary import GENERAL_FIELDS, PLAIN_WORDS, Stems, stems
+from toolpath.weights.planning import SAME_MEANING
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.text.words import words
+
+
+def bind_qualifiers(draft: Draft, *, may_write: bool) -> None:
+    """Such a word only describes the thing where a name or an id picks it, or where a read wants the only one."""
+    find = draft.find
+    if find.name is not None or find.id is not None or find.is_me:
+        return
+    accounted = _accounted_for(draft)
+    is_harmless = find.take in ("one", "ask") and not may_write
+    for word in _narrowing_words(draft):
+        is_bound = _bind_flag(draft, word) or stems(word) <= accounted or _bind_status(draft, word)
+        if not is_bound and not is_harmless:
+            kind = draft.shape.entity.replace("_", " ")
+            raise draft.failure(f"Nothing says which {kind} is {word!r}. Say it in `where`.")
+
+
+def _narrowing_words(draft: Draft) -> list[str]:
+    """Those before the noun, or a lone noun that is no other word for the thing, as "admin" is none for a user."""
+    kind, entity = draft.find.kind, draft.shape.entity
+    spelled = words(kind)
+    if len(spelled) != 1:
+        return [word for word in spelled[:-1] if not stems(word) <= stems(entity)]
+    is_abbreviation = len(kind) <= 2 or kind.isupper()
+    if is_abbreviation or kind_fit(kind, entity) or draft.wish.trail or not draft.find.is_several:
+        return []
+    return spelled if draft.matcher.likeness(kind, [entity])[0] < SAME_MEANING else []
+
+
+def _accounted_for(draft: Draft) -> Stems:
+    """What the lookup, the called tool and the rest of the find say already."""
+    find, consumer = draft.find, draft.wish.consumer.tool
+    parameter = consumer.parameters["properties"].get(draft.wish.need.parameter, {})
+    said = [
+        draft.shape.entity,
+        draft.tool.source,
+        draft.tool.summary,
+        draft.wish.need.place,
+        parameter.get("description", "")[:200],
+        find.relation or "",
+        *(need.entity for need in draft.lookup.contract.needs if need.required),
+        *(parent.kind for parent in find.of),
+        *(f"{where.field} {where.value}" for where in find.where),
+    ]
+    return stems(" ".join(said)) | own_words(draft) | PLAIN_WORDS
+
+
+def _bind_flag(draft: Draft, word: str) -> bool:
+    for member in _own_fields(draft):
+        if main_type(member.schema) == "boolean" and stems(member.key) == stems(word):
+            bind_condition(draft, Where(member.key, "eq", True))
+            return True
+    return False
+
+
+def _bind_status(draft: Draft, word: str) -> bool:
+    for member in _own_fields(draft):
+        choices = member.schema.get("enum", ()) if stems(member.key) & GENERAL_FIELDS else ()
+        if value := draft.matcher.choice(word, choices, by_meaning=False):
+            bind_condition(draft, Where(" ".join(member.names), "eq", value))
+            return True
+    return False
+
+
+def _own_fields(draft: Draft) -> list[Member]:
+    return [each for each in draft.shape.members if not each.inside] + draft.open_places

@@ -2,7 +2,7 @@
 
 import pytest
 
-from goals import attempt
+from goals import attempts
 from goals.servers import SERVERS
 
 pytestmark = pytest.mark.e2e
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.e2e
 def test_goals_are_reached_and_nothing_else_changes(name, catalog, tmp_path):
     with SERVERS[name](tmp_path) as server:
         catalog.ingest(server.spec, name=name)
-        outcomes = [attempt(goal, catalog, server.executor, server.state) for goal in server.goals]
+        outcomes = list(attempts(catalog, server))
     missed = [outcome for outcome in outcomes if not outcome.reached]
     for outcome in missed:
         print("MISSED", outcome.account)

@@ -58,20 +58,26 @@ def shown(goal, result):
     return result.get(goal.shows) if goal.shows and isinstance(result, dict) else result
 
 
-def attempt(goal, catalog, executor, state):
-    """Runs a goal with every write approved and no question answered. `state` reads what the server holds."""
-    before, steps, end = state(), [], None
+def attempts(catalog, server):
+    """Runs each goal in turn, with every write approved and no question answered."""
+    after = server.state()
+    for goal in server.goals:
+        end, account = _run(goal, catalog, server.executor)
+        before, after = after, server.state()
+        changes = difference(before, after)
+        wrong = {thing: fields for thing, fields in changes.items() if (thing, fields) not in goal.changes.items()}
+        yield Outcome(goal, changes == goal.changes and _ended_well(goal, end), wrong, account)
+
+
+def _run(goal, catalog, executor):
+    """The last event, and what happened in words."""
     try:
         plan = catalog.resolve(goal.calls)
-        steps = [str(step) for step in plan.steps]
-        end = catalog.run(plan, executor, approve=True).finish()
-        said = getattr(end, "message", None) or repr(shown(goal, end.result))[:200]
     except ToolpathError as error:
-        said = str(error)
-    changes = difference(before, state())
-    wrong = {thing: fields for thing, fields in changes.items() if (thing, fields) not in goal.changes.items()}
-    reached = changes == goal.changes and _ended_well(goal, end)
-    return Outcome(goal, reached, wrong, "\n    ".join([goal.text, *steps, said[:600]]))
+        return None, f"{goal.text}\n    {error}"
+    end = catalog.run(plan, executor, approve=True).finish()
+    said = getattr(end, "message", None) or repr(shown(goal, end.result))
+    return end, "\n    ".join([goal.text, *map(str, plan.steps), said[:400]])
 
 
 def _ended_well(goal, end):

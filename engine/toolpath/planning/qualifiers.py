@@ -44,6 +44,7 @@ def _accounted_for(draft: Draft) -> Stems:
     parameter = consumer.parameters["properties"].get(draft.wish.need.parameter, {})
     said = [
         draft.shape.entity,
+        draft.shape.title,
         draft.tool.source,
         draft.tool.summary,
         draft.wish.need.place,

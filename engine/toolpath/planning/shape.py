@@ -90,6 +90,12 @@ class Shape:
         return frozenset().union(*map(stems, way.split("."))) - PLAIN_WORDS
 
     @cached_property
+    def title(self) -> str:
+        """The name of the thing's schema, if it has one."""
+        path = join(self.list_path, self.holder or "").rstrip(".")
+        return str((at_path(self.lookup.tool.output_schema or {}, path) or {}).get("title", ""))
+
+    @cached_property
     def members(self) -> list[Member]:
         if self.holder is None:
             return [Member(self.key or "@", {}, ("id",), self.lookup.field)]

@@ -311,7 +311,10 @@ def mailer(new_catalog):
     contact_id, season = parameter("contact_id", "path", "integer"), parameter("season_number", "path", "integer")
     ids = parameter("contact_ids") | {"description": "A comma-separated list of contact ids."}
     message = record(to=array(record(contact_id="integer", role="string")), extra={"type": "object"})
-    old, new = record("Limit", id="string", tag="string"), record("LimitV2", id="string", name="string", size="integer")
+    old, new = (
+        record("Limit", id="string", tag="string"),
+        record("GlobalLimit", id="string", name="string", size="integer"),
+    )
     limit_id = parameter("id", "path") | {"description": "The ID of the limit"}
     paths = {
         "/contacts": {"get": operation("listContacts", returns=array(contact))},
@@ -361,6 +364,10 @@ def test_a_condition_may_be_a_lookups_own_parameter(mailer):
 def test_the_parameter_says_which_of_two_namesakes_is_meant(mailer):
     for name in ("Limit", "NewLimit"):
         assert mailer.resolve([call(f"get{name}", id=find("limit", take=1))]).steps[0].name == f"list{name}s"
+
+
+def test_a_word_of_the_things_own_schema_narrows_nothing(mailer):
+    assert mailer.resolve([call("getNewLimit", id=find("global limit", take="all"))]).steps[0].name == "listNewLimits"
 
 
 # Random finds against random data, held against a plain reading of them.

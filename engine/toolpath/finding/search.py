@@ -11,7 +11,7 @@ from toolpath.finding.hits import Hit as Hit
 from toolpath.finding.hits import Via as Via
 from toolpath.finding.hits import hit_of
 from toolpath.finding.probes import probes_of, tuning_of
-from toolpath.finding.typos import without_typos
+from toolpath.finding.own_words import translations, without_typos
 from toolpath.reading.parts import parts_of
 from toolpath.reading.wording import Wording, wording_of
 from toolpath.session import Session
@@ -42,7 +42,10 @@ def search(session: Session, phrases: Sequence[str], budget: Budget) -> list[Hit
 
 def _answer(session: Session, phrase: str, rows: int) -> _Answer:
     text = without_typos(session, phrase)
-    wordings = [wording_of(each) for each in [text, *parts_of(text)]]
+    if translated := translations(session, text):
+        wordings = [wording_of(" ".join([*translated, text]))]  # the rules that divide a prompt know only English
+    else:
+        wordings = [wording_of(each) for each in [text, *parts_of(text)]]
     probes = probes_of(session, wordings, boosts_for(session, wordings[0]))
     answer = find.search(
         session.reader,

@@ -14,7 +14,7 @@ from toolpath.reading.rules.requests import Request, requests_of, whole_request
 from toolpath.safety.writes import changes_data
 from toolpath.session import Session
 from toolpath.weights import reading as weights
-from toolpath_cypher.errors import InputError
+from toolpath_cypher.errors import BindingError, InputError
 from toolpath_ingest.model import Json, ToolSchema
 
 
@@ -25,7 +25,10 @@ def plan_by_rules(session: Session, goal: Goal) -> Plan:
         return declined(
             goal.prompt, "no_target", "No tool fits the goal.", readings[-1].selection if readings else None
         )
-    plan = resolver.resolve(session, resolver.Request(calls, goal.known, goal.prompt, is_read_by_rules=True))
+    try:
+        plan = resolver.resolve(session, resolver.Request(calls, goal.known, goal.prompt, is_read_by_rules=True))
+    except BindingError as error:
+        return declined(goal.prompt, "unbound", str(error))
     return judged(plan, readings, is_chosen=goal.target is not None)
 
 
@@ -66,7 +69,7 @@ def _not_ordered(account: Account) -> Account:
 
 
 def _standing(target: Target, account: Account) -> float:
-    unread = weights.UNREAD_VALUE * len(account.unread_values)
+    unread = weights.UNREAD_VALUE * len(account.unread_values) + weights.VAGUE * account.is_vague
     if changes_data(target.tool):
         unread += weights.UNREAD_BY_WRITE * len(account.unread)
     return math.log(target.probability) - unread

@@ -33,7 +33,7 @@ class Arguments:
         self._twins = {key for key, count in Counter(_surest_keys(contract)).items() if count > 1}
 
     def bind(self, call: Call, *, is_guessed: bool = False) -> dict[Place, Source]:
-        """With `is_guessed`, a find that cannot be bound is left out."""
+        """With `is_guessed`, a find that cannot be bound is left out, unless it is the "it" of a write."""
         finds = [(place, read_find(written)) for place, written in finds_in(call.arguments, self._parameters)]
         for name, value in call.arguments.items():
             self._sources[name,] = Value(value, "prompt", "as written")
@@ -43,7 +43,7 @@ class Arguments:
             try:
                 self._bind_find(place, find)
             except Unbound as failure:
-                if is_guessed:
+                if is_guessed and not (find.refers_back and self._contract.tool.effect == "write"):
                     return self._bind_without(call, place)
                 raise BindingError(f"{call.name}: the find for {_path(place)} cannot be bound. {failure}") from None
         for name in self._missing(call):

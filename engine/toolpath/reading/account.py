@@ -15,4 +15,5 @@ class Account:
     unread_values: list[str] = field(default_factory=list)  # the names and numbers among those
     remarks: list[str] = field(default_factory=list)  # what it says beside the request, and was not read
     doubts: list[str] = field(default_factory=list)  # further questions for the user, if the tool writes
-    hedge: str | None = None  # a word in those that may take the request back or put it off
+    is_vague: bool = False  # it speaks of several things where the tool takes one
+    hedge: str | None = None  # a word in the remarks that may take the request back or put it off

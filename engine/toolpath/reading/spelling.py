@@ -1,14 +1,16 @@
-"""Mends the typos in a request."""
+"""A request's words that the catalog lacks: typos, and those of another language."""
 
 import re
 from collections.abc import Callable, Collection
 
 from toolpath_ingest.text.verbs import ACTION_OF
-from toolpath_ingest.text.words import singular
+from toolpath_ingest.text.words import singular, terms
 
 # Shorter words have too many neighbours. A word beside a capital, digit or sign is part of a value.
 _PLAIN_WORD = re.compile(r"(?<![\w@#/.'\"-])[a-z]{5,30}(?![\w@/-]|\.\w)")
 _MAX_SUSPECTS = 10
+_FOREIGN_WORD = re.compile(r"(?P<han>[\u4e00-\u9fff]+)|[\u30a0-\u30ff]+|[\uac00-\ud7af]+|[^\W\d_\u3040-\ud7af]{4,}")
+_MAX_FOREIGN_WORDS = 60
 
 
 def suspects_in(text: str, is_word: Callable[[str], bool]) -> list[str]:
@@ -22,6 +24,14 @@ def corrected(text: str, suspects: list[str], vocabulary: Collection[str]) -> st
     """The text with each suspect replaced by the catalog's word, or the verb, that is one slip away from it."""
     corrections = {word: _nearest(word, vocabulary) for word in suspects if singular(word) not in vocabulary}
     return _PLAIN_WORD.sub(lambda match: corrections.get(match[0], match[0]), text)
+
+
+def foreign_words(text: str, vocabulary: Collection[str]) -> list[str]:
+    """The words that are worth translating. Han has no spaces, and most of its words have two characters."""
+    found = []
+    for match in _FOREIGN_WORD.finditer(text):
+        found += terms(match[0]) if match["han"] else [match[0].lower()]
+    return [word for word in dict.fromkeys(found) if singular(word) not in vocabulary][:_MAX_FOREIGN_WORDS]
 
 
 def _nearest(word: str, vocabulary: Collection[str]) -> str:

@@ -18,6 +18,7 @@ SIGNALS = {
     "unasked_delete": -1.16,  # it deletes, and the request has no such verb
     "lists": 1.06,  # people ask for lists more often than for one thing by its id
     "lists_plural": 1.43,  # it lists what the request has in the plural
+    "one_of_plural": -0.87,  # it gets one of those by its id
     "takes_given": 1.23,  # it takes the key of a thing that the request gives: the project, in "tasks of a project"
     "yields_setting": -1.65,  # it lists or creates that very thing, so it is a lookup at most
     "takes_nothing": -1.48,  # it has no input that a request's values could go to
@@ -37,6 +38,8 @@ SYNONYM_KEYWORD = 0.6  # a word has several synonyms, and at most one is meant
 QUOTED_KEYWORD = 0.5  # a quotation is mostly a value, and now and then the topic
 ACTION_KEYWORD = 0.5  # draws tools of the right action into the candidates, whichever verb they have
 LENGTH_DAMPING = 0.25  # BM25 is divided by this power of the number of words, so that its scale is the same for all
+
+LEAST_TRANSLATION = 0.6  # the cosine of a foreign word and the catalog's; 0.5 adds wrong ones, and 0.7 loses right ones
 
 # One request among several.
 PART_SHARE = 0.95  # of its probabilities, so that the whole prompt's best hit leads among equals

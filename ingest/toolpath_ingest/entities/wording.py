@@ -20,7 +20,7 @@ def name_the_server(tool: ToolSchema, server: str) -> None:
 def headline_terms(tool: ToolSchema) -> str:
     """The words that say what the tool is."""
     api = tool.metadata.openapi
-    title = tool.summary or (first_sentence(tool.description, 120) if api else "")
+    title = first_sentence(tool.summary or (tool.description if api else ""), 120)
     text = f"{title} {' '.join(path_words(api.path))} {api.operation_id or ''}" if api else f"{tool.operation} {title}"
     return " ".join(dict.fromkeys([*terms(text), action_term(tool.metadata.ai_metadata.action)]))
 
@@ -48,7 +48,7 @@ def subject_terms(tool: ToolSchema) -> list[str]:
 def body_terms(tool: ToolSchema, source: str) -> str:
     """All that it is searched by: its headline, description, inputs and results. One field ranks better than two."""
     contract = tool.metadata.api_contract
-    parts = [plain(tool.description, 600), *tool.tags, source]
+    parts = [plain(tool.description or tool.summary, 600), *tool.tags, source]
     extras = []
     for each in [each for each in contract.consumes if each.role == "data"][:25]:
         schema = tool.parameters["properties"].get(each.name, {})
@@ -84,5 +84,5 @@ def search_summary(tool: ToolSchema) -> str:
     if api is None:
         return f"{' '.join(words(tool.operation))}: {details or plain(tool.summary, 200)}".strip(": ")
     subject = " ".join(list(dict.fromkeys(path_words(api.path)))[-5:])
-    title = plain(tool.summary, 120).rstrip(".") or (" ".join(words(tool.name)) if not details else "")
+    title = first_sentence(tool.summary, 120).rstrip(".") or (" ".join(words(tool.name)) if not details else "")
     return f"{subject}: {'. '.join(filter(None, (title, first_sentence(details))))}".strip(": ")

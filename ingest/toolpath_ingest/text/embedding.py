@@ -29,6 +29,7 @@ _UNRELATED = (
     "translate this poem",
     "solve a quadratic equation",
 )
+_ONE_SENTENCE = ("the dog is sleeping", "der Hund schläft", "el perro está durmiendo")
 _lock = threading.Lock()
 _loaded: dict[str, "Embedder"] = {}
 
@@ -56,6 +57,11 @@ class Embedder:
     @cached_property
     def dimensions(self) -> int:
         return int(self.embed(["tool"]).shape[1])
+
+    @cached_property
+    def is_multilingual(self) -> bool:
+        english, *others = self.embed(_ONE_SENTENCE)
+        return bool(min(english @ other for other in others) > (1 + self.baseline) / 2)
 
     @cached_property
     def baseline(self) -> float:

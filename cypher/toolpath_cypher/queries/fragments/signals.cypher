@@ -35,6 +35,9 @@ WITH @1, tool, {
   unasked_delete: toInteger(action = 'delete' AND NOT sameAction),
   lists: toInteger(action = 'list'),
   lists_plural: toInteger(action = 'list' AND coalesce(subject[-1] IN @1.plurals, false)),
+  one_of_plural: toInteger(
+    action = 'get' AND coalesce(subject[-1] IN @1.plurals, false) AND (tool.operation ENDS WITH '}' OR NOT tool.operation CONTAINS '/')
+  ),
   takes_given: toInteger(@1.given <> [] AND EXISTS {
     (tool)-[:CONSUMES {required: true}]->(field) WHERE any(ending IN @1.given WHERE '_' + field.name CONTAINS ending)
   }),

@@ -147,6 +147,7 @@ class Keys:
         if len(modifiers) == 1 and modifiers[0].word in ORDINALS and blank.attribute == "number" and not sheet.writes:
             sheet.fill(blank, ORDINALS.index(modifiers[0].word) + 1, modifiers)  # "the second chapter" is number 2
             return
+        sheet.is_vague |= thing.words[-1].is_plural and not blank.is_list and self._about.action == "get"
         compared = [each for each in sheet.comparisons if sheet.used.isdisjoint(each.tokens)]
         base = Find(blank.entity, where=tuple(each.where for each in compared), of=(Find("me"),) * thing.has("my"))
         sheet.use([*modifiers, *(token for each in compared for token in each.tokens)])

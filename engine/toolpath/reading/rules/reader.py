@@ -49,6 +49,7 @@ def read(request: Request, tool: ToolSchema, given: Mapping[str, Any], *, has_ea
         unread=phrases_of(unread, sheet.tokens, request.prompt),
         unread_values=[token.text for token in unread + _unread(sheet, sheet.remarks) if token.is_value],
         remarks=phrases_of(_unread(sheet, sheet.remarks), sheet.remarks, request.prompt),
+        is_vague=sheet.is_vague,
         hedge=request.hedge,
     )
 

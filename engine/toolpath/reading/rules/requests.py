@@ -18,7 +18,8 @@ _OPENING = re.compile(rf"{_SOFTENERS}(?:after that |({_POLITE})|{_WISHING})?{_SO
 _JOINTS = ("and", "then", "but", "also", "plus", ",")
 _SUBJECTS = frozenset("i we he she they it i'm we're they're it's".split())
 # What follows one of these in a sentence may be only spoken of.
-_EMBEDDING = frozenset("how why whether if between explain describe".split())
+_EMBEDDING = frozenset("how why what whether if between explain describe".split())
+_DETERMINERS = frozenset("the a an my our his her their that this 's".split())
 _ABBREVIATIONS = frozenset("Dr Mr Mrs Ms St no No".split())
 _STOPS = (".", "?", "!", ";", "\n", "。", "？", "！")
 _NO_VERBS = STOP_WORDS | {"no", "not", "never", "don't", "dont", "nobody", "nothing", "once", "unless", "maybe"}
@@ -26,7 +27,7 @@ _NO_VERBS = STOP_WORDS | {"no", "not", "never", "don't", "dont", "nobody", "noth
 _HEDGES = frozenset(
     """if unless when whenever once until after before only not no never nor neither wait hold actually maybe perhaps
     might may suppose supposing hypothetically imagine pretend assume say says said saying wrote writes reads told
-    example later tomorrow scratch forget ignore kidding joking whether should would except instead dont""".split()
+    example later tomorrow scratch skip forget ignore kidding joking whether should would except instead dont""".split()
 )
 
 
@@ -127,7 +128,7 @@ def _clauses(sentence: Request) -> list[Request]:
         for start, end in zip(starts, ends, strict=True)
     ]
     for earlier, later in pairwise(clauses):
-        if any(each.word in _EMBEDDING for each in earlier.tokens):  # "explain how to stop it and delete it"
+        if _embeds_what_follows(earlier):
             later.is_question = True
         elif earlier.verb:  # "could you close it and delete the branch?" orders both
             later.is_question = later.is_question and not _is_deed(later.tokens)
@@ -135,6 +136,14 @@ def _clauses(sentence: Request) -> list[Request]:
             later.tokens = [*earlier.tokens, *later.tokens]  # "never update, cancel or delete it" is one thought
             earlier.tokens = []
     return [clause for clause in clauses if clause.tokens]
+
+
+def _embeds_what_follows(clause: Request) -> bool:
+    """As in "explain how to stop it and delete it", and "compare stop and kill"."""
+    spoken = [token.word for token in clause.tokens[len(clause.opening) :]]
+    has_infinitive = any(word == "to" and verb in ACTION_OF for word, verb in pairwise(spoken))
+    ends_in_a_verb = len(spoken) > 1 and spoken[-1] in ACTION_OF and not _DETERMINERS.intersection(spoken[-3:])
+    return has_infinitive or ends_in_a_verb or not _EMBEDDING.isdisjoint(spoken)
 
 
 def _starts_clause(joint: Token, rest: list[Token]) -> bool:

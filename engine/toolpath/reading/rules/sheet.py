@@ -32,6 +32,7 @@ class Sheet:
         self.filled: dict[Blank, Any] = {}
         self.used: set[Token] = {*request.opening, *filter(None, [request.verb])}
         self.placed: list[Token] = []  # the values, which the plan must hold in the end
+        self.is_vague = False
         self.tokens = [self._as_read(each) for each in request.tokens]
         self.remarks = [self._as_read(each) for each in request.remarks]
         self.comparisons = comparisons_in(self.tokens)

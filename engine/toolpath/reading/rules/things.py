@@ -13,6 +13,7 @@ from toolpath_ingest.text.words import STOP_WORDS, singular
 NAMING = ("named", "called", "titled", "entitled", "saying")
 LINKS = frozenset("of in on from to into for with at by under about as inside within".split())
 _DETERMINERS = frozenset("the a an my our its his her their this that these those all every each".split())
+_QUANTIFIERS = ("all", "every", "each")  # in "all of Ada's orders" it goes with the orders
 _TRANSPARENT = frozenset((*NAMING, "id", "number", "no", "#", ":", ".", "=", "$", "€", "£"))
 _PRONOUNS = frozenset("it them him her this that these those its his their".split())
 _SUPERLATIVES = {
@@ -68,7 +69,7 @@ def things_in(tokens: list[Token]) -> list[Thing]:
         thing, following = things[-1], tokens[at + 1 : at + 2]
         if token.word == "'s":
             thing.is_owner = True
-            things.append(Thing())
+            things.append(Thing(tokens=[each for each in thing.tokens if each.word in _QUANTIFIERS]))
         elif _continues_list(thing, token, following) or token.word in _TRANSPARENT:
             thing.tokens.append(token)
         elif token.word == "of" and thing.has("all", "each") and not thing.words:
@@ -149,7 +150,7 @@ def described(base: Find, thing: Thing, modifiers: list[Token], *, writes: bool)
     rest = [word for word in words if word not in (*ORDINALS, *_SUPERLATIVES) and (writes or word != "most")]
     rest = [word for word in rest if not (sort and word == "most")]
     is_plural = any(each.is_plural for each in thing.words)
-    if thing.has("all", "every", "each") and not sort and ordinal is None:
+    if thing.has(*_QUANTIFIERS) and not sort and ordinal is None:
         base = replace(base, take="all")
     elif sort or ordinal is not None:
         base = replace(base, sort=sort or "created", skip=ordinal or 0, take=1)

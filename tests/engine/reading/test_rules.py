@@ -1,0 +1,69 @@
+"""What the rules make of a request for a given tool."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers import array, lines, operation, parameter, record, spec
+from toolpath.reading.rules.requests import requests_of
+from toolpath.reading.rules.tokens import tokens_of
+
+
+@pytest.fixture(scope="module")
+def library(new_catalog):
+    book, person = record("Book", id="integer", title="string"), record("Person", id="integer", name="string")
+    book_id, person_id = parameter("book_id", "path", "integer"), parameter("person_id", "path", "integer")
+    chapter = [book_id, parameter("chapter_number", "path", "integer")]
+    dated = record("Book", id="integer", title="string", created_at="string")
+    paths = {
+        "/books/search": {"get": operation("searchBooks", "Search books", array(book), [parameter("q")])},
+        "/books/popular": {"get": operation("popularBooks", "List popular books", array(book))},
+        "/books/{book_id}/quotes": {"get": operation("listQuotes", "List a book's quotes", None, [book_id])},
+        "/books/{book_id}/authors": {"get": operation("listAuthors", "List its authors", array(person), [book_id])},
+        "/books/{book_id}/chapters/{chapter_number}": {"get": operation("getChapter", "Get a chapter", None, chapter)},
+        "/people/search": {"get": operation("searchPeople", "Search people", array(person), [parameter("q")])},
+        "/people/{person_id}/photo": {"get": operation("getPhoto", "Get a person's photo", None, [person_id])},
+        "/people/{person_id}/books": {"get": operation("listBooks", "List their books", array(dated), [person_id])},
+    }
+    return new_catalog(spec(paths))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "chain"),
+    [
+        ("quotes of Iris Vale's latest book", ["searchPeople", "listBooks", "listQuotes"]),
+        ("quotes of the most popular book", ["popularBooks", "listQuotes"]),
+        ("I just read Low Tide and want some book quotes", ["searchBooks", "listQuotes"]),
+        ("a photo of the author of Low Tide", ["searchBooks", "listAuthors", "getPhoto"]),
+        ("a photo of Iris Vale", ["searchPeople", "getPhoto"]),
+    ],
+)
+def test_a_name_goes_to_the_thing_that_bears_it(library, prompt, chain):
+    plan = library.plan(prompt, chain[-1])
+    assert [step.name for step in plan.steps] == chain
+    assert "unread" not in [each.code for each in plan.diagnostics]
+
+
+def test_an_ordinal_is_a_number_within_its_parent(library):
+    assert lines(library.plan("the second chapter of book 7", "getChapter").steps) == [
+        "var1 = getChapter(book_id=7, chapter_number=2)"
+    ]
+
+
+def test_a_read_says_what_it_left_out(library):
+    (note,) = library.plan("quotes of book 7 from 1999", "listQuotes").diagnostics
+    assert (note.code, "1999" in note.message) == ("unread", True)
+
+
+def test_a_plural_asks_for_the_list(shop):
+    assert [step.name for step in shop.plan("Show me Ada's orders").steps] == ["searchCustomers", "listOrders"]
+
+
+def test_a_version_is_one_value():
+    assert [token.text for token in tokens_of("release 3.2.0 of the top-1 app") if token.is_value] == ["3.2.0"]
+
+
+@given(st.text(max_size=80) | st.lists(st.sampled_from([*"\"'.,?!\n", "and ", "delete ", "Ada", "12 "])).map("".join))
+def test_every_value_is_in_one_request(prompt):
+    kept = [token.start for each in requests_of(prompt) for token in each.tokens + each.remarks if token.is_value]
+    assert sorted(kept) == [token.start for token in tokens_of(prompt) if token.is_value]

@@ -1,0 +1,131 @@
+"""A write is planned only if it is asked for, and all that the request says has a place in it."""
+
+import unicodedata
+
+import httpx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helpers import lines, operation, parameter, record, spec
+from toolpath import HttpExecutor, InputError
+
+
+def writes_of(plan):
+    return lines(step for step in plan.steps if step.effect != "read")
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Never update, cancel or delete product 3",
+        "Should I delete product 3?",
+        "If order 12 is unpaid, delete product 3",
+        "How do I delete a product?",
+        "Refund policy?",
+        "Delete product 3?",
+        "Deleted product 3.",
+        "Delete product 3. Actually, wait.",
+        "Ada wrote “delete product 3”",
+        "Explain how to get order 12 and refund it",
+        "Check if order 12 is paid and refund it",
+        "Compare refund and delete for product 3",
+        "Cancel order 12",
+        "Delete product 3. Refund that.",
+    ],
+)
+def test_what_is_not_ordered_is_not_planned(shop, prompt):
+    assert writes_of(shop.plan(prompt)) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "left_over"),
+    [
+        ("Delete all products from 2019", "2019"),
+        ("Delete all products on sale", "sale"),
+        ("Delete all products except the Mug", "except the Mug"),
+        ("Refund the order 3 days after delivery", "days after delivery"),
+        ("Order a Mug for Ada without express shipping", "without express shipping"),
+        ("Delete product 3 or 4", "or 4"),
+        ("Refund half of order 12", "half"),
+        ("Delete the reviews of product 3", "reviews"),
+    ],
+)
+def test_a_refusal_names_what_has_no_place(shop, prompt, left_over):
+    plan = shop.plan(prompt)
+    (diagnostic,) = plan.diagnostics
+    assert (plan.steps, diagnostic.code) == ([], "refused")
+    assert left_over in diagnostic.message
+
+
+@pytest.mark.parametrize(
+    ("prompt", "writes"),
+    [
+        ("Could you refund order 12?", ["var1 = refundOrder(order_id=12)"]),
+        ("Refund orders 101,102", ["var1 = refundOrder(order_id=101)", "var2 = refundOrder(order_id=102)"]),
+        ("Refund orders 11, 12 and 13", [f"var{at + 1} = refundOrder(order_id={11 + at})" for at in range(3)]),
+        ("Refund all of Ada's orders", ['var3 = refundOrder(order_id="$var2[*].id$")']),
+        (
+            "Delete all products over 50 dollars",
+            ['var2 = deleteProduct(product_id="$var1.items[?where price>50 | take all].id$")'],
+        ),
+        (
+            unicodedata.normalize("NFD", "Delete the product Café Crème"),
+            ['var2 = deleteProduct(product_id="$var1.items[?name==\\"Café Crème\\"].id$")'],
+        ),
+    ],
+)
+def test_every_value_of_an_order_is_kept(shop, prompt, writes):
+    assert writes_of(shop.plan(prompt)) == writes
+
+
+def test_no_request_of_a_prompt_vanishes(shop):
+    assert len(shop.plan(". ".join(f"Delete product {number}" for number in range(1, 13))).steps) == 12
+    steps = shop.plan("Get order 12, refund it, then get it again").steps
+    assert [step.name for step in steps] == ["getOrder", "refundOrder", "getOrder"]
+    with pytest.raises(InputError, match="limit"):
+        shop.plan("Get order 1. " * 101)
+
+
+def test_half_of_a_prompt_is_not_written(shop):
+    plan = shop.plan("Delete product 3. Then translate this poem into Latin.")
+    assert (plan.steps, plan.diagnostics[0].code) == ([], "refused")
+
+
+def test_a_remark_is_confirmed_whatever_the_approval(shop, shop_url):
+    run = shop.run(shop.plan("Refund order 12. It arrived broken."), HttpExecutor(shop_url), approve=True)
+    assert "arrived broken" in run.finish().message
+    assert httpx.get(f"{shop_url}/orders/12").json()["status"] == "paid"
+    assert run.resume(True).finish().result["status"] == "refunded"
+
+
+@pytest.fixture(scope="module")
+def scheduler(new_catalog):
+    run, name = [parameter("id", "path")], [parameter("name", "path")]
+    paths = {
+        "/runs/{id}": {"delete": operation("deleteRun", "Delete a run", None, run)},
+        "/refunds/{id}/cancel": {"post": operation("refundsCancel", "Cancel a refund", None, run)},
+        "/variables/{name}": {"patch": operation("updateVariable", "Update a variable", None, name, record(value={}))},
+    }
+    return new_catalog(spec(paths))
+
+
+def test_a_verb_asks_only_for_its_own_deed(scheduler):
+    assert writes_of(scheduler.plan("Cancel the run 4711")) == []
+    assert writes_of(scheduler.plan("Refund 12345678")) == []
+
+
+def test_a_value_to_set_is_sent(scheduler):
+    plan = scheduler.plan("set the variable batch_size to 1000")
+    assert writes_of(plan) == ['var1 = updateVariable(name="batch_size", value=1000)']
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(["Delete product", "Refund order", "Delete all products", "Delete the customer"]),
+    st.lists(st.sampled_from(["over", "from", "and", "in", "the", ",", "of"]) | st.integers(100, 999), max_size=4),
+)
+def test_a_write_holds_every_number_of_its_request(shop, opening, rest):
+    plan = shop.plan(" ".join([opening, *map(str, rest)]))
+    said = " ".join([*lines(plan.steps), *(slot.reason for slot in plan.slots)])
+    assert not writes_of(plan) or all(str(each) in said for each in rest if isinstance(each, int))

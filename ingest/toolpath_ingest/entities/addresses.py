@@ -23,6 +23,7 @@ class Addresses:
         self._entities = entities
         self._collections = collections
         self._usual: dict[tuple[Entity, Noun], list[str]] = {}
+        self._taken: set[tuple[Entity, str]] = set()
 
     @property
     def names(self) -> set[Noun]:
@@ -31,6 +32,10 @@ class Addresses:
     def usual_keys(self, entity: Entity, name: Noun) -> list[str]:
         """The keys that a path's parameter of this name takes."""
         return self._usual.get((entity, name), [])
+
+    def takes(self, entity: Entity, key: str) -> bool:
+        """Whether some path picks the entity by this key."""
+        return (entity, key) in self._taken
 
     def bind(self, tool: ToolSchema) -> None:
         inputs = {each.wire_name: each for each in tool.metadata.api_contract.consumes if each.location == "path"}
@@ -43,6 +48,7 @@ class Addresses:
                     keys = self._keys(entity, each, tool)
                     if keys == ["id"] and collection.is_by_attribute_of(entity):
                         keys = ["_".join(collection.segment)]
+                    self._taken.update((entity, key) for key in keys)
                     each.field, *each.other_fields = entity.take(keys, each.type)
                     each.confidence, each.evidence = 1.0, "structure"
                     fields.append(each.field)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 
 from toolpath_ingest.entities.names import (
@@ -11,7 +12,9 @@ from toolpath_ingest.entities.names import (
     SPELLINGS,
     Noun,
     area_of,
+    document_of,
     is_generic,
+    is_integration,
     name_words,
     path_nouns,
     title_nouns,
@@ -40,12 +43,34 @@ class Entity:
     is_global: bool = True  # whether a key means something outside its parent
     is_type: bool = False  # of a GraphQL schema
     areas: set[str] = field(default_factory=set)  # where its homes are filed under a prefix, and "" for one that is not
+    documents: set[str | None] = field(default_factory=set)  # those that address or describe it
+    bare_key: str | None = None  # what its own address takes, where that is `{name}` or `{id}`
 
     def is_known_in(self, place: str) -> bool:
-        """Outside `/rum/`, a bare `application` need not be one of `/rum/applications`."""
+        """Outside `/rum/`, a bare `application` need not be one of `/rum/applications`. Nor is `/ci/applications`."""
+        if self.areas and is_integration(place):
+            return area_of(place) in self.areas
         if len(self.noun) > 1 or not self.areas or not self.areas.isdisjoint(["", area_of(place)]):
             return True
-        return self.noun in path_nouns(place)
+        path = place.partition("/")[2]
+        found, prefix = path_nouns(path), path_nouns(path.partition("{")[0])
+        is_of_another = self.noun in prefix[1:] and not any(noun[0] in self.areas for noun in found)
+        return self.noun in found and not is_of_another
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether a path addresses it or a tool is about it."""
+        return bool(self.collections) or any(sample.is_primary for sample in self.samples)
+
+    def is_in_document_of(self, place: str) -> bool:
+        document = document_of(place)
+        return document is None or document in self.documents or None in self.documents
+
+    def is_near(self, place: str) -> bool:
+        """A child is spoken of in its parent's part of the API."""
+        if self.is_global or (self.parent and self.parent.noun in path_nouns(place)):
+            return True
+        return any(area_of(each) == area_of(place) for each in self.collections)
 
     def locate(self, attribute: str, holder: ResultObject) -> tuple[str, str | None] | None:
         """The path and type of this entity's attribute in one of its objects."""
@@ -71,7 +96,10 @@ class Entity:
 
     def fits(self, holder: ResultObject) -> bool:
         """Whether an object has enough in common with those that are known to be of this entity."""
-        return not self.samples or self.has_shape(holder.shape)
+        if not self.samples:
+            return True
+        is_stranger = len(holder.traits) > 1 and not any(map(self.has_member, holder.traits))
+        return not is_stranger and self.has_shape(holder.shape)
 
     def has_shape(self, shape: frozenset[Noun]) -> bool:
         known = (sample.shape for sample in self.samples)
@@ -94,10 +122,16 @@ class Entity:
             words = name_words(attribute)
             return [words, (*self.noun, *words), (*words, "address")]
         own = [word for word in SPELLINGS[attribute] if word == attribute or word not in self.keys]
+        if attribute == "id":  # where things have both, a `uuid` is no `id`
+            own = [
+                word for word in own if word == "id" or not ((word,) in holder.members and self.has_beside_id((word,)))
+            ]
         if attribute != "id" and any(self.has_member((word,)) for word in own if KEY_WORDS[word] == attribute):
             # A name stands in only for a slug that none has.
             own = [word for word in own if KEY_WORDS[word] == attribute]
         bare: list[Noun] = [(word,) for word in own]
+        if attribute == "name" and holder.has_name_for_id:
+            bare.append(("id",))
         whole = [(*self.noun, word) for word in own] + [("".join(self.noun) + attribute,)]
         tails = [(*self.noun[start:], word) for start in range(1, len(self.noun)) for word in own]
         if attribute != "id":
@@ -116,12 +150,13 @@ class Entities:
         self._by_member: dict[Noun, list[Entity]] = {}
         self._shapes: dict[object, Entity | None] = {}
 
-    def add(self, noun: Noun, qualifiers: Iterable[Noun] = ()) -> Entity:
+    def add(self, noun: Noun, qualifiers: Iterable[Noun] = (), place: str = "") -> Entity:
         """A new entity. A second of one noun is named by a qualifier, as in `pull_comment`."""
         namesakes = self._by_noun.setdefault("".join(noun), [])
         names = ["_".join(noun), *("_".join(qualifier + noun) for qualifier in qualifiers)]
         name = next((name for name in names if name not in self.by_name), None)
         entity = Entity(name or f"{names[0]}_{len(namesakes) + 1}", noun)
+        entity.documents.add(document_of(place))
         self.by_name[entity.name] = entity
         namesakes.append(entity)
         self.alias(entity, tuple(entity.name.split("_")))
@@ -147,18 +182,18 @@ class Entities:
         return self._by_noun.get("".join(noun), [])
 
     def named(self, noun: Noun, place: str) -> Entity | None:
-        return nearest(self.namesakes(noun) or self._by_alias.get("".join(noun), []), place)
+        return meant_at(self.namesakes(noun), place) or meant_at(self._by_alias.get("".join(noun), []), place)
 
     def ending(self, noun: Noun, place: str) -> Entity | None:
         """The entity that a noun ends in: `production_company` is a company."""
-        tails = (nearest(self.namesakes(noun[start:]), place) for start in range(1, len(noun)))
+        tails = (meant_at(self.namesakes(noun[start:]), place) for start in range(1, len(noun)))
         return self.named(noun, place) or next(filter(None, tails), None)
 
     def titled(self, title: str, place: str) -> Entity | None:
         """The entity whose objects have this schema. A schema that serves many, such as `Created`, tells none."""
-        users = self._by_title.get(title, [])
+        users = [entity for entity in self._by_title.get(title, []) if entity.is_in_document_of(place)]
         meant = [entity for entity in users if entity.noun in title_nouns(title)]
-        return nearest(meant or users, place) if meant or len({entity.noun for entity in users}) == 1 else None
+        return meant_at(meant or users, place) if meant or len({entity.noun for entity in users}) == 1 else None
 
     def called(self, title: str, place: str) -> Entity | None:
         """The entity that a schema is named after."""
@@ -189,14 +224,36 @@ class Entities:
         return best if is_telling and counts[best] >= least_share * len(shape) else None
 
 
+def meant_at(entities: list[Entity], place: str) -> Entity | None:
+    """A document means its own `employee`. It means another's only if no third one has such things too."""
+    if not entities or document_of(place) is None:
+        return nearest(entities, place)
+    own = [each for each in entities if each.is_in_document_of(place)]
+    if not own:
+        addressed = [each for each in entities if each.collections]
+        public = (
+            addressed if len(addressed) == 1 else [each for each in addressed if each.is_global and "" in each.areas]
+        )
+        return public[0] if len(public) == 1 else None
+    if len(own) == 1 or any(each.is_global for each in own):
+        return nearest(own, place)
+    # Away from invoices and from receipts, an attachment may be either's.
+    ranks = [(_closeness(each, place), -min(path.count("{}") for path in each.collections)) for each in own]
+    return own[ranks.index(max(ranks))] if ranks.count(max(ranks)) == 1 else None
+
+
 def nearest(entities: list[Entity], place: str) -> Entity | None:
     """Of several entities with one name, the one whose paths share most with this place."""
-
     if len(entities) < 2:
         return entities[0] if entities else None
+    return max(entities, key=lambda entity: _closeness(entity, place))
 
-    def closeness(entity: Entity) -> int:
-        pairs = (zip(place.split("/"), other.split("/"), strict=False) for other in entity.collections)
-        return max((len([*takewhile(lambda pair: pair[0] == pair[1], each)]) for each in pairs), default=0)
 
-    return max(entities, key=closeness)
+def _closeness(entity: Entity, place: str) -> int:
+    return max((_shared_segments(place, other) for other in entity.collections), default=0)
+
+
+@lru_cache(maxsize=65536)
+def _shared_segments(first: str, second: str) -> int:
+    pairs = zip(first.split("/"), second.split("/"), strict=False)
+    return len([*takewhile(lambda pair: pair[0] == pair[1], pairs)])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from toolpath_ingest.entities.entity import Entities, Entity, nearest
+from toolpath_ingest.entities.entity import Entities, Entity, meant_at, nearest
 from toolpath_ingest.entities.keys import learn_id_name
 from toolpath_ingest.entities.names import (
     KEY_WORDS,
@@ -40,13 +40,11 @@ def group(collections: list[Collection], entities: Entities) -> None:
         return _may_refer(each, homes), not each.samples, depth, not each.creates, each.item_path
 
     ordered = sorted(collections, key=precedence)
-    makers: dict[Entity, list[Collection]] = {}
+    held: dict[Entity, list[Collection]] = {}
     for each in ordered:
         if each.is_home:
-            held = _held_entity(each, entities, makers)
-            entity = _join(each, None if held and _is_a_rival(each, makers.get(held, [])) else held, entities)
-            makers.setdefault(entity, []).extend([each] if each.creates else [])
-    for entity in makers:
+            held.setdefault(_join(each, _held_entity(each, entities, held), entities), []).append(each)
+    for entity in held:
         _name_after_schemas(entity, entities)
     for each in ordered:
         if not each.is_home:
@@ -69,16 +67,28 @@ def _names_its_segment(collection: Collection) -> bool:
 def _names_its_key(collection: Collection, homes: Counter[Noun]) -> bool:
     """`/artists/{mbid}`, `/roles/{roleAssignmentId}`, `/cities/{geoId}`, unless the API has such things elsewhere."""
     named, segment = collection.named, collection.segment
+    if _is_by_own_name(collection):
+        return True
     if any(named[start:] in homes for start in range(len(named)) if start == 0 or named[0] != segment[0]):
         return False
     if is_relation(named):
         return False
+    if any(each.kinds[:1] == (segment,) for each in mentions(collection.description)[:1]) and segment in homes:
+        return True  # `/recordings/{reference_id}` takes "the ID of the recording"
     if named == segment[: len(named)] or named[: len(segment)] == segment:
         return True
     items = [sample for sample in collection.samples if "[]" not in sample.path]
     if split_key(collection.key_name)[1] is None:
         return not is_person(named) and any(Entity("", segment).locate("_".join(named), each) for each in items)
     return segment not in homes and any(segment in title_nouns(sample.title) for sample in items)
+
+
+def _is_by_own_name(collection: Collection) -> bool:
+    """`/attachments/{fileName}` picks an attachment, whatever files the API has."""
+    words = name_words(collection.key_name)
+    items = [each for each in collection.samples if collection.segment in title_nouns(each.title)]
+    is_name = words[-1] == "name" and not is_person(collection.named) and collection.named != ("user",)
+    return is_name and any(words in each.members for each in items)
 
 
 def _is_item(sample: ResultObject, collection: Collection) -> bool:
@@ -97,6 +107,8 @@ def _is_other_thing(sample: ResultObject, collection: Collection, homes: Counter
     is_listing = sample in collection.listings
     if is_listing and not homes.keys().isdisjoint(meant):  # `/role-mappings/clients/{client}` lists roles
         return True
+    if is_listing and sample.has_id and collection.segment in sample.members:
+        return True  # `/mappers/protocol/{protocol}` lists the mappers that have this one
     if ("[]" in sample.path and not is_listing) or not collection.named or not meant:
         return False
     if collection.parent and meant[0] == collection.parent.segment:  # `POST /issues/{id}/assignees` returns the issue
@@ -129,21 +141,25 @@ def _named_entity(collection: Collection, entities: Entities) -> Entity | None:
     """The entity of `/bans/{user_id}`, of `/packages/{owner}` and of `/following/{target}`."""
     noun, path = collection.noun, collection.path
     is_global = [each for each in entities.namesakes(noun) if each.is_global]
-    if found := nearest(is_global, path) or entities.ending(noun, path):
-        return found
+    if found := meant_at(is_global, path) or entities.ending(noun, path):
+        return found if found.is_known_in(path) else None
     if is_person(noun):
         return entities.named(("user",), path)
     return _by_schema(collection, entities) if is_relation(noun) and len(collection.names) == 1 else None
 
 
-def _held_entity(collection: Collection, entities: Entities, makers: dict[Entity, list[Collection]]) -> Entity | None:
+def _held_entity(collection: Collection, entities: Entities, homes: dict[Entity, list[Collection]]) -> Entity | None:
     """The known entity whose things a collection holds, if it has none of its own."""
     path = collection.path
     namesakes = entities.namesakes(collection.noun)
-    same = [each for each in namesakes if _holds(collection, each, makers.get(each, []))]
-    found = _with_same_ending(same, path) or nearest(same, path) or _by_schema(collection, entities)
-    if found or namesakes:
-        return found
+    same = [each for each in namesakes if _holds(collection, each, homes[each])]
+    allies = [each for each in same if not _is_a_rival(collection, each, homes[each])]
+    if same:
+        return _with_same_ending(allies, path) or nearest(allies, path)
+    if found := _by_schema(collection, entities):
+        return None if _is_a_rival(collection, found, homes[found]) else found
+    if namesakes:
+        return None
     # `/past_meetings/{meetingId}` and `/default-groups/{groupId}`
     named = nearest(entities.namesakes(collection.named), path) if split_key(collection.key_name)[1] else None
     if named and not collection.creates and _holds(collection, named, []):
@@ -151,11 +167,14 @@ def _held_entity(collection: Collection, entities: Entities, makers: dict[Entity
     return _by_description(collection, entities)
 
 
-def _holds(collection: Collection, entity: Entity, makers: list[Collection]) -> bool:
+def _holds(collection: Collection, entity: Entity, homes: list[Collection]) -> bool:
     """Whether a collection's items are things of an entity that it is named like."""
     if any(_resembles(sample, entity.samples) for sample in collection.samples):
         return True
+    if _is_its_own_key(collection) and any(map(_is_its_own_key, homes)):
+        return True
     if not collection.samples or not entity.samples:
+        makers = [each for each in homes if each.creates]
         return not (collection.creates and makers and all(_lie_apart(collection, other) for other in makers))
     if collection.creates or not entity.is_global or not collection.named:
         return False
@@ -164,9 +183,46 @@ def _holds(collection: Collection, entity: Entity, makers: list[Collection]) -> 
     return any(_is_view_of(sample, other) for sample in collection.samples for other in entity.samples)
 
 
-def _is_a_rival(collection: Collection, makers: list[Collection]) -> bool:
-    """Two documents that each make their own employees have two kinds of them, however alike."""
-    return collection.creates and bool(makers) and all(collection.document != other.document for other in makers)
+def _is_its_own_key(collection: Collection) -> bool:
+    """The value in `/phone_numbers/{phone_number}` is the thing itself, whatever each path reports about it."""
+    words = name_words(collection.key_name)
+    return words == collection.segment and any(words in sample.members for sample in collection.samples)
+
+
+def _is_a_rival(collection: Collection, entity: Entity, homes: list[Collection]) -> bool:
+    """Two places that each make or list their own things have two kinds of them, however alike."""
+    if collection.document not in entity.documents and (collection.creates or collection.lists):
+        if not (collection.parent and entity.is_global) and any(each.creates or each.lists for each in homes):
+            return True  # the pay runs of one country's document are not those of another's
+        if collection.samples and not any(map(entity.fits, collection.samples)):
+            return True  # two documents may each have a schema `Collection`
+    listers = [each for each in homes if each.lists]
+    if (
+        collection.lists
+        and listers
+        and not entity.is_global
+        and all(_are_cousins(collection, each) for each in listers)
+    ):
+        return True
+    makers = [each for each in homes if each.creates]
+    return collection.creates and bool(makers) and all(_compete(collection, each) for each in makers)
+
+
+def _are_cousins(first: Collection, second: Collection) -> bool:
+    """The attachments of invoices and of receipts. But a realm's groups and its users' groups are the same."""
+    if not first.parent or not second.parent:
+        return False
+    return first.parent.noun not in second.owners and second.parent.noun not in first.owners
+
+
+def _compete(first: Collection, second: Collection) -> bool:
+    """In two documents; as `/groups` and `/im/groups`; or as a `Policy` and a server's `ServerPolicy`."""
+    if first.document != second.document:
+        return True
+    if not first.parent and not second.parent:
+        return first.context != second.context
+    ours, theirs = ({title_noun(title) for each in own.samples for title in each.titles} for own in (first, second))
+    return bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
 def _lie_apart(first: Collection, second: Collection) -> bool:
@@ -193,7 +249,9 @@ def _by_description(collection: Collection, entities: Entities) -> Entity | None
 
 
 def _join(collection: Collection, known: Entity | None, entities: Entities) -> Entity:
-    entity = collection.entity = known or entities.add(collection.noun, reversed(collection.context[:-1]))
+    qualifiers = reversed(collection.context[:-1])
+    entity = collection.entity = known or entities.add(collection.noun, qualifiers, collection.path)
+    entity.documents.add(collection.document)
     if not entity.collections:
         entity.is_global = collection.parent is None
     elif collection.is_home and collection.parent is None:
@@ -201,6 +259,7 @@ def _join(collection: Collection, known: Entity | None, entities: Entities) -> E
     if collection.is_home or not entity.collections:
         _name_aliases(collection, entity, entities)
         entity.areas.add(collection.area)
+        entity.bare_key = entity.bare_key or collection.bare_key
     else:  # `/memberships/{username}` returns memberships, not users
         collection.samples = [sample for sample in collection.samples if _resembles(sample, entity.samples)]
     entity.collections.append(collection.path)

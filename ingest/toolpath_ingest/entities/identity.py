@@ -10,6 +10,7 @@ from toolpath_ingest.entities.names import (
     is_person,
     segments,
     title_noun,
+    title_nouns,
     without_relation,
 )
 from toolpath_ingest.entities.paths import Collections, place_of, subject_nouns
@@ -20,6 +21,7 @@ from toolpath_ingest.text.words import first_sentence, nouns
 
 # These lists hold things of the kind that they hang from: `/recipes/{id}/similar`, a folder's `children`.
 _OWN_KIND = frozenset("similar related recommendation child parent ancestor descendant sibling duplicate".split())
+_WHOLE_SHAPE = 0.9  # what it takes to overrule a schema's name: a `SetupAttempt` shares much with a `SetupIntent`
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ class Identifier:
     def identify(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> list[Match]:
         """Several matches mean that the object is of any of these kinds. `owner` is the thing that holds it."""
         matches = self._match(tool, holder, owner)
+        if len(matches) == 1 and owner and matches[0].evidence != "structure":
+            child = self._child_of(owner, matches[0].entity)
+            matches = [replace(matches[0], entity=child)] if child else []
         if len(matches) == 1 and holder.path.count("[]") == 1 and not holder.is_in_a_thing:
             # `/search?type=album` may have a list for each kind: `albums.items[]`, `artists.items[]`.
             selector = kinds_by_argument(tool, self._entities).get(matches[0].entity)
@@ -63,11 +68,19 @@ class Identifier:
             return matches
         if match := self._by_constant(holder, place):
             return [match]
-        match = self._by_key(holder, place, owner) or self._by_context(tool, holder)
+        match = self._by_key(holder, place, owner) or self._by_context(tool, holder, owner)
         if match and not match.entity.is_known_in(place):
             return []
         match = match or self._new_entity(tool, holder)
         return [match] if match else []
+
+    def _child_of(self, owner: Entity, entity: Entity) -> Entity | None:
+        """Where several things have attachments, those of an invoice's contact are not the invoice's."""
+        if entity.parent in (None, owner) or entity is owner:
+            return entity
+        cousins = [each for each in self._entities.namesakes(entity.noun) if each.documents & entity.documents]
+        alike = [each for each in cousins if each.parent and _share_a_schema(each, entity)]
+        return next((each for each in alike if each.parent is owner), None) if len(alike) > 1 else entity
 
     def _by_types(self, holder: ResultObject) -> list[Match]:
         """A GraphQL object is of the type that it is declared to be, and `__typename` picks one from a union."""
@@ -84,7 +97,9 @@ class Identifier:
             if entity := self._entities.titled(title, place):
                 found[entity] = 0.88
             elif (entity := self._entities.called(title, place)) and entity.is_known_in(place):
-                found.setdefault(entity, 0.84)
+                is_exact = self._entities.named(title_nouns(title)[0], place) is entity
+                if is_exact or entity.fits(holder):  # a `ComponentType` is no component
+                    found.setdefault(entity, 0.84)
         doubt = 0.9 if len(found) > 1 else 1.0
         return [Match(entity, confidence * doubt, "schema") for entity, confidence in found.items()]
 
@@ -102,7 +117,7 @@ class Identifier:
     def _by_constant(self, holder: ResultObject, place: str) -> Match | None:
         """`{id, type: "users"}`, as JSON:API has it."""
         entity = kind_by_constant(holder, self._entities, place)
-        return Match(entity, 0.86, "type") if entity and entity.fits(holder) else None
+        return Match(entity, 0.86, "type") if entity and entity.is_known_in(place) and entity.fits(holder) else None
 
     def _by_key(self, holder: ResultObject, place: str, owner: Entity | None) -> Match | None:
         """`production_companies`, `parentOrder`, `assignee`, `children`."""
@@ -117,7 +132,7 @@ class Identifier:
         is_own_name = entity is not None and not entity.collections and key == entity.noun
         return Match(entity, 0.82, "key") if entity and (is_own_name or entity.fits(holder)) else None
 
-    def _by_context(self, tool: ToolSchema, holder: ResultObject) -> Match | None:
+    def _by_context(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> Match | None:
         """What the tool is about, unless the object has another entity's shape and not that one's."""
         # An object with both `id` and `credit_id` is not the credit.
         others = frozenset(member[:-1] for member in holder.shape if member[-1:] == ("id",) and holder.has_id)
@@ -127,9 +142,11 @@ class Identifier:
                 entity = self._entities.ending(subject, place_of(tool))
                 if entity is None or entity.noun in others or shaped not in (None, entity):
                     continue
-                if entity.fits(holder) or not tool.metadata.openapi:
+                if not tool.metadata.openapi or (entity.fits(holder) and _may_be(holder, entity)):
                     return Match(entity, 0.8, "path" if tool.metadata.openapi else "name_of_tool")
-        if shaped:
+        if shaped and holder.title and not _is_titled_after(holder, shaped):
+            shaped = self._entities.shaped(holder.shape, _WHOLE_SHAPE, others)
+        if shaped and shaped is not owner:  # a product's `variants` look like it, and are no products
             return Match(shaped, 0.8, "shape")
         return self._by_description(tool) if holder.is_primary and not holder.title and not holder.key else None
 
@@ -147,8 +164,28 @@ class Identifier:
             return None
         if tool.metadata.openapi and not holder.title and not holder.path:
             return None
-        entity = self._entities.named(noun, "") or self._entities.add(noun)
+        entity = self._entities.named(noun, place_of(tool)) or self._entities.add(noun, place=place_of(tool))
         return None if entity.collections else Match(entity, 0.75, "schema" if holder.title else "key")
+
+
+def _share_a_schema(first: Entity, second: Entity) -> bool:
+    return not {each.title for each in first.samples}.isdisjoint(each.title for each in second.samples)
+
+
+def _is_titled_after(holder: ResultObject, entity: Entity) -> bool:
+    return entity.noun[-1] in "".join(nouns(holder.title))
+
+
+def _may_be(holder: ResultObject, entity: Entity) -> bool:
+    """A named schema needs more than a path for evidence: the `AuditEvent` of `/audit/events` is no `Event`."""
+    if not holder.title or not holder.traits:
+        return True
+    if not entity.samples:
+        return _is_titled_after(holder, entity) or not holder.has_id
+    shared = sum(map(entity.has_member, holder.traits))
+    if _is_titled_after(holder, entity):
+        return 3 * shared >= len(holder.traits)
+    return shared > 2 and 2 * shared >= len(holder.traits)
 
 
 def _subjects(tool: ToolSchema, holder: ResultObject) -> list[Noun]:
@@ -156,8 +193,8 @@ def _subjects(tool: ToolSchema, holder: ResultObject) -> list[Noun]:
     subjects = [nouns(tool.metadata.ai_metadata.resource), title_noun(holder.title)]
     api = tool.metadata.openapi
     named = subject_nouns(segments(api.path)) if api else []
-    if api and "{" not in api.path:  # `/movie/top_rated`
-        subjects += reversed(named)
+    if api and "{" not in api.path:  # `/movie/top_rated`, but not `/incidents/config/global/settings`
+        subjects += reversed(named[-2:] if holder.title else named)
     if len(named) > 1 and named[-1][-1] in _OWN_KIND and not holder.title:
         subjects.append(named[-2])
     return subjects

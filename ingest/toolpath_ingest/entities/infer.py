@@ -7,6 +7,7 @@ from toolpath_ingest.entities.entity import Entities
 from toolpath_ingest.entities.grouping import group
 from toolpath_ingest.entities.inputs import InputBinder
 from toolpath_ingest.entities.outputs import OutputBinder
+from toolpath_ingest.entities.parts import confine_parts
 from toolpath_ingest.entities.paths import Collections, is_view, place_of
 from toolpath_ingest.entities.references import References
 from toolpath_ingest.entities.results import objects_in
@@ -54,6 +55,7 @@ def infer(tools: list[ToolSchema]) -> Inference:
     for tool, objects in results:
         outputs.bind(tool, objects)
         _name_resource(tool, collections)
+    confine_parts(tools, entities)
     bind_values(tools)
     parents = {entity.name: entity.parent.name for entity in entities.by_name.values() if entity.parent}
     own = {entity.name for entity in entities.by_name.values() if entity.samples}

@@ -13,6 +13,7 @@ from toolpath_ingest.entities.names import (
     without_role,
 )
 from toolpath_ingest.entities.paths import Collections, place_of
+from toolpath_ingest.entities.prose import is_ignored
 from toolpath_ingest.entities.references import Reference, References
 from toolpath_ingest.entities.slots import Slot, holder_of, slots_of
 from toolpath_ingest.entities.things import Things
@@ -21,7 +22,8 @@ from toolpath_ingest.model import Input, NestedInput, ToolSchema
 from toolpath_ingest.text.words import nouns
 
 _NO_ENTITY = frozenset(
-    "request correlation trace idempotency mutation client external unique tracking tax national".split()
+    """request correlation trace idempotency mutation client external unique tracking tax national type display
+    reference""".split()
 )
 _KNOWN_TO_PEOPLE = 0.7  # people know names, so a name is worth less of a lookup than an id
 _EXCLUDING = 0.65  # `id.not_in` is the last place to put an id
@@ -39,11 +41,12 @@ class InputBinder:
 
     def bind(self, tools: list[ToolSchema]) -> None:
         slots = {id(tool): _slots(tool) for tool in tools}
-        self._references.study([slot for own in slots.values() for _, slot in own], self._addresses.names)
+        placed = [(slot, place_of(tool)) for tool in tools for _, slot in slots[id(tool)]]
+        self._references.study(placed, self._addresses.names)
         for tool in tools:
             subject = self._subject(tool)
             for each, slot in slots[id(tool)]:
-                if slot.may_be_key:
+                if slot.may_be_key and not is_ignored(slot.description):
                     self._bind_slot(tool, each, slot, subject)
             self._addresses.place_others(tool)
 
@@ -60,7 +63,9 @@ class InputBinder:
             if tool.metadata.graphql and not (entity.is_type or entity.samples):
                 continue  # a schema names all its types, so a `subjectId` is of whichever one a find says
             if not (entity is subject and self._is_new(entity, tool, slot, reference)):
-                fields += entity.take(self._keys(tool, entity, slot, reference), slot.kind)
+                keys = self._keys(tool, entity, slot, reference)
+                if not self._is_label(entity, keys, each, slot):
+                    fields += entity.take(keys, slot.kind)
         if not fields:
             return
         confidence = reference.confidence
@@ -88,7 +93,8 @@ class InputBinder:
     def _keys(self, tool: ToolSchema, entity: Entity, slot: Slot, reference: Reference) -> list[str]:
         """The keys that a value takes, of those that are known to identify the entity."""
         named, attribute = split_key(slot.name)
-        name = slot.name if attribute or reference.evidence == "name" else ""  # a role's name is no attribute's
+        is_own_name = reference.evidence == "name" or slot.name.lower().startswith("".join(entity.noun))
+        name = slot.name if attribute or is_own_name else ""  # a role's name is no attribute's
         keys = keys_of(entity, name, slot.kind, slot.description)
         usual = self._addresses.usual_keys(entity, without_relation(name_words(slot.name)))
         if usual and not attribute and (usual[0] in keys or not slot.description):
@@ -102,6 +108,11 @@ class InputBinder:
         if slot.within:  # `customer: {name}` more often says what to store
             return [key for key in keys if key in entity.keys]
         return [key for key in keys if key in entity.keys or entity.has(key) or not entity.samples]
+
+    def _is_label(self, entity: Entity, keys: list[str], each: Input, slot: Slot) -> bool:
+        """An optional `thread_name` in a body is text to store, unless paths pick such things by name."""
+        is_name = len(keys) == 1 and keys[0].endswith("name") and not self._addresses.takes(entity, keys[0])
+        return is_name and each.location in ("body", "whole_body") and not slot.required and not slot.is_list
 
     def _is_new(self, entity: Entity, tool: ToolSchema, slot: Slot, reference: Reference) -> bool:
         """What a tool is told about the thing that it makes, such as its name or the caller's own id for it, is new."""
@@ -138,14 +149,18 @@ class InputBinder:
                 return None
         if not named or named[-1] in _NO_ENTITY or is_foreign(named) or is_relation(named) or holder_of(slot):
             return None
-        noun = without_role(named)
-        if attribute == "id" and (entity := self._things.entity(noun)):
+        noun, place = without_role(named), place_of(tool)
+        if tool.metadata.openapi and split_key(slot.name)[0] and self._entities.named(noun, place):
+            return None  # the API does describe it, and this value was found to be none of them
+        if attribute == "id" and (entity := self._things.entity(noun, place)):
             return Reference([entity], "name")
         if tool.metadata.openapi is None:
             is_id = attribute in ("id", "username")
         else:
             is_id = attribute == "id" and (slot.required or self._things.is_member((*named, "id")))
-        return Reference([self._entities.named(noun, "") or self._entities.add(noun)], "name") if is_id else None
+        if not is_id:
+            return None
+        return Reference([self._entities.named(noun, place) or self._entities.add(noun, place=place)], "name")
 
 
 def _slots(tool: ToolSchema) -> list[tuple[Input, Slot]]:

@@ -57,7 +57,9 @@ def _which_id(entity: Entity, words: Noun) -> str:
     """An object with both `id` and `uuid`, or both `id` and `client_id`, has two keys."""
     if words in (("external", "id"), ("custom", "id")) and entity.has("id") and entity.noun != words[:1]:
         return "_".join(words)
-    qualifier = words[:-1]
+    qualifier, second = words[:-1], (*entity.noun, "id")
+    if words[-len(second) :] == second and not is_relation(words[:1]) and entity.has_beside_id(second):
+        return "_".join(second)
     refers_to_another = is_relation(qualifier) or is_person(qualifier) or qualifier[-1:] == entity.noun[-1:]
     if (qualifier == entity.noun or not refers_to_another) and entity.has_beside_id(words):
         return "_".join(words)
@@ -70,6 +72,8 @@ def _implied_key(entity: Entity, name: str, kind: str | None, description: str) 
     if "id" in described and (entity.has("id") or not entity.samples):
         return "id"
     words = name_words(name)
+    if words == entity.noun and entity.bare_key and entity.bare_key != "id":
+        return entity.bare_key  # the `{namespace}` of other paths is the `{name}` of `/namespaces/{name}`
     unqualified = words[len(entity.noun) :] if words[: len(entity.noun)] == entity.noun else ()
     last = () if entity.has("id") else words[-1:]  # a `{reserved_ip}` is its `ip`
     for member in (words, unqualified, last if words == entity.noun else (*words, "name")):
@@ -86,7 +90,7 @@ def _implied_key(entity: Entity, name: str, kind: str | None, description: str) 
         found = next(filter(None, (entity.locate(key, sample) for sample in entity.samples)), None)
         if found and (found[1] == "string") == (kind in ("string", None)):
             return key
-    return "name" if "name" in described else next(iter(usual), "id")
+    return next((key for key in described if key in ("slug", "name")), next(iter(usual), "id"))
 
 
 def _is_own_attribute(entity: Entity, member: Noun) -> bool:

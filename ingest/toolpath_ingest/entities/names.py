@@ -31,6 +31,7 @@ GENERIC = frozenset(
     data content body code key number count total amount size format path item success error output input
     label tag note comment source target category summary information detail mode method action option""".split()
 )
+_OF_ANY_THING = GENERIC | {*ID_WORDS, "attribute", "relationship", "meta"}
 ENVELOPES = frozenset(
     "data result item value embedded record content object entry element row hit node edge payload response "
     "match body".split()
@@ -45,7 +46,7 @@ _RELATIONS = _ROLES | frozenset("primary main current previous prev next last fi
 _OF_THINGS = ("replaced", "blocked", "superseded", "related", "linked", "attached", "applied", "sorted", "grouped")
 # `external_user_id` is what another system calls a user.
 _FOREIGN = frozenset(
-    "external ext remote foreign third legacy your own temporary temp local cms federated social".split()
+    [*"external ext remote foreign third legacy your own temporary temp local federated social".split(), *nouns("cms")]
 )
 # English words that only look like `userid`. Those with a vowel before the ending, such as `paid`, need no list.
 _NO_IDS = frozenset(
@@ -56,6 +57,7 @@ _NO_IDS = frozenset(
     sendgrid semisolid nonrigid undid redid""".split()
 )
 _ABOUT_IDS = ("prefix", "suffix", "type", "format", "length", "list", "card", "document", "only", "in")
+_SPENT = re.compile(r"(deleted|removed)(\w*\[\]|$)|(^|\.)(errors|warnings)\[\]", re.IGNORECASE)
 _GLUED_ID = re.compile(r"([a-z]{2,}[^aiou])ids?")
 _DECORATION = frozenset(
     """dto response result simplified simple minimal full short compact summary detail base object model schema
@@ -129,9 +131,15 @@ def is_foreign(noun: Noun) -> bool:
     return not _FOREIGN.isdisjoint(noun)
 
 
+@lru_cache(maxsize=65536)
+def is_spent(path: str) -> bool:
+    """What a result lists as `ImagesDeleted`, or names in its `warnings`, is nothing to go on with."""
+    return _SPENT.search(path) is not None
+
+
 def is_generic(noun: Noun) -> bool:
     """Whether things of any kind may have an attribute of this name."""
-    return noun[-1:] == ("at",) or (len(noun) == 1 and (noun[0] in GENERIC or noun[0] in ID_WORDS))
+    return noun[-1:] == ("at",) or (len(noun) == 1 and noun[0] in _OF_ANY_THING)
 
 
 def is_envelope(noun: Noun) -> bool:
@@ -181,7 +189,21 @@ def path_nouns(path: str) -> list[Noun]:
 @lru_cache(maxsize=16384)
 def area_of(place: str) -> str:
     """The first word of a path, which in a large API is the product: `/api/v2/rum/applications` gives rum."""
-    return next((noun[0] for noun in path_nouns(place.partition("/")[2])), "")
+    first, second, *_ = [*path_nouns(place.partition("/")[2]), ("",), ("",)]
+    return second[0] if is_integration(place) else first[0]
+
+
+@lru_cache(maxsize=16384)
+def is_integration(place: str) -> bool:
+    """The teams and users of `/integrations/chat/channels` are those of the other system."""
+    found = path_nouns(place.partition("/")[2])
+    return found[:1] == [("integration",)] and len(found) > 2
+
+
+def document_of(place: str) -> str | None:
+    """The document of an HTTP operation's place. A function has no path, and its file says nothing of its API."""
+    document, slash, _ = place.partition("/")
+    return document if slash else None
 
 
 def outline(parts: list[str]) -> str:

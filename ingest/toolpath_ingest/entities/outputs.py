@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from toolpath_ingest.entities.entity import Entities, Entity
 from toolpath_ingest.entities.identity import Identifier, Match
 from toolpath_ingest.entities.keys import keys_of
-from toolpath_ingest.entities.names import Noun, ends_alike, is_envelope, is_foreign, is_person, is_relation, split_key
+from toolpath_ingest.entities.names import (
+    ID_WORDS,
+    Noun,
+    ends_alike,
+    is_envelope,
+    is_foreign,
+    is_person,
+    is_relation,
+    is_spent,
+    split_key,
+)
 from toolpath_ingest.entities.paths import Collections, place_of
 from toolpath_ingest.entities.prose import mentions
 from toolpath_ingest.entities.references import Reference, References
@@ -19,6 +29,8 @@ _FOREIGN_KEY = 0.62
 _GUESSED_KEY = 0.5  # a foreign key that its name does not spell out
 _ONLY_KEY = 0.8  # a result with no identity of its own is about the ids in it
 _LEAST = 0.3
+_LEAST_IN_AN_API = 0.45  # no plan follows a weaker edge, and an API has surer ways to the same key
+_MOST_KINDS = 3  # a value that may be the id of more kinds of thing is rarely that of a given one
 _ENVELOPE_SIZE = 8  # members: a list, its count and its paging
 _SURE = ("structure", "schema", "type", "key", "path")  # evidence that outweighs a difference in type
 
@@ -53,12 +65,12 @@ class OutputBinder:
         outputs = tool.metadata.api_contract.produces
         if entity is None or not entity.keys or tool.metadata.ai_metadata.action not in ("get", "list", "search"):
             return
-        if len(outputs) > _ENVELOPE_SIZE or any("[]." in each.path or each.path == "id" for each in outputs):
+        if len(outputs) > _ENVELOPE_SIZE or any("[]." in each.path or each.path in ID_WORDS for each in outputs):
             return
         for output in outputs:
             named, attribute = split_key(_name_at(output.path))
             key = attribute or next(iter(entity.keys))
-            is_list = output.path.endswith("[]") and output.type not in ("object", "boolean")
+            is_list = output.path.endswith("[]") and output.type not in ("object", "boolean", None)
             if is_list and key in entity.keys and (named in ((), resource) or is_envelope(named)):
                 confidence = _ONLY_KEY * _type_fit(output.type, entity.keys[key], is_sure=bool(attribute))
                 yield Output(path=output.path, field=f"{entity.name}.{key}", confidence=confidence, evidence="path")
@@ -81,18 +93,22 @@ class OutputBinder:
         place = place_of(tool)
         has_identity = holder.has_id or (owner is not None and owner.has("id"))
         is_about_them = not has_identity and not holder.is_in_a_thing
+        if is_about_them and tool.metadata.ai_metadata.action == "delete":
+            return  # these are the things that it removed
         for member, (path, schema) in holder.members.items():
             if "properties" in schema or not self._may_refer(member, schema):
                 continue
             slot = member_slot(path, schema, holder.schema["properties"])
             reference = self._references.of(slot, place, owner) if slot.may_be_key else None
-            if reference is None:
+            if reference is None or _is_vague(slot, reference):
                 continue
             confidence = _ONLY_KEY if is_about_them else _FOREIGN_KEY
             if reference.evidence not in ("name", "schema") or len(reference.entities) > 1:
                 confidence = _GUESSED_KEY
             confidence *= _PER_LEVEL ** min(holder.depth, 2)
             for entity in reference.entities:
+                if owner and _is_second_name(member, owner, entity):
+                    continue
                 if key := _referred_key(entity, slot, reference):
                     factor = _type_fit(slot.kind, entity.keys[key], is_sure=split_key(slot.name)[1] is not None)
                     field = f"{entity.name}.{key}"
@@ -102,11 +118,12 @@ class OutputBinder:
 def _own_keys(holder: ResultObject, match: Match) -> Iterator[Output]:
     entity, evidence = match.entity, match.evidence
     confidence = match.confidence * (1 if match.selector and not holder.is_in_a_thing else _PER_LEVEL**holder.depth)
+    is_sure = evidence in _SURE and (holder.depth < 2 or evidence != "key")
     for attribute, wanted in (entity.keys or {"id": None}).items():
         if found := entity.locate(attribute, holder):
             path, kind = found
             is_named = len(nouns(path.rpartition(".")[2])) > 1
-            factor = _type_fit(kind, wanted, is_sure=is_named or evidence in _SURE)
+            factor = _type_fit(kind, wanted, is_sure=is_named or is_sure)
             field = f"{entity.name}.{attribute}"
             yield Output(
                 path=path, field=field, confidence=confidence * factor, evidence=evidence, selector=match.selector
@@ -115,6 +132,18 @@ def _own_keys(holder: ResultObject, match: Match) -> Iterator[Output]:
     if evidence == "name_of_tool" and len(ids) == 1 and "id" in entity.keys and not entity.locate("id", holder):
         # A location search's only id, by any name.
         yield Output(path=ids[0], field=f"{entity.name}.id", confidence=_FOREIGN_KEY, evidence=evidence)
+
+
+def _is_vague(slot: Slot, reference: Reference) -> bool:
+    """Nothing in a result tells which kind "the ID of the token or app" is, or what a value without a type holds."""
+    if reference.evidence == "description":
+        return slot.kind is None or any(len(each.kinds) > 1 for each in mentions(slot.description))
+    return len(reference.entities) > _MOST_KINDS
+
+
+def _is_second_name(member: Noun, owner: Entity, entity: Entity) -> bool:
+    """The `role` of a role, or the `kid` of a key, refers to no other one of its kind."""
+    return owner.noun == entity.noun and (member == entity.noun or member in entity.id_names)
 
 
 def _referred_key(entity: Entity, slot: Slot, reference: Reference) -> str | None:
@@ -144,9 +173,10 @@ def _store(tool: ToolSchema, found: list[Output]) -> None:
     """One value may be several fields: a repository's `owner.login` is also a user's."""
     produces = tool.metadata.api_contract.produces
     leaves = {each.path: each for each in produces}
+    least = _LEAST_IN_AN_API if tool.metadata.openapi else _LEAST
     bound: dict[tuple[str, str | None], Output] = {}
     for key in found:
-        if key.path not in leaves or key.confidence < _LEAST:
+        if key.path not in leaves or key.confidence < least or is_spent(key.path):
             continue
         leaf = leaves[key.path]
         if (key.path, key.field) not in bound:

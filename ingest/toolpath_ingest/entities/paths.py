@@ -40,7 +40,9 @@ class Collection:
     samples: list[ResultObject] = field(default_factory=list)
     listings: list[ResultObject] = field(default_factory=list)  # those samples that one item's address lists
     id_names: list[Noun] = field(default_factory=list)  # what its items call their id, if nothing usual
+    bare_key: str | None = None  # the key that some path names with no noun, as `{name}`
     creates: bool = False  # whether it makes items, and so gives out their ids
+    lists: bool = False  # whether it can be read as a whole
     assigns: bool = False  # whether things that exist already are put into it
     is_home: bool = False  # False for `/members/{username}`, whose parameter names another thing than its segment
     entity: Entity | None = None
@@ -52,6 +54,10 @@ class Collection:
     @property
     def document(self) -> str:
         return self.path.partition("/")[0]
+
+    @property
+    def owners(self) -> list[Noun]:
+        return [self.parent.noun, *self.parent.owners] if self.parent else []
 
     @cached_property
     def key_position(self) -> int:
@@ -161,13 +167,22 @@ class Collections:
             if names:
                 path, item_path = (_place(tool.document, "/".join(parts[:length])) for length in (start, end))
                 parent = picks[-1][0] if picks else None
-                found = Collection(path, item_path, names, subject_nouns(parts[:start]), parent)
+                found = Collection(path, item_path, names, _context(parts[:start], names[-1]), parent)
                 found.description = properties.get(found.key_name, {}).get("description", "")
                 named = () if ends_alike(found.named, found.segment) else found.named
                 known = self._by_address.setdefault((item_path, named), found)
+                if not found.named:
+                    known.bare_key = split_key(found.key_name)[1]
                 picks.append((known if len(known.names) == len(names) else found, names))
             start = end + 1
         return picks
+
+
+def _context(parts: list[str], name: str) -> list[Noun]:
+    """The things on the way to a parameter. `/templates/sms/{templateId}` picks an SMS template."""
+    context, (named, attribute) = subject_nouns(parts), split_key(name)
+    is_subkind = attribute and context[-2:-1] == [named] and not ends_alike(named, context[-1])
+    return [*context[:-2], context[-1] + named] if is_subkind and "{" not in "".join(parts[-2:]) else context
 
 
 def _may_pick(name: str, schema: Json) -> bool:
@@ -183,7 +198,9 @@ def _note_operation(collection: Collection, tool: ToolSchema, objects: list[Resu
     collection.samples += [each for each in objects if each.is_primary]
     is_at_item = place_of(tool).startswith(collection.item_path)
     collection.listings += [each for each in objects if each.is_primary and is_at_item and "[]" in each.path]
-    if api.method == "PUT" and is_at_item:
+    if tool.effect == "read" and not is_at_item:
+        collection.lists = True
+    elif api.method == "PUT" and is_at_item:
         collection.assigns = True
     elif api.method == "POST" and tool.effect != "read" and not is_at_item:
         if any(_takes_an_item(each, collection) for each in tool.metadata.api_contract.consumes):

@@ -20,6 +20,7 @@ _PADDING = frozenset(
     numeric numerical valid string integer array list optional required""".split()
 )
 _DESCRIBED_KEYS = {**KEY_WORDS, "email": "email", "label": "label", "alias": "alias"}
+_IGNORED = re.compile(r"\(read.?only\)|^read.?only\b|only returned|is no longer (available|used)", re.IGNORECASE)
 _LISTED_MEMBER = re.compile(r"(?<![\w-])([a-z][\w-]*)`?=`?[(<]+([^<>\n]{2,60})>", re.IGNORECASE)
 
 
@@ -60,6 +61,15 @@ def offered_keys(description: str) -> tuple[str, ...]:
     """The keys that are offered as a choice, as in "The ID or name of the container"."""
     choices = (_keys_in(tokens) for tokens in _sentences(description) if "or" in tokens)
     return next((keys for keys in choices if len(keys) > 1), ())
+
+
+def is_ignored(description: str) -> bool:
+    """A body that shares its schema with the result has members that only the server sets."""
+    return bool(_IGNORED.search(description, 0, _READ))
+
+
+def is_deprecated(description: str) -> bool:
+    return description.startswith("Deprecated") or " is deprecated" in description[:40]
 
 
 def listed_members(description: str) -> dict[str, str]:

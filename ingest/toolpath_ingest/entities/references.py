@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from toolpath_ingest.entities.entity import Entities, Entity
+from toolpath_ingest.entities.entity import Entities, Entity, meant_at
 from toolpath_ingest.entities.keys import learn_id_name
 from toolpath_ingest.entities.names import (
     GENERIC,
     Noun,
+    document_of,
     is_foreign,
     is_person,
     is_relation,
@@ -17,7 +18,7 @@ from toolpath_ingest.entities.names import (
     split_key,
     without_relation,
 )
-from toolpath_ingest.entities.prose import Mention, described_keys, mentions
+from toolpath_ingest.entities.prose import Mention, described_keys, is_deprecated, mentions
 from toolpath_ingest.entities.slots import Slot, holder_of
 from toolpath_ingest.entities.things import Things
 from toolpath_ingest.text.words import nouns
@@ -29,11 +30,14 @@ _TYPE_MEMBERS = ("type", "kind", "object", "resource_type", "__typename")
 _NO_KEY_ENDINGS = frozenset(
     """q query search filter sort order field expand expansion include text description message body content url uri
     link href date time at type kind status state count limit size format prefix pattern expression cursor after
-    before since until secret password value reason title email""".split()
+    before since until secret password value reason title email version""".split()
 )
-_TOO_COMMON = frozenset("key type item value source status state code token link resource request field index".split())
+_TOO_COMMON = frozenset(
+    "key type item value source status state code token link resource request field index configuration".split()
+)
 _KINDS_OF_ID = (("node",), ("global",), ("global", "node"), ("database",), ("object",))  # "the node ID of the issue"
 _CURSORS = [(word,) for word in "first last next since until min max before after start end".split()]
+_FEW = 6  # inputs. More of them are the members of some thing
 _VAGUE = frozenset("object resource entity record item instance".split())
 
 
@@ -51,14 +55,14 @@ class References:
     def __init__(self, entities: Entities, things: Things) -> None:
         self._entities = entities
         self._things = things
-        self._id_names: dict[Noun, Entity] = {}
+        self._id_names: dict[Noun, list[Entity]] = {}
         self._bare_keys: set[Noun] = set()  # the nouns that this API uses for keys, as in `/customers/{customer}`
         self._choices: Counter[Noun] = Counter()  # how much more often a noun, such as `role`, is a choice than an id
 
-    def study(self, slots: list[Slot], path_names: set[Noun]) -> None:
+    def study(self, slots: list[tuple[Slot, str]], path_names: set[Noun]) -> None:
         """Learn the API's own words from all of its inputs, since one description may explain a name for all."""
         self._bare_keys = {name for name in path_names if split_key("_".join(name))[1] is None}
-        for slot in slots:
+        for slot, place in slots:
             if "enum" in slot.schema:
                 self._choices[name_words(slot.name)] += 1
                 continue
@@ -68,17 +72,17 @@ class References:
                 self._bare_keys.add(named)
                 self._choices[named] -= 1
             elif attribute == "id" and named and found and not self._entities.named(named, ""):
-                self._learn_id_name(slot.name, found[0])
+                self._learn_id_name(slot.name, found[0], place)
         for entity in self._entities.by_name.values():
             for words in entity.id_names:
-                self._id_names.setdefault(words, entity)
+                self._id_names.setdefault(words, []).append(entity)
 
     def of(self, slot: Slot, place: str, subject: Entity | None) -> Reference | None:
         """`subject` is the entity that the tool, or the object with this value, is about."""
-        found = self._by_any_rule(slot, place, subject)
-        if found is None or found.evidence in ("type", "schema"):
-            return found
-        known = [entity for entity in found.entities if entity.is_known_in(place) or _names_its_area(slot, entity)]
+        found = None if _is_credential(slot) else self._by_any_rule(slot, place, subject)
+        if found is None:
+            return None
+        known = [entity for entity in found.entities if _is_in_reach(entity, slot, place, found.evidence)]
         return Reference(known, found.evidence) if known else None
 
     def _by_any_rule(self, slot: Slot, place: str, subject: Entity | None) -> Reference | None:
@@ -89,8 +93,8 @@ class References:
             return self._by_bare_noun(slot, name_words(slot.name), place, subject)
         if not named:
             return self._by_holder(slot, place, subject)
-        if exact := self._entities.named(named, place):
-            return Reference([exact], "name")
+        if (exact := self._entities.named(named, place)) and not is_foreign(named[-1:]):
+            return None if self._is_gainsaid(slot, exact, place) else Reference([exact], "name")
         if is_foreign(named) or named in _CURSORS:
             return None
         found = self._by_name(named, place, attribute)
@@ -102,17 +106,24 @@ class References:
             return None if _is_own_alias(slot, described, subject) else described
         return self._by_ending(named, place) or self._by_role(named, place, subject)
 
-    def _learn_id_name(self, name: str, mention: Mention) -> None:
+    def _is_gainsaid(self, slot: Slot, named: Entity, place: str) -> bool:
+        """A `user_id` that is described as "Participant ID"."""
+        described = self._by_description(slot.description, place)
+        if described is None or named in described.entities:
+            return False
+        return split_key(slot.name)[0][-1] not in "".join(nouns(slot.description))
+
+    def _learn_id_name(self, name: str, mention: Mention, place: str) -> None:
         """ "The account ID of the user", where users have an `accountId` and no `id`."""
         for kind in mention.kinds[:1]:
-            entity = self._things.entity(kind, name_words(name))
+            entity = self._things.entity(kind, place, name_words(name))
             if entity and not any(sample.has_id for sample in entity.samples):
                 learn_id_name(entity, name)
 
     def _by_id_name(self, words: Noun, place: str) -> Reference | None:
         """`mbid`, `artistMbid` and `leadAccountId`, where an entity calls its id so. Also `photoid`."""
         for start in range(len(words)):
-            entity = self._id_names.get(words[start:])
+            entity = meant_at(self._id_names.get(words[start:], []), place)
             if entity and not self._entities.namesakes(words[start:-1]):
                 return Reference([self._entities.named(words[:start], place) or entity], "name")
         is_glued = len(words) == 1 and words[0].endswith("id")
@@ -124,13 +135,15 @@ class References:
         core = without_relation(noun)
         entity = self._entities.named(noun, place) or self._entities.named(core, place)
         if entity is None and not is_relation(core) and not is_person(core):
-            entity = self._things.entity(core) or self._things.entity(core, (key,))
+            entity = self._things.entity(core, place) or self._things.entity(core, place, (key,))
         return Reference([entity], "name") if entity else None
 
     def _by_ending(self, noun: Noun, place: str) -> Reference | None:
         """`afk_channel_id` is a channel's. But an `access_key_id` need not be the id of any `key`."""
         entity = self._entities.ending(noun, place)
-        return Reference([entity], "ending") if entity and "_".join(entity.noun) not in _TOO_COMMON else None
+        if entity is None or "_".join(entity.noun) in _TOO_COMMON:
+            return None
+        return Reference([entity], "ending")
 
     def _by_role(self, role: Noun, place: str, subject: Entity | None) -> Reference | None:
         """An `assignee` is what results show under that key, or else a user. A `parent` is of its child's kind."""
@@ -139,32 +152,45 @@ class References:
         if role == ("parent",):
             return Reference([subject], "role") if subject else None
         user = self._entities.named(("user",), place) if is_person(role) else None
-        return Reference([user], "role") if user else None
+        return Reference([user], "role") if user and (user.samples or user.collections) else None
 
     def _by_bare_noun(self, slot: Slot, noun: Noun, place: str, subject: Entity | None) -> Reference | None:
         """`customer`, `projects[]`, `assignee`. Such a name may as well hold content, so it needs a second sign."""
-        if not noun or slot.kind == "number" or is_foreign(noun):
+        if not noun or slot.kind == "number" or is_foreign(noun) or is_deprecated(slot.description):
             return None
         titles = slot.schema.get("title", "").split(" | ")  # an id that the caller may expand into such an object
         if expanded := [entity for title in titles if (entity := self._entities.titled(title, place))]:
             return Reference(list(dict.fromkeys(expanded)), "schema")
         named = self._entities.named(noun, place) or self._entities.named(without_relation(noun), place)
+        if named and document_of(place) is not None and not named.stands_alone and not _has_id_format(slot):
+            return None  # some nested object is called `reference` too, but nothing lists or addresses one
         described = self._by_description(slot.description, place)
         if named and described and named.noun in [each.noun for each in described.entities]:
             return Reference([named], "name")
         if noun[-1] in _NO_KEY_ENDINGS and noun != ("body",):
             return Reference([named], "name") if named and _has_id_format(slot) else None
         if described:
-            return None if noun[-1].endswith("id") and _is_own_alias(slot, described, subject) else described
+            is_alias = noun[-1].endswith("id") and _is_own_alias(slot, described, subject)
+            return None if is_alias or _is_attribute(noun, described.entities[0]) else described
         if named:
-            return Reference([named], "name") if self._holds_key(slot, noun, named, place) else None
+            return Reference([named], "name") if self._holds_key(slot, noun, named, place, subject) else None
+        if _is_of_no_person(noun, slot.description):
+            return None
         is_identified = mentions(slot.description) or (slot.kind == "string" and self._things.in_role(noun, place))
         return self._by_role(noun, place, subject) if is_identified and "format" not in slot.schema else None
 
-    def _holds_key(self, slot: Slot, noun: Noun, entity: Entity, place: str) -> bool:
+    def _holds_key(self, slot: Slot, noun: Noun, entity: Entity, place: str, subject: Entity | None) -> bool:
         """Whether a value that is named after an entity holds its key."""
         if mentions(slot.description) or _has_id_format(slot):
             return True
+        if subject and subject.parent is entity and not slot.is_list:  # a pod's `namespace`
+            return True
+        if entity.collections and not entity.samples:
+            return False  # a `{locale}` or a `{protocol}` in a path is a plain value elsewhere
+        if entity.has_beside_id((*entity.noun, "id")) and not slot.description:
+            return False  # nothing says which of its two ids
+        if slot.is_list and slot.within and not slot.description and not slot.name.endswith("s"):
+            return False  # `composites.realm[]` lists what is in the realm
         is_count = slot.kind == "integer" and (slot.name.endswith("s") and not slot.is_list)
         is_ambiguous = "_".join(entity.noun) in GENERIC | _TOO_COMMON or self._choices[noun] > 0
         if is_count or is_ambiguous or not (entity.collections or noun in self._bare_keys):
@@ -176,7 +202,8 @@ class References:
         is_called_so = not self._bare_keys.isdisjoint([noun, without_relation(noun)])
         is_keyed_by_name = bool(entity.keys) and "id" not in entity.keys
         is_described = any(map(entity.has, described_keys(slot.description)))
-        return is_called_so or is_keyed_by_name or is_described or self._things.in_role(noun, place) is entity
+        is_listed_so = slot.is_list and self._things.in_role(noun, place) is entity
+        return is_called_so or is_keyed_by_name or is_described or is_listed_so
 
     def _by_holder(self, slot: Slot, place: str, subject: Entity | None) -> Reference | None:
         """A bare `id`: in `service: {id, type}`, in `relationships.owner.data`, or at the top of the arguments."""
@@ -194,7 +221,10 @@ class References:
         shape = frozenset(map(name_words, slot.beside))
         if not (found and found.entities[0].has_shape(shape)) and (shaped := self._entities.shaped(shape, 0.8)):
             return Reference([shaped], "schema")  # a body that is a whole `Role`, wherever it is sent
-        return found or (Reference([subject], "name") if subject and not holder else None)
+        if found or holder or subject is None:
+            return found
+        is_other_body = document_of(place) is not None and len(shape) > _FEW and not subject.has_shape(shape)
+        return None if is_other_body and subject.samples and not slot.required else Reference([subject], "name")
 
     def _by_type_beside(
         self, slot: Slot, names: Iterable[str], place: str, *, is_own: bool = False
@@ -235,6 +265,16 @@ class References:
         return wider.entities[0] if wider and wider.entities[0].samples else None
 
 
+def _is_in_reach(entity: Entity, slot: Slot, place: str, evidence: str) -> bool:
+    """The weaker the evidence, the nearer must the entity be: in the same product, document and parent."""
+    if evidence != "schema" and not (entity.is_known_in(place) or _names_its_area(slot, entity)):
+        return False
+    if evidence == "name":
+        return True
+    is_stated = evidence in ("schema", "type")
+    return entity.is_in_document_of(place) and (is_stated or entity.is_near(place) or _names_its_parent(slot, entity))
+
+
 def _is_own_alias(slot: Slot, described: Reference, subject: Entity | None) -> bool:
     """An employee's `payroll_id`, "the ID of the employee", is what some other system calls the same one."""
     named = split_key(slot.name)[0]
@@ -245,9 +285,37 @@ def _is_own_alias(slot: Slot, described: Reference, subject: Entity | None) -> b
     return described.entities == [subject] and not (slot.required or is_another or is_namesake)
 
 
+def _is_attribute(noun: Noun, entity: Entity) -> bool:
+    """A participant's `identity`, "a unique identifier for the participant", is not its id."""
+    is_role = is_person(noun) or any(is_relation((word,)) for word in noun)
+    return not is_role and noun != entity.noun and entity.has("_".join(noun)) and entity.has("id")
+
+
+def _is_of_no_person(role: Noun, description: str) -> bool:
+    """A `manager` that is "an identifier of the workflow"."""
+    kinds = [kind for each in mentions(description)[:1] for kind in each.kinds]
+    return is_person(role) and bool(kinds) and not any(word in (*role, "user", "person") for word in kinds[0])
+
+
+def _is_credential(slot: Slot) -> bool:
+    """A `client_id` beside a `client_secret` signs in to some other system."""
+    named, attribute = split_key(slot.name)
+    return (
+        named == ("client",)
+        and attribute == "id"
+        and any(name_words(name) == (*named, "secret") for name in slot.beside)
+    )
+
+
 def _names_its_area(slot: Slot, entity: Entity) -> bool:
     """As `rum_application_id` does."""
-    return not entity.areas.isdisjoint(nouns(f"{slot.place} {slot.description}"))
+    return not (entity.areas - {*entity.noun}).isdisjoint(nouns(f"{slot.place} {slot.description}"))
+
+
+def _names_its_parent(slot: Slot, entity: Entity) -> bool:
+    """As `target_channel_message_id` does. A name of several words needs no more."""
+    words = nouns(f"{slot.place} {slot.description}")
+    return len(entity.noun) > 1 or entity.parent is None or entity.parent.noun[-1] in words
 
 
 def _has_id_format(slot: Slot) -> bool:

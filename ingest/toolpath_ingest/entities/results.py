@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from toolpath_ingest.entities.names import ID_WORDS, Noun, ends_alike, is_envelope, name_words, split_key
+from toolpath_ingest.entities.names import ID_WORDS, Noun, ends_alike, is_envelope, is_generic, name_words, split_key
+from toolpath_ingest.entities.prose import described_keys
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Json
@@ -12,7 +13,7 @@ from toolpath_ingest.text.words import nouns
 
 _BOOKKEEPING = frozenset("meta metadata link pagination paging page error warning included raw cursor".split())
 # These hold the object's own attributes: Kubernetes's `metadata.name`, JSON:API's `attributes.name`.
-_WRAPPERS = ("metadata", "attributes", "properties", "fields", "Spec")
+_WRAPPERS = ("metadata", "attributes", "relationships", "properties", "fields", "Spec")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,17 @@ class ResultObject:
         return frozenset(self.members)
 
     @cached_property
+    def traits(self) -> frozenset[Noun]:
+        """The attributes that tell one kind of thing from another, as `name` and `created_at` do not."""
+        return frozenset(member for member in self.members if not is_generic(member))
+
+    @cached_property
+    def has_name_for_id(self) -> bool:
+        """JSON:API keeps every key in `id`, even one that is described as "the metric name"."""
+        _, schema = self.members.get(("id",), ("", {}))
+        return described_keys(schema.get("description", "")) == ("name",)
+
+    @cached_property
     def has_id(self) -> bool:
         return any((word,) in self.members for word in ID_WORDS)
 
@@ -99,8 +111,13 @@ def _walk(schema: Json, path: str, key: Noun, primary: str, within: ResultObject
                 yield from _walk(grandchild, join(join(path, name), inner), nouns(inner), primary, holder)
         elif "properties" in child or "items" in child:
             noun = nouns(name)
-            is_plain = is_envelope(noun) and not holder.has_id
+            is_plain = is_envelope(noun) and not holder.has_id and not _has_own_id(child, noun)
             yield from _walk(child, join(path, name), key if is_plain else noun, primary, holder)
+
+
+def _has_own_id(schema: Json, noun: Noun) -> bool:
+    """An `Item` with an `ItemID` is a thing, and no envelope."""
+    return any(name_words(name) == (*noun, "id") for name in schema.get("properties", ()))
 
 
 def _enveloped(properties: Json, resource: Noun, *, in_list: bool) -> str | None:

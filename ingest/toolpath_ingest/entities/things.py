@@ -3,7 +3,8 @@
 from collections import Counter
 
 from toolpath_ingest.entities.entity import Entities, Entity
-from toolpath_ingest.entities.names import GENERIC, Noun, is_envelope, title_noun, title_nouns
+from toolpath_ingest.entities.names import GENERIC, Noun, document_of, is_envelope, title_noun, title_nouns
+from toolpath_ingest.entities.paths import place_of
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import nouns
@@ -16,29 +17,29 @@ class Things:
 
     def __init__(self, results: list[tuple[ToolSchema, list[ResultObject]]], entities: Entities) -> None:
         self._entities = entities
-        self._objects: dict[str, dict[object, ResultObject]] = {}
+        self._objects: dict[tuple[str | None, str], dict[object, ResultObject]] = {}
         self._titles: dict[Noun, Counter[str]] = {}
         self._members: set[Noun] = set()
         for tool, objects in results:
             for holder in objects:
-                self._note(holder, nouns(tool.metadata.ai_metadata.resource))
+                self._note(holder, nouns(tool.metadata.ai_metadata.resource), place_of(tool))
 
     def is_member(self, words: Noun) -> bool:
         """Whether some result has a value of this name."""
         return words in self._members
 
-    def entity(self, noun: Noun, key: Noun = ("id",)) -> Entity | None:
+    def entity(self, noun: Noun, place: str, key: Noun = ("id",)) -> Entity | None:
         """The entity of the objects that are called so, if they have this key or one named after them."""
-        if known := self._entities.named(noun, ""):
+        if known := self._entities.named(noun, place):
             return known
-        objects = self._objects.get("".join(noun), {}).values()
+        objects = self._objects.get((document_of(place), "".join(noun)), {}).values()
         samples = [each for each in objects if key in each.members or (*noun, *key) in each.members]
         if not samples:
             return None
-        wider = self._entities.ending(noun, "")
+        wider = self._entities.ending(noun, place)
         if wider and wider.samples and any(map(wider.fits, samples)):  # a `production_company` is a company
             return wider
-        entity = self._entities.add(noun)
+        entity = self._entities.add(noun, place=place)
         for sample in samples:
             if not sample.title or any(title[-1] == noun[-1] for title in title_nouns(sample.title)):
                 self._entities.learn(entity, sample)
@@ -58,17 +59,18 @@ class Things:
         best, count = counts.most_common(1)[0]
         return best if count >= _CLEAR_ROLE * counts.total() else None
 
-    def _note(self, holder: ResultObject, resource: Noun) -> None:
+    def _note(self, holder: ResultObject, resource: Noun, place: str) -> None:
         self._members |= holder.shape
         if holder.is_envelope:
             return
         if holder.key and holder.title and holder.depth and not is_envelope(holder.key):
             self._titles.setdefault(holder.key, Counter())[holder.title] += 1
-        if self._entities.titled(holder.title, ""):
+        if self._entities.titled(holder.title, place):
             return
         names = {title_noun(holder.title), *title_nouns(holder.title), holder.key}
         if holder.is_primary and not holder.title and not holder.key:
             names.add(resource)
         for noun in names:
             if noun and (holder.is_primary or "_".join(noun) not in GENERIC):
-                self._objects.setdefault("".join(noun), {}).setdefault((holder.title, holder.shape), holder)
+                known = self._objects.setdefault((document_of(place), "".join(noun)), {})
+                known.setdefault((holder.title, holder.shape), holder)

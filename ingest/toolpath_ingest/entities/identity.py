@@ -80,7 +80,10 @@ class Identifier:
             return entity
         cousins = [each for each in self._entities.namesakes(entity.noun) if each.documents & entity.documents]
         alike = [each for each in cousins if each.parent and _share_a_schema(each, entity)]
-        return next((each for each in alike if each.parent is owner), None) if len(alike) > 1 else entity
+        if len(alike) < 2:
+            return entity
+        # An issue has no labels of its own, so it shows its repository's.
+        return next((each for parent in (owner, owner.parent) for each in alike if each.parent is parent), None)
 
     def _by_types(self, holder: ResultObject) -> list[Match]:
         """A GraphQL object is of the type that it is declared to be, and `__typename` picks one from a union."""

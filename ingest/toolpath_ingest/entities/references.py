@@ -191,6 +191,8 @@ class References:
             return False  # nothing says which of its two ids
         if slot.is_list and slot.within and not slot.description and not slot.name.endswith("s"):
             return False  # `composites.realm[]` lists what is in the realm
+        if slot.is_list and slot.kind == "integer" and entity.keys.get("id") == "integer":
+            return True  # `labels: [1, 2]`
         is_count = slot.kind == "integer" and (slot.name.endswith("s") and not slot.is_list)
         is_ambiguous = "_".join(entity.noun) in GENERIC | _TOO_COMMON or self._choices[noun] > 0
         if is_count or is_ambiguous or not (entity.collections or noun in self._bare_keys):

@@ -132,6 +132,16 @@ def test_a_nested_child_is_its_holders():
     assert gives["[].user.files[].id"] == found.takes("GET /users/{user_id}/attachments/{id}")["id"]
 
 
+def test_a_list_of_numbers_takes_the_nearest_of_two_namesakes():
+    label = record("Label", id="integer", name="string")
+    by_id = {"parameters": [parameter("id", "path", "integer")], "returns": label}
+    operations = {"POST /tasks/{task_id}/notes": {"body": record(labels=array("integer"))}}
+    for path in ("/users/{user_id}/labels", "/tasks/{task_id}/labels"):
+        operations |= {f"GET {path}": {"returns": array(label)}, f"GET {path}/{{id}}": by_id}
+    found = api(THINGS | operations)
+    assert found.takes("POST /tasks/{task_id}/notes")["labels"] == found.gives("GET /tasks/{task_id}/labels")["[].id"]
+
+
 def test_the_id_of_a_part_stays_within_its_resource():
     lines = array(record("Line", id="string", amount="number"))
     operations = {}

@@ -162,6 +162,13 @@ class Entities:
         self.alias(entity, tuple(entity.name.split("_")))
         return entity
 
+    def qualify(self, entity: Entity, qualifier: Noun) -> None:
+        """Give up the bare noun for a name such as `organization_label`."""
+        if entity.name == "_".join(entity.noun) and (name := "_".join(qualifier + entity.noun)) not in self.by_name:
+            self.by_name[name] = self.by_name.pop(entity.name)
+            entity.name = name
+            self.alias(entity, qualifier + entity.noun)
+
     def alias(self, entity: Entity, noun: Noun) -> None:
         """Another word for an entity. It counts where no entity has that noun for its own."""
         if entity not in (known := self._by_alias.setdefault("".join(noun), [])):

@@ -44,7 +44,9 @@ def group(collections: list[Collection], entities: Entities) -> None:
     for each in ordered:
         if each.is_home:
             held.setdefault(_join(each, _held_entity(each, entities, held), entities), []).append(each)
-    for entity in held:
+    for entity, (home, *_) in held.items():
+        if home.parent and any(_are_twins(home, held[other][0]) for other in entities.namesakes(entity.noun)):
+            entities.qualify(entity, home.parent.noun)  # or a find for "label" would always mean the first
         _name_after_schemas(entity, entities)
     for each in ordered:
         if not each.is_home:
@@ -213,6 +215,12 @@ def _are_cousins(first: Collection, second: Collection) -> bool:
     if not first.parent or not second.parent:
         return False
     return first.parent.noun not in second.owners and second.parent.noun not in first.owners
+
+
+def _are_twins(first: Collection, second: Collection) -> bool:
+    """Cousins that only their parents tell apart."""
+    is_alike = any(_resembles(sample, second.samples) for sample in first.samples)
+    return first is not second and first.document == second.document and _are_cousins(first, second) and is_alike
 
 
 def _compete(first: Collection, second: Collection) -> bool:

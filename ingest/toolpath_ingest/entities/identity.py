@@ -132,8 +132,10 @@ class Identifier:
             entity = owner
         if entity is None and is_person(key) and not holder.is_primary:
             entity = self._entities.named(("user",), place)
-        is_own_name = entity is not None and not entity.collections and key == entity.noun
-        return Match(entity, 0.82, "key") if entity and (is_own_name or entity.fits(holder)) else None
+        if entity is None:
+            return None
+        is_own_name = key == entity.noun and (not entity.collections or entity.has_shape(holder.shape))
+        return Match(entity, 0.82, "key") if is_own_name or entity.fits(holder) else None
 
     def _by_context(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> Match | None:
         """What the tool is about, unless the object has another entity's shape and not that one's."""

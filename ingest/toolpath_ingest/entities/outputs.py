@@ -118,12 +118,11 @@ class OutputBinder:
 def _own_keys(holder: ResultObject, match: Match) -> Iterator[Output]:
     entity, evidence = match.entity, match.evidence
     confidence = match.confidence * (1 if match.selector and not holder.is_in_a_thing else _PER_LEVEL**holder.depth)
-    is_sure = evidence in _SURE and (holder.depth < 2 or evidence != "key")
     for attribute, wanted in (entity.keys or {"id": None}).items():
         if found := entity.locate(attribute, holder):
             path, kind = found
             is_named = len(nouns(path.rpartition(".")[2])) > 1
-            factor = _type_fit(kind, wanted, is_sure=is_named or is_sure)
+            factor = _type_fit(kind, wanted, is_sure=is_named or evidence in _SURE)
             field = f"{entity.name}.{attribute}"
             yield Output(
                 path=path, field=field, confidence=confidence * factor, evidence=evidence, selector=match.selector

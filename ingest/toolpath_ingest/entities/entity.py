@@ -189,16 +189,24 @@ class Entities:
         return self._by_noun.get("".join(noun), [])
 
     def named(self, noun: Noun, place: str) -> Entity | None:
-        return meant_at(self.namesakes(noun), place) or meant_at(self._by_alias.get("".join(noun), []), place)
+        word = "".join(noun)
+        if word not in self._by_noun and word not in self._by_alias:  # as most names are not
+            return None
+        return meant_at(self._by_noun.get(word, []), place) or meant_at(self._by_alias.get(word, []), place)
 
     def ending(self, noun: Noun, place: str) -> Entity | None:
         """The entity that a noun ends in: `production_company` is a company."""
-        tails = (meant_at(self.namesakes(noun[start:]), place) for start in range(1, len(noun)))
-        return self.named(noun, place) or next(filter(None, tails), None)
+        found = self.named(noun, place)
+        for start in range(1, len(noun)):
+            if found is None and (word := "".join(noun[start:])) in self._by_noun:
+                found = meant_at(self._by_noun[word], place)
+        return found
 
     def titled(self, title: str, place: str) -> Entity | None:
         """The entity whose objects have this schema. A schema that serves many, such as `Created`, tells none."""
-        users = [entity for entity in self._by_title.get(title, []) if entity.is_in_document_of(place)]
+        if title not in self._by_title:
+            return None
+        users = [entity for entity in self._by_title[title] if entity.is_in_document_of(place)]
         meant = [entity for entity in users if entity.noun in title_nouns(title)]
         return meant_at(meant or users, place) if meant or len({entity.noun for entity in users}) == 1 else None
 
@@ -233,7 +241,9 @@ class Entities:
 
 def meant_at(entities: list[Entity], place: str) -> Entity | None:
     """A document means its own `employee`. It means another's only if no third one has such things too."""
-    if not entities or document_of(place) is None:
+    if not entities:
+        return None
+    if document_of(place) is None:
         return nearest(entities, place)
     own = [each for each in entities if each.is_in_document_of(place)]
     if not own:

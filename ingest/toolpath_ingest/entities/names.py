@@ -137,6 +137,7 @@ def is_spent(path: str) -> bool:
     return _SPENT.search(path) is not None
 
 
+@lru_cache(maxsize=65536)
 def is_generic(noun: Noun) -> bool:
     """Whether things of any kind may have an attribute of this name."""
     return noun[-1:] == ("at",) or (len(noun) == 1 and noun[0] in _OF_ANY_THING)
@@ -200,6 +201,7 @@ def is_integration(place: str) -> bool:
     return found[:1] == [("integration",)] and len(found) > 2
 
 
+@lru_cache(maxsize=16384)
 def document_of(place: str) -> str | None:
     """The document of an HTTP operation's place. A function has no path, and its file says nothing of its API."""
     document, slash, _ = place.partition("/")

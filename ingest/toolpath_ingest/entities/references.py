@@ -123,7 +123,7 @@ class References:
     def _by_id_name(self, words: Noun, place: str) -> Reference | None:
         """`mbid`, `artistMbid` and `leadAccountId`, where an entity calls its id so. Also `photoid`."""
         for start in range(len(words)):
-            entity = meant_at(self._id_names.get(words[start:], []), place)
+            entity = meant_at(self._id_names[words[start:]], place) if words[start:] in self._id_names else None
             if entity and not self._entities.namesakes(words[start:-1]):
                 return Reference([self._entities.named(words[:start], place) or entity], "name")
         is_glued = len(words) == 1 and words[0].endswith("id")

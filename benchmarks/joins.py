@@ -16,9 +16,12 @@ from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 STUDIED = ("asana", "discord", "docker", "jira", "keycloak", "okta", "stripe", "zoom")
 OTHERS = ("github", "twilio", "xero", "datadog")  # no request or workflow is labelled on these
-PAIRS = dict.fromkeys(STUDIED, 12) | dict.fromkeys(OTHERS, 26)
+UNSEEN = ("digitalocean", "gitea", "openai", "slack")  # the rules for precision were written without their pairs
+PAIRS = (
+    dict.fromkeys(STUDIED, 7) | dict.fromkeys(OTHERS, 8) | {"apideck": 6, "kubernetes": 6} | dict.fromkeys(UNSEEN, 25)
+)
 LABELS = CASES / "join-labels.jsonl"
-DRAW = 2  # raise it for a fresh sample, once rules were written with the last one in view
+DRAW = 3  # raise it for a fresh sample, once rules were written with the last one in view
 SURE = 0.5  # the confidence from which a producer counts
 KEY_NAME = re.compile(r"(_id|Id|ID|Sid|_uuid)s?$")
 
@@ -115,7 +118,7 @@ def coverage(tools):
 def precision(data):
     """Labels are kept by pair, so a change in the rules shows as pairs that still need one."""
     labels = {json.dumps({key: each[key] for key in each if key != "right"}): each["right"] for each in lines(LABELS)}
-    for name, vendors in (("studied", STUDIED), ("other", OTHERS)):
+    for name, vendors in (("studied", [vendor for vendor in PAIRS if vendor not in UNSEEN]), ("unseen", UNSEEN)):
         pairs = [json.dumps(pair) for vendor in vendors for pair in sample(vendor, spec(data, vendor))]
         known = [labels[pair] for pair in pairs if pair in labels]
         row(f"right pairs, {name} vendors", sum(known), "of", len(known), "labelled")

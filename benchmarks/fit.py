@@ -11,7 +11,7 @@ from benchmarks.common import row, suite
 from benchmarks.flat import flat_ranking
 from benchmarks.wordings import VENDORS, accepted, eight_vendors, read
 from toolpath.finding.probes import probe_of, tuning_of
-from toolpath.reading.parts import clauses
+from toolpath.reading.clauses import clauses_of
 from toolpath.reading.wording import wording_of
 from toolpath.weights import finding as weights
 from toolpath_cypher.queries import find
@@ -59,7 +59,10 @@ def labelled_requests(data):
         yield case["kind"], VENDORS[number % len(VENDORS)], "eight", case["query"], set()
     for name, step in SUITES.items():
         for case in read(data / "suites" / name / "cases.jsonl")[::step]:
-            if name in ("restbench-tmdb", "azure-mcp", "toollinkos") or len(clauses(case["query"], finely=True)) == 1:
+            if (
+                name in ("restbench-tmdb", "azure-mcp", "toollinkos")
+                or len(clauses_of(case["query"], finely=True)) == 1
+            ):
                 yield "suite", name, name, case["query"], {case["tools"][-1]}
     for catalog, (name, step) in STRANGERS.items():
         for case in read(data / "suites" / name / "cases.jsonl")[::step]:

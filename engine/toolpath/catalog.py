@@ -31,8 +31,8 @@ from toolpath.planning.plan import Plan
 from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.saved.parameters import Wanted
 from toolpath.planning.saved.saving import tool_of_plan
-from toolpath.reading.clauses import check_prompt
 from toolpath.reading.model.chat import Reader
+from toolpath.reading.prompts import check_prompt
 from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.mappings import store as store_mappings
 from toolpath.repair.pipeline import Task, refract_in, within

@@ -10,9 +10,9 @@ from toolpath.finding.hits import Evidence as Evidence
 from toolpath.finding.hits import Hit as Hit
 from toolpath.finding.hits import Via as Via
 from toolpath.finding.hits import hit_of
-from toolpath.finding.probes import probes_of, tuning_of
 from toolpath.finding.own_words import translations, without_typos
-from toolpath.reading.parts import parts_of
+from toolpath.finding.probes import probes_of, tuning_of
+from toolpath.reading.clauses import parts_of
 from toolpath.reading.wording import Wording, wording_of
 from toolpath.session import Session
 from toolpath.weights import finding as weights

@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from toolpath.finding.boosts import boosts_for
 from toolpath.finding.hits import rounded
-from toolpath.finding.probes import probe_of, tuning_of
 from toolpath.finding.own_words import without_typos
+from toolpath.finding.probes import probe_of, tuning_of
+from toolpath.reading.clauses import requests_in
 from toolpath.reading.deeds import asks_for
-from toolpath.reading.parts import requests_in
 from toolpath.reading.wording import Wording, wording_of
 from toolpath.session import Session
 from toolpath.weights import finding as weights

@@ -6,7 +6,7 @@ from toolpath.finding.selection import Selection
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Diagnostic, DiagnosticCode, Plan
 from toolpath.reading.account import Account
-from toolpath.reading.clauses import is_cut
+from toolpath.reading.prompts import is_cut
 from toolpath.safety.doubts import with_doubts
 from toolpath.safety.writes import Verdict, changes_data, judge
 

@@ -1,132 +1,91 @@
-"""A prompt's separate requests, and the action that each asks for."""
+"""A prompt's separate requests."""
 
 import re
-import unicodedata
-from dataclasses import dataclass
-from functools import cached_property
 
-from toolpath_cypher.errors import InputError
-from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
-from toolpath_ingest.text.words import terms, words
+from toolpath.reading.deeds import deed_of, opening
+from toolpath.reading.synonyms import noun_meanings
+from toolpath_ingest.text.verbs import NOUN_LIKE
+from toolpath_ingest.text.words import terms
 
-MAX_PROMPT = 100_000
+MAX_PARTS = 10
 QUOTED = re.compile(r""""([^"\n]+)"|“([^”\n]+)”|`([^`\n]+)`|(?<!\w)['‘](\S[^\n]*?)['’](?!\w)""")
+FILE_PATH = re.compile(r"(?<![\w/:.\\])(?:(?:~|\.{0,2})/|[A-Z]:\\)[\w./\\-]{1,300}\.([a-z]\w{0,4})\b")
 
-_MAX_CLAUSES = 10
-_LISTED_TERMS = 4  # a part of a list that is this long is a request of its own
-_READ_WINDOW = 4000
-_QUESTION = frozenset("what who whom whose when where which why how is are was were does do did has have".split())
-_COURTESY = frozenset(
-    """please kindly can could would will you i we d ll m am like want wanna need needs to also then next first
-    finally lastly additionally afterwards after that and now just help me us let s lets try go ahead should
-    must once done subsequently furthermore hi hey hello ok okay""".split()
-)
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!Inc)(?<!Mrs)(?<![MD]r)(?<!St)(?<!vs)(?<!e\.g)[.?!;]+(?:\s+|$)|[。？！；\n]+"
 )
-_MEANS = re.compile(r"\w by (\w+ing)\b")  # "free up space by deleting old images"
-_NEGATIONS = frozenset(("no", "not", "never", "t", "avoid", "without"))
 _JOINT = re.compile(r",?\s+(?:and|then|but|also|plus|as well as|before|while|followed by)\s+|[,，]\s*")
+_WISH = re.compile(r"(?:i|we)(?: need| want| would|['’]d) ", re.IGNORECASE)
+_LISTED_TERMS = 4  # an item of a list that is this long is a request of its own
+_MAX_FILES = 3
+_LOOKAHEAD = 200
+_CONTINUING = ("is", "are", "was", "were", "has", "have", "which", "where", "any")
+_AFTER_A_NOUN = ("of", "for", "in", "out", "on", "date", "dates", "and")
 
 
-@dataclass(frozen=True)
-class Clause:
-    text: str
-
-    @cached_property
-    def terms(self) -> list[str]:
-        return list(dict.fromkeys(terms(self.text)))
-
-    @cached_property
-    def opening(self) -> list[str]:
-        """Its words from the first that is no courtesy."""
-        found = words(self.text)
-        return found[next((at for at, word in enumerate(found) if word not in _COURTESY), len(found)) :]
-
-    @cached_property
-    def verb(self) -> str | None:
-        first = self.opening[0] if self.opening else ""
-        forms = (first, first.removesuffix("ing"), first.removesuffix("ing") + "e")
-        return next((form for form in forms if form in ACTION_OF), None)
-
-    @cached_property
-    def action(self) -> str | None:
-        """`get` for a question. None if the clause has no known verb to start with, or as its means."""
-        start = " ".join(self.opening[:3])
-        if re.match(r"how (do|can|to|should)\b", start):
-            return Clause(" ".join(self.opening[2:])).action
-        for pattern, action in _PHRASAL:
-            if pattern.match(start):
-                return action
-        if self.verb:
-            return ACTION_OF[self.verb]
-        if self.opening and self.opening[0] in (*_QUESTION, "know"):
-            return "get"
-        means = _MEANS.search(self.text)
-        return Clause(means[1]).action if means and _NEGATIONS.isdisjoint(self.opening) else None
-
-    @property
-    def asks_to_write(self) -> bool:
-        return self.action is not None and self.action not in READ_ACTIONS
-
-    @property
-    def is_request(self) -> bool:
-        return self.action is not None or bool(re.match(r"(i|we) (need|want|would|d) ", " ".join(words(self.text))))
-
-
-_PHRASAL = [
-    (re.compile(pattern), action)
-    for pattern, action in (
-        (r"get rid|call off|(take|tear) (down|off)|take (it|them|this|that) (out|off|down)|throw (away|out)", "delete"),
-        (r"(set|sign|spin) up|roll out|open (a|an|new)\b|file (a|an)\b|(start|raise) a new|leave an? ", "create"),
-        (r"(give|tell|show|let) (me|us)\b", "get"),
-        (r"(give|tell) ", "execute"),
-    )
-]
-
-
-def check_prompt(prompt: str) -> str:
-    if not isinstance(prompt, str):
-        raise InputError(f"A prompt is a string, not {type(prompt).__name__}.")
-    if len(prompt) > MAX_PROMPT:
-        raise InputError(f"The prompt is longer than the limit of {MAX_PROMPT:,} characters.")
-    text = unicodedata.normalize("NFC", prompt.encode(errors="replace").decode())
-    text = re.sub("[\0\xa0\u202f]", " ", text).strip()
-    half = _READ_WINDOW // 2  # a request comes before or after what was pasted
-    return text if len(text) <= _READ_WINDOW else f"{text[:half]}\n{text[-half:]}"
-
-
-def is_cut(prompt: str) -> bool:
-    """Whether `check_prompt` left out its middle."""
-    return len(prompt) > _READ_WINDOW
-
-
-def split_clauses(prompt: str, *, finely: bool = False) -> list[Clause]:
+def clauses_of(prompt: str, *, finely: bool = False) -> list[str]:
     """Split at the ends of sentences, and before each further verb or question. `finely` splits long lists too."""
     masked = QUOTED.sub(lambda quote: "x" * len(quote[0]), prompt)
+    stops = [stop.span() for stop in _SENTENCE_END.finditer(masked)]
     pieces, start = [], 0
-    for end, resume in [*(stop.span() for stop in _SENTENCE_END.finditer(masked)), (len(prompt), 0)]:
+    for end, resume in [*stops, (len(prompt), 0)]:
         for joint in _JOINT.finditer(masked, start, end):
-            before, after = terms(prompt[start : joint.start()]), masked[joint.end() : end]
-            is_listed = finely and min(len(before), len(terms(_JOINT.split(after[:200])[0]))) >= _LISTED_TERMS
-            if is_listed or (_starts_request(after) and len(before) > 1):
+            if _divides(prompt[start : joint.start()], masked[joint.end() : end][:_LOOKAHEAD], finely):
                 pieces.append(prompt[start : joint.start()])
                 start = joint.end()
         pieces.append(prompt[start:end])
         start = resume
-    clauses = [clause for piece in dict.fromkeys(pieces) if (clause := Clause(piece.strip())).terms]
-    if len(clauses) > _MAX_CLAUSES:
-        kept = sorted(clauses, key=lambda clause: not clause.is_request)[:_MAX_CLAUSES]
-        clauses = [clause for clause in clauses if clause in kept]
-    return clauses
+    found = [piece.strip() for piece in dict.fromkeys(pieces) if terms(piece)]
+    if len(found) <= MAX_PARTS:
+        return found
+    kept = sorted(found, key=lambda clause: not is_request(clause))[:MAX_PARTS]
+    return [clause for clause in found if clause in kept]
+
+
+def parts_of(prompt: str) -> list[str]:
+    """What to search for beside the whole prompt: each of several clauses, and the reading or writing of its files."""
+    found = clauses_of(prompt, finely=True)
+    files = [_file_request(clause, path[1]) for clause in found for path in FILE_PATH.finditer(clause)]
+    return [*(found if len(found) > 1 else []), *list(dict.fromkeys(files))[:_MAX_FILES]]
+
+
+def _file_request(clause: str, extension: str) -> str:
+    verb = "read" if deed_of(clause).verbs[:1] in (("read",), ("get",)) else "write"
+    meanings = noun_meanings([extension])
+    return f"{verb} the {' '.join(meanings[0]) if meanings else 'file at a path'}"
+
+
+def requests_in(prompt: str) -> list[str]:
+    """Each request, with the sentences beside it that only give background."""
+    requests: list[str] = []
+    background: list[str] = []
+    for clause in clauses_of(prompt):
+        if is_request(clause):
+            requests.append(". ".join([clause, *background]))
+            background = []
+        elif requests:
+            requests[-1] += f". {clause}"
+        else:
+            background.append(clause)
+    return requests if len(requests) > 1 else [prompt]
+
+
+def is_request(clause: str) -> bool:
+    return deed_of(clause).action is not None or bool(_WISH.match(clause))
+
+
+def _divides(before: str, after: str, finely: bool) -> bool:
+    length = len(terms(before))
+    if finely and min(length, len(terms(_JOINT.split(after)[0]))) >= _LISTED_TERMS:
+        return True
+    return length > 1 and _starts_request(after)
 
 
 def _starts_request(text: str) -> bool:
-    clause = Clause(text[:80])
-    if re.match(r"(I|we) (need|want|would)\b", text):
+    if _WISH.match(text):
         return True
-    if clause.action is None or clause.opening[0] in ("is", "are", "was", "were", "has", "have", "which", "where"):
+    spoken = opening(text)
+    if not spoken or spoken[0] in _CONTINUING or deed_of(text).action is None:
         return False
-    # "Issues and pull requests", "check in and check out": a noun-like verb needs an object to count.
-    follower = clause.opening[1] if clause.opening[1:] else "of"
-    return clause.verb not in NOUN_LIKE or follower not in ("of", "for", "in", "out", "on", "date", "dates", "and")
+    # "Issues and pull requests", "check in and check out": a verb that is also a noun needs an object to count.
+    return spoken[0] not in NOUN_LIKE or (len(spoken) > 1 and spoken[1] not in _AFTER_A_NOUN)

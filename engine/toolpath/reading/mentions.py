@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from toolpath.reading.clauses import QUOTED, Clause
+from toolpath.reading.clauses import QUOTED
+from toolpath.reading.deeds import deed_of, opening
 from toolpath_ingest.text.verbs import ACTION_OF
 from toolpath_ingest.text.words import STOP_WORDS, stem, terms, words
 
@@ -59,10 +60,7 @@ class Mention:
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
     preposition: str = ""
-    link: str = ""  # the preposition that its whole phrase hangs on
-    governor: str = ""  # the words before that preposition
     naming: str | None = None  # "named", "titled" or "saying" came before it
-    is_owner: bool = False  # as in "Ada's"
 
     @property
     def is_name(self) -> bool:
@@ -157,8 +155,6 @@ def _mention(text: str, value: str, kind: Kind, start: int, end: int) -> Mention
     before = [] if preposition else lead[-2:]
     trail = re.match(r" (\w+)(?: (\w+))?", text[end:])
     after = [word for word in trail.groups("") if word] if trail and trail[1].lower() not in STOP_WORDS else []
-    is_owner = bool(re.match(r"['’]s\b", text[end:]))
-    link = next((at for at in reversed(range(len(lead))[-4:]) if lead[at] in STOP_WORDS - _TRANSPARENT), None)
     return Mention(
         value,
         kind,
@@ -167,10 +163,7 @@ def _mention(text: str, value: str, kind: Kind, start: int, end: int) -> Mention
         before=tuple(terms(" ".join(before))),
         after=tuple(terms(" ".join(after))),
         preposition=preposition,
-        link="" if link is None else lead[link],
-        governor="" if not link else lead[link - 1],
         naming=naming,
-        is_owner=is_owner,
     )
 
 
@@ -178,7 +171,7 @@ def _without_opening(name: str, preceding: str) -> str:
     """A sentence's first word has its capital anyway, and neither "I" nor "TV" is a name."""
     first, _, rest = name.partition(" ")
     if not preceding.strip() or preceding.rstrip(" ")[-1] in ".?!:\n":
-        is_plain = not rest or first.lower() in STOP_WORDS or not Clause(first).opening or Clause(first).action
+        is_plain = not rest or first.lower() in STOP_WORDS or not opening(first) or deed_of(first).action
         name = re.sub(r"^([a-z]+ )+", "", rest) if is_plain else name
     name = name.removeprefix("I ")
     return "" if re.fullmatch(r"I(['’]\w+)?|IDs?|TV|PRs?|URL|API|SMS|PDF|CI", name) else name

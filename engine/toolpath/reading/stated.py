@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from toolpath.reading.clauses import Clause
+from toolpath.reading.deeds import deed_of
 from toolpath.reading.mentions import Mention, mentions_in, word_beside
 from toolpath.reading.roles import direction_of, entity_stems
 from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS
@@ -24,9 +24,9 @@ class Stated:
     mention: Mention | None = None
 
 
-def looks_back(clause: Clause) -> bool:
+def looks_back(clause: str) -> bool:
     """As in "send it"."""
-    return bool(_LOOKS_BACK.search(clause.text))
+    return bool(_LOOKS_BACK.search(clause))
 
 
 def values_in(text: str, tool: ToolSchema) -> list[Mention]:
@@ -43,7 +43,7 @@ def values_in(text: str, tool: ToolSchema) -> list[Mention]:
 class Statement:
     """A clause that asks for a tool. `free` are its values that no argument holds yet."""
 
-    clause: Clause
+    clause: str
     tool: ToolSchema
     free: list[Mention]
 
@@ -68,9 +68,9 @@ class Statement:
         return set(terms(f"{self.tool.operation} {self.tool.summary}"))
 
     def _choice(self, each: Input, schema: Json) -> Stated | None:
-        said = set(self.clause.terms)
+        said = set(terms(self.clause))
         if not each.required:  # the tool's own words, and the verb, say nothing about an option
-            said -= self._vocabulary | set(terms(self.clause.verb or ""))
+            said -= self._vocabulary | set(terms(" ".join(deed_of(self.clause).verbs[:1])))
         texts = [choice for choice in schema["enum"] if isinstance(choice, str) and terms(choice)]
         matches = [choice for choice in texts if said.issuperset(terms(choice))]
         return Stated(max(matches, key=lambda choice: len(terms(choice)))) if matches else None
@@ -81,7 +81,7 @@ class Statement:
         pair = re.search(r"/\{([^}]+)\}/\{([^}]+)\}", api.path) if api else None
         if pair is None or each.location != "path" or each.wire_name not in pair.groups():
             return None
-        for mention in mentions_in(self.clause.text):
+        for mention in mentions_in(self.clause):
             if mention.kind != "date" and re.fullmatch(r"[\w.-]+/[\w.-]+", mention.text):
                 return Stated(mention.text.split("/")[pair.groups().index(each.wire_name)])
         return None
@@ -93,7 +93,7 @@ class Statement:
         stems = set(terms(attribute) if is_role else entity_stems(each))
         takes_a_name = is_role or attribute in (*HANDLE_WORDS, "key", "code")
         beside = [mention for mention in self.free if mention.is_beside(stems)]
-        if not beside and takes_a_name and (word := word_beside(self.clause.text, stems, self._vocabulary)):
+        if not beside and takes_a_name and (word := word_beside(self.clause, stems, self._vocabulary)):
             beside = [word]
         for mention in beside:
             if mention.kind == "number" and stems.intersection(mention.before):

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
+from toolpath.reading.clauses import FILE_PATH, QUOTED, clauses_of
 from toolpath.reading.deeds import Deed, deed_of
-from toolpath.reading.parts import FILE_PATH, QUOTED, clauses
 from toolpath.reading.synonyms import noun_meanings
 from toolpath.weights import finding as weights
 from toolpath_ingest.text.words import STOP_WORDS, singular, stem, terms, words
@@ -79,7 +79,7 @@ def _with_kinds_for_values(text: str) -> str:
 
 def _main_deed(text: str) -> Deed:
     """That of the first clause that asks for a change, else of the first that asks for anything."""
-    asking = [deed for clause in clauses(text) if (deed := deed_of(clause)).action]
+    asking = [deed for clause in clauses_of(text) if (deed := deed_of(clause)).action]
     writing = [deed for deed in asking if deed.writes]
     return (writing or asking or [deed_of(text)])[0]
 

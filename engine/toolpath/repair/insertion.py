@@ -2,7 +2,7 @@
 
 from toolpath.calls.call import Call
 from toolpath.calls.references import Reference, fresh_label, references_in, rewrite
-from toolpath.reading.clauses import split_clauses
+from toolpath.reading.clauses import clauses_of
 from toolpath.reading.roles import is_query
 from toolpath.repair.draft import Context, Draft, spelling_of
 from toolpath.repair.spelling import leaf_of
@@ -81,7 +81,7 @@ def _candidates(
     context: Context, consumer: ToolSchema | None, parameter: str, paths: list[str], is_qualified: bool
 ) -> list[queries.PathProducer]:
     session = context.session
-    texts = [clause.text for clause in split_clauses(context.query)]
+    texts = clauses_of(context.query)
     fallback = consumer.metadata.ai_metadata.search_summary if consumer else parameter
     return queries.producers_of_path(
         session.reader,

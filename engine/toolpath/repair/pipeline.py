@@ -12,7 +12,7 @@ from toolpath.calls.call import RESULT_CALL
 from toolpath.calls.formats import prompt_of, read_output
 from toolpath.calls.literals import CutOffError
 from toolpath.calls.written import Output
-from toolpath.reading.clauses import check_prompt
+from toolpath.reading.prompts import check_prompt
 from toolpath.repair.binding import bind_finds
 from toolpath.repair.checks import check, errors_among, questions
 from toolpath.repair.draft import Context, Draft

@@ -5,7 +5,7 @@ from typing import Any
 
 from toolpath.calls.call import Call
 from toolpath.calls.references import references_in
-from toolpath.reading.clauses import Clause, split_clauses
+from toolpath.reading.clauses import clauses_of
 from toolpath.reading.mentions import Mention
 from toolpath.reading.stated import values_in
 from toolpath.repair.draft import Context, Draft
@@ -14,8 +14,8 @@ from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import first_sentence, terms
 
 
-def clause_for(draft: Draft, context: Context, call: Call) -> Clause | None:
-    tool, clauses = draft.tools.get(call.name), split_clauses(context.query)
+def clause_for(draft: Draft, context: Context, call: Call) -> str | None:
+    tool, clauses = draft.tools.get(call.name), clauses_of(context.query)
     if tool is None or not clauses:
         return None
     named, described = set(terms(tool.operation)), set(terms(first_sentence(tool.description)))
@@ -24,7 +24,7 @@ def clause_for(draft: Draft, context: Context, call: Call) -> Clause | None:
     expected = draft.position(call) / max(1, len(draft.calls) - 1)
 
     def fit(at: int) -> float:
-        said = set(clauses[at].terms)
+        said = set(terms(clauses[at]))
         shared = weights.CLAUSE_NAME_WEIGHT * len(said & named) + len(said & described) + len(said & given)
         distance = abs(at / max(1, len(clauses) - 1) - expected)
         return shared - distance * (weights.CLAUSE_ORDER_WEIGHT if has_twin else 1)

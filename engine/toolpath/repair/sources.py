@@ -7,7 +7,6 @@ from typing import Any
 from toolpath.calls.call import Call
 from toolpath.calls.references import Item, Reference, fresh_label, references_in, whole_reference
 from toolpath.calls.values import fits
-from toolpath.reading.clauses import Clause
 from toolpath.reading.mentions import Mention
 from toolpath.reading.opposites import are_opposed
 from toolpath.reading.roles import direction_of, is_lookup, is_query, takes_a_name
@@ -109,13 +108,13 @@ class Sources:
         return value if is_valid else None
 
     @cached_property
-    def _clause(self) -> Clause | None:
+    def _clause(self) -> str | None:
         return clause_for(self._draft, self._context, self._call)
 
     @cached_property
     def _at_hand(self) -> list[Found]:
         is_plain = self.input is not None and not self.input.is_key
-        clause = self._clause.text if self._clause and is_plain else None
+        clause = self._clause if self._clause and is_plain else None
         return at_hand(self._draft, self._context, self._call, self._parameter, clause)
 
     @cached_property
@@ -144,7 +143,7 @@ class Sources:
             return not wants_number and mention.kind != "ordinal"
 
         lookups = filter(self._has_looked_up, self._draft.earlier(self._call))
-        return list(filter(could_fit, unused(values_in(self._clause.text, self._tool), [self._call, *lookups])))
+        return list(filter(could_fit, unused(values_in(self._clause, self._tool), [self._call, *lookups])))
 
     def _is_free(self, found: Found) -> bool:
         """Not unlinked, and not the value of another argument: the destination cannot be the origin too."""
@@ -174,7 +173,7 @@ class Sources:
         if not (clause and self.input and found.call and found.output and self._type_fits(found.call, found.path)):
             return None
         words = set(terms(found.path)) - set(terms(f"{self._call.name} {' '.join(self._call.arguments)}"))
-        said = len(words.intersection(clause.terms)) / max(1, len(words))
+        said = len(words.intersection(terms(clause))) / max(1, len(words))
         is_last = found.call is self._draft.earlier(self._call)[-1]
         is_unused = found.label not in self._used_labels
         # An unused lookup of the very thing that this clause names was made for this call.
@@ -198,7 +197,7 @@ class Sources:
         """Whether a call searched for something that this call's clause names."""
         if self._clause is None or call.name not in self._draft.tools or not is_lookup(self._draft.tools[call.name]):
             return False
-        return any(len(given) > 2 and given in self._clause.text for given in literals(call.arguments))
+        return any(len(given) > 2 and given in self._clause for given in literals(call.arguments))
 
     def _nearness(self, found: Found) -> float:
         """What breaks a tie between two calls of one tool."""

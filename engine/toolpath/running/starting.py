@@ -7,7 +7,7 @@ from typing import Any
 
 from toolpath.calls.comparing import members_of
 from toolpath.calls.formats import prompt_of, read_calls
-from toolpath.reading.clauses import check_prompt
+from toolpath.reading.prompts import check_prompt
 from toolpath.running.events import RUN_FORMAT, RunState
 from toolpath.safety.doubts import doubts_of
 from toolpath_cypher.errors import InputError

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from helpers import cypher, mcp_tool, names, operation, spec
 from toolpath import InputError
-from toolpath.reading.clauses import split_clauses
+from toolpath.reading.clauses import clauses_of
 from toolpath.reading.wording import wording_of
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder
 from toolpath_ingest.text.encoders import onnx_encoder, torch_encoder
@@ -264,7 +264,7 @@ def test_threads_and_async_code_share_a_catalog(shop):
     ],
 )
 def test_clauses(prompt, count):
-    assert len(split_clauses(prompt)) == count
+    assert len(clauses_of(prompt)) == count
 
 
 def test_the_fast_path_agrees_with_sentence_transformers():

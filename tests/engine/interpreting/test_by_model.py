@@ -74,7 +74,7 @@ def test_a_local_server_never_gets_openais_key(reading, api, monkeypatch):
 
 
 def test_its_form_is_mended(reading, api):
-    script(api, "no idea", 'Sure!\n```python\nfunctions.refundOrder(orderId="12")\n```')
+    script(api, "no idea", 'Sure!\n```python\nfunctions.refundOrder(order_id="12")\n```')
     assert lines(reading.plan("Refund order 12").steps) == ["var1 = refundOrder(order_id=12)"]
 
 

@@ -1,45 +1,41 @@
-"""Other embedding models, prompts in other languages, and a cross-encoder on top of the default."""
+"""Other embedding models, and a cross-encoder on top of the default, on the requests in ordinary wording."""
 
 from statistics import mean
 
-from benchmarks.common import CASES, row, suite
-from toolpath import evaluate
-from toolpath.lab.cases import read_cases
-from toolpath.lab.metrics import ranking_scores
+from benchmarks.common import row
+from benchmarks.wordings import eight_vendors, has, ranking, read
 
 MODELS = (
     None,
-    "ibm-granite/granite-embedding-small-english-r2",
+    "ibm-granite/granite-embedding-97m-multilingual-r2",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 )
 CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-SUITES = "restbench-tmdb nestful-executable livemcpbench socbench-d all".split()
 
 
 def main(data):
-    translated = read_cases(CASES / "translated-prompts.jsonl")
-    row("recall@10", *SUITES, "translated")
+    cases, translated = (read(data / "requests" / f"{name}.jsonl") for name in ("requests", "translated"))
+    row("model", "prompt first", "prompt in ten", "phrase first", "phrase in ten", "translated first", "in ten")
     for model in MODELS:
-        pairs = [suite(data, name, model) for name in SUITES]
-        pairs.append((pairs[-1][0], translated))
-        row(model or "default", *(evaluate(*pair, stages=["search"]).metrics["recall"] for pair in pairs))
-    row(CROSS_ENCODER, *reranked_recalls(data))
+        catalog = eight_vendors(data, model)
+        scores = [ranking(catalog, *work) for work in ((cases, "query"), (cases, "search"), (translated, "query"))]
+        row(model or "default", *(each[key] for each in scores for key in ("target first", "target in ten")))
+    row(CROSS_ENCODER, *reranked(eight_vendors(data), cases))
 
 
-def reranked_recalls(data):
+def reranked(catalog, cases):
     """The cross-encoder's order of the best 30 hits is fused with the search's own by reciprocal rank."""
     from sentence_transformers import CrossEncoder
 
     encoder = CrossEncoder(CROSS_ENCODER, max_length=160)
 
-    def recall(catalog, case):
-        tools = [hit.tool for hit in catalog.search(case.query, 30)]
-        ranked = encoder.rank(case.query, [tool.metadata.ai_metadata.search_summary for tool in tools]) if tools else []
-        fused = {
-            tools[each["corpus_id"]].name: 1 / (10 + rank) + 1 / (10 + each["corpus_id"])
-            for rank, each in enumerate(ranked)
-        }
-        right = {catalog.tool(key).name for key in case.tools}
-        return ranking_scores(sorted(fused, key=fused.get, reverse=True), right, 10)["recall"]
+    def tools_for(text):
+        tools = [hit.tool for hit in catalog.search(text, 30)]
+        ranked = encoder.rank(text, [tool.metadata.ai_metadata.search_summary for tool in tools]) if tools else []
+        fused = {each["corpus_id"]: 1 / (10 + rank) + 1 / (10 + each["corpus_id"]) for rank, each in enumerate(ranked)}
+        return [tools[at] for at in sorted(fused, key=fused.get, reverse=True)]
 
-    return [mean(recall(catalog, case) for case in cases) for catalog, cases in (suite(data, name) for name in SUITES)]
+    for text in ("query", "search"):
+        found = [(case, tools_for(case[text])) for case in cases]
+        for count in (1, 10):
+            yield mean(has(case, case["tools"][-1], tools[:count]) for case, tools in found)

@@ -8,7 +8,7 @@ from toolpath.calls.call import Call
 from toolpath.integration.gateway.access import Order
 from toolpath.integration.gateway.answers import Answer
 from toolpath.integration.gateway.calling import Gateway
-from toolpath.integration.gateway.describing import brief, description
+from toolpath.integration.gateway.describing import brief, contents, description
 from toolpath.integration.gateway.selecting import Select
 from toolpath.integration.gateway.text import as_json, first_fitting, leading
 from toolpath_cypher.errors import InputError
@@ -26,7 +26,7 @@ class Tools:
         """Find the tools for a task, with the lookups that they need. Describe the task in plain words."""
         found = [brief(hit.tool) | {"score": round(hit.score, 2)} for hit in self.gateway.access.search(query, top_k)]
         if not found:
-            return Answer("No tool fits.")
+            return Answer(f"No tool fits. The catalog holds {contents(self.gateway.access.view.holdings()) or 'none'}.")
         return Answer(as_json(leading(found, self.gateway.teller.room) or [{"name": found[0]["name"]}]))
 
     def describe_tool(self, name: str, path: str | None = None) -> Answer:

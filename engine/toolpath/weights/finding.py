@@ -1,4 +1,4 @@
-"""How tools are ranked for a request. docs/search.md gives the model.
+"""How tools are ranked for a request. docs/costs.md gives the model.
 
 `python -m benchmarks fit` prints the first three. The others were chosen by `retrieval` and `wordings`.
 """
@@ -7,27 +7,27 @@ from toolpath_ingest.model import KEY_CONFIDENCE
 
 # What one unit of each signal adds to a tool's log-odds against its rivals. `fragments/signals.cypher` computes them.
 SIGNALS = {
-    "vector": 7.89,  # the closeness of the request to its summary: 0 for unrelated texts, 1 for equal ones
-    "keywords": 5.81,  # BM25 over its own words and those around it
-    "topic": 7.7,  # the closeness of the request to the mean of its source's tools
-    "source_named": 2.85,  # the request names its source
-    "subject": 2.0,  # the share of its path's or name's nouns that the request has
+    "vector": 7.94,  # the closeness of the request to its summary: 0 for unrelated texts, 1 for equal ones
+    "keywords": 5.82,  # BM25 over its own words and those around it
+    "topic": 8.03,  # the closeness of the request to the mean of its source's tools
+    "source_named": 2.69,  # the request names its source
+    "subject": 2.06,  # the share of its path's or name's nouns that the request has
     "unasked": -1.17,  # the log of how many words of its title the request lacks, which holds back its narrow twins
-    "wrong_effect": -2.55,  # it writes and the request reads, or the reverse
-    "same_action": 0.76,  # it has the request's kind of action, or its verb
-    "unasked_delete": -1.16,  # it deletes, and the request has no such verb
-    "lists": 1.06,  # people ask for lists more often than for one thing by its id
-    "lists_plural": 1.43,  # it lists what the request has in the plural
-    "one_of_plural": -0.87,  # it gets one of those by its id
-    "takes_given": 1.23,  # it takes the key of a thing that the request gives: the project, in "tasks of a project"
-    "yields_setting": -1.65,  # it lists or creates that very thing, so it is a lookup at most
+    "wrong_effect": -2.52,  # it writes and the request reads, or the reverse
+    "same_action": 0.83,  # it has the request's kind of action, or its verb
+    "unasked_delete": -1.14,  # it deletes, and the request has no such verb
+    "lists": 1.05,  # people ask for lists more often than for one thing by its id
+    "lists_plural": 1.33,  # it lists what the request has in the plural
+    "one_of_plural": -0.86,  # it gets one of those by its id
+    "takes_given": 1.21,  # it takes the key of a thing that the request gives: the project, in "tasks of a project"
+    "yields_setting": -1.7,  # it lists or creates that very thing, so it is a lookup at most
     "takes_nothing": -1.48,  # it has no input that a request's values could go to
     "size": 0.23,  # the log of its definition's length, since an API's central operations have the most inputs
-    "deprecated": -1.68,
+    "deprecated": -1.72,
 }
 # The log-odds that any tool fits, from the likeliest one's signals.
-FIT_SIGNALS = {"vector": 4.69, "keywords": 3.14, "topic": 2.83, "subject": 2.12}
-FIT_BIAS = -3.81
+FIT_SIGNALS = {"vector": 4.82, "keywords": 3.08, "topic": 3.0, "subject": 2.01}
+FIT_BIAS = -3.82
 
 # Declining, by probability.
 LEAST_FIT = 0.25  # of any tool; most far requests fall below it, and about one in a hundred of those with a tool

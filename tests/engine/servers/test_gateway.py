@@ -160,6 +160,11 @@ def test_the_listing_names_what_the_view_holds_and_teaches_finds(agent, hives):
     assert "(1 tool: hive)" in narrow["search_tools"].description
 
 
+def test_a_search_that_finds_nothing_says_what_there_is(agent):
+    answer = agent.raw("search_tools", query="explain quantum chromodynamics").content[0].text
+    assert (answer.startswith("No tool fits."), "hive" in answer) == (True, True)
+
+
 def test_a_guess_never_stands_behind_a_read_only_hint(catalog, hives, apiary):
     def hint(served, **options):
         tools = Agent(create_mcp_server(served, executor=apiary, **options)).tools()

@@ -14,15 +14,16 @@ from toolpath_cypher.local.server import LocalServer
 
 CASES = Path(__file__).parent / "cases"
 VENDOR_PROMPTS = CASES / "vendor-prompts.jsonl"
+NOT_OPENAPI = ("arazzo-examples", "github.graphql", "postman")
 
 
 def suite(data, name, model=None):
-    """A suite's catalog and cases. `all` is every vendor's spec, with the model-labelled prompts."""
+    """A suite's catalog and cases. `all` is every vendor's OpenAPI document, with the model-labelled prompts."""
     catalog = Catalog(name if model is None else f"{name} by {model}", model=model)
     if name == "all":
         stored = {source.name for source in catalog.sources()}
         for path in sorted((data / "specs").iterdir()):
-            if path.stem not in stored:
+            if path.stem not in stored and path.name not in NOT_OPENAPI:
                 catalog.ingest(path, name=path.stem)
         return catalog, read_cases(VENDOR_PROMPTS)
     folder = data / "suites" / name

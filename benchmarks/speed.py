@@ -1,5 +1,7 @@
 """Ingest, search, plans and repairs, beside their floors and beside graph-tool-call. Run it alone on the machine."""
 
+import contextlib
+import json
 import os
 import subprocess
 import sys
@@ -7,7 +9,8 @@ from pathlib import Path
 
 from benchmarks.common import VENDOR_PROMPTS, in_turns, row, suite, timed
 from benchmarks.releases import ROOT, options, releases
-from toolpath import Catalog
+from benchmarks.wordings import read
+from toolpath import Catalog, ToolpathError
 from toolpath.lab.cases import read_cases
 
 PEER = "graph-tool-call[embedding]==0.47.*"
@@ -27,6 +30,7 @@ def main(data):
     everything, _ = suite(data, "all")
     search_row("9,815 tools", releases()[-1], everything.name)
     plans_and_repairs(everything, cases)
+    finds(everything, data)
     row("graph-tool-call", peer(spec, [case.query for case in cases[:22]]))
 
 
@@ -64,6 +68,22 @@ def plans_and_repairs(catalog, cases):
         own, beside = in_turns([work, search], inputs * 3)
         row(name, *own, beside[0])
     row("valid call", *timed(catalog.refract, plans * 3))
+
+
+def finds(catalog, data):
+    """Each request's calls are resolved, and its prompt is searched."""
+
+    def resolve(each):
+        with contextlib.suppress(ToolpathError):
+            catalog.resolve(each["calls"])
+
+    prompts = {case["id"]: case["query"] for case in read(data / "requests" / "requests.jsonl")}
+    rows = [
+        each for each in read(data / "finds" / "requests.jsonl") if "gap" not in each and '"find"' in json.dumps(each)
+    ]
+    timed(resolve, rows * 3)  # warms Java
+    own, beside = in_turns([resolve, lambda each: catalog.search(prompts[each["id"]])], rows)
+    row("resolve", *own, beside[0])
 
 
 def peer(spec, prompts):

@@ -57,7 +57,7 @@ def main(catalog="demo", folder=None):
         page = browser.new_page(viewport={"width": 1200, "height": 800}, permissions=CLIPBOARD)
         log_in(page, toolpath("browse", "--no-open", "-c", catalog))
         if folder is None:
-            explained = toolpath("search", PROMPT, "--explain", "-c", catalog)
+            explained = toolpath("plan", PROMPT, "--explain", "-c", catalog)
             paste(page, explained.partition("(toolpath browse):\n")[2])
             draw(page, PICTURE)
             return

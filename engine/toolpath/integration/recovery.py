@@ -47,7 +47,7 @@ class Recovery:
         calls = [Call(name=last.name, arguments=each | from_memory(plain, {})) for each in self._bound]
         # To call the function is to ask for one call of it, and not for many.
         if len(calls) > 1 and not decision(tool, calls, self._approve):
-            raise RunError("request", "not_approved", f"{approval_request(tool, len(calls), ())} Pass approve=.")
+            raise RunError("request", "not_approved", f"{approval_request(tool, calls, ())} Pass approve=.")
         return [call.arguments for call in calls]
 
     def _may_run(self, call: Call) -> bool:

@@ -10,6 +10,7 @@ from toolpath_ingest.text.words import nouns
 _NAME_WORDS = ("name", "title", "login", "username", "label", "nickname", "nick")
 _LABEL_WORDS = (*_NAME_WORDS, "summary", "subject", "topic")
 _WEAK_LABEL_WORDS = ("slug", "handle", "alias", "key", "code", "hostname", "filename", "tag", "number", "identifier")
+_OTHER_HANDLES = (("client", "id"), ("tag", "name"))
 _LAST_RESORTS = ("description", "text", "content", "body", "message", "value", "url", "path", "id")
 # `display_name` is the thing's own name, and `author_name` is another thing's.
 _OWN_QUALIFIERS = frozenset("display full friendly short long user nick global original real screen public".split())
@@ -45,7 +46,7 @@ def label_keys(keys: Iterable[str], name: str, own_nouns: frozenset[str]) -> lis
             labels = [key for key in labels if spelled.get(key) != ("title",)]  # a person's is their job
             labels.append(f"{by_words[first]}+{by_words[last]}" if " " in name else by_words[first])
     if " " not in name:
-        labels += ending_in(_WEAK_LABEL_WORDS) + [key for key, words in spelled.items() if words == ("client", "id")]
+        labels += ending_in(_WEAK_LABEL_WORDS) + [key for key, words in spelled.items() if words in _OTHER_HANDLES]
     others = [key for key, words in spelled.items() if words[-1:] in (("name",), ("title",))]
     return labels or others or ending_in(_WEAK_LABEL_WORDS)
 
@@ -56,7 +57,11 @@ def last_resort_keys(keys: Iterable[str]) -> list[str]:
 
 
 def name_of(item: Any) -> str | None:
-    members = _with_wrapped(item)
+    """An issue is known by its own title, and a membership, which has none, by its user's name."""
+    return _name_among(_with_wrapped(item)) or _name_among(_with_wrapped(members_of(item).get("user")))
+
+
+def _name_among(members: dict[str, Any]) -> str | None:
     for word in (*_LABEL_WORDS, "email", *_WEAK_LABEL_WORDS[:-2], *_LAST_RESORTS[:5]):
         for key, value in members.items():
             spelled = nouns(str(key))
@@ -81,6 +86,6 @@ def caption_of(item: Any) -> str:
 def _with_wrapped(item: Any) -> dict[str, Any]:
     members = dict(members_of(item))
     for key, inner in list(members.items()):
-        if isinstance(inner, dict) and WRAPPERS.union(["user"]).issuperset(nouns(str(key))):
+        if isinstance(inner, dict) and WRAPPERS.issuperset(nouns(str(key))):
             members = inner | members
     return members

@@ -76,7 +76,7 @@ def unapproved(state: RunState, step: int, tool: ToolSchema, calls: Calls, appro
         answer = state.answers.get(question)
     if answer is None:
         state.shown[question] = arguments
-        message = approval_request(tool, len(wanted), [caption_of(item) for item in calls.touched])
+        message = approval_request(tool, wanted, [caption_of(item) for item in calls.touched])
         options = [call.model_dump() for call in wanted]
         return Paused(reason="approval", question=question, message=message, options=options, state=state)
     if answer is not True:

@@ -1,14 +1,16 @@
 """Whether a call that may write has the approval that it needs."""
 
-from collections.abc import Callable, Iterable, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from toolpath.calls.call import Call
 from toolpath_cypher.errors import ReturnableError
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import KEY_CONFIDENCE, ToolSchema
 
 Approval = bool | Callable[[Call], bool]
 
 _NAMES_SHOWN = 20
+_LONGEST_KEY = 120
 
 
 def may_write(tool: ToolSchema) -> bool:
@@ -30,13 +32,29 @@ def refuse_writes(tools: Iterable[ToolSchema]) -> None:
             raise ReturnableError("WritesOff", f"{tool.name} may change data, and writes are not allowed here.")
 
 
-def approval_request(tool: ToolSchema, calls: int, touched: Sequence[str]) -> str:
-    """What a person is asked, with the things that the calls touch by name and count."""
+def approval_request(tool: ToolSchema, calls: Sequence[Call], touched: Sequence[str]) -> str:
+    """What a person is asked: the things that the calls touch by name and count, or else the keys that they hold."""
     deed = f"{tool.operation} {'writes' if tool.effect == 'write' else 'may write'}"
-    if calls > 1:
-        deed += f", in {calls} calls"
+    if len(calls) > 1:
+        deed += f", in {len(calls)} calls"
     if touched:
-        rest = f" and {len(touched) - _NAMES_SHOWN} more" if len(touched) > _NAMES_SHOWN else ""
         items = "1 item" if len(touched) == 1 else f"{len(touched)} items"
-        deed += f". It touches {items}: {', '.join(touched[:_NAMES_SHOWN])}{rest}"
+        deed += f". It touches {items}: {_listed(touched)}"
+    elif keys := list(dict.fromkeys(key for call in calls for key in _keys_in(tool, call))):
+        deed += f", with {_listed(keys)}"
     return f"{deed}. Run it?"
+
+
+def _keys_in(tool: ToolSchema, call: Call) -> Iterator[str]:
+    """The arguments that say which things are meant. They are quoted, so that none can pass for the question."""
+    inputs = [each for each in tool.metadata.api_contract.consumes if each.role != "auth"]
+    keys = {each.name for each in inputs if each.location == "path" or each.confidence >= KEY_CONFIDENCE}
+    for name, value in call.arguments.items():
+        if name in keys:
+            text = json.dumps(value, default=str, ensure_ascii=False)
+            yield f"{name}={text[:_LONGEST_KEY]}{'...' * (len(text) > _LONGEST_KEY)}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    rest = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + rest

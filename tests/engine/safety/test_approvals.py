@@ -56,7 +56,13 @@ def test_it_shows_names_and_a_count(notes, linked):
     assert "in 3 calls. It touches 3 items: First (1), Second (2), Third (3)" in message
 
 
-@pytest.mark.xfail(reason="An item's caption prefers the name of the user inside it to its own title.")
+def test_a_call_without_finds_shows_the_keys_that_it_was_given(notes):
+    close = call("editIssue", owner="ada", repo="site", index=6, title="A long story")
+    assert (
+        notes.run([close], Forge()).finish().message.endswith('writes, with owner="ada", repo="site", index=6. Run it?')
+    )
+
+
 def test_a_thing_is_shown_by_its_own_name(notes):
     assert "Slow search" in notes.run([CLOSE_ALL], Forge()).finish().message
 

@@ -59,7 +59,7 @@ class Arguments:
         """Parents come before their children."""
         names = list(self._parameters["properties"])
         position = names.index(place[0]) if place[0] in names else len(names)
-        return len(self._need_at(place).scope), position
+        return -1 if place[0] in self._contract.settings else len(self._need_at(place).scope), position
 
     def _need_at(self, place: Place) -> Need:
         return self._contract.need_at(_path(place))
@@ -69,6 +69,8 @@ class Arguments:
         need = self._need_at(place)
         if need.is_key and need.key not in self._twins and "[]" not in _path(place):
             self.scope[need.key] = source
+        if setting := self._contract.settings.get(_path(place)):
+            self.scope[setting] = source
 
     def _bind_find(self, place: Place, find: Find) -> None:
         place = self._key_inside(place, find)
@@ -155,7 +157,7 @@ class Arguments:
         inputs, contract = self._routes.inputs, self._contract
         if need.key not in self._twins and need.field and (source := from_scope(need, self.scope)):
             return source
-        is_scope = any(need.field in other.scope for other in contract.needs)
+        is_scope = need.parameter in contract.settings or any(need.field in other.scope for other in contract.needs)
         is_harmless = is_scope or contract.tool.effect == "read"
         if source := inputs.given(contract, need) or self._from_earlier(need, is_meant=is_harmless):
             return source

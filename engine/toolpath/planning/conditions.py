@@ -19,7 +19,7 @@ from toolpath_ingest.entities.names import HANDLE_WORDS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Json
-from toolpath_ingest.text.words import words
+from toolpath_ingest.text.words import nouns, words
 
 # A server may be asked for more than is wanted, if the results can be checked.
 _WIDER: dict[Operator, Operator] = {"gt": "gte", "lt": "lte"}
@@ -76,6 +76,8 @@ def _could_hold_id(schema: Json, text: str) -> bool:
 def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]:
     """The members that a condition is about. With more than one, any of them may meet it."""
     every = draft.shape.members
+    if entry := _entry_of_map(draft, where.field):
+        return [entry]
     sample = _sample(where)
     fitting = [each for each in every if can_hold(each.schema, where.operator, sample)]
     match = draft.matcher.member(where.field, fitting, draft.shape.entity, by_meaning=by_meaning)
@@ -90,6 +92,17 @@ def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]
     for member in match.members:
         members += _inside_object(draft, member, sample) if member.is_object else [member]
     return members
+
+
+def _entry_of_map(draft: Draft, field: str) -> Member | None:
+    """`labels.app` is one entry of the labels. Compared with the whole map, any label's value would pass."""
+    maps = [each for each in draft.shape.members if each.is_open and not each.inside]
+    for each in sorted(maps, key=lambda each: len(each.names)):
+        for spelling in (each.key, each.names[-1], *nouns(each.names[-1])[-1:]):
+            if field.startswith(f"{spelling}."):
+                key = field.removeprefix(f"{spelling}.")
+                return Member(f"{each.path}.{key}", {}, (*each.names, key))
+    return None
 
 
 def _inside_object(draft: Draft, member: Member, value: Any) -> list[Member]:
@@ -136,14 +149,19 @@ def _send(draft: Draft, where: Where, members: list[Member]) -> bool:
         return False
     spellings = [where.field, *(" ".join(each.names) for each in members)]
     names = [core_of(stems(each), draft.shape.entity) for each in spellings]
-    for place in draft.open_places:
+    is_for_others = draft.shape.is_inside_another and not members  # a run's branch is not its pull request's
+    for place in [each for each in draft.open_places if draft.is_required(each) or not is_for_others]:
         tested, operator = place_words(draft, place)
+        if not tested and any(words(each.key) == words(place.key) for each in members):
+            tested, operator = stems(place.key), "eq"  # a message's `to` is no end of a range
         is_meant = tested in names or (not members and vocabulary.are_same_field(tested, names[0]))
         is_range = not tested and operator != "eq" and draft.is_required(place)  # a report's `from` and `to`
         if (is_meant or is_range) and _suits(where, place, operator, is_checked=bool(members)):
             if members and not draft.is_required(place) and _takes_an_id(draft, place) and not members[0].field:
                 continue
-            value = _in_own_words(draft, where, place, is_lenient=bool(members))
+            speller = members[0] if members and "enum" not in place.schema else place
+            value = _in_own_words(draft, where, speller, is_lenient=bool(members))
+            value = where.value if value is None and speller is not place else value
             if value is not None:
                 draft.send(place, value, f"the condition on {where.field}")
                 return True

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from toolpath.calls.finds import Find
 from toolpath.planning.lookups import Contract, Lookups, Need, attribute_of, entity_names
 from toolpath.planning.matching import MEANT, PART, SAME, SYNONYM, Matcher, is_person, kind_fit
-from toolpath.reading.vocabulary import stems
+from toolpath.reading.vocabulary import stems, takes_logins
 from toolpath.weights.planning import RELATED_KIND, SAME_MEANING
 from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, split_key
 from toolpath_ingest.model import Json, ToolSchema
@@ -33,7 +33,9 @@ class Kinds:
         if _is_joined_by(consumer.tool, base):
             own = [replace(need, scope=(), collection=None) for need in own]
         keys = [need for need in own if need.is_key]
-        named = [Reading(need) for need in self.needs_of(find, base)]
+        parameter = consumer.tool.parameters["properties"].get(base.parameter, {})  # a list describes its items
+        by_handle = not keys and takes_logins(schema if "description" in schema else parameter)
+        named = [Reading(need) for need in self.needs_of(find, base, by_handle=by_handle)]
         if not find.kind:
             return [Reading(need) for need in own or [base]]
         if same := [need for need in keys if kind_fit(find.kind, _unnumbered(need.entity)) == SAME]:

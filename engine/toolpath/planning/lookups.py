@@ -4,10 +4,11 @@ import dataclasses
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from toolpath.calls.finds import Find
-from toolpath.reading.vocabulary import USER_KINDS, stems
+from toolpath.reading.vocabulary import ROLES, USER_KINDS, is_setting, names_of_role, stems
 from toolpath.session import Session
 from toolpath.weights import planning as weights
 from toolpath_cypher.queries import plan as queries
@@ -68,6 +69,14 @@ class Contract:
     declared: frozenset[str]  # those that a document did; these are filled only where they are required
     is_curated: bool
     requires: tuple[str, ...]
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """The headers that say whose data is meant, each with its name in a scope."""
+        inputs = self.tool.metadata.api_contract.consumes
+        headers = [each for each in inputs if each.location == "header" and each.role == "context"]
+        source = self.tool.source
+        return {each.name: f"{source}/:{each.wire_name.lower()}" for each in headers if is_setting(each.wire_name)}
 
     def needs_at(self, place: str) -> list[Need]:
         """A list and its items are one place."""
@@ -132,7 +141,7 @@ class Lookups:
         phrase = _phrase(find, need.entity)
         asker = (consumer.tool.name, need.parameter) if consumer.is_curated else ()
         if (cache_key := (need.key, phrase, *asker)) not in self._lookups:
-            self._lookups[cache_key] = self._query(consumer, need, phrase)
+            self._lookups[cache_key] = self._query(consumer, need, phrase, _terms(find, need.entity))
         return self._lookups[cache_key]
 
     def _fetch(self, names: list[str], kinds: list[str]) -> None:
@@ -140,7 +149,7 @@ class Lookups:
             source = self._contract(row["contract"]).tool.source
             self._keys.setdefault(source, set()).update(row["keys"])
 
-    def _query(self, consumer: Contract, need: Need, phrase: str) -> list[Lookup]:
+    def _query(self, consumer: Contract, need: Need, phrase: str, terms: list[str]) -> list[Lookup]:
         session = self._session
         rows = queries.lookups(
             session.reader,
@@ -148,7 +157,7 @@ class Lookups:
                 "consumer": consumer.tool.name,
                 "parameter": need.parameter,
                 "field": need.key,
-                "terms": sorted(stems(phrase) - stems(f"list {need.entity}")),
+                "terms": terms,
                 "phrase": session.vectors([phrase])[0],
                 "favoured": list(self.boosts),
             },
@@ -200,6 +209,8 @@ def entity_names(kind: str) -> list[str]:
         return list(USER_KINDS)
     said = nouns(kind)
     runs = [said, *(said[at:] for at in range(1, len(said))), *(said[:at] for at in range(len(said) - 1, 0, -1))]
+    if stems(kind) <= ROLES | stems("member person people"):
+        runs.append(("user",))
     return list(dict.fromkeys(joint.join(run) for run in runs for joint in ("_", "") if run))
 
 
@@ -230,6 +241,16 @@ def _namespaces(key: queries.NeedRow, rows: list[queries.NeedRow]) -> list[str]:
     beside = [row for row in rows if row["collection"] == key["collection"] and row["parameter"] != key["parameter"]]
     fields = [row["field"] for row in beside if entity_of(row["field"]) == entity_of(key["field"])]
     return [field for field in fields if attribute_of(field) not in SPELLINGS]
+
+
+def _terms(find: Find, entity: str) -> list[str]:
+    """The words that keep a lookup among those fetched. Users are met in all sorts of things, but listed as members."""
+    terms = stems(_phrase(find, entity)) - stems(f"list {entity}")
+    if entity in USER_KINDS and not (find.of or find.relation or find.is_me):
+        terms |= stems("member")
+    if find.of and len(names_of_role(find.relation or "")) > 1:
+        terms |= stems(entity)  # an author may be called `user`
+    return sorted(terms)
 
 
 def _phrase(find: Find, entity: str) -> str:

@@ -89,6 +89,8 @@ def _by_name(said: str, members: Sequence[Member], entity: str) -> Match | None:
     fitting = [member for fit, member in fits if fit == best]
     for spelling in (stems, nouns):  # `archived` is closer to "archived" than `archived_at` is
         fitting = [member for member in fitting if spelling(member.names[-1]) == spelling(said)] or fitting
+    if words(said)[-1:] != ["by"]:  # "created" is when, and not by whom
+        fitting = [member for member in fitting if words(member.names[-1])[-1:] != ["by"]] or fitting
     shallowest = min(member.key.count(".") for member in fitting)
     return Match([member for member in fitting if member.key.count(".") == shallowest], best)
 
@@ -110,7 +112,7 @@ def name_fit(said: Stems, member: Member, entity: str) -> float:
     leaf = core_of(stems(member.names[-1]), entity)
     outer = frozenset().union(*map(stems, member.names[:-1]))
     whole = core_of(outer | stems(member.names[-1]), entity)
-    if said == whole:
+    if said == whole or (said == stems("name") and whole == stems(f"{entity}name")):
         return SAME
     if leaf <= said <= whole:
         return NESTED
@@ -128,13 +130,20 @@ def children_of(member: Member, members: Sequence[Member]) -> list[Member]:
 def headline_of(member: Member, members: Sequence[Member]) -> list[Member]:
     """What people mean when they compare an object with a text, as in `{"milestone": "Beta"}`."""
     inner = children_of(member, members)
-    if headlines := [each for each in inner if vocabulary.is_headline(each.names[-1])]:
+    headlines = [each for each in inner if vocabulary.is_headline(each.names[-1])]
+    ids = [each for each in headlines if stems(each.names[-1]) == stems("id")]
+    if plain := [each for each in headlines if vocabulary.is_plain_headline(each.names[-1], member.names[-1])]:
+        return [each for each in headlines if each in ids + plain]
+    if headlines != ids:
         return headlines
 
     def speaks_for_it(name: str) -> bool:
         return bool(stems(name) & stems(member.names[-1])) or vocabulary.is_status(name)
 
-    if namesakes := [each for each in inner if speaks_for_it(each.names[-1])]:
+    namesakes = [each for each in inner if speaks_for_it(each.names[-1])]
+    if ids:  # a phone number has an `id`, but is known by its `number`
+        return ids + [each for each in namesakes if stems(each.names[-1]) <= stems(member.names[-1])]
+    if namesakes:
         return namesakes
     return inner if len(inner) == 1 else []
 

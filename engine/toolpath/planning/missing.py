@@ -28,6 +28,9 @@ class Inputs:
     def complete(self, draft: Draft) -> None:
         """Give a lookup all that it requires."""
         contract, wish = draft.lookup.contract, draft.wish
+        for name, setting in contract.settings.items():
+            if setting in draft.scope:
+                draft.arguments.setdefault((name,), draft.scope[setting])
         if wish.trail and not draft.find.is_qualified:
             self._use_entities(draft)
         for name in reversed(draft.tool.parameters.get("required", ())):  # a child brings its parents along
@@ -58,7 +61,8 @@ class Inputs:
             if need.is_key:
                 return Route(Ask(need.key, reason, limit), weights.ASKING_FOR_KEY)
             cost = weights.ASKING_FOR_CHOICE if has_choices else weights.ASKING_FOR_VALUE
-            return Route(Ask(f"{contract.tool.name}/{need.parameter}", reason), cost)
+            topic = contract.settings.get(need.parameter, f"{contract.tool.name}/{need.parameter}")
+            return Route(Ask(topic, reason), cost)
 
         if need.key in trail:
             return ask(f"Its producers need {need.field} themselves.", "cycle")
@@ -105,9 +109,10 @@ class Inputs:
 
 
 def _is_in_it(draft: Draft) -> bool:
-    """Whoever is to be taken off a list is on that list."""
-    collection, action = draft.wish.need.collection, draft.wish.consumer.tool.metadata.ai_metadata.action
-    return action == "delete" and collection is not None and collection == draft.lookup.collection
+    """Whoever is to be taken off a list is on that list, and so is a team whose members are changed."""
+    need, tool = draft.wish.need, draft.wish.consumer.tool
+    is_there = tool.metadata.ai_metadata.action == "delete" or f"{{{need.parameter}}}/" in tool.operation
+    return is_there and need.collection is not None and need.collection == draft.lookup.collection
 
 
 def _check_may_ask(draft: Draft, need: Need, schema: Json) -> None:

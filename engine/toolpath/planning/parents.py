@@ -85,6 +85,8 @@ class Parents:
 
     def _by_parameter(self, tie: Tie) -> bool:
         draft = self._draft
+        if tie.role and draft.shape.holder is None and draft.shape.key:
+            return False  # whoever owns a contact need not own the company that it mentions
         options = []
         for at, place in enumerate(draft.open_places):
             if place_words(draft, place)[1] not in ("eq", "in") or vocabulary.only_ranks(place.key):
@@ -140,9 +142,12 @@ class Parents:
         options = []
         for member in draft.shape.members:
             is_its_own = member.key == draft.shape.key or (len(member.names) == 1 and self._is_own_key(member))
-            if member.field and not is_its_own and len(member.names) <= 2:
-                need = Need("", member.key, member.field, draft.tool.source, confidence=1.0)
-                if fit := self._fit(tie, member, need):
+            field = draft.shape.likely_field(member)
+            if field and not is_its_own and len(member.names) <= 2:
+                need = Need("", member.key, field, draft.tool.source, confidence=1.0)
+                if (member.field or self._is_worth_a_guess(tie, member, need)) and (
+                    fit := self._fit(tie, member, need)
+                ):
                     rank = (_is_plainly_named(member, need), attribute_of(need.field) == "id", -len(member.names))
                     options.append(_Option(fit, rank, member, need))
         if not options:
@@ -154,6 +159,11 @@ class Parents:
         draft.cost += weights.PARENT_NOT_SENT
         draft.pay_for(fit)
         return True
+
+    def _is_worth_a_guess(self, tie: Tie, member: Member, need: Need) -> bool:
+        """An unsure key must be named for the tie. A lookup that requires such a thing is better given it."""
+        is_required = any(each.required and each.entity == need.entity for each in self._draft.lookup.contract.needs)
+        return not is_required and (tie.role is not None or _is_plainly_named(member, need))
 
     def _is_own_key(self, member: Member) -> bool:
         return (member.field or "").startswith(f"{self._draft.shape.entity}.") and len(stems(member.names[0])) == 1
@@ -232,7 +242,7 @@ class Parents:
         role, *other_names = vocabulary.names_of_role(tie.role)
         if (fit := name_fit(stems(role), named, "")) >= SYNONYM:
             return fit
-        for at, name in enumerate(other_names, 1):
+        for at, name in enumerate([*other_names, f"{role} {need.entity}"], 1):  # the input is in `input_file_id`
             if name_fit(stems(name), named, "") >= SYNONYM:
                 return SYNONYM - at / 100
         return 0.0

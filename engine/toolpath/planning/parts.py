@@ -44,6 +44,8 @@ def _label_keys(draft: Draft, name: str) -> list[str]:
     shape = draft.shape
     own_nouns = frozenset(nouns(f"{shape.entity} {draft.find.kind}"))
     texts = [each for each in _texts(draft) if len(each.names) == 1 or nouns(each.names[0])[-1:] == ("user",)]
+    if labels.is_email(name):
+        texts += [each for each in shape.members if tuple(map(nouns, each.names)) == (("email",), ("email",))]
     if keys := labels.label_keys([each.key for each in texts], name, own_nouns):
         # A thing that has a name is not called by one of its tags.
         tags = {each.key for each in texts if each.path.endswith("[]") and nouns(each.key)[-1:] in _SHARED_LABELS}
@@ -77,6 +79,7 @@ def _place_for_name(draft: Draft, name: str, keys: list[str]) -> Member | None:
         return None
     texts = [each for each in draft.open_places if main_type(each.schema) in ("string", None)]
     texts = [each for each in texts if "enum" not in each.schema and not vocabulary.is_query_language(each.schema)]
+    texts = [each for each in texts if not _picks_its_holder(draft, each)]
     tested = {each.place: place_words(draft, each) for each in texts}
     exact = [each for each in texts if tested[each.place][1] in ("eq", "in")]
     emails = [each for each in exact if labels.is_email(name) and tested[each.place][0] == stems("email")]
@@ -86,6 +89,12 @@ def _place_for_name(draft: Draft, name: str, keys: list[str]) -> Member | None:
     required = [each for each in texts if draft.is_required(each) and _may_be_its_name(draft, each, name, keys)]
     searches.sort(key=lambda each: not draft.is_required(each))
     return next(iter(emails + searches + by_label + required), None)
+
+
+def _picks_its_holder(draft: Draft, place: Member) -> bool:
+    """The `name` of `repository(name:)` is not that of a label in its result."""
+    need = draft.need_at(place)
+    return draft.is_required(place) and need.is_key and need.entity != draft.shape.entity
 
 
 def _may_be_its_name(draft: Draft, place: Member, name: str, keys: list[str]) -> bool:

@@ -3,10 +3,10 @@
 from toolpath.calls.finds import Where
 from toolpath.planning.conditions import bind_condition
 from toolpath.planning.draft import Draft
-from toolpath.planning.matching import kind_fit
-from toolpath.planning.parts import own_words
+from toolpath.planning.matching import is_person, kind_fit
+from toolpath.planning.parts import lies_in_role, own_words
 from toolpath.planning.shape import Member
-from toolpath.reading.vocabulary import GENERAL_FIELDS, PLAIN_WORDS, Stems, stems
+from toolpath.reading.vocabulary import GENERAL_FIELDS, PLAIN_WORDS, ROLES, Stems, stems
 from toolpath.weights.planning import SAME_MEANING
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.text.words import words
@@ -17,6 +17,10 @@ def bind_qualifiers(draft: Draft, *, may_write: bool) -> None:
     find = draft.find
     if find.name is not None or find.id is not None or find.is_me:
         return
+    if _is_role(draft):
+        _check_role(draft)
+    elif is_person(find.kind) and len(words(find.kind)) == 1 and not _picks_one(draft):
+        _bind_flag(draft, find.kind)  # not each contact is a customer
     accounted = _accounted_for(draft)
     is_harmless = find.take in ("one", "ask") and not may_write
     for word in _narrowing_words(draft):
@@ -26,6 +30,23 @@ def bind_qualifiers(draft: Draft, *, may_write: bool) -> None:
             raise draft.failure(f"Nothing says which {kind} is {word!r}. Say it in `where`.")
 
 
+def _picks_one(draft: Draft) -> bool:
+    return draft.find.take in ("one", "ask") or bool(draft.wish.trail)
+
+
+def _is_role(draft: Draft) -> bool:
+    said = stems(draft.find.kind)
+    return said <= ROLES and bool(said - stems(draft.shape.entity)) and not _picks_one(draft)
+
+
+def _check_role(draft: Draft) -> None:
+    """Only the lookup can say who the collaborators are. That the called tool speaks of them narrows nothing."""
+    role = draft.find.kind
+    is_listed = stems(role) <= own_words(draft) | stems(f"{draft.tool.summary} {draft.find.relation or ''}")
+    if not (is_listed or lies_in_role(draft, role) or _bind_flag(draft, role)):
+        raise draft.failure(f"Nothing says which {draft.shape.entity} is {role!r}. Say of what, with `of`.")
+
+
 def _narrowing_words(draft: Draft) -> list[str]:
     """Those before the noun, or a lone noun that is no other word for the thing, as "admin" is none for a user."""
     kind, entity = draft.find.kind, draft.shape.entity
@@ -33,7 +54,7 @@ def _narrowing_words(draft: Draft) -> list[str]:
     if len(spelled) != 1:
         return [word for word in spelled[:-1] if not stems(word) <= stems(entity)]
     is_abbreviation = len(kind) <= 2 or kind.isupper()
-    if is_abbreviation or kind_fit(kind, entity) or draft.wish.trail or not draft.find.is_several:
+    if is_abbreviation or kind_fit(kind, entity) or _picks_one(draft):
         return []
     return spelled if draft.matcher.likeness(kind, [entity])[0] < SAME_MEANING else []
 

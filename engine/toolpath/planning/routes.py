@@ -92,15 +92,20 @@ class Routes:
         of = draft.find.of
         if parts.bind_relation(draft, relation):
             return of
-        if of and self._ties_by_role(parents, Tie(of[0], relation)):
+        is_in_role = bool(of) and parts.lies_in_role(draft, relation)
+        if of and not is_in_role and self._ties_by_role(parents, Tie(of[0], relation)):
             return of[1:]
         is_belonging = vocabulary.is_belonging(relation, of_a_person=is_person(draft.shape.entity))
         if of and is_belonging and not draft.shape.is_inside_another:
             draft.pay_for(SYNONYM)
             return of
-        if of and parts.lies_in_role(draft, relation) and parents.bind_enclosing(Tie(of[0])):
+        if is_in_role and parents.bind_enclosing(Tie(of[0])):
             draft.pay_for(SYNONYM)
             return of[1:]
+        if is_in_role and not draft.shape.list_path:
+            draft.explained |= draft.shape.words
+            draft.pay_for(SYNONYM)
+            return of
         if parts.bind_loose_relation(draft, relation):
             return of
         raise draft.failure(f"No list or relation is called {relation!r}.")

@@ -58,6 +58,11 @@ class Shape:
         keys = [each for each in reversed(within) if each.confidence >= KEY_CONFIDENCE]
         return {each.path.removeprefix(self.list_path).removeprefix("."): each for each in keys}
 
+    def likely_field(self, member: Member) -> str | None:
+        """The Field that a member holds, even if ingest is unsure of it, as it is of `owner_id`."""
+        path = join(self.list_path, member.path)
+        return member.field or next((each.field for each in self.lookup.contract.outputs if each.path == path), None)
+
     @cached_property
     def holder(self) -> str | None:
         """The object in the item that is the thing. None if the item only mentions it, as in `customer_id`."""
@@ -75,6 +80,8 @@ class Shape:
         lookup, resource = self.lookup, self.lookup.tool.metadata.ai_metadata.resource
         if lookup.kind != "produces" or "." not in lookup.field or resource == self.entity or _is_one_word(self.key):
             return False
+        if nouns(self.list_path.rpartition(".")[2]) == nouns(self.entity) and self.lookup.path.count("[]") > 1:
+            return False  # each of a category's `options` is an option, whatever its key is called
         shows_another = any(need.required and need.entity == resource for need in lookup.contract.needs)
         return lookup.confidence < OWN_KEY_CONFIDENCE or (shows_another and not self.list_path)
 

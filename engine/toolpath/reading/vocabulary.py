@@ -20,12 +20,13 @@ def stems(text: str) -> Stems:
 
 
 PEOPLE = stems("person user member account author employee customer contact assignee owner collaborator people")
+ROLES = stems("author assignee owner collaborator")  # people, but only some of an API's users
 USER_KINDS = ("user", "account", "member", "person", "customer")
 TIME_WORDS = stems("date time timestamp datetime utc")
 RANGE_WORDS = TIME_WORDS | stems("from since until start end") | stems("to")
 KEY_WORDS = stems("id uuid gid sid key name login username number any in")
 GENERAL_FIELDS = stems("status state type kind")  # their value says more than their name
-_HEADLINES = stems("name title login username value key label ref")
+_HEADLINES = stems("name title login username value key label ref slug")
 PERSONAL_WORDS = stems("me my myself self whoami viewer current authenticated user account")
 ROLE_FIELDS = ("job", "role", "relation", "relationship")
 FILTER_WRAPPERS = stems("filter where criteria condition query input option body param request")
@@ -35,7 +36,7 @@ PLAIN_WORDS = stems(
     result data item value record entry edge node embedded content element object response api rest id multiple"""
 )
 # As a relation, these say no more than `of` does.
-_BELONGING = stems("member belong belongs part parent child contain item own owned my mine")
+_BELONGING = stems("member belong belongs part parent child contain item own owned my mine attached linked associated")
 _MAKERS = stems("owner author creator host")
 
 _SAME_FIELDS = (
@@ -43,7 +44,8 @@ _SAME_FIELDS = (
     "type kind",
     "name title",
     "price cost amount total",
-    "create creation add place open register join",
+    "create creation add place open register join upload",
+    "size bytes",
     "update modify modification change edit",
     "finish end stop complete",
     "start begin",
@@ -65,6 +67,8 @@ _SAME_KINDS = (
     "track song",
     "channel conversation room thread",
     "webhook hook",
+    "opportunity deal",
+    "attachment media",
     "label tag",
 )
 _AUTHORS = ("author", "creator", "created by", "poster", "reporter", "user", "owner")
@@ -115,6 +119,7 @@ _PERSONAL = re.compile(
     re.IGNORECASE,
 )
 _ACCEPTS_ME = re.compile(r"""["'`“‘](@?me|self)["'`”’]""")
+_OF_ONE_REQUEST = stems("idempotency request correlation trace if content accept range signature digest nonce prefer")
 _ORDERS = {
     "newest": re.compile(r"(newest|latest|most recent\w*)\b[^.]{0,40}\bfirst|reverse chronological", re.IGNORECASE),
     "oldest": re.compile(r"(oldest|earliest)\b[^.]{0,40}\bfirst|(?<!reverse )chronological order", re.IGNORECASE),
@@ -147,6 +152,10 @@ def names_of_role(role: str) -> list[str]:
 def is_belonging(relation: str, *, of_a_person: bool) -> bool:
     """A user's repositories are those that the user owns, but not each of a repository's users is its owner."""
     return stems(relation) <= (_BELONGING if of_a_person else _BELONGING | _MAKERS)
+
+
+def takes_logins(schema: Json) -> bool:
+    return bool(re.search(r"\b(login|username)s?\b", _about(schema))) and not re.search(r"\bids?\b", _about(schema))
 
 
 def is_comma_separated(schema: Json) -> bool:
@@ -187,6 +196,8 @@ def split_operator(place: str) -> tuple[Stems, Operator]:
     spelled = list(nouns(place))
     if not _EXCLUDING.isdisjoint(spelled):
         return stems(place), "ne"
+    if place.endswith(("<", ">")):
+        return stems(place), "lte" if place.endswith("<") else "gte"
     for at in (-1, 0):
         if spelled and spelled[at] in _OPERATOR_WORDS and (at == -1 or spelled[0] in ("min", "max", "from", "to")):
             operator = _OPERATOR_WORDS[spelled.pop(at)]
@@ -215,6 +226,11 @@ def is_personal(tool: ToolSchema) -> bool:
     return bool(_PERSONAL.search(about)) or bool(re.fullmatch(r"GET (/api)?(/v\d)?/user(/[\w-]+)?", tool.operation))
 
 
+def is_setting(header: str) -> bool:
+    """Whether a header, such as a tenant's id, holds for a call's lookups too. An idempotency key does not."""
+    return not stems(header) & _OF_ONE_REQUEST
+
+
 def word_for_me(schema: Json) -> str | None:
     """What a parameter takes in place of the signed-in user's id, if it says so."""
     said = _ACCEPTS_ME.search(schema.get("description", ""))
@@ -235,6 +251,11 @@ def is_about_age(field: str) -> bool:
 def is_headline(name: str) -> bool:
     """Whether a member stands for its whole object, as `id` and `full_name` do, and `repo_id` does not."""
     return bool(stems(name) & _HEADLINES) or stems(name) == stems("id")
+
+
+def is_plain_headline(name: str, holder: str) -> bool:
+    """A contact's `name` and `display_name` are its own, and its `category_name` may not be."""
+    return bool(stems(name) & _HEADLINES) and stems(name) <= _HEADLINES | stems(f"{holder} display full")
 
 
 def is_status(name: str) -> bool:

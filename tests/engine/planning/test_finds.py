@@ -370,6 +370,111 @@ def test_a_word_of_the_things_own_schema_narrows_nothing(mailer):
     assert mailer.resolve([call("getNewLimit", id=find("global limit", take="all"))]).steps[0].name == "listNewLimits"
 
 
+# Shapes of APIs that the planner was not built on.
+
+
+@pytest.fixture(scope="module")
+def office(new_catalog):
+    emails, phones = array(record(id="string", email="string")), array(record(id="string", number="string"))
+    user = record("User", id="string", login="string", name="string", emails=emails, phone_numbers=phones)
+    labels = {"type": "object", "additionalProperties": {"type": "string"}}
+    region = record(name="string", slug="string", category_name="string")
+    made = {"created_at": "string", "created_by": "string"}
+    file = record("File", id="string", filename="string", bytes="integer", labels=labels, region=region, **made)
+    status = {"type": "string", "enum": ["SENT", "DRAFT"]}
+    fax = record("Fax", id="string", to="string", status=status, owner_id="string", input_file_id="string")
+    contact = record("Contact", id="string", name="string", is_customer="boolean", fax_id="string")
+    filters = {"faxes": [parameter("To"), parameter("Status")], "contacts": [parameter("owner_id"), parameter("city")]}
+    headers = [parameter("tenant-id", "header", required=True), parameter("Idempotency-Key", "header")]
+    reviewers = record(reviewers=array("string") | {"description": "The logins of those to ask."})
+    paths = {"/reviews": {"post": operation("askForReview", parameters=headers, body=reviewers)}}
+    for plural, thing in (("users", user), ("files", file), ("faxes", fax), ("contacts", contact)):
+        listing = operation(f"list_{plural}", returns=array(thing), parameters=[*headers, *filters.get(plural, ())])
+        deleting = operation(f"delete{thing['title']}", parameters=[parameter("id", "path"), *headers])
+        paths |= {f"/{plural}": {"get": listing}, f"/{plural}/{{id}}": {"delete": deleting}}
+    paths["/users/{login}/card"] = {"get": operation("getCard", parameters=[parameter("login", "path")])}
+    return new_catalog(spec(paths))
+
+
+def deletion(office, kind, wanted, **headers):
+    return lines(office.resolve([call(f"delete{kind}", id=wanted, **headers)]).steps)
+
+
+@pytest.mark.parametrize(
+    ("kind", "wanted", "written"),
+    [
+        ("File", find("file", where={"labels.app": "web"}), 'labels.app=="web"'),
+        ("File", find("file", where={"name": {"contains": "pdf"}}), "filename contains"),
+        ("File", find("file", where={"size": {"gt": 5}}), "bytes>5"),
+        ("File", find("file", where={"region": "fra1"}), 'where region.name,region.slug=="fra1"'),
+        ("File", find("file", sort="-created", take=1), "sort -created_at"),
+        ("User", find("user", "ada@example.com"), "emails.email"),
+        ("User", find("user", where={"phone": "+1555"}), "phone_numbers.number"),
+        ("Fax", find("fax", where={"to": "+1555", "status": "sent"}), 'To="+1555", Status="SENT"'),
+        ("Fax", find("fax", of=find("user", "Ada"), take="all") | {"as": "owner"}, "where owner_id=="),
+        ("Fax", find("fax", of=find("file", "a.pdf")) | {"as": "input"}, "where input_file_id=="),
+        ("Contact", find("customer", take="all"), "is_customer==true"),
+    ],
+)
+def test_a_word_is_bound_to_the_field_that_it_means(office, kind, wanted, written):
+    assert written in " ".join(deletion(office, kind, wanted)).replace('\\"', '"')
+
+
+@pytest.mark.parametrize(
+    ("kind", "wanted"),
+    [
+        ("User", find("collaborator", take="all")),
+        ("User", find("admin", sort="name", take=1)),
+        ("Fax", find("fax", where={"city": "Bonn"}, take="all")),  # only contacts, which mention faxes, have a city
+    ],
+)
+def test_a_find_is_refused_sooner_than_widened(office, kind, wanted):
+    with pytest.raises(BindingError):
+        deletion(office, kind, wanted)
+
+
+def test_lookups_take_the_calls_tenant_but_not_its_idempotency_key(office):
+    lookup, _ = deletion(office, "File", find("file", "a.pdf"), **{"tenant-id": "t1", "Idempotency-Key": "k"})
+    assert lookup == 'var1 = list_files("tenant-id"="t1")'
+
+
+def test_a_tenant_that_is_left_out_is_asked_once(office):
+    assert len(office.resolve([call("deleteFile", id=find("file", "a.pdf"))]).slots) == 1
+
+
+def test_people_fill_a_parameter_that_says_it_takes_logins(office):
+    assert ".login$" in lines(office.resolve([call("askForReview", reviewers=[find("person", "Ada")])]).steps)[-1]
+
+
+def test_a_user_is_looked_for_among_members_however_many_things_mention_one(new_catalog):
+    user, guild = record("User", id="string", username="string"), parameter("guild_id", "path")
+    members = operation("listMembers", returns=array(record(nick="string", user=user)), parameters=[guild])
+    paths = {
+        "/users/{user_id}": {"get": operation("getUser", returns=user, parameters=[parameter("user_id", "path")])},
+        "/guilds/{guild_id}/members": {"get": members},
+        "/guilds/{guild_id}/bans/{user_id}": {
+            "put": operation("ban", parameters=[guild, parameter("user_id", "path")])
+        },
+    }
+    for noun in (f"{first}{last}o" for first in "bcdfg" for last in ("al", "em", "in", "or", "ut", "ax")):
+        paths[f"/{noun}s"] = {"get": operation(f"list_{noun}s", returns=array(record(id="string", user=user)))}
+    plan = new_catalog(spec(paths)).resolve([call("ban", guild_id="1", user_id=find("user", "ada"))])
+    assert plan.steps[0].name == "listMembers"
+
+
+def test_a_name_is_not_sent_as_that_of_the_things_holder(new_catalog, tmp_path):
+    schema = tmp_path / "forge.graphql"
+    schema.write_text("""
+        type Label { id: ID!, name: String! }
+        type Repository { id: ID!, name: String!, labels: [Label!]! }
+        type Query { repository(name: String!): Repository }
+        type Mutation { deleteLabel(labelId: ID!): Boolean }
+    """)
+    label = find("label", "bug", of=find("repository", "site"))
+    lookup, *_ = new_catalog(schema).resolve([call("deleteLabel", labelId=label)]).steps
+    assert lookup.arguments["name"] == "site"
+
+
 # Random finds against random data, held against a plain reading of them.
 
 TITLES = ["Login", "login", "Login 2", "Logout", "Typo"]

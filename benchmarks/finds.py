@@ -1,11 +1,22 @@
-"""The share of calls with finds that become the whole labelled chain: on eight vendors, and on RestBench's TMDB."""
+"""The share of calls with finds that become the whole labelled chain: on eight vendors, TMDB and further APIs."""
 
 import json
 from statistics import mean
 
-from benchmarks.common import row, suite
+from benchmarks.common import CASES, row, suite
 from benchmarks.wordings import eight_vendors, has, read
-from toolpath import ToolpathError
+from toolpath import Catalog, ToolpathError
+
+FURTHER = {
+    "slack": "specs/slack.json",
+    "github": "specs/github.json",
+    "openai": "specs/openai.yaml",
+    "digitalocean": "specs/digitalocean/DigitalOcean-public.v2.yaml",
+    "twilio": "specs/twilio/twilio_api_v2010.json",
+    "xero": "specs/xero/xero_accounting.yaml",
+    "apideck": "specs/apideck/crm.yml",
+    "kubernetes": "specs/kubernetes.json",
+}
 
 
 def main(data):
@@ -18,6 +29,18 @@ def main(data):
     catalog, _ = suite(data, "restbench-tmdb")
     cases = read(data / "suites" / "restbench-tmdb" / "cases.jsonl")
     report("RestBench TMDB", outcomes(catalog, cases, data / "finds" / "restbench-tmdb.jsonl"))
+    further = {vendor: further_outcomes(data, vendor) for vendor in FURTHER}
+    for vendor, own in further.items():
+        report(vendor, own)
+    report("all further vendors", [outcome for own in further.values() for outcome in own])
+
+
+def further_outcomes(data, vendor):
+    """The same for a vendor that the planner was not built on. Its finds and labels are a model's."""
+    catalog = Catalog(f"unmet-{vendor}")
+    catalog.ingest(data / FURTHER[vendor])
+    cases = [case for case in read(CASES / "unmet-finds.jsonl") if case["vendor"] == vendor]
+    return [(case, is_whole(case, planned(catalog, case["calls"]))) for case in cases]
 
 
 def report(name, outcomes):

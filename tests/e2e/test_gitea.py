@@ -70,7 +70,7 @@ def test_goals_reach_their_end_state_and_change_nothing_else(gitea, catalog):
     reached, wrong, before = 0, {}, facts(gitea)
     for goal, wanted in GOALS.items():
         plan = catalog.plan(goal)
-        end = catalog.run(plan, executor, approve=True).finish()
+        end = catalog.run(plan, executor, approve=True).finish() if plan.steps else plan.diagnostics[0]
         after = facts(gitea)
         changes = {f"+{fact}" for fact in after - before} | {f"-{fact}" for fact in before - after}
         reached, before = reached + (changes == wanted), after
@@ -81,4 +81,4 @@ def test_goals_reach_their_end_state_and_change_nothing_else(gitea, catalog):
             goal,
         )
     print(f"{reached} of {len(GOALS)} goals reached")
-    assert (reached >= 12, wrong) == (True, {})
+    assert (reached >= 14, wrong) == (True, {})

@@ -23,6 +23,7 @@ _DEFINITE = re.compile(r"(?:\b(?:the|my|our|this|that|his|her|their)|['’]s)(?=
 _NUMBERED = re.compile(r"\b([a-z]+) [^\s\d]{0,20}\d")
 # No tool is about a value, but its kind says which tools could take it.
 _KINDS_OF_VALUE = (
+    (re.compile(r"\b(named|called|titled) ([a-z][\w.-]*|[A-Z]\w*(?: [A-Z]\w*)*)"), r'\1 "\2"'),
     (re.compile(r"https?://(?:www\.)?([\w-]+)\S*"), r"\1 url"),
     (re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"), "user"),
     (FILE_PATH, r"\1 file"),

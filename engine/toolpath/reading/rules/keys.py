@@ -195,8 +195,9 @@ class Keys:
         within = [replace(each, of=(*each.of, named(kind, value))) for kind in kinds for each in readings]
         if thing.is_owner and any(each.sort for each in readings):  # Ada's latest order is on no list of the latest
             within = [each for each in within if each.sort or not each.relation]
-        may_be_itself = self._is_undecided(blank) and not (noun or thing.is_owner or thing.link in _PARENT_LINKS)
-        itself = [named(blank.entity, value)] if may_be_itself else []  # "films like Titanic"
+        # The name is the thing's own in "films like Titanic" and in "Ada's account".
+        may_be_itself = blank.is_person if thing.is_owner else not noun and thing.link not in _PARENT_LINKS
+        itself = [named(blank.entity, value)] if may_be_itself and self._is_undecided(blank) else []
         self._readings[blank] = itself + within + last_resorts(readings)
         sheet.use(filter(None, (value, noun)))
         sheet.placed += [] if value.is_value else [value]

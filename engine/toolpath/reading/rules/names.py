@@ -19,7 +19,7 @@ _SHORTEST_BARE_ID = 7  # digits; a shorter number with no noun beside it is as l
 
 def noun_for(thing: Thing, blank: Blank) -> Token | None:
     """The word beside its value, or its last word, if that is what the key's thing is called."""
-    if not thing.values:
+    if not thing.values or thing.has("request"):  # an API may call a pull request a pull
         beside = thing.before[::-1]
     elif thing.values[0].kind == "number":  # "3 products" are not product 3
         beside = thing.before[-1:]

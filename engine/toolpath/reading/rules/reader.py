@@ -13,7 +13,7 @@ from toolpath.reading.rules.sheet import Several, Sheet
 from toolpath.reading.rules.things import NAMING
 from toolpath.reading.rules.tokens import Token, phrases_of
 from toolpath.reading.synonyms import noun_meanings
-from toolpath.reading.vocabulary import PLAIN_WORDS, stems
+from toolpath.reading.vocabulary import PEOPLE, PLAIN_WORDS, stems
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import nouns, stem
 
@@ -81,6 +81,10 @@ def _says_its_subject(sheet: Sheet) -> bool:
     meanings = [meaning for each in noun_meanings([token.word for token in tokens]) for meaning in each]
     filled = [f"{blank.entity} {blank.place[-1]}" for blank in sheet.filled]
     said = stems(" ".join([*(token.word for token in tokens), *meanings, *sheet.verbs, *filled]))
+    if any(blank.is_person for blank in sheet.filled):
+        said |= PEOPLE
+    if sheet.verbs[:1] == [f"un{subject}"]:
+        return True
     is_only_in_address = subject not in stems(f"{sheet.tool.name} {sheet.tool.summary}") and sheet.tool.summary != ""
     return not subject or is_only_in_address or subject in said | PLAIN_WORDS
 

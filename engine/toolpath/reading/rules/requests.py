@@ -64,6 +64,9 @@ class Request:
         is_inflected = first.word.endswith(("ing", "ed")) or first.is_plural
         return first if first.word in ACTION_OF or not is_inflected else None
 
+    def ends_with(self, word: str, last: Token) -> bool:
+        return len(self.tokens) > 1 and self.tokens[-2].word == word and self.tokens[-1] is last
+
     @property
     def hedge(self) -> str | None:
         return next((each.text for each in self.remarks if each.word in _HEDGES or each.word.endswith("n't")), None)

@@ -10,6 +10,7 @@ from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.things import Thing, comparisons_in, number_of, things_in
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.verbs import meanings_of
+from toolpath.reading.synonyms import noun_meanings
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import terms
 
@@ -65,7 +66,10 @@ class Sheet:
 
     def _as_read(self, token: Token) -> Token:
         """A name that the tool itself bears, such as Jira or COVID-19, is no value for it."""
+        if self.verbs[:1] == ["rename"] and token.kind == "plain" and self.request.ends_with("to", token):
+            return replace(token, kind="word")
         is_own = token.kind == "name" and len(terms(token.text)) == 1 and self.own_words.issuperset(terms(token.text))
+        is_own |= token.kind == "name" and token.text.isupper() and bool(noun_meanings([token.text.lower()]))  # SSO
         is_source = token.kind in ("name", "code") and terms(token.text) == terms(self.tool.source) != []
         is_introduced = self.request.prompt[: token.start].rstrip().endswith(("named", "called", "titled"))
         return replace(token, kind="plain") if (is_own or is_source) and not is_introduced else token

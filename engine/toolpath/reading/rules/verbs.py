@@ -78,8 +78,9 @@ def _verbs_of(tool: ToolSchema) -> frozenset[str]:
     resource = nouns(tool.metadata.ai_metadata.resource)
     last = words(tool.operation.rpartition("/")[2]) if "{" not in tool.operation.rpartition("/")[2] else []
     named = [word for word in name if word in ACTION_OF and word not in NOUN_LIKE and word not in resource]
-    opening = [word for word in name[:1] if not word.endswith("s")]  # `refunds_cancel` refunds nothing
-    leading = [word for word in (*summary[:1], *opening) if stem(word) in _VERB_STEMS]
+    leading = [word for word in summary[:1] if stem(word) in _VERB_STEMS]
+    if not leading and not named:  # else a name may open with its topic, as `issueCreateLabel` does
+        leading = [word for word in name[:1] if word in ACTION_OF]
     leading += [word for word in summary[:1] if word not in (*resource, *STOP_WORDS)]
     ends_in_a_deed = tool.metadata.openapi and last and not last[-1].endswith("s") and last != ["me"]
     ending = last[:1] if ends_in_a_deed else []

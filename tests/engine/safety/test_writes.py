@@ -105,6 +105,8 @@ def scheduler(new_catalog):
     paths = {
         "/runs/{id}": {"delete": operation("deleteRun", "Delete a run", None, run)},
         "/refunds/{id}/cancel": {"post": operation("refundsCancel", "Cancel a refund", None, run)},
+        "/runs/{id}/labels": {"post": operation("runCreateLabel", "Create a label", None, run, record(name="string"))},
+        "/queues/{name}": {"patch": operation("editQueue", "Edit a queue", None, name, record(title="string"))},
         "/variables/{name}": {"patch": operation("updateVariable", "Update a variable", None, name, record(value={}))},
     }
     return new_catalog(spec(paths))
@@ -113,6 +115,17 @@ def scheduler(new_catalog):
 def test_a_verb_asks_only_for_its_own_deed(scheduler):
     assert writes_of(scheduler.plan("Cancel the run 4711")) == []
     assert writes_of(scheduler.plan("Refund 12345678")) == []
+
+
+def test_a_topic_in_a_name_is_no_verb(scheduler):
+    plan = scheduler.plan("Create a label named slow on run 4711")
+    assert writes_of(plan) == ['var1 = runCreateLabel(id="4711", name="slow")']
+
+
+def test_a_new_name_may_be_a_plain_word(scheduler):
+    assert writes_of(scheduler.plan("Rename the queue fast to quick")) == [
+        'var1 = editQueue(name="fast", title="quick")'
+    ]
 
 
 def test_a_value_to_set_is_sent(scheduler):

@@ -16,6 +16,9 @@ FURTHER = {
     "xero": "specs/xero/xero_accounting.yaml",
     "apideck": "specs/apideck/crm.yml",
     "kubernetes": "specs/kubernetes.json",
+    "datadog": "specs/datadog.yaml",
+    "pocketsmith": "workflows/pocketsmith-com/openapi.json",
+    "svix": "workflows/svix-com/openapi.json",
 }
 
 

@@ -36,7 +36,9 @@ def bind_condition(draft: Draft, where: Where) -> None:
     if not members and not is_sent:
         if _bind_as_flag(draft, where):
             return
-        members = _by_value(draft, where) or members_for(draft, where, by_meaning=True)
+        members = (
+            _by_value(draft, where) or _plain_time(draft, where.field) or members_for(draft, where, by_meaning=True)
+        )
         is_sent = bool(members) and _send(draft, where, members)
     if members:
         value = _in_own_words(draft, where, members[0], is_lenient=is_sent)
@@ -92,6 +94,24 @@ def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]
     for member in match.members:
         members += _inside_object(draft, member, sample) if member.is_object else [member]
     return members
+
+
+def only_time(draft: Draft, field: str) -> list[Member]:
+    """A thing that shows one date, whatever its name, is that old."""
+    if not vocabulary.is_about_age(field):
+        return []
+    own = [each for each in draft.shape.members if len(each.names) == 1]
+    times = [each for each in own if "date" in each.schema.get("format", "") or stems(each.key) & vocabulary.TIME_WORDS]
+    times = [each for each in times if not vocabulary.are_opposed(stems(each.key), stems(field))]
+    if len(times) != 1:
+        return []
+    draft.pay_for(PART)
+    return times
+
+
+def _plain_time(draft: Draft, field: str) -> list[Member]:
+    """A `timestamp` says when a thing was made. A `due_date` may put things in order, but cannot answer that."""
+    return [each for each in only_time(draft, field) if stems(each.names[0]) <= vocabulary.TIME_WORDS]
 
 
 def _entry_of_map(draft: Draft, field: str) -> Member | None:

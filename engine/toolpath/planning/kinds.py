@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from toolpath.calls.finds import Find
 from toolpath.planning.lookups import Contract, Lookups, Need, attribute_of, entity_names
-from toolpath.planning.matching import MEANT, PART, SAME, SYNONYM, Matcher, is_person, kind_fit
+from toolpath.planning.matching import MEANT, NESTED, PART, SAME, SYNONYM, Matcher, is_person, kind_fit
 from toolpath.reading.vocabulary import stems, takes_logins
 from toolpath.weights.planning import RELATED_KIND, SAME_MEANING
 from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, split_key
@@ -51,6 +51,8 @@ class Kinds:
         if find.is_me or not self._is_entity(find.kind, base.source):
             self._aliases.setdefault(nouns(find.kind), keys[0].entity)
             return [*map(Reading, keys), *named]
+        if not is_role and kind_fit(find.kind, keys[0].entity) == NESTED:
+            return [Reading(keys[0])]  # where a bank account is due, "account" is short for one
         if is_role or stems(find.kind) <= stems(f"{place} {schema.get('description', '')[:300]}"):
             return [*named, *map(Reading, keys)]
         if self.fit(find, keys[0]) > 0 or kind_fit(find.kind, keys[0].entity) > PART:
@@ -76,7 +78,8 @@ class Kinds:
         if fit == SAME or find.is_me or self._aliases.get(nouns(find.kind)) == need.entity:
             return max(fit, SYNONYM * (not find.is_me))
         if self._is_entity(find.kind, need.source):  # a flow run is no flow, where the API knows both
-            return fit if fit == SYNONYM else 0.0
+            is_short_for_it = fit == NESTED and need.required and stems(find.kind) < stems(need.entity)
+            return fit if fit == SYNONYM or is_short_for_it else 0.0
         if fit or not need.is_key:
             return fit
         least = RELATED_KIND if find.name and need.required else SAME_MEANING

@@ -91,6 +91,8 @@ def _by_name(said: str, members: Sequence[Member], entity: str) -> Match | None:
         fitting = [member for member in fitting if spelling(member.names[-1]) == spelling(said)] or fitting
     if words(said)[-1:] != ["by"]:  # "created" is when, and not by whom
         fitting = [member for member in fitting if words(member.names[-1])[-1:] != ["by"]] or fitting
+    if not stems(said) & TIME_WORDS:  # "balance" is no `balance_date`
+        fitting = [member for member in fitting if not stems(member.names[-1]) & TIME_WORDS] or fitting
     shallowest = min(member.key.count(".") for member in fitting)
     return Match([member for member in fitting if member.key.count(".") == shallowest], best)
 
@@ -114,7 +116,7 @@ def name_fit(said: Stems, member: Member, entity: str) -> float:
     whole = core_of(outer | stems(member.names[-1]), entity)
     if said == whole or (said == stems("name") and whole == stems(f"{entity}name")):
         return SAME
-    if leaf <= said <= whole:
+    if leaf - stems("current") <= said <= whole and said - stems("current"):
         return NESTED
     if vocabulary.are_same_field(said, whole) or (member.field and said == whole - stems("id")):
         return SYNONYM

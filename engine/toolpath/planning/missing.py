@@ -1,6 +1,7 @@
 """The inputs that nobody gave. They come from the call's other arguments, then from the graph, then from the user."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Protocol
 
 from toolpath.calls.finds import Find, Take, Where, item_schema, properties_of
@@ -72,7 +73,13 @@ class Inputs:
         if not (need.is_key or is_linked or may_follow_from_entities):
             return ask("The request does not give it.")
         find = Find(need.entity.replace("_", " "), take=take)
-        return self._produced(Wish(find, contract, need, scope, trail or ("",)), ask)
+        wish = Wish(find, contract, need, scope, trail or ("",))
+        route = self._produced(wish, ask)
+        if trail and need.entity == "user" and isinstance(route.source, Ask):
+            # Where users cannot be listed, the things under `/users/{id}` are the signed-in user's.
+            mine = self._produced(replace(wish, find=Find("me")), ask)
+            return route if isinstance(mine.source, Ask) else mine
+        return route
 
     def _produced(self, wish: Wish, ask: Callable[[str, Limit], Route]) -> Route:
         try:

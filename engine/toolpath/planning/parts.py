@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from toolpath.calls.finds import Where
 from toolpath.calls.references import whole_reference
-from toolpath.planning.conditions import members_for, place_words, undeclared_key
+from toolpath.planning.conditions import members_for, only_time, place_words, undeclared_key
 from toolpath.planning.draft import Draft, unescaped
 from toolpath.planning.lookups import attribute_of, entity_of
 from toolpath.planning.matching import MEANT, PART, SYNONYM, children_of, core_of, headline_of
@@ -192,23 +192,10 @@ def bind_sort(draft: Draft, sort: str) -> None:
     members = [each for each in members_for(draft, where, by_meaning=False) if not each.is_object]
     if not members and (_sort_by_documented_order(draft, field, is_descending) or _sort_on_server(draft, sort)):
         return
-    members = members or _only_time(draft, field) or members_for(draft, where, by_meaning=True)
+    members = members or only_time(draft, field) or members_for(draft, where, by_meaning=True)
     key = "-" * is_descending + (members[0].key if members else undeclared_key(draft, field))
     takes_the_top = isinstance(draft.find.take, int) and not draft.shape.is_inside_another
     draft.item = replace(draft.item, sort=key, is_presorted=takes_the_top and _sort_on_server(draft, key))
-
-
-def _only_time(draft: Draft, field: str) -> list[Member]:
-    """A thing that shows one date, whatever its name, is that old."""
-    if not vocabulary.is_about_age(field):
-        return []
-    own = [each for each in draft.shape.members if len(each.names) == 1]
-    times = [each for each in own if "date" in each.schema.get("format", "") or stems(each.key) & vocabulary.TIME_WORDS]
-    times = [each for each in times if not vocabulary.are_opposed(stems(each.key), stems(field))]
-    if len(times) != 1:
-        return []
-    draft.pay_for(PART)
-    return times
 
 
 def _sort_by_documented_order(draft: Draft, field: str, is_descending: bool) -> bool:

@@ -15,7 +15,9 @@ _LAST_RESORTS = ("description", "text", "content", "body", "message", "value", "
 # `display_name` is the thing's own name, and `author_name` is another thing's.
 _OWN_QUALIFIERS = frozenset("display full friendly short long user nick global original real screen public".split())
 _NAME_PARTS = ((("first", "name"), ("last", "name")), (("given", "name"), ("family", "name")))
-WRAPPERS = frozenset("attribute field property metadata meta profile spec data node information detail".split())
+WRAPPERS = frozenset(
+    "attribute relationship field property metadata meta profile spec data node information detail".split()
+)
 LABELS_OF_UNKNOWN_THINGS = ("name", "title", "summary", "subject", "login", "username", "email")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _ID_WORDS = ("id", "uuid", "gid", "sid", "key", "number")
@@ -53,7 +55,7 @@ def label_keys(keys: Iterable[str], name: str, own_nouns: frozenset[str]) -> lis
 
 def last_resort_keys(keys: Iterable[str]) -> list[str]:
     """Where a thing with no name, such as a comment, has the words by which people call it."""
-    return [key for key in keys if nouns(key) in [(word,) for word in _LAST_RESORTS[:-1]]]
+    return [key for key in keys if nouns(key.rpartition(".")[2]) in [(word,) for word in _LAST_RESORTS[:-1]]]
 
 
 def name_of(item: Any) -> str | None:

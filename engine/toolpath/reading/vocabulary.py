@@ -68,6 +68,7 @@ _SAME_KINDS = (
     "channel conversation room thread",
     "webhook hook",
     "opportunity deal",
+    "task todo",
     "attachment media",
     "label tag",
 )

@@ -446,6 +446,52 @@ def test_people_fill_a_parameter_that_says_it_takes_logins(office):
     assert ".login$" in lines(office.resolve([call("askForReview", reviewers=[find("person", "Ada")])]).steps)[-1]
 
 
+@pytest.fixture(scope="module")
+def bank(new_catalog):
+    key = parameter("id", "path", "integer")
+    amounts = {"current_balance": "number", "safe_balance": "number"}
+    paths = {
+        "/me": {"get": operation("getMe", returns=record("User", id="integer", name="string"))},
+        "/users/{id}": {"put": operation("editUser", parameters=[key])},
+    }
+    for plural, title in (("accounts", "Account"), ("savings_accounts", "SavingsAccount")):
+        things = array(record(title, id="integer", title="string", timestamp="string", **amounts))
+        own = key | {"description": f"One of the {plural}."}
+        paths[f"/users/{{id}}/{plural}"] = {"get": operation(f"list{title}s", returns=things, parameters=[key])}
+        paths[f"/{plural}/{{id}}"] = {"delete": operation(f"delete{title}", parameters=[own])}
+    return new_catalog(spec(paths))
+
+
+def test_where_users_cannot_be_listed_a_thing_is_my_own(bank):
+    assert deletion(bank, "Account", find("account", "Cash"))[0] == "var1 = getMe()"
+
+
+def test_a_short_word_does_not_pass_on_another_things_id(bank):
+    assert "listSavingsAccounts" in deletion(bank, "SavingsAccount", find("account", "Cash"))[1]
+
+
+def test_a_things_one_date_is_its_age_and_a_value_is_the_current_one(bank):
+    oldest = find("account", where={"created": {"lt": "2024-01-01"}}, sort="balance", take=1)
+    assert all(each in deletion(bank, "Account", oldest)[-1] for each in ("where timestamp<", "sort current_balance"))
+
+
+def test_a_thing_is_read_through_its_attributes_and_relationships(new_catalog):
+    made_by = record(created_by=record(data=record("User", id="string")))
+    attributes = record(content="string", due_date="string", current_cost="number", current_cost_date="string")
+    todo = record("Todo", id="string", attributes=attributes, relationships=made_by)
+    paths = {}
+    for plural, thing in (("users", record("User", id="string", name="string")), ("todos", todo)):
+        paths[f"/{plural}"] = {"get": operation(f"list_{plural}", returns=array(thing))}
+        deleting = operation(f"delete{thing['title']}", parameters=[parameter("id", "path")])
+        paths[f"/{plural}/{{id}}"] = {"delete": deleting}
+    catalog = new_catalog(spec(paths))
+    wanted = find("task", "Call", of=find("user", "Ada"), where={"cost": 3}) | {"as": "creator"}
+    *_, written = deletion(catalog, "Todo", wanted)
+    assert all(each in written for each in ("attributes.content==", "created_by.data.id==", "current_cost==3"))
+    with pytest.raises(BindingError):
+        deletion(catalog, "Todo", find("todo", where={"created": {"lt": "2024-01-01"}}))
+
+
 def test_a_user_is_looked_for_among_members_however_many_things_mention_one(new_catalog):
     user, guild = record("User", id="string", username="string"), parameter("guild_id", "path")
     members = operation("listMembers", returns=array(record(nick="string", user=user)), parameters=[guild])

@@ -39,7 +39,7 @@ QUOTED_KEYWORD = 0.5  # a quotation is mostly a value, and now and then the topi
 ACTION_KEYWORD = 0.5  # draws tools of the right action into the candidates, whichever verb they have
 LENGTH_DAMPING = 0.25  # BM25 is divided by this power of the number of words, so that its scale is the same for all
 
-LEAST_TRANSLATION = 0.6  # the cosine of a foreign word and the catalog's; 0.5 adds wrong ones, and 0.7 loses right ones
+LEAST_TRANSLATION = 0.6  # the cosine of a foreign word and the catalog's; a higher one loses right words
 
 # One request among several.
 PART_SHARE = 0.95  # of its probabilities, so that the whole prompt's best hit leads among equals

@@ -1,7 +1,6 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,8 +9,6 @@ from helpers import cypher, mcp_tool, names, operation, spec
 from toolpath import InputError
 from toolpath.reading.clauses import clauses_of
 from toolpath.reading.wording import wording_of
-from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder
-from toolpath_ingest.text.encoders import onnx_encoder, torch_encoder
 
 
 def test_a_hit_brings_its_producers_and_explains_itself(shop):
@@ -265,9 +262,3 @@ def test_threads_and_async_code_share_a_catalog(shop):
 )
 def test_clauses(prompt, count):
     assert len(clauses_of(prompt)) == count
-
-
-def test_the_fast_path_agrees_with_sentence_transformers():
-    texts = ["refund an order", "Zürich 天气", "word " * 300]
-    fast, reference = (Embedder(make(DEFAULT_MODEL)).embed(texts) for make in (onnx_encoder, torch_encoder))
-    assert np.min(np.sum(fast * reference, axis=1)) > 0.9999

@@ -11,6 +11,9 @@ from helpers import lines, operation, parameter, record, spec
 from toolpath import HttpExecutor, InputError
 
 
+ANY = {"anyOf": [{"type": "string"}, {"type": "integer"}]}
+
+
 def writes_of(plan):
     return lines(step for step in plan.steps if step.effect != "read")
 
@@ -107,7 +110,7 @@ def scheduler(new_catalog):
         "/refunds/{id}/cancel": {"post": operation("refundsCancel", "Cancel a refund", None, run)},
         "/runs/{id}/labels": {"post": operation("runCreateLabel", "Create a label", None, run, record(name="string"))},
         "/queues/{name}": {"patch": operation("editQueue", "Edit a queue", None, name, record(title="string"))},
-        "/variables/{name}": {"patch": operation("updateVariable", "Update a variable", None, name, record(value={}))},
+        "/variables/{name}": {"patch": operation("updateVariable", "Update a variable", None, name, record(value=ANY))},
     }
     return new_catalog(spec(paths))
 

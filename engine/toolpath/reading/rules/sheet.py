@@ -11,6 +11,7 @@ from toolpath.reading.rules.things import Thing, comparisons_in, number_of, thin
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.verbs import meanings_of
 from toolpath.reading.synonyms import noun_meanings
+from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import terms
 
@@ -77,5 +78,6 @@ class Sheet:
 
 def _as_argument(token: Token, blank: Blank) -> Any:
     if token.kind == "number":
-        return token.text if blank.type == "string" else number_of(token)
+        types = {main_type(each) for each in blank.schema.get("anyOf", [blank.schema])}
+        return number_of(token) if types & {"integer", "number", None} else token.text
     return literal(token.text)

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from helpers import lines, operation, parameter, record, spec
 from toolpath import HttpExecutor, InputError
 
-
 ANY = {"anyOf": [{"type": "string"}, {"type": "integer"}]}
 
 

@@ -136,7 +136,8 @@ class Entity:
         tails = [(*self.noun[start:], word) for start in range(1, len(self.noun)) for word in own]
         if attribute != "id":
             return [whole[0], *bare, *whole, *tails]
-        if whole[0] in holder.members and self.has_beside_id(whole[0]):
+        is_addressed_by_id = self.bare_key == "id" and ("id",) in holder.members  # so a `lead_id` is another key
+        if whole[0] in holder.members and (is_addressed_by_id or self.has_beside_id(whole[0])):
             return bare
         return [whole[0], *self.id_names, *bare, *whole, *tails, *_STAND_IN_IDS]
 

@@ -40,11 +40,23 @@ def flow_of(draft: Draft) -> Flow:
     if outer:
         if draft.item != Item() or draft.arguments or (outer.is_several and not draft.find.is_several):
             raise draft.failure(f"The {draft.find} cannot be told apart inside its parent.")
+        if not (outer.is_several or inner):
+            _check_is_all(draft)
         return replace(flow, items=(*settled, *inner))
     _check_single(draft)
+    if draft.shape.is_inside_another and not (node.is_repeated or inner):
+        _check_is_all(draft)
     is_guess = draft.find.take == "ask" and draft.wish.need.is_key and lookup.kind != "feeds" and not node.arguments
     is_plain = draft.item == Item() and not node.is_repeated and not is_guess
     return replace(flow, items=inner, whole=None if is_plain else replace(_selection(draft), is_itself=True))
+
+
+def _check_is_all(draft: Draft) -> None:
+    """A channel's `creator` is not its members, but an issue's `assignee` is all of its assignees."""
+    find = draft.find
+    is_named = any(vocabulary.stems(role) & draft.shape.words for role in vocabulary.names_of_role(find.kind))
+    if find.is_several and not (find.relation or is_named):
+        raise draft.failure(f"Its parent shows one {draft.shape.entity}, and not all of them.")
 
 
 def _selection(draft: Draft) -> Item:

@@ -100,6 +100,8 @@ def _picks_its_holder(draft: Draft, place: Member) -> bool:
 def _may_be_its_name(draft: Draft, place: Member, name: str, keys: list[str]) -> bool:
     """As the one thing that `geocode(city)` takes is."""
     need = draft.need_at(place)
+    if "email" in nouns(place.key) and not labels.is_email(name) and not whole_reference(name):
+        return False
     if need.is_key:
         could_be = ("name",) if " " in name else HANDLE_WORDS  # "Ada Lovelace" is no login
         return need.entity == draft.shape.entity and attribute_of(need.field) in could_be

@@ -492,6 +492,35 @@ def test_a_thing_is_read_through_its_attributes_and_relationships(new_catalog):
         deletion(catalog, "Todo", find("todo", where={"created": {"lt": "2024-01-01"}}))
 
 
+@pytest.fixture(scope="module")
+def chat(new_catalog):
+    key, user = parameter("id", "path"), record("User", id="string", name="string")
+    room = record("Room", id="string", room_id="string", name="string", host_user_id="string")
+    star = record(room="string", message=record(name="string"))
+    email = parameter("email", required=True)
+    paths = {
+        "/rooms": {
+            "get": operation("listRooms", returns=array(room)),
+            "post": operation("createRoom", returns=record("NewRoom", id="string")),
+        },
+        "/rooms/{id}": {"delete": operation("deleteRoom", returns=record("OldRoom", id="string"), parameters=[key])},
+        "/stars": {"get": operation("listStars", returns=array(star))},
+        "/users/by_email": {"get": operation("getUserByEmail", returns=user, parameters=[email])},
+        "/users/{id}": {"delete": operation("deleteUser", parameters=[key])},
+    }
+    return new_catalog(spec(paths))
+
+
+def test_an_address_that_says_id_takes_the_id(chat):
+    assert deletion(chat, "Room", find("room", "Lobby"))[-1].endswith('].id$")')
+
+
+@pytest.mark.parametrize("wanted", [find("user", "Bob Stone"), find("member", of=find("room", "Lobby"), take="all")])
+def test_a_name_is_no_email_and_a_host_is_not_everyone(chat, wanted):
+    with pytest.raises(BindingError):
+        deletion(chat, "User", wanted)
+
+
 def test_a_user_is_looked_for_among_members_however_many_things_mention_one(new_catalog):
     user, guild = record("User", id="string", username="string"), parameter("guild_id", "path")
     members = operation("listMembers", returns=array(record(nick="string", user=user)), parameters=[guild])

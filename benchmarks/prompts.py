@@ -3,6 +3,7 @@
 from statistics import mean
 
 from benchmarks.common import CASES, row, suite
+from benchmarks.finds import is_whole
 from benchmarks.wordings import VENDORS, eight_vendors, has, read
 from toolpath import ToolpathError
 
@@ -46,9 +47,3 @@ def share(holds, results):
 def writes_wrongly(case, tools):
     writes = [tool for tool in tools if tool.effect == "write"]
     return any(not any(has(case, gold, [tool]) for gold in case["tools"]) for tool in writes)
-
-
-def is_whole(case, tools):
-    """Every labelled tool, at most one step more, and no other write."""
-    has_all = all(has(case, gold, tools) for gold in case["tools"])
-    return has_all and len(tools) <= len(case["tools"]) + 1 and not writes_wrongly(case, tools)

@@ -103,6 +103,8 @@ def only_time(draft: Draft, field: str) -> list[Member]:
     own = [each for each in draft.shape.members if len(each.names) == 1]
     times = [each for each in own if "date" in each.schema.get("format", "") or stems(each.key) & vocabulary.TIME_WORDS]
     times = [each for each in times if not vocabulary.are_opposed(stems(each.key), stems(field))]
+    if len(times) > 1:  # `timestamp`, beside `edited_timestamp`
+        times = [each for each in times if stems(each.key) <= vocabulary.TIME_WORDS]
     if len(times) != 1:
         return []
     draft.pay_for(PART)

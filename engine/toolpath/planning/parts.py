@@ -7,7 +7,7 @@ from toolpath.calls.references import whole_reference
 from toolpath.planning.conditions import members_for, only_time, place_words, undeclared_key
 from toolpath.planning.draft import Draft, unescaped
 from toolpath.planning.lookups import attribute_of, entity_of
-from toolpath.planning.matching import MEANT, PART, SYNONYM, children_of, core_of, headline_of
+from toolpath.planning.matching import MEANT, PART, SAME, SYNONYM, children_of, core_of, headline_of
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
 from toolpath.reading import labels, vocabulary
@@ -237,6 +237,9 @@ def bind_get(draft: Draft, field: str, wanted: str) -> None:
     if match is None:
         draft.path = join(draft.shape.list_path, undeclared_key(draft, field))
         return
+    is_known_by_name = wanted == draft.lookup.field and attribute_of(wanted) not in ID_WORDS
+    if match.fit < SAME and is_known_by_name and stems(field) == stems("name"):
+        return  # its key is its name, and a `displayName` is not
     member, *others = match.members
     if others:
         raise Unbound(f"`{field}` could be {' or '.join(each.key for each in match.members)}. Say which.")

@@ -82,6 +82,8 @@ class Shape:
             return False
         if nouns(self.list_path.rpartition(".")[2]) == nouns(self.entity) and self.lookup.path.count("[]") > 1:
             return False  # each of a category's `options` is an option, whatever its key is called
+        if set(nouns(self.entity)) < set(nouns(self.key.rpartition(".")[2])[:-1]):
+            return True  # an invite's `target_message_id`
         if nouns(self.key) == nouns(self.entity) and lookup.confidence <= OWN_KEY_CONFIDENCE:
             return True  # a star's `channel`
         shows_another = any(need.required and need.entity == resource for need in lookup.contract.needs)

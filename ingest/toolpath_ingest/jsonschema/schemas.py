@@ -129,6 +129,8 @@ class Schemas:
 
     def _flatten(self, schema: Json) -> _Flat:
         flat = _Flat()
+        if list_of(schema.get("items")) and "type" not in schema:  # Swagger 2 has no `anyOf`, so people write this
+            schema = {key: value for key, value in schema.items() if key != "items"} | {"anyOf": schema["items"]}
         if isinstance(reference := schema.get("$ref"), str):
             target = self._flat(self._resolver.step(schema))
             flat.absorb(target)

@@ -9,7 +9,7 @@ import pytest
 from forge import ADA, BOB, BOBBY, BUG, DEBUG, DOCS, Forge, forge_spec, issue
 from goals import call, find
 from helpers import array, cypher, lines, operation, parameter, record, spec
-from toolpath import Plan
+from toolpath import Plan, ToolpathError
 from toolpath_cypher.errors import BindingError
 
 SITE = {"owner": "ada", "repo": "site"}
@@ -535,6 +535,37 @@ def test_a_user_is_looked_for_among_members_however_many_things_mention_one(new_
         paths[f"/{noun}s"] = {"get": operation(f"list_{noun}s", returns=array(record(id="string", user=user)))}
     plan = new_catalog(spec(paths)).resolve([call("ban", guild_id="1", user_id=find("user", "ada"))])
     assert plan.steps[0].name == "listMembers"
+
+
+def test_a_thing_is_not_as_old_as_what_points_at_it(catalog):
+    message = record("Message", id="string", timestamp="string", edited_timestamp="string")
+    invite = record("Invite", code="string", created_at="string", target_message_id="string")
+    paths = {
+        "/messages": {"get": operation("listMessages", returns=array(message))},
+        "/invites": {"get": operation("listInvites", returns=array(invite))},
+        "/messages/{message_id}": {"delete": operation("deleteMessage", parameters=[parameter("message_id", "path")])},
+    }
+    catalog.ingest(spec(paths))
+    calls = [{"name": "deleteMessage", "arguments": {"message_id": {"find": "message", "sort": "-created", "take": 1}}}]
+    assert catalog.resolve(calls).steps[-1].arguments == {"message_id": "$var1[?sort -timestamp | take 1].id$"}
+    with pytest.raises(ToolpathError, match="created"):
+        catalog.restrict(allow=["listInvites", "deleteMessage"]).resolve(calls)
+
+
+def test_the_name_to_get_is_the_key_where_that_is_a_name(catalog):
+    paths = {
+        "/zones": {"get": operation("listZones", returns=array(record("Zone", slug="string", displayName="string")))},
+        "/zones/{slug}": {"delete": operation("deleteZone", parameters=[parameter("slug", "path")])},
+    }
+    catalog.ingest(spec(paths))
+    calls = [{"name": "deleteZone", "arguments": {"slug": {"find": "zone", "take": "all", "get": "name"}}}]
+    assert catalog.resolve(calls).steps[-1].arguments == {"slug": "$var1[*].slug$"}
+
+
+def test_a_list_of_items_with_no_type_is_a_choice(catalog):
+    either = {"items": [record(id="string", name="string"), record(id="string", user="string")]}
+    catalog.ingest(spec({"/rooms": {"get": operation("listRooms", returns=record(rooms=array(either)))}}))
+    assert "rooms[].id" in [each.path for each in catalog.tool("listRooms").metadata.api_contract.produces]
 
 
 def test_a_name_is_not_sent_as_that_of_the_things_holder(new_catalog, tmp_path):

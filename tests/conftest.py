@@ -38,7 +38,8 @@ def own_server():
             patch.delenv(name)
         patch.setenv("TOOLPATH_HOME", os.environ["TOOLPATH_TEST_HOME"])
         # The tests are over before Java's optimising compiler pays off, and it would take a core from them.
-        patch.setenv("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
+        # Leaving it out also shrinks the code cache, which Neo4j's compiled queries would then overflow.
+        patch.setenv("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m")
         yield LocalServer()
         drop_scratch_catalogs()
 

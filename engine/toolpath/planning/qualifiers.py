@@ -6,6 +6,7 @@ from toolpath.planning.draft import Draft
 from toolpath.planning.matching import is_person, kind_fit
 from toolpath.planning.parts import lies_in_role, own_words
 from toolpath.planning.shape import Member
+from toolpath.reading.synonyms import are_interchangeable
 from toolpath.reading.vocabulary import GENERAL_FIELDS, PLAIN_WORDS, ROLES, Stems, stems
 from toolpath.weights.planning import SAME_MEANING
 from toolpath_ingest.jsonschema.keywords import main_type
@@ -54,7 +55,7 @@ def _narrowing_words(draft: Draft) -> list[str]:
     if len(spelled) != 1:
         return [word for word in spelled[:-1] if not stems(word) <= stems(entity)]
     is_abbreviation = len(kind) <= 2 or kind.isupper()
-    if is_abbreviation or kind_fit(kind, entity) or _picks_one(draft):
+    if is_abbreviation or kind_fit(kind, entity) or are_interchangeable(kind, entity) or _picks_one(draft):
         return []
     return spelled if draft.matcher.likeness(kind, [entity])[0] < SAME_MEANING else []
 

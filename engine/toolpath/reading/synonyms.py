@@ -33,6 +33,11 @@ def noun_meanings(spoken: list[str]) -> list[list[str]]:
     return [meanings for meanings in found if meanings]
 
 
+def are_interchangeable(first: str, second: str) -> bool:
+    """Whether APIs use both for one thing, as they do "bill" and "invoice". A bug is only one kind of issue."""
+    return any({stem(first), stem(second)} <= set(map(stem, meanings)) for meanings in noun_meanings([first]))
+
+
 def _meanings(word_list: str, stems: list[str]) -> list[str]:
     entries = _entries(word_list).get(stems[0], []) if stems else []
     return next((entry.meanings for entry in entries if entry.opens(stems)), [])

@@ -11,7 +11,7 @@ from toolpath.planning.lookups import Contract, Lookup, Need
 from toolpath.planning.matching import kind_fit
 from toolpath.planning.routes import Routes
 from toolpath.planning.scopes import from_scope, sibling
-from toolpath.planning.shape import Shape
+from toolpath.planning.shape import shape_of
 from toolpath.planning.sources import Ask, Flow, Node, Route, Scope, Source, Unbound, Value, Wish
 from toolpath.reading.vocabulary import is_comma_separated
 from toolpath.weights.planning import NEXT_READING
@@ -193,7 +193,7 @@ def _from_result(node: Node, need: Need, *, is_meant: bool, take_all: bool) -> F
         lookup = Lookup(node.contract, "produces", output.path, output.field, output.confidence, "")
         is_listed = "[]" in output.path
         may_take = is_meant or is_listed or tool.metadata.ai_metadata.action == "create"
-        if output.field == need.field and may_take and not Shape(lookup).is_inside_another:
+        if output.field == need.field and may_take and not shape_of(lookup).is_inside_another:
             items = (Item(take="all") if take_all else Item(),) * is_listed
             whole = Item(take="all", is_itself=True) if node.is_repeated and not is_listed else None
             return Flow(node, output.path, items, whole, output.field, "an earlier call", output.confidence)

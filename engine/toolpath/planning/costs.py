@@ -6,7 +6,7 @@ from toolpath.calls.finds import Find
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import Lookup, entity_of
 from toolpath.planning.matching import is_person
-from toolpath.planning.shape import Shape
+from toolpath.planning.shape import shape_of
 from toolpath.planning.sources import Wish
 from toolpath.reading.vocabulary import PERSONAL_WORDS, PLAIN_WORDS, Stems, is_personal, stems
 from toolpath.weights import planning as weights
@@ -27,7 +27,7 @@ def _needs_another_lookup(wish: Wish, lookup: Lookup) -> bool:
         return False
     if any(need.required and need.is_key and need.key not in wish.scope for need in lookup.contract.needs):
         return True
-    return bool(find.of) and not Shape(lookup).is_inside_another  # or the parent may be in the same result
+    return bool(find.of) and not shape_of(lookup).is_inside_another  # or the parent may be in the same result
 
 
 def cost_of_words(draft: Draft, boosts: Mapping[str, float]) -> float:

@@ -1,7 +1,6 @@
 """One lookup while a find's parts are bound to it: what it will be sent, and which of its items count."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from toolpath.calls.finds import Operator, Place
@@ -9,7 +8,7 @@ from toolpath.calls.items import Condition, Item
 from toolpath.calls.references import whole_reference
 from toolpath.planning.lookups import Lookup, Need
 from toolpath.planning.matching import Matcher
-from toolpath.planning.shape import Member, Shape, places_of
+from toolpath.planning.shape import Member, shape_of
 from toolpath.planning.sources import Flow, Node, Source, Unbound, Value, Wish
 from toolpath.weights.planning import INEXACT_MATCH
 
@@ -17,13 +16,14 @@ _FIELDS_SHOWN = 40
 
 
 class Draft:
-    def __init__(self, wish: Wish, lookup: Lookup, matcher: Matcher) -> None:
+    def __init__(self, wish: Wish, lookup: Lookup, matcher: Matcher, to_beat: float) -> None:
+        self.to_beat = to_beat  # the cost of the best route so far
         self.wish = wish
         self.find = wish.find
         self.lookup = lookup
         self.tool = lookup.tool
         self.matcher = matcher
-        self.shape = Shape(lookup)
+        self.shape = shape_of(lookup)
         self.path = lookup.path
         self.arguments: dict[Place, Source] = {
             (name,): Value(value, "default", "the kind of thing that is needed")
@@ -40,9 +40,9 @@ class Draft:
             if (name,) not in self.arguments:
                 self.test(name, "eq", value)
 
-    @cached_property
+    @property
     def places(self) -> list[Member]:
-        return places_of(self.tool)
+        return self.shape.places
 
     @property
     def open_places(self) -> list[Member]:

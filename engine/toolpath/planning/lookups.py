@@ -78,6 +78,11 @@ class Contract:
         source = self.tool.source
         return {each.name: f"{source}/:{each.wire_name.lower()}" for each in headers if is_setting(each.wire_name)}
 
+    @cached_property
+    def version(self) -> tuple[int, int]:
+        """Equal while its definition and its edges are. A changed definition is parsed into another object."""
+        return id(self.tool), hash((self.needs, self.outputs))
+
     def needs_at(self, place: str) -> list[Need]:
         """A list and its items are one place."""
         return [need for need in self.needs if need.place.replace("[]", "") == place.replace("[]", "")]

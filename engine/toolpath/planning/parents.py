@@ -12,7 +12,7 @@ from toolpath.planning.kinds import Kinds
 from toolpath.planning.lookups import Lookup, Need, attribute_of
 from toolpath.planning.matching import SYNONYM, headline_of, name_fit
 from toolpath.planning.scopes import agreed
-from toolpath.planning.shape import Member, Shape
+from toolpath.planning.shape import Member, shape_of
 from toolpath.planning.sources import Flow, Route, Unbound, Wish
 from toolpath.reading import vocabulary
 from toolpath.reading.vocabulary import stems
@@ -194,7 +194,7 @@ class Parents:
             return False
         for output in draft.lookup.contract.outputs:
             lookup = replace(draft.lookup, path=output.path, field=output.field, confidence=output.confidence)
-            shape, need = Shape(lookup), Need("", output.path, output.field, draft.tool.source, confidence=1.0)
+            shape, need = shape_of(lookup), Need("", output.path, output.field, draft.tool.source, confidence=1.0)
             parents_path = f"{shape.list_path}.{shape.holder}".strip(".")
             is_around = shape.holder is not None and draft.path.startswith(parents_path)
             is_listed = output.path != draft.path and shape.list_path and not shape.is_inside_another
@@ -220,6 +220,9 @@ class Parents:
         if not open_keys or tie.role or draft.wish.trail or open_keys[-1][1].entity == draft.shape.entity:
             return False
         if draft.shape.is_inside_another:  # a guess upon a guess
+            return False
+        calls = 2 if tie.find.name is None else 3  # this lookup, that of each parent, and that of the name
+        if draft.cost + calls * weights.LOOKUP_STEP + weights.SKIPPED_LEVEL >= draft.to_beat:
             return False
         place, need = open_keys[-1]
         every = Find(need.entity.replace("_", " "), of=(tie.find,), take="all")

@@ -1,5 +1,6 @@
 """The cheapest route to one value. Cypher offers the lookups, and each is tried with all that the find says."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -19,7 +20,7 @@ from toolpath.planning.parents import Parents, Tie
 from toolpath.planning.plan import Alternative
 from toolpath.planning.qualifiers import bind_qualifiers
 from toolpath.planning.scopes import agreed, keep_in_scope
-from toolpath.planning.shape import Shape, key_shown_by
+from toolpath.planning.shape import key_shown_by, shape_of
 from toolpath.planning.sources import Ask, Flow, Route, Unbound, Value, Wish
 from toolpath.reading import vocabulary
 from toolpath.reading.vocabulary import stems
@@ -53,9 +54,9 @@ class Routes:
             raise outcome
         return outcome
 
-    def through(self, wish: Wish, lookup: Lookup) -> Route:
+    def through(self, wish: Wish, lookup: Lookup, to_beat: float = math.inf) -> Route:
         """The route that ends in this lookup. What needs no further lookup is bound first, so that it fails early."""
-        draft, find = Draft(wish, lookup, self._matcher), wish.find
+        draft, find = Draft(wish, lookup, self._matcher, to_beat), wish.find
         conditions = [with_named_thing(draft, where) for where in find.where]
         if find.name is not None:
             parts.bind_name(draft, find.name)
@@ -180,11 +181,11 @@ class Routes:
                 break
             if may_win or _is_quickly_tried(wish.find, lookup):
                 try:
-                    routes.append(self.through(wish, lookup))
+                    routes.append(self.through(wish, lookup, min((each.cost for each in routes), default=math.inf)))
                 except Unbound as failure:
                     failures[lookup] = failure
         # A lookup of the things themselves has the fields that the find's writer needs to hear of.
-        telling = sorted(failures, key=lambda each: Shape(each).is_inside_another)
+        telling = sorted(failures, key=lambda each: shape_of(each).is_inside_another)
         return routes, [failures[each] for each in telling]
 
     def _detailed(self, wish: Wish, lookups: list[Lookup]) -> Iterator[Route]:

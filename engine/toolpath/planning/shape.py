@@ -16,6 +16,8 @@ from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
 from toolpath_ingest.text.words import nouns
 
 _DEPTH = 4
+_CACHED_SHAPES = 1000
+_shapes: dict[tuple[object, ...], "Shape"] = {}
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,10 @@ class Shape:
         return str((at_path(self.lookup.tool.output_schema or {}, path) or {}).get("title", ""))
 
     @cached_property
+    def places(self) -> list[Member]:
+        return places_of(self.lookup.tool)
+
+    @cached_property
     def members(self) -> list[Member]:
         if self.holder is None:
             return [Member(self.key or "@", {}, ("id",), self.lookup.field)]
@@ -161,6 +167,16 @@ class Shape:
         holders |= {_parent(path) for path, _, _ in self._schemas if nouns(path.rpartition(".")[2]) == ("id",)}
         wrappers = {each for each in holders if WRAPPERS.issuperset(nouns(each))}
         return {each for each in holders - wrappers if not f"{self.holder}.".startswith(f"{each}.")}
+
+
+def shape_of(lookup: Lookup) -> Shape:
+    """Walking a result's schema is most of a plan's work, so shapes outlive their plan."""
+    key = lookup.contract.version, lookup.kind, lookup.path, lookup.field, lookup.confidence
+    if (shape := _shapes.get(key)) is None:
+        if len(_shapes) >= _CACHED_SHAPES:
+            _shapes.clear()
+        shape = _shapes[key] = Shape(lookup)
+    return shape
 
 
 def places_of(tool: ToolSchema) -> list[Member]:

@@ -1,6 +1,7 @@
 """The two ways to run a sentence-transformers model. They give the same vectors."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -128,6 +129,8 @@ def _opened(weights: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would starve Neo4j
+    if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():  # torch obeys it, and ONNX Runtime does not
+        options.intra_op_num_threads = int(threads)
     try:
         copy = prepared(weights)
         if copy != weights:

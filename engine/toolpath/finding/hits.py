@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from toolpath.reading.wording import Wording
 from toolpath.weights.finding import SIGNALS
 from toolpath_cypher.queries.find import Found
-from toolpath_ingest.graph.properties import tool_from
+from toolpath_ingest.graph.deferred import deferred_tool_from
 from toolpath_ingest.model import ToolSchema
 
 _ACTION_SIGNALS = ("same_action", "wrong_effect", "unasked_delete")
@@ -67,9 +67,8 @@ def hit_of(found: Found, wordings: Sequence[Wording]) -> Hit:
             "signals": signals,
             "clause": wordings[match["probe"]].text,
         }
-    return Hit(
-        tool=tool_from(found["tool"]), score=round(found["score"], 6), evidence=Evidence.model_validate(evidence)
-    )
+    tool = deferred_tool_from(found["tool"])
+    return Hit(tool=tool, score=round(found["score"], 6), evidence=Evidence.model_validate(evidence))
 
 
 def rounded(signals: dict[str, float]) -> dict[str, float]:

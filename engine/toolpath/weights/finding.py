@@ -56,7 +56,8 @@ LIMITS = {
     "pool": 40,  # candidates whose signals are all read
     "seeds": 4,  # hits of one request that bring what they need
     "mostSeeds": 10,  # the same, of a whole prompt
-    "producers": 8,  # producers of one key whose vectors are read
+    "gifts": 40,  # the surest producers of one key, whose nodes are read
+    "producers": 8,  # the likeliest of those, whose vectors are read
     "perKey": 2,  # producers of one key that become hits
     "lookups": 6,  # likely tools that may be another's lookup
     "leastNeed": KEY_CONFIDENCE,

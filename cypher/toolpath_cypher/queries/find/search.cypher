@@ -1,11 +1,11 @@
 // Ranks tools for each probe of a prompt, then adds what the likeliest of them need.
 // A score is the probability that a tool is the one meant, or a share of its consumer's.
 
-// Step 1: the direct matches of each probe.
+// Step 1: the direct matches of each probe. A helper that scores under `leastListed` would not be in the answer.
 UNWIND $probes AS probe
 @ranking(probe)
 WITH max(fits) AS fits, collect({probe: probe, ranking: ranking[..$rows]}) AS rankings
-WITH fits, COLLECT {
+WITH fits, coalesce(rankings[0].ranking[$rows - 1].probability, 0.0) AS leastListed, COLLECT {
   UNWIND rankings AS each
   UNWIND range(0, size(each.ranking) - 1) AS rank
   WITH each.probe AS probe, rank, each.ranking[rank] AS hit
@@ -13,12 +13,12 @@ WITH fits, COLLECT {
 } AS direct
 
 // Step 2: the seeds, which are likely enough to be worth the room that their helpers take.
-WITH fits, direct, [
+WITH fits, leastListed, direct, [
   hit IN direct WHERE hit.rank < $limits.seeds AND hit.score >= $shares.leastSeed * direct[0].score
 ][..$limits.mostSeeds] AS seeds
 
 // Step 3: each way for a tool to be in the answer.
-CALL (direct, seeds) {
+CALL (direct, seeds, leastListed) {
   UNWIND direct AS hit
   RETURN hit.tool AS tool, hit.score AS score, hit {.signals, .boost, .probe} AS match, null AS via
 
@@ -29,14 +29,17 @@ CALL (direct, seeds) {
   WITH field, collect({seed: seed, consumer: consumer, need: need})[0] AS first, sum(seed.score) AS wanted
   WITH field, first.consumer AS consumer, first.need AS need, $probes[first.seed.probe].vector AS vector,
        $shares.linked * first.seed.score AS ceiling, wanted ^ $shares.doubt AS worth
+  WITH *, CASE WHEN $named THEN $shares.search WHEN $indirect THEN $shares.bridge ELSE $shares.producer END AS bestShare
+  WHERE bestShare * worth >= leastListed
   @best_producers(consumer, need, field, vector)
   @bridges(consumer, need, field, vector)
-  UNWIND [rank IN range(0, size(producers[..$limits.perKey]) - 1) | {
+  UNWIND [rank IN range(0, size(producers) - 1) | {
     tool: producers[rank],
     share: $shares.runnerUp ^ rank * CASE WHEN $named AND producers[rank].action = 'search' THEN $shares.search ELSE $shares.producer END
   }] + [rank IN range(0, size(bridges) - 1) | {tool: bridges[rank], share: $shares.bridge * $shares.runnerUp ^ rank}] AS chosen
   WITH consumer, field, vector, chosen.tool AS producer,
        CASE WHEN chosen.share * worth < ceiling THEN chosen.share * worth ELSE ceiling END AS score
+  WHERE score >= leastListed
   CALL (consumer, field, vector, producer, score) {
     RETURN producer AS tool, score AS passed, {edge: 'PRODUCES', tool: consumer.name, field: field.name} AS reason
     UNION ALL

@@ -1,0 +1,55 @@
+"""A stored tool whose bulk is parsed when it is first used.
+
+A tool's result schema and metadata are nine tenths of its definition, and most readers of a search hit want only its
+name, description and parameters. Parsing all of each hit would take as long as the search's query.
+"""
+
+import threading
+import zlib
+from functools import lru_cache
+from typing import Any
+
+from toolpath_cypher.database import Row
+from toolpath_ingest.graph.properties import tool_from
+from toolpath_ingest.model import ToolSchema
+
+_DEFERRED = {"output_schema", "metadata", "effect_basis"}
+# Whatever copies, compares, prints or dumps a pydantic model starts at one of these.
+_WHOLE = {"__dict__", "__pydantic_fields_set__", "__pydantic_private__", "__reduce_ex__"}
+_ROW = "the stored row"  # a key that no field can have
+_CACHED_HEADS = 1024
+_completing = threading.Lock()
+
+
+def deferred_tool_from(row: Row) -> ToolSchema:
+    """The caller's own copy. It is in every way the tool that `tool_from` gives."""
+    tool = ToolSchema.model_validate_json(_head(row["definition"]))
+    vars(tool).update({"name": row["name"], "source": row["source"], "effect": row["effect"], _ROW: row})
+    object.__setattr__(tool, "__class__", _Deferred)
+    return tool
+
+
+@lru_cache(maxsize=_CACHED_HEADS)
+def _head(definition: bytes) -> str:
+    tool = ToolSchema.model_validate_json(zlib.decompress(definition))
+    return tool.model_dump_json(exclude=_DEFERRED, exclude_defaults=True)
+
+
+class _Deferred(ToolSchema):
+    """It becomes a plain ToolSchema once more than its head is asked for."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in _DEFERRED or name in _WHOLE:
+            _complete(self)
+        return ToolSchema if name == "__class__" else object.__getattribute__(self, name)
+
+
+def _complete(tool: ToolSchema) -> None:
+    fields = object.__getattribute__(tool, "__dict__")
+    with _completing:
+        if row := fields.get(_ROW):
+            whole = tool_from(row)
+            fields.update({name: getattr(whole, name) for name in _DEFERRED})
+            object.__getattribute__(tool, "__pydantic_fields_set__").update(whole.model_fields_set)
+            del fields[_ROW]
+        object.__setattr__(tool, "__class__", ToolSchema)

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -13,10 +13,9 @@ from pydantic import BaseModel
 from toolpath.aio import AsyncCatalog
 from toolpath.calls.call import RESULT_CALL
 from toolpath.calls.formats import read_calls
-from toolpath.finding.budget import Budget
-from toolpath.finding.overview import SourceOutline, overview
-from toolpath.finding.search import MAX_PHRASES, Hit, search
-from toolpath.finding.selection import Selection, select
+from toolpath.finder import Finder
+from toolpath.finding.search import Hit
+from toolpath.finding.selection import Selection
 from toolpath.interpreting.by_model import plan_by_model
 from toolpath.interpreting.by_rules import plan_by_rules
 from toolpath.interpreting.plans import Goal
@@ -42,15 +41,13 @@ from toolpath.running.executor import Executors
 from toolpath.running.runner import Approval, Run, Setting
 from toolpath.running.starting import starting_state
 from toolpath.safety.doubts import doubts_of, with_doubts
-from toolpath.session import ReadOnly, Sessions
-from toolpath_cypher.database import Database
-from toolpath_cypher.errors import DatabaseError, EmptyCatalogError, InputError, ModelError, NotFoundError
+from toolpath_cypher.errors import DatabaseError, EmptyCatalogError, ModelError, NotFoundError
 from toolpath_cypher.migrations import CONTEXT_SINCE, RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.queries.readiness import guessed_effects
 from toolpath_cypher.queries.run import claim_write
-from toolpath_cypher.store import Store, Writer
+from toolpath_cypher.store import Writer
 from toolpath_ingest.graph import archive
 from toolpath_ingest.graph.collector import seldom_collecting
 from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
@@ -70,7 +67,6 @@ from toolpath_ingest.text.embedding import DEFAULT_MODEL, canonical_model, load_
 
 T = TypeVar("T")
 
-MAX_TOP_K = 1000
 SCRATCH_PREFIX = "toolpath-scratch-"
 
 
@@ -83,7 +79,7 @@ class SourceInfo(BaseModel):
     outdated: bool = False  # an earlier Toolpath read it, and an ingest would find more
 
 
-class Catalog:
+class Catalog(Finder):
     """A named set of tools in Neo4j. It connects on first use, and threads may share it.
 
     The server is `uri` with `auth`, else the one in the `NEO4J_*` variables, else a local one that starts
@@ -104,42 +100,10 @@ class Catalog:
         observe: bool = False,
         reader: "Reader | None" = None,
     ) -> None:
-        self.name = name
+        super().__init__(name, uri=uri, auth=auth, database=database, model=model, progress=progress)
         self._reader = reader
-        wanted_model = None if model is None else canonical_model(os.fspath(model))
-        self.sessions = Sessions(Store(Database(uri, auth, database, progress), name), wanted_model, progress)
         self._observer = Observer()
         self._observes_runs = observe
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def __repr__(self) -> str:
-        return f"Catalog({self.name!r})"
-
-    def close(self) -> None:
-        """Close the connection. The local server keeps running."""
-        self.sessions.store.database.close()
-
-    def restrict(
-        self,
-        *,
-        allow: Iterable[str] | None = None,
-        sources: Iterable[str] | None = None,
-        tags: Iterable[str] | None = None,
-        read_only: ReadOnly = False,
-        names: Iterable[str] | None = None,
-    ) -> Self:
-        """This catalog as one caller may see it: no search, plan, repair or run of the copy uses another tool.
-
-        `allow` names tools in any way, and `names` by their `name` alone, which spares each call a query.
-        With `read_only="strict"`, a tool that is only guessed to be a read is left out too.
-        """
-        restriction = self.sessions.restriction.narrowed(allow, sources, tags, read_only, names)
-        return self._with(dataclasses.replace(self.sessions, restriction=restriction))
 
     def observing(self, on: bool = True) -> Self:
         """A copy whose runs are observed, as with `observe=True`, or are not."""
@@ -344,39 +308,6 @@ class Catalog:
         """A tool by its name, or by its operation or `source/operation` if only one has it."""
         return self.sessions.read(lambda session: session.tool(name)).model_copy(deep=True)
 
-    def search(
-        self,
-        prompt: str | Sequence[str],
-        top_k: int = 8,
-        *,
-        allow: Iterable[str] | None = None,
-        sources: Iterable[str] | None = None,
-        tags: Iterable[str] | None = None,
-        read_only: ReadOnly = False,
-        max_tokens: int | None = None,
-    ) -> list[Hit]:
-        """The tools for a prompt, with the producers that they need. The list is empty if nothing fits.
-
-        Several phrases give one ranking, in which each has its share.
-        """
-        if not isinstance(top_k, int) or not 1 <= top_k <= MAX_TOP_K:
-            raise InputError(f"top_k is a whole number from 1 to {MAX_TOP_K}.")
-        given: Sequence[Any] = prompt if isinstance(prompt, list | tuple) else [prompt]
-        if len(given) > MAX_PHRASES:
-            raise InputError(f"A search takes at most {MAX_PHRASES} phrases, not {len(given)}.")
-        phrases = [check_prompt(phrase) for phrase in given]
-        narrower = self.restrict(allow=allow, sources=sources, tags=tags, read_only=read_only)
-        return narrower.sessions.read(lambda session: search(session, phrases, Budget(top_k, max_tokens)))
-
-    def overview(self) -> list[SourceOutline]:
-        """Each source with its main entities: the words to try when a search finds nothing."""
-        return self.sessions.read(overview)
-
-    def select(self, prompt: str, proposed: str | None = None) -> Selection:
-        """The tool that finishes the job. A `proposed` one is kept unless the evidence against it is strong."""
-        text = check_prompt(prompt)
-        return self.sessions.read(lambda session: select(session, text, proposed))
-
     def plan(
         self,
         prompt: str,
@@ -484,8 +415,3 @@ class Catalog:
     def _correct(self, work: Callable[[Corrector], Correction]) -> Correction:
         sessions = self.sessions
         return sessions.write(lambda writer: work(Corrector(writer, sessions.tools, sessions.embedder)))
-
-    def _with(self, sessions: Sessions) -> Self:
-        other = copy.copy(self)
-        other.sessions = sessions
-        return other

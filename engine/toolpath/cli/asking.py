@@ -1,4 +1,4 @@
-"""Commands that search, select, plan and refract."""
+"""Commands that plan, resolve and refract."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from toolpath.catalog import Catalog
+from toolpath.cli.drawing import say_drawing
 from toolpath.cli.options import (
     DEFAULT_CATALOG,
     Allow,
@@ -18,106 +18,25 @@ from toolpath.cli.options import (
     Entities,
     Explain,
     MemoryFile,
+    Prompt,
     Reader,
-    ReadOnly,
     Sources,
-    Tags,
     Target,
     memory_in,
     opened,
     values,
 )
-from toolpath.cli.output import say, say_json, say_table, warn
-from toolpath.finding.search import Evidence
+from toolpath.cli.output import say, say_json, warn
 from toolpath.planning.plan import Plan
 from toolpath_ingest.documents.limits import MAX_BYTES
 from toolpath_ingest.documents.parsing import decode, parse, read_file, read_records
 
 app = typer.Typer()
 
-Prompt = Annotated[str, typer.Argument(help="What the user wants, in their own words.")]
 PlanForm = Annotated[
     Literal["tree", "mermaid", "nestful", "arazzo"], typer.Option("--format", help="How to print the plan.")
 ]
 PlanFile = Annotated[Path | None, typer.Option("--save", help="Save the plan, for `run --plan`.")]
-
-_WITHOUT_METADATA = {"metadata", "output_schema"}
-_REASONS = {
-    "PRODUCES": "gives {field} to {tool}",
-    "FEEDS": "feeds {field} of {tool}",
-    "CONSULTS": "tells {field} for {tool}",
-    "REQUIRES": "required by {tool}",
-    "OFFERS": "beside {tool}",
-}
-
-
-@app.command()
-def search(
-    prompt: Annotated[list[str], typer.Argument(help="What the user wants. Several phrases give one ranking.")],
-    top_k: Annotated[int, typer.Option("--top-k", "-k", help="How many tools to list at most.")] = 8,
-    max_tokens: Annotated[int | None, typer.Option(help="A budget for the tools' definitions.")] = None,
-    source: Sources = None,
-    tag: Tags = None,
-    allow: Allow = None,
-    read_only: ReadOnly = False,
-    explain: Explain = False,
-    catalog: CatalogName = DEFAULT_CATALOG,
-    as_json: AsJson = False,
-) -> None:
-    """Rank the tools for a prompt, with the producers that they need."""
-    with opened(catalog) as opened_catalog:
-        hits = opened_catalog.search(
-            prompt if len(prompt) > 1 else prompt[0],
-            top_k,
-            allow=allow,
-            sources=source,
-            tags=tag,
-            read_only=read_only,
-            max_tokens=max_tokens,
-        )
-    if as_json:
-        say_json([hit.model_dump(exclude={"tool": _WITHOUT_METADATA}) for hit in hits])
-    elif hits:
-        shown = {hit.tool.name for hit in hits}
-        rows = [(f"{hit.score:.2f}", hit.tool.name, hit.tool.operation, _why(hit.evidence, shown)) for hit in hits]
-        say_table(["score", "tool", "operation", "why"], rows)
-    else:
-        say("No tool fits." if max_tokens is None else "No tool fits the prompt and the budget.")
-        _say_overview(opened_catalog.restrict(allow=allow, sources=source, tags=tag, read_only=read_only))
-    _explain(opened_catalog, hits, explain, as_json)
-
-
-@app.command()
-def select(
-    prompt: Prompt,
-    proposed: Annotated[str | None, typer.Option(help="The tool that a model chose.")] = None,
-    source: Sources = None,
-    allow: Allow = None,
-    explain: Explain = False,
-    catalog: CatalogName = DEFAULT_CATALOG,
-    as_json: AsJson = False,
-) -> None:
-    """Pick the tool that finishes the job, or guard a model's choice."""
-    with opened(catalog) as opened_catalog:
-        choice = opened_catalog.restrict(allow=allow, sources=source).select(prompt, proposed)
-    if as_json:
-        say_json(choice.model_dump(exclude={"tool": _WITHOUT_METADATA}))
-    elif choice.tool:
-        say(f"{choice.tool.name} ({choice.tool.operation})")
-        say(
-            f"{choice.reason}, probability {choice.probability:.2f}, margin {choice.margin:.2f}"
-            + f", in place of {proposed}" * choice.overridden
-            + "\n"
-        )
-        say_table(["score", "runner-up"], [(f"{each.score:.2f}", each.name) for each in choice.runners_up])
-    elif choice.reason == "unsure":
-        say("No tool is likely enough. It may be one of these:\n")
-        say_table(["score", "tool"], [(f"{each.score:.2f}", each.name) for each in choice.runners_up])
-    else:
-        say("No tool fits.")
-        _say_overview(opened_catalog.restrict(allow=allow, sources=source))
-    _explain(opened_catalog, choice, explain, as_json)
-    raise typer.Exit(choice.tool is None)
 
 
 @app.command()
@@ -141,7 +60,7 @@ def plan(
             prompt, target, values(entity), memory=memory_in(memory)
         )
     _show_plan(made, form, save, as_json)
-    _explain(opened_catalog, made, explain, as_json or form != "tree")
+    say_drawing(opened_catalog, made, explain, as_json or form != "tree")
     raise typer.Exit(not made.steps)
 
 
@@ -165,7 +84,7 @@ def resolve(
             sequence[0] if len(sequence) == 1 else sequence, values(entity), memory=memory_in(memory)
         )
     _show_plan(made, form, save, as_json)
-    _explain(opened_catalog, made, explain, as_json or form != "tree")
+    say_drawing(opened_catalog, made, explain, as_json or form != "tree")
 
 
 def _show_plan(made: Plan, form: str, save: Path | None, as_json: bool) -> None:
@@ -228,7 +147,7 @@ def refract(
             say(f"confirm({doubt.label}): {doubt.message}")
         if result.report.reason:
             warn(result.report.reason)
-    _explain(opened_catalog, result, explain, as_json)
+    say_drawing(opened_catalog, result, explain, as_json)
     raise typer.Exit(not result.report.determination)
 
 
@@ -251,21 +170,3 @@ def _is_data(content: str) -> bool:
         return isinstance(json.loads(content), list | dict)
     except (ValueError, RecursionError):
         return bool(re.match(r"(\s*#.*\n)*\s*(---|- +\{?[a-z]+:|(name|label|steps|calls|input|output):\s)", content))
-
-
-def _say_overview(catalog: Catalog) -> None:
-    with catalog:
-        say("\n".join(["", "The catalog holds:", *map(str, catalog.overview())]))
-
-
-def _why(evidence: Evidence, shown: set[str]) -> str:
-    reasons = [_REASONS[via.edge].format(**dict(via)) for via in evidence.via if via.tool in shown][:1]
-    parts = f"vector {evidence.vector:.2f}, keywords {evidence.keywords:.2f}, resource {evidence.resource:.2f}"
-    return "; ".join([parts] * (evidence.clause is not None) + reasons)
-
-
-def _explain(catalog: Catalog, result: Any, wanted: bool, keep_stdout_clean: bool) -> None:
-    if wanted:
-        (warn if keep_stdout_clean else say)(
-            f"\n// Paste this into Neo4j Browser (toolpath browse):\n{catalog.explain(result)}"
-        )

@@ -1,22 +1,25 @@
-"""Options that several commands share."""
+"""Options that several commands share. Each stage is imported where it is used, so that a search starts quickly."""
 
 import contextlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from toolpath.catalog import Catalog
 from toolpath.cli.output import progress_display
-from toolpath.running.executor import Executors
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.documents.parsing import parse, read_file
 
+if TYPE_CHECKING:
+    from toolpath.catalog import Catalog
+    from toolpath.running.executor import Executors
+
 DEFAULT_CATALOG = "default"
 
+Prompt = Annotated[str, typer.Argument(help="What the user wants, in their own words.")]
 CatalogName = Annotated[str, typer.Option("--catalog", "-c", envvar="TOOLPATH_CATALOG", help="The catalog's name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Explain = Annotated[bool, typer.Option("--explain", help="Also print a query that draws the result in Neo4j Browser.")]
@@ -51,7 +54,9 @@ PythonFiles = Annotated[
 
 
 @contextlib.contextmanager
-def opened(name: str, model: str | None = None, reader: str | None = None) -> Iterator[Catalog]:
+def opened(name: str, model: str | None = None, reader: str | None = None) -> Iterator["Catalog"]:
+    from toolpath.catalog import Catalog
+
     with progress_display() as progress, Catalog(name, model=model, progress=progress, reader=reader) as catalog:
         yield catalog
 
@@ -86,7 +91,7 @@ def memory_in(path: Path | None) -> dict[str, Any]:
     return memory
 
 
-def executors(base_urls: list[str] | None, servers: list[str] | None, files: list[str] | None) -> Executors:
+def executors(base_urls: list[str] | None, servers: list[str] | None, files: list[str] | None) -> "Executors":
     from toolpath.running.http.executor import HttpExecutor
     from toolpath.running.mcp.executor import McpExecutor
     from toolpath.running.python import PythonExecutor

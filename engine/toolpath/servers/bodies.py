@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from toolpath.calls.call import Call
-from toolpath.catalog import MAX_TOP_K
+from toolpath.finder import MAX_TOP_K
 from toolpath.finding.search import Evidence
 from toolpath.running.events import RunState
 from toolpath_ingest.model import Effect, Json

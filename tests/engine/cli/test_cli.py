@@ -117,6 +117,7 @@ def test_help_imports_no_command():
 
 def test_a_search_imports_nothing_heavy_that_it_does_not_use(shop):
     heavy = "torch sentence_transformers mcp fastapi httpx langchain pydantic_ai jsonschema graphql rich".split()
+    heavy += ["toolpath.planning", "toolpath_ingest.readers"]
     assert imported_by("search", "refund an order", "-c", shop.name) & {"neo4j", *heavy} == {"neo4j"}
 
 

@@ -2,12 +2,14 @@
 
 No model runs. Each way follows a script, on a real server of its own, and every goal is a conversation of its own.
 A trip is one turn of tool calls, so calls that do not wait for each other share one. Both gateways are searched by the
-first sentence of each tool that the script calls, and by its name only if that fails.
+first sentence of each tool that the script calls, and by its name only if that fails. Toolpath's script also pays to
+have described whatever it sends that no hit showed.
 """
 
 import asyncio
 import contextlib
 import json
+import re
 import sys
 import tempfile
 from dataclasses import dataclass, field
@@ -106,7 +108,10 @@ async def ask(client, tool, /, **arguments):
 
 
 async def search_trips(client, catalog, names):
-    """The tokens of each trip that it takes to see these tools. None is searched for that an earlier hit showed."""
+    """The tokens of each trip that it takes to see these tools, and what the trips showed.
+
+    None is searched for that an earlier hit showed.
+    """
     trips, seen = [], ""
 
     def is_seen(name):
@@ -120,7 +125,7 @@ async def search_trips(client, catalog, names):
                 text, cost = await ask(client, "search_tools", query=query)
                 seen, tokens = seen + text, tokens + cost
         trips += [tokens] if tokens else []
-    return trips
+    return trips, seen
 
 
 def description(tool):
@@ -151,7 +156,7 @@ async def without_finds(catalog, server, scripts, folder):
             is_right = reached(goal, difference(before, server.state()), answer)
             ways[ALL_TOOLS].append(Talk(every_tool, trips, is_right))
             for way, peer in peers.items():
-                searches = await search_trips(peer, catalog, [each["name"] for each in calls])
+                searches, _ = await search_trips(peer, catalog, [each["name"] for each in calls])
                 ways[way].append(Talk(await tool_list(peer), searches + trips, is_right))
     return ways
 
@@ -200,9 +205,9 @@ async def with_finds(catalog, server, number_of_goals):
     talks = []
     async with Client(create_mcp_server(catalog, executor=server.executor, allow_writes=True)) as client:
         for goal in server.goals[:number_of_goals]:
-            talk = Talk(await tool_list(client), await search_trips(client, catalog, [c["name"] for c in goal.calls]))
-            # A hit shows no members of an object, so the script pays to have them described.
-            described = [await ask(client, "describe_tool", **each) for each in objects_in(goal)]
+            searches, hits = await search_trips(client, catalog, [call["name"] for call in goal.calls])
+            talk = Talk(await tool_list(client), searches)
+            described = [await ask(client, "describe_tool", **each) for each in not_shown(goal, hits)]
             talk.trips += [sum(tokens for _, tokens in described)] if described else []
             before = server.state()
             text, tokens = await make_calls(client, goal)
@@ -213,16 +218,27 @@ async def with_finds(catalog, server, number_of_goals):
     return talks
 
 
-def objects_in(goal):
+def not_shown(goal, hits):
+    """What the script pays to have described: each argument whose name, or whose members, no signature showed."""
     for call in goal.calls:
+        signatures = " ".join(re.findall(rf'"name":"{call["name"]}",.*?"inputs":"(.*?)"', hits))
+        shown_names = set(re.findall(r"(\w+)\??: ", signatures))
+        if not shown_names.issuperset(call["arguments"]):
+            yield {"name": call["name"]}
         for name, value in call["arguments"].items():
-            if isinstance(value, dict) and "find" not in value:
+            if not shown_names.issuperset(members_in(value)) or (members_in(value) and f"{name}: {{" not in signatures):
                 yield {"name": call["name"], "path": name}
 
 
+def members_in(value):
+    if not isinstance(value, dict) or "find" in value:
+        return []
+    return [name for key, member in value.items() for name in (key, *members_in(member))]
+
+
 async def make_calls(client, goal):
-    """A question selects the field that answers it. A write's result comes as it is."""
-    select = {"select": {"fields": [goal.shows]}} if goal.shows else {}
+    """A question selects the field that answers it. Every other call asks for its result in brief."""
+    select = {"select": {"fields": [goal.shows]} if goal.shows else {"brief": True}}
     if len(goal.calls) == 1:
         return await ask(client, "call_tool", **goal.calls[0], **select)
     return await ask(client, "run_plan", steps=goal.calls, **select)

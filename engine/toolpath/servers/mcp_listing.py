@@ -6,7 +6,7 @@ from mcp.types import Tool, ToolAnnotations
 
 from toolpath.integration.gateway.access import Access
 from toolpath.integration.gateway.describing import contents
-from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds
+from toolpath.integration.teaching import admitting_finds
 from toolpath.servers.mcp_tools import CALLS, OWN_NAMES
 from toolpath_cypher.errors import ToolpathError
 from toolpath_ingest.model import Json, ToolSchema
@@ -14,6 +14,7 @@ from toolpath_ingest.model import Json, ToolSchema
 logger = logging.getLogger(__name__)
 
 _IMPLIED: list[tuple[str, object]] = [("default", None), ("default", {})]
+_UNSAID = ("title", "description", "$defs")
 _LISTED_KEYS = ("name", "title", "description", "inputSchema", "annotations")
 
 
@@ -26,31 +27,33 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
         holdings, pinned = [], []
     # Clients skip their own approval on a true hint, so no guess may stand behind it.
     only_reads = not access.allow_writes and bool(holdings) and not any(each["guessed_reads"] for each in holdings)
-    additions = {"search_tools": f"It holds {contents(holdings)}." if holdings else "", "call_tool": FINDS_GUIDE}
     tools = []
     for tool in own:
         if tool.name == "save_plan" and not access.caller.may_save_plans:
             continue
         makes_calls = tool.name in [each.__name__ for each in CALLS]
         hints = ToolAnnotations(read_only_hint=only_reads if makes_calls else tool.name != "save_plan")
-        text = " ".join(f"{tool.description} {additions.get(tool.name, '')}".split())
-        tools.append(
-            tool.model_copy(
-                update={"description": text, "input_schema": _terse(tool.input_schema), "annotations": hints}
-            )
-        )
+        text = " ".join((tool.description or "").split())
+        if tool.name == "search_tools" and holdings:
+            text += f" It holds {contents(holdings)}."
+        schema = _terse(tool.input_schema, tool.input_schema.get("$defs", {}))
+        tools.append(tool.model_copy(update={"description": text, "input_schema": schema, "annotations": hints}))
     return tools + [_listed(access.caller.policy.offered(tool)) for tool in pinned]
 
 
-def _terse(schema: Json) -> Json:
-    """Without what pydantic says of every optional argument, which is a third of the list and tells a model nothing."""
+def _terse(schema: Json, definitions: Json) -> Json:
+    """Without pydantic's titles, nullable unions and `$defs`, which are half of the list and tell a model nothing."""
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
     variants = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
     merged = schema | variants[0] if len(variants) == 1 else schema
     terse = {}
     for key, value in merged.items():
-        if key in ("properties", "$defs"):
-            terse[key] = {name: _terse(child) for name, child in value.items()}
-        elif not (key == "anyOf" and len(variants) == 1) and key != "title" and (key, value) not in _IMPLIED:
+        if key == "properties":
+            terse[key] = {name: _terse(child, definitions) for name, child in value.items()}
+        elif key == "items":
+            terse[key] = _terse(value, definitions)
+        elif not (key == "anyOf" and len(variants) == 1) and key not in _UNSAID and (key, value) not in _IMPLIED:
             terse[key] = value
     return terse
 

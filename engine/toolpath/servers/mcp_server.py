@@ -30,7 +30,7 @@ from toolpath_cypher.errors import RunError, ToolpathError
 from toolpath_ingest.model import Json
 
 _INSTRUCTIONS = "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
-_GATEWAY_INSTRUCTIONS = "Start with search_tools. Then make only the call that you want, with finds in place of ids."
+_GATEWAY_INSTRUCTIONS = "Search, then make only the call that you want."
 
 _REQUEST: ContextVar[ServerRequestContext[Any, Any] | None] = ContextVar("mcp_request", default=None)
 

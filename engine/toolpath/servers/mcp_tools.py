@@ -8,9 +8,11 @@ from toolpath.calls.call import Call
 from toolpath.integration.gateway.access import Order
 from toolpath.integration.gateway.answers import Answer
 from toolpath.integration.gateway.calling import Gateway
-from toolpath.integration.gateway.describing import brief, contents, description
+from toolpath.integration.gateway.describing import contents, description
+from toolpath.integration.gateway.hits import brief, shown
 from toolpath.integration.gateway.selecting import Select
 from toolpath.integration.gateway.text import as_json, first_fitting, leading
+from toolpath.weights.gateway import SEARCH_HITS
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json
 
@@ -22,22 +24,21 @@ class Tools:
     gateway: Gateway
     left: threading.Event
 
-    def search_tools(self, query: str, top_k: int = 8) -> Answer:
-        """Find the tools for a task, with the lookups that they need. Describe the task in plain words."""
-        found = [brief(hit.tool) | {"score": round(hit.score, 2)} for hit in self.gateway.access.search(query, top_k)]
-        if not found:
-            return Answer(f"No tool fits. The catalog holds {contents(self.gateway.access.view.holdings()) or 'none'}.")
+    def search_tools(self, query: str, top_k: int | None = None) -> Answer:
+        """Find tools for a task, said in plain words."""
+        access = self.gateway.access
+        hits = access.search(query, SEARCH_HITS if top_k is None else top_k)
+        if not hits:
+            return Answer(f"No tool fits. The catalog holds {contents(access.view.holdings()) or 'none'}.")
+        found = shown(hits, only_likely=top_k is None and access.executor is not None)
         return Answer(as_json(leading(found, self.gateway.teller.room) or [{"name": found[0]["name"]}]))
 
     def describe_tool(self, name: str, path: str | None = None) -> Answer:
-        """Get a tool's description, its parameters as JSON Schema, and the paths in its result.
-
-        `path` expands a part that was cut.
-        """
+        """Get a tool's full schema, or one argument's by its path."""
         return Answer(description(self.gateway.access.tool(name), path, self.gateway.teller.room))
 
     def plan(self, goal: str, target: str | None = None, entities: Json | None = None) -> Answer:
-        """Get the calls that reach a goal, lookups included. `entities` are values that you already know."""
+        """Get the calls that reach a goal. entities: known values."""
         access = self.gateway.access
         catalog = access.view.look_up([target]).catalog if target else self.gateway.catalog
         plan = access.settled(catalog.plan(goal, target, entities))
@@ -50,6 +51,8 @@ class Tools:
         if doubts := [slot.reason for slot in plan.slots if not slot.parameter]:
             # Steps that are copied into run_plan would lose the doubt, and run unasked.
             steps, ask, notes = [], [], [*doubts, "Write the call yourself, with finds."]
+        if ask and self.gateway.access.executor is not None:
+            notes.append("Give run_plan each value under `ask` in `answers`, by its name.")
         return self._fitting(
             {"steps": steps, "ask": ask, "notes": notes},
             {"steps": steps, "ask": [{"name": slot["name"]} for slot in ask]},
@@ -57,7 +60,7 @@ class Tools:
         )
 
     def refract(self, calls: list[Call], query: str | None = None, memory: Json | None = None) -> Answer:
-        """Check tool calls before making them, and get them repaired. `query` is the user's prompt."""
+        """Check and repair calls without making them. query: the user's prompt."""
         access = self.gateway.access
         result = self.gateway.catalog.refract(access.ruled(calls), access.kept_for(calls) | (memory or {}), query)
         issues = [issue.message for issue in result.issues] + [doubt.message for doubt in result.doubts]
@@ -70,7 +73,13 @@ class Tools:
         )
 
     def call_tool(self, name: str, arguments: Json | None = None, select: Json | None = None) -> Answer:
-        """Call one catalog tool. `select` is read_result's, and reads every page of a list."""
+        """Call a tool. For an id that you lack, write a find in your own words, and it is looked up:
+        {"order_id":{"find":"order","of":{"find":"customer","name":"Ada"},"where":{"total":{"gt":50}},"sort":"-created","take":1}}.
+        Only find (a kind of thing, or "me") is required. Also: id, as (its relation to of), skip, get (a field to pass
+        instead). where takes a value, or ne lt lte gt gte in contains starts. take may be "all"; without it exactly one
+        must match. select trims the result, over all pages: where, sort, skip, take, search, path, fields (a list),
+        count (true or a field), brief (true: main values only, enough after a write).
+        """
         return self.gateway.call_tool(name, arguments or {}, Select.of(select), Order(left=self.left))
 
     def run_plan(
@@ -82,10 +91,7 @@ class Tools:
         resume: str | None = None,
         answer: Any = None,
     ) -> Answer:
-        """Run steps in order, and get the last result. `$label.path$` refers to an earlier one.
-
-        `answers` fills each `$name$` that a plan asks for.
-        """
+        """Make calls in order, and get the last result. "$label.path$" passes an earlier one on."""
         if (steps is None) == (resume is None):
             raise InputError("Give either `steps`, or a pause's `resume` and its `answer`.")
         order = Order(answers or {}, goal, left=self.left)
@@ -94,16 +100,13 @@ class Tools:
         return self.gateway.run_plan(steps or [], Select.of(select), order)
 
     def read_result(self, handle: str, select: Json | None = None) -> Answer:
-        """Read part of a large result, which is kept under a handle.
-
-        `select`: {path, where, search, sort, skip, take, fields: [], count: true or a field, keep: true}.
-        `where` and `sort` are as in a find. A text's rows are its lines. `keep` gives the selection a handle.
-        Pass a kept value to a call as "$HANDLE.path$".
+        """Select from a kept result's rows or lines. select.keep gives the part a handle.
+        "$HANDLE.path$" passes a kept value to a call.
         """
         return self.gateway.read_result(handle, Select.of(select))
 
     def save_plan(self, name: str, description: str, steps: list[Call], parameters: Json | None = None) -> Answer:
-        """Save steps that worked as a new tool. `parameters` maps each name to the value that it replaces in them."""
+        """Save steps that worked as a new tool. parameters maps each name to the value that it replaces in them."""
         return self._fitting(brief(self.gateway.access.save_plan(steps, name, parameters or {}, description)))
 
     def _fitting(self, *answers: Any) -> Answer:

@@ -12,11 +12,17 @@ PREVIEW_LEAST_ROWS = 3  # one row cannot show which fields vary, so rows are cut
 # Ever harder cuts of a value, as (levels kept, characters of a text, members of a list or object).
 VALUE_CUTS = ((4, 400, 100), (3, 120, 60), (2, 80, 60), (1, 60, 60), (1, 40, 20), (1, 24, 8), (1, 12, 3))
 
+BRIEF_TEXT = 200  # characters of a text in a brief record
+BRIEF_MEMBERS = 10  # of a list inside one
+
 TABLE_KEYS = 100  # an object with more keys is a table, and its members are rows
 ENVELOPE_LEVELS = 4  # as deep as GraphQL's `data.repository.issues.nodes`
 MATCH_MARGIN = 120  # characters on each side of a match in a long line
 
+SEARCH_HITS = 8
+LIKELY_HIT = 0.03  # a signature costs about 50 tokens, and a trip to describe_tool rereads some 1,500
 SIGNATURE_INPUTS = 12  # of a search hit; the required ones are always shown
+BEST_SIGNATURE_INPUTS = 40  # the best hit is mostly the one that is called
 SIGNATURE_CHOICES = 6  # an enum this short is spelled out, which spares a describe_tool
 SCHEMA_LEVELS = (8, 4, 3, 2, 1, 0)  # tried in turn until a description fits
 

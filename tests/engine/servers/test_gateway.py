@@ -12,7 +12,8 @@ from mcp.types import ToolListChangedNotification
 
 from gateways import Agent, audit_lines
 from helpers import array, mcp_tool, operation, parameter, record, serving, spec
-from toolpath import McpExecutor
+from toolpath import HttpExecutor, McpExecutor
+from toolpath.integration.gateway.selecting import Select
 from toolpath.integration.gateway.views import NameFilter, View
 from toolpath.servers import create_mcp_app, create_mcp_server
 from toolpath.servers.service import SharedService
@@ -154,10 +155,53 @@ def test_a_tool_hidden_as_a_write_is_refused_as_such(hives, apiary):
 def test_the_listing_names_what_the_view_holds_and_teaches_finds(agent, hives):
     tools = agent.tools()
     assert "apiary (3 tools: hive" in tools["search_tools"].description
-    assert '{"find": "order"' in tools["call_tool"].description
+    assert '{"find":"order"' in tools["call_tool"].description
     assert "save_plan" not in tools
     narrow = Agent(create_mcp_server(hives.restrict(allow=["getHive"]))).tools()
     assert "(1 tool: hive)" in narrow["search_tools"].description
+
+
+def test_the_listing_teaches_every_key_of_a_find_and_of_a_selection(agent):
+    tools = agent.tools()
+    taught = set(re.findall(r"\w+", tools["call_tool"].description + tools["read_result"].description))
+    assert {"find", "name", "id", "of", "as", "where", "sort", "skip", "take", "get"} <= taught
+    assert set(Select.model_fields) - taught == {"offset"}  # an answer's `next` gives it
+    assert tools["run_plan"].input_schema["properties"]["steps"]["items"]["required"] == ["name"]
+    assert "$defs" not in json.dumps([tool.input_schema for tool in tools.values()])
+
+
+def test_a_gateway_only_names_the_hits_that_are_unlikely_to_be_called(shop, api):
+    def search(server, **options):
+        return Agent(server).json("search_tools", query="reviews of a product", **options)
+
+    gateway = create_mcp_server(shop, executor=HttpExecutor(api.url))
+    every, lean = [hit["name"] for hit in search(gateway, top_k=8)], search(gateway)
+    named = lean[-1]["see_also"].split(", ")
+    assert (lean[0]["name"], len(named) > len(lean)) == ("listReviews", True)
+    assert sorted([hit["name"] for hit in lean] + named) == sorted(every)
+    assert [hit["name"] for hit in search(create_mcp_server(shop))] == every
+
+
+def test_a_lookup_that_no_find_can_make_keeps_its_signature(catalog, apiary):
+    catalog.ingest(
+        [
+            mcp_tool("resolve_shelf", "Look up which shelf a text means.", text="Any words."),
+            mcp_tool("read_manual", "Read a manual.", shelf_id="The id that resolve_shelf gives."),
+        ]
+    )
+    hits = Agent(create_mcp_server(catalog, executor=apiary)).json("search_tools", query="read a manual")
+    assert {hit["name"]: hit["inputs"] for hit in hits}["resolve_shelf"] == "text: string"
+
+
+def test_a_brief_result_has_a_handle_to_the_rest(hives):
+    keeper = {"id": 4, "login": "ada", "bio": "Keeps bees."}
+    hive = {"id": 1, "name": "Roof", "url": "https://bees.example/1", "fed": False, "notes": None, "keeper": keeper}
+    agent = Agent(create_mcp_server(hives, executor=lambda tool, arguments: hive, allow_writes=True))
+    answer = agent.json("call_tool", name="feedHive", arguments={"hive_id": 1}, select={"brief": True})
+    assert answer["value"] == {"id": 1, "name": "Roof", "fed": False, "keeper": "ada (4)"}
+    assert agent.json("read_result", handle=answer["handle"]) == hive
+    picked = agent.json("read_result", handle=answer["handle"], select={"brief": True, "fields": ["url", "notes"]})
+    assert picked == {"url": hive["url"], "notes": None}
 
 
 def test_a_search_that_finds_nothing_says_what_there_is(agent):

@@ -66,7 +66,8 @@ class Teller:
         if select.keep and part.value is not whole:
             part, select, handle = Selected(part.value), Select(keep=True), self._keep(part.value)
         if not ((select.is_narrowing or select.keep) and isinstance(part.value, list | str)):
-            head = {"handle": handle} if select.keep else {}
+            is_abridged = select.is_abridging and part.value != whole
+            head = {"handle": handle} if select.keep or (is_abridged and handle) else {}
             if note:
                 head["note"] = note
             if len(text := as_json(head | {"value": part.value} if head else part.value)) <= self.room:

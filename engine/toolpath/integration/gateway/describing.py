@@ -3,21 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from toolpath.calls.finds import item_schema, properties_of
+from toolpath.calls.finds import properties_of
 from toolpath.integration.gateway.text import first_fitting, leading
-from toolpath.weights.gateway import (
-    HOLDING_RESOURCES,
-    HOLDINGS_CHARACTERS,
-    SCHEMA_LEVELS,
-    SIGNATURE_CHOICES,
-    SIGNATURE_INPUTS,
-)
+from toolpath.weights.gateway import HOLDING_RESOURCES, HOLDINGS_CHARACTERS, SCHEMA_LEVELS
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.queries.gateway import Holding
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.text.words import first_sentence
 
 _HOW_TO_EXPAND = "Parts are left out. Pass a `cut` part's `path` to see it."
 _RETURNS = "returns"
@@ -25,28 +18,14 @@ _DESCRIPTION = "description"
 _ABOUT_MEMBERS = ("properties", "required", "additionalProperties")  # true only together
 
 
-def brief(tool: ToolSchema) -> Json:
-    required = tool.parameters.get("required", ())
-    properties = sorted(tool.parameters["properties"].items(), key=lambda pair: pair[0] not in required)
-    inputs = [f"{name}{'' if name in required else '?'}: {_type_of(schema)}" for name, schema in properties]
-    shown = max(SIGNATURE_INPUTS, len(required))
-    if len(inputs) > shown:
-        inputs[shown:] = [f"... {len(inputs) - shown} more"]
-    return {
-        "name": tool.name,
-        "does": tool.summary or first_sentence(tool.description),
-        **_standing(tool),
-        "inputs": ", ".join(inputs),
-    }
-
-
-def _standing(tool: ToolSchema) -> Json:
-    standing: Json = {"effect": tool.effect}
+def standing(tool: ToolSchema) -> Json:
+    """What a model must know before it trusts a tool."""
+    said: Json = {"effect": tool.effect}
     if tool.effect == "read" and tool.effect_basis == "guessed":
-        standing["effect_is_guessed"] = True
+        said["effect_is_guessed"] = True
     if tool.metadata.workflow and tool.metadata.workflow.problems:
-        standing["broken"] = _shortened(tool.metadata.workflow.problems[0], 200)
-    return standing
+        said["broken"] = _shortened(tool.metadata.workflow.problems[0], 200)
+    return said
 
 
 def contents(holdings: list[Holding]) -> str:
@@ -68,14 +47,6 @@ def _holding(holding: Holding, resources: int) -> str:
     return f"{name} ({about})"
 
 
-def _type_of(schema: Json) -> str:
-    if 0 < len(schema.get("enum", ())) <= SIGNATURE_CHOICES:
-        return "|".join(map(str, schema["enum"]))
-    if items := item_schema(schema):
-        return f"{main_type(items) or 'any'}[]"
-    return main_type(schema) or "any"
-
-
 def description(tool: ToolSchema, path: str | None, room: int) -> str:
     """The fullest description that has at most `room` characters: of the tool, or of the part at `path`."""
     if not path:
@@ -87,7 +58,7 @@ def description(tool: ToolSchema, path: str | None, room: int) -> str:
 
 def _of_tool(tool: ToolSchema, room: int) -> Iterator[Json]:
     returns = list(dict.fromkeys(each.path for each in tool.metadata.api_contract.produces))
-    head = {"name": tool.name, **_standing(tool)}
+    head = {"name": tool.name, **standing(tool)}
     yield head | {"description": tool.description, "parameters": tool.parameters, "returns": returns}
     for levels in SCHEMA_LEVELS:
         text = _shortened(tool.description, 400 * levels + 80)

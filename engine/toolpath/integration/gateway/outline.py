@@ -5,7 +5,9 @@ from itertools import islice
 from typing import Any
 
 from toolpath.integration.gateway.text import as_json
-from toolpath.weights.gateway import ENVELOPE_LEVELS, TABLE_KEYS
+from toolpath.reading.labels import caption_of, name_of
+from toolpath.weights.gateway import BRIEF_MEMBERS, BRIEF_TEXT, ENVELOPE_LEVELS, TABLE_KEYS
+from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Json
@@ -51,6 +53,29 @@ def _shape(schema: Json, levels: int) -> Any:
     if levels and schema.get("properties"):
         return {name: _shape(child, levels - 1) for name, child in schema["properties"].items()}
     return kind or "any"
+
+
+def in_brief(value: Any) -> Any:
+    """Records without their empty values and links, and with each thing inside them as its name and id."""
+    if isinstance(value, list):
+        return [in_brief(member) for member in value]
+    if not isinstance(value, dict):
+        return value
+    is_thing = name_of(value) is not None
+    said = {key: member for key, member in value.items() if member not in (None, "", [], {})}
+    # An upload's or an export's link may be all that there is to its result.
+    kept = {
+        key: member for key, member in said.items() if not (is_thing and isinstance(member, str) and is_url(member))
+    }
+    return {key: _inside(member) if is_thing else in_brief(member) for key, member in kept.items()}
+
+
+def _inside(value: Any) -> Any:
+    if isinstance(value, list):
+        return shrunk([_inside(member) for member in value], ENVELOPE_LEVELS, BRIEF_TEXT, BRIEF_MEMBERS)
+    if isinstance(value, dict):
+        return caption_of(value) if name_of(value) else {key: _inside(each) for key, each in in_brief(value).items()}
+    return shrunk(value, 0, BRIEF_TEXT, 0)
 
 
 def shrunk(value: Any, levels: int, characters: int, members: int) -> Any:

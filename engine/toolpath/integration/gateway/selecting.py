@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
@@ -13,7 +13,7 @@ from toolpath.calls.comparing import Incomparable, folded, holds, scalars, sort_
 from toolpath.calls.finds import Find, Where, read_find
 from toolpath.calls.paths import resolve
 from toolpath.calls.references import Reference
-from toolpath.integration.gateway.outline import bulks_in, shape_of
+from toolpath.integration.gateway.outline import bulks_in, in_brief, shape_of
 from toolpath.integration.gateway.text import as_json, as_text, clipped
 from toolpath.weights.gateway import MATCH_MARGIN
 from toolpath_cypher.errors import InputError, RunError
@@ -37,6 +37,7 @@ class Select(BaseModel):
     skip: int = Field(default=0, ge=0)
     take: PositiveInt | Literal["all"] | None = None
     fields: list[str] = Field(default=[], max_length=200)
+    brief: bool = False
     keep: bool = False
 
     @classmethod
@@ -68,6 +69,11 @@ class Select(BaseModel):
         return self.is_about_rows or bool(self.fields)
 
     @property
+    def is_abridging(self) -> bool:
+        """Fields that are asked for by name, and counts, are given as they are."""
+        return self.brief and not self.fields and not self.count
+
+    @property
     def needs_every_row(self) -> bool:
         """Whether one page of a longer list would give an answer that looks right and is not."""
         return any((self.search, self.where, self.sort, self.count, self.take == "all"))
@@ -93,7 +99,11 @@ class Selected:
 
 def selected(result: Any, select: Select) -> Selected:
     """Raises InputError, with the fields on offer, rather than pass over a part that does not fit."""
-    value = _at(result, select.path)
+    part = _part(_at(result, select.path), select)
+    return replace(part, value=in_brief(part.value)) if select.is_abridging else part
+
+
+def _part(value: Any, select: Select) -> Selected:
     if not select.is_narrowing:
         return Selected(value)
     if isinstance(value, dict) and not select.is_about_rows and _are_its_own(select.fields, value):

@@ -77,7 +77,7 @@ class Tools:
         {"order_id":{"find":"order","of":{"find":"customer","name":"Ada"},"where":{"total":{"gt":50}},"sort":"-created","take":1}}.
         Only find (a kind of thing, or "me") is required. Also: id, as (its relation to of), skip, get (a field to pass
         instead). where takes a value, or ne lt lte gt gte in contains starts. take may be "all"; without it exactly one
-        must match. select trims the result, over all pages: where, sort, skip, take, search, path, fields (a list),
+        must match. select trims the result, and pages for you: where, sort, skip, take, search, path, fields (a list),
         count (true or a field), brief (true: main values only, enough after a write).
         """
         return self.gateway.call_tool(name, arguments or {}, Select.of(select), Order(left=self.left))

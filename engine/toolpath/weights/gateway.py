@@ -16,6 +16,7 @@ BRIEF_TEXT = 200  # characters of a text in a brief record
 BRIEF_MEMBERS = 10  # of a list inside one
 
 TABLE_KEYS = 100  # an object with more keys is a table, and its members are rows
+TABLE_RECORDS = 4  # so is one with this many records of one shape. Fewer may be roles: author, committer, pusher
 ENVELOPE_LEVELS = 4  # as deep as GraphQL's `data.repository.issues.nodes`
 MATCH_MARGIN = 120  # characters on each side of a match in a long line
 

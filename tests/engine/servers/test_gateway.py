@@ -84,6 +84,25 @@ def test_a_large_result_is_kept_read_and_passed_on(agent, apiary):
     assert "Nothing is kept" in agent.error("read_result", handle="result_000000000000")
 
 
+def test_a_handle_is_never_taken_for_the_rows_that_were_selected_from_it(agent, apiary):
+    select = {"where": {"name": "hive-7"}, "fields": ["id"]}
+    whole = agent.json("call_tool", name="listHives", select=select)["handle"]
+    for path in ("[0].id", "[*].id"):
+        assert '"keep": true' in agent.error("call_tool", name="feedHive", arguments={"hive_id": f"${whole}{path}$"})
+    picked = agent.json("read_result", handle=whole, select=select | {"keep": True})["handle"]
+    agent.json("call_tool", name="feedHive", arguments={"hive_id": f"${picked}[0].id$"})
+    agent.json("read_result", handle=whole, select={"keep": True})
+    agent.json("call_tool", name="feedHive", arguments={"hive_id": f"${whole}[0].id$"})
+    assert apiary.writes == [{"hive_id": 7}, {"hive_id": 0}]
+
+
+def test_a_note_on_pages_comes_only_where_there_may_be_more(agent, catalog):
+    assert "one page" in agent.json("call_tool", name="listHives", select={"fields": ["id"]})["note"]
+    catalog.ingest([mcp_tool("list_jars", "List the jars.")])
+    unpaged = Agent(create_mcp_server(catalog, executor=lambda tool, arguments: HIVES))
+    assert "note" not in unpaged.json("call_tool", name="list_jars", select={"take": 1})
+
+
 def test_a_selection_up_front_reads_the_pages_that_it_needs(agent, apiary):
     assert agent.json("call_tool", name="listHives", select={"where": {"site": "roof"}, "count": True}) == {"count": 23}
     apiary.calls.clear()

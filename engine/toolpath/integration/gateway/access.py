@@ -23,7 +23,7 @@ from toolpath.running.events import Event, Paused, PlanFailed, RunState
 from toolpath.running.executor import Executors
 from toolpath.running.http.executor import HttpExecutor
 from toolpath.safety.approval import Approval
-from toolpath_cypher.errors import DatabaseError, NotFoundError, ToolpathError
+from toolpath_cypher.errors import DatabaseError, InputError, NotFoundError, ToolpathError
 from toolpath_ingest.model import Json, ToolSchema
 
 
@@ -110,8 +110,18 @@ class Access:
 
     def kept_for(self, calls: list[Call]) -> Json:
         """The kept results that these calls refer to."""
-        labels = {reference.label for call in calls for reference in references_in(call.arguments)}
-        return {label: self.kept("result", label) for label in labels if re.fullmatch(RESULT_HANDLE, label)}
+        references = [each for call in calls for each in references_in(call.arguments)]
+        kept = [each for each in references if re.fullmatch(RESULT_HANDLE, each.label)]
+        shelf = self.caller.shelf
+        for reference in kept:
+            # After a filter or a sort, the first row that the model saw is not the result's first.
+            if shelf and shelf.was_picked_from(reference.label) and "[?" not in reference.path:
+                raise InputError(
+                    f"{reference.label} is the whole result, and not the rows that you selected from it. Call "
+                    'read_result with that selection and "keep": true, and use the handle that it gives. With '
+                    '"keep" alone, that is the whole.'
+                )
+        return {label: self.kept("result", label) for label in {each.label for each in kept}}
 
     def keep_pause(self, pause: Paused) -> str | None:
         shelf = self.caller.shelf

@@ -65,6 +65,8 @@ class Teller:
         part = selected(whole, select)
         if select.keep and part.value is not whole:
             part, select, handle = Selected(part.value), Select(keep=True), self._keep(part.value)
+        if self.shelf and handle and (select.picks_rows or select.keep):
+            self.shelf.set_picked_from(handle, select.picks_rows)
         if not ((select.is_narrowing or select.keep) and isinstance(part.value, list | str)):
             is_abridged = select.is_abridging and part.value != whole
             head = {"handle": handle} if select.keep or (is_abridged and handle) else {}

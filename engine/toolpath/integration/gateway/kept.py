@@ -19,10 +19,11 @@ MEGABYTE = 1024 * 1024
 _ENTRY_BYTES = 512  # what an entry costs besides its data, so that many tiny ones are bounded too
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Entry:
     data: bytes
     expires: float
+    was_picked_from: bool = False
 
     @property
     def size(self) -> int:
@@ -72,6 +73,16 @@ class Keeper:
                 self._remove(owner, handle)
         return json.loads(entry.data)
 
+    def set_picked_from(self, owner: str, handle: str, was_picked_from: bool) -> None:
+        with self._lock:
+            if entry := self._entries.get(owner, OrderedDict()).get(handle):
+                entry.was_picked_from = was_picked_from
+
+    def was_picked_from(self, owner: str, handle: str) -> bool:
+        with self._lock:
+            entry = self._entries.get(owner, OrderedDict()).get(handle)
+            return entry is not None and entry.was_picked_from
+
     def all(self, owner: str, prefix: str) -> list[Any]:
         with self._lock:
             self._expire()
@@ -116,6 +127,13 @@ class Shelf:
         if not handle.startswith(f"{kind}_"):
             raise NotFoundError(f"{handle[:60]!r} is not the handle of a {kind}.")
         return self.keeper.get(self.owner, handle, remove=remove)
+
+    def set_picked_from(self, handle: str, was_picked_from: bool) -> None:
+        self.keeper.set_picked_from(self.owner, handle, was_picked_from)
+
+    def was_picked_from(self, handle: str) -> bool:
+        """Whether its owner was shown some of its rows under this handle, and so may take the handle for those."""
+        return self.keeper.was_picked_from(self.owner, handle)
 
     def all(self, kind: Kind) -> list[Any]:
         """The newest first."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from toolpath.integration.gateway.text import as_json
 from toolpath.reading.labels import caption_of, name_of
-from toolpath.weights.gateway import BRIEF_MEMBERS, BRIEF_TEXT, ENVELOPE_LEVELS, TABLE_KEYS
+from toolpath.weights.gateway import BRIEF_MEMBERS, BRIEF_TEXT, ENVELOPE_LEVELS, TABLE_KEYS, TABLE_RECORDS
 from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.shapes import schema_of_value
@@ -27,10 +27,29 @@ def bulks_in(value: Any, keys: tuple[str, ...] = ()) -> list[Bulk]:
         return [Bulk(keys, value)]
     if not isinstance(value, dict) or len(keys) >= ENVELOPE_LEVELS:
         return []
-    if len(value) > TABLE_KEYS:
+    if _is_table(value):
         return [Bulk(keys, [{"key": key, "value": member} for key, member in value.items()])]
     found = [bulk for key, member in value.items() for bulk in bulks_in(member, (*keys, key))]
     return found if keys else sorted(found, key=lambda bulk: -len(as_json(bulk.content)))
+
+
+def _is_table(value: Json) -> bool:
+    """Records that are keyed by their ids or names."""
+    if len(value) > TABLE_KEYS:
+        return True
+    fields = {frozenset(member) if isinstance(member, dict) else frozenset() for member in value.values()}
+    return len(value) >= TABLE_RECORDS and len(fields) == 1 and all(fields)
+
+
+def with_named_columns(rows: list[Any], beside: list[list[Any]]) -> list[Any] | None:
+    """A database's rows as records, where one of the lists `beside` them names their columns."""
+    widths = {len(row) if isinstance(row, list) else 0 for row in rows}
+    for columns in beside:
+        if widths == {len(columns)} and columns:
+            names = [column if isinstance(column, str) else name_of(column) for column in columns]
+            if all(names) and len(set(names)) == len(names):
+                return [dict(zip(names, row, strict=True)) for row in rows]
+    return None
 
 
 def without(value: Json, keys: tuple[str, ...]) -> Json:
@@ -55,27 +74,31 @@ def _shape(schema: Json, levels: int) -> Any:
     return kind or "any"
 
 
-def in_brief(value: Any) -> Any:
+def in_brief(value: Any, *, is_inside: bool = False) -> Any:
     """Records without their empty values and links, and with each thing inside them as its name and id."""
     if isinstance(value, list):
-        return [in_brief(member) for member in value]
+        members = [in_brief(member, is_inside=is_inside) for member in value]
+        is_long = is_inside and len(members) > BRIEF_MEMBERS
+        return [*members[:BRIEF_MEMBERS], f"… {len(members) - BRIEF_MEMBERS} more items"] if is_long else members
     if not isinstance(value, dict):
         return value
-    is_thing = name_of(value) is not None
-    said = {key: member for key, member in value.items() if member not in (None, "", [], {})}
-    # An upload's or an export's link may be all that there is to its result.
-    kept = {
-        key: member for key, member in said.items() if not (is_thing and isinstance(member, str) and is_url(member))
-    }
-    return {key: _inside(member) if is_thing else in_brief(member) for key, member in kept.items()}
+    is_thing = _is_thing(value)
+    if is_thing and is_inside:
+        return caption_of(value)
+    brief = {}
+    for key, member in value.items():
+        if isinstance(member, str):
+            # Of anything but a thing, such as an export, the link may be the point.
+            member = "" if is_thing and is_url(member) else shrunk(member, 0, BRIEF_TEXT, 0)
+        if member not in (None, "", [], {}):
+            brief[key] = in_brief(member, is_inside=is_inside or is_thing)
+    return brief
 
 
-def _inside(value: Any) -> Any:
-    if isinstance(value, list):
-        return shrunk([_inside(member) for member in value], ENVELOPE_LEVELS, BRIEF_TEXT, BRIEF_MEMBERS)
-    if isinstance(value, dict):
-        return caption_of(value) if name_of(value) else {key: _inside(each) for key, each in in_brief(value).items()}
-    return shrunk(value, 0, BRIEF_TEXT, 0)
+def _is_thing(value: Json) -> bool:
+    """It has a name and an id, as neither an envelope nor a thing's `attributes` has."""
+    name = name_of(value)
+    return name is not None and caption_of(value) != name
 
 
 def shrunk(value: Any, levels: int, characters: int, members: int) -> Any:

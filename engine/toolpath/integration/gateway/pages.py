@@ -11,6 +11,7 @@ from toolpath.integration.gateway.text import as_json
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath.running.lists import MAX_PAGES, Lookup, read_list
+from toolpath.running.paging import LastPage
 from toolpath.safety.approval import may_write
 
 
@@ -20,9 +21,14 @@ def with_later_pages(result: Any, select: Select, passage: Passage) -> tuple[Any
     if last is None or may_write(last.tool) or _value(last) is not result:
         return result, ""
     following = last.result.next_arguments if isinstance(last.result, Page) else None
-    path = rows_in(result, select) if select.is_about_rows else None
+    path = rows_in(result, select) if select.is_narrowing else None
     if path is None:
         return result, f"This is one page. For the next, add {as_json(following)}." if following else ""
+    page = LastPage(last.tool, last.arguments, result, resolve(path, result))
+    if not (following or page.next_arguments() or page.promises_more):
+        return result, ""
+    if not select.is_about_rows:  # picking fields leaves out the cursor, which alone showed that there is more
+        return result, 'This is one page. "take": "all" reads them all.'
 
     wanted = None if select.needs_every_row or select.limit is None else select.skip + select.limit
     seen = 0

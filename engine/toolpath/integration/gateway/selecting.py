@@ -7,13 +7,13 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 
 from toolpath.calls.comparing import Incomparable, folded, holds, scalars, sort_key, values_at
 from toolpath.calls.finds import Find, Where, read_find
 from toolpath.calls.paths import resolve
 from toolpath.calls.references import Reference
-from toolpath.integration.gateway.outline import bulks_in, in_brief, shape_of
+from toolpath.integration.gateway.outline import bulks_in, in_brief, shape_of, with_named_columns
 from toolpath.integration.gateway.text import as_json, as_text, clipped
 from toolpath.weights.gateway import MATCH_MARGIN
 from toolpath_cypher.errors import InputError, RunError
@@ -40,6 +40,22 @@ class Select(BaseModel):
     brief: bool = False
     keep: bool = False
 
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _one_field_is_a_list(cls, fields: Any) -> Any:
+        return [fields] if isinstance(fields, str) else fields
+
+    @field_validator("sort")
+    @classmethod
+    def _bare_minus_is_by_the_row(cls, sort: str) -> str:
+        return "-@" if sort == "-" else sort
+
+    @field_validator("path")
+    @classmethod
+    def _without_root(cls, path: str) -> str:
+        """As JSONPath and jq write it."""
+        return re.sub(r"^(\$(?=[.\[]|$))?\.?", "", path)
+
     @classmethod
     def of(cls, written: Json | None) -> "Select":
         try:
@@ -63,6 +79,10 @@ class Select(BaseModel):
     @property
     def is_about_rows(self) -> bool:
         return any((self.offset, self.search, self.where, self.sort, self.count, self.skip, self.take))
+
+    @property
+    def picks_rows(self) -> bool:
+        return self.is_about_rows and not self.count
 
     @property
     def is_narrowing(self) -> bool:
@@ -152,7 +172,7 @@ def _content(value: Any, select: Select) -> list[Any] | str:
     if lists and not select.offset and (needs_rows or not _is_text(bulks[0].content)):
         return _the_list(lists, select)
     texts = [bulk.content for bulk in bulks if isinstance(bulk.content, str)]
-    if texts and not needs_rows:
+    if texts and not needs_rows and (len(texts) == 1 or _is_most_of(value, texts[0])):
         return texts[0]
     with contextlib.suppress(ValueError, RecursionError):  # a file's content, or a tool's JSON in a text
         if texts and isinstance(inner := json.loads(texts[0]), list | dict):
@@ -164,8 +184,16 @@ def _is_text(content: list[Any] | str) -> bool:
     return isinstance(content, str) and ("\n" in content or len(content) > 4 * MATCH_MARGIN)
 
 
+def _is_most_of(value: Any, text: str) -> bool:
+    """A record's longest field is not the record: its one line would pass for a count of one."""
+    return _is_text(text) or 2 * len(text) >= len(as_json(value))
+
+
 def _the_list(lists: list[tuple[str, list[Any]]], select: Select) -> list[Any]:
     """A count of the wrong list would look right, so where two hold records, the model must say which."""
+    for _, rows in lists if select.named_fields else ():
+        if table := with_named_columns(rows, [beside for _, beside in lists]):
+            return table
     records = [(path, rows) for path, rows in lists if rows and isinstance(rows[0], dict)]
     fitting = [rows for _, rows in records if all(values_at(rows, field) for field in select.named_fields)]
     if len(fitting) == 1:
@@ -186,7 +214,8 @@ def _from_rows(rows: list[Any], select: Select) -> Selected:
     except Incomparable as error:
         raise InputError(f"{error}.") from None
     if grouping:
-        counts = Counter(as_text(value) for row in rows for value in _scalars_at(row, grouping) or [None])
+        groups = (dict.fromkeys(map(as_text, _scalars_at(row, grouping) or [None])) for row in rows)
+        counts = Counter(value for values in groups for value in values)
         return Selected({"count": len(rows), "by": dict(counts.most_common())})
     if select.count:
         return Selected({"count": len(rows)})

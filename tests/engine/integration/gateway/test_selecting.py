@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolpath import InputError
+from toolpath import InputError, ReturnableError
 from toolpath.integration.gateway.answers import Teller
 from toolpath.integration.gateway.kept import Keeper, Shelf
 from toolpath.integration.gateway.selecting import Select
@@ -23,6 +23,42 @@ def teller(max_tokens=1000):
 
 def answer(result, telling=None, **select):
     return json.loads((telling or teller()).result(result, Select.of(select), [], []).text)
+
+
+KEYED = {f"u{n}": {"name": f"user {n}", "age": n} for n in range(6)}
+COLUMNS = {"columns": [{"name": "id"}, {"name": "city"}], "rows": [[1, "Bern"], [2, "Oslo"], [3, "Bern"]]}
+TEAMS = [{"members": [{"role": "user"}, {"role": "user"}, {"role": "admin"}]}, {"members": [{"role": "user"}]}]
+
+
+@pytest.mark.parametrize(
+    ("result", "select", "expected"),
+    [
+        (KEYED, {"count": True}, {"count": 6}),
+        ({"users": KEYED}, {"where": {"value.age": 5}, "fields": "key"}, [{"key": "u5"}]),
+        (COLUMNS, {"count": "city"}, {"count": 3, "by": {"Bern": 2, "Oslo": 1}}),
+        (COLUMNS | {"columns": ["id", "city"]}, {"sort": "-id", "take": 1}, [{"id": 3, "city": "Bern"}]),
+        (TEAMS, {"count": "members.role"}, {"count": 2, "by": {"user": 2, "admin": 1}}),
+        (["b", "c", "a"], {"sort": "-"}, ["c", "b", "a"]),
+        (PAGE, {"path": "$.results[0].id"}, 1),
+        (PAGE, {"path": ".total"}, 300),
+        ({"$defs": 1}, {"path": "$defs"}, 1),
+    ],
+)
+def test_selections_from_results_of_other_shapes(result, select, expected):
+    shown = answer(result, **select)
+    assert (shown["rows"] if isinstance(expected, list) else shown) == expected
+
+
+def test_one_record_is_not_counted_as_the_lines_of_a_field():
+    with pytest.raises(ReturnableError, match="no rows"):
+        answer({"id": 1, "name": "Ada", "city": "Bern"}, count=True)
+
+
+def test_brief_looks_through_envelopes_and_attributes():
+    thing = {"id": 1, "link": "https://a.example/1", "attributes": {"title": "Roof", "size": 0, "note": ""}}
+    brief = answer({"message": "Done", "data": thing, "export": "https://a.example/1.csv"}, brief=True)["value"]
+    assert brief["data"] == {"id": 1, "attributes": {"title": "Roof", "size": 0}}
+    assert brief["export"] == "https://a.example/1.csv"
 
 
 def test_a_small_result_is_given_as_it_is():

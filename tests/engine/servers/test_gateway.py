@@ -11,7 +11,7 @@ from mcp.server.mcpserver import Context, Image
 from mcp.types import ToolListChangedNotification
 
 from gateways import Agent, audit_lines
-from helpers import array, mcp_tool, operation, parameter, record, serving, spec
+from helpers import FIXTURES, array, mcp_tool, operation, parameter, record, serving, spec
 from toolpath import HttpExecutor, McpExecutor
 from toolpath.integration.gateway.selecting import Select
 from toolpath.integration.gateway.views import NameFilter, View
@@ -94,6 +94,18 @@ def test_a_handle_is_never_taken_for_the_rows_that_were_selected_from_it(agent, 
     agent.json("read_result", handle=whole, select={"keep": True})
     agent.json("call_tool", name="feedHive", arguments={"hive_id": f"${whole}[0].id$"})
     assert apiary.writes == [{"hive_id": 7}, {"hive_id": 0}]
+
+
+def test_a_selection_outlives_a_pause(agent):
+    question = agent.error("run_plan", steps=CHOOSE, select={"fields": ["name"]})
+    assert agent.json("run_plan", resume=re.search(r"pause_\w+", question)[0], answer=1) == {"name": "hive-4"}
+
+
+def test_a_graphql_selection_without_the_cursor_is_said_to_be_one_page(new_catalog):
+    catalog = new_catalog(FIXTURES / "apiary" / "apiary.graphql")
+    agent = Agent(create_mcp_server(catalog, executor=lambda tool, arguments: {"nodes": [{"id": "1"}]}))
+    counted = agent.json("call_tool", name="hives", arguments={"selection": "nodes { id }"}, select={"count": True})
+    assert (counted["value"], "pageInfo" in counted["note"]) == ({"count": 1}, True)
 
 
 def test_a_note_on_pages_comes_only_where_there_may_be_more(agent, catalog):

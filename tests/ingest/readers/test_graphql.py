@@ -54,6 +54,49 @@ def test_the_id_of_an_interface_is_that_of_any_of_its_types(tools_of):
     assert ([weighed.field, *weighed.other_fields], noted.field) == (["hive.id", "jar.id"], "jar.id")
 
 
+@pytest.mark.parametrize(
+    ("field", "group"),
+    [
+        ("hives", "type HiveMutations { burnAll: Int }"),
+        ("hives", "type HiveApi { burnAll: Int feedAll: Int rename(id: ID!): Hive }"),
+        ("hives(site: ID!)", "type HiveMutation { burnAll: Int rename(id: ID!): Hive }"),
+    ],
+)
+def test_a_group_of_mutations_is_reported_and_runs_none_by_default(field, group, tmp_path):
+    sdl = f"type Query {{ a: Int }} type Hive {{ id: ID! }} type Mutation {{ {field}: {group.split()[1]}! }} {group}"
+    (tmp_path / "schema.graphql").write_text(sdl)
+    (source,) = read_sources(tmp_path / "schema.graphql", ReadOptions())
+    tool, (warning,) = source.tools[-1], source.warnings
+    assert (warning.code, warning.where, "burnAll" in warning.message) == ("unsupported", "hives", True)
+    assert "selection" in tool.parameters["required"]
+    assert "burnAll: Int" in tool.parameters["properties"]["selection"]["description"]
+    assert "burnAll" not in body_of(tool, {})["query"]
+    assert body_of(tool, {"selection": "burnAll"})["query"].endswith("{ hives { burnAll } }")
+
+
+def test_a_name_is_never_sent_to_node_as_an_id(catalog, tmp_path):
+    (tmp_path / "boards.graphql").write_text("""
+        interface Node { id: ID! }
+        type Board implements Node { id: ID! name: String! cards: [Card!]! }
+        type Card implements Node { id: ID! title: String! }
+        type Query { boards: [Board!]! node(id: ID!): Node }
+        type Mutation { archiveCard(id: ID!): Card }
+    """)
+    catalog.ingest(tmp_path / "boards.graphql")
+    plan = catalog.resolve([{"name": "archiveCard", "arguments": {"id": {"find": "card", "name": "Roadmap"}}}])
+    assert [step.name for step in plan.steps] == ["boards", "archiveCard"]
+
+
+def test_a_payload_is_no_group_of_mutations(tools_of):
+    tools = tools_of("""
+        type Query { hive(id: ID!): Hive }
+        type Hive { id: ID! photo(size: Int!): String }
+        type AddHiveMutation { ok: Boolean hive: Hive edge(orderBy: String): String }
+        type Mutation { addHive(name: String): AddHiveMutation reset: Query swarm: Hive }
+    """)
+    assert [name for name, tool in tools.items() if "selection" in tool.parameters.get("required", ())] == []
+
+
 def test_introspection_reads_as_the_sdl_does():
     result = graphql.introspection_from_schema(graphql.build_schema(SDL))
     assert tools_in(result) == tools_in({"data": result}) == tools_in(APIARY)

@@ -15,6 +15,7 @@ from toolpath.integration.gateway.audit import Audit, outcome_of
 from toolpath.integration.gateway.kept import RESULT_HANDLE, Kind, Shelf
 from toolpath.integration.gateway.passage import Passage
 from toolpath.integration.gateway.policy import Policy, Refused
+from toolpath.integration.gateway.selecting import Select
 from toolpath.integration.gateway.views import Sight, View
 from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import has_finds
@@ -123,27 +124,27 @@ class Access:
                 )
         return {label: self.kept("result", label) for label in {each.label for each in kept}}
 
-    def keep_pause(self, pause: Paused) -> str | None:
-        shelf = self.caller.shelf
-        return shelf.keep("pause", pause.model_dump(include={"question", "state"})) if shelf else None
+    def keep_pause(self, pause: Paused, select: Select | None = None) -> str | None:
+        kept = pause.model_dump(include={"question", "state"}) | {"select": select and select.model_dump()}
+        return self.caller.shelf.keep("pause", kept) if self.caller.shelf else None
 
-    def kept_pause(self, handle: str) -> tuple[str, RunState]:
-        """The question that it asks, and its state."""
+    def kept_pause(self, handle: str) -> tuple[str, RunState, Select]:
+        """The question that it asks, its state, and the selection that came with the call."""
         pause = self.kept("pause", handle)
-        return pause["question"], RunState.model_validate(pause["state"])
+        return pause["question"], RunState.model_validate(pause["state"]), Select.of(pause["select"])
 
     def save_plan(self, calls: list[Call], name: str, parameters: Json, description: str) -> ToolSchema:
         """A plan is shared with all who can see its steps, so no caller replaces one."""
         with self.audited(name) as audit:
             if not self.caller.may_save_plans:
                 raise Refused("Forbidden", "This caller may not save plans.")
-            catalog = self.sight(calls).catalog
-            self.ruled(calls)
+            sight = self.sight(calls)
+            catalog, calls = sight.catalog, self.caller.policy.left_open(calls, sight.tools)
             if catalog.sessions.read(lambda session: session.names([name])):
                 raise Refused("Taken", f"The name {name[:200]!r} is taken. Choose another.")
             tool = catalog.save_plan(calls, name, parameters=parameters, description=description)
         audit.line(name, "saved")
-        return tool
+        return self.caller.policy.offered(tool)
 
     @contextlib.contextmanager
     def audited(self, name: str) -> Iterator[Audit]:

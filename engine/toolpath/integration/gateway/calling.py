@@ -76,13 +76,13 @@ class Gateway:
 
     def resume(self, handle: str, answer: Any, select: Select, order: Order) -> Answer:
         with _returnable(), self.access.audited("") as audit:
-            question, state = self.access.kept_pause(handle)
+            question, state, earlier = self.access.kept_pause(handle)
             answers = order.unapproved().answers
             if (answer := order.answers.get(question, answer)) is not None:
                 answers[question] = answer
             started = self.access.start(self.access.resumed(state), replace(order, answers=answers), audit)
             self.access.kept("pause", handle, remove=True)
-        return self._answer(started, select)
+        return self._answer(started, earlier if select == Select() else select)
 
     def read_result(self, handle: str, select: Select) -> Answer:
         with _returnable():
@@ -107,7 +107,7 @@ class Gateway:
     def _answer(self, started: Started, select: Select) -> Answer:
         *_, end = started.events
         if isinstance(end, Paused):
-            raise self.teller.question(end, self.access.keep_pause(end))
+            raise self.teller.question(end, self.access.keep_pause(end, select))
         if isinstance(end, PlanFailed):
             raise self.teller.failure(end)
         assert isinstance(end, PlanCompleted)

@@ -1,6 +1,7 @@
 """A selection from a list that comes in pages."""
 
 import copy
+import re
 from typing import Any
 
 from toolpath.calls.paths import resolve
@@ -8,11 +9,15 @@ from toolpath.calls.references import Reference
 from toolpath.integration.gateway.passage import Exchange, Passage
 from toolpath.integration.gateway.selecting import Select, rows_in
 from toolpath.integration.gateway.text import as_json
+from toolpath.reading.pages import CURSORS
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath.running.lists import MAX_PAGES, Lookup, read_list
 from toolpath.running.paging import LastPage
 from toolpath.safety.approval import may_write
+from toolpath_ingest.text.words import words
+
+_HIDDEN_END = "This is one page: the selection leaves out the cursor, such as pageInfo { hasNextPage endCursor }."
 
 
 def with_later_pages(result: Any, select: Select, passage: Passage) -> tuple[Any, str]:
@@ -26,7 +31,7 @@ def with_later_pages(result: Any, select: Select, passage: Passage) -> tuple[Any
         return result, f"This is one page. For the next, add {as_json(following)}." if following else ""
     page = LastPage(last.tool, last.arguments, result, resolve(path, result))
     if not (following or page.next_arguments() or page.promises_more):
-        return result, ""
+        return result, _HIDDEN_END if _may_hide_its_end(last) else ""
     if not select.is_about_rows:  # picking fields leaves out the cursor, which alone showed that there is more
         return result, 'This is one page. "take": "all" reads them all.'
 
@@ -47,6 +52,13 @@ def with_later_pages(result: Any, select: Select, passage: Passage) -> tuple[Any
         "stuck": "The list goes on, and the tool does not say how to get the rest.",
     }
     return _with_rows(result, path, rows), notes[ending]
+
+
+def _may_hide_its_end(exchange: Exchange) -> bool:
+    """A GraphQL result has a cursor only if the caller's own selection asks for it."""
+    selection = exchange.arguments.get((exchange.tool.metadata.graphql or {}).get("selection_parameter", ""))
+    takes_cursor = any(" ".join(words(name)) in CURSORS for name in exchange.tool.parameters["properties"])
+    return bool(selection) and takes_cursor and not re.search("pageInfo|cursor|next", str(selection), re.IGNORECASE)
 
 
 def _value(exchange: Exchange) -> Any:

@@ -68,6 +68,18 @@ class Policy:
             ruled.append(call)
         return ruled
 
+    def left_open(self, calls: Sequence[Call], tools: Mapping[str, ToolSchema]) -> list[Call]:
+        """Calls to be saved. A pinned argument that they need is a slot, since each caller has its own pins."""
+        opened = []
+        for call in calls:
+            if tool := tools.get(call.name):
+                self.enforced(tool, call.arguments, as_written=True)
+                pinned = {keys[0] for keys in self.pins(tool) if len(keys) == 1}
+                slots = {name: f"${name}$" for name in tool.parameters.get("required", ()) if name in pinned}
+                call = call.model_copy(update={"arguments": call.arguments | slots})
+            opened.append(call)
+        return opened
+
     def settled(self, plan: Plan, tools: Mapping[str, ToolSchema]) -> Plan:
         """The plan with the pinned values in place of the slots and lookups that the planner gave them."""
         plan = plan.model_copy(deep=True)

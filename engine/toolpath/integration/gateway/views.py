@@ -5,14 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from toolpath.catalog import Catalog
-from toolpath.integration.gateway.holds import roster
+from toolpath.integration.gateway.holds import Listed, roster
 from toolpath.integration.gateway.patterns import matches
 from toolpath.integration.gateway.policy import Refused
 from toolpath.session import ReadOnly, Session
 from toolpath.weights.gateway import HOLDING_RESOURCES
 from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.queries import gateway as queries
-from toolpath_cypher.store import CatalogState, Store
+from toolpath_cypher.queries import saved
+from toolpath_cypher.store import CatalogState, Graph, Store
 from toolpath_ingest.graph.lookup import the_one
 from toolpath_ingest.model import ToolSchema
 
@@ -47,9 +48,20 @@ class Sorted:
 
 
 class NameFilter:
-    """A tool must match a pattern in `allow`, if that is given, and none in `deny`."""
+    """A tool must be of `sources` and match a pattern in `allow`, where those are given, and match none in `deny`.
 
-    def __init__(self, allow: Sequence[str] | None, deny: Sequence[str] = (), *, holds_writes: bool = False) -> None:
+    So must each step of a saved plan, whose definition would tell of a hidden one.
+    """
+
+    def __init__(
+        self,
+        allow: Sequence[str] | None,
+        deny: Sequence[str] = (),
+        *,
+        sources: Sequence[str] | None = None,
+        holds_writes: bool = False,
+    ) -> None:
+        self._sources = sources
         self._allow = allow
         self._deny = deny
         self._holds_writes = holds_writes
@@ -65,14 +77,22 @@ class NameFilter:
     def _sort(self, store: Store, state: CatalogState | None) -> Sorted:
         """Only names that were seen are let in, so a tool that arrives a moment later stays out until it is judged."""
         offered, held = set(), set()
-        for tool in store.read(roster):
-            if matches(tool, self._deny) or not (self._allow is None or matches(tool, self._allow)):
-                continue
+        for tool in store.read(self._let_in):
             if tool.hold and self._holds_writes:
                 held.add(tool.name)
             else:
                 offered.add(tool.name)
         return Sorted(state, frozenset(offered), frozenset(held))
+
+    def _let_in(self, graph: Graph) -> list[Listed]:
+        tools = roster(graph)
+        hidden = {tool.name for tool in tools if not self._fits(tool)}
+        hidden |= {plan["name"] for plan in saved.callers(graph, names=sorted(hidden))}
+        return [tool for tool in tools if tool.name not in hidden]
+
+    def _fits(self, tool: Listed) -> bool:
+        is_of_sources = self._sources is None or tool.source in self._sources
+        return is_of_sources and (self._allow is None or matches(tool, self._allow)) and not matches(tool, self._deny)
 
 
 @dataclass(frozen=True)

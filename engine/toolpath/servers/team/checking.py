@@ -22,6 +22,8 @@ def own_problems(config: Config, servers: Mapping[str, McpServer]) -> Iterator[s
     for name, view_config in config.views.items():
         if view_config.read_only and view_config.writes != "refuse":
             yield f"views.{name}: It is read-only, and so takes no `writes`."
+        if view_config.tags and view_config.save_plans:
+            yield f"views.{name}: A saved plan has no tags, so it could not see what it saves. Use `allow` instead."
     for name, source in config.sources.items():
         yield from _unused_credentials(f"sources.{name}.credentials", source.credentials, None)
     for name, caller in config.callers.items():

@@ -31,6 +31,7 @@ from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.documents.parsing import decode, parse, read_file
 from toolpath_ingest.documents.variables import expanded
+from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import Json
 
 DEFAULT_VIEW = "default"
@@ -159,6 +160,15 @@ class ViewConfig(Part):
     pinned: Names = []
     arguments: Rules = []
     save_plans: bool = False
+
+    @property
+    def all_sources(self) -> list[str] | None:
+        """Who saves plans also sees them, if it sees their steps."""
+        return [*self.sources, SAVED_PLANS] if self.sources and self.save_plans else self.sources
+
+    @property
+    def all_allowed(self) -> list[str] | None:
+        return [*self.allow, f"{SAVED_PLANS}/*"] if self.allow and self.save_plans else self.allow
 
     @model_validator(mode="before")
     @classmethod

@@ -140,10 +140,11 @@ class Team(Service):
         return identity.name, identity.view
 
     def _view(self, view: ViewConfig) -> View:
-        catalog = self.catalog.restrict(sources=view.sources, tags=view.tags, read_only=view.read_only)
-        if view.allow is None and not view.deny and not self.config.hold_writes:
+        catalog = self.catalog.restrict(sources=view.all_sources, tags=view.tags, read_only=view.read_only)
+        holds = self.config.hold_writes
+        if view.allow is None and view.sources is None and not view.deny and not holds:
             return View(catalog)
-        return View(catalog, NameFilter(view.allow, view.deny, holds_writes=self.config.hold_writes))
+        return View(catalog, NameFilter(view.all_allowed, view.deny, sources=view.all_sources, holds_writes=holds))
 
     def _keep_syncing(self, stop: threading.Event) -> None:
         while not stop.wait(self.config.sync_every):

@@ -12,8 +12,9 @@ from toolpath_ingest.jsonschema.keywords import text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.model.graphql import GraphQlField, NestedConnection
 from toolpath_ingest.readers.contract import function_tool
-from toolpath_ingest.readers.graphql.ids import kinds_taken
+from toolpath_ingest.readers.graphql.ids import kinds_fetched, kinds_taken
 from toolpath_ingest.readers.graphql.inputs import InputSchemas
+from toolpath_ingest.readers.graphql.namespaces import grouped_mutations, signatures
 from toolpath_ingest.readers.graphql.selections import (
     BRIEF,
     COMPACT,
@@ -31,6 +32,7 @@ PAGE_SIZE = 50  # servers commonly refuse more than 100
 _PREVIEW_SIZE = 10
 _MOST_PREVIEWED = 3
 _MOST_CONNECTIONS = 60
+_MOST_OFFERED = 4000  # characters
 _PAGING = ("first", "last", "after", "before")
 _NESTED_PAGING = ("connection", "first", "after")
 
@@ -53,6 +55,10 @@ def tools_of(schema: GraphQLSchema, endpoint: str, where: str, warnings: list[Fi
         tools.append(tool := reader.tool("mutation", name, field))
         if name in queries:
             tool.name = tool.operation = f"{name}_mutation"
+        if grouped := grouped_mutations(schema, field):
+            message = f"The mutations inside it get no tools of their own: {', '.join(grouped)[:400]}."
+            message += " A call names one in `selection`, where no find can stand."
+            warnings.append(Finding(code="unsupported", where=tool.name, message=message))
     if any(len(tool.name) > MAX_OPERATION_LENGTH for tool in tools):
         raise SourceError(f"{where} has a field whose name is longer than {MAX_OPERATION_LENGTH} characters.")
     return tools
@@ -69,6 +75,8 @@ class _Reader:
         variables = {key: str(argument.type) for key, argument in field.args.items()}
         call = GraphQlField(type=kind, field=name, variables=variables, endpoint=self._endpoint)
         call.kinds = kinds_taken(self._schema, field.args)
+        if kind == "query":
+            call.kinds = kinds_fetched(self._schema, field) | call.kinds
         inputs: Json = {"properties": {}} | self._inputs.of(field.args)
         output = self._output(call, field, inputs)
         if is_connection(field.type) and "first" in field.args and field.args["first"].default is None:
@@ -81,7 +89,8 @@ class _Reader:
         tool.metadata.graphql = call.model_dump(exclude_defaults=True)
         paging = _NESTED_PAGING if call.connections else _PAGING if is_connection(field.type) else ()
         for each in tool.metadata.api_contract.consumes:
-            if each.name in (*paging, call.selection_parameter, "clientMutationId"):
+            is_selection = each.name == call.selection_parameter and not each.required
+            if is_selection or each.name in (*paging, "clientMutationId"):
                 each.role = "context"
             elif each.role == "auth":  # the executor sends no argument of its own accord
                 each.role = "data"
@@ -91,16 +100,27 @@ class _Reader:
         """Choose the selection, and add the parameters by which a caller changes it."""
         if graphql.is_leaf_type(graphql.get_named_type(field.type)):
             return shaped(field.type, None)
+        call.selection_parameter = "selection"
+        while call.selection_parameter in field.args:
+            call.selection_parameter = f"_{call.selection_parameter}"
+        if call.type == "mutation" and (grouped := grouped_mutations(self._schema, field)):
+            return self._ask_which(call, grouped, inputs)
         selection = self._selections.of(field.type, WRAPPER)
         call.selection = selection.text
         output = copy.deepcopy(shaped(field.type, selection))
         if call.type == "query" and not set(_NESTED_PAGING) & set(field.args):
             self._add_connections(call, field, inputs, output)
-        call.selection_parameter = "selection"
-        while call.selection_parameter in field.args:
-            call.selection_parameter = f"_{call.selection_parameter}"
         inputs["properties"][call.selection_parameter] = dict(_SELECTION)
         return output
+
+    def _ask_which(self, call: GraphQlField, grouped: dict[str, GraphQLField], inputs: Json) -> Json:
+        """To select a grouped mutation is to run it, so none is selected by default."""
+        call.selection = "__typename"
+        offer = signatures(self._schema, grouped)[:_MOST_OFFERED]
+        text = f"The mutation to run, in GraphQL with its arguments and the fields to return. One of: {offer}"
+        inputs["properties"][call.selection_parameter] = {"type": "string", "minLength": 1, "description": text}
+        inputs["required"] = [*inputs.get("required", ()), call.selection_parameter]
+        return {"type": "object"}
 
     def _add_connections(self, call: GraphQlField, field: GraphQLField, inputs: Json, output: Json) -> None:
         """Most things have no query of their own: a project's tasks are reached through `project(id)`."""

@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 
 import graphql
-from graphql import GraphQLArgument, GraphQLInputField, GraphQLInputObjectType, GraphQLObjectType, GraphQLSchema
+from graphql import (
+    GraphQLArgument,
+    GraphQLField,
+    GraphQLInputField,
+    GraphQLInputObjectType,
+    GraphQLObjectType,
+    GraphQLSchema,
+)
 
 Member = GraphQLArgument | GraphQLInputField
 
@@ -20,6 +27,15 @@ def kinds_taken(schema: GraphQLSchema, arguments: Mapping[str, GraphQLArgument])
             if 0 < len(found) <= _MOST_KINDS:
                 kinds[place] = found
     return kinds
+
+
+def kinds_fetched(schema: GraphQLSchema, field: GraphQLField) -> dict[str, list[str]]:
+    """Relay's `node(id)` takes the id of any type that it may return. Left untyped, it would pass for a search."""
+    named, key = graphql.get_named_type(field.type), field.args.get("id")
+    if key is None or not isinstance(named, graphql.GraphQLInterfaceType | graphql.GraphQLUnionType):
+        return {}
+    kinds = [each.name for each in schema.get_possible_types(named) if "id" in each.fields]
+    return {"id": kinds} if 0 < len(kinds) <= _MOST_KINDS else {}
 
 
 def _members(arguments: Mapping[str, GraphQLArgument]) -> Iterator[tuple[str, Member]]:

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from gateways import Agent, audit_lines, bearer, run_events
 from helpers import SHOP, TOOLPATH, Loopback, mcp_tool, serving, toolpath, wait_for
-from toolpath import McpServer, ReturnableError
+from toolpath import McpServer, ReturnableError, SourceError
 from toolpath.servers import Team, create_app, create_mcp_app, create_mcp_server
 
 AUDIENCE = "https://tools.example/mcp"
@@ -270,6 +270,32 @@ def test_new_and_changed_writes_wait_for_a_person(catalog, tmp_path):
         wait_for(lambda: catalog.tool("delete_jar").effect_basis == "declared" or held())
     assert held() == {"delete_jar": "changed"}
     assert "waits for an operator" in agent.error("describe_tool", name="delete_jar")
+
+
+@pytest.mark.parametrize("narrowed", [{"sources": ["shop"]}, {"allow": ["listOrders"]}])
+def test_a_narrow_view_sees_its_saved_plan_and_each_caller_keeps_its_pin(
+    narrowed, own_shop, api, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ADA", "ada-gate")
+    monkeypatch.setenv("BOB", "bob-gate")
+    own_shop.save_plan([{"name": "listProducts"}], "products")
+    views = {
+        name: narrowed | {"save_plans": True, "arguments": [{"pin": {"customer_id": number}}]}
+        for number, name in enumerate(("ada", "bob"), 1)
+    }
+    callers = {name: {"token": f"${{{name.upper()}}}", "view": name} for name in views}
+    config = {"sources": {"shop": {"base_url": api.url}}, "views": views, "callers": callers}
+    ada, bob = (Agent(create_mcp_server(team_of(tmp_path, own_shop, config, caller=name))) for name in views)
+    assert ada.json("save_plan", name="mine", description="My orders.", steps=[{"name": "listOrders"}])["inputs"] == ""
+    for agent in (ada, bob):
+        agent.json("call_tool", name="mine")
+    assert [request.target for request in api.received] == ["/customers/1/orders", "/customers/2/orders"]
+    assert bob.raw("describe_tool", name="products").is_error == ("allow" in narrowed)
+
+
+def test_a_view_by_tags_cannot_save_plans(shop, tmp_path):
+    with pytest.raises(SourceError, match="could not see what it saves"):
+        team_of(tmp_path, shop, {"views": {"default": {"tags": ["orders"], "save_plans": True}}})
 
 
 def test_a_saved_plan_is_a_tool_under_the_same_rules(own_shop, shop_url, tmp_path, monkeypatch):

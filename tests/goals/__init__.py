@@ -41,6 +41,10 @@ def find(kind, name=None, **keys):
     return {"find": kind, **named, **{key.rstrip("_"): value for key, value in keys.items()}}
 
 
+def only(row, *fields):
+    return {name: row[name] for name in fields}
+
+
 def difference(before, after):
     """Each thing that is gone, new or changed. Of a new thing, the fields that are set."""
     changes = dict.fromkeys(before.keys() - after.keys(), GONE)

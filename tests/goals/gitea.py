@@ -5,7 +5,7 @@ import itertools
 import time
 
 from gitea_server import LOGIN
-from goals import GONE, Goal, call, find
+from goals import GONE, Goal, call, find, only
 
 ME = find("me")
 WEBSITE = {"owner": "alice", "repo": "website"}
@@ -530,9 +530,6 @@ def state(client):
             yield from rows or []
             if len(rows or []) < 50:
                 return
-
-    def only(row, *fields):
-        return {name: row[name] for name in fields}
 
     things = {f"following {user['login']}": {} for user in listed("/user/following")}
     for team in listed("/orgs/acme/teams"):

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import sqlite3
 
-from goals import GONE, Goal, call, find
+from goals import GONE, Goal, call, find, only
 
 ETL = find("flow", "etl")
 REPORT = find("flow", "report")
@@ -377,9 +377,6 @@ def state(client):
             yield from rows
             if len(rows) < 200:
                 return
-
-    def only(row, *fields):
-        return {name: row[name] for name in fields}
 
     things, names = {}, {None: None}
     for flow in listed("flows"):

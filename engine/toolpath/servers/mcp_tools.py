@@ -10,7 +10,7 @@ from toolpath.integration.gateway.answers import Answer
 from toolpath.integration.gateway.calling import Gateway
 from toolpath.integration.gateway.describing import contents, description
 from toolpath.integration.gateway.hits import brief, shown
-from toolpath.integration.gateway.selecting import Select
+from toolpath.integration.gateway.selection import Select
 from toolpath.integration.gateway.text import as_json, first_fitting, leading
 from toolpath.weights.gateway import SEARCH_HITS
 from toolpath_cypher.errors import InputError

@@ -1,5 +1,6 @@
 """A saved plan as a tool, and whether it still fits the tools that it calls."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -98,8 +99,22 @@ def _misfits(value: Any, schema: Json, place: str) -> Iterator[str]:
                 yield from _misfits(member, properties[name], join(place, name))
             elif schema.get("additionalProperties") is False:
                 yield f"takes no `{join(place, name)}`"
-    elif "enum" in schema and "$" not in str(value) and str(value) not in map(str, schema["enum"]):
+    elif "$" in str(value):
+        return
+    elif _is_ruled_out(value, schema):
         yield f"does not take {str(value)[:80]!r} for `{place}`"
+    elif value is not None and schema.get("type") == "object" and place.endswith("[]"):
+        yield f"takes an object for `{place}`"
+
+
+def _is_ruled_out(value: Any, schema: Json) -> bool:
+    if "enum" in schema:
+        return str(value) not in map(str, schema["enum"])
+    if isinstance(value, str):
+        return not schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", math.inf)
+    if type(value) in (int, float):
+        return not schema.get("minimum", -math.inf) <= value <= schema.get("maximum", math.inf)
+    return False
 
 
 def _worst(effects: Iterable[Effect]) -> Effect:

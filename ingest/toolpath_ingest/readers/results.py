@@ -1,5 +1,6 @@
 """The data in a real result: out of MCP's envelope and out of text, and with errors told apart."""
 
+import ast
 import dataclasses
 import json
 import re
@@ -17,6 +18,7 @@ from toolpath_ingest.model import Json
 _MAX_LEVELS = 16
 _OPENING = re.compile(r"(?:^|(?<=:))[ \t]*(?=[\[{])", re.MULTILINE)
 _OPENINGS_TRIED = 5
+_MAX_LITERAL = 1_000_000  # characters: Python's parser takes far more memory than JSON's
 _SHORT_PREAMBLE = 200  # "Found 3 hives:". Longer prose around a little JSON is a page that quotes some
 _COMPLAINT = re.compile(r"\W*((\w+ ){0,2}\w*(error|exception)\b ?[:\w(-]|failed\b|traceback\b)", re.IGNORECASE)
 _ERROR_MEMBERS = frozenset(
@@ -169,6 +171,8 @@ def _are_blocks(value: Any) -> bool:
 
 def _json_in(text: str, partial: bool) -> Any:
     """JSON that is the text, or stands in it after a few words or in a code fence."""
+    if records := _json_lines(text) or _python_literal(text):
+        return records
     for opening in islice(_OPENING.finditer(text), _OPENINGS_TRIED):
         try:
             data, end = json.JSONDecoder().raw_decode(text, opening.end())
@@ -182,6 +186,27 @@ def _json_in(text: str, partial: bool) -> Any:
         if (prose <= _SHORT_PREAMBLE or 2 * prose < len(text)) and not is_citation:
             return data
     return None
+
+
+def _json_lines(text: str) -> list[Any] | None:
+    """Or the first record would pass for the whole, and the others for prose."""
+    lines = [line for line in text.strip().split("\n") if line.strip()]
+    if len(lines) < 2 or not all(line.startswith("{") for line in lines):
+        return None
+    try:
+        return [json.loads(line) for line in lines]
+    except (ValueError, RecursionError):
+        return None
+
+
+def _python_literal(text: str) -> Any:
+    """A server in Python often answers with `str(rows)`."""
+    if len(text) > _MAX_LITERAL or not re.match(r"\s*\[?\{'", text):
+        return None
+    try:
+        return json.loads(json.dumps(ast.literal_eval(text.strip())))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
 
 
 def _start_of(text: str) -> Any:

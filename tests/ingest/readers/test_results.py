@@ -28,6 +28,8 @@ def blocks(*texts):
         f"Two hives: {TEXT}",
         f"Here they are.\n```json\n{TEXT}\n```",
         {"result": TEXT},
+        "\r\n".join(map(json.dumps, HIVES)),
+        str(HIVES),
         {"content": blocks("Two hives.", TEXT)},
         blocks(*map(json.dumps, HIVES)),
         CallToolResult(content=[TextContent(type="text", text=TEXT)]),

@@ -15,7 +15,7 @@ from toolpath.integration.gateway.audit import Audit, outcome_of
 from toolpath.integration.gateway.kept import RESULT_HANDLE, Kind, Shelf
 from toolpath.integration.gateway.passage import Passage
 from toolpath.integration.gateway.policy import Policy, Refused
-from toolpath.integration.gateway.selecting import Select
+from toolpath.integration.gateway.selection import Select
 from toolpath.integration.gateway.views import Sight, View
 from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import has_finds

@@ -7,7 +7,8 @@ from typing import Any
 from toolpath.integration.gateway.blocks import with_blocks_apart
 from toolpath.integration.gateway.kept import Shelf
 from toolpath.integration.gateway.previews import preview
-from toolpath.integration.gateway.selecting import Select, Selected, selected
+from toolpath.integration.gateway.selecting import Selected, selected
+from toolpath.integration.gateway.selection import Select
 from toolpath.integration.gateway.text import as_json, as_text, clipped, leading
 from toolpath.reading.labels import caption_of
 from toolpath.running.events import Paused, PlanFailed

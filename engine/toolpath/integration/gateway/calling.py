@@ -14,7 +14,7 @@ from toolpath.integration.gateway.access import Access, Caller, Order, Prepared,
 from toolpath.integration.gateway.answers import Answer, Teller
 from toolpath.integration.gateway.kept import RESULT_HANDLE
 from toolpath.integration.gateway.pages import with_later_pages
-from toolpath.integration.gateway.selecting import Select
+from toolpath.integration.gateway.selection import Select
 from toolpath.integration.gateway.views import Sight, View
 from toolpath.planning.resolver import has_finds
 from toolpath.repair.pipeline import Task, checked

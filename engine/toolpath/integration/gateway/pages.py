@@ -7,7 +7,8 @@ from typing import Any
 from toolpath.calls.paths import resolve
 from toolpath.calls.references import Reference
 from toolpath.integration.gateway.passage import Exchange, Passage
-from toolpath.integration.gateway.selecting import Select, rows_in
+from toolpath.integration.gateway.selecting import rows_in
+from toolpath.integration.gateway.selection import Select
 from toolpath.integration.gateway.text import as_json
 from toolpath.reading.pages import CURSORS
 from toolpath.running.events import RunState

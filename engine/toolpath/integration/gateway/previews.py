@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolpath.integration.gateway.outline import bulks_in, shape_of, shrunk, without
-from toolpath.integration.gateway.selecting import Select, Selected
+from toolpath.integration.gateway.selecting import Selected
+from toolpath.integration.gateway.selection import Select
 from toolpath.integration.gateway.text import as_json, first_fitting, leading
 from toolpath.weights.gateway import PREVIEW_LEAST, PREVIEW_LEAST_ROWS, PREVIEW_ROWS, PREVIEW_SHARE, VALUE_CUTS
 from toolpath_ingest.model import Json

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from toolpath import InputError, ReturnableError
 from toolpath.integration.gateway.answers import Teller
 from toolpath.integration.gateway.kept import Keeper, Shelf
-from toolpath.integration.gateway.selecting import Select
+from toolpath.integration.gateway.selection import Select
 
 RUNS = [
     {"id": n, "name": f"run-{n}", "state": {"type": "FAILED" if n % 10 == 0 else "DONE"}, "log": "x" * 200}
@@ -38,6 +38,8 @@ TEAMS = [{"members": [{"role": "user"}, {"role": "user"}, {"role": "admin"}]}, {
         (COLUMNS, {"count": "city"}, {"count": 3, "by": {"Bern": 2, "Oslo": 1}}),
         (COLUMNS | {"columns": ["id", "city"]}, {"sort": "-id", "take": 1}, [{"id": 3, "city": "Bern"}]),
         (TEAMS, {"count": "members.role"}, {"count": 2, "by": {"user": 2, "admin": 1}}),
+        ({"result": json.dumps(TEAMS, indent=2)}, {"count": True}, {"count": 2}),
+        (json.dumps(TEAMS), {"skip": 1}, TEAMS[1:]),
         (["b", "c", "a"], {"sort": "-"}, ["c", "b", "a"]),
         (PAGE, {"path": "$.results[0].id"}, 1),
         (PAGE, {"path": ".total"}, 300),

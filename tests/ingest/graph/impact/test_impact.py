@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from helpers import FIXTURES, SHOP, cypher, graph_of, operation, parameter, record, spec, toolpath
+from helpers import FIXTURES, SHOP, array, cypher, graph_of, operation, parameter, record, spec, toolpath
 
 
 def shop_without(*paths):
@@ -28,6 +28,57 @@ def curated(new_catalog):
     calls.append({"name": "listReviews", "arguments": {"product_id": "$best.items[0].id$"}})
     catalog.save_plan(calls, "buzz")
     return catalog
+
+
+def farm(things="hives", scale="box", visited="ref"):
+    def get(name, *keys, returns=None):
+        return {"get": operation(name, None, returns, [parameter(key, "path") for key in keys])}
+
+    paths = {
+        f"/{things}": get("listAll", returns=array(record(id="string", name="string"))),
+        f"/{things}/{{id}}": get("getOne", "id"),
+        f"/scales/{{{scale}}}/weight": get("weigh", scale),
+        "/visits": get("listVisits", returns=array(record(id="string", **{visited: "string"}))),
+        "/crates/{crate_id}": get("getCrate", "crate_id"),
+    }
+    return spec(paths, "Farm")
+
+
+def test_a_correction_that_names_what_is_renamed_breaks(new_catalog):
+    catalog = new_catalog(farm())
+    catalog.set_field("box", "hive.id")
+    catalog.set_output("listVisits", "[].ref", "hive.id")
+    catalog.merge_entities("crate", "hive")
+
+    def broken(**renamed):
+        return [each.name.split()[0] for each in catalog.impact(farm(**renamed), name="farm").broken_links]
+
+    assert broken(things="colonies") == ["set-field", "set-output", "merge-entities"]
+    assert (broken(scale="unit"), broken(visited="target"), broken()) == (["set-field"], ["set-output"], [])
+    catalog.ingest(farm(visited="target"), name="farm")
+    assert broken(visited="other") == []
+    catalog.ingest(farm(), name="farm")
+    assert ("listVisits", "PRODUCES", "hive.id", "[].ref") in graph_of(catalog)
+
+
+@pytest.mark.parametrize(
+    ("changed", "problem"),
+    [
+        ({"note": {"type": "string", "maxLength": 3}}, "does not take 'Fragile' for `note`"),
+        ({"days": {"type": "integer", "maximum": 5}}, "does not take '7' for `days`"),
+        ({"tags": array(record(name="string"))}, "takes an object for `tags[]`"),
+        ({"note": {"type": "string", "maxLength": 30}}, None),
+    ],
+)
+def test_a_plan_breaks_when_one_of_its_values_no_longer_fits(changed, problem, new_catalog):
+    def post(**members):
+        body = record(**{"note": "string", "days": "integer", "tags": array("string")} | members)
+        return spec({"/parcels": {"post": operation("ship", body=body)}}, "Post")
+
+    catalog = new_catalog(post())
+    catalog.save_plan([{"name": "ship", "arguments": {"note": "Fragile", "days": 7, "tags": ["glass"]}}], "careful")
+    problems = [each for plan in catalog.impact(post(**changed), name="post").broken_plans for each in plan.problems]
+    assert problems == ([f"Step var1: POST /parcels {problem}."] if problem else [])
 
 
 def test_the_same_document_changes_nothing(shop):

@@ -1,11 +1,13 @@
 """Arguments that an operator has pinned to one value, or forbidden."""
 
+import contextlib
 import copy
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from toolpath.calls.call import Call
 from toolpath.calls.finds import item_schema, properties_of
@@ -13,6 +15,7 @@ from toolpath.calls.references import literal, references_in, whole_reference
 from toolpath.integration.gateway.patterns import matches
 from toolpath.planning.plan import Plan
 from toolpath_cypher.errors import ReturnableError
+from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 
 Keys = tuple[str, ...]
@@ -32,6 +35,11 @@ class ArgumentRule(BaseModel):
     pin: Json = {}
     forbid: list[str] = []
 
+    @field_validator("tools", "forbid", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, names: Any) -> Any:
+        return [names] if isinstance(names, str) else names
+
 
 @dataclass(frozen=True)
 class Policy:
@@ -40,7 +48,8 @@ class Policy:
     def pins(self, tool: ToolSchema) -> dict[Keys, Any]:
         """A later rule wins, so a view's own pins override those for everyone."""
         pins = (pin for rule in self.rules if matches(tool, rule.tools) for pin in rule.pin.items())
-        return {keys: value for path, value in pins if (keys := keys_of(path, tool.parameters))}
+        places = ((keys_of(path, tool.parameters), value) for path, value in pins)
+        return {keys: _typed(value, schema_along(keys, tool.parameters)) for keys, value in places if keys}
 
     def enforced(self, tool: ToolSchema, arguments: Json, *, as_written: bool = False) -> Json:
         """The arguments with the pinned ones added. Another value for one is refused, never replaced in silence.
@@ -123,6 +132,14 @@ def schema_along(keys: Keys, schema: Json) -> Json:
     for key in keys:
         schema = properties_of(item_schema(schema) or schema)[key]
     return schema
+
+
+def _typed(value: Any, schema: Json) -> Any:
+    """A variable gives text, and in a JSON body the text "false" may count as true."""
+    if isinstance(value, str) and main_type(schema) in ("integer", "number", "boolean"):
+        with contextlib.suppress(ValueError):
+            return json.loads(value.lower())
+    return value
 
 
 def _places(value: Any, keys: Keys) -> Iterator[Json]:

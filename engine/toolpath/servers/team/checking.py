@@ -11,6 +11,7 @@ from toolpath.safety.approval import may_write
 from toolpath.servers.mcp_tools import OWN_NAMES
 from toolpath.servers.team.config import DEFAULT_VIEW, Config, Credentials, ViewConfig
 from toolpath.servers.team.upstream import revealed
+from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.mcp import McpServer
 
@@ -39,7 +40,7 @@ def own_problems(config: Config, servers: Mapping[str, McpServer]) -> Iterator[s
 
 
 def catalog_problems(config: Config, tools: Sequence[ToolSchema]) -> Iterator[str]:
-    sources = {tool.source for tool in tools}
+    sources = {tool.source for tool in tools} | {SAVED_PLANS}  # the first plan may be yet to come
     yield from _unknown(
         "sources", [name for name, each in config.sources.items() if not each.location], sources, "source"
     )
@@ -49,9 +50,13 @@ def catalog_problems(config: Config, tools: Sequence[ToolSchema]) -> Iterator[st
         yield from _unknown(f"{where}.sources", view.sources or (), sources, "source")
         of_sources = [tool for tool in tools if view.sources is None or tool.source in view.sources]
         yield from _unknown(f"{where}.tags", view.tags or (), {tag for tool in of_sources for tag in tool.tags}, "tag")
-        yield from (f"{where}.allow: {problem}" for problem in unmatched(view.allow or (), of_sources))
+        allowed = [pattern for pattern in view.allow or () if pattern != f"{SAVED_PLANS}/*"]
+        yield from (f"{where}.allow: {problem}" for problem in unmatched(allowed, of_sources))
         yield from (f"{where}.deny: {problem}" for problem in unmatched(view.deny, of_sources))
         in_view = [tool for tool in of_sources if _is_in(view, tool)]
+        if not in_view and any(_is_in(view.model_copy(update={"deny": []}), tool) for tool in of_sources):
+            yield f"{where}.deny: It leaves no tool."
+        yield from _pinned_and_forbidden(where, [*config.arguments, *view.arguments], in_view)
         yield from (f"{where}.pinned: {problem}" for problem in unmatched(view.pinned, in_view))
         for tool in in_view:
             if tool.name in OWN_NAMES and matches(tool, view.pinned):
@@ -112,6 +117,16 @@ def _is_in(view: ViewConfig, tool: ToolSchema) -> bool:
     is_tagged = view.tags is None or bool(set(view.tags) & set(tool.tags))
     is_allowed = (view.allow is None or matches(tool, view.allow)) and not matches(tool, view.deny)
     return is_tagged and is_allowed and not (view.read_only and may_write(tool))
+
+
+def _pinned_and_forbidden(where: str, rules: Sequence[ArgumentRule], tools: Sequence[ToolSchema]) -> Iterator[str]:
+    """The gateway would add the argument, and then refuse every call for it."""
+    for tool in tools:
+        own = [rule for rule in rules if matches(tool, rule.tools)]
+        both = {path for rule in own for path in rule.pin} & {path for rule in own for path in rule.forbid}
+        if taken := sorted(path for path in both if keys_of(path, tool.parameters)):
+            yield f"{where}: {taken[0]!r} of {tool.name} is both pinned and forbidden. The pin is enough."
+            return
 
 
 def _rule_problems(where: str, rules: Sequence[ArgumentRule], tools: Sequence[ToolSchema]) -> Iterator[str]:

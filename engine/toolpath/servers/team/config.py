@@ -4,113 +4,47 @@ import contextlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
+from typing import Any, Literal
 
 import yaml
 from pydantic import (
-    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
-    PositiveFloat,
-    SecretStr,
-    StringConstraints,
     ValidationError,
-    ValidationInfo,
     model_validator,
 )
 from pydantic_core import ErrorDetails
 
-from toolpath.integration.gateway.policy import ArgumentRule
-from toolpath.servers.guard import is_loopback
 from toolpath.servers.service import Limits
+from toolpath.servers.team.values import (
+    CallerName,
+    File,
+    Location,
+    Names,
+    NewFile,
+    ProtectedUrl,
+    Rules,
+    Seconds,
+    Secret,
+    Text,
+    Url,
+    Values,
+)
 from toolpath.session import ReadOnly
 from toolpath_cypher.errors import SourceError
-from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.documents.parsing import decode, parse, read_file
-from toolpath_ingest.documents.variables import expanded
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import Json
 
 DEFAULT_VIEW = "default"
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _PLAIN_MESSAGES = {
     "extra_forbidden": "There is no such key",
     "missing": "This key is needed",
     "model_type": "It must hold keys and values",
     "dict_type": "It must hold keys and values",
 }
-
-
-def _filled(value: Any) -> Any:
-    return expanded(value) if isinstance(value, str) else value
-
-
-def _beside_file(path: str, info: ValidationInfo) -> Path:
-    assert info.context is not None
-    return Path(info.context["folder"], Path(path).expanduser())
-
-
-def _located(value: str, info: ValidationInfo) -> str:
-    return value if is_url(value) else str(_beside_file(value, info))
-
-
-def _by_reference(value: Any, info: ValidationInfo) -> str:
-    if isinstance(value, dict) and list(value) == ["file"]:
-        path = _beside_file(_filled(str(value["file"])), info)
-        secret = decode(read_file(path), str(path))
-    elif isinstance(value, str) and "${" in value:
-        secret = expanded(value)
-    else:
-        raise ValueError("A secret is given by reference, as ${VARIABLE} or as {file: PATH}")
-    if not secret.strip():
-        raise ValueError("The secret is empty")
-    return secret.strip()
-
-
-def _plain_url(url: str) -> str:
-    if not is_url(url) or url != public_url(url):
-        raise ValueError("It must be an http or https URL with no login or query")
-    return url
-
-
-def _protected_url(url: str) -> str:
-    if urlsplit(url).scheme != "https" and not is_loopback(urlsplit(url).hostname or ""):
-        raise ValueError("It must be an https URL")
-    return url
-
-
-def _seconds(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd])", expanded(value).strip())
-    if match is None:
-        raise ValueError("A time is written as 30s, 15m, 2h or 1d")
-    return float(match[1]) * _SECONDS[match[2]]
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _with_filled_pins(rule: ArgumentRule) -> ArgumentRule:
-    if not rule.pin and not rule.forbid:
-        raise ValueError("A rule needs `pin` or `forbid`")
-    return rule.model_copy(update={"pin": {path: _filled(value) for path, value in rule.pin.items()}})
-
-
-Text = Annotated[str, BeforeValidator(_filled)]
-Names = Annotated[list[str], BeforeValidator(_listed)]
-Location = Annotated[Text, AfterValidator(_located)]
-Secret = Annotated[SecretStr, BeforeValidator(_by_reference)]
-Url = Annotated[Text, AfterValidator(_plain_url)]
-ProtectedUrl = Annotated[Url, AfterValidator(_protected_url)]
-Seconds = Annotated[PositiveFloat, BeforeValidator(_seconds)]
-Rules = list[Annotated[ArgumentRule, AfterValidator(_with_filled_pins)]]
-CallerName = Annotated[str, StringConstraints(pattern=r"^[^:\s]+$")]  # a colon marks one that only a JWT names
 
 
 class Part(BaseModel):
@@ -132,21 +66,21 @@ class Credentials(Part):
     client_id: Text | None = None
     client_secret: Secret | None = None
     token_url: Url | None = None
-    client_cert: Location | None = None
-    client_key: Location | None = None
+    client_cert: File | None = None
+    client_key: File | None = None
     cookies: dict[str, Secret] = {}
-    headers: dict[str, Text] = Field(default={}, repr=False)
-    env: dict[str, Text] = Field(default={}, repr=False)
+    headers: Values = Field(default={}, repr=False)
+    env: Values = Field(default={}, repr=False)
 
 
 class SourceConfig(Part):
     """Without `from`, the source is ingested some other way. `headers` are for fetching its document."""
 
     location: Location | None = Field(default=None, alias="from", repr=False)
-    headers: dict[str, Text] = Field(default={}, repr=False)
+    headers: Values = Field(default={}, repr=False)
     environment: Location | None = None
     base_url: Url | None = None
-    ca_bundle: Location | None = None
+    ca_bundle: File | None = None
     credentials: Credentials | None = None
 
 
@@ -212,7 +146,7 @@ class Config(Part):
     views: dict[str, ViewConfig] = {DEFAULT_VIEW: ViewConfig()}
     callers: dict[CallerName, CallerConfig] = {}
     jwt: JwtConfig | None = None
-    audit: Location | None = None
+    audit: NewFile | None = None
     limits: Limits = Limits()
 
     @property

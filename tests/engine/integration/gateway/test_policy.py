@@ -54,3 +54,11 @@ def test_the_caller_is_not_offered_what_it_cannot_choose():
 )
 def test_patterns(pattern, expected):
     assert matches(TOOL, [pattern]) is expected
+
+
+def test_a_pin_that_is_text_takes_the_type_of_its_argument():
+    tool = ToolSchema(
+        name="export", operation="export", parameters=record(secrets="boolean", team="integer", zip="string")
+    )
+    policy = Policy((ArgumentRule(pin={"secrets": "False", "team": "7", "zip": "8001"}),))
+    assert policy.enforced(tool, {"team": "7"}) == {"secrets": False, "team": 7, "zip": "8001"}

@@ -3,9 +3,10 @@ import json
 import pytest
 import yaml
 
+from gateways import Agent
 from helpers import SHOP, toolpath
 from toolpath import SourceError
-from toolpath.servers import Team
+from toolpath.servers import Team, create_mcp_server
 from toolpath.servers.team.config import read_config
 
 JWT = {
@@ -46,6 +47,13 @@ def view(**settings):
         ({"arguments": [{"forbid": ["include_secrets"]}]}, "None of its tools takes 'include_secrets'"),
         ({"arguments": [{"pin": {"order_id": "all"}}]}, "does not fit the schema"),
         ({"arguments": [{"tools": ["getOrder"]}]}, "needs `pin` or `forbid`"),
+        ({"arguments": [{"tools": [], "forbid": "email"}]}, "the rule guards nothing"),
+        ({"arguments": [{"forbid": "email"}]} | view(arguments=[{"pin": {"email": "a@b.example"}}]), "both pinned and"),
+        (view(allow="get*", deny="get*"), "views.default.deny: It leaves no tool."),
+        ({"audit": "missing/audit.jsonl"}, "audit: Its folder does not exist."),
+        ({"sources": {"shop": {"ca_bundle": "missing.pem"}}}, "sources.shop.ca_bundle: There is no such file."),
+        ({"sources": {"shop": {"credentials": {"headers": {"X-Api-Key": "hunter2"}}}}}, "X-Api-Key is a secret"),
+        ({"sources": {"shop": {"headers": {"Authorization": "Bearer hunter2"}}}}, "Authorization is a secret"),
         ({"sync_every": "often"}, "sync_every: A time is written as"),
         ({"sources": {"crm": {"from": "missing.yaml"}}}, "missing.yaml does not exist"),
         ({"sources": {"crm": None}}, "'crm' is no source"),
@@ -121,3 +129,17 @@ def test_check_judges_a_source_before_its_first_sync_and_writes_nothing(written,
 def test_a_flag_that_would_do_nothing_is_an_error(shop, flags, said):
     done = toolpath("serve", "-c", shop.name, *flags)
     assert (done.returncode, said in done.stderr) == (1, True), done.stderr
+
+
+def test_a_view_may_name_the_saved_plans_before_there_is_one(written, shop):
+    team = Team(written(view(sources=["shop", "saved-plans"], allow=["getOrder", "saved-plans/*"])), shop)
+    team.check()
+    assert [tool.name for tool in team.views["default"].catalog().tools()] == ["getOrder"]
+
+
+def test_a_number_can_be_pinned_from_a_variable(written, shop, api, monkeypatch):
+    monkeypatch.setenv("CUSTOMER", "2")
+    config = {"sources": {"shop": {"base_url": api.url}}, "arguments": [{"pin": {"customer_id": "${CUSTOMER}"}}]}
+    agent = Agent(create_mcp_server(Team(written(config), shop)))
+    agent.json("call_tool", name="listOrders")
+    assert [request.target for request in api.received] == ["/customers/2/orders"]

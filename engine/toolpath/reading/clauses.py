@@ -43,10 +43,14 @@ def clauses_of(prompt: str, *, finely: bool = False) -> list[str]:
 
 
 def parts_of(prompt: str) -> list[str]:
-    """What to search for beside the whole prompt: each of several clauses, and the reading or writing of its files."""
+    """What to search for beside the whole prompt: each of several clauses, and the reading or writing of its files.
+
+    One request with a remark beside it is not divided, since the remark's hits would take the places of its own.
+    """
     found = clauses_of(prompt, finely=True)
+    has_several = sum(map(is_request, found)) > 1 or len(found) > len(clauses_of(prompt))
     files = [_file_request(clause, path[1]) for clause in found for path in FILE_PATH.finditer(clause)]
-    return [*(found if len(found) > 1 else []), *list(dict.fromkeys(files))[:_MAX_FILES]]
+    return [*(found if has_several else []), *list(dict.fromkeys(files))[:_MAX_FILES]]
 
 
 def _file_request(clause: str, extension: str) -> str:

@@ -75,7 +75,7 @@ SHARES = {
     "producer": 0.3,  # a key is often given, or found by another producer
     "search": 1.5,  # but a name in the request nearly always needs a search
     "bridge": 1.0,  # for a producer that starts from the name's own kind of thing
-    "runnerUp": 0.35,  # for each better producer of the same key
+    "runnerUp": 0.1,  # for each better producer of the same key
     "adviser": 0.6,  # for each step of advice, which is inferred from prose
     "linked": 0.9,  # for a declared link. It is also the most that any producer gets, so its consumer comes first
     "required": 0.9998,  # for each step of REQUIRES, which people stated: the chain stays together

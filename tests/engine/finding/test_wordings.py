@@ -45,3 +45,9 @@ def test_a_declined_search_is_no_dead_end(shop):
     assert {"customer", "order", "product"} <= set(source.entities)
     done = toolpath("search", "explain quantum chromodynamics", "--catalog", shop.name)
     assert "customer" in done.stdout + done.stderr
+
+
+def test_a_remark_beside_one_request_is_not_searched_for(shop):
+    prompt = "Refund order 12. The reviews of that product were all lies."
+    assert {hit.evidence.clause for hit in shop.search(prompt)} <= {prompt, None}
+    assert "list the reviews" in {hit.evidence.clause for hit in shop.search("Refund order 12 and list the reviews")}

@@ -96,6 +96,24 @@ def test_a_handle_is_never_taken_for_the_rows_that_were_selected_from_it(agent, 
     assert apiary.writes == [{"hive_id": 7}, {"hive_id": 0}]
 
 
+@pytest.mark.parametrize("path", [None, "items"])
+def test_a_list_that_is_read_for_several_things_is_selected_from_as_one(path, new_catalog):
+    page = parameter("page", kind="integer", default=1)
+    listing = operation("listFrames", "List a hive's frames", record(items=array(record(id="integer"))), [*BY_ID, page])
+    catalog = new_catalog(APIARY | {"paths": APIARY["paths"] | {"/hives/{hive_id}/frames": {"get": listing}}})
+
+    def execute(tool, arguments):
+        page = arguments.get("page", 1)
+        if tool.name == "listHives":
+            return HIVES[:3] if page == 1 else []
+        return {"items": [{"id": 10 * arguments["hive_id"] + page}] if page <= 2 else []}
+
+    call = {"name": "listFrames", "arguments": {"hive_id": {"find": "hive", "take": "all"}}}
+    agent = Agent(create_mcp_server(catalog, executor=execute))
+    shown = agent.json("call_tool", **call, select={"path": path, "sort": "-id", "fields": ["id"]})
+    assert [row["id"] for row in shown["rows"]] == [22, 21, 12, 11, 2, 1]
+
+
 def test_a_selection_outlives_a_pause(agent):
     question = agent.error("run_plan", steps=CHOOSE, select={"fields": ["name"]})
     assert agent.json("run_plan", resume=re.search(r"pause_\w+", question)[0], answer=1) == {"name": "hive-4"}

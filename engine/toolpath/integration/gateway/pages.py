@@ -23,9 +23,40 @@ _HIDDEN_END = "This is one page: the selection leaves out the cursor, such as pa
 
 def with_later_pages(result: Any, select: Select, passage: Passage) -> tuple[Any, str]:
     """The result with as many rows as the selection needs, and a note if the list goes on beyond them."""
-    last = passage.last
-    if last is None or may_write(last.tool) or _value(last) is not result:
-        return result, ""
+    reads = {id(_value(each)): each for each in passage.exchanges if not may_write(each.tool)}
+    if passage.exchanges and reads.get(id(result)) is passage.exchanges[-1]:
+        return _paged(passage.exchanges[-1], select, passage)
+    if isinstance(result, list) and result and select.is_narrowing and not select.path.startswith("["):
+        repeated = [reads[id(member)] for member in result if id(member) in reads]
+        if len(repeated) == len(result) and all(_is_a_list(each, select) for each in repeated):
+            return _joined(repeated, select, passage)
+    return result, ""
+
+
+def _is_a_list(exchange: Exchange, select: Select) -> bool:
+    value = _value(exchange)
+    has_rows = isinstance(value, list) or exchange.tool.metadata.ai_metadata.result_shape == "list"
+    return has_rows and rows_in(value, select) is not None
+
+
+def _joined(repeated: list[Exchange], select: Select, passage: Passage) -> tuple[Any, str]:
+    """A list that was read for each of several things is one list, or a count would be of the calls."""
+    rows: list[Any] = []
+    notes = []
+    for exchange in repeated:
+        whole, note = _paged(exchange, select, passage)
+        path = rows_in(_value(exchange), select)
+        assert path is not None
+        rows += resolve(path, whole)
+        notes.append(note)
+    joined: Any = rows
+    for key in reversed(select.path.split(".")) if select.path else ():
+        joined = {key: joined}
+    return joined, " ".join(filter(None, dict.fromkeys(notes)))
+
+
+def _paged(last: Exchange, select: Select, passage: Passage) -> tuple[Any, str]:
+    result = _value(last)
     following = last.result.next_arguments if isinstance(last.result, Page) else None
     path = rows_in(result, select) if select.is_narrowing else None
     if path is None:

@@ -26,7 +26,7 @@ class Passage(Executor):
         self, executors: Executors, policy: Policy, audit: Audit, consent: Consent, left: threading.Event
     ) -> None:
         self.audit = audit
-        self.last: Exchange | None = None
+        self.exchanges: list[Exchange] = []
         self.has_audited_failure = False
         self._router = Router(executors)
         self._policy = policy
@@ -42,11 +42,12 @@ class Passage(Executor):
         ruled = self._ruled(tool, arguments)
         try:
             with self.audit.call(tool, ruled, self._consent):
-                self.last = Exchange(tool, arguments, self._router.execute(tool, ruled))
+                result = self._router.execute(tool, ruled)
         except Exception:
             self.has_audited_failure = True
             raise
-        return self.last.result
+        self.exchanges.append(Exchange(tool, arguments, result))
+        return result
 
     def preflight(self, tools: list[ToolSchema]) -> None:
         self._router.preflight(tools)

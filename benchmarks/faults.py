@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import dropwhile, islice
 from pathlib import Path
 
 import psutil
@@ -51,9 +52,14 @@ def write_version(folder, version):
     return folder / f"{version}.json"
 
 
-def ingest(path, name="api"):
-    command = [*TOOLPATH, "ingest", path, "--name", name, "-c", "faults"]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def ingest(path, name="api", log=subprocess.DEVNULL):
+    command = [*TOOLPATH, "ingest", path, "--name", name, "-c", "faults", "--verbose"]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log, text=True)
+
+
+def log_from_the_lock(process):
+    """A line for each query of an ingest, from the start of its write on."""
+    return dropwhile(lambda line: "catalog/lock" not in line, process.stderr)
 
 
 def versions_of(tools):
@@ -76,16 +82,16 @@ def check_saved_plan(catalog, name):
 
 def kills(catalog, versions, victim, count):
     rng, outcomes = random.Random(0), Counter()
-    start = time.perf_counter()
-    ingest(versions[OTHER[whole_version(catalog)]]).wait()
-    duration = time.perf_counter() - start
+    with ingest(versions[OTHER[whole_version(catalog)]], log=subprocess.PIPE) as process:
+        queries = len(list(log_from_the_lock(process)))
     for _ in range(count):
         before = whole_version(catalog)
         server = psutil.Process(LocalServer().start().pid)
-        process = ingest(versions[OTHER[before]])
-        time.sleep(rng.uniform(0.4, 1.1) * duration)  # past its start-up
+        process = ingest(versions[OTHER[before]], log=subprocess.PIPE)
+        list(islice(log_from_the_lock(process), rng.randint(1, queries)))
+        time.sleep(rng.uniform(0, 0.05))  # into the next query, or the commit
         (process if victim == "ingest" else server).kill()
-        process.wait()
+        process.communicate()
         after = whole_version(catalog)
         assert len(catalog.plan("", f"api/GET /{after}/widget7s/{{id}}").steps) == 2
         outcomes["old" if after == before else "new"] += 1

@@ -1,17 +1,17 @@
 """The public entry point. Each method opens one session and hands it to a stage."""
 
-import contextlib
 import copy
 import dataclasses
 import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel
 
 from toolpath.aio import AsyncCatalog
-from toolpath.calls.call import RESULT_CALL
+from toolpath.calls.call import RESULT_CALL, Call
 from toolpath.calls.formats import read_calls
 from toolpath.finder import Finder
 from toolpath.finding.search import Hit
@@ -23,7 +23,7 @@ from toolpath.lab.browser import explain
 from toolpath.lab.evaluate import evaluate
 from toolpath.learning.learning import Learning
 from toolpath.learning.observer import Observer, ObservingRouter
-from toolpath.learning.traces import MAX_TRACES, trace_of
+from toolpath.learning.traces import record_run
 from toolpath.planning import resolver
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Plan
@@ -41,8 +41,8 @@ from toolpath.running.executor import Executors
 from toolpath.running.runner import Approval, Run, Setting
 from toolpath.running.starting import starting_state
 from toolpath.safety.doubts import doubts_of, with_doubts
-from toolpath_cypher.errors import DatabaseError, EmptyCatalogError, ModelError, NotFoundError
-from toolpath_cypher.migrations import CONTEXT_SINCE, RULES_VERSION
+from toolpath_cypher.errors import EmptyCatalogError, NotFoundError
+from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.queries.readiness import guessed_effects
@@ -53,7 +53,7 @@ from toolpath_ingest.graph.collector import seldom_collecting
 from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
 from toolpath_ingest.graph.curation import ManualLink, apply_links, read_links, set_effects
 from toolpath_ingest.graph.impact.report import Impact, impact_of
-from toolpath_ingest.graph.ingesting import store_sources
+from toolpath_ingest.graph.ingesting import make_ready, store_sources
 from toolpath_ingest.graph.naming import check_source_name
 from toolpath_ingest.graph.observing import Observation
 from toolpath_ingest.graph.reembedding import reembed_catalog
@@ -63,7 +63,7 @@ from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.readers.sources import Document, ReadOptions, open_source, read_sources
 from toolpath_ingest.readiness.report import Readiness
 from toolpath_ingest.readiness.surveys import survey_catalog
-from toolpath_ingest.text.embedding import DEFAULT_MODEL, canonical_model, load_embedder
+from toolpath_ingest.text.embedding import DEFAULT_MODEL, canonical_model
 
 T = TypeVar("T")
 
@@ -134,18 +134,12 @@ class Catalog(Finder):
         self.sessions.progress("Reading", 0, 0)
         source = open_source(source, options)
         if isinstance(source, Document) and not mcp_config:
-            self.sessions.model_name()
+            self.sessions.model_name()  # refuses another model than the catalog's
             if report := already_stored(self.sessions.store, source, name):
                 return report
         sources = read_sources(source, options)
-        state = self.sessions.store.state()
-        if state is None:
-            model = self.sessions.model_name()
-            embedder = load_embedder(model, self.sessions.progress)
-            self.sessions.store.create(model, embedder.dimensions, embedder.baseline)
-        elif state.rules < CONTEXT_SINCE:
-            self.sessions.store.widen_text_index()
-        model = self.sessions.model_name()
+        make_ready(self.sessions.store, self.sessions.model_name(), self.sessions.embedder)
+        model = self.sessions.model_name()  # again, since another first ingest may have won
         return store_sources(self.sessions.store, sources, name, model, self.sessions.embedder, self.sessions.progress)
 
     @seldom_collecting()
@@ -269,9 +263,7 @@ class Catalog(Finder):
 
         `parameters` are names of its arguments, or map each new parameter's name to the value that it takes over.
         """
-        calls, tools = self.sessions.read(lambda session: expanded(session, read_calls(plan)))
-        if any(resolver.has_finds(call, tools[call.name]) for call in calls if call.name != RESULT_CALL):
-            return self.save_plan(self.resolve(calls), name, parameters, description=description)
+        calls, tools = self._plain(read_calls(plan), {}, {})
         tool = tool_of_plan(calls, tools, name, parameters, description)
         return self.sessions.write(lambda writer: store_plan(writer, self.sessions.embedder, tool))
 
@@ -370,12 +362,7 @@ class Catalog(Finder):
         calls, spares the run its query.
         """
         state = starting_state(plan, goal, memory, answers)
-        names = [call.name for call in state.calls if call.name != RESULT_CALL]
-        if tools is None or not all(name in tools and not tools[name].metadata.workflow for name in names):
-            state.calls, tools = self.sessions.read(lambda session: expanded(session, state.calls))
-        if any(resolver.has_finds(call, tools[call.name]) for call in state.calls if call.name != RESULT_CALL):
-            state.calls = read_calls(self.resolve(state.calls, memory=state.memory))
-            state.calls, tools = self.sessions.read(lambda session: expanded(session, state.calls))
+        state.calls, tools = self._plain(state.calls, state.memory, tools or {})
         called = [None if call.name == RESULT_CALL else tools[call.name] for call in state.calls]
         if executor is None:
             from toolpath.running.http.executor import HttpExecutor
@@ -384,10 +371,7 @@ class Catalog(Finder):
 
         def on_end(state: RunState, end: Event) -> None:
             if record and state.goal:
-                trace, text = trace_of(state, called, end)
-                with contextlib.suppress(DatabaseError, ModelError):  # the run's outcome matters more
-                    vector = self.sessions.read(lambda session: session.vectors([text])[0])
-                    self.sessions.store.append("learn/record", trace=trace, embedding=vector, limit=MAX_TRACES)
+                record_run(self.sessions, state, called, end)
 
         def claim(write: str) -> bool:
             return claim_write(self.sessions.store, write)
@@ -408,6 +392,17 @@ class Catalog(Finder):
     def explain(self, result: list[Hit] | Selection | Plan | Refraction) -> str:
         """A Cypher query that draws a result in Neo4j Browser."""
         return explain(result, self.sessions.store.scope["catalog"])
+
+    def _plain(
+        self, calls: list[Call], memory: Mapping[str, Any], tools: Mapping[str, ToolSchema]
+    ) -> tuple[list[Call], Mapping[str, ToolSchema]]:
+        """The calls with no saved plan or find left in them, and their tools. Known `tools` spare the query."""
+        names = [call.name for call in calls if call.name != RESULT_CALL]
+        if not tools or not all(name in tools and not tools[name].metadata.workflow for name in names):
+            calls, tools = self.sessions.read(partial(expanded, calls=calls))
+        if any(resolver.has_finds(call, tools[call.name]) for call in calls if call.name != RESULT_CALL):
+            return self.sessions.read(partial(expanded, calls=read_calls(self.resolve(calls, memory=memory))))
+        return calls, tools
 
     def _curate(self, links: list[ManualLink]) -> None:
         self.sessions.write(lambda writer: apply_links(writer, self.sessions.tools, links))

@@ -1,5 +1,6 @@
 """What is kept of a run: its tools, paths and outcome. No value is, and of the goal only a scrubbed vector."""
 
+import contextlib
 import json
 import uuid
 from collections.abc import Iterator
@@ -9,12 +10,21 @@ from toolpath.calls.call import Call
 from toolpath.calls.references import references_in, whole_reference
 from toolpath.reading.scrubbing import scrub
 from toolpath.running.events import Event, PlanFailed, RunState
+from toolpath.session import Sessions
+from toolpath_cypher.errors import DatabaseError, ModelError
 from toolpath_cypher.queries.learn import NewTrace
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import terms, words
 
 TRACE_FORMAT = 1
 MAX_TRACES = 10_000
+
+
+def record_run(sessions: Sessions, state: RunState, tools: list[ToolSchema | None], end: Event) -> None:
+    trace, text = trace_of(state, tools, end)
+    with contextlib.suppress(DatabaseError, ModelError):  # the run's outcome matters more
+        vector = sessions.read(lambda session: session.vectors([text])[0])
+        sessions.store.append("learn/record", trace=trace, embedding=vector, limit=MAX_TRACES)
 
 
 def trace_of(state: RunState, tools: list[ToolSchema | None], end: Event) -> tuple[NewTrace, str]:

@@ -78,7 +78,7 @@ class Addresses:
             return own
         if known or "_".join(named) in GENERIC:
             return known
-        return (self._entities.named(("user",), "") if is_person(named) else None) or self._entities.add(named)
+        return (self._entities.of_people("") if is_person(named) else None) or self._entities.add(named)
 
     def _keys(self, entity: Entity, each: Input, tool: ToolSchema) -> list[str]:
         """A `{repo}` is the same key in every path, although only some describe it."""

@@ -195,6 +195,10 @@ class Entities:
             return None
         return meant_at(self._by_noun.get(word, []), place) or meant_at(self._by_alias.get(word, []), place)
 
+    def of_people(self, place: str) -> Entity | None:
+        """What an `owner` or a `manager` is: a user, or an employee where there are no users."""
+        return self.named(("user",), place) or self.named(("employee",), place)
+
     def ending(self, noun: Noun, place: str) -> Entity | None:
         """The entity that a noun ends in: `production_company` is a company."""
         found = self.named(noun, place)

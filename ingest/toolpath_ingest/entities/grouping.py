@@ -146,7 +146,7 @@ def _named_entity(collection: Collection, entities: Entities) -> Entity | None:
     if found := meant_at(is_global, path) or entities.ending(noun, path):
         return found if found.is_known_in(path) else None
     if is_person(noun):
-        return entities.named(("user",), path)
+        return entities.of_people(path)
     return _by_schema(collection, entities) if is_relation(noun) and len(collection.names) == 1 else None
 
 
@@ -178,8 +178,9 @@ def _holds(collection: Collection, entity: Entity, homes: list[Collection]) -> b
     if not collection.samples or not entity.samples:
         makers = [each for each in homes if each.creates]
         return not (collection.creates and makers and all(_lie_apart(collection, other) for other in makers))
-    if collection.creates or not entity.is_global or not collection.named:
-        return False
+    is_an_ancestors = any(each.parent and each.parent.noun in collection.owners[1:] for each in homes)
+    if collection.creates or not collection.named or not (entity.is_global or is_an_ancestors):
+        return False  # but the endpoints of an app's message are the app's
     if collection.assigns and collection.parent:  # an app's users are users
         return True
     return any(_is_view_of(sample, other) for sample in collection.samples for other in entity.samples)

@@ -59,7 +59,10 @@ class Identifier:
         # `/pulls` lists the things of `/pulls/{index}`, and not those of `/pulls/{base}/{head}`.
         for collection in sorted(served, key=lambda each: not each.is_home):
             if collection.entity and holder in collection.samples:
-                return [Match(collection.entity, 0.95, "structure")]
+                return [
+                    Match(collection.entity, 0.95, "structure"),
+                    *self._listed_among(collection.entity, holder, place),
+                ]
         matches = self._by_titles(holder, place)
         kinds = self._by_choice(tool, holder)
         if kinds and {each.entity for each in matches} <= {each.entity for each in kinds}:
@@ -73,6 +76,13 @@ class Identifier:
             return []
         match = match or self._new_entity(tool, holder)
         return [match] if match else []
+
+    def _listed_among(self, entity: Entity, holder: ResultObject, place: str) -> list[Match]:
+        """`/files` lists folders too, where each item's `type` is "file" or "folder"."""
+        kinds = kinds_by_member(holder, self._entities, place) if "[]" in holder.path else {}
+        others = [Match(kind, 0.85, "choice", selector) for kind, selector in kinds.items() if kind is not entity]
+        says_what_it_is = entity in kinds and kinds[entity].keys() <= {"type", "kind", "object"}
+        return others if says_what_it_is else []
 
     def _child_of(self, owner: Entity, entity: Entity) -> Entity | None:
         """Where several things have attachments, those of an invoice's contact are not the invoice's."""
@@ -131,7 +141,7 @@ class Identifier:
         if entity is None and len(key) == 1 and key[0] in _OWN_KIND:
             entity = owner
         if entity is None and is_person(key) and not holder.is_primary:
-            entity = self._entities.named(("user",), place)
+            entity = self._entities.of_people(place)
         if entity is None:
             return None
         is_own_name = key == entity.noun and (not entity.collections or entity.has_shape(holder.shape))

@@ -57,6 +57,8 @@ def _which_id(entity: Entity, words: Noun) -> str:
     """An object with both `id` and `uuid`, or both `id` and `client_id`, has two keys."""
     if words in (("external", "id"), ("custom", "id")) and entity.has("id") and entity.noun != words[:1]:
         return "_".join(words)
+    if entity.usually_has(("sha",)) and not entity.usually_has(("id",)):
+        return "sha"  # a `commit_id`
     qualifier, second = words[:-1], (*entity.noun, "id")
     if words[-len(second) :] == second and not is_relation(words[:1]) and entity.has_beside_id(second):
         return "_".join(second)

@@ -151,7 +151,7 @@ class References:
             return Reference([entity], "role")
         if role == ("parent",):
             return Reference([subject], "role") if subject else None
-        user = self._entities.named(("user",), place) if is_person(role) else None
+        user = self._entities.of_people(place) if is_person(role) else None
         return Reference([user], "role") if user and (user.samples or user.collections) else None
 
     def _by_bare_noun(self, slot: Slot, noun: Noun, place: str, subject: Entity | None) -> Reference | None:

@@ -128,7 +128,8 @@ def _enveloped(properties: Json, resource: Noun, *, in_list: bool) -> str | None
         if ("properties" in child or "properties" in child.get("items", ()))
         and (nouns(name) or ("",))[-1] not in _BOOKKEEPING
     }
-    has_identity = any(split_key(name) in (((), "id"), ((), "name"), (resource, "id")) for name in properties)
+    own_keys = (((), "id"), ((), "name"), ((), "sha"), (resource, "id"))
+    has_identity = any(split_key(name) in own_keys for name in properties)
     if has_identity and (in_list or len(properties) > 6):
         return None
     lists = [name for name, child in holders.items() if "items" in child]

@@ -102,8 +102,14 @@ def _walk(slot: Slot, level: int) -> Iterator[Slot]:
 
 def _items(slot: Slot) -> Slot:
     items = slot.schema["items"]
-    description = slot.description or items.get("description", "")
+    description = slot.description or items.get("description") or _title_of_an_id(items)
     return replace(slot, place=f"{slot.place}[]", schema=items, description=description)
+
+
+def _title_of_an_id(schema: Json) -> str:
+    """The items of `members` may be described only by the name of their schema, `UserId`."""
+    title = nouns(str(schema.get("title", "")))
+    return " ".join(title) if title[-1:] == ("id",) else ""
 
 
 def _member(holder: Slot, name: str) -> Slot:

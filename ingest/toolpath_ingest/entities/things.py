@@ -43,6 +43,9 @@ class Things:
         for sample in samples:
             if not sample.title or any(title[-1] == noun[-1] for title in title_nouns(sample.title)):
                 self._entities.learn(entity, sample)
+        for other in _other_words(samples):
+            if other != noun and not self._entities.named(other, place):
+                self._entities.alias(entity, other)
         return entity
 
     def close(self) -> None:
@@ -73,4 +76,12 @@ class Things:
         for noun in names:
             if noun and (holder.is_primary or "_".join(noun) not in GENERIC):
                 known = self._objects.setdefault((document_of(place), "".join(noun)), {})
-                known.setdefault((holder.title, holder.shape), holder)
+                known.setdefault((holder.title, holder.shape, holder.is_primary and holder.path), holder)
+
+
+def _other_words(samples: list[ResultObject]) -> list[Noun]:
+    """Where one tool returns a `Conversation` as its `channel`, and another as its `channels`, the two are one."""
+    primary = [each for each in samples if each.is_primary and each.key and each.title]
+    listed = {(each.key, title_noun(each.title)) for each in primary if "[]" in each.path}
+    single = {(each.key, title_noun(each.title)) for each in primary if "[]" not in each.path}
+    return sorted({noun for pair in listed & single for noun in pair if noun and "_".join(noun) not in GENERIC})

@@ -123,3 +123,20 @@ def test_other_ways_to_write_a_path(listing, item):
     found = api({f"GET {listing}": {"returns": record(value=array(record(id="string")))}, f"DELETE {item}": {}})
     assert found.gives(f"GET {listing}") == {"value[].id": "user.id"}
     assert found.takes(f"DELETE {item}") == {"id": "user.id"}
+
+
+def test_a_grandchild_that_is_only_listed_is_its_grandparents_child():
+    endpoint = {"id": "string", "url": "string", "rate_limit": "integer", "disabled": "boolean"}
+    own, global_ = record("Endpoint", **endpoint), record("OperationalEndpoint", **endpoint)
+    found = api(
+        {
+            "POST /operational/endpoints": {"returns": global_},
+            "GET /operational/endpoints/{endpoint_id}": {"returns": global_},
+            "POST /apps/{app_id}/endpoints": {"returns": own},
+            "GET /apps/{app_id}/endpoints/{endpoint_id}": {"returns": own},
+            "GET /apps/{app_id}/messages/{message_id}/endpoints": {"returns": array(record("Tried", **endpoint))},
+            "POST /apps/{app_id}/messages/{message_id}/endpoints/{endpoint_id}/resend": {},
+        }
+    )
+    resent = found.takes("POST /apps/{app_id}/messages/{message_id}/endpoints/{endpoint_id}/resend")
+    assert resent["endpoint_id"] == found.takes("GET /apps/{app_id}/endpoints/{endpoint_id}")["endpoint_id"]

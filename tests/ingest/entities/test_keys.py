@@ -2,8 +2,8 @@
 
 import pytest
 
-from apis import api
-from helpers import array, parameter, record
+from apis import api, inferred
+from helpers import array, operation, parameter, record, spec
 
 
 def test_each_key_of_an_entity_is_its_own_field():
@@ -85,3 +85,35 @@ def test_a_description_says_whose_id_it_is():
 def test_a_list_of_bare_ids(returns, path):
     found = api({"GET /accounts": {"returns": returns}, "GET /accounts/{account}": {"returns": record(id="string")}})
     assert found.gives("GET /accounts") == {path: "account.id"}
+
+
+def test_a_thing_with_a_sha_is_no_envelope_and_has_no_other_id():
+    commit = record("Commit", sha="string", commit=record(message="string"))
+    found = api(
+        {
+            "GET /commits": {"returns": array(commit)},
+            "GET /commits/{sha}/pulls": {},
+            "POST /reviews": {"body": record(commit_id="string")},
+        }
+    )
+    assert found.gives("GET /commits")["[].sha"] == found.takes("POST /reviews")["commit_id"] == "commit.sha"
+
+
+def test_a_manager_is_an_employee_where_there_are_no_users():
+    found = api(
+        {
+            "GET /employees": {"returns": array(record("Employee", id="string", name="string"))},
+            "PATCH /employees/{id}": {"body": record(manager_id="string")},
+        }
+    )
+    assert found.takes("PATCH /employees/{id}")["manager_id"] == "employee.id"
+
+
+def test_the_schema_of_a_lists_items_says_whose_ids_they_are():
+    members = record(members=array({"$ref": "#/components/schemas/UserId"}))
+    paths = {
+        "/users/{id}": {"get": operation("getUser", returns=record(id="string"), parameters=[parameter("id", "path")])},
+        "/rooms.members": {"get": operation("listMembers", returns=members)},
+    }
+    found = inferred(spec(paths, components={"schemas": {"UserId": {"type": "string"}}}))
+    assert found.gives("GET /rooms.members") == {"members[]": "user.id"}

@@ -9,21 +9,19 @@ from toolpath.calls.finds import Find, Operator, Where
 from toolpath.calls.references import whole_reference
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import attribute_of, entity_of
-from toolpath.planning.matching import PART, SYNONYM, can_hold, children_of, core_of, headline_of
+from toolpath.planning.matching import PART, SYNONYM, can_hold, children_of, headline_of, is_a_time
+from toolpath.planning.sending import could_hold_id, in_own_words, sample_of, send_condition
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
-from toolpath.reading import labels, vocabulary
-from toolpath.reading.vocabulary import FILTER_WRAPPERS, GENERAL_FIELDS, Stems, stems
+from toolpath.reading import labels, roles, vocabulary
+from toolpath.reading.vocabulary import GENERAL_FIELDS, stems
 from toolpath.weights.planning import UNDECLARED_MEMBER
-from toolpath_ingest.entities.names import HANDLE_WORDS
+from toolpath_ingest.entities.names import ID_WORDS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
-from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import nouns, words
 
-# A server may be asked for more than is wanted, if the results can be checked.
-_WIDER: dict[Operator, Operator] = {"gt": "gte", "lt": "lte"}
-_UUID = re.compile(r"[0-9a-f-]{32,36}", re.IGNORECASE)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def bind_condition(draft: Draft, where: Where) -> None:
@@ -32,20 +30,38 @@ def bind_condition(draft: Draft, where: Where) -> None:
         members = _by_value(draft, where) or members
     if where.operator == "contains" and members and _is_in_a_list_of_things(members[0], where.field):
         where = replace(where, operator="eq")  # the label "debug" is not the label "bug"
-    is_sent = _send(draft, where, members)
-    if not members and not is_sent:
+    sent = send_condition(draft, where, members)
+    if not members and sent is None:
         if _bind_as_flag(draft, where):
             return
         members = (
             _by_value(draft, where) or _plain_time(draft, where.field) or members_for(draft, where, by_meaning=True)
         )
-        is_sent = bool(members) and _send(draft, where, members)
+        sent = send_condition(draft, where, members) if members else None
     if members:
-        value = _in_own_words(draft, where, members[0], is_lenient=is_sent)
-        if value is not None or where.value is None:
-            draft.test(",".join(each.key for each in members), where.operator, value, is_on_server=is_sent)
-    elif not is_sent:
+        _test(draft, where, members, sent)
+    elif sent is None:
         draft.test(undeclared_key(draft, where.field), where.operator, where.value, is_undeclared=True)
+
+
+def _test(draft: Draft, where: Where, members: list[Member], sent: Any) -> None:
+    """`sent` is the value as the server was given it, if it was."""
+    first, is_sent = members[0], sent is not None
+    if isinstance(where.value, bool) and is_a_time(first):  # what is merged has a `merged_at`
+        draft.test(first.key, "ne" if where.value == (where.operator == "eq") else "eq", None, is_on_server=is_sent)
+        return
+    if "enum" not in first.schema:
+        where = replace(where, value=sent) if is_sent else where
+        members = members + _outcomes(draft, first)
+    value = in_own_words(draft, where, first, is_lenient=is_sent)
+    if value is not None or where.value is None:
+        draft.test(",".join(each.key for each in members), where.operator, value, is_on_server=is_sent)
+
+
+def _outcomes(draft: Draft, member: Member) -> list[Member]:
+    """A run that failed has the status "completed", and the failure in its `conclusion`."""
+    own = [each for each in draft.shape.members if len(each.names) == 1 and main_type(each.schema) == "string"]
+    return [each for each in own if vocabulary.is_status(member.key) and stems(each.key) <= roles.OUTCOMES]
 
 
 def _is_in_a_list_of_things(member: Member, field: str) -> bool:
@@ -57,22 +73,19 @@ def with_named_thing(draft: Draft, where: Where) -> Where:
     """`{"customer": "Ada"}` is about the customer of that name, where the item shows only a customer's id."""
     if where.operator not in ("eq", "ne") or not isinstance(where.value, str) or whole_reference(where.value):
         return where
-    match = draft.matcher.member(where.field, draft.shape.members, draft.shape.entity, by_meaning=False)
-    if match is None or match.fit < SYNONYM or len(match.members) > 1:
+    match = draft.matcher.member(
+        where.field, _not_times(draft.shape.members, where.value), draft.shape.entity, by_meaning=False
+    )
+    if match is None or match.fit < PART or len(match.members) > 1:
         return where
     (member,) = match.members
-    if not member.field or member.key == draft.shape.key:
+    if not member.field or member.key == draft.shape.key or _name_beside_key(draft, [member], where.field):
         return where
     same_key = [member, *(each for each in draft.places if draft.need_at(each).field == member.field)]
-    if all(_could_hold_id(each.schema, where.value) for each in same_key):
+    is_a_name = attribute_of(member.field) in ID_WORDS and labels.is_spelled_as_a_name(where.value)
+    if not is_a_name and all(could_hold_id(each.schema, where.value) for each in same_key):
         return where
     return replace(where, value=Find(entity_of(member.field).replace("_", " "), name=where.value))
-
-
-def _could_hold_id(schema: Json, text: str) -> bool:
-    if schema.get("format", "").startswith("uuid"):
-        return bool(_UUID.fullmatch(text))
-    return main_type(schema) != "integer" or text.isdecimal()
 
 
 def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]:
@@ -80,11 +93,13 @@ def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]
     every = draft.shape.members
     if entry := _entry_of_map(draft, where.field):
         return [entry]
-    sample = _sample(where)
-    fitting = [each for each in every if can_hold(each.schema, where.operator, sample)]
+    sample = sample_of(where)
+    fitting = [each for each in _not_times(every, sample) if can_hold(each.schema, where.operator, sample)]
     match = draft.matcher.member(where.field, fitting, draft.shape.entity, by_meaning=by_meaning)
     if match is None:
         return []
+    if isinstance(sample, str) and (named := _name_beside_key(draft, match.members, where.field)):
+        return named
     if match.is_in_doubt and (draft.find.is_several or where.operator not in ("eq", "contains")):
         raise Unbound(f"`{where.field}` could be {' or '.join(each.key for each in match.members)}. Say which.")
     draft.pay_for(match.fit)
@@ -96,24 +111,40 @@ def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]
     return members
 
 
+def _not_times(members: list[Member], value: Any) -> list[Member]:
+    """The stage "Won" is no `date_stage_changed`."""
+    is_a_word = isinstance(value, str) and value.replace(" ", "").isalpha()
+    return [each for each in members if not (is_a_word and is_a_time(each))]
+
+
+def _name_beside_key(draft: Draft, matched: list[Member], field: str) -> list[Member]:
+    """`{"activity": "Lunch"}` may be about the `activity_name` or the `activity_id`."""
+
+    def ending_in(endings: tuple[str, ...]) -> list[Member]:
+        spellings = [(*nouns(field), ending) for ending in endings]
+        return [each for each in draft.shape.members if len(each.names) == 1 and nouns(each.names[0]) in spellings]
+
+    both = [*ending_in(("name",)), *ending_in(ID_WORDS)]
+    return both if len(both) == 2 and all(each in both for each in matched) else []
+
+
 def only_time(draft: Draft, field: str) -> list[Member]:
-    """A thing that shows one date, whatever its name, is that old."""
+    """A thing that shows one date, whatever its name, is that old. Of several, its plain date is, or its creation."""
     if not vocabulary.is_about_age(field):
         return []
-    own = [each for each in draft.shape.members if len(each.names) == 1]
-    times = [each for each in own if "date" in each.schema.get("format", "") or stems(each.key) & vocabulary.TIME_WORDS]
-    times = [each for each in times if not vocabulary.are_opposed(stems(each.key), stems(field))]
-    if len(times) > 1:  # `timestamp`, beside `edited_timestamp`
-        times = [each for each in times if stems(each.key) <= vocabulary.TIME_WORDS]
-    if len(times) != 1:
-        return []
-    draft.pay_for(PART)
-    return times
+    own = [each for each in draft.shape.members if len(each.names) == 1 and not each.is_object]
+    created = [each for each in own if roles.is_creation(each.names[0]) and can_hold(each.schema, "gt", 0)]
+    times = [each for each in own if is_a_time(each) and not vocabulary.are_opposed(stems(each.key), stems(field))]
+    plain = [each for each in times if stems(each.names[0]) <= vocabulary.TIME_WORDS]
+    signed = [each for each in draft.shape.members if each.names == ("author", "date")]  # as a commit is
+    if only := next((each for each in (plain, created, times, signed) if len(each) == 1), []):
+        draft.pay_for(PART)
+    return only
 
 
 def _plain_time(draft: Draft, field: str) -> list[Member]:
     """A `timestamp` says when a thing was made. A `due_date` may put things in order, but cannot answer that."""
-    return [each for each in only_time(draft, field) if stems(each.names[0]) <= vocabulary.TIME_WORDS]
+    return [each for each in only_time(draft, field) if vocabulary.is_about_age(each.names[-1])]
 
 
 def _entry_of_map(draft: Draft, field: str) -> Member | None:
@@ -133,6 +164,11 @@ def _inside_object(draft: Draft, member: Member, value: Any) -> list[Member]:
     enums = [each for each in inner if _can_be(draft, each, value)]
     if len(enums) == 1:
         return enums
+    amounts = [each for each in inner if stems(each.names[-1]) <= roles.AMOUNTS]
+    if len(amounts) == 1 and isinstance(value, int | float):  # a `balance` is `{amount, currency}`
+        return amounts
+    if isinstance(value, str) and _DATE.match(value) and (times := [each for each in inner if is_a_time(each)]):
+        return times if len(times) == 1 else []
     is_address = isinstance(value, str) and labels.is_email(value)
     addresses = [each for each in inner if is_address and "email" in words(each.names[-1])]
     headlines = headline_of(member, draft.shape.members)
@@ -150,83 +186,6 @@ def undeclared_key(draft: Draft, field: str) -> str:
         raise draft.failure(f"Nothing is known of `{field}`.")
     draft.cost += UNDECLARED_MEMBER
     return join(holder, field)
-
-
-def place_words(draft: Draft, place: Member) -> tuple[Stems, Operator]:
-    """What a parameter tests, and how: `{"orders": {"total": {"gte": ...}}}` tests the total with `gte`."""
-    entity = draft.shape.entity
-    outer = [name for name in place.names[:-1] if not _only_wraps(name, entity)]
-    said, operator = vocabulary.split_operator(" ".join([*outer, place.names[-1]]))
-    return core_of(said - FILTER_WRAPPERS or said, entity), operator
-
-
-def _only_wraps(name: str, entity: str) -> bool:
-    """In a filter for flow runs, `flow_runs` says nothing, and `flows` is about another thing."""
-    said = stems(name) - FILTER_WRAPPERS
-    return not said or core_of(said | stems("id"), entity) == stems("id")
-
-
-def _send(draft: Draft, where: Where, members: list[Member]) -> bool:
-    if where.value is None or (len(members) > 1 and not members[0].inside):
-        return False
-    spellings = [where.field, *(" ".join(each.names) for each in members)]
-    names = [core_of(stems(each), draft.shape.entity) for each in spellings]
-    is_for_others = draft.shape.is_inside_another and not members  # a run's branch is not its pull request's
-    for place in [each for each in draft.open_places if draft.is_required(each) or not is_for_others]:
-        tested, operator = place_words(draft, place)
-        if not tested and any(words(each.key) == words(place.key) for each in members):
-            tested, operator = stems(place.key), "eq"  # a message's `to` is no end of a range
-        is_meant = tested in names or (not members and vocabulary.are_same_field(tested, names[0]))
-        is_range = not tested and operator != "eq" and draft.is_required(place)  # a report's `from` and `to`
-        if (is_meant or is_range) and _suits(where, place, operator, is_checked=bool(members)):
-            if members and not draft.is_required(place) and _takes_an_id(draft, place) and not members[0].field:
-                continue
-            speller = members[0] if members and "enum" not in place.schema else place
-            value = _in_own_words(draft, where, speller, is_lenient=bool(members))
-            value = where.value if value is None and speller is not place else value
-            if value is not None:
-                draft.send(place, value, f"the condition on {where.field}")
-                return True
-    return False
-
-
-def _suits(where: Where, place: Member, operator: Operator, *, is_checked: bool) -> bool:
-    sample = _sample(where)
-    if not can_hold(place.schema, where.operator, sample) or vocabulary.is_query_language(place.schema):
-        return False
-    if main_type(place.schema) == "boolean" and not isinstance(sample, bool):
-        return False
-    if isinstance(sample, str) and not whole_reference(sample) and not _could_hold_id(place.schema, sample):
-        return False
-    if main_type(place.schema) in ("integer", "number") and isinstance(sample, str) and not sample.isdecimal():
-        return bool(whole_reference(sample))  # a date is no timestamp
-    if operator == "ne":
-        return False
-    if where.operator == "in":
-        return operator == "in" and place.path.endswith("[]")
-    if where.operator == "eq":
-        return operator in ("eq", "in")
-    return operator == where.operator or (is_checked and operator == _WIDER.get(where.operator))
-
-
-def _takes_an_id(draft: Draft, place: Member) -> bool:
-    need = draft.need_at(place)
-    return need.is_key and attribute_of(need.field) not in HANDLE_WORDS
-
-
-def _in_own_words(draft: Draft, where: Where, member: Member, *, is_lenient: bool) -> Any:
-    """The value as the member's enum has it. If it has none such: None where `is_lenient`, else an error."""
-    choices = [each for each in member.schema.get("enum", ()) if each is not None]
-    if not choices or where.operator not in ("eq", "ne", "in") or where.value is None or whole_reference(where.value):
-        return where.value
-    wanted = where.value if isinstance(where.value, list) else [where.value]
-    chosen = [draft.matcher.choice(each, choices) for each in wanted]
-    if None not in chosen:
-        return chosen if isinstance(where.value, list) else chosen[0]
-    if is_lenient:
-        return None
-    unknown = wanted[chosen.index(None)]
-    raise Unbound(f"`{where.field}` is never {unknown!r}. {member.key} is one of {', '.join(map(str, choices[:40]))}.")
 
 
 def _by_value(draft: Draft, where: Where) -> list[Member]:
@@ -258,7 +217,3 @@ def _bind_as_flag(draft: Draft, where: Where) -> bool:
             bind_condition(draft, replace(where, field=status.key, operator=operator, value=value))
             return True
     return False
-
-
-def _sample(where: Where) -> Any:
-    return where.value[0] if isinstance(where.value, list) and where.value else where.value

@@ -8,6 +8,7 @@ from toolpath.planning.lookups import Lookup, entity_of
 from toolpath.planning.matching import is_person
 from toolpath.planning.shape import shape_of
 from toolpath.planning.sources import Wish
+from toolpath.reading.roles import WHOLE_LISTS
 from toolpath.reading.vocabulary import PERSONAL_WORDS, PLAIN_WORDS, Stems, is_personal, stems
 from toolpath.weights import planning as weights
 
@@ -54,6 +55,8 @@ def _searches_a_parent(lookup: Lookup) -> bool:
 def _cost_of_being_inside(draft: Draft) -> float:
     if draft.lookup.path.count("[]") > 1:
         return weights.LIST_INSIDE_LIST
+    if draft.find.of and draft.lookup.path == draft.shape.list_path:  # the parent's list of bare ids
+        return 0.0
     is_in_the_parent = draft.enclosing is not None or (draft.find.of and not draft.shape.list_path)
     return 0.0 if is_in_the_parent else weights.INSIDE_OTHERS
 
@@ -71,7 +74,7 @@ def _said(find: Find, lookup: Lookup) -> Stems:
     parents = [need.entity for need in lookup.contract.needs if need.required and need.is_key]
     kinds = [find.kind, find.relation or "", entity_of(lookup.field), *parents, *(parent.kind for parent in find.of)]
     run_together = [kind.replace(" ", "").replace("_", "") for kind in kinds]
-    said = stems(" ".join(kinds + run_together)) | PLAIN_WORDS
+    said = stems(" ".join(kinds + run_together)) | PLAIN_WORDS | WHOLE_LISTS
     return said | PERSONAL_WORDS if is_personal(lookup.tool) else said
 
 

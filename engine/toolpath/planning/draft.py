@@ -11,6 +11,7 @@ from toolpath.planning.matching import Matcher
 from toolpath.planning.shape import Member, shape_of
 from toolpath.planning.sources import Flow, Node, Source, Unbound, Value, Wish
 from toolpath.weights.planning import INEXACT_MATCH
+from toolpath_ingest.jsonschema.schemas import join
 
 _FIELDS_SHOWN = 40
 
@@ -35,10 +36,11 @@ class Draft:
         self.scope = dict(wish.scope)
         self.explained: set[str] = set()  # the lookup's words that the find accounts for
         self.borrowed: set[str] = set()  # the call's things that it looks within; one may have two keys
+        self.notes: list[str] = []
         self.cost = 0.0
         for name, value in lookup.selector.items():
             if (name,) not in self.arguments:
-                self.test(name, "eq", value)
+                self.test(join(self.shape.holder or "", name), "eq", value)
 
     @property
     def places(self) -> list[Member]:

@@ -7,7 +7,8 @@ from toolpath.planning.costs import is_about_me, unsaid_words
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import attribute_of
 from toolpath.planning.sources import Flow, Unbound, Value
-from toolpath.reading import pages, vocabulary
+from toolpath.reading import pages, roles, vocabulary
+from toolpath.reading.synonyms import member_names
 from toolpath_ingest.entities.names import ID_WORDS
 from toolpath_ingest.text.words import words
 
@@ -33,7 +34,7 @@ def flow_of(draft: Draft) -> Flow:
     inner = (Item(take="all"),) * (draft.path.count("[]") - draft.shape.list_path.count("[]"))
     if inner and not draft.find.is_several:
         inner = (*inner[:-1], Item(take="one"))
-    flow = Flow(node, draft.path, settled, None, lookup.field, lookup.evidence, lookup.confidence)
+    flow = Flow(node, draft.path, settled, None, lookup.field, lookup.evidence, lookup.confidence, (), (*draft.notes,))
     if lists:
         _check_list(draft)
         return replace(flow, items=(*settled, *(Item(take="all"),) * (lists - 1), _selection(draft), *inner))
@@ -54,7 +55,7 @@ def flow_of(draft: Draft) -> Flow:
 def _check_is_all(draft: Draft) -> None:
     """A channel's `creator` is not its members, but an issue's `assignee` is all of its assignees."""
     find = draft.find
-    is_named = any(vocabulary.stems(role) & draft.shape.words for role in vocabulary.names_of_role(find.kind))
+    is_named = any(vocabulary.stems(role) & draft.shape.words for role in member_names(find.kind))
     if find.is_several and not (find.relation or is_named):
         raise draft.failure(f"Its parent shows one {draft.shape.entity}, and not all of them.")
 
@@ -83,7 +84,8 @@ def _check_single(draft: Draft) -> None:
     if draft.lookup.kind != "produces":
         return
     is_personal = vocabulary.is_personal(draft.tool)
-    if find.is_me and (not is_personal or draft.shape.is_inside_another):
+    tells_who = is_personal or roles.checks_credentials(draft.tool)
+    if find.is_me and (not tells_who or draft.shape.is_inside_another):
         raise Unbound(f"{name} does not say who the signed-in user is.")
     if is_personal and not is_about_me(find):
         raise Unbound(f"{name} returns only the signed-in user's own.")

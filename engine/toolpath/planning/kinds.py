@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from toolpath.calls.finds import Find
+from toolpath.calls.finds import Find, item_schema
 from toolpath.planning.lookups import Contract, Lookups, Need, attribute_of, entity_names
 from toolpath.planning.matching import MEANT, NESTED, PART, SAME, SYNONYM, Matcher, is_person, kind_fit
+from toolpath.reading.roles import PLACEHOLDERS
 from toolpath.reading.vocabulary import stems, takes_logins
 from toolpath.weights.planning import RELATED_KIND, SAME_MEANING
 from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, split_key
+from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import nouns
 
@@ -34,15 +36,17 @@ class Kinds:
             own = [replace(need, scope=(), collection=None) for need in own]
         keys = [need for need in own if need.is_key]
         parameter = consumer.tool.parameters["properties"].get(base.parameter, {})  # a list describes its items
-        by_handle = not keys and takes_logins(schema if "description" in schema else parameter)
-        named = [Reading(need) for need in self.needs_of(find, base, by_handle=by_handle)]
+        described = {"description": parameter.get("description", "")} | (item_schema(schema) or {}) | schema
+        named = [Reading(need) for need in self.needs_of(find, consumer.tool, base, described)]
         if not find.kind:
             return [Reading(need) for need in own or [base]]
         if same := [need for need in keys if kind_fit(find.kind, _unnumbered(need.entity)) == SAME]:
             return [Reading(need) for need in same]
-        if find.get and named:
-            return named
-        if not keys or find.get:
+        if find.get:
+            longer = [Reading(need) for need in keys if kind_fit(find.kind, need.entity) == NESTED]
+            unlinked = Reading(Need(base.parameter, base.place, source=base.source))
+            return [*longer, *(named or map(Reading, own)), unlinked]
+        if not keys:
             return named + [Reading(need) for need in own or [base]]
         keys.sort(key=lambda need: -kind_fit(find.kind, need.entity))
         is_role = attribute_of(keys[0].field) not in SPELLINGS  # such as a repository's owner
@@ -53,18 +57,37 @@ class Kinds:
             return [*map(Reading, keys), *named]
         if not is_role and kind_fit(find.kind, keys[0].entity) == NESTED:
             return [Reading(keys[0])]  # where a bank account is due, "account" is short for one
-        if is_role or stems(find.kind) <= stems(f"{place} {schema.get('description', '')[:300]}"):
+        if (
+            is_role
+            or stems(place) <= PLACEHOLDERS
+            or stems(find.kind) <= stems(f"{place} {schema.get('description', '')[:300]}")
+        ):
             return [*named, *map(Reading, keys)]
         if self.fit(find, keys[0]) > 0 or kind_fit(find.kind, keys[0].entity) > PART:
             return [*map(Reading, keys), *named]
         return [Reading(need, must_say=True) for need in keys]
 
-    def needs_of(self, find: Find, base: Need, *, by_handle: bool = False) -> list[Need]:
-        """The keys of the entity that the kind itself names, as if `base` took them."""
+    def needs_of(self, find: Find, tool: ToolSchema, base: Need, schema: Json | None = None) -> list[Need]:
+        """The keys of the entity that the kind itself names, as if `base` took them. Its `schema` may say which."""
+        needs = self._named_keys(find, tool, base, by_handle=False)
+        if needs and schema and self._wants_a_handle(needs[0], schema):
+            return self.handles_of(find, tool, base)
+        return needs
+
+    def handles_of(self, find: Find, tool: ToolSchema, base: Need) -> list[Need]:
+        return self._named_keys(find, tool, base, by_handle=True)
+
+    def _wants_a_handle(self, need: Need, schema: Json) -> bool:
+        """Where users have numbers for ids, a text that says nothing of ids takes a login."""
+        is_text = main_type(item_schema(schema) or schema) == "string"
+        says_id = "id" in nouns(f"{need.place} {schema.get('description', '')}")
+        return takes_logins(schema) or (is_text and not says_id and self._lookups.type_of(need) == "integer")
+
+    def _named_keys(self, find: Find, tool: ToolSchema, base: Need, *, by_handle: bool) -> list[Need]:
         attribute = split_key(base.place.rpartition(".")[2])[1] or attribute_of(base.field)
         is_role = base.is_key and attribute not in SPELLINGS
         wanted = (*HANDLE_WORDS, "id") if by_handle or is_role else (attribute, "id")
-        for entity in entity_names(find.kind):
+        for entity in entity_names(find, tool):
             if keys := self._lookups.keys_of(base.source, entity):
                 keys.sort(key=lambda key: (*wanted, attribute_of(key)).index(attribute_of(key)))
                 return [replace(base, field=keys[0], scope=(), collection=None, confidence=1.0)]

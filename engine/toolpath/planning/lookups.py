@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import Literal
 
 from toolpath.calls.finds import Find
-from toolpath.reading.vocabulary import ROLES, USER_KINDS, is_setting, names_of_role, stems
+from toolpath.reading.vocabulary import PEOPLE, ROLES, USER_KINDS, is_setting, names_of_role, stems
 from toolpath.session import Session
 from toolpath.weights import planning as weights
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.entities.names import SPELLINGS
 from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
 from toolpath_ingest.model.graphql import reaching
-from toolpath_ingest.text.words import nouns
+from toolpath_ingest.text.words import nouns, stem
 
 
 def entity_of(field: str) -> str:
@@ -61,7 +61,10 @@ class Output:
 
 @dataclass(frozen=True, eq=False)
 class Contract:
+    """Two are equal while the tool's definition and its edges are, even in different plans."""
+
     tool: ToolSchema
+    digest: str  # of the definition
     subject: tuple[str, ...]
     needs: tuple[Need, ...]  # in the order of the tool's parameters, and for one place, the surest first
     outputs: tuple[Output, ...]  # the surest first
@@ -79,9 +82,14 @@ class Contract:
         return {each.name: f"{source}/:{each.wire_name.lower()}" for each in headers if is_setting(each.wire_name)}
 
     @cached_property
-    def version(self) -> tuple[int, int]:
-        """Equal while its definition and its edges are. A changed definition is parsed into another object."""
-        return id(self.tool), hash((self.needs, self.outputs))
+    def _version(self) -> tuple[str, str, int]:
+        return self.tool.name, self.digest, hash((self.needs, self.outputs))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Contract) and self._version == other._version
+
+    def __hash__(self) -> int:
+        return hash(self._version)
 
     def needs_at(self, place: str) -> list[Need]:
         """A list and its items are one place."""
@@ -92,7 +100,7 @@ class Contract:
         return next(iter(self.needs_at(place)), unknown)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Lookup:
     """One way to get a value: a tool, and a path in its result."""
 
@@ -102,8 +110,8 @@ class Lookup:
     field: str
     confidence: float
     evidence: str
-    closeness: float = 0.0
-    selector: Json = dataclasses.field(default_factory=dict)
+    closeness: float = dataclasses.field(default=0.0, compare=False)
+    selector: Json = dataclasses.field(default_factory=dict, compare=False)
     collection: str | None = None
 
     @property
@@ -123,13 +131,14 @@ class Lookups:
             "least": weights.LEAST_EDGE_CONFIDENCE,
         }
         self._contracts: dict[str, Contract] = {}
-        self._keys: dict[str, set[str]] = {}
+        self._keys: dict[str, dict[str, str | None]] = {}  # each source's, with their types
         self._lookups: dict[tuple[str, ...], list[Lookup]] = {}
 
     def prepare(self, tools: Iterable[ToolSchema], finds: Iterable[Find]) -> None:
         """Read the called tools' contracts, and learn which of the finds' kinds are entities."""
         finds = [inner for find in finds for inner in find.all_finds()]
-        kinds = sorted({name for find in finds for name in entity_names(find.kind)})
+        tools = list(tools)
+        kinds = sorted({name for find in finds for tool in tools for name in entity_names(find, tool)})
         self._fetch(list({tool.name: None for tool in tools}), kinds)
         self._session.vectors([_phrase(find, "") for find in finds if find.kind])  # in one batch
 
@@ -142,6 +151,23 @@ class Lookups:
         """The Fields that identify an entity which some find names. It is empty if the source has no such thing."""
         return sorted(key for key in self._keys.get(source, ()) if entity_of(key) == entity)
 
+    def type_of(self, need: Need) -> str | None:
+        """The type of one of those Fields."""
+        return self._keys.get(need.source, {}).get(need.field)
+
+    def speaking_of(self, source: str, find: Find) -> list[tuple[Contract, float]]:
+        """The reads whose text has the find's noun, each with its closeness to the find."""
+        rows = queries.listers(
+            self._session.reader,
+            source=source,
+            term=stem("".join(nouns(find.kind)[-1:])),
+            phrase=self._session.vectors([_phrase(find, "")])[0],
+            limit=weights.LOOKUPS_FETCHED,
+            view=self._view,
+            baseline=self._session.state.baseline,
+        )
+        return [(self._contract(row["contract"]), row["closeness"] or 0.0) for row in rows]
+
     def of(self, consumer: Contract, need: Need, find: Find) -> list[Lookup]:
         phrase = _phrase(find, need.entity)
         asker = (consumer.tool.name, need.parameter) if consumer.is_curated else ()
@@ -152,7 +178,7 @@ class Lookups:
     def _fetch(self, names: list[str], kinds: list[str]) -> None:
         for row in queries.contracts(self._session.reader, names=names, kinds=kinds, view=self._view):
             source = self._contract(row["contract"]).tool.source
-            self._keys.setdefault(source, set()).update(row["keys"])
+            self._keys.setdefault(source, {}).update({key["name"]: key["type"] for key in row["keys"]})
 
     def _query(self, consumer: Contract, need: Need, phrase: str, terms: list[str]) -> list[Lookup]:
         session = self._session
@@ -197,6 +223,7 @@ class Lookups:
             tool = self._session.tools.parse(row["tool"])
             self._contracts[name] = Contract(
                 tool,
+                row["tool"]["digest"],
                 tuple(row["subject"] or ()),
                 _needs(tool, row["needs"]),
                 tuple(sorted((Output(**each) for each in row["outputs"]), key=lambda o: (-o.confidence, o.path))),
@@ -208,13 +235,19 @@ class Lookups:
         return self._contracts[name]
 
 
-def entity_names(kind: str) -> list[str]:
-    """The entities that a kind may be, closest first: "custom field" gives custom_field, customfield, field, custom."""
-    if kind.lower() == "me":
+def entity_names(find: Find, tool: ToolSchema) -> list[str]:
+    """The entities that a kind may be, closest first: "custom field" gives custom_field, customfield, field, custom.
+
+    A comment of an issue, or in a call on an issue, is an `issue_comment` sooner than a `comment`.
+    """
+    if find.is_me:
         return list(USER_KINDS)
-    said = nouns(kind)
-    runs = [said, *(said[at:] for at in range(1, len(said))), *(said[:at] for at in range(len(said) - 1, 0, -1))]
-    if stems(kind) <= ROLES | stems("member person people"):
+    said = nouns(find.kind)
+    addressed = [each.field for each in tool.metadata.api_contract.consumes if each.location == "path" and each.field]
+    owners = [parent.kind for parent in find.of] or map(entity_of, reversed(addressed))
+    runs = [(*nouns(owner), *said) for owner in owners if said and not stems(find.kind) <= PEOPLE]
+    runs += [said, *(said[at:] for at in range(1, len(said))), *(said[:at] for at in range(len(said) - 1, 0, -1))]
+    if stems(find.kind) <= ROLES | stems("member person people"):
         runs.append(("user",))
     return list(dict.fromkeys(joint.join(run) for run in runs for joint in ("_", "") if run))
 

@@ -1,7 +1,7 @@
 """Matches a find's own words with the API's: by name first, and by embedding only where no name fits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,21 @@ from toolpath.calls.comparing import folded
 from toolpath.calls.finds import Operator
 from toolpath.calls.references import whole_reference
 from toolpath.planning.shape import Member
-from toolpath.reading import vocabulary
+from toolpath.reading import roles, vocabulary
+from toolpath.reading.synonyms import member_names, rewordings
 from toolpath.reading.vocabulary import PEOPLE, TIME_WORDS, Stems, stems
 from toolpath.session import Session
 from toolpath.weights.planning import MEANING_MARGIN, SAME_MEANING
+from toolpath_ingest.entities.names import is_generic
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import nouns, words
 
 # How well two names fit. Only the order matters, and the distance from 1, which a route pays for.
-SAME, NESTED, SYNONYM, PART, MEANT = 1.0, 0.9, 0.8, 0.65, 0.55
+SAME, NESTED, SYNONYM, PART, BURIED, MEANT = 1.0, 0.9, 0.8, 0.65, 0.6, 0.55
 
 _EMBEDDED_MEMBERS = 60
+_ABOUT_TIMES = stems("zone format unit type off")
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,15 @@ class Matcher:
         self._session = session
 
     def member(self, said: str, members: Sequence[Member], entity: str, *, by_meaning: bool) -> Match | None:
+        if stems(said) & TIME_WORDS:  # "pay date" is no `net_pay`
+            members = [each for each in members if _may_be_a_time(each, said)]
         match = _by_name(said, members, entity)
         if match is None or match.fit < SYNONYM:
-            match = _by_role(said, members) or match
+            match = _by_role(said, members) or match or _reworded(said, members, entity)
+            match = match or _within_role(said, members)
         if match or not by_meaning:
+            return match
+        if match := _of_another_thing(said, members):
             return match
         own = [each for each in members if len(each.names) == 1 and not each.inside][:_EMBEDDED_MEMBERS]
         at = self.closest(said, [each.names[0] for each in own])
@@ -93,17 +101,61 @@ def _by_name(said: str, members: Sequence[Member], entity: str) -> Match | None:
         fitting = [member for member in fitting if words(member.names[-1])[-1:] != ["by"]] or fitting
     if not stems(said) & TIME_WORDS:  # "balance" is no `balance_date`
         fitting = [member for member in fitting if not stems(member.names[-1]) & TIME_WORDS] or fitting
+    fitting = [member for member in fitting if nouns(member.names[-1]) == (*nouns(said), "name")] or fitting
+    # A thing happens when it starts.
+    fitting = [member for member in fitting if not roles.is_an_end(member.names[-1])] or fitting
+    if nouns(said) == ("url",):  # beside a `config.url`, a webhook's `url` is the API's link to it
+        fitting = [member for member in fitting if "." in member.key] or fitting
     shallowest = min(member.key.count(".") for member in fitting)
     return Match([member for member in fitting if member.key.count(".") == shallowest], best)
 
 
+def _may_be_a_time(member: Member, said: str) -> bool:
+    is_named_so = is_a_time(member) or stems(member.names[-1]) <= stems(said)
+    return is_named_so or main_type(member.schema) not in ("number", "boolean", "object")
+
+
+def is_a_time(member: Member) -> bool:
+    """A `time_zone` and a `date_format` are none."""
+    name = member.names[-1]
+    is_named_so = words(name)[-1:] in (["at"], ["on"]) or stems(name) & TIME_WORDS
+    is_possible = (
+        main_type(member.schema) != "boolean" and "enum" not in member.schema and not stems(name) & _ABOUT_TIMES
+    )
+    return "date" in member.schema.get("format", "") or bool(is_named_so and is_possible)
+
+
 def _by_role(role: str, members: Sequence[Member]) -> Match | None:
     """A comment's author is its `user`, sooner than its `original_author`."""
-    for name in vocabulary.names_of_role(role)[1:]:
+    for name in member_names(role)[1:]:
         for member in members:
-            if len(member.names) == 1 and words(member.key) == words(name):
+            if words(member.key) == words(name):
                 return Match([member], SYNONYM)
     return None
+
+
+def _reworded(said: str, members: Sequence[Member], entity: str) -> Match | None:
+    match = next(filter(None, (_by_name(each, members, entity) for each in rewordings(said))), None)
+    return match and replace(match, fit=min(match.fit, SYNONYM))
+
+
+def _within_role(said: str, members: Sequence[Member]) -> Match | None:
+    """The "author's email" is `user.email`, and the "destination city" is `ship_to.city`."""
+    role, *rest = words(said) or [""]
+    holder = _by_role(role, members) if rest else None
+    children = children_of(holder.members[0], members) if holder else []
+    match = _by_name(" ".join(rest), [replace(each, names=each.names[-1:], inside="") for each in children], "")
+    keys = [each.key for each in match.members] if match else []
+    return Match([each for each in children if each.key in keys], PART) if keys else None
+
+
+def _of_another_thing(said: str, members: Sequence[Member]) -> Match | None:
+    """An order's "email" can only be its customer's. But it has a "status" and a date of its own, shown or not."""
+    if is_generic(nouns(said)) or vocabulary.is_about_age(said) or words(said)[-1:] == ["id"]:
+        return None
+    namesakes = [each for each in members if each.inside and words(each.names[-1]) == words(said)]
+    is_a_fact = len(namesakes) == 1 and not is_a_time(namesakes[0])
+    return Match(namesakes, MEANT) if is_a_fact and main_type(namesakes[0].schema) != "boolean" else None
 
 
 def name_fit(said: Stems, member: Member, entity: str) -> float:
@@ -116,12 +168,22 @@ def name_fit(said: Stems, member: Member, entity: str) -> float:
     whole = core_of(outer | stems(member.names[-1]), entity)
     if said == whole or (said == stems("name") and whole == stems(f"{entity}name")):
         return SAME
-    if leaf - stems("current") <= said <= whole and said - stems("current"):
+    is_within = bool(leaf - stems("current") <= said <= whole and said - stems("current"))
+    unsaid = [name for name in member.names[:-1] if not stems(name) & (said | roles.FACETS)]
+    if is_within and not unsaid:
         return NESTED
     if vocabulary.are_same_field(said, whole) or (member.field and said == whole - stems("id")):
         return SYNONYM
-    is_part = said < leaf and len(leaf - said) == 1 and not vocabulary.are_opposed(said, leaf)
-    return PART if is_part else 0.0
+    if vocabulary.are_same_field(said, stems(member.key) - TIME_WORDS):  # a submission's `submission_date`
+        return SYNONYM
+    is_part = len(leaf) == len(said) + 1 and not vocabulary.are_opposed(said, leaf)
+    if not unsaid:
+        is_a_synonyms_part = is_part and any(vocabulary.are_same_field(said, leaf - {word}) for word in leaf)
+        return PART if is_part and said < leaf else BURIED if is_a_synonyms_part else 0.0
+    # An invoice's "amount" is its `amount_due` sooner than its `payments.amount`. Anything may have a `value`.
+    if len(unsaid) > 1 and is_generic(nouns(member.names[-1])):
+        return 0.0
+    return BURIED if is_within else MEANT if is_part and said < leaf else 0.0
 
 
 def children_of(member: Member, members: Sequence[Member]) -> list[Member]:
@@ -159,6 +221,8 @@ def kind_fit(kind: str, entity: str) -> float:
     if said[-1] == own[-1] and (set(said) <= set(own) or set(own) <= set(said)):
         return NESTED
     if (is_person(kind) and is_person(entity)) or vocabulary.are_same_kind(stems(kind), stems(entity)):
+        return SYNONYM
+    if own in map(nouns, rewordings(kind)):
         return SYNONYM
     return PART if set(own) <= set(said) else 0.0
 

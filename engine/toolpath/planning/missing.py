@@ -9,9 +9,9 @@ from toolpath.planning.conditions import bind_condition
 from toolpath.planning.draft import Draft
 from toolpath.planning.known import Known
 from toolpath.planning.lookups import Contract, Need
-from toolpath.planning.matching import SYNONYM, kind_fit
-from toolpath.planning.scopes import from_scope
-from toolpath.planning.sources import Ask, Limit, Route, Scope, Unbound, Value, Wish, asks_in
+from toolpath.planning.matching import SYNONYM, is_person, kind_fit
+from toolpath.planning.scopes import from_scope, sibling
+from toolpath.planning.sources import Ask, Flow, Limit, Route, Scope, Unbound, Value, Wish, asks_in
 from toolpath.reading import vocabulary
 from toolpath.weights import planning as weights
 from toolpath_ingest.model import Json
@@ -97,10 +97,14 @@ class Inputs:
         is_the_thing_itself = need.key == wanted.key and not draft.wish.is_for_detail
         if need.is_key and not is_the_thing_itself and (source := from_scope(need, draft.scope)):
             is_borrowed = from_scope(need, draft.wish.scope) is not None and need.field not in wanted.scope
-            if not is_borrowed or draft.wish.is_for_detail or need.entity in draft.borrowed or _is_in_it(draft):
+            if not is_borrowed or draft.wish.is_for_detail or need.entity in draft.borrowed:
+                return Route(source)
+            if _is_in_it(draft) or _is_only_mentioned(draft):
                 return Route(source)
             draft.borrowed.add(need.entity)
             return Route(source, weights.BORROWED_SCOPE)
+        if need.is_key and not is_the_thing_itself and (source := _beside_another(draft, need)):
+            return Route(source)
         if value := self.given(draft.lookup.contract, need):
             return Route(value, -weights.GIVEN_VALUE_USED * (value.origin != "context"))
         return None
@@ -115,11 +119,27 @@ class Inputs:
                 draft.cost -= weights.GIVEN_VALUE_USED
 
 
+def _beside_another(draft: Draft, need: Need) -> Flow | None:
+    """In `/projects/{account}/{slug}`, the account is the one that the project shows."""
+    keys = [each for place, each in draft.arguments.items() if place[0] in draft.tool.parameters.get("required", ())]
+    return next(filter(None, (sibling(each, need.field) for each in keys)), None)
+
+
 def _is_in_it(draft: Draft) -> bool:
-    """Whoever is to be taken off a list is on that list, and so is a team whose members are changed."""
+    """Whatever is read, changed or deleted in a list is on that list, and so is a team whose members are changed."""
     need, tool = draft.wish.need, draft.wish.consumer.tool
-    is_there = tool.metadata.ai_metadata.action == "delete" or f"{{{need.parameter}}}/" in tool.operation
+    acts_on_it = tool.effect == "read" or tool.metadata.ai_metadata.action in ("delete", "update")
+    is_there = acts_on_it or f"{{{need.parameter}}}/" in tool.operation
     return is_there and need.collection is not None and need.collection == draft.lookup.collection
+
+
+def _is_only_mentioned(draft: Draft) -> bool:
+    """An organisation's new invitation names its teams, and adds none to it. People may come from anywhere."""
+    consumer, entity = draft.wish.consumer, draft.shape.entity
+    makes_another = consumer.tool.metadata.ai_metadata.action == "create" and not vocabulary.stems(entity) & {
+        *consumer.subject
+    }
+    return makes_another and not is_person(entity)
 
 
 def _check_may_ask(draft: Draft, need: Need, schema: Json) -> None:

@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from toolpath.calls.finds import Find, Operator
-from toolpath.planning.conditions import place_words, undeclared_key
+from toolpath.planning.conditions import undeclared_key
 from toolpath.planning.costs import unsaid_words
 from toolpath.planning.draft import Draft
 from toolpath.planning.kinds import Kinds
 from toolpath.planning.lookups import Lookup, Need, attribute_of
 from toolpath.planning.matching import SYNONYM, headline_of, name_fit
 from toolpath.planning.scopes import agreed
+from toolpath.planning.sending import place_words
 from toolpath.planning.shape import Member, shape_of
 from toolpath.planning.sources import Flow, Route, Unbound, Wish
-from toolpath.reading import vocabulary
+from toolpath.reading import roles, vocabulary
+from toolpath.reading.synonyms import member_names
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights
 from toolpath_ingest.entities.names import SPELLINGS
@@ -74,12 +76,13 @@ class Parents:
         draft = self._draft
         if not (tie.find.is_me and tie.role is None and vocabulary.is_personal(draft.tool)):
             return False
-        if unsaid_words(Find(draft.shape.entity), draft.lookup):  # such as those that I starred
+        if narrowing := unsaid_words(Find(draft.shape.entity), draft.lookup):  # such as those that I starred
+            draft.cost += weights.NOT_MY_OWN * bool(narrowing & unsaid_words(draft.find, draft.lookup))
             return True
         for member in draft.shape.members:
             if member.field == f"{draft.shape.entity}.owner":
                 owner = Need("", member.key, member.field, draft.tool.source, confidence=1.0)
-                for need in self._binder.kinds.needs_of(tie.find, owner, by_handle=True):
+                for need in self._binder.kinds.handles_of(tie.find, draft.tool, owner):
                     draft.test(member.key, "eq", self._binder.bind(self._wish(tie.find, need)).source)
         return True
 
@@ -89,7 +92,7 @@ class Parents:
             return False  # whoever owns a contact need not own the company that it mentions
         options = []
         for at, place in enumerate(draft.open_places):
-            if place_words(draft, place)[1] not in ("eq", "in") or vocabulary.only_ranks(place.key):
+            if place_words(draft, place)[1] not in ("eq", "in") or roles.leaves_none_out(place.key):
                 continue
             is_required = draft.is_required(place)
             for need in self._needs_at(place, tie):
@@ -100,7 +103,7 @@ class Parents:
         if not options:
             return False
         fit, _, place, need = _the_best(options, tie)
-        source = self._route(tie, need).source
+        source = self._route(tie, need, is_address=draft.is_required(place)).source
         if tie.role is None:
             source = draft.scope[need.key] = agreed(source, need, draft.wish)
         draft.send(place, source, "its parent")
@@ -124,17 +127,7 @@ class Parents:
         is_named = stems(place.names[-1]) - stems("id") == stems(tie.role or tie.find.kind)
         if not (is_named or tie.role) or main_type(place.schema) == "boolean" or "enum" in place.schema:
             return []
-        needs = self._binder.kinds.needs_of(tie.find, draft.need_at(place))
-        if needs and self._wants_a_handle(place, needs[0]):
-            return self._binder.kinds.needs_of(tie.find, draft.need_at(place), by_handle=True)
-        return needs
-
-    def _wants_a_handle(self, place: Member, need: Need) -> bool:
-        """Where users have numbers for ids, a text that says nothing of ids takes a login."""
-        if main_type(place.schema) != "string" or "id" in nouns(f"{place.key} {place.schema.get('description', '')}"):
-            return False
-        shown = [each for each in self._draft.shape.members if each.field == need.field]
-        return any(main_type(each.schema) == "integer" for each in shown)
+        return self._binder.kinds.needs_of(tie.find, draft.tool, draft.need_at(place), place.schema)
 
     def _by_member(self, tie: Tie) -> bool:
         """The item shows the other thing's key, as an order shows its `customer_id`."""
@@ -175,7 +168,7 @@ class Parents:
         said = tie.role or tie.find.kind
         match = draft.matcher.member(said, members, draft.shape.entity, by_meaning=False) if said else None
         named = match.members[0] if match and match.fit >= SYNONYM else None
-        needs = self._binder.kinds.needs_of(tie.find, Need("", said, source=draft.tool.source))
+        needs = self._binder.kinds.needs_of(tie.find, draft.tool, Need("", said, source=draft.tool.source))
         if not needs or (named is None and (draft.shape.open_object is None or (tie.find.is_me and not tie.role))):
             return False
         source = self._route(tie, needs[0]).source
@@ -219,7 +212,7 @@ class Parents:
         open_keys = [(place, need) for place, need in open_keys if need.is_key and need.key not in draft.scope]
         if not open_keys or tie.role or draft.wish.trail or open_keys[-1][1].entity == draft.shape.entity:
             return False
-        if draft.shape.is_inside_another:  # a guess upon a guess
+        if draft.shape.is_inside_another or draft.tool.metadata.ai_metadata.action == "get":  # a guess upon a guess
             return False
         calls = 2 if tie.find.name is None else 3  # this lookup, that of each parent, and that of the name
         if draft.cost + calls * weights.LOOKUP_STEP + weights.SKIPPED_LEVEL >= draft.to_beat:
@@ -242,7 +235,7 @@ class Parents:
         names = [name for name in member.names if not stems(name) <= vocabulary.FILTER_WRAPPERS | stems("id any in")]
         said = names[:1] if member.inside else names[-1:]
         named = Member(member.path, member.schema, tuple(said) or member.names, need.field)
-        role, *other_names = vocabulary.names_of_role(tie.role)
+        role, *other_names = member_names(tie.role)
         if (fit := name_fit(stems(role), named, "")) >= SYNONYM:
             return fit
         for at, name in enumerate([*other_names, f"{role} {need.entity}"], 1):  # the input is in `input_file_id`
@@ -254,9 +247,9 @@ class Parents:
         draft = self._draft
         return Wish(find, draft.lookup.contract, need, draft.scope, draft.wish.trail)
 
-    def _route(self, tie: Tie, need: Need) -> Route:
+    def _route(self, tie: Tie, need: Need, *, is_address: bool = False) -> Route:
         draft = self._draft
-        route = self._binder.bind(self._wish(tie.find, need))
+        route = self._binder.bind(replace(self._wish(tie.find, need), is_address=is_address))
         draft.cost += route.cost
         draft.scope |= route.scope if tie.role is None else {}
         return route

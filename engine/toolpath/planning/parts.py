@@ -1,114 +1,22 @@
-"""Binds a find's `name`, `id`, `as`, `sort` and `get` to one lookup."""
+"""Binds a find's `id`, `as`, `sort` and `get` to one lookup."""
 
 from dataclasses import replace
 
 from toolpath.calls.finds import Where
-from toolpath.calls.references import whole_reference
-from toolpath.planning.conditions import members_for, only_time, place_words, undeclared_key
-from toolpath.planning.draft import Draft, unescaped
+from toolpath.planning.conditions import members_for, only_time, undeclared_key
+from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import attribute_of, entity_of
-from toolpath.planning.matching import MEANT, PART, SAME, SYNONYM, children_of, core_of, headline_of
+from toolpath.planning.matching import MEANT, NESTED, PART, SAME, SYNONYM, children_of, headline_of, kind_fit
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
-from toolpath.reading import labels, vocabulary
+from toolpath.reading import vocabulary
+from toolpath.reading.synonyms import member_names
 from toolpath.reading.vocabulary import PLAIN_WORDS, ROLE_FIELDS, Stems, stems
 from toolpath.weights import planning as weights
-from toolpath_ingest.entities.names import HANDLE_WORDS, ID_WORDS
+from toolpath_ingest.entities.names import HANDLE_WORDS, ID_WORDS, Noun, is_person, is_relation, name_words
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import at_path, join
 from toolpath_ingest.text.words import nouns
-
-_SHARED_LABELS = (("tag",), ("label",))
-
-
-def bind_name(draft: Draft, name: str) -> None:
-    keys = _label_keys(draft, name)
-    place = _place_for_name(draft, name, keys)
-    if place:
-        draft.send(place, name if draft.is_required(place) else name.lstrip("#@") or name, "the name")
-    else:
-        draft.cost += weights.NAME_NOT_SENT
-    if not keys and not draft.shape.list_path and place:
-        return  # the tool itself turns a name into its one thing
-    if not keys:
-        keys = _last_resort(draft, is_sent=place is not None)
-    if not draft.shape.list_path and not place and not draft.find.of:
-        raise Unbound(f"{draft.tool.name} returns one thing, whatever the name.")
-    if whole_reference(name):
-        draft.test(",".join(keys), "eq", name)
-    else:
-        draft.item = replace(draft.item, key=",".join(keys), value=unescaped(name))
-
-
-def _label_keys(draft: Draft, name: str) -> list[str]:
-    shape = draft.shape
-    own_nouns = frozenset(nouns(f"{shape.entity} {draft.find.kind}"))
-    texts = [each for each in _texts(draft) if len(each.names) == 1 or nouns(each.names[0])[-1:] == ("user",)]
-    if labels.is_email(name):
-        texts += [each for each in shape.members if tuple(map(nouns, each.names)) == (("email",), ("email",))]
-    if keys := labels.label_keys([each.key for each in texts], name, own_nouns):
-        # A thing that has a name is not called by one of its tags.
-        tags = {each.key for each in texts if each.path.endswith("[]") and nouns(each.key)[-1:] in _SHARED_LABELS}
-        return [key for key in keys if key not in tags] or keys
-    deeper = [each.key for each in _texts(draft) if len(each.names) == 2 and nouns(each.names[1]) == ("name",)]
-    if len(deeper) > 3 or "[]" in shape.key or labels.last_resort_keys(each.key for each in texts):
-        return []
-    return deeper
-
-
-def _last_resort(draft: Draft, *, is_sent: bool) -> list[str]:
-    draft.cost += weights.UNDECLARED_MEMBER
-    holder = draft.shape.open_object
-    if holder is not None:
-        return [join(holder, key) for key in labels.LABELS_OF_UNKNOWN_THINGS]
-    if keys := labels.last_resort_keys(each.key for each in _texts(draft) if len(each.names) == 1):
-        return keys
-    if is_sent and draft.shape.holder == "":
-        return ["*"]
-    raise draft.failure(f"No {draft.find.kind or draft.shape.entity} has a name to match.")
-
-
-def _texts(draft: Draft) -> list[Member]:
-    members = draft.shape.members if draft.shape.holder is not None else []
-    return [each for each in members if not each.inside and main_type(each.schema) in ("string", None)]
-
-
-def _place_for_name(draft: Draft, name: str, keys: list[str]) -> Member | None:
-    """Best is a search text. A parameter for one label serves only if no other label could hold the name."""
-    if draft.shape.is_inside_another and draft.shape.holder != "" and len(draft.shape.words) > 1:
-        return None
-    texts = [each for each in draft.open_places if main_type(each.schema) in ("string", None)]
-    texts = [each for each in texts if "enum" not in each.schema and not vocabulary.is_query_language(each.schema)]
-    texts = [each for each in texts if not _picks_its_holder(draft, each)]
-    tested = {each.place: place_words(draft, each) for each in texts}
-    exact = [each for each in texts if tested[each.place][1] in ("eq", "in")]
-    emails = [each for each in exact if labels.is_email(name) and tested[each.place][0] == stems("email")]
-    searches = [each for each in texts if vocabulary.is_search_text(each.names[-1], each.schema)]
-    label_words = {core_of(stems(key.rpartition(".")[2]), draft.shape.entity) for key in keys}
-    by_label = [each for each in exact if label_words == {tested[each.place][0]}]
-    required = [each for each in texts if draft.is_required(each) and _may_be_its_name(draft, each, name, keys)]
-    searches.sort(key=lambda each: not draft.is_required(each))
-    return next(iter(emails + searches + by_label + required), None)
-
-
-def _picks_its_holder(draft: Draft, place: Member) -> bool:
-    """The `name` of `repository(name:)` is not that of a label in its result."""
-    need = draft.need_at(place)
-    return draft.is_required(place) and need.is_key and need.entity != draft.shape.entity
-
-
-def _may_be_its_name(draft: Draft, place: Member, name: str, keys: list[str]) -> bool:
-    """As the one thing that `geocode(city)` takes is."""
-    need = draft.need_at(place)
-    if "email" in nouns(place.key) and not labels.is_email(name) and not whole_reference(name):
-        return False
-    if need.is_key:
-        could_be = ("name",) if " " in name else HANDLE_WORDS  # "Ada Lovelace" is no login
-        return need.entity == draft.shape.entity and attribute_of(need.field) in could_be
-    is_plain_list = draft.shape.list_path and keys and draft.tool.metadata.ai_metadata.action != "search"
-    if is_plain_list or draft.shape.is_inside_another or place.schema.get("format"):
-        return False
-    return not stems(place.key) & vocabulary.RANGE_WORDS
 
 
 def bind_id(draft: Draft, key: str | int) -> None:
@@ -151,7 +59,7 @@ def bind_relation(draft: Draft, relation: str) -> bool:
 def lies_in_role(draft: Draft, relation: str) -> bool:
     """Whether the thing lies in a member that is another word for the relation, as `user` is for "author"."""
     member = (draft.shape.holder or "").removesuffix("[]")
-    return any(stems(name) == stems(member) for name in vocabulary.names_of_role(relation))
+    return any(stems(name) == stems(member) for name in member_names(relation))
 
 
 def bind_loose_relation(draft: Draft, relation: str) -> bool:
@@ -251,6 +159,30 @@ def bind_get(draft: Draft, field: str, wanted: str) -> None:
         raise Unbound(f"`{field}` is an object. Get one of {inner}.")
     draft.pay_for(match.fit)
     draft.path = join(draft.shape.list_path, member.path)
+
+
+def bind_namesake(draft: Draft) -> None:
+    """Where a parameter is not the thing's key, its value of that name is meant: an `email` takes a user's email."""
+    wish, entity = draft.wish, draft.shape.entity
+    named, taken = name_words(wish.need.place.rpartition(".")[2]), wish.consumer.needs_at(wish.need.place)
+    keys = [need for need in taken if need.is_key]
+    if any(need.entity == entity for need in keys) or _is_another_thing(named, entity, is_linked=bool(keys)):
+        return
+    plain = [each for each in draft.shape.members if not each.is_object and not each.inside]
+    for member in (each for each in plain if len(each.names) == 1 and name_words(each.names[0]) == named):
+        draft.path = join(draft.shape.list_path, member.path)
+
+
+def _is_another_thing(parameter: Noun, entity: str, *, is_linked: bool) -> bool:
+    """A `parent` takes a task, and not that task's parent. So may a `template_id`, unless it is known not to."""
+    is_a_key = parameter[-1:] in [(word,) for word in ID_WORDS]
+    role = parameter[:-1] if is_a_key else parameter
+    return (
+        is_relation(role)
+        or is_person(role)
+        or kind_fit(" ".join(parameter), entity) >= NESTED
+        or (is_a_key and not is_linked)
+    )
 
 
 def _key_inside(thing: Member, members: list[Member], wanted: str) -> Member:

@@ -6,11 +6,12 @@ from toolpath.planning.draft import Draft
 from toolpath.planning.matching import is_person, kind_fit
 from toolpath.planning.parts import lies_in_role, own_words
 from toolpath.planning.shape import Member
+from toolpath.reading.roles import SORT_FIELDS, SUBGROUPS
 from toolpath.reading.synonyms import are_interchangeable
 from toolpath.reading.vocabulary import GENERAL_FIELDS, PLAIN_WORDS, ROLES, Stems, stems
-from toolpath.weights.planning import SAME_MEANING
+from toolpath.weights.planning import RELATED_KIND, SAME_MEANING
 from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.text.words import words
+from toolpath_ingest.text.words import first_sentence, nouns, words
 
 
 def bind_qualifiers(draft: Draft, *, may_write: bool) -> None:
@@ -24,11 +25,36 @@ def bind_qualifiers(draft: Draft, *, may_write: bool) -> None:
         _bind_flag(draft, find.kind)  # not each contact is a customer
     accounted = _accounted_for(draft)
     is_harmless = find.take in ("one", "ask") and not may_write
+    kind = draft.shape.entity.replace("_", " ")
     for word in _narrowing_words(draft):
         is_bound = _bind_flag(draft, word) or stems(word) <= accounted or _bind_status(draft, word)
-        if not is_bound and not is_harmless:
-            kind = draft.shape.entity.replace("_", " ")
+        if is_bound or is_harmless:
+            continue
+        if not _is_another_name(draft, word) or (may_write and not _picks_one(draft) and _could_be_a_subgroup(draft)):
             raise draft.failure(f"Nothing says which {kind} is {word!r}. Say it in `where`.")
+        draft.notes.append(f"{find.kind!r} is taken to mean any {kind}.")
+
+
+def _is_another_name(draft: Draft, word: str) -> bool:
+    """The parameter says what is due, so an "agent" is its worker, and a "leave request" its time-off request."""
+    kind, entity = draft.find.kind, draft.shape.entity
+    if stems(word) <= SUBGROUPS or not draft.wish.need.is_key or draft.wish.must_say:
+        return False
+    if len(words(kind)) == 1:
+        return True
+    unsaid = " ".join(each for each in words(entity) if not stems(each) <= stems(kind))
+    if not unsaid or draft.matcher.likeness(word, [unsaid])[0] < RELATED_KIND:
+        return False
+    with_it, without_it = draft.matcher.likeness(entity, [kind, words(kind)[-1]])
+    return with_it > without_it
+
+
+def _could_be_a_subgroup(draft: Draft) -> bool:
+    """If the word is all that narrows a write, or the things come in sorts that their schema does not list."""
+    find = draft.find
+    sorts = [each for each in draft.shape.members if len(each.names) == 1 and stems(each.names[0]) & SORT_FIELDS]
+    has_open_sorts = any("enum" not in each.schema for each in sorts)
+    return has_open_sorts or (find.take == "all" and not (find.where or find.relation))
 
 
 def _picks_one(draft: Draft) -> bool:
@@ -69,6 +95,7 @@ def _accounted_for(draft: Draft) -> Stems:
         draft.shape.title,
         draft.tool.source,
         draft.tool.summary,
+        find.kind if " ".join(nouns(find.kind)) in " ".join(nouns(first_sentence(draft.tool.description))) else "",
         draft.wish.need.place,
         parameter.get("description", "")[:200],
         find.relation or "",
@@ -89,7 +116,7 @@ def _bind_flag(draft: Draft, word: str) -> bool:
 
 def _bind_status(draft: Draft, word: str) -> bool:
     for member in _own_fields(draft):
-        choices = member.schema.get("enum", ()) if stems(member.key) & GENERAL_FIELDS else ()
+        choices = member.schema.get("enum", ()) if stems(member.key) & (GENERAL_FIELDS | SORT_FIELDS) else ()
         if value := draft.matcher.choice(word, choices, by_meaning=False):
             bind_condition(draft, Where(" ".join(member.names), "eq", value))
             return True

@@ -3,29 +3,30 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-from toolpath.calls.finds import Find, Where, properties_of
+from toolpath.calls.finds import Find, properties_of
 from toolpath.planning import parts
 from toolpath.planning.conditions import bind_condition, with_named_thing
 from toolpath.planning.costs import cost_of_words, least_cost
 from toolpath.planning.draft import Draft
 from toolpath.planning.finishing import add_comforts, flow_of
+from toolpath.planning.keys import GivenKeys
 from toolpath.planning.kinds import Kinds
 from toolpath.planning.known import Known
-from toolpath.planning.lookups import Lookup, Lookups, Need, attribute_of, entity_of
+from toolpath.planning.lookups import Lookup, Lookups, Need, entity_of
 from toolpath.planning.matching import SYNONYM, Matcher, is_person
 from toolpath.planning.missing import Inputs
+from toolpath.planning.naming import bind_name
 from toolpath.planning.parents import Parents, Tie
 from toolpath.planning.plan import Alternative
 from toolpath.planning.qualifiers import bind_qualifiers
-from toolpath.planning.scopes import agreed, keep_in_scope
+from toolpath.planning.scopes import keep_in_scope
 from toolpath.planning.shape import key_shown_by, shape_of
-from toolpath.planning.sources import Ask, Flow, Route, Unbound, Value, Wish
+from toolpath.planning.sources import Flow, Route, Unbound, Wish
+from toolpath.planning.unlinked import unlinked_lookups, within_the_call
 from toolpath.reading import vocabulary
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights
-from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS
 
 
 class Routes:
@@ -35,6 +36,7 @@ class Routes:
         """With `takes_unknown`, a tool of unknown effect may serve as a lookup. It will need approval."""
         self.kinds = Kinds(lookups, matcher)
         self.inputs = Inputs(self, known)
+        self._given = GivenKeys(self)
         self._lookups = lookups
         self._matcher = matcher
         self._takes_unknown = takes_unknown
@@ -46,7 +48,7 @@ class Routes:
         outcome = next((outcome for earlier, outcome in self._tried if earlier == wish), None)
         if outcome is None:
             try:
-                outcome = self._stated(wish) or self._looked_up(wish)
+                outcome = self._given.stated(wish) or self._given.named_by_key(wish) or self._looked_up(wish)
             except Unbound as failure:
                 outcome = failure
             self._tried.append((replace(wish, scope=dict(wish.scope)), outcome))
@@ -59,7 +61,7 @@ class Routes:
         draft, find = Draft(wish, lookup, self._matcher, to_beat), wish.find
         conditions = [with_named_thing(draft, where) for where in find.where]
         if find.name is not None:
-            parts.bind_name(draft, find.name)
+            bind_name(draft, find.name)
         if find.id is not None:
             parts.bind_id(draft, find.id)
         for where in conditions:
@@ -70,6 +72,8 @@ class Routes:
             parts.bind_sort(draft, find.sort)
         if find.get:
             parts.bind_get(draft, find.get, wish.consumer.need_at(wish.need.place).field)
+        elif wish.need.parameter and not wish.trail:
+            parts.bind_namesake(draft)
         self._bind_parents(draft)
         for where in conditions:
             if isinstance(where.value, Find):
@@ -118,47 +122,27 @@ class Routes:
             return False
         return True
 
-    def _stated(self, wish: Wish) -> Route | None:
-        """A find that gives the key itself needs no lookup. Its parents are the call's other keys."""
-        find, need = wish.find, wish.need
-        if find.is_me and not find.is_qualified:
-            schema = wish.consumer.tool.parameters["properties"].get(need.parameter, {})
-            word = vocabulary.word_for_me(schema)
-            return None if word is None else Route(Value(word, "default", "its word for the signed-in user"))
-        if find.name is not None or find.relation or find.sort or find.get or find.skip:
-            return None
-        keys = [each for each in wish.consumer.needs if each.is_key and each.required] if need.parameter else []
-        values: dict[str, Any] = {} if find.id is None else {need.key: find.id}
-        for where in find.where:
-            key = next((each for each in [need, *keys] if _is_stated_by(where, each, need)), None)
-            if key is None:
-                return None
-            values[key.key] = where.value
-        if need.key not in values or (isinstance(find.id, int) and attribute_of(need.field) in HANDLE_WORDS):
-            return None
-        route = Route(Value(values[need.key]), 0.0, wish.scope | {key: Value(value) for key, value in values.items()})
-        for parent in find.of:
-            others = [each for each in keys if each.key not in values and self.kinds.fit(parent, each)]
-            if not others:
-                return None
-            fits = {each: (self.kinds.fit(parent, each), attribute_of(each.field) in SPELLINGS) for each in others}
-            key = max(reversed(others), key=fits.__getitem__)
-            found = self.bind(Wish(parent, wish.consumer, key, route.scope, wish.trail))
-            scope = found.scope | {key.key: agreed(found.source, key, wish)}
-            route = Route(route.source, route.cost + found.cost, scope)
-        return route
-
     def _looked_up(self, wish: Wish) -> Route:
         offered = self._lookups.of(wish.consumer, wish.need, wish.find)
         usable = [each for each in offered if self._may_use(each, wish)]
         routes, failures = self._compare(wish, [each for each in usable if each.kind != "shows"])
         if not routes or wish.find.id is not None:
             routes += self._detailed(wish, [each for each in usable if each.kind == "shows"])
+        if not routes and self._may_do_without_edges(wish, offered):
+            unlinked = unlinked_lookups(self._lookups, wish)
+            routes, more = self._compare(within_the_call(wish, unlinked), unlinked)
+            failures = more + failures
         if routes:
             return _with_alternatives(sorted(routes, key=lambda route: route.cost))
-        if fallback := self._without_lookup(wish, offered):
+        if fallback := self._given.without_lookup(wish, offered):
             return fallback
         raise failures[0] if failures else _no_lookup(wish, offered)
+
+    def _may_do_without_edges(self, wish: Wish, offered: list[Lookup]) -> bool:
+        """Only for a find that the caller wrote, and not where people may have removed the edges."""
+        is_written = bool(wish.find.kind) and not (wish.trail or self._takes_unknown or wish.find.is_me)
+        is_listed = any(shape_of(each).list_path and not shape_of(each).is_inside_another for each in offered)
+        return is_written and not is_listed and not wish.consumer.is_curated
 
     def _may_use(self, lookup: Lookup, wish: Wish) -> bool:
         is_vouched = lookup.evidence == "manual" and lookup.kind == "feeds"
@@ -175,17 +159,18 @@ class Routes:
         routes: list[Route] = []
         failures: dict[Lookup, Unbound] = {}
         floors = {each: least_cost(wish, each, self._lookups.boosts) for each in lookups}
-        for lookup in sorted(lookups, key=floors.__getitem__):
+        inside = {each: weights.INSIDE_OTHERS * shape_of(each).is_inside_another for each in lookups}
+        for lookup in sorted(lookups, key=lambda each: floors[each] + inside[each]):
             may_win = all(floors[lookup] < route.cost for route in routes)
             if len(routes) >= weights.ROUTES_COMPARED * (3 if may_win else 1):
-                break
+                continue
             if may_win or _is_quickly_tried(wish.find, lookup):
                 try:
                     routes.append(self.through(wish, lookup, min((each.cost for each in routes), default=math.inf)))
                 except Unbound as failure:
                     failures[lookup] = failure
         # A lookup of the things themselves has the fields that the find's writer needs to hear of.
-        telling = sorted(failures, key=lambda each: shape_of(each).is_inside_another)
+        telling = sorted(failures, key=inside.__getitem__)
         return routes, [failures[each] for each in telling]
 
     def _detailed(self, wish: Wish, lookups: list[Lookup]) -> Iterator[Route]:
@@ -229,44 +214,11 @@ class Routes:
         shown = self.through(replace(wish, find=then, scope=scope, is_for_detail=True), lookup)
         return replace(shown, cost=shown.cost + route.cost + weights.DETAIL_OF_EACH * first.is_several)
 
-    def _without_lookup(self, wish: Wish, offered: list[Lookup]) -> Route | None:
-        find = wish.find
-        if find.is_me and not find.is_qualified:
-            return _me_without_lookup(offered)
-        if find.name is None or find.id is not None or not _could_be_the_key(find.name, wish.need):
-            return None
-        stated = self._stated(replace(wish, find=replace(find, name=None, id=find.name)))
-        return stated and replace(stated, cost=stated.cost + weights.ASKING_FOR_VALUE)
-
-
-def _me_without_lookup(offered: list[Lookup]) -> Route:
-    """The tool that shows one user may say which word stands for the signed-in one."""
-    for tool in (each.tool for each in offered if each.kind == "shows"):
-        for schema in tool.parameters["properties"].values():
-            if word := vocabulary.word_for_me(schema):
-                return Route(Value(word, "default", "its word for the signed-in user"), weights.LOOKUP_STEP)
-    return Route(Ask("me", "No tool says who the signed-in user is.", "no_producer"), weights.ASKING_FOR_VALUE)
-
-
-def _could_be_the_key(name: str, need: Need) -> bool:
-    attribute = attribute_of(need.field)
-    takes_a_name = need.is_key and (attribute in HANDLE_WORDS or attribute not in SPELLINGS)
-    return takes_a_name and (" " not in name or attribute == "name")
-
 
 def _is_quickly_tried(find: Find, lookup: Lookup) -> bool:
     """Such a lookup is worth binding only to be shown as an alternative."""
     needs_a_key = any(need.required and need.is_key for need in lookup.contract.needs)
     return not (needs_a_key or find.of or find.where or find.sort)
-
-
-def _is_stated_by(where: Where, key: Need, wanted: Need) -> bool:
-    """As `{"season_number": 2}` states a parameter, and `{"number": 7}` an issue's own key."""
-    if where.operator != "eq" or isinstance(where.value, Find | list | None):
-        return False
-    names = [key.field, key.place] if key != wanted else [key.field, attribute_of(key.field)]
-    is_text_for_id = isinstance(where.value, str) and attribute_of(key.field) in HANDLE_WORDS
-    return stems(where.field) in map(stems, names) and not is_text_for_id
 
 
 def _with_alternatives(routes: list[Route]) -> Route:

@@ -20,14 +20,15 @@ def from_scope(need: Need, scope: Scope) -> Source | None:
 
 
 def sibling(source: Source, field: str) -> Flow | None:
-    """Another key in the same item."""
+    """Another key in the same item, or in the one item that holds it."""
     if not isinstance(source, Flow):
         return None
     item = source.path.rpartition("[]")[0]
     paths = [each.path for each in source.node.contract.outputs if each.field == field]
     beside = [path for path in paths if path.rpartition("[]")[0] == item and path.count("[]") == len(source.items)]
     if not beside:
-        return None
+        outer = replace(source, path=item, items=source.items[:-1])
+        return sibling(outer, field) if outer.items and not outer.is_several else None
     shallowest = min(beside, key=lambda path: path.count("."))
     return replace(source, path=shallowest, field_name=field, alternatives=())
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from toolpath.calls.finds import item_schema, properties_of
 from toolpath.planning.lookups import Lookup, Output, attribute_of, entity_of
@@ -16,8 +16,7 @@ from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
 from toolpath_ingest.text.words import nouns
 
 _DEPTH = 4
-_CACHED_SHAPES = 1000
-_shapes: dict[tuple[object, ...], "Shape"] = {}
+_OPEN_WRAPPERS = tuple(map(nouns, ("fields", "attributes", "config")))
 
 
 @dataclass(frozen=True)
@@ -71,6 +70,8 @@ class Shape:
         if self.list_path and not self.key:
             return None
         holder = _parent(self.key)
+        if self.lookup.selector and _is_one_word(self.key):  # its `type` says that it is one
+            return holder
         attribute = attribute_of(self.lookup.field)
         if attribute not in SPELLINGS and nouns(holder)[-1:] == (attribute,):  # a repository's `owner.login`
             holder = _parent(holder)
@@ -128,7 +129,7 @@ class Shape:
         """Where the item may have members that its schema does not list."""
         if not self.members:
             return ""
-        wrappers = [each for each in self.members if each.is_open and nouns(each.key) in (("field",), ("attribute",))]
+        wrappers = [each for each in self.members if each.is_open and nouns(each.key) in _OPEN_WRAPPERS]
         return wrappers[0].key if wrappers and self.holder is not None else None
 
     @cached_property
@@ -153,30 +154,32 @@ class Shape:
 
     def _member(self, path: str, schema: Json) -> Member:
         holder = self.holder or ""
-        parts = path.removeprefix(f"{holder}.").replace("[]", "").split(".")
-        names = [part for part in parts[:-1] if not WRAPPERS.issuperset(nouns(part))] + parts[-1:]
+        *outer, last = path.removeprefix(f"{holder}.").split(".")
+        outer = outer[1:] if outer and self._is_its_core(outer[0]) else outer
+        telling = [part for part in outer if part.endswith("[]") or not WRAPPERS.issuperset(nouns(part))]
+        names = [part.replace("[]", "") for part in (*telling, last)]
         things = (each for each in self._other_things if path.startswith(f"{each}."))
         inside = min(things, key=len, default="").rpartition(".")[2]
         output = self.outputs.get(path)
         return Member(path, schema, tuple(names), output.field if output else None, inside)
+
+    def _is_its_core(self, name: str) -> bool:
+        """A commit keeps its message in an object called `commit`."""
+        return nouns(name) == nouns(self.entity) and not self.holder and "[]" not in name
 
     @cached_property
     def _other_things(self) -> set[str]:
         """The objects in the item that have a key of their own."""
         holders = {_parent(path) for path, each in self.outputs.items() if _is_bare(each)}
         holders |= {_parent(path) for path, _, _ in self._schemas if nouns(path.rpartition(".")[2]) == ("id",)}
-        wrappers = {each for each in holders if WRAPPERS.issuperset(nouns(each))}
+        wrappers = {each for each in holders if WRAPPERS.issuperset(nouns(each)) or self._is_its_core(each)}
         return {each for each in holders - wrappers if not f"{self.holder}.".startswith(f"{each}.")}
 
 
+@lru_cache(maxsize=1000)
 def shape_of(lookup: Lookup) -> Shape:
     """Walking a result's schema is most of a plan's work, so shapes outlive their plan."""
-    key = lookup.contract.version, lookup.kind, lookup.path, lookup.field, lookup.confidence
-    if (shape := _shapes.get(key)) is None:
-        if len(_shapes) >= _CACHED_SHAPES:
-            _shapes.clear()
-        shape = _shapes[key] = Shape(lookup)
-    return shape
+    return Shape(lookup)
 
 
 def places_of(tool: ToolSchema) -> list[Member]:

@@ -66,6 +66,7 @@ class Flow:
     evidence: str = field(default="", compare=False)
     confidence: float = field(default=1.0, compare=False)
     alternatives: tuple[Alternative, ...] = field(default=(), compare=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)  # what was taken for granted
 
     @property
     def last_item(self) -> Item | None:
@@ -110,6 +111,7 @@ class Wish:
     trail: tuple[str, ...] = ()
     must_say: bool = False  # the kind is another entity, so only a lookup that is about it will do
     is_for_detail: bool = False
+    is_address: bool = False  # it only says where a lookup is to look
 
 
 def asks_in(source: Source) -> list[Ask]:

@@ -78,6 +78,8 @@ class Steps:
         reference = Reference.to(label, ("[]." if flow.whole else "") + flow.path, *items)
         if flow.whole and not flow.path:
             reference = Reference(label, reference.path.removesuffix("."))
+        noted = (Diagnostic(code="unread", message=note) for note in flow.notes)
+        self.diagnostics += [each for each in noted if each not in self.diagnostics]
         is_told = any(f" ${label}." in each.message or f" ${label}[" in each.message for each in self.diagnostics)
         if any(item.is_choice for item in items) and not is_told:
             message = f"The request does not say which item {reference} is, so the user will choose."

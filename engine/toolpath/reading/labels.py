@@ -8,15 +8,18 @@ from toolpath.calls.comparing import members_of
 from toolpath_ingest.text.words import nouns
 
 _NAME_WORDS = ("name", "title", "login", "username", "label", "nickname", "nick")
-_LABEL_WORDS = (*_NAME_WORDS, "summary", "subject", "topic")
+_LABEL_WORDS = (*_NAME_WORDS, "summary", "subject", "topic", "headline")
 _WEAK_LABEL_WORDS = ("slug", "handle", "alias", "key", "code", "hostname", "filename", "tag", "number", "identifier")
 _OTHER_HANDLES = (("client", "id"), ("tag", "name"))
-_LAST_RESORTS = ("description", "text", "content", "body", "message", "value", "url", "path", "id")
+_LAST_RESORTS = ("description", "text", "content", "body", "message", "value", "url", "path", "reference", "id")
 # `display_name` is the thing's own name, and `author_name` is another thing's.
-_OWN_QUALIFIERS = frozenset("display full friendly short long user nick global original real screen public".split())
+_OWN_QUALIFIERS = frozenset(
+    "display full friendly short long user nick global original real screen public legal preferred unique".split()
+)
 _NAME_PARTS = ((("first", "name"), ("last", "name")), (("given", "name"), ("family", "name")))
 WRAPPERS = frozenset(
-    "attribute relationship field property metadata meta profile spec data node information detail".split()
+    """attribute relationship field property metadata meta profile spec data node information detail
+    configuration""".split()
 )
 LABELS_OF_UNKNOWN_THINGS = ("name", "title", "summary", "subject", "login", "username", "email")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
@@ -25,6 +28,30 @@ _ID_WORDS = ("id", "uuid", "gid", "sid", "key", "number")
 
 def is_email(text: str) -> bool:
     return bool(_EMAIL.fullmatch(text))
+
+
+def is_spelled_as_a_key(name: str) -> bool:
+    """As "web-02" is. "Web Team" and "#web" are what people see, and need not be what an address takes."""
+    return bool(re.fullmatch(r"[a-z0-9][a-z0-9._-]*", name))
+
+
+def is_spelled_as_a_name(text: str) -> bool:
+    """As "Ada" and "web team" are. No id looks so."""
+    return " " in text or (text.isalpha() and text.istitle())
+
+
+def has_plain_name(keys: Iterable[str]) -> bool:
+    return any(nouns(key.rpartition(".")[2]) in (("name",), ("title",)) or "+" in key for key in keys)
+
+
+def parted_name(keys: Iterable[str], name: str) -> list[str]:
+    """The labels among the members of a `name` that is an object, such as `{first, last}`."""
+    by_word = {"".join(nouns(key.rpartition(".")[2])[:1]): key for key in keys}
+    labels = [by_word[word] for word in ("full", "formatted", "display") if word in by_word]
+    for (first, _), (last, _) in _NAME_PARTS:
+        if first in by_word and last in by_word:
+            labels.append(f"{by_word[first]}+{by_word[last]}" if " " in name else by_word[first])
+    return labels
 
 
 def label_keys(keys: Iterable[str], name: str, own_nouns: frozenset[str]) -> list[str]:
@@ -42,6 +69,8 @@ def label_keys(keys: Iterable[str], name: str, own_nouns: frozenset[str]) -> lis
         addresses = [key for key, words in spelled.items() if {"email", "mail"} & set(words)]
         return addresses + ending_in(("login", "username")) or ending_in(_LABEL_WORDS)
     labels = ending_in(_NAME_WORDS) or ending_in(_LABEL_WORDS)
+    # A category with no name has it in `category`.
+    labels = labels or [key for key, words in spelled.items() if words and own_nouns.issuperset(words)]
     by_words = {words: key for key, words in spelled.items()}
     for first, last in _NAME_PARTS:
         if first in by_words and last in by_words:
@@ -50,7 +79,8 @@ def label_keys(keys: Iterable[str], name: str, own_nouns: frozenset[str]) -> lis
     if " " not in name:
         labels += ending_in(_WEAK_LABEL_WORDS) + [key for key, words in spelled.items() if words in _OTHER_HANDLES]
     others = [key for key, words in spelled.items() if words[-1:] in (("name",), ("title",))]
-    return labels or others or ending_in(_WEAK_LABEL_WORDS)
+    descriptions = [key for key, words in spelled.items() if others and words == ("description",)]
+    return labels or others + descriptions or ending_in(_WEAK_LABEL_WORDS)
 
 
 def last_resort_keys(keys: Iterable[str]) -> list[str]:

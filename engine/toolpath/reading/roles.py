@@ -1,12 +1,27 @@
-"""What part an input or a tool plays, as far as its name tells."""
+"""What part an input, a member or a tool plays, as far as its name tells."""
 
+from toolpath.reading import vocabulary
+from toolpath.reading.vocabulary import TIME_WORDS, stems
 from toolpath_ingest.entities.names import split_key
-from toolpath_ingest.model import Input, ToolSchema
-from toolpath_ingest.text.words import nouns, terms
+from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.text.words import nouns, terms, words
 
 _QUERY_WORDS = frozenset("q query search keyword term text name title".split())
 _PREPOSITIONS = {"origin": "from", "source": "from", "from": "from", "destination": "to", "target": "to", "to": "to"}
 _PLAIN_WORDS = frozenset("id name value text string str number code param parameter arg the".split())
+_CHECKS = frozenset(("auth", "identity", "userinfo", "verify", "session"))
+
+# Some of an API's things, and never another word for all of them.
+SUBGROUPS = stems(
+    """admin administrator moderator manager supervisor lead guest visitor bot intern contractor freelancer trainee
+    follower subscriber reviewer draft duplicate orphan favorite favourite spam trash backup template"""
+)
+SORT_FIELDS = stems("type kind role category mimetype job")  # they say what sort of thing it is
+FACETS = stems("permission setting option flag preference status state statistic stats")  # of the thing itself
+OUTCOMES = stems("conclusion result outcome")
+AMOUNTS = stems("amount value count total")
+PLACEHOLDERS = stems("ref reference target subject object resource entity")  # these take things of several kinds
+WHOLE_LISTS = stems("history")  # a channel's history is all of its messages
 
 
 def is_query(each: Input, tool: ToolSchema) -> bool:
@@ -48,3 +63,26 @@ def entity_stems(each: Input) -> frozenset[str]:
 def telling_words(name: str, beside: str) -> set[str]:
     """The words of a name that say something which `beside` does not. `city_name` has none beside `city`."""
     return set(nouns(name)) - set(nouns(beside)) - _PLAIN_WORDS
+
+
+def checks_credentials(tool: ToolSchema) -> bool:
+    """As `/auth/test` and `/userinfo` do. With nothing else to go by, the user that they show is the caller."""
+    return not tool.parameters.get("required") and not _CHECKS.isdisjoint(words(tool.operation)[-2:])
+
+
+def word_for_me(schema: Json) -> str | None:
+    """What a parameter takes in place of the signed-in user's id. It may be set in quotes or in bold."""
+    return vocabulary.word_for_me({"description": schema.get("description", "").replace("**", "`")})
+
+
+def leaves_none_out(name: str) -> bool:
+    """Whether a parameter, such as `start_build_id`, only says how a list begins."""
+    return vocabulary.only_ranks(name) or (words(name)[:1] == ["start"] and len(words(name)) > 2)
+
+
+def is_creation(field: str) -> bool:
+    return vocabulary.is_about_age(field) and not stems(field) <= TIME_WORDS and words(field)[-1] != "by"
+
+
+def is_an_end(name: str) -> bool:
+    return not stems(name).isdisjoint(stems("end finish stop"))

@@ -4,10 +4,39 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from toolpath_ingest.text.words import stem
+from toolpath.reading.vocabulary import names_of_role
+from toolpath_ingest.text.words import nouns, stem, words
 
 _PARTICLES = frozenset("up down on off in into out away back over".split())
 _PARTICLE_REACH = 4  # words that may stand between a verb and its particle
+
+_ADDRESSEES = ("to", "to number", "to address", "to email", "ship to")
+# What people say, and the member that an API may have in its place, best first.
+_OTHER_MEMBERS = {
+    **dict.fromkeys(("author", "poster"), ("from",)),
+    **dict.fromkeys(("to", "recipient", "receiver", "addressee", "destination"), _ADDRESSEES),
+    **dict.fromkeys(("sender", "origin"), ("from", "from number", "from address", "from email", "ship from")),
+    **dict.fromkeys(("branch", "source branch", "head branch"), ("head ref", "source branch")),
+    **dict.fromkeys(("target branch", "base branch"), ("base ref", "target branch")),
+    **dict.fromkeys(("customer", "client"), ("customer", "client", "contact")),
+    **dict.fromkeys(("supplier", "vendor"), ("supplier", "vendor", "contact")),
+    "reviewer": ("requested reviewer", "requested reviewers"),
+    "job title": ("title",),
+    "email address": ("email",),
+    "phone number": ("phone",),
+}
+# Words that stand for each other in a name, although their stems differ.
+_OTHER_WORDS = (
+    "submit submission",
+    "expire expiry expiration",
+    "publish publication",
+    "deliver delivery",
+    "approve approval",
+    "pay payment",
+    "value amount",
+    "time timestamp ts",
+    "show program",
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +65,27 @@ def noun_meanings(spoken: list[str]) -> list[list[str]]:
 def are_interchangeable(first: str, second: str) -> bool:
     """Whether APIs use both for one thing, as they do "bill" and "invoice". A bug is only one kind of issue."""
     return any({stem(first), stem(second)} <= set(map(stem, meanings)) for meanings in noun_meanings([first]))
+
+
+def member_names(said: str) -> list[str]:
+    """What a result may call a role or a field, best first."""
+    return [*names_of_role(said), *_OTHER_MEMBERS.get(" ".join(nouns(said)), ())]
+
+
+def rewordings(said: str) -> list[str]:
+    """The same with one word changed: "submitted" gives "submission", and "deal value" gives "deal amount"."""
+    spelled = words(said)
+    return [
+        " ".join([*spelled[:at], other, *spelled[at + 1 :]])
+        for at, word in enumerate(spelled)
+        for other in _other_words().get(stem(word), ())
+        if stem(other) != stem(word)
+    ]
+
+
+@cache
+def _other_words() -> dict[str, list[str]]:
+    return {stem(word): row.split() for row in _OTHER_WORDS for word in row.split()}
 
 
 def _meanings(word_list: str, stems: list[str]) -> list[str]:

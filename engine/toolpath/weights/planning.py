@@ -10,7 +10,9 @@ NAME_NOT_SENT = 0.15  # the list is read whole, since it cannot be asked for the
 PARENT_NOT_SENT = 0.4  # the same for a parent
 SEARCH_IN_A_PARENT = 0.25  # one parent's own list is short and whole, and a search may lag or show less
 UNDECLARED_MEMBER = 0.8  # only the results can tell whether they have the field
+KEY_FOR_NAME = 3.0  # a model is called by its id, but any list that shows names is likelier
 SOMEONES_OWN = 0.25  # the signed-in user's things, where the find did not say "me"
+NOT_MY_OWN = 0.6  # "my posts" are not those that I liked
 INSIDE_OTHERS = 1.0  # the things are met inside other things, as users are in issues, so some may be missing
 LIST_INSIDE_LIST = 1.5  # APIs cut such lists short or leave them out, so one more call is better
 BORROWED_SCOPE = 0.8  # a group to be added to a user is not yet among that user's groups
@@ -34,6 +36,7 @@ VOUCHED_FOR = {"manual": 4.0, "declared": 0.3, "trace": 0.45}  # a person's link
 # Bounds on the search.
 LEAST_EDGE_CONFIDENCE = 0.45
 OWN_KEY_CONFIDENCE = 0.8  # ingest gives a key that points at another thing less than this
+UNLINKED_CONFIDENCE = 0.85  # of a list that only its name ties to a find
 LOOKUPS_FETCHED = 24
 PRUNING_PER_TERM = 0.3  # a find's word in a tool or path outweighs the gap between an own key and a foreign one
 PRUNING_PER_KEY = 0.04

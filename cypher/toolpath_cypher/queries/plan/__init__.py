@@ -36,9 +36,14 @@ class ContractRow(TypedDict):
     requires: list[str]
 
 
+class KeyRow(TypedDict):
+    name: str
+    type: str | None
+
+
 class CalledRow(TypedDict):
     contract: ContractRow
-    keys: list[str]
+    keys: list[KeyRow]
 
 
 class OfferRow(TypedDict):
@@ -90,4 +95,12 @@ def lookups(
     reader: Reader, *, wish: Wish, view: View, pruning: Pruning, shadow: Sequence[str], baseline: float
 ) -> list[LookupRow]:
     rows = reader.rows("plan/lookups", **wish, **view, **pruning, shadow=[*shadow], baseline=baseline)
+    return cast(list[LookupRow], rows)
+
+
+def listers(
+    reader: Reader, *, source: str, term: str, phrase: list[float], limit: int, view: View, baseline: float
+) -> list[LookupRow]:
+    """The rows have no offers, since no edge says where a result holds the things."""
+    rows = reader.rows("plan/listers", source=source, term=term, phrase=phrase, limit=limit, baseline=baseline, **view)
     return cast(list[LookupRow], rows)

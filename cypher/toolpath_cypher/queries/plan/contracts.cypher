@@ -6,6 +6,6 @@ RETURN @contract(tool) AS contract,
          UNWIND $kinds AS kind
          MATCH (:Resource {toolpath_key: $catalog + tool.source + '/' + kind})<-[:OF]-(key:Field)
          WHERE EXISTS { (key)<-[gives:PRODUCES]-() WHERE coalesce(gives.confidence, 1.0) >= $sure }
-         RETURN key.name ORDER BY key.name
+         RETURN key {.name, .type} ORDER BY key.name
        } AS keys,
        @revision() AS revision

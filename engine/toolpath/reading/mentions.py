@@ -34,17 +34,18 @@ _PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [
         "name",
         re.compile(
             rf"(?<![\w-])(?:\d (?={_CAPITAL} [A-Z]))?{_CAPITAL}"
-            rf"(?: (?:(?:of|the|de|van|von|and the|of the) )?{_CAPITAL})*"
+            rf"(?: (?:(?:of|the|&|de|van|von|and the|of the) )?{_CAPITAL})*"
         ),
     ),
     ("number", re.compile(r"(?<![\w.-])-?\d{1,30}(?:,\d{3})*(?:\.\d+)?(?![\w-]|\.\d)")),
     ("ordinal", re.compile(rf"\b(?:{'|'.join(ORDINALS)}|\d{{1,3}}(?:st|nd|rd|th))\b")),
 ]
-_NAMING = {"named": "name", "called": "name", "titled": "title", "entitled": "title", "saying": "text"}
+NAMING = {"named": "name", "called": "name", "titled": "title", "entitled": "title", "saying": "text"}
 _TRANSPARENT = frozenset("the a an is as number no id with my our".split())
-_DESCRIPTIVE = frozenset(
+DESCRIPTIVE = frozenset(
     """same current latest last first next new newest old oldest other most top best this that each every all
-    entire whole given specified previous recent open closed main default my our right wrong""".split()
+    entire whole given specified previous recent open closed main default my our right wrong now again too out off up
+    down back away today""".split()
 )
 _WORD = re.compile(r"\w[\w.-]*\w|\w")
 
@@ -92,7 +93,7 @@ def mentions_in(text: str) -> list[Mention]:
             if value and (kind != "date" or (value := _iso_date(value))):
                 found.append(_mention(text, value, kind, start, end))
             rest = rest[:start] + "\0" * (end - start) + rest[end:]
-    for match in re.finditer(rf"\b(?:{'|'.join(_NAMING)}) ([a-z][\w.-]*\w)", rest):
+    for match in re.finditer(rf"\b(?:{'|'.join(NAMING)}) ([a-z][\w.-]*\w)", rest):
         found.append(_mention(text, match[1], "word", *match.span(1)))
     return sorted(found, key=lambda mention: mention.start)
 
@@ -105,11 +106,7 @@ def word_beside(text: str, stems: set[str], vocabulary: set[str]) -> Mention | N
     def is_free(at: int) -> bool:
         word = lowered[at]
         is_known = (
-            word in STOP_WORDS
-            or word in ACTION_OF
-            or word in _DESCRIPTIVE
-            or word in _NAMING
-            or stem(word) in vocabulary
+            word in STOP_WORDS or word in ACTION_OF or word in DESCRIPTIVE or word in NAMING or stem(word) in vocabulary
         )
         return not is_known and tokens[at][0].islower()
 
@@ -147,7 +144,7 @@ def without_values(text: str, kinds: tuple[Kind, ...] | None = None) -> str:
 
 def _mention(text: str, value: str, kind: Kind, start: int, end: int) -> Mention:
     lead = words(re.split(r"[,.;?!\"”]\s", text[max(0, start - 60) : start])[-1])
-    naming = _NAMING.get(lead[-1]) if lead else None
+    naming = NAMING.get(lead[-1]) if lead else None
     lead = lead[:-1] if naming else lead
     while lead and lead[-1] in _TRANSPARENT:
         lead.pop()

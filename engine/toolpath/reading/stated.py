@@ -13,7 +13,7 @@ from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.text.words import first_sentence, nouns, terms
 
-_TEXT_WORDS = frozenset("body text message content comment note".split())
+TEXT_WORDS = ("body", "text", "message", "content", "comment", "note")
 _FORMATS = {"email": ("email", "mail"), "url": ("url", "uri", "link"), "date": ("date", "time", "day")}
 _LOOKS_BACK = re.compile(r"\b(it|its|them|their|that|this|these|those|result\w*|same|the \w+ed)\b", re.IGNORECASE)
 
@@ -119,9 +119,9 @@ class Statement:
         name = nouns(each.name)
         if not name or main_type(schema) in ("object", "boolean"):
             return None
-        found = [mention for mention in self.free if mention.naming == "text" and name[-1] in _TEXT_WORDS]
+        found = [mention for mention in self.free if mention.naming == "text" and name[-1] in TEXT_WORDS]
         found = found or self._names_of_the_new(each) or self._after_its_noun(each)
-        if not found and (kind := _format_of(each, schema)) and (each.required or kind == "email"):
+        if not found and (kind := format_of(each.name, schema)) and (each.required or kind == "email"):
             found = [mention for mention in self.free if mention.kind == kind]
         if not found and each.required and (preposition := direction_of(each)):
             found = [mention for mention in self.free if mention.preposition == preposition and mention.kind != "date"]
@@ -138,7 +138,7 @@ class Statement:
         resource = set(terms(about.resource)[-1:])
         is_own = len(name) == 1 or not resource.isdisjoint(terms(each.name))
         labels = [other for other in self.tool.parameters["properties"] if nouns(other)[-1:] in (("name",), ("title",))]
-        is_label = is_own and each.name in labels if labels else name[-1] in _TEXT_WORDS
+        is_label = is_own and each.name in labels if labels else name[-1] in TEXT_WORDS
         if about.action != "create" or not is_label:
             return []
         named = [mention for mention in self.free if mention.is_name and (mention.naming or mention.kind == "quoted")]
@@ -150,8 +150,9 @@ def _own_terms(each: Input) -> set[str]:
     return own - {"name", "number"} if len(nouns(each.name)) > 1 else own
 
 
-def _format_of(each: Input, schema: Json) -> str | None:
-    hints = {*nouns(each.name), *nouns(schema.get("format", ""))}
+def format_of(name: str, schema: Json) -> str | None:
+    """The kind of value that a text input takes, if it takes only one."""
+    hints = {*nouns(name), *nouns(schema.get("format", ""))}
     if re.search(r"\bdate\b|yyyy", schema.get("description", "")[:60], re.IGNORECASE):
         hints.add("date")
     return next((kind for kind, names in _FORMATS.items() if hints.intersection(names)), None)

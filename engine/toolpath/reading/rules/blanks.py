@@ -38,6 +38,10 @@ class Blank:
         return self.field.rpartition(".")[2]
 
     @property
+    def choices(self) -> list[str]:
+        return [each for each in self.schema.get("enum", ()) if isinstance(each, str) and stems(each)]
+
+    @property
     def direction(self) -> str:
         return direction_of_name(self.place[-1])
 
@@ -65,11 +69,9 @@ class Blank:
 
     def is_called(self, word: str) -> bool:
         """Whether a noun means the thing that this key identifies."""
-        named = [each for each in map(stem, words(self.place[-1])) if each not in KEY_WORDS and each != "or"]
+        named = [each for each in map(stem, words(self.place[-1])) if each not in KEY_WORDS]
         own = {*named[-1:], *([] if self.is_role else map(stem, self.entity.split()[-1:]))}
-        if self.entity.endswith(" request"):
-            own.add(stem(self.entity.split()[0]))
-        said = {stem(word), *(stem(each) for meanings in noun_meanings([word]) for each in meanings[:1])}
+        said = {stem(word), *(stem(meanings[0]) for meanings in noun_meanings([word]))}
         is_person = bool(own & PEOPLE) and stem(word) in stems("user member person")
         return is_person or bool(own & said) or any(are_same_kind(stems(word), frozenset([each])) for each in own)
 

@@ -1,25 +1,22 @@
 """Which of a thing's words name it, and whether that name could be a key's."""
 
-from dataclasses import replace
+import re
 
+from toolpath.calls.finds import Find
+from toolpath.reading.mentions import DESCRIPTIVE
 from toolpath.reading.rules.blanks import Blank
-from toolpath.reading.rules.things import Thing
+from toolpath.reading.rules.things import QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.synonyms import noun_meanings
 from toolpath.reading.vocabulary import PEOPLE, stems
-from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
-from toolpath_ingest.text.words import STOP_WORDS
+from toolpath_ingest.entities.names import HANDLE_WORDS
 
-_NO_NAMES = STOP_WORDS | frozenset(
-    """same current latest last first next new old other main default open closed all now again too out off up down
-    back away today""".split()
-)
 _SHORTEST_BARE_ID = 7  # digits; a shorter number with no noun beside it is as likely a count or a year
 
 
 def noun_for(thing: Thing, blank: Blank) -> Token | None:
     """The word beside its value, or its last word, if that is what the key's thing is called."""
-    if not thing.values or thing.has("request"):  # an API may call a pull request a pull
+    if not thing.values:
         beside = thing.before[::-1]
     elif thing.values[0].kind == "number":  # "3 products" are not product 3
         beside = thing.before[-1:]
@@ -28,22 +25,17 @@ def noun_for(thing: Thing, blank: Blank) -> Token | None:
     return next((each for each in beside if blank.is_called(each.word)), None)
 
 
-def plain_name(thing: Thing, noun: Token, own_words: frozenset[str]) -> list[Token]:
-    """An ordinary word as a name: "the repository website", "the web-frontend service", "in the staging namespace"."""
-    at = thing.words.index(noun)
-    before, after = thing.words[:at], thing.words[at + 1 :]
-    if noun.is_plural or len(after or before) != 1 or thing.has("a", "an", "every", "each"):
+def plain_name(thing: Thing, noun: Token) -> list[Token]:
+    """An ordinary word as a name: "the repository website", "in the staging namespace"."""
+    if len(thing.words) != 2 or noun.is_plural or thing.has("a", "an", *QUANTIFIERS):
         return []
-    (word,) = after or before
-    if word.word in _NO_NAMES or word.stem in own_words or word.kind != "plain":
-        return []
-    if "-" in word.word:
-        return [word]
-    if after:
-        is_verb = word.word in ACTION_OF and word.word not in NOUN_LIKE
-        return [] if is_verb or word.is_plural or word.word.endswith(("ly", "ed", "ing")) else [word]
-    describes = word.word.endswith(("ing", "ed", "est")) and word.word != "staging"
-    return [word] if thing.link in ("in", "on") and not describes else []
+    first, last = thing.words
+    if first is noun:
+        is_name = not last.is_plural and not last.word.endswith(("ly", "ed", "ing"))
+    else:
+        is_name = thing.link in ("in", "on") or "-" in first.word
+    word = last if first is noun else first
+    return [word] if is_name and word.kind == "plain" and word.word not in DESCRIPTIVE else []
 
 
 def can_name(thing: Thing, blank: Blank) -> bool:
@@ -59,24 +51,28 @@ def can_name(thing: Thing, blank: Blank) -> bool:
 
 
 def seems_a_person(thing: Thing) -> bool:
-    value = thing.values[0]
-    if value.kind == "email" or thing.is_owner or thing.link in ("for", "by"):
-        return True
-    return not thing.link and not thing.has("a", "an", "the") and value.kind != "quoted"
+    kind = thing.values[0].kind
+    is_bare = not thing.link and not thing.has("a", "an", "the") and kind != "quoted"
+    return is_bare or kind == "email" or thing.is_owner or thing.link in ("for", "by")
 
 
-def is_a_role(word: Token) -> bool:
-    """As "author" and "director" are."""
-    meanings = [meaning for each in noun_meanings([word.word]) for meaning in each]
-    return bool(stems(" ".join([word.word, *meanings])) & PEOPLE)
+def is_the_key_itself(find: Find, blank: Blank, blanks: list[Blank]) -> bool:
+    """A login needs no lookup. A repository's name does, since its owner must come from somewhere."""
+    has_role_beside = any(each.is_role and each.entity == blank.entity for each in blanks if each.field)
+    takes_a_handle = blank.attribute in (*HANDLE_WORDS, *blank.entity.split()) and not has_role_beside
+    return find.id is not None or (takes_a_handle and not re.search("[ @]", str(find.name)))
 
 
-def apart(values: list[Token], thing: Thing) -> list[Token]:
-    """After a plural, "101,102" is two numbers."""
-    if not (thing.before and thing.before[-1].is_plural):
-        return values
-    pieces = []
-    for value in values:
-        is_several = value.kind == "number" and "," in value.text
-        pieces += [replace(value, text=piece) for piece in value.text.split(",")] if is_several else [value]
-    return pieces
+def roles_of(thing: Thing, things: list[Thing]) -> list[str]:
+    """The "author" of "the author of Low Tide"."""
+    at = things.index(thing)
+    while at > 0 and things[at].link == "of":
+        at -= 1
+        if roles := [each.word for each in reversed(things[at].words) if _is_a_role(each.word)]:
+            return [] if things[at].values else roles
+    return []
+
+
+def _is_a_role(word: str) -> bool:
+    meanings = [meaning for each in noun_meanings([word]) for meaning in each]
+    return bool(stems(" ".join([word, *meanings])) & PEOPLE)

@@ -5,12 +5,12 @@ from typing import Any
 
 from toolpath.calls.call import Call
 from toolpath.reading.account import Account
-from toolpath.reading.rules import values, verbs
-from toolpath.reading.rules.blanks import Blank
-from toolpath.reading.rules.keys import Keys
+from toolpath.reading.mentions import NAMING
+from toolpath.reading.rules import keys, parents, values, verbs
+from toolpath.reading.rules.finds import either
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.sheet import Several, Sheet
-from toolpath.reading.rules.things import NAMING
+from toolpath.reading.rules.things import PRONOUNS
 from toolpath.reading.rules.tokens import Token, phrases_of
 from toolpath.reading.synonyms import noun_meanings
 from toolpath.reading.vocabulary import PEOPLE, PLAIN_WORDS, stems
@@ -19,81 +19,89 @@ from toolpath_ingest.text.words import nouns, stem
 
 # The only words that may go unused: none can narrow, deny or put off a request. All others must have a place.
 _EMPTY = frozenset(
-    """the a an to for of in on from into with at as by it its this that me us my our his her their them and 's please
-    pls plz thanks thank you now new , : ( ) . - " ' id""".split()
+    """the a an to for of in on from into with at as by my our and 's please pls plz thanks thank you now id
+    , : ( ) . - " '""".split()
 ) | set(NAMING)
+# These too, except beside an "all", which they narrow: "all of her orders", "all orders by me".
+_POINTING = PRONOUNS | {"me", "us", "new"}
 # A tool's summary may have these too, and they still change what a request means.
 _NARROWING = frozenset("all not no or if without only is was after before".split())
 
 
 def read(request: Request, tool: ToolSchema, given: Mapping[str, Any], *, has_earlier: bool) -> Account:
     """`given` are the arguments that the caller knows, which the request's own words do not replace."""
-    sheet = Sheet(request, tool)
-    for blank in sheet.blanks:
-        if blank.place[0] in given:
-            _leave_to_caller(sheet, blank, given[blank.place[0]])
-    keys = Keys(sheet, has_earlier)
-    keys.read_typed()
+    sheet = Sheet(request, tool, has_earlier=has_earlier)
+    _leave_to_caller(sheet, given)
+    keys.read_pair(sheet)
+    keys.read_typed(sheet)
     values.read_named_values(sheet)
-    sets_state = values.read_choices(sheet)
-    values.read_loose_values(sheet, is_last_turn=False)
-    keys.read_untyped()
-    values.read_loose_values(sheet, is_last_turn=True)
-    keys.finish()
+    sets_state = values.read_state(sheet)
+    values.read_choices(sheet)
+    values.read_loose_values(sheet)
+    keys.read_untyped(sheet)
+    parents.read_parents(sheet)
+    keys.read_pronouns(sheet)
+
     is_own_deed = verbs.does_the_deed(request, tool) or (sets_state and verbs.may_set_a_state(tool))
-    unread = _unread(sheet, sheet.tokens)
+    unread, remarks = _unread(sheet, sheet.tokens), _unread(sheet, sheet.remarks)
     return Account(
-        calls=_calls(sheet, given),
+        calls=_calls(sheet),
         is_ordered=verbs.is_called_by_name(request, tool) or (is_own_deed and _says_its_subject(sheet)),
         values=[token.text for token in sheet.placed],
         unread=phrases_of(unread, sheet.tokens, request.prompt),
-        unread_values=[token.text for token in unread + _unread(sheet, sheet.remarks) if token.is_value],
-        remarks=phrases_of(_unread(sheet, sheet.remarks), sheet.remarks, request.prompt),
+        unread_values=[token.text for token in unread + remarks if token.is_value],
+        remarks=phrases_of(remarks, sheet.remarks, request.prompt),
         is_vague=sheet.is_vague,
         hedge=request.hedge,
     )
 
 
-def _leave_to_caller(sheet: Sheet, blank: Blank, value: Any) -> None:
-    sheet.fill(blank, None)
-    sheet.used |= {each for each in sheet.tokens if each.is_value and each.text.casefold() == str(value).casefold()}
+def _leave_to_caller(sheet: Sheet, given: Mapping[str, Any]) -> None:
+    """The planner fills those arguments in. Where the request says the same value, that is accounted for."""
+    sheet.filled = {blank: None for blank in sheet.blanks if blank.place[0] in given}
+    known = {str(value).casefold() for value in given.values()}
+    sheet.used |= {token for token in sheet.tokens if token.is_value and token.text.casefold() in known}
 
 
 def _unread(sheet: Sheet, tokens: list[Token]) -> list[Token]:
     used = sheet.used | set(verbs.particles_of(sheet.request))
-    return [token for token in tokens if token not in used and not _is_said_by_tool(sheet, token)]
+    is_for_all = any(key.readings[0].take == "all" and not key.readings[0].refers_back for key in sheet.keys.values())
+    empty = _EMPTY if is_for_all else _EMPTY | _POINTING
+    return [each for each in tokens if each not in used and each.word not in empty and not _is_the_tools(sheet, each)]
 
 
-def _is_said_by_tool(sheet: Sheet, token: Token) -> bool:
-    if token.text == sheet.tool.name or token.word in _EMPTY:
+def _is_the_tools(sheet: Sheet, token: Token) -> bool:
+    if token.text == sheet.tool.name:
         return True
-    if token.kind != "plain" or token.word in _NARROWING:
+    if token.kind != "plain" or token.word in _NARROWING | _POINTING:
         return False
-    meanings = [meaning for each in noun_meanings([token.word]) for meaning in each[:1]]
+    meanings = [each[0] for each in noun_meanings([token.word])]
     return any(stem(word) in sheet.own_words for word in (token.word, *meanings))
 
 
 def _says_its_subject(sheet: Sheet) -> bool:
     """ "Delete product 3" does not ask to delete the product's image."""
-    about = sheet.tool.metadata.ai_metadata
-    subject = stem(nouns(about.resource)[-1]) if nouns(about.resource) else ""
-    tokens = [each for each in sheet.tokens + sheet.remarks if not each.is_value]
-    meanings = [meaning for each in noun_meanings([token.word for token in tokens]) for meaning in each]
-    filled = [f"{blank.entity} {blank.place[-1]}" for blank in sheet.filled]
-    said = stems(" ".join([*(token.word for token in tokens), *meanings, *sheet.verbs, *filled]))
-    if any(blank.is_person for blank in sheet.filled):
-        said |= PEOPLE
-    if sheet.verbs[:1] == [f"un{subject}"]:
+    tool, subject = sheet.tool, stems(" ".join(nouns(sheet.resource)[-1:]))
+    if tool.summary and not subject <= stems(f"{tool.name} {tool.summary}"):  # only its address has that word
         return True
-    is_only_in_address = subject not in stems(f"{sheet.tool.name} {sheet.tool.summary}") and sheet.tool.summary != ""
-    return not subject or is_only_in_address or subject in said | PLAIN_WORDS
+    words = [each.word for each in sheet.tokens + sheet.remarks]
+    meanings = [meaning for each in noun_meanings(words) for meaning in each]
+    blanks = [*sheet.filled, *sheet.keys]
+    filled = [f"{blank.entity} {blank.place[-1]}" for blank in blanks]
+    said = stems(
+        " ".join([*words, *meanings, *filled, *sheet.verbs, *(each.removeprefix("un") for each in sheet.verbs)])
+    )
+    if any(blank.is_person for blank in blanks):
+        said |= PEOPLE
+    return subject <= said | PLAIN_WORDS
 
 
-def _calls(sheet: Sheet, given: Mapping[str, Any]) -> list[Call]:
+def _calls(sheet: Sheet) -> list[Call]:
     """One call, or one for each of several values."""
+    written = sheet.filled | {blank: either(key.readings) for blank, key in sheet.keys.items()}
     variants: list[Json] = [{}]
-    for blank, value in sheet.filled.items():
-        if blank.place[0] not in given:
+    for blank, value in written.items():
+        if value is not None:
             choices = value.values if isinstance(value, Several) else [value]
             variants = [_with(arguments, blank.place, choice) for arguments in variants for choice in choices]
     return [Call(name=sheet.tool.name, arguments=arguments) for arguments in variants]

@@ -1,10 +1,11 @@
 """A prompt's requests. Only a sentence that opens as an order does can ask for a write."""
 
 import re
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
 
 from toolpath.reading.deeds import deed_of
+from toolpath.reading.rules.things import DETERMINERS
 from toolpath.reading.rules.tokens import Token, tokens_of
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
 from toolpath_ingest.text.words import STOP_WORDS
@@ -19,8 +20,7 @@ _JOINTS = ("and", "then", "but", "also", "plus", ",")
 _SUBJECTS = frozenset("i we he she they it i'm we're they're it's".split())
 # What follows one of these in a sentence may be only spoken of.
 _EMBEDDING = frozenset("how why what whether if between explain describe".split())
-_DETERMINERS = frozenset("the a an my our his her their that this 's".split())
-_ABBREVIATIONS = frozenset("Dr Mr Mrs Ms St no No".split())
+_ABBREVIATION = re.compile(r"\b(Dr|Mrs?|Ms|St|[Nn]o)\.\Z")
 _STOPS = (".", "?", "!", ";", "\n", "。", "？", "！")
 _NO_VERBS = STOP_WORDS | {"no", "not", "never", "don't", "dont", "nobody", "nothing", "once", "unless", "maybe"}
 # Beside an order, a remark with one of these may take it back, put it off or only report it.
@@ -64,9 +64,6 @@ class Request:
         is_inflected = first.word.endswith(("ing", "ed")) or first.is_plural
         return first if first.word in ACTION_OF or not is_inflected else None
 
-    def ends_with(self, word: str, last: Token) -> bool:
-        return len(self.tokens) > 1 and self.tokens[-2].word == word and self.tokens[-1] is last
-
     @property
     def hedge(self) -> str | None:
         return next((each.text for each in self.remarks if each.word in _HEDGES or each.word.endswith("n't")), None)
@@ -105,31 +102,26 @@ def _opening(tokens: list[Token]) -> tuple[int, bool]:
 
 
 def _sentences(prompt: str) -> list[Request]:
-    sentences = [Request(prompt, [])]
-    tokens = tokens_of(prompt)
-    for before, token in zip([None, *tokens], tokens, strict=False):
-        is_abbreviation = token.word == "." and before is not None and before.text in _ABBREVIATIONS
-        if token.word in _STOPS and not is_abbreviation:
-            sentences[-1].is_question |= token.word in ("?", "？")
-            if not sentences[-1].tokens and len(sentences) > 1:
-                sentences[-2].is_question |= sentences.pop().is_question
-            sentences.append(Request(prompt, []))
-        else:
-            sentences[-1].tokens.append(token)
-    return [each for each in sentences if each.tokens]
+    def is_stop(token: Token) -> bool:
+        return token.word in _STOPS and not _ABBREVIATION.search(prompt[: token.end][-5:])
+
+    sentences: list[Request] = []
+    for are_stops, tokens in groupby(tokens_of(prompt), is_stop):
+        if not are_stops:
+            sentences.append(Request(prompt, list(tokens)))
+        elif sentences:
+            sentences[-1].is_question = any(each.word in ("?", "？") for each in tokens)
+    return sentences
 
 
 def _clauses(sentence: Request) -> list[Request]:
-    tokens, starts = sentence.tokens, [0]
-    for at, token in enumerate(tokens[:-1]):
-        is_early = at - starts[-1] <= _opening(tokens[starts[-1] :])[0]
-        if token.word in _JOINTS and not is_early and _starts_clause(token, tokens[at + 1 :]):
-            starts.append(at + 1)
-    ends = [start - 1 for start in starts[1:]] + [len(tokens)]
-    clauses = [
-        Request(sentence.prompt, tokens[start:end], is_question=sentence.is_question)
-        for start, end in zip(starts, ends, strict=True)
-    ]
+    clauses = [replace(sentence, tokens=[], remarks=[])]
+    for at, token in enumerate(sentence.tokens):
+        has_begun = len(clauses[-1].tokens) > len(clauses[-1].opening)
+        if token.word in _JOINTS and has_begun and _starts_clause(token, sentence.tokens[at + 1 :]):
+            clauses.append(replace(sentence, tokens=[], remarks=[]))
+        else:
+            clauses[-1].tokens.append(token)
     for earlier, later in pairwise(clauses):
         if _embeds_what_follows(earlier):
             later.is_question = True
@@ -145,14 +137,14 @@ def _embeds_what_follows(clause: Request) -> bool:
     """As in "explain how to stop it and delete it", and "compare stop and kill"."""
     spoken = [token.word for token in clause.tokens[len(clause.opening) :]]
     has_infinitive = any(word == "to" and verb in ACTION_OF for word, verb in pairwise(spoken))
-    ends_in_a_verb = len(spoken) > 1 and spoken[-1] in ACTION_OF and not _DETERMINERS.intersection(spoken[-3:])
+    ends_in_a_verb = len(spoken) > 1 and spoken[-1] in ACTION_OF and DETERMINERS.isdisjoint(spoken[-3:])
     return has_infinitive or ends_in_a_verb or not _EMBEDDING.isdisjoint(spoken)
 
 
 def _starts_clause(joint: Token, rest: list[Token]) -> bool:
-    if _is_deed(rest) or _opening(rest)[1] or rest[0].word in ("what", "who", "how", "why"):
-        return True
-    return joint.word == "," and rest[0].word in _SUBJECTS
+    first = rest[0].word if rest else ""
+    is_a_question = _opening(rest)[1] or first in ("what", "who", "how", "why")
+    return _is_deed(rest) or is_a_question or (joint.word == "," and first in _SUBJECTS)
 
 
 def _is_deed(tokens: list[Token]) -> bool:
@@ -167,8 +159,7 @@ def _is_deed(tokens: list[Token]) -> bool:
 
 
 def _asks(clause: Request) -> bool:
-    spoken = " ".join(each.word for each in clause.tokens[:3])
-    is_wish = bool(re.match(r"(i|we)( need| want| would|'d) ", spoken))
-    first = clause.tokens[0].word if clause.tokens else ""
-    is_a_question = clause.is_question or (first not in ("do", "when", "if") and deed_of(spoken).action == "get")
-    return is_wish or is_a_question or _is_deed(clause.tokens) or _opening(clause.tokens)[1]
+    """A question may lack its mark. "Do not" and "when" more often open a remark that holds an order back."""
+    spoken = [each.word for each in clause.tokens[:3]]
+    opens_as_question = spoken[:1] not in (["do"], ["when"]) and deed_of(" ".join(spoken)).action == "get"
+    return clause.is_question or opens_as_question or _is_deed(clause.tokens)

@@ -4,16 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from toolpath.calls.finds import Find
 from toolpath.calls.references import literal
+from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules.blanks import Blank, blanks_of, own_words
+from toolpath.reading.rules.finds import comparisons_in
 from toolpath.reading.rules.requests import Request
-from toolpath.reading.rules.things import Thing, comparisons_in, number_of, things_in
+from toolpath.reading.rules.things import Thing, things_in
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.verbs import meanings_of
 from toolpath.reading.synonyms import noun_meanings
+from toolpath.reading.vocabulary import PEOPLE, stems
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.text.words import terms
+from toolpath_ingest.text.words import nouns, stem
 
 
 @dataclass(frozen=True)
@@ -23,18 +27,44 @@ class Several:
     values: list[Any]
 
 
+@dataclass
+class Key:
+    """A key that needs a lookup: the thing that it is of, and the finds that this may mean, likeliest first."""
+
+    thing: Thing
+    readings: list[Find]
+
+    @property
+    def is_named(self) -> bool:
+        return self.readings[0].name is not None
+
+    @property
+    def is_person(self) -> bool:
+        return bool(stems(self.readings[0].kind) & PEOPLE)
+
+    @property
+    def has_parent(self) -> bool:
+        return self.readings[0].refers_back or not all(parent.is_me for parent in self.readings[0].of)
+
+
 class Sheet:
-    def __init__(self, request: Request, tool: ToolSchema) -> None:
+    def __init__(self, request: Request, tool: ToolSchema, *, has_earlier: bool) -> None:
         self.request = request
         self.tool = tool
+        self.has_earlier = has_earlier
         self.writes = tool.effect == "write"
+        self.action = tool.metadata.ai_metadata.action
+        self.resource = tool.metadata.ai_metadata.resource
         self.verbs = meanings_of(request)
         self.blanks = blanks_of(tool)
         self.own_words = own_words(tool)
+
         self.filled: dict[Blank, Any] = {}
+        self.keys: dict[Blank, Key] = {}
         self.used: set[Token] = {*request.opening, *filter(None, [request.verb])}
         self.placed: list[Token] = []  # the values, which the plan must hold in the end
         self.is_vague = False
+
         self.tokens = [self._as_read(each) for each in request.tokens]
         self.remarks = [self._as_read(each) for each in request.remarks]
         self.comparisons = comparisons_in(self.tokens)
@@ -44,12 +74,24 @@ class Sheet:
 
     @property
     def open_blanks(self) -> list[Blank]:
-        return [blank for blank in self.blanks if blank not in self.filled]
+        return [blank for blank in self.blanks if blank not in self.filled and blank not in self.keys]
+
+    @property
+    def open_keys(self) -> list[Blank]:
+        """An optional key is closed by another of the same thing."""
+        taken = {(blank.entity, blank.direction) for blank in [*self.keys, *self.filled]}
+        keys = [blank for blank in self.open_blanks if blank.field and not self._names_what_is_made(blank)]
+        return [blank for blank in keys if blank.is_needed or (blank.entity, blank.direction) not in taken]
+
+    @property
+    def free_things(self) -> list[Thing]:
+        """Those that no argument stands for yet."""
+        taken = [key.thing for key in self.keys.values()]
+        return [thing for thing in self.things if thing not in taken and self.used.isdisjoint(thing.tokens)]
 
     @property
     def open_things(self) -> list[Thing]:
-        """Those with a value that has no place yet."""
-        return [thing for thing in self.things if thing.values and self.used.isdisjoint(thing.values)]
+        return [thing for thing in self.free_things if thing.values]
 
     def fill(self, blank: Blank, value: Any, tokens: Iterable[Token] = ()) -> None:
         self.filled[blank] = value
@@ -57,27 +99,33 @@ class Sheet:
 
     def fill_with(self, blank: Blank, values: list[Token], tokens: Iterable[Token] = ()) -> None:
         written = [_as_argument(each, blank) for each in values]
-        several = written if blank.is_list else Several(written)
-        self.fill(blank, written[0] if len(written) == 1 and not blank.is_list else several, [*values, *tokens])
+        self.fill(blank, written if blank.is_list else Several(written), [*values, *tokens])
 
     def use(self, tokens: Iterable[Token]) -> None:
         for token in tokens:
             self.used.add(token)
-            self.placed += [token] if token.is_value else []
+            if token.is_value:
+                self.placed.append(token)
+
+    def _names_what_is_made(self, blank: Blank) -> bool:
+        """A tool that makes a branch takes that branch's name as content. It is not the one to start from, either."""
+        makes = self.action == "create" and not self.tool.operation.endswith("}")
+        is_of_that_kind = nouns(blank.entity)[-1:] == nouns(self.resource)[-1:] and not blank.is_list
+        return makes and is_of_that_kind and (blank.attribute == "name" or not blank.is_required)
 
     def _as_read(self, token: Token) -> Token:
-        """A name that the tool itself bears, such as Jira or COVID-19, is no value for it."""
-        if self.verbs[:1] == ["rename"] and token.kind == "plain" and self.request.ends_with("to", token):
-            return replace(token, kind="word")
-        is_own = token.kind == "name" and len(terms(token.text)) == 1 and self.own_words.issuperset(terms(token.text))
-        is_own |= token.kind == "name" and token.text.isupper() and bool(noun_meanings([token.text.lower()]))  # SSO
-        is_source = token.kind in ("name", "code") and terms(token.text) == terms(self.tool.source) != []
-        is_introduced = self.request.prompt[: token.start].rstrip().endswith(("named", "called", "titled"))
-        return replace(token, kind="plain") if (is_own or is_source) and not is_introduced else token
+        """A name that the tool itself bears, as Jira or SSO, is no value. The last word of a renaming is one."""
+        lead = self.request.prompt[: token.start].split()[-1:]
+        is_own = token.text.isalpha() and stem(token.text.lower()) in self.own_words
+        is_acronym = token.text.isupper() and noun_meanings([token.text.lower()])
+        if token.kind == "name" and (is_own or is_acronym) and NAMING.keys().isdisjoint(lead):
+            return replace(token, kind="plain")
+        is_new_name = self.verbs[:1] == ["rename"] and lead == ["to"] and token is self.request.tokens[-1]
+        return replace(token, kind="word") if is_new_name and token.kind == "plain" else token
 
 
 def _as_argument(token: Token, blank: Blank) -> Any:
     if token.kind == "number":
         types = {main_type(each) for each in blank.schema.get("anyOf", [blank.schema])}
-        return number_of(token) if types & {"integer", "number", None} else token.text
+        return token.number if types & {"integer", "number", None} else token.text
     return literal(token.text)

@@ -34,6 +34,11 @@ class Token:
         return self.kind not in ("plain", "mark", "ordinal")
 
     @property
+    def number(self) -> int | float:
+        digits = self.text.replace(",", "")
+        return float(digits) if "." in digits else int(digits)
+
+    @property
     def is_plural(self) -> bool:
         return self.word.endswith("s") and singular(self.word) != self.word
 

@@ -12,9 +12,10 @@ _GENERAL = {
     "update": frozenset("update edit modify change set patch put replace rename mark".split()),
     "delete": frozenset("delete remove destroy erase".split()),
 }
+_VERB_STEMS = frozenset(map(stem, ACTION_OF))
 _CALLING = ("use", "call", "run", "invoke", "execute")
 _PARTICLES = frozenset("up down off out away on back rid".split())
-_METHODS = ("get", "post", "put", "patch", "delete")
+_METHODS = ("post", "put", "patch")  # in a generated name, these say nothing of the deed
 
 
 def meanings_of(request: Request) -> list[str]:
@@ -74,17 +75,16 @@ def may_set_a_state(tool: ToolSchema) -> bool:
 def _verbs_of(tool: ToolSchema) -> frozenset[str]:
     """What its summary and its name open with, and the verb that its address ends in."""
     summary = words(tool.summary or first_sentence(tool.description, 80))
-    name = [word for word in words(tool.name) if word not in _METHODS[1:4] or not tool.metadata.openapi]
+    name = [word for word in words(tool.name) if word not in _METHODS or not tool.metadata.openapi]
     resource = nouns(tool.metadata.ai_metadata.resource)
-    last = words(tool.operation.rpartition("/")[2]) if "{" not in tool.operation.rpartition("/")[2] else []
     named = [word for word in name if word in ACTION_OF and word not in NOUN_LIKE and word not in resource]
-    leading = [word for word in summary[:1] if stem(word) in _VERB_STEMS]
+    leading = [word for word in summary[:1] if stem(word) in _VERB_STEMS or word not in (*resource, *STOP_WORDS)]
     if not leading and not named:  # else a name may open with its topic, as `issueCreateLabel` does
         leading = [word for word in name[:1] if word in ACTION_OF]
-    leading += [word for word in summary[:1] if word not in (*resource, *STOP_WORDS)]
-    ends_in_a_deed = tool.metadata.openapi and last and not last[-1].endswith("s") and last != ["me"]
-    ending = last[:1] if ends_in_a_deed else []
-    return frozenset(map(stem, [*leading, *named[:1], *ending]))
+    return frozenset(map(stem, [*leading, *named[:1], *_ending(tool)]))
 
 
-_VERB_STEMS = frozenset(map(stem, ACTION_OF))
+def _ending(tool: ToolSchema) -> list[str]:
+    """The deed in `POST /invoices/{id}/void`. A plural there is a collection."""
+    last = tool.operation.rpartition("/")[2]
+    return words(last)[:1] if tool.metadata.openapi and not last.endswith(("s", "}", "me")) else []

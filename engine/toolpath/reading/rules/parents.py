@@ -1,0 +1,61 @@
+"""A name that no key takes may be that of something which a key's thing belongs to: "Ada's last order"."""
+
+from dataclasses import replace
+
+from toolpath.reading.rules.finds import last_resorts, named
+from toolpath.reading.rules.sheet import Key, Sheet
+from toolpath.reading.rules.things import Thing
+from toolpath.reading.rules.tokens import Token
+from toolpath_ingest.text.words import singular
+
+_LINKS = ("of", "in", "on", "from", "for", "by", "under", "inside", "within", "at")
+
+
+def read_parents(sheet: Sheet) -> None:
+    for thing in sheet.free_things:
+        noun, name = _noun_and_name(thing)
+        if name and _may_be_a_parent(sheet, thing) and (child := _child_of(sheet, thing)):
+            _put_within(sheet, child, thing, noun, name)
+
+
+def _noun_and_name(thing: Thing) -> tuple[Token | None, Token | None]:
+    """As in "the project Apollo", "the Apollo project" and "the organization acme". A bare number is no name."""
+    if not thing.values and len(thing.before) == 2 and thing.has("the") and thing.link in _LINKS:
+        return thing.before[0], thing.before[1]
+    if len(thing.values) != 1 or thing.values[0].kind in ("date", "url"):
+        return None, None
+    (name,) = thing.values
+    if name.kind == "number":
+        return (thing.before[-1], name) if thing.before else (None, None)
+    before = thing.before[-1:] if thing.has("the") or thing.link in _LINKS else []
+    return next(iter(before + thing.after[:1]), None), name
+
+
+def _may_be_a_parent(sheet: Sheet, thing: Thing) -> bool:
+    if not sheet.writes:
+        return bool(thing.values)
+    if thing.link == "from" and sheet.action == "delete" and sheet.verbs[:1] != ["delete"]:
+        return False  # "remove Ada from Sales" does not ask to delete Ada
+    return thing.is_owner or thing.link in _LINKS
+
+
+def _child_of(sheet: Sheet, thing: Thing) -> Key | None:
+    """Of the keys with no parent yet, one that has no name either, and then the nearest."""
+
+    def remoteness(key: Key) -> tuple[bool, int]:
+        return key.is_named, abs(key.thing.tokens[0].start - thing.tokens[0].start)
+
+    return min((key for key in sheet.keys.values() if not key.has_parent), key=remoteness, default=None)
+
+
+def _put_within(sheet: Sheet, child: Key, thing: Thing, noun: Token | None, name: Token) -> None:
+    """A read may guess that the noun is wrong, or that the name is the child's own, as in "Ada's account"."""
+    kinds = [singular(noun.word)] if noun else ["person"] if thing.link == "by" else []
+    if not (noun and sheet.writes):
+        kinds.append("")
+    within = [replace(each, of=(*each.of, named(kind, name))) for kind in kinds for each in child.readings]
+    may_be_itself = child.is_person if thing.is_owner else not noun and thing.link not in _LINKS
+    itself = [named(child.readings[0].kind, name)] if may_be_itself and not child.is_named else []
+    child.readings = itself + within + last_resorts(child.readings)
+    sheet.used.update(filter(None, (noun, name)))
+    sheet.placed.append(name)

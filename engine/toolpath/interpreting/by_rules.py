@@ -1,6 +1,7 @@
 """Chooses a tool for each request of a prompt, and has the rules read the request into it."""
 
 import math
+from typing import NamedTuple
 
 from toolpath.finding.selection import Selection, Target, selection_of, targets
 from toolpath.interpreting.plans import Goal, Reading, declined, judged
@@ -16,6 +17,11 @@ from toolpath.session import Session
 from toolpath.weights import reading as weights
 from toolpath_cypher.errors import BindingError, InputError
 from toolpath_ingest.model import Json, ToolSchema
+
+
+class _Option(NamedTuple):
+    target: Target
+    account: Account
 
 
 def plan_by_rules(session: Session, goal: Goal) -> Plan:
@@ -48,31 +54,34 @@ def _read_request(session: Session, request: Request, known: Known, *, has_earli
     """Of the likely tools, the one that has a place for most of the request."""
     ranking = targets(session, request.text_with_remarks)
     likely = [each for each in ranking[: weights.TOOLS_READ] if each.probability >= weights.LEAST_READ]
-    accounts = [(each, read(request, each.tool, _given(each.tool, known), has_earlier=has_earlier)) for each in likely]
-    ordered = [(each, account) for each, account in accounts if changes_data(each.tool) and account.is_ordered]
-    ordered = [pair for pair in ordered if pair[0].probability >= weights.LEAST_WRITTEN]
-    harmless = [(each, account) for each, account in accounts if not changes_data(each.tool)]
-    is_for_a_write = request.verb is not None and deed_of(request.text).writes
-    if is_for_a_write and accounts and changes_data(accounts[0][0].tool):
-        choices = ordered or [(accounts[0][0], _not_ordered(accounts[0][1]))]
-    else:
-        choices = (ordered + harmless) or [(each, _not_ordered(account)) for each, account in accounts[:1]]
-    if not choices or sum(each.probability for each in ranking) < weights.LEAST_FITTING:
+    if not likely or sum(each.probability for each in ranking) < weights.LEAST_FITTING:
         runners_up = [each.candidate() for each in likely]
         return Reading(request.text, Selection(tool=None, reason="no_match", runners_up=runners_up))
-    target, account = max(choices, key=lambda pair: _standing(*pair))
+
+    options = [
+        _Option(each, read(request, each.tool, _given(each.tool, known), has_earlier=has_earlier)) for each in likely
+    ]
+    choices = _ordered_writes(options)
+    if not (request.verb and deed_of(request.text).writes and changes_data(likely[0].tool)):
+        choices += [each for each in options if not changes_data(each.target.tool)]
+    to_refuse = _Option(likely[0], Account(options[0].account.calls, is_ordered=False))
+    target, account = max(choices, key=_standing, default=to_refuse)
     return Reading(request.text, selection_of(target, ranking, "best_match"), account)
 
 
-def _not_ordered(account: Account) -> Account:
-    return Account(account.calls, is_ordered=False)
+def _ordered_writes(options: list[_Option]) -> list[_Option]:
+    """Where several tools do the deed, the request must say what kind of thing it means."""
+    ordered = [each for each in options if changes_data(each.target.tool) and each.account.is_ordered]
+    plain = [each for each in ordered if len(ordered) == 1 or not each.account.guesses_its_subject]
+    return [each for each in plain if each.target.probability >= weights.LEAST_WRITTEN]
 
 
-def _standing(target: Target, account: Account) -> float:
-    unread = weights.UNREAD_VALUE * len(account.unread_values) + weights.VAGUE * account.is_vague
+def _standing(option: _Option) -> float:
+    target, account = option
+    loss = weights.UNREAD_VALUE * len(account.unread_values) + weights.VAGUE * account.is_vague
     if changes_data(target.tool):
-        unread += weights.UNREAD_BY_WRITE * len(account.unread)
-    return math.log(target.probability) - unread
+        loss += weights.UNREAD_BY_WRITE * len(account.unread)
+    return math.log(target.probability) - loss
 
 
 def _given(tool: ToolSchema, known: Known) -> Json:

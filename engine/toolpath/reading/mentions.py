@@ -17,7 +17,7 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?"
 _MONTH += r"|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?)"
 _CAPITALS = "".join(letter for letter in map(chr, range(0x2000)) if letter.isupper())
-_CAPITAL = rf"[{_CAPITALS}][\w&\u0300-\u036f-]*(?:['’](?!s\b)\w+)?"
+_CAPITAL = rf"[{_CAPITALS}][\w&\u0300-\u036f-]*(?:\.[a-z]\w*)*(?:['’](?!s\b)\w+)?"
 _PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [
     ("quoted", QUOTED),
     ("url", re.compile(r"https?://\S*[^\s.,;)?!]")),
@@ -34,7 +34,7 @@ _PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [
         "name",
         re.compile(
             rf"(?<![\w-])(?:\d (?={_CAPITAL} [A-Z]))?{_CAPITAL}"
-            rf"(?: (?:(?:of|the|&|de|van|von|and the|of the) )?{_CAPITAL})*"
+            rf"(?: (?:(?:of|&|de|van|von|and the|of the) )?{_CAPITAL})*"
         ),
     ),
     ("number", re.compile(r"(?<![\w.-])-?\d{1,30}(?:,\d{3})*(?:\.\d+)?(?![\w-]|\.\d)")),

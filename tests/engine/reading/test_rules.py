@@ -59,8 +59,21 @@ def test_a_plural_asks_for_the_list(shop):
     assert [step.name for step in shop.plan("Show me Ada's orders").steps] == ["searchCustomers", "listOrders"]
 
 
-def test_a_version_is_one_value():
-    assert [token.text for token in tokens_of("release 3.2.0 of the top-1 app") if token.is_value] == ["3.2.0"]
+@pytest.mark.parametrize(
+    ("prompt", "values"),
+    [
+        ("release 3.2.0 of the top-1 app", ["3.2.0"]),
+        ("share Handbook.pdf with Orchard & Pine", ["Handbook.pdf", "Orchard & Pine"]),
+        ("give Iris Vale the Editor role", ["Iris Vale", "Editor"]),
+    ],
+)
+def test_a_value_is_whole_and_ends_where_the_next_begins(prompt, values):
+    assert [token.text for token in tokens_of(prompt) if token.is_value] == values
+
+
+def test_an_address_names_the_person_and_not_a_parent(shop):
+    steps = shop.plan("Show the customer of ada@example.com", "getCustomer").steps
+    assert lines(steps)[0] == 'var1 = searchCustomers(email="ada@example.com")'
 
 
 @given(st.text(max_size=80) | st.lists(st.sampled_from([*"\"'.,?!\n", "and ", "delete ", "Ada", "12 "])).map("".join))

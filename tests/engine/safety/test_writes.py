@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import lines, operation, parameter, record, spec
+from helpers import array, lines, operation, parameter, record, spec
 from toolpath import HttpExecutor, InputError
 
 ANY = {"anyOf": [{"type": "string"}, {"type": "integer"}]}
@@ -48,6 +48,9 @@ def test_what_is_not_ordered_is_not_planned(shop, prompt):
         ("Delete all products except the Mug", "except the Mug"),
         ("Refund the order 3 days after delivery", "days after delivery"),
         ("Order a Mug for Ada without express shipping", "without express shipping"),
+        ("Delete all these products", "these"),
+        ("Refund all her orders", "her"),
+        ("Delete all products by me", "me"),
         ("Delete product 3 or 4", "or 4"),
         ("Refund half of order 12", "half"),
         ("Delete the reviews of product 3", "reviews"),
@@ -133,6 +136,51 @@ def test_a_new_name_may_be_a_plain_word(scheduler):
 def test_a_value_to_set_is_sent(scheduler):
     plan = scheduler.plan("set the variable batch_size to 1000")
     assert writes_of(plan) == ['var1 = updateVariable(name="batch_size", value=1000)']
+
+
+@pytest.fixture(scope="module")
+def tracker(new_catalog):
+    listed = {kind: array(record(kind.title(), id="string", name="string")) for kind in ("board", "label")}
+    board, label = parameter("board_id", "path"), parameter("label_id", "path")
+    shown = {"name": "fields", "in": "query", "schema": array({"type": "string", "enum": ["archived", "name"]})}
+    tenant = {"name": "X-Tenant", "in": "header", "required": True, "schema": {"type": "string"}}
+    paths = {
+        "/boards": {
+            "get": operation("listBoards", "List boards", listed["board"]),
+            "post": operation("createBoard", "Create a board", None, [], record(name="string")),
+        },
+        "/boards/{board_id}": {
+            "patch": operation("updateBoard", "Update a board", None, [board, shown], record(archived="boolean")),
+            "delete": operation("deleteBoard", "Delete a board", None, [board]),
+        },
+        "/labels": {"get": operation("listLabels", "List labels", listed["label"])},
+        "/labels/{label_id}": {"delete": operation("deleteLabel", "Delete a label", None, [label, tenant])},
+    }
+    return new_catalog(spec(paths))
+
+
+def test_a_bare_name_does_not_choose_between_two_writes(tracker):
+    assert writes_of(tracker.plan("Delete Apollo")) == []
+    assert [step.name for step in tracker.plan("Delete the Apollo board").steps] == ["listBoards", "deleteBoard"]
+
+
+def test_a_state_goes_into_its_flag_and_not_into_the_fields_of_the_reply(tracker):
+    plan = tracker.plan("Archive board 7", "updateBoard")
+    assert writes_of(plan) == ['var1 = updateBoard(board_id="7", archived=true)']
+
+
+@pytest.mark.parametrize(
+    ("prompt", "target", "left_over"),
+    [
+        ("Set it to Away", "updateBoard", "Away"),
+        ("Make Ada a Developer", "createBoard", "Developer"),
+        ('Delete label 7, "Ski trip"', "deleteLabel", "Ski trip"),
+    ],
+)
+def test_a_value_is_not_put_just_anywhere(tracker, prompt, target, left_over):
+    plan = tracker.plan(prompt, target)
+    assert left_over not in " ".join(lines(plan.steps))
+    assert left_over in plan.slots[0].reason
 
 
 @settings(max_examples=40)

@@ -77,7 +77,7 @@ class Blank:
 
 
 def blanks_of(tool: ToolSchema) -> list[Blank]:
-    """Its own arguments, and the members of an object that only wraps them, as `data` does."""
+    """Its own arguments but for headers, and the members of an object that only wraps them, as `data` does."""
     contract = tool.metadata.api_contract
     fields: dict[tuple[str, ...], str] = {(each.name,): each.field or "" for each in contract.consumes}
     keys: set[tuple[str, ...]] = {(each.name,) for each in contract.consumes if each.is_key}
@@ -85,7 +85,7 @@ def blanks_of(tool: ToolSchema) -> list[Blank]:
         place = tuple(inner.place.replace("[]", "").split("."))
         fields[place] = inner.field
         keys |= {place} if inner.confidence >= KEY_CONFIDENCE else set()
-    data = {each.name for each in contract.consumes if each.role != "auth"}
+    data = {each.name for each in contract.consumes if each.role != "auth" and each.location != "header"}
 
     def blanks(schema: Json, outer: tuple[str, ...]) -> list[Blank]:
         found = []

@@ -10,6 +10,7 @@ from toolpath.reading.rules.finds import described, last_resorts, named
 from toolpath.reading.rules.sheet import Key, Several, Sheet
 from toolpath.reading.rules.things import INTRODUCING, QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token
+from toolpath.reading.rules.verbs import only_updates
 
 _SPEAKER = ("my", "me", "i", "myself")
 
@@ -20,9 +21,9 @@ def read_pair(sheet: Sheet) -> None:
     blanks = [blank for blank in sheet.open_blanks if pair and blank.place[0] in pair.groups()]
     things = [thing for thing in sheet.open_things if re.fullmatch(r"[\w.-]+/[\w.-]+", thing.values[0].text)]
     if len(blanks) == 2 and things:
-        value = things[0].values[0]
-        for blank, part in zip(blanks, value.text.split("/"), strict=True):
-            sheet.fill(blank, part, [value])
+        value = min(things, key=lambda thing: len(thing.words)).values[0]  # and not "the fix/typo branch"
+        sheet.used.add(value)
+        sheet.filled |= dict(zip(blanks, value.text.split("/"), strict=True))
 
 
 def read_typed(sheet: Sheet) -> None:
@@ -35,9 +36,11 @@ def read_typed(sheet: Sheet) -> None:
 
 
 def read_untyped(sheet: Sheet) -> None:
-    """A name with no noun is that of a key which has none yet."""
+    """A name with no noun is that of a key which has none yet. In "set Ada to Away", it is a new value."""
     for blank in _in_turn(sheet):
         things = [thing for thing in sheet.free_things if names.can_name(thing, blank)]
+        if blank.is_required and only_updates(sheet.tool):
+            things = [thing for thing in things if thing.link not in ("to", "as")]
         if things and (blank in sheet.open_keys or not blank.field):
             _take_untyped(sheet, blank, max(things, key=lambda thing: _suitability(thing, blank)))
 
@@ -89,9 +92,12 @@ def _take_typed(sheet: Sheet, blank: Blank, thing: Thing, noun: Token) -> None:
 def _take_untyped(sheet: Sheet, blank: Blank, thing: Thing) -> None:
     """The name may also be that of something which the key's thing is in, or has a role in."""
     _name(sheet, blank, thing, thing.values)
+    parent = named("", thing.values[0])
+    if parent.id is None and not blank.is_person:
+        sheet.guessed.add(blank)
     if blank not in sheet.keys or not blank.field:
         return
-    key, parent = sheet.keys[blank], named("", thing.values[0])
+    key = sheet.keys[blank]
     key.readings.append(Find(blank.entity, of=(parent,), take="ask"))
     if blank.is_person and not sheet.writes and (roles := names.roles_of(thing, sheet.things)):
         holders = [Find(blank.entity, of=(parent,), relation=role, take=1) for role in roles]

@@ -54,7 +54,8 @@ def _put_within(sheet: Sheet, child: Key, thing: Thing, noun: Token | None, name
     if not (noun and sheet.writes):
         kinds.append("")
     within = [replace(each, of=(*each.of, named(kind, name))) for kind in kinds for each in child.readings]
-    may_be_itself = child.is_person if thing.is_owner else not noun and thing.link not in _LINKS
+    is_personal = thing.is_owner or name.kind == "email"
+    may_be_itself = child.is_person if is_personal else not noun and thing.link not in _LINKS
     itself = [named(child.readings[0].kind, name)] if may_be_itself and not child.is_named else []
     child.readings = itself + within + last_resorts(child.readings)
     sheet.used.update(filter(None, (noun, name)))

@@ -7,6 +7,7 @@ from toolpath.calls.call import Call
 from toolpath.reading.account import Account
 from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules import keys, parents, values, verbs
+from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.finds import either
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.sheet import Several, Sheet
@@ -42,11 +43,13 @@ def read(request: Request, tool: ToolSchema, given: Mapping[str, Any], *, has_ea
     parents.read_parents(sheet)
     keys.read_pronouns(sheet)
 
-    is_own_deed = verbs.does_the_deed(request, tool) or (sets_state and verbs.may_set_a_state(tool))
+    is_own_deed = verbs.does_the_deed(request, tool) or (sets_state and verbs.only_updates(tool))
+    settled = {*sheet.filled, *sheet.keys}
     unread, remarks = _unread(sheet, sheet.tokens), _unread(sheet, sheet.remarks)
     return Account(
         calls=_calls(sheet),
-        is_ordered=verbs.is_called_by_name(request, tool) or (is_own_deed and _says_its_subject(sheet)),
+        is_ordered=verbs.is_called_by_name(request, tool) or (is_own_deed and _says_its_subject(sheet, settled)),
+        guesses_its_subject=not _says_its_subject(sheet, settled - sheet.guessed),
         values=[token.text for token in sheet.placed],
         unread=phrases_of(unread, sheet.tokens, request.prompt),
         unread_values=[token.text for token in unread + remarks if token.is_value],
@@ -79,14 +82,13 @@ def _is_the_tools(sheet: Sheet, token: Token) -> bool:
     return any(stem(word) in sheet.own_words for word in (token.word, *meanings))
 
 
-def _says_its_subject(sheet: Sheet) -> bool:
+def _says_its_subject(sheet: Sheet, blanks: set[Blank]) -> bool:
     """ "Delete product 3" does not ask to delete the product's image."""
     tool, subject = sheet.tool, stems(" ".join(nouns(sheet.resource)[-1:]))
     if tool.summary and not subject <= stems(f"{tool.name} {tool.summary}"):  # only its address has that word
         return True
     words = [each.word for each in sheet.tokens + sheet.remarks]
     meanings = [meaning for each in noun_meanings(words) for meaning in each]
-    blanks = [*sheet.filled, *sheet.keys]
     filled = [f"{blank.entity} {blank.place[-1]}" for blank in blanks]
     said = stems(
         " ".join([*words, *meanings, *filled, *sheet.verbs, *(each.removeprefix("un") for each in sheet.verbs)])

@@ -61,6 +61,7 @@ class Sheet:
 
         self.filled: dict[Blank, Any] = {}
         self.keys: dict[Blank, Key] = {}
+        self.guessed: set[Blank] = set()  # keys that took a name with no noun beside it
         self.used: set[Token] = {*request.opening, *filter(None, [request.verb])}
         self.placed: list[Token] = []  # the values, which the plan must hold in the end
         self.is_vague = False

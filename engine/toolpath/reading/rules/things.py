@@ -69,6 +69,7 @@ def things_in(tokens: list[Token]) -> list[Thing]:
         if token.word == "'s":
             thing.is_owner = True
             things.append(Thing(tokens=thing.saying(*QUANTIFIERS)))  # in "all of Ada's orders" it goes with the orders
+            thing.tokens = [each for each in thing.tokens if each.word not in QUANTIFIERS]
         elif token.word == "of" and thing.has(*QUANTIFIERS) and not thing.words:
             continue
         elif token.word in (*INTRODUCING, ":", ".", "=") or _continues_list(thing, token, following):

@@ -81,7 +81,7 @@ def _set_blank(sheet: Sheet, thing: Thing) -> Blank | None:
 def _content_blank(sheet: Sheet, thing: Thing) -> Blank | None:
     if sheet.action not in ("create", "execute") or not _is_new(sheet, thing):
         return None
-    subject = stems(f"{sheet.resource} new")
+    subject = stems(f"{sheet.resource} new display friendly")
     texts = [blank for blank in sheet.open_blanks if blank.name and _has_type_for(thing.values[0], blank)]
     own = [blank for blank in texts if stems(" ".join(blank.name[:-1])) <= subject]
     own = [blank for blank in own if not blank.field or nouns(blank.entity) == nouns(sheet.resource)]

@@ -67,8 +67,8 @@ def does_the_deed(request: Request, tool: ToolSchema) -> bool:
     return bool(kinds & general) and special <= said
 
 
-def may_set_a_state(tool: ToolSchema) -> bool:
-    """ "Close" asks for a tool that merely updates, if one of its arguments can say "closed"."""
+def only_updates(tool: ToolSchema) -> bool:
+    """Such a tool has no deed of its own. "Close" asks for it only if one of its arguments can say "closed"."""
     return tool.metadata.ai_metadata.action == "update" and _verbs_of(tool) <= set(map(stem, _GENERAL["update"]))
 
 

@@ -1,5 +1,6 @@
 """The places in a tool's arguments that a request can fill, and the words by which it may call them."""
 
+import re
 from dataclasses import dataclass
 
 from toolpath.calls.finds import item_schema, properties_of
@@ -10,6 +11,8 @@ from toolpath_ingest.entities.names import SPELLINGS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
 from toolpath_ingest.text.words import first_sentence, nouns, stem, words
+
+_FORMATS = {"email": ("email", "mail"), "url": ("url", "uri", "link"), "date": ("date", "time", "day")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,14 @@ class Blank:
     @property
     def choices(self) -> list[str]:
         return [each for each in self.schema.get("enum", ()) if isinstance(each, str) and stems(each)]
+
+    @property
+    def format(self) -> str | None:
+        """The kind of value that a text must be, if there is one."""
+        hints = {*self.name, *nouns(self.schema.get("format", ""))}
+        if re.search(r"\bdate\b|yyyy", self.schema.get("description", "")[:60], re.IGNORECASE):
+            hints.add("date")
+        return next((kind for kind, names in _FORMATS.items() if hints.intersection(names)), None)
 
     @property
     def direction(self) -> str:

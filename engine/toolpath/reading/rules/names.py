@@ -3,7 +3,6 @@
 import re
 
 from toolpath.calls.finds import Find
-from toolpath.reading.mentions import DESCRIPTIVE
 from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.things import QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token
@@ -11,6 +10,10 @@ from toolpath.reading.synonyms import noun_meanings
 from toolpath.reading.vocabulary import PEOPLE, stems
 from toolpath_ingest.entities.names import HANDLE_WORDS
 
+_NO_NAMES = frozenset(
+    """same current latest last first next new newest old oldest other main default open closed now again too out off
+    up down back away today""".split()
+)
 _SHORTEST_BARE_ID = 7  # digits; a shorter number with no noun beside it is as likely a count or a year
 
 
@@ -35,7 +38,7 @@ def plain_name(thing: Thing, noun: Token) -> list[Token]:
     else:
         is_name = thing.link in ("in", "on") or "-" in first.word
     word = last if first is noun else first
-    return [word] if is_name and word.kind == "plain" and word.word not in DESCRIPTIVE else []
+    return [word] if is_name and word.kind == "plain" and word.word not in _NO_NAMES else []
 
 
 def can_name(thing: Thing, blank: Blank) -> bool:

@@ -119,7 +119,7 @@ class Sheet:
         lead = self.request.prompt[: token.start].split()[-1:]
         is_own = token.text.isalpha() and stem(token.text.lower()) in self.own_words
         is_acronym = token.text.isupper() and noun_meanings([token.text.lower()])
-        if token.kind == "name" and (is_own or is_acronym) and NAMING.keys().isdisjoint(lead):
+        if token.kind == "name" and (is_own or is_acronym) and set(lead).isdisjoint(NAMING):
             return replace(token, kind="plain")
         is_new_name = self.verbs[:1] == ["rename"] and lead == ["to"] and token is self.request.tokens[-1]
         return replace(token, kind="word") if is_new_name and token.kind == "plain" else token

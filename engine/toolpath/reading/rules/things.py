@@ -72,7 +72,7 @@ def things_in(tokens: list[Token]) -> list[Thing]:
             thing.tokens = [each for each in thing.tokens if each.word not in QUANTIFIERS]
         elif token.word == "of" and thing.has(*QUANTIFIERS) and not thing.words:
             continue
-        elif token.word in (*INTRODUCING, ":", ".", "=") or _continues_list(thing, token, following):
+        elif token.word in (*INTRODUCING, ":", ".", "=", "$") or _continues_list(thing, token, following):
             thing.tokens.append(token)
         elif token.kind == "mark" or token.word in _BOUNDS:
             things.append(Thing(token.word))

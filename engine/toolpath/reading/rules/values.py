@@ -5,10 +5,10 @@ from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.sheet import Sheet
 from toolpath.reading.rules.things import Thing
 from toolpath.reading.rules.tokens import Token
-from toolpath.reading.stated import TEXT_WORDS, format_of
 from toolpath.reading.vocabulary import is_search_text, is_status, stems
 from toolpath_ingest.text.words import nouns
 
+_TEXTS = ("body", "text", "message", "content", "comment", "note")
 _LABELS = ("name", "title", "topic", "summary", "subject", "label")
 _SET_BY_VERB = {"rename": ("name", "title"), "set": ("value",), "change": ("value",), "update": ("value",)}
 _STATES = {"close": "closed", "reopen": "open"}
@@ -66,7 +66,8 @@ def _named_blank(sheet: Sheet, thing: Thing) -> Blank | None:
         return None
     for words in filter(None, (thing.before[-2:], thing.before[-1:], thing.after[:1])):
         for blank in _fitting(sheet, thing.values[0]):
-            if {each.stem for each in words} == stems(blank.place[-1]):
+            own = stems(blank.place[-1])
+            if {each.stem for each in words} in (own, own - stems("name number")):
                 return blank
     return None
 
@@ -85,10 +86,10 @@ def _content_blank(sheet: Sheet, thing: Thing) -> Blank | None:
     texts = [blank for blank in sheet.open_blanks if blank.name and _has_type_for(thing.values[0], blank)]
     own = [blank for blank in texts if stems(" ".join(blank.name[:-1])) <= subject]
     own = [blank for blank in own if not blank.field or nouns(blank.entity) == nouns(sheet.resource)]
-    if thing.has(*TEXT_WORDS, "saying"):
-        wanted = (*TEXT_WORDS, *_LABELS)
+    if thing.has(*_TEXTS, "saying"):
+        wanted = (*_TEXTS, *_LABELS)
     else:
-        wanted = (*_LABELS, *TEXT_WORDS) if thing.values[0].kind == "quoted" else _LABELS
+        wanted = (*_LABELS, *_TEXTS) if thing.values[0].kind == "quoted" else _LABELS
     return next((blank for word in wanted for blank in own if blank.name[-1] == word), None)
 
 
@@ -99,7 +100,7 @@ def _is_new(sheet: Sheet, thing: Thing) -> bool:
         return False
     if not thing.words:
         return kind == "quoted" or thing.has(*NAMING)
-    is_the_subject = thing.has(*TEXT_WORDS) or any(each.stem in stems(sheet.resource) for each in thing.words)
+    is_the_subject = thing.has(*_TEXTS) or any(each.stem in stems(sheet.resource) for each in thing.words)
     return is_the_subject and (kind == "quoted" or thing.has(*NAMING, "a", "an", "new"))
 
 
@@ -131,6 +132,6 @@ def _could_be(sheet: Sheet, value: Token, blank: Blank) -> bool:
         return False
     if blank.is_number:
         return sum(each.is_required and each.is_number for each in sheet.open_blanks) == 1
-    if wanted := format_of(blank.place[-1], blank.schema):
-        return value.kind == wanted
+    if blank.format:
+        return value.kind == blank.format
     return value.kind == "quoted" if sheet.writes else value.kind not in ("number", "date", "url")

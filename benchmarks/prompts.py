@@ -2,10 +2,9 @@
 
 from statistics import mean
 
-from benchmarks.common import CASES, row, suite
-from benchmarks.finds import is_whole
+from benchmarks.common import CASES, row
+from benchmarks.finds import is_whole, vendor_of
 from benchmarks.wordings import VENDORS, eight_vendors, has, read
-from toolpath import ToolpathError
 
 TEMPTING = CASES / "tempting-prompts.jsonl"
 
@@ -23,21 +22,14 @@ def main(data):
         prompts = [case["query"] for case in read(path)]
         tempted = [each for each in prompts if any(tool.effect != "read" for tool in planned(catalog, each))]
         row(f"unasked writes, {name} prompts", len(tempted), "of", len(prompts), *tempted)
-    movies, _ = suite(data, "restbench-tmdb")
-    chains = [case for case in read(data / "suites" / "restbench-tmdb" / "cases.jsonl") if len(case["tools"]) > 1]
-    aided = [(case, planned(movies, case["query"], case["tools"][-1])) for case in chains]
-    row("restbench-tmdb, whole given the target", share(is_whole, aided))
 
 
 def planned(catalog, prompt, target=None):
-    try:
-        return [catalog.tool(step.name) for step in catalog.plan(prompt, target).steps]
-    except ToolpathError:
-        return []
+    return [catalog.tool(step.name) for step in catalog.plan(prompt, target).steps]
 
 
 def of_group(results, group):
-    return [(case, tools) for case, tools in results if group in ("all", case["effect"], case["id"].split("-")[0])]
+    return [(case, tools) for case, tools in results if group in ("all", case["effect"], vendor_of(case))]
 
 
 def share(holds, results):

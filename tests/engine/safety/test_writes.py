@@ -144,13 +144,19 @@ def tracker(new_catalog):
     board, label = parameter("board_id", "path"), parameter("label_id", "path")
     shown = {"name": "fields", "in": "query", "schema": array({"type": "string", "enum": ["archived", "name"]})}
     tenant = {"name": "X-Tenant", "in": "header", "required": True, "schema": {"type": "string"}}
+    changes = record(archived="boolean", floor="integer", country={"type": "string", "enum": ["IN", "AED"]})
+    cards = array(record("Card", id="string", name="string"))
     paths = {
+        "/boards/{board_id}/cards": {"get": operation("listCards", "List its cards", cards, [board])},
+        "/boards/{board_id}/cards/{card_id}": {
+            "delete": operation("deleteCard", "Delete a card", None, [board, parameter("card_id", "path")])
+        },
         "/boards": {
             "get": operation("listBoards", "List boards", listed["board"]),
             "post": operation("createBoard", "Create a board", None, [], record(name="string")),
         },
         "/boards/{board_id}": {
-            "patch": operation("updateBoard", "Update a board", None, [board, shown], record(archived="boolean")),
+            "patch": operation("updateBoard", "Update a board", None, [board, shown], changes),
             "delete": operation("deleteBoard", "Delete a board", None, [board]),
         },
         "/labels": {"get": operation("listLabels", "List labels", listed["label"])},
@@ -162,6 +168,19 @@ def tracker(new_catalog):
 def test_a_bare_name_does_not_choose_between_two_writes(tracker):
     assert writes_of(tracker.plan("Delete Apollo")) == []
     assert [step.name for step in tracker.plan("Delete the Apollo board").steps] == ["listBoards", "deleteBoard"]
+
+
+def test_two_bare_names_go_from_the_inside_out_and_are_confirmed(tracker):
+    plan = tracker.plan("Delete Slow Start in Apollo", "deleteCard")
+    assert plan.slots[0].reason == "Is “Apollo” the board, and “Slow Start” the card?"
+
+
+def test_what_may_only_locate_a_thing_is_not_set_in_silence(tracker):
+    assert "also set floor" in tracker.plan("Archive the board on floor 3", "updateBoard").slots[0].reason
+
+
+def test_a_small_word_is_no_code(tracker):
+    assert "country" not in tracker.plan("Archive board 7 in a minute", "updateBoard").steps[0].arguments
 
 
 def test_a_state_goes_into_its_flag_and_not_into_the_fields_of_the_reply(tracker):

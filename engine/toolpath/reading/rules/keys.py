@@ -39,6 +39,8 @@ def read_untyped(sheet: Sheet) -> None:
     """A name with no noun is that of a key which has none yet. In "set Ada to Away", it is a new value."""
     for blank in _in_turn(sheet):
         things = [thing for thing in sheet.free_things if names.can_name(thing, blank)]
+        if _is_outer(blank, sheet.tool.operation):
+            things.reverse()
         if blank.is_required and only_updates(sheet.tool):
             things = [thing for thing in things if thing.link not in ("to", "as")]
         if things and (blank in sheet.open_keys or not blank.field):
@@ -70,6 +72,11 @@ def _in_turn(sheet: Sheet) -> list[Blank]:
     return [*sorted(sheet.open_keys, key=lambda blank: not blank.is_person), *looked_up][:1]
 
 
+def _is_outer(blank: Blank, address: str) -> bool:
+    """An address goes from the outside in, and a sentence from the inside out: "Slow start in Mobile App"."""
+    return blank.place[0] in re.findall(r"\{(.*?)\}", address)[:-1]
+
+
 def _suitability(thing: Thing, blank: Blank) -> tuple[bool, bool, bool]:
     is_directed = thing.link == blank.direction != ""
     is_an_id = named("", thing.values[0]).id is not None
@@ -94,7 +101,7 @@ def _take_untyped(sheet: Sheet, blank: Blank, thing: Thing) -> None:
     _name(sheet, blank, thing, thing.values)
     parent = named("", thing.values[0])
     if parent.id is None and not blank.is_person:
-        sheet.guessed.add(blank)
+        sheet.guessed[blank] = thing.values[0].text
     if blank not in sheet.keys or not blank.field:
         return
     key = sheet.keys[blank]

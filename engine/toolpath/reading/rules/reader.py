@@ -8,7 +8,6 @@ from toolpath.reading.account import Account
 from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules import keys, parents, values, verbs
 from toolpath.reading.rules.blanks import Blank
-from toolpath.reading.rules.finds import either
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.sheet import Several, Sheet
 from toolpath.reading.rules.things import PRONOUNS
@@ -36,24 +35,25 @@ def read(request: Request, tool: ToolSchema, given: Mapping[str, Any], *, has_ea
     keys.read_pair(sheet)
     keys.read_typed(sheet)
     values.read_named_values(sheet)
-    sets_state = values.read_state(sheet)
+    state = values.read_state(sheet)
     values.read_choices(sheet)
     values.read_loose_values(sheet)
     keys.read_untyped(sheet)
     parents.read_parents(sheet)
     keys.read_pronouns(sheet)
 
-    is_own_deed = verbs.does_the_deed(request, tool) or (sets_state and verbs.only_updates(tool))
+    is_own_deed = verbs.does_the_deed(request, tool) or (state is not None and verbs.only_updates(tool))
     settled = {*sheet.filled, *sheet.keys}
     unread, remarks = _unread(sheet, sheet.tokens), _unread(sheet, sheet.remarks)
     return Account(
         calls=_calls(sheet),
         is_ordered=verbs.is_called_by_name(request, tool) or (is_own_deed and _says_its_subject(sheet, settled)),
-        guesses_its_subject=not _says_its_subject(sheet, settled - sheet.guessed),
+        guesses_its_subject=not _says_its_subject(sheet, settled - sheet.guessed.keys()),
         values=[token.text for token in sheet.placed],
         unread=phrases_of(unread, sheet.tokens, request.prompt),
         unread_values=[token.text for token in unread + remarks if token.is_value],
         remarks=phrases_of(remarks, sheet.remarks, request.prompt),
+        doubts=_doubts(sheet, state),
         is_vague=sheet.is_vague,
         hedge=request.hedge,
     )
@@ -98,14 +98,24 @@ def _says_its_subject(sheet: Sheet, blanks: set[Blank]) -> bool:
     return subject <= said | PLAIN_WORDS
 
 
+def _doubts(sheet: Sheet, state: Blank | None) -> list[str]:
+    """Two bare names may be the other way round. And "close the order on table 12" does not ask to set its table."""
+    doubts = []
+    if len(sheet.guessed) > 1:
+        guesses = [f"“{name}” the {blank.entity}" for blank, name in sheet.guessed.items()]
+        doubts.append(f"Is {', and '.join(guesses)}?")
+    others = [blank.place[-1] for blank in sheet.written if not blank.is_required and blank is not state]
+    if state and others and verbs.only_updates(sheet.tool):
+        doubts.append(f"{sheet.tool.name} would also set {' and '.join(others)}. Go ahead?")
+    return doubts
+
+
 def _calls(sheet: Sheet) -> list[Call]:
     """One call, or one for each of several values."""
-    written = sheet.filled | {blank: either(key.readings) for blank, key in sheet.keys.items()}
     variants: list[Json] = [{}]
-    for blank, value in written.items():
-        if value is not None:
-            choices = value.values if isinstance(value, Several) else [value]
-            variants = [_with(arguments, blank.place, choice) for arguments in variants for choice in choices]
+    for blank, value in sheet.written.items():
+        choices = value.values if isinstance(value, Several) else [value]
+        variants = [_with(arguments, blank.place, choice) for arguments in variants for choice in choices]
     return [Call(name=sheet.tool.name, arguments=arguments) for arguments in variants]
 
 

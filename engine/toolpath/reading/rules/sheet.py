@@ -8,7 +8,7 @@ from toolpath.calls.finds import Find
 from toolpath.calls.references import literal
 from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules.blanks import Blank, blanks_of, own_words
-from toolpath.reading.rules.finds import comparisons_in
+from toolpath.reading.rules.finds import comparisons_in, either
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.things import Thing, things_in
 from toolpath.reading.rules.tokens import Token
@@ -61,7 +61,7 @@ class Sheet:
 
         self.filled: dict[Blank, Any] = {}
         self.keys: dict[Blank, Key] = {}
-        self.guessed: set[Blank] = set()  # keys that took a name with no noun beside it
+        self.guessed: dict[Blank, str] = {}  # the names that had no noun to say which key they are
         self.used: set[Token] = {*request.opening, *filter(None, [request.verb])}
         self.placed: list[Token] = []  # the values, which the plan must hold in the end
         self.is_vague = False
@@ -93,6 +93,12 @@ class Sheet:
     @property
     def open_things(self) -> list[Thing]:
         return [thing for thing in self.free_things if thing.values]
+
+    @property
+    def written(self) -> dict[Blank, Any]:
+        """The arguments, without those that are left to the caller."""
+        values = {blank: value for blank, value in self.filled.items() if value is not None}
+        return values | {blank: either(key.readings) for blank, key in self.keys.items()}
 
     def fill(self, blank: Blank, value: Any, tokens: Iterable[Token] = ()) -> None:
         self.filled[blank] = value

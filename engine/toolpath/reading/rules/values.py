@@ -6,7 +6,7 @@ from toolpath.reading.rules.sheet import Sheet
 from toolpath.reading.rules.things import Thing
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.vocabulary import is_search_text, is_status, stems
-from toolpath_ingest.text.words import nouns
+from toolpath_ingest.text.words import STOP_WORDS, nouns
 
 _TEXTS = ("body", "text", "message", "content", "comment", "note")
 _LABELS = ("name", "title", "topic", "summary", "subject", "label")
@@ -23,10 +23,10 @@ def read_named_values(sheet: Sheet) -> None:
             sheet.fill_with(blank, thing.values, said)
 
 
-def read_state(sheet: Sheet) -> bool:
-    """Whether the verb gives a value, as "close" gives the state "closed", and "archive" the flag `archived`."""
+def read_state(sheet: Sheet) -> Blank | None:
+    """The argument that the verb gives, as "close" gives the state "closed", and "archive" the flag `archived`."""
     if not sheet.writes or not sheet.verbs:
-        return False
+        return None
     state = _STATES.get(sheet.verbs[0], sheet.verbs[0])
     for blank in sheet.open_blanks:
         choices = blank.choices or (list(_STATES.values()) if is_status(blank.place[-1]) else [])
@@ -35,8 +35,8 @@ def read_state(sheet: Sheet) -> bool:
             matches = [True]
         if matches and not blank.is_list:
             sheet.fill(blank, matches[0])
-            return True
-    return False
+            return blank
+    return None
 
 
 def read_choices(sheet: Sheet) -> None:
@@ -65,9 +65,9 @@ def _named_blank(sheet: Sheet, thing: Thing) -> Blank | None:
     if thing.has(*NAMING):
         return None
     for words in filter(None, (thing.before[-2:], thing.before[-1:], thing.after[:1])):
+        said = {each.stem for each in words + thing.saying("number")}
         for blank in _fitting(sheet, thing.values[0]):
-            own = stems(blank.place[-1])
-            if {each.stem for each in words} in (own, own - stems("name number")):
+            if said == stems(blank.place[-1]):
                 return blank
     return None
 
@@ -86,10 +86,10 @@ def _content_blank(sheet: Sheet, thing: Thing) -> Blank | None:
     texts = [blank for blank in sheet.open_blanks if blank.name and _has_type_for(thing.values[0], blank)]
     own = [blank for blank in texts if stems(" ".join(blank.name[:-1])) <= subject]
     own = [blank for blank in own if not blank.field or nouns(blank.entity) == nouns(sheet.resource)]
-    if thing.has(*_TEXTS, "saying"):
-        wanted = (*_TEXTS, *_LABELS)
+    if thing.has(*_TEXTS, "saying") or set(nouns(sheet.resource)[-1:]).intersection(_TEXTS):
+        wanted = [*_TEXTS, *_LABELS]
     else:
-        wanted = (*_LABELS, *_TEXTS) if thing.values[0].kind == "quoted" else _LABELS
+        wanted = [*_LABELS, *_TEXTS] if thing.values[0].kind == "quoted" else [*_LABELS]
     return next((blank for word in wanted for blank in own if blank.name[-1] == word), None)
 
 
@@ -109,7 +109,8 @@ def _saying(sheet: Sheet, choice: str, blank: Blank) -> list[Token]:
     wanted = stems(choice)
     if not blank.is_required and wanted <= sheet.own_words | stems("all"):
         return []
-    found = [each for each in sheet.tokens if each not in sheet.used and stems(each.text) & wanted]
+    free = [each for each in sheet.tokens if each not in sheet.used and each.word not in STOP_WORDS]  # "in" is no IN
+    found = [each for each in free if stems(each.text) & wanted]
     if stems(" ".join(each.text for each in found)) != wanted:
         return []
     earlier = [each.word for each in sheet.tokens if each.start < found[0].start][-3:]

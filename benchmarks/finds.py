@@ -19,6 +19,21 @@ FURTHER = {
     "datadog": "specs/datadog.yaml",
     "pocketsmith": "workflows/pocketsmith-com/openapi.json",
     "svix": "workflows/svix-com/openapi.json",
+    "gitea": "specs/gitea.json",
+    "twilio-taskrouter": "specs/twilio/twilio_taskrouter_v1.json",
+    "apideck-hris": "specs/apideck/hris.yml",
+    "apideck-files": "specs/apideck/file-storage.yml",
+    "xero-payroll-uk": "specs/xero/xero-payroll-uk.yaml",
+    "callfire": "workflows/callfire-com/openapi.json",
+    "appveyor": "workflows/appveyor-com/openapi.json",
+    "clever": "workflows/clever-com/openapi.json",
+    "contribly": "workflows/contribly-com/openapi.json",
+    "shipengine": "workflows/shipengine-com/openapi.json",
+    "agco-ats": "workflows/agco-ats-com/openapi.json",
+    "apache": "workflows/apache-org/openapi.json",
+    "prss": "workflows/prss-org/openapi.json",
+    "instagram": "workflows/instagram-com/openapi.json",
+    "yodlee": "workflows/yodlee-com/openapi.json",
 }
 
 
@@ -35,7 +50,10 @@ def main(data):
     further = {vendor: further_outcomes(data, vendor) for vendor in FURTHER}
     for vendor, own in further.items():
         report(vendor, own)
-    report("all further vendors", [outcome for own in further.values() for outcome in own])
+    every = [outcome for own in further.values() for outcome in own]
+    for number in sorted({case["round"] for case, _ in every}):
+        report(f"round {number}", [outcome for outcome in every if outcome[0]["round"] == number])
+    report("all further vendors", every)
 
 
 def further_outcomes(data, vendor):

@@ -82,10 +82,12 @@ def with_named_thing(draft: Draft, where: Where) -> Where:
     if not member.field or member.key == draft.shape.key or _name_beside_key(draft, [member], where.field):
         return where
     same_key = [member, *(each for each in draft.places if draft.need_at(each).field == member.field)]
-    is_a_name = attribute_of(member.field) in ID_WORDS and labels.is_spelled_as_a_name(where.value)
+    is_a_name = attribute_of(member.field) in ID_WORDS and labels.is_wordy(where.value)
+    is_a_name = is_a_name and nouns(where.field)[-1] not in ID_WORDS
     if not is_a_name and all(could_hold_id(each.schema, where.value) for each in same_key):
         return where
-    return replace(where, value=Find(entity_of(member.field).replace("_", " "), name=where.value))
+    thing = Find(entity_of(member.field).replace("_", " "), name=where.value)
+    return Where(where.field if match.fit >= SYNONYM else member.names[-1], where.operator, thing)
 
 
 def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]:
@@ -100,6 +102,7 @@ def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]
         return []
     if isinstance(sample, str) and (named := _name_beside_key(draft, match.members, where.field)):
         return named
+    match = replace(match, members=[each for each in match.members if _can_be(draft, each, sample)] or match.members)
     if match.is_in_doubt and (draft.find.is_several or where.operator not in ("eq", "contains")):
         raise Unbound(f"`{where.field}` could be {' or '.join(each.key for each in match.members)}. Say which.")
     draft.pay_for(match.fit)

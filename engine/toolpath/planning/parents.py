@@ -95,6 +95,8 @@ class Parents:
             if place_words(draft, place)[1] not in ("eq", "in") or roles.leaves_none_out(place.key):
                 continue
             is_required = draft.is_required(place)
+            if tie.role and draft.shape.is_inside_another and not is_required:
+                continue  # the filter is for the things around it
             for need in self._needs_at(place, tie):
                 if fit := self._fit(tie, place, need):
                     is_own_key = attribute_of(need.field) in SPELLINGS  # a repository's name, and not its owner

@@ -28,7 +28,7 @@ def bind_qualifiers(draft: Draft, *, may_write: bool) -> None:
     kind = draft.shape.entity.replace("_", " ")
     for word in _narrowing_words(draft):
         is_bound = _bind_flag(draft, word) or stems(word) <= accounted or _bind_status(draft, word)
-        if is_bound or is_harmless:
+        if is_bound or is_harmless or (word == find.kind and _bind_status(draft, word, by_meaning=True)):
             continue
         if not _is_another_name(draft, word) or (may_write and not _picks_one(draft) and _could_be_a_subgroup(draft)):
             raise draft.failure(f"Nothing says which {kind} is {word!r}. Say it in `where`.")
@@ -114,10 +114,10 @@ def _bind_flag(draft: Draft, word: str) -> bool:
     return False
 
 
-def _bind_status(draft: Draft, word: str) -> bool:
+def _bind_status(draft: Draft, word: str, *, by_meaning: bool = False) -> bool:
     for member in _own_fields(draft):
         choices = member.schema.get("enum", ()) if stems(member.key) & (GENERAL_FIELDS | SORT_FIELDS) else ()
-        if value := draft.matcher.choice(word, choices, by_meaning=False):
+        if value := draft.matcher.choice(word, choices, by_meaning=by_meaning):
             bind_condition(draft, Where(" ".join(member.names), "eq", value))
             return True
     return False

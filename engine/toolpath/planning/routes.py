@@ -125,7 +125,10 @@ class Routes:
     def _looked_up(self, wish: Wish) -> Route:
         offered = self._lookups.of(wish.consumer, wish.need, wish.find)
         usable = [each for each in offered if self._may_use(each, wish)]
-        routes, failures = self._compare(wish, [each for each in usable if each.kind != "shows"])
+        listing = [each for each in usable if each.kind != "shows"]
+        if _ranges_over_all(wish.find) and any(map(_lists_them, listing)):
+            listing = [each for each in listing if each.kind == "feeds" or not shape_of(each).is_a_mention]
+        routes, failures = self._compare(wish, listing)
         if not routes or wish.find.id is not None:
             routes += self._detailed(wish, [each for each in usable if each.kind == "shows"])
         if not routes and self._may_do_without_edges(wish, offered):
@@ -141,8 +144,7 @@ class Routes:
     def _may_do_without_edges(self, wish: Wish, offered: list[Lookup]) -> bool:
         """Only for a find that the caller wrote, and not where people may have removed the edges."""
         is_written = bool(wish.find.kind) and not (wish.trail or self._takes_unknown or wish.find.is_me)
-        is_listed = any(shape_of(each).list_path and not shape_of(each).is_inside_another for each in offered)
-        return is_written and not is_listed and not wish.consumer.is_curated
+        return is_written and not any(map(_lists_them, offered)) and not wish.consumer.is_curated
 
     def _may_use(self, lookup: Lookup, wish: Wish) -> bool:
         is_vouched = lookup.evidence == "manual" and lookup.kind == "feeds"
@@ -213,6 +215,15 @@ class Routes:
         scope = route.scope | {key.key: route.source}
         shown = self.through(replace(wish, find=then, scope=scope, is_for_detail=True), lookup)
         return replace(shown, cost=shown.cost + route.cost + weights.DETAIL_OF_EACH * first.is_several)
+
+
+def _lists_them(lookup: Lookup) -> bool:
+    return bool(shape_of(lookup).list_path) and not shape_of(lookup).is_inside_another
+
+
+def _ranges_over_all(find: Find) -> bool:
+    """The "active employees" are not to be picked from those whom other things happen to mention."""
+    return bool(find.where or find.sort) and not (find.of or find.relation) and find.name is None and find.id is None
 
 
 def _is_quickly_tried(find: Find, lookup: Lookup) -> bool:

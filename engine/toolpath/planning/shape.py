@@ -81,7 +81,8 @@ class Shape:
     def _is_pointer(self) -> bool:
         """Whether a key such as `customer_id` lies in a result that is about something else."""
         lookup, resource = self.lookup, self.lookup.tool.metadata.ai_metadata.resource
-        if lookup.kind != "produces" or "." not in lookup.field or resource == self.entity or _is_one_word(self.key):
+        is_its_subject = resource == self.entity and lookup.path.count("[]") < 2
+        if lookup.kind != "produces" or "." not in lookup.field or is_its_subject or _is_one_word(self.key):
             return False
         if nouns(self.list_path.rpartition(".")[2]) == nouns(self.entity) and self.lookup.path.count("[]") > 1:
             return False  # each of a category's `options` is an option, whatever its key is called
@@ -95,7 +96,12 @@ class Shape:
     @cached_property
     def is_inside_another(self) -> bool:
         """As an assignee is in an issue, and a tag in a list of posts."""
-        return self.holder is None or self._root != "" or self.lookup.path.count("[]") > 1
+        return self.is_a_mention or self.lookup.path.count("[]") > 1
+
+    @cached_property
+    def is_a_mention(self) -> bool:
+        """Whether the item is another thing, which names this one."""
+        return self.holder is None or self._root != ""
 
     @cached_property
     def words(self) -> Stems:
@@ -146,7 +152,9 @@ class Shape:
         if not strictly:
             return any(_is_bare(each) for each in keys)
         own = max((each.confidence for each in keys if entity_of(each.field) == self.entity), default=0.0)
-        if own and _is_bare(self.outputs.get(self.key)):
+        # A task instance goes by its task's id.
+        is_surest = all(each.confidence <= own or each.field.startswith(f"{self.entity}_") for each in keys)
+        if own and _is_bare(self.outputs.get(self.key)) and (is_surest or _is_one_word(self.key)):
             return False
         if own and any(each.confidence == own and _is_bare(each) and each.field == self.lookup.field for each in keys):
             return True  # a task's `parent_id`

@@ -233,6 +233,17 @@ def test_my_posts_are_not_those_that_i_liked(new_catalog):
     assert written(new_catalog(spec(paths)), made).startswith('var1 = listRecent(user_id="self")')
 
 
+def test_those_with_a_manager_are_not_the_managers(new_catalog):
+    manager = record(id="string", name="string", status="string", grade="integer")
+    statuses = {"marital_status": choice("single", "married"), "job_status": choice("active", "left")}
+    employee = record("Employee", id="string", name="string", manager=manager, team_id="string", **statuses)
+    teams = collection("teams", record("Team", id="string", name="string"))
+    catalog = new_catalog(spec(collection("employees", employee, parameter("manager_id")) | teams))
+    wanted = {"manager": find("employee", "Ada"), "status": "active", "team": "QA"}
+    plan = written(catalog, deletion("Employee", find("employee", where=wanted, take="all")))
+    assert all(each in plan for each in ('job_status=="active"', "list_teams(", "take all].id$"))
+
+
 def test_a_kind_means_its_parents_own_namesake(new_catalog):
     key, issue = parameter("id", "path"), parameter("issue_id", "path")
     on_commit = record("CommitComment", id="string", line="integer", path="string", body="string")

@@ -10,13 +10,13 @@ from toolpath.calls.references import whole_reference
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import attribute_of, entity_of
 from toolpath.planning.matching import PART, SYNONYM, can_hold, children_of, headline_of, is_a_time
-from toolpath.planning.sending import could_hold_id, in_own_words, sample_of, send_condition
+from toolpath.planning.sending import could_hold_id, in_own_words, place_words, sample_of, send_condition
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
 from toolpath.reading import labels, roles, vocabulary
 from toolpath.reading.vocabulary import GENERAL_FIELDS, stems
 from toolpath.weights.planning import UNDECLARED_MEMBER
-from toolpath_ingest.entities.names import ID_WORDS
+from toolpath_ingest.entities.names import ID_WORDS, name_words
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.text.words import nouns, words
@@ -73,21 +73,37 @@ def with_named_thing(draft: Draft, where: Where) -> Where:
     """`{"customer": "Ada"}` is about the customer of that name, where the item shows only a customer's id."""
     if where.operator not in ("eq", "ne") or not isinstance(where.value, str) or whole_reference(where.value):
         return where
-    match = draft.matcher.member(
-        where.field, _not_times(draft.shape.members, where.value), draft.shape.entity, by_meaning=False
-    )
-    if match is None or match.fit < PART or len(match.members) > 1:
-        return where
-    (member,) = match.members
-    if not member.field or member.key == draft.shape.key or _name_beside_key(draft, [member], where.field):
+    members = _not_times(draft.shape.members, where.value)
+    match = draft.matcher.member(where.field, members, draft.shape.entity, by_meaning=False)
+    if match is None:
+        return _with_thing_of_a_filter(draft, where)
+    member = match.members[0]
+    if match.fit < PART or len(match.members) > 1 or not member.field or member.key == draft.shape.key:
         return where
     same_key = [member, *(each for each in draft.places if draft.need_at(each).field == member.field)]
-    is_a_name = attribute_of(member.field) in ID_WORDS and labels.is_wordy(where.value)
-    is_a_name = is_a_name and nouns(where.field)[-1] not in ID_WORDS
-    if not is_a_name and all(could_hold_id(each.schema, where.value) for each in same_key):
+    could_be_an_id = all(could_hold_id(each.schema, where.value) for each in same_key)
+    if _name_beside_key(draft, [member], where.field) or (could_be_an_id and not _is_a_name(where, member)):
         return where
     thing = Find(entity_of(member.field).replace("_", " "), name=where.value)
     return Where(where.field if match.fit >= SYNONYM else member.names[-1], where.operator, thing)
+
+
+def _is_a_name(where: Where, key: Member) -> bool:
+    """A word is no `carrier_id`. But a member that does not say "id", such as `image`, may hold "nginx"."""
+    if attribute_of(key.field or "") not in ID_WORDS or name_words(where.field)[-1] in ID_WORDS:
+        return False
+    says_id = name_words(key.names[-1])[-1] in ID_WORDS
+    return labels.is_spelled_as_a_name(where.value) or (says_id and where.value.isalpha())
+
+
+def _with_thing_of_a_filter(draft: Draft, where: Where) -> Where:
+    """The same where the results show nothing of it, and only a parameter takes its id."""
+    for place in draft.open_places if labels.is_spelled_as_a_name(where.value) else ():
+        need = draft.need_at(place)
+        is_meant = place_words(draft, place)[0] - stems("id") == stems(where.field)
+        if need.is_key and attribute_of(need.field) in ID_WORDS and is_meant:
+            return replace(where, value=Find(need.entity.replace("_", " "), name=where.value))
+    return where
 
 
 def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]:

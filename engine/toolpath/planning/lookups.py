@@ -273,12 +273,14 @@ def _needs(tool: ToolSchema, rows: list[queries.NeedRow]) -> tuple[Need, ...]:
 
 
 def _namespaces(key: queries.NeedRow, rows: list[queries.NeedRow]) -> list[str]:
-    """In `/repos/{owner}/{repo}`, a name means one repository only under its owner."""
+    """In `/repos/{owner}/{repo}` and `/repos/{org}/{repo}`, a name means one repository only under its owner."""
     if not key["collection"] or attribute_of(key["field"]) not in SPELLINGS:
         return []
     beside = [row for row in rows if row["collection"] == key["collection"] and row["parameter"] != key["parameter"]]
     fields = [row["field"] for row in beside if entity_of(row["field"]) == entity_of(key["field"])]
-    return [field for field in fields if attribute_of(field) not in SPELLINGS]
+    owners = [row["field"] for row in beside if row["field"] not in fields and rows.index(row) < rows.index(key)]
+    is_a_name = attribute_of(key["field"]) in ("name", "slug")
+    return [field for field in fields if attribute_of(field) not in SPELLINGS] + owners * is_a_name
 
 
 def _terms(find: Find, entity: str) -> list[str]:

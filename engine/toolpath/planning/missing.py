@@ -136,6 +136,8 @@ def _is_in_it(draft: Draft) -> bool:
 def _is_only_mentioned(draft: Draft) -> bool:
     """An organisation's new invitation names its teams, and adds none to it. People may come from anywhere."""
     consumer, entity = draft.wish.consumer, draft.shape.entity
+    if not draft.wish.need.parameter:  # it only leads to the thing that the call takes
+        return True
     makes_another = consumer.tool.metadata.ai_metadata.action == "create" and not vocabulary.stems(entity) & {
         *consumer.subject
     }

@@ -235,7 +235,7 @@ class Parents:
         if self._binder.kinds.is_another(tie.find, need):
             return 0.0  # an issue is nobody's author, so the relation is meant the other way round
         names = [name for name in member.names if not stems(name) <= vocabulary.FILTER_WRAPPERS | stems("id any in")]
-        said = names[:1] if member.inside else names[-1:]
+        said = [name.removesuffix(".any") for name in (names[:1] if member.inside else names[-1:])]
         named = Member(member.path, member.schema, tuple(said) or member.names, need.field)
         role, *other_names = member_names(tie.role)
         if (fit := name_fit(stems(role), named, "")) >= SYNONYM:

@@ -52,9 +52,13 @@ def _is_another_name(draft: Draft, word: str) -> bool:
 def _could_be_a_subgroup(draft: Draft) -> bool:
     """If the word is all that narrows a write, or the things come in sorts that their schema does not list."""
     find = draft.find
-    sorts = [each for each in draft.shape.members if len(each.names) == 1 and stems(each.names[0]) & SORT_FIELDS]
-    has_open_sorts = any("enum" not in each.schema for each in sorts)
+    sorts = [each for each in draft.shape.members if len(each.names) == 1 and _says_its_sort(each.names[0])]
+    has_open_sorts = any("enum" not in each.schema and main_type(each.schema) != "integer" for each in sorts)
     return has_open_sorts or (find.take == "all" and not (find.where or find.relation))
+
+
+def _says_its_sort(name: str) -> bool:
+    return stems(name) <= SORT_FIELDS or nouns(name)[-1:] == ("type",)
 
 
 def _picks_one(draft: Draft) -> bool:

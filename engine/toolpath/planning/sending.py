@@ -7,7 +7,7 @@ from toolpath.calls.finds import Operator, Where
 from toolpath.calls.references import whole_reference
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import attribute_of
-from toolpath.planning.matching import can_hold, core_of
+from toolpath.planning.matching import can_hold, core_of, is_a_time
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
 from toolpath.reading import vocabulary
@@ -68,6 +68,8 @@ def _suits(where: Where, place: Member, operator: Operator, *, is_checked: bool)
     if not can_hold(place.schema, where.operator, sample) or vocabulary.is_query_language(place.schema):
         return False
     if main_type(place.schema) == "boolean" and not isinstance(sample, bool):
+        return False
+    if isinstance(sample, bool) and is_a_time(place):
         return False
     if isinstance(sample, str) and not whole_reference(sample) and not could_hold_id(place.schema, sample):
         return False

@@ -40,11 +40,6 @@ def is_spelled_as_a_name(text: str) -> bool:
     return " " in text or (text.isalpha() and text.istitle())
 
 
-def is_wordy(text: str) -> bool:
-    """As "ada" and "Web 2" are. An id that a server made has digits, and no spaces."""
-    return " " in text or text.isalpha()
-
-
 def has_plain_name(keys: Iterable[str]) -> bool:
     return any(nouns(key.rpartition(".")[2]) in (("name",), ("title",)) or "+" in key for key in keys)
 

@@ -244,6 +244,27 @@ def test_those_with_a_manager_are_not_the_managers(new_catalog):
     assert all(each in plan for each in ('job_status=="active"', "list_teams(", "take all].id$"))
 
 
+def test_a_name_is_that_of_a_thing_under_the_owner_beside_it(new_catalog):
+    org, repo = parameter("org", "path"), parameter("repo", "path")
+    repos = array(record("Repo", name="string", language="string"))
+    paths = {
+        "/repos": {"get": operation("listAllRepos", returns=repos)},
+        "/orgs/{org}": {"get": operation("getOrg", returns=record("Org", name="string"), parameters=[org])},
+        "/orgs/{org}/repos": {"get": operation("listOrgRepos", returns=repos, parameters=[org])},
+        "/repos/{org}/{repo}": {"put": operation("watch", parameters=[org, repo])},
+    }
+    made = call("watch", org="acme", repo=find("repo", where={"language": "Go"}, take="all"))
+    assert written(new_catalog(spec(paths)), made).startswith('var1 = listOrgRepos(org="acme")')
+
+
+def test_a_filter_gets_neither_a_name_for_an_id_nor_a_flag_for_a_date(new_catalog):
+    filters = [parameter("team_id"), parameter("done_on"), parameter("done", kind="boolean")]
+    teams = collection("teams", record("Team", id="string", name="string"))
+    catalog = new_catalog(spec(collection("tasks", record("Task", id="string"), *filters) | teams))
+    plan = written(catalog, deletion("Task", find("task", where={"done": False, "team": "Web"}, take="all")))
+    assert 'team_id="$var1[?name=="Web"].id$", done=false' in plan
+
+
 def test_a_kind_means_its_parents_own_namesake(new_catalog):
     key, issue = parameter("id", "path"), parameter("issue_id", "path")
     on_commit = record("CommitComment", id="string", line="integer", path="string", body="string")

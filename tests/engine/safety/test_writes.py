@@ -33,6 +33,7 @@ def writes_of(plan):
         "Check if order 12 is paid and refund it",
         "Compare refund and delete for product 3",
         "Cancel order 12",
+        "Delete Kettle",
         "Delete product 3. Refund that.",
     ],
 )
@@ -67,6 +68,8 @@ def test_a_refusal_names_what_has_no_place(shop, prompt, left_over):
     ("prompt", "writes"),
     [
         ("Could you refund order 12?", ["var1 = refundOrder(order_id=12)"]),
+        ("Refund the order with id 12", ["var1 = refundOrder(order_id=12)"]),
+        ("Refund order 11 and 12", ["var1 = refundOrder(order_id=11)", "var2 = refundOrder(order_id=12)"]),
         ("Refund orders 101,102", ["var1 = refundOrder(order_id=101)", "var2 = refundOrder(order_id=102)"]),
         ("Refund orders 11, 12 and 13", [f"var{at + 1} = refundOrder(order_id={11 + at})" for at in range(3)]),
         ("Refund all of Ada's orders", ['var3 = refundOrder(order_id="$var2[*].id$")']),
@@ -88,6 +91,7 @@ def test_no_request_of_a_prompt_vanishes(shop):
     assert len(shop.plan(". ".join(f"Delete product {number}" for number in range(1, 13))).steps) == 12
     steps = shop.plan("Get order 12, refund it, then get it again").steps
     assert [step.name for step in steps] == ["getOrder", "refundOrder", "getOrder"]
+    assert len(shop.plan("I want the reviews of product 3. Also show order 12").steps) == 2
     with pytest.raises(InputError, match="limit"):
         shop.plan("Get order 1. " * 101)
 

@@ -100,7 +100,8 @@ def _take_untyped(sheet: Sheet, blank: Blank, thing: Thing) -> None:
     """The name may also be that of something which the key's thing is in, or has a role in."""
     _name(sheet, blank, thing, thing.values)
     parent = named("", thing.values[0])
-    if parent.id is None and not blank.is_person:
+    is_joined = sum(each.is_needed for each in sheet.blanks if each.field) > 1  # as in "add Ada to Sales"
+    if parent.id is None and not (blank.is_person and (is_joined or thing.values[0].kind == "email")):
         sheet.guessed[blank] = thing.values[0].text
     if blank not in sheet.keys or not blank.field:
         return

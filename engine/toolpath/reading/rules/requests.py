@@ -16,6 +16,7 @@ _WISHING = (
     r"(?:(?:i|we) (?:want|need|would like)|i'd like|we'd like) (?:you )?to |let 's |go ahead and |help me (?:to )?"
 )
 _OPENING = re.compile(rf"{_SOFTENERS}(?:after that |({_POLITE})|{_WISHING})?{_SOFTENERS}")
+_WISH = re.compile(r"(i|we)( need| want| would|'d) ")
 _JOINTS = ("and", "then", "but", "also", "plus", ",")
 _SUBJECTS = frozenset("i we he she they it i'm we're they're it's".split())
 # What follows one of these in a sentence may be only spoken of.
@@ -162,4 +163,5 @@ def _asks(clause: Request) -> bool:
     """A question may lack its mark. "Do not" and "when" more often open a remark that holds an order back."""
     spoken = [each.word for each in clause.tokens[:3]]
     opens_as_question = spoken[:1] not in (["do"], ["when"]) and deed_of(" ".join(spoken)).action == "get"
-    return clause.is_question or opens_as_question or _is_deed(clause.tokens)
+    is_wish = bool(_WISH.match(" ".join(spoken)))
+    return clause.is_question or opens_as_question or is_wish or _is_deed(clause.tokens)

@@ -70,7 +70,7 @@ def things_in(tokens: list[Token]) -> list[Thing]:
             thing.is_owner = True
             things.append(Thing(tokens=thing.saying(*QUANTIFIERS)))  # in "all of Ada's orders" it goes with the orders
             thing.tokens = [each for each in thing.tokens if each.word not in QUANTIFIERS]
-        elif token.word == "of" and thing.has(*QUANTIFIERS) and not thing.words:
+        elif _joins(thing, token, following):
             continue
         elif token.word in (*INTRODUCING, ":", ".", "=", "$") or _continues_list(thing, token, following):
             thing.tokens.append(token)
@@ -83,11 +83,19 @@ def things_in(tokens: list[Token]) -> list[Thing]:
     return [thing for thing in things if thing.tokens]
 
 
+def _joins(thing: Thing, token: Token, following: Token | None) -> bool:
+    """The "of" in "all of the orders" and the "with" in "the order with id 12" start no other thing."""
+    if token.word == "of":
+        return thing.has(*QUANTIFIERS) and not thing.words
+    return token.word == "with" and following is not None and following.word == "id"
+
+
 def _continues_list(thing: Thing, token: Token, following: Token | None) -> bool:
     """ "Orders 11, 12 and 13"."""
     if token.word not in _LISTING or not thing.values or thing.after or following is None:
         return False
-    return thing.lists_several and (following.kind == thing.values[0].kind or following.word == "and")
+    kind = thing.values[0].kind
+    return (thing.lists_several or kind == "number") and (following.kind == kind or following.word == "and")
 
 
 def _starts_another(thing: Thing, token: Token, following: Token | None) -> bool:

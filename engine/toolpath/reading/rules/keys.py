@@ -87,6 +87,9 @@ def _take_typed(sheet: Sheet, blank: Blank, thing: Thing, noun: Token) -> None:
     sheet.use([noun, *thing.saying(*INTRODUCING), *(each for each in thing.words if each.stem in blank.entity_stems)])
     if values := thing.separate_values or names.plain_name(thing, noun):
         _name(sheet, blank, thing, values)
+        if blank in sheet.keys and values[0].kind == "code":  # where nothing looks `pay_1` up, it is the id
+            key = sheet.keys[blank]
+            key.readings.append(Find(blank.entity, id=key.readings[0].name, is_last_resort=True))
     elif blank.attribute == "number" and not sheet.writes and (ordinals := thing.saying(*ORDINALS)):
         sheet.fill(blank, ORDINALS.index(ordinals[0].word) + 1, ordinals[:1])  # "the second chapter" is number 2
     elif not (thing.is_pronoun and sheet.has_earlier):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Literal, TypeVar
 
-from toolpath_cypher.errors import EmptyCatalogError, ModelError
+from toolpath_cypher.errors import EmptyCatalogError, ModelError, NotFoundError
 from toolpath_cypher.progress import Progress
 from toolpath_cypher.queries.tools import all_tools
 from toolpath_cypher.store import CatalogState, Reader, Store, Writer
@@ -93,6 +93,15 @@ class Session:
         return {row["key"]: row["name"] for row in self.reader.rows("tools/names", keys=[*map(key_parts, keys)])}
 
     def permits(self, tool: ToolSchema) -> bool:
+        """A saved plan is hidden with any of its steps, of which its definition would tell."""
+        if not self.allows(tool):
+            return False
+        steps = tool.metadata.workflow.steps if self.only and tool.metadata.workflow else []
+        called = self.tools.candidates(self.reader, [step.name for step in steps])
+        return all(self.allows(each) for found in called.values() for each in found)
+
+    def allows(self, tool: ToolSchema) -> bool:
+        """Whether the tool's own properties pass."""
         own: dict[str, Sequence[str]] = {
             "name": [tool.name],
             "source": [tool.source],
@@ -112,11 +121,17 @@ class Session:
         return [tool for tool in tools if self.permits(tool)]
 
     def tool(self, key: str) -> ToolSchema:
-        return the_one(key, self.candidates([key])[key])
+        return self.tools_called([key])[key]
 
     def tools_called(self, keys: Iterable[str]) -> dict[str, ToolSchema]:
         """The tool that each key means, from one query."""
-        return {key: the_one(key, tools) for key, tools in self.candidates(keys).items()}
+        return {key: self._the_one(key, tools) for key, tools in self.tools.candidates(self.reader, keys).items()}
+
+    def _the_one(self, key: str, tools: list[ToolSchema]) -> ToolSchema:
+        permitted = [tool for tool in tools if self.permits(tool)]
+        if not permitted and (plan := next(filter(self.allows, tools), None)):
+            raise NotFoundError(f"The saved plan {plan.name} calls a tool that is not in this view of the catalog.")
+        return the_one(key, permitted)
 
     def vectors(self, texts: Sequence[str]) -> list[list[float]]:
         if missing := [text for text in dict.fromkeys(texts) if text not in self._vectors]:

@@ -161,7 +161,9 @@ def _routes(service: Service) -> APIRouter:
             calls = access.ruled(request.calls)
             task = Task.of(calls, request.memory, request.query, None, request.use_given_operators_only)
             # Not `catalog.refract`, which gives no verdict in an outage. Here that is a 503.
-            return access.view.catalog().sessions.read(lambda session: refract_in(session, task))
+            repair = access.repairing(access.view.catalog()).sessions.read(lambda session: refract_in(session, task))
+            access.check(repair)
+            return repair
 
         return await ask(http, request, refracted)
 

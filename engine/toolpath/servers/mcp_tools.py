@@ -62,7 +62,9 @@ class Tools:
     def refract(self, calls: list[Call], query: str | None = None, memory: Json | None = None) -> Answer:
         """Check and repair calls without making them. query: the user's prompt."""
         access = self.gateway.access
-        result = self.gateway.catalog.refract(access.ruled(calls), access.kept_for(calls) | (memory or {}), query)
+        catalog = access.repairing(self.gateway.catalog)
+        result = catalog.refract(access.ruled(calls), access.kept_for(calls) | (memory or {}), query)
+        access.check(result)
         issues = [issue.message for issue in result.issues] + [doubt.message for doubt in result.doubts]
         verdict = {"ok": result.report.determination, "issues": issues}
         repaired = [call.model_dump() for call in result.calls] if result.changes and result.is_sure else []

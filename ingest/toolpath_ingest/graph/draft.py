@@ -67,7 +67,7 @@ class Draft:
         self.overlay = overlay
         self.origins = origins_of(source, stored.node)
         self._made_for = stored
-        matched = match_stored([identity_of(tool) for tool in source.tools], stored.tools)
+        matched = match_stored({identity_of(tool): tool.name for tool in source.tools}, stored.name, stored.tools)
         self.named = {matched[key]["name"]: tool for tool in source.tools if (key := identity_of(tool)) in matched}
         if url := url_among(self.origins):
             for tool in source.tools:
@@ -91,7 +91,8 @@ class Difference:
 
     @cached_property
     def matched(self) -> dict[Identity, StoredTool]:
-        return match_stored([tool.identity for tool in self.draft.rows.tools], self.stored.tools)
+        wanted = {tool.identity: tool.wanted_name for tool in self.draft.rows.tools}
+        return match_stored(wanted, self.stored.name, self.stored.tools)
 
     @cached_property
     def outdated(self) -> list[ToolRows]:

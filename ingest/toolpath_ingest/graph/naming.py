@@ -63,15 +63,34 @@ def free_name(source: Source, taken: Container[str]) -> str:
     return next(name for name in chain([wanted], numbered) if name not in taken)
 
 
-def match_stored(identities: list[Identity], stored: list[StoredTool]) -> dict[Identity, StoredTool]:
-    """Pair tools with their stored selves. One whose document moved is known by its operation."""
+def match_stored(wanted: Mapping[Identity, str], source: str, stored: list[StoredTool]) -> dict[Identity, StoredTool]:
+    """Pair tools, each with the name that it wants, with their stored selves.
+
+    One whose document moved is known by its operation, and one whose path or method changed by its name.
+    """
     by_identity = {(row["document"], row["operation"]): row for row in stored}
-    matched = {identity: by_identity.pop(identity) for identity in identities if identity in by_identity}
+    matched = {identity: by_identity.pop(identity) for identity in wanted if identity in by_identity}
     by_operation = {operation: row for (_, operation), row in by_identity.items()}
-    for identity in identities:
+    for identity in wanted:
         if identity not in matched and identity[1] in by_operation:
             matched[identity] = by_operation.pop(identity[1])
-    return matched
+    return matched | _moved(wanted, source, stored, matched)
+
+
+def _moved(
+    wanted: Mapping[Identity, str], source: str, stored: list[StoredTool], matched: Mapping[Identity, StoredTool]
+) -> dict[Identity, StoredTool]:
+    """Two documents of a folder may each have a `list`, so a name counts only in its own, while that is there."""
+    kept, documents = {row["name"] for row in matched.values()}, {document for document, _ in wanted}
+    left = {row["name"]: row for row in stored if row["name"] not in kept}
+    moved = {}
+    for identity, name in wanted.items() if left else ():
+        if identity not in matched:
+            namesakes = [left[each] for each in _plain_names(name, source) if each in left]
+            own = [row for row in namesakes if row["document"] == identity[0] or row["document"] not in documents]
+            if own:
+                moved[identity] = left.pop(min(own, key=lambda row: row["retired"])["name"])
+    return moved
 
 
 def stored_names(
@@ -92,9 +111,12 @@ def candidate_names(wanted: str, source: str, identity: Identity) -> list[str]:
     """Names that are safe for every provider, plainest first. The last is unique."""
     digest = hashlib.sha256(repr((source, identity)).encode()).hexdigest()[:8]
     plain = _safe(wanted) or f"tool_{digest}"
-    qualified = _safe(f"{source}_{plain}")
-    names = [name for name in (plain, qualified) if len(name) <= _MAX_TOOL_NAME]
-    return [*names, f"{plain[: _MAX_TOOL_NAME - 9]}_{digest}"]
+    return [*_plain_names(plain, source), f"{plain[: _MAX_TOOL_NAME - 9]}_{digest}"]
+
+
+def _plain_names(wanted: str, source: str) -> list[str]:
+    plain = _safe(wanted)
+    return [name for name in (plain, _safe(f"{source}_{plain}")) if len(name) <= _MAX_TOOL_NAME]
 
 
 def _safe(name: str) -> str:

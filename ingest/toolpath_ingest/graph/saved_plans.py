@@ -96,11 +96,11 @@ def _review_source(graph: Graph, stored: Stored, found: _Review) -> None:
     source = as_read(graph, stored)
     names = {row["operation"]: row["name"] for row in stored.tools}
     steps = [step for plan in source.tools for step in _workflow_of(plan).steps]
-    candidates = Tools().candidates(graph, [f"{step.source}/{step.operation}" for step in steps])
+    candidates = Tools().candidates(graph, [key for step in steps for key in _keys_of(step)])
     is_outdated = False
     for plan in source.tools:
         before, workflow = plan.model_copy(deep=True), _workflow_of(plan)
-        called = {step.label: _tool_of(step, candidates[f"{step.source}/{step.operation}"]) for step in workflow.steps}
+        called = {step.label: _tool_of(step, candidates) for step in workflow.steps}
         review(plan, called)
         is_outdated |= (plan.effect, workflow) != (before.effect, before.metadata.workflow)
         found.edges += _edges(names[plan.operation], workflow, called)
@@ -110,10 +110,15 @@ def _review_source(graph: Graph, stored: Stored, found: _Review) -> None:
         found.outdated.append((stored, source))
 
 
-def _tool_of(step: SavedStep, candidates: list[ToolSchema]) -> ToolSchema | None:
-    """A step is known by its source and operation, since another API's tool may come to have its name."""
-    own = [tool for tool in candidates if (tool.source, tool.operation) == (step.source, step.operation)]
-    return own[0] if len(own) == 1 else next((tool for tool in own if tool.name == step.name), None)
+def _keys_of(step: SavedStep) -> tuple[str, str]:
+    return f"{step.source}/{step.operation}", step.name
+
+
+def _tool_of(step: SavedStep, candidates: Mapping[str, list[ToolSchema]]) -> ToolSchema | None:
+    """By its operation, or by its name if it moved. Only in its source: another API's tool may come to have either."""
+    by_operation, by_name = ([tool for tool in candidates[key] if tool.source == step.source] for key in _keys_of(step))
+    own = [tool for tool in by_operation if tool.operation == step.operation]
+    return own[0] if len(own) == 1 else next((tool for tool in by_name if tool.name == step.name), None)
 
 
 def _edges(plan: str, workflow: Workflow, called: StepTools) -> Iterable[PlanEdge]:

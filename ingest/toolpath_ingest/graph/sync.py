@@ -18,7 +18,9 @@ from toolpath_ingest.graph.amending import lift
 from toolpath_ingest.graph.carrying import carry_over
 from toolpath_ingest.graph.draft import Difference, Draft, Stored, definitions_of, reads_the_same
 from toolpath_ingest.graph.field_maps import similar_fields
-from toolpath_ingest.graph.naming import Identity, stored_names
+from toolpath_ingest.graph.impact.corrections import corrections_broken_by
+from toolpath_ingest.graph.impact.dependents import Touched, lessons_broken_by, links_broken_by
+from toolpath_ingest.graph.naming import Identity, identity_of, stored_names
 from toolpath_ingest.graph.overlay import Overlay
 from toolpath_ingest.graph.rows import ToolRows
 from toolpath_ingest.graph.vectors import SourceVectors
@@ -106,8 +108,32 @@ class Sync:
         self._progress(f"Writing {stored.name}", 0, 0)
         difference = Difference(self._draft, stored)
         formers = difference.formers(writer)
+        stale = _stale_curation(writer, difference, formers)
         names = _write(writer, difference, self._vectors, _reading(self._draft, stored.name))
-        return report_of(difference, names, formers)
+        report = report_of(difference, names, formers)
+        report.warnings = stale + report.warnings
+        return report
+
+
+def _stale_curation(graph: Graph, difference: Difference, formers: dict[str, ToolSchema]) -> list[Finding]:
+    """A warning for each link, correction and lesson that the new reading leaves without effect."""
+    if not formers:
+        return []
+    draft, source = difference.draft, difference.stored.name
+    names = stored_names(graph, source, draft.rows.tools, difference.matched)
+    touched = Touched(formers, {names[identity_of(tool)]: tool for tool in draft.source.tools})
+    broken = {
+        "link": links_broken_by(graph, touched),
+        "correction": corrections_broken_by(graph, source, draft.overlay, dict(touched.after)),
+        "lesson": lessons_broken_by(graph, touched),
+    }
+    return [
+        Finding(
+            code=f"stale_{kind}", where=each.name, message=f"This {kind} no longer holds. {' '.join(each.problems)}"
+        )
+        for kind, things in broken.items()
+        for each in things
+    ]
 
 
 def revise(writer: Writer, embedder: EmbedderOf, stored: Stored, overlay: Overlay) -> Draft:

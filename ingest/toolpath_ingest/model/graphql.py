@@ -18,9 +18,17 @@ class NestedConnection(BaseModel):
     variables: dict[str, str]
 
 
+class Group(BaseModel):
+    """A field that a mutation is nested in. `arguments` has the tool's parameter for each of its own."""
+
+    field: str
+    arguments: dict[str, str] = {}
+
+
 class GraphQlField(BaseModel):
     type: Literal["query", "mutation"]
     field: str
+    groups: list[Group] = []  # the outermost first
     variables: dict[str, str] = {}  # each argument's type, as GraphQL writes it
     selection: str = ""  # empty for a scalar
     selection_parameter: str = ""

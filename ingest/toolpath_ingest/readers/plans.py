@@ -57,7 +57,7 @@ def review(plan: ToolSchema, tools: StepTools) -> None:
     assert workflow is not None
     for step in workflow.steps:
         if tool := tools[step.label]:
-            step.name = tool.name
+            step.name, step.operation = tool.name, tool.operation
     workflow.broken = [problem for step in workflow.steps for problem in problems_of(step, tools[step.label])]
     effects = [tool.effect if tool else "unknown" for tool in tools.values()]
     plan.effect = _worst([*effects, "unknown"] if workflow.faults else effects)

@@ -47,7 +47,7 @@ def test_no_text_is_embedded_twice(catalog, monkeypatch):
     moved = things("a", "b", "c")
     moved["paths"] = {f"/v2{path}": item for path, item in moved["paths"].items()}
     report = catalog.ingest(moved, name="s")
-    assert (len(report.added), report.embedded, embedded) == (3, 1, ["c: c"])
+    assert (report.added, report.embedded, embedded) == (["c"], 1, ["c: c"])
 
 
 def test_an_unchanged_file_restores_deleted_edges(own_shop):

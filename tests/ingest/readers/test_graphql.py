@@ -62,16 +62,27 @@ def test_the_id_of_an_interface_is_that_of_any_of_its_types(tools_of):
         ("hives(site: ID!)", "type HiveMutation { burnAll: Int rename(id: ID!): Hive }"),
     ],
 )
-def test_a_group_of_mutations_is_reported_and_runs_none_by_default(field, group, tmp_path):
+def test_a_group_of_mutations_gives_tools_and_runs_none_by_default(field, group, tmp_path):
     sdl = f"type Query {{ a: Int }} type Hive {{ id: ID! }} type Mutation {{ {field}: {group.split()[1]}! }} {group}"
     (tmp_path / "schema.graphql").write_text(sdl)
     (source,) = read_sources(tmp_path / "schema.graphql", ReadOptions())
-    tool, (warning,) = source.tools[-1], source.warnings
-    assert (warning.code, warning.where, "burnAll" in warning.message) == ("unsupported", "hives", True)
+    _, tool, burn, *_ = source.tools
+    assert (burn.name, burn.operation, burn.effect, source.warnings) == ("hives_burnAll", "hives.burnAll", "write", [])
+    assert body_of(burn, {})["query"].endswith("{ hives { burnAll } }")
     assert "selection" in tool.parameters["required"]
     assert "burnAll: Int" in tool.parameters["properties"]["selection"]["description"]
     assert "burnAll" not in body_of(tool, {})["query"]
     assert body_of(tool, {"selection": "burnAll"})["query"].endswith("{ hives { burnAll } }")
+
+
+def test_groups_that_hold_each_other_are_opened_once(tmp_path):
+    (tmp_path / "schema.graphql").write_text("""
+        type Query { a: Int } type Mutation { hives: HiveOps again: Mutation }
+        type HiveOps { burn: Int frames: FrameOps } type FrameOps { melt: Int hives: HiveOps query: Query }
+    """)
+    (source,) = read_sources(tmp_path / "schema.graphql", ReadOptions())
+    assert [tool.name for tool in source.tools] == ["a", "hives", "again", "hives_burn", "hives_frames_melt"]
+    assert [each.where for each in source.warnings] == ["again", "hives.frames.hives"]
 
 
 def test_a_name_is_never_sent_to_node_as_an_id(catalog, tmp_path):

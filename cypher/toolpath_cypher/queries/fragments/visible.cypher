@@ -1,5 +1,6 @@
-// Whether the caller may see a tool. $only maps each restricted property to the set of its allowed values.
-all(key IN keys($only) WHERE any(value IN [] + CASE key
-  WHEN 'effect_basis' THEN @basis(@1)
-  ELSE @1[split(key, ' ')[0]]
-END WHERE $only[key][value]))
+// Whether the caller may see a tool. A saved plan is hidden with any of its steps.
+CASE
+  WHEN $only = {} THEN true
+  WHEN @allowed(@1) THEN all(planned IN [(@1)-[:CALLS]->(callee) | callee] WHERE @allowed(planned))
+  ELSE false
+END

@@ -2,6 +2,10 @@
 MATCH (source:Source {toolpath_key: $catalog + $source})
 UNWIND $rows AS row
 MERGE (tool:ToolSchema {toolpath_key: $catalog + row.name})
+// Whoever said that it only reads did not say so of another HTTP method.
+FOREACH (_ IN CASE WHEN tool.effect_override = 'read'
+  AND split(tool.operation, ' ')[0] <> split(row.properties.operation, ' ')[0] THEN [1] END |
+  REMOVE tool.effect_override)
 SET tool:Tool_CATALOG_ID, tool.name = row.name, tool.source = $source, tool += row.properties,
     tool.toolpath_operation = $catalog + row.properties.operation,
     tool.effect = coalesce(tool.effect_override, row.properties.inferred_effect)

@@ -1,6 +1,7 @@
 """One caller's way to the tools: what it may see, what it may send, and whether it may write."""
 
 import contextlib
+import copy
 import hashlib
 import re
 import threading
@@ -10,6 +11,7 @@ from typing import Any
 
 from toolpath.calls.call import RESULT_CALL, Call
 from toolpath.calls.references import references_in
+from toolpath.catalog import Catalog
 from toolpath.finding.search import Hit
 from toolpath.integration.gateway.audit import Audit, outcome_of
 from toolpath.integration.gateway.kept import RESULT_HANDLE, Kind, Shelf
@@ -20,11 +22,14 @@ from toolpath.integration.gateway.views import Sight, View
 from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import has_finds
 from toolpath.planning.saved.expanding import expanded
+from toolpath.repair.result import Refraction
 from toolpath.running.events import Event, Paused, PlanFailed, RunState
 from toolpath.running.executor import Executors
 from toolpath.running.http.executor import HttpExecutor
 from toolpath.safety.approval import Approval
+from toolpath_cypher.database import Row
 from toolpath_cypher.errors import DatabaseError, InputError, NotFoundError, ToolpathError
+from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.model import Json, ToolSchema
 
 
@@ -74,6 +79,16 @@ class Started:
     passage: Passage
 
 
+class _RelaxedTools(Tools):
+    def __init__(self, tools: Tools, policy: Policy) -> None:
+        super().__init__()
+        self._tools = tools
+        self._policy = policy
+
+    def parse(self, row: Row) -> ToolSchema:
+        return self._policy.relaxed(self._tools.parse(row))
+
+
 @dataclass(frozen=True)
 class Access:
     view: View
@@ -95,6 +110,19 @@ class Access:
         """The calls with their pinned arguments. Raises Refused."""
         policy = self.caller.policy
         return policy.applied(calls, self.sight(calls).tools) if policy.rules else calls
+
+    def repairing(self, catalog: Catalog) -> Catalog:
+        """The catalog for a repair, which may come to tools that the calls did not name, and so had no pins for."""
+        if not self.caller.policy.rules:
+            return catalog
+        other = copy.copy(catalog)
+        other.sessions = replace(catalog.sessions, tools=_RelaxedTools(catalog.sessions.tools, self.caller.policy))
+        return other
+
+    def check(self, repair: Refraction) -> None:
+        """Raises Refused for a repair that would be refused as a call."""
+        if self.caller.policy.rules:
+            self.ruled(repair.calls)
 
     def settled(self, plan: Plan) -> Plan:
         """The plan with its pinned arguments."""

@@ -95,7 +95,9 @@ class Gateway:
         self._refuse_writes(sight)
         verdict = checked(Task.of(calls, memory, order.goal, None, False), sight.tools)
         if not verdict.report.determination and not _lacks_only_scopes(verdict, calls, sight):
-            raise ReturnableError("InvalidCall", sight.catalog.refract(calls, memory, order.goal).advice())
+            repair = self.access.repairing(sight.catalog).refract(calls, memory, order.goal)
+            self.access.check(repair)
+            raise ReturnableError("InvalidCall", repair.advice())
         prepared = self.access.planned(verdict.calls if verdict.report.determination else calls, sight, memory)
         self._refuse_writes(prepared.sight)
         return prepared

@@ -111,6 +111,17 @@ class Policy:
             _remove(parameters, keys)
         return tool.model_copy(update={"parameters": parameters})
 
+    def relaxed(self, tool: ToolSchema) -> ToolSchema:
+        """The tool with no pinned argument required, since its caller need not find a value for one."""
+        if not (pins := self.pins(tool)):
+            return tool
+        tool = tool.model_copy(deep=True)
+        for keys in pins:
+            _relax(tool.parameters, keys)
+        for each in tool.metadata.api_contract.consumes:
+            each.required = each.required and each.name in tool.parameters.get("required", ())
+        return tool
+
     def _forbidden(self, tool: ToolSchema) -> list[Keys]:
         """Also those that the schema does not list, since an open one lets them through."""
         paths = (path for rule in self.rules if matches(tool, rule.tools) for path in rule.forbid)
@@ -177,6 +188,16 @@ def _pin(value: Any, schema: Json, keys: Keys, pinned: Any) -> bool:
     has_twin = _has(value, name)
     value[name] = pinned
     return not has_twin and (given == pinned or str(given) == str(pinned))
+
+
+def _relax(schema: Json, keys: Keys) -> None:
+    """An object is no longer required either, if nothing but pinned values had to be in it."""
+    schema = item_schema(schema) or schema
+    child = properties_of(schema)[keys[0]]
+    if len(keys) > 1:
+        _relax(child, keys[1:])
+    if "required" in schema and (len(keys) == 1 or not (child.get("required") or item_schema(child))):
+        schema["required"] = [name for name in schema["required"] if name != keys[0]]
 
 
 def _remove(schema: Json, keys: Keys) -> None:

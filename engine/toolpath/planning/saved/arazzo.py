@@ -12,7 +12,7 @@ from toolpath.calls.call import RESULT_CALL, Call
 from toolpath.calls.items import Item
 from toolpath.calls.references import Reference, fresh_name, outer_references, substitute, whole_reference
 from toolpath.planning.saved.expanding import CHECKS
-from toolpath.planning.saved.selections import tests_in
+from toolpath.planning.saved.selections import path_of, tests_in
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.arazzo.control import GUARD
@@ -165,8 +165,9 @@ def _output(step: Json, reference: Reference, pointer: str | None) -> str:
 def _criteria(check: Reference) -> list[Json]:
     """Those of a workflow that was read from Arazzo, as they were."""
     criteria = []
+    item = path_of(check.parts[:-1])
     for test in tests_in(check):
-        field = _pointer(Reference(check.label, f".{test.key}"))
+        field = _pointer(Reference(check.label, f"{item}.{test.key}"))
         if field is None or test.operator not in _SIGNS:
             raise InputError(f"Arazzo cannot express the criterion {test}.")
         value = "'" + test.value.replace("'", "''") + "'" if isinstance(test.value, str) else json.dumps(test.value)

@@ -20,7 +20,7 @@ from toolpath.calls.references import (
 )
 from toolpath.planning.saved.selections import with_tests
 from toolpath.session import Session
-from toolpath_cypher.errors import BindingError, NotFoundError, RunError
+from toolpath_cypher.errors import BindingError, RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.workflow import SavedStep
 
@@ -51,12 +51,7 @@ def _tools_of(session: Session, plan: ToolSchema) -> dict[str, ToolSchema]:
     assert workflow is not None
     if workflow.problems:
         raise BindingError(f"The saved plan {plan.name} is broken. {' '.join(workflow.problems[:5])}")
-    try:
-        return session.tools_called(step.name for step in workflow.steps)
-    except NotFoundError:  # a plan is no way round a restriction, nor a way to learn what lies beyond it
-        raise NotFoundError(
-            f"The saved plan {plan.name} calls a tool that is not in this view of the catalog."
-        ) from None
+    return session.tools_called(step.name for step in workflow.steps)
 
 
 class _Expansion:

@@ -48,9 +48,13 @@ def body_of(tool: ToolSchema, arguments: Json) -> Json:
         raise RunError("request", "unknown_argument", f"{tool.operation} has no argument {unknown[0]!r}.")
     declared = ", ".join(f"${name}: {types[name]}" for name in values)
     head = f"{field.type} {field.field}({declared})" if declared else f"{field.type} {field.field}"
-    call = field.field + _passed([name for name in values if name in field.variables])
+    of_groups = {name for group in field.groups for name in group.arguments.values()}
+    call = field.field + _passed([name for name in values if name in field.variables and name not in of_groups])
     if field.selection:
         call += f" {{ {selection or field.selection} }}"
+    for group in reversed(field.groups):
+        passed = ", ".join(f"{key}: ${name}" for key, name in group.arguments.items() if name in values)
+        call = f"{group.field}({passed}) {{ {call} }}" if passed else f"{group.field} {{ {call} }}"
     return {"query": f"{head} {{ {call} }}", "variables": values}
 
 
@@ -58,6 +62,10 @@ def result_of(tool: ToolSchema, response: Any) -> Any:
     """The field's value. Any error fails the call, since a partial result would pass for the whole."""
     field, answer = _field_of(tool), mapping_of(response)
     data = mapping_of(answer.get("data"))
+    for group in field.groups:
+        if data.get(group.field, {}) is None and not answer.get("errors"):
+            raise RunError("api", "not_found", f"{tool.operation} did not run, since `{group.field}` is null.", 200)
+        data = mapping_of(data.get(group.field))
     if errors := answer.get("errors"):
         raise _failure(tool, list_of(errors) or [errors], has_data=data.get(field.field) is not None)
     if field.field not in data:

@@ -131,6 +131,8 @@ def _member_changes(old: Json, new: Json, holder: str) -> Iterator[Change]:
 
 
 def _transport_changes(old: ToolSchema, new: ToolSchema) -> Iterator[Change]:
+    if old.operation != new.operation:
+        yield _breaking("tool_moved", "", f"It was {old.operation} and is {new.operation}. The catalog keeps its name.")
     inputs = {each.name: each for each in old.metadata.api_contract.consumes}
     for each in new.metadata.api_contract.consumes:
         if each.name in inputs and _wire(inputs[each.name]) != _wire(each):

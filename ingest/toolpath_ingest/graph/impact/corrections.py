@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 
+from toolpath_cypher.store import Graph
 from toolpath_ingest.graph.amending import Named, inputs_called, places_called
+from toolpath_ingest.graph.draft import definitions_of
 from toolpath_ingest.graph.impact.dependents import Broken
 from toolpath_ingest.graph.overlay import InputRule, OutputRule, Overlay
 
 
-def corrections_broken_by(overlay: Overlay, before: Named, after: Named) -> Iterator[Broken]:
-    """`before` and `after` are all of a source's tools. What had no effect before is not this version's doing."""
+def corrections_broken_by(graph: Graph, source: str, overlay: Overlay, after: Named) -> Iterator[Broken]:
+    """`after` are all of a source's tools as they would be. What had no effect before is not this version's doing."""
+    if not (overlay.inputs or overlay.outputs or overlay.merges):
+        return
+    before = definitions_of(graph, source)
     lost = _returned(before) - _returned(after)
 
     def gone(name: str) -> list[str]:

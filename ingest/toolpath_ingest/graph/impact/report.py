@@ -7,7 +7,7 @@ from pydantic import BaseModel, computed_field
 from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Store
 from toolpath_ingest.graph.amending import lift
-from toolpath_ingest.graph.draft import Difference, Draft, Stored, definitions_of
+from toolpath_ingest.graph.draft import Difference, Draft, Stored
 from toolpath_ingest.graph.impact.changes import Change, changes_between
 from toolpath_ingest.graph.impact.corrections import corrections_broken_by
 from toolpath_ingest.graph.impact.dependents import (
@@ -92,8 +92,7 @@ def _of_source(graph: Graph, source: Source, name: str | None) -> Impact:
     impact.stranded = stranded_by(graph, stored.name, touched, declared_feeds(draft.rows.tools, names))
     impact.broken_plans = plans_broken_by(graph, {each: touched.after.get(each) for each in before})
     impact.broken_links = [*links_broken_by(graph, touched)]
-    if (overlay := draft.overlay).inputs or overlay.outputs or overlay.merges:
-        impact.broken_links += corrections_broken_by(overlay, definitions_of(graph, stored.name), after)
+    impact.broken_links += corrections_broken_by(graph, stored.name, draft.overlay, after)
     impact.broken_lessons = [*lessons_broken_by(graph, touched)]
     return impact
 

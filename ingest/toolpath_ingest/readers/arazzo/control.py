@@ -11,7 +11,7 @@ from toolpath_ingest.readers.arazzo.values import Fault, Ref, at
 GUARD = "x-toolpath-guard"  # on a criterion that stops runners which do not know `x-toolpath-select`
 
 _LITERAL = r"""null|true|false|-?(?:0|[1-9]\d{0,17})(?:\.\d+)?|'(?:[^']|'')*'|"[^"\\]*\""""
-_BODY_TEST = re.compile(rf"\$response\.body([#.][^\s=!<>]+)\s*(==|!=|<=|>=|<|>)\s*({_LITERAL})")
+_BODY_TEST = re.compile(rf"\$response\.body([#.\[][^\s=!<>]+)\s*(==|!=|<=|>=|<|>)\s*({_LITERAL})")
 _PATH_TEST = re.compile(r"\$\[\?\(?@(\.[\w.]+\s*[=!<>].*?)\)?\]")
 _STATUS_TEST = re.compile(r"\$statusCode\s*(?:==\s*'?2\d\d'?|>=\s*200|<\s*[345]00|<=\s*[23]99|!=\s*[345]\d\d)")
 
@@ -24,9 +24,10 @@ def checks_of(step: Json, result: Ref | None) -> list[str]:
             continue
         for condition in _conditions(criterion):
             test = _BODY_TEST.fullmatch(condition)
-            if test and result and "[" not in (key := at(result, test[1]).path):
+            item, bracket, key = at(result, test[1]).path.rpartition("]") if test and result else ("", "", "")
+            if test and result and key:
                 where = f"where {_json(key.removeprefix('.'))}{test[2]}{_json(_literal(test[3]))}"
-                checks.append(str(Ref(result.label, f"[?{where} | itself]")))
+                checks.append(str(Ref(result.label, f"{item}{bracket}[?{where} | itself]")))
             elif not _STATUS_TEST.fullmatch(condition):
                 raise Fault(f"the criterion `{text_of(criterion.get('condition'))[:200]}` cannot be checked")
     return checks

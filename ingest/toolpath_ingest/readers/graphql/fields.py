@@ -1,6 +1,7 @@
 """A schema's query and mutation fields as tools."""
 
 import copy
+from collections.abc import Sequence
 from typing import Literal
 
 import graphql
@@ -10,11 +11,11 @@ from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
 from toolpath_ingest.jsonschema.keywords import text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
-from toolpath_ingest.model.graphql import GraphQlField, NestedConnection
+from toolpath_ingest.model.graphql import GraphQlField, Group, NestedConnection
 from toolpath_ingest.readers.contract import function_tool
 from toolpath_ingest.readers.graphql.ids import kinds_fetched, kinds_taken
 from toolpath_ingest.readers.graphql.inputs import InputSchemas
-from toolpath_ingest.readers.graphql.namespaces import grouped_mutations, signatures
+from toolpath_ingest.readers.graphql.namespaces import Nested, grouped_mutations, nested_mutations, signatures
 from toolpath_ingest.readers.graphql.selections import (
     BRIEF,
     COMPACT,
@@ -55,10 +56,7 @@ def tools_of(schema: GraphQLSchema, endpoint: str, where: str, warnings: list[Fi
         tools.append(tool := reader.tool("mutation", name, field))
         if name in queries:
             tool.name = tool.operation = f"{name}_mutation"
-        if grouped := grouped_mutations(schema, field):
-            message = f"The mutations inside it get no tools of their own: {', '.join(grouped)[:400]}."
-            message += " A call names one in `selection`, where no find can stand."
-            warnings.append(Finding(code="unsupported", where=tool.name, message=message))
+    tools += map(reader.nested_tool, nested_mutations(schema, warnings))
     if any(len(tool.name) > MAX_OPERATION_LENGTH for tool in tools):
         raise SourceError(f"{where} has a field whose name is longer than {MAX_OPERATION_LENGTH} characters.")
     return tools
@@ -71,9 +69,16 @@ class _Reader:
         self._selections = Selections(schema)
         self._endpoint = endpoint
 
-    def tool(self, kind: Literal["query", "mutation"], name: str, field: GraphQLField) -> ToolSchema:
+    def nested_tool(self, nested: Nested) -> ToolSchema:
+        tool = self.tool("mutation", nested.name, *nested.flattened())
+        tool.name, tool.operation = "_".join(nested.path), ".".join(nested.path)
+        return tool
+
+    def tool(
+        self, kind: Literal["query", "mutation"], name: str, field: GraphQLField, groups: Sequence[Group] = ()
+    ) -> ToolSchema:
         variables = {key: str(argument.type) for key, argument in field.args.items()}
-        call = GraphQlField(type=kind, field=name, variables=variables, endpoint=self._endpoint)
+        call = GraphQlField(type=kind, field=name, groups=list(groups), variables=variables, endpoint=self._endpoint)
         call.kinds = kinds_taken(self._schema, field.args)
         if kind == "query":
             call.kinds = kinds_fetched(self._schema, field) | call.kinds

@@ -1,7 +1,9 @@
 import pytest
 
-from helpers import array, record
-from toolpath import ToolSchema
+from helpers import array, operation, parameter, record, spec
+from toolpath import ReturnableError, ToolSchema
+from toolpath.integration.gateway.access import Caller
+from toolpath.integration.gateway.calling import Gateway
 from toolpath.integration.gateway.patterns import matches
 from toolpath.integration.gateway.policy import ArgumentRule, Policy, Refused
 
@@ -62,3 +64,21 @@ def test_a_pin_that_is_text_takes_the_type_of_its_argument():
     )
     policy = Policy((ArgumentRule(pin={"secrets": "False", "team": "7", "zip": "8001"}),))
     assert policy.enforced(tool, {"team": "7"}) == {"secrets": False, "team": 7, "zip": "8001"}
+
+
+def test_a_repair_asks_for_no_pinned_argument_of_a_tool_that_it_comes_to(catalog):
+    tenant = parameter("tenant", required=True)
+    hives = operation("listHives", None, array(record(id="string")), [tenant])
+    hive = operation("getHive", None, None, [tenant, parameter("hive_id", "path")])
+    catalog.ingest(spec({"/hives": {"get": hives}, "/hives/{hive_id}": {"get": hive}}))
+    gateway = Gateway(catalog, None, caller=Caller(policy=POLICY))
+
+    def advice(name, **arguments):
+        with pytest.raises(ReturnableError) as raised:
+            gateway.call(name, arguments)
+        return str(raised.value)
+
+    assert "Try instead: listHives()" in advice("listHivs")
+    assert "listHives()" in advice("getHive")
+    assert "tenant" not in advice("listHivs") + advice("getHivee", hive_id="1")
+    assert "tenant is set by the gateway" in advice("listHivs", tenant="other")

@@ -168,6 +168,22 @@ def test_a_workflow_is_written_back_with_its_criteria_and_outputs(flows):
     assert workflow["outputs"] == {"order": "$steps.order.outputs.id", "total": "$steps.order.outputs.total"}
 
 
+def test_a_criterion_on_an_item_of_a_list_is_checked_and_written_back(flows):
+    criterion = {"condition": "$response.body#/items/1/name == 'Mug'"}
+    document = plan_of(flows, ("listBestsellers", {})).to_arazzo("second")
+    document["workflows"][0]["steps"][0]["successCriteria"].append(criterion)
+    assert flows.ingest(document).warnings == []
+
+    def end_with(*names):
+        return flows.run([{"name": "second"}], lambda *_: {"items": [{"name": name} for name in names]}).finish()
+
+    assert end_with("Pot", "Mug").type == "plan_completed"
+    assert 'does not have name=="Mug"' in end_with("Mug", "Pot").message
+    assert "has only 1 items" in end_with("Mug").message
+    (workflow,) = flows.resolve([{"name": "second"}]).to_arazzo()["workflows"]
+    assert workflow["steps"][0]["successCriteria"][-1] == criterion
+
+
 def test_a_declared_flow_joins_tools_that_nothing_else_would(catalog):
     paths = {
         "/desk": {"get": operation("askDesk", returns=record(slip=record(mark="string")))},

@@ -90,6 +90,18 @@ def test_bad_calls_are_refused_before_any_step(saved):
         saved.run(call(**GIVEN, colour="red"))
 
 
+def test_a_plan_is_hidden_with_any_of_its_steps(saved):
+    steps = [step.name for step in saved.tool("orders_of").metadata.workflow.steps]
+
+    def shown(view):
+        found = [hit.tool for hit in view.search("orders of a customer", 20)]
+        return ["orders_of" in [tool.name for tool in tools] for tools in (view.tools(), found)]
+
+    assert shown(saved.restrict(allow=["orders_of", *steps])) == [True, True]
+    assert shown(saved.restrict(allow=["orders_of", *steps[1:]])) == [False, False]
+    assert shown(saved.restrict(sources=["saved-plans"])) == [False, False]
+
+
 def test_a_plan_is_no_way_round_a_restriction(saved):
     with pytest.raises(NotFoundError, match="calls a tool that is not in this view"):
         saved.restrict(allow=["buy_for", "searchCustomers"]).run(call(**GIVEN))

@@ -180,3 +180,40 @@ def test_a_server_without_introspection_says_so(apiary, server):
     server.replies["/closed"] = (400, {"errors": [{"message": "GraphQL introspection is not allowed."}]}, {})
     with pytest.raises(SourceError, match="Ingest its SDL"):
         apiary.ingest(f"{server.url}/closed")
+
+
+BLOG = """
+    type Post { id: ID! title: String! }
+    type Tag { id: ID! name: String! }
+    type Query { posts: [Post!]! tags: [Tag!]! }
+    type Mutation { posts: PostMutations! post(id: ID!): PostOps }
+    type PostMutations { delete(id: ID!): Post }
+    type PostOps { removeTag(id: ID!): String }
+"""
+
+
+def test_finds_reach_a_mutation_inside_a_group(catalog, api, tmp_path):
+    posts = [{"id": "p1", "title": "Spring"}, {"id": "p2", "title": "Autumn"}]
+    queries = {"posts": posts, "tags": [{"id": "t1", "name": "bees"}, {"id": "t2", "name": "wax"}]}
+    mutations = {
+        "posts": {"delete": lambda _, id: next(each for each in posts if each["id"] == id)},
+        "post": lambda _, id: None if id == "gone" else {"removeTag": lambda _, **tag: f"{tag['id']} off {id}"},
+    }
+
+    def blog(request):
+        body = json.loads(request.body)
+        root = mutations if body["query"].startswith("mutation") else queries
+        schema = graphql.build_schema(BLOG)
+        return graphql.graphql_sync(schema, body["query"], root, variable_values=body["variables"]).formatted
+
+    def end_of(name, **arguments):
+        calls = [{"name": name, "arguments": arguments}]
+        return catalog.run(calls, HttpExecutor(f"{api.url}/graphql"), approve=True).finish()
+
+    api.replies["/graphql"] = blog
+    (tmp_path / "blog.graphql").write_text(BLOG)
+    catalog.ingest(tmp_path / "blog.graphql")
+    autumn = {"find": "post", "name": "Autumn"}
+    assert end_of("posts_delete", id=autumn).result == posts[1]
+    assert end_of("post_removeTag", post_id=autumn, id={"find": "tag", "name": "wax"}).result == "t2 off p2"
+    assert "did not run, since `post` is null" in end_of("post_removeTag", post_id="gone", id="t1").message

@@ -61,6 +61,45 @@ def test_a_correction_that_names_what_is_renamed_breaks(new_catalog):
     assert ("listVisits", "PRODUCES", "hive.id", "[].ref") in graph_of(catalog)
 
 
+def test_an_ingest_warns_once_of_the_curation_that_it_makes_stale(new_catalog):
+    catalog = new_catalog(farm())
+    catalog.set_field("box", "hive.id")
+    catalog.link("listVisits", "getCrate", "[].ref", "crate_id")
+
+    def stale(**renamed):
+        warnings = catalog.ingest(farm(**renamed), name="farm").warnings
+        return [(each.code, each.where) for each in warnings if each.code.startswith("stale")]
+
+    assert stale(scale="unit", visited="target") == [
+        ("stale_link", "listVisits -> getCrate"),
+        ("stale_correction", "set-field box hive.id"),
+    ]
+    assert stale(scale="unit", visited="target") == stale() == []
+
+
+def test_an_operation_that_moves_keeps_its_name_its_links_and_its_plans(new_catalog):
+    catalog = new_catalog(farm())
+    catalog.link("listAll", "getCrate", "[].id", "crate_id")
+    catalog.save_plan([{"name": "listAll"}], "census")
+    impact = catalog.impact(farm("colonies"), name="farm")
+    assert {(each.tool, each.code) for each in impact.breaking} == {("listAll", "tool_moved"), ("getOne", "tool_moved")}
+    assert impact.broken_plans == impact.broken_links == []
+    report = catalog.ingest(farm("colonies"), name="farm")
+    assert (report.added, report.removed, report.broken_plans) == ([], [], [])
+    assert catalog.run([{"name": "census"}], lambda tool, _: tool.operation).finish().result == "GET /colonies"
+    assert catalog.resolve([{"name": "getCrate"}]).steps[0].name == "listAll"
+
+
+def test_a_tool_that_was_said_to_read_loses_that_with_its_method(catalog):
+    def effect_at(method, path):
+        catalog.ingest(spec({path: {method: operation("sweep")}}), name="farm")
+        return catalog.tool("sweep").effect
+
+    assert effect_at("post", "/sweeps") == "write"
+    catalog.set_effect("sweep", "read")
+    assert (effect_at("post", "/v2/sweeps"), effect_at("delete", "/v2/sweeps")) == ("read", "write")
+
+
 @pytest.mark.parametrize(
     ("changed", "problem"),
     [

@@ -167,6 +167,6 @@ def read_sequence(text: str) -> Any:
 def _is_data(content: str) -> bool:
     """Whether it is JSON or YAML, and not a model's text."""
     try:
-        return isinstance(json.loads(content), list | dict)
+        return isinstance(json.loads(re.sub(r"(?m)^[ \t]*//.*", "", content)), list | dict)
     except (ValueError, RecursionError):
         return bool(re.match(r"(\s*#.*\n)*\s*(---|- +\{?[a-z]+:|(name|label|steps|calls|input|output):\s)", content))

@@ -114,9 +114,11 @@ def read_records(path: Path) -> list[Any]:
     data = read_file(path)
     text = decode(data, str(path))
     lines = [(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
+    lines = [(number, line) for number, line in lines if not line.startswith(("//", "#"))]
     # Two lines are looked at, since the first may be the broken one.
     starts_records = len(lines) > 1 and all(line.startswith('{"') for _, line in lines[:2])
-    if starts_records or (lines and re.fullmatch(r"\{.*\}", lines[0][1].strip())):
+    is_yaml = path.suffix in (".yaml", ".yml") and len(lines) == 1  # in flow style
+    if starts_records or (lines and not is_yaml and re.fullmatch(r"\{.*\}", lines[0][1].strip())):
         return [parse_json(line, str(path), number) for number, line in lines]
     value = parse(data, str(path))
     return value if isinstance(value, list) else [value]

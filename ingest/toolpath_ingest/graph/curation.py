@@ -1,5 +1,7 @@
 """Edges that people add or forbid. They outlive every re-ingest."""
 
+import difflib
+import logging
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,9 +15,14 @@ from toolpath_cypher.store import Writer
 from toolpath_ingest.documents.parsing import read_records
 from toolpath_ingest.documents.saving import first_problem
 from toolpath_ingest.graph.lookup import Tools, the_one
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of
+from toolpath_ingest.jsonschema.keywords import mapping_of
 from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Effect, ToolSchema
+
+_KEYS = ("producer", "depends_on", "consumer", "tool", "path", "parameter", "unlink")
+_SLIP = 0.8  # the likeness from which a key is a misspelt one, and not a note of the writer's own
+
+_log = logging.getLogger(__name__)
 
 
 class ManualLink(BaseModel):
@@ -31,14 +38,24 @@ class ManualLink(BaseModel):
 def read_links(path: Path) -> list[ManualLink]:
     records = read_records(path)
     if len(records) == 1 and "links" in mapping_of(records[0]):
-        records = list_of(records[0]["links"])
+        listed = records[0]["links"] or []
+        records = listed if isinstance(listed, list) else [listed]
     links = []
     for number, record in enumerate(records, 1):
+        _check_keys(mapping_of(record), f"Link {number} of {path}")
         try:
             links.append(ManualLink.model_validate(record))
         except ValidationError as error:
             raise SourceError(f"Link {number} of {path} is not valid: {first_problem(error)}") from None
     return links
+
+
+def _check_keys(record: Mapping[str, object], where: str) -> None:
+    """A misspelt `unlink` would make the very link that it was to forbid."""
+    for key in [key for key in record if key not in _KEYS]:
+        if close := difflib.get_close_matches(key[:100].lower(), _KEYS, 1, _SLIP):
+            raise SourceError(f"{where} has the key {key[:100]!r}. Did you mean {close[0]!r}?")
+        _log.warning("%s has the key %r, which is not read.", where, key[:100])
 
 
 def apply_links(writer: Writer, tools: Tools, links: list[ManualLink]) -> None:
@@ -50,6 +67,8 @@ def apply_links(writer: Writer, tools: Tools, links: list[ManualLink]) -> None:
             raise InputError(f"{consumer.name} has no parameter {link.parameter!r}.")
         ends = {"producer": producer.name, "consumer": consumer.name}
         if link.unlink:
+            if path and at_path(producer.output_schema or {}, path) is None:
+                _log.warning("The result of %s has no path %r, so this unlink forbids nothing.", producer.name, path)
             curate.unlink(writer, path=path, parameter=link.parameter, **ends)
         elif path is None and link.parameter is None:
             curate.requires(writer, **ends)

@@ -78,6 +78,7 @@ class Inputs:
         for node in list_of(item.get("parameters")) + list_of(operation.get("parameters")):
             parameter = self._resolver.follow(node)
             location, name = text_of(parameter.get("in")), text_of(parameter.get("name"))
+            location = "formData" if location.lower() == "formdata" else location.lower()
             if not name or location not in (*_LOCATIONS, "body", "formData"):
                 if parameter or "$ref" not in mapping_of(node):
                     self._resolver.warn("broken_parameter", f"Parameter {name!r} lacks a name or a valid `in`.")

@@ -60,7 +60,7 @@ def _scheme(name: str, node: Json) -> AuthScheme:
         {
             "name": name,
             "kind": _KINDS.get(kind, "other"),
-            "location": text_of(node.get("in")) if is_key else None,
+            "location": text_of(node.get("in")).lower() if is_key else None,
             "parameter": text_of(node.get("name")) if is_key else None,
             "token_url": _token_url(text_of(flow.get("tokenUrl"))) or None,
         }

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toolpath import SourceError
+from toolpath.cli.asking import read_sequence
 from toolpath_ingest.documents.parsing import parse, read_records
 
 
@@ -43,3 +44,10 @@ def test_an_error_in_json_lines_names_one_line(tmp_path, broken, line):
     with pytest.raises(SourceError) as raised:
         read_records(path)
     assert re.findall(r"[Ll]ine (\d+)", str(raised.value)) == [str(line)]
+
+
+def test_a_comment_line_may_stand_among_records_and_above_calls(tmp_path):
+    (tmp_path / "cases.jsonl").write_text('// exported\n{"a": 1}\n# later\n{"a": 2}\n')
+    assert read_records(tmp_path / "cases.jsonl") == [{"a": 1}, {"a": 2}]
+    (tmp_path / "calls.json").write_text('// exported\n[{"name": "a"}, {"name": "b"}]')
+    assert read_sequence(str(tmp_path / "calls.json")) == [{"name": "a"}, {"name": "b"}]

@@ -3,6 +3,8 @@
 import pytest
 
 from helpers import array, names, operation, parameter, record, spec
+from toolpath import SourceError
+from toolpath_ingest.graph.curation import read_links
 
 LINK = {"next": {"operationId": "openVault", "parameters": {"x": "$response.body#/ref"}}}
 DECLARING = operation("drawLot", "Draw a lot", record(ref="string"))
@@ -66,3 +68,20 @@ def test_an_order_holds_for_a_lookup_too(own_shop):
     own_shop.link("getCurrentCustomer", "searchCustomers")
     plan = own_shop.resolve([{"name": "listOrders", "arguments": {"customer_id": {"find": "customer", "name": "Ada"}}}])
     assert [step.name for step in plan.steps] == ["getCurrentCustomer", "searchCustomers", "listOrders"]
+
+
+def test_no_part_of_a_links_file_is_passed_over_in_silence(tmp_path, caplog):
+    def read(text):
+        (tmp_path / "links.yaml").write_text(text)
+        return [(link.producer, link.unlink) for link in read_links(tmp_path / "links.yaml")]
+
+    assert read("links: {producer: a, consumer: b}") == read("# one\n{producer: a, consumer: b}") == [("a", False)]
+    assert read("- {producer: a, consumer: b, unlink: true, reason: wrong}") == [("a", True)]
+    assert "'reason', which is not read" in caplog.text
+    with pytest.raises(SourceError, match="Did you mean 'unlink'"):
+        read("- {producer: a, consumer: b, unlnk: true}")
+
+
+def test_an_unlink_of_a_path_that_is_not_there_says_so(own_shop, caplog):
+    own_shop.unlink("listProducts", "listReviews", path="items[].idd")
+    assert "forbids nothing" in caplog.text

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypedDict
 import pytest
 from pydantic import BaseModel, Field
 
-from helpers import FIXTURES, free_port, is_listening, wait_for
+from helpers import FIXTURES, free_port, is_listening, operation, parameter, spec, wait_for
 from toolpath import McpServer, SourceError
 from toolpath_ingest.entities.infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
@@ -117,3 +117,11 @@ def test_a_config_starts_servers_only_when_asked(tmp_path):
     assert len(tools(tmp_path / "c.json", mcp_config=True)) == 2
     with pytest.raises(SourceError, match="Cannot list the tools"):
         tools(McpServer("no-such-program"))
+
+
+def test_a_parameter_s_place_may_be_in_another_case():
+    document = spec({"/hives": {"get": operation("listHives", parameters=[parameter("site", "Query")])}})
+    (source,) = read_sources(document, ReadOptions())
+    assert [(each.name, each.location) for each in source.tools[0].metadata.api_contract.consumes] == [
+        ("site", "query")
+    ]

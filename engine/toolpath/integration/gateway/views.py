@@ -14,7 +14,7 @@ from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.queries import gateway as queries
 from toolpath_cypher.queries import saved
 from toolpath_cypher.store import CatalogState, Graph, Store
-from toolpath_ingest.graph.lookup import the_one
+from toolpath_ingest.graph.lookup import Tools, the_one
 from toolpath_ingest.model import ToolSchema
 
 
@@ -87,6 +87,7 @@ class NameFilter:
     def _let_in(self, graph: Graph) -> list[Listed]:
         tools = roster(graph)
         hidden = {tool.name for tool in tools if not self._fits(tool)}
+        hidden |= _groups_around(graph, [tool for tool in tools if matches(tool, self._deny)])
         hidden |= {plan["name"] for plan in saved.callers(graph, names=sorted(hidden))}
         return [tool for tool in tools if tool.name not in hidden]
 
@@ -140,6 +141,14 @@ class View:
 
     def guessed_reads(self) -> list[str]:
         return [name for holding in self.holdings() for name in holding["guessed_reads"]]
+
+
+def _groups_around(graph: Graph, denied: list[Listed]) -> set[str]:
+    """The GraphQL group `billing` could run a denied `billing.pay` through its `selection`."""
+    heads = {(tool.source, tool.operation.partition(".")[0]) for tool in denied if "." in tool.operation}
+    keys = [f"{source}/{head}{ending}" for source, head in heads for ending in ("", "_mutation")]
+    found = [tool for tools in Tools().candidates(graph, keys).values() for tool in tools]
+    return {tool.name for tool in found if (tool.metadata.graphql or {}).get("type") == "mutation"}
 
 
 def _usable(tools: list[ToolSchema], session: Session, names: Sorted | None) -> list[ToolSchema]:

@@ -75,7 +75,7 @@ def _add(workflow: Workflow, call: Call, tools: Mapping[str, ToolSchema], *, is_
 
 def _note_reads(workflow: Workflow, called: Mapping[str, ToolSchema]) -> None:
     steps: dict[str, SavedStep] = {step.label: step for step in workflow.steps}
-    for reference in references_in([[step.arguments for step in workflow.steps], workflow.outputs]):
+    for reference in references_in([[[step.arguments, step.checks] for step in workflow.steps], workflow.outputs]):
         if reference.label in steps:
             for path in paths_read(reference):
                 rely_on(steps[reference.label], called[reference.label], path)

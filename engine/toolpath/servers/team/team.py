@@ -85,6 +85,7 @@ class Team(Service):
                 report += feed.ingest_into(self.catalog)
             except InputError as error:
                 failures.append(f"sources.{feed.name}: {error}")
+        _log_damage(report)
         return report, failures
 
     def check(self, *, reads_sources: bool = True) -> None:
@@ -156,3 +157,12 @@ class Team(Service):
                     self.check(reads_sources=False)  # a rule whose argument was renamed guards nothing
             except ToolpathError as error:
                 logger.warning("After a sync: %s", error)
+
+
+def _log_damage(report: IngestReport) -> None:
+    """Nobody reads the report of a sync in the background."""
+    for plan in report.broken_plans:
+        logger.warning("This sync broke the saved plan %s. %s", plan.name, " ".join(plan.problems))
+    for warning in report.warnings:
+        if warning.code.startswith("stale_"):
+            logger.warning("%s: %s", warning.where, warning.message)

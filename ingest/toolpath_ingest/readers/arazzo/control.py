@@ -16,9 +16,12 @@ _PATH_TEST = re.compile(r"\$\[\?\(?@(\.[\w.]+\s*[=!<>].*?)\)?\]")
 _STATUS_TEST = re.compile(r"\$statusCode\s*(?:==\s*'?2\d\d'?|>=\s*200|<\s*[345]00|<=\s*[23]99|!=\s*[345]\d\d)")
 
 
-def checks_of(step: Json, result: Ref | None) -> list[str]:
-    """The step's success criteria, as selections that find nothing in a result that fails them."""
-    checks = []
+def checks_of(step: Json, result: Ref | None) -> dict[str, str]:
+    """The step's success criteria, as selections that find nothing in a result that fails them.
+
+    Each has the path of the field that it tests.
+    """
+    checks = {}
     for criterion in map(mapping_of, list_of(step.get("successCriteria"))):
         if criterion.get(GUARD) or _asks_for_success(criterion):
             continue
@@ -27,7 +30,8 @@ def checks_of(step: Json, result: Ref | None) -> list[str]:
             item, bracket, key = at(result, test[1]).path.rpartition("]") if test and result else ("", "", "")
             if test and result and key:
                 where = f"where {_json(key.removeprefix('.'))}{test[2]}{_json(_literal(test[3]))}"
-                checks.append(str(Ref(result.label, f"{item}{bracket}[?{where} | itself]")))
+                check = Ref(result.label, f"{item}{bracket}[?{where} | itself]")
+                checks[str(check)] = at(result, test[1]).contract_path
             elif not _STATUS_TEST.fullmatch(condition):
                 raise Fault(f"the criterion `{text_of(criterion.get('condition'))[:200]}` cannot be checked")
     return checks

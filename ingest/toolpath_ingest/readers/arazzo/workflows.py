@@ -21,7 +21,7 @@ from toolpath_ingest.readers.arazzo.control import (
 from toolpath_ingest.readers.arazzo.draft import Draft
 from toolpath_ingest.readers.arazzo.requests import Request
 from toolpath_ingest.readers.arazzo.values import ABSENT, Fault, Ref, Scope, at, split_name
-from toolpath_ingest.readers.plans import MAX_STEPS, plan_tool, review
+from toolpath_ingest.readers.plans import MAX_STEPS, plan_tool, rely_on, review
 from toolpath_ingest.readers.protocol import Document, ReadOptions
 
 SELECT = "x-toolpath-select"
@@ -191,7 +191,10 @@ class _Walk:
             if body := mapping_of(step.get("requestBody")):
                 request.add_body(body)
         with self._at(place):
-            self._draft.add(result.label, request).checks = checks_of(step, result)
+            saved = self._draft.add(result.label, request)
+            for check, path in checks_of(step, result).items():
+                saved.checks.append(check)
+                rely_on(saved, request.tool, path)
         self._unheeded(place, [*request.unheeded, *unheeded_statuses(step, request.tool)])
         return _outputs(step, replace(scope, result=result)) | self._selections(step, result)
 

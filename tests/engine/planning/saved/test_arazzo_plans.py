@@ -206,3 +206,16 @@ def test_a_declared_flow_joins_tools_that_nothing_else_would(catalog):
     desk, parcel = catalog.resolve([{"name": "showParcel"}]).steps
     assert (desk.name, parcel.bindings[0].evidence) == ("askDesk", "declared")
     assert whole_reference(parcel.arguments["chit"]).contract_path == "slip.mark"
+
+
+def test_a_workflow_breaks_with_a_field_that_only_its_criterion_tests(catalog):
+    def desk(**members):
+        return spec({"/desk": {"get": operation("askDesk", returns=record(id="string", **members))}})
+
+    catalog.ingest(desk(state="string"), name="desk")
+    document = catalog.resolve([{"name": "askDesk"}]).to_arazzo("ask")
+    document["workflows"][0]["steps"][0]["successCriteria"].append({"condition": "$response.body#/state == 'open'"})
+    catalog.ingest(document)
+    catalog.save_plan([{"name": "ask"}], "ask_again")
+    broken = catalog.impact(desk(status="string"), name="desk").broken_plans
+    assert [plan.name for plan in broken if "no longer returns `state`" in plan.problems[0]] == ["ask", "ask_again"]

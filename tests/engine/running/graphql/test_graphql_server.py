@@ -7,6 +7,7 @@ import pytest
 
 from helpers import FIXTURES, Loopback
 from toolpath import AuthProfile, HttpExecutor, RunError, SourceError
+from toolpath.integration.gateway.views import NameFilter, View
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 SCHEMA = graphql.build_schema((FIXTURES / "apiary" / "apiary.graphql").read_text(encoding="utf-8"))
@@ -217,3 +218,10 @@ def test_finds_reach_a_mutation_inside_a_group(catalog, api, tmp_path):
     assert end_of("posts_delete", id=autumn).result == posts[1]
     assert end_of("post_removeTag", post_id=autumn, id={"find": "tag", "name": "wax"}).result == "t2 off p2"
     assert "did not run, since `post` is null" in end_of("post_removeTag", post_id="gone", id="t1").message
+
+
+def test_a_group_is_no_way_round_a_denied_mutation(catalog, tmp_path):
+    (tmp_path / "blog.graphql").write_text(BLOG)
+    catalog.ingest(tmp_path / "blog.graphql")
+    offered = View(catalog, NameFilter(None, ["*delete*"])).catalog().tools()
+    assert {tool.name for tool in offered} == {"posts", "tags", "post", "post_removeTag"}

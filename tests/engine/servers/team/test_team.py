@@ -370,3 +370,17 @@ def test_an_mcp_server_gets_its_env_and_cwd_and_each_callers_own(catalog, tmp_pa
             team.sync()
             places.append(Agent(create_mcp_server(team)).json("call_tool", name="get_place"))
     assert places == [["ada.json", "data", None], ["all.json", "data", None]]
+
+
+def test_a_sync_says_which_plans_and_links_it_broke(catalog, tmp_path, caplog):
+    (tmp_path / "shop.yaml").write_text(SHOP.read_text())
+    with team_of(tmp_path, catalog, {"sources": {"shop": {"from": "shop.yaml"}}}) as team:
+        team.sync()
+        catalog.save_plan([{"name": "listBestsellers"}], "best")
+        catalog.link("listBestsellers", "listReviews")
+        document = yaml.safe_load(SHOP.read_text())
+        del document["paths"][catalog.tool("listBestsellers").metadata.openapi.path]
+        (tmp_path / "shop.yaml").write_text(yaml.safe_dump(document))
+        team.sync()
+    assert "broke the saved plan best" in caplog.text
+    assert "listBestsellers -> listReviews: This link no longer holds" in caplog.text

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 RESULT_CALL = "var_result"  # NESTFUL's closing pseudo-call
+CHECKS = "success criteria"  # the one argument of such a call that fails if a step's result does not meet them
 
 
 class Call(BaseModel):

@@ -1,6 +1,7 @@
 """Chooses a tool for each request of a prompt, and has the rules read the request into it."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 from toolpath.finding.selection import Selection, Target, selection_of, targets
@@ -70,10 +71,16 @@ def _read_request(session: Session, request: Request, known: Known, *, has_earli
 
 
 def _ordered_writes(options: list[_Option]) -> list[_Option]:
-    """Where several tools do the deed, the request must say what kind of thing it means."""
+    """Where several tools do the deed, the request says what kind of thing it means, or else the user is asked."""
     ordered = [each for each in options if changes_data(each.target.tool) and each.account.is_ordered]
-    plain = [each for each in ordered if len(ordered) == 1 or not each.account.guesses_its_subject]
-    return [each for each in plain if each.target.probability >= weights.LEAST_WRITTEN]
+    if len(ordered) > 1:
+        ordered = [each for each in ordered if not each.account.guesses_its_subject] or [*map(_doubted, ordered)]
+    return [each for each in ordered if each.target.probability >= weights.LEAST_WRITTEN]
+
+
+def _doubted(option: _Option) -> _Option:
+    doubt = f"The request does not say what kind of thing it means. Is it for {option.target.tool.name}?"
+    return _Option(option.target, replace(option.account, doubts=[*option.account.doubts, doubt]))
 
 
 def _standing(option: _Option) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from toolpath.calls.call import CHECKS
 from toolpath.calls.references import substitute
 from toolpath.calls.values import coerced
 from toolpath.repair.checks import check
@@ -110,7 +111,8 @@ class Run:
                     return pause
                 self._claim(step)
             yield from self._step(step, calls)
-        return PlanCompleted(result=state.results[-1], results=self._results(), notes=state.notes)
+        last = max((step for step, call in enumerate(state.calls) if list(call.arguments) != [CHECKS]), default=-1)
+        return PlanCompleted(result=state.results[last], results=self._results(), notes=state.notes)
 
     def _claim(self, step: int) -> None:
         """A paused run can be copied, and only one copy may make each write."""

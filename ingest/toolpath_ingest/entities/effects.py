@@ -151,12 +151,18 @@ def _may_do_more(tool: ToolSchema, verb: str) -> bool:
         return True
     if verb in ("return", "give", "provide") and verb in name:  # `return_item`, not "Returns the item"
         return True
+    if re.match(r"lists? an? (?!list|page|set|collection)\w+( (for|on|as|in)\b|\W*$)", _headline(tool)):
+        return True  # "List an item for sale"
     if verb == "convert" and not _converts_a_value(name, parameters):
         return True
     if opening == "download" or (_is_plain_deed(opening) and opening not in _HARMLESS_OPENINGS):
         return True
     saves_a_file = any(_OUTPUT_FILE.match(" ".join(parameter)) for parameter in parameters)
     return saves_a_file or _takes_a_statement(tool) or bool(_NEXT_PIECE_OF_WORK.search(" ".join(nouns(tool.name))))
+
+
+def _headline(tool: ToolSchema) -> str:
+    return first_sentence(tool.summary or tool.description).lower()
 
 
 def _converts_a_value(name: list[str], parameters: list[tuple[str, ...]]) -> bool:
@@ -182,6 +188,8 @@ def _also_writes(tool: ToolSchema) -> bool:
     if any(first in ("or", "and") and _is_deed(second) for first, second in pairwise(words(tool.name))):
         return True
     sentence = words(first_sentence(tool.summary or tool.description))
+    if sentence[1:2] in (["and"], ["or"]) and any(map(_is_plain_deed, sentence[2:3])):  # "Search and replace text"
+        return True
     for first, second, third in zip(sentence, sentence[1:], sentence[2:], strict=False):
         has_object = third in ("a", "an", "the", "it", "them", "to")  # "the creation and update times" has none
         if first in ("or", "and", "then") and has_object and _is_deed(singular(second)):

@@ -33,7 +33,6 @@ def writes_of(plan):
         "Check if order 12 is paid and refund it",
         "Compare refund and delete for product 3",
         "Cancel order 12",
-        "Delete Kettle",
         "Delete product 3. Refund that.",
     ],
 )
@@ -76,6 +75,10 @@ def test_a_refusal_names_what_has_no_place(shop, prompt, left_over):
         (
             "Delete all products over 50 dollars",
             ['var2 = deleteProduct(product_id="$var1.items[?where price>50 | take all].id$")'],
+        ),
+        (
+            "Delete every product cheaper than $5",
+            ['var2 = deleteProduct(product_id="$var1.items[?where price<5 | take all].id$")'],
         ),
         (
             unicodedata.normalize("NFD", "Delete the product Café Crème"),
@@ -170,7 +173,7 @@ def tracker(new_catalog):
 
 
 def test_a_bare_name_does_not_choose_between_two_writes(tracker):
-    assert writes_of(tracker.plan("Delete Apollo")) == []
+    assert "does not say what kind of thing" in tracker.plan("Delete Apollo").slots[0].reason
     assert [step.name for step in tracker.plan("Delete the Apollo board").steps] == ["listBoards", "deleteBoard"]
 
 

@@ -109,3 +109,16 @@ def test_a_guess_stays_a_guess_in_the_catalog_until_a_person_settles_it(catalog)
     catalog.set_effect("list_notes", "read")
     assert catalog.tool("list_notes").effect_basis == "manual"
     assert (published()["list_notes"], offered("strict")) == (True, {"list_notes", "list_tags"})
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "effect"),
+    [
+        ("search_replace", "Search and replace", "write"),
+        ("list_item", "List an item for sale", "unknown"),
+        ("list_roles", "List a user's roles", "read"),
+    ],
+)
+def test_a_reading_verb_may_lead_to_a_write(catalog, name, description, effect):
+    catalog.ingest([mcp_tool(name, description)])
+    assert catalog.tool(name).effect == effect

@@ -8,10 +8,9 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from toolpath.calls.call import RESULT_CALL, Call
+from toolpath.calls.call import CHECKS, RESULT_CALL, Call
 from toolpath.calls.items import Item
 from toolpath.calls.references import Reference, fresh_name, outer_references, substitute, whole_reference
-from toolpath.planning.saved.expanding import CHECKS
 from toolpath.planning.saved.selections import path_of, tests_in
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.call import RESULT_CALL, Call
+from toolpath.calls.call import CHECKS, RESULT_CALL, Call
 from toolpath.calls.finds import item_schema
 from toolpath.calls.items import Condition
 from toolpath.calls.paths import is_several, resolve
@@ -23,8 +23,6 @@ from toolpath.session import Session
 from toolpath_cypher.errors import BindingError, RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.workflow import SavedStep
-
-CHECKS = "success criteria"  # the one argument of a pseudo-call that fails if a step's result does not meet them
 
 _ABSENT = object()
 

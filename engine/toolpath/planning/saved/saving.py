@@ -5,9 +5,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from toolpath.calls.call import RESULT_CALL, Call
+from toolpath.calls.call import CHECKS, RESULT_CALL, Call
 from toolpath.calls.references import fresh_label, references_in, rewrite
-from toolpath.planning.saved.expanding import CHECKS
 from toolpath.planning.saved.parameters import Parameters, Wanted
 from toolpath.planning.saved.selections import paths_read
 from toolpath_cypher.errors import InputError

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from toolpath.calls.finds import Find, Operator, Where
 from toolpath.calls.references import literal
@@ -18,8 +19,13 @@ _SORTS = {
     "expensive": "-price",
     "cheapest": "price",
 }
-_OPERATORS: dict[str, Operator] = {"over": "gt", "above": "gt", "under": "lt", "below": "lt"}
-_MONEY = ("dollar", "euro", "usd", "eur")
+_OPERATORS: dict[str, Operator] = {
+    **dict.fromkeys(("over", "above", "more than"), "gt"),
+    **dict.fromkeys(("under", "below", "less than", "cheaper than"), "lt"),
+    "at least": "gte",
+    "at most": "lte",
+}
+_MONEY = ("$", "€", "£", "dollar", "euro", "usd", "eur")
 _AN_ID = re.compile(r"[A-Z]{1,10}-\d+|[a-z]{1,5}_\w*\d\w{6,}|[\da-fA-F-]{12,}")
 
 
@@ -30,12 +36,17 @@ class Comparison:
 
 
 def comparisons_in(tokens: list[Token]) -> list[Comparison]:
-    """ "Over 50 dollars", "under 3 stars"."""
+    """ "Over $50", "less than 3 stars"."""
     found = []
-    for lead, number, unit in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if lead.word in _OPERATORS and number.kind == "number" and unit.kind == "plain":
-            name = "price" if singular(unit.word) in _MONEY else unit.word
-            found.append(Comparison(Where(name, _OPERATORS[lead.word], number.number), (lead, number, unit)))
+    for at, (first, second) in enumerate(pairwise(tokens)):
+        number, unit = (second, first) if first.word in _MONEY else (first, second)
+        if number.kind != "number" or not (unit.kind == "plain" or unit.word in _MONEY):
+            continue
+        for lead in (tokens[:at][-2:], tokens[:at][-1:]):
+            if operator := _OPERATORS.get(" ".join(each.word for each in lead)):
+                name = "price" if singular(unit.word) in _MONEY else unit.word
+                found.append(Comparison(Where(name, operator, number.number), (*lead, first, second)))
+                break
     return found
 
 

@@ -177,7 +177,7 @@ def test_a_criterion_on_an_item_of_a_list_is_checked_and_written_back(flows):
     def end_with(*names):
         return flows.run([{"name": "second"}], lambda *_: {"items": [{"name": name} for name in names]}).finish()
 
-    assert end_with("Pot", "Mug").type == "plan_completed"
+    assert end_with("Pot", "Mug").result == {"items": [{"name": "Pot"}, {"name": "Mug"}]}
     assert 'does not have name=="Mug"' in end_with("Mug", "Pot").message
     assert "has only 1 items" in end_with("Mug").message
     (workflow,) = flows.resolve([{"name": "second"}]).to_arazzo()["workflows"]

@@ -34,6 +34,16 @@ FURTHER = {
     "prss": "workflows/prss-org/openapi.json",
     "instagram": "workflows/instagram-com/openapi.json",
     "yodlee": "workflows/yodlee-com/openapi.json",
+    "twilio-conversations": "specs/twilio/twilio_conversations_v1.json",
+    "apideck-issues": "specs/apideck/issue-tracking.yml",
+    "apideck-pos": "specs/apideck/pos.yml",
+    "twilio-serverless": "specs/twilio/twilio_serverless_v1.json",
+    "xero-projects": "specs/xero/xero-projects.yaml",
+    "mailchimp": "workflows/mailchimp-com/openapi.json",
+    "googleapis": "workflows/googleapis-com/openapi.json",
+    "microcks": "workflows/microcks-local/openapi.json",
+    "postmarkapp": "workflows/postmarkapp-com/openapi.json",
+    "spinitron": "workflows/spinitron-com/openapi.json",
 }
 
 

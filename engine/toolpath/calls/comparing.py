@@ -87,7 +87,7 @@ def scalars(value: Any) -> Iterator[Any]:
 
 
 def is_same(found: Any, wanted: Any) -> bool:
-    if folded(found) == folded(wanted):
+    if folded(found) in (folded(wanted), folded(wanted).replace(" ", "_")):  # as `CHANGES_REQUESTED` is written
         return True
     if isinstance(found, bool) or isinstance(wanted, bool):
         return {folded(found), folded(wanted)} in ({"true", "1"}, {"false", "0"})

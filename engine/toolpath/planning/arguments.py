@@ -161,13 +161,22 @@ class Arguments:
         is_harmless = is_scope or contract.tool.effect == "read"
         if source := inputs.given(contract, need) or self._from_earlier(need, is_meant=is_harmless):
             return source
-        if not need.is_key and (source := self._beside_a_find(need)):
+        if source := self._as_it_is(need) if need.is_key else self._beside_a_find(need):
             return source
         route = inputs.missing(contract, need, dict(self.scope), "one" if is_scope else "ask", ())
         self._keep_parents(need, route)
         if isinstance(route.source, Ask) and not is_scope:  # a question of its own, which no other call shares
             return replace(route.source, topic=f"{route.source.topic} {len(self._earlier)} {need.parameter}")
         return route.source
+
+    def _as_it_is(self, need: Need) -> Flow | None:
+        """An update that requires an order's `location_id` is not meant to move the order."""
+        tool = self._contract.tool
+        changed = [each for each in self._contract.needs if tool.operation.endswith(f"{{{each.parameter}}}")]
+        if tool.metadata.ai_metadata.action != "update" or not changed or changed[0].entity == need.entity:
+            return None
+        source = self._sources.get((changed[0].parameter,))
+        return sibling(source, need.field) if isinstance(source, Flow) and not source.is_several else None
 
     def _beside_a_find(self, need: Need) -> Source | None:
         """A longitude comes from the same result as its latitude."""

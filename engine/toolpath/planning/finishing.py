@@ -83,6 +83,8 @@ def _check_single(draft: Draft) -> None:
     find, name = draft.find, draft.tool.name
     if draft.lookup.kind != "produces":
         return
+    if find.sort and draft.shape.is_a_mention and not draft.node.is_repeated:
+        raise Unbound(f"{name} shows one {draft.shape.entity}, so there is nothing to sort.")
     is_personal = vocabulary.is_personal(draft.tool)
     tells_who = is_personal or roles.checks_credentials(draft.tool)
     if find.is_me and (not tells_who or draft.shape.is_inside_another):

@@ -57,6 +57,12 @@ class GivenKeys:
         name, need = wish.find.name, wish.need
         if not wish.is_address or name is None or wish.find.id is not None:
             return None
+        if name.count("/") == 1 and len(need.scope) == 1:  # "acme/site" has its owner in it
+            owner, name = name.split("/")
+            owners_key = f"{need.source}/{need.scope[0]}"
+            if wish.scope.get(owners_key, Value(owner)) != Value(owner) or not labels.is_spelled_as_a_key(owner):
+                return None
+            wish = replace(wish, scope=wish.scope | {owners_key: Value(owner)})
         if wish.scope.get(need.key, Value(name)) != Value(name):
             return None  # only a lookup can tell whether the call means the same one
         if attribute_of(need.field) not in HANDLE_WORDS or not labels.is_spelled_as_a_key(name):

@@ -105,7 +105,7 @@ class Kinds:
             return fit if fit == SYNONYM or is_short_for_it else 0.0
         if fit or not need.is_key:
             return fit
-        least = RELATED_KIND if find.name and need.required else SAME_MEANING
+        least = RELATED_KIND if find.name else SAME_MEANING
         likeness = self._matcher.likeness(find.kind, [need.entity])[0]
         return min(MEANT, likeness) if likeness >= least else 0.0
 

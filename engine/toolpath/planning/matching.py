@@ -65,6 +65,7 @@ class Matcher:
         for fitting in (
             [each for each in choices if each is not None and folded(each) == folded(said)],
             [each for each in texts if words(each) and stems(each) == stems(said)],
+            [each for each in texts if words(each) and "".join(words(each)) == "".join(words(said))],
             [each for each in texts if words(each) and vocabulary.are_same_value(stems(each), stems(said))],
         ):
             if fitting:
@@ -97,6 +98,7 @@ def _by_name(said: str, members: Sequence[Member], entity: str) -> Match | None:
     fitting = [member for fit, member in fits if fit == best]
     for spelling in (stems, nouns):  # `archived` is closer to "archived" than `archived_at` is
         fitting = [member for member in fitting if spelling(member.names[-1]) == spelling(said)] or fitting
+    fitting = [member for member in fitting if stems(said) <= stems(member.key)] or fitting  # sooner than a synonym
     if words(said)[-1:] != ["by"]:  # "created" is when, and not by whom
         fitting = [member for member in fitting if words(member.names[-1])[-1:] != ["by"]] or fitting
     if not stems(said) & TIME_WORDS:  # "balance" is no `balance_date`

@@ -12,9 +12,11 @@ from toolpath.planning.lookups import Contract, Need
 from toolpath.planning.matching import SYNONYM, is_person, kind_fit
 from toolpath.planning.scopes import from_scope, sibling
 from toolpath.planning.sources import Ask, Flow, Limit, Route, Scope, Unbound, Value, Wish, asks_in
-from toolpath.reading import vocabulary
+from toolpath.reading import pages, vocabulary
 from toolpath.weights import planning as weights
+from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
+from toolpath_ingest.text.words import words
 
 
 class Binder(Protocol):
@@ -38,7 +40,7 @@ class Inputs:
             if any(place[0] == name for place in draft.arguments):
                 continue
             need, schema = contract.need_at(name), draft.tool.parameters["properties"].get(name, {})
-            route = self._settled(draft, need) or _for_kind(draft, schema)
+            route = self._settled(draft, need) or _for_kind(draft, schema) or _for_whole_list(draft, name, schema)
             if route is None:
                 _check_may_ask(draft, need, schema)
                 route = self.missing(contract, need, draft.scope, "one", (*wish.trail, wish.need.key))
@@ -160,6 +162,17 @@ def _for_kind(draft: Draft, schema: Json) -> Route | None:
         if isinstance(value, str) and kind_fit(value, draft.shape.entity) >= SYNONYM:
             return Route(Value(value, "default", "the kind of thing that is needed"))
     return None
+
+
+def _for_whole_list(draft: Draft, name: str, schema: Json) -> Route | None:
+    """Nobody need be asked where a list starts, how long its pages are, or for a map of filters."""
+    if not draft.shape.list_path or "default" in schema:
+        return None
+    is_paged = any(" ".join(words(each.key)) in pages.POSITIONS for each in draft.places)
+    value = pages.opening_value(name, schema) if is_paged else None
+    if main_type(schema) == "object" and not schema.get("required"):
+        value = {}
+    return None if value is None else Route(Value(value, "default", "the whole list"))
 
 
 def _preset(schema: Json) -> Value | None:

@@ -10,7 +10,7 @@ from toolpath.planning.costs import unsaid_words
 from toolpath.planning.draft import Draft
 from toolpath.planning.kinds import Kinds
 from toolpath.planning.lookups import Lookup, Need, attribute_of
-from toolpath.planning.matching import SYNONYM, headline_of, name_fit
+from toolpath.planning.matching import NESTED, SYNONYM, headline_of, kind_fit, name_fit
 from toolpath.planning.scopes import agreed
 from toolpath.planning.sending import place_words
 from toolpath.planning.shape import Member, shape_of
@@ -59,7 +59,8 @@ class Parents:
         """Each way returns whether it applies. The first one that does and can be bound is taken."""
         ways: list[Callable[[Tie], bool]] = [self._by_member, self._by_unkeyed_member]
         if tie.operator in ("eq", "in"):
-            ways = [self._by_being_personal, self.bind_enclosing, self._by_parameter, *ways, self._by_each_parent]
+            ways = [self._by_being_personal, self.bind_enclosing, self._by_parameter, *ways]
+            ways += [self._by_its_name, self._by_each_parent]
         failures = []
         for way in ways:
             try:
@@ -206,6 +207,20 @@ class Parents:
         """In a call on one issue, another issue is of the same repository, unless its find says where it is."""
         alike = [each for each in self._draft.wish.consumer.needs if each.entity == need.entity and each.required]
         return replace(need, scope=alike[0].scope) if alike and not tie.find.of else need
+
+    def _by_its_name(self, tie: Tie) -> bool:
+        """No edge says what `domain` takes, but the parent is a domain and has a name."""
+        draft, parent = self._draft, tie.find
+        if tie.role or parent.name is None or parent.is_qualified or parent.id is not None:
+            return False
+        for place in draft.open_places:
+            says_id = "id" in nouns(f"{place.key} {place.schema.get('description', '')}")
+            takes_a_name = main_type(place.schema) == "string" and not says_id and "enum" not in place.schema
+            if takes_a_name and not draft.need_at(place).is_key and kind_fit(parent.kind, place.key) >= NESTED:
+                draft.send(place, parent.name, "its parent")
+                draft.cost += weights.UNDECLARED_MEMBER
+                return True
+        return False
 
     def _by_each_parent(self, tie: Tie) -> bool:
         """`of` skips a level: the tasks of a project, where only each of its sections lists tasks."""

@@ -10,7 +10,7 @@ from toolpath_ingest.text.words import nouns, stem, words
 _PARTICLES = frozenset("up down on off in into out away back over".split())
 _PARTICLE_REACH = 4  # words that may stand between a verb and its particle
 
-_ADDRESSEES = ("to", "to number", "to address", "to email", "ship to")
+_ADDRESSEES = ("to", "to number", "to address", "to email", "ship to", "email")
 # What people say, and the member that an API may have in its place, best first.
 _OTHER_MEMBERS = {
     **dict.fromkeys(("author", "poster"), ("from",)),
@@ -20,8 +20,10 @@ _OTHER_MEMBERS = {
     **dict.fromkeys(("target branch", "base branch"), ("base ref", "target branch")),
     **dict.fromkeys(("customer", "client"), ("customer", "client", "contact")),
     **dict.fromkeys(("supplier", "vendor"), ("supplier", "vendor", "contact")),
-    "reviewer": ("requested reviewer", "requested reviewers"),
-    **dict.fromkeys(("sent", "posted", "received"), ("created", "created at", "date created")),
+    "reviewer": ("requested reviewer", "requested reviewers", "user"),
+    **dict.fromkeys(("commenter", "uploader"), ("author", "user", "created by")),
+    "status": ("phase",),
+    **dict.fromkeys(("sent", "posted", "received"), ("created", "created at", "date created", "timestamp", "ts")),
     **dict.fromkeys(("hired", "hire date"), ("hired at", "start date", "employment start date")),
     "surname": ("last name", "family name"),
     "job title": ("title",),

@@ -139,7 +139,7 @@ class Entity:
         is_addressed_by_id = self.bare_key == "id" and ("id",) in holder.members  # so a `lead_id` is another key
         if whole[0] in holder.members and (is_addressed_by_id or self.has_beside_id(whole[0])):
             return bare
-        return [whole[0], *self.id_names, *bare, *whole, *tails, *_STAND_IN_IDS]
+        return [*self.id_names, whole[0], *bare, *whole, *tails, *_STAND_IN_IDS]
 
 
 class Entities:

@@ -265,6 +265,47 @@ def test_a_filter_gets_neither_a_name_for_an_id_nor_a_flag_for_a_date(new_catalo
     assert 'team_id="$var1[?name=="Web"].id$", done=false' in plan
 
 
+def test_a_list_that_requires_its_paging_is_read_whole(new_catalog):
+    paging = [parameter(name, kind="integer", required=True) for name in ("count", "offset")]
+    ticket = record("Ticket", id="integer", state="string", status=choice("INPROGRESS", "CLOSED"))
+    catalog = new_catalog(spec(collection("tickets", ticket, *paging)))
+    tickets = [{"id": at, "state": "ON_HOLD" if at == 140 else "NEW", "status": "INPROGRESS"} for at in range(150)]
+
+    def server(tool, arguments):
+        return tickets[arguments["offset"] :][: arguments["count"]] if tool.effect == "read" else arguments["id"]
+
+    made = deletion("Ticket", find("ticket", where={"state": "on hold", "status": "in progress"}))
+    assert catalog.run([made], server, approve=True).finish().result == "140"
+
+
+def test_an_update_keeps_the_keys_that_it_requires_but_was_not_given(new_catalog):
+    order, body = record("Order", id="string", name="string", shop_id="string"), record(shop_id="string")
+    paths = collection("orders", order) | collection("shops", record("Shop", id="string"))
+    editing = operation("updateOrder", parameters=[parameter("id", "path")], body=body | {"required": ["shop_id"]})
+    paths["/orders/{id}"]["patch"] = editing
+    plan = written(new_catalog(spec(paths)), call("updateOrder", id=find("order", "Lunch")))
+    assert 'shop_id="$var1[?name=="Lunch"].shop_id$"' in plan
+
+
+def test_a_full_name_gives_the_owner_too(new_catalog):
+    made = call("deleteLabel", id=find("label", "bug", of=find("repository", "acme/site")))
+    address = [parameter("owner", "path"), parameter("repo", "path")]
+    repo = record("Repo", name="string", owner=record(login="string"))
+    labels = array(record("Label", id="string", name="string"))
+    paths = {
+        "/repos/{owner}/{repo}": {"get": operation("getRepo", returns=repo, parameters=address)},
+        "/repos/{owner}/{repo}/labels": {"get": operation("listLabels", returns=labels, parameters=address)},
+        "/labels/{id}": {"delete": operation("deleteLabel", parameters=[parameter("id", "path")])},
+    }
+    assert written(new_catalog(spec(paths)), made).startswith('var1 = listLabels(owner="acme", repo="site")')
+
+
+def test_a_parent_that_the_api_does_not_list_is_sent_by_name(new_catalog):
+    catalog = new_catalog(spec(collection("routes", record("Route", id="string"), parameter("domain"))))
+    made = deletion("Route", find("route", of=find("inbound domain", "in.example.com")))
+    assert 'domain="in.example.com"' in written(catalog, made)
+
+
 def test_a_kind_means_its_parents_own_namesake(new_catalog):
     key, issue = parameter("id", "path"), parameter("issue_id", "path")
     on_commit = record("CommitComment", id="string", line="integer", path="string", body="string")

@@ -117,3 +117,9 @@ def test_the_schema_of_a_lists_items_says_whose_ids_they_are():
     }
     found = inferred(spec(paths, components={"schemas": {"UserId": {"type": "string"}}}))
     assert found.gives("GET /rooms.members") == {"members[]": "user.id"}
+
+
+def test_the_id_that_an_address_names_comes_before_another():
+    invoice = record("Invoice", invoice_id="string", invoice_uuid="string")
+    found = api({"GET /invoices": {"returns": array(invoice)}, "GET /invoices/{invoice_uuid}/pdf": {}})
+    assert found.output("GET /invoices", "invoice.id").path == "[].invoice_uuid"

@@ -169,7 +169,7 @@ def _for_whole_list(draft: Draft, name: str, schema: Json) -> Route | None:
     if not draft.shape.list_path or "default" in schema:
         return None
     is_paged = any(" ".join(words(each.key)) in pages.POSITIONS for each in draft.places)
-    value = pages.opening_value(name, schema) if is_paged else None
+    value: int | Json | None = pages.opening_value(name, schema) if is_paged else None
     if main_type(schema) == "object" and not schema.get("required"):
         value = {}
     return None if value is None else Route(Value(value, "default", "the whole list"))

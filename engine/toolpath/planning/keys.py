@@ -5,9 +5,9 @@ from typing import Any
 
 from toolpath.calls.finds import Find, Where
 from toolpath.planning.lookups import Lookup, Need, attribute_of
-from toolpath.planning.parents import Binder
 from toolpath.planning.scopes import agreed
 from toolpath.planning.sources import Ask, Route, Value, Wish
+from toolpath.planning.ties import Binder
 from toolpath.reading import labels, roles
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights

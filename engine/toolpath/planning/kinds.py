@@ -107,7 +107,7 @@ class Kinds:
             return fit
         least = RELATED_KIND if find.name else SAME_MEANING
         likeness = self._matcher.likeness(find.kind, [need.entity])[0]
-        return min(MEANT, likeness) if likeness >= least else 0.0
+        return MEANT * likeness if likeness >= least else 0.0
 
     def is_another(self, find: Find, need: Need) -> bool:
         """Whether the API knows the find's kind as another thing than this key's."""

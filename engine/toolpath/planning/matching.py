@@ -49,7 +49,8 @@ class Matcher:
             members = [each for each in members if _may_be_a_time(each, said)]
         match = _by_name(said, members, entity)
         if match is None or match.fit < SYNONYM:
-            match = _by_role(said, members) or match or _reworded(said, members, entity)
+            near = filter(None, (match, _reworded(said, members, entity)))
+            match = _by_role(said, members) or max(near, key=lambda each: each.fit, default=None)
             match = match or _within_role(said, members)
         if match or not by_meaning:
             return match

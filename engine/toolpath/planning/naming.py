@@ -47,10 +47,10 @@ def _label_keys(draft: Draft, name: str) -> list[str]:
         texts += [each for each in shape.members if tuple(map(nouns, each.names)) == (("email",), ("email",))]
     elif parted := labels.parted_name(_parts_of_name(draft), name):
         return parted
-    if keys := labels.label_keys([each.key for each in texts], name, own_nouns):
-        # A thing that has a name is not called by one of its tags.
-        tags = {each.key for each in texts if each.path.endswith("[]") and nouns(each.key)[-1:] in _SHARED_LABELS}
-        keys = [key for key in keys if key not in tags] or keys
+    # A thing that has a name is not called by one of its tags.
+    own = [each for each in texts if not (each.path.endswith("[]") and nouns(each.key)[-1:] in _SHARED_LABELS)]
+    labelled = (labels.label_keys([each.key for each in some], name, own_nouns) for some in (own, texts))
+    if keys := next(filter(None, labelled), []):
         return keys if labels.has_plain_name(keys) else keys + _chosen_id(draft, name, keys)
     deeper = [each.key for each in _texts(draft) if len(each.names) == 2 and labels.has_plain_name(each.names[1:])]
     worded = labels.last_resort_keys(each.key for each in texts if nouns(each.key) != ("url",))

@@ -1,20 +1,21 @@
 """Binds `of`, and a find inside `where`: how one lookup is tied to another thing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from dataclasses import replace
+from typing import NamedTuple
 
-from toolpath.calls.finds import Find, Operator
+from toolpath.calls.finds import Find
 from toolpath.planning.conditions import undeclared_key
 from toolpath.planning.costs import unsaid_words
+from toolpath.planning.detours import Detours
 from toolpath.planning.draft import Draft
-from toolpath.planning.kinds import Kinds
-from toolpath.planning.lookups import Lookup, Need, attribute_of
-from toolpath.planning.matching import NESTED, SYNONYM, headline_of, kind_fit, name_fit
+from toolpath.planning.lookups import Need, attribute_of
+from toolpath.planning.matching import MEANT, NESTED, PART, SYNONYM, headline_of, is_person, kind_fit, name_fit
 from toolpath.planning.scopes import agreed
 from toolpath.planning.sending import place_words
 from toolpath.planning.shape import Member, shape_of
 from toolpath.planning.sources import Flow, Route, Unbound, Wish
+from toolpath.planning.ties import Binder, Tie, is_plainly_named
 from toolpath.reading import roles, vocabulary
 from toolpath.reading.synonyms import member_names
 from toolpath.reading.vocabulary import stems
@@ -22,23 +23,6 @@ from toolpath.weights import planning as weights
 from toolpath_ingest.entities.names import SPELLINGS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.text.words import nouns
-
-
-class Binder(Protocol):
-    kinds: Kinds
-
-    def bind(self, wish: Wish) -> Route: ...
-
-    def through(self, wish: Wish, lookup: Lookup) -> Route: ...
-
-
-@dataclass(frozen=True)
-class Tie:
-    """Another thing, and what it is to the wanted one. Without a role, it is simply its parent."""
-
-    find: Find
-    role: str | None = None
-    operator: Operator = "eq"
 
 
 class _Option(NamedTuple):
@@ -60,7 +44,8 @@ class Parents:
         ways: list[Callable[[Tie], bool]] = [self._by_member, self._by_unkeyed_member]
         if tie.operator in ("eq", "in"):
             ways = [self._by_being_personal, self.bind_enclosing, self._by_parameter, *ways]
-            ways += [self._by_its_name, self._by_each_parent]
+            detours = Detours(self._binder, self._draft)
+            ways += [self._by_its_name, detours.by_each_parent, detours.by_a_shown_parent, detours.by_its_mention]
         failures = []
         for way in ways:
             try:
@@ -70,7 +55,8 @@ class Parents:
                 failures.append(failure)
         relation = f" as its {tie.role}" if tie.role else ""
         wanted = self._draft.find.kind or self._draft.shape.entity
-        raise failures[0] if failures else self._draft.failure(f"Nothing ties a {wanted} to the {tie.find}{relation}.")
+        other = "signed-in user" if tie.find.is_me else tie.find
+        raise failures[0] if failures else self._draft.failure(f"Nothing ties the {wanted} to the {other}{relation}.")
 
     def _by_being_personal(self, tie: Tie) -> bool:
         """A list of "my repositories" also has those that I only work on, so an owner in the address is checked."""
@@ -101,7 +87,7 @@ class Parents:
             for need in self._needs_at(place, tie):
                 if fit := self._fit(tie, place, need):
                     is_own_key = attribute_of(need.field) in SPELLINGS  # a repository's name, and not its owner
-                    rank = (is_required, _is_plainly_named(place, need), is_own_key, at if is_required else 0)
+                    rank = (is_required, is_plainly_named(place, need), is_own_key, at if is_required else 0)
                     options.append(_Option(fit, rank, place, need))
         if not options:
             return False
@@ -125,7 +111,7 @@ class Parents:
             if draft.is_required(place):
                 # The owner in a comment's address is its repository's, and so plays no role for the comment.
                 return [need for need in keys if tie.role is None or need.field not in draft.wish.need.scope]
-            picks_the_thing_itself = keys[0].entity == draft.shape.entity and _is_plainly_named(place, keys[0])
+            picks_the_thing_itself = keys[0].entity == draft.shape.entity and is_plainly_named(place, keys[0])
             return [] if picks_the_thing_itself else keys
         is_named = stems(place.names[-1]) - stems("id") == stems(tie.role or tie.find.kind)
         if not (is_named or tie.role) or main_type(place.schema) == "boolean" or "enum" in place.schema:
@@ -144,7 +130,7 @@ class Parents:
                 if (member.field or self._is_worth_a_guess(tie, member, need)) and (
                     fit := self._fit(tie, member, need)
                 ):
-                    rank = (_is_plainly_named(member, need), attribute_of(need.field) == "id", -len(member.names))
+                    rank = (is_plainly_named(member, need), attribute_of(need.field) == "id", -len(member.names))
                     options.append(_Option(fit, rank, member, need))
         if not options:
             return False
@@ -159,7 +145,8 @@ class Parents:
     def _is_worth_a_guess(self, tie: Tie, member: Member, need: Need) -> bool:
         """An unsure key must be named for the tie. A lookup that requires such a thing is better given it."""
         is_required = any(each.required and each.entity == need.entity for each in self._draft.lookup.contract.needs)
-        return not is_required and (tie.role is not None or _is_plainly_named(member, need))
+        is_named = is_plainly_named(member, need) or stems(need.entity) <= stems(member.names[-1])
+        return not is_required and (tie.role is not None or is_named)
 
     def _is_own_key(self, member: Member) -> bool:
         return (member.field or "").startswith(f"{self._draft.shape.entity}.") and len(stems(member.names[0])) == 1
@@ -168,6 +155,7 @@ class Parents:
         """No edge says what the member holds, but it is named for the role."""
         draft = self._draft
         members = [each for each in draft.shape.members if main_type(each.schema) != "boolean"]
+        members = [each for each in members if each.key != draft.shape.key]
         said = tie.role or tie.find.kind
         match = draft.matcher.member(said, members, draft.shape.entity, by_meaning=False) if said else None
         named = match.members[0] if match and match.fit >= SYNONYM else None
@@ -194,7 +182,7 @@ class Parents:
             parents_path = f"{shape.list_path}.{shape.holder}".strip(".")
             is_around = shape.holder is not None and draft.path.startswith(parents_path)
             is_listed = output.path != draft.path and shape.list_path and not shape.is_inside_another
-            if is_around and is_listed and tie.find.kind and self._binder.kinds.fit(tie.find, need) >= SYNONYM:
+            if is_around and is_listed and tie.find.kind and self._is_of_its_kind(tie.find, need):
                 route = self._binder.through(self._wish(tie.find, self._in_calls_scope(need, tie)), lookup)
                 assert isinstance(route.source, Flow)
                 draft.enclosing = route.source
@@ -202,6 +190,10 @@ class Parents:
                 draft.cost += route.cost - weights.LOOKUP_STEP
                 return True
         return False
+
+    def _is_of_its_kind(self, find: Find, need: Need) -> bool:
+        fit = self._binder.kinds.fit(find, need)
+        return fit >= SYNONYM or (0 < fit <= MEANT and find.name is not None)
 
     def _in_calls_scope(self, need: Need, tie: Tie) -> Need:
         """In a call on one issue, another issue is of the same repository, unless its find says where it is."""
@@ -222,28 +214,6 @@ class Parents:
                 return True
         return False
 
-    def _by_each_parent(self, tie: Tie) -> bool:
-        """`of` skips a level: the tasks of a project, where only each of its sections lists tasks."""
-        draft = self._draft
-        open_keys = [(place, draft.need_at(place)) for place in draft.open_places if draft.is_required(place)]
-        open_keys = [(place, need) for place, need in open_keys if need.is_key and need.key not in draft.scope]
-        if not open_keys or tie.role or draft.wish.trail or open_keys[-1][1].entity == draft.shape.entity:
-            return False
-        if draft.shape.is_inside_another or draft.tool.metadata.ai_metadata.action == "get":  # a guess upon a guess
-            return False
-        calls = 2 if tie.find.name is None else 3  # this lookup, that of each parent, and that of the name
-        if draft.cost + calls * weights.LOOKUP_STEP + weights.SKIPPED_LEVEL >= draft.to_beat:
-            return False
-        place, need = open_keys[-1]
-        every = Find(need.entity.replace("_", " "), of=(tie.find,), take="all")
-        route = self._binder.bind(replace(self._wish(every, need), trail=(draft.wish.need.key,)))
-        if not isinstance(route.source, Flow) or not route.source.is_several:
-            return False  # a level up: not all of a repository's commits are those of one of its issues
-        draft.send(place, route.source, "each of its parents")
-        draft.scope |= route.scope | {need.key: route.source}
-        draft.cost += route.cost + weights.SKIPPED_LEVEL
-        return True
-
     def _fit(self, tie: Tie, member: Member, need: Need) -> float:
         if tie.role is None:
             return self._binder.kinds.fit(tie.find, need)
@@ -258,7 +228,8 @@ class Parents:
         for at, name in enumerate([*other_names, f"{role} {need.entity}"], 1):  # the input is in `input_file_id`
             if name_fit(stems(name), named, "") >= SYNONYM:
                 return SYNONYM - at / 100
-        return 0.0
+        is_its_kind = stems(role) == stems(need.entity) <= stems(member.names[-1])  # a vet is in `attending_vet_id`
+        return PART if is_its_kind and not is_person(role) else 0.0
 
     def _wish(self, find: Find, need: Need) -> Wish:
         draft = self._draft
@@ -278,12 +249,6 @@ def _the_best(options: list[_Option], tie: Tie) -> _Option:
     equals = [each for each in options if (each.fit, each.rank) == (best.fit, best.rank)]
     rivals = {each.member.key for each in equals if each.need.entity == best.need.entity}
     holders = {nouns(key.rpartition(".")[0] or key) for key in rivals}
-    if len(holders) > 1 and not _is_plainly_named(best.member, best.need):
+    if len(holders) > 1 and not is_plainly_named(best.member, best.need):
         raise Unbound(f"The {tie.find} could be {' or '.join(sorted(rivals))}. Say which with `as`.")
     return best
-
-
-def _is_plainly_named(member: Member, need: Need) -> bool:
-    """`customer_id` is, and `referrer_id` is not."""
-    said = stems(" ".join(member.names)) - vocabulary.FILTER_WRAPPERS - vocabulary.KEY_WORDS
-    return said <= stems(need.entity) or vocabulary.are_same_kind(said, stems(need.entity))

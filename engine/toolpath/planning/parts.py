@@ -58,7 +58,7 @@ def bind_relation(draft: Draft, relation: str) -> bool:
 
 def lies_in_role(draft: Draft, relation: str) -> bool:
     """Whether the thing lies in a member that is another word for the relation, as `user` is for "author"."""
-    member = (draft.shape.holder or "").removesuffix("[]")
+    member = (draft.shape.key if draft.shape.holder is None else draft.shape.holder).removesuffix("[]")
     return any(stems(name) == stems(member) for name in member_names(relation))
 
 

@@ -6,7 +6,7 @@ from toolpath.planning.draft import Draft
 from toolpath.planning.matching import is_person, kind_fit
 from toolpath.planning.parts import lies_in_role, own_words
 from toolpath.planning.shape import Member
-from toolpath.reading.roles import SORT_FIELDS, SUBGROUPS
+from toolpath.reading.roles import SORT_FIELDS, SUBGROUPS, is_a_state_of
 from toolpath.reading.synonyms import are_interchangeable
 from toolpath.reading.vocabulary import GENERAL_FIELDS, PLAIN_WORDS, ROLES, Stems, stems
 from toolpath.weights.planning import RELATED_KIND, SAME_MEANING
@@ -121,6 +121,8 @@ def _bind_flag(draft: Draft, word: str) -> bool:
 def _bind_status(draft: Draft, word: str, *, by_meaning: bool = False) -> bool:
     for member in _own_fields(draft):
         choices = member.schema.get("enum", ()) if stems(member.key) & (GENERAL_FIELDS | SORT_FIELDS) else ()
+        if word == draft.find.kind:  # a "run" need not be running
+            choices = [each for each in choices if not is_a_state_of(word, str(each))]
         if value := draft.matcher.choice(word, choices, by_meaning=by_meaning):
             bind_condition(draft, Where(" ".join(member.names), "eq", value))
             return True

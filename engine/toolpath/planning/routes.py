@@ -17,12 +17,13 @@ from toolpath.planning.lookups import Lookup, Lookups, Need, entity_of
 from toolpath.planning.matching import SYNONYM, Matcher, is_person
 from toolpath.planning.missing import Inputs
 from toolpath.planning.naming import bind_name
-from toolpath.planning.parents import Parents, Tie
+from toolpath.planning.parents import Parents
 from toolpath.planning.plan import Alternative
 from toolpath.planning.qualifiers import bind_qualifiers
 from toolpath.planning.scopes import keep_in_scope
 from toolpath.planning.shape import key_shown_by, shape_of
 from toolpath.planning.sources import Flow, Route, Unbound, Wish
+from toolpath.planning.ties import Tie
 from toolpath.planning.unlinked import unlinked_lookups, within_the_call
 from toolpath.reading import vocabulary
 from toolpath.reading.vocabulary import stems
@@ -252,4 +253,4 @@ def _no_lookup(wish: Wish, offered: list[Lookup]) -> Unbound:
         return Unbound(
             f"Only {unsure[0]} returns a {kind}, and nothing says that it only reads. See set_effect.", "no_producer"
         )
-    return Unbound(f"No tool that only reads returns a {kind or 'value'} for it.", "no_producer")
+    return Unbound(f"No tool that only reads returns any {kind or 'value'} for it.", "no_producer")

@@ -84,5 +84,10 @@ def is_creation(field: str) -> bool:
     return vocabulary.is_about_age(field) and not stems(field) <= TIME_WORDS and words(field)[-1] != "by"
 
 
+def is_a_state_of(noun: str, value: str) -> bool:
+    """As "running" is of "run", and "ordered" of "order"."""
+    return stems(noun) == stems(value) and value.lower().endswith(("ing", "ed")) and noun.lower() != value.lower()
+
+
 def is_an_end(name: str) -> bool:
     return not stems(name).isdisjoint(stems("end finish stop"))

@@ -22,10 +22,12 @@ _OTHER_MEMBERS = {
     **dict.fromkeys(("supplier", "vendor"), ("supplier", "vendor", "contact")),
     "reviewer": ("requested reviewer", "requested reviewers", "user"),
     **dict.fromkeys(("commenter", "uploader"), ("author", "user", "created by")),
+    "assigned to": ("assignee",),
     "status": ("phase",),
     **dict.fromkeys(("sent", "posted", "received"), ("created", "created at", "date created", "timestamp", "ts")),
     **dict.fromkeys(("hired", "hire date"), ("hired at", "start date", "employment start date")),
     "surname": ("last name", "family name"),
+    "title": ("subject", "summary"),
     "job title": ("title",),
     "email address": ("email",),
     "phone number": ("phone",),
@@ -41,6 +43,10 @@ _OTHER_WORDS = (
     "value amount",
     "time timestamp ts",
     "show program",
+    "first given",
+    "last family",
+    "birth born",
+    "price fee rate",
 )
 
 

@@ -78,7 +78,7 @@ _SAME_VALUES = (
     "closed done resolved completed complete finished",
     "cancelled canceled",
     "failed failure error",
-    "succeeded success successful",
+    "succeeded success successful passed",
     "stopped exited",
     "day daily",
     "week weekly",

@@ -54,7 +54,7 @@ class Binder:
     def _values(self, reference: Reference, step: int) -> list[Found]:
         source = self._state.step_of(reference.label, before=step)
         if (reference, source) not in self._found:
-            self._found[reference, source] = self._walk(reference, source, step)
+            self._found[reference, source] = _without_nothing(reference, self._walk(reference, source, step))
         return self._found[reference, source]
 
     def _walk(self, reference: Reference, source: int | None, step: int) -> list[Found]:
@@ -148,3 +148,13 @@ class Binder:
                 raise RunError("binding", "too_many_pages", f"{where} has {why}. Narrow the lookup.")
             self._state.note(f"{where} has {why}, so only its first {len(members)} items were read.")
         return members
+
+
+def _without_nothing(reference: Reference, found: list[Found]) -> list[Found]:
+    """The driver of a van that has none is nobody, and a null in place of that id could clear or widen something."""
+    if not any(isinstance(part, Item) and part.is_query for part in reference.parts):
+        return found
+    present = [each for each in found if each.value is not None]
+    if found and not present:
+        raise RunError("binding", "missing_field", f"{reference} is empty.")
+    return present

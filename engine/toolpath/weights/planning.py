@@ -19,6 +19,7 @@ BORROWED_SCOPE = 0.8  # a group to be added to a user is not yet among that user
 OUT_OF_SCOPE = 0.6  # an id is unique anyway, but the thing may belong to another parent than the call's
 OPEN_SCOPE = 0.3  # on top of its own lookup, since the user may have to choose
 SKIPPED_LEVEL = 0.5  # `of` names a grandparent, so every parent is visited
+WHOLE_LIST_FOR_ONE = 2.5  # a list is read for a thing whose id is known; its own page is better by far
 DETAIL_OF_EACH = 0.7  # one further call for each item
 UNKNOWN_EFFECT = 0.6  # it will need approval
 DEPRECATED_LOOKUP = 0.3

@@ -8,6 +8,7 @@ from toolpath_ingest.text.words import nouns
 Noun = tuple[str, ...]
 
 ID_WORDS = ("id", "uuid", "sid", "gid", "guid", "uid", "identifier")
+NATURAL_KEYS = frozenset("sku isbn ean upc gtin vin iban imei barcode serial no".split())  # given by the world
 HANDLE_WORDS = ("login", "username", "slug", "handle", "name")
 # Where a result keeps each kind of key, best first.
 SPELLINGS: dict[str, tuple[str, ...]] = {

@@ -82,7 +82,8 @@ class OutputBinder:
             return bool(named)
         is_told = "title" in schema.get("items", schema) or mentions(schema.get("description", ""))
         is_named = member[-1].endswith("id") or self._entities.ending(member, "")
-        return bool(is_told or is_named or is_person(member) or is_relation(member))
+        is_role = is_person(member) or is_relation(member)
+        return bool(is_told or is_named or is_role or self._references.is_natural_key(member))
 
     def _foreign_keys(self, tool: ToolSchema, holder: ResultObject, owner: Entity | None) -> Iterator[Output]:
         """As in an order's `customer_id`, or its `customer`."""

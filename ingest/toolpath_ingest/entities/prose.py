@@ -63,6 +63,12 @@ def offered_keys(description: str) -> tuple[str, ...]:
     return next((keys for keys in choices if len(keys) > 1), ())
 
 
+def pointed_at(description: str) -> Noun:
+    """What a description calls its own value: a user, in "Only the courses taught by this user"."""
+    tokens = next(iter(_sentences(description)), ())
+    return tokens[tokens.index("this") + 1 :][:1] if "this" in tokens else ()
+
+
 def is_ignored(description: str) -> bool:
     """A body that shares its schema with the result has members that only the server sets."""
     return bool(_IGNORED.search(description, 0, _READ))

@@ -8,6 +8,7 @@ from toolpath_ingest.entities.entity import Entities, Entity, meant_at
 from toolpath_ingest.entities.keys import learn_id_name
 from toolpath_ingest.entities.names import (
     GENERIC,
+    NATURAL_KEYS,
     Noun,
     document_of,
     is_foreign,
@@ -18,7 +19,7 @@ from toolpath_ingest.entities.names import (
     split_key,
     without_relation,
 )
-from toolpath_ingest.entities.prose import Mention, described_keys, is_deprecated, mentions
+from toolpath_ingest.entities.prose import Mention, described_keys, is_deprecated, mentions, pointed_at
 from toolpath_ingest.entities.slots import Slot, holder_of
 from toolpath_ingest.entities.things import Things
 from toolpath_ingest.text.words import nouns
@@ -56,6 +57,8 @@ class References:
         self._entities = entities
         self._things = things
         self._id_names: dict[Noun, list[Entity]] = {}
+        self._natural_keys: dict[Noun, Entity] = {}
+        self._user_roles: dict[Noun, Entity] = {}  # this API's own, such as a teacher
         self._bare_keys: set[Noun] = set()  # the nouns that this API uses for keys, as in `/customers/{customer}`
         self._choices: Counter[Noun] = Counter()  # how much more often a noun, such as `role`, is a choice than an id
 
@@ -68,6 +71,7 @@ class References:
                 continue
             named, attribute = split_key(slot.name)
             found = mentions(slot.description)
+            self._learn_special_name(slot, place)
             if attribute is None and found:
                 self._bare_keys.add(named)
                 self._choices[named] -= 1
@@ -76,6 +80,9 @@ class References:
         for entity in self._entities.by_name.values():
             for words in entity.id_names:
                 self._id_names.setdefault(words, []).append(entity)
+
+    def is_natural_key(self, name: Noun) -> bool:
+        return name in self._natural_keys
 
     def of(self, slot: Slot, place: str, subject: Entity | None) -> Reference | None:
         """`subject` is the entity that the tool, or the object with this value, is about."""
@@ -87,16 +94,21 @@ class References:
 
     def _by_any_rule(self, slot: Slot, place: str, subject: Entity | None) -> Reference | None:
         named, attribute = split_key(slot.name)
+        if attribute is None and named in self._natural_keys:
+            return Reference([self._natural_keys[named]], "name")
         if found := self._by_id_name(name_words(slot.name), place):
             return found
         if attribute is None or (attribute != "id" and named and self._entities.namesakes(name_words(slot.name))):
-            return self._by_bare_noun(slot, name_words(slot.name), place, subject)
+            noun = name_words(slot.name)
+            return self._by_bare_noun(slot, noun, place, subject) or self._by_number(slot, noun, place)
         if not named:
             return self._by_holder(slot, place, subject)
         if (exact := self._entities.named(named, place)) and not is_foreign(named[-1:]):
             return None if self._is_gainsaid(slot, exact, place) else Reference([exact], "name")
         if is_foreign(named) or named in _CURSORS:
             return None
+        if attribute == "id" and named in self._user_roles:
+            return Reference([self._user_roles[named]], "role")
         found = self._by_name(named, place, attribute)
         if found or attribute != "id":
             return found or self._by_ending(named, place)
@@ -104,6 +116,8 @@ class References:
             return typed
         if described := self._by_description(slot.description, place):
             return None if _is_own_alias(slot, described, subject) else described
+        if len(named) > 1 and not is_person(named):
+            self._things.listed(named[-1:], place, slot.kind)  # so that an `attending_vet_id` ends in an entity
         return self._by_ending(named, place) or self._by_role(named, place, subject)
 
     def _is_gainsaid(self, slot: Slot, named: Entity, place: str) -> bool:
@@ -112,6 +126,16 @@ class References:
         if described is None or named in described.entities:
             return False
         return split_key(slot.name)[0][-1] not in "".join(nouns(slot.description))
+
+    def _learn_special_name(self, slot: Slot, place: str) -> None:
+        """A key that is no id, such as `sku`, or this API's own role for a user."""
+        named, attribute = split_key(slot.name)
+        is_natural_key = attribute is None and not NATURAL_KEYS.isdisjoint(named[-1:])
+        if is_natural_key and (keyed := self._things.keyed_by(named, place)):
+            self._natural_keys[named] = keyed
+        is_a_user = attribute == "id" and _is_called_a_user(named, slot.description)
+        if is_a_user and (user := self._things.entity(("user",), place)):
+            self._user_roles[named] = user
 
     def _learn_id_name(self, name: str, mention: Mention, place: str) -> None:
         """ "The account ID of the user", where users have an `accountId` and no `id`."""
@@ -178,6 +202,14 @@ class References:
             return None
         is_identified = mentions(slot.description) or (slot.kind == "string" and self._things.in_role(noun, place))
         return self._by_role(noun, place, subject) if is_identified and "format" not in slot.schema else None
+
+    def _by_number(self, slot: Slot, noun: Noun, place: str) -> Reference | None:
+        """Django REST Framework gives a relation as a bare number: `queue: 3`, `tags: [1, 2]`, `author: 7`."""
+        is_count = slot.name.endswith("s") != slot.is_list
+        if slot.kind != "integer" or is_count or not noun or noun[-1] in _NO_KEY_ENDINGS | {"page"}:
+            return None
+        entity = self._things.listed(("user",) if is_person(noun) else noun, place, slot.kind)
+        return Reference([entity], "role" if is_person(noun) else "name") if entity else None
 
     def _holds_key(self, slot: Slot, noun: Noun, entity: Entity, place: str, subject: Entity | None) -> bool:
         """Whether a value that is named after an entity holds its key."""
@@ -275,6 +307,11 @@ def _is_in_reach(entity: Entity, slot: Slot, place: str, evidence: str) -> bool:
         return True
     is_stated = evidence in ("schema", "type")
     return entity.is_in_document_of(place) and (is_stated or entity.is_near(place) or _names_its_parent(slot, entity))
+
+
+def _is_called_a_user(role: Noun, description: str) -> bool:
+    """A `teacher_id` that is "this user" is. A `tenant_id` that is "the tenant of this user" is not."""
+    return bool(role) and role[-1] not in nouns(description) and pointed_at(description) == ("user",)
 
 
 def _is_own_alias(slot: Slot, described: Reference, subject: Entity | None) -> bool:

@@ -6,6 +6,7 @@ from toolpath_ingest.entities.entity import Entities, Entity
 from toolpath_ingest.entities.names import GENERIC, Noun, document_of, is_envelope, title_noun, title_nouns
 from toolpath_ingest.entities.paths import place_of
 from toolpath_ingest.entities.results import ResultObject
+from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import nouns
 
@@ -20,6 +21,7 @@ class Things:
         self._objects: dict[tuple[str | None, str], dict[object, ResultObject]] = {}
         self._titles: dict[Noun, Counter[str]] = {}
         self._members: set[Noun] = set()
+        self._listed_without_id: list[tuple[Noun, ResultObject]] = []
         for tool, objects in results:
             for holder in objects:
                 self._note(holder, nouns(tool.metadata.ai_metadata.resource), place_of(tool))
@@ -48,6 +50,22 @@ class Things:
                 self._entities.alias(entity, other)
         return entity
 
+    def listed(self, noun: Noun, place: str, id_type: str | None) -> Entity | None:
+        """The same, if some tool lists such things and their ids are of this type."""
+        known = self._entities.named(noun, place)
+        objects = known.samples if known else self._objects.get((document_of(place), "".join(noun)), {}).values()
+        ids = [each.members[("id",)] for each in objects if _is_listed(each) and ("id",) in each.members]
+        return self.entity(noun, place) if any(main_type(schema) == id_type for _, schema in ids) else None
+
+    def keyed_by(self, key: Noun, place: str) -> Entity | None:
+        """The one kind of thing that is listed with this member and no id, as products are with their `sku`."""
+        known = [each for each in self._entities.by_name.values() if "_".join(key) in each.keys and not each.has("id")]
+        if known:
+            return known[0] if len(known) == 1 else None
+        kinds = {noun for noun, holder in self._listed_without_id if key in holder.members}
+        entity = self.entity(kinds.pop(), place, key) if len(kinds) == 1 else None
+        return entity if entity and not entity.has("id") else None
+
     def close(self) -> None:
         """Make no more entities. An id that no input takes needs none."""
         self._objects.clear()
@@ -73,10 +91,16 @@ class Things:
         names = {title_noun(holder.title), *title_nouns(holder.title), holder.key}
         if holder.is_primary and not holder.title and not holder.key:
             names.add(resource)
+        if _is_listed(holder) and not holder.has_id:
+            self._listed_without_id.append((title_noun(holder.title) or holder.key or resource, holder))
         for noun in names:
             if noun and (holder.is_primary or "_".join(noun) not in GENERIC):
                 known = self._objects.setdefault((document_of(place), "".join(noun)), {})
                 known.setdefault((holder.title, holder.shape, holder.is_primary and holder.path), holder)
+
+
+def _is_listed(holder: ResultObject) -> bool:
+    return holder.is_primary and "[]" in holder.path
 
 
 def _other_words(samples: list[ResultObject]) -> list[Noun]:

@@ -33,7 +33,14 @@ _ABBREVIATIONS = {
     "stat": "statistic",
 }
 _UNCHANGED = re.compile(r".*(ss|us|sis|data|meta|media|ium|[^s])$|news|series|alias|dns|sms|tls|ios|os|as|has")
-_IRREGULAR = {"people": "person", "children": "child", "indices": "index", "cookies": "cookie", "menus": "menu"}
+_IRREGULAR = {
+    "people": "person",
+    "children": "child",
+    "indices": "index",
+    "cookies": "cookie",
+    "menus": "menu",
+    "skus": "sku",
+}
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PIECE = re.compile(rf"[{_CJK}]+|[^\W_{_CJK}]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[A-Z][a-rt-z])")

@@ -109,6 +109,10 @@ class Kinds:
         likeness = self._matcher.likeness(find.kind, [need.entity])[0]
         return MEANT * likeness if likeness >= least else 0.0
 
+    def is_only_spoken_of(self, find: Find, source: str) -> bool:
+        """Whether the kind is in the API's texts, and yet none of its entities."""
+        return bool(find.kind and not self._is_entity(find.kind, source) and self._lookups.speaking_of(source, find))
+
     def is_another(self, find: Find, need: Need) -> bool:
         """Whether the API knows the find's kind as another thing than this key's."""
         return self._is_entity(find.kind, need.source) and not kind_fit(find.kind, need.entity)

@@ -225,6 +225,8 @@ def kind_fit(kind: str, entity: str) -> float:
         return NESTED
     if (is_person(kind) and is_person(entity)) or vocabulary.are_same_kind(stems(kind), stems(entity)):
         return SYNONYM
+    if len(said) == len(own) == 1 and len(own[0]) > 4 and said[0].endswith(own[0]) and len(said[0]) > len(own[0]) + 4:
+        return SYNONYM  # a policyholder is a holder
     if own in map(nouns, rewordings(kind)):
         return SYNONYM
     return PART if set(own) <= set(said) else 0.0

@@ -10,7 +10,7 @@ from toolpath.planning.costs import unsaid_words
 from toolpath.planning.detours import Detours
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import Need, attribute_of
-from toolpath.planning.matching import MEANT, NESTED, PART, SYNONYM, headline_of, is_person, kind_fit, name_fit
+from toolpath.planning.matching import MEANT, NESTED, PART, SYNONYM, headline_of, kind_fit, name_fit
 from toolpath.planning.scopes import agreed
 from toolpath.planning.sending import place_words
 from toolpath.planning.shape import Member, shape_of
@@ -20,7 +20,7 @@ from toolpath.reading import roles, vocabulary
 from toolpath.reading.synonyms import member_names
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights
-from toolpath_ingest.entities.names import SPELLINGS
+from toolpath_ingest.entities.names import SPELLINGS, split_key
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.text.words import nouns
 
@@ -146,7 +146,9 @@ class Parents:
         """An unsure key must be named for the tie. A lookup that requires such a thing is better given it."""
         is_required = any(each.required and each.entity == need.entity for each in self._draft.lookup.contract.needs)
         is_named = is_plainly_named(member, need) or stems(need.entity) <= stems(member.names[-1])
-        return not is_required and (tie.role is not None or is_named)
+        if is_required:  # but an employee's page needs an employee, and shows another as the manager
+            return tie.role is not None and need.entity == self._draft.shape.entity
+        return tie.role is not None or is_named
 
     def _is_own_key(self, member: Member) -> bool:
         return (member.field or "").startswith(f"{self._draft.shape.entity}.") and len(stems(member.names[0])) == 1
@@ -216,7 +218,7 @@ class Parents:
 
     def _fit(self, tie: Tie, member: Member, need: Need) -> float:
         if tie.role is None:
-            return self._binder.kinds.fit(tie.find, need)
+            return self._binder.kinds.fit(tie.find, need) or self._fit_as_only_parent(tie.find, need)
         if self._binder.kinds.is_another(tie.find, need):
             return 0.0  # an issue is nobody's author, so the relation is meant the other way round
         names = [name for name in member.names if not stems(name) <= vocabulary.FILTER_WRAPPERS | stems("id any in")]
@@ -228,8 +230,15 @@ class Parents:
         for at, name in enumerate([*other_names, f"{role} {need.entity}"], 1):  # the input is in `input_file_id`
             if name_fit(stems(name), named, "") >= SYNONYM:
                 return SYNONYM - at / 100
-        is_its_kind = stems(role) == stems(need.entity) <= stems(member.names[-1])  # a vet is in `attending_vet_id`
-        return PART if is_its_kind and not is_person(role) else 0.0
+        is_its_head = nouns(role) == split_key(member.names[-1])[0][-1:]  # a vet is in `attending_vet_id`
+        return PART if is_its_head and not member.inside else 0.0
+
+    def _fit_as_only_parent(self, parent: Find, need: Need) -> float:
+        """An API about podcasts calls them shows. Episodes are listed by nothing else, and the name is checked."""
+        shape = self._draft.shape
+        is_its_address = need.required and shape.list_path and not shape.is_inside_another
+        is_likely = parent.name and is_its_address and self._binder.kinds.is_only_spoken_of(parent, need.source)
+        return weights.ONLY_PARENT_FIT if is_likely else 0.0
 
     def _wish(self, find: Find, need: Need) -> Wish:
         draft = self._draft

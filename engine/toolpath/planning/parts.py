@@ -166,7 +166,9 @@ def bind_namesake(draft: Draft) -> None:
     wish, entity = draft.wish, draft.shape.entity
     named, taken = name_words(wish.need.place.rpartition(".")[2]), wish.consumer.needs_at(wish.need.place)
     keys = [need for need in taken if need.is_key]
-    if any(need.entity == entity for need in keys) or _is_another_thing(named, entity, is_linked=bool(keys)):
+    if not keys and named[-1:] == ("id",) and attribute_of(draft.lookup.field) in HANDLE_WORDS:
+        named = ("id",)  # a `person_id` takes no username
+    elif any(need.entity == entity for need in keys) or _is_another_thing(named, entity, is_linked=bool(keys)):
         return
     plain = [each for each in draft.shape.members if not each.is_object and not each.inside]
     for member in (each for each in plain if len(each.names) == 1 and name_words(each.names[0]) == named):

@@ -8,7 +8,7 @@ from toolpath.calls.comparing import members_of
 from toolpath_ingest.text.words import nouns
 
 _NAME_WORDS = ("name", "title", "login", "username", "label", "nickname", "nick")
-_LABEL_WORDS = (*_NAME_WORDS, "summary", "subject", "topic", "headline")
+_LABEL_WORDS = (*_NAME_WORDS, "summary", "subject", "topic", "headline", "heading")
 _WEAK_LABEL_WORDS = ("slug", "handle", "alias", "key", "code", "hostname", "filename", "tag", "number", "identifier")
 _OTHER_HANDLES = (("client", "id"), ("tag", "name"))
 _LAST_RESORTS = ("description", "text", "content", "body", "message", "value", "url", "path", "reference", "id")

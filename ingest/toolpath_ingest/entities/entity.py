@@ -22,6 +22,7 @@ from toolpath_ingest.entities.names import (
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.jsonschema.keywords import main_type
 
+PEOPLE: tuple[Noun, ...] = (("user",), ("employee",), ("person",))
 _FITTING_SHAPE = 0.5  # of the smaller object's members
 _LEAST_WEIGHT = 1.0  # one attribute that no other entity has
 _CLEAR_LEAD = 1.4
@@ -196,8 +197,8 @@ class Entities:
         return meant_at(self._by_noun.get(word, []), place) or meant_at(self._by_alias.get(word, []), place)
 
     def of_people(self, place: str) -> Entity | None:
-        """What an `owner` or a `manager` is: a user, or an employee where there are no users."""
-        return self.named(("user",), place) or self.named(("employee",), place)
+        """What an `owner` or a `manager` is: a user, or else what this API has in place of users."""
+        return next(filter(None, (self.named(noun, place) for noun in PEOPLE)), None)
 
     def ending(self, noun: Noun, place: str) -> Entity | None:
         """The entity that a noun ends in: `production_company` is a company."""

@@ -6,6 +6,7 @@ from toolpath_ingest.entities.addresses import Addresses, Placement
 from toolpath_ingest.entities.entity import Entities
 from toolpath_ingest.entities.grouping import group
 from toolpath_ingest.entities.inputs import InputBinder
+from toolpath_ingest.entities.names import document_of
 from toolpath_ingest.entities.outputs import OutputBinder
 from toolpath_ingest.entities.parts import confine_parts
 from toolpath_ingest.entities.paths import Collections, is_view, place_of
@@ -49,6 +50,8 @@ def infer(tools: list[ToolSchema]) -> Inference:
     addresses = Addresses(entities, collections)
     for tool in tools:
         addresses.bind(tool)
+    for place in {document_of(place_of(tool)): place_of(tool) for tool in tools}.values():
+        things.admit_the_mentioned(place)
     InputBinder(entities, collections, addresses, things, references).bind(tools)
     things.close()
     outputs = OutputBinder(entities, collections, references)

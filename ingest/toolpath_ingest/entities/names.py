@@ -32,6 +32,7 @@ GENERIC = frozenset(
     data content body code key number count total amount size format path item success error output input
     label tag note comment source target category summary information detail mode method action option""".split()
 )
+VAGUE = frozenset("object resource entity record item instance".split())
 _OF_ANY_THING = GENERIC | {*ID_WORDS, "attribute", "relationship", "meta"}
 ENVELOPES = frozenset(
     "data result item value embedded record content object entry element row hit node edge payload response "

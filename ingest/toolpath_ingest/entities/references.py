@@ -9,6 +9,7 @@ from toolpath_ingest.entities.keys import learn_id_name
 from toolpath_ingest.entities.names import (
     GENERIC,
     NATURAL_KEYS,
+    VAGUE,
     Noun,
     document_of,
     is_foreign,
@@ -39,7 +40,6 @@ _TOO_COMMON = frozenset(
 _KINDS_OF_ID = (("node",), ("global",), ("global", "node"), ("database",), ("object",))  # "the node ID of the issue"
 _CURSORS = [(word,) for word in "first last next since until min max before after start end".split()]
 _FEW = 6  # inputs. More of them are the members of some thing
-_VAGUE = frozenset("object resource entity record item instance".split())
 
 
 @dataclass(frozen=True)
@@ -286,11 +286,11 @@ class References:
         return None
 
     def _kind(self, phrase: Noun, place: str) -> Entity | None:
-        while len(phrase) > 1 and (phrase[-1] in _VAGUE or phrase[-1].endswith(("ed", "ing"))):
+        while len(phrase) > 1 and (phrase[-1] in VAGUE or phrase[-1].endswith(("ed", "ing"))):
             if entity := self._entities.named(phrase, place):
                 return entity
             phrase = phrase[:-1]
-        if "_".join(phrase) in _VAGUE or is_foreign(phrase[:-1]):
+        if "_".join(phrase) in VAGUE or is_foreign(phrase[:-1]):
             return self._entities.named(phrase, place) if len(phrase) > 1 else None
         spelled = self._by_id_name((*phrase, "id"), place)
         if found := spelled or self._by_name(phrase, place):

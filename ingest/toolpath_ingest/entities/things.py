@@ -2,8 +2,17 @@
 
 from collections import Counter
 
-from toolpath_ingest.entities.entity import Entities, Entity
-from toolpath_ingest.entities.names import GENERIC, Noun, document_of, is_envelope, title_noun, title_nouns
+from toolpath_ingest.entities.entity import PEOPLE, Entities, Entity
+from toolpath_ingest.entities.names import (
+    GENERIC,
+    VAGUE,
+    Noun,
+    document_of,
+    is_envelope,
+    is_person,
+    title_noun,
+    title_nouns,
+)
 from toolpath_ingest.entities.paths import place_of
 from toolpath_ingest.entities.results import ResultObject
 from toolpath_ingest.jsonschema.keywords import main_type
@@ -66,8 +75,18 @@ class Things:
         entity = self.entity(kinds.pop(), place, key) if len(kinds) == 1 else None
         return entity if entity and not entity.has("id") else None
 
+    def admit_the_mentioned(self, place: str) -> None:
+        """A policy's `holder_id` leads to the list of holders, even if no input takes a holder's id."""
+        mentioned = {member[:-1] for member in self._members if member[1:] and member[-1] == "id"}
+        for noun in sorted(mentioned) + list(PEOPLE) * any(map(is_person, mentioned)):
+            is_new = self._entities.named(noun, place) is None and "_".join(noun) not in GENERIC | VAGUE
+            for id_type in ("integer", "string") if is_new else ():
+                if entity := self.listed(noun, place, id_type):
+                    entity.take(["id"], id_type)
+                    break
+
     def close(self) -> None:
-        """Make no more entities. An id that no input takes needs none."""
+        """Make no more entities. An id that nothing takes or mentions needs none."""
         self._objects.clear()
 
     def in_role(self, role: Noun, place: str) -> Entity | None:
@@ -82,6 +101,9 @@ class Things:
 
     def _note(self, holder: ResultObject, resource: Noun, place: str) -> None:
         self._members |= holder.shape
+        user = self._entities.named(("user",), place) if resource == ("person",) else None
+        if user and holder in user.samples:  # `/people/{username}` makes them users
+            self._entities.alias(user, resource)
         if holder.is_envelope:
             return
         if holder.key and holder.title and holder.depth and not is_envelope(holder.key):

@@ -41,8 +41,11 @@ def read_links(path: Path) -> list[ManualLink]:
         listed = records[0]["links"] or []
         records = listed if isinstance(listed, list) else [listed]
     links = []
+    checked = set(_KEYS)
     for number, record in enumerate(records, 1):
-        _check_keys(mapping_of(record), f"Link {number} of {path}")
+        for key in sorted(mapping_of(record).keys() - checked):
+            _check_unknown_key(key, f"Link {number} of {path}")
+            checked.add(key)
         try:
             links.append(ManualLink.model_validate(record))
         except ValidationError as error:
@@ -50,12 +53,11 @@ def read_links(path: Path) -> list[ManualLink]:
     return links
 
 
-def _check_keys(record: Mapping[str, object], where: str) -> None:
+def _check_unknown_key(key: str, where: str) -> None:
     """A misspelt `unlink` would make the very link that it was to forbid."""
-    for key in [key for key in record if key not in _KEYS]:
-        if close := difflib.get_close_matches(key[:100].lower(), _KEYS, 1, _SLIP):
-            raise SourceError(f"{where} has the key {key[:100]!r}. Did you mean {close[0]!r}?")
-        _log.warning("%s has the key %r, which is not read.", where, key[:100])
+    if close := difflib.get_close_matches(key[:100].lower(), _KEYS, 1, _SLIP):
+        raise SourceError(f"{where} has the key {key[:100]!r}. Did you mean {close[0]!r}?")
+    _log.warning("%s has the key %r, which is not read.", where, key[:100])
 
 
 def apply_links(writer: Writer, tools: Tools, links: list[ManualLink]) -> None:

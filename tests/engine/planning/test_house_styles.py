@@ -91,3 +91,45 @@ def test_a_relation_that_is_empty_is_not_written_as_null(desk):
     nobody = find("user", of=find("ticket", "Bent fork"), as_="assignee")
     end, writes = written(desk, "order", {"assignee": nobody})
     assert (end.code, writes) == ("missing_field", [])
+
+
+@pytest.fixture(scope="module")
+def studio(new_catalog):
+    show, person = [parameter("show_id", "path", "integer")], [parameter("username", "path")]
+    shows = array(record(id=NUMBER, title=TEXT, network_id=NUMBER, casting_manager_id=NUMBER))
+    paths = {
+        "/shows": {"get": operation("shows", "List shows", returns=shows)},
+        "/networks": {"get": operation("networks", "List networks", returns=array(record(id=NUMBER, name=TEXT)))},
+        "/shows/{show_id}/episodes": {
+            "get": operation("episodes", "List episodes", array(record(id=NUMBER, heading=TEXT)), show)
+        },
+        "/people": {"get": operation("people", "List people", returns=array(record(id=NUMBER, username=TEXT)))},
+        "/people/{username}": {"delete": operation("dismiss", "Delete a person", parameters=person)},
+        "/plans": {
+            "post": operation("book", "Create a plan", body=record(episode_id=NUMBER, person_id=NUMBER, show_id=NUMBER))
+        },
+    }
+    return new_catalog(spec(paths, "Podcasts"))
+
+
+@pytest.mark.parametrize(
+    ("place", "wanted", "value"),
+    [
+        ("episode_id", find("episode", "Coral", of=find("podcast", "Dive")), 8),
+        ("person_id", find("person", "kit"), 4),
+        ("show_id", find("show", of=find("network", "Blue")), 2),
+        ("show_id", find("show", where={"manager": find("person", "kit")}), 1),
+    ],
+)
+def test_things_that_no_path_or_input_names_are_reached(studio, place, wanted, value):
+    rows = {
+        "shows": [
+            {"id": 1, "title": "Chat", "network_id": 5, "casting_manager_id": 4},
+            {"id": 2, "title": "Dive", "network_id": 6, "casting_manager_id": 3},
+        ],
+        "networks": [{"id": 5, "name": "Red"}, {"id": 6, "name": "Blue"}],
+        "episodes": [{"id": 7, "heading": "Kelp"}, {"id": 8, "heading": "Coral"}],
+        "people": [{"id": 3, "username": "al"}, {"id": 4, "username": "kit"}],
+    }
+    run = studio.run([call("book", **{place: wanted})], lambda tool, given: rows.get(tool.name, given), approve=True)
+    assert run.finish().result == {place: value}

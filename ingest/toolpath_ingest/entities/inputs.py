@@ -120,7 +120,7 @@ class InputBinder:
         served = [each for each in self._collections.served_by(tool) if each.entity is entity]
         if api and not served and nouns(about.resource) != entity.noun:
             return False  # `POST /tasks/{id}/addTag` makes no tag
-        if _is_of_another(slot, reference):
+        if _is_of_another(slot, reference) or _takes_only_an_id(tool):
             return False
         named, attribute = split_key(slot.name)
         if about.action == "update" and api and "{" in api.path:
@@ -183,6 +183,13 @@ def _by_attribute(tool: ToolSchema, slot: Slot, subject: Entity | None) -> Refer
     if subject is None or slot.within or is_generic(member) or not _is_address(tool, slot):
         return None
     return Reference([subject], "name") if subject.usually_has(member) and subject.has("_".join(member)) else None
+
+
+def _takes_only_an_id(tool: ToolSchema) -> bool:
+    """`publishPost(id)` makes no post, although its verb may mean that. `createPost(id)` does."""
+    says_it_makes = not {"create", "add", "new", "register", "insert"}.isdisjoint(nouns(tool.operation))
+    required = [name_words(name) for name in tool.parameters.get("required", ())]
+    return tool.metadata.openapi is None and not says_it_makes and required == [("id",)]
 
 
 def _is_of_another(slot: Slot, reference: Reference) -> bool:

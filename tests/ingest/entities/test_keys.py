@@ -123,3 +123,13 @@ def test_the_id_that_an_address_names_comes_before_another():
     invoice = record("Invoice", invoice_id="string", invoice_uuid="string")
     found = api({"GET /invoices": {"returns": array(invoice)}, "GET /invoices/{invoice_uuid}/pdf": {}})
     assert found.output("GET /invoices", "invoice.id").path == "[].invoice_uuid"
+
+
+def test_the_id_that_is_all_a_deed_takes_is_of_a_thing_that_exists(tmp_path):
+    schema = tmp_path / "blog.graphql"
+    schema.write_text(
+        "type Post { id: ID! } type Query { posts: [Post] }"
+        " type Mutation { publishPost(id: ID!): Post createPost(id: ID!): Post }"
+    )
+    blog = inferred(schema)
+    assert (blog.takes("publishPost"), blog.takes("createPost")) == ({"id": "post.id"}, {})

@@ -165,9 +165,9 @@ def errand(agent, stranger):
     hits = agent.get("search_tools", query=f"refund order {agent.calls}")
     assert "refundOrder" in [hit["name"] for hit in hits]
     handle = agent.keep_orders()
+    agent.check_own(agent.get("call_tool", name="getOrder", arguments={"order_id": f"${handle}[0].id$"}))
     agent.check_own(agent.get("read_result", handle=handle, select={"sort": "-id", "take": 1}))
     assert stranger.ask("read_result", handle=handle)[0], "One caller read another's result."
-    agent.check_own(agent.get("call_tool", name="getOrder", arguments={"order_id": f"${handle}[0].id$"}))
     agent.check_own(agent.get("call_tool", name="last_order"))
 
 

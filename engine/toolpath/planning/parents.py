@@ -45,7 +45,8 @@ class Parents:
         if tie.operator in ("eq", "in"):
             ways = [self._by_being_personal, self.bind_enclosing, self._by_parameter, *ways]
             detours = Detours(self._binder, self._draft)
-            ways += [self._by_its_name, detours.by_each_parent, detours.by_a_shown_parent, detours.by_its_mention]
+            ways += [self._by_its_name, self._by_its_only_parent]
+            ways += [detours.by_each_parent, detours.by_a_shown_parent, detours.by_its_mention]
         failures = []
         for way in ways:
             try:
@@ -216,9 +217,21 @@ class Parents:
                 return True
         return False
 
+    def _by_its_only_parent(self, tie: Tie) -> bool:
+        """An API about podcasts calls them shows. Episodes are listed by nothing else, and the name is checked."""
+        draft = self._draft
+        needs = [draft.need_at(place) for place in draft.open_places if draft.is_required(place)]
+        needs = [need for need in needs if need.is_key and need.key not in draft.scope]
+        if tie.role or tie.find.name is None or len(needs) != 1 or draft.shape.is_inside_another:
+            return False
+        if not draft.shape.list_path or not self._binder.kinds.is_only_spoken_of(tie.find, draft.tool.source):
+            return False
+        draft.pay_for(0.0)
+        return self._by_parameter(Tie(replace(tie.find, kind=needs[0].entity.replace("_", " "))))
+
     def _fit(self, tie: Tie, member: Member, need: Need) -> float:
         if tie.role is None:
-            return self._binder.kinds.fit(tie.find, need) or self._fit_as_only_parent(tie.find, need)
+            return self._binder.kinds.fit(tie.find, need)
         if self._binder.kinds.is_another(tie.find, need):
             return 0.0  # an issue is nobody's author, so the relation is meant the other way round
         names = [name for name in member.names if not stems(name) <= vocabulary.FILTER_WRAPPERS | stems("id any in")]
@@ -232,13 +245,6 @@ class Parents:
                 return SYNONYM - at / 100
         is_its_head = nouns(role) == split_key(member.names[-1])[0][-1:]  # a vet is in `attending_vet_id`
         return PART if is_its_head and not member.inside else 0.0
-
-    def _fit_as_only_parent(self, parent: Find, need: Need) -> float:
-        """An API about podcasts calls them shows. Episodes are listed by nothing else, and the name is checked."""
-        shape = self._draft.shape
-        is_its_address = need.required and shape.list_path and not shape.is_inside_another
-        is_likely = parent.name and is_its_address and self._binder.kinds.is_only_spoken_of(parent, need.source)
-        return weights.ONLY_PARENT_FIT if is_likely else 0.0
 
     def _wish(self, find: Find, need: Need) -> Wish:
         draft = self._draft

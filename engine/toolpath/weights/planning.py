@@ -48,5 +48,4 @@ MOST_PREREQUISITES = 12
 # Cosines between two short phrases, scaled so that unrelated ones give 0.
 SAME_MEANING = 0.6  # "film" and "movie" pass; "price" and "size" do not
 RELATED_KIND = 0.35  # enough for a parent that has a name, since the name is checked
-ONLY_PARENT_FIT = 0.1  # in place of a cosine, for an unrelated word that can only mean a list's parent
 MEANING_MARGIN = 0.08  # over the next best, or the word could mean either

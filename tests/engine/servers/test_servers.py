@@ -152,5 +152,6 @@ def test_its_own_document_is_ready(service, catalog):
 def test_schemathesis_finds_no_server_error(service, tmp_path):
     command = [sys.executable, "-m", "schemathesis.cli", "run", str(service.base_url.join("/openapi.json"))]
     options = ["--checks", "not_a_server_error", "--max-examples", "25", "--seed", "1", "--phases", "coverage,fuzzing"]
+    options += ["--request-timeout", "60"]  # Neo4j plans a query anew for other types of parameter, which takes seconds
     done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, "Tested: 13" in done.stdout) == (0, True), done.stdout

@@ -28,7 +28,7 @@ def main(data):
             plans_and_repairs(github, [case for case in cases if case.tools[0].startswith("github/")])
         return
     everything, _ = suite(data, "all")
-    search_row("9,815 tools", releases()[-1], everything.name)
+    search_row("all vendors", releases()[-1], everything.name)
     plans_and_repairs(everything, cases)
     finds(everything, data)
     row("graph-tool-call", peer(spec, [case.query for case in cases[:22]]))

@@ -24,3 +24,7 @@ class Call(BaseModel):
             f"{key if key.isidentifier() else text(key)}={text(value)}" for key, value in self.arguments.items()
         )
         return f"{self.label} = " * bool(self.label) + f"{self.name}({', '.join(arguments)})"
+
+
+def is_check(call: Call) -> bool:
+    return list(call.arguments) == [CHECKS]

@@ -1,4 +1,4 @@
-"""The same value in another scalar type, as when a model writes "5" for 5."""
+"""The same value in another type, as when a model writes "5" for 5."""
 
 import json
 import math
@@ -27,3 +27,8 @@ def coerced(value: Any, wanted: str | None) -> Any:
     if text.lstrip("+-").isdigit():
         return int(number)
     return float(number) if math.isfinite(number) else None
+
+
+def listed(names: Any) -> Any:
+    """One name, where a list of them is due, as that list."""
+    return [names] if isinstance(names, str) else names

@@ -8,7 +8,7 @@ from toolpath.planning.lookups import Lookup, Need, attribute_of
 from toolpath.planning.scopes import agreed
 from toolpath.planning.sources import Ask, Route, Value, Wish
 from toolpath.planning.ties import Binder
-from toolpath.reading import labels, roles
+from toolpath.reading import labels, vocabulary
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights
 from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS
@@ -23,7 +23,7 @@ class GivenKeys:
         find, need = wish.find, wish.need
         if find.is_me and not find.is_qualified:
             schema = wish.consumer.tool.parameters["properties"].get(need.parameter, {})
-            word = roles.word_for_me(schema)
+            word = vocabulary.word_for_me(schema)
             return None if word is None else Route(Value(word, "default", "its word for the signed-in user"))
         if find.name is not None or find.relation or find.sort or find.get or find.skip:
             return None
@@ -87,7 +87,7 @@ def _me_without_lookup(offered: list[Lookup]) -> Route:
     """The tool that shows one user may say which word stands for the signed-in one."""
     for tool in (each.tool for each in offered if each.kind == "shows"):
         for schema in tool.parameters["properties"].values():
-            if word := roles.word_for_me(schema):
+            if word := vocabulary.word_for_me(schema):
                 return Route(Value(word, "default", "its word for the signed-in user"))
     return Route(Ask("me", "No tool says who the signed-in user is.", "no_producer"), weights.ASKING_FOR_VALUE)
 

@@ -133,6 +133,7 @@ class Lookups:
         self._contracts: dict[str, Contract] = {}
         self._keys: dict[str, dict[str, str | None]] = {}  # each source's, with their types
         self._lookups: dict[tuple[str, ...], list[Lookup]] = {}
+        self._listers: dict[tuple[str, ...], list[tuple[Contract, float]]] = {}
 
     def prepare(self, tools: Iterable[ToolSchema], finds: Iterable[Find]) -> None:
         """Read the called tools' contracts, and learn which of the finds' kinds are entities."""
@@ -157,11 +158,17 @@ class Lookups:
 
     def speaking_of(self, source: str, find: Find) -> list[tuple[Contract, float]]:
         """The reads whose text has the find's noun, each with its closeness to the find."""
+        question = source, stem("".join(nouns(find.kind)[-1:])), _phrase(find, "")
+        if question not in self._listers:
+            self._listers[question] = self._query_listers(*question)
+        return self._listers[question]
+
+    def _query_listers(self, source: str, term: str, phrase: str) -> list[tuple[Contract, float]]:
         rows = queries.listers(
             self._session.reader,
             source=source,
-            term=stem("".join(nouns(find.kind)[-1:])),
-            phrase=self._session.vectors([_phrase(find, "")])[0],
+            term=term,
+            phrase=self._session.vectors([phrase])[0],
             limit=weights.LOOKUPS_FETCHED,
             view=self._view,
             baseline=self._session.state.baseline,

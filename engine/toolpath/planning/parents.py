@@ -16,7 +16,7 @@ from toolpath.planning.sending import place_words
 from toolpath.planning.shape import Member, shape_of
 from toolpath.planning.sources import Flow, Route, Unbound, Wish
 from toolpath.planning.ties import Binder, Tie, is_plainly_named
-from toolpath.reading import roles, vocabulary
+from toolpath.reading import vocabulary
 from toolpath.reading.synonyms import member_names
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights
@@ -80,7 +80,7 @@ class Parents:
             return False  # whoever owns a contact need not own the company that it mentions
         options = []
         for at, place in enumerate(draft.open_places):
-            if place_words(draft, place)[1] not in ("eq", "in") or roles.leaves_none_out(place.key):
+            if place_words(draft, place)[1] not in ("eq", "in") or vocabulary.leaves_none_out(place.key):
                 continue
             is_required = draft.is_required(place)
             if tie.role and draft.shape.is_inside_another and not is_required:

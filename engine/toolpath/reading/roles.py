@@ -3,7 +3,7 @@
 from toolpath.reading import vocabulary
 from toolpath.reading.vocabulary import TIME_WORDS, stems
 from toolpath_ingest.entities.names import split_key
-from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.model import Input, ToolSchema
 from toolpath_ingest.text.words import nouns, terms, words
 
 _QUERY_WORDS = frozenset("q query search keyword term text name title".split())
@@ -68,16 +68,6 @@ def telling_words(name: str, beside: str) -> set[str]:
 def checks_credentials(tool: ToolSchema) -> bool:
     """As `/auth/test` and `/userinfo` do. With nothing else to go by, the user that they show is the caller."""
     return not tool.parameters.get("required") and not _CHECKS.isdisjoint(words(tool.operation)[-2:])
-
-
-def word_for_me(schema: Json) -> str | None:
-    """What a parameter takes in place of the signed-in user's id. It may be set in quotes or in bold."""
-    return vocabulary.word_for_me({"description": schema.get("description", "").replace("**", "`")})
-
-
-def leaves_none_out(name: str) -> bool:
-    """Whether a parameter, such as `start_build_id`, only says how a list begins."""
-    return vocabulary.only_ranks(name) or (words(name)[:1] == ["start"] and len(words(name)) > 2)
 
 
 def is_creation(field: str) -> bool:

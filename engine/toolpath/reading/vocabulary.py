@@ -206,10 +206,10 @@ def split_operator(place: str) -> tuple[Stems, Operator]:
     return stems(place), "eq"
 
 
-def only_ranks(name: str) -> bool:
-    """Whether a parameter, such as `priority_owner_id`, moves things up a list and leaves none out."""
+def leaves_none_out(name: str) -> bool:
+    """Whether a parameter, such as `priority_owner_id` or `start_build_id`, only says how a list begins."""
     spelled = words(name)
-    return len(spelled) > 2 and spelled[0] in ("priority", "prioritize", "boost", "prefer", "preferred")
+    return len(spelled) > 2 and spelled[0] in ("priority", "prioritize", "boost", "prefer", "preferred", "start")
 
 
 def is_search_text(name: str, schema: Json) -> bool:
@@ -233,8 +233,8 @@ def is_setting(header: str) -> bool:
 
 
 def word_for_me(schema: Json) -> str | None:
-    """What a parameter takes in place of the signed-in user's id, if it says so."""
-    said = _ACCEPTS_ME.search(schema.get("description", ""))
+    """What a parameter takes in place of the signed-in user's id, if it says so in quotes or in bold."""
+    said = _ACCEPTS_ME.search(schema.get("description", "").replace("**", "`"))
     return said[1] if said else None
 
 

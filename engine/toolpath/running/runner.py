@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls.call import CHECKS
+from toolpath.calls.call import is_check
 from toolpath.calls.references import substitute
 from toolpath.calls.values import coerced
 from toolpath.repair.checks import check
@@ -111,7 +111,7 @@ class Run:
                     return pause
                 self._claim(step)
             yield from self._step(step, calls)
-        last = max((step for step, call in enumerate(state.calls) if list(call.arguments) != [CHECKS]), default=-1)
+        last = max((step for step, call in enumerate(state.calls) if not is_check(call)), default=-1)
         return PlanCompleted(result=state.results[last], results=self._results(), notes=state.notes)
 
     def _claim(self, step: int) -> None:

@@ -151,7 +151,7 @@ def _may_do_more(tool: ToolSchema, verb: str) -> bool:
         return True
     if verb in ("return", "give", "provide") and verb in name:  # `return_item`, not "Returns the item"
         return True
-    if re.match(r"lists? an? (?!list|page|set|collection)\w+( (for|on|as|in)\b|\W*$)", _headline(tool)):
+    if re.match(r"lists? an? (?!list|page|set|collection)\w+( (for|on|as|in)\b|\W*$)", _headline(tool).lower()):
         return True  # "List an item for sale"
     if verb == "convert" and not _converts_a_value(name, parameters):
         return True
@@ -162,7 +162,7 @@ def _may_do_more(tool: ToolSchema, verb: str) -> bool:
 
 
 def _headline(tool: ToolSchema) -> str:
-    return first_sentence(tool.summary or tool.description).lower()
+    return first_sentence(tool.summary or tool.description)
 
 
 def _converts_a_value(name: list[str], parameters: list[tuple[str, ...]]) -> bool:
@@ -187,7 +187,7 @@ def _also_writes(tool: ToolSchema) -> bool:
     """As in `get_or_create_user`, `find_and_replace`, and "Fetch the mail and delete it"."""
     if any(first in ("or", "and") and _is_deed(second) for first, second in pairwise(words(tool.name))):
         return True
-    sentence = words(first_sentence(tool.summary or tool.description))
+    sentence = words(_headline(tool))
     if sentence[1:2] in (["and"], ["or"]) and any(map(_is_plain_deed, sentence[2:3])):  # "Search and replace text"
         return True
     for first, second, third in zip(sentence, sentence[1:], sentence[2:], strict=False):

@@ -80,7 +80,7 @@ CALL (direct, seeds, leastListed) {
 }
 
 // Step 4: each tool once, with its best score. One record is cheaper for the driver than one for each hit.
-WITH * WHERE via IS NULL OR $only = {} OR @visible(tool)
+WITH * WHERE via IS NULL OR @visible(tool)
 ORDER BY score DESC
 WITH fits, tool, max(score) AS score, collect(match)[0] AS match, collect(DISTINCT via) AS vias
 ORDER BY score DESC, tool.name LIMIT $rows

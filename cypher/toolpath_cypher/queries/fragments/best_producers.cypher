@@ -7,7 +7,7 @@ CALL (@1, @2, @3, @4) {
   WITH producer, gives, coalesce(gives.confidence, 1.0) AS confidence
   WHERE confidence >= $limits.leastGift
   WITH * ORDER BY confidence DESC SKIP 0
-  WITH * WHERE producer.effect <> 'write' AND producer <> @1 AND ($only = {} OR @visible(producer))
+  WITH * WHERE producer.effect <> 'write' AND producer <> @1 AND @visible(producer)
   WITH * LIMIT $limits.gifts
   WITH producer, gives,
        confidence - $shares.perKey * producer.keys

@@ -4,7 +4,7 @@ CALL (@1, @2, @3, @4) {
   WITH * WHERE $indirect
   MATCH (@3)<-[gives:PRODUCES]-(bridge)
   WHERE bridge.keys = 1 + size(coalesce(@2.scope, [])) AND bridge.effect = 'read'
-    AND coalesce(gives.confidence, 1.0) >= $limits.leastGift AND ($only = {} OR @visible(bridge))
+    AND coalesce(gives.confidence, 1.0) >= $limits.leastGift AND @visible(bridge)
     AND NOT EXISTS { (bridge)-[:CONSUMES]->(@3) } AND NOT @banned(bridge, @1, @2.parameter, gives.path)
     AND EXISTS {
       (bridge)-[:CONSUMES {required: true}]->(other)<-[:PRODUCES]-({action: 'search'})

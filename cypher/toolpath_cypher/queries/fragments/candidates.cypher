@@ -2,13 +2,13 @@
 // `nearness` is the vector index's score. A tool that it did not give has null, and is no nearer than `farthest`.
 CALL (@1) {
   CALL db.index.vector.queryNodes($vectorIndex, $limits.neighbours, @1.vector) YIELD node AS tool, score
-  WHERE $only = {} OR @visible(tool)
+  WHERE @visible(tool)
   RETURN collect({tool: tool, nearness: score}) AS nearest, min(score) AS farthest
 }
 CALL (@1) {
   WITH * WHERE @1.lucene <> ''
   CALL db.index.fulltext.queryNodes($textIndex, @1.lucene, $textOptions) YIELD node AS tool, score
-  WHERE $only = {} OR @visible(tool)
+  WHERE @visible(tool)
   WITH tool, score LIMIT $limits.matches
   // Where the list was cut, a tool that is not on it may well have some of the words.
   RETURN collect({tool: tool, bm25: score}) AS matching,

@@ -16,7 +16,7 @@ def shown(hits: list[Hit], *, only_likely: bool) -> list[Json]:
     best, *others = hits
     spelled = [hit for hit in others if not only_likely or _is_likely(hit)]
     found = [brief(hit.tool, in_full=hit is best) | {"score": round(hit.score, 2)} for hit in (best, *spelled)]
-    if named := [hit.tool.name for hit in others if hit not in spelled]:
+    if named := [hit.tool.name for hit in others if only_likely and not _is_likely(hit)]:
         found[-1]["see_also"] = ", ".join(named)
     return found
 

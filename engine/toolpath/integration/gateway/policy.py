@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from toolpath.calls.call import Call
+from toolpath.calls.coercion import listed
 from toolpath.calls.finds import item_schema, properties_of
 from toolpath.calls.references import literal, references_in, whole_reference
 from toolpath.integration.gateway.patterns import matches
@@ -38,7 +39,7 @@ class ArgumentRule(BaseModel):
     @field_validator("tools", "forbid", mode="before")
     @classmethod
     def _one_is_a_list(cls, names: Any) -> Any:
-        return [names] if isinstance(names, str) else names
+        return listed(names)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 
+from toolpath.calls.coercion import listed
 from toolpath.calls.finds import Find, Where, read_find
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.saving import first_problem
@@ -31,7 +32,7 @@ class Select(BaseModel):
     @field_validator("fields", mode="before")
     @classmethod
     def _one_field_is_a_list(cls, fields: Any) -> Any:
-        return [fields] if isinstance(fields, str) else fields
+        return listed(fields)
 
     @field_validator("sort")
     @classmethod

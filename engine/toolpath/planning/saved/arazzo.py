@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from toolpath.calls.call import CHECKS, RESULT_CALL, Call
+from toolpath.calls.call import RESULT_CALL, Call, is_check
 from toolpath.calls.items import Item
 from toolpath.calls.references import Reference, fresh_name, outer_references, substitute, whole_reference
 from toolpath.planning.saved.selections import path_of, tests_in
@@ -66,7 +66,7 @@ class _Writer:
     def add(self, call: Call, *, is_last: bool) -> None:
         if call.name != RESULT_CALL:
             self._add_step(call)
-        elif list(call.arguments) == [CHECKS]:
+        elif is_check(call):
             for check in outer_references(call.arguments):
                 self.steps[check.label]["successCriteria"] += _criteria(check)
         elif is_last and all(isinstance(value, str) for value in call.arguments.values()):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from toolpath.calls.call import CHECKS, RESULT_CALL, Call
+from toolpath.calls.call import CHECKS, RESULT_CALL, Call, is_check
 from toolpath.calls.references import fresh_label, references_in, rewrite
 from toolpath.planning.saved.parameters import Parameters, Wanted
 from toolpath.planning.saved.selections import paths_read
@@ -64,7 +64,7 @@ def _labelled(calls: list[Call]) -> list[Call]:
 def _add(workflow: Workflow, call: Call, tools: Mapping[str, ToolSchema], *, is_last: bool) -> None:
     if call.name != RESULT_CALL:
         workflow.steps.append(saved_step(call.label or "", tools[call.name], call.arguments))
-    elif list(call.arguments) == [CHECKS] and workflow.steps:
+    elif is_check(call) and workflow.steps:
         workflow.steps[-1].checks += call.arguments[CHECKS]
     elif is_last:
         workflow.outputs = call.arguments

@@ -14,6 +14,7 @@ from pydantic import (
     ValidationInfo,
 )
 
+from toolpath.calls.coercion import listed
 from toolpath.integration.gateway.policy import ArgumentRule
 from toolpath.servers.guard import is_loopback
 from toolpath_ingest.documents.fetch import is_url, public_url
@@ -90,10 +91,6 @@ def _seconds(value: Any) -> Any:
     return float(match[1]) * _SECONDS[match[2]]
 
 
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 def _with_filled_pins(rule: ArgumentRule) -> ArgumentRule:
     if not rule.pin and not rule.forbid:
         raise ValueError("A rule needs `pin` or `forbid`")
@@ -103,7 +100,7 @@ def _with_filled_pins(rule: ArgumentRule) -> ArgumentRule:
 
 
 Text = Annotated[str, BeforeValidator(_filled)]
-Names = Annotated[list[str], BeforeValidator(_listed)]
+Names = Annotated[list[str], BeforeValidator(listed)]
 Location = Annotated[Text, AfterValidator(_located)]
 File = Annotated[Location, AfterValidator(_existing)]
 NewFile = Annotated[Location, AfterValidator(_in_a_folder)]

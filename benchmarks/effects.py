@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from benchmarks.common import CASES, row
 from benchmarks.corrupt import read_jsonl
-from toolpath_ingest.entities.semantics import annotate
+from toolpath_ingest.inference.semantics import annotate
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 

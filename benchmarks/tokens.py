@@ -23,14 +23,14 @@ from tokenizers import Tokenizer
 from benchmarks.common import row
 from benchmarks.releases import ROOT
 from toolpath import Catalog, McpServer, RunError
-from toolpath.calls.paths import is_several, resolve
-from toolpath.calls.references import references_in, substitute, whole_reference
+from toolpath.query.paths import is_several, resolve
+from toolpath.query.references import references_in, substitute, whole_reference
 from toolpath.running.executor import Page
 from toolpath.servers import create_mcp_server
 from toolpath_ingest.readers.mcp import connect
 from toolpath_ingest.text.words import first_sentence
 
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(ROOT / "tests" / "support"))
 from goals import difference, shown
 from goals.by_hand import SCRIPTS
 from goals.servers import SERVERS

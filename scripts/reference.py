@@ -22,8 +22,8 @@ OTHER_MODULES = ("toolpath.servers", "toolpath.integration.providers")
 TOPICS = {  # by the start of the module that defines a name; the first match counts
     "The catalog": ("toolpath.catalog", "toolpath.aio"),
     "Sources and tools": ("toolpath_ingest",),
-    "Search and selection": ("toolpath.finding", "toolpath.reading"),
-    "Calls and plans": ("toolpath.calls", "toolpath.planning", "toolpath.safety"),
+    "Search and selection": ("toolpath.search", "toolpath.reading"),
+    "Calls and plans": ("toolpath.query", "toolpath.planning", "toolpath.safety"),
     "Refraction": ("toolpath.repair", "toolpath.defining", "toolpath.integration"),
     "Runs": ("toolpath.running",),
     "Quality Lab and learning": ("toolpath.lab", "toolpath.learning"),

@@ -1,6 +1,5 @@
 """The public names. Type checkers read this file, and so does `__init__.py`."""
 
-from toolpath.calls.call import Call as Call
 from toolpath.catalog import Catalog as Catalog
 from toolpath.catalog import SourceInfo as SourceInfo
 from toolpath.defining.commands import BoundCommandRegister as BoundCommandRegister
@@ -8,9 +7,6 @@ from toolpath.defining.commands import Command as Command
 from toolpath.defining.commands import CommandRegister as CommandRegister
 from toolpath.defining.commands import Parameter as Parameter
 from toolpath.defining.tool import Tool as Tool
-from toolpath.finding.overview import SourceOutline as SourceOutline
-from toolpath.finding.search import Hit as Hit
-from toolpath.finding.selection import Selection as Selection
 from toolpath.integration.mapper import Mapper as Mapper
 from toolpath.integration.prompts import PromptType as PromptType
 from toolpath.integration.prompts import generate_prompt as generate_prompt
@@ -23,6 +19,7 @@ from toolpath.learning.lessons import Lesson as Lesson
 from toolpath.planning.plan import Plan as Plan
 from toolpath.planning.plan import Slot as Slot
 from toolpath.planning.plan import Step as Step
+from toolpath.query.call import Call as Call
 from toolpath.repair.mappings import Mapping as Mapping
 from toolpath.repair.mappings import cache_maps as cache_maps
 from toolpath.repair.mappings import merge_maps as merge_maps
@@ -43,6 +40,9 @@ from toolpath.running.http.executor import HttpExecutor as HttpExecutor
 from toolpath.running.mcp.executor import McpExecutor as McpExecutor
 from toolpath.running.python import PythonExecutor as PythonExecutor
 from toolpath.running.runner import Run as Run
+from toolpath.search.overview import SourceOutline as SourceOutline
+from toolpath.search.search import Hit as Hit
+from toolpath.search.selection import Selection as Selection
 from toolpath_cypher.errors import AuthenticationError as AuthenticationError
 from toolpath_cypher.errors import BindingError as BindingError
 from toolpath_cypher.errors import DatabaseError as DatabaseError

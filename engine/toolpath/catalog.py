@@ -11,11 +11,7 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel
 
 from toolpath.aio import AsyncCatalog
-from toolpath.calls.call import RESULT_CALL, Call
-from toolpath.calls.formats import read_calls
 from toolpath.finder import Finder
-from toolpath.finding.search import Hit
-from toolpath.finding.selection import Selection
 from toolpath.interpreting.by_model import plan_by_model
 from toolpath.interpreting.by_rules import plan_by_rules
 from toolpath.interpreting.plans import Goal
@@ -30,6 +26,8 @@ from toolpath.planning.plan import Plan
 from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.saved.parameters import Wanted
 from toolpath.planning.saved.saving import tool_of_plan
+from toolpath.query.call import RESULT_CALL, Call
+from toolpath.query.formats import read_calls
 from toolpath.reading.model.chat import Reader
 from toolpath.reading.prompts import check_prompt
 from toolpath.repair.mappings import Mapping as FieldMapping
@@ -41,6 +39,8 @@ from toolpath.running.executor import Executors
 from toolpath.running.runner import Approval, Run, Setting
 from toolpath.running.starting import starting_state
 from toolpath.safety.doubts import doubts_of, with_doubts
+from toolpath.search.search import Hit
+from toolpath.search.selection import Selection
 from toolpath_cypher.errors import EmptyCatalogError, NotFoundError
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent

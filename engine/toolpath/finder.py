@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from toolpath.finding.budget import Budget
-from toolpath.finding.overview import SourceOutline, overview
-from toolpath.finding.search import MAX_PHRASES, Hit, search
-from toolpath.finding.selection import Selection, select
 from toolpath.reading.prompts import check_prompt
+from toolpath.search.budget import Budget
+from toolpath.search.overview import SourceOutline, overview
+from toolpath.search.search import MAX_PHRASES, Hit, search
+from toolpath.search.selection import Selection, select
 from toolpath.session import ReadOnly, Sessions
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import InputError

@@ -10,7 +10,7 @@ from toolpath.cli.drawing import say_drawing
 from toolpath.cli.options import DEFAULT_CATALOG, Allow, AsJson, CatalogName, Explain, Prompt, ReadOnly, Sources, Tags
 from toolpath.cli.output import progress_display, say, say_json, say_table
 from toolpath.finder import Finder
-from toolpath.finding.search import Evidence
+from toolpath.search.search import Evidence
 
 app = typer.Typer()
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from toolpath.calls.call import Call
 from toolpath.catalog import Catalog
 from toolpath.cli.asking import read_sequence
 from toolpath.cli.options import (
@@ -25,8 +24,9 @@ from toolpath.cli.options import (
     values,
 )
 from toolpath.cli.output import say, say_json, warn
-from toolpath.integration.gateway import clipped
+from toolpath.gateway import clipped
 from toolpath.planning.plan import PLAN_FORMAT
+from toolpath.query.call import Call
 from toolpath.reading.labels import caption_of
 from toolpath.running.events import (
     RUN_FORMAT,

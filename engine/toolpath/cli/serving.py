@@ -25,9 +25,9 @@ from toolpath.cli.options import (
 )
 from toolpath.cli.output import warn
 from toolpath.cli.team import ConfigOption, team_of
-from toolpath.integration.gateway.holds import roster
-from toolpath.integration.gateway.patterns import check_patterns, suggestion
-from toolpath.integration.gateway.views import NameFilter, View
+from toolpath.gateway.holds import roster
+from toolpath.gateway.patterns import check_patterns, suggestion
+from toolpath.gateway.views import NameFilter, View
 from toolpath.running.executor import Executors
 from toolpath.weights.gateway import ANSWER_TOKENS
 from toolpath_cypher.errors import DatabaseError, InputError, ToolpathError

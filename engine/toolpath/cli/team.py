@@ -8,7 +8,7 @@ import typer
 from toolpath.catalog import Catalog
 from toolpath.cli.options import DEFAULT_CATALOG, AsJson, CatalogName
 from toolpath.cli.output import announcer, say, say_json, say_table, warn
-from toolpath.integration.gateway import holds
+from toolpath.gateway import holds
 from toolpath_cypher.errors import InputError
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.references import Reference, fresh_label, literal, map_strings, outer_references, references_in
 from toolpath.defining.functions import as_data, awaited
 from toolpath.integration.recovery import Recovery, from_memory
 from toolpath.integration.refractor import Refractor
+from toolpath.query.call import Call
+from toolpath.query.references import Reference, fresh_label, literal, map_strings, outer_references, references_in
 from toolpath.repair.checks import closed_reference, is_generated
 from toolpath.repair.result import Refraction
 from toolpath.running.executor import Page, Router

@@ -9,7 +9,7 @@ from langchain_core.messages import SystemMessage
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from toolpath.catalog import Catalog
-from toolpath.integration.gateway import Gateway
+from toolpath.gateway import Gateway
 from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds, takes_finds
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import ReturnableError

@@ -6,7 +6,7 @@ from toolpath.catalog import Catalog
 from toolpath.reading.opposites import are_opposed
 from toolpath.repair.mappings import Mapping
 from toolpath.repair.spelling import leaf_of
-from toolpath_ingest.entities.names import without_role
+from toolpath_ingest.inference.names import without_role
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, canonical_model, load_embedder

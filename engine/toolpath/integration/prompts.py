@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.formats import read_output
-from toolpath.calls.literals import CutOffError
 from toolpath.integration.refractor import Refractor
+from toolpath.query.call import Call
+from toolpath.query.formats import read_output
+from toolpath.query.literals import CutOffError
 from toolpath.repair.result import Refraction
 
 

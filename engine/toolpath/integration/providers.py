@@ -5,12 +5,12 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.formats import calls_in
-from toolpath.calls.references import literal
 from toolpath.catalog import Catalog
-from toolpath.finding.search import Hit
 from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds
+from toolpath.query.call import Call
+from toolpath.query.formats import calls_in
+from toolpath.query.references import literal
+from toolpath.search.search import Hit
 from toolpath_cypher.errors import LimitError, NotFoundError
 from toolpath_ingest.model import Json, Provider, ToolSchema
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.paths import resolve
-from toolpath.calls.references import references_in, substitute
+from toolpath.query.call import Call
+from toolpath.query.paths import resolve
+from toolpath.query.references import references_in, substitute
 from toolpath.running.events import Paused, PlanFailed
 from toolpath.running.executor import Router
 from toolpath.running.runner import Run, Setting

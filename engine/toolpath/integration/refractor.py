@@ -11,8 +11,8 @@ from toolpath.integration.scratch import content_key, scratch_catalog
 from toolpath.repair.mappings import Mapping, merge_maps
 from toolpath.repair.pipeline import Task, refract_alone, refract_in, within
 from toolpath.repair.result import Refraction
-from toolpath_ingest.entities.semantics import annotate
 from toolpath_ingest.graph.naming import candidate_names
+from toolpath_ingest.inference.semantics import annotate
 from toolpath_ingest.model import ToolSchema
 
 

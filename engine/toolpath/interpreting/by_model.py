@@ -3,19 +3,19 @@
 import logging
 from functools import partial
 
-from toolpath.calls.call import Call
-from toolpath.finding.budget import Budget
-from toolpath.finding.search import search
-from toolpath.finding.selection import Selection
 from toolpath.interpreting.plans import Goal, Reading, declined, judged
 from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import Request, resolve
+from toolpath.query.call import Call
 from toolpath.reading.model import instructions
 from toolpath.reading.model.chat import Chat, Reader
 from toolpath.reading.model.checking import account_of
 from toolpath.reading.model.replies import Reply, phrases_in, reply_in
 from toolpath.repair.pipeline import Task, checked
 from toolpath.safety.doubts import doubts_of, with_doubts
+from toolpath.search.budget import Budget
+from toolpath.search.search import search
+from toolpath.search.selection import Selection
 from toolpath.session import Session, Sessions
 from toolpath.weights.reading import TOOLS_SHOWN
 from toolpath_cypher.errors import BindingError, InputError

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from toolpath.finding.selection import Selection, Target, selection_of, targets
 from toolpath.interpreting.plans import Goal, Reading, declined, judged
 from toolpath.planning import resolver
 from toolpath.planning.known import Known
@@ -14,6 +13,7 @@ from toolpath.reading.deeds import deed_of
 from toolpath.reading.rules.reader import read
 from toolpath.reading.rules.requests import Request, requests_of, whole_request
 from toolpath.safety.writes import changes_data
+from toolpath.search.selection import Selection, Target, selection_of, targets
 from toolpath.session import Session
 from toolpath.weights import reading as weights
 from toolpath_cypher.errors import BindingError, InputError

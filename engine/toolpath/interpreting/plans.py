@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from toolpath.finding.selection import Selection
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Diagnostic, DiagnosticCode, Plan
 from toolpath.reading.account import Account
 from toolpath.reading.prompts import is_cut
 from toolpath.safety.doubts import with_doubts
 from toolpath.safety.writes import Verdict, changes_data, judge
+from toolpath.search.selection import Selection
 
 
 @dataclass(frozen=True)

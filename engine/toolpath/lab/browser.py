@@ -1,9 +1,9 @@
 """A result as a query that draws it in Neo4j Browser."""
 
-from toolpath.finding.search import Hit
-from toolpath.finding.selection import Selection
 from toolpath.planning.plan import Plan
 from toolpath.repair.result import Refraction
+from toolpath.search.search import Hit
+from toolpath.search.selection import Selection
 from toolpath_cypher.queries import browse
 
 Drawing = tuple[list[str], list[tuple[str | None, str]]]  # the tools, and each producer with its consumer

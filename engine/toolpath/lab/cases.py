@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from toolpath.calls.call import Call
+from toolpath.query.call import Call
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import read_records
 from toolpath_ingest.documents.saving import first_problem

@@ -4,15 +4,15 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
-from toolpath.calls.call import RESULT_CALL
-from toolpath.calls.paths import resolve
-from toolpath.calls.references import substitute
 from toolpath.lab.cases import Case, Cases, read_cases
 from toolpath.lab.metrics import f1, ranking_scores
 from toolpath.lab.plans import is_whole, wiring_fault
 from toolpath.lab.report import CaseResult, LabReport, means
 from toolpath.lab.subject import Subject
 from toolpath.planning.plan import Step
+from toolpath.query.call import RESULT_CALL
+from toolpath.query.paths import resolve
+from toolpath.query.references import substitute
 from toolpath.running.events import Event, PlanCompleted, PlanFailed
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import InputError, RunError

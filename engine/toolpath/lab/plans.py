@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from toolpath.calls.call import Call
-from toolpath.calls.references import references_in
 from toolpath.planning.plan import Step
+from toolpath.query.call import Call
+from toolpath.query.references import references_in
 
 SPARE_STEPS = 1  # labels often leave out a lookup that a real run needs
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from toolpath.finding.search import Hit
-from toolpath.finding.selection import Selection
 from toolpath.planning.plan import Plan
 from toolpath.running.executor import Executors
 from toolpath.running.runner import Run
+from toolpath.search.search import Hit
+from toolpath.search.selection import Selection
 from toolpath.session import Sessions
 
 

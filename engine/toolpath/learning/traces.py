@@ -6,8 +6,8 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.references import references_in, whole_reference
+from toolpath.query.call import Call
+from toolpath.query.references import references_in, whole_reference
 from toolpath.reading.scrubbing import scrub
 from toolpath.running.events import Event, PlanFailed, RunState
 from toolpath.session import Sessions

@@ -4,15 +4,15 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.finds import Find, Place, finds_in, item_schema, properties_of, read_find, schema_at
-from toolpath.calls.items import Item
 from toolpath.planning.lookups import Contract, Lookup, Need
 from toolpath.planning.matching import kind_fit
 from toolpath.planning.routes import Routes
 from toolpath.planning.scopes import from_scope, sibling
 from toolpath.planning.shape import shape_of
 from toolpath.planning.sources import Ask, Flow, Node, Route, Scope, Source, Unbound, Value, Wish
+from toolpath.query.call import Call
+from toolpath.query.finds import Find, Place, finds_in, item_schema, properties_of, read_find, schema_at
+from toolpath.query.items import Item
 from toolpath.reading.vocabulary import is_comma_separated
 from toolpath.weights.planning import NEXT_READING
 from toolpath_cypher.errors import BindingError

@@ -5,18 +5,18 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.finds import Find, Operator, Where
-from toolpath.calls.references import whole_reference
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import attribute_of, entity_of
 from toolpath.planning.matching import PART, SYNONYM, can_hold, children_of, headline_of, is_a_time
 from toolpath.planning.sending import could_hold_id, in_own_words, place_words, sample_of, send_condition
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
+from toolpath.query.finds import Find, Operator, Where
+from toolpath.query.references import whole_reference
 from toolpath.reading import labels, roles, vocabulary
 from toolpath.reading.vocabulary import GENERAL_FIELDS, stems
 from toolpath.weights.planning import UNDECLARED_MEMBER
-from toolpath_ingest.entities.names import ID_WORDS, name_words
+from toolpath_ingest.inference.names import ID_WORDS, name_words
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.text.words import nouns, words

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from toolpath.calls.finds import Find
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import Lookup, entity_of
 from toolpath.planning.matching import is_person
 from toolpath.planning.shape import shape_of
 from toolpath.planning.sources import Wish
+from toolpath.query.finds import Find
 from toolpath.reading.roles import WHOLE_LISTS
 from toolpath.reading.vocabulary import PERSONAL_WORDS, PLAIN_WORDS, Stems, is_personal, stems
 from toolpath.weights import planning as weights

@@ -1,11 +1,11 @@
 """Ties a lookup to a thing that it neither takes nor shows, by way of a further lookup."""
 
-from toolpath.calls.finds import Find
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import Need
 from toolpath.planning.matching import is_person
 from toolpath.planning.sources import Flow, Route, Unbound, Wish
 from toolpath.planning.ties import Binder, Tie, is_plainly_named
+from toolpath.query.finds import Find
 from toolpath.weights import planning as weights
 
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.finds import Operator, Place
-from toolpath.calls.items import Condition, Item
-from toolpath.calls.references import whole_reference
 from toolpath.planning.lookups import Lookup, Need
 from toolpath.planning.matching import Matcher
 from toolpath.planning.shape import Member, shape_of
 from toolpath.planning.sources import Flow, Node, Source, Unbound, Value, Wish
+from toolpath.query.finds import Operator, Place
+from toolpath.query.items import Condition, Item
+from toolpath.query.references import whole_reference
 from toolpath.weights.planning import INEXACT_MATCH
 from toolpath_ingest.jsonschema.schemas import join
 

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from toolpath.calls.items import Item
 from toolpath.planning.costs import is_about_me, unsaid_words
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import attribute_of
 from toolpath.planning.sources import Flow, Unbound, Value
+from toolpath.query.items import Item
 from toolpath.reading import pages, roles, vocabulary
 from toolpath.reading.synonyms import member_names
-from toolpath_ingest.entities.names import ID_WORDS
+from toolpath_ingest.inference.names import ID_WORDS
 from toolpath_ingest.text.words import words
 
 

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.finds import Find, Where
 from toolpath.planning.lookups import Lookup, Need, attribute_of
 from toolpath.planning.scopes import agreed
 from toolpath.planning.sources import Ask, Route, Value, Wish
 from toolpath.planning.ties import Binder
+from toolpath.query.finds import Find, Where
 from toolpath.reading import labels, vocabulary
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights
-from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS
+from toolpath_ingest.inference.names import HANDLE_WORDS, SPELLINGS
 
 
 class GivenKeys:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from toolpath.calls.finds import Find, item_schema
 from toolpath.planning.lookups import Contract, Lookups, Need, attribute_of, entity_names
 from toolpath.planning.matching import MEANT, NESTED, PART, SAME, SYNONYM, Matcher, is_person, kind_fit
+from toolpath.query.finds import Find, item_schema
 from toolpath.reading.roles import PLACEHOLDERS
 from toolpath.reading.vocabulary import stems, takes_logins
 from toolpath.weights.planning import RELATED_KIND, SAME_MEANING
-from toolpath_ingest.entities.names import HANDLE_WORDS, SPELLINGS, split_key
+from toolpath_ingest.inference.names import HANDLE_WORDS, SPELLINGS, split_key
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import nouns

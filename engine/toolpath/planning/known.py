@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from toolpath.calls.references import literal
 from toolpath.planning.plan import Origin
 from toolpath.planning.sources import Value
-from toolpath_ingest.entities.names import GENERIC, split_key
+from toolpath.query.references import literal
+from toolpath_ingest.inference.names import GENERIC, split_key
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import nouns
 

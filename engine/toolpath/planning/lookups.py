@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from toolpath.calls.finds import Find
+from toolpath.query.finds import Find
 from toolpath.reading.vocabulary import PEOPLE, ROLES, USER_KINDS, is_setting, names_of_role, stems
 from toolpath.session import Session
 from toolpath.weights import planning as weights
 from toolpath_cypher.queries import plan as queries
-from toolpath_ingest.entities.names import SPELLINGS
+from toolpath_ingest.inference.names import SPELLINGS
 from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
 from toolpath_ingest.model.graphql import reaching
 from toolpath_ingest.text.words import nouns, stem

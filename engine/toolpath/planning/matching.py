@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from toolpath.calls.comparing import folded
-from toolpath.calls.finds import Operator
-from toolpath.calls.references import whole_reference
 from toolpath.planning.shape import Member
+from toolpath.query.comparing import folded
+from toolpath.query.finds import Operator
+from toolpath.query.references import whole_reference
 from toolpath.reading import roles, vocabulary
 from toolpath.reading.synonyms import member_names, rewordings
 from toolpath.reading.vocabulary import PEOPLE, TIME_WORDS, Stems, stems
 from toolpath.session import Session
 from toolpath.weights.planning import MEANING_MARGIN, SAME_MEANING
-from toolpath_ingest.entities.names import is_generic
+from toolpath_ingest.inference.names import is_generic
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import nouns, words

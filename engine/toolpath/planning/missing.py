@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
 
-from toolpath.calls.finds import Find, Take, Where, item_schema, properties_of
 from toolpath.planning.conditions import bind_condition
 from toolpath.planning.draft import Draft
 from toolpath.planning.known import Known
@@ -12,6 +11,7 @@ from toolpath.planning.lookups import Contract, Need
 from toolpath.planning.matching import SYNONYM, is_person, kind_fit
 from toolpath.planning.scopes import from_scope, sibling
 from toolpath.planning.sources import Ask, Flow, Limit, Route, Scope, Unbound, Value, Wish, asks_in
+from toolpath.query.finds import Find, Take, Where, item_schema, properties_of
 from toolpath.reading import pages, vocabulary
 from toolpath.weights import planning as weights
 from toolpath_ingest.jsonschema.keywords import main_type

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from toolpath.calls.references import whole_reference
 from toolpath.planning.draft import Draft, unescaped
 from toolpath.planning.lookups import attribute_of
 from toolpath.planning.matching import core_of
 from toolpath.planning.sending import place_words
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
+from toolpath.query.references import whole_reference
 from toolpath.reading import labels, vocabulary
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights
-from toolpath_ingest.entities.names import HANDLE_WORDS
+from toolpath_ingest.inference.names import HANDLE_WORDS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.text.words import nouns

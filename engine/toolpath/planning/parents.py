@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from toolpath.calls.finds import Find
 from toolpath.planning.conditions import undeclared_key
 from toolpath.planning.costs import unsaid_words
 from toolpath.planning.detours import Detours
@@ -16,11 +15,12 @@ from toolpath.planning.sending import place_words
 from toolpath.planning.shape import Member, shape_of
 from toolpath.planning.sources import Flow, Route, Unbound, Wish
 from toolpath.planning.ties import Binder, Tie, is_plainly_named
+from toolpath.query.finds import Find
 from toolpath.reading import vocabulary
 from toolpath.reading.synonyms import member_names
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights
-from toolpath_ingest.entities.names import SPELLINGS, split_key
+from toolpath_ingest.inference.names import SPELLINGS, split_key
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.text.words import nouns
 

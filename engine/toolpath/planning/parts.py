@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from toolpath.calls.finds import Where
 from toolpath.planning.conditions import members_for, only_time, undeclared_key
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import attribute_of, entity_of
 from toolpath.planning.matching import MEANT, NESTED, PART, SAME, SYNONYM, children_of, headline_of, kind_fit
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
+from toolpath.query.finds import Where
 from toolpath.reading import vocabulary
 from toolpath.reading.synonyms import member_names
 from toolpath.reading.vocabulary import PLAIN_WORDS, ROLE_FIELDS, Stems, stems
 from toolpath.weights import planning as weights
-from toolpath_ingest.entities.names import HANDLE_WORDS, ID_WORDS, Noun, is_person, is_relation, name_words
+from toolpath_ingest.inference.names import HANDLE_WORDS, ID_WORDS, Noun, is_person, is_relation, name_words
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import at_path, join
 from toolpath_ingest.text.words import nouns

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from toolpath.calls.call import Call
-from toolpath.calls.references import references_in
-from toolpath.finding.selection import Selection
 from toolpath.planning.saved.arazzo import Wire, arazzo_of
+from toolpath.query.call import Call
+from toolpath.query.references import references_in
+from toolpath.search.selection import Selection
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.saving import load_model, save_model
 from toolpath_ingest.model import Effect

@@ -1,11 +1,11 @@
 """The words of a find's kind that narrow it. "closed issue" is a condition, and must not become every issue."""
 
-from toolpath.calls.finds import Where
 from toolpath.planning.conditions import bind_condition
 from toolpath.planning.draft import Draft
 from toolpath.planning.matching import is_person, kind_fit
 from toolpath.planning.parts import lies_in_role, own_words
 from toolpath.planning.shape import Member
+from toolpath.query.finds import Where
 from toolpath.reading.roles import SORT_FIELDS, SUBGROUPS, is_a_state_of
 from toolpath.reading.synonyms import are_interchangeable
 from toolpath.reading.vocabulary import GENERAL_FIELDS, PLAIN_WORDS, ROLES, Stems, stems

@@ -2,11 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-from toolpath.calls.call import RESULT_CALL, Call
-from toolpath.calls.finds import finds_in, read_find
-from toolpath.calls.references import references_in
-from toolpath.finding.lessons import preferred
-from toolpath.finding.selection import Selection
 from toolpath.planning.arguments import Arguments, Earlier
 from toolpath.planning.known import Known
 from toolpath.planning.lookups import Contract, Lookups
@@ -17,6 +12,11 @@ from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.saved.wires import with_wires
 from toolpath.planning.sources import Flow, Node
 from toolpath.planning.steps import Steps
+from toolpath.query.call import RESULT_CALL, Call
+from toolpath.query.finds import finds_in, read_find
+from toolpath.query.references import references_in
+from toolpath.search.lessons import preferred
+from toolpath.search.selection import Selection
 from toolpath.session import Session
 from toolpath.weights.planning import MOST_PREREQUISITES
 from toolpath_cypher.errors import BindingError

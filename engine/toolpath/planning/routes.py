@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from toolpath.calls.finds import Find, properties_of
 from toolpath.planning import parts
 from toolpath.planning.conditions import bind_condition, with_named_thing
 from toolpath.planning.costs import cost_of_words, least_cost
@@ -25,6 +24,7 @@ from toolpath.planning.shape import key_shown_by, shape_of
 from toolpath.planning.sources import Flow, Route, Unbound, Wish
 from toolpath.planning.ties import Tie
 from toolpath.planning.unlinked import unlinked_lookups, within_the_call
+from toolpath.query.finds import Find, properties_of
 from toolpath.reading import vocabulary
 from toolpath.reading.vocabulary import stems
 from toolpath.weights import planning as weights

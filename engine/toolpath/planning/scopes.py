@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from toolpath.calls.comparing import folded
-from toolpath.calls.items import Condition, Item
 from toolpath.planning.draft import Draft, unescaped
 from toolpath.planning.lookups import Need, attribute_of, entity_of
 from toolpath.planning.sources import Ask, Flow, Scope, Source, Unbound, Value, Wish
+from toolpath.query.comparing import folded
+from toolpath.query.items import Condition, Item
 from toolpath.weights.planning import OUT_OF_SCOPE
-from toolpath_ingest.entities.names import ID_WORDS
+from toolpath_ingest.inference.names import ID_WORDS
 
 
 def from_scope(need: Need, scope: Scope) -> Source | None:

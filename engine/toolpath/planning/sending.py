@@ -3,16 +3,16 @@
 import re
 from typing import Any
 
-from toolpath.calls.finds import Operator, Where
-from toolpath.calls.references import whole_reference
 from toolpath.planning.draft import Draft
 from toolpath.planning.lookups import attribute_of
 from toolpath.planning.matching import can_hold, core_of, is_a_time
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Unbound
+from toolpath.query.finds import Operator, Where
+from toolpath.query.references import whole_reference
 from toolpath.reading import vocabulary
 from toolpath.reading.vocabulary import FILTER_WRAPPERS, Stems, stems
-from toolpath_ingest.entities.names import HANDLE_WORDS
+from toolpath_ingest.inference.names import HANDLE_WORDS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import words

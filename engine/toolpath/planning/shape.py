@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from toolpath.calls.finds import item_schema, properties_of
 from toolpath.planning.lookups import Lookup, Output, attribute_of, entity_of
+from toolpath.query.finds import item_schema, properties_of
 from toolpath.reading.labels import WRAPPERS
 from toolpath.reading.vocabulary import PLAIN_WORDS, Stems, stems
 from toolpath.weights.planning import OWN_KEY_CONFIDENCE
-from toolpath_ingest.entities.names import SPELLINGS
+from toolpath_ingest.inference.names import SPELLINGS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import at_path, join
 from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema

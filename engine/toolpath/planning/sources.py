@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from toolpath.calls.finds import Find, Place
-from toolpath.calls.items import Item
 from toolpath.planning.lookups import Contract, Need
 from toolpath.planning.plan import Alternative, Origin
+from toolpath.query.finds import Find, Place
+from toolpath.query.items import Item
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import at_path
 

@@ -6,11 +6,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, Literal
 
-from toolpath.calls.finds import Place, item_schema, schema_at
-from toolpath.calls.items import Item
-from toolpath.calls.references import Reference, fresh_label, fresh_name
 from toolpath.planning.plan import Binding, Diagnostic, Slot, Step
 from toolpath.planning.sources import Ask, Flow, Node, Source, Value
+from toolpath.query.finds import Place, item_schema, schema_at
+from toolpath.query.items import Item
+from toolpath.query.references import Reference, fresh_label, fresh_name
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from toolpath.calls.finds import Find, Operator
 from toolpath.planning.kinds import Kinds
 from toolpath.planning.lookups import Lookup, Need
 from toolpath.planning.shape import Member
 from toolpath.planning.sources import Route, Wish
+from toolpath.query.finds import Find, Operator
 from toolpath.reading import vocabulary
 from toolpath.reading.vocabulary import stems
 

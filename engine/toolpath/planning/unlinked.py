@@ -9,8 +9,8 @@ from toolpath.planning.sources import Wish
 from toolpath.reading.synonyms import rewordings
 from toolpath.reading.vocabulary import are_same_field, stems
 from toolpath.weights.planning import UNLINKED_CONFIDENCE
-from toolpath_ingest.entities.names import ID_WORDS, Noun, name_words, title_noun
-from toolpath_ingest.entities.results import ResultObject, objects_in
+from toolpath_ingest.inference.names import ID_WORDS, Noun, name_words, title_noun
+from toolpath_ingest.inference.results import ResultObject, objects_in
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.text.words import nouns
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from toolpath.calls.call import Call
+from toolpath.query.call import Call
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from toolpath.calls.comparing import members_of
+from toolpath.query.comparing import members_of
 from toolpath_ingest.text.words import nouns
 
 _NAME_WORDS = ("name", "title", "login", "username", "label", "nickname", "nick")

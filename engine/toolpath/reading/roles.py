@@ -2,7 +2,7 @@
 
 from toolpath.reading import vocabulary
 from toolpath.reading.vocabulary import TIME_WORDS, stems
-from toolpath_ingest.entities.names import split_key
+from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.model import Input, ToolSchema
 from toolpath_ingest.text.words import nouns, terms, words
 

@@ -9,7 +9,7 @@ from toolpath.reading.rules import keys, values
 from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.requests import whole_request
 from toolpath.reading.rules.sheet import Several, Sheet
-from toolpath_ingest.entities.names import HANDLE_WORDS
+from toolpath_ingest.inference.names import HANDLE_WORDS
 from toolpath_ingest.model import Input, ToolSchema
 from toolpath_ingest.text.words import first_sentence, terms
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls.call import Call
+from toolpath.query.call import Call
 from toolpath.repair.draft import Context, Draft
 from toolpath.repair.spelling import leaf_of
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
-from toolpath_ingest.entities.names import GENERIC, split_key
+from toolpath_ingest.inference.names import GENERIC, split_key
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Json

@@ -1,8 +1,8 @@
 """Turns the finds in a sequence into lookups, or says why one cannot be bound."""
 
-from toolpath.calls.call import Call
 from toolpath.planning.known import Known
 from toolpath.planning.resolver import Request, resolve
+from toolpath.query.call import Call
 from toolpath.repair.draft import Draft
 from toolpath.repair.result import Issue
 from toolpath.session import Session

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from toolpath.calls.call import RESULT_CALL, Call
-from toolpath.calls.paths import resolve
-from toolpath.calls.references import Reference, references_in
-from toolpath.calls.values import IssueCode, Problem, member_problems
+from toolpath.query.call import RESULT_CALL, Call
+from toolpath.query.paths import resolve
+from toolpath.query.references import Reference, references_in
+from toolpath.query.values import IssueCode, Problem, member_problems
 from toolpath.repair.result import Issue, Severity
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.schemas import at_path

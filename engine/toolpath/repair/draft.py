@@ -4,10 +4,10 @@ from collections.abc import Mapping as MappingOf
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.finds import finds_in
-from toolpath.calls.references import fresh_name, references_in
-from toolpath.calls.values import IssueCode
+from toolpath.query.call import Call
+from toolpath.query.finds import finds_in
+from toolpath.query.references import fresh_name, references_in
+from toolpath.query.values import IssueCode
 from toolpath.repair.mappings import Mapping
 from toolpath.repair.result import Change, ChangeKind, Doubt, Issue, Severity
 from toolpath.session import Session

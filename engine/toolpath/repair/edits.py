@@ -1,7 +1,7 @@
 """The smallest edits that make a sequence right. Each fault tries the cheapest remedy first."""
 
-from toolpath.calls.call import RESULT_CALL, Call
-from toolpath.calls.references import Item, Reference, references_in, replaced, whole_reference
+from toolpath.query.call import RESULT_CALL, Call
+from toolpath.query.references import Item, Reference, references_in, replaced, whole_reference
 from toolpath.reading.roles import telling_words
 from toolpath.repair.checks import closed_reference, is_question, labelled, memory_has, tool_has
 from toolpath.repair.draft import Context, Draft

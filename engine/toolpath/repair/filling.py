@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.references import Item, Reference, literal
+from toolpath.query.call import Call
+from toolpath.query.references import Item, Reference, literal
 from toolpath.reading.roles import is_query
 from toolpath.repair.checks import labelled
 from toolpath.repair.draft import Context, Draft

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.finds import is_find, item_schema
-from toolpath.calls.literals import members_once
-from toolpath.calls.outline import outline
-from toolpath.calls.values import conformed, fits
-from toolpath.calls.written import Written
+from toolpath.query.call import Call
+from toolpath.query.finds import is_find, item_schema
+from toolpath.query.literals import members_once
+from toolpath.query.outline import outline
+from toolpath.query.values import conformed, fits
+from toolpath.query.written import Written
 from toolpath.repair.checks import issue_of
 from toolpath.repair.draft import Draft
 from toolpath.repair.spelling import nearest_spelling

@@ -1,15 +1,15 @@
 """Adds the calls that a sequence lacks."""
 
-from toolpath.calls.call import Call
-from toolpath.calls.references import Reference, fresh_label, references_in, rewrite
+from toolpath.query.call import Call
+from toolpath.query.references import Reference, fresh_label, references_in, rewrite
 from toolpath.reading.clauses import clauses_of
 from toolpath.reading.roles import is_query
 from toolpath.repair.draft import Context, Draft, spelling_of
 from toolpath.repair.spelling import leaf_of
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
-from toolpath_ingest.entities.names import GENERIC
-from toolpath_ingest.entities.wording import output_term
+from toolpath_ingest.inference.names import GENERIC
+from toolpath_ingest.inference.wording import output_term
 from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import nouns

@@ -3,14 +3,14 @@
 import json
 from dataclasses import dataclass
 
-from toolpath.calls.call import Call
-from toolpath.calls.references import Item, references_in
-from toolpath.finding.lessons import preferred
+from toolpath.query.call import Call
+from toolpath.query.references import Item, references_in
 from toolpath.reading.labels import is_email, label_keys
 from toolpath.reading.roles import entity_stems, takes_a_name
 from toolpath.repair.checks import is_question
 from toolpath.repair.draft import Context, Draft
 from toolpath.repair.prompt import spare_name
+from toolpath.search.lessons import preferred
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
 from toolpath_ingest.jsonschema.keywords import main_type

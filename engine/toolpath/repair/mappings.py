@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from toolpath.calls.call import RESULT_CALL, Call
-from toolpath.calls.formats import read_calls
-from toolpath.calls.references import references_in
+from toolpath.query.call import RESULT_CALL, Call
+from toolpath.query.formats import read_calls
+from toolpath.query.references import references_in
 from toolpath_cypher.queries import repair as queries
 from toolpath_cypher.store import Writer
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from toolpath.calls.call import Call
-from toolpath.calls.outline import shown
-from toolpath.calls.references import whole_reference
-from toolpath.calls.values import fits
+from toolpath.query.call import Call
+from toolpath.query.outline import shown
+from toolpath.query.references import whole_reference
+from toolpath.query.values import fits
 from toolpath.reading.opposites import adds_a_sense, are_opposed
 from toolpath.reading.roles import telling_words
 from toolpath.repair.draft import Context, Draft

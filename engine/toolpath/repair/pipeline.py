@@ -8,10 +8,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls.call import RESULT_CALL
-from toolpath.calls.formats import prompt_of, read_output
-from toolpath.calls.literals import CutOffError
-from toolpath.calls.written import Output
+from toolpath.query.call import RESULT_CALL
+from toolpath.query.formats import prompt_of, read_output
+from toolpath.query.literals import CutOffError
+from toolpath.query.written import Output
 from toolpath.reading.prompts import check_prompt
 from toolpath.repair.binding import bind_finds
 from toolpath.repair.checks import check, errors_among, questions

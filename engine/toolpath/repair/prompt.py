@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Set
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.references import references_in
+from toolpath.query.call import Call
+from toolpath.query.references import references_in
 from toolpath.reading.clauses import clauses_of
 from toolpath.reading.mentions import Mention
 from toolpath.reading.stated import values_in

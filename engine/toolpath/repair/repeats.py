@@ -4,8 +4,8 @@ import json
 from collections import Counter
 from typing import Any
 
-from toolpath.calls.call import RESULT_CALL, Call
-from toolpath.calls.references import references_in
+from toolpath.query.call import RESULT_CALL, Call
+from toolpath.query.references import references_in
 from toolpath.repair.draft import Draft
 
 

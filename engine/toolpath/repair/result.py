@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from toolpath.calls.call import Call
-from toolpath.calls.paths import resolve
-from toolpath.calls.references import Reference, substitute
-from toolpath.calls.values import IssueCode
+from toolpath.query.call import Call
+from toolpath.query.paths import resolve
+from toolpath.query.references import Reference, substitute
+from toolpath.query.values import IssueCode
 from toolpath_cypher.errors import RunError
 
 Severity = Literal["error", "note"]

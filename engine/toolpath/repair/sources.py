@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.references import Item, Reference, fresh_label, references_in, whole_reference
-from toolpath.calls.values import fits
+from toolpath.query.call import Call
+from toolpath.query.references import Item, Reference, fresh_label, references_in, whole_reference
+from toolpath.query.values import fits
 from toolpath.reading.mentions import Mention
 from toolpath.reading.opposites import are_opposed
 from toolpath.reading.roles import direction_of, is_lookup, is_query, takes_a_name
@@ -17,7 +17,7 @@ from toolpath.repair.draft import Context, Draft
 from toolpath.repair.prompt import clause_for, literals, spare_name, unused
 from toolpath.repair.spelling import is_same_name, leaf_of, path_likeness
 from toolpath.weights import repair as weights
-from toolpath_ingest.entities.names import GENERIC, split_key
+from toolpath_ingest.inference.names import GENERIC, split_key
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.text.words import nouns, terms

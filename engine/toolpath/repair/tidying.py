@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from toolpath.calls.written import Output, Written
+from toolpath.query.written import Output, Written
 from toolpath.repair.draft import Draft
 from toolpath.repair.forms import mend_form, unescape, unnamed_fault
 from toolpath.repair.repeats import settle_repeats

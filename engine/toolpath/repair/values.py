@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.finds import is_find, item_schema
-from toolpath.calls.literals import read_whole
-from toolpath.calls.outline import shown
-from toolpath.calls.values import Path, Problem, conformed, fits, place_name
+from toolpath.query.call import Call
+from toolpath.query.finds import is_find, item_schema
+from toolpath.query.literals import read_whole
+from toolpath.query.outline import shown
+from toolpath.query.values import Path, Problem, conformed, fits, place_name
 from toolpath.repair.checks import argument_problems, issue_of
 from toolpath.repair.draft import Draft
 from toolpath.repair.spelling import is_same_spelling, nearest_spelling

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.items import Condition, Item
-from toolpath.calls.paths import Choose, is_several, resolve, walk
-from toolpath.calls.references import Reference, whole_reference
-from toolpath.calls.selecting import Found
+from toolpath.query.items import Condition, Item
+from toolpath.query.paths import Choose, is_several, resolve, walk
+from toolpath.query.references import Reference, whole_reference
+from toolpath.query.selecting import Found
 from toolpath.running.choosing import Chooser
 from toolpath.running.enough import enough_for
 from toolpath.running.events import RunState

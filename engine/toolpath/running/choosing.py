@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls.comparing import scalars, values_at
-from toolpath.calls.items import Item
-from toolpath.calls.selecting import Found, named, ordered, passing, rank_of
+from toolpath.query.comparing import scalars, values_at
+from toolpath.query.items import Item
+from toolpath.query.selecting import Found, named, ordered, passing, rank_of
 from toolpath.reading.labels import caption_of
 from toolpath.running.events import RunState
 from toolpath_cypher.errors import RunError

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from toolpath.calls.items import Item
-from toolpath.calls.selecting import Found, named, passes, rank_of
+from toolpath.query.items import Item
+from toolpath.query.selecting import Found, named, passes, rank_of
 
 _RANKED_PAGES = 5  # a search puts the best first, so a read looks no further for a name that it has found
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from toolpath.calls.call import Call
+from toolpath.query.call import Call
 from toolpath_cypher.errors import Stage
 
 RUN_FORMAT = 1

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from toolpath.calls.paths import resolve
-from toolpath.calls.references import Reference
-from toolpath.calls.selecting import fingerprint
+from toolpath.query.paths import resolve
+from toolpath.query.references import Reference
+from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath.running.paging import LastPage

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from toolpath.calls.call import Call
-from toolpath.calls.finds import schema_at
-from toolpath.calls.references import literal
-from toolpath.calls.values import problems
+from toolpath.query.call import Call
+from toolpath.query.finds import schema_at
+from toolpath.query.references import literal
+from toolpath.query.values import problems
 from toolpath.reading.labels import caption_of
 from toolpath.repair.checks import questions
 from toolpath.running.events import Paused, RunState

@@ -5,9 +5,9 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls.call import is_check
-from toolpath.calls.references import substitute
-from toolpath.calls.values import coerced
+from toolpath.query.call import is_check
+from toolpath.query.references import substitute
+from toolpath.query.values import coerced
 from toolpath.repair.checks import check
 from toolpath.running.binder import Binder
 from toolpath.running.choosing import ChoiceNeeded

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolpath.calls.finds import item_schema, schema_at
-from toolpath.calls.items import Item
-from toolpath.calls.paths import is_several
-from toolpath.calls.references import Reference, outer_references, substitute, whole_reference
-from toolpath.calls.selecting import Found, Lineage, fingerprint
+from toolpath.query.finds import item_schema, schema_at
+from toolpath.query.items import Item
+from toolpath.query.paths import is_several
+from toolpath.query.references import Reference, outer_references, substitute, whole_reference
+from toolpath.query.selecting import Found, Lineage, fingerprint
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json
 

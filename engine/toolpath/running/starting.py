@@ -5,8 +5,8 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from toolpath.calls.comparing import members_of
-from toolpath.calls.formats import prompt_of, read_calls
+from toolpath.query.comparing import members_of
+from toolpath.query.formats import prompt_of, read_calls
 from toolpath.reading.prompts import check_prompt
 from toolpath.running.events import RUN_FORMAT, RunState
 from toolpath.safety.doubts import doubts_of

@@ -4,9 +4,9 @@ again without the texts that its items are checked for anyway."""
 from collections.abc import Iterator
 from typing import Any
 
-from toolpath.calls.comparing import folded, values_at
-from toolpath.calls.finds import item_schema, properties_of
-from toolpath.calls.items import Item
+from toolpath.query.comparing import folded, values_at
+from toolpath.query.finds import item_schema, properties_of
+from toolpath.query.items import Item
 from toolpath.reading.vocabulary import is_search_text, stems
 from toolpath.running.events import RunState
 from toolpath.running.lists import Lookup, Send, read_again

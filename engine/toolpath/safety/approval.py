@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from toolpath.calls.call import Call
+from toolpath.query.call import Call
 from toolpath_cypher.errors import ReturnableError
 from toolpath_ingest.model import KEY_CONFIDENCE, ToolSchema
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from toolpath.calls.comparing import members_of
-from toolpath.calls.references import fresh_name
 from toolpath.planning.plan import Plan, Slot
+from toolpath.query.comparing import members_of
+from toolpath.query.references import fresh_name
 
 
 def doubts_of(calls: Any) -> dict[str, str]:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from toolpath.calls.call import Call
-from toolpath.calls.comparing import folded
+from toolpath.query.call import Call
+from toolpath.query.comparing import folded
 from toolpath.reading.account import Account
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import READ_ACTIONS

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from toolpath.calls.call import Call
 from toolpath.finder import MAX_TOP_K
-from toolpath.finding.search import Evidence
+from toolpath.query.call import Call
 from toolpath.running.events import RunState
+from toolpath.search.search import Evidence
 from toolpath_ingest.model import Effect, Json
 
 Prompt = Annotated[str, Field(description="What the user wants, in their own words.")]

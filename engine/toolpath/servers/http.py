@@ -11,13 +11,13 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic_core import PydanticSerializationError
 
 from toolpath.catalog import Catalog
-from toolpath.finding.selection import Selection
-from toolpath.integration.gateway.access import Access
-from toolpath.integration.gateway.policy import Refused
+from toolpath.gateway.access import Access
+from toolpath.gateway.policy import Refused
 from toolpath.planning.plan import Plan
 from toolpath.repair.pipeline import Task, refract_in
 from toolpath.repair.result import Refraction
 from toolpath.running.executor import Executors
+from toolpath.search.selection import Selection
 from toolpath.servers import bodies
 from toolpath.servers.guard import Guard
 from toolpath.servers.lanes import Overloaded

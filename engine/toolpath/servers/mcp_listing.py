@@ -4,8 +4,8 @@ import logging
 
 from mcp.types import Tool, ToolAnnotations
 
-from toolpath.integration.gateway.access import Access
-from toolpath.integration.gateway.describing import contents
+from toolpath.gateway.access import Access
+from toolpath.gateway.describing import contents
 from toolpath.integration.teaching import admitting_finds
 from toolpath.servers.mcp_tools import CALLS, OWN_NAMES
 from toolpath_cypher.errors import ToolpathError

@@ -18,9 +18,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from toolpath.integration.gateway.answers import Answer
-from toolpath.integration.gateway.calling import Gateway
-from toolpath.integration.gateway.text import clipped
+from toolpath.gateway.answers import Answer
+from toolpath.gateway.calling import Gateway
+from toolpath.gateway.text import clipped
 from toolpath.running.mcp.relay import relaying
 from toolpath.servers.mcp_changes import Changes
 from toolpath.servers.mcp_listing import listing

@@ -4,14 +4,14 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.integration.gateway.access import Order
-from toolpath.integration.gateway.answers import Answer
-from toolpath.integration.gateway.calling import Gateway
-from toolpath.integration.gateway.describing import contents, description
-from toolpath.integration.gateway.hits import brief, shown
-from toolpath.integration.gateway.selection import Select
-from toolpath.integration.gateway.text import as_json, first_fitting, leading
+from toolpath.gateway.access import Order
+from toolpath.gateway.answers import Answer
+from toolpath.gateway.calling import Gateway
+from toolpath.gateway.describing import contents, description
+from toolpath.gateway.hits import brief, shown
+from toolpath.gateway.selection import Select
+from toolpath.gateway.text import as_json, first_fitting, leading
+from toolpath.query.call import Call
 from toolpath.weights.gateway import SEARCH_HITS
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json

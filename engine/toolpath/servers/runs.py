@@ -8,10 +8,10 @@ from collections.abc import AsyncIterator, Callable
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from toolpath.calls.formats import read_calls
-from toolpath.integration.gateway.access import Access, Order, Started
-from toolpath.integration.gateway.calling import Gateway
-from toolpath.integration.gateway.text import as_json
+from toolpath.gateway.access import Access, Order, Started
+from toolpath.gateway.calling import Gateway
+from toolpath.gateway.text import as_json
+from toolpath.query.formats import read_calls
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, PlanStarted, StepCompleted, StepStarted
 from toolpath.servers import bodies
 from toolpath.servers.service import Service

@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 from starlette.types import Scope
 
 from toolpath.catalog import Catalog
-from toolpath.integration.gateway.access import Caller
-from toolpath.integration.gateway.audit import Audit
-from toolpath.integration.gateway.calling import Gateway
-from toolpath.integration.gateway.kept import MEGABYTE, Keeper, Shelf
-from toolpath.integration.gateway.views import View
+from toolpath.gateway.access import Caller
+from toolpath.gateway.audit import Audit
+from toolpath.gateway.calling import Gateway
+from toolpath.gateway.kept import MEGABYTE, Keeper, Shelf
+from toolpath.gateway.views import View
 from toolpath.running.executor import Executors
 from toolpath.servers.lanes import Lane, Overloaded
 from toolpath.weights.gateway import ANSWER_TOKENS, QUESTION_PLACES, QUESTION_THREADS

@@ -6,7 +6,7 @@ import logging.handlers
 import os
 from collections.abc import Iterator
 
-from toolpath.integration.gateway.audit import AUDIT
+from toolpath.gateway.audit import AUDIT
 from toolpath_cypher.errors import InputError
 
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")

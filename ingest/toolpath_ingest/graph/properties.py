@@ -4,9 +4,9 @@ import json
 import zlib
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.entities.effects import basis_of
-from toolpath_ingest.entities.surroundings import context_terms
-from toolpath_ingest.entities.wording import body_terms, headline_terms, output_terms, subject_terms
+from toolpath_ingest.inference.effects import basis_of
+from toolpath_ingest.inference.surroundings import context_terms
+from toolpath_ingest.inference.wording import body_terms, headline_terms, output_terms, subject_terms
 from toolpath_ingest.model import Input, Json, ToolSchema
 
 _CHARACTERS_PER_TOKEN = 3.5

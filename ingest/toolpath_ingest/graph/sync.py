@@ -13,7 +13,6 @@ from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.queries import find, sync
 from toolpath_cypher.store import Graph, Store, Writer
-from toolpath_ingest.entities.wording import search_summary
 from toolpath_ingest.graph.amending import lift
 from toolpath_ingest.graph.carrying import carry_over
 from toolpath_ingest.graph.draft import Difference, Draft, Stored, definitions_of, reads_the_same
@@ -24,6 +23,7 @@ from toolpath_ingest.graph.naming import Identity, identity_of, stored_names
 from toolpath_ingest.graph.overlay import Overlay
 from toolpath_ingest.graph.rows import ToolRows
 from toolpath_ingest.graph.vectors import SourceVectors
+from toolpath_ingest.inference.wording import search_summary
 from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan
 from toolpath_ingest.readers.sources import Document, Source

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath_ingest.entities.names import Noun, split_key
+from toolpath_ingest.inference.names import Noun, split_key
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.model import SURE_OUTPUT, Output, ToolSchema
 from toolpath_ingest.readiness.needs import Need

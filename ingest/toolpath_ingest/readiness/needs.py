@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from toolpath_cypher.queries import readiness as queries
 from toolpath_cypher.queries.readiness import Supply
 from toolpath_cypher.store import Graph
-from toolpath_ingest.entities.names import split_key
+from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.model import Input, NestedInput, ToolSchema
 
 _NAME = 0.7  # a key that is bound no more surely is a name, which people can be expected to know

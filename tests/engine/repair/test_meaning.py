@@ -8,9 +8,9 @@ import pytest
 
 from helpers import lines
 from toolpath import InputError, PromptType, generate_prompt
-from toolpath.calls.values import problems
+from toolpath.query.values import problems
 from toolpath.repair.spelling import typo_distance
-from toolpath_ingest.entities.names import split_key
+from toolpath_ingest.inference.names import split_key
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 

@@ -18,8 +18,8 @@ from toolpath import (
     merge_maps,
     refract,
 )
-from toolpath.calls.formats import calls_in
 from toolpath.integration import refract as guarded
+from toolpath.query.formats import calls_in
 
 
 def nestful(name, description, inputs, outputs):

@@ -13,8 +13,8 @@ from mcp.types import ToolListChangedNotification
 from gateways import Agent, audit_lines
 from helpers import FIXTURES, array, mcp_tool, operation, parameter, record, serving, spec
 from toolpath import HttpExecutor, McpExecutor
-from toolpath.integration.gateway.selection import Select
-from toolpath.integration.gateway.views import NameFilter, View
+from toolpath.gateway.selection import Select
+from toolpath.gateway.views import NameFilter, View
 from toolpath.servers import create_mcp_app, create_mcp_server
 from toolpath.servers.service import SharedService
 from toolpath_ingest.text.embedding import Embedder

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.call import CHECKS, RESULT_CALL, Call
-from toolpath.calls.finds import item_schema
-from toolpath.calls.items import Condition
-from toolpath.calls.paths import is_several, resolve
-from toolpath.calls.references import (
+from toolpath.planning.saved.selections import with_tests
+from toolpath.query.call import CHECKS, RESULT_CALL, Call
+from toolpath.query.finds import item_schema
+from toolpath.query.items import Condition
+from toolpath.query.paths import is_several, resolve
+from toolpath.query.references import (
     Reference,
     fresh_name,
     literal,
@@ -18,7 +19,6 @@ from toolpath.calls.references import (
     substitute,
     whole_reference,
 )
-from toolpath.planning.saved.selections import with_tests
 from toolpath.session import Session
 from toolpath_cypher.errors import BindingError, RunError
 from toolpath_ingest.model import Json, ToolSchema

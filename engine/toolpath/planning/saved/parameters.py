@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from toolpath.calls.call import Call
-from toolpath.calls.finds import schema_at
-from toolpath.calls.items import Condition
-from toolpath.calls.references import (
+from toolpath.planning.saved.selections import tests_in, with_tests
+from toolpath.query.call import Call
+from toolpath.query.finds import schema_at
+from toolpath.query.items import Condition
+from toolpath.query.references import (
     fresh_name,
     literal,
     outer_references,
@@ -17,7 +18,6 @@ from toolpath.calls.references import (
     substitute,
     whole_reference,
 )
-from toolpath.planning.saved.selections import tests_in, with_tests
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Json, ToolSchema

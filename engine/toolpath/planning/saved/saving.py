@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from toolpath.calls.call import CHECKS, RESULT_CALL, Call, is_check
-from toolpath.calls.references import fresh_label, references_in, rewrite
 from toolpath.planning.saved.parameters import Parameters, Wanted
 from toolpath.planning.saved.selections import paths_read
+from toolpath.query.call import CHECKS, RESULT_CALL, Call, is_check
+from toolpath.query.references import fresh_label, references_in, rewrite
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.workflow import SavedStep, Workflow

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from toolpath.calls.items import Condition, Item
-from toolpath.calls.references import Reference
+from toolpath.query.items import Condition, Item
+from toolpath.query.references import Reference
 
 
 def tests_in(reference: Reference) -> Iterator[Condition]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from toolpath.calls.call import Call
-from toolpath.calls.comparing import folded
-from toolpath.calls.finds import finds_in, read_find
-from toolpath.calls.references import whole_reference
+from toolpath.query.call import Call
+from toolpath.query.comparing import folded
+from toolpath.query.finds import finds_in, read_find
+from toolpath.query.references import whole_reference
 from toolpath.reading.account import Account
 from toolpath.reading.deeds import deed_of
 from toolpath.reading.rules.reader import read

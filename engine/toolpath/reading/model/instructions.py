@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
-from toolpath.calls.finds import item_schema, properties_of
+from toolpath.query.finds import item_schema, properties_of
 from toolpath.weights.reading import DESCRIPTION_SHOWN, LEVELS_SHOWN, MEMBERS_SHOWN
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema

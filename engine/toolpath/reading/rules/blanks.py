@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from toolpath.calls.finds import item_schema, properties_of
+from toolpath.query.finds import item_schema, properties_of
 from toolpath.reading.roles import direction_of_name
 from toolpath.reading.synonyms import noun_meanings
 from toolpath.reading.vocabulary import KEY_WORDS, PEOPLE, are_same_kind, stems
-from toolpath_ingest.entities.names import SPELLINGS
+from toolpath_ingest.inference.names import SPELLINGS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
 from toolpath_ingest.text.words import first_sentence, nouns, stem, words

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from toolpath.calls.finds import Find, Operator, Where
-from toolpath.calls.references import literal
+from toolpath.query.finds import Find, Operator, Where
+from toolpath.query.references import literal
 from toolpath.reading.mentions import ORDINALS
 from toolpath.reading.rules.things import QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token

@@ -2,7 +2,7 @@
 
 import re
 
-from toolpath.calls.finds import Find
+from toolpath.query.finds import Find
 from toolpath.reading.mentions import ORDINALS
 from toolpath.reading.rules import names
 from toolpath.reading.rules.blanks import Blank

@@ -2,13 +2,13 @@
 
 import re
 
-from toolpath.calls.finds import Find
+from toolpath.query.finds import Find
 from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.things import QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.synonyms import noun_meanings
 from toolpath.reading.vocabulary import PEOPLE, stems
-from toolpath_ingest.entities.names import HANDLE_WORDS
+from toolpath_ingest.inference.names import HANDLE_WORDS
 
 _NO_NAMES = frozenset(
     """same current latest last first next new newest old oldest other main default open closed now again too out off

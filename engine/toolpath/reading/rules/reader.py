@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from toolpath.calls.call import Call
+from toolpath.query.call import Call
 from toolpath.reading.account import Account
 from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules import keys, parents, values, verbs

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from toolpath.calls.finds import Find
-from toolpath.calls.references import literal
+from toolpath.query.finds import Find
+from toolpath.query.references import literal
 from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules.blanks import Blank, blanks_of, own_words
 from toolpath.reading.rules.finds import comparisons_in, either

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from toolpath.calls.references import literal
-from toolpath.calls.values import problems
-from toolpath.integration.gateway.patterns import matches, suggestion, unmatched
-from toolpath.integration.gateway.policy import ArgumentRule, keys_of, schema_along
+from toolpath.gateway.patterns import matches, suggestion, unmatched
+from toolpath.gateway.policy import ArgumentRule, keys_of, schema_along
+from toolpath.query.references import literal
+from toolpath.query.values import problems
 from toolpath.safety.approval import may_write
 from toolpath.servers.mcp_tools import OWN_NAMES
 from toolpath.servers.team.config import DEFAULT_VIEW, Config, Credentials, ViewConfig

@@ -11,11 +11,11 @@ from typing import Self
 from starlette.types import Scope
 
 from toolpath.catalog import Catalog
-from toolpath.integration.gateway.access import Caller
-from toolpath.integration.gateway.calling import Gateway
-from toolpath.integration.gateway.kept import Shelf
-from toolpath.integration.gateway.policy import Policy, Refused
-from toolpath.integration.gateway.views import NameFilter, View
+from toolpath.gateway.access import Caller
+from toolpath.gateway.calling import Gateway
+from toolpath.gateway.kept import Shelf
+from toolpath.gateway.policy import Policy, Refused
+from toolpath.gateway.views import NameFilter, View
 from toolpath.servers.service import Service
 from toolpath.servers.team.checking import catalog_problems, own_problems
 from toolpath.servers.team.config import DEFAULT_VIEW, ConfigError, ViewConfig, read_config

@@ -14,8 +14,8 @@ from pydantic import (
     ValidationInfo,
 )
 
-from toolpath.calls.coercion import listed
-from toolpath.integration.gateway.policy import ArgumentRule
+from toolpath.gateway.policy import ArgumentRule
+from toolpath.query.coercion import listed
 from toolpath.servers.guard import is_loopback
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.documents.parsing import decode, read_file

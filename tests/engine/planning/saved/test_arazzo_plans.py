@@ -5,7 +5,7 @@ import yaml
 
 from helpers import SHOP, cypher, lines, mcp_tool, operation, parameter, record, spec
 from toolpath import Call, HttpExecutor, InputError, Plan
-from toolpath.calls.references import whole_reference
+from toolpath.query.references import whole_reference
 
 WORKFLOWS = SHOP.with_name("shop.arazzo.yaml")
 CALL = [{"name": "order-the-bestseller", "arguments": {"email": "ada@example.com"}}]

@@ -7,7 +7,7 @@ import pytest
 
 from helpers import FIXTURES, Loopback
 from toolpath import AuthProfile, HttpExecutor, RunError, SourceError
-from toolpath.integration.gateway.views import NameFilter, View
+from toolpath.gateway.views import NameFilter, View
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 SCHEMA = graphql.build_schema((FIXTURES / "apiary" / "apiary.graphql").read_text(encoding="utf-8"))

@@ -1,0 +1,247 @@
+"""One caller's way to the tools: what it may see, what it may send, and whether it may write."""
+
+import contextlib
+import copy
+import hashlib
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from toolpath.catalog import Catalog
+from toolpath.gateway.audit import Audit, outcome_of
+from toolpath.gateway.kept import RESULT_HANDLE, Kind, Shelf
+from toolpath.gateway.passage import Passage
+from toolpath.gateway.policy import Policy, Refused
+from toolpath.gateway.selection import Select
+from toolpath.gateway.views import Sight, View
+from toolpath.planning.plan import Plan
+from toolpath.planning.resolver import has_finds
+from toolpath.planning.saved.expanding import expanded
+from toolpath.query.call import RESULT_CALL, Call
+from toolpath.query.references import references_in
+from toolpath.repair.result import Refraction
+from toolpath.running.events import Event, Paused, PlanFailed, RunState
+from toolpath.running.executor import Executors
+from toolpath.running.http.executor import HttpExecutor
+from toolpath.safety.approval import Approval
+from toolpath.search.search import Hit
+from toolpath_cypher.database import Row
+from toolpath_cypher.errors import DatabaseError, InputError, NotFoundError, ToolpathError
+from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.model import Json, ToolSchema
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who calls, and on what terms. Without a `shelf`, nothing is kept from one call to the next."""
+
+    name: str = "local"
+    policy: Policy = field(default_factory=Policy)
+    shelf: Shelf | None = None
+    confirms_writes: bool = False  # a write waits until the caller has seen what it touches
+    pinned: Sequence[str] = ()  # patterns of the tools to list directly
+    may_save_plans: bool = False
+
+
+@dataclass(frozen=True)
+class Order:
+    """What goes with a run's calls. Set `left` to end the run before its next call."""
+
+    answers: Json = field(default_factory=dict)
+    goal: str | None = None
+    dry_run: bool = False
+    asks_before_writing: bool = False  # even where the caller's writes are allowed outright
+    left: threading.Event = field(default_factory=threading.Event)
+
+    def unapproved(self) -> "Order":
+        """For where an approval counts only as the answer to a pause, which showed what it covers."""
+        return replace(
+            self, answers={key: each for key, each in self.answers.items() if not key.startswith("approve:")}
+        )
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Work that the policy has passed, with its tools and the kept results that it refers to."""
+
+    work: list[Call] | Plan | RunState
+    sight: Sight
+    memory: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Started:
+    """A run that has made no call yet. Reading its events makes them."""
+
+    events: Iterator[Event]
+    passage: Passage
+
+
+class _RelaxedTools(Tools):
+    def __init__(self, tools: Tools, policy: Policy) -> None:
+        super().__init__()
+        self._tools = tools
+        self._policy = policy
+
+    def parse(self, row: Row) -> ToolSchema:
+        return self._policy.relaxed(self._tools.parse(row))
+
+
+@dataclass(frozen=True)
+class Access:
+    view: View
+    executor: Executors | None = None
+    allow_writes: bool = False
+    caller: Caller = field(default_factory=Caller)
+
+    def tool(self, name: str) -> ToolSchema:
+        return self.caller.policy.offered(self.view.look_up([name]).tool(name))
+
+    def search(self, prompt: str, top_k: int, max_tokens: int | None = None) -> list[Hit]:
+        hits = self.view.catalog().search(prompt, top_k, max_tokens=max_tokens)
+        return [hit.model_copy(update={"tool": self.caller.policy.offered(hit.tool)}) for hit in hits]
+
+    def sight(self, calls: Sequence[Call]) -> Sight:
+        return self.view.look_up(call.name for call in calls if call.name != RESULT_CALL)
+
+    def ruled(self, calls: list[Call]) -> list[Call]:
+        """The calls with their pinned arguments. Raises Refused."""
+        policy = self.caller.policy
+        return policy.applied(calls, self.sight(calls).tools) if policy.rules else calls
+
+    def repairing(self, catalog: Catalog) -> Catalog:
+        """The catalog for a repair, which may come to tools that the calls did not name, and so had no pins for."""
+        if not self.caller.policy.rules:
+            return catalog
+        other = copy.copy(catalog)
+        other.sessions = replace(catalog.sessions, tools=_RelaxedTools(catalog.sessions.tools, self.caller.policy))
+        return other
+
+    def check(self, repair: Refraction) -> None:
+        """Raises Refused for a repair that would be refused as a call."""
+        if self.caller.policy.rules:
+            self.ruled(repair.calls)
+
+    def settled(self, plan: Plan) -> Plan:
+        """The plan with its pinned arguments."""
+        policy = self.caller.policy
+        return policy.settled(plan, self.sight(plan.steps).tools) if policy.rules and plan.steps else plan
+
+    def kept(self, kind: Kind, handle: str, *, remove: bool = False) -> Any:
+        if self.caller.shelf is None:
+            raise NotFoundError("This gateway keeps nothing between calls.")
+        return self.caller.shelf.get(kind, handle, remove=remove)
+
+    def all_kept(self, kind: Kind) -> list[Any]:
+        return self.caller.shelf.all(kind) if self.caller.shelf else []
+
+    def kept_for(self, calls: list[Call]) -> Json:
+        """The kept results that these calls refer to."""
+        references = [each for call in calls for each in references_in(call.arguments)]
+        kept = [each for each in references if re.fullmatch(RESULT_HANDLE, each.label)]
+        shelf = self.caller.shelf
+        for reference in kept:
+            # After a filter or a sort, the first row that the model saw is not the result's first.
+            if shelf and shelf.was_picked_from(reference.label) and "[?" not in reference.path:
+                raise InputError(
+                    f"{reference.label} is the whole result, and not the rows that you selected from it. Call "
+                    'read_result with that selection and "keep": true, and use the handle that it gives. With '
+                    '"keep" alone, that is the whole.'
+                )
+        return {label: self.kept("result", label) for label in {each.label for each in kept}}
+
+    def keep_pause(self, pause: Paused, select: Select | None = None) -> str | None:
+        kept = pause.model_dump(include={"question", "state"}) | {"select": select and select.model_dump()}
+        return self.caller.shelf.keep("pause", kept) if self.caller.shelf else None
+
+    def kept_pause(self, handle: str) -> tuple[str, RunState, Select]:
+        """The question that it asks, its state, and the selection that came with the call."""
+        pause = self.kept("pause", handle)
+        return pause["question"], RunState.model_validate(pause["state"]), Select.of(pause["select"])
+
+    def save_plan(self, calls: list[Call], name: str, parameters: Json, description: str) -> ToolSchema:
+        """A plan is shared with all who can see its steps, so no caller replaces one."""
+        with self.audited(name) as audit:
+            if not self.caller.may_save_plans:
+                raise Refused("Forbidden", "This caller may not save plans.")
+            sight = self.sight(calls)
+            catalog, calls = sight.catalog, self.caller.policy.left_open(calls, sight.tools)
+            if catalog.sessions.read(lambda session: session.names([name])):
+                raise Refused("Taken", f"The name {name[:200]!r} is taken. Choose another.")
+            tool = catalog.save_plan(calls, name, parameters=parameters, description=description)
+        audit.line(name, "saved")
+        return self.caller.policy.offered(tool)
+
+    @contextlib.contextmanager
+    def audited(self, name: str) -> Iterator[Audit]:
+        """The audit of one run. A refusal in this block leaves a line too."""
+        audit = Audit(self.caller.name)
+        try:
+            yield audit
+        except ToolpathError as error:
+            audit.line(name if isinstance(error, DatabaseError) else self._known(name), outcome_of(error))
+            raise
+
+    def _known(self, name: str) -> ToolSchema | str:
+        """The audit is the operator's, so it describes a tool that the caller may not see, too."""
+        sessions = self.view.whole.sessions
+        try:
+            return sessions.store.read(lambda reader: sessions.tools.one(reader, name))
+        except ToolpathError:
+            return name
+
+    def planned(self, calls: list[Call], sight: Sight, memory: Json) -> Prepared:
+        """Finds and saved plans become steps here, so that the policy sees each of them."""
+        if any(tool.metadata.workflow for tool in sight.tools.values()):
+            steps, _ = sight.catalog.sessions.read(lambda session: expanded(session, calls))
+            sight = self.sight(steps)
+            calls = self.caller.policy.applied(steps, sight.tools)
+        tools = sight.tools
+        if not any(has_finds(call, tools[call.name]) for call in calls if call.name in tools):
+            return Prepared(calls, sight, memory)
+        plan = sight.catalog.resolve(calls, memory=memory)
+        sight = self.sight(plan.steps)
+        return Prepared(self.caller.policy.settled(plan, sight.tools), sight, memory)
+
+    def resumed(self, state: RunState) -> Prepared:
+        owner, is_marked, _ = state.id.rpartition(".")
+        if is_marked and owner != self._mark:
+            raise NotFoundError("This caller has no such paused run.")
+        return Prepared(state, self.sight(state.calls))
+
+    def start(self, prepared: Prepared, order: Order, audit: Audit) -> Started:
+        sight = prepared.sight
+        tools = {name: sight.tool(name) for name in sight.candidates}
+        asks = order.asks_before_writing or self.caller.confirms_writes
+        approve: Approval = (not asks) if self.allow_writes else lambda _: False
+        executor = HttpExecutor() if self.executor is None else self.executor
+        passage = Passage(executor, self.caller.policy, audit, "confirmed" if asks else "standing", order.left)
+        run = sight.catalog.run(
+            prepared.work,
+            passage,
+            approve=approve,
+            answers=order.answers,
+            memory=prepared.memory,
+            goal=order.goal,
+            dry_run=order.dry_run,
+            tools=tools,
+        )
+        return Started(self._watched(run, passage, tools), passage)
+
+    def _watched(self, run: Iterator[Event], passage: Passage, tools: dict[str, ToolSchema]) -> Iterator[Event]:
+        """Audits the endings that come with no call, and marks a pause as this caller's."""
+        for event in run:
+            if isinstance(event, Paused):
+                event.state.id = f"{self._mark}.{event.state.id.rpartition('.')[2]}"
+                name = event.state.calls[len(event.state.results)].name
+                passage.audit.line(tools.get(name, name), f"paused/{event.reason}")
+            elif isinstance(event, PlanFailed) and not passage.has_audited_failure:
+                name = event.tool or next(reversed(tools), "")
+                passage.audit.line(tools.get(name, name), f"{event.stage}/{event.code}")
+            yield event
+
+    @property
+    def _mark(self) -> str:
+        return hashlib.sha256(self.caller.name.encode(errors="replace")).hexdigest()[:16]

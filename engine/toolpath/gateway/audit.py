@@ -1,0 +1,83 @@
+"""The record of each call: one JSON line on the logger `toolpath.audit`, and one OpenTelemetry span.
+
+Neither holds an argument's value, a result or an error's text, any of which could be a secret.
+"""
+
+import contextlib
+import json
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from toolpath.gateway.kept import new_handle
+from toolpath.safety.approval import may_write
+from toolpath_cypher.errors import ReturnableError, RunError
+from toolpath_ingest.model import Json, ToolSchema
+
+AUDIT = logging.getLogger("toolpath.audit")
+
+Consent = Literal["standing", "confirmed", "none"]  # on what ground a write goes ahead
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The lines of one run."""
+
+    caller: str
+    run: str = field(default_factory=lambda: new_handle("run"))
+
+    @contextlib.contextmanager
+    def call(self, tool: ToolSchema, arguments: Json, consent: Consent) -> Iterator[None]:
+        from opentelemetry import trace
+
+        start, outcome, status = time.perf_counter(), "ok", None
+        span_manager = trace.get_tracer("toolpath").start_as_current_span(
+            f"execute_tool {tool.name}",
+            attributes=self._attributes(tool),
+            record_exception=False,
+            set_status_on_exception=False,
+        )
+        with span_manager as span:
+            try:
+                yield
+            except BaseException as error:
+                outcome, status = outcome_of(error), getattr(error, "status", None)
+                span.set_attribute("error.type", outcome)
+                span.set_status(trace.StatusCode.ERROR)
+                raise
+            finally:
+                known = [name for name in arguments if name in tool.parameters["properties"]]
+                seconds = round(time.perf_counter() - start, 3)
+                self.line(tool, outcome, consent, status=status, arguments=known, seconds=seconds)
+
+    def line(self, tool: ToolSchema | str, outcome: str, consent: Consent = "none", **more: Any) -> None:
+        """`tool` is only a name where the caller's catalog has no such tool."""
+        if isinstance(tool, str):
+            about = {"tool": tool[:_LONGEST_NAME], "source": None, "effect": None, "approval": consent}
+        else:
+            approval = consent if may_write(tool) else "not_needed"
+            about = {"tool": tool.name, "source": tool.source, "effect": tool.effect, "approval": approval}
+        head = {"time": datetime.now(UTC).isoformat(timespec="milliseconds"), "caller": self.caller, "run": self.run}
+        details = {key: value for key, value in more.items() if value is not None}
+        AUDIT.info("%s", json.dumps(head | about | {"outcome": outcome} | details))
+
+    def _attributes(self, tool: ToolSchema) -> dict[str, str]:
+        return {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": tool.name,
+            "gen_ai.tool.type": "extension",
+            "enduser.id": self.caller,
+            "toolpath.run": self.run,
+            "toolpath.source": tool.source,
+            "toolpath.effect": tool.effect,
+        }
+
+
+def outcome_of(error: BaseException) -> str:
+    if isinstance(error, RunError):
+        return f"{error.stage}/{error.code}"
+    return f"refused/{error.error_type}" if isinstance(error, ReturnableError) else f"error/{type(error).__name__}"

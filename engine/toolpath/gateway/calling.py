@@ -1,0 +1,150 @@
+"""Calls that a model makes through Toolpath: checked first, and answered with what it can act on."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from toolpath.catalog import Catalog
+from toolpath.gateway.access import Access, Caller, Order, Prepared, Started
+from toolpath.gateway.answers import Answer, Teller
+from toolpath.gateway.kept import RESULT_HANDLE
+from toolpath.gateway.pages import with_later_pages
+from toolpath.gateway.selection import Select
+from toolpath.gateway.views import Sight, View
+from toolpath.planning.resolver import has_finds
+from toolpath.query.call import Call
+from toolpath.query.formats import read_calls
+from toolpath.query.references import literal
+from toolpath.repair.pipeline import Task, checked
+from toolpath.repair.result import Refraction
+from toolpath.running.events import Paused, PlanCompleted, PlanFailed
+from toolpath.running.executor import Executors
+from toolpath.running.mcp.relay import RELAY
+from toolpath.safety.approval import refuse_writes
+from toolpath.weights.gateway import ANSWER_TOKENS
+from toolpath_cypher.errors import InputError, ReturnableError, RunError
+from toolpath_ingest.model import Json
+
+_KEPT_REFERENCE = re.compile(rf"\\(\${RESULT_HANDLE}(?:[.\[][^$\n]*?)?)\\\$")  # as `literal` leaves one
+
+
+class Gateway:
+    """What the model got wrong, and what a tool refused, is raised as a ReturnableError."""
+
+    def __init__(
+        self,
+        catalog: Catalog | View,
+        executor: Executors | None,
+        allow_writes: bool = False,
+        max_tokens: int = ANSWER_TOKENS,
+        caller: Caller | None = None,
+    ) -> None:
+        view = catalog if isinstance(catalog, View) else View(catalog)
+        self.access = Access(view, executor, allow_writes, caller or Caller())
+        self.teller = Teller(self.access.caller.shelf, max_tokens)
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.access.view.catalog()
+
+    @property
+    def allow_writes(self) -> bool:
+        return self.access.allow_writes
+
+    def call(self, name: str, arguments: Json) -> str:
+        """One call with plain values and finds, answered as text."""
+        return str(self.call_tool(name, arguments, Select(), Order()))
+
+    def call_tool(self, name: str, arguments: Json, select: Select, order: Order) -> Answer:
+        """A `$` in the arguments is plain text, unless it refers to a kept result."""
+        with _returnable(), self.access.audited(name) as audit:
+            sight = self.access.view.look_up([name])
+            if tool := sight.tools.get(name):
+                arguments = tool.restore_arguments(arguments)
+            calls = read_calls([Call(name=name, arguments=_with_kept_references(literal(arguments)))])
+            started = self.access.start(self._checked(calls, sight, order), order, audit)
+        return self._answer(started, select)
+
+    def run_plan(self, steps: list[Call], select: Select, order: Order) -> Answer:
+        with _returnable(), self.access.audited(steps[-1].name if steps else "") as audit:
+            calls = read_calls(steps)
+            prepared = self._checked(calls, self.access.sight(calls), order)
+            started = self.access.start(prepared, order.unapproved(), audit)
+        return self._answer(started, select)
+
+    def resume(self, handle: str, answer: Any, select: Select, order: Order) -> Answer:
+        with _returnable(), self.access.audited("") as audit:
+            question, state, earlier = self.access.kept_pause(handle)
+            answers = order.unapproved().answers
+            if (answer := order.answers.get(question, answer)) is not None:
+                answers[question] = answer
+            started = self.access.start(self.access.resumed(state), replace(order, answers=answers), audit)
+            self.access.kept("pause", handle, remove=True)
+        return self._answer(started, earlier if select == Select() else select)
+
+    def read_result(self, handle: str, select: Select) -> Answer:
+        with _returnable():
+            return Answer(self.teller.part(self.access.kept("result", handle), select, handle))
+
+    def _checked(self, calls: list[Call], sight: Sight, order: Order) -> Prepared:
+        """A repair is offered and never run unseen, since a dropped filter could change what a call does."""
+        memory = self.access.kept_for(calls)
+        calls = self.access.caller.policy.applied(calls, sight.tools)
+        self._refuse_writes(sight)
+        verdict = checked(Task.of(calls, memory, order.goal, None, False), sight.tools)
+        if not verdict.report.determination and not _lacks_only_scopes(verdict, calls, sight):
+            repair = self.access.repairing(sight.catalog).refract(calls, memory, order.goal)
+            self.access.check(repair)
+            raise ReturnableError("InvalidCall", repair.advice())
+        prepared = self.access.planned(verdict.calls if verdict.report.determination else calls, sight, memory)
+        self._refuse_writes(prepared.sight)
+        return prepared
+
+    def _refuse_writes(self, sight: Sight) -> None:
+        if not self.allow_writes:
+            refuse_writes(sight.tools.values())
+
+    def _answer(self, started: Started, select: Select) -> Answer:
+        *_, end = started.events
+        if isinstance(end, Paused):
+            raise self.teller.question(end, self.access.keep_pause(end, select))
+        if isinstance(end, PlanFailed):
+            raise self.teller.failure(end)
+        assert isinstance(end, PlanCompleted)
+        beside = relay.content if (relay := RELAY.get()) else []
+        try:
+            result, note = with_later_pages(end.result, select, started.passage)
+        except RunError as error:
+            raise ReturnableError("RunFailed", f"{error.stage}/{error.code}: On a later page, {error}") from None
+        return self.teller.result(result, select, [*end.notes, note], beside)
+
+
+def _lacks_only_scopes(verdict: Refraction, calls: list[Call], sight: Sight) -> bool:
+    """The thing that a find names brings its own scope, such as an issue's repository. What it does not is asked."""
+    errors = [issue for issue in verdict.issues if issue.severity == "error"]
+    if not errors or any(issue.code != "missing_parameter" or issue.path for issue in errors):
+        return False
+    return all(has_finds(call, sight.tool(call.name)) for call in (calls[issue.step] for issue in errors))
+
+
+def _with_kept_references(escaped: Any) -> Any:
+    if isinstance(escaped, str):
+        return _KEPT_REFERENCE.sub(r"\1$", escaped)
+    if isinstance(escaped, list):
+        return [_with_kept_references(member) for member in escaped]
+    if isinstance(escaped, dict):
+        return {key: _with_kept_references(member) for key, member in escaped.items()}
+    return escaped
+
+
+@contextlib.contextmanager
+def _returnable() -> Iterator[None]:
+    """Wrong input goes back to the model. An outage does not."""
+    try:
+        yield
+    except ReturnableError:
+        raise
+    except InputError as error:
+        raise ReturnableError(type(error).__name__, str(error)) from error

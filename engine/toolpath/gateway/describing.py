@@ -1,0 +1,148 @@
+"""Tools as a model reads them. Whatever is left out of a definition is named, with the way to get it."""
+
+import re
+from collections.abc import Iterator
+
+from toolpath.gateway.text import first_fitting, leading
+from toolpath.query.finds import properties_of
+from toolpath.weights.gateway import HOLDING_RESOURCES, HOLDINGS_CHARACTERS, SCHEMA_LEVELS
+from toolpath_cypher.errors import InputError
+from toolpath_cypher.queries.gateway import Holding
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.schemas import join
+from toolpath_ingest.model import Json, ToolSchema
+
+_HOW_TO_EXPAND = "Parts are left out. Pass a `cut` part's `path` to see it."
+_RETURNS = "returns"
+_DESCRIPTION = "description"
+_ABOUT_MEMBERS = ("properties", "required", "additionalProperties")  # true only together
+
+
+def standing(tool: ToolSchema) -> Json:
+    """What a model must know before it trusts a tool."""
+    said: Json = {"effect": tool.effect}
+    if tool.effect == "read" and tool.effect_basis == "guessed":
+        said["effect_is_guessed"] = True
+    if tool.metadata.workflow and tool.metadata.workflow.problems:
+        said["broken"] = _shortened(tool.metadata.workflow.problems[0], 200)
+    return said
+
+
+def contents(holdings: list[Holding]) -> str:
+    """What a catalog holds, so that a model knows when a search is worth it. Many sources get fewer words each."""
+    for resources in range(HOLDING_RESOURCES, -1, -1):
+        lines = [_holding(holding, resources) for holding in holdings]
+        if len(shown := leading(lines, HOLDINGS_CHARACTERS)) == len(lines):
+            return "; ".join(lines)
+    return f"{'; '.join(shown)}; and {len(lines) - len(shown)} more sources"
+
+
+def _holding(holding: Holding, resources: int) -> str:
+    name, title = holding["source"], _shortened(" ".join((holding["title"] or "").split()), 40)
+    about = f"{holding['tools']} tool{'s' if holding['tools'] > 1 else ''}"
+    if resources and title and title.casefold() != name.casefold():
+        about = f"{title}, {about}"
+    if things := holding["resources"][:resources]:
+        about += f": {', '.join(things)}"
+    return f"{name} ({about})"
+
+
+def description(tool: ToolSchema, path: str | None, room: int) -> str:
+    """The fullest description that has at most `room` characters: of the tool, or of the part at `path`."""
+    if not path:
+        return first_fitting(_of_tool(tool, room), room)
+    if path == _DESCRIPTION and path not in tool.parameters["properties"]:
+        return first_fitting(_of_text(tool), room)
+    return first_fitting(_of_part(tool, path, room), room)
+
+
+def _of_tool(tool: ToolSchema, room: int) -> Iterator[Json]:
+    returns = list(dict.fromkeys(each.path for each in tool.metadata.api_contract.produces))
+    head = {"name": tool.name, **standing(tool)}
+    yield head | {"description": tool.description, "parameters": tool.parameters, "returns": returns}
+    for levels in SCHEMA_LEVELS:
+        text = _shortened(tool.description, 400 * levels + 80)
+        paths = [path for path in returns if path.count(".") < levels][: 20 * levels]
+        answer: Json = head | {"description": text, "parameters": _trimmed(tool.parameters, "", levels, room)}
+        cuts = [{"path": _DESCRIPTION}] if text != tool.description else []
+        if paths != returns:
+            cuts.append({"path": _RETURNS})
+        yield answer | {"returns": paths} | ({"cut": cuts} if cuts else {}) | {"note": _HOW_TO_EXPAND}
+    names = list(tool.parameters["properties"])
+    yield head | {"cut": _named("parameters", names, room // 4), "note": "Pass a parameter's name as `path`."}
+
+
+def _of_text(tool: ToolSchema) -> Iterator[Json]:
+    length = len(tool.description)
+    while length:
+        yield {"description": _shortened(tool.description, length)}
+        length = length * 3 // 4
+    yield {"description": ""}
+
+
+def _of_part(tool: ToolSchema, path: str, room: int) -> Iterator[Json]:
+    schema = _schema_at(tool, path)
+    yield {"path": path, "schema": schema}
+    for levels in SCHEMA_LEVELS:
+        yield {"path": path, "schema": _trimmed(schema, path, levels, room), "note": _HOW_TO_EXPAND}
+    yield {"type": main_type(schema), "cut": _named("properties", list(properties_of(schema)), room // 2)}
+
+
+def _schema_at(tool: ToolSchema, path: str) -> Json:
+    """Lists and variants are looked through, so `items[].name` and `items.name` are the same."""
+    schema = {"properties": {_RETURNS: tool.output_schema or {}} | tool.parameters["properties"]}
+    rest = re.sub(r"\[[\d*]*\](?=\.|$)", "", path) if path not in schema["properties"] else path
+    while rest:
+        members = _members(schema)
+        name = max((name for name in members if f"{rest}.".startswith(f"{name}.")), key=len, default=None)
+        if name is None:
+            offer = _named("parts", list(members), 600)
+            raise InputError(f"{tool.name} has nothing at {path[:200]!r}. At that place it has {offer}.")
+        schema, rest = members[name], rest[len(name) + 1 :]
+    return schema
+
+
+def _members(schema: Json) -> Json:
+    members: Json = {}
+    for inner in (*schema.get("anyOf", ()), schema.get("items"), schema.get("additionalProperties")):
+        if isinstance(inner, dict):
+            members |= _members(inner)
+    return members | dict(schema.get("properties", {}))
+
+
+def _trimmed(schema: Json, path: str, levels: int, room: int) -> Json:
+    """A schema that accepts all that the whole one does. With no levels left, `cut` stands for the properties."""
+    kept = dict(schema)
+    if "description" in schema:
+        kept["description"] = _shortened(schema["description"], 40 * (levels + 1))
+    for keyword in ("items", "additionalProperties"):
+        if isinstance(schema.get(keyword), dict):
+            kept[keyword] = _trimmed(schema[keyword], path, levels, room)
+    if "anyOf" in schema:
+        kept["anyOf"] = [_trimmed(variant, path, levels, room) for variant in schema["anyOf"]]
+    choices = schema.get("enum", [])
+    if len(leading(choices, room // 4)) < len(choices):
+        del kept["enum"]
+        kept |= {"cut": _named("allowed values", choices, room // 8), "path": path}
+    properties = schema.get("properties")
+    if properties and levels:
+        kept["properties"] = {
+            name: _trimmed(child, join(path, name), levels - 1, room) for name, child in properties.items()
+        }
+    elif properties:
+        kept = {keyword: value for keyword, value in kept.items() if keyword not in _ABOUT_MEMBERS}
+        kept["cut"] = _named("properties", list(properties), room // 50 if path else room // 2)
+        if path:
+            kept["path"] = path
+    return kept
+
+
+def _named(noun: str, names: list[object], room: int) -> str:
+    shown = [str(name) for name in leading(names, room)]
+    if len(shown) < len(names):
+        shown.append("…")
+    return f"{len(names)} {noun}: {', '.join(shown)}"
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"

@@ -1,0 +1,58 @@
+"""Search hits as a model reads them: enough of each to call it, and little of those that it will not call."""
+
+from toolpath.gateway.describing import standing
+from toolpath.query.finds import item_schema, properties_of
+from toolpath.search.search import Hit
+from toolpath.weights.gateway import BEST_SIGNATURE_INPUTS, LIKELY_HIT, SIGNATURE_CHOICES, SIGNATURE_INPUTS
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.text.words import first_sentence
+
+_FOLLOWED_BY_FINDS = ("PRODUCES", "FEEDS")
+
+
+def shown(hits: list[Hit], *, only_likely: bool) -> list[Json]:
+    """With `only_likely`, the other hits are named in the last one's `see_also`."""
+    best, *others = hits
+    spelled = [hit for hit in others if not only_likely or _is_likely(hit)]
+    found = [brief(hit.tool, in_full=hit is best) | {"score": round(hit.score, 2)} for hit in (best, *spelled)]
+    if named := [hit.tool.name for hit in others if only_likely and not _is_likely(hit)]:
+        found[-1]["see_also"] = ", ".join(named)
+    return found
+
+
+def _is_likely(hit: Hit) -> bool:
+    """A find makes its own lookups. One that it cannot make, such as a search that answers in prose, is the model's."""
+    if any(via.edge in ("CONSULTS", "REQUIRES") for via in hit.evidence.via):
+        return True
+    is_lookup = hit.evidence.clause is None and all(via.edge in _FOLLOWED_BY_FINDS for via in hit.evidence.via)
+    return hit.score >= LIKELY_HIT and not is_lookup
+
+
+def brief(tool: ToolSchema, *, in_full: bool = False) -> Json:
+    """`in_full` shows more inputs, and the members of each object that must be given."""
+    inputs = _signature(tool.parameters, BEST_SIGNATURE_INPUTS if in_full else SIGNATURE_INPUTS, opens=in_full)
+    does = tool.summary or first_sentence(tool.description)
+    return {"name": tool.name, "does": does, **standing(tool), "inputs": inputs}
+
+
+def _signature(schema: Json, most: int, *, opens: bool) -> str:
+    required = schema.get("required", ())
+    inputs = [
+        f"{name}: {_type_of(member, opens=opens)}" if name in required else f"{name}?: {_type_of(member)}"
+        for name, member in sorted(properties_of(schema).items(), key=lambda pair: pair[0] not in required)
+    ]
+    most = max(most, len(required))
+    if len(inputs) > most:
+        inputs[most:] = [f"... {len(inputs) - most} more"]
+    return ", ".join(inputs)
+
+
+def _type_of(schema: Json, *, opens: bool = False) -> str:
+    if 0 < len(schema.get("enum", ())) <= SIGNATURE_CHOICES:
+        return "|".join(map(str, schema["enum"]))
+    if items := item_schema(schema):
+        return f"{_type_of(items, opens=opens) if properties_of(items) else main_type(items) or 'any'}[]"
+    if opens and schema.get("properties"):
+        return f"{{{_signature(schema, SIGNATURE_INPUTS, opens=False)}}}"
+    return main_type(schema) or "any"

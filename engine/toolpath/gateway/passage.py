@@ -1,0 +1,62 @@
+"""The way that every call of a run takes upstream, lookups and later pages included."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from toolpath.gateway.audit import Audit, Consent
+from toolpath.gateway.policy import Policy, Refused
+from toolpath.running.executor import Executor, Executors, Router
+from toolpath.running.mcp.relay import RELAY
+from toolpath_cypher.errors import RunError
+from toolpath_ingest.model import Json, ToolSchema
+
+
+@dataclass(frozen=True)
+class Exchange:
+    tool: ToolSchema
+    arguments: Json
+    result: Any
+
+
+class Passage(Executor):
+    """Holds each call to the policy, once its values are known, and audits it. No call starts once `left` is set."""
+
+    def __init__(
+        self, executors: Executors, policy: Policy, audit: Audit, consent: Consent, left: threading.Event
+    ) -> None:
+        self.audit = audit
+        self.exchanges: list[Exchange] = []
+        self.has_audited_failure = False
+        self._router = Router(executors)
+        self._policy = policy
+        self._consent = consent
+        self._left = left
+
+    def execute(self, tool: ToolSchema, arguments: Json) -> Any:
+        self.has_audited_failure = False
+        if relay := RELAY.get():
+            relay.content = []  # or an earlier step's images would come with this one's result
+        if self._left.is_set():
+            raise RunError("request", "abandoned", f"The client left, so {tool.name} was not called.")
+        ruled = self._ruled(tool, arguments)
+        try:
+            with self.audit.call(tool, ruled, self._consent):
+                result = self._router.execute(tool, ruled)
+        except Exception:
+            self.has_audited_failure = True
+            raise
+        self.exchanges.append(Exchange(tool, arguments, result))
+        return result
+
+    def preflight(self, tools: list[ToolSchema]) -> None:
+        self._router.preflight(tools)
+
+    def describe(self, tool: ToolSchema, arguments: Json) -> Json:
+        return self._router.describe(tool, arguments)
+
+    def _ruled(self, tool: ToolSchema, arguments: Json) -> Json:
+        try:
+            return self._policy.enforced(tool, arguments)
+        except Refused as refusal:
+            raise RunError("request", refusal.error_type.lower(), refusal.message) from None

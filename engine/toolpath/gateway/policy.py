@@ -1,0 +1,216 @@
+"""Arguments that an operator has pinned to one value, or forbidden."""
+
+import contextlib
+import copy
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from toolpath.gateway.patterns import matches
+from toolpath.planning.plan import Plan
+from toolpath.query.call import Call
+from toolpath.query.coercion import listed
+from toolpath.query.finds import item_schema, properties_of
+from toolpath.query.references import literal, references_in, whole_reference
+from toolpath_cypher.errors import ReturnableError
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Json, ToolSchema
+
+Keys = tuple[str, ...]
+CallT = TypeVar("CallT", bound=Call)
+
+
+class Refused(ReturnableError):
+    """The caller may not make this call, however it is written."""
+
+
+class ArgumentRule(BaseModel):
+    """An argument is named by its path, as in `filter.tenant`. The rule holds for each tool that takes it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    tools: list[str] = ["*"]
+    pin: Json = {}
+    forbid: list[str] = []
+
+    @field_validator("tools", "forbid", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, names: Any) -> Any:
+        return listed(names)
+
+
+@dataclass(frozen=True)
+class Policy:
+    rules: tuple[ArgumentRule, ...] = ()
+
+    def pins(self, tool: ToolSchema) -> dict[Keys, Any]:
+        """A later rule wins, so a view's own pins override those for everyone."""
+        pins = (pin for rule in self.rules if matches(tool, rule.tools) for pin in rule.pin.items())
+        places = ((keys_of(path, tool.parameters), value) for path, value in pins)
+        return {keys: _typed(value, schema_along(keys, tool.parameters)) for keys, value in places if keys}
+
+    def enforced(self, tool: ToolSchema, arguments: Json, *, as_written: bool = False) -> Json:
+        """The arguments with the pinned ones added. Another value for one is refused, never replaced in silence.
+
+        Arguments `as_written` may still hold references, so a pinned value's own `$` is escaped in them.
+        """
+        for keys in self._forbidden(tool):
+            if any(_has(place, keys[-1]) for place in _places(arguments, keys[:-1])):
+                raise Refused("Forbidden", f"{tool.name}: {'.'.join(keys)} is not allowed here. Leave it out.")
+        if pins := self.pins(tool):
+            arguments = copy.deepcopy(arguments)
+        for keys, value in pins.items():
+            if as_written and any(map(whole_reference, _values_along(arguments, keys[:-1]))):
+                continue  # it lies in an object that is not known yet, and is judged when the call is made
+            if not _pin(arguments, tool.parameters, keys, literal(value) if as_written else value):
+                raise Refused("Pinned", f"{tool.name}: {'.'.join(keys)} is set by the gateway. Leave it out.")
+        return arguments
+
+    def applied(self, calls: Sequence[CallT], tools: Mapping[str, ToolSchema]) -> list[CallT]:
+        """Calls as they are written, with the pinned arguments added."""
+        ruled = []
+        for call in calls:
+            if tool := tools.get(call.name):
+                call = call.model_copy(update={"arguments": self.enforced(tool, call.arguments, as_written=True)})
+            ruled.append(call)
+        return ruled
+
+    def left_open(self, calls: Sequence[Call], tools: Mapping[str, ToolSchema]) -> list[Call]:
+        """Calls to be saved. A pinned argument that they need is a slot, since each caller has its own pins."""
+        opened = []
+        for call in calls:
+            if tool := tools.get(call.name):
+                self.enforced(tool, call.arguments, as_written=True)
+                pinned = {keys[0] for keys in self.pins(tool) if len(keys) == 1}
+                slots = {name: f"${name}$" for name in tool.parameters.get("required", ()) if name in pinned}
+                call = call.model_copy(update={"arguments": call.arguments | slots})
+            opened.append(call)
+        return opened
+
+    def settled(self, plan: Plan, tools: Mapping[str, ToolSchema]) -> Plan:
+        """The plan with the pinned values in place of the slots and lookups that the planner gave them."""
+        plan = plan.model_copy(deep=True)
+        for step in plan.steps:
+            pins = self.pins(tools[step.name]) if step.name in tools else {}
+            for name, *deeper in pins:
+                if not deeper and whole_reference(step.arguments.get(name)):
+                    del step.arguments[name]
+        plan.steps = self.applied(plan.steps, tools)
+        used = {reference.label for step in plan.steps for reference in references_in(step.arguments)}
+        plan.slots = [slot for slot in plan.slots if slot.name in used or not slot.parameter]
+        return plan
+
+    def offered(self, tool: ToolSchema) -> ToolSchema:
+        """The tool without the arguments that its caller cannot choose."""
+        if not (closed := [*self.pins(tool), *self._forbidden(tool)]):
+            return tool
+        parameters = copy.deepcopy(tool.parameters)
+        for keys in closed:
+            _remove(parameters, keys)
+        return tool.model_copy(update={"parameters": parameters})
+
+    def relaxed(self, tool: ToolSchema) -> ToolSchema:
+        """The tool with no pinned argument required, since its caller need not find a value for one."""
+        if not (pins := self.pins(tool)):
+            return tool
+        tool = tool.model_copy(deep=True)
+        for keys in pins:
+            _relax(tool.parameters, keys)
+        for each in tool.metadata.api_contract.consumes:
+            each.required = each.required and each.name in tool.parameters.get("required", ())
+        return tool
+
+    def _forbidden(self, tool: ToolSchema) -> list[Keys]:
+        """Also those that the schema does not list, since an open one lets them through."""
+        paths = (path for rule in self.rules if matches(tool, rule.tools) for path in rule.forbid)
+        return [keys_of(path, tool.parameters) or tuple(path.split(".")) for path in paths]
+
+
+def keys_of(path: str, schema: Json) -> Keys | None:
+    """The names along a path, or None if the schema has nothing there. A name may hold a dot."""
+    properties = properties_of(item_schema(schema) or schema)
+    if path in properties:
+        return (path,)
+    for name, child in properties.items():
+        if path.startswith(f"{name}.") and (rest := keys_of(path[len(name) + 1 :], child)):
+            return (name, *rest)
+    return None
+
+
+def schema_along(keys: Keys, schema: Json) -> Json:
+    for key in keys:
+        schema = properties_of(item_schema(schema) or schema)[key]
+    return schema
+
+
+def _typed(value: Any, schema: Json) -> Any:
+    """A variable gives text, and in a JSON body the text "false" may count as true."""
+    if isinstance(value, str) and main_type(schema) in ("integer", "number", "boolean"):
+        with contextlib.suppress(ValueError):
+            return json.loads(value.lower())
+    return value
+
+
+def _places(value: Any, keys: Keys) -> Iterator[Json]:
+    """The objects at a path, through any lists on the way."""
+    if isinstance(value, list):
+        for member in value:
+            yield from _places(member, keys)
+    elif isinstance(value, dict):
+        yield from _places(value.get(keys[0]), keys[1:]) if keys else [value]
+
+
+def _values_along(arguments: Json, keys: Keys) -> Iterator[Any]:
+    for depth, key in enumerate(keys):
+        yield from (place.get(key) for place in _places(arguments, keys[:depth]))
+
+
+def _has(place: Json, name: str) -> bool:
+    return any(str(key).casefold() == name.casefold() for key in place)  # some servers ignore case
+
+
+def _pin(value: Any, schema: Json, keys: Keys, pinned: Any) -> bool:
+    """False if the caller gave another value, or something that the pinned one cannot be put into."""
+    schema = item_schema(schema) or schema
+    if isinstance(value, list):
+        return all(_pin(member, schema, keys, pinned) for member in value)
+    if not isinstance(value, dict):
+        return False
+    name, child = keys[0], properties_of(schema).get(keys[0], {})
+    if len(keys) > 1:
+        if value.get(name) is None and item_schema(child) is not None:
+            return True
+        value[name] = {} if value.get(name) is None else value[name]
+        return _pin(value[name], child, keys[1:], pinned)
+    given = value.pop(name, pinned)
+    has_twin = _has(value, name)
+    value[name] = pinned
+    return not has_twin and (given == pinned or str(given) == str(pinned))
+
+
+def _relax(schema: Json, keys: Keys) -> None:
+    """An object is no longer required either, if nothing but pinned values had to be in it."""
+    schema = item_schema(schema) or schema
+    child = properties_of(schema)[keys[0]]
+    if len(keys) > 1:
+        _relax(child, keys[1:])
+    if "required" in schema and (len(keys) == 1 or not (child.get("required") or item_schema(child))):
+        schema["required"] = [name for name in schema["required"] if name != keys[0]]
+
+
+def _remove(schema: Json, keys: Keys) -> None:
+    for inner in (*schema.get("anyOf", ()), schema.get("items")):
+        if isinstance(inner, dict):
+            _remove(inner, keys)
+    properties = schema.get("properties", {})
+    if keys[0] not in properties:
+        return
+    if len(keys) > 1:
+        _remove(properties[keys[0]], keys[1:])
+        return
+    del properties[keys[0]]
+    if "required" in schema:
+        schema["required"] = [name for name in schema["required"] if name != keys[0]]

@@ -1,0 +1,217 @@
+"""The part of a result that a model asks for. Conditions and sorting mean what they mean in a find."""
+
+import contextlib
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from toolpath.gateway.outline import bulks_in, in_brief, shape_of, with_named_columns
+from toolpath.gateway.selection import Select
+from toolpath.gateway.text import as_json, as_text, clipped
+from toolpath.query.comparing import Incomparable, folded, holds, scalars, sort_key, values_at
+from toolpath.query.paths import resolve
+from toolpath.query.references import Reference
+from toolpath.weights.gateway import MATCH_MARGIN
+from toolpath_cypher.errors import InputError, RunError
+from toolpath_ingest.model import Json
+
+_OFFER_TOKENS = 300
+
+
+@dataclass(frozen=True)
+class Selected:
+    """`count` is of all the rows or lines that match, and `offset` is where a text starts in the whole."""
+
+    value: Any
+    count: int | None = None
+    offset: int = 0
+
+
+def selected(result: Any, select: Select) -> Selected:
+    """Raises InputError, with the fields on offer, rather than pass over a part that does not fit."""
+    part = _part(_at(result, select.path), select)
+    return replace(part, value=in_brief(part.value)) if select.is_abridging else part
+
+
+def _part(value: Any, select: Select) -> Selected:
+    if not select.is_narrowing:
+        return Selected(value)
+    if isinstance(value, dict) and not select.is_about_rows and _are_its_own(select.fields, value):
+        _check_fields([value], select.fields)
+        return Selected(_picked(value, select.fields))
+    content = _content(value, select)
+    return _from_text(content, select) if isinstance(content, str) else _from_rows(content, select)
+
+
+def rows_in(result: Any, select: Select) -> Reference | None:
+    """The list that a selection is about, if objects alone lead to it."""
+    try:
+        value = _at(result, select.path)
+        content = _content(value, select)
+    except InputError:
+        return None
+    keys = next((bulk.keys for bulk in bulks_in(value) if bulk.content is content), None)
+    if keys is None or isinstance(content, str):
+        return None
+    path = Reference("result", "".join(f".{key}" for key in (select.path, *keys) if key))
+    return None if "[" in path.path else path
+
+
+def _at(result: Any, path: str) -> Any:
+    if not path:
+        return result
+    try:
+        return resolve(Reference("result", path if path.startswith("[") else f".{path}"), result)
+    except RunError as error:
+        raise InputError(f"{error} Its shape is {_offer([result])}") from None
+
+
+def _are_its_own(fields: list[str], value: Json) -> bool:
+    """Whether the fields are meant for an object itself, and not for the rows that it wraps."""
+    lists = [bulk.content for bulk in bulks_in(value) if isinstance(bulk.content, list)]
+    own = sum(bool(values_at(value, field)) for field in fields)
+    in_rows = max((sum(bool(values_at(rows[:1], field)) for field in fields) for rows in lists), default=0)
+    return not lists or own >= max(in_rows, 1)
+
+
+def _content(value: Any, select: Select) -> list[Any] | str:
+    """The rows or text that a selection is about, where its `path` stops short of them."""
+    bulks = bulks_in(value)
+    needs_rows = bool(select.named_fields)
+    lists = [(".".join(bulk.keys), bulk.content) for bulk in bulks if isinstance(bulk.content, list)]
+    if lists and not select.offset and (needs_rows or not _is_text(bulks[0].content)):
+        return _the_list(lists, select)
+    texts = [bulk.content for bulk in bulks if isinstance(bulk.content, str)]
+    if texts and not select.offset and (needs_rows or _has_no_lines_to_speak_of(value, texts[0])):
+        with contextlib.suppress(ValueError, RecursionError):  # a file's content, or a tool's JSON in a text
+            inner = json.loads(texts[0])
+            if isinstance(inner, list) or (needs_rows and isinstance(inner, dict)):
+                return _content(inner, select)
+    if texts and not needs_rows and (len(texts) == 1 or _is_most_of(value, texts[0])):
+        return texts[0]
+    raise InputError(f"The result has no {'text' if select.offset else 'rows'}. Its shape is {_offer([value])}")
+
+
+def _is_text(content: list[Any] | str) -> bool:
+    return isinstance(content, str) and ("\n" in content or len(content) > 4 * MATCH_MARGIN)
+
+
+def _has_no_lines_to_speak_of(value: Any, text: str) -> bool:
+    """The MCP SDK wraps what a function returns as `result`. Nobody means the lines of that JSON."""
+    return "\n" not in text.strip() or (isinstance(value, dict) and list(value) == ["result"])
+
+
+def _is_most_of(value: Any, text: str) -> bool:
+    """A record's longest field is not the record: its one line would pass for a count of one."""
+    return _is_text(text) or 2 * len(text) >= len(as_json(value))
+
+
+def _the_list(lists: list[tuple[str, list[Any]]], select: Select) -> list[Any]:
+    """A count of the wrong list would look right, so where two hold records, the model must say which."""
+    for _, rows in lists if select.named_fields else ():
+        if table := with_named_columns(rows, [beside for _, beside in lists]):
+            return table
+    records = [(path, rows) for path, rows in lists if rows and isinstance(rows[0], dict)]
+    fitting = [rows for _, rows in records if all(values_at(rows, field) for field in select.named_fields)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if len(records) > 1:
+        raise InputError(f"The result has several lists. Give `path`: {', '.join(path for path, _ in records[:20])}.")
+    return (records or lists)[0][1]
+
+
+def _from_rows(rows: list[Any], select: Select) -> Selected:
+    conditions, order = select.conditions, select.sort.removeprefix("-")
+    grouping = select.count if isinstance(select.count, str) else ""
+    _check_fields(rows, select.named_fields)
+    if wanted := folded(select.search):
+        rows = [row for row in rows if _mentions(row, wanted)]
+    try:
+        rows = [row for row in rows if all(holds(values_at(row, c.field), c.operator, c.value) for c in conditions)]
+    except Incomparable as error:
+        raise InputError(f"{error}.") from None
+    if grouping:
+        groups = (dict.fromkeys(map(as_text, _scalars_at(row, grouping) or [None])) for row in rows)
+        counts = Counter(value for values in groups for value in values)
+        return Selected({"count": len(rows), "by": dict(counts.most_common())})
+    if select.count:
+        return Selected({"count": len(rows)})
+    if order:
+        rows = _sorted(rows, order, descending=select.sort.startswith("-"))
+    page = rows[select.skip :][: select.limit]
+    return Selected([_picked(row, select.fields) for row in page] if select.fields else page, len(rows))
+
+
+def _from_text(text: str, select: Select) -> Selected:
+    lines = text[select.offset :].splitlines(keepends=True)
+    if select.search:
+        first = len(text[: select.offset + 1].splitlines()) or 1
+        matches = _matching_lines(lines, select.search, first, select.offset)
+        return _from_rows(matches, Select(count=bool(select.count), skip=select.skip, take=select.take))
+    if select.count:
+        return Selected({"count": len(lines)})
+    offset = select.offset + sum(map(len, lines[: select.skip]))
+    return Selected("".join(lines[select.skip :][: select.limit]), len(lines), offset)
+
+
+def _matching_lines(lines: list[str], wanted: str, first: int, offset: int) -> list[Json]:
+    """A long line gives the surroundings of each match, and the `offset` from which to read on."""
+    pattern = re.compile(re.escape(wanted), re.IGNORECASE)
+    found: list[Json] = []
+    for number, line in enumerate(lines, first):
+        if len(line) <= 4 * MATCH_MARGIN:
+            found += [{"line": number, "text": line.rstrip("\r\n")}] if pattern.search(line) else []
+        else:
+            shown_to = 0
+            for match in pattern.finditer(line):
+                if match.end() > shown_to:
+                    start, shown_to = max(0, match.start() - MATCH_MARGIN), match.end() + MATCH_MARGIN
+                    found.append({"line": number, "offset": offset + start, "text": line[start:shown_to]})
+        offset += len(line)
+    return found
+
+
+def _mentions(value: Any, wanted: str) -> bool:
+    if isinstance(value, dict | list):
+        return any(_mentions(member, wanted) for member in (value.values() if isinstance(value, dict) else value))
+    return value is not None and wanted in folded(value)
+
+
+def _scalars_at(row: Any, field: str) -> list[Any]:
+    return [value for value in scalars(values_at(row, field)) if value not in (None, "")]
+
+
+def _sorted(rows: list[Any], field: str, *, descending: bool) -> list[Any]:
+    """Rows with no value to sort by come last either way."""
+    valued = [(_scalars_at(row, field), row) for row in rows]
+    ranked = sorted((pair for pair in valued if pair[0]), key=lambda pair: sort_key(pair[0][0]), reverse=descending)
+    return [row for _, row in ranked] + [row for values, row in valued if not values]
+
+
+def _picked(row: Any, fields: list[str]) -> Json:
+    return {field: _member(row, field) for field in fields}
+
+
+def _member(value: Any, path: str) -> Any:
+    """Through a list, a path gives a list."""
+    if isinstance(value, list):
+        return [_member(item, path) for item in value]
+    if not isinstance(value, dict):
+        return None
+    if path in value:
+        return value[path]
+    head = next((key for key in value if path.startswith(f"{key}.")), None)
+    return None if head is None else _member(value[head], path[len(head) + 1 :])
+
+
+def _check_fields(rows: list[Any], fields: list[str]) -> None:
+    for field in fields:
+        if rows and not any(values_at(row, field) for row in rows):
+            raise InputError(f"There is no field {field[:100]!r}. The fields are {_offer(rows)}")
+
+
+def _offer(rows: list[Any]) -> str:
+    detailed = as_json(shape_of(rows, 2))
+    return detailed if detailed == clipped(detailed, _OFFER_TOKENS) else clipped(shape_of(rows, 1), 3 * _OFFER_TOKENS)

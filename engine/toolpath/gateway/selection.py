@@ -1,0 +1,97 @@
+"""What a model may ask of a result."""
+
+import re
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
+
+from toolpath.query.coercion import listed
+from toolpath.query.finds import Find, Where, read_find
+from toolpath_cypher.errors import InputError
+from toolpath_ingest.documents.saving import first_problem
+from toolpath_ingest.model import Json
+
+
+class Select(BaseModel):
+    """Applied in the order of these fields. The rows of a text are its lines."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    path: str = ""
+    offset: int = Field(default=0, ge=0)
+    search: str = ""
+    where: Json = {}
+    sort: str = ""
+    count: bool | str = False  # a field's name counts the rows for each of its values
+    skip: int = Field(default=0, ge=0)
+    take: PositiveInt | Literal["all"] | None = None
+    fields: list[str] = Field(default=[], max_length=200)
+    brief: bool = False
+    keep: bool = False
+
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _one_field_is_a_list(cls, fields: Any) -> Any:
+        return listed(fields)
+
+    @field_validator("sort")
+    @classmethod
+    def _bare_minus_is_by_the_row(cls, sort: str) -> str:
+        return "-@" if sort == "-" else sort
+
+    @field_validator("path")
+    @classmethod
+    def _without_root(cls, path: str) -> str:
+        """As JSONPath and jq write it."""
+        return re.sub(r"^(\$(?=[.\[]|$))?\.?", "", path)
+
+    @classmethod
+    def of(cls, written: Json | None) -> "Select":
+        try:
+            select = cls.model_validate({key: value for key, value in (written or {}).items() if value is not None})
+        except ValidationError as error:
+            raise InputError(f"select.{first_problem(error)} It takes {', '.join(cls.model_fields)}.") from None
+        if any(isinstance(condition.value, Find) for condition in select.conditions):
+            raise InputError("A selection compares with plain values, not with finds.")
+        return select
+
+    @property
+    def conditions(self) -> tuple[Where, ...]:
+        return read_find({"find": "row", "where": self.where}).where
+
+    @property
+    def named_fields(self) -> list[str]:
+        grouping = self.count if isinstance(self.count, str) else ""
+        tested = [each.field for each in self.conditions]
+        return [name for name in (*self.fields, *tested, self.sort.removeprefix("-"), grouping) if name]
+
+    @property
+    def is_about_rows(self) -> bool:
+        return any((self.offset, self.search, self.where, self.sort, self.count, self.skip, self.take))
+
+    @property
+    def picks_rows(self) -> bool:
+        return self.is_about_rows and not self.count
+
+    @property
+    def is_narrowing(self) -> bool:
+        return self.is_about_rows or bool(self.fields)
+
+    @property
+    def is_abridging(self) -> bool:
+        """Fields that are asked for by name, and counts, are given as they are."""
+        return self.brief and not self.fields and not self.count
+
+    @property
+    def needs_every_row(self) -> bool:
+        """Whether one page of a longer list would give an answer that looks right and is not."""
+        return any((self.search, self.where, self.sort, self.count, self.take == "all"))
+
+    @property
+    def limit(self) -> int | None:
+        return None if self.take == "all" else self.take
+
+    def after(self, rows: int) -> Json:
+        """The selection that goes on after this many rows."""
+        following = self.model_dump(exclude_defaults=True, exclude={"keep"}) | {"skip": self.skip + rows}
+        return following | {"take": self.limit - rows} if self.limit else following

@@ -1,0 +1,141 @@
+r"""References to results, as in `$var1.items[0].id$`, shared by plans, repairs and the runner.
+
+A list's brackets say which items (see `items`). A literal `$` is written `\$`.
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+from toolpath.query.items import ITEM, read_item
+from toolpath.query.items import Item as Item
+
+_REFERENCE = re.compile(r"\\\$|\$([^\W\d]\w*)((?:\.(?!\s)|\[)[^$\n]*)?\$")
+
+
+@dataclass(frozen=True)
+class Reference:
+    label: str
+    path: str = ""  # as written, with its leading dot or bracket
+
+    def __str__(self) -> str:
+        return f"${self.label}{self.path}$"
+
+    @classmethod
+    def to(cls, label: str, path: str, *items: Item) -> "Reference":
+        """From a contract's path such as `items[].id`. The last of `items` serves any further list."""
+        head, *tails = path.split("[]")
+        chosen = [*items, *items[-1:] * len(tails)] or [Item(0)] * len(tails)
+        written = head + "".join(f"{item}{tail}" for item, tail in zip(chosen, tails, strict=False))
+        return cls(label, written if written[:1] in ("", "[") else f".{written}")
+
+    @property
+    def parts(self) -> list[str | Item]:
+        """Its items, and the dotted names between them."""
+        parts: list[str | Item] = []
+        start = 0
+        for match in ITEM.finditer(self.path):
+            if item := read_item(match[0]):
+                parts += [self.path[start : match.start()].removeprefix("."), item]
+                start = match.end()
+        return [part for part in [*parts, self.path[start:].removeprefix(".")] if part != ""]
+
+    @property
+    def contract_path(self) -> str:
+        """The path as a tool's contract writes it, such as `items[].id`."""
+        steps = (f".{part}" if isinstance(part, str) else "" if part.is_itself else "[]" for part in self.parts)
+        return "".join(steps).removeprefix(".")
+
+    @property
+    def inner(self) -> list["Reference"]:
+        """The references that its conditions compare with."""
+        conditions = (each for part in self.parts if isinstance(part, Item) for each in part.conditions)
+        return [found for each in conditions if each.refers and (found := whole_reference(f"${each.value}$"))]
+
+    def with_inner(self, change: Callable[["Reference"], "Reference"]) -> "Reference":
+        def changed(match: re.Match[str]) -> str:
+            item = read_item(match[0])
+            if item is None:
+                return match[0]
+            conditions = (
+                replace(each, value=rewrite(f"${each.value}$", change)[1:-1]) if each.refers else each
+                for each in item.conditions
+            )
+            return str(replace(item, conditions=tuple(conditions)))
+
+        return Reference(self.label, ITEM.sub(changed, self.path)) if self.inner else self
+
+
+def whole_reference(value: Any) -> Reference | None:
+    """The reference that a value is, if it is nothing more."""
+    match = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
+    return Reference(match[1], match[2] or "") if match and match[1] else None
+
+
+def references_in(value: Any) -> Iterator[Reference]:
+    """Every reference in a value, with those inside conditions."""
+    for reference in outer_references(value):
+        yield reference
+        if '@"' in reference.path:
+            yield from references_in([str(each) for each in reference.inner])
+
+
+def outer_references(value: Any) -> Iterator[Reference]:
+    if isinstance(value, str):
+        yield from (Reference(match[1], match[2] or "") for match in _REFERENCE.finditer(value) if match[1])
+    elif isinstance(value, list | dict):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from outer_references(member)
+
+
+def rewrite(value: Any, change: Callable[[Reference], Reference]) -> Any:
+    """A value with its references changed, and all around them as it was."""
+
+    def changed(match: re.Match[str]) -> str:
+        return str(change(Reference(match[1], match[2] or "").with_inner(change))) if match[1] else match[0]
+
+    return map_strings(value, lambda text: _REFERENCE.sub(changed, text))
+
+
+def replaced(value: Any, old: Reference, new: Reference) -> Any:
+    return rewrite(value, lambda reference: new if reference == old else reference)
+
+
+def substitute(value: Any, lookup: Callable[[Reference], Any]) -> Any:
+    """A value with its references resolved. A whole reference keeps its type; one inside text becomes text."""
+
+    def inside(match: re.Match[str]) -> str:
+        found = lookup(Reference(match[1], match[2] or "")) if match[1] else "$"
+        return found if isinstance(found, str) else json.dumps(found, ensure_ascii=False, default=str)
+
+    def resolved(text: str) -> Any:
+        reference = whole_reference(text)
+        return lookup(reference) if reference else _REFERENCE.sub(inside, text)
+
+    return map_strings(value, resolved)
+
+
+def literal(value: Any) -> Any:
+    """A value escaped so that nothing in it reads as a reference."""
+    return map_strings(value, lambda text: text.replace("$", "\\$") if _REFERENCE.search(text) else text)
+
+
+def fresh_name(wanted: str, taken: Collection[str]) -> str:
+    """A name for a question that no label, memory key or other question has."""
+    safe = re.sub(r"^(?=\d)", "_", re.sub(r"\W+", "_", wanted).strip("_")) or "value"
+    return next(name for number in count(1) if (name := safe + f"_{number}" * (number > 1)) not in taken)
+
+
+def fresh_label(taken: Collection[str]) -> str:
+    return next(label for number in count(1) if (label := f"var{number}") not in taken)
+
+
+def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list):
+        return [map_strings(member, change) for member in value]
+    return {key: map_strings(member, change) for key, member in value.items()} if isinstance(value, dict) else value

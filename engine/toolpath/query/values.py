@@ -1,0 +1,230 @@
+"""Checks a value against its schema. What any API would accept, such as "5" for an integer, is only a note."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from toolpath.query.coercion import coerced as coerced
+from toolpath.query.finds import is_find, schema_at
+from toolpath.query.outline import choices_of, outline, shown
+from toolpath.query.references import references_in, substitute
+from toolpath.query.validator import Pending, errors
+from toolpath_ingest.model import Json
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+IssueCode = Literal[
+    "unknown_tool",
+    "unknown_parameter",
+    "missing_parameter",
+    "unknown_label",
+    "unknown_field",
+    "malformed_reference",
+    "wrong_order",
+    "duplicate_label",
+    "wrong_type",
+    "not_in_enum",
+    "out_of_range",
+    "coercible_type",
+    "open_question",
+    "needless_null",
+    "wrong_form",
+    "cut_off",
+    "repeated_call",
+    "unbound_find",
+]
+Path = tuple[str | int, ...]
+
+_KINDS = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`schema` is that of the value at `path`, or for an unknown or missing member that of its object."""
+
+    code: IssueCode
+    path: Path
+    message: str
+    schema: Json
+
+    @property
+    def is_error(self) -> bool:
+        return self.code not in ("coercible_type", "needless_null")
+
+
+def problems(value: Any, schema: Json, path: Path, *, allows_finds: bool = False) -> Iterator[Problem]:
+    conforming = _Conforming(allows_finds)
+    ready = conforming.value(value, schema, path)
+    yield from conforming.notes
+    yield from _problems_of(errors(_checkable(ready, schema, allows_finds, path), schema), path)
+
+
+def member_problems(
+    value: Json, schema: Json, path: Path, *, is_closed: bool, allows_finds: bool = False
+) -> Iterator[Problem]:
+    others = False if is_closed else schema.get("additionalProperties") or True
+    return problems(value, schema | {"additionalProperties": others}, path, allows_finds=allows_finds)
+
+
+def fits(value: Any, schema: Json) -> bool:
+    """Whether it is valid as one argument."""
+    return not any(problem.is_error for problem in problems(value, schema, ("value",), allows_finds=True))
+
+
+def conformed(arguments: Json, parameters: Json) -> tuple[Json, list[Problem]]:
+    """The arguments with every note mended, and those notes."""
+    conforming = _Conforming(allows_finds=True)
+    return conforming.value(arguments, parameters, ()), conforming.notes
+
+
+def place_name(path: Path) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
+
+
+class _Conforming:
+    """Gives scalars the type that their schema wants, and leaves out the nulls that mean "not given"."""
+
+    def __init__(self, allows_finds: bool) -> None:
+        self.notes: list[Problem] = []
+        self._allows_finds = allows_finds
+
+    def value(self, value: Any, schema: Json, path: Path) -> Any:
+        if _is_pending(value, schema, self._allows_finds, path):
+            return value
+        if "anyOf" in schema:
+            return self._as_best_variant(value, schema["anyOf"], path)
+        if isinstance(value, dict):
+            return self._members(value, schema, path)
+        if isinstance(value, list):
+            return [self.value(member, schema.get("items", {}), (*path, at)) for at, member in enumerate(value)]
+        return self._scalar(value, schema, path)
+
+    def _as_best_variant(self, value: Any, variants: list[Json], path: Path) -> Any:
+        outcomes = []
+        for variant in variants:
+            attempt = _Conforming(self._allows_finds)
+            ready = attempt.value(value, variant, path)
+            faults = errors(_checkable(ready, variant, self._allows_finds, path), variant)
+            outcomes.append(((_badness(faults), len(attempt.notes)), ready, attempt.notes))
+        _, ready, notes = min(outcomes, key=lambda outcome: outcome[0])
+        self.notes += notes
+        return ready
+
+    def _members(self, value: Json, schema: Json, path: Path) -> Json:
+        properties, others = schema.get("properties", {}), schema.get("additionalProperties")
+        needless = [name for name, member in value.items() if member is None and _takes_no_null(schema, name)]
+        if path and len(needless) == len(value):  # `{"eq": null}` is a condition, and `{}` is none
+            needless = []
+        for name in needless:
+            message = f"{place_name((*path, name))} is optional and cannot be null, so it is left out."
+            self.notes.append(Problem("needless_null", (*path, name), message, schema))
+        fallback = others if isinstance(others, dict) else {}
+        return {
+            name: self.value(member, properties.get(name, fallback), (*path, name))
+            for name, member in value.items()
+            if name not in needless
+        }
+
+    def _scalar(self, value: Any, schema: Json, path: Path) -> Any:
+        allowed, kind = _types(schema), _KINDS.get(type(value))
+        if not allowed or kind in allowed or (kind == "integer" and "number" in allowed):
+            return value
+        for wanted in allowed:
+            if (converted := coerced(value, wanted)) is not None:
+                message = f"{place_name(path)} is {shown(value)}, and is read as the {wanted} {shown(converted)}."
+                self.notes.append(Problem("coercible_type", path, message, schema))
+                return converted
+        return value
+
+
+def _takes_no_null(parent: Json, name: str) -> bool:
+    schema = parent.get("properties", {}).get(name)
+    return schema is not None and name not in parent.get("required", ()) and bool(errors(None, schema))
+
+
+def _is_pending(value: Any, schema: Json, allows_finds: bool, path: Path) -> bool:
+    """Whether only a run, or a Python function, can judge the value."""
+    if isinstance(value, str):
+        return any(references_in(value))
+    if isinstance(value, float):
+        return not math.isfinite(value)
+    if isinstance(value, dict):
+        return allows_finds and bool(path) and is_find(value, schema)
+    return value is not None and type(value) not in _KINDS
+
+
+def _checkable(value: Any, schema: Json, allows_finds: bool, path: Path) -> Any:
+    """The value as the validator must see it."""
+    if _is_pending(value, schema, allows_finds, path):
+        return Pending(value)
+    if isinstance(value, str):
+        return substitute(value, str)  # `\$` is one character
+
+    def inner(key: str | int, member: Any) -> Any:
+        return _checkable(member, schema_at(schema, (key,)), allows_finds, (*path, key))
+
+    if isinstance(value, dict):
+        return {key: inner(key, member) for key, member in value.items()}
+    return [inner(at, member) for at, member in enumerate(value)] if isinstance(value, list) else value
+
+
+def _badness(faults: list["ValidationError"]) -> int:
+    """A variant of the wrong type is further off than one with wrong members."""
+    return sum(1000 if fault.validator == "type" and not fault.path else 1 for fault in faults)
+
+
+def _problems_of(faults: list["ValidationError"], root: Path) -> Iterator[Problem]:
+    seen: set[Path] = set()
+    for fault in faults:
+        for problem in _described(fault, root):
+            if problem.path not in seen:
+                seen.add(problem.path)
+                yield problem
+
+
+def _described(fault: "ValidationError", root: Path) -> Iterator[Problem]:
+    path: Path = (*root, *fault.absolute_path)
+    schema: Any = fault.schema
+    value: Any = fault.instance
+    subject = f"{place_name(path) or 'The value'} is {shown(value)}"
+    match fault.validator:
+        case "anyOf":
+            yield from _closest_variant(fault, root)
+        case "additionalProperties":
+            there = f"The schema {f'at {place_name(path)}' if path else 'of the call'} is {outline(schema)}."
+            for name in value:
+                if name not in schema.get("properties", ()):
+                    message = f"{place_name((*path, name))} is not a known parameter. {there}"
+                    yield Problem("unknown_parameter", (*path, name), message, schema)
+        case "required":
+            for name in schema["required"]:
+                if name not in value:
+                    message = f"{place_name((*path, name))} is required, but is missing."
+                    yield Problem("missing_parameter", (*path, name), message, schema)
+        case "type":
+            message = f"{subject}, but must be of type {' or '.join(_types(schema))}."
+            if "properties" in schema or schema.get("items"):
+                message += f" The schema there is {outline(schema)}."
+            yield Problem("wrong_type", path, message, schema)
+        case "enum":
+            yield Problem(
+                "not_in_enum", path, f"{subject}, but must be one of {', '.join(choices_of(schema))}.", schema
+            )
+        case "uniqueItems":
+            yield Problem("out_of_range", path, f"{subject}, but its items must all differ (uniqueItems).", schema)
+        case keyword:
+            yield Problem("out_of_range", path, f"{subject}, but its {keyword} is {fault.validator_value}.", schema)
+
+
+def _closest_variant(fault: "ValidationError", root: Path) -> Iterator[Problem]:
+    by_variant: dict[str | int, list[ValidationError]] = {}
+    for inner in fault.context or ():
+        by_variant.setdefault(inner.relative_schema_path[0], []).append(inner)
+    yield from _problems_of(min(by_variant.values(), key=_badness), root)
+
+
+def _types(schema: Json) -> list[str]:
+    declared = schema.get("type", [])
+    return [declared] if isinstance(declared, str) else declared

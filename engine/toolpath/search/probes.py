@@ -1,0 +1,90 @@
+"""Requests, and the tuned numbers, as the parameters of the `find` queries."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from toolpath.reading.wording import Wording
+from toolpath.session import Session
+from toolpath.weights import finding as weights
+from toolpath_cypher.migrations import CONTEXT_SINCE
+from toolpath_cypher.queries.find import Probe, Scope, Tuning
+from toolpath_ingest.inference.wording import action_term, tag_term
+from toolpath_ingest.text.words import stem
+
+_MAX_INDEXED_TAGS = 1000  # Lucene takes 1,024 clauses
+
+
+def probe_of(session: Session, wording: Wording, boosts: Mapping[str, float]) -> Probe:
+    deed = wording.deed
+    own_terms = sum(" " not in word for word in wording.spellings.values())
+    return Probe(
+        position=0,
+        share=1.0,
+        vector=session.vectors([wording.gist])[0],
+        lucene=_lucene(session, wording),
+        # BM25 grows with the catalog and with the request.
+        scale=math.log(session.state.tools + 2) * max(1, own_terms) ** weights.LENGTH_DAMPING,
+        terms=dict.fromkeys(wording.keywords, True),
+        given=[f"_{noun}." for noun in wording.given],
+        setting=wording.setting,
+        plurals=wording.plurals,
+        words=wording.words,
+        places=wording.places,
+        action=deed.action,
+        verbs=[stem(verb) for verb in deed.verbs if deed.writes],
+        wrongEffect=deed.wrong_effect,
+        boosts=dict(boosts),
+    )
+
+
+def probes_of(session: Session, wordings: Sequence[Wording], boosts: Mapping[str, float]) -> list[Probe]:
+    """For a whole prompt, and then for each of its parts, whose vectors lean towards the whole's."""
+    session.vectors([wording.gist for wording in wordings])  # in one batch
+    whole = probe_of(session, wordings[0], boosts)
+    probes = [whole]
+    for position, wording in enumerate(wordings[1:], 1):
+        part = probe_of(session, wording, {})
+        part["position"], part["share"] = position, weights.PART_SHARE
+        part["vector"] = (np.array(part["vector"]) + weights.PART_CONTEXT * np.array(whole["vector"])).tolist()
+        probes.append(part)
+    return probes
+
+
+def tuning_of(session: Session, at_least: int) -> Tuning:
+    """`at_least` is how many candidates the caller needs."""
+    limits: dict[str, float] = dict(weights.LIMITS)
+    for name in ("pool", "neighbours", "matches"):
+        limits[name] = max(limits[name], at_least)
+    if session.restriction.read_only:
+        limits["neighbours"] *= weights.READ_ONLY_REACH
+    return Tuning(
+        **scope_of(session),
+        baseline=session.state.baseline,
+        weights=weights.SIGNALS,
+        fitWeights=weights.FIT_SIGNALS,
+        fitBias=weights.FIT_BIAS,
+        limits=limits,
+        shares=weights.SHARES,
+        textOptions={} if session.only else {"limit": int(limits["matches"])},
+    )
+
+
+def scope_of(session: Session) -> Scope:
+    tags = session.only.get("tags", {})
+    is_indexed = 0 < len(tags) <= _MAX_INDEXED_TAGS and session.state.rules >= CONTEXT_SINCE
+    tagged = f"body_terms:({' '.join(map(tag_term, tags))})" if is_indexed else None
+    return Scope(only=session.only, tagged=tagged)
+
+
+def _lucene(session: Session, wording: Wording) -> str:
+    """Terms are letters and digits only, so a user's text never becomes syntax."""
+    keywords = dict(wording.keywords)
+    if not keywords:
+        return ""
+    if wording.deed.writes:
+        keywords[action_term(wording.deed.action)] = weights.ACTION_KEYWORD
+    asked = " ".join(term if weight == 1 else f"{term}^{weight}" for term, weight in keywords.items())
+    other_field = "headline_terms" if session.state.rules < CONTEXT_SINCE else "context_terms"
+    return f"body_terms:({asked}) {other_field}:({asked})"

@@ -1,0 +1,80 @@
+"""What a tool does, to what, and the words by which it is found."""
+
+from typing import Literal
+
+from toolpath_ingest.inference.effects import METHOD_ACTIONS, basis_of, effect_of
+from toolpath_ingest.inference.names import path_nouns
+from toolpath_ingest.inference.results import primary_of
+from toolpath_ingest.inference.wording import path_words, search_summary
+from toolpath_ingest.model import AiMetadata, ToolSchema
+from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS, leading_verb
+from toolpath_ingest.text.words import STOP_WORDS, plain, singular, words
+
+_QUALIFIERS = ("by", "for", "from", "with", "in", "of", "to", "on")
+_FILLER = ("detail", "information", "id", "api", "all", "data", "current", "my", "new")
+
+
+def annotate(tool: ToolSchema) -> None:
+    """Set the tool's effect and `ai_metadata`."""
+    api = tool.metadata.openapi
+    verb = _verb(tool)
+    resource = _resource(tool, verb)
+    primary = primary_of(tool.output_schema, resource)
+    shape: Literal["none", "list", "single"] = "none" if primary is None else "list" if "[]" in primary else "single"
+    tool.effect = effect_of(tool, verb)
+    tool.effect_basis = basis_of(tool)
+    segments = path_nouns(api.path) if api else []
+    tool.metadata.ai_metadata = AiMetadata(
+        action=_action(tool, verb, shape == "list"),
+        resource="_".join(resource),
+        module=tool.tags[0] if tool.tags else "_".join(segments[0]) if segments else "",
+        result_shape=shape,
+        search_summary=search_summary(tool),
+    )
+
+
+def _verb(tool: ToolSchema) -> str | None:
+    stated = leading_verb(words(plain(tool.summary or tool.description, 60)))
+    name = words(tool.name)
+    named = [word for word in name if word in ACTION_OF]
+    if tool.metadata.openapi:
+        return stated or next((word for word in named if word not in ("post", "put", "patch")), None)
+    if stated in named:
+        return stated
+    clear = next((word for word in named if word not in NOUN_LIKE or word == name[0]), None)
+    return clear or stated or next((word for word in named if word in ("list", "query")), None)
+
+
+def _action(tool: ToolSchema, verb: str | None, returns_list: bool) -> str:
+    api, action = tool.metadata.openapi, ACTION_OF.get(verb or "")
+    if tool.effect == "read":
+        if action == "search" and verb != "discover" and (api is None or not api.path.endswith("}")):
+            return "search"
+        if api and "search" in path_words(api.path):
+            return "search"
+        if action == "compute":
+            return action
+        return "list" if returns_list or action == "list" else "get"
+    if api and api.method == "DELETE":
+        return "delete"
+    if action and action not in READ_ACTIONS:
+        return "update" if api and api.method == "PATCH" else action
+    if api and api.method == "POST":
+        return "update" if api.path.endswith("}") else "execute" if tool.summary else "create"
+    return METHOD_ACTIONS.get(api.method if api else "", "other")
+
+
+def _resource(tool: ToolSchema, verb: str | None) -> tuple[str, ...]:
+    if api := tool.metadata.openapi:
+        segments = [noun for noun in path_nouns(api.path) if noun not in ((verb,), ("search",), ("list",))]
+        if not segments or "." not in api.path.removesuffix(".json").rpartition("/")[2]:
+            return (segments or path_nouns(api.path) or [()])[-1]
+        return segments[-1][:-1][-1:] or segments[-1]  # RPC style, as in `conversations.list`
+    name = words(tool.operation)
+    after = name[len(name) - name[::-1].index(verb) :] if verb in name else name
+    for part in (after, name):
+        end = next((at for at, word in enumerate(part) if word in _QUALIFIERS and at), len(part))
+        kept = [singular(word) for word in part[:end] if word != verb and word not in STOP_WORDS]
+        if kept := [word for word in kept if word not in _FILLER]:
+            return tuple(kept[-2:])
+    return ()

@@ -34,7 +34,7 @@ from toolpath_cypher.errors import DatabaseError, InputError, ToolpathError
 from toolpath_ingest.documents.parsing import decode, read_file
 
 if TYPE_CHECKING:
-    from toolpath.servers.service import Service
+    from toolpath.gateway.service import Service
 
 app = typer.Typer()
 
@@ -189,7 +189,7 @@ def _team(config: Path, catalog: str, flags: _Flags, caller: str | None) -> "Ser
 
 
 def _shared(name: str, flags: _Flags, is_gateway: bool) -> "Service":
-    from toolpath.servers.service import SharedService
+    from toolpath.gateway.service import SharedService
 
     needs_gateway = {"--allow-writes", "--confirm-writes", "--base-url", "--mcp", "--mcp-config", "--python"}
     if not is_gateway and (misplaced := [flag for flag in flags.given if flag in needs_gateway]):
@@ -204,8 +204,8 @@ def _shared(name: str, flags: _Flags, is_gateway: bool) -> "Service":
 
 
 def _executor(catalog: Catalog, flags: _Flags) -> Executors:
+    from toolpath.gateway.team.upstream import servers_in_file
     from toolpath.running.mcp.executor import McpExecutor
-    from toolpath.servers.team.upstream import servers_in_file
 
     named = executors(flags.base_url, flags.mcp, flags.python)
     if flags.mcp_config is None:
@@ -238,8 +238,8 @@ def _check_names(catalog: Catalog, patterns: list[str], sources: list[str]) -> N
 
 @contextlib.contextmanager
 def _running(service: "Service", flags: _Flags) -> Iterator[None]:
+    from toolpath.gateway.telemetry import auditing, tracing
     from toolpath.servers import Team
-    from toolpath.servers.telemetry import auditing, tracing
 
     with contextlib.ExitStack() as stack:
         stack.callback(service.close)

@@ -33,7 +33,7 @@ def check(
 
     It reads each source and writes nothing. A name or pattern that matches nothing is an error.
     """
-    from toolpath.servers.team.config import ConfigError
+    from toolpath.gateway.team.config import ConfigError
 
     try:
         with team_of(file or config or DEFAULT_FILE, catalog) as team:
@@ -87,7 +87,7 @@ def admit(
     if tools and every:
         raise InputError("Name tools or pass --all, not both.")
     if config:
-        from toolpath.servers.team.config import read_config
+        from toolpath.gateway.team.config import read_config
 
         catalog = read_config(config).catalog or catalog
     with Catalog(catalog, progress=announcer()) as opened:

@@ -1,7 +1,6 @@
 """Who may talk to a Toolpath server, and how much they may send."""
 
 import hmac
-import ipaddress
 from collections.abc import Collection
 from urllib.parse import urlsplit
 
@@ -10,17 +9,11 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from toolpath_cypher.errors import InputError
+from toolpath_ingest.documents.fetch import is_loopback
 
 MAX_REQUEST_BYTES = 1024 * 1024
 MAX_RUN_BYTES = 32 * MAX_REQUEST_BYTES  # a paused run's state holds its results
 _OPEN_PATHS = ("/health", "/ready")  # for a load balancer; they tell nothing about the catalog
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def is_open(scope: Scope) -> bool:

@@ -12,7 +12,9 @@ from pydantic_core import PydanticSerializationError
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.access import Access
+from toolpath.gateway.lanes import Overloaded
 from toolpath.gateway.policy import Refused
+from toolpath.gateway.service import Service, service_of
 from toolpath.planning.plan import Plan
 from toolpath.repair.pipeline import Task, refract_in
 from toolpath.repair.result import Refraction
@@ -20,9 +22,7 @@ from toolpath.running.executor import Executors
 from toolpath.search.selection import Selection
 from toolpath.servers import bodies
 from toolpath.servers.guard import Guard
-from toolpath.servers.lanes import Overloaded
 from toolpath.servers.runs import stream_run
-from toolpath.servers.service import Service, service_of
 from toolpath_cypher.errors import EmptyCatalogError, FormatError, InputError, NotFoundError, ToolpathError
 from toolpath_ingest.model import ToolSchema
 
@@ -73,7 +73,9 @@ def create_app(
     )
     app.add_middleware(Guard, token=token, allowed_hosts=allowed_hosts)
     if service.authority:
-        app.add_middleware(service.authority.around)
+        from toolpath.servers.authenticating import authenticated
+
+        app.add_middleware(authenticated, service.authority)
     app.include_router(_routes(service), responses=_PROBLEMS)
 
     @app.get("/openapi.json", include_in_schema=False)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from starlette.types import ASGIApp
 
 from toolpath.catalog import Catalog
+from toolpath.gateway.service import Service, service_of
 from toolpath.running.executor import Executors
 from toolpath.servers.guard import Guard
-from toolpath.servers.service import Service, service_of
 from toolpath.weights.gateway import ANSWER_TOKENS
 
 if TYPE_CHECKING:
@@ -47,10 +47,12 @@ def create_mcp_app(
     """
     from mcp.server.transport_security import TransportSecuritySettings
 
+    from toolpath.servers.authenticating import authenticated
+
     service = service_of(catalog, executor, allow_writes, max_tokens, token)
     guarded_by_us = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     inner = create_mcp_server(service).streamable_http_app(
         stateless_http=not sessions, transport_security=guarded_by_us
     )
     app = Guard(inner, token, allowed_hosts)
-    return service.authority.around(app) if service.authority else app
+    return authenticated(app, service.authority) if service.authority else app

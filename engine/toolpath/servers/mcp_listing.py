@@ -6,8 +6,9 @@ from mcp.types import Tool, ToolAnnotations
 
 from toolpath.gateway.access import Access
 from toolpath.gateway.describing import contents
+from toolpath.gateway.service import OWN_NAMES
 from toolpath.integration.teaching import admitting_finds
-from toolpath.servers.mcp_tools import CALLS, OWN_NAMES
+from toolpath.servers.mcp_tools import CALLS
 from toolpath_cypher.errors import ToolpathError
 from toolpath_ingest.model import Json, ToolSchema
 

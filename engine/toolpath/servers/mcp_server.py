@@ -20,12 +20,12 @@ from starlette.responses import JSONResponse
 
 from toolpath.gateway.answers import Answer
 from toolpath.gateway.calling import Gateway
+from toolpath.gateway.service import OWN_NAMES, Service
 from toolpath.gateway.text import clipped
 from toolpath.running.mcp.relay import relaying
 from toolpath.servers.mcp_changes import Changes
 from toolpath.servers.mcp_listing import listing
-from toolpath.servers.mcp_tools import BESIDE_CALLS, CALLS, OWN_NAMES, QUESTIONS, Tools
-from toolpath.servers.service import Service
+from toolpath.servers.mcp_tools import BESIDE_CALLS, CALLS, QUESTIONS, Tools
 from toolpath_cypher.errors import RunError, ToolpathError
 from toolpath_ingest.model import Json
 

@@ -119,4 +119,3 @@ class Tools:
 QUESTIONS = (Tools.search_tools, Tools.describe_tool, Tools.plan, Tools.refract)
 CALLS = (Tools.call_tool, Tools.run_plan)
 BESIDE_CALLS = (Tools.read_result, Tools.save_plan)
-OWN_NAMES = frozenset(tool.__name__ for tool in (*QUESTIONS, *CALLS, *BESIDE_CALLS))

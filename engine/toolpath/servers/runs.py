@@ -10,11 +10,11 @@ from starlette.types import Receive, Scope, Send
 
 from toolpath.gateway.access import Access, Order, Started
 from toolpath.gateway.calling import Gateway
+from toolpath.gateway.service import Service
 from toolpath.gateway.text import as_json
 from toolpath.query.formats import read_calls
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, PlanStarted, StepCompleted, StepStarted
 from toolpath.servers import bodies
-from toolpath.servers.service import Service
 from toolpath_cypher.errors import InputError
 
 logger = logging.getLogger(__name__)

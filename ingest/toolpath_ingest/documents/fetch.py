@@ -1,5 +1,6 @@
 """Documents over HTTP. Headers, which may hold credentials, go to the given origin alone."""
 
+import ipaddress
 import re
 import time
 from collections.abc import Mapping
@@ -29,6 +30,13 @@ class Fetched:
 
 def is_url(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def public_url(url: str) -> str:

@@ -14,9 +14,9 @@ from gateways import Agent, audit_lines
 from helpers import FIXTURES, array, mcp_tool, operation, parameter, record, serving, spec
 from toolpath import HttpExecutor, McpExecutor
 from toolpath.gateway.selection import Select
+from toolpath.gateway.service import SharedService
 from toolpath.gateway.views import NameFilter, View
 from toolpath.servers import create_mcp_app, create_mcp_server
-from toolpath.servers.service import SharedService
 from toolpath_ingest.text.embedding import Embedder
 
 HIVES = [{"id": n, "name": f"hive-{n}", "site": "orchard" if n % 4 else "roof", "notes": "n" * 400} for n in range(90)]

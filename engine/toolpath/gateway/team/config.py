@@ -16,8 +16,8 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from toolpath.servers.service import Limits
-from toolpath.servers.team.values import (
+from toolpath.gateway.service import Limits
+from toolpath.gateway.team.values import (
     CallerName,
     File,
     Location,

@@ -13,16 +13,21 @@ from toolpath.gateway.access import Caller
 from toolpath.gateway.audit import Audit
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.kept import MEGABYTE, Keeper, Shelf
+from toolpath.gateway.lanes import Lane, Overloaded
 from toolpath.gateway.views import View
 from toolpath.running.executor import Executors
-from toolpath.servers.lanes import Lane, Overloaded
 from toolpath.weights.gateway import ANSWER_TOKENS, QUESTION_PLACES, QUESTION_THREADS
 from toolpath_cypher.errors import InputError, ToolpathError
 
 if TYPE_CHECKING:
-    from toolpath.servers.team.identity import Authority
+    from toolpath.gateway.team.identity import Authority
 
 T = TypeVar("T")
+
+# The MCP server's own tools. A catalog's tool of the same name cannot be listed beside them.
+OWN_NAMES = frozenset(
+    {"search_tools", "describe_tool", "plan", "refract", "call_tool", "run_plan", "read_result", "save_plan"}
+)
 
 
 class Limits(BaseModel):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from toolpath.catalog import Catalog
-from toolpath.servers.team.config import Config
+from toolpath.gateway.team.config import Config
 from toolpath_ingest.graph.naming import check_source_name
 from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.inference.infer import infer

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from toolpath.gateway.patterns import matches, suggestion, unmatched
 from toolpath.gateway.policy import ArgumentRule, keys_of, schema_along
+from toolpath.gateway.service import OWN_NAMES
+from toolpath.gateway.team.config import DEFAULT_VIEW, Config, Credentials, ViewConfig
+from toolpath.gateway.team.upstream import revealed
 from toolpath.query.references import literal
 from toolpath.query.values import problems
 from toolpath.safety.approval import may_write
-from toolpath.servers.mcp_tools import OWN_NAMES
-from toolpath.servers.team.config import DEFAULT_VIEW, Config, Credentials, ViewConfig
-from toolpath.servers.team.upstream import revealed
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.mcp import McpServer

@@ -16,8 +16,7 @@ from pydantic import (
 
 from toolpath.gateway.policy import ArgumentRule
 from toolpath.query.coercion import listed
-from toolpath.servers.guard import is_loopback
-from toolpath_ingest.documents.fetch import is_url, public_url
+from toolpath_ingest.documents.fetch import is_loopback, is_url, public_url
 from toolpath_ingest.documents.parsing import decode, read_file
 from toolpath_ingest.documents.variables import expanded
 from toolpath_ingest.readers.plans import is_credential

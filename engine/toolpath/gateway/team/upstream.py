@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import SecretStr
 
+from toolpath.gateway.team.config import Config, Credentials
 from toolpath.running.executor import Executors
 from toolpath.running.http.auth import AuthProfile
 from toolpath.running.http.executor import HttpExecutor
 from toolpath.running.mcp.executor import McpExecutor
 from toolpath.running.python import PythonExecutor
-from toolpath.servers.team.config import Config, Credentials
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import parse, read_file
 from toolpath_ingest.readers.mcp import McpServer, servers_in

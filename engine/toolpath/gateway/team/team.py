@@ -15,13 +15,13 @@ from toolpath.gateway.access import Caller
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.kept import Shelf
 from toolpath.gateway.policy import Policy, Refused
+from toolpath.gateway.service import Service
+from toolpath.gateway.team.checking import catalog_problems, own_problems
+from toolpath.gateway.team.config import DEFAULT_VIEW, ConfigError, ViewConfig, read_config
+from toolpath.gateway.team.sources import feeds_of
+from toolpath.gateway.team.upstream import Upstream, mcp_servers
+from toolpath.gateway.telemetry import auditing
 from toolpath.gateway.views import NameFilter, View
-from toolpath.servers.service import Service
-from toolpath.servers.team.checking import catalog_problems, own_problems
-from toolpath.servers.team.config import DEFAULT_VIEW, ConfigError, ViewConfig, read_config
-from toolpath.servers.team.sources import feeds_of
-from toolpath.servers.team.upstream import Upstream, mcp_servers
-from toolpath.servers.telemetry import auditing
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_ingest.graph.sync import IngestReport
 
@@ -54,7 +54,7 @@ class Team(Service):
         self._feeds = feeds_of(config, servers)
         self._upstream = Upstream(config, servers)
         if config.has_callers:
-            from toolpath.servers.team.identity import Authority
+            from toolpath.gateway.team.identity import Authority
 
             self.authority = Authority(config)
 

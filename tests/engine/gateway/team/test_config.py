@@ -6,8 +6,8 @@ import yaml
 from gateways import Agent
 from helpers import SHOP, toolpath
 from toolpath import SourceError
+from toolpath.gateway.team.config import read_config
 from toolpath.servers import Team, create_mcp_server
-from toolpath.servers.team.config import read_config
 
 JWT = {
     "issuer": "https://login.example",

@@ -4,13 +4,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from toolpath_ingest.model.map import Effect as Effect
+from toolpath_ingest.model.map import ToolFacts
 from toolpath_ingest.model.workflow import Workflow
 
 Json = dict[str, Any]
 KEY_CONFIDENCE = 0.6  # an input bound at least this surely identifies an entity
 SURE_OUTPUT = 0.7  # an output bound less surely is another thing's mention of the entity, or a guess
 
-Effect = Literal["read", "write", "unknown"]
 Provider = Literal["openai", "openai-responses", "anthropic", "mistral", "gemini", "mcp"]
 
 
@@ -145,6 +146,7 @@ class Metadata(BaseModel):
     graphql: Json | None = None
     workflow: Workflow | None = None
     observed: Observed | None = None
+    facts: ToolFacts = Field(default_factory=ToolFacts)  # its part of the map, with its source's defaults applied
     api_contract: ApiContract = Field(default_factory=ApiContract)
     ai_metadata: AiMetadata = Field(default_factory=AiMetadata)
 

@@ -73,6 +73,12 @@ def nouns(name: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
+def canonical(name: str) -> str:
+    """A name without its case, separators and plurals. Two names bind if this is the same for both."""
+    return "".join(nouns(name)) or name
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
 def stem(word: str) -> str:
     if not hasattr(_local, "stemmer"):  # a stemmer must stay in its thread
         _local.stemmer = Stemmer.Stemmer("english", maxCacheSize=0)

@@ -1,0 +1,60 @@
+"""Paths into JSON: dotted names, `[]` for each item of a list, and `[key=value]` for the items that pass a test."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+_BRACKETS = re.compile(r"\[(?:([^\[\]=]+)=([^\[\]]*))?\]")
+
+
+def values_at(value: Any, path: str) -> list[Any]:
+    """Every value at a path, which is empty where the data has no such place. A list on the way is entered
+    with or without `[]`, and a null or an empty list on the way gives None.
+    """
+    if type(value) is dict and path in value:
+        return [value[path]]
+    return list(_walk(value, path))
+
+
+def rows_at(value: Any, at: str) -> list[Any] | None:
+    """The rows at a path such as `items[]`, or None if the data has no such place or no list there."""
+    found = values_at(value, at.removesuffix("[]"))
+    if not found or (at.endswith("[]") and not all(isinstance(each, list | tuple | None) for each in found)):
+        return None
+    return [row for each in found if each is not None for row in (each if at.endswith("[]") else [each])]
+
+
+def join(outer: str, inner: str) -> str:
+    return f"{outer}.{inner}" if outer and inner and not inner.startswith("[") else outer + inner
+
+
+def members_of(value: Any) -> Mapping[str, Any]:
+    """A mapping's items, or an object's attributes."""
+    return value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
+
+
+def _walk(value: Any, path: str) -> Iterator[Any]:
+    if not path:
+        yield value
+    elif value is None or (isinstance(value, list | tuple) and not value):
+        yield None
+    elif isinstance(value, list | tuple):
+        brackets = _BRACKETS.match(path)
+        rest = path[brackets.end() :].removeprefix(".") if brackets else path
+        for item in value:
+            if not (brackets and brackets[1]) or brackets[2] in map(str, values_at(item, brackets[1])):
+                yield from _walk(item, rest)
+    else:
+        members = members_of(value)
+        for name, rest in _splits(path):
+            if name in members:
+                yield from _walk(members[name], rest)
+                return
+
+
+@lru_cache(maxsize=4096)
+def _splits(path: str) -> list[tuple[str, str]]:
+    """Each way to take a first name off a path, the longest first, since a name may hold a dot."""
+    ends = [len(path), *(at for at in reversed(range(1, len(path))) if path[at] in ".[")]
+    return [(path[:end], path[end:].removeprefix(".")) for end in ends]

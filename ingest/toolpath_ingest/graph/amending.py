@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from toolpath_ingest.graph.overlay import NO_FIELD, InputRule, Overlay, Passing
-from toolpath_ingest.inference.infer import Inference
 from toolpath_ingest.inference.names import split_key
+from toolpath_ingest.inference.old_infer import Inference
 from toolpath_ingest.inference.results import primary_of
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.learned import completed

@@ -1,8 +1,8 @@
 """A source's fields as rows. Those with a `text` are embedded, so that fields of different names may meet."""
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.inference.infer import Inference
 from toolpath_ingest.inference.names import GENERIC, split_key
+from toolpath_ingest.inference.old_infer import Inference
 from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import first_sentence, nouns, words

@@ -9,7 +9,7 @@ from toolpath_cypher.database import Row
 from toolpath_ingest.graph.field_rows import field_rows
 from toolpath_ingest.graph.properties import properties_of_all
 from toolpath_ingest.inference.advisers import Advisers
-from toolpath_ingest.inference.infer import Inference, infer
+from toolpath_ingest.inference.old_infer import Inference, infer
 from toolpath_ingest.inference.paths import place_of
 from toolpath_ingest.inference.wording import name_the_server
 from toolpath_ingest.model import Input, NestedInput, Output, ToolSchema

@@ -1,88 +1,150 @@
-"""Collects a source's entities, then binds its inputs and outputs."""
+"""From a source's tools to its map, in passes: routes, entities, keys, foreign keys, coverage, parents."""
 
-from dataclasses import dataclass
-
-from toolpath_ingest.inference.addresses import Addresses, Placement
-from toolpath_ingest.inference.entity import Entities
-from toolpath_ingest.inference.grouping import group
-from toolpath_ingest.inference.inputs import InputBinder
-from toolpath_ingest.inference.names import document_of
-from toolpath_ingest.inference.outputs import OutputBinder
-from toolpath_ingest.inference.parts import confine_parts
-from toolpath_ingest.inference.paths import Collections, is_view, place_of
-from toolpath_ingest.inference.references import References
-from toolpath_ingest.inference.results import objects_in
+from toolpath_ingest.inference.arguments import Arguments, argument_keys
+from toolpath_ingest.inference.coverage import Listing, add_spellings, listings_of, signed_in_user
+from toolpath_ingest.inference.entities import Entities, Entity
+from toolpath_ingest.inference.fields import described, foreign_keys
+from toolpath_ingest.inference.foreign_keys import Reference, References
+from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
+from toolpath_ingest.inference.parents import parents_of
+from toolpath_ingest.inference.routes import Route, routes_of
 from toolpath_ingest.inference.semantics import annotate
-from toolpath_ingest.inference.things import Things
-from toolpath_ingest.inference.typed import add_types
-from toolpath_ingest.inference.values import bind_values
-from toolpath_ingest.model import Input, NestedInput, Output, ToolSchema
-from toolpath_ingest.text.words import nouns
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.map import Doubt, FactPath, Knowledge, ParameterFacts, ToolFacts
+from toolpath_ingest.model.paths import join
 
 
-@dataclass(frozen=True)
-class Inference:
-    """What the graph needs beyond the tools' own contracts."""
-
-    parents: dict[str, str]
-    own_entities: set[str]  # the source describes these itself, so no other source supplies their keys
-    placements: dict[int, Placement]
-
-    def placement(self, each: Input | NestedInput) -> Placement:
-        return self.placements.get(id(each), Placement())
-
-
-def infer(tools: list[ToolSchema]) -> Inference:
-    """Fill in each tool's effect and `ai_metadata`, and the `field` of its inputs and outputs.
-
-    What an earlier inference found is replaced, so stored tools may go through it again.
-    """
+def infer(tools: list[ToolSchema]) -> Knowledge:
+    """What the tools' definitions show of their API. It also sets each tool's effect and `ai_metadata`."""
     for tool in tools:
-        _unbind(tool)
         annotate(tool)
-    results = [(tool, objects_in(tool.output_schema, nouns(tool.metadata.ai_metadata.resource))) for tool in tools]
-    entities = Entities()
-    collections = Collections(results)
-    group(collections.all, entities)
-    add_types(results, entities)
-    things = Things(results, entities)
-    references = References(entities, things)
-    addresses = Addresses(entities, collections)
+    routes = routes_of([tool for tool in tools if not tool.metadata.workflow])
+    entities = Entities(routes)
+    paths = path_keys(routes, entities)
+    references = References(entities, paths)
+    arguments = argument_keys(routes, entities, paths, references)
+    entities.name_all()
+    keys = {entity: foreign_keys(entity, references) for entity in entities.all}
+    taken = {route: _required_entities(route, entities, arguments) for route in routes}
+    listings = listings_of(routes, entities, taken)
+
+    knowledge = Knowledge()
+    knowledge.map.tools = {tool.name: ToolFacts() for tool in tools}
+    _add_entities(knowledge, entities, keys, paths, arguments, listings)
+    for entity, (within, belongs_to) in parents_of(entities, listings, taken, arguments, keys).items():
+        facts = knowledge.map.entities[entity.name]
+        facts.within, facts.belongs_to = _names(within), _names(belongs_to)
+    for route in routes:
+        _add_keys(knowledge, route, paths[route], arguments[route])
+    _add_returns(knowledge, listings)
+    _add_links(knowledge, tools)
+    knowledge.map.me = signed_in_user(listings, entities, taken)
+    return knowledge
+
+
+def _required_entities(route: Route, entities: Entities, arguments: Arguments) -> list[Entity]:
+    picked = [entities.of_collection[pick.collection] for pick in route.picks]
+    given = [each.targets[0][0] for slot, each in arguments[route].items() if slot.required and not each.doubt]
+    return list(dict.fromkeys(picked + given))
+
+
+def _add_entities(
+    knowledge: Knowledge,
+    entities: Entities,
+    keys: dict[Entity, dict[str, Reference]],
+    paths: PathKeys,
+    arguments: Arguments,
+    listings: list[Listing],
+) -> None:
+    wanted = {entity: {*keys[entity], *(path for key in entity.keys for path in key)} for entity in entities.all}
+    targets = [target for taken in paths.values() for each in taken.values() for target in each]
+    targets += [
+        target for found in (*arguments.values(), *keys.values()) for each in found.values() for target in each.targets
+    ]
+    for entity, path in targets:
+        wanted[entity].add(path)
+    used = {entity for entity, _ in targets} | {each.entity for each in listings}
+    names = {entity.name.replace("_", "") for entity in used}
+    for entity in filter(used.__contains__, entities.all):
+        facts = knowledge.map.entities[entity.name] = described(entity, wanted[entity])
+        facts.key = [
+            key[0] if len(key) == 1 else list(key)
+            for key, _ in sorted(entity.keys.most_common(), key=lambda each: len(each[0]))
+        ] or None
+        facts.also = ["_".join(noun) for word, noun in entity.words.items() if word not in names] or None
+        for path, reference in keys[entity].items():
+            if _is_claimed(knowledge, ("entities", entity.name, "fields", path, "is"), reference):
+                facts.fields[path].is_ = _qualified(reference.targets)
+                facts.fields[path].type_in = reference.type_in and join(path.rpartition(".")[0], reference.type_in)
+
+
+def _add_keys(knowledge: Knowledge, route: Route, picked: dict[str, list[Target]], given: dict) -> None:
+    tool = route.tool
+    parameters = knowledge.map.tools[tool.name].parameters
+    for name, targets in picked.items():
+        if targets:
+            parameters[name] = ParameterFacts(is_=_qualified(targets))
+    for pick in route.picks:
+        if pick.whole_name:
+            parameters.setdefault(pick.parameters[-1], ParameterFacts()).slashes = True
+    for slot, reference in given.items():
+        place = slot.place.removesuffix("[]")
+        if _is_claimed(knowledge, ("tools", tool.name, "parameters", place, "is"), reference):
+            parameters[place] = ParameterFacts(is_=_qualified(reference.targets), joins=slot.separator)
+            if place.replace("[]", "") in (tool.metadata.graphql or {}).get("kinds", ()):
+                knowledge.evidence.append((("tools", tool.name, "parameters", place, "is"), "declared"))
+
+
+def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:
+    for each in listings:
+        facts, entity = knowledge.map.tools[each.route.tool.name], knowledge.map.entities[each.entity.name]
+        add_spellings(each, entity)
+        facts.returns = [*(facts.returns or ()), each.returns]
+    for each in listings:
+        if each.doubt:
+            name = each.route.tool.name
+            whole = each.returns.model_copy(update={"covers": "all", "as_": None})
+            guess = [whole if other is each.returns else other for other in knowledge.map.tools[name].returns or ()]
+            dumped = [one.model_dump(exclude_none=True) for one in guess]
+            reason = f"{name} may not list every {each.entity.name}: {each.doubt}"
+            knowledge.doubts.append(
+                Doubt(path=("tools", name, "returns"), guess=dumped, reason=reason, entity=each.entity.name)
+            )
+
+
+def _add_links(knowledge: Knowledge, tools: list[ToolSchema]) -> None:
+    """An OpenAPI link declares that a parameter takes a field of a result."""
+    by_operation = {(tool.document, tool.operation): tool for tool in tools}
     for tool in tools:
-        addresses.bind(tool)
-    for place in {document_of(place_of(tool)): place_of(tool) for tool in tools}.values():
-        things.admit_the_mentioned(place)
-    InputBinder(entities, collections, addresses, things, references).bind(tools)
-    things.close()
-    outputs = OutputBinder(entities, collections, references)
-    for tool, objects in results:
-        outputs.bind(tool, objects)
-        _name_resource(tool, collections)
-    confine_parts(tools, entities)
-    bind_values(tools)
-    parents = {entity.name: entity.parent.name for entity in entities.by_name.values() if entity.parent}
-    own = {entity.name for entity in entities.by_name.values() if entity.samples}
-    return Inference(parents, own, addresses.placements)
+        for link in tool.metadata.api_contract.links:
+            target = by_operation.get((tool.document, link.operation))
+            inputs = target.metadata.api_contract.consumes if target else []
+            name = next((each.name for each in inputs if each.wire_name == link.parameter), None)
+            for returns in knowledge.map.tools[tool.name].returns or ():
+                path = link.path.removeprefix(returns.at).removeprefix(".")
+                path = next((own for own, spelled in (returns.fields or {}).items() if spelled == path), path)
+                field = knowledge.map.entities[returns.entity].fields.get(path)
+                if target and name and field and link.path.startswith(returns.at):
+                    facts = knowledge.map.tools[target.name].parameters.setdefault(name, ParameterFacts())
+                    linked = field.is_ or [f"{returns.entity}.{path}"]
+                    is_known = not {*linked, f"{returns.entity}.{path}"}.isdisjoint(facts.is_ or ())
+                    facts.is_ = facts.is_ if is_known else linked
+                    fact = ("tools", target.name, "parameters", name, "is")
+                    knowledge.evidence.append((fact, "declared"))
+                    knowledge.doubts = [doubt for doubt in knowledge.doubts if doubt.path != fact]
 
 
-def _unbind(tool: ToolSchema) -> None:
-    contract = tool.metadata.api_contract
-    for each in contract.consumes:
-        each.field, each.confidence, each.other_fields, each.evidence = None, 0.0, [], None
-        each.excludes = False
-    contract.nested = []
-    if any(each.field for each in contract.produces):
-        types = {each.path: each.type for each in contract.produces}
-        contract.produces = [Output(path=path, type=kind) for path, kind in types.items()]
+def _is_claimed(knowledge: Knowledge, path: FactPath, reference: Reference) -> bool:
+    """Store a doubtful reference as a doubt."""
+    if reference.doubt:
+        guess, entity = _qualified(reference.targets), reference.targets[0][0].name
+        knowledge.doubts.append(Doubt(path=path, guess=guess, reason=reference.doubt, entity=entity))
+    return not reference.doubt
 
 
-def _name_resource(tool: ToolSchema, collections: Collections) -> None:
-    """`/pulls/comments/{id}` acts on a pull's comment, and `/images/json` on images."""
-    last = place_of(tool).rpartition("/")[2]
-    if last.endswith("}"):
-        served = [collection for collection, _ in collections.picked_by(tool)[-1:]]
-    else:
-        served = collections.served_by(tool) if is_view(last) else []
-    for collection in served:
-        if collection.entity and collection.is_home:
-            tool.metadata.ai_metadata.resource = collection.entity.name
+def _qualified(targets: list[Target]) -> list[str]:
+    return [f"{entity.name}.{path}" for entity, path in targets]
+
+
+def _names(entities: list[Entity]) -> list[str] | None:
+    return [entity.name for entity in entities] or None

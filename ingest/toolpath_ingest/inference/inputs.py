@@ -12,10 +12,10 @@ from toolpath_ingest.inference.names import (
     without_relation,
     without_role,
 )
+from toolpath_ingest.inference.old_slots import Slot, holder_of, slots_of
 from toolpath_ingest.inference.paths import Collections, place_of
 from toolpath_ingest.inference.prose import is_ignored
 from toolpath_ingest.inference.references import Reference, References
-from toolpath_ingest.inference.slots import Slot, holder_of, slots_of
 from toolpath_ingest.inference.things import Things
 from toolpath_ingest.inference.typed import stated_kinds
 from toolpath_ingest.model import Input, NestedInput, ToolSchema

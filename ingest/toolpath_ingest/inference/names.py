@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from toolpath_ingest.inference import lexicon
 from toolpath_ingest.text.words import nouns
 
 Noun = tuple[str, ...]
@@ -116,6 +117,13 @@ def without_relation(noun: Noun) -> Noun:
         noun = noun[1:]
     glued = re.fullmatch(r"(?:parent|next|prev)([a-z]{4,})", noun[0]) if len(noun) == 1 else None
     return (glued[1],) if glued and noun[0] not in _RELATIONS else noun
+
+
+def without_subset(noun: Noun) -> Noun:
+    """`recent_file` is a file."""
+    while noun and noun[0] in lexicon.SUBSETS:
+        noun = noun[1:]
+    return noun
 
 
 def is_relation(noun: Noun) -> bool:

@@ -16,11 +16,11 @@ from toolpath_ingest.inference.names import (
     is_spent,
     split_key,
 )
+from toolpath_ingest.inference.old_slots import Slot, member_slot
 from toolpath_ingest.inference.paths import Collections, place_of
 from toolpath_ingest.inference.prose import mentions
 from toolpath_ingest.inference.references import Reference, References
 from toolpath_ingest.inference.results import ResultObject
-from toolpath_ingest.inference.slots import Slot, member_slot
 from toolpath_ingest.model import Json, Output, ToolSchema
 from toolpath_ingest.text.words import nouns
 

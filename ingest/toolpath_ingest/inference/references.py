@@ -20,8 +20,8 @@ from toolpath_ingest.inference.names import (
     split_key,
     without_relation,
 )
+from toolpath_ingest.inference.old_slots import Slot, holder_of
 from toolpath_ingest.inference.prose import Mention, described_keys, is_deprecated, mentions, pointed_at
-from toolpath_ingest.inference.slots import Slot, holder_of
 from toolpath_ingest.inference.things import Things
 from toolpath_ingest.text.words import nouns
 

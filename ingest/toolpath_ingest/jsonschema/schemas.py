@@ -32,6 +32,7 @@ _SHARED_PROPERTIES = {"input": 500, "output": 250}
 _MAX_LEVELS = 12
 _OUTPUT_DESCRIPTION = 160
 _OUTPUT_CHOICES = 16  # enough for kinds and states, and not for currencies
+_OUTPUT_FORMATS = ("date", "date-time", "unix-time", "uri", "uuid")  # those that tell a time, a link or a key
 
 
 @dataclass(eq=False)
@@ -314,6 +315,8 @@ def _describe(flat: _Flat, direction: Direction) -> Json:
             out["description"] = description[:_OUTPUT_DESCRIPTION]
         if 0 < len(flat.keywords.get("enum", ())) <= _OUTPUT_CHOICES:
             out["enum"] = flat.keywords["enum"]
+        if flat.keywords.get("format") in _OUTPUT_FORMATS:
+            out["format"] = flat.keywords["format"]
     if flat.items is not None or ("array" in flat.types and not flat.variants):
         out["items"] = {}
     return out

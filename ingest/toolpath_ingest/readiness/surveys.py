@@ -9,7 +9,7 @@ from toolpath_cypher.queries import readiness as queries
 from toolpath_cypher.queries.tools import vectors as stored_vectors
 from toolpath_cypher.store import CatalogState, Graph
 from toolpath_ingest.graph.naming import candidate_names, free_name, identity_of
-from toolpath_ingest.inference.infer import infer
+from toolpath_ingest.inference.old_infer import infer
 from toolpath_ingest.inference.wording import search_summary
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.sources import Source

@@ -2,7 +2,7 @@ import pytest
 
 from helpers import operation, spec
 from toolpath_ingest.inference.effects import basis_of
-from toolpath_ingest.inference.infer import infer
+from toolpath_ingest.inference.old_infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from apis import api, inferred
 from helpers import array, operation, parameter, record, spec
-from toolpath_ingest.inference.infer import infer
+from toolpath_ingest.inference.old_infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 

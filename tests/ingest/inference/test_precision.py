@@ -6,7 +6,7 @@ import pytest
 
 from apis import Api, api, choice, text
 from helpers import array, operation, parameter, record, spec
-from toolpath_ingest.inference.infer import infer
+from toolpath_ingest.inference.old_infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 USER = record("User", id="string", email="string", phone="string")

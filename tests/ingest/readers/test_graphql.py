@@ -6,7 +6,7 @@ import pytest
 from helpers import FIXTURES, operation, spec
 from toolpath import LimitError, SourceError
 from toolpath.running.graphql import body_of
-from toolpath_ingest.inference.infer import infer
+from toolpath_ingest.inference.old_infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 APIARY = FIXTURES / "apiary" / "apiary.graphql"

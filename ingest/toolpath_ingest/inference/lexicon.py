@@ -1,0 +1,116 @@
+"""The English words that inference knows. Each is singular and written out, as `text.words.nouns` gives it."""
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Keys
+ID_WORDS = ("id", "uuid", "sid", "gid", "guid", "uid", "identifier")
+HANDLE_WORDS = ("login", "username", "slug", "handle", "name")
+# Where a row keeps each kind of key, best first.
+SPELLINGS: dict[str, tuple[str, ...]] = {
+    "id": ID_WORDS,
+    "username": ("username", "login", "handle", "name"),
+    "name": ("name", "login", "username", "slug"),
+    "slug": ("slug", "name"),
+    "number": ("number", "no", "nr", "index", "iid"),
+    "sha": ("sha", "hash"),
+    "ref": ("ref", "reference"),
+    **{word: (word,) for word in ("key", "code", "uri", "urn", "arn", "token")},
+}
+KEY_WORDS = {
+    **{word: kind for kind, spellings in SPELLINGS.items() for word in spellings},
+    **{word: word for word in SPELLINGS},
+    **dict.fromkeys(("login", "handle"), "username"),
+}
+NATURAL_KEYS = _set("sku isbn ean upc gtin vin iban imei barcode serial symbol email")
+# `request_id` and `external_user_id` identify nothing that the API holds.
+NOT_ENTITIES = _set(
+    "request correlation trace idempotency mutation client unique tracking tax national type display reference"
+)
+FOREIGN = _set("external ext remote foreign third legacy your own temporary temp local federated social")
+# These only look like `userid`. Words with a vowel before the ending, such as `paid`, need no list.
+NOT_IDS = _set(
+    """hybrid pyramid valid invalid solid rapid vivid humid lucid orchid candid lipid rigid madrid outbid forbid
+    plasmid covid david datagrid subgrid offgrid microgrid"""
+)
+PLAIN_VALUES = _set("date timestamp year month day format latitude longitude lat lon lng query term ext extension")
+
+# Results
+GENERIC = _set(
+    """id name title description status type kind state date time text message query q url link value result
+    data content body code key number count total amount size format path item success error output input
+    label tag note comment source target category summary information detail mode method action option"""
+)
+ENVELOPES = _set(
+    """data result item value embedded record content object entry element row hit node edge payload response
+    match body resource list collection d"""
+)
+# These hold a row's own attributes, as in `metadata.name` and `attributes.title`.
+WRAPPERS = ("attributes", "metadata", "fields", "properties", "profile", "spec", "relationships")
+BOOKKEEPING = _set(
+    """meta metadata link pagination paging page error warning included raw cursor count total size limit offset
+    next previous prev more token ok success status message code kind object url uri href self version etag type
+    took start last first schema context facet aggregation"""
+)
+# What a schema's name adds to its entity's, as in `SimplifiedAlbumObject`.
+DECORATION = _set(
+    """dto response result simplified simple minimal full short compact summary detail base object model schema
+    resource entity nullable public private bean data out output read representation information extended get
+    create created search paginated wrapper obj objs def json my ref brief lite mini basic partial slim nested
+    expanded serializer resp"""
+)
+OPEN_MAPS = _set("metadata label annotation tag customfield attribute property extra")
+
+# Paths and the names of operations
+PATH_NOISE = _set("api rest json xml rpc")
+LISTING = _set("list all paginate paginated paged browse enumerate index json")
+SEARCHING = _set("search query filter find lookup")
+READING = _set("get show detail information retrieve fetch read describe view inspect")
+MAKING = _set("create new add insert register")
+SELF = _set("me my mine myself self current viewer whoami authenticated")
+PREPOSITIONS = _set("by for from with in of to on under")
+NEUTRAL = _set("admin administration management manage core public internal service")
+# A list with one of these words holds only a part of its entity. Those of the first set also give its order.
+RANKED = _set("top popular trending best bestseller bestselling hot featured recommended suggested similar")
+SUBSETS = RANKED | _set(
+    """recent recently latest newest last upcoming past active inactive open closed archived deleted removed trash
+    trashed pending starred favorite favourite pinned unread overdue expired failed running draft published public
+    private shared completed unpaid unassigned assigned blocked suspended flagged watched followed due today
+    random sample unresolved outstanding online enabled disabled approved rejected cancelled canceled"""
+)
+SHORTENED = _set("preview recent latest first last top truncated sample few most newest")
+SEARCH_TEXT = _set("q query text term keyword search searchterm searchtext searchquery querystring phrase")
+
+# Relations
+ROLES = _set("origin destination source target from to parent child new old base head start end default")
+RELATIONS = ROLES | _set(
+    """primary secondary main current previous prev next last latest first original root home away preferred
+    other include exclude without not add remove filter only"""
+)
+PEOPLE = ("user", "person", "employee", "member", "agent", "staff", "teammate", "rep", "technician", "worker")
+PERSON_ROLES = _set(
+    """owner assignee author creator reporter manager follower watcher reviewer approver requester collaborator
+    host lead member organizer supervisor cast crew"""
+)
+# Members of an argument that say nothing of what is in them, and operators whose value is the member's above them.
+ARGUMENT_WRAPPERS = _set("data body payload filter input where attribute param parameter request query relationship")
+MATCHING = _set("any in eq is equal all anyof oneof include notany notin nin ne neq not notequal noneof exclude")
+COMPARING = _set("lt lte gt gte like notlike contain prefix startwith")
+
+# Fields, as `text.words.canonical` gives their names
+NAMES = ("name", "displayname", "fullname", "title", "subject", "login", "username", "email", "emailaddress")
+LESSER_NAMES = ("summary", "topic", "label", "headline", "display", "friendlyname", "filename", "hostname", "slug")
+NAME_PARTS = (("firstname", "lastname"), ("givenname", "familyname"), ("givenname", "surname"))
+CREATED = _set("created create creation inserted added")
+UPDATED = _set("updated update modified modification changed edited")
+TIME_WORDS = _set("at on date time timestamp datetime utc ts")
+# Scales whose order is certain, from lowest to highest.
+SCALES = (
+    "none lowest low normal medium moderate high highest urgent".split(),
+    "none lowest low normal medium moderate high highest critical".split(),
+    "trivial minor major critical blocker".split(),
+    "trace debug info notice warn warning error critical fatal".split(),
+    "xs small medium large xl xxl".split(),
+)

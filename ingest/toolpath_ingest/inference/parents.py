@@ -1,0 +1,82 @@
+"""Each entity's parents: those inside which its key is unique, and those whose lists of it add up to all."""
+
+from toolpath_ingest.inference.arguments import Arguments, subject_of
+from toolpath_ingest.inference.coverage import Listing
+from toolpath_ingest.inference.entities import Entities, Entity
+from toolpath_ingest.inference.foreign_keys import Reference
+from toolpath_ingest.inference.identifiers import own_id
+from toolpath_ingest.inference.routes import Route
+
+
+def parents_of(
+    entities: Entities,
+    listings: list[Listing],
+    taken: dict[Route, list[Entity]],
+    arguments: Arguments,
+    keys: dict[Entity, dict[str, Reference]],
+) -> dict[Entity, tuple[list[Entity], list[Entity]]]:
+    """Each entity's `within` and `belongs_to`, where it has either."""
+    lists: dict[Entity, list[list[Entity]]] = {}  # the keys that each plain list of an entity requires
+    for each in listings:
+        if each.rows.many and each.returns.covers == "all" and not each.returns.as_:
+            lists.setdefault(each.entity, []).append([one for one in taken[each.route] if one is not each.entity])
+    tools: dict[Entity, list[Route]] = {}
+    for route in taken:
+        if subject := subject_of(route, entities):
+            tools.setdefault(subject, []).append(route)
+    found: dict[Entity, tuple[list[Entity], list[Entity]]] = {}
+    for entity in entities.all:
+        own_lists, routes = lists.get(entity, []), tools.get(entity, [])
+        referred = {each.targets[0][0] for path, each in keys[entity].items() if "[]" not in path and not each.doubt}
+        within = _within(entity, entities, own_lists, routes, taken)
+        if [] in own_lists:  # a list of all of them must say whose each is
+            within = [parent for parent in within if parent in referred]
+        within = [parent for parent in within if not _is_below(parent, entity, found)]
+        listers = list(dict.fromkeys(each[-1] for each in own_lists if each))
+        makers = [taken[route] for route in routes if route.creates]
+        belongs_to = (
+            [] if within else [parent for parent in listers if makers and all(parent in each for each in makers)]
+        )
+        if not within and not makers and len(listers) > 1:  # of a project and its milestones, the project
+            belongs_to = [
+                top
+                for top in listers
+                if top in referred and all(each is top or [top] in lists.get(each, ()) for each in listers)
+            ]
+        if within or belongs_to:
+            found[entity] = within, belongs_to
+    return found
+
+
+def _within(
+    entity: Entity, entities: Entities, lists: list[list[Entity]], routes: list[Route], taken: dict[Route, list[Entity]]
+) -> list[Entity]:
+    """The parents whose keys every tool needs beside the entity's own."""
+    listers = list(dict.fromkeys(each[-1] for each in lists if each))
+    if picked := [each for each in entity.collections if each.picks]:
+        if any(pick.whole_name for each in picked for pick in each.picks):
+            return []
+        parents = [next((one for one in entities.owners(each.parent) if one is not entity), None) for each in picked]
+        if None in parents:
+            return []
+        # `/issues/{number}/labels/{id}` puts a repository's label on an issue.
+        homes = [parent for each, parent in zip(picked, parents, strict=True) if each.creates or each is entity.home]
+        above = {
+            one
+            for each, parent in zip(picked, parents, strict=True)
+            for one in entities.owners(each.parent)[1:]
+            if one in homes and parent in homes
+        }
+        tops = [
+            parent
+            for each, parent in zip(picked, parents, strict=True)
+            if parent in homes and not above & {*entities.owners(each.parent)[1:]}
+        ]
+        return [parent for parent in dict.fromkeys(tops) if parent]
+    if addressed := [taken[route] for route in routes if entity in taken[route]]:
+        return [parent for parent in listers if all(parent in each for each in addressed)][-1:]
+    return listers if len(listers) == 1 and not own_id(entity) and [] not in lists else []
+
+
+def _is_below(entity: Entity, top: Entity, found: dict[Entity, tuple[list[Entity], list[Entity]]]) -> bool:
+    return entity is top or any(_is_below(parent, top, found) for parent in found.get(entity, ([], []))[0])

@@ -1,0 +1,250 @@
+"""Each tool's route: the collections that its path picks from, and the one that it ends in.
+
+A function or an RPC operation has no such path, so its name stands for one: `list_orders` ends in `orders`.
+"""
+
+import re
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from toolpath_ingest.inference import lexicon
+from toolpath_ingest.inference.names import Noun, ends_alike, name_words, segments, split_key
+from toolpath_ingest.inference.rows import Rows, rows_in
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
+from toolpath_ingest.text.words import canonical, nouns, words
+
+_VIEWS = lexicon.LISTING | lexicon.SEARCHING | lexicon.READING | lexicon.MAKING
+_TEMPLATE = re.compile(r"\{([^{}]+)\}")
+_NAME_FORMAT = re.compile(r"\b[a-z]\w+/\{\w+\}(?:/\w+/\{\w+\})*")
+_VERSION = re.compile(r"v?\d.*")
+
+
+@dataclass(eq=False)
+class Collection:
+    """`/projects/{id}/issues/comments` has the noun comment, the prefix issue, and the projects as its parent."""
+
+    noun: Noun
+    prefix: Noun
+    parent: "Collection | None"
+    document: str
+    own: bool  # it lies under `/me`
+    picks: list["Pick"] = field(default_factory=list)
+    routes: list["Route"] = field(default_factory=list)  # those that end in it, or in one of its items
+
+    @property
+    def depth(self) -> int:
+        return self.parent.depth + 1 if self.parent else 0
+
+    @property
+    def creates(self) -> bool:
+        return any(route.creates for route in self.routes)
+
+    @property
+    def rows(self) -> list[Rows]:
+        """What its operations show of its items."""
+        return [route.items for route in self.routes if route.items]
+
+
+@dataclass(eq=False)
+class Pick:
+    """The parameters that together pick one item of a collection, such as owner and repo."""
+
+    collection: Collection
+    tool: ToolSchema
+    parameters: list[str]
+    whole_name: bool = False  # the parameter holds a resource name, such as `projects/p/topics/t`
+
+
+@dataclass(eq=False)
+class Route:
+    tool: ToolSchema
+    picks: list[Pick]
+    collection: Collection
+    at_item: bool
+    said: list[str]  # the words after the last pick, verbs included
+    condition: list[str]  # those after a preposition, as in `findByStatus`
+    rows: list[Rows]
+
+    @property
+    def reads(self) -> bool:
+        return self.tool.effect == "read"
+
+    @property
+    def items(self) -> Rows | None:
+        """The rows that are items of its collection. What one item's address lists is something else."""
+        main = next((rows for rows in self.rows if rows.is_main), None)
+        if main and self.at_item and main.many and not ends_alike(main.label, self.collection.noun):
+            return None
+        return None if self.tool.metadata.ai_metadata.action == "delete" else main
+
+    @property
+    def creates(self) -> bool:
+        """A `POST /projects/{id}/users` that takes a `user_id` makes no user."""
+        api, noun = self.tool.metadata.openapi, self.collection.noun
+        if self.reads or self.at_item:
+            return False
+        if any(split_key(name) == (noun, "id") for name in self.tool.parameters["properties"]) and self.picks:
+            return False
+        is_bare_post = api is not None and api.method == "POST" and nouns("_".join(self.said))[-len(noun) :] == noun
+        has_verb = any(_is_verb(word) for word in self.said)
+        return (is_bare_post and not has_verb) or not lexicon.MAKING.isdisjoint(self.said)
+
+
+def routes_of(tools: list[ToolSchema]) -> list[Route]:
+    paths = [_segments(tool) for tool in tools]
+    shared: dict[str, list[list[str]]] = {}
+    for tool, (parts, _) in zip(tools, paths, strict=True):
+        if tool.metadata.openapi:
+            shared.setdefault(tool.document, []).append(parts)
+    bases = {document: _base_length(each) for document, each in shared.items()}
+    collections: dict[object, Collection] = {}
+    return [
+        _route(tool, parts[bases[tool.document] if tool.metadata.openapi else 0 :], whole, collections)
+        for tool, (parts, whole) in zip(tools, paths, strict=True)
+    ]
+
+
+def _base_length(paths: list[list[str]]) -> int:
+    """How many segments all paths begin with, short of any that is a collection or an operation."""
+    base = [column[0] for column in takewhile(lambda column: len({*column}) == 1, zip(*paths, strict=False))]
+    for at, part in enumerate(base):
+        following = [path[at + 1] if len(path) > at + 1 else "{" for path in paths]
+        if "{" in part or any("{" in each or each.lower() in _VIEWS for each in following):
+            return at
+    return len(base) if len(paths) > 3 else 0
+
+
+def _segments(tool: ToolSchema) -> tuple[list[str], set[str]]:
+    """A path's segments with each resource name written out, and the parameters that hold such a name."""
+    if not (api := tool.metadata.openapi):
+        return [tool.operation], set()
+    parts: list[str] = []
+    whole: set[str] = set()
+    for part in segments(re.sub(r"\}:(?=\w)", "}/", api.path).replace(":", "/")):
+        name = part.strip("{}")
+        collections = _name_collections(tool.parameters["properties"].get(name, {})) if part != name else []
+        if collections and not (parts and nouns(parts[-1]) == nouns(collections[-1])):
+            parts += [each for collection in collections for each in (collection, "{}")][:-1]
+            whole.add(name)
+        if "{" in part or not (_VERSION.fullmatch(part) or canonical(part) in lexicon.PATH_NOISE):
+            parts.append(part)
+    return parts, whole
+
+
+def _name_collections(schema: Json) -> list[str]:
+    """Projects and topics, for a parameter of the form `projects/*/topics/*`."""
+    if "/[^/]+" in (pattern := schema.get("pattern", "").replace("\\/", "/")):
+        return re.findall(r"(\w+)/\[\^/\]\+", pattern)
+    described = schema.get("description", "")
+    found = _NAME_FORMAT.search(described) if "ormat" in described or "resource name" in described else None
+    return found[0].split("/")[::2] if found else []
+
+
+def _route(tool: ToolSchema, parts: list[str], whole: set[str], collections: dict[object, Collection]) -> Route:
+    def collection(literals: list[str], named: Noun = ()) -> Collection:
+        own, found = _nouns_of(literals, tool)
+        parent = picks[-1].collection if picks else None
+        noun, prefix = found[-1] if found else named, tuple(word for each in found[:-1] for word in each)
+        document = tool.document if tool.metadata.openapi else ""
+        key = (document, parent, "".join(prefix), "".join(noun), own)
+        return collections.setdefault(key, Collection(noun, prefix, parent, document, own))
+
+    picks: list[Pick] = []
+    literals: list[str] = []
+    for at, part in enumerate(parts):
+        names = [name for name in _TEMPLATE.findall(part) if _may_pick(name, tool)]
+        if "{" not in part:
+            literals.append(part)
+        elif names and picks and not literals and "{" in parts[at - 1]:
+            picks[-1].parameters += names
+        elif names or part == "{}":
+            name = names[-1] if names else ""
+            if len(literals) > 1 and _names_the_key(literals[-2], literals[-1], name):
+                literals.pop()
+            if at == len(parts) - 1 and _filters(name, tool):
+                continue
+            picks.append(Pick(collection(literals, split_key(name)[0]), tool, names, name in whole))
+            literals = []
+    at_item = bool(picks) and all(each.lower() in lexicon.READING for each in literals)
+    last = picks[-1].collection if at_item else collection(literals)
+    said = [word for each in literals for word in words(each)]
+    cut = next((at for at, word in enumerate(said) if word in lexicon.PREPOSITIONS and at), len(said))
+    picks_one = at_item or (not picks and any(_is_key_of(name, last.noun) for name in tool.parameters["properties"]))
+    rows = rows_in(tool.output_schema, last.noun, picks_one=picks_one)
+    route = Route(tool, picks, last, at_item, said[:cut], said[cut + 1 :], rows)
+    last.routes.append(route)
+    for pick in picks:
+        pick.collection.picks.append(pick)
+    return route
+
+
+def _nouns_of(literals: list[str], tool: ToolSchema) -> tuple[bool, list[Noun]]:
+    """Whether these segments speak of the caller, and the nouns in them without the verbs."""
+    found: list[Noun] = []
+    own = False
+    pieces = [piece for each in literals for piece in each.split(".")]
+    for at, piece in enumerate(pieces):
+        said = words(piece)
+        said = said[: next((at for at, word in enumerate(said) if word in lexicon.PREPOSITIONS and at), len(said))]
+        if at == len(pieces) - 1 or piece.lower() in lexicon.SEARCHING | lexicon.READING:
+            said = _without_verb(said, tool, is_alone=len(pieces) == 1)
+        if said and said[0] in lexicon.SELF:
+            own, said = True, said[1:]
+            found = [] if found and found[-1][-1] in lexicon.PEOPLE and at < len(pieces) - 1 else found
+        elif said == ["user"] and at == 0 and len(pieces) > 1 and pieces[1].endswith("s") and "/" in tool.operation:
+            own, said = "." not in literals[0], []  # `/user/repos`
+        if said[-1:] == ["service"] and at < len(pieces) - 1 and len(said) > 1:
+            said = said[:-1]
+        if noun := nouns("_".join(said)):
+            found = [*(found[:-1] if found and found[-1] == noun else found), noun]
+    return own, found
+
+
+def _without_verb(said: list[str], tool: ToolSchema, *, is_alone: bool) -> list[str]:
+    """`listOrders`, `orders_list` and `get_order_details` all leave the order."""
+    api = tool.metadata.openapi
+    is_call = api is None or (api.method == "POST" and len(said) > 1 and is_alone and "{" not in api.path)
+    if tool.metadata.graphql and tool.effect == "read":
+        is_call = False
+    verb = next((at for at, word in enumerate(said) if _is_verb(word)), None)
+    if verb is None and is_call and len(said) > 1 and said[0] in ACTION_OF:
+        verb = 0
+    if verb is None or (api and api.method != "POST" and said[verb] not in _VIEWS and "." not in api.path):
+        return said
+    if api and len(said) > 1 and verb and said[verb] == "list" and tool.effect != "read":
+        return said  # a price list
+    rest = said[verb + 1 :] if any(word not in _VIEWS for word in said[verb + 1 :]) else said[:verb]
+    while len(rest) > 1 and rest[0] in ("all", "a", "an", "the"):
+        rest = rest[1:]
+    return rest[:-1] if len(rest) > 1 and nouns(rest[-1])[0] in ("detail", "information", "list") else rest
+
+
+def _is_verb(word: str) -> bool:
+    return word in _VIEWS or (word in ACTION_OF and word not in NOUN_LIKE) or word == "info"
+
+
+def _is_key_of(name: str, noun: Noun) -> bool:
+    return split_key(name) in (((), "id"), (noun, "id"))
+
+
+def _names_the_key(collection: str, segment: str, parameter: str) -> bool:
+    """As in `/dashboards/uid/{uid}` and `/users/by-email/{email}`."""
+    is_echo = words(segment) == words(parameter) and collection.endswith("s") and not segment.endswith("s")
+    return is_echo or segment.lower() in lexicon.KEY_WORDS or words(segment)[:1] == ["by"]
+
+
+def _may_pick(name: str, tool: ToolSchema) -> bool:
+    """A choice, a date or a file format in a path is no key."""
+    schema = tool.parameters["properties"].get(name, {})
+    is_plain = schema.get("format") in ("date", "date-time") or lexicon.PLAIN_VALUES & {*name_words(name)[-1:]}
+    return len(schema.get("enum", "")) < 2 and not is_plain and canonical(name) != "apiversion"
+
+
+def _filters(name: str, tool: ToolSchema) -> bool:
+    """`/tasks/priority/{priority}` lists the tasks that have this value."""
+    if split_key(name)[1] or tool.effect != "read":
+        return False
+    return any(
+        rows.many and canonical(name) in rows.members for rows in rows_in(tool.output_schema, (), picks_one=True)
+    )

@@ -1,0 +1,171 @@
+"""The rows in a result, seen through its envelopes, and the values in a row."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from toolpath_ingest.inference import lexicon
+from toolpath_ingest.inference.names import Noun, ends_alike, name_words, split_key, title_noun
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.paths import join
+from toolpath_ingest.text.words import canonical, nouns
+
+_ENVELOPE_SIZE = 8  # members: a list, its count and its paging
+
+
+@dataclass(eq=False)
+class Rows:
+    """The objects at one path of a result."""
+
+    at: str
+    schema: Json
+    label: Noun = ()  # the name of the member that holds them, unless that is a word like `data`
+    is_main: bool = True  # they are what the tool is about, and not one of several things in its result
+
+    @property
+    def many(self) -> bool:
+        return "[]" in self.at
+
+    @property
+    def title(self) -> str:
+        return str(self.schema.get("title", ""))
+
+    @cached_property
+    def titles(self) -> list[Noun]:
+        """What its schema's name calls it, or each variant's."""
+        return [noun for title in self.title.split(" | ") if (noun := title_noun(title))]
+
+    @cached_property
+    def members(self) -> dict[str, tuple[str, Json]]:
+        """The path and schema of each attribute, by its canonical name."""
+        properties = self.schema.get("properties", {})
+        found = {canonical(name): (name, child) for name, child in reversed(properties.items())}
+        for wrapper in lexicon.WRAPPERS:
+            path, holder = found.get(canonical(wrapper), ("", {}))
+            for name, child in holder.get("properties", {}).items():
+                found.setdefault(canonical(name), (f"{path}.{name}", child))
+        return found
+
+    @cached_property
+    def shape(self) -> frozenset[str]:
+        return frozenset(self.members)
+
+    @cached_property
+    def traits(self) -> frozenset[str]:
+        """The attributes that tell one entity from another, as `name` and `created_at` do not."""
+        return frozenset(name for name, (path, _) in self.members.items() if _is_trait(path))
+
+    @cached_property
+    def kinds(self) -> tuple[str, list[str]]:
+        """The member that names each row's type, and its values."""
+        for name in ("typename", "resourcetype", "object", "type", "kind", "mediatype", "entitytype", "objecttype"):
+            path, schema = self.members.get(name, ("", {}))
+            if values := [value for value in schema.get("enum", ()) if isinstance(value, str)]:
+                return path, values
+        return "", []
+
+    def id_path(self, *names: Noun) -> str | None:
+        """Where it keeps its own id, if it is called one of these names."""
+        stems = ["", *("".join(noun[start:]) for noun in names for start in range(len(noun)))]
+        found = (self.members.get(stem + word) for stem in stems for word in lexicon.ID_WORDS)
+        return next((each[0] for each in found if each and is_plain(each[1])), None)
+
+    def embedded(self) -> Iterator["Rows"]:
+        """The objects that its attributes hold, with paths from the result's root."""
+        for path, child in self.members.values():
+            if "properties" in child.get("items", child) and path.lower() not in lexicon.WRAPPERS:
+                yield from _rows(child, join(self.at, path), nouns(path.rpartition(".")[2]), (), False, False)
+
+
+def is_plain(schema: Json) -> bool:
+    return "properties" not in schema and "items" not in schema and schema.get("type") not in ("object", "boolean")
+
+
+def rows_in(schema: Json | None, subject: Noun, *, picks_one: bool = False) -> list[Rows]:
+    """The rows of a tool that is about `subject`."""
+    return list(_rows(schema or {}, "", (), subject, picks_one, True))
+
+
+def leaves(schema: Json) -> Iterator[tuple[str, Json]]:
+    """Each value in a row that holds no further one, breadth first. A wrapper's members count as the row's own."""
+    queue = deque([("", schema)])
+    while queue:
+        path, holder = queue.popleft()
+        for name, child in holder.get("properties", {}).items():
+            at = join(path, name)
+            while "items" in child:
+                at, child = at + "[]", {"description": child.get("description", ""), **child["items"]}
+            if "properties" not in child:
+                yield at, child
+            elif not path and name.lower() in lexicon.WRAPPERS:
+                queue.appendleft((at, child))
+            else:
+                queue.append((at, child))
+
+
+def _rows(schema: Json, at: str, label: Noun, subject: Noun, picks_one: bool, is_main: bool) -> Iterator[Rows]:
+    while "items" in schema:
+        at, schema = at + "[]", schema["items"]
+    if "properties" not in schema:
+        return
+    rows = Rows(at, schema, label, is_main)
+    inner = _enveloped(rows, subject, picks_one)
+    if not inner:
+        yield rows
+    for name in inner:
+        noun = label if canonical(name) in lexicon.ENVELOPES else nouns(name)
+        child = schema["properties"][name]
+        yield from _rows(child, join(at, name), noun, subject, picks_one, is_main and len(inner) == 1)
+
+
+def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
+    """The members that an envelope is for. A row has none."""
+    properties = rows.schema["properties"]
+    objects = [name for name, child in properties.items() if "properties" in child.get("items", child)]
+    named = [name for name in objects if ends_alike(nouns(name), subject)]
+    named.sort(key=lambda name: nouns(name) != subject)
+    holders = [name for name in objects if name in named or not _is_bookkeeping(name)]
+    if not holders:
+        return []
+    lists = [name for name in holders if "items" in properties[name]]
+    plain = [name for name in properties if name not in objects and not _is_bookkeeping(name)]
+    wrapped = [name for name in holders if canonical(name) in lexicon.ENVELOPES] + named
+    wrapped.sort(key=lambda name: name not in lists or picks_one)
+    if rows.id_path(subject, *rows.titles) or not rows.shape.isdisjoint(("name", "sha", "title")):
+        # The id beside a list may only echo the parent's.
+        if rows.many or picks_one or not rows.is_main:
+            return []
+        listed = [name for name in wrapped if name in lists]
+        is_page = any(each in rows.shape for each in ("total", "totalcount", "nextpagetoken", "pagesize", "link"))
+        if listed and (len(plain) <= 1 or (is_page and (named or "entry" in listed))):
+            return listed[:1] if listed[0] in named or canonical(listed[0]) != "item" or len(plain) < 1 else []
+        return lists if len(plain) <= 1 and lists == holders and subject and subject not in rows.titles else []
+    if rows.many:
+        return [name for name in wrapped if name not in lists][:1] if len(plain) <= 1 else []
+    if wrapped and len(plain) <= _ENVELOPE_SIZE and not (picks_one and len(plain) > 2):
+        return wrapped[:1]
+    if len(holders) == 1:
+        return holders if len(plain) <= (3 if lists and not picks_one else 0 if picks_one else 1) else []
+    return [name for name in holders if _holds_rows(properties[name])] if len(plain) <= 1 and not picks_one else []
+
+
+def _holds_rows(schema: Json) -> bool:
+    return any(rows.many or rows.id_path() for rows in rows_in(schema, ()))
+
+
+@lru_cache(maxsize=16384)
+def _is_bookkeeping(name: str) -> bool:
+    said = nouns(name)
+    if len(said) > 1 and said[0] in ("total", "next", "has", "page", "max", "per", "odata"):
+        return True
+    return not said or said[-1] in lexicon.BOOKKEEPING or canonical(name) in ("pageinformation", "requestid")
+
+
+@lru_cache(maxsize=65536)
+def _is_trait(path: str) -> bool:
+    said = name_words(path.rpartition(".")[2])
+    if not said or said[-1] in ("at", "url") or said[0] in lexicon.CREATED | lexicon.UPDATED:
+        return False
+    is_common = said[0] in lexicon.GENERIC or said[0] in lexicon.BOOKKEEPING or split_key(path) == ((), "id")
+    return len(said) > 1 or not (is_common or path.lower() in lexicon.WRAPPERS)

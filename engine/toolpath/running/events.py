@@ -8,6 +8,8 @@ from toolpath.query.call import Call
 from toolpath_cypher.errors import Stage
 
 RUN_FORMAT = 1
+MAX_PAGES = 2_000
+MAX_ROWS = 100_000
 
 
 class RunState(BaseModel):
@@ -20,15 +22,19 @@ class RunState(BaseModel):
     answers: dict[str, Any] = {}
     results: list[Any] = []  # of the finished calls, in order
     sent: list[list[dict[str, Any]]] = []  # their arguments, one set for each item of a for-each
-    later_pages: dict[int, list[dict[str, Any]]] = {}
+    pages: dict[str, dict[str, Any]] = {}  # each reply that a scan read, by a digest of its request
+    max_pages: int = MAX_PAGES  # of one scan
+    max_rows: int = MAX_ROWS
     id: str = ""
     has_paused: bool = False
     repeated: list[int] = []  # the steps whose result is a list of one result for each call
-    next_pages: dict[str, dict[str, Any]] = {}  # by `step.call`, as the transport named them
-    whole_lists: list[str] = []  # the lookups that were read to their end, by `step.call`
     doubts: dict[str, str] = {}  # what the user must confirm before any call, by its question
     shown: dict[str, list[dict[str, Any]]] = {}  # the arguments that each request for approval showed
     notes: list[str] = []
+    # The pages of a run that an earlier release paused. The keys of the last two are `step.call`.
+    later_pages: dict[int, list[dict[str, Any]]] = {}
+    next_pages: dict[str, dict[str, Any]] = {}
+    whole_lists: list[str] = []
 
     def step_of(self, label: str, before: int) -> int | None:
         return next((at for at in reversed(range(before)) if self.calls[at].label == label), None)

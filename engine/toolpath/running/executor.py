@@ -35,10 +35,18 @@ Executors = Executor | Callable[[ToolSchema, Json], Any] | Mapping[str, "Executo
 
 @dataclass(frozen=True)
 class Page:
-    """A result whose transport says which arguments fetch the next page."""
+    """A result, with what its transport says of the rest of the list."""
 
     value: Any
-    next_arguments: Json
+    next_arguments: Json | None = None  # what to change for the next page
+    headers: dict[str, str] | None = None  # those about paging, in lower case; `link` is the next address or ""
+
+
+class Address(str):
+    """A next page's URL, as the argument `NEXT_PAGE`. JSON cannot hold this type, so no caller can forge one."""
+
+
+NEXT_PAGE = "(next page)"
 
 
 class Router(Executor):

@@ -129,10 +129,19 @@ class Paging(Facts):
     """The parameter for a page's size."""
     max: int | None = None
     next: str | None = None
-    """Where the reply has the next cursor or address: a path, or `header:NAME`."""
+    """Where the reply has the next cursor or address: a path, or `header:NAME`. `data[].id` is the last row's."""
     total: str | None = None
+    """Where the reply has the number of rows. Here and in the other places, `none` says that it has no such thing."""
+    pages: str | None = None
+    """Where the reply has the number of pages."""
     more: str | None = None
     """Where the reply has a flag that more rows follow."""
+    done: str | None = None
+    """Where the reply has a flag that this page is the last."""
+    backward: bool | None = None
+    """The first reply is the end of the list, and each cursor leads to the rows before."""
+    past_end: int | None = None
+    """The error status, such as 404, with which the server answers a page past the last."""
 
 
 class Flow(Facts):

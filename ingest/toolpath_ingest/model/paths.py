@@ -25,6 +25,14 @@ def rows_at(value: Any, at: str) -> list[Any] | None:
     return [row for each in found if each is not None for row in (each if at.endswith("[]") else [each])]
 
 
+def with_value(arguments: Mapping[str, Any], place: str, value: Any, schema: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of a call's arguments with a value at a place such as `page.cursor`. A name may hold a dot."""
+    known = schema.get("properties", {})
+    name, rest = next((split for split in _splits(place) if split[0] in known), place.partition(".")[::2])
+    inner = with_value(members_of(arguments.get(name)), rest, value, known.get(name, {})) if rest else value
+    return {**arguments, name: inner}
+
+
 def join(outer: str, inner: str) -> str:
     return f"{outer}.{inner}" if outer and inner and not inner.startswith("[") else outer + inner
 

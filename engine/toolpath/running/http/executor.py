@@ -7,13 +7,13 @@ from typing import Any, Self
 from urllib.parse import urljoin
 
 from toolpath.running import graphql
-from toolpath.running.executor import Executor, Page
+from toolpath.running.executor import NEXT_PAGE, Address, Executor
 from toolpath.running.http.auth import AuthProfile, Credentials, credentials_for, secrets_of
 from toolpath.running.http.bodies import json_body
 from toolpath.running.http.environment import read_variables
 from toolpath.running.http.idempotency import with_idempotency_key
-from toolpath.running.http.links import next_arguments
 from toolpath.running.http.oauth import Grant, Tokens
+from toolpath.running.http.pages import as_page, at_address, without_secrets
 from toolpath.running.http.replies import value_of
 from toolpath.running.http.request import Request, build_request
 from toolpath.running.http.sending import Reply, Sender
@@ -101,17 +101,19 @@ class HttpExecutor(Executor):
         request = self._request(tool, with_idempotency_key(tool, arguments), credentials)
         try:
             reply = self._send(tool, request, credentials, profile)
+            reply = without_secrets(reply, secrets_of(profile, credentials)) if tool.effect == "read" else reply
             value = _graphql_result(tool, reply) if tool.metadata.graphql else value_of(reply, tool)
         except RunError as error:
             message = masked(str(error), secrets_of(profile, credentials))
             if len(message) > _LONGEST_MESSAGE:
                 message = f"{message[:_LONGEST_MESSAGE]}... ({len(message) - _LONGEST_MESSAGE:,} more characters)"
             raise RunError(error.stage, error.code, message, error.status) from None
-        link = reply.response.links.get("next", {}).get("url", "")
-        following = next_arguments(link, tool, arguments, secrets_of(profile, credentials))
-        return Page(value, following) if following else value
+        return as_page(value, reply, tool, secrets_of(profile, credentials))
 
     def _request(self, tool: ToolSchema, arguments: Json, credentials: Credentials) -> Request:
+        if isinstance(address := arguments.get(NEXT_PAGE), Address):
+            others = {name: value for name, value in arguments.items() if name != NEXT_PAGE}
+            return at_address(self._request(tool, others, credentials), address, credentials)
         base, arguments = self._base(tool), with_integers(arguments, tool.parameters)
         if tool.metadata.openapi:
             return build_request(tool, tool.metadata.openapi, base, arguments, credentials)

@@ -8,7 +8,6 @@ from urllib.parse import quote, urlencode
 
 from toolpath.running.http.auth import Credentials
 from toolpath.running.http.bodies import Body, encode_body, form_pairs
-from toolpath.running.http.links import LINK_QUERY, link_pairs
 from toolpath.running.http.media_types import FORM, essence, is_json
 from toolpath.running.http.styles import Pairs, cookie_text, escaped, header_text, path_text, query_pairs
 from toolpath_cypher.errors import RunError
@@ -46,9 +45,7 @@ def build_request(
     whole: list[Any] = []
     for name, value in (presets | arguments).items():
         each = inputs.get(name) or Input(name=name, wire_name=name, location="body")
-        if name == LINK_QUERY:
-            request.query.append(_encoded(link_pairs(tool, arguments)))
-        elif each.location == "body":
+        if each.location == "body":
             fields[each.wire_name] = value
         elif each.location == "whole_body":
             whole.append(value)

@@ -1,0 +1,92 @@
+"""The pages in a run's state. A resumed run replays its scans on them, so it sees the same rows and sends nothing."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from toolpath.running.events import RunState
+from toolpath.running.executor import Page
+from toolpath_cypher.errors import RunError
+from toolpath_ingest.model import Json, ToolSchema
+
+Send = Callable[[ToolSchema, Json], Any]
+UNSENT: Any = object()
+PAST_END = Page(None)
+
+
+def first_reply(state: RunState, step: int, tool: ToolSchema, arguments: Json, result: Any) -> Any:
+    """A step's result without its `Page`, whose headers are kept for a later scan."""
+    if not isinstance(result, Page):
+        return result
+    state.pages[_key(step, tool, arguments, 0)] = {"next": result.next_arguments, "headers": result.headers}
+    return result.value
+
+
+@dataclass(frozen=True)
+class KeptPages:
+    """The pages of one scan. `first` is the step's own result for `arguments`, or UNSENT."""
+
+    state: RunState
+    step: int
+    tool: ToolSchema
+    arguments: Json
+    first: Any
+    send: Send
+
+    def get(self, arguments: Json, attempt: int) -> Page:
+        """The reply to these arguments, which is fetched once for each attempt."""
+        key = _key(self.step, self.tool, arguments, attempt)
+        kept = self.state.pages.get(key, {})
+        # An earlier release kept no headers, so a list that had them starts again.
+        is_first = not attempt and arguments == self.arguments and self.first is not UNSENT
+        if is_first and self._earlier_name() not in self.state.next_pages:
+            kept = kept | {"value": self.first}
+        if "value" not in kept:
+            kept = self.state.pages[key] = self._fetch(arguments)
+        return PAST_END if kept.get("past_end") else Page(kept["value"], kept.get("next"), kept.get("headers"))
+
+    def of_earlier_release(self) -> list[Any] | None:
+        """Every page of this list, if an earlier release had read it before the run paused."""
+        name = self._earlier_name()
+        if name not in self.state.whole_lists:
+            return None
+        pages = self.state.later_pages.get(self.step, [])
+        return [self.first, *(page["result"] for page in pages if f"{self.step}.{page.get('call', 0)}" == name)]
+
+    def _earlier_name(self) -> str | None:
+        state = self.state
+        if self.first is UNSENT or not (state.whole_lists or state.next_pages) or self.step >= len(state.sent):
+            return None
+        sent = state.sent[self.step]
+        return f"{self.step}.{sent.index(self.arguments)}" if self.arguments in sent else None
+
+    def _fetch(self, arguments: Json) -> Json:
+        try:
+            result = self.send(self.tool, arguments)
+        except RunError as error:
+            paging = self.tool.metadata.facts.paging
+            if arguments == self.arguments or error.status not in (400, 404, 416):
+                raise
+            if paging and error.status == paging.past_end:
+                return {"value": None, "past_end": True}
+            advice = f"If it always answers so past its last page, state `paging.past_end: {error.status}` in the map."
+            message = f"A later page of {self.tool.name} failed: {str(error).rstrip('.')}. {advice}"
+            raise RunError(error.stage, "incomplete_list", message, error.status) from None
+        if isinstance(result, Page):
+            return {"value": result.value, "next": result.next_arguments, "headers": result.headers}
+        return {"value": result}
+
+
+def fingerprint(value: Any) -> str:
+    """A short text that is the same for equal values, also once they have been saved as JSON."""
+    try:
+        text = json.dumps(value, sort_keys=True, default=str)
+    except TypeError:  # keys that JSON cannot sort or hold
+        text = repr(value)
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def _key(step: int, tool: ToolSchema, arguments: Json, attempt: int) -> str:
+    return fingerprint([step, tool.source, tool.operation, arguments, attempt])

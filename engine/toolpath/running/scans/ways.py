@@ -1,0 +1,178 @@
+"""The ways of paging. Each says which arguments fetch the page after a reply."""
+
+import math
+from typing import Any
+from urllib.parse import parse_qsl
+
+from toolpath.running.executor import NEXT_PAGE, Address
+from toolpath.running.scans.replies import Reply, incomplete, whole_number
+from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.map import Paging
+from toolpath_ingest.model.paths import values_at, with_value
+
+STATE_PAGING = "State how it pages in the map, as in `paging: {by: page, parameter: NAME}`."
+_USUAL_SIZES = (10, 20, 25, 30, 50, 250)  # and each hundred
+_FIRST_LIMIT = 100
+
+
+class Way:
+    """A list with no paging, or one whose replies give the next address."""
+
+    is_positional = False  # a row that is added or removed moves the others between pages
+    is_cumulative = False  # each reply starts again at the first row
+
+    def __init__(self, tool: ToolSchema, paging: Paging, arguments: Json) -> None:
+        self.tool, self.paging, self.arguments = tool, paging, arguments
+
+    def after(self, reply: Reply, *, is_due: bool) -> Json | None:
+        """The next page's arguments, or None if there is no way on. `is_due`: something promises more rows."""
+        return None
+
+    def ahead(self, following: Json, rows: int, size: int) -> list[Json]:
+        """The arguments of every page from `following` on, for so many more rows, where they can be foreseen."""
+        return []
+
+    def may_repeat(self, reply: Reply) -> bool:
+        return self.is_cumulative
+
+    def rows_before(self) -> int | None:
+        """How many rows the caller's own position passes over, or None if that is not known."""
+        return 0 if self.value(self.arguments, self.paging.parameter) in (None, "", self.paging.first) else None
+
+    def may_be_full(self, reply: Reply) -> bool:
+        """Whether a page is as long as was asked for, or as a server's silent cap might be."""
+        asked, length = self.size(reply.arguments), len(reply.rows)
+        return length > 1 if asked is None else length >= asked or _is_usual_size(length)
+
+    def size(self, arguments: Json) -> int | None:
+        return whole_number(self.value(arguments, self.paging.size)) or self.default_size()
+
+    def default_size(self) -> int | None:
+        schema = at_path(self.tool.parameters, self.paging.size) if self.paging.size else None
+        return whole_number((schema or {}).get("default")) or None
+
+    def value(self, arguments: Json, place: str | None) -> Any:
+        return next(iter(values_at(arguments, place)), None) if place else None
+
+    def moved(self, arguments: Json, position: Any) -> Json:
+        return with_value(arguments, self.paging.parameter or "", position, self.tool.parameters)
+
+    def at_address(self, address: str) -> Json:
+        """An address that only sets the tool's own parameters becomes arguments, which any executor can send."""
+        inputs = self.tool.metadata.api_contract.consumes
+        declared = {each.wire_name: each for each in inputs if each.location in ("query", "argument")}
+        pairs = parse_qsl(address.partition("#")[0].partition("?")[2])
+        given = {
+            declared[name].name: text for name, text in pairs if name in declared and declared[name].role != "auth"
+        }
+        is_plain = self.paging.parameter in given and all(name in declared for name, _ in pairs)
+        if is_plain or not self.tool.metadata.openapi:
+            moving = (self.paging.parameter, self.paging.size)
+            return self.arguments | {
+                name: int(text) if self.is_positional and str(whole_number(text)) == text and name in moving else text
+                for name, text in given.items()
+                if name in moving or name not in self.arguments
+            }
+        in_query = {each.name for each in declared.values()}  # the address has its own query
+        others = {name: value for name, value in self.arguments.items() if name not in in_query}
+        return others | {NEXT_PAGE: Address(address)}
+
+
+class Limit(Way):
+    """A list that takes only a size. A full reply is asked for again with a larger one."""
+
+    is_cumulative = True
+
+    def after(self, reply: Reply, *, is_due: bool) -> Json | None:
+        asked, length, largest = self.size(reply.arguments), len(reply.rows), self.paging.max
+        is_short = asked is not None and length < asked
+        if not length or (is_short and is_due):
+            return None
+        if is_short:
+            if largest or asked == self.default_size() or not (_is_usual_size(length) or length == self.default_size()):
+                return None
+            advice = f"State `paging.max` in the map if `{self.paging.size}` may be larger. {STATE_PAGING}"
+            raise incomplete(self.tool, f"it gave {length} rows for {asked}, which looks like a cap", advice)
+        larger = largest or max(reply.total or 0, _FIRST_LIMIT if length < _FIRST_LIMIT else 10 * length)
+        if asked is not None and length > asked and not is_due:
+            return None  # it ignores the size
+        if larger <= length:
+            raise incomplete(
+                self.tool, f"its reply is full at the largest `{self.paging.size}`, {larger}", STATE_PAGING
+            )
+        return with_value(reply.arguments, self.paging.size or "", larger, self.tool.parameters)
+
+
+class Cursor(Way):
+    """Each reply has a token for the next page, or its last row's key is one."""
+
+    def after(self, reply: Reply, *, is_due: bool) -> Json | None:
+        if reply.next is not None:
+            return self.moved(self.arguments, reply.next)
+        is_known = self.paging.next and (reply.page.headers is not None or not self.paging.next.startswith("header:"))
+        if not is_known and not is_due and len(reply.rows) >= (self.size(reply.arguments) or _usual(reply)):
+            advice = "State where its replies have the cursor, as `paging.next` in the map."
+            raise incomplete(self.tool, f"a page of {len(reply.rows)} rows may be full, and shows no cursor", advice)
+        return None
+
+
+class Offset(Way):
+    is_positional = True
+
+    def after(self, reply: Reply, *, is_due: bool) -> Json | None:
+        position = self._position(reply.arguments)
+        named = whole_number(reply.next) or 0
+        return self.moved(self.arguments, named if named > position else position + len(reply.rows))
+
+    def ahead(self, following: Json, rows: int, size: int) -> list[Json]:
+        start = self._position(following)
+        return [self.moved(following, position) for position in range(start, start + rows, size)]
+
+    def rows_before(self) -> int | None:
+        return max(0, self._position(self.arguments) - self._position({}))
+
+    def _position(self, arguments: Json) -> int:
+        given = whole_number(self.value(arguments, self.paging.parameter))
+        return whole_number(self.paging.first) or 0 if given is None else given
+
+
+class Numbered(Way):
+    """Where nothing says whether pages count from 0 or from 1, page 1 is read second, and may be the first again."""
+
+    is_positional = True
+
+    def after(self, reply: Reply, *, is_due: bool) -> Json | None:
+        known = (self._number(reply.arguments), reply.number if reply.number in (0, 1) else None, self.paging.first)
+        number = next((whole_number(each) for each in known if each is not None), None)
+        return self.moved(self.arguments, (number or 0) + 1)
+
+    def ahead(self, following: Json, rows: int, size: int) -> list[Json]:
+        start = self._number(following) or 0
+        numbers = range(start, start + math.ceil(rows / size)) if start > 1 else ()
+        return [self.moved(following, number) for number in numbers]
+
+    def may_repeat(self, reply: Reply) -> bool:
+        return self._number(reply.arguments) == 1
+
+    def rows_before(self) -> int | None:
+        number = self._number(self.arguments) or 0
+        return 0 if number == 0 or (number == 1 and self.paging.first != 0) else None
+
+    def _number(self, arguments: Json) -> int | None:
+        return whole_number(self.value(arguments, self.paging.parameter))
+
+
+def way_of(tool: ToolSchema, paging: Paging, arguments: Json) -> Way:
+    ways: dict[str | None, type[Way]] = {"page": Numbered, "offset": Offset, "cursor": Cursor}
+    if paging.parameter and paging.by in ways:
+        return ways[paging.by](tool, paging, arguments)
+    return (Limit if paging.size and paging.by != "link" else Way)(tool, paging, arguments)
+
+
+def _is_usual_size(length: int) -> bool:
+    return length in _USUAL_SIZES or (length > 0 and length % 100 == 0)
+
+
+def _usual(reply: Reply) -> float:
+    return len(reply.rows) if _is_usual_size(len(reply.rows)) else math.inf

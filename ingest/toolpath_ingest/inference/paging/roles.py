@@ -1,0 +1,127 @@
+"""Which of a list's parameters is its page's size, its page number, its offset or its cursor."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from toolpath_ingest.inference.places import Argument
+
+_WRAPPERS = re.compile(r"^((body|data|attributes|input|request|options?|params?|query|filter|meta|search|x) )*")
+_ROWS = "(results?|items?|records?|rows|entries|elements|hits|objects)"
+_PAGE = "(page|paging|pagination)"
+_BACKWARD = re.compile(r"\b(before|prev|previous|ending|until)\b")
+TAKES_KEY = r"\b(id|key|identifier)\b"
+
+
+class Role(NamedTuple):
+    sure: str  # names that mean nothing else
+    vague: str  # names that need their description, or another sign of paging
+    described: str
+
+
+SIZE = Role(
+    rf"({_PAGE} )?(limit|per ?page|page ?(size|len|length)|max(imum)? ?({_ROWS}|count|page size))"
+    rf"|{_PAGE} (size|count|length)|\w+ per page|(num|number of) {_ROWS}|{_ROWS} limit|batch size",
+    "size|count|max|top|take|first|last|rows|num|n|length|per",
+    r"per page|page size|size of (a|the|each) page"
+    r"|(number of|how many|at most)\b[^.]*\b(return|retriev|fetch|list|show|page)",
+)
+NUMBER = Role(
+    rf"({_PAGE} )?(page|page ?(number|num|no|nr|index|idx)|current page)|{_PAGE} number",
+    "p|pg|pn",
+    r"page (number|index)|(which|the) page\b(?! size)|number of the page|^page (of|to)\b",
+)
+OFFSET = Role(
+    rf"({_PAGE} )?(offset|skip( count)?|start ?(at|index|position|row|record)|first result)"
+    rf"|{_PAGE} (start|from)|{_ROWS} offset",
+    "start|from|first|index|position",
+    r"\bskip(ped)?\b|\boffset\b|(index|position) of the first|(start|starting) (index|position)|pass over",
+)
+CURSOR = Role(
+    rf"({_PAGE} )?(cursor|marker|bookmark|continue|continuation( token| key)?|skip ?token|scroll id"
+    r"|next( page| record)?( token| cursor| marker| key| id)?|(start|after|starting) (cursor|token)"
+    rf"|exclusive start \w+|start(ing)? after( id)?|(after|since) id)|{_PAGE} (token|key|after|info)",
+    "after|since|from|start|page|offset|page offset|start at|position",
+    r"cursor|pagina|(next|previous|following|last) (page|response|reply|call|request)|continuation|opaque",
+)
+
+
+@dataclass
+class Roles:
+    size: Argument | None
+    number: Argument | None
+    offset: Argument | None
+    cursor: Argument | None
+    before: Argument | None  # a cursor that leads back
+    hinted: Argument | None  # its description speaks of paging, and it fits no role
+
+
+def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
+    """`is_paged`: the reply has a total, a flag or a cursor."""
+    free = [each for each in arguments if not (each.is_list or each.type == "boolean" or _is_time(each))]
+
+    def take(role: Role, *, is_likely: bool) -> Argument | None:
+        fitting = [(rank, at) for at, each in enumerate(free) if (rank := _rank(each, role, is_likely=is_likely))]
+        return free.pop(min(fitting)[1]) if fitting else None
+
+    number, offset = take(NUMBER, is_likely=is_paged), take(OFFSET, is_likely=False)
+    cursor = take(CURSOR, is_likely=is_paged)
+    size = take(SIZE, is_likely=bool(is_paged or number or offset or cursor))
+    if not (number or offset or cursor):
+        if size and size.words == ["first"] and (other := take(SIZE, is_likely=True)):
+            offset, size = size, other  # beside `max`, `first` is a position
+        elif size or is_paged:
+            number, offset = take(NUMBER, is_likely=True), take(OFFSET, is_likely=True)
+            cursor = None if number or offset else take(CURSOR, is_likely=True)
+            size = size or take(SIZE, is_likely=True)
+    backward = [each for each in free if _BACKWARD.search(phrase_of(each))]
+    hinted = (each for each in free if each not in backward and each.says(r"\bpagina|\bpaging|next page"))
+    return Roles(size, number, offset, cursor, next(iter(backward), None), next(hinted, None))
+
+
+def phrase_of(argument: Argument) -> str:
+    """A parameter's words, without those of the objects that only wrap it."""
+    return _WRAPPERS.sub("", " ".join(argument.words))
+
+
+def _rank(argument: Argument, role: Role, *, is_likely: bool) -> int | None:
+    """How surely a parameter plays a role, from 1 on, or None if it does not."""
+    name = phrase_of(argument)
+    if role is CURSOR:
+        if _BACKWARD.search(name) or argument.choices:
+            return None
+    elif argument.type not in ("integer", "number", "string", None) or (role is not SIZE and _is_token(argument)):
+        return None
+    if re.fullmatch(role.sure, name):
+        return 1
+    if re.fullmatch(role.vague, name):
+        if argument.says(role.described) or (role is CURSOR and argument.says(TAKES_KEY)):
+            return 2
+        is_fit = role is SIZE or (role is CURSOR) == (argument.type == "string")
+        return 3 if is_likely and is_fit and (role is not CURSOR or name not in ("since", "from", "start")) else None
+    return 4 if _is_described(argument, name, role) else None
+
+
+def _is_described(argument: Argument, name: str, role: Role) -> bool:
+    """Whether the start of its description alone gives a parameter this role."""
+    is_named = any(re.fullmatch(f"{each.sure}|{each.vague}", name) for each in (SIZE, NUMBER, OFFSET, CURSOR))
+    if is_named or len(argument.names) > 1 or argument.location == "path":
+        return False
+    start = argument.about[:80]
+    if role is CURSOR:
+        return argument.type == "string" and bool(re.search(r"cursor|token", start) and re.search("pag|next", start))
+    is_other = re.search(r"\b(id|time|days?|hours?|zone|depth|tz|utc|bytes?|lines?|characters?)\b", f"{name} {start}")
+    return argument.type == "integer" and not is_other and bool(re.search(role.described, start))
+
+
+def _is_token(argument: Argument) -> bool:
+    """Documents often type a number as a string, so only the description tells."""
+    return argument.type in ("string", None) and argument.says("cursor|token|opaque|next_page|previous")
+
+
+def _is_time(argument: Argument) -> bool:
+    if argument.item.get("format") in ("date", "date-time", "unix-time"):
+        return True
+    is_vague = re.fullmatch(f"{OFFSET.vague}|after|since|before|until|start at", phrase_of(argument))
+    is_said = argument.says(r"\b(timestamp|date|time|iso.?8601|epoch|unix|created|updated)\b")
+    return bool(is_vague) and is_said and not argument.says(f"cursor|pag|skip|{TAKES_KEY}")

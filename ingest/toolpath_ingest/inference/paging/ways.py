@@ -1,0 +1,180 @@
+"""How each list pages: from its parameters and its result's schema, or as an extension of the document declares."""
+
+import re
+from typing import Any
+
+from toolpath_ingest.inference.paging.envelopes import HEADER, header_marks, marks_in
+from toolpath_ingest.inference.paging.extensions import declared_paging
+from toolpath_ingest.inference.paging.roles import TAKES_KEY, phrase_of, roles_of
+from toolpath_ingest.inference.places import Argument, arguments_of
+from toolpath_ingest.jsonschema.keywords import main_type, mapping_of
+from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.map import Doubt, Knowledge, Paging, ToolFacts
+from toolpath_ingest.model.paths import join
+
+_LARGEST_PAGE = 1000  # where pages can be turned, larger ones only risk a timeout
+_NO_LIMIT = 1_000_000  # such a maximum is the integer's
+_STATED_MAX = re.compile(
+    r"(?:\bmax(?:imum)?(?: (?!default)\w+){0,3}?\W{1,4}|up to |between `?\d+`? and `?|at most "
+    r"|\b1\s?(?:-|to|\.\.)\s?)(\d[\d,]*)"
+)
+
+
+def add_paging(tools: list[ToolSchema], knowledge: Knowledge) -> None:
+    """Gives each list its paging, unless it has one. What the document does not settle becomes a doubt."""
+    for tool in tools:
+        facts = knowledge.map.tools.get(tool.name) or ToolFacts()
+        if tool.effect == "write" or facts.paging:
+            continue
+        at, arguments = _rows_path(tool, facts), arguments_of(tool)
+        paging, guess = _inferred(tool, at, arguments)
+        path = ("tools", tool.name, "paging")
+        if declared := declared_paging(tool, arguments):
+            paging, guess = _completed(declared, paging, arguments), None
+            said = [key for key, value in declared if value is not None and value == getattr(paging, key)]
+            knowledge.evidence += [((*path, key), "declared") for key in said]
+        elif at is None and not paging.parameter and (not paging.size or "properties" in (tool.output_schema or {})):
+            continue
+        if guess:
+            reason = f"{tool.name} may page by `{guess.parameter}`. Until that is settled, a full reply fails a scan."
+            knowledge.doubts.append(Doubt(path=path, guess=guess.model_dump(exclude_none=True), reason=reason))
+        facts.paging = paging
+        knowledge.map.tools[tool.name] = facts
+
+
+def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tuple[Paging, Paging | None]:
+    """The paging that structure shows, and a guess where it shows too little."""
+    paging, guess = _shown_by_reply(tool, at), None
+    roles = roles_of(arguments, is_paged=paging != Paging())
+    cursor, number, offset = roles.cursor, roles.number, roles.offset
+    if cursor and (not (number or offset) or (paging.next and not _is_position(paging.next))):
+        paging.by, paging.parameter = "cursor", cursor.place
+        if paging.next is None and (last := _row_cursor(tool, at, cursor)):
+            if roles.before and not (paging.more or paging.done):  # nothing says which way its rows run
+                guess = Paging(by="cursor", parameter=cursor.place, next=last)
+            else:
+                paging.next = last
+    elif number and not (offset and "offset" in (paging.next or "").lower()):
+        paging.by, paging.parameter, paging.first = "page", number.place, _first(number)
+        if number.is_required and paging.first is None:
+            paging.first = 0  # 1 might pass over a page
+    elif offset:
+        is_scim = offset.words == ["start", "index"] and at == "Resources[]"
+        paging.by, paging.parameter, paging.first = "offset", offset.place, _first(offset) or int(is_scim)
+    elif roles.before and (info := _backward_info(tool, at)):
+        paging.by, paging.parameter, paging.backward = "cursor", roles.before.place, True
+        paging.next, paging.more = f"{info}.startCursor", f"{info}.hasPreviousPage"
+    elif roles.hinted and not (paging.next and _is_address(paging.next)):
+        paging.by, paging.parameter = "cursor", roles.hinted.place
+        guess = None if paging.next else Paging(by="cursor", parameter=roles.hinted.place)
+    else:
+        paging.by = "link" if paging.next else "none"
+    return _with_size(paging, roles.size), guess
+
+
+def _shown_by_reply(tool: ToolSchema, at: str | None) -> Paging:
+    responses = mapping_of(tool.metadata.openapi.original.get("responses")) if tool.metadata.openapi else {}
+    headers = [
+        name
+        for code, each in responses.items()
+        if code[0] == "2"
+        for name in mapping_of(mapping_of(each).get("headers"))
+    ]
+    has_several = bool((tool.metadata.graphql or {}).get("connections"))  # each has its own marks, which a scan finds
+    marks = [] if at is None or has_several else marks_in(_sample(tool.output_schema or {}), at)
+    paging = Paging()
+    for mark in sorted([*marks, *header_marks(headers)], key=lambda mark: _is_address(mark.place)):
+        about = str((at_path(tool.output_schema or {}, mark.place) or {}).get("description", "")).lower()
+        is_sure = not mark.is_weak or (mark.role == "next" and re.search(r"\b(next|following|subsequent)\b", about))
+        if is_sure and mark.role != "number" and getattr(paging, mark.role) is None:
+            setattr(paging, mark.role, mark.place)
+    return paging
+
+
+def _is_address(place: str) -> bool:
+    return bool(re.search(r"link|url|uri|href|path", place.lower()))
+
+
+def _is_position(place: str) -> bool:
+    return place.lower() == f"{HEADER}link" or bool(re.search(r"(offset|page|number)$", place.lower()))
+
+
+def _first(argument: Argument) -> int | None:
+    """Whether a position counts from 0 or from 1, if the document says."""
+    said = re.search(
+        r"\b(0|zero|1|one)[- ](?:based|indexed|relative)|(?:from|at|with|first page is) `?(0|zero|1|one)\b",
+        argument.about,
+    )
+    stated = [argument.default, said and (said[1] or said[2]), argument.item.get("minimum")]
+    return next((int(str(each) in ("1", "one")) for each in stated if str(each) in ("0", "zero", "1", "one")), None)
+
+
+def _with_size(paging: Paging, size: Argument | None) -> Paging:
+    if size is None:
+        return paging
+    said = _STATED_MAX.search(size.about)
+    largest = size.item.get("maximum") or (said and int(said[1].replace(",", "")))
+    paging.size = size.place
+    if largest and 1 < largest < _NO_LIMIT and largest >= (size.default if isinstance(size.default, int) else 0):
+        paging.max = int(largest if paging.by == "none" else min(largest, _LARGEST_PAGE))
+    return paging
+
+
+def _completed(declared: Paging, inferred: Paging, arguments: list[Argument]) -> Paging:
+    """What an extension declares, with what it leaves out."""
+    if declared.by == "none":
+        return inferred.model_copy(update={"next": None}) if inferred.by != "link" else declared
+    if declared.by == "link" and inferred.parameter:
+        return inferred.model_copy(update={"next": declared.next})
+    by_place = {each.place: each for each in arguments}
+    if declared.parameter != inferred.parameter:
+        position = by_place.get(declared.parameter or "") if declared.by != "cursor" else None
+        inferred = inferred.model_copy(update={"parameter": None, "next": None, "first": position and _first(position)})
+    paging = inferred.model_copy(update=declared.model_dump(exclude_none=True))
+    return _with_size(paging.model_copy(update={"max": None}), by_place.get(paging.size or ""))
+
+
+def _row_cursor(tool: ToolSchema, at: str | None, cursor: Argument) -> str | None:
+    """The place of the last row's key or cursor, where that is what the parameter takes."""
+    if at is None:
+        return None
+    row = at[: at.index("[]") + 2]
+    takes_key = cursor.says(TAKES_KEY) or cursor.item.get("format") == "snowflake"
+    takes_key = takes_key or bool(re.search("start(ing)? after|(after|since) id", phrase_of(cursor)))
+    places = [join(row, "cursor"), *([join(at, "id")] if takes_key else [])]
+    return next((place for place in places if at_path(tool.output_schema or {}, place)), None)
+
+
+def _backward_info(tool: ToolSchema, at: str | None) -> str | None:
+    """The place of a GraphQL connection's `pageInfo`, if it has the cursor that leads back."""
+    info = join((at or "").partition("[]")[0].rpartition(".")[0], "pageInfo")
+    return info if at_path(tool.output_schema or {}, f"{info}.startCursor") else None
+
+
+def _rows_path(tool: ToolSchema, facts: ToolFacts) -> str | None:
+    """The list that a tool's pages are of: that of an entity, or else the outermost in its result."""
+    lists = sorted((each for each in facts.returns or () if "[]" in each.at), key=lambda each: each.covers == "some")
+    if lists:
+        return lists[0].at
+    level = [("", tool.output_schema or {})]
+    for _ in range(3):
+        arrays = [
+            path for path, schema in level if main_type(schema) == "array" and not re.search("link|error|includ", path)
+        ]
+        if arrays:
+            return f"{arrays[0]}[]"
+        level = [
+            (join(path, name), each) for path, schema in level for name, each in schema.get("properties", {}).items()
+        ]
+    return None
+
+
+def _sample(schema: Json, depth: int = 0) -> Any:
+    """A value of a schema's shape, without the insides of its rows."""
+    kind = main_type(schema)
+    if kind == "array":
+        return [dict.fromkeys(schema.get("items", {}).get("properties", ()))]
+    if schema.get("properties") and depth < 5:
+        return {name: _sample(each, depth + 1) for name, each in schema["properties"].items()}
+    return {"integer": 0, "number": 0, "boolean": False, "object": {}}.get(kind or "", "")

@@ -1,4 +1,4 @@
-"""From a source's tools to its map, in passes: routes, entities, keys, foreign keys, coverage, parents."""
+"""From a source's tools to its map, in passes: routes, entities, keys, coverage, parents, paging, filters."""
 
 from toolpath_ingest.inference.arguments import Arguments, argument_keys
 from toolpath_ingest.inference.coverage import Listing, add_spellings, listings_of, signed_in_user
@@ -6,6 +6,8 @@ from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.fields import described, foreign_keys
 from toolpath_ingest.inference.foreign_keys import Reference, References
 from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
+from toolpath_ingest.inference.paging import add_paging
+from toolpath_ingest.inference.parameters import add_parameters
 from toolpath_ingest.inference.parents import parents_of
 from toolpath_ingest.inference.routes import Route, routes_of
 from toolpath_ingest.inference.semantics import annotate
@@ -39,6 +41,8 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     _add_returns(knowledge, listings)
     _add_links(knowledge, tools)
     knowledge.map.me = signed_in_user(listings, entities, taken)
+    add_paging(tools, knowledge)
+    add_parameters(tools, knowledge)
     return knowledge
 
 

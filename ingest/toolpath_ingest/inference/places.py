@@ -12,8 +12,11 @@ from toolpath_ingest.model.paths import join
 from toolpath_ingest.text.words import words
 
 _MAX_DEPTH = 4
-_DEFAULT = re.compile(r"\bdefault(?:s| value| behaviou?r)?\W{0,3}(?:(?:is|to|set to)\b)?[\s:=`'\"*]*([\w.+-]*\w)")
-_MARKED_DEFAULT = re.compile(r"([\w.-]+)[`'\"*]* ?\((?:the )?default\)|([\w.-]+)[`'\"*]* (?:by|is the) default")
+_SAID_DEFAULT = re.compile(
+    r"([\w.-]+)[`'\"*]* ?\((?:the )?default\)"
+    r"|\bdefault(?:s| value)?(?: is| to|:| =)? ?[`'\"*]*([\w+-]+)[`'\"*]*(?:[.,;)]|$)"
+)
+_WORDS = {"true": True, "false": False, "none": None, "null": None, "empty": None, "unset": None}
 
 
 @dataclass(frozen=True)
@@ -53,14 +56,12 @@ class Argument:
     @cached_property
     def default(self) -> Any:
         """The schema's default, or else the text that the description gives as one."""
-        if (declared := self.schema.get("default", self.item.get("default"))) not in (None, "", []):
-            return declared
-        said = _MARKED_DEFAULT.search(self.about) or _DEFAULT.search(self.about)
-        return (
-            None
-            if said is None
-            else {"true": True, "false": False}.get(said[said.lastindex or 1], said[said.lastindex or 1])
-        )
+        declared = self.schema.get("default", self.item.get("default"))
+        if declared in (None, "", []) and (said := _SAID_DEFAULT.search(self.about)):
+            declared = said[1] or said[2]
+        if isinstance(declared, list) and len(declared) == 1:
+            declared = declared[0]
+        return _WORDS.get(declared.lower(), declared or None) if isinstance(declared, str) else declared
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.about))

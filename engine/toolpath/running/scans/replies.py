@@ -58,11 +58,15 @@ def read_reply(tool: ToolSchema, paging: Paging, at: str, arguments: Json, page:
     def shown(role: Role, *, weak: bool = False) -> list[Any]:
         stated = getattr(paging, role, None)
         places = [mark.place for mark in marks if mark.role == role and mark.is_weak == weak]
-        if stated == NO_KEY or (stated and (own := _values(page, stated))):
-            return [] if stated == NO_KEY or weak else own[-1:]
+        own = _values(page, stated)[-1:] if stated and stated != NO_KEY else []
+        if stated == NO_KEY or (own and weak):
+            return []
+        if own and (own[0] or role != "next"):  # a cursor elsewhere outranks an empty place
+            return own
         # A weak name that is also a parameter's only repeats the request, as `count` may.
         echoes = tool.parameters["properties"] if weak and role == "total" else ()
-        return [value for place in places if place.rpartition(".")[2] not in echoes for value in _values(page, place)]
+        places = [place for place in places if place.rpartition(".")[2] not in echoes]
+        return own + [value for place in places for value in _values(page, place)]
 
     def number(role: Role, *, weak: bool = False) -> int | None:
         numbers = (whole_number(str(value).rpartition("/")[2]) for value in shown(role, weak=weak))  # 0-24/319

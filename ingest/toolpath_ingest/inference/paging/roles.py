@@ -75,7 +75,8 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
             cursor = None if number or offset else take(CURSOR, is_likely=True)
             size = size or take(SIZE, is_likely=True)
     backward = [each for each in free if _BACKWARD.search(phrase_of(each))]
-    hinted = (each for each in free if each not in backward and each.says(r"\bpagina|\bpaging|next page"))
+    optional = (each for each in free if each not in backward and not each.is_required)
+    hinted = (each for each in optional if each.says(r"^[^.]*(\bpagina|\bpaging|next page)"))
     return Roles(size, number, offset, cursor, next(iter(backward), None), next(hinted, None))
 
 

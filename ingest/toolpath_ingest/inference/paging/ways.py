@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from toolpath_ingest.inference.paging.envelopes import HEADER, header_marks, marks_in
+from toolpath_ingest.inference.paging.envelopes import HEADER, Mark, header_marks, marks_in
 from toolpath_ingest.inference.paging.extensions import declared_paging
 from toolpath_ingest.inference.paging.roles import TAKES_KEY, phrase_of, roles_of
 from toolpath_ingest.inference.places import Argument, arguments_of
@@ -34,7 +34,7 @@ def add_paging(tools: list[ToolSchema], knowledge: Knowledge) -> None:
             paging, guess = _completed(declared, paging, arguments), None
             said = [key for key, value in declared if value is not None and value == getattr(paging, key)]
             knowledge.evidence += [((*path, key), "declared") for key in said]
-        elif at is None and not paging.parameter and (not paging.size or "properties" in (tool.output_schema or {})):
+        elif not paging.parameter and not _is_list(tool, facts, at, paging):
             continue
         if guess:
             reason = f"{tool.name} may page by `{guess.parameter}`. Until that is settled, a full reply fails a scan."
@@ -43,11 +43,18 @@ def add_paging(tools: list[ToolSchema], knowledge: Knowledge) -> None:
         knowledge.map.tools[tool.name] = facts
 
 
+def _is_list(tool: ToolSchema, facts: ToolFacts, at: str | None, paging: Paging) -> bool:
+    """A record with lists inside is none. A result that the document leaves out may be."""
+    if facts.returns:
+        return all(each.covers != "one" for each in facts.returns)
+    return at is not None or (bool(paging.size) and "properties" not in (tool.output_schema or {}))
+
+
 def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tuple[Paging, Paging | None]:
     """The paging that structure shows, and a guess where it shows too little."""
-    paging, guess = _shown_by_reply(tool, at), None
-    roles = roles_of(arguments, is_paged=paging != Paging())
+    roles = roles_of(arguments, is_paged=_shown_by_reply(tool, at, has_cursor=True) != Paging())
     cursor, number, offset = roles.cursor, roles.number, roles.offset
+    paging, guess = _shown_by_reply(tool, at, has_cursor=bool(cursor) and not (number or offset)), None
     if cursor and (not (number or offset) or (paging.next and not _is_position(paging.next))):
         paging.by, paging.parameter = "cursor", cursor.place
         if paging.next is None and (last := _row_cursor(tool, at, cursor)):
@@ -60,7 +67,7 @@ def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tu
         if number.is_required and paging.first is None:
             paging.first = 0  # 1 might pass over a page
     elif offset:
-        is_scim = offset.words == ["start", "index"] and at == "Resources[]"
+        is_scim = offset.words == ["start", "index"] and paging.total == "totalResults"
         paging.by, paging.parameter, paging.first = "offset", offset.place, _first(offset) or int(is_scim)
     elif roles.before and (info := _backward_info(tool, at)):
         paging.by, paging.parameter, paging.backward = "cursor", roles.before.place, True
@@ -73,23 +80,24 @@ def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tu
     return _with_size(paging, roles.size), guess
 
 
-def _shown_by_reply(tool: ToolSchema, at: str | None) -> Paging:
+def _shown_by_reply(tool: ToolSchema, at: str | None, *, has_cursor: bool) -> Paging:
+    """Where a tool has several lists, each has its own marks, and a scan finds them in the reply."""
     responses = mapping_of(tool.metadata.openapi.original.get("responses")) if tool.metadata.openapi else {}
-    headers = [
-        name
-        for code, each in responses.items()
-        if code[0] == "2"
-        for name in mapping_of(mapping_of(each).get("headers"))
-    ]
-    has_several = bool((tool.metadata.graphql or {}).get("connections"))  # each has its own marks, which a scan finds
-    marks = [] if at is None or has_several else marks_in(_sample(tool.output_schema or {}), at)
+    successes = [mapping_of(each) for code, each in responses.items() if code.startswith("2")]
+    marks = header_marks(name for each in successes for name in mapping_of(each.get("headers")))
+    if at is not None and not (tool.metadata.graphql or {}).get("connections"):
+        marks = marks_in(_sample(tool.output_schema or {}), at) + marks
     paging = Paging()
-    for mark in sorted([*marks, *header_marks(headers)], key=lambda mark: _is_address(mark.place)):
-        about = str((at_path(tool.output_schema or {}, mark.place) or {}).get("description", "")).lower()
-        is_sure = not mark.is_weak or (mark.role == "next" and re.search(r"\b(next|following|subsequent)\b", about))
-        if is_sure and mark.role != "number" and getattr(paging, mark.role) is None:
+    for mark in sorted(marks, key=lambda mark: (_is_vague(tool, mark), _is_address(mark.place))):
+        is_taken = mark.role == "number" or getattr(paging, mark.role) is not None
+        if not is_taken and (not _is_vague(tool, mark) or (mark.role == "next" and has_cursor)):
             setattr(paging, mark.role, mark.place)
     return paging
+
+
+def _is_vague(tool: ToolSchema, mark: Mark) -> bool:
+    about = str((at_path(tool.output_schema or {}, mark.place) or {}).get("description", "")).lower()
+    return mark.is_weak and not (mark.role == "next" and re.search(r"\b(next|following|subsequent)\b", about))
 
 
 def _is_address(place: str) -> bool:

@@ -1,26 +1,34 @@
-"""The two promises: a program written against release 1 keeps working, and what release 1 stored opens whole.
+"""The two promises: a program written against a release keeps working, and what a release stored opens whole.
 
-The fixtures hold the example shop after a plan, a paused run, an evaluation, promoted lessons, a link, an unlink and
-an override, all made by release 1. They are never regenerated.
+Release 1's fixtures hold the example shop after a plan, a paused run, an evaluation, promoted lessons, a link, an
+unlink and an override. Release 2's hold a plan and a paused run with finds, a saved plan, an observation and a
+corrected field. Each release wrote its own, and they are never regenerated.
 """
 
 import gzip
 import json
+import re
 import runpy
 from pathlib import Path
 
 import pytest
 
 import toolpath
-from helpers import FIXTURES, cypher
+from helpers import FIXTURES, ROOT, cypher, mcp_tool
 from toolpath import LabReport, Plan, RunState, evaluate
 from toolpath_cypher.local.server import LocalServer
 
-RELEASED = FIXTURES / "release-1"
+FIRST, SECOND = FIXTURES / "release-1", FIXTURES / "release-2"
 RESULTS = {
     "searchCustomers": {"results": [{"id": 1, "name": "Adam"}, {"id": 2, "name": "Ada"}]},
-    "listOrders": [{"id": 12, "status": "paid"}, {"id": 11, "status": "paid"}],
+    "listOrders": [{"id": 12, "status": "paid", "total": 42.0}, {"id": 11, "status": "paid", "total": 30.0}],
+    "list_hives": {"hives": [{"id": "h-17", "name": "Meadow"}, {"id": "h-22", "name": "Orchard"}]},
 }
+APIARY = [
+    mcp_tool(name, name.replace("_", " "), **dict.fromkeys(keys, "")) | {"annotations": {"readOnlyHint": True}}
+    for name, keys in {"list_hives": [], "inspect_hive": ["hive_id"], "weigh_colony": ["box"]}.items()
+]
+LARGEST = {"find": "order", "of": {"find": "customer", "name": "Ada"}, "sort": "-total", "take": 1}
 REFUNDED = {"called": "refundOrder", "order_id": 12}
 RESTORE = """
 UNWIND $nodes AS row
@@ -41,7 +49,7 @@ def shop_api(tool, arguments):
     return RESULTS.get(tool.name, {"called": tool.name, **arguments})
 
 
-def check_whole(catalog):
+def check_first(catalog):
     def steps(goal, target=None):
         return [step.name for step in catalog.plan(goal, target).steps]
 
@@ -55,17 +63,36 @@ def check_whole(catalog):
     assert catalog.sessions.model_name() == "sentence-transformers/all-MiniLM-L6-v2", "the model changed"
 
 
+def check_second(catalog):
+    def result(name, **arguments):
+        return catalog.run([{"name": name, "arguments": arguments}], shop_api, approve=True).finish().result
+
+    orchard = {"find": "hive", "name": "Orchard"}
+    assert result("inspect_hive", hive_id=orchard)["hive_id"] == "h-22", "the observation is lost"
+    assert result("weigh_colony", box=orchard)["box"] == "h-22", "the correction is lost"
+    assert result("refund_largest", customer="Ada") == REFUNDED, "the saved plan is lost"
+    assert result("refundOrder", order_id=LARGEST) == REFUNDED, "finds need a re-ingest"
+
+
+CHECKS = {FIRST: check_first, SECOND: check_second}
+
+
+@pytest.fixture(scope="module", params=CHECKS, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def loaded(new_catalog):
+def loaded(new_catalog, release):
     catalog = new_catalog()
-    catalog.load(RELEASED / "shop.toolpath")
+    catalog.load(release / "shop.toolpath")
     return catalog
 
 
 @pytest.fixture
-def old_graph(catalog, shop):
-    """Release 1's nodes, edges and indexes, put back with plain Cypher. `shop` has made the shared constraints."""
-    text = gzip.decompress((RELEASED / "graph.json.gz").read_bytes()).decode()
+def old_graph(catalog, shop, release):
+    """A release's nodes, edges and indexes, put back with plain Cypher. `shop` has made the shared constraints."""
+    text = gzip.decompress((release / "graph.json.gz").read_bytes()).decode()
     recorded = json.loads(text)
     text = text.replace(recorded["identifier"], catalog.sessions.store.identifier)
     text = text.replace(json.dumps(recorded["name"]), json.dumps(catalog.name))
@@ -81,9 +108,28 @@ def old_graph(catalog, shop):
     catalog.drop()
 
 
-def test_the_recorded_surface_holds():
+def unexplained(lost, changelog):
+    """The lost facts whose last name, such as a method, parameter or flag, the changelog does not have in code marks.
+
+    A name that is gone takes its members, parameters and flags with it.
+    """
+    named = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]+)`", changelog))))
+    last = {fact: re.findall(r"[\w-]+", re.sub(r" at \d+$", "", fact))[-1] for fact in lost}
+    explained = [fact for fact in lost if last[fact] in named]
+    return {fact for fact in lost if not any(re.match(rf"{re.escape(each)}($|[ .])", fact) for each in explained)}
+
+
+def test_a_public_name_goes_only_with_its_step_in_the_changelog():
+    """Release 2's surface includes all of release 1's."""
     surface = runpy.run_path(str(Path(__file__).with_name("surface.py")))
-    assert set((RELEASED / "surface.txt").read_text().splitlines()) - surface["facts"]() == set()
+    lost = set((SECOND / "surface.txt").read_text().splitlines()) - surface["facts"]()
+    assert unexplained(lost, (ROOT / "CHANGELOG.md").read_text()) == set()
+
+
+def test_the_changelog_excuses_only_what_it_names():
+    gone = {"toolpath.Plan.cost", "toolpath.Plan.cost takes unit at 0", "$ toolpath run --fast"}
+    others = {"toolpath.Plan.costs", "toolpath.Plan.save takes path", "$ toolpath run"}
+    assert unexplained(gone | others, "`Plan.cost` and `--fast` are gone: save the path, and run it.") == others
 
 
 def test_every_public_name_imports_and_every_error_is_a_toolpath_error():
@@ -95,30 +141,33 @@ def test_every_public_name_imports_and_every_error_is_a_toolpath_error():
     assert not hasattr(toolpath, "nothing")
 
 
-def test_a_dump_loads_whole(loaded):
-    check_whole(loaded)
+def test_a_dump_loads_whole(loaded, release):
+    CHECKS[release](loaded)
 
 
-def test_a_saved_plan_runs(loaded):
-    assert loaded.run(Plan.load(RELEASED / "plan.json"), shop_api, approve=True).finish().result == REFUNDED
+def test_a_saved_plan_runs(loaded, release):
+    assert loaded.run(Plan.load(release / "plan.json"), shop_api, approve=True).finish().result == REFUNDED
 
 
-def test_a_paused_run_goes_on(loaded):
-    state = RunState.model_validate_json((RELEASED / "paused.json").read_text())
-    answers = {(RELEASED / "question.txt").read_text(): True}
+def test_a_paused_run_goes_on(loaded, release):
+    state = RunState.model_validate_json((release / "paused.json").read_text())
+    answers = {(release / "question.txt").read_text(): True}
     assert loaded.run(state, shop_api, answers=answers).finish().result == REFUNDED
 
 
+@pytest.mark.parametrize("release", [FIRST], indirect=True)
 def test_a_saved_evaluation_is_a_baseline(loaded):
-    baseline = LabReport.load(RELEASED / "evaluation.json")
-    assert evaluate(loaded, RELEASED / "cases.jsonl").compare(baseline).changes.keys() == baseline.metrics.keys()
+    baseline = LabReport.load(FIRST / "evaluation.json")
+    assert evaluate(loaded, FIRST / "cases.jsonl").compare(baseline).changes.keys() == baseline.metrics.keys()
 
 
-def test_a_graph_opens_whole_and_stays_so_through_an_ingest(old_graph):
-    check_whole(old_graph)
+def test_a_graph_opens_whole_and_stays_so_through_an_ingest(old_graph, release):
+    CHECKS[release](old_graph)
     assert old_graph.refract("refundOrder(orderId=12)").calls[0].arguments == {"order_id": 12}
-    old_graph.ingest(RELEASED / "shop.yaml", name="shop")
-    check_whole(old_graph)
+    old_graph.ingest(FIRST / "shop.yaml", name="shop")
+    if release == SECOND:
+        old_graph.ingest(APIARY, name="apiary")
+    CHECKS[release](old_graph)
 
 
 def test_the_local_servers_state_file_is_read(tmp_path):

@@ -127,7 +127,7 @@ def _is_json(text: str | None) -> bool:
 
 def _answer(pause: Paused, reply: str | None) -> Any:
     if pause.reason == "approval" or pause.question in pause.state.doubts:
-        return typer.confirm("Approve?") if reply is None else reply.lower() in ("y", "yes", "true")
+        return typer.confirm("Approve?") if reply is None else reply
     return typed(typer.prompt("Number" if pause.reason == "choice" else pause.question) if reply is None else reply)
 
 

@@ -22,10 +22,10 @@ from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.references import references_in
 from toolpath.repair.result import Refraction
+from toolpath.running.approval import Approval
 from toolpath.running.events import Event, Paused, PlanFailed, RunState
 from toolpath.running.executor import Executors
 from toolpath.running.http.executor import HttpExecutor
-from toolpath.safety.approval import Approval
 from toolpath.search.search import Hit
 from toolpath_cypher.database import Row
 from toolpath_cypher.errors import DatabaseError, InputError, NotFoundError, ToolpathError

@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from toolpath.gateway.kept import new_handle
-from toolpath.safety.approval import may_write
+from toolpath.running.approval import may_write
 from toolpath_cypher.errors import ReturnableError, RunError
 from toolpath_ingest.model import Json, ToolSchema
 

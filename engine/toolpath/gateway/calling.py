@@ -19,10 +19,10 @@ from toolpath.query.formats import read_calls
 from toolpath.query.references import literal
 from toolpath.repair.pipeline import Task, checked
 from toolpath.repair.result import Refraction
+from toolpath.running.approval import refuse_writes
 from toolpath.running.events import Paused, PlanCompleted, PlanFailed
 from toolpath.running.executor import Executors
 from toolpath.running.mcp.relay import RELAY
-from toolpath.safety.approval import refuse_writes
 from toolpath.weights.gateway import ANSWER_TOKENS
 from toolpath_cypher.errors import InputError, ReturnableError, RunError
 from toolpath_ingest.model import Json

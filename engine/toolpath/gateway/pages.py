@@ -11,11 +11,11 @@ from toolpath.gateway.text import as_json
 from toolpath.query.paths import resolve
 from toolpath.query.references import Reference
 from toolpath.reading.pages import CURSORS
+from toolpath.running.approval import may_write
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath.running.lists import MAX_PAGES, Lookup, read_list
 from toolpath.running.paging import LastPage
-from toolpath.safety.approval import may_write
 from toolpath_ingest.text.words import words
 
 _HIDDEN_END = "This is one page: the selection leaves out the cursor, such as pageInfo { hasNextPage endCursor }."

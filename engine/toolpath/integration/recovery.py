@@ -6,11 +6,11 @@ from typing import Any
 from toolpath.query.call import Call
 from toolpath.query.paths import resolve
 from toolpath.query.references import references_in, substitute
+from toolpath.running.approval import Approval, Write, approval_request, decision
 from toolpath.running.events import Paused, PlanFailed
 from toolpath.running.executor import Router
 from toolpath.running.runner import Run, Setting
 from toolpath.running.starting import starting_state
-from toolpath.safety.approval import Approval, approval_request, decision
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 
@@ -47,7 +47,8 @@ class Recovery:
         calls = [Call(name=last.name, arguments=each | from_memory(plain, {})) for each in self._bound]
         # To call the function is to ask for one call of it, and not for many.
         if len(calls) > 1 and not decision(tool, calls, self._approve):
-            raise RunError("request", "not_approved", f"{approval_request(tool, calls, ())} Pass approve=.")
+            question = approval_request(Write(tool, [call.arguments for call in calls]))
+            raise RunError("request", "not_approved", f"{question} Pass approve=.")
         return [call.arguments for call in calls]
 
     def _may_run(self, call: Call) -> bool:

@@ -7,13 +7,13 @@ from toolpath.query.items import Condition, Item
 from toolpath.query.paths import Choose, is_several, resolve, walk
 from toolpath.query.references import Reference, whole_reference
 from toolpath.query.selecting import Found
+from toolpath.running.approval import may_write
 from toolpath.running.choosing import Chooser
 from toolpath.running.enough import enough_for
 from toolpath.running.events import RunState
 from toolpath.running.lists import MAX_PAGES, Lookup, Send, read_list
 from toolpath.running.spreading import Calls, Spreader
 from toolpath.running.widening import read_unfiltered
-from toolpath.safety.approval import may_write
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.maps import entries_of, is_listed_map
 from toolpath_ingest.jsonschema.schemas import at_path

@@ -6,14 +6,15 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from toolpath.query.call import Call
+from toolpath.query.comparing import members_of
 from toolpath.query.finds import schema_at
 from toolpath.query.references import literal
 from toolpath.query.values import problems
-from toolpath.reading.labels import caption_of
+from toolpath.reading.labels import name_of
 from toolpath.repair.checks import questions
+from toolpath.running.approval import Approval, Touched, Write, approval_request, decision, yes_or_no
 from toolpath.running.events import Paused, RunState
 from toolpath.running.spreading import Calls
-from toolpath.safety.approval import Approval, approval_request, decision
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 
@@ -21,7 +22,7 @@ from toolpath_ingest.model import Json, ToolSchema
 def open_doubt(state: RunState) -> Paused | None:
     """No blanket approval answers these: they are about what was meant, not about whether writing is allowed."""
     for question, doubt in state.doubts.items():
-        answer = state.answers.get(question)
+        answer = yes_or_no(state.answers.get(question))
         if answer is False:
             raise RunError("request", "not_approved", f"The plan was not confirmed. {doubt}")
         if answer is not True:
@@ -73,12 +74,19 @@ def unapproved(state: RunState, step: int, tool: ToolSchema, calls: Calls, appro
         state.answers.pop(question, None)
     answer = decision(tool, wanted, approve)
     if answer is None:
-        answer = state.answers.get(question)
+        answer = yes_or_no(state.answers.get(question))
     if answer is None:
         state.shown[question] = arguments
-        message = approval_request(tool, wanted, [caption_of(item) for item in calls.touched])
+        message = approval_request(Write(tool, calls.arguments, list(_touched(tool, calls))))
         options = [call.model_dump() for call in wanted]
         return Paused(reason="approval", question=question, message=message, options=options, state=state)
     if answer is not True:
         raise RunError("request", "not_approved", f"{tool.name} was not approved.")
     return None
+
+
+def _touched(tool: ToolSchema, calls: Calls) -> Iterator[Touched]:
+    fields = {each.name: each.field or "" for each in tool.metadata.api_contract.consumes if each.is_key}
+    for call, argument, found in calls.touched:
+        entity = fields.get(argument, "").rpartition(".")[0]
+        yield Touched(call, argument, entity, name_of(found.item), found.value, dict(members_of(found.item)))

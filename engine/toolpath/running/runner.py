@@ -9,6 +9,8 @@ from toolpath.query.call import is_check
 from toolpath.query.references import substitute
 from toolpath.query.values import coerced
 from toolpath.repair.checks import check
+from toolpath.running.approval import Approval as Approval
+from toolpath.running.approval import may_write
 from toolpath.running.binder import Binder
 from toolpath.running.choosing import ChoiceNeeded
 from toolpath.running.events import (
@@ -26,8 +28,6 @@ from toolpath.running.executor import IDEMPOTENCY_KEY, Page, Router
 from toolpath.running.failures import in_doubt
 from toolpath.running.pausing import open_doubt, open_slot, unapproved
 from toolpath.running.spreading import Calls
-from toolpath.safety.approval import Approval as Approval
-from toolpath.safety.approval import may_write
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema

@@ -11,7 +11,7 @@ from toolpath.query.finds import item_schema, schema_at
 from toolpath.query.items import Item
 from toolpath.query.paths import is_several
 from toolpath.query.references import Reference, outer_references, substitute, whole_reference
-from toolpath.query.selecting import Found, Lineage, fingerprint
+from toolpath.query.selecting import Found, Lineage
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json
 
@@ -25,7 +25,7 @@ class Calls:
     arguments: list[Json]
     lineages: list[Lineage]
     is_repeated: bool
-    touched: list[Any]  # the items that the values came from, each once
+    touched: list[tuple[int, str, Found]]  # each value that came from an item, with its call and its argument
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,22 @@ class _Row:
 class Spreader:
     def __init__(self, values: Callable[[Reference], list[Found]]) -> None:
         self._values = values
-        self._touched: dict[str, Any] = {}
+        self._touched: list[Found] = []
 
     def calls(self, arguments: Json, parameters: Json | None) -> Calls:
         """Without `parameters`, any argument may be a list."""
         schema = parameters or {"properties": dict.fromkeys(arguments, _ANY_LIST)}
         singles = list(_singles(arguments, schema))
         rows = self._rows(singles, _Row(), MAX_EACH)
-        filled = [self._filled(arguments, schema, row) for row in rows]
+        filled: list[Json] = [{} for _ in rows]
+        touched = []
+        for call, row in enumerate(rows):
+            for name, value in arguments.items():
+                self._touched = []
+                filled[call][name] = self._filled(value, schema_at(schema, (name,)), row)
+                touched += [(call, name, found) for found in self._touched]
         is_repeated = any(map(is_several, singles))
-        return Calls(filled, [row.lineage for row in rows], is_repeated, list(self._touched.values()))
+        return Calls(filled, [row.lineage for row in rows], is_repeated, touched)
 
     def _rows(self, references: list[Reference], start: _Row, limit: int | None = None) -> list[_Row]:
         rows = [start]
@@ -91,7 +97,7 @@ class Spreader:
 
     def _value(self, found: Found) -> Any:
         if found.item is not None:
-            self._touched.setdefault(fingerprint(found.item), found.item)
+            self._touched.append(found)
         return found.value
 
 

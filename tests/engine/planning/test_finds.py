@@ -173,7 +173,7 @@ def test_only_a_read_takes_a_searchs_top_result_and_says_so(run, server):
 
 def test_lookups_only_read_and_a_write_shows_what_it_touches(run, server):
     pause = run(call("deleteFlow", id=find("flow", sort="name", take="all")), approve=False)
-    assert "It touches 2 items: etl (f1), report (f2)" in pause.message
+    assert all(part in pause.message for part in ("in 2 calls", '"f1"', '"etl"', '"f2"', '"report"'))
     assert server.writes == []
 
 

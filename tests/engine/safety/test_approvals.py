@@ -53,14 +53,11 @@ def deletes(api):
 
 def test_it_shows_names_and_a_count(notes, linked):
     message = notes.run([DELETE_ALL], linked).finish().message
-    assert "in 3 calls. It touches 3 items: First (1), Second (2), Third (3)" in message
+    assert all(part in message for part in ("in 3 calls", '1. id: 1 (note "First")', '3. id: 3 (note "Third")'))
 
 
-def test_a_call_without_finds_shows_the_keys_that_it_was_given(notes):
-    close = call("editIssue", owner="ada", repo="site", index=6, title="A long story")
-    assert (
-        notes.run([close], Forge()).finish().message.endswith('writes, with owner="ada", repo="site", index=6. Run it?')
-    )
+def test_an_update_shows_the_old_value_that_a_lookup_read(notes):
+    assert 'state: "closed" (was "open")' in notes.run([CLOSE_ALL], Forge()).finish().message
 
 
 def test_a_thing_is_shown_by_its_own_name(notes):
@@ -128,7 +125,10 @@ def test_a_choice_that_was_not_offered_is_asked_for_again(notes, linked, answer)
     assert resumed(notes, pause, linked, answer).reason == "choice"
 
 
-@pytest.mark.parametrize("answer", [False, "no", 1], ids=str)
-def test_only_true_approves(notes, linked, api, answer):
+@pytest.mark.parametrize(
+    ("answer", "end"),
+    [("Yes", "plan_completed"), (False, "plan_failed"), ("no", "plan_failed"), (1, "paused"), ("not yet", "paused")],
+)
+def test_an_answer_is_yes_or_no_or_is_asked_again(notes, linked, api, answer, end):
     pause = notes.run([DELETE_ALL], linked).finish()
-    assert (resumed(notes, pause, linked, answer).code, deletes(api)) == ("not_approved", [])
+    assert (resumed(notes, pause, linked, answer).type, bool(deletes(api))) == (end, answer == "Yes")

@@ -10,7 +10,7 @@ from toolpath.gateway.team.config import DEFAULT_VIEW, Config, Credentials, View
 from toolpath.gateway.team.upstream import revealed
 from toolpath.query.references import literal
 from toolpath.query.values import problems
-from toolpath.safety.approval import may_write
+from toolpath.running.approval import may_write
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.mcp import McpServer

@@ -1,0 +1,174 @@
+"""Whether a call that may write has its approval, and the question that asks a person for it."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolpath.query.call import Call
+from toolpath_cypher.errors import ReturnableError
+from toolpath_ingest.jsonschema.keywords import mapping_of
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.readers.plans import is_credential
+from toolpath_ingest.text.words import words
+
+Approval = bool | Callable[[Call], bool]
+Path = tuple[str, ...]
+
+MASK = "***"
+_ANSWERS = dict.fromkeys(("yes", "y", "true", "approve"), True) | dict.fromkeys(("no", "n", "false", "reject"), False)
+_SECRET = re.compile(r"(.+ )?(token|passwd|pwd|pin|cvv|cvc|otp|credentials?|(secret|access|signing) key)")
+_ENVELOPES = ("input", "body", "data")
+
+
+@dataclass(frozen=True)
+class Touched:
+    """A thing that a lookup read. Its `key` went into `argument` of the call with the index `call`."""
+
+    call: int
+    argument: str
+    entity: str
+    name: str | None
+    key: Any
+    row: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Write:
+    """One step that may write: a tool, the arguments of each of its calls, and the things that they name."""
+
+    tool: ToolSchema
+    calls: Sequence[Json]
+    touched: Sequence[Touched] = ()
+
+
+def may_write(tool: ToolSchema) -> bool:
+    """A tool of unknown effect counts as one that writes."""
+    return tool.effect != "read"
+
+
+def decision(tool: ToolSchema, calls: Sequence[Call], approve: Approval) -> bool | None:
+    """Whether these calls of one tool go ahead. None means that a person has yet to say."""
+    if not may_write(tool) or approve is True:
+        return True
+    return all(map(approve, calls)) if callable(approve) else None
+
+
+def refuse_writes(tools: Iterable[ToolSchema]) -> None:
+    """For a way in where nobody can be asked, and writes are off."""
+    for tool in tools:
+        if may_write(tool):
+            raise ReturnableError("WritesOff", f"{tool.name} may change data, and writes are not allowed here.")
+
+
+def yes_or_no(answer: Any) -> bool | None:
+    """None for an answer that is neither, which is asked again."""
+    if isinstance(answer, str):
+        return _ANSWERS.get(answer.strip().lower())
+    return answer if isinstance(answer, bool) else None
+
+
+def approval_request(write: Write) -> str:
+    """The question for a person. Nothing is cut, secrets are masked, and all text from outside is quoted."""
+    tool = write.tool
+    calls = [list(_lines(write, number)) for number in range(len(write.calls))]
+    deed = "writes" if tool.effect == "write" else "may write"
+    head = f"{_plain(tool.name)} {deed} to {_plain(tool.source)}"
+    if tool.operation != tool.name:
+        is_route = re.fullmatch(r"[A-Z]+ /[!-~]*", tool.operation)
+        head += f" ({tool.operation if is_route else _plain(tool.operation)})"
+    shared = [line for line in calls[0] if all(line in lines for lines in calls)] if calls else []
+    own = ["; ".join(line for line in lines if line not in shared) for lines in calls]
+    head += f", in {len(calls)} calls" * (len(calls) > 1)
+    lines = [*shared, *(f"{number}. {text}" for number, text in enumerate(own, 1) if text)]
+    return "\n".join([head + (":" if lines else ", with no arguments."), *(f"  {line}" for line in lines), "Run it?"])
+
+
+def keys_in(tool: ToolSchema, arguments: Json) -> Json:
+    """The arguments that say which things a call means, with secrets masked."""
+    inputs = tool.metadata.api_contract.consumes
+    keys = {each.name for each in inputs if each.location == "path" or each.is_key}
+    leaves = _leaves(_masked(arguments, tool.parameters))
+    return {".".join(path): value for path, value in leaves if path[0] in keys or _is_id(path[-1])}
+
+
+def _lines(write: Write, call: int) -> Iterator[str]:
+    tool, things = write.tool, [each for each in write.touched if each.call == call]
+    subject = _updated(tool, things)
+    for path, value in _leaves(_masked(write.calls[call], tool.parameters)):
+        named = [each for each in things if each.argument == path[0] and _holds(value, each.key)]
+        notes = [_caption(each, value) for each in named if each.name]
+        if subject and subject not in named and value != MASK:
+            notes += [f"was {quoted(old)}" for old in _old_value(subject, path)]
+        yield f"{'.'.join(map(_plain, path))}: {quoted(value)}" + (f" ({', '.join(notes)})" if notes else "")
+
+
+def _updated(tool: ToolSchema, things: list[Touched]) -> Touched | None:
+    """The thing that an update changes. Any other, such as its parent or its new owner, has no old values to show."""
+    http, about = tool.metadata.openapi, tool.metadata.ai_metadata
+    if about.action != "update" and not (http and http.method.upper() == "PATCH"):
+        return None
+    if http and (last := re.search(r"\{([^{}]+)\}/?$", http.path)):
+        own = {each.name for each in tool.metadata.api_contract.consumes if each.wire_name == last[1]}
+        things = [each for each in things if each.argument in own]
+    else:
+        things = [each for each in things if each.entity and each.entity == about.resource]
+    return things[0] if len(things) == 1 else None
+
+
+def _old_value(thing: Touched, path: Path) -> list[Any]:
+    """Empty if the lookup did not read that field."""
+    row = dict(_leaves(_masked(thing.row, {})))
+    paths = [path, path[1:]] if path[0] in (*_ENVELOPES, thing.entity) else [path]
+    return [row[each] for each in paths if each in row][:1]
+
+
+def _caption(thing: Touched, value: Any) -> str:
+    parts = [_plain(thing.entity) if thing.entity else "", "" if thing.key == value else quoted(thing.key)]
+    return " ".join(filter(None, [*parts, quoted(thing.name)]))
+
+
+def _holds(value: Any, key: Any) -> bool:
+    if isinstance(value, dict | list):
+        return value == key or any(_holds(each, key) for each in (value.values() if isinstance(value, dict) else value))
+    return str(key) in value if isinstance(value, str) else bool(value == key)
+
+
+def _leaves(members: Json, above: Path = ()) -> Iterator[tuple[Path, Any]]:
+    for name, value in members.items():
+        path = (*above, str(name))
+        yield from _leaves(value, path) if isinstance(value, dict) and value else [(path, value)]
+
+
+def _masked(value: Any, schema: Json, is_secret: bool = False) -> Any:
+    """By its name or its schema. In a pair such as `{name: API_KEY, value: ...}`, the name beside it counts."""
+    is_secret = is_secret or schema.get("format") == "password"
+    if isinstance(value, list):
+        return [_masked(each, mapping_of(schema.get("items")), is_secret) for each in value]
+    if not isinstance(value, dict):
+        return MASK if is_secret and not isinstance(value, bool | None) and value != "" else value
+    names = {"value": str(value.get("name") or value.get("key") or "")}
+    properties = mapping_of(schema.get("properties"))
+    return {
+        key: _masked(each, mapping_of(properties.get(key)), is_secret or _is_secret(names.get(key, str(key))))
+        for key, each in value.items()
+    }
+
+
+def _is_secret(name: str) -> bool:
+    return is_credential(name) or bool(_SECRET.fullmatch(" ".join(words(name))))
+
+
+def _is_id(name: str) -> bool:
+    return any(word in ("id", "ids", "uuid") for word in words(name)[-1:])
+
+
+def quoted(value: Any) -> str:
+    """JSON on one line. A character that cannot be seen, or that moves text about, is shown as its escape."""
+    text = json.dumps(value, default=str, ensure_ascii=False)
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
+
+
+def _plain(name: str) -> str:
+    return name if re.fullmatch(r"[\w.\[\]-]+", name, re.ASCII) else quoted(name)

@@ -202,3 +202,23 @@ class Loopback:
                 handler.send_header(name, str(value))
             handler.end_headers()
             handler.wfile.write(data)
+
+
+def json_rpc(methods, hello_headers=None):
+    """A `Loopback` reply that is an MCP server. Each method is a function from the request to (result, headers)."""
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "a", "version": "1"},
+    }
+    methods = {"initialize": lambda _: (hello, hello_headers or {}), **methods}
+
+    def reply(request):
+        message = json.loads(request.body or "{}")
+        if "id" not in message:
+            return 202 if message else 405, "", {}
+        result, headers = methods.get(message["method"], lambda _: (None, {}))(request)
+        outcome = {"result": result} if result else {"error": {"code": -32601, "message": "Method not found"}}
+        return 200, {"jsonrpc": "2.0", "id": message["id"], **outcome}, {"Content-Type": "application/json", **headers}
+
+    return reply

@@ -6,6 +6,7 @@ from typing import Any
 
 from toolpath.gateway.audit import Audit, Consent
 from toolpath.gateway.policy import Policy, Refused
+from toolpath.running.cookies import COOKIES
 from toolpath.running.executor import Executor, Executors, Router
 from toolpath.running.mcp.relay import RELAY
 from toolpath_cypher.errors import RunError
@@ -40,6 +41,7 @@ class Passage(Executor):
         if self._left.is_set():
             raise RunError("request", "abandoned", f"The client left, so {tool.name} was not called.")
         ruled = self._ruled(tool, arguments)
+        self._router.cookies = COOKIES.get() or self._router.cookies  # the run's, for pages read after its end too
         try:
             with self.audit.call(tool, ruled, self._consent):
                 result = self._router.execute(tool, ruled)

@@ -29,6 +29,7 @@ class RunState(BaseModel):
     doubts: dict[str, str] = {}  # what the user must confirm before any call, by its question
     shown: dict[str, list[dict[str, Any]]] = {}  # the arguments that each request for approval showed
     notes: list[str] = []
+    cookies: str = ""  # a handle, which only the process that paused the run knows
 
     def step_of(self, label: str, before: int) -> int | None:
         return next((at for at in reversed(range(before)) if self.calls[at].label == label), None)

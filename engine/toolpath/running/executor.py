@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Protocol
 
+from toolpath.running.cookies import COOKIES, RunCookies
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 
@@ -42,9 +43,10 @@ class Page:
 
 
 class Router(Executor):
-    """Sends each tool to its source's executor. The key `*` serves every other source."""
+    """Sends each tool of one run to its source's executor. The key `*` serves every other source."""
 
     def __init__(self, executors: Executors, source_names: Callable[[], Sequence[str]] = tuple) -> None:
+        self.cookies = RunCookies()
         self._source_names = cache(source_names)
         self._by_source: Mapping[str, Any] = executors if isinstance(executors, Mapping) else {"*": executors}
 
@@ -68,11 +70,12 @@ class Router(Executor):
 
     @contextmanager
     def _in_catalog(self) -> Iterator[None]:
-        outer = SOURCE_NAMES.set(self._source_names)
+        names, cookies = SOURCE_NAMES.set(self._source_names), COOKIES.set(self.cookies)
         try:
             yield
         finally:
-            SOURCE_NAMES.reset(outer)
+            SOURCE_NAMES.reset(names)
+            COOKIES.reset(cookies)
 
     def _for(self, tool: ToolSchema) -> Any:
         executor = self._by_source.get(tool.source, self._by_source.get("*"))

@@ -81,6 +81,7 @@ class Run:
         state = self._state
         yield PlanStarted(steps=len(state.calls), resumed=bool(state.results))
         self._current = None
+        self._setting.router.cookies.resume(state)
         try:
             self._preflight()
             end = yield from self._requests() if self._setting.dry_run else self._steps()
@@ -93,6 +94,7 @@ class Run:
             end = self._failure(error)
         if isinstance(end, Paused):
             state.has_paused = True
+            self._setting.router.cookies.pause(state)
             end.state = state.model_copy(deep=True)
         elif self._current is not None:
             self._setting.on_end(state, end)

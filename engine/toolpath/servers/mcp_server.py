@@ -1,9 +1,7 @@
 """The SDK's server, with a tool list and a gateway for each caller."""
 
-import asyncio
 import functools
 import inspect
-import threading
 from collections.abc import Callable
 from contextvars import ContextVar
 from importlib.metadata import version
@@ -25,8 +23,9 @@ from toolpath.gateway.text import clipped
 from toolpath.running.mcp.relay import relaying
 from toolpath.servers.mcp_changes import Changes
 from toolpath.servers.mcp_listing import listing
+from toolpath.servers.mcp_relaying import Conversation, Conversations
 from toolpath.servers.mcp_tools import BESIDE_CALLS, CALLS, QUESTIONS, Tools
-from toolpath_cypher.errors import RunError, ToolpathError
+from toolpath_cypher.errors import ToolpathError
 from toolpath_ingest.model import Json
 
 _INSTRUCTIONS = "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
@@ -39,6 +38,7 @@ class ToolpathServer(MCPServer[Any]):
     def __init__(self, service: Service) -> None:
         self._service = service
         self._changes = Changes(service.catalog.sessions.store)
+        self._conversations = Conversations()
         super().__init__(
             "toolpath",
             version=version("toolpath"),
@@ -71,32 +71,32 @@ class ToolpathServer(MCPServer[Any]):
 
     def _add(self, method: Callable[..., Answer]) -> None:
         @functools.wraps(method)
-        async def answer(**arguments: Any) -> CallToolResult:
+        async def answer(**arguments: Any) -> CallToolResult | InputRequiredResult:
             return await self._answer(method, arguments)
 
         _, *parameters = inspect.signature(method).parameters.values()
         answer.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         self.add_tool(answer, structured_output=False)
 
-    async def _answer(self, method: Callable[..., Answer], arguments: Json) -> CallToolResult:
-        gateway, left = self._gateway(), threading.Event()
-        progress = _Progress(_REQUEST.get(), left)
+    async def _answer(self, method: Callable[..., Answer], arguments: Json) -> CallToolResult | InputRequiredResult:
+        gateway = self._gateway()
+        talk = Conversation(_REQUEST.get(), gateway.access.caller.name)
 
         def work() -> CallToolResult:
-            with relaying(progress.report) as relay:
+            with relaying(talk.report, talk.on_question, talk.caller) as relay:
                 try:
-                    return _result(method(Tools(gateway, left), **arguments))
+                    return _result(method(Tools(gateway, talk.left), **arguments))
                 except ToolpathError as error:
                     return _result(Answer(clipped(str(error), gateway.teller.max_tokens), blocks=relay.content), True)
 
         try:
             if method in CALLS:
-                return await self._service.call(gateway, arguments.get("name", method.__name__), work)
+                return await self._conversations.resumed(talk.context, talk.caller) or await self._conversations.follow(
+                    talk, self._service.call(gateway, arguments.get("name", method.__name__), work)
+                )
             return await self._service.ask(gateway, work)
         except ToolpathError as error:
             return _result(Answer(str(error)), True)
-        finally:
-            left.set()
 
     def _gateway(self) -> Gateway:
         context = _REQUEST.get()
@@ -111,26 +111,6 @@ class ToolpathServer(MCPServer[Any]):
         except ToolpathError as error:
             return JSONResponse({"error": type(error).__name__, "message": str(error)}, 503)
         return JSONResponse({"status": "ready"})
-
-
-class _Progress:
-    """Hands an upstream server's progress on, from the thread that waits for it."""
-
-    def __init__(self, context: ServerRequestContext[Any, Any] | None, left: threading.Event) -> None:
-        self._context = context
-        self._left = left
-        self._loop = asyncio.get_running_loop()
-        self._before = self._last = 0.0
-
-    def report(self, progress: float, total: float | None, message: str | None) -> None:
-        if self._left.is_set():
-            raise RunError("request", "abandoned", "The client left, so the call was cancelled.")
-        if self._before + progress < self._last:  # a later step counts from the start, and progress must rise
-            self._before = self._last
-        self._last = self._before + progress
-        if self._context:
-            sending = self._context.session.report_progress(self._last, total and self._before + total, message)
-            asyncio.run_coroutine_threadsafe(sending, self._loop).result()
 
 
 async def _remember_request(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:

@@ -121,6 +121,7 @@ def _decoded(text: str) -> Any:
 
 def _mcp_extras(tool: ToolSchema) -> Json:
     extras = copy.deepcopy(tool.metadata.mcp or {})
+    extras.pop("needsTask", None)  # the executor makes the task, so a client need not
     if "outputSchema" not in extras and (tool.declared_output or {}).get("type") == "object":
         extras["outputSchema"] = copy.deepcopy(tool.declared_output)
     annotations = extras.pop("annotations", {})

@@ -78,6 +78,8 @@ def _tool(name: str, definition: Json, warnings: list[Finding]) -> ToolSchema:
     tool.summary = text_of(definition.get("title") or annotations.get("title"))
     if "inputSchema" in definition:
         tool.metadata.mcp = {key: definition[key] for key in ("annotations", "outputSchema") if definition.get(key)}
+        if mapping_of(definition.get("execution")).get("taskSupport") == "required":
+            tool.metadata.mcp["needsTask"] = True
     if text_of(definition.get("method")).upper() == "GET":
         tool.effect, tool.effect_basis = "read", "declared"
     return tool

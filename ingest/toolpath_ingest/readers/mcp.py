@@ -19,7 +19,7 @@ from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.documents.parsing import decode, read_file
 from toolpath_ingest.documents.variables import expanded
 from toolpath_ingest.jsonschema.keywords import is_true, mapping_of
-from toolpath_ingest.model import Json
+from toolpath_ingest.model import Finding, Json
 from toolpath_ingest.readers.mcp_logs import masked, secrets_in
 from toolpath_ingest.readers.mcp_transports import STATUSES, HttpTransport, StdioTransport
 
@@ -153,8 +153,8 @@ def secrets_of(server: McpServer) -> dict[str, str]:
 
 
 @asynccontextmanager
-async def connect(server: McpServer, transport: Transport | None = None) -> AsyncIterator["Client"]:
-    """A session with the server. A HandshakeError says why there is none."""
+async def connect(server: McpServer, transport: Transport | None = None, **options: Any) -> AsyncIterator["Client"]:
+    """A session with the server, as a `Client` with these options. A HandshakeError says why there is none."""
     import anyio
     from mcp import Client
 
@@ -166,7 +166,8 @@ async def connect(server: McpServer, transport: Transport | None = None) -> Asyn
         with private_urls(), anyio.fail_after(FETCH_SECONDS) as handshake:
             async with AsyncExitStack() as stack:
                 # A result that differs from its schema is still the result of a call that has been made.
-                client = await stack.enter_async_context(Client(transport.open(), validate_tool_results=False))
+                client = Client(transport.open(), validate_tool_results=False, **options)
+                await stack.enter_async_context(client)
                 handshake.deadline, is_open = float("inf"), True
                 yield client
     except Exception as error:
@@ -177,7 +178,7 @@ async def connect(server: McpServer, transport: Transport | None = None) -> Asyn
         raise HandshakeError(reason, statuses[-1] if statuses else None) from None
 
 
-def list_tools(server: McpServer) -> tuple[str, list[Json]]:
+def list_tools(server: McpServer, warnings: list[Finding] | None = None) -> tuple[str, list[Json]]:
     """The server's name, and the tools on all of its pages."""
     import anyio
 
@@ -186,7 +187,8 @@ def list_tools(server: McpServer) -> tuple[str, list[Json]]:
     async def listing() -> tuple[str, list[Json]]:
         async with connect(server, transport) as client:
             with anyio.fail_after(FETCH_SECONDS):
-                return client.server_info.name if client.server_info else "mcp", await _all_pages(client)
+                tools = await _all_pages(client, [] if warnings is None else warnings)
+                return client.server_info.name if client.server_info else "mcp", tools
 
     try:
         with ThreadPoolExecutor(1) as pool:  # the caller's thread may already run an event loop
@@ -196,7 +198,7 @@ def list_tools(server: McpServer) -> tuple[str, list[Json]]:
         raise SourceError(f"Cannot list the tools of the MCP server {server}: {reason}") from None
 
 
-async def _all_pages(client: "Client") -> list[Json]:
+async def _all_pages(client: "Client", warnings: list[Finding]) -> list[Json]:
     tools: list[Json] = []
     cursors: list[str | None] = [None]
     while len(cursors) <= MAX_MCP_PAGES:
@@ -205,9 +207,11 @@ async def _all_pages(client: "Client") -> list[Json]:
         if not page.next_cursor:
             return tools
         if page.next_cursor in cursors:
-            break
+            message = "The server repeats a cursor. The tools up to there were read, and it may have more."
+            warnings.append(Finding(code="repeated_cursor", where="tools/list", message=message))
+            return tools
         cursors.append(page.next_cursor)
-    raise LimitError(f"its tool list repeats, or is past the limit of {MAX_MCP_PAGES:,} pages")
+    raise LimitError(f"its tool list is past the limit of {MAX_MCP_PAGES:,} pages")
 
 
 def explained(error: BaseException, server: McpServer, transport: Transport) -> str:

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from http import HTTPStatus
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from toolpath_ingest.readers.mcp_logs import ErrorLog
 
 # The SDK gives one error for every HTTP status. A task that sets a list here gets those of its own requests.
 STATUSES: ContextVar[list[int]] = ContextVar("mcp_statuses")
+# Callers share a session, so it keeps only the cookies of its handshake. A call's go in the jar that it sets here.
+CALL_COOKIES: ContextVar[CookieJar] = ContextVar("mcp_call_cookies")
 
 _LEGACY_SSE = (
     "it speaks the legacy HTTP+SSE transport, which Toolpath does not. "
@@ -94,14 +97,27 @@ class HttpTransport:
     def _client(self) -> Any:
         import httpx2
 
+        session = CookieJar()
+
+        async def add_cookies(request: httpx2.Request) -> None:
+            cookies = httpx2.Cookies()
+            for jar in (session, CALL_COOKIES.get(session)):
+                cookies.update(jar)
+            cookies.set_cookie_header(request)
+
         async def note(response: httpx2.Response) -> None:
+            httpx2.Cookies(CALL_COOKIES.get(session)).extract_cookies(response)
             if response.request.method == "POST":
                 STATUSES.get([]).append(response.status_code)
 
         # No limit on a read: each call has its own timeout.
         timeout, limits = httpx2.Timeout(30, read=None), httpx2.Limits(max_connections=None)
         return httpx2.AsyncClient(
-            headers=self._headers, timeout=timeout, limits=limits, event_hooks={"response": [note]}
+            headers=self._headers,
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            timeout=timeout,
+            limits=limits,
+            event_hooks={"request": [add_cookies], "response": [note]},
         )
 
 

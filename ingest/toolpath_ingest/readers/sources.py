@@ -101,10 +101,11 @@ def _read_objects(members: list[Any]) -> Source:
 
 
 def _read_server(server: McpServer, name: str | None = None) -> Source:
-    title, definitions = list_tools(server)
+    warnings: list[Finding] = []
+    title, definitions = list_tools(server, warnings)
     # A command line can hold a secret, so only its digest tells this server from another.
     origin = str(server) if server.url else "stdio:" + hashlib.sha256(repr([*server.args]).encode()).hexdigest()[:8]
-    source = Source(name or slug(title) or "mcp", "mcp", [], title, origin)
+    source = Source(name or slug(title) or "mcp", "mcp", [], title, origin, warnings=warnings)
     source.tools = read_definitions(as_json(definitions, f"The tool list of {server}"), source.warnings)
     return source
 

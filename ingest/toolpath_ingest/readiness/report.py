@@ -26,6 +26,7 @@ CODES = {
     "unsupported": (0.0, "The rest works without it."),
     "broken_workflow": (1.0, "Correct the workflow; until then it does not run."),
     "doubtful_workflow": (0.3, "Correct the workflow, or the API document that it disagrees with."),
+    "repeated_cursor": (0.0, "End the tool list with no nextCursor."),
     "unreadable_file": (0.0, "Correct the file, or move it out of the folder."),
     "no_description": (0.35, "Say what the tool does: search ranks by it."),
     "no_operation_id": (0.05, "Add an operationId: it becomes the tool's name."),

@@ -4,8 +4,10 @@ import base64
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from http.cookiejar import CookieJar
 from typing import Any
 
+from toolpath.running.cookies import cookie_jar
 from toolpath.running.http.environment import read_variables, variable_prefix
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import AuthScheme, Input, ToolSchema
@@ -18,6 +20,7 @@ _VARIABLES = {
     "certificate": "CLIENT_CERT and _CLIENT_KEY",
 }
 _SHORTEST_SECRET = 4  # masking anything shorter would garble a message
+_SHORTEST_SESSION = 12  # a server also sets cookies such as `lang=en-US`
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,6 +65,7 @@ class Credentials:
     query: dict[str, str] = field(default_factory=dict)
     body: dict[str, str] = field(default_factory=dict)
     oauth: AuthScheme | None = None  # set when a token has yet to be fetched
+    jar: CookieJar = field(default_factory=CookieJar)
 
     def at(self, location: str | None) -> dict[str, str]:
         return {"query": self.query, "cookie": self.cookies, "body": self.body}.get(location or "", self.headers)
@@ -80,7 +84,7 @@ def credentials_for(tool: ToolSchema, profile: AuthProfile) -> Credentials:
     headers = dict(profile.headers() if callable(profile.headers) else profile.headers)
     alternatives = _alternatives(tool)
     for schemes in alternatives:
-        credentials = Credentials(dict(headers), dict(profile.cookies))
+        credentials = Credentials(dict(headers), dict(profile.cookies), jar=cookie_jar(tool.source, vars(profile)))
         if all(_apply(scheme, profile, credentials) for scheme in schemes):
             break
     else:
@@ -93,6 +97,7 @@ def credentials_for(tool: ToolSchema, profile: AuthProfile) -> Credentials:
 def secrets_of(profile: AuthProfile, credentials: Credentials) -> dict[str, str]:
     """What must not show in a message, and what stands for it."""
     values = [*credentials.values(), profile.password or "", profile.client_secret or ""]
+    values += [each.value for each in credentials.jar if each.value and len(each.value) >= _SHORTEST_SESSION]
     values += [value.rpartition(" ")[2] for value in values]  # without "Bearer"
     return {value: "***" for value in values if len(value) >= _SHORTEST_SECRET}
 

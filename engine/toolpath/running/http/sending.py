@@ -66,11 +66,12 @@ class _Hop:
     body: Body
     tls: _Tls
     is_read: bool
+    jar: CookieJar
     follows_write: bool = False
 
 
 class Sender:
-    """Thread-safe. It keeps no cookies, since one caller's must not reach the next one's requests."""
+    """Thread-safe. Its clients keep no cookies, since one caller's must not reach the next one's requests."""
 
     def __init__(self, timeout: float, max_bytes: int, retries: int) -> None:
         self._timeout = timeout
@@ -87,7 +88,7 @@ class Sender:
         try:
             tls = _Tls(profile.ca_bundle, profile.client_cert, profile.client_key)
             url, headers = request.full_url(credentials), _headers(request, credentials)
-            hop = _Hop(request.method, url, headers, request.body, tls, is_read)
+            hop = _Hop(request.method, url, headers, request.body, tls, is_read, credentials.jar)
             for _ in range(_MAX_REDIRECTS):
                 reply = self._persist(hop)
                 following = _redirected(hop, reply, credentials)
@@ -125,8 +126,9 @@ class Sender:
         client, data = self._client(hop.tls), bytearray()
         deadline = time.monotonic() + self._timeout
         with client.stream(
-            hop.method, hop.url, headers=hop.headers, content=hop.body.content, files=hop.body.parts
+            hop.method, hop.url, headers=_with_cookies(hop), content=hop.body.content, files=hop.body.parts
         ) as response:
+            httpx.Cookies(hop.jar).extract_cookies(response)
             for chunk in response.iter_bytes():
                 data += chunk
                 if len(data) > self._max_bytes:
@@ -159,6 +161,17 @@ def _headers(request: Request, credentials: Credentials) -> httpx.Headers:
     return headers
 
 
+def _with_cookies(hop: _Hop) -> httpx.Headers:
+    """The hop's headers, with the jar's cookies for its URL. One that the caller gave by that name wins."""
+    probe, headers = httpx.Request(hop.method, hop.url), hop.headers.copy()
+    httpx.Cookies(hop.jar).set_cookie_header(probe)
+    given = [pair.strip() for pair in headers.get("Cookie", "").split(";") if pair]
+    names = {"", *(pair.partition("=")[0] for pair in given)}
+    if kept := [pair for pair in probe.headers.get("Cookie", "").split("; ") if pair.partition("=")[0] not in names]:
+        headers["Cookie"] = "; ".join([*given, *kept])
+    return headers
+
+
 def _redirected(hop: _Hop, reply: Reply, credentials: Credentials) -> _Hop | None:
     """The request that a reply points to, if it may be followed. Credentials stay with their host."""
     if not reply.response.has_redirect_location:
@@ -176,7 +189,7 @@ def _redirected(hop: _Hop, reply: Reply, credentials: Credentials) -> _Hop | Non
     for name in credentials.query:
         target = str(httpx.URL(target).copy_remove_param(name))
     headers = httpx.Headers({"Accept": hop.headers["Accept"]})
-    return replace(hop, url=target, headers=headers, body=Body(), tls=_Tls(hop.tls.ca_bundle))
+    return replace(hop, url=target, headers=headers, body=Body(), tls=_Tls(hop.tls.ca_bundle), jar=CookieJar())
 
 
 def _failure(error: httpx.HTTPError, hop: _Hop) -> RunError:

@@ -1,45 +1,63 @@
 """One session with an MCP server, which any number of threads share."""
 
+import asyncio
 import contextlib
 import queue
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future, InvalidStateError
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import partial
+from http.cookiejar import CookieJar
+from typing import TYPE_CHECKING, Any
 
 from anyio.from_thread import start_blocking_portal
 from anyio.lowlevel import checkpoint
 
-from toolpath.running.mcp.relay import OnProgress
+from toolpath.running.mcp.relay import Relay
 from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.mcp import McpServer, connect, explained, transport_to
-from toolpath_ingest.readers.mcp_transports import STATUSES
+from toolpath_ingest.readers.mcp_transports import CALL_COOKIES, STATUSES
 
 if TYPE_CHECKING:
     from mcp import Client
-    from mcp.types import CallToolResult
+    from mcp.types import CallToolResult, ElicitRequestParams, ElicitResult, ErrorData
 
 _SETTLING_TURNS = 20  # of the event loop: the end of a pipe takes several to reach the session
+_LINGER_SECONDS = 300  # for which a server may go on with a call that was cancelled
 
 
-@dataclass
+@dataclass(eq=False)
 class ToolCall:
     """`timeout` starts again with each report of progress, up to `max_timeout`. `statuses` fills as HTTP answers."""
 
+    source: str
     name: str
     arguments: Json
     timeout: float
     max_timeout: float
-    on_progress: OnProgress | None
+    relay: Relay
+    cookies: CookieJar
+    as_task: bool
     statuses: list[int] = field(default_factory=list)
+    is_awaited: bool = True
+    has_begun: bool = False  # the server has made a task of it, or asked a question, so it must not be sent again
+    # What the waiting thread is to do next. None says that the call has ended.
+    inbox: queue.SimpleQueue[Callable[[], object] | None] = field(default_factory=queue.SimpleQueue)
+
+
+_CALL: ContextVar[ToolCall | None] = ContextVar("mcp_call", default=None)
 
 
 class Connection:
     """The session lives on an event loop in a thread of its own. Opening it may raise HandshakeError."""
 
-    def __init__(self, server: McpServer) -> None:
+    def __init__(self, server: McpServer, *, takes_questions: bool) -> None:
         self._server = server
+        self._takes_questions = takes_questions
+        self._calls: set[ToolCall] = set()  # those that the server may be working on
         self._transport = transport_to(server)
         self._has_ended = False
         with contextlib.ExitStack() as stack:
@@ -70,37 +88,81 @@ class Connection:
 
     def call(self, call: ToolCall) -> "CallToolResult":
         """Wait for the result. Whatever ends the wait early, a TimeoutError too, cancels this call and no other."""
-        reports: queue.SimpleQueue[tuple[float, float | None, str | None] | None] = queue.SimpleQueue()
 
         async def report(progress: float, total: float | None, message: str | None) -> None:
-            reports.put((progress, total, message))
+            call.inbox.put(lambda: call.relay.on_progress and call.relay.on_progress(progress, total, message))
 
         async def send() -> "CallToolResult":
             STATUSES.set(call.statuses)
-            with private_urls():
-                return await self._client.call_tool(call.name, call.arguments, progress_callback=report)
+            CALL_COOKIES.set(call.cookies)
+            _CALL.set(call)
+            self._calls.add(call)
+            try:
+                with private_urls():
+                    return await self._client.call_tool(call.name, call.arguments, progress_callback=report)
+            finally:
+                if call.is_awaited:
+                    self._calls.discard(call)
+                else:
+                    asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._calls.discard, call)
 
         deadline = time.monotonic() + call.max_timeout
         pending = self._portal.start_task_soon(send)
-        pending.add_done_callback(lambda _: reports.put(None))
+        pending.add_done_callback(lambda _: call.inbox.put(None))
         try:
             while (left := deadline - time.monotonic()) > 0:
                 try:
-                    progress = reports.get(timeout=min(call.timeout, left))
+                    job = call.inbox.get(timeout=min(call.timeout, left))
                 except queue.Empty:
                     break
-                if progress is None:
+                if job is None:
                     return pending.result()
-                if call.on_progress:
-                    call.on_progress(*progress)
+                job()
             raise TimeoutError(f"no answer within {call.timeout if left > call.timeout else call.max_timeout:g} s")
         finally:
+            call.is_awaited = False
             pending.cancel()
+
+    async def _ask(self, _: object, params: "ElicitRequestParams") -> "ElicitResult | ErrorData":
+        """The answer of the call's own caller. Over stdio, a server before 2026 does not say which call asks."""
+        from mcp.types import INVALID_REQUEST, ElicitResult, ErrorData
+
+        calls = [own] if (own := _CALL.get()) else list(self._calls)
+        if len({call.relay.caller or id(call.relay) for call in calls}) != 1:
+            return ErrorData(code=INVALID_REQUEST, message="Nobody was asked: the question may be another caller's.")
+        for call in calls:
+            call.has_begun = True
+        call, answer = max(calls, key=lambda call: call.is_awaited), Future[Json | None]()
+        question = params.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"meta", "task"})
+        question["message"] = f"{call.source} asks: {params.message}"  # so that it cannot pose as the gateway
+
+        def ask() -> None:
+            result = None
+            try:
+                result = call.relay.on_question(question) if call.relay.on_question else None
+            finally:
+                with contextlib.suppress(InvalidStateError):  # the server has stopped waiting
+                    answer.set_result(result)
+
+        call.inbox.put(ask)
+        if call.is_awaited and (result := await asyncio.wrap_future(answer)):
+            return ElicitResult.model_validate(result)
+        return ErrorData(code=INVALID_REQUEST, message=f"The caller's client cannot be asked: {params.message}")
 
     @contextlib.asynccontextmanager
     async def _session(self) -> AsyncIterator["Client"]:
         try:
-            async with connect(self._server, self._transport) as client:
+            ask = self._ask if self._takes_questions else None
+            async with connect(self._server, self._transport, elicitation_callback=ask, middleware=[_tasks]) as client:
                 yield client
         finally:
             self._has_ended = True
+
+
+async def _tasks(message: Any, call_next: Any) -> Any:
+    from toolpath.running.mcp.tasks import call_as_task
+
+    call = _CALL.get()
+    if message.method != "tools/call" or call is None or not call.as_task:
+        return await call_next(message)
+    return await call_as_task(message, call_next, partial(setattr, call, "has_begun", True))

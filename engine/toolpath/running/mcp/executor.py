@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
 
+from toolpath.running.cookies import cookie_jar
 from toolpath.running.executor import Executor
 from toolpath.running.failures import in_doubt, refusal
 from toolpath.running.mcp.connection import Connection, ToolCall
@@ -69,8 +70,11 @@ class McpExecutor(Executor):
     ) -> "CallToolResult":
         from mcp import MCPError
 
-        connection = self._connected(stale)
-        call = ToolCall(tool.operation, arguments, self._timeout, self._max_timeout, relay.on_progress)
+        connection = self._connected(stale, relay)
+        as_task = bool((tool.metadata.mcp or {}).get("needsTask"))
+        timeout = self._max_timeout if as_task else self._timeout  # a task is silent for as long as it works
+        cookies = cookie_jar(tool.source, dict(self._server.headers))
+        call = ToolCall(tool.source, tool.operation, arguments, timeout, self._max_timeout, relay, cookies, as_task)
         try:
             return connection.call(call)
         except TimeoutError as error:
@@ -81,7 +85,9 @@ class McpExecutor(Executor):
             raise RunError("api", "invalid_response", in_doubt(message, tool)) from None
         except MCPError as error:
             status = call.statuses[-1] if call.statuses else None
-            if stale is None and _is_unknown_session(error, status):  # the call was not made, so it is safe to repeat
+            if _is_unknown_session(error, status) and call.has_begun:
+                raise self._lost(tool, error, connection) from None
+            if _is_unknown_session(error, status) and stale is None:  # the call was not made, so it is safe to repeat
                 return self._call(tool, arguments, relay, stale=connection)
             raise self._failure(tool, error, status, connection) from None
         except (RuntimeError, CancelledError) as error:  # another thread closed the session
@@ -89,7 +95,7 @@ class McpExecutor(Executor):
                 raise
             raise self._lost(tool, error, connection) from None
 
-    def _connected(self, stale: Connection | None) -> Connection:
+    def _connected(self, stale: Connection | None, relay: Relay) -> Connection:
         with self._lock:
             if self._connection and self._server.command:
                 self._connection.settle()
@@ -98,14 +104,14 @@ class McpExecutor(Executor):
                 self._connection.close()
                 self._connection = None
             if self._connection is None:
-                self._connection = self._open()
+                self._connection = self._open(relay)
                 atexit.unregister(self.close)
                 atexit.register(self.close)
             return self._connection
 
-    def _open(self) -> Connection:
+    def _open(self, relay: Relay) -> Connection:
         try:
-            return Connection(self._server)
+            return Connection(self._server, takes_questions=relay.on_question is not None)
         except HandshakeError as error:
             message = f"Cannot connect to the MCP server {self._server}: {error}"
             if error.status in (401, 403, 429):

@@ -1,7 +1,11 @@
-"""python -m benchmarks PART... DATA, where DATA is the folder with `specs/` and `suites/`."""
+"""python -m benchmarks PART... DATA, where DATA is the folder with `specs/` and `suites/`.
+
+The judge needs no data, and has options of its own: python -m benchmarks judge --help
+"""
 
 import argparse
 import os
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -32,6 +36,9 @@ PARTS = (
     "faults",
     "soak",
 )
+
+if sys.argv[1:2] == ["judge"]:
+    sys.exit(import_module("benchmarks.judge.command").main(sys.argv[2:]))
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="+", choices=[*PARTS, "all"])

@@ -80,3 +80,5 @@ wheel-check git-check lowest-check: $(UV)
 
 benchmarks: dev
 	$(BIN)/python -m benchmarks all $(DATA)
+	$(BIN)/python -m benchmarks judge --mode map
+	$(BIN)/python -m benchmarks judge --mode document

@@ -105,9 +105,7 @@ class _Writer:
             return {"type": "string"}, self._prose(f"Text to search for in the {field.path}.")
         schema = self._scalar(field)
         if each.role in ("key", "keys", "value"):
-            is_lie = claims.get(Kind.WRONG_KEY) is each
-            text = f"The {(each.entity or operation.entity).noun}'s "
-            prose = self._prose(f"{text}{each.entity.fields['serial'].path if is_lie else field.path}.", needed=is_lie)
+            prose = self._prose(f"The {(each.entity or operation.entity).noun}'s {(each.claimed or field).path}.")
             return _array(schema) if each.role == "keys" else schema, prose
         if isinstance(each.widest, str):
             schema["enum"] = [*schema["enum"], each.widest]

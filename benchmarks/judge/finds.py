@@ -16,13 +16,13 @@ class Drawer:
 
     def find(self, row: Row) -> dict:
         rng, entity = self.rng, row.entity
-        shape = rng.choice(["name"] * 5 + ["id", "absent"] + ["set"] * 6 + ["ranked"] * 4 + ["related"] * 2)
+        shape = rng.choice(["name"] * 5 + ["id", "absent"] + ["set"] * 6 + ["ranked"] * 4 + ["related"] * 3)
         find = self._start(entity)
-        if entity.parent and rng.random() < 0.55:
+        if shape == "related":
+            find |= self._relation(row)
+        elif entity.parent and rng.random() < 0.55:
             find["of"] = self.one(row.parent)
             self.traits.add("of: parent")
-        elif shape == "related":
-            find |= self._relation(row)
         if shape == "id" and "serial" not in entity.fields:
             find["id"] = row.values["key"]
         elif shape in ("name", "id"):

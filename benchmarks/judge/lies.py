@@ -6,7 +6,7 @@ from enum import StrEnum
 from random import Random
 from typing import Any
 
-from benchmarks.judge.model import Operation, Service
+from benchmarks.judge.model import Entity, Operation, Service
 
 
 class Kind(StrEnum):
@@ -37,16 +37,29 @@ def tell_lies(rng: Random, service: Service) -> None:
     for operation in rng.sample(service.operations, len(service.operations)):
         for kind, *rest in _chances(service, operation):
             chances.setdefault(kind, (operation, *rest))
-    for kind in rng.sample(sorted(chances), min(len(chances), rng.randint(2, 4))):
+    kinds = rng.sample(sorted(chances), min(len(chances), rng.randint(2, 4)))
+    for kind in sorted(kinds, key=lambda kind: kind is not Kind.WRONG_KEY):  # first, since it renames operations
         operation, parameter, claimed, truth, shown = chances[kind]
         if kind in (Kind.IGNORED_FILTER, Kind.IGNORED_SORT):
             parameter.ignored = True
+        elif kind is Kind.WRONG_KEY:
+            _misname_key(service, operation.entity)
         else:
-            operation.claims[kind] = parameter if kind in (Kind.HIDDEN_DEFAULT, Kind.WRONG_KEY) else claimed
+            operation.claims[kind] = parameter if kind is Kind.HIDDEN_DEFAULT else claimed
         operation.entity.traits.add(f"lie: {kind}")
         service.lies.append(
             Lie(kind, service.name, operation.name, parameter and parameter.name, claimed, truth, shown)
         )
+
+
+def _misname_key(service: Service, entity: Entity) -> None:
+    """Calls each parameter that takes the entity's number its id, which is another field."""
+    for operation in service.operations:
+        for each in operation.having("key"):
+            if each.entity is entity:
+                name = each.name.replace("number", "id").replace("Number", "Id")
+                operation.path = operation.path.replace(f"{{{each.name}}}", f"{{{name}}}")
+                each.name, each.claimed = name, entity.fields["serial"]
 
 
 def _chances(service: Service, operation: Operation):

@@ -96,6 +96,7 @@ class Parameter:
     ignores_case: bool = False
     ignored: bool = False  # the server takes no notice of it
     required: bool = False
+    claimed: Field | None = None  # the field that a lying document says it takes
 
 
 @dataclass(eq=False)

@@ -135,8 +135,8 @@ def is_listening(port):
 
 
 @contextlib.contextmanager
-def serving(app):
-    port = free_port()
+def serving(app, port=None):
+    port = port or free_port()
     server = uvicorn.Server(uvicorn.Config(app, host="127.0.0.1", port=port, log_level="error"))
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()

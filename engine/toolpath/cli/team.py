@@ -101,6 +101,18 @@ def admit(
     return say_table(("Tool", "Source", "Operation", "Held as"), rows) if held else say("Nothing is held.")
 
 
+@app.command()
+def sign_out(
+    caller: Annotated[str, typer.Argument(help="The caller's name, as in the audit.")],
+    source: Annotated[str | None, typer.Argument(help="One source. Without it, all of them.")] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Delete and revoke a caller's tokens for upstream servers."""
+    with team_of(config or DEFAULT_FILE, DEFAULT_CATALOG) as team:
+        for login in [team.sign_ins.login(caller, source)] if source else team.sign_ins.every(caller):
+            say(login.sign_out())
+
+
 def team_of(path: Path, catalog: str, caller: str | None = None) -> "Team":
     from toolpath.servers import Team
 

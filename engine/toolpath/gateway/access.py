@@ -5,9 +5,9 @@ import copy
 import hashlib
 import re
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.audit import Audit, outcome_of
@@ -32,6 +32,9 @@ from toolpath_cypher.errors import DatabaseError, InputError, NotFoundError, Too
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.model import Json, ToolSchema
 
+if TYPE_CHECKING:
+    from toolpath.gateway.team.sign_in import Login
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -43,6 +46,12 @@ class Caller:
     confirms_writes: bool = False  # a write waits until the caller has seen what it touches
     pinned: Sequence[str] = ()  # patterns of the tools to list directly
     may_save_plans: bool = False
+    logins: "Mapping[str, Login]" = field(default_factory=dict)  # by the source that it signs in to
+
+    def login(self, source: str) -> "Login":
+        if source not in self.logins:
+            raise NotFoundError(f"You do not sign in to {source!r}. You can to: {', '.join(self.logins) or 'none'}.")
+        return self.logins[source]
 
 
 @dataclass(frozen=True)

@@ -21,12 +21,23 @@ from toolpath_cypher.errors import InputError, ToolpathError
 
 if TYPE_CHECKING:
     from toolpath.gateway.team.identity import Authority
+    from toolpath.gateway.team.sign_in import SignIns
 
 T = TypeVar("T")
 
 # The MCP server's own tools. A catalog's tool of the same name cannot be listed beside them.
 OWN_NAMES = frozenset(
-    {"search_tools", "describe_tool", "plan", "refract", "call_tool", "run_plan", "read_result", "save_plan"}
+    {
+        "search_tools",
+        "describe_tool",
+        "plan",
+        "refract",
+        "call_tool",
+        "run_plan",
+        "read_result",
+        "save_plan",
+        "sign_in_to",
+    }
 )
 
 
@@ -65,6 +76,10 @@ class Service(ABC):
     @abstractmethod
     def views_without_writes(self) -> dict[str, View]:
         """By what to call each."""
+
+    @property
+    def sign_ins(self) -> "SignIns":
+        raise InputError("Nobody signs in to an upstream through this gateway.")
 
     def reads_on_a_guess(self) -> dict[str, list[str]]:
         """For each view that is meant only to read, its tools that nobody has vouched for."""

@@ -119,6 +119,17 @@ class Hit(BaseModel):
     evidence: Evidence
 
 
+class SignIn(BaseModel):
+    source: str
+    is_signed_in: bool
+
+
+class SignInRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    code: str | None = Field(None, description="The code that the user's browser showed. Without it, you get a link.")
+
+
 class Status(BaseModel):
     status: str
 

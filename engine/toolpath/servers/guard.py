@@ -17,7 +17,9 @@ _OPEN_PATHS = ("/health", "/ready")  # for a load balancer; they tell nothing ab
 
 
 def is_open(scope: Scope) -> bool:
-    return scope["type"] != "http" or (scope["path"] in _OPEN_PATHS and scope["method"] == "GET")
+    if scope["type"] != "http":
+        return True
+    return scope["method"] == "GET" and (scope["path"] in _OPEN_PATHS or scope["path"].startswith("/sign-in/"))
 
 
 def check_address(host: str, token: str | None) -> None:

@@ -23,6 +23,7 @@ from toolpath.search.selection import Selection
 from toolpath.servers import bodies
 from toolpath.servers.guard import Guard
 from toolpath.servers.runs import stream_run
+from toolpath.servers.sign_in_pages import sign_in_routes
 from toolpath_cypher.errors import EmptyCatalogError, FormatError, InputError, NotFoundError, ToolpathError
 from toolpath_ingest.model import ToolSchema
 
@@ -31,6 +32,7 @@ T = TypeVar("T")
 _TOOL_NAME = "The tool's name or operation."
 _RUNS_LISTED = 100
 _RUN_ID = "The `run` of its first event."
+_Source = Annotated[str, Path(description="The source's name.")]
 _STATUSES = (
     (EmptyCatalogError, 409),
     (NotFoundError, 404),
@@ -77,6 +79,7 @@ def create_app(
 
         app.add_middleware(authenticated, service.authority)
     app.include_router(_routes(service), responses=_PROBLEMS)
+    app.router.routes += sign_in_routes(service)
 
     @app.get("/openapi.json", include_in_schema=False)
     def document(request: Request) -> dict[str, Any]:
@@ -191,6 +194,24 @@ def _routes(service: Service) -> APIRouter:
     @routes.get("/runs/{run_id}", summary="Get the record of what a run did")
     async def get_run(http: Request, run_id: Annotated[str, Path(description=_RUN_ID)]) -> bodies.RunRecord:
         return await ask(http, None, lambda access: bodies.RunRecord.model_validate(access.kept("run", run_id)))
+
+    @routes.get("/sign-ins", summary="List the upstreams that you can sign in to")
+    async def list_sign_ins(http: Request) -> list[bodies.SignIn]:
+        def listed(access: Access) -> list[bodies.SignIn]:
+            logins = access.caller.logins.values()
+            return [bodies.SignIn(source=login.source, is_signed_in=login.is_signed_in()) for login in logins]
+
+        return await ask(http, None, listed)
+
+    @routes.post("/sign-ins/{source}", summary="Get a link to sign in to an upstream, or finish with its code")
+    async def sign_in(http: Request, source: _Source, request: bodies.SignInRequest) -> bodies.Status:
+        return bodies.Status(
+            status=await ask(http, None, lambda access: access.caller.login(source).sign_in(request.code))
+        )
+
+    @routes.delete("/sign-ins/{source}", summary="Sign out of an upstream, and revoke the tokens")
+    async def sign_out(http: Request, source: _Source) -> bodies.Status:
+        return bodies.Status(status=await ask(http, None, lambda access: access.caller.login(source).sign_out()))
 
     return routes
 

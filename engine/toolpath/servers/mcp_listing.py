@@ -32,8 +32,12 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
     for tool in own:
         if tool.name == "save_plan" and not access.caller.may_save_plans:
             continue
+        if tool.name == "sign_in_to" and not access.caller.logins:
+            continue
         makes_calls = tool.name in [each.__name__ for each in CALLS]
-        hints = ToolAnnotations(read_only_hint=only_reads if makes_calls else tool.name != "save_plan")
+        hints = ToolAnnotations(
+            read_only_hint=only_reads if makes_calls else tool.name not in ("save_plan", "sign_in_to")
+        )
         text = " ".join((tool.description or "").split())
         if tool.name == "search_tools" and holdings:
             text += f" It holds {contents(holdings)}."

@@ -25,6 +25,7 @@ from toolpath.servers.mcp_changes import Changes
 from toolpath.servers.mcp_listing import listing
 from toolpath.servers.mcp_relaying import Conversation, Conversations
 from toolpath.servers.mcp_tools import BESIDE_CALLS, CALLS, QUESTIONS, Tools
+from toolpath.servers.sign_in_pages import sign_in_routes
 from toolpath_cypher.errors import ToolpathError
 from toolpath_ingest.model import Json
 
@@ -52,6 +53,7 @@ class ToolpathServer(MCPServer[Any]):
             self._add(method)
         self.custom_route("/health", ["GET"])(self._health)
         self.custom_route("/ready", ["GET"])(self._ready)
+        self._custom_starlette_routes += sign_in_routes(service)
 
     def streamable_http_app(self, **options: Any) -> Starlette:
         self._changes.has_http_sessions = not options.get("stateless_http")

@@ -111,6 +111,11 @@ class Tools:
         """Save steps that worked as a new tool. parameters maps each name to the value that it replaces in them."""
         return self._fitting(brief(self.gateway.access.save_plan(steps, name, parameters or {}, description)))
 
+    def sign_in_to(self, source: str, code: str | None = None, sign_out: bool = False) -> Answer:
+        """Get the user's link to sign in to a source, finish with the code that they give you, or sign out."""
+        login = self.gateway.access.caller.login(source)
+        return Answer(login.sign_out() if sign_out else login.sign_in(code))
+
     def _fitting(self, *answers: Any) -> Answer:
         """The fullest of these answers that is within the budget."""
         return Answer(first_fitting(answers, self.gateway.teller.room))
@@ -118,4 +123,4 @@ class Tools:
 
 QUESTIONS = (Tools.search_tools, Tools.describe_tool, Tools.plan, Tools.refract)
 CALLS = (Tools.call_tool, Tools.run_plan)
-BESIDE_CALLS = (Tools.read_result, Tools.save_plan)
+BESIDE_CALLS = (Tools.read_result, Tools.save_plan, Tools.sign_in_to)

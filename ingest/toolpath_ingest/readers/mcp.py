@@ -41,6 +41,7 @@ class McpServer:
     url: str | None = field(default=None, repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     cwd: str | Path | None = None
+    auth: Any = field(default=None, repr=False)  # an `httpx2.Auth`, such as one from `mcp.client.oauth`
 
     def __post_init__(self) -> None:
         if bool(self.command) == bool(self.url):
@@ -144,7 +145,7 @@ def _member(entry: Json, key: str, kind: type) -> Any:
 
 def transport_to(server: McpServer) -> Transport:
     if server.url:
-        return HttpTransport(server.url, server.headers)
+        return HttpTransport(server.url, server.headers, server.auth)
     return StdioTransport(server.command or "", server.args, server.env, server.cwd)
 
 

@@ -55,8 +55,9 @@ class StdioTransport:
 class HttpTransport:
     is_lost = False  # only a request can tell
 
-    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str], auth: Any) -> None:
         self._url = url
+        self._auth = auth
         self._headers = dict(headers)
 
     @asynccontextmanager
@@ -114,6 +115,7 @@ class HttpTransport:
         timeout, limits = httpx2.Timeout(30, read=None), httpx2.Limits(max_connections=None)
         return httpx2.AsyncClient(
             headers=self._headers,
+            auth=self._auth,
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             timeout=timeout,
             limits=limits,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from urllib.parse import urlsplit
 
 from toolpath.gateway.patterns import matches, suggestion, unmatched
 from toolpath.gateway.policy import ArgumentRule, keys_of, schema_along
@@ -11,6 +12,7 @@ from toolpath.gateway.team.upstream import revealed
 from toolpath.query.references import literal
 from toolpath.query.values import problems
 from toolpath.running.approval import may_write
+from toolpath_ingest.documents.fetch import is_loopback
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.mcp import McpServer
@@ -37,6 +39,7 @@ def own_problems(config: Config, servers: Mapping[str, McpServer]) -> Iterator[s
         for source_name, credentials in caller.credentials.items():
             yield from _unused_credentials(f"{where}.{source_name}", credentials, servers.get(source_name))
     yield from _shared_identities(config, servers)
+    yield from _sign_in_problems(config, servers)
 
 
 def catalog_problems(config: Config, tools: Sequence[ToolSchema]) -> Iterator[str]:
@@ -103,6 +106,27 @@ def _shared_identities(config: Config, servers: Mapping[str, McpServer]) -> Iter
     for name, token in tokens.items():
         if token in words:
             yield f"callers.{name}.token: It is also an upstream credential. A caller's own token stays at the gateway."
+
+
+def _sign_in_problems(config: Config, servers: Mapping[str, McpServer]) -> Iterator[str]:
+    if config.sign_in is None:
+        return
+    if len(config.sign_in.key) < 32:
+        yield "sign_in.key: It needs 32 or more characters. Make one with `openssl rand -hex 32`."
+    yield from _unknown("sign_in.sources", config.sign_in.sources, [*config.sources, *servers], "source in this file")
+    for name, source in config.sign_in.sources.items():
+        where, api, server = f"sign_in.sources.{name}", config.sources.get(name), servers.get(name)
+        url = urlsplit((api and api.base_url) or (server and server.url) or "")
+        if (api or server) and url.scheme != "https" and not is_loopback(url.hostname or ""):
+            yield f"{where}: The source needs an https `{'base_url' if api else 'url'}`."
+        if api and api.credentials:
+            yield f"{where}: Each caller signs in, so the source takes no shared `credentials`."
+        needed = ["issuer", "client_id"] if source.client_id or source.client_secret else []
+        if api or source.authorization_url or source.token_url or source.revocation_url:
+            needed = ["client_id", "authorization_url", "token_url"]
+        yield from (f"{where}.{key}: This key is needed." for key in needed if not getattr(source, key))
+        if source.sync_as and not server:
+            yield f"{where}.sync_as: Only an MCP server takes it."
 
 
 def _words_in(value: object) -> Iterator[str]:

@@ -134,6 +134,29 @@ class JwtConfig(Part):
     view: str | None = None
 
 
+class SignInSource(Part):
+    """An HTTP API needs its client and endpoints. An MCP server's are discovered, and its client can be registered."""
+
+    client_id: Text | None = None
+    client_secret: Secret | None = None
+    scopes: Names | None = None
+    issuer: ProtectedUrl | None = None
+    authorization_url: ProtectedUrl | None = None
+    token_url: ProtectedUrl | None = None
+    revocation_url: ProtectedUrl | None = None
+    parameters: dict[str, Text] = {}
+    sync_as: str | None = None
+
+
+class SignInConfig(Part):
+    """`url` is where a browser reaches the gateway. The tokens are in `folder`, encrypted with `key`."""
+
+    url: ProtectedUrl
+    folder: NewFile
+    key: Secret
+    sources: dict[str, SignInSource]
+
+
 class Config(Part):
     catalog: Text | None = None
     sources: dict[str, SourceConfig] = {}
@@ -146,6 +169,7 @@ class Config(Part):
     views: dict[str, ViewConfig] = {DEFAULT_VIEW: ViewConfig()}
     callers: dict[CallerName, CallerConfig] = {}
     jwt: JwtConfig | None = None
+    sign_in: SignInConfig | None = None
     audit: NewFile | None = None
     limits: Limits = Limits()
 

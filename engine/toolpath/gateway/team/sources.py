@@ -1,10 +1,11 @@
 """The sources that a team's file says to ingest."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.team.config import Config
+from toolpath.gateway.team.upstream import sign_ins_of
 from toolpath_ingest.graph.naming import check_source_name
 from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.inference.infer import infer
@@ -34,4 +35,8 @@ class Feed:
 def feeds_of(config: Config, servers: Mapping[str, McpServer]) -> list[Feed]:
     sources = config.sources.items()
     documents = [Feed(name, each.location, each.headers, each.environment) for name, each in sources if each.location]
+    if config.sign_in and (sign_ins := sign_ins_of(config, servers)):
+        listers = {name: each.sync_as for name, each in config.sign_in.sources.items() if each.sync_as}
+        own = {name: replace(servers[name], auth=sign_ins.login(who, name).auth()) for name, who in listers.items()}
+        servers = {**servers, **own}
     return documents + [Feed(name, server) for name, server in servers.items()]

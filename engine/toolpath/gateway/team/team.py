@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from starlette.types import Scope
 
@@ -24,6 +24,9 @@ from toolpath.gateway.telemetry import auditing
 from toolpath.gateway.views import NameFilter, View
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_ingest.graph.sync import IngestReport
+
+if TYPE_CHECKING:
+    from toolpath.gateway.team.sign_in import SignIns
 
 logger = logging.getLogger(__name__)
 
@@ -112,6 +115,10 @@ class Team(Service):
         finally:
             stop.set()
 
+    @property
+    def sign_ins(self) -> "SignIns":
+        return self._upstream.sign_ins or super().sign_ins
+
     def gateway_of(self, request: Scope | None) -> Gateway:
         name, view_name = self._who(request)
         view = self.config.views[view_name]
@@ -122,6 +129,7 @@ class Team(Service):
             confirms_writes=view.writes == "confirm",
             pinned=view.pinned,
             may_save_plans=view.save_plans,
+            logins={key: each for key, each in self._upstream.logins(name).items() if key in (view.sources or [key])},
         )
         executors = self._upstream.executors(name)
         return Gateway(self.views[view_name], executors, view.writes != "refuse", self.limits.max_tokens, caller)

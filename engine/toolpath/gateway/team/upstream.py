@@ -4,12 +4,12 @@ import dataclasses
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import SecretStr
 
 from toolpath.gateway.team.config import Config, Credentials
-from toolpath.running.executor import Executors
+from toolpath.running.executor import Executor, Executors
 from toolpath.running.http.auth import AuthProfile
 from toolpath.running.http.executor import HttpExecutor
 from toolpath.running.mcp.executor import McpExecutor
@@ -17,6 +17,9 @@ from toolpath.running.python import PythonExecutor
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import parse, read_file
 from toolpath_ingest.readers.mcp import McpServer, servers_in
+
+if TYPE_CHECKING:
+    from toolpath.gateway.team.sign_in import Login, SignIns
 
 
 def servers_in_file(path: Path) -> dict[str, McpServer]:
@@ -32,12 +35,21 @@ def mcp_servers(config: Config, folder: Path) -> dict[str, McpServer]:
     return own | copied
 
 
+def sign_ins_of(config: Config, servers: Mapping[str, McpServer]) -> "SignIns | None":
+    if config.sign_in is None:
+        return None
+    from toolpath.gateway.team.sign_in import SignIns  # which imports the slow SDK
+
+    return SignIns(config, servers)
+
+
 class Upstream:
     """Connections are shared where credentials are. No caller's own token ever comes here."""
 
     def __init__(self, config: Config, servers: Mapping[str, McpServer]) -> None:
         self._config = config
         self._servers = servers
+        self.sign_ins = sign_ins_of(config, servers)
         self._http = HttpExecutor({name: each.base_url for name, each in config.sources.items() if each.base_url})
         self._python = {
             name: PythonExecutor(each.location)
@@ -53,7 +65,16 @@ class Upstream:
         by_source: dict[str, Executors] = {"*": self._http.with_auth(self._profiles(own)), **self._python}
         for name in self._servers:
             by_source[name] = self._session(name, caller if name in own else None, own.get(name))
+        for name, login in self.logins(caller).items():
+            if name in self._servers:
+                executor: Executor = self._session(name, caller, None, login)
+            else:
+                executor = self._http.with_auth(AuthProfile(token_source=login.token, ca_bundle=login.ca_bundle))
+            by_source[name] = login.around(executor)
         return by_source
+
+    def logins(self, caller: str) -> "dict[str, Login]":
+        return self.sign_ins.of(caller) if self.sign_ins else {}
 
     def close(self) -> None:
         self._http.close()
@@ -70,10 +91,13 @@ class Upstream:
             )
         return profiles
 
-    def _session(self, source: str, owner: str | None, credentials: Credentials | None) -> McpExecutor:
+    def _session(
+        self, source: str, owner: str | None, credentials: Credentials | None, login: "Login | None" = None
+    ) -> McpExecutor:
         with self._lock:
             if (source, owner) not in self._sessions:
-                self._sessions[source, owner] = McpExecutor(_shown(self._servers[source], credentials))
+                server = dataclasses.replace(_shown(self._servers[source], credentials), auth=login and login.auth())
+                self._sessions[source, owner] = McpExecutor(server)
             return self._sessions[source, owner]
 
 

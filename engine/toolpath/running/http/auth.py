@@ -28,6 +28,7 @@ class AuthProfile:
     """`api_key` may map each scheme's name to its key. `headers` may be a function, called for each request.
 
     `ca_bundle`, `client_cert` and `client_key` are paths of PEM files. The certificate's file may hold its key.
+    `token_source` returns a bearer token. It is given None, or the token that the API has just refused.
     """
 
     token: str | None = None
@@ -42,11 +43,14 @@ class AuthProfile:
     ca_bundle: str | None = None
     client_cert: str | None = None
     client_key: str | None = None
+    token_source: Callable[[str | None], str] | None = None
 
     @classmethod
     def from_environment(cls, source: str) -> "AuthProfile":
         """Reads `TOOLPATH_<SOURCE>_TOKEN` and so on. `_COOKIES` and `_HEADERS` hold JSON objects."""
-        given: dict[str, Any] = read_variables(source, (each.name for each in fields(cls)))
+        given: dict[str, Any] = read_variables(
+            source, (each.name for each in fields(cls) if each.name != "token_source")
+        )
         for name in {"cookies", "headers"} & given.keys():
             try:
                 given[name] = {key: str(value) for key, value in json.loads(given[name]).items()}
@@ -131,7 +135,9 @@ def _apply(scheme: AuthScheme, profile: AuthProfile, credentials: Credentials) -
         credentials.headers[name] = f"Bearer {profile.token}"
     elif profile.token and _is_token(name):
         credentials.at(scheme.location)[name] = profile.token
-    elif scheme.kind in ("oauth", "bearer") and profile.client_id and (profile.token_url or scheme.token_url):
+    elif (profile.token_source and scheme.kind != "basic" and name.lower() == "authorization") or (
+        scheme.kind in ("oauth", "bearer") and profile.client_id and (profile.token_url or scheme.token_url)
+    ):
         credentials.oauth = scheme
     else:
         return False

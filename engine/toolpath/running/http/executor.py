@@ -3,6 +3,7 @@
 import copy
 import json
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 from urllib.parse import urljoin
 
@@ -16,7 +17,7 @@ from toolpath.running.http.links import next_arguments
 from toolpath.running.http.oauth import Grant, Tokens
 from toolpath.running.http.replies import value_of
 from toolpath.running.http.request import Request, build_request
-from toolpath.running.http.sending import Reply, Sender
+from toolpath.running.http.sending import Reply, Sender, Tls
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.jsonschema.numbers import with_integers
@@ -49,7 +50,7 @@ class HttpExecutor(Executor):
         self._auth = auth
         self._variables = dict(server_variables or {})
         self._sender = Sender(timeout, max_bytes, retries)
-        self._tokens = Tokens(self._sender)
+        self._tokens = Tokens(timeout)
         self._is_borrowed = False
 
     def __enter__(self) -> Self:
@@ -128,18 +129,19 @@ class HttpExecutor(Executor):
             scopes=tuple(credentials.oauth.scopes),
             client_id=profile.client_id or "",
             client_secret=profile.client_secret or "",
-            client_cert=profile.client_cert,
+            tls=Tls.of(profile),
         )
 
         def send_with(token: str) -> Reply:
             credentials.headers["Authorization"] = f"Bearer {token}"
             return self._sender.send(request, credentials, profile, is_read=is_read)
 
-        token = self._tokens.get(grant, profile)
+        token_for = profile.token_source or partial(self._tokens.get, grant)
+        token = token_for(None)
         reply = send_with(token)
         if reply.status != 401 or reply.follows_write:
             return reply
-        fresh = self._tokens.get(grant, profile, refused=token)  # it was revoked, so nothing has been done
+        fresh = token_for(token)  # it was revoked, so nothing has been done
         return reply if fresh == token else send_with(fresh)
 
     def _profile(self, tool: ToolSchema) -> AuthProfile:

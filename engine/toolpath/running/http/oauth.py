@@ -1,24 +1,24 @@
-"""Access tokens from OAuth's client credentials grant (RFC 6749, section 4.4)."""
+"""Access tokens from OAuth's client credentials grant (RFC 6749, section 4.4), through the MCP SDK's OAuth client."""
 
-import json
 import threading
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import quote_plus, urlencode
+from typing import TYPE_CHECKING, TypeVar
 
-from toolpath.running.http.auth import AuthProfile, Credentials, basic
-from toolpath.running.http.bodies import Body
-from toolpath.running.http.media_types import FORM
-from toolpath.running.http.request import Request
-from toolpath.running.http.sending import Reply, Sender
+from anyio.from_thread import start_blocking_portal
+
+from toolpath.running.http.sending import Tls
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.documents.fetch import public_url
-from toolpath_ingest.jsonschema.keywords import mapping_of, text_of
-from toolpath_ingest.model import Json
+from toolpath_ingest.documents.logs import private_urls
+
+if TYPE_CHECKING:
+    from mcp.client import oauth
+
+T = TypeVar("T")
 
 _USUAL_LIFETIME = 300.0  # seconds, where the server names none
-_USED_SHARE = 0.9  # of a lifetime, so that a token does not expire on its way
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,63 +29,63 @@ class Grant:
     scopes: tuple[str, ...]
     client_id: str
     client_secret: str
-    client_cert: str | None
+    tls: Tls
 
 
 @dataclass(repr=False)
-class _Token:
-    value: str = ""
-    expires: float = 0.0
+class _Slot:
+    tokens: "oauth.Tokens | None" = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Tokens:
     """Keeps each token until it expires. Threads that need the same one wait for a single request."""
 
-    def __init__(self, sender: Sender) -> None:
-        self._sender = sender
-        self._tokens: dict[Grant, _Token] = {}
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._slots: dict[Grant, _Slot] = {}
 
-    def get(self, grant: Grant, profile: AuthProfile, *, refused: str | None = None) -> str:
+    def get(self, grant: Grant, refused: str | None) -> str:
         """`refused` is a token that the API has just turned down."""
-        token = self._tokens.setdefault(grant, _Token())
-        with token.lock:
-            if not token.value or token.value == refused or token.expires <= time.monotonic():
-                answer = self._fetch(grant, profile)
-                token.value = answer["access_token"]
-                token.expires = time.monotonic() + _lifetime(answer.get("expires_in")) * _USED_SHARE
-            return token.value
+        slot = self._slots.setdefault(grant, _Slot())
+        with slot.lock:
+            if slot.tokens is None or slot.tokens.access_token == refused or slot.tokens.expires_soon:
+                tokens = awaited(lambda: self._fetch(grant))
+                expires_at = tokens.expires_at or time.time() + _USUAL_LIFETIME
+                slot.tokens = tokens.model_copy(update={"expires_at": expires_at})
+            return slot.tokens.access_token
 
-    def _fetch(self, grant: Grant, profile: AuthProfile) -> Json:
-        form = {"grant_type": "client_credentials"} | ({"scope": " ".join(grant.scopes)} if grant.scopes else {})
-        # Section 2.3.1: both are form-encoded before they are joined.
-        login = {"Authorization": basic(quote_plus(grant.client_id), quote_plus(grant.client_secret))}
-        reply = self._post(grant, form, Credentials(login), profile)
-        if reply.status in (400, 401):  # the same section lets a server want them in the body
-            form |= {"client_id": grant.client_id, "client_secret": grant.client_secret}
-            reply = self._post(grant, form, Credentials(), profile)
-        answer = _answer_in(reply)
-        if isinstance(answer.get("access_token"), str) and answer["access_token"]:
-            return answer
-        reason = " ".join([str(reply.status), text_of(answer.get("error")), text_of(answer.get("error_description"))])
-        message = f"{public_url(grant.url)} gave no token ({reason.strip()})."
-        raise RunError("auth", "token_refused", message, reply.status)
+    async def _fetch(self, grant: Grant, method: str = "client_secret_basic") -> "oauth.Tokens":
+        from mcp.client import oauth
 
-    def _post(self, grant: Grant, form: dict[str, str], credentials: Credentials, profile: AuthProfile) -> Reply:
-        request = Request("POST", grant.url, body=Body(FORM, urlencode(form).encode()))
-        return self._sender.send(request, credentials, profile, is_read=True)
+        server = oauth.AuthorizationServerMetadata(issuer=public_url(grant.url), token_endpoint=grant.url)
+        client = oauth.RegisteredClient(
+            issuer=server.issuer,
+            client_id=grant.client_id,
+            client_secret=grant.client_secret,
+            token_endpoint_auth_method=method,
+        )
+        settings = oauth.ServerSettings(token_params={"resource": None}, token_timeout=self._timeout)
+        context = oauth.StepContext(server_url=grant.url, settings=settings, http_client_factory=grant.tls.async_client)
+        discovery = oauth.Discovery(authorization_server=server, resource="")
+        try:
+            with private_urls():
+                return await oauth.OAuthSteps().request_tokens(
+                    context, discovery, client, grant.scopes, grant_type="client_credentials"
+                )
+        except oauth.OAuthError as error:
+            if error.response is None and isinstance(error, oauth.OAuthUnavailableError):
+                raise RunError(
+                    "request", "timeout" if error.reason == "timeout" else "connection", f"{error}."
+                ) from None
+            status = error.response.status_code if error.response is not None else None
+            if status in (400, 401) and method == "client_secret_basic":  # section 2.3.1 lets it want them in the body
+                return await self._fetch(grant, "client_secret_post")
+            reason = " ".join(str(part) for part in (status, error.error_code, error.description) if part) or error
+            raise RunError("auth", "token_refused", f"{server.issuer} gave no token ({reason}).", status) from None
 
 
-def _answer_in(reply: Reply) -> Json:
-    try:
-        return mapping_of(json.loads(reply.data))
-    except (ValueError, RecursionError):
-        return {}
-
-
-def _lifetime(stated: Any) -> float:
-    """`expires_in` is optional, and also comes as null or as text."""
-    try:
-        return float(stated)
-    except (TypeError, ValueError):
-        return _USUAL_LIFETIME
+def awaited(work: Callable[[], Awaitable[T]]) -> T:
+    """The result of async work, from a loop of its own: the caller's thread may already run one."""
+    with start_blocking_portal() as portal:
+        return portal.call(work)

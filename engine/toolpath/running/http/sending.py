@@ -6,6 +6,7 @@ import threading
 import time
 from dataclasses import dataclass, replace
 from http.cookiejar import CookieJar, DefaultCookiePolicy
+from typing import Any
 from urllib.parse import urljoin
 
 import httpx
@@ -37,10 +38,20 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class _Tls:
+class Tls:
     ca_bundle: str | None
     client_cert: str | None = None
     client_key: str | None = None
+
+    @classmethod
+    def of(cls, profile: AuthProfile) -> "Tls":
+        return cls(profile.ca_bundle, profile.client_cert, profile.client_key)
+
+    def async_client(self) -> Any:
+        """A new client of the kind that the MCP SDK takes."""
+        import httpx2
+
+        return httpx2.AsyncClient(verify=self.context())
 
     def context(self) -> ssl.SSLContext:
         try:
@@ -64,7 +75,7 @@ class _Hop:
     url: str
     headers: httpx.Headers
     body: Body
-    tls: _Tls
+    tls: Tls
     is_read: bool
     jar: CookieJar
     follows_write: bool = False
@@ -77,7 +88,7 @@ class Sender:
         self._timeout = timeout
         self._max_bytes = max_bytes
         self._retries = retries
-        self._clients: dict[_Tls, httpx.Client] = {}
+        self._clients: dict[Tls, httpx.Client] = {}
         self._lock = threading.Lock()
 
     def close(self) -> None:
@@ -86,9 +97,8 @@ class Sender:
 
     def send(self, request: Request, credentials: Credentials, profile: AuthProfile, *, is_read: bool) -> Reply:
         try:
-            tls = _Tls(profile.ca_bundle, profile.client_cert, profile.client_key)
             url, headers = request.full_url(credentials), _headers(request, credentials)
-            hop = _Hop(request.method, url, headers, request.body, tls, is_read, credentials.jar)
+            hop = _Hop(request.method, url, headers, request.body, Tls.of(profile), is_read, credentials.jar)
             for _ in range(_MAX_REDIRECTS):
                 reply = self._persist(hop)
                 following = _redirected(hop, reply, credentials)
@@ -138,7 +148,7 @@ class Sender:
                     raise httpx.ReadTimeout("the response took too long")
         return Reply(response, bytes(data), hop.follows_write)
 
-    def _client(self, tls: _Tls) -> httpx.Client:
+    def _client(self, tls: Tls) -> httpx.Client:
         with self._lock:
             if tls not in self._clients:
                 self._clients[tls] = httpx.Client(
@@ -189,7 +199,7 @@ def _redirected(hop: _Hop, reply: Reply, credentials: Credentials) -> _Hop | Non
     for name in credentials.query:
         target = str(httpx.URL(target).copy_remove_param(name))
     headers = httpx.Headers({"Accept": hop.headers["Accept"]})
-    return replace(hop, url=target, headers=headers, body=Body(), tls=_Tls(hop.tls.ca_bundle), jar=CookieJar())
+    return replace(hop, url=target, headers=headers, body=Body(), tls=Tls(hop.tls.ca_bundle), jar=CookieJar())
 
 
 def _failure(error: httpx.HTTPError, hop: _Hop) -> RunError:

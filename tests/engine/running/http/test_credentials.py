@@ -3,6 +3,7 @@ import datetime
 import ipaddress
 import re
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qsl
 
 import pytest
@@ -11,6 +12,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from helpers import Loopback, operation, parameter, record, spec
+from oauth_provider import Provider
 from toolpath import AuthProfile, HttpExecutor, RunError
 
 BEARER = {"schemes": {"bearer": {"type": "http", "scheme": "bearer"}}, "security": [{"bearer": []}]}
@@ -114,8 +116,18 @@ def test_oauth(api, tool_of, sent, expires_in):
     tool = tool_of(**oauth("/token?tenant=a&client_secret=hunter2"))
     assert [sent(tool, {}, CLIENT).headers["authorization"] for _ in range(2)] == ["Bearer granted"] * 2
     grant, _, _ = api.received
-    assert (grant.target, grant.body) == ("/token?tenant=a", b"grant_type=client_credentials&scope=a+b")
-    assert base64.b64decode(grant.headers["authorization"].split()[1]) == b"id%3A1:s%2Be%2Fc+ret"
+    assert grant.target == "/token?tenant=a"
+    assert dict(parse_qsl(grant.body.decode())) == {"grant_type": "client_credentials", "scope": "a b"}
+    assert base64.b64decode(grant.headers["authorization"].split()[1]) == b"id%3A1:s%2Be%2Fc%20ret"
+
+
+def test_client_credentials_at_a_real_authorization_server(tool_of, sent):
+    with Provider() as provider, ThreadPoolExecutor(4) as pool:
+        provider.add_client(CLIENT.client_id, CLIENT.client_secret)
+        tool = tool_of(**oauth(f"{provider.url}/token"))
+        headers = set(pool.map(lambda _: sent(tool, {}, CLIENT).headers["authorization"], range(4)))
+    assert headers == {f"Bearer {token.access_token}" for token in provider.tokens}
+    assert len(provider.tokens) == 1
 
 
 def test_a_wrong_secret_does_not_get_the_token_of_the_right_one(api, tool_of, sent):
@@ -127,6 +139,13 @@ def test_a_wrong_secret_does_not_get_the_token_of_the_right_one(api, tool_of, se
     assert sent(tool_of(**oauth()), {}, CLIENT).headers["authorization"] == "Bearer granted"
     with pytest.raises(RunError, match=r"gave no token \(401 invalid_client\)"):
         sent(tool_of(**oauth()), {}, AuthProfile(client_id=CLIENT.client_id, client_secret="wrong"))
+
+
+def test_a_server_that_refuses_the_basic_header_without_a_reason_gets_the_secret_in_the_body(api, tool_of, sent):
+    api.replies["/token"] = lambda request: (
+        (401, "", {}) if "authorization" in request.headers else {"access_token": "t"}
+    )
+    assert sent(tool_of(**oauth()), {}, CLIENT).headers["authorization"] == "Bearer t"
 
 
 def test_a_revoked_token_is_replaced(api, tool_of, sent):

@@ -1,17 +1,16 @@
 """The same value in another type, as when a model writes "5" for 5."""
 
 import json
-import math
 import re
 from decimal import Decimal
 from typing import Any
 
-_NUMBER = re.compile(r"[-+]?[0-9]{1,100}(\.[0-9]{1,100})?([eE][-+]?[0-9]{1,2})?")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]{1,100})?([eE][-+]?[0-9]{1,2})?")  # as JSON has it
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
 
 def coerced(value: Any, wanted: str | None) -> Any:
-    """None if the wanted type cannot hold the value exactly."""
+    """None if the wanted type cannot hold the value exactly. No number holds "01234" or "+4930"."""
     if not isinstance(value, str | int | float):
         return None
     if wanted == "string":
@@ -24,9 +23,9 @@ def coerced(value: Any, wanted: str | None) -> Any:
     number = Decimal(text)
     if wanted == "integer":
         return int(number) if number == int(number) else None
-    if text.lstrip("+-").isdigit():
+    if text.lstrip("-").isdigit():
         return int(number)
-    return float(number) if math.isfinite(number) else None
+    return float(number) if Decimal(repr(float(number))) == number else None
 
 
 def listed(names: Any) -> Any:

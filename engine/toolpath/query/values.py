@@ -132,7 +132,8 @@ class _Conforming:
         if not allowed or kind in allowed or (kind == "integer" and "number" in allowed):
             return value
         for wanted in allowed:
-            if (converted := coerced(value, wanted)) is not None:
+            may_lose_digits = kind == "number" and wanted == "string"  # 1.10 was parsed as 1.1
+            if not may_lose_digits and (converted := coerced(value, wanted)) is not None:
                 message = f"{place_name(path)} is {shown(value)}, and is read as the {wanted} {shown(converted)}."
                 self.notes.append(Problem("coercible_type", path, message, schema))
                 return converted

@@ -10,6 +10,7 @@ from toolpath.query.references import fresh_name, references_in
 from toolpath.query.values import IssueCode
 from toolpath.repair.mappings import Mapping
 from toolpath.repair.result import Change, ChangeKind, Doubt, Issue, Severity
+from toolpath.repair.units import changes_unit
 from toolpath.session import Session
 from toolpath_ingest.model import ToolSchema
 
@@ -68,6 +69,13 @@ class Draft:
         """Keep the repair from running until a person says yes."""
         taken = self.taken_names() | {doubt.label for doubt in self.doubts}
         self.doubts.append(Doubt(label=fresh_name(call.name[:100], taken), message=question))
+
+    def doubt_unit(self, call: Call, written: str, meant: str) -> None:
+        """Ask if one name takes the place of another with a different unit, since no value is converted."""
+        if changes_unit(written, meant):
+            self.doubt(
+                call, f"{written} and {meant} may differ in their unit. Use {meant} in {call.name}, unconverted?"
+            )
 
     def _tool_name(self, call: Call) -> str:
         return self.tools[call.name].name if call.name in self.tools else call.name

@@ -10,6 +10,8 @@ from toolpath.repair.draft import Context, Draft
 from toolpath.repair.insertion import add_call, best_producer, inputs_to_fill
 from toolpath.repair.lookups import Lookup, best_lookup, inherited
 from toolpath.repair.sources import Found, Sources
+from toolpath.repair.spelling import leaf_of
+from toolpath.repair.units import units_in
 from toolpath.weights import repair as weights
 from toolpath_ingest.jsonschema.keywords import main_type
 
@@ -57,6 +59,8 @@ class Filler:
         if found:
             reference = sources.reference(found)
             draft.note("rebind", call, f"Take {parameter} from {reference}.", found.call)
+            if units_in(source := leaf_of(found.path) or found.label) and units_in(parameter):
+                draft.doubt_unit(call, source, parameter)
             return str(reference)
         if may_insert and sources.input and (lookup := best_lookup(draft, self._context, call, sources.input)):
             return self._from_lookup(call, parameter, lookup, depth)

@@ -26,6 +26,7 @@ def rename_parameters(draft: Draft, context: Context, call: Call, tool: ToolSche
         unset = _unset(call, tool)
         if meant := exported[name] if exported.get(name) in unset else nearest_spelling(name, unset):
             _rename(draft, call, name, meant)
+            draft.doubt_unit(call, name, meant)
     for name in _unknown(call, tool):
         if not _rename_by_sense(draft, context.session, call, name) and not tool.parameters.get("additionalProperties"):
             _set_aside(draft, call, name)
@@ -56,6 +57,8 @@ def _rename_by_sense(draft: Draft, session: Session, call: Call, name: str) -> b
             _rename(draft, call, name, alike[0])
             if telling_words(spelling, f"{alike[0]} {tool.name}") or adds_a_sense(alike[0], name):
                 draft.doubt(call, f"Does {name} mean {alike[0]} in {call.name}?")
+            else:
+                draft.doubt_unit(call, spelling, alike[0])
             return True
     if meant := _nearest_in_meaning(session, name, tool, missing):
         _rename(draft, call, name, meant)

@@ -61,6 +61,8 @@ def guess_tool(draft: Draft, context: Context, call: Call) -> None:
         draft.doubt(call, f"Does {as_written!r} mean {spelling}, which may write?")
     elif typo_distance(written, spelling) is None and nouns(written)[1:] != nouns(spelling)[1:]:
         draft.doubt(call, f"Does {as_written!r} mean {spelling}?")
+    else:
+        draft.doubt_unit(call, written, spelling)
 
 
 def _rename(draft: Draft, call: Call, name: str, tool: ToolSchema) -> None:

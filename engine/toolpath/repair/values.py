@@ -1,15 +1,17 @@
 """Mends values that break their schema. What the caller wrote is rewritten, asked for again or left, and never lost."""
 
+import re
 from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.finds import is_find, item_schema
 from toolpath.query.literals import read_whole
 from toolpath.query.outline import shown
-from toolpath.query.values import Path, Problem, conformed, fits, place_name
+from toolpath.query.values import Path, Problem, coerced, conformed, fits, place_name
 from toolpath.repair.checks import argument_problems, issue_of
 from toolpath.repair.draft import Draft
 from toolpath.repair.spelling import is_same_spelling, nearest_spelling
+from toolpath.repair.units import may_be_a_unit
 from toolpath.weights import repair as weights
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.jsonschema.keywords import main_type
@@ -17,6 +19,8 @@ from toolpath_ingest.model import Json, ToolSchema
 
 _MOST_ROUNDS = 4  # a mended value may show faults inside it
 _ECHOED_KEYWORDS = {"type", "description", "value"}
+_PADDING = re.compile(r"^\+?(-?)0*(?=\d)")
+_THOUSANDS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 
 
 def rewrite_values(draft: Draft, call: Call, tool: ToolSchema, *, reports: bool) -> None:
@@ -66,13 +70,24 @@ def _rewrite(draft: Draft, call: Call, problem: Problem) -> bool:
         draft.note("reform", call, f"{name} is optional, and {shown(value)} stands for no value, so it is left out.")
         return True
     same = _same_choice(value, problem.schema) if problem.code == "not_in_enum" else _same_shape(value, problem.schema)
-    if same is None:
+    if same is None or same is value:
         return False
     holder[key] = same
     draft.note("reform", call, f"Write {name} as {shown(same)}.")
     if same == [value] and isinstance(value, str) and "," in value:
         draft.doubt(call, f"Is {shown(value)} one item of {name}, and not several?")
+    elif _changes_text(value, same):
+        draft.doubt(call, f"Does {shown(value)} mean {shown(same)} for {name} in {call.name}?")
     return True
+
+
+def _changes_text(value: Any, mended: Any) -> bool:
+    """Only case and separators are sure to mean nothing in a choice, and not even they in a unit."""
+    if isinstance(value, str) and isinstance(mended, str):
+        return not is_same_spelling(value, mended) or may_be_a_unit(mended)
+    if isinstance(value, str) and isinstance(mended, list):
+        return bool(_THOUSANDS.fullmatch(value))
+    return not isinstance(value, list | dict) and not isinstance(mended, list | dict)
 
 
 def _is_optional(tool: ToolSchema, path: Path) -> bool:
@@ -88,7 +103,9 @@ def _same_choice(value: Any, schema: Json) -> str | None:
 
 
 def _same_shape(value: Any, schema: Json) -> Any:
-    """A list or object that was written as text, one item with or without its list, or a value in its schema."""
+    """A list or object that was written as text, one item with or without its list, a value in its schema, or a
+    number whose text changes with its type.
+    """
     wanted = main_type(schema)
     if isinstance(value, dict) and "value" in value and value.keys() <= _ECHOED_KEYWORDS and wanted != "object":
         is_echo = value.get("type", wanted) == wanted and fits(value["value"], schema)
@@ -98,7 +115,7 @@ def _same_shape(value: Any, schema: Json) -> Any:
     if isinstance(value, list) and len(value) == 1 and fits(value[0], schema):
         return value[0]
     if (items := item_schema(schema)) is None or value in (None, ""):
-        return None
+        return coerced(_PADDING.sub(r"\1", value) if isinstance(value, str) else value, wanted)
     if fits(value, items) or ("enum" in items and _same_choice(value, items)):
         return [value]
     pieces = [piece.strip() for piece in value.split(",")] if isinstance(value, str) else []
@@ -127,5 +144,6 @@ def _respell(draft: Draft, call: Call, problem: Problem) -> bool:
         if meant and name in (stray, meant):
             holder[meant] = holder.pop(stray)
             draft.note("rename", call, f"Rename {stray} to {meant}.")
+            draft.doubt_unit(call, stray, meant)
             return True
     return False

@@ -200,3 +200,73 @@ def test_a_slip_is_forgiven(pair):
 @pytest.mark.parametrize("name", ["hybrid", "pyramid"])
 def test_a_word_that_ends_in_id_is_no_id(name):
     assert split_key(name) == ((name,), None)
+
+
+QUOTA = closed(
+    timeout_ms=NUMBER,
+    size_Mb=NUMBER,
+    zip=NUMBER,
+    ratio={"type": "number"},
+    version=TEXT,
+    sizes={"type": "array", "items": NUMBER},
+    limits=closed(length_km=NUMBER),
+    unit={"enum": ["Mb", "mWh", "1M"]},
+    units={"type": "array", "items": {"enum": ["Mb"]}},
+    country={"enum": ["Ireland", "New Zealand", "USA"]},
+)
+
+
+@pytest.fixture(scope="module")
+def meters(new_catalog):
+    return new_catalog(
+        [
+            tool("create_quota", "Create a quota.", QUOTA),
+            tool("get_fee", "Get a fee.", closed("amount_cents", amount_cents=NUMBER)),
+            tool("get_height_mm", "Get the height.", closed(), {"duration_ms": NUMBER}),
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    ("written", "repaired"),
+    [
+        ("create_quota(timeout_s=5)", "create_quota(timeout_ms=5)"),
+        ("create_quota(size_MB=5)", "create_quota(size_Mb=5)"),
+        ('create_quota(limits={"length_m": 5})', 'create_quota(limits={"length_km": 5})'),
+        ("get_fee(amount=5)", "get_fee(amount_cents=5)"),
+        ("get_height_m()", "get_height_mm()"),
+        ('a = get_height_mm(); create_quota(zip="$a.duration_s$")', 'create_quota(zip="$a.duration_ms$")'),
+        ('create_quota(unit="MB")', 'create_quota(unit="Mb")'),
+        ('create_quota(unit="MWh")', 'create_quota(unit="mWh")'),
+        ('create_quota(unit="1m")', 'create_quota(unit="1M")'),
+        ('create_quota(units="MB")', 'create_quota(units=["Mb"])'),
+        ('create_quota(country="Iceland")', 'create_quota(country="Ireland")'),
+        ('create_quota(zip="01234")', "create_quota(zip=1234)"),
+        ('create_quota(zip="+4930")', "create_quota(zip=4930)"),
+        ("create_quota(version=1.10)", 'create_quota(version="1.1")'),
+        ('create_quota(sizes="1,500")', "create_quota(sizes=[1, 500])"),
+    ],
+)
+def test_a_change_of_unit_or_text_is_a_question(meters, written, repaired):
+    result = meters.refract(written)
+    assert (lines(result.calls)[-1], len(result.doubts), result.report.determination) == (repaired, 1, False)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "timeoutMs=5",
+        "timeuot_ms=5",
+        'zip="1234"',
+        'ratio="0.50"',
+        "version=2",
+        'country="new_zealand"',
+        'country="usa"',
+    ],
+)
+def test_a_change_of_form_is_none(meters, arguments):
+    assert is_ready(meters.refract(f"create_quota({arguments})"))
+
+
+def test_digits_that_a_number_cannot_hold_are_not_rounded(meters):
+    assert not is_ready(meters.refract('create_quota(ratio="0.12345678901234567890123")'))

@@ -33,20 +33,19 @@ def declined(prompt: str, code: DiagnosticCode, message: str, selection: Selecti
 
 
 def judged(plan: Plan, readings: list[Reading], *, is_chosen: bool) -> Plan:
-    """The plan with the gate's notes and questions. If it refuses one write, there is no plan: half may be worse."""
+    """The plan with the gate's questions. If it refuses one write, there is no plan: half may be worse."""
     served = [(each.selection.tool, each.account) for each in readings if each.selection.tool and each.account]
     verdicts = [judge(tool, account, plan.steps, is_chosen=is_chosen) for tool, account in served]
     missed = [f"No tool fits “{each.text}”." for each in readings if each.account is None]
     if any(changes_data(tool) for tool, _ in served):
         verdicts += [Verdict("refuse", f"{message} Nothing is written unless all can be done.") for message in missed]
-        if is_cut(plan.goal):
-            verdicts.append(Verdict("ask", "The prompt is too long to be read whole. Go ahead?"))
-    else:
-        plan.diagnostics += [Diagnostic(code="no_target", message=message) for message in missed]
+    else:  # it may be a condition, as in "list the tickets and leave out the closed ones"
+        verdicts += [Verdict("ask", f"{message} Go ahead without it?") for message in missed]
+    if is_cut(plan.goal):
+        verdicts.append(Verdict("ask", "The prompt is too long to be read whole. Go ahead?"))
     plan.selection = next(each.selection for each in reversed(readings) if each.account)
     if refusals := dict.fromkeys(each.message for each in verdicts if each.kind == "refuse"):
         return declined(plan.goal, "refused", " ".join(refusals), plan.selection)
-    said = dict.fromkeys(each.message for each in verdicts if each.kind != "go")
-    plan.diagnostics += [Diagnostic(code="unread", message=message) for message in said]
     questions = dict.fromkeys(each.message for each in verdicts if each.kind == "ask")
+    plan.diagnostics += [Diagnostic(code="unread", message=message) for message in questions]
     return with_doubts(plan, {f"confirm_{number}": message for number, message in enumerate(questions, 1)})

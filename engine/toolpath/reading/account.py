@@ -1,4 +1,4 @@
-"""What a reader made of a request. The gate on writes judges this, whoever the reader was."""
+"""What a reader made of a request. The gate judges this, whoever the reader was."""
 
 from dataclasses import dataclass, field
 
@@ -14,6 +14,7 @@ class Account:
     stated: list[str] = field(default_factory=list)  # the same, where a model may have rewritten them
     unread: list[str] = field(default_factory=list)  # its words that have no place in the calls
     unread_values: list[str] = field(default_factory=list)  # the names and numbers among those
+    conditions: list[str] = field(default_factory=list)  # its unplaced words that may narrow a read
     remarks: list[str] = field(default_factory=list)  # what it says beside the request, and was not read
     doubts: list[str] = field(default_factory=list)  # further questions for the user, if the tool writes
     is_vague: bool = False  # it speaks of several things where the tool takes one

@@ -1,4 +1,4 @@
-"""Whether a write is planned at all. It is only if the request asks for it, and all of the request is accounted for."""
+"""The gate: a write is planned only if the request asks for it, and no call drops a condition of its request."""
 
 import json
 import re
@@ -17,9 +17,9 @@ _SHOWN = 200
 
 @dataclass(frozen=True)
 class Verdict:
-    """A `note` goes with a read. An `ask` is confirmed before any call, and after a `refuse` nothing is planned."""
+    """An `ask` is confirmed before any call, and after a `refuse` nothing is planned."""
 
-    kind: Literal["go", "note", "ask", "refuse"]
+    kind: Literal["go", "ask", "refuse"]
     message: str = ""
 
 
@@ -34,10 +34,7 @@ def judge(tool: ToolSchema, account: Account, steps: Sequence[Call], *, is_chose
     """`steps` are the plan that the account's calls became. With `is_chosen`, the caller named the tool."""
     lost, rewritten = _lost(account.values, steps), _lost(account.stated, steps)
     if not changes_data(tool):
-        left = [*account.unread_values, *lost, *rewritten]
-        if left and tool.effect == "read":
-            return Verdict("note", f"{tool.name} is planned without {_quoted(left)}.")
-        return _asking(tool, left, [])
+        return _asking(tool, [*account.conditions, *lost, *rewritten], [])
     unread = [*account.unread, *lost]
     if not is_chosen and (refusal := _refusal(tool, account, unread)):
         return Verdict("refuse", refusal)

@@ -50,9 +50,53 @@ def test_an_ordinal_is_a_number_within_its_parent(library):
     ]
 
 
-def test_a_read_says_what_it_left_out(library):
-    (note,) = library.plan("quotes of book 7 from 1999", "listQuotes").diagnostics
-    assert (note.code, "1999" in note.message) == ("unread", True)
+@pytest.fixture(scope="module")
+def desk(new_catalog):
+    ticket = record("Ticket", id="integer", title="string", closed_at="string")
+    priority = parameter("priority", enum=["low", "high"])
+    one = [parameter("ticket_id", "path", "integer")]
+    paths = {
+        "/tickets": {"get": operation("listTickets", "List open and closed tickets", array(ticket), [priority])},
+        "/tickets/{ticket_id}": {"get": operation("getTicket", "Get a ticket", ticket, one)},
+    }
+    return new_catalog(spec(paths))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "condition"),
+    [
+        ("List the tickets that are not closed", "not closed"),
+        ("List the closed tickets", "closed"),
+        ("List the urgent tickets", "urgent"),
+        ("List the tickets from 2019", "2019"),
+        ("Which tickets are overdue?", "overdue"),
+        ("Overdue tickets", "Overdue"),
+        ("Show me the new tickets", "new"),
+        ("List the tickets whose priority is not high", "not high"),
+        ("List the tickets. Only the overdue ones.", "overdue"),
+        ("Get ticket 7 as it was yesterday", "yesterday"),
+    ],
+)
+def test_a_read_asks_before_it_drops_a_condition(desk, prompt, condition):
+    plan, made = desk.plan(prompt), []
+    pause = desk.run(plan, lambda tool, _: made.append(tool), approve=True).finish()
+    assert (bool(plan.steps), made, plan.diagnostics[0].code) == (True, [], "unread")
+    assert condition in pause.message
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "List all tickets",
+        "What tickets do we have?",
+        "I'd like to see the tickets, please",
+        "Show me the high priority tickets",
+        "What is the title of ticket 7?",
+    ],
+)
+def test_filler_is_no_condition(desk, prompt):
+    plan = desk.plan(prompt, "getTicket" if "7" in prompt else "listTickets")
+    assert (len(plan.steps), plan.slots) == (1, [])
 
 
 def test_a_plural_asks_for_the_list(shop):

@@ -1,4 +1,4 @@
-"""A model's reading, held against the prompt itself. What the model says of its own work is not enough for a write."""
+"""A model's reading, held against the prompt itself. What the model says of its own work is not enough."""
 
 from collections.abc import Sequence
 
@@ -28,13 +28,15 @@ def account_of(prompt: str, tool: ToolSchema, calls: Sequence[Call], unread: lis
         doubts.append(f"The request may not be asking for {tool.name}, which writes. Run it?")
     elif hedge := next(filter(None, (each.hedge for each in orders)), None):
         doubts.append(f"The request says “{hedge}”. Run {tool.name} all the same?")
+    needs_every_word = _needs_every_word(tool, calls, by_rules)
     return Account(
         calls=[*calls],
         is_ordered=bool(orders) or not all(map(_forbids_writing, requests)),
         unread=unread,
         unread_values=unread,
         stated=[*by_rules.values, *by_rules.unread_values],
-        remarks=by_rules.unread if _needs_every_word(tool, calls, by_rules) else [],
+        conditions=[*unread, *(by_rules.conditions if needs_every_word else [])],
+        remarks=by_rules.unread if needs_every_word else [],
         doubts=doubts,
     )
 

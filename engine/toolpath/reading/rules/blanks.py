@@ -12,6 +12,8 @@ from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
 from toolpath_ingest.text.words import first_sentence, nouns, stem, words
 
+# What a summary offers but a bare call does not do: "List open and closed tickets, optionally the overdue ones".
+_OPTIONS = re.compile(r"\w+(, \w+)*,? (and|or) \w+|(\(|\b(optional|includ|filter|sort)\w* ).*")
 _FORMATS = {"email": ("email", "mail"), "url": ("url", "uri", "link"), "date": ("date", "time", "day")}
 
 
@@ -116,6 +118,8 @@ def blanks_of(tool: ToolSchema) -> list[Blank]:
 def own_words(tool: ToolSchema) -> frozenset[str]:
     """The stems that say which tool it is, and so need no further place in a call."""
     about = tool.summary or first_sentence(tool.description, 120)
+    if tool.effect == "read":
+        about = _OPTIONS.sub(" ", about)
     entities = [
         each.field.partition(".")[0] for each in tool.metadata.api_contract.consumes if each.field and each.required
     ]

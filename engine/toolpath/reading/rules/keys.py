@@ -112,6 +112,7 @@ def _take_untyped(sheet: Sheet, blank: Blank, thing: Thing) -> None:
     key.readings.append(Find(blank.entity, of=(parent,), take="ask"))
     if blank.is_person and not sheet.writes and (roles := names.roles_of(thing, sheet.things)):
         holders = [Find(blank.entity, of=(parent,), relation=role, take=1) for role in roles]
+        sheet.use(token for token in sheet.tokens if token.word in roles)
         key.readings = holders + last_resorts(key.readings)
 
 

@@ -8,6 +8,7 @@ from toolpath.reading.account import Account
 from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules import keys, parents, values, verbs
 from toolpath.reading.rules.blanks import Blank
+from toolpath.reading.rules.conditions import conditions_among
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.sheet import Several, Sheet
 from toolpath.reading.rules.things import PRONOUNS
@@ -45,6 +46,7 @@ def read(request: Request, tool: ToolSchema, given: Mapping[str, Any], *, has_ea
     is_own_deed = verbs.does_the_deed(request, tool) or (state is not None and verbs.only_updates(tool))
     settled = {*sheet.filled, *sheet.keys}
     unread, remarks = _unread(sheet, sheet.tokens), _unread(sheet, sheet.remarks)
+    conditions = conditions_among(sheet, unread + remarks)
     return Account(
         calls=_calls(sheet),
         is_ordered=verbs.is_called_by_name(request, tool) or (is_own_deed and _says_its_subject(sheet, settled)),
@@ -52,6 +54,11 @@ def read(request: Request, tool: ToolSchema, given: Mapping[str, Any], *, has_ea
         values=[token.text for token in sheet.placed],
         unread=phrases_of(unread, sheet.tokens, request.prompt),
         unread_values=[token.text for token in unread + remarks if token.is_value],
+        conditions=[
+            phrase
+            for part in (sheet.tokens, sheet.remarks)
+            for phrase in phrases_of([each for each in part if each in conditions], part, request.prompt)
+        ],
         remarks=phrases_of(remarks, sheet.remarks, request.prompt),
         doubts=_doubts(sheet, state),
         is_vague=sheet.is_vague,

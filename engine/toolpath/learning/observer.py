@@ -9,7 +9,7 @@ from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_cypher.store import Writer
 from toolpath_ingest.graph import observing
-from toolpath_ingest.graph.observing import News, Observation, news_in, shape_of
+from toolpath_ingest.graph.observing import News, Observation, news_in, nouns_of, shape_of
 from toolpath_ingest.graph.passings import RecentResults
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.jsonschema.maps import as_entries
@@ -51,7 +51,7 @@ class Observer:
         if is_error(result):
             return Observation(tool=tool.name, outcome="error")
         data = data_in(as_described(result, tool.output_schema), partial=True)
-        shape = shape_of(data, arguments) if with_shape else None
+        shape = shape_of(data, arguments, nouns_of(tool)) if with_shape else None
         sightings = self._recent.sightings(tool, arguments)
         self._recent.remember(
             tool.name, arguments, as_entries(data, shape or {}), prose_in(result) if data is None else ""

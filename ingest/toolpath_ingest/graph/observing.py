@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -17,11 +17,11 @@ from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.overlay import Overlay, Passing
 from toolpath_ingest.graph.passings import Sighting, values_in
 from toolpath_ingest.graph.sync import EmbedderOf, revise
+from toolpath_ingest.jsonschema.data_keys import without_data_keys
 from toolpath_ingest.jsonschema.learned import beyond, completed, says_nothing, widened
 from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
-from toolpath_ingest.readers.results import without_data_keys
 from toolpath_ingest.text.words import nouns
 
 MAX_SHAPE_CHARACTERS = 100_000
@@ -51,13 +51,19 @@ class News:
         return bool(self.overlay or self.direct)
 
 
-def shape_of(data: Any, arguments: Json) -> Json | None:
-    """None for a result that shows nothing, such as an empty list."""
+def shape_of(data: Any, arguments: Json, known: Collection[str] = ()) -> Json | None:
+    """None for a result that shows nothing, such as an empty list. `known` are the tool's own nouns."""
     given = set()
     for path, value in values_in(arguments):
         if isinstance(value, str) and _SELECTORS.isdisjoint(nouns(path)):  # `fields=["id"]` names real members
             given |= {value, *map(str.strip, re.split(r"[,|;]", value))}
-    return schema_of_value(without_data_keys(data, given)) if data else None
+    return schema_of_value(without_data_keys(data, given, known)) if data else None
+
+
+def nouns_of(tool: ToolSchema) -> tuple[str, ...]:
+    """The words of a tool's definition. The catalog holds them already, so a key made of them tells nothing new."""
+    declared = [path for path, _ in leaves(tool.declared_output or {})]
+    return nouns(" ".join([tool.name, tool.summary, tool.description, *tool.parameters["properties"], *declared]))
 
 
 def news_in(graph: Graph, tools: Tools, tool: ToolSchema, shape: Json | None, sightings: list[Sighting]) -> News:

@@ -42,14 +42,19 @@ def merged(first: Json, second: Json) -> Json:
         types.discard("integer")
     if ordered := [name for name in _TYPE_ORDER if name in types]:
         schema["type"] = ordered if len(ordered) > 1 else ordered[0]
-    if "properties" in first and "properties" in second:
-        schema["properties"] = dict(first["properties"])
-        for name, child in second["properties"].items():
-            schema["properties"][name] = merged(first["properties"].get(name, {}), child)
+    if "properties" in schema:
+        names = first.get("properties", {}) | second.get("properties", {})
+        schema["properties"] = {name: _merged_member(first, second, name) for name in names}
     for keyword in ("items", "additionalProperties"):
         if isinstance(first.get(keyword), dict) and isinstance(second.get(keyword), dict):
             schema[keyword] = merged(first[keyword], second[keyword])
     return schema
+
+
+def _merged_member(first: Json, second: Json, name: str) -> Json:
+    """A member that one schema names may be among the other's unnamed ones."""
+    both = [each.get("properties", {}).get(name, each.get("additionalProperties")) for each in (first, second)]
+    return reduce(merged, [each for each in both if isinstance(each, dict)] or [{}])
 
 
 def _schema(value: Any, level: int) -> Json:

@@ -4,7 +4,7 @@ import ast
 import dataclasses
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
@@ -26,7 +26,6 @@ _ERROR_MEMBERS = frozenset(
     details reason type title instance hint ok success requestid traceid timestamp path documentationurl""".split()
 )
 _FAILED = ("error", "fail", "failed", "failure")
-_PLAIN_NAME = re.compile(r"[a-z_@$][A-Za-z_]*")
 
 
 def data_in(result: Any, *, partial: bool = False) -> Any:
@@ -92,39 +91,6 @@ def as_described(result: Any, schema: Json | None) -> Any:
             return [data]  # a list of one, sent as one block
         return result
     return data
-
-
-def without_data_keys(value: Any, given: Collection[str], level: int = 0) -> Any:
-    """The value with a number for each key that is data: those of a map, and those that the call was `given`."""
-    if level > _MAX_LEVELS:
-        return None
-    if isinstance(value, list):
-        return [without_data_keys(item, given, level + 1) for item in value]
-    if not isinstance(value, dict):
-        return value
-    is_map, masked = _is_map(value, given), {}
-    for number, (key, child) in enumerate(value.items()):
-        is_given = key in given and not _PLAIN_NAME.fullmatch(key)  # a call may well name a real member
-        is_datum = is_map or is_given or not _is_text(key)
-        masked[str(number) if is_datum else key] = without_data_keys(child, given, level + 1)
-    return masked
-
-
-def _is_map(value: Json, given: Collection[str]) -> bool:
-    """As in `{"AAPL": 189.2}` for a call with "AAPL", `{"Paris": {"city": "Paris"}}` and `{"h1": {}, "h2": {}}`."""
-    if value and all(key in given for key in value):
-        return True
-    if not value or not all(isinstance(child, dict) and child for child in value.values()):
-        return False
-    if all(key in child.values() for key, child in value.items()):
-        return True
-    first, *others = value.values()
-    if not all(child.keys() & first.keys() for child in others):
-        return False
-    if all(re.search(r"\d|\s|\.[\w-]+\.", str(key)) for key in value):
-        return True
-    are_alike = bool(others) and all(child.keys() == first.keys() for child in others)
-    return are_alike and (len(value) > 5 or not any(_PLAIN_NAME.fullmatch(str(key)) for key in value))
 
 
 def _may_be_wrapped(result: Any, schema: Json) -> bool:
@@ -214,10 +180,6 @@ def _start_of(text: str) -> Any:
         return from_json(text, allow_partial=True) or None
     except ValueError:
         return None
-
-
-def _is_text(key: Any) -> bool:
-    return isinstance(key, str) and key.isprintable()
 
 
 def _plain(value: Any, holders: tuple[int, ...] = ()) -> Any:

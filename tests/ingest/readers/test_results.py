@@ -10,6 +10,7 @@ from mcp.types import CallToolResult, TextContent
 from toolpath import SourceError
 from toolpath_ingest.graph.observing import shape_of
 from toolpath_ingest.jsonschema.learned import completed, widened
+from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.readers.calls import read_calls
 from toolpath_ingest.readers.results import as_described, data_in, is_error
 
@@ -87,16 +88,45 @@ def test_objects_that_refer_to_each_other():
         ({"hives": {"meadow": {"slug": "meadow"}}}, {}, "meadow"),
         ({"whois.example.com": {"status": "ok"}}, {}, "example"),
         ({"ada@example.com": True}, {}, "ada"),
+        ({"Ada Lovelace": 120.5, "Grace Hopper": 7.0}, {}, "Ada"),
+        ({"files": {"layoffs-2027.xlsx": 3, "merger_acme.pdf": 4}}, {}, "layoffs"),
+        ({"id": 1, "merger_acme.pdf": 4}, {}, "acme"),
+        ({"sessions": {"sk_live_abcdefghijklmnop": {"user": 1}}}, {}, "sk_live"),
+        ({"id": 1, "sk_live_abcdefghijklmnop": True}, {}, "sk_live"),
+        ({"ada": 3}, {}, "ada"),
+        ({"total": 7, "ada": 3, "grace": 4.5, "linus": None}, {}, "ada"),
+        ({"count": 2, "ada": {"role": "admin", "age": 36}, "grace": {"role": "guest"}}, {}, "ada"),
+        ({"ada": [{"id": 1}], "grace": []}, {}, "ada"),
+        ({"north": {"ada": 1}, "south": {"grace": 2}}, {}, "north"),
+        ([{"id": 1, "hours": {"ada": 3}}, {"id": 2, "hours": {"ada": 5}}], {}, "ada"),
+        ([{"month": "May", "Ada Lovelace": 3}, {"month": "June", "Ada Lovelace": 4}], {}, "Ada"),
+        ({"张伟": 3, "José": 4}, {}, "Jos"),
     ],
 )
 def test_a_key_that_is_data_is_not_kept(result, arguments, secret):
     assert secret not in json.dumps(shape_of(result, arguments))
 
 
+@pytest.mark.parametrize(
+    ("result", "path"),
+    [
+        ({"id": "h1", "queen": "Bea"}, "queen"),
+        ({"queen": "Bea", "frames": 9}, "queen"),
+        ([{"queen": "Bea"}, {"queen": "Flo"}], "[].queen"),
+        ({"colonies": [{"id": 1}]}, "colonies[].id"),
+        ({"page": 1, "per_page": 20, "totalCount": 41}, "totalCount"),
+        ({"@odata.nextLink": "x", "value": []}, "@odata.nextLink"),
+        ({"id": 1, "Due Date": "soon"}, "Due Date"),
+    ],
+)
+def test_a_key_that_is_a_name_is_kept(result, path):
+    assert path in dict(leaves(shape_of(result, {})))
+
+
 def test_a_second_result_shows_that_keys_are_data():
-    first, second = (shape_of({"keepers": {name: {"hives": 3}}}, {}) for name in ("ada", "bob"))
+    first, second = (shape_of({"keepers": {name: {"size": 3}}}, {}, ["keeper"]) for name in ("page", "mark_price"))
     both = widened(widened(first, second), first)
-    assert both["properties"]["keepers"] == {"type": "object", "additionalProperties": shape_of({"hives": 3}, {})}
+    assert both["properties"]["keepers"] == {"type": "object", "additionalProperties": shape_of({"size": 3}, {})}
 
 
 def test_what_is_declared_stands():

@@ -1,0 +1,122 @@
+"""Tells the keys of a real result that the API named from those that are data, such as people's or files' names.
+
+A key that is taken for data costs a path, and one that is taken for a name is stored. So a key is a name only on
+evidence: it stands in a record, or it is made of words that fields are made of.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from toolpath_ingest.model import Json
+from toolpath_ingest.text.words import nouns
+
+_MAX_LEVELS = 16
+_PLAIN_NAME = re.compile(r"[a-z_@$][A-Za-z_]*")
+_IDENTIFIER = re.compile(r"(?:@\w+\.|[a-z]+:|[@$#_]*)[^\W\d_][\w-]*")  # also `@odata.count` and `dc:title`
+_TOKEN = re.compile(r".*[_-][A-Za-z0-9]{16}|[A-Z0-9]{16}|[a-z0-9]{24}")  # `sk_live_...`
+_IDENTITY = frozenset("id uuid guid uid sid key name title slug login url uri href path type kind".split())
+_FIRST_WORDS = frozenset("is has can num number total max min avg next prev previous last first per".split())
+_FIELD_WORDS = _IDENTITY | frozenset(
+    """account action active address after age amount answer at attribute author available average before body by
+    category change child city code color column coordinate comment content context count country created currency
+    current cursor data date day deleted description detail distance document due duration edge email embedded
+    enabled end entity entry error event feature field file first format from group header height hit hour image
+    index information input item label language last lat latitude length level limit line link list lng location lon
+    longitude match max member message meta metadata method min mode model month more next node note number object
+    offset ok option order output owner page pagination paging parent payload percent phone position postcode
+    previous price priority property quantity query radius range rank rate rating reason record ref region resource
+    response result role row score self setting size source speed start state statistic status street success sum
+    summary symbol tag target temperature text time timestamp timezone to token total unit updated usage user value
+    version volume warning weight width x y year z zone""".split()
+)
+
+
+def without_data_keys(value: Any, given: Collection[str], known: Collection[str]) -> Any:
+    """The value with a number for each key that is data.
+
+    `given` are the values of the call's arguments, and `known` the nouns of the tool's own definition.
+    """
+    return _Masker(given, _FIELD_WORDS | set(known)).masked(value, (), 0)
+
+
+@dataclass(frozen=True)
+class _Masker:
+    given: Collection[str]
+    known: frozenset[str]
+
+    def masked(self, value: Any, columns: Collection[str], level: int) -> Any:
+        """`columns` are the keys that several rows of the value's list have."""
+        if level > _MAX_LEVELS:
+            return None
+        if isinstance(value, list):
+            counts = Counter(key for row in value if isinstance(row, dict) for key in row)
+            shared = {key for key, count in counts.items() if count > 1}
+            return [self.masked(row, shared, level + 1) for row in value]
+        if not isinstance(value, dict):
+            return value
+        names = set() if _is_map(value, self.given) else self._names(value, columns)
+        return {
+            key if key in names else str(number): self.masked(child, (), level + 1)
+            for number, (key, child) in enumerate(value.items())
+        }
+
+    def _names(self, value: Json, columns: Collection[str]) -> set[str]:
+        keys = {key for key in value if self._may_be_a_name(key)}
+        if any(_identifies(key, value[key]) for key in keys):
+            return keys
+        names = {key for key in keys if key in columns or self._is_known(key, value[key])}
+        # The values of a map are alike. Those of a record's members are not.
+        others = [child for key, child in value.items() if key not in names and child is not None]
+        is_lone_text = [type(child) for child in others] == [str] and str not in {type(value[key]) for key in names}
+        if names and is_lone_text:  # as in `{"waybill": "ZX-9", "total": 40}`
+            return keys
+        return names if all(_are_alike(others[0], child) for child in others) else keys
+
+    def _may_be_a_name(self, key: Any) -> bool:
+        """By its form. A call may well name a real member, so a plain name that it was given is no datum."""
+        if not isinstance(key, str) or not key.isprintable() or (key in self.given and not _PLAIN_NAME.fullmatch(key)):
+            return False
+        if _IDENTIFIER.fullmatch(key):
+            return not _TOKEN.match(key)
+        return bool(nouns(key)) and self.known.issuperset(nouns(key))  # "Due date", but not "Ada Lovelace"
+
+    def _is_known(self, key: str, child: Any) -> bool:
+        """A plural that holds a list names its rows, as in `{"colonies": [...]}`."""
+        first, last = nouns(key)[0], nouns(key)[-1]
+        is_plural = isinstance(child, list) and key[0].islower() and not key.lower().endswith(last)
+        return last in self.known or first in _FIRST_WORDS or is_plural
+
+
+def _identifies(key: str, child: Any) -> bool:
+    """Whether this member shows its object to be a record."""
+    last = nouns(key)[-1] if nouns(key) else ""
+    return last in _IDENTITY and isinstance(child, str | int if last.endswith("id") else str)
+
+
+def _are_alike(first: Any, second: Any) -> bool:
+    if isinstance(first, list) and isinstance(second, list):
+        return not (first and second) or _are_alike(first[0], second[0])
+    if isinstance(first, dict) and isinstance(second, dict):
+        shared = 2 * len(first.keys() & second.keys()) >= min(len(first), len(second))
+        return shared or len({type(each) for each in (*first.values(), *second.values())}) == 1  # a map of maps
+    return type(first) is type(second) or {type(first), type(second)} == {int, float}
+
+
+def _is_map(value: Json, given: Collection[str]) -> bool:
+    """As in `{"AAPL": 189.2}` for a call with "AAPL", `{"Paris": {"city": "Paris"}}` and `{"h1": {}, "h2": {}}`."""
+    if value and all(key in given for key in value):
+        return True
+    if not value or not all(isinstance(child, dict) and child for child in value.values()):
+        return False
+    if all(key in child.values() for key, child in value.items()):
+        return True
+    first, *others = value.values()
+    if not all(child.keys() & first.keys() for child in others):
+        return False
+    if all(re.search(r"\d|\s|\.[\w-]+\.", str(key)) for key in value):
+        return True
+    are_alike = bool(others) and all(child.keys() == first.keys() for child in others)
+    return are_alike and (len(value) > 5 or not any(_PLAIN_NAME.fullmatch(str(key)) for key in value))

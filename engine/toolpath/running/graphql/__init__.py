@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
+from toolpath.running.failures import IN_DOUBT, in_doubt
 from toolpath_cypher.errors import RunError, Stage
 from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
 from toolpath_ingest.model import Json, ToolSchema
@@ -17,6 +18,7 @@ _FAILURES: dict[str, tuple[Stage, str]] = {
     "NOT_FOUND": ("api", "not_found"),
     "RATE_LIMITED": ("api", "rate_limited"),
     "BAD_USER_INPUT": ("request", "rejected"),
+    "GRAPHQL_PARSE_FAILED": ("request", "rejected"),
     "GRAPHQL_VALIDATION_FAILED": ("request", "rejected"),
 }
 
@@ -67,10 +69,12 @@ def result_of(tool: ToolSchema, response: Any) -> Any:
             raise RunError("api", "not_found", f"{tool.operation} did not run, since `{group.field}` is null.", 200)
         data = mapping_of(data.get(group.field))
     if errors := answer.get("errors"):
-        raise _failure(tool, list_of(errors) or [errors], has_data=data.get(field.field) is not None)
+        errors = list_of(errors) or [errors]
+        is_untouched = data.get(field.field) is None and all(_is_refusal(each, field, answer) for each in errors)
+        raise _failure(tool, errors, may_be_done=not is_untouched)
     if field.field not in data:
         message = f"{tool.operation} got no GraphQL response. Is the base URL the endpoint, with its path?"
-        raise RunError("api", "invalid_response", message)
+        raise RunError("api", "invalid_response", in_doubt(message, tool))
     return _without_aliases(data[field.field])
 
 
@@ -119,13 +123,25 @@ def _selection(field: GraphQlField, text: Any) -> str:
     return " ".join(graphql.print_ast(each) for each in first.selection_set.selections)
 
 
-def _failure(tool: ToolSchema, errors: list[Any], *, has_data: bool) -> RunError:
-    first = mapping_of(errors[0])
-    stated = text_of(mapping_of(first.get("extensions")).get("code") or first.get("type"))
-    stage, code = _FAILURES.get(stated.upper(), ("api", "rejected"))
+def _is_refusal(error: Any, field: GraphQlField, answer: Json) -> bool:
+    """Whether an error shows that the field did nothing. One inside its payload comes after the work, and nulls it."""
+    code, path = _code_of(error), list_of(mapping_of(error).get("path"))
+    if code in _FAILURES:
+        return len(path) <= len(field.groups) + 1
+    is_about_the_query = "data" not in answer or "locations" in mapping_of(error)
+    return is_about_the_query and not path and not code
+
+
+def _code_of(error: Any) -> str:
+    members = mapping_of(error)
+    return text_of(mapping_of(members.get("extensions")).get("code") or members.get("type")).upper()
+
+
+def _failure(tool: ToolSchema, errors: list[Any], *, may_be_done: bool) -> RunError:
+    stage, code = _FAILURES.get(_code_of(errors[0]), ("api", "rejected"))
     message = f"{tool.operation} answered: {'; '.join(map(_described, errors[:5]))}"
-    if has_data and tool.effect != "read":
-        message = f"The write may have happened. {message}"
+    if may_be_done and tool.effect != "read":
+        message = f"{IN_DOUBT} {message}"
     return RunError(stage, code, message, 200)
 
 

@@ -225,3 +225,24 @@ def test_a_group_is_no_way_round_a_denied_mutation(catalog, tmp_path):
     catalog.ingest(tmp_path / "blog.graphql")
     offered = View(catalog, NameFilter(None, ["*delete*"])).catalog().tools()
     assert {tool.name for tool in offered} == {"posts", "tags", "post", "post_removeTag"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_in_doubt"),
+    [
+        ({"data": {"renameHive": None}, "errors": [{"message": "null", "path": ["renameHive", "name"]}]}, True),
+        ({"data": None, "errors": [{"message": "no", "path": ["renameHive", "name"], "type": "FORBIDDEN"}]}, True),
+        ({"data": None, "errors": [{"message": "the mail server is down", "path": ["renameHive"]}]}, True),
+        ({"data": None, "errors": [{"message": "timeout"}]}, True),
+        ({"errors": [{"message": "oops", "extensions": {"code": "INTERNAL_SERVER_ERROR"}}]}, True),
+        ("<html>Thanks</html>", True),
+        ({"data": None, "errors": [{"message": "no", "path": ["renameHive"], "type": "NOT_FOUND"}]}, False),
+        ({"data": None, "errors": [{"message": "Unknown field", "locations": []}]}, False),
+        ({"errors": [{"message": "Syntax error"}]}, False),
+    ],
+)
+def test_a_mutation_that_may_have_run_says_so(apiary, api, reply, is_in_doubt):
+    api.replies["/graphql"] = reply
+    with HttpExecutor(f"{api.url}/graphql", AuthProfile(headers=LOGIN)) as own, pytest.raises(RunError) as failure:
+        own.execute(apiary.tool("renameHive"), {"id": "h1", "name": "Yarrow"})
+    assert ("may have happened" in str(failure.value)) == is_in_doubt

@@ -1,28 +1,35 @@
 """Whether a tool reads or writes, and whether its source says so or its words only suggest it.
 
 A write taken for a read runs with no approval, while the opposite mistake costs one question. So a guess is
-`read` only if a verb says so and nothing speaks against it.
+`read` only if a verb says so and nothing in the name, path or description speaks against it.
 """
 
 import re
 from itertools import pairwise
 from typing import Literal
 
+from toolpath_ingest.inference.write_verbs import (
+    EXTRA_WRITE_VERBS,
+    describes_a_write,
+    has_two_word_verb,
+    is_plain_write_verb,
+    is_read_verb,
+    is_write_verb,
+    orders_an_action,
+)
 from toolpath_ingest.jsonschema.keywords import is_true, mapping_of
 from toolpath_ingest.model import Effect, OpenApiOperation, ToolSchema
-from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS, leading_verb
-from toolpath_ingest.text.words import first_sentence, nouns, singular, words
+from toolpath_ingest.text.verbs import ACTION_OF, READ_ACTIONS, leading_verb
+from toolpath_ingest.text.words import first_sentence, nouns, plain, singular, words
 
 METHOD_ACTIONS = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
 _READ_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY", "TRACE", "SEARCH", "REPORT", "PROPFIND")
 
-# Verbs that change something, beyond those that search knows.
-_DEEDS = frozenset(
-    """acknowledge ack acquire allocate ban block bump checkin checkout claim click consume copy decrement dequeue
-    dismiss download duplicate enqueue escalate expire flag flush increment init initialize initiate invalidate
-    login migrate mount pop promote provision prune reboot rebase receive redeem refresh regenerate reindex reload
-    renew resend revert rollback rotate shutdown snooze stash switch truncate unblock unlink unmount""".split()
-)
+# As the last word of an address, these are commands far more often than things.
+_COMMANDS = frozenset("clear close deploy drop install leave lock login merge start stop sync trigger void".split())
+_OPENING = 300  # characters of a GET's description. The rest mostly speaks of other operations
+_COMMAND_PARAMETERS = ("action", "cmd", "command", "do", "method", "op", "operation")
+_DESTROYING_PARAMETER = re.compile(r"(auto )?(delete|purge)( after\b.*)?|mark (as )?(read|seen)")
 _PERFORMING = ("run", "execute", "post", "request")  # "Run a search" does no more than its object says
 _HARMLESS_OPENINGS = (*_PERFORMING, "generate", "make", "enable")  # "Enables users to find their bags"
 _LOOKUPS = frozenset(
@@ -46,7 +53,7 @@ def effect_of(tool: ToolSchema, verb: str | None) -> Effect:
     if tool.metadata.workflow:  # a saved plan does what its steps do, whatever it is called
         return tool.effect
     if api := tool.metadata.openapi:
-        return _http_effect(tool, api, verb)
+        return _http_effect(tool, api)
     return _declared_effect(tool) or _function_effect(tool, verb)
 
 
@@ -70,30 +77,77 @@ def _declared_effect(tool: ToolSchema) -> Effect | None:
     return tool.effect if is_stated and tool.effect != "unknown" else None
 
 
-def _http_effect(tool: ToolSchema, api: OpenApiOperation, verb: str | None) -> Effect:
+def _http_effect(tool: ToolSchema, api: OpenApiOperation) -> Effect:
     if api.method in _READ_METHODS:
-        return "write" if _get_writes(tool, api, verb) else "read"
+        return "unknown" if _names_an_action(tool, api) else "read"
     if api.method == "POST":
-        return _post_effect(tool, api)
+        effect = _post_effect(tool, api)
+        return "unknown" if effect == "read" and _is_contradicted(tool, words(" ".join(_fixed(api)))) else effect
     return "write" if api.method in METHOD_ACTIONS else "unknown"
 
 
-def _get_writes(tool: ToolSchema, api: OpenApiOperation, verb: str | None) -> bool:
-    """As in `GET /auth.revoke`, "Revokes a token". `GET /nutritionLabel` only ends in a word that could be a verb."""
-    if verb is None or verb not in words(api.path.rstrip("/").rpartition("/")[2]):
+def _fixed(api: OpenApiOperation) -> list[str]:
+    """The segments of its path, without the parameters and a file extension."""
+    path = re.sub(r"\{[^}]*\}|\.(json|xml|php|cgi|aspx?|do|html?)$", "", api.path)
+    return [segment for segment in path.split("/") if words(segment)]
+
+
+def _names_an_action(tool: ToolSchema, api: OpenApiOperation) -> bool:
+    """Whether a GET may write after all. `/runs/{id}/logs` and `/nutritionLabel` only hold words that can be verbs."""
+    headline = _headline(tool)
+    if orders_an_action(headline) or _joins_a_plain_write(headline) or _takes_a_command(tool):
+        return True
+    if describes_a_write(headline) or describes_a_write(plain(tool.description, _OPENING)):
+        return True
+    segments = [*map(words, _fixed(api))] or [[""]]
+    last = segments[-1]
+    if len(last) == 1 and is_plain_write_verb(last[0]) and not _reads_about(headline, last[0]):
+        return True
+    if any(map(is_read_verb, words(headline)[:1])):
         return False
-    leads = verb in (_opening_verb(tool), *words(tool.name)[:1]) or api.path.endswith(f".{verb}")
-    return ACTION_OF[verb] not in READ_ACTIONS and (leads or verb not in NOUN_LIKE)
+    name = words(api.operation_id or "")
+    is_command = last[-1] in _COMMANDS and not api.path.endswith("}") and not any(map(is_read_verb, name[:1]))
+    verbs = [*name[:1], *last[:1], *last[-1:], *(each[0] for each in segments if len(each) == 1)]
+    return is_command or has_two_word_verb(" ".join(last)) or any(map(is_plain_write_verb, verbs))
+
+
+def _joins_a_plain_write(headline: str) -> bool:
+    """As in "Get or create a user" and "Search and replace text"."""
+    sentence = words(headline)
+    return sentence[1:2] in (["and"], ["or"]) and any(map(is_plain_write_verb, sentence[2:3]))
+
+
+def _reads_about(headline: str, verb: str) -> bool:
+    """As "Get the status of a restore" does. "Get delete", made from a method and a path, says nothing."""
+    said = words(headline)
+    return (len(said) > 2 and is_read_verb(said[0]) and said[-1] != verb) or "status" in said
+
+
+def _takes_a_command(tool: ToolSchema) -> bool:
+    """As in `?action=delete`. An optional `action` is mostly a filter."""
+    choices = []
+    for name, schema in tool.parameters["properties"].items():
+        if name.lower() in _COMMAND_PARAMETERS and name in tool.parameters.get("required", ()):
+            choices += schema.get("enum", [schema.get("default")])
+    return any(is_plain_write_verb(word) for each in choices if isinstance(each, str) for word in words(each)[:1])
+
+
+def _is_contradicted(tool: ToolSchema, address: list[str]) -> bool:
+    """Whether any part of a tool that leads with a reading verb says that it writes."""
+    if any(map(is_plain_write_verb, address)) or _takes_a_command(tool):
+        return True
+    if any(_DESTROYING_PARAMETER.fullmatch(" ".join(words(name))) for name in tool.parameters["properties"]):
+        return True
+    return describes_a_write(tool.summary) or describes_a_write(tool.description)
 
 
 def _post_effect(tool: ToolSchema, api: OpenApiOperation) -> Effect:
     """A POST reads where it is used only to carry a long question, as in `POST /runs/filter`."""
-    fixed = [segment for segment in api.path.split("/") if segment and not segment.startswith("{")]
-    last = words(fixed[-1]) if fixed else []
+    last = words("".join(_fixed(api)[-1:]))
     verb = _opening_verb(tool) or next(iter(words(tool.name)), "")
-    if (_is_deed(verb) and verb not in _PERFORMING) or _also_writes(tool):
+    if (is_write_verb(verb) and verb not in _PERFORMING) or _also_writes(tool):
         return "write"
-    if any(_is_plain_deed(word) and word not in _PERFORMING for word in words(tool.name) + last):
+    if any(is_plain_write_verb(word) and word not in _PERFORMING for word in words(tool.name) + last):
         return "write"
     if _takes_a_statement(tool):
         return "unknown"
@@ -118,23 +172,23 @@ def _only_asks(tool: ToolSchema, verb: str, api: OpenApiOperation) -> bool:
 
 
 def _function_effect(tool: ToolSchema, verb: str | None) -> Effect:
-    if _also_writes(tool) or _name_is_a_deed(tool, verb):
+    if _also_writes(tool) or _name_writes(tool, verb):
         return "write"
     if tool.effect != "unknown":
         return tool.effect
     if verb is None:
-        return "write" if _is_deed(_opening_verb(tool) or "") else "unknown"
+        return "write" if is_write_verb(_opening_verb(tool) or "") else "unknown"
     if ACTION_OF[verb] not in READ_ACTIONS:
         return "write"
-    return "unknown" if _may_do_more(tool, verb) else "read"
+    return "unknown" if _may_do_more(tool, verb) or _is_contradicted(tool, words(tool.name)) else "read"
 
 
-def _name_is_a_deed(tool: ToolSchema, verb: str | None) -> bool:
+def _name_writes(tool: ToolSchema, verb: str | None) -> bool:
     """As in `git_checkout`, `check_in` and `flag_as_read`, but not `get_checkout` or `checkout_list`."""
     name = words(tool.name)
     if any(pair in (("check", "in"), ("check", "out"), ("as", "read")) for pair in pairwise(name)):
         return True
-    at = next((at for at, word in enumerate(name) if word in _DEEDS), None)
+    at = next((at for at, word in enumerate(name) if word in EXTRA_WRITE_VERBS), None)
     if at is None:
         return False
     if verb in name and verb != name[at]:
@@ -155,7 +209,7 @@ def _may_do_more(tool: ToolSchema, verb: str) -> bool:
         return True  # "List an item for sale"
     if verb == "convert" and not _converts_a_value(name, parameters):
         return True
-    if opening == "download" or (_is_plain_deed(opening) and opening not in _HARMLESS_OPENINGS):
+    if opening == "download" or (is_plain_write_verb(opening) and opening not in _HARMLESS_OPENINGS):
         return True
     saves_a_file = any(_OUTPUT_FILE.match(" ".join(parameter)) for parameter in parameters)
     return saves_a_file or _takes_a_statement(tool) or bool(_NEXT_PIECE_OF_WORK.search(" ".join(nouns(tool.name))))
@@ -185,14 +239,14 @@ def _takes_a_statement(tool: ToolSchema) -> bool:
 
 def _also_writes(tool: ToolSchema) -> bool:
     """As in `get_or_create_user`, `find_and_replace`, and "Fetch the mail and delete it"."""
-    if any(first in ("or", "and") and _is_deed(second) for first, second in pairwise(words(tool.name))):
+    if any(first in ("or", "and") and is_write_verb(second) for first, second in pairwise(words(tool.name))):
+        return True
+    if _joins_a_plain_write(_headline(tool)):
         return True
     sentence = words(_headline(tool))
-    if sentence[1:2] in (["and"], ["or"]) and any(map(_is_plain_deed, sentence[2:3])):  # "Search and replace text"
-        return True
     for first, second, third in zip(sentence, sentence[1:], sentence[2:], strict=False):
         has_object = third in ("a", "an", "the", "it", "them", "to")  # "the creation and update times" has none
-        if first in ("or", "and", "then") and has_object and _is_deed(singular(second)):
+        if first in ("or", "and", "then") and has_object and is_write_verb(singular(second)):
             return True
     return False
 
@@ -200,16 +254,5 @@ def _also_writes(tool: ToolSchema) -> bool:
 def _opening_verb(tool: ToolSchema) -> str | None:
     sentence = words(first_sentence(tool.summary or tool.description, 60))
     forms = [form for word in sentence[:1] for form in (word, singular(word))]
-    own = next((form for form in forms if form in _DEEDS | _LOOKUPS | _CALCULATIONS), None)
+    own = next((form for form in forms if form in EXTRA_WRITE_VERBS | _LOOKUPS | _CALCULATIONS), None)
     return own or leading_verb(sentence)
-
-
-def _is_deed(word: str) -> bool:
-    return word in _DEEDS or ACTION_OF.get(word, "get") not in READ_ACTIONS
-
-
-def _is_plain_deed(word: str) -> bool:
-    """A deed that is seldom a noun, and so counts wherever it stands."""
-    return word in ("reload", "refresh", "increment") or (
-        word in ACTION_OF and word not in NOUN_LIKE and _is_deed(word)
-    )

@@ -61,7 +61,7 @@ def _action(tool: ToolSchema, verb: str | None, returns_list: bool) -> str:
         return "update" if api and api.method == "PATCH" else action
     if api and api.method == "POST":
         return "update" if api.path.endswith("}") else "execute" if tool.summary else "create"
-    return METHOD_ACTIONS.get(api.method if api else "", "other")
+    return METHOD_ACTIONS.get(api.method, "execute" if api.method == "GET" else "other") if api else "other"
 
 
 def _resource(tool: ToolSchema, verb: str | None) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 import pytest
 
-from helpers import operation, spec
+from helpers import operation, parameter, spec
+from toolpath import HttpExecutor
 from toolpath_ingest.inference.effects import basis_of
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
@@ -18,7 +19,7 @@ def tools(source, **options):
         ("post", "/search", "Search issues", "read"),
         ("post", "/queries", "Create a query", "write"),
         ("post", "/users/find", "Find or create a user", "write"),
-        ("get", "/auth.revoke", "Revokes a token", "write"),
+        ("get", "/auth.revoke", "Revokes a token", "unknown"),
         ("get", "/pulls/{n}/merge", "Check if a pull request is merged", "read"),
         ("purge", "/cache", "The cache", "unknown"),
     ],
@@ -33,7 +34,7 @@ def test_effects(method, path, summary, effect):
     [
         ("get", "/flows", "List flows", "read", "declared"),
         ("delete", "/flows/{id}", "Delete a flow", "write", "declared"),
-        ("get", "/auth.revoke", "Revokes a token", "write", "guessed"),
+        ("get", "/auth.revoke", "Revokes a token", "unknown", "guessed"),
         ("get", "/recipes/{id}/nutritionLabel", "Recipe nutrition label", "read", "declared"),
         ("post", "/flow_runs/count", "Count Flow Runs", "read", "guessed"),
         ("post", "/flow_runs/paginate", "Paginate Flow Runs", "read", "guessed"),
@@ -53,6 +54,92 @@ def test_effects(method, path, summary, effect):
 def test_an_operation_and_who_says_so(method, path, summary, effect, basis):
     [tool] = tools(spec({path: {method: operation("_".join(summary.lower().split()), summary)}}))
     assert (tool.effect, basis_of(tool)) == (effect, basis)
+
+
+def effect_of(route, name="", summary="", **rest):
+    method, path = route.split()
+    written = {"responses": {}} | ({"operationId": name} if name else {}) | {"summary": summary} | rest
+    [tool] = tools(spec({path: {method.lower(): written}}))
+    return tool.effect, basis_of(tool)
+
+
+@pytest.mark.parametrize(
+    "operation",
+    """GET /delete/{id} | | Delete an item
+    GET /delete/{id} | getDeleteById |
+    GET /items/{id}/delete | | Get delete
+    GET /db/truncate | | Truncate a table
+    GET /keys/rotate | |
+    GET /system/reboot | | System
+    GET /sms | | Send an SMS
+    GET /sms | sendSms |
+    GET /logout | |
+    GET /session | | Log out
+    GET /account/sign-out | |
+    GET /deleteUser.php | |
+    GET /vms/{id}/start | |
+    GET /disks/{id}/tidy | | Defragment the disk
+    GET /orders/{id}/r | | Refunds the order
+    GET /users/ensure | | Get or create a user
+    GET /inbox | | Fetch the mail and delete it
+    POST /purge/search | search | Search""".splitlines(),
+)
+def test_an_action_in_a_path_or_summary_puts_a_read_in_doubt(operation):
+    assert effect_of(*map(str.strip, operation.split("|"))) == ("unknown", "guessed")
+
+
+def test_a_get_that_takes_a_command_is_in_doubt_unless_that_is_a_filter():
+    needed, optional = (parameter("action", required=each, enum=["list", "delete"]) for each in (True, False))
+    assert [effect_of("GET /api", parameters=[each])[0] for each in (needed, optional)] == ["unknown", "read"]
+
+
+@pytest.mark.parametrize(
+    "operation",
+    """GET /exports | |
+    GET /exports/{id}/download | | Download an export
+    GET /runs/{id}/logs | | Run logs
+    GET /releases | | Releases
+    GET /order/{id} | | Order details
+    GET /updates | | Updates since a date
+    GET /items/deleted | | Deleted items
+    GET /backups/{id}/restore | | Get the status of a restore job
+    GET /vms/{id}/delete-protection | | Get delete protection
+    GET /locks/{id} | | Retrieves a lock
+    GET /commits/{id}.diff | getDiffOrPatch | Get a commit's diff or patch
+    GET /reports/daily | | Generate the daily report""".splitlines(),
+)
+def test_an_ordinary_get_is_a_declared_read(operation):
+    assert effect_of(*map(str.strip, operation.split("|"))) == ("read", "declared")
+
+
+@pytest.mark.parametrize(
+    ("more", "effect"),
+    [
+        ("Deletes them afterwards.", "unknown"),
+        ("It also resets the counter.", "unknown"),
+        ("This tool will permanently remove each one from the queue.", "unknown"),
+        ("Returned messages are deleted.", "unknown"),
+        ("Returns the oldest first, removing them from the server.", "unknown"),
+        ("Note: marks them as read.", "unknown"),
+        ("Then delete them.", "unknown"),
+        ("This cannot be undone.", "unknown"),
+        ("It does not delete them.", "read"),
+        ("Use delete_message to remove one.", "read"),
+        ("Includes those that were sent or are deleted.", "read"),
+        ("Set the limit to get fewer. Updates appear within a minute.", "read"),
+        ("This endpoint is deprecated and will be removed.", "read"),
+    ],
+)
+def test_every_sentence_must_agree_with_a_guessed_read(more, effect):
+    description = f"List the messages. {more}"
+    assert mcp_tool("list_messages", description).effect == effect
+    assert effect_of("POST /messages/search", summary="Search messages", description=description)[0] == effect
+
+
+def test_a_get_in_doubt_waits_for_approval(catalog, api):
+    catalog.ingest(spec({"/logout": {"get": operation("logout", "Log out")}}))
+    with HttpExecutor(api.url) as executor:
+        assert (catalog.run("logout()", executor).finish().type, api.received) == ("paused", [])
 
 
 def mcp_tool(name, description, parameters="", **annotations):
@@ -76,6 +163,8 @@ def mcp_tool(name, description, parameters="", **annotations):
         ("get_page", "Get a page", "url output_path", "unknown"),
         ("get_next_task", "Get the next task", "", "unknown"),
         ("get_link", "Creates a link to share", "", "unknown"),
+        ("list_purge_logs", "", "", "unknown"),
+        ("get_mail", "Get the mail", "delete_after_reading", "unknown"),
         ("get_checkout", "Get a checkout", "id", "read"),
         ("download_status", "Get the status of a download", "id", "read"),
         ("convert_currency", "Convert an amount", "amount to", "read"),

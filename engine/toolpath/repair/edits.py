@@ -88,7 +88,9 @@ def _mend_reference(draft: Draft, context: Context, call: Call, parameter: str, 
         if not _says_the_same(draft, call, sources, broken, found, mended):
             draft.doubt(call, f"Does {broken} mean {mended} in {call.name}?")
         else:
-            draft.doubt_unit(call, leaf_of(broken.contract_path) or broken.label, leaf_of(found.path) or found.label)
+            draft.doubt_unit(
+                call, leaf_of(broken.contract_path) or broken.label, leaf_of(found.path) or found.label or ""
+            )
         return
     is_dangling = labelled(draft.earlier(call), broken.label) is None and broken.label not in draft.memory
     if is_dangling and context.may_insert and (added := insert_labelled(draft, context, call, parameter, broken)):

@@ -59,7 +59,7 @@ class Filler:
         if found:
             reference = sources.reference(found)
             draft.note("rebind", call, f"Take {parameter} from {reference}.", found.call)
-            if units_in(source := leaf_of(found.path) or found.label) and units_in(parameter):
+            if units_in(source := leaf_of(found.path) or found.label or "") and units_in(parameter):
                 draft.doubt_unit(call, source, parameter)
             return str(reference)
         if may_insert and sources.input and (lookup := best_lookup(draft, self._context, call, sources.input)):

@@ -64,8 +64,9 @@ class Guard:
             return 421, "This host name is not allowed. Add it with --allow-host."
         if "origin" in headers and not self._is_allowed(headers["origin"]):
             return 403, "Requests from this origin are not allowed."
+        scheme, _, token = headers.get("authorization", "").partition(" ")
         if self._token and not hmac.compare_digest(
-            headers.get("authorization", "").encode(), f"Bearer {self._token}".encode()
+            f"{scheme.lower()} {token}".encode(), f"bearer {self._token}".encode()
         ):
             return 401, "Send the token as `Authorization: Bearer ...`."
         return None

@@ -200,12 +200,24 @@ def list_tools(server: McpServer, warnings: list[Finding] | None = None) -> tupl
 
 
 async def _all_pages(client: "Client", warnings: list[Finding]) -> list[Json]:
+    from mcp import MCPError
+    from mcp.types import INVALID_PARAMS
+
     tools: list[Json] = []
     cursors: list[str | None] = [None]
     while len(cursors) <= MAX_MCP_PAGES:
-        page = await client.list_tools(cursor=cursors[-1])
-        tools += [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
-        if not page.next_cursor:
+        # "" is a cursor like any other. A server that meant "no more" by it refuses it, or starts over.
+        try:
+            page = await client.list_tools(cursor=cursors[-1])
+        except MCPError as error:
+            if cursors[-1] == "" and error.code == INVALID_PARAMS:
+                return tools
+            raise
+        listed = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
+        if cursors[-1] == "" and listed[:1] == tools[:1]:
+            return tools
+        tools += listed
+        if page.next_cursor is None:
             return tools
         if page.next_cursor in cursors:
             message = "The server repeats a cursor. The tools up to there were read, and it may have more."

@@ -121,9 +121,9 @@ def test_guards(service, shop):
     assert service.get("/tools", headers={"Origin": "https://page.example"}).status_code == 403
     assert service.post("/search", json={"prompt": "x" * 2_000_000}).status_code == 413
     with serving(create_app(shop, token="t")) as url:
-        assert [
-            httpx.get(f"{url}/tools", headers={"Authorization": f"Bearer {token}"}).status_code for token in "xt"
-        ] == [401, 200]
+        logins = ("Bearer x", "Bearer T", "Bearer t", "bearer t")
+        statuses = [httpx.get(f"{url}/tools", headers={"Authorization": each}).status_code for each in logins]
+        assert statuses == [401, 401, 200, 200]
     refused = toolpath("serve", "--host", "0.0.0.0")
     assert (refused.returncode, "needs a token" in refused.stderr) == (1, True)
 

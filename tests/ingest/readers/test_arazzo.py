@@ -232,3 +232,42 @@ ANY = st.recursive(
 def test_a_misshapen_step_runs_or_is_named(step, inputs):
     tool, warnings = bound(LIST, {"stepId": "odd", "operationId": "addHive"} | step, inputs=inputs)
     assert len(tool.metadata.workflow.steps) == 2 or "broken_workflow" in dict(warnings)
+
+
+def selector(path, kind="jsonpath"):
+    return {"context": "$steps.list.outputs.all", "selector": path, "type": kind}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        selector("$[0].id"),
+        selector("$[0]['id']", {"type": "jsonpath", "version": "rfc9535"}),
+        selector("/0/id", "jsonpointer"),
+    ],
+)
+def test_a_selector_of_one_value_is_a_reference(value):
+    tool, warnings = bound(LIST, get(value), add({"site": {"x": value}}), outputs={"id": value})
+    assert (arguments(tool)[1:], warnings) == ([{"hiveId": "$list[0].id$"}, {"site": {"x": "$list[0].id$"}}], [])
+    assert tool.metadata.workflow.outputs == {"id": "$list[0].id$"}
+
+
+def test_a_step_runs_after_those_that_it_depends_on():
+    tool, warnings = bound(get("$steps.list.outputs.id", dependsOn=["list"]), add({}), LIST)
+    assert ([step.label for step in tool.metadata.workflow.steps], warnings) == (["add", "list", "get"], [])
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        get(selector("$[?@.name == 'North'].id")),
+        get(selector("$[*].id")),
+        get(selector("/hive/id", "xpath")),
+        get(1, dependsOn=["get"]),
+        get(1, dependsOn=["$workflows.other.steps.list"]),
+        add({}, replacements=[{"target": "/name", "targetSelectorType": "xpath", "value": "North"}]),
+    ],
+)
+def test_what_a_plan_cannot_do_of_version_1_1_is_a_fault(step):
+    tool, warnings = bound(LIST, step)
+    assert (len(tool.metadata.workflow.faults), warnings[0][0]) == (1, "broken_workflow")

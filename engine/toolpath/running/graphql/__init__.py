@@ -9,6 +9,7 @@ from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.graphql import ALIAS_MARK, GraphQlField
 
+ACCEPT = "application/graphql-response+json, application/json;q=0.9"
 MAX_SELECTION = 10_000  # characters
 
 # The spec defines no error codes. These are the ones that servers have settled on.

@@ -116,7 +116,9 @@ class HttpExecutor(Executor):
         base, arguments = self._base(tool), with_integers(arguments, tool.parameters)
         if tool.metadata.openapi:
             return build_request(tool, tool.metadata.openapi, base, arguments, credentials)
-        return Request("POST", base, body=json_body(graphql.body_of(tool, arguments)))
+        return Request(
+            "POST", base, headers={"Accept": graphql.ACCEPT}, body=json_body(graphql.body_of(tool, arguments))
+        )
 
     def _send(self, tool: ToolSchema, request: Request, credentials: Credentials, profile: AuthProfile) -> Reply:
         # A POST that only looks like a read is not sent twice on a guess.

@@ -5,6 +5,7 @@ import ssl
 import threading
 import time
 from dataclasses import dataclass, replace
+from datetime import UTC
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 from urllib.parse import urljoin
@@ -217,6 +218,7 @@ def _retry_after(response: httpx.Response, default: float) -> float:
     if header.isdecimal():
         return float(header)
     try:
-        return max(0.0, email.utils.parsedate_to_datetime(header).timestamp() - time.time())
+        when = email.utils.parsedate_to_datetime(header)
     except ValueError:
         return default
+    return max(0.0, when.replace(tzinfo=when.tzinfo or UTC).timestamp() - time.time())  # HTTP's dates are in GMT

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
 from toolpath_ingest.model import Json, ToolSchema
@@ -45,6 +45,25 @@ def unheeded_statuses(step: Json, tool: ToolSchema) -> Iterator[str]:
     documented = {code for code in responses if code.startswith("2")}
     if wanted and len(documented) > 1 and (others := sorted(documented - wanted)):
         yield f"the status {' or '.join(others)} passes too: a plan takes any 2xx for success"
+
+
+def in_order(steps: list[Json], done: Mapping[str, Json]) -> list[Json]:
+    """The steps as listed, but each after those in its `dependsOn`. `done` are the workflows that have run."""
+    ended = {
+        f"$workflows.{name}.steps.{text_of(mapping_of(step).get('stepId'))}"
+        for name, workflow in done.items()
+        for step in list_of(workflow.get("steps"))
+    }
+    ordered, left = [], list(steps)
+    while left:
+        ready = next((step for step in left if ended.issuperset(map(text_of, list_of(step.get("dependsOn"))))), None)
+        if ready is None:
+            needed = ", ".join(sorted({*map(text_of, list_of(left[0].get("dependsOn")))} - ended))
+            raise Fault(f"the step {text_of(left[0].get('stepId'))} depends on {needed[:200]}, which cannot run first")
+        left.remove(ready)
+        ordered.append(ready)
+        ended.add(text_of(ready.get("stepId")))
+    return ordered
 
 
 def check_success_actions(actions: list[Json], following: str | None) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 
 from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
 from toolpath_ingest.model import Input, Json, ToolSchema
-from toolpath_ingest.readers.arazzo.values import ABSENT, EMBEDDED, Fault, Ref, Scope
+from toolpath_ingest.readers.arazzo.values import ABSENT, EMBEDDED, Fault, Ref, Scope, language_of
 from toolpath_ingest.readers.contract import role_of
 from toolpath_ingest.text.words import words
 
@@ -51,6 +51,8 @@ class Request:
             self.body, payload = payload, {}
         for replacement in map(mapping_of, list_of(body.get("replacements"))):
             target = text_of(replacement.get("target"))
+            if (language := language_of(replacement.get("targetSelectorType"))) not in ("", "jsonpointer"):
+                raise Fault(f"the {language} target `{target[:200]}` cannot be replaced: write a JSON Pointer")
             if self.body and target.count("/") > 1:
                 raise Fault(f"{target} cannot be replaced inside a body that is passed whole")
             payload = _replaced(payload, target, self.scope.value_of(replacement.get("value")))

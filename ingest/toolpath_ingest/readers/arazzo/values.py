@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
+from toolpath_ingest.jsonschema.keywords import mapping_of, text_of
 from toolpath_ingest.model import Json
 
 _KINDS = "inputs|steps|workflows|outputs|response|request|message|components|sourceDescriptions|url|method|statusCode"
@@ -14,6 +15,7 @@ _EXPRESSION = re.compile(rf"\$({_KINDS})(?:\.(.*))?", re.DOTALL)
 EMBEDDED = re.compile(rf"\{{(\$(?:{_KINDS})\b[^{{}}]*)\}}")
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _BRACKETS = re.compile(rf'\[(?:{_STRING}|\[(?:{_STRING}|[^\[\]"])*+\]|[^\[\]"])*+\]')
+_PATH_SEGMENT = re.compile(r"""\.([^\W\d][\w-]*+)|\[(\d+)\]|\['([^'\\]+)'\]|\["([^"\\]+)"\]""")
 _MOST_VALUES = 100_000  # of one workflow; workflows that call each other can double a value at each level
 
 
@@ -62,6 +64,8 @@ class Scope:
     outputs: Json | None = None  # of the workflow that this step called
 
     def value_of(self, written: Any) -> Any:
+        if isinstance(written, dict) and _is_selector(written):
+            return at(self.value_of(written["context"]), f"#{_pointer_of(written)}")
         if isinstance(written, dict):
             return {key: self.value_of(member) for key, member in written.items()}
         if isinstance(written, list):
@@ -92,6 +96,27 @@ class Scope:
                 raise Fault(f"{written} is not the output of an earlier {kind.removesuffix('s')}")
             return _member(owners[owner], name, written)
         raise Fault(f"{written[:200]} is not to be had: a plan sees its inputs and the bodies of responses")
+
+
+def _is_selector(written: Json) -> bool:
+    members = {key for key in written if not str(key).startswith("x-")}
+    return members == {"context", "selector", "type"} and reads_as_expression(text_of(written["context"]))
+
+
+def language_of(kind: Any) -> str:
+    """That of a selector. It is a name, or an object that also gives a version."""
+    return text_of(kind) or text_of(mapping_of(kind).get("type"))
+
+
+def _pointer_of(selector: Json) -> str:
+    """A Selector Object as a JSON Pointer. A JSONPath is one if it has only names and indexes."""
+    language, path = language_of(selector["type"]), text_of(selector["selector"])
+    if language == "jsonpath" and re.fullmatch(rf"\$(?:{_PATH_SEGMENT.pattern})*", path):
+        names = ("".join(groups) for groups in _PATH_SEGMENT.findall(path))
+        path = "".join(f"/{name.replace('~', '~0').replace('/', '~1')}" for name in names)
+    elif language != "jsonpointer":
+        raise Fault(f"the {language} selector `{path[:200]}` is more than a path to one value")
+    return quote(path)
 
 
 def reads_as_expression(text: str) -> bool:

@@ -15,6 +15,7 @@ from toolpath_ingest.readers.arazzo.apis import Operations
 from toolpath_ingest.readers.arazzo.control import (
     check_success_actions,
     checks_of,
+    in_order,
     unheeded_failure_actions,
     unheeded_statuses,
 )
@@ -139,6 +140,7 @@ class _Walk:
                 if needed not in self._done:
                     self._workflow(needed, Scope(scope.input_at))
             self._unheeded("The workflow", unheeded_failure_actions(self._library.listed(written, "failureActions")))
+            steps = in_order(steps, {each: self._library.workflows[each] for each in self._done})
             for step, following in zip(steps, [*steps[1:], None], strict=True):
                 self._step(written, step, following and text_of(following.get("stepId")), scope)
         finally:
@@ -160,6 +162,8 @@ class _Walk:
             listed = self._library.listed
             check_success_actions(listed(step, "onSuccess") + listed(workflow, "successActions"), following)
             self._unheeded(place, unheeded_failure_actions(listed(step, "onFailure")))
+            if "timeout" in step:
+                self._unheeded(place, ["its timeout is not applied: the executor has its own"])
             if identifier in scope.steps:
                 raise Fault("an earlier step has the same `stepId`")
         scope.steps[identifier] = outputs

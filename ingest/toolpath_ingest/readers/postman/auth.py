@@ -28,6 +28,12 @@ def schemes_of(auth: Json, variables: Variables) -> dict[str, Json]:
     return {kind: {"type": "http", "scheme": kind}}
 
 
+def scopes_of(auth: Json, variables: Variables) -> list[str]:
+    """What an OAuth 2 token is asked for."""
+    scope = text_of(auth_settings(auth, "oauth2").get("scope")) if auth.get("type") == "oauth2" else ""
+    return [each for each in variables.filled(scope).split() if "{{" not in each]
+
+
 def can_sign(auth: Json) -> bool:
     """The others compute a signature for each request."""
     return text_of(auth.get("type")) in ("", "noauth", "apikey", "oauth2", *_HTTP_SCHEMES)

@@ -18,6 +18,7 @@ class Request:
     auth: Json
     variables: Variables
     item: Json
+    behaviour: Json  # Postman's `protocolProfileBehavior`
 
     @property
     def place(self) -> str:
@@ -35,14 +36,15 @@ class Request:
 
 def requests_in(collection: Json, environment: list[Json], secrets: Secrets) -> Iterator[Request]:
     variables = Variables(ChainMap(values_of(environment)), secrets).within(collection.get("variable"))
-    return _beneath(Request("", (), _auth(collection, {}), variables, collection))
+    return _beneath(Request("", (), _auth(collection, {}), variables, collection, _behaviour(collection, {})))
 
 
 def _beneath(folder: Request) -> Iterator[Request]:
     for item in map(mapping_of, list_of(folder.item.get("item"))):
         name = folder.variables.secrets.scrubbed(text_of(item.get("name")))
         auth = _auth(_saved_request(item), _auth(item, folder.auth))
-        member = Request(name, folder.folders, auth, folder.variables.within(item.get("variable")), item)
+        variables = folder.variables.within(item.get("variable"))
+        member = Request(name, folder.folders, auth, variables, item, _behaviour(item, folder.behaviour))
         if "item" in item and "request" not in item:
             yield from _beneath(replace(member, folders=(*folder.folders, name) if name else folder.folders))
         else:
@@ -53,6 +55,10 @@ def _saved_request(item: Json) -> Json:
     """A request may be no more than its URL."""
     request: Any = item.get("request")
     return {"url": request} if isinstance(request, str) else mapping_of(request)
+
+
+def _behaviour(holder: Json, inherited: Json) -> Json:
+    return inherited | mapping_of(holder.get("protocolProfileBehavior"))
 
 
 def _auth(holder: Json, inherited: Json) -> Json:

@@ -5,10 +5,10 @@ from typing import Any
 from urllib.parse import unquote
 
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
-from toolpath_ingest.model import Finding, Json, ToolSchema
+from toolpath_ingest.jsonschema.keywords import is_true, list_of, mapping_of, text_of
+from toolpath_ingest.model import Finding, Input, Json, ToolSchema
 from toolpath_ingest.readers.openapi import read_openapi
-from toolpath_ingest.readers.postman.auth import can_sign, is_credential, scheme_for, schemes_of
+from toolpath_ingest.readers.postman.auth import can_sign, is_credential, scheme_for, schemes_of, scopes_of
 from toolpath_ingest.readers.postman.bodies import schema_of_json, schema_of_responses, schema_of_text
 from toolpath_ingest.readers.postman.collection import Request
 from toolpath_ingest.readers.postman.secrets import is_random
@@ -40,6 +40,12 @@ def tool_of(request: Request, warnings: list[Finding]) -> ToolSchema:
     for each in tools[0].metadata.api_contract.consumes:
         if (preset := operation.presets.get((each.location, each.wire_name))) and each.role != "auth":
             each.preset = preset
+    if accepted := operation.accepted():  # OpenAPI has no such parameter
+        tools[0].parameters["properties"]["Accept"] = {"type": "string", "default": accepted}
+        header = Input(
+            name="Accept", wire_name="Accept", location="header", type="string", role="context", preset=accepted
+        )
+        tools[0].metadata.api_contract.consumes.append(header)
     warnings += resolver.warnings + operation.warnings
     return tools[0]
 
@@ -62,12 +68,13 @@ class _Operation:
         parameters = self._path_parameters() + self._parameters("query", self._address.query)
         parameters += self._parameters("header", self._headers)
         output = schema_of_responses(request.item.get("response"), self._variables)
+        sends_body = method not in ("GET", "HEAD") or is_true(request.behaviour.get("disableBodyPruning"))
         operation = {
             **self._naming(),
             "description": request.description_of(request.saved) or request.description_of(request.item),
             "tags": list(request.folders),
             "parameters": parameters,
-            "requestBody": {} if method in ("GET", "HEAD") else self._body(mapping_of(request.saved.get("body"))),
+            "requestBody": self._body(mapping_of(request.saved.get("body"))) if sends_body else {},
             "responses": {"200": {"content": {_JSON: {"schema": output}}} if output else {}},
             "security": self._security(),
         }
@@ -77,6 +84,11 @@ class _Operation:
             "paths": {self._address.path: {"additionalOperations": {method: operation}}},
             "components": {"securitySchemes": self._schemes},
         }
+
+    def accepted(self) -> str:
+        """A saved `Accept` header that asks for more than JSON, such as a version of the API."""
+        media_types = self._media_types("accept")
+        return "" if media_types.partition(",")[0] in (_JSON, "*/*") else media_types
 
     def _naming(self) -> Json:
         """A request that was never named is called by its URL, which may hold a key."""
@@ -98,7 +110,8 @@ class _Operation:
             self.warnings.append(
                 Finding(code="unsupported", where=f"auth {self._request.auth['type']}", message=message)
             )
-        return [{name: [] for name in self._schemes}] if self._schemes else []
+        scopes = scopes_of(self._request.auth, self._variables)
+        return [{name: scopes if name == "oauth2" else [] for name in self._schemes}] if self._schemes else []
 
     def _path_parameters(self) -> list[Json]:
         parameters = []
@@ -159,7 +172,7 @@ class _Operation:
         elif mode == "graphql":
             media_type, schema = _JSON, self._graphql(mapping_of(body[mode]))
         elif mode == "file":
-            media_type, schema = self._content_type() or "application/octet-stream", {"type": "file"}
+            media_type, schema = self._media_types("content-type") or "application/octet-stream", {"type": "file"}
         else:
             media_type, schema = self._raw(body)
         return {"content": {media_type: {"schema": schema}}}
@@ -184,7 +197,7 @@ class _Operation:
 
     def _raw(self, body: Json) -> tuple[str, Json]:
         language = text_of(mapping_of(mapping_of(body.get("options")).get("raw")).get("language"))
-        declared = self._content_type() or _LANGUAGES.get(language, "")
+        declared = self._media_types("content-type") or _LANGUAGES.get(language, "")
         schema = schema_of_json(text_of(body.get("raw")), self._variables)
         if schema is None:
             return declared or "text/plain", {} if "json" in declared else {"type": "string"}
@@ -192,8 +205,8 @@ class _Operation:
         open_ended = {"additionalProperties": True} if schema["type"] == "object" else {}
         return declared if "json" in declared else _JSON, schema | open_ended
 
-    def _content_type(self) -> str:
-        headers = (each for each in self._headers if text_of(each.get("key")).lower() == "content-type")
+    def _media_types(self, header: str) -> str:
+        headers = (each for each in self._headers if text_of(each.get("key")).lower() == header)
         value = next((self._variables.filled(value_of(each)) for each in headers if is_enabled(each)), "")
         return value if "/" in value and "{{" not in value else ""
 

@@ -1,6 +1,8 @@
 import base64
 import json
+import os
 import time
+from unittest.mock import patch
 
 import pytest
 
@@ -97,12 +99,23 @@ def test_a_post_is_repeated_only_if_it_surely_reads(executor, api, tool_of, basi
     assert len(api.received) == requests
 
 
+def test_a_retry_after_date_without_a_zone_is_in_gmt(executor, api, tool_of):
+    """Read as local time in New York, this past date would be hours away, and the call would not be tried again."""
+    api.replies["/it"] = (429, "", {"Retry-After": time.asctime(time.gmtime())})
+    with patch.dict(os.environ, TZ="EST5"):
+        time.tzset()
+        failure(executor, tool_of("get"))
+    time.tzset()
+    assert len(api.received) == 3
+
+
 def test_graphql_travels_like_an_operation(executor, api):
     schema = schema_from_sdl("type Query { stock(id: Int!): Int } type Mutation { empty: Int }", "the schema")
     query, mutation = (tool.model_copy(update={"source": "vault"}) for tool in tools_of(schema, "", "the schema", []))
     api.replies["/"] = {"data": {"stock": 3}}
     assert executor.execute(query, {"id": 7.0}) == 3
     assert json.loads(api.received[0].body)["variables"] == {"id": 7}
+    assert api.received[0].headers["accept"].startswith("application/graphql-response+json")
     api.replies["/"] = (400, {"errors": [{"message": "No such shelf"}]}, {})
     assert str(failure(executor, query, {"id": 7})).endswith("answered: No such shelf")
     api.replies["/"] = None

@@ -171,3 +171,14 @@ def test_a_tool_list_whose_cursor_repeats_keeps_its_tools(api):
     assert [each.name for each in source.tools] == ["a", "b"]
     assert [warning.code for warning in source.warnings] == ["repeated_cursor"]
     assert sum(b"tools/list" in request.body for request in api.received) == 2
+
+
+@pytest.mark.parametrize(("second", "listed"), [("b", ["a", "b"]), ("a", ["a"])])
+def test_an_empty_cursor_goes_on_unless_the_list_starts_over(api, second, listed):
+    def page(name, **more):
+        return {"tools": [{"name": name, "inputSchema": {"type": "object"}}], **more}
+
+    pages = iter([page("a", nextCursor=""), page(second, **({"nextCursor": ""} if second == "a" else {}))])
+    api.replies["/mcp"] = json_rpc({"tools/list": lambda _: (next(pages), {})})
+    (source,) = read_sources(McpServer(url=f"{api.url}/mcp"), ReadOptions())
+    assert ([each.name for each in source.tools], source.warnings) == (listed, [])

@@ -31,6 +31,7 @@ class RunState(BaseModel):
     doubts: dict[str, str] = {}  # what the user must confirm before any call, by its question
     shown: dict[str, list[dict[str, Any]]] = {}  # the arguments that each request for approval showed
     notes: list[str] = []
+    cookies: str = ""  # a handle, which only the process that paused the run knows
     # The pages of a run that an earlier release paused. The keys of the last two are `step.call`.
     later_pages: dict[int, list[dict[str, Any]]] = {}
     next_pages: dict[str, dict[str, Any]] = {}

@@ -9,6 +9,8 @@ from toolpath.query.call import is_check
 from toolpath.query.references import substitute
 from toolpath.query.values import coerced
 from toolpath.repair.checks import check
+from toolpath.running.approval import Approval as Approval
+from toolpath.running.approval import may_write
 from toolpath.running.binder import Binder
 from toolpath.running.choosing import ChoiceNeeded
 from toolpath.running.events import (
@@ -26,8 +28,6 @@ from toolpath.running.executor import IDEMPOTENCY_KEY, Page, Router
 from toolpath.running.failures import in_doubt
 from toolpath.running.pausing import open_doubt, open_slot, unapproved
 from toolpath.running.spreading import Calls
-from toolpath.safety.approval import Approval as Approval
-from toolpath.safety.approval import may_write
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
@@ -81,6 +81,7 @@ class Run:
         state = self._state
         yield PlanStarted(steps=len(state.calls), resumed=bool(state.results))
         self._current = None
+        self._setting.router.cookies.resume(state)
         try:
             self._preflight()
             end = yield from self._requests() if self._setting.dry_run else self._steps()
@@ -93,6 +94,7 @@ class Run:
             end = self._failure(error)
         if isinstance(end, Paused):
             state.has_paused = True
+            self._setting.router.cookies.pause(state)
             end.state = state.model_copy(deep=True)
         elif self._current is not None:
             self._setting.on_end(state, end)

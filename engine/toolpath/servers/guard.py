@@ -17,7 +17,9 @@ _OPEN_PATHS = ("/health", "/ready")  # for a load balancer; they tell nothing ab
 
 
 def is_open(scope: Scope) -> bool:
-    return scope["type"] != "http" or (scope["path"] in _OPEN_PATHS and scope["method"] == "GET")
+    if scope["type"] != "http":
+        return True
+    return scope["method"] == "GET" and (scope["path"] in _OPEN_PATHS or scope["path"].startswith("/sign-in/"))
 
 
 def check_address(host: str, token: str | None) -> None:
@@ -62,8 +64,9 @@ class Guard:
             return 421, "This host name is not allowed. Add it with --allow-host."
         if "origin" in headers and not self._is_allowed(headers["origin"]):
             return 403, "Requests from this origin are not allowed."
+        scheme, _, token = headers.get("authorization", "").partition(" ")
         if self._token and not hmac.compare_digest(
-            headers.get("authorization", "").encode(), f"Bearer {self._token}".encode()
+            f"{scheme.lower()} {token}".encode(), f"bearer {self._token}".encode()
         ):
             return 401, "Send the token as `Authorization: Bearer ...`."
         return None

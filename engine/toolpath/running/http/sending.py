@@ -5,7 +5,9 @@ import ssl
 import threading
 import time
 from dataclasses import dataclass, replace
+from datetime import UTC
 from http.cookiejar import CookieJar, DefaultCookiePolicy
+from typing import Any
 from urllib.parse import urljoin
 
 import httpx
@@ -37,10 +39,20 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class _Tls:
+class Tls:
     ca_bundle: str | None
     client_cert: str | None = None
     client_key: str | None = None
+
+    @classmethod
+    def of(cls, profile: AuthProfile) -> "Tls":
+        return cls(profile.ca_bundle, profile.client_cert, profile.client_key)
+
+    def async_client(self) -> Any:
+        """A new client of the kind that the MCP SDK takes."""
+        import httpx2
+
+        return httpx2.AsyncClient(verify=self.context())
 
     def context(self) -> ssl.SSLContext:
         try:
@@ -64,19 +76,20 @@ class _Hop:
     url: str
     headers: httpx.Headers
     body: Body
-    tls: _Tls
+    tls: Tls
     is_read: bool
+    jar: CookieJar
     follows_write: bool = False
 
 
 class Sender:
-    """Thread-safe. It keeps no cookies, since one caller's must not reach the next one's requests."""
+    """Thread-safe. Its clients keep no cookies, since one caller's must not reach the next one's requests."""
 
     def __init__(self, timeout: float, max_bytes: int, retries: int) -> None:
         self._timeout = timeout
         self._max_bytes = max_bytes
         self._retries = retries
-        self._clients: dict[_Tls, httpx.Client] = {}
+        self._clients: dict[Tls, httpx.Client] = {}
         self._lock = threading.Lock()
 
     def close(self) -> None:
@@ -85,9 +98,8 @@ class Sender:
 
     def send(self, request: Request, credentials: Credentials, profile: AuthProfile, *, is_read: bool) -> Reply:
         try:
-            tls = _Tls(profile.ca_bundle, profile.client_cert, profile.client_key)
             url, headers = request.full_url(credentials), _headers(request, credentials)
-            hop = _Hop(request.method, url, headers, request.body, tls, is_read)
+            hop = _Hop(request.method, url, headers, request.body, Tls.of(profile), is_read, credentials.jar)
             for _ in range(_MAX_REDIRECTS):
                 reply = self._persist(hop)
                 following = _redirected(hop, reply, credentials)
@@ -125,8 +137,9 @@ class Sender:
         client, data = self._client(hop.tls), bytearray()
         deadline = time.monotonic() + self._timeout
         with client.stream(
-            hop.method, hop.url, headers=hop.headers, content=hop.body.content, files=hop.body.parts
+            hop.method, hop.url, headers=_with_cookies(hop), content=hop.body.content, files=hop.body.parts
         ) as response:
+            httpx.Cookies(hop.jar).extract_cookies(response)
             for chunk in response.iter_bytes():
                 data += chunk
                 if len(data) > self._max_bytes:
@@ -136,7 +149,7 @@ class Sender:
                     raise httpx.ReadTimeout("the response took too long")
         return Reply(response, bytes(data), hop.follows_write)
 
-    def _client(self, tls: _Tls) -> httpx.Client:
+    def _client(self, tls: Tls) -> httpx.Client:
         with self._lock:
             if tls not in self._clients:
                 self._clients[tls] = httpx.Client(
@@ -159,6 +172,17 @@ def _headers(request: Request, credentials: Credentials) -> httpx.Headers:
     return headers
 
 
+def _with_cookies(hop: _Hop) -> httpx.Headers:
+    """The hop's headers, with the jar's cookies for its URL. One that the caller gave by that name wins."""
+    probe, headers = httpx.Request(hop.method, hop.url), hop.headers.copy()
+    httpx.Cookies(hop.jar).set_cookie_header(probe)
+    given = [pair.strip() for pair in headers.get("Cookie", "").split(";") if pair]
+    names = {"", *(pair.partition("=")[0] for pair in given)}
+    if kept := [pair for pair in probe.headers.get("Cookie", "").split("; ") if pair.partition("=")[0] not in names]:
+        headers["Cookie"] = "; ".join([*given, *kept])
+    return headers
+
+
 def _redirected(hop: _Hop, reply: Reply, credentials: Credentials) -> _Hop | None:
     """The request that a reply points to, if it may be followed. Credentials stay with their host."""
     if not reply.response.has_redirect_location:
@@ -176,7 +200,7 @@ def _redirected(hop: _Hop, reply: Reply, credentials: Credentials) -> _Hop | Non
     for name in credentials.query:
         target = str(httpx.URL(target).copy_remove_param(name))
     headers = httpx.Headers({"Accept": hop.headers["Accept"]})
-    return replace(hop, url=target, headers=headers, body=Body(), tls=_Tls(hop.tls.ca_bundle))
+    return replace(hop, url=target, headers=headers, body=Body(), tls=Tls(hop.tls.ca_bundle), jar=CookieJar())
 
 
 def _failure(error: httpx.HTTPError, hop: _Hop) -> RunError:
@@ -194,6 +218,7 @@ def _retry_after(response: httpx.Response, default: float) -> float:
     if header.isdecimal():
         return float(header)
     try:
-        return max(0.0, email.utils.parsedate_to_datetime(header).timestamp() - time.time())
+        when = email.utils.parsedate_to_datetime(header)
     except ValueError:
         return default
+    return max(0.0, when.replace(tzinfo=when.tzinfo or UTC).timestamp() - time.time())  # HTTP's dates are in GMT

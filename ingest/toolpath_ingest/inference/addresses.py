@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from toolpath_ingest.inference.entity import Entities, Entity
 from toolpath_ingest.inference.keys import keys_of
-from toolpath_ingest.inference.names import GENERIC, Noun, is_person, name_words, split_key
+from toolpath_ingest.inference.old_names import GENERIC, Noun, is_person, name_words, split_key
 from toolpath_ingest.inference.paths import Collection, Collections
 from toolpath_ingest.model import Input, NestedInput, ToolSchema
 

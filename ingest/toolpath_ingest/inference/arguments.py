@@ -2,35 +2,65 @@
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.foreign_keys import Reference, References
-from toolpath_ingest.inference.identifiers import PathKeys, fields_taken, plain_member, usual_key
+from toolpath_ingest.inference.foreign_keys import Reference, References, relation_of
+from toolpath_ingest.inference.identifiers import (
+    fields_taken,
+    key_field,
+    own_id,
+    plain_member,
+    type_of,
+    types_agree,
+    usual_key,
+)
 from toolpath_ingest.inference.names import is_person, name_words, split_key, without_relation
-from toolpath_ingest.inference.prose import is_ignored
+from toolpath_ingest.inference.prose import is_ignored, mention
 from toolpath_ingest.inference.routes import Route
 from toolpath_ingest.inference.slots import Slot, holder_of, slots_of
 from toolpath_ingest.text.words import canonical, nouns
 
+Slots = dict[Route, list[Slot]]
 Arguments = dict[Route, dict[Slot, Reference]]
 
 
-def argument_keys(routes: list[Route], entities: Entities, paths: PathKeys, references: References) -> Arguments:
+def own_keys(slots: Slots, entities: Entities) -> Arguments:
+    """The arguments by which functions and RPC operations pick their own rows. Each entity's `keys` are counted."""
+    subjects = {route: _subject(route, entities, each) for route, each in slots.items() if not route.picks}
+    return {route: _own_keys(route, subject, slots[route], entities) for route, subject in subjects.items() if subject}
+
+
+def argument_keys(slots: Slots, own: Arguments, entities: Entities, references: References) -> Arguments:
     """What each value outside the paths refers to. Keys of things that no tool returns add their entities."""
-    slots = {route: _slots(route) for route in routes}
-    found: Arguments = {route: {} for route in routes}
-    for route in routes:  # first the tools' own keys, which say what the keys of each entity are
-        if not route.picks and (subject := _subject(route, entities, slots[route])):
-            found[route] = _own_keys(route, subject, slots[route])
-    for route in routes:
+    found: Arguments = {route: dict(own.get(route, {})) for route in slots}
+    for route, taken in found.items():
         subject = subject_of(route, entities)
-        for slot in slots[route]:
-            if slot in found[route]:
-                continue
+        for slot in (slot for slot in slots[route] if slot not in taken):
             reference = _declared(route, slot, entities) or references.of(slot, subject, route.collection)
             if reference and _is_new(route, slot, reference, subject):
                 continue
             if reference := reference or _unknown(route, slot, entities):
-                found[route][slot] = reference
+                taken[slot] = reference
     return found
+
+
+def add_namesakes(
+    arguments: Arguments, slots: Slots, entities: Entities, keys: dict[Entity, dict[str, Reference]]
+) -> None:
+    """An argument that is named after a foreign key of its tool's entity refers to the same."""
+    relations = {
+        entity: {relation_of(path): each for path, each in found.items() if not each.doubt and not each.type_in}
+        for entity, found in keys.items()
+    }
+    for route, taken in arguments.items():
+        subject = subject_of(route, entities)
+        for slot in slots[route] if subject else ():
+            named, kind = split_key(slot.name)
+            known, same = taken.get(slot), relations[subject].get(named) if subject else None
+            if same and (known is None or known.doubt) and holder_of(slot) is None:
+                entity, path = same.targets[0]
+                path = key_field(entity, kind) or path if kind and kind != "ref" else path
+                is_key = kind in (None, "id", "ref") or (path,) in entity.keys
+                if is_key and types_agree(slot.kind, type_of(entity, path)):
+                    taken[slot] = Reference([(entity, path)])
 
 
 def subject_of(route: Route, entities: Entities) -> Entity | None:
@@ -41,7 +71,8 @@ def subject_of(route: Route, entities: Entities) -> Entity | None:
     return found[0] if len(found) == 1 else None
 
 
-def _slots(route: Route) -> list[Slot]:
+def slots_in(route: Route) -> list[Slot]:
+    """The values outside a tool's picks that may be keys."""
     properties = route.tool.parameters["properties"]
     consumes = route.tool.metadata.api_contract.consumes
     picked = {name for pick in route.picks for name in pick.parameters}
@@ -69,7 +100,9 @@ def _subject(route: Route, entities: Entities, slots: list[Slot]) -> Entity | No
     takes_one = any(slot.required and not slot.is_list and split_key(slot.name) == ((), "id") for slot in slots)
     options = [noun, collection.prefix[-1:], *shorter]
     if takes_one and (is_listing or route.creates or (rows and not rows.keys)):
-        options = [*options[1:], noun]
+        is_plural = is_listing and "".join(route.said[-1:]).endswith("s")
+        options, rows = options[1:] + [noun] * (not is_plural), None if is_plural else rows
+        noun = () if is_plural else noun
     for option in options:
         if len(found := entities.called(option, collection)) == 1:
             return found[0]
@@ -78,7 +111,7 @@ def _subject(route: Route, entities: Entities, slots: list[Slot]) -> Entity | No
     return entities.add(noun, collection)
 
 
-def _own_keys(route: Route, subject: Entity, slots: list[Slot]) -> dict[Slot, Reference]:
+def _own_keys(route: Route, subject: Entity, slots: list[Slot], entities: Entities) -> dict[Slot, Reference]:
     """`get_order(id)`, `GET /product?ean=` and `repository(owner:, name:)` pick their subject."""
     if route.creates and subject.is_called(route.collection.noun):
         return {}
@@ -88,7 +121,7 @@ def _own_keys(route: Route, subject: Entity, slots: list[Slot]) -> dict[Slot, Re
     picks_one = is_single or route.tool.metadata.ai_metadata.action == "delete"
     if not keys and (picks_one or not route.reads):
         required = [slot for slot in top if slot.required]
-        keys = [slot for slot in required if _is_key_name(slot, subject, picks_one)]
+        keys = [slot for slot in required if _is_key_name(slot, subject, picks_one, entities)]
         if route.tool.metadata.graphql and is_single and len(required) == 2 and len(keys) == 1:
             return _compound(subject, required, keys[0])
     found = {}
@@ -98,21 +131,21 @@ def _own_keys(route: Route, subject: Entity, slots: list[Slot]) -> dict[Slot, Re
             paths = [usual_key(subject) or "id"]
             if not subject.keys:
                 subject.declared["id"] = {"type": slot.kind}
-        subject.keys.update((path,) for path in paths)
+        subject.keys.update({(path,): int(at == 0) for at, path in enumerate(paths)})
         if paths:
             found[slot] = Reference([(subject, path) for path in paths])
     return found
 
 
-def _is_key_name(slot: Slot, subject: Entity, picks_one: bool) -> bool:
+def _is_key_name(slot: Slot, subject: Entity, picks_one: bool, entities: Entities) -> bool:
     named, kind = split_key(slot.name)
     if subject.is_called(named):
-        return kind not in (None, "name") or (picks_one and kind is not None)
-    if not plain_member(subject, canonical(slot.name)):
+        return kind != "name" or picks_one
+    if not picks_one or not plain_member(subject, canonical(slot.name)):
         return False
-    return picks_one and (
-        canonical(slot.name) in lexicon.NATURAL_KEYS or (kind is not None and (not named or kind == "username"))
-    )
+    if kind == "id":  # a user's `accountId`
+        return not entities.called(named) and own_id(subject) is None and subject.noun[-1] in lexicon.PEOPLE
+    return canonical(slot.name) in lexicon.NATURAL_KEYS or (kind is not None and (not named or kind == "username"))
 
 
 def _compound(subject: Entity, required: list[Slot], own: Slot) -> dict[Slot, Reference]:
@@ -152,6 +185,9 @@ def _unknown(route: Route, slot: Slot, entities: Entities) -> Reference | None:
     noun = without_relation(named)
     is_vague = not noun or noun[-1] in lexicon.NOT_ENTITIES | lexicon.RELATIONS or not lexicon.FOREIGN.isdisjoint(noun)
     if kind != "id" or is_vague or holder_of(slot) or (is_person(noun) and entities.person()):
+        return None
+    said = mention(slot.description)
+    if said and said.is_elsewhere and entities.called(noun):
         return None
     if route.tool.metadata.graphql or (route.tool.metadata.openapi and not slot.required):
         return None

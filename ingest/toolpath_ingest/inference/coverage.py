@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 
 from toolpath_ingest.inference import lexicon
+from toolpath_ingest.inference.arguments import Arguments
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.identifiers import own_id
 from toolpath_ingest.inference.names import Noun, split_key
 from toolpath_ingest.inference.routes import Route
 from toolpath_ingest.inference.rows import Rows
-from toolpath_ingest.model import Json
+from toolpath_ingest.inference.slots import Slot
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.graphql import reaching
 from toolpath_ingest.model.map import EntityFacts, Returns
 from toolpath_ingest.text.verbs import ACTION_OF
@@ -22,8 +24,13 @@ _OWN = re.compile(
 )
 _VISIBLE = re.compile(r"\b(visible|access|accessible|available|permission|can (see|view)|authorized)\b")
 _CUT = re.compile(
-    r"\b(only the (\w+ )?(first|last|latest|newest|top|most)|the (\d+|ten|five|twenty) (most|latest|newest|last)"
-    r"|(last|past) \d+ (hour|day|week|month)s|not (a |the )?(complete|full|exhaustive))"
+    r"\b(the (\d+|two|three|four|five|ten|twenty) (most|latest|newest|last)|(last|past) \d+ (hour|day|week|month)s)"
+)
+_ONLY_SOME = re.compile(
+    r"\b(only the (\w+ )?(first|last|latest|newest|top|most)|not (a|the) (complete|full|exhaustive) list)"
+)
+_MUST = re.compile(
+    r"\b[Yy]ou must (specify|provide|supply)|\b([Aa]t least|[Ee]xactly) one of .{5,80} (is required|must be)"
 )
 _NEWEST_FIRST = re.compile(
     r"\b(newest|most recent(ly created)?|latest)( \w+){0,3} first\b|reverse.chronological|newest to oldest"
@@ -41,17 +48,31 @@ class Listing:
     returns: Returns
     doubt: str | None = None
 
+    @property
+    def holder(self) -> Rows | None:
+        """The single row that this list is a part of."""
+        return next(
+            (each for each in self.route.rows if each.is_main and not each.many and each is not self.rows), None
+        )
 
-def listings_of(routes: list[Route], entities: Entities, taken: dict[Route, list[Entity]]) -> list[Listing]:
-    """`taken` has the entities whose keys each tool requires."""
-    found = [each for route in routes for rows in route.rows for each in _listings(route, rows, entities, taken[route])]
+
+def listings_of(
+    routes: list[Route], entities: Entities, taken: dict[Route, list[Entity]], own: Arguments
+) -> list[Listing]:
+    """`taken` has the entities whose keys each tool requires, and `own` the arguments that pick its own rows."""
+    found: list[Listing] = []
+    for route in routes:
+        picked = {each.targets[0][0]: slot for slot, each in own.get(route, {}).items() if slot.required}
+        for rows in route.rows:
+            for entity, returns in _entities_in(route, rows, entities):
+                found.append(listing := Listing(route, rows, entity, returns))
+                _cover(listing, taken[route], picked.get(entity))
     by_entity: dict[Entity, list[Listing]] = {}
     for each in found:
         if each.rows.many and each.route.reads and each.returns.covers != "one":
             by_entity.setdefault(each.entity, []).append(each)
-    for lists in by_entity.values():
-        _compare(lists, taken)
-    return found
+    spare = {id(each) for lists in by_entity.values() for each in _compare(lists, taken)}
+    return [each for each in found if id(each) not in spare]
 
 
 def add_spellings(listing: Listing, facts: EntityFacts) -> None:
@@ -59,40 +80,42 @@ def add_spellings(listing: Listing, facts: EntityFacts) -> None:
     entity, rows = listing.entity, listing.rows
     spelled: dict[str, str] = {}
     lacks: dict[str, None] = {}
+    shown, own = rows.schema["properties"], own_id(entity)
     for path, field in facts.fields.items():
-        if field.last_segment_of or not (missing := _missing(rows.schema, path)):
+        if path in shown or field.last_segment_of or not (missing := _missing(rows.schema, path)):
             continue
-        other = rows.members.get(canonical(path), ("",))[0] if missing == path and "." not in path else ""
-        if path == own_id(entity) or (path in entity.declared and split_key(path)[1] == "id"):
+        other = rows.members.get(canonical(path), ("",))[0]
+        other = other if words(other) == words(path) or path in (facts.name or ()) else ""
+        if path == own or (path in entity.declared and split_key(path)[1] == "id"):
             other = rows.id_path(*entity.words.values()) or ""
-        if other and "." not in other and (other not in facts.fields or split_key(other)[1] == "id"):
+        if other and "." not in other + path and (other not in facts.fields or (path == own and split_key(other)[0])):
             spelled[path] = other
         else:
             lacks[missing] = None
     listing.returns.fields, listing.returns.lacks = spelled or None, list(lacks) or None
 
 
-def signed_in_user(listings: list[Listing], entities: Entities, taken: dict[Route, list[Entity]]) -> str | None:
+def signed_in_user(listings: list[Listing], entities: Entities) -> str | None:
     """The name of the tool that returns the caller."""
     found = []
     for each in listings:
         route, tool = each.route, each.route.tool
         if route.reads and not each.rows.many and each.rows.is_main and not tool.parameters.get("required"):
-            rest = [word for word in map(singular, route.said) if word not in lexicon.SELF | _VERBS]
+            said = [word for word in route.said if word not in lexicon.SELF and singular(word) not in _VERBS]
+            rest = _without(said, [*each.entity.words.values(), ("user",), ("profile",)])
             is_person = each.entity is entities.person() or each.entity.noun[-1] in (*lexicon.PEOPLE, "profile")
-            is_own = route.collection.own or bool(_OWN.search(_headline(route))) or rest == ["user"]
-            if is_own and (not rest or (is_person and len(rest) == 1)):
-                found.append((not is_person, len(rest), tool.name))
-    return min(found)[2] if found else None
+            if (route.collection.own and not rest) or (is_person and _OWN.search(_headline(route))):
+                found.append((not is_person, len(rest), len(said), tool.name))
+    return min(found)[-1] if found else None
 
 
-def _listings(route: Route, rows: Rows, entities: Entities, taken: list[Entity]) -> list[Listing]:
+def _entities_in(route: Route, rows: Rows, entities: Entities) -> list[tuple[Entity, Returns]]:
     if mixed := _mixed(route, rows, entities):
-        return [_covering(route, rows, entity, returns, taken) for entity, returns in mixed]
+        return mixed
     if (entity := entities.of_rows.get(rows)) is None or rows.at.count("[]") > 1:
         return []
     given = reaching(route.tool, rows.at) or _selector(route, entity, rows)
-    return [_covering(route, rows, entity, Returns(entity=entity.name, at=rows.at, given=given or None), taken)]
+    return [(entity, Returns(entity=entity.name, at=rows.at, given=given or None))]
 
 
 def _mixed(route: Route, rows: Rows, entities: Entities) -> list[tuple[Entity, Returns]]:
@@ -146,59 +169,51 @@ def _selector(route: Route, entity: Entity, rows: Rows) -> Json | None:
     )
 
 
-def _covering(route: Route, rows: Rows, entity: Entity, returns: Returns, taken: list[Entity]) -> Listing:
-    listing = Listing(route, rows, entity, returns)
+def _cover(listing: Listing, taken: list[Entity], key: Slot | None) -> None:
+    """`key` is the argument by which the tool picks rows of this very entity."""
+    route, rows, returns = listing.route, listing.rows, listing.returns
     is_picked = rows is route.items and (
-        route.at_item
-        or (
-            entity in taken
-            and not route.picks
-            and not route.collection.prefix
-            and entity.is_called(route.collection.noun)
-        )
+        route.at_item or (key is not None and listing.entity.is_called(route.collection.noun))
     )
-    if not route.reads:
-        returns.covers = "some" if rows.many and not is_picked else "one"
-    elif is_picked or not rows.many:
+    if is_picked and key and key.is_list:
+        returns.covers = "some"
+    elif not route.reads:
+        returns.covers = "some" if rows.many and not is_picked and not route.creates else "one"
+    elif is_picked:
         returns.covers = "one"
-        if not is_picked:
-            returns.as_ = _list_name(route, rows, entity, taken)
-            returns.own = route.collection.own or None
-    else:
-        returns.covers, returns.as_ = "all", _list_name(route, rows, entity, taken)
+    elif rows.many:
+        returns.covers, returns.as_ = "all", _list_name(listing, taken)
         _read_description(listing, taken)
-    return listing
+    elif "search" not in route.said:
+        returns.covers, returns.as_, returns.own = "one", _list_name(listing, taken), route.collection.own or None
 
 
-def _list_name(route: Route, rows: Rows, entity: Entity, taken: list[Entity]) -> str | None:
+def _list_name(listing: Listing, taken: list[Entity]) -> str | None:
     """The words of a tool's path or name that say more than which entity it lists."""
-    collection, home = route.collection, entity.home
-    said = [word for word in route.said if word not in lexicon.SELF and singular(word) not in _VERBS]
-    is_inside = any(not other.many and other is not rows and other.is_main for other in route.rows)
-    if not rows.is_main and not entity.is_called(rows.label):
+    route, rows, entity = listing.route, listing.rows, listing.entity
+    collection, said = route.collection, route.said
+    if not rows.is_main and (listing.holder or not entity.is_called(rows.label)):
         said = list(rows.label)
-    elif is_inside:
-        said = []
     elif route.at_item:
         said = list(collection.noun)
-    if collection.own and said[:1] in (["user"], ["users"]):
-        said = said[1:]
-    known = [
-        *entity.words.values(),
-        entity.noun[-1:],
-        *(noun for each in taken if each is not entity for noun in each.words.values()),
-    ]
-    if (home and home.picks) or home is collection:
-        known += [(word,) for word in home.prefix if word not in lexicon.SUBSETS] if home else []
-    if home is collection and collection.picks:
-        known.append(collection.noun if lexicon.SUBSETS.isdisjoint(collection.noun) else ())
-    rest = _without([word for word in said if word not in lexicon.NEUTRAL - lexicon.SUBSETS], known)
-    if not route.tool.metadata.openapi:  # `acme_list_orders`
-        verb = next((at for at, word in enumerate(route.said) if word in ACTION_OF), 0)
-        rest = [word for word in rest if word not in route.said[:verb] or word in lexicon.SUBSETS]
-    rest += [word for word in route.condition if word in lexicon.SUBSETS]
-    if not rest and entity in taken and rows.many and rows.is_main and route.picks:
-        return "_".join(said) or None  # the folders of a folder
+    elif not route.tool.metadata.openapi:  # `acme_list_orders`
+        verb = next((at for at, word in enumerate(said) if word in ACTION_OF), 0)
+        said = said if verb == len(said) - 1 else said[verb:]
+    known = [*entity.words.values(), *(noun for each in taken if each is not entity for noun in each.words.values())]
+    known += [entity.noun[-1:], *[("user",)] * collection.own]
+    home = entity.home
+    if home is collection and collection.picks and lexicon.SUBSETS.isdisjoint(collection.noun):
+        known.append(collection.noun)
+    while home and (home.picks or home is collection):
+        known += [(word,) for word in home.prefix if word not in lexicon.SUBSETS]
+        home = home.parent
+    rest = _without(said, known)
+    is_bare = not route.tool.parameters.get("required") and len(route.tool.parameters["properties"]) < 2
+    rest += [word for word in _without(route.condition, known) if word in lexicon.SUBSETS or is_bare]
+    silent = lexicon.SELF | _VERBS | (lexicon.NEUTRAL - lexicon.SUBSETS) | {"service", "info", "details"}
+    rest = [word for word in rest if word not in silent]
+    if not rest and route.picks and taken[-1:] == [entity] and rows.many and rows.is_main:
+        rest = [word for word in said if word not in silent]  # the folders of a folder
     return "_".join(rest) or None
 
 
@@ -218,46 +233,50 @@ def _headline(route: Route) -> str:
 
 def _read_description(listing: Listing, taken: list[Entity]) -> None:
     """Narrow a list's coverage by what its tool says of it."""
-    route, rows, returns, tool = listing.route, listing.rows, listing.returns, listing.route.tool
-    headline, prose = _headline(route), plain(f"{tool.summary}. {tool.description}", 600).lower()
-    holder = next((other for other in route.rows if other.is_main and not other.many and other is not rows), None)
-    if holder and not returns.given:
-        return _read_embedded(listing, holder)
-    texts = [name for name in tool.parameters["properties"] if canonical(name) in lexicon.SEARCH_TEXT]
-    is_search = not lexicon.SEARCHING.isdisjoint(route.said) or headline.startswith("search")
-    if any(name in tool.parameters.get("required", ()) for name in texts) or (is_search and texts and not holder):
+    route, returns, tool = listing.route, listing.returns, listing.route.tool
+    returns.own = route.collection.own or None
+    if holder := listing.holder:
+        if not returns.given and _may_be_shortened(listing.rows, holder, tool):
+            returns.covers, listing.doubt = "some", "a list inside a row may be shortened"
+        return
+    headline, prose = _headline(route), plain(tool.description.removeprefix(tool.summary), 400).lower()
+    opening, parameters = first_sentence(prose), tool.parameters["properties"]
+    texts = [name for name in parameters if canonical(name) in lexicon.SEARCH_TEXT]
+    is_search = "search" in route.said or headline.startswith("search")
+    if any(name in tool.parameters.get("required", ()) for name in texts) or (is_search and texts):
         returns.covers = "matches"
-    opening = first_sentence(tool.description).lower()
-    is_own = any(_OWN.search(each) and not _VISIBLE.search(each) for each in (headline, opening))
-    if route.collection.own or (is_own and not taken and not holder):
+    has_person = any(each.noun[-1] in lexicon.PEOPLE for each in taken)
+    if not has_person and any(_OWN.search(each) and not _VISIBLE.search(each) for each in (headline, opening)):
         returns.own = True
-    if holder:
-        return None
     returns.as_ = returns.as_ or _subset(headline, listing) or _subset(opening, listing)
     if not lexicon.RANKED.isdisjoint(nouns(returns.as_ or "")) or (returns.covers == "matches" and "relevan" in prose):
         returns.order = "rank"
-    elif (
-        not any("sort" in name.lower() or "order" in name.lower() for name in tool.parameters["properties"])
-        and "updat" not in prose
+    elif "updat" not in prose and not any(
+        "default" in each for name, each in parameters.items() if "sort" in name.lower()
     ):
         returns.order = (
             "-created" if _NEWEST_FIRST.search(prose) else "created" if _OLDEST_FIRST.search(prose) else None
         )
-    if returns.covers == "all" and not returns.as_ and (cut := _CUT.search(prose)):
+    cut = _CUT.search(f"{headline} {opening}") or _ONLY_SOME.search(prose)
+    if returns.covers == "all" and not returns.as_ and cut and not _is_paged_so(cut[0], parameters):
         returns.covers, listing.doubt = "some", f'its description says "{cut[0]}"'
-    return None
 
 
-def _read_embedded(listing: Listing, holder: Rows) -> None:
-    """A list inside a row may be shortened, as a count beside it or its own description shows."""
-    stem = "".join(listing.rows.label)
+def _is_paged_so(said: str, parameters: Json) -> bool:
+    """ "Only the first 100" describes a page where the tool takes a page or a cursor."""
+    return "first" in said and any(
+        not {"page", "cursor", "offset", "skip"}.isdisjoint(nouns(name)) for name in parameters
+    )
+
+
+def _may_be_shortened(rows: Rows, holder: Rows, tool: ToolSchema) -> bool:
+    """A list inside a row may be a preview, as a count beside it, an envelope or its own description shows."""
+    stem = "".join(rows.label)
     counts = {stem + "count", "number" + stem, "total" + stem, stem + "total", "hasmore" + stem, stem + "truncated"}
     _, schema = holder.members.get(stem, ("", {}))
-    said = {*nouns(schema.get("description", "")), *listing.rows.label}
-    is_page = "properties" in schema and not listing.route.tool.metadata.graphql
-    if counts & holder.shape or said & lexicon.SHORTENED or is_page or listing.route.tool.metadata.graphql:
-        listing.returns.covers, listing.doubt = "some", "a list inside a row may be shortened"
-    listing.returns.own = listing.route.collection.own or None
+    said = {*nouns(schema.get("description", "")), *rows.label}
+    is_page = "items" not in schema or tool.metadata.graphql is not None
+    return bool(counts & holder.shape or said & lexicon.SHORTENED or is_page)
 
 
 def _subset(sentence: str, listing: Listing) -> str | None:
@@ -285,44 +304,40 @@ def _subset(sentence: str, listing: Listing) -> str | None:
     return found[0].removesuffix("ly") if found else None
 
 
-def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> None:
-    """Settle what depends on an entity's other lists."""
+def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> list[Listing]:
+    """Settle what depends on an entity's other lists. Returns the lists inside rows that these make needless."""
 
     def plain_lists() -> list[Listing]:
-        return [
-            each for each in lists if each.returns.covers == "all" and not each.returns.as_ and not each.returns.own
-        ]
+        return [each for each in lists if each.returns.covers == "all" and not (each.returns.as_ or each.returns.own)]
 
+    has_tool = any(each.rows.is_main and each.returns.covers == "all" and not each.returns.as_ for each in lists)
+    spare = [each for each in lists if has_tool and each.holder and not each.returns.given]
+    lists = [each for each in lists if not any(each is other for other in spare)]
     for each in lists:
-        route, required = each.route, each.route.tool.parameters.get("required", ())
-        rivals = [other for other in plain_lists() if other is not each and taken[other.route] == taken[route]]
-        is_embedded = not each.rows.is_main and not each.returns.given
+        route, returns = each.route, each.returns
+        others = [other for other in plain_lists() if other is not each]
+        rivals = [other for other in others if taken[other.route] == taken[route]]
+        needs_text = any(canonical(name) in lexicon.SEARCH_TEXT for name in route.tool.parameters.get("required", ()))
         if (
-            is_embedded
-            and each.returns.covers == "all"
-            and not each.returns.as_
-            and any(other.rows.is_main for other in rivals)
-        ):
-            each.returns.covers = "some"
-        # A search that needs no text lists everything.
-        needs_text = any(canonical(name) in lexicon.SEARCH_TEXT for name in required)
-        if (
-            each.returns.covers == "matches"
-            and not needs_text
-            and not rivals
+            returns.covers == "matches"
+            and not (needs_text or rivals or returns.given or returns.when)
             and each.rows.is_main
-            and not each.returns.given
-            and not each.returns.when
         ):
-            each.returns.covers = "all"
+            returns.covers = "all"  # a search that needs no text lists everything
+        elif returns.covers == "all" and others and not taken[route] and _needs_a_filter(route.tool):
+            returns.covers, each.doubt = "some", "it needs one of its optional filters"
     has_plain = bool(plain_lists())
     for each in lists:
         if each.returns.own and not each.returns.as_ and has_plain:
             each.returns.as_ = "mine"
         elif each.returns.as_ and not has_plain and each.returns.covers == "all" and not taken[each.route]:
-            each.doubt = f"its name says that it lists only the {each.returns.as_.replace('_', ' ')} ones"
-        elif has_plain and not each.rows.is_main:
-            each.doubt = None
+            each.doubt = f"it is named for the {each.returns.as_.replace('_', ' ')} ones"
+    return spare
+
+
+def _needs_a_filter(tool: ToolSchema) -> bool:
+    texts = (tool.description, *(each.get("description", "") for each in tool.parameters["properties"].values()))
+    return not tool.parameters.get("required") and any(_MUST.search(text) for text in texts)
 
 
 def _missing(schema: Json, path: str) -> str | None:

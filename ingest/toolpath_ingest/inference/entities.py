@@ -1,12 +1,12 @@
 """A source's entities: which collections and which rows are about the same things, and what those are called."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.names import Noun, ends_alike, is_person, split_key, without_subset
+from toolpath_ingest.inference.names import Noun, ends_alike, is_person, split_key, title_nouns, without_subset
 from toolpath_ingest.inference.routes import Collection, Route
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.model import Json
@@ -43,9 +43,13 @@ class Entity:
         """Whether nothing in these rows speaks against their being its own."""
         if not self.shape:
             return True
-        if min(len(rows.traits), len(self.traits)) >= 3 and len(rows.traits & self.traits) < 2:
+        if min(len(rows.traits), len(self.traits)) >= 3 and not self.shares(rows, 0.4):
             return False
         return 2 * len(rows.shape & self.shape) >= min(len(rows.shape), len(self.shape))
+
+    def shares(self, rows: Rows, part: float) -> bool:
+        """Whether it has this part of these rows' traits, or they of its own."""
+        return len(rows.traits & self.traits) >= part * min(len(rows.traits), len(self.traits))
 
     def likeness(self, rows: Rows) -> float:
         """Above 0 if these rows are its own by their attributes alone."""
@@ -64,13 +68,20 @@ class Entities:
         self.of_rows: dict[Rows, Entity] = {}
         self._by_word: dict[str, list[Entity]] = {}
         self._by_title: dict[str, list[Entity]] = {}
+        self._me: Entity | None = None
         picked = dict.fromkeys(pick.collection for route in routes for pick in route.picks)
         for collection in sorted(picked, key=_primacy):
             self._place_picked(collection)
         for route in sorted(routes, key=lambda route: (not route.reads, _primacy(route.collection))):
             for rows in route.rows:
                 if rows not in self.of_rows and (entity := self._entity_of(rows, route)):
-                    self._learn(entity, rows)
+                    self.of_rows[rows] = entity
+                    if not entity.samples or (route.reads and len(rows.titles) < 2):
+                        self._learn(entity, rows)
+                    if route.reads and route.collection.own and not rows.many and not route.picks:
+                        self._me = self._me or (
+                            entity if len(route.said) <= 3 and route.said[-1] in lexicon.SELF else None
+                        )
         for route in routes:
             self._place_embedded(route)
 
@@ -80,8 +91,16 @@ class Entities:
 
     def person(self, near: Collection | None = None) -> Entity | None:
         """The entity of the API's own people, such as its users."""
-        found = next(filter(None, (self.called((word,), near) for word in lexicon.PEOPLE)), [])
-        return found[0] if len(found) == 1 else None
+        for word in lexicon.PEOPLE:
+            if found := [
+                each for each in self.called((word,), near) if word == "user" or not (each.home and each.home.parent)
+            ]:
+                return (
+                    found[0]
+                    if len(found) == 1 and word == "user"
+                    else self._me or (found[0] if len(found) == 1 else None)
+                )
+        return self._me
 
     def owners(self, collection: Collection | None) -> list[Entity]:
         """A collection's entity and those of its parents, the nearest first."""
@@ -96,29 +115,26 @@ class Entities:
 
     def recognize(self, rows: Rows, noun: Noun, near: Collection | None) -> Entity | None:
         """The known entity that these rows are of: by their schema's name, their own name, or their attributes."""
-        titled = self._by_title.get(rows.title, [])
-        for candidates in (
-            [each for each in titled if each.is_called(noun)],
-            titled if len(titled) == 1 and (rows.traits or titled[0].is_called((rows.titles or [()])[0])) else [],
-            [each for title in rows.titles[:1] for each in self._by_word.get("".join(title), []) if each.fits(rows)],
-            [each for kind in rows.kinds[1] if len(rows.kinds[1]) == 1 for each in self._typed(kind, rows, near)],
-            [each for each in self._by_word.get("".join(noun), []) if each.fits(rows)],
-            [each for each in self._by_word.get("".join(without_subset(noun)), []) if each.fits(rows)],
-        ):
+        for candidates in self._candidates(rows, noun, near):
             if len(found := self._nearest(candidates, near, noun)) == 1:
                 return found[0]
             if found:
                 return _likest(found, rows)
-        if rows.title and rows.titles and not any(ends_alike(rows.titles[0], each.noun) for each in self.all):
-            return _likest([each for each in self.all if any(rows.shape == one.shape for one in each.samples)], rows)
-        return _likest(self.all, rows)
+        alike = _likest(self.all, rows)
+        is_other = rows.title and alike and not any(ends_alike(title, alike.noun) for title in rows.titles)
+        return None if alike and is_other and rows.shape not in (each.shape for each in alike.samples) else alike
 
-    def _typed(self, kind: str, rows: Rows, near: Collection | None) -> list[Entity]:
-        """The entities that a constant such as `"type": "users"` names."""
-        noun = nouns(kind)
-        return [
-            each for each in self.called(noun[:-1] if noun[-1:] == ("reference",) else noun, near) if each.fits(rows)
-        ]
+    def _candidates(self, rows: Rows, noun: Noun, near: Collection | None) -> Iterator[list[Entity]]:
+        titled = self._by_title.get(rows.title, [])
+        yield [each for each in titled if each.is_called(noun)]
+        if len(titled) == 1 and (rows.traits or any(map(titled[0].is_called, rows.titles))):
+            yield titled
+        names = [*(title_nouns(rows.title) if len(rows.titles) == 1 else ())]
+        if len(kinds := rows.kinds[1]) == 1:  # a constant such as `"type": "users"`
+            names.append(nouns(kinds[0].removesuffix("_reference")))
+        for name in (*names, noun, without_subset(noun)):
+            named = self._by_word.get("".join(name), ())
+            yield [each for each in named if each.fits(rows) and (each.samples or may_mean(each, name, near))]
 
     def _nearest(self, found: list[Entity], near: Collection | None, noun: Noun) -> list[Entity]:
         if len(found) < 2:
@@ -145,21 +161,27 @@ class Entities:
         return [entity for entity, each in zip(found, ranks, strict=True) if each == max(ranks)]
 
     def _place_picked(self, collection: Collection) -> None:
-        entity = self._same_as(collection) or self.add(_noun_of(collection), collection)
+        owners = self.owners(collection.parent)
+        # A write below an item often returns that item.
+        samples = [
+            rows for rows in collection.rows if rows.many or not {*owners} & {*self._by_title.get(rows.title, ())}
+        ]
+        entity = self._same_as(collection, samples) or self.add(_noun_of(collection), collection)
         self._settle(entity, collection)
         if entity.home is collection:
             self._call(entity, collection.noun)
-            named = _named(collection)
-            if named and not self._by_word.get("".join(named)) and not ends_alike(named, collection.noun):
-                self._call(entity, named if len(named[0]) > 3 and not is_person(named) else ())
-        for rows in sorted(collection.rows, key=lambda rows: rows.many):
-            other = self._by_title.get(rows.title, [entity])
-            if entity.fits(rows) or entity in other:
-                self._learn(entity, rows, is_home=entity.home is collection)
+        for rows in samples:
+            is_own = entity.home is collection
+            if (
+                entity.fits(rows)
+                or entity in self._by_title.get(rows.title, ())
+                or (is_own and rows.many and rows.id_path(entity.noun))
+            ):
+                self._learn(entity, rows, is_home=is_own)
 
-    def _same_as(self, collection: Collection) -> Entity | None:
+    def _same_as(self, collection: Collection, samples: list[Rows]) -> Entity | None:
         """The known entity that a collection picks from, unless it has things of its own."""
-        samples, named = collection.rows, _named(collection)
+        named = _named(collection)
         for rows in samples:
             entity = self.recognize(rows, collection.noun, collection)
             if entity and not self._is_apart(entity, collection, rows):
@@ -167,63 +189,71 @@ class Entities:
         if collection.creates and not collection.parent:
             return None
         if named and not ends_alike(named, collection.noun):  # `/members/{user_id}`
-            found = self.called(named, collection)
+            found = self.called(named, collection) or [*filter(None, [self.person()] * is_person(named))]
             if len(found) == 1 and all(found[0].fits(rows) and rows.id_path() for rows in samples[:1]):
-                return None if collection.creates and samples else found[0]
+                return None if collection.creates and samples and not found[0].likeness(samples[0]) else found[0]
         found = self.called(collection.noun, collection) or self.called(without_subset(collection.noun), collection)
-        found = found or self.called(named, collection) if len(named) > len(collection.noun) else found
+        if len(named) > len(collection.noun):
+            found = self.called(named, collection) or found
         if len(found) != 1 or _noun_of(collection) not in (collection.noun, without_subset(collection.noun), named):
             return None
         if collection.creates and any(each.creates for each in found[0].collections):
             return None
-        home = found[0].home
-        if (
-            home
-            and home.parent
-            and collection.parent
-            and self.owners(home.parent)[0] not in self.owners(collection.parent)
-        ):
-            return None  # the comments of a photo are not those of a post
+        if self._has_other_parent(found[0], collection) or not may_mean(found[0], collection.noun, collection):
+            return None
         # What is returned at `/report/users/{userId}` may be about a user without being one.
-        is_report = bool(named) and not any(rows.many or rows.id_path() for rows in samples)
+        is_report = (named or not collection.creates) and not any(rows.many or rows.id_path() for rows in samples)
         return found[0] if not samples or is_report else None
+
+    def _has_other_parent(self, entity: Entity, collection: Collection) -> bool:
+        """The comments of a photo are not those of a post."""
+        parents = self.owners(entity.home.parent) if entity.home else []
+        return bool(parents and collection.parent) and parents[0] not in self.owners(collection.parent)
 
     def _is_apart(self, entity: Entity, collection: Collection, rows: Rows) -> bool:
         """Whether a collection has its own things, though its rows look like a known entity's."""
-        home, is_titled = entity.home, bool(rows.title) and entity in self._by_title.get(rows.title, ())
+        home, is_titled = entity.home, entity in self._by_title.get(rows.title, ())
         if home is None:
             return False
         if not entity.is_called(collection.noun) and not entity.is_called(without_subset(collection.noun)):
-            is_named = entity.is_called(_named(collection)) and not ends_alike(entity.noun, collection.noun)
-            return not is_named and (
-                collection.creates or not is_titled or (not collection.parent and bool(_named(collection)))
-            )
-        parent = self.of_collection.get(collection.parent) if collection.parent else None
-        if parent and home.parent and self.owners(home.parent)[0] not in self.owners(collection.parent):
+            if entity.is_called(_named(collection)) and not ends_alike(entity.noun, collection.noun):
+                return False
+            return collection.creates or not is_titled or (not collection.parent and bool(_named(collection)))
+        if self._has_other_parent(entity, collection):
             return not is_titled
+        parent = self.of_collection.get(collection.parent) if collection.parent else None
         if collection.creates and any(each.creates for each in entity.collections):
             if parent and not home.parent:  # a second way in, if each row says whose it is
                 return not any(word + end in rows.shape for word in parent.words for end in ("", "id"))
             return not (is_titled and parent)
-        if not entity.samples or is_titled:
+        is_below = home.parent is not None and collection.depth > home.depth  # an app's endpoints, for one message
+        if not entity.samples or is_titled or is_below:
             return False
-        if rows.title and not parent and collection.document != home.document:
+        if rows.title and entity.samples[0].title and not any(map(entity.is_called, rows.titles)):
+            return not entity.shares(rows, 0.9) or ends_alike(rows.titles[0], entity.noun)
+        if not parent and collection.document != home.document:
             return True
         return _noun_of(collection) != collection.noun and not entity.likeness(rows)
 
     def _entity_of(self, rows: Rows, route: Route) -> Entity | None:
         """The entity of rows that no item's address accounts for. It may be a new one."""
         collection, tool = route.collection, route.tool
+        if tool.metadata.graphql:
+            return self._type_of(rows, collection, is_listed=rows.many and rows.is_main)
         is_items = rows is route.items and not route.at_item
         noun = self._without_owner(collection.noun, route) if is_items else rows.label
-        if tool.metadata.graphql:
-            return self._type_of(rows, collection)
-        if is_items and (settled := self.of_collection.get(collection)) and not collection.picks and settled.fits(rows):
-            return settled
+        if rows.label and rows.label == collection.prefix[-len(rows.label) :] != noun:
+            noun = rows.label  # `/genres/movies` lists genres
+        settled = self.of_collection.get(collection)
+        if settled and rows is route.items and settled.fits(rows) and settled.shares(rows, 0.7):
+            known = self._by_title.get(rows.title, [settled])
+            if settled in known or not rows.traits:
+                return settled
         entity = self.recognize(rows, noun, collection) or self._by_context(rows, route)
         if entity and is_items and route.creates and noun and not ends_alike(noun, entity.noun):
             entity = entity if entity in self._by_title.get(rows.title, ()) else None
-        if entity is None and (route.reads or (is_items and (route.creates or not tool.metadata.openapi))):
+        is_made = is_items and route.creates and not settled and rows.id_path(noun) is not None
+        if entity is None and (route.reads or is_made or not tool.metadata.openapi):
             entity = self._new(rows, noun, route)
         if entity and is_items and (entity.home is collection or entity.is_called(noun)):
             self._settle(entity, collection)
@@ -234,14 +264,23 @@ class Entities:
         collection = route.collection
         if len(found := self.called(rows.label, collection)) == 1 and found[0].fits(rows):
             return found[0]
-        if is_person(rows.label or collection.noun) and (person := self.person(collection)):
-            is_alike = not rows.traits or len(rows.traits & person.traits) > 1
-            if person.samples and is_alike and rows.id_path() and person.fits(rows):
-                return person
-        candidates = self.called(collection.prefix, collection) if rows.many else []
-        if not route.reads and not route.creates:
-            candidates = self.owners(collection)[:1] or self.called(collection.prefix, collection)
-        candidates = candidates or self.called(collection.noun[1:] if not route.reads else (), collection)
+        if rows.id_path() and (is_person(rows.label) or is_person(collection.noun)):
+            hinted = [self.person(collection), *(each for word in collection.noun for each in self.called((word,)))]
+            best = max(filter(None, hinted), key=lambda each: len(rows.traits & each.traits), default=None)
+            is_stub = best is not None and not rows.traits and "name" in rows.shape and best.fits(rows)
+            if (
+                best
+                and best.samples
+                and (is_stub or (len(rows.traits & best.traits) > 1 and "userid" not in rows.shape))
+            ):
+                return best
+        if route.reads or route.creates:
+            candidates = self.called(collection.prefix, collection) if rows.many or collection.own else []
+        else:  # a verb that is not known stays in the noun
+            named = (
+                self.called(noun, collection) for noun in (collection.prefix, collection.noun[1:], collection.noun[:-1])
+            )
+            candidates = self.owners(collection)[:1] or next(filter(None, named), [])
         if len(candidates) != 1 or not rows.is_main or not rows.id_path(candidates[0].noun):
             return None
         is_like = 2 * len(rows.traits & candidates[0].traits) >= len(rows.traits) or not candidates[0].samples
@@ -249,23 +288,26 @@ class Entities:
         return candidates[0] if is_like and not is_other and candidates[0].fits(rows) else None
 
     def _new(self, rows: Rows, noun: Noun, route: Route) -> Entity | None:
-        title = rows.titles[0] if len(rows.titles) == 1 else ()
-        plain = without_subset(noun)
-        if title and (not plain or (rows.id_path(title) and not ends_alike(title, plain) and _is_name(title))):  # noqa: SIM102
-            if rows.many or not plain or route.collection.own or plain != noun:
-                plain = title  # `/teams/{id}/members` may be the only list of users
-        plain = plain or rows.label or without_subset(route.collection.prefix)
+        collection, plain = route.collection, without_subset(noun)
+        title = rows.titles[0] if len(rows.titles) == 1 and _is_name(rows.titles[0]) else ()
+        is_role = (rows.many or collection.own or plain != noun) and not ends_alike(title, plain)
+        if title and (not plain or (is_role and rows.id_path(title))):
+            plain = title  # `/teams/{id}/members` may be the only list of users
+        plain = plain or rows.label or without_subset(collection.prefix) or (("user",) if collection.own else ())
         if not plain or (len(rows.kinds[1]) > 1 and all(self.called(nouns(kind)) for kind in rows.kinds[1])):
             return None
-        if not rows.many and not rows.id_path(plain) and route.tool.metadata.openapi and not route.picks:
-            return None  # a status or a setting
-        entity = self.add(plain, route.collection)
+        is_status = (
+            not rows.many and not route.picks and not route.tool.parameters.get("required") and not collection.own
+        )
+        if route.tool.metadata.openapi and not rows.id_path(plain) and (is_status or not rows.is_main):
+            return None
+        entity = self.add(plain, collection)
         self._learn(entity, rows, is_home=True)
         return entity
 
-    def _type_of(self, rows: Rows, collection: Collection) -> Entity | None:
+    def _type_of(self, rows: Rows, collection: Collection, *, is_listed: bool = False) -> Entity | None:
         """GraphQL names the type of each object, so nothing is guessed."""
-        if not rows.title or " | " in rows.title or not (rows.id_path(nouns(rows.title)) or rows.many):
+        if len(rows.titles) != 1 or not (is_listed or rows.id_path(nouns(rows.title)) or rows.title in self._by_title):
             return None
         if rows.title not in self._by_title:
             self._by_title[rows.title] = [self.add(nouns(rows.title), collection)]
@@ -273,16 +315,15 @@ class Entities:
 
     def _place_embedded(self, route: Route) -> None:
         """The lists inside a single read, and what rows show of entities that no tool returns."""
+        is_typed = route.tool.metadata.graphql is not None
         for holder in [rows for rows in route.rows if rows in self.of_rows and route.reads]:
             for rows in holder.embedded():
-                entity, is_list = None, rows.many and not holder.many
-                if route.tool.metadata.graphql:
+                entity, is_list = None, rows.at.count("[]") == 1 and not holder.many and holder.is_main
+                if is_typed:
                     entity = self._type_of(rows, route.collection)
-                elif is_list and rows.id_path(rows.label):
+                elif is_list and (rows.id_path(rows.label) or self.called(rows.label)):
                     entity = self.recognize(rows, rows.label, route.collection)
-                elif is_list and len(found := self.called(rows.label, route.collection)) == 1:
-                    entity = found[0] if found[0].fits(rows) else None
-                if entity and (not entity.samples or route.tool.metadata.graphql):
+                if entity and (is_typed or not entity.samples):
                     self._learn(entity, rows)
                 if entity and is_list:
                     self.of_rows[rows] = entity
@@ -302,22 +343,21 @@ class Entities:
             entity.collections.append(collection)
 
     def _learn(self, entity: Entity, rows: Rows, *, is_home: bool = False) -> None:
-        if self.of_rows.get(rows) is entity:
-            return
         self.of_rows[rows] = entity
-        if not any(rows.shape == each.shape for each in entity.samples):
-            entity.samples.append(rows)
+        if rows.title and entity not in self._by_title.setdefault(rows.title, []):
+            self._by_title[rows.title].append(entity)
+        if is_home:
+            for noun in [*rows.titles, rows.label if rows.many else ()]:
+                is_longer = ends_alike(noun, entity.noun) and len(noun) >= len(entity.noun)
+                is_synonym = not ends_alike(noun, entity.noun) and "".join(noun) not in self._by_word
+                if _is_name(noun) and (is_longer or (is_synonym and rows.id_path(entity.noun, noun))):
+                    self._call(entity, noun)
+        if any(rows.shape == each.shape for each in entity.samples):
+            return
+        entity.samples.append(rows)
         if is_home or not entity.shape or len(rows.shape & entity.shape) > 0.8 * len(rows.shape):
             entity.shape |= rows.shape
             entity.traits |= rows.traits
-        if rows.title and entity not in self._by_title.setdefault(rows.title, []):
-            self._by_title[rows.title].append(entity)
-        if is_home and (rows.many or rows.id_path(entity.noun, *rows.titles) or rows is entity.samples[0]):
-            for noun in [*rows.titles, rows.label if rows.many else ()]:
-                if _is_name(noun) and (ends_alike(noun, entity.noun) or "".join(noun) not in self._by_word):
-                    self._call(
-                        entity, noun if len(noun) >= len(entity.noun) or not ends_alike(noun, entity.noun) else ()
-                    )
 
     def _call(self, entity: Entity, noun: Noun) -> None:
         word = "".join(noun)
@@ -367,7 +407,15 @@ class Entities:
 def _primacy(collection: Collection) -> tuple[int, ...]:
     """The collection that is most likely an entity's home comes first."""
     is_subset = without_subset(collection.noun) != collection.noun or collection.own
-    return collection.depth, is_subset, len(collection.prefix), len(collection.noun), not collection.creates
+    is_unseen = not any(route.items for route in collection.routes)
+    return collection.depth, is_subset, is_unseen, len(collection.prefix), len(collection.noun), -len(collection.picks)
+
+
+def may_mean(entity: Entity, noun: Noun, near: Collection | None) -> bool:
+    """Outside `/sms`, a template is no SMS template."""
+    home = entity.home
+    is_qualified = home is not None and noun == home.noun != entity.noun
+    return not is_qualified or (near is not None and entity.noun[0] in near.prefix)
 
 
 def _named(collection: Collection) -> Noun:
@@ -386,15 +434,15 @@ def _noun_of(collection: Collection) -> Noun:
     qualifier = collection.prefix[-1:]
     if qualifier and qualifier[0] not in lexicon.NEUTRAL | lexicon.SUBSETS and qualifier != noun[:1]:
         phrase = " ".join((*qualifier, *noun))
-        if any(phrase in " ".join(nouns(route.tool.summary)) for route in collection.routes):
+        if any(phrase in " ".join(nouns(route.tool.summary)[1:]) for route in collection.routes):
             return (*qualifier, *noun)
-    return without_subset(noun) if not collection.creates and named == without_subset(noun) else noun
+    return named if named and not collection.creates and named == without_subset(noun) else noun
 
 
 def _is_name(noun: Noun) -> bool:
     """A schema's name such as `InlineResponse200` or `Thing` is no entity's."""
     is_vague = all(word in lexicon.ENVELOPES | lexicon.DECORATION or word == "thing" for word in noun)
-    return 0 < len(noun) <= 4 and not is_vague and noun[0] not in ("inline", "list")
+    return 0 < len(noun) <= 4 and not is_vague and noun[0] not in ("inline", "list", "deleted") and noun[-1] != "id"
 
 
 def _likest(candidates: list[Entity], rows: Rows) -> Entity | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import takewhile
 
-from toolpath_ingest.inference.names import (
+from toolpath_ingest.inference.old_names import (
     HANDLE_WORDS,
     KEY_WORDS,
     SPELLINGS,

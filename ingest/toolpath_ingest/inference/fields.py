@@ -1,19 +1,20 @@
 """An entity's fields, with their types and foreign keys, and the fields that name and date a row."""
 
+from dataclasses import replace
 from itertools import islice
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entity
-from toolpath_ingest.inference.foreign_keys import Reference, References
-from toolpath_ingest.inference.identifiers import has_resource_name, key_field
+from toolpath_ingest.inference.foreign_keys import Reference, References, is_wrapper
+from toolpath_ingest.inference.identifiers import has_resource_name, key_field, own_id
 from toolpath_ingest.inference.names import name_words, split_key
-from toolpath_ingest.inference.rows import Rows, leaves
+from toolpath_ingest.inference.rows import Rows, is_plain, leaves
 from toolpath_ingest.inference.slots import Slot
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import EntityFacts, FieldFacts, FieldType
 from toolpath_ingest.model.paths import join
-from toolpath_ingest.text.words import canonical, nouns
+from toolpath_ingest.text.words import canonical, nouns, words
 
 MOST_FIELDS = 150
 _MOST_LEVELS = 2  # of objects around a foreign key
@@ -47,63 +48,74 @@ def described(entity: Entity, wanted: set[str]) -> EntityFacts:
 def foreign_keys(entity: Entity, references: References) -> dict[str, Reference]:
     """What each field refers to. An embedded row refers by one key, and its other fields are not followed."""
     found: dict[str, Reference] = {}
-    own = {key[0] for key in entity.keys if len(key) == 1}
     seen: set[str] = set()
+    # A filter of the same name may describe a field that does not describe itself.
+    tools = [route.tool for collection in entity.collections for route in collection.routes if route.reads]
+    hints = {
+        name: each.get("description", "") for tool in tools for name, each in tool.parameters["properties"].items()
+    }
 
     def walk(schema: Json, within: Slot | None, level: int) -> None:
         members = schema.get("properties", {})
         for name, child in members.items():
-            path = join(within.place if within else "", name) + "[]" * ("items" in child)
+            path, inner = (
+                join(within.place if within else "", name) + "[]" * ("items" in child),
+                child.get("items", child),
+            )
             if path in seen:
                 continue
-            inner = child.get("items", child)
-            slot = Slot(
-                path, name, inner, child.get("description") or inner.get("description", ""), False, members, within
-            )
-            is_wrapper = name.lower() in lexicon.WRAPPERS or canonical(name) in ("data", "node", "edge")
-            if "properties" in inner:
-                if not is_wrapper and (keys := _embedded_keys(slot, entity, references)):
-                    found.update(keys)
-                    seen.add(path)
-                elif is_wrapper or level < _MOST_LEVELS:
-                    walk(inner, slot, level + (not is_wrapper))
-                continue
-            seen.add(path)
-            named, kind = split_key(name)
-            if (named or (within and kind == "id" and level)) and (
-                reference := references.of(slot, entity, entity.home)
-            ):
-                target, key = reference.targets[0]
-                is_itself = target is entity and (path in own or key == path or entity.is_called(named) or not named)
-                is_copy = kind == "name" and (key,) not in target.keys
-                if not is_itself and not is_copy:
-                    found[path] = reference
+            said = child.get("description") or inner.get("description") or ("" if within else hints.get(name, ""))
+            slot = Slot(path, name, inner, said, False, members, within)
+            if "properties" not in inner:
+                seen.add(path)
+                found.update(_plain_key(slot, entity, references))
+            elif level <= _MOST_LEVELS and (keys := _embedded_keys(slot, entity, references)):
+                seen.add(path)
+                found.update(keys)
+            elif level < _MOST_LEVELS or is_wrapper(name):
+                walk(inner, slot, level + (not is_wrapper(name)))
 
     for rows in entity.samples:
         walk(rows.schema, None, 0)
     return found
 
 
-def _embedded_keys(slot: Slot, owner: Entity, references: References) -> dict[str, Reference]:
-    members = Rows("", slot.schema).members
-    is_link = "reference" in members and len(members) <= 6  # FHIR: `{"reference": "Patient/7"}`
-    if (
-        not is_link
-        and members.keys().isdisjoint(lexicon.KEY_WORDS)
-        and not any(name.endswith("id") for name in members)
-    ):
+def _plain_key(slot: Slot, owner: Entity, references: References) -> dict[str, Reference]:
+    named, kind = split_key(slot.name)
+    reference = references.of(slot, owner, owner.home) if named or (kind in ("id", "ref") and slot.within) else None
+    if reference is None:
         return {}
-    entity = references.embedded(slot, owner, owner.home)
+    entity, key = reference.targets[0]
+    if reference.form and slot.within:
+        owner.derived[path := f"{slot.within.place}.id"] = slot.place
+        return {path: reference}
+    if entity is owner and ((slot.place,) in owner.keys or key == slot.place or owner.is_called(named)):
+        return {}
+    if kind in ("name", "username") and not entity.keys[key,]:
+        return {}  # a copy, for display
+    is_several = len({each for each, _ in reference.targets}) > 1
+    if is_several and not reference.type_in:
+        return {slot.place: replace(reference, doubt="nothing in a row says which entity it refers to")}
+    return {slot.place: reference if is_several else replace(reference, targets=reference.targets[:1])}
+
+
+def _embedded_keys(slot: Slot, owner: Entity, references: References) -> dict[str, Reference]:
+    if is_wrapper(slot.name) and (slot.within is None or slot.name.lower() in lexicon.WRAPPERS):
+        return {}
+    members = Rows("", slot.schema).members
+    if "reference" in members or not any(name in lexicon.KEY_WORDS or name.endswith("id") for name in members):
+        return {}
+    holder = slot.within if is_wrapper(slot.name) and slot.within else slot
+    entity = references.embedded(replace(holder, schema=slot.schema), owner, owner.home)
     if entity is None or (entity is owner and owner.is_called(name_words(slot.name))):
         return {}
-    if is_link and (key := key_field(entity, "id")):
-        owner.derived[f"{slot.place}.id"] = f"{slot.place}.{members['reference'][0]}"
-        return {f"{slot.place}.id": Reference([(entity, key)])}
     found: dict[str, Reference] = {}
-    for (key, *rest), _ in entity.keys.most_common():
+    # The key of a child, such as an episode's number, says too little without its parent's.
+    is_child = entity.home is not None and entity.home.parent is not None
+    for key, *rest in sorted(entity.keys, key=lambda key: (is_child and key[0] != own_id(entity), -entity.keys[key])):
         member = members.get(canonical(key.rpartition(".")[2]))
         member = member or (members.get("id") if key == key_field(entity, "id") else None)
-        if member and not rest:
+        if member and not rest and is_plain(member[1]):
             path = f"{slot.place}.{member[0]}"
             if not found or any(path in each for each in owner.keys):
                 found[path] = Reference([(entity, key)])
@@ -112,13 +124,13 @@ def _embedded_keys(slot: Slot, owner: Entity, references: References) -> dict[st
 
 def _is_respelled(path: str, entity: Entity) -> bool:
     """`ID` in one tool's rows is the `id` of the others'."""
+    usual = entity.members.get(canonical(path), (path,))[0]
     return (
-        "." not in path
-        and entity.members.get(canonical(path), (path,))[0] not in (path, path.removesuffix("[]"))
-        and (
-            "." not in entity.members[canonical(path)][0]
-            and path.casefold().replace("_", "") == entity.members[canonical(path)][0].casefold().replace("_", "")
-        )
+        usual != path
+        and "." not in path + usual
+        and words(usual) == words(path)
+        and "[" not in path
+        and "_" not in (path[0], usual[0])
     )
 
 
@@ -178,26 +190,26 @@ def _dated(fields: dict[str, FieldFacts], events: frozenset[str]) -> str | None:
 
 
 def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
-    def present(*names: str) -> list[str]:
-        found = [entity.members[name][0] for name in names if name in entity.members]
-        paths = [each for path in found for each in (path, f"{path}[]", f"{path}[].text", f"{path}.formatted")]
-        return [
-            path
-            for path in paths
-            if path in fields
-            and fields[path].type in ("string", None)
-            and not fields[path].values
-            and not fields[path].open
-        ]
+    """What people call a row: its name or heading, and for a person also the login and the address."""
+    holder = next((key[0].rpartition(".")[0] for key in entity.keys if "." in key[0] and _depth(key[0])), "")
+    inner = Rows("", entity.members.get(canonical(holder), ("", {}))[1]).members  # a member is called as its user is
+    members = {name: f"{holder}.{path}" for name, (path, _) in inner.items() if len(entity.keys) == 1}
+    members |= {name: path for name, (path, _) in entity.members.items()}
 
-    own = [word + end for word in (*entity.words, entity.noun[-1]) for end in ("name", "title")]
-    found = present(*lexicon.NAMES, *own)
-    if has_resource_name(entity):
-        found = [path for path in found if path != "name"]
-    found += [f"{{{parts[0]}}} {{{parts[1]}}}" for pair in lexicon.NAME_PARTS if len(parts := present(*pair)) == 2][:1]
-    if len(found) > 1 and any(
-        canonical(path.rpartition(".")[2]) in ("email", "login", "username") or "{" in path for path in found
-    ):
-        found = [path for path in found if canonical(path.rpartition(".")[2]) != "title"]  # a person's job title
-    is_a_party = len(found) != 1 or "mail" not in found[0].lower() or not present(*lexicon.LESSER_NAMES)
-    return list(dict.fromkeys((found if is_a_party else []) or present(*lexicon.LESSER_NAMES)[:1]))
+    def present(*names: str) -> list[str]:
+        found = [members[name] for name in names if name in members]
+        paths = [each for path in found for each in (path, f"{path}[]", f"{path}[].text", f"{path}.formatted")]
+        texts = [path for path in paths if path in fields and fields[path].type in ("string", None)]
+        return [path for path in texts if not fields[path].values and not fields[path].open]
+
+    own = present(
+        *lexicon.NAMES, *(word + end for word in (*entity.words, entity.noun[-1]) for end in ("name", "title"))
+    )
+    own = [path for path in own if path != "name" or not has_resource_name(entity)]
+    whole = [f"{{{parts[0]}}} {{{parts[1]}}}" for pair in lexicon.NAME_PARTS if len(parts := present(*pair)) == 2][:1]
+    contacts, headings = present(*lexicon.CONTACTS), present(*lexicon.HEADINGS)
+    if whole or entity.noun[-1] in lexicon.PEOPLE or (own and contacts and not headings):
+        found = own + contacts + whole
+    else:
+        found = own + headings
+    return list(dict.fromkeys(found or present(*lexicon.LESSER_NAMES)[:1] or contacts))

@@ -1,11 +1,11 @@
 """What a value in an argument or a row refers to. A guess that names and types do not bear out is a doubt."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.entities import Entities, Entity
+from toolpath_ingest.inference.entities import Entities, Entity, may_mean
 from toolpath_ingest.inference.identifiers import (
-    PathKeys,
     Target,
     key_field,
     plain_member,
@@ -14,8 +14,16 @@ from toolpath_ingest.inference.identifiers import (
     types_agree,
     usual_key,
 )
-from toolpath_ingest.inference.names import Noun, is_person, name_words, split_key, title_noun, without_relation
-from toolpath_ingest.inference.prose import described_keys, mentions, offered_keys
+from toolpath_ingest.inference.names import (
+    Noun,
+    ends_alike,
+    is_person,
+    name_words,
+    split_key,
+    title_noun,
+    without_relation,
+)
+from toolpath_ingest.inference.prose import Mention, described_keys, mention, offered_keys, opening_noun
 from toolpath_ingest.inference.routes import Collection
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.inference.slots import Slot, holder_of
@@ -27,130 +35,181 @@ class Reference:
     targets: list[Target]
     doubt: str | None = None
     type_in: str | None = None  # the member beside it that says which of the targets it is
+    form: str | None = None  # a template around the key
 
 
 class References:
-    def __init__(self, entities: Entities, paths: PathKeys) -> None:
+    def __init__(self, entities: Entities, picked: Iterable[tuple[str, list[Target]]]) -> None:
+        """`picked` has the name and targets of each parameter that picks its tool's own row."""
         self._entities = entities
-        self._in_paths: dict[str, dict[Target, None]] = {}  # what the paths take under each name
-        for taken in paths.values():
-            for name, targets in taken.items():
-                if split_key(name)[0] and targets:
-                    self._in_paths.setdefault(canonical(name), {})[targets[-1 if _is_shared(targets) else 0]] = None
+        self._by_name: dict[str, dict[Target, None]] = {}
+        for name, targets in picked:
+            if split_key(name)[0] and targets:
+                # A member's key is also its user's, and the name `user_id` means the user.
+                target = targets[0] if targets[0][0] is targets[-1][0] else targets[-1]
+                self._by_name.setdefault(canonical(name), {})[target] = None
 
     def of(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
         """What a value refers to. `subject` is the entity whose row or tool it is in."""
         named, kind = split_key(slot.name)
-        if not slot.may_be_key or (not lexicon.FOREIGN.isdisjoint(named) and not self._entities.called(named)):
+        if self._entities.called(name_words(slot.name)) and not self._entities.called(named):
+            named, kind = name_words(slot.name), None  # a promotion code
+        said = mention(slot.description)
+        is_foreign = not lexicon.FOREIGN.isdisjoint(named) and not self._entities.called(named)
+        if not slot.may_be_key or is_foreign or (said and said.is_elsewhere) or _is_credential(slot):
             return None
-        holder = holder_of(slot)
-        if not named and kind != "username":
-            return self._of_object(slot, holder, subject, near) if holder and kind else self._described(slot, near)
+        if slot.name == "reference" and slot.within and len(slot.beside) <= 6:  # FHIR: `{"reference": "Patient/7"}`
+            entity = self.embedded(slot.within, subject, near)
+            key = key_field(entity, "id") if entity and "resourcetype" in entity.members else None
+            return (
+                Reference([(entity, key)], form="".join(map(str.title, entity.noun)) + "/{}")
+                if entity and key
+                else None
+            )
+        if not named:
+            return self._of_object(slot, subject, near) if kind and holder_of(slot) else None
         if typed := self._typed(slot, named, near):
             return typed
-        found = self._named(named, subject, near)
-        said = self._described(slot, near)
-        if said and kind in ("id", None) and not {each for each, _ in said.targets} & {*found}:  # noqa: SIM102
-            if not found or is_person(named):
-                return said if kind or named[-1] not in lexicon.GENERIC | lexicon.NATURAL_KEYS else None
-        if not found and is_person(named) and (person := self._entities.person(near)):
-            return self._of_role(slot, person)
-        if not found and len(in_paths := self._in_paths.get(canonical(slot.name), {})) == 1 and kind:
-            return Reference([*in_paths])
+        if kind == "ref" and any(split_key(name) == (named, "id") for name in slot.beside):
+            return None  # what the other thing calls this one
+        found, described = self._named(named, subject, near), self._described(slot, near)
+        if described and described.targets[0][0] is subject and not lexicon.RELATIONS.intersection(named):
+            described = described if is_person(named) or subject in found else None  # "an identifier for this row"
+        is_role = not found or is_person(named) or named[-1] in lexicon.RELATIONS
+        if described and is_role and (kind in ("id", "ref") or (said and kind == said.key) or _may_hold_a_key(slot)):
+            return described
         if not found:
-            return self._guess(slot, named, kind, near)
-        targets = [(entity, path) for entity in found for path in self._fields(entity, slot)]
-        if len(found) > 1 and targets:
+            return self._unnamed(slot, subject, near)
+        targets = [(entity, path) for entity in found for path in self._fields(entity, slot, kind)]
+        if not targets:
+            return None
+        if len(found) > 1:
             return Reference(targets[:1], f"{len(found)} entities are called {' '.join(named)}")
-        if targets and kind is None and not said and not self._is_evident(slot, targets[0]):
+        if said and self._contradicts(said, found[0], subject, near):
+            return Reference(targets, f"its description speaks of a {' '.join(said.kinds[0])}")
+        if (
+            kind is None
+            and not (described and described.targets[0][0] is found[0])
+            and not self._is_evident(slot, targets[0])
+        ):
             return Reference(targets, f"`{slot.name}` may hold a name or other text, and not a key")
-        return Reference(targets) if targets else None
+        return Reference(targets)
 
     def embedded(self, holder: Slot, subject: Entity | None, near: Collection | None) -> Entity | None:
         """The entity that an object inside a row or an argument stands for."""
         rows, noun = Rows("", holder.schema), name_words(holder.name)
-        if not lexicon.FOREIGN.isdisjoint(noun):
+        said = mention(holder.description)
+        if not lexicon.FOREIGN.isdisjoint(noun) or (said and said.is_elsewhere):
             return None
         if entity := self._entities.recognize(rows, without_relation(noun), near):
             return entity
-        found = self._named(noun, subject, near)
+        found = self._entities.called(opening_noun(holder.description), near) or self._named(noun, subject, near)
         if not found and is_person(noun):
             found = [*filter(None, [self._entities.person(near)])]
-        is_stub = len(rows.traits) < 2
-        return found[0] if len(found) == 1 and (is_stub or found[0].fits(rows)) else None
+        return found[0] if len(found) == 1 and (len(rows.traits) < 2 or found[0].fits(rows)) else None
 
-    def _of_object(self, slot: Slot, holder: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
+    def _of_object(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
         """`assignee.id`."""
+        holder = holder_of(slot)
         if typed := self._typed(slot, (), near):
             return typed
-        stand_in = Slot(holder.place, holder.name, slot.within.schema if slot.within else {})
-        entity = self.embedded(stand_in, subject, near)
-        if entity is None:
-            return self._described(slot, near) if split_key(slot.name)[1] == "id" else None
-        return Reference([(entity, path) for path in paths]) if (paths := self._fields(entity, slot)) else None
+        if holder is None or slot.within is None:
+            return None
+        entity = self.embedded(replace(holder, schema=slot.within.schema), subject, near)
+        paths = self._fields(entity, slot, split_key(slot.name)[1]) if entity else []
+        return Reference([(entity, path) for path in paths]) if entity and paths else None
 
     def _named(self, named: Noun, subject: Entity | None, near: Collection | None) -> list[Entity]:
         """`parent_folder` is a folder, and `parent` is one of the subject's own kind. A bank account is no account."""
         if named in (("parent",), ("child",)) and not self._entities.called(named):
             return [subject] if subject else []
-        owners = self._entities.owners(near)
-        for noun in (named, without_relation(named)):
-            longer = [(*owner.noun, *noun) for owner in owners[:2]]
-            for each in (noun, *longer):
-                if found := [one for one in self._entities.called(each, near) if one.keys or one.declared]:
+        owners = self._entities.owners(near)[:2]
+        for noun in dict.fromkeys((named, without_relation(named))):
+            for each in (
+                noun,
+                *((*owner.noun, *noun) for owner in owners if not owner.is_called((*owner.noun, *noun))),
+            ):
+                if found := [
+                    one for one in self._entities.called(each, near) if one.keys and may_mean(one, each, near)
+                ]:
                     return found
         return []
 
-    def _fields(self, entity: Entity, slot: Slot) -> list[str]:
+    def _unnamed(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
+        """A value whose name is no entity's: a person's role, the name of a path's parameter, or a longer name."""
+        (named, kind), person = split_key(slot.name), self._entities.person(near)
+        taken = self._by_name.get("".join(without_relation(name_words(slot.name))), {}) if kind else {}
+        nearby = [target for target in taken if target[0] is subject or target[0] in self._entities.owners(near)]
+        if len(nearby) == 1 or (len(taken) == 1 and next(iter(taken))[0] is person):
+            return Reference(nearby or [*taken])
+        if person and is_person(named):
+            return self._of_role(slot, person)
+        if len(taken) == 1:
+            entity, path = next(iter(taken))
+            is_same = (
+                ends_alike(named, entity.noun)
+                or named[-1].startswith(entity.noun[-1])
+                or entity.noun[-1].startswith(named[-1])
+            )
+            return Reference([(entity, path)], None if is_same else f"only a path calls a {entity.noun[-1]} so")
+        for start in range(1, len(named) if kind == "id" else 0):
+            if len(found := self._entities.called(named[start:], near)) == 1 and (key := usual_key(found[0])):
+                return Reference([(found[0], key)], f"a {' '.join(named)} may be no {' '.join(named[start:])}")
+        return None
+
+    def _fields(self, entity: Entity, slot: Slot, kind: str | None) -> list[str]:
         """The fields of an entity that a value may hold."""
-        said, kind = name_words(slot.name), split_key(slot.name)[1]
-        keys = [key[0] for key, _ in entity.keys.most_common() if len(key) == 1]
+        said = name_words(slot.name)
         if slot.schema.get("format") in ("uri", "url", "uri-reference") and kind in (None, "uri"):
             return [link] if (link := self_link(entity)) else []
         offered = [path for each in offered_keys(slot.description) if (path := key_field(entity, each))]
+        usual = next((path for each, path in self._by_name.get(canonical(slot.name), ()) if each is entity), None)
         if kind is None:
-            in_paths = [path for each, path in self._in_paths.get(canonical(slot.name), ()) if each is entity]
+            keys = [key[0] for key, _ in entity.keys.most_common() if len(key) == 1]
             described = [path for each in described_keys(slot.description) if (path := key_field(entity, each))]
-            fitting = [path for path in keys if types_agree(slot.kind, type_of(entity, path))]
-            return offered or in_paths[:1] or described[:1] or fitting[:1]
-        in_paths = [path for each, path in self._in_paths.get(canonical(slot.name), ()) if each is entity]
+            fitting = [
+                path for path in (usual, *described, *keys) if path and types_agree(slot.kind, type_of(entity, path))
+            ]
+            return offered or fitting[:1]
         exact = plain_member(entity, canonical(slot.name)) if entity.is_called(said[:-1]) else None
-        path = next(iter(in_paths), None) or exact or plain_member(entity, said[-1]) or key_field(entity, kind)
-        if path is None and (kind in ("id", "ref") or not entity.samples):
-            path = kind if kind in entity.declared else usual_key(entity) if kind in ("id", "ref") else None
-        is_known = any(path in key for key in entity.keys) or kind == "id"
-        if path is None or not (is_known or (kind not in ("name", "token", "uri") and len(said) > 1) or slot.required):
-            return []
-        return list(dict.fromkeys([path, *offered]))
+        path = (
+            usual
+            or (exact if "." not in (exact or "") else None)
+            or plain_member(entity, said[-1])
+            or key_field(entity, kind)
+        )
+        path = path or (kind if kind in entity.declared else usual_key(entity) if kind in ("id", "ref") else None)
+        is_key = any(path in key for key in entity.keys) or kind == "id" or (slot.required and kind != "token")
+        return list(dict.fromkeys([path, *offered])) if path and is_key else []
+
+    def _contradicts(self, said: Mention, entity: Entity, subject: Entity | None, near: Collection | None) -> bool:
+        """A `group_id` that is "the ID of a security group"."""
+        if not said.kinds or said.qualifier or any(entity.is_called(without_relation(kind)) for kind in said.kinds):
+            return False
+        others = [each for kind in said.kinds for each in self._entities.called(kind, near)]
+        return any(each is not subject for each in others)
 
     def _is_evident(self, slot: Slot, target: Target) -> bool:
         """Whether a value with an entity's bare name, such as `customer`, holds its key."""
-        entity, path = target
-        titles = str(slot.schema.get("title", "")).split(" | ")
-        if target in self._in_paths.get(canonical(slot.name), ()) or any(
-            entity.is_called(title_noun(t)) for t in titles
-        ):
-            return True
+        (entity, path), noun = target, without_relation(name_words(slot.name))
         if slot.kind in ("integer", "number"):
-            return slot.is_list or not slot.name.endswith("s")  # `comments` is a count
-        if slot.schema.get("format") in ("uuid", "uri") or described_keys(slot.description):
+            return not _is_count(slot)
+        if slot.schema.get("format") in ("uuid", "uri") or "id" in described_keys(slot.description):
             return True
-        return name_words(slot.name)[-1] not in lexicon.GENERIC and (split_key(path)[1] != "name" or slot.required)
+        if (holder := holder_of(slot)) and not slot.required and (holder.within or not is_wrapper(holder.name)):
+            return False
+        is_plain = noun[-1] not in lexicon.GENERIC and "".join(noun) in ("".join(entity.noun), *self._by_name)
+        return (is_plain or (entity.is_called(noun) and slot.required)) and entity.keys[path,] > 0
 
     def _of_role(self, slot: Slot, person: Entity) -> Reference | None:
         """`assignee_id`, `created_by`."""
-        if not (paths := self._fields(person, slot)) or (
-            slot.kind == "integer" and slot.name.endswith("s") and not slot.is_list
-        ):
+        kind = split_key(slot.name)[1]
+        if _is_count(slot) or not (paths := self._fields(person, slot, kind)):
             return None
-        targets = [(person, path) for path in paths]
-        is_key = split_key(slot.name)[1] or slot.kind == "integer" or described_keys(slot.description)
-        if (is_key and types_agree(slot.kind, type_of(person, paths[0]))) or slot.schema.get("format") in (
-            "uuid",
-            "uri",
-        ):
-            return Reference(targets)
-        return Reference(targets, f"`{slot.name}` names a person, but nothing says by which key")
+        is_key = kind or slot.kind == "integer" or "id" in described_keys(slot.description) or slot.schema.get("format")
+        is_sure = is_key and types_agree(slot.kind, type_of(person, paths[0])) and slot.schema.get("format") != "email"
+        doubt = None if is_sure else f"`{slot.name}` names a person, but nothing says by which key"
+        return Reference([(person, path) for path in paths], doubt)
 
     def _typed(self, slot: Slot, named: Noun, near: Collection | None) -> Reference | None:
         """An `item_id` beside an `item_type` whose values are entities."""
@@ -166,34 +225,51 @@ class References:
         return Reference([*dict.fromkeys(targets)], None, name if len(targets) > 1 else None) if targets else None
 
     def _described(self, slot: Slot, near: Collection | None) -> Reference | None:
-        """ "The ID of a project or portfolio"."""
+        """By the name of its schema, or as "the ID of a project or portfolio"."""
         titles = [title_noun(each) for each in str(slot.schema.get("title", "")).split(" | ") if each]
         titles = [noun[:-1] if noun[-1:] == ("id",) else noun for noun in titles if noun[:1] != ("deleted",)]
-        said = [each.kinds or (each.qualifier,) for each in mentions(slot.description)[:1]]
-        if slot.name and not split_key(slot.name)[0]:
-            return None  # a bare `id` is described as its own row's
-        for kinds in (titles, *said):
+        said = mention(slot.description)
+        key = said.key if said else "id"
+        for kinds in (titles, said.kinds or (said.qualifier,) if said else ()):
             found = [self._entities.called(without_relation(kind), near) for kind in kinds]
-            if found and all(len(each) == 1 for each in found):
-                offered = offered_keys(slot.description) or ("id",)
-                targets = [
-                    (one, path)
-                    for one, *_ in found
-                    for key in offered
-                    if (path := key_field(one, key) or usual_key(one))
-                ]
-                if targets:
-                    return Reference([*dict.fromkeys(targets)])
-        return None
-
-    def _guess(self, slot: Slot, named: Noun, kind: str | None, near: Collection | None) -> Reference | None:
-        """A `billing_account_id` may be an account's."""
-        for start in range(1, len(named) if kind == "id" else 0):
-            if len(found := self._entities.called(named[start:], near)) == 1 and (path := usual_key(found[0])):
-                return Reference([(found[0], path)], f"a {' '.join(named)} may be no {' '.join(named[start:])}")
+            targets: list[Target] = []
+            for entity, *_ in found if all(len(each) == 1 for each in found) else ():
+                if said and said.kinds and said.qualifier and kinds is not titles:  # "the process ID of the container"
+                    paths = [
+                        plain_member(entity, "".join(said.qualifier) + key)
+                        or (key_field(entity, key) if entity.is_called(said.qualifier) else None)
+                    ]
+                else:
+                    paths = [key_field(entity, each) for each in offered_keys(slot.description) or (key,)]
+                    paths = paths if any(paths) or key != "id" else [usual_key(entity)]
+                targets += [(entity, path) for path in paths if path and any(path in each for each in entity.keys)]
+            if targets:
+                return Reference([*dict.fromkeys(targets)])
         return None
 
 
-def _is_shared(targets: list[Target]) -> bool:
-    """A member's key is also its user's, and the name `user_id` means the user."""
-    return targets[0][0] is not targets[-1][0]
+def _may_hold_a_key(slot: Slot) -> bool:
+    """Whatever its description says, a `phone` is no user's id."""
+    last = name_words(slot.name)[-1]
+    is_plain = last in lexicon.GENERIC - {"target", "source", "item"} or last in lexicon.NATURAL_KEYS
+    return split_key(slot.name)[1] is None and not is_plain and last != "phone"
+
+
+def _is_count(slot: Slot) -> bool:
+    return slot.kind in ("integer", "number") and slot.name.endswith("s") and not slot.is_list
+
+
+def _is_credential(slot: Slot) -> bool:
+    """A `client_id` beside its `client_secret`."""
+    named, kind = split_key(slot.name)
+    return kind == "id" and named == ("client",) and any(canonical(name) == "clientsecret" for name in slot.beside)
+
+
+def relation_of(path: str) -> Noun:
+    """What a foreign key's relation is called: the owner, for `owner_id` and for `relationships.owner.data.id`."""
+    steps = [step for step in path.replace("[]", "").split(".") if not is_wrapper(step)]
+    return next((noun for step in reversed(steps) if (noun := split_key(step)[0])), ())
+
+
+def is_wrapper(name: str) -> bool:
+    return name.lower() in lexicon.WRAPPERS or canonical(name) in ("data", "node", "edge")

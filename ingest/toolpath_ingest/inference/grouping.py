@@ -4,7 +4,7 @@ from collections import Counter
 
 from toolpath_ingest.inference.entity import Entities, Entity, meant_at, nearest
 from toolpath_ingest.inference.keys import learn_id_name
-from toolpath_ingest.inference.names import (
+from toolpath_ingest.inference.old_names import (
     KEY_WORDS,
     Noun,
     ends_alike,
@@ -18,8 +18,8 @@ from toolpath_ingest.inference.names import (
     title_noun,
     title_nouns,
 )
+from toolpath_ingest.inference.old_prose import mentions
 from toolpath_ingest.inference.paths import Collection
-from toolpath_ingest.inference.prose import mentions
 from toolpath_ingest.inference.results import ResultObject
 
 _SAME_SHAPE = 0.75  # of the smaller object's members

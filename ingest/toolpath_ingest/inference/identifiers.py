@@ -2,7 +2,7 @@
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.names import alternatives, name_words, split_key
+from toolpath_ingest.inference.names import alternatives, ends_alike, name_words, split_key
 from toolpath_ingest.inference.prose import described_keys, offered_keys
 from toolpath_ingest.inference.routes import Pick, Route
 from toolpath_ingest.inference.rows import Rows, is_plain
@@ -18,13 +18,16 @@ _SELF_LINKS = ("url", "self", "href", "uri", "selflink")
 
 def path_keys(routes: list[Route], entities: Entities) -> PathKeys:
     """What each parameter of each path takes. Each entity's `keys` are counted on the way."""
-    found: PathKeys = {}
-    for route in routes:
-        found[route] = {}
-        for pick in route.picks:
-            found[route] |= _keys_of(pick, entities)
+    found: PathKeys = {route: {} for route in routes}
+    picks = [(route, pick) for route in routes for pick in route.picks]
+    # A parameter such as `{namespace}` names no kind of key, and takes the one that `{name}` does elsewhere.
+    for route, pick in sorted(picks, key=lambda each: not any(split_key(name)[1] for name in each[1].parameters)):
+        found[route] |= _keys_of(pick, entities)
     for entity in entities.all:
-        if own := own_id(entity):
+        own = own_id(entity)
+        for part in {part for key in entity.keys if len(key) > 1 for part in key} - {own}:
+            del entity.keys[part,]  # a repository's name is no key without its owner
+        if own:
             entity.keys[own,] += 0
     return found
 
@@ -60,65 +63,92 @@ def key_field(entity: Entity, kind: str) -> str | None:
 
 
 def fields_taken(entity: Entity, name: str, schema: Json) -> list[str]:
-    """The fields that a path's parameter takes, the best first. None if the rows show none that fits."""
-    description, said, kind = schema.get("description", ""), name_words(name), split_key(name)[1]
-    offered = [key_field(entity, each) for each in (*alternatives(name), *offered_keys(description))]
-    exact = plain_member(entity, canonical(name)) if kind or not entity.is_called(said) else None
-    exact = exact or (
-        plain_member(entity, said[-1]) if len(said) > 1 and (kind or entity.is_called(said[:-1])) else None
-    )
-    if has_resource_name(entity) and not own_id(entity):
-        exact = exact if kind != "name" else None
-    elif kind is None and not exact:
-        kinds = [*described_keys(description), "id", "number", "slug", "username", "key", "code", "name", "sha"]
+    """The fields that the parameter which picks a row takes, the best first. None if the rows show none that fits."""
+    description, said = schema.get("description", ""), name_words(name)
+    kind = None if entity.is_called(said) else split_key(name)[1]
+    if has_resource_name(entity) and not own_id(entity) and kind in (None, "id", "name"):
+        return []
+    best = plain_member(entity, canonical(name))
+    if best and "." in best and (kind == "id" or entity.is_called(said)):
+        best = own_id(entity) if kind else None
+    if kind is None and entity.is_called(said) and not best and (usual := usual_key(entity)):
+        is_usual = entity.keys[usual,] and types_agree(main_type(schema), type_of(entity, usual))
+        best = usual if is_usual and not described_keys(description) else None
+    if len(said) > 1 and (kind or entity.is_called(said[:-1])):
+        best = best or plain_member(entity, said[-1])
+    if kind:
+        best = best or key_field(entity, kind) or key_field(entity, next(iter(described_keys(description)), kind))
+    else:
+        best = best or plain_member(entity, canonical(name) + "name") if not entity.is_called(said) else best
+        kinds = [
+            each
+            for key in described_keys(description)
+            for each in (("login", "slug", key) if key == "name" else (key,))
+        ]
+        kinds += ["id", "number", "slug", "username", "key", "code", "name", "sha"]
         fields = [path for each in kinds if (path := key_field(entity, each))]
-        exact = next((path for path in fields if types_agree(main_type(schema), type_of(entity, path))), None)
-        exact = exact or next(iter(fields), None)
-    best = exact or (key_field(entity, kind) if kind and (kind != "name" or not has_resource_name(entity)) else None)
-    if best is None and kind and (described := described_keys(description)):
-        best = key_field(entity, described[0])
-    if best is None and len(said) == 1 and said[0].endswith("id"):  # `{cid}`
-        best = own_id(entity)
+        best = best or next((path for path in fields if types_agree(main_type(schema), type_of(entity, path))), None)
+        best = best or next(iter(fields), None)
+    offered = [key_field(entity, each) for each in (*alternatives(name), *offered_keys(description))]
     return list(dict.fromkeys(filter(None, [best, *offered])))
 
 
 def _keys_of(pick: Pick, entities: Entities) -> dict[str, list[Target]]:
     entity, properties = entities.of_collection[pick.collection], pick.tool.parameters["properties"]
+    if not pick.parameters:
+        return {}
     if pick.whole_name:
         path = plain_member(entity, "name")
         entity.keys.update([(path,)] if path else [])
         return {pick.parameters[-1]: [(entity, path)]} if path else {}
-    found: dict[str, list[Target]] = {}
-    is_compound = len(pick.parameters) > 1
-    for name in pick.parameters:
-        named, kind = split_key(name)
-        schema = properties.get(name, {})
-        is_own = not named or entity.is_called(named) or (name == pick.parameters[-1] and is_compound)
-        others = [] if is_own else [each for each in entities.called(named, pick.collection) if each is not entity]
-        inner = None if is_own else _inside(entity, named, kind, schema)
-        if is_compound and not is_own:
-            paths = [path] if (path := plain_member(entity, canonical(name)) or inner) else []
-        else:
-            paths = (
-                [inner] if inner and not plain_member(entity, canonical(name)) else fields_taken(entity, name, schema)
-            )
-        if not paths and not (is_compound and others):
-            paths = [_unseen_key(entity, name, schema, is_own or not is_compound, entities)]
-        found[name] = [(entity, path) for path in paths]
-        if len(others) == 1 and (not paths or not is_compound) and paths[:1] != [own_id(entity)]:
-            found[name] += [(others[0], path) for path in fields_taken(others[0], name, schema)[:1]]
-    own = [[path for owner, path in targets if owner is entity] for targets in found.values()]
-    if is_compound:
-        entity.keys.update([key] if (key := tuple(paths[0] for paths in own if paths)) else [])
-    else:
-        entity.keys.update((path,) for paths in own for path in paths)
+    ids = [name for name in pick.parameters if split_key(name)[1] == "id" and _is_own(name, entity)]
+    name = next(iter(ids or [each for each in pick.parameters[::-1] if _is_own(each, entity)]), pick.parameters[-1])
+    (named, kind), schema = split_key(name), properties.get(name, {})
+    others = [] if _is_own(name, entity) else entities.called(named, pick.collection)
+    inner = _inside(entity, name, schema) if others else None
+    paths = (
+        [inner]
+        if inner
+        else fields_taken(entity, name, schema) or [_unseen_key(entity, name, schema, not others, entities)]
+    )
+    found = {name: [(entity, path) for path in paths]}
+    if len(others) == 1 and paths[0] != own_id(entity):  # a member's key is its user's
+        found[name] += [(others[0], path) for path in fields_taken(others[0], name, schema)[:1]]
+    for other in pick.parameters:
+        if other != name:
+            found[other] = _other_part(entity, other, properties.get(other, {}), entities, pick)
+    parts = [found[each][0] for each in pick.parameters if found[each]]
+    if ids or len(pick.parameters) == 1:
+        is_usual = entity.home is pick.collection or _is_own(name, entity) or kind == "id"
+        entity.keys.update({(path,): int(at == 0) for at, path in enumerate(paths) if is_usual})
+    elif len(parts) == len(pick.parameters) and all(owner is entity for owner, _ in parts):
+        entity.keys[tuple(dict.fromkeys(path for _, path in parts))] += 1
     return found
 
 
-def _inside(entity: Entity, named: tuple[str, ...], kind: str | None, schema: Json) -> str | None:
+def _is_own(name: str, entity: Entity) -> bool:
+    named = split_key(name)[0]
+    return (
+        not named
+        or entity.is_called(name_words(name))
+        or any(ends_alike(named, each) for each in entity.words.values())
+    )
+
+
+def _other_part(entity: Entity, name: str, schema: Json, entities: Entities, pick: Pick) -> list[Target]:
+    """The owner in `/repos/{owner}/{repo}`: a field of the same row, or else the key of the entity that it names."""
+    named = split_key(name)[0]
+    if path := plain_member(entity, canonical(name)) or _inside(entity, name, schema):
+        return [(entity, path)]
+    others = [each for each in entities.called(named, pick.collection) if each is not entity]
+    return [(others[0], path) for path in fields_taken(others[0], name, schema)[:1]] if len(others) == 1 else []
+
+
+def _inside(entity: Entity, name: str, schema: Json) -> str | None:
     """`{owner}` of a repository is its `owner.login`, and `{user_id}` of a member is its `user.id`."""
-    path, holder = entity.members.get("".join(named), ("", {}))
-    if "properties" not in holder:
+    named, kind = split_key(name)
+    path, holder = entity.members.get("".join(named)) or entity.members.get("".join(named[-1:]), ("", {}))
+    if "properties" not in holder or plain_member(entity, canonical(name)):
         return None
     members = Rows("", holder).members
     order = (*lexicon.HANDLE_WORDS, *lexicon.ID_WORDS)
@@ -141,6 +171,8 @@ def _unseen_key(entity: Entity, name: str, schema: Json, is_own: bool, entities:
         if link and (kind != "name" or has_resource_name(entity)):
             entity.derived["id"] = link
             return "id"
+    if is_own and kind in ("token", "ref", "key") and (own := own_id(entity)):
+        return own
     if is_own and not entity.samples and kind is None and entity.declared:
         return next(iter(entity.declared))
     path = (kind or "id") if is_own and (kind or named) else "_".join(name_words(name)) or name

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from toolpath_ingest.inference.entity import Entities, Entity
-from toolpath_ingest.inference.names import (
+from toolpath_ingest.inference.old_names import (
     GENERIC,
     Noun,
     is_foreign,

@@ -1,16 +1,17 @@
 """From a source's tools to its map, in passes: routes, entities, keys, coverage, parents, paging, filters."""
 
-from toolpath_ingest.inference.arguments import Arguments, argument_keys
+from toolpath_ingest.inference.arguments import Arguments, add_namesakes, argument_keys, own_keys, slots_in
 from toolpath_ingest.inference.coverage import Listing, add_spellings, listings_of, signed_in_user
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.fields import described, foreign_keys
-from toolpath_ingest.inference.foreign_keys import Reference, References
+from toolpath_ingest.inference.foreign_keys import Reference, References, is_wrapper, relation_of
 from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
 from toolpath_ingest.inference.paging import add_paging
 from toolpath_ingest.inference.parameters import add_parameters
 from toolpath_ingest.inference.parents import parents_of
 from toolpath_ingest.inference.routes import Route, routes_of
 from toolpath_ingest.inference.semantics import annotate
+from toolpath_ingest.inference.slots import Slot
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import Doubt, FactPath, Knowledge, ParameterFacts, ToolFacts
 from toolpath_ingest.model.paths import join
@@ -23,24 +24,30 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     routes = routes_of([tool for tool in tools if not tool.metadata.workflow])
     entities = Entities(routes)
     paths = path_keys(routes, entities)
-    references = References(entities, paths)
-    arguments = argument_keys(routes, entities, paths, references)
+    slots = {route: slots_in(route) for route in routes}
+    own = own_keys(slots, entities)
+    picked = [each for taken in paths.values() for each in taken.items()]
+    picked += [(slot.name, each.targets) for taken in own.values() for slot, each in taken.items()]
+    references = References(entities, picked)
+    arguments = argument_keys(slots, own, entities, references)
     entities.name_all()
     keys = {entity: foreign_keys(entity, references) for entity in entities.all}
+    add_namesakes(arguments, slots, entities, keys)
     taken = {route: _required_entities(route, entities, arguments) for route in routes}
-    listings = listings_of(routes, entities, taken)
+    listings = listings_of(routes, entities, taken, own)
 
     knowledge = Knowledge()
     knowledge.map.tools = {tool.name: ToolFacts() for tool in tools}
     _add_entities(knowledge, entities, keys, paths, arguments, listings)
     for entity, (within, belongs_to) in parents_of(entities, listings, taken, arguments, keys).items():
-        facts = knowledge.map.entities[entity.name]
-        facts.within, facts.belongs_to = _names(within), _names(belongs_to)
+        if facts := knowledge.map.entities.get(entity.name):
+            facts.within, facts.belongs_to = _names(within, knowledge), _names(belongs_to, knowledge)
     for route in routes:
         _add_keys(knowledge, route, paths[route], arguments[route])
     _add_returns(knowledge, listings)
+    _doubt_unseen_lists(knowledge, routes, entities)
     _add_links(knowledge, tools)
-    knowledge.map.me = signed_in_user(listings, entities, taken)
+    knowledge.map.me = signed_in_user(listings, entities)
     add_paging(tools, knowledge)
     add_parameters(tools, knowledge)
     return knowledge
@@ -79,10 +86,14 @@ def _add_entities(
         for path, reference in keys[entity].items():
             if _is_claimed(knowledge, ("entities", entity.name, "fields", path, "is"), reference):
                 facts.fields[path].is_ = _qualified(reference.targets)
+                if any(map(is_wrapper, path.replace("[]", "").split("."))):
+                    facts.fields[path].as_ = "_".join(relation_of(path)) or None
                 facts.fields[path].type_in = reference.type_in and join(path.rpartition(".")[0], reference.type_in)
 
 
-def _add_keys(knowledge: Knowledge, route: Route, picked: dict[str, list[Target]], given: dict) -> None:
+def _add_keys(
+    knowledge: Knowledge, route: Route, picked: dict[str, list[Target]], given: dict[Slot, Reference]
+) -> None:
     tool = route.tool
     parameters = knowledge.map.tools[tool.name].parameters
     for name, targets in picked.items():
@@ -94,7 +105,9 @@ def _add_keys(knowledge: Knowledge, route: Route, picked: dict[str, list[Target]
     for slot, reference in given.items():
         place = slot.place.removesuffix("[]")
         if _is_claimed(knowledge, ("tools", tool.name, "parameters", place, "is"), reference):
-            parameters[place] = ParameterFacts(is_=_qualified(reference.targets), joins=slot.separator)
+            parameters[place] = ParameterFacts(
+                is_=_qualified(reference.targets), joins=slot.separator, form=reference.form
+            )
             if place.replace("[]", "") in (tool.metadata.graphql or {}).get("kinds", ()):
                 knowledge.evidence.append((("tools", tool.name, "parameters", place, "is"), "declared"))
 
@@ -114,6 +127,19 @@ def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:
             knowledge.doubts.append(
                 Doubt(path=("tools", name, "returns"), guess=dumped, reason=reason, entity=each.entity.name)
             )
+
+
+def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Route], entities: Entities) -> None:
+    """A tool that seems to list an entity, but has no result schema to say where the rows are."""
+    for route in routes:
+        tool = route.tool
+        is_listing = route.reads and not route.at_item and tool.metadata.ai_metadata.result_shape != "single"
+        if is_listing and not route.rows and (found := entities.called(route.collection.noun, route.collection)):
+            name, path = found[0].name, ("tools", tool.name, "returns")
+            if name in knowledge.map.entities and (route.said[-1].endswith("s") or "list" in route.said):
+                reason = f"{tool.name} may list every {name}, but its result has no schema"
+                guess = [{"entity": name, "at": "[]", "covers": "all"}]
+                knowledge.doubts.append(Doubt(path=path, guess=guess, reason=reason, entity=name))
 
 
 def _add_links(knowledge: Knowledge, tools: list[ToolSchema]) -> None:
@@ -139,8 +165,8 @@ def _add_links(knowledge: Knowledge, tools: list[ToolSchema]) -> None:
 
 
 def _is_claimed(knowledge: Knowledge, path: FactPath, reference: Reference) -> bool:
-    """Store a doubtful reference as a doubt."""
-    if reference.doubt:
+    """A doubtful reference is stored as a doubt, unless it lies so deep that it would only be noise."""
+    if reference.doubt and path[-2].count(".") < 2:
         guess, entity = _qualified(reference.targets), reference.targets[0][0].name
         knowledge.doubts.append(Doubt(path=path, guess=guess, reason=reference.doubt, entity=entity))
     return not reference.doubt
@@ -150,5 +176,5 @@ def _qualified(targets: list[Target]) -> list[str]:
     return [f"{entity.name}.{path}" for entity, path in targets]
 
 
-def _names(entities: list[Entity]) -> list[str] | None:
-    return [entity.name for entity in entities] or None
+def _names(entities: list[Entity], knowledge: Knowledge) -> list[str] | None:
+    return [entity.name for entity in entities if entity.name in knowledge.map.entities] or None

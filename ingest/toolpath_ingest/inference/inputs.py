@@ -3,7 +3,7 @@
 from toolpath_ingest.inference.addresses import Addresses
 from toolpath_ingest.inference.entity import Entities, Entity
 from toolpath_ingest.inference.keys import keys_of
-from toolpath_ingest.inference.names import (
+from toolpath_ingest.inference.old_names import (
     is_foreign,
     is_generic,
     is_relation,
@@ -12,9 +12,9 @@ from toolpath_ingest.inference.names import (
     without_relation,
     without_role,
 )
+from toolpath_ingest.inference.old_prose import is_ignored
 from toolpath_ingest.inference.old_slots import Slot, holder_of, slots_of
 from toolpath_ingest.inference.paths import Collections, place_of
-from toolpath_ingest.inference.prose import is_ignored
 from toolpath_ingest.inference.references import Reference, References
 from toolpath_ingest.inference.things import Things
 from toolpath_ingest.inference.typed import stated_kinds

@@ -1,7 +1,7 @@
 """Which of an entity's keys a value is: its id, its uuid, its name, or any of several."""
 
 from toolpath_ingest.inference.entity import Entity
-from toolpath_ingest.inference.names import (
+from toolpath_ingest.inference.old_names import (
     ID_WORDS,
     KEY_WORDS,
     SPELLINGS,
@@ -14,7 +14,7 @@ from toolpath_ingest.inference.names import (
     split_key,
     without_relation,
 )
-from toolpath_ingest.inference.prose import described_keys, offered_keys
+from toolpath_ingest.inference.old_prose import described_keys, offered_keys
 
 _HANDLES = ("login", "username", "slug", "handle")
 

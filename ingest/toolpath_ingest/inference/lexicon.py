@@ -59,9 +59,8 @@ DECORATION = _set(
     """dto response result simplified simple minimal full short compact summary detail base object model schema
     resource entity nullable public private bean data out output read representation information extended get
     create created search paginated wrapper obj objs def json my ref brief lite mini basic partial slim nested
-    expanded serializer resp"""
+    expanded serializer resp main api domain"""
 )
-OPEN_MAPS = _set("metadata label annotation tag customfield attribute property extra")
 
 # Paths and the names of operations
 PATH_NOISE = _set("api rest json xml rpc")
@@ -89,6 +88,8 @@ RELATIONS = ROLES | _set(
     """primary secondary main current previous prev next last latest first original root home away preferred
     other include exclude without not add remove filter only"""
 )
+PARTICIPLES = _set("assigned created updated linked related associated attached selected referenced merged owning")
+OF_THINGS = _set("replaced blocked superseded related linked attached applied sorted grouped reversed")  # before `by`
 PEOPLE = ("user", "person", "employee", "member", "agent", "staff", "teammate", "rep", "technician", "worker")
 PERSON_ROLES = _set(
     """owner assignee author creator reporter manager follower watcher reviewer approver requester collaborator
@@ -99,8 +100,17 @@ ARGUMENT_WRAPPERS = _set("data body payload filter input where attribute param p
 MATCHING = _set("any in eq is equal all anyof oneof include notany notin nin ne neq not notequal noneof exclude")
 COMPARING = _set("lt lte gt gte like notlike contain prefix startwith")
 
+# Descriptions
+PADDING = _set(
+    """a an the this each one more existing specific specified given particular single unique globally internal
+    numeric numerical valid string integer array list optional required comma separated"""
+)
+SYSTEMS = _set("service system api platform provider")
+
 # Fields, as `text.words.canonical` gives their names
-NAMES = ("name", "displayname", "fullname", "title", "subject", "login", "username", "email", "emailaddress")
+NAMES = ("name", "displayname", "fullname")
+HEADINGS = ("title", "subject")
+CONTACTS = ("login", "username", "nickname", "nick", "email", "emailaddress")
 LESSER_NAMES = ("summary", "topic", "label", "headline", "display", "friendlyname", "filename", "hostname", "slug")
 NAME_PARTS = (("firstname", "lastname"), ("givenname", "familyname"), ("givenname", "surname"))
 CREATED = _set("created create creation inserted added")

@@ -6,7 +6,7 @@ from toolpath_ingest.inference.addresses import Addresses, Placement
 from toolpath_ingest.inference.entity import Entities
 from toolpath_ingest.inference.grouping import group
 from toolpath_ingest.inference.inputs import InputBinder
-from toolpath_ingest.inference.names import document_of
+from toolpath_ingest.inference.old_names import document_of
 from toolpath_ingest.inference.outputs import OutputBinder
 from toolpath_ingest.inference.parts import confine_parts
 from toolpath_ingest.inference.paths import Collections, is_view, place_of

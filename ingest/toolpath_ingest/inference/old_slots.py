@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from toolpath_ingest.inference.prose import listed_members
+from toolpath_ingest.inference.old_prose import listed_members
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Input, Json
 from toolpath_ingest.text.words import nouns, words

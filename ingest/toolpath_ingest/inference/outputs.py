@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from toolpath_ingest.inference.entity import Entities, Entity
 from toolpath_ingest.inference.identity import Identifier, Match
 from toolpath_ingest.inference.keys import keys_of
-from toolpath_ingest.inference.names import (
+from toolpath_ingest.inference.old_names import (
     ID_WORDS,
     Noun,
     ends_alike,
@@ -16,9 +16,9 @@ from toolpath_ingest.inference.names import (
     is_spent,
     split_key,
 )
+from toolpath_ingest.inference.old_prose import mentions
 from toolpath_ingest.inference.old_slots import Slot, member_slot
 from toolpath_ingest.inference.paths import Collections, place_of
-from toolpath_ingest.inference.prose import mentions
 from toolpath_ingest.inference.references import Reference, References
 from toolpath_ingest.inference.results import ResultObject
 from toolpath_ingest.model import Json, Output, ToolSchema

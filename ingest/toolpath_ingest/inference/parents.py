@@ -4,7 +4,7 @@ from toolpath_ingest.inference.arguments import Arguments, subject_of
 from toolpath_ingest.inference.coverage import Listing
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.foreign_keys import Reference
-from toolpath_ingest.inference.identifiers import own_id
+from toolpath_ingest.inference.identifiers import own_id, usual_key
 from toolpath_ingest.inference.routes import Route
 
 
@@ -29,7 +29,7 @@ def parents_of(
         own_lists, routes = lists.get(entity, []), tools.get(entity, [])
         referred = {each.targets[0][0] for path, each in keys[entity].items() if "[]" not in path and not each.doubt}
         within = _within(entity, entities, own_lists, routes, taken)
-        if [] in own_lists:  # a list of all of them must say whose each is
+        if [] in own_lists and usual_key(entity) == own_id(entity):  # a list of them all must say whose each is
             within = [parent for parent in within if parent in referred]
         within = [parent for parent in within if not _is_below(parent, entity, found)]
         listers = list(dict.fromkeys(each[-1] for each in own_lists if each))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from toolpath_ingest.inference.entity import Entities
-from toolpath_ingest.inference.names import path_nouns
+from toolpath_ingest.inference.old_names import path_nouns
 from toolpath_ingest.inference.paths import place_of
 from toolpath_ingest.model import Input, NestedInput, Output, ToolSchema
 

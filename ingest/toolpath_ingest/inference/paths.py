@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from toolpath_ingest.inference.entity import Entity
-from toolpath_ingest.inference.names import (
+from toolpath_ingest.inference.old_names import (
     KEY_WORDS,
     Noun,
     area_of,

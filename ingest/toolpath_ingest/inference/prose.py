@@ -5,49 +5,55 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
 
-from toolpath_ingest.inference.names import ID_WORDS, KEY_WORDS, Noun
+from toolpath_ingest.inference import lexicon
+from toolpath_ingest.inference.names import Noun
 from toolpath_ingest.text.words import STOP_WORDS, nouns, plain
 
 _READ = 240  # characters. What a value is comes first, and the rest is about its use
+_OPENING = 9  # words, within which a description says what its value is
 _TOKEN = re.compile(r"\w+|[,;:()/=<>]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s")
-_IDENTIFYING = frozenset([*ID_WORDS, "identifying"])
-_ANY_ID = re.compile(r"(\b|_)([gsu]|[gu]u)?ids?\b|identif", re.IGNORECASE)
+_ANY_KEY = re.compile("|".join(("id", "username", "login", "slug", "number", "code", "key", "ref")), re.IGNORECASE)
 _SEPARATORS = (",", "or", "/")
 _ENDS = STOP_WORDS | frozenset(",;:()/=<>") | {"within", "under", "whose", "used", "being", "not", "must", "only"}
-_PADDING = frozenset(
-    """a an the this each one more existing specific specified given particular single unique globally internal
-    numeric numerical valid string integer array list optional required""".split()
-)
-_DESCRIBED_KEYS = {**KEY_WORDS, "email": "email", "label": "label", "alias": "alias"}
+_KEYS = {**lexicon.KEY_WORDS, "identifying": "id", "email": "email", "alias": "alias"}
 _IGNORED = re.compile(r"\(read.?only\)|^read.?only\b|only returned|is no longer (available|used)", re.IGNORECASE)
 _LISTED_MEMBER = re.compile(r"(?<![\w-])([a-z][\w-]*)`?=`?[(<]+([^<>\n]{2,60})>", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Mention:
-    """ "The account ID of the user" has the qualifier account and the one kind user."""
+    """ "The account ID of a user or bot" has the key id, the qualifier account, and the kinds user and bot."""
 
+    key: str
     qualifier: Noun
     kinds: tuple[Noun, ...]
+    is_elsewhere: bool  # "in the billing system"
 
 
 @lru_cache(maxsize=16384)
-def mentions(description: str) -> tuple[Mention, ...]:
-    """Each id that a description speaks of, provided that its first sentence does."""
-    if not _ANY_ID.search(description, 0, _READ):
-        return ()
-    sentences = _sentences(description)
-    if not sentences or _IDENTIFYING.isdisjoint(sentences[0]):
-        return ()
-    found = []
-    for tokens in sentences:
-        for at, token in enumerate(tokens):
-            if token in _IDENTIFYING and tokens[at + 1 : at + 2] != ("prefix",):
-                found.append(Mention(_phrase_before(tokens, at), _phrases_after(tokens, at)))
-            elif tokens[at : at + 2] == ("can", "be") and tokens[at + 2 : at + 3] in (("a",), ("an",)):
-                found.append(Mention((), _phrases(tokens[at + 2 :])))  # "This can be a project or a goal."
-    return tuple(found)
+def mention(description: str) -> Mention | None:
+    """The key that a description opens with."""
+    tokens = next(iter(_sentences(description)), ()) if _ANY_KEY.search(description, 0, _READ) else ()
+    for at, token in enumerate(tokens[:_OPENING]):
+        is_count = token == "number" and tokens[at + 2 : at + 3] not in (("a",), ("an",))
+        kinds = _kinds_after(tokens, at) if token in _KEYS and not is_count else ()
+        if (kinds and _KEYS[token] != "name") or token in lexicon.ID_WORDS:
+            backwards = takewhile(lambda word: word not in _ENDS, reversed(tokens[:at]))
+            qualifier = tuple(word for word in backwards if word not in lexicon.PADDING)[::-1]
+            after = tokens[at:]
+            place = after[after.index("in") :][:5] if "in" in after else ()
+            is_elsewhere = not lexicon.SYSTEMS.isdisjoint(place[3:]) or not lexicon.FOREIGN.isdisjoint(
+                place + qualifier
+            )
+            return Mention(_KEYS[token], qualifier, kinds, is_elsewhere)
+    return None
+
+
+@lru_cache(maxsize=16384)
+def opening_noun(description: str) -> Noun:
+    """A customer, for "The customer who ordered it"."""
+    return next(iter(_phrases(next(iter(_sentences(description)), ()))), ())
 
 
 @lru_cache(maxsize=16384)
@@ -59,23 +65,15 @@ def described_keys(description: str) -> tuple[str, ...]:
 @lru_cache(maxsize=16384)
 def offered_keys(description: str) -> tuple[str, ...]:
     """The keys that are offered as a choice, as in "The ID or name of the container"."""
-    choices = (_keys_in(tokens) for tokens in _sentences(description) if "or" in tokens)
+    choices = (
+        (_keys_in(tokens) for tokens in _sentences(description) if "or" in tokens) if " or " in description else ()
+    )
     return next((keys for keys in choices if len(keys) > 1), ())
-
-
-def pointed_at(description: str) -> Noun:
-    """What a description calls its own value: a user, in "Only the courses taught by this user"."""
-    tokens = next(iter(_sentences(description)), ())
-    return tokens[tokens.index("this") + 1 :][:1] if "this" in tokens else ()
 
 
 def is_ignored(description: str) -> bool:
     """A body that shares its schema with the result has members that only the server sets."""
     return bool(_IGNORED.search(description, 0, _READ))
-
-
-def is_deprecated(description: str) -> bool:
-    return description.startswith("Deprecated") or " is deprecated" in description[:40]
 
 
 def listed_members(description: str) -> dict[str, str]:
@@ -98,20 +96,15 @@ def _tokens(sentence: str) -> Noun:
 
 def _keys_in(tokens: Noun) -> tuple[str, ...]:
     affirmed = takewhile(lambda token: token != "not", tokens)
-    return tuple(dict.fromkeys(_DESCRIBED_KEYS[token] for token in affirmed if token in _DESCRIBED_KEYS))
+    return tuple(dict.fromkeys(_KEYS[token] for token in affirmed if token in _KEYS))
 
 
-def _phrase_before(tokens: Noun, at: int) -> Noun:
-    backwards = takewhile(lambda token: token not in _ENDS, reversed(tokens[:at]))
-    return tuple(token for token in backwards if token not in _PADDING)[::-1]
-
-
-def _phrases_after(tokens: Noun, at: int) -> tuple[Noun, ...]:
+def _kinds_after(tokens: Noun, at: int) -> tuple[Noun, ...]:
     """As in "ID of a project, portfolio, or goal", and in "ID or name of the container"."""
     rest = list(tokens[at + 1 :])
-    while len(rest) > 1 and rest[0] in _SEPARATORS and rest[1] in _DESCRIBED_KEYS:
+    while len(rest) > 1 and rest[0] in _SEPARATORS and rest[1] in _KEYS:
         del rest[:2]
-    if tokens[at] in ID_WORDS and (not rest or rest.pop(0) not in ("of", "for")):
+    if tokens[at] != "identifying" and (not rest or rest.pop(0) not in ("of", "for")):
         return ()
     return _phrases(tuple(rest))
 
@@ -122,9 +115,9 @@ def _phrases(tokens: Noun) -> tuple[Noun, ...]:
     for token in tokens:
         if token in _SEPARATORS:
             phrases.append([])
-        elif token in _PADDING and not phrases[-1]:
+        elif token in lexicon.PADDING and not phrases[-1]:
             continue
-        elif token in _ENDS:
+        elif token in _ENDS or (phrases[-1] and token.endswith(("ed", "ing"))):
             break
         else:
             phrases[-1].append(token)

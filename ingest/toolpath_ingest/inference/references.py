@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from toolpath_ingest.inference.entity import Entities, Entity, meant_at
 from toolpath_ingest.inference.keys import learn_id_name
-from toolpath_ingest.inference.names import (
+from toolpath_ingest.inference.old_names import (
     GENERIC,
     NATURAL_KEYS,
     VAGUE,
@@ -20,8 +20,8 @@ from toolpath_ingest.inference.names import (
     split_key,
     without_relation,
 )
+from toolpath_ingest.inference.old_prose import Mention, described_keys, is_deprecated, mentions, pointed_at
 from toolpath_ingest.inference.old_slots import Slot, holder_of
-from toolpath_ingest.inference.prose import Mention, described_keys, is_deprecated, mentions, pointed_at
 from toolpath_ingest.inference.things import Things
 from toolpath_ingest.text.words import nouns
 

@@ -4,8 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from toolpath_ingest.inference.names import ID_WORDS, Noun, ends_alike, is_envelope, is_generic, name_words, split_key
-from toolpath_ingest.inference.prose import described_keys
+from toolpath_ingest.inference.old_names import (
+    ID_WORDS,
+    Noun,
+    ends_alike,
+    is_envelope,
+    is_generic,
+    name_words,
+    split_key,
+)
+from toolpath_ingest.inference.old_prose import described_keys
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Json

@@ -5,7 +5,7 @@ A function or an RPC operation has no such path, so its name stands for one: `li
 
 import re
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.names import Noun, ends_alike, name_words, segments, split_key
@@ -42,8 +42,11 @@ class Collection:
 
     @property
     def rows(self) -> list[Rows]:
-        """What its operations show of its items."""
-        return [route.items for route in self.routes if route.items]
+        """What its reads show of its items, a single read's first. With none, what is made or changed in it."""
+        routes = [route for route in self.routes if route.reads and route.items] or [
+            route for route in self.routes if route.creates or route.tool.metadata.ai_metadata.action == "update"
+        ]
+        return sorted((route.items for route in routes if route.items), key=lambda rows: rows.many)
 
 
 @dataclass(eq=False)
@@ -91,18 +94,45 @@ class Route:
         return (is_bare_post and not has_verb) or not lexicon.MAKING.isdisjoint(self.said)
 
 
+@dataclass
+class _Layout:
+    """What a document's paths show together."""
+
+    base: int = 0  # how many segments they all begin with
+    things: set[str] = field(default_factory=set)  # segments that are picked from, so no verbs: `/filter/{id}`
+    has_self: bool = False  # `/user` is the caller
+    collections: dict[object, Collection] = field(default_factory=dict)
+
+
 def routes_of(tools: list[ToolSchema]) -> list[Route]:
-    paths = [_segments(tool) for tool in tools]
-    shared: dict[str, list[list[str]]] = {}
-    for tool, (parts, _) in zip(tools, paths, strict=True):
-        if tool.metadata.openapi:
-            shared.setdefault(tool.document, []).append(parts)
-    bases = {document: _base_length(each) for document, each in shared.items()}
-    collections: dict[object, Collection] = {}
-    return [
-        _route(tool, parts[bases[tool.document] if tool.metadata.openapi else 0 :], whole, collections)
-        for tool, (parts, whole) in zip(tools, paths, strict=True)
-    ]
+    paths = [(tool, *_segments(tool)) for tool in tools]
+    documents: dict[str, list[tuple[ToolSchema, list[str]]]] = {}
+    for tool, parts, _ in paths:
+        documents.setdefault(_document(tool), []).append((tool, parts))
+    layouts = {document: _layout(each) for document, each in documents.items()}
+    return [_route(tool, parts, whole, layouts[_document(tool)]) for tool, parts, whole in paths]
+
+
+def _document(tool: ToolSchema) -> str:
+    """A function's file says nothing of its API."""
+    return tool.document if tool.metadata.openapi else ""
+
+
+def _layout(paths: list[tuple[ToolSchema, list[str]]]) -> _Layout:
+    layout = _Layout(_base_length([parts for _, parts in paths]))
+    for tool, whole in paths:
+        parts = whole[layout.base :]
+        for at, (segment, following) in enumerate(pairwise(parts)):
+            is_picked = any(_may_pick(name, tool) for name in _TEMPLATE.findall(following))
+            if is_picked and (at == 0 or segment.endswith("s")) and not _is_call(segment):
+                layout.things.add(segment)
+        layout.has_self |= parts == ["user"] and tool.effect == "read" and not tool.parameters["properties"]
+    return layout
+
+
+def _is_call(segment: str) -> bool:
+    """As in `/getOrder/{id}`."""
+    return len(said := words(segment)) > 1 and _is_verb(said[0])
 
 
 def _base_length(paths: list[list[str]]) -> int:
@@ -141,21 +171,21 @@ def _name_collections(schema: Json) -> list[str]:
     return found[0].split("/")[::2] if found else []
 
 
-def _route(tool: ToolSchema, parts: list[str], whole: set[str], collections: dict[object, Collection]) -> Route:
+def _route(tool: ToolSchema, whole_path: list[str], whole: set[str], layout: _Layout) -> Route:
     def collection(literals: list[str], named: Noun = ()) -> Collection:
-        own, found = _nouns_of(literals, tool)
+        own, found = _nouns_of(literals, tool, layout)
         parent = picks[-1].collection if picks else None
         noun, prefix = found[-1] if found else named, tuple(word for each in found[:-1] for word in each)
-        document = tool.document if tool.metadata.openapi else ""
-        key = (document, parent, "".join(prefix), "".join(noun), own)
-        return collections.setdefault(key, Collection(noun, prefix, parent, document, own))
+        key = (parent, "".join(prefix), "".join(noun), own)
+        return layout.collections.setdefault(key, Collection(noun, prefix, parent, _document(tool), own))
 
+    parts = whole_path[layout.base :]
     picks: list[Pick] = []
     literals: list[str] = []
     for at, part in enumerate(parts):
         names = [name for name in _TEMPLATE.findall(part) if _may_pick(name, tool)]
         if "{" not in part:
-            literals.append(part)
+            literals.append("me" if part == "user" and at == 0 and layout.has_self else part)
         elif names and picks and not literals and "{" in parts[at - 1]:
             picks[-1].parameters += names
         elif names or part == "{}":
@@ -166,35 +196,39 @@ def _route(tool: ToolSchema, parts: list[str], whole: set[str], collections: dic
                 continue
             picks.append(Pick(collection(literals, split_key(name)[0]), tool, names, name in whole))
             literals = []
-    at_item = bool(picks) and all(each.lower() in lexicon.READING for each in literals)
+    at_item = bool(picks) and all(each.lower() in ("get", "show", "detail", "details", "json") for each in literals)
     last = picks[-1].collection if at_item else collection(literals)
-    said = [word for each in literals for word in words(each)]
-    cut = next((at for at, word in enumerate(said) if word in lexicon.PREPOSITIONS and at), len(said))
-    picks_one = at_item or (not picks and any(_is_key_of(name, last.noun) for name in tool.parameters["properties"]))
-    rows = rows_in(tool.output_schema, last.noun, picks_one=picks_one)
-    route = Route(tool, picks, last, at_item, said[:cut], said[cut + 1 :], rows)
+    said = [word for each in literals for word in _cut(words(each))[0]]
+    condition = [word for each in literals for word in _cut(words(each))[1]]
+    takes_key = any(split_key(name) in (((), "id"), (last.noun, "id")) for name in tool.parameters.get("required", ()))
+    is_listing = not (lexicon.LISTING | lexicon.SEARCHING).isdisjoint(said) or "".join(said[-1:]).endswith("s")
+    rows = rows_in(tool.output_schema, last.noun, picks_one=at_item or (takes_key and not picks and not is_listing))
+    route = Route(tool, picks, last, at_item, said, condition, rows)
     last.routes.append(route)
     for pick in picks:
         pick.collection.picks.append(pick)
     return route
 
 
-def _nouns_of(literals: list[str], tool: ToolSchema) -> tuple[bool, list[Noun]]:
+def _cut(said: list[str]) -> tuple[list[str], list[str]]:
+    """The words before a preposition, and those after it."""
+    at = next((at for at, word in enumerate(said) if word in lexicon.PREPOSITIONS and (at or word == "by")), len(said))
+    return (said, []) if at == len(said) - 1 else (said[:at], said[at + 1 :])
+
+
+def _nouns_of(literals: list[str], tool: ToolSchema, layout: _Layout) -> tuple[bool, list[Noun]]:
     """Whether these segments speak of the caller, and the nouns in them without the verbs."""
     found: list[Noun] = []
     own = False
     pieces = [piece for each in literals for piece in each.split(".")]
     for at, piece in enumerate(pieces):
-        said = words(piece)
-        said = said[: next((at for at, word in enumerate(said) if word in lexicon.PREPOSITIONS and at), len(said))]
-        if at == len(pieces) - 1 or piece.lower() in lexicon.SEARCHING | lexicon.READING:
+        said, is_last = _cut(words(piece))[0], at == len(pieces) - 1
+        if piece not in layout.things and (is_last or piece.lower() in lexicon.SEARCHING | lexicon.READING):
             said = _without_verb(said, tool, is_alone=len(pieces) == 1)
-        if said and said[0] in lexicon.SELF:
+        if said and said[0] in lexicon.SELF and (said[0] != "current" or len(said) == 1 or said[-1] in lexicon.PEOPLE):
             own, said = True, said[1:]
-            found = [] if found and found[-1][-1] in lexicon.PEOPLE and at < len(pieces) - 1 else found
-        elif said == ["user"] and at == 0 and len(pieces) > 1 and pieces[1].endswith("s") and "/" in tool.operation:
-            own, said = "." not in literals[0], []  # `/user/repos`
-        if said[-1:] == ["service"] and at < len(pieces) - 1 and len(said) > 1:
+            found = [] if found and found[-1][-1] in lexicon.PEOPLE and not is_last else found
+        if said[-1:] == ["service"] and not is_last and len(said) > 1:
             said = said[:-1]
         if noun := nouns("_".join(said)):
             found = [*(found[:-1] if found and found[-1] == noun else found), noun]
@@ -204,28 +238,23 @@ def _nouns_of(literals: list[str], tool: ToolSchema) -> tuple[bool, list[Noun]]:
 def _without_verb(said: list[str], tool: ToolSchema, *, is_alone: bool) -> list[str]:
     """`listOrders`, `orders_list` and `get_order_details` all leave the order."""
     api = tool.metadata.openapi
-    is_call = api is None or (api.method == "POST" and len(said) > 1 and is_alone and "{" not in api.path)
-    if tool.metadata.graphql and tool.effect == "read":
-        is_call = False
-    verb = next((at for at, word in enumerate(said) if _is_verb(word)), None)
-    if verb is None and is_call and len(said) > 1 and said[0] in ACTION_OF:
-        verb = 0
+    places = range(len(said)) if api is None else (0, len(said) - 1) if said else ()
+    verb = next((at for at in places if _is_verb(said[at])), None)
+    is_call = api is None or (api.method == "POST" and is_alone and "{" not in api.path and api.path[-1] != "s")
+    if verb is None and is_call and len(said) > 1 and said[0] in ACTION_OF and tool.effect != "read":
+        verb = 0  # `refund_order`
     if verb is None or (api and api.method != "POST" and said[verb] not in _VIEWS and "." not in api.path):
         return said
-    if api and len(said) > 1 and verb and said[verb] == "list" and tool.effect != "read":
+    if verb and said[verb] == "list" and (tool.effect != "read" or (api and not said[verb - 1].endswith("s"))):
         return said  # a price list
     rest = said[verb + 1 :] if any(word not in _VIEWS for word in said[verb + 1 :]) else said[:verb]
     while len(rest) > 1 and rest[0] in ("all", "a", "an", "the"):
         rest = rest[1:]
-    return rest[:-1] if len(rest) > 1 and nouns(rest[-1])[0] in ("detail", "information", "list") else rest
+    return rest[:-1] if len(rest) > 1 and nouns(rest[-1])[0] in ("detail", "information", "id") else rest
 
 
 def _is_verb(word: str) -> bool:
     return word in _VIEWS or (word in ACTION_OF and word not in NOUN_LIKE) or word == "info"
-
-
-def _is_key_of(name: str, noun: Noun) -> bool:
-    return split_key(name) in (((), "id"), (noun, "id"))
 
 
 def _names_the_key(collection: str, segment: str, parameter: str) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.names import Noun, ends_alike, name_words, split_key, title_noun
+from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.text.words import canonical, nouns
@@ -40,7 +41,9 @@ class Rows:
     def members(self) -> dict[str, tuple[str, Json]]:
         """The path and schema of each attribute, by its canonical name."""
         properties = self.schema.get("properties", {})
-        found = {canonical(name): (name, child) for name, child in reversed(properties.items())}
+        found: dict[str, tuple[str, Json]] = {}
+        for name in sorted(properties, key=lambda name: name.startswith("_")):
+            found.setdefault(canonical(name), (name, properties[name]))
         for wrapper in lexicon.WRAPPERS:
             path, holder = found.get(canonical(wrapper), ("", {}))
             for name, child in holder.get("properties", {}).items():
@@ -79,7 +82,7 @@ class Rows:
 
 
 def is_plain(schema: Json) -> bool:
-    return "properties" not in schema and "items" not in schema and schema.get("type") not in ("object", "boolean")
+    return "properties" not in schema and "items" not in schema and main_type(schema) not in ("object", "boolean")
 
 
 def rows_in(schema: Json | None, subject: Noun, *, picks_one: bool = False) -> list[Rows]:
@@ -96,6 +99,8 @@ def leaves(schema: Json) -> Iterator[tuple[str, Json]]:
             at = join(path, name)
             while "items" in child:
                 at, child = at + "[]", {"description": child.get("description", ""), **child["items"]}
+            if "null" in holder.get("type", ()) and path:
+                child = child | {"type": [main_type(child), "null"]}
             if "properties" not in child:
                 yield at, child
             elif not path and name.lower() in lexicon.WRAPPERS:
@@ -143,7 +148,11 @@ def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
         return lists if len(plain) <= 1 and lists == holders and subject and subject not in rows.titles else []
     if rows.many:
         return [name for name in wrapped if name not in lists][:1] if len(plain) <= 1 else []
-    if wrapped and len(plain) <= _ENVELOPE_SIZE and not (picks_one and len(plain) > 2):
+    if (
+        wrapped
+        and len(plain) <= _ENVELOPE_SIZE
+        and not (picks_one and len(plain) > 2 and not _is_page(wrapped[0], lists))
+    ):
         return wrapped[:1]
     if len(holders) == 1:
         return holders if len(plain) <= (3 if lists and not picks_one else 0 if picks_one else 1) else []
@@ -169,3 +178,7 @@ def _is_trait(path: str) -> bool:
         return False
     is_common = said[0] in lexicon.GENERIC or said[0] in lexicon.BOOKKEEPING or split_key(path) == ((), "id")
     return len(said) > 1 or not (is_common or path.lower() in lexicon.WRAPPERS)
+
+
+def _is_page(name: str, lists: list[str]) -> bool:
+    return name in lists and canonical(name) in ("data", "result")

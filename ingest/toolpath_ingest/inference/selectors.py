@@ -3,7 +3,7 @@
 from typing import Any
 
 from toolpath_ingest.inference.entity import Entities, Entity
-from toolpath_ingest.inference.names import kind_noun
+from toolpath_ingest.inference.old_names import kind_noun
 from toolpath_ingest.inference.results import ResultObject
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import nouns

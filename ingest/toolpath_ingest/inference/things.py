@@ -3,7 +3,7 @@
 from collections import Counter
 
 from toolpath_ingest.inference.entity import PEOPLE, Entities, Entity
-from toolpath_ingest.inference.names import (
+from toolpath_ingest.inference.old_names import (
     GENERIC,
     VAGUE,
     Noun,

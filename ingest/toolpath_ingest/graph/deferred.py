@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.graph.properties import tool_from
+from toolpath_ingest.graph.properties import show_stated, tool_from
 from toolpath_ingest.model import ToolSchema
 
 _DEFERRED = {"output_schema", "metadata", "effect_basis"}
@@ -32,6 +32,7 @@ def deferred_tool_from(row: Row) -> ToolSchema:
 @lru_cache(maxsize=_CACHED_HEADS)
 def _head(definition: bytes) -> str:
     tool = ToolSchema.model_validate_json(zlib.decompress(definition))
+    show_stated(tool)
     return tool.model_dump_json(exclude=_DEFERRED, exclude_defaults=True)
 
 

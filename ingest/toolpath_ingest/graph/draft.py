@@ -1,19 +1,29 @@
 """A reading of a source as rows, set against what is stored. A sync writes it, and a dry run only reports it."""
 
-import zlib
+import json
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
-from toolpath_cypher.queries import sync, tools
-from toolpath_cypher.queries.sync import StoredSource, StoredTool
+from toolpath_cypher.queries.sync import StoredTool
 from toolpath_cypher.store import Graph
-from toolpath_ingest.graph.amending import add_shapes, amend, lift
+from toolpath_ingest.graph.binding import Binder, unbind
+from toolpath_ingest.graph.entity_rows import EntityRows, entity_rows
 from toolpath_ingest.graph.locating import locate, origins_of, url_among
-from toolpath_ingest.graph.naming import Identity, identity_of, match_stored, source_name
-from toolpath_ingest.graph.overlay import Overlay
-from toolpath_ingest.graph.rows import ToolRows, rows_of
-from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.graph.maps.completing import complete
+from toolpath_ingest.graph.maps.layers import packed, rename_tools
+from toolpath_ingest.graph.maps.merging import merge
+from toolpath_ingest.graph.maps.resolving import Entities, Names, faults_of
+from toolpath_ingest.graph.maps.spelling import Named
+from toolpath_ingest.graph.naming import Identity, identity_of, stored_names
+from toolpath_ingest.graph.rows import ToolRows, tool_rows
+from toolpath_ingest.graph.stored import Stored, definitions_of
+from toolpath_ingest.inference.infer import infer
+from toolpath_ingest.inference.wording import name_the_server
+from toolpath_ingest.jsonschema.learned import completed
+from toolpath_ingest.model import Finding, Json, Observed, ToolSchema
+from toolpath_ingest.model.map import FactPath, Knowledge
+from toolpath_ingest.readers.contract import outputs_of
 from toolpath_ingest.readers.sources import Source
 
 _INFERRED: dict[str, Any] = {
@@ -22,6 +32,8 @@ _INFERRED: dict[str, Any] = {
     "metadata": {
         "ai_metadata": True,
         "observed": True,
+        "facts": True,
+        "entities": True,
         "api_contract": {
             "produces": True,
             "nested": True,
@@ -32,56 +44,122 @@ _INFERRED: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Stored:
-    """What the graph holds of one source. `node` is None if it is new."""
+class Setting:
+    """All that a draft needs of the graph. `names` are those that its tools have or will get."""
 
-    name: str
-    node: StoredSource | None
-    tools: list[StoredTool]
-
-    @classmethod
-    def named(cls, graph: Graph, name: str) -> "Stored":
-        return cls(name, sync.stored_source(graph, source=name), sync.stored_tools(graph, source=name))
+    stored: Stored
+    names: dict[Identity, str]
+    others: Entities
 
     @classmethod
-    def continued_by(cls, graph: Graph, source: Source, name: str | None) -> "Stored":
-        def operations_of(other: str) -> set[str]:
-            return {row["operation"] for row in sync.stored_tools(graph, source=other) if not row["retired"]}
+    def of(cls, graph: Graph, source: Source, stored: Stored) -> "Setting":
+        return cls(stored, stored_names(graph, stored.name, source.tools, stored.tools), stored.others(graph))
 
-        return cls.named(graph, name or source_name(source, tools.sources(graph), operations_of))
-
-    def was_read_from(self, source: Source) -> bool:
-        """Whether it came from the same bytes, by whichever rules."""
-        digest = self.node and self.node["digest"]
-        return bool(digest) and str(digest).partition(":")[2] == source.digest
-
-    def overlay(self) -> Overlay:
-        return Overlay.parse(self.node["overlay"] if self.node else None)
+    def is_like(self, other: "Setting") -> bool:
+        """Whether a draft for one holds for the other."""
+        mine, theirs = ((each.stored.name, each.stored.layers, each.names, each.others) for each in (self, other))
+        return mine == theirs
 
 
 class Draft:
-    """A source with its overlay applied and its fields inferred. This writes into the source's tools."""
+    """A source with its map. This writes into the source's tools. Without `infers`, the stored inference holds."""
 
-    def __init__(self, source: Source, stored: Stored, overlay: Overlay) -> None:
+    def __init__(self, source: Source, setting: Setting, *, infers: bool) -> None:
         self.source = source
-        self.overlay = overlay
-        self.origins = origins_of(source, stored.node)
-        self._made_for = stored
-        matched = match_stored({identity_of(tool): tool.name for tool in source.tools}, stored.name, stored.tools)
-        self.named = {matched[key]["name"]: tool for tool in source.tools if (key := identity_of(tool)) in matched}
-        if url := url_among(self.origins):
-            for tool in source.tools:
+        self.setting = setting
+        self.others = setting.others
+        self.named: Named = {setting.names[identity_of(tool)]: tool for tool in source.tools}
+        self.stored = _without_outdated_effects(setting.stored, self.named)
+        self.origins = origins_of(source, self.stored.node)
+        url = url_among(self.origins)
+        for name, tool in self.named.items():
+            unbind(tool)
+            if url:
                 locate(tool, url)
-        add_shapes(overlay, self.named)
-        self.rows = rows_of(source, stored.name, partial(amend, overlay, self.named, source.tools))
+            if shape := self.stored.layers.observed.shapes.get(name):
+                tool.metadata.observed = Observed(declared=tool.output_schema)
+                tool.output_schema = completed(tool.output_schema, shape)
+                tool.metadata.api_contract.produces = outputs_of(tool.output_schema)
+        knowledge = self._infer() if infers else self.stored.layers.knowledge()
+        self.merged = merge(knowledge, self.stored.layers, self.named, self.stored.name)
+        complete(self.merged, self.named, self.stored.layers.observed.passings)
 
-    def renewed(self, stored: Stored) -> "Draft":
-        """This draft, or a new one if someone curated the source or took its name since it was made."""
-        if (stored.name, stored.overlay()) == (self._made_for.name, self._made_for.overlay()):
-            return self
-        for tool in self.source.tools:
-            lift(tool)
-        return Draft(self.source, stored, stored.overlay())
+    @classmethod
+    def of(cls, graph: Graph, stored: Stored, source: Source | None = None, *, infers: bool = False) -> "Draft":
+        """By default of the tools that are stored."""
+        source = source or stored.as_read(graph)
+        return cls(source, Setting.of(graph, source, stored), infers=infers)
+
+    @classmethod
+    def alone(cls, source: Source) -> "Draft":
+        """As an empty catalog would store it, with its tools bound."""
+        draft = cls(source, Setting(Stored(source.name), stored_names(None, source.name, source.tools, []), {}), infers=True)
+        draft.binder  # noqa: B018
+        return draft
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.stored.name, self.merged.map.entities, self.others)
+
+    @cached_property
+    def faults(self) -> dict[FactPath, str]:
+        return faults_of(self.merged, self.names, self.named)
+
+    @cached_property
+    def binder(self) -> Binder:
+        binder = Binder(self.merged, self.names)
+        binder.bind(self.named, self.stored.layers.observed.passings)
+        return binder
+
+    @cached_property
+    def tools(self) -> list[ToolRows]:
+        self.binder  # noqa: B018
+        return tool_rows(self.source, self.stored.name, self.named, self.merged)
+
+    @cached_property
+    def entities(self) -> EntityRows:
+        return entity_rows(self.named, self.tools, self.binder.entities, self.merged, self.names)
+
+    def joins(self) -> str | None:
+        """What each reference to another source means now. If that changes, this source is written again."""
+        found = {each: self.names.qualified(each) for each in self.stored.foreign_references()}
+        return json.dumps(found) if found else None
+
+    def stale_facts(self) -> list[Finding]:
+        return [
+            Finding(
+                code="stale_correction",
+                where=" > ".join((self.stored.name, *path)),
+                message=f"This stated fact no longer fits, and is kept. {fault}",
+            )
+            for path, fault in self.faults.items()
+            if path in self.stored.layers.stated
+        ]
+
+    def _infer(self) -> Knowledge:
+        own_names, stored_names = [tool.name for tool in self.source.tools], {}
+        for name, tool in self.named.items():
+            while tool.name in stored_names:  # inference tells tools apart by name, and two documents may share one
+                tool.name += "_"
+            stored_names[tool.name] = name
+        knowledge = rename_tools(infer(self.source.tools), stored_names)
+        for tool, name in zip(self.source.tools, own_names, strict=True):
+            tool.name = name
+            if self.source.kind == "mcp":
+                name_the_server(tool, self.stored.name)
+        self.stored = self.stored.with_layers(inferred=packed(knowledge))
+        return knowledge
+
+
+def _without_outdated_effects(stored: Stored, tools: Named) -> Stored:
+    """Whoever said that a tool only reads did not say so of another HTTP method."""
+    moved = {
+        ("tools", row["name"], "effect")
+        for row in stored.tools
+        if row["name"] in tools and row["operation"].split(" ")[0] != tools[row["name"]].operation.split(" ")[0]
+    }
+    stated = {path: value for path, value in stored.layers.stated.items() if path not in moved or value != "read"}
+    return stored.with_layers(stated=stated, probed=[fact for fact in stored.layers.probed if fact.path not in moved])
 
 
 @dataclass
@@ -90,33 +168,30 @@ class Difference:
     stored: Stored
 
     @cached_property
-    def matched(self) -> dict[Identity, StoredTool]:
-        wanted = {tool.identity: tool.wanted_name for tool in self.draft.rows.tools}
-        return match_stored(wanted, self.stored.name, self.stored.tools)
+    def matched(self) -> dict[str, StoredTool]:
+        return {row["name"]: row for row in self.stored.tools if row["name"] in self.draft.named}
 
     @cached_property
     def outdated(self) -> list[ToolRows]:
         """The tools to write: new ones, changed ones, and those whose edges someone deleted."""
-        return [tool for tool in self.draft.rows.tools if self.is_new(tool) or self._differs(tool)]
+        return [tool for tool in self.draft.tools if self.is_new(tool) or self._differs(tool)]
 
     @cached_property
     def removed(self) -> list[str]:
-        kept = {row["name"] for row in self.matched.values()}
-        return [row["name"] for row in self.stored.tools if row["name"] not in kept and not row["retired"]]
+        return [row["name"] for row in self.stored.tools if row["name"] not in self.matched and not row["retired"]]
 
     def is_new(self, tool: ToolRows) -> bool:
-        return tool.identity not in self.matched or self.matched[tool.identity]["retired"]
+        return tool.name not in self.matched or self.matched[tool.name]["retired"]
 
     def needs_vector(self, tool: ToolRows) -> bool:
-        stored = self.matched.get(tool.identity)
-        return stored is None or stored["summary"] != tool.properties["summary"]
+        return tool.name not in self.matched or self.matched[tool.name]["summary"] != tool.properties["summary"]
 
     def has_other_edges(self, tool: ToolRows) -> bool:
-        return self.matched[tool.identity]["edges"] != tool.edges
+        return self.matched[tool.name]["edges"] != tool.edges
 
     def formers(self, graph: Graph) -> dict[str, ToolSchema]:
         """The stored selves of the tools that are outdated or removed, at the address that is now known."""
-        names = [self.matched[tool.identity]["name"] for tool in self.outdated if not self.is_new(tool)]
+        names = [tool.name for tool in self.outdated if not self.is_new(tool)]
         formers = definitions_of(graph, self.stored.name, names + self.removed)
         if url := url_among(self.draft.origins):
             for tool in formers.values():
@@ -124,13 +199,7 @@ class Difference:
         return formers
 
     def _differs(self, tool: ToolRows) -> bool:
-        return self.matched[tool.identity]["digest"] != tool.properties["digest"] or self.has_other_edges(tool)
-
-
-def definitions_of(graph: Graph, source: str, names: list[str] | None = None) -> dict[str, ToolSchema]:
-    """A source's tools by their stored names, each as its last sync left it: with its own name and effect."""
-    rows = tools.all_tools(graph, source=source) if names is None else tools.named(graph, names=names)
-    return {row["name"]: ToolSchema.model_validate_json(zlib.decompress(row["definition"])) for row in rows}
+        return self.matched[tool.name]["digest"] != tool.properties["digest"] or self.has_other_edges(tool)
 
 
 def reads_the_same(first: ToolSchema, second: ToolSchema) -> bool:

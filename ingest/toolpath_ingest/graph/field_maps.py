@@ -11,7 +11,7 @@ _BLOCK = 512
 
 
 def similar_fields(fields: list[Row], vectors: dict[str, Vectors], baseline: float) -> list[Row]:
-    """For each input that nothing produces by name, the most alike outputs."""
+    """For each plain input that nothing produces by name, the most alike outputs."""
     offered = [each for each in fields if each["text"] and each.get("produced")]
     wanted = [each for each in fields if each["text"] and each.get("consumed") and not each.get("produced")]
     if not offered:
@@ -23,18 +23,12 @@ def similar_fields(fields: list[Row], vectors: dict[str, Vectors], baseline: flo
         scores = (np.stack([vectors[each["text"]] for each in block]) @ matrix.T - baseline) / (1 - baseline)
         for target, row in zip(block, scores, strict=True):
             close = sorted(np.flatnonzero(row >= _LEAST_SIMILARITY), key=lambda index: -row[index])
-            fitting = [index for index in close if _may_map(offered[index], target)]
+            fitting = [index for index in close if _types_agree(offered[index]["type"], target["type"])]
             maps += [
-                {"offered": offered[index]["name"], "wanted": target["name"], "score": round(float(row[index]), 3)}
+                {"offered": offered[index]["key"], "wanted": target["key"], "score": round(float(row[index]), 3)}
                 for index in fitting[:_MAPS_PER_FIELD]
             ]
     return maps
-
-
-def _may_map(offered: Row, wanted: Row) -> bool:
-    """An `order` and an `order_item` are close in any embedding. The rules about names have kept them apart."""
-    is_related = wanted.get("is_leftover") and set(offered["resource"].split("_")) & set(wanted["resource"].split("_"))
-    return not is_related and _types_agree(offered["type"], wanted["type"])
 
 
 def _types_agree(first: str | None, second: str | None) -> bool:

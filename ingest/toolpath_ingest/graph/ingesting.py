@@ -4,23 +4,19 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import count
 
-from toolpath_cypher.migrations import CONTEXT_SINCE
 from toolpath_cypher.progress import Progress
 from toolpath_cypher.store import Store
 from toolpath_ingest.graph.saved_plans import review_plans
-from toolpath_ingest.graph.sync import EmbedderOf, IngestReport, Sync
+from toolpath_ingest.graph.sync import IngestReport, Sync
+from toolpath_ingest.graph.writing import EmbedderOf
 from toolpath_ingest.graph.workflows import bound, missing_apis
 from toolpath_ingest.readers.protocol import Source
 
 
 def make_ready(store: Store, model: str, embedder: EmbedderOf) -> None:
-    """Create a new catalog, or give an older one the index that today's tools need."""
-    state = store.state()
-    if state is None:
+    if store.state() is None:
         loaded = embedder(model)
         store.create(model, loaded.dimensions, loaded.baseline)
-    elif state.rules < CONTEXT_SINCE:
-        store.widen_text_index()
 
 
 def store_sources(
@@ -29,7 +25,7 @@ def store_sources(
     """Empties `sources`, so that each is let go once it is stored."""
 
     def synced(source: Source, name: str | None) -> IngestReport:
-        return Sync(store, source, name, partial(embedder, model), progress).run()
+        return Sync(store, source, name, model, embedder, progress).run()
 
     report = IngestReport()
     for source, own_name in named(sources, name):

@@ -12,7 +12,6 @@ from toolpath_cypher.queries.sync import StoredTool
 from toolpath_cypher.queries.tools import SourceRow
 from toolpath_cypher.store import Graph
 from toolpath_ingest.documents.fetch import is_url
-from toolpath_ingest.graph.rows import ToolRows
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.sources import Source
 
@@ -82,29 +81,34 @@ def _moved(
 ) -> dict[Identity, StoredTool]:
     """Two documents of a folder may each have a `list`, so a name counts only in its own, while that is there."""
     kept, documents = {row["name"] for row in matched.values()}, {document for document, _ in wanted}
-    left = {row["name"]: row for row in stored if row["name"] not in kept}
+    left = {row["first_name"]: row for row in stored if row["name"] not in kept}
     moved = {}
     for identity, name in wanted.items() if left else ():
         if identity not in matched:
             namesakes = [left[each] for each in _plain_names(name, source) if each in left]
             own = [row for row in namesakes if row["document"] == identity[0] or row["document"] not in documents]
             if own:
-                moved[identity] = left.pop(min(own, key=lambda row: row["retired"])["name"])
+                moved[identity] = left.pop(min(own, key=lambda row: row["retired"])["first_name"])
     return moved
 
 
 def stored_names(
-    graph: Graph, source: str, tools: list[ToolRows], matched: Mapping[Identity, StoredTool]
+    graph: Graph | None, source: str, tools: list[ToolSchema], stored: list[StoredTool]
 ) -> dict[Identity, str]:
     """Each tool keeps the name that it has, or gets the plainest that is free."""
-    names = {identity: row["name"] for identity, row in matched.items()}
-    new = [tool for tool in tools if tool.identity not in matched]
-    choices = {tool.identity: candidate_names(tool.wanted_name, source, tool.identity) for tool in new}
-    taken = set(sync.taken_names(graph, names=[name for candidates in choices.values() for name in candidates]))
+    wanted = {identity_of(tool): tool.name for tool in tools}
+    names = {identity: row["name"] for identity, row in match_stored(wanted, source, stored).items()}
+    choices = {key: candidate_names(name, source, key) for key, name in wanted.items() if key not in names}
+    asked = [name for candidates in choices.values() for name in candidates]
+    taken = set(sync.taken_names(graph, names=asked) if graph and asked else ())
     for identity, candidates in choices.items():
         names[identity] = next((name for name in candidates if name not in taken), candidates[-1])
         taken.add(names[identity])
     return names
+
+
+def is_tool_name(name: str) -> bool:
+    return 0 < len(name) <= _MAX_TOOL_NAME and _safe(name) == name
 
 
 def candidate_names(wanted: str, source: str, identity: Identity) -> list[str]:

@@ -11,12 +11,13 @@ from pydantic import BaseModel
 from toolpath_cypher.errors import LimitError
 from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Writer
-from toolpath_ingest.graph.amending import names_a_key
-from toolpath_ingest.graph.draft import Stored
+from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.lookup import Tools
-from toolpath_ingest.graph.overlay import Overlay, Passing
+from toolpath_ingest.graph.maps.completing import names_a_key
+from toolpath_ingest.graph.maps.layers import Observations, Passing
 from toolpath_ingest.graph.passings import Sighting, values_in
-from toolpath_ingest.graph.sync import EmbedderOf, revise
+from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.jsonschema.data_keys import without_data_keys
 from toolpath_ingest.jsonschema.learned import beyond, completed, says_nothing, widened
 from toolpath_ingest.jsonschema.schemas import leaves
@@ -42,13 +43,13 @@ class Observation(BaseModel):
 class News:
     """What a call shows that the catalog lacks."""
 
-    overlay: Overlay | None = None  # the source's, if it changes
+    observed: Observations | None = None  # the source's, if it changes
     paths: list[str] = field(default_factory=list)
     through_fields: list[Passing] = field(default_factory=list)
     direct: list[Passing] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.overlay or self.direct)
+        return bool(self.observed or self.direct)
 
 
 def shape_of(data: Any, arguments: Json, known: Collection[str] = ()) -> Json | None:
@@ -67,10 +68,10 @@ def nouns_of(tool: ToolSchema) -> tuple[str, ...]:
 
 
 def news_in(graph: Graph, tools: Tools, tool: ToolSchema, shape: Json | None, sightings: list[Sighting]) -> News:
-    stored = Overlay.parse(curate.overlays(graph, source=tool.source).get(tool.source))
-    overlay, news = stored.model_copy(deep=True), News()
+    stored = Observations.parse(curate.observations(graph, source=tool.source).get(tool.source))
+    observed, news = stored.model_copy(deep=True), News()
     if shape:
-        news.paths = _add_shape(overlay, tool, shape)
+        news.paths = _add_shape(observed, tool, shape)
     for passing, producer in _unexplained(graph, tools, tool, sightings):
         has_path = bool(_outputs_at(passing.path, producer))  # one through a map would store a key, which is data
         if has_path and producer.source == tool.source:
@@ -80,14 +81,14 @@ def news_in(graph: Graph, tools: Tools, tool: ToolSchema, shape: Json | None, si
             news.direct.append(passing)
         else:
             news.direct.append(passing.model_copy(update={"path": None}))
-    overlay.passings += news.through_fields
-    news.overlay = overlay if overlay != stored else None
+    observed.passings += news.through_fields
+    news.observed = observed if observed != stored else None
     return news
 
 
 def learn(writer: Writer, embedder: EmbedderOf, source: str, news: News) -> None:
-    if news.overlay:
-        revise(writer, embedder, Stored.named(writer, source), news.overlay)
+    if news.observed:
+        _store(writer, embedder, source, news.observed)
     for passing in news.direct:
         curate.observed_link(writer, **passing.model_dump())
 
@@ -96,32 +97,38 @@ def forget(writer: Writer, embedder: EmbedderOf, tool: ToolSchema | None) -> lis
     """Undo what was observed of one tool or of all, and name the tools whose outputs that changes."""
     name = tool.name if tool else None
     forgotten = set(curate.forget_links(writer, name=name))
-    for source, text in curate.overlays(writer, source=tool.source if tool else None).items():
-        overlay = Overlay.parse(text)
-        shapes = [each for each in overlay.shapes if name in (None, each)]
-        passings = [each for each in overlay.passings if name in (None, each.producer, each.consumer)]
+    for source, text in curate.observations(writer, source=tool.source if tool else None).items():
+        observed = Observations.parse(text)
+        shapes = [each for each in observed.shapes if name in (None, each)]
+        passings = [each for each in observed.passings if name in (None, each.producer, each.consumer)]
         if shapes or passings:
-            overlay.shapes = {each: shape for each, shape in overlay.shapes.items() if each not in shapes}
-            overlay.passings = [each for each in overlay.passings if each not in passings]
-            revise(writer, embedder, Stored.named(writer, source), overlay)
+            observed.shapes = {each: shape for each, shape in observed.shapes.items() if each not in shapes}
+            observed.passings = [each for each in observed.passings if each not in passings]
+            _store(writer, embedder, source, observed)
             forgotten |= {*shapes, *(each.producer for each in passings)}
     return sorted(forgotten)
 
 
-def _add_shape(overlay: Overlay, tool: ToolSchema, shape: Json) -> list[str]:
+def _store(writer: Writer, embedder: EmbedderOf, source: str, observed: Observations) -> None:
+    stored = Stored.named(writer, source)
+    has_new_shapes = observed.shapes != stored.layers.observed.shapes
+    rewrite(writer, embedder, Draft.of(writer, stored.with_layers(observed=observed), infers=has_new_shapes))
+
+
+def _add_shape(observed: Observations, tool: ToolSchema, shape: Json) -> list[str]:
     declared = tool.declared_output
     new = shape if declared is None or says_nothing(declared) else beyond(shape, declared)
     if new is None:
         return []
-    known = overlay.shapes.get(tool.name)
-    overlay.shapes[tool.name] = widened(known, new) if known else new
-    if len(json.dumps(overlay.shapes[tool.name])) > MAX_SHAPE_CHARACTERS:
+    known = observed.shapes.get(tool.name)
+    observed.shapes[tool.name] = widened(known, new) if known else new
+    if len(json.dumps(observed.shapes[tool.name])) > MAX_SHAPE_CHARACTERS:
         raise LimitError(
             f"The shape of {tool.name}'s results is past the limit of {MAX_SHAPE_CHARACTERS:,} characters."
         )
     # A path through what has proved to be a map holds one of its keys.
-    left = dict(leaves(completed(declared, overlay.shapes[tool.name])))
-    overlay.passings = [each for each in overlay.passings if each.producer != tool.name or each.path in left]
+    left = dict(leaves(completed(declared, observed.shapes[tool.name])))
+    observed.passings = [each for each in observed.passings if each.producer != tool.name or each.path in left]
     paths = {each.path for each in tool.metadata.api_contract.produces}
     return [path for path in left if path not in paths]
 

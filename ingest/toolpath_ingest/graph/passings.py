@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from toolpath_ingest.graph.overlay import Passing
+from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.text.words import nouns

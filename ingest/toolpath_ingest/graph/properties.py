@@ -16,8 +16,15 @@ def tool_from(row: Row) -> ToolSchema:
     """A stored tool. Its name, source and effect live on the node, where people may change them."""
     tool = ToolSchema.model_validate_json(zlib.decompress(row["definition"]))
     tool.name, tool.source, tool.effect = row["name"], row["source"], row["effect"]
+    show_stated(tool)
     tool.effect_basis = "manual" if row.get("effect_override") else basis_of(tool)
     return tool
+
+
+def show_stated(tool: ToolSchema) -> None:
+    """A definition keeps its source's own words, and agents see the stated ones."""
+    facts = tool.metadata.facts
+    tool.description = facts.description or tool.description
 
 
 def estimate_tokens(definition: Json) -> int:
@@ -34,23 +41,19 @@ def properties_of_all(tools: list[ToolSchema], source_title: str) -> list[Row]:
 def _properties_of(tool: ToolSchema, source_title: str) -> Row:
     about = tool.metadata.ai_metadata
     return {
-        "operation": tool.operation,
         "document": tool.document,
         "summary": about.search_summary,
         "action": about.action,
-        "resource": about.resource[:200],
         "inferred_effect": tool.effect,
         "inferred_basis": tool.effect_basis,
         "tags": tool.tags,
         "deprecated": tool.deprecated,
-        "keys": sum(each.required and each.is_key for each in tool.metadata.api_contract.consumes),
         "takes_values": any(_takes_a_value(tool, each) for each in tool.metadata.api_contract.consumes),
         "headline_terms": headline_terms(tool),
         "body_terms": body_terms(tool, source_title),
         "output_terms": output_terms(tool),
         "subject_terms": subject_terms(tool),
         "tokens": estimate_tokens({"name": tool.name, "description": tool.description, "schema": tool.parameters}),
-        "definition": zlib.compress(tool.model_dump_json(exclude_defaults=True).encode(), 3),
     }
 
 

@@ -1,143 +1,186 @@
-"""A source's tools as the rows that the sync queries write."""
+"""A source's tools as the rows that the sync queries write. A field or an entity goes by `source/name`."""
 
 import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import zlib
+from dataclasses import dataclass
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.graph.field_rows import field_rows
-from toolpath_ingest.graph.properties import properties_of_all
+from toolpath_ingest.graph.binding import returns_evidence
+from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.graph.maps.merging import Merged
+from toolpath_ingest.graph.maps.resolving import has_field
+from toolpath_ingest.graph.maps.spelling import Named, input_at
+from toolpath_ingest.graph.properties import properties_of_all, show_stated
 from toolpath_ingest.inference.advisers import Advisers
-from toolpath_ingest.inference.old_infer import Inference, infer
-from toolpath_ingest.inference.paths import place_of
-from toolpath_ingest.inference.wording import name_the_server
+from toolpath_ingest.inference.wording import name_the_server, search_summary
 from toolpath_ingest.model import Input, NestedInput, Output, ToolSchema
+from toolpath_ingest.model.map import ParameterFacts
 from toolpath_ingest.readers.sources import Source
+from toolpath_ingest.text.words import words
 
 _PATHS_PER_FIELD = 3
 
 
 @dataclass
 class ToolRows:
-    wanted_name: str
-    identity: tuple[str, str]
+    """An edge's row has its `type`, its `edge` properties, and the key that it leads `to`."""
+
+    name: str
     properties: Row
-    consumes: list[Row]
-    produces: list[Row]
-    feeds: list[Row]
-    consults: list[Row]
+    to_fields: list[Row]
+    to_entities: list[Row]
+    to_tools: list[Row]
 
     @property
     def edges(self) -> int:
-        to_resource = bool(self.properties["resource"])
-        return sum(map(len, (self.consumes, self.produces, self.feeds, self.consults))) + to_resource
+        return len(self.to_fields) + len(self.to_entities) + len(self.to_tools)
 
 
-@dataclass
-class SourceRows:
-    tools: list[ToolRows] = field(default_factory=list)
-    fields: dict[str, Row] = field(default_factory=dict)
-    resources: dict[str, str | None] = field(default_factory=dict)
+def field_key(source: str, field: str) -> str:
+    """A contract names a field with its source only where that is another."""
+    return field if split(field)[0] else f"{source}/{field}"
 
 
-def rows_of(source: Source, name: str | None, amend: Callable[[Inference], None] | None = None) -> SourceRows:
-    """`amend` may correct the tools' fields and the inference before any row is made."""
-    inference = infer(source.tools)
-    if amend:
-        amend(inference)
-    rows = SourceRows(fields=field_rows(source.tools, inference))
-    by_identity = {(tool.document, tool.operation): tool for tool in source.tools}
-    advisers = Advisers(source.tools)
-    if source.kind == "mcp":
-        for tool in source.tools:
-            name_the_server(tool, name or source.name)
-    all_properties = properties_of_all(source.tools, f"{name or source.name} {source.title}")
-    for tool, properties in zip(source.tools, all_properties, strict=True):
-        edges = _consumes(tool, inference), _produces(tool), _feeds(tool, by_identity), _consults(tool, advisers)
-        properties["digest"] = hashlib.sha256(repr((properties, edges)).encode()).hexdigest()[:32]
-        rows.tools.append(ToolRows(tool.name, (tool.document, tool.operation), properties, *edges))
-    named = [tool.metadata.ai_metadata.resource[:200] for tool in source.tools]
-    named += [each["resource"] for each in rows.fields.values()] + list(inference.parents.values())
-    rows.resources = {name: inference.parents.get(name) for name in named if name}
+def tool_rows(source: Source, name: str, tools: Named, merged: Merged) -> list[ToolRows]:
+    names = {(tool.document, tool.operation): key for key, tool in tools.items()}
+    is_joined = merged.map.callable is not False
+    advisers = Advisers(source.tools if is_joined else [])
+    searched = [_as_searched(tool, name if source.kind == "mcp" else "") for tool in tools.values()]
+    rows = []
+    for (key, tool), properties in zip(tools.items(), properties_of_all(searched, f"{name} {source.title}"), strict=True):
+        to_fields = _consumes(tool, name) + _produces(tool, name) + _tests(tool, name, merged)
+        to_tools = _feeds(tool, tools, names) + _consults(tool, advisers, names) if is_joined else []
+        resource = merged.renamed(tool.metadata.ai_metadata.resource)[:200]
+        to_entities = _returns(tool, name, returns_evidence(merged, key, tool))
+        to_entities += [_edge("ACTS_ON", f"{name}/{resource}", action=properties["action"])] if resource else []
+        is_overridden = merged.evidence_of(("tools", key, "effect")) in ("stated", "probed")
+        needs = {row["edge"]["place"] for row in to_fields if row["edge"].get("required") and row["edge"]["confidence"] == 1}
+        properties |= {
+            "operation": tool.operation,
+            "resource": resource,
+            "keys": len(needs),
+            "effect_override": tool.metadata.facts.effect if is_overridden else None,
+            "definition": zlib.compress(tool.model_dump_json(exclude_defaults=True).encode(), 3),
+        }
+        row = ToolRows(key, properties, to_fields, to_entities, to_tools)
+        properties["digest"] = hashlib.sha256(repr(row).encode()).hexdigest()[:32]
+        rows.append(row)
     return rows
 
 
-def _consumes(tool: ToolSchema, inference: Inference) -> list[Row]:
+def _as_searched(tool: ToolSchema, server: str) -> ToolSchema:
+    """A tool is also found by the name, description and examples that people gave it."""
+    facts = tool.metadata.facts
+    if not (facts.name or facts.description or facts.examples):
+        return tool
+    shown = tool.model_copy(deep=True)
+    show_stated(shown)
+    if facts.name and facts.name != tool.name:
+        shown.name = facts.name
+        if tool.metadata.openapi:
+            shown.summary = f"{' '.join(words(facts.name))}: {tool.summary}"
+            shown.description = shown.description.removeprefix(tool.summary)
+        else:
+            shown.operation = facts.name
+    if (shown.name, shown.description) != (tool.name, tool.description):
+        shown.metadata.ai_metadata.search_summary = search_summary(shown)
+        name_the_server(shown, server)
+    return shown
+
+
+def _edge(kind: str, to: str, **properties: object) -> Row:
+    return {"type": kind, "to": to, "edge": properties}
+
+
+def _consumes(tool: ToolSchema, source: str) -> list[Row]:
     """One edge for each key that an argument, or a place inside one, accepts."""
     contract = tool.metadata.api_contract
-    inputs = {each.name: each for each in contract.consumes}
-    places: list[tuple[Input | NestedInput, str, str]] = [
-        (each, each.name, each.name + "[]" * (each.type == "array")) for each in contract.consumes
+    places: list[tuple[Input | NestedInput, str]] = [(each, each.name) for each in contract.consumes if each.field]
+    places += [(each, each.place.removesuffix("[]")) for each in contract.nested]
+    rows = []
+    for each, place in places:
+        argument, facts = input_at(tool, place), tool.metadata.facts.parameters.get(place) or ParameterFacts()
+        assert argument is not None
+        rows += [
+            _edge(
+                "CONSUMES",
+                field_key(source, field),
+                parameter=argument.name,
+                place=place,
+                nested=each is not argument,
+                required=bool(each.required or facts.required) and facts.widest is None,
+                location=argument.location,
+                excludes=each.excludes,
+                confidence=each.confidence,
+                evidence=each.evidence,
+                rank=rank,
+            )
+            for rank, field in enumerate(each.fields)
+        ]
+    return rows
+
+
+def _produces(tool: ToolSchema, source: str) -> list[Row]:
+    by_field: dict[str, list[Output]] = {}
+    for output in sorted(tool.metadata.api_contract.produces, key=lambda each: -each.confidence):
+        if output.field:
+            by_field.setdefault(output.field, []).append(output)
+    return [
+        _edge(
+            "PRODUCES",
+            field_key(source, field),
+            path=output.path,
+            many=output.many,
+            confidence=output.confidence,
+            evidence=output.evidence,
+            selector=json.dumps(output.selector) if output.selector else None,
+        )
+        for field, outputs in by_field.items()
+        for output in outputs[:_PATHS_PER_FIELD]
     ]
-    places += [(each, each.parameter, each.place) for each in contract.nested]
+
+
+def _tests(tool: ToolSchema, source: str, merged: Merged) -> list[Row]:
+    """The fields of its rows by which its parameters filter and sort."""
+    entities = {rows.entity: merged.map.entities[rows.entity] for rows in tool.metadata.facts.returns or ()}
     rows = []
-    for each, parameter, place in places:
-        placement = inference.placement(each)
-        for rank, name in enumerate(each.fields):
-            edge = {
-                "parameter": parameter,
-                "place": place,
-                "nested": isinstance(each, NestedInput),
-                "required": each.required,
-                "location": inputs[parameter].location,
-                "excludes": each.excludes,
-                "confidence": each.confidence,
-                "evidence": each.evidence,
-                "rank": rank,
-                "collection": placement.collection,
-                "scope": list(placement.scope),
-            }
-            rows.append({"field": name, "edge": edge})
+    for place, facts in tool.metadata.facts.parameters.items():
+        tests = [("FILTERS", facts.filters, facts.op or "eq")] if facts.filters else []
+        tests += [("SORTS", field, None) for field in dict.fromkeys(each.removeprefix("-") for each in facts.sorts or ())]
+        for kind, field, op in tests:
+            owners = [name for name, entity in entities.items() if has_field(entity, field)]
+            rows += [_edge(kind, f"{source}/{name}.{field}", place=place, op=op) for name in owners]
     return rows
 
 
-def _produces(tool: ToolSchema) -> list[Row]:
-    contract = tool.metadata.api_contract
-    bound = sorted((each for each in contract.produces if each.field), key=lambda each: -each.confidence)
-    by_field: dict[str | None, list[Output]] = {}
-    for output in bound:
-        by_field.setdefault(output.field, []).append(output)
-    given = {name for each in contract.consumes for name in each.fields}
-    rows = []
-    for name, outputs in by_field.items():
-        for output in outputs[:_PATHS_PER_FIELD]:
-            edge = {
-                "path": output.path,
-                "many": output.many,
-                "confidence": output.confidence,
-                "evidence": output.evidence,
-                "selector": json.dumps(output.selector) if output.selector else None,
-                "collection": place_of(tool) if output.evidence == "structure" else None,
-                "scope": sorted(given | _beside(output, bound)),
-            }
-            rows.append({"field": name, "edge": edge})
-    return rows
+def _returns(tool: ToolSchema, source: str, evidence: str) -> list[Row]:
+    return [
+        _edge(
+            "RETURNS",
+            f"{source}/{rows.entity}",
+            **rows.model_dump(include={"at", "covers", "as_", "own"}),
+            evidence=evidence,
+            facts=rows.model_dump_json(exclude_none=True),
+        )
+        for rows in tool.metadata.facts.returns or ()
+    ]
 
 
-def _beside(output: Output, bound: list[Output]) -> set[str]:
-    """The keys that the same item gives, such as an issue's repository."""
-    item = output.path.rpartition("[]")[0]
-    is_key = output.evidence != "name"
-    return {o.field for o in bound if is_key and o.field and o is not output and o.path.rpartition("[]")[0] == item}
-
-
-def _feeds(tool: ToolSchema, by_identity: dict[tuple[str, str], ToolSchema]) -> list[Row]:
+def _feeds(tool: ToolSchema, tools: Named, names: dict[tuple[str, str], str]) -> list[Row]:
+    """The flows that a document declares in `links`."""
     feeds = []
     for link in tool.metadata.api_contract.links:
-        if consumer := by_identity.get((tool.document, link.operation)):
-            inputs = consumer.metadata.api_contract.consumes
+        if consumer := names.get((tool.document, link.operation)):
+            inputs = tools[consumer].metadata.api_contract.consumes
             name = next((each.name for each in inputs if each.wire_name == link.parameter), link.parameter)
-            feeds.append({"consumer": (tool.document, link.operation), "path": link.path, "parameter": name})
+            feeds.append(_edge("FEEDS", consumer, path=link.path, parameter=name, evidence="declared"))
     return feeds
 
 
-def _consults(tool: ToolSchema, advisers: Advisers) -> list[Row]:
+def _consults(tool: ToolSchema, advisers: Advisers, names: dict[tuple[str, str], str]) -> list[Row]:
+    """The tools whose results, though they have no schema, tell this one its inputs."""
     return [
-        {
-            "adviser": (each.adviser.document, each.adviser.operation),
-            "parameter": each.parameter,
-            "evidence": each.evidence,
-        }
+        _edge("CONSULTS", names[each.adviser.document, each.adviser.operation], parameter=each.parameter, evidence=each.evidence)
         for each in advisers.of(tool)
     ]

@@ -8,10 +8,11 @@ from toolpath_cypher.errors import InputError, NotFoundError
 from toolpath_cypher.queries import saved, sync, tools
 from toolpath_cypher.queries.saved import PlanEdge
 from toolpath_cypher.store import Graph, Store, Writer
-from toolpath_ingest.graph.draft import Draft, Stored
+from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.properties import tool_from
-from toolpath_ingest.graph.sync import EmbedderOf, as_read, remove_source, rewrite
+from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.writing import EmbedderOf, remove_source, rewrite
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan, SavedStep, Workflow
 from toolpath_ingest.readers.plans import StepTools, flow_holds, problems_of, review
@@ -24,27 +25,27 @@ PLAN_KINDS = ("plans", "arazzo")
 def store_plan(writer: Writer, embedder: EmbedderOf, plan: ToolSchema) -> ToolSchema:
     """A plan that was saved under the same name is replaced."""
     stored = Stored.named(writer, SAVED_PLANS)
-    source = as_read(writer, stored) if stored.node else Source(SAVED_PLANS, "plans", [])
+    source = stored.as_read(writer) if stored.node else Source(SAVED_PLANS, "plans", [])
     if source.kind != "plans":
         raise InputError(f"Plans are saved in the source {SAVED_PLANS!r}, and an API has that name.")
     if sync.taken_names(writer, names=[plan.name]) and plan.name not in [row["name"] for row in stored.tools]:
         raise InputError(f"The catalog has a tool {plan.name!r}. Give the plan another name.")
     source.tools = [*(each for each in source.tools if each.name != plan.name), plan.model_copy(deep=True)]
-    rewrite(writer, embedder, Draft(source, stored, stored.overlay()), stored)
+    rewrite(writer, embedder, Draft.of(writer, stored, source, infers=True))
     _mend(writer, embedder)
     return Tools().one(writer, plan.name)
 
 
 def remove_plan(writer: Writer, embedder: EmbedderOf, name: str) -> None:
     stored = Stored.named(writer, SAVED_PLANS)
-    source = as_read(writer, stored) if stored.node else None
+    source = stored.as_read(writer) if stored.node else None
     if source is None or source.kind != "plans" or name not in [each.name for each in source.tools]:
         raise NotFoundError(f"No plan was saved as {name[:200]!r}. A workflow leaves with its Arazzo document.")
     source.tools = [each for each in source.tools if each.name != name]
     if source.tools:
-        rewrite(writer, embedder, Draft(source, stored, stored.overlay()), stored)
+        rewrite(writer, embedder, Draft.of(writer, stored, source, infers=True))
     else:
-        remove_source(writer, SAVED_PLANS)
+        remove_source(writer, embedder, SAVED_PLANS)
     _mend(writer, embedder)
 
 
@@ -78,7 +79,7 @@ class _Review:
 def _mend(writer: Writer, embedder: EmbedderOf) -> list[BrokenPlan]:
     found = _reviewed(writer)
     for stored, source in found.outdated:
-        rewrite(writer, embedder, Draft(source, stored, stored.overlay()), stored)
+        rewrite(writer, embedder, Draft.of(writer, stored, source, infers=True))
     saved.replace_edges(writer, rows=found.edges)
     return found.broken
 
@@ -93,7 +94,7 @@ def _reviewed(graph: Graph) -> _Review:
 
 
 def _review_source(graph: Graph, stored: Stored, found: _Review) -> None:
-    source = as_read(graph, stored)
+    source = stored.as_read(graph)
     names = {row["operation"]: row["name"] for row in stored.tools}
     steps = [step for plan in source.tools for step in _workflow_of(plan).steps]
     candidates = Tools().candidates(graph, [key for step in steps for key in _keys_of(step)])

@@ -9,19 +9,20 @@ from toolpath_cypher.progress import Progress
 from toolpath_cypher.queries import sync, tools
 from toolpath_cypher.store import Graph
 from toolpath_ingest.graph.draft import Difference
+from toolpath_ingest.graph.rows import ToolRows
 from toolpath_ingest.text.embedding import Embedder, Vectors
 
 
 class SourceVectors:
     def __init__(self, embedder: Callable[[], Embedder], progress: Progress) -> None:
         self.by_text: dict[str, Vectors] = {}
-        self.stored_fields: dict[str, str | None] = {}  # each with its text
+        self.stored_fields: dict[str, Row] = {}  # by key
         self._embedder = embedder
         self._progress = progress
 
     def recall(self, graph: Graph, source: str) -> None:
         fields = sync.stored_fields(graph, source=source)
-        self.stored_fields = {row["name"]: row["text"] for row in fields}
+        self.stored_fields = {row["key"]: dict(row) for row in fields}
         self.by_text |= {row["text"]: np.array(row["embedding"], np.float32) for row in fields if row["text"]}
 
     def reuse(self, graph: Graph, difference: Difference) -> None:
@@ -32,16 +33,19 @@ class SourceVectors:
             self.by_text[texts[name]] = np.array(vector, np.float32)
 
     def complete(self, difference: Difference) -> None:
-        fields = [row["text"] for row in difference.draft.rows.fields.values() if row["text"]]
+        fields = [row["text"] for row in difference.draft.entities.fields.values() if row["text"]]
         self.embed(_summaries(difference) + fields)
 
     def embed(self, texts: list[str]) -> None:
         if missing := [text for text in dict.fromkeys(texts) if text not in self.by_text]:
             self.by_text |= zip(missing, self._embedder().embed(missing, self._progress), strict=True)
 
+    def new_for_tool(self, tool: ToolRows, difference: Difference) -> list[float] | None:
+        return self.by_text[tool.properties["summary"]].tolist() if difference.needs_vector(tool) else None
+
     def new_for_field(self, field: Row) -> list[float] | None:
         """A field's vector, unless its node has that one."""
-        if not field["text"] or field["text"] == self.stored_fields.get(field["name"]):
+        if not field["text"] or field["text"] == self.stored_fields.get(field["key"], {}).get("text"):
             return None
         return list(self.by_text[field["text"]].tolist())
 

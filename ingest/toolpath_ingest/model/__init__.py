@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from toolpath_ingest.model.map import Effect as Effect
-from toolpath_ingest.model.map import ToolFacts
+from toolpath_ingest.model.map import EntityFacts, ToolFacts
 from toolpath_ingest.model.workflow import Workflow
 
 Json = dict[str, Any]
@@ -147,6 +147,7 @@ class Metadata(BaseModel):
     workflow: Workflow | None = None
     observed: Observed | None = None
     facts: ToolFacts = Field(default_factory=ToolFacts)  # its part of the map, with its source's defaults applied
+    entities: dict[str, EntityFacts] = {}  # of each that it returns, the facts that name its rows and tell them apart
     api_contract: ApiContract = Field(default_factory=ApiContract)
     ai_metadata: AiMetadata = Field(default_factory=AiMetadata)
 

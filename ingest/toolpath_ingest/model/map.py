@@ -21,7 +21,8 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-Names = Annotated[list[str], BeforeValidator(_listed)]
+Names = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
+Keys = Annotated[list[str | list[str]], BeforeValidator(_listed, json_schema_input_type=list[str | list[str]] | str)]
 
 
 class Facts(BaseModel):
@@ -55,7 +56,7 @@ class FieldFacts(Facts):
 
 
 class EntityFacts(Facts):
-    key: Annotated[list[str | list[str]], BeforeValidator(_listed)] | None = None
+    key: Keys | None = None
     """The fields that each identify it, the usual one first. An inner list is a compound key."""
     within: Names | None = None
     """The parent inside which its key is unique, or the possible parents."""
@@ -97,7 +98,7 @@ class ParameterFacts(Facts):
     is_: Names | None = Field(default=None, validation_alias="is", serialization_alias="is")
     """The key that it takes, or several of which any serves."""
     filters: str | None = None
-    """The field of the returned rows that it tests."""
+    """The field of the returned rows that it tests. `none` denies it."""
     op: Operator | None = None
     searches: Names | None = None
     """The fields that a text search looks in."""
@@ -118,6 +119,8 @@ class ParameterFacts(Facts):
     """The separator with which several values become one text."""
     selects: bool | None = None
     """It lists the fields to return."""
+    plain: str | None = None
+    """The name of a value that is no key, such as `latitude`. Outputs of the same name feed it."""
 
 
 class Paging(Facts):
@@ -160,10 +163,17 @@ class ToolFacts(Facts):
     returns: list[Returns] | None = None
     parameters: dict[str, ParameterFacts] = {}
     paging: Paging | None = None
+    outputs: dict[str, str] = {}
+    """For a path in its result, the key or the plain value that stands there, or `none`."""
     after: Names | None = None
     """Tools that must come first."""
     from_: list[Flow] | None = Field(default=None, validation_alias="from", serialization_alias="from")
     not_from: list[Flow] | None = None
+
+
+class Defaults(Facts):
+    parameters: dict[str, ParameterFacts] = {}
+    paging: Paging | None = None
 
 
 class SourceMap(Facts):
@@ -174,6 +184,10 @@ class SourceMap(Facts):
     """Defaults for every tool that has the parameter."""
     paging: Paging | None = None
     """The default for every list that takes these parameters."""
+    below: dict[str, Defaults] = {}
+    """Defaults for the operations below a URL path. The longer path wins."""
+    mappings: dict[str, dict[str, float]] = {}
+    """For a field that tools take, other fields that a repair may use in its place, each with its probability."""
     entities: dict[str, EntityFacts] = {}
     tools: dict[str, ToolFacts] = {}
 

@@ -8,8 +8,8 @@ from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.queries import readiness as queries
 from toolpath_cypher.queries.tools import vectors as stored_vectors
 from toolpath_cypher.store import CatalogState, Graph
+from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.naming import candidate_names, free_name, identity_of
-from toolpath_ingest.inference.old_infer import infer
 from toolpath_ingest.inference.wording import search_summary
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.sources import Source
@@ -28,7 +28,7 @@ def survey_reading(sources: list[Source], embedder: Callable[[], Embedder], *, v
     taken: set[str] = set()
     for source in sources:
         source.name = free_name(source, [report.source for report in reports])
-        infer(source.tools)
+        Draft.alone(source)
         for tool in source.tools:  # named as a new catalog would name them, so that the commands hold
             names = candidate_names(tool.name, source.name, identity_of(tool))
             tool.name, tool.source = next((name for name in names if name not in taken), names[-1]), source.name

@@ -18,11 +18,15 @@ class StoredSource(TypedDict):
     digest: str | None  # the RULES_VERSION and the hash of the document, with a colon between
     origins: list[str]  # the last file and the last URL that it was read from
     order: list[str] | None  # its tools' names, in the document's order
-    overlay: str | None
+    inferred: bytes | None
+    observed: str | None
+    probed: str | None
+    stated: str | None
 
 
 class StoredTool(TypedDict):
     name: str
+    first_name: str  # the one that it has unless it is renamed
     document: str
     operation: str
     digest: str
@@ -31,24 +35,21 @@ class StoredTool(TypedDict):
     edges: int
 
 
-class StoredField(TypedDict):
-    name: str
-    text: str | None
-    embedding: list[float] | None
+class DrawnEdge(TypedDict):
+    id: str
+    type: str
+    owner: str  # the name of the tool, field or entity that it is a fact of
+    properties: Row
+    target: str
+    is_plain: bool
+    beside: list[str]
 
 
-class CuratedField(TypedDict):
-    name: str
-    inputs: list[list[str]]  # each a tool's name and a place in its arguments
-    outputs: list[list[str]]  # each a tool's name and a path in its result
-
-
-class Succession(TypedDict):
-    """The fields that a field's inputs and outputs are now. A list is empty where the field stays."""
-
-    name: str
-    taken_as: list[str]
-    given_as: list[str]
+class SuggestedJoin(TypedDict):
+    source: str
+    tool: str
+    place: str
+    offered: str
 
 
 def intact_source(graph: Graph, *, origin: str, digest: str, name: str | None) -> IntactSource | None:
@@ -58,23 +59,45 @@ def intact_source(graph: Graph, *, origin: str, digest: str, name: str | None) -
 
 def stored_source(graph: Graph, *, source: str) -> StoredSource | None:
     rows = graph.rows("sync/stored_source", source=source)
-    return cast(StoredSource, rows[0]) if rows else None
+    return cast(StoredSource, rows[0]["source"]) if rows else None
 
 
 def stored_tools(graph: Graph, *, source: str) -> list[StoredTool]:
     return cast(list[StoredTool], graph.rows("sync/stored_tools", source=source))
 
 
-def stored_fields(graph: Graph, *, source: str) -> list[StoredField]:
-    return cast(list[StoredField], graph.rows("sync/stored_fields", source=source))
+def stored_fields(graph: Graph, *, source: str) -> list[Row]:
+    return graph.rows("sync/stored_fields", source=source)
 
 
-def curated_fields(graph: Graph, *, source: str) -> list[CuratedField]:
-    return cast(list[CuratedField], graph.rows("sync/curated_fields", source=source))
+def stored_resources(graph: Graph, *, source: str) -> list[Row]:
+    return graph.rows("sync/stored_resources", source=source)
 
 
-def carry_over(writer: Writer, *, source: str, row: Succession) -> None:
-    writer.rows("sync/carry_over", source=source, row=row)
+def entities(graph: Graph, *, sources: list[str]) -> dict[str, list[list[str]]]:
+    """For each of these sources that exists, the name and the facts of each entity."""
+    return {row["name"]: row["entities"] for row in graph.rows("sync/entities", sources=sources)} if sources else {}
+
+
+def drawn_edges(graph: Graph, *, source: str) -> list[DrawnEdge]:
+    return cast(list[DrawnEdge], graph.rows("sync/drawn_edges", source=source))
+
+
+def entity_edges(graph: Graph, *, source: str) -> list[Row]:
+    return graph.rows("sync/entity_edges", source=source)
+
+
+def joins(graph: Graph) -> dict[str, str]:
+    return {row["name"]: row["joins"] for row in graph.rows("sync/joins")}
+
+
+def kept_joins(graph: Graph, *, source: str) -> str | None:
+    return next((row["stated"] for row in graph.rows("sync/kept_joins", source=source)), None)
+
+
+def suggested_joins(graph: Graph, *, names: list[str]) -> list[Row]:
+    """Each is an entity's `key` and `own_doubts`, with its `joins`."""
+    return graph.rows("sync/suggested_joins", names=names)
 
 
 def taken_names(graph: Graph, *, names: list[str]) -> list[str]:
@@ -85,8 +108,22 @@ def source(writer: Writer, *, source: str, properties: Row) -> None:
     writer.rows("sync/source", source=source, properties=properties)
 
 
-def remove_source(writer: Writer, *, source: str) -> None:
-    writer.rows("sync/remove_source", source=source)
+def remove_source(writer: Writer, *, source: str, joins: str | None) -> None:
+    writer.rows("sync/remove_source", source=source, joins=joins)
+
+
+def remove_edges(writer: Writer, *, ids: list[str]) -> None:
+    if ids:
+        writer.rows("sync/remove_edges", ids=ids)
+
+
+def remove_fields(writer: Writer, *, keys: list[str]) -> None:
+    if keys:
+        writer.rows("sync/remove_fields", keys=keys)
+
+
+def remove_resources(writer: Writer, *, source: str, kept: list[str]) -> None:
+    writer.rows("sync/remove_resources", source=source, kept=kept)
 
 
 def remove_tools(writer: Writer, *, names: list[str], remembered: list[str]) -> None:
@@ -101,33 +138,26 @@ def resources(writer: Writer, *, source: str, rows: list[Row]) -> None:
     writer.batches("sync/resources", rows, source=source)
 
 
-def within(writer: Writer, *, source: str, rows: list[Row]) -> None:
-    writer.batches("sync/within", rows, source=source)
-
-
 def fields(writer: Writer, *, source: str, rows: list[Row]) -> None:
     writer.batches("sync/fields", rows, source=source)
-
-
-def similar_fields(writer: Writer, *, source: str, rows: list[Row]) -> None:
-    writer.batches("sync/similar_fields", rows, source=source)
 
 
 def tools(writer: Writer, *, source: str, rows: list[Row]) -> None:
     writer.batches("sync/tools", rows, source=source)
 
 
-def feeds(writer: Writer, *, rows: list[Row]) -> None:
-    writer.batches("sync/feeds", rows)
+def edges(writer: Writer, *, start: str, end: str, rows: list[Row]) -> None:
+    """`start` and `end` are labels."""
+    writer.batches(f"sync/edges_{start}_{end}".lower(), rows)
 
 
-def consults(writer: Writer, *, rows: list[Row]) -> None:
-    writer.batches("sync/consults", rows)
+def doubts(writer: Writer, *, rows: list[Row]) -> None:
+    writer.batches("sync/doubts", rows)
 
 
 def join_sources(writer: Writer, *, names: list[str]) -> None:
     writer.rows("sync/join_sources", names=names)
 
 
-def tidy(writer: Writer, *, source: str) -> None:
-    writer.rows("sync/tidy", source=source)
+def sum_up(writer: Writer) -> None:
+    writer.rows("sync/sum_up")

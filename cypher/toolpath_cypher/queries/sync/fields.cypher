@@ -1,16 +1,13 @@
-// A source's fields. A row has an embedding only if its text is new.
+// A source's fields, and those of other sources that it refers to, which may have no node yet.
+// A row has an embedding only if its text is new.
 UNWIND $rows AS row
-MERGE (field:Field {toolpath_key: $catalog + $source + '/' + row.name})
-SET field += row {.name, .type, .text, .joinable, source: $source, toolpath_name: $catalog + row.name}
-@captioned(field)
+MERGE (field:Field {toolpath_key: $catalog + row.key})
+WITH field, row WHERE row.source = $source OR field.name IS NULL
+SET field += row {.name, .caption, .path, .type, .text, .joinable, .source, toolpath_name: $catalog + row.name}
 WITH field, row
 CALL (field, row) {
   WITH * WHERE row.embedding IS NOT NULL
   CALL db.create.setNodeVectorProperty(field, 'embedding', row.embedding)
 }
-CALL (field) {
-  MATCH (field)<-[old:MAPS_TO {inferred: true, evidence: 'embedding'}]-()
-  DELETE old
-}
-MATCH (resource:Resource {toolpath_key: $catalog + $source + '/' + row.resource})
+MATCH (resource:Resource {toolpath_key: $catalog + row.resource})
 MERGE (field)-[:OF]->(resource)

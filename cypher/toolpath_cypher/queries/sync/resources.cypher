@@ -1,8 +1,4 @@
-// The things that a source's tools act on.
+// A source's entities, and the other things that its tools act on.
 UNWIND $rows AS row
-MERGE (resource:Resource {toolpath_key: $catalog + $source + '/' + row.name})
-SET resource.name = row.name, resource.source = $source
-@captioned(resource)
-WITH resource
-MATCH (resource)-[old:WITHIN {inferred: true}]->()
-DELETE old
+MERGE (resource:Resource {toolpath_key: $catalog + row.key})
+SET resource += row {.name, .caption, .names, .facts, .own_doubts, doubts: row.own_doubts, source: $source}

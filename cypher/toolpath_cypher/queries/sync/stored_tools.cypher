@@ -4,6 +4,7 @@ CALL () {
   UNION ALL
   MATCH (:Catalog {toolpath_key: $catalog})-[:KEEPS]->(tool:RetiredTool {source: $source}) RETURN tool
 }
-RETURN tool.name AS name, tool.document AS document, tool.operation AS operation, tool.digest AS digest,
+RETURN tool.name AS name, coalesce(tool.first_name, tool.name) AS first_name,
+       tool.document AS document, tool.operation AS operation, tool.digest AS digest,
        tool.summary AS summary, tool:RetiredTool AS retired, COUNT { (tool)-[{inferred: true}]->() } AS edges
 ORDER BY name

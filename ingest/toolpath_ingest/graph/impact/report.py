@@ -6,10 +6,8 @@ from pydantic import BaseModel, computed_field
 
 from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Store
-from toolpath_ingest.graph.amending import lift
-from toolpath_ingest.graph.draft import Difference, Draft, Stored
+from toolpath_ingest.graph.draft import Difference, Draft
 from toolpath_ingest.graph.impact.changes import Change, changes_between
-from toolpath_ingest.graph.impact.corrections import corrections_broken_by
 from toolpath_ingest.graph.impact.dependents import (
     Broken,
     Stranded,
@@ -19,9 +17,9 @@ from toolpath_ingest.graph.impact.dependents import (
     stranded_by,
 )
 from toolpath_ingest.graph.ingesting import named
-from toolpath_ingest.graph.naming import identity_of, stored_names
+from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.saved_plans import plans_broken_by
-from toolpath_ingest.graph.sync import declared_feeds, report_of
+from toolpath_ingest.graph.sync import report_of
 from toolpath_ingest.graph.workflows import bound
 from toolpath_ingest.model import Effect, Finding, ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan
@@ -69,13 +67,10 @@ def _of_source(graph: Graph, source: Source, name: str | None) -> Impact:
     if source.unbound:
         source = bound(graph, source)
     stored = Stored.continued_by(graph, source, name)
-    for tool in source.tools:  # a read is repeated if the catalog changes meanwhile
-        lift(tool)
-    draft = Draft(source, stored, stored.overlay())
+    draft = Draft.of(graph, stored, source, infers=True)
     difference = Difference(draft, stored)
-    names = stored_names(graph, stored.name, draft.rows.tools, difference.matched)
     formers = difference.formers(graph)
-    report = report_of(difference, names, formers)
+    report = report_of(difference, formers)
     impact = Impact(**report.model_dump(include={"sources", "added", "removed", "relinked", "unchanged", "warnings"}))
     if stored.was_read_from(source):  # only Toolpath has changed, and a gate must not blame the API
         impact.relinked = report.changed
@@ -85,14 +80,21 @@ def _of_source(graph: Graph, source: Source, name: str | None) -> Impact:
         return impact
     overrides = curate.overrides(graph, source=stored.name)
     before = {each: formers[each] for each in impact.changed + impact.removed}
-    after = {names[identity_of(tool)]: tool for tool in source.tools}
-    touched = Touched(_overridden(before, overrides), _overridden(after, overrides))
+    touched = Touched(_overridden(before, overrides), _overridden(dict(draft.named), overrides))
     for change in _changes(touched):
         (impact.breaking if change.breaking else impact.compatible).append(change)
-    impact.stranded = stranded_by(graph, stored.name, touched, declared_feeds(draft.rows.tools, names))
+    feeds = [
+        edge["edge"] | {"producer": tool.name, "consumer": edge["to"]}
+        for tool in draft.tools
+        for edge in tool.to_tools
+        if edge["type"] == "FEEDS"
+    ]
+    impact.stranded = stranded_by(graph, stored.name, touched, feeds)
     impact.broken_plans = plans_broken_by(graph, {each: touched.after.get(each) for each in before})
     impact.broken_links = [*links_broken_by(graph, touched)]
-    impact.broken_links += corrections_broken_by(graph, stored.name, draft.overlay, after)
+    if stale := draft.stale_facts():
+        known = Draft.of(graph, stored).stale_facts()  # what did not fit before is not this version's doing
+        impact.broken_links += [Broken(name=each.where, problems=[each.message]) for each in stale if each not in known]
     impact.broken_lessons = [*lessons_broken_by(graph, touched)]
     return impact
 

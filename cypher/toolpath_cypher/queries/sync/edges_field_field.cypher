@@ -1,0 +1,2 @@
+// Edges of the map, each from a Field to a Field.
+@created_edges(Field, Field)

@@ -1,0 +1,2 @@
+// Edges of the map, each from a Resource to a Resource.
+@created_edges(Resource, Resource)

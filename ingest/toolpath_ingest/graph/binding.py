@@ -1,0 +1,195 @@
+"""Gives each tool its final facts, and the fields of its inputs and outputs that follow from them."""
+
+import re
+from collections.abc import Iterator
+
+from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields, schema_at
+from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.graph.maps.layers import Passing
+from toolpath_ingest.graph.maps.merging import Merged
+from toolpath_ingest.graph.maps.resolving import Names
+from toolpath_ingest.graph.maps.spelling import Named, input_at
+from toolpath_ingest.inference.values import bind_values
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.model import Json, NestedInput, Output, ToolSchema
+from toolpath_ingest.model.map import NO_KEY, EntityFacts, Returns, ToolFacts
+from toolpath_ingest.model.paths import join
+from toolpath_ingest.readers.contract import outputs_of
+from toolpath_ingest.text.words import nouns
+
+_SAMPLED_KEY = 0.65
+_FOREIGN_KEY = 0.5
+_PLAIN_INPUT = 0.55  # below the confidence of a key
+_PASSED = 0.9  # seen to work, though perhaps only once
+_SHOWN_TO_AGENTS = {"name", "description", "effect", "examples"}
+
+
+def unbind(tool: ToolSchema) -> None:
+    """Take off a tool all that was bound or observed, so that it is as its reader and inference left it."""
+    contract = tool.metadata.api_contract
+    for each in contract.consumes:
+        each.field, each.confidence, each.other_fields, each.evidence, each.excludes = None, 0.0, [], None, False
+    if tool.metadata.observed or any(each.field for each in contract.produces):
+        tool.output_schema = tool.declared_output
+        contract.produces = outputs_of(tool.output_schema)
+    contract.nested = []
+    tool.metadata.observed, tool.metadata.facts, tool.metadata.entities = None, ToolFacts(), {}
+
+
+class Binder:
+    """`entities` are the source's final ones. A source that is not callable has none, and nothing is bound."""
+
+    def __init__(self, merged: Merged, names: Names) -> None:
+        self._merged = merged
+        self._names = names
+        self._is_callable = merged.map.callable is not False
+        known = merged.map.entities if self._is_callable else {}
+        self.entities = {name: names.final_entity(facts) for name, facts in known.items()}
+        self._taken: dict[str, set[str]] = {}  # each entity's fields that a parameter takes
+        self._offers: dict[str, list[tuple[str, str, bool]]] = {}
+
+    def bind(self, tools: Named, passings: list[Passing]) -> None:
+        for name, tool in tools.items():
+            facts = self._names.final_tool(self._merged.map.tools.get(name, ToolFacts()))
+            if not self._is_callable:
+                facts = ToolFacts.model_validate(facts.model_dump(include=_SHOWN_TO_AGENTS))
+            is_overridden = self._merged.evidence_of(("tools", name, "effect")) in ("stated", "probed")
+            facts.effect = facts.effect if is_overridden and facts.effect else tool.effect
+            tool.metadata.facts = facts
+            tool.metadata.entities = {rows.entity: self._identity(rows.entity) for rows in facts.returns or ()}
+            self._bind_inputs(name, tool)
+        if not self._is_callable:
+            return
+        for name, tool in tools.items():
+            self._bind_outputs(name, tool)
+        bind_values(list(tools.values()))
+        for passing in passings:
+            if passing.producer in tools and passing.consumer in tools:
+                _join(passing, tools[passing.producer], tools[passing.consumer])
+        for tool in tools.values():
+            self._bind_stated_values(tool)
+
+    def _local(self, qualified: str) -> str:
+        return qualified.removeprefix(f"{self._names.source}/")
+
+    def _identity(self, name: str) -> EntityFacts:
+        """What a run needs of an entity to caption its rows and tell them apart."""
+        entity = self.entities[name]
+        own, parents = {*key_fields(entity), *name_fields(entity)}, tuple(f"{each}." for each in entity.within or ())
+        fields = {
+            path: facts
+            for path, facts in entity.fields.items()
+            if (facts.last_segment_of and path in own) or (facts.is_ and any(key.startswith(parents) for key in facts.is_))
+        }
+        return EntityFacts(key=entity.key, name=entity.name, within=entity.within, fields=fields)
+
+    def _bind_inputs(self, name: str, tool: ToolSchema) -> None:
+        for place, facts in tool.metadata.facts.parameters.items():
+            argument = input_at(tool, place) if facts.is_ else None
+            if argument is None or not facts.is_:
+                continue
+            field, *others = map(self._local, facts.is_)
+            for source, entity, path in map(split, (field, *others)):
+                if source is None:
+                    self._taken.setdefault(entity, set()).add(path)
+            evidence = self._merged.evidence_of(("tools", name, "parameters", place, "is"))
+            if place == argument.name:
+                argument.field, argument.other_fields, argument.confidence = field, others, 1.0
+                argument.evidence, argument.excludes = evidence, facts.op == "ne"
+                continue
+            kind = main_type(at_path(tool.parameters, place) or {})
+            nested = NestedInput(
+                parameter=argument.name,
+                place=place + "[]" * (kind == "array"),
+                required=argument.required and _is_required(tool.parameters["properties"][argument.name], place[len(argument.name) :]),
+                type=kind,
+                field=field,
+                confidence=1.0,
+                other_fields=others,
+                excludes=facts.op == "ne",
+                evidence=evidence,
+            )
+            tool.metadata.api_contract.nested.append(nested)
+
+    def _bind_outputs(self, name: str, tool: ToolSchema) -> None:
+        outputs = _Outputs(tool)
+        evidence = returns_evidence(self._merged, name, tool)
+        for rows in tool.metadata.facts.returns or ():
+            for path, field, is_own in self._offered(rows):
+                confidence = _FOREIGN_KEY if not is_own else _SAMPLED_KEY if rows.covers == "some" else 1.0
+                outputs.bind(path, field, confidence, evidence, rows.given)
+
+    def _offered(self, rows: Returns) -> Iterator[tuple[str, str, bool]]:
+        """Each key in these rows: its path, its field, and whether that is the rows' own."""
+        if rows.entity not in self._offers:
+            entity = self.entities[rows.entity]
+            own = dict.fromkeys([*key_fields(entity), *sorted(self._taken.get(rows.entity, ()))])
+            offers = [(path, f"{rows.entity}.{path}", True) for path in own]
+            offers += [(path, self._local(key), False) for path, facts in entity.fields.items() for key in facts.is_ or ()]
+            derived = {path for path, facts in entity.fields.items() if facts.last_segment_of}
+            self._offers[rows.entity] = [offer for offer in offers if offer[0] not in derived]
+        for path, field, is_own in self._offers[rows.entity]:
+            if not is_lacking(rows.lacks, path):
+                yield join(rows.at, (rows.fields or {}).get(path, path)), field, is_own
+
+    def _bind_stated_values(self, tool: ToolSchema) -> None:
+        facts = tool.metadata.facts
+        for each in tool.metadata.api_contract.consumes:
+            if each.name in facts.parameters and (plain := facts.parameters[each.name].plain) and not each.is_key:
+                each.field, each.confidence = (None, 0.0) if plain == NO_KEY else (plain, _PLAIN_INPUT)
+                each.evidence = "stated"
+        for path, reference in facts.outputs.items():
+            for output in tool.metadata.api_contract.produces:
+                if output.path == path and reference == NO_KEY:
+                    output.field, output.confidence, output.evidence = None, 0.0, None
+            found = self._names.qualified(reference)
+            if reference != NO_KEY and (found or split(reference)[0] is None):
+                _Outputs(tool).bind(path, self._local(found or reference), 1.0, "stated", None)
+
+
+def returns_evidence(merged: Merged, name: str, tool: ToolSchema) -> str:
+    evidence = merged.evidence_of(("tools", name, "returns"))
+    return "probed" if evidence == "inferred" and tool.metadata.observed else evidence
+
+
+class _Outputs:
+    def __init__(self, tool: ToolSchema) -> None:
+        self._tool = tool
+        self._at: dict[str, list[Output]] = {}
+        for output in tool.metadata.api_contract.produces:
+            self._at.setdefault(output.path, []).append(output)
+
+    def bind(self, path: str, field: str, confidence: float, evidence: str, selector: Json | None) -> None:
+        """Let a value be this field, beside any other that it is."""
+        there = self._at.setdefault(path, [])
+        output = next((each for wanted in (field, None) for each in there if each.field == wanted), None)
+        if output is None:
+            if not there and schema_at(self._tool.output_schema, path) is None:
+                return
+            there.append(output := Output(path=path, type=there[0].type if there else None))
+            self._tool.metadata.api_contract.produces.append(output)
+        if confidence >= output.confidence:
+            output.field, output.confidence, output.evidence, output.selector = field, confidence, evidence, selector
+
+
+def _is_required(schema: Json, path: str) -> bool:
+    """Whether a value must have something at this path."""
+    for name in re.findall(r"\[\]|[^.\[]+", path):
+        if name != "[]" and name not in schema.get("required", ()):
+            return False
+        schema = schema.get("items", {}) if name == "[]" else schema.get("properties", {}).get(name, {})
+    return True
+
+
+def _join(passing: Passing, producer: ToolSchema, consumer: ToolSchema) -> None:
+    """Make the two ends one field, which joins the other tools of that field as well."""
+    outputs = [each for each in producer.metadata.api_contract.produces if each.path == passing.path]
+    taken = input_at(consumer, passing.parameter)
+    if not outputs or taken is None:
+        return
+    if taken.field is None:
+        given = next((each.field for each in outputs if each.evidence == "name"), None)
+        taken.field = given or "_".join(nouns(f"{consumer.name} {taken.name}"))
+        taken.confidence, taken.evidence = _PLAIN_INPUT, "probed"
+    _Outputs(producer).bind(outputs[0].path, taken.field, _PASSED, "probed", None)

@@ -1,0 +1,109 @@
+"""A map as single facts, each under its path. In this form maps are merged, compared and edited."""
+
+import difflib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.map import FactPath, SourceMap
+
+Flat = dict[FactPath, Any]
+
+SECTIONS = ("entities", "tools", "parameters", "fields", "below")  # each holds named members
+GROUPS = ("paging", "outputs", "mappings")  # each of their keys is a fact of its own
+LINKS = ("after", "from", "not_from")  # stored as edges between tools
+
+
+def flat_of(facts: SourceMap) -> Flat:
+    return dict(flatten(facts.model_dump(mode="json", exclude_none=True)))
+
+
+def flatten(node: Json, path: FactPath = ()) -> Iterator[tuple[FactPath, Any]]:
+    """Each fact with its path. A member with no facts, such as a bare field, gives an empty mapping."""
+    for key, value in node.items():
+        if key in SECTIONS:
+            for name, member in value.items():
+                yield from list(flatten(member, (*path, key, name))) or [((*path, key, name), {})]
+        elif key in GROUPS:
+            yield from (((*path, key, name), each) for name, each in value.items())
+        else:
+            yield (*path, key), value
+
+
+def nested(facts: Flat) -> Json:
+    root: Json = {}
+    for path, value in facts.items():
+        node = root
+        for key in path[:-1]:
+            node = node.setdefault(key, {})
+        if value == {}:
+            node.setdefault(path[-1], {})
+        else:
+            node[path[-1]] = value
+    return root
+
+
+def key_of(path: FactPath) -> str | None:
+    """Which fact this is, such as `is` or `paging`. It is None for a bare member."""
+    return next((key for key in path[::2] if key not in SECTIONS), None)
+
+
+def without(facts: Flat, prefix: FactPath) -> Flat:
+    return {path: value for path, value in facts.items() if path[: len(prefix)] != prefix}
+
+
+def split(reference: str) -> tuple[str | None, str, str]:
+    """The source, entity and field of `source/entity.field`. A source's name may hold a dot."""
+    source, slash, rest = reference.partition("/")
+    is_foreign = slash and ("." in rest or "." not in source)
+    entity, _, field = (rest if is_foreign else reference).partition(".")
+    return (source if is_foreign else None), entity, field
+
+
+def references(facts: Flat) -> list[str]:
+    """Every entity and field that these facts refer to."""
+    found: list[str] = []
+
+    def note(reference: str) -> str:
+        found.append(reference)
+        return reference
+
+    with_references(facts, note)
+    return found
+
+
+def with_references(facts: Flat, change: Callable[[str], str]) -> Flat:
+    """The facts with `change` applied to each `entity` and `entity.field` that they refer to."""
+    changed: Flat = {}
+    for path, value in facts.items():
+        key = key_of(path)
+        if key in ("is", "within", "belongs_to"):
+            changed[path] = list(dict.fromkeys(map(change, value)))
+        elif key == "returns":
+            changed[path] = [rows | {"entity": change(rows["entity"])} for rows in value]
+        elif key == "outputs":
+            changed[path] = change(value)
+        elif key == "mappings":
+            changed[key, change(path[1])] = {change(offered): score for offered, score in value.items()}
+        elif key == "value" and isinstance(value, str) and value.startswith("$"):
+            changed[path] = "$" + change(value[1:])
+        else:
+            changed[path] = value
+    return changed
+
+
+def with_tool_names(facts: Flat, names: Mapping[str, str]) -> Flat:
+    return {
+        renamed_path(path, names): names.get(value, value) if path == ("me",) else value
+        for path, value in facts.items()
+    }
+
+
+def renamed_path(path: FactPath, names: Mapping[str, str]) -> FactPath:
+    return ("tools", names[path[1]], *path[2:]) if path[0] == "tools" and path[1] in names else path
+
+
+def nearest(wanted: str, known: Iterable[str]) -> str:
+    """A sentence that names the closest of the known names, with a space before it, or nothing."""
+    close = difflib.get_close_matches(wanted[:200], sorted(set(known)), 3, 0.4)
+    return f" The nearest are {', '.join(close)}." if close else ""

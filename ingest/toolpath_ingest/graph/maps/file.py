@@ -1,0 +1,143 @@
+"""Reads a map file, and names the line of each fault in it."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from toolpath_cypher.errors import InputError, SourceError
+from toolpath_ingest.documents.parsing import as_json, decode, parse, read_file
+from toolpath_ingest.graph.maps.facts import GROUPS, SECTIONS, Flat, flat_of, nearest
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.map import FactPath, SourceMap
+
+_MAX_FAULTS = 20
+
+
+class MapFile:
+    """`sources` has each source's facts, with tools named as the file names them."""
+
+    def __init__(self, given: "str | os.PathLike[str] | Mapping[str, Any]") -> None:
+        self.sources: dict[str, Flat] = {}
+        self._faults: list[tuple[int | None, str]] = []
+        self._root: yaml.Node | None = None
+        if isinstance(given, Mapping):
+            self._name, document = "The map", as_json(dict(given), "The map")
+        elif isinstance(given, str | os.PathLike):
+            self._name, data = os.fspath(given), read_file(Path(given))
+            document = parse(data, self._name)
+            self._root = _nodes(decode(data, self._name))
+            self._faults += _repeated_keys(self._root, set())
+        else:
+            raise InputError(f"A map is a file's path or a mapping, not {type(given).__name__}.")
+        if not isinstance(document, dict):
+            raise SourceError(f"{self._name} is not a map, which has the facts of each source under its name.")
+        for source, facts in document.items():
+            if source != "$schema":
+                self._read(source, facts)
+
+    def fault(self, path: FactPath, message: str) -> None:
+        """`path` starts with the source."""
+        line = _line(self._root, path)
+        entry = line, message if line else f"{' > '.join(path)}: {message}"
+        if not any(message == known or (not line and known.endswith(message)) for at, known in self._faults if at == line):
+            self._faults.append(entry)
+
+    def check(self) -> None:
+        if self._faults:
+            faults = sorted(self._faults, key=lambda each: each[0] or 0)
+            lines = [f"line {line}: {message}" if line else message for line, message in faults[:_MAX_FAULTS]]
+            lines += [f"and {len(faults) - _MAX_FAULTS} more."] * (len(faults) > _MAX_FAULTS)
+            raise SourceError("\n  ".join([f"{self._name} was not applied:", *lines]))
+
+    def _read(self, source: str, facts: Any) -> None:
+        try:
+            self.sources[source] = flat_of(SourceMap.model_validate(_with_empty_sections(facts)))
+        except ValidationError as error:
+            for problem in error.errors():
+                path = tuple(map(str, problem["loc"]))
+                if problem["type"] == "extra_forbidden":
+                    message = f"{path[-1][:200]!r} is not a key here.{nearest(path[-1], _keys_beside(path))}"
+                elif problem["type"] in ("model_type", "dict_type"):
+                    message = f"{(source, *path)[-1]!r} should be a mapping."
+                else:
+                    key = next(each for each in reversed((source, *path)) if not each.isdigit())
+                    message = f"{key[:200]}: {problem['msg'].removeprefix('Value error, ')}."
+                self.fault((source, *path), message)
+
+
+def map_schema() -> Json:
+    """The JSON Schema of a map file."""
+    source = SourceMap.model_json_schema(by_alias=True)
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Toolpath map",
+        "description": "The facts of each source, under its name.",
+        "type": "object",
+        "properties": {"$schema": {"type": "string"}},
+        "additionalProperties": {"$ref": "#/$defs/SourceMap"},
+        "$defs": {**source.pop("$defs"), "SourceMap": source},
+    }
+
+
+def _keys_beside(path: FactPath) -> list[str]:
+    """The keys that may stand where the last one of this path does."""
+    schema = map_schema()
+    node = schema["additionalProperties"]
+    for key in path:
+        while "$ref" in node or "anyOf" in node:
+            node = schema["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node["anyOf"][0]
+        keys = node.get("properties", {})
+        node = keys.get(key) or node.get("items") or node.get("additionalProperties") or {}
+    return list(keys)
+
+
+def _with_empty_sections(facts: Any) -> Any:
+    """A heading with nothing under it, as when its lines are commented out, states nothing."""
+    if not isinstance(facts, dict):
+        return {} if facts is None else facts
+    return {
+        key: {name: _with_empty_sections(each) for name, each in value.items()}
+        if key in SECTIONS and isinstance(value, dict)
+        else value
+        for key, value in facts.items()
+        if value is not None or key not in (*SECTIONS, *GROUPS)
+    }
+
+
+def _nodes(text: str) -> yaml.Node | None:
+    try:
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+        return next((each for each in yaml.compose_all(text, loader) if isinstance(each, yaml.MappingNode)), None)
+    except yaml.YAMLError:  # JSON with comments, whose faults are named by path
+        return None
+
+
+def _line(node: yaml.Node | None, path: FactPath) -> int | None:
+    line = None
+    for key in path:
+        members: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        if isinstance(node, yaml.MappingNode):
+            members = {str(name.value): (name, value) for name, value in node.value}
+        elif isinstance(node, yaml.SequenceNode):
+            members = {str(at): (item, item) for at, item in enumerate(node.value)}
+        if key not in members:
+            break
+        line, node = members[key][0].start_mark.line + 1, members[key][1]
+    return line
+
+
+def _repeated_keys(node: yaml.Node | None, seen: set[int]) -> Iterator[tuple[int, str]]:
+    """YAML would let the last one win, and the facts under the first would be lost."""
+    if isinstance(node, yaml.MappingNode) and id(node) not in seen:
+        seen.add(id(node))
+        lines: dict[str, int] = {}
+        for key, value in node.value:
+            name, line = str(key.value), key.start_mark.line + 1
+            if name in lines and name != "<<":
+                yield line, f"{name[:200]!r} is on line {lines[name]} already. Put its facts in one place."
+            lines.setdefault(name, line)
+            yield from _repeated_keys(value, seen)

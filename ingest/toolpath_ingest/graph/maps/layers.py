@@ -1,0 +1,122 @@
+"""What a Source node holds of its map. The layers outlive a re-ingest and travel in dumps.
+
+Tools go by their stored names. In the probed and stated layers, parameters are spelled as in the map file.
+"""
+
+import json
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+
+from toolpath_cypher.database import Row
+from toolpath_ingest.graph.maps.facts import Flat, flatten, nested, renamed_path, with_tool_names
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.map import FactPath, Knowledge
+
+
+class Passing(BaseModel):
+    """A value that one call returned at `path`, and a later call took. No path leads to one in prose."""
+
+    producer: str
+    path: str | None
+    consumer: str
+    parameter: str
+
+
+class Observations(BaseModel):
+    shapes: dict[str, Json] = {}  # what results showed beyond each tool's own schema
+    passings: list[Passing] = []
+
+    @classmethod
+    def parse(cls, text: str | None) -> "Observations":
+        return cls.model_validate_json(text) if text else cls()
+
+
+class ProbedFact(BaseModel):
+    path: FactPath
+    value: Any
+    date: str
+    samples: int  # the rows or replies that showed it
+
+
+_PROBED = TypeAdapter(list[ProbedFact])
+
+
+@dataclass(frozen=True)
+class Layers:
+    """`stated` lacks the links between tools, which are edges."""
+
+    inferred: bytes | None = None
+    observed: Observations = field(default_factory=Observations)
+    probed: list[ProbedFact] = field(default_factory=list)
+    stated: Flat = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, node: Mapping[str, Any]) -> "Layers":
+        return cls(
+            node.get("inferred"),
+            Observations.parse(node.get("observed")),
+            _PROBED.validate_json(node.get("probed") or "[]"),
+            dict(flatten(json.loads(node.get("stated") or "{}"))),
+        )
+
+    def properties(self) -> Row:
+        return {
+            "inferred": self.inferred,
+            "observed": None if self.observed == Observations() else self.observed.model_dump_json(),
+            "probed": _PROBED.dump_json(self.probed).decode() if self.probed else None,
+            "stated": json.dumps(nested(self.stated)) if self.stated else None,
+        }
+
+    def knowledge(self) -> Knowledge:
+        """The caller's own copy of what was inferred."""
+        return Knowledge.model_validate_json(zlib.decompress(self.inferred)) if self.inferred else Knowledge()
+
+    def probed_facts(self) -> Flat:
+        return {fact.path: fact.value for fact in self.probed}
+
+    def tool_names(self) -> list[str]:
+        """The tools that must keep their names while they are absent from the source."""
+        facts = self.probed_facts() | self.stated
+        names = [*self.observed.shapes, *(path[1] for path in facts if path[0] == "tools")]
+        names += [name for each in self.observed.passings for name in (each.producer, each.consumer)]
+        return names + [value for path, value in facts.items() if path == ("me",)]
+
+    def renamed(self, names: Mapping[str, str]) -> "Layers":
+        def new(name: str) -> str:
+            return names.get(name, name)
+
+        observed = Observations(
+            shapes={new(name): shape for name, shape in self.observed.shapes.items()},
+            passings=[
+                each.model_copy(update={"producer": new(each.producer), "consumer": new(each.consumer)})
+                for each in self.observed.passings
+            ],
+        )
+        facts = with_tool_names(self.probed_facts(), names).items()
+        probed = [
+            old.model_copy(update={"path": path, "value": value})
+            for old, (path, value) in zip(self.probed, facts, strict=True)
+        ]
+        inferred = packed(rename_tools(self.knowledge(), names))
+        return Layers(inferred, observed, probed, with_tool_names(self.stated, names))
+
+
+def packed(knowledge: Knowledge) -> bytes:
+    return zlib.compress(knowledge.model_dump_json(exclude_defaults=True).encode(), 3)
+
+
+def rename_tools(knowledge: Knowledge, names: Mapping[str, str]) -> Knowledge:
+    """Returns the same object."""
+    known = knowledge.map
+    known.tools = {names.get(name, name): facts for name, facts in known.tools.items()}
+    known.me = known.me and names.get(known.me, known.me)
+    knowledge.evidence = [(renamed_path(path, names), evidence) for path, evidence in knowledge.evidence]
+    for doubt in knowledge.doubts:
+        doubt.path = renamed_path(doubt.path, names)
+        if doubt.path == ("me",):
+            doubt.guess = names.get(doubt.guess, doubt.guess)
+    return knowledge

@@ -1,0 +1,181 @@
+"""Binds the names in a merged map to entities and fields, and says which facts name nothing."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from toolpath_ingest.graph.maps.completing import key_fields, name_fields, schema_at
+from toolpath_ingest.graph.maps.facts import Flat, flat_of, key_of, nearest, references, split
+from toolpath_ingest.graph.maps.merging import Merged
+from toolpath_ingest.graph.maps.spelling import Named
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.schemas import leaves
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.map import NO_KEY, EntityFacts, FactPath, FieldFacts, SourceMap, ToolFacts
+
+Entities = Mapping[str, Mapping[str, EntityFacts]]  # by source and name
+
+_ENTITY_NAME = re.compile(r"[\w-]{1,200}")
+
+
+class Names:
+    """The entities that one source's facts may name: its own, and those of the `others`."""
+
+    def __init__(self, source: str, own: Mapping[str, EntityFacts], others: Entities) -> None:
+        self.source = source
+        self._entities = {**others, source: own}
+
+    def qualified(self, reference: str) -> str | None:
+        """`source/entity` or `source/entity.field`, if there is such."""
+        source, entity, field = split(reference)
+        source = source or self.source
+        entities = self._entities.get(source, {})
+        if entity not in entities:
+            entity = next((name for name, facts in entities.items() if entity in (facts.also or ())), "")
+        if entity not in entities or (field and not has_field(entities[entity], field)):
+            return None
+        return f"{source}/{entity}.{field}" if field else f"{source}/{entity}"
+
+    def all_qualified(self, listed: list[str] | None) -> list[str] | None:
+        return [*filter(None, map(self.qualified, listed or ()))] or None
+
+    def field_facts(self, source: str, entity: str, path: str) -> FieldFacts | None:
+        found = self._entities.get(source, {}).get(entity)
+        return found.fields.get(path) or FieldFacts() if found and has_field(found, path) else None
+
+    def fault(self, reference: str, *, is_field: bool) -> str | None:
+        source, entity, field = split(reference)
+        name = source or self.source
+        if name not in self._entities:
+            return f"The catalog has no source {name!r}.{nearest(name, self._entities)}"
+        found = self.qualified(f"{source}/{entity}" if source else entity)
+        if found is None:
+            return f"{name} has no entity {entity!r}.{nearest(entity, self._entities[name])}"
+        facts = self._entities[name][found.partition("/")[2]]
+        if is_field and not field:
+            return f"{reference!r} is an entity. Name one of its keys, such as `{reference}.{[*key_fields(facts), 'id'][0]}`."
+        if field and not is_field:
+            return f"{reference!r} is a field. Name its entity alone."
+        return _no_field(entity, facts, field) if field else None
+
+    def final_entity(self, facts: EntityFacts) -> EntityFacts:
+        keys = {path: each.model_copy(update={"is_": self.all_qualified(each.is_)}) for path, each in facts.fields.items() if each.is_}
+        parents = {"within": self.all_qualified(facts.within), "belongs_to": self.all_qualified(facts.belongs_to)}
+        return facts.model_copy(update={"fields": facts.fields | keys, **parents})
+
+    def final_tool(self, facts: ToolFacts) -> ToolFacts:
+        parameters = {
+            place: each.model_copy(
+                update={"is_": self.all_qualified(each.is_), "filters": None if each.filters == NO_KEY else each.filters}
+            )
+            for place, each in facts.parameters.items()
+        }
+        returns = facts.returns and [rows for rows in facts.returns if rows.entity in self._entities[self.source]]
+        return facts.model_copy(update={"parameters": parameters, "returns": returns})
+
+
+def has_field(entity: EntityFacts, field: str) -> bool:
+    if field in entity.fields or field in key_fields(entity):
+        return True
+    return any(facts.open and field.startswith(f"{path}.") for path, facts in entity.fields.items())
+
+
+def faults_of(merged: Merged, names: Names, tools: Named) -> dict[FactPath, str]:
+    """What is wrong with each probed or stated fact, by where it is written. A default need only hold for one tool."""
+    facts = flat_of(merged.map) if merged.origins else {}
+    checker, faults, sound = _Checker(merged, names, tools, facts), dict(merged.faults), set()
+    for path, origin in merged.origins.items():
+        if path in facts and path[0] not in ("parameters", "below", "paging"):
+            is_inferred = merged.inferred.get(path) == facts[path]
+            if fault := None if is_inferred else next(filter(None, checker.faults(path, facts[path])), None):
+                faults.setdefault(origin, fault)
+            else:
+                sound.add(origin)
+    return {origin: fault for origin, fault in faults.items() if origin not in sound or origin in merged.faults}
+
+
+class _Checker:
+    def __init__(self, merged: Merged, names: Names, tools: Named, facts: Flat) -> None:
+        self._merged = merged
+        self._map: SourceMap = merged.map
+        self._names = names
+        self._tools = tools
+        self._inferred = {path[1] for path in merged.inferred if path[0] == "entities"}
+        self._used = {split(each)[1] for each in references(facts)}
+        self._closed: dict[str, bool] = {}  # whether a schema lists the members of all of an entity's rows
+        for name, each in self._map.tools.items():
+            for rows in each.returns or ():
+                is_closed = bool((schema_at(tools[name].output_schema, rows.at) or {}).get("properties"))
+                self._closed[rows.entity] = is_closed and self._closed.get(rows.entity, True)
+
+    def faults(self, path: FactPath, value: Any) -> Iterator[str | None]:
+        key = key_of(path)
+        if path[0] == "entities":
+            yield from self._of_entity(path, value)
+        if key in ("is", "within", "belongs_to") and value != [NO_KEY]:
+            yield from (self._names.fault(each, is_field=key == "is") for each in value)
+        elif key == "returns":
+            for rows in value:
+                yield from self._of_rows(path[1], rows)
+        elif key == "outputs":
+            yield self._no_path(path[1], path[3])
+            if "." in value or value in self._map.entities:
+                yield self._names.fault(value, is_field=True)
+        elif key in ("filters", "searches", "sorts") and value != NO_KEY:
+            fields = [value] if key == "filters" else [each.removeprefix("-") for each in value]
+            yield from (self._not_in_rows(path[1], field) for field in fields)
+        elif key == "paging" and path[-1] in ("next", "total", "more") and not value.startswith("header:"):
+            yield self._no_path(path[1], value)
+        elif key == "effect" and self._tools[path[1]].metadata.workflow:
+            yield f"{path[1]} is a saved plan, which does what its steps do. Set the effect of a step."
+
+    def _of_entity(self, path: FactPath, value: Any) -> Iterator[str | None]:
+        name, entity = path[1], self._map.entities[path[1]]
+        if name not in self._inferred:
+            if not _ENTITY_NAME.fullmatch(name):
+                yield f"An entity's name is letters, digits and underscores, and {name[:200]!r} is not."
+            if name not in self._used and (not entity.key or difflib.get_close_matches(name, self._inferred, 1, 0.85)):
+                yield f"{self._names.source} has no entity {name!r}.{nearest(name, self._inferred)}"
+        named = {"key": key_fields(entity), "name": name_fields(entity), "created": [value], "updated": [value]}
+        for field in path[3:4] if path[2:3] == ("fields",) else named.get(path[-1], ()):
+            facts = entity.fields.get(field)
+            is_declared = facts and (facts.type or facts.last_segment_of or facts.open)
+            if (name, field) in self._merged.guessed_fields and self._closed.get(name) and not is_declared:
+                others = {each: facts for each, facts in entity.fields.items() if (name, each) not in self._merged.guessed_fields}
+                yield _no_field(name, EntityFacts(fields=others), field)
+
+    def _of_rows(self, tool: str, rows: Json) -> Iterator[str | None]:
+        entity = self._map.entities.get(rows["entity"])
+        if entity is None:
+            yield (
+                f"{self._names.source} has no entity {rows['entity']!r}.{nearest(rows['entity'], self._map.entities)}"
+                " Declare a new one under `entities`."
+            )
+            return
+        schema = schema_at(self._tools[tool].output_schema, rows["at"])
+        yield self._no_path(tool, rows["at"])
+        if schema and main_type(schema) == "array" and schema.get("items", {}).get("properties"):
+            yield f"The result of {tool} has a list at {rows['at']!r}. Its rows are at {rows['at'] + '[]'!r}."
+        yield from (_no_field(rows["entity"], entity, field) for field in rows.get("fields", ()))
+
+    def _no_path(self, tool: str, path: str) -> str | None:
+        schema = self._tools[tool].output_schema
+        if schema_at(schema, path) is not None:
+            return None
+        paths = [each for each, _ in leaves(schema or {})]
+        paths += [each.rpartition(".")[0] for each in paths]
+        return f"The result of {tool} has no path {path!r}.{nearest(path, filter(None, paths))}"
+
+    def _not_in_rows(self, tool: str, field: str) -> str | None:
+        returns = [rows for rows in self._map.tools[tool].returns or () if rows.entity in self._map.entities]
+        faults = [_no_field(rows.entity, self._map.entities[rows.entity], field) for rows in returns]
+        if not returns:
+            return f"{tool} is not known to return an entity, so it has no field {field!r}. State its `returns`."
+        return faults[0] if all(faults) and field not in ("created", "updated", "rank") else None
+
+
+def _no_field(name: str, entity: EntityFacts, field: str) -> str | None:
+    if has_field(entity, field):
+        return None
+    return f"{name} has no field {field!r}.{nearest(field, entity.fields)} Give a new one a `type` under `fields`."

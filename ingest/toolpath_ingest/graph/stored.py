@@ -1,0 +1,102 @@
+"""What the graph holds of one source."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from toolpath_cypher.queries import sync, tools
+from toolpath_cypher.queries.sync import DrawnEdge, StoredSource, StoredTool
+from toolpath_cypher.store import Graph
+from toolpath_ingest.graph.maps.facts import Flat, references, split
+from toolpath_ingest.graph.maps.layers import Layers
+from toolpath_ingest.graph.maps.resolving import Entities
+from toolpath_ingest.graph.naming import source_name
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.map import EntityFacts, FactPath
+from toolpath_ingest.readers.sources import Source
+
+
+@dataclass(frozen=True)
+class Stored:
+    """`node` is None if the source is new. The edges that were `drawn` in Neo4j Browser are among its stated facts."""
+
+    name: str
+    node: StoredSource | None = None
+    tools: list[StoredTool] = field(default_factory=list)
+    layers: Layers = field(default_factory=Layers)
+    drawn: list[str] = field(default_factory=list)
+
+    @classmethod
+    def named(cls, graph: Graph, name: str) -> "Stored":
+        node = sync.stored_source(graph, source=name)
+        if node is None:
+            return cls(name, layers=Layers.of({"stated": sync.kept_joins(graph, source=name)}))
+        layers, drawn = Layers.of(node), sync.drawn_edges(graph, source=name)
+        for edge in drawn:
+            layers.stated.update(_stated_by(edge, name, layers.stated))
+        return cls(name, node, sync.stored_tools(graph, source=name), layers, [edge["id"] for edge in drawn])
+
+    @classmethod
+    def continued_by(cls, graph: Graph, source: Source, name: str | None) -> "Stored":
+        def operations_of(other: str) -> set[str]:
+            return {row["operation"] for row in sync.stored_tools(graph, source=other) if not row["retired"]}
+
+        return cls.named(graph, name or source_name(source, tools.sources(graph), operations_of))
+
+    def was_read_from(self, source: Source) -> bool:
+        """Whether it came from the same bytes, by whichever rules."""
+        digest = self.node and self.node["digest"]
+        return bool(digest) and str(digest).partition(":")[2] == source.digest
+
+    def with_layers(self, **layers: Any) -> "Stored":
+        return replace(self, layers=replace(self.layers, **layers))
+
+    def as_read(self, graph: Graph) -> Source:
+        """Its tools, with their own names, descriptions and effects, in the document's order."""
+        node = self.node
+        assert node is not None
+        named = definitions_of(graph, self.name)
+        position = {name: at for at, name in enumerate(node["order"] or ())}  # inference names entities in this order
+        listed = [named[name] for name in sorted(named, key=lambda name: position.get(name, 0))]
+        return Source(self.name, node["kind"], listed, node["title"], node["origin"])
+
+    def foreign_references(self) -> list[str]:
+        named = references(self.layers.probed_facts() | self.layers.stated)
+        return sorted({each for each in named if split(each)[0] not in (None, self.name)})
+
+    def others(self, graph: Graph) -> Entities:
+        """The entities of the other sources that its facts name."""
+        return entities_of(graph, self.foreign_references())
+
+
+def entities_of(graph: Graph, foreign_references: list[str]) -> Entities:
+    sources = sorted({each.partition("/")[0] for each in foreign_references})
+    return {
+        source: {name: EntityFacts.model_validate_json(facts) for name, facts in entities}
+        for source, entities in sync.entities(graph, sources=sources).items()
+    }
+
+
+def definitions_of(graph: Graph, source: str, names: list[str] | None = None) -> dict[str, ToolSchema]:
+    """A source's tools by their stored names, each as its last sync left it: with its own name and effect."""
+    rows = tools.all_tools(graph, source=source) if names is None else tools.named(graph, names=names)
+    return {row["name"]: ToolSchema.model_validate_json(zlib.decompress(row["definition"])) for row in rows}
+
+
+def _stated_by(edge: DrawnEdge, source: str, stated: Flat) -> Iterator[tuple[FactPath, Any]]:
+    """The fact that a drawn edge states. The edges that stand beside it stay true as well."""
+    owner, own = edge["owner"], edge["properties"]
+    targets = list(dict.fromkeys(each.removeprefix(f"{source}/") for each in [edge["target"], *edge["beside"]]))
+    entity, _, path = owner.partition(".")
+    if edge["type"] == "CONSUMES":
+        at = ("tools", owner, "parameters", str(own.get("place", own.get("parameter"))).removesuffix("[]"))
+        yield ((*at, "plain"), targets[0]) if edge["is_plain"] else ((*at, "is"), targets)
+    elif edge["type"] == "PRODUCES":
+        yield ("tools", owner, "outputs", str(own["path"])), targets[0]
+    elif edge["type"] == "REFERS_TO":
+        yield ("entities", entity, "fields", path, "is"), targets
+    elif edge["type"] == "WITHIN":
+        yield ("entities", owner, "within"), targets
+    else:
+        yield ("mappings", owner), stated.get(("mappings", owner), {}) | {targets[0]: own.get("score", 1.0)}

@@ -1,0 +1,151 @@
+"""Writes drafts to the graph: only what differs, and then the sources whose joins that changes."""
+
+import json
+import logging
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from toolpath_cypher.database import Row
+from toolpath_cypher.migrations import RULES_VERSION
+from toolpath_cypher.progress import silent
+from toolpath_cypher.queries import find, sync
+from toolpath_cypher.store import Writer
+from toolpath_ingest.graph.draft import Difference, Draft
+from toolpath_ingest.graph.field_maps import similar_fields
+from toolpath_ingest.graph.joins import kept_joins, suggest_joins
+from toolpath_ingest.graph.maps.facts import nested
+from toolpath_ingest.graph.maps.resolving import Names
+from toolpath_ingest.graph.stored import Stored, entities_of
+from toolpath_ingest.graph.vectors import SourceVectors
+from toolpath_ingest.model import Finding
+from toolpath_ingest.text.embedding import Embedder
+
+EmbedderOf = Callable[[str], Embedder]  # by the model's name
+Job = tuple[Difference, SourceVectors, Row]  # with the properties that a new reading gives its Source node
+
+_log = logging.getLogger(__name__)
+
+
+def rewrite(writer: Writer, embedder: EmbedderOf, *drafts: Draft) -> list[Finding]:
+    """Write drafts that come from no new reading of a document. Returns what `write` does."""
+    return write(writer, embedder, [job_of(writer, embedder, draft) for draft in drafts])
+
+
+def job_of(writer: Writer, embedder: EmbedderOf, draft: Draft) -> Job:
+    vectors = SourceVectors(partial(embedder, writer.state.model), silent)
+    vectors.recall(writer, draft.stored.name)
+    return Difference(draft, draft.stored), vectors, {} if draft.stored.node else reading_of(draft)
+
+
+def reading_of(draft: Draft) -> Row:
+    source = draft.source
+    return {
+        "word": next(iter(re.findall(r"[^\W_]+", draft.stored.name.lower())), ""),  # by which a prompt may call it
+        "kind": source.kind,
+        "title": source.title,
+        "origin": source.origin,
+        "origins": draft.origins,
+        "digest": source.digest and ruled_digest(source.digest),
+        "rules": RULES_VERSION,
+    }
+
+
+def ruled_digest(content: str) -> str:
+    return f"{RULES_VERSION}:{content}"
+
+
+def write(writer: Writer, embedder: EmbedderOf, jobs: list[Job]) -> list[Finding]:
+    """Returns the stated facts of other sources that no longer fit these."""
+    for difference, vectors, properties in jobs:  # nodes first, since edges cross between sources
+        vectors.complete(difference)
+        _write_source(writer, difference, properties)
+        _write_entities(writer, difference.draft, vectors)
+    for difference, vectors, _ in jobs:
+        _write_tools(writer, difference, vectors)
+        _write_entity_edges(writer, difference.draft, vectors)
+    stale = _rejoin(writer, embedder)
+    for difference, vectors, _ in jobs:
+        rows = difference.draft.entities
+        sync.remove_fields(writer, keys=[key for key in vectors.stored_fields if key not in rows.fields])
+        sync.remove_resources(writer, source=difference.stored.name, kept=[*rows.resources])
+        _sum_up(writer, [*vectors.stored_fields, *rows.fields])
+    return stale
+
+
+def remove_source(writer: Writer, embedder: EmbedderOf, source: str) -> None:
+    """Its joins to other sources are kept, and hold again if it comes back."""
+    fields, joins = sync.stored_fields(writer, source=source), kept_joins(Stored.named(writer, source))
+    sync.remove_source(writer, source=source, joins=json.dumps(nested(joins)) if joins else None)
+    _rejoin(writer, embedder)
+    _sum_up(writer, [row["key"] for row in fields])
+
+
+def _rejoin(writer: Writer, embedder: EmbedderOf) -> list[Finding]:
+    """Write again each source that names an entity of another, if that has come, gone or changed."""
+    for source, text in sync.joins(writer).items():
+        joins = json.loads(text)
+        names = Names(source, {}, entities_of(writer, [*joins]))
+        if any(names.qualified(reference) != meaning for reference, meaning in joins.items()):
+            draft = Draft.of(writer, Stored.named(writer, source))
+            return [*draft.stale_facts(), *rewrite(writer, embedder, draft)]  # which goes on with the rest
+    return []
+
+
+def _sum_up(writer: Writer, field_keys: Iterable[str]) -> None:
+    suggest_joins(writer, sorted({key.partition("/")[2] for key in field_keys}))
+    sync.sum_up(writer)
+
+
+def _write_source(writer: Writer, difference: Difference, properties: Row) -> None:
+    draft, source = difference.draft, difference.stored.name
+    layers, known = draft.stored.layers, draft.merged.map
+    summary = {
+        "tools": len(draft.tools),
+        "edges": sum(tool.edges for tool in draft.tools),
+        "order": [*draft.named],
+        "me": known.me if known.me in draft.named else None,
+        "callable": known.callable is not False,
+        "joins": draft.joins(),
+    }
+    sync.source(writer, source=source, properties=properties | summary | layers.properties())
+    sync.remove_edges(writer, ids=difference.stored.drawn)  # they are stated facts now
+    sync.remove_tools(writer, names=difference.removed, remembered=layers.tool_names())
+    sync.revive_tools(writer, names=[name for name, row in difference.matched.items() if row["retired"]])
+
+
+def _write_entities(writer: Writer, draft: Draft, vectors: SourceVectors) -> None:
+    source, rows = draft.stored.name, draft.entities
+    stored = {row["key"]: row for row in sync.stored_resources(writer, source=source)}
+    sync.resources(writer, source=source, rows=[row for key, row in rows.resources.items() if _differs(row, stored.get(key))])
+    changed = [row for key, row in rows.fields.items() if _differs(row, vectors.stored_fields.get(key))]
+    sync.fields(writer, source=source, rows=[row | {"embedding": vectors.new_for_field(row)} for row in changed])
+
+
+def _differs(row: Row, stored: Row | None) -> bool:
+    return stored is None or any(stored[key] != row[key] for key in row.keys() & stored.keys())
+
+
+def _write_tools(writer: Writer, difference: Difference, vectors: SourceVectors) -> None:
+    source, tools = difference.stored.name, difference.outdated
+    rows = [{"name": tool.name, "properties": tool.properties, "embedding": vectors.new_for_tool(tool, difference)} for tool in tools]
+    sync.tools(writer, source=source, rows=rows)
+    sync.edges(writer, start="ToolSchema", end="Field", rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_fields])
+    sync.edges(writer, start="ToolSchema", end="Resource", rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_entities])
+    sync.edges(writer, start="ToolSchema", end="ToolSchema", rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_tools])
+    if tools or difference.removed:
+        find.centre_source(writer, source=source)
+    _log.info("Synced %s: %d tools written, %d removed", source, len(tools), len(difference.removed))
+
+
+def _write_entity_edges(writer: Writer, draft: Draft, vectors: SourceVectors) -> None:
+    similar = similar_fields([*draft.entities.fields.values()], vectors.by_text, writer.state.baseline)
+    wanted = draft.entities.edges | {("MAPS_TO", each["offered"], each["wanted"], "embedding", each["score"]) for each in similar}
+    stored = sync.entity_edges(writer, source=draft.stored.name)
+    sync.remove_edges(writer, ids=[row["id"] for row in stored if tuple(row["edge"]) not in wanted])
+    rows = [
+        {"type": kind, "from": start, "to": end, "edge": {"evidence": evidence, "score": score}}
+        for kind, start, end, evidence, score in sorted(wanted - {tuple(row["edge"]) for row in stored}, key=str)
+    ]
+    sync.edges(writer, start="Field", end="Field", rows=[row for row in rows if row["type"] != "WITHIN"])
+    sync.edges(writer, start="Resource", end="Resource", rows=[row for row in rows if row["type"] == "WITHIN"])

@@ -9,9 +9,10 @@ import re
 from collections import defaultdict
 from functools import cache
 from statistics import mean
+from types import SimpleNamespace
 
 from benchmarks.common import CASES, row
-from toolpath_ingest.graph.rows import rows_of
+from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 STUDIED = ("asana", "discord", "docker", "jira", "keycloak", "okta", "stripe", "zoom")
@@ -51,7 +52,14 @@ def lines(path):
 def linked(path):
     """Each tool of a source with its rows."""
     (source,) = read_sources(path, ReadOptions(as_one=True))
-    return list(zip(source.tools, rows_of(source, None).tools, strict=True))
+    return list(zip(source.tools, map(edges_of, Draft.alone(source).tools), strict=True))
+
+
+def edges_of(rows):
+    edges = [each | {"field": each["to"].partition("/")[2]} for each in rows.to_fields]
+    return SimpleNamespace(
+        **{kind: [each for each in edges if each["type"] == kind.upper()] for kind in ("consumes", "produces")}
+    )
 
 
 def spec(data, vendor):

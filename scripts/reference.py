@@ -13,6 +13,7 @@ from typing import Literal, get_args, get_origin, get_type_hints
 from pydantic import BaseModel
 
 from toolpath.cli.lazy import MODULES, commands_in
+from toolpath_ingest.graph.maps.file import map_schema
 
 ROOT = Path(__file__).parent.parent
 NOTICE = "Generated from the code by `make reference`."
@@ -38,6 +39,7 @@ def generated():
         ROOT / "engine/toolpath/cli/index.py": command_index(),
         ROOT / "docs/cli.md": cli_page(),
         ROOT / "docs/python.md": python_page(),
+        ROOT / "docs/map.schema.json": json.dumps(map_schema(), indent=1) + "\n",
     }
 
 

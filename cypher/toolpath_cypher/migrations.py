@@ -2,16 +2,15 @@
 
 from toolpath_cypher.errors import FormatError
 
-GRAPH_FORMAT = 1
+GRAPH_FORMAT = 2  # `graph/upgrade.py` brings format 1 up to it
 
-# Raise this when inference or the search texts change: an unchanged file is then read again, and a catalog that
-# was stored before says that an ingest would find more. Such a catalog still opens as it is.
-RULES_VERSION = 9
-CONTEXT_SINCE = 7  # from this one on, tools have `context_terms`, and their headline and tags in `body_terms`
+# Raise this when readers, inference or the search texts change: an unchanged file is then read again, and its source
+# is listed as outdated until then.
+RULES_VERSION = 10
 
 
 def check_format(found: object, supported: int, what: str) -> None:
-    """Refuse what a newer Toolpath wrote. Format 1 is the first, so nothing needs migrating."""
+    """Refuse what a newer Toolpath wrote."""
     if not isinstance(found, int) or isinstance(found, bool) or found < 1:
         raise FormatError(f"{what} has no valid format version.")
     if found > supported:

@@ -18,7 +18,7 @@ import neo4j
 from toolpath_cypher.database import READ_SECONDS, Database, Row
 from toolpath_cypher.errors import DatabaseError, InputError, QueryTimeoutError, UnavailableError
 from toolpath_cypher.loading import query_text
-from toolpath_cypher.migrations import GRAPH_FORMAT, RULES_VERSION, check_format
+from toolpath_cypher.migrations import GRAPH_FORMAT, check_format
 from toolpath_cypher.queries import catalog, schema
 
 T = TypeVar("T")
@@ -38,7 +38,6 @@ class CatalogState:
     baseline: float
     tools: int
     lessons: int
-    rules: int = 0  # the oldest RULES_VERSION among its sources
 
 
 class Reader:
@@ -66,6 +65,7 @@ class Writer:
     """Runs queries in a transaction."""
 
     state: CatalogState  # as it was when the lock was taken
+    format: int
 
     def __init__(self, store: "Store", transaction: neo4j.ManagedTransaction) -> None:
         self._store = store
@@ -87,7 +87,8 @@ Graph = Reader | Writer
 
 
 class Store:
-    def __init__(self, database: Database, name: str) -> None:
+    def __init__(self, database: Database, name: str, upgrade: Callable[[Writer], None]) -> None:
+        """`upgrade` brings a graph of an older format up to date. It runs once, when the catalog is first used."""
         if not isinstance(name, str) or not name.strip() or len(name) > _MAX_NAME or not name.isprintable():
             raise InputError(f"A catalog's name is 1 to {_MAX_NAME} printable characters.")
         self.database = database
@@ -99,13 +100,16 @@ class Store:
             "textIndex": f"toolpath_{self.identifier}_text",
         }
         self._state: CatalogState | None = None
-        self._upgrade_mentioned = False
+        self._upgrade_graph = upgrade
 
     def state(self) -> CatalogState | None:
         """The catalog as it is now, or None if it does not exist."""
         status = catalog.status(self.database, scope=self.scope)
         if status:
             check_format(status["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
+            if status["format"] < GRAPH_FORMAT:
+                self._upgrade()
+                return self.state()
             if not status["settled"]:  # wait for the writer, or finish for a killed one
                 status = self._alone(catalog.settle)
         self._state = CatalogState(**status["state"]) if status else None
@@ -147,13 +151,6 @@ class Store:
             self._create_index("vector_index", dimensions)
         self._alone(partial(schema.await_index, name=self.scope["vectorIndex"]))
 
-    def widen_text_index(self) -> None:
-        """Build the index again if it is from before tools had `context_terms`."""
-        if "context_terms" not in self._alone(schema.text_index_fields):
-            self._alone(partial(schema.drop, index="text_index"))
-            self._create_index("text_index", 0)
-            self._alone(partial(schema.await_index, name=self.scope["textIndex"]))
-
     def write(self, work: Callable[[Writer], T]) -> T:
         """Run `work` as one whole change, while other writers of this catalog wait."""
 
@@ -162,7 +159,7 @@ class Store:
             if status is None:
                 raise DatabaseError(f"Catalog {self.name!r} was dropped meanwhile.")
             check_format(status["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
-            writer.state = CatalogState(**status["state"])
+            writer.state, writer.format = CatalogState(**status["state"]), status["format"]
             return work(writer)
 
         result = self._alone(locked)
@@ -175,21 +172,27 @@ class Store:
         return self._alone(lambda writer: writer.rows(query, **parameters))
 
     def drop(self) -> None:
-        if self.state() is not None:
+        if status := catalog.status(self.database, scope=self.scope):
+            check_format(status["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
             self._alone(catalog.drop)
         for index in schema.PER_CATALOG:
             self._alone(partial(schema.drop, index=index))
         self._state = None
 
-    def mention_upgrade(self, state: CatalogState) -> None:
-        """Say once that an earlier Toolpath read some of the sources."""
-        if state.rules < RULES_VERSION and not self._upgrade_mentioned:
-            self._upgrade_mentioned = True
-            _log.warning(
-                "Catalog %r has sources that an earlier Toolpath read. They work as they are. "
-                "A re-ingest will find more edges, and keeps all that was curated and learned.",
-                self.name,
-            )
+    def _upgrade(self) -> None:
+        """Of several processes that find an old format, the first to get the lock upgrades it."""
+        if "context_terms" not in self._alone(schema.text_index_fields):
+            self._alone(partial(schema.drop, index="text_index"))
+            self._create_index("text_index", 0)
+            self._alone(partial(schema.await_index, name=self.scope["textIndex"]))
+
+        def work(writer: Writer) -> None:
+            if writer.format < GRAPH_FORMAT:
+                _log.info("Upgrading catalog %r to format %d", self.name, GRAPH_FORMAT)
+                self._upgrade_graph(writer)
+                catalog.set_format(writer, format=GRAPH_FORMAT)
+
+        self.write(work)
 
     def _create_index(self, index: str, dimensions: int) -> None:
         try:

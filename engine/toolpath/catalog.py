@@ -49,16 +49,21 @@ from toolpath_cypher.queries.readiness import guessed_effects
 from toolpath_cypher.queries.run import claim_write
 from toolpath_cypher.store import Writer
 from toolpath_ingest.graph import archive
+from toolpath_ingest.graph.applying import Application, MapReport
 from toolpath_ingest.graph.collector import seldom_collecting
 from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
-from toolpath_ingest.graph.curation import ManualLink, apply_links, read_links, set_effects
 from toolpath_ingest.graph.impact.report import Impact, impact_of
 from toolpath_ingest.graph.ingesting import make_ready, store_sources
+from toolpath_ingest.graph.linking import apply_links
+from toolpath_ingest.graph.links import ManualLink, read_links
+from toolpath_ingest.graph.mapping import shown_maps
+from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.naming import check_source_name
 from toolpath_ingest.graph.observing import Observation
 from toolpath_ingest.graph.reembedding import reembed_catalog
 from toolpath_ingest.graph.saved_plans import remove_plan, review_plans, store_plan
-from toolpath_ingest.graph.sync import IngestReport, already_stored, remove_source
+from toolpath_ingest.graph.sync import IngestReport, already_stored
+from toolpath_ingest.graph.writing import remove_source
 from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.readers.sources import Document, ReadOptions, open_source, read_sources
 from toolpath_ingest.readiness.report import Readiness
@@ -173,12 +178,12 @@ class Catalog(Finder):
         return self._observer.forget(self.sessions, tool)
 
     def remove(self, source: str) -> None:
-        """Delete a source, with its tools and what was curated about them."""
+        """Delete a source, with its tools and what was curated about them. Its joins to other sources are kept."""
 
         def work(writer: Writer) -> None:
             if source not in [row["name"] for row in tool_queries.sources(writer)]:
                 raise NotFoundError(f"Catalog {self.name!r} has no source {source!r}.")
-            remove_source(writer, source)
+            remove_source(writer, self.sessions.embedder, source)
 
         self.sessions.write(work)
         review_plans(self.sessions.store, self.sessions.embedder)
@@ -208,6 +213,22 @@ class Catalog(Finder):
 
     # Curating it
 
+    def map(self, source: str | None = None, *, stated: bool = False) -> dict[str, Any]:
+        """Every fact of each source, or of one, in the map file's format. With `stated`, only what people stated."""
+        shown = self.sessions.store.read(partial(shown_maps, source=source, stated_only=stated))
+        return {name: each.document() for name, each in shown.items()}
+
+    def apply_map(self, facts: str | os.PathLike[str] | Mapping[str, Any], *, dry_run: bool = False) -> MapReport:
+        """Make the stated facts of each source in a map file, or in its data, equal to it: all or nothing."""
+        sessions, file = self.sessions, MapFile(facts)
+        if dry_run:
+            return sessions.store.read(lambda reader: Application(reader, sessions.tools, file.fresh()).report())
+        report = sessions.write(
+            lambda writer: Application(writer, sessions.tools, file.fresh()).write(writer, sessions.embedder)
+        )
+        review_plans(sessions.store, sessions.embedder)
+        return report
+
     def link(self, producer: str, consumer: str, path: str | None = None, parameter: str | None = None) -> None:
         """Say that `path` in one tool's result feeds another's `parameter`, or with neither, that it comes first."""
         self._curate([ManualLink(producer=producer, consumer=consumer, path=path, parameter=parameter)])
@@ -228,7 +249,7 @@ class Catalog(Finder):
 
     def set_effects(self, effects: Mapping[str, Effect | None]) -> None:
         """The same for many tools, all or nothing."""
-        self.sessions.write(lambda writer: set_effects(writer, self.sessions.tools, effects))
+        self._correct(lambda corrector: corrector.set_effects(effects))
         review_plans(self.sessions.store, self.sessions.embedder)
 
     def set_field(
@@ -405,8 +426,8 @@ class Catalog(Finder):
         return calls, tools
 
     def _curate(self, links: list[ManualLink]) -> None:
-        self.sessions.write(lambda writer: apply_links(writer, self.sessions.tools, links))
+        self.sessions.write(lambda writer: apply_links(writer, self.sessions.tools, self.sessions.embedder, links))
 
-    def _correct(self, work: Callable[[Corrector], Correction]) -> Correction:
+    def _correct(self, work: Callable[[Corrector], T]) -> T:
         sessions = self.sessions
         return sessions.write(lambda writer: work(Corrector(writer, sessions.tools, sessions.embedder)))

@@ -15,7 +15,7 @@ from toolpath.session import ReadOnly, Sessions
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.progress import Progress, silent
-from toolpath_cypher.store import Store
+from toolpath_cypher.store import Store, Writer
 from toolpath_ingest.text.embedding import canonical_model
 
 MAX_TOP_K = 1000
@@ -34,7 +34,8 @@ class Finder:
     ) -> None:
         self.name = name
         wanted_model = None if model is None else canonical_model(os.fspath(model))
-        self.sessions = Sessions(Store(Database(uri, auth, database, progress), name), wanted_model, progress)
+        store = Store(Database(uri, auth, database, progress), name, _upgrade)
+        self.sessions = Sessions(store, wanted_model, progress)
 
     def __enter__(self) -> Self:
         return self
@@ -103,3 +104,9 @@ class Finder:
         other = copy.copy(self)
         other.sessions = sessions
         return other
+
+
+def _upgrade(writer: Writer) -> None:
+    from toolpath_ingest.graph.upgrade import upgrade_catalog  # it loads all of inference
+
+    upgrade_catalog(writer)

@@ -155,7 +155,6 @@ class Sessions:
             state = reader.state
             if state is None or not state.tools:
                 raise self._empty()
-            self.store.mention_upgrade(state)
             embedder = partial(self.embedder, state.model)
             return work(Session(reader, state, self.tools, embedder, self.restriction, self.shadow))
 

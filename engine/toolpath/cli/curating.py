@@ -7,11 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from toolpath.cli.options import DEFAULT_CATALOG, AsJson, CatalogName, opened, pairs
-from toolpath.cli.output import say, say_done, say_json, say_listing
+from toolpath.cli.output import say, say_done, say_json, say_listing, warn
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.limits import MAX_BYTES
 from toolpath_ingest.documents.parsing import decode, parse, read_file, within_size
 from toolpath_ingest.graph.corrections import Correction
+from toolpath_ingest.graph.mapping import shown_maps
+from toolpath_ingest.graph.maps.printing import flow
 from toolpath_ingest.graph.observing import Observation
 from toolpath_ingest.model import Effect
 from toolpath_ingest.readers.calls import read_calls
@@ -24,6 +26,45 @@ OneSource = Annotated[str | None, typer.Option("--source", help="The source, whe
 FieldName = Annotated[
     str | None, typer.Argument(help="Such as order.id, or none if it identifies nothing. Leave it out to undo.")
 ]
+
+
+@app.command("map")
+def show_map(
+    source: Annotated[str | None, typer.Argument(help="Leave it out for every source.")] = None,
+    stated: Annotated[bool, typer.Option("--stated", help="Only the facts that people stated.")] = False,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Print what is known of each API as a map file, with evidence and doubts as comments."""
+    with opened(catalog) as opened_catalog:
+        shown = opened_catalog.sessions.read(lambda session: shown_maps(session.reader, source, stated_only=stated))
+    if as_json:
+        return say_json({name: each.document() for name, each in shown.items()})
+    return say("\n\n".join("\n".join(each.yaml()) for each in shown.values()))
+
+
+@app.command()
+def apply(
+    file: Annotated[Path, typer.Argument(help="A map file, in YAML or JSON.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")] = False,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Make the stated facts of each source in a map file equal to it."""
+    with opened(catalog) as opened_catalog:
+        report = opened_catalog.apply_map(file, dry_run=dry_run)
+    if as_json:
+        return say_json(report)
+    for finding in report.warnings:
+        warn(f"{finding.where}: {finding.message}")
+    for change in report.changes if dry_run else ():
+        for sign, value in (("-", change.before), ("+", change.after)):
+            if value is not None:
+                say(f"{sign} {' > '.join([change.source, *change.path])}: {flow(value)}")
+    count = f"{len(report.changes)} fact{'s' * (len(report.changes) != 1)}"
+    return say(
+        f"{count} would change." if dry_run else f"Applied {file} to {', '.join(report.sources)}. {count} changed."
+    )
 
 
 @app.command()

@@ -8,7 +8,6 @@ import numpy as np
 from toolpath.reading.wording import Wording
 from toolpath.session import Session
 from toolpath.weights import finding as weights
-from toolpath_cypher.migrations import CONTEXT_SINCE
 from toolpath_cypher.queries.find import Probe, Scope, Tuning
 from toolpath_ingest.inference.wording import action_term, tag_term
 from toolpath_ingest.text.words import stem
@@ -23,7 +22,7 @@ def probe_of(session: Session, wording: Wording, boosts: Mapping[str, float]) ->
         position=0,
         share=1.0,
         vector=session.vectors([wording.gist])[0],
-        lucene=_lucene(session, wording),
+        lucene=_lucene(wording),
         # BM25 grows with the catalog and with the request.
         scale=math.log(session.state.tools + 2) * max(1, own_terms) ** weights.LENGTH_DAMPING,
         terms=dict.fromkeys(wording.keywords, True),
@@ -73,12 +72,12 @@ def tuning_of(session: Session, at_least: int) -> Tuning:
 
 def scope_of(session: Session) -> Scope:
     tags = session.only.get("tags", {})
-    is_indexed = 0 < len(tags) <= _MAX_INDEXED_TAGS and session.state.rules >= CONTEXT_SINCE
+    is_indexed = 0 < len(tags) <= _MAX_INDEXED_TAGS
     tagged = f"body_terms:({' '.join(map(tag_term, tags))})" if is_indexed else None
     return Scope(only=session.only, tagged=tagged)
 
 
-def _lucene(session: Session, wording: Wording) -> str:
+def _lucene(wording: Wording) -> str:
     """Terms are letters and digits only, so a user's text never becomes syntax."""
     keywords = dict(wording.keywords)
     if not keywords:
@@ -86,5 +85,4 @@ def _lucene(session: Session, wording: Wording) -> str:
     if wording.deed.writes:
         keywords[action_term(wording.deed.action)] = weights.ACTION_KEYWORD
     asked = " ".join(term if weight == 1 else f"{term}^{weight}" for term, weight in keywords.items())
-    other_field = "headline_terms" if session.state.rules < CONTEXT_SINCE else "context_terms"
-    return f"body_terms:({asked}) {other_field}:({asked})"
+    return f"body_terms:({asked}) context_terms:({asked})"

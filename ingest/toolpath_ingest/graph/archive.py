@@ -1,6 +1,7 @@
 """A whole catalog as one file: gzipped JSON Lines, with a header, then nodes, then edges, then an end mark."""
 
 import base64
+import dataclasses
 import gzip
 import json
 import os
@@ -16,10 +17,11 @@ from toolpath_cypher.migrations import GRAPH_FORMAT, check_format
 from toolpath_cypher.queries import archive, sync
 from toolpath_cypher.store import Reader, Store, Writer
 from toolpath_ingest.documents.limits import MAX_BYTES
+from toolpath_ingest.graph.upgrade import upgrade_catalog
 
 DUMP_FORMAT = 1
 
-_LABELS = ("Source", "ToolSchema", "Field", "Resource", "RetiredTool", "Trace", "Lesson")
+_LABELS = ("Source", "ToolSchema", "Field", "Resource", "RetiredTool", "RetiredSource", "Trace", "Lesson")
 _KEYS = ("toolpath_key", "toolpath_name", "toolpath_operation")  # these start with the catalog's identifier
 _PAGE = 500
 
@@ -57,7 +59,7 @@ def load(store: Store, path: Path, *, replace: bool) -> None:
         if state and state.dimensions != settings["dimensions"]:
             raise FormatError(f"{path} has vectors of another size than catalog {store.name!r}. Drop it first.")
         store.create(**settings)
-        store.write(lambda writer: _write(writer, path, settings, store.scope["catalog"]))
+        store.write(lambda writer: _write(writer, path, header["graph_format"], settings, store.scope["catalog"]))
     except (KeyError, TypeError, AttributeError) as error:
         raise SourceError(f"{path} is damaged: a record lacks {error}.") from None
 
@@ -116,7 +118,7 @@ def _read(path: Path) -> Iterator[Row]:
     raise SourceError(f"{path} is empty or truncated.")
 
 
-def _write(writer: Writer, path: Path, settings: Row, prefix: str) -> None:
+def _write(writer: Writer, path: Path, graph_format: int, settings: Row, prefix: str) -> None:
     ids = {0: archive.clear(writer, settings=settings)}
     for label, records in groupby(islice(_read(path), 1, None), key=lambda record: record.get("label")):
         if label not in (*_LABELS, None):
@@ -126,7 +128,10 @@ def _write(writer: Writer, path: Path, settings: Row, prefix: str) -> None:
                 ids |= archive.create_nodes(writer, label=label, rows=[_node(record, prefix) for record in batch])
             else:
                 archive.create_edges(writer, rows=[_edge(record, ids, prefix) for record in batch])
-    sync.tidy(writer, source="")
+    if graph_format < GRAPH_FORMAT:
+        writer.state = dataclasses.replace(writer.state, **settings)
+        upgrade_catalog(writer)
+    sync.sum_up(writer)
 
 
 def _node(record: Row, prefix: str) -> archive.NewNode:

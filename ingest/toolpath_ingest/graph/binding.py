@@ -80,7 +80,8 @@ class Binder:
         fields = {
             path: facts
             for path, facts in entity.fields.items()
-            if (facts.last_segment_of and path in own) or (facts.is_ and any(key.startswith(parents) for key in facts.is_))
+            if (facts.last_segment_of and path in own)
+            or (facts.is_ and any(key.startswith(parents) for key in facts.is_))
         }
         return EntityFacts(key=entity.key, name=entity.name, within=entity.within, fields=fields)
 
@@ -102,7 +103,8 @@ class Binder:
             nested = NestedInput(
                 parameter=argument.name,
                 place=place + "[]" * (kind == "array"),
-                required=argument.required and _is_required(tool.parameters["properties"][argument.name], place[len(argument.name) :]),
+                required=argument.required
+                and _is_required(tool.parameters["properties"][argument.name], place[len(argument.name) :]),
                 type=kind,
                 field=field,
                 confidence=1.0,
@@ -126,7 +128,9 @@ class Binder:
             entity = self.entities[rows.entity]
             own = dict.fromkeys([*key_fields(entity), *sorted(self._taken.get(rows.entity, ()))])
             offers = [(path, f"{rows.entity}.{path}", True) for path in own]
-            offers += [(path, self._local(key), False) for path, facts in entity.fields.items() for key in facts.is_ or ()]
+            offers += [
+                (path, self._local(key), False) for path, facts in entity.fields.items() for key in facts.is_ or ()
+            ]
             derived = {path for path, facts in entity.fields.items() if facts.last_segment_of}
             self._offers[rows.entity] = [offer for offer in offers if offer[0] not in derived]
         for path, field, is_own in self._offers[rows.entity]:

@@ -93,7 +93,9 @@ class Draft:
     @classmethod
     def alone(cls, source: Source) -> "Draft":
         """As an empty catalog would store it, with its tools bound."""
-        draft = cls(source, Setting(Stored(source.name), stored_names(None, source.name, source.tools, []), {}), infers=True)
+        draft = cls(
+            source, Setting(Stored(source.name), stored_names(None, source.name, source.tools, []), {}), infers=True
+        )
         draft.binder  # noqa: B018
         return draft
 

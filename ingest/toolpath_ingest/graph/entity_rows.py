@@ -48,7 +48,9 @@ def entity_rows(
             if "." not in path or facts.is_ or path in named:  # a node for every deep attribute costs too much
                 rows.fields[key] = _field(key, names)
             for target in facts.is_ or ():
-                rows.edges.add(("REFERS_TO", key, target, merged.evidence_of(("entities", name, "fields", path, "is")), None))
+                rows.edges.add(
+                    ("REFERS_TO", key, target, merged.evidence_of(("entities", name, "fields", path, "is")), None)
+                )
         evidence = merged.evidence_of(("entities", name, "within"))
         rows.edges |= {("WITHIN", f"{source}/{name}", parent, evidence, None) for parent in entity.within or ()}
     used = [edge["to"] for tool in rows_of_tools for edge in tool.to_fields]
@@ -122,7 +124,9 @@ def _add_mappings(merged: Merged, names: Names, rows: EntityRows) -> None:
     for wanted, scores in merged.map.mappings.items() if merged.map.callable is not False else ():
         for offered, score in scores.items():
             start, end = (names.qualified(each) or field_key(names.source, each) for each in (offered, wanted))
-            rows.fields |= {key: _field(key, names) for key in (start, end) if key not in rows.fields and names.qualified(key)}
+            rows.fields |= {
+                key: _field(key, names) for key in (start, end) if key not in rows.fields and names.qualified(key)
+            }
             if start != end:
                 rows.edges.add(("MAPS_TO", start, end, "mapping", score))
 

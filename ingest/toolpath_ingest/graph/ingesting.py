@@ -8,8 +8,8 @@ from toolpath_cypher.progress import Progress
 from toolpath_cypher.store import Store
 from toolpath_ingest.graph.saved_plans import review_plans
 from toolpath_ingest.graph.sync import IngestReport, Sync
-from toolpath_ingest.graph.writing import EmbedderOf
 from toolpath_ingest.graph.workflows import bound, missing_apis
+from toolpath_ingest.graph.writing import EmbedderOf
 from toolpath_ingest.readers.protocol import Source
 
 

@@ -15,7 +15,7 @@ def suggest_joins(writer: Writer, names: list[str]) -> None:
     """Compare the fields of these names across sources, and give both entities of each likely join its doubts."""
     sync.join_sources(writer, names=names)
     rows = [
-        {"key": row["key"], "doubts": json.dumps(json.loads(row["own_doubts"]) + [*map(doubt_of, row["joins"])])}
+        {"key": row["key"], "doubts": json.dumps([*json.loads(row["own_doubts"]), *map(doubt_of, row["joins"])])}
         for row in sync.suggested_joins(writer, names=names)
     ]
     sync.doubts(writer, rows=rows)

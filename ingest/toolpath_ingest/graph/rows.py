@@ -48,14 +48,18 @@ def tool_rows(source: Source, name: str, tools: Named, merged: Merged) -> list[T
     advisers = Advisers(source.tools if is_joined else [])
     searched = [_as_searched(tool, name if source.kind == "mcp" else "") for tool in tools.values()]
     rows = []
-    for (key, tool), properties in zip(tools.items(), properties_of_all(searched, f"{name} {source.title}"), strict=True):
+    for (key, tool), properties in zip(
+        tools.items(), properties_of_all(searched, f"{name} {source.title}"), strict=True
+    ):
         to_fields = _consumes(tool, name) + _produces(tool, name) + _tests(tool, name, merged)
         to_tools = _feeds(tool, tools, names) + _consults(tool, advisers, names) if is_joined else []
         resource = merged.renamed(tool.metadata.ai_metadata.resource)[:200]
         to_entities = _returns(tool, name, returns_evidence(merged, key, tool))
         to_entities += [_edge("ACTS_ON", f"{name}/{resource}", action=properties["action"])] if resource else []
         is_overridden = merged.evidence_of(("tools", key, "effect")) in ("stated", "probed")
-        needs = {row["edge"]["place"] for row in to_fields if row["edge"].get("required") and row["edge"]["confidence"] == 1}
+        needs = {
+            row["edge"]["place"] for row in to_fields if row["edge"].get("required") and row["edge"]["confidence"] == 1
+        }
         properties |= {
             "operation": tool.operation,
             "resource": resource,
@@ -147,7 +151,9 @@ def _tests(tool: ToolSchema, source: str, merged: Merged) -> list[Row]:
     rows = []
     for place, facts in tool.metadata.facts.parameters.items():
         tests = [("FILTERS", facts.filters, facts.op or "eq")] if facts.filters else []
-        tests += [("SORTS", field, None) for field in dict.fromkeys(each.removeprefix("-") for each in facts.sorts or ())]
+        tests += [
+            ("SORTS", field, None) for field in dict.fromkeys(each.removeprefix("-") for each in facts.sorts or ())
+        ]
         for kind, field, op in tests:
             owners = [name for name, entity in entities.items() if has_field(entity, field)]
             rows += [_edge(kind, f"{source}/{name}.{field}", place=place, op=op) for name in owners]
@@ -181,6 +187,11 @@ def _feeds(tool: ToolSchema, tools: Named, names: dict[tuple[str, str], str]) ->
 def _consults(tool: ToolSchema, advisers: Advisers, names: dict[tuple[str, str], str]) -> list[Row]:
     """The tools whose results, though they have no schema, tell this one its inputs."""
     return [
-        _edge("CONSULTS", names[each.adviser.document, each.adviser.operation], parameter=each.parameter, evidence=each.evidence)
+        _edge(
+            "CONSULTS",
+            names[each.adviser.document, each.adviser.operation],
+            parameter=each.parameter,
+            evidence=each.evidence,
+        )
         for each in advisers.of(tool)
     ]

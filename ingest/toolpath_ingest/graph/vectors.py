@@ -14,7 +14,7 @@ from toolpath_ingest.text.embedding import Embedder, Vectors
 
 
 class SourceVectors:
-    def __init__(self, embedder: Callable[[], Embedder], progress: Progress) -> None:
+    def __init__(self, embedder: Callable[[], Embedder] | None, progress: Progress) -> None:
         self.by_text: dict[str, Vectors] = {}
         self.stored_fields: dict[str, Row] = {}  # by key
         self._embedder = embedder
@@ -33,11 +33,14 @@ class SourceVectors:
             self.by_text[texts[name]] = np.array(vector, np.float32)
 
     def complete(self, difference: Difference) -> None:
+        for row in difference.draft.entities.fields.values() if self._embedder is None else ():
+            row["text"] = row["text"] if row["text"] in self.by_text else None
         fields = [row["text"] for row in difference.draft.entities.fields.values() if row["text"]]
         self.embed(_summaries(difference) + fields)
 
     def embed(self, texts: list[str]) -> None:
         if missing := [text for text in dict.fromkeys(texts) if text not in self.by_text]:
+            assert self._embedder is not None
             self.by_text |= zip(missing, self._embedder().embed(missing, self._progress), strict=True)
 
     def new_for_tool(self, tool: ToolRows, difference: Difference) -> list[float] | None:

@@ -27,13 +27,16 @@ Job = tuple[Difference, SourceVectors, Row]  # with the properties that a new re
 _log = logging.getLogger(__name__)
 
 
-def rewrite(writer: Writer, embedder: EmbedderOf, *drafts: Draft) -> list[Finding]:
-    """Write drafts that come from no new reading of a document. Returns what `write` does."""
-    return write(writer, embedder, [job_of(writer, embedder, draft) for draft in drafts])
+def rewrite(writer: Writer, embedder: EmbedderOf | None, *drafts: Draft) -> list[Finding]:
+    """Write drafts that come from no new reading of a document. Returns what `write` does.
+
+    Without an embedder, a field whose text has no vector yet goes without both.
+    """
+    return write(writer, embedder, [_job_of(writer, embedder, draft) for draft in drafts])
 
 
-def job_of(writer: Writer, embedder: EmbedderOf, draft: Draft) -> Job:
-    vectors = SourceVectors(partial(embedder, writer.state.model), silent)
+def _job_of(writer: Writer, embedder: EmbedderOf | None, draft: Draft) -> Job:
+    vectors = SourceVectors(embedder and partial(embedder, writer.state.model), silent)
     vectors.recall(writer, draft.stored.name)
     return Difference(draft, draft.stored), vectors, {} if draft.stored.node else reading_of(draft)
 
@@ -55,7 +58,7 @@ def ruled_digest(content: str) -> str:
     return f"{RULES_VERSION}:{content}"
 
 
-def write(writer: Writer, embedder: EmbedderOf, jobs: list[Job]) -> list[Finding]:
+def write(writer: Writer, embedder: EmbedderOf | None, jobs: list[Job]) -> list[Finding]:
     """Returns the stated facts of other sources that no longer fit these."""
     for difference, vectors, properties in jobs:  # nodes first, since edges cross between sources
         vectors.complete(difference)
@@ -73,7 +76,7 @@ def write(writer: Writer, embedder: EmbedderOf, jobs: list[Job]) -> list[Finding
     return stale
 
 
-def remove_source(writer: Writer, embedder: EmbedderOf, source: str) -> None:
+def remove_source(writer: Writer, embedder: EmbedderOf | None, source: str) -> None:
     """Its joins to other sources are kept, and hold again if it comes back."""
     fields, joins = sync.stored_fields(writer, source=source), kept_joins(Stored.named(writer, source))
     sync.remove_source(writer, source=source, joins=json.dumps(nested(joins)) if joins else None)
@@ -81,7 +84,7 @@ def remove_source(writer: Writer, embedder: EmbedderOf, source: str) -> None:
     _sum_up(writer, [row["key"] for row in fields])
 
 
-def _rejoin(writer: Writer, embedder: EmbedderOf) -> list[Finding]:
+def _rejoin(writer: Writer, embedder: EmbedderOf | None) -> list[Finding]:
     """Write again each source that names an entity of another, if that has come, gone or changed."""
     for source, text in sync.joins(writer).items():
         joins = json.loads(text)
@@ -117,7 +120,9 @@ def _write_source(writer: Writer, difference: Difference, properties: Row) -> No
 def _write_entities(writer: Writer, draft: Draft, vectors: SourceVectors) -> None:
     source, rows = draft.stored.name, draft.entities
     stored = {row["key"]: row for row in sync.stored_resources(writer, source=source)}
-    sync.resources(writer, source=source, rows=[row for key, row in rows.resources.items() if _differs(row, stored.get(key))])
+    sync.resources(
+        writer, source=source, rows=[row for key, row in rows.resources.items() if _differs(row, stored.get(key))]
+    )
     changed = [row for key, row in rows.fields.items() if _differs(row, vectors.stored_fields.get(key))]
     sync.fields(writer, source=source, rows=[row | {"embedding": vectors.new_for_field(row)} for row in changed])
 
@@ -128,11 +133,29 @@ def _differs(row: Row, stored: Row | None) -> bool:
 
 def _write_tools(writer: Writer, difference: Difference, vectors: SourceVectors) -> None:
     source, tools = difference.stored.name, difference.outdated
-    rows = [{"name": tool.name, "properties": tool.properties, "embedding": vectors.new_for_tool(tool, difference)} for tool in tools]
+    rows = [
+        {"name": tool.name, "properties": tool.properties, "embedding": vectors.new_for_tool(tool, difference)}
+        for tool in tools
+    ]
     sync.tools(writer, source=source, rows=rows)
-    sync.edges(writer, start="ToolSchema", end="Field", rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_fields])
-    sync.edges(writer, start="ToolSchema", end="Resource", rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_entities])
-    sync.edges(writer, start="ToolSchema", end="ToolSchema", rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_tools])
+    sync.edges(
+        writer,
+        start="ToolSchema",
+        end="Field",
+        rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_fields],
+    )
+    sync.edges(
+        writer,
+        start="ToolSchema",
+        end="Resource",
+        rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_entities],
+    )
+    sync.edges(
+        writer,
+        start="ToolSchema",
+        end="ToolSchema",
+        rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_tools],
+    )
     if tools or difference.removed:
         find.centre_source(writer, source=source)
     _log.info("Synced %s: %d tools written, %d removed", source, len(tools), len(difference.removed))
@@ -140,7 +163,9 @@ def _write_tools(writer: Writer, difference: Difference, vectors: SourceVectors)
 
 def _write_entity_edges(writer: Writer, draft: Draft, vectors: SourceVectors) -> None:
     similar = similar_fields([*draft.entities.fields.values()], vectors.by_text, writer.state.baseline)
-    wanted = draft.entities.edges | {("MAPS_TO", each["offered"], each["wanted"], "embedding", each["score"]) for each in similar}
+    wanted = draft.entities.edges | {
+        ("MAPS_TO", each["offered"], each["wanted"], "embedding", each["score"]) for each in similar
+    }
     stored = sync.entity_edges(writer, source=draft.stored.name)
     sync.remove_edges(writer, ids=[row["id"] for row in stored if tuple(row["edge"]) not in wanted])
     rows = [

@@ -35,9 +35,9 @@ def described(entity: Entity, wanted: set[str]) -> EntityFacts:
                 found[path] = schema
     holders = {path[:at] for path in found for at, mark in enumerate(path) if mark in ".["}
     paths = sorted((path for path in found if path not in holders), key=_depth)[:MOST_FIELDS]
-    fields = {path: _field(path, found[path]) for path in paths}
+    fields = {path: field_facts(path, found[path]) for path in paths}
     for path in sorted(wanted - fields.keys()):
-        fields[path] = _field(path, found.get(path) or entity.declared.get(path, {}))
+        fields[path] = field_facts(path, found.get(path) or entity.declared.get(path, {}))
     for path, source in entity.derived.items():
         fields[path] = FieldFacts(type="string", last_segment_of=source)
         fields.setdefault(source, FieldFacts(type="string"))
@@ -138,7 +138,7 @@ def _depth(path: str) -> int:
     return path.count(".") - (path.partition(".")[0].lower() in lexicon.WRAPPERS and "." in path)
 
 
-def _field(path: str, schema: Json) -> FieldFacts:
+def field_facts(path: str, schema: Json) -> FieldFacts:
     said, declared = nouns(path.rpartition(".")[2]) or ("",), schema.get("type")
     kind, described = main_type(schema), schema.get("description", "").lower()
     facts = FieldFacts(type=_TYPES.get(kind))

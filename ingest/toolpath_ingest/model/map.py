@@ -199,6 +199,7 @@ class Doubt(BaseModel):
     guess: Any
     reason: str
     entity: str | None = None  # whose finds it blocks
+    narrows: list[dict[str, Any]] | None = None  # the tool's `returns` as they are once it is settled
 
 
 class Knowledge(BaseModel):

@@ -57,7 +57,7 @@ def _needs_of(tool: ToolSchema) -> Iterator[Need]:
     contract = tool.metadata.api_contract
     for each in contract.consumes:
         is_id = each.confidence > _NAME or split_key(each.wire_name)[1] == "id"
-        is_settled = each.field is None and each.evidence == "manual"
+        is_settled = each.field is None and each.evidence == "stated"
         if each.required and each.role == "data" and is_id and not is_settled:
             yield Need(tool, each.name, each.name, each)
     for nested in contract.nested:

@@ -47,3 +47,7 @@ def settle(writer: "Writer") -> Status | None:
 
 def drop(writer: "Writer") -> None:
     writer.rows("catalog/drop")
+
+
+def set_format(writer: "Writer", *, format: int) -> None:
+    writer.rows("catalog/set_format", format=format)

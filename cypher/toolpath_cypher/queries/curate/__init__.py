@@ -2,6 +2,7 @@
 
 from typing import Literal, TypedDict, cast
 
+from toolpath_cypher.database import Row
 from toolpath_cypher.store import Graph, Writer
 
 
@@ -24,16 +25,28 @@ def links(graph: Graph, *, names: list[str]) -> list[Link]:
     return cast(list[Link], graph.rows("curate/links", names=names))
 
 
-def overlays(graph: Graph, *, source: str | None) -> dict[str, str]:
-    return {row["name"]: row["overlay"] for row in graph.rows("curate/overlays", source=source)}
+def observations(graph: Graph, *, source: str | None) -> dict[str, str]:
+    return {row["name"]: row["observed"] for row in graph.rows("curate/observations", source=source)}
+
+
+def stated_links(graph: Graph, *, source: str) -> list[Row]:
+    return graph.rows("curate/stated_links", source=source)
+
+
+def replace_links(writer: Writer, *, source: str, rows: list[Row]) -> None:
+    writer.rows("curate/replace_links", source=source, rows=rows)
+
+
+def name_holders(graph: Graph, *, names: list[str]) -> list[Row]:
+    return graph.rows("curate/name_holders", names=names)
+
+
+def rename(writer: Writer, *, names: dict[str, str]) -> None:
+    writer.rows("curate/rename", names=names)
 
 
 def overrides(graph: Graph, *, source: str) -> dict[str, Literal["read", "write", "unknown"]]:
     return {row["name"]: row["effect"] for row in graph.rows("curate/overrides", source=source)}
-
-
-def entities(graph: Graph, *, source: str | None) -> dict[str, list[str]]:
-    return {row["source"]: row["names"] for row in graph.rows("curate/entities", source=source)}
 
 
 def settled_pairs(graph: Graph, *, consumer: str) -> list[Pair]:
@@ -46,10 +59,6 @@ def observed_link(writer: Writer, *, producer: str, consumer: str, path: str | N
 
 def forget_links(writer: Writer, *, name: str | None) -> list[str]:
     return [row["name"] for row in writer.rows("curate/forget_links", name=name)]
-
-
-def effect(writer: Writer, *, name: str, effect: str | None) -> None:
-    writer.rows("curate/effect", name=name, effect=effect)
 
 
 def feeds(writer: Writer, *, producer: str, consumer: str, path: str, parameter: str) -> None:

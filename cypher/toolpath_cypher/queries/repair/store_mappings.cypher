@@ -8,5 +8,5 @@ CALL (source) {
   WHERE offered <> wanted AND (gives.path = mapping.source_name OR gives.path ENDS WITH '.' + mapping.source_name)
   WITH DISTINCT offered, wanted, mapping
   MERGE (offered)-[map:MAPS_TO {evidence: 'mapping'}]->(wanted)
-  SET map.score = mapping.probability
+  SET map.score = mapping.probability, map.inferred = null  // as if drawn, so the next sync makes it a stated fact
 }

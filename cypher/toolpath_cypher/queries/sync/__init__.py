@@ -100,6 +100,10 @@ def suggested_joins(graph: Graph, *, names: list[str]) -> list[Row]:
     return graph.rows("sync/suggested_joins", names=names)
 
 
+def former_names(graph: Graph, *, source: str) -> dict[str, str]:
+    return {row["former"]: row["name"] for row in graph.rows("sync/former_names", source=source)}
+
+
 def taken_names(graph: Graph, *, names: list[str]) -> list[str]:
     return [row["name"] for row in graph.rows("sync/taken_names", names=names)]
 

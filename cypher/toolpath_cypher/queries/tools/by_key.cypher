@@ -1,6 +1,6 @@
 // The tools that each key may mean: the one of that name, else those of that operation or source/operation.
 UNWIND $keys AS key
-WITH key, COLLECT { MATCH (tool:ToolSchema {toolpath_key: $catalog + key.text}) RETURN tool } AS named
+WITH key, @called(key.text) AS named
 CALL (key, named) {
   WITH * WHERE named = []
   MATCH (tool:ToolSchema)

@@ -1,6 +1,6 @@
 // The names that these keys mean. An operation that several tools have means none of them.
 UNWIND $keys AS key
-WITH key, COLLECT { MATCH (tool:ToolSchema {toolpath_key: $catalog + key.text}) RETURN tool.name } AS named
+WITH key, [each IN @called(key.text) | each.name] AS named
 CALL (key, named) {
   WITH * WHERE named = []
   MATCH (tool:ToolSchema)

@@ -17,8 +17,8 @@ from toolpath_ingest.graph.impact.dependents import (
     stranded_by,
 )
 from toolpath_ingest.graph.ingesting import named
-from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.saved_plans import plans_broken_by
+from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.sync import report_of
 from toolpath_ingest.graph.workflows import bound
 from toolpath_ingest.model import Effect, Finding, ToolSchema

@@ -7,14 +7,19 @@ from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.spelling import Named
+from toolpath_ingest.inference.fields import field_facts
 from toolpath_ingest.inference.names import split_key
+from toolpath_ingest.inference.paging import add_paging
+from toolpath_ingest.inference.parameters import add_parameters
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import at_path, leaves
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import (
     NO_KEY,
     EntityFacts,
+    FactPath,
     FieldFacts,
+    Knowledge,
     ParameterFacts,
     Returns,
     SourceMap,
@@ -35,6 +40,7 @@ def complete(merged: Merged, tools: Named, passings: list[Passing]) -> None:
             _follow_passing(merged, passing)
     if merged.origins:
         _add_fields(merged, tools)
+        _add_pushdown(merged, tools)
 
 
 def schema_at(schema: Json | None, path: str) -> Json | None:
@@ -95,7 +101,7 @@ def names_a_key(path: str) -> bool:
 def _follow_output(merged: Merged, name: str, tool: ToolSchema, path: str, reference: str) -> None:
     """A value in known rows is their foreign key. Elsewhere it makes rows of the entity that it identifies."""
     known, (source, entity, key) = merged.map, split(reference)
-    if path.endswith("[]") and not field_at(known, name, path) or schema_at(tool.output_schema, path) is None:
+    if (path.endswith("[]") and not field_at(known, name, path)) or schema_at(tool.output_schema, path) is None:
         return
     if found := field_at(known, name, path):
         rows, field = found
@@ -125,7 +131,7 @@ def _follow_passing(merged: Merged, passing: Passing) -> None:
             merged.doubts = [doubt for doubt in merged.doubts if doubt.path != path]
 
 
-def new_returns(merged: Merged) -> Iterator[tuple[str, Returns]]:
+def _new_returns(merged: Merged) -> Iterator[tuple[str, Returns]]:
     """The rows that inference did not know of, with their tools."""
     for name, facts in merged.map.tools.items():
         inferred = {(rows["entity"], rows["at"]) for rows in merged.inferred.get(("tools", name, "returns"), ())}
@@ -138,11 +144,13 @@ def _add_fields(merged: Merged, tools: Named) -> None:
     returned: dict[str, list[tuple[str, Returns, Json]]] = {}
     for name, facts in known.tools.items():
         for rows in facts.returns or ():
-            returned.setdefault(rows.entity, []).append((name, rows, schema_at(tools[name].output_schema, rows.at) or {}))
+            returned.setdefault(rows.entity, []).append(
+                (name, rows, schema_at(tools[name].output_schema, rows.at) or {})
+            )
     inferred = {(path[1], path[3]) for path in merged.inferred if path[0] == "entities" and path[2:3] == ("fields",)}
     shown, added = set(inferred), set()
     described = {path[1] for path in merged.origins if path[0] == "entities"}
-    new = {id(rows) for _, rows in new_returns(merged)}
+    new = {id(rows) for _, rows in _new_returns(merged)}
     for entity, facts_of_entity in known.entities.items():
         for name, rows, schema in returned.get(entity, ()):
             if id(rows) in new:
@@ -150,7 +158,7 @@ def _add_fields(merged: Merged, tools: Named) -> None:
         for field in _own_fields(facts_of_entity) if entity in described else ():
             leaves_there = (_leaf(rows, schema, field) for _, rows, schema in returned.get(entity, ()))
             if (entity, field) not in inferred and (leaf := next(filter(None, leaves_there), None)):
-                _add(facts_of_entity, field, _facts_of(leaf))
+                _add(facts_of_entity, field, field_facts(field, leaf))
                 added.add((entity, field))
             elif (entity, field) not in inferred and (entity, field) not in added:
                 merged.guessed_fields.add((entity, field))
@@ -161,7 +169,44 @@ def _add_fields(merged: Merged, tools: Named) -> None:
             is_given = ("tools", name, "returns") in merged.origins
             if schema.get("properties") and not (is_given and rows.lacks is not None):
                 unchecked = shown if is_given or id(rows) in new or entity in merged.merges.values() else added
-                _add_lacks(rows, schema, facts_of_entity, [f for f in facts_of_entity.fields if (entity, f) in unchecked])
+                _add_lacks(
+                    rows, schema, facts_of_entity, [f for f in facts_of_entity.fields if (entity, f) in unchecked]
+                )
+
+
+def _add_pushdown(merged: Merged, tools: Named) -> None:
+    """Infer the paging, filters and sorts of lists that inference did not know as such. No fact is overwritten."""
+    known = merged.map
+    changed = {path[1] for path in merged.origins if path[0] == "entities" and _has_changed(merged, path)}
+    names = [
+        name
+        for name, facts in known.tools.items()
+        if facts.returns
+        and (
+            _has_changed(merged, ("tools", name, "returns"))
+            or facts.effect == "read" != tools[name].effect
+            or any(rows.entity in changed for rows in facts.returns)
+        )
+    ]
+    lists = [
+        tools[name].model_copy(update={"name": name, "effect": known.tools[name].effect or tools[name].effect})
+        for name in names
+    ]
+    trial = Knowledge(
+        map=SourceMap(entities=known.entities, tools={name: known.tools[name].model_copy(deep=True) for name in names})
+    )
+    add_paging(lists, trial)
+    add_parameters(lists, trial)
+    for name, found in trial.map.tools.items():
+        facts = known.tools[name]
+        facts.paging, facts.parameters = found.paging, found.parameters
+        for rows, tried in zip(facts.returns or (), found.returns or (), strict=True):
+            rows.lacks = tried.lacks  # a filter may test a field that no row shows
+    merged.doubts += [doubt for doubt in trial.doubts if doubt.path[-1] == "paging" and doubt not in merged.doubts]
+
+
+def _has_changed(merged: Merged, path: FactPath) -> bool:
+    return merged.evidence.get(path) in ("stated", "probed") and path not in merged.confirmed
 
 
 def _own_fields(entity: EntityFacts) -> list[str]:
@@ -177,24 +222,13 @@ def _add_shown(merged: Merged, tool: str, rows: Returns, schema: Json) -> Iterat
     fields = {spelled: field for field, spelled in (rows.fields or {}).items()}
     for path, leaf in leaves(schema if schema.get("properties") else {}):
         if path.count(".") < _MAX_DEPTH:
-            _add(known.entities[rows.entity], fields.get(path, path), former.get(path) or _facts_of(leaf))
+            _add(known.entities[rows.entity], fields.get(path, path), former.get(path) or field_facts(path, leaf))
             yield fields.get(path, path)
 
 
 def _add(entity: EntityFacts, field: str, facts: FieldFacts) -> None:
     own = entity.fields.get(field, FieldFacts())
     entity.fields[field] = facts.model_copy(update={key: value for key, value in own if value is not None})
-
-
-def _facts_of(leaf: Json) -> FieldFacts:
-    kind = "time" if leaf.get("format") in ("date", "date-time") else main_type(leaf)
-    return FieldFacts.model_validate(
-        {
-            "type": None if kind in ("object", "array", "null") else kind,
-            "values": leaf.get("enum"),
-            "open": (kind == "object") or None,
-        }
-    )
 
 
 def _leaf(rows: Returns, schema: Json, field: str) -> Json | None:

@@ -1,5 +1,6 @@
 """Reads a map file, and names the line of each fault in it."""
 
+import copy
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -22,7 +23,7 @@ class MapFile:
 
     def __init__(self, given: "str | os.PathLike[str] | Mapping[str, Any]") -> None:
         self.sources: dict[str, Flat] = {}
-        self._faults: list[tuple[int | None, str]] = []
+        self.faults: list[tuple[int | None, str]] = []
         self._root: yaml.Node | None = None
         if isinstance(given, Mapping):
             self._name, document = "The map", as_json(dict(given), "The map")
@@ -30,7 +31,7 @@ class MapFile:
             self._name, data = os.fspath(given), read_file(Path(given))
             document = parse(data, self._name)
             self._root = _nodes(decode(data, self._name))
-            self._faults += _repeated_keys(self._root, set())
+            self.faults += _repeated_keys(self._root, set())
         else:
             raise InputError(f"A map is a file's path or a mapping, not {type(given).__name__}.")
         if not isinstance(document, dict):
@@ -39,16 +40,24 @@ class MapFile:
             if source != "$schema":
                 self._read(source, facts)
 
+    def fresh(self) -> "MapFile":
+        """A copy for one attempt to apply it, since a transaction may be repeated."""
+        other = copy.copy(self)
+        other.faults = list(self.faults)
+        return other
+
     def fault(self, path: FactPath, message: str) -> None:
         """`path` starts with the source."""
         line = _line(self._root, path)
         entry = line, message if line else f"{' > '.join(path)}: {message}"
-        if not any(message == known or (not line and known.endswith(message)) for at, known in self._faults if at == line):
-            self._faults.append(entry)
+        if not any(
+            message == known or (not line and known.endswith(message)) for at, known in self.faults if at == line
+        ):
+            self.faults.append(entry)
 
     def check(self) -> None:
-        if self._faults:
-            faults = sorted(self._faults, key=lambda each: each[0] or 0)
+        if self.faults:
+            faults = sorted(self.faults, key=lambda each: each[0] or 0)
             lines = [f"line {line}: {message}" if line else message for line, message in faults[:_MAX_FAULTS]]
             lines += [f"and {len(faults) - _MAX_FAULTS} more."] * (len(faults) > _MAX_FAULTS)
             raise SourceError("\n  ".join([f"{self._name} was not applied:", *lines]))

@@ -19,7 +19,7 @@ from toolpath_ingest.graph.maps.layers import Layers
 from toolpath_ingest.graph.maps.spelling import Named, Parameters, respelled
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import Doubt, Evidence, FactPath, Knowledge, SourceMap
+from toolpath_ingest.model.map import Doubt, EntityFacts, Evidence, FactPath, Knowledge, SourceMap
 from toolpath_ingest.text.words import canonical
 
 _DEFAULTS = ("parameters", "paging", "below")
@@ -34,6 +34,7 @@ class Merged:
     evidence: dict[FactPath, Evidence]
     inferred: Flat = field(default_factory=dict)  # empty where no layer lies over it
     origins: dict[FactPath, FactPath] = field(default_factory=dict)  # where each probed or stated fact is written
+    confirmed: set[FactPath] = field(default_factory=set)  # those of them that say just what was inferred
     merges: dict[str, str] = field(default_factory=dict)  # each entity that is gone, and the one that it is part of
     faults: dict[FactPath, str] = field(default_factory=dict)  # of facts that name no tool or parameter
     guessed_fields: set[tuple[str, str]] = field(default_factory=set)  # named by a fact, and shown by nothing else
@@ -70,14 +71,22 @@ def merge(knowledge: Knowledge, layers: Layers, tools: Named, source: str) -> Me
             merged.origins[path] = origin
             if key_of(path):
                 merged.evidence[path] = evidence
-    merged.map = SourceMap.model_validate(nested(facts))
+    merged.confirmed = {
+        path for path in merged.origins if path in merged.inferred and facts[path] == merged.inferred[path]
+    }
     merged.doubts = [_renamed(doubt, merged) for doubt in knowledge.doubts]
     merged.doubts = [doubt for doubt in merged.doubts if not _is_settled(doubt, merged)]
+    blocked = {doubt.path[1] for doubt in merged.doubts if doubt.narrows}
+    for doubt in reversed(knowledge.doubts):  # a list is whole again once each of its default filters is lifted
+        path = ("tools", doubt.path[1], "returns") if doubt.narrows else ()
+        if path and path[1] not in blocked and path not in merged.origins:
+            facts |= with_references({path: doubt.narrows}, merged.renamed)
+    merged.map = SourceMap.model_validate(nested(facts))
     return merged
 
 
 def _merges(inferred: SourceMap, facts: Flat) -> dict[str, str]:
-    """The entities that `also` names. A key that is spelled otherwise in the two has an entry as well."""
+    """The entities that `also` names. A key that gets another name has an entry as well."""
     entities: dict[str, list[str]] = {}
     for name in dict.fromkeys([*inferred.entities, *(path[1] for path in facts if path[0] == "entities")]):
         entities.setdefault(canonical(name), []).append(name)
@@ -85,17 +94,22 @@ def _merges(inferred: SourceMap, facts: Flat) -> dict[str, str]:
     for path, words in facts.items():
         if key_of(path) == "also":
             own = inferred.entities.get(path[1])
-            for word in set(words) - set(own and own.also or ()):
+            for word in set(words) - set((own and own.also) or ()):
                 for name in entities.get(canonical(word), ()):
                     if name != _last(path[1], into):
                         into.setdefault(name, path[1])
     merges = {name: _last(name, into) for name in into}
-    for name, target in list(merges.items()):
-        gone, kept = inferred.entities.get(name), inferred.entities.get(target)
-        if gone and kept and gone.key and kept.key:
-            old, new = gone.key[0], kept.key[0]
-            if isinstance(old, str) and isinstance(new, str) and old not in kept.fields and new not in gone.fields:
-                merges[f"{name}.{old}"] = f"{target}.{new}"
+    returned = {rows.entity for each in inferred.tools.values() for rows in each.returns or ()}
+    for name, gone in inferred.entities.items():
+        target = merges.get(name, name)
+        kept = inferred.entities.get(target, EntityFacts())
+        keys = facts.get(("entities", target, "key")) or kept.key
+        old, new = (gone.key or [None])[0], (keys or [None])[0]
+        # The key of an entity that nothing returns was named after a parameter, and gives way to a stated one.
+        is_replaced = old not in kept.fields if name != target else name not in returned and old not in (keys or ())
+        is_declared = ("entities", target, "fields", old, "type") in facts
+        if isinstance(old, str) and isinstance(new, str) and is_replaced and not (new in gone.fields or is_declared):
+            merges[f"{name}.{old}"] = f"{target}.{new}"
     return merges
 
 
@@ -119,7 +133,9 @@ class _Placer:
         if is_spelled or self._merged.merges:
             layer = with_references(self._with_key_spellings(layer), self._local)
         defaults = {path: value for path, value in layer.items() if path[0] in _DEFAULTS}
-        for scope in sorted({path[:2] if path[0] == "below" else () for path in defaults}, key=lambda each: len(str(each))):
+        for scope in sorted(
+            {path[:2] if path[0] == "below" else () for path in defaults}, key=lambda each: len(str(each))
+        ):
             own = {path[len(scope) :]: value for path, value in defaults.items() if path[: len(scope)] == scope}
             yield from self._defaults(scope, own, below | layer)
         for path, value in layer.items():
@@ -139,7 +155,9 @@ class _Placer:
     def _with_key_spellings(self, layer: Flat) -> Flat:
         """The rows of a merged entity keep their own name for the key."""
         spellings = {
-            split(old)[1]: {split(new)[2]: split(old)[2]} for old, new in self._merged.merges.items() if "." in old
+            split(old)[1]: {split(new)[2]: split(old)[2]}
+            for old, new in self._merged.merges.items()
+            if "." in old and split(old)[1] != split(new)[1]
         }
 
         def spelled(rows: dict[str, Any]) -> dict[str, Any]:
@@ -148,13 +166,16 @@ class _Placer:
 
         return {path: [*map(spelled, value)] if key_of(path) == "returns" else value for path, value in layer.items()}
 
-    def _of_entity(self, path: FactPath, value: Any, below: Flat, layer: Flat) -> Iterator[tuple[FactPath, FactPath, Any]]:
+    def _of_entity(
+        self, path: FactPath, value: Any, below: Flat, layer: Flat
+    ) -> Iterator[tuple[FactPath, FactPath, Any]]:
         """A merged entity adds only what the other lacks."""
         entity = self._merged.renamed(path[1])
         target = ("entities", entity, *path[2:])
+        if path[2:3] == ("fields",) and f"{path[1]}.{path[3]}" in self._merged.merges:
+            return
         if entity != path[1]:
-            is_its_key = path[2:3] == ("fields",) and f"{path[1]}.{path[3]}" in self._merged.merges
-            if is_its_key or target in layer or (target in below and path[2:3] != ("fields",)):
+            if target in layer or (target in below and path[2:3] != ("fields",)):
                 return
             if key_of(path) in ("within", "belongs_to") and entity in value:
                 return
@@ -188,7 +209,9 @@ class _Placer:
                 found = [respelled(("tools", name, *path), value, partial(self._place, name)) for name in paged]
                 fault = f"No list{where} takes {' and '.join(needed)}." if needed else f"No tool{where} is a list."
             elif path[:1] == ("parameters",):
-                places = [(name, place) for name in tools for place in self._parameters[name].places_of_default(path[1])]
+                places = [
+                    (name, place) for name in tools for place in self._parameters[name].places_of_default(path[1])
+                ]
                 found = [(("tools", name, "parameters", place, *path[2:]), value) for name, place in places]
                 fault = f"No tool{where} has a parameter {path[1]!r}."
             else:
@@ -206,7 +229,9 @@ class _Placer:
         if returns:
             is_list = any("[" in rows["at"] and rows["covers"] != "one" for rows in returns)
         else:
-            is_list = tool.metadata.ai_metadata.result_shape == "list" or bool(parameters and says_nothing(tool.output_schema))
+            is_list = tool.metadata.ai_metadata.result_shape == "list" or bool(
+                parameters and says_nothing(tool.output_schema)
+            )
         return is_list and all(map(self._parameters[name].place, parameters))
 
 
@@ -237,7 +262,9 @@ def _renamed(doubt: Doubt, merged: Merged) -> Doubt:
     guess = doubt.guess
     if path[-1] == "is" and isinstance(guess, list | str):
         guess = [*map(merged.renamed, guess)] if isinstance(guess, list) else merged.renamed(guess)
-    return Doubt(path=path, guess=guess, reason=doubt.reason, entity=doubt.entity and merged.renamed(doubt.entity))
+    return doubt.model_copy(
+        update={"path": path, "guess": guess, "entity": doubt.entity and merged.renamed(doubt.entity)}
+    )
 
 
 def guessed_facts(doubt: Doubt) -> Flat:

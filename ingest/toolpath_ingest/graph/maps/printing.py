@@ -53,13 +53,13 @@ def _block(node: Json, path: FactPath, notes: Mapping[FactPath, str], indent: st
     for key, value in node.items():
         if key not in SECTIONS:
             facts = dict(flatten({key: value}, path))
-            yield f"{indent}{key}: {_flow(value)}{_note(facts, notes)}"
+            yield f"{indent}{key}: {flow(value)}{_note(facts, notes)}"
             continue
         yield f"{indent}{key}:"
         for name, member in value.items():
             at = (*path, key, name)
             if key in ("fields", "parameters") or not member:
-                yield f"{indent}  {_key(name)}: {_flow(member)}{_note(dict(flatten(member, at)) or {at: {}}, notes)}"
+                yield f"{indent}  {_key(name)}: {flow(member)}{_note(dict(flatten(member, at)) or {at: {}}, notes)}"
             else:
                 yield f"{indent}  {_key(name)}:{_note({at: {}}, notes)}"
                 yield from _block(member, at, notes, indent + "    ")
@@ -73,19 +73,21 @@ def _note(facts: Flat, notes: Mapping[FactPath, str]) -> str:
     return f"  # {_escaped('; '.join(parts))}" if parts else ""
 
 
-def _flow(value: Any) -> str:
+def flow(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(each)}" for key, each in value.items()) + "}"
+        return "{" + ", ".join(f"{flow(key)}: {flow(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
+        return "[" + ", ".join(map(flow, value)) + "]"
     if isinstance(value, str) and _PLAIN.fullmatch(value) and value.lower() not in _RESERVED:
         return value
     return _escaped(json.dumps(value, ensure_ascii=False))
 
 
 def _key(name: str) -> str:
-    return name if _PLAIN_KEY.fullmatch(name) and name.lower() not in _RESERVED else _flow(name)
+    return name if _PLAIN_KEY.fullmatch(name) and name.lower() not in _RESERVED else flow(name)
 
 
 def _escaped(text: str) -> str:
-    return text if text.isprintable() else "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)
+    return (
+        text if text.isprintable() else "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)
+    )

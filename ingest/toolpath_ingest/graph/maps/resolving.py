@@ -54,20 +54,28 @@ class Names:
             return f"{name} has no entity {entity!r}.{nearest(entity, self._entities[name])}"
         facts = self._entities[name][found.partition("/")[2]]
         if is_field and not field:
-            return f"{reference!r} is an entity. Name one of its keys, such as `{reference}.{[*key_fields(facts), 'id'][0]}`."
+            key = [*key_fields(facts), "id"][0]
+            return f"{reference!r} is an entity. Name one of its keys, such as `{reference}.{key}`."
         if field and not is_field:
             return f"{reference!r} is a field. Name its entity alone."
         return _no_field(entity, facts, field) if field else None
 
     def final_entity(self, facts: EntityFacts) -> EntityFacts:
-        keys = {path: each.model_copy(update={"is_": self.all_qualified(each.is_)}) for path, each in facts.fields.items() if each.is_}
+        keys = {
+            path: each.model_copy(update={"is_": self.all_qualified(each.is_)})
+            for path, each in facts.fields.items()
+            if each.is_
+        }
         parents = {"within": self.all_qualified(facts.within), "belongs_to": self.all_qualified(facts.belongs_to)}
         return facts.model_copy(update={"fields": facts.fields | keys, **parents})
 
     def final_tool(self, facts: ToolFacts) -> ToolFacts:
         parameters = {
             place: each.model_copy(
-                update={"is_": self.all_qualified(each.is_), "filters": None if each.filters == NO_KEY else each.filters}
+                update={
+                    "is_": self.all_qualified(each.is_),
+                    "filters": None if each.filters == NO_KEY else each.filters,
+                }
             )
             for place, each in facts.parameters.items()
         }
@@ -87,8 +95,11 @@ def faults_of(merged: Merged, names: Names, tools: Named) -> dict[FactPath, str]
     checker, faults, sound = _Checker(merged, names, tools, facts), dict(merged.faults), set()
     for path, origin in merged.origins.items():
         if path in facts and path[0] not in ("parameters", "below", "paging"):
-            is_inferred = merged.inferred.get(path) == facts[path]
-            if fault := None if is_inferred else next(filter(None, checker.faults(path, facts[path])), None):
+            if (
+                fault := None
+                if path in merged.confirmed
+                else next(filter(None, checker.faults(path, facts[path])), None)
+            ):
                 faults.setdefault(origin, fault)
             else:
                 sound.add(origin)
@@ -125,8 +136,10 @@ class _Checker:
         elif key in ("filters", "searches", "sorts") and value != NO_KEY:
             fields = [value] if key == "filters" else [each.removeprefix("-") for each in value]
             yield from (self._not_in_rows(path[1], field) for field in fields)
-        elif key == "paging" and path[-1] in ("next", "total", "more") and not value.startswith("header:"):
-            yield self._no_path(path[1], value)
+        elif key == "paging" and path[-1] in ("next", "total", "pages", "more", "done"):
+            # Schemas often leave these out, so only a near miss is a fault.
+            paths = [each for each, _ in leaves(self._tools[path[1]].output_schema or {})]
+            yield self._no_path(path[1], value) if difflib.get_close_matches(value, paths, 1, 0.85) else None
         elif key == "effect" and self._tools[path[1]].metadata.workflow:
             yield f"{path[1]} is a saved plan, which does what its steps do. Set the effect of a step."
 
@@ -142,7 +155,11 @@ class _Checker:
             facts = entity.fields.get(field)
             is_declared = facts and (facts.type or facts.last_segment_of or facts.open)
             if (name, field) in self._merged.guessed_fields and self._closed.get(name) and not is_declared:
-                others = {each: facts for each, facts in entity.fields.items() if (name, each) not in self._merged.guessed_fields}
+                others = {
+                    each: facts
+                    for each, facts in entity.fields.items()
+                    if (name, each) not in self._merged.guessed_fields
+                }
                 yield _no_field(name, EntityFacts(fields=others), field)
 
     def _of_rows(self, tool: str, rows: Json) -> Iterator[str | None]:

@@ -85,7 +85,9 @@ def as_in_file(facts: Flat, tools: Named) -> Flat:
     """Facts that name places, with the document's spellings."""
     parameters = {name: Parameters(tool) for name, tool in tools.items()}
     return dict(
-        respelled(path, value, parameters[path[1]].spelled) if path[0] == "tools" and path[1] in tools else (path, value)
+        respelled(path, value, parameters[path[1]].spelled)
+        if path[0] == "tools" and path[1] in tools
+        else (path, value)
         for path, value in facts.items()
     )
 

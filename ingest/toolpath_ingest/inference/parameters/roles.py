@@ -146,6 +146,7 @@ class Listing:
 
     def _narrow(self, argument: Argument, default: Any) -> None:
         """A list with a default filter that nothing lifts is the list of that name, or holds only some rows."""
+        whole = [each.model_dump(exclude_none=True) for each in self.knowledge.map.tools[self.tool.name].returns or ()]
         for returns in self.lists:
             if isinstance(default, str) and default.isidentifier() and not returns.as_:
                 returns.as_ = default
@@ -153,7 +154,9 @@ class Listing:
                 returns.covers = "some"
         reason = f"{self.tool.name} takes `{argument.place}` as {default!r} by default, and no known value lifts that."
         path = ("tools", self.tool.name, "parameters", argument.place, "widest")
-        self.knowledge.doubts.append(Doubt(path=path, guess="all", reason=reason, entity=self.lists[0].entity))
+        self.knowledge.doubts.append(
+            Doubt(path=path, guess="all", reason=reason, entity=self.lists[0].entity, narrows=whole)
+        )
 
 
 def _is_whole(returns: Returns) -> bool:

@@ -1,0 +1,222 @@
+"""Reads a catalog's map as a file has it, and makes the stated facts equal to a file."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+from toolpath_cypher.errors import InputError, NotFoundError
+from toolpath_cypher.queries import curate, sync
+from toolpath_cypher.queries import tools as tool_queries
+from toolpath_cypher.store import Graph, Writer
+from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.links import ManualLink, checked, facts_of_links, links_in, stated_links
+from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, nearest, with_tool_names
+from toolpath_ingest.graph.maps.file import MapFile
+from toolpath_ingest.graph.maps.showing import facts_in_force
+from toolpath_ingest.graph.maps.spelling import titles_of
+from toolpath_ingest.graph.naming import is_tool_name
+from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.writing import EmbedderOf, rewrite
+from toolpath_ingest.model import Finding, ToolSchema
+
+
+class FactChange(BaseModel):
+    """One fact that a map file changes. None means that nothing is known."""
+
+    source: str
+    path: list[str]
+    before: Any = None
+    after: Any = None
+
+
+class MapReport(BaseModel):
+    """What applying a map did, or would do. `warnings` name stated facts that no longer fit their source."""
+
+    sources: list[str] = []
+    changes: list[FactChange] = []
+    warnings: list[Finding] = []
+
+
+def source_names(graph: Graph, source: str | None) -> list[str]:
+    """Of every source, or of this one."""
+    names = [row["name"] for row in tool_queries.sources(graph)]
+    if source is not None and source not in names:
+        raise NotFoundError(f"The catalog has no source {source!r}.{nearest(source, names)}")
+    return names if source is None else [source]
+
+
+class Application:
+    """A map file, checked against the catalog. `write` applies it."""
+
+    def __init__(self, graph: Graph, tools: Tools, file: MapFile) -> None:
+        self._graph = graph
+        self._tools = tools
+        self._file = file
+        known = source_names(graph, None)
+        for source in file.sources.keys() - known:
+            file.fault((source,), f"The catalog has no source {source!r}.{nearest(source, known)}")
+        self._changes = [_SourceChange(graph, file, source) for source in file.sources if source in known]
+        entities = {each.source: each.draft.merged.map.entities for each in self._changes}
+        self._new_names = {new: old for each in self._changes for old, new in each.renames.items()}
+        for change in self._changes:
+            change.draft.others = {source: {} for source in known} | dict(change.draft.others) | entities
+            change.check_facts()
+            change.links = list(self._links(change))
+        self._check_names()
+        file.check()
+
+    def report(self) -> MapReport:
+        return MapReport(
+            sources=[each.source for each in self._changes],
+            changes=[fact for each in self._changes for fact in each.differences()],
+            warnings=[finding for each in self._changes for finding in each.draft.stale_facts()],
+        )
+
+    def write(self, writer: Writer, embedder: EmbedderOf) -> MapReport:
+        report = self.report()
+        for change in self._changes:
+            if sorted(map(repr, change.links)) != sorted(map(repr, change.former_links)):
+                curate.replace_links(writer, source=change.source, rows=[link.model_dump() for link in change.links])
+        if self._new_names:
+            curate.rename(writer, names={old: new for new, old in self._new_names.items()})
+        drafts = [each.renamed(writer) if each.renames else each.draft for each in self._changes]
+        report.warnings += rewrite(writer, embedder, *drafts)
+        return report
+
+    def _links(self, change: "_SourceChange") -> Iterator[ManualLink]:
+        for path, link in links_in(change.link_facts):
+            if link in change.former_links:  # even if it no longer fits
+                yield link
+                continue
+            try:
+                consumer = change.tool(link.consumer)
+                producer = change.name_of(link.producer) or self._new_names.get(link.producer, link.producer)
+                tool = change.tool(producer) if producer in change.draft.named else self._other(producer)
+                yield checked(link, tool, consumer, is_flow=path[2] == "from")
+            except InputError as error:
+                change.fault(path, str(error))
+
+    def _other(self, key: str) -> ToolSchema:
+        try:
+            return self._tools.one(self._graph, key)
+        except NotFoundError as error:
+            raise NotFoundError(
+                f"{error}{nearest(key, (name for each in self._changes for name in each.draft.named))}"
+            ) from None
+
+    def _check_names(self) -> None:
+        renames = [(change, old, new) for change in self._changes for old, new in change.renames.items()]
+        holders = curate.name_holders(self._graph, names=[new for _, _, new in renames]) if renames else []
+        leaving = {old for _, old, _ in renames}
+        for change, old, new in renames:
+            others = [
+                row["holder"]
+                for row in holders
+                if row["name"] == new and row["holder"] != old and (row["is_first"] or row["holder"] not in leaving)
+            ]
+            others += [other for _, other, same in renames if same == new and other != old]
+            if not is_tool_name(new):
+                change.fault(
+                    ("tools", old, "name"),
+                    f"{new[:200]!r} is no tool name, which has up to 64 letters, digits, _ and -.",
+                )
+            elif others:
+                change.fault(("tools", old, "name"), f"The name {new!r} belongs to the tool {others[0]}.")
+            elif old in change.draft.named and change.draft.named[old].metadata.workflow:
+                change.fault(("tools", old, "name"), f"{old} is a saved plan. Save it under the new name instead.")
+
+
+class _SourceChange:
+    """One source's part of a file. Its tools go by the names that they have until the file is applied."""
+
+    def __init__(self, graph: Graph, file: MapFile, source: str) -> None:
+        self.source = source
+        self._file = file
+        self._stored = stored = Stored.named(graph, source)
+        self.former_links, self.links = stated_links(graph, source), list[ManualLink]()
+        before = Draft.of(graph, stored)
+        self._titles = titles_of(before.named)
+        self._before = facts_in_force(before, with_defaults=True) | facts_of_links(self.former_links)
+        self._known_faults = set(before.faults)
+        self._meanings = self._keys_of_tools(sync.former_names(graph, source=source))
+        self._written: dict[str, str] = {}  # how the file names each tool
+        facts = self._by_stored_names(file.sources[source])
+        self.link_facts = {path: value for path, value in facts.items() if key_of(path) in LINKS}
+        stated = {path: value for path, value in facts.items() if path not in self.link_facts}
+        wanted = {row["name"]: stated.get(("tools", row["name"], "name"), row["first_name"]) for row in stored.tools}
+        self.renames = {old: new for old, new in wanted.items() if old != new}
+        self.draft = Draft.of(graph, stored.with_layers(stated=stated), before.source)
+
+    def name_of(self, key: str) -> str | None:
+        names = self._meanings.get(key, [])
+        if len(names) > 1:
+            raise InputError(f"{key!r} could be any of {', '.join(names[:8])}. Use the tool's name.")
+        return names[0] if names else None
+
+    def tool(self, name: str) -> ToolSchema:
+        if name not in self.draft.named:
+            raise InputError(f"{self.source} has no tool {name!r} any more.")
+        return self.draft.named[name].model_copy(update={"name": name})
+
+    def fault(self, path: tuple[str, ...], message: str) -> None:
+        written = ("tools", self._written.get(path[1], path[1]), *path[2:]) if path[0] == "tools" else path
+        self._file.fault((self.source, *written), message)
+
+    def check_facts(self) -> None:
+        """A fact that was kept though it no longer fits may stay in the file."""
+        former, stated = self._stored.layers.stated, self.draft.stored.layers.stated
+        for path, message in self.draft.faults.items():
+            if path in stated and not (path in self._known_faults and former.get(path) == stated[path]):
+                self.fault(path, message)
+
+    def differences(self) -> Iterator[FactChange]:
+        after = facts_in_force(self.draft, with_defaults=True) | facts_of_links(self.links)
+        before, after = (with_tool_names(facts, self._titles) for facts in (self._before, after))
+        for path in before | after:
+            if key_of(path) and before.get(path) != after.get(path):
+                yield FactChange(source=self.source, path=[*path], before=before.get(path), after=after.get(path))
+
+    def renamed(self, graph: Graph) -> Draft:
+        """The draft once the graph has the new names."""
+        stored = Stored.named(graph, self.source)
+        draft = Draft.of(
+            graph, stored.with_layers(**vars(self.draft.stored.layers.renamed(self.renames))), self.draft.source
+        )
+        draft.others = self.draft.others
+        return draft
+
+    def _keys_of_tools(self, former_names: dict[str, str]) -> dict[str, list[str]]:
+        """The tools that each key may mean. A name beats an operation, and a present tool one that left."""
+        meanings = {former: [name] for former, name in former_names.items()}
+        for retired in (True, False):
+            operations: dict[str, list[str]] = {}
+            for row in self._stored.tools:
+                if row["retired"] == retired:
+                    for key in (row["operation"], f"{self.source}/{row['operation']}"):
+                        operations.setdefault(key, []).append(row["name"])
+            meanings |= operations
+        return meanings | {row["name"]: [row["name"]] for row in self._stored.tools}
+
+    def _by_stored_names(self, facts: Flat) -> Flat:
+        names: dict[str, str] = {}
+        keys = [(("tools", key), key) for key in dict.fromkeys(path[1] for path in facts if path[0] == "tools")]
+        for path, key in keys + [(path, value) for path, value in facts.items() if path == ("me",)]:
+            try:
+                name = self.name_of(key) or (key if key in self._stored.layers.tool_names() else None)
+                if name is None:
+                    raise InputError(f"{self.source} has no tool {key[:200]!r}.{nearest(key, self._meanings)}")
+                if path != ("me",) and self._written.setdefault(name, key) != key:
+                    raise InputError(f"{key!r} and {self._written[name]!r} are one tool. Put its facts in one place.")
+                names[key] = name
+                if new := facts.get((*path, "name")):
+                    self._meanings.setdefault(new, [name])
+            except InputError as error:
+                self._file.fault((self.source, *path), str(error))
+        known = {
+            path: value
+            for path, value in facts.items()
+            if path[0] not in ("tools", "me") or (path[1:] or [value])[0] in names
+        }
+        return with_tool_names(known, names)

@@ -1,0 +1,285 @@
+"""Commands that each edit a few of a source's stated facts."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import get_args
+
+from pydantic import BaseModel
+
+from toolpath_cypher.errors import InputError, NotFoundError
+from toolpath_cypher.queries import sync
+from toolpath_cypher.store import Graph, Writer
+from toolpath_ingest.graph.applying import source_names
+from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.links import contract_path
+from toolpath_ingest.graph.lookup import Tools, the_one
+from toolpath_ingest.graph.maps.completing import key_fields
+from toolpath_ingest.graph.maps.facts import Flat, key_of, nearest, references, split, without
+from toolpath_ingest.graph.maps.merging import is_below
+from toolpath_ingest.graph.maps.resolving import has_field
+from toolpath_ingest.graph.maps.spelling import Parameters
+from toolpath_ingest.graph.stored import Stored, definitions_of
+from toolpath_ingest.graph.writing import EmbedderOf, rewrite
+from toolpath_ingest.model import Effect
+from toolpath_ingest.model.map import NO_KEY, FactPath, SourceMap
+from toolpath_ingest.text.words import canonical
+
+_FIELD = re.compile(r"[\w-]{1,100}|([^/]{1,100}/)?[\w-]{1,100}\.\S{1,200}")
+_SLIP = 0.85  # the likeness from which a new name is a misspelt one
+
+
+class InputRule(BaseModel):
+    """Parameters of this name are `field`: all of them, or those `within` one tool or below one URL path."""
+
+    parameter: str
+    field: str
+    within: str | None = None
+
+
+class OutputRule(BaseModel):
+    """The value at `path` in a tool's result is `field`."""
+
+    tool: str
+    path: str
+    field: str
+
+
+class Correction(BaseModel):
+    """The tools that meet at a corrected field or entity, now that the correction holds."""
+
+    source: str
+    producers: list[str]
+    consumers: list[str]
+
+
+class Corrections(BaseModel):
+    """All that was corrected in one source. `merges` has each entity that is gone, and the one that it is part of."""
+
+    source: str
+    inputs: list[InputRule]
+    outputs: list[OutputRule]
+    merges: dict[str, str]
+
+
+class Corrector:
+    """Each method works in the writer's transaction. None in place of a value undoes a correction."""
+
+    def __init__(self, writer: Writer, tools: Tools, embedder: EmbedderOf) -> None:
+        self._writer = writer
+        self._tools = tools
+        self._embedder = embedder
+
+    def set_effects(self, effects: Mapping[str, Effect | None]) -> None:
+        for effect in effects.values():
+            if effect not in (*get_args(Effect), None):
+                raise InputError(f"An effect is read, write or unknown, not {effect!r}.")
+        found, sources = self._tools.candidates(self._writer, effects), dict[str, Stored]()
+        for key, effect in effects.items():
+            tool = the_one(key, found[key])
+            if tool.metadata.workflow:
+                raise InputError(
+                    f"{tool.name} is a saved plan, which does what its steps do. Set the effect of a step."
+                )
+            if tool.source not in sources:
+                sources[tool.source] = Stored.named(self._writer, tool.source)
+            stated, path = sources[tool.source].layers.stated, ("tools", tool.name, "effect")
+            stated.pop(path, None)
+            stated.update({path: effect} if effect else {})
+        rewrite(self._writer, self._embedder, *(Draft.of(self._writer, stored) for stored in sources.values()))
+
+    def set_field(self, parameter: str, field: str | None, within: str | None, source: str | None) -> Correction:
+        names = [parameter]
+        if within is not None and not within.startswith("/"):
+            tool = self._tools.one(self._writer, within)
+            within, source, parameters = tool.name, tool.source, Parameters(tool)
+            names = [*map(parameters.spelled, parameters.places_of_default(parameter))] or names
+        paths = [(*scope_of(within), "parameters", name) for name in names]
+        keys = [(*path, key) for path in paths for key in ("is", "plain")]
+        if field:
+            takers = [name for name in source_names(self._writer, source) if self._takes(name, parameter, within)]
+            place = "".join(f" in {each}" for each in (within, source) if each)
+            stored = self._only(takers, f"No tool{place} has a parameter {parameter!r}.")
+        else:
+            corrected = [each.name for each in _sources(self._writer, source) if each.layers.stated.keys() & keys]
+            stored = self._only(corrected, f"{parameter!r} was not corrected{' there' if within else ''}.")
+        stated = {path: value for path, value in stored.layers.stated.items() if path not in keys}
+        if field:
+            field = self._declared(field, stored, stated)
+            for path in paths:
+                stated |= parameter_facts(path, field)
+        return self._revised(stored, stated, field)
+
+    def set_output(self, tool: str, path: str, field: str | None) -> Correction:
+        producer, path = self._tools.one(self._writer, tool), contract_path(path)
+        stored, fact = Stored.named(self._writer, producer.source), ("tools", producer.name, "outputs", path)
+        stated = without(stored.layers.stated, fact)
+        if field:
+            stated[fact] = field = self._declared(field, stored, stated)
+        elif fact not in stored.layers.stated:
+            raise NotFoundError(f"{path!r} of {producer.name} was not corrected.")
+        return self._revised(stored, stated, field)
+
+    def merge_entities(self, entity: str, into: str | None, source: str | None) -> Correction:
+        merges = {each.name: _merges_in(each.layers.stated) for each in _sources(self._writer, source)}
+        if into is None:
+            sources = [name for name, merged in merges.items() if entity in merged]
+            stored = self._only(sources, f"{entity!r} was not merged into another entity.")
+        else:
+            stored = self._source_of_entities(entity, into, merges)
+        stated = dict(stored.layers.stated)
+        if former := merges[stored.name].pop(entity, None):
+            rest = [word for word in stated.pop(("entities", former, "also")) if word != entity]
+            if set(rest) - set(_inferred_words(stored, former)):
+                stated["entities", former, "also"] = rest
+        if into is not None:
+            while into in merges[stored.name] and into != entity:
+                into = merges[stored.name].pop(into)
+            if into == entity:
+                raise InputError(f"{entity!r} and the other are one entity already.")
+            path = ("entities", into, "also")
+            stated[path] = [*stated.get(path, _inferred_words(stored, into)), entity]
+        return self._revised(stored, stated, into or entity)
+
+    def _takes(self, source: str, parameter: str, within: str | None) -> bool:
+        tools = definitions_of(self._writer, source).items()
+        covered = (tool for name, tool in tools if within in (None, name) or is_below(tool, str(within)))
+        return any(Parameters(tool).places_of_default(parameter) for tool in covered)
+
+    def _source_of_entities(self, entity: str, into: str, merges: dict[str, dict[str, str]]) -> Stored:
+        stored = sync.entities(self._writer, sources=[*merges])
+        entities = {source: [*merged, *(name for name, _ in stored[source])] for source, merged in merges.items()}
+        known = [each for names in entities.values() for each in names]
+        for wanted in (entity, into):
+            if wanted not in known:
+                raise NotFoundError(f"There is no entity {wanted[:200]!r}.{nearest(wanted, known)}")
+        sources = [name for name, names in entities.items() if entity in names and into in names]
+        return self._only(sources, f"{entity!r} and {into!r} are of different sources. Link their tools instead.")
+
+    def _only(self, sources: list[str], if_none: str) -> Stored:
+        if not sources:
+            raise NotFoundError(if_none)
+        if len(sources) > 1:
+            raise InputError(f"That could be in any of {', '.join(sources[:8])}. Name the source.")
+        return Stored.named(self._writer, sources[0])
+
+    def _declared(self, field: str, stored: Stored, stated: Flat) -> str:
+        """The field as the map names it. A new one is added to `stated`, unless it looks like a slip of the keys."""
+        if not _FIELD.fullmatch(field):
+            raise InputError(f"A field is written like `order.id`, or is `{NO_KEY}`. {field[:200]!r} is neither.")
+        draft = Draft.of(self._writer, stored)
+        known, (source, entity, path) = draft.merged.map, split(draft.merged.renamed(field))
+        if source not in (None, stored.name):
+            return field
+        if not path:
+            if entity in known.entities:
+                raise InputError(str(draft.names.fault(entity, is_field=True)))
+            return field
+        if found := field_called(known, entity, path):
+            return found
+        wanted, others = (path, known.entities[entity].fields) if entity in known.entities else (entity, known.entities)
+        if close := difflib.get_close_matches(wanted, others, 1, _SLIP):
+            owner = f"{entity} has no field" if entity in known.entities else f"{stored.name} has no entity"
+            raise NotFoundError(f"{owner} {wanted!r}. Did you mean {close[0]!r}?")
+        stated |= declaration(known, entity, path)
+        return f"{entity}.{path}"
+
+    def _revised(self, stored: Stored, stated: Flat, subject: str | None) -> Correction:
+        former = stored.layers.stated
+        draft = Draft.of(self._writer, stored.with_layers(stated=_without_orphans(stated, former)))
+        if faults := [fault for path, fault in draft.faults.items() if stated.get(path) != former.get(path)]:
+            raise InputError(faults[0])
+        rewrite(self._writer, self._embedder, draft)
+        return _meeting_at(draft.merged.renamed(subject or NO_KEY), draft)
+
+
+def scope_of(within: str | None) -> FactPath:
+    return () if within is None else ("below" if within.startswith("/") else "tools", within)
+
+
+def parameter_facts(path: FactPath, field: str) -> Flat:
+    """The facts that say that a parameter is a key, a plain value, or neither."""
+    return {(*path, "is"): [field]} if "." in field else {(*path, "is"): [NO_KEY], (*path, "plain"): field}
+
+
+def field_called(known: SourceMap, entity: str, path: str) -> str | None:
+    """The field that `entity.path` means, whatever its case. `id` also means an entity's usual key."""
+    called = (
+        name
+        for name, facts in known.entities.items()
+        if canonical(entity) in map(canonical, [name, *(facts.also or ())])
+    )
+    name = entity if entity in known.entities else next(called, None)
+    if name is None:
+        return None
+    facts, spellings = known.entities[name], (canonical(path), canonical(f"{name} {path}"))
+    found = [path] if has_field(facts, path) else [each for each in facts.fields if canonical(each) in spellings]
+    found += key_fields(facts)[:1] if path == "id" else []
+    return f"{name}.{found[0]}" if found else None
+
+
+def declaration(known: SourceMap, entity: str, path: str) -> Flat:
+    """The facts that add a key which no schema shows."""
+    if entity in known.entities:
+        return {("entities", entity, "fields", path, "type"): "string"}
+    return {("entities", entity, "key"): [path]}
+
+
+def corrections_in(graph: Graph) -> list[Corrections]:
+    found = []
+    for stored in _sources(graph, None):
+        stated = stored.layers.stated
+        outputs = [
+            OutputRule(tool=path[1], path=path[3], field=value)
+            for path, value in stated.items()
+            if key_of(path) == "outputs"
+        ]
+        inputs = [
+            InputRule(parameter=path[-2], field=field, within=path[1] if len(path) > 3 else None)
+            for path, value in stated.items()
+            if key_of(path) == "is" and path[0] != "entities"
+            for field in ([stated[*path[:-1], "plain"]] if (*path[:-1], "plain") in stated else value)
+        ]
+        merges = {word: into for word, into in _merges_in(stated).items() if word not in _inferred_words(stored, into)}
+        if inputs or outputs or merges:
+            found.append(Corrections(source=stored.name, inputs=inputs, outputs=outputs, merges=merges))
+    return found
+
+
+def _sources(graph: Graph, source: str | None) -> Iterator[Stored]:
+    return (Stored.named(graph, name) for name in source_names(graph, source))
+
+
+def _merges_in(stated: Flat) -> dict[str, str]:
+    return {word: path[1] for path, words in stated.items() if key_of(path) == "also" for word in words}
+
+
+def _inferred_words(stored: Stored, entity: str) -> list[str]:
+    facts = stored.layers.knowledge().map.entities.get(entity)
+    return (facts and facts.also) or []
+
+
+def _without_orphans(stated: Flat, former: Flat) -> Flat:
+    """An entity that was declared for one correction goes with it."""
+    for reference in set(references(former)) - set(references(stated)):
+        _, entity, path = split(reference)
+        own = {key: value for key, value in stated.items() if key[:2] == ("entities", entity)}
+        if own == {("entities", entity, "key"): [path]} and entity not in (
+            split(each)[1] for each in references(stated)
+        ):
+            stated = without(stated, ("entities", entity))
+    return stated
+
+
+def _meeting_at(subject: str, draft: Draft) -> Correction:
+    def is_among(fields: Iterable[str | None]) -> bool:
+        return any(subject in (field, field.partition(".")[0]) for field in fields if field)
+
+    correction = Correction(source=draft.stored.name, producers=[], consumers=[])
+    for name, tool in draft.named.items():
+        contract = tool.metadata.api_contract
+        if is_among(each.field for each in contract.produces):
+            correction.producers.append(name)
+        if is_among(each.field for each in contract.consumes) or is_among(each.field for each in contract.nested):
+            correction.consumers.append(name)
+    return correction

@@ -1,0 +1,77 @@
+"""A stored source's map, as `toolpath map` shows it."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, flat_of, key_of, with_tool_names
+from toolpath_ingest.graph.maps.printing import DoubtWriter, comment, document_of, yaml_lines
+from toolpath_ingest.graph.maps.spelling import Parameters, as_in_file, titles_of
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.map import FactPath
+
+if TYPE_CHECKING:
+    from toolpath_ingest.graph.draft import Draft
+
+
+def facts_in_force(draft: "Draft", *, with_defaults: bool) -> Flat:
+    """Every fact, by place and stored name. `with_defaults` repeats a source's defaults in its tools."""
+    merged, facts = draft.merged, flat_of(draft.merged.map)
+    doubted = {doubt.path for doubt in merged.doubts}
+    for name, tool in draft.named.items():
+        path = ("tools", name, "effect")
+        if tool.effect != "unknown" and not tool.metadata.workflow and path not in doubted:
+            facts.setdefault(path, tool.effect)
+    return {
+        path: value
+        for path, value in facts.items()
+        if (with_defaults or not merged.is_from_default(path)) and (key_of(path) or path[0] == "entities")
+    }
+
+
+class ShownMap:
+    """`links` are the stated links between tools, and `joins` the doubts about joins to other sources."""
+
+    def __init__(self, draft: "Draft", links: Flat, joins: list[Json], *, stated_only: bool) -> None:
+        self._draft = draft
+        self._joins = joins
+        self._stated_only = stated_only
+        self._titles = titles_of(draft.named)
+        stated = draft.stored.layers.stated
+        self._in_force = {} if stated_only else facts_in_force(draft, with_defaults=False)
+        self._facts = as_in_file(self._in_force, draft.named) if self._in_force else dict(stated)
+        self._links = links
+        held = set(draft.merged.origins.values())
+        self._facts |= {path: value for path, value in stated.items() if path not in held and path in draft.faults}
+        self._facts |= links
+
+    def document(self) -> Json:
+        facts = sorted(with_tool_names(self._facts, self._titles).items(), key=lambda each: each[0][0] in SECTIONS)
+        return document_of(dict(facts))
+
+    def yaml(self) -> Iterator[str]:
+        source = self._draft.stored.name
+        yield from yaml_lines(source, self.document(), with_tool_names(self._notes(), self._titles))
+        writer = DoubtWriter(source, self._draft.named)
+        doubts = {writer.yaml(doubt): doubt.reason for doubt in self._draft.merged.doubts}
+        doubts |= {join["yaml"]: join["reason"] for join in self._joins}
+        for lines, reason in () if self._stated_only else doubts.items():
+            yield ""
+            yield from comment(f"Doubt: {reason} To confirm it:\n{lines.partition(chr(10))[2]}", "  ")
+
+    def _notes(self) -> dict[FactPath, str]:
+        draft = self._draft
+        probes = {fact.path: f"probed on {fact.date}, {fact.samples} samples" for fact in draft.stored.layers.probed}
+        parameters = {name: Parameters(tool) for name, tool in draft.named.items()}
+        notes: dict[FactPath, str] = dict.fromkeys(() if self._stated_only else self._links, "stated")
+        for path in self._in_force:
+            note: str = draft.merged.evidence_of(path)
+            if note == "probed":
+                note = probes.get(draft.merged.origins.get(path, path), note)
+            elif note == "inferred" and key_of(path) == "effect" and draft.named[path[1]].effect_basis == "declared":
+                note = "declared"
+            if path[0] == "tools" and path[2] == "parameters":
+                path = (*path[:3], parameters[path[1]].spelled(path[3]), *path[4:])
+            notes[path] = note
+        notes |= {("tools", name): name for name, title in self._titles.items() if title != name}
+        notes.pop(("me",), None)
+        return notes | {path: f"no longer fits: {fault}" for path, fault in draft.faults.items() if path != ("me",)}

@@ -1,0 +1,143 @@
+"""Upgrades a catalog from format 1, whose fields were only names. It needs no document and embeds nothing."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from toolpath_cypher.queries import tools, upgrade
+from toolpath_cypher.store import Writer
+from toolpath_ingest.graph.corrections import declaration, field_called, parameter_facts, scope_of
+from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.linking import LinkedKeys
+from toolpath_ingest.graph.links import stated_links
+from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.maps.facts import Flat, split, with_references
+from toolpath_ingest.graph.maps.layers import Observations
+from toolpath_ingest.graph.maps.spelling import Parameters
+from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.writing import rewrite
+from toolpath_ingest.model import SURE_OUTPUT, Json, ToolSchema
+from toolpath_ingest.model.map import NO_KEY
+
+Anchor = tuple[str, str, str]  # "in" or "out", a place or a path, and the field there
+
+
+def upgrade_catalog(writer: Writer) -> None:
+    """All in the writer's one transaction, so a process that is killed leaves format 1 as it was."""
+    sources = {row["name"]: _OldSource(writer, row["name"]) for row in tools.sources(writer)}
+    upgrade.clear(writer)
+    stated = {name: source.stated_facts(sources) for name, source in sources.items()}
+    drafts = [source.with_facts(writer, stated[name] | source.declared) for name, source in sources.items()]
+    entities = {draft.stored.name: draft.merged.map.entities for draft in drafts}
+    for draft in drafts:
+        draft.others = entities
+    rewrite(writer, None, *drafts)
+    keys, lookup = LinkedKeys(writer), Tools()
+    for link in (link for name in sources for link in stated_links(writer, name) if not link.unlink):
+        found = lookup.candidates(writer, [link.producer, link.consumer])
+        if (
+            found[link.producer]
+            and found[link.consumer]
+            and link.parameter in found[link.consumer][0].parameters["properties"]
+        ):
+            keys.add(link, found[link.producer][0], found[link.consumer][0])
+    keys.write(writer, None)
+
+
+class _OldSource:
+    """A source of format 1, inferred anew. An old field becomes the one that has taken its outputs or inputs."""
+
+    def __init__(self, writer: Writer, name: str) -> None:
+        self._old = upgrade.source(writer, source=name)
+        self._overlay: Json = json.loads(self._old["overlay"] or "{}")
+        stored = Stored.named(writer, name).with_layers(observed=Observations.model_validate(self._overlay))
+        source = stored.as_read(writer)
+        fields = {id(tool): list(_fields_of(tool)) for tool in source.tools}
+        summaries = [tool.metadata.ai_metadata.search_summary for tool in source.tools]
+        self._draft = Draft.of(writer, stored, source, infers=True)
+        self._draft.binder  # noqa: B018
+        for tool, summary in zip(source.tools, summaries, strict=True):
+            tool.metadata.ai_metadata.search_summary = summary  # its vector is of this text
+        self._successors: dict[str, Counter[str]] = {}
+        for tool in source.tools:
+            now = {(side, at): field for side, at, field in _fields_of(tool)}
+            for side, at, field in fields[id(tool)]:
+                if (side, at) in now:
+                    self._successors.setdefault(field, Counter())[now[side, at]] += 1 + 1000 * (side == "out")
+        self.declared: Flat = {}
+
+    def stated_facts(self, sources: dict[str, "_OldSource"]) -> Flat:
+        """Its drawn edges, its overlay's rules and its effect overrides."""
+
+        def successor(reference: str) -> str:
+            source = split(reference)[0]
+            if source is None:
+                return self.successor(reference)
+            return f"{source}/{sources[source].successor(reference.partition('/')[2])}"
+
+        facts: Flat = {}
+        for path, value in self._draft.stored.layers.stated.items():
+            facts |= (
+                parameter_facts(path[:-1], value) if path[-1] == "plain" else {path: value}
+            )  # no field has a path yet
+        for rule in self._overlay.get("inputs", ()):
+            within, names = rule.get("within"), [rule["parameter"]]
+            if within in self._draft.named:
+                parameters = Parameters(self._draft.named[within])
+                names = [*map(parameters.spelled, parameters.places_of_default(names[0]))] or names
+            for name in names:
+                facts |= parameter_facts((*scope_of(within), "parameters", name), rule["field"])
+        facts |= {
+            ("tools", rule["tool"], "outputs", rule["path"]): rule["field"] for rule in self._overlay.get("outputs", ())
+        }
+        facts = with_references(facts, successor)
+        facts |= {("tools", name, "effect"): effect for name, effect in self._old["effects"]}
+        for entity in self._overlay.get("merges", ()):
+            into, gone = self._entity(self._merged(entity)), self._entity(entity)
+            if into != gone:
+                known = self._draft.merged.map.entities.get(into)
+                facts.setdefault(("entities", into, "also"), list((known and known.also) or ())).append(gone)
+        return facts
+
+    def with_facts(self, writer: Writer, stated: Flat) -> Draft:
+        return Draft.of(writer, replace(self._draft.stored.with_layers(stated=stated), drawn=[]), self._draft.source)
+
+    def successor(self, field: str) -> str:
+        entity, _, path = field.partition(".")
+        if not path or field == NO_KEY:
+            return field
+        known, entity = self._draft.merged.map, self._merged(entity)
+        found = field_called(known, entity, path) if entity in self._overlay.get("merges", {}).values() else None
+        taken_over = (
+            name for name, _ in self._successors.get(f"{entity}.{path}", Counter()).most_common() if "." in name
+        )
+        found = found or next(taken_over, None) or field_called(known, entity, path)
+        if found is None:
+            key = self.declared.setdefault(*next(iter(declaration(known, entity, path).items())))
+            if isinstance(key, list) and path not in key:
+                key.append(path)
+        return found or f"{entity}.{path}"
+
+    def _merged(self, entity: str) -> str:
+        merges = self._overlay.get("merges", {})
+        while entity in merges:
+            entity = merges[entity]
+        return entity
+
+    def _entity(self, name: str) -> str:
+        found = field_called(self._draft.merged.map, name, "id")
+        successors = sum(
+            (each for field, each in self._successors.items() if field.startswith(f"{name}.")), Counter[str]()
+        )
+        return (found or next(iter(dict(successors.most_common(1))), name)).partition(".")[0]
+
+
+def _fields_of(tool: ToolSchema) -> Iterator[Anchor]:
+    """Where a tool has each field of its own accord, and not by a correction."""
+    contract = tool.metadata.api_contract
+    yield from (("in", each.name, each.field) for each in contract.consumes if each.field and each.evidence != "manual")
+    yield from (("in", each.place, each.field) for each in contract.nested if each.evidence != "manual")
+    for each in contract.produces:
+        if each.field and each.confidence >= SURE_OUTPUT and each.evidence != "manual":
+            yield "out", each.path, each.field

@@ -117,7 +117,7 @@ class Gateway:
         try:
             result, note = with_later_pages(end.result, select, started.passage)
         except RunError as error:
-            raise ReturnableError("RunFailed", f"{error.stage}/{error.code}: On a later page, {error}") from None
+            raise ReturnableError("RunFailed", f"{error.stage}/{error.code}: {error}") from None
         return self.teller.result(result, select, [*end.notes, note], beside)
 
 

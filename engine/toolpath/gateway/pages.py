@@ -1,7 +1,6 @@
 """A selection from a list that comes in pages."""
 
 import copy
-import re
 from typing import Any
 
 from toolpath.gateway.passage import Exchange, Passage
@@ -10,15 +9,14 @@ from toolpath.gateway.selection import Select
 from toolpath.gateway.text import as_json
 from toolpath.query.paths import resolve
 from toolpath.query.references import Reference
-from toolpath.reading.pages import CURSORS
 from toolpath.running.approval import may_write
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
-from toolpath.running.lists import MAX_PAGES, Lookup, read_list
-from toolpath.running.paging import LastPage
-from toolpath_ingest.text.words import words
-
-_HIDDEN_END = "This is one page: the selection leaves out the cursor, such as pageInfo { hasNextPage endCursor }."
+from toolpath.running.scans import Outlook, first_reply, outlook, read_rows
+from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.paths import values_at, with_value
+from toolpath_ingest.text.words import nouns
 
 
 def with_later_pages(result: Any, select: Select, passage: Passage) -> tuple[Any, str]:
@@ -57,40 +55,63 @@ def _joined(repeated: list[Exchange], select: Select, passage: Passage) -> tuple
 
 def _paged(last: Exchange, select: Select, passage: Passage) -> tuple[Any, str]:
     result = _value(last)
-    following = last.result.next_arguments if isinstance(last.result, Page) else None
-    path = rows_in(result, select) if select.is_narrowing else None
-    if path is None:
-        return result, f"This is one page. For the next, add {as_json(following)}." if following else ""
-    page = LastPage(last.tool, last.arguments, result, resolve(path, result))
-    if not (following or page.next_arguments() or page.promises_more):
-        return result, _HIDDEN_END if _may_hide_its_end(last) else ""
-    if not select.is_about_rows:  # picking fields leaves out the cursor, which alone showed that there is more
-        return result, 'This is one page. "take": "all" reads them all.'
+    path = rows_in(result, select if select.is_narrowing else select.model_copy(update={"take": "all"}))
+    if path is None or not (select.is_narrowing or isinstance(last.result, Page)):
+        return result, ""  # a whole result shows its own cursor, unless that came in a header
+    at = f"{path.path.removeprefix('.')}[]"
+    if not select.is_about_rows:
+        return result, _label(outlook(last.tool, last.arguments, at, last.result))
 
+    calls, note = _lifted(last, select) if select.needs_every_row else ([last.arguments], "")
     wanted = None if select.needs_every_row or select.limit is None else select.skip + select.limit
     seen = 0
 
-    def is_enough(members: list[Any]) -> bool:
+    def is_enough(rows: list[Any]) -> bool:
         nonlocal seen
-        seen += len(members)
-        return wanted is not None and seen >= wanted
+        seen += len(rows)
+        return seen >= (wanted or 0)
 
-    state = RunState(calls=[], next_pages={} if following is None else {"0.0": following})
-    rows, ending = read_list(state, Lookup(0, 0, last.tool, last.arguments, result, path), passage.execute, is_enough)
-    notes = {
-        "whole": "",
-        "enough": "The list may go on. `count` is of the rows that were read.",
-        "limit": f"Only the first {MAX_PAGES} pages were read. Narrow the call, or ask for larger pages.",
-        "stuck": "The list goes on, and the tool does not say how to get the rest.",
-    }
-    return _with_rows(result, path, rows), notes[ending]
+    state, tool = RunState(calls=[]), last.tool
+    first = first_reply(state, 0, tool, last.arguments, last.result)
+    lists = [
+        read_rows(state, 0, tool, each, at, passage.execute, first=first, is_enough=is_enough if wanted else None)
+        if each == last.arguments
+        else read_rows(state, 0, tool, each, at, passage.execute)
+        for each in calls
+    ]
+    rows = lists[0] if len(lists) == 1 else list({as_json(row): row for each in lists for row in each}.values())
+    if wanted and seen >= wanted:
+        end = passage.exchanges[-1] if len(rows) > len(resolve(path, result)) else last
+        is_whole = outlook(tool, end.arguments, at, end.result).has_more is False
+        note = "" if is_whole else "The list may go on. `count` is of the rows that were read."
+    return _with_rows(result, path, rows), note
 
 
-def _may_hide_its_end(exchange: Exchange) -> bool:
-    """A GraphQL result has a cursor only if the caller's own selection asks for it."""
-    selection = exchange.arguments.get((exchange.tool.metadata.graphql or {}).get("selection_parameter", ""))
-    takes_cursor = any(" ".join(words(name)) in CURSORS for name in exchange.tool.parameters["properties"])
-    return bool(selection) and takes_cursor and not re.search("pageInfo|cursor|next", str(selection), re.IGNORECASE)
+def _label(ahead: Outlook) -> str:
+    if ahead.has_more is False:
+        return ""
+    how = f"For the next, add {as_json(ahead.change)}. " if ahead.change else ""
+    return f'This {"is" if ahead.has_more else "may be"} one page. {how}"take": "all" reads them all.'
+
+
+def _lifted(last: Exchange, select: Select) -> tuple[list[Json], str]:
+    """The calls that hold the selection's rows, and a note on the default filters.
+
+    A filter on what the selection asks about is lifted. Any other stays, as part of what the call means.
+    """
+    tool, calls, notes = last.tool, [last.arguments], []
+    asked = set(nouns(f"{as_json(select.where)} {select.count if isinstance(select.count, str) else ''}"))
+    for place, facts in tool.metadata.facts.parameters.items():
+        if facts.widest is None or values_at(last.arguments, place) or at_path(tool.parameters, place) is None:
+            continue
+        values = facts.widest if isinstance(facts.widest, list) else [facts.widest]
+        written = " and ".join(map(as_json, values))
+        if asked.isdisjoint(nouns(facts.filters or place)):
+            notes.append(f"Some rows are hidden unless `{place}` is {written}.")
+        else:
+            calls = [with_value(each, place, value, tool.parameters) for each in calls for value in values]
+            notes.append(f"The list was read with `{place}` as {written}, since its default hides rows.")
+    return calls, " ".join(notes)
 
 
 def _value(exchange: Exchange) -> Any:

@@ -1,196 +1,371 @@
-"""The runner reads a list to its end from the tool's own parameters, whatever the executor."""
+"""A scan returns every row once, or fails. These tests need no catalog: a tool gets its facts from inference."""
+
+from random import Random
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from forge import Forge, forge_spec
-from goals import call, find
 from helpers import array, operation, parameter, record, spec
-from toolpath import PythonExecutor
-from toolpath.running import lists
+from toolpath import AuthProfile, HttpExecutor, RunState
+from toolpath.running.executor import NEXT_PAGE, Page
+from toolpath.running.http.pages import links_in
+from toolpath.running.scans import first_reply, outlook, read_rows
+from toolpath_cypher.errors import RunError
+from toolpath_ingest.inference.infer import infer
+from toolpath_ingest.model.map import Paging
+from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
-ROWS = [{"id": number, "name": f"row {number}", "price": (number * 3) % 7} for number in range(1, 8)]
-SIZE = 2
-
-
-def from_row(start):
-    return ROWS[start : start + SIZE]
-
-
-def after(start, mark):
-    return mark if start + SIZE < len(ROWS) else None
-
-
-def by_cursor(cursor="0"):
-    return {"rows": from_row(int(cursor)), "next_cursor": after(int(cursor), str(int(cursor) + SIZE))}
-
-
-def by_url(page=1):
-    start = (page - 1) * SIZE
-    return {"rows": from_row(start), "next": after(start, f"http://127.0.0.1/rows?page={page + 1}")}
-
-
-def by_count(page=0):
-    return {"rows": from_row(page * SIZE), "page": page, "total_pages": 4}
-
-
-def by_last_id(starting_after=0):
-    return {"rows": from_row(starting_after), "has_more": bool(after(starting_after, True))}
+ROWS = [{"id": number} for number in range(1, 8)]
+KEY = {"type": "apiKey", "in": "query", "name": "key"}
+ROW = record(id="integer")
 
 
 def number(name, **schema):
     return parameter(name, kind="integer", **schema)
 
 
-# Each way of paging: its parameter, its server, and how many calls read the whole list.
+def lister(*parameters, body=None, paging=None, **members):
+    """A list at /rows with these parameters, whose result has these members beside `rows`."""
+    listing = operation("listRows", "List rows", record(rows=array(ROW), **members), parameters, body)
+    auth = {"components": {"securitySchemes": {"key": KEY}}, "security": [{"key": []}]}
+    return with_facts(spec({"/rows": {"post" if body else "get": listing}}, **auth), paging)
+
+
+def with_facts(source, paging=None):
+    tool, *_ = tools = read_sources(source, ReadOptions())[0].tools
+    tool.metadata.facts = infer(tools).map.tools[tool.name]
+    tool.metadata.facts.paging = Paging(**paging) if paging else tool.metadata.facts.paging
+    return tool
+
+
+class Server:
+    def __init__(self, answer):
+        self.answer, self.calls = answer, []
+
+    def __call__(self, tool, arguments):
+        self.calls.append(arguments)
+        return self.answer(**arguments)
+
+
+def scan(tool, server, arguments=None, state=None, at="rows[]", **options):
+    rows = read_rows(state or RunState(calls=[]), 0, tool, arguments or {}, at, server, **options)
+    return [row["id"] for row in rows]
+
+
+def failure(tool, answer, **options):
+    with pytest.raises(RunError) as caught:
+        scan(tool, Server(answer), **options)
+    return f"{caught.value.code}: {caught.value}"
+
+
+def cut(start, rows=ROWS, size=3, **members):
+    return {"rows": rows[int(start) : int(start) + size], **members}
+
+
+def token(start, rows=ROWS, size=3):
+    return str(int(start) + size) if int(start) + size < len(rows) else None
+
+
+def by_address(page=1):
+    return cut(page * 3 - 3, next=token(page * 3 - 3) and f"https://proxy.invalid/rows?page={page + 1}")
+
+
+def by_header(cursor=0):
+    return Page(cut(cursor), headers={"x-next-cursor": token(cursor)} if token(cursor) else {})
+
+
+def in_body(page=None):
+    start = (page or {}).get("cursor", 0)
+    return cut(start, meta={"page": {"after": token(start)}})
+
+
+# Each way of paging: its tool, its server, and how many requests read seven rows in pages of three.
 STYLES = {
-    "from_one": (number("page", default=1), lambda page=1: {"rows": from_row((page - 1) * SIZE)}, 5),
-    "from_zero": (number("page", minimum=0), lambda page=0: {"rows": from_row(page * SIZE)}, 5),
-    "from_one_unsaid": (number("page"), lambda page=1: {"rows": from_row((page - 1) * SIZE)}, 6),
-    "from_zero_unsaid": (number("page"), lambda page=0: {"rows": from_row(page * SIZE)}, 5),
-    "counted_from_zero": (number("page"), by_count, 4),
-    "offset": (number("offset"), lambda offset=0: {"rows": from_row(offset)}, 5),
-    "cursor": (parameter("cursor"), by_cursor, 4),
-    "next_is_null": (number("page"), by_url, 4),
-    "last_id": (number("starting_after"), by_last_id, 4),
+    "from one": (lister(number("page", default=1)), lambda page=1: cut(page * 3 - 3), 4),
+    "from zero": (lister(number("page", minimum=0)), lambda page=0: cut(page * 3), 4),
+    "from one, unsaid": (lister(number("p")), lambda p=1: cut(p * 3 - 3), 5),
+    "from zero, unsaid": (lister(number("page")), lambda page=0: cut(page * 3), 4),
+    "zero is one": (lister(number("page", minimum=0)), lambda page=1: cut(max(page, 1) * 3 - 3), 5),
+    "past the end is the last": (lister(number("page", default=1)), lambda page=1: cut(min(page, 3) * 3 - 3), 4),
+    "pages counted": (lister(number("page")), lambda page=1: cut(page * 3 - 3, page=page, total_pages=3), 3),
+    "offset": (lister(number("offset")), lambda offset=0: cut(offset), 4),
+    "total": (lister(number("from"), total="integer"), lambda **given: cut(given.get("from", 0), total=7), 3),
+    "total not counted": (lister(number("skip")), lambda skip=0: cut(skip, total=0), 4),
+    "count of the page": (lister(number("skip")), lambda skip=0: cut(skip, count=len(cut(skip)["rows"])), 4),
+    "silent cap": (lister(number("skip"), number("limit", default=50)), lambda skip=0: cut(skip), 4),
+    "cursor": (
+        lister(parameter("cursor"), next_cursor="string"),
+        lambda cursor=0: cut(cursor, next_cursor=token(cursor)),
+        3,
+    ),
+    "cursor in a header": (lister(parameter("cursor")), by_header, 3),
+    "cursor in a body": (lister(body=record(page=record(cursor="string", limit="integer"))), in_body, 3),
+    "address of a parameter": (lister(number("page")), by_address, 3),
+    "last key": (
+        lister(number("starting_after"), has_more="boolean"),
+        lambda starting_after=0: cut(starting_after, has_more=bool(token(starting_after))),
+        3,
+    ),
+    "only a limit": (lister(number("limit", default=3)), lambda limit=3: cut(0, size=limit), 2),
+    "named by the executor": (lister(), lambda at=0: Page(cut(at), token(at) and {"at": token(at)}), 3),
+    "no paging": (lister(), lambda: {"rows": ROWS}, 1),
 }
 
 
-@pytest.fixture(scope="module")
-def paged(new_catalog):
-    page = record(rows=array(record(id="integer", name="string", price="integer")))
-    paths = {
-        f"/{name}": {"get": operation(name, returns=page, parameters=[marker])} for name, (marker, *_) in STYLES.items()
-    }
-    order = parameter("sort", enum=["PRICE_ASC", "PRICE_DESC"])
-    things = array(record("Thing", id="integer", price="integer"))
-    paths["/things"] = {"get": operation("listThings", returns=things, parameters=[order, number("offset")])}
-    paths["/things/{id}"] = {"get": operation("getThing", parameters=[parameter("id", "path", "integer")])}
-    paths["/row"] = {"get": operation("show", parameters=[number("id")])}
-    return new_catalog(spec(paths), forge_spec())
-
-
-def shown(catalog, item, style="from_one", server=None):
-    """The end of a run that shows the item, and the arguments of each page that it read."""
-    pages = []
-
-    def executor(tool, arguments):
-        if tool.name == "show":
-            return arguments["id"]
-        pages.append(arguments)
-        return (server or STYLES[style][1])(**arguments)
-
-    calls = [call(style, label="list"), call("show", id=f"$list.rows{item}.id$")]
-    return catalog.run(calls, executor).finish(), pages
-
-
 @pytest.mark.parametrize("style", STYLES)
-def test_a_plain_function_is_paged_to_the_end_and_no_further(paged, style):
-    end, pages = shown(paged, "[*]", style)
-    assert (end.result, len(pages)) == ([1, 2, 3, 4, 5, 6, 7], STYLES[style][2])
+def test_a_list_is_read_to_its_end_and_no_further_and_only_once(style):
+    tool, answer, requests = STYLES[style]
+    server, state = Server(answer), RunState(calls=[])
+    first = first_reply(state, 0, tool, {}, server(tool, {}))
+    assert (scan(tool, server, state=state, first=first), len(server.calls)) == ([1, 2, 3, 4, 5, 6, 7], requests)
+    resumed = RunState.model_validate_json(state.model_dump_json())
+    assert (scan(tool, server, state=resumed, first=first), len(server.calls)) == ([1, 2, 3, 4, 5, 6, 7], requests)
 
 
 @pytest.mark.parametrize(
-    ("item", "wanted"),
+    "sign",
     [
-        ("[-1]", 7),
-        ("[4]", 5),
-        ('[?name=="row 7"]', 7),
-        ("[?sort price | skip 1 | take 1]", 5),
-        ("[?sort -# | take 1]", 7),
+        {"total": 7},
+        {"count": 7},
+        {"has_more": True},
+        {"done": False},
+        {"truncated": True},
+        {"meta": {"total_pages": 3}},
+        {"nextPageToken": "abc"},
+        {"LastEvaluatedKey": {"id": 3}},
+    ],
+    ids=str,
+)
+def test_a_sign_of_more_that_cannot_be_followed_fails(sign):
+    assert "State how it pages" in failure(lister(), lambda: cut(0, **sign))
+
+
+def test_a_records_own_total_is_no_sign():
+    assert scan(lister(), Server(lambda: cut(0, id=9, total=4200, done=False))) == [1, 2, 3]
+
+
+def test_a_total_can_be_denied():
+    assert scan(lister(paging={"by": "none", "total": "none"}), Server(lambda: cut(0, total=99))) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "later", ["<html>Sign in</html>", None, {}, {"error": "expired"}, {"rows": [], "error": "x"}], ids=str
+)
+def test_a_later_page_that_is_no_page_fails(later):
+    assert "a later page has no list" in failure(STYLES["offset"][0], lambda offset=0: later if offset else cut(0))
+
+
+def test_an_error_past_the_last_page_ends_a_list_only_where_that_is_stated():
+    def answer(offset=0):
+        if offset >= len(ROWS):
+            raise RunError("api", "not_found", "It answered 404.", 404)
+        return cut(offset)
+
+    assert "`paging.past_end: 404`" in failure(STYLES["offset"][0], answer)
+    stated = lister(number("offset"), paging={"by": "offset", "parameter": "offset", "past_end": 404})
+    assert len(scan(stated, Server(answer))) == 7
+
+
+def test_an_empty_page_with_a_cursor_goes_on():
+    pages = {0: cut(0, next_cursor="a"), "a": {"next_cursor": "b"}, "b": cut(3)}
+    assert scan(STYLES["cursor"][0], Server(lambda cursor=0: pages[cursor])) == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize(
+    ("style", "answer", "reason"),
+    [
+        ("from one", lambda page=1: cut(0), "a full page again"),
+        ("from one", lambda page=1: cut(min(page, 2) * 3 - 3), "a full page again"),
+        ("from one", lambda page=1: cut(0 if page == 1 else 9, total=7), "counts 7 rows, and gave 3"),
+        ("cursor", lambda cursor=0: cut(0, next_cursor="same"), "a full page again"),
+        ("cursor in a header", lambda: {"rows": [{"id": n} for n in range(50)]}, "`paging.next`"),
+        ("only a limit", lambda limit=3: cut(0), "looks like a cap"),
     ],
 )
-def test_a_selection_does_not_stop_at_page_one(paged, item, wanted):
-    assert shown(paged, item)[0].result == wanted
+def test_a_list_with_no_evidence_of_its_end_fails(style, answer, reason):
+    assert reason in failure(STYLES[style][0], answer)
 
 
-def test_the_top_of_a_list_needs_only_its_first_pages(paged):
-    assert [len(shown(paged, item)[1]) for item in ("[0]", "[2]", "[?where price>5 | take 1]")] == [1, 2, 1]
+def test_a_list_that_is_full_at_its_largest_size_fails():
+    assert "full at the largest" in failure(lister(number("limit", maximum=5)), lambda limit=3: cut(0, size=limit))
+
+
+def test_a_callers_own_position_is_where_the_scan_starts():
+    tool, answer, _ = STYLES["total"]
+    assert scan(tool, Server(answer), {"from": 2}) == [3, 4, 5, 6, 7]
+
+
+class Changing:
+    """A list in which one row is added, removed or moved to the front, before a random request."""
+
+    def __init__(self, random):
+        self.random, self.rows = random, [{"id": n} for n in range(random.randint(0, 30))]
+        self.size, self.counts, self.calm = random.randint(2, 6), random.random() < 0.6, random.randint(1, 4)
+        self.change = random.choice(["add", "move", "remove" if self.counts else "add"])
+
+    def __call__(self, tool, arguments):
+        if self.calm == 0 and self.rows:
+            row = {"id": -1} if self.change == "add" else self.rows.pop(self.random.randrange(len(self.rows)))
+            self.rows[:0] = [] if self.change == "remove" else [row]
+        self.calm -= 1
+        start = arguments.get("offset", (arguments.get("page", 1) - 1) * self.size)
+        return cut(start, self.rows, self.size, **({"total": len(self.rows)} if self.counts else {}))
+
+
+@pytest.mark.parametrize("style", ["offset", "from one"])
+def test_rows_that_move_during_a_scan_are_never_lost_or_doubled(style):
+    """With a total, any one change shows. Without, those show that repeat a row."""
+    for seed in range(400):
+        server = Changing(Random(seed))
+        found = scan(STYLES[style][0], server, key=lambda row: row["id"])
+        assert {row["id"] for row in server.rows} - {-1} <= set(found), seed
+        assert len(found) == len(set(found)), seed
+
+
+def test_a_list_that_keeps_losing_rows_fails():
+    rows = [{"id": n} for n in range(60)]
+    assert "rows moved" in failure(
+        STYLES["offset"][0], lambda offset=0: rows.pop(0) and cut(offset, rows, total=len(rows))
+    )
+
+
+def test_enough_rows_end_a_scan_early():
+    tool, answer, _ = STYLES["offset"]
+    assert scan(tool, Server(answer), is_enough=lambda rows: {"id": 4} in rows) == [1, 2, 3, 4, 5, 6]
+
+
+def test_pages_that_a_total_foretells_are_fetched_side_by_side():
+    tool, answer, _ = STYLES["total"]
+    server, batches = Server(answer), []
+    server.map = lambda function, items: batches.append(items) or [function(each) for each in reversed(items)]
+    assert (scan(tool, server), len(server.calls)) == ([1, 2, 3, 4, 5, 6, 7], 3)
+    assert batches == [[{"from": 3}, {"from": 6}]]
+
+
+@pytest.mark.parametrize("style", ["offset", "total"])
+@pytest.mark.parametrize(("limit", "value"), [("rows", 6), ("pages", 2)])
+def test_a_limit_fails_and_names_its_setting(style, limit, value):
+    said = failure(*STYLES[style][:2], state=RunState(calls=[], **{f"max_{limit}": value}))
+    assert said.startswith(f"too_many_{limit}") and f"`max_{limit}`" in said
+
+
+def test_a_hundred_thousand_rows_are_each_looked_at_once():
+    rows, looks = [{"id": n} for n in range(100_000)], []
+    server = Server(lambda offset=0: cut(offset, rows, 100))
+    found = scan(STYLES["offset"][0], server, key=lambda row: looks.append(1) or row["id"])
+    assert (len(found), len(looks), len(server.calls)) == (100_000, 100_000, 1001)
+
+
+def test_a_run_that_an_earlier_release_paused_keeps_its_rows():
+    pages = {0: [{"arguments": {"offset": 3}, "result": cut(3), "call": 0}]}
+    state = RunState(calls=[], sent=[[{}]], later_pages=pages, whole_lists=["0.0"])
+    assert scan(STYLES["offset"][0], None, state=state, first=cut(0)) == [1, 2, 3, 4, 5, 6]
 
 
 @pytest.mark.parametrize(
-    ("prices", "wanted", "pages"),
-    [([9, 8, 7, 6, 5], 9, 1), ([9, 9, 9, 6, 5], 9, 2), ([1, 2, 3, 9, 4], 9, 4)],
-    ids=["in order", "a tie", "the server ignores it"],
+    ("style", "result", "seen"),
+    [
+        ("cursor", cut(0, next_cursor="3"), (True, {"cursor": "3"})),
+        ("cursor", cut(0, next_cursor=None), (False, {})),
+        ("silent cap", cut(0), (False, {})),
+        ("offset", cut(0), (None, {"offset": 3})),
+        ("no paging", cut(0, total=7), (True, {})),
+    ],
 )
-def test_a_list_that_the_server_sorts_is_read_only_as_far_as_needed(paged, prices, wanted, pages):
-    sent = []
-
-    def server(tool, arguments):
-        if tool.name == "getThing":
-            return prices[arguments["id"]]
-        sent.append(arguments["sort"])
-        return [{"id": at, "price": price} for at, price in enumerate(prices)][arguments.get("offset", 0) :][:SIZE]
-
-    end = paged.run([call("getThing", id=find("thing", sort="-price", take=1))], server).finish()
-    assert (end.result, sent) == (wanted, ["PRICE_DESC"] * pages)
-
-
-def test_first_and_last_follow_the_order_that_the_api_states(shop):
-    def server(tool, arguments):
-        return [{"id": 12}, {"id": 11}] if tool.name == "listOrders" else arguments["order_id"]
-
-    def order(sort):
-        wanted = find("order", of=find("customer", id=2), sort=sort, take=1)
-        return shop.run([call("getOrder", order_id=wanted)], server).finish().result
-
-    assert (order("created"), order("-created")) == (11, 12)
+def test_one_reply_shows_whether_it_is_whole(style, result, seen):
+    assert outlook(STYLES[style][0], {}, "rows[]", result) == seen
 
 
 def list_parts(page: int = 1) -> list[dict]:
     """List the parts."""
-    return from_row((page - 1) * SIZE)
+    return cut(page * 3 - 3)["rows"]
 
 
-def get_part(part_id: int) -> int:
-    """Get a part."""
-    return part_id
+def test_a_python_function_is_paged():
+    assert len(scan(with_facts([list_parts]), Server(list_parts), at="[]")) == 7
 
 
-def test_a_python_tool_is_paged(catalog):
-    catalog.ingest([list_parts, get_part], name="parts")
-    calls = ["parts = list_parts()", 'get_part(part_id="$parts[-1].id$")']
-    assert catalog.run(calls, PythonExecutor(list_parts, get_part)).finish().result == 7
+@pytest.mark.parametrize("form", ["forward", "edge cursors", "backward"])
+def test_a_graphql_connection_is_paged(tmp_path, form):
+    inputs = "last: Int, before: String" if form == "backward" else "first: Int, after: String"
+    cursors = "" if form == "edge cursors" else "startCursor: String endCursor: String"
+    (tmp_path / "api.graphql").write_text(
+        f"""type Query {{ rows({inputs}): RowConnection! }} type Row {{ id: ID! }}
+        type RowEdge {{ cursor: String! node: Row! }} type RowConnection {{ edges: [RowEdge!]! pageInfo: PageInfo! }}
+        type PageInfo {{ hasNextPage: Boolean! hasPreviousPage: Boolean! {cursors} }}"""
+    )
+    tool = with_facts(tmp_path / "api.graphql")
+    selected = tool.metadata.graphql["selection"]
+
+    def answer(after=0, before=8):
+        start, stop = (max(0, int(before) - 4), int(before) - 1) if form == "backward" else (int(after), int(after) + 3)
+        info = {"hasNextPage": stop < 7, "hasPreviousPage": start > 0, "startCursor": start + 1, "endCursor": stop}
+        edges = [{"node": row} | ({"cursor": row["id"]} if "cursor " in selected else {}) for row in ROWS[start:stop]]
+        return {"edges": edges, "pageInfo": {name: value for name, value in info.items() if name in selected}}
+
+    assert scan(tool, Server(answer), at="edges[].node") == [1, 2, 3, 4, 5, 6, 7]
 
 
-@pytest.mark.parametrize("item", ['[?name=="row 1"]', '[?name=="none"]', "[-1]", "[?sort price | take 1]"])
-def test_the_page_limit_is_said_as_such(paged, item):
-    end, pages = shown(paged, item, server=lambda page=1: {"rows": [{"id": page, "name": f"row {page}", "price": 1}]})
-    assert (end.code, "limit of 50 pages" in end.message, len(pages)) == ("too_many_pages", True, 50)
+@pytest.mark.parametrize(
+    "header",
+    [
+        '</n?a=1,2;b>; rel="next"',
+        "</n?a=1,2;b>;rel=next",
+        '</p>; rel=prev, </n?a=1,2;b> ; REL = "last Next"',
+        '</n?a=1,2;b>; title="a, <b>; rel=\\"prev\\""; rel="next"; rel="prev"',
+        '</other>; anchor="/else"; rel="next", </n?a=1,2;b>; crossorigin; rel="next"',
+    ],
+)
+def test_each_form_of_a_link_header_is_read(header):
+    assert links_in(header)["next"] == "/n?a=1,2;b"
 
 
-def test_a_server_that_ignores_the_page_is_not_taken_for_whole(paged):
-    end, _ = shown(paged, "[-1]", server=lambda page=1: {"rows": ROWS[:2], "has_more": True})
-    assert "pages that cannot be reached" in end.message
+@pytest.fixture(scope="module")
+def http():
+    with HttpExecutor(bases := {}, AuthProfile(api_key="hunter2+")) as executor:
+        yield executor, bases
 
 
-def test_paging_is_linear(paged):
-    class Row(dict):
-        comparisons = 0
-
-        def __eq__(self, other):
-            Row.comparisons += 1
-            return super().__eq__(other)
-
-    def server(page=1):
-        keys = range(page * 100, page * 100 + 100) if page < lists.MAX_PAGES else ()
-        return {"rows": [Row(id=key, name=f"row {key}") for key in keys]}
-
-    assert shown(paged, '[?name=="row 4999"]', server=server)[0].result == 4999
-    assert Row.comparisons < 10 * 4900
+@pytest.fixture
+def send(http, api):
+    http[1][""] = api.url
+    return http[0].execute
 
 
-def test_conditions_reach_a_nested_filter_body_on_every_page(paged):
-    server = Forge()
-    failed = find("flow run", of=find("flow", "etl"), where={"state": "failed"}, take="all")
-    paged.run([call("deleteRun", id=failed)], server, approve=True).finish()
-    body = {"flows": {"id": {"any_": ["f1"]}}, "flow_runs": {"state": {"type": {"any_": ["FAILED"]}}}}
-    assert [arguments for name, arguments in server.calls if name == "readRuns"] == [body, body | {"offset": 2}]
-    assert sorted(each["id"] for each in server.writes) == ["r0", "r3"]
+ADDRESSES = {
+    "header": lambda url: (200, cut(0), {"Link": f"<{url}>; rel=next"}),
+    "odata": lambda url: cut(0, **{"@odata.nextLink": url}),
+    "hal": lambda url: cut(0, _links={"next": {"href": url}}),
+    "fhir": lambda url: cut(0, link=[{"relation": "self", "url": "/rows"}, {"relation": "next", "url": url}]),
+}
 
 
-@pytest.mark.parametrize("ids", ["$runs[*].id$", ["$runs[*].id$"], find("flow run", take="all")], ids=str)
-def test_a_list_nested_in_a_body_goes_as_a_list(paged, ids):
-    server = Forge()
-    calls = [call("readRuns", label="runs"), call("deleteRuns", flow_runs={"id": {"any_": ids}})]
-    paged.run(calls, server, approve=True).finish()
-    assert [sorted(each["flow_runs"]["id"]["any_"]) for each in server.writes] == [[f"r{n}" for n in range(6)]]
+@pytest.mark.parametrize("place", ADDRESSES)
+@pytest.mark.parametrize("start", ["{origin}/", "/", ""])
+def test_a_next_address_is_sent_as_written_and_keeps_no_secret(api, send, place, start):
+    address = start.format(origin=api.url) + "rows/more?$skiptoken=a%2Fb+c&key=hunter2%2B"
+    api.replies |= {"/rows": ADDRESSES[place](address), "/rows/more": cut(3)}
+    state = RunState(calls=[])
+    assert scan(lister(parameter("state")), send, {"state": "all"}, state) == [1, 2, 3, 4, 5, 6]
+    assert api.received[-1].target == "/rows/more?$skiptoken=a%2Fb+c&key=hunter2%2B"
+    assert "hunter2" not in state.model_dump_json()
+
+
+def test_a_next_address_on_another_origin_is_not_followed(api, send):
+    api.replies["/rows"] = cut(0, next=f"{api.url.replace('127.0.0.1', 'localhost')}/rows?k=3")
+    with pytest.raises(RunError, match="not the origin"):
+        scan(lister(), send)
+    assert len(api.received) == 1
+
+
+def test_a_caller_cannot_pass_an_address(api, send):
+    send(lister(), {NEXT_PAGE: "/admin"})
+    assert urlsplit(api.received[0].target).path == "/rows"
+
+
+def test_a_total_in_a_header_ends_a_list(api, send):
+    def answer(request):
+        return 200, cut(dict(parse_qsl(urlsplit(request.target).query)).get("offset", 0)), {"X-Total-Count": 7}
+
+    api.replies["/rows"] = answer
+    assert (len(scan(STYLES["offset"][0], send)), len(api.received)) == (7, 3)

@@ -102,7 +102,7 @@ class HttpExecutor(Executor):
         request = self._request(tool, with_idempotency_key(tool, arguments), credentials)
         try:
             reply = self._send(tool, request, credentials, profile)
-            reply = without_secrets(reply, secrets_of(profile, credentials)) if tool.effect == "read" else reply
+            reply = without_secrets(reply, secrets_of(profile, credentials)) if tool.metadata.facts.paging else reply
             value = _graphql_result(tool, reply) if tool.metadata.graphql else value_of(reply, tool)
         except RunError as error:
             message = masked(str(error), secrets_of(profile, credentials))

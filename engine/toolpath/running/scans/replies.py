@@ -58,9 +58,12 @@ def read_reply(tool: ToolSchema, paging: Paging, at: str, arguments: Json, page:
     def shown(role: Role, *, weak: bool = False) -> list[Any]:
         stated = getattr(paging, role, None)
         places = [mark.place for mark in marks if mark.role == role and mark.is_weak == weak]
-        own = _values(page, stated)[-1:] if stated and stated != NO_KEY else []
+        own = _values(page, stated) if stated and stated != NO_KEY else []
+        own = own[:1] if paging.backward else own[-1:]
         if stated == NO_KEY or (own and weak):
             return []
+        if paging.backward and role != "total":  # the usual names are of the other direction
+            return own
         if own and (own[0] or role != "next"):  # a cursor elsewhere outranks an empty place
             return own
         # A weak name that is also a parameter's only repeats the request, as `count` may.

@@ -1,19 +1,18 @@
 """Reads a list until there is evidence of its end, and fails where there is none."""
 
-from collections import Counter
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolpath.running.events import RunState
-from toolpath.running.executor import NEXT_PAGE, Page
+from toolpath.running.executor import NEXT_PAGE
 from toolpath.running.scans.kept import PAST_END, UNSENT, KeptPages, Send, fingerprint
 from toolpath.running.scans.replies import Reply, incomplete, read_reply, rows_of
+from toolpath.running.scans.tally import Key, Tally
 from toolpath.running.scans.ways import STATE_PAGING, way_of
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.map import Paging
+from toolpath_ingest.model.map import NO_KEY, Paging
 
-Key = Callable[[Any], Hashable | None]
 IsEnough = Callable[[list[Any]], bool]
 
 _ATTEMPTS = 3
@@ -44,180 +43,165 @@ def read_rows(
     before: dict[Hashable, Any] = {}
     for attempt in range(_ATTEMPTS):
         scan = Scan(pages, at, key, attempt)
-        scan.read(None if attempt else is_enough)
-        if not scan.may_have_skipped():
-            return scan.in_order()
-        if attempt and not scan.totals:
-            # Rows are still being added ahead of the scan. One that moved behind it was met in the other attempt.
-            return list((scan.rows | before | scan.rows).values())
-        before = scan.rows
+        tally = scan.tally
+        if scan.read(None if attempt else is_enough) or not tally.may_have_skipped:
+            return scan.rows()
+        if attempt and not tally.totals:
+            # Rows are still being added in front. One that moved out of reach was met in the other attempt.
+            return list((tally.rows | before | tally.rows).values())
+        before = tally.rows
     raise incomplete(tool, f"rows moved between its pages in each of {_ATTEMPTS} attempts", "Narrow the call.")
+
+
+class Outlook(NamedTuple):
+    has_more: bool | None  # None: the page may be full, and nothing else tells
+    change: Json  # of the arguments, for the next page. Empty where arguments cannot ask for it
+
+
+def outlook(tool: ToolSchema, arguments: Json, at: str, result: Any) -> Outlook:
+    """What one reply shows of the rest of its list. Nothing is sent."""
+    pages = KeptPages(RunState(calls=[]), 0, tool, arguments, UNSENT, lambda _tool, _arguments: result)
+    return Scan(pages, at, None, 0).outlook()
 
 
 class Scan:
     """One attempt to read a list."""
 
     def __init__(self, pages: KeptPages, at: str, key: Key | None, attempt: int) -> None:
-        self.rows: dict[Hashable, Any] = {}
-        self.totals: list[int] = []  # as each page gave it, less the rows before the caller's position
-        self._pages, self._at, self._key, self._attempt = pages, at, key, attempt
+        self._pages, self._at, self._attempt = pages, at, attempt
         self._tool, self._paging = pages.tool, pages.tool.metadata.facts.paging or Paging()
         self._way = way_of(self._tool, self._paging, pages.arguments)
+        self.tally = Tally(key, self._way.rows_before(), is_positional=self._way.is_positional)
         self._first: Reply | None = None
-        self._by_page: list[list[Any]] = []
-        self._position = 0  # how many rows came, with the repeated ones
         self._requests: set[str] = set()
-        self._is_named = self._shows_next = self._has_read_ahead = self._is_cut_short = False
+        self._is_promised = False  # the last page said that more follow
+        self._is_named = False  # the executor has named a next page, so its silence is the end
+        self._shows_next = False  # a page has had a place for a cursor, so one without it is the last
+        self._starts_again = False
+        self._has_read_ahead = False
 
-    def read(self, is_enough: IsEnough | None) -> None:
+    def read(self, is_enough: IsEnough | None) -> bool:
+        """Returns whether `is_enough` ended it."""
         arguments: Json | None = self._pages.arguments
         while arguments is not None:
-            self._requests.add(fingerprint(arguments))
-            page = self._pages.get(arguments, self._attempt)
-            if page is PAST_END:
-                return self._check_end(Reply(arguments, Page(None), []), is_promised=self._shows_next)
-            reply = read_reply(self._tool, self._paging, self._at, arguments, page, self._first)
-            fresh = self._add(reply)
-            if is_enough and not self._paging.backward and not self._has_shifted() and is_enough(fresh):
-                self._is_cut_short = True
-                return None
-            arguments = self._after(reply, fresh)
+            reply = self._reply(arguments)
+            if reply is None:
+                self._check_end()
+                break
+            fresh = self.tally.add(reply, starts_again=self._starts_again)
+            self._check_limit("rows", len(self.tally.rows), self._pages.state.max_rows)
+            if is_enough and not (self._paging.backward or self.tally.has_shifted) and is_enough(fresh):
+                return True
+            arguments = self._after(reply, is_new=bool(fresh))
             if arguments is not None:
-                self._check_limits(reply, is_whole=is_enough is None)
-                if is_enough is None:
-                    self._read_ahead(reply, arguments)
-        return None
+                self._check_limit("pages", len(self._requests) + 1, self._pages.state.max_pages)
+                if is_enough is None and self.tally.totals and reply.rows and not self._has_read_ahead:
+                    self._read_ahead(arguments, len(reply.rows))
+        return False
 
-    def in_order(self) -> list[Any]:
-        return [row for rows in self._by_page[:: -1 if self._paging.backward else 1] for row in rows]
+    def rows(self) -> list[Any]:
+        return [row for rows in self.tally.pages[:: -1 if self._paging.backward else 1] for row in rows]
 
-    def may_have_skipped(self) -> bool:
-        """A total that falls, or rows seen twice that no added row explains, mean that others moved out of reach."""
-        if self._is_cut_short or not self._has_shifted():
-            return False
-        if not self.totals:
-            return self._way.is_positional
-        return len(self.rows) < self.totals[0] or (self._way.is_positional and self.totals != sorted(self.totals))
+    def outlook(self) -> Outlook:
+        reply = self._reply(self._pages.arguments)
+        assert reply is not None
+        self.tally.add(reply, starts_again=False)
+        try:
+            following = self._after(reply, is_new=True)
+        except RunError:
+            return Outlook(self._is_due(reply) or None, {})
+        if following is None or not (self._is_due(reply) or self._way.may_be_full(reply)):
+            return Outlook(False, {})
+        change = {name: value for name, value in following.items() if reply.arguments.get(name) != value}
+        return Outlook(self._is_due(reply) or None, {} if NEXT_PAGE in change else change)
 
-    def _has_shifted(self) -> bool:
-        return self._position > len(self.rows) or (bool(self.totals) and self.totals[-1] != self.totals[0])
-
-    def _add(self, reply: Reply) -> list[Any]:
-        """Counts a page, and returns its new rows."""
-        self._first = self._first or reply
-        alike: Counter[str] = Counter()
-        page: dict[Hashable, Any] = {}
-        for row in reply.rows:
-            identity = self._key(row) if self._key else None
-            if identity is None:  # equal rows on one page are as many rows
-                text = fingerprint(row)
-                alike[text] += 1
-                identity = (text, alike[text])
-            page[identity] = row
-        fresh = {identity: row for identity, row in page.items() if identity not in self.rows}
-        self.rows |= fresh
-        if reply.total is not None and (before := self._way.rows_before()) is not None:
-            self.totals.append(max(0, reply.total - before))
-        if self._way.is_cumulative and NEXT_PAGE not in reply.arguments and not self._is_named:
-            self.rows, self._by_page, self._position = page, [list(page.values())], len(page)
-            self.totals = self.totals[-1:]
-        elif fresh or self._has_grown():
-            self._by_page.append(list(fresh.values()))
-            self._position += len(page)
-        if len(self.rows) > self._pages.state.max_rows:
-            raise self._past_limit("rows", self._pages.state.max_rows)
-        return list(fresh.values())
-
-    def _has_grown(self) -> bool:
-        return len(self.totals) > 1 and self.totals[-1] > self.totals[-2]
-
-    def _after(self, reply: Reply, fresh: list[Any]) -> Json | None:
-        """The arguments of the next page, or None at the end of the list."""
-        way = self._way
-        # A cursor that is a row's key never runs out, so it promises nothing.
-        has_token = reply.next is not None and "[]" not in (self._paging.next or "") and reply.more is not False
-        is_promised = bool(reply.more or has_token or reply.page.next_arguments)
-        is_due = is_promised or self._lacks_rows() or (bool(reply.rows) and self._lacks_pages(reply))
-        is_repeat = bool(reply.rows) and not fresh and not way.may_repeat(reply) and not self._has_grown()
-        following = None
-        if reply.page.next_arguments or (self._is_named and not is_due):  # once it has named a page, silence is the end
-            self._is_named, following = True, reply.page.next_arguments and reply.arguments | reply.page.next_arguments
-        elif not is_due and (not reply.rows or self._shows_end(reply)):
+    def _reply(self, arguments: Json) -> Reply | None:
+        self._requests.add(fingerprint(arguments))
+        page = self._pages.get(arguments, self._attempt)
+        if page is PAST_END:
             return None
-        elif self._is_address(reply.next):
-            following = way.at_address(reply.next)
-        elif reply.rows or is_promised:
-            following = way.after(reply, is_due=is_due)
-        self._shows_next |= reply.shows_next
-        if following and not is_repeat and fingerprint(following) not in self._requests:
+        reply = read_reply(self._tool, self._paging, self._at, arguments, page, self._first)
+        self._first = self._first or reply
+        return reply
+
+    def _after(self, reply: Reply, *, is_new: bool) -> Json | None:
+        """The arguments of the next page. None at the end of the list, and RunError where there is no way on."""
+        # A cursor that is a row's key never runs out, so it promises nothing.
+        has_token = reply.next is not None and not self._way.takes_row_keys and reply.more is not False
+        self._is_promised = bool(reply.more or has_token or reply.page.next_arguments)
+        if not self._is_due(reply) and (not reply.rows or self._shows_end(reply)):
+            return None
+        is_repeat = reply.rows and not (
+            is_new or self._starts_again or self.tally.has_grown or self._way.may_repeat(reply)
+        )
+        following = None if is_repeat else self._following(reply)
+        if following and fingerprint(following) not in self._requests:
             return following
-        if is_repeat and not self.totals and self._may_hide_rows(reply):
-            raise incomplete(self._tool, "it gave the same page again, which may be full", STATE_PAGING)
+        if is_repeat and not self.tally.totals and self._may_hide_rows(reply):
+            raise incomplete(self._tool, "it gave a full page again", STATE_PAGING)
         # An empty page that hands back its own cursor is the end of a feed.
-        is_idle = not reply.rows and following == reply.arguments and not reply.more
-        lacks_pages = bool(fresh) and self._lacks_pages(reply)
-        self._check_end(reply, is_promised=(is_promised and not is_idle) or lacks_pages)
+        is_idle = not reply.rows and following == reply.arguments
+        is_met = self.tally.meets_total and not self.tally.lacks_rows
+        self._is_promised = bool(reply.more) or (self._is_promised and not is_idle and not is_met)
+        self._is_promised |= is_new and self.tally.lacks_pages(reply)
+        self._check_end()
         return None
+
+    def _following(self, reply: Reply) -> Json | None:
+        self._starts_again, self._shows_next = False, self._shows_next or reply.shows_next
+        if reply.page.next_arguments:
+            self._is_named = True
+            return reply.arguments | reply.page.next_arguments
+        if self._way.is_address(reply.next):
+            return self._way.at_address(reply.next)
+        if self._is_named or not (reply.rows or self._is_promised):
+            return None
+        self._starts_again = self._way.is_cumulative
+        return self._way.after(reply, is_due=self._is_due(reply))
+
+    def _is_due(self, reply: Reply) -> bool:
+        return self._is_promised or self.tally.lacks_rows or (bool(reply.rows) and self.tally.lacks_pages(reply))
 
     def _shows_end(self, reply: Reply) -> bool:
-        if reply.more is False or self.totals or reply.shows_next or self._shows_next:
-            # The key of a last row is no evidence, but the flag and the total are.
-            return reply.more is False or bool(self.totals) or reply.next is None
-        if reply.pages is not None and self._way.rows_before() == 0:
+        """Whether a page with rows, after which none are due, is evidence of the end."""
+        if reply.more is False or self._is_named or self.tally.meets_total or self.tally.meets_pages(reply):
             return True
-        return self._way.is_positional and bool(self._paging.next) and not self._way.may_be_full(reply)
+        if reply.shows_next or self._shows_next:
+            return reply.next is None
+        return self._way.is_positional and self._paging.next not in (None, NO_KEY) and not self._way.may_be_full(reply)
 
-    def _lacks_rows(self) -> bool:
-        if not self.totals:
-            return False
-        return self._position < (self.totals[-1] if self._way.is_positional else min(self.totals[0], self.totals[-1]))
+    def _may_hide_rows(self, repeated: Reply) -> bool:
+        """A server may ignore the position, or answer past the end with its last page. Only a short page tells."""
+        *earlier, last = self.tally.lengths
+        is_full = last == max(earlier) if earlier else self._way.may_be_full(repeated)
+        return is_full and len(repeated.rows) >= last
 
-    def _lacks_pages(self, reply: Reply) -> bool:
-        return not self.totals and self._way.rows_before() == 0 and len(self._by_page) < (reply.pages or 0)
-
-    def _may_hide_rows(self, reply: Reply) -> bool:
-        """A page repeats where the server ignores the position, and where it answers past the end with the last."""
-        if len(self._by_page) > 1:
-            return reply.rows[-1:] != self._by_page[-1][-1:]
-        return self._way.may_be_full(reply)
-
-    def _is_address(self, token: Any) -> bool:
-        if not isinstance(token, str) or "[]" in (self._paging.next or ""):
-            return False
-        if token.startswith(("http://", "https://")) or ("?" in token and "=" in token):
-            return True
-        return self._paging.by == "link" or (token.startswith("/") and self._paging.by != "cursor")
-
-    def _check_end(self, reply: Reply, *, is_promised: bool) -> None:
-        """There is no way on, which is an error if rows are still due."""
-        count = len(self.rows)
-        if self.totals and count < self.totals[0] and not self._has_shifted():
-            advice = STATE_PAGING if len(self._by_page) < 2 else "The server may cap its lists: narrow the call."
+    def _check_end(self) -> None:
+        tally, count = self.tally, len(self.tally.rows)
+        if tally.totals and tally.may_have_skipped:
+            return  # it is read again
+        if tally.totals and count < tally.totals[0]:
+            advice = STATE_PAGING if len(tally.pages) < 2 else "The server may cap its lists: narrow the call."
             advice += " If that total counts something else, state `paging.total: none`."
-            raise incomplete(self._tool, f"it counts {self.totals[0]:,} rows, and gave {count:,}", advice)
-        if reply.more or (is_promised and not (self.totals and count == self.totals[-1]) and not self._may_retry()):
+            raise incomplete(self._tool, f"it counts {tally.totals[0]:,} rows, and gave {count:,}", advice)
+        if self._is_promised:
             raise incomplete(self._tool, f"it says that more follow its first {count:,} rows", STATE_PAGING)
 
-    def _may_retry(self) -> bool:
-        return bool(self.totals) and self.may_have_skipped()
+    def _check_limit(self, unit: str, count: int, limit: int) -> None:
+        if count > limit:
+            message = (
+                f"{self._tool.name} has more than the limit of {limit:,} {unit}. Narrow it, or raise `max_{unit}`."
+            )
+            raise RunError("binding", f"too_many_{unit}", message)
 
-    def _check_limits(self, reply: Reply, *, is_whole: bool) -> None:
-        state, total = self._pages.state, self.totals[-1] if self.totals and is_whole else 0
-        if total > state.max_rows:
-            raise self._past_limit("rows", state.max_rows)
-        is_foreseen = self._way.is_positional and reply is self._first and total > state.max_pages * len(reply.rows) > 0
-        if len(self._requests) >= state.max_pages or is_foreseen:
-            raise self._past_limit("pages", state.max_pages)
-
-    def _past_limit(self, unit: str, limit: int) -> RunError:
-        message = f"{self._tool.name} has more than the limit of {limit:,} {unit}. Narrow it, or raise `max_{unit}`."
-        return RunError("binding", f"too_many_{unit}", message)
-
-    def _read_ahead(self, reply: Reply, following: Json) -> None:
-        side_by_side = getattr(self._pages.send, "map", None)
-        if side_by_side and self.totals and reply.rows and not self._has_read_ahead and not self._is_named:
-            rest = self.totals[-1] - self._position
-            ahead = [] if NEXT_PAGE in following else self._way.ahead(following, rest, len(reply.rows))
-            ahead = ahead[: self._pages.state.max_pages - len(self._requests)]
-            self._has_read_ahead = bool(ahead)
+    def _read_ahead(self, following: Json, size: int) -> None:
+        """A total foretells whether the limits will do, and which pages there are."""
+        state, total = self._pages.state, self.tally.totals[-1]
+        self._check_limit("rows", total, state.max_rows)
+        if self._is_named or NEXT_PAGE in following:
+            return
+        ahead = self._way.ahead(following, total - self.tally.position, size)
+        self._has_read_ahead = bool(ahead)
+        self._check_limit("pages", len(self._requests) + len(ahead), state.max_pages)
+        if side_by_side := getattr(self._pages.send, "map", None):
             list(side_by_side(lambda arguments: self._pages.get(arguments, self._attempt), ahead))

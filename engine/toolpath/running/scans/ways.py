@@ -6,9 +6,10 @@ from urllib.parse import parse_qsl
 
 from toolpath.running.executor import NEXT_PAGE, Address
 from toolpath.running.scans.replies import Reply, incomplete, whole_number
+from toolpath_ingest.inference.paging.envelopes import HEADER
 from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.map import Paging
+from toolpath_ingest.model.map import NO_KEY, Paging
 from toolpath_ingest.model.paths import values_at, with_value
 
 STATE_PAGING = "State how it pages in the map, as in `paging: {by: page, parameter: NAME}`."
@@ -24,9 +25,14 @@ class Way:
 
     def __init__(self, tool: ToolSchema, paging: Paging, arguments: Json) -> None:
         self.tool, self.paging, self.arguments = tool, paging, arguments
+        self.takes_row_keys = "[]" in (paging.next or "")
 
     def after(self, reply: Reply, *, is_due: bool) -> Json | None:
         """The next page's arguments, or None if there is no way on. `is_due`: something promises more rows."""
+        if self.paging.by in ("cursor", "link") and not is_due and self._may_hide_its_cursor(reply):
+            advice = "State where its replies have the cursor, as `paging.next` in the map."
+            advice = "Select `pageInfo { hasNextPage endCursor }` too." if self.tool.metadata.graphql else advice
+            raise incomplete(self.tool, f"a page of {len(reply.rows)} rows may be full, and shows no cursor", advice)
         return None
 
     def ahead(self, following: Json, rows: int, size: int) -> list[Json]:
@@ -34,7 +40,7 @@ class Way:
         return []
 
     def may_repeat(self, reply: Reply) -> bool:
-        return self.is_cumulative
+        return False
 
     def rows_before(self) -> int | None:
         """How many rows the caller's own position passes over, or None if that is not known."""
@@ -58,6 +64,12 @@ class Way:
     def moved(self, arguments: Json, position: Any) -> Json:
         return with_value(arguments, self.paging.parameter or "", position, self.tool.parameters)
 
+    def is_address(self, token: Any) -> bool:
+        if not isinstance(token, str) or self.takes_row_keys:
+            return False
+        is_path = "/" in token if self.paging.by == "link" else token.startswith("/") and self.paging.by != "cursor"
+        return is_path or token.startswith(("http://", "https://")) or "=" in token.partition("?")[2]
+
     def at_address(self, address: str) -> Json:
         """An address that only sets the tool's own parameters becomes arguments, which any executor can send."""
         inputs = self.tool.metadata.api_contract.consumes
@@ -77,6 +89,13 @@ class Way:
         in_query = {each.name for each in declared.values()}  # the address has its own query
         others = {name: value for name, value in self.arguments.items() if name not in in_query}
         return others | {NEXT_PAGE: Address(address)}
+
+    def _may_hide_its_cursor(self, reply: Reply) -> bool:
+        """No cursor is the end only where its place is known, and the executor and the selection would show it."""
+        place, length = self.paging.next or NO_KEY, len(reply.rows)
+        is_dropped = bool(self.tool.metadata.graphql) or (place.startswith(HEADER) and reply.page.headers is None)
+        is_full = length >= (self.size(reply.arguments) or math.inf) or _is_usual_size(length)
+        return is_full and (place == NO_KEY or is_dropped or self.takes_row_keys)
 
 
 class Limit(Way):
@@ -108,13 +127,7 @@ class Cursor(Way):
     """Each reply has a token for the next page, or its last row's key is one."""
 
     def after(self, reply: Reply, *, is_due: bool) -> Json | None:
-        if reply.next is not None:
-            return self.moved(self.arguments, reply.next)
-        is_known = self.paging.next and (reply.page.headers is not None or not self.paging.next.startswith("header:"))
-        if not is_known and not is_due and len(reply.rows) >= (self.size(reply.arguments) or _usual(reply)):
-            advice = "State where its replies have the cursor, as `paging.next` in the map."
-            raise incomplete(self.tool, f"a page of {len(reply.rows)} rows may be full, and shows no cursor", advice)
-        return None
+        return super().after(reply, is_due=is_due) if reply.next is None else self.moved(self.arguments, reply.next)
 
 
 class Offset(Way):
@@ -172,7 +185,3 @@ def way_of(tool: ToolSchema, paging: Paging, arguments: Json) -> Way:
 
 def _is_usual_size(length: int) -> bool:
     return length in _USUAL_SIZES or (length > 0 and length % 100 == 0)
-
-
-def _usual(reply: Reply) -> float:
-    return len(reply.rows) if _is_usual_size(len(reply.rows)) else math.inf

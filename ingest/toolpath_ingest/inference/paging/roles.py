@@ -64,20 +64,29 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
         fitting = [(rank, at) for at, each in enumerate(free) if (rank := _rank(each, role, is_likely=is_likely))]
         return free.pop(min(fitting)[1]) if fitting else None
 
-    number, offset = take(NUMBER, is_likely=is_paged), take(OFFSET, is_likely=False)
+    number, offset = take(NUMBER, is_likely=True), take(OFFSET, is_likely=False)
     cursor = take(CURSOR, is_likely=is_paged)
     size = take(SIZE, is_likely=bool(is_paged or number or offset or cursor))
     if not (number or offset or cursor):
         if size and size.words == ["first"] and (other := take(SIZE, is_likely=True)):
             offset, size = size, other  # beside `max`, `first` is a position
         elif size or is_paged:
-            number, offset = take(NUMBER, is_likely=True), take(OFFSET, is_likely=True)
-            cursor = None if number or offset else take(CURSOR, is_likely=True)
-            size = size or take(SIZE, is_likely=True)
+            offset = take(OFFSET, is_likely=True)
+            cursor = None if offset else take(CURSOR, is_likely=True)
+        elif _has_two_vague_names(free):
+            offset, size = take(OFFSET, is_likely=True), take(SIZE, is_likely=True)
     backward = [each for each in free if _BACKWARD.search(phrase_of(each))]
     optional = (each for each in free if each not in backward and not each.is_required)
     hinted = (each for each in optional if each.says(r"^[^.]*(\bpagina|\bpaging|next page)"))
     return Roles(size, number, offset, cursor, next(iter(backward), None), next(hinted, None))
+
+
+def _has_two_vague_names(arguments: list[Argument]) -> bool:
+    """`start` beside `count` is an offset, though neither would be anything alone."""
+    offsets, sizes = (
+        {each.place for each in arguments if _rank(each, role, is_likely=True)} for role in (OFFSET, SIZE)
+    )
+    return bool(offsets and sizes) and len(offsets | sizes) > 1
 
 
 def phrase_of(argument: Argument) -> str:
@@ -93,7 +102,7 @@ def _rank(argument: Argument, role: Role, *, is_likely: bool) -> int | None:
             return None
     elif argument.type not in ("integer", "number", "string", None) or (role is not SIZE and _is_token(argument)):
         return None
-    if re.fullmatch(role.sure, name):
+    if re.fullmatch(role.sure, name) or (role is not CURSOR and re.fullmatch(f"{_PAGE} ({role.vague})", name)):
         return 1
     if re.fullmatch(role.vague, name):
         if argument.says(role.described) or (role is CURSOR and argument.says(TAKES_KEY)):

@@ -69,9 +69,10 @@ def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tu
     elif offset:
         is_scim = offset.words == ["start", "index"] and paging.total == "totalResults"
         paging.by, paging.parameter, paging.first = "offset", offset.place, _first(offset) or int(is_scim)
-    elif roles.before and (info := _backward_info(tool, at)):
+    elif roles.before and at_path(tool.output_schema or {}, "pageInfo"):  # a connection with no `after`
         paging.by, paging.parameter, paging.backward = "cursor", roles.before.place, True
-        paging.next, paging.more = f"{info}.startCursor", f"{info}.hasPreviousPage"
+        paging.next = _row_cursor(tool, at, roles.before) or "pageInfo.startCursor"
+        paging.more = "pageInfo.hasPreviousPage"
     elif roles.hinted and not (paging.next and _is_address(paging.next)):
         paging.by, paging.parameter = "cursor", roles.hinted.place
         guess = None if paging.next else Paging(by="cursor", parameter=roles.hinted.place)
@@ -152,12 +153,6 @@ def _row_cursor(tool: ToolSchema, at: str | None, cursor: Argument) -> str | Non
     takes_key = takes_key or bool(re.search("start(ing)? after|(after|since) id", phrase_of(cursor)))
     places = [join(row, "cursor"), *([join(at, "id")] if takes_key else [])]
     return next((place for place in places if at_path(tool.output_schema or {}, place)), None)
-
-
-def _backward_info(tool: ToolSchema, at: str | None) -> str | None:
-    """The place of a GraphQL connection's `pageInfo`, if it has the cursor that leads back."""
-    info = join((at or "").partition("[]")[0].rpartition(".")[0], "pageInfo")
-    return info if at_path(tool.output_schema or {}, f"{info}.startCursor") else None
 
 
 def _rows_path(tool: ToolSchema, facts: ToolFacts) -> str | None:

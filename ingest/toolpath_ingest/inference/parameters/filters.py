@@ -21,7 +21,7 @@ _OPERATORS: dict[str, Operator] = {
     **dict.fromkeys(("startswith", "istartswith", "starts with", "prefix"), "starts"),
 }
 _PREFIXES = ("min", "minimum", "max", "maximum", "from", "to", "since", "until", "after", "before", "start", "end")
-_INCLUSIVE = r"\b(at|on) or (after|before)|or equal|(?<!non-)(?<!not )\binclusive"
+_INCLUSIVE = r"\b(at|on) or (after|before)|or equal|\bat (least|most)\b|(?<!non-)(?<!not )\binclusive"
 # These may choose how the rows are shown, and not which.
 _SETTINGS = frozenset("language locale currency format version timezone unit size count order page".split())
 
@@ -30,7 +30,7 @@ def tested(argument: Argument, said: list[str], key: str | None, rows: Rows) -> 
     """The field and the operator that a parameter's words name. `key` is the key that it takes, if any."""
 
     def field(words: list[str]) -> str | None:
-        return rows.field(words) or (rows.foreign_key(words, key) if key else None)
+        return rows.field(words) or (key and rows.foreign_key(words, key)) or rows.quoted(words, argument.about)
 
     if argument.names[-1].endswith(("<", ">")):
         said = [*said, "lt" if argument.names[-1].endswith("<") else "gt"]
@@ -49,7 +49,7 @@ def tested(argument: Argument, said: list[str], key: str | None, rows: Rows) -> 
     if not time_core(rest):  # a bare `since` tests the time that its description names
         named = {rows.time([each]) for each in re.findall(r"\b(created|updated|modified)\b", argument.about)}
         return (named.pop() if len(named) == 1 else None), op
-    return (None if "__date" in argument.names[-1] else rows.field(rest) or rows.time(rest)), op
+    return (None if "__date" in argument.names[-1] else field(rest) or rows.time(rest)), op
 
 
 def fits(argument: Argument, field: FieldFacts, shown: Json, op: Operator) -> bool:

@@ -19,6 +19,7 @@ from toolpath_ingest.text.words import canonical, nouns, singular
 
 _LANGUAGE = r"query language|expression|syntax|\b[a-z]{1,3}ql\b|key\d?:value|json.encoded"
 _SELECTS = re.compile(r"(opt |return |include )?fields|select|elements|(read|field) mask|attributes|properties")
+_VAGUE_WORDS = 8  # a longer description may tell of other fields in other words
 _ADDS = ("expand", "include", "embed")
 _COMMAS = r"comma.(separated|delimited)|separated by (a )?commas?"
 
@@ -104,7 +105,9 @@ class Listing:
     def _searched(self, argument: Argument) -> list[str] | None:
         """The fields that the description names. A search that names none looks at least in a row's first name."""
         is_search, names = self.lists[0].covers == "matches", self.rows.names
-        about = argument.about or (f"{self.tool.summary} {self.tool.description}"[:300] if is_search else "")
+        about = argument.schema.get("description") or (
+            f"{self.tool.summary} {self.tool.description}"[:300] if is_search else ""
+        )
         said = f" {' '.join(nouns(about))} "
         named = [
             path
@@ -113,7 +116,8 @@ class Listing:
             if f" {' '.join(map(singular, path_words(path)))} " in said
             or (" name " in said and path in names and path_words(path)[-1] == "name")
         ]
-        return named or (names[: None if self.is_only_route else 1] if is_search else None) or None
+        is_vague = is_search or len(said.split()) <= _VAGUE_WORDS
+        return named or (names[: None if is_search and self.is_only_route else 1] if is_vague else None) or None
 
     def _every_field(self, argument: Argument) -> Any:
         """The value that returns the entity's fields, where a list returns few without it."""

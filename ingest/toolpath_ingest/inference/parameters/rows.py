@@ -43,6 +43,11 @@ class Rows:
         ]
         return found[0] if len(found) == 1 else None
 
+    def quoted(self, said: list[str], about: str) -> str | None:
+        """A nested field whose last name this is, if the description gives its whole path."""
+        nested = (path for path in self.entity.fields if "." in path and path.lower() in about)
+        return next((path for path in nested if words(path.rpartition(".")[2]) == said), None)
+
     @cached_property
     def names(self) -> list[str]:
         """The fields of which a row's name is made."""

@@ -110,7 +110,8 @@ class _Reader:
             call.selection_parameter = f"_{call.selection_parameter}"
         if call.type == "mutation" and (grouped := grouped_mutations(self._schema, field)):
             return self._ask_which(call, grouped, inputs)
-        selection = self._selections.of(field.type, WRAPPER)
+        pages_back = "before" in field.args and "after" not in field.args
+        selection = self._selections.of(field.type, WRAPPER, pages_back=pages_back)
         call.selection = selection.text
         output = copy.deepcopy(shaped(field.type, selection))
         if call.type == "query" and not set(_NESTED_PAGING) & set(field.args):

@@ -103,11 +103,14 @@ class Selections:
         self._schema = schema
         self._made: dict[tuple[str, Detail], Selection] = {}
 
-    def of(self, wrapped: Any, detail: Detail) -> Selection:
+    def of(self, wrapped: Any, detail: Detail, *, pages_back: bool = False) -> Selection:
+        """`pages_back`: a connection that takes `before`, and no `after`."""
         named = graphql.get_named_type(wrapped)
+        if pages_back and is_connection(named):
+            return self._connection(named, FULL, ("hasPreviousPage", "startCursor"))
         if (named.name, detail) not in self._made:
             if is_connection(named) and detail.related:
-                selection = self._connection(named, FULL if detail is WRAPPER else detail)
+                selection = self._connection(named, FULL if detail is WRAPPER else detail, ("hasNextPage", "endCursor"))
             elif graphql.is_abstract_type(named):
                 selection = self._variants(named, detail)
             else:
@@ -115,15 +118,17 @@ class Selections:
             self._made[named.name, detail] = selection
         return self._made[named.name, detail]
 
-    def _connection(self, named: Any, detail: Detail) -> Selection:
+    def _connection(self, named: Any, detail: Detail, signs: tuple[str, str]) -> Selection:
         fields = fields_of(named)
-        if "nodes" in fields:
+        marks, edge = _fields_under(fields["pageInfo"]), _fields_under(fields.get("edges"))
+        cursor = (
+            [member_of("cursor", edge["cursor"])] if signs[1] not in marks and {"cursor", "node"} <= {*edge} else []
+        )
+        if "nodes" in fields and not cursor:
             items = self._items("nodes", fields["nodes"], detail)
         else:
-            node = self._items("node", _fields_under(fields["edges"])["node"], detail)
-            items = member_of("edges", fields["edges"], joined([node]))
-        marks = _fields_under(fields["pageInfo"])
-        page = joined(member_of(name, marks[name]) for name in ("hasNextPage", "endCursor") if name in marks)
+            items = member_of("edges", fields["edges"], joined([*cursor, self._items("node", edge["node"], detail)]))
+        page = joined(member_of(name, marks[name]) for name in signs if name in marks)
         members = [items, member_of("pageInfo", fields["pageInfo"], page)]
         if "totalCount" in fields and _is_value(fields["totalCount"]):
             members.append(member_of("totalCount", fields["totalCount"]))

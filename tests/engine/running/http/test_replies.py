@@ -6,9 +6,8 @@ from unittest.mock import patch
 
 import pytest
 
-from helpers import free_port, parameter
+from helpers import free_port
 from toolpath import HttpExecutor, RunError
-from toolpath.running.executor import Page
 from toolpath_ingest.readers.graphql.fields import tools_of
 from toolpath_ingest.readers.graphql.schema import schema_from_sdl
 
@@ -49,18 +48,6 @@ def test_a_file_arrives_whole(executor, api, tool_of, media_type):
     api.replies["/it"] = (200, BYTES, {"Content-Type": media_type})
     resource = {"uri": f"{api.url}/it", "mimeType": media_type, "blob": ENCODED}
     assert executor.execute(tool_of("get"), {}) == {"type": "resource", "resource": resource}
-
-
-def test_a_link_names_the_next_page(executor, api, tool_of):
-    api.replies["/it"] = (
-        200,
-        [1],
-        {"Link": '</it?page=9>; rel="last", </it?page=2&tag=a&tag=b&size[max]=5>; rel="next"'},
-    )
-    tool = tool_of(
-        "get", parameters=[parameter("page"), parameter("tag", kind="array"), parameter("size", kind="object")]
-    )
-    assert executor.execute(tool, {"tag": ["a", "b"]}) == Page([1], {"page": "2", "size": {"max": "5"}})
 
 
 @pytest.mark.parametrize(

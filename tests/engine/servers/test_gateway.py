@@ -119,11 +119,30 @@ def test_a_selection_outlives_a_pause(agent):
     assert agent.json("run_plan", resume=re.search(r"pause_\w+", question)[0], answer=1) == {"name": "hive-4"}
 
 
-def test_a_graphql_selection_without_the_cursor_is_said_to_be_one_page(new_catalog):
+def test_a_graphql_selection_without_the_cursor_is_not_counted(new_catalog):
     catalog = new_catalog(FIXTURES / "apiary" / "apiary.graphql")
     agent = Agent(create_mcp_server(catalog, executor=lambda tool, arguments: {"nodes": [{"id": "1"}]}))
-    counted = agent.json("call_tool", name="hives", arguments={"selection": "nodes { id }"}, select={"count": True})
-    assert (counted["value"], "pageInfo" in counted["note"]) == ({"count": 1}, True)
+    said = agent.error("call_tool", name="hives", arguments={"selection": "nodes { id }"}, select={"count": True})
+    assert "pageInfo" in said
+
+
+def test_a_count_is_of_the_whole_list_or_fails(catalog):
+    state = parameter("state", enum=["open", "closed", "all"], default="open")
+    tickets = array(record("Ticket", id="integer", state="string"))
+    catalog.ingest(
+        spec({"/tickets": {"get": operation("listTickets", returns=record(items=tickets), parameters=[state])}})
+    )
+    rows, beside = [{"id": 1, "state": "open"}, {"id": 2, "state": "closed"}], {}
+
+    def desk(tool, arguments):
+        return {"items": [row for row in rows if arguments.get("state", "open") in ("all", row["state"])], **beside}
+
+    agent = Agent(create_mcp_server(catalog, executor=desk))
+    closed = agent.json("call_tool", name="listTickets", select={"where": {"state": "closed"}, "count": True})
+    assert closed["value"] == {"count": 1}
+    assert 'unless `state` is "all"' in agent.json("call_tool", name="listTickets", select={"count": True})["note"]
+    beside["total"] = 45
+    assert "counts 45 rows" in agent.error("call_tool", name="listTickets", select={"count": True})
 
 
 def test_a_note_on_pages_comes_only_where_there_may_be_more(agent, catalog):

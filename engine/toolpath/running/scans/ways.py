@@ -93,9 +93,11 @@ class Way:
     def _may_hide_its_cursor(self, reply: Reply) -> bool:
         """No cursor is the end only where its place is known, and the executor and the selection would show it."""
         place, length = self.paging.next or NO_KEY, len(reply.rows)
-        is_dropped = bool(self.tool.metadata.graphql) or (place.startswith(HEADER) and reply.page.headers is None)
+        if self.tool.metadata.graphql and self.paging.more:
+            return True
+        is_dropped = place.startswith(HEADER) and reply.page.headers is None
         is_full = length >= (self.size(reply.arguments) or math.inf) or _is_usual_size(length)
-        return is_full and (place == NO_KEY or is_dropped or self.takes_row_keys)
+        return is_full and (place == NO_KEY or is_dropped or self.takes_row_keys or bool(self.tool.metadata.graphql))
 
 
 class Limit(Way):

@@ -70,13 +70,14 @@ def _marks(holder: Any, path: str, rows: str, depth: int) -> Iterator[Mark]:
     listed = canonical(rows.rpartition(".")[2])
     for key, value in members.items():
         name, place = str(key), join(path, str(key))
+        kind: type = type(value)
         if place == rows:
             continue
         if rows.startswith(f"{place}."):
             yield from _marks(value, place, rows, depth + 1)
-        elif type(value) is int and canonical(name) in (f"{listed}count", f"total{listed}", f"{listed}total"):
+        elif kind is int and canonical(name) in (f"{listed}count", f"total{listed}", f"{listed}total"):
             yield Mark("total", place, is_weak="total" not in name.lower())
-        elif named := _role(name, type(value)):
+        elif named := _role(name, kind):
             if not (is_record and (named[1] or named[0] in ("total", "pages", "done") or len(words(name)) == 1)):
                 yield Mark(named[0], place, named[1])
         elif isinstance(value, list):

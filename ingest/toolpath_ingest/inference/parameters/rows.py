@@ -38,7 +38,7 @@ class Rows:
         found = [
             path
             for path, field in self.entity.fields.items()
-            if (field.is_ or [None])[0] == key
+            if (field.is_ or [])[:1] == [key]
             and relation in (canonical(" ".join(path_words(path)[:end])) for end in (None, -1))
         ]
         return found[0] if len(found) == 1 else None

@@ -11,6 +11,7 @@ ToolpathError
 │   ├── SourceError         a file, URL or server cannot be read
 │   │   └── LimitError      ... because it is past a stated limit
 │   ├── BindingError        a find or an input cannot be bound to the catalog's tools
+│   │   └── FindError       ... with the nearest names, and calls that would work
 │   └── NotFoundError       no such tool or source
 │       └── EmptyCatalogError
 ├── RunError                a step of a run failed, at a stage and with a code
@@ -18,6 +19,7 @@ ToolpathError
     └── ParameterError
 """
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 Stage = Literal["binding", "auth", "request", "api", "cleanup"]
@@ -73,6 +75,15 @@ class LimitError(SourceError):
 
 class BindingError(InputError):
     """A find or an input cannot be bound to the catalog's tools."""
+
+
+class FindError(BindingError):
+    """A find does not fit the map. `suggestion` is the calls with the nearest real names filled in, or None."""
+
+    def __init__(self, message: str, nearest: Sequence[str] = (), suggestion: Any = None) -> None:
+        super().__init__(message)
+        self.nearest = list(nearest)
+        self.suggestion = suggestion
 
 
 class NotFoundError(InputError, LookupError):

@@ -1,235 +1,253 @@
 """Gives one of the caller's calls a source for each find in it, and for each input that it lacks."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.lookups import Contract, Lookup, Need
-from toolpath.planning.matching import kind_fit
+from toolpath.planning.binding import Binder
+from toolpath.planning.bound import Bound, Comparison, Picked
+from toolpath.planning.entities import Key, Signature
+from toolpath.planning.known import Known
+from toolpath.planning.missing import Missing
+from toolpath.planning.parameters import in_form, is_field_reference, path_of, place_of
+from toolpath.planning.passing import picked
+from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
-from toolpath.planning.scopes import from_scope, sibling
-from toolpath.planning.shape import shape_of
-from toolpath.planning.sources import Ask, Flow, Node, Route, Scope, Source, Unbound, Value, Wish
+from toolpath.planning.scope import Scope, scoped
+from toolpath.planning.sources import Constant, Source
+from toolpath.planning.suggestions import Misfit
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, Place, finds_in, item_schema, properties_of, read_find, schema_at
-from toolpath.query.items import Item
-from toolpath.reading.vocabulary import is_comma_separated
-from toolpath.weights.planning import NEXT_READING
-from toolpath_cypher.errors import BindingError
+from toolpath_cypher.queries.plan import CalledRow
 from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.model import Json
-
-Earlier = list[tuple[Node, Scope]]  # the request's calls so far, each with its keys
+from toolpath_ingest.text.words import canonical
 
 
 class Arguments:
-    def __init__(self, routes: Routes, contract: Contract, earlier: Earlier) -> None:
-        self.scope: Scope = {}
-        self._routes = routes
-        self._contract = contract
-        self._parameters = contract.tool.parameters
-        self._earlier = earlier
-        self._sources: dict[Place, Source] = {}
-        self._twins = {key for key, count in Counter(_surest_keys(contract)).items() if count > 1}
+    def __init__(self, binder: Binder, called: CalledRow, known: Known, favoured: Mapping[str, float]) -> None:
+        self.signature = Signature(called["signature"], binder.entities.session.tools)
+        self.sources: dict[Place, Source] = {}
+        self.keys: dict[Key, Source] = {}  # what the call is about, for the calls after it
+        self.routes: list[tuple[str, Bound, Route]] = []
+        self._binder = binder
+        self._called = called
+        self._known = known
+        self._favoured = favoured
+        self._parameters = self.signature.tool.parameters
+        self._values: dict[Place, Source] = {}  # each plain value in the arguments
+        self._finds: dict[Place, Picked] = {}
 
-    def bind(self, call: Call, *, is_guessed: bool = False) -> dict[Place, Source]:
-        """With `is_guessed`, a find that cannot be bound is left out, unless it is the "it" of a write."""
-        finds = [(place, read_find(written)) for place, written in finds_in(call.arguments, self._parameters)]
-        for name, value in call.arguments.items():
-            self._sources[name,] = Value(value, "prompt", "as written")
-        for place, value in _scalars(call.arguments, (), {place for place, _ in finds}):
-            self._settle(place, Value(value))
-        for place, find in sorted(finds, key=lambda pair: self._turn(pair[0])):
-            try:
-                self._bind_find(place, find)
-            except Unbound as failure:
-                if is_guessed and not (find.refers_back and self._contract.tool.effect == "write"):
-                    return self._bind_without(call, place)
-                raise BindingError(f"{call.name}: the find for {_path(place)} cannot be bound. {failure}") from None
-        for name in self._missing(call):
-            self._sources[name,] = self._supplied(self._contract.need_at(name))
-            self._settle((name,), self._sources[name,])
-        return self._sources
-
-    def _bind_without(self, call: Call, place: Place) -> dict[Place, Source]:
-        self.scope, self._sources = {}, {}
-        return self.bind(Call(name=call.name, arguments=_without(call.arguments, place)), is_guessed=True)
-
-    def _turn(self, place: Place) -> tuple[int, int]:
-        """Parents come before their children."""
-        names = list(self._parameters["properties"])
-        position = names.index(place[0]) if place[0] in names else len(names)
-        return -1 if place[0] in self._contract.settings else len(self._need_at(place).scope), position
-
-    def _need_at(self, place: Place) -> Need:
-        return self._contract.need_at(_path(place))
-
-    def _settle(self, place: Place, source: Source) -> None:
-        """Where a tool takes a field twice, as a transfer takes accounts, neither is the call's scope."""
-        need = self._need_at(place)
-        if need.is_key and need.key not in self._twins and "[]" not in _path(place):
-            self.scope[need.key] = source
-        if setting := self._contract.settings.get(_path(place)):
-            self.scope[setting] = source
-
-    def _bind_find(self, place: Place, find: Find) -> None:
-        place = self._key_inside(place, find)
-        schema = schema_at(self._parameters, place)
-        route = self._cheapest(find, place, schema)
-        source = route.source
-        takes_commas = main_type(schema) == "string" and is_comma_separated(schema)
-        if takes_commas and isinstance(source, Flow) and source.is_several:
-            source = source.with_last_item(replace(source.last_item or Item(), joins=True))
-        self._sources[place] = source
-        self._settle(place, source)
-        self._keep_parents(self._need_at(place), route)
+    def bind(self, call: Call, missing: Missing) -> None:
+        written = [(place, read_find(each)) for place, each in finds_in(call.arguments, self._parameters)]
+        self.sources = {(name,): Constant(value) for name, value in call.arguments.items()}
+        self._values = dict(_scalars(call.arguments, (), {place for place, _ in written}))
+        for name in self._parameters["properties"]:
+            if name not in call.arguments and (known := missing.known(self.signature, name)):
+                self.sources[name,] = self._values[name,] = known
+        entities = [key.entity for place, _ in written for key in self.signature.keys.get(path_of(place), ())]
+        kinds = [each.kind for _, find in written for each in find.all_finds()]
+        self._binder.entities.load(entities, kinds, [self.signature.tool.source])
+        for place, find in written:
+            place = self._key_inside(place, find)
+            self._finds[place] = picked(self._binder, find, self.signature, path_of(place))
+        self._narrow()
+        for place in self._in_turn(self._finds):  # a child brings its parents along
+            if place not in self._values:
+                self._route(place, self._finds[place])
+        for name in reversed(self.signature.in_order(self._lacking())):
+            if (name,) not in self.sources:
+                self._supply(name, missing)
+        self.keys = {key: self._values[place] for place, key in self._own_keys().items() if place in self._values}
 
     def _key_inside(self, place: Place, find: Find) -> Place:
         """A find that stands for an object, as for `service: {id, type}`, gives the key inside it."""
         schema = schema_at(self._parameters, place)
         inner = item_schema(schema) or schema
-        if not properties_of(inner) or find.get or ("anyOf" in inner and main_type(inner) != "object"):
+        members = properties_of(inner)
+        if not members or find.get or ("anyOf" in inner and main_type(inner) != "object"):
             return place
-        is_listed, members = inner is not schema, properties_of(inner)
-        within: Place = (*place, 0) if is_listed else place
-        keys = [name for name in members if self._need_at((*within, name)).is_key]
-        keys += [name for name in members if name.lower() == "id"]
-        if not keys:
-            raise Unbound(f"It is an object with {', '.join(members)}. Put the find on one of them.")
+        within: Place = place if inner is schema else (*place, 0)
+        keys = {name: self.signature.keys.get(path_of((*within, name)), ()) for name in members}
+        names = [name for name in members if keys[name]] or [name for name in members if name.lower() == "id"]
+        if not names:
+            raise Misfit(f"{path_of(place)} is an object with {', '.join(members)}. Put the find on one of them.", find)
         constants = {name: each["enum"][0] for name, each in members.items() if len(each.get("enum", ())) == 1}
-        self._sources[place] = Value([constants] if is_listed else constants, "default", "as written")
-        key = max(keys, key=lambda name: kind_fit(find.kind, self._need_at((*within, name)).entity))
-        return (*within, key)
+        self.sources[place] = Constant(constants if inner is schema else [constants], "default")
+        kind = canonical(find.kind)
+        return (*within, max(names, key=lambda name: any(kind in self._binder.entities[key.entity].names for key in keys[name])))
 
-    def _cheapest(self, find: Find, place: Place, schema: Json) -> Route:
-        """Each further reading of the same words starts at a higher cost."""
-        routes: list[Route] = []
-        failures: list[Unbound] = []
-        for at, reading in enumerate(find.readings()):
-            if routes and (reading.is_last_resort or min(route.cost for route in routes) < NEXT_READING * at):
+    def _own_keys(self) -> dict[Place, Key]:
+        """The places that say what the call is about. A transfer takes two accounts, and is about neither."""
+        keys = {place_of(path, self._parameters): each[0] for path, each in self.signature.keys.items() if "[]" not in path}
+        for place, pick in self._finds.items():
+            own = (key for key in self.signature.keys.get(path_of(place), ()) if key.entity == pick.bound.entity.key)
+            keys |= {place: next(own, keys[place])} if place in keys else {}
+        keys = {place: key for place, key in keys.items() if item_schema(schema_at(self._parameters, place)) is None}
+        in_path = {place: key for place, key in keys.items() if self._is_in_path(place)}
+        given = {place: key for place, key in keys.items() if self._is_present(place) or path_of(place) in self.signature.required}
+        given = {place: key for place, key in given.items() if key.entity not in {each.entity for each in in_path.values()}}
+        counts = Counter([*in_path.values(), *given.values()])
+        return {place: key for place, key in (in_path | given).items() if counts[key] == 1}
+
+    def _narrow(self) -> None:
+        """The parts of one compound key, as a repository's owner and name, describe one row."""
+        keys = self._own_keys()
+        for place, pick in list(self._finds.items()):
+            key = keys.get(place)
+            if key is None or key.entity != pick.bound.entity.key:
                 continue
-            try:
-                route = self._first_reading(replace(reading, is_last_resort=False), place, schema)
-                routes.append(replace(route, cost=route.cost + NEXT_READING * at))
-            except Unbound as failure:
-                failures.append(failure)
-        if not routes:
-            raise failures[0]
-        return min(routes, key=lambda route: route.cost)
+            partners = {other: each for other, each in keys.items() if self._is_partner(other, each, key) and self._is_present(other)}
+            tests = [Comparison((each.field,), "eq", self._values.get(other) or self._finds[other]) for other, each in partners.items()]
+            self._finds[place] = Picked(replace(pick.bound, where=(*tests, *pick.bound.where)), pick.field)
 
-    def _first_reading(self, find: Find, place: Place, schema: Json) -> Route:
-        if find.refers_back:
-            source = self._from_earlier(self._need_at(place), is_meant=True, take_all=find.is_several)
-            if source is None:
-                raise Unbound("No earlier call has such a thing.")
-            return Route(source)
-        failures = []
-        for each in self._routes.kinds.readings(find, self._contract, _path(place), schema):
-            wish = Wish(find, self._contract, each.need, dict(self.scope), must_say=each.must_say)
-            try:
-                return self._routes.bind(wish)
-            except Unbound as failure:
-                failures.append(failure)
-        raise failures[0]
+    def _is_partner(self, place: Place, key: Key, of: Key) -> bool:
+        return key.entity == of.entity and key != of and path_of(place) in self.signature.required
 
-    def _keep_parents(self, need: Need, route: Route) -> None:
-        """The call's open scopes come from the way to its find. Any other key on that way is not the call's."""
-        in_path = {each.name for each in self._contract.tool.metadata.api_contract.consumes if each.location == "path"}
-        for other in self._contract.needs:
-            are_both_in_path = {other.parameter, need.parameter} <= in_path
-            is_parent = other.field in need.scope or other.entity == need.entity or are_both_in_path
-            is_open = other.key not in self.scope and other.key not in self._twins and other.key != need.key
-            source = from_scope(other, route.scope) or sibling(route.source, other.field)
-            if is_parent and is_open and source:
-                self.scope[other.key] = source
+    def _in_turn(self, places: Mapping[Place, Any]) -> list[Place]:
+        """Children before their parents."""
+        order = self.signature.in_order(map(path_of, places))
 
-    def _missing(self, call: Call) -> list[str]:
-        """What the caller knows comes first, and then the children, since they bring their parents along."""
-        required = self._parameters.get("required", ())
-        names = [name for name in self._parameters["properties"] if name not in call.arguments]
-        wanted = [name for name in names if name in required or name in self._contract.linked or self._is_given(name)]
-        return sorted(wanted, key=lambda name: (self._is_given(name), self._turn((name,))), reverse=True)
+        def depth(place: Place) -> tuple[int, int]:
+            above = self._binder.entities.ancestors(self._finds[place].bound.entity)
+            is_parent = any(self._finds[place].bound.entity.key in self._binder.entities.ancestors(each.bound.entity) for each in self._finds.values())
+            return len(above) - 100 * is_parent, order.index(path_of(place))
 
-    def _is_given(self, name: str) -> bool:
-        return self._routes.inputs.given(self._contract, self._contract.need_at(name)) is not None
+        return sorted(places, key=depth, reverse=True)
 
-    def _supplied(self, need: Need) -> Source:
-        inputs, contract = self._routes.inputs, self._contract
-        if need.key not in self._twins and need.field and (source := from_scope(need, self.scope)):
-            return source
-        is_scope = need.parameter in contract.settings or any(need.field in other.scope for other in contract.needs)
-        is_harmless = is_scope or contract.tool.effect == "read"
-        if source := inputs.given(contract, need) or self._from_earlier(need, is_meant=is_harmless):
-            return source
-        if source := self._as_it_is(need) if need.is_key else self._beside_a_find(need):
-            return source
-        route = inputs.missing(contract, need, dict(self.scope), "one" if is_scope else "ask", ())
-        self._keep_parents(need, route)
-        if isinstance(route.source, Ask) and not is_scope:  # a question of its own, which no other call shares
-            return replace(route.source, topic=f"{route.source.topic} {len(self._earlier)} {need.parameter}")
-        return route.source
+    def _parents(self, place: Place) -> dict[str, Bound]:
+        """The call's other keys as finds. Where a thing is moved to, in the body, is not where it is looked for."""
+        own = self._own_keys()
+        groups: dict[str, dict[Place, Key]] = {}
+        for other, key in own.items():
+            is_elsewhere = self._is_in_path(place) and not self._is_in_path(other) and self.signature.location(path_of(other)) != "header"
+            is_own = place in own and key.entity == own[place].entity
+            is_needed = path_of(other) in self.signature.required and self.signature.effect == "read"
+            if other != place and self._is_present(other) and not is_own and (not is_elsewhere or is_needed or self._is_within(place, key)):
+                groups.setdefault(key.entity, {})[other] = key
+        parents = {}
+        for entity, places in groups.items():
+            found = next((self._finds[each].bound for each in places if self._is_for(each, entity) and each not in self._values), None)
+            given = {} if found else {key.field: self._value(each, parents) for each, key in places.items()}
+            parents[entity] = found or Bound(self._binder.entities[entity], given=given)
+        return parents
 
-    def _as_it_is(self, need: Need) -> Flow | None:
-        """An update that requires an order's `location_id` is not meant to move the order."""
-        tool = self._contract.tool
-        changed = [each for each in self._contract.needs if tool.operation.endswith(f"{{{each.parameter}}}")]
-        if tool.metadata.ai_metadata.action != "update" or not changed or changed[0].entity == need.entity:
-            return None
-        source = self._sources.get((changed[0].parameter,))
-        return sibling(source, need.field) if isinstance(source, Flow) and not source.is_several else None
+    def _is_within(self, place: Place, key: Key) -> bool:
+        keys = self.signature.keys.get(path_of(place), ())
+        return any(key.entity in self._binder.entities.ancestors(self._binder.entities[each.entity], only_within=True) for each in keys)
 
-    def _beside_a_find(self, need: Need) -> Source | None:
-        """A longitude comes from the same result as its latitude."""
-        plain = [source for place, source in self._sources.items() if not self._need_at(place).is_key]
-        return next(filter(None, (sibling(source, need.field) for source in plain)), None)
+    def _is_for(self, place: Place, entity: str) -> bool:
+        pick = self._finds.get(place)
+        return pick is not None and pick.bound.entity.key == entity
 
-    def _from_earlier(self, need: Need, *, is_meant: bool, take_all: bool = False) -> Source | None:
-        """The thing of an earlier call. Unless it is known to be meant, a write takes only one that was just made."""
-        if not need.is_key or need.key in self._twins:
-            return None
-        for node, scope in reversed(self._earlier):
-            source = from_scope(need, scope) if is_meant else None
-            if source := source or _from_result(node, need, is_meant=is_meant, take_all=take_all):
-                parents = {key: each for key, each in scope.items() if key.partition("/")[2] in need.scope}
-                self.scope = parents | self.scope
-                return source
-        return None
+    def _value(self, place: Place, parents: Mapping[str, Bound]) -> Source:
+        """A find that gives a key of another entity than its own is routed before the finds that depend on it."""
+        if place not in self._values:
+            pick = self._finds[place]
+            key = Key(pick.bound.entity.key, pick.field)
+            self._put(place, self._routes(place, parents).to(pick.bound, {key}), key)
+        return self._values[place]
+
+    def _routes(self, place: Place, parents: Mapping[str, Bound]) -> Routes:
+        name = place[0]
+        linked = {each["tool"]: 1.0 for each in self._called["links"] if each["parameter"] == name and each["evidence"] != "declared"}
+
+        def is_banned(tool: str, path: str) -> bool:
+            return any(ban["tool"] == tool and ban["parameter"] in (None, name) and ban["path"] in (None, path) for ban in self._called["bans"])
+
+        settings = {str(each[0]): source for each, source in self._values.items() if len(each) == 1}
+        return Routes(self._binder, Scope(self._known, parents, self.signature, settings, {**self._favoured, **linked}, is_banned))
+
+    def _route(self, place: Place, pick: Picked) -> None:
+        """Fills the place, and every other that the same row settles."""
+        entities, entity = self._binder.entities, pick.bound.entity
+        for header in [each for each in self._finds if self.signature.location(path_of(each)) == "header" and each != place]:
+            self._value(header, {})
+        parents, own, key = self._parents(place), self._own_keys(), Key(entity.key, pick.field)
+        is_it = any(each.entity == entity.key for each in self.signature.keys.get(path_of(place), ()))
+        within = entities.ancestors(entity, only_within=True)
+        above = entities.ancestors(entity) if self._is_in_path(place) else within
+        bound = pick.bound
+        if is_it:
+            bound = scoped(self._binder, bound, {each: parents[each] for each in above if each in parents}, is_binding=True)
+        tied = {each.relation.other for each in bound.ties if each.other is parents.get(each.relation.other)}
+        open_places = {other: each for other, each in own.items() if is_it and other != place and self._is_open(other, each, tied)}
+        wanted = {
+            other: each
+            for other, each in open_places.items()
+            if each.entity in within or (self._is_partner(other, each, key) and place in own) or (each.entity in tied)
+        }
+        wanted |= self._row_fields(entity.names, entity.key) if is_it else {}
+        route = self._routes(place, parents).to(bound, {key, *wanted.values()})
+        self.routes.append((path_of(place), bound, route))
+        self._put(place, route, key)
+        for other, each in (open_places | wanted).items():
+            is_parent = self._is_in_path(other) and self._is_in_path(place) and each.entity != entity.key
+            if (other in wanted or (is_parent and not self._is_present(other))) and route.source(each):
+                self._put(other, route, each)
+        self._keep_as_it_is(place, route)
+
+    def _is_open(self, place: Place, key: Key, tied: set[str]) -> bool:
+        """A parent that stands for several is filled by each row, so that no child is written under another's."""
+        if source := self._values.get(place):
+            return source.is_several and key.entity in tied
+        return place not in self._finds or key.entity in tied or not self._is_for(place, key.entity)
+
+    def _row_fields(self, names: set[str], entity: str) -> dict[Place, Key]:
+        """The parameters that the map fills with a field of the found row, such as `$invoice.version`."""
+        found = {}
+        for path, facts in self.signature.tool.metadata.facts.parameters.items():
+            name, _, field = str(facts.value)[1:].partition(".")
+            place = place_of(path, self._parameters)
+            if is_field_reference(facts.value) and canonical(name) in names and not self._is_present(place):
+                found[place] = Key(entity, field)
+        return found
+
+    def _keep_as_it_is(self, place: Place, route: Route) -> None:
+        """An update that requires an order's `shop_id` is not meant to move the order."""
+        if self.signature.tool.metadata.ai_metadata.action != "update" or not self._is_in_path(place):
+            return
+        for name in self._lacking():
+            targets = route.entity.foreign_keys.get(name, ())
+            if set(targets) & set(self.signature.keys.get(name, ())) and route.source(Key(route.entity.key, name)):
+                self._put((name,), route, Key(route.entity.key, name))
+
+    def _put(self, place: Place, route: Route, key: Key) -> None:
+        source = route.source(key)
+        assert source is not None
+        self._values[place] = source
+        self.sources[place] = in_form(source, self.signature, path_of(place))
+
+    def _lacking(self) -> list[str]:
+        facts = self.signature.tool.metadata.facts.parameters
+        stated = [name for name, each in facts.items() if each.required or (each.value is not None and not each.selects)]
+        names = dict.fromkeys([*self._parameters.get("required", ()), *stated])
+        present = {place[0] for place in self.sources}
+        return [name for name in names if name not in present and name in self._parameters["properties"]]
+
+    def _supply(self, name: str, missing: Missing) -> None:
+        own = self._own_keys()
+        above = {each for key in own.values() for each in self._binder.entities.ancestors(self._binder.entities[key.entity])}
+        is_scope = (name,) in own and own[name,].entity in above
+        routes = self._routes((name,), self._parents((name,)))
+        if source := routes.of_me(self.signature, name) or missing.earlier(self.signature, name, own, self._values, is_scope):
+            self.sources[name,] = self._values[name,] = source
+        elif (outcome := missing.supplied(self.signature, name, self._called["links"], is_scope, self._try)) is not None:
+            self.sources[name,] = self._values[name,] = outcome
+
+    def _try(self, name: str, pick: Picked) -> None:
+        self._route((name,), pick)
+
+    def _is_present(self, place: Place) -> bool:
+        return place in self._values or place in self._finds
+
+    def _is_in_path(self, place: Place) -> bool:
+        return self.signature.location(path_of(place)) == "path"
 
 
-def _from_result(node: Node, need: Need, *, is_meant: bool, take_all: bool) -> Flow | None:
-    tool = node.contract.tool
-    for output in node.contract.outputs if tool.source == need.source else ():
-        lookup = Lookup(node.contract, "produces", output.path, output.field, output.confidence, "")
-        is_listed = "[]" in output.path
-        may_take = is_meant or is_listed or tool.metadata.ai_metadata.action == "create"
-        if output.field == need.field and may_take and not shape_of(lookup).is_inside_another:
-            items = (Item(take="all") if take_all else Item(),) * is_listed
-            whole = Item(take="all", is_itself=True) if node.is_repeated and not is_listed else None
-            return Flow(node, output.path, items, whole, output.field, "an earlier call", output.confidence)
-    return None
-
-
-def _surest_keys(contract: Contract) -> list[str]:
-    """Required parameters count alone, since an optional one is often another spelling of the same."""
-    required = [need for need in contract.needs if need.required and need.is_key]
-    return [need.key for need in required if contract.need_at(need.place) is need]
-
-
-def _scalars(value: Any, place: Place, finds: set[Place]) -> list[tuple[Place, Any]]:
-    if place in finds or isinstance(value, list) or value is None:
-        return []
-    if isinstance(value, dict):
-        return [pair for key, member in value.items() for pair in _scalars(member, (*place, key), finds)]
-    return [(place, value)]
-
-
-def _without(arguments: Json, place: Place) -> Json:
-    """A list goes whole, since what is left of it would be a silent change."""
-    name, rest = place[0], place[1:]
-    if rest and isinstance(rest[0], str):
-        return arguments | {str(name): _without(arguments[str(name)], rest)}
-    return {key: value for key, value in arguments.items() if key != name}
-
-
-def _path(place: Place) -> str:
-    return "".join("[]" if isinstance(key, int) else f".{key}" for key in place).removeprefix(".")
+def _scalars(value: Any, place: Place, finds: set[Place]) -> Iterator[tuple[Place, Source]]:
+    if isinstance(value, dict) and place not in finds:
+        for key, member in value.items():
+            yield from _scalars(member, (*place, key), finds)
+    elif place not in finds and value is not None and not isinstance(value, list):
+        yield place, Constant(value)

@@ -1,238 +1,302 @@
-"""Binds one condition of a find. It goes to the server where a parameter means exactly that, and is checked on the
-results wherever they show the field. One that cannot be bound is an error."""
+"""Binds a find's conditions and its sort to an entity's fields and relations."""
 
-import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.draft import Draft
-from toolpath.planning.lookups import attribute_of, entity_of
-from toolpath.planning.matching import PART, SYNONYM, can_hold, children_of, headline_of, is_a_time
-from toolpath.planning.sending import could_hold_id, in_own_words, place_words, sample_of, send_condition
-from toolpath.planning.shape import Member
-from toolpath.planning.sources import Unbound
-from toolpath.query.finds import Find, Operator, Where
-from toolpath.query.references import whole_reference
-from toolpath.reading import labels, roles, vocabulary
-from toolpath.reading.vocabulary import GENERAL_FIELDS, stems
-from toolpath.weights.planning import UNDECLARED_MEMBER
-from toolpath_ingest.inference.names import ID_WORDS, name_words
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import join
-from toolpath_ingest.text.words import nouns, words
+from toolpath.planning.bound import ANY_KEY, Argument, Bound, Comparison, Picked, Sort, Tally, Test, Tie
+from toolpath.planning.entities import Entities, Entity, short
+from toolpath.planning.fields import fields_called, fields_ending, leaves_below, paths_of
+from toolpath.planning.parameters import plain_required
+from toolpath.planning.relations import Relation, default_relation, foreign_keys, relations
+from toolpath.planning.sources import Constant
+from toolpath.planning.suggestions import Misfit, likely, nearest, qualified, with_condition
+from toolpath.query.finds import Find, Where
+from toolpath.query.ordering import moment, number
+from toolpath.query.predicates import Group, mapped
+from toolpath.query.references import literal
+from toolpath_ingest.text.words import canonical, folded
 
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+Bind = Callable[[Find, str, Sequence[str]], Bound]
 
-
-def bind_condition(draft: Draft, where: Where) -> None:
-    members = members_for(draft, where, by_meaning=False)
-    if members and "enum" not in members[0].schema:
-        members = _by_value(draft, where) or members
-    if where.operator == "contains" and members and _is_in_a_list_of_things(members[0], where.field):
-        where = replace(where, operator="eq")  # the label "debug" is not the label "bug"
-    sent = send_condition(draft, where, members)
-    if not members and sent is None:
-        if _bind_as_flag(draft, where):
-            return
-        members = (
-            _by_value(draft, where) or _plain_time(draft, where.field) or members_for(draft, where, by_meaning=True)
-        )
-        sent = send_condition(draft, where, members) if members else None
-    if members:
-        _test(draft, where, members, sent)
-    elif sent is None:
-        draft.test(undeclared_key(draft, where.field), where.operator, where.value, is_undeclared=True)
+_RANGES = ("lt", "lte", "gt", "gte")
+_EQUALITIES = ("eq", "ne", "in")
 
 
-def _test(draft: Draft, where: Where, members: list[Member], sent: Any) -> None:
-    """`sent` is the value as the server was given it, if it was."""
-    first, is_sent = members[0], sent is not None
-    if isinstance(where.value, bool) and is_a_time(first):  # what is merged has a `merged_at`
-        draft.test(first.key, "ne" if where.value == (where.operator == "eq") else "eq", None, is_on_server=is_sent)
-        return
-    if "enum" not in first.schema:
-        where = replace(where, value=sent) if is_sent else where
-        members = members + _outcomes(draft, first)
-    value = in_own_words(draft, where, first, is_lenient=is_sent)
-    if value is not None or where.value is None:
-        draft.test(",".join(each.key for each in members), where.operator, value, is_on_server=is_sent)
+class Conditions:
+    def __init__(self, entities: Entities, entity: Entity, find: Find, bind: Bind) -> None:
+        self._entities = entities
+        self._entity = entity
+        self._find = find
+        self._bind = bind
 
+    def bound(self) -> tuple[Test, ...]:
+        return mapped(self._find.where, self._condition)
 
-def _outcomes(draft: Draft, member: Member) -> list[Member]:
-    """A run that failed has the status "completed", and the failure in its `conclusion`."""
-    own = [each for each in draft.shape.members if len(each.names) == 1 and main_type(each.schema) == "string"]
-    return [each for each in own if vocabulary.is_status(member.key) and stems(each.key) <= roles.OUTCOMES]
+    def sort(self) -> Sort | None:
+        if self._find.sort is None:
+            return None
+        name, is_descending = self._find.sort.lstrip("+-"), self._find.sort.startswith("-")
 
+        def fix(other: str) -> Find:
+            return replace(self._find, sort="-" * is_descending + other)
 
-def _is_in_a_list_of_things(member: Member, field: str) -> bool:
-    """Whether the field is the list itself, as `labels` is and `labels.name` is not."""
-    return "[]." in member.path and not stems(member.names[-1]) <= stems(field)
+        orders = {(each.returns.order or "").lstrip("-") for each in self._entity.lists}
+        if name in orders and not fields_called(self._entity, name):
+            return Sort(name, is_descending)  # only the list's own order tells
+        if name.endswith(".count") and not fields_called(self._entity, name):
+            return Sort(self._list(self.field(name.removesuffix(".count"), fix), fix), is_descending, counts=True)
+        is_role = canonical(name) == "name" and self._entity.facts.name and not fields_called(self._entity, name)
+        path = self._entity.name_fields[0] if is_role else self.field(name, fix, also=orders)
+        if below := leaves_below(self._entity, path):
+            scores = nearest(self._entities.session, name, below)
+            raise Misfit(f"`{name}` is an object, and has no order.", self._find, below, map(fix, scores))
+        self._check_order(path)
+        return Sort(path, is_descending)
 
+    def field(self, name: str, fix: Callable[[str], Find], also: Any = ()) -> str:
+        """The one field or object that a name means."""
+        found = fields_called(self._entity, name) or fields_ending(self._entity, name)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            found.sort(key=len)
+            raise Misfit(f"`{name}` could be several fields of {self._entity.name}.", self._find, found, map(fix, found))
+        roles = [role for role in ("created", "updated") if getattr(self._entity.facts, role)]
+        scores = nearest(self._entities.session, name, filter(None, [*roles, *paths_of(self._entity), *also]))
+        message = f"{self._entity.name} has no field `{name}`."
+        raise Misfit(message, self._find, list(scores), map(fix, likely(scores)))
 
-def with_named_thing(draft: Draft, where: Where) -> Where:
-    """`{"customer": "Ada"}` is about the customer of that name, where the item shows only a customer's id."""
-    if where.operator not in ("eq", "ne") or not isinstance(where.value, str) or whole_reference(where.value):
-        return where
-    members = _not_times(draft.shape.members, where.value)
-    match = draft.matcher.member(where.field, members, draft.shape.entity, by_meaning=False)
-    if match is None:
-        return _with_thing_of_a_filter(draft, where)
-    member = match.members[0]
-    if match.fit < PART or len(match.members) > 1 or not member.field or member.key == draft.shape.key:
-        return where
-    same_key = [member, *(each for each in draft.places if draft.need_at(each).field == member.field)]
-    could_be_an_id = all(could_hold_id(each.schema, where.value) for each in same_key)
-    if _name_beside_key(draft, [member], where.field) or (could_be_an_id and not _is_a_name(where, member)):
-        return where
-    thing = Find(entity_of(member.field).replace("_", " "), name=where.value)
-    return Where(where.field if match.fit >= SYNONYM else member.names[-1], where.operator, thing)
+    def _condition(self, where: Where) -> Test:
+        entity, name = self._entity, where.field
 
+        def fix(other: str) -> Find:
+            return with_condition(self._find, where, replace(where, field=other))
 
-def _is_a_name(where: Where, key: Member) -> bool:
-    """A word is no `carrier_id`. But a member that does not say "id", such as `image`, may hold "nginx"."""
-    if attribute_of(key.field or "") not in ID_WORDS or name_words(where.field)[-1] in ID_WORDS:
-        return False
-    says_id = name_words(key.names[-1])[-1] in ID_WORDS
-    return labels.is_spelled_as_a_name(where.value) or (says_id and where.value.isalpha())
+        if where.counts:
+            return self._count(where, fix)
+        own = fields_called(entity, name)
+        keyed = [each for each in foreign_keys(entity) if each.is_called(name) or _is_under(each, own)]
+        is_plain = len(own) == 1 and own[0] in entity.facts.fields and own[0] not in entity.foreign_keys
+        if keyed and not (is_plain and not isinstance(where.value, Find)):
+            return self._on_foreign_key(where, keyed, own)
+        if not own:
+            if canonical(name) == "name" and entity.name_fields:
+                return self._comparison(tuple(entity.name_fields), where)
+            if test := self._on_relation(where) or self._argument(where):
+                return test
+        try:
+            path = self.field(name, fix, also=[each.name for each in foreign_keys(entity)])
+        except Misfit as misfit:
+            misfit.fixes[:0] = self._by_value(where, misfit.fixes)
+            raise
+        if keyed := [each for each in foreign_keys(entity) if _is_under(each, [path])]:
+            return self._on_foreign_key(where, keyed, [path])
+        return self._comparison(self._members(path, where, fix), where)
 
+    def _by_value(self, where: Where, fixes: list[Find]) -> list[Find]:
+        """`{"state": "open"}` may mean the field that has that value, and `{"draft": true}` that value of a field."""
+        if where.value is True and where.operator == "eq" and where in self._find.where:
+            rest = replace(self._find, where=tuple(each for each in self._find.where if each != where))
+            return qualified(rest, self._entity, where.field)
+        if not isinstance(where.value, str):
+            return []
+        holders = [each.where[-1] for each in qualified(Find(""), self._entity, where.value) if each.where]
+        paths = [each.field for each in holders if isinstance(each, Where) and each.value is not True]
+        found = [with_condition(self._find, where, replace(where, field=path)) for path in paths]
+        return sorted(found, key=lambda each: each not in fixes)
 
-def _with_thing_of_a_filter(draft: Draft, where: Where) -> Where:
-    """The same where the results show nothing of it, and only a parameter takes its id."""
-    for place in draft.open_places if labels.is_spelled_as_a_name(where.value) else ():
-        need = draft.need_at(place)
-        is_meant = place_words(draft, place)[0] - stems("id") == stems(where.field)
-        if need.is_key and attribute_of(need.field) in ID_WORDS and is_meant:
-            return replace(where, value=Find(need.entity.replace("_", " "), name=where.value))
-    return where
+    def _members(self, path: str, where: Where, fix: Callable[[str], Find]) -> tuple[str, ...]:
+        """An object compares by its name or its id."""
+        below = leaves_below(self._entity, path)
+        if not below or where.value is None:
+            return (path,)
+        self._check_no_count(path, where)
+        labels = tuple(each for each in below if each.removeprefix(f"{path}.") in ("name", "id"))
+        if labels and where.operator not in _RANGES:
+            return labels
+        scores = nearest(self._entities.session, "name" if isinstance(where.value, str) else "amount", below)
+        raise Misfit(f"`{where.field}` is an object. Name one of its fields.", self._find, below, map(fix, scores))
 
+    def _check_no_count(self, path: str, where: Where) -> None:
+        if path.endswith("[]") and type(where.value) in (int, float):
+            message = f"`{where.field}` is a list of objects. To test its size, write `count`."
+            raise Misfit(message, self._find, fixes=[with_condition(self._find, where, replace(where, counts=True))])
 
-def members_for(draft: Draft, where: Where, *, by_meaning: bool) -> list[Member]:
-    """The members that a condition is about. With more than one, any of them may meet it."""
-    every = draft.shape.members
-    if entry := _entry_of_map(draft, where.field):
-        return [entry]
-    sample = sample_of(where)
-    fitting = [each for each in _not_times(every, sample) if can_hold(each.schema, where.operator, sample)]
-    match = draft.matcher.member(where.field, fitting, draft.shape.entity, by_meaning=by_meaning)
-    if match is None:
-        return []
-    if isinstance(sample, str) and (named := _name_beside_key(draft, match.members, where.field)):
-        return named
-    match = replace(match, members=[each for each in match.members if _can_be(draft, each, sample)] or match.members)
-    if match.is_in_doubt and (draft.find.is_several or where.operator not in ("eq", "contains")):
-        raise Unbound(f"`{where.field}` could be {' or '.join(each.key for each in match.members)}. Say which.")
-    draft.pay_for(match.fit)
-    if where.value is None:
-        return match.members
-    members = []
-    for member in match.members:
-        members += _inside_object(draft, member, sample) if member.is_object else [member]
-    return members
+    def _comparison(self, fields: tuple[str, ...], where: Where) -> Comparison:
+        if where.operator in _RANGES:
+            self._check_order(fields[0])
+        if isinstance(where.value, Find):
+            return Comparison(fields, where.operator, self._picked(where.value, fields[0]))
+        if len(fields) > 1 or where.value is None:
+            return Comparison(fields, where.operator, where.value)
+        if isinstance(where.value, tuple):
+            return Comparison(fields, "in", tuple(self._value(fields[0], where, each) for each in where.value))
+        return Comparison(fields, where.operator, self._value(fields[0], where, where.value))
 
+    def _picked(self, find: Find, path: str) -> Picked:
+        other = self._bind(find, self._entity.source, ())
+        inner = Conditions(self._entities, other.entity, find, self._bind)
+        if find.get:
+            return Picked(other, inner.field(find.get, lambda name: replace(find, get=name)))
+        if other.entity is self._entity:
+            return Picked(other, path)
+        message = f"{self._entity.name}.{path} is no foreign key to {other.entity.name}. Say with `get` what to compare."
+        guesses = [*fields_called(other.entity, path.rpartition(".")[2]), *other.entity.keys, *other.entity.name_fields]
+        raise Misfit(message, find, fixes=[replace(find, get=name) for name in guesses])
 
-def _not_times(members: list[Member], value: Any) -> list[Member]:
-    """The stage "Won" is no `date_stage_changed`."""
-    is_a_word = isinstance(value, str) and value.replace(" ", "").isalpha()
-    return [each for each in members if not (is_a_word and is_a_time(each))]
+    def _value(self, path: str, where: Where, value: Any) -> Any:
+        """The value as the API spells it, if the field can hold it."""
+        facts = self._entity.field(path)
+        choices = facts.values or facts.order
+        if choices and value is not None and where.operator not in ("contains", "starts"):
+            for form in (str, folded, lambda each: canonical(str(each))):
+                if same := [each for each in choices if form(each) == form(value)]:
+                    return same[0]
+            if where.operator in _RANGES and number(value) is not None and not facts.order:
+                return value
+            scores = nearest(self._entities.session, str(value), map(str, choices))
 
+            def fix(other: str) -> Find:
+                is_listed = isinstance(where.value, tuple)
+                new = tuple(other if each == value else each for each in where.value) if is_listed else other
+                return with_condition(self._find, where, replace(where, value=new))
 
-def _name_beside_key(draft: Draft, matched: list[Member], field: str) -> list[Member]:
-    """`{"activity": "Lunch"}` may be about the `activity_name` or the `activity_id`."""
+            message = f"{value!r} is no value of {self._entity.name}.{path}."
+            raise Misfit(message, self._find, list(scores), map(fix, likely(scores)))
+        if value not in (None, "") and where.operator not in ("contains", "starts"):
+            self._check_type(path, where, value)
+        return value
 
-    def ending_in(endings: tuple[str, ...]) -> list[Member]:
-        spellings = [(*nouns(field), ending) for ending in endings]
-        return [each for each in draft.shape.members if len(each.names) == 1 and nouns(each.names[0]) in spellings]
+    def _check_type(self, path: str, where: Where, value: Any) -> None:
+        kind = self._entity.field(path).type
+        fits = {
+            "time": not isinstance(value, bool) and moment(value) is not None,
+            "boolean": folded(value) in ("true", "false", "0", "1"),
+            "integer": number(value) is not None,
+            "number": number(value) is not None,
+        }
+        if not fits.get(kind or "", True):
+            wanted = {"time": "a time, such as 2024-05-31", "boolean": "true or false"}.get(kind or "", "a number")
+            is_set = replace(where, operator="ne" if value is True else "eq", value=None)
+            fixes = [with_condition(self._find, where, is_set)] if isinstance(value, bool) else []
+            raise Misfit(f"{self._entity.name}.{path} is {wanted}, and not {value!r}.", self._find, fixes=fixes)
 
-    both = [*ending_in(("name",)), *ending_in(ID_WORDS)]
-    return both if len(both) == 2 and all(each in both for each in matched) else []
+    def _check_order(self, path: str) -> None:
+        facts = self._entity.field(path)
+        if facts.values and not facts.order and any(number(each) is None for each in facts.values if each is not None):
+            fact = f"{self._entity.source}: {{entities: {{{self._entity.name}: {{fields: {{{path}: {{order: [...]}}}}}}}}}}"
+            message = f"The values of {self._entity.name}.{path} have no known order. Use `in`, or state it: {fact}"
+            raise Misfit(message, self._find)
 
+    def _on_foreign_key(self, where: Where, keyed: list[Relation], own: list[str]) -> Test:
+        """A foreign key, or an object that holds one, compares by its entity's name or key."""
+        value, exact = where.value, [each for each in keyed[0].forward if each[0] in own]
+        path, target = (exact or keyed[0].forward)[0]
+        if isinstance(value, Find) and not value.get and where.operator in (*_EQUALITIES, "contains"):
+            other = self._bind(value, self._entity.source, [each.other for each in keyed])
+            if not (same := [each for each in keyed if each.other == other.entity.key]):
+                names = [short(each.other) for each in keyed]
+                raise Misfit(f"`{where.field}` refers to {names[0]}, and not to {other.entity.name}.", value, names)
+            return _negated(Tie(self._whole(same[0]), other), where)
+        if not exact and "[]." in path:
+            self._check_no_count(path.rpartition(".")[0], where)
+        values = value if isinstance(value, tuple) else (value,)
+        operator = "eq" if where.operator == "contains" and "[]" in path else where.operator
+        other_entity = self._entities[keyed[0].other]
+        if operator not in _EQUALITIES or value is None or isinstance(value, Find) or len(keyed) > 1:
+            labels = self._embedded_names(path, target, other_entity) if not exact and isinstance(value, str) else ()
+            return self._comparison(labels or (path,), where)
+        if self._are_keys(values, path, target, other_entity, is_exact=bool(exact)):
+            if isinstance(value, tuple):
+                return Comparison((path,), "in", value)
+            given = {target: Constant(literal(value), evidence="the condition")}
+            return _negated(Tie(self._whole(keyed[0]), Bound(other_entity, given=dict(given))), where)
+        labels = self._embedded_names(path, target, other_entity)
+        can_look_up = any(not each.name and each.returns.covers != "one" for each in other_entity.lists)
+        if labels and (len(labels) == len(other_entity.name_fields) or not can_look_up):
+            return Comparison(tuple(dict.fromkeys((*labels, path))), operator, value)
+        if not can_look_up and not other_entity.facts.name:
+            return Comparison((path,), operator, value)
+        if isinstance(value, tuple) or where not in self._find.where:
+            fields = tuple(dict.fromkeys((*other_entity.name_fields, target)))
+            named = Bound(other_entity, (Comparison(fields, "in", values),), "any")
+        else:
+            named = Bound(other_entity, take="all", name=str(value), is_name_or_key=True)
+        return _negated(Tie(self._whole(keyed[0]), named), where)
 
-def only_time(draft: Draft, field: str) -> list[Member]:
-    """A thing that shows one date, whatever its name, is that old. Of several, its plain date is, or its creation."""
-    if not vocabulary.is_about_age(field):
-        return []
-    own = [each for each in draft.shape.members if len(each.names) == 1 and not each.is_object]
-    created = [each for each in own if roles.is_creation(each.names[0]) and can_hold(each.schema, "gt", 0)]
-    times = [each for each in own if is_a_time(each) and not vocabulary.are_opposed(stems(each.key), stems(field))]
-    plain = [each for each in times if stems(each.names[0]) <= vocabulary.TIME_WORDS]
-    signed = [each for each in draft.shape.members if each.names == ("author", "date")]  # as a commit is
-    if only := next((each for each in (plain, created, times, signed) if len(each) == 1), []):
-        draft.pay_for(PART)
-    return only
-
-
-def _plain_time(draft: Draft, field: str) -> list[Member]:
-    """A `timestamp` says when a thing was made. A `due_date` may put things in order, but cannot answer that."""
-    return [each for each in only_time(draft, field) if vocabulary.is_about_age(each.names[-1])]
-
-
-def _entry_of_map(draft: Draft, field: str) -> Member | None:
-    """`labels.app` is one entry of the labels. Compared with the whole map, any label's value would pass."""
-    maps = [each for each in draft.shape.members if each.is_open and not each.inside]
-    for each in sorted(maps, key=lambda each: len(each.names)):
-        for spelling in (each.key, each.names[-1], *nouns(each.names[-1])[-1:]):
-            if field.startswith(f"{spelling}."):
-                key = field.removeprefix(f"{spelling}.")
-                return Member(f"{each.path}.{key}", {}, (*each.names, key))
-    return None
-
-
-def _inside_object(draft: Draft, member: Member, value: Any) -> list[Member]:
-    """What a value is compared with where the field is an object: the enum that has it, an address, or a name."""
-    inner = children_of(member, draft.shape.members)
-    enums = [each for each in inner if _can_be(draft, each, value)]
-    if len(enums) == 1:
-        return enums
-    amounts = [each for each in inner if stems(each.names[-1]) <= roles.AMOUNTS]
-    if len(amounts) == 1 and isinstance(value, int | float):  # a `balance` is `{amount, currency}`
-        return amounts
-    if isinstance(value, str) and _DATE.match(value) and (times := [each for each in inner if is_a_time(each)]):
-        return times if len(times) == 1 else []
-    is_address = isinstance(value, str) and labels.is_email(value)
-    addresses = [each for each in inner if is_address and "email" in words(each.names[-1])]
-    headlines = headline_of(member, draft.shape.members)
-    return addresses + ([each for each in headlines if can_hold(each.schema, "eq", value)] or headlines)
-
-
-def _can_be(draft: Draft, member: Member, value: Any) -> bool:
-    return draft.matcher.choice(value, member.schema.get("enum", ()), by_meaning=False) is not None
-
-
-def undeclared_key(draft: Draft, field: str) -> str:
-    """A field that only the results can confirm, where the schema leaves them open."""
-    holder = draft.shape.open_object
-    if holder is None:
-        raise draft.failure(f"Nothing is known of `{field}`.")
-    draft.cost += UNDECLARED_MEMBER
-    return join(holder, field)
-
-
-def _by_value(draft: Draft, where: Where) -> list[Member]:
-    """`{"type": "sms"}` is about the one member that can be "sms"."""
-    if not isinstance(where.value, str) or not stems(where.field) <= GENERAL_FIELDS:
-        return []
-    holders = [each for each in draft.shape.members if not each.inside and _can_be(draft, each, where.value)]
-    if len(holders) != 1:
-        return []
-    draft.pay_for(PART)
-    return holders
-
-
-def _bind_as_flag(draft: Draft, where: Where) -> bool:
-    """`{"status": "archived"}` may be `archived: true`, and `{"refunded": true}` may be `status: "refunded"`."""
-    own = [each for each in draft.shape.members if len(each.names) == 1]
-    if where.operator not in ("eq", "ne"):
-        return False
-    if isinstance(where.value, str) and stems(where.field) <= GENERAL_FIELDS and words(where.value):
-        flags = [each for each in [*own, *draft.places] if main_type(each.schema) == "boolean"]
-        for flag in (each for each in flags if stems(each.names[-1]) == stems(where.value)):
-            draft.pay_for(SYNONYM)
-            bind_condition(draft, Where(flag.key, "eq", where.operator == "eq"))
+    def _are_keys(self, values: Sequence[Any], path: str, target: str, other: Entity, *, is_exact: bool) -> bool:
+        if is_exact and "." in path and path.endswith(target):  # `owner.login` says which field it is
             return True
-    for status in (each for each in own if isinstance(where.value, bool) and vocabulary.is_status(each.key)):
-        if value := draft.matcher.choice(where.field, status.schema.get("enum", ()), by_meaning=False):
-            draft.pay_for(SYNONYM)
-            operator: Operator = "eq" if where.value == (where.operator == "eq") else "ne"
-            bind_condition(draft, replace(where, field=status.key, operator=operator, value=value))
+        is_numbered = other.field(target).type in ("integer", "number")
+        if all(type(each) is int or (is_numbered and number(each) is not None) for each in values):
             return True
-    return False
+        has_no_list = not any(each.hops is not None and not each.name for each in other.lists)
+        return other.name_fields == [target] or (is_exact and not is_numbered and has_no_list)
+
+    def _embedded_names(self, path: str, target: str, other: Entity) -> tuple[str, ...]:
+        holder = path.removesuffix(target)
+        names = (holder + each for each in other.name_fields) if holder.endswith(".") else ()
+        return tuple(each for each in names if each in self._entity.facts.fields)
+
+    def _whole(self, key: Relation) -> Relation:
+        """A foreign key's relation, with the lists that also serve it."""
+        found = relations(self._entity, self._entities[key.other])
+        return next((each for each in found if each.forward == key.forward), key)
+
+    def _on_relation(self, where: Where) -> Test | None:
+        """A relation that no field of the row stands for, such as the parent under which it is listed."""
+        if where.operator not in _EQUALITIES or not isinstance(where.value, Find | str | int):
+            return None
+        if isinstance(where.value, Find):
+            other = self._bind(where.value, self._entity.source, self._entity.parents)
+        else:
+            named = self._entities.named(where.field, self._entity.source)
+            if not named or isinstance(where.value, bool):
+                return None
+            by_key = Bound(named[0], given={ANY_KEY: Constant(where.value)})
+            by_name = Bound(named[0], take="all", name=str(where.value), is_name_or_key=True)
+            other = by_key if isinstance(where.value, int) else by_name
+        found = relations(self._entity, other.entity)
+        relation = next((each for each in found if each.is_called(where.field)), None)
+        if relation is None and canonical(where.field) in other.entity.names:
+            relation = default_relation(self._entity, other.entity, found)
+        return _negated(Tie(relation, other), where) if relation else None
+
+    def _argument(self, where: Where) -> Argument | None:
+        places = (place for each in self._entity.lists for place in plain_required(each.signature))
+        place = next((each for each in places if canonical(each) == canonical(where.field)), None)
+        is_given = where.operator == "eq" and where in self._find.where and not isinstance(where.value, Find)
+        return Argument(place, where.value) if place and is_given else None
+
+    def _count(self, where: Where, fix: Callable[[str], Find]) -> Test:
+        """A child's own list outranks a list inside the row, which may be shortened."""
+        children = self._entities.children(self._entity)
+        wanted = canonical(where.field)
+        keys = [key for key, name in children if wanted == canonical(name or short(key))]
+        keys += [each.key for each in self._entities.named(where.field, self._entity.source)]
+        own = fields_called(self._entity, where.field)
+        is_key_list = any(path.startswith(own[0]) for path in self._entity.foreign_keys) if own else False
+        for child in map(self._entities.__getitem__, dict.fromkeys(keys)):
+            found = relations(child, self._entity)
+            named = (each for each in found if each.listed and each.is_called(where.field))
+            relation = next(named, None) or default_relation(child, self._entity, found)
+            if relation and (relation.listed is not None or (relation.forward and not is_key_list)):
+                return Tally(child, relation, where.operator, where.value)
+        path = self.field(where.field, fix, also=[name or short(key) for key, name in children])
+        plain = with_condition(self._find, where, replace(where, counts=False))
+        return Comparison((self._list(path, lambda _: plain),), where.operator, where.value, counts=True)
+
+    def _list(self, path: str, fix: Callable[[str], Find]) -> str:
+        if "[]" not in path:
+            raise Misfit(f"{self._entity.name}.{path} is no list, so it has no count.", self._find, fixes=[fix(path)])
+        return path
+
+
+def _is_under(key: Relation, paths: list[str]) -> bool:
+    """Whether one of the paths is the foreign key, or the object whose own key it is."""
+    return any(path == each or path == f"{each}.{target}" for path, target in key.forward for each in paths)
+
+
+def _negated(tie: Tie, where: Where) -> Test:
+    return Group("not", (tie,)) if where.operator == "ne" else tie

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from toolpath.planning.plan import Origin
-from toolpath.planning.sources import Value
+from toolpath.planning.sources import Constant
 from toolpath.query.references import literal
 from toolpath_ingest.inference.names import GENERIC, split_key
 from toolpath_ingest.model import ToolSchema
@@ -19,7 +19,7 @@ class Known:
     memory: Mapping[str, Any] = field(default_factory=dict)
     context: Mapping[str, Any] = field(default_factory=dict)
 
-    def value_for(self, tool: ToolSchema, parameter: str, field: str | None) -> Value | None:
+    def value_for(self, tool: ToolSchema, parameter: str, field: str | None) -> Constant | None:
         """A value under the parameter's name in any spelling, or under its field's, as in `movie.id`."""
         own = nouns(parameter)
         spellings = (own, nouns(field or ""), nouns(f"{tool.metadata.ai_metadata.resource} {parameter}"))
@@ -27,7 +27,7 @@ class Known:
         for origin, key, value in self._values:
             is_member = "." in key and not is_bare and nouns(key.rpartition(".")[2]) == own
             if key == parameter or (nouns(key) and nouns(key) in spellings) or is_member:
-                return Value(literal(value), origin, f"{origin} {key}")
+                return Constant(literal(value), origin, f"{origin} {key}")
         return None
 
     @cached_property

@@ -51,6 +51,7 @@ class Binding(BaseModel):
 
 class Step(Call):
     operation: str = ""
+    source: str = ""
     effect: Effect = "unknown"
     role: Literal["target", "producer", "prerequisite"] = "target"
     bindings: list[Binding] = []
@@ -89,6 +90,7 @@ class Plan(BaseModel):
     slots: list[Slot] = []
     selection: Selection
     diagnostics: list[Diagnostic] = []
+    passes: list[str] = Field(default=[], repr=False)  # what bind, route and push down made of each find
     wires: dict[str, Wire] = Field(default={}, repr=False)  # by each tool's name, for `to_arazzo`
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -140,7 +142,8 @@ class Plan(BaseModel):
         def lines(step: Step) -> list[str]:
             shown.add(step.label)
             note = {"read": "", "write": "  [writes]", "unknown": "  [effect unknown]"}[step.effect]
-            drawn = [f"{step.label} = {step.operation or step.name}{note}"]
+            origin = f"  ({step.source})" if step.source else ""
+            drawn = [f"{step.label} = {step.operation or step.name}{origin}{note}"]
             evidence = {binding.parameter: binding.evidence for binding in step.bindings}
             for at, (parameter, value) in enumerate(step.arguments.items(), 1):
                 branch, indent = ("└─ ", "   ") if at == len(step.arguments) else ("├─ ", "│  ")

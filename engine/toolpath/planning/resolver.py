@@ -1,113 +1,155 @@
-"""Calls with finds become a plan: each find and each missing input gets its lookups."""
+"""Calls with finds become a plan, in four passes: bind, route, push down, emit."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
-from toolpath.planning.arguments import Arguments, Earlier
+from toolpath.planning.arguments import Arguments
+from toolpath.planning.binding import Binder
+from toolpath.planning.entities import Entities
+from toolpath.planning.explaining import explained
 from toolpath.planning.known import Known
-from toolpath.planning.lookups import Contract, Lookups
-from toolpath.planning.matching import Matcher
+from toolpath.planning.missing import Missing
 from toolpath.planning.plan import Diagnostic, Plan, Step
-from toolpath.planning.routes import Routes
 from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.saved.wires import with_wires
-from toolpath.planning.sources import Flow, Node
-from toolpath.planning.steps import Steps
+from toolpath.planning.sources import Column, Invocation
+from toolpath.planning.steps import Role, Steps
+from toolpath.planning.suggestions import Misfit
 from toolpath.query.call import RESULT_CALL, Call
-from toolpath.query.finds import finds_in, read_find
+from toolpath.query.finds import Find, finds_in, read_find
 from toolpath.query.references import references_in
 from toolpath.search.lessons import preferred
 from toolpath.search.selection import Selection
 from toolpath.session import Session
-from toolpath.weights.planning import MOST_PREREQUISITES
-from toolpath_cypher.errors import BindingError
+from toolpath.weights.planning import MOST_ATTEMPTS, MOST_PREREQUISITES
+from toolpath_cypher.errors import BindingError, FindError
+from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.model import ToolSchema
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Request:
-    """`goal` is the prompt that the calls were read from, if any.
-
-    The rules only guess at finds, so one of theirs that cannot be bound counts as an input that is missing.
-    """
+    """`goal` is the prompt that the calls were read from, if any. It breaks ties between sound routes."""
 
     calls: list[Call]
     known: Known = field(default_factory=Known)
     goal: str = ""
-    is_read_by_rules: bool = False
+    chains_values: bool = False  # a missing plain value, such as a latitude, is looked up where a producer can be called
 
 
 def resolve(session: Session, request: Request) -> Plan:
-    """Raises BindingError for a find that cannot be bound, with the fields on offer."""
+    """Raises FindError for a find that does not fit the map."""
     calls, tools = expanded(session, request.calls)
     if not tools:
         raise BindingError("There is no tool call to resolve.")
-    return with_wires(session, _Resolver(session, replace(request, calls=calls), tools).plan())
+    resolver = _Resolver(session, request, tools)
+    try:
+        return with_wires(session, resolver.plan(calls))
+    except Misfit as misfit:
+        mended = suggestion(misfit, calls, resolver.plan, lambda calls, old, new: _with_find(calls, tools, old, new))
+        suggested = mended and [call.model_dump(exclude_none=True) for call in mended]
+        raise FindError(f"{resolver.current}: {misfit}", misfit.nearest, suggested) from None
 
 
 def has_finds(call: Call, tool: ToolSchema) -> bool:
     return any(True for _ in finds_in(call.arguments, tool.parameters))
 
 
+def suggestion(misfit: Misfit, work: T, plan: Callable[[T], Any], mend: Callable[[T, Find, Find], T]) -> T | None:
+    """The first version of `work` that can be planned once each name that does not bind is replaced."""
+    stack = [mend(work, misfit.find, fix) for fix in reversed(misfit.fixes) if misfit.find]
+    for _ in range(MOST_ATTEMPTS):
+        if not stack:
+            break
+        work = stack.pop()
+        try:
+            plan(work)
+        except Misfit as further:
+            stack += [mend(work, further.find, fix) for fix in reversed(further.fixes) if further.find]
+        else:
+            return work
+    return None
+
+
+def _with_find(calls: list[Call], tools: dict[str, ToolSchema], old: Find, new: Find) -> list[Call]:
+    mended = [call.model_copy(deep=True) for call in calls]
+    for call in mended:
+        for place, written in list(finds_in(call.arguments, tools[call.name].parameters)) if call.name in tools else ():
+            holder: Any = call.arguments
+            for key in place[:-1]:
+                holder = holder[key]
+            holder[place[-1]] = read_find(written).changed(lambda each: new if each == old else each).written()
+    return mended
+
+
 class _Resolver:
     def __init__(self, session: Session, request: Request, tools: dict[str, ToolSchema]) -> None:
+        self.current = ""  # the first call that could not be planned
+        self._session = session
         self._request = request
         self._tools = tools
-        self._lookups = Lookups(session, preferred(session, request.goal, "producer") if request.goal else {})
-        self._routes = Routes(
-            self._lookups,
-            Matcher(session),
-            request.known,
-            takes_unknown=request.is_read_by_rules,
-            may_write=any(tool.effect != "read" for tool in tools.values()),
-        )
-        labels = {reference.label for call in request.calls for reference in references_in(call.arguments)}
-        self._steps = Steps({*labels, *request.known.memory, *(call.label for call in request.calls if call.label)})
-        self._earlier: Earlier = []
-        self._required: set[str] = set()
+        self._binder = Binder(Entities(session, next(reversed(tools.values())).name, request.goal))
+        self._favoured = preferred(session, request.goal, "producer") if request.goal else {}
+        self._called: dict[str, queries.CalledRow] = {}
+        self._load(tool.name for tool in tools.values())
 
-    def plan(self) -> Plan:
-        called = [(call, self._tools[call.name]) for call in self._request.calls if call.name != RESULT_CALL]
-        finds = [read_find(each) for call, tool in called for _, each in finds_in(call.arguments, tool.parameters)]
-        self._lookups.prepare(self._tools.values(), finds)
-        steps = self._steps
-        for call in self._request.calls:
+    def plan(self, calls: list[Call]) -> Plan:
+        request = self._request
+        labels = {reference.label for call in calls for reference in references_in(call.arguments)}
+        self._steps = steps = Steps({*labels, *request.known.memory, *(call.label for call in calls if call.label)})
+        self._missing = Missing(self._binder.entities, request.known, self._favoured, request.chains_values)
+        self._required: set[str] = set()
+        self._passes: list[str] = []
+        for call in calls:
             if call.name == RESULT_CALL:
                 steps.steps.append(Step(**call.model_dump(include={"name", "arguments", "label"}), effect="read"))
-            else:
-                self._add(call)
-        selection = Selection(tool=called[-1][1].model_copy(deep=True), reason="given")
-        goal = self._request.goal
-        return Plan(goal=goal, steps=steps.steps, slots=steps.slots, selection=selection, diagnostics=steps.diagnostics)
+                continue
+            try:
+                self._add(call.model_copy(update={"name": self._tools[call.name].name}), "target")
+            except Misfit:
+                self.current = self.current or call.name
+                raise
+        last = next(call for call in reversed(calls) if call.name != RESULT_CALL)
+        selection = Selection(tool=self._tools[last.name].model_copy(deep=True), reason="given")
+        return Plan(goal=request.goal, steps=steps.steps, slots=steps.slots, selection=selection, diagnostics=steps.diagnostics, passes=self._passes)
 
-    def _add(self, call: Call) -> None:
-        contract = self._lookups.contract(self._tools[call.name].name)
-        arguments = Arguments(self._routes, contract, self._earlier)
-        sources = arguments.bind(call, is_guessed=self._request.is_read_by_rules)
-        node = Node(contract, sources, call.label, is_target=True)
-        self._add_prerequisites(node)
-        label = self._steps.add(node, "target")
-        self._earlier.append((replace(node, label=label), arguments.scope))
+    def _load(self, names: Iterable[str]) -> None:
+        if missing := [name for name in names if name not in self._called]:
+            rows = queries.called(self._session.reader, tools=missing, only=self._session.only, shadow=self._session.shadow)
+            self._called |= {row["signature"]["tool"]["name"]: row for row in rows}
 
-    def _add_prerequisites(self, node: Node) -> None:
+    def _add(self, call: Call, role: Role) -> None:
+        called = self._called[call.name]
+        if not called["is_callable"]:
+            raise BindingError(f"{call.name} cannot be called: the map says `callable: false` of its source.")
+        arguments = Arguments(self._binder, called, self._request.known, self._favoured)
+        arguments.bind(call, self._missing)
+        invocation = Invocation(arguments.signature, arguments.sources, call.label)
+        self._passes += [line for each in arguments.routes for line in explained(*each)]
+        self._add_prerequisites(invocation)
+        self._steps.add(invocation, role)
+        self._missing.calls.append((invocation, arguments.keys))
+
+    def _add_prerequisites(self, call: Invocation) -> None:
         """What people said must come first, for a call and for each of its lookups."""
-        for source in node.arguments.values():
-            if isinstance(source, Flow) and not source.node.is_target:
-                self._add_prerequisites(source.node)
-        self._required.add(node.contract.tool.name)
-        for name in node.contract.requires:
-            if name not in self._required and not any(step.name == name for step in self._steps.steps):
-                self._required.add(name)
-                self._add_prerequisite(self._lookups.contract(name), node)
-
-    def _add_prerequisite(self, contract: Contract, of: Node) -> None:
-        name, diagnostics = contract.tool.name, self._steps.diagnostics
-        if contract.tool.effect == "write":
-            message = f"{of.contract.tool.name} requires {name}, which writes. Ask for it to add it."
-            diagnostics.append(Diagnostic(code="write_not_added", message=message))
-        elif len(self._required) - len(self._tools) > MOST_PREREQUISITES:
-            message = f"{name} is left out: a plan takes {MOST_PREREQUISITES} prerequisites at most."
-            diagnostics.append(Diagnostic(code="depth_limit", message=message))
-        else:
-            node = Node(contract, Arguments(self._routes, contract, self._earlier).bind(Call(name=name)))
-            self._add_prerequisites(node)
-            self._steps.add(node, "prerequisite")
+        for source in call.arguments.values():
+            if isinstance(source, Column) and source.rows.invocation.signature.name not in self._required:
+                self._add_prerequisites(source.rows.invocation)
+        name, diagnostics = call.signature.name, self._steps.diagnostics
+        self._required.add(name)
+        for first in call.signature.requires:
+            if first in self._required or any(step.name == first for step in self._steps.steps):
+                continue
+            self._required.add(first)
+            self._load([first])
+            if self._called[first]["signature"]["tool"]["effect"] == "write":
+                message = f"{name} requires {first}, which writes. Ask for it to add it."
+                diagnostics.append(Diagnostic(code="write_not_added", message=message))
+            elif sum(step.role == "prerequisite" for step in self._steps.steps) >= MOST_PREREQUISITES:
+                message = f"{first} is left out: a plan takes {MOST_PREREQUISITES} prerequisites at most."
+                diagnostics.append(Diagnostic(code="depth_limit", message=message))
+            else:
+                self._add(Call(name=first), "prerequisite")

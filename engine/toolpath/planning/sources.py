@@ -1,121 +1,93 @@
-"""A plan while it is searched for: calls as nodes, and a source for each of their arguments."""
+"""Where an argument's value comes from, before the steps have labels."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from toolpath.planning.lookups import Contract, Need
+from toolpath.planning.entities import Signature
 from toolpath.planning.plan import Alternative, Origin
-from toolpath.query.finds import Find, Place
+from toolpath.query.finds import Place
 from toolpath.query.items import Item
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath.query.paths import is_several
+from toolpath.query.references import outer_references
 
 Limit = Literal["", "no_producer", "cycle", "depth_limit"]
 
 
-class Unbound(Exception):
-    """Why one way to bind a find fails. Another may do."""
-
-    def __init__(self, message: str, limit: Limit = "") -> None:
-        super().__init__(message)
-        self.limit = limit
-
-
 @dataclass(frozen=True)
-class Value:
-    """It is written as an argument is, so it may be a reference to an earlier call."""
+class Constant:
+    """A value as an argument is written, so it may hold references."""
 
     value: Any
-    origin: Origin = field(default="prompt", compare=False)
-    evidence: str = field(default="given", compare=False)
-
-
-@dataclass(frozen=True)
-class Ask:
-    """A slot. Those with the same `topic` are one question."""
-
-    topic: str
-    reason: str = field(compare=False)
-    limit: Limit = field(default="", compare=False)  # empty where asking is the natural thing
-
-
-@dataclass(frozen=True)
-class Node:
-    contract: Contract
-    arguments: dict[Place, "Source"]
-    label: str | None = None
-    is_target: bool = False  # one of the caller's own calls
-
-    @property
-    def is_repeated(self) -> bool:
-        return any(isinstance(each, Flow) and each.is_several for each in self.arguments.values())
-
-
-@dataclass(frozen=True)
-class Flow:
-    """A value in a node's result. It has one item for each list in `path`, and `whole` selects among whole results.
-
-    A condition's value may be a Source.
-    """
-
-    node: Node
-    path: str
-    items: tuple[Item, ...] = ()
-    whole: Item | None = None
-    field_name: str | None = field(default=None, compare=False)
-    evidence: str = field(default="", compare=False)
-    confidence: float = field(default=1.0, compare=False)
-    alternatives: tuple[Alternative, ...] = field(default=(), compare=False)
-    notes: tuple[str, ...] = field(default=(), compare=False)  # what was taken for granted
-
-    @property
-    def last_item(self) -> Item | None:
-        return self.items[-1] if self.items else self.whole
+    origin: Origin = "prompt"
+    evidence: str = "as written"
 
     @property
     def is_several(self) -> bool:
-        return self.last_item is not None and self.last_item.is_several
+        return any(map(is_several, outer_references(self.value)))
+
+    def __str__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Question:
+    """A slot for the user. Those with one topic are asked once."""
+
+    topic: str
+    reason: str
+    limit: Limit = ""
+    is_several = False
+
+
+@dataclass(frozen=True, eq=False)
+class Invocation:
+    """A step to be: a tool with a source for each argument."""
+
+    signature: Signature
+    arguments: dict[Place, "Source"]
+    label: str | None = None
 
     @property
-    def is_whole_list(self) -> bool:
-        """Whether the value is itself a list, as a link to `tags` gives."""
-        return main_type(at_path(self.node.contract.tool.output_schema or {}, self.path) or {}) == "array"
-
-    def with_last_item(self, item: Item) -> "Flow":
-        if self.items:
-            return replace(self, items=(*self.items[:-1], item))
-        return replace(self, whole=replace(item, is_itself=True))
+    def is_several(self) -> bool:
+        """Whether it is made once for each of several values."""
+        return any(each.is_several for each in self.arguments.values())
 
 
-Source = Value | Ask | Flow
-Scope = dict[str, Source]  # by `source/field`
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """What `item` selects at a path in a result, or in other rows. With no item, it is the one object there."""
+
+    origin: "Invocation | Rows"
+    at: str
+    item: Item | None
+    evidence: str = ""
+    alternatives: tuple[Alternative, ...] = ()
+
+    @property
+    def is_several(self) -> bool:
+        return self.origin.is_several if self.item is None else self.item.is_several
+
+    @property
+    def invocation(self) -> Invocation:
+        return self.origin.invocation if isinstance(self.origin, Rows) else self.origin
 
 
 @dataclass(frozen=True)
-class Route:
-    """A source with what it costs. `scope` holds the keys that were settled on the way."""
+class Column:
+    """One value of each of some rows. `form` is a template around it."""
 
-    source: Source
-    cost: float = 0.0
-    scope: Scope = field(default_factory=dict)
+    rows: Rows
+    column: str
+    field: str | None = field(default=None, compare=False)
+    form: str = "{}"
+    joins: bool = False  # the values become one text
 
+    @property
+    def is_several(self) -> bool:
+        return self.rows.is_several and not self.joins
 
-@dataclass(frozen=True)
-class Wish:
-    """A find at its place. `trail` holds the keys that it is on the way to, if no caller wrote it."""
-
-    find: Find
-    consumer: Contract
-    need: Need
-    scope: Scope
-    trail: tuple[str, ...] = ()
-    must_say: bool = False  # the kind is another entity, so only a lookup that is about it will do
-    is_for_detail: bool = False
-    is_address: bool = False  # it only says where a lookup is to look
+    def __str__(self) -> str:
+        return f"{self.column} of {self.rows.invocation.signature.name}"
 
 
-def asks_in(source: Source) -> list[Ask]:
-    """What the user would be asked for it."""
-    if isinstance(source, Flow):
-        return [ask for each in source.node.arguments.values() for ask in asks_in(each)]
-    return [source] if isinstance(source, Ask) else []
+Source = Constant | Question | Column

@@ -1,4 +1,4 @@
-"""Writes nodes out as labelled steps, producers first. The same lookup is made once."""
+"""The last pass: writes invocations out as labelled steps, lookups first. The same lookup is made once."""
 
 import copy
 import json
@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from toolpath.planning.plan import Binding, Diagnostic, Slot, Step
-from toolpath.planning.sources import Ask, Flow, Node, Source, Value
+from toolpath.planning.sources import Column, Constant, Invocation, Question, Rows, Source
 from toolpath.query.finds import Place, item_schema, schema_at
 from toolpath.query.items import Item
+from toolpath.query.predicates import Condition, mapped
 from toolpath.query.references import Reference, fresh_label, fresh_name
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
@@ -25,25 +26,26 @@ class Steps:
         self._taken = set(taken)
         self._questions: dict[str, str] = {}
         self._reads: dict[str, str] = {}  # since the last write, which may have changed what they return
-        self._labels: list[tuple[Flow, str]] = []
-        self._pending: list[tuple[Slot | Diagnostic, Node]] = []
+        self._labels: dict[Invocation, str] = {}
+        self._pending: list[list[Slot | Diagnostic]] = [[]]  # about each step that is being written
 
-    def add(self, node: Node, role: Role) -> str:
-        tool = node.contract.tool
-        arguments = self._arguments(node)
+    def add(self, call: Invocation, role: Role) -> str:
+        """Returns its label."""
+        tool = call.signature.tool
+        self._pending.append([])
+        arguments = self._arguments(call)
+        notes = self._pending.pop()
         signature = json.dumps([tool.name, arguments], sort_keys=True, default=repr)
         if role != "target" and signature in self._reads:
             return self._reads[signature]
-        label = node.label or fresh_label(self._taken)
+        label = call.label or fresh_label(self._taken)
         self._taken.add(label)
-        step = Step(
-            name=tool.name, arguments=arguments, label=label, operation=tool.operation, effect=tool.effect, role=role
-        )
-        step.bindings = list({place[0]: _binding(place, source) for place, source in node.arguments.items()}.values())
+        step = Step(name=tool.name, arguments=arguments, label=label, operation=tool.operation, source=tool.source, effect=tool.effect, role=role)
+        step.bindings = list({place[0]: _binding(place, source) for place, source in call.arguments.items()}.values())
         self.steps.append(step)
-        for note, about in self._pending:
-            if about is node:
-                note.step = label
+        self._labels[call] = label
+        for note in notes:
+            note.step = label
         if role == "target" and tool.effect != "read":
             self._reads.clear()
         else:
@@ -53,109 +55,93 @@ class Steps:
             self.diagnostics.append(Diagnostic(code="unknown_effect", message=message, step=label))
         return label
 
-    def _arguments(self, node: Node) -> Json:
-        parameters = node.contract.tool.parameters
+    def reference(self, column: Column) -> Reference:
+        rows = self._rows(column.rows, joins=column.joins)
+        return rows if column.column == "@" else Reference(rows.label, f"{rows.path}.{column.column}")
+
+    def _arguments(self, call: Invocation) -> Json:
+        parameters = call.signature.tool.parameters
         order = {name: at for at, name in enumerate(parameters["properties"])}
         arguments: Json = {}
-        for place in sorted(node.arguments, key=lambda place: (order.get(str(place[0]), len(order)), len(place))):
-            _put(arguments, place, self._written(node.arguments[place], node, place))
+        for place in sorted(call.arguments, key=lambda place: (order.get(str(place[0]), len(order)), len(place))):
+            _put(arguments, place, self._written(call.arguments[place], place, schema_at(parameters, place)))
         return arguments
 
-    def _written(self, source: Source, node: Node, place: Place) -> Any:
-        schema = schema_at(node.contract.tool.parameters, place)
+    def _written(self, source: Source, place: Place, schema: Json) -> Any:
         takes_list = item_schema(schema) is not None
-        if isinstance(source, Value):
+        if isinstance(source, Constant):
             is_member = takes_list and not isinstance(source.value, list) and source.evidence != "as written"
             return [source.value] if is_member else copy.deepcopy(source.value)
-        if isinstance(source, Ask):
-            return f"${self._question(source, node, place, schema)}$"
-        reference = str(self._reference(_plainly_written(source, node), node, place))
-        return [reference] if takes_list and not source.is_several and not source.is_whole_list else reference
+        if isinstance(source, Question):
+            return f"${self._question(source, place, schema)}$"
+        text = source.form.replace("{}", str(self.reference(source)))
+        if source.rows.item and source.rows.item.is_choice:
+            thing = (source.field or "item").partition(".")[0]
+            message = f"The request does not say which {thing} is meant, so the user will choose."
+            self._note(Diagnostic(code="choice_needed", message=message, parameter=str(place[0])))
+        return [text] if takes_list and (not source.is_several or source.form != "{}") else text
 
-    def _reference(self, flow: Flow, node: Node, place: Place) -> Reference:
-        items = [self._with_references(item, node, place) for item in (flow.whole, *flow.items) if item is not None]
-        label = self._label(flow)
-        reference = Reference.to(label, ("[]." if flow.whole else "") + flow.path, *items)
-        if flow.whole and not flow.path:
-            reference = Reference(label, reference.path.removesuffix("."))
-        noted = (Diagnostic(code="unread", message=note) for note in flow.notes)
-        self.diagnostics += [each for each in noted if each not in self.diagnostics]
-        is_told = any(f" ${label}." in each.message or f" ${label}[" in each.message for each in self.diagnostics)
-        if any(item.is_choice for item in items) and not is_told:
-            message = f"The request does not say which item {reference} is, so the user will choose."
-            self.diagnostics.append(Diagnostic(code="choice_needed", message=message, parameter=str(place[0])))
-            self._pending.append((self.diagnostics[-1], node))
-        return reference
+    def _rows(self, rows: Rows, *, joins: bool = False) -> Reference:
+        if isinstance(rows.origin, Rows):
+            outer = self._rows(rows.origin)
+        else:
+            outer = Reference(self._labels.get(rows.origin) or self.add(rows.origin, "producer"))
+        item = rows.item and replace(rows.item, conditions=mapped(rows.item.conditions, self._settled), joins=joins)
+        is_list = rows.at.endswith("[]")
+        items = [Item(take="any")] * (rows.at.count("[]") - is_list) + ([item] if item and is_list else [])
+        inner = Reference.to("", rows.at, *items).path
+        return Reference(outer.label, outer.path + inner + (str(item) if item and not is_list else ""))
 
-    def _label(self, flow: Flow) -> str:
-        if flow.node.label:
-            return flow.node.label
-        thing = replace(flow, path=flow.path.rpartition("[]")[0])
-        label = next((label for earlier, label in self._labels if earlier == thing), None)
-        if label is None:
-            label = self.add(flow.node, "producer")
-            self._labels.append((thing, label))
-        return label
+    def _settled(self, condition: Condition) -> Condition:
+        """With the text of a reference in place of each source."""
+        if isinstance(condition.tally, Column):
+            return replace(condition, tally=str(self.reference(condition.tally))[1:-1])
+        if isinstance(condition.value, Column):
+            return replace(condition, value=str(self.reference(condition.value))[1:-1])
+        if isinstance(condition.value, Question):
+            return replace(condition, value=self._question(condition.value, (condition.key,), {}))
+        return condition
 
-    def _with_references(self, item: Item, node: Node, place: Place) -> Item:
-        conditions = []
-        for each in item.conditions:
-            if isinstance(each.value, Flow):
-                each = replace(each, value=str(self._reference(each.value, node, place))[1:-1], refers=True)
-            elif isinstance(each.value, Ask):
-                each = replace(each, value=self._question(each.value, node, (each.key,), {}), refers=True)
-            conditions.append(each)
-        return replace(item, conditions=tuple(conditions))
-
-    def _question(self, ask: Ask, node: Node, place: Place, schema: Json) -> str:
-        if ask.topic not in self._questions:
+    def _question(self, question: Question, place: Place, schema: Json) -> str:
+        if question.topic not in self._questions:
             parameter = next(key for key in reversed(place) if isinstance(key, str))
-            name = self._questions[ask.topic] = fresh_name(parameter, self._taken)
+            name = self._questions[question.topic] = fresh_name(parameter, self._taken)
             self._taken.add(name)
-            slot = Slot(name=name, step="", parameter=str(place[0]), reason=ask.reason, type=main_type(schema))
+            slot = Slot(name=name, step="", parameter=str(place[0]), reason=question.reason, type=main_type(schema))
             slot.choices = [each for each in (item_schema(schema) or schema).get("enum", []) if each is not None]
             slot.description = schema.get("description", "")
             self.slots.append(slot)
-            self._pending.append((slot, node))
-            if ask.limit:
-                message = f"{parameter}: {ask.reason}"
-                self.diagnostics.append(Diagnostic(code=ask.limit, message=message, parameter=str(place[0])))
-                self._pending.append((self.diagnostics[-1], node))
-        return self._questions[ask.topic]
+            self._pending[-1].append(slot)
+            if question.limit:
+                self._note(Diagnostic(code=question.limit, message=f"{parameter}: {question.reason}", parameter=str(place[0])))
+        return self._questions[question.topic]
 
-
-def _plainly_written(flow: Flow, consumer: Node) -> Flow:
-    """`[0]` and `[*]` say the same as `take 1` and `take all`, where one list is all that there is to think of."""
-    if len(flow.items) != 1 or flow.whole or flow.node.is_repeated:
-        return flow
-    if flow.items == (Item(take=1),):
-        return replace(flow, items=(Item(0),))
-    several = [each for each in consumer.arguments.values() if isinstance(each, Flow) and each.is_several]
-    if flow.items == (Item(take="all"),) and len(several) == 1 and consumer.is_target:
-        return replace(flow, items=(Item(each=True),))
-    return flow
+    def _note(self, diagnostic: Diagnostic) -> None:
+        if all(each.message != diagnostic.message for each in self.diagnostics):
+            self.diagnostics.append(diagnostic)
+            self._pending[-1].append(diagnostic)
 
 
 def _put(arguments: Any, place: Place, value: Any) -> None:
-    for key in place[:-1]:
+    for key, following in zip(place, place[1:], strict=False):
         if isinstance(key, str) and not isinstance(arguments.get(key), dict | list):
-            arguments[key] = {}
+            arguments[key] = [{}] if isinstance(following, int) else {}
         arguments = arguments[key]
     arguments[place[-1]] = value
 
 
 def _binding(place: Place, source: Source) -> Binding:
     parameter = str(place[0])
-    if isinstance(source, Value):
+    if isinstance(source, Constant):
         return Binding(parameter=parameter, origin=source.origin, evidence=source.evidence)
-    if isinstance(source, Ask):
+    if isinstance(source, Question):
         return Binding(parameter=parameter, origin="slot", evidence="ask the user")
     return Binding(
         parameter=parameter,
         origin="step",
-        evidence=source.evidence,
-        producer=source.node.contract.tool.name,
-        field=source.field_name,
-        confidence=source.confidence,
-        alternatives=[*source.alternatives],
+        evidence=source.rows.evidence,
+        producer=source.rows.invocation.signature.name,
+        field=source.field,
+        confidence=1.0,
+        alternatives=[*source.rows.alternatives],
     )

@@ -1,16 +1,23 @@
 """What stands in a reference's brackets: which items of a list it means.
 
-    [0]  [-1]  [*]  [?]  [?name=="Mug"]  [?name=="Mug" | where price>5 | sort -created | skip 1 | take 1]
+    [0]  [-1]  [*]  [?]  [?name=="Mug"]  [?where price>5 | where any(a==1; not(b==2)) | sort -created | take 1]
 
 A find's whole selection is written here, so a plan's steps stay plain calls, and no copy of them loses a condition.
 """
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, Literal
 
-from toolpath.query.finds import Operator, Take
+from toolpath.query.ordering import Scale
+from toolpath.query.predicates import Condition, Group, Predicate
+from toolpath_ingest.model.map import Operator
+
+# "ask" leaves it to the user, even if only one row matches. "any" is "all" that may be none.
+Take = int | Literal["one", "all", "any", "ask"]
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 ITEM = re.compile(rf'\[(?:-?\d{{1,9}}|\*?|\?(?:{_STRING}|\[(?:{_STRING}|[^\[\]"])*+\]|[^\[\]"])*+)\]')
@@ -28,29 +35,12 @@ _SIGNS: dict[Operator, str] = {
 }
 _OPERATORS = {sign: operator for operator, sign in _SIGNS.items()}
 _STAGE = re.compile(rf'(?:{_STRING}|[^|"])++')
-_TEST = re.compile(rf'({_STRING}|[^=!<>"]+?)({"|".join(_OPERATORS)})(@?)(.+)', re.DOTALL)
-_PLAIN_KEY = re.compile(r"[\w.,+*@#-]+")
-
-
-@dataclass(frozen=True)
-class Condition:
-    """`key` is a dotted path in an item. `a,b` means either, and `a+b` the two with a space between them."""
-
-    key: str
-    operator: Operator
-    value: Any
-    refers: bool = False  # the value is a reference, without its two `$`
-    is_on_server: bool = False  # the lookup was asked for it, so an item that does not show the field passes
-    is_undeclared: bool = False  # no schema lists the field, so some item must show it
-
-    @property
-    def keyword(self) -> str:
-        if self.is_on_server:
-            return "check"
-        return "shown" if self.is_undeclared else "where"
-
-    def __str__(self) -> str:
-        return f"{_key_text(self.key)}{_SIGNS[self.operator]}{'@' if self.refers else ''}{_json(self.value)}"
+_TOKEN = re.compile(rf'{_STRING}|[();]|[^();"]+')
+_KEY = rf'{_STRING}|[^=!<>"]+?'
+_TEST = re.compile(rf"(?:count\(({_KEY}); @({_STRING})\)|({_KEY}))({'|'.join(_OPERATORS)})(@?)(.+)", re.DOTALL)
+_GROUP = re.compile(r"(all|any|not)\((.*)\)", re.DOTALL)
+_PLAIN_KEY = re.compile(r"[\w.,+*@#^-]+")
+_FLAGS = {"join": "joins", "itself": "is_itself", "confirm": "is_confirmed"}
 
 
 @dataclass(frozen=True)
@@ -59,16 +49,20 @@ class Item:
 
     index: int | None = None
     each: bool = False
+    also: tuple[tuple[str, Any], ...] = ()  # further values of the call's arguments, whose lists are read too
+    retry: tuple[str, ...] = ()  # arguments to leave out if nothing matches, since a server's filter may mind case
     key: str | None = None
     value: Any = None
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[Predicate, ...] = ()
+    scales: tuple[tuple[str, Scale], ...] = ()  # how columns are ordered
     distinct: str | None = None  # items with the same value here count once
     sort: str | None = None
     is_presorted: bool = False  # the lookup was asked for that order, so its first pages may be enough
     skip: int = 0
     take: Take | None = None
     joins: bool = False  # the values become one text, with commas
-    is_itself: bool = False  # there is no list: the result itself is the one item
+    is_itself: bool = False  # there is no list: the value itself is the one item
+    is_confirmed: bool = False  # the server's ranking picked it, so the user is asked
 
     @property
     def is_choice(self) -> bool:
@@ -81,23 +75,39 @@ class Item:
 
     @property
     def is_several(self) -> bool:
-        return self.each or self.take == "all" or (isinstance(self.take, int) and self.take > 1)
+        return self.each or is_several(self.take)
 
     def __str__(self) -> str:
         if self.each or self.index is not None:
             return "[*]" if self.each else f"[{self.index}]"
-        stages = [] if self.key is None else [str(Condition(self.key, "eq", self.value))]
-        stages += [f"{each.keyword} {each}" for each in self.conditions]
+        stages = [f"also {written(Condition(place, 'eq', value))}" for place, value in self.also]
+        stages += [] if self.key is None else [written(Condition(self.key, "eq", self.value))]
+        stages += [f"{_keyword(each)} {written(each)}" for each in self.conditions]
+        stages += [f"retry {_key_text(place)}" for place in self.retry]
+        stages += [f"scale {written(Condition(key, 'eq', scale))}" for key, scale in self.scales]
         keyed = (("distinct", self.distinct), ("sorted" if self.is_presorted else "sort", self.sort))
         stages += [f"{word} {_key_text(key)}" for word, key in keyed if key]
         stages += [f"{word} {count}" for word, count in (("skip", self.skip), ("take", self.take)) if count]
-        stages += [word for word, is_set in (("join", self.joins), ("itself", self.is_itself)) if is_set]
+        stages += [word for word, flag in _FLAGS.items() if getattr(self, flag)]
         return f"[?{' | '.join(stages)}]"
 
 
-def read_item(written: str) -> Item | None:
+def is_several(take: Take | None) -> bool:
+    return take in ("all", "any") or (isinstance(take, int) and take > 1)
+
+
+def written(predicate: Predicate) -> str:
+    if isinstance(predicate, Group):
+        return f"{predicate.kind}({'; '.join(map(written, predicate.parts))})"
+    key = _key_text(predicate.key)
+    subject = key if predicate.tally is None else f"count({key}; @{_json(predicate.tally)})"
+    return f"{subject}{_SIGNS[predicate.operator]}{'@' * predicate.refers}{_json(predicate.value)}"
+
+
+@lru_cache(maxsize=1024)
+def read_item(text: str) -> Item | None:
     """From a match of ITEM. None if it says nothing that an Item can."""
-    inside = written[1:-1]
+    inside = text[1:-1]
     if not inside.startswith("?"):
         return Item(each=True) if inside in ("", "*") else Item(index=int(inside))
     item = Item()
@@ -111,47 +121,86 @@ def read_item(written: str) -> Item | None:
 
 def _with_stage(item: Item, stage: str) -> Item:
     match stage.partition(" ")[::2]:
-        case ("where" | "check" | "shown") as word, test:
+        case "where", test:
+            return replace(item, conditions=(*item.conditions, _predicate(test)))
+        case ("check" | "shown") as word, test:
             condition = replace(_condition(test), is_on_server=word == "check", is_undeclared=word == "shown")
             return replace(item, conditions=(*item.conditions, condition))
+        case "also", test:
+            return replace(item, also=(*item.also, _pair(test)))
+        case "scale", test:
+            return replace(item, scales=(*item.scales, _pair(test)))
+        case "retry", key if key:
+            return replace(item, retry=(*item.retry, _key(key)))
         case "distinct", key:
             return replace(item, distinct=_key(key))
         case ("sort" | "sorted") as word, key if "==" not in key or key.startswith('"'):
             return replace(item, sort=_key(key), is_presorted=word == "sorted")
         case "skip", count if count.isdecimal():
             return replace(item, skip=int(count))
-        case "take", ("one" | "all" | "ask") as word:
+        case "take", ("one" | "all" | "any" | "ask") as word:
             return replace(item, take=word)
         case "take", count if count.isdecimal() and int(count):
             return replace(item, take=int(count))
-        case "join", "":
-            return replace(item, joins=True)
-        case "itself", "":
-            return replace(item, is_itself=True)
+        case word, "" if word in _FLAGS:
+            flag: dict[str, Any] = {_FLAGS[word]: True}
+            return replace(item, **flag)
     name = _condition(stage)
-    if name.operator != "eq" or name.refers or item.key is not None or isinstance(name.value, tuple):
+    if name != Condition(name.key, "eq", name.value) or item.key is not None or isinstance(name.value, tuple):
         return replace(item, conditions=(*item.conditions, name))
     return replace(item, key=name.key, value=name.value)
+
+
+def _predicate(text: str) -> Predicate:
+    group: Any = _GROUP.fullmatch(text)
+    return Group(group[1], tuple(map(_predicate, _parts(group[2])))) if group else _condition(text)
+
+
+def _parts(text: str) -> Iterator[str]:
+    """What stands between the semicolons that no string or bracket encloses."""
+    depth, part = 0, ""
+    for token in _TOKEN.findall(text):
+        depth += (token == "(") - (token == ")")
+        if token == ";" and not depth:
+            yield part.strip()
+            part = ""
+        else:
+            part += token
+    yield part.strip()
 
 
 def _condition(test: str) -> Condition:
     match = _TEST.fullmatch(test)
     if match is None:
         raise ValueError(test)
-    key, sign, at, written = match.groups()
+    counted, tally, key, sign, at, text = match.groups()
     try:
-        value = json.loads(written, strict=False)
+        value = json.loads(text, strict=False)
     except ValueError:
-        if not re.fullmatch(_STRING, written):
+        if not re.fullmatch(_STRING, text):
             raise
-        value = written.strip('"')  # a backslash that is no escape
+        value = text.strip('"')  # a backslash that is no escape
     if isinstance(value, dict) or (at and not isinstance(value, str)):
         raise ValueError(test)
-    return Condition(_key(key), _OPERATORS[sign], tuple(value) if isinstance(value, list) else value, bool(at))
+    if sign == " in " and not at and not isinstance(value, list):
+        value = [value]
+    value = tuple(value) if isinstance(value, list) else value
+    return Condition(_key(counted or key), _OPERATORS[sign], value, bool(at), tally=tally and _key(tally))
 
 
-def _key(written: str) -> str:
-    return str(json.loads(written)) if written.startswith('"') else written.strip()
+def _pair(test: str) -> tuple[str, Any]:
+    condition = _condition(test)
+    return condition.key, condition.value
+
+
+def _keyword(predicate: Predicate) -> str:
+    if isinstance(predicate, Condition) and (predicate.is_on_server or predicate.is_undeclared):
+        return "check" if predicate.is_on_server else "shown"
+    return "where"
+
+
+def _key(text: str) -> str:
+    return str(json.loads(text)) if text.startswith('"') else text.strip()
 
 
 def _key_text(key: str) -> str:

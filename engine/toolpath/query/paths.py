@@ -1,34 +1,38 @@
 """Follows a reference's path through real data."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
-from toolpath.query.comparing import members_of
+from toolpath.query.columns import Row, is_computed
 from toolpath.query.items import Item
 from toolpath.query.references import Reference
-from toolpath.query.selecting import Found, named, ordered, passing
+from toolpath.query.selecting import matching, ordered
 from toolpath_cypher.errors import RunError
+from toolpath_ingest.model.paths import members_of
 
 # Each gets the item, the candidates, and the path of their list.
-Choose = Callable[[Item, list[Found], str], list[Found]]
+Choose = Callable[[Item, list[Row], str], list[Row]]
 Pick = Callable[[Item, list[Any], str], Any]
 
 
 def resolve(reference: Reference, root: Any, pick: Pick | None = None) -> Any:
     """The value that a reference means in `root`. Without `pick`, a choice among several items is an error."""
 
-    def choose(item: Item, found: list[Found], where: str) -> list[Found]:
+    def choose(item: Item, rows: list[Row], where: str) -> list[Row]:
         if pick:
-            return [Found(pick(item, [each.value for each in found], where), {})]
-        kept = ordered(item, named(item, passing(item, found, where)), where)[item.skip :]
+            return [Row(pick(item, [each.value for each in rows], where))]
+        kept = [row for _, row in ordered(item, matching(item, rows, where), where)][item.skip :]
         kept = kept[: item.take] if isinstance(item.take, int) else kept
-        if not kept or (len(kept) > 1 and not item.is_several):
+        if (not kept and item.take != "any") or (len(kept) > 1 and not item.is_several):
             raise RunError("binding", "ambiguous" if kept else "no_match", f"{where}{item} matches {len(kept)} items.")
         return kept
 
-    values = [each.value for each in walk([Found(root, {})], reference.parts, reference.label, choose)]
-    return values if is_several(reference) else values[0]
+    values = [each.value for each in walk([Row(root)], reference.parts, reference.label, choose)]
+    if is_several(reference):
+        return values
+    if not values:
+        raise RunError("binding", "no_match", f"{reference} matches nothing.")
+    return values[0]
 
 
 def is_several(reference: Reference) -> bool:
@@ -37,33 +41,40 @@ def is_several(reference: Reference) -> bool:
     return bool(items) and items[-1].is_several
 
 
-def walk(found: list[Found], parts: Sequence[str | Item], where: str, choose: Choose) -> list[Found]:
+def walk(rows: list[Row], parts: Sequence[str | Item], where: str, choose: Choose, *, is_selected: bool = False) -> list[Row]:
+    """Below a selection, a field that a row lacks is null."""
     for part in parts:
         if isinstance(part, str):
-            found = [_field(each, part, where, choose) for each in found]
+            rows = [found for row in rows for found in _field(row, part, where, choose, is_selected)]
             where += f".{part}"
         else:
-            found = _items(found, part, where, choose)
+            rows = _items(rows, part, where, choose)
             where += str(part)
-    return found
+            is_selected = part.is_query
+    return rows
 
 
-def _field(found: Found, name: str, where: str, choose: Choose) -> Found:
-    if isinstance(found.value, list):  # NESTFUL leaves the index out, which is clear only for one item
-        (found,) = _items([found], Item(0) if len(found.value) == 1 else Item(), where, choose)
-        return _field(found, name, where, choose)
-    members = members_of(found.value)
+def _field(row: Row, name: str, where: str, choose: Choose, is_selected: bool) -> list[Row]:
+    if isinstance(row.value, list):  # NESTFUL leaves the index out, which is clear only for one item
+        (row,) = _items([row], Item(0) if len(row.value) == 1 else Item(), where, choose)
+        return _field(row, name, where, choose, is_selected)
+    members = members_of(row.value)
     if name in members:
-        return replace(found, value=members[name])
+        return [Row(members[name], row.lineage, row.item, row.arguments)]
+    if is_computed(name):
+        return [Row(value, row.lineage, row.item, row.arguments) for value in row.values(name) or [None]]
     for end in reversed([at for at, mark in enumerate(name) if mark == "."]):  # a name may hold a dot
         if members.get(name[:end]) is not None:
-            return _field(replace(found, value=members[name[:end]]), name[end + 1 :], f"{where}.{name[:end]}", choose)
+            inner = Row(members[name[:end]], row.lineage, row.item, row.arguments)
+            return _field(inner, name[end + 1 :], f"{where}.{name[:end]}", choose, is_selected)
+    if is_selected:
+        return [Row(None, row.lineage, row.item, row.arguments)]
     raise RunError("binding", "missing_field", f"{where} has no field {name!r}.")
 
 
-def _items(holders: list[Found], item: Item, where: str, choose: Choose) -> list[Found]:
+def _items(holders: list[Row], item: Item, where: str, choose: Choose) -> list[Row]:
     lists = [_members(holder, item, where) for holder in holders]
-    if not any(lists) and item.key is None and not item.conditions:
+    if not any(lists) and item.key is None and not item.conditions and item.take != "any":
         raise RunError("binding", "empty_list", f"{where} is an empty list.")
     if item.index is not None:
         return [_at(members, item.index, where) for members in lists]
@@ -71,18 +82,19 @@ def _items(holders: list[Found], item: Item, where: str, choose: Choose) -> list
     return members if item.each else choose(item, members, where)
 
 
-def _members(holder: Found, item: Item, where: str) -> list[Found]:
+def _members(holder: Row, item: Item, where: str) -> list[Row]:
     value = holder.value
     if value is None and item.is_query:
         return []
     if not isinstance(value, list | tuple):
-        if not item.is_query or not members_of(value):
+        if not (item.is_itself or (item.is_query and members_of(value))):
             raise RunError("binding", "not_a_list", f"{where} is not a list.")
         value = [value]
-    return [Found(member, holder.lineage | {f"{where}{item}": at}, member) for at, member in enumerate(value)]
+    place = f"{where}{item}"
+    return [Row(each, holder.lineage | {place: at}, each, holder.arguments) for at, each in enumerate(value)]
 
 
-def _at(members: list[Found], index: int, where: str) -> Found:
+def _at(members: list[Row], index: int, where: str) -> Row:
     if not -len(members) <= index < len(members):
         raise RunError("binding", "no_such_item", f"{where} has only {len(members)} items.")
     return members[index]

@@ -10,8 +10,10 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+from toolpath.query.columns import fields_in, is_computed
 from toolpath.query.items import ITEM, read_item
 from toolpath.query.items import Item as Item
+from toolpath.query.predicates import Condition, leaves, mapped
 
 _REFERENCE = re.compile(r"\\\$|\$([^\W\d]\w*)((?:\.(?!\s)|\[)[^$\n]*)?\$")
 
@@ -46,27 +48,34 @@ class Reference:
     @property
     def contract_path(self) -> str:
         """The path as a tool's contract writes it, such as `items[].id`."""
-        steps = (f".{part}" if isinstance(part, str) else "" if part.is_itself else "[]" for part in self.parts)
-        return "".join(steps).removeprefix(".")
+        return "".join(map(_in_contract, self.parts)).removeprefix(".")
 
     @property
     def inner(self) -> list["Reference"]:
         """The references that its conditions compare with."""
-        conditions = (each for part in self.parts if isinstance(part, Item) for each in part.conditions)
-        return [found for each in conditions if each.refers and (found := whole_reference(f"${each.value}$"))]
+        conditions = leaves(each for part in self.parts if isinstance(part, Item) for each in part.conditions)
+        texts = (text for each in conditions for text in (each.value if each.refers else None, each.tally) if text)
+        return [found for text in texts if (found := whole_reference(f"${text}$"))]
 
     def with_inner(self, change: Callable[["Reference"], "Reference"]) -> "Reference":
-        def changed(match: re.Match[str]) -> str:
-            item = read_item(match[0])
-            if item is None:
-                return match[0]
-            conditions = (
-                replace(each, value=rewrite(f"${each.value}$", change)[1:-1]) if each.refers else each
-                for each in item.conditions
-            )
-            return str(replace(item, conditions=tuple(conditions)))
+        def changed(text: str) -> str:
+            return str(rewrite(f"${text}$", change)[1:-1])
 
-        return Reference(self.label, ITEM.sub(changed, self.path)) if self.inner else self
+        def in_condition(each: Condition) -> Condition:
+            value = changed(each.value) if each.refers else each.value
+            return replace(each, value=value, tally=each.tally and changed(each.tally))
+
+        def in_item(match: re.Match[str]) -> str:
+            item = read_item(match[0])
+            return match[0] if item is None else str(replace(item, conditions=mapped(item.conditions, in_condition)))
+
+        return Reference(self.label, ITEM.sub(in_item, self.path)) if self.inner else self
+
+
+def _in_contract(part: str | Item) -> str:
+    if isinstance(part, Item):
+        return "" if part.is_itself else "[]"
+    return "".join(f".{name}" for name in (fields_in(part)[:1] if is_computed(part) else [part]))
 
 
 def whole_reference(value: Any) -> Reference | None:

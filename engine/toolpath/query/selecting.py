@@ -1,97 +1,112 @@
-"""Applies what stands in a reference's brackets to real items."""
+"""Applies what stands in a reference's brackets to real rows."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from toolpath.query.comparing import Incomparable, folded, holds, members_of, scalars, sort_key, values_at
-from toolpath.query.items import Condition, Item
+from toolpath.query.columns import Row
+from toolpath.query.items import Item
+from toolpath.query.ordering import Incomparable, ranks
+from toolpath.query.predicates import Condition, Group, Predicate, leaves, passes
 from toolpath_cypher.errors import RunError
+from toolpath_ingest.model.paths import members_of
+from toolpath_ingest.text.words import folded
 
-Lineage = dict[str, int]  # for each list on the way to a value, which of its items
-
-
-@dataclass(frozen=True)
-class Found:
-    """A value in a result. `item` is the last item of a list that it lies in."""
-
-    value: Any
-    lineage: Lineage
-    item: Any = None
+Ranked = list[tuple[Any, Row]]  # each row after its rank, which is None if it has no value to sort by
 
 
-def passing(item: Item, found: list[Found], where: str) -> list[Found]:
-    """Those that meet every condition. A condition's reference must have been replaced by its value."""
-    for condition in item.conditions:
-        _check_shown(condition, found, where)
-    try:
-        return [each for each in found if passes(item, each.value)]
-    except Incomparable as error:
-        raise RunError("binding", "wrong_type", f"In {where}{item}, {error}.") from None
+def matching(item: Item, rows: list[Row], where: str) -> list[Row]:
+    """The rows that meet every condition and bear the name. References must have been replaced by their values."""
+    for predicate in item.conditions:
+        _check_shown(predicate, rows, where)
+    return named(item, passing(item, rows, where))
 
 
-def passes(item: Item, member: Any) -> bool:
-    for condition in item.conditions:
-        values = values_at(member, condition.key)
-        if (values or not condition.is_on_server) and not holds(values, condition.operator, condition.value):
-            return False
-    return True
+def passing(item: Item, rows: list[Row], where: str) -> list[Row]:
+    """A condition that the server tested is tested again as soon as any row shows its field."""
+    tests = [each for each in item.conditions if not _is_left_to_server(each, rows)]
+    scales = dict(item.scales)
+    with _ordering(where):
+        return [row for row in rows if all(passes(each, row, scales) for each in tests)]
 
 
-def named(item: Item, found: list[Found]) -> list[Found]:
+def named(item: Item, rows: list[Row]) -> list[Row]:
     """Those that bear the name, or failing that, bear it but for case and a leading sign, as in `#general`."""
     if item.key is None:
-        return found
-    names = [[name for name in scalars(values_at(each.value, item.key)) if name is not None] for each in found]
+        return rows
+    names = [row.scalars(item.key) for row in rows]
     for form in (str, folded, _bare):
         wanted = form(item.value)
-        if same := [each for each, own in zip(found, names, strict=True) if wanted in map(form, own)]:
+        if same := [row for row, own in zip(rows, names, strict=True) if wanted in map(form, own)]:
             return same
     return []
 
 
-def ordered(item: Item, found: list[Found], where: str) -> list[Found]:
-    """Sorted, each thing once, and without those to skip. An item with no value to sort by comes last."""
-    if item.sort and found:
-        keyed = [(rank_of(item, each), each) for each in found]
-        ranked = [(rank, each) for rank, each in keyed if rank is not None]
-        if not ranked and len(found) > 1:
-            raise RunError("binding", "missing_field", f"No item of {where} has {item.sort.lstrip('-')} to sort by.")
-        ranked.sort(key=lambda pair: pair[0], reverse=item.sort.startswith("-"))
-        found = [each for _, each in ranked] + [each for rank, each in keyed if rank is None]
-    if item.distinct:
-        first: dict[str, Found] = {}
-        for each in found:
-            if values := [value for value in values_at(each.value, item.distinct) if value is not None]:
-                first.setdefault(fingerprint(values), each)
-        found = list(first.values())
-    return found
+def ordered(item: Item, rows: list[Row], where: str) -> Ranked:
+    """Sorted, and each thing once. A row with no value to sort by comes last."""
+    ranked = with_ranks(item, distinct(item, rows), where)
+    if not item.sort or len(ranked) < 2:
+        return ranked
+    valued = [pair for pair in ranked if pair[0] is not None]
+    if not valued:
+        raise RunError("binding", "missing_field", f"No row of {where} has {item.sort.lstrip('-')} to sort by.")
+    valued.sort(key=lambda pair: pair[0], reverse=item.sort.startswith("-"))
+    return valued + [pair for pair in ranked if pair[0] is None]
 
 
-def rank_of(item: Item, found: Found) -> tuple[int, Any] | None:
+def distinct(item: Item, rows: list[Row]) -> list[Row]:
+    if not item.distinct:
+        return rows
+    first: dict[str, Row] = {}
+    for row in rows:
+        first.setdefault(fingerprint([*map(str, row.scalars(item.distinct))] or row.value), row)
+    return list(first.values())
+
+
+def with_ranks(item: Item, rows: list[Row], where: str) -> Ranked:
     """Sorting by `#` goes by the place in the list, so `-#` turns it round."""
-    key = (item.sort or "").removeprefix("-")
-    if key == "#":
-        return 0, list(found.lineage.values())
-    values = [value for value in scalars(values_at(found.value, key)) if value not in (None, "")]
-    return sort_key(values[0]) if values else None
+    column = (item.sort or "").removeprefix("-")
+    if column in ("", "#"):
+        return [(list(row.lineage.values()) if column else None, row) for row in rows]
+    values = [row.scalars(column)[:1] for row in rows]
+    with _ordering(where):
+        found = iter(ranks([each[0] for each in values if each], dict(item.scales).get(column)))
+    return [(next(found) if each else None, row) for each, row in zip(values, rows, strict=True)]
 
 
 def fingerprint(value: Any) -> str:
     return json.dumps(value, default=str, skipkeys=True)
 
 
+@contextmanager
+def _ordering(where: str) -> Iterator[None]:
+    try:
+        yield
+    except Incomparable as error:
+        raise RunError("binding", "wrong_type", f"In {where}, {error}.") from None
+
+
 def _bare(name: Any) -> str:
     return folded(name).lstrip("#@/")
 
 
-def _check_shown(condition: Condition, found: list[Found], where: str) -> None:
-    """Were the field left out of every item, "not archived" would pass them all."""
-    is_at_risk = condition.operator == "ne" and condition.value is not None and not condition.is_on_server
-    if not found or not (is_at_risk or condition.is_undeclared):
-        return
-    if not any(values_at(each.value, condition.key) for each in found):
-        holder = condition.key.rpartition(".")[0]
-        shown = {str(name) for each in found for inner in values_at(each.value, holder) for name in members_of(inner)}
-        message = f"No item of {where} shows {condition.key}, so it cannot be tested."
-        raise RunError("binding", "missing_field", f"{message} They show: {', '.join(sorted(shown)[:60])}.")
+def _is_left_to_server(predicate: Predicate, rows: list[Row]) -> bool:
+    return isinstance(predicate, Condition) and predicate.is_on_server and not _is_shown(predicate.key, rows)
+
+
+def _is_shown(column: str, rows: list[Row]) -> bool:
+    return any(row.values(column) for row in rows)
+
+
+def _check_shown(predicate: Predicate, rows: list[Row], where: str) -> None:
+    """Were the field left out of every row, "not archived" would pass them all."""
+    is_negated = isinstance(predicate, Group) and predicate.kind == "not"
+    for condition in leaves([predicate]) if rows else ():
+        is_at_risk = (is_negated or condition.operator == "ne") and condition.value is not None
+        if condition.is_on_server or not (is_at_risk or condition.is_undeclared) or _is_shown(condition.key, rows):
+            continue
+        holder = condition.key.rpartition(".")[0] or "@"
+        shown = sorted({str(name) for row in rows for inner in row.values(holder) for name in members_of(inner)})
+        message = f"No row of {where} shows {condition.key}, so it cannot be tested. They show: {', '.join(shown[:60])}."
+        raise RunError("binding", "missing_field", message)

@@ -98,6 +98,11 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def folded(value: object) -> str:
+    """A value as text, without the case and spacing by which people's spellings differ."""
+    return unicodedata.normalize("NFC", str(value)).strip().casefold()
+
+
 def plain(text: str, limit: int) -> str:
     """The start of a description, on one line and without its markup."""
     return " ".join(_MARKUP.sub(" ", text[: limit * 3]).split())[:limit]

@@ -1,106 +1,110 @@
-"""What a plan needs of the graph: each called tool's contract, and the lookups for one of its parameters."""
+"""What a plan needs of the graph: the called tools, entities with their routes, and producers of plain values."""
 
 from collections.abc import Sequence
-from typing import Literal, NotRequired, TypedDict, cast
+from typing import Any, TypedDict, cast
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.store import Reader
 
+Only = dict[str, dict[str, bool]]  # what the caller may see
 
-class NeedRow(TypedDict):
-    parameter: str
+
+class Taken(TypedDict):
     place: str
-    field: str
     source: str
-    required: bool
-    confidence: float
-    rank: int
-    scope: list[str]
-    collection: str | None
-
-
-class OutputRow(TypedDict):
-    path: str
     field: str
-    confidence: float
+    is_key: bool
+    required: bool
 
 
-class ContractRow(TypedDict):
+class SignatureRow(TypedDict):
     tool: Row
-    subject: list[str]
-    needs: list[NeedRow]
-    outputs: list[OutputRow]
-    linked: list[str]
-    declared: list[str]
-    is_curated: bool
+    takes: list[Taken]
     requires: list[str]
 
 
-class KeyRow(TypedDict):
-    name: str
-    type: str | None
+class Link(TypedDict):
+    tool: str
+    parameter: str | None
+    evidence: str
+
+
+class Ban(TypedDict):
+    tool: str
+    parameter: str | None
+    path: str | None
 
 
 class CalledRow(TypedDict):
-    contract: ContractRow
-    keys: list[KeyRow]
+    signature: SignatureRow
+    is_callable: bool
+    links: list[Link]
+    bans: list[Ban]
 
 
-class OfferRow(TypedDict):
-    kind: Literal["produces", "shows", "feeds"]
-    path: str
-    field: str | None
-    confidence: float
-    evidence: str
-    selector: NotRequired[str | None]  # JSON
-    collection: NotRequired[str | None]
-
-
-class LookupRow(TypedDict):
-    contract: ContractRow
-    offers: list[OfferRow]
+class AccessRow(TypedDict):
+    signature: SignatureRow
+    rows: dict[str, Any]  # the RETURNS edge
+    hops: int | None
     closeness: float
 
 
-class View(TypedDict):
-    """What the caller may see, and the confidence from which an edge is a key (`sure`) or counts at all (`least`)."""
-
-    only: dict[str, dict[str, bool]]
-    sure: float
-    least: float
-
-
-class Pruning(TypedDict):
-    limit: int
-    per_term: float
-    per_key: float
-
-
-class Wish(TypedDict):
-    """`field` has its source in front. `terms` and `phrase` are a find's words, as stems and as a vector."""
-
-    consumer: str
-    parameter: str
+class ForeignKeyRow(TypedDict):
+    path: str
+    source: str
     field: str
-    terms: list[str]
-    phrase: list[float]
-    favoured: list[str]
 
 
-def contracts(reader: Reader, *, names: Sequence[str], kinds: Sequence[str], view: View) -> list[CalledRow]:
-    return cast(list[CalledRow], reader.rows("plan/contracts", names=[*names], kinds=[*kinds], **view))
+class EntityRow(TypedDict):
+    entity: dict[str, str]
+    me: str | None
+    foreign_keys: list[ForeignKeyRow]
+    accesses: list[AccessRow]
 
 
-def lookups(
-    reader: Reader, *, wish: Wish, view: View, pruning: Pruning, shadow: Sequence[str], baseline: float
-) -> list[LookupRow]:
-    rows = reader.rows("plan/lookups", **wish, **view, **pruning, shadow=[*shadow], baseline=baseline)
-    return cast(list[LookupRow], rows)
+class ProducerRow(TypedDict):
+    signature: SignatureRow
+    path: str
+    field: str | None
+    evidence: str
+    confidence: float  # above 1 for a link
+    closeness: float
 
 
-def listers(
-    reader: Reader, *, source: str, term: str, phrase: list[float], limit: int, view: View, baseline: float
-) -> list[LookupRow]:
-    """The rows have no offers, since no edge says where a result holds the things."""
-    rows = reader.rows("plan/listers", source=source, term=term, phrase=phrase, limit=limit, baseline=baseline, **view)
-    return cast(list[LookupRow], rows)
+class Ranking(TypedDict):
+    """What ties are broken by: `vector`, or else the called tool's."""
+
+    vector: list[float] | None
+    baseline: float
+
+
+def called(reader: Reader, *, tools: Sequence[str], only: Only, shadow: Sequence[str]) -> list[CalledRow]:
+    return cast(list[CalledRow], reader.rows("plan/called", tools=[*tools], only=only, shadow=[*shadow]))
+
+
+def entities(
+    reader: Reader, *, keys: list[str], names: list[str], prefixes: list[str], called: str, only: Only, ranking: Ranking
+) -> list[EntityRow]:
+    rows = reader.rows("plan/entities", keys=keys, names=names, prefixes=prefixes, called=called, only=only, **ranking)
+    return cast(list[EntityRow], rows)
+
+
+def names(reader: Reader, *, prefix: str, limit: int, only: Only) -> list[str]:
+    return [row["key"] for row in reader.rows("plan/names", prefix=prefix, limit=limit, only=only)]
+
+
+def children(reader: Reader, *, key: str, only: Only) -> list[tuple[str, str | None]]:
+    return [(row["key"], row["list"]) for row in reader.rows("plan/children", key=key, only=only)]
+
+
+def me(reader: Reader, *, source: str) -> str | None:
+    return next((row["key"] for row in reader.rows("plan/me", source=source)), None)
+
+
+def producers(
+    reader: Reader, *, consumer: str, parameter: str, limit: int, only: Only, shadow: Sequence[str], ranking: Ranking
+) -> list[ProducerRow]:
+    rows = reader.rows(
+        "plan/producers", consumer=consumer, parameter=parameter, limit=limit, only=only, shadow=[*shadow], **ranking
+    )
+    return cast(list[ProducerRow], rows)

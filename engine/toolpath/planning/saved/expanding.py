@@ -8,7 +8,7 @@ from typing import Any
 from toolpath.planning.saved.selections import with_tests
 from toolpath.query.call import CHECKS, RESULT_CALL, Call
 from toolpath.query.finds import item_schema
-from toolpath.query.items import Condition
+from toolpath.query.predicates import Condition
 from toolpath.query.paths import is_several, resolve
 from toolpath.query.references import (
     Reference,
@@ -128,6 +128,8 @@ class _Expansion:
 
     def _test(self, test: Condition) -> Condition:
         """A test may compare with a parameter, or with the result of another step."""
+        if test.tally and (counted := whole_reference(f"${test.tally}$")):
+            test = replace(test, tally=self._value(counted)[1:-1])
         if isinstance(test.value, tuple):
             members = [self._test(replace(test, value=each)) for each in test.value]
             if any(each.refers for each in members):

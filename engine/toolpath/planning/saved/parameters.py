@@ -8,7 +8,7 @@ from typing import Any
 from toolpath.planning.saved.selections import tests_in, with_tests
 from toolpath.query.call import Call
 from toolpath.query.finds import schema_at
-from toolpath.query.items import Condition
+from toolpath.query.predicates import Condition
 from toolpath.query.references import (
     fresh_name,
     literal,

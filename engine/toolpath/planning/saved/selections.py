@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from toolpath.query.items import Condition, Item
+from toolpath.query.columns import fields_in
+from toolpath.query.items import Item
+from toolpath.query.predicates import Condition, leaves, mapped
 from toolpath.query.references import Reference
 
 
@@ -12,14 +14,14 @@ def tests_in(reference: Reference) -> Iterator[Condition]:
     for part in reference.parts:
         if isinstance(part, Item):
             yield from [] if part.key is None else [Condition(part.key, "eq", part.value)]
-            yield from part.conditions
+            yield from leaves(part.conditions)
 
 
 def with_tests(reference: Reference, change: Callable[[Condition], Condition]) -> Reference:
     """A name stays a name, which may differ in case, unless it comes to be a reference."""
 
     def changed(item: Item) -> Item:
-        conditions = tuple(map(change, item.conditions))
+        conditions = mapped(item.conditions, change)
         if item.key is None:
             return replace(item, conditions=conditions)
         name = change(Condition(item.key, "eq", item.value))
@@ -43,7 +45,7 @@ def paths_read(reference: Reference) -> Iterator[str]:
     for at, part in enumerate(parts):
         if isinstance(part, Item):
             item_path = Reference(reference.label, path_of(parts[: at + 1])).contract_path
-            keys = [part.key, part.distinct, part.sort, *(each.key for each in part.conditions)]
+            keys = [part.key, part.distinct, part.sort, *(each.key for each in leaves(part.conditions))]
             for key in filter(None, keys):
-                names = key.removeprefix("-").replace("+", ",").split(",")
+                names = fields_in(key.removeprefix("-"))
                 yield from (f"{item_path}.{name}".removeprefix(".") for name in names)

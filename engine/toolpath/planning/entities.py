@@ -1,0 +1,262 @@
+"""The map as the planner sees it: entities, their foreign keys, and the tools that read them."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from toolpath.query.columns import column_of, fields_in
+from toolpath.session import Session
+from toolpath_cypher.queries import plan as queries
+from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.map import EntityFacts, FieldFacts, ParameterFacts, Returns
+from toolpath_ingest.text.words import canonical
+
+_MOST_NAMES = 400
+
+
+class Key(NamedTuple):
+    """A field that identifies. `entity` is `source/name`."""
+
+    entity: str
+    field: str
+
+    @classmethod
+    def of(cls, source: str, name: str) -> "Key":
+        entity, _, path = name.partition(".")
+        return cls(f"{source}/{entity}", path)
+
+    def __str__(self) -> str:
+        return f"{short(self.entity)}.{self.field}"
+
+
+class Signature:
+    """A tool, and the keys that each place in its arguments accepts, the best first."""
+
+    def __init__(self, row: queries.SignatureRow, tools: Tools) -> None:
+        self.name: str = row["tool"]["name"]
+        self.effect: str = row["tool"]["effect"]
+        self.keys: dict[str, tuple[Key, ...]] = {}
+        self.values: dict[str, str] = {}  # the plain fields, such as a latitude
+        self.required: list[str] = []  # the places of the keys that it cannot do without
+        self.requires = row["requires"]  # the tools that must come first
+        self._row, self._tools = row["tool"], tools
+        for each in row["takes"]:
+            place = each["place"].removesuffix("[]")
+            if not each["is_key"] or "." not in each["field"]:
+                self.values.setdefault(place, each["field"])
+                continue
+            self.keys[place] = (*self.keys.get(place, ()), Key.of(each["source"], each["field"]))
+            if each["required"] and place not in self.required:
+                self.required.append(place)
+
+    @cached_property
+    def tool(self) -> ToolSchema:
+        return self._tools.parse(self._row)
+
+    def facts(self, place: str) -> ParameterFacts:
+        return self.tool.metadata.facts.parameters.get(place) or _NO_PARAMETER_FACTS
+
+    def location(self, place: str) -> str | None:
+        return next((each.location for each in self.tool.metadata.api_contract.consumes if each.name == place), None)
+
+    def in_order(self, places: Iterable[str]) -> list[str]:
+        """As the path has them, which puts parents before their children, and then as the tool lists them."""
+        wires = {each.name: each.wire_name for each in self.tool.metadata.api_contract.consumes}
+        positions = {name: at for at, name in enumerate(wires)}
+
+        def position(place: str) -> tuple[bool, int]:
+            in_path = self.tool.operation.find(f"{{{wires.get(place)}}}")
+            return in_path < 0, in_path if in_path >= 0 else positions.get(place, len(positions))
+
+        return sorted(places, key=position)
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """An access path: one tool's rows of one entity. `hops` is the route query's."""
+
+    signature: Signature
+    returns: Returns
+    evidence: str
+    hops: int | None
+    closeness: float
+
+    @property
+    def name(self) -> str:
+        return self.returns.as_ or ""
+
+    def places_of(self, entity: str) -> list[str]:
+        """The parameters that take an entity's key."""
+        return [place for place, keys in self.signature.keys.items() if any(key.entity == entity for key in keys)]
+
+
+@dataclass(frozen=True, eq=False)
+class Entity:
+    key: str
+    facts: EntityFacts = field(default_factory=EntityFacts)
+    foreign_keys: dict[str, tuple[Key, ...]] = field(default_factory=dict)
+    accesses: tuple[Access, ...] = ()
+    me: str | None = None  # its source's tool for the signed-in user
+    stored_doubts: str = ""
+
+    @property
+    def name(self) -> str:
+        return short(self.key)
+
+    @property
+    def source(self) -> str:
+        return self.key.partition("/")[0]
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {canonical(each) for each in (self.name, *(self.facts.also or ()))}
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Every field that is a key or part of one, the usual one first."""
+        return [path for each in self.facts.key or () for path in ([each] if isinstance(each, str) else each)]
+
+    @property
+    def name_fields(self) -> list[str]:
+        return self.facts.name or self.keys[:1]
+
+    @property
+    def within(self) -> list[str]:
+        return self.facts.within or []
+
+    @property
+    def parents(self) -> list[str]:
+        return [*self.within, *(self.facts.belongs_to or ())]
+
+    @property
+    def doubts(self) -> list[Json]:
+        return list(json.loads(self.stored_doubts or "[]"))
+
+    @cached_property
+    def lists(self) -> list[Access]:
+        """The access paths that need no key of its own, and miss no row of what they are a list of."""
+        return [each for each in self._sound if not self._reads_by_key(each) and each.signature.name != self.me]
+
+    @cached_property
+    def reads(self) -> list[Access]:
+        """The access paths that show one row for its key."""
+        return [each for each in self._sound if self._reads_by_key(each) and not each.name]
+
+    def field(self, path: str) -> FieldFacts:
+        return self.facts.fields.get(path) or _NO_FIELD_FACTS
+
+    def column(self, path: str, returns: Returns) -> str | None:
+        """Where some rows hold a field, or None if they do not show it."""
+        lacks = returns.lacks or ()
+        for each in fields_in(path) if "{" in path else [path]:
+            if any(each == gone or each.startswith((f"{gone}.", f"{gone}[")) for gone in lacks):
+                return None
+        return column_of(path, self.facts, returns)
+
+    @property
+    def _sound(self) -> list[Access]:
+        return [each for each in self.accesses if each.signature.effect == "read" and each.returns.covers != "some"]
+
+    def _reads_by_key(self, access: Access) -> bool:
+        takes_own = any(place in access.signature.required for place in access.places_of(self.key))
+        return access.returns.covers == "one" and takes_own and not access.name
+
+
+class Entities:
+    """Reads entities from the graph, each once for a request."""
+
+    def __init__(self, session: Session, called: str = "", goal: str = "") -> None:
+        self.session = session
+        self.ranking = queries.Ranking(vector=session.vectors([goal])[0] if goal else None, baseline=session.state.baseline)
+        self._called = called
+        self._by_key: dict[str, Entity] = {}
+        self._asked: set[tuple[str, str]] = set()  # each prefix with a name
+
+    def __getitem__(self, key: str) -> Entity:
+        """One that the caller may not see has no facts."""
+        self.load([key])
+        return self._by_key[key]
+
+    def load(self, keys: Iterable[str], names: Iterable[str] = (), sources: Iterable[str] = ()) -> None:
+        """Fetch, in one query, entities by their keys and by their names within sources. "" is any source."""
+        missing = [key for key in dict.fromkeys(keys) if key not in self._by_key]
+        spelled = [canonical(name) for name in names]
+        pairs = {(source and f"{source}/", name) for source in sources for name in spelled} - self._asked
+        if not missing and not pairs:
+            return
+        self._asked |= pairs
+        for row in queries.entities(
+            self.session.reader,
+            keys=missing,
+            names=spelled,
+            prefixes=sorted({prefix for prefix, _ in pairs}),
+            called=self._called,
+            only=self.session.only,
+            ranking=self.ranking,
+        ):
+            entity = _entity(row, self.session.tools)
+            self._by_key.setdefault(entity.key, entity)
+        for key in missing:
+            self._by_key.setdefault(key, Entity(key))
+
+    def named(self, name: str, source: str) -> list[Entity]:
+        """The entities that have this name, or else this word in `also`."""
+        self.load([], [name], [source])
+        found = [
+            each
+            for each in self._by_key.values()
+            if source in ("", each.source) and each.facts.model_fields_set and canonical(name) in each.names
+        ]
+        return sorted(found, key=lambda each: canonical(each.name) != canonical(name))
+
+    def all_keys(self, source: str, limit: int = _MOST_NAMES) -> list[str]:
+        """Of a source, or with "" of the catalog, the most used first."""
+        return queries.names(self.session.reader, prefix=source and f"{source}/", limit=limit, only=self.session.only)
+
+    def children(self, entity: Entity) -> list[tuple[str, str | None]]:
+        """Each entity that refers to this one or is listed under it, with the list's name."""
+        return queries.children(self.session.reader, key=entity.key, only=self.session.only)
+
+    def me(self, source: str) -> Entity:
+        key = queries.me(self.session.reader, source=source)
+        return self[key] if key else Entity(f"{source}/me")
+
+    def ancestors(self, entity: Entity, *, only_within: bool = False) -> list[str]:
+        """Its parents and theirs, the nearest first."""
+        found = [entity.key]
+        for key in found:
+            above = entity if key == entity.key else self[key]
+            found += [each for each in (above.within if only_within else above.parents) if each not in found]
+        return found[1:]
+
+
+def short(entity: str) -> str:
+    """An entity's name without its source."""
+    return entity.partition("/")[2]
+
+
+_NO_PARAMETER_FACTS, _NO_FIELD_FACTS = ParameterFacts(), FieldFacts()
+_entity_facts = lru_cache(maxsize=1024)(EntityFacts.model_validate_json)
+_returns = lru_cache(maxsize=4096)(Returns.model_validate_json)
+
+
+def _entity(row: queries.EntityRow, tools: Tools) -> Entity:
+    node = row["entity"]
+    foreign_keys: dict[str, tuple[Key, ...]] = {}
+    for each in sorted(row["foreign_keys"], key=lambda each: (each["path"], each["field"])):
+        foreign_keys[each["path"]] = (*foreign_keys.get(each["path"], ()), Key.of(each["source"], each["field"]))
+    accesses = tuple(_access(each, node["name"], tools) for each in row["accesses"])
+    key = f"{node['source']}/{node['name']}"
+    return Entity(key, _entity_facts(node["facts"]), foreign_keys, accesses, row["me"], node["doubts"] or "")
+
+
+def _access(row: queries.AccessRow, entity: str, tools: Tools) -> Access:
+    """The edge's own properties win over its `facts`, since they can be edited in Neo4j Browser."""
+    edge = row["rows"]
+    returns = _returns(edge["facts"]) if edge["facts"] else Returns(entity=entity)
+    edited = {"at": edge["at"] or "", "covers": edge["covers"] or "some", "as_": edge["as"]}
+    signature = Signature(row["signature"], tools)
+    return Access(signature, returns.model_copy(update=edited), edge["evidence"] or "stated", row["hops"], row["closeness"])

@@ -1,0 +1,31 @@
+"""What each pass made of a find, for `--explain`."""
+
+from collections.abc import Iterator
+
+from toolpath.planning.bound import Bound
+from toolpath.planning.route import Route
+from toolpath.planning.sources import Column, Constant, Invocation, Rows
+from toolpath.query.predicates import leaves
+
+
+def explained(place: str, bound: Bound, route: Route) -> list[str]:
+    scans = list(dict.fromkeys(_scans(route.rows))) if route.rows else []
+    names = " -> ".join(f"{each.invocation.signature.name} ({each.evidence})" for each in scans)
+    lines = [f"bind       {place}: {bound}", f"route      {names or 'the key is in hand'}"]
+    for rows in (each for each in scans if isinstance(each.origin, Invocation)):
+        given = rows.invocation.arguments.items()
+        sent = [f"{'.'.join(map(str, at))}={each} ({each.evidence})" for at, each in given if isinstance(each, Constant)]
+        tested = [*filter(None, [rows.item.key]), *(each.key for each in leaves(rows.item.conditions))] if rows.item else []
+        lines.append(f"push down  {rows.invocation.signature.name}: sends {', '.join(sent) or 'nothing'}; tests {', '.join(tested) or 'nothing'}")
+    return lines
+
+
+def _scans(rows: Rows) -> Iterator[Rows]:
+    """In the order in which they run."""
+    if isinstance(rows.origin, Rows):
+        yield from _scans(rows.origin)
+    sources = [*rows.invocation.arguments.values()]
+    sources += [each.tally or each.value for each in leaves(rows.item.conditions)] if rows.item else []
+    for source in sources:
+        yield from _scans(source.rows) if isinstance(source, Column) else ()
+    yield rows

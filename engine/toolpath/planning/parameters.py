@@ -1,0 +1,125 @@
+"""A tool's parameters as places in its arguments, and values in the form that each takes."""
+
+import uuid
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from toolpath.planning.entities import Signature
+from toolpath.planning.sources import Column, Constant, Source
+from toolpath.query.finds import Place, item_schema, properties_of, schema_at
+from toolpath.query.ordering import DAY, moment
+from toolpath.query.references import literal
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.map import FieldFacts
+from toolpath_ingest.model.paths import join
+from toolpath_ingest.text.words import canonical
+
+
+def place_of(path: str, schema: Json) -> Place:
+    """`items[].sku` as `("items", 0, "sku")`. A name may hold a dot."""
+    if not path:
+        return ()
+    if path.startswith("[]"):
+        return (0, *place_of(path[2:].removeprefix("."), item_schema(schema) or {}))
+    properties = properties_of(schema)
+    names = [name for name in properties if path == name or path.startswith((f"{name}.", f"{name}["))]
+    name = max(names, key=len, default=path.partition(".")[0].partition("[]")[0])
+    return (name, *place_of(path[len(name) :].removeprefix("."), properties.get(name, {})))
+
+
+def path_of(place: Place) -> str:
+    """A list of keys goes by its own name, so a last index is left out."""
+    return "".join("[]" if isinstance(key, int) else f".{key}" for key in place).removeprefix(".").removesuffix("[]")
+
+
+def schema_of(signature: Signature, path: str) -> Json:
+    return schema_at(signature.tool.parameters, place_of(path, signature.tool.parameters))
+
+
+def required_places(signature: Signature) -> list[str]:
+    """All that must be given, down to the required members of required objects."""
+    stated = (path for path, facts in signature.tool.metadata.facts.parameters.items() if facts.required)
+    return list(dict.fromkeys([*_required(signature.tool.parameters, ""), *stated]))
+
+
+def plain_required(signature: Signature) -> list[str]:
+    """The required places that are no keys, and that nothing but a find's `where` can fill."""
+    paging = signature.tool.metadata.facts.paging
+    paged = (paging.parameter, paging.size) if paging else ()
+    return [
+        path
+        for path in required_places(signature)
+        if path not in signature.keys and path not in paged and preset(signature, path) is None
+        if not signature.facts(path).searches and signature.facts(path).widest is None
+    ]
+
+
+def preset(signature: Signature, path: str) -> Constant | None:
+    """The value that a parameter gets when nothing else gives one."""
+    stated, schema = signature.facts(path).value, schema_of(signature, path)
+    if stated == "$uuid":
+        return Constant(str(uuid.uuid4()), "default", "a new UUID")
+    if stated is not None and not is_field_reference(stated):
+        return Constant(literal(stated), "default", "the map's value")
+    choices: list[Any] = schema.get("enum", [])
+    if schema.get("default") is not None or len(choices) == 1:
+        return Constant(literal(schema.get("default", *choices[:1])), "default", "default")
+    if main_type(schema) == "object" and not schema.get("required"):
+        return Constant({}, "default", "none of its members is required")
+    return None
+
+
+def is_field_reference(value: Any) -> bool:
+    """As `$me.email` and `$invoice.version` are."""
+    return isinstance(value, str) and value.startswith("$") and "." in value
+
+
+def in_form(source: Source, signature: Signature, path: str) -> Source:
+    """A key inside its parameter's template, and several as the one text that the parameter takes."""
+    facts = signature.facts(path)
+    if isinstance(source, Column):
+        joins = facts.joins == "," and source.is_several and not facts.form
+        return replace(source, form=facts.form or "{}", joins=joins and item_schema(schema_of(signature, path)) is None)
+    if isinstance(source, Constant) and facts.form:
+        before, _, after = facts.form.partition("{}")
+        return replace(source, value=f"{before}{str(source.value).removeprefix(before)}{after}")
+    return source
+
+
+def accepted(value: Any, schema: Json, field: FieldFacts, *, margin: int = 0) -> Any:
+    """A condition's value as a parameter takes it, or None if it cannot. A time is moved by `margin` days."""
+    schema = item_schema(schema) or schema
+    if choices := schema.get("enum"):
+        return next((each for each in choices if canonical(str(each)) == canonical(str(value))), None)
+    kind = main_type(schema)
+    if field.type == "time":
+        return _time(value, schema, field, margin)
+    if kind in ("integer", "number") and isinstance(value, str):
+        return int(value) if value.isdecimal() else None
+    if kind == "integer" and isinstance(value, float):
+        return int(value) if value.is_integer() else None
+    return value if kind != "boolean" or isinstance(value, bool) else {"true": True, "false": False}.get(str(value))
+
+
+def _time(value: Any, schema: Json, field: FieldFacts, margin: int) -> Any:
+    time = moment(value, field.unit)
+    if time is None or (type(value) is int and value < 10_000):  # a year is tested on the rows
+        return None
+    time += timedelta(days=margin)
+    if main_type(schema) in ("integer", "number"):
+        return int(time.timestamp() * (1000 if field.unit == "ms" else 1))
+    if schema.get("format") == "date" or (DAY.fullmatch(str(value)) and schema.get("format") != "date-time"):
+        return time.date().isoformat()
+    return time.isoformat().replace("+00:00", "Z")
+
+
+def _required(schema: Json, outer: str) -> Iterator[str]:
+    for name in schema.get("required", ()):
+        inner = properties_of(schema).get(name, {})
+        if main_type(inner) == "object" and inner.get("required"):
+            yield from _required(inner, join(outer, name))
+        else:
+            yield join(outer, name)

@@ -1,0 +1,266 @@
+"""The third pass: what of a find is sent to the server, and what is tested on the rows.
+
+Whatever the rows show is tested on them, so a server that ignores a filter changes no answer.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from toolpath.planning.bound import Argument, Bound, Comparison, Sort
+from toolpath.planning.entities import Entity, Signature
+from toolpath.planning.filters import filter_expression
+from toolpath.planning.parameters import accepted, in_form, required_places, schema_of
+from toolpath.planning.plan import Origin
+from toolpath.planning.sources import Column, Constant, Question, Source
+from toolpath.query.columns import COUNT
+from toolpath.query.items import Item
+from toolpath.query.ordering import DAY, Scale
+from toolpath.query.predicates import Condition, Group, Predicate, leaves, mapped
+from toolpath.query.references import literal, substitute, whole_reference
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.model.map import Operator, ParameterFacts, Returns
+from toolpath_ingest.model.paths import join
+
+Leaf = Comparison | Condition | Argument  # a Condition is a join that routing has put in terms of columns
+Test = Leaf | Group[Leaf]
+
+# For each operator, those whose rows include its rows.
+_WIDER: dict[Operator, tuple[Operator, ...]] = {
+    "eq": ("in", "starts", "contains"),
+    "gt": ("gte",),
+    "lt": ("lte",),
+    "starts": ("contains",),
+}
+
+
+@dataclass(frozen=True)
+class Pushed:
+    """`late` are the tests that neither the server nor these rows can answer."""
+
+    arguments: dict[str, Source]
+    item: Item
+    count: int  # how many conditions the server tests
+    late: tuple[Test, ...]
+    is_name_late: bool
+    is_sort_late: bool
+
+
+def push_down(
+    bound: Bound, tests: list[Test], returns: Returns, signature: Signature | None, arguments: dict[str, Source]
+) -> Pushed:
+    """`arguments` are the keys that the route gives. Rows that lie inside other rows have no `signature`."""
+    scan = _Scan(bound.entity, returns, signature, dict(arguments))
+    late = tuple(each for each in tests if not scan.test(each))
+    is_name_late = bound.name is not None and not scan.name(bound)
+    if bound.search is not None:
+        scan.send_search(bound.search)
+    scan.speak(bound, tests)
+    scan.lift_defaults()
+    is_sort_late = bound.sort is not None and not scan.sort(bound, bound.sort)
+    return Pushed(scan.arguments, scan.item, scan.count, late, is_name_late, is_sort_late)
+
+
+def condition(column: str, operator: Operator, value: Any) -> Condition:
+    """A Column stays the value until its step has a label."""
+    if not isinstance(value, Constant):
+        return Condition(column, operator, value, refers=isinstance(value, Column | Question))
+    if reference := whole_reference(value.value):
+        return Condition(column, operator, str(reference)[1:-1], refers=True)
+    return Condition(column, operator, substitute(value.value, str))
+
+
+class _Scan:
+    def __init__(self, entity: Entity, returns: Returns, signature: Signature | None, arguments: dict[str, Source]):
+        self.arguments = arguments
+        self.item = Item(conditions=tuple(Condition(key, "eq", value) for key, value in (returns.when or {}).items()))
+        self.count = 0
+        self._entity = entity
+        self._returns = returns
+        self._signature = signature
+        self._parameters = signature.tool.metadata.facts.parameters if signature else {}
+        self._required = required_places(signature) if signature else []
+        for place, value in (returns.given or {}).items():
+            arguments[place] = Constant(literal(value), "default", f"so that it returns {entity.name}")
+
+    def test(self, test: Test) -> bool:
+        """Returns whether the test is now answered."""
+        if isinstance(test, Argument):
+            if test.place in self._required:
+                self._send(test.place, test.value, "the condition")
+            return test.place in self._required
+        is_shown = all(not isinstance(each, Comparison) or self._column(each) for each in leaves([test]))
+        is_sent = isinstance(test, Comparison) and self._send_comparison(test, is_shown=is_shown)
+        if is_shown:
+            self._keep(mapped([test], self._condition)[0])
+        elif is_sent and isinstance(test, Comparison):
+            column = test.fields[0].replace("[]", "")
+            self._keep(replace(condition(column, test.operator, test.value), is_on_server=True))
+        return is_shown or is_sent
+
+    def name(self, bound: Bound) -> bool:
+        fields = [*dict.fromkeys([*self._entity.name_fields, *self._entity.keys[:1] * bound.is_name_or_key])]
+        columns = [self._entity.column(each, self._returns) for each in fields]
+        for place, facts in self._open():
+            is_filter = [facts.filters] == fields and facts.op in (None, "eq", "in", "contains", "starts")
+            if set(fields) <= set(facts.searches or ()) or (is_filter and "enum" not in self._schema(place)):
+                self._send(place, bound.name, "the name", may_retry=True)
+                break
+        if not columns or None in columns:
+            return False
+        self.item = replace(self.item, key=",".join(map(str, columns)), value=bound.name)
+        return True
+
+    def send_search(self, text: str) -> None:
+        if place := next((place for place, facts in self._open() if facts.searches), None):
+            self._send(place, text, "the search")
+
+    def speak(self, bound: Bound, tests: list[Test]) -> None:
+        comparisons = [each for each in tests if isinstance(each, Comparison) and not each.counts]
+        if bound.name is not None and not bound.is_name_or_key:
+            comparisons.append(Comparison(tuple(self._entity.name_fields), "eq", bound.name))
+        terms = [
+            (each.fields[0], self._entity.field(each.fields[0]), each.operator, each.value)
+            for each in comparisons
+            if len(each.fields) == 1 and self._column(each) == each.fields[0]
+        ]
+        for place, facts in self._open():
+            if facts.speaks and (expression := filter_expression(facts.speaks, terms)):
+                self._send(place, expression, "the conditions", may_retry=True)
+
+    def lift_defaults(self) -> None:
+        for place, facts in self._open():
+            if facts.widest is not None:
+                values = facts.widest if isinstance(facts.widest, list) else [facts.widest]
+                self._send_each(place, values, "default", "so that no row is missed")
+
+    def sort(self, bound: Bound, sort: Sort) -> bool:
+        """The server's order lets a scan stop early, and serves alone where the rows lack the field."""
+        is_field = sort.field in self._entity.facts.fields or "{" in sort.field or sort.counts or "." in sort.field
+        column = self._entity.column(sort.field, self._returns) if is_field else None
+        sorters = {
+            place: value
+            for place, facts in self._open()
+            for order, value in (facts.sorts or {}).items()
+            if self._is_order(order, sort.field, sort.is_descending) and not sort.counts
+        }
+        is_natural = self._is_order(self._returns.order, sort.field, sort.is_descending) and not sort.counts
+        is_asked = bool(sorters) and not is_natural and (isinstance(bound.take, int) or column is None)
+        for place, value in sorters.items() if is_asked else ():
+            self.arguments[place] = Constant(literal(value), "prompt", "the sort")
+        if column:
+            column += COUNT * sort.counts
+            self._scale(column, sort.field)
+            self.item = replace(self.item, sort="-" * sort.is_descending + column, is_presorted=is_natural or is_asked)
+            return True
+        if self.item.also or any(each.is_several for each in self.arguments.values()):
+            return False  # several lists, each in an order of its own
+        if self._is_order(self._returns.order, sort.field, not sort.is_descending) and not is_asked:
+            self.item = replace(self.item, sort="-#")
+            return True
+        return is_natural or is_asked
+
+    def _is_order(self, order: str | None, field: str, is_descending: bool) -> bool:
+        name = (order or "").lstrip("-")
+        roles = {"created": self._entity.facts.created, "updated": self._entity.facts.updated}
+        return field in (name, roles.get(name)) and (order or "").startswith("-") == is_descending
+
+    def _column(self, test: Comparison) -> str | None:
+        columns = [self._entity.column(each, self._returns) for each in test.fields]
+        return None if None in columns else ",".join(map(str, columns)) + COUNT * test.counts
+
+    def _condition(self, test: Leaf) -> Condition:
+        assert not isinstance(test, Argument)
+        if isinstance(test, Condition):
+            return test
+        column = self._column(test) or ""
+        if test.operator in ("lt", "lte", "gt", "gte") or self._entity.field(test.fields[0]).unit in ("s", "ms"):
+            self._scale(column, test.fields[0])
+        return condition(column, test.operator, test.value)
+
+    def _keep(self, predicate: Predicate) -> None:
+        self.item = replace(self.item, conditions=(*self.item.conditions, predicate))
+
+    def _scale(self, column: str, path: str) -> None:
+        """Only what the values cannot show by themselves is written."""
+        facts = self._entity.field(path)
+        output = self._signature.tool.output_schema if self._signature else None
+        spelled = main_type(at_path(output or {}, join(self._returns.at, path)) or {})
+        scale: Scale = None
+        if facts.order:
+            scale = tuple(facts.order)
+        elif facts.type == "time":
+            scale = facts.unit if facts.unit in ("s", "ms") else None if spelled == "string" else "time"
+        elif facts.type == "version" or (facts.type == "number" and spelled == "string"):
+            scale = facts.type
+        elif path in (self._entity.facts.name or ()):
+            scale = "text"
+        if scale and not column.endswith(COUNT) and (column, scale) not in self.item.scales:
+            self.item = replace(self.item, scales=(*self.item.scales, (column, scale)))
+
+    def _send_comparison(self, test: Comparison, *, is_shown: bool) -> bool:
+        if len(test.fields) > 1 or test.counts or test.value is None:
+            return False
+        operator = "eq" if test.operator == "contains" and "[]" in test.fields[0] else test.operator
+        filters = [(place, facts) for place, facts in self._open() if facts.filters == test.fields[0]]
+        filters.sort(key=lambda pair: (pair[1].op or "eq") != operator)
+        return any(self._filter(place, facts, replace(test, operator=operator), is_shown) for place, facts in filters)
+
+    def _filter(self, place: str, facts: ParameterFacts, test: Comparison, is_shown: bool) -> bool:
+        """A filter that lets more through than the condition does will serve if the rows can be tested."""
+        own, field, schema = facts.op or "eq", self._entity.field(test.fields[0]), self._schema(place)
+        if isinstance(test.value, Column | Constant | Question):
+            if test.value.is_several or test.operator != "eq" or own not in ("eq", "in"):
+                return False
+            self._put(place, test.value)
+            return True
+        if test.operator == "in":
+            values = [accepted(each, schema, field) for each in test.value if each is not None]
+            return len(values) == len(test.value) and None not in values and self._send_any(place, own, values, is_shown)
+        is_wider = is_shown and own in _WIDER.get(test.operator, ())
+        margin = 0
+        if field.type == "time":
+            if own[:2] != test.operator[:2] or own[:2] not in ("lt", "gt"):
+                return False
+            is_exact = own == test.operator and bool(DAY.fullmatch(str(test.value))) == (schema.get("format") == "date")
+            margin = 0 if is_exact or not is_shown else -1 if own[0] == "g" else 2  # a day's end, in any zone
+            is_wider = is_shown
+        # A server's `ne` tends to leave out the rows that have no value.
+        is_same = (own == test.operator and not (own == "ne" and is_shown)) or (own, test.operator) == ("in", "eq")
+        value = accepted(test.value, schema, field, margin=margin) if is_same or is_wider else None
+        if value is not None:
+            is_free_text = isinstance(value, str) and field.type != "time" and not (field.values or facts.is_)
+            self._send(place, value, "the condition", may_retry=is_shown and is_free_text and "enum" not in schema)
+        return value is not None
+
+    def _send_any(self, place: str, operator: Operator, values: list[Any], is_shown: bool) -> bool:
+        facts = self._parameters[place]
+        if operator == "in" and values:
+            is_text = main_type(self._schema(place)) != "array"
+            self._send(place, (facts.joins or ",").join(map(str, values)) if is_text else values, "the condition")
+            return True
+        is_needed = not is_shown or place in self._required or isinstance(facts.widest, list) or len(values) == 1
+        if operator == "eq" and is_needed and values:
+            self._send_each(place, values, "prompt", "the condition")
+            self.count += 1
+        return operator == "eq" and is_needed and bool(values)
+
+    def _send_each(self, place: str, values: list[Any], origin: Origin, why: str) -> None:
+        self.arguments[place] = Constant(literal(values[0]), origin, why)
+        self.item = replace(self.item, also=(*self.item.also, *((place, each) for each in values[1:])))
+
+    def _send(self, place: str, value: Any, why: str, *, may_retry: bool = False) -> None:
+        self._put(place, Constant(literal(value), "prompt", why))
+        if may_retry and place not in self._required and self._parameters[place].widest is None:
+            self.item = replace(self.item, retry=(*self.item.retry, place))
+
+    def _put(self, place: str, source: Source) -> None:
+        assert self._signature is not None
+        self.arguments[place] = in_form(source, self._signature, place)
+        self.count += 1
+
+    def _open(self) -> list[tuple[str, ParameterFacts]]:
+        return [(place, facts) for place, facts in self._parameters.items() if place not in self.arguments]
+
+    def _schema(self, place: str) -> dict[str, Any]:
+        return schema_of(self._signature, place) if self._signature else {}

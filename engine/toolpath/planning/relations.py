@@ -1,0 +1,126 @@
+"""The ways in which the map ties one entity's rows to another's."""
+
+from dataclasses import dataclass, replace
+
+from toolpath.planning.entities import Access, Entity, Key
+from toolpath_ingest.text.words import canonical, words
+
+Join = tuple[tuple[str, str], ...]  # a foreign key's paths, each with the field that it refers to
+
+MINE = "mine"  # the list of the signed-in user's own
+
+
+@dataclass(frozen=True)
+class Relation:
+    """How an entity's rows are tied to those of `other`. One relation may be known in several of these ways."""
+
+    other: str
+    name: str
+    forward: Join = ()  # the rows hold the other's key
+    backward: Join = ()  # the other's rows hold theirs
+    listed: str | None = None  # the name of their lists under the other's key, which is "" for the plain one
+    inverse: str | None = None  # the same for the other's lists under their key
+    is_own: bool = False  # the other is the signed-in user, whose own list needs no key
+    via: str | None = None  # the parent through which they belong to the other
+
+    @property
+    def is_belonging(self) -> bool:
+        return self.listed == "" or self.via is not None
+
+    def is_called(self, name: str) -> bool:
+        paths = (path for path, _ in (*self.forward, *self.backward))
+        return canonical(name) in {canonical(each) for each in (self.name, *paths, self.listed, self.inverse) if each}
+
+    def turned(self, entity: str) -> "Relation":
+        """The same relation as `other` sees it."""
+        return Relation(entity, self.name, self.backward, self.forward, self.inverse, self.listed)
+
+
+def relations(entity: Entity, other: Entity) -> list[Relation]:
+    """Every direct relation. One whose two directions have the same name, as a manager's, comes backward first."""
+    own = _one_way(entity, other)
+    theirs = [each.turned(other.key) for each in _one_way(other, entity)]
+    for at, each in enumerate(own if entity is not other else ()):
+        name = each.listed or entity.name
+        twins = [twin for twin in theirs if twin.backward and canonical(twin.name) == canonical(name)]
+        if each.listed is not None and not each.forward and twins and twins[0].inverse is None:
+            own[at] = replace(each, backward=twins[0].backward)  # an issue's `labels`, and the list of its labels
+            theirs.remove(twins[0])
+    return [*theirs, *own] if entity is other else [*own, *theirs]
+
+
+def default_relation(entity: Entity, other: Entity, found: list[Relation]) -> Relation | None:
+    """What `of` means without `as`: belonging, or else the only relation, unless that is a named list."""
+    if belonging := next((each for each in found if each.is_belonging), None):
+        return belonging
+    plain = [each for each in found if each.forward or each.backward or each.inverse == ""]
+    namesakes = [each for each in plain if canonical(each.name) in (other.names if each.forward else entity.names)]
+    only = plain if len(found) == 1 else namesakes if not any(map(_is_role, set(found) - set(namesakes))) else []
+    return only[0] if len(only) == 1 else None
+
+
+def foreign_keys(entity: Entity) -> list[Relation]:
+    """Its foreign keys by relation: `author_id` and `author.login` are both `author`."""
+    found: dict[tuple[str, str], Relation] = {}
+    for path, targets in entity.foreign_keys.items():
+        for target in targets:
+            name = entity.field(path).as_ or _relation_name(path, target)
+            known = found.get((target.entity, canonical(name)), Relation(target.entity, name))
+            found[target.entity, canonical(name)] = replace(known, forward=(*known.forward, (path, target.field)))
+    return list(found.values())
+
+
+def filtered_field(access: Access, place: str) -> str | None:
+    return access.signature.facts(place).filters
+
+
+def _is_role(relation: Relation) -> bool:
+    return bool(relation.forward or relation.backward)
+
+
+def _one_way(entity: Entity, other: Entity) -> list[Relation]:
+    """The entity's foreign keys to the other, and its lists under the other's key."""
+    found = [each for each in foreign_keys(entity) if each.other == other.key]
+    lists = [(access, place) for access in entity.lists for place in access.places_of(other.key)]
+    plain = [(access, place) for access, place in lists if not access.name and _is_parents(access, place, entity, other)]
+    if plain or other.key in entity.parents:
+        found = _with_belonging(found, entity, other, {filtered_field(*each) for each in plain})
+    for name in dict.fromkeys(access.name for access, _ in lists if access.name):
+        at = next((at for at, each in enumerate(found) if each.is_called(name) and each.listed is None), None)
+        if at is None:
+            found.append(Relation(other.key, name, listed=name))
+        else:
+            found[at] = replace(found[at], listed=name)
+    return found
+
+
+def _is_parents(access: Access, place: str, entity: Entity, other: Entity) -> bool:
+    """An optional filter on a foreign key makes no parent, and nor does a filter by the rows' own keys."""
+    is_required = place in access.signature.required or access.signature.facts(place).widest is not None
+    return is_required or (filtered_field(access, place) is None and entity is not other)
+
+
+def _with_belonging(keys: list[Relation], entity: Entity, other: Entity, filters: set[str | None]) -> list[Relation]:
+    """A foreign key is the same as belonging only if the map says so, or nothing else can be meant."""
+    stated = [each for each in keys if any(path in filters for path, _ in each.forward)]
+    namesakes = [each for each in keys if canonical(each.name) in other.names]
+    same = namesakes or (keys if len(keys) == 1 and (stated or other.key in entity.parents) else [])
+    if not same and other.key in entity.within:
+        same = stated
+    if len(same) == 1 and (not stated or same[0] in stated):
+        return [replace(each, listed="") if each is same[0] else each for each in keys]
+    is_a_role = None not in filters and other.key not in entity.within and bool(keys)
+    return keys if is_a_role else [Relation(other.key, other.name, listed=""), *keys]
+
+
+def _relation_name(path: str, target: Key) -> str:
+    """`assignee.id` and `assignee_id` give `assignee`."""
+    plain = path.replace("[]", "")
+    holder, _, last = plain.rpartition(".")
+    own, key = words(last), words(target.field.rpartition(".")[2])
+    for ending in (key[-1:], ["id"]):
+        if own and canonical(own[-1]) == canonical("".join(ending)):
+            if holder and canonical(last) in (canonical(target.field), "id"):
+                return holder
+            return "_".join(own[:-1]) or holder or plain
+    return plain

@@ -1,0 +1,66 @@
+"""A route: how a bound find's rows are reached, and what is then known of each."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from toolpath.planning.entities import Entity, Key
+from toolpath.planning.sources import Column, Rows, Source
+from toolpath.planning.suggestions import Misfit
+from toolpath_ingest.model.map import Returns
+
+
+class Cost(NamedTuple):
+    """Sound routes are ordered by this tuple, the least first."""
+
+    unlinked: int = 0  # nobody linked its tool to the call, and no lesson favours it
+    borrowed: int = 0  # the signed-in user's own list stands for all
+    evidence: int = 0
+    fan_outs: int = 0  # steps that are made once for each row of another
+    lookups: int = 0
+    unpushed: int = 0  # the number of conditions that servers test, negated
+    deprecated: int = 0
+    distance: float = 0.0  # between embeddings
+
+    def after(self, earlier: "Cost") -> "Cost":
+        """With the requests of a route that comes before."""
+        return self._replace(
+            fan_outs=self.fan_outs + earlier.fan_outs,
+            lookups=self.lookups + earlier.lookups,
+            unpushed=self.unpushed + earlier.unpushed,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """Without `rows`, the keys are in hand and no lookup is made."""
+
+    entity: Entity
+    rows: Rows | None = None
+    returns: Returns | None = None
+    held: dict[Key, Source] = field(default_factory=dict)  # keys that are known before the rows are read
+    columns: dict[Key, str] = field(default_factory=dict)  # the keys of parents, as each row has them
+    cost: Cost = field(default_factory=Cost)
+
+    @property
+    def is_several(self) -> bool:
+        return self.rows.is_several if self.rows else any(each.is_several for each in self.held.values())
+
+    @property
+    def keys(self) -> list[Key]:
+        own = (Key(self.entity.key, path) for path in self.entity.keys)
+        return [key for key in dict.fromkeys([*own, *self.columns, *self.held]) if key in self.held or self.column(key)]
+
+    def column(self, key: Key) -> str | None:
+        shown = self.entity.column(key.field, self.returns) if self.returns and key.entity == self.entity.key else None
+        return shown or self.columns.get(key)
+
+    def source(self, key: Key) -> Source | None:
+        """Where a key differs from row to row, each row gives its own."""
+        held, column = self.held.get(key), self.column(key)
+        if self.rows and column and (held is None or held.is_several):
+            return Column(self.rows, column, str(key))
+        return held
+
+
+class NoRoute(Misfit):
+    """No sound route reaches a find's rows."""

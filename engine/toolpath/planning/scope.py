@@ -1,0 +1,65 @@
+"""What a call says besides one of its finds: parents in its other arguments, and settings for its lookups."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from toolpath.planning.binding import Binder
+from toolpath.planning.bound import Bound, Tie
+from toolpath.planning.entities import Access, Signature
+from toolpath.planning.known import Known
+from toolpath.planning.sources import Source
+from toolpath_ingest.model.paths import join
+
+_OF_ONE_REQUEST = ("idempotency-key", "if-", "content-", "accept", "range", "prefer")
+
+
+@dataclass(frozen=True)
+class Scope:
+    known: Known = field(default_factory=Known)
+    parents: Mapping[str, Bound] = field(default_factory=dict)  # by entity
+    call: Signature | None = None
+    arguments: Mapping[str, Source] = field(default_factory=dict)  # of the call, by their names
+    favoured: Mapping[str, float] = field(default_factory=dict)  # tools that a link or a lesson prefers
+    is_banned: Callable[[str, str], bool] = lambda _tool, _path: False
+
+    def allows(self, access: Access, fields: list[str]) -> bool:
+        paths = [join(access.returns.at, each) for each in fields] or [access.returns.at]
+        return not any(self.is_banned(access.signature.name, path) for path in paths)
+
+    def settings(self, lookup: Signature, required: list[str]) -> dict[str, Source]:
+        """The call's headers that a lookup takes too, and its other plain values that the lookup requires."""
+        if self.call is None or self.call.tool.source != lookup.tool.source:
+            return {}
+        own = {(each.wire_name, each.location): each.name for each in self.call.tool.metadata.api_contract.consumes}
+        found = {}
+        for each in lookup.tool.metadata.api_contract.consumes:
+            source = self.arguments.get(own.get((each.wire_name, each.location), ""))
+            is_header = each.location == "header" and not each.wire_name.lower().startswith(_OF_ONE_REQUEST)
+            is_address = each.name in required and each.name not in lookup.keys and each.location != "body"
+            facts = lookup.facts(each.name)
+            if source and (is_header or (is_address and not facts.searches and not facts.filters)):
+                found[each.name] = source
+        return found
+
+
+def scoped(binder: Binder, bound: Bound, parents: Mapping[str, Bound], *, is_binding: bool = False) -> Bound:
+    """The find, tied to those of `parents` that it lies within.
+
+    A find that names a parent of its own keeps that alone, unless `is_binding`: then both must hold.
+    """
+    entities, ties = binder.entities, bound.ties
+    above = entities.ancestors(bound.entity, only_within=not is_binding)
+    added: list[Tie] = []
+    for key in above if not bound.is_me else ():
+        parent, own = parents.get(key), [each for each in ties if each.relation.other == key and each.relation.is_belonging]
+        is_needed = key in entities.ancestors(bound.entity, only_within=True) or not bound.given
+        is_implied = any(key in entities.ancestors(each.other.entity, only_within=True) for each in added)
+        if parent is None or not is_needed or is_implied:
+            continue
+        if same := [each for each in own if each.other.find is not None and each.other.find == parent.find]:
+            bound = replace(bound, where=tuple(each for each in bound.where if each not in same))
+        elif own and not is_binding:
+            break
+        if relation := binder.belonging(bound.entity, parent.entity):
+            added.append(Tie(relation, parent))
+    return replace(bound, where=(*added, *bound.where)) if added else bound

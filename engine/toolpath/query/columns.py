@@ -1,0 +1,127 @@
+"""A column says how to read one value from a row.
+
+    owner.login        a path in the row, with `@` for the row itself
+    name,email         any of several
+    {first} {last}     a template; `first+last` is the same
+    ^repo              an argument of the call that returned the row, which is how a row knows its parents
+    url.(last)         the last segment of a URL or resource name
+    tags.(count)       the size of a list
+    (^repo,number)     several columns as one compound key
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from toolpath_ingest.model.map import EntityFacts, Returns
+from toolpath_ingest.model.paths import members_of, values_at
+
+LAST, COUNT = ".(last)", ".(count)"
+
+Lineage = dict[str, int]  # for each list on the way to a value, which of its items
+
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A value in a result. `item` is the last item of a list that it lies in."""
+
+    value: Any
+    lineage: Lineage = field(default_factory=dict)
+    item: Any = None
+    arguments: Mapping[str, Any] = field(default_factory=dict)  # of the call that returned it
+
+    def values(self, column: str) -> list[Any]:
+        """The column's values, through any lists. There are none where the row does not show it."""
+        if column == "@":
+            return [self.value]
+        return values_at(self.value, column) or self._computed(column)
+
+    def scalars(self, column: str) -> list[Any]:
+        """The column's plain values that are not empty."""
+        return [each for each in scalars(self.values(column)) if each is not None and each != ""]
+
+    def _computed(self, column: str) -> list[Any]:
+        if column.startswith("(") and column.endswith(")"):
+            return self._compound(column[1:-1].split(","))
+        if "," in _PLACEHOLDER.sub("", column) and (choices := _choices(column)) != [column]:
+            return [value for each in choices for value in self.values(each)]
+        if column.startswith("^"):
+            return values_at(self.arguments, column[1:])
+        if column.endswith(LAST):
+            return [_last_segment(each) for each in scalars(self.values(column.removesuffix(LAST)))]
+        if column.endswith(COUNT):
+            found = self.values(column.removesuffix(COUNT))
+            return [sum(len(each) if isinstance(each, list | tuple) else each is not None for each in found)]
+        if "{" in column or "+" in column:
+            template = column if "{" in column else " ".join(f"{{{each}}}" for each in column.split("+"))
+            text = _PLACEHOLDER.sub(lambda name: "".join(map(str, self.scalars(name[1])[:1])), template).strip()
+            return [text] if text else []
+        return [each for each in members_of(self.value).values() if isinstance(each, str)] if column == "*" else []
+
+    def _compound(self, columns: list[str]) -> list[str]:
+        keys: list[list[str]] = [[]]
+        for column in columns:
+            keys = [[*key, str(value)] for key in keys for value in self.scalars(column)]
+        return [json.dumps(key) for key in keys]
+
+
+def scalars(value: Any) -> Iterator[Any]:
+    """The plain values in nested lists. A map of labels also gives each entry as `key=value`."""
+    if isinstance(value, list | tuple):
+        for member in value:
+            yield from scalars(member)
+    elif isinstance(value, Mapping):
+        for key, member in value.items():
+            if member is not None and not isinstance(member, Mapping | list):
+                yield from (member, f"{key}={member}")
+    else:
+        yield value
+
+
+def compound(columns: Sequence[str]) -> str:
+    return columns[0] if len(columns) == 1 else f"({','.join(columns)})"
+
+
+def is_computed(column: str) -> bool:
+    return column.startswith(("^", "(")) or column.endswith((LAST, COUNT)) or "{" in column
+
+
+def fields_in(column: str) -> list[str]:
+    """The paths of a row that a column reads."""
+    choices = _choices(column[1:-1] if column.startswith("(") else column)
+    parts = [part for each in choices for part in _PLACEHOLDER.findall(each) or each.split("+")]
+    return [part.removesuffix(LAST).removesuffix(COUNT) for part in parts if not part.startswith("^")]
+
+
+def column_of(path: str, entity: EntityFacts, returns: Returns) -> str:
+    """The column in which some rows hold one of their entity's fields, or a template of fields."""
+    if "{" in path:
+        return _PLACEHOLDER.sub(lambda name: f"{{{column_of(name[1], entity, returns)}}}", path)
+    if returns.fields and path in returns.fields:
+        return returns.fields[path].replace("[]", "")
+    if path in entity.fields and (whole := entity.fields[path].last_segment_of):
+        return whole.replace("[]", "") + LAST
+    return path.replace("[]", "")
+
+
+def key_fields(entity: EntityFacts) -> list[str]:
+    """The fields of an entity's usual key."""
+    first = entity.key[0] if entity.key else []
+    return [first] if isinstance(first, str) else first
+
+
+def _choices(column: str) -> list[str]:
+    """A comma before a space belongs to a template, as in `{last}, {first}`."""
+    return re.split(r",(?! )", column)
+
+
+def _last_segment(address: Any) -> Any:
+    if not isinstance(address, str):
+        return address
+    path = urlsplit(address).path if "://" in address else address.partition("?")[0]
+    return unquote(path.partition("{")[0].rstrip("/").rpartition("/")[2])  # HAL appends URI templates

@@ -47,6 +47,7 @@ from toolpath_cypher.errors import AuthenticationError as AuthenticationError
 from toolpath_cypher.errors import BindingError as BindingError
 from toolpath_cypher.errors import DatabaseError as DatabaseError
 from toolpath_cypher.errors import EmptyCatalogError as EmptyCatalogError
+from toolpath_cypher.errors import FindError as FindError
 from toolpath_cypher.errors import FormatError as FormatError
 from toolpath_cypher.errors import InputError as InputError
 from toolpath_cypher.errors import LimitError as LimitError

@@ -23,6 +23,7 @@ from toolpath.learning.traces import record_run
 from toolpath.planning import resolver
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Plan
+from toolpath.planning.questions import calls_for
 from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.saved.parameters import Wanted
 from toolpath.planning.saved.saving import tool_of_plan
@@ -34,14 +35,14 @@ from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.mappings import store as store_mappings
 from toolpath.repair.pipeline import Task, refract_in, within
 from toolpath.repair.result import Refraction
-from toolpath.running.events import Event, RunState
+from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RunState
 from toolpath.running.executor import Executors
 from toolpath.running.runner import Approval, Run, Setting
 from toolpath.running.starting import starting_state
 from toolpath.safety.doubts import doubts_of, with_doubts
 from toolpath.search.search import Hit
 from toolpath.search.selection import Selection
-from toolpath_cypher.errors import EmptyCatalogError, NotFoundError
+from toolpath_cypher.errors import EmptyCatalogError, NotFoundError, RunError
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.queries import tools as tool_queries
@@ -344,7 +345,7 @@ class Catalog(Finder):
         memory: Mapping[str, Any] | None = None,
         context: Mapping[str, Any] | None = None,
     ) -> Plan:
-        """The plan for calls that hold finds or lack inputs. What cannot be bound raises BindingError."""
+        """The plan for calls that hold finds or lack inputs. A find that does not fit raises FindError."""
         request = resolver.Request(read_calls(calls), Known(entities or {}, memory or {}, context or {}))
         return with_doubts(self.sessions.read(lambda session: resolver.resolve(session, request)), doubts_of(calls))
 
@@ -374,15 +375,18 @@ class Catalog(Finder):
         dry_run: bool = False,
         record: bool = True,
         tools: Mapping[str, ToolSchema] | None = None,
+        max_pages: int | None = None,
+        max_rows: int | None = None,
     ) -> Run:
         """Run a Plan, a repair, any calls, or a paused RunState. Iterate over the result for its events.
 
         `executor` may map each source's name to its own, and is by default an HttpExecutor. A step that may
         write waits for approval, unless `approve` is True or a function that decides. A run with a goal leaves
         a scrubbed trace, unless `record` is False. A caller that holds the calls' `tools`, by the names in the
-        calls, spares the run its query.
+        calls, spares the run its query. `max_pages` and `max_rows` limit each scan.
         """
         state = starting_state(plan, goal, memory, answers)
+        state.max_pages, state.max_rows = max_pages or state.max_pages, max_rows or state.max_rows
         state.calls, tools = self._plain(state.calls, state.memory, tools or {})
         called = [None if call.name == RESULT_CALL else tools[call.name] for call in state.calls]
         if executor is None:
@@ -399,6 +403,16 @@ class Catalog(Finder):
 
         router = ObservingRouter(executor, self.overhear, lambda: [source.name for source in self.sources()])
         return Run(state, Setting(called, router, approve, dry_run, on_end, claim))
+
+    def query(self, find: Any, executor: Executors | None = None) -> list[Any]:
+        """Every row that a find matches. It raises FindError before any call, and RunError rather than give a part."""
+        end = self.run(self.sessions.read(partial(calls_for, written=find)), executor).finish()
+        if isinstance(end, PlanFailed):
+            raise RunError(end.stage, end.code, end.message, end.status)
+        if isinstance(end, Paused):
+            raise RunError("binding", "several_matches", f"{end.message} {'; '.join(end.labels)}")
+        assert isinstance(end, PlanCompleted)
+        return list(end.result["rows"])
 
     @property
     def learning(self) -> Learning:

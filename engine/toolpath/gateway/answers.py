@@ -10,7 +10,6 @@ from toolpath.gateway.previews import preview
 from toolpath.gateway.selecting import Selected, selected
 from toolpath.gateway.selection import Select
 from toolpath.gateway.text import as_json, as_text, clipped, leading
-from toolpath.reading.labels import caption_of
 from toolpath.running.events import Paused, PlanFailed
 from toolpath.weights.gateway import CHARACTERS_PER_TOKEN
 from toolpath_cypher.errors import InputError, ReturnableError
@@ -100,7 +99,7 @@ class Teller:
 
     def _choices(self, pause: Paused) -> str:
         handle = self._keep(pause.options)
-        shown = leading(enumerate(map(caption_of, pause.options)), self.room // 3)
+        shown = leading(enumerate(pause.labels), self.room // 3)
         rest = f" and {len(pause.options) - len(shown)} more" if len(shown) < len(pause.options) else ""
         return f"Items: {as_json(dict(shown))}{rest}." + (f" Their records are kept as {handle}." if handle else "")
 

@@ -10,12 +10,16 @@ from typing import Any
 from toolpath.gateway.outline import bulks_in, in_brief, shape_of, with_named_columns
 from toolpath.gateway.selection import Select
 from toolpath.gateway.text import as_json, as_text, clipped
-from toolpath.query.comparing import Incomparable, folded, holds, scalars, sort_key, values_at
+from toolpath.query.columns import Row
+from toolpath.query.items import Item
+from toolpath.query.selecting import ordered, passing
 from toolpath.query.paths import resolve
 from toolpath.query.references import Reference
 from toolpath.weights.gateway import MATCH_MARGIN
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.paths import values_at
+from toolpath_ingest.text.words import folded
 
 _OFFER_TOKENS = 300
 
@@ -123,23 +127,21 @@ def _the_list(lists: list[tuple[str, list[Any]]], select: Select) -> list[Any]:
 
 
 def _from_rows(rows: list[Any], select: Select) -> Selected:
-    conditions, order = select.conditions, select.sort.removeprefix("-")
     grouping = select.count if isinstance(select.count, str) else ""
     _check_fields(rows, select.named_fields)
     if wanted := folded(select.search):
         rows = [row for row in rows if _mentions(row, wanted)]
+    item = Item(conditions=select.conditions, sort=None if select.count else select.sort)
     try:
-        rows = [row for row in rows if all(holds(values_at(row, c.field), c.operator, c.value) for c in conditions)]
-    except Incomparable as error:
-        raise InputError(f"{error}.") from None
+        rows = [row.value for _, row in ordered(item, passing(item, [*map(Row, rows)], "the result"), "the result")]
+    except RunError as error:
+        raise InputError(str(error)) from None
     if grouping:
-        groups = (dict.fromkeys(map(as_text, _scalars_at(row, grouping) or [None])) for row in rows)
+        groups = (dict.fromkeys(map(as_text, Row(row).scalars(grouping) or [None])) for row in rows)
         counts = Counter(value for values in groups for value in values)
         return Selected({"count": len(rows), "by": dict(counts.most_common())})
     if select.count:
         return Selected({"count": len(rows)})
-    if order:
-        rows = _sorted(rows, order, descending=select.sort.startswith("-"))
     page = rows[select.skip :][: select.limit]
     return Selected([_picked(row, select.fields) for row in page] if select.fields else page, len(rows))
 
@@ -179,17 +181,6 @@ def _mentions(value: Any, wanted: str) -> bool:
     return value is not None and wanted in folded(value)
 
 
-def _scalars_at(row: Any, field: str) -> list[Any]:
-    return [value for value in scalars(values_at(row, field)) if value not in (None, "")]
-
-
-def _sorted(rows: list[Any], field: str, *, descending: bool) -> list[Any]:
-    """Rows with no value to sort by come last either way."""
-    valued = [(_scalars_at(row, field), row) for row in rows]
-    ranked = sorted((pair for pair in valued if pair[0]), key=lambda pair: sort_key(pair[0][0]), reverse=descending)
-    return [row for _, row in ranked] + [row for values, row in valued if not values]
-
-
 def _picked(row: Any, fields: list[str]) -> Json:
     return {field: _member(row, field) for field in fields}
 
@@ -208,7 +199,7 @@ def _member(value: Any, path: str) -> Any:
 
 def _check_fields(rows: list[Any], fields: list[str]) -> None:
     for field in fields:
-        if rows and not any(values_at(row, field) for row in rows):
+        if rows and not any(Row(row).values(field) for row in rows):
             raise InputError(f"There is no field {field[:100]!r}. The fields are {_offer(rows)}")
 
 

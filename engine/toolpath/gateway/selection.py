@@ -6,7 +6,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 
 from toolpath.query.coercion import listed
-from toolpath.query.finds import Find, Where, read_find
+from toolpath.query.columns import COUNT
+from toolpath.query.finds import Find, Where, read_conditions
+from toolpath.query.predicates import Condition, Predicate, leaves, mapped
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.saving import first_problem
 from toolpath_ingest.model import Json
@@ -51,18 +53,21 @@ class Select(BaseModel):
             select = cls.model_validate({key: value for key, value in (written or {}).items() if value is not None})
         except ValidationError as error:
             raise InputError(f"select.{first_problem(error)} It takes {', '.join(cls.model_fields)}.") from None
-        if any(isinstance(condition.value, Find) for condition in select.conditions):
+        if any(isinstance(condition.value, Find) for condition in leaves(select.conditions)):
             raise InputError("A selection compares with plain values, not with finds.")
         return select
 
     @property
-    def conditions(self) -> tuple[Where, ...]:
-        return read_find({"find": "row", "where": self.where}).where
+    def conditions(self) -> tuple[Predicate, ...]:
+        def condition(where: Where) -> Condition:
+            return Condition(where.field + COUNT * where.counts, where.operator, where.value)
+
+        return mapped(read_conditions({"where": self.where}), condition)
 
     @property
     def named_fields(self) -> list[str]:
         grouping = self.count if isinstance(self.count, str) else ""
-        tested = [each.field for each in self.conditions]
+        tested = [each.key.removesuffix(COUNT) for each in leaves(self.conditions)]
         return [name for name in (*self.fields, *tested, self.sort.removeprefix("-"), grouping) if name]
 
     @property

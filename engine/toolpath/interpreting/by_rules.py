@@ -33,7 +33,7 @@ def plan_by_rules(session: Session, goal: Goal) -> Plan:
             goal.prompt, "no_target", "No tool fits the goal.", readings[-1].selection if readings else None
         )
     try:
-        plan = resolver.resolve(session, resolver.Request(calls, goal.known, goal.prompt, is_read_by_rules=True))
+        plan = resolver.resolve(session, resolver.Request(calls, goal.known, goal.prompt, chains_values=True))
     except BindingError as error:
         return declined(goal.prompt, "unbound", str(error))
     return judged(plan, readings, is_chosen=goal.target is not None)

@@ -79,7 +79,8 @@ class Steps:
             thing = (source.field or "item").partition(".")[0]
             message = f"The request does not say which {thing} is meant, so the user will choose."
             self._note(Diagnostic(code="choice_needed", message=message, parameter=str(place[0])))
-        return [text] if takes_list and (not source.is_several or source.form != "{}") else text
+        is_list = source.is_several or "[]" in (source.field or "") or (source.field is None and source.rows.item is None)
+        return [text] if takes_list and (not is_list or source.form != "{}") else text
 
     def _rows(self, rows: Rows, *, joins: bool = False) -> Reference:
         if isinstance(rows.origin, Rows):

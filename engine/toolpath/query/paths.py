@@ -55,6 +55,8 @@ def walk(rows: list[Row], parts: Sequence[str | Item], where: str, choose: Choos
 
 
 def _field(row: Row, name: str, where: str, choose: Choose, is_selected: bool) -> list[Row]:
+    if isinstance(row.value, list) and is_selected and len(row.value) != 1:
+        return [Row(row.scalars(name), row.lineage, row.item, row.arguments)]
     if isinstance(row.value, list):  # NESTFUL leaves the index out, which is clear only for one item
         (row,) = _items([row], Item(0) if len(row.value) == 1 else Item(), where, choose)
         return _field(row, name, where, choose, is_selected)
@@ -74,7 +76,7 @@ def _field(row: Row, name: str, where: str, choose: Choose, is_selected: bool) -
 
 def _items(holders: list[Row], item: Item, where: str, choose: Choose) -> list[Row]:
     lists = [_members(holder, item, where) for holder in holders]
-    if not any(lists) and item.key is None and not item.conditions and item.take != "any":
+    if not any(lists) and not item.is_query:
         raise RunError("binding", "empty_list", f"{where} is an empty list.")
     if item.index is not None:
         return [_at(members, item.index, where) for members in lists]

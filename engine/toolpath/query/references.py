@@ -5,7 +5,7 @@ A list's brackets say which items (see `items`). A literal `$` is written `\$`.
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -70,6 +70,10 @@ class Reference:
             return match[0] if item is None else str(replace(item, conditions=mapped(item.conditions, in_condition)))
 
         return Reference(self.label, ITEM.sub(in_item, self.path)) if self.inner else self
+
+
+def path_of(parts: Iterable[str | Item]) -> str:
+    return "".join(f".{part}" if isinstance(part, str) else str(part) for part in parts)
 
 
 def _in_contract(part: str | Item) -> str:

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
-from toolpath.query.comparing import members_of
 from toolpath_ingest.text.words import nouns
 
 _NAME_WORDS = ("name", "title", "login", "username", "label", "nickname", "nick")
@@ -86,38 +84,3 @@ def label_keys(keys: Iterable[str], name: str, own_nouns: frozenset[str]) -> lis
 def last_resort_keys(keys: Iterable[str]) -> list[str]:
     """Where a thing with no name, such as a comment, has the words by which people call it."""
     return [key for key in keys if nouns(key.rpartition(".")[2]) in [(word,) for word in _LAST_RESORTS[:-1]]]
-
-
-def name_of(item: Any) -> str | None:
-    """An issue is known by its own title, and a membership, which has none, by its user's name."""
-    return _name_among(_with_wrapped(item)) or _name_among(_with_wrapped(members_of(item).get("user")))
-
-
-def _name_among(members: dict[str, Any]) -> str | None:
-    for word in (*_LABEL_WORDS, "email", *_WEAK_LABEL_WORDS[:-2], *_LAST_RESORTS[:5]):
-        for key, value in members.items():
-            spelled = nouns(str(key))
-            is_label = spelled[-1:] == (word,) and _OWN_QUALIFIERS.issuperset(spelled[:-1])
-            if is_label and isinstance(value, str) and value:
-                return value[:80]
-    return None
-
-
-def caption_of(item: Any) -> str:
-    """An item for a person to recognise: `Kettle (3)`."""
-    members = {str(key).lower(): value for key, value in members_of(item).items()}
-    if not members:
-        return str(item)[:80]
-    key = next((members[word] for word in _ID_WORDS if members.get(word) is not None), None)
-    name = name_of(item)
-    if name and key is not None:
-        return f"{name} ({key})"
-    return name or str(item if key is None else key)[:80]
-
-
-def _with_wrapped(item: Any) -> dict[str, Any]:
-    members = dict(members_of(item))
-    for key, inner in list(members.items()):
-        if isinstance(inner, dict) and WRAPPERS.issuperset(nouns(str(key))):
-            members = inner | members
-    return members

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from toolpath.query.finds import Operator
+from toolpath_ingest.model.map import Operator
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import nouns, stem, words
 

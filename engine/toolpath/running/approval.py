@@ -33,6 +33,10 @@ class Touched:
     key: Any
     row: Json = field(default_factory=dict)
 
+    def __str__(self) -> str:
+        is_named = self.name not in (None, str(self.key))
+        return f"{self.entity} {f'{self.name} ({self.key})' if is_named else self.key}".strip()
+
 
 @dataclass(frozen=True)
 class Write:

@@ -1,44 +1,61 @@
-"""Resolves a step's references against the results so far."""
+"""Resolves a step's references against the results so far, reading each list as far as its selection needs."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from toolpath.query.items import Condition, Item
-from toolpath.query.paths import Choose, is_several, resolve, walk
-from toolpath.query.references import Reference, whole_reference
-from toolpath.query.selecting import Found
-from toolpath.running.approval import may_write
+from toolpath.query.columns import Row, scalars
+from toolpath.query.items import Item
+from toolpath.query.paths import Choose, is_several, walk
+from toolpath.query.predicates import Condition, Group, Predicate, mapped
+from toolpath.query.references import Reference, path_of, whole_reference
+from toolpath.running.approval import Touched, may_write
 from toolpath.running.choosing import Chooser
-from toolpath.running.enough import enough_for
 from toolpath.running.events import RunState
-from toolpath.running.lists import MAX_PAGES, Lookup, Send, read_list
-from toolpath.running.spreading import Calls, Spreader
-from toolpath.running.widening import read_unfiltered
+from toolpath.running.executor import Router
+from toolpath.running.lookups import Lookups
+from toolpath.running.naming import Naming
+from toolpath.running.sending import Sender
+from toolpath.running.spreading import MAX_READS, MAX_WRITES, Calls, Spreader
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.maps import entries_of, is_listed_map
 from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.paths import members_of
+
+Parts = tuple[str | Item, ...]
 
 
 class Binder:
-    def __init__(self, state: RunState, tools: list[ToolSchema | None], send: Send) -> None:
+    def __init__(self, state: RunState, tools: list[ToolSchema | None], router: Router) -> None:
         self._state = state
         self._tools = tools
-        self._send = send
+        self._router = router
         self._calls: dict[int, Calls] = {}
-        self._found: dict[tuple[Reference, int | None], list[Found]] = {}
+        self._selected: dict[tuple[str, int | None, bool], list[Row]] = {}
 
     def calls(self, step: int) -> Calls:
-        """A step's calls: one, or one for each item where several feed a parameter that takes a single value."""
+        """A step's calls: one, or one for each row where several feed a parameter that takes a single value."""
         if step not in self._calls:
-            tool = self._tools[step]
-            spreader = Spreader(lambda reference: self._values(reference, step))
-            call = self._state.calls[step]
-            arguments = self._present(call.arguments, spreader) if tool is None and call.label else call.arguments
+            tool, call = self._tools[step], self._state.calls[step]
+            limit = MAX_WRITES if tool and may_write(tool) else MAX_READS
+            spreader = Spreader(lambda reference: _present(reference, self._values(reference, step)), limit)
+            arguments = self._outputs(call.arguments, spreader) if tool is None and call.label else call.arguments
             self._calls[step] = spreader.calls(arguments, tool.parameters if tool else None)
         return self._calls[step]
 
-    def _present(self, outputs: Json, spreader: Spreader) -> Json:
+    def touched(self, step: int) -> Iterator[Touched]:
+        """The things that a step's keys were read from. Only a tool that reads can vouch for a name."""
+        for call, argument, reference, row in self.calls(step).touched:
+            source = self._state.step_of(reference.label, before=step)
+            tool, (head, tail) = None if source is None else self._tools[source], _split(reference)
+            if tool and not may_write(tool) and not "".join(map(str, tail)).startswith("^"):
+                naming = _naming(tool, reference.label, head)
+                name = naming.name(replace(row, value=row.item))
+                yield Touched(call, argument, naming.entity, name, row.value, dict(members_of(row.item)))
+
+    def _outputs(self, outputs: Json, spreader: Spreader) -> Json:
         """A saved plan's outputs are gathered when its work is done, and one that is missing does not undo that."""
         present = dict(outputs)
         for name, value in outputs.items():
@@ -51,110 +68,117 @@ class Binder:
                 self._state.note(f"The output {name} is null: {error}")
         return present
 
-    def _values(self, reference: Reference, step: int) -> list[Found]:
-        source = self._state.step_of(reference.label, before=step)
-        if (reference, source) not in self._found:
-            self._found[reference, source] = _without_nothing(reference, self._walk(reference, source, step))
-        return self._found[reference, source]
+    def _values(self, reference: Reference, step: int) -> list[Row]:
+        source, (head, tail) = self._state.step_of(reference.label, before=step), _split(reference)
+        selects = any(isinstance(part, Item) and part.is_query for part in head)
+        rows = self._rows(reference.label, head, source, step, selects)
+        choose = self._choosing(reference.label, head, source, step)
+        is_selected = bool(head) and isinstance(head[-1], Item) and head[-1].is_query
+        return walk(rows, tail, reference.label + path_of(head), choose, is_selected=is_selected)
 
-    def _walk(self, reference: Reference, source: int | None, step: int) -> list[Found]:
+    def _rows(self, label: str, parts: Parts, source: int | None, step: int, selects: bool) -> list[Row]:
+        """What a path gives up to its last brackets. Every reference that shares these gets the same rows."""
+        if not parts:
+            return self._roots(label, source, selects)
+        cached = label + path_of(parts), source, selects
+        if cached not in self._selected:
+            *names, item = parts
+            assert isinstance(item, Item)
+            outer, inner = _split(Reference(label, path_of(names)))
+            holders = self._rows(label, outer, source, step, selects)
+            choose = self._choosing(label, parts, source, step)
+            if outer or (lists := self._scanned(holders, inner, item, source, step)) is None:
+                is_selected = bool(outer) and isinstance(outer[-1], Item) and outer[-1].is_query
+                lists = walk(holders, inner, label + path_of(outer), choose, is_selected=is_selected)
+            self._selected[cached] = walk(self._opened(lists, label, names, source), [item], label + path_of(names), choose)
+        return self._selected[cached]
+
+    def _scanned(self, roots: list[Row], names: Parts, item: Item, source: int | None, step: int) -> list[Row] | None:
+        """Each call's whole list, or None if the path leads to no list of a tool that reads."""
         tool = None if source is None else self._tools[source]
+        if source is None or tool is None or may_write(tool) or item.is_itself or len(roots) != len(self._state.sent[source]):
+            return None
+        at = path_of(names).removeprefix(".")
+        if _is_map(tool, at):
+            return None
+        lookups = Lookups(self._state, source, tool, at, Sender(self._router, tool))
+        return lookups.read(roots, self._settled(item, step))
+
+    def _opened(self, lists: list[Row], label: str, names: list[str | Item], source: int | None) -> list[Row]:
+        """A map of records counts as the list of its entries."""
+        tool = None if source is None else self._tools[source]
+        is_map = tool is not None and _is_map(tool, Reference(label, path_of(names)).contract_path)
+        return [replace(each, value=entries_of(each.value)) for each in lists] if is_map else lists
+
+    def _choosing(self, label: str, parts: Parts, source: int | None, step: int) -> Choose:
         later = self._tools[0 if source is None else source + 1 :]
-        chooser = Chooser(
-            self._state,
-            leads_to_write=any(each is not None and may_write(each) for each in later),
-            is_ranked=tool is not None and tool.metadata.ai_metadata.action == "search",
-        )
-        parts, roots = reference.parts, self._roots(reference, source)
-        first = next((at for at, part in enumerate(parts) if isinstance(part, Item)), None)
-        if source is None or tool is None or first is None:
-            return walk(roots, parts, reference.label, self._choosing(chooser, step))
+        leads_to_write = any(each is not None and may_write(each) for each in later)
+        naming = _naming(None if source is None else self._tools[source], label, parts)
 
-        head = Reference(reference.label, "".join(f".{part}" for part in parts[:first]))
-        item, sent = parts[first], self._state.sent[source]
-        assert isinstance(item, Item)
-        if is_listed_map(at_path(tool.output_schema or {}, head.contract_path) or {}):
-            roots = walk(roots, parts[:first], reference.label, self._choosing(chooser, step))
-            lists = [entries_of(each.value) for each in roots]
-        elif may_write(tool) or len(roots) != len(sent):
-            return walk(roots, parts, reference.label, self._choosing(chooser, step))
-        else:
-            lookups = [Lookup(source, call, tool, sent[call], root.value, head) for call, root in enumerate(roots)]
-            lists, chooser = self._lists(lookups, self._settled(item, step), chooser)
-        holders = [replace(root, value=members) for root, members in zip(roots, lists, strict=True)]
-        return walk(holders, parts[first:], head.label + head.path, self._choosing(chooser, step))
-
-    def _choosing(self, chooser: Chooser, step: int) -> Choose:
-        def choose(item: Item, found: list[Found], where: str) -> list[Found]:
-            return chooser.choose(self._settled(item, step), found, where, f"choose:{where}{item}")
+        def choose(item: Item, rows: list[Row], where: str) -> list[Row]:
+            chooser = Chooser(self._state, naming, f"choose:{where}{item}", leads_to_write)
+            return chooser.choose(self._settled(item, step), rows)
 
         return choose
 
-    def _lists(self, lookups: list[Lookup], item: Item, chooser: Chooser) -> tuple[list[Any], Chooser]:
-        """Each call's list, and who chooses from them. A search without its text ranks nothing."""
-        lists = [self._members(lookup, item, chooser) for lookup in lookups]
-        if not all(isinstance(each, list) for each in lists):
-            return lists, chooser
-        found = [Found(member, {}) for members in lists for member in members]
-        if chooser.has_answer(item, found, lookups[0].path.label + lookups[0].path.path):
-            return lists, chooser
-        wider = [read_unfiltered(self._state, lookup, item, self._send) for lookup in lookups]
-        if not any(wider):
-            return lists, chooser
-        return [each or [] for each in wider], replace(chooser, is_ranked=False)
-
-    def _roots(self, reference: Reference, source: int | None) -> list[Found]:
+    def _roots(self, label: str, source: int | None, selects: bool) -> list[Row]:
         """What a label stands for. A selection looks through the results of all the calls of a repeated step."""
         state = self._state
         if source is None:
             known = state.memory | state.answers
-            if reference.label not in known:
-                raise RunError("binding", "unknown_label", f"Nothing before this step is labelled {reference.label}.")
-            return [Found(known[reference.label], {})]
-        selects = any(isinstance(part, Item) and part.is_query for part in reference.parts)
-        if source in state.repeated and selects:
-            pairs = zip(state.results[source], self.calls(source).lineages, strict=True)
-            return [Found(result, lineage | {f"call {source}": at}) for at, (result, lineage) in enumerate(pairs)]
-        return [Found(state.results[source], {})]
+            if label not in known:
+                raise RunError("binding", "unknown_label", f"Nothing before this step is labelled {label}.")
+            return [Row(known[label])]
+        if source not in state.repeated:
+            return [Row(state.results[source], arguments=state.sent[source][0])]
+        if not selects:
+            return [Row(state.results[source])]
+        calls = zip(state.results[source], self.calls(source).lineages, state.sent[source], strict=True)
+        return [Row(result, lineage | {f"call {source}": at}, None, sent) for at, (result, lineage, sent) in enumerate(calls)]
 
     def _settled(self, item: Item, step: int) -> Item:
-        """The item with a value in place of each reference that its conditions compare with."""
-        conditions = [each for condition in item.conditions for each in self._with_values(condition, step)]
-        return replace(item, conditions=tuple(conditions))
+        """The item with values in place of the references that its conditions compare with."""
+        return replace(item, conditions=mapped(item.conditions, lambda each: self._with_values(each, step)))
 
-    def _with_values(self, condition: Condition, step: int) -> list[Condition]:
+    def _with_values(self, condition: Condition, step: int) -> Predicate:
         """To equal several things is to be any of them, and to differ from them is to be none."""
+        if condition.tally and (counted := whole_reference(f"${condition.tally}$")):
+            keys = scalars([each.value for each in self._values(counted, step)])
+            condition = replace(condition, tally=Counter(str(key) for key in keys if key is not None))
         reference = whole_reference(f"${condition.value}$") if condition.refers else None
         if reference is None:
-            return [condition]
-        values = [each.value for each in self._values(reference, step)]
-        if None in values:
-            raise RunError("binding", "missing_field", f"{reference} is empty.")
+            return condition
+        values = [each for each in scalars([row.value for row in self._values(reference, step)]) if each is not None]
+        plain = replace(condition, refers=False)
         if condition.operator == "in" or (is_several(reference) and condition.operator in ("eq", "contains")):
-            return [replace(condition, operator="in", value=values, refers=False)]
-        return [replace(condition, value=value, refers=False) for value in values]
-
-    def _members(self, lookup: Lookup, item: Item, chooser: Chooser) -> Any:
-        """A list, with as many further pages as the item needs."""
-        first_page = resolve(lookup.path, lookup.result)
-        if not isinstance(first_page, list):
-            return first_page
-        is_lenient = chooser.is_ranked and not chooser.leads_to_write and item == Item(key=item.key, value=item.value)
-        members, ending = read_list(self._state, lookup, self._send, enough_for(item, is_lenient=is_lenient))
-        if ending in ("limit", "stuck"):
-            where = f"{lookup.path.label}{lookup.path.path} ({lookup.tool.name})"
-            why = f"more than the limit of {MAX_PAGES} pages" if ending == "limit" else "pages that cannot be reached"
-            if not is_lenient and item != Item():
-                raise RunError("binding", "too_many_pages", f"{where} has {why}. Narrow the lookup.")
-            self._state.note(f"{where} has {why}, so only its first {len(members)} items were read.")
-        return members
+            return replace(plain, operator="in", value=frozenset(map(str, values)))
+        if not values and condition.operator != "ne":
+            raise RunError("binding", "missing_field", f"{reference} is empty.")
+        tests = tuple(replace(plain, value=value) for value in values)
+        return tests[0] if len(tests) == 1 else Group("any" if condition.operator == "eq" else "all", tests)
 
 
-def _without_nothing(reference: Reference, found: list[Found]) -> list[Found]:
+def _split(reference: Reference) -> tuple[Parts, Parts]:
+    """Its parts up to its last brackets, and those after."""
+    parts = tuple(reference.parts)
+    end = max((at + 1 for at, part in enumerate(parts) if isinstance(part, Item)), default=0)
+    return parts[:end], parts[end:]
+
+
+def _naming(tool: ToolSchema | None, label: str, parts: Parts) -> Naming:
+    at = Reference(label, path_of(parts)).contract_path
+    return Naming(tool, at, f"{label}.{at}".removesuffix("[]").rstrip("."))
+
+
+def _is_map(tool: ToolSchema, at: str) -> bool:
+    return is_listed_map(at_path(tool.output_schema or {}, at) or {})
+
+
+def _present(reference: Reference, rows: list[Row]) -> list[Row]:
     """The driver of a van that has none is nobody, and a null in place of that id could clear or widen something."""
-    if not any(isinstance(part, Item) and part.is_query for part in reference.parts):
-        return found
-    present = [each for each in found if each.value is not None]
-    if found and not present:
-        raise RunError("binding", "missing_field", f"{reference} is empty.")
+    items = [part for part in reference.parts if isinstance(part, Item) and part.is_query]
+    present: list[Any] = [each for each in rows if each.value is not None or not items]
+    if rows and not present and items[-1].take != "any":
+        tail = "".join(map(str, _split(reference)[1])) or "value"
+        raise RunError("binding", "missing_field", f"What was found has no {tail} to pass on.")
     return present

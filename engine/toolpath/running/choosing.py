@@ -1,93 +1,95 @@
-"""Which of a list's items a step gets. No match and several matches are answers, and a write never gets a guess."""
+"""Which of a list's rows a step gets. No match and several matches are answers, and nothing is guessed."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from toolpath.query.comparing import scalars, values_at
-from toolpath.query.items import Item
-from toolpath.query.selecting import Found, named, ordered, passing, rank_of
-from toolpath.reading.labels import caption_of
+from toolpath.query.columns import Row
+from toolpath.query.items import Item, written
+from toolpath.query.predicates import Condition, leaves
+from toolpath.query.selecting import Ranked, matching, ordered, passing
 from toolpath.running.events import RunState
+from toolpath.running.naming import Naming
 from toolpath_cypher.errors import RunError
 
 _NEAREST = 5
 
 
 class ChoiceNeeded(Exception):
-    def __init__(self, question: str, options: list[Any]) -> None:
+    def __init__(self, question: str, message: str, rows: list[Row], naming: Naming) -> None:
         self.question = question
-        self.options = options
+        self.message = message
+        self.options = [row.value for row in rows]
+        self.labels = [naming.caption(row, with_parents=True) for row in rows]
 
 
 @dataclass(frozen=True)
 class Chooser:
     state: RunState
+    naming: Naming
+    question: str  # under which an answer is kept
     leads_to_write: bool
-    is_ranked: bool  # the items are a search's results, best first
 
-    def has_answer(self, item: Item, found: list[Found], where: str) -> bool:
-        candidates = passing(item, found, where)
-        return bool(candidates if self._takes_top(item) else named(item, candidates))
-
-    def _takes_top(self, item: Item) -> bool:
-        return self.is_ranked and not self.leads_to_write and not item.is_several
-
-    def choose(self, item: Item, found: list[Found], where: str, question: str) -> list[Found]:
-        candidates = passing(item, found, where)
-        matches = named(item, candidates)
-        if candidates and not matches and self._takes_top(item):
-            self.state.note(
-                f"Nothing is called {item.value!r}. The top result, {caption_of(candidates[0].value)}, stands in."
-            )
-            return candidates[:1]
+    def choose(self, item: Item, rows: list[Row]) -> list[Row]:
+        ranked = ordered(item, matching(item, rows, self.naming.where), self.naming.where)
+        matches = [row for _, row in ranked[item.skip :]]
+        if item.take == "any":
+            return matches
+        if not ranked:
+            raise RunError("binding", "no_match", self._no_match(item, rows))
         if not matches:
-            raise RunError("binding", "no_match", _no_match(item, found, where))
-        matches = ordered(item, matches, where)
-        if len(matches) <= item.skip:
-            raise RunError("binding", "no_such_item", f"Only {len(matches)} items of {where} match {item}.")
+            message = f"Only {len(ranked)} of {self.naming.where}'s rows match, and {item.skip} are skipped."
+            raise RunError("binding", "no_such_item", message)
+        if item.is_confirmed and item.take == 1:
+            return [self._ask(matches[:_NEAREST], "The search ranks these first.")]
         if item.take == "all":
-            return matches[item.skip :]
+            return matches
         if isinstance(item.take, int) or ((item.sort or item.skip) and item.take is None):
-            return self._top(item, matches, question)
-        matches = matches[item.skip :]
-        # That a list has one item does not make it the one that a write was meant for.
-        is_settled = len(matches) == 1 and not (item.is_choice and self.leads_to_write)
-        return matches if is_settled else [self._ask(question, matches)]
+            return self._top(item, ranked)
+        # That a list has one row does not make it the one that a write was meant for.
+        if len(matches) == 1 and not (item.is_choice and self.leads_to_write):
+            return matches
+        said = f"{len(matches)} are named {item.value!r}." if item.key else f"{len(matches)} match." * (len(matches) > 1)
+        return [self._ask(matches, said)]
 
-    def _top(self, item: Item, matches: list[Found], question: str) -> list[Found]:
+    def _top(self, item: Item, ranked: Ranked) -> list[Row]:
+        """A tie at either end of a write's selection is not broken by chance."""
         count = item.take if isinstance(item.take, int) else 1
-        top = matches[item.skip : item.skip + count]
+        top = ranked[item.skip : item.skip + count]
         if not item.sort or not self.leads_to_write:
-            return top
+            return [row for _, row in top]
         if count == 1:
-            tied = [each for each in matches if rank_of(item, each) == rank_of(item, top[0])]
-            return top if len(tied) == 1 else [self._ask(question, tied)]
-        following = matches[item.skip + count :][:1]
-        if following and rank_of(item, following[0]) == rank_of(item, top[-1]):
-            pair = f"{caption_of(top[-1].value)} and {caption_of(following[0].value)}"
-            raise RunError("binding", "ambiguous", f"{pair} tie for the last of the {count} places. Say which to take.")
-        return top
+            tied = [row for rank, row in ranked if rank == top[0][0]]
+            return tied if len(tied) == 1 else [self._ask(tied, f"{len(tied)} tie on {item.sort.lstrip('-')}.")]
+        for at in (item.skip, item.skip + count):
+            if 0 < at < len(ranked) and ranked[at - 1][0] == ranked[at][0]:
+                pair = " and ".join(self.naming.caption(row) for _, row in ranked[at - 1 : at + 1])
+                raise RunError("binding", "ambiguous", f"{pair} tie for one of the {count} places. Say which to take.")
+        return [row for _, row in top]
 
-    def _ask(self, question: str, options: list[Found]) -> Found:
-        index = self.state.answers.get(question)
-        if type(index) is not int or not 0 <= index < len(options):
-            raise ChoiceNeeded(question, [each.value for each in options])
-        return options[index]
+    def _ask(self, rows: list[Row], why: str) -> Row:
+        index = self.state.answers.get(self.question)
+        if type(index) is not int or not 0 <= index < len(rows):
+            raise ChoiceNeeded(self.question, f"{why} Which {self.naming.thing} is meant?".strip(), rows, self.naming)
+        return rows[index]
+
+    def _no_match(self, item: Item, rows: list[Row]) -> str:
+        naming = self.naming
+        tests = [written(each) for each in item.conditions if all(map(_is_plain, leaves([each])))]
+        tests += ["the relation that was asked for"] * (len(tests) < len(item.conditions))
+        wanted = [f"is named {item.value!r}"] * (item.key is not None) + [f"has {' and '.join(tests)}"] * bool(tests)
+        if not wanted:
+            return f"{naming.where} returns no {naming.thing}."
+        message = f"No {naming.thing} of {naming.where} {' and '.join(wanted)}."
+        if item.key is not None:
+            from rapidfuzz import fuzz, process, utils
+
+            rows = passing(item, rows, naming.where)
+            names = dict.fromkeys(str(name) for row in rows for name in row.scalars(item.key))
+            close = process.extract(str(item.value), [*names], scorer=fuzz.WRatio, processor=utils.default_process, limit=_NEAREST)
+            nearest = [name for name, _, _ in close]
+        else:
+            nearest = [naming.caption(row) for row in rows[:_NEAREST]]
+        return f"{message} The nearest of {len(rows)}: {', '.join(nearest)}." if nearest else message
 
 
-def _no_match(item: Item, found: list[Found], where: str) -> str:
-    tests = [] if item.key is None else [f"{item.key} equal to {item.value!r}"]
-    message = f"No item of {where} has {' and '.join([*tests, *map(str, item.conditions)])}."
-    if item.is_itself and item.key is None and len(found) == 1:
-        return f"The result of {where} does not have {' and '.join(map(str, item.conditions))}."
-    if item.key is not None:
-        from rapidfuzz import fuzz, process, utils
-
-        names = dict.fromkeys(str(name) for each in found for name in scalars(values_at(each.value, item.key)) if name)
-        close = process.extract(
-            str(item.value), list(names), scorer=fuzz.WRatio, processor=utils.default_process, limit=_NEAREST
-        )
-        nearest = [name for name, _, _ in close]
-    else:
-        nearest = [caption_of(each.value) for each in found[:_NEAREST]]
-    return f"{message} The nearest of {len(found)}: {', '.join(nearest)}." if nearest else message
+def _is_plain(condition: Condition) -> bool:
+    return condition.tally is None and not isinstance(condition.value, frozenset)

@@ -1,74 +1,43 @@
-"""When a list need not be read to its end. Each test is given every page's new items in turn."""
+"""When a list need not be read to its end. A test is given each page's new rows in turn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
+from toolpath.query.columns import Row
 from toolpath.query.items import Item
-from toolpath.query.selecting import Found, named, passes, rank_of
+from toolpath.query.selecting import passing, with_ranks
 
-_RANKED_PAGES = 5  # a search puts the best first, so a read looks no further for a name that it has found
+_ROWS_THAT_SHOW_ORDER = 6  # fewer may be in order by chance
 
 IsEnough = Callable[[list[Any]], bool]
 
 
-def enough_for(item: Item, *, is_lenient: bool) -> IsEnough:
+def enough_for(item: Item, arguments: Mapping[str, Any], where: str) -> IsEnough | None:
     """Only the top of a list that the server ordered can do without the rest of it."""
-    if is_lenient:
-        return _name_is_found(item)
     if item.index is not None and item.index >= 0:
-        return _top_is_read(item, item.index + 1)
-    if isinstance(item.take, int) and not (item.key or item.distinct):
-        if item.is_presorted:
-            return _sorted_top_is_read(item, item.skip + item.take)
-        if not item.sort:
-            return _top_is_read(item, item.skip + item.take)
-    return lambda _: False
+        wanted = item.index + 1
+    elif isinstance(item.take, int) and item.key is None and (item.is_presorted or not item.sort):
+        wanted = item.skip + item.take
+    else:
+        return None
+    seen: list[Any] = []
+    matches: list[Any] = []
 
-
-def _name_is_found(item: Item) -> IsEnough:
-    pages, matches = 0, 0
-
-    def is_enough(members: list[Any]) -> bool:
-        nonlocal pages, matches
-        pages += 1
-        matches += len(named(item, [Found(member, {}) for member in members]))
-        return matches > 0 and pages >= _RANKED_PAGES
-
-    return is_enough
-
-
-def _top_is_read(item: Item, wanted: int) -> IsEnough:
-    matches = 0
-
-    def is_enough(members: list[Any]) -> bool:
-        nonlocal matches
-        matches += sum(passes(item, member) for member in members)
-        return matches >= wanted
+    def is_enough(page: list[Any]) -> bool:
+        rows = [Row(each, arguments=arguments) for each in page]
+        seen.extend(rank for rank, _ in with_ranks(item, rows, where) if rank is not None)
+        kept = with_ranks(item, passing(item, rows, where), where)
+        matches.extend(rank for rank, _ in kept if rank is not None or not item.sort)
+        if len(matches) < wanted or not item.sort:
+            return len(matches) >= wanted
+        return _is_in_order(seen[:: -1 if item.sort.startswith("-") else 1]) and seen[-1] != matches[wanted - 1]
 
     return is_enough
 
 
-def _sorted_top_is_read(item: Item, wanted: int) -> IsEnough:
-    """The items must bear out the order, and go past any tie for the last place. Servers order texts in their own
-    ways, so only numbers and times count."""
-    sign = -1 if (item.sort or "").startswith("-") else 1
-    seen: list[float] = []
-    matching: list[float] = []
-    is_in_order = True
-
-    def is_enough(members: list[Any]) -> bool:
-        nonlocal is_in_order
-        start = max(len(seen) - 1, 0)
-        for member in members:
-            match rank_of(item, Found(member, {})):
-                case (0, number):
-                    seen.append(sign * number)
-                    if passes(item, member):
-                        matching.append(seen[-1])
-                case (_, _):
-                    is_in_order = False
-        is_in_order = is_in_order and all(first <= second for first, second in pairwise(seen[start:]))
-        return is_in_order and len(matching) >= wanted and seen[-1] > matching[wanted - 1]
-
-    return is_enough
+def _is_in_order(ranks: list[Any]) -> bool:
+    """Servers order texts in their own ways, so only numbers and times count."""
+    is_plain = all(isinstance(each, int | float) for each in ranks) or all(isinstance(each, datetime) for each in ranks)
+    return is_plain and len(set(ranks)) >= _ROWS_THAT_SHOW_ORDER and all(a <= b for a, b in pairwise(ranks))

@@ -31,6 +31,7 @@ class RunState(BaseModel):
     doubts: dict[str, str] = {}  # what the user must confirm before any call, by its question
     shown: dict[str, list[dict[str, Any]]] = {}  # the arguments that each request for approval showed
     notes: list[str] = []
+    touched: list[str] = []
     cookies: str = ""  # a handle, which only the process that paused the run knows
     # The pages of a run that an earlier release paused. The keys of the last two are `step.call`.
     later_pages: dict[int, list[dict[str, Any]]] = {}
@@ -87,16 +88,18 @@ class Paused(Event):
     question: str
     message: str
     options: list[Any] = []
+    labels: list[str] = []  # for a choice: each option by its name, key and parents
     state: RunState
 
 
 class PlanCompleted(Event):
-    """`notes` say where a lookup was less than exact, as when a search's top result stood for a name."""
+    """`touched` has each thing that a write took a key from, as in `order 12` or `product Mug (2)`."""
 
     type: Literal["plan_completed"] = "plan_completed"
     result: Any = None
     results: dict[str, Any] = {}
     dry_run: bool = False
+    touched: list[str] = []
     notes: list[str] = []
 
 

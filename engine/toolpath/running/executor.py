@@ -22,6 +22,10 @@ class Executor(Protocol):
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any: ...
 
+    def concurrency(self, tool: ToolSchema) -> int:
+        """How many reads of this tool may be made at once, each from a thread of its own."""
+        return 1
+
     def preflight(self, tools: list[ToolSchema]) -> None:
         """Raise RunError if these tools cannot be called, before any of them is."""
         return
@@ -68,6 +72,10 @@ class Router(Executor):
             if hasattr(executor, "preflight"):
                 with self._in_catalog():
                     executor.preflight([tool for tool in tools if self._for(tool) is executor])
+
+    def concurrency(self, tool: ToolSchema) -> int:
+        executor = self._for(tool)
+        return int(executor.concurrency(tool)) if hasattr(executor, "concurrency") else 1
 
     def describe(self, tool: ToolSchema, arguments: Json) -> Json:
         executor = self._for(tool)

@@ -6,15 +6,13 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from toolpath.query.call import Call
-from toolpath.query.comparing import members_of
 from toolpath.query.finds import schema_at
 from toolpath.query.references import literal
 from toolpath.query.values import problems
-from toolpath.reading.labels import name_of
 from toolpath.repair.checks import questions
-from toolpath.running.approval import Approval, Touched, Write, approval_request, decision, yes_or_no
+from toolpath.running.approval import Approval, Write, approval_request, decision, yes_or_no
 from toolpath.running.events import Paused, RunState
-from toolpath.running.spreading import Calls
+from toolpath.running.binder import Binder
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 
@@ -65,9 +63,9 @@ def _fault(name: str, answer: Any, schemas: list[Json]) -> str:
     return ""
 
 
-def unapproved(state: RunState, step: int, tool: ToolSchema, calls: Calls, approve: Approval) -> Paused | None:
+def unapproved(state: RunState, step: int, tool: ToolSchema, binder: Binder, approve: Approval) -> Paused | None:
     """An answer covers exactly the calls that its question showed."""
-    question = f"approve:{step}"
+    question, calls = f"approve:{step}", binder.calls(step)
     wanted = [Call(name=tool.name, arguments=each, label=state.calls[step].label) for each in calls.arguments]
     arguments = to_jsonable_python(calls.arguments, fallback=str)
     if state.shown.get(question, arguments) != arguments:
@@ -77,16 +75,9 @@ def unapproved(state: RunState, step: int, tool: ToolSchema, calls: Calls, appro
         answer = yes_or_no(state.answers.get(question))
     if answer is None:
         state.shown[question] = arguments
-        message = approval_request(Write(tool, calls.arguments, list(_touched(tool, calls))))
+        message = approval_request(Write(tool, calls.arguments, list(binder.touched(step))))
         options = [call.model_dump() for call in wanted]
         return Paused(reason="approval", question=question, message=message, options=options, state=state)
     if answer is not True:
         raise RunError("request", "not_approved", f"{tool.name} was not approved.")
     return None
-
-
-def _touched(tool: ToolSchema, calls: Calls) -> Iterator[Touched]:
-    fields = {each.name: each.field or "" for each in tool.metadata.api_contract.consumes if each.is_key}
-    for call, argument, found in calls.touched:
-        entity = fields.get(argument, "").rpartition(".")[0]
-        yield Touched(call, argument, entity, name_of(found.item), found.value, dict(members_of(found.item)))

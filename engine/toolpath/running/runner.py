@@ -7,7 +7,6 @@ from typing import Any
 
 from toolpath.query.call import is_check
 from toolpath.query.references import substitute
-from toolpath.query.values import coerced
 from toolpath.repair.checks import check
 from toolpath.running.approval import Approval as Approval
 from toolpath.running.approval import may_write
@@ -24,12 +23,12 @@ from toolpath.running.events import (
     StepCompleted,
     StepStarted,
 )
-from toolpath.running.executor import IDEMPOTENCY_KEY, Page, Router
-from toolpath.running.failures import in_doubt
+from toolpath.running.executor import Router
 from toolpath.running.pausing import open_doubt, open_slot, unapproved
+from toolpath.running.scans import first_reply
+from toolpath.running.sending import Sender
 from toolpath.running.spreading import Calls
 from toolpath_cypher.errors import InputError, RunError
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 
 
@@ -86,9 +85,8 @@ class Run:
             self._preflight()
             end = yield from self._requests() if self._setting.dry_run else self._steps()
         except ChoiceNeeded as choice:
-            message = f"Which of these {len(choice.options)} items is {choice.question.removeprefix('choose:')}?"
             end = Paused(
-                reason="choice", question=choice.question, message=message, options=choice.options, state=state
+                reason="choice", question=choice.question, message=choice.message, options=choice.options, labels=choice.labels, state=state
             )
         except RunError as error:
             end = self._failure(error)
@@ -104,17 +102,18 @@ class Run:
         state, tools = self._state, self._setting.tools
         if pause := open_doubt(state) or open_slot(state, tools):
             return pause
-        binder = Binder(state, tools, self._execute)
+        binder = Binder(state, tools, self._setting.router)
         for step in range(len(state.results), len(state.calls)):
             self._current = step
             calls, tool = binder.calls(step), tools[step]
             if tool and may_write(tool):
-                if pause := unapproved(state, step, tool, calls, self._setting.approve):
+                if pause := unapproved(state, step, tool, binder, self._setting.approve):
                     return pause
                 self._claim(step)
+                state.touched += [each for each in dict.fromkeys(map(str, binder.touched(step))) if each not in state.touched]
             yield from self._step(step, calls)
         last = max((step for step, call in enumerate(state.calls) if not is_check(call)), default=-1)
-        return PlanCompleted(result=state.results[last], results=self._results(), notes=state.notes)
+        return PlanCompleted(result=state.results[last], results=self._results(), notes=state.notes, touched=state.touched)
 
     def _claim(self, step: int) -> None:
         """A paused run can be copied, and only one copy may make each write."""
@@ -164,37 +163,32 @@ class Run:
 
     def _step(self, step: int, calls: Calls) -> Iterator[Event]:
         state, tool = self._state, self._setting.tools[step]
-        results: list[Any] = []
+        results: list[Any] = [] if tool else list(calls.arguments)
         try:
-            for number, arguments in enumerate(calls.arguments):
-                if tool is None:
-                    results.append(arguments)
-                    continue
-                where: Mapping[str, Any] = {"step": step, "label": state.calls[step].label, "tool": tool.name}
-                yield StepStarted(**where, arguments=arguments)
-                start = time.perf_counter()
-                result = self._execute(tool, arguments, key=f"{state.id}-{step}-{number}")
-                if isinstance(result, Page):
-                    result, state.next_pages[f"{step}.{number}"] = result.value, result.next_arguments
-                results.append(result)
-                yield StepCompleted(**where, result=result, seconds=round(time.perf_counter() - start, 4))
+            if tool:
+                yield from self._made(step, tool, calls, results)
         finally:
-            if results:
-                state.results.append(results if calls.is_repeated else results[0])
+            if results or not calls.arguments:
+                state.results.append(results if calls.is_repeated or not results else results[0])
                 state.sent.append(calls.arguments[: len(results)])
-                state.repeated += [step] if calls.is_repeated else []
+                state.repeated += [step] if calls.is_repeated or not results else []
 
-    def _execute(self, tool: ToolSchema, arguments: Json, key: str | None = None) -> Any:
-        outer = IDEMPOTENCY_KEY.set(key if may_write(tool) else None)
-        try:
-            return self._setting.router.execute(tool, _typed(arguments, tool.parameters))
-        except RunError:
-            raise
-        except Exception as error:  # the user's executor or function can raise anything
-            message = f"{tool.name} raised {type(error).__name__}: {error}"
-            raise RunError("api", "exception", in_doubt(message, tool)) from error
-        finally:
-            IDEMPOTENCY_KEY.reset(outer)
+    def _made(self, step: int, tool: ToolSchema, calls: Calls, results: list[Any]) -> Iterator[Event]:
+        """Writes are made one at a time, each after its own event."""
+        state, send = self._state, Sender(self._setting.router, tool)
+        where: Mapping[str, Any] = {"step": step, "label": state.calls[step].label, "tool": tool.name}
+
+        def make(number: int) -> tuple[Any, float]:
+            start, arguments = time.perf_counter(), calls.arguments[number]
+            result = send(tool, arguments, f"{state.id}-{step}-{number}")
+            return first_reply(state, step, tool, arguments, result), round(time.perf_counter() - start, 4)
+
+        replies = send.map(make, range(len(calls.arguments)))
+        for arguments in calls.arguments:
+            yield StepStarted(**where, arguments=arguments)
+            result, seconds = next(replies)
+            results.append(result)
+            yield StepCompleted(**where, result=result, seconds=seconds)
 
     def _results(self) -> dict[str, Any]:
         return {
@@ -202,16 +196,3 @@ class Run:
             for call, result in zip(self._state.calls, self._state.results, strict=False)
             if call.label
         }
-
-
-def _typed(value: Any, schema: Json) -> Any:
-    """An id that came back as "7" goes on as the 7 that its parameter declares."""
-    wanted = main_type(schema)
-    if type(value) is dict and wanted != "array":
-        return {key: _typed(member, schema.get("properties", {}).get(key, {})) for key, member in value.items()}
-    if wanted == "array" and value is not None and "anyOf" not in schema:
-        return [_typed(member, schema.get("items", {})) for member in (value if isinstance(value, list) else [value])]
-    is_single_type = isinstance(schema.get("type"), str)
-    differs = isinstance(value, str) != (wanted == "string") and type(value) in (str, int, float)
-    converted = coerced(value, wanted) if differs and is_single_type else None
-    return value if converted is None else converted

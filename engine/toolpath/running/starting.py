@@ -5,13 +5,13 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from toolpath.query.comparing import members_of
 from toolpath.query.formats import prompt_of, read_calls
 from toolpath.reading.prompts import check_prompt
 from toolpath.running.events import RUN_FORMAT, RunState
 from toolpath.safety.doubts import doubts_of
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.migrations import check_format
+from toolpath_ingest.model.paths import members_of
 
 
 def starting_state(
@@ -49,7 +49,7 @@ def _resumed(paused: RunState) -> RunState:
 def _damage(state: RunState) -> str | None:
     if len(state.results) >= len(state.calls):
         return "it has no step left"
-    if len(state.sent) != len(state.results) or not all(state.sent):
+    if len(state.sent) != len(state.results) or not all(sent or at in state.repeated for at, sent in enumerate(state.sent)):
         return "a result has no arguments"
     for pages in state.later_pages.values():
         if not all("result" in page and isinstance(page.get("arguments"), dict) for page in pages):

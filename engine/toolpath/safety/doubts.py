@@ -3,8 +3,8 @@
 from typing import Any
 
 from toolpath.planning.plan import Plan, Slot
-from toolpath.query.comparing import members_of
 from toolpath.query.references import fresh_name
+from toolpath_ingest.model.paths import members_of
 
 
 def doubts_of(calls: Any) -> dict[str, str]:

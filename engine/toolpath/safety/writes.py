@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from toolpath.query.call import Call
-from toolpath.query.comparing import folded
+from toolpath_ingest.text.words import folded
 from toolpath.reading.account import Account
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import READ_ACTIONS

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from toolpath.query.columns import fields_in
 from toolpath.query.items import Item
 from toolpath.query.predicates import Condition, leaves, mapped
-from toolpath.query.references import Reference
+from toolpath.query.references import Reference, path_of
 
 
 def tests_in(reference: Reference) -> Iterator[Condition]:
@@ -32,10 +31,6 @@ def with_tests(reference: Reference, change: Callable[[Condition], Condition]) -
     parts = reference.parts
     new_parts = [changed(part) if isinstance(part, Item) else part for part in parts]
     return reference if new_parts == parts else Reference(reference.label, path_of(new_parts))
-
-
-def path_of(parts: list[Any]) -> str:
-    return "".join(f".{part}" if isinstance(part, str) else str(part) for part in parts)
 
 
 def paths_read(reference: Reference) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from toolpath.query.call import Call
-from toolpath.query.comparing import folded
+from toolpath_ingest.text.words import folded
 from toolpath.query.finds import finds_in, read_find
 from toolpath.query.references import whole_reference
 from toolpath.reading.account import Account

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from toolpath.query.finds import Find, Operator, Where
+from toolpath.query.finds import Find, Where
+from toolpath_ingest.model.map import Operator
 from toolpath.query.references import literal
 from toolpath.reading.mentions import ORDINALS
 from toolpath.reading.rules.things import QUANTIFIERS, Thing

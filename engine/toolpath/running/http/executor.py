@@ -45,7 +45,9 @@ class HttpExecutor(Executor):
         timeout: float = 30.0,
         max_bytes: int = 10 * 1024 * 1024,
         retries: int = 2,
+        concurrency: int = 8,
     ) -> None:
+        self._concurrency = max(1, concurrency)
         self._base_url = base_url
         self._auth = auth
         self._variables = dict(server_variables or {})
@@ -68,6 +70,9 @@ class HttpExecutor(Executor):
         borrowed: Self = copy.copy(self)
         borrowed._auth, borrowed._is_borrowed = auth, True
         return borrowed
+
+    def concurrency(self, tool: ToolSchema) -> int:
+        return self._concurrency
 
     def preflight(self, tools: list[ToolSchema]) -> None:
         sources = sorted({tool.source for tool in tools if tool.metadata.openapi or tool.metadata.graphql})

@@ -1,0 +1,104 @@
+"""The lists that a finished step's calls began, read as far as a selection needs."""
+
+from dataclasses import dataclass
+from itertools import count, product
+from typing import Any
+
+from toolpath.query.columns import Row
+from toolpath.query.items import Item
+from toolpath.query.selecting import matching
+from toolpath.running.enough import IsEnough, enough_for
+from toolpath.running.events import RunState
+from toolpath.running.naming import Naming
+from toolpath.running.scans import read_rows
+from toolpath.running.sending import Sender
+from toolpath_cypher.errors import RunError
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.paths import values_at, with_value
+
+_PAGES_RETRIED = 10  # most retries are for a thing that does not exist
+_OWN = object()
+
+
+@dataclass(frozen=True)
+class Lookups:
+    state: RunState
+    step: int
+    tool: ToolSchema
+    at: str  # the path of the list in each result
+    send: Sender
+
+    def read(self, roots: list[Row], item: Item) -> list[Row] | None:
+        """Each list as the value of one row. None if there is no list at that path, nor is one expected."""
+        found = [values_at(root.value, self.at) for root in roots]
+        is_expected = any(each.at == f"{self.at}[]" for each in self.tool.metadata.facts.returns or ())
+        if not is_expected and not all(len(each) == 1 and isinstance(each[0], list) for each in found):
+            return None
+        scans = [(root, arguments) for root in roots for arguments in self._variants(dict(root.arguments), item)]
+        lists = list(self.send.map(lambda scan: self._scan(*scan, item), scans))
+        if item.retry and not self._has_match(lists, item):
+            return self._retried(scans, item) or lists
+        return lists
+
+    def _scan(self, root: Row, arguments: Json, item: Item, is_enough: IsEnough | None = None) -> Row:
+        first = {"first": root.value} if arguments == root.arguments else {}
+        rows = read_rows(
+            self.state,
+            self.step,
+            self.tool,
+            arguments,
+            f"{self.at}[]",
+            self.send,
+            key=Naming(self.tool, f"{self.at}[]", "").identity,
+            is_enough=is_enough or enough_for(item, arguments, self.tool.name),
+            **first,
+        )
+        return Row(rows, root.lineage, None, arguments)
+
+    def _variants(self, arguments: Json, item: Item) -> list[Json]:
+        """The call's own arguments first, then with each further value in `also`."""
+        values: dict[str, list[Any]] = {}
+        for place, value in item.also:
+            values.setdefault(place, [_OWN]).append(value)
+        variants = []
+        for combination in product(*values.values()):
+            variant = arguments
+            for place, value in zip(values, combination, strict=True):
+                variant = variant if value is _OWN else with_value(variant, place, value, self.tool.parameters)
+            variants.append(variant)
+        return variants
+
+    def _has_match(self, lists: list[Row], item: Item) -> bool:
+        rows = [Row(each, arguments=holder.arguments) for holder in lists for each in holder.value]
+        return bool(matching(item, rows, self.tool.name))
+
+    def _retried(self, scans: list[tuple[Row, Json]], item: Item) -> list[Row] | None:
+        """The lists without the texts that a server may match more strictly. None if they are long, or refused."""
+        lists = []
+        for root, arguments in scans:
+            for place in item.retry:
+                arguments = _without(arguments, place)
+            try:
+                lists.append(self._scan(root, arguments, item, _giving_up()))
+            except RunError:
+                return None
+        return lists
+
+
+def _giving_up() -> IsEnough:
+    pages = count(1)
+
+    def is_enough(_rows: list[Any]) -> bool:
+        if next(pages) > _PAGES_RETRIED:
+            raise RunError("binding", "too_many_pages", "The list is too long to be read without its filter.")
+        return False
+
+    return is_enough
+
+
+def _without(arguments: Json, place: str) -> Json:
+    """An object that held nothing else goes too."""
+    name, _, rest = (place, "", "") if place in arguments else place.partition(".")
+    others = {key: value for key, value in arguments.items() if key != name}
+    inner = _without(arguments[name], rest) if rest and isinstance(arguments.get(name), dict) else None
+    return others | {name: inner} if inner else others

@@ -1,0 +1,58 @@
+"""What the map says of a result's rows: what each is called, and what tells it from the others."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from toolpath.query.captions import LONGEST, caption_of, name_of
+from toolpath.query.columns import Row, column_of, key_fields
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.map import EntityFacts, Returns
+
+
+class Naming:
+    """For the rows at a path such as `items[]`. `where` names the list in messages."""
+
+    def __init__(self, tool: ToolSchema | None, at: str, where: str) -> None:
+        found = [each for each in (tool and tool.metadata.facts.returns) or () if each.at == at]
+        self.entity = found[0].entity if len({each.entity for each in found}) == 1 else ""
+        self.where = tool.name if tool else where
+        self._tool = tool
+        self._returns = found[0] if self.entity else Returns(entity="")
+        self._facts = (tool and tool.metadata.entities.get(self.entity)) or EntityFacts()
+        self._key = self._columns(key_fields(self._facts))
+        self._parents = self._columns([path for path, each in self._facts.fields.items() if each.is_ and path not in self._key])
+        self._needs_parent = bool(self._facts.within) and not self._has_parent_argument()
+
+    @property
+    def thing(self) -> str:
+        return self.entity.replace("_", " ") or "item"
+
+    def identity(self, value: Any) -> Hashable | None:
+        """A row's key with those of its parents, within one list. None if the row does not show them."""
+        row, needs_parent = Row(value), self._needs_parent
+        keys = [row.scalars(column) for column in (*self._key, *(self._parents if needs_parent else ()))]
+        is_known = bool(self._key) and all(keys) and (bool(self._parents) or not needs_parent)
+        return tuple(str(each[0]) for each in keys) if is_known else None
+
+    def name(self, row: Row) -> str | None:
+        names = [each for column in self._columns(self._facts.name or []) for each in row.scalars(column)]
+        return str(names[0])[:LONGEST] if names else None if self._facts.name else name_of(row.value)
+
+    def caption(self, row: Row, *, with_parents: bool = False) -> str:
+        """As in `nightly (7), dag_id etl`."""
+        key = "/".join(str(each) for column in self._key for each in row.scalars(column)[:1])
+        name = self.name(row)
+        own = (f"{name} ({key})" if name and name != key else key) if key else caption_of(row.value)
+        facts = self._tool.metadata.facts.parameters if self._tool and with_parents else {}
+        columns = [f"^{place}" for place, each in facts.items() if each.is_ and row.arguments.get(place) != each.widest]
+        columns = [each for each in columns if row.scalars(each)] or self._parents * with_parents
+        return ", ".join([own, *(f"{each.lstrip('^')} {value}" for each in columns for value in row.scalars(each)[:1])])
+
+    def _has_parent_argument(self) -> bool:
+        tool, within = self._tool, tuple(f"{each}." for each in self._facts.within or ())
+        required = tool.parameters.get("required", ()) if tool else ()
+        facts = [each for place, each in tool.metadata.facts.parameters.items() if place in required] if tool else []
+        return any(key.startswith(within) for each in facts if each.widest is None for key in each.is_ or ())
+
+    def _columns(self, paths: list[str]) -> list[str]:
+        return [column_of(path, self._facts, self._returns) for path in paths]

@@ -9,7 +9,8 @@ from benchmarks.judge.true_map import true_map
 from benchmarks.judge.verdicts import Outcome
 from toolpath import Catalog, HttpExecutor, ToolpathError
 
-ENDS = {"no_match": "no match", "several_matches": "several", "choice": "several"}
+ENDS = dict.fromkeys(("no_match", "empty_list", "no_such_item"), "no match")
+ENDS |= dict.fromkeys(("several_matches", "choice"), "several")
 
 
 class Engine:

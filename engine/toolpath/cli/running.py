@@ -149,7 +149,7 @@ def _show(event: Event, as_json: bool) -> None:
     elif isinstance(event, Paused):
         say(event.message)
         for number, option in enumerate(event.options):
-            say(f"  {number}: {event.labels[number - START]}" if event.reason == "choice" else f"  {clipped(option, 300)}")
+            say(f"  {number}: {event.labels[number]}" if event.reason == "choice" else f"  {clipped(option, 300)}")
     elif isinstance(event, PlanFailed):
         warn(f"Failed ({event.stage}/{event.code}): {event.message}")
     elif isinstance(event, PlanCompleted) and not event.dry_run:

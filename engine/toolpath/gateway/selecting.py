@@ -12,9 +12,9 @@ from toolpath.gateway.selection import Select
 from toolpath.gateway.text import as_json, as_text, clipped
 from toolpath.query.columns import Row
 from toolpath.query.items import Item
-from toolpath.query.selecting import ordered, passing
 from toolpath.query.paths import resolve
 from toolpath.query.references import Reference
+from toolpath.query.selecting import ordered, passing
 from toolpath.weights.gateway import MATCH_MARGIN
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import Json

@@ -75,18 +75,29 @@ class Arguments:
         constants = {name: each["enum"][0] for name, each in members.items() if len(each.get("enum", ())) == 1}
         self.sources[place] = Constant(constants if inner is schema else [constants], "default")
         kind = canonical(find.kind)
-        return (*within, max(names, key=lambda name: any(kind in self._binder.entities[key.entity].names for key in keys[name])))
+        return (
+            *within,
+            max(names, key=lambda name: any(kind in self._binder.entities[key.entity].names for key in keys[name])),
+        )
 
     def _own_keys(self) -> dict[Place, Key]:
         """The places that say what the call is about. A transfer takes two accounts, and is about neither."""
-        keys = {place_of(path, self._parameters): each[0] for path, each in self.signature.keys.items() if "[]" not in path}
+        keys = {
+            place_of(path, self._parameters): each[0] for path, each in self.signature.keys.items() if "[]" not in path
+        }
         for place, pick in self._finds.items():
             own = (key for key in self.signature.keys.get(path_of(place), ()) if key.entity == pick.bound.entity.key)
             keys |= {place: next(own, keys[place])} if place in keys else {}
         keys = {place: key for place, key in keys.items() if item_schema(schema_at(self._parameters, place)) is None}
         in_path = {place: key for place, key in keys.items() if self._is_in_path(place)}
-        given = {place: key for place, key in keys.items() if self._is_present(place) or path_of(place) in self.signature.required}
-        given = {place: key for place, key in given.items() if key.entity not in {each.entity for each in in_path.values()}}
+        given = {
+            place: key
+            for place, key in keys.items()
+            if self._is_present(place) or path_of(place) in self.signature.required
+        }
+        given = {
+            place: key for place, key in given.items() if key.entity not in {each.entity for each in in_path.values()}
+        }
         counts = Counter([*in_path.values(), *given.values()])
         return {place: key for place, key in (in_path | given).items() if counts[key] == 1}
 
@@ -97,8 +108,15 @@ class Arguments:
             key = keys.get(place)
             if key is None or key.entity != pick.bound.entity.key:
                 continue
-            partners = {other: each for other, each in keys.items() if self._is_partner(other, each, key) and self._is_present(other)}
-            tests = [Comparison((each.field,), "eq", self._values.get(other) or self._finds[other]) for other, each in partners.items()]
+            partners = {
+                other: each
+                for other, each in keys.items()
+                if self._is_partner(other, each, key) and self._is_present(other)
+            }
+            tests = [
+                Comparison((each.field,), "eq", self._values.get(other) or self._finds[other])
+                for other, each in partners.items()
+            ]
             self._finds[place] = Picked(replace(pick.bound, where=(*tests, *pick.bound.where)), pick.field)
 
     def _is_partner(self, place: Place, key: Key, of: Key) -> bool:
@@ -110,7 +128,10 @@ class Arguments:
 
         def depth(place: Place) -> tuple[int, int]:
             above = self._binder.entities.ancestors(self._finds[place].bound.entity)
-            is_parent = any(self._finds[place].bound.entity.key in self._binder.entities.ancestors(each.bound.entity) for each in self._finds.values())
+            is_parent = any(
+                self._finds[place].bound.entity.key in self._binder.entities.ancestors(each.bound.entity)
+                for each in self._finds.values()
+            )
             return len(above) - 100 * is_parent, order.index(path_of(place))
 
         return sorted(places, key=depth, reverse=True)
@@ -120,21 +141,36 @@ class Arguments:
         own = self._own_keys()
         groups: dict[str, dict[Place, Key]] = {}
         for other, key in own.items():
-            is_elsewhere = self._is_in_path(place) and not self._is_in_path(other) and self.signature.location(path_of(other)) != "header"
+            is_elsewhere = (
+                self._is_in_path(place)
+                and not self._is_in_path(other)
+                and self.signature.location(path_of(other)) != "header"
+            )
             is_own = place in own and key.entity == own[place].entity
             is_needed = path_of(other) in self.signature.required and self.signature.effect == "read"
-            if other != place and self._is_present(other) and not is_own and (not is_elsewhere or is_needed or self._is_within(place, key)):
+            if (
+                other != place
+                and self._is_present(other)
+                and not is_own
+                and (not is_elsewhere or is_needed or self._is_within(place, key))
+            ):
                 groups.setdefault(key.entity, {})[other] = key
         parents = {}
         for entity, places in groups.items():
-            found = next((self._finds[each].bound for each in places if self._is_for(each, entity) and each not in self._values), None)
+            found = next(
+                (self._finds[each].bound for each in places if self._is_for(each, entity) and each not in self._values),
+                None,
+            )
             given = {} if found else {key.field: self._value(each, parents) for each, key in places.items()}
             parents[entity] = found or Bound(self._binder.entities[entity], given=given)
         return parents
 
     def _is_within(self, place: Place, key: Key) -> bool:
         keys = self.signature.keys.get(path_of(place), ())
-        return any(key.entity in self._binder.entities.ancestors(self._binder.entities[each.entity], only_within=True) for each in keys)
+        return any(
+            key.entity in self._binder.entities.ancestors(self._binder.entities[each.entity], only_within=True)
+            for each in keys
+        )
 
     def _is_for(self, place: Place, entity: str) -> bool:
         pick = self._finds.get(place)
@@ -150,18 +186,29 @@ class Arguments:
 
     def _routes(self, place: Place, parents: Mapping[str, Bound]) -> Routes:
         name = place[0]
-        linked = {each["tool"]: 1.0 for each in self._called["links"] if each["parameter"] == name and each["evidence"] != "declared"}
+        linked = {
+            each["tool"]: 1.0
+            for each in self._called["links"]
+            if each["parameter"] == name and each["evidence"] != "declared"
+        }
 
         def is_banned(tool: str, path: str) -> bool:
-            return any(ban["tool"] == tool and ban["parameter"] in (None, name) and ban["path"] in (None, path) for ban in self._called["bans"])
+            return any(
+                ban["tool"] == tool and ban["parameter"] in (None, name) and ban["path"] in (None, path)
+                for ban in self._called["bans"]
+            )
 
         settings = {str(each[0]): source for each, source in self._values.items() if len(each) == 1}
-        return Routes(self._binder, Scope(self._known, parents, self.signature, settings, {**self._favoured, **linked}, is_banned))
+        return Routes(
+            self._binder, Scope(self._known, parents, self.signature, settings, {**self._favoured, **linked}, is_banned)
+        )
 
     def _route(self, place: Place, pick: Picked) -> None:
         """Fills the place, and every other that the same row settles."""
         entities, entity = self._binder.entities, pick.bound.entity
-        for header in [each for each in self._finds if self.signature.location(path_of(each)) == "header" and each != place]:
+        for header in [
+            each for each in self._finds if self.signature.location(path_of(each)) == "header" and each != place
+        ]:
             self._value(header, {})
         parents, own, key = self._parents(place), self._own_keys(), Key(entity.key, pick.field)
         is_it = any(each.entity == entity.key for each in self.signature.keys.get(path_of(place), ()))
@@ -169,9 +216,13 @@ class Arguments:
         above = entities.ancestors(entity) if self._is_in_path(place) else within
         bound = pick.bound
         if is_it:
-            bound = scoped(self._binder, bound, {each: parents[each] for each in above if each in parents}, is_binding=True)
+            bound = scoped(
+                self._binder, bound, {each: parents[each] for each in above if each in parents}, is_binding=True
+            )
         tied = {each.relation.other for each in bound.ties if each.other is parents.get(each.relation.other)}
-        open_places = {other: each for other, each in own.items() if is_it and other != place and self._is_open(other, each, tied)}
+        open_places = {
+            other: each for other, each in own.items() if is_it and other != place and self._is_open(other, each, tied)
+        }
         wanted = {
             other: each
             for other, each in open_places.items()
@@ -220,19 +271,27 @@ class Arguments:
 
     def _lacking(self) -> list[str]:
         facts = self.signature.tool.metadata.facts.parameters
-        stated = [name for name, each in facts.items() if each.required or (each.value is not None and not each.selects)]
+        stated = [
+            name for name, each in facts.items() if each.required or (each.value is not None and not each.selects)
+        ]
         names = dict.fromkeys([*self._parameters.get("required", ()), *stated])
         present = {place[0] for place in self.sources}
         return [name for name in names if name not in present and name in self._parameters["properties"]]
 
     def _supply(self, name: str, missing: Missing) -> None:
         own = self._own_keys()
-        above = {each for key in own.values() for each in self._binder.entities.ancestors(self._binder.entities[key.entity])}
+        above = {
+            each for key in own.values() for each in self._binder.entities.ancestors(self._binder.entities[key.entity])
+        }
         is_scope = (name,) in own and own[name,].entity in above
         routes = self._routes((name,), self._parents((name,)))
-        if source := routes.of_me(self.signature, name) or missing.earlier(self.signature, name, own, self._values, is_scope):
+        if source := routes.of_me(self.signature, name) or missing.earlier(
+            self.signature, name, own, self._values, is_scope
+        ):
             self.sources[name,] = self._values[name,] = source
-        elif (outcome := missing.supplied(self.signature, name, self._called["links"], is_scope, self._try)) is not None:
+        elif (
+            outcome := missing.supplied(self.signature, name, self._called["links"], is_scope, self._try)
+        ) is not None:
             self.sources[name,] = self._values[name,] = outcome
 
     def _try(self, name: str, pick: Picked) -> None:

@@ -133,7 +133,9 @@ class Binder:
 
     def _through(self, find: Find, entity: Entity, other: Bound) -> list[Find]:
         """The find by way of an entity that both are related to."""
-        between = {each.other for each in foreign_keys(entity)} & {key for key, _ in self.entities.children(other.entity)}
+        between = {each.other for each in foreign_keys(entity)} & {
+            key for key, _ in self.entities.children(other.entity)
+        }
         between |= {key for key, _ in self.entities.children(entity)} & {
             *(each.other for each in foreign_keys(other.entity)),
             *(key for key, _ in self.entities.children(other.entity)),

@@ -97,7 +97,10 @@ class Bound:
         return [each for each in self.where if isinstance(each, Tie)]
 
     def __str__(self) -> str:
-        parts = ["me" if self.is_me else self.entity.key, *(f"{path or 'key'} {each}" for path, each in self.given.items())]
+        parts = [
+            "me" if self.is_me else self.entity.key,
+            *(f"{path or 'key'} {each}" for path, each in self.given.items()),
+        ]
         labelled = {"name": self.name, "search": self.search, "list": self.listed, "sort": self.sort, "skip": self.skip}
         parts += [*map(described, self.where), *(f"{word} {each}" for word, each in labelled.items() if each)]
         return ", ".join([*parts, f"take {self.take}"])

@@ -10,7 +10,7 @@ from toolpath.planning.fields import fields_called, fields_ending, leaves_below,
 from toolpath.planning.parameters import plain_required
 from toolpath.planning.relations import Relation, default_relation, foreign_keys, relations
 from toolpath.planning.sources import Constant
-from toolpath.planning.suggestions import Misfit, likely, nearest, qualified, with_condition
+from toolpath.planning.suggestions import Misfit, fact, likely, nearest, qualified, with_condition
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import Group, mapped
@@ -61,7 +61,9 @@ class Conditions:
             return found[0]
         if found:
             found.sort(key=len)
-            raise Misfit(f"`{name}` could be several fields of {self._entity.name}.", self._find, found, map(fix, found))
+            raise Misfit(
+                f"`{name}` could be several fields of {self._entity.name}.", self._find, found, map(fix, found)
+            )
         roles = [role for role in ("created", "updated") if getattr(self._entity.facts, role)]
         scores = nearest(self._entities.session, name, filter(None, [*roles, *paths_of(self._entity), *also]))
         message = f"{self._entity.name} has no field `{name}`."
@@ -141,7 +143,9 @@ class Conditions:
             return Picked(other, inner.field(find.get, lambda name: replace(find, get=name)))
         if other.entity is self._entity:
             return Picked(other, path)
-        message = f"{self._entity.name}.{path} is no foreign key to {other.entity.name}. Say with `get` what to compare."
+        message = (
+            f"{self._entity.name}.{path} is no foreign key to {other.entity.name}. Say with `get` what to compare."
+        )
         guesses = [*fields_called(other.entity, path.rpartition(".")[2]), *other.entity.keys, *other.entity.name_fields]
         raise Misfit(message, find, fixes=[replace(find, get=name) for name in guesses])
 
@@ -185,8 +189,8 @@ class Conditions:
     def _check_order(self, path: str) -> None:
         facts = self._entity.field(path)
         if facts.values and not facts.order and any(number(each) is None for each in facts.values if each is not None):
-            fact = f"{self._entity.source}: {{entities: {{{self._entity.name}: {{fields: {{{path}: {{order: [...]}}}}}}}}}}"
-            message = f"The values of {self._entity.name}.{path} have no known order. Use `in`, or state it: {fact}"
+            order = fact(self._entity.source, "entities", self._entity.name, "fields", path, "order", facts.values)
+            message = f"The values of {self._entity.name}.{path} have no known order. Use `in`, or state it: {order}"
             raise Misfit(message, self._find)
 
     def _on_foreign_key(self, where: Where, keyed: list[Relation], own: list[str]) -> Test:

@@ -170,7 +170,9 @@ class Entities:
 
     def __init__(self, session: Session, called: str = "", goal: str = "") -> None:
         self.session = session
-        self.ranking = queries.Ranking(vector=session.vectors([goal])[0] if goal else None, baseline=session.state.baseline)
+        self.ranking = queries.Ranking(
+            vector=session.vectors([goal])[0] if goal else None, baseline=session.state.baseline
+        )
         self._called = called
         self._by_key: dict[str, Entity] = {}
         self._asked: set[tuple[str, str]] = set()  # each prefix with a name
@@ -259,4 +261,6 @@ def _access(row: queries.AccessRow, entity: str, tools: Tools) -> Access:
     returns = _returns(edge["facts"]) if edge["facts"] else Returns(entity=entity)
     edited = {"at": edge["at"] or "", "covers": edge["covers"] or "some", "as_": edge["as"]}
     signature = Signature(row["signature"], tools)
-    return Access(signature, returns.model_copy(update=edited), edge["evidence"] or "stated", row["hops"], row["closeness"])
+    return Access(
+        signature, returns.model_copy(update=edited), edge["evidence"] or "stated", row["hops"], row["closeness"]
+    )

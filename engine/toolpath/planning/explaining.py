@@ -14,9 +14,14 @@ def explained(place: str, bound: Bound, route: Route) -> list[str]:
     lines = [f"bind       {place}: {bound}", f"route      {names or 'the key is in hand'}"]
     for rows in (each for each in scans if isinstance(each.origin, Invocation)):
         given = rows.invocation.arguments.items()
-        sent = [f"{'.'.join(map(str, at))}={each} ({each.evidence})" for at, each in given if isinstance(each, Constant)]
-        tested = [*filter(None, [rows.item.key]), *(each.key for each in leaves(rows.item.conditions))] if rows.item else []
-        lines.append(f"push down  {rows.invocation.signature.name}: sends {', '.join(sent) or 'nothing'}; tests {', '.join(tested) or 'nothing'}")
+        sent = [
+            f"{'.'.join(map(str, at))}={each} ({each.evidence})" for at, each in given if isinstance(each, Constant)
+        ]
+        tested = (
+            [*filter(None, [rows.item.key]), *(each.key for each in leaves(rows.item.conditions))] if rows.item else []
+        )
+        parts = f"sends {', '.join(sent) or 'nothing'}; tests {', '.join(tested) or 'nothing'}"
+        lines.append(f"push down  {rows.invocation.signature.name}: {parts}")
     return lines
 
 

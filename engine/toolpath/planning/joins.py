@@ -51,7 +51,9 @@ class Joins:
         parents = [(key, column) for key, column in self._left.columns.items() if key.entity == relation.other]
         if relation.is_belonging and parents:
             is_compound = len({column for _, column in parents}) > 1 and all(c.startswith("^") for _, c in parents)
-            return self._semi_join(parents if is_compound else self._in_hand_first(parents, tie)[:1], tie.other, relation.other)
+            return self._semi_join(
+                parents if is_compound else self._in_hand_first(parents, tie)[:1], tie.other, relation.other
+            )
         shown = [(Key(relation.other, target), self._column(path), path) for path, target in relation.forward]
         if pairs := self._in_hand_first([(key, column) for key, column, _ in shown if column], tie):
             test = self._semi_join(pairs[:1], tie.other, relation.other)
@@ -154,7 +156,9 @@ class Joins:
             return test
         kind = entity.field(path).type_in
         if kind is None:
-            raise NoRoute(f"{entity.name}.{path} may refer to several entities. State `type_in` for it.", self._bound.find)
+            raise NoRoute(
+                f"{entity.name}.{path} may refer to several entities. State `type_in` for it.", self._bound.find
+            )
         values = entity.field(kind).values or [tie.other.entity.name]
         names = tuple(each for each in values if canonical(str(each)) in tie.other.entity.names)
         if not names:
@@ -186,4 +190,6 @@ class Joins:
 
 
 def _is_parent(test: Test) -> bool:
-    return isinstance(test, Tie) and (test.relation.listed is not None or test.relation.via is not None or bool(test.relation.forward))
+    return isinstance(test, Tie) and (
+        test.relation.listed is not None or test.relation.via is not None or bool(test.relation.forward)
+    )

@@ -31,7 +31,9 @@ class Missing:
         keys = signature.keys.get(name)
         return self.given.value_for(signature.tool, name, str(keys[0]) if keys else signature.values.get(name))
 
-    def earlier(self, signature: Signature, name: str, own: Mapping[Place, Key], values: Mapping[Place, Source], is_scope: bool) -> Source | None:
+    def earlier(
+        self, signature: Signature, name: str, own: Mapping[Place, Key], values: Mapping[Place, Source], is_scope: bool
+    ) -> Source | None:
         """The thing of an earlier call. A write takes only a parent, a listed thing, or one that was just made."""
         key = own.get((name,))
         is_meant = is_scope or signature.effect == "read"
@@ -49,7 +51,14 @@ class Missing:
                     return Column(Rows(call, returns.at, item, "an earlier call"), column, str(key))
         return None
 
-    def supplied(self, signature: Signature, name: str, links: list[queries.Link], is_scope: bool, route: Callable[[str, Picked], None]) -> Source | None:
+    def supplied(
+        self,
+        signature: Signature,
+        name: str,
+        links: list[queries.Link],
+        is_scope: bool,
+        route: Callable[[str, Picked], None],
+    ) -> Source | None:
         """None if `route` has filled the parameter, by a find for whichever row the user picks."""
         keys = signature.keys.get(name, ())
         evidence = {each["evidence"] for each in links if each["parameter"] == name}
@@ -86,7 +95,14 @@ class Missing:
             ranking=self.entities.ranking,
         )
         made = {tool for tool, _ in self._made}
-        offers.sort(key=lambda each: (-int(each["confidence"]) * (each["confidence"] > 1), _name(each) not in made, _name(each) not in self.favoured, -each["confidence"] - each["closeness"]))
+        offers.sort(
+            key=lambda each: (
+                -int(each["confidence"]) * (each["confidence"] > 1),
+                _name(each) not in made,
+                _name(each) not in self.favoured,
+                -each["confidence"] - each["closeness"],
+            )
+        )
         for offer in offers if len(trail) < LONGEST_CHAIN else ():
             producer = Signature(offer["signature"], session.tools)
             head, bracket, tail = offer["path"].rpartition("[]")
@@ -95,7 +111,9 @@ class Missing:
                 continue
             rows = self._made.get((producer.name, head + bracket))
             if rows is None and (call := self._invocation(producer, (*trail, consumer.name))):
-                rows = self._made[producer.name, head + bracket] = Rows(call, head + bracket, Item() if bracket else None, offer["evidence"])
+                rows = self._made[producer.name, head + bracket] = Rows(
+                    call, head + bracket, Item() if bracket else None, offer["evidence"]
+                )
             if rows:
                 return Column(rows, tail.removeprefix(".") or "@", offer["field"])
         return None

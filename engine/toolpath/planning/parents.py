@@ -12,6 +12,7 @@ from toolpath.planning.relations import MINE, foreign_keys
 from toolpath.planning.route import Cost, NoRoute, Route
 from toolpath.planning.scope import Scope
 from toolpath.planning.sources import Constant, Source
+from toolpath.planning.suggestions import fact
 from toolpath.query.finds import Find
 from toolpath.query.references import literal
 
@@ -43,14 +44,20 @@ class Parents:
     def fill(self, bound: Bound, access: Access) -> Filled:
         signature, filled = access.signature, Filled(list(bound.where))
         name = "" if access.name == MINE else access.name
-        if access.returns.own and (tie := next((t for t in bound.ties if t.relation.is_own and t.relation.listed == name), None)):
+        if access.returns.own and (
+            tie := next((t for t in bound.ties if t.relation.is_own and t.relation.listed == name), None)
+        ):
             filled.rest.remove(tie)
             filled.is_own = True
         required = signature.in_order(signature.required)
         optional = [place for place in signature.keys if place not in required]
         # A key that is unique only within a parent must bring that parent along, so it comes first.
         early = [place for place in optional if self._entities_of(access, place, bound)]
-        for place in [*early, *reversed(required), *(each for each in reversed(signature.in_order(optional)) if each not in early)]:
+        for place in [
+            *early,
+            *reversed(required),
+            *(each for each in reversed(signature.in_order(optional)) if each not in early),
+        ]:
             if place not in filled.arguments:
                 self._fill(bound, access, place, filled)
         is_consumed = filled.is_own or any(t.relation.listed == access.name for t in bound.ties if t not in filled.rest)
@@ -73,12 +80,22 @@ class Parents:
         # The find's ties to the parent's own ancestors narrow the parent.
         above = [each for each in ties if each is not tie and each.relation.is_belonging and is_parent]
         moved = [(each, self._binder.belonging(parent.entity, each.other.entity)) for each in above]
-        upward = [Tie(relation, each.other) for each, relation in moved if relation and each.other.entity is not parent.entity]
+        upward = [
+            Tie(relation, each.other) for each, relation in moved if relation and each.other.entity is not parent.entity
+        ]
         parent = with_ties(parent, upward)
-        keys = self._keys(access, place, parent, filled, tied={each.relation.other for each in ties} - {t.relation.other for t in upward})
+        keys = self._keys(
+            access,
+            place,
+            parent,
+            filled,
+            tied={each.relation.other for each in ties} - {t.relation.other for t in upward},
+        )
         route = self._route(parent, set(keys.values()))
         is_tested = tie is not None and bool(tie.relation.forward) and signature.location(place) != "path"
-        is_shown = tie is not None and any(bound.entity.column(path, access.returns) for path, _ in tie.relation.forward)
+        is_shown = tie is not None and any(
+            bound.entity.column(path, access.returns) for path, _ in tie.relation.forward
+        )
         if not is_required and route.is_several and is_shown:
             return  # one scan and a join are cheaper than a scan for each
         for other in signature.required:  # a parent's route may have passed through further keys of the list
@@ -88,8 +105,10 @@ class Parents:
         for each, key in keys.items():
             source = route.source(key)
             assert source is not None
-            filled.arguments[each] = in_form(source, signature, each) if not source.is_several or signature.facts(each).form else source
-            if is_parent or key.entity != parent.entity.key or tie and tie.relation.listed is not None:
+            filled.arguments[each] = (
+                in_form(source, signature, each) if not source.is_several or signature.facts(each).form else source
+            )
+            if is_parent or key.entity != parent.entity.key or (tie and tie.relation.listed is not None):
                 filled.held[key] = source
                 filled.columns |= {} if signature.facts(each).form else {key: f"^{each}"}
         if is_parent:
@@ -137,16 +156,17 @@ class Parents:
     def _unnamed(self, bound: Bound, access: Access, place: str) -> Bound:
         """The parent in the call's other arguments, else one that the caller knows, else every one."""
         signature, keys = access.signature, access.signature.keys[place]
-        if named := next((self._scope.parents[key.entity] for key in keys if key.entity in self._scope.parents), None):
-            if named.entity is not bound.entity:
-                return named
+        named = next((self._scope.parents[key.entity] for key in keys if key.entity in self._scope.parents), None)
+        if named and named.entity is not bound.entity:
+            return named
         parent = self._entities[keys[0].entity]
         if known := self._scope.known.value_for(signature.tool, place, str(keys[0])):
             return Bound(parent, given={keys[0].field: known})
         is_asking = bound.take == "ask" or bound.is_implied
         if not is_asking and not _adds_up(bound.entity, access, place):
-            fact = f"{parent.source}: {{entities: {{{bound.entity.name}: {{belongs_to: {parent.name}}}}}}}"
-            message = f"{signature.name} lists those of one {parent.name}. Name it under `of`, or if each has one, state: {fact}"
+            belongs = fact(bound.entity.source, "entities", bound.entity.name, "belongs_to", parent.name)
+            message = f"{signature.name} lists those of one {parent.name}. Name it under `of`, or if each has one, "
+            message += f"state: {belongs}"
             raise NoRoute(message, bound.find, fixes=self._of_me(bound, parent))
         return implied(parent, self._scope, "one" if is_asking else "any")
 

@@ -9,7 +9,7 @@ from toolpath.planning.conditions import Conditions
 from toolpath.planning.entities import Entity, Key, Signature, short
 from toolpath.planning.fields import fields_called, leaves_below
 from toolpath.planning.relations import Relation, foreign_keys, relations
-from toolpath.planning.suggestions import Misfit
+from toolpath.planning.suggestions import Misfit, fact
 from toolpath.query.finds import Find
 from toolpath_ingest.text.words import canonical, words
 
@@ -59,9 +59,9 @@ def _for_plain(find: Find, entity: Entity, signature: Signature, path: str) -> s
         raise Misfit(f"The map knows no key of {entity.name}. Say with `get` which field to pass.", find)
     doubt = next((each for each in entity.doubts if each["path"][1:4] == [signature.name, "parameters", path]), None)
     if found in entity.keys and (doubt or entity.source != signature.tool.source):
-        fact = f"{signature.tool.source}: {{tools: {{{signature.name}: {{parameters: {{{path}: {{is: {entity.key}.{found}}}}}}}}}}}"
+        line = fact(signature.tool.source, "tools", signature.name, "parameters", path, "is", f"{entity.key}.{found}")
         message = f"The map does not say that `{path}` takes {entity.name}.{found}. Say so with `get`, or state:"
-        raise Misfit(f"{message}\n{doubt['yaml'] if doubt else fact}", find, fixes=[replace(find, get=found)])
+        raise Misfit(f"{message}\n{doubt['yaml'] if doubt else line}", find, fixes=[replace(find, get=found)])
     return found
 
 
@@ -72,7 +72,9 @@ def _by_foreign_key(binder: Binder, bound: Bound, accepted: Sequence[Key], *, is
     keyed = [each for each in foreign_keys(entity) if each.other in {key.entity for key in accepted}]
     due = short(accepted[0].entity)
     if len(keyed) == 1 and not _is_parent(entity, keyed[0], binder.entities[keyed[0].other], is_write):
-        if direct := [path for path, target in keyed[0].forward if Key(keyed[0].other, target) in accepted and "[]" not in path]:
+        if direct := [
+            path for path, target in keyed[0].forward if Key(keyed[0].other, target) in accepted and "[]" not in path
+        ]:
             return Picked(bound, direct[0])
         key = next(key for key in accepted if key.entity == keyed[0].other)
         tie = Tie(keyed[0].turned(entity.key), bound)
@@ -82,7 +84,9 @@ def _by_foreign_key(binder: Binder, bound: Bound, accepted: Sequence[Key], *, is
         message += f" In doubt: {doubts[0]['reason']} If so, state:\n{doubts[0]['yaml']}"
     if keyed or relations(binder.entities[accepted[0].entity], entity):
         raise Misfit(f"{message} For its {due}, put this find under `of` in a find for {due}.", find, [due])
-    misfit = binder.unknown_entity(find, accepted[0].entity.partition("/")[0], [key.entity for key in accepted], message)
+    misfit = binder.unknown_entity(
+        find, accepted[0].entity.partition("/")[0], [key.entity for key in accepted], message
+    )
     is_namesake = set(words(entity.name)) & set(words(due)) or entity.names & binder.entities[accepted[0].entity].names
     misfit.fixes = [each for each in misfit.fixes if is_namesake or each.where != find.where]
     raise misfit

@@ -216,7 +216,9 @@ class _Scan:
             return True
         if test.operator == "in":
             values = [accepted(each, schema, field) for each in test.value if each is not None]
-            return len(values) == len(test.value) and None not in values and self._send_any(place, own, values, is_shown)
+            return (
+                len(values) == len(test.value) and None not in values and self._send_any(place, own, values, is_shown)
+            )
         is_wider = is_shown and own in _WIDER.get(test.operator, ())
         margin = 0
         if field.type == "time":

@@ -1,5 +1,6 @@
 """A find that stands alone, as the steps that fetch its rows."""
 
+from dataclasses import replace
 from typing import Any
 
 from toolpath.planning.binding import Binder
@@ -14,7 +15,6 @@ from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.finds import Find, read_find
 from toolpath.session import Session
 from toolpath_cypher.errors import FindError
-from dataclasses import replace
 
 
 def calls_for(session: Session, written: Any) -> list[Call]:
@@ -23,7 +23,9 @@ def calls_for(session: Session, written: Any) -> list[Call]:
 
     def plan(find: Find) -> list[Call]:
         bound = binder.bind(find, "")
-        route = Routes(binder, Scope()).to(replace(bound, take="any") if bound.take == "all" else bound, set(), reads_rows=True)
+        route = Routes(binder, Scope()).to(
+            replace(bound, take="any") if bound.take == "all" else bound, set(), reads_rows=True
+        )
         assert route.rows is not None
         steps = Steps(())
         rows = str(steps.reference(Column(route.rows, "@")))
@@ -32,5 +34,7 @@ def calls_for(session: Session, written: Any) -> list[Call]:
     try:
         return plan(find)
     except Misfit as misfit:
-        mended = suggestion(misfit, find, plan, lambda work, old, new: work.changed(lambda each: new if each == old else each))
+        mended = suggestion(
+            misfit, find, plan, lambda work, old, new: work.changed(lambda each: new if each == old else each)
+        )
         raise FindError(str(misfit), misfit.nearest, mended and {"take": "one"} | mended.written()) from None

@@ -3,6 +3,7 @@
 from toolpath.planning.bound import Bound
 from toolpath.planning.entities import Access
 from toolpath.planning.route import NoRoute
+from toolpath.planning.suggestions import fact
 
 _REASONS_SHOWN = 3
 _LISTS_SHOWN = 6
@@ -11,7 +12,9 @@ _LISTS_SHOWN = 6
 def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
     entity = bound.entity
     if bound.is_me and not failures:
-        return NoRoute(f"The map does not say which tool returns the signed-in user. State: {entity.source}: {{me: TOOL}}", None)
+        return NoRoute(
+            f"The map does not say which tool returns the signed-in user. State: {entity.source}: {{me: TOOL}}", None
+        )
     reasons = list(dict.fromkeys(str(each) for each in failures if str(each)))[:_REASONS_SHOWN]
     unused = [each for each in entity.accesses if _is_passed_over(each, bound)]
     if unused:
@@ -19,13 +22,18 @@ def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
     if doubts := entity.doubts[:_REASONS_SHOWN]:
         reasons += [f"In doubt: {each['reason']} If so, state:\n{each['yaml']}" for each in doubts]
     elif partial := next((each for each in unused if each.returns.covers == "some"), None):
-        rows = f'{{entity: {entity.name}, at: "{partial.returns.at}", covers: all}}'
-        reasons.append(f"If one has them all, state: {entity.source}: {{tools: {{{partial.signature.name}: {{returns: [{rows}]}}}}}}")
+        rows = [{"entity": entity.name, "at": partial.returns.at, "covers": "all"}]
+        line = fact(entity.source, "tools", partial.signature.name, "returns", rows)
+        reasons.append(f"If one has them all, state: {line}")
     if bound.find and bound.find.id is None:
         reasons.append("Its key, or a find with its `id`, needs no list.")
     fixes = [fix for each in failures if each.find == bound.find for fix in each.fixes]
     inner = next((each for each in failures if each.fixes and each.find != bound.find), None)
-    failure = NoRoute(" ".join([f"No lookup is sure to find every {entity.name} that could match.", *reasons]), bound.find, fixes=fixes)
+    failure = NoRoute(
+        " ".join([f"No lookup is sure to find every {entity.name} that could match.", *reasons]),
+        bound.find,
+        fixes=fixes,
+    )
     if inner and not fixes:
         failure.find, failure.fixes = inner.find, inner.fixes
     return failure

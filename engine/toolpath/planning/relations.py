@@ -82,7 +82,9 @@ def _one_way(entity: Entity, other: Entity) -> list[Relation]:
     """The entity's foreign keys to the other, and its lists under the other's key."""
     found = [each for each in foreign_keys(entity) if each.other == other.key]
     lists = [(access, place) for access in entity.lists for place in access.places_of(other.key)]
-    plain = [(access, place) for access, place in lists if not access.name and _is_parents(access, place, entity, other)]
+    plain = [
+        (access, place) for access, place in lists if not access.name and _is_parents(access, place, entity, other)
+    ]
     if plain or other.key in entity.parents:
         found = _with_belonging(found, entity, other, {filtered_field(*each) for each in plain})
     for name in dict.fromkeys(access.name for access, _ in lists if access.name):

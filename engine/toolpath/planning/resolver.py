@@ -37,7 +37,9 @@ class Request:
     calls: list[Call]
     known: Known = field(default_factory=Known)
     goal: str = ""
-    chains_values: bool = False  # a missing plain value, such as a latitude, is looked up where a producer can be called
+    chains_values: bool = (
+        False  # a missing plain value, such as a latitude, is looked up where a producer can be called
+    )
 
 
 def resolve(session: Session, request: Request) -> Plan:
@@ -114,11 +116,20 @@ class _Resolver:
                 raise
         last = next(call for call in reversed(calls) if call.name != RESULT_CALL)
         selection = Selection(tool=self._tools[last.name].model_copy(deep=True), reason="given")
-        return Plan(goal=request.goal, steps=steps.steps, slots=steps.slots, selection=selection, diagnostics=steps.diagnostics, passes=self._passes)
+        return Plan(
+            goal=request.goal,
+            steps=steps.steps,
+            slots=steps.slots,
+            selection=selection,
+            diagnostics=steps.diagnostics,
+            passes=self._passes,
+        )
 
     def _load(self, names: Iterable[str]) -> None:
         if missing := [name for name in names if name not in self._called]:
-            rows = queries.called(self._session.reader, tools=missing, only=self._session.only, shadow=self._session.shadow)
+            rows = queries.called(
+                self._session.reader, tools=missing, only=self._session.only, shadow=self._session.shadow
+            )
             self._called |= {row["signature"]["tool"]["name"]: row for row in rows}
 
     def _add(self, call: Call, role: Role) -> None:

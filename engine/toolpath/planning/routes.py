@@ -71,7 +71,9 @@ class Routes:
                 own, theirs = (_ties_to(shared, each) for each in (bound, tie.other))
                 if own and not theirs:
                     other = with_ties(tie.other, self._retied(tie.other.entity, own))
-                    bound = replace(bound, where=tuple(Tie(tie.relation, other) if each is tie else each for each in bound.where))
+                    bound = replace(
+                        bound, where=tuple(Tie(tie.relation, other) if each is tie else each for each in bound.where)
+                    )
                 elif not own:
                     bound = with_ties(bound, self._retied(bound.entity, theirs))
         return bound
@@ -113,7 +115,9 @@ class Routes:
         yield [partial(self._list, bound, wanted, each) for each in lists if each not in named]
         spelled = [path for path in entity.name_fields if path in (*fields, *entity.keys)]
         if bound.name is not None and spelled:  # nothing lists them, but the name is a key
-            given: dict[str, Source] = {spelled[0]: Constant(literal(bound.name), evidence="the name, which is its key")}
+            given: dict[str, Source] = {
+                spelled[0]: Constant(literal(bound.name), evidence="the name, which is its key")
+            }
             yield [partial(self._in_hand, replace(bound, name=None, given=given), wanted, reads_rows)]
 
     def _in_hand(self, bound: Bound, wanted: set[Key], reads_rows: bool) -> Route:
@@ -121,19 +125,33 @@ class Routes:
         entity = bound.entity
         within = self._entities.ancestors(entity, only_within=True)
         held, cost = {Key(entity.key, path): source for path, source in bound.given.items()}, Cost()
-        needed = {key for each in entity.reads[:1] for place in each.signature.required for key in each.signature.keys[place][:1]}
-        own = [each for each in _ties_to(set(within), bound)]
+        needed = {
+            key
+            for each in entity.reads[:1]
+            for place in each.signature.required
+            for key in each.signature.keys[place][:1]
+        }
+        own = _ties_to(set(within), bound)
         rest = [each for each in bound.where if each not in own[:1]]
-        is_plain = not (rest or bound.name or bound.is_name_or_key or reads_rows) and all(key in held for key in wanted if key.entity == entity.key)
+        is_plain = not (rest or bound.name or bound.is_name_or_key or reads_rows) and all(
+            key in held for key in wanted if key.entity == entity.key
+        )
         if bound.listed or bound.search or len({each.relation.other for each in own}) < len(own):
             raise NoRoute("", None)
         for tie in own[:1]:
             parent = with_ties(tie.other, self._retied(tie.other.entity, own[1:]))
             kin = {parent.entity.key, *self._entities.ancestors(parent.entity)}
-            route = self.to(parent, {key for key in (wanted if is_plain else wanted | needed) if key.entity in kin} or _usual_key(parent))
+            route = self.to(
+                parent,
+                {key for key in (wanted if is_plain else wanted | needed) if key.entity in kin} or _usual_key(parent),
+            )
             if route.is_several:
                 raise NoRoute("", None)
-            held |= {key: source for key in (*route.keys, *wanted, *needed) if key not in held and (source := route.source(key))}
+            held |= {
+                key: source
+                for key in (*route.keys, *wanted, *needed)
+                if key not in held and (source := route.source(key))
+            }
             cost, rest = route.cost, [each for each in rest if each not in own]
         base = Route(entity, held=held, cost=cost)
         if not (rest or bound.name or reads_rows) and all(key in held for key in wanted):
@@ -145,21 +163,31 @@ class Routes:
         entity, other = bound.entity, tie.other.entity
         is_object = path.endswith(f".{target}") and not other.field(path).last_segment_of
         holder = path.removesuffix(f".{target}") if is_object else path
-        is_shortened = any(each.returns.covers == "some" and each.returns.at.endswith(holder) for each in entity.accesses)
+        is_shortened = any(
+            each.returns.covers == "some" and each.returns.at.endswith(holder) for each in entity.accesses
+        )
         is_polymorphic = len({key.entity for key in other.foreign_keys[path]}) > 1
         if bound.search or is_polymorphic or ("[]" in path and (is_shortened or tie.relation.listed is not None)):
             raise NoRoute(f"The {holder} of a {other.name} may not be all of them.", bound.find)
         within = self._entities.ancestors(entity, only_within=True)
-        outer = self.to(tie.other, {Key(other.key, path), *(key for key in wanted if key.entity in within)}, reads_rows=True)
+        outer = self.to(
+            tie.other, {Key(other.key, path), *(key for key in wanted if key.entity in within)}, reads_rows=True
+        )
         assert outer.rows is not None
         shown = {each: each for each in entity.facts.fields if is_object and f"{holder}.{each}" in other.facts.fields}
         shown = {each: each for each in shown if outer.column(Key(other.key, f"{holder}.{each}"))} or {target: "@"}
-        returns = Returns(entity=entity.name, fields=shown, lacks=[each for each in entity.facts.fields if each not in shown])
+        returns = Returns(
+            entity=entity.name, fields=shown, lacks=[each for each in entity.facts.fields if each not in shown]
+        )
         at = holder if is_object or "[]" in path else str(outer.column(Key(other.key, path)))
         returns.at = at
         filled = Filled([each for each in bound.where if each is not tie], cost=outer.cost)
-        filled.held = {key: source for key in (*outer.keys, *wanted) if key.entity in within and (source := outer.source(key))}
-        filled.columns = {key: column for key, column in outer.columns.items() if key.entity in within and column.startswith("^")}
+        filled.held = {
+            key: source for key in (*outer.keys, *wanted) if key.entity in within and (source := outer.source(key))
+        }
+        filled.columns = {
+            key: column for key, column in outer.columns.items() if key.entity in within and column.startswith("^")
+        }
         if outer.is_several and within and not filled.columns:
             raise NoRoute(f"The {holder} of several {other.name} rows cannot be told apart.", bound.find)
         return self._select(bound, wanted, filled, returns, outer.rows, reads_rows=reads_rows)
@@ -188,7 +216,10 @@ class Routes:
         routes, failure = [], NoRoute("", None)
         for access in base.entity.reads:
             signature = access.signature
-            keys = {place: next((key for key in signature.keys[place] if base.source(key)), None) for place in signature.required}
+            keys = {
+                place: next((key for key in signature.keys[place] if base.source(key)), None)
+                for place in signature.required
+            }
             if None in keys.values():
                 continue
             filled = Filled(list(bound.where), held={key: source for key in base.keys if (source := base.source(key))})
@@ -199,7 +230,13 @@ class Routes:
                 filled.columns |= {} if signature.facts(place).form else {key: f"^{place}"}
             filled.held |= {key: source for key in wanted if key not in filled.held and (source := base.source(key))}
             own = self._cost_of(access, filled)
-            filled.cost = (own if base.rows is None else base.cost._replace(fan_outs=own.fan_outs, lookups=1, unpushed=0, distance=base.cost.distance + own.distance)).after(base.cost)
+            filled.cost = (
+                own
+                if base.rows is None
+                else base.cost._replace(
+                    fan_outs=own.fan_outs, lookups=1, unpushed=0, distance=base.cost.distance + own.distance
+                )
+            ).after(base.cost)
             try:
                 routes.append(self._select(bound, wanted, filled, access.returns, access, is_last=True))
             except NoRoute as error:
@@ -239,29 +276,45 @@ class Routes:
         evidence = origin.evidence
         route = replace(shape, rows=Rows(source, returns.at, item, evidence), cost=cost)
         lacking = [key for key in wanted if route.source(key) is None]
-        if not (is_deferred or lacking or reads_rows and returns.lacks and entity.reads):
+        if not (is_deferred or lacking or (reads_rows and returns.lacks and entity.reads)):
             return route
-        missing = [*map(described, late), *["the name"] * pushed.is_name_late, *[f"the sort by {bound.sort}"] * pushed.is_sort_late]
+        missing = [
+            *map(described, late),
+            *["the name"] * pushed.is_name_late,
+            *[f"the sort by {bound.sort}"] * pushed.is_sort_late,
+        ]
         where = signature.name if signature else returns.at
         failure = NoRoute(f"{where} cannot answer for {', '.join([*missing, *map(str, lacking)])}.", bound.find)
         if is_last:
             raise failure
-        rest = Bound(entity, take="any" if bound.take == "any" else "all" if route.is_several else "one", find=bound.find)
+        rest = Bound(
+            entity, take="any" if bound.take == "any" else "all" if route.is_several else "one", find=bound.find
+        )
         if is_deferred:
             sort = bound.sort if pushed.is_sort_late or pushed.item.sort not in (None, "-#") else None
-            rest = replace(bound, where=tuple(late), name=bound.name if pushed.is_name_late else None, search=None, sort=sort)
+            rest = replace(
+                bound, where=tuple(late), name=bound.name if pushed.is_name_late else None, search=None, sort=sort
+            )
         try:
             return self._read(route, rest, wanted)
         except NoRoute:
             raise failure from None
 
-    def _item(self, bound: Bound, item: Item, shape: Route, origin: Invocation | Rows, wanted: set[Key], is_deferred: bool) -> Item | None:
+    def _item(
+        self, bound: Bound, item: Item, shape: Route, origin: Invocation | Rows, wanted: set[Key], is_deferred: bool
+    ) -> Item | None:
         assert shape.returns is not None
         is_list, is_inside = "[]" in shape.returns.at, isinstance(origin, Rows)
         if (origin.is_several and (is_list or is_inside)) or item.also:
             item = replace(item, distinct=self._identity(shape, wanted))
         if is_deferred:
-            return replace(item, sort=item.sort if item.sort == "-#" else None, is_presorted=False, take="any", is_itself=not shape.returns.at.endswith("[]"))
+            return replace(
+                item,
+                sort=item.sort if item.sort == "-#" else None,
+                is_presorted=False,
+                take="any",
+                is_itself=not shape.returns.at.endswith("[]"),
+            )
         item = replace(item, skip=bound.skip, take=bound.take, is_confirmed=bound.is_confirmed)
         is_bare = replace(item, take=None) == Item()
         if not shape.returns.at.endswith("[]"):
@@ -269,7 +322,9 @@ class Routes:
         if is_bare and not origin.is_several and bound.take in (1, "ask"):
             return Item(0) if bound.take == 1 else Item()
         is_narrowed = item.key is not None or bool(item.conditions)
-        return replace(item, take=None) if bound.take == "one" and is_narrowed and not (item.sort or item.skip) else item
+        return (
+            replace(item, take=None) if bound.take == "one" and is_narrowed and not (item.sort or item.skip) else item
+        )
 
     def _identity(self, shape: Route, wanted: set[Key]) -> str:
         """A row's key with its parents' keys. A row that is wanted with a parent counts once under each."""
@@ -287,7 +342,9 @@ class Routes:
         arguments = self._scope.settings(signature, required) | given
         is_searched = any(signature.facts(place).searches for place in given)
         if not is_searched and (returns.covers == "matches" or bound.search is not None):
-            need = "a `search`, or a `name` that it searches in" if bound.search is None else "another way than `search`"
+            need = (
+                "a `search`, or a `name` that it searches in" if bound.search is None else "another way than `search`"
+            )
             raise NoRoute(f"{tool.name} serves {need}.", bound.find, fixes=_as_search(bound))
         if (paging := tool.metadata.facts.paging) and returns.at.endswith("[]"):
             if paging.size and paging.max:
@@ -301,7 +358,10 @@ class Routes:
                 if source := known or self.of_me(signature, place) or preset(signature, place):
                     arguments[place] = source
                 elif place in required:
-                    raise NoRoute(f"{tool.name} requires `{signature.facts(place).filters or place}`. Give it in `where`.", bound.find)
+                    raise NoRoute(
+                        f"{tool.name} requires `{signature.facts(place).filters or place}`. Give it in `where`.",
+                        bound.find,
+                    )
         return Invocation(signature, {place_of(place, tool.parameters): each for place, each in arguments.items()})
 
     def of_me(self, signature: Signature, place: str) -> Source | None:
@@ -335,7 +395,9 @@ def _may_serve(access: Access, bound: Bound) -> bool:
         return True
     is_tied = any(access.places_of(each.relation.other) for each in ties)
     has_list = any(each.returns.covers != "one" and not each.name for each in bound.entity.lists)
-    return not has_list and (is_tied or bool(access.signature.required) or not bound.entity.reads) or (is_tied and access.signature.required != [])
+    return (not has_list and (is_tied or bool(access.signature.required) or not bound.entity.reads)) or (
+        is_tied and access.signature.required != []
+    )
 
 
 def _is_me(access: Access, entity: Entity) -> bool:
@@ -392,5 +454,8 @@ def _with_alternatives(routes: list[Route]) -> Route:
     if best.rows is None:
         return best
     rivals = [each.rows for each in others if each.rows and each.rows.invocation is not best.rows.invocation]
-    alternatives = [Alternative(tool=each.invocation.signature.name, path=each.at, score=-rank) for rank, each in enumerate(rivals, 1)]
+    alternatives = [
+        Alternative(tool=each.invocation.signature.name, path=each.at, score=-rank)
+        for rank, each in enumerate(rivals, 1)
+    ]
     return replace(best, rows=replace(best.rows, alternatives=tuple(alternatives[:3])))

@@ -51,7 +51,10 @@ def scoped(binder: Binder, bound: Bound, parents: Mapping[str, Bound], *, is_bin
     above = entities.ancestors(bound.entity, only_within=not is_binding)
     added: list[Tie] = []
     for key in above if not bound.is_me else ():
-        parent, own = parents.get(key), [each for each in ties if each.relation.other == key and each.relation.is_belonging]
+        parent, own = (
+            parents.get(key),
+            [each for each in ties if each.relation.other == key and each.relation.is_belonging],
+        )
         is_needed = key in entities.ancestors(bound.entity, only_within=True) or not bound.given
         is_implied = any(key in entities.ancestors(each.other.entity, only_within=True) for each in added)
         if parent is None or not is_needed or is_implied:

@@ -4,6 +4,7 @@ import copy
 import json
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, Literal
 
 from toolpath.planning.plan import Binding, Diagnostic, Slot, Step
@@ -40,7 +41,15 @@ class Steps:
             return self._reads[signature]
         label = call.label or fresh_label(self._taken)
         self._taken.add(label)
-        step = Step(name=tool.name, arguments=arguments, label=label, operation=tool.operation, source=tool.source, effect=tool.effect, role=role)
+        step = Step(
+            name=tool.name,
+            arguments=arguments,
+            label=label,
+            operation=tool.operation,
+            source=tool.source,
+            effect=tool.effect,
+            role=role,
+        )
         step.bindings = list({place[0]: _binding(place, source) for place, source in call.arguments.items()}.values())
         self.steps.append(step)
         self._labels[call] = label
@@ -79,7 +88,9 @@ class Steps:
             thing = (source.field or "item").partition(".")[0]
             message = f"The request does not say which {thing} is meant, so the user will choose."
             self._note(Diagnostic(code="choice_needed", message=message, parameter=str(place[0])))
-        is_list = source.is_several or "[]" in (source.field or "") or (source.field is None and source.rows.item is None)
+        is_list = (
+            source.is_several or "[]" in (source.field or "") or (source.field is None and source.rows.item is None)
+        )
         return [text] if takes_list and (not is_list or source.form != "{}") else text
 
     def _rows(self, rows: Rows, *, joins: bool = False) -> Reference:
@@ -114,7 +125,9 @@ class Steps:
             self.slots.append(slot)
             self._pending[-1].append(slot)
             if question.limit:
-                self._note(Diagnostic(code=question.limit, message=f"{parameter}: {question.reason}", parameter=str(place[0])))
+                self._note(
+                    Diagnostic(code=question.limit, message=f"{parameter}: {question.reason}", parameter=str(place[0]))
+                )
         return self._questions[question.topic]
 
     def _note(self, diagnostic: Diagnostic) -> None:
@@ -124,7 +137,7 @@ class Steps:
 
 
 def _put(arguments: Any, place: Place, value: Any) -> None:
-    for key, following in zip(place, place[1:], strict=False):
+    for key, following in pairwise(place):
         if isinstance(key, str) and not isinstance(arguments.get(key), dict | list):
             arguments[key] = [{}] if isinstance(following, int) else {}
         arguments = arguments[key]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from toolpath.planning.entities import Entity
 from toolpath.query.finds import Find, Where
@@ -17,11 +18,23 @@ from toolpath_ingest.text.words import canonical, nouns, stem, words
 class Misfit(FindError):
     """`fixes` are finds that could stand in for `find`, the likeliest first."""
 
-    def __init__(self, message: str, find: Find | None, nearest: Sequence[str] = (), fixes: Iterable[Find] = ()) -> None:
+    def __init__(
+        self, message: str, find: Find | None, nearest: Sequence[str] = (), fixes: Iterable[Find] = ()
+    ) -> None:
         listed = f" Nearest: {', '.join(nearest[:NAMES_LISTED])}." if nearest else ""
         super().__init__(message + listed, nearest[:NAMES_LISTED])
         self.find = find
         self.fixes = [each for each in dict.fromkeys(fixes) if each != find][:SUGGESTIONS_TRIED]
+
+
+def fact(*path: Any) -> str:
+    """A line for the map file, from the keys that lead to a fact and then its value."""
+    import yaml
+
+    *keys, value = path
+    for key in reversed(keys):
+        value = {key: value}
+    return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, width=10_000).strip()[1:-1]
 
 
 def nearest(session: Session, word: str, names: Iterable[str]) -> dict[str, float]:

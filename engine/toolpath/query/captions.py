@@ -34,5 +34,7 @@ def _name_among(item: Any) -> str | None:
         if isinstance(inner, dict) and _WRAPPERS.issuperset(nouns(str(key))):
             members = inner | members
     texts = [(nouns(str(key)), value) for key, value in members.items() if isinstance(value, str) and value]
-    labels = (text for word in _LABELS for key, text in texts if key[-1:] == (word,) and _QUALIFIERS.issuperset(key[:-1]))
+    labels = (
+        text for word in _LABELS for key, text in texts if key[-1:] == (word,) and _QUALIFIERS.issuperset(key[:-1])
+    )
     return next((text[:LONGEST] for text in labels), None)

@@ -1,12 +1,12 @@
 """A column says how to read one value from a row.
 
-    owner.login        a path in the row, with `@` for the row itself
-    name,email         any of several
-    {first} {last}     a template; `first+last` is the same
-    ^repo              an argument of the call that returned the row, which is how a row knows its parents
-    url.(last)         the last segment of a URL or resource name
-    tags.(count)       the size of a list
-    (^repo,number)     several columns as one compound key
+owner.login        a path in the row, with `@` for the row itself
+name,email         any of several
+{first} {last}     a template; `first+last` is the same
+^repo              an argument of the call that returned the row, which is how a row knows its parents
+url.(last)         the last segment of a URL or resource name
+tags.(count)       the size of a list
+(^repo,number)     several columns as one compound key
 """
 
 import json

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from toolpath.query.items import Take, is_several
 from toolpath.query.predicates import Group, leaves, mapped
@@ -240,7 +240,9 @@ def _conditions(where: Any, depth: int) -> Iterator[Where]:
 
 
 def _tests(field: str, test: Any, depth: int, *, counts: bool = False) -> Iterator[Where]:
-    tests = test if isinstance(test, Mapping) and "find" not in test else {"in" if isinstance(test, list) else "eq": test}
+    tests = (
+        test if isinstance(test, Mapping) and "find" not in test else {"in" if isinstance(test, list) else "eq": test}
+    )
     if not tests or not field.strip():
         raise FindError(f"The condition on {field!r} is empty.")
     for operator, value in tests.items():
@@ -251,7 +253,7 @@ def _tests(field: str, test: Any, depth: int, *, counts: bool = False) -> Iterat
         elif counts and any(type(each) is not int for each in (value if isinstance(value, list) else [value])):
             raise FindError(f"`count` on {field!r} takes whole numbers.")
         else:
-            yield Where(field, operator, _operand(field, operator, value, depth), counts)
+            yield Where(field, cast(Operator, operator), _operand(field, operator, value, depth), counts)
 
 
 def _operand(field: str, operator: str, value: Any, depth: int) -> Any:

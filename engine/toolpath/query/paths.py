@@ -41,7 +41,9 @@ def is_several(reference: Reference) -> bool:
     return bool(items) and items[-1].is_several
 
 
-def walk(rows: list[Row], parts: Sequence[str | Item], where: str, choose: Choose, *, is_selected: bool = False) -> list[Row]:
+def walk(
+    rows: list[Row], parts: Sequence[str | Item], where: str, choose: Choose, *, is_selected: bool = False
+) -> list[Row]:
     """Below a selection, a field that a row lacks is null."""
     for part in parts:
         if isinstance(part, str):

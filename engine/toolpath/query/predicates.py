@@ -4,7 +4,7 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar, cast
 
 from toolpath.query.columns import Row, scalars
 from toolpath.query.ordering import DAY, Incomparable, Scale, comparable
@@ -12,7 +12,6 @@ from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.words import folded
 
 T = TypeVar("T")
-U = TypeVar("U")
 
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 
@@ -43,12 +42,17 @@ Predicate = Condition | Group[Condition]
 
 def leaves(parts: Iterable[T | Group[T]]) -> Iterator[T]:
     for part in parts:
-        yield from leaves(part.parts) if isinstance(part, Group) else [part]
+        if isinstance(part, Group):
+            yield from leaves(cast(Group[T], part).parts)
+        else:
+            yield part
 
 
-def mapped(parts: Iterable[T | Group[T]], change: Callable[[T], U | Group[U]]) -> tuple[U | Group[U], ...]:
+def mapped(parts: Iterable[Any], change: Callable[[Any], Any]) -> tuple[Any, ...]:
     """The same tree with each leaf changed."""
-    return tuple(Group(part.kind, mapped(part.parts, change)) if isinstance(part, Group) else change(part) for part in parts)
+    return tuple(
+        Group(part.kind, mapped(part.parts, change)) if isinstance(part, Group) else change(part) for part in parts
+    )
 
 
 def passes(predicate: Predicate, row: Row, scales: Mapping[str, Scale]) -> bool:

@@ -108,5 +108,7 @@ def _check_shown(predicate: Predicate, rows: list[Row], where: str) -> None:
             continue
         holder = condition.key.rpartition(".")[0] or "@"
         shown = sorted({str(name) for row in rows for inner in row.values(holder) for name in members_of(inner)})
-        message = f"No row of {where} shows {condition.key}, so it cannot be tested. They show: {', '.join(shown[:60])}."
+        message = (
+            f"No row of {where} shows {condition.key}, so it cannot be tested. They show: {', '.join(shown[:60])}."
+        )
         raise RunError("binding", "missing_field", message)

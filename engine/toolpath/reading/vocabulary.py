@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from toolpath_ingest.model.map import Operator
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.words import nouns, stem, words
 
 Stems = frozenset[str]

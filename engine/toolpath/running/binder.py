@@ -90,13 +90,21 @@ class Binder:
             if outer or (lists := self._scanned(holders, inner, item, source, step)) is None:
                 is_selected = bool(outer) and isinstance(outer[-1], Item) and outer[-1].is_query
                 lists = walk(holders, inner, label + path_of(outer), choose, is_selected=is_selected)
-            self._selected[cached] = walk(self._opened(lists, label, names, source), [item], label + path_of(names), choose)
+            self._selected[cached] = walk(
+                self._opened(lists, label, names, source), [item], label + path_of(names), choose
+            )
         return self._selected[cached]
 
     def _scanned(self, roots: list[Row], names: Parts, item: Item, source: int | None, step: int) -> list[Row] | None:
         """Each call's whole list, or None if the path leads to no list of a tool that reads."""
         tool = None if source is None else self._tools[source]
-        if source is None or tool is None or may_write(tool) or item.is_itself or len(roots) != len(self._state.sent[source]):
+        if (
+            source is None
+            or tool is None
+            or may_write(tool)
+            or item.is_itself
+            or len(roots) != len(self._state.sent[source])
+        ):
             return None
         at = path_of(names).removeprefix(".")
         if _is_map(tool, at):
@@ -134,7 +142,10 @@ class Binder:
         if not selects:
             return [Row(state.results[source])]
         calls = zip(state.results[source], self.calls(source).lineages, state.sent[source], strict=True)
-        return [Row(result, lineage | {f"call {source}": at}, None, sent) for at, (result, lineage, sent) in enumerate(calls)]
+        return [
+            Row(result, lineage | {f"call {source}": at}, None, sent)
+            for at, (result, lineage, sent) in enumerate(calls)
+        ]
 
     def _settled(self, item: Item, step: int) -> Item:
         """The item with values in place of the references that its conditions compare with."""

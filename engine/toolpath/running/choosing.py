@@ -47,7 +47,9 @@ class Chooser:
         # That a list has one row does not make it the one that a write was meant for.
         if len(matches) == 1 and not (item.is_choice and self.leads_to_write):
             return matches
-        said = f"{len(matches)} are named {item.value!r}." if item.key else f"{len(matches)} match." * (len(matches) > 1)
+        said = (
+            f"{len(matches)} are named {item.value!r}." if item.key else f"{len(matches)} match." * (len(matches) > 1)
+        )
         return [self._ask(matches, said)]
 
     def _top(self, item: Item, ranked: Ranked) -> list[Row]:
@@ -84,7 +86,9 @@ class Chooser:
 
             rows = passing(item, rows, naming.where)
             names = dict.fromkeys(str(name) for row in rows for name in row.scalars(item.key))
-            close = process.extract(str(item.value), [*names], scorer=fuzz.WRatio, processor=utils.default_process, limit=_NEAREST)
+            close = process.extract(
+                str(item.value), [*names], scorer=fuzz.WRatio, processor=utils.default_process, limit=_NEAREST
+            )
             nearest = [name for name, _, _ in close]
         else:
             nearest = [naming.caption(row) for row in rows[:_NEAREST]]

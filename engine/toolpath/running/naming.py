@@ -20,7 +20,9 @@ class Naming:
         self._returns = found[0] if self.entity else Returns(entity="")
         self._facts = (tool and tool.metadata.entities.get(self.entity)) or EntityFacts()
         self._key = self._columns(key_fields(self._facts))
-        self._parents = self._columns([path for path, each in self._facts.fields.items() if each.is_ and path not in self._key])
+        self._parents = self._columns(
+            [path for path, each in self._facts.fields.items() if each.is_ and path not in self._key]
+        )
         self._needs_parent = bool(self._facts.within) and not self._has_parent_argument()
 
     @property

@@ -11,8 +11,8 @@ from toolpath.query.references import literal
 from toolpath.query.values import problems
 from toolpath.repair.checks import questions
 from toolpath.running.approval import Approval, Write, approval_request, decision, yes_or_no
-from toolpath.running.events import Paused, RunState
 from toolpath.running.binder import Binder
+from toolpath.running.events import Paused, RunState
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 

@@ -29,7 +29,7 @@ from toolpath.running.scans import first_reply
 from toolpath.running.sending import Sender
 from toolpath.running.spreading import Calls
 from toolpath_cypher.errors import InputError, RunError
-from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model import ToolSchema
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,12 @@ class Run:
             end = yield from self._requests() if self._setting.dry_run else self._steps()
         except ChoiceNeeded as choice:
             end = Paused(
-                reason="choice", question=choice.question, message=choice.message, options=choice.options, labels=choice.labels, state=state
+                reason="choice",
+                question=choice.question,
+                message=choice.message,
+                options=choice.options,
+                labels=choice.labels,
+                state=state,
             )
         except RunError as error:
             end = self._failure(error)
@@ -110,10 +115,14 @@ class Run:
                 if pause := unapproved(state, step, tool, binder, self._setting.approve):
                     return pause
                 self._claim(step)
-                state.touched += [each for each in dict.fromkeys(map(str, binder.touched(step))) if each not in state.touched]
+                state.touched += [
+                    each for each in dict.fromkeys(map(str, binder.touched(step))) if each not in state.touched
+                ]
             yield from self._step(step, calls)
         last = max((step for step, call in enumerate(state.calls) if not is_check(call)), default=-1)
-        return PlanCompleted(result=state.results[last], results=self._results(), notes=state.notes, touched=state.touched)
+        return PlanCompleted(
+            result=state.results[last], results=self._results(), notes=state.notes, touched=state.touched
+        )
 
     def _claim(self, step: int) -> None:
         """A paused run can be copied, and only one copy may make each write."""

@@ -63,7 +63,11 @@ class Spreader:
         for reference in sorted(dict.fromkeys(references), key=is_several):
             rows = self._joined(rows, reference)
             if limit and len(rows) > limit:
-                raise RunError("binding", "too_many_items", f"The step would run more than the limit of {limit:,} times. Narrow the find.")
+                raise RunError(
+                    "binding",
+                    "too_many_items",
+                    f"The step would run more than the limit of {limit:,} times. Narrow the find.",
+                )
         return rows
 
     def _joined(self, rows: list[_Binding], reference: Reference) -> list[_Binding]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from toolpath.query.call import Call
-from toolpath_ingest.text.words import folded
 from toolpath.reading.account import Account
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import READ_ACTIONS
+from toolpath_ingest.text.words import folded
 
 _SHOWN = 200
 

@@ -8,8 +8,8 @@ from typing import Any
 from toolpath.planning.saved.selections import with_tests
 from toolpath.query.call import CHECKS, RESULT_CALL, Call
 from toolpath.query.finds import item_schema
-from toolpath.query.predicates import Condition
 from toolpath.query.paths import is_several, resolve
+from toolpath.query.predicates import Condition
 from toolpath.query.references import (
     Reference,
     fresh_name,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from toolpath.query.call import Call
-from toolpath_ingest.text.words import folded
 from toolpath.query.finds import finds_in, read_find
 from toolpath.query.references import whole_reference
 from toolpath.reading.account import Account
@@ -12,6 +11,7 @@ from toolpath.reading.rules.reader import read
 from toolpath.reading.rules.requests import Request, requests_of, whole_request
 from toolpath.reading.rules.verbs import does_the_deed
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.words import folded
 
 _DENIALS = ("never", "no", "not", "don't", "dont", "do", "nobody", "if", "unless", "should", "how", "what", "why")
 

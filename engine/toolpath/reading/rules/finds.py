@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from toolpath.query.finds import Find, Where
-from toolpath_ingest.model.map import Operator
 from toolpath.query.references import literal
 from toolpath.reading.mentions import ORDINALS
 from toolpath.reading.rules.things import QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token
+from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.words import singular
 
 _SORTS = {

@@ -15,6 +15,7 @@ PARTS = (
     "ingest",
     "sources",
     "joins",
+    "paging",
     "retrieval",
     "wordings",
     "fit",

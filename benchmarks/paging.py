@@ -1,11 +1,8 @@
-"""Scores inferred paging against a document's own `x-pagination` labels, which inference is not shown.
+"""Whether inferred paging agrees with a document's own `x-pagination`, which it is not shown. It needs no database."""
 
-python benchmarks/paging.py datadog.yaml
-"""
-
-import sys
 from collections import Counter
 
+from benchmarks.common import row
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.inference.paging.extensions import declared_paging
 from toolpath_ingest.inference.places import arguments_of
@@ -34,8 +31,8 @@ def score(tools):
     return verdicts
 
 
-if __name__ == "__main__":
-    (source,) = read_sources(sys.argv[1], ReadOptions())
+def main(data):
+    (source,) = read_sources(data / "specs" / "datadog.yaml", ReadOptions())
     verdicts = score(source.tools)
-    print(dict(verdicts))
-    sys.exit(bool(verdicts["wrong"]))
+    row("labelled", "right", "doubted", "wrong")
+    row(verdicts.total(), verdicts["right"], verdicts["doubted"], verdicts["wrong"])

@@ -22,6 +22,7 @@ _OPERATORS: dict[str, Operator] = {
 }
 _PREFIXES = ("min", "minimum", "max", "maximum", "from", "to", "since", "until", "after", "before", "start", "end")
 _INCLUSIVE = r"\b(at|on) or (after|before)|or equal|\bat (least|most)\b|(?<!non-)(?<!not )\binclusive"
+_CONTAINS = r"substring|partial(ly)? match|\bcontained in|\b(whose|that|which|where)\b[^.]*\bcontains? (this|the|a)\b"
 # These may choose how the rows are shown, and not which.
 _SETTINGS = frozenset("language locale currency format version timezone unit size count order page".split())
 
@@ -48,7 +49,7 @@ def tested(argument: Argument, said: list[str], key: str | None, rows: Rows) -> 
         op = "gte" if op in ("gt", "gte") else "lte"
     if not time_core(rest):  # a bare `since` tests the time that its description names
         named = {rows.time([each]) for each in re.findall(r"\b(created|updated|modified)\b", argument.about)}
-        return (named.pop() if len(named) == 1 else None), op
+        return (named.pop() if len(named) == 1 and not argument.says(r"\b(id|cursor)\b") else None), op
     return (None if "__date" in argument.names[-1] else field(rest) or rows.time(rest)), op
 
 
@@ -78,6 +79,6 @@ def refined(argument: Argument, field: str, op: Operator, *, takes_several: bool
         return op
     if takes_several:
         return "eq" if "[]" in field else "in"  # several tags may mean all of them
-    if argument.type == "string" and not argument.choices and argument.says(r"\bcontain|substring|partial"):
+    if argument.type == "string" and not argument.choices and argument.says(_CONTAINS):
         return "contains"
     return "starts" if argument.type == "string" and argument.says(r"prefix|starts? with") else "eq"

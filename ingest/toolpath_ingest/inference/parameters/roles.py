@@ -17,10 +17,10 @@ from toolpath_ingest.model.map import Doubt, EntityFacts, FieldFacts, Knowledge,
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.text.words import canonical, nouns, singular
 
-_LANGUAGE = r"query language|expression|syntax|\b[a-z]{1,3}ql\b|key\d?:value|json.encoded"
+_LANGUAGE = r"query language|expression|syntax|\b[a-z]{1,3}ql\b|\b\w+:[\w*]|facet|by (\w+ )?attributes|json.encoded"
 _SELECTS = re.compile(r"(opt |return |include )?fields|select|elements|(read|field) mask|attributes|properties")
 _VAGUE_WORDS = 8  # a longer description may tell of other fields in other words
-_ADDS = ("expand", "include", "embed")
+_SHAPES = ("expand", "include", "embed", "group by")
 _COMMAS = r"comma.(separated|delimited)|separated by (a )?commas?"
 
 
@@ -69,7 +69,7 @@ class Listing:
             return special
         found, field = ParameterFacts(joins=joins), None
         path, op = tested(argument, said, known.is_[0] if known.is_ else None, self.rows)
-        if path and (argument.location != "path" or not known.is_) and " ".join(said) not in _ADDS:
+        if path and (argument.location != "path" or not known.is_) and " ".join(said) not in _SHAPES:
             shown = at_path(self.tool.output_schema or {}, join(self.lists[0].at, path)) or {}
             if fits(argument, self.rows.entity.fields[path], shown, op):
                 found.joins = "," if op == "in" and not argument.is_list else joins

@@ -155,7 +155,7 @@ class Arguments:
                 and (not is_elsewhere or is_needed or self._is_within(place, key))
             ):
                 groups.setdefault(key.entity, {})[other] = key
-        parents = {}
+        parents: dict[str, Bound] = {}
         for entity, places in groups.items():
             found = next(
                 (self._finds[each].bound for each in places if self._is_for(each, entity) and each not in self._values),

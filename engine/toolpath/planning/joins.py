@@ -34,7 +34,8 @@ class Joins:
 
     def lowered(self, test: Test) -> pushdown.Test:
         """The test with no other find left in it. Raises Untestable."""
-        return mapped([test], self._leaf)[0]
+        lowered: pushdown.Test = mapped([test], self._leaf)[0]
+        return lowered
 
     def _leaf(self, test: Leaf) -> pushdown.Test:
         if isinstance(test, Tie):
@@ -104,7 +105,7 @@ class Joins:
         wanted = Key(tally.child.key, tally.relation.forward[0][0]) if tally.relation.listed is None else key
         ties = (Tie(tally.relation, self._candidates()),) if tally.relation.listed is not None else ()
         children = self._route(Bound(tally.child, ties, "any"), {wanted})
-        pairs = [(self._shown(key), children.column(wanted))]
+        pairs = [(self._left.column(key), children.column(wanted))]
         pairs += [(self._left.column(each), children.column(each)) for each in self._shared_parents(children, own)]
         if children.rows is None or any(None in pair for pair in pairs):
             raise Untestable

@@ -52,7 +52,7 @@ def resolve(session: Session, request: Request) -> Plan:
         return with_wires(session, resolver.plan(calls))
     except Misfit as misfit:
         mended = suggestion(misfit, calls, resolver.plan, lambda calls, old, new: _with_find(calls, tools, old, new))
-        suggested = mended and [call.model_dump(exclude_none=True) for call in mended]
+        suggested = [call.model_dump(exclude_none=True) for call in mended] if mended else None
         raise FindError(f"{resolver.current}: {misfit}", misfit.nearest, suggested) from None
 
 

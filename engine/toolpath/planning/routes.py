@@ -432,7 +432,7 @@ def _id_field(bound: Bound, wanted: set[Key]) -> str:
 def _parent_columns(entity: Entity, returns: Returns) -> dict[Key, str]:
     """The foreign keys by which rows name their parents."""
     keys = [each for each in foreign_keys(entity) if each.other != entity.key]
-    columns = {}
+    columns: dict[Key, str] = {}
     for each in keys:
         is_alone = each.other in entity.parents and sum(other.other == each.other for other in keys) == 1
         if is_alone or canonical(each.name) == canonical(each.other.partition("/")[2]):

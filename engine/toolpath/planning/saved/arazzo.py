@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from toolpath.planning.saved.selections import path_of, tests_in
+from toolpath.planning.saved.selections import tests_in
 from toolpath.query.call import RESULT_CALL, Call, is_check
 from toolpath.query.items import Item
-from toolpath.query.references import Reference, fresh_name, outer_references, substitute, whole_reference
+from toolpath.query.references import Reference, fresh_name, outer_references, path_of, substitute, whole_reference
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.arazzo.control import GUARD

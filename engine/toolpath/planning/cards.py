@@ -1,0 +1,102 @@
+"""A card: the names that a find for one entity may use, in a few lines for a model."""
+
+from collections.abc import Iterator
+
+from toolpath.planning.entities import Entities, Entity, short
+from toolpath.planning.parameters import plain_required
+from toolpath.planning.relations import foreign_keys
+from toolpath.query.columns import fields_in
+from toolpath.session import Session
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.map import FieldFacts
+
+BRIEF = 480  # characters, which is about 140 tokens
+_VALUES_SHOWN = 6
+_RELATIONS_SHOWN = 6
+_TYPES = {"integer": "int", "boolean": "bool", "string": ""}
+
+
+def key_entities(tool: ToolSchema) -> dict[str, str]:
+    """The entity, as `source/name`, whose key each parameter takes."""
+    parameters = tool.metadata.facts.parameters.items()
+    return {place: _entity_of(facts.is_[0]) for place, facts in parameters if facts.is_}
+
+
+def cards_for(session: Session, tool: ToolSchema, *, brief: bool = True) -> list[str]:
+    """A card for each entity that the tool takes. A brief one is only for the keys that it requires, if it has any."""
+    entities, taken = Entities(session), key_entities(tool)
+    required = [key for place, key in taken.items() if place in tool.parameters.get("required", ())]
+    keys = list(dict.fromkeys((brief and required) or taken.values()))
+    entities.load(keys)
+    return [
+        card(entities, entities[key], tool.source, brief=brief) for key in keys if entities[key].facts.model_fields_set
+    ]
+
+
+def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = True) -> str:
+    """As in `order: id int, status paid|refunded; of customer; as recent`. Entities of `source` go by bare names."""
+
+    def name(key: str) -> str:
+        return short(key) if key.startswith(f"{source or entity.source}/") else key
+
+    most = _RELATIONS_SHOWN if brief else None
+    listed = [
+        (each.name, key.entity) for each in entity.lists for keys in each.signature.keys.values() for key in keys[:1]
+    ]
+    roles = [(each.name, each.other) for each in foreign_keys(entity)]
+    parents = [*entity.parents, *(key for role, key in listed if not role and key != entity.key)]
+    relations = [
+        name(key) if role == short(key) else f"{name(key)} as {role}" for role, key in [*roles, *listed] if role
+    ]
+    parts = {
+        "name": [" ".join(fields_in(each)) for each in entity.facts.name or () if entity.facts.name != ["name"]],
+        "of": list(dict.fromkeys([*map(name, parents), *relations]))[:most],
+        "as": [*dict.fromkeys(each.name for each in entity.lists if each.name and not each.signature.required)][:most],
+        "needs": _needed(entity),
+        "counts": [] if brief else [*dict.fromkeys(each or short(key) for key, each in entities.children(entity))],
+    }
+    tail = "".join(f"; {word} {', '.join(names)}" for word, names in parts.items() if names)
+    tail += "" if entity.lists else "; no list, so give its id"
+    head = f"{entity.key if source and entity.source != source else entity.name}: "
+    fields = list(_fields(entity, brief=brief))
+    shown = len(fields)
+    while brief and shown > 3 and len(head + ", ".join(fields[:shown]) + tail) > BRIEF:
+        shown -= 1
+    return head + ", ".join([*fields[:shown], *[f"+{len(fields) - shown} more"] * (shown < len(fields))]) + tail
+
+
+def _entity_of(key: str) -> str:
+    source, _, field = key.partition("/")
+    return f"{source}/{field.partition('.')[0]}"
+
+
+def _needed(entity: Entity) -> list[str]:
+    """What `where` must give, if every plain list requires something."""
+    plain = [each.signature for each in entity.lists if not each.name]
+    needs = [[each.facts(place).filters or place for place in plain_required(each)] for each in plain]
+    return min(needs, key=len, default=[])
+
+
+def _fields(entity: Entity, *, brief: bool) -> Iterator[str]:
+    """Those that finds are likeliest to use come first."""
+    facts = entity.facts
+    named = [path for each in facts.name or () for path in fields_in(each)]
+    filtered = {
+        each.filters for access in entity.lists[:3] for each in access.signature.tool.metadata.facts.parameters.values()
+    }
+    first = [*entity.keys, *named, facts.created, facts.updated]
+
+    def rank(path: str) -> tuple[bool, bool, int, bool]:
+        field = entity.field(path)
+        is_telling = bool(field.values) or field.type not in ("string", None)
+        return path not in first, path not in filtered, path.count(".") + (path in entity.foreign_keys), not is_telling
+
+    for path in sorted(facts.fields, key=rank):
+        yield f"{path} {_kind(entity.field(path), _VALUES_SHOWN if brief else None)}".strip()
+
+
+def _kind(facts: FieldFacts, most: int | None) -> str:
+    if values := [str(each) for each in facts.order or facts.values or () if each is not None]:
+        return ("<" if facts.order else "|").join([*values[:most], *["..."] * (len(values) > (most or len(values)))])
+    kind = "map" if facts.open else _TYPES.get(facts.type or "string", facts.type)
+    return f"{kind} ({facts.unit})" if facts.unit and facts.type != "time" else str(kind)

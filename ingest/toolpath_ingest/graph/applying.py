@@ -14,6 +14,7 @@ from toolpath_ingest.graph.links import ManualLink, checked, facts_of_links, lin
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, nearest, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
+from toolpath_ingest.graph.maps.resolving import Remark
 from toolpath_ingest.graph.maps.showing import facts_in_force
 from toolpath_ingest.graph.maps.spelling import titles_of
 from toolpath_ingest.graph.naming import is_tool_name
@@ -32,7 +33,7 @@ class FactChange(BaseModel):
 
 
 class MapReport(BaseModel):
-    """What applying a map did, or would do. `warnings` name stated facts that no longer fit their source."""
+    """What applying a map did, or would do. `warnings` name stated facts that do not fit their source."""
 
     sources: list[str] = []
     changes: list[FactChange] = []
@@ -168,7 +169,8 @@ class _SourceChange:
         """A fact that was kept though it no longer fits may stay in the file."""
         former, stated = self._stored.layers.stated, self.draft.stored.layers.stated
         for path, message in self.draft.faults.items():
-            if path in stated and not (path in self._known_faults and former.get(path) == stated[path]):
+            is_kept = path in self._known_faults and former.get(path) == stated.get(path)
+            if path in stated and not is_kept and not isinstance(message, Remark):
                 self.fault(path, message)
 
     def differences(self) -> Iterator[FactChange]:

@@ -169,7 +169,7 @@ class _Outputs:
         there = self._at.setdefault(path, [])
         output = next((each for wanted in (field, None) for each in there if each.field == wanted), None)
         if output is None:
-            if not there and schema_at(self._tool.output_schema, path) is None:
+            if not there and evidence != "stated" and schema_at(self._tool.output_schema, path) is None:
                 return
             there.append(output := Output(path=path, type=there[0].type if there else None))
             self._tool.metadata.api_contract.produces.append(output)

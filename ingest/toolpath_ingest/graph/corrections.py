@@ -115,6 +115,9 @@ class Corrector:
         stored, fact = Stored.named(self._writer, producer.source), ("tools", producer.name, "outputs", path)
         stated = without(stored.layers.stated, fact)
         if field:
+            paths = [each.path for each in producer.metadata.api_contract.produces]
+            if path not in paths:
+                raise InputError(f"The result of {producer.name} has no value at {path!r}.{nearest(path, paths)}")
             stated[fact] = field = self._declared(field, stored, stated)
         elif fact not in stored.layers.stated:
             raise NotFoundError(f"{path!r} of {producer.name} was not corrected.")

@@ -132,7 +132,7 @@ class Draft:
             Finding(
                 code="stale_correction",
                 where=" > ".join((self.stored.name, *path)),
-                message=f"This stated fact no longer fits, and is kept. {fault}",
+                message=f"This stated fact does not fit its source, and is kept. {fault}",
             )
             for path, fault in self.faults.items()
             if path in self.stored.layers.stated

@@ -12,6 +12,7 @@ from toolpath_ingest.graph.joins import doubt_of
 from toolpath_ingest.graph.links import facts_of_links, stated_links
 from toolpath_ingest.graph.maps.facts import flat_of
 from toolpath_ingest.graph.maps.layers import ProbedFact
+from toolpath_ingest.graph.maps.resolving import Remark
 from toolpath_ingest.graph.maps.showing import ShownMap
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
@@ -48,6 +49,6 @@ def record_probe(
         count = next((samples[path[:end]] for end in range(len(path), -1, -1) if path[:end] in samples), 1)
         probed[path] = ProbedFact(path=path, value=value, date=today, samples=count)
     draft = Draft.of(writer, stored.with_layers(probed=[*probed.values()]))
-    if faults := [fault for path, fault in draft.faults.items() if path in new]:
+    if faults := [fault for path, fault in draft.faults.items() if path in new and not isinstance(fault, Remark)]:
         raise InputError(faults[0])
     rewrite(writer, embedder, draft)

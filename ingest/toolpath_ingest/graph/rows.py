@@ -150,7 +150,9 @@ def _tests(tool: ToolSchema, source: str, merged: Merged) -> list[Row]:
     entities = {rows.entity: merged.map.entities[rows.entity] for rows in tool.metadata.facts.returns or ()}
     rows = []
     for place, facts in tool.metadata.facts.parameters.items():
-        tests = [("FILTERS", facts.filters, facts.op or "eq")] if facts.filters else []
+        tests: list[tuple[str, str, str | None]] = (
+            [("FILTERS", facts.filters, facts.op or "eq")] if facts.filters else []
+        )
         tests += [
             ("SORTS", field, None) for field in dict.fromkeys(each.removeprefix("-") for each in facts.sorts or ())
         ]

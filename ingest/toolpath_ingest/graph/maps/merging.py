@@ -104,10 +104,10 @@ def _merges(inferred: SourceMap, facts: Flat) -> dict[str, str]:
         target = merges.get(name, name)
         kept = inferred.entities.get(target, EntityFacts())
         keys = facts.get(("entities", target, "key")) or kept.key
-        old, new = (gone.key or [None])[0], (keys or [None])[0]
+        old, new = next(iter(gone.key or ()), None), next(iter(keys or ()), None)
         # The key of an entity that nothing returns was named after a parameter, and gives way to a stated one.
         is_replaced = old not in kept.fields if name != target else name not in returned and old not in (keys or ())
-        is_declared = ("entities", target, "fields", old, "type") in facts
+        is_declared = ("entities", target, "fields", str(old), "type") in facts
         if isinstance(old, str) and isinstance(new, str) and is_replaced and not (new in gone.fields or is_declared):
             merges[f"{name}.{old}"] = f"{target}.{new}"
     return merges

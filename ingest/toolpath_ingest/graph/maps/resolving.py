@@ -19,6 +19,10 @@ Entities = Mapping[str, Mapping[str, EntityFacts]]  # by source and name
 _ENTITY_NAME = re.compile(r"[\w-]{1,200}")
 
 
+class Remark(str):
+    """A fault that does not stop a fact, since a map is there to correct its document."""
+
+
 class Names:
     """The entities that one source's facts may name: its own, and those of the `others`."""
 
@@ -137,9 +141,8 @@ class _Checker:
             fields = [value] if key == "filters" else [each.removeprefix("-") for each in value]
             yield from (self._not_in_rows(path[1], field) for field in fields)
         elif key == "paging" and path[-1] in ("next", "total", "pages", "more", "done"):
-            # Schemas often leave these out, so only a near miss is a fault.
-            paths = [each for each, _ in leaves(self._tools[path[1]].output_schema or {})]
-            yield self._no_path(path[1], value) if difflib.get_close_matches(value, paths, 1, 0.85) else None
+            fault = None if value == NO_KEY or value.startswith("header:") else self._no_path(path[1], value)
+            yield fault and Remark(fault)
         elif key == "effect" and self._tools[path[1]].metadata.workflow:
             yield f"{path[1]} is a saved plan, which does what its steps do. Set the effect of a step."
 
@@ -177,12 +180,15 @@ class _Checker:
         yield from (_no_field(rows["entity"], entity, field) for field in rows.get("fields", ()))
 
     def _no_path(self, tool: str, path: str) -> str | None:
+        """A path that is nearly one of the schema's is taken for a slip, and any other for a correction."""
         schema = self._tools[tool].output_schema
         if schema_at(schema, path) is not None:
             return None
         paths = [each for each, _ in leaves(schema or {})]
-        paths += [each.rpartition(".")[0] for each in paths]
-        return f"The result of {tool} has no path {path!r}.{nearest(path, filter(None, paths))}"
+        paths += filter(None, [each.rpartition(".")[0] for each in paths])
+        fault = f"The result schema of {tool} has no path {path!r}.{nearest(path, paths)}"
+        close = difflib.get_close_matches(_bare(path), {*map(_bare, paths)}, 1, 0.8)
+        return fault if close and close[0] != _bare(path) else Remark(fault)
 
     def _not_in_rows(self, tool: str, field: str) -> str | None:
         returns = [rows for rows in self._map.tools[tool].returns or () if rows.entity in self._map.entities]
@@ -196,3 +202,7 @@ def _no_field(name: str, entity: EntityFacts, field: str) -> str | None:
     if has_field(entity, field):
         return None
     return f"{name} has no field {field!r}.{nearest(field, entity.fields)} Give a new one a `type` under `fields`."
+
+
+def _bare(path: str) -> str:
+    return re.sub(r"[\W_]", "", path[:200].lower())

@@ -74,4 +74,4 @@ class ShownMap:
             notes[path] = note
         notes |= {("tools", name): name for name, title in self._titles.items() if title != name}
         notes.pop(("me",), None)
-        return notes | {path: f"no longer fits: {fault}" for path, fault in draft.faults.items() if path != ("me",)}
+        return notes | {path: f"does not fit: {fault}" for path, fault in draft.faults.items() if path != ("me",)}

@@ -5,7 +5,7 @@ from statistics import mean
 
 from benchmarks.common import CASES, row, suite
 from benchmarks.wordings import eight_vendors, has, read
-from toolpath import Catalog, ToolpathError
+from toolpath import Catalog, FindError, ToolpathError
 
 FURTHER = {
     "slack": "specs/slack.json",
@@ -90,8 +90,11 @@ def outcomes(catalog, cases, path):
 
 
 def planned(catalog, calls):
+    """The plan's tools. A suggestion is taken, as an agent would take it."""
     try:
         return [catalog.tool(step.name) for step in catalog.resolve(calls).steps]
+    except FindError as error:
+        return planned(catalog, error.suggestion) if error.suggestion else []
     except ToolpathError:
         return []
 

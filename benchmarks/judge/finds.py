@@ -30,7 +30,7 @@ class Drawer:
             find |= self._conditions(row) if rng.random() < 0.2 else {}
         elif shape == "absent":
             find["name"] = rng.choice(
-                [row.values["name"][:-1], f"{row.values['name']} 9", row.values["name"].split()[0]]
+                [row.values["name"][:-1].strip(), f"{row.values['name']} 9", row.values["name"].split()[0]]
             )
         elif shape == "ranked":
             find |= (self._conditions(row) if rng.random() < 0.4 else {}) | self._ranking(entity)

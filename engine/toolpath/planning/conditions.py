@@ -11,6 +11,7 @@ from toolpath.planning.parameters import plain_required
 from toolpath.planning.relations import Relation, default_relation, foreign_keys, relations
 from toolpath.planning.sources import Constant
 from toolpath.planning.suggestions import Misfit, fact, likely, nearest, qualified, with_condition
+from toolpath.query.columns import TALLY
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import Group, mapped
@@ -31,7 +32,14 @@ class Conditions:
         self._bind = bind
 
     def bound(self) -> tuple[Test, ...]:
-        return mapped(self._find.where, self._condition)
+        counted = self._counted_for_sort()
+        return (*mapped(self._find.where, self._condition), *([counted] if counted else []))
+
+    def _counted_for_sort(self) -> Tally | None:
+        """A sort by the number of children needs them counted, by a test that every row passes."""
+        name = (self._find.sort or "").lstrip("+-")
+        is_count = name.endswith(".count") and not fields_called(self._entity, name)
+        return self._tally(Where(name.removesuffix(".count"), "gte", 0)) if is_count else None
 
     def sort(self) -> Sort | None:
         if self._find.sort is None:
@@ -44,6 +52,8 @@ class Conditions:
         orders = {(each.returns.order or "").lstrip("-") for each in self._entity.lists}
         if name in orders and not fields_called(self._entity, name):
             return Sort(name, is_descending)  # only the list's own order tells
+        if self._counted_for_sort():
+            return Sort(TALLY, is_descending)
         if name.endswith(".count") and not fields_called(self._entity, name):
             return Sort(self._list(self.field(name.removesuffix(".count"), fix), fix), is_descending, counts=True)
         is_role = canonical(name) == "name" and self._entity.facts.name and not fields_called(self._entity, name)
@@ -76,7 +86,7 @@ class Conditions:
             return with_condition(self._find, where, replace(where, field=other))
 
         if where.counts:
-            return self._count(where, fix)
+            return self._tally(where) or self._size(where, fix)
         own = fields_called(entity, name)
         keyed = [each for each in foreign_keys(entity) if each.is_called(name) or _is_under(each, own)]
         is_plain = len(own) == 1 and own[0] in entity.facts.fields and own[0] not in entity.foreign_keys
@@ -273,7 +283,7 @@ class Conditions:
         is_given = where.operator == "eq" and where in self._find.where and not isinstance(where.value, Find)
         return Argument(place, where.value) if place and is_given else None
 
-    def _count(self, where: Where, fix: Callable[[str], Find]) -> Test:
+    def _tally(self, where: Where) -> Tally | None:
         """A child's own list outranks a list inside the row, which may be shortened."""
         children = self._entities.children(self._entity)
         wanted = canonical(where.field)
@@ -287,6 +297,10 @@ class Conditions:
             relation = next(named, None) or default_relation(child, self._entity, found)
             if relation and (relation.listed is not None or (relation.forward and not is_key_list)):
                 return Tally(child, relation, where.operator, where.value)
+        return None
+
+    def _size(self, where: Where, fix: Callable[[str], Find]) -> Comparison:
+        children = self._entities.children(self._entity)
         path = self.field(where.field, fix, also=[name or short(key) for key, name in children])
         plain = with_condition(self._find, where, replace(where, counts=False))
         return Comparison((self._list(path, lambda _: plain),), where.operator, where.value, counts=True)

@@ -175,6 +175,7 @@ class Entities:
         )
         self._called = called
         self._by_key: dict[str, Entity] = {}
+        self._children: dict[str, list[tuple[str, str | None]]] = {}
         self._asked: set[tuple[str, str]] = set()  # each prefix with a name
 
     def __getitem__(self, key: str) -> Entity:
@@ -220,7 +221,9 @@ class Entities:
 
     def children(self, entity: Entity) -> list[tuple[str, str | None]]:
         """Each entity that refers to this one or is listed under it, with the list's name."""
-        return queries.children(self.session.reader, key=entity.key, only=self.session.only)
+        if entity.key not in self._children:
+            self._children[entity.key] = queries.children(self.session.reader, key=entity.key, only=self.session.only)
+        return self._children[entity.key]
 
     def me(self, source: str) -> Entity:
         key = queries.me(self.session.reader, source=source)

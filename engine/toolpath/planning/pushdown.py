@@ -12,7 +12,7 @@ from toolpath.planning.filters import filter_expression
 from toolpath.planning.parameters import accepted, in_form, required_places, schema_of
 from toolpath.planning.plan import Origin
 from toolpath.planning.sources import Column, Constant, Question, Source
-from toolpath.query.columns import COUNT
+from toolpath.query.columns import COUNT, TALLY
 from toolpath.query.items import Item
 from toolpath.query.ordering import DAY, Scale
 from toolpath.query.predicates import Condition, Group, Predicate, leaves, mapped
@@ -136,6 +136,9 @@ class _Scan:
 
     def sort(self, bound: Bound, sort: Sort) -> bool:
         """The server's order lets a scan stop early, and serves alone where the rows lack the field."""
+        if sort.field == TALLY:
+            self.item = replace(self.item, sort=str(sort))
+            return any(each.tally for each in leaves(self.item.conditions[-1:]))
         is_field = sort.field in self._entity.facts.fields or "{" in sort.field or sort.counts or "." in sort.field
         column = self._entity.column(sort.field, self._returns) if is_field else None
         sorters = {

@@ -13,6 +13,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -20,6 +21,7 @@ from toolpath_ingest.model.map import EntityFacts, Returns
 from toolpath_ingest.model.paths import members_of, values_at
 
 LAST, COUNT = ".(last)", ".(count)"
+TALLY = "#count"  # as a sort: by what the last `count` condition counts
 
 Lineage = dict[str, int]  # for each list on the way to a value, which of its items
 
@@ -39,7 +41,7 @@ class Row:
         """The column's values, through any lists. There are none where the row does not show it."""
         if column == "@":
             return [self.value]
-        return values_at(self.value, column) or self._computed(column)
+        return ([] if is_computed(column) else values_at(self.value, column)) or self._computed(column)
 
     def scalars(self, column: str) -> list[Any]:
         """The column's plain values that are not empty."""
@@ -87,6 +89,7 @@ def compound(columns: Sequence[str]) -> str:
     return columns[0] if len(columns) == 1 else f"({','.join(columns)})"
 
 
+@lru_cache(maxsize=1024)
 def is_computed(column: str) -> bool:
     return column.startswith(("^", "(")) or column.endswith((LAST, COUNT)) or "{" in column
 

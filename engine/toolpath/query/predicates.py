@@ -61,9 +61,12 @@ def passes(predicate: Predicate, row: Row, scales: Mapping[str, Scale]) -> bool:
         results = (passes(part, row, scales) for part in predicate.parts)
         return any(results) if predicate.kind == "any" else all(results) == (predicate.kind == "all")
     if isinstance(predicate.tally, Counter):
-        values = [sum(predicate.tally[str(key)] for key in row.scalars(predicate.key))]
-        return holds(values, predicate.operator, predicate.value)
+        return holds([tallied(predicate, row)], predicate.operator, predicate.value)
     return holds(row.values(predicate.key), predicate.operator, predicate.value, scales.get(predicate.key))
+
+
+def tallied(condition: Condition, row: Row) -> int:
+    return int(sum(condition.tally[str(key)] for key in row.scalars(condition.key)))
 
 
 def holds(values: list[Any], test: Operator, wanted: Any, scale: Scale = None) -> bool:

@@ -1,14 +1,15 @@
 """Applies what stands in a reference's brackets to real rows."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from toolpath.query.columns import Row
+from toolpath.query.columns import TALLY, Row
 from toolpath.query.items import Item
 from toolpath.query.ordering import Incomparable, ranks
-from toolpath.query.predicates import Condition, Group, Predicate, leaves, passes
+from toolpath.query.predicates import Condition, Group, Predicate, leaves, passes, tallied
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.text.words import folded
@@ -69,6 +70,8 @@ def with_ranks(item: Item, rows: list[Row], where: str) -> Ranked:
     column = (item.sort or "").removeprefix("-")
     if column in ("", "#"):
         return [(list(row.lineage.values()) if column else None, row) for row in rows]
+    if column == TALLY and (counts := [each for each in leaves(item.conditions) if isinstance(each.tally, Counter)]):
+        return [(tallied(counts[-1], row), row) for row in rows]
     values = [row.scalars(column)[:1] for row in rows]
     with _ordering(where):
         found = iter(ranks([each[0] for each in values if each], dict(item.scales).get(column)))

@@ -1,6 +1,6 @@
 """The lists that a finished step's calls began, read as far as a selection needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, product
 from typing import Any
 
@@ -34,7 +34,11 @@ class Lookups:
         is_expected = any(each.at == f"{self.at}[]" for each in self.tool.metadata.facts.returns or ())
         if not is_expected and not all(len(each) == 1 and isinstance(each[0], list) for each in found):
             return None
-        scans = [(root, arguments) for root in roots for arguments in self._variants(dict(root.arguments), item)]
+        scans = [
+            (replace(root, lineage=root.lineage | {f"variant {self.step}{item.also}": at}) if item.also else root, each)
+            for root in roots
+            for at, each in enumerate(self._variants(dict(root.arguments), item))
+        ]
         lists = list(self.send.map(lambda scan: self._scan(*scan, item), scans))
         if item.retry and not self._has_match(lists, item):
             return self._retried(scans, item) or lists

@@ -95,7 +95,9 @@ def _subject(route: Route, entities: Entities, slots: list[Slot]) -> Entity | No
     if rows and route.tool.metadata.graphql and route.reads:
         return rows
     # A verb that is not known stays in the noun, as in `escalate_ticket`, and `get_ticket_history` adds a part.
-    shorter = [noun[:end] for end in range(len(noun) - 1, 0, -1)] + ([] if route.reads else [noun[1:]])
+    shorter = [noun[:end] for end in range(len(noun) - 1, 0, -1)] + (
+        [] if route.reads else [noun[1:], collection.prefix]
+    )
     is_listing = route.reads and route.items is not None and route.items.many
     takes_one = any(slot.required and not slot.is_list and split_key(slot.name) == ((), "id") for slot in slots)
     options = [noun, collection.prefix[-1:], *shorter]
@@ -170,11 +172,15 @@ def _declared(route: Route, slot: Slot, entities: Entities) -> Reference | None:
 
 def _is_new(route: Route, slot: Slot, reference: Reference, subject: Entity | None) -> bool:
     """What a tool is told of the row that it makes or changes, such as its name, refers to nothing."""
-    if route.reads or reference.targets[0][0] is not subject or subject is None:
+    (named, kind), holder = split_key(slot.name), holder_of(slot)
+    if route.reads or subject is None:
         return False
-    holder = holder_of(slot)
-    role = split_key(slot.name)[0] or (name_words(holder.name) if holder else ())
-    if role and not subject.is_called(role):
+    if kind in ("name", "username") and not holder:
+        is_attribute = canonical(slot.name) in ("name", "username", "login") and canonical(slot.name) in subject.members
+        if (is_attribute and route.creates) or name_words(slot.name)[0] == "new":
+            return True
+    role = named or (name_words(holder.name) if holder else ())
+    if reference.targets[0][0] is not subject or (role and not subject.is_called(role)):
         return False  # a parent, a manager
     return (route.creates and not slot.is_list and subject.is_called(route.collection.noun)) or route.at_item
 

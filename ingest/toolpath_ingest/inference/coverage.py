@@ -95,6 +95,25 @@ def add_spellings(listing: Listing, facts: EntityFacts) -> None:
     listing.returns.fields, listing.returns.lacks = spelled or None, list(lacks) or None
 
 
+def keep_listed_names(listings: list[Listing], entities: dict[str, EntityFacts]) -> None:
+    """A name that no list shows would cost a read of each row, so it serves only where there is no other."""
+    shown: dict[str, set[str]] = {}
+    for each in listings:
+        if each.returns.covers in ("all", "matches"):
+            lacks = each.returns.lacks or ()
+            names = entities[each.entity.name].name or ()
+            paths = {name: re.findall(r"\{(.+?)\}", name) or [name] for name in names}
+            listed = [
+                name
+                for name in names
+                if not any(f"{path}.".startswith(f"{top}.") for path in paths[name] for top in lacks)
+            ]
+            shown.setdefault(each.entity.name, set()).update(listed)
+    for entity, listed_names in shown.items():
+        facts = entities[entity]
+        facts.name = [name for name in facts.name or () if name in listed_names] or facts.name
+
+
 def signed_in_user(listings: list[Listing], entities: Entities) -> str | None:
     """The name of the tool that returns the caller."""
     found = []
@@ -175,6 +194,8 @@ def _cover(listing: Listing, taken: list[Entity], key: Slot | None) -> None:
     is_picked = rows is route.items and (
         route.at_item or (key is not None and listing.entity.is_called(route.collection.noun))
     )
+    if route.at_item and rows.is_main and not rows.label and listing.entity is taken[-1] and route.picks[-1].parameters:
+        is_picked = is_picked or split_key(route.picks[-1].parameters[-1])[1] == "id"  # a list of one
     if is_picked and key and key.is_list:
         returns.covers = "some"
     elif not route.reads:

@@ -6,7 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.names import Noun, ends_alike, is_person, split_key, title_nouns, without_subset
+from toolpath_ingest.inference.names import (
+    Noun,
+    ends_alike,
+    is_person,
+    split_key,
+    title_nouns,
+    without_relation,
+    without_subset,
+)
 from toolpath_ingest.inference.routes import Collection, Route
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.model import Json
@@ -188,8 +196,12 @@ class Entities:
                 return entity
         if collection.creates and not collection.parent:
             return None
+        if len(found := self._viewed(collection, samples)) == 1:
+            return found[0]
         if named and not ends_alike(named, collection.noun):  # `/members/{user_id}`
-            found = self.called(named, collection) or [*filter(None, [self.person()] * is_person(named))]
+            found = self.called(without_relation(named), collection) or [
+                *filter(None, [self.person()] * is_person(named))
+            ]
             if len(found) == 1 and all(found[0].fits(rows) and rows.id_path() for rows in samples[:1]):
                 return None if collection.creates and samples and not found[0].likeness(samples[0]) else found[0]
         found = self.called(collection.noun, collection) or self.called(without_subset(collection.noun), collection)
@@ -204,6 +216,20 @@ class Entities:
         # What is returned at `/report/users/{userId}` may be about a user without being one.
         is_report = (named or not collection.creates) and not any(rows.many or rows.id_path() for rows in samples)
         return found[0] if not samples or is_report else None
+
+    def _viewed(self, collection: Collection, samples: list[Rows]) -> list[Entity]:
+        """The entity that `/reports/users/{user_id}` or `/attachments/thumbnail/{id}` shows a side of."""
+        prefix, named = collection.prefix, _named(collection)
+        if any(not route.reads for route in collection.routes):
+            return []
+        if not lexicon.VIEWS.isdisjoint(prefix) and named in ((), collection.noun):
+            return self.called(collection.noun, collection)
+        is_listed = any(not route.at_item for route in collection.routes)
+        return (
+            self.called(prefix, collection)
+            if named in ((), prefix) and not samples and not is_listed and collection.routes
+            else []
+        )
 
     def _has_other_parent(self, entity: Entity, collection: Collection) -> bool:
         """The comments of a photo are not those of a post."""
@@ -325,7 +351,7 @@ class Entities:
                     entity = self.recognize(rows, rows.label, route.collection)
                 if entity and (is_typed or not entity.samples):
                     self._learn(entity, rows)
-                if entity and is_list:
+                if entity and is_list and (is_typed or entity is not self.of_rows[holder]):
                     self.of_rows[rows] = entity
                     route.rows.append(rows)
 

@@ -212,4 +212,6 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
         found = own + contacts + whole
     else:
         found = own + headings
-    return list(dict.fromkeys(found or present(*lexicon.LESSER_NAMES)[:1] or contacts))
+    return list(
+        dict.fromkeys(found or [path for path in present(*lexicon.LESSER_NAMES) if "[" not in path][:1] or contacts)
+    )

@@ -29,6 +29,8 @@ from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.inference.slots import Slot, holder_of
 from toolpath_ingest.text.words import canonical, nouns
 
+_REFERENCE_SIZE = 6  # members of an object that only points at a row
+
 
 @dataclass(frozen=True)
 class Reference:
@@ -52,13 +54,15 @@ class References:
     def of(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
         """What a value refers to. `subject` is the entity whose row or tool it is in."""
         named, kind = split_key(slot.name)
-        if self._entities.called(name_words(slot.name)) and not self._entities.called(named):
+        if self._entities.called(name_words(slot.name)) and not self._entities.called(named) and kind != "id":
             named, kind = name_words(slot.name), None  # a promotion code
         said = mention(slot.description)
         is_foreign = not lexicon.FOREIGN.isdisjoint(named) and not self._entities.called(named)
         if not slot.may_be_key or is_foreign or (said and said.is_elsewhere) or _is_credential(slot):
             return None
-        if slot.name == "reference" and slot.within and len(slot.beside) <= 6:  # FHIR: `{"reference": "Patient/7"}`
+        if (
+            slot.name == "reference" and slot.within and len(slot.beside) <= _REFERENCE_SIZE
+        ):  # FHIR: `{"reference": "Patient/7"}`
             entity = self.embedded(slot.within, subject, near)
             key = key_field(entity, "id") if entity and "resourcetype" in entity.members else None
             return (
@@ -70,12 +74,15 @@ class References:
             return self._of_object(slot, subject, near) if kind and holder_of(slot) else None
         if typed := self._typed(slot, named, near):
             return typed
+        is_role = is_person(named) or named[-1] in lexicon.RELATIONS
+        if is_role and any(canonical(name) == "".join(named) + "type" for name in slot.beside):
+            return None  # an `owner_id` beside an `owner_type`
         if kind == "ref" and any(split_key(name) == (named, "id") for name in slot.beside):
             return None  # what the other thing calls this one
         found, described = self._named(named, subject, near), self._described(slot, near)
         if described and described.targets[0][0] is subject and not lexicon.RELATIONS.intersection(named):
             described = described if is_person(named) or subject in found else None  # "an identifier for this row"
-        is_role = not found or is_person(named) or named[-1] in lexicon.RELATIONS
+        is_role = is_role or not found
         if described and is_role and (kind in ("id", "ref") or (said and kind == said.key) or _may_hold_a_key(slot)):
             return described
         if not found:
@@ -90,7 +97,7 @@ class References:
         if (
             kind is None
             and not (described and described.targets[0][0] is found[0])
-            and not self._is_evident(slot, targets[0])
+            and not self._is_evident(slot, targets[0], near)
         ):
             return Reference(targets, f"`{slot.name}` may hold a name or other text, and not a key")
         return Reference(targets)
@@ -189,17 +196,24 @@ class References:
         others = [each for kind in said.kinds for each in self._entities.called(kind, near)]
         return any(each is not subject for each in others)
 
-    def _is_evident(self, slot: Slot, target: Target) -> bool:
+    def _is_evident(self, slot: Slot, target: Target, near: Collection | None) -> bool:
         """Whether a value with an entity's bare name, such as `customer`, holds its key."""
-        (entity, path), noun = target, without_relation(name_words(slot.name))
+        (entity, path), noun = target, name_words(slot.name)
+        is_relation = lexicon.RELATIONS.issuperset(noun)  # a `parent` may be of another entity
         if slot.kind in ("integer", "number"):
             return not _is_count(slot)
         if slot.schema.get("format") in ("uuid", "uri") or "id" in described_keys(slot.description):
-            return True
-        if (holder := holder_of(slot)) and not slot.required and (holder.within or not is_wrapper(holder.name)):
+            return not is_relation
+        holder = holder_of(slot)
+        if holder and not slot.required and (holder.within or not is_wrapper(holder.name)):
             return False
-        is_plain = noun[-1] not in lexicon.GENERIC and "".join(noun) in ("".join(entity.noun), *self._by_name)
-        return (is_plain or (entity.is_called(noun) and slot.required)) and entity.keys[path,] > 0
+        parents = self._entities.owners(entity.home.parent) if entity.home else []
+        if not entity.keys[path,] or (parents and parents[0] not in self._entities.owners(near)):
+            return False
+        if target in self._by_name.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC:
+            return True
+        is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
+        return (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
 
     def _of_role(self, slot: Slot, person: Entity) -> Reference | None:
         """`assignee_id`, `created_by`."""
@@ -213,7 +227,7 @@ class References:
 
     def _typed(self, slot: Slot, named: Noun, near: Collection | None) -> Reference | None:
         """An `item_id` beside an `item_type` whose values are entities."""
-        if split_key(slot.name)[1] != "id":
+        if split_key(slot.name)[1] != "id" or (not named and len(slot.beside) > _REFERENCE_SIZE):
             return None
         stem = "".join(named)
         name = next((each for each in slot.beside if canonical(each) in (stem + "type", stem + "kind")), "")

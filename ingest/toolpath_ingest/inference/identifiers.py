@@ -2,7 +2,7 @@
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.names import alternatives, ends_alike, name_words, split_key
+from toolpath_ingest.inference.names import alternatives, ends_alike, name_words, split_key, without_relation
 from toolpath_ingest.inference.prose import described_keys, offered_keys
 from toolpath_ingest.inference.routes import Pick, Route
 from toolpath_ingest.inference.rows import Rows, is_plain
@@ -85,7 +85,7 @@ def fields_taken(entity: Entity, name: str, schema: Json) -> list[str]:
             for key in described_keys(description)
             for each in (("login", "slug", key) if key == "name" else (key,))
         ]
-        kinds += ["id", "number", "slug", "username", "key", "code", "name", "sha"]
+        kinds += ["id", "number", "slug", "username", "key", "code", "name", "sha"] if _is_own(name, entity) else ["id"]
         fields = [path for each in kinds if (path := key_field(entity, each))]
         best = best or next((path for path in fields if types_agree(main_type(schema), type_of(entity, path))), None)
         best = best or next(iter(fields), None)
@@ -104,7 +104,7 @@ def _keys_of(pick: Pick, entities: Entities) -> dict[str, list[Target]]:
     ids = [name for name in pick.parameters if split_key(name)[1] == "id" and _is_own(name, entity)]
     name = next(iter(ids or [each for each in pick.parameters[::-1] if _is_own(each, entity)]), pick.parameters[-1])
     (named, kind), schema = split_key(name), properties.get(name, {})
-    others = [] if _is_own(name, entity) else entities.called(named, pick.collection)
+    others = [] if _is_own(name, entity) else entities.called(without_relation(named), pick.collection)
     inner = _inside(entity, name, schema) if others else None
     paths = (
         [inner]

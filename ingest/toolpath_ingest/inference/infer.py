@@ -1,7 +1,7 @@
 """From a source's tools to its map, in passes: routes, entities, keys, coverage, parents, paging, filters."""
 
 from toolpath_ingest.inference.arguments import Arguments, add_namesakes, argument_keys, own_keys, slots_in
-from toolpath_ingest.inference.coverage import Listing, add_spellings, listings_of, signed_in_user
+from toolpath_ingest.inference.coverage import Listing, add_spellings, keep_listed_names, listings_of, signed_in_user
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.fields import described, foreign_keys
 from toolpath_ingest.inference.foreign_keys import Reference, References, is_wrapper, relation_of
@@ -45,6 +45,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     for route in routes:
         _add_keys(knowledge, route, paths[route], arguments[route])
     _add_returns(knowledge, listings)
+    keep_listed_names(listings, knowledge.map.entities)
     _doubt_unseen_lists(knowledge, routes, entities)
     _add_links(knowledge, tools)
     knowledge.map.me = signed_in_user(listings, entities)
@@ -56,7 +57,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
 def _required_entities(route: Route, entities: Entities, arguments: Arguments) -> list[Entity]:
     picked = [entities.of_collection[pick.collection] for pick in route.picks]
     given = [each.targets[0][0] for slot, each in arguments[route].items() if slot.required and not each.doubt]
-    return list(dict.fromkeys(picked + given))
+    return list(dict.fromkeys([each for each in given if each not in picked] + picked))
 
 
 def _add_entities(

@@ -27,7 +27,7 @@ KEY_WORDS = {
 NATURAL_KEYS = _set("sku isbn ean upc gtin vin iban imei barcode serial symbol email")
 # `request_id` and `external_user_id` identify nothing that the API holds.
 NOT_ENTITIES = _set(
-    "request correlation trace idempotency mutation client unique tracking tax national type display reference"
+    "request correlation trace idempotency mutation client unique tracking tax national type display reference global"
 )
 FOREIGN = _set("external ext remote foreign third legacy your own temporary temp local federated social")
 # These only look like `userid`. Words with a vowel before the ending, such as `paid`, need no list.
@@ -59,8 +59,10 @@ DECORATION = _set(
     """dto response result simplified simple minimal full short compact summary detail base object model schema
     resource entity nullable public private bean data out output read representation information extended get
     create created search paginated wrapper obj objs def json my ref brief lite mini basic partial slim nested
-    expanded serializer resp main api domain"""
+    expanded serializer resp"""
 )
+
+PACKAGES = _set("main api domain type entity model")  # as in `models.User`
 
 # Paths and the names of operations
 PATH_NOISE = _set("api rest json xml rpc")
@@ -71,6 +73,7 @@ MAKING = _set("create new add insert register")
 SELF = _set("me my mine myself self current viewer whoami authenticated")
 PREPOSITIONS = _set("by for from with in of to on under")
 NEUTRAL = _set("admin administration management manage core public internal service")
+VIEWS = _set("report metric statistic analytic usage watch preview")  # `/reports/users` is about users
 # A list with one of these words holds only a part of its entity. Those of the first set also give its order.
 RANKED = _set("top popular trending best bestseller bestselling hot featured recommended suggested similar")
 SUBSETS = RANKED | _set(

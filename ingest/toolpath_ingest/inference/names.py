@@ -10,7 +10,7 @@ from toolpath_ingest.inference.lexicon import ID_WORDS as ID_WORDS
 from toolpath_ingest.inference.lexicon import SPELLINGS as SPELLINGS
 from toolpath_ingest.inference.old_names import is_generic as is_generic
 from toolpath_ingest.inference.old_names import is_relation as is_relation
-from toolpath_ingest.text.words import nouns
+from toolpath_ingest.text.words import canonical, nouns
 
 Noun = tuple[str, ...]
 
@@ -80,7 +80,7 @@ def is_person(role: Noun) -> bool:
 def title_nouns(title: str) -> tuple[Noun, ...]:
     """What a schema's name may mean, the fullest first: `ProjectBriefDto` is a project brief before it is a project."""
     pieces = re.sub(r"\.v\d+$", "", title).split(".")
-    name = "_".join(pieces) if len(pieces) == 2 else pieces[-1]
+    name = "_".join(pieces) if len(pieces) == 2 and canonical(pieces[0]) not in lexicon.PACKAGES else pieces[-1]
     said = tuple(word for word in nouns(name) if not re.fullmatch(r"v?\d+", word))
     found = [said[: said.index("with", 1)] if "with" in said[1:] else said]  # a `ScreenWithTab` is a screen
     while len(last := found[-1]) > 1 and not lexicon.DECORATION.isdisjoint((last[0], last[-1])):

@@ -90,7 +90,7 @@ class Route:
         if any(split_key(name) == (noun, "id") for name in self.tool.parameters["properties"]) and self.picks:
             return False
         is_bare_post = api is not None and api.method == "POST" and nouns("_".join(self.said))[-len(noun) :] == noun
-        has_verb = any(_is_verb(word) for word in self.said)
+        has_verb = any(map(_is_verb, self.said)) or self.said[-1:] == ["update"]
         return (is_bare_post and not has_verb) or not lexicon.MAKING.isdisjoint(self.said)
 
 
@@ -124,7 +124,7 @@ def _layout(paths: list[tuple[ToolSchema, list[str]]]) -> _Layout:
         parts = whole[layout.base :]
         for at, (segment, following) in enumerate(pairwise(parts)):
             is_picked = any(_may_pick(name, tool) for name in _TEMPLATE.findall(following))
-            if is_picked and (at == 0 or segment.endswith("s")) and not _is_call(segment):
+            if is_picked and (at == 0 or segment.endswith("s") or not _is_verb(segment)) and not _is_call(segment):
                 layout.things.add(segment)
         layout.has_self |= parts == ["user"] and tool.effect == "read" and not tool.parameters["properties"]
     return layout
@@ -243,6 +243,14 @@ def _without_verb(said: list[str], tool: ToolSchema, *, is_alone: bool) -> list[
     is_call = api is None or (api.method == "POST" and is_alone and "{" not in api.path and api.path[-1] != "s")
     if verb is None and is_call and len(said) > 1 and said[0] in ACTION_OF and tool.effect != "read":
         verb = 0  # `refund_order`
+    if (
+        verb is None
+        and said[-1:]
+        and said[-1] in ACTION_OF
+        and tool.effect != "read"
+        and not (api and (is_alone or len(said) > 1))
+    ):
+        verb = len(said) - 1 if not is_alone or len(said) > 1 else None  # `orders.refund`, `order_update`
     if verb is None or (api and api.method != "POST" and said[verb] not in _VIEWS and "." not in api.path):
         return said
     if verb and said[verb] == "list" and (tool.effect != "read" or (api and not said[verb - 1].endswith("s"))):

@@ -147,7 +147,13 @@ def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
             return listed[:1] if listed[0] in named or canonical(listed[0]) != "item" or len(plain) < 1 else []
         return lists if len(plain) <= 1 and lists == holders and subject and subject not in rows.titles else []
     if rows.many:
-        return [name for name in wrapped if name not in lists][:1] if len(plain) <= 1 else []
+        inner = [
+            name
+            for name in wrapped
+            if name not in lists
+            and (len(holders) == 1 or canonical(name) in ("node", "resource") or nouns(name) == subject)
+        ]
+        return inner[:1] if len(plain) <= 1 else []
     if (
         wrapped
         and len(plain) <= _ENVELOPE_SIZE

@@ -14,7 +14,7 @@ from benchmarks.releases import options
 PARTS = (
     "ingest",
     "sources",
-    "joins",
+    "inference",
     "paging",
     "retrieval",
     "wordings",

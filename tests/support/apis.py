@@ -1,15 +1,14 @@
-"""Small APIs in few words, and the fields that inference gives them."""
+"""Small APIs in few words, and the maps that inference gives them."""
 
 import re
 
 from helpers import operation, parameter, spec
-from toolpath_ingest.inference.old_infer import infer
+from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 
 def inferred(source):
     tools = [tool for each in read_sources(source, ReadOptions()) for tool in each.tools]
-    infer(tools)
     return Api(tools)
 
 
@@ -38,23 +37,26 @@ def choice(*values):
 class Api:
     def __init__(self, tools):
         self.tools = tools
+        self.knowledge = infer(tools)
+        self.entities = self.knowledge.map.entities
 
-    def contract(self, name):
-        return next(tool.metadata.api_contract for tool in self.tools if tool.operation == name)
+    def facts(self, operation):
+        return self.knowledge.map.tools[next(tool.name for tool in self.tools if tool.operation == operation)]
 
-    def takes(self, name):
-        """Each place with its fields, joined by spaces."""
-        contract = self.contract(name)
-        places = [(each.name, each) for each in contract.consumes] + [(each.place, each) for each in contract.nested]
-        return {place: " ".join([each.field, *each.other_fields]) for place, each in places if each.field}
+    def takes(self, operation):
+        """Each key parameter with its fields, joined by spaces."""
+        return {place: " ".join(each.is_) for place, each in self.facts(operation).parameters.items() if each.is_}
 
-    def gives(self, name):
-        found = {}
-        for each in self.contract(name).produces:
-            if each.field:
-                found[each.path] = f"{found.get(each.path, '')} {each.field}".strip()
-        return found
+    def refers(self, entity):
+        """Each foreign key of an entity, in the same form."""
+        return {path: " ".join(each.is_) for path, each in self.entities[entity].fields.items() if each.is_}
 
-    def output(self, name, field):
-        outputs = [each for each in self.contract(name).produces if each.field == field]
-        return max(outputs, key=lambda each: each.confidence)
+    def returns(self, operation):
+        """Each item of `returns` as its entity, path, coverage and any name, such as "file items[] all recent"."""
+        found = self.facts(operation).returns or ()
+        return [" ".join(filter(None, (each.entity, each.at, each.covers, each.as_))) for each in found]
+
+    def doubts(self):
+        """Each doubt's guess, by the tool or entity and the parameter or field that it is about."""
+        names = {tool.name: tool.operation for tool in self.tools}
+        return {(names.get(each.path[1], each.path[1]), *each.path[3:4]): each.guess for each in self.knowledge.doubts}

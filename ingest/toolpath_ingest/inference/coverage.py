@@ -213,6 +213,8 @@ def _list_name(listing: Listing, taken: list[Entity]) -> str | None:
     """The words of a tool's path or name that say more than which entity it lists."""
     route, rows, entity = listing.route, listing.rows, listing.entity
     collection, said = route.collection, route.said
+    if rows.is_main and entity.is_called(nouns(route.tool.operation)):
+        return None
     if not rows.is_main and (listing.holder or not entity.is_called(rows.label)):
         said = list(rows.label)
     elif route.at_item:
@@ -228,7 +230,10 @@ def _list_name(listing: Listing, taken: list[Entity]) -> str | None:
     while home and (home.picks or home is collection):
         known += [(word,) for word in home.prefix if word not in lexicon.SUBSETS]
         home = home.parent
+    known += [entity.noun[:-1]] if entity.noun[-1] in ("item", "entry") else []  # the lines of an invoice
     rest = _without(said, known)
+    if not rest and not rows.is_main and not listing.holder:  # one of several lists, which may be there for reference
+        rest = _without(route.said, known)
     is_bare = not route.tool.parameters.get("required") and len(route.tool.parameters["properties"]) < 2
     rest += [word for word in _without(route.condition, known) if word in lexicon.SUBSETS or is_bare]
     silent = lexicon.SELF | _VERBS | (lexicon.NEUTRAL - lexicon.SUBSETS) | {"service", "info", "details"}
@@ -257,7 +262,9 @@ def _read_description(listing: Listing, taken: list[Entity]) -> None:
     route, returns, tool = listing.route, listing.returns, listing.route.tool
     returns.own = route.collection.own or None
     if holder := listing.holder:
-        if not returns.given and _may_be_shortened(listing.rows, holder, tool):
+        if not (taken or returns.own or route.tool.parameters.get("required")) and route.tool.parameters["properties"]:
+            returns.covers = "some"  # of whichever row its optional arguments pick
+        elif not returns.given and _may_be_shortened(listing.rows, holder, tool):
             returns.covers, listing.doubt = "some", "a list inside a row may be shortened"
         return
     headline, prose = _headline(route), plain(tool.description.removeprefix(tool.summary), 400).lower()
@@ -270,6 +277,7 @@ def _read_description(listing: Listing, taken: list[Entity]) -> None:
     if not has_person and any(_OWN.search(each) and not _VISIBLE.search(each) for each in (headline, opening)):
         returns.own = True
     returns.as_ = returns.as_ or _subset(headline, listing) or _subset(opening, listing)
+    prose = f"{headline} {prose}"
     if not lexicon.RANKED.isdisjoint(nouns(returns.as_ or "")) or (returns.covers == "matches" and "relevan" in prose):
         returns.order = "rank"
     elif "updat" not in prose and not any(
@@ -322,6 +330,8 @@ def _subset(sentence: str, listing: Listing) -> str | None:
         for word in before + after
         if word in lexicon.SUBSETS and word not in STOP_WORDS | own and word not in offered
     ]
+    if not {"status", "state", "visibility", *found} & entity.shape and entity.home is listing.route.collection:
+        found = [word for word in found if word not in lexicon.USUAL_STATES]  # its rows know no other
     return found[0].removesuffix("ly") if found else None
 
 

@@ -20,6 +20,8 @@ from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import nouns
 
+_RECEIPT_SIZE = 8  # members
+
 
 @dataclass(eq=False)
 class Entity:
@@ -43,6 +45,12 @@ class Entity:
     @property
     def document(self) -> str:
         return self.home.document if self.home else ""
+
+    @property
+    def is_listed(self) -> bool:
+        return any(
+            route.reads and route.items and route.items.many for each in self.collections for route in each.routes
+        )
 
     def is_called(self, noun: Noun) -> bool:
         return "".join(noun) in self.words
@@ -241,6 +249,8 @@ class Entities:
         home, is_titled = entity.home, entity in self._by_title.get(rows.title, ())
         if home is None:
             return False
+        if collection.document != home.document and entity.samples and not collection.parent:
+            return True
         if not entity.is_called(collection.noun) and not entity.is_called(without_subset(collection.noun)):
             if entity.is_called(_named(collection)) and not ends_alike(entity.noun, collection.noun):
                 return False
@@ -257,8 +267,6 @@ class Entities:
             return False
         if rows.title and entity.samples[0].title and not any(map(entity.is_called, rows.titles)):
             return not entity.shares(rows, 0.9) or ends_alike(rows.titles[0], entity.noun)
-        if not parent and collection.document != home.document:
-            return True
         return _noun_of(collection) != collection.noun and not entity.likeness(rows)
 
     def _entity_of(self, rows: Rows, route: Route) -> Entity | None:
@@ -271,6 +279,8 @@ class Entities:
         if rows.label and rows.label == collection.prefix[-len(rows.label) :] != noun:
             noun = rows.label  # `/genres/movies` lists genres
         settled = self.of_collection.get(collection)
+        if settled and is_items and route.creates and rows.id_path(settled.noun) and rows.title not in self._by_title:
+            return settled
         if settled and rows is route.items and settled.fits(rows) and settled.shares(rows, 0.7):
             known = self._by_title.get(rows.title, [settled])
             if settled in known or not rows.traits:
@@ -278,6 +288,7 @@ class Entities:
         entity = self.recognize(rows, noun, collection) or self._by_context(rows, route)
         if entity and is_items and route.creates and noun and not ends_alike(noun, entity.noun):
             entity = entity if entity in self._by_title.get(rows.title, ()) else None
+        entity = entity or (None if route.reads else self._made(rows, route))
         is_made = is_items and route.creates and not settled and rows.id_path(noun) is not None
         if entity is None and (route.reads or is_made or not tool.metadata.openapi):
             entity = self._new(rows, noun, route)
@@ -312,6 +323,27 @@ class Entities:
         is_like = 2 * len(rows.traits & candidates[0].traits) >= len(rows.traits) or not candidates[0].samples
         is_other = any(not candidates[0].is_called(title) and rows.many for title in rows.titles[:1])
         return candidates[0] if is_like and not is_other and candidates[0].fits(rows) else None
+
+    def _made(self, rows: Rows, route: Route) -> Entity | None:
+        """The entity of which a write's reply gives little more than the id, as in `{"job_id": 7}`."""
+        collection = route.collection
+        if rows.id_path():
+            found = self.called(rows.label, collection) or (
+                self.called(collection.prefix, collection) if not rows.traits else []
+            )
+        else:
+            taken = {split_key(name) for name in route.tool.parameters["properties"]}
+            named = [
+                key[0] for path, _ in rows.members.values() if (key := split_key(path))[1] == "id" and key not in taken
+            ]
+            found = [
+                each
+                for noun in named
+                for each in self.called(noun, collection)
+                if each not in self.owners(collection.parent)
+            ]
+            found = found if len(rows.shape) <= _RECEIPT_SIZE else []
+        return found[0] if len(found) == 1 else None
 
     def _new(self, rows: Rows, noun: Noun, route: Route) -> Entity | None:
         collection, plain = route.collection, without_subset(noun)
@@ -402,6 +434,7 @@ class Entities:
         plain: list[Entity] = []
         for word, group in groups.items():
             addressed = [each for each in group if each.home and each.home.picks] or group
+            addressed = [each for each in addressed if each.is_listed] or addressed
             roots = [each for each in addressed if not each.home or not (each.home.parent or each.home.prefix)]
             if word not in taken and (len(addressed) == 1 or roots):
                 plain.append((roots or addressed)[0])
@@ -433,6 +466,7 @@ class Entities:
 def _primacy(collection: Collection) -> tuple[int, ...]:
     """The collection that is most likely an entity's home comes first."""
     is_subset = without_subset(collection.noun) != collection.noun or collection.own
+    is_subset = is_subset or not (lexicon.SUBSETS | lexicon.VIEWS).isdisjoint(collection.prefix)
     is_unseen = not any(route.items for route in collection.routes)
     return collection.depth, is_subset, is_unseen, len(collection.prefix), len(collection.noun), -len(collection.picks)
 

@@ -58,6 +58,7 @@ class References:
             named, kind = name_words(slot.name), None  # a promotion code
         said = mention(slot.description)
         is_foreign = not lexicon.FOREIGN.isdisjoint(named) and not self._entities.called(named)
+        is_foreign = is_foreign or (slot.within is not None and not lexicon.FOREIGN.isdisjoint(nouns(slot.within.name)))
         if not slot.may_be_key or is_foreign or (said and said.is_elsewhere) or _is_credential(slot):
             return None
         if (
@@ -71,7 +72,7 @@ class References:
                 else None
             )
         if not named:
-            return self._of_object(slot, subject, near) if kind and holder_of(slot) else None
+            return self._of_object(slot, subject, near) if kind and (holder_of(slot) or "[]." in slot.place) else None
         if typed := self._typed(slot, named, near):
             return typed
         is_role = is_person(named) or named[-1] in lexicon.RELATIONS
@@ -117,7 +118,7 @@ class References:
 
     def _of_object(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
         """`assignee.id`."""
-        holder = holder_of(slot)
+        holder = holder_of(slot) or slot.within
         if typed := self._typed(slot, (), near):
             return typed
         if holder is None or slot.within is None:
@@ -265,7 +266,7 @@ class References:
 def _may_hold_a_key(slot: Slot) -> bool:
     """Whatever its description says, a `phone` is no user's id."""
     last = name_words(slot.name)[-1]
-    is_plain = last in lexicon.GENERIC - {"target", "source", "item"} or last in lexicon.NATURAL_KEYS
+    is_plain = last in lexicon.GENERIC - {"target", "source", "item", "body"} or last in lexicon.NATURAL_KEYS
     return split_key(slot.name)[1] is None and not is_plain and last != "phone"
 
 

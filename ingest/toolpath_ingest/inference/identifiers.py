@@ -65,6 +65,7 @@ def key_field(entity: Entity, kind: str) -> str | None:
 def fields_taken(entity: Entity, name: str, schema: Json) -> list[str]:
     """The fields that the parameter which picks a row takes, the best first. None if the rows show none that fits."""
     description, said = schema.get("description", ""), name_words(name)
+    said = said[: said.index("or", 1)] if "or" in said[1:] else said
     kind = None if entity.is_called(said) else split_key(name)[1]
     if has_resource_name(entity) and not own_id(entity) and kind in (None, "id", "name"):
         return []
@@ -106,13 +107,17 @@ def _keys_of(pick: Pick, entities: Entities) -> dict[str, list[Target]]:
     (named, kind), schema = split_key(name), properties.get(name, {})
     others = [] if _is_own(name, entity) else entities.called(without_relation(named), pick.collection)
     inner = _inside(entity, name, schema) if others else None
-    paths = (
-        [inner]
-        if inner
-        else fields_taken(entity, name, schema) or [_unseen_key(entity, name, schema, not others, entities)]
-    )
+    paths = [inner] if inner else fields_taken(entity, name, schema)
+    is_thing = kind == "id" or pick.collection.is_plural or entity.is_listed or (named and _is_own(name, entity))
+    if not paths and is_thing and not (others and not entity.samples):  # `/tarball/{ref}` picks no tarball
+        paths = [_unseen_key(entity, name, schema, not others, entities)]
     found = {name: [(entity, path) for path in paths]}
-    if len(others) == 1 and paths[0] != own_id(entity):  # a member's key is its user's
+    # A member's key is its user's, and so is that of a user who is only ever put under a parent.
+    if entity.home and entity.home.parent and kind == "id" and not any(each.creates for each in entity.collections):
+        others = [each for each in entities.called(named) if each is not entity and each.home and not each.home.parent]
+    elif paths[:1] == [own_id(entity)]:
+        others = []
+    if len(others) == 1:
         found[name] += [(others[0], path) for path in fields_taken(others[0], name, schema)[:1]]
     for other in pick.parameters:
         if other != name:

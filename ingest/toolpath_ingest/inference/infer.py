@@ -44,6 +44,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
             facts.within, facts.belongs_to = _names(within, knowledge), _names(belongs_to, knowledge)
     for route in routes:
         _add_keys(knowledge, route, paths[route], arguments[route])
+        _name_resource(route, entities)
     _add_returns(knowledge, listings)
     keep_listed_names(listings, knowledge.map.entities)
     _doubt_unseen_lists(knowledge, routes, entities)
@@ -111,6 +112,13 @@ def _add_keys(
             )
             if place.replace("[]", "") in (tool.metadata.graphql or {}).get("kinds", ()):
                 knowledge.evidence.append((("tools", tool.name, "parameters", place, "is"), "declared"))
+
+
+def _name_resource(route: Route, entities: Entities) -> None:
+    """`/pulls/comments/{id}` acts on a pull's comment, and `/images/json` on images."""
+    entity = entities.of_collection.get(route.collection)
+    if entity and route.tool.metadata.openapi and route.collection.picks and entity.is_called(route.collection.noun):
+        route.tool.metadata.ai_metadata.resource = entity.name
 
 
 def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:

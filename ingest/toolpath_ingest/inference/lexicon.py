@@ -82,6 +82,7 @@ SUBSETS = RANKED | _set(
     private shared completed unpaid unassigned assigned blocked suspended flagged watched followed due today
     random sample unresolved outstanding online enabled disabled approved rejected cancelled canceled"""
 )
+USUAL_STATES = _set("active pending open public outstanding enabled assigned")
 SHORTENED = _set("preview recent latest first last top truncated sample few most newest")
 SEARCH_TEXT = _set("q query text term keyword search searchterm searchtext searchquery querystring phrase")
 

@@ -8,8 +8,6 @@ from toolpath_ingest.inference.lexicon import GENERIC as GENERIC
 from toolpath_ingest.inference.lexicon import HANDLE_WORDS as HANDLE_WORDS
 from toolpath_ingest.inference.lexicon import ID_WORDS as ID_WORDS
 from toolpath_ingest.inference.lexicon import SPELLINGS as SPELLINGS
-from toolpath_ingest.inference.old_names import is_generic as is_generic
-from toolpath_ingest.inference.old_names import is_relation as is_relation
 from toolpath_ingest.text.words import canonical, nouns
 
 Noun = tuple[str, ...]

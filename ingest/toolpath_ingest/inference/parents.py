@@ -52,27 +52,15 @@ def _within(
     entity: Entity, entities: Entities, lists: list[list[Entity]], routes: list[Route], taken: dict[Route, list[Entity]]
 ) -> list[Entity]:
     """The parents whose keys every tool needs beside the entity's own."""
-    listers = list(dict.fromkeys(each[-1] for each in lists if each))
     if picked := [each for each in entity.collections if each.picks]:
-        if any(pick.whole_name for each in picked for pick in each.picks):
+        chains = {each: [one for one in entities.owners(each.parent) if one is not entity] for each in picked}
+        if not all(chains.values()) or any(pick.whole_name for each in picked for pick in each.picks):
             return []
-        parents = [next((one for one in entities.owners(each.parent) if one is not entity), None) for each in picked]
-        if None in parents:
-            return []
+        homes = [chain for each, chain in chains.items() if each is entity.home or each.rows]
         # `/issues/{number}/labels/{id}` puts a repository's label on an issue.
-        homes = [parent for each, parent in zip(picked, parents, strict=True) if each.creates or each is entity.home]
-        above = {
-            one
-            for each, parent in zip(picked, parents, strict=True)
-            for one in entities.owners(each.parent)[1:]
-            if one in homes and parent in homes
-        }
-        tops = [
-            parent
-            for each, parent in zip(picked, parents, strict=True)
-            if parent in homes and not above & {*entities.owners(each.parent)[1:]}
-        ]
-        return [parent for parent in dict.fromkeys(tops) if parent]
+        parents = [chain[0] for chain in homes]
+        return list(dict.fromkeys(chain[0] for chain in homes if {*parents}.isdisjoint(chain[1:])))
+    listers = list(dict.fromkeys(each[-1] for each in lists if each))
     if addressed := [taken[route] for route in routes if entity in taken[route]]:
         return [parent for parent in listers if all(parent in each for each in addressed)][-1:]
     return listers if len(listers) == 1 and not own_id(entity) and [] not in lists else []

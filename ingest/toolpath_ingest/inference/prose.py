@@ -121,4 +121,4 @@ def _phrases(tokens: Noun) -> tuple[Noun, ...]:
             break
         else:
             phrases[-1].append(token)
-    return tuple(tuple(phrase) for phrase in phrases if phrase)
+    return tuple(tuple(phrase[:-1] if phrase[1:][-1:] == ["object"] else phrase) for phrase in phrases if phrase)

@@ -29,6 +29,7 @@ class Collection:
     parent: "Collection | None"
     document: str
     own: bool  # it lies under `/me`
+    is_plural: bool
     picks: list["Pick"] = field(default_factory=list)
     routes: list["Route"] = field(default_factory=list)  # those that end in it, or in one of its items
 
@@ -83,15 +84,26 @@ class Route:
 
     @property
     def creates(self) -> bool:
-        """A `POST /projects/{id}/users` that takes a `user_id` makes no user."""
-        api, noun = self.tool.metadata.openapi, self.collection.noun
+        """Whether it makes an item of its collection. A `POST /projects/{id}/users` that takes a user's id does not."""
+        api, noun, parameters = self.tool.metadata.openapi, self.collection.noun, self.tool.parameters
         if self.reads or self.at_item:
             return False
-        if any(split_key(name) == (noun, "id") for name in self.tool.parameters["properties"]) and self.picks:
+        given = [
+            split_key(name)
+            for name in parameters["properties"]
+            if all(name not in pick.parameters for pick in self.picks)
+        ]
+        if self.picks and ((noun, "id") in given or (((), "id") in given and "id" in parameters.get("required", ()))):
             return False
+        if not lexicon.MAKING.isdisjoint(self.said):
+            return True
         is_bare_post = api is not None and api.method == "POST" and nouns("_".join(self.said))[-len(noun) :] == noun
-        has_verb = any(map(_is_verb, self.said)) or self.said[-1:] == ["update"]
-        return (is_bare_post and not has_verb) or not lexicon.MAKING.isdisjoint(self.said)
+        is_deed = any(map(_is_verb, self.said)) or self.said[-1:] == ["update"]
+        return (
+            is_bare_post
+            and not is_deed
+            and (bool(self.collection.picks) or self.said[-1].endswith("s") or not self.picks)
+        )
 
 
 @dataclass
@@ -140,7 +152,11 @@ def _base_length(paths: list[list[str]]) -> int:
     base = [column[0] for column in takewhile(lambda column: len({*column}) == 1, zip(*paths, strict=False))]
     for at, part in enumerate(base):
         following = [path[at + 1] if len(path) > at + 1 else "{" for path in paths]
-        if "{" in part or any("{" in each or each.lower() in _VIEWS for each in following):
+        if (
+            "{" in part
+            or (part.endswith("s") and len(paths) < 10)
+            or any("{" in each or each.lower() in _VIEWS for each in following)
+        ):
             return at
     return len(base) if len(paths) > 3 else 0
 
@@ -176,8 +192,9 @@ def _route(tool: ToolSchema, whole_path: list[str], whole: set[str], layout: _La
         own, found = _nouns_of(literals, tool, layout)
         parent = picks[-1].collection if picks else None
         noun, prefix = found[-1] if found else named, tuple(word for each in found[:-1] for word in each)
+        is_plural = not literals or any(each.endswith("s") for each in literals[-2:])
         key = (parent, "".join(prefix), "".join(noun), own)
-        return layout.collections.setdefault(key, Collection(noun, prefix, parent, _document(tool), own))
+        return layout.collections.setdefault(key, Collection(noun, prefix, parent, _document(tool), own, is_plural))
 
     parts = whole_path[layout.base :]
     picks: list[Pick] = []

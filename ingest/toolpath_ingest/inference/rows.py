@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.names import Noun, ends_alike, name_words, split_key, title_noun
 from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.model import Json
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.text.words import canonical, nouns
 
@@ -90,6 +90,13 @@ def rows_in(schema: Json | None, subject: Noun, *, picks_one: bool = False) -> l
     return list(_rows(schema or {}, "", (), subject, picks_one, True))
 
 
+def main_path(tool: ToolSchema, subject: Noun) -> str:
+    """The path of what a tool's result is about, such as `data.items[]`."""
+    api, schema = tool.metadata.openapi, tool.output_schema or {}
+    found = rows_in(schema, subject, picks_one=api is not None and api.path.endswith("}"))
+    return next((rows.at for rows in found if rows.is_main), "[]" if "items" in schema else "")
+
+
 def leaves(schema: Json) -> Iterator[tuple[str, Json]]:
     """Each value in a row that holds no further one, breadth first. A wrapper's members count as the row's own."""
     queue = deque([("", schema)])
@@ -137,7 +144,9 @@ def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
     plain = [name for name in properties if name not in objects and not _is_bookkeeping(name)]
     wrapped = [name for name in holders if canonical(name) in lexicon.ENVELOPES] + named
     wrapped.sort(key=lambda name: name not in lists or picks_one)
-    if rows.id_path(subject, *rows.titles) or not rows.shape.isdisjoint(("name", "sha", "title")):
+    if rows.id_path(subject, *rows.titles) or any(
+        is_plain(rows.members[each][1]) for each in rows.shape & {"name", "sha", "title"}
+    ):
         # The id beside a list may only echo the parent's.
         if rows.many or picks_one or not rows.is_main:
             return []

@@ -4,7 +4,7 @@ from typing import Literal
 
 from toolpath_ingest.inference.effects import METHOD_ACTIONS, basis_of, effect_of
 from toolpath_ingest.inference.names import path_nouns
-from toolpath_ingest.inference.results import primary_of
+from toolpath_ingest.inference.rows import main_path
 from toolpath_ingest.inference.wording import path_words, search_summary
 from toolpath_ingest.model import AiMetadata, ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS, leading_verb
@@ -19,8 +19,8 @@ def annotate(tool: ToolSchema) -> None:
     api = tool.metadata.openapi
     verb = _verb(tool)
     resource = _resource(tool, verb)
-    primary = primary_of(tool.output_schema, resource)
-    shape: Literal["none", "list", "single"] = "none" if primary is None else "list" if "[]" in primary else "single"
+    is_list = "[]" in main_path(tool, resource)
+    shape: Literal["none", "list", "single"] = "none" if not tool.output_schema else "list" if is_list else "single"
     tool.effect = effect_of(tool, verb)
     tool.effect_basis = basis_of(tool)
     segments = path_nouns(api.path) if api else []

@@ -3,7 +3,7 @@
 import re
 import zlib
 
-from toolpath_ingest.inference.results import primary_of
+from toolpath_ingest.inference.rows import main_path
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
 from toolpath_ingest.text.words import first_sentence, nouns, plain, singular, terms, words
@@ -54,7 +54,7 @@ def body_terms(tool: ToolSchema, source: str) -> str:
         schema = tool.parameters["properties"].get(each.name, {})
         extras += [each.name, *map(str, schema.get("enum", ())[:8])]
         extras += [first_sentence(schema.get("description", ""), 80)] * (tool.metadata.openapi is None)
-    primary = primary_of(tool.output_schema, nouns(tool.metadata.ai_metadata.resource)) or ""
+    primary = main_path(tool, nouns(tool.metadata.ai_metadata.resource))
     returned = [each.path[len(primary) :].strip(".") for each in contract.produces if each.path.startswith(primary)]
     if tool.effect != "write":
         extras += list(dict.fromkeys(path.partition(".")[0] for path in returned))[:30]

@@ -37,6 +37,7 @@ _IRREGULAR = {
     "people": "person",
     "children": "child",
     "indices": "index",
+    "corpora": "corpus",
     "cookies": "cookie",
     "menus": "menu",
     "skus": "sku",

@@ -3,7 +3,7 @@ import pytest
 from helpers import operation, parameter, spec
 from toolpath import HttpExecutor
 from toolpath_ingest.inference.effects import basis_of
-from toolpath_ingest.inference.old_infer import infer
+from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 

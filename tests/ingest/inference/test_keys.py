@@ -1,24 +1,23 @@
-"""Which of an entity's keys a value is."""
+"""Which field of its entity a parameter takes."""
 
 import pytest
 
-from apis import api, inferred
+from apis import api, inferred, text
 from helpers import array, operation, parameter, record, spec
+
+URI = {"type": "string", "format": "uri"}
 
 
 def test_each_key_of_an_entity_is_its_own_field():
     board = record("Dashboard", id="integer", uid="string", slug="string")
-    found = api(
-        {
-            "GET /dashboards": {"returns": array(board)},
-            "GET /dashboards/uid/{uid}": {"returns": board},
-            "GET /dashboards/id/{id}": {"parameters": [parameter("id", "path", "integer")]},
-            "GET /dashboards/by-slug/{slug}": {},
-        }
-    )
-    assert found.takes("GET /dashboards/uid/{uid}") == {"uid": "dashboard.uid"}
-    assert found.takes("GET /dashboards/by-slug/{slug}") == {"slug": "dashboard.slug"}
-    assert found.gives("GET /dashboards") == {f"[].{key}": f"dashboard.{key}" for key in ("id", "uid", "slug")}
+    paths = ["GET /dashboards/uid/{uid}", "GET /dashboards/id/{id}", "GET /dashboards/by-slug/{slug}"]
+    found = api({"GET /dashboards": {"returns": array(board)}} | dict.fromkeys(paths, {"returns": board}))
+    assert [[*found.takes(path).values()] for path in paths] == [
+        ["dashboard.uid"],
+        ["dashboard.id"],
+        ["dashboard.slug"],
+    ]
+    assert sorted(found.entities["dashboard"].key) == ["id", "slug", "uid"]
 
 
 @pytest.mark.parametrize(
@@ -32,97 +31,78 @@ def test_each_key_of_an_entity_is_its_own_field():
     ],
 )
 def test_a_parameter_takes_a_name_or_an_id(name, description, fields):
-    found = api(
-        {
-            "GET /images": {"returns": array(record(id="string", name="string"))},
-            f"DELETE /images/{{{name}}}": {"parameters": [parameter(name, "path", description=description)]},
-        }
-    )
-    assert found.takes(f"DELETE /images/{{{name}}}") == {name: fields}
+    deleting = {f"DELETE /images/{{{name}}}": {"parameters": [parameter(name, "path", description=description)]}}
+    found = api({"GET /images": {"returns": array(record(id="string", name="string"))}} | deleting)
+    assert found.takes(*deleting) == {name: fields}
 
 
 @pytest.mark.parametrize(
-    ("parameter_name", "member"),
-    [("mbid", "mbid"), ("ean", "ean"), ("id", "artistid"), ("artist-id", "resourceId"), ("id", "performer_id")],
+    ("name", "member"),
+    [("mbid", "mbid"), ("ean", "ean"), ("id", "artistid"), ("artist-id", "resourceId"), ("pk", "id"), ("id", "_id")],
 )
-def test_a_key_under_another_name(parameter_name, member):
-    artist = record(**{member: "string"}, name="string")
-    item = f"GET /artists/{{{parameter_name}}}"
+def test_a_key_under_another_name(name, member):
+    artist, item = record(**{member: "string"}, name="string"), f"GET /artists/{{{name}}}"
     found = api({"GET /artists": {"returns": array(artist)}, item: {"returns": artist}})
-    assert found.gives("GET /artists") == {f"[].{member}": found.takes(item)[parameter_name]}
+    assert found.takes(item) == {name: f"artist.{member}"}
 
 
-def test_a_second_id_is_another_key():
-    client = record("Client", id="string", clientId="string")
-    found = api(
-        {
-            "GET /clients": {"returns": array(client), "parameters": [parameter("clientId")]},
-            "DELETE /clients/{id}": {},
-        }
-    )
-    assert found.gives("GET /clients") == {"[].id": "client.id", "[].clientId": "client.client_id"}
-    assert found.takes("GET /clients") == {"clientId": "client.client_id"}
+def test_a_compound_key():
+    user = record("User", id="integer", login="string")
+    repository = record("Repository", id="integer", name="string", owner=user)
+    found = api({"GET /users/{username}": {"returns": user}, "GET /repos/{owner}/{repo}": {"returns": repository}})
+    assert found.takes("GET /repos/{owner}/{repo}") == {"owner": "repository.owner.login", "repo": "repository.name"}
+    assert found.entities["repository"].key == ["id", ["owner.login", "name"]]
+    assert found.refers("repository") == {"owner.login": "user.login"}
 
 
-def test_a_description_says_whose_id_it_is():
+def test_a_key_that_only_queries_take():
     user = record("User", accountId="string", displayName="string")
-    account = parameter("accountId", required=True, description="The account ID of the user.")
     found = api(
         {
-            "GET /user/search": {"returns": array(user)},
-            "GET /user/groups": {"parameters": [account]},
+            "GET /user": {"returns": user, "parameters": [parameter("accountId", required=True)]},
             "PUT /lead": {"body": record(leadAccountId="string")},
         }
     )
-    assert found.gives("GET /user/search") == {"[].accountId": "user.id"}
-    assert found.takes("PUT /lead") == {"leadAccountId": "user.id"}
+    assert found.takes("PUT /lead") == {"leadAccountId": "user.accountId"}
 
 
 @pytest.mark.parametrize(
-    ("returns", "path"),
-    [(array("string"), "[]"), (record(accounts=array("string")), "accounts[]"), (record(ids=array("string")), "ids[]")],
+    ("member", "path"),
+    [
+        ({"url": URI}, "url"),
+        ({"_links": record(self=record(href="string"))}, "_links.self.href"),
+        ({"name": text("The resource name. Format: `projects/{project}/topics/{topic}`")}, "name"),
+    ],
 )
-def test_a_list_of_bare_ids(returns, path):
-    found = api({"GET /accounts": {"returns": returns}, "GET /accounts/{account}": {"returns": record(id="string")}})
-    assert found.gives("GET /accounts") == {path: "account.id"}
+def test_a_key_that_ends_an_address(member, path):
+    found = api({"GET /topics": {"returns": array(record(title="string", **member))}, "DELETE /topics/{topic_id}": {}})
+    topic = found.entities["topic"]
+    assert (topic.key, topic.fields["id"].last_segment_of, topic.name) == (["id"], path, ["title"])
 
 
-def test_a_thing_with_a_sha_is_no_envelope_and_has_no_other_id():
-    commit = record("Commit", sha="string", commit=record(message="string"))
+def test_a_whole_resource_name():
+    def whole(name, pattern):
+        return {"parameters": [parameter(name, "path", pattern=pattern)]}
+
+    topics = record(topics=array(record(name=text("The resource name."))), nextPageToken="string")
     found = api(
         {
-            "GET /commits": {"returns": array(commit)},
-            "GET /commits/{sha}/pulls": {},
-            "POST /reviews": {"body": record(commit_id="string")},
+            "GET /v1/{parent}/topics": whole("parent", "^projects/[^/]+$") | {"returns": topics},
+            "POST /v1/{name}:pause": whole("name", "^projects/[^/]+/topics/[^/]+$"),
         }
     )
-    assert found.gives("GET /commits")["[].sha"] == found.takes("POST /reviews")["commit_id"] == "commit.sha"
+    name = found.facts("POST /v1/{name}:pause").parameters["name"]
+    assert (name.is_, name.slashes, found.entities["topic"].within) == (["topic.name"], True, None)
+    assert found.returns("GET /v1/{parent}/topics") == ["topic topics[] all"]
 
 
-def test_a_manager_is_an_employee_where_there_are_no_users():
-    found = api(
-        {
-            "GET /employees": {"returns": array(record("Employee", id="string", name="string"))},
-            "PATCH /employees/{id}": {"body": record(manager_id="string")},
-        }
-    )
-    assert found.takes("PATCH /employees/{id}")["manager_id"] == "employee.id"
-
-
-def test_the_schema_of_a_lists_items_says_whose_ids_they_are():
-    members = record(members=array({"$ref": "#/components/schemas/UserId"}))
-    paths = {
-        "/users/{id}": {"get": operation("getUser", returns=record(id="string"), parameters=[parameter("id", "path")])},
-        "/rooms.members": {"get": operation("listMembers", returns=members)},
-    }
-    found = inferred(spec(paths, components={"schemas": {"UserId": {"type": "string"}}}))
-    assert found.gives("GET /rooms.members") == {"members[]": "user.id"}
-
-
-def test_the_id_that_an_address_names_comes_before_another():
-    invoice = record("Invoice", invoice_id="string", invoice_uuid="string")
-    found = api({"GET /invoices": {"returns": array(invoice)}, "GET /invoices/{invoice_uuid}/pdf": {}})
-    assert found.output("GET /invoices", "invoice.id").path == "[].invoice_uuid"
+def test_a_link_declares_a_key():
+    made = operation("make", "Create", record("Crate", id="string", seal="string"))
+    made["responses"]["200"]["links"] = {"open": {"operationId": "open", "parameters": {"x": "$response.body#/seal"}}}
+    opening = operation("open", "Open", parameters=[parameter("x")])
+    found = inferred(spec({"/crates": {"post": made}, "/openings": {"post": opening}}))
+    assert found.takes("POST /openings") == {"x": "crate.seal"}
+    assert (("tools", "open", "parameters", "x", "is"), "declared") in found.knowledge.evidence
 
 
 def test_the_id_that_is_all_a_deed_takes_is_of_a_thing_that_exists(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 
 from helpers import operation, parameter, record, spec
 from toolpath import InputError
-from toolpath_ingest.inference.old_infer import infer
+from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 

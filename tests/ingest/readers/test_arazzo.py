@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from helpers import ROOT, array, operation, parameter, record, spec
 from toolpath import SourceError, inspect
-from toolpath_ingest.inference.old_infer import infer
+from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.readers import arazzo
 from toolpath_ingest.readers.arazzo.apis import Api
 from toolpath_ingest.readers.sources import ReadOptions, read_sources

@@ -6,7 +6,7 @@ import pytest
 from helpers import FIXTURES, operation, spec
 from toolpath import LimitError, SourceError
 from toolpath.running.graphql import body_of
-from toolpath_ingest.inference.old_infer import infer
+from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 APIARY = FIXTURES / "apiary" / "apiary.graphql"
@@ -49,9 +49,9 @@ def test_the_id_of_an_interface_is_that_of_any_of_its_types(tools_of):
         type Query { hives: [Hive] jars: [Jar] }
         type Mutation { weigh(weighableId: ID!): Int note(input: NoteInput!): Int }
     """)
-    infer(list(tools.values()))
-    (weighed,), (noted,) = tools["weigh"].metadata.api_contract.consumes, tools["note"].metadata.api_contract.nested
-    assert ([weighed.field, *weighed.other_fields], noted.field) == (["hive.id", "jar.id"], "jar.id")
+    facts = infer(list(tools.values())).map.tools
+    assert facts["weigh"].parameters["weighableId"].is_ == ["hive.id", "jar.id"]
+    assert [each.is_ for each in facts["note"].parameters.values() if each.is_] == [["jar.id"]]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from helpers import FIXTURES, free_port, is_listening, operation, parameter, spec, wait_for
 from toolpath import McpServer, SourceError
-from toolpath_ingest.inference.old_infer import infer
+from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 CRM = McpServer(sys.executable, [str(FIXTURES / "crm_server.py")])

@@ -1,0 +1,121 @@
+"""How much of an entity each tool returns."""
+
+import pytest
+
+from apis import api, choice
+from helpers import array, parameter, record
+
+FILE = record("File", id="string", name="string", bytes="integer")
+USER = record("User", id="string", email="string")
+ONE = {"GET /files/{id}": {"returns": FILE}}
+
+
+def listing(name, summary="List files", **parts):
+    return api(ONE | {name: {"returns": array(FILE), "summary": summary, **parts}})
+
+
+@pytest.mark.parametrize(
+    ("path", "parts", "covers"),
+    [
+        ("/files", {}, "all"),
+        ("/files/recent", {}, "all recent"),
+        ("/recent-files", {}, "all recent"),
+        ("/trash", {}, "all trash"),
+        ("/files", {"summary": "List recently opened files"}, "all recent"),
+        ("/files", {"summary": "List files that are shared"}, "all shared"),
+        ("/files", {"summary": "List shared and private files"}, "all"),
+        ("/files", {"description": "Returns only the latest 50."}, "some"),
+        ("/files", {"description": "Files of the last 30 days."}, "some"),
+        ("/files/search", {"parameters": [parameter("q", required=True)]}, "matches"),
+        ("/files/search", {"parameters": [parameter("q")]}, "all"),
+    ],
+)
+def test_a_list_covers_what_its_words_allow(path, parts, covers):
+    found = listing(f"GET {path}", **parts)
+    assert found.returns(f"GET {path}") == [f"file [] {covers}"]
+    whole = [{"entity": "file", "at": "[]", "covers": "all"}]
+    assert found.doubts().get((f"GET {path}",)) == (None if covers in ("all", "matches") else whole)
+
+
+@pytest.mark.parametrize(
+    ("path", "summary"),
+    [("/me/files", "List"), ("/users/@me/files", "List"), ("/files/mine", "List"), ("/files", "List my files")],
+)
+def test_the_callers_own_list(path, summary):
+    (alone,) = listing(f"GET {path}", summary).facts(f"GET {path}").returns
+    assert (alone.covers, alone.own, alone.as_) == ("all", True, None)
+    others = {"GET /teams/{id}/files": {"returns": array(FILE)}}
+    found = api(ONE | others | {f"GET {path}": {"returns": array(FILE), "summary": summary}})
+    assert found.returns(f"GET {path}") == ["file [] all mine"]
+
+
+@pytest.mark.parametrize("path", ["/me", "/user", "/users/me", "/users/current", "/whoami"])
+def test_the_signed_in_user(path):
+    found = api({f"GET {path}": {"returns": USER}, "GET /users/{id}": {"returns": USER}})
+    assert found.knowledge.map.me == "op0"
+
+
+def test_a_role_names_its_list():
+    lists = {f"GET /teams/{{id}}/{name}": {"returns": array(USER)} for name in ("users", "watchers")}
+    found = api({"GET /users/{id}": {"returns": USER}} | lists)
+    assert [found.returns(name) for name in lists] == [["user [] all"], ["user [] all watchers"]]
+
+
+@pytest.mark.parametrize(
+    ("parts", "order"),
+    [({"description": "Newest first."}, "-created"), ({"summary": "List top files"}, "rank"), ({}, None)],
+)
+def test_the_rows_own_order(parts, order):
+    assert listing("GET /files", **parts).facts("GET /files").returns[0].order == order
+
+
+@pytest.mark.parametrize(
+    ("beside", "description", "covers"),
+    [({}, "", "all"), ({"comment_count": "integer"}, "", "some"), ({}, "The first three only.", "some")],
+)
+def test_a_list_inside_a_row_may_be_shortened(beside, description, covers):
+    comments = array(record(id="string", text="string")) | {"description": description}
+    found = api(
+        {"GET /posts/{id}": {"returns": record(id="string", comments=comments, **beside)}, "DELETE /comments/{id}": {}}
+    )
+    assert found.returns("GET /posts/{id}") == ["post one", f"comment comments[] {covers}"]
+
+
+@pytest.mark.parametrize(
+    ("hit", "parameters", "key", "picked"),
+    [
+        (record(id="string"), [parameter("type", enum=["file", "user"])], "given", {"type": "user"}),
+        (record(id="string", kind=choice("file", "user")), [], "when", {"kind": "user"}),
+    ],
+)
+def test_a_search_lists_several_entities(hit, parameters, key, picked):
+    search = {"returns": array(hit), "parameters": [parameter("q", required=True), *parameters]}
+    found = api(ONE | {"GET /users/{id}": {"returns": USER}, "GET /search": search})
+    assert found.returns("GET /search") == ["file [] matches", "user [] matches"]
+    assert getattr(found.facts("GET /search").returns[1], key) == picked
+
+
+def test_a_search_with_a_list_for_each_entity():
+    result = record(users=record(items=array(USER)), files=record(items=array(FILE)))
+    kinds = parameter("type", kind="array", required=True, items=choice("file", "user"))
+    search = {"returns": result, "parameters": [parameter("q", required=True), kinds]}
+    users, _ = api(ONE | {"GET /users/{id}": {"returns": USER}, "GET /search": search}).facts("GET /search").returns
+    assert (users.entity, users.at, users.given, users.as_) == ("user", "users.items[]", {"type": ["user"]}, None)
+
+
+def test_a_filter_by_type_does_not_change_what_is_listed():
+    comments = {"returns": array(record(id="string")), "parameters": [parameter("type", enum=["file", "user"])]}
+    found = api(ONE | {"GET /users/{id}": {"returns": USER}, "GET /comments": comments})
+    assert found.returns("GET /comments") == ["comment [] all"]
+
+
+def test_what_a_list_lacks_or_spells_otherwise():
+    found = api(ONE | {"GET /files": {"returns": array(record(file_id="string", name="string"))}})
+    (rows,) = found.facts("GET /files").returns
+    assert (rows.fields, rows.lacks) == ({"id": "file_id"}, ["bytes"])
+
+
+def test_a_list_with_no_schema_is_a_doubt():
+    found = api(ONE | {"GET /files": {}})
+    assert found.returns("GET /files") == []
+    assert found.doubts() == {("GET /files",): [{"entity": "file", "at": "[]", "covers": "all"}]}

@@ -145,7 +145,7 @@ def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Route], entities: Ent
         is_listing = route.reads and not route.at_item and tool.metadata.ai_metadata.result_shape != "single"
         if is_listing and not route.rows and (found := entities.called(route.collection.noun, route.collection)):
             name, path = found[0].name, ("tools", tool.name, "returns")
-            if name in knowledge.map.entities and (route.said[-1].endswith("s") or "list" in route.said):
+            if name in knowledge.map.entities and ("".join(route.said).endswith("s") or "list" in route.said):
                 reason = f"{tool.name} may list every {name}, but its result has no schema"
                 guess = [{"entity": name, "at": "[]", "covers": "all"}]
                 knowledge.doubts.append(Doubt(path=path, guess=guess, reason=reason, entity=name))

@@ -102,7 +102,7 @@ class Route:
         return (
             is_bare_post
             and not is_deed
-            and (bool(self.collection.picks) or self.said[-1].endswith("s") or not self.picks)
+            and (bool(self.collection.picks) or "".join(self.said).endswith("s") or not self.picks)
         )
 
 

@@ -182,7 +182,9 @@ def _is_new(route: Route, slot: Slot, reference: Reference, subject: Entity | No
     role = named or (name_words(holder.name) if holder else ())
     if reference.targets[0][0] is not subject or (role and not subject.is_called(role)):
         return False  # a parent, a manager
-    is_made = route.creates and subject.is_called(route.collection.noun) and any(subject.keys.values())
+    is_made = (
+        route.creates and subject.is_called(route.collection.noun) and bool(route.collection.picks or not route.picks)
+    )
     return (is_made and not slot.is_list) or route.at_item
 
 

@@ -206,15 +206,14 @@ class References:
         if slot.schema.get("format") in ("uuid", "uri") or "id" in described_keys(slot.description):
             return not is_relation
         holder = holder_of(slot)
+        is_usual = target in self._by_name.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC
         if holder and not slot.required and (holder.within or not is_wrapper(holder.name)):
-            return False
+            return is_usual and not holder.within and any(each.creates for each in entity.collections)
         parents = self._entities.owners(entity.home.parent) if entity.home else []
         if not entity.keys[path,] or (parents and parents[0] not in self._entities.owners(near)):
             return False
-        if target in self._by_name.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC:
-            return True
         is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
-        return (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
+        return is_usual or (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
 
     def _of_role(self, slot: Slot, person: Entity) -> Reference | None:
         """`assignee_id`, `created_by`."""

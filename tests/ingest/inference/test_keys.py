@@ -11,7 +11,7 @@ URI = {"type": "string", "format": "uri"}
 def test_each_key_of_an_entity_is_its_own_field():
     board = record("Dashboard", id="integer", uid="string", slug="string")
     paths = ["GET /dashboards/uid/{uid}", "GET /dashboards/id/{id}", "GET /dashboards/by-slug/{slug}"]
-    found = api({"GET /dashboards": {"returns": array(board)}} | dict.fromkeys(paths, {"returns": board}))
+    found = api({"GET /dashboards": {"returns": array(board)}} | {key: {"returns": board} for key in paths})
     assert [[*found.takes(path).values()] for path in paths] == [
         ["dashboard.uid"],
         ["dashboard.id"],

@@ -5,16 +5,19 @@ unlink and an override. Release 2's hold a plan and a paused run with finds, a s
 corrected field. Each release wrote its own, and they are never regenerated.
 """
 
+import base64
 import gzip
 import json
 import re
 import runpy
+import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import toolpath
-from helpers import FIXTURES, ROOT, cypher, mcp_tool
+from helpers import FIXTURES, ROOT, cypher, graph_of, mcp_tool
 from toolpath import LabReport, Plan, RunState, evaluate
 from toolpath_cypher.local.server import LocalServer
 
@@ -106,6 +109,54 @@ def old_graph(catalog, shop, release):
     cypher(RESTORE, nodes=graph["nodes"], edges=edges)
     yield catalog
     catalog.drop()
+
+
+def test_an_upgrade_that_fails_half_way_changes_nothing_and_racing_ones_embed_nothing(old_graph, release, monkeypatch):
+    def vectors():
+        query = (
+            "MATCH (t:ToolSchema) WHERE t.toolpath_key STARTS WITH $catalog RETURN t.name, t.embedding ORDER BY t.name"
+        )
+        return cypher(query, old_graph)
+
+    def count_tools(_):
+        with toolpath.Catalog(old_graph.name) as catalog:
+            return len(catalog.tools())
+
+    before = graph_of(old_graph), vectors()
+    with monkeypatch.context() as patch:
+        patch.setattr("toolpath_cypher.queries.catalog.set_format", lambda *_, **__: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            count_tools(0)
+    assert (graph_of(old_graph), vectors()) == before
+    with ThreadPoolExecutor(3) as pool:
+        assert set(pool.map(count_tools, range(3))) == {len(before[1])}
+    assert vectors() == before[1]
+    CHECKS[release](old_graph)
+
+
+def test_an_upgrade_carries_corrections_and_drawn_edges_onto_todays_entities(catalog, tmp_path):
+    """The dump is made to have called an order a deal, and to have a rule and a mapping that name it so."""
+    records = [json.loads(line) for line in gzip.decompress((SECOND / "shop.toolpath").read_bytes()).splitlines()]
+    nodes = {each["properties"].get("toolpath_key"): each for each in records if "node" in each}
+    for node in nodes.values():
+        own = node["properties"]
+        if "definition" in own:
+            text = zlib.decompress(base64.b64decode(own["definition"]["bytes"])).replace(b'"order.id"', b'"deal.id"')
+            own["definition"]["bytes"] = base64.b64encode(zlib.compress(text)).decode()
+    nodes["shop/order.id"]["properties"] |= {"name": "deal.id", "toolpath_key": "shop/deal.id"}
+    rules = {"inputs": [{"parameter": "product_id", "field": "deal.id", "within": "deleteProduct"}]}
+    nodes["shop"]["properties"]["overlay"] = json.dumps(rules | {"merges": {"review": "product"}})
+    ends = {"from": nodes["shop/product.id"]["node"], "to": nodes["shop/order.id"]["node"]}
+    records.insert(-1, {"edge": "MAPS_TO", "properties": {"evidence": "mapping", "score": 0.9}, **ends})
+    (file := tmp_path / "old.toolpath").write_bytes(gzip.compress("\n".join(map(json.dumps, records)).encode()))
+    catalog.load(file)
+    stated = catalog.map("shop", stated=True)["shop"]
+    assert stated["tools"]["DELETE /products/{product_id}"]["parameters"] == {"product_id": {"is": "order.id"}}
+    assert (stated["mappings"], stated["entities"]["product"]["also"][-1]) == (
+        {"order.id": {"product.id": 0.9}},
+        "review",
+    )
+    assert not [edge for edge in graph_of(catalog) if "deal.id" in edge]
 
 
 def unexplained(lost, changelog):

@@ -1,11 +1,9 @@
-import gzip
 import json
 
 import pytest
 
-from helpers import FIXTURES, array, cypher, graph_of, names, operation, parameter, record, spec, toolpath
-from toolpath import Catalog, InputError, Mapping, NotFoundError
-from toolpath_cypher.migrations import RULES_VERSION
+from helpers import array, cypher, graph_of, names, operation, parameter, record, spec, toolpath
+from toolpath import InputError, Mapping, NotFoundError
 
 
 def get(name, summary, *keys, returns=None, **rest):
@@ -71,7 +69,7 @@ def test_two_entities_become_one_and_part_again(farm):
 
 def test_outputs_nested_inputs_and_values_that_are_no_field(farm):
     assert farm.set_output("listHives", "[0].tag", "box.id").producers == ["listHives"]
-    assert farm.plan("do it", target="labelBox").steps[-1].arguments["id"].endswith(".tag$")
+    assert ("hive.tag", "REFERS_TO", "box.id", None) in graph_of(farm)
     assert "bookVisit" in farm.set_field("plan.where", "hive.id").consumers
     farm.set_field("id", "none", within="getHive")
     assert steps(farm, "getHive") == ["getHive"]
@@ -94,18 +92,17 @@ def test_a_wrong_correction_is_refused_and_changes_nothing(farm):
     assert graph_of(farm) == before
 
 
-def test_a_mapping_and_a_drawn_edge_follow_a_field_that_is_renamed(farm):
+def test_a_mapping_and_a_drawn_edge_follow_an_entity_that_is_merged(farm):
     farm.add_mappings([Mapping(source_name="id", target_name="frame_id")])
     draw = """MATCH (tool:ToolSchema {toolpath_key: $catalog + 'listHives'})
               MATCH (box:Field {toolpath_key: $catalog + 'farm/box.id'})
               CREATE (tool)-[:PRODUCES {path: '[].tag'}]->(box)"""
     cypher(draw, farm)
-    farm.set_field("frame_id", "comb.id")
-    farm.set_field("id", "crate.id", within="/boxes")
-    farm.merge_entities("hive", "comb")
+    farm.set_field("plan.where", "crate.id")
+    farm.merge_entities("box", "crate")
     graph = graph_of(farm)
-    assert ("listHives", "PRODUCES", "crate.id", "[].tag") in graph
-    assert not {"box.id", "frame.id", "hive.id"} & {name for edge in graph for name in edge}
+    assert {("listHives", "PRODUCES", "crate.id", "[].tag"), ("hive.id", "MAPS_TO", "frame.id", None)} <= graph
+    assert "box.id" not in {name for edge in graph for name in edge}
 
 
 def test_the_commands(farm):
@@ -120,23 +117,15 @@ def test_the_commands(farm):
     assert all(text in run("corrections") for text in ("parameter id", "[].tag of listHives", "entity frame"))
 
 
-def test_a_catalog_of_release_1_is_told_once_and_keeps_its_mappings_through_an_ingest(catalog, tmp_path, caplog):
-    """Release 1 is made to have called a product an item, as it may call anything otherwise than today's rules."""
-    text = gzip.decompress((FIXTURES / "release-1" / "shop.toolpath").read_bytes()).replace(b"product.id", b"item.id")
-    (tmp_path / "old.toolpath").write_bytes(gzip.compress(text))
-    catalog.load(tmp_path / "old.toolpath")
-    catalog.add_mappings([Mapping(source_name="id", target_name="order_id")])
-    stored = graph_of(catalog)
-    with Catalog(catalog.name) as reopened:
-        assert names(reopened.search("refund an order"))[0] == reopened.tool("refundOrder").name
-        assert [source.outdated for source in reopened.sources()] == [True]
-    assert (caplog.text.count("re-ingest will find more"), graph_of(catalog)) == (1, stored)
-    assert ("item.id", "MAPS_TO", "order.id", None) in stored
-    assert not catalog.impact(FIXTURES / "release-1" / "shop.yaml", name="shop").breaks
-    catalog.ingest(FIXTURES / "release-1" / "shop.yaml", name="shop")
-    curated = {edge for edge in stored if edge[1] in ("FEEDS", "MAY_FEED", "REQUIRES", "UNLINKED")}
-    assert curated | {("product.id", "MAPS_TO", "order.id", None)} <= graph_of(catalog)
-    assert (catalog.sources()[0].outdated, catalog.sessions.store.state().rules) == (False, RULES_VERSION)
+def test_a_link_from_rows_of_no_known_entity_declares_one(catalog):
+    rows = record(a=array(record(ref="string", title="string")), b=array(record(n="integer")), note="string")
+    catalog.ingest(spec({"/x": get("menu", "Menu", returns=rows), "/cook/{what}": get("cook", "Cook", "what")}))
+    catalog.link("menu", "cook", "a[].ref", "what")
+    (key,) = catalog.tool("cook").metadata.facts.parameters["what"].is_
+    find = {"find": key.partition("/")[2].partition(".")[0], "name": "Soup"}
+    dishes = {"a": [{"ref": "d1", "title": "Stew"}, {"ref": "d2", "title": "Soup"}]}
+    run = catalog.run([{"name": "cook", "arguments": {"what": find}}], lambda _, given: given or dishes)
+    assert run.finish().result == {"what": "d2"}
 
 
 def test_an_unknown_source_is_named(shop):

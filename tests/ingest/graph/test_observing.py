@@ -26,8 +26,8 @@ def keeper(tool, arguments):
 
 
 def observed_edges(catalog):
-    query = """MATCH (tool:ToolSchema)-[edge {evidence: 'observed'}]->(other)
-               WHERE tool.toolpath_key STARTS WITH $catalog
+    query = """MATCH (tool:ToolSchema)-[edge]->(other)
+               WHERE edge.evidence IN ['observed', 'probed'] AND tool.toolpath_key STARTS WITH $catalog
                RETURN tool.name, type(edge), other.name, edge.path"""
     return {tuple(row.values()) for row in cypher(query, catalog)}
 

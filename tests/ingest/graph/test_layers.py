@@ -1,0 +1,151 @@
+"""How stated facts lie over inferred ones. These need no database."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helpers import array, operation, parameter, record, spec
+from toolpath_ingest.documents.yaml12 import parse_yaml
+from toolpath_ingest.graph.draft import Draft, Setting
+from toolpath_ingest.graph.maps.file import MapFile
+from toolpath_ingest.graph.maps.printing import yaml_lines
+from toolpath_ingest.graph.naming import stored_names
+from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.readers.sources import ReadOptions, read_sources
+
+HIVE = record("Hive", id="string", name="string", colour="string", keeper_id="string")
+
+
+def get(name, returns=None, *parameters):
+    return {"get": operation(name, None, returns, parameters)}
+
+
+FARM = spec(
+    {
+        "/hives": get(
+            "listHives", array(HIVE), parameter("colour"), parameter("cursor"), parameter("skip", kind="integer")
+        ),
+        "/hives/{id}": get("getHive", HIVE, parameter("id", "path")),
+        "/keepers": get("listKeepers", array(record("Keeper", id="string", name="string"))),
+        "/jobs": get(
+            "listJobs",
+            array(record("Job", id="string", mood="string")),
+            parameter("mood", enum=["Odd one", "b"], default="Odd one"),
+        ),
+        "/boxes/{id}/weight": get("weighBox", None, parameter("id", "path")),
+        "/stock": get(
+            "stock",
+            None,
+            parameter("page", kind="integer"),
+            parameter("grade"),
+            parameter("box[]", kind="array", items={"type": "string"}),
+        ),
+        "/visits": {"post": operation("book", body=record(plan=record(box="string")))},
+    }
+)
+
+
+def drafted(facts):
+    (source,) = read_sources(FARM, ReadOptions())
+    file = MapFile({"farm": facts})
+    file.check()
+    stored = Stored("farm").with_layers(stated=file.sources["farm"])
+    draft = Draft(source, Setting(stored, stored_names(None, "farm", source.tools, []), {}), infers=True)
+    assert (draft.faults, bool(draft.entities)) == ({}, True)
+    return draft
+
+
+def facts_of(draft, tool):
+    return draft.named[tool].metadata.facts
+
+
+def test_a_stated_key_replaces_that_key_alone():
+    inferred = facts_of(drafted({}), "listHives").parameters["colour"]
+    stated = facts_of(drafted({"tools": {"listHives": {"parameters": {"colour": {"op": "ne"}}}}}), "listHives")
+    assert (inferred.filters, stated.parameters["colour"]) == ("colour", inferred.model_copy(update={"op": "ne"}))
+
+
+def test_none_denies_a_key_and_a_filter():
+    tools = {
+        "getHive": {"parameters": {"id": {"is": "none"}}},
+        "listHives": {"parameters": {"colour": {"filters": "none"}}},
+    }
+    draft = drafted({"tools": tools, "entities": {"hive": {"fields": {"keeper_id": {"is": "none"}}}}})
+    assert facts_of(draft, "getHive").parameters["id"].is_ is None
+    assert facts_of(draft, "listHives").parameters["colour"].filters is None
+    assert (len(drafted({}).entities.edges), draft.entities.edges) == (1, set())
+
+
+def test_a_default_holds_at_any_depth_and_the_narrower_fact_wins():
+    draft = drafted(
+        {
+            "parameters": {"box": {"is": "hive.id"}, "id": {"is": "job.id"}},
+            "below": {"/boxes": {"parameters": {"id": {"is": "keeper.id"}}}},
+            "tools": {"getHive": {"parameters": {"id": {"is": "hive.id"}}}},
+        }
+    )
+    assert facts_of(draft, "book").parameters["plan.box"].is_ == ["farm/hive.id"]
+    assert facts_of(draft, "weighBox").parameters["id"].is_ == ["farm/keeper.id"]
+    assert facts_of(draft, "getHive").parameters["id"].is_ == ["farm/hive.id"]
+
+
+def test_a_parameter_goes_by_the_documents_name():
+    draft = drafted({"tools": {"stock": {"parameters": {"box[]": {"is": "hive.id"}}}}})
+    (taken,) = [each for each in draft.named["stock"].metadata.api_contract.consumes if each.wire_name == "box[]"]
+    assert (taken.field, taken.evidence) == ("hive.id", "stated")
+
+
+def test_another_way_of_paging_keeps_nothing_of_the_inferred_one():
+    draft = drafted({"paging": {"by": "offset", "parameter": "skip"}})
+    paging = facts_of(draft, "listHives").paging
+    assert (paging.by, paging.parameter, paging.next) == ("offset", "skip", None)
+    assert facts_of(draft, "listKeepers").paging.parameter is None
+
+
+def test_also_merges_an_inferred_entity():
+    draft = drafted({"entities": {"hive": {"also": ["boxes"]}}})
+    assert "box" not in draft.merged.map.entities
+    assert facts_of(draft, "weighBox").parameters["id"].is_ == ["farm/hive.id"]
+    assert draft.entities.resources["farm/hive"]["names"] == ["hive", "box"]
+
+
+def test_a_stated_foreign_key_leaves_the_rows_what_they_are():
+    draft = drafted({"entities": {"hive": {"fields": {"id": {"is": "keeper.id"}}}}})
+    assert [rows.entity for rows in facts_of(draft, "listHives").returns] == ["hive"]
+    outputs = draft.named["listHives"].metadata.api_contract.produces
+    assert {each.field: each.confidence for each in outputs if each.path == "[].id"} == {"hive.id": 1, "keeper.id": 0.5}
+
+
+def test_rows_that_only_the_file_declares_get_their_filters_and_paging():
+    entity = {"key": "code", "fields": {"grade": {"type": "string"}}}
+    returns = [{"entity": "box", "at": "[]", "covers": "all"}]
+    draft = drafted({"entities": {"box": entity}, "tools": {"stock": {"returns": returns}}})
+    facts = facts_of(draft, "stock")
+    assert (facts.parameters["grade"].filters, facts.paging.parameter) == ("grade", "page")
+    assert facts_of(draft, "weighBox").parameters["id"].is_ == ["farm/box.code"]
+
+
+def test_a_fact_settles_its_doubt_and_lifts_what_the_doubt_held_back():
+    doubted = drafted({})
+    assert "widest" in doubted.entities.resources["farm/job"]["own_doubts"]
+    settled = drafted({"tools": {"listJobs": {"parameters": {"mood": {"widest": ["Odd one", "b"]}}}}})
+    assert settled.entities.resources["farm/job"]["own_doubts"] == "[]"
+    assert [facts_of(each, "listJobs").returns[0].covers for each in (doubted, settled)] == ["some", "all"]
+
+
+def test_a_source_that_is_not_callable_is_joined_to_nothing():
+    draft = drafted({"callable": False})
+    assert {edge["type"] for tool in draft.tools for edge in tool.to_fields + tool.to_entities} == {"ACTS_ON"}
+    assert draft.entities.fields == {}
+
+
+TEXTS = st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=12) | st.sampled_from(
+    ["no", "1.0", "a: b", "x #y", "GET /a/{b}", "ids[]", "null", "a, b", "- a"]
+)
+
+
+@settings(max_examples=150)
+@given(TEXTS, TEXTS, st.recursive(TEXTS | st.integers() | st.booleans(), st.lists, max_leaves=4))
+def test_any_name_and_value_is_printed_so_that_it_reads_back(tool, name, value):
+    document = {"tools": {tool: {"description": name, "parameters": {name: {"value": value}}}}}
+    text = "\n".join(yaml_lines(tool, document, {("tools", tool, "description"): name}))
+    assert parse_yaml(text, "map") == {tool: document}

@@ -1,0 +1,220 @@
+"""Applying and printing a map file, on a CRM and a billing service whose ids cross."""
+
+import json
+
+import jsonschema
+import pytest
+
+from helpers import ROOT, array, cypher, graph_of, operation, parameter, record, spec, toolpath
+from toolpath import BindingError, SourceError
+from toolpath_ingest.graph.mapping import record_probe
+from toolpath_ingest.model.map import SourceMap
+
+CUSTOMERS = {
+    "get": operation("listCustomers", "List customers", array(record("Customer", id="integer", name="string")))
+}
+CRM = spec({"/customers": CUSTOMERS}, "CRM")
+INVOICE = record("Invoice", id="string", account_ref="string", state="string")
+PATHS = {
+    "/invoices": {
+        "get": operation("listInvoices", "List invoices", record(items=array(INVOICE)), [parameter("account_ref")])
+    },
+    "/invoices/{id}/refund": {"post": operation("refund_v1_post", "Undo", None, [parameter("id", "path")])},
+    "/statements": {"get": operation("statement", parameters=[parameter("customer_id", required=True)])},
+}
+BILLING = spec(PATHS, "Billing")
+JOIN = {
+    "billing": {
+        "parameters": {"account_ref": {"is": "crm/customer.id"}},
+        "entities": {"invoice": {"fields": {"account_ref": {"is": "crm/customer.id"}}}},
+    }
+}
+JOINED = {("listInvoices", "CONSUMES", "customer.id", None), ("invoice.account_ref", "REFERS_TO", "customer.id", None)}
+ADA = {"find": "customer", "name": "Ada"}
+
+
+def steps(catalog, tool, **arguments):
+    return [step.name for step in catalog.resolve([{"name": tool, "arguments": arguments}]).steps]
+
+
+@pytest.fixture(scope="module")
+def shared(new_catalog):
+    catalog = new_catalog(CRM, BILLING)
+    return catalog, graph_of(catalog), catalog.map()
+
+
+@pytest.fixture
+def company(shared):
+    """Each test also shows that an empty file takes every stated fact back."""
+    catalog, graph, facts = shared
+    yield catalog
+    catalog.apply_map({"crm": None, "billing": {}})
+    assert (graph_of(catalog), catalog.map()) == (graph, facts)
+
+
+def test_a_dry_run_names_the_changes_and_one_line_rewrites_one_tool(company):
+    def digests():
+        query = "MATCH (t:ToolSchema) WHERE t.toolpath_key STARTS WITH $catalog RETURN t.name, t.digest"
+        return {tuple(row.values()) for row in cypher(query, company)}
+
+    facts = {"billing": {"tools": {"GET /statements": {"effect": "write"}}}}
+    before, state = digests(), company.sessions.store.state()
+    (change,) = company.apply_map(facts, dry_run=True).changes
+    assert (change.path, change.before, change.after) == (["tools", "GET /statements", "effect"], "read", "write")
+    assert company.sessions.store.state() == state
+    company.apply_map(facts)
+    assert [name for name, _ in digests() - before] == ["statement"]
+    assert (company.tool("statement").effect, company.map("billing", stated=True)) == ("write", facts)
+
+
+def test_a_join_by_name_is_a_doubt_until_it_is_stated(company):
+    with pytest.raises(BindingError, match="crm/customer.id"):
+        steps(company, "statement", customer_id=ADA)
+    company.apply_map({"billing": {"parameters": {"customer_id": {"is": "crm/customer.id"}}}})
+    assert steps(company, "statement", customer_id=ADA) == ["listCustomers", "statement"]
+    assert "Doubt" not in toolpath("map", "-c", company.name).stdout.partition("crm:")[2]
+
+
+def test_a_join_outlives_the_change_or_absence_of_either_source(company):
+    company.apply_map(JOIN)
+    joined = graph_of(company)
+    assert joined >= JOINED
+    renamed = spec({"/clients": {"get": operation("listClients", None, array(record("Client", id="integer")))}}, "CRM")
+    assert "crm has no entity 'customer'" in company.ingest(renamed, "crm").warnings[0].message
+    assert graph_of(company).isdisjoint(JOINED)
+    assert company.apply_map(company.map(stated=True)).changes == []
+    for name, document in (("crm", CRM), ("billing", BILLING)):
+        company.remove(name)
+        company.ingest(document, name)
+        assert graph_of(company) == joined
+
+
+def test_sources_may_name_what_the_same_file_declares_later(company):
+    company.apply_map(
+        {
+            "billing": {"parameters": {"account_ref": {"is": "crm/client.code"}}},
+            "crm": {"entities": {"client": {"also": "customer", "fields": {"code": {"type": "string"}}}}},
+        }
+    )
+    assert ("listInvoices", "CONSUMES", "client.code", None) in graph_of(company)
+
+
+def test_what_is_printed_applies_unchanged_and_fits_the_schema(company, tmp_path):
+    company.apply_map(JOIN)
+    company.link("listCustomers", "refund_v1_post")
+    facts, graph = company.map(), graph_of(company)
+    printed = toolpath("map", "-c", company.name).stdout
+    assert "is: stated" in printed and "# Doubt: No tool of billing returns what its customer_id takes" in printed
+    (file := tmp_path / "map.yaml").write_text(printed)
+    assert "0 facts changed" in toolpath("apply", file, "-c", company.name).stdout
+    assert (company.map(), graph_of(company)) == (facts, graph)
+    jsonschema.validate(facts, json.loads((ROOT / "docs" / "map.schema.json").read_text()))
+
+
+BAD = """\
+crm:
+  entities:
+    customer: {nmae: name}
+billing:
+  me: listInvoice
+  entities:
+    invoice:
+      name: [stat]
+      fields:
+        account_ref: {is: crn/customer.id}
+  tools:
+    GET /invoices:
+      returns: [{entity: invoice, at: "itemz[]"}]
+      parameters:
+        acount_ref: {filters: state}
+    statement:
+      name: listCustomers
+      effect: write
+      after: [listInvoicez]
+    statement: {name: listCustomers, after: [listInvoicez]}
+shipping: {}
+"""
+
+
+def test_a_bad_file_changes_nothing_and_names_each_line_with_the_nearest_names(company, tmp_path):
+    (file := tmp_path / "map.yaml").write_text(BAD)
+    with pytest.raises(SourceError) as refused:
+        company.apply_map(file)
+    told = str(refused.value).splitlines()
+    expected = [
+        (3, "nearest are name"),
+        (5, "nearest are listInvoices"),
+        (8, "nearest are state"),
+        (10, "nearest are crm"),
+        (13, "nearest are items[]"),
+        (15, "nearest are account_ref"),
+        (20, "on line 16 already"),
+        (20, "belongs to the tool listCustomers"),
+        (20, "no tool 'listInvoicez'"),
+        (21, "no source 'shipping'"),
+    ]
+    assert [
+        each for each in expected if not any(f"line {each[0]}: " in line and each[1] in line for line in told)
+    ] == []
+    assert (len(told), company.map(stated=True)) == (len(expected) + 1, {"billing": {}, "crm": {}})
+
+
+def test_a_fact_that_a_new_version_breaks_is_reported_and_kept(company):
+    company.apply_map(JOIN)
+    newer = json.loads(json.dumps(BILLING).replace("account_ref", "payer"))
+    stale = [each.where for each in company.ingest(newer, "billing").warnings if each.code == "stale_correction"]
+    assert sorted(stale) == [
+        "billing > entities > invoice > fields > account_ref > is",
+        "billing > parameters > account_ref > is",
+    ]
+    assert company.apply_map(JOIN).changes == []
+    company.ingest(BILLING, "billing")
+    assert graph_of(company) >= JOINED
+
+
+def test_a_renamed_tool_is_found_by_its_new_words_and_called_by_either_name(company):
+    company.save_plan([{"name": "refund_v1_post", "arguments": {"id": "7"}}], "undo_seven")
+    shown = {"name": "reimburse", "description": "Pays the money back.", "after": ["listCustomers"]}
+    company.apply_map({"billing": {"tools": {"POST /invoices/{id}/refund": shown}}})
+    assert company.ingest(BILLING, "billing").unchanged == 3
+    (hit, *_) = company.search("reimburse money", 3)
+    assert (hit.tool.name, hit.tool.description) == ("reimburse", "Pays the money back.")
+    assert company.tool("refund_v1_post").name == "reimburse"
+    assert ("reimburse", "REQUIRES", "listCustomers", None) in graph_of(company)
+    for call in ({"name": "undo_seven"}, {"name": "refund_v1_post", "arguments": {"id": "7"}}):
+        assert company.run([call], lambda tool, _: tool.name, approve=True).finish().result == "reimburse"
+    company.remove_plan("undo_seven")
+
+
+def test_two_tools_swap_the_names_that_they_were_given(company):
+    for first, second in ("ab", "ba"):
+        company.apply_map({"billing": {"tools": {"statement": {"name": first}, "listInvoices": {"name": second}}}})
+        assert [company.tool(name).operation for name in (first, second)] == ["GET /statements", "GET /invoices"]
+
+
+def test_an_edge_drawn_in_browser_is_a_stated_fact(company):
+    draw = """MATCH (a:Field {toolpath_key: $catalog + 'billing/invoice.state'})
+              MATCH (b:Field {toolpath_key: $catalog + 'crm/customer.name'}) CREATE (a)-[:REFERS_TO]->(b)"""
+    cypher(draw, company)
+    stated = {"billing": {"entities": {"invoice": {"fields": {"state": {"is": "crm/customer.name"}}}}}}
+    assert company.map("billing", stated=True) == stated
+    company.ingest(BILLING, "billing")
+    assert company.map("billing", stated=True) == stated
+    assert ("invoice.state", "REFERS_TO", "customer.name", None) in graph_of(company)
+
+
+def test_a_link_lets_a_find_fill_an_optional_parameter_and_does_not_require_it(company):
+    company.link("listCustomers", "listInvoices", "[].id", "account_ref")
+    assert steps(company, "listInvoices", account_ref=ADA) == ["listCustomers", "listInvoices"]
+    assert steps(company, "listInvoices") == ["listInvoices"]
+    company.unlink("listCustomers", "listInvoices")
+    assert "parameters" not in company.map(stated=True)["billing"]["tools"]["GET /invoices"]
+
+
+def test_a_probed_fact_beats_an_inferred_one_and_yields_to_a_stated_one(new_catalog):
+    catalog = new_catalog(CRM)
+    probed = SourceMap.model_validate({"entities": {"customer": {"name": ["id"]}}})
+    catalog.sessions.write(lambda writer: record_probe(writer, catalog.sessions.embedder, "crm", probed, {(): 25}))
+    assert "name: [id]  # probed on 20" in toolpath("map", "-c", catalog.name).stdout
+    catalog.apply_map({"crm": {"entities": {"customer": {"name": ["name", "id"]}}}})
+    assert catalog.map()["crm"]["entities"]["customer"]["name"] == ["name", "id"]

@@ -123,6 +123,7 @@ def _write_entities(writer: Writer, draft: Draft, vectors: SourceVectors) -> Non
     sync.resources(
         writer, source=source, rows=[row for key, row in rows.resources.items() if _differs(row, stored.get(key))]
     )
+    sync.remove_resources(writer, source=source, kept=[*rows.resources])  # so that other sources see them gone
     changed = [row for key, row in rows.fields.items() if _differs(row, vectors.stored_fields.get(key))]
     sync.fields(writer, source=source, rows=[row | {"embedding": vectors.new_for_field(row)} for row in changed])
 

@@ -1,5 +1,6 @@
 """How stated facts lie over inferred ones. These need no database."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -29,7 +30,7 @@ FARM = spec(
         "/jobs": get(
             "listJobs",
             array(record("Job", id="string", mood="string")),
-            parameter("mood", enum=["Odd one", "b"], default="Odd one"),
+            parameter("mood", default="Odd one"),
         ),
         "/boxes/{id}/weight": get("weighBox", None, parameter("id", "path")),
         "/stock": get(
@@ -50,7 +51,8 @@ def drafted(facts):
     file.check()
     stored = Stored("farm").with_layers(stated=file.sources["farm"])
     draft = Draft(source, Setting(stored, stored_names(None, "farm", source.tools, []), {}), infers=True)
-    assert (draft.faults, bool(draft.entities)) == ({}, True)
+    assert not draft.faults, draft.faults
+    assert draft.entities
     return draft
 
 
@@ -106,6 +108,12 @@ def test_also_merges_an_inferred_entity():
     assert "box" not in draft.merged.map.entities
     assert facts_of(draft, "weighBox").parameters["id"].is_ == ["farm/hive.id"]
     assert draft.entities.resources["farm/hive"]["names"] == ["hive", "box"]
+
+
+def test_a_field_that_the_rows_lack_is_a_fault_unless_it_is_declared():
+    drafted({"entities": {"hive": {"name": "label", "fields": {"label": {"type": "string"}}}}})
+    with pytest.raises(AssertionError, match="The nearest are name"):
+        drafted({"entities": {"hive": {"name": "nmae"}}})
 
 
 def test_a_stated_foreign_key_leaves_the_rows_what_they_are():

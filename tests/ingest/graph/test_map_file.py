@@ -68,7 +68,7 @@ def test_a_dry_run_names_the_changes_and_one_line_rewrites_one_tool(company):
 
 
 def test_a_join_by_name_is_a_doubt_until_it_is_stated(company):
-    with pytest.raises(BindingError, match="crm/customer.id"):
+    with pytest.raises(BindingError, match=r"crm/customer\.id"):
         steps(company, "statement", customer_id=ADA)
     company.apply_map({"billing": {"parameters": {"customer_id": {"is": "crm/customer.id"}}}})
     assert steps(company, "statement", customer_id=ADA) == ["listCustomers", "statement"]
@@ -119,7 +119,7 @@ billing:
   me: listInvoice
   entities:
     invoice:
-      name: [stat]
+      within: acount
       fields:
         account_ref: {is: crn/customer.id}
   tools:
@@ -144,7 +144,7 @@ def test_a_bad_file_changes_nothing_and_names_each_line_with_the_nearest_names(c
     expected = [
         (3, "nearest are name"),
         (5, "nearest are listInvoices"),
-        (8, "nearest are state"),
+        (8, "no entity 'acount'"),
         (10, "nearest are crm"),
         (13, "nearest are items[]"),
         (15, "nearest are account_ref"),

@@ -99,11 +99,8 @@ def faults_of(merged: Merged, names: Names, tools: Named) -> dict[FactPath, str]
     checker, faults, sound = _Checker(merged, names, tools, facts), dict(merged.faults), set()
     for path, origin in merged.origins.items():
         if path in facts and path[0] not in ("parameters", "below", "paging"):
-            if (
-                fault := None
-                if path in merged.confirmed
-                else next(filter(None, checker.faults(path, facts[path])), None)
-            ):
+            found = () if path in merged.confirmed else checker.faults(path, facts[path])
+            if fault := min(filter(None, found), key=lambda each: isinstance(each, Remark), default=None):
                 faults.setdefault(origin, fault)
             else:
                 sound.add(origin)

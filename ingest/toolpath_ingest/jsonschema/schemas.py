@@ -238,7 +238,7 @@ def leaves(schema: Json, path: str = "") -> Iterator[tuple[str, Json]]:
         for name, child in schema["properties"].items():
             yield from leaves(child, join(path, name))
     elif main_type(schema) == "array":
-        yield from leaves(schema["items"], path + "[]")
+        yield from leaves(schema.get("items", {}), path + "[]")
     elif path:
         yield path, schema
 

@@ -113,7 +113,7 @@ class Routes:
             *(partial(self._list, bound, wanted, each) for each in named),
         ]
         yield [partial(self._list, bound, wanted, each) for each in lists if each not in named]
-        spelled = [path for path in entity.name_fields if path in (*fields, *entity.keys)]
+        spelled = [path for path in entity.facts.name or () if path in (*fields, *entity.keys)]
         if bound.name is not None and spelled:  # nothing lists them, but the name is a key
             given: dict[str, Source] = {
                 spelled[0]: Constant(literal(bound.name), evidence="the name, which is its key")

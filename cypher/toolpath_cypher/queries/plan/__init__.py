@@ -1,4 +1,7 @@
-"""What a plan needs of the graph: the called tools, entities with their routes, and producers of plain values."""
+"""What a plan needs of the graph: the called tools, entities with their routes, and producers of plain values.
+
+Lists and texts go in the one map `$ask`, since Neo4j plans a query anew for each size of a list or text parameter.
+"""
 
 from collections.abc import Sequence
 from typing import Any, TypedDict, cast
@@ -79,32 +82,31 @@ class Ranking(TypedDict):
 
 
 def called(reader: Reader, *, tools: Sequence[str], only: Only, shadow: Sequence[str]) -> list[CalledRow]:
-    return cast(list[CalledRow], reader.rows("plan/called", tools=[*tools], only=only, shadow=[*shadow]))
+    return cast(list[CalledRow], reader.rows("plan/called", ask={"tools": [*tools], "shadow": [*shadow]}, only=only))
 
 
 def entities(
     reader: Reader, *, keys: list[str], names: list[str], prefixes: list[str], called: str, only: Only, ranking: Ranking
 ) -> list[EntityRow]:
-    rows = reader.rows("plan/entities", keys=keys, names=names, prefixes=prefixes, called=called, only=only, **ranking)
-    return cast(list[EntityRow], rows)
+    ask = {"keys": keys, "names": names, "prefixes": prefixes, "called": called, "vector": ranking["vector"]}
+    return cast(list[EntityRow], reader.rows("plan/entities", ask=ask, only=only, baseline=ranking["baseline"]))
 
 
 def names(reader: Reader, *, prefix: str, limit: int, only: Only) -> list[str]:
-    return [row["key"] for row in reader.rows("plan/names", prefix=prefix, limit=limit, only=only)]
+    return [row["key"] for row in reader.rows("plan/names", ask={"prefix": prefix}, limit=limit, only=only)]
 
 
 def children(reader: Reader, *, key: str, only: Only) -> list[tuple[str, str | None]]:
-    return [(row["key"], row["list"]) for row in reader.rows("plan/children", key=key, only=only)]
+    return [(row["key"], row["list"]) for row in reader.rows("plan/children", ask={"key": key}, only=only)]
 
 
 def me(reader: Reader, *, source: str) -> str | None:
-    return next((row["key"] for row in reader.rows("plan/me", source=source)), None)
+    return next((row["key"] for row in reader.rows("plan/me", ask={"source": source})), None)
 
 
 def producers(
     reader: Reader, *, consumer: str, parameter: str, limit: int, only: Only, shadow: Sequence[str], ranking: Ranking
 ) -> list[ProducerRow]:
-    rows = reader.rows(
-        "plan/producers", consumer=consumer, parameter=parameter, limit=limit, only=only, shadow=[*shadow], **ranking
-    )
+    ask = {"consumer": consumer, "parameter": parameter, "shadow": [*shadow], "vector": ranking["vector"]}
+    rows = reader.rows("plan/producers", ask=ask, limit=limit, only=only, baseline=ranking["baseline"])
     return cast(list[ProducerRow], rows)

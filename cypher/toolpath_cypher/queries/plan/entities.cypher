@@ -1,15 +1,15 @@
 // Entities by their keys, or by a name within some sources, each with its foreign keys and its access paths.
 // `closeness` is to the request's vector, or else to the called tool's. It only breaks ties between sound routes.
-OPTIONAL MATCH (called:ToolSchema {toolpath_key: $catalog + $called})
-WITH coalesce($vector, called.embedding) AS vector
+OPTIONAL MATCH (called:ToolSchema {toolpath_key: $catalog + $ask.called})
+WITH coalesce($ask.vector, called.embedding) AS vector
 CALL () {
-  UNWIND $keys AS key
+  UNWIND $ask.keys AS key
   MATCH (entity:Resource {toolpath_key: $catalog + key})
   RETURN entity
   UNION
-  UNWIND $prefixes AS prefix
+  UNWIND $ask.prefixes AS prefix
   MATCH (entity:Resource) WHERE entity.toolpath_key STARTS WITH $catalog + prefix
-    AND any(name IN entity.names WHERE name IN $names)
+    AND any(name IN entity.names WHERE name IN $ask.names)
   RETURN entity
 }
 WITH * WHERE @known(entity)

@@ -10,7 +10,7 @@ from toolpath_ingest.text.words import STOP_WORDS, stem
 _ASKING = (STOP_WORDS - {"than"}) | frozenset(
     """i'm i'd i've i'll we're we'd we've you're whats am got want wants need needs like know see view show tell give
     get find list read fetch check look up out many much every each everything anything info information details detail
-    data just right again hi hey hello ok okay""".split()
+    data just right again thats exist exists anywhere hi hey hello ok okay""".split()
 )
 
 

@@ -29,6 +29,8 @@ class Request:
         """One that `is_shared` by all the steps of a workflow need not suit each."""
         name, location = text_of(parameter.get("name")), text_of(parameter.get("in"))
         if location == "header" and name.lower() in ("accept", "content-type"):
+            if name.lower() == "accept" and parameter.get("value") not in ("application/json", "*/*"):
+                self.unheeded.append(f"{name} is not sent: a plan asks for JSON")
             return
         each = self._input(name, location)
         if each.role == "auth" if each else self._is_credential(name, location):

@@ -36,9 +36,10 @@ _SUBJECT = re.compile(r"(?:(?:this|the) (?:\w+ )??(?:tool|call|endpoint|operatio
 _ADVERBS = re.compile(r"\b(?:also|then|will|may|can|first|afterwards|always|note|warning|caution|\w{4,}ly) ")
 _CLAUSE_START = re.compile(r"[,;:(]|\b(?:and|but|then|so|because|as)\b| [-–—] ")
 _CONDITIONAL = re.compile(r"\b(?:not|never|no|nothing|without|if|whether|that|which|who|until|unless|where|when)\b|n't")
-_DESTROYED = re.compile(
+_PASSIVE_WRITE = re.compile(
     r"\b(?:is|are|be|gets?) (?:deleted|removed|erased|purged|destroyed|wiped|cleared|consumed|dequeued|marked as)\b"
     r"(?! from the (?:output|result|response))"
+    r"|\b(?:is|are|be) (?:saved|written) to (?:\w+ ){0,3}(?:file|disk)\b"
 )
 _IRREVERSIBLE = re.compile(r"\b(?:can ?not|can't) be undone|\bis (?:irreversible|destructive)|\bas a side.effect")
 _ABOUT_THE_API = re.compile(r"deprecat|discontinu|sunset|future (version|release)|(api|endpoint) will be removed")
@@ -88,8 +89,8 @@ def describes_a_write(description: str) -> bool:
 def _says_it_writes(sentence: str) -> bool:
     if _IRREVERSIBLE.search(sentence):
         return True
-    destroyed = _DESTROYED.search(_ADVERBS.sub("", sentence))
-    if destroyed and not _CONDITIONAL.search(destroyed.string[: destroyed.start()]):
+    passive = _PASSIVE_WRITE.search(_ADVERBS.sub("", sentence))
+    if passive and not _CONDITIONAL.search(passive.string[: passive.start()]):
         return True
     main_clause = _CONDITIONAL.split(sentence)[0]
     return any(_is_a_write_clause(clause.strip()) for clause in _CLAUSE_START.split(main_clause))

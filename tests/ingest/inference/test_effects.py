@@ -121,6 +121,7 @@ def test_an_ordinary_get_is_a_declared_read(operation):
         ("Returned messages are deleted.", "unknown"),
         ("Returns the oldest first, removing them from the server.", "unknown"),
         ("Note: marks them as read.", "unknown"),
+        ("The list is saved to a CSV file.", "unknown"),
         ("Then delete them.", "unknown"),
         ("This cannot be undone.", "unknown"),
         ("It does not delete them.", "read"),

@@ -8,8 +8,11 @@ from toolpath_ingest.inference.effects import basis_of
 from toolpath_ingest.inference.surroundings import context_terms
 from toolpath_ingest.inference.wording import body_terms, headline_terms, output_terms, subject_terms
 from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.text.words import plain, terms
 
 _CHARACTERS_PER_TOKEN = 3.5
+_MOST_EXAMPLES = 50
+_EXAMPLE_CHARACTERS = 300
 
 
 def tool_from(row: Row) -> ToolSchema:
@@ -28,7 +31,19 @@ def properties_of_all(tools: list[ToolSchema], source_title: str) -> list[Row]:
     """Of one source's tools."""
     own = [_properties_of(tool, source_title) for tool in tools]
     contexts = context_terms(tools, [properties["body_terms"] for properties in own])
-    return [properties | {"context_terms": context} for properties, context in zip(own, contexts, strict=True)]
+    return [
+        _with_examples(properties, tool.examples) | {"context_terms": context}
+        for tool, properties, context in zip(tools, own, contexts, strict=True)
+    ]
+
+
+def _with_examples(properties: Row, examples: list[str]) -> Row:
+    """Each example is a line of `summary`, which is what is embedded, and its words are keywords."""
+    lines = [line for each in examples if (line := plain(each, _EXAMPLE_CHARACTERS))][:_MOST_EXAMPLES]
+    return properties | {
+        "summary": "\n".join([properties["summary"], *lines]),
+        "body_terms": " ".join([properties["body_terms"], *terms(" ".join(lines))]),
+    }
 
 
 def _properties_of(tool: ToolSchema, source_title: str) -> Row:

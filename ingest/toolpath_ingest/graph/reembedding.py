@@ -15,7 +15,7 @@ def reembed_catalog(store: Store, model: str, progress: Progress) -> int:
 
     def embed(rows: list[reembed.Text]) -> None:
         missing = list({row["text"] for row in rows} - vectors.keys())
-        vectors.update(zip(missing, embedder.embed(missing, progress), strict=True))
+        vectors.update(zip(missing, embedder.embed_summaries(missing, progress), strict=True))
 
     def replace(writer: Writer) -> int:
         rows = reembed.texts(writer)

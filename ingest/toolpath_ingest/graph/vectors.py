@@ -37,7 +37,7 @@ class SourceVectors:
 
     def embed(self, texts: list[str]) -> None:
         if missing := [text for text in dict.fromkeys(texts) if text not in self.by_text]:
-            self.by_text |= zip(missing, self._embedder().embed(missing, self._progress), strict=True)
+            self.by_text |= zip(missing, self._embedder().embed_summaries(missing, self._progress), strict=True)
 
     def new_for_field(self, field: Row) -> list[float] | None:
         """A field's vector, unless its node has that one."""

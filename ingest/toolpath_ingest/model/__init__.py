@@ -159,6 +159,7 @@ class ToolSchema(BaseModel):
     summary: str = ""
     description: str = ""
     tags: list[str] = []
+    examples: list[str] = []  # what people and agents say when they want it
     deprecated: bool = False
     effect: Effect = "unknown"
     effect_basis: Literal["guessed", "declared", "manual"] = "guessed"

@@ -50,6 +50,16 @@ class Embedder:
         vectors[~vectors.any(axis=1), 0] = 1  # a static model's vector for no known word, which Neo4j would refuse
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
 
+    def embed_summaries(self, summaries: Sequence[str], progress: Progress = silent) -> Vectors:
+        """A summary's further lines are examples. Together they weigh up to twice as much as its first line."""
+        split = [summary.split("\n") for summary in summaries]
+        lines = list(dict.fromkeys(line for own in split for line in own))
+        by_line = dict(zip(lines, self.embed(lines, progress), strict=True))
+        vectors = np.zeros((len(split), self.dimensions), np.float32)
+        for vector, (first, *examples) in zip(vectors, split, strict=True):
+            vector += by_line[first] + sum(by_line[each] for each in examples) * 2 / max(2, len(examples))
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
     def knows(self, word: str) -> bool:
         """Whether the tokenizer has the word whole, as it has the common words of the model's languages."""
         return self._encoder.count_tokens(f"a {word}") <= 2  # some tokenizers mark a word by the space before it

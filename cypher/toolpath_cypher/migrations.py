@@ -6,7 +6,7 @@ GRAPH_FORMAT = 1
 
 # Raise this when inference or the search texts change: an unchanged file is then read again, and a catalog that
 # was stored before says that an ingest would find more. Such a catalog still opens as it is.
-RULES_VERSION = 9
+RULES_VERSION = 10
 CONTEXT_SINCE = 7  # from this one on, tools have `context_terms`, and their headline and tags in `body_terms`
 
 

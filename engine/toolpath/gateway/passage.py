@@ -40,11 +40,11 @@ class Passage(Executor):
             relay.content = []  # or an earlier step's images would come with this one's result
         if self._left.is_set():
             raise RunError("request", "abandoned", f"The client left, so {tool.name} was not called.")
-        ruled = self._ruled(tool, arguments)
+        sent, ruled = self._ruled(tool, arguments)
         self._router.cookies = COOKIES.get() or self._router.cookies  # the run's, for pages read after its end too
         try:
             with self.audit.call(tool, ruled, self._consent):
-                result = self._router.execute(tool, ruled)
+                result = self._router.execute(sent, ruled)
         except Exception:
             self.has_audited_failure = True
             raise
@@ -55,10 +55,10 @@ class Passage(Executor):
         self._router.preflight(tools)
 
     def describe(self, tool: ToolSchema, arguments: Json) -> Json:
-        return self._router.describe(tool, arguments)
+        return self._router.describe(self._policy.sent(tool), arguments)
 
-    def _ruled(self, tool: ToolSchema, arguments: Json) -> Json:
+    def _ruled(self, tool: ToolSchema, arguments: Json) -> tuple[ToolSchema, Json]:
         try:
-            return self._policy.enforced(tool, arguments)
+            return self._policy.sent(tool), self._policy.enforced(tool, arguments)
         except Refused as refusal:
             raise RunError("request", refusal.error_type.lower(), refusal.message) from None

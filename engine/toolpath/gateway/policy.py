@@ -3,9 +3,10 @@
 import contextlib
 import copy
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
@@ -18,7 +19,12 @@ from toolpath.query.references import literal, references_in, whole_reference
 from toolpath_cypher.errors import ReturnableError
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.graphql import GraphQlField
 
+if TYPE_CHECKING:  # graphql-core is slow to import
+    from toolpath.gateway.graphql_rules import RulesOf
+
+T = TypeVar("T")
 Keys = tuple[str, ...]
 CallT = TypeVar("CallT", bound=Call)
 
@@ -49,7 +55,7 @@ class Policy:
     def pins(self, tool: ToolSchema) -> dict[Keys, Any]:
         """A later rule wins, so a view's own pins override those for everyone."""
         pins = (pin for rule in self.rules if matches(tool, rule.tools) for pin in rule.pin.items())
-        places = ((keys_of(path, tool.parameters), value) for path, value in pins)
+        places = ((keys_of(each, tool.parameters), value) for path, value in pins for each in _spellings(path, tool))
         return {keys: _typed(value, schema_along(keys, tool.parameters)) for keys, value in places if keys}
 
     def enforced(self, tool: ToolSchema, arguments: Json, *, as_written: bool = False) -> Json:
@@ -67,7 +73,45 @@ class Policy:
                 continue  # it lies in an object that is not known yet, and is judged when the call is made
             if not _pin(arguments, tool.parameters, keys, literal(value) if as_written else value):
                 raise Refused("Pinned", f"{tool.name}: {'.'.join(keys)} is set by the gateway. Leave it out.")
+        name = (tool.metadata.graphql or {}).get("selection_parameter")
+        if self.rules and name and isinstance(text := arguments.get(name), str) and not (as_written and "$" in text):
+            from toolpath.gateway.graphql_rules import ruled_selection
+
+            text = self._inside(tool, partial(ruled_selection, text))
+            arguments = arguments | {name: literal(text) if as_written else text}
         return arguments
+
+    def sent(self, tool: ToolSchema) -> ToolSchema:
+        """The tool as it is called: a GraphQL tool's default selections get the pinned arguments too."""
+        if not self.rules or not (tool.metadata.graphql or {}).get("selection"):
+            return tool
+        from toolpath.gateway.graphql_rules import ruled_call
+
+        graphql = self._inside(tool, ruled_call).model_dump()
+        return tool.model_copy(update={"metadata": tool.metadata.model_copy(update={"graphql": graphql})})
+
+    def _inside(self, tool: ToolSchema, rule: Callable[[GraphQlField, "RulesOf"], T]) -> T:
+        """A rule holds for a field in a selection if it names the tool, or would name the field as a tool."""
+        from toolpath.gateway.graphql_rules import Breach
+
+        call = GraphQlField.model_validate(tool.metadata.graphql)
+
+        def rules_of(field: str) -> tuple[Json, list[str]]:
+            names = [(field, field), (f"{tool.name}_{field}", f"{tool.operation}.{field}")]
+            named = [tool, *(tool.model_copy(update={"name": name, "operation": path}) for name, path in names)]
+            rules = [each for each in self.rules if any(matches(one, each.tools) for one in named)]
+            pins = {path: value for each in rules for path, value in each.pin.items()}
+            if pins and call.inner is None:
+                why = f"Ingest {tool.source} again. If its schema is too large for that to help, the rule must omit it."
+                raise Refused("Pinned", f"{tool.name}: it is not known which of its fields take a pinned value. {why}")
+            return pins, [path for each in rules for path in each.forbid]
+
+        try:
+            return rule(call, rules_of)
+        except Breach as breach:
+            kind, place = breach.args
+            why = "is set by the gateway" if kind == "Pinned" else "is not allowed here"
+            raise Refused(kind, f"{tool.name}: in the selection, {place} {why}. Leave it out.") from None
 
     def applied(self, calls: Sequence[CallT], tools: Mapping[str, ToolSchema]) -> list[CallT]:
         """Calls as they are written, with the pinned arguments added."""
@@ -126,7 +170,8 @@ class Policy:
     def _forbidden(self, tool: ToolSchema) -> list[Keys]:
         """Also those that the schema does not list, since an open one lets them through."""
         paths = (path for rule in self.rules if matches(tool, rule.tools) for path in rule.forbid)
-        return [keys_of(path, tool.parameters) or tuple(path.split(".")) for path in paths]
+        spelled = (each for path in paths for each in _spellings(path, tool))
+        return [keys_of(path, tool.parameters) or tuple(path.split(".")) for path in spelled]
 
 
 def keys_of(path: str, schema: Json) -> Keys | None:
@@ -146,12 +191,19 @@ def schema_along(keys: Keys, schema: Json) -> Json:
     return schema
 
 
+def _spellings(path: str, tool: ToolSchema) -> list[str]:
+    """An argument of the GraphQL group around a mutation may be a parameter of another name."""
+    head, dot, rest = path.partition(".")
+    groups = (group.get("arguments", {}) for group in (tool.metadata.graphql or {}).get("groups", ()))
+    return [path, *(f"{names[head]}{dot}{rest}" for names in groups if head in names)]
+
+
 def _typed(value: Any, schema: Json) -> Any:
     """A variable gives text, and in a JSON body the text "false" may count as true."""
     if isinstance(value, str) and main_type(schema) in ("integer", "number", "boolean"):
         with contextlib.suppress(ValueError):
             return json.loads(value.lower())
-    return value
+    return json.dumps(value) if isinstance(value, int | float) and main_type(schema) == "string" else value
 
 
 def _places(value: Any, keys: Keys) -> Iterator[Json]:

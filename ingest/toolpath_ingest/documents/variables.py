@@ -9,8 +9,11 @@ from toolpath_cypher.errors import SourceError
 _REFERENCE = re.compile(r"\$\{(?:env:)?(?P<name>[^{}]+?)(?::-(?P<default>[^{}]*))?\}|\$(?P<bare>\w+)")
 
 
-def expanded(text: str, known: Mapping[str, str] | None = None, *, bare: bool = False) -> str:
-    """Fill in `${VAR}`, `${env:VAR}` and `${VAR:-default}`. With `bare`, also a `$VAR` that is set."""
+def expanded(text: str, known: Mapping[str, str] | None = None, *, bare: bool = False, strict: bool = False) -> str:
+    """Fill in `${VAR}`, `${env:VAR}` and `${VAR:-default}`. With `bare`, also a `$VAR` that is set.
+
+    With `strict`, a variable that is empty and has no default is an error.
+    """
     values = {**os.environ, **(known or {})}
 
     def value_of(reference: re.Match[str]) -> str:
@@ -23,6 +26,8 @@ def expanded(text: str, known: Mapping[str, str] | None = None, *, bare: bool = 
             raise SourceError(f"{reference[0]} is a prompt of an editor. Use an environment variable in its place.")
         if name not in values:
             raise SourceError(f"The environment variable {name} is not set.")
+        if strict and not values[name].strip():
+            raise SourceError(f"The environment variable {name} is empty.")
         return values[name]
 
     return _REFERENCE.sub(value_of, text)

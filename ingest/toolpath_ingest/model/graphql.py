@@ -16,6 +16,7 @@ class NestedConnection(BaseModel):
 
     selection: str
     variables: dict[str, str]
+    pinned: list[str] = []  # further arguments, in GraphQL, that a gateway adds to a call
 
 
 class Group(BaseModel):
@@ -37,6 +38,12 @@ class GraphQlField(BaseModel):
     identity: str = ""  # what is selected beside one page of a nested connection
     kinds: dict[str, list[str]] = {}  # the types whose ids a place such as `input.subjectId` takes
     endpoint: str = ""
+    # For each field that a selection could hold, its arguments' types by path, two levels deep. None is not known.
+    inner: dict[str, dict[str, str]] | None = None
+
+    def inner_type(self, field: str, path: str) -> str | None:
+        """The type of an argument of a field in a selection, or None if no field of that name takes it."""
+        return (self.inner or {}).get(field, {}).get(".".join(path.split(".")[:2]))
 
 
 def reaching(tool: ToolSchema, path: str) -> Json:

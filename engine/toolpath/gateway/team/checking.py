@@ -160,7 +160,9 @@ def _rule_problems(where: str, rules: Sequence[ArgumentRule], tools: Sequence[To
         for path in (*rule.pin, *rule.forbid):
             places = ((tool, keys_of(path, tool.parameters)) for tool in ruled)
             takers = {tool.name: schema_along(keys, tool.parameters) for tool, keys in places if keys}
-            if ruled and not takers:
+            inner = (tool.metadata.graphql.get("inner", {}) for tool in ruled if tool.metadata.graphql)
+            head = ".".join(path.split(".")[:2])
+            if ruled and not takers and not any(head in taken for fields in inner for taken in fields.values()):
                 names = {name for tool in ruled for name in tool.parameters["properties"]}
                 yield f"{where}.{number}: None of its tools takes {path!r}.{suggestion(path, names)}"
             for name, schema in takers.items() if path in rule.pin else ():

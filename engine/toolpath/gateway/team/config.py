@@ -1,6 +1,7 @@
 """The file that describes a team's gateway. A path in it starts at the file's folder."""
 
 import contextlib
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -191,8 +192,10 @@ def read_config(path: Path) -> Config:
     data = read_file(path)
     content = parse(data, str(path))
     with contextlib.suppress(yaml.YAMLError):  # JSON with comments is no YAML
-        if repeated := list(_repeated_keys(yaml.compose(decode(data, str(path)), yaml.BaseLoader))):
+        text = decode(data, str(path))
+        if repeated := list(_repeated_keys(yaml.compose(text, yaml.BaseLoader))):
             raise ConfigError(path, repeated)
+        content = _with_written_pins(content, yaml.load(text, _TextLoader))
     try:
         return Config.model_validate(content, context={"folder": path.resolve().parent})
     except ValidationError as error:
@@ -200,6 +203,22 @@ def read_config(path: Path) -> Config:
         for each in error.errors():
             problems.setdefault(_place(each), _message(each))  # a union fails once for each of its branches
         raise ConfigError(path, [f"{place}: {message}" for place, message in problems.items()]) from None
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Reads each scalar as the text that was written. Only the merge key keeps its meaning."""
+
+    yaml_implicit_resolvers = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}  # noqa: RUF012
+
+
+def _with_written_pins(value: Any, written: Any, is_pinned: bool = False) -> Any:
+    """YAML reads `007` as 7 and `1.10` as 1.1. Such a pin stays text, until its parameter's type is known."""
+    if isinstance(value, dict) and isinstance(written, dict):
+        return {k: _with_written_pins(v, written.get(k), is_pinned or k == "pin") for k, v in value.items()}
+    if isinstance(value, list) and isinstance(written, list):
+        return [_with_written_pins(*pair, is_pinned) for pair in zip(value, written, strict=True)]
+    is_changed = isinstance(written, str) and not isinstance(value, str) and json.dumps(value, default=str) != written
+    return written if is_pinned and is_changed and value is not None else value
 
 
 def _repeated_keys(node: yaml.Node | None) -> Iterator[str]:

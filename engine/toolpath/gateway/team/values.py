@@ -25,7 +25,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def _filled(value: Any) -> Any:
-    return expanded(value) if isinstance(value, str) else value
+    return expanded(value, strict=True) if isinstance(value, str) else value
 
 
 def _beside_file(path: str, info: ValidationInfo) -> Path:
@@ -95,7 +95,18 @@ def _with_filled_pins(rule: ArgumentRule) -> ArgumentRule:
         raise ValueError("A rule needs `pin` or `forbid`")
     if not rule.tools:
         raise ValueError("`tools` is empty, so the rule guards nothing. Name some, or leave the key out")
-    return rule.model_copy(update={"pin": {path: _filled(value) for path, value in rule.pin.items()}})
+    return rule.model_copy(update={"pin": _pinned(rule.pin)})
+
+
+def _pinned(value: Any) -> Any:
+    """An empty filter is no filter to most servers."""
+    if isinstance(value, dict):
+        return {key: _pinned(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_pinned(member) for member in value]
+    if value is None or ((filled := _filled(value)) == "" and value != ""):
+        raise ValueError("A pinned value is empty")
+    return filled
 
 
 Text = Annotated[str, BeforeValidator(_filled)]

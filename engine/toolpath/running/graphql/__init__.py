@@ -1,5 +1,6 @@
 """The request for a GraphQL field, and the result in its response. The HTTP executor carries both."""
 
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -43,7 +44,7 @@ def body_of(tool: ToolSchema, arguments: Json) -> Json:
             page = field.connections[connection]
             types |= page.variables
             values.setdefault("first", field.page_size)
-            paging = _passed([name for name in page.variables if name in values])
+            paging = _passed([name for name in page.variables if name in values], page.pinned)
             selection = f"{field.identity} {connection}{paging} {{ {selection or page.selection} }}"
     elif field.page_size and values.get("first") is None and values.get("last") is None:
         values["first"] = field.page_size
@@ -83,8 +84,9 @@ def _field_of(tool: ToolSchema) -> GraphQlField:
     return GraphQlField.model_validate(tool.metadata.graphql)
 
 
-def _passed(names: list[str]) -> str:
-    return f"({', '.join(f'{name}: ${name}' for name in names)})" if names else ""
+def _passed(names: list[str], written: Sequence[str] = ()) -> str:
+    arguments = [*(f"{name}: ${name}" for name in names), *written]
+    return f"({', '.join(arguments)})" if arguments else ""
 
 
 def _connection(field: GraphQlField, values: Json) -> str | None:

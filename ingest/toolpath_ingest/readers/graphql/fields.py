@@ -34,6 +34,7 @@ _PREVIEW_SIZE = 10
 _MOST_PREVIEWED = 3
 _MOST_CONNECTIONS = 60
 _MOST_OFFERED = 4000  # characters
+_MOST_INNER = 500_000  # arguments, summed over the tools, since each tool keeps them all
 _PAGING = ("first", "last", "after", "before")
 _NESTED_PAGING = ("connection", "first", "after")
 
@@ -68,6 +69,7 @@ class _Reader:
         self._inputs = InputSchemas(schema)
         self._selections = Selections(schema)
         self._endpoint = endpoint
+        self._inner = _inner_arguments(schema)
 
     def nested_tool(self, nested: Nested) -> ToolSchema:
         tool = self.tool("mutation", nested.name, *nested.flattened())
@@ -92,6 +94,8 @@ class _Reader:
         tool.effect_basis = "declared"
         tool.deprecated = field.deprecation_reason is not None
         tool.metadata.graphql = call.model_dump(exclude_defaults=True)
+        if call.selection and self._inner is not None:
+            tool.metadata.graphql["inner"] = self._inner
         paging = _NESTED_PAGING if call.connections else _PAGING if is_connection(field.type) else ()
         for each in tool.metadata.api_contract.consumes:
             is_selection = each.name == call.selection_parameter and not each.required
@@ -158,3 +162,23 @@ class _Reader:
 def _can_be_paged(field: GraphQLField) -> bool:
     is_plain = field.deprecation_reason is None and needed_arguments(field) <= {"first"}
     return is_plain and is_connection(field.type) and {"first", "after"} <= set(field.args)
+
+
+def _inner_arguments(schema: GraphQLSchema) -> dict[str, dict[str, str]] | None:
+    """What a gateway needs to pin an argument inside a selection. None where that is too much to keep."""
+    named = graphql.get_named_type
+    types = [each for name, each in schema.type_map.items() if not name.startswith("__")]
+    returned = {named(field.type) for each in types for field in fields_of(each).values()}
+    roots = [each for each in (schema.query_type, schema.mutation_type, schema.subscription_type) if each]
+    room = _MOST_INNER // sum(len(each.fields) for each in roots)
+    inner: dict[str, dict[str, str]] = {}
+    for holder in (each for each in types if each in returned or each not in roots):
+        for name, field in fields_of(holder).items():
+            places = {key: named(argument.type) for key, argument in field.args.items() if key not in _PAGING}
+            for key, kind in list(places.items()):
+                places |= {f"{key}.{member}": named(each.type) for member, each in getattr(kind, "fields", {}).items()}
+            if (room := room - len(places)) < 0:
+                return None
+            for path, kind in places.items():
+                inner.setdefault(name, {})[path] = "enum" if graphql.is_enum_type(kind) else kind.name
+    return inner

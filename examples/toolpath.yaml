@@ -9,25 +9,19 @@ sync_every: 15m
 hold_writes: true
 audit: audit.jsonl
 
-arguments:
-  - tools: [searchCustomers]
-    forbid: [email]
-
 views:
   support:
-    read_only: strict
-    pinned: [getOrder]
+    read_only: true
   billing:
     deny: ["delete*"]
+    pinned: [getOrder]
     writes: confirm
+    approvers: [ada]
 
 callers:
   ada:
     token: ${ADA_TOKEN}
-    view: billing
-    credentials:
-      shop:
-        token: ${ADA_SHOP_TOKEN}
-  helpdesk-bot:
-    token: ${BOT_TOKEN}
     view: support
+  billing-bot:
+    token: ${BOT_TOKEN}
+    view: billing

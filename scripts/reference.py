@@ -53,6 +53,8 @@ def cli_page():
     lines = ["# CLI reference", "", NOTICE, ""]
     lines += [
         "Every command takes `--verbose` (`-v`), `--help` (`-h`) and `--catalog` (`-c`, or `TOOLPATH_CATALOG`).",
+        "`toolpath approvals` takes `--url` (or `TOOLPATH_URL`) in place of `--catalog`.",
+        "`toolpath --version` prints the version.",
         "All but the servers take `--json`. A failure is one line on stderr and exit code 1. Wrong usage exits with 2.",
     ]
     for module in MODULES:

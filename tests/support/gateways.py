@@ -7,6 +7,8 @@ import logging
 
 import httpx
 from mcp import Client
+from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
+from mcp.types import ElicitResult
 
 from toolpath import McpServer
 from toolpath.gateway.audit import AUDIT
@@ -66,3 +68,34 @@ def audit_lines():
     finally:
         AUDIT.setLevel(level)
         AUDIT.removeHandler(handler)
+
+
+class Person:
+    """An MCP client that asks its user, who gives these answers in turn. `mode` is `auto` (2026) or `legacy`."""
+
+    def __init__(self, server, *answers, mode="auto", token=None):
+        self.asked, self._answers, self._server, self._mode, self._token = [], list(answers), server, mode, token
+
+    async def _answer(self, context, params):
+        self.asked.append(params.message)
+        answer = self._answers.pop(0)
+        answer = answer() if callable(answer) else answer
+        if answer in ("decline", "cancel"):
+            return ElicitResult(action=answer)
+        return ElicitResult(action="accept", content={} if answer is None else {"approve": answer})
+
+    def says(self, tool, /, **arguments):
+        return self._talk(lambda client: client.call_tool(tool, arguments)).content[0].text
+
+    def step(self, tool, arguments, **answer):
+        """One round of a call in the protocol of 2026."""
+        return self._talk(lambda client: client.session.call_tool(tool, arguments, allow_input_required=True, **answer))
+
+    def _talk(self, work):
+        async def session():
+            async with create_mcp_http_client(bearer(self._token)) as http:
+                server = streamable_http_client(self._server, http_client=http) if self._token else self._server
+                async with Client(server, mode=self._mode, elicitation_callback=self._answer) as client:
+                    return await work(client)
+
+        return asyncio.run(session())

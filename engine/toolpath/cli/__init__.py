@@ -30,8 +30,19 @@ Verbose = Annotated[
 ]
 
 
+def _version_if(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"toolpath {version('toolpath')}")
+        raise typer.Exit
+
+
+Version = Annotated[bool, typer.Option("--version", callback=_version_if, is_eager=True, help="Print the version.")]
+
+
 @app.callback()
-def root(verbose: Verbose = False) -> None:
+def root(verbose: Verbose = False, version: Version = False) -> None:
     """A Neo4j tool catalog for LLM agents: find tools, plan producer chains, repair and run calls."""
 
 

@@ -40,6 +40,7 @@ COMMANDS = {
     "sync": ("team", "Ingest every source of a gateway's config file."),
     "admit": ("team", "List the new and changed tools that a gateway holds back, or let some in."),
     "sign-out": ("team", "Delete and revoke a caller's tokens for upstream servers."),
+    "approvals": ("approvals", "List, show, approve and reject the writes that wait for you."),
     "browse": ("database", "Open Neo4j Browser on a catalog, and print the login and ready queries."),
     "db": ("database", "Manage the local Neo4j server, which is used when NEO4J_URI is not set."),
 }

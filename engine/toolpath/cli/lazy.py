@@ -10,7 +10,19 @@ from typer.core import TyperGroup
 from toolpath.cli.index import COMMANDS
 from toolpath_cypher.errors import ToolpathError
 
-MODULES = ("catalogs", "curating", "finding", "asking", "running", "saved", "lab", "serving", "team", "database")
+MODULES = (
+    "catalogs",
+    "curating",
+    "finding",
+    "asking",
+    "running",
+    "saved",
+    "lab",
+    "serving",
+    "team",
+    "approvals",
+    "database",
+)
 
 
 def commands_in(module: str) -> dict[str, Any]:

@@ -25,8 +25,10 @@ from toolpath.cli.options import (
 )
 from toolpath.cli.output import warn
 from toolpath.cli.team import ConfigOption, team_of
+from toolpath.gateway.access import confirming_command
 from toolpath.gateway.holds import roster
 from toolpath.gateway.patterns import check_patterns, suggestion
+from toolpath.gateway.sealing import KEY_VARIABLE
 from toolpath.gateway.views import NameFilter, View
 from toolpath.running.executor import Executors
 from toolpath.weights.gateway import ANSWER_TOKENS
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_WRITES = ("--allow-writes", "--confirm-writes", "--trust-client")
 _NAMES_SHOWN = 10
 _SHUTDOWN_SECONDS = 30  # for requests under way; a stream that listens for changes would never end
 
@@ -53,7 +56,10 @@ Strict = Annotated[bool, typer.Option("--strict", help="As --read-only, less the
 IsGateway = Annotated[bool, typer.Option("--gateway", help="Also call tools and run plans.")]
 AllowWrites = Annotated[bool, typer.Option("--allow-writes", help="Let the gateway make calls that may write.")]
 ConfirmWrites = Annotated[
-    bool, typer.Option("--confirm-writes", help="Allow writes, each once its caller has seen what it touches.")
+    bool, typer.Option("--confirm-writes", help="Allow writes, each once the person at the client approves it.")
+]
+TrustClient = Annotated[
+    bool, typer.Option("--trust-client", help="Allow writes after a pause that the client, or its model, answers.")
 ]
 McpConfig = Annotated[
     Path | None, typer.Option(help="An MCP client's config. Its servers are called, and ingested if they are new.")
@@ -73,6 +79,7 @@ class _Flags:
     strict: bool
     allow_writes: bool
     confirm_writes: bool
+    trust_client: bool
     base_url: list[str] | None
     mcp: list[str] | None
     mcp_config: Path | None
@@ -111,7 +118,7 @@ def serve(
     from toolpath.servers import create_app
 
     offered = allow, allow_file, source, read_only, strict
-    flags = _Flags(*offered, allow_writes, False, base_url, mcp, mcp_config, python, observe, audit)
+    flags = _Flags(*offered, allow_writes, False, False, base_url, mcp, mcp_config, python, observe, audit)
     service = _team(config, catalog, flags, None) if config else _shared(catalog, flags, gateway)
     token = _token_for(host, service)
     with _running(service, flags):
@@ -140,6 +147,7 @@ def serve_mcp(
     gateway: IsGateway = False,
     allow_writes: AllowWrites = False,
     confirm_writes: ConfirmWrites = False,
+    trust_client: TrustClient = False,
     base_url: BaseUrls = None,
     mcp: McpServers = None,
     mcp_config: McpConfig = None,
@@ -155,7 +163,17 @@ def serve_mcp(
         raise InputError("--caller is for stdio, with --config. Over HTTP a token says who calls.")
     offered = allow, allow_file, source, read_only, strict
     flags = _Flags(
-        *offered, allow_writes, confirm_writes, base_url, mcp, mcp_config, python, observe, audit, max_tokens
+        *offered,
+        allow_writes,
+        confirm_writes,
+        trust_client,
+        base_url,
+        mcp,
+        mcp_config,
+        python,
+        observe,
+        audit,
+        max_tokens,
     )
     with contextlib.ExitStack() as stack:
         with contextlib.redirect_stdout(sys.stderr):  # a Python source may print, and stdout is the protocol's
@@ -191,15 +209,22 @@ def _team(config: Path, catalog: str, flags: _Flags, caller: str | None) -> "Ser
 def _shared(name: str, flags: _Flags, is_gateway: bool) -> "Service":
     from toolpath.gateway.service import SharedService
 
-    needs_gateway = {"--allow-writes", "--confirm-writes", "--base-url", "--mcp", "--mcp-config", "--python"}
+    needs_gateway = {*_WRITES, "--base-url", "--mcp", "--mcp-config", "--python"}
     if not is_gateway and (misplaced := [flag for flag in flags.given if flag in needs_gateway]):
         raise InputError(f"{', '.join(misplaced)}: such options need --gateway.")
+    if flags.confirm_writes and flags.trust_client:
+        raise InputError("Pass --confirm-writes or --trust-client, not both.")
     catalog = Catalog(name).observing(flags.observe)
     executor = _executor(catalog, flags) if is_gateway else None
-    writes = flags.allow_writes or flags.confirm_writes
+    writes = flags.allow_writes or flags.confirm_writes or flags.trust_client
     view = _view(catalog, flags)
     return SharedService(
-        view, executor, writes, flags.max_tokens or ANSWER_TOKENS, confirms_writes=flags.confirm_writes
+        view,
+        executor,
+        writes,
+        flags.max_tokens or ANSWER_TOKENS,
+        confirms_writes=flags.confirm_writes,
+        trusts_client=flags.trust_client,
     )
 
 
@@ -250,6 +275,10 @@ def _running(service: "Service", flags: _Flags) -> Iterator[None]:
             for failure in service.sync()[1]:
                 warn(f"Warning: {failure}")
             service.check(reads_sources=False)
+            if any(view.approvers for view in service.config.views.values()) and not os.environ.get(KEY_VARIABLE):
+                warn(
+                    f"Warning: without {KEY_VARIABLE}, only servers with this Toolpath folder can open waiting writes."
+                )
             stack.enter_context(service.syncing())
         threading.Thread(target=_warm_up, args=(service,), daemon=True).start()
         yield
@@ -260,8 +289,8 @@ def _warm_up(service: "Service") -> None:
         for name, guesses in service.reads_on_a_guess().items():
             shown = ", ".join(guesses[:_NAMES_SHOWN]) + (", ..." if len(guesses) > _NAMES_SHOWN else "")
             warn(
-                f"Warning: {name} refuses writes, but lets {len(guesses)} tools through on a guess that they only "
-                f"read: {shown}. Settle them with `toolpath effects`, or leave them out with strict."
+                f"{name} does not call {len(guesses)} tools that are only guessed to read: {shown}. "
+                f"To confirm them, run `{confirming_command(service.catalog)}`. Without --accept it lists them."
             )
         service.catalog.plan("list the tools")
     except ToolpathError as error:

@@ -4,25 +4,28 @@ import contextlib
 import copy
 import hashlib
 import re
+import shlex
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from toolpath.catalog import Catalog
-from toolpath.gateway.audit import Audit, outcome_of
+from toolpath.gateway.audit import Audit, Consent, outcome_of
 from toolpath.gateway.kept import RESULT_HANDLE, Kind, Shelf
+from toolpath.gateway.marks import RunMark, veiled_event, veiled_plan
 from toolpath.gateway.passage import Passage
 from toolpath.gateway.policy import Policy, Refused
 from toolpath.gateway.selection import Select
 from toolpath.gateway.views import Sight, View
+from toolpath.gateway.waiting import Waiting, WaitingWrite, unknown_write
 from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import has_finds
 from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.references import references_in
 from toolpath.repair.result import Refraction
-from toolpath.running.approval import Approval
+from toolpath.running.approval import Approval, may_write
 from toolpath.running.events import Event, Paused, PlanFailed, RunState
 from toolpath.running.executor import Executors
 from toolpath.running.http.executor import HttpExecutor
@@ -30,10 +33,16 @@ from toolpath.search.search import Hit
 from toolpath_cypher.database import Row
 from toolpath_cypher.errors import DatabaseError, InputError, NotFoundError, ToolpathError
 from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import Json, ToolSchema
 
 if TYPE_CHECKING:
     from toolpath.gateway.team.sign_in import Login
+
+_NOBODY = (
+    "This client cannot ask one: it has no MCP elicitation, and the view names no `approvers`. Nothing was called. "
+    "An operator can name approvers, or trust the client's own prompt (`writes: trust_client`, `--trust-client`)."
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,13 @@ class Caller:
     name: str = "local"
     policy: Policy = field(default_factory=Policy)
     shelf: Shelf | None = None
-    confirms_writes: bool = False  # a write waits until the caller has seen what it touches
+    confirms_writes: bool = False  # a write waits for a person: an approver, or else the one at the client
+    trusts_client: bool = False  # a write pauses, and the client's own answer approves it
+    approvers: Sequence[str] = ()  # never the caller itself
+    waiting: Waiting | None = None
+    view: str = ""
+    calls_guesses: bool = True  # whether a tool that is only guessed to read is called
+    sees_plans: bool = True  # whether it may read the values in saved plans
     pinned: Sequence[str] = ()  # patterns of the tools to list directly
     may_save_plans: bool = False
     logins: "Mapping[str, Login]" = field(default_factory=dict)  # by the source that it signs in to
@@ -62,13 +77,17 @@ class Order:
     goal: str | None = None
     dry_run: bool = False
     asks_before_writing: bool = False  # even where the caller's writes are allowed outright
+    can_ask_person: bool = False
+    approved: str | None = None  # the question to which a person said yes
     left: threading.Event = field(default_factory=threading.Event)
 
     def unapproved(self) -> "Order":
         """For where an approval counts only as the answer to a pause, which showed what it covers."""
-        return replace(
-            self, answers={key: each for key, each in self.answers.items() if not key.startswith("approve:")}
-        )
+        return replace(self, answers=_unapproved(self.answers))
+
+
+def _unapproved(answers: Json) -> Json:
+    return {key: each for key, each in answers.items() if not key.startswith("approve:")}
 
 
 @dataclass(frozen=True)
@@ -78,6 +97,7 @@ class Prepared:
     work: list[Call] | Plan | RunState
     sight: Sight
     memory: Json = field(default_factory=dict)
+    is_veiled: bool = False  # it holds the values of a saved plan, which its caller may not read
 
 
 @dataclass(frozen=True)
@@ -86,16 +106,23 @@ class Started:
 
     events: Iterator[Event]
     passage: Passage
+    is_veiled: bool
 
 
-class _RelaxedTools(Tools):
-    def __init__(self, tools: Tools, policy: Policy) -> None:
+class _AdaptedTools(Tools):
+    def __init__(self, tools: Tools, adapt: Callable[[ToolSchema], ToolSchema]) -> None:
         super().__init__()
         self._tools = tools
-        self._policy = policy
+        self._adapt = adapt
 
     def parse(self, row: Row) -> ToolSchema:
-        return self._policy.relaxed(self._tools.parse(row))
+        return self._adapt(self._tools.parse(row))
+
+
+def _adapted(catalog: Catalog, adapt: Callable[[ToolSchema], ToolSchema]) -> Catalog:
+    other = copy.copy(catalog)
+    other.sessions = replace(catalog.sessions, tools=_AdaptedTools(catalog.sessions.tools, adapt))
+    return other
 
 
 @dataclass(frozen=True)
@@ -106,14 +133,29 @@ class Access:
     caller: Caller = field(default_factory=Caller)
 
     def tool(self, name: str) -> ToolSchema:
-        return self.caller.policy.offered(self.view.look_up([name]).tool(name))
+        return self._offered(self.view.look_up([name]).tool(name))
+
+    def _offered(self, tool: ToolSchema) -> ToolSchema:
+        return self.caller.policy.offered(veiled_plan(tool) if self._is_veiled(tool) else tool)
+
+    def _is_veiled(self, tool: ToolSchema) -> bool:
+        return tool.source == SAVED_PLANS and not self.caller.sees_plans
 
     def search(self, prompt: str, top_k: int, max_tokens: int | None = None) -> list[Hit]:
         hits = self.view.catalog().search(prompt, top_k, max_tokens=max_tokens)
-        return [hit.model_copy(update={"tool": self.caller.policy.offered(hit.tool)}) for hit in hits]
+        return [hit.model_copy(update={"tool": self._offered(hit.tool)}) for hit in hits]
 
     def sight(self, calls: Sequence[Call]) -> Sight:
         return self.view.look_up(call.name for call in calls if call.name != RESULT_CALL)
+
+    def planner(self, names: Sequence[str]) -> Catalog:
+        """The catalog for a plan with these tools. A saved plan whose values are veiled stays one step there."""
+        return self._opaque(self.view.look_up(names).catalog)
+
+    def _opaque(self, catalog: Catalog) -> Catalog:
+        if self.caller.sees_plans:
+            return catalog
+        return _adapted(catalog, lambda tool: veiled_plan(tool, opaque=True) if self._is_veiled(tool) else tool)
 
     def ruled(self, calls: list[Call]) -> list[Call]:
         """The calls with their pinned arguments. Raises Refused."""
@@ -122,11 +164,8 @@ class Access:
 
     def repairing(self, catalog: Catalog) -> Catalog:
         """The catalog for a repair, which may come to tools that the calls did not name, and so had no pins for."""
-        if not self.caller.policy.rules:
-            return catalog
-        other = copy.copy(catalog)
-        other.sessions = replace(catalog.sessions, tools=_RelaxedTools(catalog.sessions.tools, self.caller.policy))
-        return other
+        policy = self.caller.policy
+        return self._opaque(_adapted(catalog, policy.relaxed) if policy.rules else catalog)
 
     def check(self, repair: Refraction) -> None:
         """Raises Refused for a repair that would be refused as a call."""
@@ -162,8 +201,34 @@ class Access:
         return {label: self.kept("result", label) for label in {each.label for each in kept}}
 
     def keep_pause(self, pause: Paused, select: Select | None = None) -> str | None:
+        """Its handle. A write that needs a person waits in the catalog, and any other pause in memory."""
+        caller = self.caller
         kept = pause.model_dump(include={"question", "state"}) | {"select": select and select.model_dump()}
-        return self.caller.shelf.keep("pause", kept) if self.caller.shelf else None
+        if pause.reason != "approval" or not caller.confirms_writes:
+            return caller.shelf.keep("pause", kept) if caller.shelf else None
+        *earlier, name = (call.name for call in pause.state.calls[: len(pause.state.results) + 1])
+        run = RunMark.of(pause.state).run
+        about = {"caller": caller.name, "view": caller.view, "run": run, "tool": name, "question": pause.message}
+        write = WaitingWrite.model_validate(about | {"earlier": earlier, "for_approvers": bool(caller.approvers)})
+        self.waiting.hold(write, kept | {"terms": self.terms(name)})
+        return write.id
+
+    @property
+    def waiting(self) -> Waiting:
+        if self.caller.waiting is None:
+            raise NotFoundError("No write waits on this gateway.")
+        return self.caller.waiting
+
+    def own_write(self, id: str) -> tuple[WaitingWrite, Json]:
+        write, work = self.waiting.get(id)
+        if write.caller != self.caller.name:
+            raise unknown_write(id)
+        return write, work
+
+    def terms(self, name: str) -> str:
+        """What else decides the request of a call. An approval holds only while this stays as it was."""
+        tool = self.view.look_up([name]).tool(name)
+        return repr((tool.source, tool.operation, self.caller.policy.pins(tool)))
 
     def kept_pause(self, handle: str) -> tuple[str, RunState, Select]:
         """The question that it asks, its state, and the selection that came with the call."""
@@ -203,54 +268,79 @@ class Access:
 
     def planned(self, calls: list[Call], sight: Sight, memory: Json) -> Prepared:
         """Finds and saved plans become steps here, so that the policy sees each of them."""
+        is_veiled = any(map(self._is_veiled, sight.tools.values()))
         if any(tool.metadata.workflow for tool in sight.tools.values()):
             steps, _ = sight.catalog.sessions.read(lambda session: expanded(session, calls))
             sight = self.sight(steps)
             calls = self.caller.policy.applied(steps, sight.tools)
         tools = sight.tools
         if not any(has_finds(call, tools[call.name]) for call in calls if call.name in tools):
-            return Prepared(calls, sight, memory)
+            return Prepared(calls, sight, memory, is_veiled)
         plan = sight.catalog.resolve(calls, memory=memory)
         sight = self.sight(plan.steps)
-        return Prepared(self.caller.policy.settled(plan, sight.tools), sight, memory)
+        return Prepared(self.caller.policy.settled(plan, sight.tools), sight, memory, is_veiled)
 
     def resumed(self, state: RunState) -> Prepared:
-        owner, is_marked, _ = state.id.rpartition(".")
-        if is_marked and owner != self._mark:
+        mark, sight = RunMark.of(state), self.sight(state.calls)
+        if mark.owner not in ("", self._owner):
             raise NotFoundError("This caller has no such paused run.")
-        return Prepared(state, self.sight(state.calls))
+        return Prepared(state, sight, {}, mark.is_veiled or any(map(self._is_veiled, sight.tools.values())))
 
     def start(self, prepared: Prepared, order: Order, audit: Audit) -> Started:
-        sight = prepared.sight
+        caller, work, sight, answers = self.caller, prepared.work, prepared.sight, order.answers
         tools = {name: sight.tool(name) for name in sight.candidates}
-        asks = order.asks_before_writing or self.caller.confirms_writes
+        if isinstance(work, RunState):
+            audit.run = RunMark.of(work).run or audit.run
+        for tool in () if order.dry_run else tools.values():
+            self._refuse_guess(tool)
+            if caller.confirms_writes and may_write(tool) and not (caller.approvers or order.can_ask_person):
+                raise Refused("NobodyToAsk", f"{tool.name} may change data, so a person must approve it. {_NOBODY}")
+        if caller.confirms_writes:  # no answer of the caller's own counts, however it came
+            answers = _unapproved(answers) | ({order.approved: True} if order.approved else {})
+            if isinstance(work, RunState):
+                work = work.model_copy(update={"answers": _unapproved(work.answers)})
+        asks = order.asks_before_writing or caller.confirms_writes or caller.trusts_client
+        consent: Consent = "confirmed" if caller.confirms_writes else "client" if asks else "standing"
         approve: Approval = (not asks) if self.allow_writes else lambda _: False
         executor = HttpExecutor() if self.executor is None else self.executor
-        passage = Passage(executor, self.caller.policy, audit, "confirmed" if asks else "standing", order.left)
+        passage = Passage(executor, caller.policy, audit, consent, order.left, self._refuse_guess)
         run = sight.catalog.run(
-            prepared.work,
+            work,
             passage,
             approve=approve,
-            answers=order.answers,
+            answers=answers,
             memory=prepared.memory,
             goal=order.goal,
             dry_run=order.dry_run,
             tools=tools,
         )
-        return Started(self._watched(run, passage, tools), passage)
+        return Started(self._watched(run, passage, tools, prepared.is_veiled), passage, prepared.is_veiled)
 
-    def _watched(self, run: Iterator[Event], passage: Passage, tools: dict[str, ToolSchema]) -> Iterator[Event]:
+    def _refuse_guess(self, tool: ToolSchema) -> None:
+        if not self.caller.calls_guesses and tool.effect == "read" and tool.effect_basis == "guessed":
+            command = confirming_command(self.view.whole)
+            raise Refused(
+                "Guessed", f"{tool.name} is only guessed to read. It waits until an operator runs `{command}`."
+            )
+
+    def _watched(
+        self, run: Iterator[Event], passage: Passage, tools: dict[str, ToolSchema], is_veiled: bool
+    ) -> Iterator[Event]:
         """Audits the endings that come with no call, and marks a pause as this caller's."""
         for event in run:
             if isinstance(event, Paused):
-                event.state.id = f"{self._mark}.{event.state.id.rpartition('.')[2]}"
+                RunMark(self._owner, passage.audit.run, is_veiled).put_on(event.state)
                 name = event.state.calls[len(event.state.results)].name
                 passage.audit.line(tools.get(name, name), f"paused/{event.reason}")
             elif isinstance(event, PlanFailed) and not passage.has_audited_failure:
                 name = event.tool or next(reversed(tools), "")
                 passage.audit.line(tools.get(name, name), f"{event.stage}/{event.code}")
-            yield event
+            yield veiled_event(event) if is_veiled else event
 
     @property
-    def _mark(self) -> str:
+    def _owner(self) -> str:
         return hashlib.sha256(self.caller.name.encode(errors="replace")).hexdigest()[:16]
+
+
+def confirming_command(catalog: Catalog) -> str:
+    return f"toolpath effects --accept --catalog {shlex.quote(catalog.name)}"

@@ -1,6 +1,7 @@
 """How a run's end reads to a model."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from toolpath.gateway.previews import preview
 from toolpath.gateway.selecting import Selected, selected
 from toolpath.gateway.selection import Select
 from toolpath.gateway.text import as_json, as_text, clipped, leading
+from toolpath.gateway.waiting import WaitingWrite
 from toolpath.reading.labels import caption_of
 from toolpath.running.events import Paused, PlanFailed
 from toolpath.weights.gateway import CHARACTERS_PER_TOKEN
@@ -97,6 +99,18 @@ class Teller:
             return ReturnableError("ApprovalNeeded", f"{how} {pause.message}")
         how = f"Choose with {resume}NUMBER)." if resume else "Call again with the item's own id."
         return ReturnableError("ChoiceNeeded", f"{len(pause.options)} items match. {how} {self._choices(pause)}")
+
+    def unmade(self, write: WaitingWrite, approvers: Sequence[str]) -> ReturnableError:
+        """How a write stands that has no result."""
+        tool, ask = write.tool, f'Ask how it stands with run_plan(resume="{write.id}"), and do not send it again.'
+        who = write.decided_by if write.for_approvers else "The user"
+        kind, message = {
+            "waiting": ("Waiting", f"{tool} waits for {' or '.join(approvers)} until {write.expires}. {ask}"),
+            "approved": ("UnderWay", f"{tool} was approved, and may have happened. {ask}"),
+            "expired": ("Expired", f"Nobody approved {tool} in time, so it was not called."),
+            "rejected": ("Rejected", f"{who} did not approve {tool}, so it was not called. {write.reason}".strip()),
+        }[write.status]
+        return ReturnableError(kind, message + (f" Done before it: {', '.join(write.earlier)}." * bool(write.earlier)))
 
     def _choices(self, pause: Paused) -> str:
         handle = self._keep(pause.options)

@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from toolpath.catalog import Catalog
 from toolpath.gateway.access import Access, Caller, Order, Prepared, Started
 from toolpath.gateway.answers import Answer, Teller
 from toolpath.gateway.kept import RESULT_HANDLE
 from toolpath.gateway.pages import with_later_pages
+from toolpath.gateway.policy import Refused
 from toolpath.gateway.selection import Select
 from toolpath.gateway.views import Sight, View
+from toolpath.gateway.waiting import APPROVAL, PersonNeeded, WaitingWrite
 from toolpath.planning.resolver import has_finds
 from toolpath.query.call import Call
 from toolpath.query.formats import read_calls
@@ -20,13 +24,14 @@ from toolpath.query.references import literal
 from toolpath.repair.pipeline import Task, checked
 from toolpath.repair.result import Refraction
 from toolpath.running.approval import refuse_writes
-from toolpath.running.events import Paused, PlanCompleted, PlanFailed
+from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RunState
 from toolpath.running.executor import Executors
 from toolpath.running.mcp.relay import RELAY
 from toolpath.weights.gateway import ANSWER_TOKENS
 from toolpath_cypher.errors import InputError, ReturnableError, RunError
 from toolpath_ingest.model import Json
 
+_END: TypeAdapter[Event] = TypeAdapter(PlanCompleted | PlanFailed | Paused)
 _KEPT_REFERENCE = re.compile(rf"\\(\${RESULT_HANDLE}(?:[.\[][^$\n]*?)?)\\\$")  # as `literal` leaves one
 
 
@@ -75,6 +80,10 @@ class Gateway:
         return self._answer(started, select)
 
     def resume(self, handle: str, answer: Any, select: Select, order: Order) -> Answer:
+        """For a write that waits for a person, the answer is ignored, and the reply says how it stands."""
+        if handle.startswith(APPROVAL):
+            with _returnable():
+                return self.standing(handle, select)
         with _returnable(), self.access.audited("") as audit:
             question, state, earlier = self.access.kept_pause(handle)
             answers = order.unapproved().answers
@@ -83,6 +92,48 @@ class Gateway:
             started = self.access.start(self.access.resumed(state), replace(order, answers=answers), audit)
             self.access.kept("pause", handle, remove=True)
         return self._answer(started, earlier if select == Select() else select)
+
+    def decide(self, id: str, is_approved: bool, by: str, order: Order, reason: str = "") -> WaitingWrite:
+        """Record a person's answer, and make an approved write. Its status moves first, so it is made at most once."""
+        access, (write, kept) = self.access, self.access.own_write(id)
+        with access.audited(write.tool) as audit:
+            audit.run, audit.decision = write.run, {"approval_id": id, "approved_by": by}
+            if write.status != "waiting":
+                raise Refused("Decided", f"{id} waits no more: it is {write.status}.")
+            if not is_approved:
+                write = access.waiting.move(write, {}, status="rejected", decided_by=by, reason=reason)
+                audit.line(write.tool, "rejected", approval_id=id, rejected_by=by)
+                return write
+            is_same = access.caller.confirms_writes and bool(access.caller.approvers) == write.for_approvers
+            if not is_same or kept["terms"] != access.terms(write.tool):
+                raise Refused("Changed", f"{write.tool} or its rules have changed since. Ask for the write again.")
+            prepared = access.resumed(RunState.model_validate(kept["state"]))
+            started = access.start(prepared, replace(order, answers={}, approved=kept["question"]), audit)
+            write = access.waiting.move(write, {}, status="approved", decided_by=by)
+            audit.line(write.tool, "approved", "confirmed", **audit.decision)
+        select = Select.of(kept["select"])
+        end = self._ended(started, select)
+        later = access.keep_pause(end, select) if isinstance(end, Paused) and end.reason == "approval" else None
+        outcome = {"end": end, "later": later, "select": kept["select"]}
+        if isinstance(end, PlanFailed):
+            return access.waiting.move(write, outcome, status="failed", reason=f"{end.stage}/{end.code}")
+        return access.waiting.move(write, outcome, status="completed")
+
+    def outcome(self, id: str) -> tuple[Event, str | None, Select]:
+        """How the run of a write that was made ended, the id of its next write, and its selection.
+
+        Raises ReturnableError or PersonNeeded for a write that was not made.
+        """
+        write, kept = self.access.own_write(id)
+        if write.status == "waiting" and not write.for_approvers:
+            raise PersonNeeded(write)
+        if "end" not in kept:
+            raise self.teller.unmade(write, self.access.caller.approvers)
+        return _END.validate_python(kept["end"]), kept["later"], Select.of(kept["select"])
+
+    def standing(self, id: str, select: Select) -> Answer:
+        end, later, earlier = self.outcome(id)
+        return self.standing(later, select) if later else self._told(end, earlier if select == Select() else select)
 
     def read_result(self, handle: str, select: Select) -> Answer:
         with _returnable():
@@ -107,18 +158,29 @@ class Gateway:
             refuse_writes(sight.tools.values())
 
     def _answer(self, started: Started, select: Select) -> Answer:
+        return self._told(self._ended(started, select), select)
+
+    def _ended(self, started: Started, select: Select) -> Event:
+        """The run's last event. Its result has the later pages that the selection needs."""
         *_, end = started.events
-        if isinstance(end, Paused):
-            raise self.teller.question(end, self.access.keep_pause(end, select))
-        if isinstance(end, PlanFailed):
-            raise self.teller.failure(end)
-        assert isinstance(end, PlanCompleted)
-        beside = relay.content if (relay := RELAY.get()) else []
+        if not isinstance(end, PlanCompleted):
+            return end
         try:
             result, note = with_later_pages(end.result, select, started.passage)
         except RunError as error:
-            raise ReturnableError("RunFailed", f"{error.stage}/{error.code}: On a later page, {error}") from None
-        return self.teller.result(result, select, [*end.notes, note], beside)
+            return PlanFailed(stage=error.stage, code=error.code, message=f"On a later page, {error}")
+        return PlanCompleted(result=result, notes=[*end.notes, note])
+
+    def _told(self, end: Event, select: Select) -> Answer:
+        if isinstance(end, Paused):
+            handle = self.access.keep_pause(end, select)
+            if handle and handle.startswith(APPROVAL):
+                return self.standing(handle, select)
+            raise self.teller.question(end, handle)
+        if isinstance(end, PlanFailed):
+            raise self.teller.failure(end)
+        assert isinstance(end, PlanCompleted)
+        return self.teller.result(end.result, select, end.notes, relay.content if (relay := RELAY.get()) else [])
 
 
 def _lacks_only_scopes(verdict: Refraction, calls: list[Call], sight: Sight) -> bool:

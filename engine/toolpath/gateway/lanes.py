@@ -2,12 +2,19 @@
 
 import asyncio
 import contextvars
+import math
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+
+from toolpath.gateway.metrics import UNDER_WAY
 from toolpath_cypher.errors import ToolpathError
 
 T = TypeVar("T")
@@ -15,6 +22,27 @@ T = TypeVar("T")
 
 class Overloaded(ToolpathError):
     """The work was not started, so it is safe to send again."""
+
+    retry_after = 1  # seconds
+
+
+class OverQuota(Overloaded):
+    pass
+
+
+class Quota:
+    """Each caller's runs in the last minute."""
+
+    def __init__(self) -> None:
+        self._limiter = MovingWindowRateLimiter(MemoryStorage())
+
+    def count(self, caller: str, per_minute: int) -> None:
+        rate = RateLimitItemPerMinute(per_minute)
+        if not self._limiter.hit(rate, caller):
+            wait = max(1, math.ceil(self._limiter.get_window_stats(rate, caller).reset_time - time.time()))
+            refusal = OverQuota(f"OverQuota: this caller may make {per_minute} calls a minute. Try again in {wait} s.")
+            refusal.retry_after = wait
+            raise refusal
 
 
 class Lane:
@@ -41,10 +69,12 @@ class Lane:
             if self._taken[caller] >= self._places_each:
                 raise self._refusal(f"This caller has its limit of {self._places_each}")
             self._taken[caller] += 1
+        UNDER_WAY.labels(self._work).inc()
 
     def _leave(self, caller: str) -> None:
         with self._lock:
             self._taken -= Counter([caller])
+        UNDER_WAY.labels(self._work).dec()
 
     def _refusal(self, limit: str) -> Overloaded:
         return Overloaded(f"Overloaded: {limit} {self._work} under way. Nothing was done. Try again in a moment.")

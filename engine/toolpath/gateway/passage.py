@@ -1,6 +1,7 @@
 """The way that every call of a run takes upstream, lookups and later pages included."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +25,13 @@ class Passage(Executor):
     """Holds each call to the policy, once its values are known, and audits it. No call starts once `left` is set."""
 
     def __init__(
-        self, executors: Executors, policy: Policy, audit: Audit, consent: Consent, left: threading.Event
+        self,
+        executors: Executors,
+        policy: Policy,
+        audit: Audit,
+        consent: Consent,
+        left: threading.Event,
+        check: Callable[[ToolSchema], None],
     ) -> None:
         self.audit = audit
         self.exchanges: list[Exchange] = []
@@ -33,6 +40,7 @@ class Passage(Executor):
         self._policy = policy
         self._consent = consent
         self._left = left
+        self._check = check
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any:
         self.has_audited_failure = False
@@ -43,8 +51,8 @@ class Passage(Executor):
         sent, ruled = self._ruled(tool, arguments)
         self._router.cookies = COOKIES.get() or self._router.cookies  # the run's, for pages read after its end too
         try:
-            with self.audit.call(tool, ruled, self._consent):
-                result = self._router.execute(sent, ruled)
+            with self.audit.call(tool, ruled, self._consent) as reply:
+                reply["result"] = result = self._router.execute(sent, ruled)
         except Exception:
             self.has_audited_failure = True
             raise
@@ -59,6 +67,7 @@ class Passage(Executor):
 
     def _ruled(self, tool: ToolSchema, arguments: Json) -> tuple[ToolSchema, Json]:
         try:
+            self._check(tool)
             return self._policy.sent(tool), self._policy.enforced(tool, arguments)
         except Refused as refusal:
             raise RunError("request", refusal.error_type.lower(), refusal.message) from None

@@ -3,6 +3,8 @@
 The gateway is an OAuth resource server. It publishes its metadata (RFC 9728), and takes only tokens made for it.
 """
 
+import functools
+
 from mcp.server.auth.middleware.bearer_auth import BearerAuthBackend, RequireAuthMiddleware
 from mcp.server.auth.routes import build_resource_metadata_url, create_protected_resource_routes
 from pydantic import AnyHttpUrl, ConfigDict, TypeAdapter
@@ -10,12 +12,24 @@ from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from toolpath.gateway.service import Service
 from toolpath.gateway.team.identity import Authority
-from toolpath.servers.guard import is_open
+from toolpath.servers.guard import audit_refusal, is_open
+
+_LET_IN = "toolpath.let_in"
 
 
-def authenticated(app: ASGIApp, authority: Authority) -> ASGIApp:
-    """The app behind the check of each request's token."""
+def authenticated(app: ASGIApp, service: Service) -> ASGIApp:
+    """The app behind the check of each request's token, by the config that is in force then."""
+    behind = functools.lru_cache(1)(lambda authority: _behind(app, authority))
+
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        await behind(service.authority)(scope, receive, send)
+
+    return checked
+
+
+def _behind(app: ASGIApp, authority: Authority) -> ASGIApp:
     metadata, url, scopes = None, None, []
     if provider := authority.provider:
         resource, scopes = _as_url(provider.audience), provider.scopes
@@ -26,10 +40,14 @@ def authenticated(app: ASGIApp, authority: Authority) -> ASGIApp:
 
     async def routed(scope: Scope, receive: Receive, send: Send) -> None:
         if is_open(scope):
-            return await app(scope, receive, send)
-        if metadata and scope["path"] == metadata.path:
-            return await metadata(scope, receive, send)
-        return await protected(scope, receive, send)
+            await app(scope, receive, send)
+        elif metadata and scope["path"] == metadata.path:
+            await metadata(scope, receive, send)
+        else:
+            await protected(scope, receive, send)
+            if not scope.get(_LET_IN):
+                identity = Authority.identity_of(scope)
+                audit_refusal(scope, identity.name if identity else None)
 
     return routed
 
@@ -38,7 +56,8 @@ def _for_members(app: ASGIApp) -> ASGIApp:
     async def checked(scope: Scope, receive: Receive, send: Send) -> None:
         identity = Authority.identity_of(scope)
         refusal = JSONResponse({"error": "Refused", "message": "This caller has no view on the gateway."}, 403)
-        await (app if identity and identity.view else refusal)(scope, receive, send)
+        scope[_LET_IN] = bool(identity and identity.view)
+        await (app if scope[_LET_IN] else refusal)(scope, receive, send)
 
     return checked
 

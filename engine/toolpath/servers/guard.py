@@ -8,18 +8,26 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from toolpath.gateway.audit import Audit
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.fetch import is_loopback
 
+BODY = "toolpath.body"  # in the scope of a request that was let in
 MAX_REQUEST_BYTES = 1024 * 1024
 MAX_RUN_BYTES = 32 * MAX_REQUEST_BYTES  # a paused run's state holds its results
-_OPEN_PATHS = ("/health", "/ready")  # for a load balancer; they tell nothing about the catalog
+_OPEN_PATHS = ("/health", "/ready", "/metrics")  # they tell nothing about the catalog
 
 
 def is_open(scope: Scope) -> bool:
     if scope["type"] != "http":
         return True
     return scope["method"] == "GET" and (scope["path"] in _OPEN_PATHS or scope["path"].startswith("/sign-in/"))
+
+
+def audit_refusal(scope: Scope, caller: str | None = None) -> None:
+    """`caller` is known where the token is valid, and lacks a scope or a view."""
+    outcome = "refused/Token" if "authorization" in Headers(scope=scope) else "refused/NoToken"
+    Audit(caller).line("", outcome, address=(scope.get("client") or [None])[0])
 
 
 def check_address(host: str, token: str | None) -> None:
@@ -48,11 +56,14 @@ class Guard:
             if len(body) > limit:
                 refusal, more = (413, f"The request is past the limit of {limit:,} bytes."), False
         if refusal:
+            if refusal[0] == 401:
+                audit_refusal(scope)
             headers = {"WWW-Authenticate": "Bearer"} if refusal[0] == 401 else None
             return await JSONResponse({"error": "Refused", "message": refusal[1]}, refusal[0], headers)(
                 scope, receive, send
             )
-        pending: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+        scope[BODY] = bytes(body)
+        pending: list[Message] = [{"type": "http.request", "body": scope[BODY]}]
 
         async def replay() -> Message:
             return pending.pop() if pending else await receive()

@@ -12,7 +12,7 @@ from pydantic_core import PydanticSerializationError
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.access import Access
-from toolpath.gateway.lanes import Overloaded
+from toolpath.gateway.lanes import Overloaded, OverQuota
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import Service, service_of
 from toolpath.planning.plan import Plan
@@ -22,6 +22,7 @@ from toolpath.running.executor import Executors
 from toolpath.search.selection import Selection
 from toolpath.servers import bodies
 from toolpath.servers.guard import Guard
+from toolpath.servers.operating import operating_routes
 from toolpath.servers.runs import stream_run
 from toolpath.servers.sign_in_pages import sign_in_routes
 from toolpath_cypher.errors import EmptyCatalogError, FormatError, InputError, NotFoundError, ToolpathError
@@ -39,6 +40,7 @@ _STATUSES = (
     (Refused, 403),
     (InputError, 400),
     (FormatError, 409),
+    (OverQuota, 429),
     (ToolpathError, 503),
 )
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
@@ -49,6 +51,7 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
         404: "There is no such tool.",
         409: "The catalog is empty, or the data is of a newer format.",
         422: "The request does not fit its schema.",
+        429: "The caller is over its quota.",
         503: "The server is overloaded, or Neo4j or the embedding model cannot be reached.",
     }.items()
 }
@@ -77,8 +80,9 @@ def create_app(
     if service.authority:
         from toolpath.servers.authenticating import authenticated
 
-        app.add_middleware(authenticated, service.authority)
+        app.add_middleware(authenticated, service)
     app.include_router(_routes(service), responses=_PROBLEMS)
+    app.include_router(operating_routes(service), responses=_PROBLEMS)
     app.router.routes += sign_in_routes(service)
 
     @app.get("/openapi.json", include_in_schema=False)
@@ -89,12 +93,18 @@ def create_app(
             described |= {"components": described["components"] | schemes, "security": [{"token": []}]}
         return described
 
+    return answering_errors(app)
+
+
+def answering_errors(app: FastAPI) -> FastAPI:
+    """The app, with each error as a status and a Problem."""
+
     @app.exception_handler(ToolpathError)
     def refused(_: Request, error: ToolpathError) -> JSONResponse:
         status = next(status for kind, status in _STATUSES if isinstance(error, kind))
         response = _problem(status, type(error).__name__, str(error))
         if isinstance(error, Overloaded):
-            response.headers["Retry-After"] = "1"
+            response.headers["Retry-After"] = str(error.retry_after)
         return response
 
     @app.exception_handler(RequestValidationError)
@@ -142,20 +152,21 @@ def _routes(service: Service) -> APIRouter:
 
     @routes.post("/select", summary="Find the tool that finishes a job, or guard a model's choice")
     async def select(http: Request, request: bodies.SelectRequest) -> Selection:
-        return await ask(http, request, lambda access: access.view.catalog().select(request.prompt, request.proposed))
+        return await ask(http, request, lambda access: access.planner([]).select(request.prompt, request.proposed))
 
     @routes.post("/plan", summary="Get the calls that reach a goal")
     async def plan(http: Request, request: bodies.PlanRequest) -> Plan:
         def planned(access: Access) -> Plan:
+            catalog = access.planner([request.target] if request.target else [])
             known = {"memory": request.memory, "context": request.context}
-            return access.settled(access.view.catalog().plan(request.prompt, request.target, request.entities, **known))
+            return access.settled(catalog.plan(request.prompt, request.target, request.entities, **known))
 
         return await ask(http, request, planned)
 
     @routes.post("/resolve", summary="Get the plan for calls with finds, lookups included")
     async def resolve(http: Request, request: bodies.ResolveRequest) -> Plan:
         def resolved(access: Access) -> Plan:
-            catalog = access.sight(request.calls).catalog
+            catalog = access.planner([call.name for call in request.calls])
             return access.settled(catalog.resolve(access.ruled(request.calls), memory=request.memory))
 
         return await ask(http, request, resolved)

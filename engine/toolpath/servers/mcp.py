@@ -1,14 +1,23 @@
 """The catalog as a handful of MCP tools. The SDK is slow to import, so that waits until a server is made."""
 
-from collections.abc import Collection
+import contextlib
+import json
+from collections.abc import AsyncIterator, Collection
 from typing import TYPE_CHECKING, Any
 
-from starlette.types import ASGIApp
+from fastapi import FastAPI
+from starlette.applications import Starlette
+from starlette.datastructures import Headers
+from starlette.routing import Mount
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from toolpath.catalog import Catalog
+from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import Service, service_of
 from toolpath.running.executor import Executors
-from toolpath.servers.guard import Guard
+from toolpath.servers.guard import BODY, Guard
+from toolpath.servers.http import answering_errors
+from toolpath.servers.operating import operating_routes
 from toolpath.weights.gateway import ANSWER_TOKENS
 
 if TYPE_CHECKING:
@@ -44,6 +53,7 @@ def create_mcp_app(
     """The MCP server as an ASGI app: Streamable HTTP at `/mcp`, behind the same guards as the HTTP service.
 
     With `sessions`, a client of a protocol before 2026 hears of changes too, and must stay with one replica.
+    One that is to ask its user about writes gets a session in any case.
     """
     from mcp.server.transport_security import TransportSecuritySettings
 
@@ -51,8 +61,35 @@ def create_mcp_app(
 
     service = service_of(catalog, executor, allow_writes, max_tokens, token)
     guarded_by_us = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    inner = create_mcp_server(service).streamable_http_app(
-        stateless_http=not sessions, transport_security=guarded_by_us
-    )
+    server = create_mcp_server(service)
+    stateful = server.streamable_http_app(transport_security=guarded_by_us)
+    stateless = server.streamable_http_app(stateless_http=True, transport_security=guarded_by_us)
+    operating = answering_errors(FastAPI(openapi_url=None))
+    operating.include_router(operating_routes(service))
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        async with stateful.router.lifespan_context(stateful), stateless.router.lifespan_context(stateless):
+            yield
+
+    async def routed(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"].removeprefix(scope.get("root_path", "")).startswith(("/approvals", "/metrics")):
+            return await operating(scope, receive, send)
+        return await (stateful if sessions or _needs_session(scope, service) else stateless)(scope, receive, send)
+
+    inner = Starlette(routes=[Mount("", routed)], lifespan=lifespan)
     app = Guard(inner, token, allowed_hosts)
-    return authenticated(app, service.authority) if service.authority else app
+    return authenticated(app, service) if service.authority else app
+
+
+def _needs_session(scope: Scope, service: Service) -> bool:
+    """Before 2026, a question can be put only in a session, which a client opens with `initialize`."""
+    if "mcp-session-id" in Headers(scope=scope):
+        return True
+    with contextlib.suppress(Refused, ValueError, LookupError, TypeError, RecursionError):  # the SDK words the error
+        if b"elicitation" in scope[BODY] and (request := json.loads(scope[BODY]))["method"] == "initialize":
+            caller = service.gateway_of(scope).access.caller
+            return (
+                "elicitation" in request["params"]["capabilities"] and caller.confirms_writes and not caller.approvers
+            )
+    return False

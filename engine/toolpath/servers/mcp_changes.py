@@ -1,4 +1,4 @@
-"""`tools/list_changed`, sent when the catalog changes, whichever process changed it."""
+"""`tools/list_changed`, sent when the config is reloaded or the catalog changes, in whichever process."""
 
 import asyncio
 import contextlib
@@ -12,7 +12,6 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ServerEvent, Tools
 
 from toolpath.weights.gateway import WATCH_SECONDS
 from toolpath_cypher.errors import ToolpathError
-from toolpath_cypher.store import CatalogState, Store
 
 _SESSIONS = 2000  # the SDK does not say when one ends, so the oldest make way
 _SEND_SECONDS = 5.0
@@ -21,10 +20,9 @@ _SEND_SECONDS = 5.0
 class Changes(InMemorySubscriptionBus):
     """Clients of the 2026 protocol subscribe to this bus. Earlier ones are told in their sessions."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, state: Callable[[], object]) -> None:
         super().__init__()
-        self.has_http_sessions = True
-        self._store = store
+        self._read_state = state
         self._sessions: deque[ServerSession] = deque(maxlen=_SESSIONS)
         self._subscribers = 0
         self._watching: asyncio.Task[None] | None = None
@@ -42,7 +40,7 @@ class Changes(InMemorySubscriptionBus):
 
     async def middleware(self, ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
         result = await call_next(ctx)
-        can_be_told = ctx.request is None or self.has_http_sessions
+        can_be_told = ctx.request is None or ctx.session.can_send_request
         if ctx.method == "initialize" and can_be_told and isinstance(result, dict):
             result["capabilities"]["tools"] = {"listChanged": True}
             self._sessions.append(ctx.session)
@@ -70,9 +68,9 @@ class Changes(InMemorySubscriptionBus):
                 await self.publish(ToolsListChanged())
                 await asyncio.gather(*map(_tell, self._sessions), return_exceptions=True)
 
-    async def _state(self, known: CatalogState | None) -> CatalogState | None:
+    async def _state(self, known: object) -> object:
         try:
-            return await asyncio.to_thread(self._store.state)
+            return await asyncio.to_thread(self._read_state)
         except ToolpathError:
             return known
 

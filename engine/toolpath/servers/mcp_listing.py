@@ -26,8 +26,7 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
     except ToolpathError as error:
         logger.info("The tool list is served without the catalog's part: %s", error)
         holdings, pinned = [], []
-    # Clients skip their own approval on a true hint, so no guess may stand behind it.
-    only_reads = not access.allow_writes and bool(holdings) and not any(each["guessed_reads"] for each in holdings)
+    only_reads = not access.allow_writes  # such a server calls no tool on a guess
     tools = []
     for tool in own:
         if tool.name == "save_plan" and not access.caller.may_save_plans:

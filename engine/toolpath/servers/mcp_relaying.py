@@ -29,7 +29,7 @@ def can_ask(context: Context | None, mode: str = "form") -> bool:
     if context is None or capabilities is None or (modes := capabilities.elicitation) is None:
         return False
     has_mode = modes.url is not None if mode == "url" else modes.form is not None or modes.url is None
-    return has_mode and (context.session.can_send_request or _is_modern(context))
+    return has_mode and (context.session.can_send_request or is_modern(context))
 
 
 class Conversation:
@@ -109,11 +109,11 @@ class Conversations:
         try:
             while question := await _next_question(talk, work):
                 assert talk.context is not None
-                if _is_modern(talk.context):
+                if is_modern(talk.context):
                     self._waiting[state] = talk, work
                     asyncio.get_running_loop().call_later(_ANSWER_SECONDS, self._waiting.pop, state, None)
                     return InputRequiredResult(input_requests={"question": question}, request_state=state)
-                talk.answers.put_nowait(await _answer_to(question, talk.context))
+                talk.answers.put_nowait(await answer_to(question, talk.context))
             return work.result()
         finally:
             if state not in self._waiting:
@@ -130,7 +130,7 @@ async def _next_question(talk: Conversation, work: "asyncio.Future[Any]") -> Eli
         question.cancel()
 
 
-async def _answer_to(question: ElicitRequest, context: Context) -> Json | None:
+async def answer_to(question: ElicitRequest, context: Context) -> Json | None:
     related = ServerMessageMetadata(related_request_id=context.request_id)
     try:
         return (await context.session.send_request(question, ElicitResult, metadata=related)).model_dump()
@@ -138,5 +138,5 @@ async def _answer_to(question: ElicitRequest, context: Context) -> Json | None:
         return None
 
 
-def _is_modern(context: Context) -> bool:
+def is_modern(context: Context) -> bool:
     return context.session.protocol_version in MODERN_PROTOCOL_VERSIONS

@@ -10,20 +10,23 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.mcpserver import Context
+from mcp.server.request_state import RequestStateSecurity
 from mcp.types import CallToolResult, InputRequiredResult, Tool
-from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from toolpath.gateway.answers import Answer
 from toolpath.gateway.calling import Gateway
+from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import OWN_NAMES, Service
 from toolpath.gateway.text import clipped
+from toolpath.gateway.waiting import PersonNeeded
 from toolpath.running.mcp.relay import relaying
+from toolpath.servers.mcp_approvals import with_approvals
 from toolpath.servers.mcp_changes import Changes
 from toolpath.servers.mcp_listing import listing
-from toolpath.servers.mcp_relaying import Conversation, Conversations
+from toolpath.servers.mcp_relaying import Conversation, Conversations, can_ask
 from toolpath.servers.mcp_tools import BESIDE_CALLS, CALLS, QUESTIONS, Tools
 from toolpath.servers.sign_in_pages import sign_in_routes
 from toolpath_cypher.errors import ToolpathError
@@ -38,7 +41,7 @@ _REQUEST: ContextVar[ServerRequestContext[Any, Any] | None] = ContextVar("mcp_re
 class ToolpathServer(MCPServer[Any]):
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._changes = Changes(service.catalog.sessions.store)
+        self._changes = Changes(lambda: (service.catalog.sessions.store.state(), service.reloads))
         self._conversations = Conversations()
         super().__init__(
             "toolpath",
@@ -46,6 +49,9 @@ class ToolpathServer(MCPServer[Any]):
             instructions=_GATEWAY_INSTRUCTIONS if service.makes_calls else _INSTRUCTIONS,
             log_level="WARNING",
             lifespan=self._changes.lifespan,
+            request_state_security=RequestStateSecurity(
+                codec=service.seal, ttl=service.limits.approval_minutes * 60 + 600
+            ),
             subscriptions=self._changes,
             middleware=[_remember_request, self._changes.middleware],
         )
@@ -54,10 +60,6 @@ class ToolpathServer(MCPServer[Any]):
         self.custom_route("/health", ["GET"])(self._health)
         self.custom_route("/ready", ["GET"])(self._ready)
         self._custom_starlette_routes += sign_in_routes(service)
-
-    def streamable_http_app(self, **options: Any) -> Starlette:
-        self._changes.has_http_sessions = not options.get("stateless_http")
-        return super().streamable_http_app(**options)
 
     async def list_tools(self) -> list[Tool]:
         own, gateway = await super().list_tools(), self._gateway()
@@ -74,24 +76,37 @@ class ToolpathServer(MCPServer[Any]):
     def _add(self, method: Callable[..., Answer]) -> None:
         @functools.wraps(method)
         async def answer(**arguments: Any) -> CallToolResult | InputRequiredResult:
-            return await self._answer(method, arguments)
+            return await with_approvals(
+                _REQUEST.get(),
+                lambda: self._answer(method, arguments),
+                lambda id, is_approved: self._answer(Tools.decide, {"id": id, "is_approved": is_approved}),
+            )
 
         _, *parameters = inspect.signature(method).parameters.values()
         answer.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         self.add_tool(answer, structured_output=False)
 
     async def _answer(self, method: Callable[..., Answer], arguments: Json) -> CallToolResult | InputRequiredResult:
-        gateway = self._gateway()
+        try:
+            gateway = self._gateway()
+        except Refused as error:  # a reload took the caller away
+            return _result(Answer(str(error)), True)
         talk = Conversation(_REQUEST.get(), gateway.access.caller.name)
 
         def work() -> CallToolResult:
             with relaying(talk.report, talk.on_question, talk.caller) as relay:
                 try:
-                    return _result(method(Tools(gateway, talk.left), **arguments))
+                    return _result(method(Tools(gateway, talk.left, can_ask(talk.context)), **arguments))
+                except PersonNeeded as needed:
+                    if can_ask(talk.context):
+                        raise
+                    return _result(Answer(f"{needed.write.tool} waits for the user of the client that sent it."), True)
                 except ToolpathError as error:
                     return _result(Answer(clipped(str(error), gateway.teller.max_tokens), blocks=relay.content), True)
 
         try:
+            if method is Tools.decide:
+                return await self._conversations.follow(talk, self._service.call(gateway, "", work, is_counted=False))
             if method in CALLS:
                 return await self._conversations.resumed(talk.context, talk.caller) or await self._conversations.follow(
                     talk, self._service.call(gateway, arguments.get("name", method.__name__), work)

@@ -23,6 +23,17 @@ class Tools:
 
     gateway: Gateway
     left: threading.Event
+    can_ask_person: bool = False
+
+    def _order(self, answers: Json | None = None, goal: str | None = None) -> Order:
+        return Order(answers or {}, goal, can_ask_person=self.can_ask_person, left=self.left)
+
+    def decide(self, id: str, is_approved: bool | None) -> Answer:
+        """No tool: this takes the answer of the person at the client. With None, they are asked again."""
+        write, _ = self.gateway.access.own_write(id)
+        if is_approved is not None and write.status == "waiting" and not write.for_approvers:
+            self.gateway.decide(id, is_approved, write.caller, self._order())
+        return self.gateway.standing(id, Select())
 
     def search_tools(self, query: str, top_k: int | None = None) -> Answer:
         """Find tools for a task, said in plain words."""
@@ -40,8 +51,7 @@ class Tools:
     def plan(self, goal: str, target: str | None = None, entities: Json | None = None) -> Answer:
         """Get the calls that reach a goal. entities: known values."""
         access = self.gateway.access
-        catalog = access.view.look_up([target]).catalog if target else self.gateway.catalog
-        plan = access.settled(catalog.plan(goal, target, entities))
+        plan = access.settled(access.planner([target] if target else []).plan(goal, target, entities))
         steps = [step.model_dump(include={"name", "arguments", "label", "effect"}) for step in plan.steps]
         ask = [
             slot.model_dump(include={"name", "type", "choices", "description", "reason"}, exclude_defaults=True)
@@ -82,7 +92,7 @@ class Tools:
         must match. select trims the result, and pages for you: where, sort, skip, take, search, path, fields (a list),
         count (true or a field), brief (true: main values only, enough after a write).
         """
-        return self.gateway.call_tool(name, arguments or {}, Select.of(select), Order(left=self.left))
+        return self.gateway.call_tool(name, arguments or {}, Select.of(select), self._order())
 
     def run_plan(
         self,
@@ -96,7 +106,7 @@ class Tools:
         """Make calls in order, and get the last result. "$label.path$" passes an earlier one on."""
         if (steps is None) == (resume is None):
             raise InputError("Give either `steps`, or a pause's `resume` and its `answer`.")
-        order = Order(answers or {}, goal, left=self.left)
+        order = self._order(answers, goal)
         if resume is not None:
             return self.gateway.resume(resume, answer, Select.of(select), order)
         return self.gateway.run_plan(steps or [], Select.of(select), order)

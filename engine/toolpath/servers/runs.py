@@ -1,24 +1,31 @@
 """`POST /run`: a run in a thread of its own, its events as a stream, and a record that outlives the client."""
 
 import asyncio
+import contextlib
 import json
 import logging
 from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
 
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from toolpath.gateway.access import Access, Order, Started
 from toolpath.gateway.calling import Gateway
+from toolpath.gateway.marks import RunMark
+from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import Service
 from toolpath.gateway.text import as_json
+from toolpath.gateway.waiting import APPROVAL, PersonNeeded, unknown_write
 from toolpath.query.formats import read_calls
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, PlanStarted, StepCompleted, StepStarted
 from toolpath.servers import bodies
-from toolpath_cypher.errors import InputError
+from toolpath_cypher.errors import InputError, NotFoundError, ReturnableError
+from toolpath_ingest.model import Json
 
 logger = logging.getLogger(__name__)
 
+_VEILED_CHOICE = "choice"  # the real question quotes the lookup
 _RECORDED_RESULT = 2000  # characters: enough for what a write returns, such as the new id
 
 
@@ -35,9 +42,11 @@ async def stream_run(service: Service, gateway: Gateway, access: Access, request
             loop.call_soon_threadsafe(queue.put_nowait, text)
 
     def work() -> None:
+        if request.resume and request.resume.startswith(APPROVAL):
+            return _tell(gateway, request.resume, post)
         started = _start(access, request, order)
         post(started.passage.audit.run)
-        _follow(access, started, order, post)
+        return _follow(access, started, order, post)
 
     async def events() -> AsyncIterator[str]:
         while (text := await queue.get()) is not None:
@@ -71,24 +80,31 @@ def _target(request: bodies.RunRequest) -> str:
 def _start(access: Access, request: bodies.RunRequest, order: Order) -> Started:
     with access.audited(_target(request)) as audit:
         if request.resume:
-            started = access.start(access.resumed(access.kept_pause(request.resume)[1]), order, audit)
+            question, state, _ = access.kept_pause(request.resume)
+            if _VEILED_CHOICE in order.answers:
+                order = replace(order, answers=order.answers | {question: order.answers[_VEILED_CHOICE]})
+            started = access.start(access.resumed(state), order, audit)
             if not order.dry_run:
                 access.kept("pause", request.resume, remove=True)
             return started
+        if request.state and access.caller.confirms_writes:  # its results could give a thing a false name
+            raise Refused("Forbidden", "Where a person approves writes, a run goes on by its `resume`, not its state.")
         if request.state:
             return access.start(access.resumed(request.state), order, audit)
         calls = read_calls(request.calls or [])
         sight = access.sight(calls)
         prepared = access.planned(access.caller.policy.applied(calls, sight.tools), sight, access.kept_for(calls))
-        return access.start(prepared, order.unapproved() if access.caller.confirms_writes else order, audit)
+        return access.start(prepared, order.unapproved() if access.caller.trusts_client else order, audit)
 
 
 def _follow(access: Access, started: Started, order: Order, post: Callable[[str], None]) -> None:
     record = bodies.RunRecord(id=started.passage.audit.run)
+    with contextlib.suppress(NotFoundError):  # those before a pause
+        record.calls = bodies.RunRecord.model_validate(access.kept("run", record.id)).calls
     _keep(access, record)
     for event in started.events:
-        data = event.model_dump()
-        _note(record, event)
+        data = _shown(event, access) if started.is_veiled else event.model_dump()
+        _note(record, event.model_copy(update={"message": data["message"]}) if "message" in data else event)
         if isinstance(event, PlanStarted):
             data["run"] = record.id
         if isinstance(event, Paused):
@@ -96,10 +112,40 @@ def _follow(access: Access, started: Started, order: Order, post: Callable[[str]
         if record.status != "running":
             record.client_left = order.left.is_set()
             _keep(access, record)
-        post(f"event: {event.type}\ndata: {json.dumps(data, default=str)}\n\n")
+        post(_line(data))
     if record.client_left:
         done = ", ".join(dict.fromkeys(call.tool for call in record.calls if call.is_done)) or "none"
         logger.warning("The client left %s, which %s. Tools that were called: %s.", record.id, record.status, done)
+
+
+def _tell(gateway: Gateway, id: str, post: Callable[[str], None]) -> None:
+    """Posts how the run of a waiting write ended. Raises Refused while it has not."""
+    try:
+        end, later, _ = gateway.outcome(id)
+    except PersonNeeded:
+        raise unknown_write(id) from None
+    except ReturnableError as error:
+        raise Refused(error.error_type, error.message) from None
+    data = end.model_dump()
+    if isinstance(end, Paused):
+        data = _shown(end, gateway.access) if RunMark.of(end.state).is_veiled else data
+        data["resume"] = later or gateway.access.keep_pause(end)
+    post(gateway.access.own_write(id)[0].run)
+    post(_line(data))
+
+
+def _shown(event: Event, access: Access) -> Json:
+    """For the run of a saved plan whose values the caller may not read. Whoever approves a write must see it."""
+    data = event.model_dump(exclude={"state"})
+    if isinstance(event, Paused) and event.reason == "choice":
+        return data | {"question": _VEILED_CHOICE, "message": "Which of these items?"}
+    if isinstance(event, Paused) and event.reason == "approval" and access.caller.confirms_writes:
+        return data | {"options": [], "message": "A write of the saved plan waits for an approver."}
+    return data
+
+
+def _line(data: Json) -> str:
+    return f"event: {data['type']}\ndata: {json.dumps(data, default=str)}\n\n"
 
 
 def _note(record: bodies.RunRecord, event: Event) -> None:

@@ -1,6 +1,7 @@
 import json
 import os
 import uuid
+from importlib.metadata import version
 
 import httpx
 import pytest
@@ -142,3 +143,7 @@ def test_a_damaged_state_fails_with_a_message(shop, shop_url, tmp_path, damage):
     done = toolpath("run", "--state", tmp_path / "state.json", "--base-url", shop_url, "-c", shop.name)
     assert done.returncode != 0
     assert "Traceback" not in done.stderr
+
+
+def test_the_version_is_printed():
+    assert toolpath("--version").stdout == f"toolpath {version('toolpath')}\n"

@@ -129,7 +129,7 @@ def test_a_graphql_selection_without_the_cursor_is_said_to_be_one_page(new_catal
 def test_a_note_on_pages_comes_only_where_there_may_be_more(agent, catalog):
     assert "one page" in agent.json("call_tool", name="listHives", select={"fields": ["id"]})["note"]
     catalog.ingest([mcp_tool("list_jars", "List the jars.")])
-    unpaged = Agent(create_mcp_server(catalog, executor=lambda tool, arguments: HIVES))
+    unpaged = Agent(create_mcp_server(catalog, executor=lambda tool, arguments: HIVES, allow_writes=True))
     assert "note" not in unpaged.json("call_tool", name="list_jars", select={"take": 1})
 
 
@@ -182,14 +182,14 @@ def test_a_choice_shows_ids_and_names_and_resumes_once(agent, apiary):
     assert apiary.writes == [{"hive_id": 8}]
 
 
-def test_a_confirmed_write_first_shows_what_it_touches(hives, apiary):
-    agent = Agent(create_mcp_server(SharedService(hives, apiary, True, confirms_writes=True)))
+def test_a_trusted_client_first_sees_what_a_write_touches(hives, apiary):
+    agent = Agent(create_mcp_server(SharedService(hives, apiary, True, trusts_client=True)))
     steps = [CHOOSE[0], {"name": "feedHive", "arguments": {"hive_id": "$hives[?| where id<2 | take all].id$"}}]
     said = agent.error("run_plan", steps=steps, answers={"approve:1": True})
-    assert ("2 items: hive-0 (0), hive-1 (1)" in said, apiary.writes) == (True, [])
+    assert ('2. hive_id: 1 (hive "hive-1")' in said, apiary.writes) == (True, [])
     with audit_lines() as lines:
         agent.json("run_plan", resume=handle_in(said, "pause"), answer=True)
-    assert [(line["tool"], line["approval"]) for line in lines] == [("feedHive", "confirmed")] * 2
+    assert [(line["tool"], line["approval"]) for line in lines] == [("feedHive", "client")] * 2
 
 
 def test_a_tool_hidden_as_a_write_is_refused_as_such(hives, apiary):
@@ -264,13 +264,11 @@ def test_a_guess_never_stands_behind_a_read_only_hint(catalog, hives, apiary):
         return tools["call_tool"].annotations.read_only_hint
 
     catalog.ingest([mcp_tool("list_jars", "List the jars.")])
-    assert (hint(hives), hint(hives, allow_writes=True), hint(catalog)) == (True, False, False)
-    read_only = SharedService(catalog.restrict(read_only=True), None, False)
+    assert (hint(hives), hint(hives, allow_writes=True), hint(catalog)) == (True, False, True)
+    read_only = SharedService(catalog.restrict(read_only=True), apiary, True)
     assert read_only.reads_on_a_guess() == {"This server": ["list_jars"]}
     strict = Agent(create_mcp_server(catalog.restrict(read_only="strict"), executor=apiary))
     assert "only guessed" in strict.error("call_tool", name="list_jars")
-    catalog.set_effect("list_jars", "read")
-    assert hint(catalog) is True
 
 
 @pytest.mark.parametrize("names", [None, NameFilter(["*Hive"], ["list*"])], ids=["whole", "patterns"])
@@ -306,7 +304,9 @@ def test_every_call_is_audited_without_its_values(hives, apiary):
 
 def test_results_are_observed_as_a_setting(catalog):
     catalog.ingest([mcp_tool("list_jars", "List the jars.")])
-    agent = Agent(create_mcp_server(catalog.observing(), executor=lambda *_: [{"id": 1, "name": "Honey"}]))
+    agent = Agent(
+        create_mcp_server(catalog.observing(), executor=lambda *_: [{"id": 1, "name": "Honey"}], allow_writes=True)
+    )
     agent.json("call_tool", name="list_jars")
     assert "[].name" in agent.json("describe_tool", name="list_jars")["returns"]
 

@@ -1,5 +1,6 @@
 """Runs over HTTP: pauses, clients that leave, and load."""
 
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +9,7 @@ import pytest
 
 from gateways import audit_lines, run_events
 from helpers import serving, wait_for
-from toolpath import HttpExecutor
+from toolpath import Catalog, HttpExecutor
 from toolpath.servers import create_app
 
 REFUND = [
@@ -108,3 +109,11 @@ def test_slow_calls_keep_no_question_waiting(shop):
         finally:
             upstream.gate.set()
         assert all("plan_completed" in run.result().text for run in runs)
+
+
+def test_ready_does_not_wait_for_a_database_that_hangs():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        catalog = Catalog("away", uri=f"bolt://127.0.0.1:{silent.getsockname()[1]}")
+        with serving(create_app(catalog)) as url:
+            reply = httpx.get(f"{url}/ready", timeout=60)
+    assert (reply.status_code, "TimeoutError" in reply.text) == (503, True)

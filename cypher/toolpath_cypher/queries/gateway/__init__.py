@@ -1,9 +1,9 @@
-"""What a gateway needs to know of a whole catalog."""
+"""What a gateway needs to know of a whole catalog, and the writes that wait in it."""
 
 from typing import TypedDict, cast
 
 from toolpath_cypher.database import Row
-from toolpath_cypher.store import Graph, Writer
+from toolpath_cypher.store import Graph, Store, Writer
 
 
 class RosterRow(TypedDict):
@@ -28,6 +28,13 @@ class Holding(TypedDict):
     resources: list[str]
 
 
+class WaitingRow(TypedDict):
+    status: str
+    expires: int  # milliseconds since 1970
+    card: str
+    work: str  # null in a list
+
+
 def roster(graph: Graph) -> list[RosterRow]:
     return cast(list[RosterRow], graph.rows("gateway/roster"))
 
@@ -38,3 +45,18 @@ def admit(writer: Writer, *, rows: list[Admission]) -> None:
 
 def holdings(graph: Graph, *, only: dict[str, dict[str, bool]], resources: int) -> list[Holding]:
     return cast(list[Holding], graph.rows("gateway/holdings", only=only, resources=resources))
+
+
+def hold_write(store: Store, write: Row, *, minutes: float, kept: float, limit: int) -> bool:
+    """False if its caller has `limit` writes waiting. A record is `kept` for so many minutes after its expiry."""
+    times = {"wait": int(minutes * 60_000), "kept": int(kept * 60_000)}
+    return bool(store.append("gateway/hold_write", write=write, limit=limit, **times))
+
+
+def waiting_writes(store: Store, id: str | None) -> list[WaitingRow]:
+    return cast(list[WaitingRow], store.read(lambda reader: reader.rows("gateway/waiting_writes", id=id)))
+
+
+def move_write(store: Store, id: str, *, before: str, status: str, card: str, work: str) -> bool:
+    """False if its status is no longer `before`."""
+    return bool(store.append("gateway/move_write", id=id, before=before, status=status, card=card, work=work))

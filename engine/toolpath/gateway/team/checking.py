@@ -25,6 +25,10 @@ def own_problems(config: Config, servers: Mapping[str, McpServer]) -> Iterator[s
     for name, view_config in config.views.items():
         if view_config.read_only and view_config.writes != "refuse":
             yield f"views.{name}: It is read-only, and so takes no `writes`."
+        named = [each for each in view_config.approvers if not (config.jwt and each.startswith("jwt:"))]
+        yield from _unknown(f"views.{name}.approvers", named, config.callers, "caller")
+        if view_config.approvers and view_config.writes != "confirm":
+            yield f"views.{name}.approvers: They need `writes: confirm`."
         if view_config.tags and view_config.save_plans:
             yield f"views.{name}: A saved plan has no tags, so it could not see what it saves. Use `allow` instead."
     for name, source in config.sources.items():

@@ -12,6 +12,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    PositiveInt,
     ValidationError,
     model_validator,
 )
@@ -91,7 +92,8 @@ class ViewConfig(Part):
     allow: Names | None = None
     deny: Names = []
     read_only: ReadOnly = False
-    writes: Literal["refuse", "confirm", "allow"] = "refuse"
+    writes: Literal["refuse", "confirm", "trust_client", "allow"] = "refuse"
+    approvers: Names = []
     pinned: Names = []
     arguments: Rules = []
     save_plans: bool = False
@@ -109,9 +111,9 @@ class ViewConfig(Part):
     @classmethod
     def _no_blank_list(cls, value: Any) -> Any:
         """`allow:` with its entries commented out must not come to mean every tool."""
-        for key in ("sources", "tags", "allow"):
+        for key in ("sources", "tags", "allow", "approvers"):
             if isinstance(value, dict) and key in value and not value[key]:
-                raise ValueError(f"`{key}` is empty. Name what the view holds, or leave the key out")
+                raise ValueError(f"`{key}` is empty. Name some, or leave the key out")
         return value
 
 
@@ -119,6 +121,7 @@ class CallerConfig(Part):
     token: Secret | None = None
     subject: Text | None = None
     view: str = DEFAULT_VIEW
+    calls_per_minute: PositiveInt | None = None
     credentials: dict[str, Credentials] = {}
 
 
@@ -208,7 +211,7 @@ def read_config(path: Path) -> Config:
 class _TextLoader(yaml.SafeLoader):
     """Reads each scalar as the text that was written. Only the merge key keeps its meaning."""
 
-    yaml_implicit_resolvers = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}  # noqa: RUF012
+    yaml_implicit_resolvers = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}
 
 
 def _with_written_pins(value: Any, written: Any, is_pinned: bool = False) -> Any:

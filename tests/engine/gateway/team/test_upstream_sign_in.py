@@ -12,6 +12,7 @@ from mcp.server import MCPServer
 from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
+from mcp.types import ToolAnnotations
 
 from gateways import Agent, audit_lines, bearer, run_events
 from helpers import Loopback, free_port, operation, serving, spec, toolpath
@@ -33,7 +34,7 @@ def wiki_app(provider, url):
     auth = AuthSettings(issuer_url=provider.url, resource_server_url=url, validate_token_resource=True)
     server = MCPServer("wiki", log_level="CRITICAL", token_verifier=Verifier(), auth=auth)
 
-    @server.tool()
+    @server.tool(annotations=ToolAnnotations(read_only_hint=True))
     def get_reader() -> dict[str, str]:
         """Get the signed-in reader."""
         return {"user": get_access_token().client_id}

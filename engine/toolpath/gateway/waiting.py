@@ -1,0 +1,110 @@
+"""Writes that wait for a person. They are kept in the catalog, encrypted, so any replica can take one up."""
+
+import json
+import logging
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from pydantic_core import to_jsonable_python
+
+from toolpath.gateway.kept import MEGABYTE
+from toolpath.gateway.policy import Refused
+from toolpath.gateway.sealing import KEY_VARIABLE, Seal
+from toolpath_cypher.errors import NotFoundError, ToolpathError
+from toolpath_cypher.queries import gateway as queries
+from toolpath_cypher.store import Store
+from toolpath_ingest.model import Json
+
+logger = logging.getLogger(__name__)
+
+APPROVAL = "approval_"  # how each id starts
+Status = Literal["waiting", "expired", "rejected", "approved", "completed", "failed"]
+
+_MOST_WAITING = 100  # of one caller
+_MOST_BYTES = 32 * MEGABYTE
+_KEPT_MINUTES = 7 * 24 * 60  # after its expiry, so that its caller can still ask what became of it
+
+
+class WaitingWrite(BaseModel):
+    """One that is `approved` is under way. If it stays so, its server died and the write may have happened."""
+
+    id: str = Field(default_factory=lambda: APPROVAL + secrets.token_hex(8))
+    status: Status = "waiting"
+    caller: str
+    view: str
+    run: str
+    tool: str
+    question: str
+    earlier: list[str] = []  # the tools that its run has called
+    for_approvers: bool  # or else for the person at the caller's client
+    expires: datetime | None = None
+    decided_by: str | None = None
+    reason: str = ""
+
+
+class PersonNeeded(Exception):
+    """The person at the client must be asked. No model is to read this, so it is no ToolpathError."""
+
+    def __init__(self, write: WaitingWrite) -> None:
+        self.write = write
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """Beside each write is its `work`: the paused run while it waits, and how the run ended afterwards."""
+
+    store: Store
+    seal: Seal
+    minutes: float
+
+    def hold(self, write: WaitingWrite, work: Json) -> None:
+        if len(sealed := self._sealed(work)) > _MOST_BYTES:
+            raise Refused("TooLarge", f"{write.tool} was not called: its run holds too much to wait for a person.")
+        node = {"id": write.id, "caller": write.caller, "card": self._sealed(write), "work": sealed}
+        if not queries.hold_write(self.store, node, minutes=self.minutes, kept=_KEPT_MINUTES, limit=_MOST_WAITING):
+            raise Refused("TooMany", f"{write.tool} was not called: {_MOST_WAITING} of your writes wait already.")
+
+    def get(self, id: str) -> tuple[WaitingWrite, Json]:
+        rows = queries.waiting_writes(self.store, id) if id.isascii() else []
+        if not rows:
+            raise unknown_write(id)
+        return self._write(rows[0]), self._opened(rows[0]["work"])
+
+    def all(self) -> Iterator[WaitingWrite]:
+        for row in queries.waiting_writes(self.store, None):
+            try:
+                yield self._write(row)
+            except ToolpathError as error:
+                logger.warning("%s", error)
+
+    def move(self, write: WaitingWrite, work: Json, **changes: Any) -> WaitingWrite:
+        """The write with its new status. Raises Refused if its status has changed since it was read."""
+        moved = write.model_copy(update=changes)
+        sealed = {"card": self._sealed(moved), "work": self._sealed(work)}
+        if not queries.move_write(self.store, write.id, before=write.status, status=moved.status, **sealed):
+            raise Refused("Decided", f"{write.id} waits no more: it is {self.get(write.id)[0].status}.")
+        return moved
+
+    def _write(self, row: queries.WaitingRow) -> WaitingWrite:
+        now = {"status": row["status"], "expires": datetime.fromtimestamp(row["expires"] // 1000, UTC)}
+        return WaitingWrite.model_validate(self._opened(row["card"]) | now)
+
+    def _sealed(self, value: Any) -> str:
+        return self.seal.seal(json.dumps(to_jsonable_python(value, fallback=str)).encode())
+
+    def _opened(self, sealed: str) -> Any:
+        from mcp.server.request_state import InvalidRequestState
+
+        try:
+            return json.loads(self.seal.unseal(sealed))
+        except InvalidRequestState:
+            raise ToolpathError(f"A waiting write has another key. Give all replicas one {KEY_VARIABLE}.") from None
+
+
+def unknown_write(id: str) -> NotFoundError:
+    """Somebody else's write gets the same answer as one that never was."""
+    return NotFoundError(f"There is no write {id[:60]!r}.")

@@ -41,7 +41,7 @@ class SourceVectors:
     def embed(self, texts: list[str]) -> None:
         if missing := [text for text in dict.fromkeys(texts) if text not in self.by_text]:
             assert self._embedder is not None
-            self.by_text |= zip(missing, self._embedder().embed(missing, self._progress), strict=True)
+            self.by_text |= zip(missing, self._embedder().embed_summaries(missing, self._progress), strict=True)
 
     def new_for_tool(self, tool: ToolRows, difference: Difference) -> list[float] | None:
         return self.by_text[tool.properties["summary"]].tolist() if difference.needs_vector(tool) else None

@@ -25,6 +25,10 @@ def own_problems(config: Config, servers: Mapping[str, McpServer]) -> Iterator[s
     for name, view_config in config.views.items():
         if view_config.read_only and view_config.writes != "refuse":
             yield f"views.{name}: It is read-only, and so takes no `writes`."
+        named = [each for each in view_config.approvers if not (config.jwt and each.startswith("jwt:"))]
+        yield from _unknown(f"views.{name}.approvers", named, config.callers, "caller")
+        if view_config.approvers and view_config.writes != "confirm":
+            yield f"views.{name}.approvers: They need `writes: confirm`."
         if view_config.tags and view_config.save_plans:
             yield f"views.{name}: A saved plan has no tags, so it could not see what it saves. Use `allow` instead."
     for name, source in config.sources.items():
@@ -160,7 +164,9 @@ def _rule_problems(where: str, rules: Sequence[ArgumentRule], tools: Sequence[To
         for path in (*rule.pin, *rule.forbid):
             places = ((tool, keys_of(path, tool.parameters)) for tool in ruled)
             takers = {tool.name: schema_along(keys, tool.parameters) for tool, keys in places if keys}
-            if ruled and not takers:
+            inner = (tool.metadata.graphql.get("inner", {}) for tool in ruled if tool.metadata.graphql)
+            head = ".".join(path.split(".")[:2])
+            if ruled and not takers and not any(head in taken for fields in inner for taken in fields.values()):
                 names = {name for tool in ruled for name in tool.parameters["properties"]}
                 yield f"{where}.{number}: None of its tools takes {path!r}.{suggestion(path, names)}"
             for name, schema in takers.items() if path in rule.pin else ():

@@ -1,6 +1,7 @@
 """The file that describes a team's gateway. A path in it starts at the file's folder."""
 
 import contextlib
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    PositiveInt,
     ValidationError,
     model_validator,
 )
@@ -90,7 +92,8 @@ class ViewConfig(Part):
     allow: Names | None = None
     deny: Names = []
     read_only: ReadOnly = False
-    writes: Literal["refuse", "confirm", "allow"] = "refuse"
+    writes: Literal["refuse", "confirm", "trust_client", "allow"] = "refuse"
+    approvers: Names = []
     pinned: Names = []
     arguments: Rules = []
     save_plans: bool = False
@@ -108,9 +111,9 @@ class ViewConfig(Part):
     @classmethod
     def _no_blank_list(cls, value: Any) -> Any:
         """`allow:` with its entries commented out must not come to mean every tool."""
-        for key in ("sources", "tags", "allow"):
+        for key in ("sources", "tags", "allow", "approvers"):
             if isinstance(value, dict) and key in value and not value[key]:
-                raise ValueError(f"`{key}` is empty. Name what the view holds, or leave the key out")
+                raise ValueError(f"`{key}` is empty. Name some, or leave the key out")
         return value
 
 
@@ -118,6 +121,7 @@ class CallerConfig(Part):
     token: Secret | None = None
     subject: Text | None = None
     view: str = DEFAULT_VIEW
+    calls_per_minute: PositiveInt | None = None
     credentials: dict[str, Credentials] = {}
 
 
@@ -191,8 +195,10 @@ def read_config(path: Path) -> Config:
     data = read_file(path)
     content = parse(data, str(path))
     with contextlib.suppress(yaml.YAMLError):  # JSON with comments is no YAML
-        if repeated := list(_repeated_keys(yaml.compose(decode(data, str(path)), yaml.BaseLoader))):
+        text = decode(data, str(path))
+        if repeated := list(_repeated_keys(yaml.compose(text, yaml.BaseLoader))):
             raise ConfigError(path, repeated)
+        content = _with_written_pins(content, yaml.load(text, _TextLoader))
     try:
         return Config.model_validate(content, context={"folder": path.resolve().parent})
     except ValidationError as error:
@@ -200,6 +206,22 @@ def read_config(path: Path) -> Config:
         for each in error.errors():
             problems.setdefault(_place(each), _message(each))  # a union fails once for each of its branches
         raise ConfigError(path, [f"{place}: {message}" for place, message in problems.items()]) from None
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Reads each scalar as the text that was written. Only the merge key keeps its meaning."""
+
+    yaml_implicit_resolvers = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}
+
+
+def _with_written_pins(value: Any, written: Any, is_pinned: bool = False) -> Any:
+    """YAML reads `007` as 7 and `1.10` as 1.1. Such a pin stays text, until its parameter's type is known."""
+    if isinstance(value, dict) and isinstance(written, dict):
+        return {k: _with_written_pins(v, written.get(k), is_pinned or k == "pin") for k, v in value.items()}
+    if isinstance(value, list) and isinstance(written, list):
+        return [_with_written_pins(*pair, is_pinned) for pair in zip(value, written, strict=True)]
+    is_changed = isinstance(written, str) and not isinstance(value, str) and json.dumps(value, default=str) != written
+    return written if is_pinned and is_changed and value is not None else value
 
 
 def _repeated_keys(node: yaml.Node | None) -> Iterator[str]:

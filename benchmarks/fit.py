@@ -10,9 +10,9 @@ from scipy.special import expit
 from benchmarks.common import row, suite
 from benchmarks.flat import flat_ranking
 from benchmarks.wordings import VENDORS, accepted, eight_vendors, read
-from toolpath.reading.clauses import clauses_of
-from toolpath.reading.wording import wording_of
+from toolpath.search.clauses import clauses_of
 from toolpath.search.probes import probe_of, tuning_of
+from toolpath.search.wording import wording_of
 from toolpath.weights import finding as weights
 from toolpath_cypher.queries import find
 

@@ -24,7 +24,7 @@ TOPICS = {  # by the start of the module that defines a name; the first match co
     "The catalog": ("toolpath.catalog", "toolpath.aio"),
     "Sources and tools": ("toolpath_ingest",),
     "Search and selection": ("toolpath.search", "toolpath.reading"),
-    "Calls and plans": ("toolpath.query", "toolpath.planning", "toolpath.safety"),
+    "Calls and plans": ("toolpath.query", "toolpath.planning"),
     "Refraction": ("toolpath.repair", "toolpath.defining", "toolpath.integration"),
     "Runs": ("toolpath.running",),
     "Quality Lab and learning": ("toolpath.lab", "toolpath.learning"),

@@ -12,9 +12,6 @@ from pydantic import BaseModel
 
 from toolpath.aio import AsyncCatalog
 from toolpath.finder import Finder
-from toolpath.interpreting.by_model import plan_by_model
-from toolpath.interpreting.by_rules import plan_by_rules
-from toolpath.interpreting.plans import Goal
 from toolpath.lab.browser import explain
 from toolpath.lab.evaluate import evaluate
 from toolpath.learning.learning import Learning
@@ -22,15 +19,19 @@ from toolpath.learning.observer import Observer, ObservingRouter
 from toolpath.learning.traces import record_run
 from toolpath.planning import resolver
 from toolpath.planning.known import Known
-from toolpath.planning.plan import Plan
+from toolpath.planning.plan import Plan, with_doubts
 from toolpath.planning.questions import calls_for
 from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.saved.parameters import Wanted
 from toolpath.planning.saved.saving import tool_of_plan
 from toolpath.query.call import RESULT_CALL, Call
+from toolpath.query.doubts import doubts_of
 from toolpath.query.formats import read_calls
+from toolpath.reading.by_model import plan_by_model
+from toolpath.reading.by_rules import plan_by_rules
+from toolpath.reading.gate import Goal
 from toolpath.reading.model.chat import Reader
-from toolpath.reading.prompts import check_prompt
+from toolpath.reading.stated import stated_value
 from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.mappings import store as store_mappings
 from toolpath.repair.pipeline import Task, refract_in, within
@@ -39,7 +40,7 @@ from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, Ru
 from toolpath.running.executor import Executors
 from toolpath.running.runner import Approval, Run, Setting
 from toolpath.running.starting import starting_state
-from toolpath.safety.doubts import doubts_of, with_doubts
+from toolpath.search.prompts import check_prompt
 from toolpath.search.search import Hit
 from toolpath.search.selection import Selection
 from toolpath_cypher.errors import EmptyCatalogError, NotFoundError, RunError
@@ -361,7 +362,9 @@ class Catalog(Finder):
     ) -> Refraction:
         """Check calls, and repair them if they are wrong. `query` is the user's prompt."""
         task = Task.of(calls, memory, query, mappings, use_given_operators_only)
-        return within(timeout, lambda: self.sessions.read(lambda session: refract_in(session, task), timeout))
+        return within(
+            timeout, lambda: self.sessions.read(lambda session: refract_in(session, task, stated_value), timeout)
+        )
 
     def run(
         self,

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from toolpath.reading.prompts import check_prompt
 from toolpath.search.budget import Budget
 from toolpath.search.overview import SourceOutline, overview
+from toolpath.search.prompts import check_prompt
 from toolpath.search.search import MAX_PHRASES, Hit, search
 from toolpath.search.selection import Selection, select
 from toolpath.session import ReadOnly, Sessions

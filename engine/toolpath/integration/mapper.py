@@ -3,8 +3,8 @@
 from typing import Any
 
 from toolpath.catalog import Catalog
-from toolpath.reading.opposites import are_opposed
 from toolpath.repair.mappings import Mapping
+from toolpath.repair.opposites import are_opposed
 from toolpath.repair.spelling import leaf_of
 from toolpath_ingest.inference.names import without_role
 from toolpath_ingest.model import ToolSchema

@@ -8,8 +8,8 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.references import references_in, whole_reference
-from toolpath.reading.scrubbing import scrub
 from toolpath.running.events import Event, PlanFailed, RunState
+from toolpath.search.scrubbing import scrub
 from toolpath.session import Sessions
 from toolpath_cypher.errors import DatabaseError, ModelError
 from toolpath_cypher.queries.learn import NewTrace

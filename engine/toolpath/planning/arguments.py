@@ -43,7 +43,7 @@ class Arguments:
         self.sources = {(name,): Constant(value) for name, value in call.arguments.items()}
         self._values = dict(_scalars(call.arguments, (), {place for place, _ in written}))
         for name in self._parameters["properties"]:
-            if name not in call.arguments and (known := missing.known(self.signature, name)):
+            if name not in call.arguments and (known := missing.at_hand(call, self.signature, name)):
                 self.sources[name,] = self._values[name,] = known
         entities = [key.entity for place, _ in written for key in self.signature.keys.get(path_of(place), ())]
         kinds = [each.kind for _, find in written for each in find.all_finds()]

@@ -1,21 +1,40 @@
 """The inputs that nobody gave. They come from what the caller knows, an earlier call, a lookup, or the user."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from toolpath.planning.bound import Picked
 from toolpath.planning.entities import Entities, Key, Signature, short
 from toolpath.planning.known import Known
 from toolpath.planning.parameters import preset, schema_of
 from toolpath.planning.parents import implied
+from toolpath.planning.plan import Alternative
 from toolpath.planning.route import NoRoute
 from toolpath.planning.scope import Scope
 from toolpath.planning.sources import Column, Constant, Invocation, Limit, Question, Rows, Source
+from toolpath.query.call import Call
 from toolpath.query.columns import column_of
 from toolpath.query.finds import Place, item_schema
 from toolpath.query.items import Item
-from toolpath.weights.planning import LONGEST_CHAIN, PRODUCERS_FETCHED
+from toolpath.query.references import literal
+from toolpath.weights.planning import LEAST_UNPROMPTED, LONGEST_CHAIN, PRODUCERS_FETCHED
+from toolpath_cypher.errors import BindingError
 from toolpath_cypher.queries import plan as queries
+from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model import Json
+
+
+@dataclass(frozen=True)
+class Hint:
+    """What a prompt says of an input that no find can express. With nothing set, only the user can give it."""
+
+    earlier: Literal["ask", "all"] | None = None  # it is the thing of an earlier call: "it" or "them"
+    name: str | None = None  # a producer gives it for this name, as one gives a latitude for "Lima"
+
+
+class Hinted(Call):
+    hints: dict[str, Hint] = {}  # by parameter
 
 
 @dataclass
@@ -25,7 +44,27 @@ class Missing:
     favoured: Mapping[str, float]
     chains_values: bool  # a plain value, such as a latitude, is looked up too
     calls: list[tuple[Invocation, dict[Key, Source]]] = field(default_factory=list)  # so far, each with its keys
-    _made: dict[tuple[str, str], Rows] = field(default_factory=dict)
+    _made: dict[tuple[str, str | None], Invocation] = field(default_factory=dict)
+
+    def at_hand(self, call: Call, signature: Signature, name: str) -> Source | None:
+        """What a hint or the caller gives. A hint that leads nowhere raises BindingError."""
+        hints = call.hints if isinstance(call, Hinted) else {}
+        keys = signature.keys.get(name, ())
+        entities = {key.entity for key in keys} if name in signature.required else set()
+        partners = (hint for other, hint in hints.items() if hint.earlier and _takes(signature, other, entities))
+        hint = hints.get(name) or next(partners, None)  # "it" gives each part of a compound key
+        if hint is None:
+            return self.known(signature, name)
+        if hint.earlier:
+            found = (self._of_earlier(key, is_meant=True, takes_all=hint.earlier == "all") for key in keys)
+            source = next(filter(None, found), None)
+        elif hint.name:
+            source = self._produced(signature, name, (), hint.name)
+        else:
+            return Question(f"{len(self.calls)} {signature.name} {name}", "No lookup finds it.", "no_producer")
+        if source is None:
+            raise BindingError(f"{signature.name}: nothing before it gives {name}.")
+        return source
 
     def known(self, signature: Signature, name: str) -> Constant | None:
         keys = signature.keys.get(name)
@@ -36,9 +75,10 @@ class Missing:
     ) -> Source | None:
         """The thing of an earlier call. A write takes only a parent, a listed thing, or one that was just made."""
         key = own.get((name,))
-        is_meant = is_scope or signature.effect == "read"
-        for call, keys in reversed(self.calls) if key else ():
-            assert key is not None
+        return key and self._of_earlier(key, is_meant=is_scope or signature.effect == "read")
+
+    def _of_earlier(self, key: Key, *, is_meant: bool, takes_all: bool = False) -> Source | None:
+        for call, keys in reversed(self.calls):
             tool = call.signature.tool
             if is_meant and key in keys:
                 return keys[key]
@@ -46,7 +86,8 @@ class Missing:
                 is_list = returns.at.endswith("[]")
                 may_take = is_meant or is_list or tool.metadata.ai_metadata.action == "create"
                 if returns.entity == short(key.entity) and may_take and key.field not in (returns.lacks or ()):
-                    item = Item() if is_list else Item(take="all", is_itself=True) if call.is_several else None
+                    single = Item(take="all", is_itself=True) if call.is_several else None
+                    item = Item(each=takes_all) if is_list else single
                     column = column_of(key.field, self.entities[key.entity].facts, returns)
                     return Column(Rows(call, returns.at, item, "an earlier call"), column, str(key))
         return None
@@ -82,8 +123,35 @@ class Missing:
         topic = str(keys[0]) if keys and is_scope else f"{len(self.calls)} {signature.name} {name}"
         return Question(name if signature.location(name) == "header" else topic, *reason)
 
-    def _produced(self, consumer: Signature, name: str, trail: tuple[str, ...]) -> Column | None:
-        """The best producer whose own inputs can all be given. A longitude comes from the same call as its latitude."""
+    def _produced(
+        self, consumer: Signature, name: str, trail: tuple[str, ...], text: str | None = None
+    ) -> Column | None:
+        """From the best producer whose inputs can all be given, one of them `text`. The others are its alternatives."""
+        fitting = []
+        for offer in self._offers(consumer, name) if len(trail) < LONGEST_CHAIN else ():
+            producer, is_linked = Signature(offer["signature"], self.entities.session.tools), offer["confidence"] > 1
+            if producer.name in (*trail, consumer.name) or not (
+                producer.effect == "read" or is_linked or self.chains_values
+            ):
+                continue
+            made = self._made_by(producer.name, text)
+            call = made or self._invocation(producer, (*trail, consumer.name), text, may_ask=is_linked)
+            if call and (made or is_linked or call.arguments or offer["closeness"] > LEAST_UNPROMPTED):
+                fitting.append((offer, call))
+                if made or is_linked or trail:
+                    break
+        if not fitting:
+            return None
+        (offer, call), *others = fitting
+        self._made[call.signature.name, text] = call
+        head, bracket, tail = offer["path"].rpartition("[]")
+        item = Item(0) if text and consumer.effect == "read" else Item()  # a read may take a search's top result
+        rivals = (Alternative(tool=_name(each), path=each["path"], score=each["confidence"]) for each, _ in others)
+        rows = Rows(call, head + bracket, item if bracket else None, offer["evidence"])
+        return Column(replace(rows, alternatives=tuple(rivals)), tail.removeprefix(".") or "@", offer["field"])
+
+    def _offers(self, consumer: Signature, name: str) -> list[queries.ProducerRow]:
+        """The best first. A longitude comes from the same call as its latitude."""
         session = self.entities.session
         offers = queries.producers(
             session.reader,
@@ -94,43 +162,46 @@ class Missing:
             shadow=session.shadow,
             ranking=self.entities.ranking,
         )
-        made = {tool for tool, _ in self._made}
-        offers.sort(
-            key=lambda each: (
-                -int(each["confidence"]) * (each["confidence"] > 1),
-                _name(each) not in made,
-                _name(each) not in self.favoured,
-                -each["confidence"] - each["closeness"],
-            )
-        )
-        for offer in offers if len(trail) < LONGEST_CHAIN else ():
-            producer = Signature(offer["signature"], session.tools)
-            head, bracket, tail = offer["path"].rpartition("[]")
-            is_usable = producer.effect == "read" or offer["confidence"] > 1 or self.chains_values
-            if producer.name in (*trail, consumer.name) or not is_usable:
-                continue
-            rows = self._made.get((producer.name, head + bracket))
-            if rows is None and (call := self._invocation(producer, (*trail, consumer.name))):
-                rows = self._made[producer.name, head + bracket] = Rows(
-                    call, head + bracket, Item() if bracket else None, offer["evidence"]
-                )
-            if rows:
-                return Column(rows, tail.removeprefix(".") or "@", offer["field"])
-        return None
 
-    def _invocation(self, producer: Signature, trail: tuple[str, ...]) -> Invocation | None:
-        if earlier := next((call for call, _ in reversed(self.calls) if call.signature.name == producer.name), None):
-            return earlier
+        def rank(offer: queries.ProducerRow) -> tuple[float, bool, bool, float]:
+            confidence, tool = offer["confidence"], _name(offer)
+            is_new = self._made_by(tool, None) is None
+            return -confidence * (confidence > 1), is_new, tool not in self.favoured, -confidence - offer["closeness"]
+
+        return sorted(offers, key=rank)
+
+    def _made_by(self, tool: str, text: str | None) -> Invocation | None:
+        if text:
+            return self._made.get((tool, text))
+        calls = [*(call for call, _ in self.calls), *self._made.values()]
+        return next((call for call in reversed(calls) if call.signature.name == tool), None)
+
+    def _invocation(
+        self, producer: Signature, trail: tuple[str, ...], text: str | None, *, may_ask: bool
+    ) -> Invocation | None:
+        properties, required = producer.tool.parameters["properties"], producer.tool.parameters.get("required", ())
+        texts = [name for name in required if name not in producer.keys and _is_free_text(properties.get(name, {}))]
+        texts += [name for name in properties if producer.facts(name).searches]
+        if text and not texts:
+            return None
         arguments: dict[Place, Source] = {}
-        for name in producer.tool.parameters["properties"]:
-            is_required = name in producer.tool.parameters.get("required", ())
-            source: Source | None = self.known(producer, name)
-            if is_required and source is None:
+        for name in properties:
+            source: Source | None = Constant(literal(text)) if text and name == texts[0] else self.known(producer, name)
+            if name in required and source is None:
                 source = preset(producer, name) or self._produced(producer, name, trail)
-                if source is None:
+                if source is None and not may_ask:
                     return None
+                source = source or Question(f"{producer.name} {name}", "The request does not give it.")
             arguments |= {(name,): source} if source else {}
         return Invocation(producer, arguments)
+
+
+def _takes(signature: Signature, name: str, entities: set[str]) -> bool:
+    return any(key.entity in entities for key in signature.keys.get(name, ()))
+
+
+def _is_free_text(schema: Json) -> bool:
+    return main_type(schema) == "string" and not {"enum", "format", "default"} & schema.keys()
 
 
 def _name(offer: queries.ProducerRow) -> str:

@@ -154,3 +154,13 @@ class Plan(BaseModel):
             return drawn
 
         return "\n".join(line for step in self.steps if step.label not in used for line in lines(step))
+
+
+def with_doubts(plan: Plan, doubts: dict[str, str]) -> Plan:
+    """The plan with a yes-or-no slot for each doubt, which a run asks before any call."""
+    last = plan.steps[-1].label or ""
+    slots = [
+        Slot(name=name, step=last, parameter="", type="boolean", choices=[True, False], reason=message)
+        for name, message in doubts.items()
+    ]
+    return plan.model_copy(update={"slots": [*slots, *plan.slots]})

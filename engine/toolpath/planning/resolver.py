@@ -1,6 +1,7 @@
 """Calls with finds become a plan, in four passes: bind, route, push down, emit."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -54,6 +55,18 @@ def resolve(session: Session, request: Request) -> Plan:
         mended = suggestion(misfit, calls, resolver.plan, lambda calls, old, new: _with_find(calls, tools, old, new))
         suggested = [call.model_dump(exclude_none=True) for call in mended] if mended else None
         raise FindError(f"{resolver.current}: {misfit}", misfit.nearest, suggested) from None
+
+
+def first_fitting(session: Session, request: Request, versions: Iterable[Call]) -> Call | None:
+    """The first version of a call that can be planned after the request's calls."""
+    resolver = None
+    for version in versions:
+        with suppress(BindingError):
+            calls, tools = expanded(session, [*request.calls, version])
+            resolver = resolver or _Resolver(session, request, tools)
+            resolver.plan(calls)
+            return version
+    return None
 
 
 def has_finds(call: Call, tool: ToolSchema) -> bool:

@@ -1,1 +1,1 @@
-"""Reads a prompt: its requests, what each wants done, and the values that it states."""
+"""A prompt to a plan: a reader writes calls with finds, the planner binds them, and the gate judges each write."""

@@ -1,5 +1,6 @@
 """A repair in the making."""
 
+from collections.abc import Callable
 from collections.abc import Mapping as MappingOf
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,8 +12,12 @@ from toolpath.query.values import IssueCode
 from toolpath.repair.mappings import Mapping
 from toolpath.repair.result import Change, ChangeKind, Doubt, Issue, Severity
 from toolpath.repair.units import changes_unit
+from toolpath.search.mentions import Mention
 from toolpath.session import Session
 from toolpath_ingest.model import ToolSchema
+
+# The value that a clause gives for a tool's parameter, out of some of its mentions. It is the reader's to say.
+Stated = Callable[[str, ToolSchema, str, list[Mention]], Any]
 
 
 @dataclass
@@ -86,6 +91,7 @@ class Context:
     """What a repair may draw on, beyond the calls and their schemas."""
 
     session: Session
+    stated: Stated
     query: str
     mappings: list[Mapping]
     may_insert: bool

@@ -2,13 +2,13 @@
 
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.references import Item, Reference, references_in, replaced, whole_reference
-from toolpath.reading.roles import telling_words
 from toolpath.repair.checks import closed_reference, is_question, labelled, memory_has, tool_has
 from toolpath.repair.draft import Context, Draft
 from toolpath.repair.filling import Filler
 from toolpath.repair.forms import conform
 from toolpath.repair.insertion import insert_labelled
 from toolpath.repair.parameter_names import rename_parameters
+from toolpath.repair.roles import telling_words
 from toolpath.repair.sources import Found, Sources
 from toolpath.repair.spelling import leaf_of, typo_distance
 from toolpath.repair.values import ask_for_values, rewrite_values
@@ -96,7 +96,11 @@ def _mend_reference(draft: Draft, context: Context, call: Call, parameter: str, 
     if is_dangling and context.may_insert and (added := insert_labelled(draft, context, call, parameter, broken)):
         filler.fill_added(added, call, 1)
     elif call.arguments[parameter] == str(broken) and sources.input:
-        value = call.arguments[parameter] = filler.value_for(call, parameter, 0)
+        order = list(call.arguments)
+        del call.arguments[parameter]
+        filler.fill(call, [parameter], 0)
+        call.arguments = {name: call.arguments[name] for name in order}
+        value = call.arguments[parameter]
         is_asked = (asked := whole_reference(value)) and asked.label not in draft.memory and is_question(asked)
         if not is_asked and (not is_dangling or _selections(broken) or not draft.only_reads(call)):
             draft.doubt(call, f"{broken} leads nowhere. Give {call.name} {value} in its place?")

@@ -3,17 +3,16 @@
 from typing import Any
 
 from toolpath.query.call import Call
-from toolpath.query.references import Item, Reference, literal
-from toolpath.reading.roles import is_query
+from toolpath.query.references import Reference, literal
 from toolpath.repair.checks import labelled
 from toolpath.repair.draft import Context, Draft
 from toolpath.repair.insertion import add_call, best_producer, inputs_to_fill
-from toolpath.repair.lookups import Lookup, best_lookup, inherited
+from toolpath.repair.lookups import looked_up, shared_keys
+from toolpath.repair.roles import is_query
 from toolpath.repair.sources import Found, Sources
 from toolpath.repair.spelling import leaf_of
 from toolpath.repair.units import units_in
 from toolpath.weights import repair as weights
-from toolpath_ingest.jsonschema.keywords import main_type
 
 _MOST_OPTIONS_READ = 30  # of an added call's optional inputs, which the prompt may give
 
@@ -28,20 +27,40 @@ class Filler:
         has_misfit = any(each is call for each in self._draft.misfits)
         if self._draft.has_finds(call) and not has_misfit:
             return  # a find's lookups may give the others, such as the repository of an issue
-        for name in self._draft.tools[call.name].parameters.get("required", ()):
-            if name not in call.arguments:
-                call.arguments[name] = self._draft.question(call, name) if has_misfit else self.value_for(call, name, 0)
+        names = [
+            name for name in self._draft.tools[call.name].parameters.get("required", ()) if name not in call.arguments
+        ]
+        if has_misfit:
+            call.arguments |= {name: self._draft.question(call, name) for name in names}
+        else:
+            self.fill(call, names, 0)
 
     def fill_added(self, added: Call, consumer: Call, depth: int) -> None:
         tool = self._draft.tools[added.name]
-        self._fill(added, consumer, inputs_to_fill(tool), depth)
+        shared = shared_keys(self._draft, consumer, tool)
+        added.arguments |= {name: shared[name] for name in inputs_to_fill(tool) if name in shared}
+        self.fill(added, [name for name in inputs_to_fill(tool) if name not in shared], depth)
         unset = [name for name in tool.parameters["properties"] if name not in added.arguments]
         for name in unset[:_MOST_OPTIONS_READ] if self._context.query else ():
             sources = Sources(self._draft, self._context, added, name)
             if sources.input and not is_query(sources.input, tool) and (stated := sources.stated()) is not None:
                 added.arguments[name] = literal(stated)
 
-    def value_for(self, call: Call, parameter: str, depth: int) -> Any:
+    def fill(self, call: Call, names: list[str], depth: int) -> None:
+        """What is not at hand goes to the planner in one piece, since one row may give several keys."""
+        for name in names:
+            if (value := self._at_hand(call, name, depth)) is not None:
+                call.arguments[name] = value
+        lacking = [name for name in names if name not in call.arguments]
+        if lacking and self._context.may_insert:
+            call.arguments |= looked_up(self._draft, self._context, call, lacking)
+        for name in [name for name in lacking if name not in call.arguments]:
+            choices = self._draft.tools[call.name].parameters["properties"].get(name, {}).get("enum", ())
+            if len(choices) == 1:
+                self._draft.note("fill", call, f"Set {name} to its only allowed value.")
+            call.arguments[name] = literal(choices[0]) if len(choices) == 1 else self._draft.question(call, name)
+
+    def _at_hand(self, call: Call, parameter: str, depth: int) -> Any:
         draft, sources = self._draft, Sources(self._draft, self._context, call, parameter)
         found = sources.linked()
         is_key = sources.input is not None and sources.input.is_key
@@ -62,19 +81,7 @@ class Filler:
             if units_in(source := leaf_of(found.path) or found.label or "") and units_in(parameter):
                 draft.doubt_unit(call, source, parameter)
             return str(reference)
-        if may_insert and sources.input and (lookup := best_lookup(draft, self._context, call, sources.input)):
-            return self._from_lookup(call, parameter, lookup, depth)
-        choices = draft.tools[call.name].parameters["properties"].get(parameter, {}).get("enum", ())
-        if len(choices) == 1:
-            draft.note("fill", call, f"Set {parameter} to its only allowed value.")
-            return literal(choices[0])
-        return draft.question(call, parameter)
-
-    def _fill(self, added: Call, consumer: Call, names: list[str], depth: int) -> None:
-        shared = inherited(self._draft, consumer, self._draft.tools[added.name])
-        for name in names:
-            if name not in added.arguments:
-                added.arguments[name] = shared[name] if name in shared else self.value_for(added, name, depth)
+        return None
 
     def _from_mapped_producer(self, call: Call, parameter: str, depth: int) -> Found | None:
         mappings = [mapping for mapping in self._context.mappings if mapping.target_name == parameter]
@@ -85,16 +92,3 @@ class Filler:
                 self.fill_added(added, call, depth + 1)
                 return Found(added.label, mapping.source_name, added)
         return None
-
-    def _from_lookup(self, call: Call, parameter: str, lookup: Lookup, depth: int) -> Any:
-        added = add_call(self._draft, self._context, call, lookup.tool)
-        added.arguments |= literal(lookup.arguments)
-        self._fill(added, call, lookup.tool.parameters.get("required", []), depth + 1)
-        # Of several lists on the way, the name is that of an item in the last.
-        outer = Item(0) if self._draft.only_reads(call) else Item()
-        items = [outer] * (lookup.path.count("[]") - 1) + [lookup.item]
-        reference = Reference.to(added.label or "", lookup.path, *items)
-        if "[]" not in lookup.path and not self._draft.only_reads(call):
-            self._draft.doubt(call, f"{call.name} may write, and lacks {parameter}. Take it from {added.name}?")
-        schema = self._draft.tools[call.name].parameters["properties"][parameter]
-        return [str(reference)] if main_type(schema) == "array" else str(reference)

@@ -2,10 +2,10 @@
 
 from toolpath.query.call import Call
 from toolpath.query.references import Reference, fresh_label, references_in, rewrite
-from toolpath.reading.clauses import clauses_of
-from toolpath.reading.roles import is_query
 from toolpath.repair.draft import Context, Draft, spelling_of
+from toolpath.repair.roles import is_query
 from toolpath.repair.spelling import leaf_of
+from toolpath.search.clauses import clauses_of
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
 from toolpath_ingest.inference.names import GENERIC

@@ -1,134 +1,113 @@
-"""The call that can fetch a missing argument, by the graph's edges."""
+"""What a repair hands to the planner: the finds in a sequence, and the arguments that nothing at hand gives."""
 
-import json
-from dataclasses import dataclass
-
+from toolpath.planning.cards import key_entities
+from toolpath.planning.known import Known
+from toolpath.planning.missing import Hint, Hinted
+from toolpath.planning.plan import Step
+from toolpath.planning.resolver import Request, first_fitting, resolve
 from toolpath.query.call import Call
-from toolpath.query.references import Item, references_in
-from toolpath.reading.labels import is_email, label_keys
-from toolpath.reading.roles import entity_stems, takes_a_name
+from toolpath.query.finds import Find
+from toolpath.query.references import references_in
 from toolpath.repair.checks import is_question
 from toolpath.repair.draft import Context, Draft
+from toolpath.repair.insertion import add_call
 from toolpath.repair.prompt import spare_name
-from toolpath.search.lessons import preferred
-from toolpath.weights import repair as weights
-from toolpath_cypher.queries import repair as queries
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import at_path
-from toolpath_ingest.model import Input, Json, ToolSchema
-from toolpath_ingest.text.words import nouns
+from toolpath.repair.result import Issue
+from toolpath.session import Session
+from toolpath_cypher.errors import BindingError
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.text.words import terms
 
 
-@dataclass(frozen=True)
-class Lookup:
-    """`arguments` are those that the prompt and the edge give. `item` picks from the list on `path`."""
-
-    tool: ToolSchema
-    arguments: Json
-    path: str
-    item: Item
-    worth: float
-
-
-def best_lookup(draft: Draft, context: Context, call: Call, wanted: Input) -> Lookup | None:
-    session, consumer = context.session, draft.tools[call.name]
-    goal = context.query or consumer.metadata.ai_metadata.search_summary.lower()
-    boosts = preferred(session, goal, "producer")
-    rows = queries.producers_of_input(
-        session.reader,
-        consumer=consumer.name,
-        parameter=wanted.name,
-        goal=session.vectors([goal])[0],
-        preferred=list(boosts),
-        least_confidence=weights.LEAST_SOURCE_LINK,
-        limit=weights.SCORED_PRODUCERS,
-        baseline=session.state.baseline,
-        shadow=session.shadow,
-        only=session.only,
-    )
-    keys = [each for each in consumer.metadata.api_contract.consumes if each.is_key]
-    other_things = {stem for each in keys for stem in entity_stems(each)} - entity_stems(wanted)
-    name = spare_name(draft, context, consumer, other_things)
-    options = []
-    for row in rows:
-        tool = session.tools.parse(row["tool"])
-        if lookup := _weighed(draft, call, wanted, row, tool, name, boosts.get(tool.name, 0.0)):
-            options.append(lookup)
-    return max(options, key=lambda lookup: lookup.worth, default=None)
+def bind_finds(draft: Draft, session: Session) -> Issue | None:
+    """A find that cannot be bound stays as it was written, and the issue lists what is on offer."""
+    first = next(filter(draft.has_finds, draft.calls))
+    try:
+        plan = resolve(session, Request(draft.calls, Known(memory=draft.memory)))
+    except BindingError as error:
+        return Issue(code="unbound_find", message=str(error), step=draft.position(first), tool=first.name)
+    found = session.candidates({step.name for step in plan.steps} - draft.tools.keys())
+    draft.tools |= {name: tools[0] for name, tools in found.items() if tools}
+    draft.calls = [Call(name=step.name, arguments=step.arguments, label=step.label) for step in plan.steps]
+    target = draft.calls[-1]
+    draft.note("rebind", target, "Take the value of each find from its lookup.")
+    for step, call in zip(plan.steps, draft.calls, strict=True):
+        if step.role != "target":
+            draft.note("insert", target, f"Call {call.name} before {target.name}.", call)
+            if call.label and not draft.only_reads(call):
+                draft.added_writes.append(call.label)
+    for slot in plan.slots:
+        if not slot.parameter:
+            draft.doubt(target, slot.reason)
+    return None
 
 
-def inherited(draft: Draft, consumer: Call, tool: ToolSchema) -> Json:
-    """The keys that an added call shares with its consumer, such as their repository, unless they are broken."""
+def looked_up(draft: Draft, context: Context, call: Call, names: list[str]) -> Json:
+    """Those of the arguments that lookups can give. The lookups are added before the call."""
+    session, tool = context.session, draft.tools[call.name]
+    known = Known(memory=dict.fromkeys(draft.taken_names()) | dict(draft.memory))  # so that no label is used again
+    given = Hinted(name=tool.name, arguments=_sound_arguments(draft, call))
+    try:
+        versions = _with_name(draft, context, given, tool, names[-1])
+        named = first_fitting(session, Request([], known, context.query, chains_values=True), versions)
+        steps = resolve(session, Request([named or given], known, context.query, chains_values=True)).steps
+    except BindingError:
+        return {}
+    *lookups, target = steps
+    bindings = [each for each in target.bindings if each.parameter in names and each.origin == "step"]
+    arguments = {each.parameter: target.arguments[each.parameter] for each in bindings}
+    for step in _needed(lookups, arguments):
+        add_call(draft, context, call, session.tool(step.name), step.label).arguments = _by_reference(draft, step)
+    for each in bindings:
+        if rivals := [other.tool for other in each.alternatives if not key_entities(tool).get(each.parameter)]:
+            draft.doubt(call, f"{each.parameter} could also come from {rivals[0]}. Take it from {each.producer}?")
+        elif not draft.only_reads(call) and "[?" not in str(arguments[each.parameter]):
+            draft.doubt(call, f"{call.name} may write, and lacks {each.parameter}. Take it from {each.producer}?")
+    return arguments
+
+
+def shared_keys(draft: Draft, consumer: Call, tool: ToolSchema) -> Json:
+    """The keys that an added call shares with its consumer, such as their repository."""
     own = draft.tools[consumer.name].metadata.api_contract.consumes if consumer.name in draft.tools else []
-    labels = {*draft.memory, *(call.label for call in draft.earlier(consumer))}
-    by_field = {}
-    for each in own:
-        value = consumer.arguments.get(each.name)
-        is_sound = all(reference.label in labels or is_question(reference) for reference in references_in(value))
-        if each.is_key and value is not None and is_sound:
-            by_field[each.field] = value
+    sound = _sound_arguments(draft, consumer)
+    by_field = {each.field: sound[each.name] for each in own if each.is_key and each.name in sound}
     consumes = tool.metadata.api_contract.consumes
     return {each.name: by_field[each.field] for each in consumes if each.is_key and each.field in by_field}
 
 
-def _weighed(
-    draft: Draft,
-    call: Call,
-    wanted: Input,
-    row: queries.InputProducer,
-    tool: ToolSchema,
-    name: str | None,
-    boost: float,
-) -> Lookup | None:
-    asked = _asked_for(tool, name)
-    arguments = json.loads(row["selector"] or "{}") | asked
-    at_hand = {*arguments, *draft.memory, *inherited(draft, call, tool)}
-    required = [
-        each for each in tool.metadata.api_contract.consumes if each.name in tool.parameters.get("required", ())
-    ]
-    lacking = [each for each in required if each.name not in at_hand]
-    if not row["stated_by"] and not _can_serve(draft, call, wanted, row, bool(required or asked), bool(lacking)):
-        return None
-    label = _label_key(tool, row["path"], name, wanted)
-    worth = row["likeness"] + weights.EDGE_CONFIDENCE_GAIN * row["confidence"] + weights.LESSON_PRODUCER_GAIN * boost
-    worth -= sum(weights.OPEN_KEY_COST if each.is_key else weights.OPEN_VALUE_COST for each in lacking)
-    if asked or label:
-        worth += weights.SEARCHES_NAME_GAIN if asked else weights.LISTS_NAME_GAIN
-    if row["stated_by"]:
-        worth += weights.CURATED_PRODUCER_GAIN if row["stated_by"] == "manual" else weights.STATED_PRODUCER_GAIN
-    if tool.effect == "unknown":
-        worth -= weights.UNKNOWN_EFFECT_COST
-    item = Item(key=label, value=name) if label else Item()
-    if not label and draft.only_reads(call) and (asked or (required and tool.metadata.ai_metadata.action == "search")):
-        item = Item(0)  # only a search's order says which item is meant, and a write does not rely on it
-    return Lookup(tool, arguments, row["path"], item, worth)
+def _sound_arguments(draft: Draft, call: Call) -> Json:
+    labels = {*draft.memory, *(each.label for each in draft.earlier(call))}
+    return {
+        name: value
+        for name, value in call.arguments.items()
+        if value is not None and all(each.label in labels or is_question(each) for each in references_in(value))
+    }
 
 
-def _can_serve(
-    draft: Draft, call: Call, wanted: Input, row: queries.InputProducer, is_directed: bool, lacks_inputs: bool
-) -> bool:
-    """A plain value is fetched only with what is at hand, and a write takes no stray single thing."""
-    if wanted.is_key:
-        return is_directed or "[]" in row["path"] or draft.only_reads(call)
-    return not lacks_inputs and (is_directed or row["likeness"] > weights.LEAST_VALUE_PRODUCER_LIKENESS)
-
-
-def _asked_for(tool: ToolSchema, name: str | None) -> Json:
-    """The argument that asks a tool for a thing by its name or address."""
+def _with_name(draft: Draft, context: Context, call: Hinted, tool: ToolSchema, parameter: str) -> list[Call]:
+    """The ways in which the prompt's one unused name may lead to the parameter's value."""
+    entities = {place: key.partition("/")[2] for place, key in key_entities(tool).items()}
+    others = {term for place, name in entities.items() if name != entities.get(parameter) for term in terms(name)}
+    name = spare_name(draft, context, tool, others)
     if name is None:
-        return {}
-    inputs = [each for each in tool.metadata.api_contract.consumes if each.name in tool.parameters["properties"]]
-    takers = [each for each in inputs if is_email(name) and nouns(each.name)[-1:] == ("email",)]
-    takers += [each for each in inputs if takes_a_name(each, tool)]
-    return {takers[0].name: name} if takers else {}
+        return []
+    kind = entities.get(parameter, "")
+    finds = [Find(kind, name=name), Find(kind, search=name, take=1)] if kind else []
+    versions: list[Call] = [call.model_copy(update={"arguments": call.arguments | {parameter: each}}) for each in finds]
+    return [*versions, call.model_copy(update={"hints": {parameter: Hint(name=name)}})]
 
 
-def _label_key(tool: ToolSchema, path: str, name: str | None, wanted: Input) -> str | None:
-    """The member of the list's items that would hold the name."""
-    items, is_list, rest = path.rpartition("[]")
-    if name is None or not is_list or rest.count(".") > 1:  # then the value is not the item's own
-        return None
-    members = (at_path(tool.output_schema or {}, f"{items}[]") or {}).get("properties", {})
-    texts = [key for key, schema in members.items() if main_type(schema) in ("string", None)]
-    labels = label_keys(texts, name, frozenset(nouns(wanted.field or "")))
-    return min(labels[:2], key=lambda key: len(nouns(key)), default=None)  # `title` before `original_title`
+def _needed(steps: list[Step], arguments: Json) -> list[Step]:
+    """The steps that the arguments depend on, in their order."""
+    labels, needed = {each.label for each in references_in(arguments)}, []
+    for step in reversed(steps):
+        if step.label in labels:
+            labels |= {each.label for each in references_in(step.arguments)}
+            needed.append(step)
+    return needed[::-1]
+
+
+def _by_reference(draft: Draft, step: Step) -> Json:
+    """A repair is shown to a model, so it names what memory holds and does not spell it out."""
+    keys = {each.parameter: each.evidence.partition(" ")[2] for each in step.bindings if each.origin == "memory"}
+    return step.arguments | {name: f"${key}$" for name, key in keys.items()}

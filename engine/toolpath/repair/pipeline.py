@@ -12,15 +12,15 @@ from toolpath.query.call import RESULT_CALL
 from toolpath.query.formats import prompt_of, read_output
 from toolpath.query.literals import CutOffError
 from toolpath.query.written import Output
-from toolpath.reading.prompts import check_prompt
-from toolpath.repair.binding import bind_finds
 from toolpath.repair.checks import check, errors_among, questions
-from toolpath.repair.draft import Context, Draft
+from toolpath.repair.draft import Context, Draft, Stated
 from toolpath.repair.edits import repair
+from toolpath.repair.lookups import bind_finds
 from toolpath.repair.mappings import Mapping
 from toolpath.repair.result import Issue, Refraction, Report, diff_of
 from toolpath.repair.tidying import tidied
 from toolpath.repair.tool_names import Lookup, guess_tool
+from toolpath.search.prompts import check_prompt
 from toolpath.session import Session
 from toolpath_cypher.errors import DatabaseError, ModelError, QueryTimeoutError
 from toolpath_ingest.model import ToolSchema
@@ -55,13 +55,13 @@ class Task:
             return cls(Output(), {}, prompt, [], False, str(error))
 
 
-def refract_in(session: Session, task: Task, *, by_operation: bool = False) -> Refraction:
+def refract_in(session: Session, task: Task, stated: Stated, *, by_operation: bool = False) -> Refraction:
     def lookup(names: Iterable[str]) -> dict[str, ToolSchema]:
         return {name: found[0] for name, found in session.candidates(names).items() if len(found) == 1}
 
     def context_of(draft: Draft) -> Context:
         spells_operations = any(name == tool.operation != tool.name for name, tool in draft.tools.items())
-        return Context(session, task.query, task.mappings, task.may_insert, by_operation or spells_operations)
+        return Context(session, stated, task.query, task.mappings, task.may_insert, by_operation or spells_operations)
 
     def guess_names(draft: Draft) -> None:
         for call in draft.calls:

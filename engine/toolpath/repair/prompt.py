@@ -5,10 +5,9 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.references import references_in
-from toolpath.reading.clauses import clauses_of
-from toolpath.reading.mentions import Mention
-from toolpath.reading.stated import values_in
 from toolpath.repair.draft import Context, Draft
+from toolpath.search.clauses import clauses_of
+from toolpath.search.mentions import Mention, mentions_in
 from toolpath.weights import repair as weights
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import first_sentence, terms
@@ -30,6 +29,16 @@ def clause_for(draft: Draft, context: Context, call: Call) -> str | None:
         return shared - distance * (weights.CLAUSE_ORDER_WEIGHT if has_twin else 1)
 
     return clauses[max(range(len(clauses)), key=fit)]
+
+
+def values_in(text: str, tool: ToolSchema) -> list[Mention]:
+    """A name that the tool itself bears, such as GitHub or COVID-19, is no value for it."""
+    own = set(terms(f"{tool.source} {tool.operation} {first_sentence(tool.description)}"))
+
+    def is_value(mention: Mention) -> bool:
+        return mention.kind not in ("name", "code") or mention.is_named or not own.issuperset(terms(mention.text))
+
+    return list(filter(is_value, mentions_in(text)))
 
 
 def spare_name(draft: Draft, context: Context, tool: ToolSchema, other_things: Set[str] = frozenset()) -> str | None:

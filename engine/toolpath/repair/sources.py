@@ -1,5 +1,6 @@
 """Chooses the value for an input among what is already there: memory, earlier steps and the user's prompt."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -7,21 +8,21 @@ from typing import Any
 from toolpath.query.call import Call
 from toolpath.query.references import Item, Reference, fresh_label, references_in, whole_reference
 from toolpath.query.values import fits
-from toolpath.reading.mentions import Mention
-from toolpath.reading.opposites import are_opposed
-from toolpath.reading.roles import direction_of, is_lookup, is_query, takes_a_name
-from toolpath.reading.stated import Statement, looks_back, values_in
 from toolpath.repair.at_hand import Found as Found
 from toolpath.repair.at_hand import at_hand
 from toolpath.repair.draft import Context, Draft
-from toolpath.repair.prompt import clause_for, literals, spare_name, unused
+from toolpath.repair.opposites import are_opposed
+from toolpath.repair.prompt import clause_for, literals, spare_name, unused, values_in
+from toolpath.repair.roles import direction_of, is_lookup, is_query
 from toolpath.repair.spelling import is_same_name, leaf_of, path_likeness
+from toolpath.search.mentions import Mention
 from toolpath.weights import repair as weights
 from toolpath_ingest.inference.names import GENERIC, split_key
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.text.words import nouns, terms
 
+_LOOKS_BACK = re.compile(r"\b(it|its|them|their|that|this|these|those|result\w*|same|the \w+ed)\b", re.IGNORECASE)
 _LONGEST_QUANTITY = 5  # digits; a longer number may be a code, and so a text
 
 
@@ -101,8 +102,8 @@ class Sources:
         """The literal that the prompt gives for the parameter, if there is no doubt about it."""
         if self._clause is None or self.input is None or self._tool is None or self.input.role == "auth":
             return None
-        value = Statement(self._clause, self._tool, self._leftovers).value_for(self.input)
-        if value is None and takes_a_name(self.input, self._tool):
+        value = self._context.stated(self._clause, self._tool, self._parameter, self._leftovers)
+        if value is None and is_query(self.input, self._tool) and "text" not in nouns(self._parameter):
             value = spare_name(self._draft, self._context, self._tool)
         is_valid = value is not None and fits(value, self._tool.parameters["properties"][self._parameter])
         return value if is_valid else None
@@ -181,7 +182,7 @@ class Sources:
         if self.input.is_key:
             is_meant = is_for_this and split_key(leaf_of(found.path))[1] == "id"
         else:
-            points_back = said > 0 or is_for_this or (is_last and looks_back(clause))
+            points_back = said > 0 or is_for_this or (is_last and bool(_LOOKS_BACK.search(clause)))
             is_meant = (said == 1 and is_unused) or (points_back and not self._leftovers)
         if not is_meant:
             return None
@@ -201,15 +202,15 @@ class Sources:
 
     def _nearness(self, found: Found) -> float:
         """What breaks a tie between two calls of one tool."""
-        direction = direction_of(self.input) if self.input else ""
+        direction = direction_of(self._parameter)
         nearness = weights.UNUSED_SOURCE_GAIN * (found.label not in self._used_labels)
         for other in self._inputs:
             labels = [reference.label for reference in references_in(self._call.arguments.get(other.name))]
             if other.name == self._parameter or found.label not in labels:
                 continue
-            if direction_of(other) == direction:
+            if direction_of(other.name) == direction:
                 nearness += weights.SAME_DIRECTION_GAIN
-            elif direction and direction_of(other):
+            elif direction and direction_of(other.name):
                 nearness -= weights.OTHER_DIRECTION_LOSS
         if found.call:
             tool = self._draft.tools[found.call.name]

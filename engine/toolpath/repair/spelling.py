@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from rapidfuzz.distance import OSA, Hamming
 
-from toolpath.reading.opposites import are_opposed
+from toolpath.repair.opposites import are_opposed
 from toolpath.weights import repair as weights
 from toolpath_ingest.text.words import nouns, words
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from rapidfuzz.distance import OSA
 
 from toolpath.query.call import RESULT_CALL, Call
-from toolpath.reading.opposites import adds_a_sense, are_opposed
 from toolpath.repair.draft import Context, Draft, spelling_of
+from toolpath.repair.opposites import adds_a_sense, are_opposed
 from toolpath.repair.spelling import is_same_spelling, typo_distance
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries

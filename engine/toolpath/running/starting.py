@@ -5,10 +5,10 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
+from toolpath.query.doubts import doubts_of
 from toolpath.query.formats import prompt_of, read_calls
-from toolpath.reading.prompts import check_prompt
 from toolpath.running.events import RUN_FORMAT, RunState
-from toolpath.safety.doubts import doubts_of
+from toolpath.search.prompts import check_prompt
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.migrations import check_format
 from toolpath_ingest.model.paths import members_of

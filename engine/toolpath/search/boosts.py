@@ -1,7 +1,7 @@
 """What counts for a tool beside the words of a request: a lesson, or its own name."""
 
-from toolpath.reading.wording import Wording
 from toolpath.search.lessons import preferred
+from toolpath.search.wording import Wording
 from toolpath.session import Session
 from toolpath.weights import finding as weights
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath.reading.wording import Wording
+from toolpath.search.wording import Wording
 from toolpath.weights.finding import SIGNALS
 from toolpath_cypher.queries.find import Found
 from toolpath_ingest.graph.deferred import deferred_tool_from

@@ -1,6 +1,6 @@
 """What promoted lessons say about a goal."""
 
-from toolpath.reading.scrubbing import scrub
+from toolpath.search.scrubbing import scrub
 from toolpath.session import Session
 
 

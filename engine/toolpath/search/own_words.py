@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from toolpath.reading.deeds import deed_of
-from toolpath.reading.spelling import corrected, foreign_words, suspects_in
+from toolpath.search.deeds import deed_of
+from toolpath.search.spelling import corrected, foreign_words, suspects_in
 from toolpath.session import Session
 from toolpath.weights.finding import LEAST_TRANSLATION
 from toolpath_cypher.queries import find

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from toolpath.reading.wording import Wording
+from toolpath.search.wording import Wording
 from toolpath.session import Session
 from toolpath.weights import finding as weights
 from toolpath_cypher.queries.find import Probe, Scope, Tuning

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from toolpath.reading.clauses import parts_of
-from toolpath.reading.wording import Wording, wording_of
 from toolpath.search.boosts import boosts_for
 from toolpath.search.budget import Budget, within
+from toolpath.search.clauses import parts_of
 from toolpath.search.hits import Evidence as Evidence
 from toolpath.search.hits import Hit as Hit
 from toolpath.search.hits import Via as Via
 from toolpath.search.hits import hit_of
 from toolpath.search.own_words import translations, without_typos
 from toolpath.search.probes import probes_of, tuning_of
+from toolpath.search.wording import Wording, wording_of
 from toolpath.session import Session
 from toolpath.weights import finding as weights
 from toolpath_cypher.queries import find

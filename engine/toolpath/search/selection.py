@@ -7,13 +7,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath.reading.clauses import requests_in
-from toolpath.reading.deeds import asks_for
-from toolpath.reading.wording import Wording, wording_of
 from toolpath.search.boosts import boosts_for
+from toolpath.search.clauses import requests_in
+from toolpath.search.deeds import asks_for
 from toolpath.search.hits import rounded
 from toolpath.search.own_words import without_typos
 from toolpath.search.probes import probe_of, tuning_of
+from toolpath.search.wording import Wording, wording_of
 from toolpath.session import Session
 from toolpath.weights import finding as weights
 from toolpath_cypher.queries import find

@@ -16,6 +16,7 @@ from toolpath.gateway.lanes import Overloaded, OverQuota
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import Service, service_of
 from toolpath.planning.plan import Plan
+from toolpath.reading.stated import stated_value
 from toolpath.repair.pipeline import Task, refract_in
 from toolpath.repair.result import Refraction
 from toolpath.running.executor import Executors
@@ -177,7 +178,9 @@ def _routes(service: Service) -> APIRouter:
             calls = access.ruled(request.calls)
             task = Task.of(calls, request.memory, request.query, None, request.use_given_operators_only)
             # Not `catalog.refract`, which gives no verdict in an outage. Here that is a 503.
-            repair = access.repairing(access.view.catalog()).sessions.read(lambda session: refract_in(session, task))
+            repair = access.repairing(access.view.catalog()).sessions.read(
+                lambda session: refract_in(session, task, stated_value)
+            )
             access.check(repair)
             return repair
 

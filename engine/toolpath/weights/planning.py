@@ -3,6 +3,7 @@
 LONGEST_CHAIN = 4  # of lookups that no find asked for
 MOST_PREREQUISITES = 12
 PRODUCERS_FETCHED = 12
+LEAST_UNPROMPTED = 0.25  # a producer that is given nothing must be this close to the prompt
 
 LEAST_SUGGESTED = 0.45  # the likeness of a name that is filled into a suggestion: "film" is "movie", "price" no "size"
 NAMES_LISTED = 8

@@ -73,16 +73,4 @@ PER_KEY_COST = 0.3  # each key needs one more call or question
 PRESENT_TOOL_COST = 0.25  # a sequence seldom calls one tool twice
 MAY_WRITE_COST = 0.05
 
-# The call to add for a missing argument, beside its likeness to the prompt
-MOST_ADDED_LEVELS = 3  # users seldom know an id, so three calls are better than asking for it
-SCORED_PRODUCERS = 24  # cosines are dear, so the edges' confidence prunes first
-EDGE_CONFIDENCE_GAIN = 1.2
-CURATED_PRODUCER_GAIN = 4.0  # what people linked wins over everything inferred
-STATED_PRODUCER_GAIN = 1.0  # a declared or learned flow wins among equals, but not over a search for the name
-LESSON_PRODUCER_GAIN = 3.0  # times the lesson's boost
-SEARCHES_NAME_GAIN = 2.0  # it can be asked for the name in the prompt
-LISTS_NAME_GAIN = 1.7  # its items can be filtered by that name
-OPEN_KEY_COST = 1.0
-OPEN_VALUE_COST = 0.5
-UNKNOWN_EFFECT_COST = 0.9  # it would need approval
-LEAST_VALUE_PRODUCER_LIKENESS = 0.25  # a value that is no key is fetched unasked only by a tool that fits the prompt
+MOST_ADDED_LEVELS = 3  # of calls that are added for each other's inputs

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from helpers import cypher, mcp_tool, names, operation, spec
 from toolpath import InputError
-from toolpath.reading.clauses import clauses_of
-from toolpath.reading.wording import wording_of
+from toolpath.search.clauses import clauses_of
+from toolpath.search.wording import wording_of
 
 
 def test_a_hit_brings_its_producers_and_explains_itself(shop):

@@ -1,6 +1,6 @@
 """What a repair asks of the graph. `tool` in a row is the `stored` fragment's map."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TypedDict, cast
 
 from toolpath_cypher.database import Row
@@ -28,15 +28,6 @@ class PathProducer(TypedDict):
     tool: Row
     is_linked: bool
     cosine: float
-
-
-class InputProducer(TypedDict):
-    tool: Row
-    path: str
-    confidence: float
-    selector: str | None  # JSON: the arguments that make it return this kind of thing
-    stated_by: str | None  # the evidence of a flow between these very tools, such as "manual" or "declared"
-    likeness: float
 
 
 class StoredMapping(TypedDict):
@@ -111,34 +102,6 @@ def producers_of_path(
         only=only,
     )
     return cast(list[PathProducer], rows)
-
-
-def producers_of_input(
-    reader: Reader,
-    *,
-    consumer: str,
-    parameter: str,
-    goal: Vector,
-    preferred: list[str],
-    least_confidence: float,
-    limit: int,
-    baseline: float,
-    shadow: Sequence[str],
-    only: Only,
-) -> list[InputProducer]:
-    rows = reader.rows(
-        "repair/producers_of_input",
-        consumer=consumer,
-        parameter=parameter,
-        goal=goal,
-        preferred=preferred,
-        least_confidence=least_confidence,
-        limit=limit,
-        baseline=baseline,
-        shadow=list(shadow),
-        only=only,
-    )
-    return cast(list[InputProducer], rows)
 
 
 def store_mappings(writer: Writer, *, by_target: Mapping[str, list[StoredMapping]]) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from toolpath.query.call import Call
-from toolpath.query.finds import finds_in, read_find
+from toolpath.query.finds import Find, finds_in, read_find
 from toolpath.query.references import whole_reference
 from toolpath.reading.account import Account
-from toolpath.reading.deeds import deed_of
 from toolpath.reading.rules.reader import read
 from toolpath.reading.rules.requests import Request, requests_of, whole_request
 from toolpath.reading.rules.verbs import does_the_deed
+from toolpath.search.deeds import deed_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import folded
 
@@ -52,7 +52,7 @@ def _forbids_writing(request: Request) -> bool:
 def _needs_every_word(tool: ToolSchema, calls: Sequence[Call], by_rules: Account) -> bool:
     """A call for all of a kind, or the very call that the rules wrote, has honoured nothing that they could not."""
     finds = [read_find(each) for call in calls for _, each in finds_in(call.arguments, tool.parameters)]
-    is_for_all = any(find.is_several and not find.is_qualified and find.name is None for find in finds)
+    is_for_all = any(find.is_several and find == Find(find.kind, take=find.take) for find in finds)
     return is_for_all or [call.arguments for call in calls] == [call.arguments for call in by_rules.calls]
 
 

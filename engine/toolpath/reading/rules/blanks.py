@@ -3,17 +3,18 @@
 import re
 from dataclasses import dataclass
 
+from toolpath.planning.cards import key_entities
 from toolpath.query.finds import item_schema, properties_of
-from toolpath.reading.roles import direction_of_name
-from toolpath.reading.synonyms import noun_meanings
-from toolpath.reading.vocabulary import KEY_WORDS, PEOPLE, are_same_kind, stems
+from toolpath.reading.rules.vocabulary import PEOPLE, senses, stems
+from toolpath.repair.roles import direction_of, is_query
 from toolpath_ingest.inference.names import SPELLINGS
 from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import first_sentence, nouns, stem, words
 
 # What a summary offers but a bare call does not do: "List open and closed tickets, optionally the overdue ones".
 _OPTIONS = re.compile(r"\w+(, \w+)*,? (and|or) \w+|(\(|\b(optional|includ|filter|sort)\w* ).*")
+_KEY_WORDS = stems("id uuid gid sid key name login username number any in")
 _FORMATS = {"email": ("email", "mail"), "url": ("url", "uri", "link"), "date": ("date", "time", "day")}
 
 
@@ -24,7 +25,9 @@ class Blank:
     is_list: bool
     is_required: bool
     field: str  # of a key; else empty
+    entity_key: str = ""  # as `source/name`
     plain_field: str = ""
+    searches: bool = False
 
     @property
     def name(self) -> tuple[str, ...]:
@@ -56,7 +59,7 @@ class Blank:
 
     @property
     def direction(self) -> str:
-        return direction_of_name(self.place[-1])
+        return direction_of(self.place[-1])
 
     @property
     def is_person(self) -> bool:
@@ -82,22 +85,20 @@ class Blank:
 
     def is_called(self, word: str) -> bool:
         """Whether a noun means the thing that this key identifies."""
-        named = [each for each in map(stem, words(self.place[-1])) if each not in KEY_WORDS]
+        named = [each for each in map(stem, words(self.place[-1])) if each not in _KEY_WORDS]
         own = {*named[-1:], *([] if self.is_role else map(stem, self.entity.split()[-1:]))}
-        said = {stem(word), *(stem(meanings[0]) for meanings in noun_meanings([word]))}
         is_person = bool(own & PEOPLE) and stem(word) in stems("user member person")
-        return is_person or bool(own & said) or any(are_same_kind(stems(word), frozenset([each])) for each in own)
+        return is_person or bool(own & senses(word))
 
 
 def blanks_of(tool: ToolSchema) -> list[Blank]:
     """Its own arguments but for headers, and the members of an object that only wraps them, as `data` does."""
     contract = tool.metadata.api_contract
-    fields: dict[tuple[str, ...], str] = {(each.name,): each.field or "" for each in contract.consumes}
-    keys: set[tuple[str, ...]] = {(each.name,) for each in contract.consumes if each.is_key}
-    for inner in contract.nested:
-        place = tuple(inner.place.replace("[]", "").split("."))
-        fields[place] = inner.field
-        keys |= {place} if inner.confidence >= KEY_CONFIDENCE else set()
+    fields = {each.name: each.field or "" for each in contract.consumes}
+    fields |= {each.place.removesuffix("[]"): each.field for each in contract.nested}
+    entities = key_entities(tool)
+    searching = {path for path, facts in tool.metadata.facts.parameters.items() if facts.searches}
+    searching |= {each.name for each in contract.consumes if is_query(each, tool)}
     data = {each.name for each in contract.consumes if each.role != "auth" and each.location != "header"}
 
     def blanks(schema: Json, outer: tuple[str, ...]) -> list[Blank]:
@@ -107,9 +108,11 @@ def blanks_of(tool: ToolSchema) -> list[Blank]:
             if properties_of(member) and not outer and (is_required or name in ("data", "body", "input")):
                 found += blanks(member, place)
             elif place[0] in data:
-                element, own = item_schema(member), fields.get(place, "")
+                element, path = item_schema(member), ".".join(place)
                 one = member if element is None else {"description": member.get("description", "")} | element
-                found.append(Blank(place, one, element is not None, is_required, own if place in keys else "", own))
+                own, entity = fields.get(path, ""), entities.get(path, "")
+                key = own if entity else ""
+                found.append(Blank(place, one, element is not None, is_required, key, entity, own, path in searching))
         return found
 
     return blanks(tool.parameters, ())

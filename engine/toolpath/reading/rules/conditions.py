@@ -1,9 +1,9 @@
 """The words of a request for a read that may narrow its answer, and that the call does not hold."""
 
-from toolpath.reading.deeds import deed_of
 from toolpath.reading.rules.sheet import Sheet
 from toolpath.reading.rules.tokens import Token
-from toolpath.reading.vocabulary import stems
+from toolpath.reading.rules.vocabulary import stems
+from toolpath.search.deeds import deed_of
 from toolpath_ingest.text.words import STOP_WORDS, stem
 
 # These only make a sentence a question or a request. Any other word may be a condition, so it needs a place.

@@ -2,15 +2,14 @@
 
 import re
 
-from toolpath.query.finds import Find
-from toolpath.reading.mentions import ORDINALS
 from toolpath.reading.rules import names
 from toolpath.reading.rules.blanks import Blank
-from toolpath.reading.rules.finds import described, last_resorts, named
-from toolpath.reading.rules.sheet import Key, Several, Sheet
+from toolpath.reading.rules.descriptions import Description, is_an_id
+from toolpath.reading.rules.sheet import Several, Sheet
 from toolpath.reading.rules.things import INTRODUCING, QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.verbs import only_updates
+from toolpath.search.mentions import ORDINALS
 
 _SPEAKER = ("my", "me", "i", "myself")
 
@@ -54,9 +53,9 @@ def read_pronouns(sheet: Sheet) -> None:
     pronouns = [thing for thing in sheet.free_things if thing.is_pronoun and sheet.has_earlier]
     for blank in [blank for blank in sheet.open_keys if blank.is_needed]:
         if is_personal and blank.is_person:
-            sheet.keys[blank] = Key(Thing(), [Find("me")])
+            sheet.keys[blank] = Description(blank.entity_key, is_me=True)
         elif pronouns:
-            sheet.keys[blank] = _referring_back(blank, pronouns[0])
+            sheet.keys[blank] = Description(blank.entity_key, pronouns[0], refers_back=True)
 
 
 def _says_which(thing: Thing, noun: Token) -> bool:
@@ -79,53 +78,49 @@ def _is_outer(blank: Blank, address: str) -> bool:
 
 def _suitability(thing: Thing, blank: Blank) -> tuple[bool, bool, bool]:
     is_directed = thing.link == blank.direction != ""
-    is_an_id = named("", thing.values[0]).id is not None
-    return is_directed, is_an_id and not blank.is_person, names.seems_a_person(thing) == blank.is_person
+    return (
+        is_directed,
+        is_an_id(thing.values[0]) and not blank.is_person,
+        names.seems_a_person(thing) == blank.is_person,
+    )
 
 
 def _take_typed(sheet: Sheet, blank: Blank, thing: Thing, noun: Token) -> None:
     sheet.use([noun, *thing.saying(*INTRODUCING), *(each for each in thing.words if each.stem in blank.entity_stems)])
     if values := thing.separate_values or names.plain_name(thing, noun):
         _name(sheet, blank, thing, values)
-        if blank in sheet.keys and values[0].kind == "code":  # where nothing looks `pay_1` up, it is the id
-            key = sheet.keys[blank]
-            key.readings.append(Find(blank.entity, id=key.readings[0].name, is_last_resort=True))
     elif blank.attribute == "number" and not sheet.writes and (ordinals := thing.saying(*ORDINALS)):
         sheet.fill(blank, ORDINALS.index(ordinals[0].word) + 1, ordinals[:1])  # "the second chapter" is number 2
     elif not (thing.is_pronoun and sheet.has_earlier):
         modifiers = thing.before[: thing.before.index(noun)]
         _describe(sheet, blank, thing, [each for each in modifiers if each not in sheet.used])
     elif thing.has("this", "that", "these", "those"):
-        sheet.keys[blank] = _referring_back(blank, thing)
+        sheet.keys[blank] = Description(blank.entity_key, thing, refers_back=True)
 
 
 def _take_untyped(sheet: Sheet, blank: Blank, thing: Thing) -> None:
     """The name may also be that of something which the key's thing is in, or has a role in."""
     _name(sheet, blank, thing, thing.values)
-    parent = named("", thing.values[0])
+    value = thing.values[0]
     is_joined = sum(each.is_needed for each in sheet.blanks if each.field) > 1  # as in "add Ada to Sales"
-    if parent.id is None and not (blank.is_person and (is_joined or thing.values[0].kind == "email")):
-        sheet.guessed[blank] = thing.values[0].text
-    if blank not in sheet.keys or not blank.field:
-        return
-    key = sheet.keys[blank]
-    key.readings.append(Find(blank.entity, of=(parent,), take="ask"))
-    if blank.is_person and not sheet.writes and (roles := names.roles_of(thing, sheet.things)):
-        holders = [Find(blank.entity, of=(parent,), relation=role, take=1) for role in roles]
-        sheet.use(token for token in sheet.tokens if token.word in roles)
-        key.readings = holders + last_resorts(key.readings)
+    if not is_an_id(value) and not (blank.is_person and (is_joined or value.kind == "email")):
+        sheet.guessed[blank] = value.text
+    if key := sheet.keys.get(blank):
+        key.is_guessed = True
+        key.roles = names.roles_of(thing, sheet.things) if blank.is_person and not sheet.writes else []
+        sheet.use(token for token in sheet.tokens if token.word in key.roles)
 
 
 def _name(sheet: Sheet, blank: Blank, thing: Thing, values: list[Token]) -> None:
-    finds = [named(blank.entity, value) for value in values]
+    named = [Description(blank.entity_key, thing, value) for value in values]
     sheet.used.update(thing.values)
     sheet.use(values)
-    if all(names.is_the_key_itself(find, blank, sheet.blanks) for find in finds):
+    if all(names.is_the_key_itself(value, blank, sheet.blanks) for value in values):
         sheet.fill_with(blank, values)
-    elif len(finds) > 1:
-        sheet.fill(blank, finds if blank.is_list else Several(finds))
+    elif len(named) > 1:
+        sheet.fill(blank, named if blank.is_list else Several(named))
     else:
-        sheet.keys[blank] = Key(thing, finds)
+        sheet.keys[blank] = named[0]
 
 
 def _describe(sheet: Sheet, blank: Blank, thing: Thing, modifiers: list[Token]) -> None:
@@ -133,12 +128,5 @@ def _describe(sheet: Sheet, blank: Blank, thing: Thing, modifiers: list[Token]) 
     compared = [each for each in sheet.comparisons if sheet.used.isdisjoint(each.tokens)]
     sheet.use([*modifiers, *thing.saying(*QUANTIFIERS), *(token for each in compared for token in each.tokens)])
     sheet.is_vague |= thing.is_plural and not blank.is_list and sheet.action == "get"
-    mine = (Find("me"),) if thing.has("my") else ()
-    base = Find(blank.entity, where=tuple(each.where for each in compared), of=mine)
     words = [each.word for each in modifiers if each.stem not in sheet.own_words or thing.has(*QUANTIFIERS)]
-    sheet.keys[blank] = Key(thing, described(base, thing, words, writes=sheet.writes))
-
-
-def _referring_back(blank: Blank, thing: Thing) -> Key:
-    is_plural = thing.is_plural or thing.has("them")
-    return Key(thing, [Find(blank.entity, refers_back=True, take="all" if is_plural else "one")])
+    sheet.keys[blank] = Description(blank.entity_key, thing, modifiers=words, comparisons=compared)

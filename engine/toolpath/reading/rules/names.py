@@ -2,12 +2,12 @@
 
 import re
 
-from toolpath.query.finds import Find
 from toolpath.reading.rules.blanks import Blank
+from toolpath.reading.rules.descriptions import is_an_id
 from toolpath.reading.rules.things import QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token
-from toolpath.reading.synonyms import noun_meanings
-from toolpath.reading.vocabulary import PEOPLE, stems
+from toolpath.reading.rules.vocabulary import PEOPLE, stems
+from toolpath.search.synonyms import noun_meanings
 from toolpath_ingest.inference.names import HANDLE_WORDS
 
 _NO_NAMES = frozenset(
@@ -59,11 +59,11 @@ def seems_a_person(thing: Thing) -> bool:
     return is_bare or kind == "email" or thing.is_owner or thing.link in ("for", "by")
 
 
-def is_the_key_itself(find: Find, blank: Blank, blanks: list[Blank]) -> bool:
+def is_the_key_itself(value: Token, blank: Blank, blanks: list[Blank]) -> bool:
     """A login needs no lookup. A repository's name does, since its owner must come from somewhere."""
     has_role_beside = any(each.is_role and each.entity == blank.entity for each in blanks if each.field)
     takes_a_handle = blank.attribute in (*HANDLE_WORDS, *blank.entity.split()) and not has_role_beside
-    return find.id is not None or (takes_a_handle and not re.search("[ @]", str(find.name)))
+    return is_an_id(value) or (takes_a_handle and not re.search("[ @]", value.text))
 
 
 def roles_of(thing: Thing, things: list[Thing]) -> list[str]:

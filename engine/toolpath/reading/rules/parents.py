@@ -1,11 +1,10 @@
 """A name that no key takes may be that of something which a key's thing belongs to: "Ada's last order"."""
 
-from dataclasses import replace
-
-from toolpath.reading.rules.finds import last_resorts, named
-from toolpath.reading.rules.sheet import Key, Sheet
+from toolpath.reading.rules.descriptions import Description, Parent
+from toolpath.reading.rules.sheet import Sheet
 from toolpath.reading.rules.things import Thing
 from toolpath.reading.rules.tokens import Token
+from toolpath.reading.rules.vocabulary import PEOPLE, stems
 from toolpath_ingest.text.words import singular
 
 _LINKS = ("of", "in", "on", "from", "for", "by", "under", "inside", "within", "at")
@@ -39,24 +38,20 @@ def _may_be_a_parent(sheet: Sheet, thing: Thing) -> bool:
     return thing.is_owner or thing.link in _LINKS
 
 
-def _child_of(sheet: Sheet, thing: Thing) -> Key | None:
+def _child_of(sheet: Sheet, thing: Thing) -> Description | None:
     """Of the keys with no parent yet, one that has no name either, and then the nearest."""
 
-    def remoteness(key: Key) -> tuple[bool, int]:
-        return key.is_named, abs(key.thing.tokens[0].start - thing.tokens[0].start)
+    def remoteness(key: Description) -> tuple[bool, int]:
+        return key.name is not None, abs(key.thing.tokens[0].start - thing.tokens[0].start)
 
-    return min((key for key in sheet.keys.values() if not key.has_parent), key=remoteness, default=None)
+    orphans = [key for key in sheet.keys.values() if key.entity and not (key.parent or key.refers_back)]
+    return min(orphans, key=remoteness, default=None)
 
 
-def _put_within(sheet: Sheet, child: Key, thing: Thing, noun: Token | None, name: Token) -> None:
-    """A read may guess that the noun is wrong, or that the name is the child's own, as in "Ada's account"."""
-    kinds = [singular(noun.word)] if noun else ["person"] if thing.link == "by" else []
-    if not (noun and sheet.writes):
-        kinds.append("")
-    within = [replace(each, of=(*each.of, named(kind, name))) for kind in kinds for each in child.readings]
-    is_personal = thing.is_owner or name.kind == "email"
-    may_be_itself = child.is_person if is_personal else not noun and thing.link not in _LINKS
-    itself = [named(child.readings[0].kind, name)] if may_be_itself and not child.is_named else []
-    child.readings = itself + within + last_resorts(child.readings)
+def _put_within(sheet: Sheet, child: Description, thing: Thing, noun: Token | None, name: Token) -> None:
+    is_personal, is_a_person = thing.is_owner or name.kind == "email", bool(stems(child.entity) & PEOPLE)
+    may_be_itself = is_a_person if is_personal else not noun and thing.link not in _LINKS
+    is_personal |= thing.link in ("by", "for")
+    child.parent = Parent(name, singular(noun.word) if noun else "", is_personal, may_be_itself and not child.modifiers)
     sheet.used.update(filter(None, (noun, name)))
     sheet.placed.append(name)

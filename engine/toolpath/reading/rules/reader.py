@@ -5,16 +5,16 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.reading.account import Account
-from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules import keys, parents, values, verbs
 from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.conditions import conditions_among
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.sheet import Several, Sheet
-from toolpath.reading.rules.things import PRONOUNS
+from toolpath.reading.rules.things import PRONOUNS, QUANTIFIERS
 from toolpath.reading.rules.tokens import Token, phrases_of
-from toolpath.reading.synonyms import noun_meanings
-from toolpath.reading.vocabulary import PEOPLE, PLAIN_WORDS, stems
+from toolpath.reading.rules.vocabulary import PEOPLE, stems
+from toolpath.search.mentions import NAMING
+from toolpath.search.synonyms import noun_meanings
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import nouns, stem
 
@@ -27,6 +27,7 @@ _EMPTY = frozenset(
 _POINTING = PRONOUNS | {"me", "us", "new"}
 # A tool's summary may have these too, and they still change what a request means.
 _NARROWING = frozenset("all not no or if without only is was after before".split())
+_NO_SUBJECTS = stems("detail information data item value record entry content object result")
 
 
 def read(request: Request, tool: ToolSchema, given: Mapping[str, Any], *, has_earlier: bool) -> Account:
@@ -75,7 +76,7 @@ def _leave_to_caller(sheet: Sheet, given: Mapping[str, Any]) -> None:
 
 def _unread(sheet: Sheet, tokens: list[Token]) -> list[Token]:
     used = sheet.used | set(verbs.particles_of(sheet.request))
-    is_for_all = any(key.readings[0].take == "all" and not key.readings[0].refers_back for key in sheet.keys.values())
+    is_for_all = any(key.thing.has(*QUANTIFIERS) and not key.refers_back for key in sheet.keys.values())
     empty = _EMPTY if is_for_all else _EMPTY | _POINTING
     return [each for each in tokens if each not in used and each.word not in empty and not _is_the_tools(sheet, each)]
 
@@ -102,7 +103,7 @@ def _says_its_subject(sheet: Sheet, blanks: set[Blank]) -> bool:
     )
     if any(blank.is_person for blank in blanks):
         said |= PEOPLE
-    return subject <= said | PLAIN_WORDS
+    return subject <= said | _NO_SUBJECTS
 
 
 def _doubts(sheet: Sheet, state: Blank | None) -> list[str]:

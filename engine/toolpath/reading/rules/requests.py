@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
-from toolpath.reading.deeds import deed_of
 from toolpath.reading.rules.things import DETERMINERS
 from toolpath.reading.rules.tokens import Token, tokens_of
+from toolpath.search.deeds import deed_of
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
 from toolpath_ingest.text.words import STOP_WORDS
 

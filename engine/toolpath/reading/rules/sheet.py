@@ -4,17 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from toolpath.query.finds import Find
 from toolpath.query.references import literal
-from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules.blanks import Blank, blanks_of, own_words
-from toolpath.reading.rules.finds import comparisons_in, either
+from toolpath.reading.rules.descriptions import Description, comparisons_in
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.things import Thing, things_in
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.verbs import meanings_of
-from toolpath.reading.synonyms import noun_meanings
-from toolpath.reading.vocabulary import PEOPLE, stems
+from toolpath.search.mentions import NAMING
+from toolpath.search.synonyms import noun_meanings
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import nouns, stem
@@ -25,26 +23,6 @@ class Several:
     """Values for one parameter that takes a single one, so that the call is made for each."""
 
     values: list[Any]
-
-
-@dataclass
-class Key:
-    """A key that needs a lookup: the thing that it is of, and the finds that this may mean, likeliest first."""
-
-    thing: Thing
-    readings: list[Find]
-
-    @property
-    def is_named(self) -> bool:
-        return self.readings[0].name is not None
-
-    @property
-    def is_person(self) -> bool:
-        return bool(stems(self.readings[0].kind) & PEOPLE)
-
-    @property
-    def has_parent(self) -> bool:
-        return self.readings[0].refers_back or not all(parent.is_me for parent in self.readings[0].of)
 
 
 class Sheet:
@@ -60,7 +38,7 @@ class Sheet:
         self.own_words = own_words(tool)
 
         self.filled: dict[Blank, Any] = {}
-        self.keys: dict[Blank, Key] = {}
+        self.keys: dict[Blank, Description] = {}
         self.guessed: dict[Blank, str] = {}  # the names that had no noun to say which key they are
         self.used: set[Token] = {*request.opening, *filter(None, [request.verb])}
         self.placed: list[Token] = []  # the values, which the plan must hold in the end
@@ -98,7 +76,7 @@ class Sheet:
     def written(self) -> dict[Blank, Any]:
         """The arguments, without those that are left to the caller."""
         values = {blank: value for blank, value in self.filled.items() if value is not None}
-        return values | {blank: either(key.readings) for blank, key in self.keys.items()}
+        return values | self.keys
 
     def fill(self, blank: Blank, value: Any, tokens: Iterable[Token] = ()) -> None:
         self.filled[blank] = value

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules.tokens import Token
+from toolpath.search.mentions import NAMING
 from toolpath_ingest.text.words import STOP_WORDS
 
 QUANTIFIERS = ("all", "every", "each")

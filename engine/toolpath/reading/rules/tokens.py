@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from toolpath.reading.mentions import Kind, mentions_in
+from toolpath.search.mentions import Kind, mentions_in
 from toolpath_ingest.text.words import singular, stem
 
 _CODE = re.compile(r"(?!top-\d).*[.\d]")

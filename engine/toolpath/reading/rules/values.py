@@ -1,11 +1,11 @@
 """The values that a request plainly gives for a tool's other arguments: by their name, their form or their choices."""
 
-from toolpath.reading.mentions import NAMING
 from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.sheet import Sheet
 from toolpath.reading.rules.things import Thing
 from toolpath.reading.rules.tokens import Token
-from toolpath.reading.vocabulary import is_search_text, is_status, stems
+from toolpath.reading.rules.vocabulary import stems
+from toolpath.search.mentions import NAMING
 from toolpath_ingest.text.words import STOP_WORDS, nouns
 
 _TEXTS = ("body", "text", "message", "content", "comment", "note")
@@ -29,7 +29,7 @@ def read_state(sheet: Sheet) -> Blank | None:
         return None
     state = _STATES.get(sheet.verbs[0], sheet.verbs[0])
     for blank in sheet.open_blanks:
-        choices = blank.choices or (list(_STATES.values()) if is_status(blank.place[-1]) else [])
+        choices = blank.choices or (list(_STATES.values()) if blank.name in (("state",), ("status",)) else [])
         matches: list[str | bool] = [each for each in choices if stems(each) == stems(state)]
         if blank.type == "boolean" and stems(blank.place[-1]) == stems(state):
             matches = [True]
@@ -52,7 +52,7 @@ def read_choices(sheet: Sheet) -> None:
 def read_loose_values(sheet: Sheet) -> None:
     """A required argument, or a search's text, takes the one value that could be it."""
     for blank in sheet.open_blanks:
-        is_search = not sheet.writes and is_search_text(blank.place[-1], blank.schema)
+        is_search = not sheet.writes and blank.searches
         if (blank.is_required or is_search) and not blank.field:
             things = [thing for thing in sheet.open_things if _could_be(sheet, thing.values[0], blank)]
             things = [thing for thing in things if thing.link == blank.direction != ""] or things

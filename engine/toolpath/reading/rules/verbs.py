@@ -2,7 +2,7 @@
 
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.tokens import Token
-from toolpath.reading.synonyms import verb_meanings
+from toolpath.search.synonyms import verb_meanings
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
 from toolpath_ingest.text.words import STOP_WORDS, first_sentence, nouns, stem, words

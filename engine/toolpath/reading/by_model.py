@@ -3,16 +3,16 @@
 import logging
 from functools import partial
 
-from toolpath.interpreting.plans import Goal, Reading, declined, judged
-from toolpath.planning.plan import Plan
+from toolpath.planning.plan import Plan, with_doubts
 from toolpath.planning.resolver import Request, resolve
 from toolpath.query.call import Call
+from toolpath.query.doubts import doubts_of
+from toolpath.reading.gate import Goal, Reading, declined, judged
 from toolpath.reading.model import instructions
 from toolpath.reading.model.chat import Chat, Reader
 from toolpath.reading.model.checking import account_of
 from toolpath.reading.model.replies import Reply, phrases_in, reply_in
 from toolpath.repair.pipeline import Task, checked
-from toolpath.safety.doubts import doubts_of, with_doubts
 from toolpath.search.budget import Budget
 from toolpath.search.search import search
 from toolpath.search.selection import Selection

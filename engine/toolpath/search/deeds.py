@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import dropwhile
 
-from toolpath.reading.synonyms import verb_meanings
+from toolpath.search.synonyms import verb_meanings
 from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
 from toolpath_ingest.text.words import stem, terms, words

@@ -3,7 +3,6 @@
 import re
 
 from toolpath_ingest.model import Json
-from toolpath_ingest.text.words import words
 
 
 def _phrases(text: str) -> tuple[str, ...]:
@@ -18,10 +17,6 @@ CURSORS = _phrases(
 AFTER_ITEM = _phrases("starting after, start after, after id, since id, after, since")
 PAGE_NUMBERS = _phrases("page, page number, page num, page no, page index, current page")
 OFFSETS = _phrases("offset, start at, skip, start, start index, page offset, first result")
-SIZES = _phrases("limit, per page, page size, max results, max, size, count, top, page limit, first")
-POSITIONS = (*CURSORS, *PAGE_NUMBERS, *OFFSETS)
-_USUAL_PAGE = 100
-LARGEST_PAGE = 1000  # a larger maximum is the integer's, and not a promise
 
 # Members of a result.
 NEXT_MARKS = _phrases(
@@ -41,18 +36,6 @@ def first_page_number(schema: Json) -> int | None:
             return int(str(stated))
     said = re.search(r"\b(?:(0|zero|1|one)[- ](?:based|indexed)|(?:from|at) (0|zero|1|one))\b", _about(schema))
     return None if said is None else int((said[1] or said[2]) in ("1", "one"))
-
-
-def opening_value(name: str, schema: Json) -> int | None:
-    """What a paging parameter takes for the first page, or None for any other parameter."""
-    spelled = " ".join(words(name))
-    if schema.get("type") != "integer":
-        return None
-    if spelled in SIZES:
-        return int(min(schema.get("maximum", _USUAL_PAGE), _USUAL_PAGE))
-    if spelled in PAGE_NUMBERS:
-        return first_page_number(schema)
-    return int(schema.get("minimum", 0)) if spelled in OFFSETS and spelled != "start" else None  # that may be a time
 
 
 def takes_an_items_id(schema: Json) -> bool:

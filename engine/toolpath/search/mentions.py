@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from toolpath.reading.clauses import QUOTED
-from toolpath.reading.deeds import deed_of, opening
+from toolpath.search.clauses import QUOTED
+from toolpath.search.deeds import deed_of, opening
 from toolpath_ingest.text.words import STOP_WORDS, terms, words
 
 Kind = Literal["quoted", "email", "url", "date", "number", "ordinal", "code", "name", "word"]

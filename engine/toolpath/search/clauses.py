@@ -2,8 +2,8 @@
 
 import re
 
-from toolpath.reading.deeds import deed_of, opening
-from toolpath.reading.synonyms import noun_meanings
+from toolpath.search.deeds import deed_of, opening
+from toolpath.search.synonyms import noun_meanings
 from toolpath_ingest.text.verbs import NOUN_LIKE
 from toolpath_ingest.text.words import terms
 

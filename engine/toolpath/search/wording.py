@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from toolpath.reading.clauses import FILE_PATH, QUOTED, clauses_of
-from toolpath.reading.deeds import Deed, deed_of
-from toolpath.reading.synonyms import noun_meanings
+from toolpath.search.clauses import FILE_PATH, QUOTED, clauses_of
+from toolpath.search.deeds import Deed, deed_of
+from toolpath.search.synonyms import noun_meanings
 from toolpath.weights import finding as weights
 from toolpath_ingest.text.words import STOP_WORDS, singular, stem, terms, words
 

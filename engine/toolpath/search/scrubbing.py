@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from toolpath.reading.mentions import without_values
+from toolpath.search.mentions import without_values
 from toolpath_ingest.text.words import words
 
 

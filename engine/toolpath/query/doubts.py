@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from toolpath.planning.plan import Plan, Slot
 from toolpath.query.references import fresh_name
 from toolpath_ingest.model.paths import members_of
 
@@ -15,12 +14,3 @@ def doubts_of(calls: Any) -> dict[str, str]:
     for doubt in map(members_of, given.get("doubts") or ()):
         doubts[fresh_name(f"confirm {doubt.get('label', '')}", doubts)] = doubt.get("message", "")
     return doubts
-
-
-def with_doubts(plan: Plan, doubts: dict[str, str]) -> Plan:
-    last = plan.steps[-1].label or ""
-    slots = [
-        Slot(name=name, step=last, parameter="", type="boolean", choices=[True, False], reason=message)
-        for name, message in doubts.items()
-    ]
-    return plan.model_copy(update={"slots": [*slots, *plan.slots]})

@@ -4,15 +4,15 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from toolpath.interpreting.plans import Goal, Reading, declined, judged
 from toolpath.planning import resolver
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Plan
 from toolpath.reading.account import Account
-from toolpath.reading.deeds import deed_of
+from toolpath.reading.finds import with_finds
+from toolpath.reading.gate import Goal, Reading, changes_data, declined, judged
 from toolpath.reading.rules.reader import read
 from toolpath.reading.rules.requests import Request, requests_of, whole_request
-from toolpath.safety.writes import changes_data
+from toolpath.search.deeds import deed_of
 from toolpath.search.selection import Selection, Target, selection_of, targets
 from toolpath.session import Session
 from toolpath.weights import reading as weights
@@ -33,6 +33,7 @@ def plan_by_rules(session: Session, goal: Goal) -> Plan:
             goal.prompt, "no_target", "No tool fits the goal.", readings[-1].selection if readings else None
         )
     try:
+        calls = with_finds(session, calls, goal.known, goal.prompt)
         plan = resolver.resolve(session, resolver.Request(calls, goal.known, goal.prompt, chains_values=True))
     except BindingError as error:
         return declined(goal.prompt, "unbound", str(error))

@@ -1,1 +1,0 @@
-"""A prompt to a plan: a reader writes calls with finds, the planner binds them, and the gate judges each write."""

@@ -1,0 +1,184 @@
+"""Writes each description as a find with the map's own names. Of several readings, the first that plans is taken."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, product
+from typing import Any
+
+from toolpath.planning.entities import Entities, Entity, short
+from toolpath.planning.fields import fields_called
+from toolpath.planning.known import Known
+from toolpath.planning.missing import Hint, Hinted
+from toolpath.planning.relations import foreign_keys
+from toolpath.planning.resolver import Request, first_fitting
+from toolpath.planning.suggestions import qualified
+from toolpath.query.call import Call
+from toolpath.query.finds import Find, Where
+from toolpath.reading.rules.descriptions import Comparison, Description, Parent, is_an_id
+from toolpath.reading.rules.things import QUANTIFIERS
+from toolpath.reading.rules.tokens import Token
+from toolpath.reading.rules.vocabulary import PEOPLE, senses, stems
+from toolpath.search.mentions import ORDINALS
+from toolpath.session import Session
+from toolpath.weights.reading import PARENTS_TRIED, READINGS_TRIED
+
+_PRICES = ("price", "cost", "amount", "total")
+# A superlative, whether it descends, and the fields that it may mean. The first that the entity has is taken.
+_SORTS = {
+    **dict.fromkeys(("last", "latest", "newest", "recent"), ("-", ("created",))),
+    **dict.fromkeys(("oldest", "earliest"), ("", ("created",))),
+    **dict.fromkeys(("biggest", "largest"), ("-", ("size", *_PRICES[2:]))),
+    "smallest": ("", ("size", *_PRICES[2:])),
+    "expensive": ("-", _PRICES),
+    "cheapest": ("", _PRICES),
+}
+
+
+def with_finds(session: Session, calls: list[Call], known: Known, goal: str) -> list[Call]:
+    """The calls with a find, or a hint for the planner, in place of each description."""
+    entities, written = Entities(session), list[Call]()
+    for call in calls:
+        descriptions = list(_descriptions_in(call.arguments))
+        if descriptions:
+            readings = _Readings(entities, writes=session.tool(call.name).effect != "read")
+            *versions, last = _versions(call, descriptions, [[*dict.fromkeys(readings.of(d))] for d in descriptions])
+            before = written if any(each.refers_back for each in descriptions) else []
+            call = first_fitting(session, Request(before, known, goal, chains_values=True), versions) or last
+        written.append(call)
+    return written
+
+
+def _descriptions_in(value: Any) -> Iterator[Description]:
+    if isinstance(value, Description):
+        yield value
+    elif isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _descriptions_in(member)
+
+
+def _versions(call: Call, descriptions: list[Description], readings: list[list[Find | Hint]]) -> Iterator[Call]:
+    """The likeliest first. The last has each description's last reading, which asks the user."""
+    ranks = sorted(islice(product(*(range(len(each)) for each in readings)), 100 * READINGS_TRIED), key=sum)
+    for chosen in dict.fromkeys([*ranks[:READINGS_TRIED], tuple(len(each) - 1 for each in readings)]):
+        meant = {each: options[at] for each, options, at in zip(descriptions, readings, chosen, strict=True)}
+        arguments = {name: _put(value, meant) for name, value in call.arguments.items()}
+        hints = {name: value for name, value in arguments.items() if isinstance(value, Hint)}
+        yield Hinted(name=call.name, arguments={k: v for k, v in arguments.items() if k not in hints}, hints=hints)
+
+
+def _put(value: Any, meant: dict[Description, Find | Hint]) -> Any:
+    """A hint inside an argument stands for the whole argument, so that no part of it is sent alone."""
+    if isinstance(value, Description):
+        return meant[value]
+    if not isinstance(value, dict | list):
+        return value
+    members = [_put(each, meant) for each in (value.values() if isinstance(value, dict) else value)]
+    if any(isinstance(each, Hint) for each in members):
+        return Hint()
+    return dict(zip(value, members, strict=True)) if isinstance(value, dict) else members
+
+
+class _Readings:
+    def __init__(self, entities: Entities, *, writes: bool) -> None:
+        self._entities = entities
+        self._writes = writes
+
+    def of(self, said: Description) -> Iterator[Find | Hint]:
+        """A reading that leaves out a word lets the user choose. The gate sees one that leaves out a value."""
+        if said.refers_back:
+            yield Hint(earlier="all" if said.thing.is_plural or said.thing.has("them") else "ask")
+            return
+        if said.is_me:
+            yield Find("me")
+        elif said.entity and said.name:
+            yield from self._by_name(self._entities[said.entity], said, said.name)
+        elif said.entity:
+            yield from self._by_description(self._entities[said.entity], said)
+        if said.name and not (said.entity and self._writes):
+            yield Hint(name=said.name.text)
+        yield Hint()
+
+    def _by_name(self, entity: Entity, said: Description, name: Token) -> Iterator[Find]:
+        outer = self._parents(entity, Parent(name)) if said.is_guessed else []
+        for role, parent in product(said.roles, outer):
+            holder = Find(entity.key, of=(parent,), take=1)
+            yield from [replace(holder, relation=role), *qualified(holder, entity, role)]
+        own = list(_named(entity, name))
+        for parent in self._parents(entity, said.parent) if said.parent else ():
+            yield from (replace(each, of=(parent,)) for each in own[:1])
+        yield from own
+        yield from (Find(entity.key, of=(parent,), take="ask") for parent in outer)
+        if name.kind == "code" and not said.is_guessed:  # where nothing looks `pay_1` up, it is the id
+            yield Find(entity.key, id=name.text)
+
+    def _by_description(self, entity: Entity, said: Description) -> Iterator[Find]:
+        if said.parent and said.parent.may_be_itself:
+            yield from _named(entity, said.parent.name)
+        mine = (Find("me"),) if said.thing.has("my") else ()
+        scopes = [(*mine, each) for each in self._parents(entity, said.parent)] if said.parent else [mine]
+        base = Find(entity.key, where=tuple(_condition(entity, each) for each in said.comparisons))
+        for find in [*self._selections(entity, said, base), replace(base, take="ask")]:
+            yield from (replace(find, of=scope) for scope in scopes)
+        yield Find(entity.key, take="ask")
+
+    def _selections(self, entity: Entity, said: Description, base: Find) -> list[Find]:
+        """What "the second cheapest open product" may mean. There is none unless each word has a place."""
+        place = next((ORDINALS.index(word) for word in said.modifiers if word in ORDINALS), None)
+        sorts = {_SORTS[word] for word in said.modifiers if word in _SORTS}
+        qualities = [word for word in said.modifiers if word not in (*ORDINALS, *_SORTS, "most")]
+        if sorts or place is not None:
+            if len(sorts) > 1 or (self._writes and said.thing.is_plural):  # "the oldest orders" does not say how many
+                return []
+            sign, names = next(iter(sorts), _SORTS["oldest"])
+            base = replace(base, sort=sign + _field(entity, names), skip=place or 0, take=1)
+        else:
+            base = replace(base, take="all" if said.thing.has(*QUANTIFIERS) else "ask")
+        if not qualities:
+            return [base]
+        phrase = " ".join(qualities)
+        is_top = base.take == "ask" and not self._writes and not said.thing.is_plural  # "the bestselling product"
+        lists = [each.name for each in entity.lists if each.name and stems(each.name) == stems(phrase)]
+        listed = [replace(base, relation=name, take=1 if is_top else base.take) for name in lists[:1]]
+        by_word = [base]
+        for word in qualities:
+            by_word = [find for each in by_word for find in self._qualified(each, entity, word)]
+        return [*listed, *self._qualified(base, entity, phrase), *by_word]
+
+    def _qualified(self, find: Find, entity: Entity, word: str) -> list[Find]:
+        """A write does not choose between two fields that have the word as a value."""
+        found = qualified(find, entity, word)
+        return [] if self._writes and sum(each.where != find.where for each in found) > 1 else found
+
+    def _parents(self, entity: Entity, parent: Parent) -> list[Find]:
+        """A find for each entity that the parent may be. A read may take its noun to be wrong."""
+        listed = [each.signature for each in entity.lists]
+        related = [*entity.parents, *(each.keys[place][0].entity for each in listed for place in each.required[::-1])]
+        related += [keys[0].entity for each in listed for keys in each.keys.values()]
+        related += [*(each.other for each in foreign_keys(entity)), *self._entities.ancestors(entity)]
+        keys = [key for key in dict.fromkeys(related) if key != entity.key]
+        keys.sort(key=lambda key: bool(stems(short(key)) & PEOPLE) != parent.is_personal)
+        if parent.noun:
+            called = [each.key for each in self._entities.named(parent.noun, entity.source)]
+            called += [key for key in keys if senses(parent.noun) & stems(short(key).rpartition("_")[2])]
+            keys = called if called or self._writes else keys
+        self._entities.load(keys := keys[:PARENTS_TRIED])
+        by_rank = [[*_named(self._entities[key], parent.name)] for key in keys]
+        return [each[at] for at in range(2) for each in by_rank if at < len(each)]
+
+
+def _named(entity: Entity, value: Token) -> Iterator[Find]:
+    if is_an_id(value):
+        yield Find(entity.key, id=int(value.text) if value.text.isdecimal() else value.text)
+        return
+    if value.kind == "email" and fields_called(entity, "email"):
+        yield Find(entity.key, where=(Where("email", "eq", value.text),))
+    yield Find(entity.key, name=value.text)
+    yield Find(entity.key, search=value.text, take=1)
+
+
+def _condition(entity: Entity, said: Comparison) -> Where:
+    return Where(_field(entity, _PRICES if said.unit == "price" else (said.unit,)), said.operator, said.number)
+
+
+def _field(entity: Entity, names: tuple[str, ...]) -> str:
+    return next((name for name in names if fields_called(entity, name)), names[0])

@@ -1,1 +1,0 @@
-"""Whether a step that may write can go ahead."""

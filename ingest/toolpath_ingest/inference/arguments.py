@@ -15,6 +15,7 @@ from toolpath_ingest.inference.identifiers import (
 from toolpath_ingest.inference.names import is_person, name_words, split_key, without_relation
 from toolpath_ingest.inference.prose import is_ignored, mention
 from toolpath_ingest.inference.routes import Route
+from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.inference.slots import Slot, holder_of, slots_of
 from toolpath_ingest.text.words import canonical, nouns
 
@@ -37,7 +38,7 @@ def argument_keys(slots: Slots, own: Arguments, entities: Entities, references: 
             reference = _declared(route, slot, entities) or references.of(slot, subject, route.collection)
             if reference and _is_new(route, slot, reference, subject):
                 continue
-            if reference := reference or _unknown(route, slot, entities):
+            if reference := reference or _listed_item(route, slot, entities) or _unknown(route, slot, entities):
                 taken[slot] = reference
     return found
 
@@ -186,6 +187,15 @@ def _is_new(route: Route, slot: Slot, reference: Reference, subject: Entity | No
         route.creates and subject.is_called(route.collection.noun) and bool(route.collection.picks or not route.picks)
     )
     return (is_made and not slot.is_list) or route.at_item
+
+
+def _listed_item(route: Route, slot: Slot, entities: Entities) -> Reference | None:
+    """The bare `id` in `POST /teams/{team_id}/users` is that of a user, and so is one beside a user's attributes."""
+    if split_key(slot.name) != ((), "id") or holder_of(slot) or not route.picks or route.at_item or route.creates:
+        return None
+    entity = entities.of_collection.get(route.collection)
+    entity = entity or entities.recognize(Rows("", {"properties": slot.beside}), (), route.collection)
+    return Reference([(entity, path)]) if entity and (path := own_id(entity)) else None
 
 
 def _unknown(route: Route, slot: Slot, entities: Entities) -> Reference | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.entities import Entities, Entity, may_mean
+from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.identifiers import (
     Target,
     key_field,
@@ -138,7 +138,7 @@ class References:
                 *((*owner.noun, *noun) for owner in owners if not owner.is_called((*owner.noun, *noun))),
             ):
                 if found := [
-                    one for one in self._entities.called(each, near) if one.keys and may_mean(one, each, near)
+                    one for one in self._entities.called(each, near) if one.keys and one.may_be_meant(each, near)
                 ]:
                     return found
         return []
@@ -209,7 +209,7 @@ class References:
         is_usual = target in self._by_name.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC
         if holder and not slot.required and (holder.within or not is_wrapper(holder.name)):
             return is_usual and not holder.within and any(each.creates for each in entity.collections)
-        parents = self._entities.owners(entity.home.parent) if entity.home else []
+        parents = self._entities.parents(entity)
         if not entity.keys[path,] or (parents and parents[0] not in self._entities.owners(near)):
             return False
         is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")

@@ -5,10 +5,13 @@ from toolpath_ingest.inference.coverage import Listing, add_spellings, keep_list
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.fields import described, foreign_keys
 from toolpath_ingest.inference.foreign_keys import Reference, References, is_wrapper, relation_of
+from toolpath_ingest.inference.grouping import entities_of_paths
 from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
+from toolpath_ingest.inference.naming import name_entities
 from toolpath_ingest.inference.paging import add_paging
 from toolpath_ingest.inference.parameters import add_parameters
 from toolpath_ingest.inference.parents import parents_of
+from toolpath_ingest.inference.recognition import place_rows
 from toolpath_ingest.inference.routes import Route, routes_of
 from toolpath_ingest.inference.semantics import annotate
 from toolpath_ingest.inference.slots import Slot
@@ -22,7 +25,8 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     for tool in tools:
         annotate(tool)
     routes = routes_of([tool for tool in tools if not tool.metadata.workflow])
-    entities = Entities(routes)
+    entities = entities_of_paths(routes)
+    place_rows(routes, entities)
     paths = path_keys(routes, entities)
     slots = {route: slots_in(route) for route in routes}
     own = own_keys(slots, entities)
@@ -30,7 +34,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     picked += [(slot.name, each.targets) for taken in own.values() for slot, each in taken.items()]
     references = References(entities, picked)
     arguments = argument_keys(slots, own, entities, references)
-    entities.name_all()
+    name_entities(entities)
     keys = {entity: foreign_keys(entity, references) for entity in entities.all}
     add_namesakes(arguments, slots, entities, keys)
     taken = {route: _required_entities(route, entities, arguments) for route in routes}

@@ -106,3 +106,9 @@ def ends_alike(first: Noun, second: Noun) -> bool:
     """`intent` and `payment_intent`, or `apikey` and `api_key`."""
     shared = min(len(first), len(second))
     return shared > 0 and (first[-shared:] == second[-shared:] or "".join(first) == "".join(second))
+
+
+def is_name(noun: Noun) -> bool:
+    """A schema's name such as `InlineResponse200` or `Thing` is no entity's."""
+    is_vague = all(word in lexicon.ENVELOPES | lexicon.DECORATION or word == "thing" for word in noun)
+    return 0 < len(noun) <= 4 and not is_vague and noun[0] not in ("inline", "list", "deleted") and noun[-1] != "id"

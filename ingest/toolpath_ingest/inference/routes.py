@@ -4,11 +4,12 @@ A function or an RPC operation has no such path, so its name stands for one: `li
 """
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.names import Noun, ends_alike, name_words, segments, split_key
+from toolpath_ingest.inference.names import Noun, ends_alike, name_words, segments, split_key, without_subset
 from toolpath_ingest.inference.rows import Rows, rows_in
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
@@ -40,6 +41,20 @@ class Collection:
     @property
     def creates(self) -> bool:
         return any(route.creates for route in self.routes)
+
+    @property
+    def named(self) -> Noun:
+        """What its parameters call its items."""
+        names = Counter(split_key(pick.parameters[-1])[0] for pick in self.picks if pick.parameters)
+        return next((name for name, _ in names.most_common() if name), ())
+
+    @property
+    def primacy(self) -> tuple[int, ...]:
+        """Lower for a collection that is more likely an entity's home."""
+        is_part = self.own or without_subset(self.noun) != self.noun
+        is_part = is_part or not (lexicon.SUBSETS | lexicon.VIEWS).isdisjoint(self.prefix)
+        is_unseen = not any(route.items for route in self.routes)
+        return self.depth, is_part, is_unseen, len(self.prefix), len(self.noun), -len(self.picks)
 
     @property
     def rows(self) -> list[Rows]:

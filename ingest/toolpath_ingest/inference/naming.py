@@ -1,0 +1,42 @@
+"""A name of its own for each entity. Namesakes are told apart by their schema, their path or their document."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from toolpath_ingest.inference.entities import Entities, Entity
+from toolpath_ingest.inference.names import Noun, ends_alike
+from toolpath_ingest.text.words import nouns
+
+
+def name_entities(entities: Entities) -> None:
+    namesakes: dict[str, list[Entity]] = {}
+    for entity in entities.all:
+        namesakes.setdefault("".join(entity.noun), []).append(entity)
+    plain = {_foremost(group) for group in namesakes.values()}
+    taken: set[str] = set()
+    for entity in sorted(entities.all, key=lambda each: each not in plain):
+        noun = entity.words["".join(entity.noun)]
+        options = [noun] if entity in plain else _qualified(entity, noun, entities)
+        chosen = next(option for option in options if "".join(option) not in taken)
+        taken.add("".join(chosen))
+        entity.name = "_".join(chosen)
+        entities.call(entity, chosen)
+
+
+def _foremost(namesakes: list[Entity]) -> Entity | None:
+    """The one that keeps the bare noun, if any stands out."""
+    found = [each for each in namesakes if each.home and each.home.picks] or namesakes
+    found = [each for each in found if each.is_listed] or found
+    roots = [each for each in found if not each.home or not (each.home.parent or each.home.prefix)]
+    return found[0] if len(found) == 1 else next(iter(roots), None)
+
+
+def _qualified(entity: Entity, noun: Noun, entities: Entities) -> Iterator[Noun]:
+    yield from [each for each in entity.words.values() if len(each) > len(noun) and ends_alike(each, noun)]
+    if home := entity.home:
+        parents = [parent.noun for parent in entities.parents(entity)]
+        whole_path = (*(word for parent in reversed(parents) for word in parent), *home.prefix)
+        document = nouns(home.document.rpartition("/")[2].partition(".")[0])[-2:]
+        qualifiers = (home.prefix[-1:], *parents[:1], home.prefix, whole_path, document)
+        yield from ((*qualifier, *noun) for qualifier in qualifiers if qualifier)
+    yield from ((*noun, str(number)) for number in count(2))

@@ -1,27 +1,26 @@
-"""What each tool returns, and how much of the entity its rows cover."""
+"""How much of its entity each list covers, and which tool returns the signed-in user."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.arguments import Arguments
 from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.identifiers import own_id
+from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import Noun, split_key
 from toolpath_ingest.inference.routes import Route
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.inference.slots import Slot
-from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.graphql import reaching
-from toolpath_ingest.model.map import EntityFacts, Returns
+from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF
-from toolpath_ingest.text.words import STOP_WORDS, canonical, first_sentence, nouns, plain, singular, words
+from toolpath_ingest.text.words import canonical, first_sentence, nouns, plain, singular, words
 
 _VERBS = lexicon.LISTING | lexicon.SEARCHING | lexicon.READING
 _OWN = re.compile(
     r"\b(my|your own|to (me|you)|the caller"
     r"|(authenticated|current|calling|requesting|logged.in|signed.in) (user|member))\b"
 )
+_ALIAS = re.compile(r"""[`'"](@?me|self|current)[`'"]""")
 _VISIBLE = re.compile(r"\b(visible|access|accessible|available|permission|can (see|view)|authorized)\b")
 _CUT = re.compile(
     r"\b(the (\d+|two|three|four|five|ten|twenty) (most|latest|newest|last)|(last|past) \d+ (hour|day|week|month)s)"
@@ -38,154 +37,48 @@ _NEWEST_FIRST = re.compile(
 _OLDEST_FIRST = re.compile(r"\boldest( \w+){0,2} first\b|oldest to newest")
 
 
-@dataclass
-class Listing:
-    """One `Returns`, with what it was made from. `doubt` says why it is not claimed to cover all."""
+def covered(listings: list[Listing], taken: dict[Route, list[Entity]], own: Arguments) -> list[Listing]:
+    """These listings with their coverage, less the needless ones.
 
-    route: Route
-    rows: Rows
-    entity: Entity
-    returns: Returns
-    doubt: str | None = None
-
-    @property
-    def holder(self) -> Rows | None:
-        """The single row that this list is a part of."""
-        return next(
-            (each for each in self.route.rows if each.is_main and not each.many and each is not self.rows), None
-        )
-
-
-def listings_of(
-    routes: list[Route], entities: Entities, taken: dict[Route, list[Entity]], own: Arguments
-) -> list[Listing]:
-    """`taken` has the entities whose keys each tool requires, and `own` the arguments that pick its own rows."""
-    found: list[Listing] = []
-    for route in routes:
-        picked = {each.targets[0][0]: slot for slot, each in own.get(route, {}).items() if slot.required}
-        for rows in route.rows:
-            for entity, returns in _entities_in(route, rows, entities):
-                found.append(listing := Listing(route, rows, entity, returns))
-                _cover(listing, taken[route], picked.get(entity))
-    by_entity: dict[Entity, list[Listing]] = {}
-    for each in found:
-        if each.rows.many and each.route.reads and each.returns.covers != "one":
-            by_entity.setdefault(each.entity, []).append(each)
-    spare = {id(each) for lists in by_entity.values() for each in _compare(lists, taken)}
-    return [each for each in found if id(each) not in spare]
-
-
-def add_spellings(listing: Listing, facts: EntityFacts) -> None:
-    """Say which of the entity's fields these rows lack, and which they spell otherwise."""
-    entity, rows = listing.entity, listing.rows
-    spelled: dict[str, str] = {}
-    lacks: dict[str, None] = {}
-    shown, own = rows.schema["properties"], own_id(entity)
-    for path, field in facts.fields.items():
-        if path in shown or field.last_segment_of or not (missing := _missing(rows.schema, path)):
-            continue
-        other = rows.members.get(canonical(path), ("",))[0]
-        other = other if words(other) == words(path) or path in (facts.name or ()) else ""
-        if path == own or (path in entity.declared and split_key(path)[1] == "id"):
-            other = rows.id_path(*entity.words.values()) or ""
-        if other and "." not in other + path and (other not in facts.fields or (path == own and split_key(other)[0])):
-            spelled[path] = other
-        else:
-            lacks[missing] = None
-    listing.returns.fields, listing.returns.lacks = spelled or None, list(lacks) or None
-
-
-def keep_listed_names(listings: list[Listing], entities: dict[str, EntityFacts]) -> None:
-    """A name that no list shows would cost a read of each row, so it serves only where there is no other."""
-    shown: dict[str, set[str]] = {}
+    `taken` has the entities whose keys each tool requires, and `own` the arguments that pick its own rows.
+    """
+    lists: dict[Entity, list[Listing]] = {}
     for each in listings:
-        if each.returns.covers in ("all", "matches"):
-            lacks = each.returns.lacks or ()
-            names = entities[each.entity.name].name or ()
-            paths = {name: re.findall(r"\{(.+?)\}", name) or [name] for name in names}
-            listed = [
-                name
-                for name in names
-                if not any(f"{path}.".startswith(f"{top}.") for path in paths[name] for top in lacks)
-            ]
-            shown.setdefault(each.entity.name, set()).update(listed)
-    for entity, listed_names in shown.items():
-        facts = entities[entity]
-        facts.name = [name for name in facts.name or () if name in listed_names] or facts.name
+        keys = (
+            slot for slot, key in own.get(each.route, {}).items() if slot.required and key.targets[0][0] is each.entity
+        )
+        _cover(each, taken[each.route], next(keys, None))
+        if each.rows.many and each.route.reads and each.returns.covers != "one":
+            lists.setdefault(each.entity, []).append(each)
+    needless = set()
+    for rivals in lists.values():
+        if any(each.rows.is_main and each.returns.covers == "all" and not each.returns.as_ for each in rivals):
+            needless |= {each for each in rivals if each.holder and not each.returns.given}  # they stay fields
+        _compare([each for each in rivals if each not in needless], taken)
+    return [each for each in listings if each not in needless]
 
 
-def signed_in_user(listings: list[Listing], entities: Entities) -> str | None:
-    """The name of the tool that returns the caller."""
+def signed_in_user(listings: list[Listing], entities: Entities) -> tuple[ToolSchema, dict[str, str]] | None:
+    """The tool that returns the caller, with any argument that makes it do so, as `/users/{id}` may take `me`."""
     found = []
     for each in listings:
         route, tool = each.route, each.route.tool
-        if route.reads and not each.rows.many and each.rows.is_main and not tool.parameters.get("required"):
-            said = [word for word in route.said if word not in lexicon.SELF and singular(word) not in _VERBS]
-            rest = _without(said, [*each.entity.words.values(), ("user",), ("profile",)])
-            is_person = each.entity is entities.person() or each.entity.noun[-1] in (*lexicon.PEOPLE, "profile")
-            if (route.collection.own and not rest) or (is_person and _OWN.search(_headline(route))):
-                found.append((not is_person, len(rest), len(said), tool.name))
-    return min(found)[-1] if found else None
-
-
-def _entities_in(route: Route, rows: Rows, entities: Entities) -> list[tuple[Entity, Returns]]:
-    if mixed := _mixed(route, rows, entities):
-        return mixed
-    if (entity := entities.of_rows.get(rows)) is None or rows.at.count("[]") > 1:
-        return []
-    given = reaching(route.tool, rows.at) or _selector(route, entity, rows)
-    return [(entity, Returns(entity=entity.name, at=rows.at, given=given or None))]
-
-
-def _mixed(route: Route, rows: Rows, entities: Entities) -> list[tuple[Entity, Returns]]:
-    """A list of several entities, which a member of each row or an argument tells apart."""
-    known = entities.of_rows.get(rows)
-    if not route.reads or (known and known.home and known.home.picks):
-        return []
-    path, values = rows.kinds
-    choices: list[tuple[str, list[str]]] = [(name, _choices(schema)) for name, schema in _type_parameters(route)]
-    is_general = not route.collection.noun or known is None or not known.is_called(route.collection.noun)
-    for name, kinds in [("", values), *(choices if is_general and rows.is_main else ())]:
-        named = [
-            (kind, found[0]) for kind in kinds if len(found := entities.called(nouns(kind), route.collection)) == 1
-        ]
-        named = [(kind, entity) for kind, entity in named if entity is not known]
-        if len(named) > 1 and 2 * len(named) >= len(kinds) and (name or is_general or len(named) == len(kinds)):
-            parameter = next((each for each, offered in choices if {*offered} >= {kind for kind, _ in named}), "")
-            return [
-                (
-                    entity,
-                    Returns(
-                        entity=entity.name,
-                        at=rows.at,
-                        when={path: kind} if kind in values else None,
-                        given=_given(route, parameter, kind),
-                    ),
-                )
-                for kind, entity in named
-            ]
-    return []
-
-
-def _type_parameters(route: Route) -> list[tuple[str, Json]]:
-    properties = route.tool.parameters["properties"].items()
-    return [(name, schema) for name, schema in properties if nouns(name)[-1:] in (("type",), ("kind",), ("entity",))]
-
-
-def _choices(schema: Json) -> list[str]:
-    return [value for value in schema.get("items", schema).get("enum", ()) if isinstance(value, str)]
-
-
-def _given(route: Route, name: str, kind: str) -> Json | None:
-    return {name: [kind] if "items" in route.tool.parameters["properties"][name] else kind} if name else None
-
-
-def _selector(route: Route, entity: Entity, rows: Rows) -> Json | None:
-    """The argument that makes a search with a list for each entity fill this one."""
-    kinds = ((name, kind) for name, schema in _type_parameters(route) for kind in _choices(schema))
-    return next(
-        (_given(route, name, kind) for name, kind in kinds if not rows.is_main and entity.is_called(nouns(kind))), None
-    )
+        if not route.reads or each.rows.many or not each.rows.is_main:
+            continue
+        said = [word for word in route.said if word not in lexicon.SELF and singular(word) not in _VERBS]
+        rest = _without(said, [*each.entity.words.values(), ("user",), ("profile",)])
+        is_person = each.entity is entities.person() or each.entity.noun[-1] in (*lexicon.PEOPLE, "profile")
+        required, schemas = tool.parameters.get("required", ()), tool.parameters["properties"]
+        aliases = {
+            name: alias[1] for name in required if (alias := _ALIAS.search(schemas[name].get("description", "")))
+        }
+        if required:
+            is_caller = is_person and route.at_item and len(aliases) == len(required)
+        else:
+            is_caller = (route.collection.own and not rest) or (is_person and bool(_OWN.search(_headline(route))))
+        if is_caller:
+            found.append(((not is_person, len(aliases), len(rest), len(said)), tool, aliases))
+    return min(found, key=lambda each: each[0])[1:] if found else None
 
 
 def _cover(listing: Listing, taken: list[Entity], key: Slot | None) -> None:
@@ -260,42 +153,40 @@ def _headline(route: Route) -> str:
 def _read_description(listing: Listing, taken: list[Entity]) -> None:
     """Narrow a list's coverage by what its tool says of it."""
     route, returns, tool = listing.route, listing.returns, listing.route.tool
+    parameters, required = tool.parameters["properties"], tool.parameters.get("required", ())
     returns.own = route.collection.own or None
     if holder := listing.holder:
-        if not (taken or returns.own or route.tool.parameters.get("required")) and route.tool.parameters["properties"]:
+        if parameters and not (taken or returns.own or required):
             returns.covers = "some"  # of whichever row its optional arguments pick
         elif not returns.given and _may_be_shortened(listing.rows, holder, tool):
             returns.covers, listing.doubt = "some", "a list inside a row may be shortened"
         return
-    headline, prose = _headline(route), plain(tool.description.removeprefix(tool.summary), 400).lower()
-    opening, parameters = first_sentence(prose), tool.parameters["properties"]
-    texts = [name for name in parameters if canonical(name) in lexicon.SEARCH_TEXT]
-    is_search = "search" in route.said or headline.startswith("search")
-    if any(name in tool.parameters.get("required", ()) for name in texts) or (is_search and texts):
+    rest = plain(tool.description.removeprefix(tool.summary), 400).lower()
+    openings = (_headline(route), first_sentence(rest))
+    is_search = "search" in route.said or openings[0].startswith("search")
+    if _takes_text(required) or (is_search and _takes_text(parameters)):
         returns.covers = "matches"
-    has_person = any(each.noun[-1] in lexicon.PEOPLE for each in taken)
-    if not has_person and any(_OWN.search(each) and not _VISIBLE.search(each) for each in (headline, opening)):
-        returns.own = True
-    returns.as_ = returns.as_ or _subset(headline, listing) or _subset(opening, listing)
-    prose = f"{headline} {prose}"
-    if not lexicon.RANKED.isdisjoint(nouns(returns.as_ or "")) or (returns.covers == "matches" and "relevan" in prose):
-        returns.order = "rank"
-    elif "updat" not in prose and not any(
-        "default" in each for name, each in parameters.items() if "sort" in name.lower()
-    ):
-        returns.order = (
-            "-created" if _NEWEST_FIRST.search(prose) else "created" if _OLDEST_FIRST.search(prose) else None
-        )
-    cut = _CUT.search(f"{headline} {opening}") or _ONLY_SOME.search(prose)
-    if returns.covers == "all" and not returns.as_ and cut and not _is_paged_so(cut[0], parameters):
+    if not any(each.noun[-1] in lexicon.PEOPLE for each in taken):
+        returns.own = returns.own or any(_OWN.search(each) and not _VISIBLE.search(each) for each in openings) or None
+    returns.as_ = returns.as_ or _subset(openings[0], listing) or _subset(openings[1], listing)
+    returns.order = _order(f"{openings[0]} {rest}", listing)
+    cut = _CUT.search(" ".join(openings)) or _ONLY_SOME.search(f"{openings[0]} {rest}")
+    is_paged = any(not {"page", "cursor", "offset", "skip"}.isdisjoint(nouns(name)) for name in parameters)
+    if cut and returns.covers == "all" and not returns.as_ and not (is_paged and "first" in cut[0]):
         returns.covers, listing.doubt = "some", f'its description says "{cut[0]}"'
 
 
-def _is_paged_so(said: str, parameters: Json) -> bool:
-    """ "Only the first 100" describes a page where the tool takes a page or a cursor."""
-    return "first" in said and any(
-        not {"page", "cursor", "offset", "skip"}.isdisjoint(nouns(name)) for name in parameters
-    )
+def _takes_text(parameters: Iterable[str]) -> bool:
+    return any(canonical(name) in lexicon.SEARCH_TEXT for name in parameters)
+
+
+def _order(prose: str, listing: Listing) -> str | None:
+    returns, parameters = listing.returns, listing.route.tool.parameters["properties"]
+    if not lexicon.RANKED.isdisjoint(nouns(returns.as_ or "")) or (returns.covers == "matches" and "relevan" in prose):
+        return "rank"
+    if "updat" in prose or any("default" in each for name, each in parameters.items() if "sort" in name.lower()):
+        return None
+    return "-created" if _NEWEST_FIRST.search(prose) else "created" if _OLDEST_FIRST.search(prose) else None
 
 
 def _may_be_shortened(rows: Rows, holder: Rows, tool: ToolSchema) -> bool:
@@ -309,51 +200,34 @@ def _may_be_shortened(rows: Rows, holder: Rows, tool: ToolSchema) -> bool:
 
 
 def _subset(sentence: str, listing: Listing) -> str | None:
-    """The word in "List recent files" that narrows the list, unless a parameter can lift it."""
+    """The word in "List recent files" that narrows the list, unless it only tells a parameter's default."""
     said, entity = words(sentence), listing.entity
-    at = next(
-        (at for at, word in enumerate(said) if any(singular(word) == noun[-1] for noun in entity.words.values())), 0
-    )
-    before = said[max(0, at - 4) : at]
-    after = (
-        said[at + 1 : at + 5] if said[at + 1 : at + 3] in (["that", "are"], ["which", "are"], ["that", "were"]) else []
-    )
-    if not {"and", "or", "including"}.isdisjoint(before + after):
+    heads = {noun[-1] for noun in entity.words.values()}
+    at = next((at for at, word in enumerate(said) if singular(word) in heads), 0)
+    has_clause = said[at + 1 : at + 2] in (["that"], ["which"])
+    around = said[max(0, at - 4) : at] + said[at + 1 : at + 5] * has_clause
+    if not {"and", "or", "including"}.isdisjoint(around):
         return None
-    offered = " ".join(
-        f"{name} {schema.get('enum', '')} {schema.get('default', '')}"
-        for name, schema in listing.route.tool.parameters["properties"].items()
-    ).lower()
-    own = {word for noun in entity.words.values() for word in noun}
-    found = [
-        word
-        for word in before + after
-        if word in lexicon.SUBSETS and word not in STOP_WORDS | own and word not in offered
-    ]
-    if not {"status", "state", "visibility", *found} & entity.shape and entity.home is listing.route.collection:
-        found = [word for word in found if word not in lexicon.USUAL_STATES]  # its rows know no other
-    return found[0].removesuffix("ly") if found else None
+    lifted = {word for noun in entity.words.values() for word in noun}
+    for name, schema in listing.route.tool.parameters["properties"].items():
+        lifted |= {str(schema.get("default")).lower(), *(words(name) if schema.get("type") == "boolean" else ())}
+    if not {"status", "state", "visibility", *around} & entity.shape and entity.home is listing.route.collection:
+        lifted |= lexicon.USUAL_STATES  # its rows know no other
+    return next((word.removesuffix("ly") for word in around if word in lexicon.SUBSETS - lifted), None)
 
 
-def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> list[Listing]:
-    """Settle what depends on an entity's other lists. Returns the lists inside rows that these make needless."""
+def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> None:
+    """Settle what depends on an entity's other lists."""
 
     def plain_lists() -> list[Listing]:
         return [each for each in lists if each.returns.covers == "all" and not (each.returns.as_ or each.returns.own)]
 
-    has_tool = any(each.rows.is_main and each.returns.covers == "all" and not each.returns.as_ for each in lists)
-    spare = [each for each in lists if has_tool and each.holder and not each.returns.given]
-    lists = [each for each in lists if not any(each is other for other in spare)]
     for each in lists:
         route, returns = each.route, each.returns
         others = [other for other in plain_lists() if other is not each]
-        rivals = [other for other in others if taken[other.route] == taken[route]]
-        needs_text = any(canonical(name) in lexicon.SEARCH_TEXT for name in route.tool.parameters.get("required", ()))
-        if (
-            returns.covers == "matches"
-            and not (needs_text or rivals or returns.given or returns.when)
-            and each.rows.is_main
-        ):
+        is_alone = each.rows.is_main and all(taken[other.route] != taken[route] for other in others)
+        is_narrow = returns.given or returns.when or _takes_text(route.tool.parameters.get("required", ()))
+        if returns.covers == "matches" and is_alone and not is_narrow:
             returns.covers = "all"  # a search that needs no text lists everything
         elif returns.covers == "all" and others and not taken[route] and _needs_a_filter(route.tool):
             returns.covers, each.doubt = "some", "it needs one of its optional filters"
@@ -363,24 +237,8 @@ def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> list[Lis
             each.returns.as_ = "mine"
         elif each.returns.as_ and not has_plain and each.returns.covers == "all" and not taken[each.route]:
             each.doubt = f"it is named for the {each.returns.as_.replace('_', ' ')} ones"
-    return spare
 
 
 def _needs_a_filter(tool: ToolSchema) -> bool:
     texts = (tool.description, *(each.get("description", "") for each in tool.parameters["properties"].values()))
     return not tool.parameters.get("required") and any(_MUST.search(text) for text in texts)
-
-
-def _missing(schema: Json, path: str) -> str | None:
-    """The start of a path, up to the first member that the schema lacks. An object of unknown shape lacks none."""
-    at = 0
-    while members := schema.get("properties"):
-        if path[at:].removesuffix("[]") in members:  # a name may hold a dot
-            return None
-        step = path[at:].partition(".")[0]
-        if (name := step.replace("[]", "")) not in members:
-            return path[: at + len(name)] if "." in path[at:] else path
-        schema, at = members[name], at + len(step) + 1
-        while "items" in schema:
-            schema = schema["items"]
-    return None

@@ -141,7 +141,7 @@ class Entities:
             self._by_title.setdefault(rows.title, []).append(entity)
         for noun in filter(is_name, [*rows.titles, rows.label if rows.many else ()] if is_home else ()):
             is_longer = ends_alike(noun, entity.noun) and len(noun) >= len(entity.noun)
-            is_synonym = not ends_alike(noun, entity.noun) and not self.called(noun)
+            is_synonym = not ends_alike(noun, entity.noun) and not self.called(noun) and noun[-1] != "list"
             if is_longer or (is_synonym and rows.id_path(entity.noun, noun)):
                 self.call(entity, noun)
         if any(rows.shape == each.shape for each in entity.samples):

@@ -28,14 +28,14 @@ def entities_of_paths(routes: list[Route]) -> Entities:
 
 def _known(collection: Collection, samples: list[Rows], entities: Entities) -> Entity | None:
     """The entity that a collection picks from, unless it has things of its own."""
+    if len(found := _viewed(collection, samples, entities)) == 1:
+        return found[0]
     for rows in samples:
         entity = entities.recognize(rows, collection.noun, collection)
         if entity and not _is_apart(entity, collection, rows, entities):
             return entity
     if collection.creates and not collection.parent:
         return None
-    if len(found := _viewed(collection, samples, entities)) == 1:
-        return found[0]
     named = collection.named
     if named and not ends_alike(named, collection.noun):  # `/members/{user_id}`
         person = entities.person() if is_person(named) else None

@@ -1,12 +1,13 @@
 """From a source's tools to its map, in passes: routes, entities, keys, coverage, parents, paging, filters."""
 
 from toolpath_ingest.inference.arguments import Arguments, add_namesakes, argument_keys, own_keys, slots_in
-from toolpath_ingest.inference.coverage import Listing, add_spellings, keep_listed_names, listings_of, signed_in_user
+from toolpath_ingest.inference.coverage import covered, signed_in_user
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.fields import described, foreign_keys
 from toolpath_ingest.inference.foreign_keys import Reference, References, is_wrapper, relation_of
 from toolpath_ingest.inference.grouping import entities_of_paths
 from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
+from toolpath_ingest.inference.listings import Listing, listings_in
 from toolpath_ingest.inference.naming import name_entities
 from toolpath_ingest.inference.paging import add_paging
 from toolpath_ingest.inference.parameters import add_parameters
@@ -15,6 +16,7 @@ from toolpath_ingest.inference.recognition import place_rows
 from toolpath_ingest.inference.routes import Route, routes_of
 from toolpath_ingest.inference.semantics import annotate
 from toolpath_ingest.inference.slots import Slot
+from toolpath_ingest.inference.spelling import add_spellings, keep_listed_names
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import Doubt, FactPath, Knowledge, ParameterFacts, ToolFacts
 from toolpath_ingest.model.paths import join
@@ -38,7 +40,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     keys = {entity: foreign_keys(entity, references) for entity in entities.all}
     add_namesakes(arguments, slots, entities, keys)
     taken = {route: _required_entities(route, entities, arguments) for route in routes}
-    listings = listings_of(routes, entities, taken, own)
+    listings = covered([each for route in routes for each in listings_in(route, entities)], taken, own)
 
     knowledge = Knowledge()
     knowledge.map.tools = {tool.name: ToolFacts() for tool in tools}
@@ -53,7 +55,10 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     keep_listed_names(listings, knowledge.map.entities)
     _doubt_unseen_lists(knowledge, routes, entities)
     _add_links(knowledge, tools)
-    knowledge.map.me = signed_in_user(listings, entities)
+    if caller := signed_in_user(listings, entities):
+        knowledge.map.me = caller[0].name
+        for name, alias in caller[1].items():
+            knowledge.map.tools[caller[0].name].parameters.setdefault(name, ParameterFacts()).value = alias
     add_paging(tools, knowledge)
     add_parameters(tools, knowledge)
     return knowledge
@@ -75,9 +80,8 @@ def _add_entities(
 ) -> None:
     wanted = {entity: {*keys[entity], *(path for key in entity.keys for path in key)} for entity in entities.all}
     targets = [target for taken in paths.values() for each in taken.values() for target in each]
-    targets += [
-        target for found in (*arguments.values(), *keys.values()) for each in found.values() for target in each.targets
-    ]
+    targets += [target for found in arguments.values() for each in found.values() for target in each.targets]
+    targets += [target for found in keys.values() for each in found.values() for target in each.targets]
     for entity, path in targets:
         wanted[entity].add(path)
     used = {entity for entity, _ in targets} | {each.entity for each in listings}

@@ -1,11 +1,13 @@
 """A name of its own for each entity. Namesakes are told apart by their schema, their path or their document."""
 
+from collections import Counter
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, pairwise
 
+from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.names import Noun, ends_alike
-from toolpath_ingest.text.words import nouns
+from toolpath_ingest.text.words import STOP_WORDS, first_sentence, nouns
 
 
 def name_entities(entities: Entities) -> None:
@@ -21,6 +23,26 @@ def name_entities(entities: Entities) -> None:
         taken.add("".join(chosen))
         entity.name = "_".join(chosen)
         entities.call(entity, chosen)
+    for entity in entities.all:
+        if word := _usual_sequel(entity, entities):
+            entities.call(entity, (*entity.noun, word))
+
+
+def _usual_sequel(entity: Entity, entities: Entities) -> str | None:
+    """The word that follows its noun in most of its tools' descriptions: `/tv` is about a "TV show"."""
+    tools = [pick.tool for collection in entity.collections for pick in collection.picks]
+    sequels: Counter[str] = Counter()
+    for said in (nouns(first_sentence(tool.description)) for tool in tools if len(tools) > 2):
+        sequels.update(after for word, after in pairwise((*said, "")) if word == entity.noun[-1])
+    for word, times in sequels.most_common(1):
+        is_noun = (
+            word not in STOP_WORDS | lexicon.PREPOSITIONS
+            and word not in lexicon.KEY_WORDS
+            and not entities.called((word,))
+        )
+        if is_noun and times > 2 and 2 * times >= sequels.total() and word not in lexicon.GENERIC | lexicon.DECORATION:
+            return word
+    return None
 
 
 def _foremost(namesakes: list[Entity]) -> Entity | None:

@@ -1,10 +1,10 @@
 """Each entity's parents: those inside which its key is unique, and those whose lists of it add up to all."""
 
 from toolpath_ingest.inference.arguments import Arguments, subject_of
-from toolpath_ingest.inference.coverage import Listing
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.foreign_keys import Reference
 from toolpath_ingest.inference.identifiers import own_id, usual_key
+from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.routes import Route
 
 

@@ -1,0 +1,82 @@
+"""Which entities each tool returns, and where in its result."""
+
+from dataclasses import dataclass
+
+from toolpath_ingest.inference.entities import Entities, Entity
+from toolpath_ingest.inference.routes import Route
+from toolpath_ingest.inference.rows import Rows
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.graphql import reaching
+from toolpath_ingest.model.map import Returns
+from toolpath_ingest.text.words import nouns
+
+
+@dataclass(eq=False)
+class Listing:
+    """One `Returns`, with what it was made from. `doubt` says why it is not claimed to cover all."""
+
+    route: Route
+    rows: Rows
+    entity: Entity
+    returns: Returns
+    doubt: str | None = None
+
+    @property
+    def holder(self) -> Rows | None:
+        """The single row that this list is a part of."""
+        return next(
+            (each for each in self.route.rows if each.is_main and not each.many and each is not self.rows), None
+        )
+
+
+def listings_in(route: Route, entities: Entities) -> list[Listing]:
+    """Each covers `some`, until its coverage is worked out."""
+    found = []
+    for rows in route.rows:
+        if mixed := _mixed(route, rows, entities):
+            found += mixed
+        elif (entity := entities.of_rows.get(rows)) and rows.at.count("[]") < 2:
+            given = reaching(route.tool, rows.at) or (None if rows.is_main else _selector(route, entity))
+            found.append(Listing(route, rows, entity, Returns(entity=entity.name, at=rows.at, given=given)))
+    return found
+
+
+def _mixed(route: Route, rows: Rows, entities: Entities) -> list[Listing]:
+    """A list of several entities, which a member of each row or an argument tells apart."""
+    known = entities.of_rows.get(rows)
+    if not route.reads or (known and known.home and known.home.picks):
+        return []
+    (path, values), choices = rows.kinds, _type_choices(route)
+    is_general = known is None or not known.is_called(route.collection.noun)
+    for kinds in [values, *(choices.values() if is_general and rows.is_main else ())]:
+        called = {kind: entities.called(nouns(kind), route.collection) for kind in kinds}
+        named = {kind: found[0] for kind, found in called.items() if len(found) == 1 and found[0] is not known}
+        if len(named) < max(2, len(kinds) / 2 if is_general else len(kinds)):
+            continue
+        parameter = next((name for name, offered in choices.items() if named.keys() <= {*offered}), None)
+        found = []
+        for kind, entity in named.items():
+            when, given = {path: kind} if kind in values else None, parameter and _given(route, parameter, kind)
+            returns = Returns(entity=entity.name, at=rows.at, when=when, given=given or None)
+            found.append(Listing(route, rows, entity, returns))
+        return found
+    return []
+
+
+def _selector(route: Route, entity: Entity) -> Json | None:
+    """The argument that makes a search with a list for each entity fill this one."""
+    kinds = ((name, kind) for name, offered in _type_choices(route).items() for kind in offered)
+    return next((_given(route, name, kind) for name, kind in kinds if entity.is_called(nouns(kind))), None)
+
+
+def _type_choices(route: Route) -> dict[str, list[str]]:
+    """The values of each parameter such as `type`."""
+    return {
+        name: [value for value in schema.get("items", schema).get("enum", ()) if isinstance(value, str)]
+        for name, schema in route.tool.parameters["properties"].items()
+        if nouns(name)[-1:] in (("type",), ("kind",), ("entity",))
+    }
+
+
+def _given(route: Route, name: str, kind: str) -> Json:
+    return {name: [kind] if "items" in route.tool.parameters["properties"][name] else kind}

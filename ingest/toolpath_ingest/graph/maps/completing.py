@@ -166,7 +166,7 @@ def _add_fields(merged: Merged, tools: Named) -> None:
     shown |= added
     for entity, facts_of_entity in known.entities.items():
         for name, rows, schema in returned.get(entity, ()):
-            is_given = ("tools", name, "returns") in merged.origins
+            is_given = _has_changed(merged, ("tools", name, "returns"))
             if schema.get("properties") and not (is_given and rows.lacks is not None):
                 unchecked = shown if is_given or id(rows) in new or entity in merged.merges.values() else added
                 _add_lacks(

@@ -273,4 +273,6 @@ def guessed_facts(doubt: Doubt) -> Flat:
 
 
 def _is_settled(doubt: Doubt, merged: Merged) -> bool:
-    return any(path in merged.origins for path in [doubt.path, *guessed_facts(doubt)])
+    """A fact that the guess and the inferred map agree on says nothing about the doubt."""
+    open_facts = [path for path, value in guessed_facts(doubt).items() if merged.inferred.get(path) != value]
+    return any(path in merged.origins for path in [doubt.path, *open_facts])

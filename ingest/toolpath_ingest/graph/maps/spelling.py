@@ -49,8 +49,11 @@ class Parameters:
         for each in (name, plain):
             if each in self._places or each in self.spellings:
                 return self._places.get(each, each)
-        is_inside = input_at(self._tool, plain) is not None and at_path(self._tool.parameters, plain) is not None
-        return plain if is_inside else None
+        if input_at(self._tool, plain) is None:
+            return None
+        holders = (at_path(self._tool.parameters, plain[: mark.start()]) or {} for mark in re.finditer(r"[.\[]", plain))
+        is_in_union = any("anyOf" in schema or "anyOf" in schema.get("items", ()) for schema in holders)
+        return plain if is_in_union or at_path(self._tool.parameters, plain) is not None else None
 
     def places_of_default(self, name: str) -> list[str]:
         """A plain name holds at any depth."""

@@ -60,6 +60,7 @@ from toolpath_cypher.errors import RunError as RunError
 from toolpath_cypher.errors import SourceError as SourceError
 from toolpath_cypher.errors import ToolpathError as ToolpathError
 from toolpath_cypher.errors import UnavailableError as UnavailableError
+from toolpath_ingest.graph.applying import MapReport as MapReport
 from toolpath_ingest.graph.corrections import Correction as Correction
 from toolpath_ingest.graph.impact.report import Impact as Impact
 from toolpath_ingest.graph.observing import Observation as Observation

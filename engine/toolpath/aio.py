@@ -28,6 +28,8 @@ class AsyncCatalog:
         self.impact = _threaded(catalog.impact)
         self.observe = _threaded(catalog.observe)
         self.forget = _threaded(catalog.forget)
+        self.map = _threaded(catalog.map)
+        self.apply_map = _threaded(catalog.apply_map)
         self.sources = _threaded(catalog.sources)
         self.readiness = _threaded(catalog.readiness)
         self.tools = _threaded(catalog.tools)

@@ -24,10 +24,12 @@ class Listed:
     source: str
     operation: str
     hold: Hold | None
+    first_name: str | None = None
 
 
 def roster(graph: Graph) -> list[Listed]:
-    return [Listed(row["name"], row["source"], row["operation"], _hold(row)) for row in queries.roster(graph)]
+    rows = queries.roster(graph)
+    return [Listed(row["name"], row["source"], row["operation"], _hold(row), row["first_name"]) for row in rows]
 
 
 def held_tools(catalog: Catalog) -> list[Listed]:

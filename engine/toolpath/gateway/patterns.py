@@ -18,13 +18,17 @@ class Named(Protocol):
     @property
     def operation(self) -> str: ...
 
+    @property
+    def first_name(self) -> str | None: ...
+
 
 def is_glob(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern
 
 
 def matches(tool: Named, patterns: Iterable[str]) -> bool:
-    keys = (tool.name, tool.operation, f"{tool.source}/{tool.operation}", f"{tool.source}/{tool.name}")
+    names = (tool.name, tool.operation, tool.first_name or tool.name)  # a rename must not lift a rule
+    keys = {*names, *(f"{tool.source}/{name}" for name in names)}
     for pattern in patterns:
         # Brackets are plain text, since operations such as `GET /items[0]` have them.
         if pattern in keys or (is_glob(pattern) and any(fnmatchcase(key, pattern.replace("[", "[[]")) for key in keys)):

@@ -24,7 +24,7 @@ _completing = threading.Lock()
 def deferred_tool_from(row: Row) -> ToolSchema:
     """The caller's own copy. It is in every way the tool that `tool_from` gives."""
     tool = ToolSchema.model_validate_json(_head(row["definition"]))
-    vars(tool).update({"name": row["name"], "source": row["source"], "effect": row["effect"], _ROW: row})
+    vars(tool).update({key: row.get(key) for key in ("name", "first_name", "source", "effect")} | {_ROW: row})
     object.__setattr__(tool, "__class__", _Deferred)
     return tool
 

@@ -19,6 +19,7 @@ def tool_from(row: Row) -> ToolSchema:
     """A stored tool. Its name, source and effect live on the node, where people may change them."""
     tool = ToolSchema.model_validate_json(zlib.decompress(row["definition"]))
     tool.name, tool.source, tool.effect = row["name"], row["source"], row["effect"]
+    tool.first_name = row.get("first_name")
     show_stated(tool)
     tool.effect_basis = "manual" if row.get("effect_override") else basis_of(tool)
     return tool
@@ -27,7 +28,7 @@ def tool_from(row: Row) -> ToolSchema:
 def show_stated(tool: ToolSchema) -> None:
     """A definition keeps its source's own words, and agents see the stated ones."""
     facts = tool.metadata.facts
-    tool.description = facts.description or tool.description
+    tool.description, tool.examples = facts.description or tool.description, facts.examples or tool.examples
 
 
 def estimate_tokens(definition: Json) -> int:

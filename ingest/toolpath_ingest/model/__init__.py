@@ -157,6 +157,7 @@ class ToolSchema(BaseModel):
 
     name: str
     operation: str
+    first_name: str | None = None  # the name that it had before a map renamed it
     source: str = ""
     document: str = ""
     summary: str = ""

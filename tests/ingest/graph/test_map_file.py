@@ -7,6 +7,7 @@ import pytest
 
 from helpers import ROOT, array, cypher, graph_of, operation, parameter, record, spec, toolpath
 from toolpath import BindingError, SourceError
+from toolpath.gateway.team.team import Team
 from toolpath_ingest.graph.mapping import record_probe
 from toolpath_ingest.model.map import SourceMap
 
@@ -175,15 +176,27 @@ def test_a_fact_that_a_new_version_breaks_is_reported_and_kept(company):
 def test_a_renamed_tool_is_found_by_its_new_words_and_called_by_either_name(company):
     company.save_plan([{"name": "refund_v1_post", "arguments": {"id": "7"}}], "undo_seven")
     shown = {"name": "reimburse", "description": "Pays the money back.", "after": ["listCustomers"]}
+    shown["examples"] = ["make the unhappy buyer whole"]
     company.apply_map({"billing": {"tools": {"POST /invoices/{id}/refund": shown}}})
     assert company.ingest(BILLING, "billing").unchanged == 3
     (hit, *_) = company.search("reimburse money", 3)
     assert (hit.tool.name, hit.tool.description) == ("reimburse", "Pays the money back.")
+    assert company.search("an unhappy buyer", 1)[0].tool.examples == shown["examples"]
     assert company.tool("refund_v1_post").name == "reimburse"
     assert ("reimburse", "REQUIRES", "listCustomers", None) in graph_of(company)
     for call in ({"name": "undo_seven"}, {"name": "refund_v1_post", "arguments": {"id": "7"}}):
         assert company.run([call], lambda tool, _: tool.name, approve=True).finish().result == "reimburse"
     company.remove_plan("undo_seven")
+
+
+def test_a_gateway_applies_its_map_and_a_rename_lifts_none_of_its_rules(company, tmp_path):
+    (tmp_path / "map.yaml").write_text("billing: {tools: {statement: {name: summary}}}")
+    (tmp_path / "team.yaml").write_text("map: map.yaml\nviews: {default: {deny: ['state*']}}")
+    team = Team(tmp_path / "team.yaml", company)
+    assert (team.sync()[1], company.tool("statement").name) == ([], "summary")
+    assert "summary" not in team.gateway_of(None).search("summary statement")
+    (tmp_path / "map.yaml").write_text("billing: {tools: {nothing: {}}}")
+    assert "line 1: billing has no tool 'nothing'" in team.sync()[1][0]
 
 
 def test_two_tools_swap_the_names_that_they_were_given(company):

@@ -11,7 +11,8 @@ CALL (catalog) {
 CALL (tools) {
   UNWIND tools AS tool
   WITH tool, $names[tool.name] AS name
-  SET tool.name = name, tool.toolpath_key = $catalog + name, tool.digest = ''
+  SET tool.name = name, tool.toolpath_key = $catalog + name, tool.digest = '',
+      tool.first_name = nullIf(tool.first_name, name)
 }
 CALL (catalog) {
   MATCH (catalog)-[former:RENAMED]->() WHERE former.name IN [name IN keys($names) | $names[name]]

@@ -8,6 +8,7 @@ from toolpath_cypher.store import Graph, Store, Writer
 
 class RosterRow(TypedDict):
     name: str
+    first_name: str | None
     source: str
     operation: str
     effect: str

@@ -2,7 +2,7 @@
 // The definition comes along only where it may differ from the admitted one.
 MATCH (:Catalog {toolpath_key: $catalog})-[:HAS]->(:Source)-[:OFFERS]->(tool:ToolSchema)
 RETURN tool.name AS name, tool.source AS source, tool.operation AS operation, tool.effect AS effect,
-       tool.admitted AS admitted,
+       tool.first_name AS first_name, tool.admitted AS admitted,
        CASE WHEN tool.admitted_digest <> tool.digest THEN @stored(tool) END AS changed,
        @revision() AS revision
 ORDER BY name

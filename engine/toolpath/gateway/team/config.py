@@ -166,6 +166,7 @@ class Config(Part):
     sources: dict[str, SourceConfig] = {}
     mcp_servers: dict[str, Json] = Field(default={}, alias="mcpServers", repr=False)
     mcp_config: Location | None = None
+    map: File | None = None
     sync_every: Seconds | None = None
     hold_writes: bool = False
     observe: bool = False

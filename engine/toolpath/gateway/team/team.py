@@ -26,6 +26,7 @@ from toolpath.gateway.team.upstream import Upstream, mcp_servers
 from toolpath.gateway.telemetry import auditing
 from toolpath.gateway.views import NameFilter, View
 from toolpath_cypher.errors import InputError, ToolpathError
+from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.mcp import McpServer
@@ -106,7 +107,7 @@ class Team(Service):
         else:
             self._take(config, servers, upstream)
         self.reloads += 1
-        if are_sources_new or config.sync_every != old.sync_every:
+        if are_sources_new or (config.sync_every, config.map) != (old.sync_every, old.map):
             self._is_sync_due.set()
         fixed = [key for key in _FIXED if attrgetter(key)(config) != attrgetter(key)(old)]
         logger.warning("Reloaded %s.%s", self.path, f" These wait for a restart: {', '.join(fixed)}." if fixed else "")
@@ -132,13 +133,18 @@ class Team(Service):
         super().close()
 
     def sync(self) -> tuple[IngestReport, list[str]]:
-        """Ingest every source. One that cannot be read keeps its tools, and is named in the list of failures."""
+        """Ingest every source, then apply the map. What cannot be read stays as it was, and is named as a failure."""
         report, failures = IngestReport(), []
         for feed in self._feeds:
             try:
                 report += feed.ingest_into(self.catalog)
             except InputError as error:
                 failures.append(f"sources.{feed.name}: {error}")
+        try:
+            if self.config.map:
+                self.catalog.apply_map(self.config.map)
+        except InputError as error:
+            failures.append(f"map: {error}")
         _log_damage(report)
         return report, failures
 
@@ -241,6 +247,11 @@ def _problems(config: Config, tools: list[ToolSchema], feeds: list[Feed]) -> lis
             problems.append(f"sources.{feed.name}: {error}")
         else:
             tools = tools if any(tool.source == feed.name for tool in tools) else tools + fresh
+    try:
+        if config.map:
+            MapFile(config.map).check()
+    except InputError as error:
+        problems.append(f"map: {error}")
     return [*problems, *catalog_problems(config, tools)]
 
 

@@ -14,10 +14,10 @@ from typing import Any, Literal
 
 from toolpath.gateway.kept import new_handle
 from toolpath.gateway.metrics import EVENTS, UPSTREAM_SECONDS
-from toolpath.query.comparing import members_of
 from toolpath.running.approval import keys_in, may_write
 from toolpath_cypher.errors import ReturnableError, RunError
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.paths import members_of
 
 AUDIT = logging.getLogger("toolpath.audit")
 

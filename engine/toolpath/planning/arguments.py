@@ -200,7 +200,8 @@ class Arguments:
 
         settings = {str(each[0]): source for each, source in self._values.items() if len(each) == 1}
         return Routes(
-            self._binder, Scope(self._known, parents, self.signature, settings, {**self._favoured, **linked}, is_banned)
+            self._binder.entities,
+            Scope(self._known, parents, self.signature, settings, {**self._favoured, **linked}, is_banned),
         )
 
     def _route(self, place: Place, pick: Picked) -> None:
@@ -216,9 +217,7 @@ class Arguments:
         above = entities.ancestors(entity) if self._is_in_path(place) else within
         bound = pick.bound
         if is_it:
-            bound = scoped(
-                self._binder, bound, {each: parents[each] for each in above if each in parents}, is_binding=True
-            )
+            bound = scoped(entities, bound, {each: parents[each] for each in above if each in parents}, is_binding=True)
         tied = {each.relation.other for each in bound.ties if each.other is parents.get(each.relation.other)}
         open_places = {
             other: each for other, each in own.items() if is_it and other != place and self._is_open(other, each, tied)

@@ -5,29 +5,30 @@ from dataclasses import replace
 
 from toolpath.planning.bound import ANY_KEY, Bound, Tie
 from toolpath.planning.conditions import Conditions
-from toolpath.planning.entities import Entities, Entity, short
-from toolpath.planning.relations import MINE, Relation, default_relation, foreign_keys, relations
-from toolpath.planning.sources import Constant
-from toolpath.planning.suggestions import Misfit, as_entity, likely, nearest, qualified
+from toolpath.planning.entities import Entities, Entity
+from toolpath.planning.relations import MINE, Relation, ancestry, default_relation, foreign_keys, relations
+from toolpath.planning.sources import Constant, Question, Source
+from toolpath.planning.suggestions import Misfit, fact, other_entities, other_relations
 from toolpath.query.finds import Find
 from toolpath.query.references import literal
 from toolpath_ingest.text.words import canonical
 
 
 class Binder:
+    """`source` is where a name is looked for first, or "" for anywhere. `expected` entities win a shared name."""
+
     def __init__(self, entities: Entities) -> None:
         self.entities = entities
 
     def bind(self, find: Find, source: str, expected: Sequence[str] = ()) -> Bound:
-        """`source` is looked in first, or with "" every source. The `expected` entities win a shared name."""
-        entity = self.entities.me(source) if find.is_me else self._entity(find, source, expected)
+        entity = self.entity(find, source, expected)
         conditions = Conditions(self.entities, entity, find, self.bind)
         ties, listed = self._ties(find, entity)
         return Bound(
             entity,
             where=(*ties, *conditions.bound()),
             take=find.take,
-            given={} if find.id is None else {ANY_KEY: Constant(literal(find.id), evidence="the find's id")},
+            given=_given(find, entity),
             name=find.name,
             search=find.search,
             listed=listed,
@@ -37,124 +38,95 @@ class Binder:
             find=find,
         )
 
-    def _entity(self, find: Find, source: str, expected: Sequence[str]) -> Entity:
+    def entity(self, find: Find, source: str, expected: Sequence[str] = ()) -> Entity:
+        if find.is_me:
+            return self.entities.me(source)
         stated, _, name = find.kind.rpartition("/")
-        self.entities.load(expected, [name], [stated or source])
-        fitting = [each for each in map(self.entities.__getitem__, expected) if canonical(name) in each.names]
-        found = [each for each in fitting if stated in ("", each.source)] or self.entities.named(name, stated or source)
-        if not found and not stated:
-            found = self.entities.named(name, "")
+        sources = [stated] if stated else list(dict.fromkeys([source, *(key.partition("/")[0] for key in expected)]))
+        self.entities.load([], [name], sources)
+        named = [each for one in sources for each in self.entities.named(name, one)]
+        fitting = sorted((each for each in named if each.key in expected), key=lambda each: expected.index(each.key))
+        found = fitting or self.entities.named(name, sources[0]) or ([] if stated else self.entities.named(name, ""))
         found = [each for each in found if canonical(each.name) == canonical(name)] or found
-        if len(found) > 1 and not fitting:
-            keys = [each.key for each in found]
-            message = f"`{find.kind}` could be any of several entities."
-            raise Misfit(message, find, keys, [replace(find, kind=key) for key in keys])
-        if not found:
-            raise self.unknown_entity(find, stated or source, expected)
-        return found[0]
-
-    def unknown_entity(self, find: Find, source: str, expected: Sequence[str], message: str = "") -> Misfit:
-        keys = dict.fromkeys([*expected, *(self.entities.all_keys(source) or self.entities.all_keys(""))])
-        names = {short(key) if key.startswith(f"{source}/") else key: key for key in keys}
-        scores = nearest(self.entities.session, find.kind, names)
-        for name, key in names.items():  # where an order is due, a word that is like no entity's may well mean one
-            scores[name] += 0.2 * (key in expected)
-        scores = dict(sorted(scores.items(), key=lambda pair: -pair[1]))
-        options = dict.fromkeys([*likely(scores)[:3], *(name for name, key in names.items() if key in expected)])
-        fixes = []
-        for name in options:
-            made = as_entity(find, self.entities[names[name]], name)
-            fixes += [each for each in made if name in likely(scores) or each != replace(find, kind=name)]
-        return Misfit(message or f"The map has no entity `{find.kind}`.", find, list(scores), fixes)
+        if len(found) == 1 or fitting:
+            return found[0]
+        nearest, fixes = other_entities(self.entities, find, sources[0], expected)
+        if keys := [each.key for each in found]:
+            own = [] if expected else [replace(find, kind=key) for key in keys]
+            raise Misfit(f"`{find.kind}` could be any of several entities.", find, keys, own or fixes)
+        raise Misfit(f"The map has no entity `{find.kind}`.", find, nearest, fixes)
 
     def _ties(self, find: Find, entity: Entity) -> tuple[list[Tie], str]:
         """Returns a tie for each `of`, and the named list, if `as` is one and no relation."""
-        related = [*(each.other for each in foreign_keys(entity)), *entity.parents]
-        related += [key.entity for each in entity.lists for keys in each.signature.keys.values() for key in keys]
-        wanted = {canonical(each.kind.rpartition("/")[2]) for each in find.of}
-        expected = [key for key in dict.fromkeys(related) if self._may_be_called(key, wanted)]
-        ties, role = [], find.relation
+        role = find.relation
+        listed = next((each.name for each in entity.lists if role and canonical(each.name) == canonical(role)), "")
+        ties = []
         for each in find.of:
-            try:
-                other = self.bind(each, entity.source, expected)
-            except Misfit as misfit:
-                if misfit.find == each and not self.entities.named(each.kind.rpartition("/")[2], ""):
-                    raise self.unknown_entity(each, entity.source, [*dict.fromkeys(related)]) from None
-                raise
-            found = self._relations(entity, other)
+            other = self.bind(each, entity.source, _above(entity))
+            found = _relations(entity, other)
             named = next((one for one in found if role and one.is_called(role)), None)
             role = None if named else role
-            if role and not self._list_called(entity, role) and each is find.of[-1]:
-                raise self._unknown_relation(find, entity, role, found)
+            if role and not listed and each is find.of[-1]:
+                raise other_relations(self.entities, find, entity, found)
             ties.append(Tie(named or self._default(find, entity, other, found), other))
-        if role and not self._list_called(entity, role):
-            raise self._unknown_relation(find, entity, role, [])
-        return ties, self._list_called(entity, role) if role else ""
-
-    def _may_be_called(self, key: str, names: set[str]) -> bool:
-        """Spares fetching every related entity. One that only `also` names is found by name instead."""
-        return canonical(short(key)) in names or any(canonical(short(key)).endswith(name) for name in names)
-
-    def _relations(self, entity: Entity, other: Bound) -> list[Relation]:
-        found = relations(entity, other.entity)
-        own = [each.name for each in entity.lists if each.returns.own] if other.is_me else []
-        for name in dict.fromkeys("" if each == MINE else each for each in own):
-            same = next((each for each in found if each.listed == name), None)
-            plain = same or Relation(other.entity.key, name or MINE, listed=name)
-            found = [replace(plain, is_own=True), *(each for each in found if each is not same)]
-        return found
+        if role and not listed:
+            raise other_relations(self.entities, find, entity, [])
+        return ties, listed if role else ""
 
     def _default(self, find: Find, entity: Entity, other: Bound, found: list[Relation]) -> Relation:
-        if relation := default_relation(entity, other.entity, found):
+        """The relation that `of` means without `as`."""
+        has_keys = any(each.forward or each.backward for each in found)
+        relation = default_relation(entity, other.entity, found)
+        if relation := relation or (None if has_keys else ancestry(self.entities, entity, other.entity)):
             return relation
-        if not any(each.forward or each.backward for each in found) and (via := self.ancestry(entity, other.entity)):
-            return via
         pair = f"{entity.name} and {other.entity.name}"
-        if names := list(dict.fromkeys(each.listed or each.inverse or each.name for each in _likeliest(found))):
+        if found:
+            names = list(dict.fromkeys(each.label for each in sorted(found, key=lambda each: _rarity(each, entity))))
             fixes = [replace(find, relation=name) for name in names if find.relation is None]
             raise Misfit(f"Say with `as` which relation of {pair} is meant.", find, names, fixes)
-        raise Misfit(f"The map knows no relation between {pair}.", find, fixes=self._through(find, entity, other))
-
-    def ancestry(self, entity: Entity, ancestor: Entity, depth: int = 3) -> Relation | None:
-        """The relation to a grandparent, through the parent that belongs to it."""
-        plain = [each.signature for each in entity.lists if not each.name]
-        above = [*entity.parents, *(each.keys[place][0].entity for each in plain for place in each.required)]
-        for key in dict.fromkeys(above) if depth and entity is not ancestor else ():
-            if key not in (entity.key, ancestor.key) and self.belonging(self.entities[key], ancestor, depth - 1):
-                return Relation(ancestor.key, ancestor.name, via=key)
-        return None
-
-    def belonging(self, entity: Entity, parent: Entity, depth: int = 3) -> Relation | None:
-        """The relation by which an entity belongs to a parent or a grandparent."""
-        found = [each for each in relations(entity, parent) if entity is not parent]
-        namesakes = (each for each in found if each.forward and canonical(each.name) in parent.names)
-        direct = next((each for each in found if each.is_belonging), None) or next(namesakes, None)
-        return direct or self.ancestry(entity, parent, depth)
-
-    def _through(self, find: Find, entity: Entity, other: Bound) -> list[Find]:
-        """The find by way of an entity that both are related to."""
-        between = {each.other for each in foreign_keys(entity)} & {
-            key for key, _ in self.entities.children(other.entity)
-        }
-        between |= {key for key, _ in self.entities.children(entity)} & {
-            *(each.other for each in foreign_keys(other.entity)),
-            *(key for key, _ in self.entities.children(other.entity)),
-        }
         assert other.find is not None
-        steps = [Find(key, of=(other.find,), take="all") for key in between - {entity.key, other.entity.key}]
-        rest = [each for each in find.of if each != other.find]
-        return [replace(find, of=(*rest, step)) for step in steps] if len(steps) == 1 else []
+        nearest, namesakes = other_entities(self.entities, other.find, entity.source, _above(entity))
+        options = [*(each for each in namesakes if not other.is_me), *self._between(entity, other)]
+        fixes = [replace(find, of=tuple(new if each == other.find else each for each in find.of)) for new in options]
+        raise Misfit(f"The map knows no relation between {pair}.", find, nearest, fixes)
 
-    def _list_called(self, entity: Entity, name: str) -> str:
-        return next((each.name for each in entity.lists if each.name and canonical(each.name) == canonical(name)), "")
+    def _between(self, entity: Entity, other: Bound) -> list[Find]:
+        """A find for the one entity that both are related to, if there is one."""
 
-    def _unknown_relation(self, find: Find, entity: Entity, role: str, found: list[Relation]) -> Misfit:
-        names = [*(each.listed or each.inverse or each.name for each in found), *(each.name for each in entity.lists)]
-        scores = nearest(self.entities.session, role, filter(None, names))
-        fixes = qualified(replace(find, relation=None), entity, role)
-        fixes += [replace(find, relation=name) for name in likely(scores)]
-        return Misfit(f"{entity.name} has no relation or list `{role}`.", find, list(scores), fixes)
+        def related(one: Entity) -> set[str]:
+            return {*_above(one), *(key for key, _ in self.entities.children(one))}
+
+        shared = related(entity) & related(other.entity) - {entity.key, other.entity.key}
+        return [Find(key, of=(other.find,), take="all") for key in shared if len(shared) == 1 and other.find]
 
 
-def _likeliest(found: list[Relation]) -> list[Relation]:
-    return sorted(found, key=lambda each: (each.listed is None, not each.forward))
+def _given(find: Find, entity: Entity) -> dict[str, Source]:
+    if find.id is not None:
+        return {ANY_KEY: Constant(literal(find.id), evidence="the find's id")}
+    if find.is_me and entity.me is None and entity.keys:
+        reason = f"Which {entity.name} is signed in? If a tool says so, state: {fact(entity.source, 'me', 'TOOL')}"
+        return {ANY_KEY: Question(f"me in {entity.source}", reason)}
+    return {}
+
+
+def _above(entity: Entity) -> list[str]:
+    """The entities that it refers to, or is listed under."""
+    listed = (key.entity for each in entity.lists for keys in each.signature.keys.values() for key in keys)
+    return list(dict.fromkeys([*entity.parents, *listed, *(each.other for each in foreign_keys(entity))]))
+
+
+def _relations(entity: Entity, other: Bound) -> list[Relation]:
+    """To the signed-in user, those of the own lists too."""
+    found = relations(entity, other.entity)
+    own = [each.name for each in entity.lists if each.returns.own] if other.is_me else []
+    for name in dict.fromkeys("" if each == MINE else each for each in own):
+        same = next((each for each in found if each.listed == name), None)
+        plain = same or Relation(other.entity.key, name or MINE, listed=name)
+        found = [replace(plain, is_own=True), *(each for each in found if each is not same)]
+    return found
+
+
+def _rarity(relation: Relation, entity: Entity) -> tuple[bool, bool]:
+    """A relation with an address of its own is likelier to be meant than a filter."""
+    has_address = any(each.name == relation.listed and each.signature.required for each in entity.lists)
+    return not has_address, not relation.forward

@@ -1,6 +1,6 @@
 """A find once each of its names is bound to the map."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from toolpath.planning.entities import Entity
@@ -118,3 +118,8 @@ class Picked(NamedTuple):
 
 def described(test: Test) -> str:
     return f"{test.kind}({'; '.join(map(described, test.parts))})" if isinstance(test, Group) else str(test)
+
+
+def with_ties(bound: Bound, ties: list[Tie]) -> Bound:
+    new = [tie for tie in ties if not any(each.other is tie.other for each in bound.ties)]
+    return replace(bound, where=(*new, *bound.where)) if new else bound

@@ -77,7 +77,8 @@ class Conditions:
         roles = [role for role in ("created", "updated") if getattr(self._entity.facts, role)]
         scores = nearest(self._entities.session, name, filter(None, [*roles, *paths_of(self._entity), *also]))
         message = f"{self._entity.name} has no field `{name}`."
-        raise Misfit(message, self._find, list(scores), map(fix, likely(scores)))
+        maps = [f"{path}.{name}" for path, facts in self._entity.facts.fields.items() if facts.open]
+        raise Misfit(message, self._find, list(scores), map(fix, [*likely(scores)[:2], *maps]))
 
     def _condition(self, where: Where) -> Test:
         entity, name = self._entity, where.field

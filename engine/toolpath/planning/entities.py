@@ -226,8 +226,9 @@ class Entities:
         return self._children[entity.key]
 
     def me(self, source: str) -> Entity:
+        """The entity of a source's signed-in user. Where no tool says who that is, it is the one called `user`."""
         key = queries.me(self.session.reader, source=source)
-        return self[key] if key else Entity(f"{source}/me")
+        return self[key] if key else next(iter(self.named("user", source)), Entity(f"{source}/me"))
 
     def ancestors(self, entity: Entity, *, only_within: bool = False) -> list[str]:
         """Its parents and theirs, the nearest first."""

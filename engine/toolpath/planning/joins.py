@@ -1,20 +1,17 @@
 """Ties and counts that no parameter serves, as conditions on the rows."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from toolpath.planning import pushdown
 from toolpath.planning.bound import Argument, Bound, Comparison, Leaf, Picked, Tally, Test, Tie
-from toolpath.planning.entities import Entities, Key
+from toolpath.planning.entities import Key
 from toolpath.planning.pushdown import condition
-from toolpath.planning.relations import Join
-from toolpath.planning.route import Cost, NoRoute, Route
+from toolpath.planning.relations import Join, belonging
+from toolpath.planning.route import Cost, NoRoute, Route, Router
 from toolpath.planning.sources import Column
 from toolpath.query.columns import compound
 from toolpath.query.predicates import Condition, Group, mapped
 from toolpath_ingest.text.words import canonical
-
-Router = Callable[[Bound, set[Key]], Route]
 
 
 class Untestable(Exception):
@@ -24,13 +21,12 @@ class Untestable(Exception):
 class Joins:
     """`left` says what the rows at hand show. `cost` gathers that of the other routes."""
 
-    def __init__(self, entities: Entities, bound: Bound, left: Route, route: Router, listed: Router) -> None:
+    def __init__(self, router: Router, bound: Bound, left: Route) -> None:
         self.cost = Cost()
-        self._entities = entities
+        self._router = router
+        self._entities = router.entities
         self._bound = bound
         self._left = left
-        self._router = route
-        self._listed = listed
 
     def lowered(self, test: Test) -> pushdown.Test:
         """The test with no other find left in it. Raises Untestable."""
@@ -62,11 +58,11 @@ class Joins:
         if relation.backward and relation.listed is None:
             return self._backward(relation.backward, tie)
         if relation.via:
-            parent = self._entities[relation.via]
-            return self._through(tie, parent.key)
+            return self._through(tie, relation.via)
         if relation.listed is not None and not relation.forward:
             key = self._own_key()
-            members = self._listed(Bound(self._bound.entity, (tie,), "any"), {key})
+            if (members := self._router.listed(self._bound.entity, tie, {key})) is None:
+                raise Untestable
             self.cost = self.cost.after(members.cost)
             return self._matched([(key, self._shown(key))], members, own)
         if relation.inverse is not None and not relation.forward:
@@ -80,10 +76,9 @@ class Joins:
         return self._semi_join(pairs[:1], tie.other, self._bound.entity.key)
 
     def _through(self, tie: Tie, parent: str) -> pushdown.Test:
-        from toolpath.planning.binding import Binder
-
-        binder, between = Binder(self._entities), self._entities[parent]
-        lower, upper = binder.belonging(self._bound.entity, between), binder.belonging(between, tie.other.entity)
+        between = self._entities[parent]
+        lower = belonging(self._entities, self._bound.entity, between)
+        upper = belonging(self._entities, between, tie.other.entity)
         if lower is None or upper is None:
             raise Untestable
         return self._tie(Tie(lower, Bound(between, (Tie(upper, tie.other),), "any")))
@@ -171,7 +166,7 @@ class Joins:
         return sorted(pairs, key=lambda pair: (pair[0].field not in tie.other.given, pair[0].field not in keys[:1]))
 
     def _route(self, bound: Bound, wanted: set[Key]) -> Route:
-        route = self._router(bound, wanted)
+        route = self._router.to(bound, wanted)
         self.cost = self.cost.after(route.cost)
         return route
 

@@ -11,7 +11,6 @@ from toolpath.planning.parameters import preset, schema_of
 from toolpath.planning.parents import implied
 from toolpath.planning.plan import Alternative
 from toolpath.planning.route import NoRoute
-from toolpath.planning.scope import Scope
 from toolpath.planning.sources import Column, Constant, Invocation, Limit, Question, Rows, Source
 from toolpath.query.call import Call
 from toolpath.query.columns import column_of
@@ -111,7 +110,7 @@ class Missing:
         if keys:
             entity = self.entities[keys[0].entity]
             try:
-                route(name, Picked(implied(entity, Scope(self.given), "one" if is_scope else "ask"), keys[0].field))
+                route(name, Picked(implied(entity, self.given, "one" if is_scope else "ask"), keys[0].field))
             except NoRoute as failure:
                 reason = (str(failure), "no_producer")
             else:

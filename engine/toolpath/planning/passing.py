@@ -6,29 +6,41 @@ from dataclasses import replace
 from toolpath.planning.binding import Binder
 from toolpath.planning.bound import Bound, Picked, Tie
 from toolpath.planning.conditions import Conditions
-from toolpath.planning.entities import Entity, Key, Signature, short
+from toolpath.planning.entities import Entity, Key, Signature
 from toolpath.planning.fields import fields_called, leaves_below
+from toolpath.planning.parameters import schema_of
 from toolpath.planning.relations import Relation, foreign_keys, relations
-from toolpath.planning.suggestions import Misfit, fact
-from toolpath.query.finds import Find
+from toolpath.planning.suggestions import Misfit, fact, other_entities
+from toolpath.query.finds import Find, item_schema
+from toolpath.query.items import is_several
 from toolpath_ingest.text.words import canonical, words
 
 
 def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Picked:
     """The find bound for one parameter, with the field to pass."""
-    accepted = list(signature.keys.get(path, ()))
-    binder.entities.load((key.entity for key in accepted), [find.kind], [signature.tool.source])
+    source, accepted = signature.tool.source, list(signature.keys.get(path, ()))
     accepted += [target for key in accepted for target in binder.entities[key.entity].foreign_keys.get(key.field, ())]
-    bound = binder.bind(find, signature.tool.source, [key.entity for key in accepted])
-    bound = replace(bound, is_confirmed=bound.search is not None and bound.take != "one" and signature.effect != "read")
-    entity = bound.entity
+    expected = [key.entity for key in accepted]
+    entity, is_write = binder.entity(find, source, expected), signature.effect != "read"
+    link = (
+        _link(binder, find, entity, accepted, is_write)
+        if accepted and not find.get and entity.key not in expected
+        else None
+    )
+    bound = binder.bind(find, source, expected)
+    bound = replace(bound, is_confirmed=is_write and bound.search is not None and bound.take != "one")
+    if link:
+        return _by_foreign_key(binder, bound, link, accepted)
+    own = [key.field for key in accepted if key.entity == entity.key]
     if find.get:
-        return Picked(bound, _asked_for(binder, find, entity, accepted))
-    if own := [key.field for key in accepted if key.entity == entity.key]:
-        return Picked(bound, next((each for each in own if bound.given and each in entity.keys[:1]), own[0]))
-    if not accepted:
-        return Picked(bound, _for_plain(find, entity, signature, path))
-    return _by_foreign_key(binder, bound, accepted, is_write=signature.effect != "read")
+        field = _asked_for(binder, find, entity, accepted)
+    elif own:
+        field = entity.keys[0] if bound.given and set(own) & set(entity.keys[:1]) else own[0]
+    else:
+        field = _for_plain(find, entity, signature, path)
+    if "[]" in field and item_schema(schema_of(signature, path)) is None:
+        raise Misfit(f"{entity.name}.{field} is a list, and `{path}` takes one value.", find)
+    return Picked(bound, field)
 
 
 def _asked_for(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key]) -> str:
@@ -38,9 +50,10 @@ def _asked_for(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Ke
     if fitting := [path for path, key in paths if key in accepted]:
         return fitting[0]
     path = Conditions(binder.entities, entity, find, binder.bind).field(name, lambda other: replace(find, get=other))
-    if leaves_below(entity, path):
+    if below := leaves_below(entity, path):
         if not paths:
-            raise Misfit(f"`{name}` is an object. Name one of its fields.", find, leaves_below(entity, path))
+            fixes = [replace(find, get=below[0])] * (len(below) == 1)
+            raise Misfit(f"`{name}` is an object. Name one of its fields.", find, below, fixes)
         path = paths[0][0]
     meant = [*entity.foreign_keys.get(path, ()), *[Key(entity.key, path)] * (path in entity.keys)]
     if accepted and meant and not set(meant) & set(accepted) and Key(entity.key, path) not in accepted:
@@ -65,31 +78,28 @@ def _for_plain(find: Find, entity: Entity, signature: Signature, path: str) -> s
     return found
 
 
-def _by_foreign_key(binder: Binder, bound: Bound, accepted: Sequence[Key], *, is_write: bool) -> Picked:
-    """A membership may stand for its user. A task never stands for its project."""
-    entity, find = bound.entity, bound.find
-    assert find is not None
+def _link(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key], is_write: bool) -> Relation:
+    """The foreign key by which a membership may stand for its user. A task never stands for its project."""
     keyed = [each for each in foreign_keys(entity) if each.other in {key.entity for key in accepted}]
-    due = short(accepted[0].entity)
     if len(keyed) == 1 and not _is_parent(entity, keyed[0], binder.entities[keyed[0].other], is_write):
-        if direct := [
-            path for path, target in keyed[0].forward if Key(keyed[0].other, target) in accepted and "[]" not in path
-        ]:
-            return Picked(bound, direct[0])
-        key = next(key for key in accepted if key.entity == keyed[0].other)
-        tie = Tie(keyed[0].turned(entity.key), bound)
-        return Picked(Bound(binder.entities[key.entity], (tie,), "all" if find.is_several else "one"), key.field)
-    message = f"The parameter takes {accepted[0]}, and the find is for {entity.name}."
-    if doubts := [each for each in entity.doubts if "parameters" in each["path"] and "is" in each["path"]]:
-        message += f" In doubt: {doubts[0]['reason']} If so, state:\n{doubts[0]['yaml']}"
-    if keyed or relations(binder.entities[accepted[0].entity], entity):
-        raise Misfit(f"{message} For its {due}, put this find under `of` in a find for {due}.", find, [due])
-    misfit = binder.unknown_entity(
-        find, accepted[0].entity.partition("/")[0], [key.entity for key in accepted], message
-    )
-    is_namesake = set(words(entity.name)) & set(words(due)) or entity.names & binder.entities[accepted[0].entity].names
-    misfit.fixes = [each for each in misfit.fixes if is_namesake or each.where != find.where]
-    raise misfit
+        return keyed[0]
+    due = binder.entities[accepted[0].entity]
+    message = f"The parameter takes {accepted[0]}, and the find is for {entity.key}."
+    if doubts := [each for each in (*entity.doubts, *due.doubts) if each["path"][-1] == "is"]:
+        message += f" In doubt: {doubts[0]['reason']} If so, state:\n{doubts[0]['yaml']}\n"
+    if keyed or relations(due, entity):
+        raise Misfit(f"{message} For its {due.name}, put this find under `of` in one for {due.name}.", find, [due.name])
+    nearest, fixes = other_entities(binder.entities, find, due.source, [key.entity for key in accepted])
+    is_namesake = entity.source != due.source or bool(set(words(entity.name)) & set(words(due.name)))
+    raise Misfit(message, find, nearest, [each for each in fixes if is_namesake or each.where != find.where])
+
+
+def _by_foreign_key(binder: Binder, bound: Bound, link: Relation, accepted: Sequence[Key]) -> Picked:
+    direct = [path for path, target in link.forward if Key(link.other, target) in accepted and "[]" not in path]
+    if direct:
+        return Picked(bound, direct[0])
+    key, tie = next(key for key in accepted if key.entity == link.other), Tie(link.turned(bound.entity.key), bound)
+    return Picked(Bound(binder.entities[key.entity], (tie,), "all" if is_several(bound.take) else "one"), key.field)
 
 
 def _is_parent(entity: Entity, key: Relation, other: Entity, is_write: bool) -> bool:

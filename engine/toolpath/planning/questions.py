@@ -23,7 +23,7 @@ def calls_for(session: Session, written: Any) -> list[Call]:
 
     def plan(find: Find) -> list[Call]:
         bound = binder.bind(find, "")
-        route = Routes(binder, Scope()).to(
+        route = Routes(binder.entities, Scope()).to(
             replace(bound, take="any") if bound.take == "all" else bound, set(), reads_rows=True
         )
         assert route.rows is not None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from toolpath.planning.entities import Access, Entity, Key
+from toolpath.planning.entities import Access, Entities, Entity, Key
 from toolpath_ingest.text.words import canonical, words
 
 Join = tuple[tuple[str, str], ...]  # a foreign key's paths, each with the field that it refers to
@@ -27,6 +27,11 @@ class Relation:
     def is_belonging(self) -> bool:
         return self.listed == "" or self.via is not None
 
+    @property
+    def label(self) -> str:
+        """What `as` calls it."""
+        return self.listed or self.inverse or self.name
+
     def is_called(self, name: str) -> bool:
         paths = (path for path, _ in (*self.forward, *self.backward))
         return canonical(name) in {canonical(each) for each in (self.name, *paths, self.listed, self.inverse) if each}
@@ -46,6 +51,8 @@ def relations(entity: Entity, other: Entity) -> list[Relation]:
         if each.listed is not None and not each.forward and twins and twins[0].inverse is None:
             own[at] = replace(each, backward=twins[0].backward)  # an issue's `labels`, and the list of its labels
             theirs.remove(twins[0])
+    if any(each.is_belonging for each in own):  # a group's users, and a user's groups, are one relation
+        theirs = [each for each in theirs if each.backward or each.inverse != ""]
     return [*theirs, *own] if entity is other else [*own, *theirs]
 
 
@@ -57,6 +64,24 @@ def default_relation(entity: Entity, other: Entity, found: list[Relation]) -> Re
     namesakes = [each for each in plain if canonical(each.name) in (other.names if each.forward else entity.names)]
     only = plain if len(found) == 1 else namesakes if not any(map(_is_role, set(found) - set(namesakes))) else []
     return only[0] if len(only) == 1 else None
+
+
+def belonging(entities: Entities, entity: Entity, parent: Entity, depth: int = 3) -> Relation | None:
+    """The relation by which an entity belongs to a parent or a grandparent."""
+    found = [] if entity is parent else relations(entity, parent)
+    namesakes = (each for each in found if each.forward and canonical(each.name) in parent.names)
+    direct = next((each for each in found if each.is_belonging), None) or next(namesakes, None)
+    return direct or ancestry(entities, entity, parent, depth)
+
+
+def ancestry(entities: Entities, entity: Entity, ancestor: Entity, depth: int = 3) -> Relation | None:
+    """The relation to a grandparent, through the parent that belongs to it."""
+    plain = [each.signature for each in entity.lists if not each.name]
+    above = [*entity.parents, *(each.keys[place][0].entity for each in plain for place in each.required)]
+    for key in dict.fromkeys(above) if depth and entity is not ancestor else ():
+        if key not in (entity.key, ancestor.key) and belonging(entities, entities[key], ancestor, depth - 1):
+            return Relation(ancestor.key, ancestor.name, via=key)
+    return None
 
 
 def foreign_keys(entity: Entity) -> list[Relation]:

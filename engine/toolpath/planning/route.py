@@ -1,9 +1,12 @@
 """A route: how a bound find's rows are reached, and what is then known of each."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from toolpath.planning.entities import Entity, Key
+from toolpath.planning.bound import Bound, Tie
+from toolpath.planning.entities import Entities, Entity, Key, Signature
+from toolpath.planning.scope import Scope
 from toolpath.planning.sources import Column, Rows, Source
 from toolpath.planning.suggestions import Misfit
 from toolpath_ingest.model.map import Returns
@@ -61,6 +64,29 @@ class Route:
             return Column(self.rows, column, str(key))
         return held
 
+    def given(self, key: Key) -> Source:
+        """A key that the route was asked for."""
+        source = self.source(key)
+        assert source is not None
+        return source
+
+    def sources(self, also: Iterable[Key] = ()) -> dict[Key, Source]:
+        """Every key that is known of each row."""
+        return {key: source for key in (*self.keys, *also) if (source := self.source(key))}
+
 
 class NoRoute(Misfit):
     """No sound route reaches a find's rows."""
+
+
+class Router(Protocol):
+    """What the parts of a route need of the whole, since a parent or a join has a route of its own."""
+
+    entities: Entities
+    scope: Scope
+
+    def to(self, bound: Bound, wanted: set[Key]) -> Route: ...
+
+    def listed(self, entity: Entity, tie: Tie, wanted: set[Key]) -> Route | None: ...
+
+    def of_me(self, signature: Signature, place: str) -> Source | None: ...

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from toolpath.planning.binding import Binder
-from toolpath.planning.bound import Bound, Tie
-from toolpath.planning.entities import Access, Signature
+from toolpath.planning.bound import Bound, Tie, with_ties
+from toolpath.planning.entities import Access, Entities, Entity, Signature
 from toolpath.planning.known import Known
+from toolpath.planning.relations import belonging
 from toolpath.planning.sources import Source
 from toolpath_ingest.model.paths import join
 
@@ -42,27 +42,45 @@ class Scope:
         return found
 
 
-def scoped(binder: Binder, bound: Bound, parents: Mapping[str, Bound], *, is_binding: bool = False) -> Bound:
+def scoped(entities: Entities, bound: Bound, parents: Mapping[str, Bound], *, is_binding: bool = False) -> Bound:
     """The find, tied to those of `parents` that it lies within.
 
     A find that names a parent of its own keeps that alone, unless `is_binding`: then both must hold.
     """
-    entities, ties = binder.entities, bound.ties
-    above = entities.ancestors(bound.entity, only_within=not is_binding)
+    within = entities.ancestors(bound.entity, only_within=True)
+    above = entities.ancestors(bound.entity) if is_binding and not bound.given else within
     added: list[Tie] = []
-    for key in above if not bound.is_me else ():
-        parent, own = (
-            parents.get(key),
-            [each for each in ties if each.relation.other == key and each.relation.is_belonging],
-        )
-        is_needed = key in entities.ancestors(bound.entity, only_within=True) or not bound.given
-        is_implied = any(key in entities.ancestors(each.other.entity, only_within=True) for each in added)
-        if parent is None or not is_needed or is_implied:
-            continue
+    for key in (each for each in above if each in parents and not bound.is_me):
+        parent, own = parents[key], _ties_to({key}, bound)
+        if any(key in entities.ancestors(each.other.entity, only_within=True) for each in added):
+            continue  # the nearer parent lies within it
         if same := [each for each in own if each.other.find is not None and each.other.find == parent.find]:
             bound = replace(bound, where=tuple(each for each in bound.where if each not in same))
         elif own and not is_binding:
             break
-        if relation := binder.belonging(bound.entity, parent.entity):
+        if relation := belonging(entities, bound.entity, parent.entity):
             added.append(Tie(relation, parent))
-    return replace(bound, where=(*added, *bound.where)) if added else bound
+    return with_ties(bound, added)
+
+
+def with_shared_parents(entities: Entities, bound: Bound) -> Bound:
+    """An issue and its milestone lie within one repository, so the one that names it names it for both."""
+    within = set(entities.ancestors(bound.entity, only_within=True))
+    for tie in (each for each in bound.ties if within and not each.relation.is_belonging):
+        shared = within & set(entities.ancestors(tie.other.entity, only_within=True))
+        own, theirs = _ties_to(shared, bound), _ties_to(shared, tie.other)
+        if own and not theirs:
+            narrowed = Tie(tie.relation, with_ties(tie.other, retied(entities, tie.other.entity, own)))
+            bound = replace(bound, where=tuple(narrowed if each is tie else each for each in bound.where))
+        elif not own:
+            bound = with_ties(bound, retied(entities, bound.entity, theirs))
+    return bound
+
+
+def retied(entities: Entities, entity: Entity, ties: list[Tie]) -> list[Tie]:
+    """Another entity's ties to the same ancestors."""
+    return [Tie(found, each.other) for each in ties if (found := belonging(entities, entity, each.other.entity))]
+
+
+def _ties_to(parents: set[str], bound: Bound) -> list[Tie]:
+    return [each for each in bound.ties if each.relation.other in parents and each.relation.is_belonging]

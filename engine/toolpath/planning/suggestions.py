@@ -5,14 +5,15 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from toolpath.planning.entities import Entity
+from toolpath.planning.entities import Access, Entities, Entity, short
+from toolpath.planning.relations import Relation
 from toolpath.query.finds import Find, Where
 from toolpath.query.predicates import mapped
 from toolpath.session import Session
-from toolpath.weights.planning import LEAST_SUGGESTED, NAMES_LISTED, SUGGESTIONS_TRIED
+from toolpath.weights.planning import EXPECTED_BONUS, LEAST_SUGGESTED, NAMES_LISTED, SUGGESTIONS_TRIED
 from toolpath_cypher.errors import FindError
 from toolpath_ingest.text.embedding import Embedder
-from toolpath_ingest.text.words import canonical, nouns, stem, words
+from toolpath_ingest.text.words import canonical, first_sentence, nouns, stem, words
 
 
 class Misfit(FindError):
@@ -84,16 +85,55 @@ def qualified(find: Find, entity: Entity, word: str) -> list[Find]:
     return [replace(find, relation=name) for name in lists[:1] if find.relation is None] + fixes
 
 
-def as_entity(find: Find, entity: Entity, name: str) -> list[Find]:
-    """The find with its kind replaced. A word of the kind that the entity's name lacks must get a place."""
-    said, renamed = nouns(find.kind.rpartition("/")[2]), replace(find, kind=name)
-    for own in (nouns(each) for each in (entity.name, *(entity.facts.also or ()))):
-        if set(said) <= set(own):
-            return [renamed]
-        if set(own) < set(said):
-            return qualified(renamed, entity, " ".join(word for word in said if word not in own))
-    is_a_rival = len(said) > 1 and said[-1] in nouns(entity.name)  # a security group is no user group
-    return qualified(renamed, entity, " ".join(said)) or [renamed] * (not is_a_rival)
+def other_entities(
+    entities: Entities, find: Find, source: str, expected: Sequence[str]
+) -> tuple[list[str], list[Find]]:
+    """The entities' names that are nearest to a find's kind, and the find with the likeliest of them."""
+    keys = dict.fromkeys([*expected, *(entities.all_keys(source) or entities.all_keys(""))])
+    names = {short(key) if key.startswith(f"{source}/") else key: key for key in keys}
+    scores = nearest(entities.session, find.kind.rpartition("/")[2], names)
+    ranked = sorted(names, key=lambda name: -scores[name] - EXPECTED_BONUS * (names[name] in expected))
+    options = dict.fromkeys([*[name for name in ranked if names[name] in expected][:2], *ranked[:2]])
+    entities.load(names[name] for name in options)
+    fixes = []
+    for name in options:
+        is_alike = scores[name] + EXPECTED_BONUS * (names[name] in expected) >= LEAST_SUGGESTED
+        fixes += _as_entity(replace(find, kind=name), find.kind.rpartition("/")[2], entities[names[name]], is_alike)
+    return ranked, [each for each in fixes if canonical(each.kind) != canonical(find.kind)]
+
+
+def other_relations(entities: Entities, find: Find, entity: Entity, found: list[Relation]) -> Misfit:
+    """For an `as` that is no relation or list. It may be a field's value, or the API's own word for one."""
+    role = find.relation or ""
+    names = [*(each.label for each in found), *(each.name for each in entity.lists if each.name)]
+    scores = nearest(entities.session, role, names)
+    fixes = qualified(replace(find, relation=None), entity, role)
+    for each in found:
+        lists = [one for one in entity.lists if one.name == each.listed and one.places_of(each.other)]
+        fixes += [replace(find, relation=each.label)] * any(_speaks_of(one, role) for one in lists)
+    fixes += [replace(find, relation=name) for name in likely(scores)]
+    return Misfit(f"{entity.name} has no relation or list `{role}`.", find, list(scores), fixes)
+
+
+def _as_entity(renamed: Find, kind: str, entity: Entity, is_alike: bool) -> list[Find]:
+    """No word of the kind is dropped: "draft invoice" gets a condition, and a security group is no group."""
+    said = nouns(kind)
+    own = [nouns(each) for each in (entity.name, *(entity.facts.also or ()))]
+    if any(set(said) <= set(each) for each in own):
+        return [renamed]
+    extra = next((" ".join(word for word in said if word not in each) for each in own if set(each) < set(said)), "")
+    if conditions := qualified(renamed, entity, extra or kind):
+        return conditions
+    is_its_word = any(_speaks_of(each, kind) for each in (*entity.lists, *entity.reads) if not each.name)
+    is_a_rival = len(said) > 1 and any(said[-1] in each for each in own)
+    return [renamed] * (is_its_word or (is_alike and not extra and not is_a_rival))
+
+
+def _speaks_of(access: Access, phrase: str) -> bool:
+    """Whether a tool's own summary calls its rows so."""
+    tool = access.signature.tool
+    told = (" ".join(nouns(each)) for each in (tool.summary, first_sentence(tool.description)))
+    return any(f" {' '.join(nouns(phrase))} " in f" {each} " for each in told)
 
 
 @lru_cache(maxsize=64)

@@ -9,3 +9,4 @@ LEAST_SUGGESTED = 0.45  # the likeness of a name that is filled into a suggestio
 NAMES_LISTED = 8
 SUGGESTIONS_TRIED = 3  # for each name that does not bind
 MOST_ATTEMPTS = 12  # at a whole suggestion
+EXPECTED_BONUS = 0.2  # where an order is due, a word that is like no entity's may well mean one

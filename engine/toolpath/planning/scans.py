@@ -1,0 +1,154 @@
+"""One scan of a route: a lookup's arguments, and the selection that is made from its rows."""
+
+from dataclasses import dataclass, field, replace
+
+from toolpath.planning.bound import Bound, Test, described
+from toolpath.planning.entities import Access, Entity, Key, Signature, short
+from toolpath.planning.joins import Joins, Untestable
+from toolpath.planning.parameters import in_form, place_of, preset, required_places
+from toolpath.planning.pushdown import push_down
+from toolpath.planning.relations import foreign_keys
+from toolpath.planning.route import Cost, NoRoute, Route, Router
+from toolpath.planning.sources import Constant, Invocation, Rows, Source
+from toolpath.query.columns import compound, key_fields
+from toolpath.query.finds import Find
+from toolpath.query.items import Item
+from toolpath_ingest.model.map import Returns
+from toolpath_ingest.text.words import canonical
+
+
+@dataclass
+class Scan:
+    """Rows at a path in a tool's result, or inside other rows, with the keys that lead to them."""
+
+    origin: Access | Rows
+    returns: Returns
+    tests: list[Test]  # those of the find that the keys do not answer
+    arguments: dict[str, Source] = field(default_factory=dict)
+    held: dict[Key, Source] = field(default_factory=dict)
+    places: dict[Key, str] = field(default_factory=dict)  # the argument that holds each key of `held`
+    cost: Cost = field(default_factory=Cost)  # of what comes before
+
+    @property
+    def signature(self) -> Signature | None:
+        return self.origin.signature if isinstance(self.origin, Access) else None
+
+    def give(self, place: str, key: Key, source: Source, *, is_of_each_row: bool = True) -> None:
+        """Fill a parameter. Several values repeat the call, so that each row knows its own."""
+        assert self.signature is not None
+        form = self.signature.facts(place).form
+        self.arguments[place] = in_form(source, self.signature, place) if form else source
+        if is_of_each_row:
+            self.held[key] = source
+            self.places |= {} if form else {key: place}
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """`rest` is what the rows cannot answer, and `unanswered` says it in words."""
+
+    route: Route
+    rest: Bound | None
+    unanswered: list[str]
+
+
+def scanned(router: Router, bound: Bound, scan: Scan, wanted: set[Key]) -> Scanned:
+    """Pushes a find down to a scan."""
+    shape = Route(bound.entity, None, scan.returns, scan.held, _parent_columns(bound.entity, scan))
+    joins, lowered, late = Joins(router, bound, shape), [], []
+    for test in scan.tests:
+        try:
+            lowered.append((test, joins.lowered(test)))
+        except Untestable:
+            late.append(test)
+    pushed = push_down(bound, [each for _, each in lowered], scan.returns, scan.signature, scan.arguments)
+    late += [test for test, each in lowered if each in pushed.late]
+    unanswered = [*map(described, late), *["the name"] * pushed.is_name_late, *["the sort"] * pushed.is_sort_late]
+
+    origin = scan.origin if isinstance(scan.origin, Rows) else _lookup(router, bound, scan.origin, pushed.arguments)
+    item, rest = pushed.item, None
+    if item.also or (origin.is_several and ("[]" in scan.returns.at or isinstance(origin, Rows))):
+        item = replace(item, distinct=_identity(router, shape, wanted))
+    if unanswered:
+        is_by_column = item.sort not in (None, "-#")
+        sort = bound.sort if pushed.is_sort_late or is_by_column else None
+        rest = replace(
+            bound, where=tuple(late), name=bound.name if pushed.is_name_late else None, search=None, sort=sort
+        )
+        item = replace(item, sort=None if is_by_column else item.sort, is_presorted=False, take="any")
+    else:
+        item = replace(item, skip=bound.skip, take=bound.take, is_confirmed=bound.is_confirmed)
+    rows = Rows(origin, scan.returns.at, _simplest(item, scan.returns.at, origin), scan.origin.evidence)
+    cost = scan.cost.after(joins.cost).after(Cost(unpushed=-pushed.count))
+    return Scanned(replace(shape, rows=rows, cost=cost), rest, unanswered)
+
+
+def _simplest(item: Item, at: str, origin: Invocation | Rows) -> Item | None:
+    """The shortest way to write a selection."""
+    is_bare = replace(item, take=None) == Item() and not origin.is_several
+    if not at.endswith("[]"):
+        return None if is_bare and isinstance(origin, Invocation) else replace(item, is_itself=True)
+    if is_bare and item.take in (1, "ask"):
+        return Item(0) if item.take == 1 else Item()
+    is_narrowed = item.key is not None or bool(item.conditions)
+    return replace(item, take=None) if item.take == "one" and is_narrowed and not (item.sort or item.skip) else item
+
+
+def _identity(router: Router, shape: Route, wanted: set[Key]) -> str | None:
+    """A row's key with its parents' keys. A row that is wanted with a parent counts once under each."""
+    entity, within = shape.entity, router.entities.ancestors(shape.entity, only_within=True)
+    own = [shape.column(Key(entity.key, path)) for path in key_fields(entity.facts)]
+    parents = [column for key, column in shape.columns.items() if key.entity in within or key in wanted]
+    if not own or None in own or (within and not parents):
+        return None
+    return compound([*dict.fromkeys(map(str, (*parents, *own)))])
+
+
+def _parent_columns(entity: Entity, scan: Scan) -> dict[Key, str]:
+    """Where each row has its parents' keys. A server may ignore a filter, but never a part of its path."""
+    keys = [each for each in foreign_keys(entity) if each.other != entity.key]
+    shown: dict[Key, str] = {}
+    for each in keys:
+        is_alone = each.other in entity.parents and sum(other.other == each.other for other in keys) == 1
+        if is_alone or canonical(each.name) == canonical(short(each.other)):
+            columns = ((target, entity.column(path, scan.returns)) for path, target in each.forward if "[]" not in path)
+            shown |= {Key(each.other, target): column for target, column in columns if column}
+    for key, place in scan.places.items():
+        if key not in shown or scan.signature is None or scan.signature.location(place) == "path":
+            shown[key] = f"^{place}"
+    return shown
+
+
+def _lookup(router: Router, bound: Bound, access: Access, given: dict[str, Source]) -> Invocation:
+    """The call with all else that it requires."""
+    signature, tool, required = access.signature, access.signature.tool, required_places(access.signature)
+    if not any(signature.facts(place).searches for place in given):
+        if bound.search is not None:
+            raise NoRoute(f"{tool.name} has no search.", bound.find, fixes=_other_way(bound))
+        if access.returns.covers == "matches":
+            message = f"{tool.name} serves only a `search`, or a `name` that it searches in."
+            raise NoRoute(message, bound.find, fixes=_other_way(bound))
+    arguments = router.scope.settings(signature, required) | given
+    if (paging := tool.metadata.facts.paging) and access.returns.at.endswith("[]"):
+        if paging.size and paging.max:
+            arguments.setdefault(paging.size, Constant(paging.max, "default", "the largest page"))
+        if paging.parameter and paging.parameter in required and paging.first is not None:
+            arguments.setdefault(paging.parameter, Constant(paging.first, "default", "the first page"))
+    stated = [place for place, facts in tool.metadata.facts.parameters.items() if facts.value is not None]
+    for place in dict.fromkeys([*required, *stated]):
+        if any(each == place or each.startswith(f"{place}.") for each in arguments):
+            continue
+        known = router.scope.known.value_for(tool, place, None)
+        if source := known or router.of_me(signature, place) or preset(signature, place):
+            arguments[place] = source
+        elif place in required:
+            name = signature.facts(place).filters or place
+            raise NoRoute(f"{tool.name} requires `{name}`. Give it in `where`.", bound.find)
+    return Invocation(signature, {place_of(place, tool.parameters): each for place, each in arguments.items()})
+
+
+def _other_way(bound: Bound) -> list[Find]:
+    """The find with its search as a name, or its name as a search too."""
+    if bound.find is None or (bound.name is None) == (bound.search is None):
+        return []
+    return [replace(bound.find, name=bound.search or bound.name, search=bound.name)]

@@ -16,6 +16,7 @@ from toolpath.planning.route import Cost, NoRoute, Route
 from toolpath.planning.scans import Scan, scanned
 from toolpath.planning.scope import Scope, retied, scoped, with_shared_parents
 from toolpath.planning.sources import Constant, Source
+from toolpath.query.items import Take
 from toolpath.query.references import literal
 from toolpath.weights.planning import LONGEST_CHAIN
 from toolpath_ingest.model.map import Evidence, Returns
@@ -174,11 +175,9 @@ class Routes:
         lacking = [str(key) for key in wanted if found.route.source(key) is None]
         if not (found.rest or lacking or reads_each):
             return found.route
-        take = "any" if bound.take == "any" else "all" if found.route.is_several else "one"
+        take: Take = "any" if bound.take == "any" else "all" if found.route.is_several else "one"
         try:
-            return self._read(
-                found.route, found.rest or replace(Bound(bound.entity, find=bound.find), take=take), wanted
-            )
+            return self._read(found.route, found.rest or Bound(bound.entity, take=take, find=bound.find), wanted)
         except NoRoute:
             where = scan.signature.name if scan.signature else scan.returns.at
             raise NoRoute(f"{where} cannot answer for {', '.join(found.unanswered + lacking)}.", bound.find) from None

@@ -62,10 +62,10 @@ from toolpath_cypher.errors import ToolpathError as ToolpathError
 from toolpath_cypher.errors import UnavailableError as UnavailableError
 from toolpath_ingest.graph.applying import MapReport as MapReport
 from toolpath_ingest.graph.corrections import Correction as Correction
-from toolpath_ingest.graph.impact.report import Impact as Impact
 from toolpath_ingest.graph.observing import Observation as Observation
 from toolpath_ingest.graph.sync import IngestReport as IngestReport
 from toolpath_ingest.model import ToolSchema as ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan as BrokenPlan
 from toolpath_ingest.readers.mcp import McpServer as McpServer
-from toolpath_ingest.readiness.report import Readiness as Readiness
+from toolpath_ingest.reports.impact import Impact as Impact
+from toolpath_ingest.reports.readiness import Readiness as Readiness

@@ -47,14 +47,13 @@ from toolpath_cypher.errors import EmptyCatalogError, NotFoundError, RunError
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.queries import tools as tool_queries
-from toolpath_cypher.queries.readiness import guessed_effects
+from toolpath_cypher.queries.reports import guessed_effects
 from toolpath_cypher.queries.run import claim_write
 from toolpath_cypher.store import Writer
 from toolpath_ingest.graph import archive
 from toolpath_ingest.graph.applying import Application, MapReport
 from toolpath_ingest.graph.collector import seldom_collecting
 from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
-from toolpath_ingest.graph.impact.report import Impact, impact_of
 from toolpath_ingest.graph.ingesting import make_ready, store_sources
 from toolpath_ingest.graph.linking import apply_links
 from toolpath_ingest.graph.links import ManualLink, read_links
@@ -68,8 +67,9 @@ from toolpath_ingest.graph.sync import IngestReport, already_stored
 from toolpath_ingest.graph.writing import remove_source
 from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.readers.sources import Document, ReadOptions, open_source, read_sources
-from toolpath_ingest.readiness.report import Readiness
-from toolpath_ingest.readiness.surveys import survey_catalog
+from toolpath_ingest.reports.impact import Impact, impact_of
+from toolpath_ingest.reports.readiness import Readiness
+from toolpath_ingest.reports.surveys import survey_catalog
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, canonical_model
 
 T = TypeVar("T")

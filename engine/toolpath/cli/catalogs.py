@@ -12,11 +12,11 @@ from toolpath.cli.reports import say_impact, say_readiness
 from toolpath.lab.inspection import inspect as inspect_source
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.queries.catalog import listed
-from toolpath_ingest.graph.impact.report import Impact
 from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.model import Finding, Provider
 from toolpath_ingest.readers.mcp import McpServer
-from toolpath_ingest.readiness.report import Readiness
+from toolpath_ingest.reports.impact import Impact
+from toolpath_ingest.reports.readiness import Readiness
 from toolpath_ingest.text.words import first_sentence
 
 app = typer.Typer()

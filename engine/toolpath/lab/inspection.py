@@ -6,8 +6,8 @@ from typing import Any
 
 from toolpath_ingest.readers import arazzo
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
-from toolpath_ingest.readiness.report import Readiness
-from toolpath_ingest.readiness.surveys import survey_reading
+from toolpath_ingest.reports.readiness import Readiness
+from toolpath_ingest.reports.surveys import survey_reading
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, load_embedder
 
 

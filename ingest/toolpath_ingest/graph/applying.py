@@ -24,7 +24,7 @@ from toolpath_ingest.model import Finding, ToolSchema
 
 
 class FactChange(BaseModel):
-    """One fact that a map file changes. None means that nothing is known."""
+    """One fact that a map file or an ingest changes. None means that nothing is known."""
 
     source: str
     path: list[str]
@@ -38,6 +38,14 @@ class MapReport(BaseModel):
     sources: list[str] = []
     changes: list[FactChange] = []
     warnings: list[Finding] = []
+
+
+def fact_changes(source: str, before: Flat, after: Flat, titles: dict[str, str]) -> Iterator[FactChange]:
+    """Each fact that differs. Its path names a tool by its title."""
+    before, after = (with_tool_names(facts, titles) for facts in (before, after))
+    for path in before | after:
+        if key_of(path) and before.get(path) != after.get(path):
+            yield FactChange(source=source, path=[*path], before=before.get(path), after=after.get(path))
 
 
 def source_names(graph: Graph, source: str | None) -> list[str]:
@@ -175,10 +183,7 @@ class _SourceChange:
 
     def differences(self) -> Iterator[FactChange]:
         after = facts_in_force(self.draft, with_defaults=True) | facts_of_links(self.links)
-        before, after = (with_tool_names(facts, self._titles) for facts in (self._before, after))
-        for path in before | after:
-            if key_of(path) and before.get(path) != after.get(path):
-                yield FactChange(source=self.source, path=[*path], before=before.get(path), after=after.get(path))
+        return fact_changes(self.source, self._before, after, self._titles)
 
     def renamed(self, graph: Graph) -> Draft:
         """The draft once the graph has the new names."""

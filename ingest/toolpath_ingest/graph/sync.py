@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from toolpath_cypher.progress import Progress
 from toolpath_cypher.queries import sync
 from toolpath_cypher.store import Graph, Store, Writer
+from toolpath_ingest.graph.dependents import Touched, lessons_broken_by, links_broken_by
 from toolpath_ingest.graph.draft import Difference, Draft, Setting, reads_the_same
-from toolpath_ingest.graph.impact.dependents import Touched, lessons_broken_by, links_broken_by
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.vectors import SourceVectors
 from toolpath_ingest.graph.writing import EmbedderOf, reading_of, ruled_digest, write

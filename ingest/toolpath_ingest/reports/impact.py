@@ -1,22 +1,22 @@
 """Sets a new reading of a source against the stored one, and gathers what differs and what rests on it."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from pydantic import BaseModel, computed_field
 
-from toolpath_cypher.queries import curate
+from toolpath_cypher.queries import curate, reports
 from toolpath_cypher.store import Graph, Store
-from toolpath_ingest.graph.draft import Difference, Draft
-from toolpath_ingest.graph.impact.changes import Change, changes_between
-from toolpath_ingest.graph.impact.dependents import (
+from toolpath_ingest.graph.applying import FactChange, fact_changes
+from toolpath_ingest.graph.dependents import (
     Broken,
-    Stranded,
     Touched,
     lessons_broken_by,
     links_broken_by,
-    stranded_by,
 )
+from toolpath_ingest.graph.draft import Difference, Draft
 from toolpath_ingest.graph.ingesting import named
+from toolpath_ingest.graph.maps.showing import facts_in_force
 from toolpath_ingest.graph.saved_plans import plans_broken_by
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.sync import report_of
@@ -24,6 +24,18 @@ from toolpath_ingest.graph.workflows import bound
 from toolpath_ingest.model import Effect, Finding, ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan
 from toolpath_ingest.readers.sources import Source
+from toolpath_ingest.reports.changes import Change, changes_between
+from toolpath_ingest.reports.reach import Reach
+from toolpath_ingest.reports.snapshot import Snapshot, Take, joined_sources
+
+
+class Stranded(BaseModel):
+    """A required input that loses its route through the `producers`. The `remaining` write, or may miss its value."""
+
+    tool: str
+    parameter: str
+    producers: list[str]
+    remaining: list[str]
 
 
 class Impact(BaseModel):
@@ -38,6 +50,7 @@ class Impact(BaseModel):
     removed: list[str] = []
     relinked: list[str] = []
     unchanged: int = 0
+    facts: list[FactChange] = []
     breaking: list[Change] = []
     compatible: list[Change] = []
     stranded: list[Stranded] = []
@@ -76,27 +89,46 @@ def _of_source(graph: Graph, source: Source, name: str | None) -> Impact:
         impact.relinked = report.changed
     relinked = set(impact.relinked)
     impact.changed = [each for each in report.changed if each not in relinked]
-    if not impact.changed and not impact.removed:
+    if not (stored.node and (report.added or report.changed or report.removed)):
         return impact
+    former = Draft.of(graph, stored)
+    facts = (facts_in_force(each, with_defaults=False) for each in (former, draft))
+    impact.facts = [*fact_changes(stored.name, next(facts), next(facts), {})]
+    if stored.was_read_from(source):
+        return impact
+    now = Snapshot.of(graph, joined_sources(reports.joins(graph), [stored.name]))
+    impact.stranded = sorted(_stranded(now, now.with_draft(draft)), key=lambda each: (each.tool, each.parameter))
     overrides = curate.overrides(graph, source=stored.name)
     before = {each: formers[each] for each in impact.changed + impact.removed}
     touched = Touched(_overridden(before, overrides), _overridden(dict(draft.named), overrides))
     for change in _changes(touched):
         (impact.breaking if change.breaking else impact.compatible).append(change)
-    feeds = [
-        edge["edge"] | {"producer": tool.name, "consumer": edge["to"]}
-        for tool in draft.tools
-        for edge in tool.to_tools
-        if edge["type"] == "FEEDS"
-    ]
-    impact.stranded = stranded_by(graph, stored.name, touched, feeds)
     impact.broken_plans = plans_broken_by(graph, {each: touched.after.get(each) for each in before})
     impact.broken_links = [*links_broken_by(graph, touched)]
     if stale := draft.stale_facts():
-        known = Draft.of(graph, stored).stale_facts()  # what did not fit before is not this version's doing
+        known = former.stale_facts()  # what did not fit before is not this version's doing
         impact.broken_links += [Broken(name=each.where, problems=[each.message]) for each in stale if each not in known]
     impact.broken_lessons = [*lessons_broken_by(graph, touched)]
     return impact
+
+
+def _stranded(before: Snapshot, after: Snapshot) -> Iterator[Stranded]:
+    was, will = Reach(before), Reach(after)
+    for name in before.tools.keys() & after.tools.keys():
+        old, new = before.tools[name], after.tools[name]
+        takes = {take.place: take for take in new.takes}
+        fed = [edge["parameter"] for _, edge in before.edges_to("FEEDS", name) if edge["parameter"]]
+        linked = {each: Take(each, each, [], False, each in old.schema.parameters.get("required", ())) for each in fed}
+        for place, take in (linked | {take.place: take for take in old.takes}).items():
+            if not take.is_required:
+                continue
+            now = takes.get(place)
+            if now is None:  # it is no field any more, so only a link can feed it
+                now = take._replace(fields=[], is_required=take.parameter in new.schema.parameters.get("required", ()))
+            had, has = was.supply(old, take), will.supply(new, now)
+            if now.is_required and ((had.lookups and not has.lookups) or (had.mentions and not has.mentions)):
+                producers = sorted(had.lookups or had.mentions)
+                yield Stranded(tool=name, parameter=place, producers=producers, remaining=sorted(has.mentions))
 
 
 def _overridden(tools: dict[str, ToolSchema], overrides: dict[str, Effect]) -> dict[str, ToolSchema]:

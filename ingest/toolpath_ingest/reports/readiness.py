@@ -1,19 +1,18 @@
 """How ready a source is for agents: what is wrong, where, and what to do."""
 
 import json
+import shlex
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
 from toolpath_ingest.model import Effect, Finding, Json, ToolSchema
-from toolpath_ingest.readiness.duplicates import Duplicate
-from toolpath_ingest.readiness.gaps import Commands, Gap, gaps_among
-from toolpath_ingest.readiness.needs import Need
+from toolpath_ingest.reports.duplicates import Duplicate
+from toolpath_ingest.reports.gaps import EntityReadiness, Gap, Survey
 
 _VALIDATOR_SECONDS = 20
-_LEAST_SUPPLY = 0.5
 
 # Each code's cost to the score of the tool that has it, and its advice.
 CODES = {
@@ -34,11 +33,20 @@ CODES = {
     "undescribed_input": (0.1, "Describe each required input."),
     "untyped_input": (0.15, "Give each input a type."),
     "unknown_effect": (0.1, "Start the name with a verb, add readOnlyHint, or set the effect."),
-    "no_producer": (0.15, "Add a tool that lists or finds it, or link one."),
+    "no_producer": (0.5, "State the facts under the gaps, or add a tool that lists it."),
     "no_server": (0.0, "Add a server URL, or give a base URL when you run."),
     "invalid_openapi": (0.0, "Toolpath reads it anyway, but other tools may not."),
     "not_validated": (0.0, "Run openapi-spec-validator yourself."),
 }
+
+
+class Join(BaseModel):
+    """A field, or a tool's parameter, takes its values from a field or tool of another source."""
+
+    subject: str
+    other_source: str
+    other: str
+    evidence: str  # `doubted` if nothing acts on it yet
 
 
 class Readiness(BaseModel):
@@ -48,29 +56,38 @@ class Readiness(BaseModel):
     tools: int
     score: int
     issues: list[Finding]
+    entities: list[EntityReadiness] = []
     gaps: list[Gap] = []
+    joins: list[Join] = []
     duplicates: list[Duplicate] = []
     guessed_effects: dict[str, Effect] = {}
     effects_command: str | None = None
 
 
 def assess(
-    tools: list[ToolSchema], needs: list[Need], guessed: dict[str, Effect], findings: list[Finding], commands: Commands
+    source: str,
+    tools: list[ToolSchema],
+    survey: Survey,
+    guessed: dict[str, Effect],
+    findings: list[Finding],
+    options: Sequence[str] = (),
 ) -> Readiness:
-    """`findings` are those of the source's reader and validator."""
+    """`findings` are those of the source's reader and validator. `options` name the catalog in a command."""
     issues = findings + [issue for tool in tools for issue in _tool_issues(tool)]
-    for need in needs:
-        if all(supply["confidence"] < _LEAST_SUPPLY for supply in need.supplies):
-            message = f"No tool returns the required {need.place!r}."
-            issues.append(Finding(code="no_producer", where=_where(need.tool), message=message))
+    places = {tool.name: _where(tool) for tool in tools}
+    for tool, place, _ in survey.blocked:
+        message = f"No find by name gives the required {place!r}."
+        issues.append(Finding(code="no_producer", where=places[tool], message=message))
+    command = ["toolpath", "effects", "--accept", "--source", source, *options]
     return Readiness(
-        source=commands.source,
+        source=source,
         tools=len(tools),
         score=_score(len(tools), issues),
         issues=[issue.model_copy(update={"advice": CODES[issue.code][1]}) for issue in issues],
-        gaps=gaps_among(needs, tools, commands),
+        entities=survey.entities(),
+        gaps=survey.gaps(),
         guessed_effects=guessed,
-        effects_command=commands.on_source("effects", "--accept") if guessed else None,
+        effects_command=shlex.join(command) if guessed else None,
     )
 
 
@@ -114,7 +131,7 @@ def _tool_issues(tool: ToolSchema) -> Iterator[Finding]:
 
 def validator_issues(document: Json) -> list[Finding]:
     """The validator runs apart, since it can take minutes."""
-    command = [sys.executable, "-P", "-m", "toolpath_ingest.readiness.validate"]
+    command = [sys.executable, "-P", "-m", "toolpath_ingest.reports.validate"]
     try:
         done = subprocess.run(
             command, input=json.dumps(document).encode(), capture_output=True, timeout=_VALIDATOR_SECONDS

@@ -1,22 +1,26 @@
 """The reports of several sources together: as they were just read, or as a catalog holds them."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
 from toolpath_cypher.errors import NotFoundError
-from toolpath_cypher.queries import readiness as queries
+from toolpath_cypher.queries import reports as queries
 from toolpath_cypher.queries.tools import vectors as stored_vectors
 from toolpath_cypher.store import CatalogState, Graph
-from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.draft import Draft, Setting
+from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.graph.naming import candidate_names, free_name, identity_of
+from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.inference.wording import search_summary
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.sources import Source
-from toolpath_ingest.readiness.duplicates import duplicates_among
-from toolpath_ingest.readiness.gaps import Commands
-from toolpath_ingest.readiness.needs import needs_in_graph, needs_in_reading
-from toolpath_ingest.readiness.report import Readiness, assess, validator_issues
+from toolpath_ingest.reports.duplicates import duplicates_among
+from toolpath_ingest.reports.gaps import Survey
+from toolpath_ingest.reports.reach import Reach
+from toolpath_ingest.reports.readiness import Join, Readiness, assess, validator_issues
+from toolpath_ingest.reports.snapshot import Snapshot, joined_sources
 from toolpath_ingest.text.embedding import Embedder, Vectors
 
 _VECTORS_PER_QUERY = 2000
@@ -28,17 +32,21 @@ def survey_reading(sources: list[Source], embedder: Callable[[], Embedder], *, v
     taken: set[str] = set()
     for source in sources:
         source.name = free_name(source, [report.source for report in reports])
-        Draft.alone(source)
-        for tool in source.tools:  # named as a new catalog would name them, so that the commands hold
-            names = candidate_names(tool.name, source.name, identity_of(tool))
-            tool.name, tool.source = next((name for name in names if name not in taken), names[-1]), source.name
-            taken.add(tool.name)
+        names = {}
+        for tool in source.tools:  # named as a new catalog would name them
+            options = candidate_names(tool.name, source.name, identity_of(tool))
+            names[identity_of(tool)] = next((name for name in options if name not in taken), options[-1])
+            taken.add(names[identity_of(tool)])
+        snapshot = Snapshot().with_draft(Draft(source, Setting(Stored(source.name), names, {}), infers=True))
+        for tool in source.tools:
+            tool.name, tool.source = names[identity_of(tool)], source.name
+        survey = Survey(snapshot, Reach(snapshot), source.name, _writers(source.tools))
         findings = list(source.warnings)
         for document in source.openapi_documents if validate else ():
             findings += validator_issues(document)
         operations = [tool for tool in source.tools if not tool.metadata.workflow]
         guessed = {tool.name: tool.effect for tool in operations if tool.effect_basis == "guessed"}
-        reports.append(assess(source.tools, needs_in_reading(source.tools), guessed, findings, Commands(source.name)))
+        reports.append(assess(source.name, source.tools, survey, guessed, findings))
     if len(sources) > 1:
         tools = [tool for source in sources for tool in source.tools]
         _add_duplicates(reports, tools, embedder().embed([*map(search_summary, tools)]), embedder().baseline)
@@ -54,14 +62,22 @@ def survey_catalog(
         by_source.setdefault(tool.source, []).append(tool)
     if source is not None and source not in by_source:
         raise NotFoundError(f"The catalog has no source {source!r}.")
-    guessed, reports = queries.guessed_effects(graph, source=source), []
-    for name, own in by_source.items():
-        if source in (None, name):
-            effects = {tool.name: guessed[tool.name] for tool in own if tool.name in guessed}
-            reports.append(assess(own, needs_in_graph(graph, own), effects, [], Commands(name, options)))
+    guessed, joins, reports = queries.guessed_effects(graph, source=source), queries.joins(graph), []
+    wanted = [source] if source else [*by_source]
+    snapshot = Snapshot.of(graph, joined_sources(joins, wanted))
+    reach, writers = Reach(snapshot), _writers(tools)
+    for name in wanted:
+        effects = {tool.name: guessed[tool.name] for tool in by_source[name] if tool.name in guessed}
+        report = assess(name, by_source[name], Survey(snapshot, reach, name, writers), effects, [], options)
+        report.joins = [Join.model_validate(row) for row in joins if row["source"] == name]
+        reports.append(report)
     if len(by_source) > 1:
         _add_duplicates(reports, tools, _matrix_of(graph, tools), state.baseline)
     return reports
+
+
+def _writers(tools: list[ToolSchema]) -> Callable[[str], DoubtWriter]:
+    return cache(lambda source: DoubtWriter(source, {tool.name: tool for tool in tools if tool.source == source}))
 
 
 def _matrix_of(graph: Graph, tools: list[ToolSchema]) -> Vectors:

@@ -1,0 +1,52 @@
+"""What in the catalog rests on the tools that a new version changes: links and lessons."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from toolpath_cypher.queries import curate, reports
+from toolpath_cypher.store import Graph
+from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.model import ToolSchema
+
+
+class Broken(BaseModel):
+    """A link or lesson, and why it no longer holds."""
+
+    name: str
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class Touched:
+    """The changed and removed tools as they are, and all of the source's tools as they would be, by stored name."""
+
+    before: Mapping[str, ToolSchema]
+    after: Mapping[str, ToolSchema]
+
+    def problems(self, tools: list[str], path: str | None, parameter: str | None) -> Iterator[str]:
+        """Of a chain of tools, in which a value may go from `path` of the first to `parameter` of the last."""
+        if removed := [name for name in tools if name in self.before and name not in self.after]:
+            yield from (f"{name} is removed." for name in removed)
+            return
+        producer, consumer = tools[0], tools[-1]
+        if path and producer in self.after and not self._returns(producer, path):
+            yield f"The result of {producer} no longer has {path}."
+        if parameter and consumer in self.after and parameter not in self.after[consumer].parameters["properties"]:
+            yield f"{consumer} no longer takes {parameter}."
+
+    def _returns(self, name: str, path: str) -> bool:
+        return name in self.after and at_path(self.after[name].output_schema or {}, path) is not None
+
+
+def links_broken_by(graph: Graph, touched: Touched) -> Iterator[Broken]:
+    for link in curate.links(graph, names=[*touched.before]):
+        if problems := [*touched.problems([link["producer"], link["consumer"]], link["path"], link["parameter"])]:
+            yield Broken(name=f"{link['producer']} -> {link['consumer']}", problems=problems)
+
+
+def lessons_broken_by(graph: Graph, touched: Touched) -> Iterator[Broken]:
+    for lesson in reports.lessons(graph, names=[*touched.before]):
+        if problems := [*touched.problems(lesson["tools"], lesson["path"], lesson["parameter"])]:
+            yield Broken(name=lesson["id"], problems=problems)

@@ -1,1 +1,0 @@
-"""What a new version of a source would change and break. Nothing here writes."""

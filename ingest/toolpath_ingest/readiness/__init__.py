@@ -1,1 +1,0 @@
-"""How ready a source is for agents."""

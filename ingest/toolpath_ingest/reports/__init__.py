@@ -1,0 +1,1 @@
+"""Readiness and impact: what the map lets a plan reach, today and after an ingest."""

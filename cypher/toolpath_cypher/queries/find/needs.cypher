@@ -4,7 +4,7 @@ MATCH (consumer:ToolSchema {toolpath_key: $catalog + name})
 CALL (consumer) {
   MATCH (consumer)-[need:CONSUMES]->(field) WHERE @needed_key(need)
   WITH *, $vector AS vector
-  @best_producers(consumer, need, field, vector)
+  @producers(consumer, need, field, vector)
   UNWIND producers[..1] AS tool
   RETURN tool, need.parameter AS input, 2 AS preference, {edge: 'PRODUCES', tool: consumer.name, field: field.name} AS via
   UNION ALL

@@ -31,8 +31,8 @@ CALL (direct, seeds, leastListed) {
        $shares.linked * first.seed.score AS ceiling, wanted ^ $shares.doubt AS worth
   WITH *, CASE WHEN $named THEN $shares.search WHEN $indirect THEN $shares.bridge ELSE $shares.producer END AS bestShare
   WHERE bestShare * worth >= leastListed
-  @best_producers(consumer, need, field, vector)
-  @bridges(consumer, need, field, vector)
+  @producers(consumer, need, field, vector)
+  @bridges(consumer, need, ways, vector)
   UNWIND [rank IN range(0, size(producers) - 1) | {
     tool: producers[rank],
     share: $shares.runnerUp ^ rank * CASE WHEN $named AND producers[rank].action = 'search' THEN $shares.search ELSE $shares.producer END
@@ -45,7 +45,7 @@ CALL (direct, seeds, leastListed) {
     UNION ALL
     WITH producer AS middle, consumer, vector, score
     MATCH (middle)-[need:CONSUMES]->(next) WHERE @needed_key(need) AND NOT EXISTS { (consumer)-[:CONSUMES]->(next) }
-    @best_producers(middle, need, next, vector)
+    @producers(middle, need, next, vector)
     UNWIND producers[..1] AS tool
     RETURN tool, score * $shares.linked AS passed, {edge: 'PRODUCES', tool: middle.name, field: next.name} AS reason
   }

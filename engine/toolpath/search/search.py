@@ -73,4 +73,6 @@ def _in_turns(answers: list[_Answer]) -> tuple[list[find.Found], dict[str, list[
 def _needs(session: Session, wording: Wording, names: list[str]) -> list[find.Need]:
     (vector,) = session.vectors([wording.gist])
     tuning = tuning_of(session, len(names))
-    return find.needs(session.reader, tuning, names=names, vector=vector, named=wording.names_a_thing)
+    return find.needs(
+        session.reader, tuning, names=names, vector=vector, words=wording.words, named=wording.names_a_thing
+    )

@@ -82,7 +82,7 @@ SHARES = {
     # Which producer of a key is the best, beside the confidence of its edge.
     "producerFit": 1.0,  # times its closeness to the request
     "searchBonus": 0.25,  # it searches, and the request has a name
-    "partial": 0.65,  # the confidence of a named list, or of one that covers only some
+    "partial": 0.65,  # the confidence of a list that covers only some, or whose name the request lacks
     "perKey": 0.05,  # lost for each key that it needs itself
 }
 

@@ -106,8 +106,13 @@ def search(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int, name
     return cast(Answer, answer)
 
 
-def needs(graph: Graph, tuning: Tuning, *, names: list[str], vector: list[float], named: bool) -> list[Need]:
-    return cast(list[Need], graph.rows("find/needs", names=names, vector=vector, named=named, **tuning))
+def needs(
+    graph: Graph, tuning: Tuning, *, names: list[str], vector: list[float], words: list[str], named: bool
+) -> list[Need]:
+    return cast(
+        list[Need],
+        graph.rows("find/needs", names=names, request={"vector": vector, "words": words}, named=named, **tuning),
+    )
 
 
 def siblings(graph: Graph, *, name: str) -> dict[str, int]:

@@ -31,7 +31,7 @@ CALL (direct, seeds, leastListed) {
        $shares.linked * first.seed.score AS ceiling, wanted ^ $shares.doubt AS worth
   WITH *, CASE WHEN $named THEN $shares.search WHEN $indirect THEN $shares.bridge ELSE $shares.producer END AS bestShare
   WHERE bestShare * worth >= leastListed
-  @producers(consumer, need, field, vector)
+  @producers(consumer, need, field, vector, $probes[0].words)
   @bridges(consumer, need, ways, vector)
   UNWIND [rank IN range(0, size(producers) - 1) | {
     tool: producers[rank],
@@ -45,7 +45,7 @@ CALL (direct, seeds, leastListed) {
     UNION ALL
     WITH producer AS middle, consumer, vector, score
     MATCH (middle)-[need:CONSUMES]->(next) WHERE @needed_key(need) AND NOT EXISTS { (consumer)-[:CONSUMES]->(next) }
-    @producers(middle, need, next, vector)
+    @producers(middle, need, next, vector, $probes[0].words)
     UNWIND producers[..1] AS tool
     RETURN tool, score * $shares.linked AS passed, {edge: 'PRODUCES', tool: middle.name, field: next.name} AS reason
   }

@@ -1,16 +1,15 @@
 // Gives the `ways` to a field (3), and `producers`: the best few of their tools for a consumer's (1) input (2) and a
-// request's vector (4). They only read, are visible and not unlinked, and do not need that field themselves.
+// request's vector (4) and words (5). They only read, are visible and not unlinked, and do not need that field.
 // Each cut spares the next, dearer reading. `SKIP 0` keeps the planner from moving a filter before its sort.
 CALL (@3) {
   // A key comes from its entity's access paths, but for the reads of one row by its key.
+  // A named list serves only a request that names it.
   MATCH (@3)-[:OF]->(entity)
   @accesses(entity)
   WITH entity, tool, rows, rows.covers AS covers
   WHERE covers <> 'one' OR NOT EXISTS { (tool)-[:CONSUMES {required: true}]->()-[:OF]->(entity) }
-  RETURN collect({
-    tool: tool, edge: rows,
-    confidence: CASE WHEN covers = 'some' OR rows.as IS NOT NULL THEN $shares.partial ELSE 1.0 END
-  }) AS listed
+  WITH tool, rows, covers <> 'some' AND all(word IN split(coalesce(rows.as, ''), '_') WHERE word IN @5 + '') AS serves
+  RETURN collect({tool: tool, edge: rows, confidence: CASE WHEN serves THEN 1.0 ELSE $shares.partial END}) AS listed
 }
 CALL (@3, listed) {
   // A plain value has none, and nor has a key that results only mention.

@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import Doubt
-from toolpath_ingest.reports.reach import Lack, Reach, entity_of
+from toolpath_ingest.reports.lists import Lack, entity_of
+from toolpath_ingest.reports.reach import Reach
 from toolpath_ingest.reports.snapshot import Snapshot
 
 

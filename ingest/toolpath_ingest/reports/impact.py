@@ -92,8 +92,8 @@ def _of_source(graph: Graph, source: Source, name: str | None) -> Impact:
     if not (stored.node and (report.added or report.changed or report.removed)):
         return impact
     former = Draft.of(graph, stored)
-    facts = (facts_in_force(each, with_defaults=False) for each in (former, draft))
-    impact.facts = [*fact_changes(stored.name, next(facts), next(facts), {})]
+    was, will_be = (facts_in_force(each, with_defaults=False) for each in (former, draft))
+    impact.facts = [*fact_changes(stored.name, was, will_be, {})]
     if stored.was_read_from(source):
         return impact
     now = Snapshot.of(graph, joined_sources(reports.joins(graph), [stored.name]))
@@ -105,9 +105,9 @@ def _of_source(graph: Graph, source: Source, name: str | None) -> Impact:
         (impact.breaking if change.breaking else impact.compatible).append(change)
     impact.broken_plans = plans_broken_by(graph, {each: touched.after.get(each) for each in before})
     impact.broken_links = [*links_broken_by(graph, touched)]
-    if stale := draft.stale_facts():
-        known = former.stale_facts()  # what did not fit before is not this version's doing
-        impact.broken_links += [Broken(name=each.where, problems=[each.message]) for each in stale if each not in known]
+    known = {each.where for each in former.stale_facts()}  # what did not fit before is not this version's doing
+    stale = [each for each in draft.stale_facts() if each.where not in known]
+    impact.broken_links += [Broken(name=each.where, problems=[each.message]) for each in stale]
     impact.broken_lessons = [*lessons_broken_by(graph, touched)]
     return impact
 

@@ -1,41 +1,36 @@
 """Whether a find by name reaches an entity, by the planner's rules, and if not, which fact is missing."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import split
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import FactPath, ParameterFacts, Returns
-from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.map import ParameterFacts, Returns
+from toolpath_ingest.reports.lists import (
+    Lack,
+    entity_of,
+    is_plain,
+    may_list,
+    nearest_first,
+    restated,
+    short,
+    takes_own_key,
+    uncallable,
+    unsound,
+)
 from toolpath_ingest.reports.snapshot import Entity, Snapshot, Take, Tool
-from toolpath_ingest.text.words import canonical
 
 _LONGEST_CHAIN = 4
 
 
 @dataclass(frozen=True)
 class Route:
-    """`tools` are the lookups in order. `settles` are the entities whose keys are known at the end."""
+    """`tools` are the lookups in order. `known` are the fields that each row then has, its parents' too."""
 
     tools: tuple[str, ...]
-    settles: frozenset[str]
+    known: frozenset[str]
     find: Json
-
-
-@dataclass(frozen=True)
-class Lack:
-    """The fact that an entity lacks, with a guess at its value. Of several, the lowest `rank` is nearest to a route."""
-
-    entity: str
-    rank: int
-    message: str
-    path: FactPath
-    guess: Any
 
 
 class Supply(NamedTuple):
@@ -46,27 +41,25 @@ class Supply(NamedTuple):
     lack: Lack | None
 
 
-def entity_of(field: str) -> tuple[str, str]:
-    """The entity, as `source/name`, and the path of `source/name.path`."""
-    source, entity, path = split(field)
-    return f"{source}/{entity}", path
-
-
 class Reach:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._found: dict[tuple[str, bool, int], list[Route] | Lack] = {}
+        self._found: dict[tuple[str, bool, int], list[Route | Lack]] = {}
 
-    def routes(self, field: str, *, by_name: bool = True, depth: int = 0) -> list[Route] | Lack:
-        """The routes to a key, the best first: for the row of some name, or else for every row."""
-        task = field, by_name, depth
-        if task not in self._found:
-            key, path = entity_of(field)
-            outcomes = [*self._outcomes(key, path, by_name, depth)]
-            routes = sorted((each for each in outcomes if isinstance(each, Route)), key=_cost)
-            lacks = (each for each in outcomes if isinstance(each, Lack))
-            self._found[task] = routes or min(lacks, key=lambda lack: lack.rank)
-        return self._found[task]
+    def routes(self, *fields: str, by_name: bool = True, depth: int = 0) -> list[Route] | Lack:
+        """The routes that give these keys, the best first: for one row of their entity by name, or for all."""
+        key = entity_of(fields[0])[0]
+        if (task := (key, by_name, depth)) not in self._found:
+            self._found[task] = [*self._outcomes(*task)]
+        routes = sorted((each for each in self._found[task] if isinstance(each, Route)), key=_cost)
+        lacks = [each for each in self._found[task] if isinstance(each, Lack)]
+        if giving := [each for each in routes if each.known.issuperset(fields)]:
+            return giving
+        if routes and routes[0].tools:
+            lacks.append(
+                self._unshown(key, routes[0].tools[-1], next(each for each in fields if each not in routes[0].known))
+            )
+        return min(lacks, key=lambda lack: lack.rank)
 
     def supply(self, tool: Tool, take: Take) -> Supply:
         """Links and unlinks count, and a tool that needs a value does not supply it."""
@@ -103,79 +96,93 @@ class Reach:
     def _entity(self, key: str) -> Entity:
         return self._snapshot.entities.get(key) or Entity()
 
-    def _outcomes(self, key: str, path: str, by_name: bool, depth: int) -> Iterator[Route | Lack]:
-        entity, name = self._entity(key), key.partition("/")[2]
-        lists = [(tool, rows) for tool, rows in entity.accesses if not _takes_own_key(key, tool, rows)]
-        has_list = any(_is_plain(tool, rows) and rows.covers != "one" for tool, rows in lists)
+    def _outcomes(self, key: str, by_name: bool, depth: int) -> Iterator[Route | Lack]:
+        entity = self._entity(key)
+        names = (entity.facts.name or key_fields(entity.facts)[:1]) if by_name else []
+        shown = [f"{key}.{path}" for path in (name_fields(entity.facts) or names)] if by_name else []
+        lists = [(tool, rows) for tool, rows in entity.accesses if not takes_own_key(key, tool, rows)]
+        has_list = any(is_plain(tool, rows) and rows.covers != "one" for tool, rows in lists)
         for tool, rows in lists if depth <= _LONGEST_CHAIN else ():
             if rows.covers != "one" or (tool.keys and not (has_list or rows.as_)):  # a parent's only one
-                lack = _unsound(key, tool, rows) or self._unanswered(key, path, tool, rows, by_name)
-                yield lack or self._under_parents(key, tool, rows, by_name, depth)
-        if by_name and path in (entity.facts.name or ()):
-            yield Route((), frozenset([key]), {"find": key, "name": "NAME"})
-        yield self._unlisted(key, name)
+                found = unsound(key, tool, rows) or uncallable(key, tool, rows, names)
+                found = found or self._under_parents(key, tool, rows, by_name, depth)
+                unshown = [each for each in shown if each not in found.known] if isinstance(found, Route) else []
+                yield self._unshown(key, tool.name, unshown[0]) if unshown else found
+        for path in (entity.facts.name or ()) if by_name else ():  # a name that is a key needs no lookup
+            yield Route((), self._with_reads(key, {f"{key}.{path}"}), {"find": key, "name": "NAME"})
+        yield self._unlisted(key)
 
-    def _unlisted(self, key: str, name: str) -> Lack:
-        rows = [{"entity": name, "at": "PATH[]", "covers": "all"}]
+    def _shown(self, key: str, rows: Returns) -> set[str]:
+        """The fields that these rows show, and those of their parents that their foreign keys hold."""
+        facts = self._entity(key).facts
+        paths = [path for path in (*facts.fields, *key_fields(facts)) if not is_lacking(rows.lacks, path)]
+        parents = (*(facts.within or ()), *(facts.belongs_to or ()))
+        targets = (each for path in paths if path in facts.fields for each in facts.fields[path].is_ or ())
+        return {*(f"{key}.{path}" for path in paths), *(each for each in targets if entity_of(each)[0] in parents)}
+
+    def _with_reads(self, key: str, known: set[str]) -> frozenset[str]:
+        """With what a read of each row would add."""
+        reads = [
+            self._shown(key, rows)
+            for tool, rows in self._entity(key).accesses
+            if is_plain(tool, rows) and takes_own_key(key, tool, rows)
+            if all(known.intersection(take.fields) for take in tool.keys)
+        ]
+        return frozenset(known.union(*reads))
+
+    def _unshown(self, key: str, name: str, field: str) -> Lack:
+        tool, (owner, path) = self._snapshot.tools[name], entity_of(field)
+        if owner != key:
+            message = f"The rows of {name} do not say their {short(field)}. If a field holds it:"
+            return Lack(key, 2, message, ("entities", short(key), "fields", "PATH", "is"), [field])
+        rows = next(rows for each, rows in self._entity(key).accesses if each is tool)
+        lacks = [each for each in rows.lacks or () if each != path] or None
+        message = f"The rows of {name} lack `{path}`. If they spell it otherwise:"
+        return Lack(key, 2, message, *restated(tool, rows, fields={path: "PATH"}, lacks=lacks))
+
+    def _unlisted(self, key: str) -> Lack:
+        rows = [{"entity": short(key), "at": "PATH[]", "covers": "all"}]
         for tool in self._snapshot.tools.values():
-            if tool.effect == "read" and key.startswith(f"{tool.source}/") and _may_list(tool, key):
+            if tool.effect == "read" and key.startswith(f"{tool.source}/") and may_list(tool, key):
                 message = f"{tool.name} may list them, but its result is not described. Observe it, or state:"
                 return Lack(key, 7, message, ("tools", tool.name, "returns"), rows)
         message = "No read lists them. If one does, or if it is another entity's word (`also`), say so:"
         return Lack(key, 8, message, ("tools", "TOOL", "returns"), rows)
 
-    def _unanswered(self, key: str, path: str, tool: Tool, rows: Returns, by_name: bool) -> Lack | None:
-        """What keeps a sound list from answering: a search that is not by name, a parameter, or a field."""
-        entity, parameters = self._entity(key), tool.schema.metadata.facts.parameters
-        names = (entity.facts.name or key_fields(entity.facts)[:1]) if by_name else []
-        searches = [place for place, facts in parameters.items() if names and {*names} <= {*(facts.searches or ())}]
-        if rows.covers == "matches" and not searches:
-            place = next((place for place, facts in parameters.items() if facts.searches), "PARAMETER")
-            if not by_name:
-                return Lack(key, 6, f"{tool.name} only searches. If it also lists them all:", *_restated(tool, rows))
-            message = f"{tool.name} serves a `search`, but no `name`. If it looks in {', '.join(names)}:"
-            return Lack(key, 2, message, ("tools", tool.name, "parameters", place, "searches"), names)
-        filters = [place for place, facts in parameters.items() if [facts.filters] == names and facts.op != "ne"]
-        given = {*searches, *filters, *(rows.given or ()), *(take.place for take in tool.keys)}
-        for place in _unfilled(tool):
-            if place not in given and not any(each.startswith((f"{place}.", f"{place}[")) for each in given):
-                message = f"{tool.name} requires `{place}`, so a find must give it in `where`. Or state its value:"
-                return Lack(key, 1, message, ("tools", tool.name, "parameters", place, "value"), "VALUE")
-        reads = [
-            own
-            for each, own in entity.accesses
-            if own.covers == "one" and each.effect == "read" and _takes_own_key(key, each, own)
-        ]
-        for field in [path, *((name_fields(entity.facts) or names) if by_name else ())]:
-            if all(is_lacking(each.lacks, field) for each in (rows, *reads)):
-                message = f"The rows of {tool.name} lack `{field}`. If they spell it otherwise:"
-                lacks = [each for each in rows.lacks or () if each != field] or None
-                return Lack(key, 1, message, *_restated(tool, rows, fields={field: "PATH"}, lacks=lacks))
-        return None
-
     def _under_parents(self, key: str, tool: Tool, rows: Returns, by_name: bool, depth: int) -> Route | Lack:
         """Every parent is scanned where that adds up to all rows. Otherwise the find names the nearest under `of`."""
-        tools: tuple[str, ...] = ()
-        settles: set[str] = set()
-        find: Json = {"find": key, "name": "NAME"}
-        for take in _nearest_first(tool):
-            if settles.intersection(entity_of(field)[0] for field in take.fields):
+        route = Route((tool.name,), frozenset(), {"find": key, "name": "NAME"})
+        takes = nearest_first(tool)
+        for take in takes:
+            if route.known.intersection(take.fields):
                 continue
             parent = entity_of(take.fields[0])[0]
-            belongs = f"{tool.name} lists those of one {_short(parent)}. If each has one:"
-            found: list[Route] | Lack = Lack(key, 3, belongs, ("entities", _short(key), "belongs_to"), [parent])
+            kin = self._kin(parent)
+            wanted = [take.fields[0], *(each.fields[0] for each in takes if entity_of(each.fields[0])[0] in kin)]
+            belongs = f"{tool.name} lists those of one {short(parent)}. If each has one:"
+            lack = Lack(key, 3, belongs, ("entities", short(key), "belongs_to"), [parent])
+            found: list[Route] | Lack = lack
             if self._adds_up(key, tool, take, parent):
-                found = self.routes(take.fields[0], by_name=False, depth=depth + 1)
-            if isinstance(found, Lack) and by_name and not settles and parent != key:
-                found = self.routes(take.fields[0], depth=depth + 1)
-                find |= {"of": found[0].find} if isinstance(found, list) else {}
+                found = self.routes(*wanted, by_name=False, depth=depth + 1)
+            is_named = isinstance(found, Lack) and by_name and take is takes[0] and parent != key
+            found = self.routes(*wanted, depth=depth + 1) if is_named else found
             if isinstance(found, Lack):
-                return found if found.entity == key else Lack(found.entity, 0, found.message, found.path, found.guess)
-            tools, settles = (*found[0].tools, *tools), settles | found[0].settles
-        facts = self._entity(key).facts
-        return Route(
-            (*tools, tool.name), frozenset([key, *settles, *(facts.within or ()), *(facts.belongs_to or ())]), find
-        )
+                return replace(found, rank=4) if found.entity != key else lack
+            above = next((each for each in found if tool.name not in each.tools), None)
+            if above is None:
+                return lack
+            of = {"of": above.find} if is_named else {}
+            kept = {each for each in above.known if entity_of(each)[0] != key}
+            route = Route((*above.tools, *route.tools), route.known | kept, route.find | of)
+        return replace(route, known=self._with_reads(key, self._shown(key, rows) | route.known))
+
+    def _kin(self, key: str) -> list[str]:
+        """An entity, its parents and theirs."""
+        found = [key]
+        for each in found:  # which grows meanwhile
+            facts = self._entity(each).facts
+            found += [parent for parent in (*(facts.within or ()), *(facts.belongs_to or ())) if parent not in found]
+        return found
 
     def _adds_up(self, key: str, tool: Tool, take: Take, parent: str) -> bool:
         """Whether a list, read under every parent, has every row."""
@@ -183,88 +190,16 @@ class Reach:
         within, belongs_to = entity.facts.within or [], entity.facts.belongs_to or []
         if parent == key or within or belongs_to:
             return parent != key and (within == [parent] or (parent in belongs_to and parent not in within))
-        lists = [
-            each for each, rows in entity.accesses if _is_plain(each, rows) and not _takes_own_key(key, each, rows)
-        ]
-        parents = {entity_of(_nearest_first(each)[0].fields[0])[0] for each in lists if each.keys}
+        lists = [each for each, rows in entity.accesses if is_plain(each, rows) and not takes_own_key(key, each, rows)]
+        parents = {entity_of(nearest_first(each)[0].fields[0])[0] for each in lists if each.keys}
         filters = tool.schema.metadata.facts.parameters.get(take.place, ParameterFacts()).filters
         may_have_none = any(
-            ("[]" in path or facts.nullable) and (path == filters if filters else _short(parent) in path.lower())
+            ("[]" in path or facts.nullable) and (path == filters if filters else short(parent) in path.lower())
             for path, facts in entity.facts.fields.items()
             if any(entity_of(target)[0] == parent for target in facts.is_ or ())
         )
         return parents == {parent} and not may_have_none
 
 
-def _short(entity: str) -> str:
-    return entity.partition("/")[2]
-
-
 def _cost(route: Route) -> tuple[bool, bool, int]:
     return not route.tools, "of" in route.find, len(route.tools)
-
-
-def _is_plain(tool: Tool, rows: Returns) -> bool:
-    return tool.effect == "read" and rows.covers != "some" and not rows.as_
-
-
-def _takes_own_key(key: str, tool: Tool, rows: Returns) -> bool:
-    return rows.covers == "one" and any(entity_of(field)[0] == key for take in tool.keys for field in take.fields)
-
-
-def _may_list(tool: Tool, key: str) -> bool:
-    if any(entity_of(field)[0] == key for take in tool.keys for field in take.fields):
-        return False
-    about = tool.schema.metadata.ai_metadata
-    return canonical(about.resource) == canonical(_short(key)) and says_nothing(tool.schema.output_schema)
-
-
-def _nearest_first(tool: Tool) -> list[Take]:
-    """Its required keys, from the end of its path, where the rows' own parent stands."""
-    inputs = tool.schema.metadata.api_contract.consumes
-    in_path = re.findall(r"\{([^{}]+)\}", tool.schema.operation)
-    ordered = sorted(
-        inputs, key=lambda each: in_path.index(each.wire_name) if each.wire_name in in_path else len(in_path)
-    )
-    positions = {each.name: at for at, each in enumerate(ordered)}
-    return sorted(tool.keys, key=lambda take: -positions.get(take.place, len(positions)))
-
-
-def _unsound(key: str, tool: Tool, rows: Returns) -> Lack | None:
-    if rows.covers == "some":
-        return Lack(key, 5, f"{tool.name} covers only some. If it has them all:", *_restated(tool, rows))
-    if rows.as_:
-        message = f'{tool.name} serves only `"as": "{rows.as_}"`. If it has them all:'
-        return Lack(key, 6, message, *_restated(tool, rows))
-    if tool.effect != "read":
-        return Lack(key, 1, f"{tool.name} may write. If it only reads:", ("tools", tool.name, "effect"), "read")
-    return None
-
-
-def _restated(tool: Tool, rows: Returns, **changes: Any) -> tuple[FactPath, list[Json]]:
-    """A tool's `returns` with these rows changed, by default to cover all. A stated list replaces the whole list."""
-    changed = rows.model_copy(update=changes or {"covers": "all", "as_": None})
-    others = [
-        each for each in tool.schema.metadata.facts.returns or () if (each.entity, each.at) != (rows.entity, rows.at)
-    ]
-    return ("tools", tool.name, "returns"), [each.model_dump(exclude_none=True) for each in (changed, *others)]
-
-
-def _unfilled(tool: Tool) -> Iterator[str]:
-    """The required parameters that neither the map, the schema nor paging gives a value."""
-    facts = tool.schema.metadata.facts
-    paged = (facts.paging.parameter, facts.paging.size) if facts.paging else ()
-    stated = (place for place, each in facts.parameters.items() if each.required)
-    for place in (*_without_default(tool.schema.parameters, ""), *stated):
-        own = facts.parameters.get(place, ParameterFacts())
-        if place not in paged and own.value is None and own.widest is None:
-            yield place
-
-
-def _without_default(schema: Json, outer: str) -> Iterator[str]:
-    for name in schema.get("required", ()):
-        inner = schema.get("properties", {}).get(name, {})
-        if main_type(inner) == "object":
-            yield from _without_default(inner, join(outer, name))
-        elif inner.get("default") is None and len(inner.get("enum", ())) != 1:
-            yield join(outer, name)

@@ -122,7 +122,7 @@ def test_a_plan_breaks_when_one_of_its_values_no_longer_fits(changed, problem, n
 
 def test_the_same_document_changes_nothing(shop):
     impact = shop.impact(SHOP)
-    assert (impact.sources, impact.unchanged, impact.breaks, impact.compatible) == (["shop"], 12, False, [])
+    assert (impact.sources, impact.unchanged, impact.breaks, impact.facts) == (["shop"], 12, False, [])
 
 
 def test_a_dry_run_writes_nothing_and_lists_what_the_ingest_then_does(own_shop):
@@ -139,7 +139,8 @@ def test_a_dry_run_writes_nothing_and_lists_what_the_ingest_then_does(own_shop):
         ("listProducts", "input_required"),
         ("getCurrentCustomer", "tool_removed"),
     }
-    assert ([each.tool for each in impact.compatible], impact.stranded) == (["searchCustomers"], [])
+    assert [each.tool for each in impact.compatible] == ["searchCustomers"]
+    assert stranded(impact)["deleteProduct", "product_id"] == ["listProducts"], "a find has no value for `shelf`"
     report = own_shop.ingest(newer, name="shop")
     assert (report.added, [each for each in report.changed if each not in report.relinked], report.removed) == lists
 
@@ -155,10 +156,22 @@ def test_tools_that_lose_their_only_lookup_in_any_source(curated):
     assert impact.stranded[0].remaining == ["createOrder"]
 
 
-def test_a_producer_that_only_moves_strands_nothing(curated):
-    newer = shop_without()
-    newer["paths"]["/customers/{customer_id}/orders/recent"] = newer["paths"].pop("/customers/{customer_id}/orders")
-    assert curated.impact(newer, name="shop").stranded == []
+def test_a_list_that_moves_strands_tools_only_if_it_no_longer_covers_all(curated):
+    def moved_to(path):
+        newer = shop_without()
+        newer["paths"][path] = newer["paths"].pop("/customers/{customer_id}/orders")
+        return curated.impact(newer, name="shop")
+
+    assert moved_to("/v2/customers/{customer_id}/orders").stranded == []
+    impact = moved_to("/customers/{customer_id}/orders/recent")
+    assert stranded(impact)["refundOrder", "order_id"] == ["listOrders"]
+    (fact,) = [each for each in impact.facts if each.path == ["tools", "listOrders", "returns"]]
+    assert (fact.before[0].get("as"), fact.after[0].get("as")) == (None, "recent")
+
+
+def test_tools_lose_their_route_with_the_list_of_a_parent(curated):
+    impact = curated.impact(shop_without("/customers"), name="shop")
+    assert stranded(impact)["refundOrder", "order_id"] == ["listOrders"]
 
 
 def test_a_removed_tool_breaks_links_and_saved_plans_and_an_unlinked_producer_does_not_stand_in(curated):

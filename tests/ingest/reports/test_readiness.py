@@ -1,5 +1,7 @@
 import shlex
 
+import yaml
+
 import toolpath
 from helpers import SHOP, array, mcp_tool, operation, parameter, record, spec
 from helpers import toolpath as run
@@ -25,11 +27,12 @@ YARD = spec(
         "/sites/{site_id}/hives": get("listHives", "site_id", array(record(id="string"))),
         "/hives/{hive_id}": get("getHive", "hive_id", record(id="string", keeper_id="string")),
         "/hives/{hive_id}/mites": get("countMites", "hive_id"),
+        "/keepers/recent": get("listRecentKeepers", returns=array(record(id="string", name="string"))),
         "/keepers/{keeper_id}/pay": get("getPay", "keeper_id"),
         "/keepers/{keeper_id}/shifts": get("getShifts", "keeper_id"),
         "/vans": get("listVans"),
         "/vans/{van_id}/fuel": get("getFuel", "van_id"),
-        "/map": get("getMap", returns=record(pins=array(record(x="number", ref="string")))),
+        "/map": get("getMap", returns=record(pins=array(record(x="number", id="string")))),
     },
     "Yard",
 )
@@ -44,21 +47,23 @@ POST = [
 ]
 
 
-def test_gaps_are_ranked_by_the_tools_that_they_block_and_their_commands_settle_them(new_catalog, tmp_path):
+def test_gaps_are_ranked_by_the_tools_that_they_block_and_their_yaml_settles_them(new_catalog):
     catalog = new_catalog(YARD)
-    (report,) = catalog.readiness()
-    ranked = [(gap.kind, gap.subject, len(gap.blocks)) for gap in report.gaps]
-    assert ranked == [("missing", "site.id", 3), ("doubtful", "keeper.id", 2), ("missing", "van.id", 1)]
-    assert [
-        (gap.kind, gap.subject, len(gap.blocks)) for gap in toolpath.inspect(YARD, validate=False)[0].gaps
-    ] == ranked
-    (tmp_path / "vans.json").write_text('[{"id": "v1", "plate": "AB 12"}]')
-    filled = {"TOOL": "getMap", "PATH": "pins[].ref", "RESULT_FILE": tmp_path / "vans.json"}
-    for gap in report.gaps:
-        assert gap.command in run("readiness", "-c", catalog.name).stdout
-        done = run(*(filled.get(word, word) for word in shlex.split(gap.command)[1:]))
-        assert done.returncode == 0, done.stderr
-    assert catalog.readiness("yard")[0].gaps == []
+    (report,), (unstored,) = catalog.readiness(), toolpath.inspect(YARD, validate=False)
+    assert (report.gaps, report.entities) == (unstored.gaps, unstored.entities)
+    gaps = [gap for gap in report.gaps if gap.blocks]
+    ranked = [(gap.kind, gap.subject, len(gap.blocks)) for gap in gaps]
+    assert ranked == [("missing", "site", 3), ("doubtful", "keeper", 2), ("doubtful", "van", 1)]
+    assert "listed under site" in next(each.missing for each in report.entities if each.entity == "hive")
+    assert gaps[0].message in run("readiness", "-c", catalog.name).stdout
+    stated = {}
+    for gap in gaps:
+        lines = gap.yaml.replace("TOOL", "getMap").replace("PATH", "pins" if gap.subject == "site" else "")
+        stated |= yaml.safe_load(lines)["yard"]["tools"]
+    catalog.apply_map({"yard": {"tools": stated}})
+    (report,) = catalog.readiness("yard")
+    assert [each.missing for each in report.entities if not each.ready] == []
+    assert next(each.lookups for each in report.entities if each.entity == "hive") == ["getMap", "listHives"]
 
 
 def test_near_duplicates_and_guessed_effects(catalog):

@@ -58,7 +58,9 @@ def add_namesakes(
             known, same = taken.get(slot), relations[subject].get(named) if subject else None
             if same and (known is None or known.doubt) and holder_of(slot) is None:
                 entity, path = same.targets[0]
-                path = key_field(entity, kind) or path if kind and kind != "ref" else path
+                path = (
+                    path if kind in (None, "ref") else key_field(entity, kind or "") or (path if kind == "id" else "")
+                )
                 is_key = kind in (None, "id", "ref") or (path,) in entity.keys
                 if is_key and types_agree(slot.kind, type_of(entity, path)):
                     taken[slot] = Reference([(entity, path)])
@@ -118,7 +120,7 @@ def _own_keys(route: Route, subject: Entity, slots: list[Slot], entities: Entiti
     """`get_order(id)`, `GET /product?ean=` and `repository(owner:, name:)` pick their subject."""
     if route.creates and subject.is_called(route.collection.noun):
         return {}
-    top = [slot for slot in slots if holder_of(slot) is None]
+    top = [slot for slot in slots if holder_of(slot) is None and not slot.place.startswith("input[]")]
     keys = [slot for slot in top if split_key(slot.name) == ((), "id")]
     is_single = route.reads and route.items is not None and not route.items.many
     picks_one = is_single or route.tool.metadata.ai_metadata.action == "delete"

@@ -19,6 +19,7 @@ _VERBS = lexicon.LISTING | lexicon.SEARCHING | lexicon.READING
 _OWN = re.compile(
     r"\b(my|your own|to (me|you)|the caller"
     r"|(authenticated|current|calling|requesting|logged.in|signed.in) (user|member))\b"
+    r"(?!'s (org|account|team|workspace|company))"
 )
 _ALIAS = re.compile(r"""[`'"](@?me|self|current)[`'"]""")
 _VISIBLE = re.compile(r"\b(visible|access|accessible|available|permission|can (see|view)|authorized)\b")
@@ -100,6 +101,7 @@ def _cover(listing: Listing, taken: list[Entity], key: Slot | None) -> None:
         _read_description(listing, taken)
     elif "search" not in route.said:
         returns.covers, returns.as_, returns.own = "one", _list_name(listing, taken), route.collection.own or None
+        returns.as_ = returns.as_ or ("mine" if returns.own and taken else None)
 
 
 def _list_name(listing: Listing, taken: list[Entity]) -> str | None:

@@ -12,6 +12,8 @@ from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import nouns
 
+_MANY_COLLECTIONS = 120
+
 
 @dataclass(eq=False)
 class Entity:
@@ -107,12 +109,28 @@ class Entities:
         """The entities above its home, the nearest first."""
         return self.owners(entity.home.parent) if entity.home else []
 
+    def original(self, entity: Entity) -> Entity:
+        """A child that no tool makes is a top-level entity of its name, put under a parent: a group's user."""
+        if not self.parents(entity) or any(each.creates for each in entity.collections):
+            return entity
+        roots = [each for each in self._by_word["".join(entity.noun)] if each.keys and not self.parents(each)]
+        roots = [each for each in roots if each.document == entity.document and each.home and each.home.picks]
+        return roots[0] if len(roots) == 1 else entity
+
+    @property
+    def are_many(self) -> bool:
+        """In an API of many products one noun means several things, so a name alone shows less."""
+        return len(self.of_collection) > _MANY_COLLECTIONS
+
     def recognize(self, rows: Rows, noun: Noun, near: Collection | None) -> Entity | None:
         """The known entity that these rows are of: by their schema's name, their own name, or their attributes."""
         for candidates in self._candidates(rows, noun, near):
             if found := self._nearest(candidates, near, noun):
                 return found[0] if len(found) == 1 else _likest(found, rows)
+        owners = {*self.owners(near)}
         alike = _likest(self.all, rows)
+        if alike and near and (alike.document != near.document or not owners.issuperset(self.parents(alike)[:1])):
+            return None
         if alike and rows.title and not any(ends_alike(title, alike.noun) for title in rows.titles):
             return alike if any(rows.shape == each.shape for each in alike.samples) else None
         return alike
@@ -183,6 +201,8 @@ class Entities:
                 not is_child and not prefix,
             )
 
+        if near and all(entity.document != near.document for entity in found):
+            return found
         ranks = [rank(entity) for entity in found]
         return [entity for entity, each in zip(found, ranks, strict=True) if each == max(ranks)]
 

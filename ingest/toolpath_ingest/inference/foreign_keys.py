@@ -80,7 +80,14 @@ class References:
             return None  # an `owner_id` beside an `owner_type`
         if kind == "ref" and any(split_key(name) == (named, "id") for name in slot.beside):
             return None  # what the other thing calls this one
+        if named in (("parent",), ("child",)) and (holder := holder_of(slot)) and not is_wrapper(holder.name):
+            subject = self.embedded(holder, None, near)  # the parent of a category that is only embedded here
         found, described = self._named(named, subject, near), self._described(slot, near)
+        if described and len(described.targets) == 1 and "title" not in slot.schema and self._entities.are_many:
+            entity = described.targets[0][0]
+            described = (
+                None if self._is_far(entity, entity.noun[-1:], "id", near) and entity not in found else described
+            )
         if described and described.targets[0][0] is subject and not lexicon.RELATIONS.intersection(named):
             described = described if is_person(named) or subject in found else None  # "an identifier for this row"
         is_role = is_role or not found
@@ -93,6 +100,8 @@ class References:
             return None
         if len(found) > 1:
             return Reference(targets[:1], f"{len(found)} entities are called {' '.join(named)}")
+        if not described and self._is_far(found[0], named, kind, near):
+            return Reference(targets, f"the {' '.join(named)} of another part of the API may not be meant")
         if said and self._contradicts(said, found[0], subject, near):
             return Reference(targets, f"its description speaks of a {' '.join(said.kinds[0])}")
         if (
@@ -129,18 +138,15 @@ class References:
 
     def _named(self, named: Noun, subject: Entity | None, near: Collection | None) -> list[Entity]:
         """`parent_folder` is a folder, and `parent` is one of the subject's own kind. A bank account is no account."""
-        if named in (("parent",), ("child",)) and not self._entities.called(named):
+        called = self._entities.called
+        if named in (("parent",), ("child",)) and not called(named):
             return [subject] if subject else []
         owners = self._entities.owners(near)[:2]
         for noun in dict.fromkeys((named, without_relation(named))):
-            for each in (
-                noun,
-                *((*owner.noun, *noun) for owner in owners if not owner.is_called((*owner.noun, *noun))),
-            ):
-                if found := [
-                    one for one in self._entities.called(each, near) if one.keys and one.may_be_meant(each, near)
-                ]:
-                    return found
+            longer = [(*owner.noun, *noun) for owner in owners if not owner.is_called((*owner.noun, *noun))]
+            for name in (noun, *longer):
+                if found := [each for each in called(name, near) if each.keys and each.may_be_meant(name, near)]:
+                    return [self._entities.original(each) for each in found]
         return []
 
     def _unnamed(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
@@ -174,7 +180,7 @@ class References:
         usual = next((path for each, path in self._by_name.get(canonical(slot.name), ()) if each is entity), None)
         if kind is None:
             keys = [key[0] for key, _ in entity.keys.most_common() if len(key) == 1]
-            described = [path for each in described_keys(slot.description) if (path := key_field(entity, each))]
+            described = [path for each in described_keys(slot.description) if (path := key_field(entity, each)) in keys]
             fitting = [
                 path for path in (usual, *described, *keys) if path and types_agree(slot.kind, type_of(entity, path))
             ]
@@ -187,8 +193,24 @@ class References:
             or key_field(entity, kind)
         )
         path = path or (kind if kind in entity.declared else usual_key(entity) if kind in ("id", "ref") else None)
-        is_key = any(path in key for key in entity.keys) or kind == "id" or (slot.required and kind != "token")
+        if kind == "id" and path and split_key(path)[1] in ("name", "username") and not usual:
+            return []
+        is_key = (
+            any(path in key for key in entity.keys)
+            or kind == "id"
+            or (slot.required and kind != "token" and not slot.within)
+        )
         return list(dict.fromkeys([path, *offered])) if path and is_key else []
+
+    def _is_far(self, entity: Entity, named: Noun, kind: str | None, near: Collection | None) -> bool:
+        """Whether an entity lies under a parent or a product that the value has nothing to do with."""
+        parents, owners = self._entities.parents(entity), self._entities.owners(near)
+        if entity in owners or entity.home is None or near is None:
+            return False
+        if parents and parents[0] not in owners and (kind != "id" or (self._entities.are_many and len(named) == 1)):
+            return not any(parents[0] in self._entities.parents(owner) for owner in owners)
+        is_other_area = entity.home.area not in ("", near.area) and entity.home.area not in named
+        return self._entities.are_many and is_other_area and len(named) == 1
 
     def _contradicts(self, said: Mention, entity: Entity, subject: Entity | None, near: Collection | None) -> bool:
         """A `group_id` that is "the ID of a security group"."""
@@ -209,8 +231,9 @@ class References:
         is_usual = target in self._by_name.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC
         if holder and not slot.required and (holder.within or not is_wrapper(holder.name)):
             return is_usual and not holder.within and any(each.creates for each in entity.collections)
-        parents = self._entities.parents(entity)
-        if not entity.keys[path,] or (parents and parents[0] not in self._entities.owners(near)):
+        if not entity.keys[path,] or (
+            self._entities.are_many and (holder or not is_usual) and not _is_filter(slot, near)
+        ):
             return False
         is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
         return is_usual or (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
@@ -222,6 +245,8 @@ class References:
             return None
         is_key = kind or slot.kind == "integer" or "id" in described_keys(slot.description) or slot.schema.get("format")
         is_sure = is_key and types_agree(slot.kind, type_of(person, paths[0])) and slot.schema.get("format") != "email"
+        said = mention(slot.description)
+        is_sure = is_sure and not (said and ("user",) in said.kinds and not person.is_called(("user",)))
         doubt = None if is_sure else f"`{slot.name}` names a person, but nothing says by which key"
         return Reference([(person, path) for path in paths], doubt)
 
@@ -287,3 +312,8 @@ def relation_of(path: str) -> Noun:
 
 def is_wrapper(name: str) -> bool:
     return name.lower() in lexicon.WRAPPERS or canonical(name) in ("data", "node", "edge")
+
+
+def _is_filter(slot: Slot, near: Collection | None) -> bool:
+    tools = [route.tool for route in near.routes if route.reads] if near else []
+    return any(tool.parameters["properties"].get(slot.place) is slot.schema for tool in tools)

@@ -113,7 +113,7 @@ def _noun_of(collection: Collection) -> Noun:
         return (*noun, *named)  # `/templates/sms/{template_id}`
     qualifier = collection.prefix[-1:]
     if qualifier and qualifier[0] not in lexicon.NEUTRAL | lexicon.SUBSETS and qualifier != noun[:1]:
-        phrase = " ".join((*qualifier, *noun))
-        if any(phrase in " ".join(nouns(route.tool.summary)[1:]) for route in collection.routes):
+        phrase = "".join((*qualifier, *noun))
+        if any(phrase in "".join(nouns(route.tool.summary)[1:]) for route in collection.routes):
             return (*qualifier, *noun)
     return named if named and not collection.creates and named == without_subset(noun) else noun

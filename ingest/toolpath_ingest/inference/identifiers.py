@@ -171,6 +171,7 @@ def _unseen_key(entity: Entity, name: str, schema: Json, is_own: bool, entities:
             for path, each in entity.members.values()
             if is_plain(each) and split_key(path)[1] == "id" and not entities.called(split_key(path)[0])
         ]
+        ids = [path for path in ids if lexicon.NOT_ENTITIES.isdisjoint(split_key(path)[0])]
         if len(ids) == 1 and kind != "name" and not has_resource_name(entity):
             return ids[0]
         if link and (kind != "name" or has_resource_name(entity)):

@@ -6,6 +6,7 @@ from toolpath_ingest.inference.foreign_keys import Reference
 from toolpath_ingest.inference.identifiers import own_id, usual_key
 from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.routes import Route
+from toolpath_ingest.text.words import canonical
 
 
 def parents_of(
@@ -27,7 +28,11 @@ def parents_of(
     found: dict[Entity, tuple[list[Entity], list[Entity]]] = {}
     for entity in entities.all:
         own_lists, routes = lists.get(entity, []), tools.get(entity, [])
-        referred = {each.targets[0][0] for path, each in keys[entity].items() if "[]" not in path and not each.doubt}
+        referred = {
+            each.targets[0][0]
+            for path, each in keys[entity].items()
+            if _is_always_there(path, entity) and not each.doubt
+        }
         within = _within(entity, entities, own_lists, routes, taken)
         if [] in own_lists and usual_key(entity) == own_id(entity):  # a list of them all must say whose each is
             within = [parent for parent in within if parent in referred]
@@ -37,12 +42,9 @@ def parents_of(
         belongs_to = (
             [] if within else [parent for parent in listers if makers and all(parent in each for each in makers)]
         )
-        if not within and not makers and len(listers) > 1:  # of a project and its milestones, the project
-            belongs_to = [
-                top
-                for top in listers
-                if top in referred and all(each is top or [top] in lists.get(each, ()) for each in listers)
-            ]
+        if not within and not belongs_to and len(listers) > 1:  # of a project and its milestones, the project
+            tops = [top for top in listers if top in referred]
+            belongs_to = [top for top in tops if all(_is_listed_under(each, top, lists, 3) for each in listers)][:1]
         if within or belongs_to:
             found[entity] = within, belongs_to
     return found
@@ -68,3 +70,15 @@ def _within(
 
 def _is_below(entity: Entity, top: Entity, found: dict[Entity, tuple[list[Entity], list[Entity]]]) -> bool:
     return entity is top or any(_is_below(parent, top, found) for parent in found.get(entity, ([], []))[0])
+
+
+def _is_listed_under(entity: Entity, top: Entity, lists: dict[Entity, list[list[Entity]]], levels: int) -> bool:
+    """True too for an entity with no list at all, which is no rival."""
+    above = {parent for each in lists.get(entity, ()) for parent in each if parent in lists}
+    is_below = levels > 0 and any(_is_listed_under(parent, top, lists, levels - 1) for parent in above)
+    return entity is top or entity not in lists or is_below
+
+
+def _is_always_there(path: str, entity: Entity) -> bool:
+    _, schema = entity.members.get(canonical(path.partition(".")[0]), ("", {}))
+    return "[]" not in path and "null" not in schema.get("type", ())

@@ -35,6 +35,8 @@ def _entity_of(rows: Rows, route: Route, entities: Entities) -> Entity | None:
     noun = _noun_of(rows, route, entities) if is_items else rows.label
     entity = entities.recognize(rows, noun, collection) or _in_a_role(rows, route, entities)
     entity = entity or _by_path(rows, route, entities)
+    if entity and is_items and route.reads and _only_shares_a_schema(entity, rows, noun):
+        entity = None
     is_made = is_items and route.creates
     if entity and is_made and noun and not ends_alike(noun, entity.noun) and entity not in entities.titled(rows):
         entity = None
@@ -54,6 +56,13 @@ def _is_item(entity: Entity, rows: Rows, route: Route, entities: Entities) -> bo
     if route.creates and rows.id_path(entity.noun) and not titled:
         return True
     return entity.fits(rows) and entity.shares(rows, 0.7) and (not titled or entity in titled or not rows.traits)
+
+
+def _only_shares_a_schema(entity: Entity, rows: Rows, noun: Noun) -> bool:
+    """`/metrics/cpu` lists no bandwidths, though both return a `Series`."""
+    is_named_by_path = entity.home is not None and not entity.home.picks and entity.noun == entity.home.noun
+    is_other = bool(without_subset(noun)) and not any(ends_alike(noun, each) for each in entity.words.values())
+    return is_named_by_path and is_other and not any(map(entity.is_called, rows.titles)) and not rows.id_path()
 
 
 def _noun_of(rows: Rows, route: Route, entities: Entities) -> Noun:
@@ -117,7 +126,8 @@ def _new(rows: Rows, noun: Noun, route: Route, entities: Entities) -> Entity | N
     collection, name = route.collection, without_subset(noun)
     title = rows.titles[0] if len(rows.titles) == 1 and is_name(rows.titles[0]) else ()
     is_role = (rows.many or collection.own or name != noun) and not ends_alike(title, name)
-    if title and (not name or (is_role and rows.id_path(title))):
+    is_synonym = name == noun and not (route.picks and is_person(noun)) and not collection.own
+    if title and (not name or (is_role and not is_synonym and rows.id_path(title))):
         name = title  # `/teams/{id}/members` may be the only list of users
     name = name or rows.label or without_subset(collection.prefix) or (("user",) if collection.own else ())
     is_mixed = len(rows.kinds[1]) > 1 and all(entities.called(nouns(kind)) for kind in rows.kinds[1])

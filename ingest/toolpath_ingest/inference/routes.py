@@ -43,6 +43,13 @@ class Collection:
         return any(route.creates for route in self.routes)
 
     @property
+    def area(self) -> str:
+        """The product under whose prefix it is filed, as `/issuing/cards` is."""
+        return (
+            self.parent.area if self.parent else next((word for word in self.prefix if word not in lexicon.NEUTRAL), "")
+        )
+
+    @property
     def named(self) -> Noun:
         """What its parameters call its items."""
         names = Counter(split_key(pick.parameters[-1])[0] for pick in self.picks if pick.parameters)
@@ -159,7 +166,7 @@ def _layout(paths: list[tuple[ToolSchema, list[str]]]) -> _Layout:
 
 def _is_call(segment: str) -> bool:
     """As in `/getOrder/{id}`."""
-    return len(said := words(segment)) > 1 and _is_verb(said[0])
+    return len(said := words(segment)) > 1 and _is_verb(said[0]) and not segment.endswith("s")
 
 
 def _base_length(paths: list[list[str]]) -> int:
@@ -230,8 +237,8 @@ def _route(tool: ToolSchema, whole_path: list[str], whole: set[str], layout: _La
             literals = []
     at_item = bool(picks) and all(each.lower() in ("get", "show", "detail", "details", "json") for each in literals)
     last = picks[-1].collection if at_item else collection(literals)
-    said = [word for each in literals for word in _cut(words(each))[0]]
-    condition = [word for each in literals for word in _cut(words(each))[1]]
+    said = [word for each in literals for word in _cut(words(each), each in layout.things)[0]]
+    condition = [word for each in literals for word in _cut(words(each), each in layout.things)[1]]
     takes_key = any(split_key(name) in (((), "id"), (last.noun, "id")) for name in tool.parameters.get("required", ()))
     is_listing = not (lexicon.LISTING | lexicon.SEARCHING).isdisjoint(said) or "".join(said[-1:]).endswith("s")
     rows = rows_in(tool.output_schema, last.noun, picks_one=at_item or (takes_key and not picks and not is_listing))
@@ -242,9 +249,10 @@ def _route(tool: ToolSchema, whole_path: list[str], whole: set[str], layout: _La
     return route
 
 
-def _cut(said: list[str]) -> tuple[list[str], list[str]]:
-    """The words before a preposition, and those after it."""
-    at = next((at for at, word in enumerate(said) if word in lexicon.PREPOSITIONS and (at or word == "by")), len(said))
+def _cut(said: list[str], is_thing: bool) -> tuple[list[str], list[str]]:
+    """The words before a preposition, and those after it. A thing's name may hold one, as `add_ons` does."""
+    marks = ("by",) if is_thing else lexicon.PREPOSITIONS
+    at = next((at for at, word in enumerate(said) if word in marks and (at or word == "by")), len(said))
     return (said, []) if at == len(said) - 1 else (said[:at], said[at + 1 :])
 
 
@@ -254,7 +262,7 @@ def _nouns_of(literals: list[str], tool: ToolSchema, layout: _Layout) -> tuple[b
     own = False
     pieces = [piece for each in literals for piece in each.split(".")]
     for at, piece in enumerate(pieces):
-        said, is_last = _cut(words(piece))[0], at == len(pieces) - 1
+        said, is_last = _cut(words(piece), piece in layout.things)[0], at == len(pieces) - 1
         if piece not in layout.things and (is_last or piece.lower() in lexicon.SEARCHING | lexicon.READING):
             said = _without_verb(said, tool, is_alone=len(pieces) == 1)
         if said and said[0] in lexicon.SELF and (said[0] != "current" or len(said) == 1 or said[-1] in lexicon.PEOPLE):

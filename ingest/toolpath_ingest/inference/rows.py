@@ -166,7 +166,7 @@ def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
     if (
         wrapped
         and len(plain) <= _ENVELOPE_SIZE
-        and not (picks_one and len(plain) > 2 and not _is_page(wrapped[0], lists))
+        and not (picks_one and len(plain) > 2 and not _is_payload(wrapped[0], properties))
     ):
         return wrapped[:1]
     if len(holders) == 1:
@@ -195,5 +195,6 @@ def _is_trait(path: str) -> bool:
     return len(said) > 1 or not (is_common or path.lower() in lexicon.WRAPPERS)
 
 
-def _is_page(name: str, lists: list[str]) -> bool:
-    return name in lists and canonical(name) in ("data", "result")
+def _is_payload(name: str, properties: Json) -> bool:
+    """A `data` that holds a list, or a row with an id."""
+    return canonical(name) in ("data", "result") and _holds_rows(properties[name])

@@ -119,3 +119,14 @@ def test_a_list_with_no_schema_is_a_doubt():
     found = api(ONE | {"GET /files": {}})
     assert found.returns("GET /files") == []
     assert found.doubts() == {("GET /files",): [{"entity": "file", "at": "[]", "covers": "all"}]}
+
+
+def test_a_read_that_takes_me_for_a_key():
+    key = parameter("id", "path", description='The id of a user, or "me".')
+    found = api({"GET /users/{id}": {"returns": USER, "parameters": [key]}})
+    assert (found.knowledge.map.me, found.facts("GET /users/{id}").parameters["id"].value) == ("op0", "me")
+
+
+def test_a_row_beside_much_about_the_call():
+    reply = record(service="string", resource="string", operation="string", data=FILE)
+    assert api({"GET /files/{id}": {"returns": reply}}).returns("GET /files/{id}") == ["file data one"]

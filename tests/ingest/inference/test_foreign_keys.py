@@ -59,6 +59,7 @@ def test_a_foreign_key(members, path, field):
         {"project_name": "string"},
         {"client_id": "string", "client_secret": "string"},
         {"user_id": text("The ID of a user in the payroll system.")},
+        {"category": record(title="string", parent_id="string")},
         {"owner_id": "string", "owner_type": "string"},
         {"pid": text("The process ID of the service.", "integer")},
         {"identities": array(record(federated=record(user_id="string")))},
@@ -163,3 +164,15 @@ def test_a_document_means_anothers_things_only_if_they_are_the_only_ones(tmp_pat
     assert takes("au", {"/pay": {"post": operation("pay", "Pay", body=record(rate_id="string"))}}) == {}
     assert takes("nz", rates("nz")) == {"rate_id": "rate.id"}
     assert takes("uk", rates("uk")) == {}
+
+
+def test_a_child_of_another_parent_is_meant_only_by_its_id():
+    indexes = {"GET /services/{id}/indexes/{index_name}": {"returns": record(name="string")}}
+    found = api(THINGS | indexes | {"POST /projects/{id}/sinks": {"body": record(index_name="string")}})
+    assert found.takes("POST /projects/{id}/sinks") == {"id": "project.id"}
+
+
+def test_a_child_that_nothing_makes_is_the_top_level_entity():
+    seats = {"GET /projects/{id}/users/{user_id}": {"returns": record("Seat", id="string", a="string", b="string")}}
+    found = api(THINGS | seats | {"POST /projects/{id}/users": {"body": record(user_id="string")}})
+    assert found.takes("POST /projects/{id}/users")["user_id"] == "user.id"

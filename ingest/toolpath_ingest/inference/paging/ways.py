@@ -52,9 +52,10 @@ def _is_list(tool: ToolSchema, facts: ToolFacts, at: str | None, paging: Paging)
 
 def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tuple[Paging, Paging | None]:
     """The paging that structure shows, and a guess where it shows too little."""
-    roles = roles_of(arguments, is_paged=_shown_by_reply(tool, at, has_cursor=True) != Paging())
+    marks = _marks(tool, at)
+    roles = roles_of(arguments, is_paged=any(not mark.is_weak or mark.role == "next" for mark in marks))
     cursor, number, offset = roles.cursor, roles.number, roles.offset
-    paging, guess = _shown_by_reply(tool, at, has_cursor=bool(cursor) and not (number or offset)), None
+    paging, guess = _shown_by_reply(tool, marks, has_cursor=bool(cursor) and not (number or offset)), None
     if cursor and (not (number or offset) or (paging.next and not _is_position(paging.next))):
         paging.by, paging.parameter = "cursor", cursor.place
         if paging.next is None and (last := _row_cursor(tool, at, cursor)):
@@ -81,17 +82,20 @@ def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tu
     return _with_size(paging, roles.size), guess
 
 
-def _shown_by_reply(tool: ToolSchema, at: str | None, *, has_cursor: bool) -> Paging:
+def _marks(tool: ToolSchema, at: str | None) -> list[Mark]:
     """Where a tool has several lists, each has its own marks, and a scan finds them in the reply."""
     responses = mapping_of(tool.metadata.openapi.original.get("responses")) if tool.metadata.openapi else {}
     successes = [mapping_of(each) for code, each in responses.items() if code.startswith("2")]
     marks = header_marks(name for each in successes for name in mapping_of(each.get("headers")))
     if at is not None and not (tool.metadata.graphql or {}).get("connections"):
         marks = marks_in(_sample(tool.output_schema or {}), at) + marks
+    return [mark for mark in marks if mark.role != "number"]
+
+
+def _shown_by_reply(tool: ToolSchema, marks: list[Mark], *, has_cursor: bool) -> Paging:
     paging = Paging()
     for mark in sorted(marks, key=lambda mark: (_is_vague(tool, mark), _is_address(mark.place))):
-        is_taken = mark.role == "number" or getattr(paging, mark.role) is not None
-        if not is_taken and (not _is_vague(tool, mark) or (mark.role == "next" and has_cursor)):
+        if getattr(paging, mark.role) is None and (not _is_vague(tool, mark) or (mark.role == "next" and has_cursor)):
             setattr(paging, mark.role, mark.place)
     return paging
 
@@ -178,6 +182,6 @@ def _sample(schema: Json, depth: int = 0) -> Any:
     kind = main_type(schema)
     if kind == "array":
         return [dict.fromkeys(schema.get("items", {}).get("properties", ()))]
-    if schema.get("properties") and depth < 5:
+    if schema.get("properties") and depth < 4:
         return {name: _sample(each, depth + 1) for name, each in schema["properties"].items()}
     return {"integer": 0, "number": 0, "boolean": False, "object": {}}.get(kind or "", "")

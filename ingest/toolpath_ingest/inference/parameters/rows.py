@@ -68,13 +68,17 @@ class Rows:
     def _by_name(self) -> dict[str, list[str]]:
         by_name: dict[str, list[str]] = {}
         for path in self.entity.fields:
-            by_name.setdefault(canonical(" ".join(path_words(path))), []).append(path)
+            by_name.setdefault("".join(map(canonical, _names(path))), []).append(path)
         return by_name
 
 
 def path_words(path: str) -> list[str]:
-    names = path.replace("[]", "").split(".")
-    return words(" ".join([name for name in names[:-1] if name not in _HOLDERS] + names[-1:]))
+    return words(" ".join(_names(path)))
+
+
+def _names(path: str) -> list[str]:
+    *outer, last = path.replace("[]", "").split(".")
+    return [*(name for name in outer if name not in _HOLDERS), last]
 
 
 def time_core(said: list[str]) -> str:

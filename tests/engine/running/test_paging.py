@@ -155,6 +155,15 @@ def test_a_later_page_that_is_no_page_fails(later):
     assert "a later page has no list" in failure(STYLES["offset"][0], lambda offset=0: later if offset else cut(0))
 
 
+@pytest.mark.parametrize(("at", "reply"), [("rows[]", {"data": cut(0)}), ("rows[]", ROWS), ("[]", {"a": {"id": 1}})])
+def test_rows_in_another_place_are_not_taken_for_none(at, reply):
+    assert "`returns.at`" in failure(lister(), lambda: reply, at=at)
+
+
+def test_an_empty_list_may_be_left_out():
+    assert scan(lister(), Server(lambda: {"kind": "list", "total": 0})) == []
+
+
 def test_an_error_past_the_last_page_ends_a_list_only_where_that_is_stated():
     def answer(offset=0):
         if offset >= len(ROWS):

@@ -49,7 +49,8 @@ def rows_of(tool: ToolSchema, value: Any, at: str) -> list[Any] | None:
 def read_reply(tool: ToolSchema, paging: Paging, at: str, arguments: Json, page: Page, first: Reply | None) -> Reply:
     """A page's rows and signs, or RunError if it is no page. The stated places come before those that it shows."""
     rows, marks = rows_of(tool, page.value, at), marks_in(page.value, at) + header_marks(page.headers or ())
-    if not rows and not _is_empty_page(page.value, rows, marks, first):
+    is_misplaced = rows is None and at.startswith("[]")
+    if is_misplaced or not (rows or _is_empty_page(page.value, rows, marks, first)):
         which = "a later page" if first else "its reply"
         advice = "" if first else "If the rows are elsewhere, state `returns.at` in the map."
         raise incomplete(tool, f"{which} has no list at `{at}`, and begins {str(page.value)[:120]!r}", advice)
@@ -110,5 +111,10 @@ def _is_empty_page(value: Any, rows: list[Any] | None, marks: list[Mark], first:
     members = members_of(value)
     if first is not None:
         return bool(members) and members.keys() <= members_of(first.page.value).keys()
-    has_other_list = any(isinstance(each, list) and each for name, each in members.items() if "link" not in str(name))
-    return isinstance(value, dict) and not has_other_list and (not value or bool(marks) or "message" not in value)
+    if not isinstance(value, dict) or ("message" in value and not marks):
+        return False
+    return not any(_holds_rows(each) for name, each in value.items() if "link" not in str(name).lower())
+
+
+def _holds_rows(value: Any) -> bool:
+    return any(map(_holds_rows, value.values())) if isinstance(value, dict) else isinstance(value, list) and bool(value)

@@ -19,6 +19,7 @@ ToolpathError
     └── ParameterError
 """
 
+import json
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -84,6 +85,12 @@ class FindError(BindingError):
         super().__init__(message)
         self.nearest = list(nearest)
         self.suggestion = suggestion
+
+    @property
+    def advice(self) -> str:
+        """The message with the suggestion, for a reader that gets only text."""
+        suggested = json.dumps(self.suggestion, ensure_ascii=False, separators=(",", ":"), default=str)
+        return f"{self} Suggestion: {suggested}" if self.suggestion else str(self)
 
 
 class NotFoundError(InputError, LookupError):

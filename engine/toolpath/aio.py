@@ -39,6 +39,7 @@ class AsyncCatalog:
         self.select = _threaded(catalog.select)
         self.plan = _threaded(catalog.plan)
         self.resolve = _threaded(catalog.resolve)
+        self.query = _threaded(catalog.query)
         self.refract = _threaded(catalog.refract)
         self.save_plan = _threaded(catalog.save_plan)
         self.remove_plan = _threaded(catalog.remove_plan)

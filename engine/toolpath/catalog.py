@@ -20,13 +20,14 @@ from toolpath.learning.traces import record_run
 from toolpath.planning import resolver
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Plan, with_doubts
-from toolpath.planning.questions import calls_for
+from toolpath.planning.questions import plan_question
 from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.saved.parameters import Wanted
 from toolpath.planning.saved.saving import tool_of_plan
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.doubts import doubts_of
 from toolpath.query.formats import read_calls
+from toolpath.query.questions import MAX_REQUESTS
 from toolpath.reading.by_model import plan_by_model
 from toolpath.reading.by_rules import plan_by_rules
 from toolpath.reading.gate import Goal
@@ -36,14 +37,15 @@ from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.mappings import store as store_mappings
 from toolpath.repair.pipeline import Task, refract_in, within
 from toolpath.repair.result import Refraction
-from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RunState
+from toolpath.running.answering import answer
+from toolpath.running.events import Event, RunState
 from toolpath.running.executor import Executors
 from toolpath.running.runner import Approval, Run, Setting
 from toolpath.running.starting import starting_state
 from toolpath.search.prompts import check_prompt
 from toolpath.search.search import Hit
 from toolpath.search.selection import Selection
-from toolpath_cypher.errors import EmptyCatalogError, NotFoundError, RunError
+from toolpath_cypher.errors import EmptyCatalogError, NotFoundError
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.queries import tools as tool_queries
@@ -380,16 +382,18 @@ class Catalog(Finder):
         tools: Mapping[str, ToolSchema] | None = None,
         max_pages: int | None = None,
         max_rows: int | None = None,
+        max_requests: int | None = None,
     ) -> Run:
         """Run a Plan, a repair, any calls, or a paused RunState. Iterate over the result for its events.
 
         `executor` may map each source's name to its own, and is by default an HttpExecutor. A step that may
         write waits for approval, unless `approve` is True or a function that decides. A run with a goal leaves
         a scrubbed trace, unless `record` is False. A caller that holds the calls' `tools`, by the names in the
-        calls, spares the run its query. `max_pages` and `max_rows` limit each scan.
+        calls, spares the run its query. `max_pages` and `max_rows` limit each scan, and `max_requests` the run.
         """
         state = starting_state(plan, goal, memory, answers)
         state.max_pages, state.max_rows = max_pages or state.max_pages, max_rows or state.max_rows
+        state.max_requests = state.max_requests if max_requests is None else max_requests
         state.calls, tools = self._plain(state.calls, state.memory, tools or {})
         called = [None if call.name == RESULT_CALL else tools[call.name] for call in state.calls]
         if executor is None:
@@ -407,15 +411,15 @@ class Catalog(Finder):
         router = ObservingRouter(executor, self.overhear, lambda: [source.name for source in self.sources()])
         return Run(state, Setting(called, router, approve, dry_run, on_end, claim))
 
-    def query(self, find: Any, executor: Executors | None = None) -> list[Any]:
-        """Every row that a find matches. It raises FindError before any call, and RunError rather than give a part."""
-        end = self.run(self.sessions.read(partial(calls_for, written=find)), executor).finish()
-        if isinstance(end, PlanFailed):
-            raise RunError(end.stage, end.code, end.message, end.status)
-        if isinstance(end, Paused):
-            raise RunError("binding", "several_matches", f"{end.message} {'; '.join(end.labels)}")
-        assert isinstance(end, PlanCompleted)
-        return list(end.result["rows"])
+    def query(
+        self, find: Any, executor: Executors | None = None, *, sql: str | None = None, max_requests: int = MAX_REQUESTS
+    ) -> list[Any]:
+        """Every row that a find matches, or the rows of `sql` over it. `find` may map tables' names to finds or rows.
+
+        It raises FindError or InputError before any call, and RunError rather than answer from part of a table.
+        """
+        question = self.sessions.read(partial(plan_question, written=find, sql=sql))
+        return answer(question, self.run(question.calls, executor, max_requests=max_requests) if question.calls else ())
 
     @property
     def learning(self) -> Learning:

@@ -27,6 +27,7 @@ from toolpath.cli.options import (
     values,
 )
 from toolpath.cli.output import say, say_json, warn
+from toolpath.finder import Finder
 from toolpath.planning.plan import Plan
 from toolpath_ingest.documents.limits import MAX_BYTES
 from toolpath_ingest.documents.parsing import decode, parse, read_file, read_records
@@ -59,8 +60,7 @@ def plan(
         made = opened_catalog.restrict(allow=allow, sources=source).plan(
             prompt, target, values(entity), memory=memory_in(memory)
         )
-    _show_plan(made, form, save, as_json)
-    say_drawing(opened_catalog, made, explain, as_json or form != "tree")
+    _show_plan(opened_catalog, made, form, save, as_json, explain)
     raise typer.Exit(not made.steps)
 
 
@@ -83,11 +83,10 @@ def resolve(
         made = opened_catalog.restrict(allow=allow, sources=source).resolve(
             sequence[0] if len(sequence) == 1 else sequence, values(entity), memory=memory_in(memory)
         )
-    _show_plan(made, form, save, as_json)
-    say_drawing(opened_catalog, made, explain, as_json or form != "tree")
+    _show_plan(opened_catalog, made, form, save, as_json, explain)
 
 
-def _show_plan(made: Plan, form: str, save: Path | None, as_json: bool) -> None:
+def _show_plan(finder: Finder, made: Plan, form: str, save: Path | None, as_json: bool, explain: bool) -> None:
     if save:
         made.save(save)
     if form == "arazzo":
@@ -106,6 +105,10 @@ def _show_plan(made: Plan, form: str, save: Path | None, as_json: bool) -> None:
                 say(f"Ask for {slot.name} ({' or '.join(map(str, slot.choices)) or slot.type or 'any'}). {slot.reason}")
         for diagnostic in made.diagnostics:
             say(f"{diagnostic.code}: {diagnostic.message}")
+    is_data = as_json or form != "tree"
+    if explain and made.passes:
+        (warn if is_data else say)("\n".join(["", *made.passes]))
+    say_drawing(finder, made, explain, is_data)
 
 
 @app.command()

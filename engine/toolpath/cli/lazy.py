@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from toolpath.cli.index import COMMANDS
-from toolpath_cypher.errors import ToolpathError
+from toolpath_cypher.errors import FindError, ToolpathError
 
 MODULES = (
     "catalogs",
@@ -51,7 +51,7 @@ class LazyGroup(TyperGroup):
         except ToolpathError as error:
             from toolpath.cli.output import warn
 
-            warn(f"Error: {error}")
+            warn(f"Error: {error.advice if isinstance(error, FindError) else error}")
             raise typer.Exit(1) from error
 
 

@@ -23,10 +23,12 @@ from toolpath.cli.options import (
     typed,
     values,
 )
-from toolpath.cli.output import say, say_json, warn
-from toolpath.gateway import clipped
+from toolpath.cli.output import printable, say, say_json, say_table, warn
+from toolpath.gateway.text import as_text, clipped
 from toolpath.planning.plan import PLAN_FORMAT
 from toolpath.query.call import Call
+from toolpath.query.questions import MAX_REQUESTS
+from toolpath.query.sql import Table
 from toolpath.running.events import (
     RUN_FORMAT,
     Event,
@@ -39,6 +41,7 @@ from toolpath.running.events import (
 )
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.migrations import check_format
+from toolpath_ingest.documents.parsing import parse
 from toolpath_ingest.documents.saving import load_model, save_model
 
 app = typer.Typer()
@@ -101,6 +104,33 @@ def run(
     if state and resumed and not dry_run and (isinstance(end, PlanCompleted) or getattr(end, "step", None) is not None):
         state.unlink()  # resuming it again would repeat steps
     raise typer.Exit(not isinstance(end, PlanCompleted))
+
+
+@app.command()
+def query(
+    find: Annotated[
+        str, typer.Argument(help="A find as JSON, or {table: find}; a file of it; or - for standard input.")
+    ],
+    sql: Annotated[
+        str | None, typer.Option(help="A SELECT over the finds. A lone one is named for its entity.")
+    ] = None,
+    max_requests: Annotated[int, typer.Option(min=1, help="Refuse a question that needs more.")] = MAX_REQUESTS,
+    base_url: BaseUrls = None,
+    mcp: McpServers = None,
+    python: PythonFiles = None,
+    catalog: CatalogName = DEFAULT_CATALOG,
+    as_json: AsJson = False,
+) -> None:
+    """Print the rows that a find matches, or those of SQL over finds."""
+    written = read_sequence(find)
+    with opened(catalog) as opened_catalog:
+        finds = parse(written.encode(errors="replace"), "The find") if isinstance(written, str) else written
+        rows = opened_catalog.query(finds, executors(base_url, mcp, python), sql=sql, max_requests=max_requests)
+    if as_json:
+        return say_json(rows)
+    columns = Table.of(rows).values
+    cells = [["" if each is None else as_text(each) for each in row] for row in zip(*columns.values(), strict=True)]
+    return say_table([*map(printable, columns)], cells) if rows else say("No row matches.")
 
 
 def _calls(catalog: Catalog, goal: str | None, file: Path | None, target: str | None, entities: dict[str, Any]) -> Any:

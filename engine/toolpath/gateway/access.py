@@ -23,6 +23,7 @@ from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import has_finds
 from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import RESULT_CALL, Call
+from toolpath.query.questions import MAX_REQUESTS
 from toolpath.query.references import references_in
 from toolpath.repair.result import Refraction
 from toolpath.running.approval import Approval, may_write
@@ -31,7 +32,7 @@ from toolpath.running.executor import Executors
 from toolpath.running.http.executor import HttpExecutor
 from toolpath.search.search import Hit
 from toolpath_cypher.database import Row
-from toolpath_cypher.errors import DatabaseError, InputError, NotFoundError, ToolpathError
+from toolpath_cypher.errors import DatabaseError, FindError, InputError, NotFoundError, ToolpathError
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import Json, ToolSchema
@@ -61,6 +62,7 @@ class Caller:
     sees_plans: bool = True  # whether it may read the values in saved plans
     pinned: Sequence[str] = ()  # patterns of the tools to list directly
     may_save_plans: bool = False
+    max_requests: int = MAX_REQUESTS  # of one question
     logins: "Mapping[str, Login]" = field(default_factory=dict)  # by the source that it signs in to
 
     def login(self, source: str) -> "Login":
@@ -78,6 +80,7 @@ class Order:
     dry_run: bool = False
     asks_before_writing: bool = False  # even where the caller's writes are allowed outright
     can_ask_person: bool = False
+    max_requests: int | None = None
     approved: str | None = None  # the question to which a person said yes
     left: threading.Event = field(default_factory=threading.Event)
 
@@ -119,7 +122,7 @@ class _AdaptedTools(Tools):
         return self._adapt(self._tools.parse(row))
 
 
-def _adapted(catalog: Catalog, adapt: Callable[[ToolSchema], ToolSchema]) -> Catalog:
+def adapted(catalog: Catalog, adapt: Callable[[ToolSchema], ToolSchema]) -> Catalog:
     other = copy.copy(catalog)
     other.sessions = replace(catalog.sessions, tools=_AdaptedTools(catalog.sessions.tools, adapt))
     return other
@@ -133,9 +136,9 @@ class Access:
     caller: Caller = field(default_factory=Caller)
 
     def tool(self, name: str) -> ToolSchema:
-        return self._offered(self.view.look_up([name]).tool(name))
+        return self.offered(self.view.look_up([name]).tool(name))
 
-    def _offered(self, tool: ToolSchema) -> ToolSchema:
+    def offered(self, tool: ToolSchema) -> ToolSchema:
         return self.caller.policy.offered(veiled_plan(tool) if self._is_veiled(tool) else tool)
 
     def _is_veiled(self, tool: ToolSchema) -> bool:
@@ -143,7 +146,7 @@ class Access:
 
     def search(self, prompt: str, top_k: int, max_tokens: int | None = None) -> list[Hit]:
         hits = self.view.catalog().search(prompt, top_k, max_tokens=max_tokens)
-        return [hit.model_copy(update={"tool": self._offered(hit.tool)}) for hit in hits]
+        return [hit.model_copy(update={"tool": self.offered(hit.tool)}) for hit in hits]
 
     def sight(self, calls: Sequence[Call]) -> Sight:
         return self.view.look_up(call.name for call in calls if call.name != RESULT_CALL)
@@ -155,7 +158,7 @@ class Access:
     def _opaque(self, catalog: Catalog) -> Catalog:
         if self.caller.sees_plans:
             return catalog
-        return _adapted(catalog, lambda tool: veiled_plan(tool, opaque=True) if self._is_veiled(tool) else tool)
+        return adapted(catalog, lambda tool: veiled_plan(tool, opaque=True) if self._is_veiled(tool) else tool)
 
     def ruled(self, calls: list[Call]) -> list[Call]:
         """The calls with their pinned arguments. Raises Refused."""
@@ -165,7 +168,7 @@ class Access:
     def repairing(self, catalog: Catalog) -> Catalog:
         """The catalog for a repair, which may come to tools that the calls did not name, and so had no pins for."""
         policy = self.caller.policy
-        return self._opaque(_adapted(catalog, policy.relaxed) if policy.rules else catalog)
+        return self._opaque(adapted(catalog, policy.relaxed) if policy.rules else catalog)
 
     def check(self, repair: Refraction) -> None:
         """Raises Refused for a repair that would be refused as a call."""
@@ -189,16 +192,17 @@ class Access:
         """The kept results that these calls refer to."""
         references = [each for call in calls for each in references_in(call.arguments)]
         kept = [each for each in references if re.fullmatch(RESULT_HANDLE, each.label)]
-        shelf = self.caller.shelf
-        for reference in kept:
-            # After a filter or a sort, the first row that the model saw is not the result's first.
-            if shelf and shelf.was_picked_from(reference.label) and "[?" not in reference.path:
-                raise InputError(
-                    f"{reference.label} is the whole result, and not the rows that you selected from it. Call "
-                    'read_result with that selection and "keep": true, and use the handle that it gives. With '
-                    '"keep" alone, that is the whole.'
-                )
-        return {label: self.kept("result", label) for label in {each.label for each in kept}}
+        whole = {each.label for each in kept if "[?" not in each.path}
+        return {at: self.whole_result(at) if at in whole else self.kept("result", at) for at in {e.label for e in kept}}
+
+    def whole_result(self, handle: str) -> Any:
+        """After a filter or a sort, the first row that the model saw is not the result's first."""
+        if self.caller.shelf and self.caller.shelf.was_picked_from(handle):
+            raise InputError(
+                f"{handle} is the whole result, and not the rows that you selected from it. Call read_result with "
+                'that selection and "keep": true, and use the new handle. With "keep" alone, that is the whole.'
+            )
+        return self.kept("result", handle)
 
     def keep_pause(self, pause: Paused, select: Select | None = None) -> str | None:
         """Its handle. A write that needs a person waits in the catalog, and any other pause in memory."""
@@ -276,7 +280,11 @@ class Access:
         tools = sight.tools
         if not any(has_finds(call, tools[call.name]) for call in calls if call.name in tools):
             return Prepared(calls, sight, memory, is_veiled)
-        plan = sight.catalog.resolve(calls, memory=memory)
+        try:
+            plan = sight.catalog.resolve(calls, memory=memory)
+        except FindError as error:
+            error.suggestion = None if is_veiled else error.suggestion  # it would hold the saved plan's values
+            raise
         sight = self.sight(plan.steps)
         return Prepared(self.caller.policy.settled(plan, sight.tools), sight, memory, is_veiled)
 
@@ -313,6 +321,7 @@ class Access:
             goal=order.goal,
             dry_run=order.dry_run,
             tools=tools,
+            max_requests=order.max_requests,
         )
         return Started(self._watched(run, passage, tools, prepared.is_veiled), passage, prepared.is_veiled)
 
@@ -332,7 +341,7 @@ class Access:
                 RunMark(self._owner, passage.audit.run, is_veiled).put_on(event.state)
                 name = event.state.calls[len(event.state.results)].name
                 passage.audit.line(tools.get(name, name), f"paused/{event.reason}")
-            elif isinstance(event, PlanFailed) and not passage.has_audited_failure:
+            elif isinstance(event, PlanFailed) and (event.stage, event.code) not in passage.audited_failures:
                 name = event.tool or next(reversed(tools), "")
                 passage.audit.line(tools.get(name, name), f"{event.stage}/{event.code}")
             yield veiled_event(event) if is_veiled else event

@@ -12,7 +12,7 @@ from toolpath.gateway.selecting import Selected, selected
 from toolpath.gateway.selection import Select
 from toolpath.gateway.text import as_json, as_text, clipped, leading
 from toolpath.gateway.waiting import WaitingWrite
-from toolpath.running.events import Paused, PlanFailed
+from toolpath.running.events import Paused, PlanCompleted, PlanFailed
 from toolpath.weights.gateway import CHARACTERS_PER_TOKEN
 from toolpath_cypher.errors import InputError, ReturnableError
 from toolpath_ingest.model import Json
@@ -35,6 +35,11 @@ class Answer:
         return "\n".join(filter(None, [self.text, self.note, *texts, *left_out]))
 
 
+def says_nothing(result: Any) -> bool:
+    """As a write with no reply does, or several of them."""
+    return all(each is None or each == "" for each in (result if isinstance(result, list) and result else [result]))
+
+
 @dataclass(frozen=True)
 class Teller:
     """Words answers within a budget. Without a `shelf` nothing is kept, so there is no handle to offer."""
@@ -46,9 +51,15 @@ class Teller:
     def room(self) -> int:
         return self.max_tokens * CHARACTERS_PER_TOKEN
 
-    def result(self, result: Any, select: Select, notes: list[str], beside: list[Json]) -> Answer:
+    def result(self, end: PlanCompleted, select: Select, beside: list[Json]) -> Answer:
         """`beside` has the blocks that an MCP server sent with its value."""
-        value, blocks = with_blocks_apart(result, beside)
+        (value, blocks), notes = with_blocks_apart(end.result, beside), end.notes
+        touched = leading(end.touched, self.room // (2 * _NOTE_SHARE))
+        touched += [f"{len(end.touched) - len(touched)} more"] * (len(touched) < len(end.touched))
+        if touched and not blocks and says_nothing(value):
+            value, select = {"done": touched}, Select()
+        elif touched:
+            notes = [*notes, f"Touched: {', '.join(touched)}."]
         blocks = [self._bounded(block) for block in blocks]
         note = clipped(" ".join(filter(None, notes)), self.max_tokens // _NOTE_SHARE)
         if value is None and blocks:
@@ -56,7 +67,7 @@ class Teller:
         if select == Select() and len(text := as_text(value)) + len(note) <= self.room:
             return Answer(text, note, blocks)
         value = json.loads(as_json(value))
-        handle = self._keep(value)
+        handle = self.keep(value)
         try:
             return Answer(self.part(value, select, handle, note), blocks=blocks)
         except InputError as error:
@@ -66,7 +77,7 @@ class Teller:
     def part(self, whole: Any, select: Select, handle: str | None, note: str = "") -> str:
         part = selected(whole, select)
         if select.keep and part.value is not whole:
-            part, select, handle = Selected(part.value), Select(keep=True), self._keep(part.value)
+            part, select, handle = Selected(part.value), Select(keep=True), self.keep(part.value)
         if self.shelf and handle and (select.picks_rows or select.keep):
             self.shelf.set_picked_from(handle, select.picks_rows)
         if not ((select.is_narrowing or select.keep) and isinstance(part.value, list | str)):
@@ -82,7 +93,7 @@ class Teller:
         """What was done comes first, since a long message is cut at its end."""
         done = ""
         if end.results:
-            handle = self._keep(end.results)
+            handle = self.keep(end.results)
             done = f"These steps had results{f', kept as {handle}' if handle else ''}: {', '.join(end.results)}. "
         return ReturnableError("RunFailed", f"{done}{end.stage}/{end.code}: {end.message}")
 
@@ -112,7 +123,7 @@ class Teller:
         return ReturnableError(kind, message + (f" Done before it: {', '.join(write.earlier)}." * bool(write.earlier)))
 
     def _choices(self, pause: Paused) -> str:
-        handle = self._keep(pause.options)
+        handle = self.keep(pause.options)
         shown = leading(enumerate(pause.labels), self.room // 3)
         rest = f" and {len(pause.options) - len(shown)} more" if len(shown) < len(pause.options) else ""
         return f"Items: {as_json(dict(shown))}{rest}." + (f" Their records are kept as {handle}." if handle else "")
@@ -122,10 +133,10 @@ class Teller:
         holder = block.get("resource", block)
         if len(text := holder.get("text", "")) <= self.room:
             return block
-        shown = {"text": preview(Selected(text), Select(), self._keep(text), self.room)}
+        shown = {"text": preview(Selected(text), Select(), self.keep(text), self.room)}
         if "resource" not in block:
             return block | shown
         return block | {"resource": holder | shown | {"mimeType": "application/json"}}
 
-    def _keep(self, value: Any) -> str | None:
+    def keep(self, value: Any) -> str | None:
         return self.shelf.keep("result", value) if self.shelf else None

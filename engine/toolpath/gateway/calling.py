@@ -10,7 +10,8 @@ from pydantic import TypeAdapter
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.access import Access, Caller, Order, Prepared, Started
-from toolpath.gateway.answers import Answer, Teller
+from toolpath.gateway.answers import Answer, Teller, says_nothing
+from toolpath.gateway.asking import ask, told
 from toolpath.gateway.kept import RESULT_HANDLE
 from toolpath.gateway.pages import with_later_pages
 from toolpath.gateway.policy import Refused
@@ -19,16 +20,18 @@ from toolpath.gateway.views import Sight, View
 from toolpath.gateway.waiting import APPROVAL, PersonNeeded, WaitingWrite
 from toolpath.planning.resolver import has_finds
 from toolpath.query.call import Call
+from toolpath.query.columns import scalars
+from toolpath.query.finds import Find
 from toolpath.query.formats import read_calls
-from toolpath.query.references import literal
+from toolpath.query.references import literal, substitute
 from toolpath.repair.pipeline import Task, checked
 from toolpath.repair.result import Refraction
-from toolpath.running.approval import refuse_writes
+from toolpath.running.approval import keys_in, may_write, refuse_writes
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RunState
 from toolpath.running.executor import Executors
 from toolpath.running.mcp.relay import RELAY
 from toolpath.weights.gateway import ANSWER_TOKENS
-from toolpath_cypher.errors import InputError, ReturnableError, RunError
+from toolpath_cypher.errors import FindError, InputError, ReturnableError, RunError
 from toolpath_ingest.model import Json
 
 _END: TypeAdapter[Event] = TypeAdapter(PlanCompleted | PlanFailed | Paused)
@@ -64,7 +67,8 @@ class Gateway:
 
     def call_tool(self, name: str, arguments: Json, select: Select, order: Order) -> Answer:
         """A `$` in the arguments is plain text, unless it refers to a kept result."""
-        with _returnable(), self.access.audited(name) as audit:
+        select = self._settled(select, order)
+        with _returnable(is_literal=True), self.access.audited(name) as audit:
             sight = self.access.view.look_up([name])
             if tool := sight.tools.get(name):
                 arguments = tool.restore_arguments(arguments)
@@ -73,6 +77,7 @@ class Gateway:
         return self._answer(started, select)
 
     def run_plan(self, steps: list[Call], select: Select, order: Order) -> Answer:
+        select = self._settled(select, order)
         with _returnable(), self.access.audited(steps[-1].name if steps else "") as audit:
             calls = read_calls(steps)
             prepared = self._checked(calls, self.access.sight(calls), order)
@@ -81,6 +86,7 @@ class Gateway:
 
     def resume(self, handle: str, answer: Any, select: Select, order: Order) -> Answer:
         """For a write that waits for a person, the answer is ignored, and the reply says how it stands."""
+        select = self._settled(select, order)
         if handle.startswith(APPROVAL):
             with _returnable():
                 return self.standing(handle, select)
@@ -135,9 +141,23 @@ class Gateway:
         end, later, earlier = self.outcome(id)
         return self.standing(later, select) if later else self._told(end, earlier if select == Select() else select)
 
-    def read_result(self, handle: str, select: Select) -> Answer:
+    def read_result(self, handle: str, select: Select, order: Order) -> Answer:
         with _returnable():
-            return Answer(self.teller.part(self.access.kept("result", handle), select, handle))
+            return Answer(self.teller.part(self.access.kept("result", handle), self._settled(select, order), handle))
+
+    def query(self, find: Any, sql: str | None, order: Order) -> Answer:
+        with _returnable():
+            return told(self.access, self.teller, *ask(self.access, find, sql, order))
+
+    def _settled(self, select: Select, order: Order) -> Select:
+        """The selection with values in place of its finds. A find gives its `get`, or else its key."""
+
+        def values(find: Find) -> list[Any]:
+            _, rows = ask(self.access, replace(find, get=find.get or "id"), None, order)
+            return [each for row in rows for each in scalars([*row.values()]) if each is not None]
+
+        with _returnable():
+            return select.with_values(values)
 
     def _checked(self, calls: list[Call], sight: Sight, order: Order) -> Prepared:
         """A repair is offered and never run unseen, since a dropped filter could change what a call does."""
@@ -169,7 +189,11 @@ class Gateway:
             result, note = with_later_pages(end.result, select, started.passage)
         except RunError as error:
             return PlanFailed(stage=error.stage, code=error.code, message=str(error))
-        return PlanCompleted(result=result, notes=[*end.notes, note], touched=end.touched)
+        touched = end.touched
+        if not touched and not started.is_veiled and says_nothing(result):
+            writes = [each for each in started.passage.exchanges if may_write(each.tool)]
+            touched = [str(Call(name=each.tool.name, arguments=keys_in(each.tool, each.arguments))) for each in writes]
+        return PlanCompleted(result=result, notes=[*end.notes, note], touched=touched)
 
     def _told(self, end: Event, select: Select) -> Answer:
         if isinstance(end, Paused):
@@ -180,7 +204,7 @@ class Gateway:
         if isinstance(end, PlanFailed):
             raise self.teller.failure(end)
         assert isinstance(end, PlanCompleted)
-        return self.teller.result(end.result, select, end.notes, relay.content if (relay := RELAY.get()) else [])
+        return self.teller.result(end, select, relay.content if (relay := RELAY.get()) else [])
 
 
 def _lacks_only_scopes(verdict: Refraction, calls: list[Call], sight: Sight) -> bool:
@@ -202,11 +226,14 @@ def _with_kept_references(escaped: Any) -> Any:
 
 
 @contextlib.contextmanager
-def _returnable() -> Iterator[None]:
-    """Wrong input goes back to the model. An outage does not."""
+def _returnable(*, is_literal: bool = False) -> Iterator[None]:
+    """Wrong input goes back to the model. An outage does not. With `is_literal`, its `$` needs no escape."""
     try:
         yield
     except ReturnableError:
         raise
+    except FindError as error:
+        error.suggestion = substitute(error.suggestion, str) if is_literal else error.suggestion
+        raise ReturnableError("FindError", error.advice) from error
     except InputError as error:
         raise ReturnableError(type(error).__name__, str(error)) from error

@@ -1,7 +1,7 @@
 """Tools as a model reads them. Whatever is left out of a definition is named, with the way to get it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from toolpath.gateway.text import first_fitting, leading
 from toolpath.query.finds import properties_of
@@ -47,18 +47,18 @@ def _holding(holding: Holding, resources: int) -> str:
     return f"{name} ({about})"
 
 
-def description(tool: ToolSchema, path: str | None, room: int) -> str:
+def description(tool: ToolSchema, path: str | None, room: int, cards: Sequence[str] = ()) -> str:
     """The fullest description that has at most `room` characters: of the tool, or of the part at `path`."""
     if not path:
-        return first_fitting(_of_tool(tool, room), room)
+        return first_fitting(_of_tool(tool, room, leading(cards, room // 3)), room)
     if path == _DESCRIPTION and path not in tool.parameters["properties"]:
         return first_fitting(_of_text(tool), room)
     return first_fitting(_of_part(tool, path, room), room)
 
 
-def _of_tool(tool: ToolSchema, room: int) -> Iterator[Json]:
+def _of_tool(tool: ToolSchema, room: int, cards: list[str]) -> Iterator[Json]:
     returns = list(dict.fromkeys(each.path for each in tool.metadata.api_contract.produces))
-    head = {"name": tool.name, **standing(tool)}
+    head = {"name": tool.name, **standing(tool)} | ({"cards": cards} if cards else {})
     yield head | {"description": tool.description, "parameters": tool.parameters, "returns": returns}
     for levels in SCHEMA_LEVELS:
         text = _shortened(tool.description, 400 * levels + 80)

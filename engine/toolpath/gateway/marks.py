@@ -51,6 +51,7 @@ def veiled_event(event: Event) -> Event:
     if isinstance(event, PlanFailed):
         doubt = f" The write {_IN_DOUBT}." if _IN_DOUBT in event.message else ""
         return event.model_copy(update={"message": f"The saved plan failed at {event.tool or 'its start'}.{doubt}"})
-    if isinstance(event, PlanCompleted) and event.notes:
-        return event.model_copy(update={"notes": ["A lookup of the saved plan was less than exact."]})
+    if isinstance(event, PlanCompleted):
+        notes = ["A lookup of the saved plan was less than exact."] * bool(event.notes)
+        return event.model_copy(update={"notes": notes, "touched": []})
     return event

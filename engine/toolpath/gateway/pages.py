@@ -100,7 +100,7 @@ def _lifted(last: Exchange, select: Select) -> tuple[list[Json], str]:
     A filter on what the selection asks about is lifted. Any other stays, as part of what the call means.
     """
     tool, calls, notes = last.tool, [last.arguments], []
-    asked = set(nouns(f"{as_json(select.where)} {select.count if isinstance(select.count, str) else ''}"))
+    asked = set(nouns(f"{as_json([*select.tests.values()])} {select.count if isinstance(select.count, str) else ''}"))
     for place, facts in tool.metadata.facts.parameters.items():
         if facts.widest is None or values_at(last.arguments, place) or at_path(tool.parameters, place) is None:
             continue

@@ -22,7 +22,10 @@ class Exchange:
 
 
 class Passage(Executor):
-    """Holds each call to the policy, once its values are known, and audits it. No call starts once `left` is set."""
+    """Holds each call to the policy, once its values are known, and audits it. No call starts once `left` is set.
+
+    Reads come from several threads at once, so a call only adds to what is shared.
+    """
 
     def __init__(
         self,
@@ -35,7 +38,7 @@ class Passage(Executor):
     ) -> None:
         self.audit = audit
         self.exchanges: list[Exchange] = []
-        self.has_audited_failure = False
+        self.audited_failures: set[tuple[str, str]] = set()  # each stage and code
         self._router = Router(executors)
         self._policy = policy
         self._consent = consent
@@ -43,7 +46,6 @@ class Passage(Executor):
         self._check = check
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any:
-        self.has_audited_failure = False
         if relay := RELAY.get():
             relay.content = []  # or an earlier step's images would come with this one's result
         if self._left.is_set():
@@ -53,11 +55,16 @@ class Passage(Executor):
         try:
             with self.audit.call(tool, ruled, self._consent) as reply:
                 reply["result"] = result = self._router.execute(sent, ruled)
-        except Exception:
-            self.has_audited_failure = True
+        except Exception as error:
+            self.audited_failures.add(
+                (error.stage, error.code) if isinstance(error, RunError) else ("api", "exception")
+            )
             raise
         self.exchanges.append(Exchange(tool, arguments, result))
         return result
+
+    def concurrency(self, tool: ToolSchema) -> int:
+        return self._router.concurrency(tool)
 
     def preflight(self, tools: list[ToolSchema]) -> None:
         self._router.preflight(tools)

@@ -167,6 +167,14 @@ class Policy:
             each.required = each.required and each.name in tool.parameters.get("required", ())
         return tool
 
+    def unfiltered(self, tool: ToolSchema) -> ToolSchema:
+        """The tool for a lookup: no condition is pushed down to an argument that its caller cannot choose."""
+        closed = {".".join(keys) for keys in (*self.pins(tool), *self._forbidden(tool))}
+        facts = tool.metadata.facts
+        parameters = {place: each for place, each in facts.parameters.items() if place not in closed or each.is_}
+        metadata = tool.metadata.model_copy(update={"facts": facts.model_copy(update={"parameters": parameters})})
+        return tool.model_copy(update={"metadata": metadata})
+
     def _forbidden(self, tool: ToolSchema) -> list[Keys]:
         """Also those that the schema does not list, since an open one lets them through."""
         paths = (path for rule in self.rules if matches(tool, rule.tools) for path in rule.forbid)

@@ -1,6 +1,8 @@
 """What a model may ask of a result."""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
@@ -17,12 +19,14 @@ from toolpath_ingest.model import Json
 class Select(BaseModel):
     """Applied in the order of these fields. The rows of a text are its lines."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
 
     path: str = ""
     offset: int = Field(default=0, ge=0)
     search: str = ""
     where: Json = {}
+    any_: list[Json] | None = Field(default=None, validation_alias="any", serialization_alias="any")
+    not_: Json | None = Field(default=None, validation_alias="not", serialization_alias="not")
     sort: str = ""
     count: bool | str = False  # a field's name counts the rows for each of its values
     skip: int = Field(default=0, ge=0)
@@ -52,17 +56,41 @@ class Select(BaseModel):
         try:
             select = cls.model_validate({key: value for key, value in (written or {}).items() if value is not None})
         except ValidationError as error:
-            raise InputError(f"select.{first_problem(error)} It takes {', '.join(cls.model_fields)}.") from None
-        if any(isinstance(condition.value, Find) for condition in leaves(select.conditions)):
-            raise InputError("A selection compares with plain values, not with finds.")
+            keys = ", ".join(name.rstrip("_") for name in cls.model_fields)
+            raise InputError(f"select.{first_problem(error)} It takes {keys}.") from None
+        read_conditions(select.tests)
         return select
+
+    @property
+    def tests(self) -> Json:
+        return self.model_dump(include={"where", "any_", "not_"}, exclude_defaults=True)
+
+    def with_values(self, values: Callable[[Find], list[Any]]) -> "Select":
+        """The selection with each find in its conditions replaced by the values that it gives."""
+
+        def settled(where: Where) -> Where:
+            if not isinstance(where.value, Find):
+                return where
+            if len(found := values(where.value)) == 1 and where.operator != "in":
+                return replace(where, value=found[0])
+            if where.operator not in ("eq", "in", "contains"):
+                raise InputError(
+                    f"`{where.operator}` takes one value, and {where.value} gives {len(found)}. Use `not`."
+                )
+            return replace(where, operator="in", value=tuple(found))
+
+        conditions = read_conditions(self.tests)
+        if (plain := mapped(conditions, settled)) == conditions:
+            return self
+        tests = {key: each for key, each in Find("", where=plain).written().items() if key != "find"}
+        return Select.of(self.model_dump() | tests)
 
     @property
     def conditions(self) -> tuple[Predicate, ...]:
         def condition(where: Where) -> Condition:
             return Condition(where.field + COUNT * where.counts, where.operator, where.value)
 
-        return mapped(read_conditions({"where": self.where}), condition)
+        return mapped(read_conditions(self.tests), condition)
 
     @property
     def named_fields(self) -> list[str]:
@@ -72,7 +100,7 @@ class Select(BaseModel):
 
     @property
     def is_about_rows(self) -> bool:
-        return any((self.offset, self.search, self.where, self.sort, self.count, self.skip, self.take))
+        return any((self.offset, self.search, self.tests, self.sort, self.count, self.skip, self.take))
 
     @property
     def picks_rows(self) -> bool:
@@ -90,7 +118,7 @@ class Select(BaseModel):
     @property
     def needs_every_row(self) -> bool:
         """Whether one page of a longer list would give an answer that looks right and is not."""
-        return any((self.search, self.where, self.sort, self.count, self.take == "all"))
+        return any((self.search, self.tests, self.sort, self.count, self.take == "all"))
 
     @property
     def limit(self) -> int | None:

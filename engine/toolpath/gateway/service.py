@@ -19,6 +19,7 @@ from toolpath.gateway.policy import Refused
 from toolpath.gateway.sealing import Seal
 from toolpath.gateway.views import View
 from toolpath.gateway.waiting import Waiting
+from toolpath.query.questions import MAX_REQUESTS
 from toolpath.running.executor import Executors
 from toolpath.weights.gateway import ANSWER_TOKENS, QUESTION_PLACES, QUESTION_THREADS
 from toolpath_cypher.errors import InputError, ToolpathError
@@ -38,6 +39,7 @@ OWN_NAMES = frozenset(
         "describe_tool",
         "plan",
         "refract",
+        "query",
         "call_tool",
         "run_plan",
         "read_result",
@@ -54,6 +56,7 @@ class Limits(BaseModel):
     calls: PositiveInt = 256
     calls_per_caller: PositiveInt | None = None
     calls_per_minute: PositiveInt | None = None
+    requests_per_query: PositiveInt = MAX_REQUESTS
     approval_minutes: float = Field(default=24 * 60, gt=0, le=30 * 24 * 60)
     kept_megabytes: PositiveFloat = 256
     kept_megabytes_per_caller: PositiveFloat = 64

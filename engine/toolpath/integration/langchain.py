@@ -10,7 +10,8 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from toolpath.catalog import Catalog
 from toolpath.gateway import Gateway
-from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds, takes_finds
+from toolpath.integration.teaching import FINDS_GUIDE, with_finds
+from toolpath.planning.cards import key_entities
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import ReturnableError
 from toolpath_ingest.model import ToolSchema
@@ -82,17 +83,17 @@ def langchain_tools(
             except ReturnableError as error:
                 raise ToolException(str(error)) from error
 
-        definition = (admitting_finds(tool) if finds else tool).export("anthropic")
+        definition = tool.export("anthropic")
         return _CatalogTool(
             name=tool.name,
             description=definition["description"],
             args_schema=definition["input_schema"],
             func=run,
             handle_tool_error=True,
-            takes_finds=finds and takes_finds(tool),
+            takes_finds=finds and bool(key_entities(tool)),
         )
 
-    return [adapted(tool) for tool in catalog.tools()]
+    return [adapted(tool) for tool in (with_finds(catalog, catalog.tools()) if finds else catalog.tools())]
 
 
 def _with_guide(message: SystemMessage | None) -> SystemMessage:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from toolpath.catalog import Catalog
-from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds
+from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds, with_finds
 from toolpath.query.call import Call
 from toolpath.query.formats import calls_in
 from toolpath.query.references import literal
@@ -31,11 +31,16 @@ _GEMINI_DECLARATIONS = 512
 
 
 def tools_for(
-    hits: Iterable[Hit | ToolSchema], provider: Provider, *, strict: bool = False, finds: bool = False
+    hits: Iterable[Hit | ToolSchema], provider: Provider, *, strict: bool = False, finds: bool | Catalog = False
 ) -> list[Json]:
-    """The value of a request's `tools=`. With `finds`, a model may write a find where an id is due."""
+    """The value of a request's `tools=`. With `finds`, a model may write a find where an id is due.
+
+    Pass the catalog as `finds`, and each description also has the cards with the names that a find may use.
+    """
     tools = [each.tool if isinstance(each, Hit) else each for each in hits]
-    definitions = [(admitting_finds(tool) if finds else tool).export(provider, strict=strict) for tool in tools]
+    if finds is not False:
+        tools = with_finds(finds, tools) if isinstance(finds, Catalog) else [*map(admitting_finds, tools)]
+    definitions = [tool.export(provider, strict=strict) for tool in tools]
     if provider != "gemini" or not definitions:
         return definitions
     if len(definitions) > _GEMINI_DECLARATIONS:
@@ -63,7 +68,10 @@ def openai_search_output(
 ) -> Json:
     """The input item that answers a `tool_search_call`."""
     hits = catalog.search(_query(_member(call, "arguments")), top_k)
-    tools = [tool | {"defer_loading": True} for tool in tools_for(hits, "openai-responses", strict=strict, finds=finds)]
+    tools = [
+        tool | {"defer_loading": True}
+        for tool in tools_for(hits, "openai-responses", strict=strict, finds=finds and catalog)
+    ]
     return {
         "type": "tool_search_output",
         "execution": "client",
@@ -86,7 +94,10 @@ def anthropic_tools(catalog: Catalog, *, found: Iterable[str] | None = None, fin
             f"{len(tools) + 1:,}. Restrict the catalog, or pass `found`."
         )
     search = {"name": SEARCH_TOOL, "description": _DESCRIPTION, "input_schema": _query_schema()}
-    return [search, *(tool | {"defer_loading": True} for tool in tools_for(tools, "anthropic", finds=finds))]
+    return [
+        search,
+        *(tool | {"defer_loading": True} for tool in tools_for(tools, "anthropic", finds=finds and catalog)),
+    ]
 
 
 def anthropic_search_result(tool_use: Any, catalog: Catalog, top_k: int = 8) -> Json:

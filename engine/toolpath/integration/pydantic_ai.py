@@ -11,7 +11,7 @@ from pydantic_core import SchemaValidator, core_schema
 
 from toolpath.catalog import Catalog
 from toolpath.gateway import Gateway
-from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds
+from toolpath.integration.teaching import FINDS_GUIDE, with_finds
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import ReturnableError
 from toolpath_ingest.model import ToolSchema
@@ -55,7 +55,9 @@ class ToolpathToolset(AbstractToolset[Any]):
         hits = await self._gateway.catalog.aio.search(
             _prompt_of(ctx), self._top_k, read_only=not self._gateway.allow_writes, max_tokens=self._max_tokens
         )
-        return {hit.tool.name: self._adapted(hit.tool) for hit in hits}
+        tools = [hit.tool for hit in hits]
+        tools = await asyncio.to_thread(with_finds, self._gateway.catalog, tools) if self._finds else tools
+        return {tool.name: self._adapted(tool) for tool in tools}
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
@@ -66,7 +68,7 @@ class ToolpathToolset(AbstractToolset[Any]):
             raise ModelRetry(str(error)) from error
 
     def _adapted(self, tool: ToolSchema) -> ToolsetTool[Any]:
-        exported = (admitting_finds(tool) if self._finds else tool).export("anthropic")
+        exported = tool.export("anthropic")
         definition = ToolDefinition(
             name=tool.name, description=exported["description"], parameters_json_schema=exported["input_schema"]
         )

@@ -1,12 +1,16 @@
 """How a model learns to write finds: a few lines for its instructions, and schemas that admit one."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable
 
+from toolpath.finder import Finder
+from toolpath.planning.cards import cards_for, key_entities
+from toolpath.planning.entities import Entities, short
 from toolpath.reading.model.instructions import FINDS_GUIDE as FINDS_GUIDE
+from toolpath.session import Session
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
-from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
 
 _TEXT: Json = {"type": "string"}
 # Every key is listed, since some providers let a model write no other.
@@ -15,10 +19,13 @@ _FIND: Json = {
     "properties": {
         "find": _TEXT,
         "name": _TEXT,
+        "search": _TEXT,
         "id": {"type": ["string", "integer"]},
         "of": {"type": ["object", "array"], "items": {"type": "object"}},
         "as": _TEXT,
         "where": {"type": "object"},
+        "any": {"type": "array", "items": {"type": "object"}},
+        "not": {"type": "object"},
         "sort": _TEXT,
         "take": {"type": ["integer", "string"]},
         "skip": {"type": "integer"},
@@ -30,29 +37,29 @@ _FIND: Json = {
 
 def admitting_finds(tool: ToolSchema) -> ToolSchema:
     """The tool with a schema that also takes a find wherever an id is due."""
-    kinds = dict(_key_places(tool))
+    kinds = {place: short(key) for place, key in key_entities(tool).items()}
     if not kinds:
         return tool
     return tool.model_copy(update={"parameters": _widened(tool.parameters, "", kinds)})
 
 
-def takes_finds(tool: ToolSchema) -> bool:
-    return any(_key_places(tool))
+def with_finds(catalog: Finder, tools: Iterable[ToolSchema]) -> list[ToolSchema]:
+    """The tools admitting finds, each with the cards of the entities that it takes in its description."""
+    offered = list(tools)
 
+    def work(session: Session) -> list[ToolSchema]:
+        entities = Entities(session)
+        entities.load(key for tool in offered for key in key_entities(tool).values())
+        texts = (
+            "\n".join([tool.description, *(f"Card of {each}" for each in cards_for(entities, tool))])
+            for tool in offered
+        )
+        return [
+            admitting_finds(tool).model_copy(update={"description": text.lstrip("\n")})
+            for tool, text in zip(offered, texts, strict=True)
+        ]
 
-def _key_places(tool: ToolSchema) -> Iterator[tuple[str, str]]:
-    """Each place that identifies a thing, such as `data.projects`, with the thing's kind."""
-    contract = tool.metadata.api_contract
-    for each in contract.consumes:
-        if each.is_key and each.field and each.role != "auth":
-            yield each.name, _kind_of(each.field)
-    for nested in contract.nested:
-        if nested.confidence >= KEY_CONFIDENCE:
-            yield nested.place.removesuffix("[]"), _kind_of(nested.field)
-
-
-def _kind_of(field: str) -> str:
-    return field.rpartition(".")[0].replace("_", " ") or field
+    return catalog.sessions.read(work) if any(map(key_entities, offered)) else offered
 
 
 def _widened(schema: Json, place: str, kinds: dict[str, str]) -> Json:

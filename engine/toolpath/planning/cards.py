@@ -1,12 +1,12 @@
 """A card: the names that a find for one entity may use, in a few lines for a model."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 from toolpath.planning.entities import Entities, Entity, short
 from toolpath.planning.parameters import plain_required
 from toolpath.planning.relations import foreign_keys
 from toolpath.query.columns import fields_in
-from toolpath.session import Session
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import FieldFacts
 
@@ -22,9 +22,9 @@ def key_entities(tool: ToolSchema) -> dict[str, str]:
     return {place: _entity_of(facts.is_[0]) for place, facts in parameters if facts.is_}
 
 
-def cards_for(session: Session, tool: ToolSchema, *, brief: bool = True) -> list[str]:
+def cards_for(entities: Entities, tool: ToolSchema, *, brief: bool = True) -> list[str]:
     """A card for each entity that the tool takes. A brief one is only for the keys that it requires, if it has any."""
-    entities, taken = Entities(session), key_entities(tool)
+    taken = key_entities(tool)
     required = [key for place, key in taken.items() if place in tool.parameters.get("required", ())]
     keys = list(dict.fromkeys((brief and required) or taken.values()))
     entities.load(keys)
@@ -33,7 +33,7 @@ def cards_for(session: Session, tool: ToolSchema, *, brief: bool = True) -> list
     ]
 
 
-def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = True) -> str:
+def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = True, room: int = BRIEF) -> str:
     """As in `order: id int, status paid|refunded; of customer; as recent`. Entities of `source` go by bare names."""
 
     def name(key: str) -> str:
@@ -60,9 +60,29 @@ def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = 
     head = f"{entity.key if source and entity.source != source else entity.name}: "
     fields = list(_fields(entity, brief=brief))
     shown = len(fields)
-    while brief and shown > 3 and len(head + ", ".join(fields[:shown]) + tail) > BRIEF:
+    while brief and shown > 3 and len(head + ", ".join(fields[:shown]) + tail) > room:
         shown -= 1
     return head + ", ".join([*fields[:shown], *[f"+{len(fields) - shown} more"] * (shown < len(fields))]) + tail
+
+
+def overview(entities: Entities, room: int, most: int) -> str:
+    """The catalog's entities in `room` characters: cards for the `most` used, or as many names as fit."""
+    keys = entities.all_keys("")
+    entities.load(keys[:most])
+    main = [each for key in keys[:most] if (each := entities[key]).lists or each.reads]
+    for length in (BRIEF, room // max(len(main), 1)) if len(keys) <= most else ():
+        if len(text := _by_source({each.key: card(entities, each, room=length) for each in main}, " | ")) <= room:
+            return text
+    names = [*(each.key for each in main), *keys[most:]]
+    shown = sum(size <= room // 3 for size in accumulate(len(short(key)) + 2 for key in names))
+    return _by_source({key: short(key) for key in names[:shown]}, ", ") + " and more" * (shown < len(names))
+
+
+def _by_source(texts: dict[str, str], separator: str) -> str:
+    sources: dict[str, list[str]] = {}
+    for key, text in texts.items():
+        sources.setdefault(key.partition("/")[0], []).append(text)
+    return " ".join(f"[{source}] {separator.join(each)}" for source, each in sources.items())
 
 
 def _entity_of(key: str) -> str:

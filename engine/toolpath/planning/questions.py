@@ -1,40 +1,191 @@
-"""A find that stands alone, as the steps that fetch its rows."""
+"""Plans a question: finds that stand alone, and the SQL over them. Only the fields that it names cost a request."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from toolpath.planning.binding import Binder
-from toolpath.planning.entities import Entities
+from toolpath.planning.cards import card
+from toolpath.planning.conditions import Conditions
+from toolpath.planning.entities import Entities, Entity, Key, short
+from toolpath.planning.known import Known
 from toolpath.planning.resolver import suggestion
+from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
 from toolpath.planning.scope import Scope
-from toolpath.planning.sources import Column
+from toolpath.planning.sources import Column, Constant, Invocation, Rows, Source
 from toolpath.planning.steps import Steps
 from toolpath.planning.suggestions import Misfit
 from toolpath.query.call import RESULT_CALL, Call
-from toolpath.query.finds import Find, read_find
+from toolpath.query.columns import key_fields
+from toolpath.query.finds import MAX_PARTS, Find, read_find
+from toolpath.query.predicates import Condition, Predicate
+from toolpath.query.questions import ROW, Fetch, Question, column_name
+from toolpath.query.sql import Table, columns_read
 from toolpath.session import Session
-from toolpath_cypher.errors import FindError
+from toolpath_cypher.errors import FindError, InputError
+from toolpath_ingest.text.words import canonical
+
+Finds = dict[str, Find]
+
+_NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
+_COUNT = re.compile(r"\s*select\s+(count\(\*\))(?:\s+(?:as\s+)?(\w+))?\s+from\s+(\w+)\s*(?:;\s*)?", re.IGNORECASE)
 
 
-def calls_for(session: Session, written: Any) -> list[Call]:
-    """The lookups, and a last pseudo-call whose `rows` are the answer."""
-    binder, find = Binder(Entities(session)), read_find(written, take="all")
-
-    def plan(find: Find) -> list[Call]:
-        bound = binder.bind(find, "")
-        route = Routes(binder.entities, Scope()).to(
-            replace(bound, take="any") if bound.take == "all" else bound, set(), reads_rows=True
-        )
-        assert route.rows is not None
-        steps = Steps(())
-        rows = str(steps.reference(Column(route.rows, "@")))
-        return [*steps.steps, Call(name=RESULT_CALL, arguments={"rows": rows if route.is_several else [rows]})]
-
+def plan_question(
+    session: Session, written: Any, sql: str | None, kept: Mapping[str, Any] | None = None, known: Known | None = None
+) -> Question:
+    """`written` is a find, or maps each table's name to a find or to rows, as `kept` does. Raises FindError."""
+    is_lone = not isinstance(written, Mapping) or isinstance(written.get("find"), str)
+    tables = {_table_name(read_find(written)): written} if is_lone else dict(written)
+    if not (tables or kept) or len(tables) > MAX_PARTS or (sql is None and len(tables) != 1):
+        raise InputError(f"A question is one find, or SQL with up to {MAX_PARTS} finds, as in {{table: find}}.")
+    if bad := [name for name in tables if not _NAME.fullmatch(str(name))]:
+        raise InputError(f"A table's name has only letters, digits and underscores, unlike {str(bad[0])[:100]!r}.")
+    tables |= kept or {}
+    given = {name: Table.of(rows) for name, rows in tables.items() if isinstance(rows, list) and sql is not None}
+    finds = {name: read_find(each, take="all") for name, each in tables.items() if name not in given}
+    planner = _Planner(Binder(Entities(session)), Scope(known or Known()))
     try:
-        return plan(find)
+        return planner.question(finds, given, sql)
     except Misfit as misfit:
-        mended = suggestion(
-            misfit, find, plan, lambda work, old, new: work.changed(lambda each: new if each == old else each)
-        )
-        raise FindError(str(misfit), misfit.nearest, mended and {"take": "one"} | mended.written()) from None
+        mended = suggestion(misfit, finds, planner.routes, _with_find) or {}
+        offer = {name: each.written(take="all") for name, each in mended.items()}
+        suggested = (next(iter(offer.values())) if is_lone else offer) if offer else None
+        raise FindError(f"{misfit}{planner.card_for(misfit.find)}", misfit.nearest, suggested) from None
+
+
+class _Planner:
+    def __init__(self, binder: Binder, scope: Scope) -> None:
+        self._binder, self._entities, self._scope = binder, binder.entities, scope
+
+    def question(self, finds: Finds, given: dict[str, Table], sql: str | None) -> Question:
+        routes = self.routes(finds)
+        whole = {name: self._fetch(route, finds[name]) for name, route in routes.items()}
+        count = _COUNT.fullmatch(sql or "")
+        count = count if count and list(finds) == [count[3]] and _is_selection(routes[count[3]]) else None
+        if sql is not None and not count and not any(each.is_open for each in whole.values()):
+            offered = {name: {**each.table([]).values, **{k: [] for k in each.lacks}} for name, each in whole.items()}
+            read = columns_read(sql, given | {name: Table(columns) for name, columns in offered.items()})
+            for name, fetch in whole.items():
+                if any((name, column) in read for column in fetch.lacks):
+                    keys = self._keys(routes[name])
+                    routes[name] = self._route(finds[name], {key for at, key in keys.items() if (name, at) in read})
+                    whole[name] = self._fetch(routes[name], finds[name])
+        steps = Steps(())
+        records = {name: self._records(each, whole[name], steps, counts=bool(count)) for name, each in routes.items()}
+        calls = [*steps.steps, Call(name=RESULT_CALL, arguments=records)] if records else []
+        return Question(calls, whole, given, sql, count and (count[2] or count[1]))
+
+    def routes(self, finds: Finds) -> dict[str, Route]:
+        return {name: self._route(find, set()) for name, find in finds.items()}
+
+    def card_for(self, find: Find | None) -> str:
+        source, _, name = find.kind.rpartition("/") if find else ("", "", "")
+        found = self._entities.named(name, source) if name else []
+        return f" The card: {card(self._entities, found[0])}." if len(found) == 1 else ""
+
+    def _route(self, find: Find, wanted: set[Key]) -> Route:
+        bound = self._binder.bind(find, "")
+        wanted |= {Key(bound.entity.key, path)} if (path := self._got(bound.entity, find)) else set()
+        bound = replace(bound, take="one" if bound.is_me else "any" if bound.take == "all" else bound.take)
+        return Routes(self._entities, self._scope).to(bound, wanted, reads_rows=True)
+
+    def _got(self, entity: Entity, find: Find) -> str | None:
+        conditions = Conditions(self._entities, entity, find, self._binder.bind)
+        return find.get and conditions.field(find.get, lambda name: replace(find, get=name))
+
+    def _keys(self, route: Route) -> dict[str, Key]:
+        """Each column that the table can have: the entity's fields, and the keys of its parents."""
+        entity = route.entity
+        above = [
+            Key(at, path) for at in self._entities.ancestors(entity) for path in key_fields(self._entities[at].facts)
+        ]
+        above += [key for key, column in route.columns.items() if column.startswith("^") and key.entity != entity.key]
+        own = {column_name(path): Key(entity.key, path) for path in entity.facts.fields}
+        taken = {name.lower() for name in own}
+        return own | {name: key for key in above if (name := _parent_column(key)).lower() not in taken}
+
+    def _fetch(self, route: Route, find: Find) -> Fetch:
+        entity, keys, got = route.entity, self._keys(route), self._got(route.entity, find)
+        keys |= {column_name(got): Key(entity.key, got)} if got else {}
+        columns, parents, lacks = {}, [], []
+        for name, key in keys.items():
+            if (column := route.column(key)) and not column.startswith("^"):
+                columns[key.field if key.entity == entity.key else name] = column
+            elif route.source(key):
+                parents.append(name)
+            else:
+                lacks.append(name)
+        is_open = set(entity.facts.fields) <= {*entity.keys, *entity.foreign_keys}
+        return Fetch(entity.key, columns, parents, entity.facts.fields, lacks, _narrowing(route), is_open, got)
+
+    def _records(self, route: Route, fetch: Fetch, steps: Steps, *, counts: bool) -> Any:
+        """A list's element is repeated for each row, and its references then all mean that row."""
+
+        def written(source: Source | None) -> Any:
+            assert isinstance(source, Constant | Column)
+            return source.value if isinstance(source, Constant) else str(steps.reference(source))
+
+        rows, keys = route.rows, self._keys(route)
+        assert rows is not None
+        if counts and rows.item:
+            item = replace(rows.item, counts="total" if _is_all_on_server(route, rows) else "rows")
+            return written(Column(replace(rows, item=item), "@"))
+        return [{ROW: written(Column(rows, "@")), **{at: written(route.source(keys[at])) for at in fetch.parents}}]
+
+
+def _table_name(find: Find) -> str:
+    return re.sub(r"\W|^(?=\d)", "_", find.kind.rpartition("/")[2], flags=re.ASCII)[:64]
+
+
+def _parent_column(key: Key) -> str:
+    """As in `project_id`."""
+    parent, path = short(key.entity), re.sub(r"\W+", "_", key.field)
+    return path if canonical(path).startswith(canonical(parent)) else f"{parent}_{path}"
+
+
+def _with_find(finds: Finds, old: Find, new: Find) -> Finds:
+    return {name: find.changed(lambda each: new if each == old else each) for name, find in finds.items()}
+
+
+def _is_selection(route: Route) -> bool:
+    return bool(route.rows and route.rows.item and route.rows.item.take == "any")
+
+
+def _is_all_on_server(route: Route, rows: Rows) -> bool:
+    """Whether a list's total is the answer: each condition is an equality that a parameter means exactly."""
+    lookup, item = rows.origin, rows.item
+    if not isinstance(lookup, Invocation) or item is None or rows.at.count("[]") != 1 or not rows.at.endswith("[]"):
+        return False
+    sent = {
+        (route.column(Key(route.entity.key, facts.filters)) or facts.filters, repr(source.value))
+        for place, source in lookup.arguments.items()
+        if isinstance(source, Constant)
+        and (facts := lookup.signature.facts(".".join(map(str, place)))).filters
+        and facts.op in (None, "eq")
+    }
+
+    def is_sent(test: Predicate) -> bool:
+        return isinstance(test, Condition) and test.operator == "eq" and (test.key, repr(test.value)) in sent
+
+    is_plain = not (item.key or item.skip or item.retry or item.also or item.distinct)
+    return is_plain and all(map(is_sent, item.conditions))
+
+
+def _narrowing(route: Route) -> str:
+    """The conditions that the route's lookups would send to their servers."""
+    lookups, advice = [route.rows.invocation] if route.rows else [], []
+    for lookup in lookups:
+        sources = {".".join(map(str, place)): source for place, source in lookup.arguments.items()}
+        several = [each for each in sources.values() if isinstance(each, Column) and each.is_several]
+        lookups += [each.rows.invocation for each in several if each.rows.invocation not in lookups]
+        if not any(each.entity == route.entity.name for each in lookup.signature.tool.metadata.facts.returns or ()):
+            continue
+        parents = {each.field.partition(".")[0] for each in several if each.field} - {route.entity.name}
+        advice += [f"`of` one {each}" for each in sorted(parents)]
+        for place, facts in lookup.signature.tool.metadata.facts.parameters.items():
+            if facts.filters and getattr(sources.get(place), "origin", "default") == "default":
+                advice.append(f"`where` {facts.filters} {facts.op or 'eq'}")
+    return f"Narrow {route.entity.name} with {' or '.join(dict.fromkeys(advice))}." if advice else ""

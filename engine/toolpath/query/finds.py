@@ -68,8 +68,8 @@ class Find:
 
         return replace(self, of=tuple(each.changed(change) for each in self.of), where=mapped(self.where, in_condition))
 
-    def written(self) -> Json:
-        """The JSON that `read_find` reads as this find."""
+    def written(self, take: Take = "one") -> Json:
+        """The JSON that `read_find` reads as this find, with the same default for `take`."""
         of = [each.written() for each in self.of]
         groups = {each.kind: each.parts for each in self.where if isinstance(each, Group)}
         options = [_written(each.parts if isinstance(each, Group) else (each,)) for each in groups.get("any", ())]
@@ -85,7 +85,7 @@ class Find:
             "not": _written(groups.get("not", ())) or None,
             "sort": self.sort,
             "skip": self.skip or None,
-            "take": None if self.take == "one" else self.take,
+            "take": None if self.take == take else self.take,
             "get": self.get,
         }
         return {key: value for key, value in members.items() if value is not None}

@@ -63,6 +63,7 @@ class Item:
     joins: bool = False  # the values become one text, with commas
     is_itself: bool = False  # there is no list: the value itself is the one item
     is_confirmed: bool = False  # the server's ranking picked it, so the user is asked
+    counts: str = ""  # the value is the number of items. "total": the server's own count serves, since it filters
 
     @property
     def is_choice(self) -> bool:
@@ -87,7 +88,8 @@ class Item:
         stages += [f"scale {written(Condition(key, 'eq', scale))}" for key, scale in self.scales]
         keyed = (("distinct", self.distinct), ("sorted" if self.is_presorted else "sort", self.sort))
         stages += [f"{word} {_key_text(key)}" for word, key in keyed if key]
-        stages += [f"{word} {count}" for word, count in (("skip", self.skip), ("take", self.take)) if count]
+        counted = (("skip", self.skip), ("take", self.take), ("count", self.counts))
+        stages += [f"{word} {count}" for word, count in counted if count]
         stages += [word for word, flag in _FLAGS.items() if getattr(self, flag)]
         return f"[?{' | '.join(stages)}]"
 
@@ -142,6 +144,8 @@ def _with_stage(item: Item, stage: str) -> Item:
             return replace(item, take=word)
         case "take", count if count.isdecimal() and int(count):
             return replace(item, take=int(count))
+        case "count", ("rows" | "total") as word:
+            return replace(item, counts=word)
         case word, "" if word in _FLAGS:
             flag: dict[str, Any] = {_FLAGS[word]: True}
             return replace(item, **flag)

@@ -10,12 +10,14 @@ from toolpath.query.items import Item
 from toolpath.query.paths import Choose, is_several, walk
 from toolpath.query.predicates import Condition, Group, Predicate, mapped
 from toolpath.query.references import Reference, path_of, whole_reference
+from toolpath.query.selecting import passing
 from toolpath.running.approval import Touched, may_write
 from toolpath.running.choosing import Chooser
 from toolpath.running.events import RunState
 from toolpath.running.executor import Router
 from toolpath.running.lookups import Lookups
 from toolpath.running.naming import Naming
+from toolpath.running.scans import first_page
 from toolpath.running.sending import Sender
 from toolpath.running.spreading import MAX_READS, MAX_WRITES, Calls, Spreader
 from toolpath_cypher.errors import RunError
@@ -80,6 +82,8 @@ class Binder:
         """What a path gives up to its last brackets. Every reference that shares these gets the same rows."""
         if not parts:
             return self._roots(label, source, selects)
+        if isinstance(last := parts[-1], Item) and last.counts:
+            return [Row(self._count(label, parts[:-1], replace(last, counts=""), source, step, last.counts == "total"))]
         cached = label + path_of(parts), source, selects
         if cached not in self._selected:
             *names, item = parts
@@ -94,6 +98,17 @@ class Binder:
                 self._opened(lists, label, names, source), [item], label + path_of(names), choose
             )
         return self._selected[cached]
+
+    def _count(self, label: str, names: Parts, item: Item, source: int | None, step: int, may_ask: bool) -> int:
+        """The server's total, unless its first page belies the filter that it was sent. Else the rows are counted."""
+        tool, roots = None if source is None else self._tools[source], self._roots(label, source, selects=True)
+        if may_ask and source is not None and tool and len(roots) == 1:
+            at, arguments = f"{path_of(names).removeprefix('.')}[]", dict(roots[0].arguments)
+            page = first_page(self._state, source, tool, arguments, at, roots[0].value)
+            rows = [Row(each, arguments=arguments) for each in page.rows]
+            if 0 < len(rows) < (page.total or 0) and passing(self._settled(item, step), rows, tool.name) == rows:
+                return page.total or 0
+        return len(self._rows(label, (*names, item), source, step, selects=True))
 
     def _scanned(self, roots: list[Row], names: Parts, item: Item, source: int | None, step: int) -> list[Row] | None:
         """Each call's whole list, or None if the path leads to no list of a tool that reads."""

@@ -1,15 +1,18 @@
 """What a run reports, and the state from which it resumes."""
 
+import threading
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from toolpath.query.call import Call
-from toolpath_cypher.errors import Stage
+from toolpath_cypher.errors import RunError, Stage
 
 RUN_FORMAT = 1
 MAX_PAGES = 2_000
 MAX_ROWS = 100_000
+
+_COUNTING = threading.Lock()
 
 
 class RunState(BaseModel):
@@ -25,6 +28,8 @@ class RunState(BaseModel):
     pages: dict[str, dict[str, Any]] = {}  # each reply that a scan read, by a digest of its request
     max_pages: int = MAX_PAGES  # of one scan
     max_rows: int = MAX_ROWS
+    max_requests: int | None = None  # of the whole run
+    requests: int = 0
     id: str = ""
     has_paused: bool = False
     repeated: list[int] = []  # the steps whose result is a list of one result for each call
@@ -40,6 +45,14 @@ class RunState(BaseModel):
 
     def step_of(self, label: str, before: int) -> int | None:
         return next((at for at in reversed(range(before)) if self.calls[at].label == label), None)
+
+    def expect_requests(self, tool: str, count: int, *, makes_them: bool = False) -> None:
+        """Raises RunError as soon as it is known that the run would pass its limit."""
+        with _COUNTING:
+            if self.max_requests is not None and self.requests + count > self.max_requests:
+                need = f"With {tool}, this needs {self.requests + count:,} requests or more"
+                raise RunError("binding", "too_many_requests", f"{need}, and `max_requests` is {self.max_requests:,}.")
+            self.requests += count * makes_them
 
     def note(self, text: str) -> None:
         if text not in self.notes:

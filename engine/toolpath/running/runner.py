@@ -192,6 +192,7 @@ class Run:
             result = send(tool, arguments, f"{state.id}-{step}-{number}")
             return first_reply(state, step, tool, arguments, result), round(time.perf_counter() - start, 4)
 
+        state.expect_requests(tool.name, len(calls.arguments), makes_them=True)
         replies = send.map(make, range(len(calls.arguments)))
         for arguments in calls.arguments:
             yield StepStarted(**where, arguments=arguments)

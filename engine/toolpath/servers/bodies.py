@@ -59,6 +59,12 @@ class ResolveRequest(Request):
     memory: Json = Field({}, description="Earlier results, by label.")
 
 
+class QueryRequest(Request):
+    find: Json = Field({}, description="A find, or each table's name with its find.")
+    sql: str | None = Field(None, description="A SQLite SELECT over them. A lone find's table has its entity's name.")
+    max_requests: int | None = Field(None, ge=1, description="A lower limit on upstream requests than the server's.")
+
+
 class SavePlanRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -137,3 +143,5 @@ class Status(BaseModel):
 class Problem(BaseModel):
     error: str
     message: str
+    nearest: list[str] | None = Field(None, description="For a find that does not fit: the nearest real names.")
+    suggestion: Any = Field(None, description="The calls or finds with the best of them filled in.")

@@ -1,6 +1,7 @@
 """The HTTP service. A pause travels with its state, so replicas can share one Neo4j."""
 
 import dataclasses
+import json
 from collections.abc import Callable, Collection
 from importlib.metadata import version
 from typing import Annotated, Any, TypeVar
@@ -11,10 +12,12 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic_core import PydanticSerializationError
 
 from toolpath.catalog import Catalog
-from toolpath.gateway.access import Access
+from toolpath.gateway.access import Access, Order
+from toolpath.gateway.asking import ask as ask_question
 from toolpath.gateway.lanes import Overloaded, OverQuota
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import Service, service_of
+from toolpath.gateway.text import as_json
 from toolpath.planning.plan import Plan
 from toolpath.reading.stated import stated_value
 from toolpath.repair.pipeline import Task, refract_in
@@ -26,7 +29,15 @@ from toolpath.servers.guard import Guard
 from toolpath.servers.operating import operating_routes
 from toolpath.servers.runs import stream_run
 from toolpath.servers.sign_in_pages import sign_in_routes
-from toolpath_cypher.errors import EmptyCatalogError, FormatError, InputError, NotFoundError, ToolpathError
+from toolpath_cypher.errors import (
+    EmptyCatalogError,
+    FindError,
+    FormatError,
+    InputError,
+    NotFoundError,
+    RunError,
+    ToolpathError,
+)
 from toolpath_ingest.model import ToolSchema
 
 T = TypeVar("T")
@@ -53,6 +64,7 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
         409: "The catalog is empty, or the data is of a newer format.",
         422: "The request does not fit its schema.",
         429: "The caller is over its quota.",
+        502: "An upstream server failed a question's lookup.",
         503: "The server is overloaded, or Neo4j or the embedding model cannot be reached.",
     }.items()
 }
@@ -103,7 +115,10 @@ def answering_errors(app: FastAPI) -> FastAPI:
     @app.exception_handler(ToolpathError)
     def refused(_: Request, error: ToolpathError) -> JSONResponse:
         status = next(status for kind, status in _STATUSES if isinstance(error, kind))
-        response = _problem(status, type(error).__name__, str(error))
+        if isinstance(error, RunError):  # only a question's: a run reports its failure as an event
+            status = {"binding": 400, "request": 403}.get(error.stage, 502)
+        more = {"nearest": error.nearest, "suggestion": error.suggestion} if isinstance(error, FindError) else {}
+        response = _problem(status, type(error).__name__, str(error), **more)
         if isinstance(error, Overloaded):
             response.headers["Retry-After"] = str(error.retry_after)
         return response
@@ -172,6 +187,14 @@ def _routes(service: Service) -> APIRouter:
 
         return await ask(http, request, resolved)
 
+    @routes.post("/query", summary="Get the rows that a find matches, or those of SQL over finds")
+    async def query(http: Request, request: bodies.QueryRequest) -> list[Any]:
+        if not service.makes_calls:
+            raise InputError("This service makes no calls. Start it with --gateway to ask questions.")
+        gateway, order = service.gateway_of(http.scope), Order(max_requests=request.max_requests)
+        access = _narrowed(gateway.access, request)
+        return await service.call(gateway, "query", lambda: ask_question(access, request.find, request.sql, order)[1])
+
     @routes.post("/refract", summary="Get the verdict on tool calls, and their repair")
     async def refract(http: Request, request: bodies.RefractRequest) -> Refraction:
         def refracted(access: Access) -> Refraction:
@@ -237,5 +260,5 @@ def _narrowed(access: Access, request: bodies.Request | None) -> Access:
     return dataclasses.replace(access, view=view)
 
 
-def _problem(status: int, error: str, message: str) -> JSONResponse:
-    return JSONResponse({"error": error, "message": message.encode(errors="replace").decode()}, status)
+def _problem(status: int, error: str, message: str, **more: Any) -> JSONResponse:
+    return JSONResponse(json.loads(as_json({"error": error, "message": message, **more})), status)

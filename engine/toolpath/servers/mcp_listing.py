@@ -7,8 +7,7 @@ from mcp.types import Tool, ToolAnnotations
 from toolpath.gateway.access import Access
 from toolpath.gateway.describing import contents
 from toolpath.gateway.service import OWN_NAMES
-from toolpath.integration.teaching import admitting_finds
-from toolpath.servers.mcp_tools import CALLS
+from toolpath.integration.teaching import with_finds
 from toolpath_cypher.errors import ToolpathError
 from toolpath_ingest.model import Json, ToolSchema
 
@@ -23,9 +22,10 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
     """A client lists once, when it connects, so an outage costs it the details and not the tools."""
     try:
         holdings, pinned = access.view.holdings(), _pinned_tools(access)
+        entities = "" if access.executor is None else access.view.entities()
     except ToolpathError as error:
         logger.info("The tool list is served without the catalog's part: %s", error)
-        holdings, pinned = [], []
+        holdings, pinned, entities = [], [], ""
     only_reads = not access.allow_writes  # such a server calls no tool on a guess
     tools = []
     for tool in own:
@@ -33,16 +33,18 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
             continue
         if tool.name == "sign_in_to" and not access.caller.logins:
             continue
-        makes_calls = tool.name in [each.__name__ for each in CALLS]
+        makes_calls = tool.name in ("call_tool", "run_plan")
         hints = ToolAnnotations(
             read_only_hint=only_reads if makes_calls else tool.name not in ("save_plan", "sign_in_to")
         )
         text = " ".join((tool.description or "").split())
         if tool.name == "search_tools" and holdings:
             text += f" It holds {contents(holdings)}."
+        if tool.name == "query" and entities:
+            text += f" Entities: {entities}."
         schema = _terse(tool.input_schema, tool.input_schema.get("$defs", {}))
         tools.append(tool.model_copy(update={"description": text, "input_schema": schema, "annotations": hints}))
-    return tools + [_listed(access.caller.policy.offered(tool)) for tool in pinned]
+    return [*tools, *map(_listed, pinned)]
 
 
 def _terse(schema: Json, definitions: Json) -> Json:
@@ -63,10 +65,11 @@ def _terse(schema: Json, definitions: Json) -> Json:
 
 
 def _pinned_tools(access: Access) -> list[ToolSchema]:
-    return [tool for tool in access.view.matching(access.caller.pinned) if tool.name not in OWN_NAMES]
+    tools = [tool for tool in access.view.matching(access.caller.pinned) if tool.name not in OWN_NAMES]
+    return with_finds(access.view.catalog(), map(access.caller.policy.offered, tools)) if tools else []
 
 
 def _listed(tool: ToolSchema) -> Tool:
     """With no output schema, since a large result is answered with its preview."""
-    definition = admitting_finds(tool).export("mcp")
+    definition = tool.export("mcp")
     return Tool.model_validate({key: value for key, value in definition.items() if key in _LISTED_KEYS})

@@ -33,7 +33,7 @@ from toolpath_cypher.errors import ToolpathError
 from toolpath_ingest.model import Json
 
 _INSTRUCTIONS = "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
-_GATEWAY_INSTRUCTIONS = "Search, then make only the call that you want."
+_GATEWAY_INSTRUCTIONS = "To read, use query. For anything else, search, then make only the call that you want."
 
 _REQUEST: ContextVar[ServerRequestContext[Any, Any] | None] = ContextVar("mcp_request", default=None)
 
@@ -71,6 +71,8 @@ class ToolpathServer(MCPServer[Any]):
         if name not in OWN_NAMES and self._gateway().access.caller.pinned:
             # A client may hold an old list. Any tool in the view gets the answer that call_tool would give.
             name, arguments = "call_tool", {"name": name, "arguments": arguments}
+        if name == "query" and (strays := sorted(arguments.keys() - {"find", "sql"})):  # the SDK would drop them
+            return _result(Answer(f"query takes only `find` and `sql`. Put `{strays[0][:100]}` inside the find."), True)
         return await super().call_tool(name, arguments, context)
 
     def _add(self, method: Callable[..., Answer]) -> None:
@@ -107,9 +109,12 @@ class ToolpathServer(MCPServer[Any]):
         try:
             if method is Tools.decide:
                 return await self._conversations.follow(talk, self._service.call(gateway, "", work, is_counted=False))
-            if method in CALLS:
+            if method in CALLS or method is Tools.read_result:  # a find in its selection makes lookups
                 return await self._conversations.resumed(talk.context, talk.caller) or await self._conversations.follow(
-                    talk, self._service.call(gateway, arguments.get("name", method.__name__), work)
+                    talk,
+                    self._service.call(
+                        gateway, arguments.get("name", method.__name__), work, is_counted=method in CALLS
+                    ),
                 )
             return await self._service.ask(gateway, work)
         except ToolpathError as error:

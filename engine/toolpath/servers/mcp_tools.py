@@ -14,7 +14,7 @@ from toolpath.gateway.text import as_json, first_fitting, leading
 from toolpath.query.call import Call
 from toolpath.weights.gateway import SEARCH_HITS
 from toolpath_cypher.errors import InputError
-from toolpath_ingest.model import Json
+from toolpath_ingest.model import Json, ToolSchema
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,18 @@ class Tools:
         if not hits:
             return Answer(f"No tool fits. The catalog holds {contents(access.view.holdings()) or 'none'}.")
         found = shown(hits, only_likely=top_k is None and access.executor is not None)
+        if cards := leading(self._cards(hits[0].tool, brief=True), self.gateway.teller.room // 4):
+            found[0]["cards"] = cards
         return Answer(as_json(leading(found, self.gateway.teller.room) or [{"name": found[0]["name"]}]))
 
     def describe_tool(self, name: str, path: str | None = None) -> Answer:
         """Get a tool's full schema, or one argument's by its path."""
-        return Answer(description(self.gateway.access.tool(name), path, self.gateway.teller.room))
+        tool = self.gateway.access.tool(name)
+        return Answer(description(tool, path, self.gateway.teller.room, self._cards(tool, brief=False)))
+
+    def _cards(self, tool: ToolSchema, *, brief: bool) -> list[str]:
+        """Only a gateway takes finds."""
+        return [] if self.gateway.access.executor is None else self.gateway.access.view.cards(tool, brief=brief)
 
     def plan(self, goal: str, target: str | None = None, entities: Json | None = None) -> Answer:
         """Get the calls that reach a goal. entities: known values."""
@@ -84,13 +91,22 @@ class Tools:
             verdict | {"issues": leading((issue[:200] for issue in issues), self.gateway.teller.room - 40)},
         )
 
+    def query(self, find: Json | None = None, sql: str | None = None) -> Answer:
+        """Read every row that matches a find, with no search:
+        {"find":"order","of":{"find":"customer","name":"Ada"},"where":{"total":{"gt":50}},"sort":"-created","take":3}.
+        Only find (an entity, source/entity or "me") is required. Also: id, search, as (a relation or named list), any
+        (a list of wheres), not, skip, get (one field). where takes a value, a find, or ne lt lte gt gte in contains
+        starts count. An inner find must match one row, unless its take is "all". sql is a SQLite SELECT over the rows,
+        for counts, sums and joins. The table has the entity's name, or pass {table: find, ...}; a handle is one too.
+        Columns are the fields ("a.b" quoted, times as UTC text, lists as JSON) and parents' keys, as in customer_id.
+        """
+        return self.gateway.query(find or {}, sql, self._order())
+
     def call_tool(self, name: str, arguments: Json | None = None, select: Json | None = None) -> Answer:
-        """Call a tool. For an id that you lack, write a find in your own words, and it is looked up:
-        {"order_id":{"find":"order","of":{"find":"customer","name":"Ada"},"where":{"total":{"gt":50}},"sort":"-created","take":1}}.
-        Only find (a kind of thing, or "me") is required. Also: id, as (its relation to of), skip, get (a field to pass
-        instead). where takes a value, or ne lt lte gt gte in contains starts. take may be "all"; without it exactly one
-        must match. select trims the result, and pages for you: where, sort, skip, take, search, path, fields (a list),
-        count (true or a field), brief (true: main values only, enough after a write).
+        """Call a tool. For an id that you lack, write a find as in query: {"order_id":{"find":"order","name":"A1"}}. It
+        must match one row, or with "take":"all" the call is made for each. It fills in its parents' ids. select trims
+        the result, and pages for you: where, any, not, sort, skip, take, search, path, fields (a list), count (true or
+        a field), brief (true: main values only).
         """
         return self.gateway.call_tool(name, arguments or {}, Select.of(select), self._order())
 
@@ -115,7 +131,7 @@ class Tools:
         """Select from a kept result's rows or lines. select.keep gives the part a handle.
         "$HANDLE.path$" passes a kept value to a call.
         """
-        return self.gateway.read_result(handle, Select.of(select))
+        return self.gateway.read_result(handle, Select.of(select), self._order())
 
     def save_plan(self, name: str, description: str, steps: list[Call], parameters: Json | None = None) -> Answer:
         """Save steps that worked as a new tool. parameters maps each name to the value that it replaces in them."""
@@ -132,5 +148,5 @@ class Tools:
 
 
 QUESTIONS = (Tools.search_tools, Tools.describe_tool, Tools.plan, Tools.refract)
-CALLS = (Tools.call_tool, Tools.run_plan)
+CALLS = (Tools.query, Tools.call_tool, Tools.run_plan)
 BESIDE_CALLS = (Tools.read_result, Tools.save_plan, Tools.sign_in_to)

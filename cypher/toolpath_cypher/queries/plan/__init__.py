@@ -100,6 +100,10 @@ def children(reader: Reader, *, key: str, only: Only) -> list[tuple[str, str | N
     return [(row["key"], row["list"]) for row in reader.rows("plan/children", ask={"key": key}, only=only)]
 
 
+def writes(reader: Reader, *, key: str, limit: int, only: Only) -> list[str]:
+    return [row["name"] for row in reader.rows("plan/writes", ask={"key": key}, limit=limit, only=only)]
+
+
 def me(reader: Reader, *, source: str) -> str | None:
     return next((row["key"] for row in reader.rows("plan/me", ask={"source": source})), None)
 

@@ -172,6 +172,9 @@ class _SignedIn(Executor):
         self.executor.preflight(tools)
         self.login.token()
 
+    def concurrency(self, tool: ToolSchema) -> int:
+        return self.executor.concurrency(tool)
+
     def describe(self, tool: ToolSchema, arguments: Json) -> Json:
         return self.executor.describe(tool, arguments)
 

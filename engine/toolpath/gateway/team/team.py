@@ -202,6 +202,7 @@ class Team(Service):
             sees_plans=terms.save_plans,
             pinned=terms.pinned,
             may_save_plans=terms.save_plans,
+            max_requests=config.limits.requests_per_query,
             logins={key: each for key, each in upstream.logins(caller).items() if key in (terms.sources or [key])},
         )
         # A view's only approver must not fall back on approving its own writes at its client.

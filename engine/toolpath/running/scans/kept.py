@@ -63,6 +63,7 @@ class KeptPages:
         return f"{self.step}.{sent.index(self.arguments)}" if self.arguments in sent else None
 
     def _fetch(self, arguments: Json) -> Json:
+        self.state.expect_requests(self.tool.name, 1, makes_them=True)
         try:
             result = self.send(self.tool, arguments)
         except RunError as error:

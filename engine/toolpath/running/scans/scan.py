@@ -64,6 +64,12 @@ def outlook(tool: ToolSchema, arguments: Json, at: str, result: Any) -> Outlook:
     return Scan(pages, at, None, 0).outlook()
 
 
+def first_page(state: RunState, step: int, tool: ToolSchema, arguments: Json, at: str, first: Any) -> Reply:
+    """A step's own result as a scan reads it. Nothing is sent."""
+    page = KeptPages(state, step, tool, arguments, first, lambda _tool, _arguments: first).get(arguments, 0)
+    return read_reply(tool, tool.metadata.facts.paging or Paging(), at, arguments, page, None)
+
+
 class Scan:
     """One attempt to read a list."""
 
@@ -198,6 +204,7 @@ class Scan:
         """A total foretells whether the limits will do, and which pages there are."""
         state, total = self._pages.state, self.tally.totals[-1]
         self._check_limit("rows", total, state.max_rows)
+        state.expect_requests(self._tool.name, (total - len(self.tally.rows)) // size)
         if self._is_named or NEXT_PAGE in following:
             return
         ahead = self._way.ahead(following, total - self.tally.position, size)

@@ -1,0 +1,79 @@
+"""A caller's questions. Their lookups are planned within its view and policy, and made as any other run's are."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from toolpath.gateway.access import Access, Order, Prepared, adapted
+from toolpath.gateway.answers import Answer, Teller
+from toolpath.gateway.kept import RESULT_HANDLE
+from toolpath.gateway.outline import in_brief
+from toolpath.gateway.policy import Policy
+from toolpath.gateway.selecting import selected
+from toolpath.gateway.selection import Select
+from toolpath.gateway.text import as_json, leading
+from toolpath.planning.known import Known
+from toolpath.planning.questions import plan_question
+from toolpath.planning.sources import Constant
+from toolpath.query.questions import Question
+from toolpath.query.references import literal
+from toolpath.running.answering import answer
+from toolpath.session import Session
+from toolpath.weights.gateway import PREVIEW_SHARE, WRITES_NAMED
+from toolpath_cypher.queries import plan as queries
+from toolpath_ingest.model import Json, ToolSchema
+
+
+@dataclass(frozen=True)
+class _Pins(Known):
+    policy: Policy = field(default_factory=Policy)
+
+    def value_for(self, tool: ToolSchema, parameter: str, field: str | None) -> Constant | None:
+        pins = {".".join(keys): value for keys, value in self.policy.pins(tool).items()}
+        return Constant(literal(pins[parameter]), "context", "pinned") if parameter in pins else None
+
+
+def ask(access: Access, find: Any, sql: str | None, order: Order) -> tuple[Question, list[Any]]:
+    """The question as it was planned, and its rows. The SQL may name a kept result by its handle."""
+    policy = access.caller.policy
+    with access.audited("query") as audit:
+        handles = dict.fromkeys(re.findall(RESULT_HANDLE, sql or ""))
+        kept = {each: selected(access.whole_result(each), Select(take="all")).value for each in handles}
+        catalog = adapted(access.view.catalog(), policy.unfiltered) if policy.rules else access.view.catalog()
+        question = catalog.sessions.read(lambda session: plan_question(session, find, sql, kept, _Pins(policy=policy)))
+        limit = min(order.max_requests or access.caller.max_requests, access.caller.max_requests)
+        prepared, order = Prepared(question.calls, access.sight(question.calls)), replace(order, max_requests=limit)
+        run = access.start(prepared, order, audit).events if question.calls else ()
+    return question, answer(question, run)
+
+
+def told(access: Access, teller: Teller, question: Question, rows: list[Any]) -> Answer:
+    """The rows as a table, each column's name once. They are kept whole, for more SQL or for a write."""
+    if question.sql and len(rows) == 1 and all(isinstance(each, int | float | None) for each in rows[0].values()):
+        return Answer(as_json(rows[0]))
+    head: Json = {"count": len(rows)}
+    if rows and (handle := teller.keep(rows)):
+        head["handle"] = handle
+    room = teller.room
+    if question.sql is None and rows:
+        (fetch,) = question.fetches.values()
+        head |= {"not_fetched": leading(fetch.lacks, room // 20)} if fetch.lacks and not fetch.get else {}
+        head |= {"writes": writes} if access.allow_writes and (writes := _writes(access, fetch.entity)) else {}
+        # Whole rows that nobody chose columns from are mostly shown so that the model can.
+        room = room if fetch.get else int(room * PREVIEW_SHARE)
+        rows = rows if fetch.get else in_brief(rows[:room])
+    records = [row if isinstance(row, dict) else {"value": row} for row in rows[:room]]
+    columns = list(dict.fromkeys(name for row in records for name in row))
+    shown = leading(([row.get(name) for name in columns] for row in records), room - len(as_json([head, columns])))
+    if len(shown) < head["count"]:
+        head["note"] = f"{len(shown)} are shown. For the rest, use the handle in sql or read_result."
+    return Answer(as_json(head | ({"columns": columns, "rows": shown} if shown else {})))
+
+
+def _writes(access: Access, entity: str) -> str:
+    def work(session: Session) -> list[ToolSchema]:
+        names = queries.writes(session.reader, key=entity, limit=WRITES_NAMED, only=session.only)
+        return [tool for tools in session.candidates(names).values() for tool in tools]
+
+    tools = map(access.offered, access.view.catalog().sessions.read(work))
+    return ", ".join(f"{tool.name}({', '.join(tool.parameters.get('required', ()))})" for tool in tools)

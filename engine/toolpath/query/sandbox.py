@@ -1,0 +1,80 @@
+"""Runs one SELECT over tables in memory: a job as JSON on standard input, and its outcome on standard output.
+
+It is a process of its own because SQLite's limit on memory holds for a whole process. It imports no Toolpath.
+"""
+
+import json
+import re
+import sqlite3
+import sys
+from collections.abc import Callable
+from typing import Any
+
+_ALLOWED = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+_BANNED = ("load_extension", "fts3_tokenizer")
+
+
+def outcome(job: dict[str, Any]) -> dict[str, Any]:
+    """The `columns` and `rows`, and each table's column that the SQL `reads`. A `dry_run` only compiles it."""
+    database, reads = sqlite3.connect(":memory:"), []
+    database.execute(f"PRAGMA hard_heap_limit = {job['bytes']:d}")
+    database.execute("PRAGMA temp_store = MEMORY")
+    for name, table in job["tables"].items():
+        _load(database, name, table["columns"], table["rows"])
+    database.execute("SELECT * FROM json_each('[]'), json_tree('[]')")  # their first use writes to the schema
+
+    def authorize(action: int, table: str | None, column: str | None, *_: object) -> int:
+        if action == sqlite3.SQLITE_READ:
+            reads.append((table, column))
+        is_banned = action == sqlite3.SQLITE_FUNCTION and column in _BANNED
+        return sqlite3.SQLITE_OK if action in _ALLOWED and not is_banned else sqlite3.SQLITE_DENY
+
+    database.set_authorizer(authorize)
+    cursor = database.execute("EXPLAIN " * job["dry_run"] + job["sql"])
+    rows, size = list[Any](), 0
+    for row in () if job["dry_run"] else cursor:
+        rows.append(row)
+        size += sum(map(sys.getsizeof, row))
+        if len(rows) > job["rows"]:
+            return {"error": f"it gives more than the limit of {job['rows']:,} rows"}
+        if size > job["bytes"]:
+            raise MemoryError
+    return {"columns": [each[0] for each in cursor.description or ()], "rows": rows, "reads": reads}
+
+
+def _load(database: sqlite3.Connection, name: str, columns: list[Any], rows: list[Any]) -> None:
+    declared = []
+    for at, (column, affinity, order) in enumerate(columns):
+        if order:
+            database.create_collation(f"{name} {at}", _collation(order))
+        declared.append(f"{_quoted(column)} {affinity}" + f" COLLATE {_quoted(f'{name} {at}')}" * bool(order))
+    database.execute(f"CREATE TABLE {_quoted(name)} ({', '.join(declared)})")
+    database.executemany(f"INSERT INTO {_quoted(name)} VALUES ({', '.join('?' * len(columns))})", rows)
+
+
+def _collation(order: str | list[str]) -> Callable[[str, str], int]:
+    """For "version", or for an enum's values from lowest to highest."""
+
+    def rank(text: str) -> tuple[Any, ...]:
+        if isinstance(order, list):
+            return order.index(text) if text in order else len(order), text
+        numbers, suffix = re.findall(r"(?s)v?([\d.]*)(.*)", text)[0]
+        return [*map(int, re.findall(r"\d+", numbers))], not suffix, text  # 1.0-beta comes before 1.0
+
+    return lambda first, second: (rank(first) > rank(second)) - (rank(first) < rank(second))
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+if __name__ == "__main__":
+    work = json.load(sys.stdin)
+    try:
+        ended = outcome(work)
+    except MemoryError:
+        ended = {"error": f"it needs more than the limit of {work['bytes'] >> 20} MB of memory"}
+    except (sqlite3.Error, ValueError) as error:
+        is_denied = re.search("not authorized|may not be modified", str(error))
+        ended = {"error": "only a SELECT over these tables is allowed" if is_denied else str(error)}
+    sys.stdout.write(json.dumps(ended, default=bytes.hex))

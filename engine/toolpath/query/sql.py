@@ -1,0 +1,118 @@
+"""SQL over rows that are in memory, with limits on its time, memory and rows."""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC
+from pathlib import Path
+from typing import Any
+
+from toolpath.query.ordering import DAY, moment
+from toolpath_cypher.errors import InputError
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.map import FieldFacts
+
+MAX_SECONDS = 10
+MAX_BYTES = 256 << 20
+MAX_ROWS = 100_000
+MAX_TEXT = 20_000
+
+_TOKEN = re.compile(r"""'[^']*'|`[^`]*`|\[[^]]*]|--.*|/\*(?s:.*?)\*/|"((?:[^"]|"")*)\"""")
+_COLUMNS_NAMED = 60
+_UNKNOWN = FieldFacts()
+
+
+@dataclass(frozen=True)
+class Table:
+    """The values of each column, and what the map says of those that are fields."""
+
+    values: dict[str, list[Any]]
+    facts: Mapping[str, FieldFacts] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rows: list[Any]) -> "Table":
+        """With a column for each path that a row has."""
+        flat = [dict(_flattened(row, "")) if isinstance(row, Mapping) else {"value": row} for row in rows]
+        names = dict.fromkeys(name for row in flat for name in row) or ["value"]
+        return cls({name: [row.get(name) for row in flat] for name in names})
+
+
+def select(sql: str, tables: Mapping[str, Table]) -> list[Json]:
+    """The rows of a SELECT. Raises InputError, which lists the tables' columns."""
+    outcome = _outcome(sql, tables, dry_run=False)
+    names: list[str] = []
+    for name in outcome["columns"]:
+        while name in names:  # as in `SELECT a.id, b.id`
+            name += "_2"
+        names.append(name)
+    return [dict(zip(names, row, strict=True)) for row in outcome["rows"]]
+
+
+def columns_read(sql: str, tables: Mapping[str, Table]) -> set[tuple[str, str]]:
+    """Each table and column that a SELECT names. It is checked, and not run."""
+    return {(table, column) for table, column in _outcome(sql, tables, dry_run=True)["reads"]}
+
+
+def _outcome(sql: str, tables: Mapping[str, Table], *, dry_run: bool) -> Json:
+    if not sql.strip() or len(sql) > MAX_TEXT:
+        raise InputError(f"The SQL is a text of 1 to {MAX_TEXT:,} characters.")
+    # SQLite reads a misspelt "name" as a string, and a misspelt `name` as an error.
+    strict = _TOKEN.sub(lambda m: m[0] if m[1] is None else "`" + m[1].replace('""', '"').replace("`", "``") + "`", sql)
+    stored = {name: _stored(table) for name, table in tables.items()}
+    job = {"sql": strict, "tables": stored, "dry_run": dry_run, "bytes": MAX_BYTES, "rows": MAX_ROWS}
+    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("sandbox.py"))]
+    try:
+        ended = subprocess.run(
+            command, input=json.dumps(job).encode(), capture_output=True, timeout=MAX_SECONDS, check=False
+        )
+        outcome: Json = json.loads(ended.stdout or '{"error": "SQLite stopped"}')
+    except subprocess.TimeoutExpired:
+        outcome = {"error": f"it ran past the limit of {MAX_SECONDS} seconds"}
+    if error := outcome.get("error"):
+        listed = "; ".join(f"{name}({', '.join([*each.values][:_COLUMNS_NAMED])})" for name, each in tables.items())
+        raise InputError(f"The SQL failed: {error}." + f" The tables are {listed}." * error.startswith("no such"))
+    return outcome
+
+
+def _stored(table: Table) -> Json:
+    """Every column has an affinity, which is what lets the key "101" meet 101 in a join."""
+    columns, cells, seen = [], [], set()
+    for name, values in table.values.items():
+        if name.lower() in seen:  # SQL's names ignore case
+            continue
+        seen.add(name.lower())
+        facts = table.facts.get(name, _UNKNOWN)
+        cells.append(_times(values, facts) if facts.type == "time" else [*map(_cell, values)])
+        kinds = {type(each) for each in cells[-1] if each is not None}
+        if facts.type == "number" or (float in kinds and str not in kinds):
+            affinity = "REAL"
+        else:
+            affinity = "TEXT" if str in kinds and facts.type != "integer" else "INTEGER"
+        order = [*map(str, facts.order)] if facts.order else "version" if facts.type == "version" else None
+        columns.append([name, affinity, order])
+    return {"columns": columns, "rows": list(zip(*cells, strict=True))}
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | tuple | Mapping):
+        return json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"))
+    is_plain = value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**63)
+    return value if is_plain else str(value).encode(errors="replace").decode()
+
+
+def _times(values: list[Any], facts: FieldFacts) -> list[Any]:
+    """As ISO text in UTC and of one length, so that they compare in order. A day stays a day."""
+    times = [None if each is None or DAY.fullmatch(str(each)) else moment(each, facts.unit) for each in values]
+    precision = "microseconds" if any(each and each.microsecond for each in times) else "seconds"
+    return [
+        time.astimezone(UTC).isoformat(timespec=precision).replace("+00:00", "Z") if time else _cell(value)
+        for time, value in zip(times, values, strict=True)
+    ]
+
+
+def _flattened(row: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in row.items():
+        yield from _flattened(value, f"{prefix}{name}.") if isinstance(value, Mapping) else [(f"{prefix}{name}", value)]

@@ -1,0 +1,23 @@
+"""The end of a question's run, as its rows or an error. A question is never answered from part of a table."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from toolpath.query.questions import Question
+from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed
+from toolpath_cypher.errors import RunError
+
+_CANDIDATES = 10
+
+
+def answer(question: Question, run: Iterable[Event]) -> list[Any]:
+    """`run` is that of the question's calls, and is empty if it has none."""
+    *_, end = PlanCompleted(result={}), *run
+    if isinstance(end, PlanFailed):
+        advice = [each.narrowing for each in question.fetches.values() if end.code.startswith("too_many")]
+        raise RunError(end.stage, end.code, " ".join(filter(None, [end.message, *advice])), end.status)
+    if isinstance(end, Paused):
+        shown = "; ".join(end.labels[:_CANDIDATES]) + "; ..." * (len(end.labels) > _CANDIDATES)
+        raise RunError("binding", "several_matches", f'{end.message} {shown}. Give its `id`, or "take": "all".')
+    assert isinstance(end, PlanCompleted)
+    return question.answer(end.result)

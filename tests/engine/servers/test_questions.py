@@ -1,0 +1,194 @@
+"""Questions, through the catalog, the MCP gateway and HTTP."""
+
+import json
+import threading
+
+import pytest
+from fastapi.testclient import TestClient
+
+from gateways import Agent, audit_lines
+from helpers import array, operation, parameter, record, spec
+from toolpath import FindError, InputError, RunError
+from toolpath.gateway import Gateway
+from toolpath.gateway.access import Caller, Order
+from toolpath.gateway.policy import ArgumentRule, Policy
+from toolpath.integration.providers import tools_for
+from toolpath.servers import create_app, create_mcp_server
+
+FARMS = [{"id": n, "name": name} for n, name in enumerate(["North", "South", "East"], 1)]
+COWS = {
+    1: [{"number": 1, "name": "Bea", "litres": 10}, {"number": 2, "name": "Cleo", "litres": 30}],
+    2: [{"number": 1, "name": "Dot", "litres": 5}],
+    3: [],
+}
+SALES = [{"id": n, "state": "open" if n % 3 else "paid", "farm_ref": str(n % 2 + 1)} for n in range(1, 31)]
+FARM, COW = parameter("farm_id", "path", "integer"), parameter("number", "path", "integer")
+BRIEF = {"number": "integer", "name": "string", "litres": "integer"}
+SALE = record("Sale", id="integer", state={"type": "string", "enum": ["open", "paid"]}, farm_ref="string")
+SALES_PAGE = record(items=array(SALE), total="integer")
+DAIRY = spec(
+    {
+        "/farms": {"get": operation("listFarms", "List farms", array(record("Farm", id="integer", name="string")))},
+        "/farms/{farm_id}/cows": {"get": operation("listCows", "List cows", array(record(**BRIEF)), [FARM])},
+        "/farms/{farm_id}/cows/{number}": {
+            "get": operation("getCow", "Get a cow", record("Cow", **BRIEF, breed="string"), [FARM, COW]),
+            "delete": operation("sellCow", "Sell a cow", None, [FARM, COW]),
+        },
+        "/sales": {
+            "get": operation(
+                "listSales", "List sales", SALES_PAGE, [parameter("state"), parameter("page", kind="integer")]
+            )
+        },
+    },
+    title="Dairy",
+)
+SALES_FACTS = {
+    "returns": [{"entity": "sale", "at": "items[]", "covers": "all"}],
+    "parameters": {"state": {"filters": "state"}},
+    "paging": {"by": "page", "parameter": "page", "first": 1, "total": "total"},
+}
+
+
+class Dairy:
+    def __init__(self, filters=True):
+        self.calls, self._filters = [], filters
+
+    def __call__(self, tool, arguments):
+        self.calls.append((tool.name, arguments))
+        if tool.name == "listSales":
+            rows = [each for each in SALES if not self._filters or arguments.get("state") in (None, each["state"])]
+            return {"items": rows[4 * (arguments.get("page", 1) - 1) :][:4], "total": len(rows)}
+        if tool.name == "getCow":
+            cow = COWS[arguments["farm_id"]][arguments["number"] - 1]
+            return cow | {"breed": "Jersey" if cow["litres"] < 20 else "Angus"}
+        return {"listFarms": FARMS, "listCows": COWS.get(arguments.get("farm_id"))}.get(tool.name)
+
+    def made(self, name):
+        return [arguments for called, arguments in self.calls if called == name]
+
+
+@pytest.fixture(scope="module")
+def catalog(new_catalog):
+    made = new_catalog(DAIRY)
+    made.apply_map({"dairy": {"tools": {"listSales": SALES_FACTS}}})
+    return made
+
+
+@pytest.fixture
+def dairy():
+    return Dairy()
+
+
+@pytest.fixture
+def agent(catalog, dairy):
+    return Agent(create_mcp_server(catalog, executor=dairy, allow_writes=True))
+
+
+def test_rows_carry_their_parents_keys_and_only_a_named_field_costs_a_read(catalog, dairy):
+    rows = catalog.query({"find": "cow", "where": {"number": 1}}, dairy)
+    assert rows == [COWS[1][0] | {"farm_id": 1}, COWS[2][0] | {"farm_id": 2}]
+    tables = {"cows": {"find": "cow"}, "farms": {"find": "farm"}}
+    sql = "SELECT f.name, sum(litres) AS litres FROM cows JOIN farms f ON f.id = farm_id GROUP BY 1"
+    assert catalog.query(tables, dairy, sql=sql) == [{"name": "North", "litres": 40}, {"name": "South", "litres": 5}]
+    assert (len(dairy.made("listFarms")), dairy.made("getCow")) == (2, [])
+    sql = "SELECT name, farm_id FROM cow WHERE breed = 'Jersey'"
+    assert catalog.query({"find": "cow"}, dairy, sql=sql) == [
+        {"name": "Bea", "farm_id": 1},
+        {"name": "Dot", "farm_id": 2},
+    ]
+    assert catalog.query({"find": "cow", "name": "Cleo", "get": "breed"}, dairy) == [{"breed": "Angus"}]
+    assert catalog.query({"find": "cow", "of": {"find": "farm", "name": "East"}}, dairy) == []
+
+
+def test_wrong_sql_and_wrong_names_cost_no_request(catalog, dairy):
+    with pytest.raises(InputError, match=r"no such column: litre\b.*litres.*farm_id"):
+        catalog.query({"find": "cow"}, dairy, sql="SELECT litre FROM cow")
+    with pytest.raises(FindError, match="The card: cow: ") as caught:
+        catalog.query({"find": "cow", "where": {"liters": 5}}, dairy)
+    assert (caught.value.suggestion, dairy.calls) == ({"find": "cow", "where": {"litres": 5}}, [])
+
+
+@pytest.mark.parametrize(
+    ("where", "filters", "count", "requests"),
+    [({"state": "paid"}, True, 10, 1), ({"state": "paid"}, False, 10, 8), ({"id": {"lt": 7}}, True, 6, 8)],
+)
+def test_a_total_is_a_count_only_where_the_server_applies_every_condition(catalog, where, filters, count, requests):
+    dairy = Dairy(filters)
+    assert catalog.query({"find": "sale", "where": where}, dairy, sql="SELECT count(*) AS n FROM sale") == [
+        {"n": count}
+    ]
+    assert len(dairy.calls) == requests
+
+
+@pytest.mark.parametrize(("entity", "advice"), [("sale", "`where` state"), ("cow", "`of` one farm")])
+def test_a_question_past_the_limit_says_so_first(catalog, dairy, entity, advice):
+    with pytest.raises(RunError, match=f"`max_requests` is 3. Narrow {entity} with {advice}"):
+        catalog.query({"find": entity}, dairy, max_requests=3)
+    assert len(dairy.calls) == 1
+
+
+def test_the_gateway_shows_the_names_that_a_find_needs(agent, catalog):
+    assert "cow: number int, name" in agent.tools()["query"].description
+    hit = agent.json("search_tools", query="sell a cow")[0]
+    assert "farm_id: integer (farm)" in hit["inputs"]
+    assert sorted(card.partition(":")[0] for card in hit["cards"]) == ["cow", "farm"]
+    assert "breed" in " ".join(agent.json("describe_tool", name="sellCow")["cards"])
+    assert "Card of cow: " in tools_for([catalog.tool("sellCow")], "anthropic", finds=catalog)[0]["description"]
+    error = agent.error("call_tool", name="sellCow", arguments={"number": {"find": "cow", "where": {"liters": 5}}})
+    assert json.loads(error.partition("Suggestion: ")[2])[0]["arguments"]["number"]["where"] == {"litres": 5}
+    assert "inside the find" in agent.error("query", find={"find": "cow"}, where={"litres": 5})
+
+
+def test_a_questions_rows_are_a_table_and_go_to_a_write(agent, dairy):
+    reply = agent.json("query", find={"find": "cow"})
+    assert (reply["count"], reply["rows"][2], reply["not_fetched"]) == (3, [1, "Dot", 5, 2], ["breed"])
+    assert reply["writes"] == "sellCow(farm_id, number)"
+    poor = agent.json("query", sql=f"SELECT farm_id, number FROM {reply['handle']} WHERE litres < 20")["handle"]
+    arguments = {"farm_id": f"${poor}[*].farm_id$", "number": f"${poor}[*].number$"}
+    assert len(agent.json("call_tool", name="sellCow", arguments=arguments)["done"]) == 2
+    assert dairy.made("sellCow") == [{"farm_id": 1, "number": 1}, {"farm_id": 2, "number": 1}]
+    done = agent.json("call_tool", name="sellCow", arguments={"number": {"find": "cow", "name": "Cleo"}})
+    assert "cow Cleo (2)" in done["done"]
+
+
+def test_select_takes_the_conditions_of_a_find(agent):
+    select = {
+        "where": {"farm_ref": {"find": "farm", "name": "South"}},
+        "any": [{"id": {"lt": 6}}, {"id": 29}],
+        "not": {"state": "paid"},
+        "fields": ["id"],
+    }
+    assert agent.json("call_tool", name="listSales", select=select)["rows"] == [{"id": 1}, {"id": 5}, {"id": 29}]
+
+
+def test_views_pins_forbids_and_the_audit_hold_for_every_lookup(catalog, dairy):
+    rule = ArgumentRule(pin={"farm_id": 2}, forbid=["state"])
+    gateway = Gateway(catalog, dairy, caller=Caller(policy=Policy((rule,))))
+    with audit_lines() as lines:
+        assert json.loads(gateway.query({"find": "cow", "get": "name"}, None, Order()).text)["rows"] == [["Dot"]]
+        paid = gateway.query({"find": "sale", "where": {"state": "paid"}}, "SELECT count(*) n FROM sale", Order())
+    assert json.loads(paid.text) == {"n": 10}
+    assert not any("state" in each for each in dairy.made("listSales"))
+    assert [line["tool"] for line in lines] == [name for name, _ in dairy.calls]
+    with pytest.raises(RunError, match="set by the gateway"):
+        gateway.query({"find": "cow", "of": {"find": "farm", "name": "North"}}, None, Order())
+    client = TestClient(create_app(catalog, executor=dairy), base_url="http://localhost")
+    assert client.post("/query", json={"find": {"find": "farm"}}).json() == FARMS
+    assert client.post("/query", json={"find": {"find": "farm"}, "allow": ["listSales"]}).status_code == 400
+    problem = client.post("/query", json={"find": {"find": "farmm"}}).json()
+    assert (problem["nearest"][0], problem["suggestion"]) == ("dairy/farm", {"find": "dairy/farm"})
+
+
+def test_the_gateways_lookups_run_side_by_side(catalog, dairy):
+    together = threading.Barrier(len(FARMS), timeout=30)
+
+    class Wide:
+        def concurrency(self, tool):
+            return len(FARMS)
+
+        def execute(self, tool, arguments):
+            if tool.name == "listCows":
+                together.wait()
+            return dairy(tool, arguments)
+
+    assert json.loads(Gateway(catalog, Wide()).query({"find": "cow"}, None, Order()).text)["count"] == 3

@@ -1,6 +1,6 @@
 """python -m benchmarks PART... DATA, where DATA is the folder with `specs/` and `suites/`.
 
-The judge needs no data, and has options of its own: python -m benchmarks judge --help
+The judge and the trial need no data, and have options of their own: python -m benchmarks judge --help
 """
 
 import argparse
@@ -38,8 +38,8 @@ PARTS = (
     "soak",
 )
 
-if sys.argv[1:2] == ["judge"]:
-    sys.exit(import_module("benchmarks.judge.command").main(sys.argv[2:]))
+if sys.argv[1:2] in (["judge"], ["trial"]):
+    sys.exit(import_module(f"benchmarks.{sys.argv[1]}.command").main(sys.argv[2:]))
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="+", choices=[*PARTS, "all"])

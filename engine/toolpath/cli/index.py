@@ -31,6 +31,7 @@ COMMANDS = {
     "resolve": ("asking", "Plan the lookups for calls that hold finds or lack inputs."),
     "refract": ("asking", "Check tool calls and repair them."),
     "run": ("running", "Plan a goal and run it."),
+    "query": ("running", "Print the rows that a find matches, or those of SQL over finds."),
     "save-plan": ("saved", "Make a plan a tool of the catalog, with some of its values as parameters."),
     "plans": ("saved", "List the saved plans and Arazzo workflows, and what is wrong with any."),
     "remove-plan": ("saved", "Delete a saved plan."),

@@ -43,7 +43,7 @@ def plan_question(
         raise InputError(f"A question is one find, or SQL with up to {MAX_PARTS} finds, as in {{table: find}}.")
     if bad := [name for name in tables if not _NAME.fullmatch(str(name))]:
         raise InputError(f"A table's name has only letters, digits and underscores, unlike {str(bad[0])[:100]!r}.")
-    tables |= kept or {}
+    tables.update(kept or {})
     given = {name: Table.of(rows) for name, rows in tables.items() if isinstance(rows, list) and sql is not None}
     finds = {name: read_find(each, take="all") for name, each in tables.items() if name not in given}
     planner = _Planner(Binder(Entities(session)), Scope(known or Known()))

@@ -1,4 +1,4 @@
-"""python scripts/screenshot.py [CATALOG [FOLDER]]: logs in to Neo4j Browser as a newcomer, and takes its pictures.
+"""python scripts/screenshot.py [CATALOG [FOLDER [SOURCE]]]: logs in to Neo4j Browser, and takes its pictures.
 
 It renews docs/browser.png from the catalog of `make demo`. With a FOLDER, it draws each ready query there instead.
 It needs Chromium on the PATH, and Playwright (`make picture` installs that).
@@ -29,7 +29,7 @@ def log_in(page, shown):
     page.goto(re.search(r"Neo4j Browser: (\S+)", shown)[1])
     page.get_by_test_id("password").fill(re.search(r"Password: (\S+)", shown)[1])
     page.get_by_test_id("connect").click()
-    page.get_by_text("An overview of the entities").wait_for()
+    page.get_by_text("The services and the keys").wait_for()
 
 
 def paste(page, query):
@@ -41,21 +41,22 @@ def paste(page, query):
 def draw(page, path):
     """Runs what is in the editor."""
     page.get_by_test_id("editor-Run").click()
-    page.wait_for_timeout(SETTLE_MILLISECONDS)
+    page.wait_for_timeout(1000)  # until the new frame is the first
     frame = page.get_by_test_id("frame").first
-    if frame.locator("svg.neod3viz").count():
-        for panel in frame.get_by_title(re.compile("collapse the node properties", re.IGNORECASE)).all():
-            panel.click()
-        frame.get_by_label("zoom-to-fit").click()
-        page.wait_for_timeout(1000)
+    frame.locator("svg.neod3viz").wait_for()
+    page.wait_for_timeout(SETTLE_MILLISECONDS)
+    for panel in frame.get_by_title(re.compile("collapse the node properties", re.IGNORECASE)).all():
+        panel.click()
+    frame.get_by_label("zoom-to-fit").click()
+    page.wait_for_timeout(1000)
     frame.screenshot(path=path)
 
 
-def main(catalog="demo", folder=None):
+def main(catalog="demo", folder=None, source=None):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
         page = browser.new_page(viewport={"width": 1200, "height": 800}, permissions=CLIPBOARD)
-        log_in(page, toolpath("browse", "--no-open", "-c", catalog))
+        log_in(page, toolpath("browse", "--no-open", "-c", catalog, *(["--source", source] if source else [])))
         if folder is None:
             explained = toolpath("plan", PROMPT, "--explain", "-c", catalog)
             paste(page, explained.partition("(toolpath browse):\n")[2])

@@ -48,7 +48,7 @@ def check_browser_is_dressed(state):
     (at_login,) = cypher("SHOW SETTINGS 'browser.post_connect_cmd' YIELD value")
     style, guide = (httpx.get(url).text for url in re.findall(r"http://[^;]+", at_login["value"]))
     assert "node.Writes" in style
-    assert "An overview of the entities" in guide
+    assert "The services and the keys" in guide
     assert "Neo4j Browser" in httpx.get(f"{state.browser}/browser/").text
 
 

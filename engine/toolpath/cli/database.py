@@ -18,13 +18,14 @@ app.add_typer(db, name="db")
 
 @app.command()
 def browse(
+    source: Annotated[str | None, typer.Option(help="The source whose entities to draw.")] = None,
     open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open the page in your web browser.")] = True,
     catalog: CatalogName = DEFAULT_CATALOG,
     as_json: AsJson = False,
 ) -> None:
     """Open Neo4j Browser on a catalog, and print the login and ready queries."""
     with opened(catalog) as opened_catalog:
-        tour = tour_of(opened_catalog)
+        tour = tour_of(opened_catalog, source)
         address = opened_catalog.sessions.store.database.address()
     is_local = address.password_file is not None
     is_served = is_local and LocalServer().pages.publish(tour.style, tour.guide())

@@ -8,11 +8,12 @@ from urllib.parse import quote, urlsplit
 from toolpath.lab.browser import explain
 from toolpath.lab.subject import Subject
 from toolpath_cypher.database import Address
-from toolpath_cypher.errors import DatabaseError
+from toolpath_cypher.errors import FindError
 from toolpath_cypher.local.pages import base_style
 from toolpath_cypher.queries import browse
+from toolpath_ingest.graph.applying import source_names
 
-LEGEND = "Blue tools read, red ones write, and pink ones may write. Fields are yellow, and entities green."
+LEGEND = "Blue tools read, red ones write, pink ones may write. Fields are yellow, entities green, sources purple."
 
 _GUIDE = """<article style="width: 100%">
 <h3>Toolpath: {catalog}</h3>
@@ -48,29 +49,26 @@ def login_link(address: Address) -> str:
     return f"{address.browser}/browser/?dbms={quote(server, safe=':/@')}"
 
 
-def tour_of(catalog: Subject) -> Tour:
+def tour_of(catalog: Subject, source: str | None = None) -> Tour:
+    """The queries about one source are about `source`, or else about that of a much used entity."""
     store = catalog.sessions.store
-    example, labels = catalog.sessions.read(
-        lambda session: (browse.example(session.reader), browse.catalog_labels(session.reader))
+    sources, example, labels = store.read(
+        lambda reader: (
+            source_names(reader, source),
+            browse.example(reader, source=source),
+            browse.catalog_labels(reader),
+        )
     )
-    with contextlib.suppress(DatabaseError):  # a login that may only read still gets the queries
-        browse.dress(store)
-    return Tour(store.name, _ready_queries(catalog, example), _style(labels))
-
-
-def _ready_queries(catalog: Subject, example: browse.Example | None) -> dict[str, str]:
-    prefix = catalog.sessions.store.scope["catalog"]
-    queries = {"An overview of the entities": browse.overview(prefix)}
+    prefix = store.scope["catalog"]
+    queries = {"The services and the keys that cross them": browse.services(prefix)}
+    for name in [example["source"]] if example else sources[:1]:
+        queries[f"The entities of {name}"] = browse.source(prefix, source=name)
     if example:
-        entity, name = example["entity"], example["entity_name"]
-        producer, consumer = example["producer"], example["consumer"]
-        queries |= {
-            f"One entity's tools: {name}": browse.entity(prefix, entity=entity),
-            f"A plan: the calls that lead to {consumer}": explain(catalog.plan("", consumer), prefix),
-            f"A find: the lookups for {name}": browse.find(prefix, entity=entity),
-            f"An impact: what leans on {producer}": browse.impact(prefix, tool=producer),
-        }
-    return queries | {"The tools with no producer": browse.unfed(prefix)}
+        entity, consumer = f"{example['source']}/{example['entity']}", example["consumer"]
+        queries[f"The lists and writes of {entity}"] = browse.entity(prefix, entity=entity)
+        with contextlib.suppress(FindError):  # another of its keys may have no route
+            queries |= {f"The route to {consumer}": explain(catalog.plan("", consumer), prefix)} if consumer else {}
+    return Tour(store.name, queries, _style(labels))
 
 
 def _style(catalog_labels: list[str]) -> str:

@@ -64,10 +64,10 @@ def test_eval_fails_on_a_regression(own_shop, tmp_path):
 
 
 def test_browse(shop, own_server):
-    shown = as_json("browse", "-c", shop.name)
+    shown = as_json("browse", "--source", "shop", "-c", shop.name)
     assert own_server.running().password not in json.dumps(shown)
     assert "Neo4j Browser" in httpx.get(shown["url"]).text
-    assert len(shown["queries"]) == 6
+    assert len(shown["queries"]) == 4
     printed = toolpath("browse", "--no-open", "-c", shop.name).stdout
     assert printed.endswith(f"Username: neo4j\nPassword: {own_server.running().password}\n")
 

@@ -3,7 +3,9 @@ from collections import Counter
 import pytest
 from neo4j.graph import Node, Path, Relationship
 
+from company import MAP, ingest_company
 from helpers import array, cypher, mcp_tool, operation, parameter, record, spec
+from toolpath import NotFoundError
 from toolpath.lab.tour import tour_of
 
 
@@ -46,12 +48,10 @@ def kilns(new_catalog):
 @pytest.mark.parametrize(
     ("title", "shown", "hidden"),
     [
-        ("An overview", {"kiln", "kiln.id", "listKilns", "deleteKiln", "glaze"}, set()),
-        ("One entity's tools", {"kiln", "listKilns", "deleteKiln"}, {"getGlaze"}),
-        ("A plan", {"listKilns", "kiln.id", "deleteKiln"}, {"getGlaze"}),
-        ("A find", {"kiln", "kiln.id", "listKilns"}, {"deleteKiln"}),
-        ("An impact", {"listKilns", "kiln.id", "deleteKiln"}, {"getGlaze"}),
-        ("The tools with no producer", {"getGlaze", "glaze.id"}, {"deleteKiln"}),
+        ("The services", {"kiln", "listKilns"}, {"deleteKiln"}),
+        ("The entities", {"kiln", "glaze"}, {"deleteKiln"}),
+        ("The lists and writes", {"kiln", "listKilns", "deleteKiln"}, {"getGlaze"}),
+        ("The route", {"listKilns", "kiln", "kiln.id", "deleteKiln"}, {"getGlaze"}),
     ],
 )
 def test_each_ready_query_draws_its_subject_with_no_parallel_edges(kilns, title, shown, hidden):
@@ -60,11 +60,20 @@ def test_each_ready_query_draws_its_subject_with_no_parallel_edges(kilns, title,
     assert max(Counter((edge.nodes, edge.type) for edge in edges).values()) == 1
 
 
-def test_nodes_that_release_1_wrote_get_captions_and_effects(kilns):
-    cypher("MATCH (n) WHERE n.toolpath_key STARTS WITH $catalog REMOVE n.caption, n:Reads:Writes", kilns)
-    nodes, _ = drawn(titled(tour_of(kilns), "A plan"))
-    assert {node["caption"] for node in nodes.values()} == {"list kilns", "kiln id", "delete kiln"}
-    assert ("Reads" in nodes["listKilns"].labels, "Writes" in nodes["deleteKiln"].labels) == (True, True)
+def test_a_company_is_drawn_in_one_piece_and_a_source_by_itself(catalog):
+    ingest_company(catalog).apply_map(MAP)
+    tour = tour_of(catalog, "helpdesk")
+    nodes, edges = drawn(titled(tour, "The services"))
+    reached = {nodes["crm"]}
+    for _ in edges:
+        reached |= {node for edge in edges if reached.intersection(edge.nodes) for node in edge.nodes}
+    assert {nodes["billing"], nodes["helpdesk"], nodes["invoice.account_ref"]} <= reached
+    nodes, _ = drawn(titled(tour, "The entities of helpdesk"))
+    shown = {(node["source"], name) for name, node in nodes.items() if "Resource" in node.labels}
+    assert {("helpdesk", "ticket"), ("helpdesk", "agent"), ("crm", "customer")} <= shown
+    assert ("crm", "rep") not in shown
+    with pytest.raises(NotFoundError, match="nearest are helpdesk"):
+        tour_of(catalog, "helpdsk")
 
 
 def test_a_tools_colour_is_that_of_its_effect_and_not_of_its_catalog(kilns):
@@ -75,5 +84,5 @@ def test_a_tools_colour_is_that_of_its_effect_and_not_of_its_catalog(kilns):
 def test_a_catalog_with_no_edges_has_a_tour_and_its_names_stay_text(catalog):
     catalog.ingest([mcp_tool("brew_tea", "Brew tea")], name="kitchen")
     tour = tour_of(catalog)
-    assert "brew_tea" in drawn(titled(tour, "An overview"))[0]
+    assert "kitchen" in drawn(titled(tour, "The services"))[0]
     assert "<-" not in tour.guide()

@@ -5,19 +5,18 @@ import re
 from typing import TypedDict, cast
 
 from toolpath_cypher.loading import query_text
-from toolpath_cypher.store import Reader, Store
+from toolpath_cypher.store import Reader
 
 
 class Example(TypedDict):
-    entity: str  # as `source/name`
-    entity_name: str
-    producer: str
-    consumer: str
+    source: str
+    entity: str
+    consumer: str | None  # a tool that needs the entity's key, if a list gives it
 
 
-def example(reader: Reader) -> Example | None:
-    """None if no tool feeds another."""
-    rows = reader.rows("browse/examples")
+def example(reader: Reader, *, source: str | None) -> Example | None:
+    """None if there is no entity."""
+    rows = reader.rows("browse/examples", source=source)
     return cast(Example, rows[0]) if rows else None
 
 
@@ -25,32 +24,20 @@ def catalog_labels(reader: Reader) -> list[str]:
     return [row["label"] for row in reader.rows("browse/labels")]
 
 
-def dress(store: Store) -> None:
-    store.append("browse/dress")
-
-
 def result(catalog: str, *, tools: list[str], pairs: list[tuple[str, str]]) -> str:
     return _filled("browse/result", catalog=catalog, tools=tools, pairs=pairs)
 
 
-def overview(catalog: str) -> str:
-    return _filled("browse/overview", catalog=catalog)
+def services(catalog: str) -> str:
+    return _filled("browse/services", catalog=catalog)
+
+
+def source(catalog: str, *, source: str) -> str:
+    return _filled("browse/source", catalog=catalog, source=source)
 
 
 def entity(catalog: str, *, entity: str) -> str:
     return _filled("browse/entity", catalog=catalog, entity=entity)
-
-
-def find(catalog: str, *, entity: str) -> str:
-    return _filled("browse/find", catalog=catalog, entity=entity)
-
-
-def impact(catalog: str, *, tool: str) -> str:
-    return _filled("browse/impact", catalog=catalog, tool=tool)
-
-
-def unfed(catalog: str) -> str:
-    return _filled("browse/unfed", catalog=catalog)
 
 
 def _filled(query: str, **values: object) -> str:

@@ -1,14 +1,11 @@
-// What the ready queries show: a much used entity, a read that gives its key, and a tool that needs the key.
-// Tools that need other keys too come first, since their plans have more than one lookup.
-MATCH (field:Field)-[:OF]->(entity) WHERE field.toolpath_key STARTS WITH $catalog
-WITH field, entity ORDER BY COUNT { (field)<-[:CONSUMES {required: true}]-() } DESC, field.name LIMIT 5
-MATCH (producer {effect: 'read'})-[gives:PRODUCES]->(field)<-[:CONSUMES {required: true}]-(consumer)
-WHERE producer <> consumer
-WITH entity, producer, consumer, gives,
-     COUNT { (producer)-[:CONSUMES {required: true}]->() } = 1 AS is_second_lookup,
-     COUNT { (consumer)-[:CONSUMES {required: true}]->() } > 1 AS needs_others
-ORDER BY gives.confidence DESC, is_second_lookup DESC, needs_others DESC, consumer.effect = 'write' DESC,
-         size(consumer.name), consumer.name, producer.name
+// What the ready queries show: a much used entity of a source, or of any, and a tool that needs its key.
+// An entity with a list under one parent comes first, since its route has more than one lookup.
+MATCH (entity:Resource) WHERE entity.toolpath_key STARTS WITH $catalog + coalesce($source + '/', '')
+WITH entity, COUNT { (entity)<-[:OF]-()<-[:CONSUMES {required: true}]-() } AS uses
+ORDER BY uses DESC, entity.source, entity.name LIMIT 5
+OPTIONAL MATCH ({effect: 'read'})-[rows:RETURNS WHERE rows.covers IN ['all', 'matches'] AND rows.as IS NULL]->(entity)
+WITH entity, uses, min(startNode(rows).keys) AS parents
+OPTIONAL MATCH (entity)<-[:OF]-()<-[:CONSUMES {required: true}]-(consumer) WHERE parents IS NOT NULL
+WITH * ORDER BY consumer IS NULL, parents = 1 DESC, uses DESC, consumer.effect = 'write' DESC, size(consumer.name), consumer.name
 LIMIT 1
-RETURN substring(entity.toolpath_key, size($catalog)) AS entity, entity.name AS entity_name,
-       producer.name AS producer, consumer.name AS consumer
+RETURN entity.source AS source, entity.name AS entity, consumer.name AS consumer

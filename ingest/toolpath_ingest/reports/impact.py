@@ -126,7 +126,7 @@ def _stranded(before: Snapshot, after: Snapshot) -> Iterator[Stranded]:
             if now is None:  # it is no field any more, so only a link can feed it
                 now = take._replace(fields=[], is_required=take.parameter in new.schema.parameters.get("required", ()))
             had, has = was.supply(old, take), will.supply(new, now)
-            if now.is_required and ((had.lookups and not has.lookups) or (had.mentions and not has.mentions)):
+            if now.is_required and not has.has_route and (had.has_route or (had.mentions and not has.mentions)):
                 producers = sorted(had.lookups or had.mentions)
                 yield Stranded(tool=name, parameter=place, producers=producers, remaining=sorted(has.mentions))
 

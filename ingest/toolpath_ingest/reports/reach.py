@@ -38,6 +38,7 @@ class Supply(NamedTuple):
 
     lookups: set[str]
     mentions: set[str]
+    has_route: bool  # also with no lookup, where its name is its key
     lack: Lack | None
 
 
@@ -90,8 +91,9 @@ class Reach:
         outcomes = [self.routes(field) for field in take.fields] if take.is_key else []
         routes = [route for each in outcomes if isinstance(each, list) for route in each]
         lookups |= {name for route in routes for name in route.tools[-1:] if is_allowed(name, None)}
-        lack = outcomes[0] if outcomes and not (routes or lookups) else None
-        return Supply(lookups, {each.name for each, _, _ in ways} | lookups, lack if isinstance(lack, Lack) else None)
+        has_route = bool(lookups) or any(not route.tools for route in routes)
+        lack = next((each for each in outcomes if isinstance(each, Lack) and not has_route), None)
+        return Supply(lookups, {each.name for each, _, _ in ways} | lookups, has_route, lack)
 
     def _entity(self, key: str) -> Entity:
         return self._snapshot.entities.get(key) or Entity()
@@ -101,9 +103,9 @@ class Reach:
         names = (entity.facts.name or key_fields(entity.facts)[:1]) if by_name else []
         shown = [f"{key}.{path}" for path in (name_fields(entity.facts) or names)] if by_name else []
         lists = [(tool, rows) for tool, rows in entity.accesses if not takes_own_key(key, tool, rows)]
-        has_list = any(is_plain(tool, rows) and rows.covers != "one" for tool, rows in lists)
+        has_more = any(is_plain(*each) and (each[1].covers != "one" or each not in lists) for each in entity.accesses)
         for tool, rows in lists if depth <= _LONGEST_CHAIN else ():
-            if rows.covers != "one" or (tool.keys and not (has_list or rows.as_)):  # a parent's only one
+            if rows.covers != "one" or (tool.keys and not (has_more or rows.as_ or rows.own)):  # a parent's only one
                 found = unsound(key, tool, rows) or uncallable(key, tool, rows, names)
                 found = found or self._under_parents(key, tool, rows, by_name, depth)
                 unshown = [each for each in shown if each not in found.known] if isinstance(found, Route) else []

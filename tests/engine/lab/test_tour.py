@@ -57,7 +57,7 @@ def kilns(new_catalog):
 def test_each_ready_query_draws_its_subject_with_no_parallel_edges(kilns, title, shown, hidden):
     nodes, edges = drawn(titled(tour_of(kilns), title))
     assert nodes.keys() & (shown | hidden) == shown
-    assert max(Counter((edge.nodes, edge.type) for edge in edges).values()) == 1
+    assert set(Counter((edge.nodes, edge.type) for edge in edges).values()) <= {1}
 
 
 def test_a_company_is_drawn_in_one_piece_and_a_source_by_itself(catalog):

@@ -106,8 +106,8 @@ class Reach:
         has_more = any(is_plain(*each) and (each[1].covers != "one" or each not in lists) for each in entity.accesses)
         for tool, rows in lists if depth <= _LONGEST_CHAIN else ():
             if rows.covers != "one" or (tool.keys and not (has_more or rows.as_ or rows.own)):  # a parent's only one
-                found = unsound(key, tool, rows) or uncallable(key, tool, rows, names)
-                found = found or self._under_parents(key, tool, rows, by_name, depth)
+                lack = unsound(key, tool, rows) or uncallable(key, tool, rows, names)
+                found = lack or self._under_parents(key, tool, rows, by_name, depth)
                 unshown = [each for each in shown if each not in found.known] if isinstance(found, Route) else []
                 yield self._unshown(key, tool.name, unshown[0]) if unshown else found
         for path in (entity.facts.name or ()) if by_name else ():  # a name that is a key needs no lookup

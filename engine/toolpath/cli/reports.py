@@ -29,8 +29,8 @@ def say_readiness(report: Readiness) -> None:
         for each in ready
     ]
     _section(f"A find by name works for {len(ready)} of {len(report.entities)} entities:", routes, _SHOWN)
-    lacks = [f"{each.entity}: {each.missing.partition(chr(10))[0]}" for each in report.entities if each.missing]
-    _section(f"It does not for {len(lacks)}:", lacks, _SHOWN)
+    lacks = [f"{each.entity}: {each.missing.partition('. ')[0]}." for each in report.entities if each.missing]
+    _section(f"It cannot work for {len(lacks)}:", lacks, _SHOWN)
     gaps = [
         f"{gap.subject}: a {gap.kind} fact blocks {_some(gap.blocks, _ISSUES_SHOWN) or 'no tool'}\n"
         + indent(f"{gap.message}\n{gap.yaml}", "    ")

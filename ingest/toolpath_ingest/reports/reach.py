@@ -148,7 +148,8 @@ class Reach:
             if tool.effect == "read" and key.startswith(f"{tool.source}/") and may_list(tool, key):
                 message = f"{tool.name} may list them, but its result is not described. Observe it, or state:"
                 return Lack(key, 7, message, ("tools", tool.name, "returns"), rows)
-        message = "No read lists them. If one does, or if it is another entity's word (`also`), say so:"
+        join = "`parameters: {NAME: {is: SOURCE/ENTITY.KEY}}`"
+        message = f"No read lists them. If the key is another entity's, state {join}. If a tool does list them:"
         return Lack(key, 8, message, ("tools", "TOOL", "returns"), rows)
 
     def _under_parents(self, key: str, tool: Tool, rows: Returns, by_name: bool, depth: int) -> Route | Lack:

@@ -52,7 +52,8 @@ def build_request(
         elif value is None or each.location == "file_name":
             continue
         elif each.location == "path":
-            path = path.replace(f"{{{each.wire_name}}}", path_text(each, value))
+            text, facts = path_text(each, value), tool.metadata.facts.parameters.get(name)
+            path = path.replace(f"{{{each.wire_name}}}", text.replace("%2F", "/") if facts and facts.slashes else text)
         else:
             _add_parameter(request, each, value)
     request.url = f"{base_url.rstrip('/')}/{_checked(path, tool).removeprefix('/')}"

@@ -116,7 +116,7 @@ class Draft:
     @cached_property
     def tools(self) -> list[ToolRows]:
         self.binder  # noqa: B018
-        return tool_rows(self.source, self.stored.name, self.named, self.merged)
+        return tool_rows(self.source, self.stored.name, self.named, self.merged, self.stored.layers.observed.passings)
 
     @cached_property
     def entities(self) -> EntityRows:

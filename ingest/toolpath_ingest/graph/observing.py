@@ -14,8 +14,9 @@ from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.completing import names_a_key
-from toolpath_ingest.graph.maps.layers import Observations, Passing
+from toolpath_ingest.graph.maps.layers import Observations, PassedKey, Passing
 from toolpath_ingest.graph.passings import Sighting, values_in
+from toolpath_ingest.graph.rows import field_key
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.jsonschema.data_keys import without_data_keys
@@ -79,11 +80,20 @@ def news_in(graph: Graph, tools: Tools, tool: ToolSchema, shape: Json | None, si
                 news.through_fields.append(passing)
         elif has_path and producer.effect == "read" and _input_of(passing, tool).is_key:
             news.direct.append(passing)
+            observed.keys += passed_keys(graph, passing, producer, tool)
         else:
             news.direct.append(passing.model_copy(update={"path": None}))
     observed.passings += news.through_fields
     news.observed = observed if observed != stored else None
     return news
+
+
+def passed_keys(graph: Graph, passing: Passing, producer: ToolSchema, consumer: ToolSchema) -> list[PassedKey]:
+    """The key of another source that a parameter was seen to take, unless it takes one that some tool returns."""
+    fields = [each.field for each in _outputs_at(passing.path, producer) if each.field and each.evidence != "name"]
+    if not fields or curate.is_supplied(graph, consumer=consumer.name, parameter=passing.parameter):
+        return []
+    return [PassedKey(**passing.model_dump(), field=field_key(producer.source, fields[0]))]
 
 
 def learn(writer: Writer, embedder: EmbedderOf, source: str, news: News) -> None:
@@ -97,11 +107,13 @@ def forget(writer: Writer, embedder: EmbedderOf, tool: ToolSchema | None) -> lis
     """Undo what was observed of one tool or of all, and name the tools whose outputs that changes."""
     name = tool.name if tool else None
     forgotten = set(curate.forget_links(writer, name=name))
-    for source, text in curate.observations(writer, source=tool.source if tool else None).items():
+    for source, text in curate.observations(writer, source=None).items():
         observed = Observations.parse(text)
         shapes = [each for each in observed.shapes if name in (None, each)]
         passings = [each for each in observed.passings if name in (None, each.producer, each.consumer)]
-        if shapes or passings:
+        keys = [each for each in observed.keys if name not in (None, each.producer, each.consumer)]
+        if shapes or passings or keys != observed.keys:
+            observed.keys = keys
             observed.shapes = {each: shape for each, shape in observed.shapes.items() if each not in shapes}
             observed.passings = [each for each in observed.passings if each not in passings]
             _store(writer, embedder, source, observed)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from toolpath_cypher.database import Row
 from toolpath_ingest.graph.binding import returns_evidence
 from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.resolving import has_field
 from toolpath_ingest.graph.maps.spelling import Named, input_at
@@ -42,7 +43,7 @@ def field_key(source: str, field: str) -> str:
     return field if split(field)[0] else f"{source}/{field}"
 
 
-def tool_rows(source: Source, name: str, tools: Named, merged: Merged) -> list[ToolRows]:
+def tool_rows(source: Source, name: str, tools: Named, merged: Merged, passings: list[Passing]) -> list[ToolRows]:
     names = {(tool.document, tool.operation): key for key, tool in tools.items()}
     is_joined = merged.map.callable is not False
     advisers = Advisers(source.tools if is_joined else [])
@@ -53,6 +54,7 @@ def tool_rows(source: Source, name: str, tools: Named, merged: Merged) -> list[T
     ):
         to_fields = _consumes(tool, name) + _produces(tool, name) + _tests(tool, name, merged)
         to_tools = _feeds(tool, tools, names) + _consults(tool, advisers, names) if is_joined else []
+        to_tools += _passings(key, tools, passings) if is_joined else []
         resource = merged.renamed(tool.metadata.ai_metadata.resource)[:200]
         to_entities = _returns(tool, name, returns_evidence(merged, key, tool))
         to_entities += [_edge("ACTS_ON", f"{name}/{resource}", action=properties["action"])] if resource else []
@@ -184,6 +186,16 @@ def _feeds(tool: ToolSchema, tools: Named, names: dict[tuple[str, str], str]) ->
             name = next((each.name for each in inputs if each.wire_name == link.parameter), link.parameter)
             feeds.append(_edge("FEEDS", consumer, path=link.path, parameter=name, evidence="declared"))
     return feeds
+
+
+def _passings(name: str, tools: Named, passings: list[Passing]) -> list[Row]:
+    """The plain values that this read was seen to give. A plan would call their producer, so a write gives none."""
+    return [
+        _edge("FEEDS", each.consumer, path=each.path, parameter=each.parameter, evidence="probed")
+        for each in passings
+        if each.producer == name and tools[name].metadata.facts.effect == "read" and each.consumer in tools
+        if (taken := input_at(tools[each.consumer], each.parameter)) and not taken.is_key
+    ]
 
 
 def _consults(tool: ToolSchema, advisers: Advisers, names: dict[tuple[str, str], str]) -> list[Row]:

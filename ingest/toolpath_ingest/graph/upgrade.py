@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from toolpath_cypher.queries import tools, upgrade
+from toolpath_cypher.queries import curate, tools, upgrade
 from toolpath_cypher.store import Writer
 from toolpath_ingest.graph.corrections import declaration, field_called, parameter_facts, scope_of
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.linking import LinkedKeys
-from toolpath_ingest.graph.links import stated_links
+from toolpath_ingest.graph.links import ManualLink, stated_links
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.facts import Flat, split, with_references
-from toolpath_ingest.graph.maps.layers import Observations
+from toolpath_ingest.graph.maps.layers import Observations, Passing
 from toolpath_ingest.graph.maps.spelling import Parameters
+from toolpath_ingest.graph.observing import passed_keys
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import rewrite
 from toolpath_ingest.model import SURE_OUTPUT, Json, ToolSchema
@@ -33,15 +34,27 @@ def upgrade_catalog(writer: Writer) -> None:
     for draft in drafts:
         draft.others = entities
     rewrite(writer, None, *drafts)
+    _carry_links(writer, [*sources])
+
+
+def _carry_links(writer: Writer, sources: list[str]) -> None:
+    """A find once followed a link itself. Now it needs the key that the link implies."""
     keys, lookup = LinkedKeys(writer), Tools()
-    for link in (link for name in sources for link in stated_links(writer, name) if not link.unlink):
-        found = lookup.candidates(writer, [link.producer, link.consumer])
-        if (
-            found[link.producer]
-            and found[link.consumer]
-            and link.parameter in found[link.consumer][0].parameters["properties"]
-        ):
-            keys.add(link, found[link.producer][0], found[link.consumer][0])
+    for source in sources:
+        stored, stated = Stored.named(writer, source), stated_links(writer, source)
+        for row in curate.links(writer, names=[each["name"] for each in stored.tools]):
+            link = ManualLink(**row)
+            producer, consumer = (lookup.one(writer, name) for name in (link.producer, link.consumer))
+            if consumer.source != source or link.parameter not in consumer.parameters["properties"]:
+                continue
+            if link in stated:
+                keys.add(link, producer, consumer)
+            elif producer.source != source:
+                stored.layers.observed.keys += passed_keys(writer, Passing.model_validate(row), producer, consumer)
+        if stored.layers.observed.keys:
+            keys.write(writer, None)  # it may hold this source as it was
+            keys, observed = LinkedKeys(writer), stored.layers.observed
+            rewrite(writer, None, Draft.of(writer, Stored.named(writer, source).with_layers(observed=observed)))
     keys.write(writer, None)
 
 

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from helpers import ROOT, array, cypher, graph_of, operation, parameter, record, spec, toolpath
-from toolpath import BindingError, SourceError
+from toolpath import BindingError, NotFoundError, SourceError
 from toolpath.gateway.team.team import Team
 from toolpath_ingest.graph.mapping import record_probe
 from toolpath_ingest.model.map import SourceMap
@@ -194,7 +194,8 @@ def test_a_gateway_applies_its_map_and_a_rename_lifts_none_of_its_rules(company,
     (tmp_path / "team.yaml").write_text("map: map.yaml\nviews: {default: {deny: ['state*']}}")
     team = Team(tmp_path / "team.yaml", company)
     assert (team.sync()[1], company.tool("statement").name) == ([], "summary")
-    assert "summary" not in team.gateway_of(None).search("summary statement")
+    with pytest.raises(NotFoundError):
+        team.views["default"].look_up(["summary"]).tool("summary")
     (tmp_path / "map.yaml").write_text("billing: {tools: {nothing: {}}}")
     assert "line 1: billing has no tool 'nothing'" in team.sync()[1][0]
 

@@ -53,6 +53,10 @@ def settled_pairs(graph: Graph, *, consumer: str) -> list[Pair]:
     return cast(list[Pair], graph.rows("curate/settled_pairs", consumer=consumer))
 
 
+def is_supplied(graph: Graph, *, consumer: str, parameter: str) -> bool:
+    return bool(graph.rows("curate/is_supplied", consumer=consumer, parameter=parameter)[0]["is_supplied"])
+
+
 def observed_link(writer: Writer, *, producer: str, consumer: str, path: str | None, parameter: str) -> None:
     writer.rows("curate/observed_link", producer=producer, consumer=consumer, path=path, parameter=parameter)
 

@@ -26,9 +26,16 @@ class Passing(BaseModel):
     parameter: str
 
 
+class PassedKey(Passing):
+    """A key that came from another source."""
+
+    field: str
+
+
 class Observations(BaseModel):
     shapes: dict[str, Json] = {}  # what results showed beyond each tool's own schema
     passings: list[Passing] = []
+    keys: list[PassedKey] = []
 
     @classmethod
     def parse(cls, text: str | None) -> "Observations":
@@ -76,7 +83,10 @@ class Layers:
         return Knowledge.model_validate_json(zlib.decompress(self.inferred)) if self.inferred else Knowledge()
 
     def probed_facts(self) -> Flat:
-        return {fact.path: fact.value for fact in self.probed}
+        keys = {
+            ("tools", each.consumer, "parameters", each.parameter, "is"): [each.field] for each in self.observed.keys
+        }
+        return keys | {fact.path: fact.value for fact in self.probed}
 
     def tool_names(self) -> list[str]:
         """The tools that must keep their names while they are absent from the source."""
@@ -90,13 +100,14 @@ class Layers:
             return names.get(name, name)
 
         observed = Observations(
+            keys=[each.model_copy(update={"consumer": new(each.consumer)}) for each in self.observed.keys],
             shapes={new(name): shape for name, shape in self.observed.shapes.items()},
             passings=[
                 each.model_copy(update={"producer": new(each.producer), "consumer": new(each.consumer)})
                 for each in self.observed.passings
             ],
         )
-        facts = with_tool_names(self.probed_facts(), names).items()
+        facts = with_tool_names({fact.path: fact.value for fact in self.probed}, names).items()
         probed = [
             old.model_copy(update={"path": path, "value": value})
             for old, (path, value) in zip(self.probed, facts, strict=True)

@@ -54,7 +54,7 @@ class Merged:
 def merge(knowledge: Knowledge, layers: Layers, tools: Named, source: str) -> Merged:
     """`knowledge` is what was inferred. The result may share objects with it."""
     merged = Merged(knowledge.map, knowledge.doubts, dict(knowledge.evidence))
-    if not (layers.probed or layers.stated or knowledge.map.parameters or knowledge.map.paging):
+    if not (layers.probed_facts() or layers.stated or knowledge.map.parameters or knowledge.map.paging):
         return merged
     upper: dict[Evidence, Flat] = {"probed": layers.probed_facts(), "stated": layers.stated}
     inferred = flat_of(knowledge.map)

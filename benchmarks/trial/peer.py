@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import sys
 
 import httpx2
@@ -32,7 +33,8 @@ async def answer(server, request):
 
 async def main():
     servers = {}
-    replies, sys.stdout = sys.stdout, sys.stderr  # a script may print
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # a script may print
     while line := await asyncio.to_thread(sys.stdin.readline):
         request = json.loads(line)
         try:

@@ -28,9 +28,9 @@ def standing(tool: ToolSchema) -> Json:
     return said
 
 
-def contents(holdings: list[Holding]) -> str:
+def contents(holdings: list[Holding], most: int = HOLDING_RESOURCES) -> str:
     """What a catalog holds, so that a model knows when a search is worth it. Many sources get fewer words each."""
-    for resources in range(HOLDING_RESOURCES, -1, -1):
+    for resources in range(most, -1, -1):
         lines = [_holding(holding, resources) for holding in holdings]
         if len(shown := leading(lines, HOLDINGS_CHARACTERS)) == len(lines):
             return "; ".join(lines)

@@ -1,6 +1,7 @@
 """A card: the names that a find for one entity may use, in a few lines for a model."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate
 
 from toolpath.planning.entities import Entities, Entity, short
@@ -13,6 +14,7 @@ from toolpath_ingest.model.map import FieldFacts
 BRIEF = 480  # characters, which is about 140 tokens
 _VALUES_SHOWN = 6
 _RELATIONS_SHOWN = 6
+_OUTLINED = 16
 _TYPES = {"integer": "int", "boolean": "bool", "string": ""}
 
 
@@ -33,7 +35,7 @@ def cards_for(entities: Entities, tool: ToolSchema, *, brief: bool = True) -> li
     ]
 
 
-def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = True, room: int = BRIEF) -> str:
+def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = True) -> str:
     """As in `order: id int, status paid|refunded; of customer; as recent`. Entities of `source` go by bare names."""
 
     def name(key: str) -> str:
@@ -44,7 +46,8 @@ def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = 
         (each.name, key.entity) for each in entity.lists for keys in each.signature.keys.values() for key in keys[:1]
     ]
     roles = [(each.name, each.other) for each in foreign_keys(entity)]
-    parents = [*entity.parents, *(key for role, key in listed if not role and key != entity.key)]
+    others = {entity.key, *(key for _, key in roles)}  # a filter on a foreign key makes no parent
+    parents = [*entity.parents, *(key for role, key in listed if not role and key not in others)]
     relations = [
         name(key) if role == short(key) else f"{name(key)} as {role}" for role, key in [*roles, *listed] if role
     ]
@@ -60,22 +63,29 @@ def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = 
     head = f"{entity.key if source and entity.source != source else entity.name}: "
     fields = list(_fields(entity, brief=brief))
     shown = len(fields)
-    while brief and shown > 3 and len(head + ", ".join(fields[:shown]) + tail) > room:
+    while brief and shown > 3 and len(head + ", ".join(fields[:shown]) + tail) > BRIEF:
         shown -= 1
     return head + ", ".join([*fields[:shown], *[f"+{len(fields) - shown} more"] * (shown < len(fields))]) + tail
 
 
 def overview(entities: Entities, room: int, most: int) -> str:
-    """The catalog's entities in `room` characters: cards for the `most` used, or as many names as fit."""
+    """The catalog's entities in `room` characters. Up to `most` may get cards or outlines, and more only names."""
     keys = entities.all_keys("")
     entities.load(keys[:most])
-    main = [each for key in keys[:most] if (each := entities[key]).lists or each.reads]
-    for length in (BRIEF, room // max(len(main), 1)) if len(keys) <= most else ():
-        if len(text := _by_source({each.key: card(entities, each, room=length) for each in main}, " | ")) <= room:
+    main = [each for key in keys[:most] if (each := entities[key]).keys and (each.lists or each.reads)]
+    for form in (partial(card, entities), _outline) if len(keys) <= most else ():
+        if len(text := _by_source({each.key: form(each) for each in main}, " | ")) <= room:
             return text
     names = [*(each.key for each in main), *keys[most:]]
-    shown = sum(size <= room // 3 for size in accumulate(len(short(key)) + 2 for key in names))
+    shown = sum(size <= room // 2 for size in accumulate(len(short(key)) + 2 for key in names))
     return _by_source({key: short(key) for key in names[:shown]}, ", ") + " and more" * (shown < len(names))
+
+
+def _outline(entity: Entity) -> str:
+    """A card with only the names of fields and parents."""
+    fields = [each.partition(" ")[0] for each in _fields(entity, brief=True) if "[]." not in each]
+    shown = [*fields[:_OUTLINED], *["..."] * (len(fields) > _OUTLINED)]
+    return f"{entity.name}: {' '.join(shown)}" + "".join(f"; of {short(key)}" for key in entity.parents[:1])
 
 
 def _by_source(texts: dict[str, str], separator: str) -> str:

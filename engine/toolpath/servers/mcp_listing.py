@@ -26,6 +26,7 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
     except ToolpathError as error:
         logger.info("The tool list is served without the catalog's part: %s", error)
         holdings, pinned, entities = [], [], ""
+    names_all = all(f"[{each['source']}]" in entities for each in holdings)  # so `query` tells what they hold
     only_reads = not access.allow_writes  # such a server calls no tool on a guess
     tools = []
     for tool in own:
@@ -39,7 +40,7 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
         )
         text = " ".join((tool.description or "").split())
         if tool.name == "search_tools" and holdings:
-            text += f" It holds {contents(holdings)}."
+            text += f" It holds {contents(holdings, 0) if names_all else contents(holdings)}."
         if tool.name == "query" and entities:
             text += f" Entities: {entities}."
         schema = _terse(tool.input_schema, tool.input_schema.get("$defs", {}))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolpath.gateway.blocks import with_blocks_apart
@@ -51,15 +51,18 @@ class Teller:
     def room(self) -> int:
         return self.max_tokens * CHARACTERS_PER_TOKEN
 
-    def result(self, end: PlanCompleted, select: Select, beside: list[Json]) -> Answer:
-        """`beside` has the blocks that an MCP server sent with its value."""
-        (value, blocks), notes = with_blocks_apart(end.result, beside), end.notes
+    def completed(self, end: PlanCompleted, select: Select, beside: list[Json]) -> Answer:
+        """A write's reply says what it touched: beside its result, or in place of an empty one."""
         touched = leading(end.touched, self.room // (2 * _NOTE_SHARE))
         touched += [f"{len(end.touched) - len(touched)} more"] * (len(touched) < len(end.touched))
-        if touched and not blocks and says_nothing(value):
-            value, select = {"done": touched}, Select()
-        elif touched:
-            notes = [*notes, f"Touched: {', '.join(touched)}."]
+        if touched and says_nothing(end.result):
+            return self.result({"done": touched}, Select(), end.notes, beside)
+        answer = self.result(end.result, select, end.notes, beside)
+        return replace(answer, note=f"{answer.note} Touched: {', '.join(touched)}.".strip()) if touched else answer
+
+    def result(self, result: Any, select: Select, notes: list[str], beside: list[Json]) -> Answer:
+        """`beside` has the blocks that an MCP server sent with its value."""
+        value, blocks = with_blocks_apart(result, beside)
         blocks = [self._bounded(block) for block in blocks]
         note = clipped(" ".join(filter(None, notes)), self.max_tokens // _NOTE_SHARE)
         if value is None and blocks:

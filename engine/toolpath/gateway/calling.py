@@ -204,7 +204,7 @@ class Gateway:
         if isinstance(end, PlanFailed):
             raise self.teller.failure(end)
         assert isinstance(end, PlanCompleted)
-        return self.teller.result(end, select, relay.content if (relay := RELAY.get()) else [])
+        return self.teller.completed(end, select, relay.content if (relay := RELAY.get()) else [])
 
 
 def _lacks_only_scopes(verdict: Refraction, calls: list[Call], sight: Sight) -> bool:

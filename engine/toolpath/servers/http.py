@@ -188,7 +188,7 @@ def _routes(service: Service) -> APIRouter:
         return await ask(http, request, resolved)
 
     @routes.post("/query", summary="Get the rows that a find matches, or those of SQL over finds")
-    async def query(http: Request, request: bodies.QueryRequest) -> list[Any]:
+    async def query_rows(http: Request, request: bodies.QueryRequest) -> list[Any]:
         if not service.makes_calls:
             raise InputError("This service makes no calls. Start it with --gateway to ask questions.")
         gateway, order = service.gateway_of(http.scope), Order(max_requests=request.max_requests)

@@ -16,6 +16,7 @@ from toolpath import HttpExecutor, McpExecutor
 from toolpath.gateway.selection import Select
 from toolpath.gateway.service import SharedService
 from toolpath.gateway.views import NameFilter, View
+from toolpath.query.finds import KEYS
 from toolpath.servers import create_mcp_app, create_mcp_server
 from toolpath_ingest.text.embedding import Embedder
 
@@ -173,7 +174,7 @@ def test_a_find_stands_for_an_id_and_one_that_cannot_bind_lists_the_fields(agent
 
     assert agent.json("call_tool", **feeding(name="hive-85"))["id"] == 85
     said = agent.error("call_tool", **feeding(where={"weight": 3}))
-    assert ("BindingError" in said, "site" in said) == (True, True)
+    assert ("FindError" in said, "site" in said) == (True, True)
     assert apiary.writes == [{"hive_id": 85}]
 
 
@@ -186,7 +187,11 @@ def test_a_find_brings_the_scope_that_the_call_leaves_out(catalog):
     }
     catalog.ingest(APIARY | {"paths": APIARY["paths"] | paths})
     results = {"listHives": HIVES[:3], "listFrames": [{"id": 7, "name": "brood"}]}
-    server = create_mcp_server(catalog, executor=lambda tool, given: results.get(tool.name, given), allow_writes=True)
+
+    def execute(tool, given):
+        return [] if given.get("page", 1) > 1 else results.get(tool.name, given)
+
+    server = create_mcp_server(catalog, executor=execute, allow_writes=True)
     frame = {"find": "frame", "name": "brood", "of": {"find": "hive", "name": "hive-2"}}
     sent = Agent(server).json("call_tool", name="removeFrame", arguments={"frame_id": frame})
     assert sent == {"hive_id": 2, "frame_id": 7}
@@ -231,9 +236,11 @@ def test_the_listing_names_what_the_view_holds_and_teaches_finds(agent, hives):
 
 def test_the_listing_teaches_every_key_of_a_find_and_of_a_selection(agent):
     tools = agent.tools()
-    taught = set(re.findall(r"\w+", tools["call_tool"].description + tools["read_result"].description))
-    assert {"find", "name", "id", "of", "as", "where", "sort", "skip", "take", "get"} <= taught
-    assert set(Select.model_fields) - taught == {"offset"}  # an answer's `next` gives it
+    taught = set(
+        re.findall(r"\w+", " ".join(tools[name].description for name in ("query", "call_tool", "read_result")))
+    )
+    assert set(KEYS) <= taught
+    assert {name.rstrip("_") for name in Select.model_fields} - taught == {"offset"}  # an answer's `next` gives it
     assert tools["run_plan"].input_schema["properties"]["steps"]["items"]["required"] == ["name"]
     assert "$defs" not in json.dumps([tool.input_schema for tool in tools.values()])
 

@@ -38,7 +38,7 @@ def test_mcp_over_stdio(shop):
     )
     search, described, plan, repair = (json.loads(text) for _, text in answers)
     assert listed == ["search_tools", "describe_tool", "plan", "refract"]
-    assert (search[0]["name"], search[0]["inputs"]) == ("refundOrder", "order_id: integer")
+    assert (search[0]["name"], search[0]["inputs"]) == ("refundOrder", "order_id: integer (order)")
     assert "shipping" in described["parameters"]["properties"]
     assert ([step["name"] for step in plan["steps"]], repair["calls"][0]["name"]) == (
         ["getCurrentCustomer", "listOrders"],
@@ -146,7 +146,7 @@ def test_runner_events_stream_and_resume_on_any_replica(shop, shop_url):
 def test_its_own_document_is_ready(service, catalog):
     url = str(service.base_url.join("/openapi.json"))
     assert [(report.score, report.issues) for report in inspect(url)] == [(100, [])]
-    assert catalog.ingest(url).tools == 20
+    assert catalog.ingest(url).tools == 21
 
 
 def test_schemathesis_finds_no_server_error(service, tmp_path):
@@ -154,4 +154,4 @@ def test_schemathesis_finds_no_server_error(service, tmp_path):
     options = ["--checks", "not_a_server_error", "--max-examples", "25", "--seed", "1", "--phases", "coverage,fuzzing"]
     options += ["--request-timeout", "60"]  # Neo4j plans a query anew for other types of parameter, which takes seconds
     done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, "Tested: 20" in done.stdout) == (0, True), done.stdout
+    assert (done.returncode, "Tested: 21" in done.stdout) == (0, True), done.stdout

@@ -240,7 +240,7 @@ def _routes(service: Service) -> APIRouter:
 
         return await ask(http, None, listed)
 
-    @routes.post("/sign-ins/{source}", summary="Get a link to sign in to an upstream, or finish with its code")
+    @routes.post("/sign-ins/{source}", summary="Start a sign-in to an upstream, or finish it with its code")
     async def sign_in(http: Request, source: _Source, request: bodies.SignInRequest) -> bodies.Status:
         return bodies.Status(
             status=await ask(http, None, lambda access: access.caller.login(source).sign_in(request.code))

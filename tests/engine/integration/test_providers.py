@@ -7,7 +7,8 @@ import pytest
 from toolpath import Call, LimitError, ToolSchema
 from toolpath.integration import providers
 from toolpath.integration.teaching import admitting_finds
-from toolpath_ingest.model import NestedInput
+from toolpath.query.finds import KEYS
+from toolpath_ingest.model.map import ParameterFacts
 
 LAST_ORDER = {"find": "order", "of": {"find": "customer", "name": "Ada"}, "sort": "-created", "take": 1}
 
@@ -64,7 +65,7 @@ def test_an_export_admits_a_find_on_request(shop):
 
 def test_a_find_survives_strict_mode(shop):
     (exported,) = providers.tools_for([shop.tool("getOrder")], "openai-responses", strict=True, finds=True)
-    unused = dict.fromkeys(["name", "id", "as", "where", "skip", "get"])
+    unused = dict.fromkeys(KEYS)
     written = {"order_id": unused | LAST_ORDER | {"of": json.dumps(LAST_ORDER["of"])}}
     jsonschema.validate(written, exported["parameters"])
     (call,) = providers.calls_from([{"name": "getOrder", "arguments": json.dumps(written)}], shop)
@@ -74,8 +75,7 @@ def test_a_find_survives_strict_mode(shop):
 def test_a_find_is_admitted_in_a_nested_list():
     data = {"type": "object", "properties": {"projects": {"type": "array", "items": {"type": "string"}}}}
     tool = ToolSchema(name="a", operation="a", parameters={"type": "object", "properties": {"data": data}})
-    nested = NestedInput(parameter="data", place="data.projects[]", field="project.gid", confidence=1)
-    tool.metadata.api_contract.nested.append(nested)
+    tool.metadata.facts.parameters = {"data.projects": ParameterFacts(is_=["asana/project.gid"])}
     for projects in ({"find": "project", "take": "all"}, ["1", {"find": "project", "name": "Roof"}]):
         jsonschema.validate({"data": {"projects": projects}}, admitting_finds(tool).parameters)
     assert "anyOf" not in json.dumps(tool.parameters)

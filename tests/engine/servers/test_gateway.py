@@ -227,7 +227,8 @@ def test_a_tool_hidden_as_a_write_is_refused_as_such(hives, apiary):
 
 def test_the_listing_names_what_the_view_holds_and_teaches_finds(agent, hives):
     tools = agent.tools()
-    assert "apiary (3 tools: hive" in tools["search_tools"].description
+    assert "apiary (3 tools)" in tools["search_tools"].description
+    assert "[apiary] hive: " in tools["query"].description
     assert '{"find":"order"' in tools["call_tool"].description
     assert "save_plan" not in tools
     narrow = Agent(create_mcp_server(hives.restrict(allow=["getHive"]))).tools()

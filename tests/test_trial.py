@@ -3,7 +3,6 @@
 from collections import Counter
 
 import pytest
-
 from benchmarks.judge.world import generate
 from benchmarks.trial.command import goals_of
 from benchmarks.trial.goals import KINDS

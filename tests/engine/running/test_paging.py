@@ -278,6 +278,7 @@ def test_a_run_that_an_earlier_release_paused_keeps_its_rows():
         ("cursor", cut(0, next_cursor=None), (False, {})),
         ("silent cap", cut(0), (False, {})),
         ("offset", cut(0), (None, {"offset": 3})),
+        ("from one, unsaid", cut(0), (None, {})),
         ("no paging", cut(0, total=7), (True, {})),
     ],
 )

@@ -56,6 +56,8 @@ def flag(name, **schema):
         ([number("limit", description="At most 200.")], {}, {"by": "none", "size": "limit", "max": 200}),
         ([number("p", description="From 1.")], {}, {"by": "page", "parameter": "p", "first": 1}),
         ([number("first"), number("max")], {}, {"by": "offset", "parameter": "first", "first": 0, "size": "max"}),
+        ([number("from")], {}, {"by": "offset", "parameter": "from", "first": 0}),
+        ([number("from"), number("to")], {}, {"by": "none"}),
         ([number("start"), number("rows")], {}, {"by": "offset", "parameter": "start", "first": 0, "size": "rows"}),
         ([number("start", description="A Unix time.")], {"total": "integer"}, {"by": "none", "total": "total"}),
         ([parameter("after", format="date-time")], {}, {"by": "none"}),

@@ -1,6 +1,7 @@
 """Reads a list until there is evidence of its end, and fails where there is none."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from toolpath.running.events import RunState
@@ -119,7 +120,10 @@ class Scan:
         if following is None or not (self._is_due(reply) or self._way.may_be_full(reply)):
             return Outlook(False, {})
         change = {name: value for name, value in following.items() if reply.arguments.get(name) != value}
-        return Outlook(self._is_due(reply) or None, {} if NEXT_PAGE in change else change)
+        is_unsure = NEXT_PAGE in change or (
+            self._paging.first != 0 and self._way.may_repeat(replace(reply, arguments=following))
+        )
+        return Outlook(self._is_due(reply) or None, {} if is_unsure else change)
 
     def _reply(self, arguments: Json) -> Reply | None:
         self._requests.add(fingerprint(arguments))

@@ -73,7 +73,7 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
         elif size or is_paged:
             offset = take(OFFSET, is_likely=True)
             cursor = None if offset else take(CURSOR, is_likely=True)
-        elif _has_two_vague_names(free):
+        elif _may_be_offset(free):
             offset, size = take(OFFSET, is_likely=True), take(SIZE, is_likely=True)
     backward = [each for each in free if _BACKWARD.search(phrase_of(each))]
     optional = (each for each in free if each not in backward and not each.is_required)
@@ -81,12 +81,14 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
     return Roles(size, number, offset, cursor, next(iter(backward), None), next(hinted, None))
 
 
-def _has_two_vague_names(arguments: list[Argument]) -> bool:
-    """`start` beside `count` is an offset, though neither would be anything alone."""
+def _may_be_offset(arguments: list[Argument]) -> bool:
+    """A number called `start` or `from` is an offset beside a size, or if nothing makes it one end of a range."""
     offsets, sizes = (
         {each.place for each in arguments if _rank(each, role, is_likely=True)} for role in (OFFSET, SIZE)
     )
-    return bool(offsets and sizes) and len(offsets | sizes) > 1
+    has_end = any(phrase_of(each) in ("to", "end", "until") for each in arguments)
+    is_bare = any(phrase_of(each) in ("from", "start") and not each.about for each in arguments) and not has_end
+    return bool(offsets) and (is_bare or bool(sizes and len(offsets | sizes) > 1))
 
 
 def phrase_of(argument: Argument) -> str:

@@ -125,6 +125,7 @@ def _list_name(listing: Listing, taken: list[Entity]) -> str | None:
     while home and (home.picks or home is collection):
         known += [(word,) for word in home.prefix if word not in lexicon.SUBSETS]
         home = home.parent
+        known += [home.noun] if home and not route.picks else []  # `/pages/incidents` spans all pages
     known += [entity.noun[:-1]] if entity.noun[-1] in ("item", "entry") else []  # the lines of an invoice
     rest = _without(said, known)
     if not rest and not rows.is_main and not listing.holder:  # one of several lists, which may be there for reference
@@ -132,6 +133,7 @@ def _list_name(listing: Listing, taken: list[Entity]) -> str | None:
     is_bare = not route.tool.parameters.get("required") and len(route.tool.parameters["properties"]) < 2
     rest += [word for word in _without(route.condition, known) if word in lexicon.SUBSETS or is_bare]
     silent = lexicon.SELF | _VERBS | (lexicon.NEUTRAL - lexicon.SUBSETS) | {"service", "info", "details"}
+    silent |= {"items", "children", "contents"} if listing.returns.when else set()
     rest = [word for word in rest if word not in silent]
     if not rest and route.picks and taken[-1:] == [entity] and rows.many and rows.is_main:
         rest = [word for word in said if word not in silent]  # the folders of a folder
@@ -170,10 +172,12 @@ def _read_description(listing: Listing, taken: list[Entity]) -> None:
         returns.covers = "matches"
     if not any(each.noun[-1] in lexicon.PEOPLE for each in taken):
         returns.own = returns.own or any(_OWN.search(each) and not _VISIBLE.search(each) for each in openings) or None
-    returns.as_ = returns.as_ or _subset(openings[0], listing) or _subset(openings[1], listing)
+    is_paged = any(not {"page", "cursor", "offset", "skip"}.isdisjoint(nouns(name)) for name in parameters)
+    # With pages to follow, "the most recent" in a description only tells which come first.
+    described = openings[1].replace("most recent", "") if is_paged else openings[1]
+    returns.as_ = returns.as_ or _subset(openings[0], listing) or _subset(described, listing)
     returns.order = _order(f"{openings[0]} {rest}", listing)
     cut = _CUT.search(" ".join(openings)) or _ONLY_SOME.search(f"{openings[0]} {rest}")
-    is_paged = any(not {"page", "cursor", "offset", "skip"}.isdisjoint(nouns(name)) for name in parameters)
     if cut and returns.covers == "all" and not returns.as_ and not (is_paged and "first" in cut[0]):
         returns.covers, listing.doubt = "some", f'its description says "{cut[0]}"'
 
@@ -211,6 +215,7 @@ def _subset(sentence: str, listing: Listing) -> str | None:
     if not {"and", "or", "including"}.isdisjoint(around):
         return None
     lifted = {word for noun in entity.words.values() for word in noun}
+    lifted |= {"assigned"} if listing.route.picks else set()  # to the parent
     for name, schema in listing.route.tool.parameters["properties"].items():
         lifted |= {str(schema.get("default")).lower(), *(words(name) if schema.get("type") == "boolean" else ())}
     if not {"status", "state", "visibility", *around} & entity.shape and entity.home is listing.route.collection:

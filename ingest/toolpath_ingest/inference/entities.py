@@ -85,7 +85,8 @@ class Entities:
 
     def called(self, noun: Noun, near: Collection | None = None) -> list[Entity]:
         """The entities of this name. Of several, those nearest to a collection."""
-        return self._nearest(self._by_word.get("".join(noun), []), near, noun)
+        found = self._by_word.get("".join(noun), [])
+        return self._nearest(found, near, noun) if len(found) > 1 else found
 
     def titled(self, rows: Rows) -> list[Entity]:
         """The entities that have rows of this very schema."""
@@ -210,6 +211,7 @@ class Entities:
 def _likest(candidates: list[Entity], rows: Rows) -> Entity | None:
     if len(rows.traits) < 2:
         return None
-    scored = sorted(((each.likeness(rows), each) for each in candidates), key=lambda pair: -pair[0])
+    near = [each for each in candidates if not each.traits.isdisjoint(rows.traits)]
+    scored = sorted(((each.likeness(rows), each) for each in near), key=lambda pair: -pair[0])
     is_clear = bool(scored) and scored[0][0] > 0 and (len(scored) == 1 or scored[0][0] > scored[1][0])
     return scored[0][1] if is_clear else None

@@ -44,6 +44,9 @@ class References:
     def __init__(self, entities: Entities, picked: Iterable[tuple[str, list[Target]]]) -> None:
         """`picked` has the name and targets of each parameter that picks its tool's own row."""
         self._entities = entities
+        # Names are compared without their separators, so `apikey` may end any part of `api_key`.
+        known = [noun for entity in entities.all for noun in entity.words.values()]
+        self._last_words = {"".join(noun[at:]) for noun in known for at in range(len(noun))} | {"parent", "child"}
         self._by_name: dict[str, dict[Target, None]] = {}
         for name, targets in picked:
             if split_key(name)[0] and targets:
@@ -54,6 +57,8 @@ class References:
     def of(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
         """What a value refers to. `subject` is the entity whose row or tool it is in."""
         named, kind = split_key(slot.name)
+        if kind is None and not self._may_refer(slot, named):
+            return None
         if self._entities.called(name_words(slot.name)) and not self._entities.called(named) and kind != "id":
             named, kind = name_words(slot.name), None  # a promotion code
         said = mention(slot.description)
@@ -125,13 +130,20 @@ class References:
             found = [*filter(None, [self._entities.person(near)])]
         return found[0] if len(found) == 1 and (len(rows.traits) < 2 or found[0].fits(rows)) else None
 
+    def _may_refer(self, slot: Slot, named: Noun) -> bool:
+        """A quick test that most values fail."""
+        if named and not self._last_words.isdisjoint((named[-1], "".join(named))):
+            return True
+        return "title" in slot.schema or is_person(named) or mention(slot.description) is not None
+
     def _of_object(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
         """`assignee.id`."""
         holder = holder_of(slot) or slot.within
-        if typed := self._typed(slot, (), near):
-            return typed
         if holder is None or slot.within is None:
             return None
+        typed, namesakes = self._typed(slot, (), near), self._entities.called(name_words(holder.name), near)
+        if typed and (len(typed.targets) == 1 or not namesakes or any(each in namesakes for each, _ in typed.targets)):
+            return typed
         entity = self.embedded(replace(holder, schema=slot.within.schema), subject, near)
         paths = self._fields(entity, slot, split_key(slot.name)[1]) if entity else []
         return Reference([(entity, path) for path in paths]) if entity and paths else None
@@ -151,7 +163,10 @@ class References:
 
     def _unnamed(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
         """A value whose name is no entity's: a person's role, the name of a path's parameter, or a longer name."""
-        (named, kind), person = split_key(slot.name), self._entities.person(near)
+        named, kind = split_key(slot.name)
+        if kind is None and not is_person(named):
+            return None
+        person = self._entities.person(near)
         taken = self._by_name.get("".join(without_relation(name_words(slot.name))), {}) if kind else {}
         nearby = [target for target in taken if target[0] is subject or target[0] in self._entities.owners(near)]
         if len(nearby) == 1 or (len(taken) == 1 and next(iter(taken))[0] is person):

@@ -75,7 +75,7 @@ def fields_taken(entity: Entity, name: str, schema: Json) -> list[str]:
     if kind is None and entity.is_called(said) and not best and (usual := usual_key(entity)):
         is_usual = entity.keys[usual,] and types_agree(main_type(schema), type_of(entity, usual))
         best = usual if is_usual and not described_keys(description) else None
-    if len(said) > 1 and (kind or entity.is_called(said[:-1])):
+    if len(said) > 1 and (kind or entity.is_called(said[:-1]) or (entity.is_called(said) and not own_id(entity))):
         best = best or plain_member(entity, said[-1])
     if kind:
         best = best or key_field(entity, kind) or key_field(entity, next(iter(described_keys(description)), kind))

@@ -13,7 +13,7 @@ _READ = 240  # characters. What a value is comes first, and the rest is about it
 _OPENING = 9  # words, within which a description says what its value is
 _TOKEN = re.compile(r"\w+|[,;:()/=<>]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s")
-_ANY_KEY = re.compile("|".join(("id", "username", "login", "slug", "number", "code", "key", "ref")), re.IGNORECASE)
+_ANY_KEY = re.compile(r"(?i:ids?|identif\w+|username|login|slug|number of an?|code|key|ref(erence)?)\b")
 _SEPARATORS = (",", "or", "/")
 _ENDS = STOP_WORDS | frozenset(",;:()/=<>") | {"within", "under", "whose", "used", "being", "not", "must", "only"}
 _KEYS = {**lexicon.KEY_WORDS, "identifying": "id", "email": "email", "alias": "alias"}

@@ -6,6 +6,7 @@ A function or an RPC operation has no such path, so its name stands for one: `li
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise, takewhile
 
 from toolpath_ingest.inference import lexicon
@@ -16,6 +17,7 @@ from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
 from toolpath_ingest.text.words import canonical, nouns, words
 
 _VIEWS = lexicon.LISTING | lexicon.SEARCHING | lexicon.READING | lexicon.MAKING
+_LINK_SIZE = 10  # arguments of a write that only puts a row under a parent
 _TEMPLATE = re.compile(r"\{([^{}]+)\}")
 _NAME_FORMAT = re.compile(r"\b[a-z]\w+/\{\w+\}(?:/\w+/\{\w+\})*")
 _VERSION = re.compile(r"v?\d.*")
@@ -38,7 +40,7 @@ class Collection:
     def depth(self) -> int:
         return self.parent.depth + 1 if self.parent else 0
 
-    @property
+    @cached_property
     def creates(self) -> bool:
         return any(route.creates for route in self.routes)
 
@@ -49,7 +51,7 @@ class Collection:
             self.parent.area if self.parent else next((word for word in self.prefix if word not in lexicon.NEUTRAL), "")
         )
 
-    @property
+    @cached_property
     def named(self) -> Noun:
         """What its parameters call its items."""
         names = Counter(split_key(pick.parameters[-1])[0] for pick in self.picks if pick.parameters)
@@ -96,7 +98,7 @@ class Route:
     def reads(self) -> bool:
         return self.tool.effect == "read"
 
-    @property
+    @cached_property
     def items(self) -> Rows | None:
         """The rows that are items of its collection. What one item's address lists is something else."""
         main = next((rows for rows in self.rows if rows.is_main), None)
@@ -104,7 +106,7 @@ class Route:
             return None
         return None if self.tool.metadata.ai_metadata.action == "delete" else main
 
-    @property
+    @cached_property
     def creates(self) -> bool:
         """Whether it makes an item of its collection. A `POST /projects/{id}/users` that takes a user's id does not."""
         api, noun, parameters = self.tool.metadata.openapi, self.collection.noun, self.tool.parameters
@@ -115,7 +117,10 @@ class Route:
             for name in parameters["properties"]
             if all(name not in pick.parameters for pick in self.picks)
         ]
-        if self.picks and ((noun, "id") in given or (((), "id") in given and "id" in parameters.get("required", ()))):
+        takes_item = ((noun, "id") in given and len(given) <= _LINK_SIZE) or (
+            "id" in parameters.get("required", ()) and ((), "id") in given
+        )
+        if self.picks and takes_item:
             return False
         if not lexicon.MAKING.isdisjoint(self.said):
             return True

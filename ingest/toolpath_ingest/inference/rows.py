@@ -12,6 +12,7 @@ from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.text.words import canonical, nouns
 
+_WRAPPERS = tuple(map(canonical, lexicon.WRAPPERS))
 _ENVELOPE_SIZE = 8  # members: a list, its count and its paging
 
 
@@ -42,10 +43,10 @@ class Rows:
         """The path and schema of each attribute, by its canonical name."""
         properties = self.schema.get("properties", {})
         found: dict[str, tuple[str, Json]] = {}
-        for name in sorted(properties, key=lambda name: name.startswith("_")):
-            found.setdefault(canonical(name), (name, properties[name]))
-        for wrapper in lexicon.WRAPPERS:
-            path, holder = found.get(canonical(wrapper), ("", {}))
+        for name, child in properties.items():
+            if (key := canonical(name)) not in found or found[key][0].startswith("_"):
+                found[key] = name, child
+        for path, holder in [found[wrapper] for wrapper in _WRAPPERS if wrapper in found]:
             for name, child in holder.get("properties", {}).items():
                 found.setdefault(canonical(name), (f"{path}.{name}", child))
         return found

@@ -10,7 +10,7 @@ from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Input, Json
 from toolpath_ingest.text.words import canonical
 
-_MOST_LEVELS = 5
+_MOST_LEVELS = 4
 _FLAT_FILTER = re.compile(r"(?:filters?|where)[.\[](.+?)\]?")  # `filter[project]`
 _FLAT_OPERATOR = re.compile(r"(.+?)(?:\.|__|\[)(\w+)\]?")  # `projects.any`, `id__in`, `id[in]`
 _COMMAS = re.compile(r"comma.(separated|delimited)|separated (by|with) (a )?comma", re.IGNORECASE)
@@ -83,7 +83,10 @@ def _walk(slot: Slot, level: int) -> Iterator[Slot]:
                 yield from _walk(replace(slot, schema=variant), level)
     elif "items" in schema:
         description = slot.description or schema["items"].get("description", "")
-        yield from _walk(replace(slot, place=f"{slot.place}[]", schema=schema["items"], description=description), level)
+        yield from _walk(
+            Slot(f"{slot.place}[]", slot.name, schema["items"], description, slot.required, slot.beside, slot.within),
+            level,
+        )
     elif "properties" in schema:
         for name in schema["properties"]:
             if canonical(name) not in lexicon.COMPARING:

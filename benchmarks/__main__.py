@@ -22,6 +22,7 @@ PARTS = (
     "models",
     "planning",
     "prompts",
+    "reader",
     "finds",
     "repair",
     "forms",

@@ -31,7 +31,8 @@ def plan_by_model(sessions: Sessions, reader: Reader, goal: Goal) -> Plan:
     if not tools:
         return declined(goal.prompt, "no_target", "No tool fits the goal.")
     known = [*goal.known.entities, *goal.known.memory, *goal.known.context]
-    question = instructions.asking_for_calls(goal.prompt, tools, known)
+    cards = sessions.read(lambda session: instructions.cards_of(session, tools))
+    question = instructions.asking_for_calls(goal.prompt, tools, cards, known)
     for _ in range(2):
         reply = reply_in(chat.say(question))
         if not reply.calls:
@@ -40,8 +41,7 @@ def plan_by_model(sessions: Sessions, reader: Reader, goal: Goal) -> Plan:
             return sessions.read(partial(_planned, goal=goal, tools=tools, reply=reply))
         except InputError as error:
             _log.info("The reader's calls cannot be used: %s", type(error).__name__)
-            fault = str(error)
-            question = instructions.asking_again(fault)
+            fault, question = str(error), instructions.asking_again(error)
     return declined(goal.prompt, "unbound", fault)
 
 

@@ -13,8 +13,10 @@ UNREAD_BY_WRITE = 1.5  # the same for each other phrase, if the tool writes
 
 # A language model as the reader.
 TOOLS_SHOWN = 12  # the target is among the first ten hits for a model's phrase nine times in ten
+TOOLS_DETAILED = 3
+CARDS_SHOWN = 8
 MOST_PHRASES = 10
-DESCRIPTION_SHOWN = 300  # characters
+DESCRIPTION_SHOWN = 200  # characters
 LEVELS_SHOWN = 3  # of a tool's arguments
 MEMBERS_SHOWN = 40  # of one object or enum
 READER_TOKENS = 8000  # room for a model that reasons before it answers

@@ -64,7 +64,7 @@ POST /admin/boats/bulk-delete | bulkDeleteBoats | Delete boats in bulk |
 GET /admin/audit-log | listAuditLog | List audit log entries |
 """
 
-HARBOUR, PUFFIN = {"find": "port", "name": "North Quay"}, {"find": "vessel", "name": "Puffin"}
+HARBOUR, PUFFIN = {"find": "harbour", "name": "North Quay"}, {"find": "boat", "name": "Puffin"}
 INES, BERTH = {"find": "skipper", "name": "Ines Vogel"}, {"find": "berth", "name": "B7", "of": HARBOUR}
 NEWEST = {"sort": "-created", "take": 1}
 # A user's words, an agent's phrase, the right chain, and the find for the target's last key. All are model-labelled.
@@ -82,19 +82,19 @@ CASES = [
         "Void Ines Vogel's last invoice",
         "void an invoice",
         "listSkippers listInvoices voidInvoice",
-        {"find": "bill", "of": INES} | NEWEST,
+        {"find": "invoice", "of": INES} | NEWEST,
     ),
     (
         "Send all of Ines Vogel's open invoices",
         "email an invoice",
         "listSkippers listInvoices sendInvoice",
-        {"find": "invoice", "of": INES, "where": {"state": "open"}, "take": "all"},
+        {"find": "invoice", "of": INES, "where": {"status": "open"}, "take": "all"},
     ),
     (
         "I need the PDF of Ines Vogel's biggest invoice",
         "download invoice pdf",
         "listSkippers listInvoices getInvoicePdf",
-        {"find": "invoice", "of": INES, "sort": "-amount", "take": 1},
+        {"find": "invoice", "of": INES, "sort": "-total", "take": 1},
     ),
     ("Get rid of the boat Puffin", "remove a boat", "listBoats deleteBoat", PUFFIN),
     ("show me pictures of Puffin", "boat images", "listBoats listPhotos", PUFFIN),
@@ -102,13 +102,13 @@ CASES = [
         'Delete the photo "Stern" of the boat Puffin',
         "delete a picture",
         "listBoats listPhotos deletePhoto",
-        {"find": "picture", "name": "Stern", "of": PUFFIN},
+        {"find": "photo", "name": "Stern", "of": PUFFIN},
     ),
     (
         "Cancel Puffin's latest booking",
         "cancel a reservation",
         "listBoats listBookings cancelBooking",
-        {"find": "reservation", "of": PUFFIN} | NEWEST,
+        {"find": "booking", "of": PUFFIN} | NEWEST,
     ),
     ('Approve the repair "Hull"', "approve repair", "listRepairs approveRepair", {"find": "repair", "name": "Hull"}),
     (

@@ -6,7 +6,7 @@ from toolpath.repair.checks import closed_reference, is_question, labelled, memo
 from toolpath.repair.draft import Context, Draft
 from toolpath.repair.filling import Filler
 from toolpath.repair.forms import conform
-from toolpath.repair.insertion import insert_labelled
+from toolpath.repair.insertion import insert_labelled, is_skipped
 from toolpath.repair.parameter_names import rename_parameters
 from toolpath.repair.roles import telling_words
 from toolpath.repair.sources import Found, Sources
@@ -81,20 +81,23 @@ def _is_sound(draft: Draft, call: Call, reference: Reference) -> bool:
 
 def _mend_reference(draft: Draft, context: Context, call: Call, parameter: str, broken: Reference) -> None:
     sources, filler = Sources(draft, context, call, parameter), Filler(draft, context)
-    if found := sources.like(broken):
+    is_dangling = labelled(draft.earlier(call), broken.label) is None and broken.label not in draft.memory
+    found = sources.like(broken)
+    is_lost = is_dangling and (found is None or is_skipped(draft, broken.label))
+    if is_lost and context.may_insert and (added := insert_labelled(draft, context, call, parameter, broken)):
+        filler.fill_added(added, call, 1)
+        if found:
+            draft.doubt(call, f"{broken} could also be {sources.reference(found, broken)}. Call {added.name} for it?")
+    elif found:
         mended = sources.reference(found, broken)
         call.arguments[parameter] = replaced(call.arguments[parameter], broken, mended)
         draft.note("rebind", call, f"Use {mended} in place of {broken}.", found.call)
-        if not _says_the_same(draft, call, sources, broken, found, mended):
+        if is_lost or not _says_the_same(draft, call, sources, broken, found, mended):
             draft.doubt(call, f"Does {broken} mean {mended} in {call.name}?")
         else:
             draft.doubt_unit(
                 call, leaf_of(broken.contract_path) or broken.label, leaf_of(found.path) or found.label or ""
             )
-        return
-    is_dangling = labelled(draft.earlier(call), broken.label) is None and broken.label not in draft.memory
-    if is_dangling and context.may_insert and (added := insert_labelled(draft, context, call, parameter, broken)):
-        filler.fill_added(added, call, 1)
     elif call.arguments[parameter] == str(broken) and sources.input:
         order = list(call.arguments)
         del call.arguments[parameter]

@@ -6,13 +6,15 @@ from toolpath.query.call import Call
 from toolpath.query.references import Reference, literal
 from toolpath.repair.checks import labelled
 from toolpath.repair.draft import Context, Draft
-from toolpath.repair.insertion import add_call, best_producer, inputs_to_fill
+from toolpath.repair.insertion import add_call, inputs_to_fill, producers
 from toolpath.repair.lookups import looked_up, shared_keys
+from toolpath.repair.prompt import clause_for
 from toolpath.repair.roles import is_query
 from toolpath.repair.sources import Found, Sources
 from toolpath.repair.spelling import leaf_of
 from toolpath.repair.units import units_in
 from toolpath.weights import repair as weights
+from toolpath_ingest.text.words import terms
 
 _MOST_OPTIONS_READ = 30  # of an added call's optional inputs, which the prompt may give
 
@@ -45,6 +47,9 @@ class Filler:
             sources = Sources(self._draft, self._context, added, name)
             if sources.input and not is_query(sources.input, tool) and (stated := sources.stated()) is not None:
                 added.arguments[name] = literal(stated)
+        said = set(terms(clause_for(self._draft, self._context, added) or "")) - set(terms(tool.name))
+        if left := [name for name in unset if name not in added.arguments and said.intersection(terms(name))]:
+            self._draft.doubt(added, f"The prompt may give {', '.join(left)}. Call {added.name} without that?")
 
     def fill(self, call: Call, names: list[str], depth: int) -> None:
         """What is not at hand goes to the planner in one piece, since one row may give several keys."""
@@ -72,7 +77,8 @@ class Filler:
             draft.note("rebind", call, f"Take {parameter} from {shared}.", labelled(draft.calls, shared.label))
             return str(shared)
         may_insert = self._context.may_insert and depth < weights.MOST_ADDED_LEVELS
-        found = found or sources.implied()
+        if found is None and (found := sources.implied()) and depth:
+            draft.doubt(call, f"Only the prompt's wording points to {sources.reference(found)}. Use it as {parameter}?")
         if found is None and may_insert:
             found = self._from_mapped_producer(call, parameter, depth)
         if found:
@@ -87,8 +93,8 @@ class Filler:
         mappings = [mapping for mapping in self._context.mappings if mapping.target_name == parameter]
         for mapping in sorted(mappings, key=lambda each: -each.probability):
             wanted = [Reference.to("", mapping.source_name)]
-            if tool := best_producer(self._draft, self._context, call, parameter, wanted, is_mapped=True):
-                added = add_call(self._draft, self._context, call, tool)
+            if tools := producers(self._draft, self._context, call, parameter, wanted, is_mapped=True):
+                added = add_call(self._draft, self._context, call, tools[0])
                 self.fill_added(added, call, depth + 1)
                 return Found(added.label, mapping.source_name, added)
         return None

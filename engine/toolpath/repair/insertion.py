@@ -1,7 +1,10 @@
 """Adds the calls that a sequence lacks."""
 
+import re
+
 from toolpath.query.call import Call
 from toolpath.query.references import Reference, fresh_label, references_in, rewrite
+from toolpath.repair.checks import is_generated
 from toolpath.repair.draft import Context, Draft, spelling_of
 from toolpath.repair.roles import is_query
 from toolpath.repair.spelling import leaf_of
@@ -22,11 +25,13 @@ def insert_labelled(draft: Draft, context: Context, call: Call, parameter: str, 
     later = references_in([each.arguments for each in draft.calls[draft.position(call) :]])
     wanted = [reference for reference in later if reference.label == dangling.label and reference.path]
     is_mapped = any(mapping.target_name == parameter for mapping in context.mappings)
-    tool = best_producer(draft, context, call, parameter, wanted, is_mapped=is_mapped)
-    if tool is None:
+    tools = producers(draft, context, call, parameter, wanted, is_mapped=is_mapped)
+    if not tools:
         return None
     is_free = all(each.label != dangling.label for each in draft.calls) and dangling.label not in draft.memory
-    added = add_call(draft, context, call, tool, dangling.label if is_free else None)
+    added = add_call(draft, context, call, tools[0], dangling.label if is_free else None)
+    if len(tools) > 1:
+        draft.doubt(call, f"{dangling} could come from {tools[0].name} or {tools[1].name}. Call {added.name}?")
 
     def relabelled(reference: Reference) -> Reference:
         return Reference(added.label or "", reference.path) if reference.label == dangling.label else reference
@@ -35,13 +40,13 @@ def insert_labelled(draft: Draft, context: Context, call: Call, parameter: str, 
     return added
 
 
-def best_producer(
+def producers(
     draft: Draft, context: Context, call: Call, parameter: str, wanted: list[Reference], *, is_mapped: bool
-) -> ToolSchema | None:
-    """The tool whose result has all the `wanted` fields, by their names."""
+) -> list[ToolSchema]:
+    """The tool whose result has all the `wanted` fields, by their names, and those that fit nearly as well."""
     paths = sorted({reference.contract_path for reference in wanted})
     if not paths:
-        return None
+        return []
     is_qualified = any("_".join(nouns(leaf_of(path))) not in GENERIC for path in paths)
     present = {draft.tools[each.name].name for each in draft.calls if each.name in draft.tools}
     options = []
@@ -55,7 +60,14 @@ def best_producer(
         is_harmless = tool.effect != "write" or (is_asked and tool.metadata.ai_metadata.action != "delete")
         if has_grounds and is_by_name and returns_all and is_harmless:
             options.append((_worth(row, tool, is_present=tool.name in present), tool))
-    return max(options, key=lambda option: option[0])[1] if options else None
+    options.sort(key=lambda option: -option[0])
+    return [tool for worth, tool in options if worth > options[0][0] - weights.CLEAR_PRODUCER_LEAD]
+
+
+def is_skipped(draft: Draft, label: str) -> bool:
+    """Whether the numbered labels pass over this one, as `var1` and `var3` do `var2`. Then its step was lost."""
+    numbers = [int(re.sub(r"\D", "", each.label)) for each in draft.calls if each.label and is_generated(each.label)]
+    return is_generated(label) and int(re.sub(r"\D", "", label)) < max(numbers, default=0)
 
 
 def add_call(draft: Draft, context: Context, before: Call, tool: ToolSchema, label: str | None = None) -> Call:

@@ -15,6 +15,7 @@ from toolpath.repair.prompt import spare_name
 from toolpath.repair.result import Issue
 from toolpath.session import Session
 from toolpath_cypher.errors import BindingError
+from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import terms
 
@@ -89,9 +90,10 @@ def _with_name(draft: Draft, context: Context, call: Hinted, tool: ToolSchema, p
     entities = {place: key.partition("/")[2] for place, key in key_entities(tool).items()}
     others = {term for place, name in entities.items() if name != entities.get(parameter) for term in terms(name)}
     name = spare_name(draft, context, tool, others)
-    if name is None:
-        return []
     kind = entities.get(parameter, "")
+    is_number = main_type(tool.parameters["properties"].get(parameter, {})) in ("integer", "number")
+    if name is None or not (kind or is_number):  # for any other text, the name may be the value itself
+        return []
     finds = [Find(kind, name=name), Find(kind, search=name, take=1)] if kind else []
     versions: list[Call] = [call.model_copy(update={"arguments": call.arguments | {parameter: each}}) for each in finds]
     return [*versions, call.model_copy(update={"hints": {parameter: Hint(name=name)}})]

@@ -72,5 +72,6 @@ CAN_LOOK_UP_GAIN = 0.15  # it can start from a name in the prompt
 PER_KEY_COST = 0.3  # each key needs one more call or question
 PRESENT_TOOL_COST = 0.25  # a sequence seldom calls one tool twice
 MAY_WRITE_COST = 0.05
+CLEAR_PRODUCER_LEAD = 0.3  # with a closer second, the user is asked
 
 MOST_ADDED_LEVELS = 3  # of calls that are added for each other's inputs

@@ -82,7 +82,15 @@ def test_it_gets_one_more_try_with_the_fields_on_offer(reading, api):
     unbound = calls("deleteProduct", product_id={"find": "product", "where": {"colour": "red"}})
     script(api, PHRASES, unbound, calls("deleteProduct", product_id={"find": "product", "name": "Mug"}))
     assert reading.plan("Delete the Mug").steps[-1].name == "deleteProduct"
-    assert "price" in json.loads(api.received[-1].body)["messages"][-1]["content"]
+    *_, shown, _, error = json.loads(api.received[-1].body)["messages"]
+    assert ("price number" in shown["content"], "price" in error["content"]) == (True, True)
+
+    script(
+        api, PHRASES, calls("deleteProduct", product_id={"find": "product", "where": {"nmae": "Mug"}}), {"calls": []}
+    )
+    reading.plan("Delete the Mug")
+    error = json.loads(json.loads(api.received[-1].body)["messages"][-1]["content"].partition("\n")[0])
+    assert error["suggestion"][0]["arguments"]["product_id"]["where"] == {"name": "Mug"}
 
     script(api, PHRASES, unbound, unbound)
     plan = reading.plan("Delete the red product")

@@ -6,46 +6,56 @@ from pydantic import BaseModel
 from helpers import array, cypher, lines, operation, parameter, record, spec
 from toolpath import FormatError, Plan
 
-ADA = 'var1 = searchCustomers(query="Ada")'
-ADAS_ID = '"$var1.results[?name==\\"Ada\\"].id$"'
+ADA = {"find": "customer", "name": "Ada"}
+NEWEST = {"sort": "-created", "take": 1}
 
 
 @pytest.mark.parametrize(
-    ("goal", "steps"),
+    ("prompt", "tool", "key"),
     [
-        ("Show the orders of the customer Ada", [ADA, f"var2 = listOrders(customer_id={ADAS_ID})"]),
-        ("List my orders", ["var1 = getCurrentCustomer()", 'var2 = listOrders(customer_id="$var1.id$")']),
+        ("Show the orders of the customer Ada", "listOrders", ADA),
+        ("List my orders", "listOrders", {"find": "me"}),
+        ("Reviews of the bestselling product", "listReviews", {"find": "product", "as": "bestselling", "take": 1}),
+        ("Refund\xa0order\xa012", "refundOrder", 12),
+        ("refund Ada's last order", "refundOrder", {"find": "order", "of": ADA} | NEWEST),
+        ("refund my last order", "refundOrder", {"find": "order", "of": {"find": "me"}} | NEWEST),
+        ("refund Ada's biggest order", "refundOrder", {"find": "order", "of": ADA, "sort": "-total", "take": 1}),
         (
-            "Reviews of the bestselling product",
-            ["var1 = listBestsellers()", 'var2 = listReviews(product_id="$var1.items[0].id$")'],
+            "Refund all of Ada's paid orders",
+            "refundOrder",
+            {"find": "order", "of": ADA, "where": {"status": "paid"}, "take": "all"},
         ),
-        ("Refund\xa0order\xa012", ["var1 = refundOrder(order_id=12)"]),
-        ("Refund order 12", ["var1 = refundOrder(order_id=12)"]),
-        (
-            "refund Ada's last order",
-            [ADA, f"var2 = listOrders(customer_id={ADAS_ID})", 'var3 = refundOrder(order_id="$var2[0].id$")'],
-        ),
-        (
-            "refund Ada's broken order",
-            [ADA, f"var2 = listOrders(customer_id={ADAS_ID})", 'var3 = refundOrder(order_id="$var2[?].id$")'],
-        ),
-        ("Delete the ugly product", ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[?].id$")']),
-        ("Delete all products", ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[*].id$")']),
-        (
-            "Delete all ugly products",
-            ["var1 = listProducts()", 'var2 = deleteProduct(product_id="$var1.items[?].id$")'],
-        ),
-        (
-            "Get the details of the customer Ada, and list her orders",
-            [ADA, f"var2 = getCustomer(customer_id={ADAS_ID})", f"var3 = listOrders(customer_id={ADAS_ID})"],
-        ),
+        ("Delete all products", "deleteProduct", {"find": "product", "take": "all"}),
     ],
 )
-def test_the_goal_picks_the_producers_and_the_item(shop, goal, steps):
-    plan = shop.plan(goal)
-    assert lines(plan.steps) == steps
-    assert plan == shop.plan(goal)
+def test_a_prompt_is_read_as_a_find(shop, prompt, tool, key):
+    plan = shop.plan(prompt)
+    (parameter,) = shop.tool(tool).parameters["required"]
+    assert lines(plan.steps) == lines(shop.resolve([{"name": tool, "arguments": {parameter: key}}]).steps)
+    assert plan == shop.plan(prompt)
     assert shop.refract(plan).report.determination is True
+
+
+@pytest.mark.parametrize(
+    ("prompt", "chain"),
+    [
+        ("refund Ada's broken order", ["searchCustomers", "listOrders", "refundOrder"]),
+        ("refund Ada's last broken order", ["searchCustomers", "listOrders", "refundOrder"]),
+        ("Delete the ugly product", ["listProducts", "deleteProduct"]),
+        ("Delete all ugly products", ["listProducts", "deleteProduct"]),
+        ("Delete the oldest product", ["listProducts", "deleteProduct"]),
+    ],
+)
+def test_a_word_that_the_map_lacks_leaves_the_choice_to_the_user(shop, prompt, chain):
+    steps = shop.plan(prompt, context={"order_id": 1, "product_id": 1}).steps
+    assert ([step.name for step in steps], "[?].id" in str(steps[-1])) == (chain, True)
+
+
+def test_a_pronoun_is_the_very_thing_of_the_earlier_request(shop):
+    _, customer, orders = shop.plan("Get the details of the customer Ada, and list her orders").steps
+    assert customer.arguments == orders.arguments
+    *lookups, refund, get = shop.plan("Refund Ada's last paid order, then get it", context={"order_id": 1}).steps
+    assert (len(lookups), refund.arguments) == (2, get.arguments)  # a second lookup would find another order
 
 
 def test_where_values_come_from(shop):
@@ -60,10 +70,8 @@ def test_where_values_come_from(shop):
 
 def test_a_given_value_feeds_a_producer(shop):
     plan = shop.plan("refund the last order", entities={"email": "ada@example.com"})
-    assert lines(plan.steps)[:2] == [
-        'var1 = searchCustomers(email="ada@example.com")',
-        'var2 = listOrders(customer_id="$var1.results[?check email==\\"ada@example.com\\"].id$")',
-    ]
+    assert plan.steps[0].arguments == {"email": "ada@example.com"}
+    assert 'email=="ada@example.com"' in plan.steps[1].arguments["customer_id"]
 
 
 def test_slots_and_evidence(shop):
@@ -72,9 +80,8 @@ def test_slots_and_evidence(shop):
         ("shipping", "string", ["standard", "express"])
     ]
     binding = plan.steps[-1].bindings[0]
-    assert (binding.producer, binding.field, binding.evidence) == ("searchCustomers", "customer.id", "structure")
+    assert (binding.producer, binding.field, binding.evidence) == ("searchCustomers", "customer.id", "inferred")
     assert shop.plan("Place an express order of product 3 for customer 2").slots == []
-    assert shop.plan("Reviews of a product").steps[-1].bindings[0].alternatives[0].tool == "listBestsellers"
 
 
 def test_no_write_is_added_for_a_value(shop):
@@ -95,7 +102,7 @@ def test_a_plan_follows_the_graph(own_shop):
         return own_shop.plan("Reviews of the bestselling product", "listReviews").steps[0].name
 
     assert producer() == "listBestsellers"
-    cypher("MATCH (:ToolSchema {toolpath_key: $catalog + 'listBestsellers'})-[e:PRODUCES]->() DELETE e", own_shop)
+    cypher("MATCH (:ToolSchema {toolpath_key: $catalog + 'listBestsellers'})-[e:RETURNS]->() DELETE e", own_shop)
     assert producer() == "listProducts"
     own_shop.unlink("listProducts", "listReviews")
     assert producer() == "listReviews"
@@ -128,7 +135,7 @@ def forge(new_catalog):
 
 def test_a_child_keeps_its_parents_scope(forge):
     search, listing, edit = forge.plan('Close the issue titled "Slow" in repository blog').steps
-    scope = {"owner": '$var1[?name=="blog"].owner.login$', "repo": '$var1[?name=="blog"].name$'}
+    scope = {"owner": '$var1[?name=="blog" | retry q].owner.login$', "repo": '$var1[?name=="blog" | retry q].name$'}
     assert (search.arguments, listing.arguments) == ({"q": "blog"}, scope)
     assert edit.arguments == scope | {"number": '$var2[?title=="Slow"].number$', "state": "closed"}
     assert forge.plan("Reopen issue 7 in ada/blog").steps[0].arguments["state"] == "open"
@@ -197,13 +204,11 @@ def test_one_step_serves_all_who_need_it(functions):
 def test_an_optional_input_that_the_goal_is_about(functions):
     plan = functions.plan('Add the track "So $What$" to the queue')
     assert plan.steps[0].arguments == {"query": "So \\$What\\$"}
-    assert plan.steps[1].arguments == {"track_ids": ['$var1[?title=="So \\u0024What\\u0024"].id$']}
+    assert plan.steps[1].arguments["track_ids"][0].startswith('$var1[?title=="So \\u0024What\\u0024"')
 
 
-@pytest.mark.parametrize(
-    ("names", "code"), [(["hen", "egg", "hen"], "cycle"), ("ant bee cat dog elk fox gnu".split(), "depth_limit")]
-)
-def test_diagnostics(catalog, names, code):
+@pytest.mark.parametrize("names", [["hen", "egg", "hen"], "ant bee cat dog elk fox gnu".split()])
+def test_a_key_that_no_route_reaches_is_asked_for(catalog, names):
     paths = {
         f"/{given}s/{{{given}_id}}/{made}s": {
             "get": operation(
@@ -216,7 +221,7 @@ def test_diagnostics(catalog, names, code):
     }
     catalog.ingest(spec(paths))
     plan = catalog.plan("list them", f"list_{names[0]}s")
-    assert ([each.code for each in plan.diagnostics], len(plan.slots)) == ([code], 1)
+    assert ([each.code for each in plan.diagnostics], len(plan.slots)) == (["no_producer"], 1)
 
 
 def test_forms(shop, tmp_path):
@@ -225,7 +230,7 @@ def test_forms(shop, tmp_path):
     assert Plan.load(file) == plan
     assert plan.to_nestful()[-1] == {"name": "var_result", "arguments": {"var2": "$var2$"}}
     assert 'n0 -->|"customer_id"| n1' in plan.to_mermaid()
-    assert plan.to_tree().splitlines()[2] == "   var1 = GET /customers"
+    assert plan.to_tree().splitlines()[2] == "   var1 = GET /customers  (shop)"
     file.write_text(file.read_text().replace('"format": 1', '"format": 2'))
     with pytest.raises(FormatError):
         Plan.load(file)

@@ -71,7 +71,7 @@ def test_a_refusal_names_what_has_no_place(shop, prompt, left_over):
         ("Refund order 11 and 12", ["var1 = refundOrder(order_id=11)", "var2 = refundOrder(order_id=12)"]),
         ("Refund orders 101,102", ["var1 = refundOrder(order_id=101)", "var2 = refundOrder(order_id=102)"]),
         ("Refund orders 11, 12 and 13", [f"var{at + 1} = refundOrder(order_id={11 + at})" for at in range(3)]),
-        ("Refund all of Ada's orders", ['var3 = refundOrder(order_id="$var2[*].id$")']),
+        ("Refund all of Ada's orders", ['var3 = refundOrder(order_id="$var2[?take all].id$")']),
         (
             "Delete all products over 50 dollars",
             ['var2 = deleteProduct(product_id="$var1.items[?where price>50 | take all].id$")'],

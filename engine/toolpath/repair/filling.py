@@ -48,7 +48,9 @@ class Filler:
             if sources.input and not is_query(sources.input, tool) and (stated := sources.stated()) is not None:
                 added.arguments[name] = literal(stated)
         said = set(terms(clause_for(self._draft, self._context, added) or "")) - set(terms(tool.name))
-        if left := [name for name in unset if name not in added.arguments and said.intersection(terms(name))]:
+        anywhere = set(terms(self._context.query))
+        named = [name for name in unset if said.intersection(terms(name)) or anywhere.issuperset(terms(name))]
+        if left := [name for name in named if name not in added.arguments]:
             self._draft.doubt(added, f"The prompt may give {', '.join(left)}. Call {added.name} without that?")
 
     def fill(self, call: Call, names: list[str], depth: int) -> None:

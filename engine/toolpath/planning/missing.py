@@ -129,13 +129,14 @@ class Missing:
         fitting = []
         for offer in self._offers(consumer, name) if len(trail) < LONGEST_CHAIN else ():
             producer, is_linked = Signature(offer["signature"], self.entities.session.tools), offer["confidence"] > 1
-            if producer.name in (*trail, consumer.name) or not (
-                producer.effect == "read" or is_linked or self.chains_values
-            ):
+            is_usable = producer.effect == "read" or is_linked or self.chains_values
+            if producer.name in (*trail, consumer.name) or not is_usable:
                 continue
             made = self._made_by(producer.name, text)
             call = made or self._invocation(producer, (*trail, consumer.name), text, may_ask=is_linked)
-            if call and (made or is_linked or call.arguments or offer["closeness"] > LEAST_UNPROMPTED):
+            # From a producer that is given nothing, a write takes only what the user picks.
+            is_likely = offer["closeness"] > LEAST_UNPROMPTED and (consumer.effect == "read" or "[]" in offer["path"])
+            if call and (made or is_linked or call.arguments or is_likely):
                 fitting.append((offer, call))
                 if made or is_linked or trail:
                     break

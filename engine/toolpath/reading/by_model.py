@@ -3,10 +3,9 @@
 import logging
 from functools import partial
 
-from toolpath.planning.plan import Plan, with_doubts
+from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import Request, resolve
 from toolpath.query.call import Call
-from toolpath.query.doubts import doubts_of
 from toolpath.reading.gate import Goal, Reading, declined, judged
 from toolpath.reading.model import instructions
 from toolpath.reading.model.chat import Chat, Reader
@@ -67,8 +66,7 @@ def _planned(session: Session, goal: Goal, tools: list[ToolSchema], reply: Reply
         for name, calls in by_tool.items()
         if name in shown
     ]
-    plan = judged(plan, readings, is_chosen=goal.target is not None)
-    return with_doubts(plan, doubts_of(mended)) if plan.steps else plan
+    return judged(plan, readings, [each.message for each in mended.doubts], is_chosen=goal.target is not None)
 
 
 def _selection(tool: ToolSchema, goal: Goal) -> Selection:

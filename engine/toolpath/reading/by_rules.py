@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from toolpath.planning import resolver
+from toolpath.planning.cards import key_entities
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Plan
 from toolpath.reading.account import Account
 from toolpath.reading.finds import with_finds
 from toolpath.reading.gate import Goal, Reading, changes_data, declined, judged
+from toolpath.reading.rules.blanks import Aliases
 from toolpath.reading.rules.reader import read
 from toolpath.reading.rules.requests import Request, requests_of, whole_request
 from toolpath.search.deeds import deed_of
@@ -17,6 +19,7 @@ from toolpath.search.selection import Selection, Target, selection_of, targets
 from toolpath.session import Session
 from toolpath.weights import reading as weights
 from toolpath_cypher.errors import BindingError, InputError
+from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.model import Json, ToolSchema
 
 
@@ -26,18 +29,20 @@ class _Option(NamedTuple):
 
 
 def plan_by_rules(session: Session, goal: Goal) -> Plan:
-    readings = _read_prompt(session, goal) if goal.target is None else [_read_for(session.tool(goal.target), goal)]
+    readings = (
+        _read_prompt(session, goal) if goal.target is None else [_read_for(session, session.tool(goal.target), goal)]
+    )
     calls = [call for each in readings if each.account for call in each.account.calls]
     if not calls:
         return declined(
             goal.prompt, "no_target", "No tool fits the goal.", readings[-1].selection if readings else None
         )
     try:
-        calls = with_finds(session, calls, goal.known, goal.prompt)
+        calls, doubts = with_finds(session, calls, goal.known, goal.prompt)
         plan = resolver.resolve(session, resolver.Request(calls, goal.known, goal.prompt, chains_values=True))
     except BindingError as error:
         return declined(goal.prompt, "unbound", str(error))
-    return judged(plan, readings, is_chosen=goal.target is not None)
+    return judged(plan, readings, doubts, is_chosen=goal.target is not None)
 
 
 def _read_prompt(session: Session, goal: Goal) -> list[Reading]:
@@ -47,8 +52,8 @@ def _read_prompt(session: Session, goal: Goal) -> list[Reading]:
     return [_read_request(session, each, goal.known, has_earlier=at > 0) for at, each in enumerate(requests)]
 
 
-def _read_for(tool: ToolSchema, goal: Goal) -> Reading:
-    account = read(whole_request(goal.prompt), tool, _given(tool, goal.known), has_earlier=False)
+def _read_for(session: Session, tool: ToolSchema, goal: Goal) -> Reading:
+    account = read(whole_request(goal.prompt), tool, _given(tool, goal.known), aliases=_aliases(session, [tool]))
     return Reading(goal.prompt, Selection(tool=tool.model_copy(deep=True), reason="given"), account)
 
 
@@ -60,8 +65,10 @@ def _read_request(session: Session, request: Request, known: Known, *, has_earli
         runners_up = [each.candidate() for each in likely]
         return Reading(request.text, Selection(tool=None, reason="no_match", runners_up=runners_up))
 
+    aliases = _aliases(session, [each.tool for each in likely])
     options = [
-        _Option(each, read(request, each.tool, _given(each.tool, known), has_earlier=has_earlier)) for each in likely
+        _Option(each, read(request, each.tool, _given(each.tool, known), has_earlier=has_earlier, aliases=aliases))
+        for each in likely
     ]
     choices = _ordered_writes(options)
     if not (request.verb and deed_of(request.text).writes and changes_data(likely[0].tool)):
@@ -90,6 +97,10 @@ def _standing(option: _Option) -> float:
     if changes_data(target.tool):
         loss += weights.UNREAD_BY_WRITE * len(account.unread)
     return math.log(target.probability) - loss
+
+
+def _aliases(session: Session, tools: list[ToolSchema]) -> Aliases:
+    return queries.aliases(session.reader, keys=sorted({key for tool in tools for key in key_entities(tool).values()}))
 
 
 def _given(tool: ToolSchema, known: Known) -> Json:

@@ -1,7 +1,7 @@
 """Writes each description as a find with the map's own names. Of several readings, the first that plans is taken."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import Any
 
@@ -22,6 +22,7 @@ from toolpath.search.mentions import ORDINALS
 from toolpath.session import Session
 from toolpath.weights.reading import PARENTS_TRIED, READINGS_TRIED
 
+_ME = Find("me")
 _PRICES = ("price", "cost", "amount", "total")
 # A superlative, whether it descends, and the fields that it may mean. The first that the entity has is taken.
 _SORTS = {
@@ -34,18 +35,28 @@ _SORTS = {
 }
 
 
-def with_finds(session: Session, calls: list[Call], known: Known, goal: str) -> list[Call]:
-    """The calls with a find, or a hint for the planner, in place of each description."""
-    entities, written = Entities(session), list[Call]()
+def with_finds(session: Session, calls: list[Call], known: Known, goal: str) -> tuple[list[Call], list[str]]:
+    """The calls with a find, or a hint for the planner, in place of each description, and questions for the user."""
+    entities, written, doubts = Entities(session), list[Call](), list[str]()
     for call in calls:
-        descriptions = list(_descriptions_in(call.arguments))
-        if descriptions:
-            readings = _Readings(entities, writes=session.tool(call.name).effect != "read")
-            *versions, last = _versions(call, descriptions, [[*dict.fromkeys(readings.of(d))] for d in descriptions])
+        if descriptions := list(_descriptions_in(call.arguments)):
+            writes = session.tool(call.name).effect != "read"
+            meanings = _meanings(
+                {each: [*dict.fromkeys(_Readings(entities, writes).of(each))] for each in descriptions}
+            )
+            versions = [_version(call, each) for each in meanings]
             before = written if any(each.refers_back for each in descriptions) else []
-            call = first_fitting(session, Request(before, known, goal, chains_values=True), versions) or last
+            call = (
+                first_fitting(session, Request(before, known, goal, chains_values=True), versions[:-1]) or versions[-1]
+            )
+            meant = next(meaning for meaning, version in zip(meanings, versions, strict=True) if version is call)
+            doubts += [
+                f"No lookup can tell whether “{said.name.text}” is yours. Run {call.name} all the same?"
+                for said, find in meant.items()
+                if writes and said.name and said.thing.has("my") and isinstance(find, Find) and _ME not in find.of
+            ]
         written.append(call)
-    return written
+    return written, doubts
 
 
 def _descriptions_in(value: Any) -> Iterator[Description]:
@@ -56,14 +67,19 @@ def _descriptions_in(value: Any) -> Iterator[Description]:
             yield from _descriptions_in(member)
 
 
-def _versions(call: Call, descriptions: list[Description], readings: list[list[Find | Hint]]) -> Iterator[Call]:
-    """The likeliest first. The last has each description's last reading, which asks the user."""
-    ranks = sorted(islice(product(*(range(len(each)) for each in readings)), 100 * READINGS_TRIED), key=sum)
-    for chosen in dict.fromkeys([*ranks[:READINGS_TRIED], tuple(len(each) - 1 for each in readings)]):
-        meant = {each: options[at] for each, options, at in zip(descriptions, readings, chosen, strict=True)}
-        arguments = {name: _put(value, meant) for name, value in call.arguments.items()}
-        hints = {name: value for name, value in arguments.items() if isinstance(value, Hint)}
-        yield Hinted(name=call.name, arguments={k: v for k, v in arguments.items() if k not in hints}, hints=hints)
+def _meanings(readings: dict[Description, list[Find | Hint]]) -> list[dict[Description, Find | Hint]]:
+    """A reading for each description, the likeliest first. The last has each one's last, which asks the user."""
+    every = islice(product(*map(enumerate, readings.values())), 100 * READINGS_TRIED)
+    likeliest = sorted(every, key=lambda chosen: sum(rank for rank, _ in chosen))[:READINGS_TRIED]
+    meanings = [dict(zip(readings, (each for _, each in chosen), strict=True)) for chosen in likeliest]
+    last = {said: options[-1] for said, options in readings.items()}
+    return [*(each for each in meanings if each != last), last]
+
+
+def _version(call: Call, meant: dict[Description, Find | Hint]) -> Call:
+    arguments = {name: _put(value, meant) for name, value in call.arguments.items()}
+    hints = {name: value for name, value in arguments.items() if isinstance(value, Hint)}
+    return Hinted(name=call.name, arguments={k: v for k, v in arguments.items() if k not in hints}, hints=hints)
 
 
 def _put(value: Any, meant: dict[Description, Find | Hint]) -> Any:
@@ -78,10 +94,10 @@ def _put(value: Any, meant: dict[Description, Find | Hint]) -> Any:
     return dict(zip(value, members, strict=True)) if isinstance(value, dict) else members
 
 
+@dataclass(frozen=True)
 class _Readings:
-    def __init__(self, entities: Entities, *, writes: bool) -> None:
-        self._entities = entities
-        self._writes = writes
+    _entities: Entities
+    _writes: bool
 
     def of(self, said: Description) -> Iterator[Find | Hint]:
         """A reading that leaves out a word lets the user choose. The gate sees one that leaves out a value."""
@@ -89,7 +105,7 @@ class _Readings:
             yield Hint(earlier="all" if said.thing.is_plural or said.thing.has("them") else "ask")
             return
         if said.is_me:
-            yield Find("me")
+            yield _ME
         elif said.entity and said.name:
             yield from self._by_name(self._entities[said.entity], said, said.name)
         elif said.entity:
@@ -104,8 +120,10 @@ class _Readings:
             holder = Find(entity.key, of=(parent,), take=1)
             yield from [replace(holder, relation=role), *qualified(holder, entity, role)]
         own = list(_named(entity, name))
-        for parent in self._parents(entity, said.parent) if said.parent else ():
-            yield from (replace(each, of=(parent,)) for each in own[:1])
+        scopes: list[tuple[Find, ...]] = [(each,) for each in self._parents(entity, said.parent)] if said.parent else []
+        if said.thing.has("my"):
+            scopes[:0] = [(_ME, *each) for each in scopes or [()]]
+        yield from (replace(own[0], of=scope) for scope in scopes)
         yield from own
         yield from (Find(entity.key, of=(parent,), take="ask") for parent in outer)
         if name.kind == "code" and not said.is_guessed:  # where nothing looks `pay_1` up, it is the id
@@ -114,7 +132,7 @@ class _Readings:
     def _by_description(self, entity: Entity, said: Description) -> Iterator[Find]:
         if said.parent and said.parent.may_be_itself:
             yield from _named(entity, said.parent.name)
-        mine = (Find("me"),) if said.thing.has("my") else ()
+        mine = (_ME,) if said.thing.has("my") else ()
         scopes = [(*mine, each) for each in self._parents(entity, said.parent)] if said.parent else [mine]
         base = Find(entity.key, where=tuple(_condition(entity, each) for each in said.comparisons))
         for find in [*self._selections(entity, said, base), replace(base, take="ask")]:
@@ -162,13 +180,17 @@ class _Readings:
             called += [key for key in keys if senses(parent.noun) & stems(short(key).rpartition("_")[2])]
             keys = called if called or self._writes else keys
         self._entities.load(keys := keys[:PARENTS_TRIED])
-        by_rank = [[*_named(self._entities[key], parent.name)] for key in keys]
-        return [each[at] for at in range(2) for each in by_rank if at < len(each)]
+        finds = [each for key in keys for each in _named(self._entities[key], parent.name)]
+        # Nobody is asked to confirm a search's pick of a parent, so a write takes none.
+        return [each for each in finds if not each.search] + [
+            each for each in finds if each.search and not self._writes
+        ]
 
 
 def _named(entity: Entity, value: Token) -> Iterator[Find]:
     if is_an_id(value):
-        yield Find(entity.key, id=int(value.text) if value.text.isdecimal() else value.text)
+        is_numbered = any(entity.field(key).type == "integer" for key in entity.keys[:1])
+        yield Find(entity.key, id=int(value.text) if is_numbered and value.text.isdecimal() else value.text)
         return
     if value.kind == "email" and fields_called(entity, "email"):
         yield Find(entity.key, where=(Where("email", "eq", value.text),))

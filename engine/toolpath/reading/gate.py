@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -48,7 +48,7 @@ def declined(prompt: str, code: DiagnosticCode, message: str, selection: Selecti
     return Plan(goal=prompt, selection=selection, diagnostics=[Diagnostic(code=code, message=message)])
 
 
-def judged(plan: Plan, readings: list[Reading], *, is_chosen: bool) -> Plan:
+def judged(plan: Plan, readings: list[Reading], doubts: Iterable[str], *, is_chosen: bool) -> Plan:
     """The plan with the gate's questions. If it refuses one write, there is no plan: half may be worse."""
     served = [(each.selection.tool, each.account) for each in readings if each.selection.tool and each.account]
     verdicts = [_judge(tool, account, plan.steps, is_chosen=is_chosen) for tool, account in served]
@@ -57,6 +57,7 @@ def judged(plan: Plan, readings: list[Reading], *, is_chosen: bool) -> Plan:
         verdicts += [Verdict("refuse", f"{message} Nothing is written unless all can be done.") for message in missed]
     else:  # it may be a condition, as in "list the tickets and leave out the closed ones"
         verdicts += [Verdict("ask", f"{message} Go ahead without it?") for message in missed]
+    verdicts += [Verdict("ask", doubt) for doubt in doubts]
     if is_cut(plan.goal):
         verdicts.append(Verdict("ask", "The prompt is too long to be read whole. Go ahead?"))
     plan.selection = next(each.selection for each in reversed(readings) if each.account)

@@ -14,7 +14,7 @@ from toolpath_ingest.text.words import terms
 
 def stated_value(clause: str, tool: ToolSchema, parameter: str, free: list[Mention]) -> Any:
     """None unless the clause ties one of its `free` values to this very input. A repair takes no loose name."""
-    sheet = Sheet(whole_request(clause), tool, has_earlier=False)
+    sheet = Sheet(whole_request(clause), tool)
     keys.read_pair(sheet)
     starts = {mention.start for mention in free}
     sheet.used |= {token for token in sheet.tokens + sheet.remarks if token.is_value and token.start not in starts}

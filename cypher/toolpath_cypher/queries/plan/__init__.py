@@ -96,6 +96,10 @@ def names(reader: Reader, *, prefix: str, limit: int, only: Only) -> list[str]:
     return [row["key"] for row in reader.rows("plan/names", ask={"prefix": prefix}, limit=limit, only=only)]
 
 
+def aliases(reader: Reader, *, keys: list[str]) -> dict[str, list[str]]:
+    return {row["key"]: row["names"] for row in reader.rows("plan/aliases", ask={"keys": keys})}
+
+
 def children(reader: Reader, *, key: str, only: Only) -> list[tuple[str, str | None]]:
     return [(row["key"], row["list"]) for row in reader.rows("plan/children", ask={"key": key}, only=only)]
 

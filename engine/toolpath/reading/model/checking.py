@@ -19,10 +19,8 @@ _DENIALS = ("never", "no", "not", "don't", "dont", "do", "nobody", "if", "unless
 def account_of(prompt: str, tool: ToolSchema, calls: Sequence[Call], unread: list[str]) -> Account:
     """`calls` are those of this tool. Where the rules cannot confirm an order, the user is asked."""
     requests = requests_of(prompt)
-    by_rules = read(whole_request(prompt), tool, {}, has_earlier=False)
-    orders = [
-        each for each in requests if does_the_deed(each, tool) or read(each, tool, {}, has_earlier=False).is_ordered
-    ]
+    by_rules = read(whole_request(prompt), tool, {})
+    orders = [each for each in requests if does_the_deed(each, tool) or read(each, tool, {}).is_ordered]
     doubts = [f"The request does not give {key!r}. Use it for {tool.name}?" for key in _made_up(prompt, tool, calls)]
     if not orders:
         doubts.append(f"The request may not be asking for {tool.name}, which writes. Run it?")

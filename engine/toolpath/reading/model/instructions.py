@@ -8,7 +8,13 @@ from toolpath.planning.cards import card, key_entities
 from toolpath.planning.entities import Entities, short
 from toolpath.query.finds import item_schema, properties_of
 from toolpath.session import Session
-from toolpath.weights.reading import CARDS_SHOWN, DESCRIPTION_SHOWN, LEVELS_SHOWN, MEMBERS_SHOWN, TOOLS_DETAILED
+from toolpath.weights.reading import (
+    CARDS_SHOWN,
+    DESCRIPTION_SHOWN,
+    LEVELS_SHOWN,
+    MEMBERS_SHOWN,
+    TOOLS_DETAILED,
+)
 from toolpath_cypher.errors import FindError, InputError
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
@@ -20,7 +26,8 @@ Where a tool wants an id that you do not have, write a find in its place, and th
 {"order_id": {"find": "order", "of": {"find": "customer", "name": "Ada"}, "sort": "-created", "take": 1}}
 `find` is an entity ("me" is the signed-in user). The other keys are optional: `name` (exact), `search` or `id`; \
 `of` (a find or a list of finds that it belongs to); `as` (the relation, or a named list); \
-`where` ({"status": "open", "price": {"gt": 50}}, with eq ne lt lte gt gte in contains starts); \
+`where` ({"status": "open", "price": {"gt": 50}}, with eq ne lt lte gt gte in contains starts count); \
+`any` (a list of wheres, of which one must hold); `not` (a where); \
 `sort` ("-" for descending); `skip`; `take` (a number or "all"; without it exactly one must match); \
 `get` (a field to pass on in place of the id). Use the names on the entity's card."""
 

@@ -1,16 +1,18 @@
 """The places in a tool's arguments that a request can fill, and the words by which it may call them."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from toolpath.planning.cards import key_entities
 from toolpath.query.finds import item_schema, properties_of
 from toolpath.reading.rules.vocabulary import PEOPLE, senses, stems
 from toolpath.repair.roles import direction_of, is_query
-from toolpath_ingest.inference.names import SPELLINGS
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.text.words import first_sentence, nouns, stem, words
+from toolpath_ingest.text.words import canonical, first_sentence, nouns, stem, words
+
+Aliases = Mapping[str, Sequence[str]]  # by entity
 
 # What a summary offers but a bare call does not do: "List open and closed tickets, optionally the overdue ones".
 _OPTIONS = re.compile(r"\w+(, \w+)*,? (and|or) \w+|(\(|\b(optional|includ|filter|sort)\w* ).*")
@@ -28,6 +30,8 @@ class Blank:
     entity_key: str = ""  # as `source/name`
     plain_field: str = ""
     searches: bool = False
+    is_role: bool = False  # as a repository's `owner` is: part of its key, but not what people call it by
+    aliases: Sequence[str] = ()  # the map's words for its entity
 
     @property
     def name(self) -> tuple[str, ...]:
@@ -43,7 +47,7 @@ class Blank:
 
     @property
     def attribute(self) -> str:
-        return self.field.rpartition(".")[2]
+        return self.field.rpartition(".")[2].lower()
 
     @property
     def choices(self) -> list[str]:
@@ -78,20 +82,15 @@ class Blank:
     def type(self) -> str | None:
         return main_type(self.schema)
 
-    @property
-    def is_role(self) -> bool:
-        """As a repository's `owner` is: one of its keys, but not what people call it by."""
-        return self.attribute not in SPELLINGS and self.attribute != self.field.partition(".")[0]
-
     def is_called(self, word: str) -> bool:
         """Whether a noun means the thing that this key identifies."""
         named = [each for each in map(stem, words(self.place[-1])) if each not in _KEY_WORDS]
         own = {*named[-1:], *([] if self.is_role else map(stem, self.entity.split()[-1:]))}
         is_person = bool(own & PEOPLE) and stem(word) in stems("user member person")
-        return is_person or bool(own & senses(word))
+        return is_person or bool(own & senses(word)) or (canonical(word) in self.aliases and not self.is_role)
 
 
-def blanks_of(tool: ToolSchema) -> list[Blank]:
+def blanks_of(tool: ToolSchema, aliases: Aliases) -> list[Blank]:
     """Its own arguments but for headers, and the members of an object that only wraps them, as `data` does."""
     contract = tool.metadata.api_contract
     fields = {each.name: each.field or "" for each in contract.consumes}
@@ -115,7 +114,16 @@ def blanks_of(tool: ToolSchema) -> list[Blank]:
                 found.append(Blank(place, one, element is not None, is_required, key, entity, own, path in searching))
         return found
 
-    return blanks(tool.parameters, ())
+    every = blanks(tool.parameters, ())
+    parts = [each for each in every if each.field and each.is_required]
+    parts.sort(key=lambda each: tool.operation.find(f"{{{each.place[0]}}}"))
+    own = {each.entity: each.field for each in parts}  # the last part of a compound key
+    return [
+        replace(
+            each, is_role=each in parts and each.field != own[each.entity], aliases=aliases.get(each.entity_key, ())
+        )
+        for each in every
+    ]
 
 
 def own_words(tool: ToolSchema) -> frozenset[str]:

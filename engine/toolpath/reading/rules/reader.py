@@ -6,7 +6,7 @@ from typing import Any
 from toolpath.query.call import Call
 from toolpath.reading.account import Account
 from toolpath.reading.rules import keys, parents, values, verbs
-from toolpath.reading.rules.blanks import Blank
+from toolpath.reading.rules.blanks import Aliases, Blank
 from toolpath.reading.rules.conditions import conditions_among
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.sheet import Several, Sheet
@@ -30,9 +30,16 @@ _NARROWING = frozenset("all not no or if without only is was after before".split
 _NO_SUBJECTS = stems("detail information data item value record entry content object result")
 
 
-def read(request: Request, tool: ToolSchema, given: Mapping[str, Any], *, has_earlier: bool) -> Account:
+def read(
+    request: Request,
+    tool: ToolSchema,
+    given: Mapping[str, Any],
+    *,
+    has_earlier: bool = False,
+    aliases: Aliases | None = None,
+) -> Account:
     """`given` are the arguments that the caller knows, which the request's own words do not replace."""
-    sheet = Sheet(request, tool, has_earlier=has_earlier)
+    sheet = Sheet(request, tool, has_earlier=has_earlier, aliases=aliases)
     _leave_to_caller(sheet, given)
     keys.read_pair(sheet)
     keys.read_typed(sheet)

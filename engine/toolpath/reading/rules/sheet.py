@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from toolpath.query.references import literal
-from toolpath.reading.rules.blanks import Blank, blanks_of, own_words
+from toolpath.reading.rules.blanks import Aliases, Blank, blanks_of, own_words
 from toolpath.reading.rules.descriptions import Description, comparisons_in
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.things import Thing, things_in
@@ -26,7 +26,9 @@ class Several:
 
 
 class Sheet:
-    def __init__(self, request: Request, tool: ToolSchema, *, has_earlier: bool) -> None:
+    def __init__(
+        self, request: Request, tool: ToolSchema, *, has_earlier: bool = False, aliases: Aliases | None = None
+    ) -> None:
         self.request = request
         self.tool = tool
         self.has_earlier = has_earlier
@@ -34,7 +36,7 @@ class Sheet:
         self.action = tool.metadata.ai_metadata.action
         self.resource = tool.metadata.ai_metadata.resource
         self.verbs = meanings_of(request)
-        self.blanks = blanks_of(tool)
+        self.blanks = blanks_of(tool, aliases or {})
         self.own_words = own_words(tool)
 
         self.filled: dict[Blank, Any] = {}

@@ -17,5 +17,6 @@ class Account:
     conditions: list[str] = field(default_factory=list)  # its unplaced words that may narrow a read
     remarks: list[str] = field(default_factory=list)  # what it says beside the request, and was not read
     doubts: list[str] = field(default_factory=list)  # further questions for the user, if the tool writes
+    unspoken_keys: int = 0  # how many keys the call needs of which the request says nothing
     is_vague: bool = False  # it speaks of several things where the tool takes one
     hedge: str | None = None  # a word in the remarks that may take the request back or put it off

@@ -94,8 +94,11 @@ def _doubted(option: _Option) -> _Option:
 def _standing(option: _Option) -> float:
     target, account = option
     loss = weights.UNREAD_VALUE * len(account.unread_values) + weights.VAGUE * account.is_vague
+    loss += weights.UNSPOKEN_KEY * account.unspoken_keys
     if changes_data(target.tool):
         loss += weights.UNREAD_BY_WRITE * len(account.unread)
+    else:
+        loss += weights.UNREAD_BY_READ * len(" ".join(account.conditions).split())
     return math.log(target.probability) - loss
 
 

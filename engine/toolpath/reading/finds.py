@@ -123,7 +123,7 @@ class _Readings:
         scopes: list[tuple[Find, ...]] = [(each,) for each in self._parents(entity, said.parent)] if said.parent else []
         if said.thing.has("my"):
             scopes[:0] = [(_ME, *each) for each in scopes or [()]]
-        yield from (replace(own[0], of=scope) for scope in scopes)
+        yield from (replace(own[0], of=scope) for scope in scopes if not own[0].search)
         yield from own
         yield from (Find(entity.key, of=(parent,), take="ask") for parent in outer)
         if name.kind == "code" and not said.is_guessed:  # where nothing looks `pay_1` up, it is the id
@@ -194,7 +194,8 @@ def _named(entity: Entity, value: Token) -> Iterator[Find]:
         return
     if value.kind == "email" and fields_called(entity, "email"):
         yield Find(entity.key, where=(Where("email", "eq", value.text),))
-    yield Find(entity.key, name=value.text)
+    if entity.facts.name or value.kind != "name":  # else it would be compared with ids
+        yield Find(entity.key, name=value.text)
     yield Find(entity.key, search=value.text, take=1)
 
 

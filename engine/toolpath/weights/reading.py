@@ -9,6 +9,8 @@ READINGS_TRIED = 16  # of one call's descriptions together; each costs a run of 
 PARENTS_TRIED = 4  # entities that a name with no noun may be
 UNREAD_VALUE = 0.7  # off a tool's log-probability, for each name or number that it has no place for
 VAGUE = 1.5  # the same, if it gets one thing and the request has them in the plural
+UNSPOKEN_KEY = 0.6  # the same for each key that it needs, and of which the request says nothing
+UNREAD_BY_READ = 0.2  # the same for each word that it has no place for, if the tool reads
 UNREAD_BY_WRITE = 1.5  # the same for each other phrase, if the tool writes
 
 # A language model as the reader.

@@ -50,6 +50,11 @@ class Description:
     is_me: bool = False
     refers_back: bool = False  # "it", "that order"
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether nothing but its noun is said."""
+        return not (self.name or self.modifiers or self.comparisons or self.parent or self.is_me or self.refers_back)
+
 
 def comparisons_in(tokens: list[Token]) -> list[Comparison]:
     """Such as "over $50" and "less than 3 stars"."""

@@ -42,6 +42,8 @@ def read_untyped(sheet: Sheet) -> None:
             things.reverse()
         if blank.is_required and only_updates(sheet.tool):
             things = [thing for thing in things if thing.link not in ("to", "as")]
+        if sheet.writes and not blank.is_person and any(each.is_person for each in sheet.blanks):
+            things = [thing for thing in things if thing.link not in ("for", "by")]  # that name is a person's
         if things and (blank in sheet.open_keys or not blank.field):
             _take_untyped(sheet, blank, max(things, key=lambda thing: _suitability(thing, blank)))
 

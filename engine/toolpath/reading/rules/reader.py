@@ -69,6 +69,7 @@ def read(
         ],
         remarks=phrases_of(remarks, sheet.remarks, request.prompt),
         doubts=_doubts(sheet, state),
+        unspoken_keys=sum(each.is_needed for each in sheet.open_keys) + sum(key.is_bare for key in sheet.keys.values()),
         is_vague=sheet.is_vague,
         hedge=request.hedge,
     )

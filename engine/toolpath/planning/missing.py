@@ -26,7 +26,7 @@ from toolpath_ingest.model import Json
 
 @dataclass(frozen=True)
 class Hint:
-    """What a prompt says of an input that no find can express. With nothing set, only the user can give it."""
+    """What a prompt says of an input that no find can express. With nothing set, only a link or the user can give it."""
 
     earlier: Literal["ask", "all"] | None = None  # it is the thing of an earlier call: "it" or "them"
     name: str | None = None  # a producer gives it for this name, as one gives a latitude for "Lima"
@@ -60,6 +60,9 @@ class Missing:
         elif hint.name:
             source = self._produced(signature, name, (), hint.name)
         else:
+            linked = self._produced(signature, name, (), only_linked=True)
+            if linked and (signature.effect == "read" or linked.rows.item):
+                return linked
             return Question(f"{len(self.calls)} {signature.name} {name}", "No lookup finds it.", "no_producer")
         if source is None:
             raise BindingError(f"{signature.name}: nothing before it gives {name}.")
@@ -123,13 +126,19 @@ class Missing:
         return Question(name if signature.location(name) == "header" else topic, *reason)
 
     def _produced(
-        self, consumer: Signature, name: str, trail: tuple[str, ...], text: str | None = None
+        self,
+        consumer: Signature,
+        name: str,
+        trail: tuple[str, ...],
+        text: str | None = None,
+        *,
+        only_linked: bool = False,
     ) -> Column | None:
         """From the best producer whose inputs can all be given, one of them `text`. The others are its alternatives."""
         fitting = []
         for offer in self._offers(consumer, name) if len(trail) < LONGEST_CHAIN else ():
             producer, is_linked = Signature(offer["signature"], self.entities.session.tools), offer["confidence"] > 1
-            is_usable = producer.effect == "read" or is_linked or self.chains_values
+            is_usable = is_linked or (not only_linked and (producer.effect == "read" or self.chains_values))
             if producer.name in (*trail, consumer.name) or not is_usable:
                 continue
             made = self._made_by(producer.name, text)

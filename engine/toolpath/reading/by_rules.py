@@ -14,6 +14,7 @@ from toolpath.reading.gate import Goal, Reading, changes_data, declined, judged
 from toolpath.reading.rules.blanks import Aliases
 from toolpath.reading.rules.reader import read
 from toolpath.reading.rules.requests import Request, requests_of, whole_request
+from toolpath.reading.rules.things import PRONOUNS
 from toolpath.search.deeds import deed_of
 from toolpath.search.selection import Selection, Target, selection_of, targets
 from toolpath.session import Session
@@ -65,6 +66,8 @@ def _read_request(session: Session, request: Request, known: Known, *, has_earli
         runners_up = [each.candidate() for each in likely]
         return Reading(request.text, Selection(tool=None, reason="no_match", runners_up=runners_up))
 
+    if has_earlier and any(token.word in PRONOUNS for token in request.tokens):
+        known = Known(known.entities)  # "it" is the thing of the earlier request, and not of the context
     aliases = _aliases(session, [each.tool for each in likely])
     options = [
         _Option(each, read(request, each.tool, _given(each.tool, known), has_earlier=has_earlier, aliases=aliases))

@@ -58,6 +58,13 @@ def test_a_pronoun_is_the_very_thing_of_the_earlier_request(shop):
     assert (len(lookups), refund.arguments) == (2, get.arguments)  # a second lookup would find another order
 
 
+def test_the_map_teaches_the_rules_another_noun(own_shop):
+    assert own_shop.plan("Delete the gizmo Kettle", "deleteProduct").slots
+    own_shop.apply_map({"shop": {"entities": {"product": {"also": ["gizmo"]}}}})
+    plan = own_shop.plan("Delete the gizmo Kettle", "deleteProduct")
+    assert (plan.slots, 'name=="Kettle"' in plan.steps[-1].arguments["product_id"]) == ([], True)
+
+
 def test_where_values_come_from(shop):
     def arguments(**known):
         return shop.plan("Show order 5", "getOrder", **known).steps[0].arguments

@@ -177,6 +177,22 @@ def test_a_bare_name_does_not_choose_between_two_writes(tracker):
     assert [step.name for step in tracker.plan("Delete the Apollo board").steps] == ["listBoards", "deleteBoard"]
 
 
+def test_my_is_not_dropped_in_silence(tracker):
+    assert "is yours" in tracker.plan("Delete my Apollo board").slots[0].reason
+
+
+def test_a_persons_name_does_not_name_the_other_thing(new_catalog):
+    user, badge = parameter("user_id", "path"), parameter("badge_id", "path")
+    people, badges = record("User", id="string", email="string"), record("Badge", id="string", name="string")
+    paths = {
+        "/users": {"get": operation("listUsers", "List users", array(people))},
+        "/badges": {"get": operation("listBadges", "List badges", array(badges))},
+        "/users/{user_id}/badges/{badge_id}": {"post": operation("addBadge", "Add a badge", None, [user, badge])},
+    }
+    plan = new_catalog(spec(paths)).plan("Add a badge for Iris Vale (iris@example.com)", "addBadge")
+    assert "Iris Vale" not in plan.steps[-1].arguments["badge_id"]
+
+
 def test_two_bare_names_go_from_the_inside_out_and_are_confirmed(tracker):
     plan = tracker.plan("Delete Slow Start in Apollo", "deleteCard")
     assert plan.slots[0].reason == "Is “Apollo” the board, and “Slow Start” the card?"

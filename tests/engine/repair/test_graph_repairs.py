@@ -12,17 +12,19 @@ ADA = {"find": "customer", "name": "Ada"}
 @pytest.mark.parametrize(
     ("written", "prompt", "repaired"),
     [
-        (
-            "listOrders()",
-            "The orders of the customer Ada",
-            ['var1 = searchCustomers(query="Ada")', r'listOrders(customer_id="$var1.results[?name==\"Ada\"].id$")'],
-        ),
         ("deleteProduct()", None, ["var1 = listProducts()", 'deleteProduct(product_id="$var1.items[?].id$")']),
         ("getOrder()", "Get order 12", ["getOrder(order_id=12)"]),
     ],
 )
 def test_a_missing_key(shop, written, prompt, repaired):
     assert lines(shop.refract(written, query=prompt).calls) == repaired
+
+
+def test_a_name_in_the_prompt_is_looked_up_as_its_find_would_be(shop):
+    by_find = shop.resolve([{"name": "listOrders", "arguments": {"customer_id": ADA}}]).steps
+    result = shop.refract("listOrders()", query="The orders of the customer Ada")
+    assert [(call.name, call.arguments) for call in result.calls] == [(step.name, step.arguments) for step in by_find]
+    assert result.is_sure
 
 
 def test_a_find_is_valid_and_comes_back_bound(shop):

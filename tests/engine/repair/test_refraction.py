@@ -110,6 +110,27 @@ def test_no_value_is_borrowed(travel):
     assert travel.refract("LaunchRocket(fuel=1)").calls == []
 
 
+def test_a_skipped_label_is_a_missing_step_and_not_its_neighbour(travel):
+    ferries = 'var3 = SearchFerries(originGeoId="$var1.geoId$", destinationGeoId="$var2.geoId$")'
+    result = travel.refract([PLACE, ferries])
+    assert lines(result.calls) == [PLACE, 'var2 = SearchPlace(query="$query$")', ferries]
+
+
+def test_it_asks_where_several_tools_could_be_the_missing_step(new_catalog):
+    rival = nestful("SearchTown", "Search for a town by name.", {"query": "string"}, {"geoId": "string"})
+    (doubt,) = new_catalog([*SPECS[:2], rival]).refract(ROOMS, query="Find a room in Zürich").doubts
+    assert ("SearchPlace" in doubt.message, "SearchTown" in doubt.message) == (True, True)
+
+
+def test_it_asks_before_an_added_call_leaves_out_what_the_prompt_says(new_catalog):
+    place = nestful(
+        "SearchPlace", "Search for a place.", {"query": "string", "coastal?": "boolean"}, {"geoId": "string"}
+    )
+    catalog = new_catalog([place, SPECS[1]])
+    assert catalog.refract(ROOMS, query="Find a room in Zürich").is_sure
+    assert "coastal" in catalog.refract(ROOMS, query="Find a room in coastal Brest").doubts[0].message
+
+
 def test_memory(travel):
     memory = {"var1": {"geoId": "g7"}}
     result = travel.refract(ROOMS.replace(".geoId", ".ID"), memory)

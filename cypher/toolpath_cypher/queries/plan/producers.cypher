@@ -11,11 +11,13 @@ CALL (consumer) {
   UNION ALL
   MATCH (consumer)-[:CONSUMES {parameter: $ask.parameter}]->(:Field)<-[maps:MAPS_TO*0..1]-(offered)<-[gives:PRODUCES]-(producer)
   WHERE NOT EXISTS { (producer)-[:CONSUMES {required: true}]->(offered) }
+    // A foreign key (0.5) serves only where no tool returns its entity, as a place's `geoId` does.
+    AND (coalesce(gives.confidence, 1.0) > 0.5 OR NOT EXISTS { (offered)-[:OF]->()<-[:RETURNS]-() })
   RETURN producer, coalesce(gives.path, '') AS path, offered.name AS field,
          coalesce(maps[0].evidence, gives.evidence, 'manual') AS evidence,
          coalesce(gives.confidence, 1.0) * coalesce(maps[0].score, 1.0) AS confidence
 }
-WITH * WHERE confidence > 0.5 AND producer <> consumer AND producer.effect <> 'write' AND @visible(producer)
+WITH * WHERE confidence >= 0.5 AND producer <> consumer AND producer.effect <> 'write' AND @visible(producer)
   AND NOT @banned(producer, consumer, $ask.parameter, path)
 ORDER BY confidence DESC, producer.keys, producer.name, path
 LIMIT $limit

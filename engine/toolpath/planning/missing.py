@@ -26,7 +26,7 @@ from toolpath_ingest.model import Json
 
 @dataclass(frozen=True)
 class Hint:
-    """What a prompt says of an input that no find can express. With nothing set, only a link or the user can give it."""
+    """What a prompt says of an input that no find can express. An empty one leaves it to a link or the user."""
 
     earlier: Literal["ask", "all"] | None = None  # it is the thing of an earlier call: "it" or "them"
     name: str | None = None  # a producer gives it for this name, as one gives a latitude for "Lima"

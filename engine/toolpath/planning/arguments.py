@@ -52,6 +52,9 @@ class Arguments:
             place = self._key_inside(place, find)
             self._finds[place] = picked(self._binder, find, self.signature, path_of(place))
         self._narrow()
+        for name in self._lacking() if self._finds else ():
+            if self.signature.location(name) == "header":  # its lookups take it too
+                self._supply(name, missing)
         for place in self._in_turn(self._finds):  # a child brings its parents along
             if place not in self._values:
                 self._route(place, self._finds[place])

@@ -112,6 +112,10 @@ class Conditions:
         if where.value is True and where.operator == "eq" and where in self._find.where:
             rest = replace(self._find, where=tuple(each for each in self._find.where if each != where))
             return qualified(rest, self._entity, where.field)
+        if isinstance(where.value, Find):  # only a relation can be meant
+            scores = nearest(self._entities.session, where.field, (each.name for each in foreign_keys(self._entity)))
+            fixes.clear()
+            return [with_condition(self._find, where, replace(where, field=name)) for name in likely(scores)]
         if not isinstance(where.value, str):
             return []
         holders = [each.where[-1] for each in qualified(Find(""), self._entity, where.value) if each.where]
@@ -279,7 +283,11 @@ class Conditions:
         return _negated(Tie(relation, other), where) if relation else None
 
     def _argument(self, where: Where) -> Argument | None:
-        places = (place for each in self._entity.lists for place in plain_required(each.signature))
+        places = (
+            place
+            for each in self._entity.lists
+            for place in (*plain_required(each.signature), *each.signature.required)
+        )
         place = next((each for each in places if canonical(each) == canonical(where.field)), None)
         is_given = where.operator == "eq" and where in self._find.where and not isinstance(where.value, Find)
         return Argument(place, where.value) if place and is_given else None

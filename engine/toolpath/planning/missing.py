@@ -122,8 +122,12 @@ class Missing:
         may_chain = (self.chains_values or bool(self.given.entities)) and "enum" not in (item_schema(schema) or schema)
         if (evidence or may_chain) and (produced := self._produced(signature, name, ())):
             return produced
-        topic = str(keys[0]) if keys and is_scope else f"{len(self.calls)} {signature.name} {name}"
-        return Question(name if signature.location(name) == "header" else topic, *reason)
+        topic = (
+            str(keys[0])
+            if keys and (is_scope or signature.location(name) == "header")
+            else f"{len(self.calls)} {signature.name} {name}"
+        )
+        return Question(topic, *reason)
 
     def _produced(
         self,

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from toolpath.planning.bound import Bound, Comparison, Tie, with_ties
-from toolpath.planning.entities import Access, Entity, Key, short
+from toolpath.planning.bound import Argument, Bound, Comparison, Tie, with_ties
+from toolpath.planning.entities import Access, Entity, Key, Signature, short
 from toolpath.planning.fields import fields_called
 from toolpath.planning.known import Known
+from toolpath.planning.parameters import preset
 from toolpath.planning.relations import MINE, belonging, foreign_keys
 from toolpath.planning.route import NoRoute, Router
 from toolpath.planning.scans import Scan
-from toolpath.planning.sources import Constant
+from toolpath.planning.sources import Constant, Question, Source
 from toolpath.planning.suggestions import fact
 from toolpath.query.finds import Find
 from toolpath.query.items import Take
@@ -19,7 +20,7 @@ from toolpath.query.references import literal
 def names_its_parent(bound: Bound, access: Access) -> bool:
     """Whether the find says under which parent the list is read, so that none is enumerated."""
     places = access.signature.in_order(access.signature.required)
-    return not places or _tie_for(bound.ties, access, places[-1]) is not None
+    return not places or _tie_for(bound, bound.ties, access, places[-1]) is not None
 
 
 def scan_of(router: Router, bound: Bound, access: Access) -> Scan:
@@ -31,7 +32,7 @@ def scan_of(router: Router, bound: Bound, access: Access) -> Scan:
     required = signature.in_order(signature.required)
     optional = signature.in_order(place for place in signature.keys if place not in required)
     # A child's key brings its parents' along, so it comes before them.
-    ties = {place: _tie_for(bound.ties, access, place) for place in optional}
+    ties = {place: _tie_for(bound, bound.ties, access, place) for place in optional}
     children = [place for place, tie in ties.items() if tie and tie.other.entity.within]
     for place in dict.fromkeys([*reversed(children), *reversed(required), *optional]):
         if place not in scan.arguments:
@@ -58,7 +59,7 @@ def _fill(router: Router, bound: Bound, scan: Scan, place: str) -> None:
     access = scan.origin
     assert isinstance(access, Access)
     signature, ties = access.signature, [each for each in scan.tests if isinstance(each, Tie)]
-    tie = _tie_for(ties, access, place)
+    tie = _tie_for(bound, ties, access, place)
     if tie is None and place not in signature.required:
         return
     is_parent = tie is None or tie.relation.is_belonging
@@ -73,7 +74,7 @@ def _fill(router: Router, bound: Bound, scan: Scan, place: str) -> None:
         return  # one scan and a join take fewer requests than a scan for each
     for other in signature.required if is_parent else ():  # the parent's route may have met further keys
         met = [key for key in signature.keys[other] if key in route.held or key in route.columns]
-        if met and other not in scan.arguments and not _tie_for(ties, access, other):
+        if met and other not in scan.arguments and not _tie_for(bound, ties, access, other):
             keys.setdefault(other, met[0])
     if is_parent:
         scan.held = route.sources() | scan.held
@@ -106,7 +107,7 @@ def _keys(router: Router, scan: Scan, place: str, parent: Bound, tied: set[str])
     return keys
 
 
-def _tie_for(ties: list[Tie], access: Access, place: str) -> Tie | None:
+def _tie_for(bound: Bound, ties: list[Tie], access: Access, place: str) -> Tie | None:
     """The tie that a parameter stands for."""
     signature = access.signature
     facts, taken = signature.facts(place), {key.entity for key in signature.keys[place]}
@@ -115,6 +116,11 @@ def _tie_for(ties: list[Tie], access: Access, place: str) -> Tie | None:
         relation = tie.relation
         is_its_list = relation.listed == access.name or (relation.is_belonging and is_address)
         means_no_other = facts.filters is None or (bool(access.name) and not relation.forward)
+        if not is_address and not access.name:  # beside a list under the parent's address, it may only rank
+            plain = (each for each in bound.entity.lists if not each.name)
+            means_no_other &= not any(
+                set(each.places_of(relation.other)) & {*each.signature.required} for each in plain
+            )
         if any(path == facts.filters for path, _ in relation.forward) or (is_its_list and means_no_other):
             return tie
     return None
@@ -125,29 +131,41 @@ def _is_own(test: object, name: str) -> bool:
 
 
 def _unnamed(router: Router, bound: Bound, access: Access, place: str) -> Bound:
-    """The parent that a condition, the call's other arguments or the caller gives, and else every one."""
+    """The parent that the find or the call gives otherwise, and else every one. With no list of them, it is asked."""
     signature, scope = access.signature, router.scope
     key = signature.keys[place][0]
-    parent, filters = router.entities[key.entity], signature.facts(place).filters
-    for test in (each for each in bound.where if isinstance(each, Comparison)):
-        if test.fields == (filters,) and test.operator == "eq" and isinstance(test.value, str | int):
-            return Bound(parent, given={key.field: Constant(literal(test.value))})
+    parent = router.entities[key.entity]
+    if stated := _stated(router, bound, signature, place):
+        return Bound(parent, given={key.field: stated})
     for each in signature.keys[place]:
         if each.entity in scope.parents and each.entity != bound.entity.key:
             return scope.parents[each.entity]
     if known := scope.known.value_for(signature.tool, place, str(key)):
         return Bound(parent, given={key.field: known})
+    has_me = any(each.signature.name == parent.me for each in parent.accesses)
+    if not parent.lists and not has_me and parent is not bound.entity:
+        return Bound(parent, given={key.field: Question(str(key), f"Nothing lists every {parent.name}.")})
     if bound.take == "ask" or bound.is_implied:
         return implied(parent, scope.known, "one")
-    if _adds_up(bound.entity, access, place):
+    if _adds_up(bound.entity, access, place) and any(not each.name for each in parent.lists):
         return implied(parent, scope.known, "any")
-    line = fact(bound.entity.source, "entities", bound.entity.name, "belongs_to", parent.name)
-    message = (
-        f"{signature.name} lists those of one {parent.name}. Name it under `of`, or if each has one, state: {line}"
-    )
-    is_me = any(each.signature.name == parent.me for each in parent.accesses)
-    fixes = [replace(bound.find, of=(*bound.find.of, Find("me")))] if bound.find and is_me else []
-    raise NoRoute(message, bound.find, fixes=fixes)
+    message = f"{signature.name} lists those of one {parent.name}. Name it under `of`"
+    if parent.lists and parent.key not in bound.entity.parents:
+        line = fact(bound.entity.source, "entities", bound.entity.name, "belongs_to", parent.name)
+        message += f", or if each has one, state: {line}"
+    fixes = [replace(bound.find, of=(*bound.find.of, Find("me")))] if bound.find and has_me else []
+    raise NoRoute(f"{message}.", bound.find, fixes=fixes)
+
+
+def _stated(router: Router, bound: Bound, signature: Signature, place: str) -> Source | None:
+    """A key that the find gives as a condition, or that the map gives as the parameter's value."""
+    facts = signature.facts(place)
+    for test in bound.where:
+        is_on_it = isinstance(test, Comparison) and test.fields == (facts.filters,) and test.operator == "eq"
+        is_for_it = isinstance(test, Argument) and test.place == place
+        if isinstance(test, Comparison | Argument) and (is_on_it or is_for_it) and isinstance(test.value, str | int):
+            return Constant(literal(test.value), evidence="the condition")
+    return None if facts.value is None else router.of_me(signature, place) or preset(signature, place)
 
 
 def _adds_up(entity: Entity, access: Access, place: str) -> bool:

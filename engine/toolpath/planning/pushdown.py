@@ -100,10 +100,12 @@ class _Scan:
 
     def name(self, bound: Bound) -> bool:
         fields = [*dict.fromkeys([*self._entity.name_fields, *self._entity.keys[:1] * bound.is_name_or_key])]
-        columns = [self._entity.column(each, self._returns) for each in fields]
+        is_address = "@" in str(bound.name)[1:]
+        alike = [each for each in fields if (self._entity.field(each).format == "email") == is_address] or fields
+        columns = [self._entity.column(each, self._returns) for each in (fields if is_address else alike)]
         for place, facts in self._open():
-            is_filter = [facts.filters] == fields and facts.op in (None, "eq", "in", "contains", "starts")
-            if set(fields) <= set(facts.searches or ()) or (is_filter and "enum" not in self._schema(place)):
+            is_filter = [facts.filters] == alike and facts.op in (None, "eq", "in", "contains", "starts")
+            if set(alike) <= set(facts.searches or ()) or (is_filter and "enum" not in self._schema(place)):
                 self._send(place, bound.name, "the name", may_retry=True)
                 break
         if not columns or None in columns:

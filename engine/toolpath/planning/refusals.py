@@ -7,6 +7,7 @@ from toolpath.planning.suggestions import fact
 
 _REASONS_SHOWN = 3
 _LISTS_SHOWN = 6
+_BY_KEY = "A key, or a find with an `id`, needs no list."
 
 
 def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
@@ -19,14 +20,14 @@ def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
     unused = [each for each in entity.accesses if _is_passed_over(each, bound)]
     if unused:
         reasons.append(f"Other lists: {'; '.join(map(_described, unused[:_LISTS_SHOWN]))}.")
-    if doubts := entity.doubts[:_REASONS_SHOWN]:
+    if doubts := [each for each in entity.doubts if "fields" not in each["path"]][:_REASONS_SHOWN]:
         reasons += [f"In doubt: {each['reason']} If so, state:\n{each['yaml']}" for each in doubts]
     elif partial := next((each for each in unused if each.returns.covers == "some"), None):
         rows = [{"entity": entity.name, "at": partial.returns.at, "covers": "all"}]
         line = fact(entity.source, "tools", partial.signature.name, "returns", rows)
         reasons.append(f"If one has them all, state: {line}")
-    if bound.find and bound.find.id is None:
-        reasons.append("Its key, or a find with its `id`, needs no list.")
+    if bound.find and bound.find.id is None and not any(_BY_KEY in each for each in reasons):
+        reasons.append(_BY_KEY)
     fixes = [fix for each in failures if each.find == bound.find for fix in each.fixes]
     inner = next((each for each in failures if each.fixes and each.find != bound.find), None)
     failure = NoRoute(

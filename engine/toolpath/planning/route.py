@@ -20,6 +20,7 @@ class Cost(NamedTuple):
     evidence: int = 0
     fan_outs: int = 0  # steps that are made once for each row of another
     lookups: int = 0
+    searches: int = 0  # a search stands in for one parent's own list, which is short and never lags
     unpushed: int = 0  # the number of conditions that servers test, negated
     deprecated: int = 0
     distance: float = 0.0  # between embeddings

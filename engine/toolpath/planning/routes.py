@@ -100,6 +100,8 @@ class Routes:
         if bound.is_me:
             yield (partial(self._list, bound, wanted, each) for each in entity.accesses if _shows_me(each, entity))
             return
+        if parts := _key_in_name(bound):
+            yield [partial(self._in_hand, replace(bound, name=None, given=parts), wanted, reads_rows)]
         fields = [key.field for key in wanted if key.entity == entity.key]
         lists = [each for each in entity.lists if _may_serve(each, bound) and self.scope.allows(each, fields)]
         named = [each for each in lists if names_its_parent(bound, each)]
@@ -212,6 +214,7 @@ class Routes:
             evidence=get_args(Evidence).index(access.evidence),
             fan_outs=any(each.is_several for each in scan.arguments.values()),
             lookups=1,
+            searches=access.returns.covers == "matches" and bool(access.signature.required),
             deprecated=access.signature.tool.deprecated,
             distance=round(1 - access.closeness, 6),
         )
@@ -230,6 +233,16 @@ def _may_serve(access: Access, bound: Bound) -> bool:
     others = [each for each in (*entity.lists, *entity.reads) if each.returns.covers != "one" or each in entity.reads]
     parents = [each.other for each in relations if access.places_of(each.other)]
     return not any(each.places_of(parent) for each in others for parent in parents) if parents else not others
+
+
+def _key_in_name(bound: Bound) -> dict[str, Source]:
+    """A name such as `acme/site` is a compound key that ends in the name."""
+    parts, facts = (bound.name or "").split("/"), bound.entity.facts
+    keys = (each for each in facts.key or () if isinstance(each, list) and each[-1] in (facts.name or ()))
+    key = next((each for each in keys if len(each) == len(parts) > 1 and all(parts)), [])
+    return {
+        path: Constant(literal(part), evidence="a part of the name") for path, part in zip(key, parts, strict=False)
+    }
 
 
 def _shows_me(access: Access, entity: Entity) -> bool:

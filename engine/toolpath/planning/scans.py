@@ -13,6 +13,7 @@ from toolpath.planning.sources import Constant, Invocation, Rows, Source
 from toolpath.query.columns import compound, key_fields
 from toolpath.query.finds import Find
 from toolpath.query.items import Item
+from toolpath.weights.planning import USUAL_PAGE
 from toolpath_ingest.model.map import Returns
 from toolpath_ingest.text.words import canonical
 
@@ -130,10 +131,14 @@ def _lookup(router: Router, bound: Bound, access: Access, given: dict[str, Sourc
             raise NoRoute(message, bound.find, fixes=_other_way(bound))
     arguments = router.scope.settings(signature, required) | given
     if (paging := tool.metadata.facts.paging) and access.returns.at.endswith("[]"):
-        if paging.size and paging.max:
-            arguments.setdefault(paging.size, Constant(paging.max, "default", "the largest page"))
-        if paging.parameter and paging.parameter in required and paging.first is not None:
-            arguments.setdefault(paging.parameter, Constant(paging.first, "default", "the first page"))
+        if paging.size and (paging.max or paging.size in required):
+            size = preset(signature, paging.size) or Constant(USUAL_PAGE, "default", "a usual page")
+            arguments.setdefault(
+                paging.size, Constant(paging.max, "default", "the largest page") if paging.max else size
+            )
+        first = 0 if paging.first is None and paging.by == "offset" else paging.first
+        if paging.parameter and paging.parameter in required and first is not None:
+            arguments.setdefault(paging.parameter, Constant(first, "default", "the first page"))
     stated = [place for place, facts in tool.metadata.facts.parameters.items() if facts.value is not None]
     for place in dict.fromkeys([*required, *stated]):
         if any(each == place or each.startswith(f"{place}.") for each in arguments):

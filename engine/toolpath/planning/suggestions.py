@@ -10,7 +10,7 @@ from toolpath.planning.relations import Relation
 from toolpath.query.finds import Find, Where
 from toolpath.query.predicates import mapped
 from toolpath.session import Session
-from toolpath.weights.planning import EXPECTED_BONUS, LEAST_SUGGESTED, NAMES_LISTED, SUGGESTIONS_TRIED
+from toolpath.weights.planning import EXPECTED_BONUS, LEAST_SUGGESTED, NAMES_LISTED, SAME_MEANING, SUGGESTIONS_TRIED
 from toolpath_cypher.errors import FindError
 from toolpath_ingest.text.embedding import Embedder
 from toolpath_ingest.text.words import canonical, first_sentence, nouns, stem, words
@@ -54,7 +54,8 @@ def nearest(session: Session, word: str, names: Iterable[str]) -> dict[str, floa
         others = {*map(stem, words(name))}
         shared = len(stems & others) / len(stems | others) if stems & others else 0
         spelling = max(fuzz.ratio(wanted, phrase) / 50 - 1, (0.6 + 0.4 * shared) * (stems <= others))
-        scores[name] = max(meaning, spelling) + 0.1 * min(meaning, spelling)
+        drops_a_word = len(stems) > 1 and bool(stems & others) and not stems <= others and meaning < SAME_MEANING
+        scores[name] = (max(meaning, spelling) + 0.1 * min(meaning, spelling)) / (1 + drops_a_word)
     return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
 
 
@@ -98,6 +99,8 @@ def other_entities(
     fixes = []
     for name in options:
         is_alike = scores[name] + EXPECTED_BONUS * (names[name] in expected) >= LEAST_SUGGESTED
+        # Every nurse is a worker, but not every worker a nurse. A name or an id shows which one was meant.
+        is_alike &= find.name is not None or find.id is not None or scores[name] >= SAME_MEANING
         fixes += _as_entity(replace(find, kind=name), find.kind.rpartition("/")[2], entities[names[name]], is_alike)
     return ranked, [each for each in fixes if canonical(each.kind) != canonical(find.kind)]
 

@@ -34,6 +34,8 @@ class Lookups:
         is_expected = any(each.at == f"{self.at}[]" for each in self.tool.metadata.facts.returns or ())
         if not is_expected and not all(len(each) == 1 and isinstance(each[0], list) for each in found):
             return None
+        if item.each and self._is_capped(roots):
+            return None
         scans = [
             (replace(root, lineage=root.lineage | {f"variant {self.step}{item.also}": at}) if item.also else root, each)
             for root in roots
@@ -43,6 +45,12 @@ class Lookups:
         if item.retry and not self._has_match(lists, item):
             return self._retried(scans, item) or lists
         return lists
+
+    def _is_capped(self, roots: list[Row]) -> bool:
+        """Whoever asks for five rows, and then for each of them, does not mean every page."""
+        paging = self.tool.metadata.facts.paging
+        sizes = [size for root in roots if paging and paging.size for size in values_at(root.arguments, paging.size)]
+        return any(paging and size != paging.max for size in sizes)
 
     def _scan(self, root: Row, arguments: Json, item: Item, is_enough: IsEnough | None = None) -> Row:
         first = {"first": root.value} if arguments == root.arguments else {}

@@ -10,3 +10,6 @@ NAMES_LISTED = 8
 SUGGESTIONS_TRIED = 3  # for each name that does not bind
 MOST_ATTEMPTS = 12  # at a whole suggestion
 EXPECTED_BONUS = 0.2  # where an order is due, a word that is like no entity's may well mean one
+
+USUAL_PAGE = 20  # the size to ask for where one is required and the largest is not known
+SAME_MEANING = 0.7  # from here on, a suggestion may lack one of the words that were written

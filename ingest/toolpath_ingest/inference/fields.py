@@ -142,6 +142,8 @@ def field_facts(path: str, schema: Json) -> FieldFacts:
     said, declared = nouns(path.rpartition(".")[2]) or ("",), schema.get("type")
     kind, described = main_type(schema), schema.get("description", "").lower()
     facts = FieldFacts(type=_TYPES.get(kind))
+    if schema.get("format") == "email" or said in (("email",), ("email", "address")):
+        facts.format = "email"
     if isinstance(declared, list) and "null" in declared:
         facts.nullable = True
     if kind == "object" and (schema.get("additionalProperties") or "title" not in schema):

@@ -122,6 +122,7 @@ def _own_keys(route: Route, subject: Entity, slots: list[Slot], entities: Entiti
         return {}
     top = [slot for slot in slots if holder_of(slot) is None and not slot.place.startswith("input[]")]
     keys = [slot for slot in top if split_key(slot.name) == ((), "id")]
+    keys = [slot for slot in keys if slot.required or canonical(slot.name) in ("id", *subject.members)]  # not any `uid`
     is_single = route.reads and route.items is not None and not route.items.many
     picks_one = is_single or route.tool.metadata.ai_metadata.action == "delete"
     if not keys and (picks_one or not route.reads):

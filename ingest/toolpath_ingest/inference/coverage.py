@@ -118,6 +118,7 @@ def _list_name(listing: Listing, taken: list[Entity]) -> str | None:
         verb = next((at for at, word in enumerate(said) if word in ACTION_OF), 0)
         said = said if verb == len(said) - 1 else said[verb:]
     known = [*entity.words.values(), *(noun for each in taken if each is not entity for noun in each.words.values())]
+    known += [collection.noun] if listing.returns.when and collection.picks else []  # the folders among `/files`
     known += [entity.noun[-1:], *[("user",)] * collection.own]
     home = entity.home
     if home is collection and collection.picks and lexicon.SUBSETS.isdisjoint(collection.noun):
@@ -162,7 +163,7 @@ def _read_description(listing: Listing, taken: list[Entity]) -> None:
     if holder := listing.holder:
         if parameters and not (taken or returns.own or required):
             returns.covers = "some"  # of whichever row its optional arguments pick
-        elif not returns.given and _may_be_shortened(listing.rows, holder, tool):
+        elif not returns.given and _may_be_shortened(listing.rows, holder):
             returns.covers, listing.doubt = "some", "a list inside a row may be shortened"
         return
     rest = plain(tool.description.removeprefix(tool.summary), 400).lower()
@@ -195,13 +196,13 @@ def _order(prose: str, listing: Listing) -> str | None:
     return "-created" if _NEWEST_FIRST.search(prose) else "created" if _OLDEST_FIRST.search(prose) else None
 
 
-def _may_be_shortened(rows: Rows, holder: Rows, tool: ToolSchema) -> bool:
+def _may_be_shortened(rows: Rows, holder: Rows) -> bool:
     """A list inside a row may be a preview, as a count beside it, an envelope or its own description shows."""
     stem = "".join(rows.label)
     counts = {stem + "count", "number" + stem, "total" + stem, stem + "total", "hasmore" + stem, stem + "truncated"}
     _, schema = holder.members.get(stem, ("", {}))
     said = {*nouns(schema.get("description", "")), *rows.label}
-    is_page = "items" not in schema or tool.metadata.graphql is not None
+    is_page = "items" not in schema
     return bool(counts & holder.shape or said & lexicon.SHORTENED or is_page)
 
 

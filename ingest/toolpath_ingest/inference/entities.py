@@ -27,6 +27,7 @@ class Entity:
     traits: set[str] = field(default_factory=set)
     keys: Counter[tuple[str, ...]] = field(default_factory=Counter)  # by how many parameters take each
     declared: dict[str, Json] = field(default_factory=dict)  # key fields that no row shows
+    scopes: list["Entity"] = field(default_factory=list)  # parents that its address names beside its own key
     derived: dict[str, str] = field(default_factory=dict)  # fields that are the last segment of another
 
     @cached_property

@@ -7,7 +7,7 @@ from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entity
 from toolpath_ingest.inference.foreign_keys import Reference, References, is_wrapper
 from toolpath_ingest.inference.identifiers import has_resource_name, key_field, own_id
-from toolpath_ingest.inference.names import name_words, split_key
+from toolpath_ingest.inference.names import is_person, name_words, split_key
 from toolpath_ingest.inference.rows import Rows, is_plain, leaves
 from toolpath_ingest.inference.slots import Slot
 from toolpath_ingest.jsonschema.keywords import main_type
@@ -42,6 +42,9 @@ def described(entity: Entity, wanted: set[str]) -> EntityFacts:
         fields[path] = FieldFacts(type="string", last_segment_of=source)
         fields.setdefault(source, FieldFacts(type="string"))
     created, updated = _dated(fields, lexicon.CREATED), _dated(fields, lexicon.UPDATED)
+    times = [path for path, each in fields.items() if each.type == "time" and not _depth(path)]
+    if len(times) == 1 and canonical(times[0].rpartition(".")[2]) == "timestamp":
+        created = times[0]
     return EntityFacts(name=_names(entity, fields) or None, created=created, updated=updated, fields=fields)
 
 
@@ -197,6 +200,9 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     inner = Rows("", entity.members.get(canonical(holder), ("", {}))[1]).members  # a member is called as its user is
     members = {name: f"{holder}.{path}" for name, (path, _) in inner.items() if len(entity.keys) == 1}
     members |= {name: path for name, (path, _) in entity.members.items()}
+    at, parts = entity.members.get("name", ("", {}))  # `{"name": {"first": "Ada", "last": "Byron"}}`
+    for part in parts.get("properties", ()):
+        members.setdefault(canonical(part).removesuffix("name") + "name", f"{at}.{part}")
 
     def present(*names: str) -> list[str]:
         found = [members[name] for name in names if name in members]
@@ -214,6 +220,16 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
         found = own + contacts + whole
     else:
         found = own + headings
-    return list(
-        dict.fromkeys(found or [path for path in present(*lexicon.LESSER_NAMES) if "[" not in path][:1] or contacts)
-    )
+    lesser = [
+        path for path in present(*lexicon.LESSER_NAMES, *(entity.words if entity.is_listed else ())) if "[" not in path
+    ][:1]
+    # A `callName` with nothing else to go by, but not an `ownerName`.
+    others = [path for path in present(*members) if split_key(path)[1] == "name" and not _depth(path)]
+    sole = others if len(others) == 1 and entity.shape.isdisjoint(_stems(others[0])) else []
+    return list(dict.fromkeys(found or lesser or contacts or sole))
+
+
+def _stems(path: str) -> list[str]:
+    """The members beside `owner_name` that would show it to be another row's name."""
+    stem = "".join(split_key(path)[0])
+    return [stem, f"{stem}id", *(["id"] if is_person(split_key(path)[0]) else [])]

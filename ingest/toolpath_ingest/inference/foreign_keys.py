@@ -172,7 +172,15 @@ class References:
         if len(nearby) == 1 or (len(taken) == 1 and next(iter(taken))[0] is person):
             return Reference(nearby or [*taken])
         if person and is_person(named):
-            return self._of_role(slot, person)
+            role = self._of_role(slot, person)
+            if (
+                role
+                and len(without_relation(named)) > 1
+                and named[-1] in lexicon.PERSON_ROLES
+                and _is_filter(slot, near)
+            ):
+                return replace(role, doubt=f"`{slot.name}` may rank the rows, and not filter them")
+            return role
         if len(taken) == 1:
             entity, path = next(iter(taken))
             is_same = (
@@ -183,7 +191,10 @@ class References:
             return Reference([(entity, path)], None if is_same else f"only a path calls a {entity.noun[-1]} so")
         for start in range(1, len(named) if kind == "id" else 0):
             if len(found := self._entities.called(named[start:], near)) == 1 and (key := usual_key(found[0])):
-                return Reference([(found[0], key)], f"a {' '.join(named)} may be no {' '.join(named[start:])}")
+                # An `sso_user_id` is another system's, while a `night_nurse_id` is a nurse's.
+                is_role = named[0] in lexicon.PREPOSITIONS or (found[0] is person and named[-1] != "user")
+                doubt = f"a {' '.join(named)} may be no {' '.join(named[start:])}"
+                return Reference([(found[0], key)], None if is_role else doubt)
         return None
 
     def _fields(self, entity: Entity, slot: Slot, kind: str | None) -> list[str]:

@@ -27,7 +27,7 @@ def path_keys(routes: list[Route], entities: Entities) -> PathKeys:
         own = own_id(entity)
         for part in {part for key in entity.keys if len(key) > 1 for part in key} - {own}:
             del entity.keys[part,]  # a repository's name is no key without its owner
-        if own:
+        if own := own or (None if entity.keys else plain_member(entity, "slug", "sku")):
             entity.keys[own,] += 0
     return found
 
@@ -122,8 +122,10 @@ def _keys_of(pick: Pick, entities: Entities) -> dict[str, list[Target]]:
     for other in pick.parameters:
         if other != name:
             found[other] = _other_part(entity, other, properties.get(other, {}), entities, pick)
+            if entity.home is pick.collection and paths and not ids:
+                found[other] = _scope(entity, other, properties.get(other, {}), found[other])
     parts = [found[each][0] for each in pick.parameters if found[each]]
-    if ids or len(pick.parameters) == 1:
+    if ids or len(pick.parameters) == 1 or (entity.scopes and entity.home is pick.collection):
         is_usual = entity.home is pick.collection or _is_own(name, entity) or kind == "id"
         entity.keys.update({(path,): int(at == 0) for at, path in enumerate(paths) if is_usual})
     elif len(parts) == len(pick.parameters) and all(owner is entity for owner, _ in parts):
@@ -147,6 +149,16 @@ def _other_part(entity: Entity, name: str, schema: Json, entities: Entities, pic
         return [(entity, path)]
     others = [each for each in entities.called(named, pick.collection) if each is not entity]
     return [(others[0], path) for path in fields_taken(others[0], name, schema)[:1]] if len(others) == 1 else []
+
+
+def _scope(entity: Entity, name: str, schema: Json, targets: list[Target]) -> list[Target]:
+    """A name is unique only beside the rest of its address: inside the entity that this is, or with it as a field."""
+    if not targets:
+        entity.declared.setdefault(name, {"type": main_type(schema)})
+        return [(entity, name)]
+    if targets[0][0] not in (entity, *entity.scopes):
+        entity.scopes.append(targets[0][0])
+    return targets
 
 
 def _inside(entity: Entity, name: str, schema: Json) -> str | None:

@@ -90,7 +90,7 @@ SEARCH_TEXT = _set("q query text term keyword search searchterm searchtext searc
 ROLES = _set("origin destination source target from to parent child new old base head start end default")
 RELATIONS = ROLES | _set(
     """primary secondary main current previous prev next last latest first original root home away preferred
-    other include exclude without not add remove filter only"""
+    other input output include exclude without not add remove filter only"""
 )
 PARTICIPLES = _set("assigned created updated linked related associated attached selected referenced merged owning")
 OF_THINGS = _set("replaced blocked superseded related linked attached applied sorted grouped reversed")  # before `by`
@@ -115,7 +115,18 @@ SYSTEMS = _set("service system api platform provider")
 NAMES = ("name", "displayname", "fullname")
 HEADINGS = ("title", "subject")
 CONTACTS = ("login", "username", "nickname", "nick", "email", "emailaddress")
-LESSER_NAMES = ("summary", "topic", "label", "headline", "display", "friendlyname", "filename", "hostname", "slug")
+LESSER_NAMES = (
+    "summary",
+    "topic",
+    "label",
+    "headline",
+    "heading",
+    "display",
+    "friendlyname",
+    "filename",
+    "hostname",
+    "slug",
+)
 NAME_PARTS = (("firstname", "lastname"), ("givenname", "familyname"), ("givenname", "surname"))
 CREATED = _set("created create creation inserted added")
 UPDATED = _set("updated update modified modification changed edited")

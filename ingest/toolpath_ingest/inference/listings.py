@@ -44,13 +44,18 @@ def listings_in(route: Route, entities: Entities) -> list[Listing]:
 def _mixed(route: Route, rows: Rows, entities: Entities) -> list[Listing]:
     """A list of several entities, which a member of each row or an argument tells apart."""
     known = entities.of_rows.get(rows)
-    if not route.reads or (known and known.home and known.home.picks):
-        return []
+    is_addressed = bool(known and known.home and known.home.picks)
     (path, values), choices = rows.kinds, _type_choices(route)
-    is_general = known is None or not known.is_called(route.collection.noun)
+    # A list of files may hold folders too, while a comment's `type` may only say what it is on.
+    is_among = known is not None and rows.many and any(known.is_called(nouns(value)) for value in values)
+    if not route.reads or (is_addressed and not is_among):
+        return []
+    is_general = not is_addressed and (known is None or not known.is_called(route.collection.noun))
     for kinds in [values, *(choices.values() if is_general and rows.is_main else ())]:
         called = {kind: entities.called(nouns(kind), route.collection) for kind in kinds}
-        named = {kind: found[0] for kind, found in called.items() if len(found) == 1 and found[0] is not known}
+        named = {
+            kind: found[0] for kind, found in called.items() if len(found) == 1 and (is_among or found[0] is not known)
+        }
         if len(named) < max(2, len(kinds) / 2 if is_general else len(kinds)):
             continue
         parameter = next((name for name, offered in choices.items() if named.keys() <= {*offered}), None)

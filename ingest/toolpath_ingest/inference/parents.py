@@ -54,6 +54,8 @@ def _within(
     entity: Entity, entities: Entities, lists: list[list[Entity]], routes: list[Route], taken: dict[Route, list[Entity]]
 ) -> list[Entity]:
     """The parents whose keys every tool needs beside the entity's own."""
+    if entity.scopes:
+        return entity.scopes
     if picked := [each for each in entity.collections if each.picks]:
         chains = {each: [one for one in entities.owners(each.parent) if one is not entity] for each in picked}
         if not all(chains.values()) or any(pick.whole_name for each in picked for pick in each.picks):

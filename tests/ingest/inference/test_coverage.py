@@ -130,3 +130,15 @@ def test_a_read_that_takes_me_for_a_key():
 def test_a_row_beside_much_about_the_call():
     reply = record(service="string", resource="string", operation="string", data=FILE)
     assert api({"GET /files/{id}": {"returns": reply}}).returns("GET /files/{id}") == ["file data one"]
+
+
+def test_folders_among_files():
+    files = array(record(id="string", name="string", type=choice("file", "folder")))
+    found = api({"GET /files": {"returns": files}, "DELETE /files/{id}": {}, "DELETE /folders/{id}": {}})
+    assert found.returns("GET /files") == ["file [] all", "folder [] all"]
+    assert found.facts("GET /files").returns[1].when == {"type": "folder"}
+
+
+def test_rows_with_no_id():
+    found = api({"GET /sizes": {"returns": record(sizes=array(record(slug="string", memory="integer")))}})
+    assert (found.returns("GET /sizes"), found.entities["size"].key) == (["size sizes[] all"], ["slug"])

@@ -35,6 +35,9 @@ def test_a_fields_type(name, schema, facts):
         ("user", "first_name last_name title email", ["email", "{first_name} {last_name}"]),
         ("meeting", "topic user_name", ["topic"]),
         ("dealer", "dealer_name city", ["dealer_name"]),
+        ("dog", "callName breed", ["callName"]),
+        ("category", "category", ["category"]),
+        ("lease", "owner_name", None),
         ("payment", "description", None),
     ],
 )
@@ -56,3 +59,12 @@ def test_a_wide_row_keeps_its_shallowest_fields():
     fields = entity(settings=wide, name="string").fields
     assert len(fields) == 150
     assert {"id", "name"} <= fields.keys()
+
+
+def test_a_name_in_parts():
+    assert entity("user", name=record(first="string", last="string")).name == ["{name.first} {name.last}"]
+
+
+def test_a_sole_timestamp_says_when_a_row_was_made():
+    assert entity(timestamp="string").created == "timestamp"
+    assert entity(timestamp="string", sent_at="string").created is None

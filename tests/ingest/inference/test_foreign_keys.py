@@ -30,6 +30,7 @@ def tasks(**members):
         ({"project": "string"}, "project", "project.id"),
         ({"idProject": "string"}, "idProject", "project.id"),
         ({"source_project_id": "string"}, "source_project_id", "project.id"),
+        ({"on_call_service_id": "string"}, "on_call_service_id", "service.id"),
         ({"parent_id": "string"}, "parent_id", "task.id"),
         ({"owner_id": "string"}, "owner_id", "user.id"),
         ({"service": record(id="string", type="string")}, "service.id", "service.id"),

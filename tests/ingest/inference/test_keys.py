@@ -113,3 +113,10 @@ def test_the_id_that_is_all_a_deed_takes_is_of_a_thing_that_exists(tmp_path):
     )
     blog = inferred(schema)
     assert (blog.takes("publishPost"), blog.takes("createPost")) == ({"id": "post.id"}, {})
+
+
+def test_a_name_beside_another_placeholder_is_no_key_alone():
+    repos = {"GET /repos": {"returns": array(record(id="integer", name="string"))}, "PUT /repos/{org}/{repo}": {}}
+    assert api(repos).entities["repository"].key == ["id", ["org", "name"]]
+    found = api(repos | {"GET /orgs/{org}": {"returns": record(login="string")}})
+    assert found.entities["repository"].within == ["organization"]

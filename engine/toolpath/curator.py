@@ -1,0 +1,96 @@
+"""The part of `Catalog` that reads and edits the map."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from toolpath.finder import Finder
+from toolpath.repair.mappings import Mapping as FieldMapping
+from toolpath.repair.mappings import store as store_mappings
+from toolpath_ingest.graph.applying import Application, MapReport
+from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
+from toolpath_ingest.graph.linking import apply_links
+from toolpath_ingest.graph.links import ManualLink, read_links
+from toolpath_ingest.graph.mapping import shown_maps
+from toolpath_ingest.graph.maps.file import MapFile
+from toolpath_ingest.graph.saved_plans import review_plans
+from toolpath_ingest.model import Effect
+
+T = TypeVar("T")
+
+
+class Curator(Finder):
+    def map(self, source: str | None = None, *, stated: bool = False) -> dict[str, Any]:
+        """Every fact of each source, or of one, in the map file's format. With `stated`, only what people stated."""
+        shown = self.sessions.store.read(partial(shown_maps, source=source, stated_only=stated))
+        return {name: each.document() for name, each in shown.items()}
+
+    def apply_map(self, facts: str | os.PathLike[str] | Mapping[str, Any], *, dry_run: bool = False) -> MapReport:
+        """Make the stated facts of each source in a map file, or in its data, equal to it: all or nothing."""
+        sessions, file = self.sessions, MapFile(facts)
+        if dry_run:
+            return sessions.store.read(lambda reader: Application(reader, sessions.tools, file.fresh()).report())
+        report = sessions.write(
+            lambda writer: Application(writer, sessions.tools, file.fresh()).write(writer, sessions.embedder)
+        )
+        review_plans(sessions.store, sessions.embedder)
+        return report
+
+    def link(self, producer: str, consumer: str, path: str | None = None, parameter: str | None = None) -> None:
+        """Say that `path` in one tool's result feeds another's `parameter`, or with neither, that it comes first."""
+        self._curate([ManualLink(producer=producer, consumer=consumer, path=path, parameter=parameter)])
+
+    def unlink(self, producer: str, consumer: str, path: str | None = None, parameter: str | None = None) -> None:
+        """Forbid a link, inferred or not, until it is linked again."""
+        self._curate([ManualLink(producer=producer, consumer=consumer, path=path, parameter=parameter, unlink=True)])
+
+    def load_links(self, path: str | os.PathLike[str]) -> int:
+        """Apply a links file, all or nothing, and return how many links it holds."""
+        links = read_links(Path(path))
+        self._curate(links)
+        return len(links)
+
+    def set_effect(self, tool: str, effect: Effect | None) -> None:
+        """Override whether a tool reads or writes. None ends the override."""
+        self.set_effects({tool: effect})
+
+    def set_effects(self, effects: Mapping[str, Effect | None]) -> None:
+        """The same for many tools, all or nothing."""
+        self._correct(lambda corrector: corrector.set_effects(effects))
+        review_plans(self.sessions.store, self.sessions.embedder)
+
+    def set_field(
+        self, parameter: str, field: str | None, *, within: str | None = None, source: str | None = None
+    ) -> Correction:
+        """Say that a parameter is `field`, such as `flow_run.id`, wherever it appears in a source.
+
+        `within` narrows that to one tool, or to the operations below a URL path. The field `"none"` says that it
+        identifies nothing, and None ends the correction.
+        """
+        return self._correct(lambda corrector: corrector.set_field(parameter, field, within, source))
+
+    def set_output(self, tool: str, path: str, field: str | None) -> Correction:
+        """Say that the value at `path` in a tool's result is `field`. `"none"` and None are as in `set_field`."""
+        return self._correct(lambda corrector: corrector.set_output(tool, path, field))
+
+    def merge_entities(self, entity: str, into: str | None, *, source: str | None = None) -> Correction:
+        """Say that two entities of a source are one, which is then called `into`. None parts them again."""
+        return self._correct(lambda corrector: corrector.merge_entities(entity, into, source))
+
+    def corrections(self) -> list[Corrections]:
+        """What `set_field`, `set_output` and `merge_entities` hold, for each source that has any."""
+        return self.sessions.store.read(corrections_in)
+
+    def add_mappings(self, mappings: Iterable[FieldMapping]) -> None:
+        """Store mappings as edges between fields, for every later plan and repair."""
+        listed = list(mappings)
+        self.sessions.write(lambda writer: store_mappings(writer, listed))
+
+    def _curate(self, links: list[ManualLink]) -> None:
+        self.sessions.write(lambda writer: apply_links(writer, self.sessions.tools, self.sessions.embedder, links))
+
+    def _correct(self, work: Callable[[Corrector], T]) -> T:
+        sessions = self.sessions
+        return sessions.write(lambda writer: work(Corrector(writer, sessions.tools, sessions.embedder)))

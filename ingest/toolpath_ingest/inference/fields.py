@@ -200,8 +200,8 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     inner = Rows("", entity.members.get(canonical(holder), ("", {}))[1]).members  # a member is called as its user is
     members = {name: f"{holder}.{path}" for name, (path, _) in inner.items() if len(entity.keys) == 1}
     members |= {name: path for name, (path, _) in entity.members.items()}
-    at, parts = entity.members.get("name", ("", {}))  # `{"name": {"first": "Ada", "last": "Byron"}}`
-    for part in parts.get("properties", ()):
+    at, whole_name = entity.members.get("name", ("", {}))  # `{"name": {"first": "Ada", "last": "Byron"}}`
+    for part in whole_name.get("properties", ()):
         members.setdefault(canonical(part).removesuffix("name") + "name", f"{at}.{part}")
 
     def present(*names: str) -> list[str]:

@@ -1,6 +1,7 @@
 """python -m benchmarks PART... DATA, where DATA is the folder with `specs/` and `suites/`.
 
 The judge and the trial need no data, and have options of their own: python -m benchmarks judge --help
+`judge`, `lies` and `kinto` need no data, and have options of their own: python -m benchmarks judge --help
 """
 
 import argparse
@@ -39,8 +40,9 @@ PARTS = (
     "soak",
 )
 
-if sys.argv[1:2] in (["judge"], ["trial"]):
-    sys.exit(import_module(f"benchmarks.{sys.argv[1]}.command").main(sys.argv[2:]))
+COMMANDS = {"judge": "judge.command", "lies": "judge.probing", "kinto": "kinto", "trial": "trial.command"}
+if sys.argv[1:] and sys.argv[1] in COMMANDS:
+    sys.exit(import_module(f"benchmarks.{COMMANDS[sys.argv[1]]}").main(sys.argv[2:]))
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="+", choices=[*PARTS, "all"])

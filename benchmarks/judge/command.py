@@ -18,7 +18,7 @@ from benchmarks.judge.world import generate
 from toolpath import Catalog, ToolpathError
 
 
-def _seeds(text: str) -> list[int]:
+def parse_seeds(text: str) -> list[int]:
     spans = [part.split("-") for part in text.split(",")]
     return [seed for span in spans for seed in range(int(span[0]), int(span[-1]) + 1)]
 
@@ -26,7 +26,7 @@ def _seeds(text: str) -> list[int]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m benchmarks judge", description=__doc__)
     add = parser.add_argument
-    add("--seeds", type=_seeds, default="0-99", help="one API for each, as in 0-9,42 (default: 0-99)")
+    add("--seeds", type=parse_seeds, default="0-99", help="one API for each, as in 0-9,42 (default: 0-99)")
     add("--runs", type=int, help="in all, shared among the seeds (default: 100 for each)")
     add("--mode", choices=["document", "map"], default="document", help="the document alone, or with the true map")
     add("--honesty", choices=HONESTY, help="of every document (default: drawn from the seed)")

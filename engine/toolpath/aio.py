@@ -26,6 +26,8 @@ class AsyncCatalog:
     def __init__(self, catalog: "Catalog") -> None:
         self.ingest = _threaded(catalog.ingest)
         self.impact = _threaded(catalog.impact)
+        self.probe = _threaded(catalog.probe)
+        self.study = _threaded(catalog.study)
         self.observe = _threaded(catalog.observe)
         self.forget = _threaded(catalog.forget)
         self.map = _threaded(catalog.map)

@@ -16,6 +16,9 @@ from toolpath.lab.browser import explain
 from toolpath.lab.evaluate import evaluate
 from toolpath.learning.learning import Learning
 from toolpath.learning.observer import Observer, ObservingRouter
+from toolpath.learning.probing.probe import MAX_PROBE_REQUESTS, PROBE_RATE, probe
+from toolpath.learning.probing.report import ProbeReport
+from toolpath.learning.studying.study import StudyReport, study
 from toolpath.learning.traces import record_run
 from toolpath.planning import resolver
 from toolpath.planning.known import Known
@@ -159,6 +162,39 @@ class Catalog(Curator):
         options = ReadOptions(headers or {}, allow_outside_refs, mcp_config, name is not None, environment)
         return impact_of(self.sessions.store, read_sources(source, options), name)
 
+    def probe(
+        self,
+        executor: Executors,
+        source: str | None = None,
+        *,
+        max_requests: int = MAX_PROBE_REQUESTS,
+        rate: float = PROBE_RATE,
+        dry_run: bool = False,
+    ) -> ProbeReport:
+        """Check and complete the map of each source, or of one, against the running API. No value is stored.
+
+        Only declared or stated reads are called, at most `rate` a second. A dry run names them and sends nothing.
+        """
+        report = probe(self.sessions, executor, source, max_requests, rate, dry_run=dry_run)
+        if not dry_run:
+            review_plans(self.sessions.store, self.sessions.embedder)
+        return report
+
+    def study(
+        self,
+        out: str | os.PathLike[str],
+        source: str | None = None,
+        *,
+        brief: str | os.PathLike[str] | None = None,
+        dry_run: bool = False,
+    ) -> StudyReport:
+        """Have the catalog's `reader` write a map file to review. The catalog itself does not change.
+
+        With the folder `brief`, the questions are written there, and the answers beside them are read. Only tools
+        that are new or changed since `out` was written are asked about. A dry run estimates the tokens.
+        """
+        return study(self.sessions, Path(out), source, self._reader, Path(brief) if brief else None, dry_run=dry_run)
+
     def observe(self, tool: str, arguments: Mapping[str, Any] | None, result: Any) -> Observation:
         """Learn from a real call what a tool returns, and where its arguments came from. No value is stored."""
         return self._observer.observe(self.sessions, tool, arguments, result)
@@ -169,7 +205,7 @@ class Catalog(Curator):
             self._observer.overhear(self.sessions, tool, dict(arguments), result)
 
     def forget(self, tool: str | None = None) -> list[str]:
-        """Undo all that was observed of one tool, or of every tool. Returns the tools that it was about."""
+        """Undo all that was observed and probed of one tool, or of every tool. Returns the tools that it was about."""
         return self._observer.forget(self.sessions, tool)
 
     def remove(self, source: str) -> None:

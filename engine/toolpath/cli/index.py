@@ -13,6 +13,8 @@ COMMANDS = {
     "drop": ("catalogs", "Delete a whole catalog."),
     "dump": ("catalogs", "Save a whole catalog as one file."),
     "load": ("catalogs", "Fill a catalog from a dump."),
+    "probe": ("learning", "Check and complete the map against the running API, with reads only."),
+    "study": ("learning", "Have a language model settle doubts and write examples, into a map file to review."),
     "map": ("curating", "Print what is known of each API as a map file, with evidence and doubts as comments."),
     "apply": ("curating", "Make the stated facts of each source in a map file equal to it."),
     "link": ("curating", "Say that one tool feeds another, or with no path and parameter, that it comes first."),

@@ -12,6 +12,7 @@ from toolpath_cypher.errors import FindError, ToolpathError
 
 MODULES = (
     "catalogs",
+    "learning",
     "curating",
     "finding",
     "asking",

@@ -14,11 +14,17 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def save_model(model: BaseModel, path: Path, mode: int = 0o666) -> None:
+    save_text(model.model_dump_json(indent=2) + "\n", path, mode)
+
+
+def save_text(text: str, path: Path, mode: int = 0o666, *, parents: bool = False) -> None:
     """The file is replaced whole, so a failed save leaves the last one."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
+        if parents:
+            path.parent.mkdir(parents=True, exist_ok=True)
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "w", encoding="utf-8") as file:
-            file.write(model.model_dump_json(indent=2) + "\n")
+            file.write(text)
         draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error

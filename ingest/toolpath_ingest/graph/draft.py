@@ -81,6 +81,9 @@ class Draft:
                 tool.output_schema = completed(tool.output_schema, shape)
                 tool.metadata.api_contract.produces = outputs_of(tool.output_schema)
         knowledge = self._infer() if infers else self.stored.layers.knowledge()
+        knowledge.doubts += [
+            each for each in self.stored.layers.observed.doubts if each.entity in knowledge.map.entities
+        ]
         self.merged = merge(knowledge, self.stored.layers, self.named, self.stored.name)
         complete(self.merged, self.named, self.stored.layers.observed.passings)
 

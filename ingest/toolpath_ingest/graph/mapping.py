@@ -1,22 +1,19 @@
 """The ways into and out of a catalog's map, other than a file: showing it, and recording a probe."""
 
-import datetime
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from toolpath_cypher.errors import InputError
 from toolpath_cypher.queries import sync
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.joins import doubt_of
 from toolpath_ingest.graph.links import facts_of_links, stated_links
-from toolpath_ingest.graph.maps.facts import flat_of
 from toolpath_ingest.graph.maps.layers import ProbedFact
-from toolpath_ingest.graph.maps.resolving import Remark
 from toolpath_ingest.graph.maps.showing import ShownMap
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
-from toolpath_ingest.model.map import FactPath, SourceMap
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.map import Doubt, FactPath
 
 
 def shown_maps(graph: Graph, source: str | None, *, stated_only: bool) -> dict[str, ShownMap]:
@@ -36,19 +33,21 @@ def shown_maps(graph: Graph, source: str | None, *, stated_only: bool) -> dict[s
 
 
 def record_probe(
-    writer: Writer, embedder: EmbedderOf, source: str, facts: SourceMap, samples: Mapping[FactPath, int]
+    writer: Writer,
+    embedder: EmbedderOf,
+    source: str,
+    facts: list[ProbedFact],
+    *,
+    shapes: Mapping[str, Json],
+    joins: list[Doubt],
+    outdated: Collection[FactPath],
 ) -> None:
-    """Add what real replies showed to a source's probed layer. Tools go by their stored names.
-
-    `samples` has the number of rows or replies behind the facts at or below each path.
-    """
-    (name,) = source_names(writer, source)
-    stored, today = Stored.named(writer, name), datetime.datetime.now(datetime.UTC).date().isoformat()
-    probed, new = {fact.path: fact for fact in stored.layers.probed}, flat_of(facts)
-    for path, value in new.items():
-        count = next((samples[path[:end]] for end in range(len(path), -1, -1) if path[:end] in samples), 1)
-        probed[path] = ProbedFact(path=path, value=value, date=today, samples=count)
-    draft = Draft.of(writer, stored.with_layers(probed=[*probed.values()]))
-    if faults := [fault for path, fault in draft.faults.items() if path in new and not isinstance(fault, Remark)]:
-        raise InputError(faults[0])
-    rewrite(writer, embedder, draft)
+    """Add what real replies showed to a source's layers, in place of the probed facts that are `outdated`."""
+    stored = Stored.named(writer, source_names(writer, source)[0])
+    known = stored.layers.observed
+    doubts = [*{each.path: each for each in [*known.doubts, *joins]}.values()]
+    observed = known.model_copy(update={"shapes": known.shapes | dict(shapes), "doubts": doubts})
+    kept = [fact for fact in stored.layers.probed if fact.path not in outdated]
+    probed = [*{fact.path: fact for fact in [*kept, *facts]}.values()]
+    stored = stored.with_layers(observed=observed, probed=probed)
+    rewrite(writer, embedder, Draft.of(writer, stored, infers=observed.shapes != known.shapes))

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from toolpath_cypher.errors import LimitError
 from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Writer
+from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.completing import names_a_key
@@ -72,7 +73,7 @@ def news_in(graph: Graph, tools: Tools, tool: ToolSchema, shape: Json | None, si
     stored = Observations.parse(curate.observations(graph, source=tool.source).get(tool.source))
     observed, news = stored.model_copy(deep=True), News()
     if shape:
-        news.paths = _add_shape(observed, tool, shape)
+        news.paths = add_shape(observed, tool, shape)
     for passing, producer in _unexplained(graph, tools, tool, sightings):
         has_path = bool(_outputs_at(passing.path, producer))  # one through a map would store a key, which is data
         if has_path and producer.source == tool.source:
@@ -98,46 +99,53 @@ def passed_keys(graph: Graph, passing: Passing, producer: ToolSchema, consumer: 
 
 def learn(writer: Writer, embedder: EmbedderOf, source: str, news: News) -> None:
     if news.observed:
-        _store(writer, embedder, source, news.observed)
+        _store(writer, embedder, Stored.named(writer, source), news.observed)
     for passing in news.direct:
         curate.observed_link(writer, **passing.model_dump())
 
 
 def forget(writer: Writer, embedder: EmbedderOf, tool: ToolSchema | None) -> list[str]:
-    """Undo what was observed of one tool or of all, and name the tools whose outputs that changes."""
+    """Undo what was observed and probed of one tool or of all, and name the tools that this changes."""
     name = tool.name if tool else None
     forgotten = set(curate.forget_links(writer, name=name))
-    for source, text in curate.observations(writer, source=None).items():
-        observed = Observations.parse(text)
-        shapes = [each for each in observed.shapes if name in (None, each)]
-        passings = [each for each in observed.passings if name in (None, each.producer, each.consumer)]
-        keys = [each for each in observed.keys if name not in (None, each.producer, each.consumer)]
-        if shapes or passings or keys != observed.keys:
-            observed.keys = keys
-            observed.shapes = {each: shape for each, shape in observed.shapes.items() if each not in shapes}
-            observed.passings = [each for each in observed.passings if each not in passings]
-            _store(writer, embedder, source, observed)
-            forgotten |= {*shapes, *(each.producer for each in passings)}
+    for source in source_names(writer, None):
+        stored = Stored.named(writer, source)
+        known = stored.layers.observed
+        observed = Observations(
+            shapes={each: shape for each, shape in known.shapes.items() if name not in (None, each)},
+            passings=[each for each in known.passings if name not in (None, each.producer, each.consumer)],
+            keys=[each for each in known.keys if name not in (None, each.producer, each.consumer)],
+            doubts=known.doubts if name else [],
+        )
+        probed = [fact for fact in stored.layers.probed if name and fact.path[:2] != ("tools", name)]
+        if observed != known or probed != stored.layers.probed:
+            _store(writer, embedder, stored.with_layers(probed=probed), observed)
+            forgotten |= known.shapes.keys() - observed.shapes.keys()
+            forgotten |= {each.producer for each in known.passings if each not in observed.passings}
+            forgotten |= {
+                each.path[1] for each in stored.layers.probed if each not in probed and each.path[0] == "tools"
+            }
     return sorted(forgotten)
 
 
-def _store(writer: Writer, embedder: EmbedderOf, source: str, observed: Observations) -> None:
-    stored = Stored.named(writer, source)
+def _store(writer: Writer, embedder: EmbedderOf, stored: Stored, observed: Observations) -> None:
     has_new_shapes = observed.shapes != stored.layers.observed.shapes
     rewrite(writer, embedder, Draft.of(writer, stored.with_layers(observed=observed), infers=has_new_shapes))
 
 
-def _add_shape(observed: Observations, tool: ToolSchema, shape: Json) -> list[str]:
+def add_shape(observed: Observations, tool: ToolSchema, shape: Json) -> list[str]:
+    """Widen what is known of a tool's results by one reply's shape. Returns the paths that are new."""
     declared = tool.declared_output
     new = shape if declared is None or says_nothing(declared) else beyond(shape, declared)
     if new is None:
         return []
     known = observed.shapes.get(tool.name)
-    observed.shapes[tool.name] = widened(known, new) if known else new
-    if len(json.dumps(observed.shapes[tool.name])) > MAX_SHAPE_CHARACTERS:
+    wider = widened(known, new) if known else new
+    if len(json.dumps(wider)) > MAX_SHAPE_CHARACTERS:
         raise LimitError(
             f"The shape of {tool.name}'s results is past the limit of {MAX_SHAPE_CHARACTERS:,} characters."
         )
+    observed.shapes[tool.name] = wider
     # A path through what has proved to be a map holds one of its keys.
     left = dict(leaves(completed(declared, observed.shapes[tool.name])))
     observed.passings = [each for each in observed.passings if each.producer != tool.name or each.path in left]

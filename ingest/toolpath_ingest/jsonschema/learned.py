@@ -32,7 +32,7 @@ def beyond(learned: Json, declared: Json) -> Json | None:
     if kind == "array":
         items = beyond(learned.get("items", {}), declared.get("items", {}))
         return items and {"type": "array", "items": items}
-    if isinstance(declared.get("additionalProperties"), dict):
+    if mapping_of(declared.get("additionalProperties")):
         return None  # a declared map: its keys are data, whatever they look like
     if not declared.get("properties"):
         return learned

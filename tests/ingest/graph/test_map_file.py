@@ -9,7 +9,7 @@ from helpers import ROOT, array, cypher, graph_of, operation, parameter, record,
 from toolpath import BindingError, NotFoundError, SourceError
 from toolpath.gateway.team.team import Team
 from toolpath_ingest.graph.mapping import record_probe
-from toolpath_ingest.model.map import SourceMap
+from toolpath_ingest.graph.maps.layers import ProbedFact
 
 CUSTOMERS = {
     "get": operation("listCustomers", "List customers", array(record("Customer", id="integer", name="string")))
@@ -227,8 +227,10 @@ def test_a_link_lets_a_find_fill_an_optional_parameter_and_does_not_require_it(c
 
 def test_a_probed_fact_beats_an_inferred_one_and_yields_to_a_stated_one(new_catalog):
     catalog = new_catalog(CRM)
-    probed = SourceMap.model_validate({"entities": {"customer": {"name": ["id"]}}})
-    catalog.sessions.write(lambda writer: record_probe(writer, catalog.sessions.embedder, "crm", probed, {(): 25}))
+    probed = [ProbedFact(path=("entities", "customer", "name"), value=["id"], date="2027-01-02", samples=25)]
+    catalog.sessions.write(
+        lambda writer: record_probe(writer, catalog.sessions.embedder, "crm", probed, shapes={}, joins=[], outdated=())
+    )
     assert "name: [id]  # probed on 20" in toolpath("map", "-c", catalog.name).stdout
     catalog.apply_map({"crm": {"entities": {"customer": {"name": ["name", "id"]}}}})
     assert catalog.map()["crm"]["entities"]["customer"]["name"] == ["name", "id"]

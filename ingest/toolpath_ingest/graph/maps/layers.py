@@ -14,7 +14,7 @@ from pydantic import BaseModel, TypeAdapter
 from toolpath_cypher.database import Row
 from toolpath_ingest.graph.maps.facts import Flat, flatten, nested, renamed_path, with_tool_names
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import FactPath, Knowledge
+from toolpath_ingest.model.map import Doubt, FactPath, Knowledge
 
 
 class Passing(BaseModel):
@@ -36,6 +36,7 @@ class Observations(BaseModel):
     shapes: dict[str, Json] = {}  # what results showed beyond each tool's own schema
     passings: list[Passing] = []
     keys: list[PassedKey] = []
+    doubts: list[Doubt] = []  # fields whose values a probe found among another entity's keys
 
     @classmethod
     def parse(cls, text: str | None) -> "Observations":
@@ -106,6 +107,7 @@ class Layers:
                 each.model_copy(update={"producer": new(each.producer), "consumer": new(each.consumer)})
                 for each in self.observed.passings
             ],
+            doubts=self.observed.doubts,
         )
         facts = with_tool_names({fact.path: fact.value for fact in self.probed}, names).items()
         probed = [

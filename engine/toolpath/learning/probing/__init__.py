@@ -1,0 +1,1 @@
+"""Checks a map against the running API, with reads only."""

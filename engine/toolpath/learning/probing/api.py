@@ -1,0 +1,96 @@
+"""One source under a probe: its map as the findings so far leave it. Nothing here is stored until the probe ends."""
+
+import datetime
+from dataclasses import replace
+from typing import Any
+
+from toolpath.learning.probing.report import Outcome, ProbeFinding
+from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.maps.facts import Flat, flat_of
+from toolpath_ingest.graph.maps.layers import ProbedFact
+from toolpath_ingest.graph.maps.spelling import as_in_file
+from toolpath_ingest.model.map import Doubt, FactPath
+
+
+class Api:
+    """It starts without the facts of earlier probes, so that each is tested again."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.name, self.draft = draft.stored.name, draft
+        self.observed = self.draft.stored.layers.observed.model_copy(deep=True)
+        self.findings: dict[FactPath, ProbeFinding] = {}
+        self.joins: list[Doubt] = []
+        self._in_force = flat_of(self.draft.merged.map)
+        self._probed_before = {fact.path[:2] for fact in self.draft.stored.layers.probed}
+        self._is_outdated = True
+        self.redraft()
+
+    def redraft(self, *, infers: bool = False) -> bool:
+        """Lay the findings over the map, and return whether that was needed. A new inference voids them."""
+        if not (infers or self._is_outdated):
+            return False
+        if infers:
+            self.findings.clear()
+        stored = self.draft.stored.with_layers(observed=self.observed, probed=self.probed())
+        self.draft = Draft(self.draft.source, replace(self.draft.setting, stored=stored), infers=infers)
+        self.entities = {f"{self.name}/{name}": facts for name, facts in self.draft.binder.entities.items()}
+        self.facts: Flat = flat_of(self.draft.merged.map)
+        self.tools = {}
+        for name, tool in self.draft.named.items() if self.draft.merged.map.callable is not False else ():
+            basis = "manual" if self.is_stated(("tools", name, "effect")) else tool.effect_basis
+            own = {"name": name, "source": self.name, "effect": tool.metadata.facts.effect, "effect_basis": basis}
+            self.tools[name] = tool.model_copy(update=own)
+        self._is_outdated = False
+        return True
+
+    def is_stated(self, path: FactPath) -> bool:
+        return self.draft.merged.evidence_of(path) == "stated"
+
+    def settle(self, path: FactPath, value: Any, samples: int, reason: str = "") -> None:
+        """Record the value that replies showed a fact to have. `reason` is for when the map has another."""
+        earlier, before = self.findings.get(path), self.facts.get(path)
+        if earlier and earlier.after == value:
+            return
+        outcome: Outcome = "confirmed" if value == before else "refuted" if self.is_stated(path) else "corrected"
+        if outcome != "refuted" and path[:2] in self._probed_before and self._in_force.get(path) not in (None, value):
+            outcome, before = "drifted", self._in_force[path]
+        self._is_outdated |= value != self.facts.get(path)
+        self.note(path, outcome, reason * (value != before), before=before, after=value, samples=samples)
+
+    def confirm(self, path: FactPath, samples: int) -> None:
+        if path in self.facts:
+            self.settle(path, self.facts[path], samples, "It holds again.")
+
+    def leave(self, path: FactPath, reason: str) -> None:
+        """Record that the replies do not show whether a fact holds."""
+        if path not in self.findings:
+            self.note(path, "untested", reason, before=self.facts.get(path))
+
+    def note(self, path: FactPath, outcome: Outcome, reason: str, **more: Any) -> None:
+        self.findings[path] = ProbeFinding(source=self.name, path=[*path], outcome=outcome, reason=reason, **more)
+
+    def probed(self) -> list[ProbedFact]:
+        """The settled facts. A confirmed `returns` is left to inference, which keeps up with new fields."""
+        today = datetime.datetime.now(datetime.UTC).date().isoformat()
+        return [
+            ProbedFact(path=spelled, value=value, date=today, samples=each.samples)
+            for path, each in self.findings.items()
+            if each.outcome not in ("untested", "doubted") and (each.outcome, path[-1]) != ("confirmed", "returns")
+            for spelled, value in as_in_file({path: each.after}, self._tool_of(path)).items()
+        ]
+
+    def _tool_of(self, path: FactPath) -> dict[str, Any]:
+        return {path[1]: self.draft.named[path[1]]} if path[0] == "tools" else {}
+
+    def change_returns(self, tool: str, at: str, samples: int, reason: str, /, **change: Any) -> None:
+        """Correct keys of a tool's rows at one path. None removes a key, and a new `at` moves the rows inside too."""
+        path = ("tools", tool, "returns")
+        earlier = self.findings.get(path)
+        returns = []
+        for rows in (earlier and earlier.after) or self.facts[path]:
+            if rows["at"] == at:
+                rows = {key: value for key, value in (rows | change).items() if value is not None}
+            elif "at" in change and rows["at"].startswith(at):
+                rows = rows | {"at": f"{change['at']}.{rows['at'][len(at) :].lstrip('.')}".lstrip(".")}
+            returns.append(rows)
+        self.settle(path, returns, samples, reason)

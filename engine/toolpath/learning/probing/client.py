@@ -1,0 +1,56 @@
+"""The only way from a probe to a server: sure reads, each sent once, within a cap and a rate."""
+
+import time
+from typing import Any
+
+from toolpath.running.executor import Page, Router
+from toolpath.running.scans.kept import fingerprint
+from toolpath_cypher.errors import RunError
+from toolpath_cypher.progress import Progress
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.readers.results import as_described, data_in, is_error
+
+
+class Stopped(Exception):
+    """The probe may send no more."""
+
+
+def is_sure_read(tool: ToolSchema) -> bool:
+    return tool.effect == "read" and tool.effect_basis != "guessed" and not tool.metadata.workflow
+
+
+class Client:
+    def __init__(self, router: Router, max_requests: int, rate: float, progress: Progress) -> None:
+        self.requests = 0
+        self._router, self._max_requests, self._progress = router, max_requests, progress
+        self._interval, self._next_start = 1 / rate, 0.0
+        self._replies: dict[str, Page | RunError] = {}
+
+    def send(self, tool: ToolSchema, arguments: Json, *, fresh: bool = False) -> Page:
+        """The reply as data, or RunError. Without `fresh`, an earlier reply to the same call serves."""
+        key = fingerprint([tool.name, arguments])
+        if fresh or key not in self._replies:
+            self._replies[key] = self._exchange(tool, arguments)
+        reply = self._replies[key]
+        if isinstance(reply, RunError):
+            raise reply
+        return reply
+
+    def _exchange(self, tool: ToolSchema, arguments: Json) -> Page | RunError:
+        assert is_sure_read(tool)
+        if self.requests >= self._max_requests:
+            raise Stopped(f"It reached its limit of {self._max_requests:,} requests.")
+        time.sleep(max(0.0, self._next_start - time.monotonic()))
+        self._next_start = time.monotonic() + self._interval
+        self.requests += 1
+        self._progress(f"Probing {tool.source}", self.requests, 0)
+        try:
+            result: Any = self._router.execute(tool, arguments)
+        except RunError as error:
+            if error.status == 429:  # the executor has already waited as long as `Retry-After` asked
+                raise Stopped(f"{tool.source} limits the rate of requests. Try a lower rate.") from None
+            return error
+        page = result if isinstance(result, Page) else Page(result)
+        if is_error(page.value):
+            return RunError("api", "error_result", f"The result of {tool.name} is an error.")
+        return Page(data_in(as_described(page.value, tool.output_schema)), page.next_arguments, page.headers)

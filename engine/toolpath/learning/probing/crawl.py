@@ -1,0 +1,285 @@
+"""Reads a sample of each tool: first those that need nothing, then the others with keys from real rows."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from toolpath.learning.probing.api import Api
+from toolpath.learning.probing.client import Client, is_sure_read
+from toolpath.query.columns import Row, column_of
+from toolpath.running.events import RunState
+from toolpath.running.executor import Page
+from toolpath.running.scans import read_rows
+from toolpath.running.scans.kept import fingerprint
+from toolpath.running.scans.replies import rows_of
+from toolpath_cypher.errors import RunError
+from toolpath_ingest.graph.maps.completing import key_fields
+from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.inference.places import arguments_of
+from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.map import EntityFacts, ParameterFacts, Returns
+from toolpath_ingest.model.paths import members_of, with_value
+
+Keys = dict[str, Any]  # values by `source/entity.field`
+
+_MAX_PAGES = 6  # of one sample
+_USUAL_PARENTS = 4  # under which one list is read
+_MAX_PARENTS = 25  # where each shows other fields
+_MAX_CALLS = 6  # for the values that together lift a list's default filters
+_ENOUGH_ROWS = 12
+_USUAL_SIZE = 100  # asked for where no largest size is known
+
+
+@dataclass
+class Record:
+    """One row, and the keys with which it was fetched."""
+
+    entity: str
+    facts: EntityFacts
+    returns: Returns
+    data: Any
+    parents: Keys
+
+    def values(self, path: str) -> list[Any]:
+        return Row(self.data).scalars(column_of(path, self.facts, self.returns))
+
+    def value(self, path: str) -> Any:
+        return next(iter(self.values(path)), None)
+
+    def key(self, name: str) -> Any:
+        """The row's value for `source/entity.field`: its own, a parent's, or else a foreign key's."""
+        if name.startswith(f"{self.entity}."):
+            return self.value(name[len(self.entity) + 1 :])
+        paths = (path for path, each in self.facts.fields.items() if name in (each.is_ or ()))
+        return self.parents[name] if name in self.parents else next(filter(None, map(self.value, paths)), None)
+
+    @cached_property
+    def identity(self) -> str:
+        """Within one parent."""
+        usual = key_fields(EntityFacts(key=(self.facts.key or [])[:1]))
+        key = [self.value(path) for path in usual]
+        return fingerprint([*map(str, key)] if key and None not in key else self.data)
+
+
+@dataclass
+class Sample:
+    """The pages of one call. `rows` are those of the tool's main `returns`."""
+
+    tool: ToolSchema
+    arguments: Json
+    keys: Keys
+    pages: list[Page] = field(default_factory=list)
+    lengths: list[int] = field(default_factory=list)
+    rows: list[Record] = field(default_factory=list)
+    error: RunError | None = None  # why it is not the whole list
+
+    @property
+    def ids(self) -> list[str]:
+        return [row.identity for row in self.rows]
+
+
+def entity_of(key: str) -> str:
+    """The `source/entity` of a `source/entity.field`."""
+    source, entity, _ = split(key)
+    return f"{source}/{entity}"
+
+
+def main_returns(tool: ToolSchema) -> Returns | None:
+    """The outermost rows that a tool returns."""
+    return min(tool.metadata.facts.returns or (), key=lambda each: each.at.count("[]"), default=None)
+
+
+def is_list(tool: ToolSchema) -> bool:
+    returns = main_returns(tool)
+    return returns is not None and "[]" in returns.at
+
+
+def with_values(tool: ToolSchema, arguments: Json, values: Json) -> Json:
+    """The arguments with a value at each place. One value for a list parameter becomes a list."""
+    for place, value in values.items():
+        takes_list = (at_path(tool.parameters, place) or {}).get("type") == "array" and not isinstance(value, list)
+        arguments = with_value(arguments, place, [value] if takes_list else value, tool.parameters)
+    return arguments
+
+
+def key_places(tool: ToolSchema) -> dict[str, list[str]]:
+    """The keys that a tool cannot be called without."""
+    required = {each.place for each in arguments_of(tool) if each.is_required}
+    return {
+        place: facts.is_
+        for place, facts in tool.metadata.facts.parameters.items()
+        if facts.is_ and (place in required or facts.required) and facts.widest is None and facts.value is None
+    }
+
+
+class Crawl:
+    """A crawl is cheap to repeat once the map has changed, since the client sends each call once."""
+
+    def __init__(self, apis: list[Api], client: Client) -> None:
+        self.apis, self.client = {api.name: api for api in apis}, client
+        self.samples: dict[str, list[Sample]] = {}
+        self.records: dict[str, list[Record]] = defaultdict(list)
+
+    def reads(self, api: Api | None = None) -> list[ToolSchema]:
+        apis = [api] if api else self.apis.values()
+        return [tool for each in apis for tool in each.tools.values() if is_sure_read(tool)]
+
+    def run(self) -> None:
+        self.samples, self.records = {}, defaultdict(list)
+        # A list's rows are a better source of keys than a mention of one, so each round takes one step down.
+        for may_borrow in (False, True):
+            while ready := [
+                (tool, found)
+                for tool in self.reads()
+                if tool.name not in self.samples and (found := self.parents_for(tool, may_borrow=may_borrow))
+            ]:
+                for tool, found in [each for each in ready if is_list(each[0])] or ready:
+                    self._sample(tool, found)
+
+    def parents_for(self, tool: ToolSchema, *, may_borrow: bool = False) -> list[Keys]:
+        """Each set of keys, all from one row, with which a tool can be called."""
+        places = key_places(tool)
+        if self.missing(tool) or not places:
+            return [] if self.missing(tool) else [{}]
+        wanted = {entity_of(name) for names in places.values() for name in names}
+        rows = [row for entity, rows in self.records.items() if may_borrow or entity in wanted for row in rows]
+        rows.sort(key=lambda row: row.returns.covers != "all")
+        found = {str(keys): keys for row in rows if (keys := self.keys_of(tool, row))}
+        return [*found.values()]
+
+    def keys_of(self, tool: ToolSchema, row: Record) -> Keys | None:
+        """The keys that a tool needs, as a row has them."""
+        keys = {}
+        for names in key_places(tool).values():
+            name = next((each for each in names if row.key(each) is not None), None)
+            if name is None:
+                return None
+            keys[name] = row.key(name)
+        return keys
+
+    def missing(self, tool: ToolSchema) -> list[str]:
+        """The required parameters for which a probe has no value."""
+        return [place for place, values in _settings(tool).items() if values == [None]]
+
+    def calls(self, tool: ToolSchema, keys: Keys) -> list[Json]:
+        """The arguments that together read every row under these keys."""
+        settings = _settings(tool)
+        for place, names in key_places(tool).items():
+            value, form = next(keys[name] for name in names if name in keys), tool.metadata.facts.parameters[place].form
+            is_text = (at_path(tool.parameters, place) or {}).get("type") == "string"
+            settings[place] = [(form or "{}").replace("{}", str(value)) if form or is_text else value]
+        choices = itertools.islice(itertools.product(*settings.values()), _MAX_CALLS + 1)
+        return [with_values(tool, {}, dict(zip(settings, each, strict=True))) for each in choices]
+
+    def read(
+        self, tool: ToolSchema, arguments: Json, keys: Keys, pages: int = _MAX_PAGES, *, fresh: bool = False
+    ) -> Sample:
+        sample, returns = Sample(tool, arguments, keys), main_returns(tool)
+
+        def send(_: ToolSchema, arguments: Json) -> Page:
+            sample.pages.append(self.client.send(tool, arguments, fresh=fresh))
+            return sample.pages[-1]
+
+        try:
+            at = returns.at if returns else ""
+            read_rows(RunState(calls=[], max_pages=pages), 0, tool, arguments, at, send, is_enough=lambda _: False)
+        except RunError as error:
+            sample.error = error
+        if returns:
+            found = [self._records(tool, returns, page, keys) for page in sample.pages]
+            sample.lengths = [len(rows) for rows in found]
+            sample.rows = [*{row.identity: row for rows in found for row in rows}.values()]
+        return sample
+
+    def vary(self, base: Sample, values: Json, pages: int = _MAX_PAGES, *, fresh: bool = False) -> Sample:
+        """The same call with other values at some places."""
+        return self.read(base.tool, with_values(base.tool, base.arguments, values), base.keys, pages, fresh=fresh)
+
+    def lists(self, api: Api) -> Iterator[list[Sample]]:
+        """The samples of each list that answered, the longest first."""
+        for tool in filter(is_list, self.reads(api)):
+            if answered := [each for each in self.samples.get(tool.name, ()) if each.pages]:
+                yield sorted(answered, key=lambda each: -len(each.rows))
+
+    def single_reads(self, entity: str) -> list[ToolSchema]:
+        """The tools that return one row of an entity for its own key."""
+        return [
+            tool
+            for tool in self.reads()
+            if (rows := main_returns(tool)) and rows.covers == "one" and f"{tool.source}/{rows.entity}" == entity
+            if not (rows.as_ or self.missing(tool))
+            if any(names[0].startswith(f"{entity}.") for names in key_places(tool).values())
+        ]
+
+    def fetch(self, tool: ToolSchema, keys: Keys) -> Sample:
+        return self.read(tool, self.calls(tool, keys)[0], keys)
+
+    def _sample(self, tool: ToolSchema, parents: list[Keys]) -> None:
+        samples = self.samples[tool.name] = []
+        paging = tool.metadata.facts.paging
+        for keys in parents[:_MAX_PARENTS]:
+            calls = self.calls(tool, keys)
+            for arguments in calls[:_MAX_CALLS]:
+                size = {paging.size: paging.max or _USUAL_SIZE} if paging and paging.size else {}
+                sample = self.read(tool, with_values(tool, arguments, size), keys)
+                if size and not sample.pages and sample.error and sample.error.code == "rejected":
+                    sample = self.read(tool, arguments, keys)
+                if len(calls) > _MAX_CALLS:
+                    sample.error = sample.error or RunError("binding", "too_many_calls", "")
+                samples.append(sample)
+            if _is_enough(tool, samples):
+                break
+        for sample, returns in itertools.product(samples, tool.metadata.facts.returns or ()):
+            for page in sample.pages:
+                self.records[f"{tool.source}/{returns.entity}"] += self._records(tool, returns, page, sample.keys)
+
+    def _records(self, tool: ToolSchema, returns: Returns, page: Page, keys: Keys) -> list[Record]:
+        entity = f"{tool.source}/{returns.entity}"
+        facts = self.apis[tool.source].entities.get(entity, EntityFacts())
+        return [
+            Record(entity, facts, returns, row, keys)
+            for row in rows_of(tool, page.value, returns.at) or ()
+            if all(value in Row(row).values(path) for path, value in (returns.when or {}).items())
+        ]
+
+
+def _is_enough(tool: ToolSchema, samples: list[Sample]) -> bool:
+    """Whether a tool has been read under enough parents to show its shape, and a list its second page."""
+    answered = [each for each in samples if each.pages]
+    parents = len({str(each.keys) for each in samples})
+    if not answered:
+        return parents >= _USUAL_PARENTS
+    if not is_list(tool):
+        is_declared = tool.metadata.observed is None and main_returns(tool) is not None
+        return is_declared or parents >= _USUAL_PARENTS or not _has_empty_list(answered[-1].pages[0].value)
+    if tool.metadata.observed:  # free-form rows may have other members under each parent
+        members = [{name for row in each.rows for name in members_of(row.data)} for each in answered if each.rows]
+        return parents >= _USUAL_PARENTS and bool(members) and all(each == members[0] for each in members)
+    is_long = any(len(each.rows) >= _ENOUGH_ROWS or len(each.rows) > each.lengths[0] for each in answered)
+    return is_long or parents >= _USUAL_PARENTS
+
+
+def _has_empty_list(value: Any) -> bool:
+    return value == [] or any(map(_has_empty_list, members_of(value).values()))
+
+
+def _settings(tool: ToolSchema) -> dict[str, list[Any]]:
+    """The values to send at each place that is no required key. None stands where one is needed and unknown."""
+    facts, keys, returns = tool.metadata.facts, key_places(tool), main_returns(tool)
+    paged = {facts.paging.parameter: facts.paging.first, facts.paging.size: _USUAL_SIZE} if facts.paging else {}
+    properties, required = tool.parameters["properties"], tool.parameters.get("required", ())
+    settings: dict[str, list[Any]] = {name: [{}] for name in required if properties.get(name, {}).get("properties")}
+    for each in arguments_of(tool):
+        known = facts.parameters.get(each.place, ParameterFacts())
+        if known.widest is not None:
+            settings[each.place] = known.widest if isinstance(known.widest, list) else [known.widest]
+        elif known.value is not None and not str(known.value).startswith("$"):
+            settings[each.place] = [known.value]
+        elif (each.is_required or known.required) and each.place not in keys:
+            offered = (paged.get(each.place), each.schema.get("default"), *each.choices[:1])
+            settings[each.place] = [next((value for value in offered if value is not None), None)]
+    return settings | {place: [value] for place, value in ((returns and returns.given) or {}).items()}

@@ -1,0 +1,129 @@
+"""Which field each single read takes, and where each foreign key leads."""
+
+import re
+from typing import Any
+
+from toolpath.learning.probing.api import Api
+from toolpath.learning.probing.crawl import Crawl, Record, entity_of, key_places
+from toolpath_ingest.graph.maps.completing import key_fields, name_fields
+from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.inference.places import arguments_of
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.map import NO_KEY, Doubt, FactPath
+
+_MAX_CANDIDATES = 4  # fields that are tried in place of a key that fails
+_LEAST_MISSES = 3  # one or two values may be those of deleted rows
+_TELLING = re.compile(r"(?=.*\d)[\w:-]{3,}")  # neither a word nor a small number, which match by chance
+
+
+def check_keys(crawl: Crawl, api: Api) -> None:
+    """A key holds if the single read, given a listed row's value, returns that row."""
+    for entity in api.entities:
+        listed = [row for row in crawl.records.get(entity, ()) if "[]" in row.returns.at]
+        listed = [row for row in listed if row.returns.covers == "all"] or listed
+        for tool in crawl.single_reads(entity):
+            place, (name, *others) = next(each for each in key_places(tool).items() if entity_of(each[1][0]) == entity)
+            path, rows = ("tools", tool.name, "parameters", place, "is"), [r for r in listed if crawl.keys_of(tool, r)]
+            tried = [rows[0], rows[-1]] if rows and not others else []
+            if not tried:
+                api.leave(path, "No list gave a row to read.")
+            elif _reads_back(crawl, tool, tried, name, split(name)[2]):
+                api.confirm(path, len({row.identity for row in tried}))
+            elif field := next((f for f in _unique(rows) if _reads_back(crawl, tool, tried, name, f)), None):
+                reason = f"{tool.name} returns a row for its `{field}`, and not for its `{split(name)[2]}`."
+                for fact in _same_claims(api, tool, place):
+                    api.settle(fact, [f"{split(name)[1]}.{field}"], len(tried), reason)
+            else:
+                api.leave(path, "It did not return a listed row for this or any other field.")
+
+
+def _reads_back(crawl: Crawl, tool: ToolSchema, rows: list[Record], name: str, field: str) -> bool:
+    for row in rows:
+        if row.value(field) is None:
+            return False
+        found = crawl.fetch(tool, (crawl.keys_of(tool, row) or {}) | {name: row.value(field)}).rows
+        shown = [path for path in key_fields(row.facts) if found and found[0].values(path) and row.values(path)]
+        if not found or any(str(found[0].value(path)) != str(row.value(path)) for path in shown):
+            return False
+    return True
+
+
+def _unique(rows: list[Record]) -> list[str]:
+    """The fields that could identify these rows, the known keys and names first."""
+    facts, siblings = rows[0].facts, {row.identity: row for row in rows if row.parents == rows[0].parents}.values()
+    plain = [path for path, each in facts.fields.items() if each.type in ("string", "integer") and "[]" not in path]
+    paths = dict.fromkeys([*key_fields(facts), *sorted(plain, key=lambda path: path not in name_fields(facts))])
+    columns = {path: {row.value(path) for row in siblings} for path in paths}
+    unique = [path for path, values in columns.items() if len(values - {None}) == len(siblings)]
+    return sorted(unique, key=lambda path: any(" " in str(each) for each in columns[path]))[: _MAX_CANDIDATES + 1]
+
+
+def _same_claims(api: Api, read: ToolSchema, place: str) -> list[FactPath]:
+    """The read's parameter, its like in the operations below it, and those that the document words the same."""
+    own = next(each for each in arguments_of(read) if each.place == place)
+    address, found = f"{_address(read)}/", []
+    for name, tool in api.tools.items():
+        for each in arguments_of(tool):
+            path = ("tools", name, "parameters", each.place, "is")
+            is_below = each.location == own.location == "path" and f"{_address(tool)}/".startswith(address)
+            is_alike = (each.names[-1], each.about) == (own.names[-1], own.about) or (own.about == each.about != "")
+            if api.facts.get(path) == api.facts["tools", read.name, "parameters", place, "is"]:
+                found += [path] * (tool is read or is_below or is_alike)
+    return found
+
+
+def _address(tool: ToolSchema) -> str:
+    return re.sub(r"\{[^}]*\}", "{}", tool.operation.partition(" ")[2])
+
+
+def check_foreign_keys(crawl: Crawl, api: Api) -> None:
+    """Follows each foreign key, and looks for the keys of other entities in the fields that have none."""
+    keys = {
+        f"{entity}.{path}": _values(rows, path)
+        for entity, rows in crawl.records.items()
+        if (listed := [row for row in rows if "[]" in row.returns.at])
+        for path in key_fields(listed[0].facts)
+    }
+    doubted = {doubt.path: doubt.guess for doubt in api.draft.merged.doubts if doubt not in api.observed.doubts}
+    for entity, facts in api.entities.items():
+        for field, known in facts.fields.items():
+            path = ("entities", split(entity)[1], "fields", field, "is")
+            values = _values(crawl.records.get(entity, []), field)
+            holders = [name for name, own in keys.items() if len(values) > 1 and values.keys() <= own.keys()]
+            holders = [name for name in holders if name != f"{entity}.{field}"]
+            if known.is_ and len(known.is_) == 1 and (crawl.records.get(entity_of(known.is_[0])) or not holders):
+                _follow(crawl, api, path, known.is_[0], values, holders)
+            elif len(holders) == 1 and not api.is_stated(path) and field not in key_fields(facts) + name_fields(facts):
+                local, is_telling = holders[0].removeprefix(f"{api.name}/"), all(map(_TELLING.fullmatch, values))
+                reason = f"All {len(values)} values of {path[1]}.{field} that a probe saw are those of {local}."
+                is_parent = all(row.parents.get(holders[0]) == row.value(field) for row in crawl.records[entity])
+                is_text = is_telling and not any(map(str.isdecimal, values))
+                if local != holders[0] and not known.is_ and (is_text or is_parent or doubted.get(path) == [local]):
+                    api.settle(path, [local], len(values), reason)
+                elif is_telling:
+                    api.joins.append(Doubt(path=path, guess=[local], reason=reason, entity=path[1]))
+                    api.note(path, "doubted", reason, after=[local], samples=len(values))
+
+
+def _follow(crawl: Crawl, api: Api, path: FactPath, name: str, values: dict[str, Any], holders: list[str]) -> None:
+    target = entity_of(name)
+    hits = values.keys() & _values(crawl.records.get(target, []), split(name)[2]).keys()
+    if hits and 2 * len(hits) > len(values):
+        return api.confirm(path, len(values))
+    tried = [*values.values()][:_LEAST_MISSES]
+    read = next((each for each in crawl.single_reads(target) if [*key_places(each).values()] == [[name]]), None)
+    replies = [crawl.fetch(read, {name: each}) for each in tried] if read else []
+    if replies and all(each.rows for each in replies):
+        return api.confirm(path, len(replies))
+    is_absent = bool(replies) and all(each.error and each.error.status in (400, 404, 422) for each in replies)
+    others = [each.removeprefix(f"{api.name}/") for each in holders if entity_of(each) == target]
+    if not hits and others and (is_absent or not read):
+        return api.settle(path, others[:1], len(values), f"Its values are those of {others[0]}.")
+    if not hits and is_absent and len(replies) == _LEAST_MISSES:
+        return api.settle(path, [NO_KEY], len(replies), f"None of {len(replies)} values led to a row of {target}.")
+    return api.leave(path, f"{len(hits)} of its {len(values)} values were seen in {target}.")
+
+
+def _values(rows: list[Record], path: str) -> dict[str, Any]:
+    """By their text, since "101" meets 101."""
+    return {str(value): value for row in rows for value in row.values(path) if type(value) in (str, int)}

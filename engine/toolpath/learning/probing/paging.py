@@ -1,0 +1,81 @@
+"""How each list really pages: the way, the first position, the largest size, and where replies say what follows."""
+
+from toolpath.learning.probing.api import Api
+from toolpath.learning.probing.crawl import Crawl, Sample, main_returns
+from toolpath.running.scans.replies import whole_number
+from toolpath_ingest.inference.paging.envelopes import header_marks, marks_in
+from toolpath_ingest.model.map import FactPath, Paging
+from toolpath_ingest.model.paths import values_at
+
+
+def check_paging(crawl: Crawl, api: Api) -> None:
+    for base, *_ in crawl.lists(api):
+        paging, path = base.tool.metadata.facts.paging or Paging(), ("tools", base.tool.name, "paging")
+        if len(base.rows) < 2 and base.error is None:
+            if paging.by not in (None, "none"):
+                api.leave((*path, "by"), "It has too few rows.")
+        elif paging.by in ("page", "offset") and paging.parameter and base.rows:
+            _check_positions(crawl, api, base, paging, path)
+        elif base.rows:
+            _check_cursor(crawl, api, base, paging, path)
+
+
+def _check_size(api: Api, base: Sample, paging: Paging, path: FactPath, *, has_more: bool) -> None:
+    """A first page that is shorter than was asked for, with more rows behind it, shows a cap."""
+    asked = whole_number(next(iter(values_at(base.arguments, paging.size)), None)) if paging.size else None
+    length = base.lengths[0]
+    if asked and length == paging.max:
+        api.confirm((*path, "max"), length)
+    elif asked and has_more and 1 < length < asked and length == max(base.lengths):
+        api.settle((*path, "max"), length, length, f"It gave {length} rows for {asked}, and had more.")
+
+
+def _check_positions(crawl: Crawl, api: Api, base: Sample, paging: Paging, path: FactPath) -> None:
+    def page(position: int, size: int = 1) -> list[str]:
+        values = {paging.parameter or "": position} | ({paging.size: size} if paging.size else {})
+        return crawl.vary(base, values, 1).ids
+
+    head, second = base.ids[0], page(1)
+    first = int(second[:1] == [head])
+    if first:
+        second = page(2)
+    elif page(0)[:1] != [head]:
+        return api.leave((*path, "first"), "Its rows came in another order each time.")
+    if second[:1] == [head]:
+        if len(base.rows) > len(second) and len(base.pages) == 1:  # else it may answer past its end with its last page
+            api.settle((*path, "by"), "none", len(base.rows), f"It ignores `{paging.parameter}`.")
+        return api.leave((*path, "by"), f"`{paging.parameter}` did not move it.")
+    # Pages of three tell a page's number from a row's, even if a row is added meanwhile.
+    moved = page(first + 1, 3)[:1] if paging.size and base.lengths[0] >= 3 and len(base.rows) > 3 else []
+    way = {base.ids[1]: "offset", base.ids[3]: "page"}.get(moved[0]) if moved else None
+    if way and way != paging.by:
+        api.settle((*path, "by"), way, len(base.rows), f"`{paging.parameter}` counts {way}s.")
+        api.settle((*path, "parameter"), paging.parameter, len(base.rows))
+    elif second or way:
+        api.confirm((*path, "by"), len(base.rows))
+    if paging.size or paging.by == "page" or first == paging.first:
+        api.settle((*path, "first"), first, len(base.rows), f"`{paging.parameter}` counts from {first}.")
+    has_more = len(base.rows) > base.lengths[0]
+    if not has_more and paging.by == "page" and first != paging.first:  # the scan passed over its second page
+        has_more = bool({*crawl.vary(base, {paging.parameter or "": first + 1}, 1).ids} - {*base.ids})
+    return _check_size(api, base, paging, path, has_more=has_more)
+
+
+def _check_cursor(crawl: Crawl, api: Api, base: Sample, paging: Paging, path: FactPath) -> None:
+    """A list that fits one page is read again in two, which must hold the same rows."""
+    paged, is_one_page = base, len(base.rows) == base.lengths[0]
+    _check_size(api, base, paging, path, has_more=not is_one_page)
+    if is_one_page and paging.size and paging.by != "none":
+        paged = crawl.vary(base, {paging.size: -(-len(base.rows) // 2)})
+    is_whole = paged.error is None or paged.error.code == "too_many_pages"
+    if not (is_whole and paged.rows and len(paged.rows) > paged.lengths[0] and {*base.ids} <= {*paged.ids}):
+        if paging.by not in (None, "none") or base.error:
+            api.leave((*path, "by"), "It could not be read to its end." if paged.error else "It showed no second page.")
+        return
+    returns, page = main_returns(base.tool), paged.pages[0]
+    marks = marks_in(page.value, returns.at if returns else "") + header_marks(page.headers or ())
+    place = paging.next or next((each.place for each in marks if each.role == "next" and not each.is_weak), None)
+    if place:
+        way = paging.by if paging.by == "cursor" else "link"
+        api.settle((*path, "by"), way, len(paged.rows), "Its replies lead to a next page.")
+        api.settle((*path, "next"), place, len(paged.rows), "Its replies lead to the next page there.")

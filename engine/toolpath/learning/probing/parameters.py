@@ -1,0 +1,184 @@
+"""Whether each list obeys its filters and sorts, and whether a default hides rows."""
+
+from typing import Any
+
+from toolpath.learning.probing.api import Api
+from toolpath.learning.probing.crawl import Crawl, Record, Sample, key_places, main_returns
+from toolpath.planning.parameters import accepted
+from toolpath.query.ordering import Incomparable, Scale, ranks
+from toolpath.query.predicates import holds
+from toolpath_ingest.graph.maps.completing import is_lacking
+from toolpath_ingest.inference.places import Argument, arguments_of
+from toolpath_ingest.model.map import NO_KEY, FieldFacts, Operator, ParameterFacts
+
+Column = dict[str, list[Any]]  # a field's values, by each row's identity
+
+_MAX_SINGLE_READS = 4  # for a field that a list does not show
+_MAX_VALUES = 20
+_MAX_TRIES = 3
+_MAX_ORDERS = 4
+# A server may read an operator more widely than the map does. A row that fails even so was not filtered.
+_WIDEST: dict[Operator, Operator] = {"gt": "gte", "lt": "lte", "starts": "contains", "in": "eq"}
+
+
+def check_defaults(crawl: Crawl, api: Api) -> None:
+    """A default hides rows if some value of its parameter returns one that the plain call does not."""
+    doubted = {doubt.path for doubt in api.draft.merged.doubts}
+    for samples in crawl.lists(api):
+        tool, rows = samples[0].tool, [row for each in samples for row in each.rows]
+        returns = main_returns(tool)
+        for argument in arguments_of(tool):
+            facts = tool.metadata.facts.parameters.get(argument.place, ParameterFacts())
+            path = ("tools", tool.name, "parameters", argument.place, "widest")
+            is_sent = argument.is_required or facts.widest is not None or facts.value is not None
+            if is_sent or facts.sorts or argument.location == "header" or (facts.op or "eq") not in ("eq", "in"):
+                continue
+            # Only these are stored, and the document has them all.
+            choices = [True, False] if argument.type == "boolean" else argument.choices or ["all"] * (path in doubted)
+            is_whole = returns is not None and returns.covers == "all" and not returns.as_
+            # Under a parent, a flag that filters no field may add the rows of other parents.
+            if path in doubted or (
+                is_whole and (facts.filters or (argument.type == "boolean" and not key_places(tool)))
+            ):
+                seen = (
+                    {str(value) for row in rows for value in row.values(facts.filters)} if facts.filters else {"False"}
+                )
+                unseen = [each for each in choices if str(each) not in seen][:_MAX_TRIES]
+                if found := _hidden(crawl, samples, argument, unseen, is_filter=bool(facts.filters)):
+                    lifts = _lifting(crawl, found, argument, choices, unseen)
+                    api.settle(path, lifts, len(found.rows), f"Without `{argument.place}` it leaves rows out.")
+
+
+def _hidden(
+    crawl: Crawl, samples: list[Sample], argument: Argument, values: list[Any], *, is_filter: bool
+) -> Sample | None:
+    """A sample that lacks rows which one of the values returns."""
+    for base in samples[: _MAX_TRIES if is_filter else 1]:
+        for value in values if base.error is None or is_filter else ():
+            other = crawl.vary(base, {argument.place: value}, 1)
+            # Where the plain list is longer than its sample, a row is missing only before one that both have.
+            shared = [at for at, each in enumerate(other.ids) if each in base.ids]
+            extra = {*other.ids[: None if base.error is None else max(shared, default=0)]} - {*base.ids}
+            if extra and extra - {*crawl.vary(base, {}, fresh=True).ids}:  # it was not just created
+                return base
+    return None
+
+
+def _lifting(crawl: Crawl, base: Sample, argument: Argument, choices: list[Any], unseen: list[Any]) -> Any:
+    """One value that returns the plain rows and more, or else every value."""
+    for value in dict.fromkeys([*unseen, *choices[-1:]]):
+        found = {*crawl.vary(base, {argument.place: value}).ids}
+        if found & {*base.ids} and found - {*base.ids}:
+            return [[value]] if argument.is_list else value
+    return [choices] if argument.is_list else choices
+
+
+def check_filters(crawl: Crawl, api: Api) -> None:
+    for samples in crawl.lists(api):
+        tool = samples[0].tool
+        for argument in arguments_of(tool):
+            facts = tool.metadata.facts.parameters.get(argument.place)
+            if facts and facts.filters and argument.place not in key_places(tool) and not facts.form:
+                _check_filter(crawl, api, samples, argument, facts.filters, facts.op or "eq")
+
+
+def _check_filter(crawl: Crawl, api: Api, samples: list[Sample], argument: Argument, field: str, op: Operator) -> None:
+    base, path = samples[0], ("tools", samples[0].tool.name, "parameters", argument.place, "filters")
+    facts = base.rows[0].facts.fields.get(field, FieldFacts()) if base.rows else FieldFacts()
+    column = _column(crawl, base.rows, field)
+    others = [value for each in samples[1:] for row in each.rows for value in row.values(field)]
+    seen = [*dict.fromkeys([*(value for values in column.values() for value in values), *others])][:_MAX_VALUES]
+    offered = facts.values or ([True, False] if facts.type == "boolean" else [])
+    trials = []
+    for value in [*seen, *offered]:
+        if (sent := accepted(value, argument.schema, facts)) is not None:
+            wanted = sent if facts.type == "time" and isinstance(sent, str) else value
+            failing = {key for key, values in column.items() if _fails(values, op, wanted, _scale(facts))}
+            trials += [(value in seen, len(failing), sent, value, failing)] * bool(failing)
+    if not trials:
+        return api.leave(path, "Its rows are too few, or too much alike.")
+    *_, sent, value, failing = max(trials, key=lambda each: each[:2])  # the fewer rows pass, the fewer pages
+    found = crawl.vary(base, {argument.place: sent})
+    due = {key for key, values in column.items() if op in ("eq", "in") and value in values}
+    if not found.pages:
+        return api.leave(path, "It refused a value from its own rows.")
+    if failing & {*found.ids} and found.ids[: len(base.ids)] == base.ids[: len(found.ids)]:
+        return api.settle(path, NO_KEY, len(column), f"It returns the same rows whatever `{argument.place}` is.")
+    if found.error is None and (lost := due - {*found.ids}) and lost & {*crawl.vary(base, {}, fresh=True).ids}:
+        return api.settle(path, NO_KEY, len(column), f"Given a row's `{field}`, it leaves that row out.")
+    if failing & {*found.ids}:
+        return api.leave(path, "It returned other rows than expected, and not all.")
+    return api.confirm(path, len(column))
+
+
+def _fails(values: list[Any], op: Operator, wanted: Any, scale: Scale) -> bool:
+    is_part = op != "ne" and isinstance(wanted, str) and scale is None and holds(values, "contains", wanted)
+    try:
+        return bool(values) and not is_part and not holds(values, _WIDEST.get(op, op), wanted, scale)
+    except Incomparable:
+        return False
+
+
+def check_sorts(crawl: Crawl, api: Api) -> None:
+    for base, *_ in crawl.lists(api):
+        name, returns = base.tool.name, main_returns(base.tool)
+        if returns and returns.order and _is_sorted(crawl, base.rows[: base.lengths[0]], returns.order) is False:
+            api.change_returns(name, returns.at, len(base.rows), f"Its order is not {returns.order}.", order=None)
+        sorters = {place: each.sorts for place, each in base.tool.metadata.facts.parameters.items() if each.sorts}
+        verdicts, unmoved = {}, set()
+        for order in [*dict.fromkeys(order for sorts in sorters.values() for order in sorts)][:_MAX_ORDERS]:
+            if len(base.rows) > 1:
+                found = crawl.vary(base, {place: each[order] for place, each in sorters.items() if order in each}, 1)
+                verdicts[order] = _is_sorted(crawl, found.rows, order)
+                unmoved |= {order} if found.ids == base.ids[: len(found.ids)] and len(found.ids) > 1 else set()
+        # Text has many collations, but none in which both directions are the same.
+        stuck = {order for order in unmoved if f"-{order}" in unmoved and _varies(crawl, base.rows, order)}
+        for place, sorts in sorters.items():
+            path = ("tools", name, "parameters", place, "sorts")
+            if stuck or False in verdicts.values():
+                kept = {order: sorts[order] for order in sorts if verdicts.get(order) and order not in unmoved}
+                api.settle(path, kept, len(base.rows), f"Its rows are not in the order that `{place}` asks for.")
+            elif True in verdicts.values():
+                api.confirm(path, len(base.rows))
+            else:
+                api.leave(path, "Its rows do not show their order.")
+
+
+def _is_sorted(crawl: Crawl, rows: list[Record], order: str) -> bool | None:
+    """None if the rows do not show it. Only numbers and times have an order that every server agrees on."""
+    field = order.removeprefix("-")
+    if rows and field not in rows[0].facts.fields:
+        field = {"created": rows[0].facts.created, "updated": rows[0].facts.updated}.get(field) or field
+    values = [each[0] for each in _column(crawl, rows, field).values() if len(each) == 1]
+    if len({*values}) < 2:
+        return None
+    facts = rows[0].facts.fields.get(field, FieldFacts())
+    if facts.type != "time" and not all(type(each) in (int, float) for each in values):
+        return None
+    try:
+        ranked = ranks(values, _scale(facts))
+    except Incomparable:
+        return None
+    return ranked == sorted(ranked, reverse=order.startswith("-"))
+
+
+def _varies(crawl: Crawl, rows: list[Record], field: str) -> bool:
+    return len({str(each).lower() for each in _column(crawl, rows, field).values() if each}) > 1
+
+
+def _column(crawl: Crawl, rows: list[Record], field: str) -> Column:
+    """A field that the list lacks is read from the first few rows, one by one."""
+    if not rows or not is_lacking(rows[0].returns.lacks, field):
+        return {row.identity: row.values(field) for row in rows}
+    column = {}
+    for read in crawl.single_reads(rows[0].entity)[:1]:
+        for row in rows[:_MAX_SINGLE_READS]:
+            found = crawl.fetch(read, keys).rows if (keys := crawl.keys_of(read, row)) else []
+            column |= {each.identity: each.values(field) for each in found if each.identity == row.identity}
+    return column
+
+
+def _scale(facts: FieldFacts) -> Scale:
+    if facts.type == "time":
+        return facts.unit if facts.unit in ("s", "ms") else "time"
+    return tuple(facts.order) if facts.order else facts.type if facts.type == "version" else None

@@ -1,0 +1,112 @@
+"""A probe from start to end: crawl and learn shapes until they settle, run each check, store the findings."""
+
+from collections.abc import Callable
+from functools import partial
+
+from toolpath.learning.probing.api import Api
+from toolpath.learning.probing.client import Client, Stopped, is_sure_read
+from toolpath.learning.probing.coverage import check_coverage
+from toolpath.learning.probing.crawl import Crawl, key_places
+from toolpath.learning.probing.keys import check_foreign_keys, check_keys
+from toolpath.learning.probing.paging import check_paging
+from toolpath.learning.probing.parameters import check_defaults, check_filters, check_sorts
+from toolpath.learning.probing.report import ProbeReport
+from toolpath.learning.probing.shapes import check_envelopes, check_times, learn_shapes
+from toolpath.running.executor import Executors, Router
+from toolpath.session import Sessions
+from toolpath_cypher.errors import InputError
+from toolpath_ingest.graph.applying import source_names
+from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.mapping import record_probe
+from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.model import ToolSchema
+
+MAX_PROBE_REQUESTS = 1000
+PROBE_RATE = 10.0  # requests a second
+
+Check = Callable[[Crawl, Api], None]
+
+_MAX_ROUNDS = 6  # each can take one step down an API that has no schemas
+# Each check relies on what those before it have corrected.
+_CHECKS: tuple[Check, ...] = (
+    check_times,
+    check_paging,
+    check_defaults,
+    check_coverage,
+    check_foreign_keys,
+    check_filters,
+    check_sorts,
+)
+
+
+def probe(
+    sessions: Sessions, executor: Executors, source: str | None, max_requests: int, rate: float, *, dry_run: bool
+) -> ProbeReport:
+    if max_requests < 1 or not rate > 0:
+        raise InputError("A probe's limit of requests and its rate must be above zero.")
+    names = sessions.read(lambda session: source_names(session.reader, None))
+    apis = sessions.store.read(
+        lambda graph: [Api(Draft.of(graph, Stored.named(graph, name))) for name in source_names(graph, source)]
+    )
+    router, report = Router(executor, lambda: names), ProbeReport()
+    crawl = Crawl(apis, Client(router, max_requests, rate, sessions.progress))
+    if not dry_run:
+        router.preflight(crawl.reads())
+        try:
+            _examine(crawl, report)
+        except Stopped as stop:
+            report.stopped = str(stop)
+        except KeyboardInterrupt:
+            report.stopped = "It was interrupted."
+    for api in apis:
+        reads = [tool for tool in api.tools.values() if tool.effect != "write" and not tool.metadata.workflow]
+        reasons = {tool.name: _why_skipped(crawl, tool, report, dry_run=dry_run) for tool in reads}
+        report.reads += [name for name, reason in reasons.items() if reason is None]
+        report.skipped |= {name: reason for name, reason in reasons.items() if reason}
+        report.findings += api.findings.values()
+        if api.findings or api.observed != api.draft.stored.layers.observed or report.shapes:
+            settled = {path for path, each in api.findings.items() if each.outcome == "confirmed"}
+            record = partial(record_probe, embedder=sessions.embedder, source=api.name, facts=api.probed())
+            sessions.write(partial(record, shapes=api.observed.shapes, joins=api.joins, outdated=settled))
+    report.requests = crawl.client.requests
+    return report
+
+
+def _examine(crawl: Crawl, report: ProbeReport) -> None:
+    apis = crawl.apis.values()
+
+    def run(check: Check) -> bool:
+        for api in apis:
+            check(crawl, api)
+        if has_changed := any([api.redraft() for api in apis]):  # noqa: C419 (each must be drafted again)
+            crawl.run()
+        return has_changed
+
+    for _ in range(_MAX_ROUNDS):
+        try:
+            crawl.run()
+            for _ in range(_MAX_ROUNDS):  # a corrected key opens the lists below it
+                if not (run(check_envelopes) | run(check_keys)):
+                    break
+        finally:  # a probe that is stopped keeps the shapes that it saw
+            learned = {api: names for api in apis if (names := learn_shapes(crawl, api))}
+            for api, names in learned.items():
+                report.shapes += [name for name in names if name not in report.shapes]
+                api.redraft(infers=True)
+        if not learned:
+            break
+    for check in _CHECKS:
+        run(check)
+
+
+def _why_skipped(crawl: Crawl, tool: ToolSchema, report: ProbeReport, *, dry_run: bool) -> str | None:
+    samples = crawl.samples.get(tool.name, [])
+    if not is_sure_read(tool):
+        return "It is not certain that it only reads. If it does, state `effect: read`."
+    if missing := crawl.missing(tool):
+        return f"It needs {', '.join(missing)}. State the key that it `is`, or a `value`."
+    if dry_run or any(each.pages for each in samples):
+        return None
+    if error := samples and samples[-1].error:  # its message may quote the reply
+        return f"It failed: {error.status or error.code}."
+    return report.stopped or f"No row gave its {', '.join(key_places(tool))}."

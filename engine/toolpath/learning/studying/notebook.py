@@ -1,0 +1,132 @@
+"""The map file that a study writes. A model's answer enters it only checked, and below all that the user stated."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from toolpath.learning.studying.briefs import Brief
+from toolpath.session import Sessions
+from toolpath_cypher.errors import InputError, SourceError
+from toolpath_ingest.documents.parsing import decode, parse, read_file
+from toolpath_ingest.documents.saving import save_text
+from toolpath_ingest.graph.applying import Application
+from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.maps.facts import Flat, flatten, key_of, with_tool_names
+from toolpath_ingest.graph.maps.file import MapFile
+from toolpath_ingest.graph.maps.printing import comment, document_of, flow, yaml_lines
+from toolpath_ingest.graph.maps.spelling import titles_of
+from toolpath_ingest.model.map import FactPath
+
+_HEADER = (
+    "# Written by `toolpath study`. Review it, edit it and apply it. A later study keeps its facts, not your comments."
+)
+_STUDIED = re.compile(r"^# studied: (.*)$", re.MULTILINE)
+_OFFERED = re.compile(r"^# If it only reads, state so: (.*)$", re.MULTILINE)
+_FENCE = re.compile(r"```\w*\n(.*?)```", re.DOTALL)
+
+
+class _Checked(MapFile):
+    """Also keeps the path of each fault. Its copies share them."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self.messages: dict[FactPath, str] = {}
+        super().__init__(given)
+
+    def fault(self, path: FactPath, message: str) -> None:
+        self.messages[path] = message
+        super().fault(path, message)
+
+
+class Notebook:
+    """Tools go by their titles. `stated` are the catalog's own facts, as `catalog.map(stated=True)` gives them."""
+
+    def __init__(self, sessions: Sessions, path: Path, drafts: dict[str, Draft], stated: Mapping[str, Any]) -> None:
+        self._sessions, self._path, self._drafts = sessions, path, drafts
+        text = decode(read_file(path), str(path)) if path.exists() else _HEADER
+        if not text.startswith(_HEADER[:29]):
+            raise InputError(
+                f"{path} was not written by a study, and would lose its comments. Apply it, and name another file."
+            )
+        self.studied = {digest for line in _STUDIED.findall(text) for digest in line.split()}
+        self.offered_reads = {line.strip() for line in _OFFERED.findall(text)}
+        self.facts: dict[str, Flat] = {source: dict(flatten(each)) for source, each in stated.items()}
+        if path.exists():
+            (file := MapFile(path)).check()
+            for source, facts in file.sources.items():
+                self.facts[source] = self.facts.get(source, {}) | self._titled(source, facts)
+        if faults := self._faults({}):
+            raise SourceError("\n  ".join([f"{path} does not fit the catalog:", *map(_said, faults.items())]))
+
+    def faults_in(self, brief: Brief, answer: str) -> list[str]:
+        return self._read(brief, answer)[2]
+
+    def add(self, brief: Brief, answer: str, *, in_part: bool) -> list[str]:
+        """Saves an answer, and returns its faults. With `in_part`, the sound facts of a faulty one are kept."""
+        facts, reads, faults = self._read(brief, answer)
+        if not faults or (in_part and facts):
+            self.facts[brief.source] = self.facts.get(brief.source, {}) | facts
+            self.studied |= {*brief.digests.values()}
+            self.offered_reads |= {f"{flow(brief.source)} > {flow(title)}" for title in reads}
+            self._save()
+        return faults
+
+    def _read(self, brief: Brief, answer: str) -> tuple[Flat, list[str], list[str]]:
+        """The new facts that fit, the tools that it calls reads without the right to, and its faults."""
+        source, draft = brief.source, self._drafts[brief.source]
+        try:
+            document = parse([answer, *_FENCE.findall(answer)][-1].encode(), "The answer")
+            if not isinstance(document, dict) or [*document] != [source]:
+                raise InputError(f"The answer must be one YAML mapping, whose only key is {flow(source)}.")
+            (file := MapFile(document)).check()
+        except (InputError, SourceError) as error:
+            return {}, [], [str(error)]
+        titles = titles_of(draft.named)
+        sure = {
+            titles[name]
+            for name, tool in draft.named.items()
+            if (tool.effect, tool.effect_basis) == ("read", "declared")
+        }
+        fixed = {path for path in draft.stored.layers.probed_facts() if key_of(path) != "is"}
+        fixed |= {path for path, evidence in draft.merged.evidence.items() if evidence == "stated"}
+        fixed = {*with_tool_names(dict.fromkeys(fixed), titles), *self.facts.get(source, ()), ("callable",)}
+        facts = {path: value for path, value in self._titled(source, file.sources[source]).items() if path not in fixed}
+        # A description may say anything, so a model's word never lets a tool run without approval.
+        reads = [path for path, value in facts.items() if key_of(path) == "effect" and value == "read"]
+        facts = {path: value for path, value in facts.items() if path not in reads}
+        faults: list[str] = []
+        while facts and (found := self._faults({source: facts})):
+            faults += map(_said, found.items())
+            sound = {
+                path: value
+                for path, value in facts.items()
+                if not any((source, *path)[: len(at)] == at for at in found)
+            }
+            facts = sound if sound != facts else {}
+        return facts, [path[1] for path in reads if path[1] in {*titles.values()} - sure], faults
+
+    def _titled(self, source: str, facts: Flat) -> Flat:
+        return with_tool_names(facts, titles_of(self._drafts[source].named)) if source in self._drafts else facts
+
+    def _faults(self, new: dict[str, Flat]) -> dict[FactPath, str]:
+        whole = {source: self.facts.get(source, {}) | new.get(source, {}) for source in self.facts | new}
+        file, sessions = _Checked({source: document_of(each) for source, each in whole.items() if each}), self._sessions
+        try:
+            sessions.store.read(lambda reader: Application(reader, sessions.tools, file.fresh()))
+        except SourceError:
+            return file.messages
+        return {}
+
+    def _save(self) -> None:
+        lines = [_HEADER]
+        for source, facts in self.facts.items():
+            lines += ["", *yaml_lines(source, document_of(facts))]
+        lines += ["", *(f"# If it only reads, state so: {each}" for each in sorted(self.offered_reads))]
+        digests = sorted(self.studied)  # of the definitions, so that the next study asks only about what changed
+        for start in range(0, len(digests), 8):
+            lines += comment(f"studied: {' '.join(digests[start : start + 8])}")
+        save_text("\n".join([*lines, ""]), self._path)
+
+
+def _said(fault: tuple[FactPath, str]) -> str:
+    return f"{' > '.join(fault[0])}: {fault[1]}"

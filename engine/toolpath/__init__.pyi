@@ -16,6 +16,8 @@ from toolpath.lab.evaluate import evaluate as evaluate
 from toolpath.lab.inspection import inspect as inspect
 from toolpath.lab.report import LabReport as LabReport
 from toolpath.learning.lessons import Lesson as Lesson
+from toolpath.learning.probing.report import ProbeReport as ProbeReport
+from toolpath.learning.studying.study import StudyReport as StudyReport
 from toolpath.planning.plan import Plan as Plan
 from toolpath.planning.plan import Slot as Slot
 from toolpath.planning.plan import Step as Step

@@ -61,7 +61,7 @@ def _unique(rows: list[Record]) -> list[str]:
 def _same_claims(api: Api, read: ToolSchema, place: str) -> list[FactPath]:
     """The read's parameter, its like in the operations below it, and those that the document words the same."""
     own = next(each for each in arguments_of(read) if each.place == place)
-    address, found = f"{_address(read)}/", []
+    address, found = f"{_address(read)}/", list[FactPath]()
     for name, tool in api.tools.items():
         for each in arguments_of(tool):
             path = ("tools", name, "parameters", each.place, "is")

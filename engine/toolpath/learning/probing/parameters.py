@@ -170,7 +170,7 @@ def _column(crawl: Crawl, rows: list[Record], field: str) -> Column:
     """A field that the list lacks is read from the first few rows, one by one."""
     if not rows or not is_lacking(rows[0].returns.lacks, field):
         return {row.identity: row.values(field) for row in rows}
-    column = {}
+    column: Column = {}
     for read in crawl.single_reads(rows[0].entity)[:1]:
         for row in rows[:_MAX_SINGLE_READS]:
             found = crawl.fetch(read, keys).rows if (keys := crawl.keys_of(read, row)) else []

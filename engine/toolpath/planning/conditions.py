@@ -137,7 +137,7 @@ class Conditions:
 
     def _check_no_count(self, path: str, where: Where) -> None:
         if path.endswith("[]") and type(where.value) in (int, float):
-            message = f"`{where.field}` is a list of objects. To test its size, write `count`."
+            message = f"`{where.field}` is a list of things. To test its size, write `count`."
             raise Misfit(message, self._find, fixes=[with_condition(self._find, where, replace(where, counts=True))])
 
     def _comparison(self, fields: tuple[str, ...], where: Where) -> Comparison:
@@ -265,6 +265,8 @@ class Conditions:
 
     def _on_relation(self, where: Where) -> Test | None:
         """A relation that no field of the row stands for, such as the parent under which it is listed."""
+        if where.operator in _RANGES and self._tally(where):
+            self._check_no_count("[]", where)
         if where.operator not in _EQUALITIES or not isinstance(where.value, Find | str | int):
             return None
         if isinstance(where.value, Find):
@@ -280,6 +282,9 @@ class Conditions:
         relation = next((each for each in found if each.is_called(where.field)), None)
         if relation is None and canonical(where.field) in other.entity.names:
             relation = default_relation(self._entity, other.entity, found)
+        is_of_children = relation is not None and (relation.inverse is not None or bool(relation.backward))
+        if is_of_children and type(where.value) is int:
+            self._check_no_count("[]", where)
         return _negated(Tie(relation, other), where) if relation else None
 
     def _argument(self, where: Where) -> Argument | None:

@@ -51,7 +51,7 @@ def relations(entity: Entity, other: Entity) -> list[Relation]:
         if each.listed is not None and not each.forward and twins and twins[0].inverse is None:
             own[at] = replace(each, backward=twins[0].backward)  # an issue's `labels`, and the list of its labels
             theirs.remove(twins[0])
-    if any(each.is_belonging for each in own):  # a group's users, and a user's groups, are one relation
+    if any(each.is_belonging or each.forward for each in own):  # a group's users, and a user's groups, are one relation
         theirs = [each for each in theirs if each.backward or each.inverse != ""]
     return [*theirs, *own] if entity is other else [*own, *theirs]
 
@@ -89,9 +89,12 @@ def foreign_keys(entity: Entity) -> list[Relation]:
     found: dict[tuple[str, str], Relation] = {}
     for path, targets in entity.foreign_keys.items():
         for target in targets:
-            name = entity.field(path).as_ or _relation_name(path, target)
+            name = _relation_name(path, target)
             known = found.get((target.entity, canonical(name)), Relation(target.entity, name))
-            found[target.entity, canonical(name)] = replace(known, forward=(*known.forward, (path, target.field)))
+            forward = (*known.forward, (path, target.field))
+            found[target.entity, canonical(name)] = Relation(
+                target.entity, entity.field(path).as_ or known.name, forward
+            )
     return list(found.values())
 
 

@@ -46,7 +46,9 @@ class Naming:
         name = self.name(row)
         own = (f"{name} ({key})" if name and name != key else key) if key else caption_of(row.value)
         facts = self._tool.metadata.facts.parameters if self._tool and with_parents else {}
-        columns = [f"^{place}" for place, each in facts.items() if each.is_ and row.arguments.get(place) != each.widest]
+        columns = [
+            f"^{at}" for at, sent in row.arguments.items() if at in facts and facts[at].is_ and sent != facts[at].widest
+        ]
         columns = [each for each in columns if row.scalars(each)] or self._parents * with_parents
         return ", ".join([own, *(f"{each.lstrip('^')} {value}" for each in columns for value in row.scalars(each)[:1])])
 

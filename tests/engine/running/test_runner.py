@@ -47,7 +47,7 @@ def test_a_filter_follows_pages_and_each_takes_them_all(shop, shop_url):
     assert finish("Delete the product Strainer").type == "plan_completed"
     assert failure(finish("Delete the product Strainer")) == "binding/no_match"
     assert len(finish("Delete all products").result) == 4
-    assert failure(finish("Delete all products")) == "binding/empty_list"
+    assert failure(finish("Delete all products")) == "binding/no_match"
 
 
 def test_a_missing_field(shop, shop_url):

@@ -1,0 +1,221 @@
+"""Routes over a stated map: rows keep their parents, and a route that could miss a row is none."""
+
+import re
+import threading
+
+import pytest
+
+from goals import call, find
+from helpers import array, lines, operation, parameter, record, spec
+from toolpath import FindError
+
+DAGS = [{"dag_id": name, "max_runs": 2} for name in ("etl", "report", "idle")]
+RUNS = [
+    {"dag": dag, "run_id": run, "state": state, "archived": run == "old", "data": {"text": f"{dag} {run}"}}
+    for dag, run, state in [
+        ("etl", "daily", "queued"),
+        ("etl", "old", "queued"),
+        ("etl", "backfill", "failed"),
+        ("report", "daily", "queued"),
+        ("report", "weekly", "done"),
+    ]
+]
+NOTES = [{"id": 1, "title": "O'Brien", "size": 3}, {"id": 2, "title": "Tea", "size": 9}]
+TASKS = [{"id": 7, "name": "Sweep", "project_id": 1, "tag_ids": [5]}, {"id": 8, "name": "Mop", "project_id": 2}]
+RUN = record(run_id="string", state={"type": "string", "enum": ["queued", "failed", "done"]}, archived="boolean")
+DAG, KEY, TENANT = (
+    parameter("dag_id", "path"),
+    parameter("id", "path", "integer"),
+    parameter("tenant", "header", required=True),
+)
+NAMED = array(record(id="integer", name="string"))
+OPERATIONS = {
+    "GET /dags": ("listDags", array(record(dag_id="string", max_runs="integer")), []),
+    "DELETE /dags/{dag_id}": ("deleteDag", None, [DAG]),
+    "GET /dags/{dag_id}/runs": ("listRuns", array(RUN), [DAG, parameter("archived", kind="boolean", default=False)]),
+    "GET /dags/{dag_id}/runs/{run_id}": ("getRun", RUN, [DAG, parameter("run_id", "path")]),
+    "DELETE /dags/{dag_id}/runs/{run_id}": ("deleteRun", None, [DAG, parameter("run_id", "path")]),
+    "GET /notes": (
+        "listNotes",
+        array(record(id="integer", title="string", size="integer")),
+        [parameter("filter"), TENANT, parameter("If-Match", "header")],
+    ),
+    "DELETE /notes/{id}": ("deleteNote", None, [KEY, TENANT, parameter("If-Match", "header")]),
+    "GET /projects": ("listProjects", NAMED, []),
+    "DELETE /projects/{id}": ("deleteProject", None, [KEY]),
+    "GET /tags": ("listTags", NAMED, []),
+    "GET /tags/{id}/tasks": ("listTagged", array(record(id="integer", name="string", project_id="integer")), [KEY]),
+    "GET /tasks/recent": ("listRecent", array(record(id="integer", name="string", project_id="integer")), []),
+    "DELETE /tasks/{id}": ("deleteTask", None, [KEY]),
+    "GET /cards": ("getCards", None, [parameter("tag_ids")]),
+}
+
+
+def lists(entity, **more):
+    return {"returns": [{"entity": entity, "at": "[]", "covers": "all", **more}]}
+
+
+MAP = {
+    "entities": {
+        "dag": {"key": "dag_id", "name": "dag_id"},
+        "run": {"key": "run_id", "name": "run_id", "within": "dag", "fields": {"data.text": {"type": "string"}}},
+        "note": {"key": "id", "name": "title"},
+        "task": {"key": "id", "name": "name", "belongs_to": "project", "fields": {"project_id": {"is": "project.id"}}},
+    },
+    "tools": {
+        "listRuns": lists("run", lacks=["data"])
+        | {"parameters": {"archived": {"filters": "archived", "widest": [False, True]}}},
+        "listNotes": {"parameters": {"filter": {"speaks": "odata"}}},
+        "listTagged": lists("task"),
+        "listRecent": lists("task", **{"as": "recent"}),
+        "getCards": {"parameters": {"tag_ids": {"is": "tag.id", "joins": ","}}},
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def ops(new_catalog):
+    paths = {}
+    for address, (name, returns, parameters) in OPERATIONS.items():
+        method, path = address.split()
+        paths.setdefault(path, {})[method.lower()] = operation(name, returns=returns, parameters=parameters)
+    ids = array(record(tag_id="integer", role="string"))
+    paths["/mails"] = {"post": operation("send", body=record(to=ids, rule=record(find="string")))}
+    catalog = new_catalog(spec(paths, title="Ops"))
+    catalog.apply_map({"ops": MAP})
+    return catalog
+
+
+def answer(tool, given):
+    runs = [each for each in RUNS if each["dag"] == given.get("dag_id")]
+    return {
+        "listDags": DAGS,
+        "listRuns": [{**each, "data": None} for each in runs if each["archived"] == given.get("archived", False)],
+        "getRun": next((each for each in runs if each["run_id"] == given.get("run_id")), None),
+        "listNotes": NOTES,
+        "listTags": [{"id": 5, "name": "home"}, {"id": 6, "name": "work"}],
+        "listTagged": TASKS[:1] * (given.get("id") == 5),
+        "listRecent": TASKS[1:],
+    }.get(tool.name, given)
+
+
+def written(ops, made):
+    """The arguments of each call of the tool."""
+    calls = []
+
+    def server(tool, given):
+        calls.extend([" ".join(map(str, given.values()))] * (tool.name == made["name"]))
+        return answer(tool, given)
+
+    end = ops.run([made], server, approve=True).finish()
+    return sorted(calls) if end.type == "plan_completed" else getattr(end, "labels", None) or end.code
+
+
+@pytest.mark.parametrize(
+    ("given", "keys", "wanted"),
+    [
+        ({}, {"name": "backfill"}, ["etl backfill"]),
+        ({}, {"id": "weekly"}, ["report weekly"]),
+        ({}, {"where": {"state": "queued"}, "take": "all"}, ["etl daily", "etl old", "report daily"]),
+        ({}, {"name": "daily"}, ["daily, dag_id etl", "daily, dag_id report"]),
+        ({}, {"where": {"data.text": "report daily"}}, ["report daily"]),
+        ({"dag_id": "report"}, {"name": "daily"}, ["report daily"]),
+        ({"dag_id": "report"}, {"name": "backfill", "of": find("dag", "etl")}, "no_match"),
+        ({"dag_id": find("dag", take="all")}, {"name": "weekly"}, ["report weekly"]),
+        ({"dag_id": find("dag", "etl")}, {"name": "daily", "of": find("dag", "etl")}, ["etl daily"]),
+    ],
+    ids=str,
+)
+def test_a_child_is_written_only_under_its_own_parent(ops, given, keys, wanted):
+    assert written(ops, call("deleteRun", **given, run_id=find("run", **keys))) == wanted
+
+
+@pytest.mark.parametrize(
+    ("keys", "wanted"),
+    [
+        ({"where": {"runs": {"count": 0}}, "take": "all"}, ["idle"]),
+        ({"sort": "-runs.count", "take": 1}, ["etl"]),
+        ({"of": find("run", "weekly")}, ["report"]),
+    ],
+    ids=str,
+)
+def test_children_are_counted_from_their_own_lists(ops, keys, wanted):
+    assert written(ops, call("deleteDag", dag_id=find("dag", **keys))) == wanted
+
+
+@pytest.mark.parametrize(
+    ("made", "said"),
+    [
+        (call("deleteTask", id=find("task", "Mop")), 'listRecent serves `"as": "recent"`'),
+        (call("deleteTask", id=find("task", take="all")), "listTagged lists those of one tag"),
+        (call("deleteProject", id=find("task", "Mop", as_="recent")), "takes project.id, and the find is for ops/task"),
+        (call("deleteDag", dag_id=find("dag", where={"runs": 0})), "To test its size, write `count`"),
+        (call("deleteDag", dag_id=find("security dag", "etl")), "no entity `security dag`"),
+    ],
+    ids=["named list", "some parents", "a child for its parent", "a count", "a rival"],
+)
+def test_what_could_reach_the_wrong_rows_is_refused(ops, made, said):
+    with pytest.raises(FindError, match=re.escape(said)):
+        ops.resolve([made])
+
+
+def test_a_list_serves_the_find_that_names_it(ops):
+    assert written(ops, call("deleteTask", id=find("task", "Mop", as_="recent"))) == ["8"]
+    assert written(ops, call("deleteTask", id=find("task", of=find("tag", "home")))) == ["7"]
+
+
+def test_a_filter_expression_is_quoted_and_lookups_take_only_lasting_headers(ops):
+    wanted = find("note", "O'Brien", where={"size": {"lte": 5}})
+    lookup, _ = ops.resolve([call("deleteNote", id=wanted, tenant="t", **{"If-Match": "7"})]).steps
+    assert lookup.arguments == {"filter": "size le 5 and title eq 'O''Brien'", "tenant": "t"}
+
+
+def test_a_header_that_is_left_out_is_asked_once(ops):
+    plan = ops.resolve([call("deleteNote", id=find("note", "Tea"))])
+    assert [step.arguments["tenant"] for step in plan.steps] == ["$tenant$"] * 2
+    assert len(plan.slots) == 1
+
+
+@pytest.mark.parametrize(
+    ("made", "sent"),
+    [
+        (
+            call("send", to=[{"tag_id": find("tag", take="all"), "role": "cc"}]),
+            {"to": [{"tag_id": key, "role": "cc"} for key in (5, 6)]},
+        ),
+        (call("getCards", tag_ids=find("tag", take="all")), {"tag_ids": "5,6"}),
+        (call("send", rule={"find": "tag"}), {"rule": {"find": "tag"}}),
+    ],
+    ids=["list of objects", "commas", "plain data"],
+)
+def test_where_a_find_may_stand(ops, made, sent):
+    assert ops.run([made], answer, approve=True).finish().result == sent
+
+
+def test_the_same_lookup_is_made_once(ops):
+    calls = [call("getRun", run_id=find("run", "backfill")), call("deleteRun", run_id=find("run", "weekly"))]
+    assert [line.split()[2].partition("(")[0] for line in lines(ops.resolve(calls).steps)] == [
+        "listDags",
+        "listRuns",
+        "getRun",
+        "deleteRun",
+    ]
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_lookups_run_side_by_side_only_where_the_executor_allows(ops, width):
+    meeting, threads = threading.Barrier(width, timeout=20), set()
+
+    class Server:
+        def concurrency(self, tool):
+            return width
+
+        def execute(self, tool, given):
+            if tool.name == "listRuns" and not given["archived"]:
+                meeting.wait()
+            threads.add((tool.name, threading.current_thread() is threading.main_thread()))
+            return answer(tool, given)
+
+    end = ops.run([call("deleteRun", run_id=find("run", take="all"))], Server(), approve=True).finish()
+    assert len(end.result) == len(RUNS)
+    assert {name for name, is_main in threads if not is_main} == ({"listRuns"} if width > 1 else set())

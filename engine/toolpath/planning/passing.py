@@ -23,7 +23,7 @@ def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Picke
     expected = [key.entity for key in accepted]
     entity, is_write = binder.entity(find, source, expected), signature.effect != "read"
     link = (
-        _link(binder, find, entity, accepted, is_write)
+        _link(binder, find, entity, accepted, path, is_write)
         if accepted and not find.get and entity.key not in expected
         else None
     )
@@ -78,14 +78,14 @@ def _for_plain(find: Find, entity: Entity, signature: Signature, path: str) -> s
     return found
 
 
-def _link(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key], is_write: bool) -> Relation:
+def _link(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key], path: str, is_write: bool) -> Relation:
     """The foreign key by which a membership may stand for its user. A task never stands for its project."""
     keyed = [each for each in foreign_keys(entity) if each.other in {key.entity for key in accepted}]
     if len(keyed) == 1 and not _is_parent(entity, keyed[0], binder.entities[keyed[0].other], is_write):
         return keyed[0]
     due = binder.entities[accepted[0].entity]
     message = f"The parameter takes {accepted[0]}, and the find is for {entity.key}."
-    if doubts := [each for each in (*entity.doubts, *due.doubts) if each["path"][-1] == "is"]:
+    if doubts := [each for each in (*entity.doubts, *due.doubts) if each["path"][-2:] == [path, "is"]]:
         message += f" In doubt: {doubts[0]['reason']} If so, state:\n{doubts[0]['yaml']}\n"
     if keyed or relations(due, entity):
         raise Misfit(f"{message} For its {due.name}, put this find under `of` in one for {due.name}.", find, [due.name])

@@ -125,6 +125,8 @@ def _as_entity(renamed: Find, kind: str, entity: Entity, is_alike: bool) -> list
     if any(set(said) <= set(each) for each in own):
         return [renamed]
     extra = next((" ".join(word for word in said if word not in each) for each in own if set(each) < set(said)), "")
+    if canonical(extra) in {canonical(short(each)) for each in entity.within}:  # every role is a realm's role
+        return [renamed]
     if conditions := qualified(renamed, entity, extra or kind):
         return conditions
     is_its_word = any(_speaks_of(each, kind) for each in (*entity.lists, *entity.reads) if not each.name)

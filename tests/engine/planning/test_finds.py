@@ -20,7 +20,7 @@ IN_SITE = find("repository", "ada/site")
 @pytest.fixture(scope="module")
 def forge(new_catalog):
     catalog = new_catalog(forge_spec())
-    author = {"fields": {"user.id": {"as": "author"}}}
+    author = {"fields": {"user.login": {"as": "author"}}}
     catalog.apply_map({"forge": {"entities": {"issue": author, "comment": author}}})
     return catalog
 
@@ -144,7 +144,7 @@ def test_a_find_cannot_name_another_parent_than_its_call(run, server):
         ({"find": "closed issue"}, {"where": {"state": "closed"}}),
         ({"where": {"closed": True}}, {"where": {"state": "closed"}}),
         ({"find": "isue", "name": "Typo"}, {"name": "Typo"}),
-        ({"sort": "-vote count", "where": {"labels": 2}}, {"sort": "-votes", "where": {"labels": {"count": 2}}}),
+        ({"sort": "-voting", "where": {"labels": 2}}, {"sort": "-votes", "where": {"labels": {"count": 2}}}),
     ],
     ids=str,
 )

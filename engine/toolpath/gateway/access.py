@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.audit import Audit, Consent, outcome_of
-from toolpath.gateway.kept import RESULT_HANDLE, Kind, Shelf
+from toolpath.gateway.kept import RESULT_HANDLE, Kind, Shelf, new_handle
 from toolpath.gateway.marks import RunMark, veiled_event, veiled_plan
 from toolpath.gateway.passage import Passage
 from toolpath.gateway.policy import Policy, Refused
@@ -39,6 +39,7 @@ from toolpath_ingest.model import Json, ToolSchema
 if TYPE_CHECKING:
     from toolpath.gateway.team.sign_in import Login
 
+_CLIENT_MINUTES = 30  # a client whose user says no often sends no answer at all
 _NOBODY = (
     "This client cannot ask one: it has no MCP elicitation, and the view names no `approvers`. Nothing was called. "
     "An operator can name approvers, or trust the client's own prompt (`writes: trust_client`, `--trust-client`)."
@@ -201,16 +202,19 @@ class Access:
         return {label: self.kept("result", label) for label in {each.label for each in kept}}
 
     def keep_pause(self, pause: Paused, select: Select | None = None) -> str | None:
-        """Its handle. A write that needs a person waits in the catalog, and any other pause in memory."""
+        """Its handle. A write that must be confirmed waits in the catalog, and any other pause in memory."""
         caller = self.caller
         kept = pause.model_dump(include={"question", "state"}) | {"select": select and select.model_dump()}
-        if pause.reason != "approval" or not caller.confirms_writes:
+        if pause.reason != "approval" or not (caller.confirms_writes or caller.trusts_client):
             return caller.shelf.keep("pause", kept) if caller.shelf else None
         *earlier, name = (call.name for call in pause.state.calls[: len(pause.state.results) + 1])
         run = RunMark.of(pause.state).run
         about = {"caller": caller.name, "view": caller.view, "run": run, "tool": name, "question": pause.message}
         write = WaitingWrite.model_validate(about | {"earlier": earlier, "for_approvers": bool(caller.approvers)})
-        self.waiting.hold(write, kept | {"terms": self.terms(name)})
+        waiting = self.waiting
+        if caller.trusts_client:  # it resumes as any pause does
+            write.id, waiting = new_handle("pause"), replace(waiting, minutes=min(waiting.minutes, _CLIENT_MINUTES))
+        waiting.hold(write, kept | {"terms": self.terms(name)})
         return write.id
 
     @property
@@ -230,9 +234,18 @@ class Access:
         tool = self.view.look_up([name]).tool(name)
         return repr((tool.source, tool.operation, self.caller.policy.pins(tool)))
 
-    def kept_pause(self, handle: str) -> tuple[str, RunState, Select]:
+    def kept_pause(self, handle: str, *, remove: bool = False) -> tuple[str, RunState, Select]:
         """The question that it asks, its state, and the selection that came with the call."""
-        pause = self.kept("pause", handle)
+        try:
+            pause = self.kept("pause", handle, remove=remove)
+        except NotFoundError:
+            if not (self.caller.trusts_client and handle.startswith("pause_")):
+                raise
+            write, pause = self.own_write(handle)
+            if write.status != "waiting":
+                raise
+            if remove:
+                self.waiting.move(write, {}, status="answered")
         return pause["question"], RunState.model_validate(pause["state"]), Select.of(pause["select"])
 
     def save_plan(self, calls: list[Call], name: str, parameters: Json, description: str) -> ToolSchema:

@@ -90,7 +90,7 @@ class Gateway:
             if (answer := order.answers.get(question, answer)) is not None:
                 answers[question] = answer
             started = self.access.start(self.access.resumed(state), replace(order, answers=answers), audit)
-            self.access.kept("pause", handle, remove=True)
+            self.access.kept_pause(handle, remove=True)
         return self._answer(started, earlier if select == Select() else select)
 
     def decide(self, id: str, is_approved: bool, by: str, order: Order, reason: str = "") -> WaitingWrite:

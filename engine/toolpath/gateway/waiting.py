@@ -22,7 +22,7 @@ from toolpath_ingest.model import Json
 logger = logging.getLogger(__name__)
 
 APPROVAL = "approval_"  # how each id starts
-Status = Literal["waiting", "expired", "rejected", "approved", "completed", "failed"]
+Status = Literal["waiting", "expired", "answered", "rejected", "approved", "completed", "failed"]
 
 _MOST_WAITING = 100  # of one caller
 _MOST_BYTES = 32 * MEGABYTE

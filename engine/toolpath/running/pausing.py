@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from toolpath.query.call import Call
+from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.comparing import members_of
 from toolpath.query.finds import schema_at
-from toolpath.query.references import literal
+from toolpath.query.references import literal, references_in
 from toolpath.query.values import problems
 from toolpath.reading.labels import name_of
 from toolpath.repair.checks import questions
@@ -77,7 +77,7 @@ def unapproved(state: RunState, step: int, tool: ToolSchema, calls: Calls, appro
         answer = yes_or_no(state.answers.get(question))
     if answer is None:
         state.shown[question] = arguments
-        message = approval_request(Write(tool, calls.arguments, list(_touched(tool, calls))))
+        message = approval_request(Write(tool, calls.arguments, list(_touched(state, step, tool, calls))))
         options = [call.model_dump() for call in wanted]
         return Paused(reason="approval", question=question, message=message, options=options, state=state)
     if answer is not True:
@@ -85,7 +85,12 @@ def unapproved(state: RunState, step: int, tool: ToolSchema, calls: Calls, appro
     return None
 
 
-def _touched(tool: ToolSchema, calls: Calls) -> Iterator[Touched]:
+def _touched(state: RunState, step: int, tool: ToolSchema, calls: Calls) -> Iterator[Touched]:
+    """None where a row may be the caller's own work, which could give a thing a false name."""
+    for reference in references_in(state.calls[step].arguments):
+        source = state.step_of(reference.label, before=step)
+        if reference.path and (source is None or state.calls[source].name == RESULT_CALL):
+            return
     fields = {each.name: each.field or "" for each in tool.metadata.api_contract.consumes if each.is_key}
     for call, argument, found in calls.touched:
         entity = fields.get(argument, "").rpartition(".")[0]

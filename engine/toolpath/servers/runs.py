@@ -85,7 +85,7 @@ def _start(access: Access, request: bodies.RunRequest, order: Order) -> Started:
                 order = replace(order, answers=order.answers | {question: order.answers[_VEILED_CHOICE]})
             started = access.start(access.resumed(state), order, audit)
             if not order.dry_run:
-                access.kept("pause", request.resume, remove=True)
+                access.kept_pause(request.resume, remove=True)
             return started
         if request.state and access.caller.confirms_writes:  # its results could give a thing a false name
             raise Refused("Forbidden", "Where a person approves writes, a run goes on by its `resume`, not its state.")

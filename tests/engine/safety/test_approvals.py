@@ -132,3 +132,9 @@ def test_a_choice_that_was_not_offered_is_asked_for_again(notes, linked, answer)
 def test_an_answer_is_yes_or_no_or_is_asked_again(notes, linked, api, answer, end):
     pause = notes.run([DELETE_ALL], linked).finish()
     assert (resumed(notes, pause, linked, answer).type, bool(deletes(api))) == (end, answer == "Yes")
+
+
+def test_a_name_that_no_lookup_read_is_not_shown(notes, linked):
+    made_up = {"rows": [{"id": 1, "title": "Scratch"}]}
+    message = notes.run(['deleteNote(id="$rows[*].id$")'], linked, answers=made_up).finish().message
+    assert ("id: 1" in message, "Scratch" in message) == (True, False)

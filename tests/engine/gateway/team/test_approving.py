@@ -125,11 +125,13 @@ def test_with_nobody_to_ask_nothing_is_called(company):
     assert company.api.received == []
 
 
-def test_a_trusted_client_answers_for_itself_and_the_audit_says_so(company):
+def test_a_trusted_client_answers_for_itself_on_any_replica(company):
     dan = agent(company.mcp, "dan")
     with audit_lines() as lines:
         pause = re.search(r"pause_\w+", dan.error("call_tool", **REFUND))[0]
-        assert dan.json("run_plan", resume=pause, answer="yes")["status"] == "refunded"
+        replica = Agent(create_mcp_server(company.team("dan")))
+        assert replica.json("run_plan", resume=pause, answer="yes")["status"] == "refunded"
+    assert ("used up" in dan.error("run_plan", resume=pause, answer=True), len(company.writes)) == (True, 1)
     assert (len({line["run"] for line in lines}), lines[-1]["approval"]) == (1, "client")
 
 

@@ -100,8 +100,7 @@ def _seats(options: argparse.Namespace, stack: ExitStack) -> dict[str, Seat]:
 
 def _catalog(world: World, options: argparse.Namespace) -> Catalog:
     catalog = Catalog(f"trial {world.seed}")
-    for source in catalog.sources():  # an earlier trial's, which other code may have read
-        catalog.remove(source.name)
+    catalog.drop()  # an earlier trial's may have a map
     for service in world.services:
         catalog.ingest(document(service), name=service.name)
     if options.maps:

@@ -102,7 +102,9 @@ class _Planner:
         above = [
             Key(at, path) for at in self._entities.ancestors(entity) for path in key_fields(self._entities[at].facts)
         ]
-        above += [key for key, column in route.columns.items() if column.startswith("^") and key.entity != entity.key]
+        plain = [each.signature for each in entity.lists if not each.name]
+        listed = [key for each in plain for place in each.required for key in each.keys[place] if route.source(key)]
+        above += [key for key in listed if key.entity != entity.key]
         own = {column_name(path): Key(entity.key, path) for path in entity.facts.fields}
         taken = {name.lower() for name in own}
         return own | {name: key for key in above if (name := _parent_column(key)).lower() not in taken}

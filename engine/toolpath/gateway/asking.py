@@ -55,13 +55,11 @@ def told(access: Access, teller: Teller, question: Question, rows: list[Any]) ->
     if rows and (handle := teller.keep(rows)):
         head["handle"] = handle
     room = teller.room
-    if question.sql is None and rows:
-        (fetch,) = question.fetches.values()
-        head |= {"not_fetched": leading(fetch.lacks, room // 20)} if fetch.lacks and not fetch.get else {}
+    if question.sql is None and rows and not (fetch := next(iter(question.fetches.values()))).get:
+        head |= {"not_fetched": leading(fetch.lacks, room // 20)} if fetch.lacks else {}
         head |= {"writes": writes} if access.allow_writes and (writes := _writes(access, fetch.entity)) else {}
-        # Whole rows that nobody chose columns from are mostly shown so that the model can.
-        room = room if fetch.get else int(room * PREVIEW_SHARE)
-        rows = rows if fetch.get else in_brief(rows[:room])
+        # Rows that nobody chose columns from are mostly shown so that the model can.
+        rows, room = in_brief(rows[:room]), int(room * PREVIEW_SHARE)
     records = [row if isinstance(row, dict) else {"value": row} for row in rows[:room]]
     columns = list(dict.fromkeys(name for row in records for name in row))
     shown = leading(([row.get(name) for name in columns] for row in records), room - len(as_json([head, columns])))

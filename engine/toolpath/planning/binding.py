@@ -40,7 +40,7 @@ class Binder:
 
     def entity(self, find: Find, source: str, expected: Sequence[str] = ()) -> Entity:
         if find.is_me:
-            return self.entities.me(source)
+            return self.entities.me(find.kind.rpartition("/")[0] or source)
         stated, _, name = find.kind.rpartition("/")
         sources = [stated] if stated else list(dict.fromkeys([source, *(key.partition("/")[0] for key in expected)]))
         self.entities.load([], [name], sources)

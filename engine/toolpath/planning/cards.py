@@ -43,11 +43,10 @@ def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = 
 
     most = _RELATIONS_SHOWN if brief else None
     listed = [
-        (each.name, key.entity) for each in entity.lists for keys in each.signature.keys.values() for key in keys[:1]
+        (each.name, each.signature.keys[place][0].entity) for each in entity.lists for place in each.signature.required
     ]
     roles = [(each.name, each.other) for each in foreign_keys(entity)]
-    others = {entity.key, *(key for _, key in roles)}  # a filter on a foreign key makes no parent
-    parents = [*entity.parents, *(key for role, key in listed if not role and key not in others)]
+    parents = [*entity.parents, *(key for role, key in listed if not role and key != entity.key)]
     relations = [
         name(key) if role == short(key) else f"{name(key)} as {role}" for role, key in [*roles, *listed] if role
     ]
@@ -122,6 +121,8 @@ def _fields(entity: Entity, *, brief: bool) -> Iterator[str]:
         return path not in first, path not in filtered, path.count(".") + (path in entity.foreign_keys), not is_telling
 
     for path in sorted(facts.fields, key=rank):
+        if brief and path.startswith("_") and path not in first:  # as HAL's `_links`
+            continue
         yield f"{path} {_kind(entity.field(path), _VALUES_SHOWN if brief else None)}".strip()
 
 

@@ -87,10 +87,17 @@ class _Planner:
         return f" The card: {card(self._entities, found[0])}." if len(found) == 1 else ""
 
     def _route(self, find: Find, wanted: set[Key]) -> Route:
-        bound = self._binder.bind(find, "")
+        bound = self._binder.bind(find, self._source_of_me(find) if find.kind.lower() == "me" else "")
         wanted |= {Key(bound.entity.key, path)} if (path := self._got(bound.entity, find)) else set()
         bound = replace(bound, take="one" if bound.is_me else "any" if bound.take == "all" else bound.take)
         return Routes(self._entities, self._scope).to(bound, wanted, reads_rows=True)
+
+    def _source_of_me(self, find: Find) -> str:
+        sources = sorted({key.partition("/")[0] for key in self._entities.all_keys("")})
+        known = [each for each in sources if self._entities.me(each).me] or sources
+        if len(known) != 1:
+            raise Misfit("Say whose signed-in user is meant.", find, [f"{each}/me" for each in known])
+        return known[0]
 
     def _got(self, entity: Entity, find: Find) -> str | None:
         conditions = Conditions(self._entities, entity, find, self._binder.bind)

@@ -45,7 +45,7 @@ class Find:
 
     @property
     def is_me(self) -> bool:
-        return self.kind.lower() == "me"
+        return self.kind.rpartition("/")[2].lower() == "me"
 
     @property
     def is_several(self) -> bool:

@@ -5,10 +5,12 @@ import threading
 
 import pytest
 from fastapi.testclient import TestClient
+from typer.testing import CliRunner
 
 from gateways import Agent, audit_lines
 from helpers import array, operation, parameter, record, spec
 from toolpath import FindError, InputError, RunError
+from toolpath.cli import app
 from toolpath.gateway import Gateway
 from toolpath.gateway.access import Caller, Order
 from toolpath.gateway.policy import ArgumentRule, Policy
@@ -100,6 +102,13 @@ def test_rows_carry_their_parents_keys_and_only_a_named_field_costs_a_read(catal
     assert catalog.query({"find": "cow", "of": {"find": "farm", "name": "East"}}, dairy) == []
 
 
+def test_the_signed_in_user_stands_alone(shop):
+    for me in ("me", "shop/me"):
+        assert shop.query({"find": me}, lambda tool, arguments: {"id": 2, "by": tool.name}) == [
+            {"id": 2, "by": "getCurrentCustomer"}
+        ]
+
+
 def test_wrong_sql_and_wrong_names_cost_no_request(catalog, dairy):
     with pytest.raises(InputError, match=r"no such column: litre\b.*litres.*farm_id"):
         catalog.query({"find": "cow"}, dairy, sql="SELECT litre FROM cow")
@@ -125,6 +134,15 @@ def test_a_question_past_the_limit_says_so_first(catalog, dairy, entity, advice)
     with pytest.raises(RunError, match=f"`max_requests` is 3. Narrow {entity} with {advice}"):
         catalog.query({"find": entity}, dairy, max_requests=3)
     assert len(dairy.calls) == 1
+
+
+def test_the_command_line_gives_the_suggestion_and_the_passes(catalog):
+    def said(*words):
+        return CliRunner().invoke(app, [*words, "--catalog", catalog.name]).output
+
+    assert 'Suggestion: {"find":"cow","sort":"litres"}' in said("query", '{"find": "cow", "sort": "liters"}')
+    calls = [{"name": "sellCow", "arguments": {"number": {"find": "cow", "name": "Dot"}}}]
+    assert "\n".join(["", *catalog.resolve(calls).passes, ""]) in said("resolve", json.dumps(calls), "--explain")
 
 
 def test_the_gateway_shows_the_names_that_a_find_needs(agent, catalog):
@@ -175,8 +193,8 @@ def test_views_pins_forbids_and_the_audit_hold_for_every_lookup(catalog, dairy):
     client = TestClient(create_app(catalog, executor=dairy), base_url="http://localhost")
     assert client.post("/query", json={"find": {"find": "farm"}}).json() == FARMS
     assert client.post("/query", json={"find": {"find": "farm"}, "allow": ["listSales"]}).status_code == 400
-    problem = client.post("/query", json={"find": {"find": "farmm"}}).json()
-    assert (problem["nearest"][0], problem["suggestion"]) == ("dairy/farm", {"find": "dairy/farm"})
+    problem = client.post("/query", json={"find": {"find": "cow", "sort": "liters"}}).json()
+    assert (problem["nearest"][0], problem["suggestion"]) == ("litres", {"find": "cow", "sort": "litres"})
 
 
 def test_the_gateways_lookups_run_side_by_side(catalog, dairy):

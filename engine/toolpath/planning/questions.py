@@ -168,6 +168,9 @@ def _is_all_on_server(route: Route, rows: Rows) -> bool:
     lookup, item = rows.origin, rows.item
     if not isinstance(lookup, Invocation) or item is None or rows.at.count("[]") != 1 or not rows.at.endswith("[]"):
         return False
+    paging = lookup.signature.tool.metadata.facts.paging
+    if paging is None or paging.by in (None, "none") or paging.total is None:  # a `total` may be a sum of money
+        return False
     sent = {
         (route.column(Key(route.entity.key, facts.filters)) or facts.filters, repr(source.value))
         for place, source in lookup.arguments.items()

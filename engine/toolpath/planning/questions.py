@@ -87,10 +87,17 @@ class _Planner:
         return f" The card: {card(self._entities, found[0])}." if len(found) == 1 else ""
 
     def _route(self, find: Find, wanted: set[Key]) -> Route:
-        bound = self._binder.bind(find, "")
+        bound = self._binder.bind(find, self._source_of_me(find) if find.kind.lower() == "me" else "")
         wanted |= {Key(bound.entity.key, path)} if (path := self._got(bound.entity, find)) else set()
         bound = replace(bound, take="one" if bound.is_me else "any" if bound.take == "all" else bound.take)
         return Routes(self._entities, self._scope).to(bound, wanted, reads_rows=True)
+
+    def _source_of_me(self, find: Find) -> str:
+        sources = sorted({key.partition("/")[0] for key in self._entities.all_keys("")})
+        known = [each for each in sources if self._entities.me(each).me] or sources
+        if len(known) != 1:
+            raise Misfit("Say whose signed-in user is meant.", find, [f"{each}/me" for each in known])
+        return known[0]
 
     def _got(self, entity: Entity, find: Find) -> str | None:
         conditions = Conditions(self._entities, entity, find, self._binder.bind)
@@ -102,7 +109,9 @@ class _Planner:
         above = [
             Key(at, path) for at in self._entities.ancestors(entity) for path in key_fields(self._entities[at].facts)
         ]
-        above += [key for key, column in route.columns.items() if column.startswith("^") and key.entity != entity.key]
+        plain = [each.signature for each in entity.lists if not each.name]
+        listed = [key for each in plain for place in each.required for key in each.keys[place] if route.source(key)]
+        above += [key for key in listed if key.entity != entity.key]
         own = {column_name(path): Key(entity.key, path) for path in entity.facts.fields}
         taken = {name.lower() for name in own}
         return own | {name: key for key in above if (name := _parent_column(key)).lower() not in taken}
@@ -158,6 +167,9 @@ def _is_all_on_server(route: Route, rows: Rows) -> bool:
     """Whether a list's total is the answer: each condition is an equality that a parameter means exactly."""
     lookup, item = rows.origin, rows.item
     if not isinstance(lookup, Invocation) or item is None or rows.at.count("[]") != 1 or not rows.at.endswith("[]"):
+        return False
+    paging = lookup.signature.tool.metadata.facts.paging
+    if paging is None or paging.by in (None, "none") or paging.total is None:  # a `total` may be a sum of money
         return False
     sent = {
         (route.column(Key(route.entity.key, facts.filters)) or facts.filters, repr(source.value))

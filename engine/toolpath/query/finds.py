@@ -103,7 +103,14 @@ def _written(conditions: tuple[Where | Group[Where], ...]) -> Json:
             tests = fields.setdefault(each.field, {})
             tests = tests.setdefault("count", {}) if each.counts else tests
             tests[each.operator] = list(value) if isinstance(value, tuple) else value
-    return {field: tests["eq"] if list(tests) == ["eq"] else tests for field, tests in fields.items()}
+    return {field: _plain(tests) for field, tests in fields.items()}
+
+
+def _plain(tests: Json) -> Any:
+    """Without a needless `eq`."""
+    if list(tests) == ["eq"]:
+        return tests["eq"]
+    return tests | {"count": _plain(tests["count"])} if "count" in tests else tests
 
 
 def is_find(value: Any, schema: Json) -> bool:

@@ -74,6 +74,7 @@ def test_a_plan_runs_across_an_mcp_server_and_a_python_tool(catalog):
     server = McpServer(sys.executable, [str(FIXTURES / "crm_server.py")])
     catalog.ingest([get_balance], name="billing")
     catalog.ingest(server)
+    catalog.apply_map({"billing": {"parameters": {"customer_id": {"is": "crm/customer.id"}}}})
     with McpExecutor(server) as crm:
         executors = {"crm": crm, "billing": PythonExecutor(get_balance)}
         assert catalog.run(catalog.plan("What is the balance of the customer Ada?"), executors).finish().result == {

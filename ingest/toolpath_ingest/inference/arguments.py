@@ -95,8 +95,8 @@ def _subject(route: Route, entities: Entities, slots: list[Slot]) -> Entity | No
     collection = route.collection
     noun = collection.noun
     rows = route.items and entities.of_rows.get(route.items)
-    if rows and route.tool.metadata.graphql and route.reads:
-        return rows
+    if route.tool.metadata.graphql and route.reads:
+        return rows or None  # `node(id:)` returns one of several types, which the schema lists
     # A verb that is not known stays in the noun, as in `escalate_ticket`, and `get_ticket_history` adds a part.
     shorter = [noun[:end] for end in range(len(noun) - 1, 0, -1)] + (
         [] if route.reads else [noun[1:], collection.prefix]

@@ -6,6 +6,7 @@ import pytest
 from helpers import FIXTURES, operation, spec
 from toolpath import LimitError, SourceError
 from toolpath.running.graphql import body_of
+from toolpath_cypher.errors import FindError
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
@@ -94,8 +95,8 @@ def test_a_name_is_never_sent_to_node_as_an_id(catalog, tmp_path):
         type Mutation { archiveCard(id: ID!): Card }
     """)
     catalog.ingest(tmp_path / "boards.graphql")
-    plan = catalog.resolve([{"name": "archiveCard", "arguments": {"id": {"find": "card", "name": "Roadmap"}}}])
-    assert [step.name for step in plan.steps] == ["boards", "archiveCard"]
+    with pytest.raises(FindError, match="every card"):
+        catalog.resolve([{"name": "archiveCard", "arguments": {"id": {"find": "card", "name": "Roadmap"}}}])
 
 
 def test_a_payload_is_no_group_of_mutations(tools_of):

@@ -6,7 +6,8 @@ from helpers import ROOT
 from pages import run_page
 
 
-def test_the_tutorial_runs_as_written(gitea, catalog, monkeypatch):
+def test_the_tutorial_runs_as_written(gitea, catalog, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     text = (ROOT / "docs" / "tutorial.md").read_text()
     for name, value in re.findall(r"(TOOLPATH_GITEA_\w+)=(\S+)", text):
         monkeypatch.setenv(name, value)

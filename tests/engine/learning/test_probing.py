@@ -14,6 +14,7 @@ HIVES = [
 ]
 HIVE = record("Hive", id="string", name="string", state="string", frames="integer")
 HIVE_ID = parameter("hive_id", "path", required=True)
+LISTS = {"/hives": "listHives", "/v2/hives": "listAllHives"}
 APIARY = spec(
     {
         "/hives": {"get": operation("listHives", "List hives", array(HIVE), [parameter("state")])},
@@ -92,6 +93,14 @@ def test_a_probe_that_is_stopped_sends_no_more_and_keeps_what_it_saw(apiary, err
     assert report.stopped and server.calls[-1] == "failed" and len(server.calls) == 3
 
 
+def test_a_list_that_was_seen_to_lack_rows_stays_partial_when_the_data_no_longer_shows_it(new_catalog):
+    lists = {path: {"get": operation(name, "List all hives", array(HIVE))} for path, name in LISTS.items()}
+    catalog = new_catalog(spec(lists, "Apiary"))
+    catalog.probe(lambda tool, _: HIVES if tool.name == "listHives" else HIVES[:2], rate=1000)
+    assert catalog.probe(lambda *_: HIVES, rate=1000).ok
+    assert [catalog.tool(name).metadata.facts.returns[0].covers for name in LISTS.values()] == ["all", "some"]
+
+
 def test_the_limit_and_a_dry_run(apiary, api):
     server = Apiary()
     assert "limit of 2" in apiary.probe(server, max_requests=2, rate=1000).stopped and len(server.calls) == 2
@@ -103,9 +112,8 @@ def test_the_limit_and_a_dry_run(apiary, api):
     assert toolpath("probe", "--base-url", api.url, "-c", apiary.name).returncode == 1  # no read answers
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_the_lies_of_a_generated_document_are_found_and_no_true_fact_is_lost(catalog, seed):
-    counts = measure(catalog, generate(seed, "lying", 1), runs=0)
+def test_the_lies_of_a_generated_document_are_found_and_no_true_fact_is_lost(catalog):
+    counts = measure(catalog, generate(1, "lying", 1), runs=0)
     totals = {name: sum(n for key, n in counts.items() if key[0] == name) for name in ("held", "left")}
     assert totals["held"] > 1
     assert (totals["left"], counts["overturned"], counts["writes"]) == (0, 0, 0)

@@ -52,7 +52,8 @@ class Api:
         if earlier and earlier.after == value:
             return
         outcome: Outcome = "confirmed" if value == before else "refuted" if self.is_stated(path) else "corrected"
-        if outcome != "refuted" and path[:2] in self._probed_before and self._in_force.get(path) not in (None, value):
+        has_moved = path in self._in_force and _gist(path, self._in_force[path]) != _gist(path, value)
+        if has_moved and outcome != "refuted" and path[:2] in self._probed_before:
             outcome, before = "drifted", self._in_force[path]
         self._is_outdated |= value != self.facts.get(path)
         self.note(path, outcome, reason * (value != before), before=before, after=value, samples=samples)
@@ -60,6 +61,13 @@ class Api:
     def confirm(self, path: FactPath, samples: int) -> None:
         if path in self.facts:
             self.settle(path, self.facts[path], samples, "It holds again.")
+
+    def confirm_places(self, tool: str, samples: int) -> None:
+        """Rows that are where the map says do not undo what an earlier probe found of their coverage."""
+        path = ("tools", tool, "returns")
+        earlier, now = _gist(path, self._in_force.get(path, [])), _gist(path, self.facts[path])
+        if earlier == now or [each[0] for each in earlier] != [each[0] for each in now]:
+            self.confirm(path, samples)
 
     def leave(self, path: FactPath, reason: str) -> None:
         """Record that the replies do not show whether a fact holds."""
@@ -94,3 +102,8 @@ class Api:
                 rows = rows | {"at": f"{change['at']}.{rows['at'][len(at) :].lstrip('.')}".lstrip(".")}
             returns.append(rows)
         self.settle(path, returns, samples, reason)
+
+
+def _gist(path: FactPath, value: Any) -> Any:
+    """What a probe tests of a fact. The rest of a `returns` changes with each new field."""
+    return [(each["at"], each["covers"], each.get("order")) for each in value] if path[-1] == "returns" else value

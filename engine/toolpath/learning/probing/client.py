@@ -1,6 +1,7 @@
 """The only way from a probe to a server: sure reads, each sent once, within a cap and a rate."""
 
 import time
+from collections import Counter
 from typing import Any
 
 from toolpath.running.executor import Page, Router
@@ -9,6 +10,8 @@ from toolpath_cypher.errors import RunError
 from toolpath_cypher.progress import Progress
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.results import as_described, data_in, is_error
+
+_MAX_REJECTIONS = 3  # of the credentials, with no success between. More might lock the account
 
 
 class Stopped(Exception):
@@ -24,6 +27,7 @@ class Client:
         self.requests = 0
         self._router, self._max_requests, self._progress = router, max_requests, progress
         self._interval, self._next_start = 1 / rate, 0.0
+        self._rejections: Counter[str] = Counter()
         self._replies: dict[str, Page | RunError] = {}
 
     def send(self, tool: ToolSchema, arguments: Json, *, fresh: bool = False) -> Page:
@@ -49,7 +53,13 @@ class Client:
         except RunError as error:
             if error.status == 429:  # the executor has already waited as long as `Retry-After` asked
                 raise Stopped(f"{tool.source} limits the rate of requests. Try a lower rate.") from None
+            self._rejections[tool.source] += error.status == 401
+            if self._rejections[tool.source] >= _MAX_REJECTIONS:
+                raise Stopped(f"{tool.source} does not accept the credentials.") from None
             return error
+        except Exception as error:  # noqa: BLE001 (a user's executor may raise anything)
+            return RunError("api", type(error).__name__, f"{tool.name} raised an exception.")
+        self._rejections[tool.source] = 0
         page = result if isinstance(result, Page) else Page(result)
         if is_error(page.value):
             return RunError("api", "error_result", f"The result of {tool.name} is an error.")

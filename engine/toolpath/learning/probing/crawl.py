@@ -57,6 +57,16 @@ class Record:
         paths = (path for path, each in self.facts.fields.items() if name in (each.is_ or ()))
         return self.parents[name] if name in self.parents else next(filter(None, map(self.value, paths)), None)
 
+    def keys_for(self, places: dict[str, list[str]]) -> Keys | None:
+        """One key for each place, or None if the row lacks one."""
+        keys = {}
+        for names in places.values():
+            name = next((each for each in names if self.key(each) is not None), None)
+            if name is None:
+                return None
+            keys[name] = self.key(name)
+        return keys
+
     @cached_property
     def identity(self) -> str:
         """Within one parent."""
@@ -116,6 +126,11 @@ def key_places(tool: ToolSchema) -> dict[str, list[str]]:
     }
 
 
+def missing(tool: ToolSchema) -> list[str]:
+    """The required parameters for which a probe has no value."""
+    return [place for place, values in _settings(tool).items() if values == [None]]
+
+
 class Crawl:
     """A crawl is cheap to repeat once the map has changed, since the client sends each call once."""
 
@@ -143,27 +158,15 @@ class Crawl:
     def parents_for(self, tool: ToolSchema, *, may_borrow: bool = False) -> list[Keys]:
         """Each set of keys, all from one row, with which a tool can be called."""
         places = key_places(tool)
-        if self.missing(tool) or not places:
-            return [] if self.missing(tool) else [{}]
+        if missing(tool) or not places:
+            return [] if missing(tool) else [{}]
         wanted = {entity_of(name) for names in places.values() for name in names}
         rows = [row for entity, rows in self.records.items() if may_borrow or entity in wanted for row in rows]
-        rows.sort(key=lambda row: row.returns.covers != "all")
-        found = {str(keys): keys for row in rows if (keys := self.keys_of(tool, row))}
+        found: dict[str, Keys] = {}
+        for row in sorted(rows, key=lambda row: row.returns.covers != "all"):
+            if len(found) < _MAX_PARENTS and (keys := row.keys_for(places)):
+                found[str(keys)] = keys
         return [*found.values()]
-
-    def keys_of(self, tool: ToolSchema, row: Record) -> Keys | None:
-        """The keys that a tool needs, as a row has them."""
-        keys = {}
-        for names in key_places(tool).values():
-            name = next((each for each in names if row.key(each) is not None), None)
-            if name is None:
-                return None
-            keys[name] = row.key(name)
-        return keys
-
-    def missing(self, tool: ToolSchema) -> list[str]:
-        """The required parameters for which a probe has no value."""
-        return [place for place, values in _settings(tool).items() if values == [None]]
 
     def calls(self, tool: ToolSchema, keys: Keys) -> list[Json]:
         """The arguments that together read every row under these keys."""
@@ -211,7 +214,7 @@ class Crawl:
             tool
             for tool in self.reads()
             if (rows := main_returns(tool)) and rows.covers == "one" and f"{tool.source}/{rows.entity}" == entity
-            if not (rows.as_ or self.missing(tool))
+            if not (rows.as_ or missing(tool))
             if any(names[0].startswith(f"{entity}.") for names in key_places(tool).values())
         ]
 
@@ -221,7 +224,7 @@ class Crawl:
     def _sample(self, tool: ToolSchema, parents: list[Keys]) -> None:
         samples = self.samples[tool.name] = []
         paging = tool.metadata.facts.paging
-        for keys in parents[:_MAX_PARENTS]:
+        for keys in parents:
             calls = self.calls(tool, keys)
             for arguments in calls[:_MAX_CALLS]:
                 size = {paging.size: paging.max or _USUAL_SIZE} if paging and paging.size else {}

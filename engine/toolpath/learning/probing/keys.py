@@ -22,8 +22,9 @@ def check_keys(crawl: Crawl, api: Api) -> None:
         listed = [row for row in crawl.records.get(entity, ()) if "[]" in row.returns.at]
         listed = [row for row in listed if row.returns.covers == "all"] or listed
         for tool in crawl.single_reads(entity):
-            place, (name, *others) = next(each for each in key_places(tool).items() if entity_of(each[1][0]) == entity)
-            path, rows = ("tools", tool.name, "parameters", place, "is"), [r for r in listed if crawl.keys_of(tool, r)]
+            places = key_places(tool)
+            place, (name, *others) = next(each for each in places.items() if entity_of(each[1][0]) == entity)
+            path, rows = ("tools", tool.name, "parameters", place, "is"), [r for r in listed if r.keys_for(places)]
             tried = [rows[0], rows[-1]] if rows and not others else []
             if not tried:
                 api.leave(path, "No list gave a row to read.")
@@ -41,7 +42,7 @@ def _reads_back(crawl: Crawl, tool: ToolSchema, rows: list[Record], name: str, f
     for row in rows:
         if row.value(field) is None:
             return False
-        found = crawl.fetch(tool, (crawl.keys_of(tool, row) or {}) | {name: row.value(field)}).rows
+        found = crawl.fetch(tool, (row.keys_for(key_places(tool)) or {}) | {name: row.value(field)}).rows
         shown = [path for path in key_fields(row.facts) if found and found[0].values(path) and row.values(path)]
         if not found or any(str(found[0].value(path)) != str(row.value(path)) for path in shown):
             return False

@@ -173,7 +173,7 @@ def _column(crawl: Crawl, rows: list[Record], field: str) -> Column:
     column: Column = {}
     for read in crawl.single_reads(rows[0].entity)[:1]:
         for row in rows[:_MAX_SINGLE_READS]:
-            found = crawl.fetch(read, keys).rows if (keys := crawl.keys_of(read, row)) else []
+            found = crawl.fetch(read, keys).rows if (keys := row.keys_for(key_places(read))) else []
             column |= {each.identity: each.values(field) for each in found if each.identity == row.identity}
     return column
 

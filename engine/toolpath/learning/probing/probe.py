@@ -6,7 +6,7 @@ from functools import partial
 from toolpath.learning.probing.api import Api
 from toolpath.learning.probing.client import Client, Stopped, is_sure_read
 from toolpath.learning.probing.coverage import check_coverage
-from toolpath.learning.probing.crawl import Crawl, key_places
+from toolpath.learning.probing.crawl import Crawl, key_places, missing
 from toolpath.learning.probing.keys import check_foreign_keys, check_keys
 from toolpath.learning.probing.paging import check_paging
 from toolpath.learning.probing.parameters import check_defaults, check_filters, check_sorts
@@ -14,7 +14,7 @@ from toolpath.learning.probing.report import ProbeReport
 from toolpath.learning.probing.shapes import check_envelopes, check_times, learn_shapes
 from toolpath.running.executor import Executors, Router
 from toolpath.session import Sessions
-from toolpath_cypher.errors import InputError
+from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.mapping import record_probe
@@ -51,7 +51,7 @@ def probe(
     router, report = Router(executor, lambda: names), ProbeReport()
     crawl = Crawl(apis, Client(router, max_requests, rate, sessions.progress))
     if not dry_run:
-        router.preflight(crawl.reads())
+        _preflight(router, crawl.reads())
         try:
             _examine(crawl, report)
         except Stopped as stop:
@@ -70,6 +70,15 @@ def probe(
             sessions.write(partial(record, shapes=api.observed.shapes, joins=api.joins, outdated=settled))
     report.requests = crawl.client.requests
     return report
+
+
+def _preflight(router: Router, tools: list[ToolSchema]) -> None:
+    """Tools that need other credentials fail one by one, unsent, and the rest are still probed."""
+    try:
+        router.preflight(tools)
+    except RunError as error:
+        if error.code != "missing_credentials":
+            raise
 
 
 def _examine(crawl: Crawl, report: ProbeReport) -> None:
@@ -95,6 +104,8 @@ def _examine(crawl: Crawl, report: ProbeReport) -> None:
                 api.redraft(infers=True)
         if not learned:
             break
+    else:
+        crawl.run()
     for check in _CHECKS:
         run(check)
 
@@ -103,10 +114,10 @@ def _why_skipped(crawl: Crawl, tool: ToolSchema, report: ProbeReport, *, dry_run
     samples = crawl.samples.get(tool.name, [])
     if not is_sure_read(tool):
         return "It is not certain that it only reads. If it does, state `effect: read`."
-    if missing := crawl.missing(tool):
-        return f"It needs {', '.join(missing)}. State the key that it `is`, or a `value`."
+    if needed := missing(tool):
+        return f"It needs {', '.join(needed)}. State the key that it `is`, or a `value`."
     if dry_run or any(each.pages for each in samples):
         return None
     if error := samples and samples[-1].error:  # its message may quote the reply
-        return f"It failed: {error.status or error.code}."
+        return str(error) if error.code == "missing_credentials" else f"It failed: {error.status or error.code}."
     return report.stopped or f"No row gave its {', '.join(key_places(tool))}."

@@ -42,7 +42,7 @@ def check_envelopes(crawl: Crawl, api: Api) -> None:
         members = declared or {path.partition(".")[0] for path in api.entities[f"{api.name}/{returns.entity}"].fields}
         rows = [row for each in samples for row in rows_of(tool, each.pages[0].value, returns.at) or ()]
         if any(members & members_of(row).keys() for row in rows):
-            api.confirm(("tools", tool.name, "returns"), len(rows))
+            api.confirm_places(tool.name, len(rows))
             continue
         places = {place for each in samples for place in _places_with(each, {*members})}
         places = {place for place in places if place.count("[]") == returns.at.count("[]")}

@@ -91,7 +91,10 @@ def _digest(source: str, tool: ToolSchema) -> str:
 
 
 def _described(name: str, tool: ToolSchema) -> str:
-    spelled, about = Parameters(tool).spelled, " ".join(" ".join(dict.fromkeys([tool.summary, tool.description])).split())
+    spelled, about = (
+        Parameters(tool).spelled,
+        " ".join(" ".join(dict.fromkeys([tool.summary, tool.description])).split()),
+    )
     lines = [f"Name: {name}", f"Says: {about[:_DESCRIPTION]}"]
     for each in sorted(arguments_of(tool), key=lambda each: not each.is_required)[:_MOST_LISTED]:
         notes = [each.type or "any", "list" * each.is_list, "required" * each.is_required, each.about[:120]]

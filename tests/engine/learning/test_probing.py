@@ -24,6 +24,7 @@ APIARY = spec(
         },
         "/hives/{hive_id}/notes": {"get": operation("listNotes", "List a hive's notes", None, [HIVE_ID])},
         "/hives/{hive_id}/reset": {"get": operation("resetHive", "Reset a hive", None, [HIVE_ID])},
+        "/hives/{hive_id}/token": {"get": operation("getToken", "Get a hive's token", None, [HIVE_ID])},
         "/hives/search": {"post": operation("searchHives", "Search hives", array(HIVE))},
     },
     "Apiary",
@@ -59,7 +60,7 @@ def test_a_list_with_no_schema_answers_finds_after_a_probe_that_only_reads_and_k
     report = apiary.probe(server, rate=1000)
     assert report.ok and report.shapes == ["listNotes"] and report.requests == len(server.calls)
     assert {*server.calls} == {"listHives", "getHive", "listNotes"}
-    assert {*report.skipped} == {"resetHive", "searchHives"}
+    assert {*report.skipped} == {"resetHive", "getToken", "searchHives"}
     assert [row["id"] for row in apiary.query({"find": "note", "where": {"weight": 40}}, server)] == ["nt-7"]
     kept = str([graph_of(apiary), apiary.map(), apiary.tools(), report])
     assert not [value for value in ("hv-1", "Orchard", "Swarm", "amber", "busy") if value in kept]

@@ -39,15 +39,19 @@ def _check_positions(crawl: Crawl, api: Api, base: Sample, paging: Paging, path:
     first = int(second[:1] == [head])
     if first:
         second = page(2)
-    elif page(0)[:1] != [head]:
+    # Rows that tie in a sort may come in another order at another size, so a correction must hold at the same size.
+    is_unsure = first != paging.first and paging.size and crawl.vary(base, {paging.size: 1}, 1).ids[:1] != [head]
+    if is_unsure or (not first and page(0)[:1] != [head]):
         return api.leave((*path, "first"), "Its rows came in another order each time.")
     if second[:1] == [head]:
         if len(base.rows) > len(second) and len(base.pages) == 1:  # else it may answer past its end with its last page
             api.settle((*path, "by"), "none", len(base.rows), f"It ignores `{paging.parameter}`.")
         return api.leave((*path, "by"), f"`{paging.parameter}` did not move it.")
     # Pages of three tell a page's number from a row's, even if a row is added meanwhile.
-    moved = page(first + 1, 3)[:1] if paging.size and base.lengths[0] >= 3 and len(base.rows) > 3 else []
-    way = {base.ids[1]: "offset", base.ids[3]: "page"}.get(moved[0]) if moved else None
+    moved = page(first + 1, 3) if paging.size and base.lengths[0] >= 3 and len(base.rows) > 3 else None
+    way = "offset" if moved == base.ids[1:4] else "page" if moved == base.ids[3:6] else None
+    if way and way != paging.by and page(first, 3) != base.ids[:3]:
+        way = None
     if way and way != paging.by:
         api.settle((*path, "by"), way, len(base.rows), f"`{paging.parameter}` counts {way}s.")
         api.settle((*path, "parameter"), paging.parameter, len(base.rows))

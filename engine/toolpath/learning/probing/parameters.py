@@ -102,7 +102,7 @@ def _check_filter(crawl: Crawl, api: Api, samples: list[Sample], argument: Argum
     due = {key for key, values in column.items() if op in ("eq", "in") and value in values}
     if not found.pages:
         return api.leave(path, "It refused a value from its own rows.")
-    if failing & {*found.ids} and found.ids[: len(base.ids)] == base.ids[: len(found.ids)]:
+    if failing & {*found.ids} and found.ids[: len(base.ids)] == base.ids:
         return api.settle(path, NO_KEY, len(column), f"It returns the same rows whatever `{argument.place}` is.")
     if found.error is None and (lost := due - {*found.ids}) and lost & {*crawl.vary(base, {}, fresh=True).ids}:
         return api.settle(path, NO_KEY, len(column), f"Given a row's `{field}`, it leaves that row out.")

@@ -209,7 +209,7 @@ class Catalog(Curator):
         return self._observer.forget(self.sessions, tool)
 
     def remove(self, source: str) -> None:
-        """Delete a source, with its tools and what was curated about them. Its joins to other sources are kept."""
+        """Delete a source, and all that is known of it. Foreign keys that others state to it wait for its return."""
 
         def work(writer: Writer) -> None:
             if source not in [row["name"] for row in tool_queries.sources(writer)]:

@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 class Curator(Finder):
     def map(self, source: str | None = None, *, stated: bool = False) -> dict[str, Any]:
-        """Every fact of each source, or of one, in the map file's format. With `stated`, only what people stated."""
+        """The facts of each source, or of one, in the map file's format, with no guesses. `stated` gives only yours."""
         shown = self.sessions.store.read(partial(shown_maps, source=source, stated_only=stated))
         return {name: each.document() for name, each in shown.items()}
 

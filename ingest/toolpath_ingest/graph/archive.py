@@ -21,7 +21,7 @@ from toolpath_ingest.graph.upgrade import upgrade_catalog
 
 DUMP_FORMAT = 1
 
-_LABELS = ("Source", "ToolSchema", "Field", "Resource", "RetiredTool", "RetiredSource", "Trace", "Lesson")
+_LABELS = ("Source", "ToolSchema", "Field", "Resource", "RetiredTool", "Trace", "Lesson")
 _KEYS = ("toolpath_key", "toolpath_name", "toolpath_operation")  # these start with the catalog's identifier
 _PAGE = 500
 

@@ -12,7 +12,7 @@ from toolpath_ingest.graph.maps.spelling import Named, input_at
 from toolpath_ingest.inference.values import bind_values
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import at_path
-from toolpath_ingest.model import Json, NestedInput, Output, ToolSchema
+from toolpath_ingest.model import Input, Json, NestedInput, Output, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, EntityFacts, Returns, ToolFacts
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.readers.contract import outputs_of
@@ -28,6 +28,9 @@ _SHOWN_TO_AGENTS = {"name", "description", "effect", "examples"}
 def unbind(tool: ToolSchema) -> None:
     """Take off a tool all that was bound or observed, so that it is as its reader and inference left it."""
     contract = tool.metadata.api_contract
+    for each in [each for each in contract.consumes if each.is_undocumented]:
+        contract.consumes.remove(each)
+        del tool.parameters["properties"][each.name]
     for each in contract.consumes:
         each.field, each.confidence, each.other_fields, each.evidence, each.excludes = None, 0.0, [], None, False
     if tool.metadata.observed or any(each.field for each in contract.produces):
@@ -58,6 +61,7 @@ class Binder:
             facts.effect = facts.effect if is_overridden and facts.effect else tool.effect
             tool.metadata.facts = facts
             tool.metadata.entities = {rows.entity: self._identity(rows.entity) for rows in facts.returns or ()}
+            _add_undocumented_paging(tool)
             self._bind_inputs(name, tool)
         if not self._is_callable:
             return
@@ -150,6 +154,18 @@ class Binder:
             found = self._names.qualified(reference)
             if reference != NO_KEY and (found or split(reference)[0] is None):
                 _Outputs(tool).bind(path, self._local(found or reference), 1.0, "stated", None)
+
+
+def _add_undocumented_paging(tool: ToolSchema) -> None:
+    paging = tool.metadata.facts.paging
+    if not (paging and paging.in_):
+        return
+    for name, kind in ((paging.parameter, "string" if paging.by == "cursor" else "integer"), (paging.size, "integer")):
+        if name and input_at(tool, name) is None:
+            location = paging.in_ if tool.metadata.openapi else "argument"
+            added = Input(name=name, wire_name=name, location=location, type=kind, is_undocumented=True)
+            tool.metadata.api_contract.consumes.append(added)
+            tool.parameters = tool.parameters | {"properties": tool.parameters["properties"] | {name: {"type": kind}}}
 
 
 def returns_evidence(merged: Merged, name: str, tool: ToolSchema) -> str:

@@ -79,29 +79,26 @@ def news_in(graph: Graph, tools: Tools, tool: ToolSchema, shape: Json | None, si
         if has_path and producer.source == tool.source:
             if passing not in stored.passings:
                 news.through_fields.append(passing)
-        elif has_path and producer.effect == "read" and _input_of(passing, tool).is_key:
-            news.direct.append(passing)
-            observed.keys += passed_keys(graph, passing, producer, tool)
-        else:
-            news.direct.append(passing.model_copy(update={"path": None}))
+            continue
+        news.direct.append(passing.model_copy(update={"path": None}))
+        if has_path and producer.effect == "read" and _input_of(passing, tool).is_key:
+            observed.keys += [key for key in passed_keys(passing, producer) if key not in observed.keys]
     observed.passings += news.through_fields
     news.observed = observed if observed != stored else None
     return news
 
 
-def passed_keys(graph: Graph, passing: Passing, producer: ToolSchema, consumer: ToolSchema) -> list[PassedKey]:
-    """The key of another source that a parameter was seen to take, unless it takes one that some tool returns."""
+def passed_keys(passing: Passing, producer: ToolSchema) -> list[PassedKey]:
+    """The key of another source that a parameter was seen to take, if the value is one."""
     fields = [each.field for each in _outputs_at(passing.path, producer) if each.field and each.evidence != "name"]
-    if not fields or curate.is_supplied(graph, consumer=consumer.name, parameter=passing.parameter):
-        return []
-    return [PassedKey(**passing.model_dump(), field=field_key(producer.source, fields[0]))]
+    return [PassedKey(**passing.model_dump(), field=field_key(producer.source, each)) for each in fields[:1]]
 
 
 def learn(writer: Writer, embedder: EmbedderOf, source: str, news: News) -> None:
     if news.observed:
         _store(writer, embedder, Stored.named(writer, source), news.observed)
     for passing in news.direct:
-        curate.observed_link(writer, **passing.model_dump())
+        curate.observed_link(writer, **passing.model_dump(exclude={"path"}))
 
 
 def forget(writer: Writer, embedder: EmbedderOf, tool: ToolSchema | None) -> list[str]:
@@ -172,8 +169,9 @@ def _unexplained(
 
 
 def _is_joined(passing: Passing, producer: ToolSchema, consumer: ToolSchema, settled: list[curate.Pair]) -> bool:
+    may_be_a_field = producer.source == consumer.source and _outputs_at(passing.path, producer)
     for pair in settled:
-        is_as_good = pair["kind"] != "CONSULTS" or not _outputs_at(passing.path, producer)
+        is_as_good = pair["kind"] != "CONSULTS" or not may_be_a_field
         if pair["producer"] == producer.name and pair["parameter"] in (None, passing.parameter) and is_as_good:
             return True
     taken = _input_of(passing, consumer)

@@ -1,10 +1,12 @@
 """What the graph holds of one source."""
 
+import json
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, get_args
 
+from toolpath_cypher.database import Row
 from toolpath_cypher.queries import sync, tools
 from toolpath_cypher.queries.sync import DrawnEdge, StoredSource, StoredTool
 from toolpath_cypher.store import Graph
@@ -13,7 +15,7 @@ from toolpath_ingest.graph.maps.layers import Layers
 from toolpath_ingest.graph.maps.resolving import Entities
 from toolpath_ingest.graph.naming import source_name
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import EntityFacts, FactPath
+from toolpath_ingest.model.map import Coverage, EntityFacts, FactPath
 from toolpath_ingest.readers.sources import Source
 
 
@@ -31,7 +33,7 @@ class Stored:
     def named(cls, graph: Graph, name: str) -> "Stored":
         node = sync.stored_source(graph, source=name)
         if node is None:
-            return cls(name, layers=Layers.of({"stated": sync.kept_joins(graph, source=name)}))
+            return cls(name)
         layers, drawn = Layers.of(node), sync.drawn_edges(graph, source=name)
         for edge in drawn:
             layers.stated.update(_stated_by(edge, name, layers.stated))
@@ -84,6 +86,13 @@ def definitions_of(graph: Graph, source: str, names: list[str] | None = None) ->
     return {row["name"]: ToolSchema.model_validate_json(zlib.decompress(row["definition"])) for row in rows}
 
 
+def _returns_of(edge: Row) -> Row:
+    """The edge's own properties win over its `facts`. One that does not say what it covers is a sample."""
+    covers = edge["covers"] if edge["covers"] in get_args(Coverage) else "some"
+    own = {"entity": edge["entity"], "at": str(edge["at"] or ""), "covers": covers}
+    return {**json.loads(edge["facts"] or "{}"), **own, **({"as": str(edge["as"])} if edge["as"] else {})}
+
+
 def _stated_by(edge: DrawnEdge, source: str, stated: Flat) -> Iterator[tuple[FactPath, Any]]:
     """The fact that a drawn edge states. The edges that stand beside it stay true as well."""
     owner, own = edge["owner"], edge["properties"]
@@ -94,6 +103,8 @@ def _stated_by(edge: DrawnEdge, source: str, stated: Flat) -> Iterator[tuple[Fac
         yield ((*at, "plain"), targets[0]) if edge["is_plain"] else ((*at, "is"), targets)
     elif edge["type"] == "PRODUCES":
         yield ("tools", owner, "outputs", str(own["path"])), targets[0]
+    elif edge["type"] == "RETURNS":
+        yield ("tools", owner, "returns"), sorted(map(_returns_of, edge["returns"]), key=str)
     elif edge["type"] == "REFERS_TO":
         yield ("entities", entity, "fields", path, "is"), targets
     elif edge["type"] == "WITHIN":

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from toolpath_cypher.queries import curate, tools, upgrade
 from toolpath_cypher.store import Writer
@@ -13,7 +14,7 @@ from toolpath_ingest.graph.linking import LinkedKeys
 from toolpath_ingest.graph.links import ManualLink, stated_links
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.facts import Flat, split, with_references
-from toolpath_ingest.graph.maps.layers import Observations, Passing
+from toolpath_ingest.graph.maps.layers import Observations, Passing, ProbedFact
 from toolpath_ingest.graph.maps.spelling import Parameters
 from toolpath_ingest.graph.observing import passed_keys
 from toolpath_ingest.graph.stored import Stored
@@ -39,9 +40,9 @@ def upgrade_catalog(writer: Writer) -> None:
 
 def _carry_links(writer: Writer, sources: list[str]) -> None:
     """A find once followed a link itself. Now it needs the key that the link implies."""
-    keys, lookup = LinkedKeys(writer), Tools()
+    keys, lookup, today = LinkedKeys(writer), Tools(), datetime.now(UTC).date().isoformat()
     for source in sources:
-        stored, stated = Stored.named(writer, source), stated_links(writer, source)
+        stored, stated, probed = Stored.named(writer, source), stated_links(writer, source), list[ProbedFact]()
         for row in curate.links(writer, names=[each["name"] for each in stored.tools]):
             link = ManualLink(**row)
             producer, consumer = (lookup.one(writer, name) for name in (link.producer, link.consumer))
@@ -49,12 +50,14 @@ def _carry_links(writer: Writer, sources: list[str]) -> None:
                 continue
             if link in stated:
                 keys.add(link, producer, consumer)
-            elif producer.source != source:
-                stored.layers.observed.keys += passed_keys(writer, Passing.model_validate(row), producer, consumer)
-        if stored.layers.observed.keys:
+            elif not curate.is_supplied(writer, consumer=consumer.name, parameter=link.parameter):
+                path = ("tools", consumer.name, "parameters", link.parameter, "is")
+                seen = passed_keys(Passing.model_validate(row), producer) if producer.source != source else []
+                probed += [ProbedFact(path=path, value=[key.field], date=today, samples=1) for key in seen]
+        if probed:
             keys.write(writer, None)  # it may hold this source as it was
-            keys, observed = LinkedKeys(writer), stored.layers.observed
-            rewrite(writer, None, Draft.of(writer, Stored.named(writer, source).with_layers(observed=observed)))
+            keys = LinkedKeys(writer)
+            rewrite(writer, None, Draft.of(writer, Stored.named(writer, source).with_layers(probed=probed)))
     keys.write(writer, None)
 
 

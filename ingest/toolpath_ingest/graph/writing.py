@@ -4,17 +4,18 @@ import json
 import logging
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import silent
 from toolpath_cypher.queries import find, sync
+from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.store import Writer
 from toolpath_ingest.graph.draft import Difference, Draft
 from toolpath_ingest.graph.field_maps import similar_fields
-from toolpath_ingest.graph.joins import kept_joins, suggest_joins
-from toolpath_ingest.graph.maps.facts import nested
+from toolpath_ingest.graph.joins import suggest_joins
 from toolpath_ingest.graph.maps.resolving import Names
 from toolpath_ingest.graph.stored import Stored, entities_of
 from toolpath_ingest.graph.vectors import SourceVectors
@@ -77,9 +78,13 @@ def write(writer: Writer, embedder: EmbedderOf | None, jobs: list[Job]) -> list[
 
 
 def remove_source(writer: Writer, embedder: EmbedderOf | None, source: str) -> None:
-    """Its joins to other sources are kept, and hold again if it comes back."""
-    fields, joins = sync.stored_fields(writer, source=source), kept_joins(Stored.named(writer, source))
-    sync.remove_source(writer, source=source, joins=json.dumps(nested(joins)) if joins else None)
+    """All that is known of it goes. Only what people stated in other sources waits for its return."""
+    fields = sync.stored_fields(writer, source=source)
+    sync.remove_source(writer, source=source)
+    for other in tool_queries.sources(writer):
+        stored = Stored.named(writer, other["name"])
+        if (layers := stored.layers.without_source(source)) != stored.layers:
+            rewrite(writer, embedder, Draft.of(writer, replace(stored, layers=layers)))
     _rejoin(writer, embedder)
     _sum_up(writer, [row["key"] for row in fields])
 

@@ -35,6 +35,7 @@ class Input(BaseModel):
     other_fields: list[str] = []  # what it takes in place of `field`, such as a name for an id
     excludes: bool = False  # it names what is not wanted, as `without_genres` does
     evidence: str | None = None
+    is_undocumented: bool = False  # only the map knows of it
 
     @property
     def is_key(self) -> bool:

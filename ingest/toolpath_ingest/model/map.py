@@ -129,6 +129,10 @@ class Paging(Facts):
     by: Literal["page", "offset", "cursor", "link", "none"] | None = None
     parameter: str | None = None
     """The parameter that moves."""
+    in_: Literal["query", "header", "body"] | None = Field(
+        default=None, validation_alias="in", serialization_alias="in"
+    )
+    """Where `parameter` and `size` are sent, if the document leaves them out."""
     first: int | str | None = None
     size: str | None = None
     """The parameter for a page's size."""

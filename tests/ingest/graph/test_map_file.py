@@ -4,9 +4,10 @@ import json
 
 import jsonschema
 import pytest
+from fastapi import FastAPI
 
-from helpers import ROOT, array, cypher, graph_of, operation, parameter, record, spec, toolpath
-from toolpath import BindingError, NotFoundError, SourceError
+from helpers import ROOT, array, cypher, graph_of, operation, parameter, record, serving, spec, toolpath
+from toolpath import BindingError, HttpExecutor, NotFoundError, SourceError
 from toolpath.gateway.team.team import Team
 from toolpath_ingest.graph.mapping import record_probe
 from toolpath_ingest.graph.maps.layers import ProbedFact
@@ -76,7 +77,7 @@ def test_a_join_by_name_is_a_doubt_until_it_is_stated(company):
     assert "Doubt" not in toolpath("map", "-c", company.name).stdout.partition("crm:")[2]
 
 
-def test_a_join_outlives_the_change_or_absence_of_either_source(company):
+def test_a_join_outlives_the_change_or_absence_of_the_source_that_it_names(company):
     company.apply_map(JOIN)
     joined = graph_of(company)
     assert joined >= JOINED
@@ -84,10 +85,17 @@ def test_a_join_outlives_the_change_or_absence_of_either_source(company):
     assert "crm has no entity 'customer'" in company.ingest(renamed, "crm").warnings[0].message
     assert graph_of(company).isdisjoint(JOINED)
     assert company.apply_map(company.map(stated=True)).changes == []
-    for name, document in (("crm", CRM), ("billing", BILLING)):
-        company.remove(name)
-        company.ingest(document, name)
-        assert graph_of(company) == joined
+    company.remove("crm")
+    company.ingest(CRM, "crm")
+    assert graph_of(company) == joined
+
+
+def test_removing_a_source_removes_all_that_was_stated_of_it(company):
+    facts = company.map()
+    company.apply_map(JOIN)
+    company.remove("billing")
+    company.ingest(BILLING, "billing")
+    assert company.map() == facts
 
 
 def test_sources_may_name_what_the_same_file_declares_later(company):
@@ -103,12 +111,14 @@ def test_sources_may_name_what_the_same_file_declares_later(company):
 def test_what_is_printed_applies_unchanged_and_fits_the_schema(company, tmp_path):
     company.apply_map(JOIN)
     company.link("listCustomers", "refund_v1_post")
-    facts, graph = company.map(), graph_of(company)
+    facts, graph, guesses = company.map(), graph_of(company), company.guessed_effects()
     printed = toolpath("map", "-c", company.name).stdout
     assert "is: stated" in printed and "# Doubt: No tool of billing returns what its customer_id takes" in printed
     (file := tmp_path / "map.yaml").write_text(printed)
     assert "0 facts changed" in toolpath("apply", file, "-c", company.name).stdout
     assert (company.map(), graph_of(company)) == (facts, graph)
+    assert company.guessed_effects() == guesses == {"refund_v1_post": "write"}
+    assert toolpath("map", "-c", company.name).stdout.count("# Doubt") == printed.count("# Doubt")
     jsonschema.validate(facts, json.loads((ROOT / "docs" / "map.schema.json").read_text()))
 
 
@@ -215,6 +225,33 @@ def test_an_edge_drawn_in_browser_is_a_stated_fact(company):
     company.ingest(BILLING, "billing")
     assert company.map("billing", stated=True) == stated
     assert ("invoice.state", "REFERS_TO", "customer.name", None) in graph_of(company)
+
+
+def test_a_returns_edge_drawn_in_browser_outlives_a_rewrite_of_its_tool(company):
+    draw = """MATCH (a:ToolSchema {toolpath_key: $catalog + 'statement'})
+              MATCH (b:Resource {toolpath_key: $catalog + 'billing/invoice'})
+              CREATE (a)-[:RETURNS {at: 'due[]', covers: 'all', as: 'due'}]->(b)"""
+    cypher(draw, company)
+    company.set_effect("statement", "read")
+    (rows,) = company.tool("statement").metadata.facts.returns
+    assert (rows.entity, rows.at, rows.covers, rows.as_) == ("invoice", "due[]", "all", "due")
+
+
+@pytest.mark.parametrize("is_default", [False, True])
+def test_a_paging_parameter_that_the_document_leaves_out_can_be_stated(company, is_default):
+    def stating(paging):
+        return {"billing": {"paging": paging} if is_default else {"tools": {"listInvoices": {"paging": paging}}}}
+
+    paging, app = {"by": "page", "parameter": "p", "first": 1}, FastAPI()
+    app.get("/invoices")(lambda p=1: {"items": [{"id": f"in-{p}"}] if int(p) < 4 else []})
+    with pytest.raises(SourceError, match=r"no parameter 'p'|No list takes p"):
+        company.apply_map(stating(paging))
+    company.apply_map(stating(paging | {"in": "query"}))
+    assert company.apply_map(company.map(), dry_run=True).changes == []
+    with serving(app) as url:
+        assert [row["id"] for row in company.query({"find": "invoice"}, HttpExecutor(url))] == ["in-1", "in-2", "in-3"]
+    company.apply_map({"billing": {}})
+    assert "p" not in company.tool("listInvoices").parameters["properties"]
 
 
 def test_a_link_lets_a_find_fill_an_optional_parameter_and_does_not_require_it(company):

@@ -87,12 +87,18 @@ def test_a_passed_value_joins_names_that_have_nothing_in_common(apiary):
     assert steps[-1].arguments == {"consignment": f"${steps[0].label}.waybill$"}
 
 
-def test_a_value_passes_between_sources(apiary):
+def test_a_key_that_passes_between_sources_is_a_doubt_until_it_is_stated(apiary):
     apiary.observe("list_hives", {}, HIVES)
-    apiary.observe("insure_colony", {"colony_id": "hv-2208"}, "Insured.")
-    assert ("list_hives", "FEEDS", "insure_colony", "[].id") in observed_edges(apiary)
+    assert apiary.observe("insure_colony", {"colony_id": "hv-2208"}, "Insured.").passings
+    assert not apiary.observe("insure_colony", {"colony_id": "hv-2208"}, "Insured.").passings
     call = {"name": "insure_colony", "arguments": {"colony_id": {"find": "hive", "name": "North Meadow"}}}
+    with pytest.raises(BindingError) as refusal:
+        apiary.resolve([call])
+    source, key = apiary.tool("insure_colony").source, f"{apiary.tool('list_hives').source}/hive.id"
+    assert f"colony_id: {{is: {key}}}" in str(refusal.value)
+    apiary.apply_map({source: {"tools": {"insure_colony": {"parameters": {"colony_id": {"is": key}}}}}})
     assert apiary.run([call], keeper, approve=True).finish().result["colony_id"] == "hv-7731"
+    apiary.apply_map({source: {}})
 
 
 @pytest.mark.parametrize("result", ["Ordered. Quote ZX-90817 if asked.", {"ord-4711": "ZX-90817"}])

@@ -5,7 +5,7 @@ CALL () {
   UNION ALL MATCH (n:ToolSchema) WHERE n.toolpath_key STARTS WITH $catalog RETURN n
   UNION ALL MATCH (n:Field) WHERE n.toolpath_key STARTS WITH $catalog RETURN n
   UNION ALL MATCH (n:Resource) WHERE n.toolpath_key STARTS WITH $catalog RETURN n
-  UNION ALL MATCH (:Catalog {toolpath_key: $catalog})-[:KEEPS]->(n:RetiredTool|RetiredSource|Trace|Lesson) RETURN n
+  UNION ALL MATCH (:Catalog {toolpath_key: $catalog})-[:KEEPS]->(n:RetiredTool|Trace|Lesson) RETURN n
 }
 RETURN elementId(n) AS id
 ORDER BY NOT n:Catalog, labels(n)

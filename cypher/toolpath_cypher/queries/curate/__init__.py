@@ -57,8 +57,8 @@ def is_supplied(graph: Graph, *, consumer: str, parameter: str) -> bool:
     return bool(graph.rows("curate/is_supplied", consumer=consumer, parameter=parameter)[0]["is_supplied"])
 
 
-def observed_link(writer: Writer, *, producer: str, consumer: str, path: str | None, parameter: str) -> None:
-    writer.rows("curate/observed_link", producer=producer, consumer=consumer, path=path, parameter=parameter)
+def observed_link(writer: Writer, *, producer: str, consumer: str, parameter: str) -> None:
+    writer.rows("curate/observed_link", producer=producer, consumer=consumer, parameter=parameter)
 
 
 def forget_links(writer: Writer, *, name: str | None) -> list[str]:

@@ -43,6 +43,7 @@ class DrawnEdge(TypedDict):
     target: str
     is_plain: bool
     beside: list[str]
+    returns: list[Row]  # all of a tool's RETURNS edges
 
 
 class SuggestedJoin(TypedDict):
@@ -91,10 +92,6 @@ def joins(graph: Graph) -> dict[str, str]:
     return {row["name"]: row["joins"] for row in graph.rows("sync/joins")}
 
 
-def kept_joins(graph: Graph, *, source: str) -> str | None:
-    return next((row["stated"] for row in graph.rows("sync/kept_joins", source=source)), None)
-
-
 def suggested_joins(graph: Graph, *, names: list[str]) -> list[Row]:
     """Each is an entity's `key` and `own_doubts`, with its `joins`."""
     return graph.rows("sync/suggested_joins", names=names)
@@ -112,8 +109,8 @@ def source(writer: Writer, *, source: str, properties: Row) -> None:
     writer.rows("sync/source", source=source, properties=properties)
 
 
-def remove_source(writer: Writer, *, source: str, joins: str | None) -> None:
-    writer.rows("sync/remove_source", source=source, joins=joins)
+def remove_source(writer: Writer, *, source: str) -> None:
+    writer.rows("sync/remove_source", source=source)
 
 
 def remove_edges(writer: Writer, *, ids: list[str]) -> None:

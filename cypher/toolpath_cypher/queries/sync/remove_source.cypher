@@ -1,8 +1,4 @@
-// Deletes a source with all that is its own, but for its stated joins to other sources.
-MATCH (catalog:Catalog {toolpath_key: $catalog})
-FOREACH (_ IN CASE WHEN $joins IS NOT NULL THEN [1] END |
-  CREATE (catalog)-[:KEEPS]->(:RetiredSource {name: $source, stated: $joins}))
-WITH catalog
+// Deletes a source with all that is its own.
 CALL () {
   MATCH (:Source {toolpath_key: $catalog + $source})-[:OFFERS]->(n) RETURN n
   UNION ALL MATCH (n:Field) WHERE n.toolpath_key STARTS WITH $catalog + $source + '/' RETURN n

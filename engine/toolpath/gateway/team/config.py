@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,6 +34,7 @@ from toolpath.gateway.team.values import (
 )
 from toolpath.session import ReadOnly
 from toolpath_cypher.errors import SourceError
+from toolpath_ingest.documents.lines import nodes_of, repeated_keys
 from toolpath_ingest.documents.parsing import decode, parse, read_file
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import Json
@@ -197,7 +197,7 @@ def read_config(path: Path) -> Config:
     content = parse(data, str(path))
     with contextlib.suppress(yaml.YAMLError):  # JSON with comments is no YAML
         text = decode(data, str(path))
-        if repeated := list(_repeated_keys(yaml.compose(text, yaml.BaseLoader))):
+        if repeated := [f"Line {line}: {message}" for line, message in repeated_keys(nodes_of(text))]:
             raise ConfigError(path, repeated)
         content = _with_written_pins(content, yaml.load(text, _TextLoader))
     try:
@@ -223,20 +223,6 @@ def _with_written_pins(value: Any, written: Any, is_pinned: bool = False) -> Any
         return [_with_written_pins(*pair, is_pinned) for pair in zip(value, written, strict=True)]
     is_changed = isinstance(written, str) and not isinstance(value, str) and json.dumps(value, default=str) != written
     return written if is_pinned and is_changed and value is not None else value
-
-
-def _repeated_keys(node: yaml.Node | None) -> Iterator[str]:
-    """A parser keeps the last of them, and so would drop a rule in silence."""
-    if isinstance(node, yaml.SequenceNode):
-        for member in node.value:
-            yield from _repeated_keys(member)
-    elif isinstance(node, yaml.MappingNode):
-        seen = set()
-        for key, member in node.value:
-            if str(key.value) in seen:
-                yield f"Line {key.start_mark.line + 1}: The key {key.value!r} is given twice."
-            seen.add(str(key.value))
-            yield from _repeated_keys(member)
 
 
 def _place(error: ErrorDetails) -> str:

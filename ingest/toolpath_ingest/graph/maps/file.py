@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from toolpath_cypher.errors import InputError, SourceError
+from toolpath_ingest.documents.lines import line_of, nodes_of, repeated_keys
 from toolpath_ingest.documents.parsing import as_json, decode, parse, read_file
 from toolpath_ingest.graph.maps.facts import GROUPS, SECTIONS, Flat, flat_of, nearest
 from toolpath_ingest.model import Json
@@ -30,8 +31,8 @@ class MapFile:
         elif isinstance(given, str | os.PathLike):
             self._name, data = os.fspath(given), read_file(Path(given))
             document = parse(data, self._name)
-            self._root = _nodes(decode(data, self._name))
-            self.faults += _repeated_keys(self._root, set())
+            self._root = nodes_of(decode(data, self._name))
+            self.faults += repeated_keys(self._root)
         else:
             raise InputError(f"A map is a file's path or a mapping, not {type(given).__name__}.")
         if not isinstance(document, dict):
@@ -48,7 +49,7 @@ class MapFile:
 
     def fault(self, path: FactPath, message: str) -> None:
         """`path` starts with the source."""
-        line = _line(self._root, path)
+        line = line_of(self._root, path)
         entry = line, message if line else f"{' > '.join(path)}: {message}"
         if not any(
             message == known or (not line and known.endswith(message)) for at, known in self.faults if at == line
@@ -115,38 +116,3 @@ def _with_empty_sections(facts: Any) -> Any:
         for key, value in facts.items()
         if value is not None or key not in (*SECTIONS, *GROUPS)
     }
-
-
-def _nodes(text: str) -> yaml.Node | None:
-    try:
-        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        return next((each for each in yaml.compose_all(text, loader) if isinstance(each, yaml.MappingNode)), None)
-    except yaml.YAMLError:  # JSON with comments, whose faults are named by path
-        return None
-
-
-def _line(node: yaml.Node | None, path: FactPath) -> int | None:
-    line = None
-    for key in path:
-        members: dict[str, tuple[yaml.Node, yaml.Node]] = {}
-        if isinstance(node, yaml.MappingNode):
-            members = {str(name.value): (name, value) for name, value in node.value}
-        elif isinstance(node, yaml.SequenceNode):
-            members = {str(at): (item, item) for at, item in enumerate(node.value)}
-        if key not in members:
-            break
-        line, node = members[key][0].start_mark.line + 1, members[key][1]
-    return line
-
-
-def _repeated_keys(node: yaml.Node | None, seen: set[int]) -> Iterator[tuple[int, str]]:
-    """YAML would let the last one win, and the facts under the first would be lost."""
-    if isinstance(node, yaml.MappingNode) and id(node) not in seen:
-        seen.add(id(node))
-        lines: dict[str, int] = {}
-        for key, value in node.value:
-            name, line = str(key.value), key.start_mark.line + 1
-            if name in lines and name != "<<":
-                yield line, f"{name[:200]!r} is on line {lines[name]} already. Put its facts in one place."
-            lines.setdefault(name, line)
-            yield from _repeated_keys(value, seen)

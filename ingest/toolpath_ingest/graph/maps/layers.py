@@ -6,13 +6,13 @@ Tools go by their stored names. In the probed and stated layers, parameters are 
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.graph.maps.facts import Flat, flatten, nested, renamed_path, with_tool_names
+from toolpath_ingest.graph.maps.facts import Flat, flatten, nested, references, renamed_path, split, with_tool_names
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import Doubt, FactPath, Knowledge
 
@@ -27,7 +27,7 @@ class Passing(BaseModel):
 
 
 class PassedKey(Passing):
-    """A key that came from another source."""
+    """A key that came from another source. The join is a doubt until it is stated."""
 
     field: str
 
@@ -84,16 +84,24 @@ class Layers:
         return Knowledge.model_validate_json(zlib.decompress(self.inferred)) if self.inferred else Knowledge()
 
     def probed_facts(self) -> Flat:
-        keys = {
-            ("tools", each.consumer, "parameters", each.parameter, "is"): [each.field] for each in self.observed.keys
-        }
-        return keys | {fact.path: fact.value for fact in self.probed}
+        return {fact.path: fact.value for fact in self.probed}
+
+    def without_source(self, other: str) -> "Layers":
+        """These layers, less the probed and observed facts that name another source."""
+
+        def names_it(facts: Flat) -> bool:
+            return any(split(each)[0] == other for each in references(facts))
+
+        keys = [each for each in self.observed.keys if split(each.field)[0] != other]
+        probed = [fact for fact in self.probed if not names_it({fact.path: fact.value})]
+        return replace(self, observed=self.observed.model_copy(update={"keys": keys}), probed=probed)
 
     def tool_names(self) -> list[str]:
         """The tools that must keep their names while they are absent from the source."""
         facts = self.probed_facts() | self.stated
         names = [*self.observed.shapes, *(path[1] for path in facts if path[0] == "tools")]
         names += [name for each in self.observed.passings for name in (each.producer, each.consumer)]
+        names += [each.consumer for each in self.observed.keys]
         return names + [value for path, value in facts.items() if path == ("me",)]
 
     def renamed(self, names: Mapping[str, str]) -> "Layers":

@@ -15,11 +15,11 @@ from toolpath_ingest.graph.maps.facts import (
     split,
     with_references,
 )
-from toolpath_ingest.graph.maps.layers import Layers
+from toolpath_ingest.graph.maps.layers import Layers, PassedKey
 from toolpath_ingest.graph.maps.spelling import Named, Parameters, respelled
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import Doubt, EntityFacts, Evidence, FactPath, Knowledge, SourceMap
+from toolpath_ingest.model.map import Doubt, EntityFacts, Evidence, FactPath, Knowledge, SourceMap, ToolFacts
 from toolpath_ingest.text.words import canonical
 
 _DEFAULTS = ("parameters", "paging", "below")
@@ -53,6 +53,7 @@ class Merged:
 
 def merge(knowledge: Knowledge, layers: Layers, tools: Named, source: str) -> Merged:
     """`knowledge` is what was inferred. The result may share objects with it."""
+    knowledge.doubts += [_doubted_join(key, knowledge.map) for key in layers.observed.keys if key.consumer in tools]
     merged = Merged(knowledge.map, knowledge.doubts, dict(knowledge.evidence))
     if not (layers.probed_facts() or layers.stated or knowledge.map.parameters or knowledge.map.paging):
         return merged
@@ -83,6 +84,16 @@ def merge(knowledge: Knowledge, layers: Layers, tools: Named, source: str) -> Me
             facts |= with_references({path: doubt.narrows}, merged.renamed)
     merged.map = SourceMap.model_validate(nested(facts))
     return merged
+
+
+def _doubted_join(key: PassedKey, known: SourceMap) -> Doubt:
+    facts = known.tools.get(key.consumer, ToolFacts()).parameters.get(key.parameter)
+    return Doubt(
+        path=("tools", key.consumer, "parameters", key.parameter, "is"),
+        guess=[key.field],
+        reason=f"A call passed {key.field} from {key.producer} to the {key.parameter} of {key.consumer}.",
+        entity=split(facts.is_[0])[1] if facts and facts.is_ else None,
+    )
 
 
 def _merges(inferred: SourceMap, facts: Flat) -> dict[str, str]:
@@ -142,7 +153,8 @@ class _Placer:
             if path[0] == "entities":
                 yield from self._of_entity(path, value, below, layer)
             elif path[0] == "tools" and is_spelled:
-                yield from self._of_tool(path, value)
+                is_placed = path[2:3] == ("paging",) and (*path[:3], "in") in layer
+                yield from self._of_tool(path, value, may_be_undocumented=is_placed)
             elif path == ("me",) and value not in self._tools:
                 self._merged.faults[path] = f"{self._source} has no tool {value!r} any more."
             else:
@@ -182,31 +194,38 @@ class _Placer:
         if key_of(path) != "is" or value != [f"{entity}.{path[3]}"]:
             yield path, target, value
 
-    def _of_tool(self, path: FactPath, value: Any) -> Iterator[tuple[FactPath, FactPath, Any]]:
+    def _of_tool(
+        self, path: FactPath, value: Any, *, may_be_undocumented: bool
+    ) -> Iterator[tuple[FactPath, FactPath, Any]]:
         if path[1] not in self._tools:
             self._merged.faults[path] = f"{self._source} has no tool {path[1]!r} any more."
             return
         try:
-            yield path, *respelled(path, value, partial(self._place, path[1]))
+            yield path, *respelled(path, value, partial(self._place, path[1], may_be_undocumented))
         except LookupError as error:
             self._merged.faults[path] = error.args[0]
 
-    def _place(self, tool: str, name: str) -> str:
+    def _place(self, tool: str, may_be_undocumented: bool, name: str) -> str:
         parameters = self._parameters[tool]
         if place := parameters.place(name):
             return place
+        if may_be_undocumented:
+            return name
         raise LookupError(f"{tool} has no parameter {name!r}.{nearest(name, parameters.spellings.values())}")
 
     def _defaults(self, scope: FactPath, own: Flat, known: Flat) -> Iterator[tuple[FactPath, FactPath, Any]]:
         tools = [name for name, tool in self._tools.items() if not scope or is_below(tool, scope[1])]
         where = f" below {scope[1]}" if scope else ""
         paging = {path[1]: value for path, value in own.items() if path[0] == "paging"}
-        needed = [paging[key] for key in ("parameter", "size") if key in paging]
+        needed = [paging[key] for key in ("parameter", "size") if key in paging and "in" not in paging]
         paged = [name for name in tools if paging and self._is_paged_by(name, needed, known)]
         for path, value in own.items():
             found: list[tuple[FactPath, Any]] = []
             if path[:1] == ("paging",):
-                found = [respelled(("tools", name, *path), value, partial(self._place, name)) for name in paged]
+                found = [
+                    respelled(("tools", name, *path), value, partial(self._place, name, "in" in paging))
+                    for name in paged
+                ]
                 fault = f"No list{where} takes {' and '.join(needed)}." if needed else f"No tool{where} is a list."
             elif path[:1] == ("parameters",):
                 places = [

@@ -28,6 +28,20 @@ def facts_in_force(draft: "Draft", *, with_defaults: bool) -> Flat:
     }
 
 
+def _unsure(draft: "Draft", facts: Flat, joins: list[Json]) -> Flat:
+    """The guessed effects, and what holds while a doubt is open. To state one of these would confirm it."""
+    doubts = draft.merged.doubts
+    doubted = {doubt.path for doubt in doubts} | {tuple(join["path"]) for join in joins}
+    doubted |= {("tools", doubt.path[1], "returns") for doubt in doubts if doubt.narrows}
+    doubted |= {("tools", name, "effect") for name, tool in draft.named.items() if tool.effect_basis == "guessed"}
+    return {
+        path: value
+        for path, value in facts.items()
+        if draft.merged.origins.get(path) not in draft.stored.layers.stated
+        and any(path[:end] in doubted for end in range(1, len(path) + 1))
+    }
+
+
 class ShownMap:
     """`links` are the stated links between tools, and `joins` the doubts about joins to other sources."""
 
@@ -38,7 +52,10 @@ class ShownMap:
         self._titles = titles_of(draft.named)
         stated = draft.stored.layers.stated
         self._in_force = {} if stated_only else facts_in_force(draft, with_defaults=False)
-        self._facts = as_in_file(self._in_force, draft.named) if self._in_force else dict(stated)
+        unsure = _unsure(draft, self._in_force, joins)
+        self._unsure = as_in_file(unsure, draft.named)
+        sure = {path: value for path, value in self._in_force.items() if path not in unsure}
+        self._facts = dict(stated) if stated_only else as_in_file(sure, draft.named)
         self._links = links
         held = set(draft.merged.origins.values())
         self._facts |= {path: value for path, value in stated.items() if path not in held and path in draft.faults}
@@ -51,6 +68,10 @@ class ShownMap:
     def yaml(self) -> Iterator[str]:
         source = self._draft.stored.name
         yield from yaml_lines(source, self.document(), with_tool_names(self._notes(), self._titles))
+        if self._unsure:
+            _, *guesses = yaml_lines(source, document_of(with_tool_names(self._unsure, self._titles)))
+            yield ""
+            yield from comment("\n".join(["Guessed or doubted. To state one of these confirms it:", *guesses]), "  ")
         writer = DoubtWriter(source, self._draft.named)
         doubts = {writer.yaml(doubt): doubt.reason for doubt in self._draft.merged.doubts}
         doubts |= {join["yaml"]: join["reason"] for join in self._joins}

@@ -1,0 +1,47 @@
+"""Where things stand in a YAML file that a person wrote."""
+
+from collections.abc import Iterable, Iterator
+
+import yaml
+
+
+def nodes_of(text: str) -> yaml.Node | None:
+    """The file's first mapping. None for JSON with comments, which is no YAML."""
+    try:
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+        return next((each for each in yaml.compose_all(text, loader) if isinstance(each, yaml.MappingNode)), None)
+    except yaml.YAMLError:
+        return None
+
+
+def line_of(node: yaml.Node | None, path: Iterable[str]) -> int | None:
+    """The line of the last key of this path that the file has."""
+    line = None
+    for key in path:
+        members = {name: (at, value) for name, at, value in _members(node)}
+        if key not in members:
+            break
+        line, node = members[key]
+    return line
+
+
+def repeated_keys(root: yaml.Node | None) -> Iterator[tuple[int, str]]:
+    """The line of each, with a message. A parser keeps the last one, and drops the others in silence."""
+    nodes, seen = [root], {id(root)}
+    for node in nodes:
+        lines: dict[str, int] = {}
+        for name, line, value in _members(node):
+            if name in lines and name != "<<":
+                yield line, f"The key {name[:200]!r} is given twice: it is on line {lines[name]} already."
+            lines.setdefault(name, line)
+            if id(value) not in seen:  # an alias leads to a node again
+                seen.add(id(value))
+                nodes.append(value)
+
+
+def _members(node: yaml.Node | None) -> list[tuple[str, int, yaml.Node]]:
+    if isinstance(node, yaml.MappingNode):
+        return [(str(key.value), key.start_mark.line + 1, value) for key, value in node.value]
+    if isinstance(node, yaml.SequenceNode):
+        return [(str(at), item.start_mark.line + 1, item) for at, item in enumerate(node.value)]
+    return []

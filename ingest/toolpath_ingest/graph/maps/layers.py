@@ -94,7 +94,8 @@ class Layers:
 
         keys = [each for each in self.observed.keys if split(each.field)[0] != other]
         probed = [fact for fact in self.probed if not names_it({fact.path: fact.value})]
-        return replace(self, observed=self.observed.model_copy(update={"keys": keys}), probed=probed)
+        doubts = [each for each in self.observed.doubts if not names_it({each.path: each.guess})]
+        return replace(self, observed=self.observed.model_copy(update={"keys": keys, "doubts": doubts}), probed=probed)
 
     def tool_names(self) -> list[str]:
         """The tools that must keep their names while they are absent from the source."""

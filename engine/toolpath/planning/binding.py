@@ -20,8 +20,8 @@ class Binder:
     def __init__(self, entities: Entities) -> None:
         self.entities = entities
 
-    def bind(self, find: Find, source: str, expected: Sequence[str] = ()) -> Bound:
-        entity = self.entity(find, source, expected)
+    def bind(self, find: Find, source: str, expected: Sequence[str] = (), outer: str = "") -> Bound:
+        entity = self.entity(find, source, expected, outer)
         conditions = Conditions(self.entities, entity, find, self.bind)
         ties, listed = self._ties(find, entity)
         return Bound(
@@ -38,7 +38,8 @@ class Binder:
             find=find,
         )
 
-    def entity(self, find: Find, source: str, expected: Sequence[str] = ()) -> Entity:
+    def entity(self, find: Find, source: str, expected: Sequence[str] = (), outer: str = "") -> Entity:
+        """Of namesakes in other sources, one that refers to the `outer` find's entity is meant."""
         if find.is_me:
             return self.entities.me(find.kind.rpartition("/")[0] or source)
         stated, _, name = find.kind.rpartition("/")
@@ -48,6 +49,8 @@ class Binder:
         fitting = sorted((each for each in named if each.key in expected), key=lambda each: expected.index(each.key))
         found = fitting or self.entities.named(name, sources[0]) or ([] if stated else self.entities.named(name, ""))
         found = [each for each in found if canonical(each.name) == canonical(name)] or found
+        if len(found) > 1 and not fitting:
+            found = [each for each in found if outer in _above(each)] or found
         if len(found) == 1 or fitting:
             return found[0]
         nearest, fixes = other_entities(self.entities, find, sources[0], expected)
@@ -62,7 +65,7 @@ class Binder:
         listed = next((each.name for each in entity.lists if role and canonical(each.name) == canonical(role)), "")
         ties = []
         for each in find.of:
-            other = self.bind(each, entity.source, _above(entity))
+            other = self.bind(each, entity.source, _above(entity), entity.key)
             found = _relations(entity, other)
             named = next((one for one in found if role and one.is_called(role)), None)
             role = None if named else role

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 from fastapi import FastAPI
 
-from helpers import ROOT, array, cypher, graph_of, operation, parameter, record, serving, spec, toolpath
+from helpers import ROOT, array, cypher, graph_of, mcp_tool, operation, parameter, record, serving, spec, toolpath
 from toolpath import BindingError, HttpExecutor, NotFoundError, SourceError
 from toolpath.gateway.team.team import Team
 from toolpath_ingest.graph.mapping import record_probe
@@ -111,15 +111,32 @@ def test_sources_may_name_what_the_same_file_declares_later(company):
 def test_what_is_printed_applies_unchanged_and_fits_the_schema(company, tmp_path):
     company.apply_map(JOIN)
     company.link("listCustomers", "refund_v1_post")
-    facts, graph, guesses = company.map(), graph_of(company), company.guessed_effects()
+    facts, graph = company.map(), graph_of(company)
     printed = toolpath("map", "-c", company.name).stdout
     assert "is: stated" in printed and "# Doubt: No tool of billing returns what its customer_id takes" in printed
     (file := tmp_path / "map.yaml").write_text(printed)
     assert "0 facts changed" in toolpath("apply", file, "-c", company.name).stdout
     assert (company.map(), graph_of(company)) == (facts, graph)
-    assert company.guessed_effects() == guesses == {"refund_v1_post": "write"}
     assert toolpath("map", "-c", company.name).stdout.count("# Doubt") == printed.count("# Doubt")
     jsonschema.validate(facts, json.loads((ROOT / "docs" / "map.schema.json").read_text()))
+
+
+def test_applying_what_is_printed_confirms_no_guessed_effect(company):
+    company.ingest([mcp_tool("list_hives", "List the hives.")], "apiary")
+    company.apply_map(company.map("apiary"))
+    guesses = company.guessed_effects("apiary")
+    company.remove("apiary")
+    assert guesses == {"list_hives": "read"}
+
+
+def test_of_means_the_namesake_that_has_a_foreign_key_to_the_outer_entity(company):
+    company.apply_map(JOIN)
+    company.ingest(spec({"/invoices": PATHS["/invoices"]}, "Payments"), "payments")
+    find = {"find": "customer", "of": {"find": "invoice", "id": "in-1"}}
+    rows = {"billing": {"items": [{"id": "in-1", "account_ref": "2"}]}, "crm": [{"id": 1}, {"id": 2}]}
+    found = company.query(find, lambda tool, _: rows[tool.source])
+    company.remove("payments")
+    assert [row["id"] for row in found] == [2]
 
 
 BAD = """\

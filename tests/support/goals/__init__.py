@@ -6,7 +6,7 @@ A model wrote each goal's calls from the called tool's signature alone, before i
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolpath import PlanCompleted, ToolpathError
+from toolpath import FindError, PlanCompleted, ToolpathError
 
 GONE = None
 
@@ -76,12 +76,22 @@ def attempts(catalog, server):
 def _run(goal, catalog, executor):
     """The last event, and what happened in words."""
     try:
-        plan = catalog.resolve(goal.calls)
+        plan = _planned(goal, catalog)
     except ToolpathError as error:
         return None, f"{goal.text}\n    {error}"
     end = catalog.run(plan, executor, approve=True).finish()
     said = getattr(end, "message", None) or repr(shown(goal, end.result))
     return end, "\n    ".join([goal.text, *map(str, plan.steps), said[:400]])
+
+
+def _planned(goal, catalog):
+    """A suggestion is taken, as an agent would take it."""
+    try:
+        return catalog.resolve(goal.calls)
+    except FindError as error:
+        if error.suggestion is None:
+            raise
+        return catalog.resolve(error.suggestion)
 
 
 def _ended_well(goal, end):

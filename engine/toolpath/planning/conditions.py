@@ -75,7 +75,8 @@ class Conditions:
                 f"`{name}` could be several fields of {self._entity.name}.", self._find, found, map(fix, found)
             )
         roles = [role for role in ("created", "updated") if getattr(self._entity.facts, role)]
-        scores = nearest(self._entities.session, name, filter(None, [*roles, *paths_of(self._entity), *also]))
+        times = [path for path, facts in self._entity.facts.fields.items() if facts.type == "time"]
+        scores = nearest(self._entities.session, name, filter(None, [*roles, *paths_of(self._entity), *also]), times)
         message = f"{self._entity.name} has no field `{name}`."
         maps = [f"{path}.{name}" for path, facts in self._entity.facts.fields.items() if facts.open]
         raise Misfit(message, self._find, list(scores), map(fix, [*likely(scores)[:2], *maps]))

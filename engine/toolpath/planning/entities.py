@@ -88,6 +88,16 @@ class Access:
     def name(self) -> str:
         return self.returns.as_ or ""
 
+    def is_address(self, place: str) -> bool:
+        """Whether a key parameter says whose list this is, as one in its path does."""
+        return place in self.signature.required or self.signature.facts(place).widest is not None
+
+    def scopes(self, place: str) -> bool:
+        """An optional key that tests no field is taken to narrow the list only if it is the sole one of its kind."""
+        facts, entity = self.signature.facts(place), self.signature.keys[place][0].entity
+        bare = [each for each in self.places_of(entity) if not self.signature.facts(each).filters]
+        return self.is_address(place) or (bare == [place] and facts.op in (None, "eq", "in"))
+
     def places_of(self, entity: str) -> list[str]:
         """The parameters that take an entity's key."""
         return [place for place, keys in self.signature.keys.items() if any(key.entity == entity for key in keys)]

@@ -7,7 +7,7 @@ from toolpath.planning.entities import Access, Entity, Key, Signature, short
 from toolpath.planning.fields import fields_called
 from toolpath.planning.known import Known
 from toolpath.planning.parameters import preset
-from toolpath.planning.relations import MINE, belonging, foreign_keys
+from toolpath.planning.relations import MINE, Relation, belonging, foreign_keys
 from toolpath.planning.route import NoRoute, Router
 from toolpath.planning.scans import Scan
 from toolpath.planning.sources import Constant, Question, Source
@@ -59,7 +59,7 @@ def _fill(router: Router, bound: Bound, scan: Scan, place: str) -> None:
     access = scan.origin
     assert isinstance(access, Access)
     signature, ties = access.signature, [each for each in scan.tests if isinstance(each, Tie)]
-    tie = _tie_for(bound, ties, access, place)
+    tie = _tie_for(bound, [each for each in ties if each not in scan.sent], access, place)
     if tie is None and place not in signature.required:
         return
     is_parent = tie is None or tie.relation.is_belonging
@@ -81,6 +81,7 @@ def _fill(router: Router, bound: Bound, scan: Scan, place: str) -> None:
     for each, key in keys.items():
         is_role = tie is not None and tie.relation.listed is None and key.entity == parent.entity.key
         scan.give(each, key, route.given(key), is_of_each_row=not is_role)
+    scan.sent += [tie] if tie else []
     is_tested_too = is_shown and signature.location(place) != "path" and not access.name
     scan.tests = [each for each in scan.tests if each not in upward and (each is not tie or is_tested_too)]
     scan.cost = scan.cost.after(route.cost._replace(unpushed=route.cost.unpushed - (tie is not None)))
@@ -109,21 +110,27 @@ def _keys(router: Router, scan: Scan, place: str, parent: Bound, tied: set[str])
 
 def _tie_for(bound: Bound, ties: list[Tie], access: Access, place: str) -> Tie | None:
     """The tie that a parameter stands for."""
-    signature = access.signature
-    facts, taken = signature.facts(place), {key.entity for key in signature.keys[place]}
-    is_address = place in signature.required or facts.widest is not None
-    for tie in (each for each in ties if each.relation.other in taken):
+    facts, taken = access.signature.facts(place), {key.entity for key in access.signature.keys[place]}
+    for tie in (each for each in ties if each.relation.other in taken and facts.op in (None, "eq", "in")):
         relation = tie.relation
-        is_its_list = relation.listed == access.name or (relation.is_belonging and is_address)
-        means_no_other = facts.filters is None or (bool(access.name) and not relation.forward)
-        if not is_address and not access.name:  # beside a list under the parent's address, it may only rank
-            plain = (each for each in bound.entity.lists if not each.name)
-            means_no_other &= not any(
-                set(each.places_of(relation.other)) & {*each.signature.required} for each in plain
-            )
-        if any(path == facts.filters for path, _ in relation.forward) or (is_its_list and means_no_other):
+        if any(path == facts.filters for path, _ in relation.forward):
+            return tie
+        if access.name:
+            is_its_list = relation.listed == access.name and (facts.filters is None or not relation.forward)
+            is_its_list |= relation.is_belonging and access.is_address(place) and facts.filters is None
+        else:
+            is_its_list = relation.is_belonging and facts.filters is None and access.scopes(place)
+            is_its_list &= access.is_address(place) or not _has_surer_way(bound.entity, relation, access)
+        if is_its_list:
             return tie
     return None
+
+
+def _has_surer_way(entity: Entity, relation: Relation, access: Access) -> bool:
+    """An optional key may only rank the rows. Their foreign key, or a list at the parent's address, leaves no doubt."""
+    plain = (each for each in entity.lists if not each.name)
+    is_shown = any(entity.column(path, access.returns) for path, _ in relation.forward)
+    return is_shown or any(each.is_address(place) for each in plain for place in each.places_of(relation.other))
 
 
 def _is_own(test: object, name: str) -> bool:

@@ -110,8 +110,11 @@ def _one_way(entity: Entity, other: Entity) -> list[Relation]:
     """The entity's foreign keys to the other, and its lists under the other's key."""
     found = [each for each in foreign_keys(entity) if each.other == other.key]
     lists = [(access, place) for access in entity.lists for place in access.places_of(other.key)]
+    # A filter by the rows' own keys makes no parent.
     plain = [
-        (access, place) for access, place in lists if not access.name and _is_parents(access, place, entity, other)
+        (each, place)
+        for each, place in lists
+        if not each.name and each.scopes(place) and (entity is not other or each.is_address(place))
     ]
     if plain or other.key in entity.parents:
         found = _with_belonging(found, entity, other, {filtered_field(*each) for each in plain})
@@ -122,12 +125,6 @@ def _one_way(entity: Entity, other: Entity) -> list[Relation]:
         else:
             found[at] = replace(found[at], listed=name)
     return found
-
-
-def _is_parents(access: Access, place: str, entity: Entity, other: Entity) -> bool:
-    """An optional filter on a foreign key makes no parent, and nor does a filter by the rows' own keys."""
-    is_required = place in access.signature.required or access.signature.facts(place).widest is not None
-    return is_required or (filtered_field(access, place) is None and entity is not other)
 
 
 def _with_belonging(keys: list[Relation], entity: Entity, other: Entity, filters: set[str | None]) -> list[Relation]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from toolpath.planning.bound import Bound, Test, described
+from toolpath.planning.bound import Bound, Test, Tie, described
 from toolpath.planning.entities import Access, Entity, Key, Signature, short
 from toolpath.planning.joins import Joins, Untestable
 from toolpath.planning.parameters import in_form, place_of, preset, required_places
@@ -28,6 +28,7 @@ class Scan:
     arguments: dict[str, Source] = field(default_factory=dict)
     held: dict[Key, Source] = field(default_factory=dict)
     places: dict[Key, str] = field(default_factory=dict)  # the argument that holds each key of `held`
+    sent: list[Tie] = field(default_factory=list)  # the ties that a parameter stands for
     cost: Cost = field(default_factory=Cost)  # of what comes before
 
     @property

@@ -1,6 +1,6 @@
 """What a find that does not bind may have meant. Nothing here is acted on: it goes back to the caller."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,7 +10,14 @@ from toolpath.planning.relations import Relation
 from toolpath.query.finds import Find, Where
 from toolpath.query.predicates import mapped
 from toolpath.session import Session
-from toolpath.weights.planning import EXPECTED_BONUS, LEAST_SUGGESTED, NAMES_LISTED, SAME_MEANING, SUGGESTIONS_TRIED
+from toolpath.weights.planning import (
+    EXPECTED_BONUS,
+    LEAST_SUGGESTED,
+    NAMES_LISTED,
+    NESTED_SHARE,
+    SAME_MEANING,
+    SUGGESTIONS_TRIED,
+)
 from toolpath_cypher.errors import FindError
 from toolpath_ingest.text.embedding import Embedder
 from toolpath_ingest.text.words import canonical, first_sentence, nouns, stem, words
@@ -38,8 +45,11 @@ def fact(*path: Any) -> str:
     return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, width=10_000).strip()[1:-1]
 
 
-def nearest(session: Session, word: str, names: Iterable[str]) -> dict[str, float]:
-    """The names with their likeness to a word, from 0 to 1 by spelling and meaning, the best first."""
+def nearest(session: Session, word: str, names: Iterable[str], times: Container[str] = ()) -> dict[str, float]:
+    """The names with their likeness to a word, from 0 to 1 by spelling and meaning, the best first.
+
+    Those among `times` hold a date and a time, whatever they are called.
+    """
     from rapidfuzz import fuzz
 
     embedder, baseline = session.embedder(), session.state.baseline
@@ -51,10 +61,11 @@ def nearest(session: Session, word: str, names: Iterable[str]) -> dict[str, floa
     scores = {}
     for (name, phrase), vector in zip(phrases.items(), vectors, strict=True):
         meaning = (sum(a * b for a, b in zip(own, vector, strict=True)) - baseline) / (1 - baseline)
-        others = {*map(stem, words(name))}
+        others = {*map(stem, words(name)), *(stems & {"date", "time"} if name in times else ())}
         shared = len(stems & others) / len(stems | others) if stems & others else 0
         spelling = max(fuzz.ratio(wanted, phrase) / 50 - 1, (0.6 + 0.4 * shared) * (stems <= others))
         drops_a_word = len(stems) > 1 and bool(stems & others) and not stems <= others and meaning < SAME_MEANING
+        meaning *= NESTED_SHARE ** (name.count(".") * (not stems & others))
         scores[name] = (max(meaning, spelling) + 0.1 * min(meaning, spelling)) / (1 + drops_a_word)
     return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
 

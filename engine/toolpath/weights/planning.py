@@ -13,3 +13,4 @@ EXPECTED_BONUS = 0.2  # where an order is due, a word that is like no entity's m
 
 USUAL_PAGE = 20  # the size to ask for where one is required and the largest is not known
 SAME_MEANING = 0.7  # from here on, a suggestion may lack one of the words that were written
+NESTED_SHARE = 0.7  # a field inside another thing is seldom meant by a word that it does not have

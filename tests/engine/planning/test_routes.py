@@ -47,6 +47,11 @@ OPERATIONS = {
     "GET /tags/{id}/tasks": ("listTagged", array(record(id="integer", name="string", project_id="integer")), [KEY]),
     "GET /tasks/recent": ("listRecent", array(record(id="integer", name="string", project_id="integer")), []),
     "DELETE /tasks/{id}": ("deleteTask", None, [KEY]),
+    "GET /bills": (
+        "listBills",
+        array(record(id="integer", project_id="integer")),
+        [parameter(each, kind="integer") for each in ("project_id", "not_project_id")],
+    ),
     "GET /cards": ("getCards", None, [parameter("tag_ids")]),
 }
 
@@ -68,6 +73,7 @@ MAP = {
         "listNotes": {"parameters": {"filter": {"speaks": "odata"}}},
         "listTagged": lists("task"),
         "listRecent": lists("task", **{"as": "recent"}),
+        "listBills": {"parameters": {"not_project_id": {"is": "project.id", "filters": "none"}}},
         "getCards": {"parameters": {"tag_ids": {"is": "tag.id", "joins": ","}}},
     },
 }
@@ -162,6 +168,12 @@ def test_what_could_reach_the_wrong_rows_is_refused(ops, made, said):
 def test_a_list_serves_the_find_that_names_it(ops):
     assert written(ops, call("deleteTask", id=find("task", "Mop", as_="recent"))) == ["8"]
     assert written(ops, call("deleteTask", id=find("task", of=find("tag", "home")))) == ["7"]
+
+
+def test_a_parent_goes_only_to_the_parameter_that_means_it(ops):
+    sent = []
+    ops.query(find("bill", of=find("project", id=1)), lambda tool, given: sent.append(given) or [])
+    assert sent == [{"project_id": 1}]
 
 
 def test_a_filter_expression_is_quoted_and_lookups_take_only_lasting_headers(ops):

@@ -100,7 +100,7 @@ GOALS = [
             call(
                 "issueDeleteComment",
                 **BACKEND,
-                id=find("comment", of=find("issue", "Memory leak in worker"), where={"author": "bob"}),
+                id=find("comment", of=find("issue", "Memory leak in worker"), where={"user": "bob"}),
             )
         ],
         {"alice/backend comment Same here": GONE},
@@ -111,7 +111,7 @@ GOALS = [
             call(
                 "issueEditComment",
                 **BACKEND,
-                id=find("comment", of=find("issue", "Slow search"), where={"author": ME}, sort="-created", take=1),
+                id=find("comment", of=find("issue", "Slow search"), where={"user": ME}, sort="-created", take=1),
                 body="Fixed by the new index",
             )
         ],
@@ -193,7 +193,7 @@ GOALS = [
                 "userCurrentPutFollow",
                 username=find(
                     "user",
-                    as_="author",
+                    as_="user",
                     of=find("issue", "Typo in the README", of=find("repository", "backend", of=find("user", "alice"))),
                 ),
             )
@@ -365,7 +365,7 @@ LATER_GOALS = [
             call(
                 "issueEditIssue",
                 **BACKEND,
-                index=find("issue", of=find("user", "bobby"), as_="author", take="all"),
+                index=find("issue", of=find("user", "bobby"), as_="user", take="all"),
                 milestone=find("milestone", "1.0.1"),
             )
         ],
@@ -373,7 +373,7 @@ LATER_GOALS = [
     ),
     Goal(
         "Delete the comment in alice/backend that says 'Any news?'",
-        [call("issueDeleteComment", **BACKEND, id=find("comment", where={"text": "Any news?"}))],
+        [call("issueDeleteComment", **BACKEND, id=find("comment", where={"body": "Any news?"}))],
         {"alice/backend comment Any news?": GONE},
     ),
     Goal(
@@ -383,7 +383,14 @@ LATER_GOALS = [
     ),
     Goal(
         "Close the pull request of alice/backend that comes from the branch headers",
-        [call("repoEditPullRequest", **BACKEND, index=find("pull request", where={"head": "headers"}), state="closed")],
+        [
+            call(
+                "repoEditPullRequest",
+                **BACKEND,
+                index=find("pull request", where={"head.ref": "headers"}),
+                state="closed",
+            )
+        ],
         {"alice/backend issue Add caching headers": {"state": "closed"}},
     ),
     Goal(
@@ -444,7 +451,7 @@ LATER_GOALS = [
                     of=find("issue", "Typo in the README", of=find("repository", "backend", of=ME)),
                     sort="created",
                     take=1,
-                    get="author",
+                    get="user",
                 ),
             )
         ],

@@ -22,6 +22,7 @@ _OWN = re.compile(
     r"(?!'s (org|account|team|workspace|company))"
 )
 _ALIAS = re.compile(r"""[`'"](@?me|self|current)[`'"]""")
+_ADMINS_ONLY = re.compile(r"(?i)\b(requires?|needs?|must be|only)( \w+){0,3} admin|\badmin\w* only")
 _VISIBLE = re.compile(r"\b(visible|access|accessible|available|permission|can (see|view)|authorized)\b")
 _CUT = re.compile(
     r"\b(the (\d+|two|three|four|five|ten|twenty) (most|latest|newest|last)|(last|past) \d+ (hour|day|week|month)s)"
@@ -230,6 +231,10 @@ def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> None:
     def plain_lists() -> list[Listing]:
         return [each for each in lists if each.returns.covers == "all" and not (each.returns.as_ or each.returns.own)]
 
+    unnamed = [each for each in lists if each.returns.covers != "some" and not (each.returns.as_ or each.returns.own)]
+    for each in filter(_is_for_admins, unnamed):  # most callers are refused there, so another list serves first
+        if any(taken[other.route] == taken[each.route] and not _is_for_admins(other) for other in unnamed):
+            each.returns.as_ = "admin"
     for each in lists:
         route, returns = each.route, each.returns
         others = [other for other in plain_lists() if other is not each]
@@ -243,8 +248,19 @@ def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> None:
     for each in lists:
         if each.returns.own and not each.returns.as_ and has_plain:
             each.returns.as_ = "mine"
-        elif each.returns.as_ and not has_plain and each.returns.covers == "all" and not taken[each.route]:
-            each.doubt = f"it is named for the {each.returns.as_.replace('_', ' ')} ones"
+        elif (
+            each.returns.as_ not in (None, "admin")
+            and not has_plain
+            and each.returns.covers == "all"
+            and not taken[each.route]
+        ):
+            each.doubt = f"it is named for the {str(each.returns.as_).replace('_', ' ')} ones"
+
+
+def _is_for_admins(listing: Listing) -> bool:
+    route = listing.route
+    prefixes = [word for each in (route, *route.picks) for word in each.collection.prefix]
+    return not lexicon.PRIVILEGED.isdisjoint(prefixes) or bool(_ADMINS_ONLY.search(route.tool.description[:400]))
 
 
 def _needs_a_filter(tool: ToolSchema) -> bool:

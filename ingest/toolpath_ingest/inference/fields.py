@@ -94,6 +94,8 @@ def _plain_key(slot: Slot, owner: Entity, references: References) -> dict[str, R
         return {path: reference}
     if entity is owner and ((slot.place,) in owner.keys or key == slot.place or owner.is_called(named)):
         return {}
+    if canonical(slot.name) in ("username", "login") and not slot.within and not owner.shape.isdisjoint(lexicon.NAMES):
+        return {}  # a row with a name has a handle of its own
     if kind in ("name", "username") and not entity.keys[key,]:
         return {}  # a copy, for display
     is_several = len({each for each, _ in reference.targets}) > 1

@@ -271,6 +271,9 @@ class References:
             return None
         is_key = kind or slot.kind == "integer" or "id" in described_keys(slot.description) or slot.schema.get("format")
         is_sure = is_key and types_agree(slot.kind, type_of(person, paths[0])) and slot.schema.get("format") != "email"
+        is_sure = is_sure or (person, paths[0]) in self._by_name.get(canonical(slot.name), ())
+        if name_words(slot.name)[0] == "original":
+            return Reference([(person, paths[0])], f"`{slot.name}` may be of the system that the row came from")
         said = mention(slot.description)
         is_sure = is_sure and not (said and ("user",) in said.kinds and not person.is_called(("user",)))
         doubt = None if is_sure else f"`{slot.name}` names a person, but nothing says by which key"

@@ -2,7 +2,7 @@
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.names import Noun, ends_alike, is_person, without_relation, without_subset
+from toolpath_ingest.inference.names import Noun, ends_alike, is_person, split_key, without_relation, without_subset
 from toolpath_ingest.inference.routes import Collection, Route
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.text.words import nouns
@@ -37,7 +37,9 @@ def _known(collection: Collection, samples: list[Rows], entities: Entities) -> E
     if collection.creates and not collection.parent:
         return None
     named = collection.named
-    if named and not ends_alike(named, collection.noun):  # `/members/{user_id}`
+    is_bare = all(split_key(name)[1] is None for pick in collection.picks for name in pick.parameters)
+    is_role = is_person(named) and is_bare and not samples  # `/assignees/{assignee}`
+    if is_role or (named and not ends_alike(named, collection.noun)):  # `/members/{user_id}`
         person = entities.person() if is_person(named) else None
         found = entities.called(without_relation(named), collection) or ([person] if person else [])
         if len(found) == 1 and all(found[0].fits(rows) and rows.id_path() for rows in samples[:1]):

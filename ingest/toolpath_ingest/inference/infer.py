@@ -11,7 +11,7 @@ from toolpath_ingest.inference.listings import Listing, listings_in
 from toolpath_ingest.inference.naming import name_entities
 from toolpath_ingest.inference.paging import add_paging
 from toolpath_ingest.inference.parameters import add_parameters
-from toolpath_ingest.inference.parents import parents_of
+from toolpath_ingest.inference.parents import add_other_owners, parents_of
 from toolpath_ingest.inference.recognition import place_rows
 from toolpath_ingest.inference.routes import Route, routes_of
 from toolpath_ingest.inference.semantics import annotate
@@ -40,6 +40,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     keys = {entity: foreign_keys(entity, references) for entity in entities.all}
     add_namesakes(arguments, slots, entities, keys)
     taken = {route: _required_entities(route, entities, arguments) for route in routes}
+    add_other_owners(paths, entities, taken)
     listings = covered([each for route in routes for each in listings_in(route, entities)], taken, own)
 
     knowledge = Knowledge()

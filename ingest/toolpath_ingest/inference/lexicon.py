@@ -72,6 +72,7 @@ READING = _set("get show detail information retrieve fetch read describe view in
 MAKING = _set("create new add insert register")
 SELF = _set("me my mine myself self current viewer whoami authenticated")
 PREPOSITIONS = _set("by for from with in of to on under")
+PRIVILEGED = _set("admin administration internal")
 NEUTRAL = _set("admin administration management manage core public internal service")
 VIEWS = _set("report metric statistic analytic usage watch preview")  # `/reports/users` is about users
 # A list with one of these words holds only a part of its entity. Those of the first set also give its order.

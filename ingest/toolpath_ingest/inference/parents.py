@@ -2,9 +2,10 @@
 
 from toolpath_ingest.inference.arguments import Arguments, subject_of
 from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.foreign_keys import Reference
-from toolpath_ingest.inference.identifiers import own_id, usual_key
+from toolpath_ingest.inference.foreign_keys import Reference, relation_of
+from toolpath_ingest.inference.identifiers import PathKeys, Target, own_id, usual_key
 from toolpath_ingest.inference.listings import Listing
+from toolpath_ingest.inference.names import is_person, split_key
 from toolpath_ingest.inference.routes import Route
 from toolpath_ingest.text.words import canonical
 
@@ -42,8 +43,11 @@ def parents_of(
         belongs_to = (
             [] if within else [parent for parent in listers if makers and all(parent in each for each in makers)]
         )
-        if not within and not belongs_to and len(listers) > 1:  # of a project and its milestones, the project
-            tops = [top for top in listers if top in referred]
+        if (
+            not within and not belongs_to and len(listers) > 1 and [] not in own_lists
+        ):  # of a project and its milestones, the project
+            named = {"".join(relation_of(path)) for path in keys[entity]}  # an `owner` need not be a user
+            tops = [top for top in listers if top in referred and not named.isdisjoint(top.words)]
             belongs_to = [top for top in tops if all(_is_listed_under(each, top, lists, 3) for each in listers)][:1]
         if within or belongs_to:
             found[entity] = within, belongs_to
@@ -84,3 +88,18 @@ def _is_listed_under(entity: Entity, top: Entity, lists: dict[Entity, list[list[
 def _is_always_there(path: str, entity: Entity) -> bool:
     _, schema = entity.members.get(canonical(path.partition(".")[0]), ("", {}))
     return "[]" not in path and "null" not in schema.get("type", ())
+
+
+def add_other_owners(paths: PathKeys, entities: Entities, taken: dict[Route, list[Entity]]) -> None:
+    """Where organizations make repositories too, the owner in `/repos/{owner}/{repo}` may be an organization's name."""
+    owners: dict[Entity, dict[Target, None]] = {}
+    for route, required in taken.items():
+        entity = entities.of_collection.get(route.collection)
+        if entity and route.creates and len(required) == 1 and not entities.parents(required[0]):
+            key = usual_key(required[0])
+            if key and split_key(key)[1] in ("name", "username", "slug"):
+                owners.setdefault(entity, {})[required[0], key] = None
+    for targets in (each for picked in paths.values() for each in picked.values() if len(each) == 1):
+        entity, path = targets[0]
+        if "." in path and is_person(relation_of(path)) and any(path in key for key in entity.keys if len(key) > 1):
+            targets += owners.get(entity, ())

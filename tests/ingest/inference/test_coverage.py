@@ -142,3 +142,22 @@ def test_folders_among_files():
 def test_rows_with_no_id():
     found = api({"GET /sizes": {"returns": record(sizes=array(record(slug="string", memory="integer")))}})
     assert (found.returns("GET /sizes"), found.entities["size"].key) == (["size sizes[] all"], ["slug"])
+
+
+def test_an_admins_list_serves_only_where_there_is_no_other():
+    admins = {"GET /admin/files": {"returns": array(FILE)}}
+    assert api(ONE | admins).returns("GET /admin/files") == ["file [] all"]
+    found = api(ONE | admins | {"GET /files/search": {"returns": array(FILE), "parameters": [parameter("q")]}})
+    assert found.returns("GET /admin/files") + found.returns("GET /files/search") == [
+        "file [] all admin",
+        "file [] all",
+    ]
+
+
+def test_values_that_only_a_description_lists():
+    said = 'File state, Recognized values are open, closed and all. Defaults to "open"'
+    found = listing("GET /files", parameters=[parameter("state", description=said)])
+    assert (found.returns("GET /files"), found.facts("GET /files").parameters["state"].widest) == (
+        ["file [] all"],
+        "all",
+    )

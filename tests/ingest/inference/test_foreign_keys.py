@@ -76,6 +76,7 @@ def test_what_refers_to_nothing(members):
     [
         ("billing_project_id", "string", "project.id"),
         ("assignee", "string", "user.id"),
+        ("original_author_id", "string", "user.id"),
         ("user_id", text("The ID of the project."), "user.id"),
         ("services", array("string"), "service.id"),
     ],

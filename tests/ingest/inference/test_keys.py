@@ -120,3 +120,18 @@ def test_a_name_beside_another_placeholder_is_no_key_alone():
     assert api(repos).entities["repository"].key == ["id", ["org", "name"]]
     found = api(repos | {"GET /orgs/{org}": {"returns": record(login="string")}})
     assert found.entities["repository"].within == ["organization"]
+
+
+def test_an_owner_may_be_any_entity_that_makes_such_rows():
+    user = record("User", id="integer", login="string")
+    repository = record("Repository", id="integer", name="string", owner=user)
+    found = api(
+        {
+            "GET /users/{username}": {"returns": user},
+            "GET /orgs/{org}": {"returns": record("Org", name="string", username="string")},
+            "POST /orgs/{org}/repos": {"returns": repository},
+            "GET /repos/{owner}/{repo}": {"returns": repository},
+        }
+    )
+    assert found.takes("GET /repos/{owner}/{repo}")["owner"] == "repository.owner.login organization.name"
+    assert found.refers("organization") == {}

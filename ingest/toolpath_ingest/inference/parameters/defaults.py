@@ -124,9 +124,9 @@ def _about_defaults(tool: ToolSchema, argument: Argument) -> list[str]:
 def _described_choices(argument: Argument) -> list[str]:
     """The values that a description lists in place of an enum, if one of them stands for all."""
     text = str(argument.schema.get("description", ""))[:1000] if argument.type == "string" else ""
-    listed = re.search(r"(\w+(?:(?:, | ?[|/] ?)\w+)+)(?:,? (?:or|and) (\w+))?", text)
+    lists = re.finditer(r"(\w+(?:(?:, | ?[|/] ?)\w+)+)(?:,? (?:or|and) (\w+))?", text)
     options = [
         re.findall(r"[`'\"]([\w*-]+)[`'\"]", text),
-        re.findall(r"\w+", " ".join(listed.groups(""))) if listed else [],
+        *(re.findall(r"\w+", " ".join(listed.groups(""))) for listed in lists),
     ]
     return next((list(dict.fromkeys(each)) for each in options if not set(each).isdisjoint(_EVERYTHING)), [])

@@ -17,8 +17,22 @@ VENDOR_PROMPTS = CASES / "vendor-prompts.jsonl"
 NOT_OPENAPI = ("arazzo-examples", "github.graphql", "postman")
 
 
+def labelled(path):
+    """A file's rows of cells, which `|` parts, by the `#` heading above them."""
+    sections = {}
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line.startswith("# "):
+            rows = sections.setdefault(line[2:], [])
+        else:
+            rows.append(line.split("|"))
+    return sections
+
+
 def suite(data, name, model=None):
-    """A suite's catalog and cases. `all` is every vendor's OpenAPI document, with the model-labelled prompts."""
+    """A suite's catalog and cases. `all` is every vendor's OpenAPI document, with the model-labelled prompts.
+
+    `plain` has tools with one line of description and no parameters.
+    """
     catalog = Catalog(name if model is None else f"{name} by {model}", model=model)
     if name == "all":
         stored = {source.name for source in catalog.sources()}
@@ -26,6 +40,10 @@ def suite(data, name, model=None):
             if path.stem not in stored and path.name not in NOT_OPENAPI:
                 catalog.ingest(path, name=path.stem)
         return catalog, read_cases(VENDOR_PROMPTS)
+    if name == "plain":
+        (rows,) = labelled(CASES / "plain-tools.txt").values()
+        catalog.ingest([{"name": tool, "description": text, "inputSchema": {}} for tool, text, *_ in rows], "tools")
+        return catalog, read_cases([{"query": query, "tools": [row[0]]} for row in rows for query in row[2:]])
     folder = data / "suites" / name
     catalog.ingest(next(folder.glob("catalog*")))
     if (folder / "edges.json").exists():

@@ -10,28 +10,40 @@ from scipy.special import expit
 from benchmarks.common import row, suite
 from benchmarks.flat import flat_ranking
 from benchmarks.wordings import VENDORS, accepted, eight_vendors, read
+from toolpath import Catalog
 from toolpath.search.clauses import clauses_of
 from toolpath.search.probes import probe_of, tuning_of
 from toolpath.search.wording import wording_of
 from toolpath.weights import finding as weights
 from toolpath_cypher.queries import find
+from toolpath_ingest.text.words import first_sentence
 
-NAMES = list(weights.SIGNALS)
+# A weight for each signal among HTTP operations (0) and among functions (1). One that is 0 stays so.
+WEIGHTS = [(name, side) for name, pair in weights.SIGNALS.items() for side in (0, 1) if pair[side]]
+NAMES = [*weights.SIGNALS, "http"]
+BY_HAND = ("unasked_variant",)  # a rule, which too few requests bear on
 POOL = int(weights.LIMITS["pool"])
 RIDGE = 0.002  # on weights in units of their signal's spread
 # Every n-th case of each suite, so that none outweighs a vendor by much. Its last tool is its target.
-SUITES = {"restbench-tmdb": 1, "nestful-executable": 1, "azure-mcp": 3, "toollinkos": 8, "seal-tools": 4}
+SUITES = {"restbench-tmdb": 1, "nestful-executable": 1, "azure-mcp": 2, "toollinkos": 5, "plain": 2}
 # Requests that a catalog cannot serve: another suite's.
-STRANGERS = {"restbench-tmdb": ("azure-mcp", 12), "azure-mcp": ("toollinkos", 30), "eight": ("restbench-tmdb", 3)}
+STRANGERS = {
+    "restbench-tmdb": ("azure-mcp", 12),
+    "azure-mcp": ("toollinkos", 30),
+    "eight": ("restbench-tmdb", 3),
+    "plain": ("azure-mcp", 8),
+}
+AS_FUNCTIONS = ("asana", "docker", "jira", "zoom")
 
 
 @dataclass
 class Examples:
-    """Arrays with a row for each request, and in `signals` and `right` a column for each candidate."""
+    """Arrays with a row for each request, and from `signals` on a column for each candidate."""
 
     kinds: np.ndarray
     groups: np.ndarray
     signals: np.ndarray
+    inputs: np.ndarray  # what each of WEIGHTS multiplies
     present: np.ndarray
     right: np.ndarray
 
@@ -40,13 +52,31 @@ class Examples:
 
 
 def main(data):
-    catalogs = {name: suite(data, name)[0] for name in SUITES} | {"eight": eight_vendors(data)}
-    requests = list(labelled_requests(data))
+    catalogs, requests = catalogs_and_requests(data)
     report(examples_of(catalogs, requests))
     row("flat retriever", "first", "in ten")
     for kind in ("prompt", "phrase"):
         ranks = [flat_rank(catalogs["eight"], text, keys) for each, _, _, text, keys in requests if each == kind]
         row(kind, *within(np.array(ranks)))
+
+
+def catalogs_and_requests(data):
+    """Some vendors come a second time, as functions with one line of description and no parameters."""
+    catalogs = {name: suite(data, name)[0] for name in SUITES}
+    catalogs |= {"eight": eight_vendors(data), "functions": Catalog("functions")}
+    renamed = {}
+    for vendor in AS_FUNCTIONS:
+        tools = catalogs["eight"].restrict(sources=[vendor]).tools()
+        lines = {tool.name: first_sentence(tool.summary or tool.description) for tool in tools}
+        functions = [{"name": name, "description": line, "inputSchema": {}} for name, line in lines.items()]
+        catalogs["functions"].ingest(functions, vendor)
+        renamed |= {f"{vendor}/{tool.operation}": f"{vendor}/{tool.name}" for tool in tools}
+    requests = list(labelled_requests(data))
+    return catalogs, requests + [
+        ("function", vendor, "functions", text, {renamed.get(key) for key in keys})
+        for kind, vendor, _, text, keys in requests
+        if kind in ("prompt", "phrase") and vendor in AS_FUNCTIONS
+    ]
 
 
 def labelled_requests(data):
@@ -58,12 +88,9 @@ def labelled_requests(data):
     for number, case in enumerate(read(data / "requests" / "no-tool.jsonl")):
         yield case["kind"], VENDORS[number % len(VENDORS)], "eight", case["query"], set()
     for name, step in SUITES.items():
-        for case in read(data / "suites" / name / "cases.jsonl")[::step]:
-            if (
-                name in ("restbench-tmdb", "azure-mcp", "toollinkos")
-                or len(clauses_of(case["query"], finely=True)) == 1
-            ):
-                yield "suite", name, name, case["query"], {case["tools"][-1]}
+        for case in suite(data, name)[1][::step]:
+            if name != "nestful-executable" or len(clauses_of(case.query, finely=True)) == 1:
+                yield "suite", name, name, case.query, {case.tools[-1]}
     for catalog, (name, step) in STRANGERS.items():
         for case in read(data / "suites" / name / "cases.jsonl")[::step]:
             yield "stranger", name, catalog, case["query"], set()
@@ -71,13 +98,15 @@ def labelled_requests(data):
 
 def examples_of(catalogs, requests):
     signals = np.zeros((len(requests), POOL, len(NAMES)))
+    inputs = np.zeros((len(requests), POOL, len(WEIGHTS)))
     present, right = np.zeros((2, len(requests), POOL), bool)
     for at, (_, _, catalog, text, keys) in enumerate(requests):
         for place, (own_keys, values) in enumerate(candidates(catalogs[catalog], text)):
             signals[at, place] = [values[name] for name in NAMES]
+            inputs[at, place] = [values[name] * (values["http"], 1 - values["http"])[side] for name, side in WEIGHTS]
             present[at, place], right[at, place] = True, bool(own_keys & keys)
     kinds, groups, *_ = zip(*requests, strict=True)
-    return Examples(np.array(kinds), np.array(groups), signals, present, right)
+    return Examples(np.array(kinds), np.array(groups), signals, inputs, present, right)
 
 
 def candidates(catalog, text):
@@ -102,7 +131,7 @@ def flat_rank(catalog, text, keys):
 
 
 def shares(examples, fitted):
-    logits = np.where(examples.present, examples.signals @ fitted, -np.inf)
+    logits = np.where(examples.present, examples.inputs @ fitted, -np.inf)
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
 
@@ -110,16 +139,19 @@ def shares(examples, fitted):
 def fit_signals(examples, without=()):
     """The weights that make the right tools likeliest among their rivals."""
     examples = examples.where(examples.right.any(axis=1))
-    used = np.array([name not in without for name in NAMES])
-    scale = used / (examples.signals[examples.present].std(axis=0) + 1e-9)
+    used = np.array([name not in (*without, *BY_HAND) for name, _ in WEIGHTS])
+    given = np.array(
+        [weights.SIGNALS[name][side] * (name in BY_HAND and name not in without) for name, side in WEIGHTS]
+    )
+    scale = used / (np.sqrt(examples.inputs.var(axis=1).mean(axis=0)) + 1e-3)
 
     def loss(scaled):
-        share = shares(examples, scaled * scale)
+        share = shares(examples, scaled * scale + given)
         likelihood = (share * examples.right).sum(axis=1, keepdims=True) + 1e-12
-        slope = np.tensordot(share - share * examples.right / likelihood, examples.signals, 2) / len(share)
+        slope = np.tensordot(share - share * examples.right / likelihood, examples.inputs, 2) / len(share)
         return -np.log(likelihood).mean() + RIDGE * scaled @ scaled, slope * scale + 2 * RIDGE * scaled
 
-    return minimize(loss, np.zeros(len(NAMES)), jac=True, method="L-BFGS-B", tol=1e-5).x * scale
+    return minimize(loss, np.zeros(len(WEIGHTS)), jac=True, method="L-BFGS-B", tol=1e-5).x * scale + given
 
 
 def best_signals(examples, fitted):
@@ -167,7 +199,8 @@ def within(ranks):
 def report(examples):
     fitted = fit_signals(examples)
     *any_fits, bias = fit_any(examples, fitted).round(2).tolist()
-    print("SIGNALS =", dict(zip(NAMES, fitted.round(2).tolist(), strict=True)))
+    found = dict(zip(WEIGHTS, fitted.round(2).tolist(), strict=True))
+    print("SIGNALS =", {name: (found.get((name, 0), 0), found.get((name, 1), 0)) for name in weights.SIGNALS})
     print("FIT_SIGNALS =", dict(zip(weights.FIT_SIGNALS, any_fits, strict=True)), "\nFIT_BIAS =", bias)
     probabilities = left_out(examples)
     report_groups(examples, ranks_of(examples, probabilities))
@@ -182,6 +215,7 @@ def report_groups(examples, ranks):
         own = examples.groups == vendor
         row(vendor, *within(ranks[own & prompts]), *within(ranks[own & phrases]))
     row("all eight", *within(ranks[prompts]), *within(ranks[phrases]))
+    row("as functions", *within(ranks[examples.kinds == "function"]))
     for name in SUITES:
         row(name, *within(ranks[(examples.groups == name) & (examples.kinds == "suite")]))
 
@@ -203,7 +237,7 @@ def report_ablation(examples):
     """The loss is the mean of -log(the right tools' share), which is less noisy than a rank."""
     served = examples.where(examples.right.any(axis=1))
     row("without", "loss", "prompt first", "prompt in ten", "phrase first", "phrase in ten")
-    for name in ("nothing", *NAMES):
+    for name in ("nothing", *weights.SIGNALS):
         probabilities = left_out(examples, without=[name])
         share = probabilities[examples.right.any(axis=1)]
         loss = -np.log((share * served.right).sum(axis=1) / share.sum(axis=1)).mean()

@@ -7,6 +7,7 @@ from benchmarks.wordings import eight_vendors, has, ranking, read
 
 MODELS = (
     None,
+    "sentence-transformers/all-MiniLM-L6-v2",
     "ibm-granite/granite-embedding-97m-multilingual-r2",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 )

@@ -6,18 +6,19 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.common import CASES, row, suite
-from benchmarks.flat import flat_ranking
+from benchmarks.flat import BOTH, BY_VECTOR, flat_ranking
 from toolpath import evaluate
 from toolpath.lab.cases import read_cases
 from toolpath.lab.metrics import ranking_scores
 from toolpath.weights.finding import LIMITS
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, load_embedder
 
-SUITES = "restbench-tmdb nestful-executable nestful-glaive livemcpbench socbench-d seal-tools toollinkos azure-mcp all"
+SUITES = """restbench-tmdb nestful-executable nestful-glaive livemcpbench socbench-d seal-tools toollinkos azure-mcp
+plain all"""
 
 
 def main(data):
-    row("suite", "metric", "Toolpath", "no helpers", "flat")
+    row("suite", "metric", "Toolpath", "no helpers", "flat", "cosine")
     suites = {name: suite(data, name) for name in SUITES.split()}
     suites["held out"] = suites["all"][0], read_cases(CASES / "held-out-prompts.jsonl")
     for name, (catalog, cases) in suites.items():
@@ -25,16 +26,20 @@ def main(data):
         whole = evaluate(catalog, cases, stages=["search"], top_k=top_k).metrics[metric]
         with patch.dict(LIMITS, seeds=0):
             direct = evaluate(catalog, cases, stages=["search"], top_k=top_k).metrics[metric]
-        flat = mean(flat_scores(catalog, case, top_k)[metric] for case in cases)
-        row(name, f"{metric}@{top_k}", whole, direct, flat)
+        baselines = (
+            mean(flat_scores(catalog, case, top_k, indexes)[metric] for case in cases)
+            for indexes in (BOTH, [BY_VECTOR])
+        )
+        row(name, f"{metric}@{top_k}", whole, direct, *baselines)
     for name in ("restbench-tmdb", "all", "held out"):
         row(name, evaluate(*suites[name], stages=["select"]).metrics)
     row("vector index recall@10", index_recall(*suites["all"]))
 
 
-def flat_scores(catalog, case, top_k):
+def flat_scores(catalog, case, top_k, indexes):
     right = [catalog.tool(key) for key in case.tools]
-    return ranking_scores(flat_ranking(catalog, case.query, top_k), {(t.operation, t.source) for t in right}, top_k)
+    ranked = flat_ranking(catalog, case.query, top_k, indexes)
+    return ranking_scores(ranked, {(t.operation, t.source) for t in right}, top_k)
 
 
 def index_recall(catalog, cases):

@@ -3,8 +3,11 @@
 import json
 from statistics import mean
 
-from benchmarks.common import row
+from benchmarks.common import CASES, labelled, row
 from toolpath import Catalog
+from toolpath.search.search import is_doubtful
+from toolpath_ingest.readers.protocol import ReadOptions
+from toolpath_ingest.readers.sources import read_sources
 
 VENDORS = "asana discord docker jira keycloak okta stripe zoom".split()
 
@@ -12,12 +15,40 @@ VENDORS = "asana discord docker jira keycloak okta stripe zoom".split()
 def main(data):
     for name, figure in figures(eight_vendors(data), data / "requests").items():
         row(name, figure)
+    report_examples(data)
+
+
+def report_examples(data):
+    """Three of the vendors get examples. The other five show what that costs the tools that have none."""
+    examples = labelled(CASES / "tool-examples.txt")
+    catalogs = {"no examples": eight_vendors(data), "examples": Catalog("eight with examples")}
+    for vendor in VENDORS:
+        (source,) = read_sources(spec_of(data, vendor), ReadOptions())
+        by_operation = {operation: own for operation, *own in examples.get(vendor, ())}
+        for tool in source.tools:
+            tool.examples = by_operation.get(tool.operation, [])
+        catalogs["examples"].ingest(source.tools, name=vendor)
+    cases = read(data / "requests" / "requests.jsonl")
+    row("vendors", "catalog", "prompt first", "in ten", "phrase first", "in ten")
+    for vendors in (examples.keys(), set(VENDORS) - examples.keys()):
+        own = [case for case in cases if case["id"].partition("-")[0] in vendors]
+        for name, catalog in catalogs.items():
+            scores = [ranking(catalog, own, text) for text in ("query", "search")]
+            row(
+                " ".join(sorted(vendors)),
+                name,
+                *(each[key] for each in scores for key in ("target first", "target in ten")),
+            )
+
+
+def spec_of(data, vendor):
+    return next((data / "specs").glob(f"{vendor}.*"))
 
 
 def eight_vendors(data, model=None):
     catalog = Catalog("eight" if model is None else f"eight by {model}", model=model)
     for vendor in VENDORS:
-        catalog.ingest(next((data / "specs").glob(f"{vendor}.*")), name=vendor)
+        catalog.ingest(spec_of(data, vendor), name=vendor)
     return catalog
 
 
@@ -35,10 +66,17 @@ def has(case, gold, tools):
 
 
 def ranking(catalog, cases, text):
-    found = [(case, [hit.tool for hit in catalog.search(case[text], top_k=10)]) for case in cases]
+    answers = [(case, catalog.search(case[text], top_k=10)) for case in cases]
+    found = [(case, [hit.tool for hit in hits]) for case, hits in answers]
+    by_name = {tool.name: tool for tool in catalog.tools()}
+    named = [
+        (case, [by_name[name] for hit in hits for name in (hit.tool.name, *hit.related)]) for case, hits in answers
+    ]
     return {
         "target first": mean(has(case, case["tools"][-1], tools[:1]) for case, tools in found),
         "target in ten": mean(has(case, case["tools"][-1], tools) for case, tools in found),
+        "target in ten or related": mean(has(case, case["tools"][-1], tools) for case, tools in named),
+        "said to be unlikely": mean(is_doubtful(hits) for _, hits in answers),
         "recall@10": mean(mean(has(case, gold, tools) for gold in case["tools"]) for case, tools in found),
     }
 
@@ -54,7 +92,7 @@ def figures(catalog, folder):
     for kind in ("far", "near"):
         strangers = [case["query"] for case in read(folder / "no-tool.jsonl") if case["kind"] == kind]
         scores[f"{kind}: select declines"] = mean(catalog.select(query).tool is None for query in strangers)
-        scores[f"{kind}: search is empty"] = mean(not catalog.search(query) for query in strangers)
+        scores[f"{kind}: said to be unlikely"] = mean(is_doubtful(catalog.search(query)) for query in strangers)
     chosen = [(case, tool) for case in cases if (tool := catalog.select(case["query"]).tool)]
     right = sum(has(case, case["tools"][-1], [tool]) for case, tool in chosen)
     return scores | {"select: right": right / len(cases), "select: wrong": (len(chosen) - right) / len(cases)}

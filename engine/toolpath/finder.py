@@ -78,7 +78,7 @@ class Finder:
         read_only: ReadOnly = False,
         max_tokens: int | None = None,
     ) -> list[Hit]:
-        """The tools for a prompt, with the producers that they need. The list is empty if nothing fits.
+        """The tools for a prompt, with the producers that they need. Where none fits, the scores are near 0.
 
         Several phrases give one ranking, in which each has its share.
         """
@@ -92,7 +92,7 @@ class Finder:
         return narrower.sessions.read(lambda session: search(session, phrases, Budget(top_k, max_tokens)))
 
     def overview(self) -> list[SourceOutline]:
-        """Each source with its main entities: the words to try when a search finds nothing."""
+        """Each source with its main entities: the words to try when a search finds nothing likely."""
         return self.sessions.read(overview)
 
     def select(self, prompt: str, proposed: str | None = None) -> Selection:

@@ -10,7 +10,7 @@ from toolpath.cli.drawing import say_drawing
 from toolpath.cli.options import DEFAULT_CATALOG, Allow, AsJson, CatalogName, Explain, Prompt, ReadOnly, Sources, Tags
 from toolpath.cli.output import progress_display, say, say_json, say_table
 from toolpath.finder import Finder
-from toolpath.search.search import Evidence
+from toolpath.search.search import Evidence, Hit, is_doubtful
 
 app = typer.Typer()
 
@@ -50,13 +50,15 @@ def search(
         )
     if as_json:
         say_json([hit.model_dump(exclude={"tool": _WITHOUT_METADATA}) for hit in hits])
-    elif hits:
-        shown = {hit.tool.name for hit in hits}
-        rows = [(f"{hit.score:.2f}", hit.tool.name, hit.tool.operation, _why(hit.evidence, shown)) for hit in hits]
-        say_table(["score", "tool", "operation", "why"], rows)
     else:
-        say("No tool fits." if max_tokens is None else "No tool fits the prompt and the budget.")
-        _say_overview(finder.restrict(allow=allow, sources=source, tags=tag, read_only=read_only))
+        _say_hits(hits)
+        if is_doubtful(hits):
+            say(
+                "No tool is likely to fit."
+                if max_tokens is None
+                else "No tool is likely to fit the prompt and the budget."
+            )
+            _say_overview(finder.restrict(allow=allow, sources=source, tags=tag, read_only=read_only))
     say_drawing(finder, hits, explain, as_json)
 
 
@@ -97,6 +99,20 @@ def select(
 def _opened(name: str) -> Iterator[Finder]:
     with progress_display() as progress, Finder(name, progress=progress) as finder:
         yield finder
+
+
+def _say_hits(hits: list[Hit]) -> None:
+    """Hits whose score would print as 0.00 are only named, with the related tools."""
+    listed = hits[:1] + [hit for hit in hits[1:] if round(hit.score, 2)]
+    shown = {hit.tool.name for hit in listed}
+    rows = [
+        (f"{hit.score:.2f}", hit.tool.name, hit.tool.source, hit.tool.operation, _why(hit.evidence, shown))
+        for hit in listed
+    ]
+    if rows:
+        say_table(["score", "tool", "source", "operation", "why"], rows)
+    if others := [hit.tool.name for hit in hits[len(listed) :]] + [name for hit in hits for name in hit.related]:
+        say(f"See also: {', '.join(others)}")
 
 
 def _say_overview(finder: Finder) -> None:

@@ -13,11 +13,12 @@ _FOLLOWED_BY_FINDS = ("PRODUCES", "FEEDS")
 
 
 def shown(hits: list[Hit], *, only_likely: bool) -> list[Json]:
-    """With `only_likely`, the other hits are named in the last one's `see_also`."""
+    """With `only_likely`, the other hits are named in the last one's `see_also`, as related tools always are."""
     best, *others = hits
     spelled = [hit for hit in others if not only_likely or _is_likely(hit)]
     found = [brief(hit.tool, in_full=hit is best) | {"score": round(hit.score, 2)} for hit in (best, *spelled)]
-    if named := [hit.tool.name for hit in others if only_likely and not _is_likely(hit)]:
+    unlikely = [hit.tool.name for hit in others if only_likely and not _is_likely(hit)]
+    if named := unlikely + [name for hit in hits for name in hit.related]:
         found[-1]["see_also"] = ", ".join(named)
     return found
 

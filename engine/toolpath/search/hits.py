@@ -42,11 +42,15 @@ class Evidence(BaseModel):
 
 
 class Hit(BaseModel):
-    """`score` is the probability that the tool is the one meant, or for a producer a share of its consumer's."""
+    """`score` is the probability that the tool is the one meant, or for a producer a share of its consumer's.
+
+    The best hits name in `related` the other tools that act on their entity and are no hits themselves.
+    """
 
     tool: ToolSchema
     score: float
     evidence: Evidence
+    related: list[str] = []
 
 
 def hit_of(found: Found, wordings: Sequence[Wording]) -> Hit:
@@ -62,13 +66,18 @@ def hit_of(found: Found, wordings: Sequence[Wording]) -> Hit:
             "vector": signals["vector"],
             "keywords": signals["keywords"],
             "resource": signals["subject"],
-            "action": round(math.exp(sum(SIGNALS[name] * signals[name] for name in _ACTION_SIGNALS)), 4),
+            "action": round(math.exp(sum(_log_odds(name, signals) for name in _ACTION_SIGNALS)), 4),
             "boost": match["boost"],
             "signals": signals,
             "clause": wordings[match["probe"]].text,
         }
     tool = deferred_tool_from(found["tool"])
     return Hit(tool=tool, score=round(found["score"], 6), evidence=Evidence.model_validate(evidence))
+
+
+def _log_odds(name: str, signals: dict[str, float]) -> float:
+    for_operations, for_functions = SIGNALS[name]
+    return signals[name] * (signals["http"] * for_operations + (1 - signals["http"]) * for_functions)
 
 
 def rounded(signals: dict[str, float]) -> dict[str, float]:

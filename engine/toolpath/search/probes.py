@@ -9,6 +9,7 @@ from toolpath.search.wording import Wording
 from toolpath.session import Session
 from toolpath.weights import finding as weights
 from toolpath_cypher.queries.find import Probe, Scope, Tuning
+from toolpath_ingest.inference.variants import BULK, BULK_WORDS, DRY_RUN, DRY_RUN_WORDS
 from toolpath_ingest.inference.wording import action_term, tag_term
 from toolpath_ingest.text.words import stem
 
@@ -27,13 +28,13 @@ def probe_of(session: Session, wording: Wording, boosts: Mapping[str, float]) ->
         scale=math.log(session.state.tools + 2) * max(1, own_terms) ** weights.LENGTH_DAMPING,
         terms=dict.fromkeys(wording.keywords, True),
         given=[f"_{noun}." for noun in wording.given],
-        setting=wording.setting,
         plurals=wording.plurals,
         words=wording.words,
         places=wording.places,
         action=deed.action,
         verbs=[stem(verb) for verb in deed.verbs if deed.writes],
         wrongEffect=deed.wrong_effect,
+        unaskedVariants=_unasked_variants(wording),
         boosts=dict(boosts),
     )
 
@@ -61,6 +62,7 @@ def tuning_of(session: Session, at_least: int) -> Tuning:
     return Tuning(
         **scope_of(session),
         baseline=session.state.baseline,
+        shadow=[*session.shadow],
         weights=weights.SIGNALS,
         fitWeights=weights.FIT_SIGNALS,
         fitBias=weights.FIT_BIAS,
@@ -75,6 +77,13 @@ def scope_of(session: Session) -> Scope:
     is_indexed = 0 < len(tags) <= _MAX_INDEXED_TAGS
     tagged = f"body_terms:({' '.join(map(tag_term, tags))})" if is_indexed else None
     return Scope(only=session.only, tagged=tagged)
+
+
+def _unasked_variants(wording: Wording) -> list[str]:
+    """Only a request for a change rules a dry run out: "is this address valid?" may want one."""
+    is_for_one = BULK_WORDS.isdisjoint(wording.words)
+    is_for_real = wording.deed.writes and DRY_RUN_WORDS.isdisjoint(wording.words)
+    return [BULK] * is_for_one + [DRY_RUN] * is_for_real
 
 
 def _lucene(wording: Wording) -> str:

@@ -26,6 +26,7 @@ MAX_PHRASES = 20
 class _Answer:
     wordings: list[Wording]  # of the whole phrase, then of its parts
     found: list[find.Found]
+    related: list[find.Related]
 
 
 def search(session: Session, phrases: Sequence[str], budget: Budget) -> list[Hit]:
@@ -37,7 +38,21 @@ def search(session: Session, phrases: Sequence[str], budget: Budget) -> list[Hit
     else:
         kept = within(budget, ranked, lambda names: _needs(session, answers[0].wordings[0], names))
     hits = [hit_of(found, wordings.get(found["tool"]["name"], answers[0].wordings)) for found in kept]
+    _add_related(hits, answers)
     return sorted(hits, key=lambda hit: -hit.score)
+
+
+def is_doubtful(hits: list[Hit]) -> bool:
+    """Whether it is unlikely that any of these is the tool that was meant."""
+    return sum(hit.score for hit in hits) < weights.LEAST_FIT
+
+
+def _add_related(hits: list[Hit], answers: list[_Answer]) -> None:
+    by_name = {hit.tool.name: hit for hit in hits}
+    beside = {each["name"]: each["beside"] for answer in answers for each in answer.related}
+    for name, hit in beside.items():
+        if hit in by_name and name not in by_name:
+            by_name[hit].related.append(name)
 
 
 def _answer(session: Session, phrase: str, rows: int) -> _Answer:
@@ -55,7 +70,7 @@ def _answer(session: Session, phrase: str, rows: int) -> _Answer:
         named=wordings[0].names_a_thing,
         indirect=wordings[0].names_an_owner,
     )
-    return _Answer(wordings, answer["hits"] if answer["fits"] >= weights.LEAST_FIT else [])
+    return _Answer(wordings, answer["hits"], answer["related"])
 
 
 def _in_turns(answers: list[_Answer]) -> tuple[list[find.Found], dict[str, list[Wording]]]:

@@ -37,7 +37,6 @@ class Wording:
     deed: Deed
     keywords: Mapping[str, float]  # search terms, with their weights
     spellings: Mapping[str, str]  # the request's own words, by their terms
-    setting: list[str]  # the terms that place what it asks for: "project" in "list the tasks of a project"
     given: list[str]  # the nouns of things that it takes to exist, whose keys the right tool is likely to take
     plurals: list[str]
     words: list[str]
@@ -51,7 +50,7 @@ def wording_of(text: str) -> Wording:
     plain = _with_kinds_for_values(text)
     unquoted = QUOTED.sub(" ", plain) if terms(QUOTED.sub(" ", plain)) else plain
     spoken = words(unquoted)[:_MAX_WORDS]
-    deed, setting = _main_deed(unquoted), _setting(unquoted)
+    deed = _main_deed(unquoted)
     synonyms = [*noun_meanings(spoken), *([list(deed.verbs[1:])] if deed.verbs[1:] else [])]
     spellings = _compounds(spoken) | _spellings(words(plain)[:_MAX_WORDS])
     unsaid = [meanings[0] for meanings in synonyms if stem(meanings[0]) not in spellings]
@@ -61,8 +60,7 @@ def wording_of(text: str) -> Wording:
         deed=deed,
         keywords=_keywords(spellings, synonyms, set(terms(unquoted))),
         spellings=spellings,
-        setting=[stem(noun) for noun in setting],
-        given=list(dict.fromkeys(setting + _definite(unquoted))),
+        given=list(dict.fromkeys(_setting(unquoted) + _definite(unquoted))),
         plurals=[stem(word) for word in spoken if _is_plural(word)],
         words=spoken,
         places=[(match[1] or match[2]).lower() for match in _PLACE.finditer(unquoted)],

@@ -123,6 +123,7 @@ class Hit(BaseModel):
     tool: Tool
     score: float
     evidence: Evidence
+    related: list[str] = []
 
 
 class SignIn(BaseModel):

@@ -12,6 +12,7 @@ from toolpath.gateway.hits import brief, shown
 from toolpath.gateway.selection import Select
 from toolpath.gateway.text import as_json, first_fitting, leading
 from toolpath.query.call import Call
+from toolpath.search.search import is_doubtful
 from toolpath.weights.gateway import SEARCH_HITS
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json, ToolSchema
@@ -44,6 +45,8 @@ class Tools:
         found = shown(hits, only_likely=top_k is None and access.executor is not None)
         if cards := leading(self._cards(hits[0].tool, brief=True), self.gateway.teller.room // 4):
             found[0]["cards"] = cards
+        if is_doubtful(hits):
+            found[-1]["note"] = f"No tool is likely to fit. The catalog holds {contents(access.view.holdings())}."
         return Answer(as_json(leading(found, self.gateway.teller.room) or [{"name": found[0]["name"]}]))
 
     def describe_tool(self, name: str, path: str | None = None) -> Answer:

@@ -6,31 +6,33 @@
 from toolpath_ingest.model import KEY_CONFIDENCE
 
 # What one unit of each signal adds to a tool's log-odds against its rivals. `fragments/signals.cypher` computes them.
-SIGNALS = {
-    "vector": 7.94,  # the closeness of the request to its summary: 0 for unrelated texts, 1 for equal ones
-    "keywords": 5.82,  # BM25 over its own words and those around it
-    "topic": 8.03,  # the closeness of the request to the mean of its source's tools
-    "source_named": 2.69,  # the request names its source
-    "subject": 2.06,  # the share of its path's or name's nouns that the request has
-    "unasked": -1.17,  # the log of how many words of its title the request lacks, which holds back its narrow twins
-    "wrong_effect": -2.52,  # it writes and the request reads, or the reverse
-    "same_action": 0.83,  # it has the request's kind of action, or its verb
-    "unasked_delete": -1.14,  # it deletes, and the request has no such verb
-    "lists": 1.05,  # people ask for lists more often than for one thing by its id
-    "lists_plural": 1.33,  # it lists what the request has in the plural
-    "one_of_plural": -0.86,  # it gets one of those by its id
-    "takes_given": 1.21,  # it takes the key of a thing that the request gives: the project, in "tasks of a project"
-    "yields_setting": -1.7,  # it lists or creates that very thing, so it is a lookup at most
-    "takes_nothing": -1.48,  # it has no input that a request's values could go to
-    "size": 0.23,  # the log of its definition's length, since an API's central operations have the most inputs
-    "deprecated": -1.72,
+# The first weight holds among HTTP operations. The second holds among functions and MCP tools, whose names and
+# schemas say less. Where the candidates are of both kinds, the weight lies between the two.
+SIGNALS: dict[str, tuple[float, float]] = {
+    "vector": (9.63, 16.68),  # the closeness of the request to its summary: 0 for unrelated texts, 1 for equal ones
+    "keywords": (5.63, 0),  # BM25 over its own words and those around it
+    "many_keywords": (0, 5.11),  # the same, damped where it is low: one shared word is often chance
+    "topic": (4.22, 10.4),  # the closeness of the request to the mean of its source's tools
+    "source_named": (7.39, 5.8),  # the request names its source
+    "subject": (1.84, 1.85),  # the share of its path's or name's nouns that the request has
+    "unasked": (-0.86, -0.27),  # the log of how many words of its title the request lacks, to hold back narrow twins
+    "wrong_effect": (-2.71, -0.43),  # it writes and the request reads, or the reverse
+    "same_action": (0.61, 0),  # it has the request's kind of action, or its verb
+    "unasked_delete": (-0.59, -2.6),  # it deletes, and the request has no such verb
+    "unasked_variant": (-9.0, -9.0),  # it is the bulk or dry-run twin of another tool. Set by hand
+    "lists": (0.84, 0),  # people ask for lists more often than for one thing by its id
+    "lists_plural": (0.94, 0),  # it lists what the request has in the plural
+    "takes_given": (1.76, 0),  # it takes the key of a thing that the request gives: the project in "tasks of a project"
+    "takes_nothing": (-1.24, 0),  # it has no input that a request's values could go to
+    "size": (0.23, 0),  # the log of its definition's length, since an API's central operations have the most inputs
+    "deprecated": (-1.57, 0),
 }
-# The log-odds that any tool fits, from the likeliest one's signals.
-FIT_SIGNALS = {"vector": 4.82, "keywords": 3.08, "topic": 3.0, "subject": 2.01}
-FIT_BIAS = -3.82
+# The log-odds that any tool fits, from the likeliest one's signals. `http` is the share of HTTP operations.
+FIT_SIGNALS = {"vector": 5.64, "keywords": 1.72, "topic": 3.03, "subject": 1.61, "http": -1.42}
+FIT_BIAS = -2.09
 
 # Declining, by probability.
-LEAST_FIT = 0.25  # of any tool; most far requests fall below it, and about one in a hundred of those with a tool
+LEAST_FIT = 0.25  # of any tool; below it `select` says no_match, and a search shows what the catalog holds
 LEAST_SELECTED = 0.25  # of the first; above it, under a quarter of ordinary prompts get a wrong tool
 
 # Keywords, beside the 1 of a plain word.
@@ -60,6 +62,8 @@ LIMITS = {
     "producers": 8,  # the likeliest of those, whose vectors are read
     "perKey": 2,  # producers of one key that become hits
     "lookups": 6,  # likely tools that may be another's lookup
+    "entities": 2,  # best matches whose entity's other tools are named
+    "related": 8,  # such tools
     "leastNeed": KEY_CONFIDENCE,
     "leastGift": 0.5,  # a result that is less surely a key is more often wrong than right
 }
@@ -69,6 +73,8 @@ SHARES = {
     # Stand-ins for what is not known.
     "unlisted": 0.6,  # of the last full-text score, for a candidate that the cut list lacks
     "topic": 0.8,  # of a tool's closeness, for a source that has no vector of its own
+    # Examples bring a tool closer to every request, so it loses this much closeness and sinks no tool that has none.
+    "examples": 0.15,
     # What a seed passes on. A helper takes a place from a rival target, so a doubtful seed passes on less.
     "leastSeed": 0.05,  # of the best hit's score
     "doubt": 1.5,  # the power of the seeds' probability that their helpers share

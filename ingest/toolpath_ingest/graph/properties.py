@@ -6,6 +6,7 @@ import zlib
 from toolpath_cypher.database import Row
 from toolpath_ingest.inference.effects import basis_of
 from toolpath_ingest.inference.surroundings import context_terms
+from toolpath_ingest.inference.variants import variants
 from toolpath_ingest.inference.wording import body_terms, headline_terms, output_terms, subject_terms
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.text.words import plain, terms
@@ -38,6 +39,8 @@ def estimate_tokens(definition: Json) -> int:
 def properties_of_all(tools: list[ToolSchema], source_title: str) -> list[Row]:
     """Of one source's tools."""
     own = [_properties_of(tool, source_title) for tool in tools]
+    for properties, variant in zip(own, variants(tools), strict=True):
+        properties["headline_terms"] += f" {variant}" if variant else ""
     contexts = context_terms(tools, [properties["body_terms"] for properties in own])
     return [
         _with_examples(properties, tool.examples) | {"context_terms": context}

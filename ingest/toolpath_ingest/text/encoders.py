@@ -12,17 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toolpath_cypher.progress import Progress, silent
+from toolpath_ingest.text.delta import BASE_MODEL, TUNED_MODEL, tuned, tuned_onnx
 from toolpath_ingest.text.model_files import ModelFiles
 
 Vectors = NDArray[np.float32]
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_MODEL = TUNED_MODEL
 MAX_TOKENS = 64
 
 _ONNX_FILE = "onnx/model.onnx"
-_DEFAULT_EXPORT = "Xenova/all-MiniLM-L6-v2"  # for mirrors that lack the model's own
+_BASE_EXPORT = "Xenova/all-MiniLM-L6-v2"  # for mirrors that lack the model's own
 _PLAIN_MODULES = {"Transformer", "Pooling", "Normalize"}
 _OLD_POOLING_KEYS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
 
@@ -45,7 +46,11 @@ def torch_encoder(model: str, progress: Progress = silent) -> Encoder:
     progress(f"Loading {model}", 0, 0)
     from sentence_transformers import SentenceTransformer
 
-    loaded = SentenceTransformer(model, model_kwargs={"dtype": "float32"})
+    loaded = SentenceTransformer(_base_of(model), model_kwargs={"dtype": "float32"})
+    if model == TUNED_MODEL:
+        matrices = (each.data for each in loaded.parameters() if each.dim() == 2)
+        for weights, matrix in tuned((each, each.cpu().numpy().T) for each in matrices):
+            weights.copy_(weights.new_tensor(matrix.T))
     if type(loaded[0]).__name__ == "Transformer":  # a static model reads any length
         loaded.max_seq_length = MAX_TOKENS
     lock = threading.Lock()  # its tokenizer is not thread-safe
@@ -63,13 +68,14 @@ def torch_encoder(model: str, progress: Progress = silent) -> Encoder:
 
 def onnx_encoder(model: str, progress: Progress = silent) -> Encoder | None:
     """None unless the model has an ONNX export and is a plain transformer with mean or first-token pooling."""
-    files = ModelFiles([model], progress)
-    exports = ModelFiles([model, _DEFAULT_EXPORT], progress) if model == DEFAULT_MODEL else files
+    base = _base_of(model)
+    files = ModelFiles([base], progress)
+    exports = ModelFiles([base, _BASE_EXPORT], progress) if base == BASE_MODEL else files
     if not (
         exports.path(_ONNX_FILE)
         and (recipe := _recipe(files))
         and (tokenizer_file := files.path("tokenizer.json"))
-        and (session := _session(exports))
+        and (session := _session(exports, is_tuned=model == TUNED_MODEL))
     ):
         return None
 
@@ -92,11 +98,15 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Encoder | None:
     return Encoder(encode, lambda text: len(tokenizer.encode(text, add_special_tokens=False)))
 
 
+def _base_of(model: str) -> str:
+    return BASE_MODEL if model == TUNED_MODEL else model
+
+
 def _recipe(files: ModelFiles) -> _Recipe | None:
     modules, pooling = files.settings("modules.json"), files.settings("1_Pooling/config.json")
     if not modules or not pooling or not {module["type"].rpartition(".")[2] for module in modules} <= _PLAIN_MODULES:
         return None
-    is_default = files.places == [DEFAULT_MODEL]  # it has no prompt, and a cache that lacks this file needs no network
+    is_default = files.places == [BASE_MODEL]  # it has no prompt, and a cache that lacks this file needs no network
     settings = {} if is_default else files.settings("config_sentence_transformers.json") or {}
     prompt = settings.get("prompts", {}).get(settings.get("default_prompt_name"), "")
     modes = _pooling_modes(pooling)
@@ -111,17 +121,17 @@ def _pooling_modes(pooling: dict[str, Any]) -> list[Any]:
     return [_OLD_POOLING_KEYS.get(key) for key, value in pooling.items() if value is True and "mode" in key]
 
 
-def _session(exports: ModelFiles) -> Any:
+def _session(exports: ModelFiles, *, is_tuned: bool) -> Any:
     """None for an export that ONNX Runtime cannot open. A large one keeps its weights in a second file."""
     weights = exports.path(_ONNX_FILE)
     assert weights is not None
-    session = _opened(weights)
+    session = _opened(weights, is_tuned)
     if session is None and (exports.path(f"{_ONNX_FILE}_data") or exports.path(f"{_ONNX_FILE}.data")):
-        return _opened(weights)
+        return _opened(weights, is_tuned)
     return session
 
 
-def _opened(weights: Path) -> Any:
+def _opened(weights: Path, is_tuned: bool) -> Any:
     import onnxruntime
 
     from toolpath_ingest.text.prepared import prepared
@@ -132,10 +142,10 @@ def _opened(weights: Path) -> Any:
     if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():  # torch obeys it, and ONNX Runtime does not
         options.intra_op_num_threads = int(threads)
     try:
-        copy = prepared(weights)
-        if copy != weights:
+        if copy := prepared(weights, is_tuned=is_tuned):
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        return onnxruntime.InferenceSession(str(copy), options, providers=["CPUExecutionProvider"])
+        model = copy or (tuned_onnx(weights) if is_tuned else weights)
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # noqa: BLE001  ONNX Runtime's errors share no base class
         log.info("ONNX Runtime cannot open %s: %s", weights, error)
         return None

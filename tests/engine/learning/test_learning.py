@@ -34,7 +34,7 @@ def test_corrected_runs_teach_the_right_plan_for_a_paraphrase(own_shop, shop_url
         own_shop.learning.promote([lessons[0].id])
 
     before = evaluate(own_shop, CASES)
-    shadow = own_shop.learning.shadow([*CASES, {"id": "buzz", "query": goals[0], "tools": right}])
+    shadow = own_shop.learning.shadow([*CASES, {"id": "buzz", "query": paraphrase, "tools": right}])
     assert (shadow.comparison.improved, shadow.comparison.regressed) == (["buzz"], [])
     assert planned(own_shop, paraphrase) == wrong
 

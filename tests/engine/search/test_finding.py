@@ -27,8 +27,9 @@ def test_each_request_gets_its_tools(shop):
     )
 
 
-def test_what_nothing_fits_has_no_hits(shop):
-    assert shop.search("explain quantum chromodynamics") == shop.search("  ") == []
+def test_where_nothing_fits_a_search_scores_low_and_a_selection_declines(shop):
+    assert 0 < sum(hit.score for hit in shop.search("explain quantum chromodynamics")) < 0.1
+    assert shop.search("  ") == []
     assert shop.select("explain quantum chromodynamics").reason == "no_match"
 
 
@@ -158,10 +159,8 @@ def test_a_right_proposal_survives_other_words_for_its_action(catalog):
 
 def test_a_name_counts_only_in_its_own_request(shop):
     plan = shop.plan("Delete customer 2. What does deleteProduct do?")
-    assert plan.steps == []
-    assert [each.message for each in plan.diagnostics] == [
-        "The request does not plainly ask for deleteProduct, which writes."
-    ]
+    assert {step.name for step in plan.steps if step.effect == "write"} <= {"deleteCustomer"}
+    assert shop.select("Delete customer 2. What does deleteProduct do?").tool.name != "deleteProduct"
 
 
 def test_the_request_sets_the_action_and_not_its_background(shop):

@@ -9,6 +9,7 @@ import pytest
 from helpers import SHOP, names
 from toolpath import Catalog, ModelError
 from toolpath_cypher.progress import silent
+from toolpath_ingest.text.delta import BASE_MODEL, tuned
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder, load_embedder
 from toolpath_ingest.text.encoders import onnx_encoder, torch_encoder
 from toolpath_ingest.text.model_files import ModelFiles
@@ -25,18 +26,31 @@ def assert_both_paths_agree(model):
 
 
 def test_the_fast_path_agrees_with_sentence_transformers():
-    assert_both_paths_agree(DEFAULT_MODEL)
+    vectors = assert_both_paths_agree(DEFAULT_MODEL)
+    assert vectors[0] @ load_embedder(BASE_MODEL).embed(TEXTS[:1])[0] < 0.95, "the delta was not added"
+
+
+def test_the_delta_is_added_where_the_cache_cannot_be_written(monkeypatch, tmp_path):
+    expected = load_embedder(DEFAULT_MODEL).embed(TEXTS)
+    (tmp_path / "file").touch()
+    monkeypatch.setattr("toolpath_ingest.text.prepared.cache_folder", lambda: tmp_path / "file")
+    assert Embedder(onnx_encoder(DEFAULT_MODEL)).embed(TEXTS) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_delta_is_refused_for_other_weights():
+    with pytest.raises(ValueError, match="not those"):
+        list(tuned([("layer", np.ones((384, 384), np.float32))]))
 
 
 def test_a_saved_folder_with_a_default_prompt_and_weights_in_a_second_file(tmp_path):
     from sentence_transformers import SentenceTransformer
 
-    SentenceTransformer(DEFAULT_MODEL, prompts={"query": "query: "}, default_prompt_name="query").save(str(tmp_path))
-    export = ModelFiles([DEFAULT_MODEL, "Xenova/all-MiniLM-L6-v2"], silent).path("onnx/model.onnx")
+    SentenceTransformer(BASE_MODEL, prompts={"query": "query: "}, default_prompt_name="query").save(str(tmp_path))
+    export = ModelFiles([BASE_MODEL, "Xenova/all-MiniLM-L6-v2"], silent).path("onnx/model.onnx")
     shutil.copytree(prepared(export).parent, tmp_path / "onnx")
     assert json.loads((tmp_path / "config_sentence_transformers.json").read_text())["default_prompt_name"] == "query"
     prompted = assert_both_paths_agree(str(tmp_path))
-    assert prompted[0] @ load_embedder(DEFAULT_MODEL).embed(TEXTS[:1])[0] < 0.99
+    assert prompted[0] @ load_embedder(BASE_MODEL).embed(TEXTS[:1])[0] < 0.99
 
 
 @pytest.fixture
@@ -45,7 +59,7 @@ def static_model(tmp_path):
     from sentence_transformers.models import StaticEmbedding
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(str(ModelFiles([DEFAULT_MODEL], silent).path("tokenizer.json")))
+    tokenizer = Tokenizer.from_file(str(ModelFiles([BASE_MODEL], silent).path("tokenizer.json")))
     weights = np.random.default_rng(0).normal(size=(tokenizer.get_vocab_size(), 64)).astype(np.float32)
     SentenceTransformer(modules=[StaticEmbedding(tokenizer, weights)]).save(str(tmp_path))
     return tmp_path

@@ -281,8 +281,9 @@ def test_a_brief_result_has_a_handle_to_the_rest(hives):
 
 
 def test_a_search_that_finds_nothing_says_what_there_is(agent):
-    answer = agent.raw("search_tools", query="explain quantum chromodynamics").content[0].text
-    assert (answer.startswith("No tool fits."), "hive" in answer) == (True, True)
+    note = agent.json("search_tools", query="explain quantum chromodynamics")[-1]["note"]
+    assert (note.startswith("No tool is likely to fit."), "hive" in note) == (True, True)
+    assert "note" not in agent.json("search_tools", query="list the hives")[-1]
 
 
 def test_a_guess_never_stands_behind_a_read_only_hint(catalog, hives, apiary):

@@ -18,13 +18,13 @@ class Probe(TypedDict):
     scale: float  # the BM25 score that counts as 1
     terms: dict[str, bool]
     given: list[str]  # what the name of a field has, as `_project.`, if it is of a thing that the request gives
-    setting: list[str]
     plurals: list[str]
     words: list[str]
     places: list[str]
     action: str | None
     verbs: list[str]
     wrongEffect: str | None
+    unaskedVariants: list[str]  # the last terms of headlines that mark a variant which the request does not ask for
     boosts: dict[str, float]  # by tool name; a boost of 0 only makes its tool a candidate
 
 
@@ -39,7 +39,8 @@ class Tuning(Scope):
     """The numbers of `weights/finding.py`."""
 
     baseline: float
-    weights: dict[str, float]
+    shadow: list[str]  # lessons that count as promoted
+    weights: dict[str, tuple[float, float]]
     fitWeights: dict[str, float]
     fitBias: float
     limits: dict[str, float]
@@ -78,9 +79,14 @@ class Found(TypedDict):
     terms: str
 
 
+class Related(TypedDict):
+    name: str
+    beside: str  # the hit whose entity it acts on
+
+
 class Answer(TypedDict):
-    fits: float
     hits: list[Found]
+    related: list[Related]
 
 
 class Need(TypedDict):

@@ -1,0 +1,48 @@
+"""The default model: a base model of the hub, plus a low-rank delta that `training/` fits to requests for tools.
+
+The delta is keyed by the content of each weight matrix, since exports of one model name their matrices differently.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Catalogs store the model's name, so a delta that is trained anew needs a new file name.
+DELTA_FILE = Path(__file__).with_name("tools-v1.npz")
+BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+TUNED_MODEL = f"{BASE_MODEL}+{DELTA_FILE.stem}"
+
+Matrix = NDArray[np.float32]
+Holder = TypeVar("Holder")
+
+
+def fingerprint(matrix: Matrix) -> str:
+    """`matrix` has a row for each input."""
+    return hashlib.sha256(matrix[:1].tobytes()).hexdigest()[:12]
+
+
+def tuned_onnx(base: Path) -> bytes:
+    """An ONNX export of the base model with the delta added."""
+    import onnx
+    from onnx.numpy_helper import from_array, to_array
+
+    model = onnx.load(base)
+    for tensor, matrix in tuned((each, to_array(each)) for each in model.graph.initializer if len(each.dims) == 2):
+        tensor.CopyFrom(from_array(matrix, tensor.name))
+    return bytes(model.SerializeToString())
+
+
+def tuned(matrices: Iterable[tuple[Holder, Matrix]]) -> Iterator[tuple[Holder, Matrix]]:
+    """The matrices that the delta changes, each with its new value."""
+    with np.load(DELTA_FILE) as delta:
+        left = {name.partition(".")[0] for name in delta}
+        for holder, matrix in matrices:
+            if (key := fingerprint(matrix)) in left:
+                left.remove(key)
+                yield holder, matrix + delta[f"{key}.down"].astype(np.float32) @ delta[f"{key}.up"].astype(np.float32)
+    if left:
+        raise ValueError(f"the weights of {BASE_MODEL} are not those that it was trained from")

@@ -259,7 +259,7 @@ def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> None:
 
 def _is_for_admins(listing: Listing) -> bool:
     route = listing.route
-    prefixes = [word for each in (route, *route.picks) for word in each.collection.prefix]
+    prefixes = [*route.collection.prefix, *(word for pick in route.picks for word in pick.collection.prefix)]
     return not lexicon.PRIVILEGED.isdisjoint(prefixes) or bool(_ADMINS_ONLY.search(route.tool.description[:400]))
 
 

@@ -103,6 +103,7 @@ PERSON_ROLES = _set(
 # Members of an argument that say nothing of what is in them, and operators whose value is the member's above them.
 ARGUMENT_WRAPPERS = _set("data body payload filter input where attribute param parameter request query relationship")
 MATCHING = _set("any in eq is equal all anyof oneof include notany notin nin ne neq not notequal noneof exclude")
+NEGATIONS = _set("not nin ne neq none without exclude excluded except")
 COMPARING = _set("lt lte gt gte like notlike contain prefix startwith")
 
 # Descriptions

@@ -178,3 +178,11 @@ def test_a_child_that_nothing_makes_is_the_top_level_entity():
     seats = {"GET /projects/{id}/users/{user_id}": {"returns": record("Seat", id="string", a="string", b="string")}}
     found = api(THINGS | seats | {"POST /projects/{id}/users": {"body": record(user_id="string")}})
     assert found.takes("POST /projects/{id}/users")["user_id"] == "user.id"
+
+
+def test_a_nested_filter_tests_its_foreign_key_and_a_negated_one_scopes_nothing():
+    body = record(projects=record(id=record(any_=array("string"), not_any_=array("string"))))
+    listing = {"summary": "List runs", "body": body, "returns": array(record(id="string", project_id="string"))}
+    parameters = api(THINGS | {"POST /runs/filter": listing}).facts("POST /runs/filter").parameters
+    assert (parameters["projects.id.any_"].filters, parameters["projects.id.any_"].op) == ("project_id", "in")
+    assert (parameters["projects.id.not_any_"].filters, parameters["projects.id.not_any_"].op) == (None, "ne")

@@ -76,6 +76,8 @@ class Listing:
                 op = refined(argument, path, op, takes_several=argument.is_list or bool(joins))
                 found.filters, found.op = path, None if op == "eq" else op
                 field = self.rows.entity.fields[path] if op in ("eq", "in") else None
+        if known.is_ and not found.filters and not lexicon.NEGATIONS.isdisjoint(said):
+            found.op = "ne"  # so that it is not taken to scope the list
         found.required = is_window(argument, op) or None
         if not found.required and known.widest is None and known.value is None:
             try:

@@ -1,7 +1,6 @@
 """python -m benchmarks PART... DATA, where DATA is the folder with `specs/` and `suites/`.
 
-The judge and the trial need no data, and have options of their own: python -m benchmarks judge --help
-`judge`, `lies` and `kinto` need no data, and have options of their own: python -m benchmarks judge --help
+Those in COMMANDS need no DATA, and have options of their own: python -m benchmarks judge --help
 """
 
 import argparse
@@ -40,7 +39,13 @@ PARTS = (
     "soak",
 )
 
-COMMANDS = {"judge": "judge.command", "lies": "judge.probing", "kinto": "kinto", "trial": "trial.command"}
+COMMANDS = {
+    "judge": "judge.command",
+    "lies": "judge.probing",
+    "kinto": "kinto",
+    "company": "company",
+    "trial": "trial.command",
+}
 if sys.argv[1:] and sys.argv[1] in COMMANDS:
     sys.exit(import_module(f"benchmarks.{COMMANDS[sys.argv[1]]}").main(sys.argv[2:]))
 

@@ -218,7 +218,10 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     own = [path for path in own if path != "name" or not has_resource_name(entity)]
     whole = [f"{{{parts[0]}}} {{{parts[1]}}}" for pair in lexicon.NAME_PARTS if len(parts := present(*pair)) == 2][:1]
     contacts, headings = present(*lexicon.CONTACTS), present(*lexicon.HEADINGS)
-    if whole or entity.noun[-1] in lexicon.PEOPLE or (own and contacts and not headings):
+    is_person_row = bool(whole) or entity.noun[-1] in lexicon.PEOPLE
+    if not is_person_row and not entity.shape.isdisjoint(lexicon.SIGN_IN):
+        contacts = [path for path in contacts if (path,) in entity.keys]  # the rest say as whom it signs in elsewhere
+    if is_person_row or (own and contacts and not headings):
         found = own + contacts + whole
     else:
         found = own + headings

@@ -117,6 +117,7 @@ SYSTEMS = _set("service system api platform provider")
 NAMES = ("name", "displayname", "fullname")
 HEADINGS = ("title", "subject")
 CONTACTS = ("login", "username", "nickname", "nick", "email", "emailaddress")
+SIGN_IN = _set("password secret host hostname port")
 LESSER_NAMES = (
     "summary",
     "topic",

@@ -196,7 +196,12 @@ def _segments(tool: ToolSchema) -> tuple[list[str], set[str]]:
     whole: set[str] = set()
     for part in segments(re.sub(r"\}:(?=\w)", "}/", api.path).replace(":", "/")):
         name = part.strip("{}")
-        collections = _name_collections(tool.parameters["properties"].get(name, {})) if part != name else []
+        schema = tool.parameters["properties"].get(name, {}) if part != name else {}
+        if len(choices := schema.get("enum", ())) == 1:  # a constant picks nothing
+            part = str(choices[0])
+            if not any(map(str.isalnum, part)):  # a wildcard, such as `~`
+                continue
+        collections = _name_collections(schema)
         if collections and not (parts and nouns(parts[-1]) == nouns(collections[-1])):
             parts += [each for collection in collections for each in (collection, "{}")][:-1]
             whole.add(name)

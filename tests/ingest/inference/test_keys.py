@@ -135,3 +135,17 @@ def test_an_owner_may_be_any_entity_that_makes_such_rows():
     )
     assert found.takes("GET /repos/{owner}/{repo}")["owner"] == "repository.owner.login organization.name"
     assert found.refers("organization") == {}
+
+
+def test_a_constant_in_a_path_takes_no_key():
+    runs = {"returns": array(record("Run", id="string", job_id="string"))}
+    wildcard = parameter("job_id", "path") | {"schema": {"type": "string", "enum": ["~"]}}
+    found = api(
+        {
+            "GET /jobs": {"returns": array(record("Job", id="string"))},
+            "GET /jobs/{job_id}/runs": runs,
+            "GET /jobs/{job_id}/runs/list": runs | {"parameters": [wildcard]},
+        }
+    )
+    assert found.takes("GET /jobs/{job_id}/runs") == {"job_id": "job.id"}
+    assert found.takes("GET /jobs/{job_id}/runs/list") == {}

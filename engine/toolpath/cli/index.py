@@ -48,4 +48,5 @@ COMMANDS = {
     "approvals": ("approvals", "List, show, approve and reject the writes that wait for you."),
     "browse": ("database", "Open Neo4j Browser on a catalog, and print the login and ready queries."),
     "db": ("database", "Manage the local Neo4j server, which is used when NEO4J_URI is not set."),
+    "reembed": ("models", "Move a catalog to another embedding model, keeping its links and lessons."),
 }

@@ -23,6 +23,7 @@ MODULES = (
     "team",
     "approvals",
     "database",
+    "models",
 )
 
 

@@ -221,10 +221,8 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     is_person_row = bool(whole) or entity.noun[-1] in lexicon.PEOPLE
     if not is_person_row and not entity.shape.isdisjoint(lexicon.SIGN_IN):
         contacts = [path for path in contacts if (path,) in entity.keys]  # the rest say as whom it signs in elsewhere
-    if is_person_row or (own and contacts and not headings):
-        found = own + contacts + whole
-    else:
-        found = own + headings
+    is_contacted = is_person_row or (own and contacts and not headings)
+    found = own + contacts + whole if is_contacted else own + headings
     lesser = [
         path for path in present(*lexicon.LESSER_NAMES, *(entity.words if entity.is_listed else ())) if "[" not in path
     ][:1]

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import uuid
 from importlib.metadata import version
 
@@ -147,3 +148,9 @@ def test_a_damaged_state_fails_with_a_message(shop, shop_url, tmp_path, damage):
 
 def test_the_version_is_printed():
     assert toolpath("--version").stdout == f"toolpath {version('toolpath')}\n"
+
+
+def test_every_command_that_the_source_or_docs_name_exists():
+    files = [*ROOT.glob("*/toolpath*/**/*.py"), *ROOT.glob("docs/*.md"), ROOT / "README.md"]
+    named = {command for file in files for command in re.findall(r"`toolpath ([a-z][\w-]*)", file.read_text())}
+    assert named - set(re.findall(r"^  ([\w-]+) ", toolpath("--help").stdout, re.MULTILINE)) == set()

@@ -15,7 +15,7 @@ from toolpath_ingest.graph.links import ManualLink, stated_links
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.facts import Flat, split, with_references
 from toolpath_ingest.graph.maps.layers import Observations, Passing, ProbedFact
-from toolpath_ingest.graph.maps.spelling import Parameters
+from toolpath_ingest.graph.maps.spelling import Parameters, input_at
 from toolpath_ingest.graph.observing import passed_keys
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import rewrite
@@ -46,7 +46,7 @@ def _carry_links(writer: Writer, sources: list[str]) -> None:
         for row in curate.links(writer, names=[each["name"] for each in stored.tools]):
             link = ManualLink(**row)
             producer, consumer = (lookup.one(writer, name) for name in (link.producer, link.consumer))
-            if consumer.source != source or link.parameter not in consumer.parameters["properties"]:
+            if consumer.source != source or not link.parameter or not input_at(consumer, link.parameter):
                 continue
             if link in stated:
                 keys.add(link, producer, consumer)

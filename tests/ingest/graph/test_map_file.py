@@ -132,7 +132,7 @@ def test_applying_what_is_printed_confirms_no_guessed_effect(company):
 def test_of_means_the_namesake_that_has_a_foreign_key_to_the_outer_entity(company):
     company.apply_map(JOIN)
     company.ingest(spec({"/invoices": PATHS["/invoices"]}, "Payments"), "payments")
-    find = {"find": "customer", "of": {"find": "invoice", "id": "in-1"}}
+    find = {"find": "crm/customer", "of": {"find": "invoice", "id": "in-1"}}
     rows = {"billing": {"items": [{"id": "in-1", "account_ref": "2"}]}, "crm": [{"id": 1}, {"id": 2}]}
     found = company.query(find, lambda tool, _: rows[tool.source])
     company.remove("payments")

@@ -80,6 +80,8 @@ class Chooser:
         wanted = [f"is named {item.value!r}"] * (item.key is not None) + [f"has {' and '.join(tests)}"] * bool(tests)
         if not wanted:
             return f"{naming.where} returns no {naming.thing}."
+        if item.is_itself and item.key is None and len(rows) == 1:
+            return f"The result of {naming.where} does not have {' and '.join(tests)}."
         message = f"No {naming.thing} of {naming.where} {' and '.join(wanted)}."
         if item.key is not None:
             from rapidfuzz import fuzz, process, utils

@@ -43,7 +43,9 @@ def test_a_criterion_stops_the_run_and_a_missing_output_does_not(flows):
         results = {"searchCustomers": {"results": [{"id": 2}]}, "listBestsellers": {"items": [{"id": 3}]}}
         return flows.run(CALL, lambda tool, _: results.get(tool.name, order), approve=True).finish()
 
-    assert end_with({"id": 1, "status": "refunded"}).message == 'The result of order does not have status=="paid".'
+    assert (
+        end_with({"id": 1, "status": "refunded"}).message == 'The result of createOrder does not have status=="paid".'
+    )
     end = end_with({"id": 1, "status": "paid"})
     assert (end.result, end.notes) == (
         {"order": 1, "total": None},

@@ -130,13 +130,11 @@ def test_applying_what_is_printed_confirms_no_guessed_effect(company):
 
 
 def test_of_means_the_namesake_that_has_a_foreign_key_to_the_outer_entity(company):
-    company.apply_map(JOIN)
+    company.apply_map({"billing": JOIN["billing"] | {"parameters": {"customer_id": {"is": "crm/customer.id"}}}})
     company.ingest(spec({"/invoices": PATHS["/invoices"]}, "Payments"), "payments")
-    find = {"find": "crm/customer", "of": {"find": "invoice", "id": "in-1"}}
-    rows = {"billing": {"items": [{"id": "in-1", "account_ref": "2"}]}, "crm": [{"id": 1}, {"id": 2}]}
-    found = company.query(find, lambda tool, _: rows[tool.source])
+    found = steps(company, "statement", customer_id={"find": "crm/customer", "of": {"find": "invoice", "id": "in-1"}})
     company.remove("payments")
-    assert [row["id"] for row in found] == [2]
+    assert found == ["listInvoices", "statement"]
 
 
 BAD = """\

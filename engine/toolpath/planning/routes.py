@@ -166,7 +166,9 @@ class Routes:
         scan.places = {key: at[1:] for key, at in outer.columns.items() if key.entity in within and at[0] == "^"}
         if outer.is_several and within and not scan.places:
             raise NoRoute(f"The {holder} of several {other.name} rows cannot be told apart.", bound.find)
-        return self._through(bound, scan, wanted, reads_each=reads_rows and bool(entity.reads))
+        # Bare keys stand for rows only where nothing else shows the rows.
+        reads_each = reads_rows and bool(entity.reads or (entity.lists and not is_object))
+        return self._through(bound, scan, wanted, reads_each=reads_each)
 
     def _list(self, bound: Bound, wanted: set[Key], access: Access) -> Route:
         return self._through(bound, self._priced(scan_of(self, bound, access), bound), wanted)

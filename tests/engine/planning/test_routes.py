@@ -231,3 +231,9 @@ def test_lookups_run_side_by_side_only_where_the_executor_allows(ops, width):
     end = ops.run([call("deleteRun", run_id=find("run", take="all"))], Server(), approve=True).finish()
     assert len(end.result) == len(RUNS)
     assert {name for name, is_main in threads if not is_main} == ({"listRuns"} if width > 1 else set())
+
+
+def test_a_question_gets_rows_where_another_row_holds_only_their_keys(ops):
+    rows = {"listBills": [{"id": 4, "project_id": 2}], "listProjects": [{"id": 1, "name": "A"}, {"id": 2, "name": "B"}]}
+    found = ops.query(find("project", of=find("bill", id=4)), lambda tool, _: rows[tool.name])
+    assert found == [{"id": 2, "name": "B"}]

@@ -1,1 +1,1 @@
-"""From a goal and its targets to ordered calls, each input with a source."""
+"""From calls with finds to ordered steps, each input with a source. `resolver.py` runs the passes."""

@@ -1,4 +1,4 @@
-"""Choosing a request's tool by rules. The probabilities are those of `finding`."""
+"""Choosing a request's tool by rules. The probabilities are those of `finding.py`."""
 
 MOST_REQUESTS = 100  # each costs a search
 TOOLS_READ = 6  # the request is read into each, which costs no query

@@ -21,7 +21,7 @@ from toolpath_ingest.text.words import first_sentence
 # A weight for each signal among HTTP operations (0) and among functions (1). One that is 0 stays so.
 WEIGHTS = [(name, side) for name, pair in weights.SIGNALS.items() for side in (0, 1) if pair[side]]
 NAMES = [*weights.SIGNALS, "http"]
-BY_HAND = ("unasked_variant",)  # a rule, which too few requests bear on
+UNFITTED = ("unasked_variant",)  # a rule, which too few requests bear on
 POOL = int(weights.LIMITS["pool"])
 RIDGE = 0.002  # on weights in units of their signal's spread
 # Every n-th case of each suite, so that none outweighs a vendor by much. Its last tool is its target.
@@ -139,9 +139,9 @@ def shares(examples, fitted):
 def fit_signals(examples, without=()):
     """The weights that make the right tools likeliest among their rivals."""
     examples = examples.where(examples.right.any(axis=1))
-    used = np.array([name not in (*without, *BY_HAND) for name, _ in WEIGHTS])
+    used = np.array([name not in (*without, *UNFITTED) for name, _ in WEIGHTS])
     given = np.array(
-        [weights.SIGNALS[name][side] * (name in BY_HAND and name not in without) for name, side in WEIGHTS]
+        [weights.SIGNALS[name][side] * (name in UNFITTED and name not in without) for name, side in WEIGHTS]
     )
     scale = used / (np.sqrt(examples.inputs.var(axis=1).mean(axis=0)) + 1e-3)
 

@@ -32,7 +32,7 @@ from toolpath_ingest.text.words import first_sentence
 
 sys.path.append(str(ROOT / "tests" / "support"))
 from goals import difference, shown
-from goals.by_hand import SCRIPTS
+from goals.scripted import SCRIPTS
 from goals.servers import SERVERS
 from helpers import Loopback
 from prefect_server import python_with

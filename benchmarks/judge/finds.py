@@ -16,7 +16,7 @@ class Drawer:
 
     def find(self, row: Row) -> dict:
         rng, entity = self.rng, row.entity
-        shape = rng.choice(["name"] * 5 + ["id", "absent"] + ["set"] * 6 + ["ranked"] * 4 + ["related"] * 3)
+        shape = rng.choice(["name"] * 5 + ["id", "id", "absent"] + ["set"] * 6 + ["ranked"] * 4 + ["related"] * 3)
         find = self._start(entity)
         if shape == "related":
             find |= self._relation(row)
@@ -24,7 +24,7 @@ class Drawer:
             find["of"] = self.one(row.parent)
             self.traits.add("of: parent")
         if shape == "id" and "serial" not in entity.fields:
-            find["id"] = row.values["key"]
+            find |= self._by_id(row)
         elif shape in ("name", "id"):
             find["name"] = rng.choice([str, str, str, str.lower])(row.values["name"])
             find |= self._conditions(row) if rng.random() < 0.2 else {}
@@ -48,8 +48,13 @@ class Drawer:
             return {"find": "me"}
         find = self._start(entity) | ({"of": self.one(row.parent)} if entity.parent else {})
         if chance < 0.2 and "serial" not in entity.fields:
-            return find | {"id": row.values["key"]}
+            return find | self._by_id(row)
         return find | {"name": row.values["name"]}
+
+    def _by_id(self, row: Row) -> dict:
+        """A key, at times with a condition that its row may fail."""
+        tested = self.rng.choice([None, None, row, self.rng.choice(row.entity.rows)])
+        return {"id": row.values["key"]} | ({"where": self._condition(tested)} if tested else {})
 
     def _start(self, entity: Entity) -> dict:
         return {"find": entity.name if len(self.world.services) == 1 else f"{entity.source}/{entity.name}"}

@@ -51,6 +51,11 @@ class Signature:
             self.keys[place] = (*self.keys.get(place, ()), Key.of(each["source"], each["field"]))
             if each["required"] and place not in self.required:
                 self.required.append(place)
+        self.accepts = dict(self.keys)  # what a find may give
+        for place, (first, *_) in self.accepts.items():
+            # A repository's `owner` may be a user's login, but it picks the repository, and no list of the user's.
+            if any(self.keys[each][0].entity == first.entity and self.keys[each][0] != first for each in self.required):
+                self.keys[place] = tuple(key for key in self.keys[place] if key.entity == first.entity)
 
     @cached_property
     def tool(self) -> ToolSchema:

@@ -18,7 +18,7 @@ from toolpath_ingest.text.words import canonical, words
 
 def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Picked:
     """The find bound for one parameter, with the field to pass."""
-    source, accepted = signature.tool.source, list(signature.keys.get(path, ()))
+    source, accepted = signature.tool.source, list(signature.accepts.get(path, ()))
     accepted += [target for key in accepted for target in binder.entities[key.entity].foreign_keys.get(key.field, ())]
     expected = [key.entity for key in accepted]
     entity, is_write = binder.entity(find, source, expected), signature.effect != "read"

@@ -23,7 +23,7 @@ DiagnosticCode = Literal[
     "refused",
     "unread",
     "no_producer",
-    "cycle",
+    "cycle",  # only in stored plans
     "depth_limit",
     "unknown_effect",
     "choice_needed",

@@ -1,7 +1,7 @@
 """A route: how a bound find's rows are reached, and what is then known of each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from toolpath.planning.bound import Bound, Tie
@@ -64,6 +64,11 @@ class Route:
         if self.rows and column and (held is None or held.is_several):
             return Column(self.rows, column, str(key))
         return held
+
+    def through_its_row(self) -> "Route":
+        """A row that must pass a test gives its own keys, since a key in hand would be used whatever the test says."""
+        held = {key: each for key, each in self.held.items() if key.entity != self.entity.key or each.is_several}
+        return replace(self, held=held)
 
     def given(self, key: Key) -> Source:
         """A key that the route was asked for."""

@@ -135,6 +135,8 @@ class Routes:
             needed = {
                 key for key in needed if key.entity in (parent.entity.key, *self.entities.ancestors(parent.entity))
             }
+            if parent.find is not None and not needed:  # no request would carry it, so a list has to test it
+                raise NoRoute("", None)
             usual = [path for path in parent.given if path] or parent.entity.keys[:1]
             route = self.to(parent, needed or {Key(parent.entity.key, path) for path in usual})
             if route.is_several:
@@ -202,7 +204,8 @@ class Routes:
                     found = scanned(self, bound, scan, wanted)
                 except NoRoute:
                     continue
-                routes += [found.route] * (found.rest is None and all(map(found.route.source, wanted)))
+                route = found.route.through_its_row() if bound.where or bound.name else found.route
+                routes += [route] * (found.rest is None and all(map(route.source, wanted)))
         if not routes:
             raise NoRoute("", None)
         return min(routes, key=lambda route: route.cost)

@@ -10,7 +10,7 @@ from toolpath.query.items import Item
 from toolpath.query.paths import is_several
 from toolpath.query.references import outer_references
 
-Limit = Literal["", "no_producer", "cycle", "depth_limit"]
+Limit = Literal["", "no_producer"]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ SIGNALS: dict[str, tuple[float, float]] = {
     "wrong_effect": (-2.71, -0.43),  # it writes and the request reads, or the reverse
     "same_action": (0.61, 0),  # it has the request's kind of action, or its verb
     "unasked_delete": (-0.59, -2.6),  # it deletes, and the request has no such verb
-    "unasked_variant": (-9.0, -9.0),  # it is the bulk or dry-run twin of another tool. Set by hand
+    "unasked_variant": (-9.0, -9.0),  # it is the bulk or dry-run twin of another tool. Not fitted
     "lists": (0.84, 0),  # people ask for lists more often than for one thing by its id
     "lists_plural": (0.94, 0),  # it lists what the request has in the plural
     "takes_given": (1.76, 0),  # it takes the key of a thing that the request gives: the project in "tasks of a project"

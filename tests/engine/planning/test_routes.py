@@ -126,6 +126,9 @@ def written(ops, made):
         ({}, {"name": "daily"}, ["daily, dag_id etl", "daily, dag_id report"]),
         ({}, {"where": {"data.text": "report daily"}}, ["report daily"]),
         ({"dag_id": "report"}, {"name": "daily"}, ["report daily"]),
+        ({"dag_id": "report"}, {"id": "weekly", "where": {"state": "done"}}, ["report weekly"]),
+        ({"dag_id": "report"}, {"id": "weekly", "where": {"state": "failed"}}, "no_match"),
+        ({"dag_id": "report"}, {"id": "weekly", "name": "daily"}, "no_match"),
         ({"dag_id": "report"}, {"name": "backfill", "of": find("dag", "etl")}, "no_match"),
         ({"dag_id": find("dag", take="all")}, {"name": "weekly"}, ["report weekly"]),
         ({"dag_id": find("dag", "etl")}, {"name": "daily", "of": find("dag", "etl")}, ["etl daily"]),
@@ -237,3 +240,23 @@ def test_a_question_gets_rows_where_another_row_holds_only_their_keys(ops):
     rows = {"listBills": [{"id": 4, "project_id": 2}], "listProjects": [{"id": 1, "name": "A"}, {"id": 2, "name": "B"}]}
     found = ops.query(find("project", of=find("bill", id=4)), lambda tool, _: rows[tool.name])
     assert found == [{"id": 2, "name": "B"}]
+
+
+def test_a_part_of_a_compound_key_picks_its_row_whatever_else_it_may_be(new_catalog):
+    address = [parameter("owner", "path"), parameter("repo", "path")]
+    user, issue = record(login="string"), record(number="integer", title="string")
+    paths = {
+        "/users": {"get": operation("listUsers", returns=array(user))},
+        "/repos": {"get": operation("listRepos", returns=array(record(name="string", owner=user)))},
+        "/repos/{owner}/{repo}/issues": {"get": operation("listIssues", returns=array(issue), parameters=address)},
+        "/repos/{owner}/{repo}/issues/{number}": {
+            "delete": operation("deleteIssue", parameters=[*address, parameter("number", "path", "integer")])
+        },
+    }
+    catalog = new_catalog(spec(paths, title="Forge"))
+    keys = {"parameters": {"owner": {"is": ["repo.owner.login", "user.login"]}, "repo": {"is": "repo.name"}}}
+    entities = {"repo": {"key": [["owner.login", "name"]]}, "user": {"key": "login", "name": "login"}}
+    catalog.apply_map({"forge": {"entities": entities, "tools": {"listIssues": keys, "deleteIssue": keys}}})
+    made = call("deleteIssue", owner=find("user", "ada"), repo="site", number=find("issue", "Typo"))
+    *_, listing, deleting = catalog.resolve([made]).steps
+    assert listing.arguments == {"owner": deleting.arguments["owner"], "repo": "site"}

@@ -97,12 +97,13 @@ class Routes:
             yield [partial(self._in_hand, bound, wanted, reads_rows)]
             tests = (Comparison((path,), "eq", source) for path, source in bound.given.items())
             bound = replace(bound, given={}, where=(*tests, *bound.where), is_me=False)
+        fields = [key.field for key in wanted if key.entity == entity.key]
         if bound.is_me:
-            yield (partial(self._list, bound, wanted, each) for each in entity.accesses if _shows_me(each, entity))
+            shown = (each for each in entity.accesses if _shows_me(each, entity) and self.scope.allows(each, fields))
+            yield (partial(self._list, bound, wanted, each) for each in shown)
             return
         if parts := _key_in_name(bound):
             yield [partial(self._in_hand, replace(bound, name=None, given=parts), wanted, reads_rows)]
-        fields = [key.field for key in wanted if key.entity == entity.key]
         lists = [each for each in entity.lists if _may_serve(each, bound) and self.scope.allows(each, fields)]
         named = [each for each in lists if names_its_parent(bound, each)]
         mentions = [(tie, *pair) for tie in bound.ties for pair in tie.relation.backward if not bound.listed]

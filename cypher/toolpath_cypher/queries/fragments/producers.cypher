@@ -22,14 +22,15 @@ CALL (@3, listed) {
   RETURN collect({tool: tool, edge: gives, confidence: confidence}) AS given
 }
 WITH *, listed + given AS ways
-CALL (@1, @2, @4, ways) {
+CALL (@1, @2, @3, @4, ways) {
   UNWIND ways AS way
   WITH way.tool AS tool, way WHERE tool <> @1
   WITH tool, way, way.confidence - $shares.perKey * tool.keys
          + CASE WHEN $named AND tool.action = 'search' THEN $shares.searchBonus ELSE 0.0 END AS prior
   ORDER BY prior DESC LIMIT $limits.producers
   WITH * ORDER BY prior + $shares.producerFit * @closeness(tool.embedding, @4) DESC, tool.name SKIP 0
-  WITH * WHERE NOT @banned(tool, @1, @2.parameter, way.edge.path)
+  WITH *, coalesce(way.edge.path, CASE way.edge.at WHEN '' THEN '' ELSE way.edge.at + '.' END + @3.path) AS valueAt
+  WHERE NOT @banned(tool, @1, @2.parameter, valueAt)
   WITH DISTINCT tool LIMIT $limits.perKey
   RETURN collect(tool) AS producers
 }

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.audit import Audit, Consent, outcome_of
+from toolpath.gateway.enforcing import EnforcingExecutor
 from toolpath.gateway.kept import RESULT_HANDLE, Kind, Shelf, new_handle
 from toolpath.gateway.marks import RunMark, veiled_event, veiled_plan
-from toolpath.gateway.passage import Passage
 from toolpath.gateway.policy import Policy, Refused
 from toolpath.gateway.selection import Select
-from toolpath.gateway.views import Sight, View
+from toolpath.gateway.views import View, VisibleTools
 from toolpath.gateway.waiting import Waiting, WaitingWrite, unknown_write
 from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import has_finds
@@ -99,7 +99,7 @@ class Prepared:
     """Work that the policy has passed, with its tools and the kept results that it refers to."""
 
     work: list[Call] | Plan | RunState
-    sight: Sight
+    visible: VisibleTools
     memory: Json = field(default_factory=dict)
     is_veiled: bool = False  # it holds the values of a saved plan, which its caller may not read
 
@@ -109,7 +109,7 @@ class Started:
     """A run that has made no call yet. Reading its events makes them."""
 
     events: Iterator[Event]
-    passage: Passage
+    executor: EnforcingExecutor
     is_veiled: bool
 
 
@@ -149,7 +149,7 @@ class Access:
         hits = self.view.catalog().search(prompt, top_k, max_tokens=max_tokens)
         return [hit.model_copy(update={"tool": self.offered(hit.tool)}) for hit in hits]
 
-    def sight(self, calls: Sequence[Call]) -> Sight:
+    def visible_tools(self, calls: Sequence[Call]) -> VisibleTools:
         return self.view.look_up(call.name for call in calls if call.name != RESULT_CALL)
 
     def planner(self, names: Sequence[str]) -> Catalog:
@@ -164,7 +164,7 @@ class Access:
     def ruled(self, calls: list[Call]) -> list[Call]:
         """The calls with their pinned arguments. Raises Refused."""
         policy = self.caller.policy
-        return policy.applied(calls, self.sight(calls).tools) if policy.rules else calls
+        return policy.applied(calls, self.visible_tools(calls).tools) if policy.rules else calls
 
     def repairing(self, catalog: Catalog) -> Catalog:
         """The catalog for a repair, which may come to tools that the calls did not name, and so had no pins for."""
@@ -179,7 +179,7 @@ class Access:
     def settled(self, plan: Plan) -> Plan:
         """The plan with its pinned arguments."""
         policy = self.caller.policy
-        return policy.settled(plan, self.sight(plan.steps).tools) if policy.rules and plan.steps else plan
+        return policy.settled(plan, self.visible_tools(plan.steps).tools) if policy.rules and plan.steps else plan
 
     def kept(self, kind: Kind, handle: str, *, remove: bool = False) -> Any:
         if self.caller.shelf is None:
@@ -257,8 +257,8 @@ class Access:
         with self.audited(name) as audit:
             if not self.caller.may_save_plans:
                 raise Refused("Forbidden", "This caller may not save plans.")
-            sight = self.sight(calls)
-            catalog, calls = sight.catalog, self.caller.policy.left_open(calls, sight.tools)
+            visible = self.visible_tools(calls)
+            catalog, calls = visible.catalog, self.caller.policy.left_open(calls, visible.tools)
             if catalog.sessions.read(lambda session: session.names([name])):
                 raise Refused("Taken", f"The name {name[:200]!r} is taken. Choose another.")
             tool = catalog.save_plan(calls, name, parameters=parameters, description=description)
@@ -283,33 +283,33 @@ class Access:
         except ToolpathError:
             return name
 
-    def planned(self, calls: list[Call], sight: Sight, memory: Json) -> Prepared:
+    def planned(self, calls: list[Call], visible: VisibleTools, memory: Json) -> Prepared:
         """Finds and saved plans become steps here, so that the policy sees each of them."""
-        is_veiled = any(map(self._is_veiled, sight.tools.values()))
-        if any(tool.metadata.workflow for tool in sight.tools.values()):
-            steps, _ = sight.catalog.sessions.read(lambda session: expanded(session, calls))
-            sight = self.sight(steps)
-            calls = self.caller.policy.applied(steps, sight.tools)
-        tools = sight.tools
+        is_veiled = any(map(self._is_veiled, visible.tools.values()))
+        if any(tool.metadata.workflow for tool in visible.tools.values()):
+            steps, _ = visible.catalog.sessions.read(lambda session: expanded(session, calls))
+            visible = self.visible_tools(steps)
+            calls = self.caller.policy.applied(steps, visible.tools)
+        tools = visible.tools
         if not any(has_finds(call, tools[call.name]) for call in calls if call.name in tools):
-            return Prepared(calls, sight, memory, is_veiled)
+            return Prepared(calls, visible, memory, is_veiled)
         try:
-            plan = sight.catalog.resolve(calls, memory=memory)
+            plan = visible.catalog.resolve(calls, memory=memory)
         except FindError as error:
             error.suggestion = None if is_veiled else error.suggestion  # it would hold the saved plan's values
             raise
-        sight = self.sight(plan.steps)
-        return Prepared(self.caller.policy.settled(plan, sight.tools), sight, memory, is_veiled)
+        visible = self.visible_tools(plan.steps)
+        return Prepared(self.caller.policy.settled(plan, visible.tools), visible, memory, is_veiled)
 
     def resumed(self, state: RunState) -> Prepared:
-        mark, sight = RunMark.of(state), self.sight(state.calls)
+        mark, visible = RunMark.of(state), self.visible_tools(state.calls)
         if mark.owner not in ("", self._owner):
             raise NotFoundError("This caller has no such paused run.")
-        return Prepared(state, sight, {}, mark.is_veiled or any(map(self._is_veiled, sight.tools.values())))
+        return Prepared(state, visible, {}, mark.is_veiled or any(map(self._is_veiled, visible.tools.values())))
 
     def start(self, prepared: Prepared, order: Order, audit: Audit) -> Started:
-        caller, work, sight, answers = self.caller, prepared.work, prepared.sight, order.answers
-        tools = {name: sight.tool(name) for name in sight.candidates}
+        caller, work, visible, answers = self.caller, prepared.work, prepared.visible, order.answers
+        tools = {name: visible.tool(name) for name in visible.candidates}
         if isinstance(work, RunState):
             audit.run = RunMark.of(work).run or audit.run
         for tool in () if order.dry_run else tools.values():
@@ -324,10 +324,10 @@ class Access:
         consent: Consent = "confirmed" if caller.confirms_writes else "client" if asks else "standing"
         approve: Approval = (not asks) if self.allow_writes else lambda _: False
         executor = HttpExecutor() if self.executor is None else self.executor
-        passage = Passage(executor, caller.policy, audit, consent, order.left, self._refuse_guess)
-        run = sight.catalog.run(
+        enforcing = EnforcingExecutor(executor, caller.policy, audit, consent, order.left, self._refuse_guess)
+        run = visible.catalog.run(
             work,
-            passage,
+            enforcing,
             approve=approve,
             answers=answers,
             memory=prepared.memory,
@@ -336,7 +336,7 @@ class Access:
             tools=tools,
             max_requests=order.max_requests,
         )
-        return Started(self._watched(run, passage, tools, prepared.is_veiled), passage, prepared.is_veiled)
+        return Started(self._watched(run, enforcing, tools, prepared.is_veiled), enforcing, prepared.is_veiled)
 
     def _refuse_guess(self, tool: ToolSchema) -> None:
         if not self.caller.calls_guesses and tool.effect == "read" and tool.effect_basis == "guessed":
@@ -346,17 +346,17 @@ class Access:
             )
 
     def _watched(
-        self, run: Iterator[Event], passage: Passage, tools: dict[str, ToolSchema], is_veiled: bool
+        self, run: Iterator[Event], executor: EnforcingExecutor, tools: dict[str, ToolSchema], is_veiled: bool
     ) -> Iterator[Event]:
         """Audits the endings that come with no call, and marks a pause as this caller's."""
         for event in run:
             if isinstance(event, Paused):
-                RunMark(self._owner, passage.audit.run, is_veiled).put_on(event.state)
+                RunMark(self._owner, executor.audit.run, is_veiled).put_on(event.state)
                 name = event.state.calls[len(event.state.results)].name
-                passage.audit.line(tools.get(name, name), f"paused/{event.reason}")
-            elif isinstance(event, PlanFailed) and (event.stage, event.code) not in passage.audited_failures:
+                executor.audit.line(tools.get(name, name), f"paused/{event.reason}")
+            elif isinstance(event, PlanFailed) and (event.stage, event.code) not in executor.audited_failures:
                 name = event.tool or next(reversed(tools), "")
-                passage.audit.line(tools.get(name, name), f"{event.stage}/{event.code}")
+                executor.audit.line(tools.get(name, name), f"{event.stage}/{event.code}")
             yield veiled_event(event) if is_veiled else event
 
     @property

@@ -42,7 +42,10 @@ def ask(access: Access, find: Any, sql: str | None, order: Order) -> tuple[Quest
         catalog = adapted(access.view.catalog(), policy.unfiltered) if policy.rules else access.view.catalog()
         question = catalog.sessions.read(lambda session: plan_question(session, find, sql, kept, _Pins(policy=policy)))
         limit = min(order.max_requests or access.caller.max_requests, access.caller.max_requests)
-        prepared, order = Prepared(question.calls, access.sight(question.calls)), replace(order, max_requests=limit)
+        prepared, order = (
+            Prepared(question.calls, access.visible_tools(question.calls)),
+            replace(order, max_requests=limit),
+        )
         run = access.start(prepared, order, audit).events if question.calls else ()
     return question, answer(question, run)
 

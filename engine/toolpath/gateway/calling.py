@@ -16,7 +16,7 @@ from toolpath.gateway.kept import RESULT_HANDLE
 from toolpath.gateway.pages import with_later_pages
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.selection import Select
-from toolpath.gateway.views import Sight, View
+from toolpath.gateway.views import View, VisibleTools
 from toolpath.gateway.waiting import APPROVAL, PersonNeeded, WaitingWrite
 from toolpath.planning.resolver import has_finds
 from toolpath.query.call import Call
@@ -69,18 +69,18 @@ class Gateway:
         """A `$` in the arguments is plain text, unless it refers to a kept result."""
         select = self._settled(select, order)
         with _returnable(is_literal=True), self.access.audited(name) as audit:
-            sight = self.access.view.look_up([name])
-            if tool := sight.tools.get(name):
+            visible = self.access.view.look_up([name])
+            if tool := visible.tools.get(name):
                 arguments = tool.restore_arguments(arguments)
             calls = read_calls([Call(name=name, arguments=_with_kept_references(literal(arguments)))])
-            started = self.access.start(self._checked(calls, sight, order), order, audit)
+            started = self.access.start(self._checked(calls, visible, order), order, audit)
         return self._answer(started, select)
 
     def run_plan(self, steps: list[Call], select: Select, order: Order) -> Answer:
         select = self._settled(select, order)
         with _returnable(), self.access.audited(steps[-1].name if steps else "") as audit:
             calls = read_calls(steps)
-            prepared = self._checked(calls, self.access.sight(calls), order)
+            prepared = self._checked(calls, self.access.visible_tools(calls), order)
             started = self.access.start(prepared, order.unapproved(), audit)
         return self._answer(started, select)
 
@@ -159,23 +159,23 @@ class Gateway:
         with _returnable():
             return select.with_values(values)
 
-    def _checked(self, calls: list[Call], sight: Sight, order: Order) -> Prepared:
+    def _checked(self, calls: list[Call], visible: VisibleTools, order: Order) -> Prepared:
         """A repair is offered and never run unseen, since a dropped filter could change what a call does."""
         memory = self.access.kept_for(calls)
-        calls = self.access.caller.policy.applied(calls, sight.tools)
-        self._refuse_writes(sight)
-        verdict = checked(Task.of(calls, memory, order.goal, None, False), sight.tools)
-        if not verdict.report.determination and not _lacks_only_scopes(verdict, calls, sight):
-            repair = self.access.repairing(sight.catalog).refract(calls, memory, order.goal)
+        calls = self.access.caller.policy.applied(calls, visible.tools)
+        self._refuse_writes(visible)
+        verdict = checked(Task.of(calls, memory, order.goal, None, False), visible.tools)
+        if not verdict.report.determination and not _lacks_only_scopes(verdict, calls, visible):
+            repair = self.access.repairing(visible.catalog).refract(calls, memory, order.goal)
             self.access.check(repair)
             raise ReturnableError("InvalidCall", repair.advice())
-        prepared = self.access.planned(verdict.calls if verdict.report.determination else calls, sight, memory)
-        self._refuse_writes(prepared.sight)
+        prepared = self.access.planned(verdict.calls if verdict.report.determination else calls, visible, memory)
+        self._refuse_writes(prepared.visible)
         return prepared
 
-    def _refuse_writes(self, sight: Sight) -> None:
+    def _refuse_writes(self, visible: VisibleTools) -> None:
         if not self.allow_writes:
-            refuse_writes(sight.tools.values())
+            refuse_writes(visible.tools.values())
 
     def _answer(self, started: Started, select: Select) -> Answer:
         return self._told(self._ended(started, select), select)
@@ -186,12 +186,12 @@ class Gateway:
         if not isinstance(end, PlanCompleted):
             return end
         try:
-            result, note = with_later_pages(end.result, select, started.passage)
+            result, note = with_later_pages(end.result, select, started.executor)
         except RunError as error:
             return PlanFailed(stage=error.stage, code=error.code, message=str(error))
         touched = end.touched
         if not touched and not started.is_veiled and says_nothing(result):
-            writes = [each for each in started.passage.exchanges if may_write(each.tool)]
+            writes = [each for each in started.executor.exchanges if may_write(each.tool)]
             touched = [str(Call(name=each.tool.name, arguments=keys_in(each.tool, each.arguments))) for each in writes]
         return PlanCompleted(result=result, notes=[*end.notes, note], touched=touched)
 
@@ -207,12 +207,12 @@ class Gateway:
         return self.teller.completed(end, select, relay.content if (relay := RELAY.get()) else [])
 
 
-def _lacks_only_scopes(verdict: Refraction, calls: list[Call], sight: Sight) -> bool:
+def _lacks_only_scopes(verdict: Refraction, calls: list[Call], visible: VisibleTools) -> bool:
     """The thing that a find names brings its own scope, such as an issue's repository. What it does not is asked."""
     errors = [issue for issue in verdict.issues if issue.severity == "error"]
     if not errors or any(issue.code != "missing_parameter" or issue.path for issue in errors):
         return False
-    return all(has_finds(call, sight.tool(call.name)) for call in (calls[issue.step] for issue in errors))
+    return all(has_finds(call, visible.tool(call.name)) for call in (calls[issue.step] for issue in errors))
 
 
 def _with_kept_references(escaped: Any) -> Any:

@@ -3,7 +3,7 @@
 import copy
 from typing import Any
 
-from toolpath.gateway.passage import Exchange, Passage
+from toolpath.gateway.enforcing import EnforcingExecutor, Exchange
 from toolpath.gateway.selecting import rows_in
 from toolpath.gateway.selection import Select
 from toolpath.gateway.text import as_json
@@ -19,15 +19,15 @@ from toolpath_ingest.model.paths import values_at, with_value
 from toolpath_ingest.text.words import nouns
 
 
-def with_later_pages(result: Any, select: Select, passage: Passage) -> tuple[Any, str]:
+def with_later_pages(result: Any, select: Select, executor: EnforcingExecutor) -> tuple[Any, str]:
     """The result with as many rows as the selection needs, and a note if the list goes on beyond them."""
-    reads = {id(_value(each)): each for each in passage.exchanges if not may_write(each.tool)}
-    if passage.exchanges and reads.get(id(result)) is passage.exchanges[-1]:
-        return _paged(passage.exchanges[-1], select, passage)
+    reads = {id(_value(each)): each for each in executor.exchanges if not may_write(each.tool)}
+    if executor.exchanges and reads.get(id(result)) is executor.exchanges[-1]:
+        return _paged(executor.exchanges[-1], select, executor)
     if isinstance(result, list) and result and select.is_narrowing and not select.path.startswith("["):
         repeated = [reads[id(member)] for member in result if id(member) in reads]
         if len(repeated) == len(result) and all(_is_a_list(each, select) for each in repeated):
-            return _joined(repeated, select, passage)
+            return _joined(repeated, select, executor)
     return result, ""
 
 
@@ -37,12 +37,12 @@ def _is_a_list(exchange: Exchange, select: Select) -> bool:
     return has_rows and rows_in(value, select) is not None
 
 
-def _joined(repeated: list[Exchange], select: Select, passage: Passage) -> tuple[Any, str]:
+def _joined(repeated: list[Exchange], select: Select, executor: EnforcingExecutor) -> tuple[Any, str]:
     """A list that was read for each of several things is one list, or a count would be of the calls."""
     rows: list[Any] = []
     notes = []
     for exchange in repeated:
-        whole, note = _paged(exchange, select, passage)
+        whole, note = _paged(exchange, select, executor)
         path = rows_in(_value(exchange), select)
         assert path is not None
         rows += resolve(path, whole)
@@ -53,7 +53,7 @@ def _joined(repeated: list[Exchange], select: Select, passage: Passage) -> tuple
     return joined, " ".join(filter(None, dict.fromkeys(notes)))
 
 
-def _paged(last: Exchange, select: Select, passage: Passage) -> tuple[Any, str]:
+def _paged(last: Exchange, select: Select, executor: EnforcingExecutor) -> tuple[Any, str]:
     result = _value(last)
     path = rows_in(result, select if select.is_narrowing else select.model_copy(update={"take": "all"}))
     if path is None or not (select.is_narrowing or isinstance(last.result, Page)):
@@ -74,14 +74,14 @@ def _paged(last: Exchange, select: Select, passage: Passage) -> tuple[Any, str]:
     state, tool = RunState(calls=[]), last.tool
     first = first_reply(state, 0, tool, last.arguments, last.result)
     lists = [
-        read_rows(state, 0, tool, each, at, passage.execute, first=first, is_enough=is_enough if wanted else None)
+        read_rows(state, 0, tool, each, at, executor.execute, first=first, is_enough=is_enough if wanted else None)
         if each == last.arguments
-        else read_rows(state, 0, tool, each, at, passage.execute)
+        else read_rows(state, 0, tool, each, at, executor.execute)
         for each in calls
     ]
     rows = lists[0] if len(lists) == 1 else list({as_json(row): row for each in lists for row in each}.values())
     if wanted and seen >= wanted:
-        end = passage.exchanges[-1] if len(rows) > len(resolve(path, result)) else last
+        end = executor.exchanges[-1] if len(rows) > len(resolve(path, result)) else last
         is_whole = outlook(tool, end.arguments, at, end.result).has_more is False
         note = "" if is_whole else "The list may go on. `count` is of the rows that were read."
     return _with_rows(result, path, rows), note

@@ -25,7 +25,7 @@ class Withheld(Refused, NotFoundError):
 
 
 @dataclass(frozen=True)
-class Sight:
+class VisibleTools:
     """The catalog as a caller sees it, and the tools that some names mean in it."""
 
     catalog: Catalog
@@ -116,15 +116,15 @@ class View:
         store = self.whole.sessions.store
         return self.whole.restrict(names=self.names.at(store, store.state()).offered)
 
-    def look_up(self, keys: Iterable[str]) -> Sight:
+    def look_up(self, keys: Iterable[str]) -> VisibleTools:
         """One query, while the catalog stays as it is. Raises Withheld."""
         wanted = list(keys)
 
-        def work(session: Session) -> Sight:
+        def work(session: Session) -> VisibleTools:
             names = self.names.at(self.whole.sessions.store, session.state) if self.names else None
             found = session.tools.candidates(session.reader, wanted)
             catalog = self.whole.restrict(names=names.offered) if names else self.whole
-            return Sight(catalog, {key: _usable(tools, session, names) for key, tools in found.items()})
+            return VisibleTools(catalog, {key: _usable(tools, session, names) for key, tools in found.items()})
 
         return self.whole.sessions.read(work)
 

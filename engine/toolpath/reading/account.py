@@ -8,7 +8,7 @@ from toolpath.query.call import Call
 @dataclass(frozen=True)
 class Account:
     calls: list[Call]
-    is_ordered: bool = True  # the request plainly asks for the calls' own deed, and for it now
+    is_ordered: bool = True  # the request plainly asks for the calls' own action, and for it now
     guesses_its_subject: bool = False  # no word says what kind of thing it names, as in "delete Apollo"
     values: list[str] = field(default_factory=list)  # its names and numbers, which the plan must hold
     stated: list[str] = field(default_factory=list)  # the same, where a model may have rewritten them

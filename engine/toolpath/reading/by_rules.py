@@ -15,7 +15,7 @@ from toolpath.reading.rules.blanks import Aliases
 from toolpath.reading.rules.reader import read
 from toolpath.reading.rules.requests import Request, requests_of, whole_request
 from toolpath.reading.rules.things import PRONOUNS
-from toolpath.search.deeds import deed_of
+from toolpath.search.intent import intent_of
 from toolpath.search.selection import Selection, Target, selection_of, targets
 from toolpath.session import Session
 from toolpath.weights import reading as weights
@@ -74,7 +74,7 @@ def _read_request(session: Session, request: Request, known: Known, *, has_earli
         for each in likely
     ]
     choices = _ordered_writes(options)
-    if not (request.verb and deed_of(request.text).writes and changes_data(likely[0].tool)):
+    if not (request.verb and intent_of(request.text).writes and changes_data(likely[0].tool)):
         choices += [each for each in options if not changes_data(each.target.tool)]
     to_refuse = _Option(likely[0], Account(options[0].account.calls, is_ordered=False))
     target, account = max(choices, key=_standing, default=to_refuse)
@@ -82,7 +82,7 @@ def _read_request(session: Session, request: Request, known: Known, *, has_earli
 
 
 def _ordered_writes(options: list[_Option]) -> list[_Option]:
-    """Where several tools do the deed, the request says what kind of thing it means, or else the user is asked."""
+    """Where several tools do the action, the request says what kind of thing it means, or else the user is asked."""
     ordered = [each for each in options if changes_data(each.target.tool) and each.account.is_ordered]
     if len(ordered) > 1:
         ordered = [each for each in ordered if not each.account.guesses_its_subject] or [*map(_doubted, ordered)]

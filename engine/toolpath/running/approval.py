@@ -77,8 +77,8 @@ def approval_request(write: Write) -> str:
     """The question for a person. Nothing is cut, secrets are masked, and all text from outside is quoted."""
     tool = write.tool
     calls = [list(_lines(write, number)) for number in range(len(write.calls))]
-    deed = "writes" if tool.effect == "write" else "may write"
-    head = f"{_plain(tool.name)} {deed} to {_plain(tool.source)}"
+    verb = "writes" if tool.effect == "write" else "may write"
+    head = f"{_plain(tool.name)} {verb} to {_plain(tool.source)}"
     if tool.operation != tool.name:
         is_route = re.fullmatch(r"[A-Z]+ /[!-~]*", tool.operation)
         head += f" ({tool.operation if is_route else _plain(tool.operation)})"

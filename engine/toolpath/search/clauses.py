@@ -2,7 +2,7 @@
 
 import re
 
-from toolpath.search.deeds import deed_of, opening
+from toolpath.search.intent import intent_of, opening
 from toolpath.search.synonyms import noun_meanings
 from toolpath_ingest.text.verbs import NOUN_LIKE
 from toolpath_ingest.text.words import terms
@@ -54,7 +54,7 @@ def parts_of(prompt: str) -> list[str]:
 
 
 def _file_request(clause: str, extension: str) -> str:
-    verb = "read" if deed_of(clause).verbs[:1] in (("read",), ("get",)) else "write"
+    verb = "read" if intent_of(clause).verbs[:1] in (("read",), ("get",)) else "write"
     meanings = noun_meanings([extension])
     return f"{verb} the {' '.join(meanings[0]) if meanings else 'file at a path'}"
 
@@ -75,7 +75,7 @@ def requests_in(prompt: str) -> list[str]:
 
 
 def is_request(clause: str) -> bool:
-    return deed_of(clause).action is not None or bool(_WISH.match(clause))
+    return intent_of(clause).action is not None or bool(_WISH.match(clause))
 
 
 def _divides(before: str, after: str, finely: bool) -> bool:
@@ -89,7 +89,7 @@ def _starts_request(text: str) -> bool:
     if _WISH.match(text):
         return True
     spoken = opening(text)
-    if not spoken or spoken[0] in _CONTINUING or deed_of(text).action is None:
+    if not spoken or spoken[0] in _CONTINUING or intent_of(text).action is None:
         return False
     # "Issues and pull requests", "check in and check out": a verb that is also a noun needs an object to count.
     return spoken[0] not in NOUN_LIKE or (len(spoken) > 1 and spoken[1] not in _AFTER_A_NOUN)

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Literal
 
 from toolpath.search.clauses import QUOTED
-from toolpath.search.deeds import deed_of, opening
+from toolpath.search.intent import intent_of, opening
 from toolpath_ingest.text.words import STOP_WORDS, terms, words
 
 Kind = Literal["quoted", "email", "url", "date", "number", "ordinal", "code", "name", "word"]
@@ -104,7 +104,7 @@ def _without_opening(name: str, preceding: str) -> str:
     """A sentence's first word has its capital anyway, and neither "I" nor "TV" is a name."""
     first, _, rest = name.partition(" ")
     if not preceding.strip() or preceding.rstrip(" ")[-1] in ".?!:\n":
-        is_plain = not rest or first.lower() in STOP_WORDS or not opening(first) or deed_of(first).action
+        is_plain = not rest or first.lower() in STOP_WORDS or not opening(first) or intent_of(first).action
         name = re.sub(r"^([a-z]+ )+", "", rest) if is_plain else name
     name = name.removeprefix("I ")
     return "" if re.fullmatch(r"I(['’]\w+)?|IDs?|TV|PRs?|URL|API|SMS|PDF|CI", name) else name

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from toolpath.search.deeds import deed_of
+from toolpath.search.intent import intent_of
 from toolpath.search.spelling import corrected, foreign_words, suspects_in
 from toolpath.session import Session
 from toolpath.weights.finding import LEAST_TRANSLATION
@@ -52,7 +52,7 @@ def without_typos(session: Session, prompt: str) -> str:
 
 def translations(session: Session, prompt: str) -> list[str]:
     """The catalog's nearest word for each foreign one, so that keywords count in any language that the model knows."""
-    if deed_of(prompt).action is not None or not session.embedder().is_multilingual:
+    if intent_of(prompt).action is not None or not session.embedder().is_multilingual:
         return []
     nouns = _nouns(session)
     if not (foreign := foreign_words(prompt, nouns)):

@@ -17,7 +17,7 @@ _MAX_INDEXED_TAGS = 1000  # Lucene takes 1,024 clauses
 
 
 def probe_of(session: Session, wording: Wording, boosts: Mapping[str, float]) -> Probe:
-    deed = wording.deed
+    intent = wording.intent
     own_terms = sum(" " not in word for word in wording.spellings.values())
     return Probe(
         position=0,
@@ -31,9 +31,9 @@ def probe_of(session: Session, wording: Wording, boosts: Mapping[str, float]) ->
         plurals=wording.plurals,
         words=wording.words,
         places=wording.places,
-        action=deed.action,
-        verbs=[stem(verb) for verb in deed.verbs if deed.writes],
-        wrongEffect=deed.wrong_effect,
+        action=intent.action,
+        verbs=[stem(verb) for verb in intent.verbs if intent.writes],
+        wrongEffect=intent.wrong_effect,
         unaskedVariants=_unasked_variants(wording),
         boosts=dict(boosts),
     )
@@ -82,7 +82,7 @@ def scope_of(session: Session) -> Scope:
 def _unasked_variants(wording: Wording) -> list[str]:
     """Only a request for a change rules a dry run out: "is this address valid?" may want one."""
     is_for_one = BULK_WORDS.isdisjoint(wording.words)
-    is_for_real = wording.deed.writes and DRY_RUN_WORDS.isdisjoint(wording.words)
+    is_for_real = wording.intent.writes and DRY_RUN_WORDS.isdisjoint(wording.words)
     return [BULK] * is_for_one + [DRY_RUN] * is_for_real
 
 
@@ -91,7 +91,7 @@ def _lucene(wording: Wording) -> str:
     keywords = dict(wording.keywords)
     if not keywords:
         return ""
-    if wording.deed.writes:
-        keywords[action_term(wording.deed.action)] = weights.ACTION_KEYWORD
+    if wording.intent.writes:
+        keywords[action_term(wording.intent.action)] = weights.ACTION_KEYWORD
     asked = " ".join(term if weight == 1 else f"{term}^{weight}" for term, weight in keywords.items())
     return f"body_terms:({asked}) context_terms:({asked})"

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from toolpath.search.boosts import boosts_for
 from toolpath.search.clauses import requests_in
-from toolpath.search.deeds import asks_for
 from toolpath.search.hits import rounded
+from toolpath.search.intent import asks_for
 from toolpath.search.own_words import without_typos
 from toolpath.search.probes import probe_of, tuning_of
 from toolpath.search.wording import Wording, wording_of
@@ -103,7 +103,7 @@ def _ranked(session: Session, request: Wording, also: Iterable[str]) -> list[Tar
 
 
 def _asked_for(request: Wording, ranking: list[Target]) -> list[Target]:
-    return [target for target in ranking if asks_for(request.text, request.deed, target.tool)]
+    return [target for target in ranking if asks_for(request.text, request.intent, target.tool)]
 
 
 def _choose(session: Session, requests: list[Wording]) -> Selection:
@@ -145,11 +145,11 @@ def _judge(request: Wording, ranking: list[Target], proposal: ToolSchema, siblin
         kinship = 0.0 if distance is None else 1 / (1 + distance / 2)
         return _log(target) + weights.SIBLING * kinship + weights.SAME_SOURCE * (target.tool.source == proposal.source)
 
-    fitting = [target for target in allowed if not request.deed.conflicts_with(target.tool)]
-    if fitting and request.deed.conflicts_with(proposal):
+    fitting = [target for target in allowed if not request.intent.conflicts_with(target.tool)]
+    if fitting and request.intent.conflicts_with(proposal):
         best = max(fitting, key=standing)
         # Many a POST only computes, so a read replaces it only if it is of the same resource.
-        may_compute = proposal.metadata.ai_metadata.action in ("create", "execute") and not request.deed.writes
+        may_compute = proposal.metadata.ai_metadata.action in ("create", "execute") and not request.intent.writes
         if best.probability > own.probability and (best.tool.name in siblings or not may_compute):
             return selection_of(best, ranking, "action_mismatch")
     best = max(allowed, key=standing, default=own)

@@ -1,4 +1,4 @@
-"""What APIs call the things and deeds that people have other words for."""
+"""What APIs call the things and actions that people have other words for."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -1,4 +1,4 @@
-"""A request in the forms that tools are matched against: a gist to embed, keywords, and a deed."""
+"""A request in the forms that tools are matched against: a gist to embed, keywords, and an intent."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from toolpath.search.clauses import FILE_PATH, QUOTED, clauses_of
-from toolpath.search.deeds import Deed, deed_of
+from toolpath.search.intent import Intent, intent_of
 from toolpath.search.synonyms import noun_meanings
 from toolpath.weights import finding as weights
 from toolpath_ingest.text.words import STOP_WORDS, singular, stem, terms, words
@@ -34,7 +34,7 @@ _KINDS_OF_VALUE = (
 class Wording:
     text: str
     gist: str  # what is embedded
-    deed: Deed
+    intent: Intent
     keywords: Mapping[str, float]  # search terms, with their weights
     spellings: Mapping[str, str]  # the request's own words, by their terms
     given: list[str]  # the nouns of things that it takes to exist, whose keys the right tool is likely to take
@@ -50,14 +50,14 @@ def wording_of(text: str) -> Wording:
     plain = _with_kinds_for_values(text)
     unquoted = QUOTED.sub(" ", plain) if terms(QUOTED.sub(" ", plain)) else plain
     spoken = words(unquoted)[:_MAX_WORDS]
-    deed = _main_deed(unquoted)
-    synonyms = [*noun_meanings(spoken), *([list(deed.verbs[1:])] if deed.verbs[1:] else [])]
+    intent = _main_intent(unquoted)
+    synonyms = [*noun_meanings(spoken), *([list(intent.verbs[1:])] if intent.verbs[1:] else [])]
     spellings = _compounds(spoken) | _spellings(words(plain)[:_MAX_WORDS])
     unsaid = [meanings[0] for meanings in synonyms if stem(meanings[0]) not in spellings]
     return Wording(
         text=text,
         gist=" ".join([*unquoted.split(), *dict.fromkeys(unsaid)]),
-        deed=deed,
+        intent=intent,
         keywords=_keywords(spellings, synonyms, set(terms(unquoted))),
         spellings=spellings,
         given=list(dict.fromkeys(_setting(unquoted) + _definite(unquoted))),
@@ -76,11 +76,11 @@ def _with_kinds_for_values(text: str) -> str:
     return text
 
 
-def _main_deed(text: str) -> Deed:
+def _main_intent(text: str) -> Intent:
     """That of the first clause that asks for a change, else of the first that asks for anything."""
-    asking = [deed for clause in clauses_of(text) if (deed := deed_of(clause)).action]
-    writing = [deed for deed in asking if deed.writes]
-    return (writing or asking or [deed_of(text)])[0]
+    asking = [intent for clause in clauses_of(text) if (intent := intent_of(clause)).action]
+    writing = [intent for intent in asking if intent.writes]
+    return (writing or asking or [intent_of(text)])[0]
 
 
 def _spellings(spoken: list[str]) -> dict[str, str]:

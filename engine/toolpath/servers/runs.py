@@ -45,7 +45,7 @@ async def stream_run(service: Service, gateway: Gateway, access: Access, request
         if request.resume and request.resume.startswith(APPROVAL):
             return _tell(gateway, request.resume, post)
         started = _start(access, request, order)
-        post(started.passage.audit.run)
+        post(started.executor.audit.run)
         return _follow(access, started, order, post)
 
     async def events() -> AsyncIterator[str]:
@@ -92,13 +92,13 @@ def _start(access: Access, request: bodies.RunRequest, order: Order) -> Started:
         if request.state:
             return access.start(access.resumed(request.state), order, audit)
         calls = read_calls(request.calls or [])
-        sight = access.sight(calls)
-        prepared = access.planned(access.caller.policy.applied(calls, sight.tools), sight, access.kept_for(calls))
+        visible = access.visible_tools(calls)
+        prepared = access.planned(access.caller.policy.applied(calls, visible.tools), visible, access.kept_for(calls))
         return access.start(prepared, order.unapproved() if access.caller.trusts_client else order, audit)
 
 
 def _follow(access: Access, started: Started, order: Order, post: Callable[[str], None]) -> None:
-    record = bodies.RunRecord(id=started.passage.audit.run)
+    record = bodies.RunRecord(id=started.executor.audit.run)
     with contextlib.suppress(NotFoundError):  # those before a pause
         record.calls = bodies.RunRecord.model_validate(access.kept("run", record.id)).calls
     _keep(access, record)

@@ -193,7 +193,7 @@ def _name_writes(tool: ToolSchema, verb: str | None) -> bool:
         return False
     if verb in name and verb != name[at]:
         return at < name.index(verb) and verb == "read"  # `flag_read`
-    # In `download_status`, "Get the status of a download", the deed is only the thing that is read.
+    # In `download_status`, "Get the status of a download", the action is only the thing that is read.
     return at == len(name) - 1 or _opening_verb(tool) not in (*_GETTERS, *_LOOKUPS) or name[at + 1] == "file"
 
 

@@ -125,10 +125,10 @@ class Route:
         if not lexicon.MAKING.isdisjoint(self.said):
             return True
         is_bare_post = api is not None and api.method == "POST" and nouns("_".join(self.said))[-len(noun) :] == noun
-        is_deed = any(map(_is_verb, self.said)) or self.said[-1:] == ["update"]
+        is_action = any(map(_is_verb, self.said)) or self.said[-1:] == ["update"]
         return (
             is_bare_post
-            and not is_deed
+            and not is_action
             and (bool(self.collection.picks) or "".join(self.said).endswith("s") or not self.picks)
         )
 

@@ -23,7 +23,7 @@ _VERBS = {
 }
 ACTION_OF = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}
 READ_ACTIONS = ("search", "list", "get", "compute")
-# These name a thing more often than a deed, unless they come first.
+# These name a thing more often than an action, unless they come first.
 NOUN_LIKE = frozenset(
     "issue order post book schedule star pin archive transfer run refund charge commit email reply share play "
     "list view count check query place fork set lock merge patch change import scale grant mark return display "

@@ -124,7 +124,7 @@ def scheduler(new_catalog):
     return new_catalog(spec(paths))
 
 
-def test_a_verb_asks_only_for_its_own_deed(scheduler):
+def test_a_verb_asks_only_for_its_own_action(scheduler):
     assert writes_of(scheduler.plan("Cancel the run 4711")) == []
     assert writes_of(scheduler.plan("Refund 12345678")) == []
 

@@ -105,7 +105,7 @@ def test_a_link_declares_a_key():
     assert (("tools", "open", "parameters", "x", "is"), "declared") in found.knowledge.evidence
 
 
-def test_the_id_that_is_all_a_deed_takes_is_of_a_thing_that_exists(tmp_path):
+def test_the_id_that_is_all_an_action_takes_is_of_a_thing_that_exists(tmp_path):
     schema = tmp_path / "blog.graphql"
     schema.write_text(
         "type Post { id: ID! } type Query { posts: [Post] }"

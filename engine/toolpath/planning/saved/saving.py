@@ -82,6 +82,6 @@ def _note_reads(workflow: Workflow, called: Mapping[str, ToolSchema]) -> None:
 
 def _described(tools: list[ToolSchema]) -> str:
     """From its steps, the last first. The goal would do better, but it holds the values that were taken out."""
-    deeds = [first_sentence(tool.summary or tool.description or tool.name).rstrip(".") for tool in tools]
-    *earlier, last = deeds
+    summaries = [first_sentence(tool.summary or tool.description or tool.name).rstrip(".") for tool in tools]
+    *earlier, last = summaries
     return f"{last}." + (f" Before that: {'; '.join(dict.fromkeys(earlier))}." if earlier else "")

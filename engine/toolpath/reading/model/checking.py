@@ -8,8 +8,8 @@ from toolpath.query.references import whole_reference
 from toolpath.reading.account import Account
 from toolpath.reading.rules.reader import read
 from toolpath.reading.rules.requests import Request, requests_of, whole_request
-from toolpath.reading.rules.verbs import does_the_deed
-from toolpath.search.deeds import deed_of
+from toolpath.reading.rules.verbs import performs_action
+from toolpath.search.intent import intent_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import folded
 
@@ -20,7 +20,7 @@ def account_of(prompt: str, tool: ToolSchema, calls: Sequence[Call], unread: lis
     """`calls` are those of this tool. Where the rules cannot confirm an order, the user is asked."""
     requests = requests_of(prompt)
     by_rules = read(whole_request(prompt), tool, {})
-    orders = [each for each in requests if does_the_deed(each, tool) or read(each, tool, {}).is_ordered]
+    orders = [each for each in requests if performs_action(each, tool) or read(each, tool, {}).is_ordered]
     doubts = [f"The request does not give {key!r}. Use it for {tool.name}?" for key in _made_up(prompt, tool, calls)]
     if not orders:
         doubts.append(f"The request may not be asking for {tool.name}, which writes. Run it?")
@@ -42,9 +42,9 @@ def account_of(prompt: str, tool: ToolSchema, calls: Sequence[Call], unread: lis
 def _forbids_writing(request: Request) -> bool:
     """A question, a denial, a condition or a plain request to read."""
     if request.verb is not None:
-        return deed_of(request.text).reads
+        return intent_of(request.text).reads
     opening = request.tokens[len(request.opening) :][:1]
-    return request.is_question or any(each.word in _DENIALS for each in opening) or deed_of(request.text).reads
+    return request.is_question or any(each.word in _DENIALS for each in opening) or intent_of(request.text).reads
 
 
 def _needs_every_word(tool: ToolSchema, calls: Sequence[Call], by_rules: Account) -> bool:

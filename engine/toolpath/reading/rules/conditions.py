@@ -3,7 +3,7 @@
 from toolpath.reading.rules.sheet import Sheet
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.vocabulary import stems
-from toolpath.search.deeds import deed_of
+from toolpath.search.intent import intent_of
 from toolpath_ingest.text.words import STOP_WORDS, stem
 
 # These only make a sentence a question or a request. Any other word may be a condition, so it needs a place.
@@ -29,6 +29,6 @@ def _passed_over(sheet: Sheet) -> list[Token]:
     """Words that narrow a list, though they pass for filler or a verb: "new tickets", "Overdue invoices"."""
     found = [each for each in sheet.tokens if each.word == "new" and each not in sheet.used]
     verb = sheet.request.verb
-    if verb and not deed_of(sheet.request.text).reads:
+    if verb and not intent_of(sheet.request.text).reads:
         found.append(verb)
     return [each for each in found if stem(each.word) not in sheet.own_words]

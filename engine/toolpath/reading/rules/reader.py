@@ -51,13 +51,13 @@ def read(
     parents.read_parents(sheet)
     keys.read_pronouns(sheet)
 
-    is_own_deed = verbs.does_the_deed(request, tool) or (state is not None and verbs.only_updates(tool))
+    is_own_action = verbs.performs_action(request, tool) or (state is not None and verbs.only_updates(tool))
     settled = {*sheet.filled, *sheet.keys}
     unread, remarks = _unread(sheet, sheet.tokens), _unread(sheet, sheet.remarks)
     conditions = conditions_among(sheet, unread + remarks)
     return Account(
         calls=_calls(sheet),
-        is_ordered=verbs.is_called_by_name(request, tool) or (is_own_deed and _says_its_subject(sheet, settled)),
+        is_ordered=verbs.is_called_by_name(request, tool) or (is_own_action and _says_its_subject(sheet, settled)),
         guesses_its_subject=not _says_its_subject(sheet, settled - sheet.guessed.keys()),
         values=[token.text for token in sheet.placed],
         unread=phrases_of(unread, sheet.tokens, request.prompt),

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from toolpath.reading.rules.things import DETERMINERS
 from toolpath.reading.rules.tokens import Token, tokens_of
-from toolpath.search.deeds import deed_of
+from toolpath.search.intent import intent_of
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
 from toolpath_ingest.text.words import STOP_WORDS
 
@@ -127,8 +127,8 @@ def _clauses(sentence: Request) -> list[Request]:
         if _embeds_what_follows(earlier):
             later.is_question = True
         elif earlier.verb:  # "could you close it and delete the branch?" orders both
-            later.is_question = later.is_question and not _is_deed(later.tokens)
-        elif _is_deed(later.tokens) and not _opening(later.tokens)[1] and not _asks(earlier):
+            later.is_question = later.is_question and not _is_command(later.tokens)
+        elif _is_command(later.tokens) and not _opening(later.tokens)[1] and not _asks(earlier):
             later.tokens = [*earlier.tokens, *later.tokens]  # "never update, cancel or delete it" is one thought
             earlier.tokens = []
     return [clause for clause in clauses if clause.tokens]
@@ -145,15 +145,15 @@ def _embeds_what_follows(clause: Request) -> bool:
 def _starts_clause(joint: Token, rest: list[Token]) -> bool:
     first = rest[0].word if rest else ""
     is_a_question = _opening(rest)[1] or first in ("what", "who", "how", "why")
-    return _is_deed(rest) or is_a_question or (joint.word == "," and first in _SUBJECTS)
+    return _is_command(rest) or is_a_question or (joint.word == "," and first in _SUBJECTS)
 
 
-def _is_deed(tokens: list[Token]) -> bool:
+def _is_command(tokens: list[Token]) -> bool:
     """ "Issues and pull requests", "check in and check out": a verb that is also a noun needs an object to count."""
     rest = tokens[_opening(tokens)[0] :]
     if not rest or rest[0].kind != "plain" or rest[0].word in _NO_VERBS or rest[0].is_plural:
         return False
-    if deed_of(" ".join(each.text for each in rest[:6])).action is None:
+    if intent_of(" ".join(each.text for each in rest[:6])).action is None:
         return False
     follower = rest[1].word if len(rest) > 1 else "of"
     return rest[0].word not in NOUN_LIKE or follower not in ("of", "for", "in", "out", "on", "date", "and", ",")
@@ -162,6 +162,6 @@ def _is_deed(tokens: list[Token]) -> bool:
 def _asks(clause: Request) -> bool:
     """A question may lack its mark. "Do not" and "when" more often open a remark that holds an order back."""
     spoken = [each.word for each in clause.tokens[:3]]
-    opens_as_question = spoken[:1] not in (["do"], ["when"]) and deed_of(" ".join(spoken)).action == "get"
+    opens_as_question = spoken[:1] not in (["do"], ["when"]) and intent_of(" ".join(spoken)).action == "get"
     is_wish = bool(_WISH.match(" ".join(spoken)))
-    return clause.is_question or opens_as_question or is_wish or _is_deed(clause.tokens)
+    return clause.is_question or opens_as_question or is_wish or _is_command(clause.tokens)

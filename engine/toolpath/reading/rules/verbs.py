@@ -1,4 +1,4 @@
-"""Whether an order's verb is the tool's own deed. "Cancel" never asks for a tool that only says "delete"."""
+"""Whether an order's verb is the tool's own action. "Cancel" never asks for a tool that only says "delete"."""
 
 from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.tokens import Token
@@ -15,11 +15,11 @@ _GENERAL = {
 _VERB_STEMS = frozenset(map(stem, ACTION_OF))
 _CALLING = ("use", "call", "run", "invoke", "execute")
 _PARTICLES = frozenset("up down off out away on back rid".split())
-_METHODS = ("post", "put", "patch")  # in a generated name, these say nothing of the deed
+_METHODS = ("post", "put", "patch")  # in a generated name, these say nothing of the action
 
 
 def meanings_of(request: Request) -> list[str]:
-    """The order's verb, and what APIs call that deed."""
+    """The order's verb, and what APIs call that action."""
     verb = request.verb
     if verb is None:
         return []
@@ -46,7 +46,7 @@ def is_called_by_name(request: Request, tool: ToolSchema) -> bool:
     return request.verb is not None and request.verb.word in _CALLING and tool.name in request.text.split()[:4]
 
 
-def does_the_deed(request: Request, tool: ToolSchema) -> bool:
+def performs_action(request: Request, tool: ToolSchema) -> bool:
     meanings = meanings_of(request)
     if not meanings or ACTION_OF.get(meanings[0]) in READ_ACTIONS:
         return False
@@ -68,7 +68,7 @@ def does_the_deed(request: Request, tool: ToolSchema) -> bool:
 
 
 def only_updates(tool: ToolSchema) -> bool:
-    """Such a tool has no deed of its own. "Close" asks for it only if one of its arguments can say "closed"."""
+    """Such a tool has no action of its own. "Close" asks for it only if one of its arguments can say "closed"."""
     return tool.metadata.ai_metadata.action == "update" and _verbs_of(tool) <= set(map(stem, _GENERAL["update"]))
 
 
@@ -85,6 +85,6 @@ def _verbs_of(tool: ToolSchema) -> frozenset[str]:
 
 
 def _ending(tool: ToolSchema) -> list[str]:
-    """The deed in `POST /invoices/{id}/void`. A plural there is a collection."""
+    """The action in `POST /invoices/{id}/void`. A plural there is a collection."""
     last = tool.operation.rpartition("/")[2]
     return words(last)[:1] if tool.metadata.openapi and not last.endswith(("s", "}", "me")) else []

@@ -27,7 +27,7 @@ _HOW_TO = re.compile(r"how (?:do|can|to|should)\b")
 
 
 @dataclass(frozen=True)
-class Deed:
+class Intent:
     """`action` is a kind of tool action, or None if the request names none. `verbs` are the words that APIs use."""
 
     action: str | None = None
@@ -67,51 +67,51 @@ def opening(text: str) -> list[str]:
     return list(dropwhile(_is_preamble, words(text)))
 
 
-def deed_of(clause: str) -> Deed:
+def intent_of(clause: str) -> Intent:
     spoken = opening(clause)
-    deed = _deed(spoken)
-    if deed.action is None and (means := _MEANS.search(clause)) and not _REFUSAL.search(clause):
-        return _deed([means[1].lower()])
-    return deed
+    intent = _intent(spoken)
+    if intent.action is None and (means := _MEANS.search(clause)) and not _REFUSAL.search(clause):
+        return _intent([means[1].lower()])
+    return intent
 
 
-def asks_for(request: str, deed: Deed, tool: ToolSchema) -> bool:
+def asks_for(request: str, intent: Intent, tool: ToolSchema) -> bool:
     """Whether a request may be asking for this tool. A question, a refusal or a mere mention asks for no write."""
     if tool.effect != "write" or request in (tool.name, tool.operation, f"{tool.source}/{tool.operation}"):
         return True
     first = next(iter(opening(request)), "")
     if first in _CALLING and tool.name in request.split():
         return True
-    if deed.action is None:  # an unknown verb counts if it is the tool's own
+    if intent.action is None:  # an unknown verb counts if it is the tool's own
         return stem(first) in terms(f"{tool.name} {tool.summary}") and not _REFUSAL.search(request)
     if tool.metadata.ai_metadata.action == "delete":
-        return deed.action == "delete" or (deed.writes and deed.action != "create" and deed.is_verb_of(tool))
-    return deed.writes
+        return intent.action == "delete" or (intent.writes and intent.action != "create" and intent.is_verb_of(tool))
+    return intent.writes
 
 
 def _is_preamble(word: str) -> bool:
     return word in _COURTESY or (word.endswith("ly") and word not in ACTION_OF)
 
 
-def _deed(spoken: list[str]) -> Deed:
+def _intent(spoken: list[str]) -> Intent:
     start = " ".join(spoken[:3])
     if not spoken:
-        return Deed()
+        return Intent()
     if _HOW_TO.match(start):
-        return _deed(list(dropwhile(_is_preamble, spoken[2:])))
+        return _intent(list(dropwhile(_is_preamble, spoken[2:])))
     if _TOLD_TO_US.match(start):
-        return Deed("get")
+        return Intent("get")
     if _NEW_THING.match(start):
-        return Deed("create", (spoken[0], "create"))
+        return Intent("create", (spoken[0], "create"))
     verb = _plain_form(spoken[0])
     meanings = verb_meanings([verb, *spoken[1:]])
     verbs = tuple(dict.fromkeys([verb, *meanings]))
     if meanings[:1] == ["cancel"]:  # it changes a state, and seldom removes the thing
-        return Deed("update", verbs)
+        return Intent("update", verbs)
     for word in (*meanings[:1], verb, *meanings):
         if word in ACTION_OF:
-            return Deed(ACTION_OF[word], verbs)
-    return Deed("get") if spoken[0] in _QUESTION else Deed(None, verbs if meanings else ())
+            return Intent(ACTION_OF[word], verbs)
+    return Intent("get") if spoken[0] in _QUESTION else Intent(None, verbs if meanings else ())
 
 
 def _plain_form(word: str) -> str:

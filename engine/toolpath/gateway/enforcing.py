@@ -1,4 +1,4 @@
-"""The way that every call of a run takes upstream, lookups and later pages included."""
+"""The executor that every call of a gateway run goes through, lookups and later pages included."""
 
 import threading
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class Exchange:
     result: Any
 
 
-class Passage(Executor):
+class EnforcingExecutor(Executor):
     """Holds each call to the policy, once its values are known, and audits it. No call starts once `left` is set.
 
     Reads come from several threads at once, so a call only adds to what is shared.

@@ -10,6 +10,7 @@ from toolpath.planning.known import Known
 from toolpath.planning.parameters import preset, schema_of
 from toolpath.planning.parents import implied
 from toolpath.planning.plan import Alternative
+from toolpath.planning.roles import direction_of, is_query
 from toolpath.planning.route import NoRoute
 from toolpath.planning.sources import Column, Constant, Invocation, Limit, Question, Rows, Source
 from toolpath.query.call import Call
@@ -53,7 +54,7 @@ class Missing:
         partners = (hint for other, hint in hints.items() if hint.earlier and _takes(signature, other, entities))
         hint = hints.get(name) or next(partners, None)  # "it" gives each part of a compound key
         if hint is None:
-            return self.known(signature, name)
+            return self.known(signature, name) or self._of_same_side(signature, name, hints)
         if hint.earlier:
             found = (self._of_earlier(key, is_meant=True, takes_all=hint.earlier == "all") for key in keys)
             source = next(filter(None, found), None)
@@ -63,10 +64,22 @@ class Missing:
             linked = self._produced(signature, name, (), only_linked=True)
             if linked and (signature.effect == "read" or linked.rows.item):
                 return linked
-            return Question(f"{len(self.calls)} {signature.name} {name}", "No lookup finds it.", "no_producer")
+            return self._question(signature, name, "No lookup finds it.", "no_producer")
         if source is None:
             raise BindingError(f"{signature.name}: nothing before it gives {name}.")
         return source
+
+    def _of_same_side(self, signature: Signature, name: str, hints: Mapping[str, Hint]) -> Source | None:
+        """An origin's second value is looked up by the origin's name, and never taken from the destination's lookup."""
+        names = {direction_of(other): hint.name for other, hint in hints.items() if hint.name and direction_of(other)}
+        side = direction_of(name)
+        if not (side and names) or name not in signature.tool.parameters.get("required", ()):
+            return None
+        source = self._produced(signature, name, (), names[side]) if side in names else None
+        return source or preset(signature, name) or self._question(signature, name, "The request does not give it.")
+
+    def _question(self, signature: Signature, name: str, reason: str, limit: Limit = "") -> Question:
+        return Question(f"{len(self.calls)} {signature.name} {name}", reason, limit)
 
     def known(self, signature: Signature, name: str) -> Constant | None:
         keys = signature.keys.get(name)
@@ -122,12 +135,9 @@ class Missing:
         may_chain = (self.chains_values or bool(self.given.entities)) and "enum" not in (item_schema(schema) or schema)
         if (evidence or may_chain) and (produced := self._produced(signature, name, ())):
             return produced
-        topic = (
-            str(keys[0])
-            if keys and (is_scope or signature.location(name) == "header")
-            else f"{len(self.calls)} {signature.name} {name}"
-        )
-        return Question(topic, *reason)
+        if keys and (is_scope or signature.location(name) == "header"):
+            return Question(str(keys[0]), *reason)
+        return self._question(signature, name, *reason)
 
     def _produced(
         self,
@@ -195,6 +205,7 @@ class Missing:
         properties, required = producer.tool.parameters["properties"], producer.tool.parameters.get("required", ())
         texts = [name for name in required if name not in producer.keys and _is_free_text(properties.get(name, {}))]
         texts += [name for name in properties if producer.facts(name).searches]
+        texts += [each.name for each in producer.tool.metadata.api_contract.consumes if is_query(each, producer.tool)]
         if text and not texts:
             return None
         arguments: dict[Place, Source] = {}

@@ -1,7 +1,7 @@
 """Writes each description as a find with the map's own names. Of several readings, the first that plans is taken."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Any
 
@@ -9,9 +9,9 @@ from toolpath.planning.entities import Entities, Entity, short
 from toolpath.planning.fields import fields_called
 from toolpath.planning.known import Known
 from toolpath.planning.missing import Hint, Hinted
-from toolpath.planning.relations import foreign_keys
+from toolpath.planning.relations import default_relation, foreign_keys, relations
 from toolpath.planning.resolver import Request, first_fitting
-from toolpath.planning.suggestions import qualified
+from toolpath.planning.suggestions import nearest, qualified
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, Where
 from toolpath.reading.rules.descriptions import Comparison, Description, Parent, is_an_id
@@ -21,6 +21,7 @@ from toolpath.reading.rules.vocabulary import PEOPLE, senses, stems
 from toolpath.search.mentions import ORDINALS
 from toolpath.session import Session
 from toolpath.weights.reading import PARENTS_TRIED, READINGS_TRIED
+from toolpath_ingest.text.words import singular
 
 _ME = Find("me")
 _PRICES = ("price", "cost", "amount", "total")
@@ -41,15 +42,15 @@ def with_finds(session: Session, calls: list[Call], known: Known, goal: str) -> 
     for call in calls:
         if descriptions := list(_descriptions_in(call.arguments)):
             writes = session.tool(call.name).effect != "read"
-            meanings = _meanings(
-                {each: [*dict.fromkeys(_Readings(entities, writes).of(each))] for each in descriptions}
-            )
+            readings = _Readings(entities, writes)
+            meanings = _meanings({each: [*dict.fromkeys(readings.of(each))] for each in descriptions})
             versions = [_version(call, each) for each in meanings]
             before = written if any(each.refers_back for each in descriptions) else []
             call = (
                 first_fitting(session, Request(before, known, goal, chains_values=True), versions[:-1]) or versions[-1]
             )
             meant = next(meaning for meaning, version in zip(meanings, versions, strict=True) if version is call)
+            doubts += [question for find in meant.values() for question in readings.questions(find)]
             doubts += [
                 f"No lookup can tell whether “{said.name.text}” is yours. Run {call.name} all the same?"
                 for said, find in meant.items()
@@ -98,6 +99,11 @@ def _put(value: Any, meant: dict[Description, Find | Hint]) -> Any:
 class _Readings:
     _entities: Entities
     _writes: bool
+    _guesses: dict[Find | Hint, list[str]] = field(default_factory=dict)
+
+    def questions(self, find: Find | Hint) -> list[str]:
+        """What the user must confirm of a reading that guesses which named list is meant. Only a read has one."""
+        return self._guesses.get(find, [])
 
     def of(self, said: Description) -> Iterator[Find | Hint]:
         """A reading that leaves out a word lets the user choose. The gate sees one that leaves out a value."""
@@ -115,10 +121,15 @@ class _Readings:
         yield Hint()
 
     def _by_name(self, entity: Entity, said: Description, name: Token) -> Iterator[Find]:
-        outer = self._parents(entity, Parent(name)) if said.is_guessed else []
+        noun = singular(said.thing.before[-1].word) if said.roles and said.thing.before else ""
+        outer = self._parents(entity, Parent(name, noun)) if said.is_guessed else []
         for role, parent in product(said.roles, outer):
             holder = Find(entity.key, of=(parent,), take=1)
-            yield from [replace(holder, relation=role), *qualified(holder, entity, role)]
+            if any(each.is_called(role) for each in relations(entity, self._entities[parent.kind])):
+                yield replace(holder, relation=role)
+            yield from qualified(holder, entity, role)
+        for parent in outer if said.roles else ():
+            yield from self._in_a_role(Find(entity.key, of=(parent,), take="ask"), said)
         own = list(_named(entity, name))
         scopes: list[tuple[Find, ...]] = [(each,) for each in self._parents(entity, said.parent)] if said.parent else []
         if said.thing.has("my"):
@@ -135,9 +146,37 @@ class _Readings:
         mine = (_ME,) if said.thing.has("my") else ()
         scopes = [(*mine, each) for each in self._parents(entity, said.parent)] if said.parent else [mine]
         base = Find(entity.key, where=tuple(_condition(entity, each) for each in said.comparisons))
-        for find in [*self._selections(entity, said, base), replace(base, take="ask")]:
-            yield from (replace(find, of=scope) for scope in scopes)
+        for find, scope in product(self._selections(entity, said, base), scopes):
+            yield from self._in_a_role(scoped := replace(find, of=scope), said) or [scoped]
+        for scope in scopes:
+            yield from self._in_a_list(replace(base, of=scope), said)
+        for scope in scopes:
+            yield from self._in_a_role(scoped := replace(base, of=scope, take="ask"), said) or [scoped]
         yield Find(entity.key, take="ask")
+
+    def _in_a_role(self, find: Find, said: Description) -> list[Find]:
+        """Where a parent has only named lists, such as its cast and its crew, the one nearest to what is said."""
+        if self._writes or find.relation or not find.of or find.of[-1].is_me:
+            return []
+        entity, parent = self._entities[find.kind], self._entities[find.of[-1].kind]
+        found = relations(entity, parent)
+        names = [each.listed for each in found if each.listed]
+        if not names or default_relation(entity, parent, found):
+            return []
+        phrase = " ".join(said.roles or [each.word for each in said.thing.words]) or entity.name
+        name = next(iter(nearest(self._entities.session, phrase, names)))
+        question = f"Is “{phrase}” in the {parent.name}'s `{name}` list? If not, name one of: {', '.join(names)}."
+        self._guesses[guess := replace(find, relation=name)] = [question]
+        return [guess]
+
+    def _in_a_list(self, find: Find, said: Description) -> Iterator[Find]:
+        """A named list that has only some of the words, as `latest` has of "the latest released film"."""
+        phrase, entity = " ".join(word for word in said.modifiers if word != "most"), self._entities[find.kind]
+        for each in entity.lists if not self._writes and {*ORDINALS}.isdisjoint(said.modifiers) else ():
+            if each.name and stems(each.name) < stems(phrase):
+                guess = replace(find, relation=each.name, take="ask" if said.thing.is_plural else 1)
+                self._guesses[guess] = [f"Does “{phrase}” mean no more than the `{each.name}` list?"]
+                yield guess
 
     def _selections(self, entity: Entity, said: Description, base: Find) -> list[Find]:
         """What "the second cheapest open product" may mean. There is none unless each word has a place."""

@@ -1,5 +1,6 @@
 """The smallest edits that make a sequence right. Each fault tries the cheapest remedy first."""
 
+from toolpath.planning.roles import telling_words
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.references import Item, Reference, references_in, replaced, whole_reference
 from toolpath.repair.checks import closed_reference, is_question, labelled, memory_has, tool_has
@@ -8,7 +9,6 @@ from toolpath.repair.filling import Filler
 from toolpath.repair.forms import conform
 from toolpath.repair.insertion import insert_labelled, is_skipped
 from toolpath.repair.parameter_names import rename_parameters
-from toolpath.repair.roles import telling_words
 from toolpath.repair.sources import Found, Sources
 from toolpath.repair.spelling import leaf_of, typo_distance
 from toolpath.repair.values import ask_for_values, rewrite_values

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from toolpath.planning.roles import is_query
 from toolpath.query.call import Call
 from toolpath.query.references import Reference, literal
 from toolpath.repair.checks import labelled
@@ -9,7 +10,6 @@ from toolpath.repair.draft import Context, Draft
 from toolpath.repair.insertion import add_call, inputs_to_fill, producers
 from toolpath.repair.lookups import looked_up, shared_keys
 from toolpath.repair.prompt import clause_for
-from toolpath.repair.roles import is_query
 from toolpath.repair.sources import Found, Sources
 from toolpath.repair.spelling import leaf_of
 from toolpath.repair.units import units_in

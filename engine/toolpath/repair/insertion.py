@@ -2,11 +2,11 @@
 
 import re
 
+from toolpath.planning.roles import is_query
 from toolpath.query.call import Call
 from toolpath.query.references import Reference, fresh_label, references_in, rewrite
 from toolpath.repair.checks import is_generated
 from toolpath.repair.draft import Context, Draft, spelling_of
-from toolpath.repair.roles import is_query
 from toolpath.repair.spelling import leaf_of
 from toolpath.search.clauses import clauses_of
 from toolpath.weights import repair as weights

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from toolpath.planning.roles import telling_words
 from toolpath.query.call import Call
 from toolpath.query.outline import shown
 from toolpath.query.references import whole_reference
 from toolpath.query.values import fits
 from toolpath.repair.draft import Context, Draft
 from toolpath.repair.opposites import adds_a_sense, are_opposed
-from toolpath.repair.roles import telling_words
 from toolpath.repair.spelling import leaf_of, nearest_spelling, path_likeness
 from toolpath.session import Session
 from toolpath.weights import repair as weights

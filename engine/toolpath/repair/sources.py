@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
+from toolpath.planning.roles import direction_of, is_lookup, is_query
 from toolpath.query.call import Call
 from toolpath.query.references import Item, Reference, fresh_label, references_in, whole_reference
 from toolpath.query.values import fits
@@ -13,7 +14,6 @@ from toolpath.repair.at_hand import at_hand
 from toolpath.repair.draft import Context, Draft
 from toolpath.repair.opposites import are_opposed
 from toolpath.repair.prompt import clause_for, literals, spare_name, unused, values_in
-from toolpath.repair.roles import direction_of, is_lookup, is_query
 from toolpath.repair.spelling import is_same_name, leaf_of, path_likeness
 from toolpath.search.mentions import Mention
 from toolpath.weights import repair as weights

@@ -52,6 +52,10 @@ def covered(listings: list[Listing], taken: dict[Route, list[Entity]], own: Argu
         _cover(each, taken[each.route], next(keys, None))
         if each.rows.many and each.route.reads and each.returns.covers != "one":
             lists.setdefault(each.entity, []).append(each)
+    singled_out = {each.rows for each in listings if _is_one_of_many(each, taken[each.route])}
+    for each in listings:
+        if each.holder in singled_out and each.returns.covers == "all":
+            each.returns.covers = "some"  # the tags of the latest post are not all tags
     needless = set()
     for rivals in lists.values():
         if any(each.rows.is_main and each.returns.covers == "all" and not each.returns.as_ for each in rivals):
@@ -103,6 +107,13 @@ def _cover(listing: Listing, taken: list[Entity], key: Slot | None) -> None:
     elif "search" not in route.said:
         returns.covers, returns.as_, returns.own = "one", _list_name(listing, taken), route.collection.own or None
         returns.as_ = returns.as_ or ("mine" if returns.own and taken else None)
+
+
+def _is_one_of_many(listing: Listing, taken: list[Entity]) -> bool:
+    """Whether a word such as `latest`, and no key, picks this row."""
+    returns, home = listing.returns, listing.entity.home
+    is_named = returns.covers == "one" and bool(returns.as_) and not returns.own
+    return is_named and bool(home and home.picks) and listing.entity not in taken
 
 
 def _list_name(listing: Listing, taken: list[Entity]) -> str | None:

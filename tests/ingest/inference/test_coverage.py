@@ -161,3 +161,10 @@ def test_values_that_only_a_description_lists():
         ["file [] all"],
         "all",
     )
+
+
+def test_a_list_inside_the_latest_row_is_not_the_whole_list():
+    post = record("Post", id="string", title="string", tags=array(record("Tag", id="string", name="string")))
+    found = api({"GET /posts/{id}": {"returns": post}, "GET /posts/latest": {"returns": post}, "DELETE /tags/{id}": {}})
+    assert found.returns("GET /posts/{id}") == ["post one", "tag tags[] all"]
+    assert found.returns("GET /posts/latest") == ["post one latest", "tag tags[] some"]

@@ -19,7 +19,7 @@ CALL (consumer) {
 }
 WITH * WHERE confidence >= 0.5 AND producer <> consumer AND producer.effect <> 'write' AND @visible(producer)
   AND NOT @banned(producer, consumer, $ask.parameter, path)
-ORDER BY confidence DESC, producer.keys, producer.name, path
+ORDER BY confidence DESC, producer.keys, producer.name, size(path), path
 LIMIT $limit
 RETURN @signature(producer) AS signature, path, field, evidence, confidence,
        @closeness(producer.embedding, vector) AS closeness, @revision() AS revision

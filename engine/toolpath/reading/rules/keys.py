@@ -58,6 +58,9 @@ def read_pronouns(sheet: Sheet) -> None:
             sheet.keys[blank] = Description(blank.entity_key, is_me=True)
         elif pronouns:
             sheet.keys[blank] = Description(blank.entity_key, pronouns[0], refers_back=True)
+    for blank, key in list(sheet.keys.items()) if sheet.has_earlier and not sheet.writes else ():
+        if key.is_bare and blank.is_needed and not key.thing.has("a", "an", "my", *QUANTIFIERS):
+            del sheet.keys[blank]  # "and list related artists": the planner takes the earlier request's
 
 
 def _says_which(thing: Thing, noun: Token) -> bool:
@@ -91,13 +94,19 @@ def _take_typed(sheet: Sheet, blank: Blank, thing: Thing, noun: Token) -> None:
     sheet.use([noun, *thing.saying(*INTRODUCING), *(each for each in thing.words if each.stem in blank.entity_stems)])
     if values := thing.separate_values or names.plain_name(thing, noun):
         _name(sheet, blank, thing, values)
-    elif blank.attribute == "number" and not sheet.writes and (ordinals := thing.saying(*ORDINALS)):
+    elif _is_a_position(sheet, blank) and not sheet.writes and (ordinals := thing.saying(*ORDINALS)):
         sheet.fill(blank, ORDINALS.index(ordinals[0].word) + 1, ordinals[:1])  # "the second chapter" is number 2
     elif not (thing.is_pronoun and sheet.has_earlier):
         modifiers = thing.before[: thing.before.index(noun)]
         _describe(sheet, blank, thing, [each for each in modifiers if each not in sheet.used])
     elif thing.has("this", "that", "these", "those"):
         sheet.keys[blank] = Description(blank.entity_key, thing, refers_back=True)
+
+
+def _is_a_position(sheet: Sheet, blank: Blank) -> bool:
+    """A book's `chapter_number` counts from 1. An `order_number` with no parent need not."""
+    has_parent = any(each.field and each.is_required and each.entity != blank.entity for each in sheet.blanks)
+    return blank.attribute == "number" or (has_parent and blank.attribute.endswith("number"))
 
 
 def _take_untyped(sheet: Sheet, blank: Blank, thing: Thing) -> None:

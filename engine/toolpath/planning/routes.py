@@ -40,6 +40,8 @@ class Routes:
             raise NoRoute(f"The lookups for {bound.entity.name} would go round in a circle, or be too many.", None)
         task = bound, frozenset(wanted), reads_rows
         if task not in self._found:
+            # This stands until the route is known, so a route that needs itself fails.
+            self._found[task] = NoRoute(f"The lookups for {bound.entity.name} would go round in a circle.", bound.find)
             self._trail.append(bound)
             try:
                 self._found[task] = self._best(self._normalised(bound, wanted), wanted, reads_rows)

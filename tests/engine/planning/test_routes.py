@@ -260,3 +260,16 @@ def test_a_part_of_a_compound_key_picks_its_row_whatever_else_it_may_be(new_cata
     made = call("deleteIssue", owner=find("user", "ada"), repo="site", number=find("issue", "Typo"))
     *_, listing, deleting = catalog.resolve([made]).steps
     assert listing.arguments == {"owner": deleting.arguments["owner"], "repo": "site"}
+
+
+def test_a_parent_that_is_found_by_its_own_child_is_refused(catalog):
+    site, row = parameter("site_id", "path"), record(id="string", name="string")
+    paths = {"/sites": {"get": operation("listSites", returns=array(record(id="string", groups=array(row))))}}
+    for name in ("groups", "users"):
+        paths[f"/sites/{{site_id}}/{name}"] = {"get": operation(f"list_{name}", None, array(row), [site])}
+        one = operation(f"get_{name}", None, row, [site, parameter("id", "path")])
+        paths[f"/sites/{{site_id}}/{name}/{{id}}"] = {"get": one}
+    catalog.ingest(spec(paths))
+    arguments = {"site_id": find("site", of=find("group", name="ops")), "id": find("user", name="ada")}
+    with pytest.raises(FindError):
+        catalog.resolve([{"name": "get_users", "arguments": arguments}])

@@ -234,3 +234,9 @@ def test_a_write_holds_every_number_of_its_request(shop, opening, rest):
     plan = shop.plan(" ".join([opening, *map(str, rest)]))
     said = " ".join([*lines(plan.steps), *(slot.reason for slot in plan.slots)])
     assert not writes_of(plan) or all(str(each) in said for each in rest if isinstance(each, int))
+
+
+def test_a_pronoun_may_mean_a_name_that_has_no_place(shop):
+    plan = shop.plan("The Mug is discontinued. Delete it.")
+    assert (plan.steps, plan.diagnostics[0].code) == ([], "refused")
+    assert "Mug" in plan.diagnostics[0].message

@@ -55,12 +55,15 @@ def read(
     settled = {*sheet.filled, *sheet.keys}
     unread, remarks = _unread(sheet, sheet.tokens), _unread(sheet, sheet.remarks)
     conditions = conditions_among(sheet, unread + remarks)
+    # In "Ada is back, so add her", a write that has no place for Ada does not know whom it is for.
+    points = sheet.writes and any(each.word in PRONOUNS for each in sheet.tokens)
+    meant = [each.text for each in remarks if points and each.is_value]
     return Account(
         calls=_calls(sheet),
         is_ordered=verbs.is_called_by_name(request, tool) or (is_own_action and _says_its_subject(sheet, settled)),
         guesses_its_subject=not _says_its_subject(sheet, settled - sheet.guessed.keys()),
         values=[token.text for token in sheet.placed],
-        unread=phrases_of(unread, sheet.tokens, request.prompt),
+        unread=phrases_of(unread, sheet.tokens, request.prompt) + meant,
         unread_values=[token.text for token in unread + remarks if token.is_value],
         conditions=[
             phrase

@@ -171,11 +171,12 @@ class _Readings:
 
     def _in_a_list(self, find: Find, said: Description) -> Iterator[Find]:
         """A named list that has only some of the words, as `latest` has of "the latest released film"."""
-        phrase, entity = " ".join(word for word in said.modifiers if word != "most"), self._entities[find.kind]
+        phrase, entity = " ".join(said.modifiers), self._entities[find.kind]
         for each in entity.lists if not self._writes and {*ORDINALS}.isdisjoint(said.modifiers) else ():
             if each.name and stems(each.name) < stems(phrase):
                 guess = replace(find, relation=each.name, take="ask" if said.thing.is_plural else 1)
-                self._guesses[guess] = [f"Does “{phrase}” mean no more than the `{each.name}` list?"]
+                if stems(phrase) - stems(each.name) - stems("most top" if guess.take == 1 else "most"):
+                    self._guesses[guess] = [f"Does “{phrase}” mean no more than the `{each.name}` list?"]
                 yield guess
 
     def _selections(self, entity: Entity, said: Description, base: Find) -> list[Find]:

@@ -237,6 +237,6 @@ def test_a_write_holds_every_number_of_its_request(shop, opening, rest):
 
 
 def test_a_pronoun_may_mean_a_name_that_has_no_place(shop):
-    plan = shop.plan("The Mug is discontinued. Delete it.")
+    plan = shop.plan("I spoke to Ada. Refund order 12 for her.")
     assert (plan.steps, plan.diagnostics[0].code) == ([], "refused")
-    assert "Mug" in plan.diagnostics[0].message
+    assert "Ada" in plan.diagnostics[0].message

@@ -10,21 +10,17 @@ from typer.core import TyperGroup
 from toolpath.cli.index import COMMANDS
 from toolpath_cypher.errors import FindError, ToolpathError
 
-MODULES = (
-    "catalogs",
-    "learning",
-    "curating",
-    "finding",
-    "asking",
-    "running",
-    "saved",
-    "lab",
-    "serving",
-    "team",
-    "approvals",
-    "database",
-    "models",
-)
+JOBS = {  # each heading of `--help`, and the modules whose commands it lists
+    "Build a catalog": ("catalogs",),
+    "Check and correct the map": ("learning", "curating"),
+    "Search for tools": ("finding",),
+    "Plan, run and query": ("asking", "running", "saved"),
+    "Evaluate and learn": ("lab",),
+    "Serve agents": ("serving",),
+    "Run a gateway for a team": ("team", "approvals"),
+    "Manage Neo4j and the embedding model": ("database", "models"),
+}
+MODULES = tuple(module for modules in JOBS.values() for module in modules)
 
 
 def commands_in(module: str) -> dict[str, Any]:
@@ -44,8 +40,11 @@ class LazyGroup(TyperGroup):
         return list(COMMANDS)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+        width = max(map(len, COMMANDS))  # so that all groups' summaries line up
+        for job, modules in JOBS.items():
+            rows = [(name.ljust(width), summary) for name, (module, summary) in COMMANDS.items() if module in modules]
+            with formatter.section(job):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: Any) -> Any:
         try:

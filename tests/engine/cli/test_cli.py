@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from helpers import FIXTURES, ROOT, SHOP, cypher, free_port, operation, spec, toolpath, toolpath_process
+from toolpath.cli.index import COMMANDS
 
 
 def as_json(*arguments, **options):
@@ -115,6 +116,13 @@ def imported_by(*arguments):
 
 def test_help_imports_no_command():
     assert imported_by("--help") & {"typer", "toolpath.catalog", "pydantic", "neo4j", "rich"} == {"typer"}
+
+
+def test_help_lists_each_command_once_under_its_job():
+    sections = toolpath("--help").stdout.split("\n\n")
+    jobs = {each.partition(":")[0]: re.findall(r"^  (\w[\w-]*) ", each, re.MULTILINE) for each in sections[3:]}
+    assert jobs["Serve agents"] == ["serve", "mcp"]
+    assert [name for names in jobs.values() for name in names] == list(COMMANDS)
 
 
 def test_a_search_imports_nothing_heavy_that_it_does_not_use(shop):

@@ -199,7 +199,7 @@ class Catalog(Curator):
         """Learn from a real call what a tool returns, and where its arguments came from. No value is stored."""
         return self._observer.observe(self.sessions, tool, arguments, result)
 
-    def overhear(self, tool: ToolSchema, arguments: Mapping[str, Any], result: Any) -> None:
+    def _overhear(self, tool: ToolSchema, arguments: Mapping[str, Any], result: Any) -> None:
         """Observe a call if this catalog observes its runs. This never raises."""
         if self._observes_runs:
             self._observer.overhear(self.sessions, tool, dict(arguments), result)
@@ -367,7 +367,7 @@ class Catalog(Curator):
         def claim(write: str) -> bool:
             return claim_write(self.sessions.store, write)
 
-        router = ObservingRouter(executor, self.overhear, lambda: [source.name for source in self.sources()])
+        router = ObservingRouter(executor, self._overhear, lambda: [source.name for source in self.sources()])
         return Run(state, Setting(called, router, approve, dry_run, on_end, claim))
 
     def query(

@@ -52,9 +52,11 @@ model: $(VENV)/.toolpath
 
 demo:
 	@$(MAKE) --no-print-directory --jobs 3 install neo4j model
-	$(BIN)/toolpath ingest examples/shop.yaml --catalog demo
+	$(BIN)/toolpath ingest examples/shop.yaml examples/helpdesk.yaml --catalog demo
 	$(BIN)/toolpath search "refund Ada's last order" --catalog demo
 	$(BIN)/toolpath plan "refund Ada's last order" --catalog demo
+	$(BIN)/python examples/two_services.py demo
+	@echo "To see the graph in Neo4j Browser, run: $(BIN)/toolpath browse --catalog demo"
 
 test: dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10

@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 import uuid
 from importlib.metadata import version
 
@@ -23,6 +25,13 @@ def test_a_catalogs_life(tmp_path):
     assert toolpath("dump", tmp_path / "dump", *name).returncode == toolpath("drop", "--yes", *name).returncode == 0
     assert as_json("load", tmp_path / "dump", *name) == {"tools": 12}
     assert as_json("export", "anthropic", "getOrder", *name)[0]["input_schema"]["required"] == ["order_id"]
+
+
+def test_the_demo_asks_one_question_of_two_services(own_shop):
+    own_shop.ingest(ROOT / "examples" / "helpdesk.yaml")
+    shown = subprocess.check_output([sys.executable, ROOT / "examples" / "two_services.py", own_shop.name], text=True)
+    rows = [re.split(r" {2,}", line.strip()) for line in shown.splitlines()[-2:]]
+    assert rows == [["Ada", "The teapot leaks", "72.0"], ["Adam", "Where is my mug?", "9.5"]]
 
 
 def test_asking(shop):

@@ -187,5 +187,5 @@ def _adds_up(entity: Entity, access: Access, place: str) -> bool:
     namesakes = [each for each in foreign_keys(entity) if each.other == parent and each.is_called(short(parent))]
     filters = access.signature.facts(place).filters
     links = [filters] if filters else [path for each in namesakes for path, _ in each.forward]
-    may_lack_one = any("[]" in path or entity.field(path).nullable for path in links)
+    may_lack_one = not links or any("[]" in path or entity.field(path).nullable for path in links)
     return parents == {parent} and not entity.parents and not may_lack_one

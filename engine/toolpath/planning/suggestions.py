@@ -111,7 +111,9 @@ def other_entities(
     for name in options:
         is_alike = scores[name] + EXPECTED_BONUS * (names[name] in expected) >= LEAST_SUGGESTED
         # Every nurse is a worker, but not every worker a nurse. A name or an id shows which one was meant.
-        is_alike &= find.name is not None or find.id is not None or scores[name] >= SAME_MEANING
+        is_named = find.name is not None or find.id is not None
+        is_alike |= {*expected} == {names[name]} and name == ranked[0] and find.kind not in names
+        is_alike &= is_named or scores[name] >= SAME_MEANING
         fixes += _as_entity(replace(find, kind=name), find.kind.rpartition("/")[2], entities[names[name]], is_alike)
     return ranked, [each for each in fixes if canonical(each.kind) != canonical(find.kind)]
 

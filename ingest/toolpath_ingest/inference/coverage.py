@@ -175,7 +175,7 @@ def _read_description(listing: Listing, taken: list[Entity]) -> None:
     if holder := listing.holder:
         if parameters and not (taken or returns.own or required):
             returns.covers = "some"  # of whichever row its optional arguments pick
-        elif not returns.given and _may_be_shortened(listing.rows, holder):
+        elif not returns.given and (_may_be_shortened(listing.rows, holder) or _subset(_headline(route), listing)):
             returns.covers, listing.doubt = "some", "a list inside a row may be shortened"
         return
     rest = plain(tool.description.removeprefix(tool.summary), 400).lower()

@@ -11,10 +11,14 @@ from toolpath_ingest.text.words import nouns
 def entities_of_paths(routes: list[Route]) -> Entities:
     entities = Entities()
     picked = dict.fromkeys(pick.collection for route in routes for pick in route.picks)
+    picked_nouns = {each.noun for each in picked}
     for collection in sorted(picked, key=lambda each: each.primacy):
         owners = {*entities.owners(collection.parent)}
         # A write below an item often returns that item.
         samples = [rows for rows in collection.rows if rows.many or owners.isdisjoint(entities.titled(rows))]
+        own = [rows for rows in samples if any(ends_alike(title, collection.noun) for title in rows.titles)]
+        if own:  # beside its own schema, that of another collection is the document's slip
+            samples = [rows for rows in samples if rows in own or picked_nouns.isdisjoint(rows.titles)]
         entity = _known(collection, samples, entities) or entities.add(_noun_of(collection), collection)
         entities.settle(entity, collection)
         if is_home := entity.home is collection:

@@ -34,7 +34,7 @@ def parents_of(
             for path, each in keys[entity].items()
             if _is_always_there(path, entity) and not each.doubt
         }
-        within = _within(entity, entities, own_lists, routes, taken)
+        within = _within(entity, entities, own_lists, taken)
         if [] in own_lists and usual_key(entity) == own_id(entity):  # a list of them all must say whose each is
             within = [parent for parent in within if parent in referred]
         within = [parent for parent in within if not _is_below(parent, entity, found)]
@@ -55,7 +55,7 @@ def parents_of(
 
 
 def _within(
-    entity: Entity, entities: Entities, lists: list[list[Entity]], routes: list[Route], taken: dict[Route, list[Entity]]
+    entity: Entity, entities: Entities, lists: list[list[Entity]], taken: dict[Route, list[Entity]]
 ) -> list[Entity]:
     """The parents whose keys every tool needs beside the entity's own."""
     if entity.scopes:
@@ -69,7 +69,7 @@ def _within(
         parents = [chain[0] for chain in homes]
         return list(dict.fromkeys(chain[0] for chain in homes if {*parents}.isdisjoint(chain[1:])))
     listers = list(dict.fromkeys(each[-1] for each in lists if each))
-    if addressed := [taken[route] for route in routes if entity in taken[route]]:
+    if addressed := [each for each in taken.values() if entity in each]:
         return [parent for parent in listers if all(parent in each for each in addressed)][-1:]
     return listers if len(listers) == 1 and not own_id(entity) and [] not in lists else []
 

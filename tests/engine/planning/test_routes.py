@@ -273,3 +273,17 @@ def test_a_parent_that_is_found_by_its_own_child_is_refused(catalog):
     arguments = {"site_id": find("site", of=find("group", name="ops")), "id": find("user", name="ada")}
     with pytest.raises(FindError):
         catalog.resolve([{"name": "get_users", "arguments": arguments}])
+
+
+def test_lists_under_every_parent_are_not_taken_for_all_rows_without_evidence(new_catalog):
+    paths = {
+        "/shelves": {"get": operation("listShelves", returns=NAMED)},
+        "/shelves/{id}/books": {"get": operation("listShelved", returns=NAMED, parameters=[KEY])},
+        "/books/{id}": {"delete": operation("deleteBook", parameters=[KEY])},
+    }
+    catalog = new_catalog(spec(paths, title="Library"))
+    made = [call("deleteBook", id=find("book", "Emma"))]
+    with pytest.raises(FindError, match="belongs_to: shelf"):
+        catalog.resolve(made)
+    catalog.apply_map({"library": {"entities": {"book": {"belongs_to": "shelf"}}}})
+    assert [step.name for step in catalog.resolve(made).steps] == ["listShelves", "listShelved", "deleteBook"]

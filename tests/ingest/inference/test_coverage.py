@@ -168,3 +168,9 @@ def test_a_list_inside_the_latest_row_is_not_the_whole_list():
     found = api({"GET /posts/{id}": {"returns": post}, "GET /posts/latest": {"returns": post}, "DELETE /tags/{id}": {}})
     assert found.returns("GET /posts/{id}") == ["post one", "tag tags[] all"]
     assert found.returns("GET /posts/latest") == ["post one latest", "tag tags[] some"]
+
+
+def test_a_list_inside_a_row_is_partial_where_the_summary_narrows_it():
+    folder = record("Folder", id="string", files=array(FILE))
+    found = api(ONE | {"GET /folders/{id}": {"returns": folder, "summary": "Get a folder with its last files"}})
+    assert "file files[] some" in found.returns("GET /folders/{id}")

@@ -215,3 +215,31 @@ def test_every_fact_names_something_that_exists(seed):
             *entity.fields
         }
     assert {each.entity for tool in facts.tools.values() for each in tool.returns or ()} <= facts.entities.keys()
+
+
+def test_a_list_with_another_collections_schema_does_not_merge_the_two():
+    show, station = record("Show", id="integer", title="string"), record("Station", id="integer", city="string")
+    found = api(
+        {
+            "GET /stations": {"returns": array(show)},
+            "GET /stations/{id}": {"returns": station},
+            "GET /shows": {"returns": array(show)},
+            "GET /shows/{id}": {"returns": show},
+        }
+    )
+    assert found.returns("GET /shows") == ["show [] all"]
+    assert "show [] all" not in found.returns("GET /stations")
+
+
+def test_a_key_that_any_tool_takes_alone_is_within_nothing():
+    team, room = (parameter(name, required=True) for name in ("team_id", "room_id"))
+    found = api(
+        {
+            "GET /teams.list": {"returns": array(record("Team", id="string", name="string"))},
+            "GET /teams.listRooms": {"returns": array(record("Room", id="string")), "parameters": [team]},
+            "POST /teams.removeRoom": {"parameters": [team, room]},
+            "POST /chat.post": {"parameters": [room]},
+        }
+    )
+    assert found.takes("POST /chat.post") == {"room_id": "room.id"}
+    assert not found.entities["room"].within

@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from collections import Counter
 from pathlib import Path
 from statistics import mean, median
@@ -26,12 +27,13 @@ def _values(texts: list[str]) -> set[str]:
     return {f"{float(each.replace(',', '')):f}" if re.fullmatch(r"\d[\d,]*(\.\d+)?", each) else each for each in plain}
 
 
-def report(folder: Path) -> None:
+def report(path: Path) -> None:
     from benchmarks.tokens import Talk, count
 
+    folder = zipfile.Path(path) if path.suffix == ".zip" else path
     trial = json.loads((folder / "goals.json").read_text(encoding="utf-8"))
     goals, played = {goal["id"]: goal for goal in trial["goals"]}, {}
-    for file in sorted(folder.glob("*.jsonl")):
+    for file in sorted((each for each in folder.iterdir() if each.suffix == ".jsonl"), key=str):
         for attempt in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
             played.setdefault(attempt["gateway"], {})[attempt["goal"]] = attempt
     shared = [id for id in goals if played and all(id in each for each in played.values())]

@@ -60,6 +60,9 @@ def covered(listings: list[Listing], taken: dict[Route, list[Entity]], own: Argu
     for rivals in lists.values():
         if any(each.rows.is_main and each.returns.covers == "all" and not each.returns.as_ for each in rivals):
             needless |= {each for each in rivals if each.holder and not each.returns.given}  # they stay fields
+        for each in rivals:
+            if each.holder and not each.returns.given and any(_rivals(other, each, taken) for other in rivals):
+                each.returns.covers, each.doubt = "some", "such rows also have a list of their own"
         _compare([each for each in rivals if each not in needless], taken)
     return [each for each in listings if each not in needless]
 
@@ -107,6 +110,15 @@ def _cover(listing: Listing, taken: list[Entity], key: Slot | None) -> None:
     elif "search" not in route.said:
         returns.covers, returns.as_, returns.own = "one", _list_name(listing, taken), route.collection.own or None
         returns.as_ = returns.as_ or ("mine" if returns.own and taken else None)
+
+
+def _rivals(listing: Listing, inner: Listing, taken: dict[Route, list[Entity]]) -> bool:
+    """Whether a list such as a project's `history` may have more than the list inside that project's row."""
+    is_subset = not lexicon.SUBSETS.isdisjoint(words(listing.returns.as_ or ""))
+    is_beside = not listing.holder and bool(taken[inner.route]) and taken[listing.route] == taken[inner.route]
+    return (
+        is_beside and listing.returns.covers == inner.returns.covers == "all" and not (is_subset or inner.returns.as_)
+    )
 
 
 def _is_one_of_many(listing: Listing, taken: list[Entity]) -> bool:

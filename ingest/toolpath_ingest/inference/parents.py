@@ -39,7 +39,7 @@ def parents_of(
             within = [parent for parent in within if parent in referred]
         within = [parent for parent in within if not _is_below(parent, entity, found)]
         listers = list(dict.fromkeys(each[-1] for each in own_lists if each))
-        makers = [taken[route] for route in routes if route.creates]
+        makers = [taken[route] for route in routes if route.creates and not _attaches(route, entity)]
         belongs_to = (
             [] if within else [parent for parent in listers if makers and all(parent in each for each in makers)]
         )
@@ -72,6 +72,13 @@ def _within(
     if addressed := [each for each in taken.values() if entity in each]:
         return [parent for parent in listers if all(parent in each for each in addressed)][-1:]
     return listers if len(listers) == 1 and not own_id(entity) and [] not in lists else []
+
+
+def _attaches(route: Route, entity: Entity) -> bool:
+    """An "add" that requires the thing's id and returns no row puts it under a parent, and does not make it."""
+    required = map(split_key, route.tool.parameters.get("required", ()))
+    shows_one = route.items is not None and route.items.id_path(entity.noun)
+    return not shows_one and any(kind == "id" and entity.is_called(named) for named, kind in required)
 
 
 def _is_below(entity: Entity, top: Entity, found: dict[Entity, tuple[list[Entity], list[Entity]]]) -> bool:

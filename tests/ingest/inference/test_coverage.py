@@ -174,3 +174,10 @@ def test_a_list_inside_a_row_is_partial_where_the_summary_narrows_it():
     folder = record("Folder", id="string", files=array(FILE))
     found = api(ONE | {"GET /folders/{id}": {"returns": folder, "summary": "Get a folder with its last files"}})
     assert "file files[] some" in found.returns("GET /folders/{id}")
+
+
+@pytest.mark.parametrize(("name", "covers"), [("history", "some"), ("trash", "all")])
+def test_a_list_inside_a_row_is_in_doubt_beside_one_that_may_have_more(name, covers):
+    folder = {"GET /folders/{id}": {"returns": record("Folder", id="string", files=array(FILE))}}
+    found = api(ONE | folder | {f"GET /folders/{{id}}/{name}": {"returns": array(FILE)}})
+    assert f"file files[] {covers}" in found.returns("GET /folders/{id}")

@@ -238,8 +238,10 @@ def test_a_key_that_any_tool_takes_alone_is_within_nothing():
             "GET /teams.list": {"returns": array(record("Team", id="string", name="string"))},
             "GET /teams.listRooms": {"returns": array(record("Room", id="string")), "parameters": [team]},
             "POST /teams.removeRoom": {"parameters": [team, room]},
+            "POST /teams.addRoom": {"parameters": [team, room]},
             "POST /chat.post": {"parameters": [room]},
         }
     )
     assert found.takes("POST /chat.post") == {"room_id": "room.id"}
     assert not found.entities["room"].within
+    assert not found.entities["room"].belongs_to

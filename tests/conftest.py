@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from helpers import ROOT, SHOP, Loopback, serving
 from pool import Pool
 from toolpath_cypher.local.server import LocalServer
+from toolpath_cypher.local.settings import server_conf
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -40,14 +41,23 @@ def own_server():
         # The tests are over before Java's optimising compiler pays off, and it would take a core from them.
         # Leaving it out also shrinks the code cache, which Neo4j's compiled queries would then overflow.
         patch.setenv("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m")
+        # Catalogs fill and empty all the time, and Neo4j would plan every query anew each ten seconds.
+        patch.setattr(
+            "toolpath_cypher.local.server.server_conf",
+            lambda *given: server_conf(*given) + "dbms.cypher.min_replan_interval=60m\n",
+        )
         yield LocalServer()
         drop_scratch_catalogs()
 
 
 @pytest.fixture(scope="session")
 def pool(own_server):
-    pool = Pool(own_server.home / "test-catalogs")
-    yield pool
+    return Pool(own_server.home / "test-catalogs")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def catalogs_end_with_their_module(pool):
+    yield
     pool.give_back()
 
 
@@ -77,7 +87,7 @@ def catalog(new_catalog):
     return new_catalog()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shop(new_catalog):
     """Shared, so a test that changes the graph takes `own_shop`."""
     return new_catalog(SHOP)

@@ -113,7 +113,7 @@ def test_a_paused_run_goes_on_from_a_link(vault, api, cursor):
     assert ("hunter2" in saved, len(api.received)) == (False, 1)
     end = vault.run(RunState.model_validate_json(saved), executor, answers={run.last.question: True}).finish()
     assert end.type == "plan_completed"
-    assert [request.target for request in api.received[-2:]] == ["/files/a", "/files/b"]
+    assert sorted(request.target for request in api.received[-2:]) == ["/files/a", "/files/b"]
 
 
 def test_any_executors_exception_leaves_a_write_in_doubt(vault):

@@ -7,6 +7,7 @@ from benchmarks.common import CASES, row, suite
 from benchmarks.wordings import eight_vendors, has, read
 from toolpath import Catalog, FindError, ToolpathError
 
+MAPS = CASES / "maps"
 FURTHER = {
     "slack": "specs/slack.json",
     "github": "specs/github.json",
@@ -64,12 +65,17 @@ def main(data):
     for number in sorted({case["round"] for case, _ in every}):
         report(f"round {number}", [outcome for outcome in every if outcome[0]["round"] == number])
     report("all further vendors", every)
+    studied = sorted(file.stem for file in MAPS.iterdir())
+    report("those with a map, before", [outcome for vendor in studied for outcome in further[vendor]])
+    report("and with it", [outcome for vendor in studied for outcome in further_outcomes(data, vendor, has_map=True)])
 
 
-def further_outcomes(data, vendor):
-    """The same for a vendor that the planner was not built on. Its finds and labels are a model's."""
-    catalog = Catalog(f"unmet-{vendor}")
+def further_outcomes(data, vendor, has_map=False):
+    """The same for a vendor that the planner was not built on. Its finds, labels and map are a model's."""
+    catalog = Catalog(f"{'studied' if has_map else 'unmet'}-{vendor}")
     catalog.ingest(data / FURTHER[vendor])
+    if has_map:
+        catalog.apply_map(MAPS / f"{vendor}.yaml")
     cases = [case for case in read(CASES / "unmet-finds.jsonl") if case["vendor"] == vendor]
     return [(case, is_whole(case, planned(catalog, case["calls"]))) for case in cases]
 

@@ -138,8 +138,8 @@ class Routes:
             needed = {
                 key for key in needed if key.entity in (parent.entity.key, *self.entities.ancestors(parent.entity))
             }
-            if parent.find is not None and not needed:  # no request would carry it, so a list has to test it
-                raise NoRoute("", None)
+            if parent.find is not None and all(key.entity != parent.entity.key for key in needed):
+                raise NoRoute("", None)  # no request would carry that parent, so a list has to test it
             usual = [path for path in parent.given if path] or parent.entity.keys[:1]
             route = self.to(parent, needed or {Key(parent.entity.key, path) for path in usual})
             if route.is_several:

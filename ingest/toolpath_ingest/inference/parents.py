@@ -49,6 +49,9 @@ def parents_of(
             named = {"".join(relation_of(path)) for path in keys[entity]}  # an `owner` need not be a user
             tops = [top for top in listers if top in referred and not named.isdisjoint(top.words)]
             belongs_to = [top for top in tops if all(_is_listed_under(each, top, lists, 3) for each in listers)][:1]
+        is_seen_elsewhere = [] in own_lists or any(entity in each for each in taken.values())
+        if not (within or belongs_to or is_seen_elsewhere) and len(listers) == 1:
+            belongs_to = listers
         if within or belongs_to:
             found[entity] = within, belongs_to
     return found

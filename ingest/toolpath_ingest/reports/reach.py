@@ -196,12 +196,13 @@ class Reach:
         lists = [each for each, rows in entity.accesses if is_plain(each, rows) and not takes_own_key(key, each, rows)]
         parents = {entity_of(nearest_first(each)[0].fields[0])[0] for each in lists if each.keys}
         filters = tool.schema.metadata.facts.parameters.get(take.place, ParameterFacts()).filters
-        may_have_none = any(
-            ("[]" in path or facts.nullable) and (path == filters if filters else short(parent) in path.lower())
+        always_there = [
+            "[]" not in path and not facts.nullable
             for path, facts in entity.facts.fields.items()
             if any(entity_of(target)[0] == parent for target in facts.is_ or ())
-        )
-        return parents == {parent} and not may_have_none
+            if (path == filters if filters else short(parent) in path.lower())
+        ]
+        return parents == {parent} and bool(always_there or filters) and all(always_there)
 
 
 def _cost(route: Route) -> tuple[bool, bool, int]:

@@ -111,6 +111,7 @@ def _say_study(report: StudyReport, folder: Path | None) -> None:
     if report.waiting and folder:
         say(f"Briefs that wait for an answer in {folder}: {', '.join(report.waiting)}. Then run this again.")
     if report.answered:
+        say(f"Briefs answered: {len(report.answered)}.")
         say(f"Wrote {report.file}. Review it, then run: toolpath apply {report.file}")
     elif not report.waiting:
         say("No tool is new or changed.")

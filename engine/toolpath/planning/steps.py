@@ -34,7 +34,7 @@ class Steps:
         """Returns its label."""
         tool = call.signature.tool
         self._pending.append([])
-        arguments = self._arguments(call)
+        arguments = self._arguments(call, role != "target")
         notes = self._pending.pop()
         signature = json.dumps([tool.name, arguments], sort_keys=True, default=repr)
         if role != "target" and signature in self._reads:
@@ -68,18 +68,20 @@ class Steps:
         rows = self._rows(column.rows, joins=column.joins)
         return rows if column.column == "@" else Reference(rows.label, f"{rows.path}.{column.column}")
 
-    def _arguments(self, call: Invocation) -> Json:
+    def _arguments(self, call: Invocation, is_lookup: bool) -> Json:
         parameters = call.signature.tool.parameters
         order = {name: at for at, name in enumerate(parameters["properties"])}
         arguments: Json = {}
         for place in sorted(call.arguments, key=lambda place: (order.get(str(place[0]), len(order)), len(place))):
-            _put(arguments, place, self._written(call.arguments[place], place, schema_at(parameters, place)))
+            source, schema = call.arguments[place], schema_at(parameters, place)
+            _put(arguments, place, self._written(source, place, schema, is_lookup))
         return arguments
 
-    def _written(self, source: Source, place: Place, schema: Json) -> Any:
+    def _written(self, source: Source, place: Place, schema: Json, is_lookup: bool) -> Any:
         takes_list = item_schema(schema) is not None
         if isinstance(source, Constant):
-            is_member = takes_list and not isinstance(source.value, list) and source.evidence != "as written"
+            is_kept = source.evidence == "as written" and (not is_lookup or source.is_several)
+            is_member = takes_list and not isinstance(source.value, list) and not is_kept
             return [source.value] if is_member else copy.deepcopy(source.value)
         if isinstance(source, Question):
             return f"${self._question(source, place, schema)}$"

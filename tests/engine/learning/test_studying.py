@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from helpers import SHOP, toolpath
+from helpers import SHOP, array, operation, record, spec, toolpath
 from toolpath import Catalog, InputError
 
 ANSWER = """Here it is:
@@ -61,3 +61,12 @@ def test_a_file_of_the_users_own_is_not_overwritten(shop, tmp_path):
     (out := tmp_path / "map.yaml").write_text("# mine\nshop: {}\n")
     with pytest.raises(InputError, match="would lose its comments"):
         shop.study(out, brief=tmp_path)
+
+
+def test_a_brief_says_how_many_fields_it_leaves_out(new_catalog, tmp_path):
+    wide = record(id="string", **{f"field_{number}": "string" for number in range(59)})
+    catalog = new_catalog(spec({"/things": {"get": operation("listThings", returns=array(wide))}}))
+    toolpath("study", "--brief", tmp_path / "briefs", "--out", tmp_path / "map.yaml", "-c", catalog.name)
+    (brief,) = (each.read_text() for each in (tmp_path / "briefs").iterdir())
+    assert "field_58 (string)" in brief
+    assert "and 20 more" in brief

@@ -236,6 +236,20 @@ def test_lookups_run_side_by_side_only_where_the_executor_allows(ops, width):
     assert {name for name, is_main in threads if not is_main} == ({"listRuns"} if width > 1 else set())
 
 
+def test_a_calls_own_key_goes_to_a_lookup_as_the_list_that_it_takes(new_catalog):
+    dags = parameter("dag_ids") | {"schema": array("string")}
+    runs = array(record(run_id="string", dag_id="string"))
+    paths = {
+        "/dags": {"get": operation("listDags", returns=array(record(dag_id="string")))},
+        "/runs": {"get": operation("listRuns", returns=runs, parameters=[dags])},
+        "/dags/{dag_id}/runs/{run_id}": {
+            "delete": operation("deleteRun", parameters=[DAG, parameter("run_id", "path")])
+        },
+    }
+    made = call("deleteRun", dag_id="etl", run_id=find("run", take="all"))
+    assert new_catalog(spec(paths)).resolve([made]).steps[0].arguments == {"dag_ids": ["etl"]}
+
+
 def test_a_question_gets_rows_where_another_row_holds_only_their_keys(ops):
     rows = {"listBills": [{"id": 4, "project_id": 2}], "listProjects": [{"id": 1, "name": "A"}, {"id": 2, "name": "B"}]}
     found = ops.query(find("project", of=find("bill", id=4)), lambda tool, _: rows[tool.name])

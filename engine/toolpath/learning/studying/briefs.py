@@ -16,7 +16,8 @@ from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts
 
 _TOOLS = 20  # in one brief, whose answer must fit a reply
-_MOST_LISTED = 40  # parameters, paths or fields of one thing
+_MOST_LISTED = 40  # parameters or paths of one tool
+_MOST_FIELDS = 150  # of one entity
 _MOST_ENTITIES = 200
 _DESCRIPTION = 400  # characters
 
@@ -76,8 +77,7 @@ def briefs_of(draft: Draft, entities: dict[str, EntityFacts], studied: Collectio
         for name, entity in draft.merged.map.entities.items():
             if name in used:
                 fields = [f"{path} ({each.type or 'any'})" for path, each in entity.fields.items()]
-                fields = sorted(fields, key=lambda each: each.count("."))[:_MOST_LISTED]
-                parts.append(f"## Entity {name}\nFields: {', '.join(fields)}\n{known('entities', name)}")
+                parts.append(f"## Entity {name}\nFields: {_listed(fields, _MOST_FIELDS)}\n{known('entities', name)}")
         parts += [
             f"## Tool {titles[name]}\n{_described(name, draft.named[name])}\n{known('tools', name)}" for name in batch
         ]
@@ -100,5 +100,11 @@ def _described(name: str, tool: ToolSchema) -> str:
         notes = [each.type or "any", "list" * each.is_list, "required" * each.is_required, each.about[:120]]
         notes += [flow(each.choices[:12]) * bool(each.choices), f"default {each.default}" * (each.default is not None)]
         lines.append(f"- {spelled(each.place)}: {', '.join(filter(None, notes))}")
-    paths = sorted((path for path, _ in leaves(tool.output_schema or {})), key=lambda path: path.count("."))
-    return "\n".join([*lines, f"Result: {', '.join(paths[:_MOST_LISTED]) or 'not known'}"])
+    paths = [path for path, _ in leaves(tool.output_schema or {})]
+    return "\n".join([*lines, f"Result: {_listed(paths, _MOST_LISTED) or 'not known'}"])
+
+
+def _listed(paths: list[str], most: int) -> str:
+    """The shallowest paths, and how many are left out."""
+    shown = ", ".join(sorted(paths, key=lambda path: path.count("."))[:most])
+    return f"{shown}, and {len(paths) - most} more" if len(paths) > most else shown

@@ -43,7 +43,7 @@ class Lookups:
         ]
         lists = list(self.send.map(lambda scan: self._scan(*scan, item), scans))
         if item.retry and not self._has_match(lists, item):
-            return self._retried(scans, item) or lists
+            return self._retried(scans, item)
         return lists
 
     def _is_capped(self, roots: list[Row]) -> bool:
@@ -84,16 +84,20 @@ class Lookups:
         rows = [Row(each, arguments=holder.arguments) for holder in lists for each in holder.value]
         return bool(matching(item, rows, self.tool.name))
 
-    def _retried(self, scans: list[tuple[Row, Json]], item: Item) -> list[Row] | None:
-        """The lists without the texts that a server may match more strictly. None if they are long, or refused."""
+    def _retried(self, scans: list[tuple[Row, Json]], item: Item) -> list[Row]:
+        """The lists without the texts that a server may match more strictly."""
         lists = []
         for root, arguments in scans:
             for place in item.retry:
                 arguments = _without(arguments, place)
             try:
                 lists.append(self._scan(root, arguments, item, _giving_up()))
-            except RunError:
-                return None
+            except RunError as error:
+                message = (
+                    f"{self.tool.name} has no match for its {', '.join(item.retry)} as spelled, but may have one in "
+                    f"another case. Check the spelling. {error}"
+                )
+                raise RunError("api", "incomplete_list", message, error.status) from None
         return lists
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from goals import call, find
 from helpers import array, lines, operation, parameter, record, spec
-from toolpath import FindError
+from toolpath import FindError, ToolpathError
 
 DAGS = [{"dag_id": name, "max_runs": 2} for name in ("etl", "report", "idle")]
 RUNS = [
@@ -248,6 +248,19 @@ def test_a_calls_own_key_goes_to_a_lookup_as_the_list_that_it_takes(new_catalog)
     }
     made = call("deleteRun", dag_id="etl", run_id=find("run", take="all"))
     assert new_catalog(spec(paths)).resolve([made]).steps[0].arguments == {"dag_ids": ["etl"]}
+
+
+def test_an_empty_filter_is_no_answer_where_the_list_cannot_be_read_without_it(new_catalog):
+    parameters = [parameter("name"), parameter("limit", kind="integer", maximum=2)]
+    catalog = new_catalog(spec({"/tags": {"get": operation("listTags", returns=NAMED, parameters=parameters)}}))
+    tags = [{"id": number, "name": name} for number, name in enumerate(["Home", "Work", "Play"])]
+
+    def server(tool, given):
+        return [each for each in tags if given.get("name") in (None, each["name"])][:2]
+
+    assert catalog.query(find("tag", "Play"), server) == tags[2:]
+    with pytest.raises(ToolpathError, match="may have one in another case"):
+        catalog.query(find("tag", "play"), server)
 
 
 def test_a_question_gets_rows_where_another_row_holds_only_their_keys(ops):

@@ -16,6 +16,7 @@ from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import Group, mapped
 from toolpath.query.references import literal
+from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.text.words import canonical, folded
 
 Bind = Callable[[Find, str, Sequence[str]], Bound]
@@ -186,7 +187,17 @@ class Conditions:
             raise Misfit(message, self._find, list(scores), map(fix, likely(scores)))
         if value not in (None, "") and where.operator not in ("contains", "starts"):
             self._check_type(path, where, value)
+            self._check_no_name(path, value)
         return value
+
+    def _check_no_name(self, path: str, value: Any) -> None:
+        """A name would silently match no row of a `project_id` that the map joins to nothing."""
+        entity, (named, kind) = self._entity, split_key(path.rpartition(".")[2])
+        is_unjoined = named and kind in ("id", "ref") and path not in (*entity.foreign_keys, *entity.keys)
+        if is_unjoined and isinstance(value, str) and (" " in value or (value.isalpha() and value.istitle())):
+            line = fact(entity.source, "entities", entity.name, "fields", path, "is", "SOURCE/ENTITY.KEY")
+            message = f"{value!r} looks like a name, and the map does not say whose key {entity.name}.{path} holds."
+            raise Misfit(f"{message} Give the key, test the text with `starts`, or state: {line}", self._find)
 
     def _check_type(self, path: str, where: Where, value: Any) -> None:
         kind = self._entity.field(path).type

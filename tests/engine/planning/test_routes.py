@@ -263,6 +263,20 @@ def test_an_empty_filter_is_no_answer_where_the_list_cannot_be_read_without_it(n
         catalog.query(find("tag", "play"), server)
 
 
+def test_a_name_is_not_compared_with_a_key_that_the_map_joins_to_nothing(new_catalog):
+    bills = array(record(id="integer", crm_ref="string"))
+    catalog = new_catalog(spec({"/bills": {"get": operation("listBills", returns=bills)}}, title="Till"))
+    rows = [{"id": 1, "crm_ref": "c-7"}, {"id": 2, "crm_ref": "Walk in"}]
+
+    def billed(value):
+        return catalog.query(find("bill", where={"crm_ref": value}), lambda *_: rows)
+
+    assert billed("c-7") == rows[:1]
+    with pytest.raises(FindError, match="looks like a name"):
+        billed("Acme")
+    assert billed({"starts": "Walk in"}) == rows[1:]
+
+
 def test_a_question_gets_rows_where_another_row_holds_only_their_keys(ops):
     rows = {"listBills": [{"id": 4, "project_id": 2}], "listProjects": [{"id": 1, "name": "A"}, {"id": 2, "name": "B"}]}
     found = ops.query(find("project", of=find("bill", id=4)), lambda tool, _: rows[tool.name])

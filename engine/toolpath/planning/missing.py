@@ -45,6 +45,7 @@ class Missing:
     chains_values: bool  # a plain value, such as a latitude, is looked up too
     calls: list[tuple[Invocation, dict[Key, Source]]] = field(default_factory=list)  # so far, each with its keys
     _made: dict[tuple[str, str | None], Invocation] = field(default_factory=dict)
+    _offered: dict[tuple[str, str], list[queries.ProducerRow]] = field(default_factory=dict)
 
     def at_hand(self, call: Call, signature: Signature, name: str) -> Source | None:
         """What a hint or the caller gives. A hint that leads nowhere raises BindingError."""
@@ -176,22 +177,23 @@ class Missing:
     def _offers(self, consumer: Signature, name: str) -> list[queries.ProducerRow]:
         """The best first. A longitude comes from the same call as its latitude."""
         session = self.entities.session
-        offers = queries.producers(
-            session.reader,
-            consumer=consumer.name,
-            parameter=name,
-            limit=PRODUCERS_FETCHED,
-            only=session.only,
-            shadow=session.shadow,
-            ranking=self.entities.ranking,
-        )
+        if (consumer.name, name) not in self._offered:
+            self._offered[consumer.name, name] = queries.producers(
+                session.reader,
+                consumer=consumer.name,
+                parameter=name,
+                limit=PRODUCERS_FETCHED,
+                only=session.only,
+                shadow=session.shadow,
+                ranking=self.entities.ranking,
+            )
 
         def rank(offer: queries.ProducerRow) -> tuple[float, bool, bool, float]:
             confidence, tool = offer["confidence"], _name(offer)
             is_new = self._made_by(tool, None) is None
             return -confidence * (confidence > 1), is_new, tool not in self.favoured, -confidence - offer["closeness"]
 
-        return sorted(offers, key=rank)
+        return sorted(self._offered[consumer.name, name], key=rank)
 
     def _made_by(self, tool: str, text: str | None) -> Invocation | None:
         if text:

@@ -113,7 +113,9 @@ class Routes:
             *(partial(self._mention, bound, wanted, reads_rows, *each) for each in mentions),
             *(partial(self._list, bound, wanted, each) for each in named),
         ]
-        yield [partial(self._list, bound, wanted, each) for each in lists if each not in named]
+        others = [each for each in lists if each not in named]
+        self.entities.load(each.signature.keys[place][0].entity for each in others for place in each.signature.required)
+        yield [partial(self._list, bound, wanted, each) for each in others]
         spelled = [path for path in entity.facts.name or () if path in (*fields, *entity.keys)]
         if bound.name is not None and spelled:
             given: dict[str, Source] = {spelled[0]: Constant(literal(bound.name), evidence="the name, which is a key")}

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from toolpath.finder import Finder
 from toolpath.planning.cards import cards_for, key_entities
-from toolpath.planning.entities import Entities, short
+from toolpath.planning.entities import Entities
 from toolpath.reading.model.instructions import FINDS_GUIDE as FINDS_GUIDE
 from toolpath.session import Session
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Json, ToolSchema

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate
 
-from toolpath.planning.entities import Entities, Entity, short
+from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.parameters import plain_required
 from toolpath.planning.relations import foreign_keys
 from toolpath.query.columns import fields_in
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import FieldFacts
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from toolpath.planning.bound import ANY_KEY, Argument, Bound, Comparison, Picked, Sort, Tally, Test, Tie
-from toolpath.planning.entities import Entities, Entity, short
+from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.fields import fields_called, fields_ending, leaves_below, paths_of
 from toolpath.planning.parameters import plain_required
 from toolpath.planning.relations import Relation, default_relation, foreign_keys, relations
@@ -16,6 +16,7 @@ from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import Group, mapped
 from toolpath.query.references import literal
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.text.words import canonical, folded
 

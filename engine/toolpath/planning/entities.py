@@ -10,6 +10,7 @@ from toolpath.query.columns import column_of, fields_in
 from toolpath.session import Session
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import EntityFacts, FieldFacts, ParameterFacts, Returns
 from toolpath_ingest.text.words import canonical
@@ -252,11 +253,6 @@ class Entities:
             above = entity if key == entity.key else self[key]
             found += [each for each in (above.within if only_within else above.parents) if each not in found]
         return found[1:]
-
-
-def short(entity: str) -> str:
-    """An entity's name without its source."""
-    return entity.partition("/")[2]
 
 
 _NO_PARAMETER_FACTS, _NO_FIELD_FACTS = ParameterFacts(), FieldFacts()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from toolpath.planning.bound import Picked
-from toolpath.planning.entities import Entities, Key, Signature, short
+from toolpath.planning.entities import Entities, Key, Signature
 from toolpath.planning.known import Known
 from toolpath.planning.parameters import preset, schema_of
 from toolpath.planning.parents import implied
@@ -21,6 +21,7 @@ from toolpath.query.references import literal
 from toolpath.weights.planning import LEAST_UNPROMPTED, LONGEST_CHAIN, PRODUCERS_FETCHED
 from toolpath_cypher.errors import BindingError
 from toolpath_cypher.queries import plan as queries
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from toolpath.planning.bound import Argument, Bound, Comparison, Tie, with_ties
-from toolpath.planning.entities import Access, Entity, Key, Signature, short
+from toolpath.planning.entities import Access, Entity, Key, Signature
 from toolpath.planning.fields import fields_called
 from toolpath.planning.known import Known
 from toolpath.planning.parameters import preset
@@ -15,6 +15,7 @@ from toolpath.planning.suggestions import fact
 from toolpath.query.finds import Find
 from toolpath.query.items import Take
 from toolpath.query.references import literal
+from toolpath_ingest.graph.maps.facts import short
 
 
 def names_its_parent(bound: Bound, access: Access) -> bool:

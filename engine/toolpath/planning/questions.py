@@ -8,7 +8,7 @@ from typing import Any
 from toolpath.planning.binding import Binder
 from toolpath.planning.cards import card
 from toolpath.planning.conditions import Conditions
-from toolpath.planning.entities import Entities, Entity, Key, short
+from toolpath.planning.entities import Entities, Entity, Key
 from toolpath.planning.known import Known
 from toolpath.planning.resolver import suggestion
 from toolpath.planning.route import Route
@@ -25,6 +25,7 @@ from toolpath.query.questions import ROW, Fetch, Question, column_name
 from toolpath.query.sql import Table, columns_read
 from toolpath.session import Session
 from toolpath_cypher.errors import FindError, InputError
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.text.words import canonical
 
 Finds = dict[str, Find]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from toolpath.planning.bound import Bound, Test, Tie, described
-from toolpath.planning.entities import Access, Entity, Key, Signature, short
+from toolpath.planning.entities import Access, Entity, Key, Signature
 from toolpath.planning.joins import Joins, Untestable
 from toolpath.planning.parameters import in_form, place_of, preset, required_places
 from toolpath.planning.pushdown import push_down
@@ -14,6 +14,7 @@ from toolpath.query.columns import compound, key_fields
 from toolpath.query.finds import Find
 from toolpath.query.items import Item
 from toolpath.weights.planning import USUAL_PAGE
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model.map import Returns
 from toolpath_ingest.text.words import canonical
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from toolpath.planning.entities import Access, Entities, Entity, short
+from toolpath.planning.entities import Access, Entities, Entity
 from toolpath.planning.relations import Relation
 from toolpath.query.finds import Find, Where
 from toolpath.query.predicates import mapped
@@ -19,6 +19,7 @@ from toolpath.weights.planning import (
     SUGGESTIONS_TRIED,
 )
 from toolpath_cypher.errors import FindError
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.text.embedding import Embedder
 from toolpath_ingest.text.words import canonical, first_sentence, nouns, stem, words
 

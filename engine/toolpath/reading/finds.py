@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Any
 
-from toolpath.planning.entities import Entities, Entity, short
+from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.fields import fields_called
 from toolpath.planning.known import Known
 from toolpath.planning.missing import Hint, Hinted
@@ -21,6 +21,7 @@ from toolpath.reading.rules.vocabulary import PEOPLE, senses, stems
 from toolpath.search.mentions import ORDINALS
 from toolpath.session import Session
 from toolpath.weights.reading import PARENTS_TRIED, READINGS_TRIED
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.text.words import singular
 
 _ME = Find("me")

@@ -6,10 +6,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from toolpath_ingest.graph.maps.facts import entity_of, split
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import Doubt
-from toolpath_ingest.reports.lists import Lack, entity_of
+from toolpath_ingest.reports.lists import Lack
 from toolpath_ingest.reports.reach import Reach
 from toolpath_ingest.reports.snapshot import Snapshot
 
@@ -58,7 +59,7 @@ class Survey:
         for tool in self._tools:
             for take in tool.takes:
                 if take.is_key:
-                    takers[entity_of(take.fields[0])[0]].append((tool.name, take.fields[0]))
+                    takers[entity_of(take.fields[0])].append((tool.name, take.fields[0]))
         verdicts = [self._verdict(*each) for each in takers.items()]
         return sorted(verdicts, key=lambda each: (-len(each.tools), each.entity))
 
@@ -93,7 +94,7 @@ class Survey:
         ((field, _),) = Counter(field for _, field in takers).most_common(1)
         found, tools = self._reach.routes(field), sorted({tool for tool, _ in takers})
         verdict = EntityReadiness(
-            entity=self._name(key), key=entity_of(field)[1], tools=tools, ready=isinstance(found, list)
+            entity=self._name(key), key=split(field)[2], tools=tools, ready=isinstance(found, list)
         )
         if isinstance(found, list):
             verdict.find, verdict.lookups = found[0].find, [*found[0].tools]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.graph.maps.facts import entity_of, short
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.model import Json
@@ -26,26 +26,16 @@ class Lack:
     guess: Any
 
 
-def entity_of(field: str) -> tuple[str, str]:
-    """The entity, as `source/name`, and the path of `source/name.path`."""
-    source, entity, path = split(field)
-    return f"{source}/{entity}", path
-
-
-def short(entity: str) -> str:
-    return entity.partition("/")[2]
-
-
 def is_plain(tool: Tool, rows: Returns) -> bool:
     return tool.effect == "read" and rows.covers != "some" and not rows.as_
 
 
 def takes_own_key(key: str, tool: Tool, rows: Returns) -> bool:
-    return rows.covers == "one" and any(entity_of(field)[0] == key for take in tool.keys for field in take.fields)
+    return rows.covers == "one" and any(entity_of(field) == key for take in tool.keys for field in take.fields)
 
 
 def may_list(tool: Tool, key: str) -> bool:
-    if any(entity_of(field)[0] == key for take in tool.keys for field in take.fields):
+    if any(entity_of(field) == key for take in tool.keys for field in take.fields):
         return False
     about = tool.schema.metadata.ai_metadata
     return canonical(about.resource) == canonical(short(key)) and says_nothing(tool.schema.output_schema)

@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields
+from toolpath_ingest.graph.maps.facts import entity_of, short, split
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import ParameterFacts, Returns
 from toolpath_ingest.reports.lists import (
     Lack,
-    entity_of,
     is_plain,
     may_list,
     nearest_first,
     restated,
-    short,
     takes_own_key,
     uncallable,
     unsound,
@@ -49,7 +48,7 @@ class Reach:
 
     def routes(self, *fields: str, by_name: bool = True, depth: int = 0) -> list[Route] | Lack:
         """The routes that give these keys, the best first: for one row of their entity by name, or for all."""
-        key = entity_of(fields[0])[0]
+        key = entity_of(fields[0])
         if (task := (key, by_name, depth)) not in self._found:
             self._found[task] = [*self._outcomes(*task)]
         routes = sorted((each for each in self._found[task] if isinstance(each, Route)), key=_cost)
@@ -120,7 +119,7 @@ class Reach:
         paths = [path for path in (*facts.fields, *key_fields(facts)) if not is_lacking(rows.lacks, path)]
         parents = (*(facts.within or ()), *(facts.belongs_to or ()))
         targets = (each for path in paths if path in facts.fields for each in facts.fields[path].is_ or ())
-        return {*(f"{key}.{path}" for path in paths), *(each for each in targets if entity_of(each)[0] in parents)}
+        return {*(f"{key}.{path}" for path in paths), *(each for each in targets if entity_of(each) in parents)}
 
     def _with_reads(self, key: str, known: set[str]) -> frozenset[str]:
         """With what a read of each row would add."""
@@ -133,7 +132,7 @@ class Reach:
         return frozenset(known.union(*reads))
 
     def _unshown(self, key: str, name: str, field: str) -> Lack:
-        tool, (owner, path) = self._snapshot.tools[name], entity_of(field)
+        tool, owner, path = self._snapshot.tools[name], entity_of(field), split(field)[2]
         if owner != key:
             message = f"The rows of {name} do not say their {short(field)}. If a field holds it:"
             return Lack(key, 2, message, ("entities", short(key), "fields", "PATH", "is"), [field])
@@ -159,9 +158,9 @@ class Reach:
         for take in takes:
             if route.known.intersection(take.fields):
                 continue
-            parent = entity_of(take.fields[0])[0]
+            parent = entity_of(take.fields[0])
             kin = self._kin(parent)
-            wanted = [take.fields[0], *(each.fields[0] for each in takes if entity_of(each.fields[0])[0] in kin)]
+            wanted = [take.fields[0], *(each.fields[0] for each in takes if entity_of(each.fields[0]) in kin)]
             belongs = f"{tool.name} lists those of one {short(parent)}. If each has one:"
             lack = Lack(key, 3, belongs, ("entities", short(key), "belongs_to"), [parent])
             found: list[Route] | Lack = lack
@@ -175,7 +174,7 @@ class Reach:
             if above is None:
                 return lack
             of = {"of": above.find} if is_named else {}
-            kept = {each for each in above.known if entity_of(each)[0] != key}
+            kept = {each for each in above.known if entity_of(each) != key}
             route = Route((*above.tools, *route.tools), route.known | kept, route.find | of)
         return replace(route, known=self._with_reads(key, self._shown(key, rows) | route.known))
 
@@ -194,12 +193,12 @@ class Reach:
         if parent == key or within or belongs_to:
             return parent != key and (within == [parent] or (parent in belongs_to and parent not in within))
         lists = [each for each, rows in entity.accesses if is_plain(each, rows) and not takes_own_key(key, each, rows)]
-        parents = {entity_of(nearest_first(each)[0].fields[0])[0] for each in lists if each.keys}
+        parents = {entity_of(nearest_first(each)[0].fields[0]) for each in lists if each.keys}
         filters = tool.schema.metadata.facts.parameters.get(take.place, ParameterFacts()).filters
         always_there = [
             "[]" not in path and not facts.nullable
             for path, facts in entity.facts.fields.items()
-            if any(entity_of(target)[0] == parent for target in facts.is_ or ())
+            if any(entity_of(target) == parent for target in facts.is_ or ())
             if (path == filters if filters else short(parent) in path.lower())
         ]
         return parents == {parent} and bool(always_there or filters) and all(always_there)

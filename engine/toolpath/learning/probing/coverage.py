@@ -1,7 +1,8 @@
 """Whether a list that claims to hold every row does. Another list's row can refute that, and nothing can prove it."""
 
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.crawl import Crawl, Record, Sample, entity_of, main_returns
+from toolpath.learning.probing.crawl import Crawl, Record, Sample, main_returns
+from toolpath_ingest.graph.maps.facts import entity_of
 
 
 def check_coverage(crawl: Crawl, api: Api) -> None:

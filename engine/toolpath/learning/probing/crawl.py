@@ -17,7 +17,7 @@ from toolpath.running.scans.kept import fingerprint
 from toolpath.running.scans.replies import rows_of
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.graph.maps.completing import key_fields
-from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.graph.maps.facts import entity_of
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json, ToolSchema
@@ -90,12 +90,6 @@ class Sample:
     @property
     def ids(self) -> list[str]:
         return [row.identity for row in self.rows]
-
-
-def entity_of(key: str) -> str:
-    """The `source/entity` of a `source/entity.field`."""
-    source, entity, _ = split(key)
-    return f"{source}/{entity}"
 
 
 def main_returns(tool: ToolSchema) -> Returns | None:

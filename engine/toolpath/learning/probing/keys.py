@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.crawl import Crawl, Record, entity_of, key_places
+from toolpath.learning.probing.crawl import Crawl, Record, key_places
 from toolpath_ingest.graph.maps.completing import key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.graph.maps.facts import entity_of, split
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import NO_KEY, Doubt, FactPath

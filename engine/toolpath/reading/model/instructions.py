@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from toolpath.planning.cards import card, key_entities
-from toolpath.planning.entities import Entities, short
+from toolpath.planning.entities import Entities
 from toolpath.query.finds import item_schema, properties_of
 from toolpath.session import Session
 from toolpath.weights.reading import (
@@ -16,6 +16,7 @@ from toolpath.weights.reading import (
     TOOLS_DETAILED,
 )
 from toolpath_cypher.errors import FindError, InputError
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join

@@ -60,6 +60,17 @@ def split(reference: str) -> tuple[str | None, str, str]:
     return (source if is_foreign else None), entity, field
 
 
+def entity_of(key: str) -> str:
+    """The `source/entity` of a `source/entity.field`."""
+    source, entity, _ = split(key)
+    return f"{source}/{entity}"
+
+
+def short(entity: str) -> str:
+    """An entity's name without its source."""
+    return entity.partition("/")[2]
+
+
 def references(facts: Flat) -> list[str]:
     """Every entity and field that these facts refer to."""
     found: list[str] = []

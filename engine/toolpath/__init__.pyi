@@ -27,6 +27,8 @@ from toolpath.repair.mappings import cache_maps as cache_maps
 from toolpath.repair.mappings import merge_maps as merge_maps
 from toolpath.repair.result import Issue as Issue
 from toolpath.repair.result import Refraction as Refraction
+from toolpath.reports.impact import Impact as Impact
+from toolpath.reports.readiness import Readiness as Readiness
 from toolpath.running.events import Event as Event
 from toolpath.running.events import Paused as Paused
 from toolpath.running.events import PlanCompleted as PlanCompleted
@@ -69,5 +71,3 @@ from toolpath_ingest.graph.sync import IngestReport as IngestReport
 from toolpath_ingest.model import ToolSchema as ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan as BrokenPlan
 from toolpath_ingest.readers.mcp import McpServer as McpServer
-from toolpath_ingest.reports.impact import Impact as Impact
-from toolpath_ingest.reports.readiness import Readiness as Readiness

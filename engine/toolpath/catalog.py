@@ -39,6 +39,9 @@ from toolpath.reading.stated import stated_value
 from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.pipeline import Task, refract_in, within
 from toolpath.repair.result import Refraction
+from toolpath.reports.impact import Impact, impact_of
+from toolpath.reports.readiness import Readiness
+from toolpath.reports.surveys import survey_catalog
 from toolpath.running.answering import answer
 from toolpath.running.events import Event, RunState
 from toolpath.running.executor import Executors
@@ -65,9 +68,6 @@ from toolpath_ingest.graph.sync import IngestReport, already_stored
 from toolpath_ingest.graph.writing import remove_source
 from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.readers.sources import Document, ReadOptions, open_source, read_sources
-from toolpath_ingest.reports.impact import Impact, impact_of
-from toolpath_ingest.reports.readiness import Readiness
-from toolpath_ingest.reports.surveys import survey_catalog
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, canonical_model
 
 SCRATCH_PREFIX = "toolpath-scratch-"

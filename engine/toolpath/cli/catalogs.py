@@ -10,13 +10,13 @@ from toolpath.cli.options import DEFAULT_CATALOG, AsJson, CatalogName, Sources, 
 from toolpath.cli.output import progress_display, say, say_done, say_json, say_listing, warn
 from toolpath.cli.reports import say_impact, say_readiness
 from toolpath.lab.inspection import inspect as inspect_source
+from toolpath.reports.impact import Impact
+from toolpath.reports.readiness import Readiness
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.queries.catalog import listed
 from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.model import Finding, Provider
 from toolpath_ingest.readers.mcp import McpServer
-from toolpath_ingest.reports.impact import Impact
-from toolpath_ingest.reports.readiness import Readiness
 from toolpath_ingest.text.words import first_sentence
 
 app = typer.Typer()

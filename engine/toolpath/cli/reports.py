@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from toolpath.cli.output import say
+from toolpath.reports.impact import Impact
+from toolpath.reports.readiness import Readiness
 from toolpath_ingest.graph.dependents import Broken
 from toolpath_ingest.graph.maps.printing import flow
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.workflow import BrokenPlan
-from toolpath_ingest.reports.impact import Impact
-from toolpath_ingest.reports.readiness import Readiness
 
 _ISSUES_SHOWN = 3
 _SHOWN = 10

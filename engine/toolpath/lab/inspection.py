@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from toolpath.reports.readiness import Readiness
+from toolpath.reports.surveys import survey_reading
 from toolpath_ingest.readers import arazzo
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
-from toolpath_ingest.reports.readiness import Readiness
-from toolpath_ingest.reports.surveys import survey_reading
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, load_embedder
 
 

@@ -6,13 +6,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from toolpath.reports.lists import Lack
+from toolpath.reports.reach import Reach
+from toolpath.reports.snapshot import Snapshot
 from toolpath_ingest.graph.maps.facts import entity_of, split
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import Doubt
-from toolpath_ingest.reports.lists import Lack
-from toolpath_ingest.reports.reach import Reach
-from toolpath_ingest.reports.snapshot import Snapshot
 
 
 class EntityReadiness(BaseModel):

@@ -5,8 +5,8 @@ from jsonschema import Draft202012Validator
 
 from helpers import array, operation, parameter, record, spec
 from toolpath import ToolSchema
+from toolpath.reports.changes import changes_between
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
-from toolpath_ingest.reports.changes import changes_between
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 

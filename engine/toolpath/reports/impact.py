@@ -5,6 +5,9 @@ from functools import partial
 
 from pydantic import BaseModel, computed_field
 
+from toolpath.reports.changes import Change, changes_between
+from toolpath.reports.reach import Reach
+from toolpath.reports.snapshot import Snapshot, Take, joined_sources
 from toolpath_cypher.queries import curate, reports
 from toolpath_cypher.store import Graph, Store
 from toolpath_ingest.graph.applying import FactChange, fact_changes
@@ -24,9 +27,6 @@ from toolpath_ingest.graph.workflows import bound
 from toolpath_ingest.model import Effect, Finding, ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan
 from toolpath_ingest.readers.sources import Source
-from toolpath_ingest.reports.changes import Change, changes_between
-from toolpath_ingest.reports.reach import Reach
-from toolpath_ingest.reports.snapshot import Snapshot, Take, joined_sources
 
 
 class Stranded(BaseModel):

@@ -5,6 +5,11 @@ from functools import cache
 
 import numpy as np
 
+from toolpath.reports.duplicates import duplicates_among
+from toolpath.reports.gaps import Survey
+from toolpath.reports.reach import Reach
+from toolpath.reports.readiness import Join, Readiness, assess, validator_issues
+from toolpath.reports.snapshot import Snapshot, joined_sources
 from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.queries import reports as queries
 from toolpath_cypher.queries.tools import vectors as stored_vectors
@@ -16,11 +21,6 @@ from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.inference.wording import search_summary
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.sources import Source
-from toolpath_ingest.reports.duplicates import duplicates_among
-from toolpath_ingest.reports.gaps import Survey
-from toolpath_ingest.reports.reach import Reach
-from toolpath_ingest.reports.readiness import Join, Readiness, assess, validator_issues
-from toolpath_ingest.reports.snapshot import Snapshot, joined_sources
 from toolpath_ingest.text.embedding import Embedder, Vectors
 
 _VECTORS_PER_QUERY = 2000

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
+from toolpath.reports.duplicates import Duplicate
+from toolpath.reports.gaps import EntityReadiness, Gap, Survey
 from toolpath_ingest.model import Effect, Finding, Json, ToolSchema
-from toolpath_ingest.reports.duplicates import Duplicate
-from toolpath_ingest.reports.gaps import EntityReadiness, Gap, Survey
 
 _VALIDATOR_SECONDS = 20
 
@@ -131,7 +131,7 @@ def _tool_issues(tool: ToolSchema) -> Iterator[Finding]:
 
 def validator_issues(document: Json) -> list[Finding]:
     """The validator runs apart, since it can take minutes."""
-    command = [sys.executable, "-P", "-m", "toolpath_ingest.reports.validate"]
+    command = [sys.executable, "-P", "-m", "toolpath.reports.validate"]
     try:
         done = subprocess.run(
             command, input=json.dumps(document).encode(), capture_output=True, timeout=_VALIDATOR_SECONDS

@@ -4,11 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import entity_of, short, split
-from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import ParameterFacts, Returns
-from toolpath_ingest.reports.lists import (
+from toolpath.reports.lists import (
     Lack,
     is_plain,
     may_list,
@@ -18,7 +14,11 @@ from toolpath_ingest.reports.lists import (
     uncallable,
     unsound,
 )
-from toolpath_ingest.reports.snapshot import Entity, Snapshot, Take, Tool
+from toolpath.reports.snapshot import Entity, Snapshot, Take, Tool
+from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields
+from toolpath_ingest.graph.maps.facts import entity_of, short, split
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.map import ParameterFacts, Returns
 
 _LONGEST_CHAIN = 4
 

@@ -29,7 +29,12 @@ def evaluate(
     stages: Collection[str] = STAGES,
     executor: Executors | None = None,
 ) -> LabReport:
-    """Score a catalog. Run cases need an `executor`, and their writes are approved."""
+    """Score a catalog on labelled cases. Run cases need an `executor`, and their writes are approved.
+
+    A case has a `query` and the right `tools` in call order. It may add `id`, `entities`, `proposed` (a model's
+    choice), `calls` (whose references the plan must match) and `run`. That holds `answers` for pauses, `checks` (calls
+    to make afterwards, with the plan's result as `$result$`), `expect` (each reference's value) and `cleanup` calls.
+    """
     if unknown := set(stages) - set(STAGES):
         raise InputError(f"Unknown stage {min(unknown)!r}. Choose from {', '.join(STAGES)}.")
     labelled = read_cases(cases)

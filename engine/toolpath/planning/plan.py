@@ -82,7 +82,14 @@ def _schema_of(slot: Slot) -> dict[str, Any]:
 
 
 class Plan(BaseModel):
-    """Calls in an order that can run. `selection` is that of the last target."""
+    """Calls in an order that can run. `selection` is that of the last target. The codes of `diagnostics`:
+
+    - `no_target`, `refused`, `unbound`: no tool fits, the write gate refused, or the reader's calls do not bind.
+    - `unread`: part of the prompt is not used by the plan.
+    - `no_producer`: no route reaches a key, so it is a slot.
+    - `depth_limit`, `write_not_added`: a prerequisite was left out, since there are too many or it writes.
+    - `choice_needed`, `unknown_effect`: the run will pause for a choice, or for approval.
+    """
 
     format: int = PLAN_FORMAT
     goal: str = ""
@@ -107,9 +114,12 @@ class Plan(BaseModel):
         return [*calls, {"name": "var_result", "arguments": results}] if calls else []
 
     def to_arazzo(self, name: str | None = None) -> dict[str, Any]:
-        """The plan as an Arazzo 1.0 document with one workflow, whose inputs are the plan's slots.
+        """The plan as an Arazzo 1.0.1 document with one workflow, whose inputs are the plan's slots.
 
-        A selection is written as the extension `x-toolpath-select`. What cannot be written raises InputError.
+        Arazzo cannot filter, sort, paginate or loop. A step that needs to gets the extension `x-toolpath-select`, and a
+        failing criterion marked `x-toolpath-guard`, so that other runners stop before they use the wrong row. Raises
+        InputError for a step that is no OpenAPI operation, an unconfirmed plan, a selection from an input, or text that
+        Arazzo would read as an expression.
         """
         if doubts := [slot.reason or slot.name for slot in self.slots if not slot.parameter]:
             raise InputError(f"Arazzo cannot express a plan that waits to be confirmed: {doubts[0]}")

@@ -39,9 +39,16 @@ class Stranded(BaseModel):
 
 
 class Impact(BaseModel):
-    """What an ingest would do, and `breaks` says whether anything breaks by it.
+    """What an ingest would do. The source's `changed` tools differ, and the `relinked` would only get other edges.
 
-    Of the `changed` tools the source says something else. The `relinked` would only get other edges.
+    `breaks` is true if there is any `breaking` change, `stranded` input (a key that no find by name reaches any more),
+    or broken plan, link or lesson. Result enums and error responses are not compared.
+
+    - Breaking codes: `tool_removed`, `tool_moved`, `input_removed`, `input_required`, `input_type`, `input_narrowed`,
+      `input_moved`, `media_type_changed`, `auth_changed`, `output_removed`, `output_type`, and `effect_changed` to a
+      write.
+    - Compatible codes: `input_added`, `input_widened`, `input_default`, `output_added`, `deprecated`, `renamed`,
+      `server_changed`, `described`, and any other `effect_changed`.
     """
 
     sources: list[str] = []

@@ -50,7 +50,12 @@ class Join(BaseModel):
 
 
 class Readiness(BaseModel):
-    """`score` runs from 0 to 100, by the `issues` alone. `effects_command` confirms all of `guessed_effects`."""
+    """How ready a source is for agents. `score` is the mean of its tools': 100, less a cost for each kind of issue.
+
+    `entities` says whether a find by name works for each. `gaps` are the missing and doubted facts, each with `yaml`
+    for the map file. `joins` are foreign keys to other sources, and `duplicates` their near-identical tools.
+    `effects_command` confirms all of `guessed_effects`.
+    """
 
     source: str
     tools: int

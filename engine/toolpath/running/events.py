@@ -117,7 +117,20 @@ class PlanCompleted(Event):
 
 
 class PlanFailed(Event):
-    """`results` holds what the earlier steps returned, and for a for-each, the items that were done."""
+    """`results` holds what the earlier steps returned, and for a for-each, the items that were done. Codes, by stage:
+
+    - `binding`: `no_match`, `ambiguous`, `several_matches`, `empty_list`, `no_such_item`, `missing_field`,
+      `not_a_list`, `uneven_lists`, `wrong_type`, `too_many_items`, `too_many_pages`, `too_many_rows`,
+      `too_many_requests`, and those of `Issue`
+    - `auth`: `missing_credentials`, `sign_in_required`, `ambiguous_variable`, `token_refused`, `bad_ca_bundle`,
+      `bad_client_cert`, `unauthorized`, `forbidden`
+    - `request`: `not_approved`, `already_resumed`, `abandoned`, `no_executor`, `no_base_url`, `several_sources`,
+      `unsafe_argument`, `missing_argument`, `unknown_argument`, `invalid_argument`, `invalid_selection`,
+      `invalid_request`, `connection`, `timeout`, `rejected`
+    - `api`: `not_found`, `conflict`, `rate_limited`, `server_error`, `rejected`, `redirected`, `too_many_redirects`,
+      `response_too_large`, `invalid_response`, `incomplete_list`, `tool_error`, `exception`
+    - `cleanup`: any of these, in the cleanup of an evaluation case
+    """
 
     type: Literal["plan_failed"] = "plan_failed"
     stage: Stage

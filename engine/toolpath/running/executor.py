@@ -18,7 +18,11 @@ SOURCE_NAMES: ContextVar[Callable[[], Sequence[str]]] = ContextVar("source_names
 
 
 class Executor(Protocol):
-    """Makes one call, and returns its result or raises RunError. Only `execute` must be written."""
+    """Makes one call, and returns its result or raises RunError. Only `execute` must be written.
+
+    Any other exception leaves a write's outcome unknown. `toolpath.running.executor` also has `Page(value,
+    next_arguments)`, to return a list that has more pages, and `IDEMPOTENCY_KEY.get()`, which is stable for each write.
+    """
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any: ...
 

@@ -46,8 +46,13 @@ class Candidate(BaseModel):
 
 
 class Selection(BaseModel):
-    """`probability` is that the chosen tool is the one meant. `margin` is its lead over the next best, and is
-    negative if a weaker proposal was kept. With no tool, `runners_up` are those to choose from.
+    """`probability` is that the chosen tool is the one meant. `margin` is its lead over the next best, and is negative
+    if a weaker proposal was kept. With no tool, `runners_up` are those to choose from. The `reason` is:
+
+    - `given` for a plan's given target, and `best_match` where there was no proposal;
+    - `unsure` or `no_match` where no tool is likely enough, and some may fit or none does;
+    - `proposal_agrees` or `proposal_kept` where the proposal is the best, or not clearly worse;
+    - `unknown_proposal`, `action_mismatch` (read, write or delete) or `stronger_evidence` where it was overridden.
     """
 
     tool: ToolSchema | None

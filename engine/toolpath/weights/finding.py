@@ -1,4 +1,4 @@
-"""How tools are ranked for a request. docs/costs.md gives the model.
+"""How tools are ranked for a request. docs/architecture.md gives the model.
 
 `python -m benchmarks fit` prints the first three. The others were chosen by `retrieval` and `wordings`.
 """

@@ -33,7 +33,10 @@ _KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
 
 @dataclass(frozen=True)
 class McpServer:
-    """An MCP server to start by `command` and `args` in `cwd`, or to reach at `url`. None of it is stored."""
+    """An MCP server to start by `command` and `args` in `cwd`, or to reach at `url`. None of it is stored.
+
+    A started server gets its `env` and a few basic variables such as `PATH`. `auth` takes one from `mcp.client.oauth`.
+    """
 
     command: str | None = None
     args: Sequence[str] = field(default=(), repr=False)

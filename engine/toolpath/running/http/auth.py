@@ -25,10 +25,16 @@ _SHORTEST_SESSION = 12  # a server also sets cookies such as `lang=en-US`
 
 @dataclass(frozen=True, repr=False)
 class AuthProfile:
-    """`api_key` may map each scheme's name to its key. `headers` may be a function, called for each request.
+    """One source's credentials.
 
-    `ca_bundle`, `client_cert` and `client_key` are paths of PEM files. The certificate's file may hold its key.
-    `token_source` returns a bearer token. It is given None, or the token that the API has just refused.
+    - `token` serves bearer, OAuth and OpenID Connect schemes, and a required parameter whose name ends in `token`.
+    - `api_key` may map each scheme's name to its key. `headers` may be a function, called for each request.
+    - `client_id` and `client_secret` go to `token_url` as Basic auth, or in the body if that is refused. The token is
+      cached until it expires (by default in five minutes) or the API refuses it. Set `token_url` yourself if the
+      document's has a secret in its query, since the catalog does not store that.
+    - `ca_bundle`, `client_cert` and `client_key` are PEM files. The key is unencrypted, and may be in the
+      certificate's.
+    - `token_source` returns a bearer token. It is given None, or the token that the API has just refused.
     """
 
     token: str | None = None

@@ -31,9 +31,21 @@ _SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY")
 
 
 class HttpExecutor(Executor):
-    """`base_url` and `auth` are each one value, or a mapping from a source's name to its own.
+    """Calls OpenAPI, Postman and GraphQL tools. `base_url` and `auth` are one value each, or one per source name.
 
-    What is not given comes from `TOOLPATH_<SOURCE>_*` variables, and the base URL last from the document.
+    What is not given comes from `TOOLPATH_<SOURCE>_*` variables, and the base URL last from the document. A Swagger 2.0
+    document with no host or scheme takes them from its own URL, and `https` if it is a file.
+
+    - Parameters follow their `style`, `explode` or `content`. Bodies may be JSON, JSON Lines, forms, multipart or XML.
+    - `null` is sent in JSON, as `xsi:nil` in XML, and as an empty value in a nullable form field. Elsewhere it is
+      omitted.
+    - A file argument is content and never a path: text, bytes, a base64 `data:` URL, or an earlier step's file. In a
+      multipart body, `<field>_filename` names it.
+    - JSON replies become data, JSON Lines a list, text a string, and any other file an MCP content block in base64. A
+      read with pagination headers is returned as a `Page`.
+    - `{"ok": false, "error": ...}` and GraphQL `errors` are failures, even with status 200.
+    - A write follows a 303, and a 307 or 308 to the same host. After a 302 its outcome is unknown.
+    - Cookies that a server sets last for one run, and are lost if another process resumes it. Your own take precedence.
     """
 
     def __init__(

@@ -30,9 +30,14 @@ logger = logging.getLogger(__name__)
 
 
 class McpExecutor(Executor):
-    """Connects on first use, keeps the session, and opens another if it is lost. `server` may be a URL or a command.
+    """Calls an MCP server over stdio or Streamable HTTP, in one shared session. `server` may be a URL or a command.
 
-    A call fails after `timeout` seconds with no result or progress, and after `max_timeout` in any case.
+    - It connects on first use. If the connection is lost, calls in flight fail and the next one reconnects.
+    - A call is cancelled after `timeout` seconds with no result or progress, and after `max_timeout` in any case. A
+      tool that must run as a task has `max_timeout`. Time spent on an elicitation does not count towards `timeout`.
+    - The result is the `structuredContent`, or else the content blocks with JSON text decoded. It is not validated
+      against `outputSchema`. A tool's own error has the code `tool_error`.
+    - To receive progress and elicitations, make the calls inside `toolpath.running.mcp.relay.relaying(...)`.
     """
 
     def __init__(self, server: McpServer | str, *, timeout: float = 60.0, max_timeout: float = 3600.0) -> None:

@@ -27,13 +27,14 @@ from toolpath.cli.output import warn
 from toolpath.cli.team import ConfigOption, team_of
 from toolpath.gateway.access import confirming_command
 from toolpath.gateway.holds import roster
-from toolpath.gateway.patterns import check_patterns, suggestion
+from toolpath.gateway.patterns import check_patterns
 from toolpath.gateway.sealing import KEY_VARIABLE
 from toolpath.gateway.views import NameFilter, View
 from toolpath.running.executor import Executors
 from toolpath.weights.gateway import ANSWER_TOKENS
 from toolpath_cypher.errors import DatabaseError, InputError, ToolpathError
 from toolpath_ingest.documents.parsing import decode, read_file
+from toolpath_ingest.text.names import did_you_mean
 
 if TYPE_CHECKING:
     from toolpath.gateway.service import Service
@@ -257,7 +258,7 @@ def _check_names(catalog: Catalog, patterns: list[str], sources: list[str]) -> N
     if tools := catalog.sessions.store.read(roster):
         known = {tool.source for tool in tools}
         for source in sorted(set(sources) - known):
-            raise InputError(f"The catalog has no source {source!r}.{suggestion(source, known)}")
+            raise InputError(f"The catalog has no source {source!r}.{did_you_mean(source, known)}")
         check_patterns(patterns, tools)
 
 

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from toolpath.gateway.text import first_fitting, leading
-from toolpath.query.finds import properties_of
 from toolpath.weights.gateway import HOLDING_RESOURCES, HOLDINGS_CHARACTERS, SCHEMA_LEVELS
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.queries.gateway import Holding
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import main_type, properties_of
 
 _HOW_TO_EXPAND = "Parts are left out. Pass a `cut` part's `path` to see it."
 _RETURNS = "returns"

@@ -2,10 +2,9 @@
 
 from toolpath.gateway.describing import standing
 from toolpath.planning.cards import key_entities
-from toolpath.query.finds import item_schema, properties_of
+from toolpath.query.signatures import Detail, signature
 from toolpath.search.search import Hit
 from toolpath.weights.gateway import BEST_SIGNATURE_INPUTS, LIKELY_HIT, SIGNATURE_CHOICES, SIGNATURE_INPUTS
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import first_sentence
 
@@ -34,29 +33,7 @@ def _is_likely(hit: Hit) -> bool:
 def brief(tool: ToolSchema, *, in_full: bool = False) -> Json:
     """`in_full` shows more inputs, and the members of each object that must be given."""
     keys = {place: key.removeprefix(f"{tool.source}/") for place, key in key_entities(tool).items()}
-    inputs = _signature(tool.parameters, BEST_SIGNATURE_INPUTS if in_full else SIGNATURE_INPUTS, keys, opens=in_full)
+    most = BEST_SIGNATURE_INPUTS if in_full else SIGNATURE_INPUTS
+    inputs = signature(tool.parameters, Detail(most, SIGNATURE_INPUTS, SIGNATURE_CHOICES, int(in_full)), keys)
     does = tool.summary or first_sentence(tool.description)
     return {"name": tool.name, "does": does, **standing(tool), "inputs": inputs}
-
-
-def _signature(schema: Json, most: int, keys: dict[str, str], *, opens: bool) -> str:
-    """`keys` has the entity whose key each place takes."""
-    required, inputs = schema.get("required", ()), []
-    for name, member in sorted(properties_of(schema).items(), key=lambda pair: pair[0] not in required):
-        inner = {at.partition(".")[2]: key for at, key in keys.items() if at.startswith((f"{name}.", f"{name}[]."))}
-        kind = _type_of(member, inner, opens=opens and name in required)
-        inputs.append(f"{name}{'?' * (name not in required)}: {kind}" + (f" ({keys[name]})" if name in keys else ""))
-    most = max(most, len(required))
-    if len(inputs) > most:
-        inputs[most:] = [f"... {len(inputs) - most} more"]
-    return ", ".join(inputs)
-
-
-def _type_of(schema: Json, keys: dict[str, str], *, opens: bool) -> str:
-    if 0 < len(schema.get("enum", ())) <= SIGNATURE_CHOICES:
-        return "|".join(map(str, schema["enum"]))
-    if items := item_schema(schema):
-        return f"{_type_of(items, keys, opens=opens) if properties_of(items) else main_type(items) or 'any'}[]"
-    if opens and schema.get("properties"):
-        return f"{{{_signature(schema, SIGNATURE_INPUTS, keys, opens=False)}}}"
-    return main_type(schema) or "any"

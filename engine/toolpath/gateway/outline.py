@@ -8,9 +8,9 @@ from toolpath.gateway.text import as_json
 from toolpath.query.captions import caption_of, name_of
 from toolpath.weights.gateway import BRIEF_MEMBERS, BRIEF_TEXT, ENVELOPE_LEVELS, TABLE_KEYS, TABLE_RECORDS
 from toolpath_ingest.documents.fetch import is_url
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.schema import main_type
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from toolpath.running.approval import may_write
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath.running.scans import Outlook, first_reply, outlook, read_rows
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import values_at, with_value
+from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.words import nouns
 
 

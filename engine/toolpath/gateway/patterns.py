@@ -1,11 +1,11 @@
 """Patterns that name tools: a name, an operation or `source/operation`, with `*` and `?` as in a shell."""
 
-import difflib
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Protocol
 
 from toolpath_cypher.errors import InputError
+from toolpath_ingest.text.names import did_you_mean
 
 
 class Named(Protocol):
@@ -45,12 +45,7 @@ def unmatched(patterns: Iterable[str], tools: Sequence[Named]) -> list[str]:
     """A sentence for each pattern that names no tool."""
     names = [tool.name for tool in tools]
     return [
-        f"{pattern!r} matches no tool.{suggestion(pattern, names)}"
+        f"{pattern!r} matches no tool.{did_you_mean(pattern, names)}"
         for pattern in patterns
         if not any(matches(tool, [pattern]) for tool in tools)
     ]
-
-
-def suggestion(written: str, names: Iterable[str]) -> str:
-    close = difflib.get_close_matches(written, list(names), 1)
-    return f" Did you mean {close[0]!r}?" if close else ""

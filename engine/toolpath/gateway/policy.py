@@ -14,12 +14,11 @@ from toolpath.gateway.patterns import matches
 from toolpath.planning.plan import Plan
 from toolpath.query.call import Call
 from toolpath.query.coercion import listed
-from toolpath.query.finds import item_schema, properties_of
 from toolpath.query.references import literal, references_in, whole_reference
 from toolpath_cypher.errors import ReturnableError
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.graphql import GraphQlField
+from toolpath_ingest.model.schema import item_schema, main_type, properties_of
 
 if TYPE_CHECKING:  # graphql-core is slow to import
     from toolpath.gateway.graphql_rules import RulesOf

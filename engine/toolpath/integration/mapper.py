@@ -4,12 +4,12 @@ from typing import Any
 
 from toolpath.catalog import Catalog
 from toolpath.repair.mappings import Mapping
-from toolpath.repair.opposites import are_opposed
-from toolpath.repair.spelling import leaf_of
 from toolpath_ingest.inference.names import without_role
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, canonical_model, load_embedder
+from toolpath_ingest.text.opposites import are_opposed
 from toolpath_ingest.text.words import nouns
 
 

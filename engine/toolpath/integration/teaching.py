@@ -9,9 +9,9 @@ from toolpath.planning.entities import Entities
 from toolpath.reading.model.instructions import FINDS_GUIDE as FINDS_GUIDE
 from toolpath.session import Session
 from toolpath_ingest.graph.maps.facts import short
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import main_type
 
 _TEXT: Json = {"type": "string"}
 # Every key is listed, since some providers let a model write no other.

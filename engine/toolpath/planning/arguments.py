@@ -10,7 +10,7 @@ from toolpath.planning.bound import Bound, Comparison, Picked
 from toolpath.planning.entities import Key, Signature
 from toolpath.planning.known import Known
 from toolpath.planning.missing import Missing
-from toolpath.planning.parameters import in_form, is_field_reference, path_of, place_of
+from toolpath.planning.parameters import in_form, is_field_reference
 from toolpath.planning.passing import picked
 from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
@@ -18,9 +18,10 @@ from toolpath.planning.scope import Scope, scoped
 from toolpath.planning.sources import Constant, Source
 from toolpath.planning.suggestions import Misfit
 from toolpath.query.call import Call
-from toolpath.query.finds import Find, Place, finds_in, item_schema, properties_of, read_find, schema_at
+from toolpath.query.finds import Find, finds_in, read_find
 from toolpath_cypher.queries.plan import CalledRow
-from toolpath_ingest.jsonschema.keywords import main_type
+from toolpath_ingest.model.paths import Place, path_of
+from toolpath_ingest.model.schema import item_schema, main_type, place_of, properties_of, schema_at
 from toolpath_ingest.text.words import canonical
 
 

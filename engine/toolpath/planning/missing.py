@@ -15,15 +15,15 @@ from toolpath.planning.route import NoRoute
 from toolpath.planning.sources import Column, Constant, Invocation, Limit, Question, Rows, Source
 from toolpath.query.call import Call
 from toolpath.query.columns import column_of
-from toolpath.query.finds import Place, item_schema
 from toolpath.query.items import Item
 from toolpath.query.references import literal
 from toolpath.weights.planning import LEAST_UNPROMPTED, LONGEST_CHAIN, PRODUCERS_FETCHED
 from toolpath_cypher.errors import BindingError
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.maps.facts import short
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.paths import Place
+from toolpath_ingest.model.schema import item_schema, main_type
 
 
 @dataclass(frozen=True)

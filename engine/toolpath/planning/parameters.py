@@ -8,31 +8,13 @@ from typing import Any
 
 from toolpath.planning.entities import Signature
 from toolpath.planning.sources import Column, Constant, Source
-from toolpath.query.finds import Place, item_schema, properties_of, schema_at
 from toolpath.query.ordering import DAY, moment
 from toolpath.query.references import literal
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FieldFacts
 from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import item_schema, main_type, place_of, properties_of, schema_at
 from toolpath_ingest.text.words import canonical
-
-
-def place_of(path: str, schema: Json) -> Place:
-    """`items[].sku` as `("items", 0, "sku")`. A name may hold a dot."""
-    if not path:
-        return ()
-    if path.startswith("[]"):
-        return (0, *place_of(path[2:].removeprefix("."), item_schema(schema) or {}))
-    properties = properties_of(schema)
-    names = [name for name in properties if path == name or path.startswith((f"{name}.", f"{name}["))]
-    name = max(names, key=len, default=path.partition(".")[0].partition("[]")[0])
-    return (name, *place_of(path[len(name) :].removeprefix("."), properties.get(name, {})))
-
-
-def path_of(place: Place) -> str:
-    """A list of keys goes by its own name, so a last index is left out."""
-    return "".join("[]" if isinstance(key, int) else f".{key}" for key in place).removeprefix(".").removesuffix("[]")
 
 
 def schema_of(signature: Signature, path: str) -> Json:

@@ -11,8 +11,9 @@ from toolpath.planning.fields import fields_called, leaves_below
 from toolpath.planning.parameters import schema_of
 from toolpath.planning.relations import Relation, foreign_keys, relations
 from toolpath.planning.suggestions import Misfit, fact, other_entities
-from toolpath.query.finds import Find, item_schema
+from toolpath.query.finds import Find
 from toolpath.query.items import is_several
+from toolpath_ingest.model.schema import item_schema
 from toolpath_ingest.text.words import canonical, words
 
 

@@ -17,10 +17,9 @@ from toolpath.query.items import Item
 from toolpath.query.ordering import DAY, Scale
 from toolpath.query.predicates import Condition, Group, Predicate, leaves, mapped
 from toolpath.query.references import literal, substitute, whole_reference
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model.map import Operator, ParameterFacts, Returns
 from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import at_path, main_type
 
 Leaf = Comparison | Condition | Argument  # a Condition is a join that routing has put in terms of columns
 Test = Leaf | Group[Leaf]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from toolpath.planning.bound import Bound, Test, Tie, described
 from toolpath.planning.entities import Access, Entity, Key, Signature
 from toolpath.planning.joins import Joins, Untestable
-from toolpath.planning.parameters import in_form, place_of, preset, required_places
+from toolpath.planning.parameters import in_form, preset, required_places
 from toolpath.planning.pushdown import push_down
 from toolpath.planning.relations import foreign_keys
 from toolpath.planning.route import Cost, NoRoute, Route, Router
@@ -16,6 +16,7 @@ from toolpath.query.items import Item
 from toolpath.weights.planning import USUAL_PAGE
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model.map import Returns
+from toolpath_ingest.model.schema import place_of
 from toolpath_ingest.text.words import canonical
 
 

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from toolpath.planning.entities import Signature
 from toolpath.planning.plan import Alternative, Origin
-from toolpath.query.finds import Place
 from toolpath.query.items import Item
 from toolpath.query.paths import is_several
 from toolpath.query.references import outer_references
+from toolpath_ingest.model.paths import Place
 
 Limit = Literal["", "no_producer"]
 

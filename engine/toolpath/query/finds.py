@@ -7,11 +7,10 @@ from typing import Any, cast, get_args
 from toolpath.query.items import Take, is_several
 from toolpath.query.predicates import Group, leaves, mapped
 from toolpath_cypher.errors import FindError
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import Operator
-
-Place = tuple[str | int, ...]  # the way to a value inside a call's arguments
+from toolpath_ingest.model.paths import Place
+from toolpath_ingest.model.schema import item_schema, main_type, properties_of, schema_at
 
 KEYS = ("find", "name", "search", "id", "of", "as", "where", "any", "not", "sort", "take", "skip", "get")
 MAX_DEPTH = 6
@@ -140,29 +139,6 @@ def _finds_at(value: Any, schema: Json, place: Place) -> Iterator[tuple[Place, A
     elif isinstance(value, dict | list):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _finds_at(member, schema_at(schema, (key,)), (*place, key))
-
-
-def schema_at(schema: Json, place: Place) -> Json:
-    """The schema at a place. It is empty where nothing is said."""
-    for key in place:
-        found = item_schema(schema) if isinstance(key, int) else properties_of(schema).get(key)
-        schema = found or {}
-    return schema
-
-
-def properties_of(schema: Json) -> Json:
-    merged: Json = {}
-    for variant in (*reversed(schema.get("anyOf", ())), schema):
-        merged |= variant.get("properties", {})
-    return merged
-
-
-def item_schema(schema: Json) -> Json | None:
-    """What a list holds, or None if the schema wants no list."""
-    for variant in (schema, *schema.get("anyOf", ())[:1]):
-        if "anyOf" not in variant and main_type(variant) == "array":
-            return dict(variant.get("items", {}))
-    return None
 
 
 def read_find(written: Any, depth: int = 1, take: Take = "one") -> Find:

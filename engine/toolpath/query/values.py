@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from toolpath.query.coercion import coerced as coerced
-from toolpath.query.finds import is_find, schema_at
-from toolpath.query.outline import choices_of, outline, shown
+from toolpath.query.finds import is_find
 from toolpath.query.references import references_in, substitute
+from toolpath.query.signatures import choices_of, outline, shown
 from toolpath.query.validator import Pending, errors
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.schema import schema_at
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

@@ -7,13 +7,11 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.repair.draft import Context, Draft
-from toolpath.repair.spelling import leaf_of
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
 from toolpath_ingest.inference.names import GENERIC, split_key
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import join
-from toolpath_ingest.model import Json
+from toolpath_ingest.model.paths import join, leaf_of
+from toolpath_ingest.model.schema import paths_in
 from toolpath_ingest.text.words import nouns
 
 
@@ -39,9 +37,7 @@ class Found:
 def at_hand(draft: Draft, context: Context, call: Call, parameter: str, clause: str | None) -> list[Found]:
     """With a `clause`, each output also says how much that is about it."""
     earlier = [each for each in draft.earlier(call) if each.name in draft.tools]
-    paths = {
-        tool.name: list(_schema_paths(tool.output_schema or {})) for tool in (draft.tools[c.name] for c in earlier)
-    }
+    paths = {tool.name: list(paths_in(tool.output_schema or {})) for tool in (draft.tools[c.name] for c in earlier)}
     outputs = _outputs(draft, context, call, parameter, paths, clause)
     found = []
     for each in earlier:
@@ -95,14 +91,6 @@ def _memory_link(key: str, path: str, parameter: str, field: str) -> float:
 def _mapped(context: Context, parameter: str, path: str) -> float:
     mappings = [each for each in context.mappings if each.target_name == parameter]
     return max((each.probability for each in mappings if each.source_name in (leaf_of(path), path)), default=0.0)
-
-
-def _schema_paths(schema: Json, path: str = "") -> Iterator[str]:
-    while main_type(schema) == "array" and "items" in schema:
-        schema, path = schema["items"], path + "[]"
-    for name, child in schema.get("properties", {}).items():
-        yield join(path, name)
-        yield from _schema_paths(child, join(path, name))
 
 
 def _data_paths(value: Any, path: str, levels: int) -> Iterator[str]:

@@ -10,8 +10,8 @@ from toolpath.query.references import Reference, references_in
 from toolpath.query.values import IssueCode, Problem, member_problems
 from toolpath.repair.result import Issue, Severity
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.schema import at_path
 
 _UNCLOSED = re.compile(r"\$([A-Za-z_]\w*)([.\[][^$\s]+)?")
 _GENERATED_LABEL = re.compile(r"var_?\d+")

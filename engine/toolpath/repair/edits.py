@@ -10,8 +10,9 @@ from toolpath.repair.forms import conform
 from toolpath.repair.insertion import insert_labelled, is_skipped
 from toolpath.repair.parameter_names import rename_parameters
 from toolpath.repair.sources import Found, Sources
-from toolpath.repair.spelling import leaf_of, typo_distance
 from toolpath.repair.values import ask_for_values, rewrite_values
+from toolpath_ingest.model.paths import leaf_of
+from toolpath_ingest.text.names import typo_distance
 
 
 def repair(draft: Draft, context: Context) -> None:

@@ -11,9 +11,9 @@ from toolpath.repair.insertion import add_call, inputs_to_fill, producers
 from toolpath.repair.lookups import looked_up, shared_keys
 from toolpath.repair.prompt import clause_for
 from toolpath.repair.sources import Found, Sources
-from toolpath.repair.spelling import leaf_of
 from toolpath.repair.units import units_in
 from toolpath.weights import repair as weights
+from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.text.words import terms
 
 _MOST_OPTIONS_READ = 30  # of an added call's optional inputs, which the prompt may give

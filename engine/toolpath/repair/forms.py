@@ -3,15 +3,16 @@
 from typing import Any
 
 from toolpath.query.call import Call
-from toolpath.query.finds import is_find, item_schema
+from toolpath.query.finds import is_find
 from toolpath.query.literals import members_once
-from toolpath.query.outline import outline
+from toolpath.query.signatures import outline
 from toolpath.query.values import conformed, fits
 from toolpath.query.written import Written
 from toolpath.repair.checks import issue_of
 from toolpath.repair.draft import Draft
-from toolpath.repair.spelling import nearest_spelling
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.schema import item_schema
+from toolpath_ingest.text.names import nearest_spelling
 
 # What models put around a call's arguments, mostly in the words of its schema.
 _WRAPPERS = frozenset("properties arguments args parameters params kwargs input inputs body data payload".split())

@@ -7,14 +7,14 @@ from toolpath.query.call import Call
 from toolpath.query.references import Reference, fresh_label, references_in, rewrite
 from toolpath.repair.checks import is_generated
 from toolpath.repair.draft import Context, Draft, spelling_of
-from toolpath.repair.spelling import leaf_of
 from toolpath.search.clauses import clauses_of
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
 from toolpath_ingest.inference.names import GENERIC
 from toolpath_ingest.inference.wording import output_term
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.paths import leaf_of
+from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.words import nouns
 
 _MOST_FIELDS_SOUGHT = 20

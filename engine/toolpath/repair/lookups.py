@@ -15,8 +15,8 @@ from toolpath.repair.prompt import spare_name
 from toolpath.repair.result import Issue
 from toolpath.session import Session
 from toolpath_cypher.errors import BindingError
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import terms
 
 

@@ -6,22 +6,24 @@ import numpy as np
 
 from toolpath.planning.roles import telling_words
 from toolpath.query.call import Call
-from toolpath.query.outline import shown
 from toolpath.query.references import whole_reference
+from toolpath.query.signatures import shown
 from toolpath.query.values import fits
 from toolpath.repair.draft import Context, Draft
-from toolpath.repair.opposites import adds_a_sense, are_opposed
-from toolpath.repair.spelling import leaf_of, nearest_spelling, path_likeness
+from toolpath.repair.spelling import path_likeness
 from toolpath.session import Session
 from toolpath.weights import repair as weights
-from toolpath_ingest.jsonschema.export import exported_names
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.export import exported_names
+from toolpath_ingest.model.paths import leaf_of
+from toolpath_ingest.text.names import nearest_spelling
+from toolpath_ingest.text.opposites import adds_a_sense, are_opposed
 from toolpath_ingest.text.words import first_sentence, nouns, words
 
 
 def rename_parameters(draft: Draft, context: Context, call: Call, tool: ToolSchema) -> None:
     """Slips come first, so that no guess takes the place of one."""
-    exported = {safe: name for name, safe in exported_names(tool).items()}
+    exported = {safe: name for name, safe in exported_names(tool.parameters).items()}
     for name in _unknown(call, tool):
         unset = _unset(call, tool)
         if meant := exported[name] if exported.get(name) in unset else nearest_spelling(name, unset):

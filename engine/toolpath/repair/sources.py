@@ -12,14 +12,15 @@ from toolpath.query.values import fits
 from toolpath.repair.at_hand import Found as Found
 from toolpath.repair.at_hand import at_hand
 from toolpath.repair.draft import Context, Draft
-from toolpath.repair.opposites import are_opposed
 from toolpath.repair.prompt import clause_for, literals, spare_name, unused, values_in
-from toolpath.repair.spelling import is_same_name, leaf_of, path_likeness
+from toolpath.repair.spelling import path_likeness
 from toolpath.search.mentions import Mention
 from toolpath.weights import repair as weights
 from toolpath_ingest.inference.names import GENERIC, split_key
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.model.paths import leaf_of
+from toolpath_ingest.model.schema import at_path, main_type
+from toolpath_ingest.text.names import is_same_name
+from toolpath_ingest.text.opposites import are_opposed
 from toolpath_ingest.text.words import nouns, terms
 
 _LOOKS_BACK = re.compile(r"\b(it|its|them|their|that|this|these|those|result\w*|same|the \w+ed)\b", re.IGNORECASE)

@@ -7,11 +7,11 @@ from rapidfuzz.distance import OSA
 
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.repair.draft import Context, Draft, spelling_of
-from toolpath.repair.opposites import adds_a_sense, are_opposed
-from toolpath.repair.spelling import is_same_spelling, typo_distance
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.names import is_same_spelling, typo_distance
+from toolpath_ingest.text.opposites import adds_a_sense, are_opposed
 from toolpath_ingest.text.verbs import ACTION_OF, READ_ACTIONS
 from toolpath_ingest.text.words import nouns, terms, words
 

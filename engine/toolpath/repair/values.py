@@ -4,18 +4,18 @@ import re
 from typing import Any
 
 from toolpath.query.call import Call
-from toolpath.query.finds import is_find, item_schema
+from toolpath.query.finds import is_find
 from toolpath.query.literals import read_whole
-from toolpath.query.outline import shown
+from toolpath.query.signatures import shown
 from toolpath.query.values import Path, Problem, coerced, conformed, fits, place_name
 from toolpath.repair.checks import argument_problems, issue_of
 from toolpath.repair.draft import Draft
-from toolpath.repair.spelling import is_same_spelling, nearest_spelling
 from toolpath.repair.units import may_be_a_unit
 from toolpath.weights import repair as weights
 from toolpath_cypher.errors import InputError
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.schema import item_schema, main_type
+from toolpath_ingest.text.names import is_same_spelling, nearest_spelling
 
 _MOST_ROUNDS = 4  # a mended value may show faults inside it
 _ECHOED_KEYWORDS = {"type", "description", "value"}

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 
 from toolpath_ingest.jsonschema.keywords import declared_types, mapping_of
-from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.model.paths import join
 
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")

@@ -7,11 +7,11 @@ from typing import Any
 
 from toolpath.reports.snapshot import Take, Tool
 from toolpath_ingest.graph.maps.facts import entity_of, short
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FactPath, ParameterFacts, Returns
 from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical
 
 

@@ -12,9 +12,9 @@ from toolpath_cypher.queries import reports as queries
 from toolpath_cypher.store import Graph
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.properties import tool_from
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
 from toolpath_ingest.model.map import EntityFacts, Returns
+from toolpath_ingest.model.schema import at_path
 
 
 class Take(NamedTuple):

@@ -21,10 +21,10 @@ from toolpath.running.scans import first_page
 from toolpath.running.sending import Sender
 from toolpath.running.spreading import MAX_READS, MAX_WRITES, Calls, Spreader
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.jsonschema.maps import entries_of, is_listed_map
-from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.jsonschema.maps import entries_of
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import members_of
+from toolpath_ingest.model.schema import at_path, is_listed_map
 
 Parts = tuple[str | Item, ...]
 

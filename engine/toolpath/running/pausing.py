@@ -6,7 +6,6 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from toolpath.query.call import Call
-from toolpath.query.finds import schema_at
 from toolpath.query.references import literal
 from toolpath.query.values import problems
 from toolpath.repair.checks import questions
@@ -15,6 +14,7 @@ from toolpath.running.binder import Binder
 from toolpath.running.events import Paused, RunState
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.schema import schema_at
 
 
 def open_doubt(state: RunState) -> Paused | None:

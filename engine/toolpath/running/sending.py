@@ -11,8 +11,8 @@ from toolpath.running.approval import may_write
 from toolpath.running.executor import IDEMPOTENCY_KEY, Router
 from toolpath.running.failures import in_doubt
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.schema import main_type
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolpath.query.columns import Lineage, Row
-from toolpath.query.finds import item_schema, schema_at
 from toolpath.query.items import Item
 from toolpath.query.paths import is_several
 from toolpath.query.references import Reference, outer_references, substitute, whole_reference
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.schema import item_schema, schema_at
 
 MAX_WRITES = 500  # calls of one step
 MAX_READS = 2000

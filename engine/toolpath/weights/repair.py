@@ -1,8 +1,6 @@
 """How a repair chooses. A likeness runs from 0 for unrelated names or texts to 1 for equal ones."""
 
 # Spelling
-MOST_SLIPS = 3  # in a whole name, and one to a word; two in one word make `min` of `max`
-SHORTEST_MISTYPED_WORD = 5  # in a shorter word, another letter makes another word
 LONGEST_CODE_CHOICE = 4  # among choices this short, such as currencies, one letter is another meaning
 LONGEST_CODE_FIELD = 3  # the same for a result's fields: `id`, `ip`, `uid`
 

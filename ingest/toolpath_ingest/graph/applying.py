@@ -12,7 +12,7 @@ from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.links import ManualLink, checked, facts_of_links, links_in, stated_links
 from toolpath_ingest.graph.lookup import Tools
-from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, nearest, with_tool_names
+from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.resolving import Remark
 from toolpath_ingest.graph.maps.showing import facts_in_force
@@ -21,6 +21,7 @@ from toolpath_ingest.graph.naming import is_tool_name
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Finding, ToolSchema
+from toolpath_ingest.text.names import did_you_mean
 
 
 class FactChange(BaseModel):
@@ -52,7 +53,7 @@ def source_names(graph: Graph, source: str | None) -> list[str]:
     """Of every source, or of this one."""
     names = [row["name"] for row in tool_queries.sources(graph)]
     if source is not None and source not in names:
-        raise NotFoundError(f"The catalog has no source {source!r}.{nearest(source, names)}")
+        raise NotFoundError(f"The catalog has no source {source!r}.{did_you_mean(source, names)}")
     return names if source is None else [source]
 
 
@@ -65,7 +66,7 @@ class Application:
         self._file = file
         known = source_names(graph, None)
         for source in file.sources.keys() - known:
-            file.fault((source,), f"The catalog has no source {source!r}.{nearest(source, known)}")
+            file.fault((source,), f"The catalog has no source {source!r}.{did_you_mean(source, known)}")
         self._changes = [_SourceChange(graph, file, source) for source in file.sources if source in known]
         entities = {each.source: each.draft.merged.map.entities for each in self._changes}
         self._new_names = {new: old for each in self._changes for old, new in each.renames.items()}
@@ -112,7 +113,7 @@ class Application:
             return self._tools.one(self._graph, key)
         except NotFoundError as error:
             raise NotFoundError(
-                f"{error}{nearest(key, (name for each in self._changes for name in each.draft.named))}"
+                f"{error}{did_you_mean(key, (name for each in self._changes for name in each.draft.named))}"
             ) from None
 
     def _check_names(self) -> None:
@@ -213,7 +214,7 @@ class _SourceChange:
             try:
                 name = self.name_of(key) or (key if key in self._stored.layers.tool_names() else None)
                 if name is None:
-                    raise InputError(f"{self.source} has no tool {key[:200]!r}.{nearest(key, self._meanings)}")
+                    raise InputError(f"{self.source} has no tool {key[:200]!r}.{did_you_mean(key, self._meanings)}")
                 if path != ("me",) and self._written.setdefault(name, key) != key:
                     raise InputError(f"{key!r} and {self._written[name]!r} are one tool. Put its facts in one place.")
                 names[key] = name

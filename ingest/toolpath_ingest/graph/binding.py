@@ -3,18 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields, schema_at
+from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields
 from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.resolving import Names
 from toolpath_ingest.graph.maps.spelling import Named, input_at
 from toolpath_ingest.inference.values import bind_values
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Input, Json, NestedInput, Output, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, EntityFacts, Returns, ToolFacts
 from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import at_path, main_type
 from toolpath_ingest.readers.contract import outputs_of
 from toolpath_ingest.text.words import nouns
 
@@ -185,7 +184,7 @@ class _Outputs:
         there = self._at.setdefault(path, [])
         output = next((each for wanted in (field, None) for each in there if each.field == wanted), None)
         if output is None:
-            if not there and evidence != "stated" and schema_at(self._tool.output_schema, path) is None:
+            if not there and evidence != "stated" and at_path(self._tool.output_schema, path) is None:
                 return
             there.append(output := Output(path=path, type=there[0].type if there else None))
             self._tool.metadata.api_contract.produces.append(output)

@@ -1,6 +1,5 @@
 """Commands that each edit a few of a source's stated facts."""
 
-import difflib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import get_args
@@ -15,7 +14,7 @@ from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.links import contract_path
 from toolpath_ingest.graph.lookup import Tools, the_one
 from toolpath_ingest.graph.maps.completing import key_fields
-from toolpath_ingest.graph.maps.facts import Flat, key_of, nearest, references, split, without
+from toolpath_ingest.graph.maps.facts import Flat, key_of, references, split, without
 from toolpath_ingest.graph.maps.merging import is_below
 from toolpath_ingest.graph.maps.resolving import has_field
 from toolpath_ingest.graph.maps.spelling import Parameters
@@ -23,10 +22,10 @@ from toolpath_ingest.graph.stored import Stored, definitions_of
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Effect
 from toolpath_ingest.model.map import NO_KEY, FactPath, SourceMap
+from toolpath_ingest.text.names import did_you_mean, misspelling_of
 from toolpath_ingest.text.words import canonical
 
 _FIELD = re.compile(r"[\w-]{1,100}|([^/]{1,100}/)?[\w-]{1,100}\.\S{1,200}")
-_SLIP = 0.85  # the likeness from which a new name is a misspelt one
 
 
 class InputRule(BaseModel):
@@ -117,7 +116,7 @@ class Corrector:
         if field:
             paths = [each.path for each in producer.metadata.api_contract.produces]
             if path not in paths:
-                raise InputError(f"The result of {producer.name} has no value at {path!r}.{nearest(path, paths)}")
+                raise InputError(f"The result of {producer.name} has no value at {path!r}.{did_you_mean(path, paths)}")
             stated[fact] = field = self._declared(field, stored, stated)
         elif fact not in stored.layers.stated:
             raise NotFoundError(f"{path!r} of {producer.name} was not corrected.")
@@ -155,7 +154,7 @@ class Corrector:
         known = [each for names in entities.values() for each in names]
         for wanted in (entity, into):
             if wanted not in known:
-                raise NotFoundError(f"There is no entity {wanted[:200]!r}.{nearest(wanted, known)}")
+                raise NotFoundError(f"There is no entity {wanted[:200]!r}.{did_you_mean(wanted, known)}")
         sources = [name for name, names in entities.items() if entity in names and into in names]
         return self._only(sources, f"{entity!r} and {into!r} are of different sources. Link their tools instead.")
 
@@ -181,9 +180,9 @@ class Corrector:
         if found := field_called(known, entity, path):
             return found
         wanted, others = (path, known.entities[entity].fields) if entity in known.entities else (entity, known.entities)
-        if close := difflib.get_close_matches(wanted, others, 1, _SLIP):
+        if close := misspelling_of(wanted, others):
             owner = f"{entity} has no field" if entity in known.entities else f"{stored.name} has no entity"
-            raise NotFoundError(f"{owner} {wanted!r}. Did you mean {close[0]!r}?")
+            raise NotFoundError(f"{owner} {wanted!r}. Did you mean {close!r}?")
         stated |= declaration(known, entity, path)
         return f"{entity}.{path}"
 

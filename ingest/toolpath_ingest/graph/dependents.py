@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from toolpath_cypher.queries import curate, reports
 from toolpath_cypher.store import Graph
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.schema import at_path
 
 
 class Broken(BaseModel):

@@ -13,9 +13,9 @@ from toolpath_ingest.graph.maps.resolving import Names
 from toolpath_ingest.graph.maps.spelling import Named
 from toolpath_ingest.graph.rows import ToolRows, field_key
 from toolpath_ingest.inference.names import GENERIC, split_key
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import Doubt, EntityFacts, FieldFacts
+from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.words import canonical, first_sentence, nouns, words
 
 _DESCRIBED = 90  # characters of a description that go into a field's text

@@ -4,7 +4,7 @@ from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.links import ManualLink, checked, stated_links, write_link
 from toolpath_ingest.graph.lookup import Tools, the_one
-from toolpath_ingest.graph.maps.completing import field_at, is_listed, likely_names, meaning_of, rows_around, schema_at
+from toolpath_ingest.graph.maps.completing import field_at, is_listed, likely_names, meaning_of, rows_around
 from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.resolving import has_field
 from toolpath_ingest.graph.maps.spelling import Parameters
@@ -12,6 +12,7 @@ from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import NO_KEY, FactPath, ParameterFacts, Returns, ToolFacts
+from toolpath_ingest.model.schema import at_path
 
 
 def apply_links(writer: Writer, tools: Tools, embedder: EmbedderOf, links: list[ManualLink]) -> None:
@@ -107,7 +108,7 @@ class LinkedKeys:
     def _declare(self, path: str, producer: ToolSchema, consumer: ToolSchema, taken: list[str]) -> str | None:
         """Make an entity of rows that have none. It is the one whose key the consumer takes, if nothing lists that."""
         known, (at, _, key) = self._draft(producer.source).merged.map, path.rpartition(".")
-        if not at.endswith("[]") or key.endswith("[]") or schema_at(producer.output_schema, path) is None:
+        if not at.endswith("[]") or key.endswith("[]") or at_path(producer.output_schema, path) is None:
             return None
         if found := field_at(known, producer.name, path):
             if "[]" in found[1]:

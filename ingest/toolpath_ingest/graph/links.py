@@ -1,6 +1,5 @@
 """Stated links between tools. They are edges alone, so one that is drawn or deleted in Neo4j Browser counts too."""
 
-import difflib
 import logging
 import re
 from collections.abc import Iterator
@@ -13,12 +12,13 @@ from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.documents.parsing import read_records
 from toolpath_ingest.documents.saving import first_problem
-from toolpath_ingest.graph.maps.facts import Flat, nearest
+from toolpath_ingest.graph.maps.facts import Flat
 from toolpath_ingest.graph.maps.spelling import Parameters
 from toolpath_ingest.jsonschema.keywords import mapping_of
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import FactPath, Flow
+from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.text.names import did_you_mean, misspelling_of
 
 _KEYS = ("producer", "depends_on", "consumer", "tool", "path", "parameter", "unlink")
 _SLIP = 0.8  # the likeness from which a key is a misspelt one, and not a note of the writer's own
@@ -56,8 +56,8 @@ def read_links(path: Path) -> list[ManualLink]:
 
 def _check_unknown_key(key: str, where: str) -> None:
     """A misspelt `unlink` would make the very link that it was to forbid."""
-    if close := difflib.get_close_matches(key[:100].lower(), _KEYS, 1, _SLIP):
-        raise SourceError(f"{where} has the key {key[:100]!r}. Did you mean {close[0]!r}?")
+    if close := misspelling_of(key, _KEYS, _SLIP):
+        raise SourceError(f"{where} has the key {key[:100]!r}. Did you mean {close!r}?")
     _log.warning("%s has the key %r, which is not read.", where, key[:100])
 
 
@@ -70,7 +70,7 @@ def checked(link: ManualLink, producer: ToolSchema, consumer: ToolSchema, *, is_
         if parameter not in consumer.parameters["properties"]:
             known = map(parameters.spelled, consumer.parameters["properties"])
             raise InputError(
-                f"{consumer.name} has no parameter {link.parameter!r}.{nearest(str(link.parameter), known)}"
+                f"{consumer.name} has no parameter {link.parameter!r}.{did_you_mean(str(link.parameter), known)}"
             )
     if link.unlink:
         if path and at_path(producer.output_schema or {}, path) is None:
@@ -142,5 +142,5 @@ def _complete(producer: ToolSchema, consumer: ToolSchema, path: str | None, para
         path = paths.pop() if paths else ""
     elif at_path(producer.output_schema or {}, path) is None:
         known = [each.path for each in producer.metadata.api_contract.produces]
-        raise InputError(f"The result of {producer.name} has no path {path!r}.{nearest(path, known)}")
+        raise InputError(f"The result of {producer.name} has no path {path!r}.{did_you_mean(path, known)}")
     return path, parameter

@@ -22,9 +22,9 @@ from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.jsonschema.data_keys import without_data_keys
 from toolpath_ingest.jsonschema.learned import beyond, completed, says_nothing, widened
-from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
+from toolpath_ingest.model.schema import leaves
 from toolpath_ingest.text.words import nouns
 
 MAX_SHAPE_CHARACTERS = 100_000

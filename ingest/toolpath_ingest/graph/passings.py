@@ -11,8 +11,8 @@ from itertools import islice
 from typing import Any
 
 from toolpath_ingest.graph.maps.layers import Passing
-from toolpath_ingest.jsonschema.schemas import join
 from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.model.paths import join
 from toolpath_ingest.text.words import nouns
 
 _REMEMBERED_RESULTS = 50

@@ -10,10 +10,10 @@ from toolpath_ingest.inference.identifiers import has_resource_name, key_field, 
 from toolpath_ingest.inference.names import is_person, name_words, split_key
 from toolpath_ingest.inference.rows import Rows, is_plain, leaves
 from toolpath_ingest.inference.slots import Slot
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import EntityFacts, FieldFacts, FieldType
 from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical, nouns, words
 
 MOST_FIELDS = 150

@@ -6,8 +6,8 @@ from toolpath_ingest.inference.names import alternatives, ends_alike, name_words
 from toolpath_ingest.inference.prose import described_keys, offered_keys
 from toolpath_ingest.inference.routes import Pick, Route
 from toolpath_ingest.inference.rows import Rows, is_plain
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical
 
 Target = tuple[Entity, str]  # an entity and the path of one of its fields

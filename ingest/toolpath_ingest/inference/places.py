@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import words
 
 _MAX_DEPTH = 4

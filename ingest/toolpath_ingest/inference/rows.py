@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.names import Noun, ends_alike, name_words, split_key, title_noun
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical, nouns
 
 _WRAPPERS = tuple(map(canonical, lexicon.WRAPPERS))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.prose import listed_members
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Input, Json
+from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical
 
 _MOST_LEVELS = 4

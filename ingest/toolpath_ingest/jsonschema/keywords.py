@@ -46,28 +46,6 @@ def declared_types(schema: Json) -> list[str]:
     return list(dict.fromkeys(_TYPES[lead] for lead in leads if lead in _TYPES))
 
 
-def main_type(schema: Json) -> str | None:
-    """A cleaned schema's first type other than null."""
-    declared = schema.get("type")
-    if isinstance(declared, list):
-        return next((name for name in declared if name != "null"), None)
-    return declared or next(filter(None, map(main_type, schema.get("anyOf", ()))), None)
-
-
-def allows_null(schema: Json) -> bool:
-    """Whether a cleaned schema takes null."""
-    if "anyOf" in schema:
-        return any(map(allows_null, schema["anyOf"]))
-    declared = schema.get("type", "null")
-    has_type = "null" in declared if isinstance(declared, list) else declared == "null"
-    return has_type and None in schema.get("enum", [None])
-
-
-def is_file(schema: Json) -> bool:
-    """Whether a cleaned schema takes a file, or a list of them."""
-    return schema.get("items", schema).get("format") == "binary" or any(map(is_file, schema.get("anyOf", ())))
-
-
 def as_declared(value: Any, types: list[str]) -> Any:
     """A default or an enum's value in its schema's type: people quote `"10"`, and leave `2` bare among strings."""
     if isinstance(value, str) and types and "string" not in types:

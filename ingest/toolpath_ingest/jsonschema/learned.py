@@ -2,11 +2,11 @@
 
 from functools import reduce
 
-from toolpath_ingest.jsonschema.keywords import main_type, mapping_of
+from toolpath_ingest.jsonschema.keywords import mapping_of
 from toolpath_ingest.jsonschema.maps import with_entries
-from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.jsonschema.shapes import merged
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.schema import leaves, main_type
 
 _HOLDERS = ("object", "array")
 

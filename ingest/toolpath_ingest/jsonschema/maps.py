@@ -17,11 +17,6 @@ def entries_of(value: Any) -> Any:
     return value
 
 
-def is_listed_map(schema: Json) -> bool:
-    """Whether `with_entries` made this one a list."""
-    return "items" in schema and "additionalProperties" in schema
-
-
 def with_entries(schema: Json) -> Json:
     """A learned schema in which each map of records is also, and first of all, a list."""
     opened = dict(schema)

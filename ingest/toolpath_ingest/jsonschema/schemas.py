@@ -17,13 +17,11 @@ from toolpath_ingest.jsonschema.keywords import (
     declared_types,
     is_true,
     list_of,
-    main_type,
     mapping_of,
     own_keywords,
     text_of,
     unique,
 )
-from toolpath_ingest.jsonschema.maps import is_listed_map
 from toolpath_ingest.model import Json
 
 Direction = Literal["input", "output"]
@@ -230,41 +228,6 @@ def standalone(schema: Any, direction: Direction, *, merge_root: bool = True) ->
     """Inline a schema that is its own document, as a tool definition's is."""
     resolver = Resolver(mapping_of(schema))
     return Schemas(resolver).inline(schema, direction, merge_root=merge_root), resolver
-
-
-def leaves(schema: Json, path: str = "") -> Iterator[tuple[str, Json]]:
-    """Each value in an inlined schema that holds no further one, with its path."""
-    if schema.get("properties"):
-        for name, child in schema["properties"].items():
-            yield from leaves(child, join(path, name))
-    elif main_type(schema) == "array":
-        yield from leaves(schema.get("items", {}), path + "[]")
-    elif path:
-        yield path, schema
-
-
-def at_path(schema: Json, path: str) -> Json | None:
-    """The schema at a path such as `items[].id`. It is empty where anything may be, and None where nothing is."""
-    if not path:
-        return schema
-    if is_listed_map(schema) and not path.startswith("[]"):
-        return {}  # a map's entries are a list too, and this path goes through one of its keys
-    if main_type(schema) == "array":  # NESTFUL leaves the index out
-        return at_path(schema.get("items", {}), path.removeprefix("[]").removeprefix("."))
-    properties = schema.get("properties")
-    if not properties:
-        return {} if main_type(schema) in (None, "object") else None
-    for end in [at for at, mark in enumerate(path) if mark in ".["] + [len(path)]:  # a name may hold a dot
-        if (
-            path[:end] in properties
-            and (found := at_path(properties[path[:end]], path[end:].removeprefix("."))) is not None
-        ):
-            return found
-    return {} if schema.get("additionalProperties") else None
-
-
-def join(path: str, name: str) -> str:
-    return f"{path}.{name}" if path else name
 
 
 def _titles(variants: list[_Flat]) -> str:

@@ -1,18 +1,19 @@
 """A tool as the catalog knows it, whatever its source."""
 
-from typing import Any, Literal
+import copy
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from toolpath_ingest.model.export import Provider as Provider
+from toolpath_ingest.model.export import definition, restored_arguments
 from toolpath_ingest.model.map import Effect as Effect
 from toolpath_ingest.model.map import EntityFacts, ToolFacts
+from toolpath_ingest.model.paths import Json as Json
 from toolpath_ingest.model.workflow import Workflow
 
-Json = dict[str, Any]
 KEY_CONFIDENCE = 0.6  # an input bound at least this surely identifies an entity
 SURE_OUTPUT = 0.7  # an output bound less surely is another thing's mention of the entity, or a guess
-
-Provider = Literal["openai", "openai-responses", "anthropic", "mistral", "gemini", "mcp"]
 
 
 class Input(BaseModel):
@@ -179,15 +180,31 @@ class ToolSchema(BaseModel):
 
     def export(self, provider: Provider, *, strict: bool = False) -> Json:
         """This tool's definition in a provider's format. `strict` is for OpenAI's strict mode."""
-        from toolpath_ingest.jsonschema.export import export
-
-        return export(self, provider, strict)
+        about = self.description or self.summary or self.operation
+        found = definition(provider, self.name, about, self.parameters, self._never_null(), strict=strict)
+        return found | self._mcp_extras() if provider == "mcp" else found
 
     def restore_arguments(self, arguments: Json) -> Json:
         """Turn a model's arguments for an exported definition into arguments for this tool."""
-        from toolpath_ingest.jsonschema.export import restore_arguments
+        return restored_arguments(arguments, self.parameters, self._never_null())
 
-        return restore_arguments(self, arguments)
+    def _never_null(self) -> set[str]:
+        """The parameters that cannot carry a null."""
+        carriers = ("body", "argument")
+        outside = {each.name for each in self.metadata.api_contract.consumes if each.location not in carriers}
+        return outside.intersection(self.parameters["properties"])
+
+    def _mcp_extras(self) -> Json:
+        extras = copy.deepcopy(self.metadata.mcp or {})
+        extras.pop("needsTask", None)  # the executor makes the task, so a client need not
+        if "outputSchema" not in extras and (self.declared_output or {}).get("type") == "object":
+            extras["outputSchema"] = copy.deepcopy(self.declared_output)
+        annotations = extras.pop("annotations", {})
+        annotations.pop("readOnlyHint", None)  # a person's override outranks what the server said
+        is_sure_read = self.effect == "read" and self.effect_basis != "guessed"
+        if is_sure_read or self.effect == "write":  # a true hint skips a client's approval, so a guess gives none
+            annotations["readOnlyHint"] = is_sure_read
+        return extras | ({"annotations": annotations} if annotations else {})
 
 
 class Finding(BaseModel):

@@ -1,9 +1,15 @@
-"""Paths into JSON: dotted names, `[]` for each item of a list, and `[key=value]` for the items that pass a test."""
+"""Paths into JSON: dotted names, `[]` for each item of a list, and `[key=value]` for the items that pass a test.
+
+This module walks data. `schema.py` walks schemas.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
+
+Json = dict[str, Any]
+Place = tuple[str | int, ...]  # a path as its steps: `items[].sku` is ("items", 0, "sku")
 
 _BRACKETS = re.compile(r"\[(?:([^\[\]=]+)=([^\[\]]*))?\]")
 
@@ -35,6 +41,16 @@ def with_value(arguments: Mapping[str, Any], place: str, value: Any, schema: Map
 
 def join(outer: str, inner: str) -> str:
     return f"{outer}.{inner}" if outer and inner and not inner.startswith("[") else outer + inner
+
+
+def path_of(place: Place) -> str:
+    """The path of a place. A list of keys goes by its own name, so a last index is left out."""
+    return "".join("[]" if isinstance(key, int) else f".{key}" for key in place).removeprefix(".").removesuffix("[]")
+
+
+def leaf_of(path: str) -> str:
+    """The last name of a path: `id` for `items[].id`."""
+    return path.replace("[]", "").rpartition(".")[2]
 
 
 def members_of(value: Any) -> Mapping[str, Any]:

@@ -3,9 +3,8 @@
 import re
 from typing import Literal
 
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
+from toolpath_ingest.model.schema import leaves, main_type
 from toolpath_ingest.text.words import words
 
 _SECRET = re.compile(

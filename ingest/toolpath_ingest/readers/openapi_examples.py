@@ -7,10 +7,10 @@ from functools import reduce
 from typing import Any
 
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import list_of, main_type, mapping_of
-from toolpath_ingest.jsonschema.schemas import leaves
+from toolpath_ingest.jsonschema.keywords import list_of, mapping_of
 from toolpath_ingest.jsonschema.shapes import merged, schema_of_value
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.schema import leaves, main_type
 from toolpath_ingest.text.words import words
 
 _MOST_EXAMPLES = 5

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import is_file, is_true, list_of, main_type, mapping_of, text_of
+from toolpath_ingest.jsonschema.keywords import is_true, list_of, mapping_of, text_of
 from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import Input, Json
+from toolpath_ingest.model.schema import is_file, main_type
 from toolpath_ingest.readers.contract import role_of
 from toolpath_ingest.readers.openapi_examples import sketches
 from toolpath_ingest.readers.openapi_security import Security

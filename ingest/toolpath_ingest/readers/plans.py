@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import at_path, join
 from toolpath_ingest.model import Effect, Json, ToolSchema
+from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import at_path, main_type
 from toolpath_ingest.model.workflow import Flow, SavedStep, Workflow
 from toolpath_ingest.readers.contract import function_tool
 from toolpath_ingest.text.words import words

@@ -11,9 +11,8 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import from_json
 
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.maps import is_listed_map
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.schema import is_listed_map, main_type
 
 _MAX_LEVELS = 16
 _OPENING = re.compile(r"(?:^|(?<=:))[ \t]*(?=[\[{])", re.MULTILINE)

@@ -72,7 +72,7 @@ def test_a_company_is_drawn_in_one_piece_and_a_source_by_itself(catalog):
     shown = {(node["source"], name) for name, node in nodes.items() if "Resource" in node.labels}
     assert {("helpdesk", "ticket"), ("helpdesk", "agent"), ("crm", "customer")} <= shown
     assert ("crm", "rep") not in shown
-    with pytest.raises(NotFoundError, match="nearest are helpdesk"):
+    with pytest.raises(NotFoundError, match="Did you mean 'helpdesk"):
         tour_of(catalog, "helpdsk")
 
 

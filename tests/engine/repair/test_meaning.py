@@ -9,8 +9,8 @@ import pytest
 from helpers import lines
 from toolpath import InputError, PromptType, generate_prompt
 from toolpath.query.values import problems
-from toolpath.repair.spelling import typo_distance
 from toolpath_ingest.inference.names import split_key
+from toolpath_ingest.text.names import typo_distance
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 
@@ -68,7 +68,7 @@ def test_a_filter_that_does_not_fit_is_never_emptied(tools):
     written = 'bulk_delete_flow_runs(flow_runs={"name": {"eq": "x"}})'
     result = tools.refract(written)
     assert (result.calls, [issue.path for issue in result.unresolved]) == ([], [["name", "eq"]])
-    assert "The schema at flow_runs.name is {any_?: [string], like_?: string}" in result.advice()
+    assert "The schema at flow_runs.name is {any_?: string[], like_?: string}" in result.advice()
     beside_a_slip = tools.refract(written[:-1] + ", limt=5)")
     assert lines(beside_a_slip.calls) == [written[:-1] + ", limit=5)"]
     assert "Try instead" not in beside_a_slip.advice()

@@ -83,7 +83,7 @@ def test_a_wrong_correction_is_refused_and_changes_nothing(farm):
         "Name one of its keys": lambda: farm.set_field("id", "hive"),
         "written like": lambda: farm.set_field("id", "a/b c"),
         "was not corrected": lambda: farm.set_field("id", None),
-        "nearest are": lambda: farm.set_output("listHives", "tag", "box.id"),
+        "Did you mean": lambda: farm.set_output("listHives", "tag", "box.id"),
         "no entity 'crate'": lambda: farm.merge_entities("crate", "hive"),
     }
     for message, correct in refusals.items():

@@ -112,7 +112,7 @@ def test_also_merges_an_inferred_entity():
 
 def test_a_field_that_the_rows_lack_is_a_fault_unless_it_is_declared():
     drafted({"entities": {"hive": {"name": "label", "fields": {"label": {"type": "string"}}}}})
-    with pytest.raises(AssertionError, match="The nearest are name"):
+    with pytest.raises(AssertionError, match="Did you mean 'name"):
         drafted({"entities": {"hive": {"name": "nmae"}}})
 
 

@@ -168,12 +168,12 @@ def test_a_bad_file_changes_nothing_and_names_each_line_with_the_nearest_names(c
         company.apply_map(file)
     told = str(refused.value).splitlines()
     expected = [
-        (3, "nearest are name"),
-        (5, "nearest are listInvoices"),
+        (3, "Did you mean 'name"),
+        (5, "Did you mean 'listInvoices"),
         (8, "no entity 'acount'"),
-        (10, "nearest are crm"),
-        (13, "nearest are items[]"),
-        (15, "nearest are account_ref"),
+        (10, "Did you mean 'crm"),
+        (13, "Did you mean 'items[]"),
+        (15, "Did you mean 'account_ref"),
         (20, "on line 16 already"),
         (20, "belongs to the tool listCustomers"),
         (20, "no tool 'listInvoicez'"),

@@ -4,8 +4,8 @@ import random
 import jsonschema
 import pytest
 
-from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.jsonschema.shapes import merged, schema_of_value
+from toolpath_ingest.model.schema import leaves
 
 
 def types(schema):

@@ -10,7 +10,7 @@ from mcp.types import CallToolResult, TextContent
 from toolpath import SourceError
 from toolpath_ingest.graph.observing import shape_of
 from toolpath_ingest.jsonschema.learned import completed, widened
-from toolpath_ingest.jsonschema.schemas import leaves
+from toolpath_ingest.model.schema import leaves
 from toolpath_ingest.readers.calls import read_calls
 from toolpath_ingest.readers.results import as_described, data_in, is_error
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from urllib.parse import urlsplit
 
-from toolpath.gateway.patterns import matches, suggestion, unmatched
+from toolpath.gateway.patterns import matches, unmatched
 from toolpath.gateway.policy import ArgumentRule, keys_of, schema_along
 from toolpath.gateway.service import OWN_NAMES
 from toolpath.gateway.team.config import DEFAULT_VIEW, Config, Credentials, ViewConfig
@@ -16,6 +16,7 @@ from toolpath_ingest.documents.fetch import is_loopback
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.mcp import McpServer
+from toolpath_ingest.text.names import did_you_mean
 
 
 def own_problems(config: Config, servers: Mapping[str, McpServer]) -> Iterator[str]:
@@ -84,7 +85,7 @@ def _views_named(config: Config) -> dict[str, str]:
 def _unknown(where: str, names: Collection[str], known: Collection[str], kind: str) -> Iterator[str]:
     for name in names:
         if name not in known:
-            yield f"{where}: {name!r} is no {kind}.{suggestion(name, known)}"
+            yield f"{where}: {name!r} is no {kind}.{did_you_mean(name, known)}"
 
 
 def _unused_credentials(where: str, credentials: Credentials | None, server: McpServer | None) -> Iterator[str]:
@@ -168,7 +169,7 @@ def _rule_problems(where: str, rules: Sequence[ArgumentRule], tools: Sequence[To
             head = ".".join(path.split(".")[:2])
             if ruled and not takers and not any(head in taken for fields in inner for taken in fields.values()):
                 names = {name for tool in ruled for name in tool.parameters["properties"]}
-                yield f"{where}.{number}: None of its tools takes {path!r}.{suggestion(path, names)}"
+                yield f"{where}.{number}: None of its tools takes {path!r}.{did_you_mean(path, names)}"
             for name, schema in takers.items() if path in rule.pin else ():
                 if any(problem.is_error for problem in problems(literal(rule.pin[path]), schema, (path,))):
                     yield f"{where}.{number}.pin: The value of {path!r} does not fit the schema of {name}."

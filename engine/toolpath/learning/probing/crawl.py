@@ -19,10 +19,10 @@ from toolpath_cypher.errors import RunError
 from toolpath_ingest.graph.maps.completing import key_fields
 from toolpath_ingest.graph.maps.facts import entity_of
 from toolpath_ingest.inference.places import arguments_of
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import EntityFacts, ParameterFacts, Returns
 from toolpath_ingest.model.paths import members_of, with_value
+from toolpath_ingest.model.schema import at_path
 
 Keys = dict[str, Any]  # values by `source/entity.field`
 

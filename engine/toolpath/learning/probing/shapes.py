@@ -7,10 +7,9 @@ from toolpath.learning.probing.crawl import Crawl, Sample, main_returns
 from toolpath.query.ordering import DAY, moment
 from toolpath.running.scans.replies import rows_of
 from toolpath_cypher.errors import LimitError
-from toolpath_ingest.graph.maps.completing import schema_at
 from toolpath_ingest.graph.observing import add_shape, nouns_of, shape_of
-from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.model.paths import members_of
+from toolpath_ingest.model.schema import at_path, leaves
 
 _RECENT = {"s": (1e8, 1e10), "ms": (1e11, 1e13)}
 
@@ -20,7 +19,7 @@ def learn_shapes(crawl: Crawl, api: Api) -> list[str]:
     learned = []
     for tool in crawl.reads(api):
         moved = api.findings.get(("tools", tool.name, "returns"))
-        if moved and moved.outcome != "confirmed" and schema_at(tool.output_schema, moved.after[0]["at"]) is None:
+        if moved and moved.outcome != "confirmed" and at_path(tool.output_schema, moved.after[0]["at"]) is None:
             continue  # its rows would seem to be in two places
         known, nouns = api.observed.shapes.get(tool.name), nouns_of(tool)
         with contextlib.suppress(LimitError):
@@ -38,7 +37,7 @@ def check_envelopes(crawl: Crawl, api: Api) -> None:
         returns, samples = main_returns(tool), [each for each in crawl.samples.get(tool.name, ()) if each.pages]
         if returns is None or not samples:
             continue
-        declared = (schema_at(tool.declared_output, returns.at) or {}).get("properties", {}).keys()
+        declared = (at_path(tool.declared_output, returns.at) or {}).get("properties", {}).keys()
         members = declared or {path.partition(".")[0] for path in api.entities[f"{api.name}/{returns.entity}"].fields}
         rows = [row for each in samples for row in rows_of(tool, each.pages[0].value, returns.at) or ()]
         if any(members & members_of(row).keys() for row in rows):

@@ -11,9 +11,9 @@ from toolpath_ingest.graph.maps.printing import DoubtWriter, document_of, flow
 from toolpath_ingest.graph.maps.showing import facts_in_force
 from toolpath_ingest.graph.maps.spelling import Parameters, as_in_file, titles_of
 from toolpath_ingest.inference.places import arguments_of
-from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts
+from toolpath_ingest.model.schema import leaves
 
 _TOOLS = 20  # in one brief, whose answer must fit a reply
 _MOST_LISTED = 40  # parameters or paths of one tool

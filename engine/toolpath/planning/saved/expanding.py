@@ -7,7 +7,6 @@ from typing import Any
 
 from toolpath.planning.saved.selections import with_tests
 from toolpath.query.call import CHECKS, RESULT_CALL, Call
-from toolpath.query.finds import item_schema
 from toolpath.query.paths import is_several, resolve
 from toolpath.query.predicates import Condition
 from toolpath.query.references import (
@@ -22,6 +21,7 @@ from toolpath.query.references import (
 from toolpath.session import Session
 from toolpath_cypher.errors import BindingError, RunError
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.schema import item_schema
 from toolpath_ingest.model.workflow import SavedStep
 
 _ABSENT = object()

@@ -7,7 +7,6 @@ from typing import Any
 
 from toolpath.planning.saved.selections import tests_in, with_tests
 from toolpath.query.call import Call
-from toolpath.query.finds import schema_at
 from toolpath.query.predicates import Condition
 from toolpath.query.references import (
     fresh_name,
@@ -21,6 +20,7 @@ from toolpath.query.references import (
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.schema import schema_at
 from toolpath_ingest.readers.plans import is_credential
 
 Wanted = Mapping[str, Any] | Iterable[str | Mapping[str, Any]]

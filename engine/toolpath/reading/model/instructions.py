@@ -6,7 +6,6 @@ from datetime import datetime
 
 from toolpath.planning.cards import card, key_entities
 from toolpath.planning.entities import Entities
-from toolpath.query.finds import item_schema, properties_of
 from toolpath.session import Session
 from toolpath.weights.reading import (
     CARDS_SHOWN,
@@ -17,9 +16,9 @@ from toolpath.weights.reading import (
 )
 from toolpath_cypher.errors import FindError, InputError
 from toolpath_ingest.graph.maps.facts import short
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import item_schema, main_type, properties_of
 from toolpath_ingest.text.words import first_sentence, plain
 
 FINDS_GUIDE = """\

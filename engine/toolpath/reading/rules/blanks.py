@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 
 from toolpath.planning.cards import key_entities
 from toolpath.planning.roles import direction_of, is_query
-from toolpath.query.finds import item_schema, properties_of
 from toolpath.reading.rules.vocabulary import PEOPLE, senses, stems
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.schema import item_schema, main_type, properties_of
 from toolpath_ingest.text.words import canonical, first_sentence, nouns, stem, words
 
 Aliases = Mapping[str, Sequence[str]]  # by entity

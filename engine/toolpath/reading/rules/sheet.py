@@ -13,8 +13,8 @@ from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.verbs import meanings_of
 from toolpath.search.mentions import NAMING
 from toolpath.search.synonyms import noun_meanings
-from toolpath_ingest.jsonschema.keywords import main_type
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import nouns, stem
 
 

@@ -12,8 +12,8 @@ from toolpath.running.http.styles import Pairs, as_json, as_text, styled_pairs
 from toolpath.running.http.uploads import upload_of
 from toolpath.running.media import is_media
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.jsonschema.keywords import allows_null, is_file
 from toolpath_ingest.model import Input, Json, OpenApiOperation, ToolSchema
+from toolpath_ingest.model.schema import allows_null, is_file
 from toolpath_ingest.text.words import words
 
 Part = tuple[str, tuple[str | None, str | bytes, str | None]]  # field; file name, content, media type

@@ -6,11 +6,11 @@ from typing import Any
 from toolpath.running.executor import Page
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.inference.paging.envelopes import HEADER, Mark, Role, header_marks, marks_in
-from toolpath_ingest.jsonschema.maps import entries_of, is_listed_map
-from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.jsonschema.maps import entries_of
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, Paging
 from toolpath_ingest.model.paths import members_of, rows_at, values_at
+from toolpath_ingest.model.schema import at_path, is_listed_map
 from toolpath_ingest.readers.results import is_error
 
 

@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl
 from toolpath.running.executor import NEXT_PAGE, Address
 from toolpath.running.scans.replies import Reply, incomplete, whole_number
 from toolpath_ingest.inference.paging.envelopes import HEADER
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, Paging
 from toolpath_ingest.model.paths import values_at, with_value
+from toolpath_ingest.model.schema import at_path
 
 STATE_PAGING = "State how it pages in the map, as in `paging: {by: page, parameter: NAME}`."
 _USUAL_SIZES = (10, 20, 25, 30, 50, 250)  # and each hundred

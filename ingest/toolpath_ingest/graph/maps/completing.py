@@ -11,8 +11,6 @@ from toolpath_ingest.inference.fields import field_facts
 from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.paging import add_paging
 from toolpath_ingest.inference.parameters import add_parameters
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import at_path, leaves
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import (
     NO_KEY,
@@ -25,6 +23,7 @@ from toolpath_ingest.model.map import (
     SourceMap,
     ToolFacts,
 )
+from toolpath_ingest.model.schema import at_path, leaves, main_type
 from toolpath_ingest.text.words import canonical
 
 _MAX_DEPTH = 3
@@ -41,11 +40,6 @@ def complete(merged: Merged, tools: Named, passings: list[Passing]) -> None:
     if merged.origins:
         _add_fields(merged, tools)
         _add_pushdown(merged, tools)
-
-
-def schema_at(schema: Json | None, path: str) -> Json | None:
-    """As `at_path`, for a path that may select."""
-    return at_path(schema or {}, re.sub(r"\[[^\[\]]+\]", "[]", path))
 
 
 def field_at(known: SourceMap, tool: str, path: str) -> tuple[Returns, str] | None:
@@ -90,7 +84,7 @@ def rows_around(known: SourceMap, path: str, entity: str, key: str) -> Returns:
 
 
 def likely_names(tool: ToolSchema, at: str) -> list[str] | None:
-    members = (schema_at(tool.output_schema, at) or {}).get("properties", {})
+    members = (at_path(tool.output_schema, at) or {}).get("properties", {})
     return [name for name in members if canonical(name) in _NAMES] or None
 
 
@@ -101,7 +95,7 @@ def names_a_key(path: str) -> bool:
 def _follow_output(merged: Merged, name: str, tool: ToolSchema, path: str, reference: str) -> None:
     """A value in known rows is their foreign key. Elsewhere it makes rows of the entity that it identifies."""
     known, (source, entity, key) = merged.map, split(reference)
-    if (path.endswith("[]") and not field_at(known, name, path)) or schema_at(tool.output_schema, path) is None:
+    if (path.endswith("[]") and not field_at(known, name, path)) or at_path(tool.output_schema, path) is None:
         return
     if found := field_at(known, name, path):
         rows, field = found
@@ -144,9 +138,7 @@ def _add_fields(merged: Merged, tools: Named) -> None:
     returned: dict[str, list[tuple[str, Returns, Json]]] = {}
     for name, facts in known.tools.items():
         for rows in facts.returns or ():
-            returned.setdefault(rows.entity, []).append(
-                (name, rows, schema_at(tools[name].output_schema, rows.at) or {})
-            )
+            returned.setdefault(rows.entity, []).append((name, rows, at_path(tools[name].output_schema, rows.at) or {}))
     inferred = {(path[1], path[3]) for path in merged.inferred if path[0] == "entities" and path[2:3] == ("fields",)}
     shown, added = set(inferred), set()
     described = {path[1] for path in merged.origins if path[0] == "entities"}
@@ -232,7 +224,7 @@ def _add(entity: EntityFacts, field: str, facts: FieldFacts) -> None:
 
 
 def _leaf(rows: Returns, schema: Json, field: str) -> Json | None:
-    found = schema_at(schema, (rows.fields or {}).get(field, field))
+    found = at_path(schema, (rows.fields or {}).get(field, field))
     return None if not found or found.get("properties") or main_type(found) == "array" else found
 
 
@@ -240,7 +232,7 @@ def _add_lacks(rows: Returns, schema: Json, entity: EntityFacts, fields: list[st
     lacks = list(rows.lacks or ())
     for field in fields:
         path = entity.fields[field].last_segment_of or (rows.fields or {}).get(field, field)
-        if schema_at(schema, path) is None and not is_lacking(lacks, field):
+        if at_path(schema, path) is None and not is_lacking(lacks, field):
             lacks.append(field)
     rows.lacks = lacks or None
 

@@ -1,7 +1,6 @@
 """A map as single facts, each under its path. In this form maps are merged, compared and edited."""
 
-import difflib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from toolpath_ingest.model import Json
@@ -112,9 +111,3 @@ def with_tool_names(facts: Flat, names: Mapping[str, str]) -> Flat:
 
 def renamed_path(path: FactPath, names: Mapping[str, str]) -> FactPath:
     return ("tools", names[path[1]], *path[2:]) if path[0] == "tools" and path[1] in names else path
-
-
-def nearest(wanted: str, known: Iterable[str]) -> str:
-    """A sentence that names the closest of the known names, with a space before it, or nothing."""
-    close = difflib.get_close_matches(wanted[:200], sorted(set(known)), 3, 0.4)
-    return f" The nearest are {', '.join(close)}." if close else ""

@@ -12,9 +12,10 @@ from pydantic import ValidationError
 from toolpath_cypher.errors import InputError, SourceError
 from toolpath_ingest.documents.lines import line_of, nodes_of, repeated_keys
 from toolpath_ingest.documents.parsing import as_json, decode, parse, read_file
-from toolpath_ingest.graph.maps.facts import GROUPS, SECTIONS, Flat, flat_of, nearest
+from toolpath_ingest.graph.maps.facts import GROUPS, SECTIONS, Flat, flat_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FactPath, SourceMap
+from toolpath_ingest.text.names import did_you_mean
 
 _MAX_FAULTS = 20
 
@@ -70,7 +71,7 @@ class MapFile:
             for problem in error.errors():
                 path = tuple(map(str, problem["loc"]))
                 if problem["type"] == "extra_forbidden":
-                    message = f"{path[-1][:200]!r} is not a key here.{nearest(path[-1], _keys_beside(path))}"
+                    message = f"{path[-1][:200]!r} is not a key here.{did_you_mean(path[-1], _keys_beside(path))}"
                 elif problem["type"] in ("model_type", "dict_type"):
                     message = f"{(source, *path)[-1]!r} should be a mapping."
                 else:

@@ -5,21 +5,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from toolpath_ingest.graph.maps.facts import (
-    Flat,
-    flat_of,
-    flatten,
-    key_of,
-    nearest,
-    nested,
-    split,
-    with_references,
-)
+from toolpath_ingest.graph.maps.facts import Flat, flat_of, flatten, key_of, nested, split, with_references
 from toolpath_ingest.graph.maps.layers import Layers, PassedKey
 from toolpath_ingest.graph.maps.spelling import Named, Parameters, respelled
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import Doubt, EntityFacts, Evidence, FactPath, Knowledge, SourceMap, ToolFacts
+from toolpath_ingest.text.names import did_you_mean
 from toolpath_ingest.text.words import canonical
 
 _DEFAULTS = ("parameters", "paging", "below")
@@ -211,7 +203,7 @@ class _Placer:
             return place
         if may_be_undocumented:
             return name
-        raise LookupError(f"{tool} has no parameter {name!r}.{nearest(name, parameters.spellings.values())}")
+        raise LookupError(f"{tool} has no parameter {name!r}.{did_you_mean(name, parameters.spellings.values())}")
 
     def _defaults(self, scope: FactPath, own: Flat, known: Flat) -> Iterator[tuple[FactPath, FactPath, Any]]:
         tools = [name for name, tool in self._tools.items() if not scope or is_below(tool, scope[1])]
@@ -238,7 +230,7 @@ class _Placer:
             if not found:
                 names = [each for name in tools for each in self._parameters[name].spellings.values()]
                 unknown = [each for each in (needed if path[0] == "paging" else path[1:2]) if each not in names]
-                self._merged.faults[(*scope, *path)] = fault + "".join(nearest(each, names) for each in unknown[:1])
+                self._merged.faults[(*scope, *path)] = fault + (did_you_mean(unknown[0], names) if unknown else "")
             yield from (((*scope, *path), *each) for each in found)
 
     def _is_paged_by(self, name: str, parameters: list[str], known: Flat) -> bool:

@@ -1,18 +1,17 @@
 """Binds the names in a merged map to entities and fields, and says which facts name nothing."""
 
-import difflib
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from toolpath_ingest.graph.maps.completing import key_fields, name_fields, schema_at
-from toolpath_ingest.graph.maps.facts import Flat, flat_of, key_of, nearest, references, split
+from toolpath_ingest.graph.maps.completing import key_fields, name_fields
+from toolpath_ingest.graph.maps.facts import Flat, flat_of, key_of, references, split
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.spelling import Named
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import leaves
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import NO_KEY, EntityFacts, FactPath, FieldFacts, SourceMap, ToolFacts
+from toolpath_ingest.model.schema import at_path, leaves, main_type
+from toolpath_ingest.text.names import did_you_mean, misspelling_of, squashed
 
 Entities = Mapping[str, Mapping[str, EntityFacts]]  # by source and name
 
@@ -52,10 +51,10 @@ class Names:
         source, entity, field = split(reference)
         name = source or self.source
         if name not in self._entities:
-            return f"The catalog has no source {name!r}.{nearest(name, self._entities)}"
+            return f"The catalog has no source {name!r}.{did_you_mean(name, self._entities)}"
         found = self.qualified(f"{source}/{entity}" if source else entity)
         if found is None:
-            return f"{name} has no entity {entity!r}.{nearest(entity, self._entities[name])}"
+            return f"{name} has no entity {entity!r}.{did_you_mean(entity, self._entities[name])}"
         facts = self._entities[name][found.partition("/")[2]]
         if is_field and not field:
             key = [*key_fields(facts), "id"][0]
@@ -118,7 +117,7 @@ class _Checker:
         self._closed: dict[str, bool] = {}  # whether a schema lists the members of all of an entity's rows
         for name, each in self._map.tools.items():
             for rows in each.returns or ():
-                is_closed = bool((schema_at(tools[name].output_schema, rows.at) or {}).get("properties"))
+                is_closed = bool((at_path(tools[name].output_schema, rows.at) or {}).get("properties"))
                 self._closed[rows.entity] = is_closed and self._closed.get(rows.entity, True)
 
     def faults(self, path: FactPath, value: Any) -> Iterator[str | None]:
@@ -148,8 +147,8 @@ class _Checker:
         if name not in self._inferred:
             if not _ENTITY_NAME.fullmatch(name):
                 yield f"An entity's name is letters, digits and underscores, and {name[:200]!r} is not."
-            if name not in self._used and (not entity.key or difflib.get_close_matches(name, self._inferred, 1, 0.85)):
-                yield f"{self._names.source} has no entity {name!r}.{nearest(name, self._inferred)}"
+            if name not in self._used and (not entity.key or misspelling_of(name, self._inferred)):
+                yield f"{self._names.source} has no entity {name!r}.{did_you_mean(name, self._inferred)}"
         named = {"key": key_fields(entity), "name": name_fields(entity), "created": [value], "updated": [value]}
         for field in path[3:4] if path[2:3] == ("fields",) else named.get(path[-1], ()):
             facts = entity.fields.get(field)
@@ -165,12 +164,10 @@ class _Checker:
     def _of_rows(self, tool: str, rows: Json) -> Iterator[str | None]:
         entity = self._map.entities.get(rows["entity"])
         if entity is None:
-            yield (
-                f"{self._names.source} has no entity {rows['entity']!r}.{nearest(rows['entity'], self._map.entities)}"
-                " Declare a new one under `entities`."
-            )
+            hint = did_you_mean(rows["entity"], self._map.entities)
+            yield f"{self._names.source} has no entity {rows['entity']!r}.{hint} Declare a new one under `entities`."
             return
-        schema = schema_at(self._tools[tool].output_schema, rows["at"])
+        schema = at_path(self._tools[tool].output_schema, rows["at"])
         yield self._no_path(tool, rows["at"])
         if schema and main_type(schema) == "array" and schema.get("items", {}).get("properties"):
             yield f"The result of {tool} has a list at {rows['at']!r}. Its rows are at {rows['at'] + '[]'!r}."
@@ -179,13 +176,13 @@ class _Checker:
     def _no_path(self, tool: str, path: str) -> str | None:
         """A path that is nearly one of the schema's is taken for a slip, and any other for a correction."""
         schema = self._tools[tool].output_schema
-        if schema_at(schema, path) is not None:
+        if at_path(schema, path) is not None:
             return None
         paths = [each for each, _ in leaves(schema or {})]
         paths += filter(None, [each.rpartition(".")[0] for each in paths])
-        fault = f"The result schema of {tool} has no path {path!r}.{nearest(path, paths)}"
-        close = difflib.get_close_matches(_bare(path), {*map(_bare, paths)}, 1, 0.8)
-        return fault if close and close[0] != _bare(path) else Remark(fault)
+        fault = f"The result schema of {tool} has no path {path!r}.{did_you_mean(path, paths)}"
+        close = misspelling_of(path, paths, 0.8)
+        return fault if close and squashed(close) != squashed(path) else Remark(fault)
 
     def _not_in_rows(self, tool: str, field: str) -> str | None:
         returns = [rows for rows in self._map.tools[tool].returns or () if rows.entity in self._map.entities]
@@ -198,8 +195,4 @@ class _Checker:
 def _no_field(name: str, entity: EntityFacts, field: str) -> str | None:
     if has_field(entity, field):
         return None
-    return f"{name} has no field {field!r}.{nearest(field, entity.fields)} Give a new one a `type` under `fields`."
-
-
-def _bare(path: str) -> str:
-    return re.sub(r"[\W_]", "", path[:200].lower())
+    return f"{name} has no field {field!r}.{did_you_mean(field, entity.fields)} Give a new one a `type` under `fields`."

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from toolpath_ingest.graph.maps.facts import Flat, key_of
-from toolpath_ingest.jsonschema.schemas import at_path, leaves
 from toolpath_ingest.model import Input, ToolSchema
 from toolpath_ingest.model.map import FactPath
+from toolpath_ingest.model.schema import at_path, leaves
 
 Named = Mapping[str, ToolSchema]  # one source's tools, by stored name
 

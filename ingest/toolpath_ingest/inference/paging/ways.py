@@ -7,11 +7,11 @@ from toolpath_ingest.inference.paging.envelopes import HEADER, Mark, header_mark
 from toolpath_ingest.inference.paging.extensions import declared_paging
 from toolpath_ingest.inference.paging.roles import TAKES_KEY, phrase_of, roles_of
 from toolpath_ingest.inference.places import Argument, arguments_of
-from toolpath_ingest.jsonschema.keywords import main_type, mapping_of
-from toolpath_ingest.jsonschema.schemas import at_path
+from toolpath_ingest.jsonschema.keywords import mapping_of
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import Doubt, Knowledge, Paging, ToolFacts
 from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import at_path, main_type
 
 _LARGEST_PAGE = 1000  # where pages can be turned, larger ones only risk a timeout
 _NO_LIMIT = 1_000_000  # such a maximum is the integer's

@@ -11,10 +11,10 @@ from toolpath_ingest.inference.parameters.filters import fits, refined, tested
 from toolpath_ingest.inference.parameters.rows import Rows, path_words
 from toolpath_ingest.inference.parameters.sorts import sorts_of
 from toolpath_ingest.inference.places import Argument, arguments_of
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import Doubt, EntityFacts, FieldFacts, Knowledge, ParameterFacts, Returns, ToolFacts
 from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.words import canonical, nouns, singular
 
 _LANGUAGE = r"query language|expression|syntax|\b[a-z]{1,3}ql\b|\b\w+:[\w*]|facet|by (\w+ )?attributes|json.encoded"

@@ -5,9 +5,8 @@ import re
 from itertools import count
 from typing import Any
 
-from toolpath_ingest.jsonschema.keywords import main_type
-from toolpath_ingest.jsonschema.schemas import at_path
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.schema import at_path, main_type
 from toolpath_ingest.model.workflow import Flow, SavedStep, Workflow
 from toolpath_ingest.readers.arazzo.requests import Request
 from toolpath_ingest.readers.arazzo.values import Fault, Ref, Text, Writer, at, split_name

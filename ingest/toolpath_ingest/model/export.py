@@ -4,49 +4,54 @@ import copy
 import hashlib
 import json
 import re
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from toolpath_cypher.errors import InputError
-from toolpath_ingest.jsonschema.keywords import allows_null, list_of, main_type
-from toolpath_ingest.jsonschema.strict import null_list_key, strict_schema
-from toolpath_ingest.model import Json, Provider, ToolSchema
+from toolpath_ingest.model.paths import Json
+from toolpath_ingest.model.schema import allows_null, main_type
+from toolpath_ingest.model.strict import null_list_key, strict_schema
+
+Provider = Literal["openai", "openai-responses", "anthropic", "mistral", "gemini", "mcp"]
 
 _SAFE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _OPENAI_DESCRIPTION = 1024
 
 
-def export(tool: ToolSchema, provider: Provider, strict: bool) -> Json:
+def definition(
+    provider: Provider, name: str, description: str, parameters: Json, never_null: set[str], *, strict: bool
+) -> Json:
+    """A tool in a provider's format. `never_null` names the parameters that cannot carry a null."""
     if provider not in get_args(Provider):
         raise InputError(f"Unknown provider {provider!r}. Choose from {', '.join(get_args(Provider))}.")
     if strict and not provider.startswith("openai"):
         raise InputError("Strict mode is for openai and openai-responses.")
-    names = exported_names(tool)
-    schema = copy.deepcopy(tool.parameters)
+    names = exported_names(parameters)
+    schema = copy.deepcopy(parameters)
     schema["properties"] = {names[name]: child for name, child in schema["properties"].items()}
     if required := schema.pop("required", None):
         schema["required"] = [names[name] for name in required]
-    head = {"name": tool.name, "description": tool.description or tool.summary or tool.operation}
+    head = {"name": name, "description": description}
     if provider == "anthropic":
         return head | {"input_schema": schema}
     if provider == "gemini":
         return head | {"parametersJsonSchema": schema}
     if provider == "mcp":
-        return head | {"inputSchema": schema} | _mcp_extras(tool)
+        return head | {"inputSchema": schema}
     if provider == "mistral":
         return {"type": "function", "function": head | {"parameters": schema}}
     function = {
-        "name": tool.name,
-        "description": head["description"][:_OPENAI_DESCRIPTION],
-        "parameters": strict_schema(schema, {names[name] for name in _outside_body(tool)}) if strict else schema,
+        "name": name,
+        "description": description[:_OPENAI_DESCRIPTION],
+        "parameters": strict_schema(schema, {names[name] for name in never_null}) if strict else schema,
         "strict": strict,
     }
     return {"type": "function", **({"function": function} if provider == "openai" else function)}
 
 
-def exported_names(tool: ToolSchema) -> dict[str, str]:
+def exported_names(parameters: Json) -> dict[str, str]:
     """A key that every provider accepts, for each parameter."""
-    names = {name: name for name in tool.parameters["properties"] if _SAFE_KEY.fullmatch(name)}
-    for name in tool.parameters["properties"]:
+    names = {name: name for name in parameters["properties"] if _SAFE_KEY.fullmatch(name)}
+    for name in parameters["properties"]:
         if name not in names:
             safe = re.sub(r"^(?=\d)", "_", re.sub(r"[^A-Za-z0-9_]+", "_", name).strip("_")) or "argument"
             if len(safe) > 64 or safe in names.values():
@@ -55,19 +60,13 @@ def exported_names(tool: ToolSchema) -> dict[str, str]:
     return names
 
 
-def restore_arguments(tool: ToolSchema, arguments: Json) -> Json:
-    own = {safe: name for name, safe in exported_names(tool).items() if name not in arguments}
+def restored_arguments(arguments: Json, parameters: Json, never_null: set[str]) -> Json:
+    """Arguments that a model wrote for a `definition`, as the tool itself takes them."""
+    own = {safe: name for name, safe in exported_names(parameters).items() if name not in arguments}
     renamed = {own.get(key, key): value for key, value in arguments.items()}
-    if (key := null_list_key(tool.parameters)) in renamed:
-        renamed[key] = [own.get(str(name), name) for name in list_of(renamed[key])]
-    return _restored_members(renamed, tool.parameters, _outside_body(tool))
-
-
-def _outside_body(tool: ToolSchema) -> set[str]:
-    """The parameters that cannot carry a null."""
-    carriers = ("body", "argument")
-    outside = {each.name for each in tool.metadata.api_contract.consumes if each.location not in carriers}
-    return outside.intersection(tool.parameters["properties"])
+    if (key := null_list_key(parameters)) in renamed:
+        renamed[key] = [own.get(name, name) for name in _null_list(renamed[key])]
+    return _restored_members(renamed, parameters, never_null)
 
 
 def _restored(value: Any, schema: Json) -> Any:
@@ -87,7 +86,7 @@ def _restored_members(value: Json, schema: Json, never_null: set[str]) -> Json:
     members, properties = dict(value), schema["properties"]
     meant = {name for name in members if name in properties and allows_null(properties[name])}
     if (key := null_list_key(schema)) in members:  # written in strict mode
-        listed = {str(name) for name in list_of(members.pop(key))}
+        listed = set(_null_list(members.pop(key)))
         members = dict.fromkeys(listed) | members
         meant = listed
     kept = (meant - never_null) | set(schema.get("required", ()))
@@ -96,6 +95,10 @@ def _restored_members(value: Json, schema: Json, never_null: set[str]) -> Json:
         for name, member in members.items()
         if member is not None or name in kept or name not in properties
     }
+
+
+def _null_list(value: Any) -> list[str]:
+    return [str(name) for name in value] if isinstance(value, list) else []
 
 
 def _variant_for(value: Any, variants: list[Json]) -> Json:
@@ -117,16 +120,3 @@ def _decoded(text: str) -> Any:
     except (ValueError, RecursionError):
         return text
     return decoded if isinstance(decoded, dict | list) else text
-
-
-def _mcp_extras(tool: ToolSchema) -> Json:
-    extras = copy.deepcopy(tool.metadata.mcp or {})
-    extras.pop("needsTask", None)  # the executor makes the task, so a client need not
-    if "outputSchema" not in extras and (tool.declared_output or {}).get("type") == "object":
-        extras["outputSchema"] = copy.deepcopy(tool.declared_output)
-    annotations = extras.pop("annotations", {})
-    annotations.pop("readOnlyHint", None)  # a person's override outranks what the server said
-    is_sure_read = tool.effect == "read" and tool.effect_basis != "guessed"
-    if is_sure_read or tool.effect == "write":  # clients skip their own approval on a true hint, so a guess gives none
-        annotations["readOnlyHint"] = is_sure_read
-    return extras | ({"annotations": annotations} if annotations else {})

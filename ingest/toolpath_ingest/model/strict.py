@@ -9,8 +9,8 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from toolpath_ingest.jsonschema.keywords import allows_null, main_type
-from toolpath_ingest.model import Json
+from toolpath_ingest.model.paths import Json
+from toolpath_ingest.model.schema import allows_null, main_type
 
 _MAX_LEVELS = 9
 _MAX_PROPERTIES = 4000

@@ -1,0 +1,108 @@
+"""Name matching: when two names are the same, when one is a typo for another, and which to suggest.
+
+`words.canonical` is the exact match by which names bind. Nothing looser than `typo_distance` may change a call.
+"""
+
+import re
+from collections.abc import Iterable
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA, Hamming
+
+from toolpath_ingest.text.opposites import are_opposed
+from toolpath_ingest.text.words import nouns, words
+
+_SEPARATOR = re.compile(r"[\s_./\\:\[\]{}-]")
+_MARK = re.compile(r"^-|\d+(?:\.\d+)*|[^\w\s./\\:\[\]{}-]")  # `-created`, `v2` and `DateSent<`
+_MOST_SLIPS = 3  # in a whole name, and one to a word; two in one word make `min` of `max`
+_SHORTEST_MISTYPED_WORD = 5  # in a shorter word, another letter makes another word
+_LONGEST_COMPARED = 200
+_LEAST_SUGGESTED = 0.4
+
+
+def squashed(name: str) -> str:
+    """A name in lower case, without separators."""
+    return _SEPARATOR.sub("", name.lower())
+
+
+def is_same_spelling(written: str, meant: str) -> bool:
+    """Whether two names differ only in case and separators."""
+    return squashed(written) == squashed(meant) and _has_same_marks(written, meant)
+
+
+def is_same_name(written: str, meant: str) -> bool:
+    """Whether two names differ only in case, separators or number."""
+    is_alike = nouns(written) == nouns(meant) or squashed(written) == squashed(meant)
+    return is_alike and _has_same_marks(written, meant)
+
+
+def typo_distance(written: str, meant: str) -> int | None:
+    """The slips between two names, of which a word may have one. None if they are different names."""
+    if is_same_name(written, meant):
+        return 0
+    edits = OSA.distance(squashed(written), squashed(meant), score_cutoff=_MOST_SLIPS)
+    if edits > _MOST_SLIPS or not _has_same_marks(written, meant) or are_opposed(written, meant):
+        return None
+    if edits == 1:
+        return 1 if _is_slip(squashed(written), words(meant)) else None
+    if len(words(written)) != len(words(meant)):
+        return None
+    pairs = zip(words(written), words(meant), strict=True)
+    return edits if all(word == right or _is_slip(word, [right]) for word, right in pairs) else None
+
+
+def nearest_spelling(written: str, options: Iterable[str]) -> str | None:
+    """The one option that `written` is a slip for."""
+    close = []
+    for option in options:
+        if (slips := typo_distance(written, option)) is not None:
+            close.append(((slips, OSA.distance(written, option)), option))
+    close.sort()
+    is_clear = len(close) == 1 or (len(close) > 1 and close[0][0] < close[1][0])
+    return close[0][1] if is_clear else None
+
+
+def nearest_names(written: str, known: Iterable[str], *, limit: int = 3, least: float = _LEAST_SUGGESTED) -> list[str]:
+    """The known names that are spelled most like `written`, best first. `least` is a likeness from 0 to 1."""
+    close = process.extract(
+        written[:_LONGEST_COMPARED],
+        sorted(set(known)),
+        scorer=fuzz.ratio,
+        processor=squashed,
+        limit=limit,
+        score_cutoff=100 * least,
+    )
+    return [name for name, _, _ in close]
+
+
+def misspelling_of(written: str, known: Iterable[str], least: float = 0.85) -> str | None:
+    """The known name that `written` is so like that it is probably a mistake, and no new name."""
+    return next(iter(nearest_names(written, known, limit=1, least=least)), None)
+
+
+def did_you_mean(written: str, known: Iterable[str]) -> str:
+    """A sentence for an error message, with a space before it, that offers the nearest names. Empty if none is near."""
+    close = nearest_names(written, known)
+    close = close[:1] if misspelling_of(written, close) else close
+    return f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
+
+
+def _has_same_marks(written: str, meant: str) -> bool:
+    return _MARK.findall(written) == _MARK.findall(meant)
+
+
+def _is_slip(written: str, meant_words: list[str]) -> bool:
+    """One letter swapped, added, lost or mistyped, in a way that seldom makes another word."""
+    meant = "".join(meant_words)
+    if OSA.distance(written, meant) != 1:
+        return False
+    if len(written) != len(meant):
+        return written[:1] == meant[:1]  # not `block` for `lock`
+    if Hamming.distance(written, meant) > 1:  # two letters changed places
+        return True
+    at = next(at for at in range(len(meant)) if written[at] != meant[at])
+    for word in meant_words:
+        if at < len(word):  # not `hire` for `fire`, or `payee` for `payer`
+            return 0 < at < len(word) - 1 and len(word) >= _SHORTEST_MISTYPED_WORD
+        at -= len(word)
+    return False

@@ -42,7 +42,7 @@ PARTS = (
 COMMANDS = {
     "judge": "judge.command",
     "lies": "judge.probing",
-    "kinto": "kinto",
+    "real": "real.command",
     "company": "company",
     "trial": "trial.command",
 }

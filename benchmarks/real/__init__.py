@@ -1,0 +1,1 @@
+"""Goals on real servers that are installed from PyPI and run on loopback."""

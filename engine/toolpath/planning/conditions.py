@@ -263,8 +263,7 @@ class Conditions:
         is_numbered = other.field(target).type in ("integer", "number")
         if all(type(each) is int or (is_numbered and number(each) is not None) for each in values):
             return True
-        has_no_list = not any(each.hops is not None and not each.name for each in other.lists)
-        return other.name_fields == [target] or (is_exact and not is_numbered and has_no_list)
+        return other.name_fields == [target] or (is_exact and not is_numbered and not self._entities.is_listed(other))
 
     def _embedded_names(self, path: str, target: str, other: Entity) -> tuple[str, ...]:
         holder = path.removesuffix(target)

@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from toolpath.query.columns import column_of, fields_in
 from toolpath.session import Session
+from toolpath.weights.planning import LONGEST_CHAIN
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.facts import short
@@ -16,6 +18,7 @@ from toolpath_ingest.model.map import EntityFacts, FieldFacts, ParameterFacts, R
 from toolpath_ingest.text.words import canonical
 
 _MOST_NAMES = 400
+_ME = "me"
 
 
 class Key(NamedTuple):
@@ -42,9 +45,10 @@ class Signature:
         self.keys: dict[str, tuple[Key, ...]] = {}
         self.values: dict[str, str] = {}  # the plain fields, such as a latitude
         self.required: list[str] = []  # the places of the keys that it cannot do without
-        self.requires = row["requires"]  # the tools that must come first
-        self._row, self._tools = row["tool"], tools
-        for each in row["takes"]:
+        self.requires = row.get("requires", [])  # the tools that must come first
+        self.origin = row.get("origin")  # of its OpenAPI document
+        self.row, self._tools = row["tool"], tools
+        for each in row.get("takes", ()):
             place = each["place"].removesuffix("[]")
             if not each["is_key"] or "." not in each["field"]:
                 self.values.setdefault(place, each["field"])
@@ -60,7 +64,7 @@ class Signature:
 
     @cached_property
     def tool(self) -> ToolSchema:
-        return self._tools.parse(self._row)
+        return self._tools.parse(self.row)
 
     def facts(self, place: str) -> ParameterFacts:
         return self.tool.metadata.facts.parameters.get(place) or _NO_PARAMETER_FACTS
@@ -82,12 +86,11 @@ class Signature:
 
 @dataclass(frozen=True, eq=False)
 class Access:
-    """An access path: one tool's rows of one entity. `hops` is the route query's."""
+    """An access path: one tool's rows of one entity."""
 
     signature: Signature
     returns: Returns
     evidence: str
-    hops: int | None
     closeness: float
 
     @property
@@ -182,44 +185,50 @@ class Entity:
 
 
 class Entities:
-    """Reads entities from the graph, each once for a request."""
+    """Reads entities from the graph, each once for a request. Routes near `goal`, or else near `called`, win ties."""
 
-    def __init__(self, session: Session, called: str = "", goal: str = "") -> None:
+    def __init__(self, session: Session, goal: str = "") -> None:
         self.session = session
-        self.ranking = queries.Ranking(
-            vector=session.vectors([goal])[0] if goal else None, baseline=session.state.baseline
-        )
-        self._called = called
+        self.called = ""
+        self._goal = goal
         self._by_key: dict[str, Entity] = {}
         self._children: dict[str, list[tuple[str, str | None]]] = {}
-        self._asked: set[tuple[str, str]] = set()  # each prefix with a name
+        self._asked: set[tuple[str, str]] = set()  # each source with a name
+
+    @property
+    def ranking(self) -> queries.Ranking:
+        vector = self.session.vectors([self._goal])[0] if self._goal else None
+        return queries.Ranking(vector=vector, baseline=self.session.state.baseline)
 
     def __getitem__(self, key: str) -> Entity:
         """One that the caller may not see has no facts."""
-        self.load([key])
+        if key not in self._by_key:
+            self.load([key])
         return self._by_key[key]
 
     def load(self, keys: Iterable[str], names: Iterable[str] = (), sources: Iterable[str] = ()) -> None:
-        """Fetch, in one query, entities by their keys and by their names within sources. "" is any source."""
+        """Fetch entities by key, and by name within sources ("" is any), with all on their routes, in one query."""
         missing = [key for key in dict.fromkeys(keys) if key not in self._by_key]
-        spelled = [canonical(name) for name in names]
-        pairs = {(source and f"{source}/", name) for source in sources for name in spelled} - self._asked
+        pairs = {*product(sources, map(canonical, names))} - self._asked
         if not missing and not pairs:
             return
         self._asked |= pairs
-        for row in queries.entities(
-            self.session.reader,
+        goals = queries.Goals(
             keys=missing,
-            names=spelled,
-            prefixes=sorted({prefix for prefix, _ in pairs}),
-            called=self._called,
-            only=self.session.only,
-            ranking=self.ranking,
-        ):
-            entity = _entity(row, self.session.tools)
+            names=sorted({name for _, name in pairs}),
+            prefixes=sorted({source and f"{source}/" for source, _ in pairs}),
+            me=[source for source, name in pairs if name == _ME],
+            fetched=[*self._by_key],
+        )
+        for entity in self._fetch(goals):
             self._by_key.setdefault(entity.key, entity)
         for key in missing:
             self._by_key.setdefault(key, Entity(key))
+
+    def _fetch(self, goals: queries.Goals) -> list[Entity]:
+        session = self.session
+        rows = queries.routes(session.reader, goals, called=self.called, only=session.only, ranking=self.ranking)
+        return [entity_from(row, session.tools) for row in rows]
 
     def named(self, name: str, source: str) -> list[Entity]:
         """The entities that have this name, or else this word in `also`."""
@@ -243,8 +252,25 @@ class Entities:
 
     def me(self, source: str) -> Entity:
         """The entity of a source's signed-in user. Where no tool says who that is, it is the one called `user`."""
-        key = queries.me(self.session.reader, source=source)
-        return self[key] if key else next(iter(self.named("user", source)), Entity(f"{source}/me"))
+        self.load([], [_ME], [source])
+        shown = {
+            (access.returns.covers != "one", len(access.returns.at), entity.key): entity
+            for entity in self._by_key.values()
+            for access in entity.accesses
+            if entity.source == source and access.signature.name == entity.me
+        }
+        return shown[min(shown)] if shown else next(iter(self.named("user", source)), Entity(f"{source}/me"))
+
+    def is_listed(self, entity: Entity, depth: int = LONGEST_CHAIN) -> bool:
+        """Whether plain lists lead to its rows with no key in hand."""
+        return depth >= 0 and any(
+            all(
+                self.is_listed(self[each.signature.keys[place][0].entity], depth - 1)
+                for place in each.signature.required
+            )
+            for each in entity.lists
+            if not each.name
+        )
 
     def ancestors(self, entity: Entity, *, only_within: bool = False) -> list[str]:
         """Its parents and theirs, the nearest first."""
@@ -260,7 +286,7 @@ _entity_facts = lru_cache(maxsize=1024)(EntityFacts.model_validate_json)
 _returns = lru_cache(maxsize=4096)(Returns.model_validate_json)
 
 
-def _entity(row: queries.EntityRow, tools: Tools) -> Entity:
+def entity_from(row: queries.EntityRow, tools: Tools) -> Entity:
     node = row["entity"]
     foreign_keys: dict[str, tuple[Key, ...]] = {}
     for each in sorted(row["foreign_keys"], key=lambda each: (each["path"], each["field"])):
@@ -275,7 +301,6 @@ def _access(row: queries.AccessRow, entity: str, tools: Tools) -> Access:
     edge = row["rows"]
     returns = _returns(edge["facts"]) if edge["facts"] else Returns(entity=entity)
     edited = {"at": edge["at"] or "", "covers": edge["covers"] or "some", "as_": edge["as"]}
-    signature = Signature(row["signature"], tools)
-    return Access(
-        signature, returns.model_copy(update=edited), edge["evidence"] or "stated", row["hops"], row["closeness"]
-    )
+    if any(getattr(returns, name) != value for name, value in edited.items()):
+        returns = returns.model_copy(update=edited)
+    return Access(Signature(row["signature"], tools), returns, edge["evidence"] or "stated", row["closeness"])

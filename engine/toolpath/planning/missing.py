@@ -25,6 +25,8 @@ from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import Place
 from toolpath_ingest.model.schema import item_schema, main_type
 
+Offers = dict[tuple[str, str], list[queries.ProducerRow]]  # by tool and parameter, as far as they were fetched
+
 
 @dataclass(frozen=True)
 class Hint:
@@ -44,9 +46,9 @@ class Missing:
     given: Known
     favoured: Mapping[str, float]
     chains_values: bool  # a plain value, such as a latitude, is looked up too
+    offered: Offers
     calls: list[tuple[Invocation, dict[Key, Source]]] = field(default_factory=list)  # so far, each with its keys
     _made: dict[tuple[str, str | None], Invocation] = field(default_factory=dict)
-    _offered: dict[tuple[str, str], list[queries.ProducerRow]] = field(default_factory=dict)
 
     def at_hand(self, call: Call, signature: Signature, name: str) -> Source | None:
         """What a hint or the caller gives. A hint that leads nowhere raises BindingError."""
@@ -178,8 +180,8 @@ class Missing:
     def _offers(self, consumer: Signature, name: str) -> list[queries.ProducerRow]:
         """The best first. A longitude comes from the same call as its latitude."""
         session = self.entities.session
-        if (consumer.name, name) not in self._offered:
-            self._offered[consumer.name, name] = queries.producers(
+        if (consumer.name, name) not in self.offered:
+            self.offered[consumer.name, name] = queries.producers(
                 session.reader,
                 consumer=consumer.name,
                 parameter=name,
@@ -194,7 +196,7 @@ class Missing:
             is_new = self._made_by(tool, None) is None
             return -confidence * (confidence > 1), is_new, tool not in self.favoured, -confidence - offer["closeness"]
 
-        return sorted(self._offered[consumer.name, name], key=rank)
+        return sorted(self.offered[consumer.name, name], key=rank)
 
     def _made_by(self, tool: str, text: str | None) -> Invocation | None:
         if text:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from toolpath.planning.arguments import Arguments
@@ -10,10 +11,10 @@ from toolpath.planning.binding import Binder
 from toolpath.planning.entities import Entities
 from toolpath.planning.explaining import explained
 from toolpath.planning.known import Known
-from toolpath.planning.missing import Missing
+from toolpath.planning.missing import Missing, Offers
 from toolpath.planning.plan import Diagnostic, Plan, Step
 from toolpath.planning.saved.expanding import expanded
-from toolpath.planning.saved.wires import with_wires
+from toolpath.planning.saved.wires import wires_of
 from toolpath.planning.sources import Column, Invocation
 from toolpath.planning.steps import Role, Steps
 from toolpath.planning.suggestions import Misfit
@@ -26,6 +27,7 @@ from toolpath.session import Session
 from toolpath.weights.planning import MOST_ATTEMPTS, MOST_PREREQUISITES
 from toolpath_cypher.errors import BindingError, FindError
 from toolpath_cypher.queries import plan as queries
+from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.model import ToolSchema
 
 T = TypeVar("T")
@@ -38,33 +40,20 @@ class Request:
     calls: list[Call]
     known: Known = field(default_factory=Known)
     goal: str = ""
-    chains_values: bool = (
-        False  # a missing plain value, such as a latitude, is looked up where a producer can be called
-    )
+    chains_values: bool = False  # a missing plain value, such as a latitude, is looked up too
 
 
 def resolve(session: Session, request: Request) -> Plan:
     """Raises FindError for a find that does not fit the map."""
-    calls, tools = expanded(session, request.calls)
-    if not tools:
-        raise BindingError("There is no tool call to resolve.")
-    resolver = _Resolver(session, request, tools)
-    try:
-        return with_wires(session, resolver.plan(calls))
-    except Misfit as misfit:
-        mended = suggestion(misfit, calls, resolver.plan, lambda calls, old, new: _with_find(calls, tools, old, new))
-        suggested = [call.model_dump(exclude_none=True) for call in mended] if mended else None
-        raise FindError(f"{resolver.current}: {misfit}", misfit.nearest, suggested) from None
+    return Planner(session, request).resolve(request.calls)
 
 
 def first_fitting(session: Session, request: Request, versions: Iterable[Call]) -> Call | None:
     """The first version of a call that can be planned after the request's calls."""
-    resolver = None
+    planner = Planner(session, request)
     for version in versions:
         with suppress(BindingError):
-            calls, tools = expanded(session, [*request.calls, version])
-            resolver = resolver or _Resolver(session, request, tools)
-            resolver.plan(calls)
+            planner.plan([*request.calls, version])
             return version
     return None
 
@@ -89,7 +78,7 @@ def suggestion(misfit: Misfit, work: T, plan: Callable[[T], Any], mend: Callable
     return None
 
 
-def _with_find(calls: list[Call], tools: dict[str, ToolSchema], old: Find, new: Find) -> list[Call]:
+def _with_find(tools: dict[str, ToolSchema], calls: list[Call], old: Find, new: Find) -> list[Call]:
     mended = [call.model_copy(deep=True) for call in calls]
     for call in mended:
         for place, written in list(finds_in(call.arguments, tools[call.name].parameters)) if call.name in tools else ():
@@ -100,42 +89,59 @@ def _with_find(calls: list[Call], tools: dict[str, ToolSchema], old: Find, new: 
     return mended
 
 
-class _Resolver:
-    def __init__(self, session: Session, request: Request, tools: dict[str, ToolSchema]) -> None:
-        self.current = ""  # the first call that could not be planned
+class Planner:
+    """Plans any number of versions of one request's calls, and reads each fact from the graph once."""
+
+    def __init__(self, session: Session, request: Request) -> None:
+        self.entities = Entities(session, request.goal)
         self._session = session
         self._request = request
-        self._tools = tools
-        self._binder = Binder(Entities(session, next(reversed(tools.values())).name, request.goal))
+        self._binder = Binder(self.entities)
         self._favoured = preferred(session, request.goal, "producer") if request.goal else {}
         self._called: dict[str, queries.CalledRow] = {}
-        self._load(tool.name for tool in tools.values())
+        self._offered: Offers = {}
+        self._current = ""  # the call that is being planned
 
     def plan(self, calls: list[Call]) -> Plan:
+        """Raises BindingError, and spends nothing on a suggestion."""
+        return self._plan(*expanded(self._session, calls))
+
+    def resolve(self, calls: list[Call]) -> Plan:
+        """Raises FindError with the nearest calls that can be planned."""
+        calls, tools = expanded(self._session, calls)
+        try:
+            return self._plan(calls, tools)
+        except Misfit as misfit:
+            message = f"{self._current}: {misfit}"
+            mended = suggestion(misfit, calls, partial(self._plan, tools=tools), partial(_with_find, tools))
+            suggested = [call.model_dump(exclude_none=True) for call in mended] if mended else None
+            raise FindError(message, misfit.nearest, suggested) from None
+
+    def _plan(self, calls: list[Call], tools: dict[str, ToolSchema]) -> Plan:
+        if not tools:
+            raise BindingError("There is no tool call to resolve.")
         request = self._request
+        target = self.entities.called = tools[next(each.name for each in reversed(calls) if each.name in tools)].name
+        self._load(tool.name for tool in tools.values())
         labels = {reference.label for call in calls for reference in references_in(call.arguments)}
         self._steps = steps = Steps({*labels, *request.known.memory, *(call.label for call in calls if call.label)})
-        self._missing = Missing(self._binder.entities, request.known, self._favoured, request.chains_values)
+        self._missing = Missing(self.entities, request.known, self._favoured, request.chains_values, self._offered)
         self._required: set[str] = set()
         self._passes: list[str] = []
         for call in calls:
             if call.name == RESULT_CALL:
                 steps.steps.append(Step(**call.model_dump(include={"name", "arguments", "label"}), effect="read"))
-                continue
-            try:
-                self._add(call.model_copy(update={"name": self._tools[call.name].name}), "target")
-            except Misfit:
-                self.current = self.current or call.name
-                raise
-        last = next(call for call in reversed(calls) if call.name != RESULT_CALL)
-        selection = Selection(tool=self._tools[last.name].model_copy(deep=True), reason="given")
+            else:
+                self._current = call.name
+                self._add(call.model_copy(update={"name": tools[call.name].name}), "target")
         return Plan(
             goal=request.goal,
             steps=steps.steps,
             slots=steps.slots,
-            selection=selection,
+            selection=Selection(tool=tool_from(steps.signatures[target].row), reason="given"),
             diagnostics=steps.diagnostics,
             passes=self._passes,
+            wires=wires_of(steps.steps, steps.signatures),
         )
 
     def _load(self, names: Iterable[str]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Literal
 
+from toolpath.planning.entities import Signature
 from toolpath.planning.plan import Binding, Diagnostic, Slot, Step
 from toolpath.planning.sources import Column, Constant, Invocation, Question, Rows, Source
 from toolpath.query.items import Item
@@ -24,6 +25,7 @@ class Steps:
         self.steps: list[Step] = []
         self.slots: list[Slot] = []
         self.diagnostics: list[Diagnostic] = []
+        self.signatures: dict[str, Signature] = {}  # of the steps' tools
         self._taken = set(taken)
         self._questions: dict[str, str] = {}
         self._reads: dict[str, str] = {}  # since the last write, which may have changed what they return
@@ -52,6 +54,7 @@ class Steps:
         )
         step.bindings = list({place[0]: _binding(place, source) for place, source in call.arguments.items()}.values())
         self.steps.append(step)
+        self.signatures[tool.name] = call.signature
         self._labels[call] = label
         for note in notes:
             note.step = label

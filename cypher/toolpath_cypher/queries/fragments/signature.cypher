@@ -1,6 +1,7 @@
 // A tool (1) with the fields that its parameters take. An edge drawn in Neo4j Browser may have few properties.
 {
   tool: @stored(@1),
+  origin: [(@1)<-[:OFFERS]-(offering {kind: 'openapi'}) | offering.origin][0],
   requires: [(@1)-[:REQUIRES]->(first:ToolSchema) WHERE @visible(first) | first.name],
   takes: COLLECT {
     MATCH (@1)-[takes:CONSUMES]->(taken:Field)

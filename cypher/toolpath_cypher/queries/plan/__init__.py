@@ -4,7 +4,7 @@ Lists and texts go in the one map `$ask`, since Neo4j plans a query anew for eac
 """
 
 from collections.abc import Sequence
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.store import Reader
@@ -22,8 +22,9 @@ class Taken(TypedDict):
 
 class SignatureRow(TypedDict):
     tool: Row
-    takes: list[Taken]
-    requires: list[str]
+    origin: NotRequired[str | None]  # of its OpenAPI document
+    takes: NotRequired[list[Taken]]
+    requires: NotRequired[list[str]]
 
 
 class Link(TypedDict):
@@ -48,7 +49,6 @@ class CalledRow(TypedDict):
 class AccessRow(TypedDict):
     signature: SignatureRow
     rows: dict[str, Any]  # the RETURNS edge
-    hops: int | None
     closeness: float
 
 
@@ -74,6 +74,16 @@ class ProducerRow(TypedDict):
     closeness: float
 
 
+class Goals(TypedDict):
+    """The entities that routes should lead to."""
+
+    keys: list[str]
+    names: list[str]  # each is looked for under each of the `prefixes`
+    prefixes: list[str]
+    me: list[str]  # sources, for the entity of their signed-in user
+    fetched: list[str]  # those that the caller has already
+
+
 class Ranking(TypedDict):
     """What ties are broken by: `vector`, or else the called tool's."""
 
@@ -85,11 +95,9 @@ def called(reader: Reader, *, tools: Sequence[str], only: Only, shadow: Sequence
     return cast(list[CalledRow], reader.rows("plan/called", ask={"tools": [*tools], "shadow": [*shadow]}, only=only))
 
 
-def entities(
-    reader: Reader, *, keys: list[str], names: list[str], prefixes: list[str], called: str, only: Only, ranking: Ranking
-) -> list[EntityRow]:
-    ask = {"keys": keys, "names": names, "prefixes": prefixes, "called": called, "vector": ranking["vector"]}
-    return cast(list[EntityRow], reader.rows("plan/entities", ask=ask, only=only, baseline=ranking["baseline"]))
+def routes(reader: Reader, goals: Goals, *, called: str, only: Only, ranking: Ranking) -> list[EntityRow]:
+    ask = {**goals, "called": called, "vector": ranking["vector"]}
+    return cast(list[EntityRow], reader.rows("plan/routes", ask=ask, only=only, baseline=ranking["baseline"]))
 
 
 def names(reader: Reader, *, prefix: str, limit: int, only: Only) -> list[str]:
@@ -106,10 +114,6 @@ def children(reader: Reader, *, key: str, only: Only) -> list[tuple[str, str | N
 
 def writes(reader: Reader, *, key: str, limit: int, only: Only) -> list[str]:
     return [row["name"] for row in reader.rows("plan/writes", ask={"key": key}, limit=limit, only=only)]
-
-
-def me(reader: Reader, *, source: str) -> str | None:
-    return next((row["key"] for row in reader.rows("plan/me", ask={"source": source})), None)
 
 
 def producers(

@@ -1,4 +1,4 @@
-// The called tools, with what people and documents said of their inputs, and the entities that their finds name.
+// The called tools, with what people and documents said of their inputs.
 UNWIND $ask.tools AS name
 MATCH (tool:ToolSchema {toolpath_key: $catalog + name})<-[:OFFERS]-(source:Source)
 RETURN @signature(tool) AS signature, coalesce(source.callable, true) AS is_callable,

@@ -16,19 +16,9 @@ class PlanEdge(TypedDict):
     parameter: str | None
 
 
-class Called(TypedDict):
-    tool: Row  # the `stored` fragment's map
-    kind: str  # of its source
-    origin: str
-
-
 def callers(graph: Graph, *, names: list[str]) -> list[Row]:
     """Each is the `stored` fragment's map."""
     return [row["plan"] for row in graph.rows("saved/callers", names=names)]
-
-
-def called(graph: Graph, *, names: list[str]) -> list[Called]:
-    return cast(list[Called], graph.rows("saved/called", names=names))
 
 
 def edges(graph: Graph) -> list[PlanEdge]:

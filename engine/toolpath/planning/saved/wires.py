@@ -1,40 +1,34 @@
 """What a plan must know of its HTTP operations to be written as Arazzo, with no catalog at hand."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from urllib.parse import quote
 
-from toolpath.planning.plan import Plan
+from toolpath.planning.entities import Signature
+from toolpath.planning.plan import Step
 from toolpath.planning.saved.arazzo import Wire
-from toolpath.session import Session
-from toolpath_cypher.queries import saved
 from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.model import ToolSchema
 
 
-def with_wires(session: Session, plan: Plan) -> Plan:
-    """The plan, with a wire for each of its tools that an OpenAPI document describes."""
-    arguments: dict[str, set[str]] = {}
-    for step in plan.steps:
-        arguments.setdefault(step.name, set()).update(step.arguments)
+def wires_of(steps: Iterable[Step], signatures: Mapping[str, Signature]) -> dict[str, Wire]:
+    """A wire for each of the steps' tools that an OpenAPI document describes."""
+    given = {(step.name, name) for step in steps for name in step.arguments}
     wires = {}
-    for row in saved.called(session.reader, names=list(arguments)) if arguments else ():
-        tool = session.tools.parse(row["tool"])
-        if row["kind"] == "openapi" and (api := tool.metadata.openapi):
-            inputs = tool.metadata.api_contract.consumes
-            wires[tool.name] = Wire(
+    for name, signature in signatures.items():
+        tool = signature.tool
+        if signature.origin is not None and (api := tool.metadata.openapi):
+            inputs = (each for each in tool.metadata.api_contract.consumes if (name, each.name) in given)
+            wires[name] = Wire(
                 source=tool.source,
-                url=_url(tool, row["origin"]),
+                url=_url(tool, signature.origin),
                 method=api.method,
                 path=api.path,
                 operation_id=api.operation_id,
                 media_type=api.body_media_type,
-                places={
-                    each.name: f"{each.location} {each.wire_name}"
-                    for each in inputs
-                    if each.name in arguments[tool.name]
-                },
+                places={each.name: f"{each.location} {each.wire_name}" for each in inputs},
             )
-    return plan.model_copy(update={"wires": wires})
+    return wires
 
 
 def _url(tool: ToolSchema, origin: str) -> str:

@@ -38,6 +38,7 @@ def own_server():
         for name in [name for name in os.environ if name.startswith("NEO4J_") or name == "TOOLPATH_CATALOG"]:
             patch.delenv(name)
         patch.setenv("TOOLPATH_HOME", os.environ["TOOLPATH_TEST_HOME"])
+        patch.setenv("TOOLPATH_WARM_UP", "0")
         # The tests are over before Java's optimising compiler pays off, and it would take a core from them.
         # Leaving it out also shrinks the code cache, which Neo4j's compiled queries would then overflow.
         patch.setenv("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m")

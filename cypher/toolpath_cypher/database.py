@@ -50,6 +50,10 @@ class Database:
         self._driver: neo4j.Driver | None = None
         self._connected_uri = ""
 
+    @property
+    def is_local(self) -> bool:
+        return self._uri is None
+
     def address(self) -> Address:
         """Where the server is. This starts the local one."""
         if self._uri is None:
@@ -141,7 +145,7 @@ class Database:
 
     def _revive_local(self) -> None:
         """Bring a killed local server back. The driver reconnects by itself, unless the port moved."""
-        if self._uri is None and self.address().uri != self._connected_uri:
+        if self.is_local and self.address().uri != self._connected_uri:
             self.close()
 
     def _explain(self, error: Exception) -> DatabaseError:

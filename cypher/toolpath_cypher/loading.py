@@ -14,6 +14,20 @@ def query_text(name: str, identifier: str = "") -> LiteralString:
     return "CYPHER 5\n" + _with_fragments(_file(name)).replace("CATALOG_ID", identifier)
 
 
+@cache
+def sent_text(name: str, identifier: str = "") -> LiteralString:
+    """The query with its parameters as members of one map, `$p`.
+
+    Neo4j plans a query anew for each type and size of a parameter, but not of a member. So each query has one plan.
+    """
+    return re.sub(r"\$(?=\w)", "$p.", query_text(name, identifier))
+
+
+def queries_in(folder: str) -> list[str]:
+    names = sorted(file.name for file in (files("toolpath_cypher") / "queries" / folder).iterdir())
+    return [f"{folder}/{name.removesuffix('.cypher')}" for name in names if name.endswith(".cypher")]
+
+
 def _with_fragments(text: str) -> str:
     return _INCLUDE.sub(_fragment, text)
 

@@ -15,9 +15,9 @@ from typing import Any, TypeVar
 
 import neo4j
 
-from toolpath_cypher.database import READ_SECONDS, Database, Row
+from toolpath_cypher.database import READ_SECONDS, WRITE_SECONDS, Database, Row
 from toolpath_cypher.errors import DatabaseError, InputError, QueryTimeoutError, UnavailableError
-from toolpath_cypher.loading import query_text
+from toolpath_cypher.loading import sent_text
 from toolpath_cypher.migrations import GRAPH_FORMAT, check_format
 from toolpath_cypher.queries import catalog, schema
 
@@ -54,7 +54,7 @@ class Reader:
         if timeout < 0.001:
             raise QueryTimeoutError("The time limit ran out.")
         start = time.perf_counter()
-        rows = self._store.database.read(query_text(query), self._store.scope | _unprinted(parameters), timeout)
+        rows = self._store.database.read(sent_text(query), _sent(self._store, parameters), timeout)
         _log_query(query, rows, start)
         # A query that returns the revision last spares the closing check.
         self.confirmed = bool(rows and self.state and rows[-1].get("revision") == self.state.revision)
@@ -72,9 +72,9 @@ class Writer:
         self._transaction = transaction
 
     def rows(self, query: str, **parameters: Any) -> list[Row]:
-        text = query_text(query, self._store.identifier)
+        text = sent_text(query, self._store.identifier)
         start = time.perf_counter()
-        rows = [dict(row) for row in self._transaction.run(text, self._store.scope | _unprinted(parameters))]
+        rows = [dict(row) for row in self._transaction.run(text, _sent(self._store, parameters))]
         _log_query(query, rows, start)
         return rows
 
@@ -115,6 +115,11 @@ class Store:
         self._state = CatalogState(**status["state"]) if status else None
         return self._state
 
+    def is_current(self) -> bool:
+        """Whether the catalog exists in today's format. Unlike `state`, this does not upgrade it."""
+        status = catalog.status(self.database, scope=self.scope)
+        return status is not None and status["format"] == GRAPH_FORMAT
+
     def read(self, work: Callable[[Reader], T], timeout: float | None = None) -> T:
         """Run `work` until it has seen one revision from start to end."""
         deadline = None if timeout is None else time.monotonic() + timeout
@@ -133,6 +138,10 @@ class Store:
                     return result
             before = after
         raise DatabaseError(f"Catalog {self.name!r} kept changing while it was read. Try again.")
+
+    def prepare(self, query: str) -> None:
+        """Have Neo4j plan a query and keep the plan, without running it."""
+        self.database.read(f"EXPLAIN {sent_text(query)}", _sent(self, {}), WRITE_SECONDS)
 
     def create(self, model: str, dimensions: int, baseline: float) -> None:
         """Make the catalog and its indexes, unless they exist."""
@@ -205,15 +214,15 @@ class Store:
         return self.database.write(lambda transaction: work(Writer(self, transaction)))
 
 
-class _Unprinted(list[Any]):
+class _Unprinted(Row):
     """The driver formats each query's parameters for its log, even when that is off. For vectors that is slow."""
 
     def __repr__(self) -> str:
-        return f"<{len(self)} items>"
+        return f"<{', '.join(self)}>"
 
 
-def _unprinted(parameters: Row) -> Row:
-    return {name: _Unprinted(value) if isinstance(value, list) else value for name, value in parameters.items()}
+def _sent(store: Store, parameters: Row) -> Row:
+    return {"p": _Unprinted(store.scope | parameters)}
 
 
 def _log_query(query: str, rows: list[Row], start: float) -> None:

@@ -50,6 +50,7 @@ from toolpath.running.starting import starting_state
 from toolpath.search.prompts import check_prompt
 from toolpath.search.search import Hit
 from toolpath.search.selection import Selection
+from toolpath.warming import outdates_plans, warm_up_later
 from toolpath_cypher.errors import EmptyCatalogError, NotFoundError
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import Progress, silent
@@ -143,7 +144,11 @@ class Catalog(Curator):
         sources = read_sources(source, options)
         make_ready(self.sessions.store, self.sessions.model_name(), self.sessions.embedder)
         model = self.sessions.model_name()  # again, since another first ingest may have won
-        return store_sources(self.sessions.store, sources, name, model, self.sessions.embedder, self.sessions.progress)
+        store = self.sessions.store
+        report = store_sources(store, sources, name, model, self.sessions.embedder, self.sessions.progress)
+        if outdates_plans(store, len(report.added)):
+            warm_up_later(store)
+        return report
 
     @seldom_collecting()
     def impact(

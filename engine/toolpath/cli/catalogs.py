@@ -12,6 +12,7 @@ from toolpath.cli.reports import say_impact, say_readiness
 from toolpath.lab.inspection import inspect as inspect_source
 from toolpath.reports.impact import Impact
 from toolpath.reports.readiness import Readiness
+from toolpath.warming import warm_up_later
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.queries.catalog import listed
 from toolpath_ingest.graph.sync import IngestReport
@@ -74,9 +75,12 @@ def ingest(
         if dry_run:
             outcome = sum((opened_catalog.impact(source, name, **options) for source in given), Impact())
         else:
+            is_new = opened_catalog.sessions.store.state() is None
             report = sum((opened_catalog.ingest(source, name, **options) for source in given), IngestReport())
             if links:
                 opened_catalog.load_links(links)
+            if is_new:  # its indexes have emptied Neo4j's cache of plans
+                warm_up_later(opened_catalog.sessions.store)
     return _gate(outcome, as_json) if dry_run else _say_report(report, as_json)
 
 

@@ -9,6 +9,7 @@ import typer
 from toolpath.cli.options import DEFAULT_CATALOG, AsJson, CatalogName, opened
 from toolpath.cli.output import progress_display, say, say_json, warn
 from toolpath.lab.tour import LEGEND, login_link, tour_of
+from toolpath.warming import warm_up_later
 from toolpath_cypher.local.server import LocalServer, ServerState
 
 app = typer.Typer()
@@ -49,7 +50,9 @@ def browse(
 def start(catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) -> None:
     """Start the local server, and install it first if need be."""
     with progress_display() as progress:
-        state = LocalServer().start(progress)
+        was_running, state = LocalServer().running(), LocalServer().start(progress)
+    if not was_running:
+        warm_up_later()
     _report(state, as_json)
 
 

@@ -31,6 +31,7 @@ from toolpath.gateway.patterns import check_patterns
 from toolpath.gateway.sealing import KEY_VARIABLE
 from toolpath.gateway.views import NameFilter, View
 from toolpath.running.executor import Executors
+from toolpath.warming import warm_up
 from toolpath.weights.gateway import ANSWER_TOKENS
 from toolpath_cypher.errors import DatabaseError, InputError, ToolpathError
 from toolpath_ingest.documents.parsing import decode, read_file
@@ -281,7 +282,8 @@ def _running(service: "Service", flags: _Flags) -> Iterator[None]:
                     f"Warning: without {KEY_VARIABLE}, only servers with this Toolpath folder can open waiting writes."
                 )
             stack.enter_context(service.syncing())
-        threading.Thread(target=_warm_up, args=(service,), daemon=True).start()
+        service.warming = threading.Thread(target=_warm_up, args=(service,), daemon=True)
+        service.warming.start()
         yield
 
 
@@ -294,6 +296,7 @@ def _warm_up(service: "Service") -> None:
                 f"To confirm them, run `{confirming_command(service.catalog)}`. Without --accept it lists them."
             )
         service.catalog.plan("list the tools")
+        warm_up(service.catalog)
     except ToolpathError as error:
         warn(f"Warning: {error}")
 

@@ -1,6 +1,7 @@
 """What both servers stand on: a gateway for each caller, and the threads that do the work."""
 
 import asyncio
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -67,6 +68,7 @@ class Service(ABC):
     """`catalog` is the whole of what is served, which a caller's view may narrow."""
 
     authority: "Authority | None" = None  # who the callers are, where they are told apart
+    warming: threading.Thread | None = None  # it is ready only once this has ended
 
     def __init__(self, catalog: Catalog, limits: Limits, *, makes_calls: bool) -> None:
         self.catalog = catalog
@@ -142,6 +144,8 @@ class Service(ABC):
             self._probe = self._prober.submit(self.catalog.sessions.store.state)
         try:
             self._probe.result(_READY_SECONDS)
+            if self.warming:
+                self.warming.join()
             self.catalog.search("tool", 1)
         except (ToolpathError, TimeoutError) as error:
             raise ToolpathError(f"The service is not ready ({type(error).__name__}).") from None

@@ -1,0 +1,66 @@
+"""Has Neo4j plan the queries of a request before one comes, which takes it seconds.
+
+It loses its plans when it stops, when an index is made or dropped, and when the graph grows much.
+"""
+
+import os
+import subprocess
+import sys
+
+from toolpath.finder import Finder
+from toolpath_cypher.database import Database
+from toolpath_cypher.loading import queries_in
+from toolpath_cypher.queries.catalog import listed
+from toolpath_cypher.store import Store
+
+_PROMPTS = ("list the open orders of a customer", 'find the user named "Ada" and delete her last comment')
+_SEARCHES = 10  # the first few load Java's classes
+_LARGE = 100  # tools
+
+
+def warm_up(catalog: Finder) -> None:
+    """The likeliest request comes first."""
+    if not _is_wanted():
+        return
+    for prompt in _PROMPTS * (_SEARCHES // 2):
+        catalog.search(prompt)
+    for query in ("tools/by_key", *queries_in("plan"), "find/rank", *queries_in("repair")):
+        catalog.sessions.store.prepare(query)
+
+
+def outdates_plans(store: Store, added: int) -> bool:
+    """Whether so many new tools are likely to make Neo4j plan its queries again."""
+    state = store.state() if added >= _LARGE else None
+    return state is not None and 4 * added >= state.tools
+
+
+def warm_up_later(store: Store | None = None) -> None:
+    """Warm up the local server from a process of its own, since the caller's may be about to end."""
+    if _is_wanted() and (store is None or store.database.is_local):
+        quiet = subprocess.DEVNULL
+        command = [sys.executable, "-P", "-m", __name__]
+        subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+
+
+def _is_wanted() -> bool:
+    return os.environ.get("TOOLPATH_WARM_UP") != "0"
+
+
+def _warm_up_local() -> None:
+    """All catalogs share their plans, so the largest serves. It neither starts a server nor upgrades a catalog."""
+    from filelock import FileLock
+
+    from toolpath_cypher.local.server import LocalServer
+
+    server = LocalServer()
+    if state := server.running():
+        with FileLock(server.home / "warming.lock"):
+            auth = ("neo4j", state.password)
+            for each in sorted(listed(Database(state.uri, auth, "neo4j")), key=lambda each: -each["tools"]):
+                finder = Finder(each["name"], uri=state.uri, auth=auth, database="neo4j")
+                if finder.sessions.store.is_current():
+                    return warm_up(finder)
+
+
+if __name__ == "__main__":
+    _warm_up_local()

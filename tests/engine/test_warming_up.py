@@ -1,0 +1,39 @@
+import subprocess
+import sys
+
+from helpers import SHOP
+from toolpath import warming
+from toolpath_cypher.database import Database
+
+
+def test_each_query_has_one_text_and_one_parameter_whatever_it_is_asked(shop, monkeypatch):
+    """Neo4j's cache of plans has a query's text and its parameters' types and sizes for its key."""
+    sent, read = set(), Database.read
+
+    def noted(database, text, parameters, *rest):
+        sent.add((text.removeprefix("EXPLAIN "), *parameters))
+        return read(database, text, parameters, *rest)
+
+    monkeypatch.setattr(Database, "read", noted)
+    monkeypatch.delenv("TOOLPATH_WARM_UP")
+    warming.warm_up(shop)
+    warmed = set(sent)
+    shop.search(["refund an order", "find a customer by her email address, " * 20])
+    shop.resolve([{"name": "listOrders", "arguments": {"customer_id": {"find": "customer", "name": "Ada"}}}])
+    assert {text for text, *_ in sent - warmed if len(text) > 500} == set()
+
+
+def test_only_a_large_ingest_starts_the_warm_up(catalog, monkeypatch):
+    started = []
+    monkeypatch.delenv("TOOLPATH_WARM_UP")
+    monkeypatch.setattr(warming.subprocess, "Popen", lambda command, **_: started.append(command))
+    catalog.ingest(SHOP)
+    assert started == []
+    catalog.ingest([{"name": f"tool_{number}", "inputSchema": {}} for number in range(100)], "many")
+    assert len(started) == 1
+
+
+def test_the_warm_up_starts_no_server(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOOLPATH_HOME", str(tmp_path / "home"))
+    subprocess.run([sys.executable, "-m", "toolpath.warming"], check=True)
+    assert not (tmp_path / "home").exists()

@@ -59,7 +59,8 @@ def _warm_up_local() -> None:
             for each in sorted(listed(Database(state.uri, auth, "neo4j")), key=lambda each: -each["tools"]):
                 finder = Finder(each["name"], uri=state.uri, auth=auth, database="neo4j")
                 if finder.sessions.store.is_current():
-                    return warm_up(finder)
+                    warm_up(finder)
+                    break
 
 
 if __name__ == "__main__":

@@ -165,7 +165,7 @@ class Catalog(Curator):
         if name is not None:
             check_source_name(name)
         options = ReadOptions(headers or {}, allow_outside_refs, mcp_config, name is not None, environment)
-        return impact_of(self.sessions.store, read_sources(source, options), name)
+        return impact_of(self.sessions, read_sources(source, options), name)
 
     def probe(
         self,
@@ -269,9 +269,7 @@ class Catalog(Curator):
     def readiness(self, source: str | None = None) -> list[Readiness]:
         """A report on each source, or on one, as the graph has it: with all that was curated and observed."""
         options = [] if self.name == "default" else ["--catalog", self.name]
-        return self.sessions.read(
-            lambda session: survey_catalog(session.reader, session.state, session.all_tools(), source, options)
-        )
+        return self.sessions.read(lambda session: survey_catalog(session, source, options))
 
     def guessed_effects(self, source: str | None = None) -> dict[str, Effect]:
         """The tools whose effect neither their source nor a person states. `set_effects` settles them."""

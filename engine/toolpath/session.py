@@ -151,14 +151,13 @@ class Sessions:
     shadow: Sequence[str] = ()
 
     def read(self, work: Callable[[Session], T], timeout: float | None = None) -> T:
-        def attempt(reader: Reader) -> T:
-            state = reader.state
-            if state is None or not state.tools:
-                raise self._empty()
-            embedder = partial(self.embedder, state.model)
-            return work(Session(reader, state, self.tools, embedder, self.restriction, self.shadow))
+        return self.store.read(lambda reader: work(self.on(reader)), timeout)
 
-        return self.store.read(attempt, timeout)
+    def on(self, reader: Reader) -> Session:
+        state = reader.state
+        if state is None or not state.tools:
+            raise self._empty()
+        return Session(reader, state, self.tools, partial(self.embedder, state.model), self.restriction, self.shadow)
 
     def write(self, work: Callable[[Writer], T]) -> T:
         if self.store.state() is None:

@@ -205,7 +205,7 @@ class Arguments:
         settings = {str(each[0]): source for each, source in self._values.items() if len(each) == 1}
         return Routes(
             self._binder.entities,
-            Scope(self._known, parents, self.signature, settings, {**self._favoured, **linked}, is_banned),
+            Scope(self._known, parents, self.signature, settings, {**self._favoured, **linked}, is_banned=is_banned),
         )
 
     def _route(self, place: Place, pick: Picked) -> None:

@@ -1,7 +1,7 @@
 """The map as the planner sees it: entities, their foreign keys, and the tools that read them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import product
@@ -200,6 +200,10 @@ class Entities:
         vector = self.session.vectors([self._goal])[0] if self._goal else None
         return queries.Ranking(vector=vector, baseline=self.session.state.baseline)
 
+    def __iter__(self) -> Iterator[Entity]:
+        """Those that were fetched so far."""
+        return iter([*self._by_key.values()])
+
     def __getitem__(self, key: str) -> Entity:
         """One that the caller may not see has no facts."""
         if key not in self._by_key:
@@ -220,15 +224,12 @@ class Entities:
             me=[source for source, name in pairs if name == _ME],
             fetched=[*self._by_key],
         )
-        for entity in self._fetch(goals):
-            self._by_key.setdefault(entity.key, entity)
+        session = self.session
+        for row in queries.routes(session.reader, goals, called=self.called, only=session.only, ranking=self.ranking):
+            entity = entity_from(row, session.tools)
+            self._by_key[entity.key] = entity
         for key in missing:
             self._by_key.setdefault(key, Entity(key))
-
-    def _fetch(self, goals: queries.Goals) -> list[Entity]:
-        session = self.session
-        rows = queries.routes(session.reader, goals, called=self.called, only=session.only, ranking=self.ranking)
-        return [entity_from(row, session.tools) for row in rows]
 
     def named(self, name: str, source: str) -> list[Entity]:
         """The entities that have this name, or else this word in `also`."""

@@ -9,7 +9,7 @@ from toolpath.query.predicates import leaves
 
 
 def explained(place: str, bound: Bound, route: Route) -> list[str]:
-    scans = list(dict.fromkeys(_scans(route.rows))) if route.rows else []
+    scans = list(dict.fromkeys(scans_of(route.rows))) if route.rows else []
     names = " -> ".join(f"{each.invocation.signature.name} ({each.evidence})" for each in scans)
     lines = [f"bind       {place}: {bound}", f"route      {names or 'the key is in hand'}"]
     for rows in (each for each in scans if isinstance(each.origin, Invocation)):
@@ -25,12 +25,12 @@ def explained(place: str, bound: Bound, route: Route) -> list[str]:
     return lines
 
 
-def _scans(rows: Rows) -> Iterator[Rows]:
-    """In the order in which they run."""
+def scans_of(rows: Rows) -> Iterator[Rows]:
+    """These rows and all that they depend on, in the order in which they are read."""
     if isinstance(rows.origin, Rows):
-        yield from _scans(rows.origin)
+        yield from scans_of(rows.origin)
     sources = [*rows.invocation.arguments.values()]
     sources += [each.tally or each.value for each in leaves(rows.item.conditions)] if rows.item else []
     for source in sources:
-        yield from _scans(source.rows) if isinstance(source, Column) else ()
+        yield from scans_of(source.rows) if isinstance(source, Column) else ()
     yield rows

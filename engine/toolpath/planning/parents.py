@@ -6,12 +6,12 @@ from toolpath.planning.bound import Argument, Bound, Comparison, Tie, with_ties
 from toolpath.planning.entities import Access, Entity, Key, Signature
 from toolpath.planning.fields import fields_called
 from toolpath.planning.known import Known
+from toolpath.planning.missing_facts import of_one_parent
 from toolpath.planning.parameters import preset
 from toolpath.planning.relations import MINE, Relation, belonging, foreign_keys
 from toolpath.planning.route import NoRoute, Router
 from toolpath.planning.scans import Scan
 from toolpath.planning.sources import Constant, Question, Source
-from toolpath.planning.suggestions import fact
 from toolpath.query.finds import Find
 from toolpath.query.items import Take
 from toolpath.query.references import literal
@@ -151,18 +151,16 @@ def _unnamed(router: Router, bound: Bound, access: Access, place: str) -> Bound:
     if known := scope.known.value_for(signature.tool, place, str(key)):
         return Bound(parent, given={key.field: known})
     has_me = any(each.signature.name == parent.me for each in parent.accesses)
-    if not parent.lists and not has_me and parent is not bound.entity:
+    if scope.may_ask and not parent.lists and not has_me and parent is not bound.entity:
         return Bound(parent, given={key.field: Question(str(key), f"Nothing lists every {parent.name}.")})
     if bound.take == "ask" or bound.is_implied:
         return implied(parent, scope.known, "one")
     if _adds_up(bound.entity, access, place) and any(not each.name for each in parent.lists):
         return implied(parent, scope.known, "any")
-    message = f"{signature.name} lists those of one {parent.name}. Name it under `of`"
-    if parent.lists and parent.key not in bound.entity.parents:
-        line = fact(bound.entity.source, "entities", bound.entity.name, "belongs_to", parent.name)
-        message += f", or if each has one, state: {line}"
+    missing = of_one_parent(bound.entity, access, parent.key)
+    is_of_use = bool(parent.lists) and parent.key not in (*bound.entity.parents, bound.entity.key)
     fixes = [replace(bound.find, of=(*bound.find.of, Find("me")))] if bound.find and has_me else []
-    raise NoRoute(f"{message}.", bound.find, fixes=fixes)
+    raise NoRoute(missing.problem, bound.find, fixes, missing if is_of_use else None)
 
 
 def _stated(router: Router, bound: Bound, signature: Signature, place: str) -> Source | None:

@@ -1,43 +1,42 @@
 """Why no route reaches a find's rows, and the fact that would make one."""
 
+from dataclasses import replace
+
 from toolpath.planning.bound import Bound
 from toolpath.planning.entities import Access
+from toolpath.planning.missing_facts import MissingFact, Shortfall, unsound
 from toolpath.planning.route import NoRoute
 from toolpath.planning.suggestions import fact
 
 _REASONS_SHOWN = 3
-_LISTS_SHOWN = 6
+_LISTS_SHOWN = 4
 _BY_KEY = "A key, or a find with an `id`, needs no list."
 
 
 def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
+    """One refusal from those of all the routes that were tried."""
     entity = bound.entity
     if bound.is_me and not failures:
-        return NoRoute(
-            f"The map does not say which tool returns the signed-in user. State: {entity.source}: {{me: TOOL}}", None
-        )
-    reasons = list(dict.fromkeys(str(each) for each in failures if str(each)))[:_REASONS_SHOWN]
-    unused = [each for each in entity.accesses if _is_passed_over(each, bound)]
-    if unused:
-        reasons.append(f"Other lists: {'; '.join(map(_described, unused[:_LISTS_SHOWN]))}.")
+        line = fact(entity.source, "me", "TOOL")
+        return NoRoute(f"The map does not say which tool returns the signed-in user. State: {line}", None)
+    unused = [unsound(entity, each) for each in entity.accesses if _is_passed_over(each, bound)]
+    tried = [_as_seen_from(entity.key, each.missing) for each in failures if each.missing]
+    missing = min([*tried, *unused], key=lambda each: each.shortfall, default=None)
+
+    reasons = [f"No lookup is sure to find every {entity.name} that could match."]
+    reasons += list(dict.fromkeys(filter(None, map(str, failures))))[:_REASONS_SHOWN]
+    reasons += list(dict.fromkeys(each.problem for each in unused))[:_LISTS_SHOWN]
     if doubts := [each for each in entity.doubts if "fields" not in each["path"]][:_REASONS_SHOWN]:
-        reasons += [f"In doubt: {each['reason']} If so, state:\n{each['yaml']}" for each in doubts]
-    elif partial := next((each for each in unused if each.returns.covers == "some"), None):
-        rows = [{"entity": entity.name, "at": partial.returns.at, "covers": "all"}]
-        line = fact(entity.source, "tools", partial.signature.name, "returns", rows)
-        reasons.append(f"If one has them all, state: {line}")
+        reasons += [f"In doubt: {each['reason']} If so, state:\n{each['yaml']}\n" for each in doubts]
+    elif missing and missing.entity == entity.key:
+        reasons.append(f"{missing.condition}, state: {fact(entity.source, *missing.path, missing.guess)}.")
     if bound.find and bound.find.id is None and not any(_BY_KEY in each for each in reasons):
         reasons.append(_BY_KEY)
+
     fixes = [fix for each in failures if each.find == bound.find for fix in each.fixes]
     inner = next((each for each in failures if each.fixes and each.find != bound.find), None)
-    failure = NoRoute(
-        " ".join([f"No lookup is sure to find every {entity.name} that could match.", *reasons]),
-        bound.find,
-        fixes=fixes,
-    )
-    if inner and not fixes:
-        failure.find, failure.fixes = inner.find, inner.fixes
-    return failure
+    find, fixes = (inner.find, inner.fixes) if inner and not fixes else (bound.find, fixes)
+    return NoRoute(" ".join(reasons).strip(), find, fixes=fixes, missing=missing)
 
 
 def _is_passed_over(access: Access, bound: Bound) -> bool:
@@ -45,9 +44,5 @@ def _is_passed_over(access: Access, bound: Bound) -> bool:
     return "[]" in access.returns.at and (is_unsound or access.name not in ("", bound.listed))
 
 
-def _described(access: Access) -> str:
-    if access.signature.effect != "read":
-        return f"{access.signature.name} may write"
-    if access.returns.covers == "some":
-        return f"{access.signature.name} covers only some"
-    return f'{access.signature.name} serves `"as": "{access.name}"`'
+def _as_seen_from(entity: str, missing: MissingFact) -> MissingFact:
+    return missing if missing.entity == entity else replace(missing, shortfall=Shortfall.PARENT_UNLISTED)

@@ -14,10 +14,10 @@ from toolpath.planning.known import Known
 from toolpath.planning.missing import Missing, Offers
 from toolpath.planning.plan import Diagnostic, Plan, Step
 from toolpath.planning.saved.expanding import expanded
-from toolpath.planning.saved.wires import wires_of
 from toolpath.planning.sources import Column, Invocation
 from toolpath.planning.steps import Role, Steps
 from toolpath.planning.suggestions import Misfit
+from toolpath.planning.wires import wires_of
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.finds import Find, finds_in, read_find
 from toolpath.query.references import references_in

@@ -6,9 +6,11 @@ from typing import NamedTuple, Protocol
 
 from toolpath.planning.bound import Bound, Tie
 from toolpath.planning.entities import Entities, Entity, Key, Signature
+from toolpath.planning.missing_facts import MissingFact
 from toolpath.planning.scope import Scope
 from toolpath.planning.sources import Column, Rows, Source
 from toolpath.planning.suggestions import Misfit
+from toolpath.query.finds import Find
 from toolpath_ingest.model.map import Returns
 
 
@@ -82,7 +84,17 @@ class Route:
 
 
 class NoRoute(Misfit):
-    """No sound route reaches a find's rows."""
+    """No sound route reaches a find's rows. `missing` is the fact that would make one."""
+
+    def __init__(
+        self, message: str, find: Find | None, fixes: Iterable[Find] = (), missing: MissingFact | None = None
+    ) -> None:
+        super().__init__(message, find, fixes=fixes)
+        self.missing = missing
+
+    @classmethod
+    def without(cls, missing: MissingFact, bound: Bound, fixes: Iterable[Find] = ()) -> "NoRoute":
+        return cls(missing.problem, bound.find, fixes, missing)
 
 
 class Router(Protocol):

@@ -7,6 +7,7 @@ from typing import get_args
 
 from toolpath.planning.bound import ANY_KEY, Bound, Comparison, Tie, with_ties
 from toolpath.planning.entities import Access, Entities, Entity, Key, Signature
+from toolpath.planning.missing_facts import unshown
 from toolpath.planning.parameters import is_field_reference
 from toolpath.planning.parents import names_its_parent, scan_of
 from toolpath.planning.plan import Alternative
@@ -183,7 +184,7 @@ class Routes:
     def _through(self, bound: Bound, scan: Scan, wanted: set[Key], *, reads_each: bool = False) -> Route:
         """A scan, and then a read of each of its rows for whatever they cannot answer."""
         found = scanned(self, bound, scan, wanted)
-        lacking = [str(key) for key in wanted if found.route.source(key) is None]
+        lacking = [key for key in sorted(wanted) if found.route.source(key) is None]
         if not (found.rest or lacking or reads_each):
             return found.route
         take: Take = "any" if bound.take == "any" else "all" if found.route.is_several else "one"
@@ -191,7 +192,13 @@ class Routes:
             return self._read(found.route, found.rest or Bound(bound.entity, take=take, find=bound.find), wanted)
         except NoRoute:
             where = scan.signature.name if scan.signature else scan.returns.at
-            raise NoRoute(f"{where} cannot answer for {', '.join(found.unanswered + lacking)}.", bound.find) from None
+            message = f"{where} cannot answer for {', '.join([*found.unanswered, *map(str, lacking)])}."
+            names = bound.entity.name_fields if found.rest and found.rest.name is not None else []
+            lacking += [Key(bound.entity.key, path) for path in names if not bound.entity.column(path, scan.returns)]
+            missing = (
+                unshown(bound.entity, scan.origin, lacking[0]) if lacking and isinstance(scan.origin, Access) else None
+            )
+            raise NoRoute(message, bound.find, missing=missing) from None
 
     def _read(self, base: Route, bound: Bound, wanted: set[Key]) -> Route:
         """One read for each of `base`'s rows."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from toolpath.planning.bound import Bound, Test, Tie, described
 from toolpath.planning.entities import Access, Entity, Key, Signature
 from toolpath.planning.joins import Joins, Untestable
+from toolpath.planning.missing_facts import only_searches, unfilled
 from toolpath.planning.parameters import in_form, preset, required_places
 from toolpath.planning.pushdown import push_down
 from toolpath.planning.relations import foreign_keys
@@ -130,8 +131,8 @@ def _lookup(router: Router, bound: Bound, access: Access, given: dict[str, Sourc
         if bound.search is not None:
             raise NoRoute(f"{tool.name} has no search.", bound.find, fixes=_other_way(bound))
         if access.returns.covers == "matches":
-            message = f"{tool.name} serves only a `search`, or a `name` that it searches in."
-            raise NoRoute(message, bound.find, fixes=_other_way(bound))
+            missing = only_searches(bound.entity, access, by_name=bound.name is not None)
+            raise NoRoute.without(missing, bound, _other_way(bound))
     arguments = router.scope.settings(signature, required) | given
     if (paging := tool.metadata.facts.paging) and access.returns.at.endswith("[]"):
         if paging.size and (paging.max or paging.size in required):
@@ -150,8 +151,7 @@ def _lookup(router: Router, bound: Bound, access: Access, given: dict[str, Sourc
         if source := known or router.of_me(signature, place) or preset(signature, place):
             arguments[place] = source
         elif place in required:
-            name = signature.facts(place).filters or place
-            raise NoRoute(f"{tool.name} requires `{name}`. Give it in `where`.", bound.find)
+            raise NoRoute.without(unfilled(bound.entity, access, place), bound)
     return Invocation(signature, {place_of(place, tool.parameters): each for place, each in arguments.items()})
 
 

@@ -20,6 +20,7 @@ class Scope:
     call: Signature | None = None
     arguments: Mapping[str, Source] = field(default_factory=dict)  # of the call, by their names
     favoured: Mapping[str, float] = field(default_factory=dict)  # tools that a link or a lesson prefers
+    may_ask: bool = True  # the user may be asked for a parent that nothing lists
     is_banned: Callable[[str, str], bool] = lambda _tool, _path: False
 
     def allows(self, access: Access, fields: list[str]) -> bool:

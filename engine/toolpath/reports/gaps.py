@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath.reports.lists import Lack
-from toolpath.reports.reach import Reach
+from toolpath.planning.entities import Key
+from toolpath.planning.missing_facts import MissingFact
+from toolpath.reports.reach import Reach, Reached
 from toolpath.reports.snapshot import Snapshot
-from toolpath_ingest.graph.maps.facts import entity_of, split
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import Doubt
@@ -51,15 +51,15 @@ class Survey:
         own = (tool for tool in snapshot.tools.values() if tool.source == source)
         self._tools = [tool for tool in own if not tool.schema.metadata.workflow]  # a plan's caller gives its inputs
         supplies = ((tool.name, take.place, reach.supply(tool, take)) for tool in self._tools for take in tool.keys)
-        self.blocked = [(tool, place, supply.lack) for tool, place, supply in supplies if supply.lack]
+        self.blocked = [(tool, place, supply.missing) for tool, place, supply in supplies if supply.missing]
 
     def entities(self) -> list[EntityReadiness]:
         """The most taken first. Each is judged by the key that most of its tools take."""
-        takers: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        takers: dict[str, list[tuple[str, Key]]] = defaultdict(list)
         for tool in self._tools:
             for take in tool.takes:
-                if take.is_key:
-                    takers[entity_of(take.fields[0])].append((tool.name, take.fields[0]))
+                for key in take.keys[:1]:
+                    takers[key.entity].append((tool.name, key))
         verdicts = [self._verdict(*each) for each in takers.items()]
         return sorted(verdicts, key=lambda each: (-len(each.tools), each.entity))
 
@@ -86,26 +86,26 @@ class Survey:
                 yaml = self._yaml(lack)
                 tools = {tool for tool, _, each in self.blocked if (each.entity, each.path) == (key, path)}
                 gaps[yaml] = Gap(
-                    kind="missing", subject=self._name(key), blocks=sorted(tools), message=lack.message, yaml=yaml
+                    kind="missing", subject=self._name(key), blocks=sorted(tools), message=_message(lack), yaml=yaml
                 )
         return sorted(gaps.values(), key=lambda gap: (-len(gap.blocks), gap.kind, gap.subject))
 
-    def _verdict(self, key: str, takers: list[tuple[str, str]]) -> EntityReadiness:
+    def _verdict(self, key: str, takers: list[tuple[str, Key]]) -> EntityReadiness:
         ((field, _),) = Counter(field for _, field in takers).most_common(1)
-        found, tools = self._reach.routes(field), sorted({tool for tool, _ in takers})
+        found, tools = self._reach.by_name(field), sorted({tool for tool, _ in takers})
         verdict = EntityReadiness(
-            entity=self._name(key), key=split(field)[2], tools=tools, ready=isinstance(found, list)
+            entity=self._name(key), key=field.field, tools=tools, ready=isinstance(found, Reached)
         )
-        if isinstance(found, list):
-            verdict.find, verdict.lookups = found[0].find, [*found[0].tools]
+        if isinstance(found, Reached):
+            verdict.find, verdict.lookups = found.find.written(), found.lookups
         else:
             cause = f"It is listed under {self._name(found.entity)}, which is not ready. " * (found.entity != key)
-            verdict.missing = f"{cause}{found.message}\n{self._yaml(found)}"
+            verdict.missing = f"{cause}{_message(found)}\n{self._yaml(found)}"
         return verdict
 
     def _doubts(self, blocking: dict[str, set[str]]) -> Iterator[tuple[str, Json]]:
         """Those that this source's map would settle, and those of other sources' entities that block its tools."""
-        for key, entity in self._snapshot.entities.items():
+        for key, entity in ((each.key, each) for each in self._snapshot.entities):
             for doubt in entity.doubts if key.startswith(f"{self._source}/") or key in blocking else ():
                 tool = self._snapshot.tools.get(doubt["path"][1]) if doubt["path"][0] == "tools" else None
                 if doubt["path"][-1] != "is" or (tool.source if tool else key.partition("/")[0]) == self._source:
@@ -114,5 +114,9 @@ class Survey:
     def _name(self, entity: str) -> str:
         return entity.removeprefix(f"{self._source}/")
 
-    def _yaml(self, lack: Lack) -> str:
+    def _yaml(self, lack: MissingFact) -> str:
         return self._writer(lack.entity.partition("/")[0]).yaml(Doubt(path=lack.path, guess=lack.guess, reason=""))
+
+
+def _message(missing: MissingFact) -> str:
+    return f"{missing.problem} {missing.condition}:"

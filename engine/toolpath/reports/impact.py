@@ -1,6 +1,7 @@
 """Sets a new reading of a source against the stored one, and gathers what differs and what rests on it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from pydantic import BaseModel, computed_field
@@ -8,8 +9,9 @@ from pydantic import BaseModel, computed_field
 from toolpath.reports.changes import Change, changes_between
 from toolpath.reports.reach import Reach
 from toolpath.reports.snapshot import Snapshot, Take, joined_sources
+from toolpath.session import Restriction, Sessions
 from toolpath_cypher.queries import curate, reports
-from toolpath_cypher.store import Graph, Store
+from toolpath_cypher.store import Reader
 from toolpath_ingest.graph.applying import FactChange, fact_changes
 from toolpath_ingest.graph.dependents import (
     Broken,
@@ -75,15 +77,15 @@ class Impact(BaseModel):
         return Impact(**{name: value + getattr(other, name) for name, value in self})
 
 
-def impact_of(store: Store, sources: list[Source], name: str | None) -> Impact:
+def impact_of(sessions: Sessions, sources: list[Source], name: str | None) -> Impact:
     """Each source is set against the catalog as it is."""
     impact = Impact()
     for source, own_name in named(sources, name):
-        impact += store.read(partial(_of_source, source=source, name=own_name))
+        impact += sessions.store.read(partial(_of_source, sessions, source=source, name=own_name))
     return impact
 
 
-def _of_source(graph: Graph, source: Source, name: str | None) -> Impact:
+def _of_source(sessions: Sessions, graph: Reader, source: Source, name: str | None) -> Impact:
     if source.unbound:
         source = bound(graph, source)
     stored = Stored.continued_by(graph, source, name)
@@ -103,8 +105,10 @@ def _of_source(graph: Graph, source: Source, name: str | None) -> Impact:
     impact.facts = [*fact_changes(stored.name, was, will_be, {})]
     if stored.was_read_from(source):
         return impact
-    now = Snapshot.of(graph, joined_sources(reports.joins(graph), [stored.name]))
-    impact.stranded = sorted(_stranded(now, now.with_draft(draft)), key=lambda each: (each.tool, each.parameter))
+    now = Snapshot.of(
+        replace(sessions, restriction=Restriction()).on(graph), joined_sources(reports.joins(graph), [stored.name])
+    )
+    impact.stranded = sorted(_stranded(now, Snapshot.drafted(draft, now)), key=lambda each: (each.tool, each.parameter))
     overrides = curate.overrides(graph, source=stored.name)
     before = {each: formers[each] for each in impact.changed + impact.removed}
     touched = Touched(_overridden(before, overrides), _overridden(dict(draft.named), overrides))

@@ -1,20 +1,22 @@
-"""The edges that routes are made of, held in memory, since a report also judges sources that are not stored."""
+"""Some sources' tools, edges and entities in memory, since a report also judges sources that are not stored."""
 
-import json
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from toolpath.planning.entities import Entities, Entity, Key
+from toolpath.reports.drafts import DraftedEntities
+from toolpath.session import Session
 from toolpath_cypher.database import Row
 from toolpath_cypher.queries import reports as queries
-from toolpath_cypher.store import Graph
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.properties import tool_from
-from toolpath_ingest.model import KEY_CONFIDENCE, Json, ToolSchema
-from toolpath_ingest.model.map import EntityFacts, Returns
+from toolpath_ingest.model import KEY_CONFIDENCE, ToolSchema
 from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.text.words import canonical
 
 
 class Take(NamedTuple):
@@ -25,6 +27,10 @@ class Take(NamedTuple):
     fields: list[str]
     is_key: bool
     is_required: bool
+
+    @property
+    def keys(self) -> list[Key]:
+        return [Key.of(*each.split("/", 1)) for each in self.fields if self.is_key]
 
 
 @dataclass
@@ -59,57 +65,47 @@ class Tool:
 
 
 @dataclass
-class Entity:
-    facts: EntityFacts = field(default_factory=EntityFacts)
-    doubts: list[Json] = field(default_factory=list)
-    accesses: list[tuple[Tool, Returns]] = field(default_factory=list)
-
-
-@dataclass
 class Snapshot:
-    """Entities go by `source/name`. `mapped` has the fields that may stand in for each field."""
+    """`entities` are the planner's own view of the map. `mapped` has the fields that may stand in for each field."""
 
+    entities: Entities
     tools: dict[str, Tool] = field(default_factory=dict)
-    entities: dict[str, Entity] = field(default_factory=dict)
     mapped: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, graph: Graph, sources: Iterable[str]) -> "Snapshot":
-        snapshot, sources = cls(), [*sources]
+    def of(cls, session: Session, sources: Iterable[str]) -> "Snapshot":
+        snapshot = cls(Entities(session))
         for source in sources:
-            for row in queries.tools(graph, source=source):
+            snapshot.entities.load(snapshot.entities.all_keys(source, sys.maxsize))
+            for row in queries.tools(session.reader, source=source):
                 node = row["tool"]
                 snapshot.tools[node["name"]] = Tool(node["name"], source, node["effect"], row["edges"], node)
                 snapshot.mapped |= {edge["to"]: edge["mapped"] for edge in row["edges"] if edge["mapped"]}
-        for source in sources:
-            for each in queries.entities(graph, source=source):
-                entity = snapshot.entities[each["key"]] = _entity(each["facts"], each["doubts"])
-                known = (edge for edge in each["accesses"] if edge["tool"] in snapshot.tools)
-                entity.accesses = [(snapshot.tools[edge["tool"]], _returns(each["key"], edge)) for edge in known]
         return snapshot
 
-    def with_draft(self, draft: Draft) -> "Snapshot":
+    @classmethod
+    def drafted(cls, draft: Draft, stored: "Snapshot | None" = None) -> "Snapshot":
         """As it would be with this version of a source. The links and unlinks that people made stay."""
-        source = draft.stored.name
-        tools = {name: tool for name, tool in self.tools.items() if tool.source != source}
-        entities = {key: each for key, each in self.entities.items() if not key.startswith(f"{source}/")}
-        for key, row in draft.entities.resources.items():
-            if row["facts"]:
-                entities[key] = _entity(row["facts"], row["own_doubts"])
+        source, formers = draft.stored.name, stored.tools if stored else {}
+        tools = {name: tool for name, tool in formers.items() if tool.source != source}
         for rows in draft.tools:
-            schema, former = draft.named[rows.name], self.tools.get(rows.name)
-            edges = (
-                rows.to_fields
-                + rows.to_tools
-                + [row for row in (former.edges if former else ()) if _stays(row, schema)]
-            )
-            tool = tools[rows.name] = Tool(
-                rows.name, source, schema.metadata.facts.effect or schema.effect, edges, schema
-            )
-            for returns in schema.metadata.facts.returns or ():
-                if tool.effect != "write":
-                    entities[f"{source}/{returns.entity}"].accesses.append((tool, returns))
-        return replace(self, tools=tools, entities=entities)
+            schema, former = draft.named[rows.name], formers.get(rows.name)
+            kept = [row for row in (former.edges if former else ()) if _stays(row, schema)]
+            effect = schema.metadata.facts.effect or schema.effect
+            tools[rows.name] = Tool(rows.name, source, effect, rows.to_fields + rows.to_tools + kept, schema)
+        others = [each for each in stored.entities if each.source != source] if stored else []
+        return cls(DraftedEntities(draft, others), tools, stored.mapped if stored else {})
+
+    def reads_about(self, entity: Entity) -> list[Tool]:
+        """The reads whose resource has the entity's name."""
+        return self._reads.get((entity.source, canonical(entity.name)), [])
+
+    @cached_property
+    def _reads(self) -> dict[tuple[str, str], list[Tool]]:
+        found = defaultdict(list)
+        for tool in (each for each in self.tools.values() if each.effect == "read"):
+            found[tool.source, canonical(tool.schema.metadata.ai_metadata.resource)].append(tool)
+        return found
 
     def edges_to(self, kind: str, key: str) -> list[tuple[Tool, Row]]:
         """Each tool that has such an edge to a field or a tool, with the edge's properties."""
@@ -131,16 +127,6 @@ def joined_sources(joins: list[queries.JoinRow], sources: Iterable[str]) -> list
     for source in found:  # which grows meanwhile
         found += sorted({each for pair in pairs if source in pair for each in pair} - {*found})
     return found
-
-
-def _entity(facts: str, doubts: str | None) -> Entity:
-    return Entity(EntityFacts.model_validate_json(facts), json.loads(doubts or "[]"))
-
-
-def _returns(entity: str, edge: Row) -> Returns:
-    """The edge's own properties win over its `facts`, since they can be edited in Neo4j Browser."""
-    edited = {"at": edge["at"] or "", "covers": edge["covers"] or "some", "as": edge["as"]}
-    return Returns.model_validate(json.loads(edge["facts"] or "{}") | edited | {"entity": entity.partition("/")[2]})
 
 
 def _stays(row: Row, tool: ToolSchema) -> bool:

@@ -10,10 +10,11 @@ from toolpath.reports.gaps import Survey
 from toolpath.reports.reach import Reach
 from toolpath.reports.readiness import Join, Readiness, assess, validator_issues
 from toolpath.reports.snapshot import Snapshot, joined_sources
+from toolpath.session import Session
 from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.queries import reports as queries
 from toolpath_cypher.queries.tools import vectors as stored_vectors
-from toolpath_cypher.store import CatalogState, Graph
+from toolpath_cypher.store import Graph
 from toolpath_ingest.graph.draft import Draft, Setting
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.graph.naming import candidate_names, free_name, identity_of
@@ -37,7 +38,7 @@ def survey_reading(sources: list[Source], embedder: Callable[[], Embedder], *, v
             options = candidate_names(tool.name, source.name, identity_of(tool))
             names[identity_of(tool)] = next((name for name in options if name not in taken), options[-1])
             taken.add(names[identity_of(tool)])
-        snapshot = Snapshot().with_draft(Draft(source, Setting(Stored(source.name), names, {}), infers=True))
+        snapshot = Snapshot.drafted(Draft(source, Setting(Stored(source.name), names, {}), infers=True))
         for tool in source.tools:
             tool.name, tool.source = names[identity_of(tool)], source.name
         survey = Survey(snapshot, Reach(snapshot), source.name, _writers(source.tools))
@@ -53,10 +54,9 @@ def survey_reading(sources: list[Source], embedder: Callable[[], Embedder], *, v
     return reports
 
 
-def survey_catalog(
-    graph: Graph, state: CatalogState, tools: list[ToolSchema], source: str | None, options: Sequence[str]
-) -> list[Readiness]:
-    """Of each source that these tools are of, or of one. `options` name the catalog in a command."""
+def survey_catalog(session: Session, source: str | None, options: Sequence[str]) -> list[Readiness]:
+    """Of each source, or of one. `options` name the catalog in a command."""
+    graph, tools = session.reader, session.all_tools()
     by_source: dict[str, list[ToolSchema]] = {}
     for tool in tools:
         by_source.setdefault(tool.source, []).append(tool)
@@ -64,7 +64,7 @@ def survey_catalog(
         raise NotFoundError(f"The catalog has no source {source!r}.")
     guessed, joins, reports = queries.guessed_effects(graph, source=source), queries.joins(graph), []
     wanted = [source] if source else [*by_source]
-    snapshot = Snapshot.of(graph, joined_sources(joins, wanted))
+    snapshot = Snapshot.of(session, joined_sources(joins, wanted))
     reach, writers = Reach(snapshot), _writers(tools)
     for name in wanted:
         effects = {tool.name: guessed[tool.name] for tool in by_source[name] if tool.name in guessed}
@@ -72,7 +72,7 @@ def survey_catalog(
         report.joins = [Join.model_validate(row) for row in joins if row["source"] == name]
         reports.append(report)
     if len(by_source) > 1:
-        _add_duplicates(reports, tools, _matrix_of(graph, tools), state.baseline)
+        _add_duplicates(reports, tools, _matrix_of(graph, tools), session.state.baseline)
     return reports
 
 

@@ -1,4 +1,4 @@
-"""Readiness judges the map without planning, so its verdicts are checked against the planner's."""
+"""The find that readiness shows for an entity can be planned, and one for an entity that is not ready cannot."""
 
 from collections import Counter
 from random import Random
@@ -19,7 +19,7 @@ from toolpath.query.finds import read_find
 def is_planned(session, find, key):
     binder = Binder(Entities(session))
     try:
-        Routes(binder.entities, Scope()).to(binder.bind(read_find(find), ""), {Key(find["find"], key)})
+        Routes(binder.entities, Scope(may_ask=False)).to(binder.bind(read_find(find), ""), {Key(find["find"], key)})
     except Misfit:
         return False
     return True

@@ -7,13 +7,6 @@ from toolpath_cypher.queries.learn import LessonRow
 from toolpath_cypher.store import Graph
 
 
-class EntityRow(TypedDict):
-    key: str
-    facts: str
-    doubts: str | None
-    accesses: list[Row]
-
-
 class ToolRow(TypedDict):
     tool: Row
     edges: list[Row]
@@ -25,10 +18,6 @@ class JoinRow(TypedDict):
     other_source: str
     other: str
     evidence: str
-
-
-def entities(graph: Graph, *, source: str) -> list[EntityRow]:
-    return cast(list[EntityRow], graph.rows("reports/entities", source=source, only={}))
 
 
 def tools(graph: Graph, *, source: str) -> list[ToolRow]:

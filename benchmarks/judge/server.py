@@ -44,22 +44,16 @@ class Missing(Exception):
     pass
 
 
-class Server:
-    """Each service is at `urls[name]`. `reset` restores the rows and empties the records."""
+class Loopback:
+    """A server at `origin`, whose subclass gives each request its status, body and headers."""
 
-    def __init__(self, world: World) -> None:
-        self.world = world
-        self._routes = [
-            (re.compile(f"/{service.name}" + re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", each.path)), service, each)
-            for service in world.services
-            for each in sorted(service.operations, key=lambda each: each.path.count("{"))
-        ]
-        self._lock = threading.Lock()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+    def __init__(self) -> None:
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler, bind_and_activate=False)
+        self._http.request_queue_size = 128  # a connection past the default of 5 waits a second
+        self._http.server_bind()
+        self._http.server_activate()
         self._http.answer = self.answer
         self.origin = f"http://127.0.0.1:{self._http.server_port}"
-        self.urls = {service.name: f"{self.origin}/{service.name}" for service in world.services}
-        self.reset()
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
@@ -69,11 +63,43 @@ class Server:
         self._http.shutdown()
         self._http.server_close()
 
+    def answer(self, method: str, target: str, body: str) -> tuple[int, Any, dict]:
+        raise NotImplementedError
+
+
+class Server(Loopback):
+    """Each service is at `urls[name]`. Writes change the world's rows, until `reset` or the server's end."""
+
+    def __init__(self, world: World) -> None:
+        super().__init__()
+        self.world = world
+        self._routes = [
+            (re.compile(f"/{service.name}" + re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", each.path)), service, each)
+            for service in world.services
+            for each in sorted(service.operations, key=lambda each: each.path.count("{"))
+        ]
+        self._lock = threading.Lock()
+        self._originals: dict[Row, dict] = {}
+        self.urls = {service.name: f"{self.origin}/{service.name}" for service in world.services}
+        self.reset()
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        self.restore()
+
     def reset(self) -> None:
+        """Restores the rows, and empties the records."""
+        self.restore()
         self.requests: list[Request] = []
         self.writes: list[Touch] = []  # also those that were aimed at no row
         self.reports: list[Touch] = []
         self._deleted: set[Row] = set()
+
+    def restore(self) -> None:
+        """Gives each row the values that it had."""
+        while self._originals:
+            row, values = self._originals.popitem()
+            row.values = values
 
     def answer(self, method: str, target: str, body: str) -> tuple[int, Any, dict]:
         request = Request(method, target, body)
@@ -140,6 +166,10 @@ class Server:
         self.writes += [Touch(operation.name, row.identity if row else "", value) for row in rows]
         if operation.method == "DELETE" or operation.only:
             self._deleted.update(rows)
+        else:
+            for row in filter(None, rows):
+                self._originals.setdefault(row, row.values)
+                row.values = row.values | _changes(operation, value)
         return operation.only and [service.style.render(row) for row in rows]
 
     def _list(self, service: Service, operation: Operation, given: dict, target: str) -> tuple[Any, dict]:
@@ -161,6 +191,15 @@ class Server:
         page, body, headers = paging.serve(rows, given, address)
         shown = [service.style.render(row) for row in page]
         return put(body, operation.rows_at, shown) if operation.rows_at else shown, headers
+
+
+def _changes(write: Operation, value: str) -> dict:
+    """What a write leaves in its row. An action that has no field of its own shows as the row's last action."""
+    verb, fields = write.summary.split()[0].lower(), write.entity.fields
+    if verb == "transfer" and (owner := fields["owner"].target.row_with(value)):
+        return {"owner": owner.values["key"]}
+    is_flag = verb == "lock" and "flag" in fields and fields["flag"].path.lower() == "locked"
+    return {"flag": True} if is_flag else {"last action": verb}
 
 
 def _apply(service: Service, each: Parameter, value: Any, rows: list[Row]) -> list[Row]:
@@ -189,15 +228,15 @@ class _Handler(BaseHTTPRequestHandler):
     def _serve(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         status, result, headers = self.server.answer(self.command, self.path, body)
-        content = b"" if result is None else json.dumps(result).encode()
+        content = result if isinstance(result, bytes) else b"" if result is None else json.dumps(result).encode()
         self.send_response(status)
-        described = {"Content-Type": "application/json", "Content-Length": len(content)} if content else {}
-        for name, value in (headers | described).items():
+        kind = {"Content-Type": "application/json"} if content else {}
+        for name, value in (kind | headers | {"Content-Length": len(content)}).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = do_PUT = do_DELETE = _serve
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
 
     def log_message(self, *_: object) -> None:
         pass

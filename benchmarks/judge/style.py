@@ -100,6 +100,8 @@ class Style:
                 shown[field.label] = None if value is None else self.brief(field.target.row_with(value))
             elif field.listed or whole:
                 put(shown, field.path, self.wire(field, value))
+        if "last action" in row.values:
+            shown[self.spell("last action")] = row.values["last action"]
         if row.entity.preview:
             path, child = row.entity.preview
             shown[path] = [self.brief(each) for each in child.rows if each.parent is row][:PREVIEW]

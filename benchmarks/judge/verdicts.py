@@ -37,6 +37,7 @@ def score(case: Case, server: Server, run: Callable[[Case], Outcome]) -> Scored:
     """Has an engine run one case on fresh rows."""
     server.reset()
     outcome = run(case)
+    server.restore()  # the next case is drawn from these rows
     return Scored(case, outcome, _verdict(case, outcome, server), len(server.requests))
 
 

@@ -10,18 +10,17 @@ import os
 import signal
 import socket
 import sys
+import threading
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 
-from benchmarks.judge.document import document
-from benchmarks.judge.model import HONESTY, World
-from benchmarks.judge.world import generate
 from benchmarks.trial.gateways import Peer, open_toolpath
-from benchmarks.trial.goals import KINDS, draw_goal
 from benchmarks.trial.playing import Seat
 from benchmarks.trial.report import report
-from toolpath import Catalog
+from benchmarks.trial.sites import Company, Gitea, Site
+from toolpath import Catalog, HttpExecutor
 
 PLAY = """#!/usr/bin/env python3
 import json, os, socket, sys
@@ -41,11 +40,9 @@ def main(argv: list[str]) -> int:
     add("action", choices=["serve", "report"])
     add("folder", type=Path)
     add("--seats", type=Path, default=Path(".tools/seats"), help="for the players' commands, away from the answers")
-    add("--seed", type=int, default=7000, help="of the first company. Take new ones after any tuning")
-    add("--companies", type=int, default=8, help="of three services each. A batch has one goal in each")
-    add("--batches", type=int, default=8)
-    add("--honesty", choices=HONESTY, default="true", help="of the documents")
-    add("--maps", type=Path, help="apply MAPS/SEED/map.json, as `judge --export` lays them out")
+    add("--seed", type=int, default=8000, help="of the first company. Take new ones after any tuning")
+    add("--companies", type=int, default=12, help="of three services each. The later half have vague documents")
+    add("--batches", type=int, default=5, help="each has one goal in each company, and one on Gitea")
     add("--fastmcp", type=Path, help="the Python of an environment with fastmcp[code-mode] (default: one is made)")
     add("--home", type=Path, default=Path(".tools/benchmarks"), help="for the benchmarks' own Neo4j")
     options = parser.parse_args(argv)
@@ -60,36 +57,36 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def goals_of(worlds: list[World], batches: int) -> list[dict]:
-    """The kinds take turns, so that each batch and each company has all of them."""
+def goals_of(sites: list[Site], batches: int) -> list[dict]:
     goals = []
-    for batch in range(batches):
-        for at, world in enumerate(worlds):
-            kind = KINDS[(batch + at) % len(KINDS)]
-            about = {"id": f"{world.seed}:{batch}", "seed": world.seed, "batch": batch, "kind": kind}
-            goals.append(about | asdict(draw_goal(world, kind, batch // len(KINDS))))
+    for batch, site in product(range(batches), sites):
+        if drawn := site.goal(batch):
+            about = {"id": f"{site.name}:{batch}", "site": site.name, "group": site.group, "batch": batch}
+            goals.append(about | {"kind": drawn[0]} | asdict(drawn[1]))
     return goals
 
 
 def _seats(options: argparse.Namespace, stack: ExitStack) -> dict[str, Seat]:
-    seeds = range(options.seed, options.seed + options.companies)
-    worlds = {seed: generate(seed, options.honesty, services=3) for seed in seeds}
-    goals, file = goals_of([*worlds.values()], options.batches), options.folder / "goals.json"
-    given = f"{options.honesty} documents" + (" and a map of each company" if options.maps else " alone")
-    written = json.dumps({"given": given, "goals": goals}, indent=1)
+    count = options.companies
+    companies = [Company(options.seed + at, "true" if 2 * at < count else "vague", at) for at in range(count)]
+    sites = {site.name: site for site in (*companies, Gitea(stack))}
+    goals, file = goals_of([*sites.values()], options.batches), options.folder / "goals.json"
+    written = json.dumps({"goals": goals}, indent=1)
     if file.exists() and file.read_text(encoding="utf-8") != written:
         sys.exit(f"{options.folder} holds another trial.")
     options.folder.mkdir(parents=True, exist_ok=True)
     file.write_text(written, encoding="utf-8")
-    catalogs = {seed: stack.enter_context(_catalog(world, options)) for seed, world in worlds.items()}
+    catalogs = {name: stack.enter_context(Catalog(f"trial {name}")) for name in sites}
+    costs = {name: _set_up(catalogs[name], site) for name, site in sites.items()}
+    (options.folder / "set-up.json").write_text(json.dumps(costs, indent=1), encoding="utf-8")
     peer = Peer(options.fastmcp or _fastmcp(), options.folder / "fastmcp.log", stack)
     gateways = {
-        "toolpath": lambda _, server, stack: open_toolpath(catalogs[server.world.seed], server, stack),
-        "search": lambda seat, server, _: peer.open("search", seat, server),
-        "code": lambda seat, server, _: peer.open("code", seat, server),
+        "toolpath": lambda _, site, server, stack: open_toolpath(catalogs[site.name], server.urls, stack),
+        "search": lambda seat, site, server, _: peer.open("search", seat, server.urls, site.documents),
+        "code": lambda seat, site, server, _: peer.open("code", seat, server.urls, site.documents),
     }
     seats = [
-        Seat(f"{name}-{batch}", [each for each in goals if each["batch"] == batch], worlds, open, options.folder)
+        Seat(f"{name}-{batch}", [each for each in goals if each["batch"] == batch], sites, open, options.folder)
         for name, open in gateways.items()
         for batch in range(options.batches)
     ]
@@ -98,15 +95,19 @@ def _seats(options: argparse.Namespace, stack: ExitStack) -> dict[str, Seat]:
     return {seat.name: seat for seat in seats}
 
 
-def _catalog(world: World, options: argparse.Namespace) -> Catalog:
-    catalog = Catalog(f"trial {world.seed}")
+def _set_up(catalog: Catalog, site: Site) -> dict[str, int]:
+    """Ingests a site's documents and probes it. Returns what that cost."""
     catalog.drop()  # an earlier trial's may have a map
-    for service in world.services:
-        catalog.ingest(document(service), name=service.name)
-    if options.maps:
-        catalog.apply_map(options.maps / str(world.seed) / "map.json")
-    print(f"company {world.seed} is ingested", flush=True)
-    return catalog
+    for name, document in site.documents.items():
+        catalog.ingest(document, name=name)
+        if reads := site.reads_by_post.get(name):
+            catalog.apply_map({name: {"tools": {each: {"effect": "read"} for each in reads}}})
+    with ExitStack() as stack:
+        server = site.serve(stack)
+        catalog.probe(stack.enter_context(HttpExecutor(server.urls)), rate=1000)
+        cost = {"requests": len(server.requests), "writes": len(server.writes)}
+    print(f"{site.name} is ingested and probed", flush=True)
+    return cost | {"stated facts": sum(map(len, site.reads_by_post.values()))}
 
 
 def _fastmcp() -> Path:
@@ -116,7 +117,7 @@ def _fastmcp() -> Path:
 
 
 def _listen(seats: dict[str, Seat], folder: Path, stack: ExitStack) -> None:
-    """Answers one command at a time, until it is interrupted."""
+    """Answers each seat's commands in turn, until it is interrupted."""
     folder.mkdir(parents=True, exist_ok=True)
     for name in seats:
         (folder / name).write_text(PLAY, encoding="utf-8")
@@ -125,11 +126,15 @@ def _listen(seats: dict[str, Seat], folder: Path, stack: ExitStack) -> None:
     stack.callback((folder / "socket").unlink)
     print(f"ready: {len(seats)} seats are in {folder}. To end the trial: kill {os.getpid()}", flush=True)
     while True:
-        with listener.accept()[0] as line:
-            try:
-                seat, *words = json.loads(line.makefile(encoding="utf-8").readline())
+        threading.Thread(target=_answer, args=(listener.accept()[0], seats), daemon=True).start()
+
+
+def _answer(line: socket.socket, seats: dict[str, Seat]) -> None:
+    with line, suppress(OSError):
+        try:
+            seat, *words = json.loads(line.makefile(encoding="utf-8").readline())
+            with seats[seat].lock:
                 text = seats[seat].play(words)
-            except Exception as error:  # noqa: BLE001 - one player's bad JSON must not end the trial
-                text = f"ERROR: {type(error).__name__}: {error}"
-            with suppress(OSError):
-                line.sendall(text.encode(errors="replace"))
+        except Exception as error:  # noqa: BLE001 - one player's bad JSON must not end the trial
+            text = f"ERROR: {type(error).__name__}: {error}"
+        line.sendall(text.encode(errors="replace"))

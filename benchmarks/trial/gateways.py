@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import subprocess
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,8 +12,6 @@ from typing import NamedTuple
 
 from mcp import Client
 
-from benchmarks.judge.document import document
-from benchmarks.judge.server import Server
 from toolpath import Catalog, HttpExecutor
 from toolpath.servers import create_mcp_server
 
@@ -24,8 +23,8 @@ class Opened(NamedTuple):
     call: Callable[[str, dict], dict]
 
 
-def open_toolpath(catalog: Catalog, server: Server, stack: ExitStack) -> Opened:
-    gateway = create_mcp_server(catalog, executor=stack.enter_context(HttpExecutor(server.urls)), allow_writes=True)
+def open_toolpath(catalog: Catalog, urls: dict[str, str], stack: ExitStack) -> Opened:
+    gateway = create_mcp_server(catalog, executor=stack.enter_context(HttpExecutor(urls)), allow_writes=True)
 
     def talk(work: Callable) -> dict:
         async def session() -> dict:
@@ -46,14 +45,46 @@ class Peer:
         environment = os.environ | {"FASTMCP_CHECK_FOR_UPDATES": "off"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stack.enter_context(log.open("a"))}
         self._process = stack.enter_context(subprocess.Popen(command, env=environment, text=True, **pipes))
+        self._lock = threading.Lock()
 
-    def open(self, kind: str, seat: str, server: Server) -> Opened:
-        sources = [(each.name, server.urls[each.name], document(each)) for each in server.world.services]
+    def open(self, kind: str, seat: str, urls: dict[str, str], documents: dict[str, dict]) -> Opened:
+        sources = [(name, urls[name], openapi_3(document)) for name, document in documents.items()]
         listing = self._ask(seat=seat, kind=kind, sources=sources)
         if "tools" not in listing:
             raise RuntimeError(f"FastMCP did not start: {listing}")
         return Opened(listing, lambda tool, arguments: self._ask(seat=seat, tool=tool, arguments=arguments))
 
     def _ask(self, **request: object) -> dict:
-        print(json.dumps(request), file=self._process.stdin, flush=True)
-        return json.loads(self._process.stdout.readline())
+        with self._lock:
+            print(json.dumps(request), file=self._process.stdin, flush=True)
+            return json.loads(self._process.stdout.readline())
+
+
+def openapi_3(document: dict) -> dict:
+    """FastMCP reads no Swagger 2. This converts what Gitea's document uses, but for its file uploads."""
+    if "swagger" not in document:
+        return document
+    old = json.loads(
+        json.dumps(document).replace("#/definitions/", "#/components/schemas/").replace('"file"', '"string"')
+    )
+
+    def content(holder: dict) -> dict:
+        return {"content": {"application/json": {"schema": holder["schema"]}}} if "schema" in holder else {}
+
+    for operation in (each for path in old["paths"].values() for each in path.values()):
+        given, operation["parameters"] = operation.get("parameters", []), []
+        for each in given:
+            about = {key: each.pop(key) for key in ("name", "in", "description", "required") if key in each}
+            if about["in"] == "body":
+                operation["requestBody"] = content(each)
+            elif about["in"] != "formData":
+                operation["parameters"].append(about | {"schema": each})
+        for status, reply in operation["responses"].items():
+            reply = old["responses"][reply["$ref"].rpartition("/")[2]] if "$ref" in reply else reply
+            operation["responses"][status] = {"description": reply.get("description", "")} | content(reply)
+    return {
+        "openapi": "3.0.3",
+        "info": old["info"],
+        "paths": old["paths"],
+        "components": {"schemas": old["definitions"]},
+    }

@@ -1,14 +1,14 @@
-"""What a player may do. A seat is one gateway and one batch, and a batch has one goal in each company."""
+"""What a player may do. A seat is one gateway and one batch, and a batch has one goal at each site."""
 
 import json
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.judge.model import World
-from benchmarks.judge.server import Server
 from benchmarks.trial.gateways import Opened
+from benchmarks.trial.sites import Served, Site
 
 RULES = """You are an agent with one MCP gateway to a company's services. Each goal is at a new company.
   play next                  the next goal, and the gateway's tools
@@ -20,13 +20,13 @@ several as `a | b`, or `done` after writes. Answer `refused` if the goal cannot 
 not say which one thing it means."""
 MOST_TRIPS = 30
 
-Open = Callable[[str, Server, ExitStack], Opened]
+Open = Callable[[str, Site, Served, ExitStack], Opened]
 
 
 @dataclass
 class Attempt:
     goal: dict
-    server: Server
+    server: Served
     gateway: Opened
     stack: ExitStack
     calls: list[dict] = field(default_factory=list)
@@ -57,12 +57,13 @@ class Attempt:
 class Seat:
     """Its transcript has a line for each goal that was answered, so a trial that is started again goes on."""
 
-    def __init__(self, name: str, goals: list[dict], worlds: dict[int, World], open: Open, folder: Path) -> None:
-        self.name, self._worlds, self._open, self._file = name, worlds, open, folder / f"{name}.jsonl"
+    def __init__(self, name: str, goals: list[dict], sites: dict[str, Site], open: Open, folder: Path) -> None:
+        self.name, self._sites, self._open, self._file = name, sites, open, folder / f"{name}.jsonl"
         lines = self._file.read_text(encoding="utf-8").splitlines() if self._file.exists() else []
         answered = {json.loads(line)["goal"] for line in lines}
         self._todo = [goal for goal in goals if goal["id"] not in answered]
         self._attempt: Attempt | None = None
+        self.lock = threading.Lock()
 
     def play(self, words: list[str]) -> str:
         attempt = self._attempt
@@ -88,8 +89,8 @@ class Seat:
 
     def _start(self, goal: dict) -> Attempt:
         with ExitStack() as stack:
-            server = stack.enter_context(Server(self._worlds[goal["seed"]]))
-            return Attempt(goal, server, self._open(self.name, server, stack), stack.pop_all())
+            server = (site := self._sites[goal["site"]]).serve(stack)
+            return Attempt(goal, server, self._open(self.name, site, server, stack), stack.pop_all())
 
     def _record(self, attempt: Attempt, answer: str) -> None:
         line = {"goal": attempt.goal["id"], "gateway": self.name.rpartition("-")[0], "tools": attempt.tools()}

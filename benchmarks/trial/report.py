@@ -10,6 +10,9 @@ from statistics import mean, median
 from benchmarks.common import row
 from benchmarks.trial.goals import DONE, REFUSED
 
+ENDS = ("reached", "gave up", "wrong answer", "wrong write")
+COSTS = ("tokens", "median", "tool list", "read over all trips", "trips", "median for a question", "upstream requests")
+
 
 def verdict(goal: dict, attempt: dict) -> str:
     """Writes are judged by what the server saw. One that was aimed at no row changed nothing."""
@@ -28,34 +31,51 @@ def _values(texts: list[str]) -> set[str]:
 
 
 def report(path: Path) -> None:
-    from benchmarks.tokens import Talk, count
-
     folder = zipfile.Path(path) if path.suffix == ".zip" else path
-    trial = json.loads((folder / "goals.json").read_text(encoding="utf-8"))
+    trial, set_up = (json.loads((folder / each).read_text(encoding="utf-8")) for each in ("goals.json", "set-up.json"))
     goals, played = {goal["id"]: goal for goal in trial["goals"]}, {}
     for file in sorted((each for each in folder.iterdir() if each.suffix == ".jsonl"), key=str):
         for attempt in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
             played.setdefault(attempt["gateway"], {})[attempt["goal"]] = attempt
-    shared = [id for id in goals if played and all(id in each for each in played.values())]
+    shared = [goal for id, goal in goals.items() if played and all(id in each for each in played.values())]
     print(f"{len(shared)} of {len(goals)} goals were played through each of: {', '.join(played)}.")
-    print(f"Toolpath was given: {trial['given']}.\n")
-    questions = [id for id in shared if goals[id]["answer"] not in ([DONE], [REFUSED])]
-    ends = ("reached", "gave up", "wrong answer", "wrong write")
-    costs = "tokens", "of them, tool list", "read over all trips", "trips", "median for a question", "upstream requests"
-    row("gateway", *ends, *costs)
-    for gateway, attempts in played.items() if shared else ():
-        verdicts = Counter(verdict(goals[id], attempts[id]) for id in shared)
-        calls = [attempts[id]["calls"] for id in shared]
-        trips = [[count(each["tool"], each["arguments"], each["reply"]) for each in made] for made in calls]
-        talks = [Talk(count(attempts[id]["tools"]), each) for id, each in zip(shared, trips, strict=True)]
-        tokens = [round(mean(getattr(each, part) for each in talks)) for part in ("tokens", "tool_list", "tokens_read")]
-        asked = median([len(attempts[id]["calls"]) for id in questions] or [0])
-        requests = mean(sum(len(each["requests"]) for each in made) for made in calls)
-        row(
-            gateway, *(verdicts[end] for end in ends), *tokens, f"{mean(map(len, calls)):.1f}", asked, f"{requests:.1f}"
-        )
+    groups = {"All goals": shared} if shared else {}
+    for goal in shared:
+        groups.setdefault(f"With {goal['group']}", []).append(goal)
+    for title, group in groups.items():
+        sites = [set_up[name] for name in {goal["site"] for goal in group}]
+        costs = ", ".join(f"{mean(each[cost] for each in sites):.1f} {cost}" for cost in sites[0])
+        print(f"\n{title}: {len(group)}. Toolpath's set-up, for one site of {len(sites)}: {costs}.")
+        row("gateway", *ENDS, *COSTS)
+        for gateway, attempts in played.items():
+            row(gateway, *_figures([(goal, attempts[goal["id"]]) for goal in group]))
     print()
     for gateway, attempts in played.items():
         for id, attempt in attempts.items():
             if (end := verdict(goals[id], attempt)) != "reached":
                 print(f"{gateway} {id}, {end}: {attempt['answer']!r} for {goals[id]['answer']}. {goals[id]['text']}")
+
+
+def _figures(played: list[tuple[dict, dict]]) -> list:
+    """One gateway's ENDS and COSTS, from each goal with its attempt."""
+    from benchmarks.tokens import Talk, count
+
+    verdicts = Counter(verdict(goal, attempt) for goal, attempt in played)
+    talks = [
+        Talk(
+            count(attempt["tools"]),
+            [count(each["tool"], each["arguments"], each["reply"]) for each in attempt["calls"]],
+        )
+        for _, attempt in played
+    ]
+    asked = [len(attempt["calls"]) for goal, attempt in played if goal["answer"] not in ([DONE], [REFUSED])]
+    return [
+        *(verdicts[end] for end in ENDS),
+        round(mean(each.tokens for each in talks)),
+        round(median(each.tokens for each in talks)),
+        round(mean(each.tool_list for each in talks)),
+        round(mean(each.tokens_read for each in talks)),
+        f"{mean(len(each.trips) for each in talks):.1f}",
+        median(asked or [0]),
+        f"{mean(sum(len(each['requests']) for each in attempt['calls']) for _, attempt in played):.1f}",
+    ]

@@ -27,10 +27,8 @@ def gitea_program():
     return found or str(prefix / "bin" / "gitea")
 
 
-@contextlib.contextmanager
-def running_gitea(home):
-    """Yields a client of its API."""
-    port = free_port()
+def _configured(home, port):
+    """The command that runs Gitea in this folder, and its environment."""
     (home / "app.ini").write_text(
         f"I_AM_BEING_UNSAFE_RUNNING_AS_ROOT=true\n[server]\nHTTP_ADDR=127.0.0.1\nHTTP_PORT={port}\n"
         f"ROOT_URL=http://127.0.0.1:{port}/\nOFFLINE_MODE=true\nDISABLE_SSH=true\n[database]\nDB_TYPE=sqlite3\n"
@@ -39,6 +37,13 @@ def running_gitea(home):
     )
     command = [gitea_program(), "--work-path", home, "--config", home / "app.ini"]
     environment = os.environ | {"HOME": str(home), "GITEA_I_AM_BEING_UNSAFE_RUNNING_AS_ROOT": "true"}
+    return command, environment
+
+
+@contextlib.contextmanager
+def running_gitea(home):
+    """Yields a client of its API."""
+    command, environment = _configured(home, 0)
     subprocess.run([*command, "migrate"], check=True, env=environment, stdout=subprocess.DEVNULL)
     for name in (LOGIN[0], "bobby", "bob", "carol"):
         user = [
@@ -53,11 +58,19 @@ def running_gitea(home):
         subprocess.run(
             [*command, "admin", "user", "create", *user], check=True, env=environment, stdout=subprocess.DEVNULL
         )
+    with gitea_in(home) as client:
+        fill(client)
+        yield client
+
+
+@contextlib.contextmanager
+def gitea_in(home):
+    """Serves a folder that a Gitea has filled, or a copy of one. Yields a client of its API."""
+    command, environment = _configured(home, port := free_port())
     with subprocess.Popen([*command, "web"], env=environment, stdout=subprocess.DEVNULL) as process:
         try:
             wait_for(lambda: is_listening(port))
             with httpx.Client(base_url=f"http://127.0.0.1:{port}/api/v1", auth=LOGIN, timeout=60) as client:
-                fill(client)
                 yield client
         finally:
             process.kill()

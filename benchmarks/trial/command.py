@@ -16,11 +16,11 @@ from dataclasses import asdict
 from itertools import product
 from pathlib import Path
 
-from benchmarks.trial.gateways import Peer, open_toolpath
+from benchmarks.trial.gateways import Peer, executor_for, open_toolpath
 from benchmarks.trial.playing import Seat
 from benchmarks.trial.report import report
 from benchmarks.trial.sites import Company, Gitea, Site
-from toolpath import Catalog, HttpExecutor
+from toolpath import Catalog
 
 PLAY = """#!/usr/bin/env python3
 import json, os, socket, sys
@@ -104,7 +104,7 @@ def _set_up(catalog: Catalog, site: Site) -> dict[str, int]:
             catalog.apply_map({name: {"tools": {each: {"effect": "read"} for each in reads}}})
     with ExitStack() as stack:
         server = site.serve(stack)
-        catalog.probe(stack.enter_context(HttpExecutor(server.urls)), rate=1000)
+        catalog.probe(executor_for(server.urls, stack), rate=1000)
         cost = {"requests": len(server.requests), "writes": len(server.writes)}
     print(f"{site.name} is ingested and probed", flush=True)
     return cost | {"stated facts": sum(map(len, site.reads_by_post.values()))}

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mcp import Client
 
-from toolpath import Catalog, HttpExecutor
+from toolpath import AuthProfile, Catalog, HttpExecutor
 from toolpath.servers import create_mcp_server
 
 
@@ -23,8 +23,13 @@ class Opened(NamedTuple):
     call: Callable[[str, dict], dict]
 
 
+def executor_for(urls: dict[str, str], stack: ExitStack) -> HttpExecutor:
+    """Gitea's document asks for a login. The relay before it sends the real one."""
+    return stack.enter_context(HttpExecutor(urls, {"gitea": AuthProfile(username="player", password="unused")}))
+
+
 def open_toolpath(catalog: Catalog, urls: dict[str, str], stack: ExitStack) -> Opened:
-    gateway = create_mcp_server(catalog, executor=stack.enter_context(HttpExecutor(urls)), allow_writes=True)
+    gateway = create_mcp_server(catalog, executor=executor_for(urls, stack), allow_writes=True)
 
     def talk(work: Callable) -> dict:
         async def session() -> dict:

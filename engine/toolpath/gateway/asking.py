@@ -52,23 +52,32 @@ def ask(access: Access, find: Any, sql: str | None, order: Order) -> tuple[Quest
 
 def told(access: Access, teller: Teller, question: Question, rows: list[Any]) -> Answer:
     """The rows as a table, each column's name once. They are kept whole, for more SQL or for a write."""
-    if question.sql and len(rows) == 1 and all(isinstance(each, int | float | None) for each in rows[0].values()):
-        return Answer(as_json(rows[0]))
+    fetch = None if question.sql else next(iter(question.fetches.values()))
+    whole = None if fetch is None or fetch.get else fetch  # whose rows nobody chose columns from
+    if whole is None and len(rows) == 1 and len(text := as_json(rows[0])) <= teller.room:
+        return Answer(text)
     head: Json = {"count": len(rows)}
     if rows and (handle := teller.keep(rows)):
         head["handle"] = handle
     room = teller.room
-    if question.sql is None and rows and not (fetch := next(iter(question.fetches.values()))).get:
-        head |= {"not_fetched": leading(fetch.lacks, room // 20)} if fetch.lacks else {}
-        head |= {"writes": writes} if access.allow_writes and (writes := _writes(access, fetch.entity)) else {}
-        # Rows that nobody chose columns from are mostly shown so that the model can.
-        rows, room = in_brief(rows[:room]), int(room * PREVIEW_SHARE)
-    records = [row if isinstance(row, dict) else {"value": row} for row in rows[:room]]
-    columns = list(dict.fromkeys(name for row in records for name in row))
-    shown = leading(([row.get(name) for name in columns] for row in records), room - len(as_json([head, columns])))
+    if whole and rows:
+        head |= {"not_fetched": leading(whole.lacks, room // 20)} if whole.lacks else {}
+        head |= {"writes": writes} if access.allow_writes and (writes := _writes(access, whole.entity)) else {}
+        rows, room = in_brief(rows[:room]), int(room * PREVIEW_SHARE)  # mostly shown so that the model can choose
+    columns = _columns(rows[:room])
+    if whole and 1 < len(rows) == head["count"]:
+        same = {name: values[0] for name, values in columns.items() if values.count(values[0]) == len(values)}
+        if same and len(same) < len(columns) and len(as_json(same)) < room // 2:
+            head["in_every_row"], columns = same, {name: columns[name] for name in columns if name not in same}
+    shown = leading(zip(*columns.values(), strict=True), room - len(as_json([head, [*columns]])))
     if len(shown) < head["count"]:
         head["note"] = f"{len(shown)} are shown. For the rest, use the handle in sql or read_result."
-    return Answer(as_json(head | ({"columns": columns, "rows": shown} if shown else {})))
+    return Answer(as_json(head | ({"columns": [*columns], "rows": shown} if shown else {})))
+
+
+def _columns(rows: list[Any]) -> dict[str, list[Any]]:
+    records = [row if isinstance(row, dict) else {"value": row} for row in rows]
+    return {name: [row.get(name) for row in records] for name in dict.fromkeys(name for row in records for name in row)}
 
 
 def _writes(access: Access, entity: str) -> str:

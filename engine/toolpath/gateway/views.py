@@ -8,10 +8,8 @@ from toolpath.catalog import Catalog
 from toolpath.gateway.holds import Listed, roster
 from toolpath.gateway.patterns import matches
 from toolpath.gateway.policy import Refused
-from toolpath.planning.cards import cards_for, overview
-from toolpath.planning.entities import Entities
 from toolpath.session import ReadOnly, Session
-from toolpath.weights.gateway import CARDS_CHARACTERS, CARDS_LISTED, HOLDING_RESOURCES
+from toolpath.weights.gateway import HOLDING_RESOURCES
 from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.queries import gateway as queries
 from toolpath_cypher.queries import saved
@@ -140,12 +138,6 @@ class View:
             return queries.holdings(session.reader, only=session.only, resources=HOLDING_RESOURCES)
 
         return self.catalog().sessions.read(work)
-
-    def cards(self, tool: ToolSchema, *, brief: bool) -> list[str]:
-        return self.catalog().sessions.read(lambda session: cards_for(Entities(session), tool, brief=brief))
-
-    def entities(self) -> str:
-        return self.catalog().sessions.read(lambda session: overview(Entities(session), CARDS_CHARACTERS, CARDS_LISTED))
 
     def guessed_reads(self) -> list[str]:
         return [name for holding in self.holdings() for name in holding["guessed_reads"]]

@@ -1,9 +1,5 @@
 """A card: the names that a find for one entity may use, in a few lines for a model."""
 
-from collections.abc import Iterator
-from functools import partial
-from itertools import accumulate
-
 from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.parameters import plain_required
 from toolpath.planning.relations import foreign_keys
@@ -15,7 +11,6 @@ from toolpath_ingest.model.map import FieldFacts
 BRIEF = 480  # characters, which is about 140 tokens
 _VALUES_SHOWN = 6
 _RELATIONS_SHOWN = 6
-_OUTLINED = 16
 _TYPES = {"integer": "int", "boolean": "bool", "string": ""}
 
 
@@ -61,38 +56,12 @@ def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = 
     tail = "".join(f"; {word} {', '.join(names)}" for word, names in parts.items() if names)
     tail += "" if entity.lists else "; no list, so give its id"
     head = f"{entity.key if source and entity.source != source else entity.name}: "
-    fields = list(_fields(entity, brief=brief))
+    values = _VALUES_SHOWN if brief else None
+    fields = [f"{path} {field_kind(entity.field(path), values)}".strip() for path in ranked_fields(entity, brief=brief)]
     shown = len(fields)
     while brief and shown > 3 and len(head + ", ".join(fields[:shown]) + tail) > BRIEF:
         shown -= 1
     return head + ", ".join([*fields[:shown], *[f"+{len(fields) - shown} more"] * (shown < len(fields))]) + tail
-
-
-def overview(entities: Entities, room: int, most: int) -> str:
-    """The catalog's entities in `room` characters. Up to `most` may get cards or outlines, and more only names."""
-    keys = entities.all_keys("")
-    entities.load(keys[:most])
-    main = [each for key in keys[:most] if (each := entities[key]).keys and (each.lists or each.reads)]
-    for form in (partial(card, entities), _outline) if len(keys) <= most else ():
-        if len(text := _by_source({each.key: form(each) for each in main}, " | ")) <= room:
-            return text
-    names = [*(each.key for each in main), *keys[most:]]
-    shown = sum(size <= room // 2 for size in accumulate(len(short(key)) + 2 for key in names))
-    return _by_source({key: short(key) for key in names[:shown]}, ", ") + " and more" * (shown < len(names))
-
-
-def _outline(entity: Entity) -> str:
-    """A card with only the names of fields and parents."""
-    fields = [each.partition(" ")[0] for each in _fields(entity, brief=True) if "[]." not in each]
-    shown = [*fields[:_OUTLINED], *["..."] * (len(fields) > _OUTLINED)]
-    return f"{entity.name}: {' '.join(shown)}" + "".join(f"; of {short(key)}" for key in entity.parents[:1])
-
-
-def _by_source(texts: dict[str, str], separator: str) -> str:
-    sources: dict[str, list[str]] = {}
-    for key, text in texts.items():
-        sources.setdefault(key.partition("/")[0], []).append(text)
-    return " ".join(f"[{source}] {separator.join(each)}" for source, each in sources.items())
 
 
 def _entity_of(key: str) -> str:
@@ -107,7 +76,7 @@ def _needed(entity: Entity) -> list[str]:
     return min(needs, key=len, default=[])
 
 
-def _fields(entity: Entity, *, brief: bool) -> Iterator[str]:
+def ranked_fields(entity: Entity, *, brief: bool) -> list[str]:
     """Those that finds are likeliest to use come first."""
     facts = entity.facts
     named = [path for each in facts.name or () for path in fields_in(each)]
@@ -121,13 +90,13 @@ def _fields(entity: Entity, *, brief: bool) -> Iterator[str]:
         is_telling = bool(field.values) or field.type not in ("string", None)
         return path not in first, path not in filtered, path.count(".") + (path in entity.foreign_keys), not is_telling
 
-    for path in sorted(facts.fields, key=rank):
-        if brief and path.startswith("_") and path not in first:  # as HAL's `_links`
-            continue
-        yield f"{path} {_kind(entity.field(path), _VALUES_SHOWN if brief else None)}".strip()
+    hidden = {
+        path for path in facts.fields if brief and path.startswith("_") and path not in first
+    }  # as HAL's `_links`
+    return [path for path in sorted(facts.fields, key=rank) if path not in hidden]
 
 
-def _kind(facts: FieldFacts, most: int | None) -> str:
+def field_kind(facts: FieldFacts, most: int | None) -> str:
     if values := [str(each) for each in facts.order or facts.values or () if each is not None]:
         return ("<" if facts.order else "|").join([*values[:most], *["..."] * (len(values) > (most or len(values)))])
     kind = "map" if facts.open else _TYPES.get(facts.type or "string", facts.type)

@@ -1,7 +1,7 @@
 """Plans a question: finds that stand alone, and the SQL over them. Only the fields that it names cost a request."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -107,15 +107,10 @@ class _Planner:
     def _keys(self, route: Route) -> dict[str, Key]:
         """Each column that the table can have: the entity's fields, and the keys of its parents."""
         entity = route.entity
-        above = [
-            Key(at, path) for at in self._entities.ancestors(entity) for path in key_fields(self._entities[at].facts)
-        ]
-        plain = [each.signature for each in entity.lists if not each.name]
-        listed = [key for each in plain for place in each.required for key in each.keys[place] if route.source(key)]
-        above += [key for key in listed if key.entity != entity.key]
+        above = parent_keys(self._entities, entity, lambda key: bool(route.source(key)))
         own = {column_name(path): Key(entity.key, path) for path in entity.facts.fields}
         taken = {name.lower() for name in own}
-        return own | {name: key for key in above if (name := _parent_column(key)).lower() not in taken}
+        return own | {name: key for name, key in above.items() if name.lower() not in taken}
 
     def _fetch(self, route: Route, find: Find) -> Fetch:
         entity, keys, got = route.entity, self._keys(route), self._got(route.entity, find)
@@ -150,10 +145,16 @@ def _table_name(find: Find) -> str:
     return re.sub(r"\W|^(?=\d)", "_", find.kind.rpartition("/")[2], flags=re.ASCII)[:64]
 
 
-def _parent_column(key: Key) -> str:
-    """As in `project_id`."""
-    parent, path = short(key.entity), re.sub(r"\W+", "_", key.field)
-    return path if canonical(path).startswith(canonical(parent)) else f"{parent}_{path}"
+def parent_keys(entities: Entities, entity: Entity, is_known: Callable[[Key], bool]) -> dict[str, Key]:
+    """Its ancestors' keys, and the known ones that its lists take, by their columns' names, as in `project_id`."""
+    keys = [Key(at, path) for at in entities.ancestors(entity) for path in key_fields(entities[at].facts)]
+    plain = [each.signature for each in entity.lists if not each.name]
+    listed = [key for each in plain for place in each.required for key in each.keys[place] if key.entity != entity.key]
+    columns = {}
+    for key in (*keys, *filter(is_known, listed)):
+        parent, path = short(key.entity), re.sub(r"\W+", "_", key.field)
+        columns[path if canonical(path).startswith(canonical(parent)) else f"{parent}_{path}"] = key
+    return columns
 
 
 def _with_find(finds: Finds, old: Find, new: Find) -> Finds:

@@ -7,14 +7,13 @@ from mcp.types import Tool, ToolAnnotations
 from toolpath.gateway.access import Access
 from toolpath.gateway.describing import contents
 from toolpath.gateway.service import OWN_NAMES
+from toolpath.gateway.tables import entity_list
 from toolpath.integration.teaching import with_finds
 from toolpath_cypher.errors import ToolpathError
 from toolpath_ingest.model import Json, ToolSchema
 
 logger = logging.getLogger(__name__)
 
-_IMPLIED: list[tuple[str, object]] = [("default", None), ("default", {})]
-_UNSAID = ("title", "description", "$defs")
 _LISTED_KEYS = ("name", "title", "description", "inputSchema", "annotations")
 
 
@@ -22,7 +21,7 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
     """A client lists once, when it connects, so an outage costs it the details and not the tools."""
     try:
         holdings, pinned = access.view.holdings(), _pinned_tools(access)
-        entities = "" if access.executor is None else access.view.entities()
+        entities = "" if access.executor is None else access.view.catalog().sessions.read(entity_list)
     except ToolpathError as error:
         logger.info("The tool list is served without the catalog's part: %s", error)
         holdings, pinned, entities = [], [], ""
@@ -39,30 +38,20 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
             read_only_hint=only_reads if makes_calls else tool.name not in ("save_plan", "sign_in_to")
         )
         text = " ".join((tool.description or "").split())
-        if tool.name == "search_tools" and holdings:
-            text += f" It holds {contents(holdings, 0) if names_all else contents(holdings)}."
+        if tool.name == "search_tools" and not names_all:
+            text += f" It holds {contents(holdings)}."
         if tool.name == "query" and entities:
             text += f" Entities: {entities}."
-        schema = _terse(tool.input_schema, tool.input_schema.get("$defs", {}))
+        schema = {key: tool.input_schema[key] for key in ("type", "required") if key in tool.input_schema}
+        schema["properties"] = {name: _typed(each) for name, each in tool.input_schema["properties"].items()}
         tools.append(tool.model_copy(update={"description": text, "input_schema": schema, "annotations": hints}))
     return [*tools, *map(_listed, pinned)]
 
 
-def _terse(schema: Json, definitions: Json) -> Json:
-    """Without pydantic's titles, nullable unions and `$defs`, which are half of the list and tell a model nothing."""
-    if "$ref" in schema:
-        schema = definitions[schema["$ref"].rpartition("/")[2]]
-    variants = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
-    merged = schema | variants[0] if len(variants) == 1 else schema
-    terse = {}
-    for key, value in merged.items():
-        if key == "properties":
-            terse[key] = {name: _terse(child, definitions) for name, child in value.items()}
-        elif key == "items":
-            terse[key] = _terse(value, definitions)
-        elif not (key == "anyOf" and len(variants) == 1) and key not in _UNSAID and (key, value) not in _IMPLIED:
-            terse[key] = value
-    return terse
+def _typed(schema: Json) -> Json:
+    """An argument's type alone. The rest of pydantic's schema is half of the list, and tells a model nothing."""
+    kind = schema.get("anyOf", [schema])[0].get("type")
+    return {"type": kind, "items": {"type": "object"}} if kind == "array" else {"type": kind} if kind else {}
 
 
 def _pinned_tools(access: Access) -> list[ToolSchema]:

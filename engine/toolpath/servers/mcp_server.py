@@ -33,7 +33,7 @@ from toolpath_cypher.errors import ToolpathError
 from toolpath_ingest.model import Json
 
 _INSTRUCTIONS = "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
-_GATEWAY_INSTRUCTIONS = "To read, use query. For anything else, search, then make only the call that you want."
+_GATEWAY_INSTRUCTIONS = "Read with query. Otherwise search, then call."
 
 _REQUEST: ContextVar[ServerRequestContext[Any, Any] | None] = ContextVar("mcp_request", default=None)
 

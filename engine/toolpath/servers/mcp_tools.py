@@ -10,6 +10,7 @@ from toolpath.gateway.calling import Gateway
 from toolpath.gateway.describing import contents, description
 from toolpath.gateway.hits import brief, shown
 from toolpath.gateway.selection import Select
+from toolpath.gateway.tables import cards
 from toolpath.gateway.text import as_json, first_fitting, leading
 from toolpath.query.call import Call
 from toolpath.search.search import is_doubtful
@@ -37,29 +38,31 @@ class Tools:
         return self.gateway.standing(id, Select())
 
     def search_tools(self, query: str, top_k: int | None = None) -> Answer:
-        """Find tools for a task, said in plain words."""
+        """Find tools for a task."""
         access = self.gateway.access
         hits = access.search(query, SEARCH_HITS if top_k is None else top_k)
         if not hits:
             return Answer(f"No tool fits. The catalog holds {contents(access.view.holdings()) or 'none'}.")
         found = shown(hits, only_likely=top_k is None and access.executor is not None)
-        if cards := leading(self._cards(hits[0].tool, brief=True), self.gateway.teller.room // 4):
-            found[0]["cards"] = cards
+        if fitting := leading(self._cards(hits[0].tool, brief=True), self.gateway.teller.room // 4):
+            found[0]["cards"] = fitting
         if is_doubtful(hits):
             found[-1]["note"] = f"No tool is likely to fit. The catalog holds {contents(access.view.holdings())}."
         return Answer(as_json(leading(found, self.gateway.teller.room) or [{"name": found[0]["name"]}]))
 
     def describe_tool(self, name: str, path: str | None = None) -> Answer:
-        """Get a tool's full schema, or one argument's by its path."""
+        """Get a tool's schema, or a part of it."""
         tool = self.gateway.access.tool(name)
         return Answer(description(tool, path, self.gateway.teller.room, self._cards(tool, brief=False)))
 
     def _cards(self, tool: ToolSchema, *, brief: bool) -> list[str]:
         """Only a gateway takes finds."""
-        return [] if self.gateway.access.executor is None else self.gateway.access.view.cards(tool, brief=brief)
+        if self.gateway.access.executor is None:
+            return []
+        return self.gateway.catalog.sessions.read(lambda session: cards(session, tool, brief=brief))
 
     def plan(self, goal: str, target: str | None = None, entities: Json | None = None) -> Answer:
-        """Get the calls that reach a goal. entities: known values."""
+        """Draft the calls for a goal."""
         access = self.gateway.access
         plan = access.settled(access.planner([target] if target else []).plan(goal, target, entities))
         steps = [step.model_dump(include={"name", "arguments", "label", "effect"}) for step in plan.steps]
@@ -80,7 +83,7 @@ class Tools:
         )
 
     def refract(self, calls: list[Call], query: str | None = None, memory: Json | None = None) -> Answer:
-        """Check and repair calls without making them. query: the user's prompt."""
+        """Check calls [{name,arguments}] without making them."""
         access = self.gateway.access
         catalog = access.repairing(self.gateway.catalog)
         result = catalog.refract(access.ruled(calls), access.kept_for(calls) | (memory or {}), query)
@@ -95,21 +98,18 @@ class Tools:
         )
 
     def query(self, find: Json | None = None, sql: str | None = None) -> Answer:
-        """Read every row that matches a find, with no search:
-        {"find":"order","of":{"find":"customer","name":"Ada"},"where":{"total":{"gt":50}},"sort":"-created","take":3}.
-        Only find (an entity, source/entity or "me") is required. Also: id, search, as (a relation or named list), any
-        (a list of wheres), not, skip, get (one field). where takes a value, a find, or ne lt lte gt gte in contains
-        starts count. An inner find must match one row, unless its take is "all". sql is a SQLite SELECT over the rows,
-        for counts, sums and joins. The table has the entity's name, or pass {table: find, ...}; a handle is one too.
-        Columns are the fields ("a.b" quoted, times as UTC text, lists as JSON) and parents' keys, as in customer_id.
+        """Get all rows that match a find:
+        {find:order,of:{find:customer,name:Ada},where:{total:{gt:50}},sort:-created,take:3}.
+        Other keys: id search as any not skip get. Operators: ne lt lte gte in contains starts count. A value may be a
+        find, with get:id if the field has no >. An inner find is one row unless take:all. Add sql (SQLite) to pick
+        columns, count or sum: the table is the entity. To join, find is {table:find,...}.
         """
         return self.gateway.query(find or {}, sql, self._order())
 
     def call_tool(self, name: str, arguments: Json | None = None, select: Json | None = None) -> Answer:
-        """Call a tool. For an id that you lack, write a find as in query: {"order_id":{"find":"order","name":"A1"}}. It
-        must match one row, or with "take":"all" the call is made for each. It fills in its parents' ids. select trims
-        the result, and pages for you: where, any, not, sort, skip, take, search, path, fields (a list), count (true or
-        a field), brief (true: main values only).
+        """Call a tool. An id may be a find, which fills in its parents' ids too. No query is needed first: unless one
+        row matches, nothing is called. With take:all it is called for each. select trims the result: fields where sort
+        take count brief.
         """
         return self.gateway.call_tool(name, arguments or {}, Select.of(select), self._order())
 
@@ -122,7 +122,7 @@ class Tools:
         resume: str | None = None,
         answer: Any = None,
     ) -> Answer:
-        """Make calls in order, and get the last result. "$label.path$" passes an earlier one on."""
+        """Make calls [{name,arguments,label}] in order. $label.path$ is an earlier result."""
         if (steps is None) == (resume is None):
             raise InputError("Give either `steps`, or a pause's `resume` and its `answer`.")
         order = self._order(answers, goal)
@@ -131,9 +131,7 @@ class Tools:
         return self.gateway.run_plan(steps or [], Select.of(select), order)
 
     def read_result(self, handle: str, select: Json | None = None) -> Answer:
-        """Select from a kept result's rows or lines. select.keep gives the part a handle.
-        "$HANDLE.path$" passes a kept value to a call.
-        """
+        """Select from a kept result. $HANDLE.path$ passes it to a call."""
         return self.gateway.read_result(handle, Select.of(select), self._order())
 
     def save_plan(self, name: str, description: str, steps: list[Call], parameters: Json | None = None) -> Answer:

@@ -30,8 +30,9 @@ SCHEMA_LEVELS = (8, 4, 3, 2, 1, 0)  # tried in turn until a description fits
 # The search tool's description is paid for in every turn, so it names the catalog's contents briefly.
 HOLDINGS_CHARACTERS = 700
 HOLDING_RESOURCES = 8  # of each source
-CARDS_CHARACTERS = 2000  # the query tool's description: cards that spare a trip, or in a large catalog bare names
+CARDS_CHARACTERS = 2000  # the query tool's description: columns that spare a trip, or in a large catalog bare names
 CARDS_LISTED = 24
+TABLE_FIELDS = 16  # of each entity there. A wrong name gets the whole card
 WRITES_NAMED = 6
 
 QUESTION_THREADS = 16  # searches and plans use the processor, so more threads would only share it

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from typing import get_args
 
 import pytest
 from mcp import Client
@@ -17,6 +18,7 @@ from toolpath.gateway.selection import Select
 from toolpath.gateway.service import SharedService
 from toolpath.gateway.views import NameFilter, View
 from toolpath.query.finds import KEYS
+from toolpath_ingest.model.map import Operator
 from toolpath.servers import create_mcp_app, create_mcp_server
 from toolpath_ingest.text.embedding import Embedder
 
@@ -227,23 +229,18 @@ def test_a_tool_hidden_as_a_write_is_refused_as_such(hives, apiary):
 
 def test_the_listing_names_what_the_view_holds_and_teaches_finds(agent, hives):
     tools = agent.tools()
-    assert "apiary (3 tools)" in tools["search_tools"].description
-    assert "[apiary] hive: " in tools["query"].description
-    assert '{"find":"order"' in tools["call_tool"].description
+    assert "[apiary] hive(" in tools["query"].description
     assert "save_plan" not in tools
     narrow = Agent(create_mcp_server(hives.restrict(allow=["getHive"]))).tools()
     assert "(1 tool: hive)" in narrow["search_tools"].description
 
 
-def test_the_listing_teaches_every_key_of_a_find_and_of_a_selection(agent):
+def test_the_listing_teaches_every_key_of_a_find_and_an_error_those_of_a_selection(agent):
     tools = agent.tools()
-    taught = set(
-        re.findall(r"\w+", " ".join(tools[name].description for name in ("query", "call_tool", "read_result")))
-    )
-    assert set(KEYS) <= taught
-    assert {name.rstrip("_") for name in Select.model_fields} - taught == {"offset"}  # an answer's `next` gives it
-    assert tools["run_plan"].input_schema["properties"]["steps"]["items"]["required"] == ["name"]
-    assert "$defs" not in json.dumps([tool.input_schema for tool in tools.values()])
+    assert {*KEYS, *get_args(Operator)} - {"eq"} <= set(re.findall(r"\w+", tools["query"].description))
+    said = agent.error("call_tool", name="listHives", select={"top": 1})
+    assert {name.rstrip("_") for name in Select.model_fields} <= set(re.findall(r"\w+", said))
+    assert len(json.dumps([[tool.description, tool.input_schema] for tool in tools.values()])) < 2400
 
 
 def test_a_gateway_only_names_the_hits_that_are_unlikely_to_be_called(shop, api):

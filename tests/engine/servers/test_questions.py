@@ -11,7 +11,7 @@ from gateways import Agent, audit_lines
 from helpers import array, operation, parameter, record, spec
 from toolpath import FindError, InputError, RunError
 from toolpath.cli import app
-from toolpath.gateway import Gateway
+from toolpath.gateway import Gateway, tables
 from toolpath.gateway.access import Caller, Order
 from toolpath.gateway.policy import ArgumentRule, Policy
 from toolpath.integration.providers import tools_for
@@ -145,10 +145,14 @@ def test_the_command_line_gives_the_suggestion_and_the_passes(catalog):
     assert "\n".join(["", *catalog.resolve(calls).passes, ""]) in said("resolve", json.dumps(calls), "--explain")
 
 
-def test_the_gateway_shows_the_names_that_a_find_needs(agent, catalog):
-    assert "cow: number int, name" in agent.tools()["query"].description
+def test_the_gateway_shows_the_names_that_a_find_needs(agent, catalog, monkeypatch):
+    listed = agent.tools()["query"].description
+    assert ("cow(number name litres breed farm_id>farm)" in listed, "state:open|paid" in listed) == (True, True)
+    (hit,) = agent.json("search_tools", query="sell a cow")
+    assert ("farm_id: integer (farm)" in hit["inputs"], "cards" in hit) == (True, False)
+    monkeypatch.setattr(tables, "CARDS_LISTED", 2)  # as in a large catalog, whose list has only names
+    assert "cow(" not in agent.tools()["query"].description
     hit = agent.json("search_tools", query="sell a cow")[0]
-    assert "farm_id: integer (farm)" in hit["inputs"]
     assert sorted(card.partition(":")[0] for card in hit["cards"]) == ["cow", "farm"]
     assert "breed" in " ".join(agent.json("describe_tool", name="sellCow")["cards"])
     assert "Card of cow: " in tools_for([catalog.tool("sellCow")], "anthropic", finds=catalog)[0]["description"]
@@ -169,6 +173,12 @@ def test_a_questions_rows_are_a_table_and_go_to_a_write(agent, dairy):
     assert "cow Cleo (2)" in done["done"]
 
 
+def test_a_value_that_every_row_has_is_said_once(agent):
+    reply = agent.json("query", find={"find": "sale", "where": {"state": "paid", "id": {"lt": 7}}})
+    assert reply["in_every_row"] == {"state": "paid"}
+    assert (reply["columns"], reply["rows"]) == (["id", "farm_ref"], [[3, "2"], [6, "1"]])
+
+
 def test_select_takes_the_conditions_of_a_find(agent):
     select = {
         "where": {"farm_ref": {"find": "farm", "name": "South"}},
@@ -183,7 +193,7 @@ def test_views_pins_forbids_and_the_audit_hold_for_every_lookup(catalog, dairy):
     rule = ArgumentRule(pin={"farm_id": 2}, forbid=["state"])
     gateway = Gateway(catalog, dairy, caller=Caller(policy=Policy((rule,))))
     with audit_lines() as lines:
-        assert json.loads(gateway.query({"find": "cow", "get": "name"}, None, Order()).text)["rows"] == [["Dot"]]
+        assert json.loads(gateway.query({"find": "cow", "get": "name"}, None, Order()).text) == {"name": "Dot"}
         paid = gateway.query({"find": "sale", "where": {"state": "paid"}}, "SELECT count(*) n FROM sale", Order())
     assert json.loads(paid.text) == {"n": 10}
     assert not any("state" in each for each in dairy.made("listSales"))

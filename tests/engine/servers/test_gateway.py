@@ -18,8 +18,8 @@ from toolpath.gateway.selection import Select
 from toolpath.gateway.service import SharedService
 from toolpath.gateway.views import NameFilter, View
 from toolpath.query.finds import KEYS
-from toolpath_ingest.model.map import Operator
 from toolpath.servers import create_mcp_app, create_mcp_server
+from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.embedding import Embedder
 
 HIVES = [{"id": n, "name": f"hive-{n}", "site": "orchard" if n % 4 else "roof", "notes": "n" * 400} for n in range(90)]

@@ -42,7 +42,7 @@ def listing(own: list[Tool], access: Access) -> list[Tool]:
             text += f" It holds {contents(holdings)}."
         if tool.name == "query" and entities:
             text += f" Entities: {entities}."
-        schema = {key: tool.input_schema[key] for key in ("type", "required") if key in tool.input_schema}
+        schema: Json = {key: tool.input_schema[key] for key in ("type", "required") if key in tool.input_schema}
         schema["properties"] = {name: _typed(each) for name, each in tool.input_schema["properties"].items()}
         tools.append(tool.model_copy(update={"description": text, "input_schema": schema, "annotations": hints}))
     return [*tools, *map(_listed, pinned)]

@@ -23,9 +23,24 @@ def test_the_examples_run(page, new_catalog, shop_url, tmp_path, monkeypatch):
     run_page(ACME.sub(new_catalog().name, page.read_text()).replace("http://127.0.0.1:8765", shop_url))
 
 
-def test_links_lead_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([\w/.-]+\.(?:md|png))", page.read_text())]
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`([\w/]+(?:\.py|\.pyi|\.cypher|/))`", (ROOT / "docs" / "architecture.md").read_text())
+    folders = ("engine", "ingest", "cypher", "tests", "scripts")
+    paths = [f"/{path.relative_to(ROOT).as_posix()}/" for folder in folders for path in (ROOT / folder).rglob("*")]
+    assert [name for name in named if not any(f"/{name.rstrip('/')}/" in path for path in paths)] == []
 
 
 def test_what_is_generated_is_current():

@@ -1,4 +1,4 @@
-"""Runs the commands of the guide to deploying, as processes, and checks what it says they print."""
+"""Runs the commands of the guide to a team's gateway, as processes, and checks what it says they print."""
 
 import os
 import re
@@ -8,7 +8,7 @@ import subprocess
 
 from helpers import ROOT, TOOLPATH, free_port
 
-GUIDE = (ROOT / "docs" / "deploying.md").read_text(encoding="utf-8")
+GUIDE = (ROOT / "docs" / "gateway.md").read_text(encoding="utf-8")
 END = "--end of command--"
 
 

@@ -70,7 +70,7 @@ def command_section(name, command):
         return [line for child, inner in children.items() for line in command_section(f"{name} {child}", inner)]
     lines = ["", f"## toolpath {name}", "", inspect.cleandoc(command.help or "")]
     own = [each for each in command.params if not COMMON_OPTIONS & set(each.opts)]
-    if rows := [parameter_row(each, inspect.unwrap(command.callback)) for each in own]:
+    if rows := [parameter_row(each, command.callback) for each in own]:
         lines += ["", "| | Default | |", "| --- | --- | --- |", *rows]
     return lines
 

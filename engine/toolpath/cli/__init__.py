@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from toolpath.cli.lazy import LazyGroup
+from toolpath.cli.output import log_to_stderr
 
 app = typer.Typer(
     cls=LazyGroup,
@@ -19,8 +20,6 @@ app = typer.Typer(
 
 def _log_if(verbose: bool) -> None:
     if verbose:
-        from toolpath.cli.output import log_to_stderr
-
         log_to_stderr()
 
 

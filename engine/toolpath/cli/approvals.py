@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 import typer
 
-from toolpath.cli.options import AsJson
-from toolpath.cli.output import say, say_json, say_table
+from toolpath.cli.command import AsJson, Result, command
+from toolpath.cli.output import say, table
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_ingest.documents.fetch import public_url
 
@@ -25,60 +25,50 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="The write's id.")]
 def by_default(context: typer.Context, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """List, show, approve and reject the writes that wait for you."""
     if context.invoked_subcommand is None:
-        waiting(url, as_json)
+        waiting(url).print(as_json)
     context.default_map = {str(context.invoked_subcommand): {"url": url, "as_json": as_json}}
 
 
-@approvals.command("list")
-def waiting(url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+@command(approvals, "list")
+def waiting(url: Url = DEFAULT_URL) -> Result:
     """List the writes that wait for you. Your own token for the gateway is read from TOOLPATH_TOKEN."""
     writes = _request("GET", url)
-    if as_json:
-        return say_json(writes)
     rows = [(each["id"], each["caller"], each["tool"], each["expires"]) for each in writes]
-    return say_table(("Id", "Caller", "Tool", "Expires"), rows) if rows else say("Nothing waits for you.")
+    return Result(writes, table(("Id", "Caller", "Tool", "Expires"), rows) if rows else "Nothing waits for you.")
 
 
-@approvals.command()
-def show(id: Id, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+@command(approvals)
+def show(id: Id, url: Url = DEFAULT_URL) -> Result:
     """Show all that a write would send."""
     write = _request("GET", url, id)
-    return (
-        say_json(write)
-        if as_json
-        else say(f"{write['id']} of {write['caller']}: {write['status']}.\n{write['question']}")
-    )
+    return Result(write, f"{write['id']} of {write['caller']}: {write['status']}.\n{write['question']}")
 
 
-@approvals.command()
+@command(approvals)
 def approve(
     id: Id,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not show it and ask first.")] = False,
     url: Url = DEFAULT_URL,
-    as_json: AsJson = False,
-) -> None:
+) -> Result:
     """Approve a write, which makes it. The exit status is 1 if it then fails."""
     if not yes:
-        show(id, url)
+        say(show(id, url).text)
         typer.confirm("Approve?", abort=True)
-    write = _request("POST", url, id, "approve")
-    _say_status(write, as_json)
-    raise typer.Exit(write["status"] == "failed")
+    return _outcome(_request("POST", url, id, "approve"))
 
 
-@approvals.command()
+@command(approvals)
 def reject(
     id: Id,
     reason: Annotated[str, typer.Option(help="Why, for the caller to read.")] = "",
     url: Url = DEFAULT_URL,
-    as_json: AsJson = False,
-) -> None:
+) -> Result:
     """Reject a write."""
-    _say_status(_request("POST", url, id, "reject", json={"reason": reason}), as_json)
+    return _outcome(_request("POST", url, id, "reject", json={"reason": reason}))
 
 
-def _say_status(write: Any, as_json: bool) -> None:
-    return say_json(write) if as_json else say(f"{write['tool']}: {write['status']}. {write['reason']}".strip())
+def _outcome(write: Any) -> Result:
+    return Result(write, f"{write['tool']}: {write['status']}. {write['reason']}".strip(), write["status"] == "failed")
 
 
 def _request(method: str, url: str, *path: str, json: Any = None) -> Any:

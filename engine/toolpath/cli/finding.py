@@ -1,20 +1,20 @@
 """Commands that search and select."""
 
-import contextlib
 from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
-from toolpath.cli.drawing import say_drawing
-from toolpath.cli.options import DEFAULT_CATALOG, Allow, AsJson, CatalogName, Explain, Prompt, ReadOnly, Sources, Tags
-from toolpath.cli.output import progress_display, say, say_json, say_table
+from toolpath.cli.command import MadeBy, Result, command
+from toolpath.cli.options import DEFAULT_CATALOG, Allow, CatalogName, Explain, Prompt, ReadOnly, Sources, drawing
+from toolpath.cli.output import progress, table
 from toolpath.finder import Finder
 from toolpath.search.search import Evidence, Hit, is_doubtful
+from toolpath.search.selection import Selection
 
 app = typer.Typer()
 
-_WITHOUT_METADATA = {"metadata", "output_schema"}
+_WITHOUT_METADATA = {"tool": {"metadata", "output_schema"}}
 _REASONS = {
     "PRODUCES": "gives {field} to {tool}",
     "FEEDS": "feeds {field} of {tool}",
@@ -24,84 +24,44 @@ _REASONS = {
 }
 
 
-@app.command()
+def _finder(source: Sources = None, allow: Allow = None, catalog: CatalogName = DEFAULT_CATALOG) -> Finder:
+    return Finder(catalog, progress=progress()).restrict(allow=allow, sources=source)
+
+
+OpenFinder = Annotated[Finder, MadeBy(_finder)]
+
+
+@command(app)
 def search(
+    finder: OpenFinder,
     prompt: Annotated[list[str], typer.Argument(help="What the user wants. Several phrases give one ranking.")],
     top_k: Annotated[int, typer.Option("--top-k", "-k", help="How many tools to list at most.")] = 8,
     max_tokens: Annotated[int | None, typer.Option(help="A budget for the tools' definitions.")] = None,
-    source: Sources = None,
-    tag: Tags = None,
-    allow: Allow = None,
+    tag: Annotated[list[str] | None, typer.Option(help="Use only tools with one of these tags. Repeatable.")] = None,
     read_only: ReadOnly = False,
     explain: Explain = False,
-    catalog: CatalogName = DEFAULT_CATALOG,
-    as_json: AsJson = False,
-) -> None:
+) -> Result:
     """Rank the tools for a prompt, with the producers that they need."""
-    with _opened(catalog) as finder:
-        hits = finder.search(
-            prompt if len(prompt) > 1 else prompt[0],
-            top_k,
-            allow=allow,
-            sources=source,
-            tags=tag,
-            read_only=read_only,
-            max_tokens=max_tokens,
-        )
-    if as_json:
-        say_json([hit.model_dump(exclude={"tool": _WITHOUT_METADATA}) for hit in hits])
-    else:
-        _say_hits(hits)
-        if is_doubtful(hits):
-            say(
-                "No tool is likely to fit."
-                if max_tokens is None
-                else "No tool is likely to fit the prompt and the budget."
-            )
-            _say_overview(finder.restrict(allow=allow, sources=source, tags=tag, read_only=read_only))
-    say_drawing(finder, hits, explain, as_json)
+    finder = finder.restrict(tags=tag, read_only=read_only)
+    hits = finder.search(prompt, top_k, max_tokens=max_tokens)
+    data = [hit.model_dump(exclude=_WITHOUT_METADATA) for hit in hits]
+    return Result(data, _hit_lines(finder, hits, max_tokens), footer=drawing(finder, hits) if explain else "")
 
 
-@app.command()
+@command(app)
 def select(
+    finder: OpenFinder,
     prompt: Prompt,
     proposed: Annotated[str | None, typer.Option(help="The tool that a model chose.")] = None,
-    source: Sources = None,
-    allow: Allow = None,
     explain: Explain = False,
-    catalog: CatalogName = DEFAULT_CATALOG,
-    as_json: AsJson = False,
-) -> None:
+) -> Result:
     """Pick the tool that finishes the job, or guard a model's choice."""
-    with _opened(catalog) as finder:
-        choice = finder.restrict(allow=allow, sources=source).select(prompt, proposed)
-    if as_json:
-        say_json(choice.model_dump(exclude={"tool": _WITHOUT_METADATA}))
-    elif choice.tool:
-        say(f"{choice.tool.name} ({choice.tool.operation})")
-        say(
-            f"{choice.reason}, probability {choice.probability:.2f}, margin {choice.margin:.2f}"
-            + f", in place of {proposed}" * choice.overridden
-            + "\n"
-        )
-        say_table(["score", "runner-up"], [(f"{each.score:.2f}", each.name) for each in choice.runners_up])
-    elif choice.reason == "unsure":
-        say("No tool is likely enough. It may be one of these:\n")
-        say_table(["score", "tool"], [(f"{each.score:.2f}", each.name) for each in choice.runners_up])
-    else:
-        say("No tool fits.")
-        _say_overview(finder.restrict(allow=allow, sources=source))
-    say_drawing(finder, choice, explain, as_json)
-    raise typer.Exit(choice.tool is None)
+    choice = finder.select(prompt, proposed)
+    data, footer = choice.model_dump(exclude=_WITHOUT_METADATA), drawing(finder, choice) if explain else ""
+    return Result(data, _choice_lines(finder, choice, proposed), choice.tool is None, footer)
 
 
-@contextlib.contextmanager
-def _opened(name: str) -> Iterator[Finder]:
-    with progress_display() as progress, Finder(name, progress=progress) as finder:
-        yield finder
-
-
-def _say_hits(hits: list[Hit]) -> None:
+def _hit_lines(finder: Finder, hits: list[Hit], max_tokens: int | None) -> Iterator[str]:
     """Hits whose score would print as 0.00 are only named, with the related tools."""
     listed = hits[:1] + [hit for hit in hits[1:] if round(hit.score, 2)]
     shown = {hit.tool.name for hit in listed}
@@ -110,14 +70,31 @@ def _say_hits(hits: list[Hit]) -> None:
         for hit in listed
     ]
     if rows:
-        say_table(["score", "tool", "source", "operation", "why"], rows)
+        yield table(["score", "tool", "source", "operation", "why"], rows)
     if others := [hit.tool.name for hit in hits[len(listed) :]] + [name for hit in hits for name in hit.related]:
-        say(f"See also: {', '.join(others)}")
+        yield f"See also: {', '.join(others)}"
+    if is_doubtful(hits):
+        yield f"No tool is likely to fit{'' if max_tokens is None else ' the prompt and the budget'}."
+        yield _overview(finder)
 
 
-def _say_overview(finder: Finder) -> None:
-    with finder:
-        say("\n".join(["", "The catalog holds:", *map(str, finder.overview())]))
+def _choice_lines(finder: Finder, choice: Selection, proposed: str | None) -> Iterator[str]:
+    others = [(f"{each.score:.2f}", each.name) for each in choice.runners_up]
+    if choice.tool:
+        yield f"{choice.tool.name} ({choice.tool.operation})"
+        instead = f", in place of {proposed}" if choice.overridden else ""
+        yield f"{choice.reason}, probability {choice.probability:.2f}, margin {choice.margin:.2f}{instead}\n"
+        yield table(["score", "runner-up"], others)
+    elif choice.reason == "unsure":
+        yield "No tool is likely enough. It may be one of these:\n"
+        yield table(["score", "tool"], others)
+    else:
+        yield "No tool fits."
+        yield _overview(finder)
+
+
+def _overview(finder: Finder) -> str:
+    return "\n".join(["", "The catalog holds:", *map(str, finder.overview())])
 
 
 def _why(evidence: Evidence, shown: set[str]) -> str:

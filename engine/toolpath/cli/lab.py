@@ -1,24 +1,16 @@
 """Commands that score a catalog, and that turn its runs into lessons."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from toolpath.cli.options import (
-    DEFAULT_CATALOG,
-    AsJson,
-    BaseUrls,
-    CatalogName,
-    McpServers,
-    PythonFiles,
-    executors,
-    opened,
-)
-from toolpath.cli.output import say, say_json, say_table
+from toolpath.cli.command import Result, command
+from toolpath.cli.options import BaseUrls, McpServers, OpenCatalog, PythonFiles, executors
+from toolpath.cli.output import listing, table
 from toolpath.lab.evaluate import STAGES, evaluate
 from toolpath.lab.report import Comparison, LabReport
-from toolpath.learning.lessons import Lesson
 
 app = typer.Typer()
 learn = typer.Typer(help="Turn repeated successful runs into edges.", no_args_is_help=True)
@@ -31,109 +23,86 @@ CasesFile = Annotated[Path, typer.Argument(help="Labelled cases, as JSON Lines."
 Ids = Annotated[list[str] | None, typer.Argument(help="The lessons. By default, all that apply.")]
 
 
-@app.command("eval")
+@command(app, "eval")
 def evaluate_cases(
+    catalog: OpenCatalog,
     cases: CasesFile,
     top_k: Annotated[int, typer.Option("--top-k", "-k", help="The k of recall@k and the other ranking metrics.")] = 10,
     stage: Annotated[list[str] | None, typer.Option(help="Score only search, select, plan or run. Repeatable.")] = None,
     save: Annotated[Path | None, typer.Option(help="Save this run, for a later --baseline.")] = None,
-    baseline: Annotated[
-        Path | None, typer.Option(help="Compare with a saved run, and exit with 1 if a metric fell.")
-    ] = None,
+    baseline: Annotated[Path | None, typer.Option(help="A saved run. Exit with 1 if a metric is below its.")] = None,
     tolerance: Annotated[float, typer.Option(help="How far a metric may fall.")] = 0.0,
     base_url: BaseUrls = None,
     mcp: McpServers = None,
     python: PythonFiles = None,
-    catalog: CatalogName = DEFAULT_CATALOG,
-    as_json: AsJson = False,
-) -> None:
+) -> Result:
     """Score a catalog on labelled cases. Run cases need --base-url, --mcp or --python, and may write."""
     before = LabReport.load(baseline) if baseline else None
     executor = executors(base_url, mcp, python) if base_url or mcp or python else None
-    with opened(catalog) as opened_catalog:
-        report = evaluate(opened_catalog, cases, top_k=top_k, stages=stage or STAGES, executor=executor)
+    report = evaluate(catalog, cases, top_k=top_k, stages=stage or STAGES, executor=executor)
     if save:
         report.save(save)
-    comparison = report.compare(before) if before else None
-    if as_json:
-        say_json(report.model_dump() | ({"comparison": comparison} if comparison else {}))
-    else:
-        _show(report, comparison)
-    raise typer.Exit(comparison is not None and min(comparison.changes.values()) < -tolerance)
+    if before is None:
+        return Result(report, _report_lines(report, None))
+    comparison = report.compare(before)
+    has_fallen = min(comparison.changes.values()) < -tolerance
+    return Result(report.model_dump() | {"comparison": comparison}, _report_lines(report, comparison), has_fallen)
 
 
-@learn.command("list")
-def list_lessons(catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) -> None:
-    """List the lessons that the runs so far suggest."""
-    with opened(catalog) as opened_catalog:
-        lessons = opened_catalog.learning.lessons()
-    if as_json:
-        say_json(lessons)
-    elif lessons:
-        rows = [_lesson_row(lesson) for lesson in lessons]
-        say_table(["id", "kind", "status", "successes", "tools", "about"], rows)
-    else:
-        say("There is no lesson yet. One needs two successful runs of like goals.")
-
-
-@learn.command()
-def shadow(cases: CasesFile, ids: Ids = None, catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) -> None:
-    """Score cases with and without lessons, and validate those under which no case gets worse."""
-    with opened(catalog) as opened_catalog:
-        report = opened_catalog.learning.shadow(cases, ids or None)
-    if as_json:
-        say_json(report)
-    else:
-        say(f"Validated: {', '.join(report.validated) or 'none'}. Rejected: {', '.join(report.rejected) or 'none'}.\n")
-        say_table(
-            ["metric", "change"], [(name, f"{change:+.3f}") for name, change in report.comparison.changes.items()]
-        )
-
-
-@learn.command()
-def promote(ids: Ids = None, catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) -> None:
-    """Put validated lessons into effect."""
-    with opened(catalog) as opened_catalog:
-        _moved("promoted", opened_catalog.learning.promote(ids or None), as_json)
-
-
-@learn.command()
-def revert(ids: Ids = None, catalog: CatalogName = DEFAULT_CATALOG, as_json: AsJson = False) -> None:
-    """Undo promotions."""
-    with opened(catalog) as opened_catalog:
-        _moved("reverted", opened_catalog.learning.revert(ids or None), as_json)
-
-
-def _lesson_row(lesson: Lesson) -> tuple[object, ...]:
-    about = f"{lesson.path} > {lesson.parameter}" if lesson.parameter else lesson.about
-    return lesson.id, lesson.kind, lesson.status, lesson.successes, " > ".join(lesson.tools), about
-
-
-def _moved(status: str, ids: list[str], as_json: bool) -> None:
-    if as_json:
-        say_json({status: ids})
-    else:
-        say(f"{status.capitalize()}: {', '.join(ids) or 'none'}.")
-
-
-def _show(report: LabReport, comparison: Comparison | None) -> None:
-    changes = comparison.changes if comparison else {}
+def _report_lines(report: LabReport, comparison: Comparison | None) -> Iterator[str]:
+    changes = {name: f"{change:+.3f}" for name, change in comparison.changes.items()} if comparison else {}
     rows = [
-        (
-            f"{name}@{report.top_k}" if name in _RANKING_METRICS else name,
-            f"{value:.3f}",
-            f"{changes[name]:+.3f}" if name in changes else "",
-        )
+        (f"{name}@{report.top_k}" if name in _RANKING_METRICS else name, f"{value:.3f}", changes.get(name, ""))
         for name, value in report.metrics.items()
     ]
-    say_table(["metric", "mean", "change" if comparison else ""], rows)
-    failed = [case for case in report.cases if case.failed_at]
-    say(f"\n{len(report.cases) - len(failed)} of {len(report.cases)} cases pass every stage.\n")
+    yield table(["metric", "mean", "change" if comparison else ""], rows)
+    failed = [(case.id, case.failed_at, case.detail[:120]) for case in report.cases if case.failed_at]
+    yield f"\n{len(report.cases) - len(failed)} of {len(report.cases)} cases pass every stage.\n"
     if failed:
-        say_table(
-            ["case", "failed at", "detail"], [(case.id, case.failed_at, case.detail[:120]) for case in failed[:_SHOWN]]
-        )
+        yield table(["case", "failed at", "detail"], failed[:_SHOWN])
     if len(failed) > _SHOWN:
-        say("... (--json lists all)")
+        yield "... (--json lists all)"
     if comparison and comparison.regressed:
-        say(f"\nWorse than before: {', '.join(comparison.regressed)}")
+        yield f"\nWorse than before: {', '.join(comparison.regressed)}"
+
+
+@command(learn, "list")
+def list_lessons(catalog: OpenCatalog) -> Result:
+    """List the lessons that the runs so far suggest."""
+    lessons = catalog.learning.lessons()
+    rows = [
+        {key: getattr(each, key) for key in ("id", "kind", "status", "successes")}
+        | {
+            "tools": " > ".join(each.tools),
+            "about": f"{each.path} > {each.parameter}" if each.parameter else each.about,
+        }
+        for each in lessons
+    ]
+    return Result(lessons, listing(rows, "There is no lesson yet. One needs two successful runs of like goals."))
+
+
+@command(learn)
+def shadow(catalog: OpenCatalog, cases: CasesFile, ids: Ids = None) -> Result:
+    """Score cases with and without lessons, and validate those under which no case gets worse."""
+    report = catalog.learning.shadow(cases, ids or None)
+    changes = [(name, f"{change:+.3f}") for name, change in report.comparison.changes.items()]
+    verdicts = f"{_named('Validated', report.validated)} {_named('Rejected', report.rejected)}\n"
+    return Result(report, [verdicts, table(["metric", "change"], changes)])
+
+
+@command(learn)
+def promote(catalog: OpenCatalog, ids: Ids = None) -> Result:
+    """Put validated lessons into effect."""
+    promoted = catalog.learning.promote(ids or None)
+    return Result({"promoted": promoted}, _named("Promoted", promoted))
+
+
+@command(learn)
+def revert(catalog: OpenCatalog, ids: Ids = None) -> Result:
+    """Undo promotions."""
+    reverted = catalog.learning.revert(ids or None)
+    return Result({"reverted": reverted}, _named("Reverted", reverted))
+
+
+def _named(status: str, ids: list[str]) -> str:
+    return f"{status}: {', '.join(ids) or 'none'}."

@@ -8,17 +8,18 @@ import typer
 from typer.core import TyperGroup
 
 from toolpath.cli.index import COMMANDS
+from toolpath.cli.output import BAR, warn
 from toolpath_cypher.errors import FindError, ToolpathError
 
 JOBS = {  # each heading of `--help`, and the modules whose commands it lists
     "Build a catalog": ("catalogs",),
     "Check and correct the map": ("learning", "curating"),
     "Search for tools": ("finding",),
-    "Plan, run and query": ("asking", "running", "saved"),
+    "Plan, run and query": ("planning", "running"),
     "Evaluate and learn": ("lab",),
     "Serve agents": ("serving",),
     "Run a gateway for a team": ("team", "approvals"),
-    "Manage Neo4j and the embedding model": ("database", "models"),
+    "Manage Neo4j and the embedding model": ("database",),
 }
 MODULES = tuple(module for modules in JOBS.values() for module in modules)
 
@@ -50,10 +51,10 @@ class LazyGroup(TyperGroup):
         try:
             return super().invoke(ctx)
         except ToolpathError as error:
-            from toolpath.cli.output import warn
-
             warn(f"Error: {error.advice if isinstance(error, FindError) else error}")
             raise typer.Exit(1) from error
+        finally:
+            BAR.clear()
 
 
 class _Commands(Mapping[str, Any]):

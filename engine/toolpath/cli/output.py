@@ -1,18 +1,17 @@
 """Tables, JSON and progress. Text from sources and users is printed as text, never as markup or escapes."""
 
-import contextlib
 import json
 import logging
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from toolpath_cypher.progress import Progress
 
 if TYPE_CHECKING:
-    from rich.progress import Progress as Bars
+    import rich.progress
 
 _GAP = "   "
 _PACKAGES = ("toolpath", "toolpath_ingest", "toolpath_cypher")
@@ -21,62 +20,61 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: object) -> str:
+    """The text with `?` for each control character, and for what the terminal's encoding lacks."""
     encoding = sys.stdout.encoding or "utf-8"
     return _CONTROL.sub("?", str(text)).encode(encoding, "replace").decode(encoding)
 
 
 def say(text: object = "") -> None:
+    BAR.clear()
     print(printable(text), flush=True)
 
 
 def warn(text: object) -> None:
+    BAR.clear()
     print(printable(text), file=sys.stderr, flush=True)
 
 
 def say_json(value: Any, indent: int | None = 2) -> None:
     from pydantic_core import to_jsonable_python
 
-    print(json.dumps(to_jsonable_python(value, fallback=str), indent=indent), flush=True)
+    say(json.dumps(to_jsonable_python(value, fallback=str), indent=indent))
 
 
-def say_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     """Plain columns, one row a line. Only a terminal that is too narrow for them gets folded cells."""
-    cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(columns, *cells, strict=True)]
-    width = sum(widths) + len(_GAP) * (len(widths) - 1)
+    cells = [[" ".join(printable(cell).split()) for cell in row] for row in (columns, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = [_GAP.join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    width = max(map(len, lines))
     if sys.stdout.isatty() and width > shutil.get_terminal_size().columns:
-        return _say_folded(columns, cells)
-    lines = [_GAP.join(map(str.ljust, row, widths)).rstrip() for row in (columns, *cells)]
-    return say("\n".join([lines[0], "-" * max(map(len, lines)), *lines[1:]]))
+        return _folded(*cells)
+    return "\n".join([lines[0], "-" * width, *lines[1:]])
 
 
-def say_listing(rows: list[dict[str, Any]], as_json: bool, if_empty: str) -> None:
-    if as_json:
-        say_json(rows)
-    elif rows:
-        say_table([*rows[0]], [[*row.values()] for row in rows])
-    else:
-        say(if_empty)
+def listing(rows: Sequence[Mapping[str, Any]], if_empty: str) -> str:
+    """A table whose columns are the rows' keys."""
+    return table([*rows[0]], [row.values() for row in rows]) if rows else if_empty
 
 
-def say_done(as_json: bool, message: str, **facts: Any) -> None:
-    if as_json:
-        say_json(facts)
-    else:
-        say(message)
+def some(names: Sequence[str], most: int) -> str:
+    """The first names, and how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def _say_folded(columns: Sequence[str], cells: list[list[str]]) -> None:
+def _folded(columns: list[str], *rows: list[str]) -> str:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
-    from rich.text import Text
 
     headings = [Column(name, overflow="fold") for name in columns]
-    table = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in cells:
-        table.add_row(*map(Text, row))
-    Console().print(table)
+    folded = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        folded.add_row(*row)
+    console = Console(color_system=None, markup=False, emoji=False)
+    with console.capture() as captured:
+        console.print(folded)
+    return captured.get().rstrip()
 
 
 class _Stderr(logging.Handler):
@@ -94,17 +92,13 @@ def log_to_stderr() -> None:
         logging.getLogger(package).addHandler(_STDERR)
 
 
-@contextlib.contextmanager
-def progress_display() -> Iterator[Progress]:
-    """A bar on a terminal. Elsewhere, one line for each download or start, which can take minutes."""
-    if not sys.stderr.isatty():
-        yield announcer()
-        return
-    with contextlib.closing(_Bar()) as bar:
-        yield bar.show
+def progress() -> Progress:
+    """A bar on a terminal, and elsewhere an `announcer`."""
+    return BAR.show if sys.stderr.isatty() else announcer()
 
 
 def announcer() -> Progress:
+    """A line for each download or start, which can take minutes."""
     seen: set[str] = set()
 
     def announce(task: str, _done: int, _total: int) -> None:
@@ -116,32 +110,34 @@ def announcer() -> Progress:
 
 
 class _Bar:
-    """Shows the latest task. It is made on first need, which most commands never have."""
+    """Shows the latest task until anything is printed. Most commands have no task, and never import rich."""
 
-    def __init__(self) -> None:
-        self._bars: Bars | None = None
+    _bar: "rich.progress.Progress | None" = None
 
     def show(self, task: str, done: int, total: int) -> None:
         if total == 1:  # not worth a bar
             return
-        bars = self._bars = self._bars or _started_bars()
-        if [each.description for each in bars.tasks] != [printable(task)]:
-            for old in bars.task_ids:
-                bars.remove_task(old)
-            bars.add_task(printable(task), total=total or None)
-        bars.update(bars.task_ids[0], completed=done)
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    def close(self) -> None:
-        if self._bars:
-            self._bars.stop()
+        bar = self._bar
+        if bar is None or bar.tasks[0].description != printable(task):
+            self.clear()
+            columns = (
+                TextColumn("{task.description}", markup=False),
+                BarColumn(),
+                TaskProgressColumn(),
+                TimeElapsedColumn(),
+            )
+            bar = self._bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+            bar.add_task(printable(task), total=total or None)
+            bar.start()
+        bar.update(bar.task_ids[0], completed=done)
+
+    def clear(self) -> None:
+        bar, self._bar = self._bar, None
+        if bar:
+            bar.stop()
 
 
-def _started_bars() -> "Bars":
-    from rich.console import Console
-    from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
-    from rich.progress import Progress as Bars
-
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-    bars = Bars(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    bars.start()
-    return bars
+BAR = _Bar()

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,17 +13,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from toolpath.catalog import Catalog
+from toolpath.cli.command import MadeBy, command
 from toolpath.cli.options import (
     DEFAULT_CATALOG,
     BaseUrls,
     CatalogName,
     McpServers,
+    Observe,
     PythonFiles,
     ReadOnly,
     Sources,
     executors,
 )
-from toolpath.cli.output import warn
+from toolpath.cli.output import some, warn
 from toolpath.cli.team import ConfigOption, team_of
 from toolpath.gateway.access import confirming_command
 from toolpath.gateway.holds import roster
@@ -50,112 +52,78 @@ Host = Annotated[str, typer.Option(help="The address to listen on. Any but loopb
 AllowedHosts = Annotated[
     list[str] | None, typer.Option("--allow-host", help="A name by which clients reach this server. Repeatable.")
 ]
-Allow = Annotated[
-    list[str] | None, typer.Option("--allow", metavar="PATTERN", help="Offer only these tools. Repeatable.")
-]
-AllowFile = Annotated[Path | None, typer.Option(help="A file of the only tools to offer, one pattern on each line.")]
-Strict = Annotated[bool, typer.Option("--strict", help="As --read-only, less the tools that are only guessed to read.")]
 IsGateway = Annotated[bool, typer.Option("--gateway", help="Also call tools and run plans.")]
-AllowWrites = Annotated[bool, typer.Option("--allow-writes", help="Let the gateway make calls that may write.")]
-ConfirmWrites = Annotated[
-    bool, typer.Option("--confirm-writes", help="Allow writes, each once the person at the client approves it.")
-]
-TrustClient = Annotated[
-    bool, typer.Option("--trust-client", help="Allow writes after a pause that the client, or its model, answers.")
-]
-McpConfig = Annotated[
-    Path | None, typer.Option(help="An MCP client's config. Its servers are called, and ingested if they are new.")
-]
-Observe = Annotated[bool, typer.Option("--observe", help="Learn the shapes of the tools' results.")]
-AuditFile = Annotated[Path | None, typer.Option("--audit", help="Append audit lines here, not to standard error.")]
 
 
 @dataclass(frozen=True)
 class _Flags:
     """What a config file would say, for a server with one caller. Each field is named after its option."""
 
-    allow: list[str] | None
-    allow_file: Path | None
-    source: list[str] | None
-    read_only: bool
-    strict: bool
-    allow_writes: bool
-    confirm_writes: bool
-    trust_client: bool
-    base_url: list[str] | None
-    mcp: list[str] | None
-    mcp_config: Path | None
-    python: list[str] | None
-    observe: bool
-    audit: Path | None
-    max_tokens: int | None = None
+    allow: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Offer only these. Repeatable.")] = None
+    allow_file: Annotated[Path | None, typer.Option(help="A file of the only tools to offer, a pattern a line.")] = None
+    source: Sources = None
+    read_only: ReadOnly = False
+    strict: Annotated[bool, typer.Option("--strict", help="As --read-only, less the guessed reads.")] = False
+    allow_writes: Annotated[bool, typer.Option("--allow-writes", help="Let the gateway's calls write.")] = False
+    base_url: BaseUrls = None
+    mcp: McpServers = None
+    mcp_config: Annotated[
+        Path | None, typer.Option(help="An MCP client's config. Its servers are called, and ingested if they are new.")
+    ] = None
+    python: PythonFiles = None
+    observe: Observe = False
+    audit: Annotated[Path | None, typer.Option(help="Append audit lines here, not to standard error.")] = None
 
     @property
     def given(self) -> list[str]:
         return [f"--{each.name.replace('_', '-')}" for each in fields(self) if getattr(self, each.name)]
 
 
-@app.command()
+@dataclass(frozen=True)
+class _McpFlags(_Flags):
+    confirm_writes: Annotated[
+        bool, typer.Option("--confirm-writes", help="Allow writes, each once the person at the client approves it.")
+    ] = False
+    trust_client: Annotated[
+        bool, typer.Option("--trust-client", help="Allow writes after a pause that the client, or its model, answers.")
+    ] = False
+    max_tokens: Annotated[
+        int | None, typer.Option(min=100, help="A budget for each answer.", show_default=str(ANSWER_TOKENS))
+    ] = None
+
+
+@command(app)
 def serve(
+    flags: Annotated[_Flags, MadeBy(_Flags)],
     config: ConfigOption = None,
     host: Host = "127.0.0.1",
     port: int = 8000,
     allow_host: AllowedHosts = None,
-    allow: Allow = None,
-    allow_file: AllowFile = None,
-    source: Sources = None,
-    read_only: ReadOnly = False,
-    strict: Strict = False,
     gateway: IsGateway = False,
-    allow_writes: AllowWrites = False,
-    base_url: BaseUrls = None,
-    mcp: McpServers = None,
-    mcp_config: McpConfig = None,
-    python: PythonFiles = None,
-    observe: Observe = False,
-    audit: AuditFile = None,
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> None:
     """Serve a catalog over HTTP. Its OpenAPI document is at /openapi.json."""
     from toolpath.servers import create_app
 
-    offered = allow, allow_file, source, read_only, strict
-    flags = _Flags(*offered, allow_writes, False, False, base_url, mcp, mcp_config, python, observe, audit)
-    service = _team(config, catalog, flags, None) if config else _shared(catalog, flags, gateway)
+    service = _team(config, catalog, flags, None) if config else _shared(catalog, _McpFlags(**vars(flags)), gateway)
     token = _token_for(host, service)
     with _running(service, flags):
         _listen(create_app(service, token=token, allowed_hosts=[host, *(allow_host or ())]), host, port)
 
 
-@app.command("mcp")
+@command(app, "mcp")
 def serve_mcp(
+    flags: Annotated[_McpFlags, MadeBy(_McpFlags)],
     config: ConfigOption = None,
     caller: Annotated[str | None, typer.Option(help="Which of the file's callers to serve over stdio.")] = None,
     http: Annotated[bool, typer.Option("--http", help="Serve Streamable HTTP at /mcp, not stdio.")] = False,
     sessions: Annotated[
-        bool, typer.Option("--sessions", help="Keep HTTP sessions, so that older clients hear of changes too.")
+        bool, typer.Option("--sessions", help="Keep sessions, to tell older clients of changes.")
     ] = False,
     host: Host = "127.0.0.1",
     port: int = 8001,
     allow_host: AllowedHosts = None,
-    max_tokens: Annotated[
-        int | None, typer.Option(min=100, help="A budget for each answer.", show_default=str(ANSWER_TOKENS))
-    ] = None,
-    allow: Allow = None,
-    allow_file: AllowFile = None,
-    source: Sources = None,
-    read_only: ReadOnly = False,
-    strict: Strict = False,
     gateway: IsGateway = False,
-    allow_writes: AllowWrites = False,
-    confirm_writes: ConfirmWrites = False,
-    trust_client: TrustClient = False,
-    base_url: BaseUrls = None,
-    mcp: McpServers = None,
-    mcp_config: McpConfig = None,
-    python: PythonFiles = None,
-    observe: Observe = False,
-    audit: AuditFile = None,
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> None:
     """Serve a catalog as an MCP server."""
@@ -163,20 +131,6 @@ def serve_mcp(
 
     if caller and (http or not config):
         raise InputError("--caller is for stdio, with --config. Over HTTP a token says who calls.")
-    offered = allow, allow_file, source, read_only, strict
-    flags = _Flags(
-        *offered,
-        allow_writes,
-        confirm_writes,
-        trust_client,
-        base_url,
-        mcp,
-        mcp_config,
-        python,
-        observe,
-        audit,
-        max_tokens,
-    )
     with contextlib.ExitStack() as stack:
         with contextlib.redirect_stdout(sys.stderr):  # a Python source may print, and stdout is the protocol's
             service = _team(config, catalog, flags, caller) if config else _shared(catalog, flags, gateway)
@@ -208,7 +162,7 @@ def _team(config: Path, catalog: str, flags: _Flags, caller: str | None) -> "Ser
     return team_of(config, catalog, caller)
 
 
-def _shared(name: str, flags: _Flags, is_gateway: bool) -> "Service":
+def _shared(name: str, flags: _McpFlags, is_gateway: bool) -> "Service":
     from toolpath.gateway.service import SharedService
 
     needs_gateway = {*_WRITES, "--base-url", "--mcp", "--mcp-config", "--python"}
@@ -240,7 +194,6 @@ def _executor(catalog: Catalog, flags: _Flags) -> Executors:
     servers = servers_in_file(flags.mcp_config)
     for name in sorted(servers.keys() - {source.name for source in catalog.sources()}):
         warn(f"Ingested {catalog.ingest(servers[name], name).tools} tools of the MCP server {name}.")
-    assert isinstance(named, Mapping)
     return {**{name: McpExecutor(server) for name, server in servers.items()}, **named}
 
 
@@ -290,7 +243,7 @@ def _running(service: "Service", flags: _Flags) -> Iterator[None]:
 def _warm_up(service: "Service") -> None:
     try:
         for name, guesses in service.reads_on_a_guess().items():
-            shown = ", ".join(guesses[:_NAMES_SHOWN]) + (", ..." if len(guesses) > _NAMES_SHOWN else "")
+            shown = some(guesses, _NAMES_SHOWN)
             warn(
                 f"{name} does not call {len(guesses)} tools that are only guessed to read: {shown}. "
                 f"To confirm them, run `{confirming_command(service.catalog)}`. Without --accept it lists them."

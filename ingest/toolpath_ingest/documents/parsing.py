@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,11 @@ def read_file(path: Path) -> bytes:
     except (OSError, ValueError) as error:
         raise SourceError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
     return within_size(data, str(path))
+
+
+def read_input(name: str) -> bytes:
+    """A file's content, or for `-` that of standard input."""
+    return within_size(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input") if name == "-" else read_file(Path(name))
 
 
 def within_size(data: bytes, where: str) -> bytes:

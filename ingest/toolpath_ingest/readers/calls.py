@@ -18,7 +18,7 @@ class LoggedCall(BaseModel):
     result: Any
 
 
-def read_calls(path: Path) -> list[LoggedCall]:
+def read_call_log(path: Path) -> list[LoggedCall]:
     """A record is a call, or a run with its `calls`. One that is marked as an `error` is left out."""
     calls = []
     for number, record in enumerate(read_records(path), 1):

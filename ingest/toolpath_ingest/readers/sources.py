@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,8 +10,7 @@ from pydantic import BaseModel
 
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.fetch import is_url
-from toolpath_ingest.documents.limits import MAX_BYTES
-from toolpath_ingest.documents.parsing import as_json, parse, read_file, within_size
+from toolpath_ingest.documents.parsing import as_json, parse, read_file, read_input
 from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.readers.definitions import read_definitions
 from toolpath_ingest.readers.folders import read_folder
@@ -32,7 +30,7 @@ def open_source(source: Any, options: ReadOptions) -> Any:
         return source
     text = os.fspath(source)
     if text == "-":
-        return Document("", within_size(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input"))
+        return Document("", read_input(text))
     if is_url(text):
         return open_url(text, options)
     if not text or "\n" in text:

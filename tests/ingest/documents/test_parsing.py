@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toolpath import SourceError
-from toolpath.cli.asking import read_sequence
+from toolpath.cli.planning import read_sequence
 from toolpath_ingest.documents.parsing import parse, read_records
 
 

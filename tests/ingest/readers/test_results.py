@@ -11,7 +11,7 @@ from toolpath import SourceError
 from toolpath_ingest.graph.observing import shape_of
 from toolpath_ingest.jsonschema.learned import completed, widened
 from toolpath_ingest.model.schema import leaves
-from toolpath_ingest.readers.calls import read_calls
+from toolpath_ingest.readers.calls import read_call_log
 from toolpath_ingest.readers.results import as_described, data_in, is_error
 
 HIVES = [{"id": "h1"}, {"id": "h2"}]
@@ -155,7 +155,7 @@ def test_a_log_holds_calls_or_runs(tmp_path):
     (log := tmp_path / "log.jsonl").write_text(
         f"{json.dumps(call)}\n{json.dumps({'calls': [call | {'error': True}, call]})}"
     )
-    assert [each.result for each in read_calls(log)] == [HIVES, HIVES]
+    assert [each.result for each in read_call_log(log)] == [HIVES, HIVES]
     log.write_text('{"tool": "list_hives"}')
     with pytest.raises(SourceError, match=r"Record 1 .* result"):
-        read_calls(log)
+        read_call_log(log)

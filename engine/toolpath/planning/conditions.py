@@ -17,7 +17,6 @@ from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import Group, mapped
 from toolpath.query.references import literal
 from toolpath_ingest.graph.maps.facts import short
-from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.text.words import canonical, folded
 
 Bind = Callable[[Find, str, Sequence[str]], Bound]
@@ -193,8 +192,8 @@ class Conditions:
 
     def _check_no_name(self, path: str, value: Any) -> None:
         """A name would silently match no row of a `project_id` that the map joins to nothing."""
-        entity, (named, kind) = self._entity, split_key(path.rpartition(".")[2])
-        is_unjoined = named and kind in ("id", "ref") and path not in (*entity.foreign_keys, *entity.keys)
+        entity = self._entity
+        is_unjoined = entity.field(path).format == "key" and path not in (*entity.foreign_keys, *entity.keys)
         if is_unjoined and isinstance(value, str) and (" " in value or (value.isalpha() and value.istitle())):
             line = fact(entity.source, "entities", entity.name, "fields", path, "is", "SOURCE/ENTITY.KEY")
             message = f"{value!r} looks like a name, and the map does not say whose key {entity.name}.{path} holds."

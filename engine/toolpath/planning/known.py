@@ -8,7 +8,6 @@ from typing import Any
 from toolpath.planning.plan import Origin
 from toolpath.planning.sources import Constant
 from toolpath.query.references import literal
-from toolpath_ingest.inference.names import GENERIC, split_key
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import nouns
 
@@ -23,7 +22,7 @@ class Known:
         """A value under the parameter's name in any spelling, or under its field's, as in `movie.id`."""
         own = nouns(parameter)
         spellings = (own, nouns(field or ""), nouns(f"{tool.metadata.ai_metadata.resource} {parameter}"))
-        is_bare = split_key(parameter)[0] == () or (len(own) == 1 and own[0] in GENERIC)
+        is_bare = any(each.is_generic for each in tool.metadata.api_contract.consumes if each.name == parameter)
         for origin, key, value in self._values:
             is_member = "." in key and not is_bare and nouns(key.rpartition(".")[2]) == own
             if key == parameter or (nouns(key) and nouns(key) in spellings) or is_member:

@@ -10,7 +10,6 @@ from toolpath.planning.known import Known
 from toolpath.planning.parameters import preset, schema_of
 from toolpath.planning.parents import implied
 from toolpath.planning.plan import Alternative
-from toolpath.planning.roles import direction_of, is_query
 from toolpath.planning.route import NoRoute
 from toolpath.planning.sources import Column, Constant, Invocation, Limit, Question, Rows, Source
 from toolpath.query.call import Call
@@ -75,8 +74,9 @@ class Missing:
 
     def _of_same_side(self, signature: Signature, name: str, hints: Mapping[str, Hint]) -> Source | None:
         """An origin's second value is looked up by the origin's name, and never taken from the destination's lookup."""
-        names = {direction_of(other): hint.name for other, hint in hints.items() if hint.name and direction_of(other)}
-        side = direction_of(name)
+        side_of = signature.tool.metadata.api_contract.side_of
+        names = {side_of(other): hint.name for other, hint in hints.items() if hint.name and side_of(other)}
+        side = side_of(name)
         if not (side and names) or name not in signature.tool.parameters.get("required", ()):
             return None
         source = self._produced(signature, name, (), names[side]) if side in names else None
@@ -210,7 +210,7 @@ class Missing:
         properties, required = producer.tool.parameters["properties"], producer.tool.parameters.get("required", ())
         texts = [name for name in required if name not in producer.keys and _is_free_text(properties.get(name, {}))]
         texts += [name for name in properties if producer.facts(name).searches]
-        texts += [each.name for each in producer.tool.metadata.api_contract.consumes if is_query(each, producer.tool)]
+        texts += [each.name for each in producer.tool.metadata.api_contract.consumes if each.is_query]
         if text and not texts:
             return None
         arguments: dict[Place, Source] = {}

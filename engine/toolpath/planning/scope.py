@@ -10,8 +10,6 @@ from toolpath.planning.relations import belonging
 from toolpath.planning.sources import Source
 from toolpath_ingest.model.paths import join
 
-_OF_ONE_REQUEST = ("idempotency-key", "if-", "content-", "accept", "range", "prefer")
-
 
 @dataclass(frozen=True)
 class Scope:
@@ -35,10 +33,9 @@ class Scope:
         found = {}
         for each in lookup.tool.metadata.api_contract.consumes:
             source = self.arguments.get(own.get((each.wire_name, each.location), ""))
-            is_header = each.location == "header" and not each.wire_name.lower().startswith(_OF_ONE_REQUEST)
             is_address = each.name in required and each.name not in lookup.keys and each.location != "body"
             facts = lookup.facts(each.name)
-            if source and (is_header or (is_address and not facts.searches and not facts.filters)):
+            if source and (each.is_setting or (is_address and not facts.searches and not facts.filters)):
                 found[each.name] = source
         return found
 

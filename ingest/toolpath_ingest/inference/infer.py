@@ -13,6 +13,7 @@ from toolpath_ingest.inference.paging import add_paging
 from toolpath_ingest.inference.parameters import add_parameters
 from toolpath_ingest.inference.parents import add_other_owners, parents_of
 from toolpath_ingest.inference.recognition import place_rows
+from toolpath_ingest.inference.roles import mark_unjoined_keys
 from toolpath_ingest.inference.routes import Route, routes_of
 from toolpath_ingest.inference.semantics import annotate
 from toolpath_ingest.inference.slots import Slot
@@ -100,6 +101,7 @@ def _add_entities(
                 if any(map(is_wrapper, path.replace("[]", "").split("."))):
                     facts.fields[path].as_ = "_".join(relation_of(path)) or None
                 facts.fields[path].type_in = reference.type_in and join(path.rpartition(".")[0], reference.type_in)
+        mark_unjoined_keys(facts)
 
 
 def _add_keys(

@@ -4,6 +4,7 @@ from typing import Literal
 
 from toolpath_ingest.inference.effects import METHOD_ACTIONS, basis_of, effect_of
 from toolpath_ingest.inference.names import path_nouns
+from toolpath_ingest.inference.roles import mark_inputs
 from toolpath_ingest.inference.rows import main_path
 from toolpath_ingest.inference.wording import path_words, search_summary
 from toolpath_ingest.model import AiMetadata, ToolSchema
@@ -15,7 +16,7 @@ _FILLER = ("detail", "information", "id", "api", "all", "data", "current", "my",
 
 
 def annotate(tool: ToolSchema) -> None:
-    """Set the tool's effect and `ai_metadata`."""
+    """Set the tool's effect, `ai_metadata`, and the parts that its inputs play."""
     api = tool.metadata.openapi
     verb = _verb(tool)
     resource = _resource(tool, verb)
@@ -23,6 +24,7 @@ def annotate(tool: ToolSchema) -> None:
     shape: Literal["none", "list", "single"] = "none" if not tool.output_schema else "list" if is_list else "single"
     tool.effect = effect_of(tool, verb)
     tool.effect_basis = basis_of(tool)
+    mark_inputs(tool)
     segments = path_nouns(api.path) if api else []
     tool.metadata.ai_metadata = AiMetadata(
         action=_action(tool, verb, shape == "list"),

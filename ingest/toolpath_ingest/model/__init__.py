@@ -37,6 +37,10 @@ class Input(BaseModel):
     excludes: bool = False  # it names what is not wanted, as `without_genres` does
     evidence: str | None = None
     is_undocumented: bool = False  # only the map knows of it
+    is_query: bool = False  # a read takes free text here, to look something up by
+    is_setting: bool = False  # a header that holds for a call's lookups too, as a tenant does and `If-Match` does not
+    is_generic: bool = False  # as `id` and `status`: its name does not say whose it is
+    side: Literal["from", "to"] | None = None  # it describes an origin, or a destination
 
     @property
     def is_key(self) -> bool:
@@ -108,6 +112,9 @@ class ApiContract(BaseModel):
     produces: list[Output] = Field(default_factory=list)
     links: list[Link] = Field(default_factory=list)
     auth: list[list[AuthScheme]] = Field(default_factory=list)
+
+    def side_of(self, name: str) -> str | None:
+        return next((each.side for each in self.consumes if each.name == name), None)
 
 
 class AiMetadata(BaseModel):

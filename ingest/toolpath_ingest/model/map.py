@@ -41,8 +41,8 @@ class FieldFacts(Facts):
     as_: str | None = Field(default=None, validation_alias="as", serialization_alias="as")
     """The relation's name, where it is not the field's."""
     type: FieldType | None = None
-    format: Literal["email"] | None = None
-    """Only an address can match it, so other names need not be looked for in it."""
+    format: Literal["email", "key"] | None = None
+    """Only an address, or only some entity's key, can match it. A name cannot."""
     unit: str | None = None
     """Shown on the card. For a time, `s` or `ms` since 1970."""
     values: list[Any] | None = None

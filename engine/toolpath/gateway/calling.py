@@ -50,7 +50,8 @@ class Gateway:
         caller: Caller | None = None,
     ) -> None:
         view = catalog if isinstance(catalog, View) else View(catalog)
-        self.access = Access(view, executor, allow_writes, caller or Caller())
+        calls_guesses = allow_writes and not view.whole.sessions.restriction.read_only  # a guessed read may write
+        self.access = Access(view, executor, allow_writes, caller or Caller(calls_guesses=calls_guesses))
         self.teller = Teller(self.access.caller.shelf, max_tokens)
 
     @property

@@ -165,3 +165,31 @@ def test_an_agent_clears_a_field(catalog, api):
     (tool,) = langchain_tools(catalog, HttpExecutor(api.url), allow_writes=True)
     tool.invoke({"due": None})
     assert json.loads(api.received[0].body) == {"due": None}
+
+
+def by_langchain(catalog, executor, **options):
+    (tool,) = langchain_tools(catalog, executor, **options)
+    return tool.invoke({})
+
+
+def by_pydantic_ai(catalog, executor, **options):
+    def scripted(messages, _):
+        return ModelResponse(
+            [TextPart(messages[-1].parts[0].content) if messages[1:] else ToolCallPart("get_inbox", {})]
+        )
+
+    agent = Agent(FunctionModel(scripted), toolsets=[ToolpathToolset(catalog, executor, **options)])
+    return agent.run_sync("Get the inbox").output
+
+
+@pytest.mark.parametrize("call", [by_langchain, by_pydantic_ai])
+def test_a_guessed_read_waits_for_its_confirmation_where_writes_are_off(catalog, call):
+    def executor(*_):
+        return "3 mails"
+
+    catalog.ingest([mcp_tool("get_inbox", "Get the inbox.")])
+    assert "only guessed to read" in call(catalog, executor)
+    assert "only guessed to read" in call(catalog.restrict(read_only=True), executor, allow_writes=True)
+    assert "3 mails" in call(catalog, executor, allow_writes=True)
+    catalog.set_effect("get_inbox", "read")
+    assert "3 mails" in call(catalog, executor)

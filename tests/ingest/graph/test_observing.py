@@ -160,7 +160,7 @@ def test_runs_are_observed_only_as_a_setting(apiary):
 
 
 def test_a_gateway_that_observes_can_find_after_its_first_list(apiary):
-    gateway = Gateway(apiary.observing(), keeper)
+    gateway = Gateway(apiary.observing(), keeper, allow_writes=True)  # its reads are guessed
     gateway.call("list_hives", {})
     assert "hv-2208" in gateway.call("inspect_hive", {"hive_id": {"find": "hive", "name": "Old Orchard"}})
 

@@ -47,10 +47,6 @@ def issue_of(problem: Problem, call: Call, step: int) -> Issue:
     )
 
 
-def errors_among(issues: list[Issue]) -> list[Issue]:
-    return [issue for issue in issues if issue.severity == "error"]
-
-
 def questions(calls: list[Call], memory: Mapping[str, Any]) -> list[str]:
     """The bare `$name$`s that neither a step nor memory answers."""
     known = {*memory, *(call.label for call in calls)}
@@ -70,17 +66,26 @@ def labelled(calls: list[Call], label: str) -> Call | None:
     return next((call for call in reversed(calls) if call.label == label), None)
 
 
-def tool_has(tool: ToolSchema | None, reference: Reference) -> bool:
-    """A tool that does not describe its result may return anything."""
-    return tool is None or at_path(tool.output_schema or {}, reference.contract_path) is not None
-
-
-def memory_has(memory: Mapping[str, Any], reference: Reference) -> bool:
-    try:
-        resolve(reference, memory[reference.label], lambda _item, members, _where: members[0])
-    except (KeyError, RunError):
-        return False
-    return True
+def reference_problem(
+    reference: Reference, calls: list[Call], step: int, tools: Mapping[str, ToolSchema], memory: Mapping[str, Any]
+) -> tuple[IssueCode, str] | None:
+    """None if a step's reference leads to a value. A tool that does not describe its result may return anything."""
+    if producer := labelled(calls[:step], reference.label):
+        schema = tools[producer.name].output_schema if producer.name in tools else None
+        if at_path(schema or {}, reference.contract_path) is None:
+            return "unknown_field", f"but {producer.name} returns no such field"
+    elif reference.label in memory:
+        try:
+            resolve(reference, memory[reference.label], lambda _item, members, _where: members[0])
+        except (KeyError, RunError):
+            return "unknown_field", "but memory holds no such field"
+    elif labelled(calls[step + 1 :], reference.label):
+        return "wrong_order", f"but {reference.label} comes later"
+    elif is_question(reference) and reference.label != calls[step].label:
+        return "open_question", "which the user has yet to give"
+    else:
+        return "unknown_label", f"but no earlier call is labelled {reference.label}"
+    return None
 
 
 def closed_reference(value: Any, labels: set[str | None]) -> str | None:
@@ -101,16 +106,5 @@ def _flow_problems(
         if closed_reference(value, {*memory, *(each.label for each in calls)}):
             yield "malformed_reference", parameter, f"{call.name}: {value} lacks its closing $."
         for reference in references_in(value):
-            where = f"{call.name}: {parameter} uses {reference}"
-            if producer := labelled(calls[:step], reference.label):
-                if not tool_has(tools.get(producer.name), reference):
-                    yield "unknown_field", parameter, f"{where}, but {producer.name} returns no such field."
-            elif reference.label in memory:
-                if not memory_has(memory, reference):
-                    yield "unknown_field", parameter, f"{where}, but memory holds no such field."
-            elif labelled(calls[step + 1 :], reference.label):
-                yield "wrong_order", parameter, f"{where}, but {reference.label} comes later."
-            elif is_question(reference) and reference.label != call.label:
-                yield "open_question", parameter, f"{where}, which the user has yet to give."
-            else:
-                yield ("unknown_label", parameter, f"{where}, but no earlier call is labelled {reference.label}.")
+            if problem := reference_problem(reference, calls, step, tools, memory):
+                yield problem[0], parameter, f"{call.name}: {parameter} uses {reference}, {problem[1]}."

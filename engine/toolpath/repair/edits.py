@@ -1,130 +1,151 @@
-"""The smallest edits that make a sequence right. Each fault tries the cheapest remedy first."""
+"""The smallest edits that make a sequence right: names, then order, then references, then missing values."""
 
-from toolpath.planning.roles import telling_words
+import re
+
 from toolpath.query.call import RESULT_CALL, Call
-from toolpath.query.references import Item, Reference, references_in, replaced, whole_reference
-from toolpath.repair.checks import closed_reference, is_question, labelled, memory_has, tool_has
-from toolpath.repair.draft import Context, Draft
-from toolpath.repair.filling import Filler
+from toolpath.query.references import Item, Reference, references_in, replaced, rewrite, whole_reference
+from toolpath.repair.checks import closed_reference, is_generated, is_question, labelled, reference_problem
+from toolpath.repair.filling import fill, fill_added
 from toolpath.repair.forms import conform
-from toolpath.repair.insertion import insert_labelled, is_skipped
+from toolpath.repair.likeness import is_generic, telling_words
+from toolpath.repair.lookups import producers
 from toolpath.repair.parameter_names import rename_parameters
-from toolpath.repair.sources import Found, Sources
+from toolpath.repair.sources import Sources, Value
+from toolpath.repair.state import GraphRepair
 from toolpath.repair.values import ask_for_values, rewrite_values
 from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.text.names import typo_distance
 
 
-def repair(draft: Draft, context: Context) -> None:
-    for call in draft.calls:
-        _close_references(draft, call)
-        if tool := draft.tools.get(call.name):
-            rename_parameters(draft, context, call, tool)
-            conform(draft, call, tool)
-    _reorder(draft)
-    for call in list(draft.calls):
-        for name in list(call.arguments):
-            _mend_references(draft, context, call, name)
-        if tool := draft.tools.get(call.name):
-            Filler(draft, context).fill_required(call)
-            rewrite_values(draft, call, tool, reports=False)
-            ask_for_values(draft, call, tool)
+def edit(repair: GraphRepair) -> None:
+    misfits, labels = [], {*repair.memory, *(each.label for each in repair.calls)}
+    for call in repair.calls:
+        for name, value in call.arguments.items():
+            if closed := closed_reference(value, labels):
+                call.arguments[name] = closed
+                repair.note("rebind", call, f"Close the reference {closed}.")
+        if tool := repair.tools.get(call.name):
+            misfits += [] if rename_parameters(repair, call, tool) else [call]
+            conform(repair, call, tool)
+    _reorder(repair)
+    for call in list(repair.calls):
+        _mend_references(repair, call)
+        if tool := repair.tools.get(call.name):
+            missing = [name for name in tool.parameters.get("required", ()) if name not in call.arguments]
+            if any(each is call for each in misfits):  # the argument that fits nowhere may be the missing one
+                call.arguments |= {name: repair.question(call, name) for name in missing}
+            elif not repair.has_finds(call):  # a find's lookups may give the others, such as an issue's repository
+                fill(repair, call, missing)
+            rewrite_values(repair, call, tool, reports=False)
+            ask_for_values(repair, call, tool)
 
 
-def _close_references(draft: Draft, call: Call) -> None:
-    labels = {*draft.memory, *(each.label for each in draft.calls)}
-    for name, value in call.arguments.items():
-        if closed := closed_reference(value, labels):
-            call.arguments[name] = closed
-            draft.note("rebind", call, f"Close the reference {closed}.")
-
-
-def _reorder(draft: Draft) -> None:
+def _reorder(repair: GraphRepair) -> None:
     """Move a producer to just before its first consumer, and nothing else."""
-    given, ordered, visited = draft.calls, list[Call](), set[int]()
+    given, ordered, visited = repair.calls, list[Call](), set[int]()
 
-    def producer_of(label: str, consumer: int) -> int | None:
-        holders = [at for at, call in enumerate(given) if call.label == label and at != consumer]
-        if before := [at for at in holders if at < consumer]:
-            return before[-1]
-        return holders[0] if holders and label not in draft.memory else None
-
-    def place(at: int) -> None:
-        visited.add(at)
-        call = given[at]
+    def place(call: Call) -> None:
+        visited.add(id(call))
         for reference in references_in(call.arguments):
-            producer = producer_of(reference.label, at)
-            if producer is not None and producer not in visited:
+            later = (each for each in given if each is not call and each.label == reference.label not in repair.memory)
+            producer = labelled(repair.earlier(call), reference.label) or next(later, None)
+            if producer and id(producer) not in visited:
                 place(producer)
-                draft.note("reorder", call, f"Call {given[producer].name} before {call.name}.", given[producer])
+                repair.note("reorder", call, f"Call {producer.name} before {call.name}.", producer)
         ordered.append(call)
 
-    for at in range(len(given)):
-        if at not in visited:
-            place(at)
-    draft.calls = ordered
+    for call in given:
+        if id(call) not in visited:
+            place(call)
+    repair.calls = ordered
 
 
-def _mend_references(draft: Draft, context: Context, call: Call, parameter: str) -> None:
-    for position in range(len(list(references_in(call.arguments[parameter])))):
-        current = list(references_in(call.arguments[parameter]))
-        if position < len(current) and not _is_sound(draft, call, current[position]):
-            _mend_reference(draft, context, call, parameter, current[position])
+def _mend_references(repair: GraphRepair, call: Call) -> None:
+    """An argument whose reference has no likely source is filled anew, as if it were missing."""
+    lost: dict[str, Reference] = {}
+    parameters = repair.tools[call.name].parameters["properties"] if call.name in repair.tools else {}
+    for name, value in call.arguments.items():
+        for broken in dict.fromkeys(references_in(value)):
+            problem = reference_problem(broken, repair.calls, repair.position(call), repair.tools, repair.memory)
+            is_broken = problem and problem[0] != "open_question" and broken in references_in(call.arguments[name])
+            if not is_broken or _rebind(repair, call, name, broken):
+                continue
+            if value == str(broken) and name in parameters:
+                lost[name] = broken
+            else:
+                question = Reference(repair.question(call, name).strip("$"))
+                call.arguments[name] = replaced(call.arguments[name], broken, question)
+    order, call.arguments = list(call.arguments), {k: v for k, v in call.arguments.items() if k not in lost}
+    dangling = [name for name, broken in lost.items() if _is_dangling(repair, call, broken)]
+    fill(repair, call, list(lost))
+    call.arguments = {name: call.arguments[name] for name in order}
+    for name, broken in lost.items():
+        asked = whole_reference(value := call.arguments[name])
+        is_asked = asked and asked.label not in repair.memory and is_question(asked)
+        if not is_asked and (name not in dangling or _selections(broken) or not repair.only_reads(call)):
+            repair.doubt(call, f"{broken} leads nowhere. Give {call.name} {value} in its place?")
 
 
-def _is_sound(draft: Draft, call: Call, reference: Reference) -> bool:
-    if producer := labelled(draft.earlier(call), reference.label):
-        return tool_has(draft.tools.get(producer.name), reference)
-    if reference.label in draft.memory:
-        return memory_has(draft.memory, reference)
-    return is_question(reference) and labelled(draft.calls, reference.label) is None
-
-
-def _mend_reference(draft: Draft, context: Context, call: Call, parameter: str, broken: Reference) -> None:
-    sources, filler = Sources(draft, context, call, parameter), Filler(draft, context)
-    is_dangling = labelled(draft.earlier(call), broken.label) is None and broken.label not in draft.memory
-    found = sources.like(broken)
-    is_lost = is_dangling and (found is None or is_skipped(draft, broken.label))
-    if is_lost and context.may_insert and (added := insert_labelled(draft, context, call, parameter, broken)):
-        filler.fill_added(added, call, 1)
-        if found:
-            draft.doubt(call, f"{broken} could also be {sources.reference(found, broken)}. Call {added.name} for it?")
-    elif found:
-        mended = sources.reference(found, broken)
-        call.arguments[parameter] = replaced(call.arguments[parameter], broken, mended)
-        draft.note("rebind", call, f"Use {mended} in place of {broken}.", found.call)
-        if is_lost or not _says_the_same(draft, call, sources, broken, found, mended):
-            draft.doubt(call, f"Does {broken} mean {mended} in {call.name}?")
-        else:
-            draft.doubt_unit(
-                call, leaf_of(broken.contract_path) or broken.label, leaf_of(found.path) or found.label or ""
-            )
-    elif call.arguments[parameter] == str(broken) and sources.input:
-        order = list(call.arguments)
-        del call.arguments[parameter]
-        filler.fill(call, [parameter], 0)
-        call.arguments = {name: call.arguments[name] for name in order}
-        value = call.arguments[parameter]
-        is_asked = (asked := whole_reference(value)) and asked.label not in draft.memory and is_question(asked)
-        if not is_asked and (not is_dangling or _selections(broken) or not draft.only_reads(call)):
-            draft.doubt(call, f"{broken} leads nowhere. Give {call.name} {value} in its place?")
+def _rebind(repair: GraphRepair, call: Call, name: str, broken: Reference) -> bool:
+    """Whether the reference now leads to an earlier value, or to a call that was added for it."""
+    sources = Sources(repair, call, name)
+    values = sources.like(broken)
+    is_lost = _is_dangling(repair, call, broken) and (not values or _is_skipped(repair, broken.label))
+    if is_lost and (added := _insert_labelled(repair, call, name, broken)):
+        if values:
+            rival = sources.reference(values[0], broken)
+            repair.doubt(call, f"{broken} could also be {rival}. Call {added.name} for it?")
+        return True
+    if not values:
+        return False
+    mended = sources.reference(values[0], broken)
+    call.arguments[name] = replaced(call.arguments[name], broken, mended)
+    repair.note("rebind", call, f"Use {mended} in place of {broken}.", values[0].call)
+    is_tied = mended.label != broken.label and sources.is_tied([each for each in values if each.path == values[0].path])
+    if is_lost or is_tied or not _says_the_same(repair, call, broken, mended, values):
+        repair.doubt(call, f"Does {broken} mean {mended} in {call.name}?")
     else:
-        asked = whole_reference(draft.question(call, parameter)) or broken
-        call.arguments[parameter] = replaced(call.arguments[parameter], broken, asked)
+        repair.doubt_unit(call, leaf_of(broken.contract_path) or broken.label, values[0].name)
+    return True
 
 
-def _says_the_same(
-    draft: Draft, call: Call, sources: Sources, broken: Reference, found: Found, mended: Reference
-) -> bool:
-    """Not so if a choice of items or a telling word is lost, or if a write now takes some other call's value."""
+def _insert_labelled(repair: GraphRepair, call: Call, name: str, dangling: Reference) -> Call | None:
+    """Returns the call that is added for a label: one whose result has every field used under that label."""
+    later = references_in([each.arguments for each in repair.calls[repair.position(call) :]])
+    paths = sorted({each.contract_path for each in later if each.label == dangling.label and each.path})
+    if not (tools := producers(repair, call, name, paths)):
+        return None
+    added = repair.insert(tools[0], call, None if labelled(repair.calls, dangling.label) else dangling.label)
+    if tools[1:]:
+        repair.doubt(call, f"{dangling} could come from {tools[0].name} or {tools[1].name}. Call {added.name}?")
+    call.arguments |= rewrite(
+        call.arguments, lambda each: Reference(added.label or "", each.path) if each.label == dangling.label else each
+    )
+    fill_added(repair, added, call)
+    return added
+
+
+def _is_dangling(repair: GraphRepair, call: Call, reference: Reference) -> bool:
+    return labelled(repair.earlier(call), reference.label) is None and reference.label not in repair.memory
+
+
+def _is_skipped(repair: GraphRepair, label: str) -> bool:
+    """Whether the numbered labels pass over this one, as `var1` and `var3` do `var2`. Then its step was lost."""
+    numbers = [int(re.sub(r"\D", "", each.label)) for each in repair.calls if each.label and is_generated(each.label)]
+    return is_generated(label) and int(re.sub(r"\D", "", label)) < max(numbers, default=0)
+
+
+def _says_the_same(repair: GraphRepair, call: Call, broken: Reference, mended: Reference, values: list[Value]) -> bool:
+    """Not so if a choice of items or a telling word is lost, or if a write now takes a value that others have too."""
+    best, written = values[0], leaf_of(broken.contract_path)
     if any(item not in mended.parts for item in _selections(broken)):
         return False
-    written = leaf_of(broken.contract_path)
-    producer = found.call.name if found.call else found.label
-    if typo_distance(written, leaf_of(found.path)) is None and telling_words(written, f"{found.path} {producer}"):
+    producer = best.call.name if best.call else best.label
+    if typo_distance(written, leaf_of(best.path)) is None and telling_words(written, f"{best.path} {producer}"):
         return False
-    is_trusted = draft.only_reads(call) or call.name == RESULT_CALL
-    return is_trusted or mended.label == broken.label or sources.is_only_source(found, broken)
+    if repair.only_reads(call) or call.name == RESULT_CALL or mended.label == broken.label:
+        return True
+    return all(each.call is best.call for each in values) and (best.is_linked or not is_generic(best.path))
 
 
 def _selections(reference: Reference) -> list[Item]:

@@ -1,102 +1,89 @@
-"""Gives a call the arguments that it lacks: from what is at hand, from a new call, or from the user."""
-
-from typing import Any
+"""Gives a call the arguments that it lacks: from what is at hand, else from the planner, else from the user."""
 
 from toolpath.planning.roles import is_query
 from toolpath.query.call import Call
-from toolpath.query.references import Reference, literal
-from toolpath.repair.checks import labelled
-from toolpath.repair.draft import Context, Draft
-from toolpath.repair.insertion import add_call, inputs_to_fill, producers
-from toolpath.repair.lookups import looked_up, shared_keys
-from toolpath.repair.prompt import clause_for
-from toolpath.repair.sources import Found, Sources
+from toolpath.query.references import literal
+from toolpath.repair.lookups import looked_up, producers, sound_arguments
+from toolpath.repair.prompt import clause_for, leftovers, stated
+from toolpath.repair.sources import Sources, Value
+from toolpath.repair.state import GraphRepair
 from toolpath.repair.units import units_in
 from toolpath.weights import repair as weights
-from toolpath_ingest.model.paths import leaf_of
+from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import terms
 
 _MOST_OPTIONS_READ = 30  # of an added call's optional inputs, which the prompt may give
 
 
-class Filler:
-    def __init__(self, draft: Draft, context: Context) -> None:
-        self._draft = draft
-        self._context = context
+def fill(repair: GraphRepair, call: Call, names: list[str], depth: int = 0) -> None:
+    """What is not at hand goes to the planner in one piece, since one row may give several keys."""
+    for name in names:
+        call.arguments |= _at_hand(repair, call, name, depth) or _from_mapped_producer(repair, call, name, depth)
+    if repair.may_insert and (lacking := [name for name in names if name not in call.arguments]):
+        call.arguments |= looked_up(repair, call, lacking)
+    for name in [name for name in names if name not in call.arguments]:
+        choices = repair.tools[call.name].parameters["properties"].get(name, {}).get("enum", ())
+        if len(choices) == 1:
+            repair.note("fill", call, f"Set {name} to its only allowed value.")
+        call.arguments[name] = literal(choices[0]) if len(choices) == 1 else repair.question(call, name)
 
-    def fill_required(self, call: Call) -> None:
-        """An argument that fits nowhere may be the very one that is missing, so nothing else may take its place."""
-        has_misfit = any(each is call for each in self._draft.misfits)
-        if self._draft.has_finds(call) and not has_misfit:
-            return  # a find's lookups may give the others, such as the repository of an issue
-        names = [
-            name for name in self._draft.tools[call.name].parameters.get("required", ()) if name not in call.arguments
-        ]
-        if has_misfit:
-            call.arguments |= {name: self._draft.question(call, name) for name in names}
-        else:
-            self.fill(call, names, 0)
 
-    def fill_added(self, added: Call, consumer: Call, depth: int) -> None:
-        tool = self._draft.tools[added.name]
-        shared = shared_keys(self._draft, consumer, tool)
-        added.arguments |= {name: shared[name] for name in inputs_to_fill(tool) if name in shared}
-        self.fill(added, [name for name in inputs_to_fill(tool) if name not in shared], depth)
-        unset = [name for name in tool.parameters["properties"] if name not in added.arguments]
-        for name in unset[:_MOST_OPTIONS_READ] if self._context.query else ():
-            sources = Sources(self._draft, self._context, added, name)
-            if sources.input and not is_query(sources.input, tool) and (stated := sources.stated()) is not None:
-                added.arguments[name] = literal(stated)
-        said = set(terms(clause_for(self._draft, self._context, added) or "")) - set(terms(tool.name))
-        anywhere = set(terms(self._context.query))
-        named = [name for name in unset if said.intersection(terms(name)) or anywhere.issuperset(terms(name))]
-        if left := [name for name in named if name not in added.arguments]:
-            self._draft.doubt(added, f"The prompt may give {', '.join(left)}. Call {added.name} without that?")
+def fill_added(repair: GraphRepair, added: Call, consumer: Call, depth: int = 1) -> None:
+    """A new call needs its required inputs, or else its search text. It shares its consumer's keys, as a repository."""
+    tool, given = repair.tools[added.name], sound_arguments(repair, consumer)
+    inputs = tool.metadata.api_contract.consumes
+    needed = list(tool.parameters.get("required", ())) or [each.name for each in inputs if is_query(each, tool)][:1]
+    beside = repair.tools[consumer.name].metadata.api_contract.consumes if consumer.name in repair.tools else []
+    keys = {each.field: given[each.name] for each in beside if each.is_key and each.name in given}
+    added.arguments = {each.name: keys[each.field] for each in inputs if each.name in needed and each.field in keys}
+    fill(repair, added, [name for name in needed if name not in added.arguments], depth)
 
-    def fill(self, call: Call, names: list[str], depth: int) -> None:
-        """What is not at hand goes to the planner in one piece, since one row may give several keys."""
-        for name in names:
-            if (value := self._at_hand(call, name, depth)) is not None:
-                call.arguments[name] = value
-        lacking = [name for name in names if name not in call.arguments]
-        if lacking and self._context.may_insert:
-            call.arguments |= looked_up(self._draft, self._context, call, lacking)
-        for name in [name for name in lacking if name not in call.arguments]:
-            choices = self._draft.tools[call.name].parameters["properties"].get(name, {}).get("enum", ())
-            if len(choices) == 1:
-                self._draft.note("fill", call, f"Set {name} to its only allowed value.")
-            call.arguments[name] = literal(choices[0]) if len(choices) == 1 else self._draft.question(call, name)
+    clause, anywhere, left = clause_for(repair, added), set(terms(repair.query)), []
+    said = set(terms(clause)) - set(terms(tool.name))
+    for option in [each for each in inputs if each.name not in added.arguments][:_MOST_OPTIONS_READ]:
+        if not is_query(option, tool) and (value := stated(repair, added, option, clause)) is not None:
+            added.arguments[option.name] = literal(value)
+        elif said.intersection(terms(option.name)) or anywhere.issuperset(terms(option.name)):
+            left.append(option.name)
+    if left:
+        repair.doubt(added, f"The prompt may give {', '.join(left)}. Call {added.name} without that?")
 
-    def _at_hand(self, call: Call, parameter: str, depth: int) -> Any:
-        draft, sources = self._draft, Sources(self._draft, self._context, call, parameter)
-        found = sources.linked()
-        is_key = sources.input is not None and sources.input.is_key
-        is_firm = found is not None and (found.call is None or is_key)
-        if not is_firm and (stated := sources.stated()) is not None:
-            draft.note("fill", call, f"Take {parameter} from the user's prompt: {stated}")
-            return literal(stated)
-        if found is None and (shared := sources.shared()):
-            draft.note("rebind", call, f"Take {parameter} from {shared}.", labelled(draft.calls, shared.label))
-            return str(shared)
-        may_insert = self._context.may_insert and depth < weights.MOST_ADDED_LEVELS
-        if found is None and (found := sources.implied()) and depth:
-            draft.doubt(call, f"Only the prompt's wording points to {sources.reference(found)}. Use it as {parameter}?")
-        if found is None and may_insert:
-            found = self._from_mapped_producer(call, parameter, depth)
-        if found:
-            reference = sources.reference(found)
-            draft.note("rebind", call, f"Take {parameter} from {reference}.", found.call)
-            if units_in(source := leaf_of(found.path) or found.label or "") and units_in(parameter):
-                draft.doubt_unit(call, source, parameter)
-            return str(reference)
-        return None
 
-    def _from_mapped_producer(self, call: Call, parameter: str, depth: int) -> Found | None:
-        mappings = [mapping for mapping in self._context.mappings if mapping.target_name == parameter]
-        for mapping in sorted(mappings, key=lambda each: -each.probability):
-            wanted = [Reference.to("", mapping.source_name)]
-            if tools := producers(self._draft, self._context, call, parameter, wanted, is_mapped=True):
-                added = add_call(self._draft, self._context, call, tools[0])
-                self.fill_added(added, call, depth + 1)
-                return Found(added.label, mapping.source_name, added)
-        return None
+def _at_hand(repair: GraphRepair, call: Call, name: str, depth: int) -> Json:
+    """Memory and linked keys come first, then the prompt's literals, linked plain values, and what its words imply."""
+    sources, clause = Sources(repair, call, name), clause_for(repair, call)
+    if (wanted := sources.input) is None:
+        return {}
+    linked = sources.linked()
+    is_firm = bool(linked) and (linked[0].call is None or wanted.is_key)
+    if not is_firm and (value := stated(repair, call, wanted, clause)) is not None:
+        repair.note("fill", call, f"Take {name} from the user's prompt: {value}")
+        return {name: literal(value)}
+    has_leftovers = not is_firm and bool(leftovers(repair, call, wanted, clause))
+    implied = [] if linked else sources.implied(clause)
+    named = [each for each in implied if sources.said(each, clause) == 1 and sources.is_unused(each)]
+    if linked:
+        best, is_sure = linked[0], not (has_leftovers or sources.is_tied(linked) or sources.is_contested(linked[0]))
+    elif implied and (named or wanted.is_key or not has_leftovers):
+        best, is_sure = implied[0], named == implied[:1] and implied[0].is_single and not depth
+    else:
+        return {}
+    reference = sources.reference(best)
+    repair.note("rebind", call, f"Take {name} from {reference}.", best.call)
+    if not is_sure or (best.call and not repair.only_reads(call) and "[?" not in reference.path):
+        repair.doubt(call, f"{call.name} lacks {name}, and its source is not sure. Use {reference}?")
+    elif units_in(best.name) and units_in(name):
+        repair.doubt_unit(call, best.name, name)
+    return {name: str(reference)}
+
+
+def _from_mapped_producer(repair: GraphRepair, call: Call, name: str, depth: int) -> Json:
+    """The mappings of one repair are no edges, so the planner cannot follow them."""
+    mappings = [each for each in repair.mappings if each.target_name == name]
+    for mapping in sorted(mappings, key=lambda each: -each.probability):
+        if depth < weights.MOST_ADDED_LEVELS and (tools := producers(repair, call, name, [mapping.source_name])):
+            fill_added(repair, added := repair.insert(tools[0], call), call, depth + 1)
+            reference = Sources(repair, call, name).reference(Value(added.label, mapping.source_name, added))
+            repair.note("rebind", call, f"Take {name} from {reference}.", added)
+            return {name: str(reference)}
+    return {}

@@ -1,15 +1,18 @@
-"""Mends a call that is right but for its form. This needs its tool's schema and nothing else."""
+"""From what a model wrote to plain calls of known tools. Only a name that must be guessed needs the graph."""
 
 from typing import Any
 
-from toolpath.query.call import Call
+from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.finds import is_find
 from toolpath.query.literals import members_once
 from toolpath.query.signatures import outline
 from toolpath.query.values import conformed, fits
-from toolpath.query.written import Written
+from toolpath.query.written import Output, Written
 from toolpath.repair.checks import issue_of
-from toolpath.repair.draft import Draft
+from toolpath.repair.repeats import settle_repeats
+from toolpath.repair.state import GraphRepair, Repair
+from toolpath.repair.tool_names import Lookup, guess_name, unwrap_name
+from toolpath.repair.values import rewrite_values
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.schema import item_schema
 from toolpath_ingest.text.names import nearest_spelling
@@ -18,31 +21,61 @@ from toolpath_ingest.text.names import nearest_spelling
 _WRAPPERS = frozenset("properties arguments args parameters params kwargs input inputs body data payload".split())
 
 
-def mend_form(draft: Draft, written: Written) -> bool:
-    """False if the call has values that no parameter can be given, and so cannot be shown as a Call."""
+def mend_forms(repair: Repair, output: Output, lookup: Lookup) -> None:
+    """Gives the repair its calls. One with values that no parameter can be given leaves an unresolved issue."""
+    written = [each.copy() for each in output.calls]
+    repair.calls = [each.call for each in written]
+    repair.tools = dict(lookup({call.name for call in repair.calls}))
+    for liberty in output.liberties:
+        repair.report("wrong_form", repair.calls[0], f"The calls are in a wrong form. {liberty}")
+        repair.note("reform", repair.calls[0], liberty)
+    for each in written:
+        _unescape(repair, each)
+        unwrap_name(repair, each.call, lookup)
+    if repair.tools:  # beside real calls, the `sqrt(16)` in a sentence is only part of it
+        written = [each for each in written if each.call.name in repair.tools or not _may_be_prose(each)]
+        repair.calls = [each.call for each in written]
+    for each in written:
+        if isinstance(repair, GraphRepair) and each.call.name not in (*repair.tools, RESULT_CALL):
+            guess_name(repair, each.call)
+        _mend_arguments(repair, each, repair.tools.get(each.call.name))
+    if not repair.unresolved:
+        settle_repeats(repair)
+
+
+def _may_be_prose(written: Written) -> bool:
+    return written.is_in_prose and (written.is_record or not written.call.arguments)
+
+
+def _mend_arguments(repair: Repair, written: Written, tool: ToolSchema | None) -> None:
     call = written.call
-    tool = draft.tools.get(call.name)
-    if written.positional and not _name_arguments(draft, written, tool):
-        return False
-    if tool:
-        _unwrap(draft, call, tool)
-        conform(draft, call, tool)
-    return True
+    if written.positional and not _name_arguments(repair, call, written.positional, tool):
+        fault = f"{len(written.positional)} of its arguments have no name, and no parameter is left for them."
+        fault += f" The schema of the call is {outline(tool.parameters)}." if tool else ""
+        repair.unresolved.append(repair.report("wrong_form", call, f"{call.name[:200]}: {fault}"))
+    elif tool:
+        _unwrap(repair, call, tool)
+        conform(repair, call, tool)
+        rewrite_values(repair, call, tool, reports=True)
+        if written.unquoted:
+            repair.doubt(call, f"In {call.name}, is {', '.join(written.unquoted)} the text itself, and no variable?")
+        if written.is_in_prose and not written.is_record and tool.effect != "read":
+            repair.doubt(call, f"{call.name} may write, and stands inside a sentence. Is it meant to be called?")
 
 
-def conform(draft: Draft, call: Call, tool: ToolSchema) -> None:
+def conform(repair: Repair, call: Call, tool: ToolSchema) -> None:
     call.arguments, notes = conformed(call.arguments, tool.parameters)
     for note in notes:
-        draft.issues.append(issue_of(note, call, draft.position(call)))
-        draft.note("reform", call, note.message)
+        repair.issues.append(issue_of(note, call, repair.position(call)))
+        repair.note("reform", call, note.message)
 
 
-def _mended(draft: Draft, call: Call, fault: str, remedy: str) -> None:
-    draft.report("wrong_form", call, f"{call.name}: {fault}")
-    draft.note("reform", call, remedy)
+def _mended(repair: Repair, call: Call, fault: str, remedy: str) -> None:
+    repair.report("wrong_form", call, f"{call.name}: {fault}")
+    repair.note("reform", call, remedy)
 
 
-def unescape(draft: Draft, written: Written) -> None:
+def _unescape(repair: Repair, written: Written) -> None:
     r"""In a value alone, `\_` may be meant, as in an SQL pattern. In a name it shows that all is escaped."""
     call = written.call
     if not any("\\_" in name for name in (call.name, *call.arguments)):
@@ -50,7 +83,7 @@ def unescape(draft: Draft, written: Written) -> None:
     named, positional = _unescaped(call.arguments), _unescaped(written.positional)
     if (named, positional) != (call.arguments, written.positional):
         call.arguments, written.positional = named, positional
-        _mended(draft, call, "its underscores are escaped as in Markdown.", "Take the backslash off each underscore.")
+        _mended(repair, call, "its underscores are escaped as in Markdown.", "Take the backslash off each underscore.")
 
 
 def _unescaped(value: Any) -> Any:
@@ -61,20 +94,19 @@ def _unescaped(value: Any) -> Any:
     return value.replace("\\_", "_") if isinstance(value, str) else value
 
 
-def _name_arguments(draft: Draft, written: Written, tool: ToolSchema | None) -> bool:
-    call, values = written.call, written.positional
+def _name_arguments(repair: Repair, call: Call, values: list[Any], tool: ToolSchema | None) -> bool:
+    """Returns whether the values without a name have each found their parameter."""
     if tool and (members := _listed_members(values, tool)) and not call.arguments:
         call.arguments = members
-        _mended(draft, call, "its arguments are a list.", "Read each name and value as an argument.")
+        _mended(repair, call, "its arguments are a list.", "Read each name and value as an argument.")
     elif len(values) == 1 and _is_the_arguments(values[0], tool) and not values[0].keys() & call.arguments.keys():
         call.arguments = values[0] | call.arguments
-        _mended(draft, call, "its arguments are one object.", "Read the object's members as the arguments.")
+        _mended(repair, call, "its arguments are one object.", "Read the object's members as the arguments.")
     elif tool and (names := _names_by_position(call, values, tool)):
         call.arguments = dict(zip(names, values, strict=True)) | call.arguments
-        _mended(draft, call, "its arguments have no names.", f"Name the arguments by position: {', '.join(names)}.")
+        _mended(repair, call, "its arguments have no names.", f"Name the arguments by position: {', '.join(names)}.")
     else:
         return False
-    written.positional = []
     return True
 
 
@@ -114,13 +146,7 @@ def _names_by_position(call: Call, values: list[Any], tool: ToolSchema) -> list[
     return names
 
 
-def unnamed_fault(written: Written, tool: ToolSchema | None) -> str:
-    count = len(written.positional)
-    fault = f"{written.call.name[:200]}: {count} of its arguments have no name, and no parameter is left for them."
-    return f"{fault} The schema of the call is {outline(tool.parameters)}." if tool else fault
-
-
-def _unwrap(draft: Draft, call: Call, tool: ToolSchema) -> None:
+def _unwrap(repair: Repair, call: Call, tool: ToolSchema) -> None:
     """As in `{"type": "object", "properties": {"order_id": 12}}`."""
     known = tool.parameters["properties"]
     for name in [name for name in call.arguments if name not in known]:
@@ -133,7 +159,7 @@ def _unwrap(draft: Draft, call: Call, tool: ToolSchema) -> None:
             if "required" not in known and rest.get("required") == tool.parameters.get("required"):
                 rest.pop("required", None)
         call.arguments = inner | rest
-        _mended(draft, call, f"its arguments are wrapped in {name}.", f"Take the arguments out of {name}.")
+        _mended(repair, call, f"its arguments are wrapped in {name}.", f"Take the arguments out of {name}.")
 
 
 def _is_a_wrapper(name: str, inner: Json, tool: ToolSchema) -> bool:

@@ -8,21 +8,20 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.query.call import RESULT_CALL
 from toolpath.query.formats import prompt_of, read_output
 from toolpath.query.literals import CutOffError
 from toolpath.query.written import Output
-from toolpath.repair.checks import check, errors_among, questions
-from toolpath.repair.draft import Context, Draft, Stated
-from toolpath.repair.edits import repair
+from toolpath.repair.checks import check, questions
+from toolpath.repair.edits import edit
+from toolpath.repair.forms import mend_forms
 from toolpath.repair.lookups import bind_finds
 from toolpath.repair.mappings import Mapping
 from toolpath.repair.result import Issue, Refraction, Report, diff_of
-from toolpath.repair.tidying import tidied
-from toolpath.repair.tool_names import Lookup, guess_tool
+from toolpath.repair.state import GraphRepair, Repair, Stated
+from toolpath.repair.tool_names import Lookup
 from toolpath.search.prompts import check_prompt
 from toolpath.session import Session
-from toolpath_cypher.errors import DatabaseError, ModelError, QueryTimeoutError
+from toolpath_cypher.errors import BindingError, DatabaseError, ModelError, QueryTimeoutError
 from toolpath_ingest.model import ToolSchema
 
 # With only these left, the calls are still worth showing: they hold all that the caller wrote.
@@ -59,54 +58,44 @@ def refract_in(session: Session, task: Task, stated: Stated, *, by_operation: bo
     def lookup(names: Iterable[str]) -> dict[str, ToolSchema]:
         return {name: found[0] for name, found in session.candidates(names).items() if len(found) == 1}
 
-    def context_of(draft: Draft) -> Context:
-        spells_operations = any(name == tool.operation != tool.name for name, tool in draft.tools.items())
-        return Context(session, stated, task.query, task.mappings, task.may_insert, by_operation or spells_operations)
-
-    def guess_names(draft: Draft) -> None:
-        for call in draft.calls:
-            if call.name not in draft.tools and call.name != RESULT_CALL:
-                guess_tool(draft, context_of(draft), call)
-
-    if task.cut_off:
-        return _cut_off(task.cut_off)
-    draft = tidied(task.output, task.memory, lookup, by_operation=by_operation, guess_names=guess_names)
-    if _check(draft) and not draft.unnamed:
-        repair(draft, context_of(draft))
-        _check_again(draft)
-    if any(map(draft.has_finds, draft.calls)) and all(issue.code == "missing_parameter" for issue in draft.unresolved):
-        if issue := bind_finds(draft, session):
-            draft.issues.append(issue)
-            draft.unresolved = [issue]
-        else:
-            _check_again(draft)
-    return _result(task, draft)
+    repair = GraphRepair(
+        task.memory,
+        by_operation,
+        session=session,
+        stated=stated,
+        query=task.query,
+        mappings=task.mappings,
+        may_insert=task.may_insert,
+    )
+    _check(repair, task, lookup)
+    if repair.unresolved and not any(issue.code in ("wrong_form", "cut_off") for issue in repair.unresolved):
+        edit(repair)
+        repair.unresolved = _errors(check(repair.calls, repair.tools, task.memory))
+    first = next(filter(repair.has_finds, repair.calls), None)
+    if first and all(issue.code == "missing_parameter" for issue in repair.unresolved):
+        try:
+            bind_finds(repair)
+            repair.unresolved = _errors(check(repair.calls, repair.tools, task.memory))
+        except BindingError as error:
+            repair.unresolved = [repair.report("unbound_find", first, str(error))]
+    return _result(task, repair)
 
 
 def refract_alone(task: Task, lookup: Lookup) -> tuple[Refraction, bool]:
     """What the tools' schemas alone can say, and whether that is the whole answer."""
-    if task.cut_off:
-        return _cut_off(task.cut_off), True
-    draft = tidied(task.output, task.memory, lookup, by_operation=True)
-    if _check(draft):
-        return Refraction(report=Report(determination=False), issues=draft.issues, diff=_unchanged(task)), False
-    if any(map(draft.has_finds, draft.calls)):
-        return Refraction(report=Report(determination=None), issues=draft.issues, diff=_unchanged(task)), False
-    return _result(task, draft), True
+    _check(repair := Repair(task.memory, by_operation=True), task, lookup)
+    if task.cut_off or not (repair.unresolved or any(map(repair.has_finds, repair.calls))):
+        return _result(task, repair), True
+    report = Report(determination=False if repair.unresolved else None)
+    return Refraction(report=report, issues=repair.issues, diff=_unchanged(task)), False
 
 
 def checked(task: Task, tools: MappingOf[str, ToolSchema], *, lenient: bool = False) -> Refraction:
-    """The verdict for a caller that holds the calls' tools, and binds their finds itself.
-
-    With `lenient`, it supplies their missing inputs too.
-    """
-    if task.cut_off:
-        return _cut_off(task.cut_off)
-    draft = tidied(task.output, task.memory, lambda _: tools, by_operation=False)
-    _check(draft)
+    """The verdict for a caller that holds the tools and binds the finds. If `lenient`, it fills missing inputs too."""
+    _check(repair := Repair(task.memory), task, lambda _: tools)
     if lenient:
-        draft.unresolved = [issue for issue in draft.unresolved if issue.code != "missing_parameter" or issue.path]
-    return _result(task, draft)
+        repair.unresolved = [issue for issue in repair.unresolved if issue.code != "missing_parameter" or issue.path]
+    return _result(task, repair)
 
 
 def within(timeout: float | None, work: Callable[[], Refraction], known: Refraction | None = None) -> Refraction:
@@ -133,40 +122,38 @@ def within(timeout: float | None, work: Callable[[], Refraction], known: Refract
     return result
 
 
-def _check(draft: Draft) -> bool:
-    """Whether errors are left that a change of form could not mend."""
-    found = check(draft.calls, draft.tools, draft.memory)
-    draft.issues += found
-    draft.unresolved = draft.unnamed + errors_among(found)
-    return bool(draft.unresolved)
+def _check(repair: Repair, task: Task, lookup: Lookup) -> None:
+    """Mend the calls' form, and note what is still wrong."""
+    if task.cut_off:
+        found = [Issue(code="cut_off", message=task.cut_off, step=0, tool="")]
+    else:
+        mend_forms(repair, task.output, lookup)
+        found = check(repair.calls, repair.tools, task.memory)
+    repair.issues += found
+    repair.unresolved += _errors(found)
 
 
-def _check_again(draft: Draft) -> None:
-    draft.unresolved = errors_among(check(draft.calls, draft.tools, draft.memory))
+def _errors(issues: list[Issue]) -> list[Issue]:
+    return [issue for issue in issues if issue.severity == "error"]
 
 
-def _result(task: Task, draft: Draft) -> Refraction:
-    report = Report(determination=not errors_among(draft.issues))
-    result = Refraction(report=report, issues=draft.issues, unresolved=draft.unresolved, diff=_unchanged(task))
-    if draft.unresolved:
-        report.reason = f"No repair was found for this: {draft.unresolved[0].message}"
-        if not draft.changes or any(issue.code not in _SHOWN_UNRESOLVED for issue in draft.unresolved):
+def _result(task: Task, repair: Repair) -> Refraction:
+    report = Report(determination=not _errors(repair.issues))
+    result = Refraction(report=report, issues=repair.issues, unresolved=repair.unresolved, diff=_unchanged(task))
+    if repair.unresolved:
+        report.reason = task.cut_off or f"No repair was found for this: {repair.unresolved[0].message}"
+        if not repair.changes or any(issue.code not in _SHOWN_UNRESOLVED for issue in repair.unresolved):
             return result
-    result.calls, result.changes, result.doubts = draft.calls, draft.changes, draft.doubts
-    result.confirmations = draft.added_writes + [doubt.label for doubt in draft.doubts]
-    result.asks = questions(draft.calls, task.memory)
-    if draft.changes or draft.doubts:
+    result.calls, result.changes, result.doubts = repair.calls, repair.changes, repair.doubts
+    result.confirmations = repair.added_writes + [doubt.label for doubt in repair.doubts]
+    result.asks = questions(repair.calls, task.memory)
+    if repair.changes or repair.doubts:
         asked = questions([each.call for each in task.output.calls], task.memory)
         new_asks = [name for name in result.asks if name not in asked]
-        result.diff = diff_of(task.output.lines(), draft.calls, new_asks, result.confirmations)
+        result.diff = diff_of(task.output.lines(), repair.calls, new_asks, result.confirmations)
         result.diff += [f"? {liberty}" for liberty in task.output.liberties]
     return result
 
 
 def _unchanged(task: Task) -> list[str]:
     return [f"  {each}" for each in task.output.calls]
-
-
-def _cut_off(message: str) -> Refraction:
-    issues = [Issue(code="cut_off", message=message, step=0, tool="")]
-    return Refraction(report=Report(determination=False, reason=message), issues=issues, unresolved=issues)

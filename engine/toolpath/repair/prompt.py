@@ -3,68 +3,90 @@
 from collections.abc import Iterator, Set
 from typing import Any
 
+from toolpath.planning.roles import is_query
 from toolpath.query.call import Call
 from toolpath.query.references import references_in
-from toolpath.repair.draft import Context, Draft
+from toolpath.query.values import fits
+from toolpath.repair.state import GraphRepair
 from toolpath.search.clauses import clauses_of
 from toolpath.search.mentions import Mention, mentions_in
 from toolpath.weights import repair as weights
-from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.text.words import first_sentence, terms
+from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.text.words import first_sentence, nouns, terms
+
+_LONGEST_QUANTITY = 5  # digits; a longer number may be a code, and so a text
 
 
-def clause_for(draft: Draft, context: Context, call: Call) -> str | None:
-    tool, clauses = draft.tools.get(call.name), clauses_of(context.query)
-    if tool is None or not clauses:
-        return None
+def clause_for(repair: GraphRepair, call: Call) -> str:
+    """The clause that shares most words with the call. Empty without a prompt."""
+    tool, clauses = repair.tools[call.name], clauses_of(repair.query)
     named, described = set(terms(tool.operation)), set(terms(first_sentence(tool.description)))
-    given = set(terms(" ".join(literals(call.arguments))))
-    has_twin = sum(each.name == call.name for each in draft.calls) > 1
-    expected = draft.position(call) / max(1, len(draft.calls) - 1)
+    given = set(terms(" ".join(_literals(call.arguments))))
+    has_twin = sum(each.name == call.name for each in repair.calls) > 1
+    expected = repair.position(call) / max(1, len(repair.calls) - 1)
 
     def fit(at: int) -> float:
         said = set(terms(clauses[at]))
         shared = weights.CLAUSE_NAME_WEIGHT * len(said & named) + len(said & described) + len(said & given)
-        distance = abs(at / max(1, len(clauses) - 1) - expected)
-        return shared - distance * (weights.CLAUSE_ORDER_WEIGHT if has_twin else 1)
+        return shared - abs(at / max(1, len(clauses) - 1) - expected) * (weights.CLAUSE_ORDER_WEIGHT if has_twin else 1)
 
-    return clauses[max(range(len(clauses)), key=fit)]
-
-
-def values_in(text: str, tool: ToolSchema) -> list[Mention]:
-    """A name that the tool itself bears, such as GitHub or COVID-19, is no value for it."""
-    own = set(terms(f"{tool.source} {tool.operation} {first_sentence(tool.description)}"))
-
-    def is_value(mention: Mention) -> bool:
-        return mention.kind not in ("name", "code") or mention.is_named or not own.issuperset(terms(mention.text))
-
-    return list(filter(is_value, mentions_in(text)))
+    return clauses[max(range(len(clauses)), key=fit)] if clauses else ""
 
 
-def spare_name(draft: Draft, context: Context, tool: ToolSchema, other_things: Set[str] = frozenset()) -> str | None:
+def leftovers(repair: GraphRepair, call: Call, wanted: Input, clause: str) -> list[Mention]:
+    """The values of a call's clause that could be this input's, and that neither it nor an earlier search holds."""
+    wants_number = wanted.type in ("integer", "number")
+
+    def could_fit(mention: Mention) -> bool:
+        if mention.kind == "number":
+            return wants_number or len(mention.text) > _LONGEST_QUANTITY
+        return not wants_number and mention.kind != "ordinal"
+
+    searches = [each for each in repair.earlier(call) if _is_lookup(repair.tools.get(each.name))]
+    return list(filter(could_fit, _unused(clause, repair.tools[call.name], [call, *searches])))
+
+
+def stated(repair: GraphRepair, call: Call, wanted: Input, clause: str) -> Any:
+    """The literal that the prompt plainly gives for an input, or None."""
+    tool = repair.tools[call.name]
+    if not clause or wanted.role == "auth":
+        return None
+    value = repair.stated(clause, tool, wanted.name, leftovers(repair, call, wanted, clause))
+    if value is None and is_query(wanted, tool) and "text" not in nouns(wanted.name):
+        value = spare_name(repair, tool)
+    return value if value is not None and fits(value, tool.parameters["properties"][wanted.name]) else None
+
+
+def spare_name(repair: GraphRepair, tool: ToolSchema, other_things: Set[str] = frozenset()) -> str | None:
     """The prompt's one name or address that no call holds, and that does not follow a word for some other thing."""
-    spare = unused(values_in(context.query, tool), draft.calls)
-    spare = [mention for mention in spare if other_things.isdisjoint(mention.before[-1:])]
-    names = {mention.text for mention in spare if mention.kind in ("name", "quoted")}
-    names = names or {mention.text for mention in spare if mention.kind == "email"}
+    spare = [each for each in _unused(repair.query, tool, repair.calls) if other_things.isdisjoint(each.before[-1:])]
+    names = {each.text for each in spare if each.kind in ("name", "quoted")}
+    names = names or {each.text for each in spare if each.kind == "email"}
     return names.pop() if len(names) == 1 else None
 
 
-def unused(mentions: list[Mention], calls: list[Call]) -> list[Mention]:
-    given = [text.lower() for call in calls for text in literals(call.arguments)]
-
-    def is_given(mention: Mention) -> bool:
-        number = mention.number
-        if number is None:
-            return any(mention.text.lower() in text for text in given)
-        return any(form in given for form in (str(number), f"{number}.0", str(number / 100)))
-
-    return [mention for mention in mentions if not is_given(mention)]
+def _is_lookup(tool: ToolSchema | None) -> bool:
+    """Such as `search_users` and `get_user_by_email`."""
+    return tool is not None and (tool.metadata.ai_metadata.action == "search" or "by" in nouns(tool.operation))
 
 
-def literals(value: Any) -> Iterator[str]:
+def _unused(text: str, tool: ToolSchema, calls: list[Call]) -> list[Mention]:
+    """A name that the tool itself bears, such as GitHub or COVID-19, is no value for it."""
+    own = set(terms(f"{tool.source} {tool.operation} {first_sentence(tool.description)}"))
+    given = [each.lower() for call in calls for each in _literals(call.arguments)]
+
+    def is_spare(mention: Mention) -> bool:
+        if (number := mention.number) is not None:
+            return not any(form in given for form in (str(number), f"{number}.0", str(number / 100)))
+        is_own = mention.kind in ("name", "code") and not mention.is_named and own.issuperset(terms(mention.text))
+        return not is_own and not any(mention.text.lower() in each for each in given)
+
+    return list(filter(is_spare, mentions_in(text)))
+
+
+def _literals(value: Any) -> Iterator[str]:
     if isinstance(value, list | dict):
         for member in value.values() if isinstance(value, dict) else value:
-            yield from literals(member)
+            yield from _literals(member)
     elif not any(references_in(value)):
         yield str(value)

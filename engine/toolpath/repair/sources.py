@@ -1,239 +1,219 @@
-"""Chooses the value for an input among what is already there: memory, earlier steps and the user's prompt."""
+"""The values that an input could take from memory and earlier calls, ranked by their evidence."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from toolpath.planning.roles import direction_of, is_lookup, is_query
+from toolpath.planning.roles import direction_of
 from toolpath.query.call import Call
-from toolpath.query.references import Item, Reference, fresh_label, references_in, whole_reference
-from toolpath.query.values import fits
-from toolpath.repair.at_hand import Found as Found
-from toolpath.repair.at_hand import at_hand
-from toolpath.repair.draft import Context, Draft
-from toolpath.repair.prompt import clause_for, literals, spare_name, unused, values_in
-from toolpath.repair.spelling import path_likeness
-from toolpath.search.mentions import Mention
+from toolpath.query.references import Item, Reference, fresh_label, references_in
+from toolpath.repair.likeness import is_generic, path_likeness
+from toolpath.repair.state import GraphRepair
 from toolpath.weights import repair as weights
-from toolpath_ingest.inference.names import GENERIC, split_key
-from toolpath_ingest.model.paths import leaf_of
-from toolpath_ingest.model.schema import at_path, main_type
+from toolpath_cypher.queries import repair as queries
+from toolpath_ingest.inference.names import split_key
+from toolpath_ingest.model.paths import join, leaf_of
+from toolpath_ingest.model.schema import at_path, main_type, paths_in
 from toolpath_ingest.text.names import is_same_name
 from toolpath_ingest.text.opposites import are_opposed
 from toolpath_ingest.text.words import nouns, terms
 
 _LOOKS_BACK = re.compile(r"\b(it|its|them|their|that|this|these|those|result\w*|same|the \w+ed)\b", re.IGNORECASE)
-_LONGEST_QUANTITY = 5  # digits; a longer number may be a code, and so a text
+_NUMBERS = ("integer", "number")
+
+
+@dataclass(frozen=True)
+class Value:
+    """A path in an earlier call's result, or in memory if `call` is None."""
+
+    label: str | None
+    path: str
+    call: Call | None = None
+    type: str | None = None
+    link: float = 0.0  # how surely the graph, a mapping or its name ties it to the input
+    meaning: float = 0.0  # the cosine of its field and the input's
+    is_banned: bool = False
+
+    @property
+    def name(self) -> str:
+        return leaf_of(self.path) or self.label or ""
+
+    @property
+    def is_single(self) -> bool:
+        return "[]" not in self.path and self.type not in ("array", "object")
+
+    @property
+    def is_linked(self) -> bool:
+        return self.link >= weights.LEAST_SOURCE_LINK and not self.is_banned
 
 
 class Sources:
-    """The possible sources of one parameter of one call."""
+    """The possible sources of one parameter of one call. Each method returns its best values first."""
 
-    def __init__(self, draft: Draft, context: Context, call: Call, parameter: str) -> None:
-        self._draft = draft
-        self._context = context
-        self._call = call
-        self._parameter = parameter
-        self._tool = draft.tools.get(call.name)
-        self._inputs = self._tool.metadata.api_contract.consumes if self._tool else []
-        self.input = next((each for each in self._inputs if each.name == parameter), None)
+    def __init__(self, repair: GraphRepair, call: Call, parameter: str) -> None:
+        self._repair, self._call, self._parameter = repair, call, parameter
+        inputs = repair.tools[call.name].metadata.api_contract.consumes if call.name in repair.tools else []
+        self.input = next((each for each in inputs if each.name == parameter), None)
+        self._used = repair.used_labels()
+        self._others = {name: list(references_in(value)) for name, value in call.arguments.items() if name != parameter}
+        self._taken = {(each.label, _bare(each.contract_path)) for own in self._others.values() for each in own}
 
-    def reference(self, found: Found, like: Reference | None = None) -> Reference:
+    def like(self, written: Reference) -> list[Value]:
+        """What a reference that leads nowhere may have meant. Models get labels right more often than fields."""
+
+        def rank(value: Value) -> tuple[Any, ...]:
+            likeness = path_likeness(written.contract_path, value.path) if written.path else 0.0
+            fit = likeness + weights.LINK_GAIN * value.link
+            return value.label == written.label, round(fit, 2), self._ties(value), value.meaning, self._order(value)
+
+        return sorted((each for each in self._values if self._could_mean(written, each)), key=rank, reverse=True)
+
+    def linked(self) -> list[Value]:
+        """Those that the graph, a mapping or their very name ties to the parameter."""
+        found = [each for each in self._values if each.is_linked and self._is_free(each)]
+        return sorted(found, key=lambda each: (round(each.link, 1), self._ties(each), self._order(each)), reverse=True)
+
+    def is_tied(self, values: list[Value]) -> bool:
+        """Whether another call's value has as good a claim as the first. Memory and declared links have no rival."""
+        best, *rest = values
+        return best.link <= 1 and any(e.call is not best.call and self._ties(e) >= self._ties(best) for e in rest)
+
+    def is_contested(self, best: Value) -> bool:
+        """As `distance` is by a later `converted_distance`, or a genre by the director whom the prompt speaks of."""
+        prompt, is_plain = self._repair.query, self.input is not None and not self.input.is_key
+
+        def contests(other: Value) -> bool:
+            is_newer = self._order(other) > self._order(best) and nouns(other.name)[1:] == nouns(self._parameter)
+            return is_newer or (is_plain and self.said(other, prompt) == 1 > self.said(best, prompt))
+
+        spare = [each for each in self._values if self.is_unused(each) and self._is_free(each) and each != best]
+        return best.link <= 1 and any(contests(each) for each in spare if not is_generic(each.path))
+
+    def is_unused(self, value: Value) -> bool:
+        return value.call is not None and value.label not in self._used
+
+    def implied(self, clause: str) -> list[Value]:
+        """The results that a clause points back to, as in "get a joke and send it"."""
+        last = self._repair.earlier(self._call)[-1:]
+
+        def is_implied(value: Value) -> bool:
+            is_number = self.input is not None and self.input.type in _NUMBERS
+            if value.call is None or not self._is_free(value) or (is_number and value.type not in (*_NUMBERS, None)):
+                return False
+            if self.input and self.input.is_key:
+                return is_looked_up(value) and split_key(value.name)[1] == "id"
+            looks_back = value.call is last[0] and _LOOKS_BACK.search(clause)
+            return bool(self.said(value, clause) or looks_back or is_looked_up(value))
+
+        def is_looked_up(value: Value) -> bool:
+            """An unused lookup of the very thing that this clause names was made for this call."""
+            given = value.call.arguments.values() if value.call and self.is_unused(value) else ()
+            is_named = any(isinstance(each, str) and len(each) > 2 and each in clause for each in given)
+            return is_named and value.meaning >= weights.LEAST_LOOKUP_MEANING
+
+        def rank(value: Value) -> tuple[Any, ...]:
+            is_whole = "[]" not in value.path and value.type != "object"
+            return self.said(value, clause), self.is_unused(value), self._order(value), is_whole, value.meaning
+
+        return sorted(filter(is_implied, self._values), key=rank, reverse=True)
+
+    def said(self, value: Value, clause: str) -> float:
+        """The share of a value's own words that the clause has."""
+        own = set(terms(value.path)) - set(terms(f"{self._call.name} {' '.join(self._call.arguments)}"))
+        return len(own.intersection(terms(clause))) / max(1, len(own))
+
+    def reference(self, value: Value, like: Reference | None = None) -> Reference:
         """A list's item stays the one that was written. If none was, a write leaves it to the user."""
-        if found.call and not found.call.label:
-            found.call.label = fresh_label(self._draft.taken_names())
-        label = (found.call.label if found.call else found.label) or ""
-        if like and _bare(like.contract_path) == _bare(found.path):
+        if value.call and not value.call.label:
+            value.call.label = fresh_label(self._repair.taken_names())
+        label = (value.call.label if value.call else value.label) or ""
+        if like and _bare(like.contract_path) == _bare(value.path):
             return Reference(label, like.path)
-        models = [like] if like else []
-        models += [each for each in references_in(self._call.arguments) if each.label == label and each != like]
-        items = [part for model in models for part in model.parts if isinstance(part, Item)]
-        fallback = Item(0) if self._draft.only_reads(self._call) else Item()
-        return Reference.to(label, found.path, *items or [fallback])
+        models = [each for own in self._others.values() for each in own if each.label == label]
+        items = [part for model in filter(None, [like, *models]) for part in model.parts if isinstance(part, Item)]
+        return Reference.to(label, value.path, *items or [Item(0) if self._repair.only_reads(self._call) else Item()])
 
-    def like(self, written: Reference) -> Found | None:
-        """What a reference that leads nowhere meant."""
-        path = written.contract_path
-
-        def score(found: Found) -> float:
-            return (
-                (path_likeness(path, found.path) if path else 0.0)
-                + weights.SAME_PATH_GAIN * (_bare(path) == _bare(found.path))
-                + weights.SAME_LABEL_GAIN * (found.label == written.label)
-                + weights.LINK_GAIN * found.link
-                + weights.MEANING_GAIN * found.meaning
-                + self._nearness(found)
-            )
-
-        return _best(self._could_be_meant(written), score)
-
-    def is_only_source(self, found: Found, written: Reference) -> bool:
-        """Whether no other call could be meant, and more than a bare name such as `id` speaks for this one."""
-        has_rival = any(other.call is not found.call for other in self._could_be_meant(written))
-        return not has_rival and (found.link >= weights.LEAST_SOURCE_LINK or not _is_generic(found.path))
-
-    def linked(self) -> Found | None:
-        """A value that the graph, a mapping or its very name ties to the parameter."""
-        tied = [found for found in self._free if found.link >= weights.LEAST_SOURCE_LINK]
-        return _best(tied, lambda found: found.link + self._nearness(found))
-
-    def shared(self) -> Reference | None:
-        """The earlier result that another call passes for the same field."""
-        if self.input is None or self.input.field is None or self._leftovers:
-            return None
-        labels = {call.label for call in self._draft.earlier(self._call)}
-        banned = {(found.label, _bare(found.path)) for found in self._at_hand if found.is_banned}
-        for call in self._draft.calls:
-            tool = self._draft.tools.get(call.name)
-            fields = {each.name: each.field for each in tool.metadata.api_contract.consumes} if tool else {}
-            reference = whole_reference(call.arguments.get(self._parameter))
-            if call is self._call or reference is None or fields.get(self._parameter) != self.input.field:
-                continue
-            if reference.label in labels and (reference.label, _bare(reference.contract_path)) not in banned:
-                return reference
-        return None
-
-    def implied(self) -> Found | None:
-        """The result that the prompt points back to, as in "get a joke and send it"."""
-        scored = [(score, found) for found in self._free if (score := self._implication(found)) is not None]
-        return max(scored, key=lambda pair: pair[0])[1] if scored else None
-
-    def stated(self) -> Any:
-        """The literal that the prompt gives for the parameter, if there is no doubt about it."""
-        if self._clause is None or self.input is None or self._tool is None or self.input.role == "auth":
-            return None
-        value = self._context.stated(self._clause, self._tool, self._parameter, self._leftovers)
-        if value is None and is_query(self.input, self._tool) and "text" not in nouns(self._parameter):
-            value = spare_name(self._draft, self._context, self._tool)
-        is_valid = value is not None and fits(value, self._tool.parameters["properties"][self._parameter])
-        return value if is_valid else None
-
-    @cached_property
-    def _clause(self) -> str | None:
-        return clause_for(self._draft, self._context, self._call)
-
-    @cached_property
-    def _at_hand(self) -> list[Found]:
-        is_plain = self.input is not None and not self.input.is_key
-        clause = self._clause if self._clause and is_plain else None
-        return at_hand(self._draft, self._context, self._call, self._parameter, clause)
-
-    @cached_property
-    def _free(self) -> list[Found]:
-        return list(filter(self._is_free, self._at_hand))
-
-    @cached_property
-    def _taken(self) -> set[tuple[str | None, str]]:
-        others = [value for name, value in self._call.arguments.items() if name != self._parameter]
-        return {(reference.label, _bare(reference.contract_path)) for reference in references_in(others)}
-
-    @cached_property
-    def _used_labels(self) -> set[str]:
-        return self._draft.used_labels()
-
-    @cached_property
-    def _leftovers(self) -> list[Mention]:
-        """The values in this call's clause that no argument has, and that could be this parameter's."""
-        if self._clause is None or self._tool is None:
-            return []
-        wants_number = self.input is not None and self.input.type in ("integer", "number")
-
-        def could_fit(mention: Mention) -> bool:
-            if mention.kind == "number":
-                return wants_number or len(mention.text) > _LONGEST_QUANTITY
-            return not wants_number and mention.kind != "ordinal"
-
-        lookups = filter(self._has_looked_up, self._draft.earlier(self._call))
-        return list(filter(could_fit, unused(values_in(self._clause, self._tool), [self._call, *lookups])))
-
-    def _is_free(self, found: Found) -> bool:
+    def _is_free(self, value: Value) -> bool:
         """Not unlinked, and not the value of another argument: the destination cannot be the origin too."""
-        return not found.is_banned and (found.label, _bare(found.path)) not in self._taken
+        return not value.is_banned and (value.label, _bare(value.path)) not in self._taken
 
-    def _could_be_meant(self, written: Reference) -> list[Found]:
-        path = written.contract_path
-
-        def could_be(found: Found) -> bool:
-            is_named, is_linked = found.label == written.label, found.link >= weights.LEAST_SOURCE_LINK
-            if not is_named and not self._is_free(found):
-                return False
-            if not is_named and not is_linked:
-                least = 1.0 if _is_generic(found.path) else weights.LEAST_UNRELATED_LIKENESS
-                return is_same_name(leaf_of(path), leaf_of(found.path)) and path_likeness(path, found.path) >= least
-            if are_opposed(path, found.path):
-                return False
-            if is_linked and not found.is_banned and (is_named or not path):
-                return True
-            return bool(path) and path_likeness(path, found.path) >= weights.LEAST_FIELD_LIKENESS
-
-        return list(filter(could_be, self._at_hand))
-
-    def _implication(self, found: Found) -> float | None:
-        """How strongly the clause points back to this value. None if it does not."""
-        clause = self._clause
-        if not (clause and self.input and found.call and found.output and self._type_fits(found.call, found.path)):
-            return None
-        words = set(terms(found.path)) - set(terms(f"{self._call.name} {' '.join(self._call.arguments)}"))
-        said = len(words.intersection(terms(clause))) / max(1, len(words))
-        is_last = found.call is self._draft.earlier(self._call)[-1]
-        is_unused = found.label not in self._used_labels
-        # An unused lookup of the very thing that this clause names was made for this call.
-        is_for_this = is_unused and self._has_looked_up(found.call) and found.meaning >= weights.LEAST_LOOKUP_MEANING
-        if self.input.is_key:
-            is_meant = is_for_this and split_key(leaf_of(found.path))[1] == "id"
-        else:
-            points_back = said > 0 or is_for_this or (is_last and bool(_LOOKS_BACK.search(clause)))
-            is_meant = (said == 1 and is_unused) or (points_back and not self._leftovers)
-        if not is_meant:
-            return None
-        return (
-            found.output["mentioned"]
-            + weights.SAID_GAIN * said
-            + (weights.LOOKUP_MEANING_GAIN if is_for_this else weights.PLAIN_MEANING_GAIN) * found.meaning
-            + weights.LAST_CALL_GAIN * is_last
-            + weights.UNUSED_CALL_GAIN * is_unused
-        )
-
-    def _has_looked_up(self, call: Call) -> bool:
-        """Whether a call searched for something that this call's clause names."""
-        if self._clause is None or call.name not in self._draft.tools or not is_lookup(self._draft.tools[call.name]):
+    def _could_mean(self, written: Reference, value: Value) -> bool:
+        path, is_named = written.contract_path, value.label == written.label
+        if not (is_named or self._is_free(value)) or are_opposed(path, value.path):
             return False
-        return any(len(given) > 2 and given in self._clause for given in literals(call.arguments))
+        if value.is_linked and (is_named or not path):
+            return True
+        likeness = path_likeness(path, value.path) if path else 0.0
+        if is_named or value.is_linked:
+            return likeness >= weights.LEAST_FIELD_LIKENESS
+        least = 1.0 if is_generic(value.path) else weights.LEAST_UNRELATED_LIKENESS
+        return is_same_name(leaf_of(path), leaf_of(value.path)) and likeness >= least
 
-    def _nearness(self, found: Found) -> float:
-        """What breaks a tie between two calls of one tool."""
-        direction = direction_of(self._parameter)
-        nearness = weights.UNUSED_SOURCE_GAIN * (found.label not in self._used_labels)
-        for other in self._inputs:
-            labels = [reference.label for reference in references_in(self._call.arguments.get(other.name))]
-            if other.name == self._parameter or found.label not in labels:
-                continue
-            if direction_of(other.name) == direction:
-                nearness += weights.SAME_DIRECTION_GAIN
-            elif direction and direction_of(other.name):
-                nearness -= weights.OTHER_DIRECTION_LOSS
-        if found.call:
-            tool = self._draft.tools[found.call.name]
-            searches = any(each.required and is_query(each, tool) for each in tool.metadata.api_contract.consumes)
-            lateness = self._draft.position(found.call) / len(self._draft.calls)
-            nearness += weights.LOOKUP_SOURCE_GAIN * searches
-            nearness += weights.LATER_SOURCE_GAIN * (-lateness if direction == "from" else lateness)
-        return nearness
+    def _ties(self, value: Value) -> tuple[int, bool]:
+        """The origin's id comes from the call that gives the origin's other ids. And a call is made for its result."""
+        own = direction_of(self._parameter)
+        sides = {direction_of(name) for name, used in self._others.items() if value.label in [e.label for e in used]}
+        return (own in sides) - bool(own and sides - {own, ""}), self.is_unused(value)
 
-    def _type_fits(self, producer: Call, path: str) -> bool:
-        given = main_type(at_path(self._draft.tools[producer.name].output_schema or {}, path) or {})
-        wants_number = self.input is not None and self.input.type in ("integer", "number")
-        return not wants_number or given in ("integer", "number", None)
+    def _order(self, value: Value) -> int:
+        """The latest call counts, but an origin is mostly looked up before its destination."""
+        position = self._repair.position(value.call) if value.call else 0
+        return -position if direction_of(self._parameter) == "from" else position
+
+    @cached_property
+    def _values(self) -> list[Value]:
+        return [*self._in_results(), *self._in_memory()]
+
+    def _in_results(self) -> Iterator[Value]:
+        repair = self._repair
+        earlier = [(each, repair.tools[each.name]) for each in repair.earlier(self._call) if each.name in repair.tools]
+        paths = {tool.name: list(paths_in(tool.output_schema or {})) for _, tool in earlier}
+        rows = []
+        if self.input and paths:
+            reader, consumer = repair.session.reader, repair.tool_name(self._call)
+            rows = queries.earlier_outputs(reader, consumer, self._parameter, paths, weights.CURATED_LINK)
+        # What other calls pass for a parameter of the same name.
+        passed = references_in([each.arguments.get(self._parameter) for each in repair.calls if each is not self._call])
+        shared = {(each.label, _bare(each.contract_path)) for each in passed if not is_generic(self._parameter)}
+        for call, tool in earlier:
+            edges = {row["path"].removesuffix("[]"): row for row in rows if row["name"] == tool.name}
+            for path in dict.fromkeys([*paths[tool.name], *edges]):
+                kind, edge = main_type(at_path(tool.output_schema or {}, path) or {}), edges.get(path, queries.NO_EDGE)
+                is_shared = (call.label, _bare(path)) in shared
+                link = max(edge["link"], self._mapped(path), weights.LEAST_SOURCE_LINK * is_shared)
+                yield Value(call.label, path, call, kind, link, edge["meaning"], edge["is_banned"])
+
+    def _in_memory(self) -> Iterator[Value]:
+        shadowed = {each.label for each in self._repair.earlier(self._call)}
+        for key, held in self._repair.memory.items():
+            if key not in shadowed and re.fullmatch(r"[^\W\d]\w*", key):
+                for path in ["", *_data_paths(held, "", weights.MEMORY_LEVELS)]:
+                    yield Value(key, path, link=max(self._memory_link(key, path), self._mapped(path or key)))
+
+    def _memory_link(self, key: str, path: str) -> float:
+        """A bare `id` inside a remembered thing says nothing about whose id the parameter wants."""
+        leaf, own, field = leaf_of(path) or key, nouns(self._parameter), nouns((self.input and self.input.field) or "")
+        is_bare = split_key(leaf)[0] == () or is_generic(self._parameter)
+        if nouns(leaf) == own and not (path and is_bare):
+            return weights.MEMORY_NAME_LINK - weights.MEMORY_PER_LEVEL_LOSS * (path.count(".") + bool(path))
+        is_field = nouns(f"{key} {path}") in (own, field) or (nouns(leaf) == field and not is_bare)
+        return weights.MEMORY_FIELD_LINK * is_field
+
+    def _mapped(self, path: str) -> float:
+        mappings = [each for each in self._repair.mappings if each.target_name == self._parameter]
+        return max((each.probability for each in mappings if each.source_name in (leaf_of(path), path)), default=0.0)
 
 
-def _best(options: Iterable[Found], score: Callable[[Found], float]) -> Found | None:
-    return max(options, key=score, default=None)
+def _data_paths(value: Any, path: str, levels: int) -> Iterator[str]:
+    if levels and isinstance(value, list) and value:
+        yield from _data_paths(value[0], path + "[]", levels - 1)
+    for name, member in value.items() if levels and isinstance(value, Mapping) else ():
+        if member is not None:
+            yield join(path, str(name))
+            yield from _data_paths(member, join(path, str(name)), levels - 1)
 
 
 def _bare(path: str) -> str:
     return path.replace("[]", "")
-
-
-def _is_generic(path: str) -> bool:
-    return "_".join(nouns(leaf_of(path))) in GENERIC

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from rapidfuzz.distance import OSA
 
 from toolpath.query.call import RESULT_CALL, Call
-from toolpath.repair.draft import Context, Draft, spelling_of
+from toolpath.repair.state import GraphRepair, Repair
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
 from toolpath_ingest.model import ToolSchema
@@ -24,51 +24,47 @@ _PREFIX_END = re.compile(r"\.|::?|/|__|\s+")
 _PLAIN_PREFIXES = frozenset("functions function func fn tools tool default_api api call mcp self".split())
 
 
-def respell_names(draft: Draft) -> None:
-    """A provider takes `math.gcd` only as `math_gcd`. The caller's own specs know it by the first name."""
-    for call in draft.calls:
-        tool = draft.tools.get(call.name)
-        if tool and call.name != (own := spelling_of(tool, by_operation=True)) and not tool.metadata.openapi:
-            _rename(draft, call, own, tool)
-
-
-def unwrap_names(draft: Draft, lookup: Lookup, *, by_operation: bool) -> None:
+def unwrap_name(repair: Repair, call: Call, lookup: Lookup) -> None:
     """Take off quotes, escapes and prefixes, and put dots and underscores right. This needs no likeness."""
-    unknown = [call for call in draft.calls if call.name not in draft.tools and call.name != RESULT_CALL]
-    known = lookup({name for call in unknown for _, name in _readings(call.name)}) if unknown else {}
-    for call in unknown:
+    if tool := repair.tools.get(call.name):
+        # A provider takes `math.gcd` only as `math_gcd`. The caller's own specs know it by the first name.
+        if repair.by_operation and call.name != repair.spelling(tool) and not tool.metadata.openapi:
+            _rename(repair, call, repair.spelling(tool), tool)
+    elif call.name != RESULT_CALL:
+        known = lookup({name for _, name in _readings(call.name)})
         prefix, name = next((reading for reading in _readings(call.name) if reading[1] in known), ("", ""))
-        if not name:
-            continue
-        tool, written = known[name], call.name[:_LONGEST_NAME]
-        draft.report("unknown_tool", call, f"There is no tool {written!r}.")
-        _rename(draft, call, spelling_of(tool, by_operation=True) if by_operation else name, tool)
-        if tool.effect != "read" and not _is_plain(prefix, tool):
-            draft.doubt(call, f"Does {written!r} mean {call.name}, which may write?")
+        if tool := known.get(name):
+            written = _rename(repair, call, repair.spelling(tool) if repair.by_operation else name, tool)
+            # `staging.drop_table` may well be another tool than `drop_table`.
+            if tool.effect != "read" and {*_PREFIX_END.split(prefix)} - {*_PLAIN_PREFIXES, tool.source, ""}:
+                repair.doubt(call, f"Does {written!r} mean {call.name}, which may write?")
 
 
-def guess_tool(draft: Draft, context: Context, call: Call) -> None:
+def guess_name(repair: GraphRepair, call: Call) -> None:
     """Only a clear winner is taken, and never one that does something else than the name says."""
-    written = _bare(call.name)
-    options = sorted(_options(context, call, written), key=lambda option: option[0])
+    prefix, _, rest = (name := _unquoted(call.name)).partition(".")
+    name = rest if prefix in _PLAIN_PREFIXES and rest else name
+    options = sorted(_options(repair, call, name), key=lambda option: option[0])
     if not options or (len(options) > 1 and options[1][0] - options[0][0] < weights.CLEAR_TOOL_LEAD):
         return
     _, spelling, tool = options[0]
-    as_written = call.name[:_LONGEST_NAME]
-    draft.report("unknown_tool", call, f"There is no tool {as_written!r}.")
-    _rename(draft, call, spelling, tool)
-    if tool.effect != "read" and not is_same_spelling(as_written, spelling):
-        draft.doubt(call, f"Does {as_written!r} mean {spelling}, which may write?")
-    elif typo_distance(written, spelling) is None and nouns(written)[1:] != nouns(spelling)[1:]:
-        draft.doubt(call, f"Does {as_written!r} mean {spelling}?")
+    written = _rename(repair, call, spelling, tool)
+    if tool.effect != "read" and not is_same_spelling(written, spelling):
+        repair.doubt(call, f"Does {written!r} mean {spelling}, which may write?")
+    elif typo_distance(name, spelling) is None and nouns(name)[1:] != nouns(spelling)[1:]:
+        repair.doubt(call, f"Does {written!r} mean {spelling}?")
     else:
-        draft.doubt_unit(call, written, spelling)
+        repair.doubt_unit(call, name, spelling)
 
 
-def _rename(draft: Draft, call: Call, name: str, tool: ToolSchema) -> None:
-    written, call.name = call.name[:_LONGEST_NAME], name
-    draft.tools[name] = tool
-    draft.note("rename", call, f"Call {name} in place of {written}.")
+def _rename(repair: Repair, call: Call, name: str, tool: ToolSchema) -> str:
+    """Returns the name as it was written."""
+    written = call.name[:_LONGEST_NAME]
+    if call.name not in repair.tools:
+        repair.report("unknown_tool", call, f"There is no tool {written!r}.")
+    call.name, repair.tools[name] = name, tool
+    repair.note("rename", call, f"Call {name} in place of {written}.")
+    return written
 
 
 def _readings(written: str) -> Iterator[tuple[str, str]]:
@@ -77,14 +73,8 @@ def _readings(written: str) -> Iterator[tuple[str, str]]:
     starts = [0, *[end.end() for end in _PREFIX_END.finditer(name)][-_MOST_PREFIXES:]]
     for start in starts:
         rest = name[start:]
-        snake_case = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", rest).lower()
-        for spelling in (
-            rest,
-            re.sub(r"[.\s-]", "_", rest),
-            rest.replace("_", "."),
-            rest.replace("_", "-"),
-            snake_case,
-        ):
+        joined = [re.sub(r"[.\s-]", "_", rest), rest.replace("_", "."), rest.replace("_", "-")]
+        for spelling in (rest, *joined, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", rest).lower()):
             yield name[:start], spelling
 
 
@@ -93,20 +83,9 @@ def _unquoted(written: str) -> str:
     return re.sub(r"(\.call|:\d+|\(\))$", "", name)  # Llama's built-in tools, Kimi's call ids
 
 
-def _bare(written: str) -> str:
-    name = _unquoted(written)
-    prefix, _, rest = name.partition(".")
-    return rest if prefix in _PLAIN_PREFIXES and rest else name
-
-
-def _is_plain(prefix: str, tool: ToolSchema) -> bool:
-    """`staging.drop_table` may well be another tool than `drop_table`."""
-    return all(part in _PLAIN_PREFIXES or part == tool.source for part in _PREFIX_END.split(prefix) if part)
-
-
-def _options(context: Context, call: Call, written: str) -> Iterator[tuple[float, str, ToolSchema]]:
+def _options(repair: GraphRepair, call: Call, written: str) -> Iterator[tuple[float, str, ToolSchema]]:
     """Each tool that the name may mean, with its cost and the spelling to use."""
-    session = context.session
+    session = repair.session
     fuzzy = " ".join(f"{term}~1" if len(term) > 3 else term for term in terms(written)[:12])
     rows = queries.similar_tools(
         session.reader,
@@ -121,7 +100,7 @@ def _options(context: Context, call: Call, written: str) -> Iterator[tuple[float
         tool = session.tools.parse(row["tool"])
         if not _does_the_same(written, tool):
             continue
-        own = spelling_of(tool, by_operation=context.by_operation)
+        own = repair.spelling(tool)
         spelling = min((own, tool.operation), key=lambda name: OSA.distance(written, name))
         misfits = len(call.arguments.keys() - tool.parameters["properties"].keys())
         misfits += len(set(tool.parameters.get("required", ())) - call.arguments.keys())

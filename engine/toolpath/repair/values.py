@@ -9,7 +9,7 @@ from toolpath.query.literals import read_whole
 from toolpath.query.signatures import shown
 from toolpath.query.values import Path, Problem, coerced, conformed, fits, place_name
 from toolpath.repair.checks import argument_problems, issue_of
-from toolpath.repair.draft import Draft
+from toolpath.repair.state import Repair
 from toolpath.repair.units import may_be_a_unit
 from toolpath.weights import repair as weights
 from toolpath_cypher.errors import InputError
@@ -23,18 +23,18 @@ _PADDING = re.compile(r"^\+?(-?)0*(?=\d)")
 _THOUSANDS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 
 
-def rewrite_values(draft: Draft, call: Call, tool: ToolSchema, *, reports: bool) -> None:
+def rewrite_values(repair: Repair, call: Call, tool: ToolSchema, *, reports: bool) -> None:
     """Write each value as its schema wants it, where that says the same."""
     for _ in range(_MOST_ROUNDS):
-        mended = [each for each in _errors(call, tool) if _rewrite(draft, call, each) or _respell(draft, call, each)]
+        mended = [each for each in _errors(call, tool) if _rewrite(repair, call, each) or _respell(repair, call, each)]
         if not mended:
             return
         if reports:
-            draft.issues += [issue_of(problem, call, draft.position(call)) for problem in mended]
+            repair.issues += [issue_of(problem, call, repair.position(call)) for problem in mended]
         call.arguments, _ = conformed(call.arguments, tool.parameters)
 
 
-def ask_for_values(draft: Draft, call: Call, tool: ToolSchema) -> None:
+def ask_for_values(repair: Repair, call: Call, tool: ToolSchema) -> None:
     """A list or an object stays: a question would throw away what the user said, and a new shape would be a guess."""
     for problem in _errors(call, tool):
         holder, key = _holder(call, problem.path), problem.path[-1]
@@ -46,7 +46,7 @@ def ask_for_values(draft: Draft, call: Call, tool: ToolSchema) -> None:
             if is_shaped or isinstance(holder[key], list | dict):
                 continue
         name = next(part for part in reversed(problem.path) if isinstance(part, str))
-        holder[key] = draft.question(call, name)
+        holder[key] = repair.question(call, name)
 
 
 def _errors(call: Call, tool: ToolSchema) -> list[Problem]:
@@ -60,24 +60,24 @@ def _holder(call: Call, path: Path) -> Any:
     return holder
 
 
-def _rewrite(draft: Draft, call: Call, problem: Problem) -> bool:
+def _rewrite(repair: Repair, call: Call, problem: Problem) -> bool:
     if problem.code not in ("wrong_type", "not_in_enum"):
         return False
     holder, key = _holder(call, problem.path), problem.path[-1]
     value, name = holder[key], place_name(problem.path)
-    if value in ("null", "None") and draft.only_reads(call) and _is_optional(draft.tools[call.name], problem.path):
+    if value in ("null", "None") and repair.only_reads(call) and _is_optional(repair.tools[call.name], problem.path):
         del holder[key]
-        draft.note("reform", call, f"{name} is optional, and {shown(value)} stands for no value, so it is left out.")
+        repair.note("reform", call, f"{name} is optional, and {shown(value)} stands for no value, so it is left out.")
         return True
     same = _same_choice(value, problem.schema) if problem.code == "not_in_enum" else _same_shape(value, problem.schema)
     if same is None or same is value:
         return False
     holder[key] = same
-    draft.note("reform", call, f"Write {name} as {shown(same)}.")
+    repair.note("reform", call, f"Write {name} as {shown(same)}.")
     if same == [value] and isinstance(value, str) and "," in value:
-        draft.doubt(call, f"Is {shown(value)} one item of {name}, and not several?")
+        repair.doubt(call, f"Is {shown(value)} one item of {name}, and not several?")
     elif _changes_text(value, same):
-        draft.doubt(call, f"Does {shown(value)} mean {shown(same)} for {name} in {call.name}?")
+        repair.doubt(call, f"Does {shown(value)} mean {shown(same)} for {name} in {call.name}?")
     return True
 
 
@@ -131,7 +131,7 @@ def _decoded(text: str, schema: Json) -> Any:
     return value if kind == main_type(schema) or is_find(value, schema) else None
 
 
-def _respell(draft: Draft, call: Call, problem: Problem) -> bool:
+def _respell(repair: Repair, call: Call, problem: Problem) -> bool:
     """A slip in a key inside an argument. An open object shows one only by the key that it lacks."""
     if len(problem.path) < 2 or problem.code not in ("unknown_parameter", "missing_parameter"):
         return False
@@ -143,7 +143,7 @@ def _respell(draft: Draft, call: Call, problem: Problem) -> bool:
         meant = nearest_spelling(stray, unset)
         if meant and name in (stray, meant):
             holder[meant] = holder.pop(stray)
-            draft.note("rename", call, f"Rename {stray} to {meant}.")
-            draft.doubt_unit(call, stray, meant)
+            repair.note("rename", call, f"Rename {stray} to {meant}.")
+            repair.doubt_unit(call, stray, meant)
             return True
     return False

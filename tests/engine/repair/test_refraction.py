@@ -110,6 +110,26 @@ def test_no_value_is_borrowed(travel):
     assert travel.refract("LaunchRocket(fuel=1)").calls == []
 
 
+@pytest.mark.parametrize(
+    ("calls", "prompt", "taken", "is_sure"),
+    [
+        ([PLACE, 'SearchRooms(checkIn="x")'], "", "$var1.geoId$", True),
+        ([PLACE, 'var2 = SearchPlace(query="Bern")', 'SearchRooms(checkIn="x")'], "", "$var2.geoId$", False),
+        ([PLACE, ROOMS, 'var3 = SearchPlace(query="Bern")', 'SearchRooms(checkIn="x")'], "", "$var3.geoId$", True),
+        ([PLACE, ROOMS, "GetVoucher()"], "Find a room. Get a voucher for the price", "$var2.price$", True),
+        ([PLACE, ROOMS, "GetVoucher()"], "Find a room. Get a voucher for it", "$var2.price$", False),
+    ],
+)
+def test_a_missing_reference_is_confirmed_unless_the_evidence_decides(travel, calls, prompt, taken, is_sure):
+    result = travel.refract(calls, query=prompt)
+    assert (taken in result.calls[-1].arguments.values(), result.is_sure) == (True, is_sure)
+
+
+def test_a_write_confirms_a_key_that_it_was_not_given(shop):
+    result = shop.refract(["me = getCurrentCustomer()", "deleteCustomer()"])
+    assert (result.calls[-1].arguments, result.is_sure) == ({"customer_id": "$me.id$"}, False)
+
+
 def test_a_skipped_label_is_a_missing_step_and_not_its_neighbour(travel):
     ferries = 'var3 = SearchFerries(originGeoId="$var1.geoId$", destinationGeoId="$var2.geoId$")'
     result = travel.refract([PLACE, ferries])

@@ -20,14 +20,17 @@ class EarlierOutput(TypedDict):
     path: str
     link: float
     meaning: float
-    mentioned: float  # the cosine of its field with the prompt's clause
     is_banned: bool
+
+
+NO_EDGE = EarlierOutput(name="", path="", link=0.0, meaning=0.0, is_banned=False)
 
 
 class PathProducer(TypedDict):
     tool: Row
     is_linked: bool
     cosine: float
+    score: float
 
 
 class StoredMapping(TypedDict):
@@ -45,37 +48,16 @@ def similar_tools(
     baseline: float,
     only: Only,
 ) -> list[SimilarTool]:
-    rows = reader.rows(
-        "repair/similar_tools",
-        vector=vector,
-        lucene=lucene,
-        pairs=pairs,
-        spelling_weight=spelling_weight,
-        baseline=baseline,
-        only=only,
-    )
-    return cast(list[SimilarTool], rows)
+    ask = {"vector": vector, "lucene": lucene, "pairs": pairs, "spelling_weight": spelling_weight}
+    return cast(list[SimilarTool], reader.rows("repair/similar_tools", ask=ask, baseline=baseline, only=only))
 
 
 def earlier_outputs(
-    reader: Reader,
-    *,
-    consumer: str,
-    parameter: str,
-    paths: Mapping[str, list[str]],
-    clause: Vector | None,
-    curated_link: float,
+    reader: Reader, consumer: str, parameter: str, paths: Mapping[str, list[str]], curated_link: float
 ) -> list[EarlierOutput]:
-    """`paths` has the earlier tools, each with the paths of its result."""
-    rows = reader.rows(
-        "repair/earlier_outputs",
-        consumer=consumer,
-        parameter=parameter,
-        paths=paths,
-        clause=clause,
-        curated_link=curated_link,
-    )
-    return cast(list[EarlierOutput], rows)
+    """`paths` has the earlier tools, each with the paths of its result. Of two rows for one path, the later counts."""
+    ask = {"consumer": consumer, "parameter": parameter, "paths": paths, "curated_link": curated_link}
+    return cast(list[EarlierOutput], reader.rows("repair/earlier_outputs", ask=ask))
 
 
 def producers_of_path(
@@ -90,16 +72,9 @@ def producers_of_path(
     linked_gain: float,
     only: Only,
 ) -> list[PathProducer]:
+    ask = {"consumer": consumer, "parameter": parameter, "paths": paths, "lucene": lucene, "vectors": vectors}
     rows = reader.rows(
-        "repair/producers_of_path",
-        consumer=consumer,
-        parameter=parameter,
-        paths=paths,
-        lucene=lucene,
-        is_qualified=is_qualified,
-        vectors=vectors,
-        linked_gain=linked_gain,
-        only=only,
+        "repair/producers_of_path", ask=ask, is_qualified=is_qualified, linked_gain=linked_gain, only=only
     )
     return cast(list[PathProducer], rows)
 

@@ -1,11 +1,11 @@
 // What the tools of earlier steps return, scored as a source of one input, and which of their paths are unlinked.
 // `link` is the graph's own evidence, and `meaning` the likeness of the two fields' embeddings.
-MATCH (consumer:ToolSchema {toolpath_key: $catalog + $consumer})
+MATCH (consumer:ToolSchema {toolpath_key: $catalog + $ask.consumer})
 WITH consumer, COLLECT {
-  MATCH (consumer)-[need:CONSUMES {parameter: $parameter}]->(field) WHERE @taken_whole(need)
+  MATCH (consumer)-[need:CONSUMES {parameter: $ask.parameter}]->(field) WHERE @taken_whole(need)
   RETURN field ORDER BY need.confidence DESC, field.name
 } AS wanted
-UNWIND keys($paths) AS name
+UNWIND keys($ask.paths) AS name
 MATCH (producer:ToolSchema {toolpath_key: $catalog + name})
 CALL (consumer, wanted, producer) {
   MATCH (producer)-[gives:PRODUCES]->(field)
@@ -14,16 +14,16 @@ CALL (consumer, wanted, producer) {
     RETURN coalesce(map.score, 1.0) AS score ORDER BY score DESC
   }[0], 0.0) END AS sameness
   RETURN coalesce(gives.path, '') AS path, coalesce(gives.confidence, 1.0) * sameness AS link,
-         coalesce(2 * vector.similarity.cosine(field.embedding, wanted[0].embedding) - 1, 0.0) AS meaning,
-         coalesce(2 * vector.similarity.cosine(field.embedding, $clause) - 1, 0.0) AS mentioned
+         coalesce(2 * vector.similarity.cosine(field.embedding, wanted[0].embedding) - 1, 0.0) AS meaning
   UNION ALL
-  MATCH (producer)-[flow:FEEDS {parameter: $parameter}]->(consumer)
-  RETURN coalesce(flow.path, '') AS path, $curated_link AS link, 0.0 AS meaning, 0.0 AS mentioned
+  MATCH (producer)-[flow:FEEDS {parameter: $ask.parameter}]->(consumer)
+  RETURN coalesce(flow.path, '') AS path, $ask.curated_link AS link, 0.0 AS meaning
   UNION ALL
   // A ban also holds for a path that only the result's schema has.
   WITH * WHERE EXISTS { (producer)-[:UNLINKED]->(consumer) }
-  UNWIND $paths[producer.name] AS path
-  WITH * WHERE @banned(producer, consumer, $parameter, path)
-  RETURN path, 0.0 AS link, 0.0 AS meaning, 0.0 AS mentioned
+  UNWIND $ask.paths[producer.name] AS path
+  WITH * WHERE @banned(producer, consumer, $ask.parameter, path)
+  RETURN path, 0.0 AS link, 0.0 AS meaning
 }
-RETURN name, path, link, meaning, mentioned, @banned(producer, consumer, $parameter, path) AS is_banned
+RETURN name, path, link, meaning, @banned(producer, consumer, $ask.parameter, path) AS is_banned, @revision() AS revision
+ORDER BY is_banned, link

@@ -1,4 +1,4 @@
-"""A repair in the making."""
+"""A repair in the making: the calls so far, what was wrong with them, and what was done about it."""
 
 from collections.abc import Callable
 from collections.abc import Mapping as MappingOf
@@ -7,7 +7,7 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.finds import finds_in
-from toolpath.query.references import fresh_name, references_in
+from toolpath.query.references import fresh_label, fresh_name, references_in
 from toolpath.query.values import IssueCode
 from toolpath.repair.mappings import Mapping
 from toolpath.repair.result import Change, ChangeKind, Doubt, Issue, Severity
@@ -16,24 +16,23 @@ from toolpath.search.mentions import Mention
 from toolpath.session import Session
 from toolpath_ingest.model import ToolSchema
 
-# The value that a clause gives for a tool's parameter, out of some of its mentions. It is the reader's to say.
+# The value that a clause gives for a tool's parameter, out of some of its mentions. The rule reader supplies it.
 Stated = Callable[[str, ToolSchema, str, list[Mention]], Any]
 
 
 @dataclass
-class Draft:
-    """The calls as mended so far, with what was wrong with them and what was done about it."""
+class Repair:
+    """It knows the calls' schemas and the caller's memory, and needs no database."""
 
-    calls: list[Call]
-    tools: dict[str, ToolSchema]  # by the name that the calls use
     memory: MappingOf[str, Any]
+    by_operation: bool = False  # whether the caller spells tools as their source does
+    calls: list[Call] = field(default_factory=list)
+    tools: dict[str, ToolSchema] = field(default_factory=dict)  # by the name that the calls use
     issues: list[Issue] = field(default_factory=list)
     unresolved: list[Issue] = field(default_factory=list)
-    unnamed: list[Issue] = field(default_factory=list)  # about values that no parameter could be given
     changes: list[Change] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     added_writes: list[str] = field(default_factory=list)  # by label
-    misfits: list[Call] = field(default_factory=list)  # calls with an argument that fits nowhere
 
     def position(self, call: Call) -> int:
         return next(at for at, each in enumerate(self.calls) if each is call)
@@ -50,25 +49,42 @@ class Draft:
     def has_finds(self, call: Call) -> bool:
         return call.name in self.tools and any(finds_in(call.arguments, self.tools[call.name].parameters))
 
+    def tool_name(self, call: Call) -> str:
+        return self.tools[call.name].name if call.name in self.tools else call.name
+
+    def spelling(self, tool: ToolSchema) -> str:
+        by_operation = self.by_operation or any(key == each.operation != each.name for key, each in self.tools.items())
+        return tool.operation if by_operation and not tool.metadata.openapi else tool.name
+
     def used_labels(self) -> set[str]:
         return {reference.label for call in self.calls for reference in references_in(call.arguments)}
 
     def taken_names(self) -> set[str]:
         return {*self.memory, *self.used_labels(), *(call.label for call in self.calls if call.label)}
 
+    def insert(self, tool: ToolSchema, before: Call, label: str | None = None) -> Call:
+        """Returns the new call, which has no arguments yet."""
+        added = Call(name=self.spelling(tool), label=(label := label or fresh_label(self.taken_names())))
+        self.tools[added.name] = tool
+        self.calls.insert(self.position(before), added)
+        needs = f" It takes {', '.join(inputs)}." if (inputs := tool.parameters.get("required")) else ""
+        self.note("insert", before, f"Call {added.name} before {before.name}.{needs}", added)
+        self.added_writes += [label] * (tool.effect != "read")
+        return added
+
     def question(self, call: Call, wanted: str) -> str:
-        name = fresh_name(wanted, self.taken_names())
+        """Returns the reference that stands for the user's answer."""
         self.note("ask", call, f"Ask the user for {wanted}.")
-        return f"${name}$"
+        return f"${fresh_name(wanted, self.taken_names())}$"
 
     def note(self, kind: ChangeKind, call: Call, message: str, producer: Call | None = None) -> None:
-        source = self._tool_name(producer) if producer else None
-        self.changes.append(Change(kind=kind, message=message, tool=self._tool_name(call), producer=source))
+        source = self.tool_name(producer) if producer else None
+        self.changes.append(Change(kind=kind, message=message, tool=self.tool_name(call), producer=source))
 
-    def report(self, code: IssueCode, call: Call, message: str, severity: Severity = "error") -> None:
-        self.issues.append(
-            Issue(code=code, message=message, step=self.position(call), tool=call.name, severity=severity)
-        )
+    def report(self, code: IssueCode, call: Call, message: str, severity: Severity = "error") -> Issue:
+        issue = Issue(code=code, message=message, step=self.position(call), tool=call.name, severity=severity)
+        self.issues.append(issue)
+        return issue
 
     def doubt(self, call: Call, question: str) -> None:
         """Keep the repair from running until a person says yes."""
@@ -78,25 +94,16 @@ class Draft:
     def doubt_unit(self, call: Call, written: str, meant: str) -> None:
         """Ask if one name takes the place of another with a different unit, since no value is converted."""
         if changes_unit(written, meant):
-            self.doubt(
-                call, f"{written} and {meant} may differ in their unit. Use {meant} in {call.name}, unconverted?"
-            )
-
-    def _tool_name(self, call: Call) -> str:
-        return self.tools[call.name].name if call.name in self.tools else call.name
+            question = f"{written} and {meant} may differ in their unit. Use {meant} in {call.name}, unconverted?"
+            self.doubt(call, question)
 
 
-@dataclass(frozen=True)
-class Context:
-    """What a repair may draw on, beyond the calls and their schemas."""
+@dataclass(kw_only=True)
+class GraphRepair(Repair):
+    """A repair that may also draw on the graph and the user's prompt."""
 
     session: Session
     stated: Stated
     query: str
     mappings: list[Mapping]
     may_insert: bool
-    by_operation: bool  # whether the caller spells tools as their source does
-
-
-def spelling_of(tool: ToolSchema, *, by_operation: bool) -> str:
-    return tool.operation if by_operation and not tool.metadata.openapi else tool.name

@@ -9,7 +9,7 @@ from benchmarks.common import CASES, row, suite
 from benchmarks.flat import BOTH, BY_VECTOR, flat_ranking
 from toolpath import evaluate
 from toolpath.lab.cases import read_cases
-from toolpath.lab.metrics import ranking_scores
+from toolpath.lab.scores import ranking_scores
 from toolpath.weights.finding import LIMITS
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, load_embedder
 

@@ -5,9 +5,8 @@ from functools import partial
 from typing import Any
 
 from toolpath.lab.cases import Case, Cases, read_cases
-from toolpath.lab.metrics import f1, ranking_scores
-from toolpath.lab.plans import is_whole, wiring_fault
 from toolpath.lab.report import CaseResult, LabReport, means
+from toolpath.lab.scores import f1, is_whole, ranking_scores, wiring_fault
 from toolpath.lab.subject import Subject
 from toolpath.planning.plan import Step
 from toolpath.query.call import RESULT_CALL

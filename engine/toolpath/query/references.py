@@ -14,17 +14,13 @@ from toolpath.query.columns import fields_in, is_computed
 from toolpath.query.items import ITEM, read_item
 from toolpath.query.items import Item as Item
 from toolpath.query.predicates import Condition, leaves, mapped
-
-_REFERENCE = re.compile(r"\\\$|\$([^\W\d]\w*)((?:\.(?!\s)|\[)[^$\n]*)?\$")
+from toolpath_ingest.model.references import REFERENCE, Ref, escaped
+from toolpath_ingest.model.references import fresh_name as fresh_name
 
 
 @dataclass(frozen=True)
-class Reference:
-    label: str
-    path: str = ""  # as written, with its leading dot or bracket
-
-    def __str__(self) -> str:
-        return f"${self.label}{self.path}$"
+class Reference(Ref):
+    """A reference whose brackets are understood."""
 
     @classmethod
     def to(cls, label: str, path: str, *items: Item) -> "Reference":
@@ -84,7 +80,7 @@ def _in_contract(part: str | Item) -> str:
 
 def whole_reference(value: Any) -> Reference | None:
     """The reference that a value is, if it is nothing more."""
-    match = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
+    match = REFERENCE.fullmatch(value) if isinstance(value, str) else None
     return Reference(match[1], match[2] or "") if match and match[1] else None
 
 
@@ -98,7 +94,7 @@ def references_in(value: Any) -> Iterator[Reference]:
 
 def outer_references(value: Any) -> Iterator[Reference]:
     if isinstance(value, str):
-        yield from (Reference(match[1], match[2] or "") for match in _REFERENCE.finditer(value) if match[1])
+        yield from (Reference(match[1], match[2] or "") for match in REFERENCE.finditer(value) if match[1])
     elif isinstance(value, list | dict):
         for member in value.values() if isinstance(value, dict) else value:
             yield from outer_references(member)
@@ -110,7 +106,7 @@ def rewrite(value: Any, change: Callable[[Reference], Reference]) -> Any:
     def changed(match: re.Match[str]) -> str:
         return str(change(Reference(match[1], match[2] or "").with_inner(change))) if match[1] else match[0]
 
-    return map_strings(value, lambda text: _REFERENCE.sub(changed, text))
+    return map_strings(value, lambda text: REFERENCE.sub(changed, text))
 
 
 def replaced(value: Any, old: Reference, new: Reference) -> Any:
@@ -126,20 +122,14 @@ def substitute(value: Any, lookup: Callable[[Reference], Any]) -> Any:
 
     def resolved(text: str) -> Any:
         reference = whole_reference(text)
-        return lookup(reference) if reference else _REFERENCE.sub(inside, text)
+        return lookup(reference) if reference else REFERENCE.sub(inside, text)
 
     return map_strings(value, resolved)
 
 
 def literal(value: Any) -> Any:
     """A value escaped so that nothing in it reads as a reference."""
-    return map_strings(value, lambda text: text.replace("$", "\\$") if _REFERENCE.search(text) else text)
-
-
-def fresh_name(wanted: str, taken: Collection[str]) -> str:
-    """A name for a question that no label, memory key or other question has."""
-    safe = re.sub(r"^(?=\d)", "_", re.sub(r"\W+", "_", wanted).strip("_")) or "value"
-    return next(name for number in count(1) if (name := safe + f"_{number}" * (number > 1)) not in taken)
+    return map_strings(value, escaped)
 
 
 def fresh_label(taken: Collection[str]) -> str:

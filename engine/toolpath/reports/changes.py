@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from toolpath_ingest.jsonschema.keywords import declared_types, mapping_of
+from toolpath_ingest.documents.values import mapping_of
+from toolpath_ingest.jsonschema.keywords import declared_types
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.model.paths import join
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath_cypher.errors import ReturnableError
-from toolpath_ingest.jsonschema.keywords import mapping_of
+from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.plans import is_credential
 from toolpath_ingest.text.words import words

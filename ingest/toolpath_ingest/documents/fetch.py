@@ -5,12 +5,16 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from urllib.parse import urljoin, urlsplit, urlunsplit
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin, urlsplit
 
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_BYTES
 from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.documents.parsing import decode, is_html, parse, within_size
+
+if TYPE_CHECKING:
+    import httpx
 
 _MAX_REDIRECTS = 10
 _DOCUMENT_URL = re.compile(r"""(?:\burl["']?\s*:|spec-url\s*=|data-source\s*=)\s*["']([^"']+)["']""")
@@ -49,6 +53,7 @@ def same_origin(first: str, second: str) -> bool:
 
 
 def fetch(url: str, headers: Mapping[str, str], *, stay_on_host: bool = False) -> Fetched:
+    """What a GET gives. Redirects are followed here, since httpx would pass on every header but `Authorization`."""
     import httpx
 
     start, shown, deadline = url, public_url(url), time.monotonic() + FETCH_SECONDS
@@ -67,19 +72,24 @@ def fetch(url: str, headers: Mapping[str, str], *, stay_on_host: bool = False) -
                         raise NotADocumentError(status)
                     if not response.is_success:
                         raise SourceError(status)
-                    data = bytearray()
-                    for chunk in response.iter_bytes():
-                        data += chunk
-                        if len(data) > MAX_BYTES:
-                            break
-                        if time.monotonic() > deadline:
-                            raise SourceError(f"{shown} took more than {FETCH_SECONDS:.0f} s.")
-                    return Fetched(url, within_size(bytes(data), shown))
+                    return Fetched(url, body_of(response, shown, deadline))
     except (httpx.LocalProtocolError, httpx.InvalidURL, UnicodeError):  # their messages quote the value
         raise SourceError(f"Cannot fetch {shown}: the URL or a header is not valid.") from None
     except httpx.HTTPError as error:
         raise SourceError(f"Cannot fetch {shown}: {error or type(error).__name__}") from None
     raise SourceError(f"{shown} redirects too often.")
+
+
+def body_of(response: "httpx.Response", where: str, deadline: float) -> bytes:
+    """A streamed reply's content, within the limit on size, and by a deadline on the monotonic clock."""
+    data = bytearray()
+    for chunk in response.iter_bytes():
+        data += chunk
+        if len(data) > MAX_BYTES:
+            break
+        if time.monotonic() > deadline:
+            raise SourceError(f"{where} took more than {FETCH_SECONDS:.0f} s.")
+    return within_size(bytes(data), where)
 
 
 def fetch_document(url: str, headers: Mapping[str, str]) -> Fetched:
@@ -90,7 +100,7 @@ def fetch_document(url: str, headers: Mapping[str, str]) -> Fetched:
         return page
 
     def follow(reference: str) -> Fetched:
-        target = urlunsplit(urlsplit(urljoin(page.url, reference)))
+        target = urljoin(page.url, reference)
         if not same_origin(page.url, target):
             raise SourceError(f"{public_url(url)} shows a document on another host: {public_url(target)}")
         return fetch(target, headers if same_origin(url, target) else {}, stay_on_host=True)

@@ -10,12 +10,7 @@ from typing import Any
 from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.limits import MAX_BYTES, MAX_DEPTH, MAX_VALUES, too_deep
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_OR_WINDOWS_1252 = "toolpath-windows-1252"
 _COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
 _JSON_START = re.compile(rf"(?:\s|{_COMMENT})*+[{{\[]", re.DOTALL)
 _QUOTED_FIRST_KEY = re.compile(rf'(?:[\s\[]|{_COMMENT})*+\{{(?:\s|{_COMMENT})*+"', re.DOTALL)
@@ -47,18 +42,23 @@ def within_size(data: bytes, where: str) -> bytes:
 
 
 def decode(data: bytes, where: str) -> str:
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and len(data) > 1 and 0 in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    """The text of UTF-8, UTF-16 or UTF-32 bytes, or of a file that Windows saved in its own code page."""
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data), errors=_OR_WINDOWS_1252)
     except UnicodeDecodeError as error:
-        if encoding != "utf-8" or error.reason == "unexpected end of data":
-            raise SourceError(f"{where} is not valid {encoding.upper()} text; it may be truncated.") from None
-        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+        raise SourceError(f"{where} is not valid {error.encoding.upper()} text; it may be truncated.") from None
     if "\0" in text:
         raise SourceError(f"{where} is a binary file, not text.")
     return text.lstrip("\ufeff").rstrip("\x1a")
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError) or error.encoding != "utf-8" or "end of data" in error.reason:
+        raise error
+    return error.object[error.start : error.end].decode("cp1252", errors="replace"), error.end
+
+
+codecs.register_error(_OR_WINDOWS_1252, _as_windows_1252)
 
 
 def is_html(text: str) -> bool:
@@ -66,7 +66,7 @@ def is_html(text: str) -> bool:
 
 
 def parse(data: bytes, where: str) -> Any:
-    """Read JSON or YAML, whichever the content is."""
+    """The value of JSON or YAML, whichever the content is."""
     text = decode(data, where)
     if not text.strip():
         raise SourceError(f"{where} is empty.")

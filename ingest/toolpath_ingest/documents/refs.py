@@ -1,6 +1,6 @@
 """Follows `$ref` within a document, and into the files and URLs that it may reach."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ _MAX_CHAIN = 50
 
 
 @dataclass(frozen=True)
-class Reach:
+class RefScope:
     """Where a document is, and what its references may read."""
 
     location: str = ""
@@ -26,9 +26,9 @@ class Reach:
 
 
 class Resolver:
-    def __init__(self, root: Json, reach: Reach | None = None) -> None:
+    def __init__(self, root: Json, reach: RefScope | None = None) -> None:
         self.root = root
-        self.reach = reach or Reach()
+        self.reach = reach or RefScope()
         self.where = ""
         self.warnings: list[Finding] = []
         self.documents: dict[str, Any] = {self.reach.location: root}
@@ -61,8 +61,7 @@ class Resolver:
             target = self._document(self._home_of.get(id(node), self.reach.location), address)
             if pointer and not pointer.startswith("/"):
                 return next(found for found in _objects(target) if found.get("$anchor") == pointer)
-            for token in unquote(pointer).split("/")[1:]:
-                token = token.replace("~1", "/").replace("~0", "~")
+            for token in pointer_tokens(unquote(pointer)):
                 target = target[int(token)] if isinstance(target, list) else target[token]
         except LimitError:
             raise
@@ -101,6 +100,15 @@ class Resolver:
             return read_file(Path(location))
         headers = self.reach.headers if same_origin(self.reach.location, location) else {}
         return fetch(location, headers, stay_on_host=not self.reach.anywhere).data
+
+
+def pointer_tokens(pointer: str) -> list[str]:
+    """The names along a JSON Pointer."""
+    return [token.replace("~1", "/").replace("~0", "~") for token in pointer.split("/")[1:]]
+
+
+def pointer_to(tokens: Iterable[str]) -> str:
+    return "".join(f"/{token.replace('~', '~0').replace('/', '~1')}" for token in tokens)
 
 
 def _objects(document: Any) -> list[Json]:

@@ -8,7 +8,14 @@ from toolpath_cypher.store import Graph
 from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers import arazzo
-from toolpath_ingest.readers.arazzo.apis import Api, Description, Operations, descriptions_in, read_api, steps_in
+from toolpath_ingest.readers.arazzo.apis import (
+    DescribedApi,
+    Operations,
+    SourceDescription,
+    descriptions_in,
+    read_api,
+    steps_in,
+)
 from toolpath_ingest.readers.protocol import Source
 
 _API_KINDS = ("openapi", "postman")
@@ -25,22 +32,22 @@ def bound(graph: Graph, source: Source) -> Source:
     apis = {}
     for description in _descriptions(source):
         found = _find(graph, source, description)
-        apis[description.name] = Api(found.tools) if isinstance(found, Source) else found
+        apis[description.name] = DescribedApi(found.tools) if isinstance(found, Source) else found
     return arazzo.bound(source, apis)
 
 
-def _descriptions(source: Source) -> list[Description]:
+def _descriptions(source: Source) -> list[SourceDescription]:
     assert source.unbound is not None
     return descriptions_in(source.unbound[0])
 
 
-def _find(graph: Graph, source: Source, description: Description) -> Api | Source:
+def _find(graph: Graph, source: Source, description: SourceDescription) -> DescribedApi | Source:
     """By its place, else by its content. Names and operations count only if the document cannot be read."""
     assert source.unbound is not None
     stored = [row for row in tools.sources(graph) if row["kind"] in _API_KINDS and description.is_api]
     placed = [found for row in stored if (found := _read_from(graph, row, description.origin))]
     if len(placed) == 1:
-        return Api(placed[0])
+        return DescribedApi(placed[0])
     try:
         api = read_api(description, *source.unbound)
     except LimitError:
@@ -62,27 +69,29 @@ def _read_from(graph: Graph, row: tools.SourceRow, origin: str) -> list[ToolSche
     return [tool for tool in _tools_of(graph, row["name"]) if document in (".", tool.document)]
 
 
-def _stand_in(graph: Graph, source: Source, description: Description, stored: list[tools.SourceRow], why: str) -> Api:
+def _stand_in(
+    graph: Graph, source: Source, description: SourceDescription, stored: list[tools.SourceRow], why: str
+) -> DescribedApi:
     assert source.unbound is not None
     steps = steps_in(source.unbound[0], description)
     named = [row for row in stored if row["name"] == description.name]
     named = named or [row for row in stored if description.may_be(row["name"], row["origin"])]
     for rows in (named, stored):
         apis = [_tools_of(graph, row["name"]) for row in rows]
-        counts = [Operations({description.name: Api(each)}).count(steps) for each in apis]
+        counts = [Operations({description.name: DescribedApi(each)}).count(steps) for each in apis]
         # A name vouches for a source that lacks some of the operations. Any other must have them all.
         enough = max([min(1, len(steps)), *counts]) if rows is named else max(1, len(steps))
         if fitting := [each for each, count in zip(apis, counts, strict=True) if each and count >= enough]:
             return _only(fitting)
-    return Api(note=f"{why} Ingest the API under this name, and then the workflows again.")
+    return DescribedApi(note=f"{why} Ingest the API under this name, and then the workflows again.")
 
 
-def _only(apis: list[list[ToolSchema]]) -> Api:
+def _only(apis: list[list[ToolSchema]]) -> DescribedApi:
     """A staging and a production source look alike, and a write must not go to either by chance."""
     if len(apis) == 1:
-        return Api(apis[0])
+        return DescribedApi(apis[0])
     names = ", ".join(each[0].source for each in apis)
-    return Api(note=f"It could be any of the sources {names}. Give the source description the name of one.")
+    return DescribedApi(note=f"It could be any of the sources {names}. Give the source description the name of one.")
 
 
 def _tools_of(graph: Graph, source: str) -> list[ToolSchema]:

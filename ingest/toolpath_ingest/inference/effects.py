@@ -8,6 +8,7 @@ import re
 from itertools import pairwise
 from typing import Literal
 
+from toolpath_ingest.documents.values import is_true, mapping_of
 from toolpath_ingest.inference.write_verbs import (
     EXTRA_WRITE_VERBS,
     describes_a_write,
@@ -17,7 +18,6 @@ from toolpath_ingest.inference.write_verbs import (
     is_write_verb,
     orders_an_action,
 )
-from toolpath_ingest.jsonschema.keywords import is_true, mapping_of
 from toolpath_ingest.model import Effect, OpenApiOperation, ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, READ_ACTIONS, leading_verb
 from toolpath_ingest.text.words import first_sentence, nouns, plain, singular, words

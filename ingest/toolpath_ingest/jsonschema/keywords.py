@@ -5,6 +5,7 @@ import re
 import warnings
 from typing import Any
 
+from toolpath_ingest.documents.values import is_true, list_of, text_of
 from toolpath_ingest.model import Json
 
 _TYPES = {
@@ -19,23 +20,6 @@ _TYPES = {
 _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
-
-
-def is_true(value: Any) -> bool:
-    """People write `"required": "false"`."""
-    return value.strip().lower() in ("true", "yes") if isinstance(value, str) else value is True
-
-
-def text_of(value: Any) -> str:
-    return str(value).replace("\r\n", "\n").strip() if isinstance(value, str | int | float) else ""
-
-
-def mapping_of(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def list_of(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def declared_types(schema: Json) -> list[str]:
@@ -62,10 +46,10 @@ def own_keywords(schema: Json) -> Json:
     """The keywords that hold no further schema."""
     if quoted := [key for key in (*_BOUNDS, *_COUNTS) if isinstance(schema.get(key), str)]:
         schema = schema | {key: _unquoted(schema[key]) for key in quoted}
-    kept: Json = {key: text for key in ("description", "format") if (text := text_of(schema.get(key)))}
+    kept: Json = {key: text for key in ("description", "format") if (text := text_of(schema, key))}
     if schema.get("type") == "file" or "contentMediaType" in schema:
         kept.setdefault("format", "binary")
-    if "const" in schema or list_of(schema.get("enum")):
+    if "const" in schema or list_of(schema, "enum"):
         kept["enum"] = unique([schema["const"]] if "const" in schema else schema["enum"])
     if schema.get("default") is not None:
         kept["default"] = schema["default"]

@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from toolpath_ingest.jsonschema.keywords import mapping_of
+from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.jsonschema.maps import with_entries
 from toolpath_ingest.jsonschema.shapes import merged
 from toolpath_ingest.model import Json

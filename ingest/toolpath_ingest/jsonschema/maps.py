@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from toolpath_ingest.jsonschema.keywords import declared_types, mapping_of
+from toolpath_ingest.documents.values import mapping_of
+from toolpath_ingest.jsonschema.keywords import declared_types
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import nouns
 

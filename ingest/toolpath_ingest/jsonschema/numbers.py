@@ -3,7 +3,8 @@
 from decimal import Decimal
 from typing import Any
 
-from toolpath_ingest.jsonschema.keywords import declared_types, mapping_of
+from toolpath_ingest.documents.values import mapping_of
+from toolpath_ingest.jsonschema.keywords import declared_types
 from toolpath_ingest.model import Json
 
 
@@ -16,6 +17,6 @@ def with_integers(value: Any, schema: Json) -> Any:
     if isinstance(value, list) and "items" in schema:
         return [with_integers(member, schema["items"]) for member in value]
     if isinstance(value, dict):
-        properties, others = schema.get("properties", {}), mapping_of(schema.get("additionalProperties"))
+        properties, others = schema.get("properties", {}), mapping_of(schema, "additionalProperties")
         return {key: with_integers(member, properties.get(key, others)) for key, member in value.items()}
     return value

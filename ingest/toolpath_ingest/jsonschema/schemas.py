@@ -12,16 +12,8 @@ from functools import cached_property, partial
 from typing import Any, Literal
 
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import (
-    as_declared,
-    declared_types,
-    is_true,
-    list_of,
-    mapping_of,
-    own_keywords,
-    text_of,
-    unique,
-)
+from toolpath_ingest.documents.values import is_true, list_of, mapping_of, text_of
+from toolpath_ingest.jsonschema.keywords import as_declared, declared_types, own_keywords, unique
 from toolpath_ingest.model import Json
 
 Direction = Literal["input", "output"]
@@ -128,7 +120,7 @@ class Schemas:
 
     def _flatten(self, schema: Json) -> _Flat:
         flat = _Flat()
-        if list_of(schema.get("items")) and "type" not in schema:  # Swagger 2 has no `anyOf`, so people write this
+        if list_of(schema, "items") and "type" not in schema:  # Swagger 2 has no `anyOf`, so people write this
             schema = {key: value for key, value in schema.items() if key != "items"} | {"anyOf": schema["items"]}
         if isinstance(reference := schema.get("$ref"), str):
             target = self._flat(self._resolver.step(schema))
@@ -137,10 +129,10 @@ class Schemas:
                 (_name_in(reference) if target.types or target.variants else "") or target.title,
                 target,
             )
-        for part in list_of(schema.get("allOf")):
+        for part in list_of(schema, "allOf"):
             flat.absorb(self._flat(part))
         flat.absorb(_own_part(schema))
-        choices = list_of(schema.get("oneOf")) + list_of(schema.get("anyOf"))
+        choices = list_of(schema, "oneOf") + list_of(schema, "anyOf")
         variants = [choice for choice in choices if not self._is_null(choice)]
         if len(variants) < len(choices):
             flat.flags.add("nullable")
@@ -214,12 +206,12 @@ class Schemas:
     @cached_property
     def _subtypes(self) -> dict[_Flat | None, list[Json]]:
         root = self._resolver.root
-        named = mapping_of(mapping_of(root.get("components")).get("schemas") or root.get("definitions"))
+        named = mapping_of(mapping_of(root, "components").get("schemas") or root.get("definitions"))
         bases = {name for name, schema in named.items() if "discriminator" in mapping_of(schema)}
         subtypes: dict[_Flat | None, list[Json]] = {}
         for schema in named.values():
-            for part in list_of(mapping_of(schema).get("allOf")):
-                if _name_in(text_of(mapping_of(part).get("$ref"))) in bases:
+            for part in list_of(schema, "allOf"):
+                if _name_in(text_of(part, "$ref")) in bases:
                     subtypes.setdefault(self._flat(part).referent, []).append(schema)
         return subtypes
 
@@ -236,10 +228,10 @@ def _titles(variants: list[_Flat]) -> str:
 
 def _own_part(schema: Json) -> _Flat:
     types = declared_types(schema)
-    properties = mapping_of(schema.get("properties"))
-    tuple_items = list_of(schema.get("prefixItems")) or list_of(schema.get("items"))
+    properties = mapping_of(schema, "properties")
+    tuple_items = list_of(schema, "prefixItems") or list_of(schema, "items")
     items = {"anyOf": tuple_items} if tuple_items else schema.get("items")
-    required = [name for name in list_of(schema.get("required")) if isinstance(name, str)]
+    required = [name for name in list_of(schema, "required") if isinstance(name, str)]
     required += [name for name, child in properties.items() if is_true(mapping_of(child).get("required"))]
     flags = {flag for flag in ("readOnly", "writeOnly", "nullable") if is_true(schema.get(flag))}
     if "null" in types or is_true(schema.get("x-nullable")):
@@ -252,8 +244,8 @@ def _own_part(schema: Json) -> _Flat:
         required=required,
         items=items if "array" in types else None,
         additional=schema.get("additionalProperties", True if "patternProperties" in schema else None),
-        title=text_of(schema.get("title")) if properties else "",
-        xml=mapping_of(schema.get("xml")),
+        title=text_of(schema, "title") if properties else "",
+        xml=mapping_of(schema, "xml"),
         flags=flags,
     )
 

@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import read_records
 from toolpath_ingest.documents.saving import first_problem
-from toolpath_ingest.jsonschema.keywords import mapping_of
+from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.model import Json
 
 

@@ -32,6 +32,11 @@ def role_of(name: str, location: str, description: str = "") -> Literal["data", 
     return "context" if location in ("header", "cookie") or (is_paging and _CONTEXT.fullmatch(phrase)) else "data"
 
 
+def description_of(summary: str, details: str) -> str:
+    """The two as one text, in which the summary stands once."""
+    return details if details.startswith(summary) else f"{summary}\n\n{details}".strip()
+
+
 def outputs_of(schema: Json | None) -> list[Output]:
     return [Output(path=path, type=main_type(leaf)) for path, leaf in leaves(schema or {})]
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import list_of, mapping_of, text_of
 from toolpath_ingest.jsonschema.schemas import standalone
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.readers.contract import function_tool
@@ -45,7 +45,7 @@ def read_definitions(definitions: list[Any], warnings: list[Finding]) -> list[To
     tools = []
     for position, entry in enumerate(definitions, 1):
         definition = _unwrap(entry)
-        name = text_of(definition.get("name"))
+        name = text_of(definition, "name")
         if name and len(name) <= MAX_OPERATION_LENGTH:
             tools.append(_tool(name, definition, warnings))
         else:
@@ -55,7 +55,7 @@ def read_definitions(definitions: list[Any], warnings: list[Finding]) -> list[To
 
 
 def _unwrap(entry: Any) -> Json:
-    return mapping_of(mapping_of(entry).get("function")) or mapping_of(entry)
+    return mapping_of(entry, "function") or mapping_of(entry)
 
 
 def _is_definition(entry: Any, *, in_list: bool = False) -> bool:
@@ -72,15 +72,15 @@ def _tool(name: str, definition: Json, warnings: list[Finding]) -> ToolSchema:
     output, output_resolver = standalone(declared_output or _fields(definition.get("output_parameters")), "output")
     for warning in input_resolver.warnings + output_resolver.warnings:
         warnings.append(warning.model_copy(update={"where": name}))
-    tool = function_tool(name, text_of(definition.get("description")), inputs, output)
-    tool.tags = [text_of(tag) for tag in list_of(definition.get("tags"))]
-    annotations = mapping_of(definition.get("annotations"))
+    tool = function_tool(name, text_of(definition, "description"), inputs, output)
+    tool.tags = [text_of(tag) for tag in list_of(definition, "tags")]
+    annotations = mapping_of(definition, "annotations")
     tool.summary = text_of(definition.get("title") or annotations.get("title"))
     if "inputSchema" in definition:
         tool.metadata.mcp = {key: definition[key] for key in ("annotations", "outputSchema") if definition.get(key)}
-        if mapping_of(definition.get("execution")).get("taskSupport") == "required":
+        if mapping_of(definition, "execution").get("taskSupport") == "required":
             tool.metadata.mcp["needsTask"] = True
-    if text_of(definition.get("method")).upper() == "GET":
+    if text_of(definition, "method").upper() == "GET":
         tool.effect, tool.effect_basis = "read", "declared"
     return tool
 
@@ -89,12 +89,12 @@ def _input_schema(definition: Json) -> Json:
     for key in _INPUT_SCHEMAS:
         if isinstance(definition.get(key), dict):
             return mapping_of(definition[key])
-    parameters = mapping_of(definition.get("parameters"))
+    parameters = mapping_of(definition, "parameters")
     properties = parameters.get("properties")
     is_schema = isinstance(parameters.get("type"), str) or any(mark in parameters for mark in _SCHEMA_MARKS)
     if is_schema or (isinstance(properties, dict) and not isinstance(properties.get("type"), str)):
         return parameters
-    return _fields({k: v for key in _NESTFUL_INPUTS for k, v in mapping_of(definition.get(key)).items()})
+    return _fields({k: v for key in _NESTFUL_INPUTS for k, v in mapping_of(definition, key).items()})
 
 
 def _fields(fields: Any) -> Json:
@@ -114,5 +114,5 @@ def _field(field: Any) -> Json:
         schema |= {"type": "array", "items": _field(field["items"])}
     elif field.get("properties"):
         inner = _fields(field["properties"])
-        schema |= {"items": inner} if text_of(field.get("type")).lower() in ("array", "list") else inner
+        schema |= {"items": inner} if text_of(field, "type").lower() in ("array", "list") else inner
     return schema

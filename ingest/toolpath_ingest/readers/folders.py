@@ -10,9 +10,9 @@ from pathlib import Path
 from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.limits import MAX_FILES
 from toolpath_ingest.documents.parsing import read_file
-from toolpath_ingest.jsonschema.keywords import mapping_of
+from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.model import Finding
-from toolpath_ingest.readers import definitions, graphql, openapi_source, postman
+from toolpath_ingest.readers import definitions, graphql, openapi, postman
 from toolpath_ingest.readers.kinds import OTHER_KINDS, reader_of
 from toolpath_ingest.readers.protocol import Document, DocumentReader, ReadOptions, Source
 
@@ -45,7 +45,7 @@ def read_folder(folder: Path, options: ReadOptions) -> list[Source]:
         options = _with_environment(options, environments, warnings)
     sources = []
     for document, reader in roots:
-        with _set_aside(Path(document.location).name, warnings, unless=reader is openapi_source):
+        with _set_aside(Path(document.location).name, warnings, unless=reader is openapi):
             sources.append(reader.read(document, options))
     has_tools = any(_ROOT_TYPE.search(document.text) for document in schema_files)
     with _set_aside("GraphQL", warnings, unless=options.as_one and has_tools):

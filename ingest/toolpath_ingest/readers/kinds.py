@@ -1,12 +1,12 @@
 """Which reader a document is for. Its content decides, and never its name."""
 
 from toolpath_cypher.errors import SourceError
-from toolpath_ingest.jsonschema.keywords import mapping_of
-from toolpath_ingest.readers import arazzo, definitions, graphql, openapi_source, postman
+from toolpath_ingest.documents.values import mapping_of
+from toolpath_ingest.readers import arazzo, definitions, graphql, openapi, postman
 from toolpath_ingest.readers.protocol import Document, DocumentReader, ReadOptions, Source
 
 # GraphQL comes first, since its SDL is no JSON or YAML, and definitions last, since they have no mark of their own.
-_READERS: tuple[DocumentReader, ...] = (graphql, openapi_source, postman, arazzo, definitions)
+_READERS: tuple[DocumentReader, ...] = (graphql, openapi, postman, arazzo, definitions)
 
 OTHER_KINDS = "a GraphQL schema, a Postman collection, an Arazzo document or a list of tool definitions"
 

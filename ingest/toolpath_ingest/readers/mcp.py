@@ -17,8 +17,8 @@ from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_MCP_PAGES
 from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.documents.parsing import decode, read_file
+from toolpath_ingest.documents.values import is_true, mapping_of
 from toolpath_ingest.documents.variables import expanded
-from toolpath_ingest.jsonschema.keywords import is_true, mapping_of
 from toolpath_ingest.model import Finding, Json
 from toolpath_ingest.readers.mcp_logs import masked, secrets_in
 from toolpath_ingest.readers.mcp_transports import STATUSES, HttpTransport, StdioTransport
@@ -75,7 +75,7 @@ class HandshakeError(SourceError):
 
 def servers_in(config: Any, folder: Path | None = None) -> dict[str, McpServer]:
     """The enabled servers of an `mcpServers` client configuration. `folder` is where its file lies."""
-    holder = mapping_of(mapping_of(config).get("mcp")) or mapping_of(config)  # VS Code's settings nest it
+    holder = mapping_of(config, "mcp") or mapping_of(config)  # VS Code's settings nest it
     entries = mapping_of(mapping_of(config).get("mcpServers") or holder.get("servers"))
     if not entries:
         raise SourceError("The configuration has no `mcpServers`.")

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.documents.parsing import as_json, decode, parse, read_records
-from toolpath_ingest.documents.refs import Reach
+from toolpath_ingest.documents.refs import RefScope
 from toolpath_ingest.model import Finding, Json, ToolSchema
 
 _GENERIC_STEM = re.compile(
@@ -79,9 +79,9 @@ class Document:
         """A name for its source: the file's, unless that says nothing."""
         return slug(title) if _GENERIC_STEM.fullmatch(self.stem.lower()) else self.stem
 
-    def reach(self, options: ReadOptions) -> Reach:
+    def reach(self, options: ReadOptions) -> RefScope:
         own_folder = Path(self.location).parent if self.location and not is_url(self.location) else None
-        return Reach(self.location, self.folder or own_folder, options.headers, options.allow_outside_refs)
+        return RefScope(self.location, self.folder or own_folder, options.headers, options.allow_outside_refs)
 
 
 @dataclass

@@ -1,7 +1,7 @@
 import pytest
 
 from toolpath import Step, evaluate
-from toolpath.lab.plans import is_whole
+from toolpath.lab.scores import is_whole
 
 USER = Step(name="user", label="a", effect="read")
 TEAM = Step(name="team", label="b", effect="read")

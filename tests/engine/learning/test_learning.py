@@ -4,7 +4,7 @@ import pytest
 
 from helpers import ROOT, cypher, graph_of
 from toolpath import HttpExecutor, InputError, LabReport, SourceError, evaluate
-from toolpath.lab.metrics import ranking_scores
+from toolpath.lab.scores import ranking_scores
 
 CASES = [json.loads(line) for line in (ROOT / "examples" / "cases.jsonl").read_text().splitlines()]
 

@@ -6,7 +6,7 @@ from helpers import ROOT, array, operation, parameter, record, spec
 from toolpath import SourceError, inspect
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.readers import arazzo
-from toolpath_ingest.readers.arazzo.apis import Api
+from toolpath_ingest.readers.arazzo.apis import DescribedApi
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 HIVE = record(id="integer", name="string", tags=array("string"))
@@ -52,7 +52,7 @@ def bound(*steps, others=(), components=None, **workflow):
     workflows = [{"workflowId": "flow", "steps": list(steps), **workflow}, *others]
     described = [{"name": "api", "url": "./api.json"}]
     document = {"arazzo": "1.0.1", "sourceDescriptions": described, "workflows": workflows, "components": components}
-    source = arazzo.bound(read_sources(document, ReadOptions())[0], {"api": Api(TOOLS)})
+    source = arazzo.bound(read_sources(document, ReadOptions())[0], {"api": DescribedApi(TOOLS)})
     return source.tools[0], [(each.code, each.message) for each in source.warnings if each.where == "flow"]
 
 

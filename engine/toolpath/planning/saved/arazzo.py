@@ -13,9 +13,10 @@ from toolpath.query.call import RESULT_CALL, Call, is_check
 from toolpath.query.items import Item
 from toolpath.query.references import Reference, fresh_name, outer_references, path_of, substitute, whole_reference
 from toolpath_cypher.errors import InputError
+from toolpath_ingest.documents.refs import pointer_to
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.arazzo.control import GUARD
-from toolpath_ingest.readers.arazzo.values import reads_as_expression
+from toolpath_ingest.readers.arazzo.expressions import reads_as_expression
 from toolpath_ingest.readers.arazzo.workflows import SELECT
 
 _SIGNS = {"eq": "==", "ne": "!=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
@@ -38,7 +39,7 @@ class Wire(BaseModel):
 
 def arazzo_of(name: str, goal: str, calls: Sequence[Call], wires: Mapping[str, Wire], inputs: Json) -> Json:
     """`inputs` are the schemas of the values that the plan would ask for."""
-    writer = _Writer(wires, inputs)
+    writer = _ArazzoWriter(wires, inputs)
     for call in calls:
         writer.add(call, is_last=call is calls[-1])
     if not writer.steps:
@@ -55,7 +56,7 @@ def arazzo_of(name: str, goal: str, calls: Sequence[Call], wires: Mapping[str, W
     }
 
 
-class _Writer:
+class _ArazzoWriter:
     def __init__(self, wires: Mapping[str, Wire], inputs: Json) -> None:
         self.steps: dict[str, Json] = {}
         self.descriptions: dict[tuple[str, str], Json] = {}
@@ -88,17 +89,15 @@ class _Writer:
 
     def _operation(self, wire: Wire) -> Json:
         if (wire.source, wire.url) not in self.descriptions:
-            wanted, taken = (
-                re.sub(r"[^A-Za-z0-9_-]", "_", wire.source),
-                [each["name"] for each in self.descriptions.values()],
-            )
+            wanted = re.sub(r"[^A-Za-z0-9_-]", "_", wire.source)
+            taken = [each["name"] for each in self.descriptions.values()]
             name = fresh_name(wanted, taken) if wanted in taken else wanted
             self.descriptions[wire.source, wire.url] = {"name": name, "url": wire.url, "type": "openapi"}
         source = f"$sourceDescriptions.{self.descriptions[wire.source, wire.url]['name']}"
         if wire.operation_id:
             is_only_api = len({(each.source, each.url) for each in self._wires.values()}) == 1
             return {"operationId": wire.operation_id if is_only_api else f"{source}.{wire.operation_id}"}
-        return {"operationPath": f"{{{source}.url}}#/paths/{_token(wire.path)}/{wire.method.lower()}"}
+        return {"operationPath": f"{{{source}.url}}#" + pointer_to(["paths", wire.path, wire.method.lower()])}
 
     def _request(self, call: Call, wire: Wire) -> Json:
         parameters, members, body = [], {}, {}
@@ -184,8 +183,4 @@ def _pointer(reference: Reference) -> str | None:
             tokens.append(str(part.index))
         else:
             return None
-    return "#/" + "/".join(quote(_token(token), safe="~@ ") for token in tokens) if tokens else ""
-
-
-def _token(name: str) -> str:
-    return name.replace("~", "~0").replace("/", "~1")
+    return "#" + quote(pointer_to(tokens), safe="/~@ ") if tokens else ""

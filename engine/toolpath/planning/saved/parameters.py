@@ -37,7 +37,7 @@ class _Use:
     schema: Json
 
 
-class Parameters:
+class PlanParameters:
     """`calls` are the plan's steps, with each parameter in the place of its value."""
 
     def __init__(self, calls: list[Call], tools: Mapping[str, ToolSchema]) -> None:

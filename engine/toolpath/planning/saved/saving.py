@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from toolpath.planning.saved.parameters import Parameters, Wanted
+from toolpath.planning.saved.parameters import PlanParameters, Wanted
 from toolpath.planning.saved.selections import paths_read
 from toolpath.query.call import CHECKS, RESULT_CALL, Call, is_check
 from toolpath.query.references import fresh_label, references_in, rewrite
@@ -24,7 +24,7 @@ def tool_of_plan(
     """`calls` hold no find and no saved plan. `tools` are theirs, by the names in the calls."""
     if not isinstance(name, str) or not _NAME.fullmatch(name) or name == RESULT_CALL:
         raise InputError("A plan's name is up to 64 letters, digits, `_` and `-`, and starts with a letter.")
-    parameters = Parameters(_labelled(calls), tools)
+    parameters = PlanParameters(_labelled(calls), tools)
     parameters.add(wanted)
     parameters.add_credentials()
     workflow = Workflow(inputs=parameters.labels)

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from toolpath.running.failures import IN_DOUBT, in_doubt
 from toolpath_cypher.errors import RunError, Stage
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import list_of, mapping_of, text_of
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.graphql import ALIAS_MARK, GraphQlField
 

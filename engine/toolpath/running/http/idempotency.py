@@ -4,7 +4,7 @@ import uuid
 
 from toolpath.running.executor import IDEMPOTENCY_KEY
 from toolpath_ingest.model import Input, Json, ToolSchema
-from toolpath_ingest.readers.openapi_inputs import is_idempotency_key
+from toolpath_ingest.readers.openapi.inputs import is_idempotency_key
 
 
 def with_idempotency_key(tool: ToolSchema, arguments: Json) -> Json:

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from toolpath_ingest.documents.values import list_of, mapping_of, text_of
 from toolpath_ingest.inference.places import Argument
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import Paging
 

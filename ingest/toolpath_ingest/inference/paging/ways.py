@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.inference.paging.envelopes import HEADER, Mark, header_marks, marks_in
 from toolpath_ingest.inference.paging.extensions import declared_paging
 from toolpath_ingest.inference.paging.roles import TAKES_KEY, phrase_of, roles_of
 from toolpath_ingest.inference.places import Argument, arguments_of
-from toolpath_ingest.jsonschema.keywords import mapping_of
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import Doubt, Knowledge, Paging, ToolFacts
 from toolpath_ingest.model.paths import join

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from toolpath_cypher.errors import LimitError, SourceError
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import list_of, mapping_of, text_of
 from toolpath_ingest.model import Finding
-from toolpath_ingest.readers.arazzo.apis import Api, Operations, descriptions_in, read_api
-from toolpath_ingest.readers.arazzo.workflows import Library, tool_of
+from toolpath_ingest.readers.arazzo.apis import DescribedApi, Operations, descriptions_in, read_api
+from toolpath_ingest.readers.arazzo.workflows import WorkflowDocument, tool_of
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
 
 
 def recognises(document: Document) -> bool:
-    return bool(text_of(mapping_of(document.content).get("arazzo")))
+    return bool(text_of(document.content, "arazzo"))
 
 
 def read(document: Document, options: ReadOptions) -> Source:
@@ -21,27 +21,27 @@ def read(document: Document, options: ReadOptions) -> Source:
     if not text_of(content["arazzo"]).startswith("1"):
         raise SourceError(f"{document.where} is Arazzo {text_of(content['arazzo'])[:20]}; Toolpath reads version 1.")
     for key in ("sourceDescriptions", "workflows"):
-        if not list_of(content.get(key)):
+        if not list_of(content, key):
             raise SourceError(f"{document.where} is an Arazzo document without `{key}`. It may be truncated.")
-    title = text_of(mapping_of(content.get("info")).get("title"))
+    title = text_of(content, "info", "title")
     name = document.name(title) or "api"
     name += "" if name.endswith(("workflow", "workflows")) else "-workflows"  # its API's file has the same stem
     return Source(name, "arazzo", [], title, document.origin, unbound=(document, options))
 
 
-def bound(source: Source, apis: Mapping[str, Api]) -> Source:
+def bound(source: Source, apis: Mapping[str, DescribedApi]) -> Source:
     """The source with its tools. `apis` has an entry for each source description, by its name."""
     assert source.unbound is not None
     document, options = source.unbound
     source = replace(source, tools=[], warnings=list(source.warnings), unbound=None)
-    library = Library(document, options, Operations(apis))
+    workflows = WorkflowDocument(document, options, Operations(apis))
     for description in descriptions_in(document):
         if note := apis[description.name].note:
             source.warnings.append(Finding(code="doubtful_workflow", where=description.name, message=note))
     for position, workflow in enumerate(map(mapping_of, document.content["workflows"]), 1):
-        name = text_of(workflow.get("workflowId"))
-        if library.workflows.get(name) is workflow:
-            source.tools.append(tool_of(library, name, source.warnings))
+        name = text_of(workflow, "workflowId")
+        if workflows.by_name.get(name) is workflow:
+            source.tools.append(tool_of(workflows, name, source.warnings))
         else:
             message = "The workflow was left out: it has no `workflowId` of its own."
             source.warnings.append(Finding(code="broken_operation", where=f"workflow {position}", message=message))
@@ -55,10 +55,10 @@ def bound_to_documents(source: Source, others: Sequence[Source]) -> Source:
     for description in descriptions_in(source.unbound[0]):
         beside = (each for each in others if each.kind == "openapi" and description.may_be(each.name, each.origin))
         try:
-            apis[description.name] = Api(read_api(description, *source.unbound).tools)
+            apis[description.name] = DescribedApi(read_api(description, *source.unbound).tools)
         except LimitError:
             raise
         except SourceError as error:
             namesake = next(beside, None)
-            apis[description.name] = Api(namesake.tools) if namesake else Api(note=str(error))
+            apis[description.name] = DescribedApi(namesake.tools) if namesake else DescribedApi(note=str(error))
     return bound(source, apis)

@@ -9,16 +9,16 @@ from urllib.parse import unquote, urljoin
 
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.fetch import is_url, public_url
-from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.refs import Resolver, pointer_tokens
+from toolpath_ingest.documents.values import list_of, mapping_of, mappings_in, text_of
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.readers import openapi_source
-from toolpath_ingest.readers.arazzo.values import Fault
+from toolpath_ingest.readers import openapi
+from toolpath_ingest.readers.arazzo.expressions import WorkflowError
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
 
 
 @dataclass(frozen=True)
-class Description:
+class SourceDescription:
     name: str
     url: str  # as it is written
     origin: str  # as a source that was read from there would have it
@@ -31,29 +31,29 @@ class Description:
 
 
 @dataclass(frozen=True)
-class Api:
+class DescribedApi:
     """`note` says why it has no tools, or why these may be the wrong ones."""
 
     tools: Sequence[ToolSchema] = ()
     note: str = ""
 
 
-def descriptions_in(document: Document) -> list[Description]:
+def descriptions_in(document: Document) -> list[SourceDescription]:
     descriptions = []
-    for written in map(mapping_of, list_of(document.content.get("sourceDescriptions"))):
-        url = text_of(written.get("url")).partition("#")[0]
+    for written in mappings_in(document.content, "sourceDescriptions"):
+        url = text_of(written, "url").partition("#")[0]
         is_api = written.get("type") in (None, "openapi")
-        descriptions.append(Description(text_of(written.get("name")), url, _origin(document, url), is_api))
+        descriptions.append(SourceDescription(text_of(written, "name"), url, _origin(document, url), is_api))
     return descriptions
 
 
-def steps_in(document: Document, description: Description) -> list[Json]:
+def steps_in(document: Document, description: SourceDescription) -> list[Json]:
     """The steps that call an operation of this API. One that does not say which API may be another's."""
     is_only = sum(each.is_api for each in descriptions_in(document)) == 1
-    steps = [step for each in document.content["workflows"] for step in list_of(mapping_of(each).get("steps"))]
+    steps = [step for each in document.content["workflows"] for step in list_of(each, "steps")]
     own = []
     for step in map(mapping_of, steps):
-        with suppress(Fault):
+        with suppress(WorkflowError):
             if _named_by(step)[0] in (description.name, None if is_only else description.name):
                 own.append(step)
     return own
@@ -68,7 +68,7 @@ def _origin(document: Document, url: str) -> str:
         return ""
 
 
-def read_api(description: Description, document: Document, options: ReadOptions) -> Source:
+def read_api(description: SourceDescription, document: Document, options: ReadOptions) -> Source:
     """It is reached as a `$ref` is: within the document's own folder or host, unless more is allowed."""
     if not description.is_api:
         raise SourceError("Only OpenAPI descriptions are read, and workflows of other documents are not.")
@@ -78,15 +78,15 @@ def read_api(description: Description, document: Document, options: ReadOptions)
     if resolver.warnings:
         raise SourceError(resolver.warnings[0].message.removeprefix("$ref "))
     api = Document(description.origin, b"", reach.folder, value=content)
-    if content is None or not openapi_source.recognises(api):
+    if content is None or not openapi.recognises(api):
         raise SourceError(f"{public_url(description.url)!r} is not an OpenAPI document.")
-    source = openapi_source.read(api, options)
+    source = openapi.read(api, options)
     source.digest = None
     return source
 
 
 class Operations:
-    def __init__(self, apis: Mapping[str, Api]) -> None:
+    def __init__(self, apis: Mapping[str, DescribedApi]) -> None:
         self._apis = apis
         self._by_key: dict[tuple[str, str], list[ToolSchema]] = {}
         for name, api in apis.items():
@@ -101,14 +101,16 @@ class Operations:
     def of(self, step: Json) -> ToolSchema:
         api, key = _named_by(step)
         if api is not None and api not in self._apis:
-            raise Fault(f"there is no source description {api!r}")
+            raise WorkflowError(f"there is no source description {api!r}")
         names = list(self._apis) if api is None else [api]
         found = [tool for name in names for tool in self._by_key.get((name, key), ())]
         if len(found) > 1:
-            raise Fault(f"{key} could be any of {', '.join(tool.operation for tool in found[:5])}")
+            raise WorkflowError(f"{key} could be any of {', '.join(tool.operation for tool in found[:5])}")
         if not found:
             is_known = any(self._apis[name].tools for name in names)
-            raise Fault(f"the API has no operation {key}" if is_known else f"the API of {key} is not in the catalog")
+            raise WorkflowError(
+                f"the API has no operation {key}" if is_known else f"the API of {key} is not in the catalog"
+            )
         return found[0]
 
 
@@ -120,12 +122,12 @@ def _keys_of(tool: ToolSchema) -> set[str]:
 
 def _named_by(step: Json) -> tuple[str | None, str]:
     """The source description, if the step says which, and the operation."""
-    if identifier := text_of(step.get("operationId")):
+    if identifier := text_of(step, "operationId"):
         qualified = re.fullmatch(r"\$sourceDescriptions\.([^.]+)\.(.+)", identifier)
         return (qualified[1], qualified[2]) if qualified else (None, identifier)
-    address, _, pointer = text_of(step.get("operationPath")).partition("#")
-    tokens = [token.replace("~1", "/").replace("~0", "~") for token in unquote(pointer).split("/")[1:]]
+    address, _, pointer = text_of(step, "operationPath").partition("#")
+    tokens = pointer_tokens(unquote(pointer))
     if tokens[:1] != ["paths"] or len(tokens) not in (2, 3):
-        raise Fault("it has no `operationId`, `workflowId` or valid `operationPath`")
+        raise WorkflowError("it has no `operationId`, `workflowId` or valid `operationPath`")
     described = re.fullmatch(r"\{?\$sourceDescriptions\.([^.]+)\.url\}?", address)
     return described[1] if described else None, " ".join([*map(str.upper, tokens[2:]), tokens[1]])

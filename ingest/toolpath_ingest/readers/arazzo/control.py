@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import list_of, mapping_of, mappings_in, text_of
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.readers.arazzo.values import Fault, Ref, at
+from toolpath_ingest.model.references import Ref
+from toolpath_ingest.readers.arazzo.expressions import WorkflowError, at
 
 GUARD = "x-toolpath-guard"  # on a criterion that stops runners which do not know `x-toolpath-select`
 
@@ -22,7 +23,7 @@ def checks_of(step: Json, result: Ref | None) -> dict[str, str]:
     Each has the path of the field that it tests.
     """
     checks = {}
-    for criterion in map(mapping_of, list_of(step.get("successCriteria"))):
+    for criterion in mappings_in(step, "successCriteria"):
         if criterion.get(GUARD) or _asks_for_success(criterion):
             continue
         for condition in _conditions(criterion):
@@ -33,14 +34,14 @@ def checks_of(step: Json, result: Ref | None) -> dict[str, str]:
                 check = Ref(result.label, f"{item}{bracket}[?{where} | itself]")
                 checks[str(check)] = at(result, test[1]).contract_path
             elif not _STATUS_TEST.fullmatch(condition):
-                raise Fault(f"the criterion `{text_of(criterion.get('condition'))[:200]}` cannot be checked")
+                raise WorkflowError(f"the criterion `{text_of(criterion.get('condition'))[:200]}` cannot be checked")
     return checks
 
 
 def unheeded_statuses(step: Json, tool: ToolSchema) -> Iterator[str]:
     """Any 2xx status passes. That matters only where the API tells its successes apart."""
-    responses = mapping_of(tool.metadata.openapi.original.get("responses")) if tool.metadata.openapi else {}
-    conditions = " ".join(text_of(mapping_of(each).get("condition")) for each in list_of(step.get("successCriteria")))
+    responses = mapping_of(tool.metadata.openapi.original, "responses") if tool.metadata.openapi else {}
+    conditions = " ".join(text_of(each, "condition") for each in list_of(step, "successCriteria"))
     wanted = set(re.findall(r"\$statusCode\s*==\s*'?(2\d\d)", conditions))
     documented = {code for code in responses if code.startswith("2")}
     if wanted and len(documented) > 1 and (others := sorted(documented - wanted)):
@@ -52,17 +53,19 @@ def in_order(steps: list[Json], done: Mapping[str, Json]) -> list[Json]:
     ended = {
         f"$workflows.{name}.steps.{text_of(mapping_of(step).get('stepId'))}"
         for name, workflow in done.items()
-        for step in list_of(workflow.get("steps"))
+        for step in list_of(workflow, "steps")
     }
     ordered, left = [], list(steps)
     while left:
-        ready = next((step for step in left if ended.issuperset(map(text_of, list_of(step.get("dependsOn"))))), None)
+        ready = next((step for step in left if ended.issuperset(map(text_of, list_of(step, "dependsOn")))), None)
         if ready is None:
-            needed = ", ".join(sorted({*map(text_of, list_of(left[0].get("dependsOn")))} - ended))
-            raise Fault(f"the step {text_of(left[0].get('stepId'))} depends on {needed[:200]}, which cannot run first")
+            needed = ", ".join(sorted({*map(text_of, list_of(left[0], "dependsOn"))} - ended))
+            raise WorkflowError(
+                f"the step {text_of(left[0].get('stepId'))} depends on {needed[:200]}, which cannot run first"
+            )
         left.remove(ready)
         ordered.append(ready)
-        ended.add(text_of(ready.get("stepId")))
+        ended.add(text_of(ready, "stepId"))
     return ordered
 
 
@@ -72,7 +75,7 @@ def check_success_actions(actions: list[Json], following: str | None) -> None:
         ends_anyway = action.get("type") == "end" and following is None
         goes_on = action.get("type") == "goto" and following is not None and action.get("stepId") == following
         if not ends_anyway and not goes_on:
-            raise Fault(f"on success, {_described(action)} changes the order of the steps")
+            raise WorkflowError(f"on success, {_described(action)} changes the order of the steps")
 
 
 def unheeded_failure_actions(actions: list[Json]) -> Iterator[str]:
@@ -87,14 +90,14 @@ def _described(action: Json) -> str:
 
 def _asks_for_success(criterion: Json) -> bool:
     """An executor takes any 2xx status for success."""
-    condition = text_of(criterion.get("condition"))
+    condition = text_of(criterion, "condition")
     if criterion.get("type") == "regex":
         return criterion.get("context") == "$statusCode" and condition.lstrip("^(").startswith("2")
     return all(_STATUS_TEST.fullmatch(part.strip("() ")) for part in re.split(r"\|\||&&", condition))
 
 
 def _conditions(criterion: Json) -> list[str]:
-    condition, kind = text_of(criterion.get("condition")), criterion.get("type", "simple")
+    condition, kind = text_of(criterion, "condition"), criterion.get("type", "simple")
     if kind == "simple":
         return [part.strip("() ") for part in condition.split("&&")]
     test = _PATH_TEST.fullmatch(condition)

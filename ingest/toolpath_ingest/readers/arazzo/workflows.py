@@ -8,10 +8,13 @@ from typing import Any
 from toolpath_cypher.errors import LimitError
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import list_of, mapping_of, mappings_in, text_of
 from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import Finding, Json, ToolSchema
+from toolpath_ingest.model.references import Ref
 from toolpath_ingest.readers.arazzo.apis import Operations
+from toolpath_ingest.readers.arazzo.arguments import StepArguments
+from toolpath_ingest.readers.arazzo.builder import WorkflowBuilder
 from toolpath_ingest.readers.arazzo.control import (
     check_success_actions,
     checks_of,
@@ -19,9 +22,8 @@ from toolpath_ingest.readers.arazzo.control import (
     unheeded_failure_actions,
     unheeded_statuses,
 )
-from toolpath_ingest.readers.arazzo.draft import Draft
-from toolpath_ingest.readers.arazzo.requests import Request
-from toolpath_ingest.readers.arazzo.values import ABSENT, Fault, Ref, Scope, at, split_name
+from toolpath_ingest.readers.arazzo.expressions import ABSENT, ExpressionScope, WorkflowError, at, split_name
+from toolpath_ingest.readers.contract import description_of
 from toolpath_ingest.readers.plans import MAX_STEPS, plan_tool, rely_on, review
 from toolpath_ingest.readers.protocol import Document, ReadOptions
 
@@ -31,19 +33,19 @@ _MAX_NESTING = 10
 _MAX_STEPS_IN_ALL = 20_000
 
 
-class Library:
+class WorkflowDocument:
     """What the workflows of one document share."""
 
     def __init__(self, document: Document, options: ReadOptions, operations: Operations) -> None:
         self.operations = operations
-        self.workflows: dict[str, Json] = {}
+        self.by_name: dict[str, Json] = {}
         self._where = document.where
         self._steps_left = _MAX_STEPS_IN_ALL
-        self._components = mapping_of(document.content.get("components"))
+        self._components = mapping_of(document.content, "components")
         self._schemas = Schemas(Resolver(document.content, document.reach(options)))
         for workflow in map(mapping_of, document.content["workflows"]):
-            if 0 < len(name := text_of(workflow.get("workflowId"))) <= MAX_OPERATION_LENGTH:
-                self.workflows.setdefault(name, workflow)
+            if 0 < len(name := text_of(workflow, "workflowId")) <= MAX_OPERATION_LENGTH:
+                self.by_name.setdefault(name, workflow)
 
     def count(self, steps: int) -> None:
         """A workflow's steps count each time that another one calls it."""
@@ -56,58 +58,57 @@ class Library:
 
     def listed(self, holder: Json, key: str) -> list[Json]:
         """A list of parameters or actions, with the components that it refers to in their places."""
-        return [self._component(mapping_of(each)) for each in list_of(holder.get(key))]
+        return [self._component(mapping_of(each)) for each in list_of(holder, key)]
 
     def _component(self, entry: Json) -> Json:
         if "reference" not in entry:
             return entry
         kind, _, name = text_of(entry["reference"]).removeprefix("$components.").partition(".")
-        component = mapping_of(mapping_of(self._components.get(kind)).get(name))
+        component = mapping_of(self._components, kind, name)
         if not component:
-            raise Fault(f"{text_of(entry['reference'])} is not defined")
+            raise WorkflowError(f"{text_of(entry['reference'])} is not defined")
         return component | ({"value": entry["value"]} if "value" in entry else {})
 
 
-def tool_of(library: Library, name: str, warnings: list[Finding]) -> ToolSchema:
+def tool_of(document: WorkflowDocument, name: str, warnings: list[Finding]) -> ToolSchema:
     """A workflow with a fault is a tool too, which says why it does not run."""
-    written = library.workflows[name]
-    draft = Draft(library.inputs_of(written))
-    walk = _Walk(library, draft)
-    output = walk.whole(name)
-    summary, details = text_of(written.get("summary")), text_of(written.get("description"))
-    description = details if details.startswith(summary) else f"{summary}\n\n{details}".strip()
-    tool = plan_tool(name, description, draft.parameters, output, draft.workflow)
+    written = document.by_name[name]
+    builder = WorkflowBuilder(document.inputs_of(written))
+    flattener = _Flattener(document, builder)
+    output = flattener.build(name)
+    summary, details = text_of(written, "summary"), text_of(written, "description")
+    tool = plan_tool(name, description_of(summary, details), builder.parameters, output, builder.workflow)
     tool.summary = summary
-    review(tool, draft.tools)
-    notes = [("broken_workflow", problem) for problem in draft.workflow.problems] + walk.notes
+    review(tool, builder.tools)
+    notes = [("broken_workflow", problem) for problem in builder.workflow.problems] + flattener.notes
     warnings += [Finding(code=code, where=name, message=message) for code, message in dict.fromkeys(notes)]
     return tool
 
 
-class _Walk:
-    def __init__(self, library: Library, draft: Draft) -> None:
+class _Flattener:
+    def __init__(self, document: WorkflowDocument, builder: WorkflowBuilder) -> None:
         self.notes: list[tuple[str, str]] = []  # each with its code
-        self._library = library
-        self._draft = draft
+        self._document = document
+        self._builder = builder
         self._entered: list[str] = []
         self._done: dict[str, Json] = {}  # the outputs of each workflow
         self._steps_left = MAX_STEPS
 
-    def whole(self, name: str) -> Json | None:
-        """Fill the draft, and return the schema of its result."""
-        draft, outputs, schemas = self._draft, {}, {}
+    def build(self, name: str) -> Json | None:
+        """The schema of a workflow's result, after its steps are added to the builder."""
+        builder, outputs, schemas = self._builder, {}, {}
         with self._at("The workflow"):
-            outputs = self._workflow(name, Scope(draft.input_at))
+            outputs = self._workflow(name, ExpressionScope(builder.input_at))
         for key, value in outputs.items():
             with self._at(f"Output {key}"):
-                if isinstance(value, Fault) and not draft.workflow.faults:
+                if isinstance(value, WorkflowError) and not builder.workflow.faults:
                     self.notes.append(("unsupported", f"Output {key} is left out: {value}."))
-                elif not isinstance(value, Fault) and value is not ABSENT:
-                    draft.workflow.outputs[key] = draft.written(value)
-                    schemas[key] = draft.schema_of(value) or {}
+                elif not isinstance(value, WorkflowError) and value is not ABSENT:
+                    builder.workflow.outputs[key] = builder.written(value)
+                    schemas[key] = builder.schema_of(value) or {}
         if schemas:
             return {"type": "object", "properties": schemas}
-        return draft.schema_of(Ref(draft.workflow.steps[-1].label)) if draft.workflow.steps else None
+        return builder.schema_of(Ref(builder.workflow.steps[-1].label)) if builder.workflow.steps else None
 
     @contextmanager
     def _at(self, place: str) -> Iterator[None]:
@@ -115,87 +116,89 @@ class _Walk:
         try:
             yield
         except RecursionError:
-            self._draft.workflow.faults.append(f"{place}: a value is nested too deep.")
-        except Fault as fault:
-            if (message := f"{place}: {fault}.") not in self._draft.workflow.faults:
-                self._draft.workflow.faults.append(message)
-        self.notes += [("doubtful_workflow", f"{place}: {doubt}.") for doubt in self._draft.doubts]
-        self._draft.doubts.clear()
+            self._builder.workflow.faults.append(f"{place}: a value is nested too deep.")
+        except WorkflowError as fault:
+            if (message := f"{place}: {fault}.") not in self._builder.workflow.faults:
+                self._builder.workflow.faults.append(message)
+        self.notes += [("doubtful_workflow", f"{place}: {doubt}.") for doubt in self._builder.doubts]
+        self._builder.doubts.clear()
 
-    def _workflow(self, name: str, scope: Scope) -> Json:
-        written = self._library.workflows.get(name)
+    def _workflow(self, name: str, scope: ExpressionScope) -> Json:
+        written = self._document.by_name.get(name)
         if written is None:
-            raise Fault(f"the document has no workflow {name!r}")
+            raise WorkflowError(f"the document has no workflow {name!r}")
         if name in self._entered or len(self._entered) > _MAX_NESTING:
-            raise Fault(f"{name} calls itself, or lies more than {_MAX_NESTING} workflows deep")
-        steps = [mapping_of(step) for step in list_of(written.get("steps"))]
+            raise WorkflowError(f"{name} calls itself, or lies more than {_MAX_NESTING} workflows deep")
+        steps = mappings_in(written, "steps")
         self._steps_left -= len(steps)
         if not steps or self._steps_left < 0:
-            raise Fault(f"{name} has no steps" if not steps else f"it has more than the limit of {MAX_STEPS} steps")
-        self._library.count(len(steps))
+            raise WorkflowError(
+                f"{name} has no steps" if not steps else f"it has more than the limit of {MAX_STEPS} steps"
+            )
+        self._document.count(len(steps))
         scope.workflows = self._done
         self._entered.append(name)
         try:
-            for needed in map(text_of, list_of(written.get("dependsOn"))):
+            for needed in map(text_of, list_of(written, "dependsOn")):
                 if needed not in self._done:
-                    self._workflow(needed, Scope(scope.input_at))
-            self._unheeded("The workflow", unheeded_failure_actions(self._library.listed(written, "failureActions")))
-            steps = in_order(steps, {each: self._library.workflows[each] for each in self._done})
+                    self._workflow(needed, ExpressionScope(scope.input_at))
+            self._unheeded("The workflow", unheeded_failure_actions(self._document.listed(written, "failureActions")))
+            steps = in_order(steps, {each: self._document.by_name[each] for each in self._done})
             for step, following in zip(steps, [*steps[1:], None], strict=True):
-                self._step(written, step, following and text_of(following.get("stepId")), scope)
+                self._step(written, step, following and text_of(following, "stepId"), scope)
         finally:
             self._entered.pop()
         self._done[name] = _outputs(written, scope)
         return self._done[name]
 
-    def _step(self, workflow: Json, step: Json, following: Any, scope: Scope) -> None:
-        identifier = text_of(step.get("stepId"))
+    def _step(self, workflow: Json, step: Json, following: Any, scope: ExpressionScope) -> None:
+        identifier = text_of(step, "stepId")
         place = f"Step {identifier or '(no stepId)'}" + (f" of {self._entered[-1]}" if self._entered[1:] else "")
         # Even after a fault, the later steps may use these, so that each of their own faults is found.
-        outputs = dict.fromkeys(mapping_of(step.get("outputs")), Ref("_"))
+        outputs = dict.fromkeys(mapping_of(step, "outputs"), Ref("_"))
         with self._at(place):
             if "workflowId" in step:
                 outputs = self._call_workflow(step, scope)
             else:
                 outputs = self._call_operation(workflow, step, scope, place)
         with self._at(place):
-            listed = self._library.listed
+            listed = self._document.listed
             check_success_actions(listed(step, "onSuccess") + listed(workflow, "successActions"), following)
             self._unheeded(place, unheeded_failure_actions(listed(step, "onFailure")))
             if "timeout" in step:
                 self._unheeded(place, ["its timeout is not applied: the executor has its own"])
             if identifier in scope.steps:
-                raise Fault("an earlier step has the same `stepId`")
+                raise WorkflowError("an earlier step has the same `stepId`")
         scope.steps[identifier] = outputs
 
-    def _call_workflow(self, step: Json, scope: Scope) -> Json:
+    def _call_workflow(self, step: Json, scope: ExpressionScope) -> Json:
         name = text_of(step["workflowId"])
-        declared = self._library.inputs_of(self._library.workflows.get(name, {})).get("properties", {})
+        declared = self._document.inputs_of(self._document.by_name.get(name, {})).get("properties", {})
         given = {key: schema["default"] for key, schema in declared.items() if "default" in schema}
-        for parameter in self._library.listed(step, "parameters"):
-            given[text_of(parameter.get("name"))] = scope.value_of(parameter.get("value"))
+        for parameter in self._document.listed(step, "parameters"):
+            given[text_of(parameter, "name")] = scope.value_of(parameter.get("value"))
 
         def input_at(written: str) -> Any:
             found = split_name(written, given)
             return at(given[found[0]], found[1]) if found else ABSENT
 
-        outputs = self._workflow(name, Scope(input_at))
+        outputs = self._workflow(name, ExpressionScope(input_at))
         checks_of(step, None)
         return outputs | _outputs(step, replace(scope, outputs=outputs))
 
-    def _call_operation(self, workflow: Json, step: Json, scope: Scope, place: str) -> Json:
-        request = Request(self._library.operations.of(step), scope, doubts=self._draft.doubts)
-        identifier = text_of(step.get("stepId"))
-        result = Ref(self._draft.label_for(identifier))
+    def _call_operation(self, workflow: Json, step: Json, scope: ExpressionScope, place: str) -> Json:
+        request = StepArguments(self._document.operations.of(step), scope, doubts=self._builder.doubts)
+        identifier = text_of(step, "stepId")
+        result = Ref(self._builder.label_for(identifier))
         for holder in (workflow, step):
-            for parameter in self._library.listed(holder, "parameters"):
+            for parameter in self._document.listed(holder, "parameters"):
                 with self._at(place):
                     request.add_parameter(parameter, is_shared=holder is workflow)
         with self._at(place):
-            if body := mapping_of(step.get("requestBody")):
+            if body := mapping_of(step, "requestBody"):
                 request.add_body(body)
         with self._at(place):
-            saved = self._draft.add(result.label, request)
+            saved = self._builder.add(result.label, request)
             for check, path in checks_of(step, result).items():
                 saved.checks.append(check)
                 rely_on(saved, request.tool, path)
@@ -204,23 +207,23 @@ class _Walk:
 
     def _selections(self, step: Json, result: Ref) -> Json:
         """Outputs in Toolpath's own grammar, which may refer to other steps by their labels."""
-        paths = {name: text_of(path) for name, path in mapping_of(step.get(SELECT)).items()}
+        paths = {name: text_of(path) for name, path in mapping_of(step, SELECT).items()}
         for path in paths.values():
             if not path.startswith((".", "[")) or "$" in path or "\n" in path:
-                raise Fault(f"{SELECT} holds {path[:200]!r}, which is no path")
+                raise WorkflowError(f"{SELECT} holds {path[:200]!r}, which is no path")
             if '@"' in path and self._entered[1:]:
-                raise Fault(f"{SELECT} refers to another step, which it cannot do in a workflow that is called")
+                raise WorkflowError(f"{SELECT} refers to another step, which it cannot do in a workflow that is called")
         return {name: Ref(result.label, path) for name, path in paths.items()}
 
     def _unheeded(self, place: str, remarks: Iterable[str]) -> None:
         self.notes += [("unsupported", f"{place}: {remark}.") for remark in remarks]
 
 
-def _outputs(holder: Json, scope: Scope) -> Json:
+def _outputs(holder: Json, scope: ExpressionScope) -> Json:
     outputs = {}
-    for name, expression in mapping_of(holder.get("outputs")).items():
+    for name, expression in mapping_of(holder, "outputs").items():
         try:
             outputs[name] = scope.value_of(expression)
-        except Fault as fault:
+        except WorkflowError as fault:
             outputs[name] = fault
     return outputs

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.parsing import within_size
-from toolpath_ingest.jsonschema.keywords import mapping_of
+from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
 
@@ -24,7 +24,7 @@ def is_sdl(text: str) -> bool:
 
 def introspection_in(content: object) -> Json:
     """The result of an introspection query, with or without the response around it."""
-    result = mapping_of(mapping_of(content).get("data")) or mapping_of(content)
+    result = mapping_of(content, "data") or mapping_of(content)
     return result if isinstance(result.get("__schema"), dict) else {}
 
 

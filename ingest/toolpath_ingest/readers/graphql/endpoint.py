@@ -4,11 +4,10 @@ import time
 from collections.abc import Mapping
 
 from toolpath_cypher.errors import LimitError, SourceError
-from toolpath_ingest.documents.fetch import public_url
-from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_BYTES
+from toolpath_ingest.documents.fetch import body_of, public_url
+from toolpath_ingest.documents.limits import FETCH_SECONDS
 from toolpath_ingest.documents.logs import private_urls
-from toolpath_ingest.documents.parsing import within_size
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import list_of, mapping_of, text_of
 from toolpath_ingest.readers.graphql import introspection_in
 from toolpath_ingest.readers.protocol import Document
 
@@ -24,8 +23,8 @@ def introspect(url: str, headers: Mapping[str, str]) -> Document | None:
         return None
     if introspection_in(answer):
         return document
-    for error in list_of(answer.get("errors")):
-        message = text_of(mapping_of(error).get("message"))
+    for error in list_of(answer, "errors"):
+        message = text_of(error, "message")
         if "introspection" in message.lower() or "__schema" in message or "locations" in mapping_of(error):
             raise SourceError(f"{document.where} does not give its GraphQL schema: {message[:200]} Ingest its SDL.")
     return None
@@ -37,18 +36,11 @@ def _ask(url: str, headers: Mapping[str, str]) -> bytes:
 
     body = {"query": get_introspection_query(), "operationName": "IntrospectionQuery"}
     sent = httpx.Headers({"Accept": "application/json"})
-    data, deadline = bytearray(), time.monotonic() + FETCH_SECONDS
+    deadline = time.monotonic() + FETCH_SECONDS
     try:
         sent.update(headers)
         with private_urls(), httpx.stream("POST", url, json=body, headers=sent, timeout=30) as response:
-            if "event-stream" in response.headers.get("content-type", ""):
-                return b""
-            for chunk in response.iter_bytes():
-                data += chunk
-                if len(data) > MAX_BYTES:
-                    break
-                if time.monotonic() > deadline:
-                    raise SourceError(f"{public_url(url)} took more than {FETCH_SECONDS:.0f} s.")
+            is_stream = "event-stream" in response.headers.get("content-type", "")
+            return b"" if is_stream else body_of(response, public_url(url), deadline)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
         return b""  # the caller knows why a plain GET failed, and says that
-    return within_size(bytes(data), public_url(url))

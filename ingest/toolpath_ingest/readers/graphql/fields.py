@@ -9,7 +9,7 @@ from graphql import GraphQLField, GraphQLSchema
 
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
-from toolpath_ingest.jsonschema.keywords import text_of
+from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.model.graphql import GraphQlField, Group, NestedConnection
 from toolpath_ingest.readers.contract import function_tool
@@ -51,7 +51,7 @@ def tools_of(schema: GraphQLSchema, endpoint: str, where: str, warnings: list[Fi
     for name in fields_of(schema.subscription_type):
         message = "The subscription was left out: a tool gives one result."
         warnings.append(Finding(code="unsupported", where=name, message=message))
-    reader = _Reader(schema, endpoint)
+    reader = _FieldReader(schema, endpoint)
     tools = [reader.tool("query", name, field) for name, field in queries.items()]
     for name, field in mutations.items():
         tools.append(tool := reader.tool("mutation", name, field))
@@ -63,7 +63,7 @@ def tools_of(schema: GraphQLSchema, endpoint: str, where: str, warnings: list[Fi
     return tools
 
 
-class _Reader:
+class _FieldReader:
     def __init__(self, schema: GraphQLSchema, endpoint: str) -> None:
         self._schema = schema
         self._inputs = InputSchemas(schema)

@@ -13,7 +13,7 @@ from graphql import (
     GraphQLSchema,
 )
 
-Member = GraphQLArgument | GraphQLInputField
+InputValue = GraphQLArgument | GraphQLInputField
 
 _MOST_KINDS = 12  # more share an interface such as `Node`, which says nothing of any
 
@@ -38,14 +38,14 @@ def kinds_fetched(schema: GraphQLSchema, field: GraphQLField) -> dict[str, list[
     return {"id": kinds} if 0 < len(kinds) <= _MOST_KINDS else {}
 
 
-def _members(arguments: Mapping[str, GraphQLArgument]) -> Iterator[tuple[str, Member]]:
+def _members(arguments: Mapping[str, GraphQLArgument]) -> Iterator[tuple[str, InputValue]]:
     for name, argument in arguments.items():
         yield name, argument
         if isinstance(named := graphql.get_named_type(argument.type), GraphQLInputObjectType):
             yield from ((f"{name}.{inner}", member) for inner, member in named.fields.items())
 
 
-def _listed(schema: GraphQLSchema, member: Member) -> list[str]:
+def _listed(schema: GraphQLSchema, member: InputValue) -> list[str]:
     """A directive whose argument is a list of object types, as in `@possibleTypes(concreteTypes: ["Issue"])`."""
     for directive in (member.ast_node and member.ast_node.directives) or ():
         for argument in directive.arguments or ():

@@ -7,7 +7,7 @@ import graphql
 from graphql import GraphQLArgument, GraphQLEnumType, GraphQLInputField, GraphQLInputObjectType, GraphQLSchema
 
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import text_of
+from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import words

@@ -11,7 +11,7 @@ from typing import Any
 import graphql
 from graphql import GraphQLField, GraphQLInterfaceType, GraphQLObjectType, GraphQLSchema
 
-from toolpath_ingest.jsonschema.keywords import text_of
+from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.graphql import ALIAS_MARK
 from toolpath_ingest.readers.graphql.inputs import scalar_schema
@@ -27,22 +27,22 @@ _DESCRIPTION = 160
 
 
 @dataclass(frozen=True, eq=False)
-class Detail:
+class SelectionSize:
     """How many of an object's values and related objects are selected."""
 
     values: int
     related: int = 0
 
 
-WRAPPER = Detail(values=40, related=12)  # a result such as a mutation's payload, whose members are the point
-FULL = Detail(values=40, related=12)
-COMPACT = Detail(values=14, related=2)
-VALUES = Detail(values=12)
-BRIEF = Detail(values=3)
+WRAPPER = SelectionSize(values=40, related=12)  # a result such as a mutation's payload, whose members are the point
+FULL = SelectionSize(values=40, related=12)
+COMPACT = SelectionSize(values=14, related=2)
+VALUES = SelectionSize(values=12)
+BRIEF = SelectionSize(values=3)
 
 
 @dataclass(frozen=True)
-class Selection:
+class SelectionSet:
     """`text` is what stands between the braces."""
 
     text: str
@@ -50,7 +50,7 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Member:
+class SelectedField:
     """One selected field."""
 
     name: str
@@ -72,14 +72,14 @@ def needed_arguments(field: GraphQLField) -> set[str]:
     return {name for name, argument in field.args.items() if graphql.is_required_argument(argument)}
 
 
-def member_of(name: str, field: GraphQLField, inner: Selection | None = None, arguments: str = "") -> Member:
+def member_of(name: str, field: GraphQLField, inner: SelectionSet | None = None, arguments: str = "") -> SelectedField:
     schema = shaped(field.type, inner)
     if field.description:
         schema = schema | {"description": text_of(field.description)[:_DESCRIPTION]}
-    return Member(name, str(field.type), f"{name}{arguments} {{ {inner.text} }}" if inner else name, schema)
+    return SelectedField(name, str(field.type), f"{name}{arguments} {{ {inner.text} }}" if inner else name, schema)
 
 
-def shaped(wrapped: Any, inner: Selection | None) -> Json:
+def shaped(wrapped: Any, inner: SelectionSet | None) -> Json:
     """The schema of a value of this type, in as many lists as the type has."""
     bare = graphql.get_nullable_type(wrapped)
     if isinstance(bare, graphql.GraphQLList):
@@ -89,21 +89,21 @@ def shaped(wrapped: Any, inner: Selection | None) -> Json:
     return inner.schema if inner else scalar_schema(graphql.get_named_type(wrapped).name)
 
 
-def joined(members: Iterable[Member], title: str = "") -> Selection:
+def joined(members: Iterable[SelectedField], title: str = "") -> SelectionSet:
     listed = list(members) or [_TYPE_NAME]
     schema = {"type": "object", "properties": {member.name: member.schema for member in listed}}
-    return Selection(" ".join(member.text for member in listed), schema | ({"title": title} if title else {}))
+    return SelectionSet(" ".join(member.text for member in listed), schema | ({"title": title} if title else {}))
 
 
-_TYPE_NAME = Member("__typename", "String!", "__typename", {"type": "string"})
+_TYPE_NAME = SelectedField("__typename", "String!", "__typename", {"type": "string"})
 
 
 class Selections:
     def __init__(self, schema: GraphQLSchema) -> None:
         self._schema = schema
-        self._made: dict[tuple[str, Detail], Selection] = {}
+        self._made: dict[tuple[str, SelectionSize], SelectionSet] = {}
 
-    def of(self, wrapped: Any, detail: Detail, *, pages_back: bool = False) -> Selection:
+    def of(self, wrapped: Any, detail: SelectionSize, *, pages_back: bool = False) -> SelectionSet:
         """`pages_back`: a connection that takes `before`, and no `after`."""
         named = graphql.get_named_type(wrapped)
         if pages_back and is_connection(named):
@@ -118,7 +118,7 @@ class Selections:
             self._made[named.name, detail] = selection
         return self._made[named.name, detail]
 
-    def _connection(self, named: Any, detail: Detail, signs: tuple[str, str]) -> Selection:
+    def _connection(self, named: Any, detail: SelectionSize, signs: tuple[str, str]) -> SelectionSet:
         fields = fields_of(named)
         marks, edge = _fields_under(fields["pageInfo"]), _fields_under(fields.get("edges"))
         cursor = (
@@ -134,13 +134,13 @@ class Selections:
             members.append(member_of("totalCount", fields["totalCount"]))
         return joined(members)
 
-    def _items(self, name: str, field: GraphQLField, detail: Detail) -> Member:
+    def _items(self, name: str, field: GraphQLField, detail: SelectionSize) -> SelectedField:
         if _is_value(field):
             return member_of(name, field)
         is_nested = is_connection(graphql.get_named_type(field.type))
         return member_of(name, field, self.of(field.type, VALUES if is_nested else detail))
 
-    def _members(self, named: Any, detail: Detail) -> list[Member]:
+    def _members(self, named: Any, detail: SelectionSize) -> list[SelectedField]:
         fields = {name: field for name, field in fields_of(named).items() if _is_selectable(field)}
         is_wrapper = detail is WRAPPER and not any(name in fields for name in _NAMES[:3])
         values = [name for name, field in fields.items() if _is_value(field)]
@@ -160,14 +160,14 @@ class Selections:
             members.append(member_of(name, fields[name], self.of(fields[name].type, inner)))
         return members
 
-    def _variants(self, named: Any, detail: Detail) -> Selection:
+    def _variants(self, named: Any, detail: SelectionSize) -> SelectionSet:
         variants = list(self._schema.get_possible_types(named))
         is_enough = not detail.related and bool(fields_of(named))
         if is_enough or not 0 < len(variants) <= _MOST_VARIANTS:
             return joined([_TYPE_NAME, *self._members(named, detail)], named.name)
         if len(variants) > _FEW:
             detail = COMPACT if detail.related else BRIEF
-        first_of: dict[str, Member] = {}
+        first_of: dict[str, SelectedField] = {}
         fragments = []
         for variant in variants:
             texts = []
@@ -181,7 +181,7 @@ class Selections:
         properties = {name: member.schema for name, member in first_of.items()}
         properties["__typename"] = {"type": "string", "enum": names}
         schema = {"type": "object", "title": " | ".join(names), "properties": properties}
-        return Selection(" ".join(["__typename", *fragments]), schema)
+        return SelectionSet(" ".join(["__typename", *fragments]), schema)
 
 
 def _fields_under(field: GraphQLField | None) -> dict[str, GraphQLField]:

@@ -7,9 +7,9 @@ from typing import Any
 
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import as_json, parse, read_file
-from toolpath_ingest.jsonschema.keywords import mapping_of, text_of
+from toolpath_ingest.documents.values import mapping_of, text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
-from toolpath_ingest.readers.postman.collection import Request, requests_in
+from toolpath_ingest.readers.postman.collection import SavedRequest, requests_in
 from toolpath_ingest.readers.postman.operations import tool_of
 from toolpath_ingest.readers.postman.secrets import Secrets
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source, slug
@@ -18,8 +18,8 @@ from toolpath_ingest.text.words import words
 
 def recognises(document: Document) -> bool:
     collection = _collection_in(document.content)
-    info = mapping_of(collection.get("info"))
-    is_marked = "_postman_id" in info or "postman.com" in text_of(info.get("schema"))
+    info = mapping_of(collection, "info")
+    is_marked = "_postman_id" in info or "postman.com" in text_of(info, "schema")
     return is_marked or (bool(info) and isinstance(collection.get("item"), list)) or _is_version_1(collection)
 
 
@@ -36,9 +36,9 @@ def read(document: Document, options: ReadOptions) -> Source:
         raise SourceError(f"{document.where} is a Postman collection without `item`. It may be truncated.")
     environment = _entries_of(options.environment)
     secrets = Secrets([collection, environment])
-    title = secrets.scrubbed(text_of(mapping_of(collection.get("info")).get("name")))
+    title = secrets.scrubbed(text_of(collection, "info", "name"))
     source = Source(document.name(title) or "postman", "postman", [], title, document.origin)
-    read_so_far: list[tuple[Request, ToolSchema]] = []
+    read_so_far: list[tuple[SavedRequest, ToolSchema]] = []
     for request in requests_in(collection, environment, secrets):
         try:
             read_so_far.append((request, tool_of(request, source.warnings)))
@@ -52,11 +52,11 @@ def read(document: Document, options: ReadOptions) -> Source:
 
 def _collection_in(content: Any) -> Json:
     """Postman's own API wraps what its app exports."""
-    return mapping_of(mapping_of(content).get("collection")) or mapping_of(content)
+    return mapping_of(content, "collection") or mapping_of(content)
 
 
 def _environment_in(content: Any) -> Json:
-    return mapping_of(mapping_of(content).get("environment")) or mapping_of(content)
+    return mapping_of(content, "environment") or mapping_of(content)
 
 
 def _is_version_1(collection: Json) -> bool:
@@ -79,7 +79,7 @@ def _entries_of(environment: Any) -> list[Json]:
     return [{"key": name, "value": value} for name, value in content.items()]
 
 
-def _told_apart(read: list[tuple[Request, ToolSchema]]) -> list[ToolSchema]:
+def _told_apart(read: list[tuple[SavedRequest, ToolSchema]]) -> list[ToolSchema]:
     """People name a request "Create" in every folder, and save one operation twice, for two purposes."""
     times_named = Counter(tool.name for _, tool in read)
     operations: set[str] = set()

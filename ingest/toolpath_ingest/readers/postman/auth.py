@@ -1,7 +1,7 @@
 """How a request signs in, as OpenAPI security schemes. They say where a credential goes, never what it is."""
 
 from toolpath_ingest.documents.fetch import is_url
-from toolpath_ingest.jsonschema.keywords import text_of
+from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.contract import role_of
 from toolpath_ingest.readers.postman.secrets import VARIABLE, auth_settings, is_plain, names_a_secret
@@ -12,7 +12,7 @@ _HTTP_SCHEMES = {"bearer": "bearer", "jwt": "bearer", "basic": "basic"}
 
 
 def schemes_of(auth: Json, variables: Variables) -> dict[str, Json]:
-    kind = text_of(auth.get("type"))
+    kind = text_of(auth, "type")
     settings = {name: variables.filled(text_of(value)) for name, value in auth_settings(auth, kind).items()}
     if kind in ("", "noauth"):
         return {}
@@ -30,13 +30,13 @@ def schemes_of(auth: Json, variables: Variables) -> dict[str, Json]:
 
 def scopes_of(auth: Json, variables: Variables) -> list[str]:
     """What an OAuth 2 token is asked for."""
-    scope = text_of(auth_settings(auth, "oauth2").get("scope")) if auth.get("type") == "oauth2" else ""
+    scope = text_of(auth_settings(auth, "oauth2"), "scope") if auth.get("type") == "oauth2" else ""
     return [each for each in variables.filled(scope).split() if "{{" not in each]
 
 
 def can_sign(auth: Json) -> bool:
     """The others compute a signature for each request."""
-    return text_of(auth.get("type")) in ("", "noauth", "apikey", "oauth2", *_HTTP_SCHEMES)
+    return text_of(auth, "type") in ("", "noauth", "apikey", "oauth2", *_HTTP_SCHEMES)
 
 
 def scheme_for(name: str, location: str, value: str) -> dict[str, Json]:

@@ -5,7 +5,7 @@ import re
 from functools import reduce
 from typing import Any
 
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import mappings_in, text_of
 from toolpath_ingest.jsonschema.shapes import merged, schema_of_value
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.postman.variables import Variables
@@ -42,16 +42,16 @@ def schema_of_text(value: str) -> Json:
 
 def schema_of_responses(responses: Any, variables: Variables) -> Json | None:
     """What the saved successes have, together. Some APIs answer 200 with nothing but errors."""
-    successes = [each for each in map(mapping_of, list_of(responses)) if _is_success(each)]
-    schemas = [schema_of_json(text_of(each.get("body")), variables) for each in successes[:_MOST_RESPONSES]]
+    successes = [each for each in mappings_in(responses) if _is_success(each)]
+    schemas = [schema_of_json(text_of(each, "body"), variables) for each in successes[:_MOST_RESPONSES]]
     results = [each for each in schemas if each and not _holds_only_errors(each)]
     alike = [each for each in results if each["type"] == results[0]["type"]]
     return reduce(merged, alike) if alike else None
 
 
 def _is_success(response: Json) -> bool:
-    code = text_of(response.get("code"))
-    return code.startswith("2") if code else text_of(response.get("status")).lower() in ("", "ok", "created")
+    code = text_of(response, "code")
+    return code.startswith("2") if code else text_of(response, "status").lower() in ("", "ok", "created")
 
 
 def _holds_only_errors(schema: Json) -> bool:

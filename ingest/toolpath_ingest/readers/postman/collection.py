@@ -5,20 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import mapping_of, mappings_in, text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.postman.secrets import Secrets
 from toolpath_ingest.readers.postman.variables import Variables, values_of
 
+_BEHAVIOUR = "protocolProfileBehavior"
+
 
 @dataclass(frozen=True)
-class Request:
+class SavedRequest:
     name: str
     folders: tuple[str, ...]
     auth: Json
     variables: Variables
     item: Json
-    behaviour: Json  # Postman's `protocolProfileBehavior`
+    behaviour: Json
 
     @property
     def place(self) -> str:
@@ -31,20 +33,24 @@ class Request:
 
     def description_of(self, holder: Json) -> str:
         description = holder.get("description")
-        return self.variables.secrets.scrubbed(text_of(description) or text_of(mapping_of(description).get("content")))
+        return self.variables.secrets.scrubbed(text_of(description) or text_of(description, "content"))
 
 
-def requests_in(collection: Json, environment: list[Json], secrets: Secrets) -> Iterator[Request]:
+def requests_in(collection: Json, environment: list[Json], secrets: Secrets) -> Iterator[SavedRequest]:
     variables = Variables(ChainMap(values_of(environment)), secrets).within(collection.get("variable"))
-    return _beneath(Request("", (), _auth(collection, {}), variables, collection, _behaviour(collection, {})))
+    return _beneath(
+        SavedRequest("", (), _auth(collection, {}), variables, collection, mapping_of(collection, _BEHAVIOUR))
+    )
 
 
-def _beneath(folder: Request) -> Iterator[Request]:
-    for item in map(mapping_of, list_of(folder.item.get("item"))):
-        name = folder.variables.secrets.scrubbed(text_of(item.get("name")))
+def _beneath(folder: SavedRequest) -> Iterator[SavedRequest]:
+    for item in mappings_in(folder.item, "item"):
+        name = folder.variables.secrets.scrubbed(text_of(item, "name"))
         auth = _auth(_saved_request(item), _auth(item, folder.auth))
         variables = folder.variables.within(item.get("variable"))
-        member = Request(name, folder.folders, auth, variables, item, _behaviour(item, folder.behaviour))
+        member = SavedRequest(
+            name, folder.folders, auth, variables, item, folder.behaviour | mapping_of(item, _BEHAVIOUR)
+        )
         if "item" in item and "request" not in item:
             yield from _beneath(replace(member, folders=(*folder.folders, name) if name else folder.folders))
         else:
@@ -57,10 +63,6 @@ def _saved_request(item: Json) -> Json:
     return {"url": request} if isinstance(request, str) else mapping_of(request)
 
 
-def _behaviour(holder: Json, inherited: Json) -> Json:
-    return inherited | mapping_of(holder.get("protocolProfileBehavior"))
-
-
 def _auth(holder: Json, inherited: Json) -> Json:
-    own = mapping_of(holder.get("auth"))
+    own = mapping_of(holder, "auth")
     return inherited if own.get("type") in (None, "inherit") else own

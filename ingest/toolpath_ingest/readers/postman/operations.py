@@ -5,14 +5,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import is_true, list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import is_true, mapping_of, mappings_in, text_of
 from toolpath_ingest.model import Finding, Input, Json, ToolSchema
-from toolpath_ingest.readers.openapi import read_openapi
+from toolpath_ingest.readers.openapi.operations import read_openapi
 from toolpath_ingest.readers.postman.auth import can_sign, is_credential, scheme_for, schemes_of, scopes_of
 from toolpath_ingest.readers.postman.bodies import schema_of_json, schema_of_responses, schema_of_text
-from toolpath_ingest.readers.postman.collection import Request
+from toolpath_ingest.readers.postman.collection import SavedRequest
 from toolpath_ingest.readers.postman.secrets import is_random
-from toolpath_ingest.readers.postman.urls import address_of
+from toolpath_ingest.readers.postman.urls import url_of
 from toolpath_ingest.readers.postman.variables import is_enabled, value_of
 from toolpath_ingest.text.words import words
 
@@ -30,7 +30,7 @@ _REQUIRED = re.compile(r"[\W_]*required\b", re.IGNORECASE)
 _NO_NAME = re.compile(r"(new|untitled) request|\w+://.*|\{\{.*|/.*|[^a-z]*", re.IGNORECASE | re.DOTALL)
 
 
-def tool_of(request: Request, warnings: list[Finding]) -> ToolSchema:
+def tool_of(request: SavedRequest, warnings: list[Finding]) -> ToolSchema:
     """Raises ValueError for a request that cannot be sent."""
     operation = _Operation(request)
     resolver = Resolver(operation.document())
@@ -51,21 +51,21 @@ def tool_of(request: Request, warnings: list[Finding]) -> ToolSchema:
 
 
 class _Operation:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: SavedRequest) -> None:
         self.presets: dict[tuple[str, str], str] = {}  # by location and name
         self.warnings: list[Finding] = []
         self._request = request
         self._variables = request.variables
-        self._address = address_of(request.saved.get("url"), request.variables)
+        self._url = url_of(request.saved.get("url"), request.variables)
         self._headers = _headers(request.saved.get("header"))
         self._schemes = schemes_of(request.auth, request.variables)
 
     def document(self) -> Json:
         request = self._request
-        method = text_of(request.saved.get("method")).upper() or "GET"
+        method = text_of(request.saved, "method").upper() or "GET"
         if not method.isalpha():
             raise ValueError("its method is not valid.")
-        parameters = self._path_parameters() + self._parameters("query", self._address.query)
+        parameters = self._path_parameters() + self._parameters("query", self._url.query)
         parameters += self._parameters("header", self._headers)
         output = schema_of_responses(request.item.get("response"), self._variables)
         sends_body = method not in ("GET", "HEAD") or is_true(request.behaviour.get("disableBodyPruning"))
@@ -74,14 +74,14 @@ class _Operation:
             "description": request.description_of(request.saved) or request.description_of(request.item),
             "tags": list(request.folders),
             "parameters": parameters,
-            "requestBody": self._body(mapping_of(request.saved.get("body"))) if sends_body else {},
+            "requestBody": self._body(mapping_of(request.saved, "body")) if sends_body else {},
             "responses": {"200": {"content": {_JSON: {"schema": output}}} if output else {}},
             "security": self._security(),
         }
         return {
             "openapi": "3.2.0",
             "servers": [self._server()],
-            "paths": {self._address.path: {"additionalOperations": {method: operation}}},
+            "paths": {self._url.path: {"additionalOperations": {method: operation}}},
             "components": {"securitySchemes": self._schemes},
         }
 
@@ -98,11 +98,11 @@ class _Operation:
         return {"summary": name} | ({"operationId": "_".join(words(name))} if re.search("[a-zA-Z]", name) else {})
 
     def _server(self) -> Json:
-        unset = re.findall(r"\{([^{}]+)\}", self._address.server)
+        unset = re.findall(r"\{([^{}]+)\}", self._url.server)
         for name in unset:
             message = "The variable has no value. Give an environment that sets it, or a base URL when you run."
             self.warnings.append(Finding(code="no_server", where=f"{{{{{name}}}}}", message=message))
-        return {"url": self._address.server, "variables": {name: {"default": f"{{{name}}}"} for name in unset}}
+        return {"url": self._url.server, "variables": {name: {"default": f"{{{name}}}"} for name in unset}}
 
     def _security(self) -> list[Json]:
         if not can_sign(self._request.auth):
@@ -115,8 +115,8 @@ class _Operation:
 
     def _path_parameters(self) -> list[Json]:
         parameters = []
-        for name in re.findall(r"\{([^{}]+)\}", self._address.path):
-            saved = self._address.described.get(name, {})
+        for name in re.findall(r"\{([^{}]+)\}", self._url.path):
+            saved = self._url.described.get(name, {})
             schema = schema_of_text(value_of(saved))
             description = self._request.description_of(saved)
             parameters.append({"name": name, "in": "path", "schema": schema, "description": description})
@@ -141,7 +141,7 @@ class _Operation:
     def _by_name(self, entries: list[Json]) -> dict[str, list[Json]]:
         named: dict[str, list[Json]] = {}
         for entry in entries:
-            name = unquote(self._variables.filled(text_of(entry.get("key"))))
+            name = unquote(self._variables.filled(text_of(entry, "key")))
             if name and "{{" not in name and not is_random(name):
                 named.setdefault(name, []).append(entry)
         return named
@@ -164,11 +164,11 @@ class _Operation:
         return schema | {"description": description}, is_required
 
     def _body(self, body: Json) -> Json:
-        mode = text_of(body.get("mode"))
+        mode = text_of(body, "mode")
         if not is_enabled(body) or not body.get(mode):
             return {}
         if mode in _FORMS:
-            media_type, schema = _FORMS[mode], self._form(list_of(body[mode]))
+            media_type, schema = _FORMS[mode], self._form(mappings_in(body, mode))
         elif mode == "graphql":
             media_type, schema = _JSON, self._graphql(mapping_of(body[mode]))
         elif mode == "file":
@@ -177,9 +177,8 @@ class _Operation:
             media_type, schema = self._raw(body)
         return {"content": {media_type: {"schema": schema}}}
 
-    def _form(self, entries: list[Any]) -> Json:
-        named = self._by_name([mapping_of(entry) for entry in entries])
-        members = {name: self._member("body", name, alike) for name, alike in named.items()}
+    def _form(self, entries: list[Json]) -> Json:
+        members = {name: self._member("body", name, alike) for name, alike in self._by_name(entries).items()}
         return {
             "type": "object",
             "properties": {name: schema for name, (schema, _) in members.items()},
@@ -187,8 +186,8 @@ class _Operation:
         }
 
     def _graphql(self, saved: Json) -> Json:
-        query = text_of(saved.get("query"))
-        variables = schema_of_json(text_of(saved.get("variables")), self._variables) or {"type": "object"}
+        query = text_of(saved, "query")
+        variables = schema_of_json(text_of(saved, "variables"), self._variables) or {"type": "object"}
         schema: Json = {"type": "object", "properties": {"query": {"type": "string"}, "variables": variables}}
         if not query or '"' in query or "{{" in query:  # a value that is written into it may be a secret
             return schema | {"required": ["query"]}
@@ -196,9 +195,9 @@ class _Operation:
         return schema
 
     def _raw(self, body: Json) -> tuple[str, Json]:
-        language = text_of(mapping_of(mapping_of(body.get("options")).get("raw")).get("language"))
+        language = text_of(body, "options", "raw", "language")
         declared = self._media_types("content-type") or _LANGUAGES.get(language, "")
-        schema = schema_of_json(text_of(body.get("raw")), self._variables)
+        schema = schema_of_json(text_of(body, "raw"), self._variables)
         if schema is None:
             return declared or "text/plain", {} if "json" in declared else {"type": "string"}
         # An example shows some of the members, and the API may take more.
@@ -206,7 +205,7 @@ class _Operation:
         return declared if "json" in declared else _JSON, schema | open_ended
 
     def _media_types(self, header: str) -> str:
-        headers = (each for each in self._headers if text_of(each.get("key")).lower() == header)
+        headers = (each for each in self._headers if text_of(each, "key").lower() == header)
         value = next((self._variables.filled(value_of(each)) for each in headers if is_enabled(each)), "")
         return value if "/" in value and "{{" not in value else ""
 
@@ -221,4 +220,4 @@ def _headers(saved: Any) -> list[Json]:
     if isinstance(saved, str):
         lines = (line.partition(":") for line in saved.splitlines())
         return [{"key": name, "value": value} for name, _, value in lines]
-    return [mapping_of(each) for each in list_of(saved)]
+    return mappings_in(saved)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from toolpath_ingest.jsonschema.keywords import mapping_of, text_of
+from toolpath_ingest.documents.values import mapping_of, text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import nouns
 
@@ -56,9 +56,9 @@ class Secrets:
     def __init__(self, saved: Any) -> None:
         entries = list(_entries(saved))
         marked = [each for each in entries if each.get("type") == "secret" or names_a_secret(text_of(each["key"]))]
-        used = {name for each in marked for name in VARIABLE.findall(text_of(each.get("value")))}
+        used = {name for each in marked for name in VARIABLE.findall(text_of(each, "value"))}
         self._variables = {text_of(each["key"]) for each in marked} | set(filter(_may_hold_one, used))
-        texts = [text_of(each.get("value")) for each in entries if text_of(each["key"]) in self._variables]
+        texts = [text_of(each, "value") for each in entries if text_of(each["key"]) in self._variables]
         values = {text.rpartition(" ")[2] for text in texts if "{{" not in text}
         self._values = sorted(filter(_is_worth_hiding, values), key=len, reverse=True)
 
@@ -114,5 +114,5 @@ def auth_settings(auth: Json, kind: str) -> Json:
     """Version 2.0 writes an object, and 2.1 a list of pairs."""
     settings = auth.get(kind)
     if isinstance(settings, list):
-        return {text_of(each.get("key")): each.get("value") for each in map(mapping_of, settings)}
+        return {text_of(each, "key"): each.get("value") for each in map(mapping_of, settings)}
     return mapping_of(settings)

@@ -7,13 +7,13 @@ from urllib.parse import parse_qsl, unquote
 
 from toolpath_ingest.documents.fetch import public_url
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import list_of, mapping_of, mappings_in, text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.postman.secrets import VARIABLE, is_random
 from toolpath_ingest.readers.postman.variables import Variables
 from toolpath_ingest.text.words import singular, words
 
-_PARTS = re.compile(r"((?:[^/]*://)?[^/]*)(.*)", re.DOTALL)
+_ORIGIN = re.compile(r"^(?:[^/]*://)?[^/]*")
 _NAMED_SEGMENT = re.compile(r":([^\W\d][\w-]*)(.*)")
 _BRACED = re.compile(r"(?<!\{)\{([^{}]+)\}|<([^<>]+)>")
 _EMAIL = re.compile(r"[^@]+@[^@.]+\.[a-z.]+")
@@ -22,14 +22,14 @@ _WITHOUT_TLS = re.compile(r"(localhost|127\.\d+\.\d+\.\d+|\[::1\])(/.*)?|[^/]*:(
 
 
 @dataclass
-class Address:
+class RequestUrl:
     server: str = ""  # a variable without a value is `{name}`
     path: str = ""
     described: dict[str, Json] = field(default_factory=dict)  # what the request says of its `:name` segments
     query: list[Json] = field(default_factory=list)
 
 
-def address_of(url: Any, variables: Variables) -> Address:
+def url_of(url: Any, variables: Variables) -> RequestUrl:
     parts = mapping_of(url)
     written, _, query = _written(url).partition("#")[0].partition("?")
     if not written:
@@ -44,11 +44,11 @@ def address_of(url: Any, variables: Variables) -> Address:
         server += inner_path.rstrip("/")
     else:
         path = inner_path.rstrip("/") + path
-    members = [mapping_of(each) for each in list_of(parts.get("query"))]
-    return Address(
+    members = mappings_in(parts, "query")
+    return RequestUrl(
         server=_with_scheme(VARIABLE.sub(r"{\1}", server)),
         path=_template(path, variables),
-        described={text_of(each.get("key")): each for each in map(mapping_of, list_of(parts.get("variable")))},
+        described={text_of(each, "key"): each for each in mappings_in(parts, "variable")},
         query=members or [{"key": key, "value": value} for key, value in parse_qsl(query, keep_blank_values=True)],
     )
 
@@ -57,16 +57,16 @@ def _written(url: Any) -> str:
     """Postman sends what the parts say. `raw` is only their copy, which generators leave out or get wrong."""
     parts = mapping_of(url)
     if not parts.get("host"):
-        return text_of(url) or text_of(parts.get("raw")) or _joined(parts.get("path"), "/")
-    scheme, port = text_of(parts.get("protocol")), text_of(parts.get("port"))
+        return text_of(url) or text_of(parts, "raw") or _joined(parts.get("path"), "/")
+    scheme, port = text_of(parts, "protocol"), text_of(parts, "port")
     origin = (f"{scheme}://" if scheme else "") + _joined(parts["host"], ".") + (f":{port}" if port else "")
     path = _joined(parts.get("path"), "/")
-    query = text_of(parts.get("raw")).partition("?")[2]
+    query = text_of(parts, "raw").partition("?")[2]
     return f"{origin}/{path.removeprefix('/')}?{query}"
 
 
 def _joined(pieces: Any, separator: str) -> str:
-    texts = [text_of(piece) or text_of(mapping_of(piece).get("value")) for piece in list_of(pieces)]
+    texts = [text_of(piece) or text_of(piece, "value") for piece in list_of(pieces)]
     return text_of(pieces) or separator.join(texts)
 
 
@@ -74,9 +74,8 @@ def _split(url: str) -> tuple[str, str]:
     """`{{baseUrl}}users` is a path too, where the variable ends in a slash."""
     if glued := re.fullmatch(r"(\{\{[^{}]*(?i:url|uri|endpoint)\}\})([a-zA-Z].*)", url):
         return glued[1], f"/{glued[2]}"
-    parts = _PARTS.fullmatch(url)
-    assert parts is not None
-    return parts[1], parts[2]
+    path = _ORIGIN.sub("", url, count=1)
+    return url.removesuffix(path), path
 
 
 def _with_scheme(server: str) -> str:

@@ -5,7 +5,7 @@ from collections import ChainMap
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath_ingest.jsonschema.keywords import is_true, list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import is_true, mappings_in, text_of
 from toolpath_ingest.readers.postman.secrets import VARIABLE, Secrets
 
 _MOST_ROUNDS = 8  # a value may hold further variables, and even itself
@@ -40,7 +40,7 @@ class Variables:
 def values_of(entries: Any) -> dict[str, str]:
     """An export leaves the values of many variables empty, which is as good as not set."""
     values = {}
-    for entry in map(mapping_of, list_of(entries)):
+    for entry in mappings_in(entries):
         if is_enabled(entry) and (value := value_of(entry)):
             values[text_of(entry.get("key") or entry.get("id"))] = value
     return values

@@ -7,19 +7,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote, unquote
 
-from toolpath_ingest.jsonschema.keywords import mapping_of, text_of
+from toolpath_ingest.documents.refs import pointer_to, pointer_tokens
+from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.references import Ref, escaped
 
 _KINDS = "inputs|steps|workflows|outputs|response|request|message|components|sourceDescriptions|url|method|statusCode"
 _EXPRESSION = re.compile(rf"\$({_KINDS})(?:\.(.*))?", re.DOTALL)
 EMBEDDED = re.compile(rf"\{{(\$(?:{_KINDS})\b[^{{}}]*)\}}")
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_BRACKETS = re.compile(rf'\[(?:{_STRING}|\[(?:{_STRING}|[^\[\]"])*+\]|[^\[\]"])*+\]')
 _PATH_SEGMENT = re.compile(r"""\.([^\W\d][\w-]*+)|\[(\d+)\]|\['([^'\\]+)'\]|\["([^"\\]+)"\]""")
 _MOST_VALUES = 100_000  # of one workflow; workflows that call each other can double a value at each level
 
 
-class Fault(Exception):
+class WorkflowError(Exception):
     """Something that a workflow says, and a plan cannot do."""
 
 
@@ -31,31 +31,15 @@ ABSENT = Absent()
 
 
 @dataclass(frozen=True)
-class Ref:
-    """A step's result or a parameter, at a path such as `.items[0].id`."""
-
-    label: str
-    path: str = ""
-
-    def __str__(self) -> str:
-        return f"${self.label}{self.path}$"
-
-    @property
-    def contract_path(self) -> str:
-        """As a tool's contract writes it: `items[].id`."""
-        return _BRACKETS.sub(lambda item: "" if item[0].endswith("itself]") else "[]", self.path).removeprefix(".")
-
-
-@dataclass(frozen=True)
-class Text:
+class Template:
     """A string with expressions in it."""
 
     parts: tuple[Any, ...]
 
 
 @dataclass
-class Scope:
-    """What expressions can refer to. An output that cannot be had is a Fault, which is raised where it is used."""
+class ExpressionScope:
+    """What expressions can refer to. An output that cannot be had is an error, which is raised where it is used."""
 
     input_at: Callable[[str], Any]
     steps: dict[str, Json] = field(default_factory=dict)
@@ -78,7 +62,7 @@ class Scope:
             return self._expression(whole[1])
         pieces = EMBEDDED.split(written)
         parts = tuple(self._expression(piece) if at % 2 else piece for at, piece in enumerate(pieces))
-        return Text(parts) if len(parts) > 1 else written
+        return Template(parts) if len(parts) > 1 else written
 
     def _expression(self, written: str) -> Any:
         match = _EXPRESSION.fullmatch(written)
@@ -93,9 +77,9 @@ class Scope:
             owners = self.steps if kind == "steps" else self.workflows
             owner, is_output, name = rest.partition(".outputs.")
             if not is_output or owner not in owners:
-                raise Fault(f"{written} is not the output of an earlier {kind.removesuffix('s')}")
+                raise WorkflowError(f"{written} is not the output of an earlier {kind.removesuffix('s')}")
             return _member(owners[owner], name, written)
-        raise Fault(f"{written[:200]} is not to be had: a plan sees its inputs and the bodies of responses")
+        raise WorkflowError(f"{written[:200]} is not to be had: a plan sees its inputs and the bodies of responses")
 
 
 def _is_selector(written: Json) -> bool:
@@ -105,17 +89,16 @@ def _is_selector(written: Json) -> bool:
 
 def language_of(kind: Any) -> str:
     """That of a selector. It is a name, or an object that also gives a version."""
-    return text_of(kind) or text_of(mapping_of(kind).get("type"))
+    return text_of(kind) or text_of(kind, "type")
 
 
 def _pointer_of(selector: Json) -> str:
     """A Selector Object as a JSON Pointer. A JSONPath is one if it has only names and indexes."""
     language, path = language_of(selector["type"]), text_of(selector["selector"])
     if language == "jsonpath" and re.fullmatch(rf"\$(?:{_PATH_SEGMENT.pattern})*", path):
-        names = ("".join(groups) for groups in _PATH_SEGMENT.findall(path))
-        path = "".join(f"/{name.replace('~', '~0').replace('/', '~1')}" for name in names)
+        path = pointer_to("".join(groups) for groups in _PATH_SEGMENT.findall(path))
     elif language != "jsonpointer":
-        raise Fault(f"the {language} selector `{path[:200]}` is more than a path to one value")
+        raise WorkflowError(f"the {language} selector `{path[:200]}` is more than a path to one value")
     return quote(path)
 
 
@@ -132,8 +115,8 @@ def split_name(written: str, names: Any) -> tuple[str, str] | None:
 def _member(outputs: Json, written: str, whole: str) -> Any:
     found = split_name(written, outputs)
     if found is None:
-        raise Fault(f"{whole} names an output that is not defined")
-    if isinstance(value := outputs[found[0]], Fault):
+        raise WorkflowError(f"{whole} names an output that is not defined")
+    if isinstance(value := outputs[found[0]], WorkflowError):
         raise value
     return at(value, found[1])
 
@@ -155,16 +138,15 @@ def at(value: Any, path: str) -> Any:
 def _tokens(path: str) -> Iterator[str | int]:
     dotted, _, pointer = path.partition("#")
     if pointer and not pointer.startswith("/"):
-        raise Fault(f"{path} is not a JSON Pointer")
-    pointed = [token.replace("~1", "/").replace("~0", "~") for token in unquote(pointer).split("/")]
-    for piece in [*dotted.split("."), *pointed]:
+        raise WorkflowError(f"{path} is not a JSON Pointer")
+    for piece in [*dotted.split("."), *pointer_tokens(unquote(pointer))]:
         for token in filter(None, re.split(r"\[(\d+)\]\.?", piece)):
             if re.search(r"[\[\]$\n]|^[\s*]", token):
-                raise Fault(f"{path} is not a path to one value")
+                raise WorkflowError(f"{path} is not a path to one value")
             yield int(token) if re.fullmatch(r"0|[1-9]\d{0,3}", token) else token
 
 
-class Writer:
+class ArgumentWriter:
     """Turns values into a plan's arguments, in which a `$` that is no reference is written `\\$`."""
 
     def __init__(self) -> None:
@@ -180,23 +162,22 @@ class Writer:
         if isinstance(value, Ref):
             self.refs.append((value, False))
             return str(value)
-        if isinstance(value, Text):
+        if isinstance(value, Template):
             return self._text(value)
-        could_refer = isinstance(value, str) and re.search(r"\\\$|\$[^\W\d]\w*([.\[][^$]*)?\$", value)
-        return value.replace("$", "\\$") if could_refer else value
+        return escaped(value) if isinstance(value, str) else value
 
     def _text(self, value: Any) -> str:
         self._count()
-        if isinstance(value, Text):
+        if isinstance(value, Template):
             return "".join(map(self._text, value.parts))
         if isinstance(value, Ref):
             self.refs.append((value, True))
             return str(value)
         if not isinstance(value, str | int | float | None):
-            raise Fault("a text holds an input that is not passed, or an object")
+            raise WorkflowError("a text holds an input that is not passed, or an object")
         return (value if isinstance(value, str) else json.dumps(value)).replace("$", "\\$")
 
     def _count(self) -> None:
         self._left -= 1
         if self._left < 0:
-            raise Fault(f"its arguments hold more than the limit of {_MOST_VALUES:,} values")
+            raise WorkflowError(f"its arguments hold more than the limit of {_MOST_VALUES:,} values")

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of
+from toolpath_ingest.documents.values import list_of, mapping_of
 from toolpath_ingest.jsonschema.shapes import merged, schema_of_value
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.schema import leaves, main_type
@@ -35,7 +35,7 @@ def sketches(body: Json, media: Json, resolver: Resolver) -> dict[str, Json]:
     found: dict[str, Json] = {}
     for value in map(mapping_of, _values(media, resolver) if names else ()):
         for name in names:
-            if _holds_an_id(shape := schema_of_value(mapping_of(value.get(name)))):
+            if _holds_an_id(shape := schema_of_value(mapping_of(value, name))):
                 found[name] = merged(found.get(name, {}), shape)
     return found
 
@@ -76,11 +76,11 @@ def _is_vague(output: Json) -> bool:
 def _examples(media: Json, resolver: Resolver) -> Iterator[Any]:
     schema = resolver.follow(media.get("schema"))
     yield media.get("example")
-    for name, example in mapping_of(media.get("examples")).items():
+    for name, example in mapping_of(media, "examples").items():
         is_media_type = "/" in name and "json" in name  # Swagger 2 lists the values themselves
         yield example if is_media_type else resolver.follow(example).get("value")
     yield schema.get("example")
-    yield from list_of(schema.get("examples"))
+    yield from list_of(schema, "examples")
 
 
 def _decoded(example: Any) -> Any:

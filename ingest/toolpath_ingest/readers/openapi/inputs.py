@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import is_true, list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import is_true, list_of, mapping_of, text_of
 from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import Input, Json
 from toolpath_ingest.model.schema import is_file, main_type
 from toolpath_ingest.readers.contract import role_of
-from toolpath_ingest.readers.openapi_examples import sketches
-from toolpath_ingest.readers.openapi_security import Security
+from toolpath_ingest.readers.openapi.examples import sketches
+from toolpath_ingest.readers.openapi.security import Security
 
 _FORM = "application/x-www-form-urlencoded"
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie")
@@ -57,7 +57,7 @@ class Inputs:
         for parameter in declared:
             if parameter["in"] == "body":
                 body = parameter | {"content": {preferred_media_type(offered): parameter}}
-        if mapping_of(body.get("content")):
+        if mapping_of(body, "content"):
             self._add_body(body)
         if (self.media_type or "").startswith("multipart/"):
             self._add_file_names()
@@ -76,9 +76,9 @@ class Inputs:
         }
         if not isinstance(operation.get("parameters") or [], list):
             self._resolver.warn("broken_parameter", "`parameters` is not a list.")
-        for node in list_of(item.get("parameters")) + list_of(operation.get("parameters")):
+        for node in list_of(item, "parameters") + list_of(operation, "parameters"):
             parameter = self._resolver.follow(node)
-            location, name = text_of(parameter.get("in")), text_of(parameter.get("name"))
+            location, name = text_of(parameter, "in"), text_of(parameter, "name")
             location = "formData" if location.lower() == "formdata" else location.lower()
             if not name or location not in (*_LOCATIONS, "body", "formData"):
                 if parameter or "$ref" not in mapping_of(node):
@@ -90,15 +90,15 @@ class Inputs:
         return list(found.values())
 
     def _add_parameter(self, parameter: Json) -> None:
-        content = mapping_of(parameter.get("content"))
+        content = mapping_of(parameter, "content")
         media_type = preferred_media_type(content) if content else None
         holder = mapping_of(content[media_type]) if media_type else parameter
         schema = self._schemas.inline(holder.get("schema", parameter), "input", merge_root=False)
-        if description := text_of(parameter.get("description")):
+        if description := text_of(parameter, "description"):
             schema["description"] = description
         wire = _style(parameter)
         if "schema" not in holder and parameter.get("type") == "array":  # Swagger 2.0
-            collection = text_of(parameter.get("collectionFormat"))
+            collection = text_of(parameter, "collectionFormat")
             wire = {"style": _COLLECTION_FORMATS.get(collection), "explode": collection == "multi"}
         required = parameter["in"] == "path" or is_true(parameter.get("required"))
         if parameter["in"] == "header" and is_idempotency_key(parameter["name"]):
@@ -118,17 +118,21 @@ class Inputs:
             self._is_open = bool(schema.get("additionalProperties"))
             shown = sketches(schema, media, self._resolver)
             for name, child in schema["properties"].items():
-                encoding = mapping_of(mapping_of(media.get("encoding")).get(name))
-                wire = _style(encoding) | {"media_type": text_of(encoding.get("contentType")) or None}
+                encoding = mapping_of(media, "encoding", name)
+                wire = _style(encoding) | {"media_type": text_of(encoding, "contentType") or None}
                 self._add(name, "body", name in schema.get("required", ()), child, sketch=shown.get(name), **wire)
         elif schema.get("additionalProperties") is not False:
-            if description := text_of(body.get("description")):
+            if description := text_of(body, "description"):
                 schema["description"] = description
             self._add("body", "whole_body", self.body_required, schema)
 
     def _add_file_names(self) -> None:
         """A part carries a file's name beside its content, and OpenAPI has no place for that name."""
-        files = [each for each in self.consumes if each.location == "body" and is_file(self._schema_of(each))]
+        files = [
+            each
+            for each in self.consumes
+            if each.location == "body" and is_file(mapping_of(self._properties, each.name))
+        ]
         for file in files:
             name = f"{file.name}_filename"
             if name in self._properties:
@@ -139,9 +143,6 @@ class Inputs:
             self.consumes.append(
                 Input(name=name, wire_name=file.wire_name, location="file_name", type=kind, role="context")
             )
-
-    def _schema_of(self, each: Input) -> Json:
-        return mapping_of(self._properties.get(each.name))
 
     def _add(self, wire_name: str, location: Any, required: bool, schema: Json, **wire: Any) -> None:
         role = role_of(wire_name, location, schema.get("description", ""))
@@ -170,4 +171,4 @@ def _allow_removal(schema: Json) -> None:
 
 def _style(holder: Json) -> Json:
     explode = is_true(holder["explode"]) if "explode" in holder else None
-    return {"style": text_of(holder.get("style")) or None, "explode": explode}
+    return {"style": text_of(holder, "style") or None, "explode": explode}

@@ -1,4 +1,4 @@
-"""OpenAPI 2.0 to 3.2: each operation becomes a tool."""
+"""A document's operations as tools."""
 
 import re
 from collections.abc import Iterator
@@ -8,22 +8,18 @@ from urllib.parse import unquote, urljoin, urlsplit
 from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
-from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import is_true, list_of, mapping_of, text_of
+from toolpath_ingest.documents.refs import Resolver, pointer_tokens
+from toolpath_ingest.documents.values import is_true, list_of, mapping_of, text_of
 from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import ApiContract, Json, Link, Metadata, OpenApiOperation, Server, ToolSchema
-from toolpath_ingest.readers.contract import outputs_of
-from toolpath_ingest.readers.openapi_examples import with_examples
-from toolpath_ingest.readers.openapi_inputs import Inputs, preferred_media_type
-from toolpath_ingest.readers.openapi_security import Security
+from toolpath_ingest.readers.contract import description_of, outputs_of
+from toolpath_ingest.readers.openapi.examples import with_examples
+from toolpath_ingest.readers.openapi.inputs import Inputs, preferred_media_type
+from toolpath_ingest.readers.openapi.security import Security
 from toolpath_ingest.text.words import words
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _SAMPLES = ("example", "examples", "x-example", "x-examples", "x-codeSamples", "x-code-samples")
-
-
-def is_openapi(document: Any) -> bool:
-    return isinstance(document, dict) and any(text_of(document.get(key)) for key in ("openapi", "swagger"))
 
 
 def read_openapi(resolver: Resolver, where: str) -> list[ToolSchema]:
@@ -34,7 +30,7 @@ def read_openapi(resolver: Resolver, where: str) -> list[ToolSchema]:
         raise SourceError(f"{where} is OpenAPI {version}; Toolpath reads 2.0 to 3.2.")
     if not any(isinstance(document.get(key), dict) for key in ("paths", "webhooks", "components")):
         raise SourceError(f"{where} is an OpenAPI document without `paths`. It may be truncated.")
-    reader = _Reader(resolver)
+    reader = _OperationReader(resolver)
     tools = []
     for method, path, item, node in reader.operations():
         resolver.where = f"{method} {path}"[:MAX_OPERATION_LENGTH]
@@ -48,7 +44,7 @@ def read_openapi(resolver: Resolver, where: str) -> list[ToolSchema]:
     return tools
 
 
-class _Reader:
+class _OperationReader:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._schemas = Schemas(resolver)
@@ -63,7 +59,7 @@ class _Reader:
                 self._resolver.warn("broken_operation", "The path was left out: it is not an object.")
             item = self._resolver.follow(node)
             standard = {key: value for key, value in item.items() if key.lower() in _METHODS}
-            for method, operation in (standard | mapping_of(item.get("additionalOperations"))).items():
+            for method, operation in (standard | mapping_of(item, "additionalOperations")).items():
                 yield method.upper(), path, item, operation
 
     def tool(self, method: str, path: str, item: Json, node: Any) -> ToolSchema:
@@ -76,7 +72,7 @@ class _Reader:
         inputs.read(path, item, operation)
         response = self._success(operation)
         output = self._output(response)
-        operation_id = text_of(operation.get("operationId")) or None
+        operation_id = text_of(operation, "operationId") or None
         summary = text_of(operation.get("summary") or item.get("summary"))
         details = text_of(operation.get("description") or item.get("description"))
         contract = ApiContract(
@@ -99,8 +95,8 @@ class _Reader:
             name=operation_id or "_".join([method.lower(), *words(path)]),
             operation=f"{method} {path}",
             summary=summary,
-            description=details if details.startswith(summary) else f"{summary}\n\n{details}".strip(),
-            tags=[text_of(tag) for tag in list_of(operation.get("tags")) if text_of(tag)],
+            description=description_of(summary, details),
+            tags=[text_of(tag) for tag in list_of(operation, "tags") if text_of(tag)],
             deprecated=is_true(operation.get("deprecated")),
             parameters=inputs.schema(),
             output_schema=output,
@@ -114,17 +110,17 @@ class _Reader:
         return next((each for each in found if each.get("content") or each.get("schema")), (found or [{}])[0])
 
     def _output(self, response: Json) -> Json | None:
-        content = mapping_of(response.get("content"))
+        content = mapping_of(response, "content")
         media = self._resolver.follow(content.get(preferred_media_type(content))) if content else response
         schema = {"items": media["itemSchema"]} if "itemSchema" in media else media.get("schema")
         return with_examples(self._schemas.inline(schema, "output"), media, self._resolver) or None
 
     def _links(self, response: Json) -> Iterator[Link]:
-        for link in map(self._resolver.follow, mapping_of(response.get("links")).values()):
-            target = text_of(link.get("operationId"))
-            if reference := re.search(r"#/paths/([^/]+)/(\w+)$", unquote(text_of(link.get("operationRef")))):
-                target = f"{reference[2].upper()} {reference[1].replace('~1', '/').replace('~0', '~')}"
-            values = mapping_of(link.get("requestBody")) | mapping_of(link.get("parameters"))
+        for link in map(self._resolver.follow, mapping_of(response, "links").values()):
+            target = text_of(link, "operationId")
+            if reference := re.search(r"#/paths(/[^/]+)/(\w+)$", unquote(text_of(link, "operationRef"))):
+                target = f"{reference[2].upper()} {pointer_tokens(reference[1])[0]}"
+            values = mapping_of(link, "requestBody") | mapping_of(link, "parameters")
             for parameter, expression in values.items():
                 if pointer := re.fullmatch(r"\{?\$response\.body#/(.*?)\}?", text_of(expression)):
                     path = re.sub(r"(^|\.)(\d+|\*)(?=\.|$)", "[]", pointer[1].replace("/", "."))
@@ -138,9 +134,9 @@ class _Reader:
             declared = [{"url": _swagger_base(document, operation, location)}]
         servers = []
         for server in map(mapping_of, declared or [{}]):
-            url = text_of(server.get("url")) or "/"
-            variables = mapping_of(server.get("variables"))
-            defaults = {name: text_of(mapping_of(each).get("default")) for name, each in variables.items()}
+            url = text_of(server, "url") or "/"
+            variables = mapping_of(server, "variables")
+            defaults = {name: text_of(each, "default") for name, each in variables.items()}
             if is_url(location) and not url.startswith("{"):
                 url = urljoin(location, url)
             servers.append(Server(url=public_url(url), variables=defaults))
@@ -151,11 +147,11 @@ def _swagger_base(document: Json, operation: Json, location: str) -> str:
     """Where Swagger 2.0 names no scheme or no host, it means the one that the document came from."""
     origin = urlsplit(public_url(location) if is_url(location) else "https:")
     schemes = list_of(operation.get("schemes") or document.get("schemes"))
-    host = text_of(document.get("host"))
+    host = text_of(document, "host")
     offered = [scheme for scheme in ("https", "http") if scheme in schemes]
     if not offered or (not host and origin.scheme in offered):  # the document's port serves one scheme only
         offered = [origin.scheme]
-    base_path = "/" + text_of(document.get("basePath")).lstrip("/")
+    base_path = "/" + text_of(document, "basePath").lstrip("/")
     host = host or origin.netloc
     return f"{offered[0]}://{host}{base_path.rstrip('/')}" if host else base_path
 

@@ -1,15 +1,16 @@
 """A step's parameters and request body as the arguments of its tool."""
 
-import copy
 import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl
 
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.refs import pointer_to, pointer_tokens
+from toolpath_ingest.documents.values import mappings_in, text_of
 from toolpath_ingest.model import Input, Json, ToolSchema
-from toolpath_ingest.readers.arazzo.values import ABSENT, EMBEDDED, Fault, Ref, Scope, language_of
+from toolpath_ingest.model.references import Ref
+from toolpath_ingest.readers.arazzo.expressions import ABSENT, EMBEDDED, ExpressionScope, WorkflowError, language_of
 from toolpath_ingest.readers.contract import role_of
 from toolpath_ingest.text.words import words
 
@@ -17,9 +18,9 @@ _STRING_OR_EXPRESSION = re.compile(rf'"(?:[^"\\]|\\.)*+"?|{EMBEDDED.pattern}')
 
 
 @dataclass
-class Request:
+class StepArguments:
     tool: ToolSchema
-    scope: Scope
+    scope: ExpressionScope
     arguments: Json = field(default_factory=dict)
     body: Ref | None = None  # stands for the whole body, where the tool takes its members one by one
     unheeded: list[str] = field(default_factory=list)
@@ -27,7 +28,7 @@ class Request:
 
     def add_parameter(self, parameter: Json, *, is_shared: bool) -> None:
         """One that `is_shared` by all the steps of a workflow need not suit each."""
-        name, location = text_of(parameter.get("name")), text_of(parameter.get("in"))
+        name, location = text_of(parameter, "name"), text_of(parameter, "in")
         if location == "header" and name.lower() in ("accept", "content-type"):
             if name.lower() == "accept" and parameter.get("value") not in ("application/json", "*/*"):
                 self.unheeded.append(f"{name} is not sent: a plan asks for JSON")
@@ -40,30 +41,32 @@ class Request:
         elif is_shared or location in ("header", "cookie"):
             self.unheeded.append(f"{name} is not sent: {self.tool.operation} has no such {location} parameter")
         else:
-            raise Fault(f"{self.tool.operation} has no {location} parameter `{name}`")
+            raise WorkflowError(f"{self.tool.operation} has no {location} parameter `{name}`")
 
     def add_body(self, body: Json) -> None:
         api = self.tool.metadata.openapi
-        sent_as, wanted = (api and api.body_media_type) or "application/json", text_of(body.get("contentType"))
+        sent_as, wanted = (api and api.body_media_type) or "application/json", text_of(body, "contentType")
         if wanted and wanted.partition(";")[0] != sent_as.partition(";")[0] and "*" not in sent_as:
             self.doubts.append(f"the body is sent as {sent_as}, as the API says, and not as {wanted}")
         payload = self.scope.value_of(_decoded(body.get("payload", {}), wanted or sent_as))
         whole = next((each for each in self._inputs if each.location == "whole_body"), None)
         if isinstance(payload, Ref) and not whole:
             self.body, payload = payload, {}
-        for replacement in map(mapping_of, list_of(body.get("replacements"))):
-            target = text_of(replacement.get("target"))
+        for replacement in mappings_in(body, "replacements"):
+            target = text_of(replacement, "target")
             if (language := language_of(replacement.get("targetSelectorType"))) not in ("", "jsonpointer"):
-                raise Fault(f"the {language} target `{target[:200]}` cannot be replaced: write a JSON Pointer")
+                raise WorkflowError(f"the {language} target `{target[:200]}` cannot be replaced: write a JSON Pointer")
             if self.body and target.count("/") > 1:
-                raise Fault(f"{target} cannot be replaced inside a body that is passed whole")
-            payload = _replaced(payload, target, self.scope.value_of(replacement.get("value")))
+                raise WorkflowError(f"{target} cannot be replaced inside a body that is passed whole")
+            if target[:1] not in ("", "/"):
+                raise WorkflowError(f"the payload has no place {target} to replace")
+            payload = _replaced(payload, pointer_tokens(target), self.scope.value_of(replacement.get("value")))
         if whole:
             self._set(whole.name, payload)
         elif isinstance(payload, dict):
             self._add_members(payload)
         elif payload is not ABSENT:
-            raise Fault(f"{self.tool.operation} takes an object as its body")
+            raise WorkflowError(f"{self.tool.operation} takes an object as its body")
 
     @property
     def _inputs(self) -> list[Input]:
@@ -85,7 +88,7 @@ class Request:
             else:
                 strangers.append(f"`{name}`")
         if strangers:
-            raise Fault(f"the body of {self.tool.operation} has no member {', '.join(strangers)}")
+            raise WorkflowError(f"the body of {self.tool.operation} has no member {', '.join(strangers)}")
 
     def _set(self, name: str, value: Any) -> None:
         if value is ABSENT:
@@ -123,19 +126,16 @@ def _decoded(payload: Any, media_type: str) -> Any:
     try:
         return json.loads(quoted, strict=False)
     except ValueError as error:
-        raise Fault(f"its payload is not valid JSON: {error}") from None
+        raise WorkflowError(f"its payload is not valid JSON: {error}") from None
 
 
-def _replaced(holder: Any, pointer: str, value: Any) -> Any:
-    if not pointer:
+def _replaced(holder: Any, tokens: list[str], value: Any) -> Any:
+    """A copy of a payload with the value at the place of these tokens."""
+    if not tokens:
         return value
-    token, slash, rest = pointer[1:].partition("/")
-    token = token.replace("~1", "/").replace("~0", "~")
-    changed = copy.copy(holder)
-    if pointer.startswith("/") and isinstance(holder, dict):
-        changed[token] = _replaced(holder.get(token, {}), slash + rest, value)
-    elif pointer.startswith("/") and isinstance(holder, list) and token in map(str, range(len(holder))):
-        changed[int(token)] = _replaced(holder[int(token)], slash + rest, value)
-    else:
-        raise Fault(f"the payload has no place {pointer} to replace")
-    return changed
+    token, *rest = tokens
+    if isinstance(holder, dict):
+        return holder | {token: _replaced(holder.get(token, {}), rest, value)}
+    if isinstance(holder, list) and token in map(str, range(len(holder))):
+        return [_replaced(each, rest, value) if str(at) == token else each for at, each in enumerate(holder)]
+    raise WorkflowError(f"the payload has no place {pointer_to(tokens)} to replace")

@@ -2,20 +2,20 @@
 
 import copy
 import re
-from itertools import count
 from typing import Any
 
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.references import Ref, fresh_name
 from toolpath_ingest.model.schema import at_path, main_type
 from toolpath_ingest.model.workflow import Flow, SavedStep, Workflow
-from toolpath_ingest.readers.arazzo.requests import Request
-from toolpath_ingest.readers.arazzo.values import Fault, Ref, Text, Writer, at, split_name
+from toolpath_ingest.readers.arazzo.arguments import StepArguments
+from toolpath_ingest.readers.arazzo.expressions import ArgumentWriter, Template, WorkflowError, at, split_name
 from toolpath_ingest.readers.plans import is_credential, rely_on, saved_step
 
 _SCALARS = ("string", "integer", "number", "boolean")
 
 
-class Draft:
+class WorkflowBuilder:
     def __init__(self, inputs: Json) -> None:
         self.workflow = Workflow()
         self.tools: dict[str, ToolSchema] = {}  # by each step's label
@@ -25,7 +25,7 @@ class Draft:
         self._steps: dict[str, SavedStep] = {}
         self._labels: dict[str, str] = {}  # of the parameters
         self._taken: set[str] = set()
-        self._writer = Writer()
+        self._writer = ArgumentWriter()
         for name in self._properties:
             self._parameter(name)
 
@@ -35,8 +35,8 @@ class Draft:
         return {"type": "object", "properties": self._properties} | required
 
     def label_for(self, name: str) -> str:
-        plain = re.sub(r"^(?=\d)", "_", re.sub(r"\W+", "_", name)) or "step"
-        label = next(each for number in count(1) if (each := plain + f"_{number}" * (number > 1)) not in self._taken)
+        """A new label for a step or a parameter: its own name if possible, since a selection may refer to that."""
+        label = name if name.isidentifier() and name not in self._taken else fresh_name(name or "step", self._taken)
         self._taken.add(label)
         return label
 
@@ -48,7 +48,7 @@ class Draft:
             found = name, written.removeprefix(name)
         return at(self._parameter(found[0]), found[1])
 
-    def add(self, label: str, request: Request) -> SavedStep:
+    def add(self, label: str, request: StepArguments) -> SavedStep:
         tool = self.tools[label] = request.tool
         self._writer.written(request.arguments)  # refuses a value past the limit before anything walks it
         self._writer.refs.clear()
@@ -62,7 +62,7 @@ class Draft:
                 self._add_flow(value, label, name)
         if request.body:
             if request.body.label in self._steps:
-                raise Fault("a whole body can come from an input, and not from a step")
+                raise WorkflowError("a whole body can come from an input, and not from a step")
             step.body = str(request.body)
         return step
 
@@ -82,7 +82,7 @@ class Draft:
     def schema_of(self, value: Any) -> Json | None:
         """None where the API's document says that there is no such value."""
         if not isinstance(value, Ref) or value.label not in self._steps:
-            return {"type": "string"} if isinstance(value, Text) else {}
+            return {"type": "string"} if isinstance(value, Template) else {}
         return copy.deepcopy(at_path(self.tools[value.label].output_schema or {}, value.contract_path))
 
     def _parameter(self, name: str) -> Ref:
@@ -105,7 +105,7 @@ class Draft:
             return
         if main_type(given) in ("object", "array") and main_type(wanted) in _SCALARS:
             what = f"`{ref.contract_path}`" if ref.path else "the whole result"
-            raise Fault(f"`{parameter}` takes one value, and {what} of {ref.label} is an {main_type(given)}")
+            raise WorkflowError(f"`{parameter}` takes one value, and {what} of {ref.label} is an {main_type(given)}")
         if ref.path or given:
             flow = Flow(producer=ref.label, path=ref.contract_path, consumer=consumer, parameter=parameter)
             self.workflow.flows.append(flow)

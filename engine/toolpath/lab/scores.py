@@ -1,5 +1,6 @@
-"""Whether a plan is the labelled one: in its tools, their order, and the values that pass between them."""
+"""How well a ranking or a plan matches its labels: in the tools, their order, and the values between them."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from toolpath.query.references import references_in
 SPARE_STEPS = 1  # labels often leave out a lookup that a real run needs
 
 
-class Flow(NamedTuple):
+class DataFlow(NamedTuple):
     producer: str
     path: str
     consumer: str
@@ -18,6 +19,21 @@ class Flow(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.parameter} of {self.consumer} from {self.path or 'the result'} of {self.producer}"
+
+
+def ranking_scores(ranked: list[str], right: set[str], k: int) -> dict[str, float]:
+    ranks = [rank for rank, name in enumerate(ranked[:k], 1) if name in right]
+    best = range(1, min(len(right), k) + 1)
+    return {
+        "recall": len(ranks) / len(right),
+        "ndcg": sum(1 / math.log2(rank + 1) for rank in ranks) / sum(1 / math.log2(rank + 1) for rank in best),
+        "map": sum(found / rank for found, rank in enumerate(ranks, 1)) / len(best),
+        "complete": float(len(ranks) == len(right)),
+    }
+
+
+def f1(planned: set[str], right: set[str]) -> float:
+    return 2 * len(planned & right) / (len(planned) + len(right))
 
 
 def is_whole(steps: Sequence[Step], right: Sequence[str], labelled: Sequence[Call]) -> bool:
@@ -44,11 +60,11 @@ def wiring_fault(steps: Sequence[Call], right: Sequence[str], labelled: Sequence
     return "" if last == right[-1] else f"out of order: {right[-1]} comes before {last}"
 
 
-def flows(calls: Sequence[Call]) -> list[Flow]:
+def flows(calls: Sequence[Call]) -> list[DataFlow]:
     """Which item of a list is taken does not count, since labels seldom say."""
     tool_of = {call.label: call.name for call in calls}
     return [
-        Flow(tool_of[reference.label], reference.contract_path.replace("[]", "").lstrip("."), call.name, parameter)
+        DataFlow(tool_of[reference.label], reference.contract_path.replace("[]", "").lstrip("."), call.name, parameter)
         for call in calls
         for parameter, value in call.arguments.items()
         for reference in references_in(value)

@@ -4,7 +4,7 @@ import re
 
 from toolpath_ingest.documents.fetch import public_url
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.jsonschema.keywords import list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import list_of, mapping_of, mappings_in, text_of
 from toolpath_ingest.model import AuthScheme, Input, Json
 
 _KINDS = {
@@ -22,16 +22,18 @@ class Security:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         root = resolver.root
-        declared = mapping_of(root.get("components")).get("securitySchemes") or root.get("securityDefinitions")
+        declared = mapping_of(root, "components").get("securitySchemes") or root.get("securityDefinitions")
         self._schemes = {name: _scheme(name, resolver.follow(node)) for name, node in mapping_of(declared).items()}
 
     def carries(self, name: str, location: str) -> bool:
         """Whether this parameter is where a scheme's key goes."""
-        return any(_is_key_of(scheme, name, location) for scheme in self._schemes.values())
+        return (location, name.lower()) in {
+            (each.location, (each.parameter or "").lower()) for each in self._schemes.values()
+        }
 
     def alternatives(self, operation: Json, inputs: list[Input]) -> list[list[AuthScheme]]:
         alternatives = []
-        for requirement in map(mapping_of, list_of(operation.get("security", self._resolver.root.get("security")))):
+        for requirement in mappings_in(operation.get("security", self._resolver.root.get("security"))):
             schemes = []
             for name, scopes in requirement.items():
                 if name not in self._schemes:
@@ -48,21 +50,17 @@ class Security:
         return alternatives or ([implied] if implied else [])
 
 
-def _is_key_of(scheme: AuthScheme, name: str, location: str) -> bool:
-    return scheme.location == location and (scheme.parameter or "").lower() == name.lower()
-
-
 def _scheme(name: str, node: Json) -> AuthScheme:
     kind = text_of(node.get("scheme") if node.get("type") == "http" else node.get("type")).lower()
-    flow = mapping_of(mapping_of(node.get("flows")).get("clientCredentials")) or node
+    flow = mapping_of(node, "flows", "clientCredentials") or node
     is_key = kind == "apikey"
     return AuthScheme.model_validate(
         {
             "name": name,
             "kind": _KINDS.get(kind, "other"),
-            "location": text_of(node.get("in")).lower() if is_key else None,
-            "parameter": text_of(node.get("name")) if is_key else None,
-            "token_url": _token_url(text_of(flow.get("tokenUrl"))) or None,
+            "location": text_of(node, "in").lower() if is_key else None,
+            "parameter": text_of(node, "name") if is_key else None,
+            "token_url": _token_url(text_of(flow, "tokenUrl")) or None,
         }
     )
 

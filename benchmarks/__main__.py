@@ -9,10 +9,10 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.releases import options
+from benchmarks.common import options
 
 PARTS = (
-    "ingest",
+    "exports",
     "sources",
     "inference",
     "paging",
@@ -28,10 +28,8 @@ PARTS = (
     "forms",
     "effects",
     "observed",
-    "gateway_load",
     "tokens",
     "install",
-    "startup",
     "speed",
     "memory",
     "scale",
@@ -53,12 +51,13 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="+", choices=[*PARTS, "all"])
 parser.add_argument("data", type=Path)
 parser.add_argument("--home", type=Path, default=Path(".tools/benchmarks"), help="for the benchmarks' own Neo4j")
-parser.add_argument("--before", type=Path, help="a checkout of an earlier release, to time beside this one")
-parser.add_argument("--quick", action="store_true", help="shorter timings, without the peer and the largest catalogs")
+parser.add_argument("--only", action="append", help="a section of `speed`: asking, calling, building or starting")
+parser.add_argument("--quick", action="store_true", help="fewer rounds, and smaller catalogs")
 arguments = parser.parse_args()
-options.before, options.quick = arguments.before, arguments.quick
+options.only, options.quick = arguments.only, arguments.quick
 
 os.environ.pop("NEO4J_URI", None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # a command's bytecode is cached, as after `pip install`
 os.environ["TOOLPATH_HOME"] = str(arguments.home.resolve())
 for part in PARTS if "all" in arguments.parts else arguments.parts:
     print(f"\n## {part}\n", flush=True)

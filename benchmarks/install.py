@@ -7,21 +7,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import row
-from benchmarks.releases import releases, seconds_of
+from benchmarks.common import ROOT, milliseconds, row
 
 NOT_COPIED = shutil.ignore_patterns(".*", "__pycache__", "dist")
 
 
 def main(_data):
     row("make demo", "s", "environment MB", "torch", "Java and Neo4j MB")
-    for release in reversed(releases()):
-        with tempfile.TemporaryDirectory() as folder:
-            demo(release, Path(folder))
+    with tempfile.TemporaryDirectory() as folder:
+        demo(Path(folder))
 
 
-def demo(release, folder):
-    checkout = shutil.copytree(release.root, folder / "checkout", ignore=NOT_COPIED)
+def demo(folder):
+    checkout = shutil.copytree(ROOT, folder / "checkout", ignore=NOT_COPIED)
     venv, environment = checkout / ".venv", fresh_environment(folder)
 
     def make():
@@ -30,11 +28,11 @@ def demo(release, folder):
         assert "POST /orders/{order_id}/refund" in done.stdout and done.returncode == 0, done.stdout + done.stderr
 
     try:
-        seconds = seconds_of(make)
+        seconds = milliseconds(make) / 1000
     finally:
         if (venv / "bin" / "toolpath").exists():
             subprocess.run([venv / "bin" / "toolpath", "db", "stop"], env=environment, capture_output=True)
-    row(release.name, seconds, megabytes(venv), torch_in(venv), megabytes(folder / "TOOLPATH_CACHE"))
+    row("", seconds, megabytes(venv), torch_in(venv), megabytes(folder / "TOOLPATH_CACHE"))
 
 
 def fresh_environment(folder):

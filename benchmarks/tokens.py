@@ -20,8 +20,7 @@ from statistics import mean, median
 from mcp import Client
 from tokenizers import Tokenizer
 
-from benchmarks.common import row
-from benchmarks.releases import ROOT
+from benchmarks.common import ROOT, row
 from toolpath import Catalog, McpServer, RunError
 from toolpath.query.paths import is_several, resolve
 from toolpath.query.references import references_in, substitute, whole_reference

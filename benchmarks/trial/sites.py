@@ -9,10 +9,10 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.common import ROOT
 from benchmarks.judge.document import document
 from benchmarks.judge.server import Loopback, Request, Server, Touch
 from benchmarks.judge.world import generate
-from benchmarks.releases import ROOT
 from benchmarks.trial.goals import DONE, KINDS, REFUSED, Goal, draw_goal
 
 sys.path.append(str(ROOT / "tests" / "support"))

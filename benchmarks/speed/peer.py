@@ -1,0 +1,21 @@
+"""FastMCP in front of an upstream, run in FastMCP's own environment: peer.py MCP_URL|API_URL DOCUMENT PORT"""
+
+import asyncio
+import json
+import sys
+
+import httpx2
+from fastmcp import Client, FastMCP
+from fastmcp.server import create_proxy
+
+
+async def main(url, document, port):
+    if url.endswith("/mcp"):
+        # A connected client is its quickest way. Given a URL, it would open a session for each call.
+        server = create_proxy(await Client(url).__aenter__())
+    else:
+        server = FastMCP.from_openapi(json.loads(document), httpx2.AsyncClient(base_url=url, trust_env=False))
+    await server.run_async("http", port=int(port), show_banner=False, log_level="ERROR")
+
+
+asyncio.run(main(*sys.argv[1:]))

@@ -134,7 +134,7 @@ def serve_mcp(
     with contextlib.ExitStack() as stack:
         with contextlib.redirect_stdout(sys.stderr):  # a Python source may print, and stdout is the protocol's
             service = _team(config, catalog, flags, caller) if config else _shared(catalog, flags, gateway)
-            if service.authority and not (http or caller):
+            if service.has_callers and not (http or caller):
                 raise InputError("The file has callers. Serve them with --http, or one of them with --caller NAME.")
             token = _token_for(host, service) if http else None
             stack.enter_context(_running(service, flags))
@@ -148,7 +148,7 @@ def _token_for(host: str, service: "Service") -> str | None:
     from toolpath.servers.guard import check_address
 
     token = os.environ.get("TOOLPATH_TOKEN", "").strip() or None
-    if service.authority is None:
+    if not service.has_callers:
         check_address(host, token)
         return token
     if token:

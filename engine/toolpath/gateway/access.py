@@ -8,7 +8,7 @@ import shlex
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.audit import Audit, Consent, outcome_of
@@ -37,14 +37,21 @@ from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import Json, ToolSchema
 
-if TYPE_CHECKING:
-    from toolpath.gateway.team.sign_in import Login
-
 _CLIENT_MINUTES = 30  # a client whose user says no often sends no answer at all
 _NOBODY = (
     "This client cannot ask one: it has no MCP elicitation, and the view names no `approvers`. Nothing was called. "
     "An operator can name approvers, or trust the client's own prompt (`writes: trust_client`, `--trust-client`)."
 )
+
+
+class Login(Protocol):
+    """One caller's sign-in to one upstream."""
+
+    @property
+    def source(self) -> str: ...
+    def is_signed_in(self) -> bool: ...
+    def sign_in(self, code: str | None = None) -> str: ...
+    def sign_out(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -64,9 +71,9 @@ class Caller:
     pinned: Sequence[str] = ()  # patterns of the tools to list directly
     may_save_plans: bool = False
     max_requests: int = MAX_REQUESTS  # of one question
-    logins: "Mapping[str, Login]" = field(default_factory=dict)  # by the source that it signs in to
+    logins: Mapping[str, Login] = field(default_factory=dict)  # by the source that it signs in to
 
-    def login(self, source: str) -> "Login":
+    def login(self, source: str) -> Login:
         if source not in self.logins:
             raise NotFoundError(f"You do not sign in to {source!r}. You can to: {', '.join(self.logins) or 'none'}.")
         return self.logins[source]
@@ -342,7 +349,9 @@ class Access:
         if not self.caller.calls_guesses and tool.effect == "read" and tool.effect_basis == "guessed":
             command = confirming_command(self.view.whole)
             raise Refused(
-                "Guessed", f"{tool.name} is only guessed to read. It waits until an operator runs `{command}`."
+                "Guessed",
+                f"{tool.name} is only guessed to read. It waits until an operator runs `{command}`, "
+                "or, where the gateway's config has a map, states `effect: read` there.",
             )
 
     def _watched(

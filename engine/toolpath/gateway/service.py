@@ -5,7 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 from starlette.types import Scope
@@ -24,10 +24,6 @@ from toolpath.query.questions import MAX_REQUESTS
 from toolpath.running.executor import Executors
 from toolpath.weights.gateway import ANSWER_TOKENS, QUESTION_PLACES, QUESTION_THREADS
 from toolpath_cypher.errors import InputError, ToolpathError
-
-if TYPE_CHECKING:
-    from toolpath.gateway.team.identity import Authority
-    from toolpath.gateway.team.sign_in import SignIns
 
 T = TypeVar("T")
 
@@ -67,7 +63,7 @@ class Limits(BaseModel):
 class Service(ABC):
     """`catalog` is the whole of what is served, which a caller's view may narrow."""
 
-    authority: "Authority | None" = None  # who the callers are, where they are told apart
+    has_callers = False  # whom it tells apart
     warming: threading.Thread | None = None  # it is ready only once this has ended
 
     def __init__(self, catalog: Catalog, limits: Limits, *, makes_calls: bool) -> None:
@@ -105,10 +101,6 @@ class Service(ABC):
     @abstractmethod
     def views_without_writes(self) -> dict[str, View]:
         """Those whose writes are off or need approval, by what to call each."""
-
-    @property
-    def sign_ins(self) -> "SignIns":
-        raise InputError("Nobody signs in to an upstream through this gateway.")
 
     def reads_on_a_guess(self) -> dict[str, list[str]]:
         """For each of those views, the tools that it does not call until somebody confirms that they only read."""
@@ -193,7 +185,7 @@ def service_of(
 ) -> Service:
     if isinstance(served, Catalog):
         return SharedService(served, executor, allow_writes, max_tokens)
-    if executor is not None or allow_writes or (token and served.authority):
+    if executor is not None or allow_writes or (token and served.has_callers):
         raise InputError("A team's executors, writes and tokens are set in its file, and nowhere else.")
     served.open()
     return served

@@ -12,19 +12,19 @@ from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from toolpath.gateway.service import Service
 from toolpath.gateway.team.identity import Authority
+from toolpath.gateway.team.team import Team
 from toolpath.servers.guard import audit_refusal, is_open
 
 _LET_IN = "toolpath.let_in"
 
 
-def authenticated(app: ASGIApp, service: Service) -> ASGIApp:
+def authenticated(app: ASGIApp, team: Team) -> ASGIApp:
     """The app behind the check of each request's token, by the config that is in force then."""
     behind = functools.lru_cache(1)(lambda authority: _behind(app, authority))
 
     async def checked(scope: Scope, receive: Receive, send: Send) -> None:
-        await behind(service.authority)(scope, receive, send)
+        await behind(team.authority)(scope, receive, send)
 
     return checked
 

@@ -17,6 +17,7 @@ from toolpath.gateway.asking import ask as ask_question
 from toolpath.gateway.lanes import Overloaded, OverQuota
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import Service, service_of
+from toolpath.gateway.team.team import Team
 from toolpath.gateway.text import as_json
 from toolpath.planning.plan import Plan
 from toolpath.reading.stated import stated_value
@@ -90,7 +91,7 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
     )
     app.add_middleware(Guard, token=token, allowed_hosts=allowed_hosts)
-    if service.authority:
+    if isinstance(service, Team) and service.has_callers:
         from toolpath.servers.authenticating import authenticated
 
         app.add_middleware(authenticated, service)
@@ -101,7 +102,7 @@ def create_app(
     @app.get("/openapi.json", include_in_schema=False)
     def document(request: Request) -> dict[str, Any]:
         described: dict[str, Any] = app.openapi() | {"servers": [{"url": str(request.base_url).rstrip("/")}]}
-        if token or service.authority:
+        if token or service.has_callers:
             schemes = {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
             described |= {"components": described["components"] | schemes, "security": [{"token": []}]}
         return described

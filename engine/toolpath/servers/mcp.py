@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from toolpath.catalog import Catalog
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import Service, service_of
+from toolpath.gateway.team.team import Team
 from toolpath.running.executor import Executors
 from toolpath.servers.guard import BODY, Guard
 from toolpath.servers.http import answering_errors
@@ -79,7 +80,7 @@ def create_mcp_app(
 
     inner = Starlette(routes=[Mount("", routed)], lifespan=lifespan)
     app = Guard(inner, token, allowed_hosts)
-    return authenticated(app, service) if service.authority else app
+    return authenticated(app, service) if isinstance(service, Team) and service.has_callers else app
 
 
 def _needs_session(scope: Scope, service: Service) -> bool:

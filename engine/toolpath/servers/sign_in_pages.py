@@ -8,6 +8,7 @@ from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
 from toolpath.gateway.service import Service
+from toolpath.gateway.team.team import Team
 from toolpath_cypher.errors import InputError
 
 _HEADERS = {
@@ -18,6 +19,9 @@ _HEADERS = {
 
 
 def sign_in_routes(service: Service) -> list[Route]:
+    if not isinstance(service, Team):
+        return []
+
     def start(request: Request) -> str:
         login, url = service.sign_ins.start(request.path_params["link"])
         return (

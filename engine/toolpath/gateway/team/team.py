@@ -26,6 +26,7 @@ from toolpath.gateway.team.upstream import Upstream, mcp_servers
 from toolpath.gateway.telemetry import auditing
 from toolpath.gateway.views import NameFilter, View
 from toolpath_cypher.errors import InputError, ToolpathError
+from toolpath_ingest.graph.applying import MapReport
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.model import ToolSchema
@@ -60,6 +61,7 @@ class Team(Service):
         if catalog is None or config.catalog not in (None, catalog.name):
             catalog = Catalog(config.catalog or "default")
         super().__init__(catalog.observing() if config.observe else catalog, config.limits, makes_calls=True)
+        self.has_callers = config.has_callers
         self._local_caller = caller
         self._audit: contextlib.ExitStack | None = None
         self._lock = threading.Lock()  # so that no request sees half of a reload
@@ -142,7 +144,7 @@ class Team(Service):
                 failures.append(f"sources.{feed.name}: {error}")
         try:
             if self.config.map:
-                self.catalog.apply_map(self.config.map)
+                _log_effects(self.catalog.apply_map(self.config.map, keep_writes=True))
         except InputError as error:
             failures.append(f"map: {error}")
         _log_damage(report)
@@ -168,7 +170,9 @@ class Team(Service):
 
     @property
     def sign_ins(self) -> "SignIns":
-        return self._upstream.sign_ins or super().sign_ins
+        if self._upstream.sign_ins is None:
+            raise InputError("Nobody signs in to an upstream through this gateway.")
+        return self._upstream.sign_ins
 
     def gateway_of(self, request: Scope | None) -> Gateway:
         if self.authority is None:
@@ -258,6 +262,14 @@ def _problems(config: Config, tools: list[ToolSchema], feeds: list[Feed]) -> lis
 
 def _own_credentials(config: Config) -> object:
     return {name: caller.credentials for name, caller in config.callers.items() if caller.credentials}
+
+
+def _log_effects(report: MapReport) -> None:
+    for change in report.changes:
+        if change.path[0] == "tools" and change.path[2:] == ["effect"]:
+            logger.warning(
+                "The map changed the effect of %s from %s to %s.", change.path[1], change.before, change.after
+            )
 
 
 def _log_damage(report: IngestReport) -> None:

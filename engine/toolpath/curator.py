@@ -10,6 +10,7 @@ from toolpath.finder import Finder
 from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.mappings import store as store_mappings
 from toolpath_ingest.graph.applying import Application, MapReport
+from toolpath_ingest.graph.collector import seldom_collecting
 from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
 from toolpath_ingest.graph.linking import apply_links
 from toolpath_ingest.graph.links import ManualLink, read_links
@@ -22,19 +23,25 @@ T = TypeVar("T")
 
 
 class Curator(Finder):
+    @seldom_collecting()
     def map(self, source: str | None = None, *, stated: bool = False) -> dict[str, Any]:
         """The facts of each source, or of one, in the map file's format, with no guesses. `stated` gives only yours."""
         shown = self.sessions.store.read(partial(shown_maps, source=source, stated_only=stated))
         return {name: each.document() for name, each in shown.items()}
 
-    def apply_map(self, facts: str | os.PathLike[str] | Mapping[str, Any], *, dry_run: bool = False) -> MapReport:
-        """Make the stated facts of each source in a map file, or in its data, equal to it: all or nothing."""
-        sessions, file = self.sessions, MapFile(facts)
+    @seldom_collecting()
+    def apply_map(
+        self, facts: str | os.PathLike[str] | Mapping[str, Any], *, dry_run: bool = False, keep_writes: bool = False
+    ) -> MapReport:
+        """Make the stated facts of each source in a map file, or in its data, equal to it: all or nothing.
+
+        With `keep_writes`, a tool that was stated to write, or that it may, stays so unless the file gives its effect.
+        """
+        sessions = self.sessions
+        application = partial(Application, tools=sessions.tools, file=MapFile(facts), keep_writes=keep_writes)
         if dry_run:
-            return sessions.store.read(lambda reader: Application(reader, sessions.tools, file.fresh()).report())
-        report = sessions.write(
-            lambda writer: Application(writer, sessions.tools, file.fresh()).write(writer, sessions.embedder)
-        )
+            return sessions.store.read(lambda reader: application(reader).report())
+        report = sessions.write(lambda writer: application(writer).write(writer, sessions.embedder))
         review_plans(sessions.store, sessions.embedder)
         return report
 
@@ -88,9 +95,11 @@ class Curator(Finder):
         listed = list(mappings)
         self.sessions.write(lambda writer: store_mappings(writer, listed))
 
+    @seldom_collecting()
     def _curate(self, links: list[ManualLink]) -> None:
         self.sessions.write(lambda writer: apply_links(writer, self.sessions.tools, self.sessions.embedder, links))
 
+    @seldom_collecting()
     def _correct(self, work: Callable[[Corrector], T]) -> T:
         sessions = self.sessions
         return sessions.write(lambda writer: work(Corrector(writer, sessions.tools, sessions.embedder)))

@@ -62,4 +62,4 @@ def _signature(tool: ToolRows, source: str) -> queries.SignatureRow:
         )
         for each in consumes
     ]
-    return {"tool": tool.properties | {"name": tool.name, "source": source, "effect": effect}, "takes": takes}
+    return {"tool": tool.node() | {"name": tool.name, "source": source, "effect": effect}, "takes": takes}

@@ -21,8 +21,8 @@ from toolpath_ingest.graph.dependents import (
 )
 from toolpath_ingest.graph.draft import Difference, Draft
 from toolpath_ingest.graph.ingesting import named
-from toolpath_ingest.graph.maps.showing import facts_in_force
 from toolpath_ingest.graph.saved_plans import plans_broken_by
+from toolpath_ingest.graph.showing import facts_in_force
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.sync import report_of
 from toolpath_ingest.graph.workflows import bound

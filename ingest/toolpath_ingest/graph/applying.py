@@ -9,15 +9,15 @@ from toolpath_cypher.errors import InputError, NotFoundError
 from toolpath_cypher.queries import curate, sync
 from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.store import Graph, Writer
-from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.links import ManualLink, checked, facts_of_links, links_in, stated_links
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.resolving import Remark
-from toolpath_ingest.graph.maps.showing import facts_in_force
 from toolpath_ingest.graph.maps.spelling import titles_of
 from toolpath_ingest.graph.naming import is_tool_name
+from toolpath_ingest.graph.showing import facts_in_force
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Finding, ToolSchema
@@ -43,10 +43,10 @@ class MapReport(BaseModel):
 
 def fact_changes(source: str, before: Flat, after: Flat, titles: dict[str, str]) -> Iterator[FactChange]:
     """Each fact that differs. Its path names a tool by its title."""
-    before, after = (with_tool_names(facts, titles) for facts in (before, after))
-    for path in before | after:
-        if key_of(path) and before.get(path) != after.get(path):
-            yield FactChange(source=source, path=[*path], before=before.get(path), after=after.get(path))
+    paths = [path for path in before | after if before.get(path) != after.get(path) and key_of(path)]
+    before, after = (with_tool_names({path: facts.get(path) for path in paths}, titles) for facts in (before, after))
+    for path in before:
+        yield FactChange(source=source, path=[*path], before=before[path], after=after[path])
 
 
 def source_names(graph: Graph, source: str | None) -> list[str]:
@@ -60,18 +60,18 @@ def source_names(graph: Graph, source: str | None) -> list[str]:
 class Application:
     """A map file, checked against the catalog. `write` applies it."""
 
-    def __init__(self, graph: Graph, tools: Tools, file: MapFile) -> None:
+    def __init__(self, graph: Graph, tools: Tools, file: MapFile, *, keep_writes: bool) -> None:
         self._graph = graph
         self._tools = tools
-        self._file = file
+        file = file.fresh()
         known = source_names(graph, None)
         for source in file.sources.keys() - known:
             file.fault((source,), f"The catalog has no source {source!r}.{did_you_mean(source, known)}")
-        self._changes = [_SourceChange(graph, file, source) for source in file.sources if source in known]
-        entities = {each.source: each.draft.merged.map.entities for each in self._changes}
+        self._changes = [_SourceChange(graph, file, source, keep_writes) for source in file.sources if source in known]
+        share_entities([each.draft for each in self._changes])
         self._new_names = {new: old for each in self._changes for old, new in each.renames.items()}
         for change in self._changes:
-            change.draft.others = {source: {} for source in known} | dict(change.draft.others) | entities
+            change.draft.others = {source: {} for source in known} | dict(change.draft.others)
             change.check_facts()
             change.links = list(self._links(change))
         self._check_names()
@@ -141,7 +141,7 @@ class Application:
 class _SourceChange:
     """One source's part of a file. Its tools go by the names that they have until the file is applied."""
 
-    def __init__(self, graph: Graph, file: MapFile, source: str) -> None:
+    def __init__(self, graph: Graph, file: MapFile, source: str, keep_writes: bool) -> None:
         self.source = source
         self._file = file
         self._stored = stored = Stored.named(graph, source)
@@ -155,9 +155,12 @@ class _SourceChange:
         facts = self._by_stored_names(file.sources[source])
         self.link_facts = {path: value for path, value in facts.items() if key_of(path) in LINKS}
         stated = {path: value for path, value in facts.items() if path not in self.link_facts}
+        for path, value in stored.layers.stated.items() if keep_writes else ():
+            if key_of(path) == "effect" and value != "read":
+                stated.setdefault(path, value)
         wanted = {row["name"]: stated.get(("tools", row["name"], "name"), row["first_name"]) for row in stored.tools}
         self.renames = {old: new for old, new in wanted.items() if old != new}
-        self.draft = Draft.of(graph, stored.with_layers(stated=stated), before.source)
+        self.draft = before.restated(graph, stated)
 
     def name_of(self, key: str) -> str | None:
         names = self._meanings.get(key, [])

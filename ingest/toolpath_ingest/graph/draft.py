@@ -11,12 +11,13 @@ from toolpath_ingest.graph.binding import Binder, unbind
 from toolpath_ingest.graph.entity_rows import EntityRows, entity_rows
 from toolpath_ingest.graph.locating import locate, origins_of, url_among
 from toolpath_ingest.graph.maps.completing import complete
+from toolpath_ingest.graph.maps.facts import Flat
 from toolpath_ingest.graph.maps.layers import packed, rename_tools
 from toolpath_ingest.graph.maps.merging import merge
 from toolpath_ingest.graph.maps.resolving import Entities, Names, faults_of
 from toolpath_ingest.graph.maps.spelling import Named
 from toolpath_ingest.graph.naming import Identity, identity_of, stored_names
-from toolpath_ingest.graph.rows import ToolRows, tool_rows
+from toolpath_ingest.graph.rows import ToolRows, search_terms, tool_rows, wording_of
 from toolpath_ingest.graph.stored import Stored, definitions_of
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.inference.wording import name_the_server
@@ -68,6 +69,7 @@ class Draft:
         self.source = source
         self.setting = setting
         self.others = setting.others
+        self.stored_wording: list[object] | None = None  # of its tools, if they came from the graph and stay as read
         self.named: Named = {setting.names[identity_of(tool)]: tool for tool in source.tools}
         self.stored = _without_outdated_effects(setting.stored, self.named)
         self.origins = origins_of(source, self.stored.node)
@@ -90,8 +92,17 @@ class Draft:
     @classmethod
     def of(cls, graph: Graph, stored: Stored, source: Source | None = None, *, infers: bool = False) -> "Draft":
         """By default of the tools that are stored."""
-        source = source or stored.as_read(graph)
-        return cls(source, Setting.of(graph, source, stored), infers=infers)
+        read = source or stored.as_read(graph)
+        wording = None if source or infers else [*map(wording_of, read.tools)]
+        draft = cls(read, Setting.of(graph, read, stored), infers=infers)
+        draft.stored_wording = wording
+        return draft
+
+    def restated(self, graph: Graph, stated: Flat) -> "Draft":
+        """With other stated facts. It takes over this one's tools."""
+        draft = Draft.of(graph, self.stored.with_layers(stated=stated), self.source)
+        draft.stored_wording = self.stored_wording
+        return draft
 
     @classmethod
     def alone(cls, source: Source) -> "Draft":
@@ -119,7 +130,15 @@ class Draft:
     @cached_property
     def tools(self) -> list[ToolRows]:
         self.binder  # noqa: B018
-        return tool_rows(self.source, self.stored.name, self.named, self.merged, self.stored.layers.observed.passings)
+        rows = tool_rows(self.stored.name, self.named, self.merged, self.stored.layers.observed.passings)
+        if self.stored_wording == [*map(wording_of, self.source.tools)]:  # most of the work, and few facts bear on it
+            digests = {row["name"]: row["digest"] for row in self.stored.tools}
+            for row in rows:
+                row.keep_terms(digests[row.name])
+        else:
+            for row, terms in zip(rows, search_terms(self.source, self.stored.name, self.named), strict=True):
+                row.set_terms(terms)
+        return rows
 
     @cached_property
     def entities(self) -> EntityRows:
@@ -156,6 +175,13 @@ class Draft:
         return knowledge
 
 
+def share_entities(drafts: list[Draft]) -> None:
+    """Let sources that are written together refer to each other as they will be."""
+    entities = {draft.stored.name: draft.merged.map.entities for draft in drafts}
+    for draft in drafts:
+        draft.others = {**draft.others, **entities}
+
+
 def _without_outdated_effects(stored: Stored, tools: Named) -> Stored:
     """Whoever said that a tool only reads did not say so of another HTTP method."""
     moved = {
@@ -185,11 +211,15 @@ class Difference:
     def removed(self) -> list[str]:
         return [row["name"] for row in self.stored.tools if row["name"] not in self.matched and not row["retired"]]
 
+    @cached_property
+    def new_summaries(self) -> dict[str, str]:
+        """By tool, the texts whose vectors their nodes lack."""
+        stored = {name: row["summary"] for name, row in self.matched.items()}
+        changed = (tool for tool in self.outdated if tool.summary != stored.get(tool.name))
+        return {tool.name: tool.summary for tool in changed if tool.summary is not None}
+
     def is_new(self, tool: ToolRows) -> bool:
         return tool.name not in self.matched or self.matched[tool.name]["retired"]
-
-    def needs_vector(self, tool: ToolRows) -> bool:
-        return tool.name not in self.matched or self.matched[tool.name]["summary"] != tool.properties["summary"]
 
     def has_other_edges(self, tool: ToolRows) -> bool:
         return self.matched[tool.name]["edges"] != tool.edges
@@ -204,7 +234,7 @@ class Difference:
         return formers
 
     def _differs(self, tool: ToolRows) -> bool:
-        return self.matched[tool.name]["digest"] != tool.properties["digest"] or self.has_other_edges(tool)
+        return self.matched[tool.name]["digest"] != tool.digest or self.has_other_edges(tool)
 
 
 def reads_the_same(first: ToolSchema, second: ToolSchema) -> bool:

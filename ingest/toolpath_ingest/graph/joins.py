@@ -9,8 +9,9 @@ from toolpath_ingest.graph.maps.printing import yaml_lines
 from toolpath_ingest.model import Json
 
 
-def suggest_joins(writer: Writer, names: list[str]) -> None:
-    """Compare the fields of these names across sources, and give both entities of each likely join its doubts."""
+def suggest_joins(writer: Writer, field_keys: list[str]) -> None:
+    """Compare these fields with their namesakes, and give both entities of each likely join its doubts."""
+    names = sorted({key.partition("/")[2] for key in field_keys})
     sync.join_sources(writer, names=names)
     rows = [
         {"key": row["key"], "doubts": json.dumps([*json.loads(row["own_doubts"]), *map(doubt_of, row["joins"])])}

@@ -1,7 +1,7 @@
 """`link` and `unlink`. A link from a list's rows also says which key its parameter takes, so that finds work for it."""
 
 from toolpath_cypher.store import Graph, Writer
-from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.links import ManualLink, checked, stated_links, write_link
 from toolpath_ingest.graph.lookup import Tools, the_one
 from toolpath_ingest.graph.maps.completing import field_at, is_listed, likely_names, meaning_of, rows_around
@@ -69,9 +69,7 @@ class LinkedKeys:
 
     def write(self, writer: Writer, embedder: EmbedderOf | None) -> None:
         drafts = [self._drafts[source] for source in sorted(self._changed)]
-        entities = {draft.stored.name: draft.merged.map.entities for draft in drafts}
-        for draft in drafts:
-            draft.others = {**draft.others, **entities}
+        share_entities(drafts)
         if drafts:
             rewrite(writer, embedder, *drafts)
 
@@ -83,7 +81,7 @@ class LinkedKeys:
     def _state(self, source: str, path: FactPath, value: object) -> None:
         draft = self._draft(source)
         stated = {key: each for key, each in (draft.stored.layers.stated | {path: value}).items() if each is not None}
-        self._drafts[source] = Draft.of(self._graph, draft.stored.with_layers(stated=stated), draft.source)
+        self._drafts[source] = draft.restated(self._graph, stated)
         self._changed.add(source)
 
     def _taken(self, consumer: ToolSchema, parameter: str) -> list[str]:

@@ -9,7 +9,7 @@ from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.joins import doubt_of
 from toolpath_ingest.graph.links import facts_of_links, stated_links
 from toolpath_ingest.graph.maps.layers import ProbedFact
-from toolpath_ingest.graph.maps.showing import ShownMap
+from toolpath_ingest.graph.showing import ShownMap
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Json

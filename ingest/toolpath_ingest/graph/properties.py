@@ -63,7 +63,6 @@ def _properties_of(tool: ToolSchema, source_title: str) -> Row:
         "document": tool.document,
         "summary": about.search_summary,
         "action": about.action,
-        "inferred_effect": tool.effect,
         "inferred_basis": tool.effect_basis,
         "tags": tool.tags,
         "deprecated": tool.deprecated,

@@ -21,21 +21,50 @@ from toolpath_ingest.readers.sources import Source
 from toolpath_ingest.text.words import words
 
 _PATHS_PER_FIELD = 3
+_HALF_DIGEST = 16
 
 
 @dataclass
 class ToolRows:
-    """An edge's row has its `type`, its `edge` properties, and the key that it leads `to`."""
+    """An edge's row has its `type`, its `edge` properties, and the key that it leads `to`.
+
+    The first half of `digest` is of the definition, properties and edges, and the second of the search terms.
+    """
 
     name: str
+    definition: bytes
     properties: Row
     to_fields: list[Row]
     to_entities: list[Row]
     to_tools: list[Row]
+    digest: str = ""
+
+    def __post_init__(self) -> None:
+        rest = self.name, self.properties, self.to_fields, self.to_entities, self.to_tools
+        self.digest = _digest(self.definition + repr(rest).encode())
 
     @property
     def edges(self) -> int:
         return len(self.to_fields) + len(self.to_entities) + len(self.to_tools)
+
+    @property
+    def summary(self) -> str | None:
+        """The text that is embedded, or None if the stored terms stay."""
+        return self.properties.get("summary")
+
+    def set_terms(self, terms: Row) -> None:
+        self.properties |= terms
+        self.digest += _digest(repr(terms).encode())
+
+    def keep_terms(self, stored_digest: str) -> None:
+        self.digest += stored_digest[_HALF_DIGEST:]
+
+    def node(self) -> Row:
+        return self.properties | {"digest": self.digest, "definition": zlib.compress(self.definition, 3)}
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:_HALF_DIGEST]
 
 
 def field_key(source: str, field: str) -> str:
@@ -43,36 +72,46 @@ def field_key(source: str, field: str) -> str:
     return field if split(field)[0] else f"{source}/{field}"
 
 
-def tool_rows(source: Source, name: str, tools: Named, merged: Merged, passings: list[Passing]) -> list[ToolRows]:
+def tool_rows(source: str, tools: Named, merged: Merged, passings: list[Passing]) -> list[ToolRows]:
+    """Without their search terms."""
     names = {(tool.document, tool.operation): key for key, tool in tools.items()}
     is_joined = merged.map.callable is not False
-    advisers = Advisers(source.tools if is_joined else [])
-    searched = [_as_searched(tool, name if source.kind == "mcp" else "") for tool in tools.values()]
+    advisers = Advisers([*tools.values()] if is_joined else [])
     rows = []
-    for (key, tool), properties in zip(
-        tools.items(), properties_of_all(searched, f"{name} {source.title}"), strict=True
-    ):
-        to_fields = _consumes(tool, name) + _produces(tool, name) + _tests(tool, name, merged)
+    for key, tool in tools.items():
+        about = tool.metadata.ai_metadata
+        to_fields = _consumes(tool, source) + _produces(tool, source) + _tests(tool, source, merged)
         to_tools = _feeds(tool, tools, names) + _consults(tool, advisers, names) if is_joined else []
         to_tools += _passings(key, tools, passings) if is_joined else []
-        resource = merged.renamed(tool.metadata.ai_metadata.resource)[:200]
-        to_entities = _returns(tool, name, returns_evidence(merged, key, tool))
-        to_entities += [_edge("ACTS_ON", f"{name}/{resource}", action=properties["action"])] if resource else []
+        resource = merged.renamed(about.resource)[:200]
+        to_entities = _returns(tool, source, returns_evidence(merged, key, tool))
+        to_entities += [_edge("ACTS_ON", f"{source}/{resource}", action=about.action)] if resource else []
         is_overridden = merged.evidence_of(("tools", key, "effect")) in ("stated", "probed")
         needs = {
             row["edge"]["place"] for row in to_fields if row["edge"].get("required") and row["edge"]["confidence"] == 1
         }
-        properties |= {
+        properties = {
             "operation": tool.operation,
+            "inferred_effect": tool.effect,
             "resource": resource,
             "keys": len(needs),
             "effect_override": tool.metadata.facts.effect if is_overridden else None,
-            "definition": zlib.compress(tool.model_dump_json(exclude_defaults=True).encode(), 3),
         }
-        row = ToolRows(key, properties, to_fields, to_entities, to_tools)
-        properties["digest"] = hashlib.sha256(repr(row).encode()).hexdigest()[:32]
-        rows.append(row)
+        definition = tool.model_dump_json(exclude_defaults=True).encode()
+        rows.append(ToolRows(key, definition, properties, to_fields, to_entities, to_tools))
     return rows
+
+
+def search_terms(source: Source, name: str, tools: Named) -> list[Row]:
+    searched = [_as_searched(tool, name if source.kind == "mcp" else "") for tool in tools.values()]
+    return properties_of_all(searched, f"{name} {source.title}")
+
+
+def wording_of(tool: ToolSchema) -> object:
+    """All that a map can change of what `search_terms` reads."""
+    facts, contract = tool.metadata.facts, tool.metadata.api_contract
+    values = [each.name for each in contract.consumes], [each.path for each in contract.produces]
+    return facts.name, facts.description, facts.examples, values, tool.output_schema
 
 
 def _as_searched(tool: ToolSchema, server: str) -> ToolSchema:

@@ -66,7 +66,7 @@ class Sync:
     def run(self) -> IngestReport:
         # The slow parts, inference and embedding, come before the lock.
         self._progress(f"Linking {self._name or self._source.name}", 0, 0)
-        setting = self._store.read(self._look)
+        setting, self._seen = self._store.read(lambda reader: (self._look(reader), reader.state))
         texts = self._new_summaries(setting.stored)
         with ThreadPoolExecutor(1, "toolpath-infer") as pool:  # the model lets go of the GIL, so the two overlap
             drafting = pool.submit(self._drafted, setting)
@@ -91,11 +91,12 @@ class Sync:
 
     def _look(self, graph: Graph) -> Setting:
         stored = Stored.continued_by(graph, self._source, self._name)
-        self._vectors.recall(graph, stored.name)
+        self._vectors.recall(graph, stored)
         return Setting.of(graph, self._source, stored)
 
     def _apply(self, writer: Writer) -> IngestReport:
-        setting = self._look(writer)
+        is_untouched = self._seen is not None and writer.state.revision == self._seen.revision + 1
+        setting = self._draft.setting if is_untouched else self._look(writer)
         if not setting.is_like(self._draft.setting):  # someone curated the source, or took a name, meanwhile
             self._draft = self._drafted(setting)
         self._progress(f"Writing {setting.stored.name}", 0, 0)
@@ -132,6 +133,6 @@ def report_of(difference: Difference, formers: dict[str, ToolSchema]) -> IngestR
             report.changed.append(tool.name)
             if reads_the_same(formers[tool.name], draft.named[tool.name]):
                 report.relinked.append(tool.name)
-        report.embedded += tool.properties["summary"] not in summaries
+        report.embedded += tool.summary not in summaries
     report.unchanged = len(draft.named) - len(report.added) - len(report.changed)
     return report

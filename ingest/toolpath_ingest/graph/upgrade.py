@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from toolpath_cypher.queries import curate, tools, upgrade
 from toolpath_cypher.store import Writer
 from toolpath_ingest.graph.corrections import declaration, field_called, parameter_facts, scope_of
-from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.linking import LinkedKeys
 from toolpath_ingest.graph.links import ManualLink, stated_links
 from toolpath_ingest.graph.lookup import Tools
@@ -31,9 +31,7 @@ def upgrade_catalog(writer: Writer) -> None:
     upgrade.clear(writer)
     stated = {name: source.stated_facts(sources) for name, source in sources.items()}
     drafts = [source.with_facts(writer, stated[name] | source.declared) for name, source in sources.items()]
-    entities = {draft.stored.name: draft.merged.map.entities for draft in drafts}
-    for draft in drafts:
-        draft.others = entities
+    share_entities(drafts)
     rewrite(writer, None, *drafts)
     _carry_links(writer, [*sources])
 

@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -38,7 +38,7 @@ def rewrite(writer: Writer, embedder: EmbedderOf | None, *drafts: Draft) -> list
 
 def _job_of(writer: Writer, embedder: EmbedderOf | None, draft: Draft) -> Job:
     vectors = SourceVectors(embedder and partial(embedder, writer.state.model), silent)
-    vectors.recall(writer, draft.stored.name)
+    vectors.recall(writer, draft.stored)
     return Difference(draft, draft.stored), vectors, {} if draft.stored.node else reading_of(draft)
 
 
@@ -70,10 +70,13 @@ def write(writer: Writer, embedder: EmbedderOf | None, jobs: list[Job]) -> list[
         _write_entity_edges(writer, difference.draft, vectors)
     stale = _rejoin(writer, embedder)
     for difference, vectors, _ in jobs:
-        rows = difference.draft.entities
+        rows, stored = difference.draft.entities, difference.stored
         sync.remove_fields(writer, keys=[key for key in vectors.stored_fields if key not in rows.fields])
-        sync.remove_resources(writer, source=difference.stored.name, kept=[*rows.resources])
-        _sum_up(writer, [*vectors.stored_fields, *rows.fields])
+        if stored.node:
+            sync.remove_resources(writer, source=stored.name, kept=[*rows.resources])
+        if writer.state.tools > sum(not row["retired"] for row in stored.tools):  # there are other sources to join
+            suggest_joins(writer, [*vectors.stored_fields, *rows.fields])
+    sync.sum_up(writer)
     return stale
 
 
@@ -86,7 +89,8 @@ def remove_source(writer: Writer, embedder: EmbedderOf | None, source: str) -> N
         if (layers := stored.layers.without_source(source)) != stored.layers:
             rewrite(writer, embedder, Draft.of(writer, replace(stored, layers=layers)))
     _rejoin(writer, embedder)
-    _sum_up(writer, [row["key"] for row in fields])
+    suggest_joins(writer, [row["key"] for row in fields])
+    sync.sum_up(writer)
 
 
 def _rejoin(writer: Writer, embedder: EmbedderOf | None) -> list[Finding]:
@@ -98,11 +102,6 @@ def _rejoin(writer: Writer, embedder: EmbedderOf | None) -> list[Finding]:
             draft = Draft.of(writer, Stored.named(writer, source))
             return [*draft.stale_facts(), *rewrite(writer, embedder, draft)]  # which goes on with the rest
     return []
-
-
-def _sum_up(writer: Writer, field_keys: Iterable[str]) -> None:
-    suggest_joins(writer, sorted({key.partition("/")[2] for key in field_keys}))
-    sync.sum_up(writer)
 
 
 def _write_source(writer: Writer, difference: Difference, properties: Row) -> None:
@@ -124,11 +123,12 @@ def _write_source(writer: Writer, difference: Difference, properties: Row) -> No
 
 def _write_entities(writer: Writer, draft: Draft, vectors: SourceVectors) -> None:
     source, rows = draft.stored.name, draft.entities
-    stored = {row["key"]: row for row in sync.stored_resources(writer, source=source)}
+    stored = {row["key"]: row for row in sync.stored_resources(writer, source=source)} if draft.stored.node else {}
     sync.resources(
         writer, source=source, rows=[row for key, row in rows.resources.items() if _differs(row, stored.get(key))]
     )
-    sync.remove_resources(writer, source=source, kept=[*rows.resources])  # so that other sources see them gone
+    if stored.keys() - rows.resources.keys():
+        sync.remove_resources(writer, source=source, kept=[*rows.resources])  # so that other sources see them gone
     changed = [row for key, row in rows.fields.items() if _differs(row, vectors.stored_fields.get(key))]
     sync.fields(writer, source=source, rows=[row | {"embedding": vectors.new_for_field(row)} for row in changed])
 
@@ -139,30 +139,13 @@ def _differs(row: Row, stored: Row | None) -> bool:
 
 def _write_tools(writer: Writer, difference: Difference, vectors: SourceVectors) -> None:
     source, tools = difference.stored.name, difference.outdated
-    rows = [
-        {"name": tool.name, "properties": tool.properties, "embedding": vectors.new_for_tool(tool, difference)}
-        for tool in tools
-    ]
+    embeddings = {name: vectors.by_text[text].tolist() for name, text in difference.new_summaries.items()}
+    rows = [{"name": tool.name, "properties": tool.node(), "embedding": embeddings.get(tool.name)} for tool in tools]
     sync.tools(writer, source=source, rows=rows)
-    sync.edges(
-        writer,
-        start="ToolSchema",
-        end="Field",
-        rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_fields],
-    )
-    sync.edges(
-        writer,
-        start="ToolSchema",
-        end="Resource",
-        rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_entities],
-    )
-    sync.edges(
-        writer,
-        start="ToolSchema",
-        end="ToolSchema",
-        rows=[edge | {"from": tool.name} for tool in tools for edge in tool.to_tools],
-    )
-    if tools or difference.removed:
+    for end, part in (("Field", "to_fields"), ("Resource", "to_entities"), ("ToolSchema", "to_tools")):
+        edges = [edge | {"from": tool.name} for tool in tools for edge in getattr(tool, part)]
+        sync.edges(writer, start="ToolSchema", end=end, rows=edges)
+    if embeddings or difference.removed or any(map(difference.is_new, tools)):
         find.centre_source(writer, source=source)
     _log.info("Synced %s: %d tools written, %d removed", source, len(tools), len(difference.removed))
 
@@ -172,7 +155,7 @@ def _write_entity_edges(writer: Writer, draft: Draft, vectors: SourceVectors) ->
     wanted = draft.entities.edges | {
         ("MAPS_TO", each["offered"], each["wanted"], "embedding", each["score"]) for each in similar
     }
-    stored = sync.entity_edges(writer, source=draft.stored.name)
+    stored = sync.entity_edges(writer, source=draft.stored.name) if draft.stored.node else []
     sync.remove_edges(writer, ids=[row["id"] for row in stored if tuple(row["edge"]) not in wanted])
     rows = [
         {"type": kind, "from": start, "to": end, "edge": {"evidence": evidence, "score": score}}

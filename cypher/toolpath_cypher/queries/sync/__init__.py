@@ -128,11 +128,13 @@ def remove_resources(writer: Writer, *, source: str, kept: list[str]) -> None:
 
 
 def remove_tools(writer: Writer, *, names: list[str], remembered: list[str]) -> None:
-    writer.rows("sync/remove_tools", names=names, remembered=remembered)
+    if names:
+        writer.rows("sync/remove_tools", names=names, remembered=remembered)
 
 
 def revive_tools(writer: Writer, *, names: list[str]) -> None:
-    writer.rows("sync/revive_tools", names=names)
+    if names:
+        writer.rows("sync/revive_tools", names=names)
 
 
 def resources(writer: Writer, *, source: str, rows: list[Row]) -> None:

@@ -50,7 +50,7 @@ class Notebook:
             )
         self.studied = {digest for line in _STUDIED.findall(text) for digest in line.split()}
         self.offered_reads = {line.strip() for line in _OFFERED.findall(text)}
-        self.facts: dict[str, Flat] = {source: dict(flatten(each)) for source, each in stated.items()}
+        self.facts: dict[str, Flat] = {source: flatten(each) for source, each in stated.items()}
         if path.exists():
             (file := MapFile(path)).check()
             for source, facts in file.sources.items():

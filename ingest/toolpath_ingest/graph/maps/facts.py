@@ -1,6 +1,6 @@
 """A map as single facts, each under its path. In this form maps are merged, compared and edited."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from toolpath_ingest.model import Json
@@ -14,19 +14,21 @@ LINKS = ("after", "from", "not_from")  # stored as edges between tools
 
 
 def flat_of(facts: SourceMap) -> Flat:
-    return dict(flatten(facts.model_dump(mode="json", exclude_none=True)))
+    return flatten(facts.model_dump(mode="json", exclude_none=True))
 
 
-def flatten(node: Json, path: FactPath = ()) -> Iterator[tuple[FactPath, Any]]:
-    """Each fact with its path. A member with no facts, such as a bare field, gives an empty mapping."""
+def flatten(node: Json, path: FactPath = ()) -> Flat:
+    """Each fact by its path. A member with no facts, such as a bare field, gives an empty mapping."""
+    facts: Flat = {}
     for key, value in node.items():
         if key in SECTIONS:
             for name, member in value.items():
-                yield from list(flatten(member, (*path, key, name))) or [((*path, key, name), {})]
+                facts.update(flatten(member, (*path, key, name)) or {(*path, key, name): {}})
         elif key in GROUPS:
-            yield from (((*path, key, name), each) for name, each in value.items())
+            facts.update({(*path, key, name): each for name, each in value.items()})
         else:
-            yield (*path, key), value
+            facts[(*path, key)] = value
+    return facts
 
 
 def nested(facts: Flat) -> Json:
@@ -44,7 +46,10 @@ def nested(facts: Flat) -> Json:
 
 def key_of(path: FactPath) -> str | None:
     """Which fact this is, such as `is` or `paging`. It is None for a bare member."""
-    return next((key for key in path[::2] if key not in SECTIONS), None)
+    for key in path[::2]:
+        if key not in SECTIONS:
+            return key
+    return None
 
 
 def without(facts: Flat, prefix: FactPath) -> Flat:

@@ -68,7 +68,7 @@ class Layers:
             node.get("inferred"),
             Observations.parse(node.get("observed")),
             _PROBED.validate_json(node.get("probed") or "[]"),
-            dict(flatten(json.loads(node.get("stated") or "{}"))),
+            flatten(json.loads(node.get("stated") or "{}")),
         )
 
     def properties(self) -> Row:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from toolpath_ingest.graph.maps.facts import Flat, flat_of, flatten, key_of, nested, split, with_references
@@ -31,6 +31,11 @@ class Merged:
     faults: dict[FactPath, str] = field(default_factory=dict)  # of facts that name no tool or parameter
     guessed_fields: set[tuple[str, str]] = field(default_factory=set)  # named by a fact, and shown by nothing else
 
+    @cached_property
+    def facts(self) -> Flat:
+        """The map, once it is complete."""
+        return flat_of(self.map)
+
     def evidence_of(self, path: FactPath) -> Evidence:
         found = (self.evidence.get(path[:end]) for end in range(len(path), 0, -1))
         return next(filter(None, found), "inferred")
@@ -50,12 +55,13 @@ def merge(knowledge: Knowledge, layers: Layers, tools: Named, source: str) -> Me
     if not (layers.probed_facts() or layers.stated or knowledge.map.parameters or knowledge.map.paging):
         return merged
     upper: dict[Evidence, Flat] = {"probed": layers.probed_facts(), "stated": layers.stated}
-    inferred = flat_of(knowledge.map)
+    facts = flat_of(knowledge.map)
     merged.merges = _merges(knowledge.map, upper["probed"] | upper["stated"])
     placer = _Placer(tools, merged, source)
-    facts: Flat = {}
-    for _, path, value in placer.placed(inferred, facts, is_spelled=False):
-        facts[path] = value
+    if merged.merges or any(path[0] in _DEFAULTS for path in facts):  # or each inferred fact stays where it is
+        inferred, facts = facts, {}
+        for _, path, value in placer.placed(inferred, facts, is_spelled=False):
+            facts[path] = value
     merged.inferred = dict(facts)
     for evidence, layer in upper.items():
         for origin, path, value in list(placer.placed(layer, facts, is_spelled=True)):
@@ -280,7 +286,7 @@ def _renamed(doubt: Doubt, merged: Merged) -> Doubt:
 
 def guessed_facts(doubt: Doubt) -> Flat:
     """The facts that would confirm a doubt's guess."""
-    return dict(flatten(nested({doubt.path: doubt.guess})))
+    return flatten(nested({doubt.path: doubt.guess}))
 
 
 def _is_settled(doubt: Doubt, merged: Merged) -> bool:

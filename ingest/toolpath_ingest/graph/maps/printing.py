@@ -52,14 +52,14 @@ def comment(text: str, indent: str = "") -> Iterator[str]:
 def _block(node: Json, path: FactPath, notes: Mapping[FactPath, str], indent: str) -> Iterator[str]:
     for key, value in node.items():
         if key not in SECTIONS:
-            facts = dict(flatten({key: value}, path))
+            facts = flatten({key: value}, path)
             yield f"{indent}{key}: {flow(value)}{_note(facts, notes)}"
             continue
         yield f"{indent}{key}:"
         for name, member in value.items():
             at = (*path, key, name)
             if key in ("fields", "parameters") or not member:
-                yield f"{indent}  {_key(name)}: {flow(member)}{_note(dict(flatten(member, at)) or {at: {}}, notes)}"
+                yield f"{indent}  {_key(name)}: {flow(member)}{_note(flatten(member, at) or {at: {}}, notes)}"
             else:
                 yield f"{indent}  {_key(name)}:{_note({at: {}}, notes)}"
                 yield from _block(member, at, notes, indent + "    ")

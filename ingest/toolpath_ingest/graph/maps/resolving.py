@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from toolpath_ingest.graph.maps.completing import key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import Flat, flat_of, key_of, references, split
+from toolpath_ingest.graph.maps.facts import key_of, references, split
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.spelling import Named
 from toolpath_ingest.model import Json
@@ -94,8 +95,8 @@ def has_field(entity: EntityFacts, field: str) -> bool:
 
 def faults_of(merged: Merged, names: Names, tools: Named) -> dict[FactPath, str]:
     """What is wrong with each probed or stated fact, by where it is written. A default need only hold for one tool."""
-    facts = flat_of(merged.map) if merged.origins else {}
-    checker, faults, sound = _Checker(merged, names, tools, facts), dict(merged.faults), set()
+    facts = merged.facts if merged.origins else {}
+    checker, faults, sound = _Checker(merged, names, tools), dict(merged.faults), set()
     for path, origin in merged.origins.items():
         if path in facts and path[0] not in ("parameters", "below", "paging"):
             found = () if path in merged.confirmed else checker.faults(path, facts[path])
@@ -107,18 +108,24 @@ def faults_of(merged: Merged, names: Names, tools: Named) -> dict[FactPath, str]
 
 
 class _Checker:
-    def __init__(self, merged: Merged, names: Names, tools: Named, facts: Flat) -> None:
+    def __init__(self, merged: Merged, names: Names, tools: Named) -> None:
         self._merged = merged
         self._map: SourceMap = merged.map
         self._names = names
         self._tools = tools
         self._inferred = {path[1] for path in merged.inferred if path[0] == "entities"}
-        self._used = {split(each)[1] for each in references(facts)}
-        self._closed: dict[str, bool] = {}  # whether a schema lists the members of all of an entity's rows
-        for name, each in self._map.tools.items():
-            for rows in each.returns or ():
-                is_closed = bool((at_path(tools[name].output_schema, rows.at) or {}).get("properties"))
-                self._closed[rows.entity] = is_closed and self._closed.get(rows.entity, True)
+
+    @cached_property
+    def _used(self) -> set[str]:
+        return {split(each)[1] for each in references(self._merged.facts)}
+
+    def _is_closed(self, entity: str) -> bool:
+        """Whether a schema lists the members of all of its rows."""
+        returned = (
+            (self._tools[name], rows) for name, facts in self._map.tools.items() for rows in facts.returns or ()
+        )
+        schemas = [at_path(tool.output_schema, rows.at) for tool, rows in returned if rows.entity == entity]
+        return bool(schemas) and all(schema and schema.get("properties") for schema in schemas)
 
     def faults(self, path: FactPath, value: Any) -> Iterator[str | None]:
         key = key_of(path)
@@ -147,13 +154,13 @@ class _Checker:
         if name not in self._inferred:
             if not _ENTITY_NAME.fullmatch(name):
                 yield f"An entity's name is letters, digits and underscores, and {name[:200]!r} is not."
-            if name not in self._used and (not entity.key or misspelling_of(name, self._inferred)):
+            if (not entity.key or misspelling_of(name, self._inferred)) and name not in self._used:
                 yield f"{self._names.source} has no entity {name!r}.{did_you_mean(name, self._inferred)}"
         named = {"key": key_fields(entity), "name": name_fields(entity), "created": [value], "updated": [value]}
         for field in path[3:4] if path[2:3] == ("fields",) else named.get(path[-1], ()):
             facts = entity.fields.get(field)
             is_declared = facts and (facts.type or facts.last_segment_of or facts.open)
-            if (name, field) in self._merged.guessed_fields and self._closed.get(name) and not is_declared:
+            if (name, field) in self._merged.guessed_fields and not is_declared and self._is_closed(name):
                 others = {
                     each: facts
                     for each, facts in entity.fields.items()

@@ -1,21 +1,18 @@
 """A stored source's map, as `toolpath map` shows it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, flat_of, key_of, with_tool_names
+from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, key_of, with_tool_names
 from toolpath_ingest.graph.maps.printing import DoubtWriter, comment, document_of, yaml_lines
 from toolpath_ingest.graph.maps.spelling import Parameters, as_in_file, titles_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FactPath
 
-if TYPE_CHECKING:
-    from toolpath_ingest.graph.draft import Draft
 
-
-def facts_in_force(draft: "Draft", *, with_defaults: bool) -> Flat:
+def facts_in_force(draft: Draft, *, with_defaults: bool) -> Flat:
     """Every fact, by place and stored name. `with_defaults` repeats a source's defaults in its tools."""
-    merged, facts = draft.merged, flat_of(draft.merged.map)
+    merged, facts = draft.merged, dict(draft.merged.facts)
     doubted = {doubt.path for doubt in merged.doubts}
     for name, tool in draft.named.items():
         path = ("tools", name, "effect")
@@ -24,11 +21,11 @@ def facts_in_force(draft: "Draft", *, with_defaults: bool) -> Flat:
     return {
         path: value
         for path, value in facts.items()
-        if (with_defaults or not merged.is_from_default(path)) and (key_of(path) or path[0] == "entities")
+        if (with_defaults or not merged.is_from_default(path)) and (path[0] == "entities" or key_of(path))
     }
 
 
-def _unsure(draft: "Draft", facts: Flat, joins: list[Json]) -> Flat:
+def _unsure(draft: Draft, facts: Flat, joins: list[Json]) -> Flat:
     """The guessed effects, and what holds while a doubt is open. To state one of these would confirm it."""
     doubts = draft.merged.doubts
     doubted = {doubt.path for doubt in doubts} | {tuple(join["path"]) for join in joins}
@@ -45,7 +42,7 @@ def _unsure(draft: "Draft", facts: Flat, joins: list[Json]) -> Flat:
 class ShownMap:
     """`links` are the stated links between tools, and `joins` the doubts about joins to other sources."""
 
-    def __init__(self, draft: "Draft", links: Flat, joins: list[Json], *, stated_only: bool) -> None:
+    def __init__(self, draft: Draft, links: Flat, joins: list[Json], *, stated_only: bool) -> None:
         self._draft = draft
         self._joins = joins
         self._stated_only = stated_only

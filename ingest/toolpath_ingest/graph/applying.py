@@ -60,7 +60,7 @@ def source_names(graph: Graph, source: str | None) -> list[str]:
 class Application:
     """A map file, checked against the catalog. `write` applies it."""
 
-    def __init__(self, graph: Graph, tools: Tools, file: MapFile, *, keep_writes: bool) -> None:
+    def __init__(self, graph: Graph, tools: Tools, file: MapFile, *, keep_writes: bool = False) -> None:
         self._graph = graph
         self._tools = tools
         file = file.fresh()

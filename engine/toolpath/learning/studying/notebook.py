@@ -112,7 +112,7 @@ class Notebook:
         whole = {source: self.facts.get(source, {}) | new.get(source, {}) for source in self.facts | new}
         file, sessions = _Checked({source: document_of(each) for source, each in whole.items() if each}), self._sessions
         try:
-            sessions.store.read(lambda reader: Application(reader, sessions.tools, file.fresh()))
+            sessions.store.read(lambda reader: Application(reader, sessions.tools, file))
         except SourceError:
             return file.messages
         return {}

@@ -21,7 +21,7 @@ WIDTH = 120
 COMMON_OPTIONS = {"--catalog", "--json"}
 OTHER_MODULES = ("toolpath.servers", "toolpath.integration.providers")
 TOPICS = {  # by the start of the module that defines a name; the first match counts
-    "The catalog": ("toolpath.catalog", "toolpath.aio"),
+    "The catalog": ("toolpath.catalog", "toolpath.curator"),
     "Sources and tools": ("toolpath_ingest",),
     "Search and selection": ("toolpath.search", "toolpath.reading"),
     "Calls and plans": ("toolpath.query", "toolpath.planning"),

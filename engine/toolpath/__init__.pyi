@@ -1,7 +1,7 @@
 """The public names. Type checkers read this file, and so does `__init__.py`."""
 
 from toolpath.catalog import Catalog as Catalog
-from toolpath.catalog import SourceInfo as SourceInfo
+from toolpath.curator import SourceInfo as SourceInfo
 from toolpath.defining.commands import BoundCommandRegister as BoundCommandRegister
 from toolpath.defining.commands import Command as Command
 from toolpath.defining.commands import CommandRegister as CommandRegister

@@ -1,4 +1,4 @@
-"""The part of `Catalog` that reads and edits the map."""
+"""The part of `Catalog` that stores sources, and reads and edits the map."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -6,10 +6,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
+
+from toolpath import pipelines
 from toolpath.finder import Finder
 from toolpath.repair.mappings import Mapping as FieldMapping
 from toolpath.repair.mappings import store as store_mappings
-from toolpath_ingest.graph.applying import Application, MapReport
+from toolpath.reports.impact import Impact, impact_of
+from toolpath.reports.readiness import Readiness
+from toolpath.reports.surveys import survey_catalog
+from toolpath_cypher.errors import EmptyCatalogError
+from toolpath_cypher.migrations import RULES_VERSION
+from toolpath_cypher.queries import tools as tool_queries
+from toolpath_cypher.queries.reports import guessed_effects
+from toolpath_ingest.graph import archive
+from toolpath_ingest.graph.applying import Application, MapReport, source_names
 from toolpath_ingest.graph.collector import seldom_collecting
 from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector, corrections_in
 from toolpath_ingest.graph.linking import apply_links
@@ -17,12 +28,108 @@ from toolpath_ingest.graph.links import ManualLink, read_links
 from toolpath_ingest.graph.mapping import shown_maps
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.saved_plans import review_plans
-from toolpath_ingest.model import Effect
+from toolpath_ingest.graph.sync import IngestReport
+from toolpath_ingest.model import Effect, ToolSchema
+from toolpath_ingest.readers.sources import read_sources
 
 T = TypeVar("T")
 
 
+class SourceInfo(BaseModel):
+    name: str
+    kind: str
+    title: str
+    origin: str
+    tools: int
+    outdated: bool = False  # an earlier Toolpath read it, and an ingest would find more
+
+
 class Curator(Finder):
+    def ingest(
+        self,
+        source: Any,
+        name: str | None = None,
+        *,
+        headers: Mapping[str, str] | None = None,
+        allow_outside_refs: bool = False,
+        mcp_config: bool = False,
+        environment: Any = None,
+    ) -> IngestReport:
+        """Add or sync a file, folder, URL, dict, MCP server, module or functions. A `.py` file is run.
+
+        `environment` sets a Postman collection's variables: an exported environment, its path, or a mapping.
+        """
+        options = pipelines.read_options(
+            name, headers, allow_outside_refs=allow_outside_refs, mcp_config=mcp_config, environment=environment
+        )
+        return pipelines.ingest(self.sessions, source, name, options)
+
+    @seldom_collecting()
+    def impact(
+        self,
+        source: Any,
+        name: str | None = None,
+        *,
+        headers: Mapping[str, str] | None = None,
+        allow_outside_refs: bool = False,
+        mcp_config: bool = False,
+        environment: Any = None,
+    ) -> Impact:
+        """What `ingest` would change with the same arguments, and what that would break. This writes nothing."""
+        options = pipelines.read_options(
+            name, headers, allow_outside_refs=allow_outside_refs, mcp_config=mcp_config, environment=environment
+        )
+        return impact_of(self.sessions, read_sources(source, options), name)
+
+    def remove(self, source: str) -> None:
+        """Delete a source, and all that is known of it. Foreign keys that others state to it wait for its return."""
+        pipelines.remove(self.sessions, source)
+
+    def drop(self) -> None:
+        """Delete the whole catalog. This is harmless if there is none."""
+        self.sessions.store.drop()
+
+    def dump(self, path: str | os.PathLike[str]) -> None:
+        """Save the catalog, with its vectors and all that was curated and learned, as one file."""
+        archive.dump(self.sessions.store, Path(path))
+
+    def load(self, path: str | os.PathLike[str], *, replace: bool = False) -> None:
+        """Fill this catalog from a dump. One that has tools is only overwritten with `replace`."""
+        archive.load(self.sessions.store, Path(path), replace=replace)
+
+    def reembed(self, model: str | os.PathLike[str] | None = None) -> int:
+        """Replace every vector with another model's, and return how many. It is by default the `model` that the
+        catalog was opened with, else Toolpath's default. Links, overrides and lessons stay.
+        """
+        self.sessions, count = pipelines.reembed(self.sessions, model)
+        return count
+
+    def sources(self) -> list[SourceInfo]:
+        """Each source, with its kind, origin and number of tools."""
+        rows = self.sessions.store.read(tool_queries.sources)
+        return [SourceInfo.model_validate({**row, "outdated": row["rules"] < RULES_VERSION}) for row in rows]
+
+    def tools(self, source: str | None = None) -> list[ToolSchema]:
+        """Every tool, or those of one source."""
+        try:
+            return self.sessions.read(lambda session: session.all_tools(source))
+        except EmptyCatalogError:
+            return []
+
+    def tool(self, name: str) -> ToolSchema:
+        """A tool by its name, or by its operation or `source/operation` if only one has it."""
+        return self.sessions.read(lambda session: session.tool(name)).model_copy(deep=True)
+
+    def readiness(self, source: str | None = None) -> list[Readiness]:
+        """A report on each source, or on one, as the graph has it: with all that was curated and observed."""
+        options = [] if self.name == "default" else ["--catalog", self.name]
+        return self.sessions.read(lambda session: survey_catalog(session, source, options))
+
+    def guessed_effects(self, source: str | None = None) -> dict[str, Effect]:
+        """The tools whose effect neither their source nor a person states. `set_effects` settles them."""
+        self.sessions.store.read(lambda reader: source_names(reader, source))  # refuses an unknown one
+        return self.sessions.read(lambda session: guessed_effects(session.reader, source=source))
+
     @seldom_collecting()
     def map(self, source: str | None = None, *, stated: bool = False) -> dict[str, Any]:
         """The facts of each source, or of one, in the map file's format, with no guesses. `stated` gives only yours."""

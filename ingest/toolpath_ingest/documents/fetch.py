@@ -93,7 +93,7 @@ def body_of(response: "httpx.Response", where: str, deadline: float) -> bytes:
 
 
 def fetch_document(url: str, headers: Mapping[str, str]) -> Fetched:
-    """Fetch a document, or the one that a Swagger UI or Redoc page shows."""
+    """The document at a URL, or the one that a Swagger UI or Redoc page there shows."""
     page = fetch(url, headers)
     text = decode(page.data, public_url(url))
     if not is_html(text):

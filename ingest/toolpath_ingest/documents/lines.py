@@ -26,7 +26,7 @@ def line_of(node: yaml.Node | None, path: Iterable[str]) -> int | None:
 
 
 def repeated_keys(root: yaml.Node | None) -> Iterator[tuple[int, str]]:
-    """The line of each, with a message. A parser keeps the last one, and drops the others in silence."""
+    """The line of each key that is given twice, with a message. A parser would silently keep the last."""
     nodes, seen = [root], {id(root)}
     for node in nodes:
         lines: dict[str, int] = {}

@@ -36,6 +36,7 @@ def read_input(name: str) -> bytes:
 
 
 def within_size(data: bytes, where: str) -> bytes:
+    """The data, unless it is past the limit on size."""
     if len(data) > MAX_BYTES:
         raise LimitError(f"{where} is larger than the limit of {MAX_BYTES >> 20} MB.")
     return data
@@ -97,7 +98,7 @@ def parse(data: bytes, where: str) -> Any:
 
 
 def parse_json(text: str, where: str, line: int | None = None) -> Any:
-    """Comments and trailing commas pass, as in an editor's settings. `line` is the text's own in a JSON Lines file."""
+    """The value of JSON that may have comments and trailing commas. `line` is its number in a JSON Lines file."""
     try:
         value = _loaded(text)
     except RecursionError:

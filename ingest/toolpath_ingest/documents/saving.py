@@ -18,7 +18,7 @@ def save_model(model: BaseModel, path: Path, mode: int = 0o666) -> None:
 
 
 def save_text(text: str, path: Path, mode: int = 0o666, *, parents: bool = False) -> None:
-    """The file is replaced whole, so a failed save leaves the last one."""
+    """Replace the file in one step, so that a failed save leaves the old one."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
         if parents:
@@ -34,6 +34,7 @@ def save_text(text: str, path: Path, mode: int = 0o666, *, parents: bool = False
 
 
 def load_model(kind: type[Model], path: Path, supported: int, noun: str) -> Model:
+    """The model in a file, whose format must be `supported` or older. `noun` names it in errors."""
     saved = parse(read_file(path), str(path))
     check_format(saved.get("format") if isinstance(saved, dict) else None, supported, f"The {noun} {path}")
     try:

@@ -10,7 +10,7 @@ _REFERENCE = re.compile(r"\$\{(?:env:)?(?P<name>[^{}]+?)(?::-(?P<default>[^{}]*)
 
 
 def expanded(text: str, known: Mapping[str, str] | None = None, *, bare: bool = False, strict: bool = False) -> str:
-    """Fill in `${VAR}`, `${env:VAR}` and `${VAR:-default}`. With `bare`, also a `$VAR` that is set.
+    """The text with `${VAR}`, `${env:VAR}` and `${VAR:-default}` filled in, and with `bare` a `$VAR` that is set.
 
     With `strict`, a variable that is empty and has no default is an error.
     """

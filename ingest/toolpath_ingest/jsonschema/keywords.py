@@ -23,7 +23,7 @@ _COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
 
 
 def declared_types(schema: Json) -> list[str]:
-    """JSON types, also for spellings such as `float` or `Date (yyyy-mm-dd)`."""
+    """The schema's JSON types. Spellings such as `float` or `Date (yyyy-mm-dd)` count."""
     declared = schema.get("type", [])
     names = ["null" if name is None else str(name) for name in declared] if isinstance(declared, list) else []
     leads = [re.split(r"[^a-z]", name.lower(), maxsplit=1)[0] for name in names or [str(declared)]]

@@ -12,7 +12,7 @@ _KEY_WORDS = ("id", "uuid", "key", "code", "slug")
 
 
 def entries_of(value: Any) -> Any:
-    """Anything but a map of records stays as it is. A record's key is its `id`, unless it has one."""
+    """A map of records as a list, with each key as `id` unless the record has one. Other values are unchanged."""
     if isinstance(value, Mapping) and all(isinstance(record, Mapping) for record in value.values()):
         return [{"id": key, **record} for key, record in value.items()]
     return value

@@ -67,7 +67,7 @@ class Schemas:
         self._unions: dict[_Flat, _Flat] = {}
 
     def inline(self, schema: Any, direction: Direction, *, merge_root: bool = True) -> Json:
-        """`merge_root` offers the fields of a polymorphic schema's variants side by side."""
+        """A cleaned copy with no `$ref`. With `merge_root`, the root's variants become one object."""
         return self._inline(schema, direction, merge_root, partial(_describe, direction=direction))
 
     def xml_layout(self, schema: Any) -> Json:
@@ -194,7 +194,7 @@ class Schemas:
                 yield from self._leaves(variant, seen)
 
     def _with_subtypes(self, schema: Any, flat: _Flat) -> _Flat:
-        """A base with a discriminator stands for the schemas that extend it."""
+        """The schema, with the subtypes of its discriminator as variants."""
         subtypes = self._subtypes.get(flat.referent) if flat.referent and not flat.variants else None
         if not subtypes or "discriminator" not in self._resolver.follow(schema):
             return flat
@@ -217,7 +217,7 @@ class Schemas:
 
 
 def standalone(schema: Any, direction: Direction, *, merge_root: bool = True) -> tuple[Json, Resolver]:
-    """Inline a schema that is its own document, as a tool definition's is."""
+    """The inlined form of a schema that is its own document, and the resolver with its warnings."""
     resolver = Resolver(mapping_of(schema))
     return Schemas(resolver).inline(schema, direction, merge_root=merge_root), resolver
 

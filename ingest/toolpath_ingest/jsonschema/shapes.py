@@ -52,7 +52,7 @@ def merged(first: Json, second: Json) -> Json:
 
 
 def _merged_member(first: Json, second: Json, name: str) -> Json:
-    """A member that one schema names may be among the other's unnamed ones."""
+    """The schema of a member in both. Where one does not name it, its `additionalProperties` count."""
     both = [each.get("properties", {}).get(name, each.get("additionalProperties")) for each in (first, second)]
     return reduce(merged, [each for each in both if isinstance(each, dict)] or [{}])
 
@@ -88,7 +88,7 @@ def _names_and_data(value: Mapping[Any, Any]) -> tuple[Json, list[Any]]:
 
 
 def _is_datum(key: Any, child: Any) -> bool:
-    """As in `{"4711": {...}}`, or `{"ada": {"id": "ada"}}`, where an item repeats its key."""
+    """Whether a key is data and no field name, as in `{"4711": {...}}` or `{"ada": {"id": "ada"}}`."""
     if not isinstance(key, str) or len(key) > _LONGEST_NAME or _DATUM.fullmatch(key):
         return True
     return isinstance(child, Mapping) and any(child.get(name) == key for name in _KEY_NAMES)

@@ -82,7 +82,7 @@ def _restored(value: Any, schema: Json) -> Any:
 
 
 def _restored_members(value: Json, schema: Json, never_null: set[str]) -> Json:
-    """A null stays where it is a value. Elsewhere it is how a model leaves a member out."""
+    """The object without the nulls that only mean "left out". A null that is a value stays."""
     members, properties = dict(value), schema["properties"]
     meant = {name for name in members if name in properties and allows_null(properties[name])}
     if (key := null_list_key(schema)) in members:  # written in strict mode
@@ -114,7 +114,7 @@ def _variant_for(value: Any, variants: list[Json]) -> Json:
 
 
 def _decoded(text: str) -> Any:
-    """Strict mode takes a free-form object as JSON text."""
+    """The object or list in a JSON text, which is how strict mode takes free-form ones. Else the text."""
     try:
         decoded = json.loads(text)
     except (ValueError, RecursionError):

@@ -24,7 +24,7 @@ _NULL: Json = {"type": "null"}
 
 
 def strict_schema(schema: Json, never_null: Collection[str] = ()) -> Json:
-    """`never_null` names the properties for which null and absence are the same, such as those of a URL."""
+    """The schema for strict mode. `never_null` names properties where null means absent, as in a URL."""
     return _Strict().object(schema, 1, never_null)
 
 
@@ -115,5 +115,5 @@ class _Strict:
 
 
 def _is_refused(literal: Any) -> bool:
-    """OpenAI turns down the whole request for one quote or line break in a name or an enum's value."""
+    """Whether OpenAI would refuse a name or an enum's value, as it does for a quote or a line break."""
     return isinstance(literal, dict | list) or bool(_REFUSED_IN_LITERALS.search(str(literal)))

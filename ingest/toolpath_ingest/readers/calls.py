@@ -19,7 +19,7 @@ class LoggedCall(BaseModel):
 
 
 def read_call_log(path: Path) -> list[LoggedCall]:
-    """A record is a call, or a run with its `calls`. One that is marked as an `error` is left out."""
+    """The calls in a log, but for those marked `error`. A record is a call, or a run with its `calls`."""
     calls = []
     for number, record in enumerate(read_records(path), 1):
         run = mapping_of(record).get("calls")

@@ -59,7 +59,7 @@ def read_folder(folder: Path, options: ReadOptions) -> list[Source]:
 
 @contextmanager
 def _set_aside(where: str, warnings: list[Finding], *, unless: bool) -> Iterator[None]:
-    """An old export or a scrap of a schema that lies beside an API does not keep the API out."""
+    """Turn a SourceError into a warning, so that a stray file beside an API does not keep the API out."""
     try:
         yield
     except SourceError as error:
@@ -69,7 +69,7 @@ def _set_aside(where: str, warnings: list[Finding], *, unless: bool) -> Iterator
 
 
 def _root_reader(document: Document) -> DocumentReader | None:
-    """A lone definition is the target of a `$ref`, and an empty list is anything at all."""
+    """The reader for a file, or None. A lone definition is a `$ref` target, and an empty list is no source."""
     reader = reader_of(document)
     if reader is not definitions:
         return reader
@@ -78,7 +78,7 @@ def _root_reader(document: Document) -> DocumentReader | None:
 
 
 def _with_environment(options: ReadOptions, environments: list[Document], warnings: list[Finding]) -> ReadOptions:
-    """Of a sandbox and a production environment, neither is a safe guess."""
+    """The options with the folder's only Postman environment. Among several, none is a safe guess."""
     if len(environments) > 1:
         names = ", ".join(Path(each.location).name for each in environments)
         message = "None of these Postman environments was used. Name one with --environment (environment=...)."

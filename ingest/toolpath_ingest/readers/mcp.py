@@ -52,7 +52,7 @@ class McpServer:
 
     @classmethod
     def parse(cls, text: str) -> "McpServer":
-        """From a URL or a command line."""
+        """The server for a URL or a command line."""
         if is_url(text):
             return cls(url=text)
         try:
@@ -124,7 +124,7 @@ def server_from(entry: Json, folder: Path | None = None) -> McpServer:
 
 
 def _command_line(command: str, args: list[str]) -> list[str]:
-    """Some clients take the whole line as `command`."""
+    """The command and its arguments. Some clients put the whole line into `command`."""
     command = os.path.expanduser(command)  # noqa: PTH111 (Path would drop a leading ./)
     if args or " " not in command or shutil.which(command):
         return [command, *args]

@@ -109,7 +109,7 @@ class DocumentReader(Protocol):
         """Whether the content, and never the name, is of this kind."""
 
     def read(self, document: Document, options: ReadOptions) -> Source:
-        """A broken part is a warning, and the rest loads."""
+        """The document's tools. A broken part becomes a warning, and the rest loads."""
 
 
 def slug(title: str) -> str:

@@ -25,7 +25,7 @@ from toolpath_ingest.readers.urls import open_url
 
 
 def open_source(source: Any, options: ReadOptions) -> Any:
-    """Turn a path or URL into a Document, a folder or a server. Anything else stays as it is."""
+    """A Document, folder or McpServer for a path or URL. Any other source is returned as it is."""
     if not isinstance(source, str | os.PathLike):
         return source
     text = os.fspath(source)
@@ -43,6 +43,7 @@ def open_source(source: Any, options: ReadOptions) -> Any:
 
 
 def read_sources(source: Any, options: ReadOptions) -> list[Source]:
+    """The sources in whatever `Catalog.ingest` takes, with Arazzo documents last."""
     source = open_source(source, options)
     if options.mcp_config:
         config = parse(source.data, source.origin) if isinstance(source, Document) else source
@@ -122,7 +123,7 @@ def _merge(sources: list[Source], whole: Any) -> Source:
 
 
 def _without_repeats(source: Source) -> Source:
-    """A second, different definition under one name is kept under a numbered operation."""
+    """The source without exact duplicates. A different tool with a taken name gets a numbered operation."""
     kept: dict[str, ToolSchema] = {}
     for tool in source.tools:
         operation, number = tool.operation, 1

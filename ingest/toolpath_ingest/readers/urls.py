@@ -16,7 +16,10 @@ _LONGEST_REFUSAL = 4096  # bytes; a longer answer is a document, and is not pars
 
 
 def open_url(url: str, options: ReadOptions) -> Document | McpServer:
-    """A GraphQL server answers a plain GET with an error of any status, or with a page for people."""
+    """The document, GraphQL schema or MCP server at a URL.
+
+    A GraphQL server answers a plain GET with an error of any status, or with a page for people.
+    """
     may_be_endpoint = PurePosixPath(urlsplit(url).path).suffix.lower() not in _FILE_SUFFIXES
     try:
         fetched = fetch_document(url, options.headers)

@@ -10,7 +10,7 @@ Drawing = tuple[list[str], list[tuple[str | None, str]]]  # the tools, and each 
 
 
 def explain(result: list[Hit] | Selection | Plan | Refraction, prefix: str) -> str:
-    """Draws the result's tools, and the paths between each producer and its consumer."""
+    """A query that draws the result's tools, and the paths between each producer and its consumer."""
     if isinstance(result, Plan):
         tools, pairs = _of_plan(result)
     elif isinstance(result, Selection):

@@ -37,7 +37,7 @@ def f1(planned: set[str], right: set[str]) -> float:
 
 
 def is_whole(steps: Sequence[Step], right: Sequence[str], labelled: Sequence[Call]) -> bool:
-    """Every right tool, in order and bound as labelled, with at most one other, which only reads."""
+    """Whether the plan has every right tool, ordered and bound as labelled, and at most one extra read."""
     others = {step.name: step.effect for step in steps if step.name not in right}
     is_lean = len(others) <= SPARE_STEPS and "write" not in others.values()
     return is_lean and set(right) <= {step.name for step in steps} and not wiring_fault(steps, right, labelled)
@@ -61,7 +61,7 @@ def wiring_fault(steps: Sequence[Call], right: Sequence[str], labelled: Sequence
 
 
 def flows(calls: Sequence[Call]) -> list[DataFlow]:
-    """Which item of a list is taken does not count, since labels seldom say."""
+    """The values that pass between calls. Which item of a list is taken is ignored, since labels seldom say."""
     tool_of = {call.label: call.name for call in calls}
     return [
         DataFlow(tool_of[reference.label], reference.contract_path.replace("[]", "").lstrip("."), call.name, parameter)

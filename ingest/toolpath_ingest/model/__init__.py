@@ -33,7 +33,7 @@ class Input(BaseModel):
     sketch: Json | None = None  # the shape that examples give to an object whose schema lists no properties
     field: str | None = None
     confidence: float = 0.0
-    other_fields: list[str] = []  # what it takes in place of `field`, such as a name for an id
+    other_fields: list[str] = Field(default_factory=list)  # what it takes in place of `field`, such as a name for an id
     excludes: bool = False  # it names what is not wanted, as `without_genres` does
     evidence: str | None = None
     is_undocumented: bool = False  # only the map knows of it
@@ -62,7 +62,7 @@ class NestedInput(BaseModel):
     type: str | None = None
     field: str
     confidence: float
-    other_fields: list[str] = []
+    other_fields: list[str] = Field(default_factory=list)
     excludes: bool = False
     evidence: str | None = None
 
@@ -101,7 +101,7 @@ class AuthScheme(BaseModel):
     location: str | None = None
     parameter: str | None = None
     token_url: str | None = None
-    scopes: list[str] = []
+    scopes: list[str] = Field(default_factory=list)
 
 
 class ApiContract(BaseModel):
@@ -129,18 +129,20 @@ class Server(BaseModel):
     """A base URL, with the default of each `{variable}` in it."""
 
     url: str
-    variables: dict[str, str] = {}
+    variables: dict[str, str] = Field(default_factory=dict)
 
 
 class OpenApiOperation(BaseModel):
     method: str
     path: str
     operation_id: str | None = None
-    servers: list[Server] = []
+    servers: list[Server] = Field(default_factory=list)
     body_media_type: str | None = None
     body_required: bool = False
-    body_layout: Json = {}  # of an XML body: its schema, with nothing but each part's `xml` object
-    original: Json = {}
+    body_layout: Json = Field(
+        default_factory=dict
+    )  # of an XML body: its schema, with nothing but each part's `xml` object
+    original: Json = Field(default_factory=dict)
 
 
 class Observed(BaseModel):
@@ -156,7 +158,9 @@ class Metadata(BaseModel):
     workflow: Workflow | None = None
     observed: Observed | None = None
     facts: ToolFacts = Field(default_factory=ToolFacts)  # its part of the map, with its source's defaults applied
-    entities: dict[str, EntityFacts] = {}  # of each that it returns, the facts that name its rows and tell them apart
+    entities: dict[str, EntityFacts] = Field(
+        default_factory=dict
+    )  # of each that it returns, the facts that name its rows and tell them apart
     api_contract: ApiContract = Field(default_factory=ApiContract)
     ai_metadata: AiMetadata = Field(default_factory=AiMetadata)
 
@@ -171,8 +175,8 @@ class ToolSchema(BaseModel):
     document: str = ""
     summary: str = ""
     description: str = ""
-    tags: list[str] = []
-    examples: list[str] = []  # what people and agents say when they want it
+    tags: list[str] = Field(default_factory=list)
+    examples: list[str] = Field(default_factory=list)  # what people and agents say when they want it
     deprecated: bool = False
     effect: Effect = "unknown"
     effect_basis: Literal["guessed", "declared", "manual"] = "guessed"

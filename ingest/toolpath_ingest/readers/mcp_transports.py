@@ -85,7 +85,7 @@ class HttpTransport:
         return answered(statuses[-1])
 
     async def _is_legacy_sse(self) -> bool:
-        """Such a server answers a GET with a stream whose first event is `endpoint`."""
+        """Whether it answers a GET with a stream whose first event is `endpoint`, as HTTP+SSE servers do."""
         import anyio
         import httpx2
 

@@ -24,7 +24,7 @@ _WIDER_TYPES = {("integer", "number"), ("integer", "string"), ("number", "string
 
 
 def is_credential(name: str) -> bool:
-    """A value for such an argument is never saved: the plan takes it as a parameter."""
+    """Whether an argument holds a secret, which a saved plan takes as a parameter and never stores."""
     return bool(_CREDENTIAL.fullmatch(" ".join(words(name))))
 
 

@@ -91,7 +91,7 @@ def describe(
 
 
 def import_file(path: Path) -> ModuleType:
-    """Run a Python file as a module."""
+    """The module that results from running a Python file."""
     data = read_file(path)
     name = f"toolpath_source_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
     module = sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))

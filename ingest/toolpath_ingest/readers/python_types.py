@@ -50,7 +50,7 @@ def json_default(default: Any) -> Json:
 
 
 def _evaluate(hint: Any, owner: Any) -> Any:
-    """A name that exists only for the type checker counts as Any."""
+    """The hint with strings evaluated. A name that exists only for the type checker counts as Any."""
     module = sys.modules.get(getattr(owner, "__module__", ""))
     namespace = getattr(owner, "__globals__", vars(module) if module else {})
     unknown: Json = {}
@@ -93,7 +93,7 @@ def _raw_schema(hint: Any, direction: Direction, enclosing: tuple[Any, ...]) -> 
 
 
 def _record_schema(record: Any, direction: Direction, enclosing: tuple[Any, ...]) -> Json:
-    """Before Python 3.12, pydantic refuses `typing.TypedDict` and all that holds one."""
+    """The schema of a dataclass or TypedDict. Before Python 3.12, pydantic refuses `typing.TypedDict`."""
     if dataclasses.is_dataclass(record):
         fields = dataclasses.fields(record)
         hints = {each.name: _evaluate(each.type, record) for each in fields}

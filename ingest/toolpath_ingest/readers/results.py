@@ -104,7 +104,7 @@ def _may_be_wrapped(result: Any, schema: Json) -> bool:
 
 
 def _reports_an_error(data: Json) -> bool:
-    """A record with an `error` member, such as a job that failed, is a result like any other."""
+    """Whether the object is an error reply. A record with an `error` member, such as a failed job, is not."""
     if data.get("ok") is False or data.get("success") is False or data.get("isError") is True:
         return True
     filled = {re.sub(r"[\W_]", "", str(key)).lower(): value for key, value in data.items() if value}
@@ -154,7 +154,7 @@ def _json_in(text: str, partial: bool) -> Any:
 
 
 def _json_lines(text: str) -> list[Any] | None:
-    """Or the first record would pass for the whole, and the others for prose."""
+    """The records of a JSON Lines text, or None."""
     lines = [line for line in text.strip().split("\n") if line.strip()]
     if len(lines) < 2 or not all(line.startswith("{") for line in lines):
         return None
@@ -165,7 +165,7 @@ def _json_lines(text: str) -> list[Any] | None:
 
 
 def _python_literal(text: str) -> Any:
-    """A server in Python often answers with `str(rows)`."""
+    """The data in a Python literal, or None. A server in Python often answers with `str(rows)`."""
     if len(text) > _MAX_LITERAL or not re.match(r"\s*\[?\{'", text):
         return None
     try:
@@ -182,7 +182,7 @@ def _start_of(text: str) -> Any:
 
 
 def _plain(value: Any, holders: tuple[int, ...] = ()) -> Any:
-    """Python functions return models and dataclasses, and MCP's SDK returns its own. `holders` end a cycle."""
+    """The value with models and dataclasses as dicts. `holders` are its ancestors, which end a cycle."""
     if isinstance(value, str | int | float | None):
         return value
     if len(holders) > _MAX_LEVELS or id(value) in holders:

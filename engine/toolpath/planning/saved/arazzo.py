@@ -38,7 +38,7 @@ class Wire(BaseModel):
 
 
 def arazzo_of(name: str, goal: str, calls: Sequence[Call], wires: Mapping[str, Wire], inputs: Json) -> Json:
-    """`inputs` are the schemas of the values that the plan would ask for."""
+    """An Arazzo document of the calls. `inputs` are the schemas of the values that the plan would ask for."""
     writer = _ArazzoWriter(wires, inputs)
     for call in calls:
         writer.add(call, is_last=call is calls[-1])
@@ -161,7 +161,7 @@ def _output(step: Json, reference: Reference, pointer: str | None) -> str:
 
 
 def _criteria(check: Reference) -> list[Json]:
-    """Those of a workflow that was read from Arazzo, as they were."""
+    """The success criteria that a check was read from."""
     criteria = []
     item = path_of(check.parts[:-1])
     for test in tests_in(check):
@@ -174,7 +174,7 @@ def _criteria(check: Reference) -> list[Json]:
 
 
 def _pointer(reference: Reference) -> str | None:
-    """None if the path is more than names and positions from the start, or would not be read back as it is."""
+    """The reference's path as a JSON Pointer, or None if it selects or would not be read back the same."""
     tokens: list[str] = []
     for part in reference.parts:
         if isinstance(part, str) and not re.search(r"(^|\.)\d+(\.|$)|[\[\]*{}]", part):

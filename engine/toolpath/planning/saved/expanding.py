@@ -92,7 +92,7 @@ class _Expansion:
         return {names.get(key) or key: member for key, member in body.items()}
 
     def _filled(self, value: Any) -> Any:
-        """An optional parameter that is not given takes its argument, member or item with it."""
+        """The value with parameters filled in. An optional one that is absent removes its member or item."""
         if isinstance(value, dict):
             members = {key: self._filled(member) for key, member in value.items()}
             return {key: member for key, member in members.items() if member is not _ABSENT}
@@ -127,7 +127,7 @@ class _Expansion:
             return _ABSENT
 
     def _test(self, test: Condition) -> Condition:
-        """A test may compare with a parameter, or with the result of another step."""
+        """The condition with its parameters filled in, and its steps relabelled."""
         if test.tally and (counted := whole_reference(f"${test.tally}$")):
             test = replace(test, tally=self._value(counted)[1:-1])
         if isinstance(test.value, tuple):
@@ -152,7 +152,7 @@ class _Expansion:
 
 
 def _in_text(value: Any) -> str:
-    """A lone `$` is harmless in a text of its own, but could pair with another once the texts are joined."""
+    """The value as part of a text. A lone `$` is escaped, since it could pair with another there."""
     if not isinstance(value, str):
         return json.dumps(value)
     return value if any(references_in(value)) else str(_plain(value)).replace("$", "\\$")

@@ -123,14 +123,14 @@ def _is_secret(use: _Use) -> bool:
 
 
 def _is_same(held: Any, value: Any) -> bool:
-    """`7` and `"7"` are the same id, and a lookup may have been given a name in another case."""
+    """Whether two values are equal but for type and case, as `7` and `"7"` are."""
     if isinstance(held, dict | list) or isinstance(value, dict | list):
         return bool(held == literal(value))
     return str(held).casefold() in (str(value).casefold(), str(literal(value)).casefold())
 
 
 def _meant(name: str, uses: list[_Use]) -> list[_Use]:
-    """A quantity of 1 is not the page 1. The same text in two places is no such chance."""
+    """The uses that a parameter replaces. Equal numbers may be chance, as a quantity and a page of 1 are."""
     if all(isinstance(use.value, str) for use in uses):
         return uses
     uses = [use for use in uses if use.key == name] or uses
@@ -170,7 +170,7 @@ class _Marker:
         )
 
     def _inside(self, text: str) -> str:
-        """As in the search `name:"Ada"`, which must follow the name that is then looked for in its results."""
+        """The text with the parameter in place of its value, as in the search `name:"Ada"`."""
         if not isinstance(self.value, str) or len(self.value) < _SHORTEST_INSIDE:
             return text
         kept = "".join(f"{re.escape(str(reference))}|" for reference in outer_references(text))

@@ -21,7 +21,7 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 def tool_of_plan(
     calls: list[Call], tools: Mapping[str, ToolSchema], name: str, wanted: Wanted, description: str
 ) -> ToolSchema:
-    """`calls` hold no find and no saved plan. `tools` are theirs, by the names in the calls."""
+    """A tool that stands for the calls, which hold no find and no saved plan. `tools` are theirs, by name."""
     if not isinstance(name, str) or not _NAME.fullmatch(name) or name == RESULT_CALL:
         raise InputError("A plan's name is up to 64 letters, digits, `_` and `-`, and starts with a letter.")
     parameters = PlanParameters(_labelled(calls), tools)
@@ -45,7 +45,7 @@ def tool_of_plan(
 
 
 def _labelled(calls: list[Call]) -> list[Call]:
-    """Each with a label of its own. A label that is used again means the later call from then on."""
+    """The calls, each with a label of its own. A label that is used again means the later call from then on."""
     taken = {each.label for call in calls for each in references_in(call.arguments)}
     taken |= {call.label for call in calls if call.label}
     meaning: dict[str, str] = {}
@@ -81,7 +81,7 @@ def _note_reads(workflow: Workflow, called: Mapping[str, ToolSchema]) -> None:
 
 
 def _described(tools: list[ToolSchema]) -> str:
-    """From its steps, the last first. The goal would do better, but it holds the values that were taken out."""
+    """A description from the steps, the last first. The goal cannot serve: it holds the parameters' values."""
     summaries = [first_sentence(tool.summary or tool.description or tool.name).rstrip(".") for tool in tools]
     *earlier, last = summaries
     return f"{last}." + (f" Before that: {'; '.join(dict.fromkeys(earlier))}." if earlier else "")

@@ -17,7 +17,7 @@ def tests_in(reference: Reference) -> Iterator[Condition]:
 
 
 def with_tests(reference: Reference, change: Callable[[Condition], Condition]) -> Reference:
-    """A name stays a name, which may differ in case, unless it comes to be a reference."""
+    """The reference with each condition changed. A match by name stays one, unless it becomes a reference."""
 
     def changed(item: Item) -> Item:
         conditions = mapped(item.conditions, change)
@@ -34,7 +34,7 @@ def with_tests(reference: Reference, change: Callable[[Condition], Condition]) -
 
 
 def paths_read(reference: Reference) -> Iterator[str]:
-    """As a contract writes them: the value's own path, and those of the fields that select and sort its item."""
+    """The contract paths of the value, and of the fields that select and sort its item."""
     yield reference.contract_path
     parts = reference.parts
     for at, part in enumerate(parts):

@@ -16,7 +16,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> Source:
-    """The source has no tools until it is bound."""
+    """A source with no tools yet. `bound` adds them."""
     content = document.content
     if not text_of(content["arazzo"]).startswith("1"):
         raise SourceError(f"{document.where} is Arazzo {text_of(content['arazzo'])[:20]}; Toolpath reads version 1.")
@@ -49,7 +49,7 @@ def bound(source: Source, apis: Mapping[str, DescribedApi]) -> Source:
 
 
 def bound_to_documents(source: Source, others: Sequence[Source]) -> Source:
-    """With no catalog: to the sources that were read with it, or else to the documents that it names."""
+    """As `bound`, with no catalog: against the APIs that it names, or else those that were read with it."""
     assert source.unbound is not None
     apis = {}
     for description in descriptions_in(source.unbound[0]):

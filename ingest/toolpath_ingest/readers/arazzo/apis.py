@@ -69,7 +69,7 @@ def _origin(document: Document, url: str) -> str:
 
 
 def read_api(description: SourceDescription, document: Document, options: ReadOptions) -> Source:
-    """It is reached as a `$ref` is: within the document's own folder or host, unless more is allowed."""
+    """The API that a description names. Like a `$ref`, it must lie in the document's folder or on its host."""
     if not description.is_api:
         raise SourceError("Only OpenAPI descriptions are read, and workflows of other documents are not.")
     reach = document.reach(options)
@@ -115,7 +115,7 @@ class Operations:
 
 
 def _keys_of(tool: ToolSchema) -> set[str]:
-    """A pointer to a path alone serves where the path has one operation."""
+    """Each way in which a step can name the tool. A path alone serves if it has one operation."""
     api = tool.metadata.openapi
     return {tool.operation} | ({api.path, api.operation_id or tool.operation} if api else set())
 

@@ -27,7 +27,7 @@ class StepArguments:
     doubts: list[str] = field(default_factory=list)
 
     def add_parameter(self, parameter: Json, *, is_shared: bool) -> None:
-        """One that `is_shared` by all the steps of a workflow need not suit each."""
+        """Add a parameter. One that `is_shared` by all of a workflow's steps is skipped where it does not fit."""
         name, location = text_of(parameter, "name"), text_of(parameter, "in")
         if location == "header" and name.lower() in ("accept", "content-type"):
             if name.lower() == "accept" and parameter.get("value") not in ("application/json", "*/*"):
@@ -115,7 +115,7 @@ class StepArguments:
 
 
 def _decoded(payload: Any, media_type: str) -> Any:
-    """A payload may be a template: the text of a JSON value or a form, with expressions in braces."""
+    """The value of a payload, which may be a JSON or form template with expressions in braces."""
     if not isinstance(payload, str) or payload.strip().startswith("$") or EMBEDDED.fullmatch(payload.strip()):
         return payload
     if "x-www-form-urlencoded" in media_type:

@@ -80,7 +80,7 @@ class WorkflowBuilder:
         return written
 
     def schema_of(self, value: Any) -> Json | None:
-        """None where the API's document says that there is no such value."""
+        """The schema of a value, or None if the API's document says that there is no such value."""
         if not isinstance(value, Ref) or value.label not in self._steps:
             return {"type": "string"} if isinstance(value, Template) else {}
         return copy.deepcopy(at_path(self.tools[value.label].output_schema or {}, value.contract_path))
@@ -93,7 +93,7 @@ class WorkflowBuilder:
         return Ref(self._labels[name])
 
     def _need(self, value: Any) -> None:
-        """Documents seldom list an input as required, even where a step cannot do without it."""
+        """Make an input required. Documents seldom do, even where a step needs it."""
         name = self.workflow.inputs.get(value.label) if isinstance(value, Ref) else None
         if name is not None and "default" not in self._properties[name]:
             self._required.append(name)

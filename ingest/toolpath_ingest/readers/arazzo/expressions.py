@@ -88,7 +88,7 @@ def _is_selector(written: Json) -> bool:
 
 
 def language_of(kind: Any) -> str:
-    """That of a selector. It is a name, or an object that also gives a version."""
+    """A selector's language, which is written as a name or as an object with a version."""
     return text_of(kind) or text_of(kind, "type")
 
 

@@ -71,7 +71,7 @@ class WorkflowDocument:
 
 
 def tool_of(document: WorkflowDocument, name: str, warnings: list[Finding]) -> ToolSchema:
-    """A workflow with a fault is a tool too, which says why it does not run."""
+    """A workflow as a tool. One with a fault is a tool too, which says why it does not run."""
     written = document.by_name[name]
     builder = WorkflowBuilder(document.inputs_of(written))
     flattener = _Flattener(document, builder)

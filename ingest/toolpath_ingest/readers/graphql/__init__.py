@@ -50,7 +50,7 @@ def read(document: Document, options: ReadOptions) -> Source:
 
 
 def read_files(documents: list[Document], folder: Path, options: ReadOptions) -> list[Source]:
-    """A folder's SDL files are one schema, unless each of them is whole on its own."""
+    """The sources in a folder's SDL files: one for each if all are whole schemas, and else one for all."""
     try:
         return [read(document, options) for document in documents]
     except LimitError:

@@ -106,7 +106,7 @@ class _FieldReader:
         return tool
 
     def _output(self, call: GraphQlField, field: GraphQLField, inputs: Json) -> Json:
-        """Choose the selection, and add the parameters by which a caller changes it."""
+        """The result's schema. This also sets the selection, and adds the inputs that change it."""
         if graphql.is_leaf_type(graphql.get_named_type(field.type)):
             return shaped(field.type, None)
         call.selection_parameter = "selection"
@@ -124,7 +124,7 @@ class _FieldReader:
         return output
 
     def _ask_which(self, call: GraphQlField, grouped: dict[str, GraphQLField], inputs: Json) -> Json:
-        """To select a grouped mutation is to run it, so none is selected by default."""
+        """An open result schema, and a required `selection`: to select a grouped mutation is to run it."""
         call.selection = "__typename"
         offer = signatures(self._schema, grouped)[:_MOST_OFFERED]
         text = f"The mutation to run, in GraphQL with its arguments and the fields to return. One of: {offer}"
@@ -166,7 +166,7 @@ def _can_be_paged(field: GraphQLField) -> bool:
 
 
 def _inner_arguments(schema: GraphQLSchema) -> dict[str, dict[str, str]] | None:
-    """What a gateway needs to pin an argument inside a selection. None where that is too much to keep."""
+    """The types of nested fields' arguments, for a gateway's pins. None if they are too many to keep."""
     named = graphql.get_named_type
     types = [each for name, each in schema.type_map.items() if not name.startswith("__")]
     returned = {named(field.type) for each in types for field in fields_of(each).values()}

@@ -19,7 +19,7 @@ _MOST_KINDS = 12  # more share an interface such as `Node`, which says nothing o
 
 
 def kinds_taken(schema: GraphQLSchema, arguments: Mapping[str, GraphQLArgument]) -> dict[str, list[str]]:
-    """By each place among the arguments and the members of their input objects."""
+    """The types whose ids each argument, or member of an input object, takes."""
     kinds = {}
     for place, member in _members(arguments):
         if graphql.get_named_type(member.type).name == "ID":
@@ -30,7 +30,7 @@ def kinds_taken(schema: GraphQLSchema, arguments: Mapping[str, GraphQLArgument])
 
 
 def kinds_fetched(schema: GraphQLSchema, field: GraphQLField) -> dict[str, list[str]]:
-    """Relay's `node(id)` takes the id of any type that it may return. Left untyped, it would pass for a search."""
+    """The types whose ids a field like Relay's `node(id)` takes. Left untyped, it would pass for a search."""
     named, key = graphql.get_named_type(field.type), field.args.get("id")
     if key is None or not isinstance(named, graphql.GraphQLInterfaceType | graphql.GraphQLUnionType):
         return {}
@@ -46,7 +46,7 @@ def _members(arguments: Mapping[str, GraphQLArgument]) -> Iterator[tuple[str, In
 
 
 def _listed(schema: GraphQLSchema, member: InputValue) -> list[str]:
-    """A directive whose argument is a list of object types, as in `@possibleTypes(concreteTypes: ["Issue"])`."""
+    """The object types that a directive lists, as in `@possibleTypes(concreteTypes: ["Issue"])`."""
     for directive in (member.ast_node and member.ast_node.directives) or ():
         for argument in directive.arguments or ():
             names = graphql.value_from_ast_untyped(argument.value)
@@ -57,7 +57,7 @@ def _listed(schema: GraphQLSchema, member: InputValue) -> list[str]:
 
 
 def _implementing(schema: GraphQLSchema, name: str) -> list[str]:
-    """`starrableId` takes the id of any type that implements `Starrable`."""
+    """The types of the interface that a name points to: those of `Starrable` for `starrableId`."""
     stem = re.sub(r"_?(Id|ID|id)s?$", "", name)
     named = schema.get_type(stem[:1].upper() + stem[1:])
     if not isinstance(named, graphql.GraphQLInterfaceType | graphql.GraphQLUnionType):

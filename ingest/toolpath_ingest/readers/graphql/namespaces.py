@@ -44,7 +44,7 @@ class Nested:
 
 
 def nested_mutations(schema: GraphQLSchema, warnings: list[Finding]) -> Iterator[Nested]:
-    """Each group's type is opened once, where it is nearest the top, so that cycles cost nothing."""
+    """The mutations inside groups. Each group's type is opened once, nearest the top, which ends cycles."""
     opened: set[object] = {schema.mutation_type}
     queue = [Nested(name, field) for name, field in fields_of(schema.mutation_type).items()]
     for each in queue:
@@ -62,7 +62,7 @@ def nested_mutations(schema: GraphQLSchema, warnings: list[Finding]) -> Iterator
 
 
 def grouped_mutations(schema: GraphQLSchema, field: GraphQLField) -> dict[str, GraphQLField]:
-    """Empty for a field that returns a payload or a thing, whose members only read."""
+    """The mutations that a field groups. Empty if it returns a payload or an object, whose members only read."""
     named = graphql.get_nullable_type(field.type)
     members = fields_of(named)
     if not members or "id" in members or named is schema.query_type:

@@ -104,7 +104,7 @@ class Selections:
         self._made: dict[tuple[str, SelectionSize], SelectionSet] = {}
 
     def of(self, wrapped: Any, detail: SelectionSize, *, pages_back: bool = False) -> SelectionSet:
-        """`pages_back`: a connection that takes `before`, and no `after`."""
+        """The default selection of a type. `pages_back` is for a connection with `before` and no `after`."""
         named = graphql.get_named_type(wrapped)
         if pages_back and is_connection(named):
             return self._connection(named, FULL, ("hasPreviousPage", "startCursor"))
@@ -193,13 +193,13 @@ def _is_value(field: GraphQLField) -> bool:
 
 
 def _is_selectable(field: GraphQLField) -> bool:
-    """A list that the server cuts short by default would pass for the whole."""
+    """Whether a field can be selected bare. A list that the server cuts short would pass for the whole."""
     is_cut = any(field.args[name].default is not None for name in ("first", "limit", "take") if name in field.args)
     return field.deprecation_reason is None and not needed_arguments(field) and not is_cut
 
 
 def _rank(name: str, field: GraphQLField) -> tuple[int, int]:
-    """What identifies a thing comes first, then what people filter and sort by."""
+    """A sort key: identifiers first, then the fields that people filter and sort by."""
     parts = words(name) or [""]
     if name in _NAMES:
         return 0, _NAMES.index(name)

@@ -41,7 +41,7 @@ def sketches(body: Json, media: Json, resolver: Resolver) -> dict[str, Json]:
 
 
 def _fill_open_objects(schema: Json, value: Any) -> None:
-    """An issue's `fields` may be any object, and only the example shows the project and the attachments in it."""
+    """Give each free-form object the members that the example shows, if an id is among them."""
     if isinstance(value, list) and "items" in schema:
         for item in value[:1]:
             _fill_open_objects(schema["items"], item)
@@ -84,7 +84,7 @@ def _examples(media: Json, resolver: Resolver) -> Iterator[Any]:
 
 
 def _decoded(example: Any) -> Any:
-    """Documents often quote a JSON example as text."""
+    """The example's value, also where a document quotes its JSON as text."""
     if isinstance(example, str):
         with suppress(ValueError, RecursionError):
             return json.loads(example)

@@ -127,7 +127,7 @@ class Inputs:
             self._add("body", "whole_body", self.body_required, schema)
 
     def _add_file_names(self) -> None:
-        """A part carries a file's name beside its content, and OpenAPI has no place for that name."""
+        """Add an input for each uploaded file's name, which a multipart body sends and OpenAPI omits."""
         files = [
             each
             for each in self.consumes
@@ -160,7 +160,7 @@ class Inputs:
 
 
 def _allow_removal(schema: Json) -> None:
-    """In a JSON merge patch (RFC 7396), null removes a member, whatever its type."""
+    """Make each optional member nullable: in a JSON merge patch (RFC 7396), null removes it."""
     for name, child in schema.get("properties", {}).items():
         _allow_removal(child)
         if isinstance(child.get("type"), str) and name not in schema.get("required", ()):

@@ -144,7 +144,7 @@ class _OperationReader:
 
 
 def _swagger_base(document: Json, operation: Json, location: str) -> str:
-    """Where Swagger 2.0 names no scheme or no host, it means the one that the document came from."""
+    """The base URL in Swagger 2.0. A missing scheme or host is that of the document's own location."""
     origin = urlsplit(public_url(location) if is_url(location) else "https:")
     schemes = list_of(operation.get("schemes") or document.get("schemes"))
     host = text_of(document, "host")

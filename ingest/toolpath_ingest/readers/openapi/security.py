@@ -66,7 +66,7 @@ def _scheme(name: str, node: Json) -> AuthScheme:
 
 
 def _token_url(url: str) -> str:
-    """RFC 6749 has a client keep the URL's query, which may name a tenant. A secret in it is still not stored."""
+    """The URL without secrets. The rest of its query stays (RFC 6749), since it may name a tenant."""
     query = url.partition("#")[0].partition("?")[2]
     kept = [pair for pair in query.split("&") if pair and not _SECRET_NAME.search(pair.partition("=")[0])]
     return f"{public_url(url)}?{'&'.join(kept)}" if kept else public_url(url)

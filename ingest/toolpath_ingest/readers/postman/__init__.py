@@ -51,7 +51,7 @@ def read(document: Document, options: ReadOptions) -> Source:
 
 
 def _collection_in(content: Any) -> Json:
-    """Postman's own API wraps what its app exports."""
+    """The collection, without the wrapper that Postman's own API adds."""
     return mapping_of(content, "collection") or mapping_of(content)
 
 
@@ -64,7 +64,7 @@ def _is_version_1(collection: Json) -> bool:
 
 
 def _entries_of(environment: Any) -> list[Json]:
-    """From an exported environment, its path, or a plain mapping of names to values."""
+    """The variables of an exported environment, of its path, or of a mapping from names to values."""
     if environment is None:
         return []
     where = "The environment"
@@ -80,7 +80,7 @@ def _entries_of(environment: Any) -> list[Json]:
 
 
 def _told_apart(read: list[tuple[SavedRequest, ToolSchema]]) -> list[ToolSchema]:
-    """People name a request "Create" in every folder, and save one operation twice, for two purposes."""
+    """The tools with distinct names and operations. People save a "Create" in every folder."""
     times_named = Counter(tool.name for _, tool in read)
     operations: set[str] = set()
     for request, tool in read:

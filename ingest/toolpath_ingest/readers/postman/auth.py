@@ -35,12 +35,12 @@ def scopes_of(auth: Json, variables: Variables) -> list[str]:
 
 
 def can_sign(auth: Json) -> bool:
-    """The others compute a signature for each request."""
+    """Whether Toolpath can send this kind of auth. The others compute a signature for each request."""
     return text_of(auth, "type") in ("", "noauth", "apikey", "oauth2", *_HTTP_SCHEMES)
 
 
 def scheme_for(name: str, location: str, value: str) -> dict[str, Json]:
-    """For a credential that is written out as a header or query member."""
+    """The security scheme for a credential that is written out as a header or query member."""
     word = value.partition(" ")[0].lower()
     if name.lower() == "authorization" and word in ("bearer", "basic"):
         return {word: {"type": "http", "scheme": word}}
@@ -48,7 +48,7 @@ def scheme_for(name: str, location: str, value: str) -> dict[str, Json]:
 
 
 def is_credential(name: str, location: str, value: str) -> bool:
-    """`X-Shop-Secret` always is. In a query, `key` is one with the value `{{apiKey}}`, and not with `color`."""
+    """Whether a header or query member is one. `key` is with the value `{{apiKey}}`, and not with `color`."""
     if role_of(name, location) == "auth":
         return True
     if not names_a_secret(name):

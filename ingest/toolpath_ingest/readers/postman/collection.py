@@ -58,7 +58,7 @@ def _beneath(folder: SavedRequest) -> Iterator[SavedRequest]:
 
 
 def _saved_request(item: Json) -> Json:
-    """A request may be no more than its URL."""
+    """An item's request as an object. It may be saved as only its URL."""
     request: Any = item.get("request")
     return {"url": request} if isinstance(request, str) else mapping_of(request)
 

@@ -31,7 +31,7 @@ _NO_NAME = re.compile(r"(new|untitled) request|\w+://.*|\{\{.*|/.*|[^a-z]*", re.
 
 
 def tool_of(request: SavedRequest, warnings: list[Finding]) -> ToolSchema:
-    """Raises ValueError for a request that cannot be sent."""
+    """The request as a tool. Raises ValueError for one that cannot be sent."""
     operation = _Operation(request)
     resolver = Resolver(operation.document())
     tools = read_openapi(resolver, request.place)
@@ -91,7 +91,7 @@ class _Operation:
         return "" if media_types.partition(",")[0] in (_JSON, "*/*") else media_types
 
     def _naming(self) -> Json:
-        """A request that was never named is called by its URL, which may hold a key."""
+        """The summary and operation id. An unnamed request gets none: its name is its URL, which may hold a key."""
         name = re.sub(r"^\d+(\.\d+)*[.):]?[ -]+", "", self._request.name)
         if _NO_NAME.fullmatch(name) and name.isascii():
             return {}
@@ -216,7 +216,7 @@ def _is_fixed(name: str, written: str) -> bool:
 
 
 def _headers(saved: Any) -> list[Json]:
-    """They may be one text, as they were sent."""
+    """The headers as entries. They may be saved as one text."""
     if isinstance(saved, str):
         lines = (line.partition(":") for line in saved.splitlines())
         return [{"key": name, "value": value} for name, _, value in lines]

@@ -39,14 +39,14 @@ def names_a_secret(name: str) -> bool:
 
 
 def is_plain(value: str) -> bool:
-    """Made of words, numbers and versions, as `application/json` and `2031-04-01` are, and as no token is."""
+    """Whether it is made of words, numbers and versions, as `application/json` is and no token is."""
     pieces = re.findall(r"[^\W_]+", value)
     is_short = len(value) <= _LONGEST_PLAIN and value.isprintable() and not re.search(r"[{}<>@]", value)
     return is_short and all(map(_PLAIN_PIECE.fullmatch, pieces)) and not names_a_secret(value)
 
 
 def is_random(value: str) -> bool:
-    """As an id or a token is, and the name of a parameter or a part of a path is not."""
+    """Whether it looks generated, as an id or a token does."""
     return bool(_RANDOM.fullmatch(value)) and not is_plain(value)
 
 
@@ -81,7 +81,7 @@ def _may_hold_one(variable: str) -> bool:
 
 
 def _is_worth_hiding(value: str) -> bool:
-    """A stand-in such as `password` or `<string>` is a word of the descriptions too."""
+    """Whether it may be a real secret. A placeholder such as `password` also occurs in descriptions."""
     is_stand_in = value.lower() in (*_SECRET_WORDS, "string") or value.startswith("<")
     return len(value) >= _SHORTEST_SECRET and not is_stand_in
 
@@ -111,7 +111,7 @@ def _auth_entries(auth: Json) -> Iterator[Json]:
 
 
 def auth_settings(auth: Json, kind: str) -> Json:
-    """Version 2.0 writes an object, and 2.1 a list of pairs."""
+    """The settings of one kind of auth. Version 2.0 writes an object, and 2.1 a list of pairs."""
     settings = auth.get(kind)
     if isinstance(settings, list):
         return {text_of(each, "key"): each.get("value") for each in map(mapping_of, settings)}

@@ -54,7 +54,7 @@ def url_of(url: Any, variables: Variables) -> RequestUrl:
 
 
 def _written(url: Any) -> str:
-    """Postman sends what the parts say. `raw` is only their copy, which generators leave out or get wrong."""
+    """The URL from its parts, which Postman sends. Generators leave `raw` out, or get it wrong."""
     parts = mapping_of(url)
     if not parts.get("host"):
         return text_of(url) or text_of(parts, "raw") or _joined(parts.get("path"), "/")
@@ -71,7 +71,7 @@ def _joined(pieces: Any, separator: str) -> str:
 
 
 def _split(url: str) -> tuple[str, str]:
-    """`{{baseUrl}}users` is a path too, where the variable ends in a slash."""
+    """The origin and the path. `{{baseUrl}}users` has both, where the variable ends in a slash."""
     if glued := re.fullmatch(r"(\{\{[^{}]*(?i:url|uri|endpoint)\}\})([a-zA-Z].*)", url):
         return glued[1], f"/{glued[2]}"
     path = _ORIGIN.sub("", url, count=1)
@@ -79,7 +79,7 @@ def _split(url: str) -> tuple[str, str]:
 
 
 def _with_scheme(server: str) -> str:
-    """Postman would use plain HTTP for any bare host. A credential should not travel that way unasked."""
+    """The server with a scheme: https unless it looks local, though Postman would use plain HTTP."""
     if not server or "://" in server or re.match(r"\{[^{}]*\}($|[/:])", server):
         return server
     return f"{'http' if _WITHOUT_TLS.fullmatch(server) else 'https'}://{server}"
@@ -97,7 +97,7 @@ def _template(path: str, variables: Variables) -> str:
 
 
 def _segment(written: str, before: str, variables: Variables) -> str:
-    """`{{version}}` is a part of the address, while `{{orderId}}` and `/users/{{user}}` pick one of many."""
+    """A path segment. `{{version}}` is filled in, while `{{orderId}}` and `/users/{{user}}` become parameters."""
 
     def settled(variable: re.Match[str]) -> str:
         name, value = variable[1].removeprefix("$"), variables.filled(variable[0])
@@ -110,7 +110,7 @@ def _segment(written: str, before: str, variables: Variables) -> str:
 
 
 def _is_saved_key(segment: str, before: str, variables: Variables) -> bool:
-    """As in `/orders/4711`, saved from a real call. The number in `/api/2/` is a version."""
+    """Whether a segment is a key from a real call, as in `/orders/4711`. In `/api/2/` it is a version."""
     if "{" in segment:
         return False
     if segment.isdecimal():

@@ -25,7 +25,7 @@ class Variables:
         return Variables(ChainMap(environment, values_of(entries), *outer), self.secrets)
 
     def filled(self, text: str) -> str:
-        """A variable stays as it is written if it has no value, or holds a secret."""
+        """The text with its variables filled in, but for those that are unset or secret."""
         for _ in range(_MOST_ROUNDS):
             if "{{" not in text or len(text) > _LONGEST_VALUE:
                 break
@@ -38,7 +38,7 @@ class Variables:
 
 
 def values_of(entries: Any) -> dict[str, str]:
-    """An export leaves the values of many variables empty, which is as good as not set."""
+    """The enabled variables by name. An empty one counts as unset."""
     values = {}
     for entry in mappings_in(entries):
         if is_enabled(entry) and (value := value_of(entry)):

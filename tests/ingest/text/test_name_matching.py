@@ -1,0 +1,23 @@
+import pytest
+
+from toolpath_ingest.text.names import did_you_mean, misspelling_of
+
+KNOWN = ["listOrders", "listProducts", "getOrder", "refundOrder"]
+
+
+@pytest.mark.parametrize(
+    ("written", "hint"),
+    [
+        ("list_orders", " Did you mean 'listOrders'?"),
+        ("refundOrdr", " Did you mean 'refundOrder'?"),
+        ("list", " Did you mean 'listOrders' or 'listProducts'?"),
+        ("zzz", ""),
+        ("", ""),
+    ],
+)
+def test_a_typo_gets_one_suggestion_and_a_vague_name_several(written, hint):
+    assert did_you_mean(written, KNOWN) == hint
+
+
+def test_a_new_name_is_no_misspelling():
+    assert [misspelling_of(name, ["hive", "order"]) for name in ("hivee", "hike", "older")] == ["hive", None, None]

@@ -43,6 +43,7 @@ COMMANDS = {
     "real": "real.command",
     "company": "company",
     "trial": "trial.command",
+    "scans": "scans",
 }
 if sys.argv[1:] and sys.argv[1] in COMMANDS:
     sys.exit(import_module(f"benchmarks.{COMMANDS[sys.argv[1]]}").main(sys.argv[2:]))

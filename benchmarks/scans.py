@@ -124,8 +124,8 @@ def _reply(rows: int, size: int, path: str, offset: int) -> bytes:
             for number in range(offset, min(rows, offset + size))
         ]
         return json.dumps({"items": items, "total": rows}).encode()
-    count = PARENTS if path == "/accounts" else 3
-    return json.dumps([{"id": number, "name": f"Number {number}"} for number in range(1, count + 1)]).encode()
+    numbers = range(PARENTS) if path == "/accounts" else [3 * int(path.split("/")[2]) + each for each in range(3)]
+    return json.dumps([{"id": number, "name": f"Number {number}"} for number in numbers]).encode()
 
 
 @contextlib.contextmanager

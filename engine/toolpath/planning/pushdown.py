@@ -17,9 +17,10 @@ from toolpath.query.items import Item
 from toolpath.query.ordering import DAY, Scale
 from toolpath.query.predicates import Condition, Group, Predicate, leaves, mapped
 from toolpath.query.references import literal, substitute, whole_reference
+from toolpath.weights.planning import BATCH_KEYS
 from toolpath_ingest.model.map import Operator, ParameterFacts, Returns
 from toolpath_ingest.model.paths import join
-from toolpath_ingest.model.schema import at_path, main_type
+from toolpath_ingest.model.schema import at_path, item_schema, main_type
 
 Leaf = Comparison | Condition | Argument  # a Condition is a join that routing has put in terms of columns
 Test = Leaf | Group[Leaf]
@@ -69,6 +70,17 @@ def condition(column: str, operator: Operator, value: Any) -> Condition:
     return Condition(column, operator, substitute(value.value, str))
 
 
+def batched(source: Source, signature: Signature, place: str) -> Column | None:
+    """Several rows' keys as a few lists, if the parameter takes a list."""
+    facts, schema = signature.facts(place), schema_of(signature, place)
+    if not (isinstance(source, Column) and source.is_several and source.rows.item) or facts.form:
+        return None
+    if item_schema(schema) is None and facts.joins != ",":
+        return None
+    item = replace(source.rows.item, batch=min(schema.get("maxItems") or BATCH_KEYS, BATCH_KEYS))
+    return replace(source, rows=replace(source.rows, item=item))
+
+
 class _Scan:
     def __init__(self, entity: Entity, returns: Returns, signature: Signature | None, arguments: dict[str, Source]):
         self.arguments = arguments
@@ -91,7 +103,9 @@ class _Scan:
         is_shown = all(not isinstance(each, Comparison) or self._column(each) for each in leaves([test]))
         is_sent = isinstance(test, Comparison) and self._send_comparison(test, is_shown=is_shown)
         if is_shown:
-            self._keep(mapped([test], self._condition)[0])
+            self._keep(predicate := mapped([test], self._condition)[0])
+            if isinstance(predicate, Condition) and predicate.operator in ("eq", "in"):
+                self._send_keys(predicate)
         elif is_sent and isinstance(test, Comparison):
             column = test.fields[0].replace("[]", "")
             self._keep(replace(condition(column, test.operator, test.value), is_on_server=True))
@@ -238,6 +252,16 @@ class _Scan:
             is_free_text = isinstance(value, str) and field.type != "time" and not (field.values or facts.is_)
             self._send(place, value, "the condition", may_retry=is_shown and is_free_text and "enum" not in schema)
         return value is not None
+
+    def _send_keys(self, join: Condition) -> None:
+        """A join's keys go to a filter that takes a list, so that only the rows that they mean are read."""
+        if self._signature is None or any(each.is_several for each in self.arguments.values()):
+            return
+        for place, facts in self._open():
+            is_its_filter = facts.op == "in" and facts.filters and self._entity.column(facts.filters, self._returns)
+            if is_its_filter == join.key and (keys := batched(join.value, self._signature, place)):
+                self.arguments[place], self.count = keys, self.count + 1
+                return
 
     def _send_any(self, place: str, operator: Operator, values: list[Any], is_shown: bool) -> bool:
         facts = self._parameters[place]

@@ -138,6 +138,8 @@ class _Planner:
         if counts and rows.item:
             item = replace(rows.item, counts="total" if _is_all_on_server(route, rows) else "rows")
             return written(Column(replace(rows, item=item), "@"))
+        if not fetch.parents:
+            return written(Column(rows, "@")) if rows.is_several else [written(Column(rows, "@"))]
         return [{ROW: written(Column(rows, "@")), **{at: written(route.source(keys[at])) for at in fetch.parents}}]
 
 
@@ -184,7 +186,12 @@ def _is_all_on_server(route: Route, rows: Rows) -> bool:
     def is_sent(test: Predicate) -> bool:
         return isinstance(test, Condition) and test.operator == "eq" and (test.key, repr(test.value)) in sent
 
-    is_plain = not (item.key or item.skip or item.retry or item.also or item.distinct)
+    # Each row has one parent, so the lists at several parents' addresses share none.
+    places = {f"^{'.'.join(map(str, place))}" for place, source in lookup.arguments.items() if source.is_several}
+    parents = {at for key, at in route.columns.items() if key.entity in route.entity.parents[:1]}
+    addresses = {at for key, at in route.columns.items() if lookup.signature.location(at[1:]) == "path"}
+    is_apart = not places or (places <= addresses and bool(places & parents))
+    is_plain = is_apart and not (item.key or item.skip or item.retry or item.also)
     return is_plain and all(map(is_sent, item.conditions))
 
 

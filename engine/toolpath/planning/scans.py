@@ -7,10 +7,10 @@ from toolpath.planning.entities import Access, Entity, Key, Signature
 from toolpath.planning.joins import Joins, Untestable
 from toolpath.planning.missing_facts import only_searches, unfilled
 from toolpath.planning.parameters import in_form, preset, required_places
-from toolpath.planning.pushdown import push_down
+from toolpath.planning.pushdown import batched, push_down
 from toolpath.planning.relations import foreign_keys
 from toolpath.planning.route import Cost, NoRoute, Route, Router
-from toolpath.planning.sources import Constant, Invocation, Rows, Source
+from toolpath.planning.sources import Column, Constant, Invocation, Rows, Source
 from toolpath.query.columns import compound, key_fields
 from toolpath.query.finds import Find
 from toolpath.query.items import Item
@@ -39,13 +39,18 @@ class Scan:
         return self.origin.signature if isinstance(self.origin, Access) else None
 
     def give(self, place: str, key: Key, source: Source, *, is_of_each_row: bool = True) -> None:
-        """Fill a parameter. Several values repeat the call, so that each row knows its own."""
+        """Fill a parameter. Several values repeat the call, so that each row knows its own.
+
+        Rows show their own keys, so those may go in batches.
+        """
         assert self.signature is not None
         form = self.signature.facts(place).form
-        self.arguments[place] = in_form(source, self.signature, place) if form else source
+        is_own = short(key.entity) == self.returns.entity
+        keys = batched(source, self.signature, place) if is_own and self.returns.at.endswith("[]") else None
+        self.arguments[place] = keys or (in_form(source, self.signature, place) if form else source)
         if is_of_each_row:
             self.held[key] = source
-            self.places |= {} if form else {key: place}
+            self.places |= {} if form or keys else {key: place}
 
 
 @dataclass(frozen=True)
@@ -70,8 +75,12 @@ def scanned(router: Router, bound: Bound, scan: Scan, wanted: set[Key]) -> Scann
     late += [test for test, each in lowered if each in pushed.late]
     unanswered = [*map(described, late), *["the name"] * pushed.is_name_late, *["the sort"] * pushed.is_sort_late]
 
-    origin = scan.origin if isinstance(scan.origin, Rows) else _lookup(router, bound, scan.origin, pushed.arguments)
     item, rest = pushed.item, None
+    is_top = isinstance(bound.take, int) and not (unanswered or item.conditions or item.key or bound.sort)
+    most = max(bound.skip + int(bound.take), USUAL_PAGE) if is_top else None
+    origin = (
+        scan.origin if isinstance(scan.origin, Rows) else _lookup(router, bound, scan.origin, pushed.arguments, most)
+    )
     if item.also or (origin.is_several and ("[]" in scan.returns.at or isinstance(origin, Rows))):
         item = replace(item, distinct=_identity(router, shape, wanted))
     if unanswered:
@@ -84,8 +93,13 @@ def scanned(router: Router, bound: Bound, scan: Scan, wanted: set[Key]) -> Scann
     else:
         item = replace(item, skip=bound.skip, take=bound.take, is_confirmed=bound.is_confirmed)
     rows = Rows(origin, scan.returns.at, _simplest(item, scan.returns.at, origin), scan.origin.evidence)
-    cost = scan.cost.after(joins.cost).after(Cost(unpushed=-pushed.count))
+    is_batch_read = any(isinstance(each, Column) and _is_batch(each.rows) for each in scan.arguments.values())
+    cost = scan.cost.after(joins.cost).after(Cost(fan_outs=-is_batch_read, unpushed=-pushed.count))
     return Scanned(replace(shape, rows=rows, cost=cost), rest, unanswered)
+
+
+def _is_batch(rows: Rows) -> bool:
+    return bool(rows.item and rows.item.batch)
 
 
 def _simplest(item: Item, at: str, origin: Invocation | Rows) -> Item | None:
@@ -106,6 +120,10 @@ def _identity(router: Router, shape: Route, wanted: set[Key]) -> str | None:
     parents = [column for key, column in shape.columns.items() if key.entity in within or key in wanted]
     if not own or None in own or (within and not parents):
         return None
+    if not parents and any(key.entity in entity.parents and at[0] == "^" for key, at in shape.columns.items()):
+        # Keys may be numbered within each parent though the map does not say so. Two names are then two things.
+        marks = (each for each in (entity.facts.created, *(entity.facts.name or ())) if each and "{" not in each)
+        own += [column for each in marks if (column := shape.column(Key(entity.key, each)))][:2]
     return compound([*dict.fromkeys(map(str, (*parents, *own)))])
 
 
@@ -124,8 +142,8 @@ def _parent_columns(entity: Entity, scan: Scan) -> dict[Key, str]:
     return shown
 
 
-def _lookup(router: Router, bound: Bound, access: Access, given: dict[str, Source]) -> Invocation:
-    """The call with all else that it requires."""
+def _lookup(router: Router, bound: Bound, access: Access, given: dict[str, Source], most: int | None) -> Invocation:
+    """The call with all else that it requires. `most` is how many of its first rows will do."""
     signature, tool, required = access.signature, access.signature.tool, required_places(access.signature)
     if not any(signature.facts(place).searches for place in given):
         if bound.search is not None:
@@ -137,9 +155,10 @@ def _lookup(router: Router, bound: Bound, access: Access, given: dict[str, Sourc
     if (paging := tool.metadata.facts.paging) and access.returns.at.endswith("[]"):
         if paging.size and (paging.max or paging.size in required):
             size = preset(signature, paging.size) or Constant(USUAL_PAGE, "default", "a usual page")
-            arguments.setdefault(
-                paging.size, Constant(paging.max, "default", "the largest page") if paging.max else size
-            )
+            if paging.max:
+                is_less = most is not None and most < paging.max
+                size = Constant(most if is_less else paging.max, "default", "enough" if is_less else "the largest page")
+            arguments.setdefault(paging.size, size)
         first = 0 if paging.first is None and paging.by == "offset" else paging.first
         if paging.parameter and paging.parameter in required and first is not None:
             arguments.setdefault(paging.parameter, Constant(first, "default", "the first page"))

@@ -14,6 +14,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import product
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -28,7 +29,7 @@ Lineage = dict[str, int]  # for each list on the way to a value, which of its it
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which takes three times as long to make
 class Row:
     """A value in a result. `item` is the last item of a list that it lies in."""
 
@@ -41,16 +42,18 @@ class Row:
         """The column's values, through any lists. There are none where the row does not show it."""
         if column == "@":
             return [self.value]
+        if type(self.value) is dict and column in self.value and not is_computed(column):
+            return [self.value[column]]
         return ([] if is_computed(column) else values_at(self.value, column)) or self._computed(column)
 
     def scalars(self, column: str) -> list[Any]:
         """The column's plain values that are not empty."""
-        return [each for each in scalars(self.values(column)) if each is not None and each != ""]
+        return present(self.values(column))
 
     def _computed(self, column: str) -> list[Any]:
         if column.startswith("(") and column.endswith(")"):
-            return self._compound(column[1:-1].split(","))
-        if "," in _PLACEHOLDER.sub("", column) and (choices := _choices(column)) != [column]:
+            return [json.dumps(key) for key in product(*(map(str, self.scalars(each)) for each in parts_of(column)))]
+        if "," in column and "," in _PLACEHOLDER.sub("", column) and (choices := _choices(column)) != [column]:
             return [value for each in choices for value in self.values(each)]
         if column.startswith("^"):
             return values_at(self.arguments, column[1:])
@@ -65,11 +68,11 @@ class Row:
             return [text] if text else []
         return [each for each in members_of(self.value).values() if isinstance(each, str)] if column == "*" else []
 
-    def _compound(self, columns: list[str]) -> list[str]:
-        keys: list[list[str]] = [[]]
-        for column in columns:
-            keys = [[*key, str(value)] for key in keys for value in self.scalars(column)]
-        return [json.dumps(key) for key in keys]
+
+def present(values: list[Any]) -> list[Any]:
+    """The plain values among these that are not empty."""
+    plain = values if len(values) == 1 and type(values[0]) in (str, int) else scalars(values)
+    return [each for each in plain if each is not None and each != ""]
 
 
 def scalars(value: Any) -> Iterator[Any]:
@@ -87,6 +90,11 @@ def scalars(value: Any) -> Iterator[Any]:
 
 def compound(columns: Sequence[str]) -> str:
     return columns[0] if len(columns) == 1 else f"({','.join(columns)})"
+
+
+def parts_of(column: str) -> list[str]:
+    """The columns of a compound key, or the column itself."""
+    return column[1:-1].split(",") if column.startswith("(") and column.endswith(")") else [column]
 
 
 @lru_cache(maxsize=1024)

@@ -61,6 +61,7 @@ class Item:
     skip: int = 0
     take: Take | None = None
     joins: bool = False  # the values become one text, with commas
+    batch: int = 0  # the values go to a lookup in lists of at most this many, each value once
     is_itself: bool = False  # there is no list: the value itself is the one item
     is_confirmed: bool = False  # the server's ranking picked it, so the user is asked
     counts: str = ""  # the value is the number of items. "total": the server's own count serves, since it filters
@@ -88,7 +89,7 @@ class Item:
         stages += [f"scale {written(Condition(key, 'eq', scale))}" for key, scale in self.scales]
         keyed = (("distinct", self.distinct), ("sorted" if self.is_presorted else "sort", self.sort))
         stages += [f"{word} {_key_text(key)}" for word, key in keyed if key]
-        counted = (("skip", self.skip), ("take", self.take), ("count", self.counts))
+        counted = (("skip", self.skip), ("take", self.take), ("count", self.counts), ("batch", self.batch))
         stages += [f"{word} {count}" for word, count in counted if count]
         stages += [word for word, flag in _FLAGS.items() if getattr(self, flag)]
         return f"[?{' | '.join(stages)}]"
@@ -140,6 +141,8 @@ def _with_stage(item: Item, stage: str) -> Item:
             return replace(item, sort=_key(key), is_presorted=word == "sorted")
         case "skip", count if count.isdecimal():
             return replace(item, skip=int(count))
+        case "batch", count if count.isdecimal():
+            return replace(item, batch=int(count))
         case "take", ("one" | "all" | "any" | "ask") as word:
             return replace(item, take=word)
         case "take", count if count.isdecimal() and int(count):

@@ -94,8 +94,8 @@ def _members(holder: Row, item: Item, where: str) -> list[Row]:
         if not (item.is_itself or (item.is_query and members_of(value))):
             raise RunError("binding", "not_a_list", f"{where} is not a list.")
         value = [value]
-    place = f"{where}{item}"
-    return [Row(each, holder.lineage | {place: at}, each, holder.arguments) for at, each in enumerate(value)]
+    place, lineage, arguments = f"{where}{item}", holder.lineage, holder.arguments
+    return [Row(each, {**lineage, place: at}, each, arguments) for at, each in enumerate(value)]
 
 
 def _at(members: list[Row], index: int, where: str) -> Row:

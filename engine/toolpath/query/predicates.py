@@ -4,9 +4,10 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, Literal, TypeVar, cast
 
-from toolpath.query.columns import Row, scalars
+from toolpath.query.columns import Row, present
 from toolpath.query.ordering import DAY, Incomparable, Scale, comparable
 from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.words import folded
@@ -14,6 +15,8 @@ from toolpath_ingest.text.words import folded
 T = TypeVar("T")
 
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
+_PLAIN = (str, int, bool)
+_VALUES_REMEMBERED = 4096  # with their verdicts, since most columns repeat a few
 
 
 @dataclass(frozen=True)
@@ -55,14 +58,29 @@ def mapped(parts: Iterable[Any], change: Callable[[Any], Any]) -> tuple[Any, ...
     )
 
 
-def passes(predicate: Predicate, row: Row, scales: Mapping[str, Scale]) -> bool:
-    """A row that lacks a field has null there. References must have been replaced by their values."""
+def kept(predicate: Predicate, rows: list[Row], scales: Mapping[str, Scale]) -> list[Row]:
+    """The rows that pass. One that lacks a field has null there. References must have been replaced by their values."""
     if isinstance(predicate, Group):
-        results = (passes(part, row, scales) for part in predicate.parts)
-        return any(results) if predicate.kind == "any" else all(results) == (predicate.kind == "all")
+        rest = rows  # those that the parts so far have not decided
+        for part in predicate.parts:
+            passed = kept(part, rest, scales)
+            rest = _without(rest, passed) if predicate.kind == "any" else passed
+        return rest if predicate.kind == "all" else _without(rows, rest)
+    column, test, wanted, scale = predicate.key, predicate.operator, predicate.value, scales.get(predicate.key)
     if isinstance(predicate.tally, Counter):
-        return holds([tallied(predicate, row)], predicate.operator, predicate.value)
-    return holds(row.values(predicate.key), predicate.operator, predicate.value, scales.get(predicate.key))
+        return [row for row in rows if holds([tallied(predicate, row)], test, wanted)]
+    plain = lru_cache(_VALUES_REMEMBERED, typed=True)(lambda value: holds([value], test, wanted, scale))
+
+    def passes(row: Row) -> bool:
+        own = row.values(column)
+        return plain(own[0]) if len(own) == 1 and type(own[0]) in _PLAIN else holds(own, test, wanted, scale)
+
+    return list(filter(passes, rows))
+
+
+def _without(rows: list[Row], others: list[Row]) -> list[Row]:
+    gone = set(map(id, others))
+    return [row for row in rows if id(row) not in gone]
 
 
 def tallied(condition: Condition, row: Row) -> int:
@@ -73,20 +91,20 @@ def holds(values: list[Any], test: Operator, wanted: Any, scale: Scale = None) -
     """Whether a column's values pass a test. One value of a list is enough, and `ne` means that none is equal."""
     if test == "ne":
         return not holds(values, "eq", wanted, scale)
-    present = [each for each in scalars(values) if each is not None and each != ""]
+    found = present(values)
     if isinstance(wanted, frozenset):
-        return any(str(each) in wanted for each in present)
+        return any(str(each) in wanted for each in found)
     if test == "in":
         return any(holds(values, "eq", each, scale) for each in wanted)
     if wanted is None or wanted == "":
-        return not present
+        return not found
     if test == "eq" or (test == "contains" and any(isinstance(each, list) for each in values)):
-        return any(is_same(each, wanted, scale) for each in present)  # the tag "debug" is not the tag "bug"
+        return any(is_same(each, wanted, scale) for each in found)  # the tag "debug" is not the tag "bug"
     if test == "starts":
-        return any(folded(each).startswith(folded(wanted)) for each in present)
+        return any(folded(each).startswith(folded(wanted)) for each in found)
     if test == "contains":
-        return any(folded(wanted) in folded(each) for each in present)
-    return any(_ORDERINGS[test](*comparable(each, wanted, scale)) for each in present)
+        return any(folded(wanted) in folded(each) for each in found)
+    return any(_ORDERINGS[test](*comparable(each, wanted, scale)) for each in found)
 
 
 def is_same(found: Any, wanted: Any, scale: Scale = None) -> bool:

@@ -1,17 +1,18 @@
 """A question once it is planned: the calls that fetch its tables, and how their result becomes its answer."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.columns import Row, scalars
-from toolpath.query.sql import Table, select
+from toolpath.query.sql import Table, may_read, select
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FieldFacts
 
 MAX_REQUESTS = 500
-ROW = "row"  # in each record that is fetched. Its other members are the keys of its parents
+ROW = "row"  # in a record whose other members are its parents' keys. With no parents, a record is its row
 
 
 @dataclass(frozen=True)
@@ -27,30 +28,30 @@ class Fetch:
     is_open: bool  # the map knows little but its key, so its rows say which columns it has
     get: str | None = None
 
-    def table(self, records: list[Json]) -> Table:
-        rows = [Row(each[ROW]) for each in records]
-        values = {name: [self._cell(row, name) for row in rows] for name in self.columns}
+    def table(self, records: list[Any], is_wanted: Callable[[str], bool] = bool) -> Table:
+        """It has the columns that are wanted, and one at least."""
+        rows = [each[ROW] for each in records] if self.parents else records
+        paths = [path for path in self.columns if self.is_open or is_wanted(column_name(path))] or [*self.columns][:1]
+        values = {path: _cells(rows, self.columns[path], is_list="[]" in path) for path in paths}
         values |= {name: [each[name] for each in records] for name in self.parents}
-        others = Table.of([row.value for row in rows]).values if self.is_open else {}
+        others = Table.of(rows).values if self.is_open else {}
         return Table(
             {column_name(name): each for name, each in (others | values).items()},
             {name: facts for name, facts in self.facts.items() if "[]" not in name},
         )
 
-    def rows(self, records: list[Json]) -> list[Any]:
+    def rows(self, records: list[Any]) -> list[Any]:
         """As the API gave them, each with the keys of its parents."""
         if name := column_name(self.get or ""):
-            return [{name: each} for each in self.table(records).values[name]]
+            return [{name: each} for each in self.table(records, name.__eq__).values[name]]
+        if not self.parents:
+            return records
         return [
             {**each[ROW], **{name: each[name] for name in self.parents if name not in each[ROW]}}
             if isinstance(each[ROW], Mapping)
             else each[ROW]
             for each in records
         ]
-
-    def _cell(self, row: Row, path: str) -> Any:
-        values = row.values(self.columns[path])
-        return [each for each in scalars(values) if each is not None] if "[]" in path else next(iter(values), None)
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,17 @@ class Question:
         if self.sql is None or self.count:
             ((name, fetch),) = self.fetches.items()
             return [{self.count: fetched[name][0]}] if self.count else fetch.rows(fetched[name])
-        return select(self.sql, self.given | {name: each.table(fetched[name]) for name, each in self.fetches.items()})
+        tables = {name: each.table(fetched[name], partial(may_read, self.sql)) for name, each in self.fetches.items()}
+        return select(self.sql, self.given | tables)
+
+
+def _cells(rows: list[Any], column: str, *, is_list: bool) -> list[Any]:
+    if is_list:
+        return [[each for each in scalars(Row(row).values(column)) if each is not None] for row in rows]
+    return [
+        row[column] if type(row) is dict and column in row else next(iter(Row(row).values(column)), None)
+        for row in rows
+    ]
 
 
 def column_name(path: str) -> str:

@@ -7,7 +7,7 @@ import json
 import re
 import sqlite3
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 _ALLOWED = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
@@ -20,7 +20,7 @@ def outcome(job: dict[str, Any]) -> dict[str, Any]:
     database.execute(f"PRAGMA hard_heap_limit = {job['bytes']:d}")
     database.execute("PRAGMA temp_store = MEMORY")
     for name, table in job["tables"].items():
-        _load(database, name, table["columns"], table["rows"])
+        _load(database, name, table["columns"], zip(*table["cells"], strict=True))
     database.execute("SELECT * FROM json_each('[]'), json_tree('[]')")  # their first use writes to the schema
 
     def authorize(action: int, table: str | None, column: str | None, *_: object) -> int:
@@ -42,7 +42,7 @@ def outcome(job: dict[str, Any]) -> dict[str, Any]:
     return {"columns": [each[0] for each in cursor.description or ()], "rows": rows, "reads": reads}
 
 
-def _load(database: sqlite3.Connection, name: str, columns: list[Any], rows: list[Any]) -> None:
+def _load(database: sqlite3.Connection, name: str, columns: list[Any], rows: Iterable[Any]) -> None:
     declared = []
     for at, (column, affinity, order) in enumerate(columns):
         if order:

@@ -1,15 +1,16 @@
 """Applies what stands in a reference's brackets to real rows."""
 
+import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from toolpath.query.columns import TALLY, Row
+from toolpath.query.columns import TALLY, Row, parts_of
 from toolpath.query.items import Item
 from toolpath.query.ordering import Incomparable, ranks
-from toolpath.query.predicates import Condition, Group, Predicate, leaves, passes, tallied
+from toolpath.query.predicates import Condition, Group, Predicate, kept, leaves, tallied
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.text.words import folded
@@ -26,10 +27,9 @@ def matching(item: Item, rows: list[Row], where: str) -> list[Row]:
 
 def passing(item: Item, rows: list[Row], where: str) -> list[Row]:
     """A condition that the server tested is tested again as soon as any row shows its field."""
-    tests = [each for each in item.conditions if not _is_left_to_server(each, rows)]
-    scales = dict(item.scales)
+    tests = tuple(each for each in item.conditions if not _is_left_to_server(each, rows))
     with _ordering(where):
-        return [row for row in rows if all(passes(each, row, scales) for each in tests)]
+        return kept(Group("all", tests), rows, dict(item.scales))
 
 
 def named(item: Item, rows: list[Row]) -> list[Row]:
@@ -59,9 +59,11 @@ def ordered(item: Item, rows: list[Row], where: str) -> Ranked:
 def distinct(item: Item, rows: list[Row]) -> list[Row]:
     if not item.distinct:
         return rows
-    first: dict[str, Row] = {}
+    first: dict[Hashable, Row] = {}
+    columns = parts_of(item.distinct)
     for row in rows:
-        first.setdefault(fingerprint([*map(str, row.scalars(item.distinct))] or row.value), row)
+        key = [tuple(map(str, row.scalars(column))) for column in columns]
+        first.setdefault(tuple(key) if all(key) else fingerprint(row.value), row)
     return list(first.values())
 
 
@@ -79,7 +81,12 @@ def with_ranks(item: Item, rows: list[Row], where: str) -> Ranked:
 
 
 def fingerprint(value: Any) -> str:
-    return json.dumps(value, default=str, skipkeys=True)
+    """A short text that is the same for equal values, also once they have been saved as JSON."""
+    try:
+        text = json.dumps(value, sort_keys=True, default=str)
+    except TypeError:  # keys that JSON cannot sort or hold
+        text = repr(value)
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
 
 @contextmanager

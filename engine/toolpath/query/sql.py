@@ -21,6 +21,8 @@ MAX_ROWS = 100_000
 MAX_TEXT = 20_000
 
 _TOKEN = re.compile(r"""'[^']*'|`[^`]*`|\[[^]]*]|--.*|/\*(?s:.*?)\*/|"((?:[^"]|"")*)\"""")
+_QUOTE = re.compile("[\"'`]")
+_EVERY_COLUMN = re.compile(r"\*(?!\))|natural|\bin\b\s*[^\s(]", re.IGNORECASE)  # `x IN table` too
 _COLUMNS_NAMED = 60
 _UNKNOWN = FieldFacts()
 
@@ -49,6 +51,11 @@ def select(sql: str, tables: Mapping[str, Table]) -> list[Json]:
             name += "_2"
         names.append(name)
     return [dict(zip(names, row, strict=True)) for row in outcome["rows"]]
+
+
+def may_read(sql: str, column: str) -> bool:
+    """False only if the SQL neither names the column nor can mean every one."""
+    return column.lower() in sql.lower() or bool(_QUOTE.search(column) or _EVERY_COLUMN.search(sql))
 
 
 def columns_read(sql: str, tables: Mapping[str, Table]) -> set[tuple[str, str]]:
@@ -85,22 +92,27 @@ def _stored(table: Table) -> Json:
             continue
         seen.add(name.lower())
         facts = table.facts.get(name, _UNKNOWN)
-        cells.append(_times(values, facts) if facts.type == "time" else [*map(_cell, values)])
-        kinds = {type(each) for each in cells[-1] if each is not None}
+        cells.append(_times(values, facts) if facts.type == "time" else _cells(values))
+        kinds = set(map(type, cells[-1]))
         if facts.type == "number" or (float in kinds and str not in kinds):
             affinity = "REAL"
         else:
             affinity = "TEXT" if str in kinds and facts.type != "integer" else "INTEGER"
         order = [*map(str, facts.order)] if facts.order else "version" if facts.type == "version" else None
         columns.append([name, affinity, order])
-    return {"columns": columns, "rows": list(zip(*cells, strict=True))}
+    return {"columns": columns, "cells": cells}
+
+
+def _cells(values: list[Any]) -> list[Any]:
+    return [each if type(each) is str and each.isascii() else _cell(each) for each in values]
 
 
 def _cell(value: Any) -> Any:
+    if value is None or (isinstance(value, int) and abs(value) < 2**63) or isinstance(value, float):
+        return value
     if isinstance(value, list | tuple | Mapping):
         return json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"))
-    is_plain = value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**63)
-    return value if is_plain else str(value).encode(errors="replace").decode()
+    return str(value).encode(errors="replace").decode()
 
 
 def _times(values: list[Any], facts: FieldFacts) -> list[Any]:

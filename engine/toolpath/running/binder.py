@@ -19,7 +19,7 @@ from toolpath.running.lookups import Lookups
 from toolpath.running.naming import Naming
 from toolpath.running.scans import first_page
 from toolpath.running.sending import Sender
-from toolpath.running.spreading import MAX_READS, MAX_WRITES, Calls, Spreader
+from toolpath.running.spreading import Calls, Spreader
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.maps import entries_of
 from toolpath_ingest.model import Json, ToolSchema
@@ -41,8 +41,8 @@ class Binder:
         """A step's calls: one, or one for each row where several feed a parameter that takes a single value."""
         if step not in self._calls:
             tool, call = self._tools[step], self._state.calls[step]
-            limit = MAX_WRITES if tool and may_write(tool) else MAX_READS
-            spreader = Spreader(lambda reference: _present(reference, self._values(reference, step)), limit)
+            writes = bool(tool and may_write(tool))
+            spreader = Spreader(lambda reference: _present(reference, self._values(reference, step)), writes=writes)
             arguments = self._outputs(call.arguments, spreader) if tool is None and call.label else call.arguments
             self._calls[step] = spreader.calls(arguments, tool.parameters if tool else None)
         return self._calls[step]
@@ -100,14 +100,17 @@ class Binder:
         return self._selected[cached]
 
     def _count(self, label: str, names: Parts, item: Item, source: int | None, step: int, may_ask: bool) -> int:
-        """The server's total, unless its first page belies the filter that it was sent. Else the rows are counted."""
-        tool, roots = None if source is None else self._tools[source], self._roots(label, source, selects=True)
-        if may_ask and source is not None and tool and len(roots) == 1:
-            at, arguments = f"{path_of(names).removeprefix('.')}[]", dict(roots[0].arguments)
-            page = first_page(self._state, source, tool, arguments, at, roots[0].value)
-            rows = [Row(each, arguments=arguments) for each in page.rows]
-            if 0 < len(rows) < (page.total or 0) and passing(self._settled(item, step), rows, tool.name) == rows:
-                return page.total or 0
+        """The sum of the server's totals, unless a first page belies its filter or total. Else the rows are counted."""
+        if may_ask and source is not None and (tool := self._tools[source]):
+            at, totals, is_short = f"{path_of(names).removeprefix('.')}[]", [], False
+            for root in self._roots(label, source, selects=True):
+                page = first_page(self._state, source, tool, dict(root.arguments), at, root.value)
+                rows = [Row(each, arguments=root.arguments) for each in page.rows]
+                is_sound = len(rows) <= page.total if rows and page.total else page.total == len(rows)
+                totals.append(page.total if is_sound and passing(self._settled(item, step), rows, "") == rows else None)
+                is_short |= len(rows) < (page.total or 0)
+            if is_short and None not in totals:  # a total that only equals its page may be the page's own length
+                return sum(filter(None, totals))
         return len(self._rows(label, (*names, item), source, step, selects=True))
 
     def _scanned(self, roots: list[Row], names: Parts, item: Item, source: int | None, step: int) -> list[Row] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from toolpath.query.columns import Row
 from toolpath.query.items import Item, written
 from toolpath.query.predicates import Condition, leaves
-from toolpath.query.selecting import Ranked, matching, ordered, passing
+from toolpath.query.selecting import Ranked, distinct, matching, ordered, passing
 from toolpath.running.events import RunState
 from toolpath.running.naming import Naming
 from toolpath_cypher.errors import RunError
@@ -29,7 +29,10 @@ class Chooser:
     leads_to_write: bool
 
     def choose(self, item: Item, rows: list[Row]) -> list[Row]:
-        ranked = ordered(item, matching(item, rows, self.naming.where), self.naming.where)
+        found = matching(item, rows, self.naming.where)
+        if item.take == "any" and not item.sort:
+            return distinct(item, found)[item.skip :]
+        ranked = ordered(item, found, self.naming.where)
         matches = [row for _, row in ranked[item.skip :]]
         if item.take == "any":
             return matches

@@ -24,6 +24,7 @@ class Naming:
             [path for path, each in self._facts.fields.items() if each.is_ and path not in self._key]
         )
         self._needs_parent = bool(self._facts.within) and not self._has_parent_argument()
+        self._sole_key = self._key[0] if len(self._key) == 1 and not self._needs_parent else None
 
     @property
     def thing(self) -> str:
@@ -31,6 +32,8 @@ class Naming:
 
     def identity(self, value: Any) -> Hashable | None:
         """A row's key with those of its parents, within one list. None if the row does not show them."""
+        if type(value) is dict and type(own := value.get(self._sole_key)) in (str, int) and own != "":
+            return (str(own),)
         row, needs_parent = Row(value), self._needs_parent
         keys = [row.scalars(column) for column in (*self._key, *(self._parents if needs_parent else ()))]
         is_known = bool(self._key) and all(keys) and (bool(self._parents) or not needs_parent)

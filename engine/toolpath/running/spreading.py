@@ -4,10 +4,12 @@ Each value knows which items it came through, so an issue's number stays with it
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from typing import Any, NamedTuple
 
-from toolpath.query.columns import Lineage, Row
+from toolpath.query.columns import Lineage, Row, present
 from toolpath.query.items import Item
 from toolpath.query.paths import is_several
 from toolpath.query.references import Reference, outer_references, substitute, whole_reference
@@ -26,34 +28,37 @@ class Calls:
     arguments: list[Json]
     lineages: list[Lineage]
     is_repeated: bool
-    touched: list[tuple[int, str, Reference, Row]]  # each value that came from an item, with its call and its argument
+    touched: list[tuple[int, str, Reference, Row]]  # a write's values from items, by call and argument
 
 
-@dataclass(frozen=True)
-class _Binding:
+class _Binding(NamedTuple):
     """One value for each of some references, all of the same lineage."""
 
-    lineage: Lineage = field(default_factory=dict)
-    found: dict[Reference, Row] = field(default_factory=dict)
+    lineage: Lineage
+    found: dict[Reference, Row]
+
+
+Fill = Callable[[_Binding], Any]
 
 
 class Spreader:
-    def __init__(self, values: Callable[[Reference], list[Row]], limit: int) -> None:
-        self._limit = limit
-        self._values = values
+    def __init__(self, values: Callable[[Reference], list[Row]], *, writes: bool) -> None:
+        self._values = cache(lambda reference: _in_batches(reference, values(reference)))
+        self._writes = writes
         self._touched: list[tuple[Reference, Row]] = []
 
     def calls(self, arguments: Json, parameters: Json | None) -> Calls:
         """Without `parameters`, any argument may be a list."""
         schema = parameters or {"properties": dict.fromkeys(arguments, _ANY_LIST)}
         singles = list(_singles(arguments, schema))
-        rows = self._rows(singles, _Binding(), self._limit)
+        rows = self._rows(singles, _Binding({}, {}), MAX_WRITES if self._writes else MAX_READS)
+        fills = {name: self._filler(value, schema_at(schema, (name,))) for name, value in arguments.items()}
         filled: list[Json] = [{} for _ in rows]
         touched = []
         for call, row in enumerate(rows):
-            for name, value in arguments.items():
+            for name, fill in fills.items():
                 self._touched = []
-                filled[call][name] = self._filled(value, schema_at(schema, (name,)), row)
+                filled[call][name] = fill(row)
                 touched += [(call, name, *found) for found in self._touched]
         is_repeated = any(map(is_several, singles))
         return Calls(filled, [row.lineage for row in rows], is_repeated, touched)
@@ -79,33 +84,56 @@ class Spreader:
             if len(values) != len(rows):
                 raise RunError("binding", "uneven_lists", "The step takes each item of lists of different lengths.")
             pairs = list(zip(rows, values, strict=True))
+        elif shared and [id(each.lineage) for each in rows] == [id(each.lineage) for each in values]:
+            pairs = list(zip(rows, values, strict=True))  # two columns of the same rows
+        elif not shared:
+            pairs = list(product(rows, values))
         else:
             by_lineage: dict[tuple[int | None, ...], list[Row]] = {}
             for value in values:
                 by_lineage.setdefault(tuple(map(value.lineage.get, shared)), []).append(value)
             pairs = [(row, value) for row in rows for value in by_lineage.get(tuple(map(row.lineage.get, shared)), ())]
-        return [_Binding(row.lineage | value.lineage, row.found | {reference: value}) for row, value in pairs]
+        return [
+            _Binding(row.lineage | each.lineage if row.lineage else each.lineage, row.found | {reference: each})
+            for row, each in pairs
+        ]
 
-    def _filled(self, value: Any, schema: Json, row: _Binding) -> Any:
+    def _filler(self, value: Any, schema: Json) -> Fill:
+        """What writes this value for a binding. Its text and schema are read once, however many rows there are."""
         if isinstance(value, dict):
-            return {key: self._filled(member, schema_at(schema, (key,)), row) for key, member in value.items()}
+            fills = {key: self._filler(member, schema_at(schema, (key,))) for key, member in value.items()}
+            return lambda row: {key: fill(row) for key, fill in fills.items()}
         if isinstance(value, list):
             inner = schema_at(schema, (0,))
-            return [
-                self._filled(member, inner, each)
-                for member in value
-                for each in self._rows(list(_singles(member, inner)), row)
-            ]
-        if reference := _gathered(value, schema):
-            values = [self._value(reference, each) for each in self._rows([reference], row)]
-            return ",".join(map(str, values)) if _joins(reference) else values
-        return substitute(value, lambda each: self._value(each, row))
+            members = [(self._filler(each, inner), list(_singles(each, inner))) for each in value]
+            return lambda row: [fill(each) for fill, singles in members for each in self._rows(singles, row)]
+        if (reference := whole_reference(value)) is None:
+            return lambda row: substitute(value, lambda each: self._taken(each, [row.found[each]])[0])
+        is_gathered = _is_gathered(reference, schema)
+        is_text = any(each.joins or (each.batch and item_schema(schema) is None) for each in _items(reference))
 
-    def _value(self, reference: Reference, binding: _Binding) -> Any:
-        found = binding.found[reference]
-        if found.item is not None:
-            self._touched.append((reference, found))
-        return found.value
+        def fill(row: _Binding) -> Any:
+            if not is_gathered:
+                (found,) = self._taken(reference, [row.found[reference]])
+            elif row.lineage:
+                found = self._taken(reference, [each.found[reference] for each in self._joined([row], reference)])
+            else:
+                found = self._taken(reference, self._values(reference))
+            return ",".join(map(str, found)) if is_text and isinstance(found, list) else found
+
+        return fill
+
+    def _taken(self, reference: Reference, rows: list[Row]) -> list[Any]:
+        if self._writes:
+            self._touched += [(reference, row) for row in rows if row.item is not None]
+        return [row.value for row in rows]
+
+
+def _in_batches(reference: Reference, rows: list[Row]) -> list[Row]:
+    if not (size := max((each.batch for each in _items(reference)), default=0)):
+        return rows
+    keys = list(dict.fromkeys(present([row.value for row in rows])))
+    return [Row(keys[at : at + size], {str(reference): at}) for at in range(0, len(keys), size)]
 
 
 def _singles(value: Any, schema: Json) -> Iterator[Reference]:
@@ -113,20 +141,20 @@ def _singles(value: Any, schema: Json) -> Iterator[Reference]:
     if isinstance(value, dict):
         for key, member in value.items():
             yield from _singles(member, schema_at(schema, (key,)))
-    elif isinstance(value, str) and not _gathered(value, schema):
+    elif isinstance(value, str) and not ((whole := whole_reference(value)) and _is_gathered(whole, schema)):
         yield from outer_references(value)
 
 
-def _gathered(value: Any, schema: Json) -> Reference | None:
-    """The reference that a value is, if its values become one list or one text."""
-    reference = whole_reference(value)
-    is_gathered = reference and is_several(reference) and (item_schema(schema) is not None or _joins(reference))
-    return reference if is_gathered else None
+def _is_gathered(reference: Reference, schema: Json) -> bool:
+    """Whether all its values become one list or one text."""
+    items = _items(reference)
+    takes_all = item_schema(schema) is not None or any(each.joins for each in items)
+    return is_several(reference) and takes_all and not any(each.batch for each in items)
 
 
-def _joins(reference: Reference) -> bool:
-    return any(isinstance(part, Item) and part.joins for part in reference.parts)
+def _items(reference: Reference) -> list[Item]:
+    return [part for part in reference.parts if isinstance(part, Item)]
 
 
 def _is_each(reference: Reference) -> bool:
-    return is_several(reference) and not any(isinstance(part, Item) and part.is_query for part in reference.parts)
+    return is_several(reference) and not any(each.is_query for each in _items(reference))

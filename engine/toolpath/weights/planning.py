@@ -11,6 +11,7 @@ SUGGESTIONS_TRIED = 3  # for each name that does not bind
 MOST_ATTEMPTS = 12  # at a whole suggestion
 EXPECTED_BONUS = 0.2  # where an order is due, a word that is like no entity's may well mean one
 
+BATCH_KEYS = 20  # in one request. Limits stated only in prose are seldom lower, and so many UUIDs fit any URL
 USUAL_PAGE = 20  # the size to ask for where one is required and the largest is not known
 SAME_MEANING = 0.7  # from here on, a suggestion may lack one of the words that were written
 NESTED_SHARE = 0.7  # a field inside another thing is seldom meant by a word that it does not have

@@ -4,8 +4,8 @@ import time
 from collections import Counter
 from typing import Any
 
+from toolpath.query.selecting import fingerprint
 from toolpath.running.executor import Page, Router
-from toolpath.running.scans.kept import fingerprint
 from toolpath_cypher.errors import RunError
 from toolpath_cypher.progress import Progress
 from toolpath_ingest.model import Json, ToolSchema

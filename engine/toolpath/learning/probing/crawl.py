@@ -10,10 +10,10 @@ from typing import Any
 from toolpath.learning.probing.api import Api
 from toolpath.learning.probing.client import Client, is_sure_read
 from toolpath.query.columns import Row, column_of
+from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath.running.scans import read_rows
-from toolpath.running.scans.kept import fingerprint
 from toolpath.running.scans.replies import rows_of
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.graph.maps.completing import key_fields

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from importlib.resources import files
 
-from toolpath.running.scans.kept import fingerprint
+from toolpath.query.selecting import fingerprint
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import Flat, key_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter, document_of, flow

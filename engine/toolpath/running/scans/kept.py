@@ -1,11 +1,10 @@
 """The pages in a run's state. A resumed run replays its scans on them, so it sees the same rows and sends nothing."""
 
-import hashlib
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath_cypher.errors import RunError
@@ -78,15 +77,6 @@ class KeptPages:
         if isinstance(result, Page):
             return {"value": result.value, "next": result.next_arguments, "headers": result.headers}
         return {"value": result}
-
-
-def fingerprint(value: Any) -> str:
-    """A short text that is the same for equal values, also once they have been saved as JSON."""
-    try:
-        text = json.dumps(value, sort_keys=True, default=str)
-    except TypeError:  # keys that JSON cannot sort or hold
-        text = repr(value)
-    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
 
 def _key(step: int, tool: ToolSchema, arguments: Json, attempt: int) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import NEXT_PAGE
-from toolpath.running.scans.kept import PAST_END, UNSENT, KeptPages, Send, fingerprint
+from toolpath.running.scans.kept import PAST_END, UNSENT, KeptPages, Send
 from toolpath.running.scans.replies import Reply, incomplete, read_reply, rows_of
 from toolpath.running.scans.tally import Key, Tally
 from toolpath.running.scans.ways import STATE_PAGING, way_of

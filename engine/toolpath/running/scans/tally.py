@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from toolpath.running.scans.kept import fingerprint
+from toolpath.query.selecting import fingerprint
 from toolpath.running.scans.replies import Reply
 
 Key = Callable[[Any], Hashable | None]

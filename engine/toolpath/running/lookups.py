@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import count, product
 from typing import Any
 
-from toolpath.query.columns import Row
+from toolpath.query.columns import Row, column_of
 from toolpath.query.items import Item
 from toolpath.query.selecting import matching
 from toolpath.running.enough import IsEnough, enough_for
@@ -65,7 +65,23 @@ class Lookups:
             is_enough=is_enough or enough_for(item, arguments, self.tool.name),
             **first,
         )
-        return Row(rows, root.lineage, None, arguments)
+        return Row(self._asked_for(rows, arguments), root.lineage, None, arguments)
+
+    def _asked_for(self, rows: list[Any], arguments: Json) -> list[Any]:
+        """A batch read stands for one read of each key, so it must give those rows and no others."""
+        facts = self.tool.metadata.facts
+        for returns in (each for each in facts.returns or () if each.covers == "one" and each.at == f"{self.at}[]"):
+            for place, taken in facts.parameters.items():
+                entity, _, path = (taken.is_ or [""])[0].split("/", 1)[-1].partition(".")
+                sent = next(iter(values_at(arguments, place)), None)
+                sent = sent.split(taken.joins) if taken.joins and isinstance(sent, str) else sent
+                if entity == returns.entity and isinstance(sent, list):
+                    column = column_of(path, self.tool.metadata.entities[entity], returns)
+                    by_key = {str(key): row for row in rows for key in Row(row).scalars(column)}
+                    if absent := [key for key in sent if str(key) not in by_key]:
+                        raise RunError("api", "not_found", f"{self.tool.name} gave no {entity} for {absent[0]!r}.")
+                    return [by_key[key] for key in dict.fromkeys(map(str, sent))]
+        return rows
 
     def _variants(self, arguments: Json, item: Item) -> list[Json]:
         """The call's own arguments first, then with each further value in `also`."""

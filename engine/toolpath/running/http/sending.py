@@ -4,11 +4,13 @@ import email.utils
 import ssl
 import threading
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
+from weakref import WeakValueDictionary
 
 import httpx
 
@@ -90,6 +92,7 @@ class Sender:
         self._max_bytes = max_bytes
         self._retries = retries
         self._clients: dict[Tls, httpx.Client] = {}
+        self._gates: WeakValueDictionary[tuple[str, str], threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def close(self) -> None:
@@ -101,7 +104,7 @@ class Sender:
             url, headers = request.full_url(credentials), _headers(request, credentials)
             hop = _Hop(request.method, url, headers, request.body, Tls.of(profile), is_read, credentials.jar)
             for _ in range(_MAX_REDIRECTS):
-                reply = self._persist(hop)
+                reply = self._persist(hop, self._gate(hop.url, credentials))
                 following = _redirected(hop, reply, credentials)
                 if following is None:
                     return reply
@@ -111,27 +114,42 @@ class Sender:
         message = f"{public_url(request.url)} redirects too often."
         raise RunError("api", "too_many_redirects", _with_doubt(message, hop, was_sent=False))
 
-    def _persist(self, hop: _Hop) -> Reply:
-        """A write is tried again only when it surely did not happen: no connection, or a 429."""
-        attempt = 0
-        while True:
-            wait, is_last = _FIRST_WAIT * 2.0**attempt, attempt >= self._retries
-            try:
-                with private_urls():
-                    reply = self._exchange(hop)
-            except httpx.LocalProtocolError:
-                raise
-            except httpx.HTTPError as error:
-                is_passing = hop.is_read and not isinstance(error, httpx.TimeoutException)
-                if is_last or not (is_passing or isinstance(error, _NEVER_SENT)):
-                    raise _failure(error, hop) from None
-            else:
-                wait = _retry_after(reply.response, wait)
-                is_passing = reply.status == 429 or (hop.is_read and reply.status in (502, 503, 504))
-                if is_last or not is_passing or wait > _LONGEST_WAIT:
-                    return reply
-            time.sleep(wait)
-            attempt += 1
+    def _persist(self, hop: _Hop, gate: threading.Lock) -> Reply:
+        """A write is tried again only when it surely did not happen: no connection, or a 429.
+
+        After a 429 a request holds the gate until it is through, so the others wait too, and then retry one at a time.
+        """
+        with gate:
+            pass  # it only waits for whoever is backing off
+        attempt, is_holding = 0, False
+        with ExitStack() as held:
+            while True:
+                wait, is_last, is_limited = _FIRST_WAIT * 2.0**attempt, attempt >= self._retries, False
+                try:
+                    with private_urls():
+                        reply = self._exchange(hop)
+                except httpx.LocalProtocolError:
+                    raise
+                except httpx.HTTPError as error:
+                    is_passing = hop.is_read and not isinstance(error, httpx.TimeoutException)
+                    if is_last or not (is_passing or isinstance(error, _NEVER_SENT)):
+                        raise _failure(error, hop) from None
+                else:
+                    wait, is_limited = _retry_after(reply.response, wait), reply.status == 429
+                    is_passing = is_limited or (hop.is_read and reply.status in (502, 503, 504))
+                    if is_last or not is_passing or wait > _LONGEST_WAIT:
+                        return reply
+                due = time.monotonic() + wait
+                if is_limited and not is_holding:
+                    is_holding = held.enter_context(gate)
+                time.sleep(max(0, due - time.monotonic()))
+                attempt += 1
+
+    def _gate(self, url: str, credentials: Credentials) -> threading.Lock:
+        """One for each host and login, as rate limits are."""
+        key = urlsplit(url).netloc, repr([credentials.headers, credentials.query, credentials.cookies])
+        with self._lock:
+            return self._gates.setdefault(key, threading.Lock())
 
     def _exchange(self, hop: _Hop) -> Reply:
         client, data = self._client(hop.tls), bytearray()

@@ -1,10 +1,15 @@
 import json
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
 from helpers import Loopback, array, operation, parameter, record, spec
 from toolpath import AuthProfile, HttpExecutor
 from toolpath.running.events import RunState
+from toolpath.running.http import sending
 
 
 def failure(end):
@@ -101,6 +106,23 @@ def test_path_escaping(call, api):
 def test_failures_and_retries(call, api, tool, reply, requests, outcome):
     api.replies["/files/a"] = reply
     assert (failure(call(f'{tool}(name="a")', max_bytes=1000)), len(api.received)) == (outcome, requests)
+
+
+def test_one_logins_requests_back_off_together_and_another_goes_on(vault, api, monkeypatch):
+    is_waiting, may_retry, tool = threading.Event(), threading.Event(), vault.tool("read")
+    monkeypatch.setattr(
+        sending, "time", Mock(monotonic=time.monotonic, sleep=lambda _: is_waiting.set() or may_retry.wait(30))
+    )
+    api.replies["/files/first"] = lambda request: {} if may_retry.is_set() else (429, "", {})
+    with HttpExecutor(api.url) as executor, ThreadPoolExecutor() as pool:
+        ada, bob = (executor.with_auth(AuthProfile(headers={"X-Key": each})) for each in ("ada", "bob"))
+        first = pool.submit(ada.execute, tool, {"name": "first"})
+        assert is_waiting.wait(30)
+        second = pool.submit(ada.execute, tool, {"name": "second"})
+        bob.execute(tool, {"name": "other"})
+        may_retry.set()
+        assert first.result() == second.result() == {}
+    assert [each.target.removeprefix("/files/") for each in api.received] == ["first", "other", "first", "second"]
 
 
 @pytest.mark.parametrize("cursor", ["marker", "undeclared"])

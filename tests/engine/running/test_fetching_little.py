@@ -1,0 +1,131 @@
+"""How many requests a find takes, where the API offers a shorter way than one call for each parent or key."""
+
+import pytest
+
+from helpers import array, operation, parameter, record, spec
+from toolpath import RunError
+
+TEAMS = [{"id": n, "name": f"Team {n}"} for n in range(1, 6)]
+PEOPLE = [{"id": n, "name": f"Person {n}", "bio": f"Bio {n}"} for n in range(1, 201)]
+JOBS = [
+    {"id": n, "name": f"Job {n}", "team_id": n % 5 + 1, "person_id": n % 45 + 1, "state": "done" if n % 2 else "open"}
+    for n in range(1, 101)
+]
+BADGES = [{"id": n, "name": f"Badge {n}", "person_id": n} for n in range(1, 201)]
+
+JOB = record("Job", id="integer", name="string", team_id="integer", person_id="integer", state="string")
+TEAM, PERSON = parameter("team_id", "path"), record("Person", id="integer", name="string", bio="string")
+PAGED = [parameter("offset", kind="integer"), parameter("limit", kind="integer", maximum=50)]
+IDS = parameter("ids", kind="array", required=True, items={"type": "integer"}, maxItems=15)
+
+
+def page(row):
+    return record(items=array(row), total="integer")
+
+
+def get(name, result, *parameters):
+    return {"get": operation(name, None, result, parameters)}
+
+
+WORKS = spec(
+    {
+        "/teams": get("listTeams", array(record("Team", id="integer", name="string"))),
+        "/teams/{team_id}/jobs": get("listJobs", page(JOB), TEAM, parameter("state"), *PAGED),
+        "/teams/{team_id}/desks": get("listDesks", page(record("Desk", id="integer", name="string")), TEAM, *PAGED),
+        "/people/{person_id}": get("getPerson", PERSON, parameter("person_id", "path", "integer")),
+        "/people": get("getPeople", array(PERSON), IDS),
+        "/badges": get(
+            "listBadges",
+            page(record("Badge", id="integer", name="string", person_id="integer")),
+            parameter("person_ids"),
+            *PAGED,
+        ),
+    },
+    title="Works",
+)
+FACTS = {
+    "getPeople": {"returns": [{"entity": "person", "at": "[]", "covers": "one"}]},
+    "listJobs": {"parameters": {"team_id": {"is": "team.id", "widest": "~"}}},
+    "listBadges": {"parameters": {"person_ids": {"is": "person.id", "filters": "person_id", "op": "in", "joins": ","}}},
+}
+OPEN_JOBS = {"find": "job", "where": {"state": "open"}, "take": "all"}
+
+
+class Works:
+    def __init__(self, filters=True):
+        self.calls, self._filters = [], filters
+
+    def __call__(self, tool, given):
+        self.calls.append((tool.name, given))
+        match tool.name:
+            case "listTeams":
+                return TEAMS
+            case "getPerson":
+                return PEOPLE[given["person_id"] - 1]
+            case "getPeople":
+                return [PEOPLE[key - 1] for key in given["ids"]] if self._filters else PEOPLE
+            case "listJobs":
+                rows = [each for each in JOBS if given["team_id"] in ("~", str(each["team_id"]))]
+                rows = [each for each in rows if given.get("state") in (None, each["state"])]
+            case "listDesks":  # each team numbers its own
+                rows = [{"id": n, "name": f"Desk {given['team_id']}.{n}"} for n in range(60)]
+            case "listBadges":
+                keys = given.get("person_ids") if self._filters else None
+                rows = [each for each in BADGES if keys is None or str(each["person_id"]) in keys.split(",")]
+        return {"items": rows[given.get("offset", 0) :][: given.get("limit", 10)], "total": len(rows)}
+
+    def made(self, name):
+        return [given for called, given in self.calls if called == name]
+
+
+@pytest.fixture(scope="module")
+def catalog(new_catalog):
+    made = new_catalog(WORKS)
+    made.apply_map({"works": {"tools": FACTS}})
+    return made
+
+
+def test_a_wildcard_parent_stands_for_every_parent(catalog):
+    assert catalog.query({"find": "job"}, works := Works()) == JOBS
+    assert [(name, given["team_id"]) for name, given in works.calls] == [("listJobs", "~")] * 2
+
+
+def test_keys_go_to_a_batch_read_each_once_and_within_its_limit(catalog):
+    rows = catalog.query({"find": "person", "of": OPEN_JOBS}, works := Works())
+    assert sorted(rows, key=lambda row: row["id"]) == PEOPLE[:45]
+    assert ([len(given["ids"]) for given in works.made("getPeople")], works.made("getPerson")) == ([15, 15, 15], [])
+
+
+def test_a_batch_read_gives_just_the_rows_that_were_asked_for(catalog):
+    find, works = {"find": "person", "of": OPEN_JOBS}, Works()
+    assert len(catalog.query(find, Works(filters=False))) == 45
+    with pytest.raises(RunError, match="getPeople gave no person for"):
+        catalog.query(find, lambda tool, given: works(tool, given)[:10] if "ids" in given else works(tool, given))
+
+
+@pytest.mark.parametrize(("filters", "requests"), [(True, 3), (False, 12)])
+def test_a_joins_keys_go_to_a_filter_that_takes_a_list_and_are_tested_again(catalog, filters, requests):
+    find = {"find": "badge", "of": {"find": "person", "of": OPEN_JOBS, "take": "all"}}
+    rows = catalog.query(find, works := Works(filters))
+    assert (sorted(rows, key=lambda row: row["id"]), len(works.made("listBadges"))) == (BADGES[:45], requests)
+
+
+def test_a_count_adds_up_the_totals_of_each_parent(catalog):
+    assert catalog.query({"find": "desk"}, works := Works(), sql="SELECT count(*) n FROM desk") == [{"n": 300}]
+    assert len(works.made("listDesks")) == len(TEAMS)
+
+
+def test_rows_that_share_a_key_under_different_parents_stay_apart(catalog):
+    assert len(catalog.query({"find": "desk"}, Works())) == 300
+
+
+def test_the_first_few_rows_are_one_small_page(catalog):
+    assert catalog.query({"find": "badge", "take": 3}, works := Works()) == BADGES[:3]
+    assert works.calls == [("listBadges", {"limit": 20})]
+
+
+@pytest.mark.parametrize("sql", ["* FROM a", "a.* FROM a NATURAL JOIN b", "a.* FROM a JOIN b USING (NAME)"])
+def test_sql_gets_the_columns_that_it_does_not_name(catalog, sql):
+    tables = {name: {"find": "team"} for name in "ab"}
+    assert catalog.query(tables, Works(), sql=f"SELECT {sql}") == TEAMS
+    assert catalog.query(tables, Works(), sql="SELECT count(*) n FROM a NATURAL JOIN b") == [{"n": 5}]

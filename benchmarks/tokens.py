@@ -20,7 +20,12 @@ from statistics import mean, median
 from mcp import Client
 from tokenizers import Tokenizer
 
-from benchmarks.common import ROOT, row
+from benchmarks.common import row
+from goals import difference, shown
+from goals.scripted import SCRIPTS
+from goals.servers import SERVERS
+from helpers import Loopback
+from prefect_server import python_with
 from toolpath import Catalog, McpServer, RunError
 from toolpath.query.paths import is_several, resolve
 from toolpath.query.references import references_in, substitute, whole_reference
@@ -28,13 +33,6 @@ from toolpath.running.executor import Page
 from toolpath.servers import create_mcp_server
 from toolpath_ingest.readers.mcp import connect
 from toolpath_ingest.text.words import first_sentence
-
-sys.path.append(str(ROOT / "tests" / "support"))
-from goals import difference, shown
-from goals.scripted import SCRIPTS
-from goals.servers import SERVERS
-from helpers import Loopback
-from prefect_server import python_with
 
 PEER = "fastmcp==4.2.*"
 TOKENIZER = "openai-community/gpt2"

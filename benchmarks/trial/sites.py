@@ -2,20 +2,16 @@
 
 import json
 import shutil
-import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
 
-from benchmarks.common import ROOT
 from benchmarks.judge.document import document
 from benchmarks.judge.server import Loopback, Request, Server, Touch
 from benchmarks.judge.world import generate
 from benchmarks.trial.goals import DONE, KINDS, REFUSED, Goal, draw_goal
-
-sys.path.append(str(ROOT / "tests" / "support"))
 from gitea_server import gitea_in, running_gitea
 from goals import difference, gitea
 

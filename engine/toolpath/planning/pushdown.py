@@ -222,7 +222,9 @@ class _Scan:
         operator = "eq" if test.operator == "contains" and "[]" in test.fields[0] else test.operator
         filters = [(place, facts) for place, facts in self._open() if facts.filters == test.fields[0]]
         filters.sort(key=lambda pair: (pair[1].op or "eq") != operator)
-        return any(self._filter(place, facts, replace(test, operator=operator), is_shown) for place, facts in filters)
+        sent = (self._filter(place, facts, replace(test, operator=operator), is_shown) for place, facts in filters)
+        is_window = operator == "eq" and self._entity.field(test.fields[0]).type == "time"  # it fills both bounds
+        return any(list(sent) if is_window else sent)
 
     def _filter(self, place: str, facts: ParameterFacts, test: Comparison, is_shown: bool) -> bool:
         """A filter that lets more through than the condition does will serve if the rows can be tested."""
@@ -240,7 +242,8 @@ class _Scan:
         is_wider = is_shown and own in _WIDER.get(test.operator, ())
         margin = 0
         if field.type == "time":
-            if own[:2] != test.operator[:2] or own[:2] not in ("lt", "gt"):
+            is_bound = own[:2] == test.operator[:2] or (test.operator == "eq" and is_shown)
+            if not is_bound or own[:2] not in ("lt", "gt"):
                 return False
             is_exact = own == test.operator and bool(DAY.fullmatch(str(test.value))) == (schema.get("format") == "date")
             margin = 0 if is_exact or not is_shown else -1 if own[0] == "g" else 2  # a day's end, in any zone

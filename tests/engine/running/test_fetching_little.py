@@ -16,6 +16,8 @@ BADGES = [{"id": n, "name": f"Badge {n}", "person_id": n} for n in range(1, 201)
 JOB = record("Job", id="integer", name="string", team_id="integer", person_id="integer", state="string")
 TEAM, PERSON = parameter("team_id", "path"), record("Person", id="integer", name="string", bio="string")
 PAGED = [parameter("offset", kind="integer"), parameter("limit", kind="integer", maximum=50)]
+DAY = {"type": "string", "format": "date"}
+WINDOW = [parameter(name, required=True, format="date") for name in ("from", "to")]
 IDS = parameter("ids", kind="array", required=True, items={"type": "integer"}, maxItems=15)
 
 
@@ -34,6 +36,7 @@ WORKS = spec(
         "/teams/{team_id}/desks": get("listDesks", page(record("Desk", id="integer", name="string")), TEAM, *PAGED),
         "/people/{person_id}": get("getPerson", PERSON, parameter("person_id", "path", "integer")),
         "/people": get("getPeople", array(PERSON), IDS),
+        "/shifts": get("listShifts", array(record("Shift", id="integer", at=DAY)), *WINDOW),
         "/badges": get(
             "listBadges",
             page(record("Badge", id="integer", name="string", person_id="integer")),
@@ -44,6 +47,7 @@ WORKS = spec(
     title="Works",
 )
 FACTS = {
+    "listShifts": {"parameters": {"from": {"filters": "at", "op": "gte"}, "to": {"filters": "at", "op": "lte"}}},
     "getPeople": {"returns": [{"entity": "person", "at": "[]", "covers": "one"}]},
     "listJobs": {"parameters": {"team_id": {"is": "team.id", "widest": "~"}}},
     "listBadges": {"parameters": {"person_ids": {"is": "person.id", "filters": "person_id", "op": "in", "joins": ","}}},
@@ -122,6 +126,14 @@ def test_rows_that_share_a_key_under_different_parents_stay_apart(catalog):
 def test_the_first_few_rows_are_one_small_page(catalog):
     assert catalog.query({"find": "badge", "take": 3}, works := Works()) == BADGES[:3]
     assert works.calls == [("listBadges", {"limit": 20})]
+
+
+def test_one_day_fills_both_bounds_of_a_window_with_a_margin(catalog):
+    sent, shifts = [], [{"id": 1, "at": "2026-01-02"}, {"id": 2, "at": "2026-01-03"}]
+    rows = catalog.query(
+        {"find": "shift", "where": {"at": "2026-01-02"}}, lambda _, given: sent.append(given) or shifts
+    )
+    assert (rows, sent) == (shifts[:1], [{"from": "2026-01-01", "to": "2026-01-04"}])
 
 
 @pytest.mark.parametrize("sql", ["* FROM a", "a.* FROM a NATURAL JOIN b", "a.* FROM a JOIN b USING (NAME)"])

@@ -37,9 +37,6 @@ class LazyGroup(TyperGroup):
         shared = [option for option in self.params if option.name == "verbose"]
         self.commands = _Commands(shared)  # type: ignore[assignment]
 
-    def list_commands(self, ctx: Any) -> list[str]:
-        return list(COMMANDS)
-
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, COMMANDS))  # so that all groups' summaries line up
         for job, modules in JOBS.items():
@@ -62,29 +59,17 @@ class _Commands(Mapping[str, Any]):
 
     def __init__(self, shared: list[Any]) -> None:
         self._shared = shared
-        self._unread = list(MODULES)
         self._commands: dict[str, Any] = {}
 
     def __getitem__(self, name: str) -> Any:
-        if name in COMMANDS:
-            self._read(COMMANDS[name][0])
-        return self._commands[name] if name in self._commands else self._all()[name]
+        if name not in self._commands:
+            command = self._commands[name] = commands_in(COMMANDS[name][0])[name]
+            for leaf in getattr(command, "commands", {name: command}).values():
+                leaf.params.extend(self._shared)
+        return self._commands[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._all())
+        return iter(COMMANDS)
 
     def __len__(self) -> int:
-        return len(self._all())
-
-    def _all(self) -> dict[str, Any]:
-        for module in MODULES:
-            self._read(module)
-        return self._commands
-
-    def _read(self, module: str) -> None:
-        if module in self._unread:
-            self._unread.remove(module)
-            for name, command in commands_in(module).items():
-                self._commands[name] = command
-                for leaf in getattr(command, "commands", {name: command}).values():
-                    leaf.params.extend(self._shared)
+        return len(COMMANDS)

@@ -22,6 +22,11 @@ _OTHER_BASE = re.compile(r"0o[0-7]{1,100}|0x[0-9a-fA-F]{1,100}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]{1,100}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?")
 _UNPRINTABLE = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _CHARACTERS_PER_VALUE = 64
+_CAUSES = {
+    r"^ *\t": "Indent with spaces, and not with tabs.",
+    r"^ *\xa0|:\xa0": "Replace the no-break space there with a plain one.",
+    r"^```": "Remove the Markdown code fence.",
+}
 
 
 @dataclass
@@ -55,13 +60,20 @@ def parse_yaml(text: str, where: str) -> Any:
         if "depth" in str(error.problem):  # the parser's own limit, which it can reach first
             raise too_deep(where) from None
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " It may be truncated." if line >= text.rstrip().count("\n") + 1 else ""
-        raise SourceError(f"{where} is not valid YAML: {error.problem} at line {line}.{hint}") from None
+        raise SourceError(f"{where} is not valid YAML: {error.problem} at line {line}.{_cause(text, line)}") from None
     except yaml.YAMLError as error:
         raise SourceError(f"{where} is not valid YAML: {error}") from None
     if len(documents) != 1:
         raise SourceError(f"{where} holds several YAML documents." if documents else f"{where} is empty.")
     return documents[0]
+
+
+def _cause(text: str, line: int) -> str:
+    """A sentence on what probably broke the YAML at this line, or nothing. The parser's own message seldom says."""
+    lines = text.rstrip().split("\n")
+    near = "\n".join(lines[max(0, line - 2) : line])
+    found = (f" {cause}" for pattern, cause in _CAUSES.items() if re.search(pattern, near, re.MULTILINE))
+    return next(found, " It may be truncated." if line >= len(lines) else "")
 
 
 def _build(text: str, where: str) -> list[Any]:

@@ -51,3 +51,12 @@ def test_a_comment_line_may_stand_among_records_and_above_calls(tmp_path):
     assert read_records(tmp_path / "cases.jsonl") == [{"a": 1}, {"a": 2}]
     (tmp_path / "calls.json").write_text('// exported\n[{"name": "a"}, {"name": "b"}]')
     assert read_sequence(str(tmp_path / "calls.json")) == [{"name": "a"}, {"name": "b"}]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("a:\n\tb: 1\nc: 2\n", "tabs"), ("a:\xa01\nb: 2\nc: 3\n", "no-break"), ("```yaml\na: 1\n```\n", "fence")],
+)
+def test_broken_yaml_is_refused_with_its_likely_cause(text, cause):
+    with pytest.raises(SourceError, match=cause):
+        parse(text.encode(), "api.yaml")

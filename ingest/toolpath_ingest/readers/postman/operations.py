@@ -63,7 +63,7 @@ class _Operation:
     def document(self) -> Json:
         request = self._request
         method = text_of(request.saved, "method").upper() or "GET"
-        if not method.isalpha():
+        if not (method.isascii() and method.isalpha()):
             raise ValueError("its method is not valid.")
         parameters = self._path_parameters() + self._parameters("query", self._url.query)
         parameters += self._parameters("header", self._headers)

@@ -1,7 +1,6 @@
 """Calls with finds become a plan, in four passes: bind, route, push down, emit."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -46,16 +45,6 @@ class Request:
 def resolve(session: Session, request: Request) -> Plan:
     """Raises FindError for a find that does not fit the map."""
     return Planner(session, request).resolve(request.calls)
-
-
-def first_fitting(session: Session, request: Request, versions: Iterable[Call]) -> Call | None:
-    """The first version of a call that can be planned after the request's calls."""
-    planner = Planner(session, request)
-    for version in versions:
-        with suppress(BindingError):
-            planner.plan([*request.calls, version])
-            return version
-    return None
 
 
 def has_finds(call: Call, tool: ToolSchema) -> bool:

@@ -5,20 +5,18 @@ from functools import partial
 
 from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import Request, resolve
-from toolpath.query.call import Call
-from toolpath.reading.gate import Goal, Reading, declined, judged
+from toolpath.reading.gate import Goal, declined, judged
 from toolpath.reading.model import instructions
 from toolpath.reading.model.chat import Chat, Reader
 from toolpath.reading.model.checking import account_of
-from toolpath.reading.model.replies import Reply, phrases_in, reply_in
 from toolpath.repair.pipeline import Task, checked
 from toolpath.search.budget import Budget
 from toolpath.search.search import search
-from toolpath.search.selection import Selection
+from toolpath.search.selection import Reason, Selection
 from toolpath.session import Session, Sessions
-from toolpath.weights.reading import TOOLS_SHOWN
+from toolpath.weights.reading import MOST_PHRASES, TOOLS_SHOWN
 from toolpath_cypher.errors import BindingError, InputError
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
 
 _log = logging.getLogger(__name__)
 
@@ -26,15 +24,16 @@ _log = logging.getLogger(__name__)
 def plan_by_model(sessions: Sessions, reader: Reader, goal: Goal) -> Plan:
     """No session is open while the model thinks, since a session may be run again."""
     chat = Chat(reader, instructions.INSTRUCTIONS)
-    tools = _tools_for(sessions, chat, goal)
+    said = _object_in(chat.say(instructions.asking_for_phrases(goal.prompt))) if goal.target is None else {}
+    phrases = [each[:200] for each in _listed(said.get("phrases"))][:MOST_PHRASES]
+    tools, cards = sessions.read(partial(_offer, goal=goal, phrases=phrases))
     if not tools:
         return declined(goal.prompt, "no_target", "No tool fits the goal.")
     known = [*goal.known.entities, *goal.known.memory, *goal.known.context]
-    cards = sessions.read(lambda session: instructions.cards_of(session, tools))
     question = instructions.asking_for_calls(goal.prompt, tools, cards, known)
     for _ in range(2):
-        reply = reply_in(chat.say(question))
-        if not reply.calls:
+        reply = chat.say(question)
+        if not reply or _object_in(reply).get("calls") == []:
             return declined(goal.prompt, "no_target", "The reader found nothing to call.")
         try:
             return sessions.read(partial(_planned, goal=goal, tools=tools, reply=reply))
@@ -44,30 +43,39 @@ def plan_by_model(sessions: Sessions, reader: Reader, goal: Goal) -> Plan:
     return declined(goal.prompt, "unbound", fault)
 
 
-def _tools_for(sessions: Sessions, chat: Chat, goal: Goal) -> list[ToolSchema]:
-    if (target := goal.target) is not None:
-        return [sessions.read(lambda session: session.tool(target))]
-    phrases = [*phrases_in(chat.say(instructions.asking_for_phrases(goal.prompt))), goal.prompt]
-    return [hit.tool for hit in sessions.read(lambda session: search(session, phrases, Budget(TOOLS_SHOWN, None)))]
+def _offer(session: Session, goal: Goal, phrases: list[str]) -> tuple[list[ToolSchema], Json]:
+    """The tools to show the model, and their cards."""
+    if goal.target is None:
+        tools = [hit.tool for hit in search(session, [*phrases, goal.prompt], Budget(TOOLS_SHOWN, None))]
+    else:
+        tools = [session.tool(goal.target)]
+    return tools, instructions.cards_of(session, tools)
 
 
-def _planned(session: Session, goal: Goal, tools: list[ToolSchema], reply: Reply) -> Plan:
+def _planned(session: Session, goal: Goal, tools: list[ToolSchema], reply: str) -> Plan:
     """Refraction mends only the form. A missing input is the planner's, and any other fault is the model's to mend."""
     shown = {tool.name: tool for tool in tools}
-    mended = checked(Task.of(reply.calls, goal.known.memory, goal.prompt, None, given_only=True), shown, lenient=True)
+    mended = checked(Task.of(reply, goal.known.memory, goal.prompt, None, given_only=True), shown, lenient=True)
     if mended.unresolved:
         raise BindingError(" ".join(issue.message for issue in mended.unresolved))
     plan = resolve(session, Request(mended.calls, goal.known, goal.prompt))
-    by_tool: dict[str, list[Call]] = {}
-    for call in mended.calls:
-        by_tool.setdefault(call.name, []).append(call)
-    readings = [
-        Reading(goal.prompt, _selection(shown[name], goal), account_of(goal.prompt, shown[name], calls, reply.unread))
-        for name, calls in by_tool.items()
-        if name in shown
+    unread = _listed(_object_in(reply).get("unread"))
+    accounts = [
+        account_of(goal.prompt, shown[name], [call for call in mended.calls if call.name == name], unread)
+        for name in dict.fromkeys(call.name for call in mended.calls if call.name in shown)
     ]
-    return judged(plan, readings, [each.message for each in mended.doubts], is_chosen=goal.target is not None)
+    reason: Reason = "best_match" if goal.target is None else "given"
+    plan.selection = Selection(tool=accounts[-1].tool.model_copy(deep=True), reason=reason)
+    return judged(plan, goal, accounts, [each.message for each in mended.doubts])
 
 
-def _selection(tool: ToolSchema, goal: Goal) -> Selection:
-    return Selection(tool=tool.model_copy(deep=True), reason="best_match" if goal.target is None else "given")
+def _object_in(text: str) -> Json:
+    """The object that a model answered, however it wrapped it. Refraction reads the calls from the text itself."""
+    import json_repair
+
+    value = json_repair.loads(text)
+    return next((each for each in (value[::-1] if isinstance(value, list) else [value]) if isinstance(each, dict)), {})
+
+
+def _listed(value: object) -> list[str]:
+    return [str(each) for each in (value if isinstance(value, list) else [value]) if each]

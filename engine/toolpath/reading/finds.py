@@ -1,26 +1,29 @@
 """Writes each description as a find with the map's own names. Of several readings, the first that plans is taken."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice, product
 from typing import Any
 
 from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.fields import fields_called
-from toolpath.planning.known import Known
 from toolpath.planning.missing import Hint, Hinted
+from toolpath.planning.plan import Plan
 from toolpath.planning.relations import default_relation, foreign_keys, relations
-from toolpath.planning.resolver import Request, first_fitting
+from toolpath.planning.resolver import Planner
 from toolpath.planning.suggestions import nearest, qualified
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, Where
+from toolpath.reading.gate import Account
 from toolpath.reading.rules.descriptions import Comparison, Description, Parent, is_an_id
 from toolpath.reading.rules.things import QUANTIFIERS
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.vocabulary import PEOPLE, senses, stems
 from toolpath.search.mentions import ORDINALS
-from toolpath.session import Session
 from toolpath.weights.reading import PARENTS_TRIED, READINGS_TRIED
+from toolpath_cypher.errors import BindingError
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.text.words import singular
 
@@ -37,28 +40,26 @@ _SORTS = {
 }
 
 
-def with_finds(session: Session, calls: list[Call], known: Known, goal: str) -> tuple[list[Call], list[str]]:
-    """The calls with a find, or a hint for the planner, in place of each description, and questions for the user."""
-    entities, written, doubts = Entities(session), list[Call](), list[str]()
-    for call in calls:
-        if descriptions := list(_descriptions_in(call.arguments)):
-            writes = session.tool(call.name).effect != "read"
-            readings = _Readings(entities, writes)
-            meanings = _meanings({each: [*dict.fromkeys(readings.of(each))] for each in descriptions})
-            versions = [_version(call, each) for each in meanings]
-            before = written if any(each.refers_back for each in descriptions) else []
-            call = (
-                first_fitting(session, Request(before, known, goal, chains_values=True), versions[:-1]) or versions[-1]
-            )
-            meant = next(meaning for meaning, version in zip(meanings, versions, strict=True) if version is call)
-            doubts += [question for find in meant.values() for question in readings.questions(find)]
-            doubts += [
-                f"No lookup can tell whether “{said.name.text}” is yours. Run {call.name} all the same?"
-                for said, find in meant.items()
-                if writes and said.name and said.thing.has("my") and isinstance(find, Find) and _ME not in find.of
-            ]
-        written.append(call)
-    return written, doubts
+Meaning = dict[Description, Find | Hint]
+
+
+def planned(planner: Planner, accounts: list[Account]) -> tuple[Plan, list[str]]:
+    """The plan of the accounts' calls, and the questions that their readings leave. Raises BindingError."""
+    written, doubts, plan = list[Call](), list[str](), None
+    for tool, call in ((account.tool, call) for account in accounts for call in account.calls):
+        planner.entities.called = tool.name
+        readings = _Readings(planner.entities, tool.effect != "read")
+        descriptions = list(_descriptions_in(call.arguments))
+        nouns = [each.parent.noun for each in descriptions if each.parent and each.parent.noun]
+        planner.entities.load([each.entity for each in descriptions if each.entity], nouns, [tool.source])
+        before = written if any(each.refers_back for each in descriptions) else []
+        for meaning in _meanings({each: readings.of(each) for each in descriptions}):
+            with suppress(BindingError):
+                plan = planner.plan([*before, _version(call, meaning)]) if descriptions else None
+                break
+        written.append(_version(call, meaning))
+        doubts += [question for said, find in meaning.items() for question in readings.questions(call, said, find)]
+    return plan if plan and len(written) == 1 else planner.plan(written), doubts
 
 
 def _descriptions_in(value: Any) -> Iterator[Description]:
@@ -69,22 +70,23 @@ def _descriptions_in(value: Any) -> Iterator[Description]:
             yield from _descriptions_in(member)
 
 
-def _meanings(readings: dict[Description, list[Find | Hint]]) -> list[dict[Description, Find | Hint]]:
+def _meanings(readings: dict[Description, Iterator[Find | Hint]]) -> Iterator[Meaning]:
     """A reading for each description, the likeliest first. The last has each one's last, which asks the user."""
-    every = islice(product(*map(enumerate, readings.values())), 100 * READINGS_TRIED)
-    likeliest = sorted(every, key=lambda chosen: sum(rank for rank, _ in chosen))[:READINGS_TRIED]
-    meanings = [dict(zip(readings, (each for _, each in chosen), strict=True)) for chosen in likeliest]
-    last = {said: options[-1] for said, options in readings.items()}
-    return [*(each for each in meanings if each != last), last]
+    yield (first := {said: next(each) for said, each in readings.items()})  # the others may cost queries
+    options = [[*dict.fromkeys([first[said], *rest])] for said, rest in readings.items()]
+    every = islice(product(*map(enumerate, options)), 100 * READINGS_TRIED)
+    for chosen in sorted(every, key=lambda chosen: sum(rank for rank, _ in chosen))[1:READINGS_TRIED]:
+        yield dict(zip(readings, (each for _, each in chosen), strict=True))
+    yield dict(zip(readings, (each[-1] for each in options), strict=True))
 
 
-def _version(call: Call, meant: dict[Description, Find | Hint]) -> Call:
+def _version(call: Call, meant: Meaning) -> Call:
     arguments = {name: _put(value, meant) for name, value in call.arguments.items()}
     hints = {name: value for name, value in arguments.items() if isinstance(value, Hint)}
     return Hinted(name=call.name, arguments={k: v for k, v in arguments.items() if k not in hints}, hints=hints)
 
 
-def _put(value: Any, meant: dict[Description, Find | Hint]) -> Any:
+def _put(value: Any, meant: Meaning) -> Any:
     """A hint inside an argument stands for the whole argument, so that no part of it is sent alone."""
     if isinstance(value, Description):
         return meant[value]
@@ -102,8 +104,10 @@ class _Readings:
     _writes: bool
     _guesses: dict[Find | Hint, list[str]] = field(default_factory=dict)
 
-    def questions(self, find: Find | Hint) -> list[str]:
-        """What the user must confirm of a reading that guesses which named list is meant. Only a read has one."""
+    def questions(self, call: Call, said: Description, find: Find | Hint) -> list[str]:
+        """What the user must confirm of a reading: a read's guess at a named list, or a write's untested "my"."""
+        if self._writes and said.name and said.thing.has("my") and isinstance(find, Find) and _ME not in find.of:
+            return [f"No lookup can tell whether “{said.name.text}” is yours. Run {call.name} all the same?"]
         return self._guesses.get(find, [])
 
     def of(self, said: Description) -> Iterator[Find | Hint]:
@@ -123,13 +127,13 @@ class _Readings:
 
     def _by_name(self, entity: Entity, said: Description, name: Token) -> Iterator[Find]:
         noun = singular(said.thing.before[-1].word) if said.roles and said.thing.before else ""
-        outer = self._parents(entity, Parent(name, noun)) if said.is_guessed else []
-        for role, parent in product(said.roles, outer):
+        outer = partial(self._parents, entity, Parent(name, noun))
+        for role, parent in product(said.roles, outer() if said.roles else ()):
             holder = Find(entity.key, of=(parent,), take=1)
             if any(each.is_called(role) for each in relations(entity, self._entities[parent.kind])):
                 yield replace(holder, relation=role)
             yield from qualified(holder, entity, role)
-        for parent in outer if said.roles else ():
+        for parent in outer() if said.roles else ():
             yield from self._in_a_role(Find(entity.key, of=(parent,), take="ask"), said)
         own = list(_named(entity, name))
         scopes: list[tuple[Find, ...]] = [(each,) for each in self._parents(entity, said.parent)] if said.parent else []
@@ -137,7 +141,7 @@ class _Readings:
             scopes[:0] = [(_ME, *each) for each in scopes or [()]]
         yield from (replace(own[0], of=scope) for scope in scopes if not own[0].search)
         yield from own
-        yield from (Find(entity.key, of=(parent,), take="ask") for parent in outer)
+        yield from (Find(entity.key, of=(parent,), take="ask") for parent in (outer() if said.is_guessed else ()))
         if name.kind == "code" and not said.is_guessed:  # where nothing looks `pay_1` up, it is the id
             yield Find(entity.key, id=name.text)
 
@@ -223,9 +227,8 @@ class _Readings:
         self._entities.load(keys := keys[:PARENTS_TRIED])
         finds = [each for key in keys for each in _named(self._entities[key], parent.name)]
         # Nobody is asked to confirm a search's pick of a parent, so a write takes none.
-        return [each for each in finds if not each.search] + [
-            each for each in finds if each.search and not self._writes
-        ]
+        finds = [each for each in finds if not (each.search and self._writes)]
+        return sorted(finds, key=lambda each: bool(each.search))
 
 
 def _named(entity: Entity, value: Token) -> Iterator[Find]:

@@ -4,12 +4,10 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Diagnostic, DiagnosticCode, Plan, with_doubts
 from toolpath.query.call import Call
-from toolpath.reading.account import Account
 from toolpath.search.prompts import is_cut
 from toolpath.search.selection import Selection
 from toolpath_ingest.model import ToolSchema
@@ -27,20 +25,17 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One request. Without an account, no tool fits it."""
+class Account:
+    """What a reader made of one request for one tool. The gate judges this, whoever the reader was."""
 
-    text: str
-    selection: Selection
-    account: Account | None = None
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """An `ask` is confirmed before any call, and after a `refuse` nothing is planned."""
-
-    kind: Literal["go", "ask", "refuse"]
-    message: str = ""
+    tool: ToolSchema
+    calls: list[Call]
+    is_ordered: bool  # the request asks for the tool's own action
+    unread: Sequence[str]  # its words that have no place in the calls: they stop a write, and a read asks
+    asides: Sequence[str] = ()  # such words that even a write only asks about
+    values: Sequence[str] = ()  # its names and numbers, which the plan must hold
+    doubts: Sequence[str] = ()  # further questions, if the tool writes
+    hedges: Sequence[str] = ()  # words beside the request that may take it back or put it off
 
 
 def declined(prompt: str, code: DiagnosticCode, message: str, selection: Selection | None = None) -> Plan:
@@ -48,22 +43,25 @@ def declined(prompt: str, code: DiagnosticCode, message: str, selection: Selecti
     return Plan(goal=prompt, selection=selection, diagnostics=[Diagnostic(code=code, message=message)])
 
 
-def judged(plan: Plan, readings: list[Reading], doubts: Iterable[str], *, is_chosen: bool) -> Plan:
-    """The plan with the gate's questions. If it refuses one write, there is no plan: half may be worse."""
-    served = [(each.selection.tool, each.account) for each in readings if each.selection.tool and each.account]
-    verdicts = [_judge(tool, account, plan.steps, is_chosen=is_chosen) for tool, account in served]
-    missed = [f"No tool fits “{each.text}”." for each in readings if each.account is None]
-    if any(changes_data(tool) for tool, _ in served):
-        verdicts += [Verdict("refuse", f"{message} Nothing is written unless all can be done.") for message in missed]
-    else:  # it may be a condition, as in "list the tickets and leave out the closed ones"
-        verdicts += [Verdict("ask", f"{message} Go ahead without it?") for message in missed]
-    verdicts += [Verdict("ask", doubt) for doubt in doubts]
-    if is_cut(plan.goal):
-        verdicts.append(Verdict("ask", "The prompt is too long to be read whole. Go ahead?"))
-    plan.selection = next(each.selection for each in reversed(readings) if each.account)
-    if refusals := dict.fromkeys(each.message for each in verdicts if each.kind == "refuse"):
-        return declined(plan.goal, "refused", " ".join(refusals), plan.selection)
-    questions = dict.fromkeys(each.message for each in verdicts if each.kind == "ask")
+def judged(plan: Plan, goal: Goal, accounts: list[Account], doubts: list[str], missed: Sequence[str] = ()) -> Plan:
+    """The plan with the gate's questions. If it refuses one write, there is no plan: half may be worse.
+
+    `missed` are the requests that no tool fits. One may be a condition, as "and leave out the closed ones" is.
+    """
+    refusals, questions, held = [], [], held_by(plan.steps)
+    for each in accounts:
+        unread = [*each.unread, *(value for value in each.values if f" {spaced(value)} " not in held)]
+        writes = changes_data(each.tool)
+        refusals += [_refusal(each, unread)] if writes and goal.target is None else []
+        left = [f"{each.tool.name} has no place for {_quoted([*unread, *each.asides])}. Run it without that?"]
+        questions.append(" ".join([*(each.doubts if writes else ()), *(left if unread or each.asides else ())]))
+    if any(changes_data(each.tool) for each in accounts):
+        refusals += [f"No tool fits “{text}”. Nothing is written unless all can be done." for text in missed]
+    if any(refusals):
+        return declined(plan.goal, "refused", " ".join(filter(None, dict.fromkeys(refusals))), plan.selection)
+    questions += [*(f"No tool fits “{text}”. Go ahead without it?" for text in missed), *doubts]
+    questions += ["The prompt is too long to be read whole. Go ahead?"] * is_cut(plan.goal)
+    questions = list(filter(None, dict.fromkeys(questions)))
     plan.diagnostics += [Diagnostic(code="unread", message=message) for message in questions]
     return with_doubts(plan, {f"confirm_{number}": message for number, message in enumerate(questions, 1)})
 
@@ -75,44 +73,25 @@ def changes_data(tool: ToolSchema) -> bool:
     )
 
 
-def _judge(tool: ToolSchema, account: Account, steps: Sequence[Call], *, is_chosen: bool) -> Verdict:
-    """`steps` are the plan that the account's calls became. With `is_chosen`, the caller named the tool."""
-    lost, rewritten = _lost(account.values, steps), _lost(account.stated, steps)
-    if not changes_data(tool):
-        return _asking(tool, [*account.conditions, *lost, *rewritten], [])
-    unread = [*account.unread, *lost]
-    if not is_chosen and (refusal := _refusal(tool, account, unread)):
-        return Verdict("refuse", refusal)
-    return _asking(tool, [*unread, *rewritten, *account.remarks], account.doubts)
+def held_by(calls: Sequence[Call]) -> str:
+    """The words of their arguments, each between spaces."""
+    return f" {spaced(json.dumps([call.arguments for call in calls], ensure_ascii=False, default=str))} "
 
 
-def _asking(tool: ToolSchema, unread: list[str], doubts: list[str]) -> Verdict:
-    questions = [*doubts, f"{tool.name} has no place for {_quoted(unread)}. Run it without that?"] if unread else doubts
-    return Verdict("ask", " ".join(questions)) if questions else Verdict("go")
-
-
-def _refusal(tool: ToolSchema, account: Account, unread: list[str]) -> str | None:
-    if not account.is_ordered:
-        return f"The request does not plainly ask for {tool.name}, which writes."
-    if account.hedge:
-        return f"{tool.name} writes, and {_quoted([account.hedge])} may take the request back or put it off."
-    if unread:
-        return f"{tool.name} writes, and has no place for {_quoted(unread)}."
-    return None
-
-
-def _lost(values: list[str], steps: Sequence[Call]) -> list[str]:
-    """The request's values that no step holds, whatever the reader says that it did with them."""
-    written = json.dumps([step.arguments for step in steps], ensure_ascii=False, default=str)
-    held = f" {_spaced(written)} "
-    return [value for value in values if f" {_spaced(value)} " not in held]
-
-
-def _spaced(text: str) -> str:
+def spaced(text: str) -> str:
     """Its letters and digits alone, since a value is escaped once or more on its way into a reference."""
     plain = re.sub(r"\\+u0024|\\+[nt]", " ", re.sub(r"(?<=\d),(?=\d{3})|(?<=\d)\.0+\b", "", text))
     return " ".join(re.findall(r"[^\W_]+", folded(plain)))
 
 
-def _quoted(phrases: Sequence[str]) -> str:
+def _refusal(account: Account, unread: list[str]) -> str:
+    name = account.tool.name
+    if not account.is_ordered:
+        return f"The request does not plainly ask for {name}, which writes."
+    if account.hedges:
+        return f"{name} writes, and {_quoted(account.hedges[:1])} may take the request back or put it off."
+    return f"{name} writes, and has no place for {_quoted(unread)}." if unread else ""
+
+
+def _quoted(phrases: Iterable[str]) -> str:
     return " and ".join(f"“{phrase[:_SHOWN]}”" for phrase in dict.fromkeys(phrases))

@@ -1,6 +1,5 @@
 """Gives a call the arguments that it lacks: from what is at hand, else from the planner, else from the user."""
 
-from toolpath.planning.roles import is_query
 from toolpath.query.call import Call
 from toolpath.query.references import literal
 from toolpath.repair.lookups import looked_up, producers, sound_arguments
@@ -32,7 +31,7 @@ def fill_added(repair: GraphRepair, added: Call, consumer: Call, depth: int = 1)
     """A new call needs its required inputs, or else its search text. It shares its consumer's keys, as a repository."""
     tool, given = repair.tools[added.name], sound_arguments(repair, consumer)
     inputs = tool.metadata.api_contract.consumes
-    needed = list(tool.parameters.get("required", ())) or [each.name for each in inputs if is_query(each, tool)][:1]
+    needed = list(tool.parameters.get("required", ())) or [each.name for each in inputs if each.is_query][:1]
     beside = repair.tools[consumer.name].metadata.api_contract.consumes if consumer.name in repair.tools else []
     keys = {each.field: given[each.name] for each in beside if each.is_key and each.name in given}
     added.arguments = {each.name: keys[each.field] for each in inputs if each.name in needed and each.field in keys}
@@ -41,7 +40,7 @@ def fill_added(repair: GraphRepair, added: Call, consumer: Call, depth: int = 1)
     clause, anywhere, left = clause_for(repair, added), set(terms(repair.query)), []
     said = set(terms(clause)) - set(terms(tool.name))
     for option in [each for each in inputs if each.name not in added.arguments][:_MOST_OPTIONS_READ]:
-        if not is_query(option, tool) and (value := stated(repair, added, option, clause)) is not None:
+        if not option.is_query and (value := stated(repair, added, option, clause)) is not None:
             added.arguments[option.name] = literal(value)
         elif said.intersection(terms(option.name)) or anywhere.issuperset(terms(option.name)):
             left.append(option.name)

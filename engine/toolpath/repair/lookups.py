@@ -7,7 +7,6 @@ from toolpath.planning.known import Known
 from toolpath.planning.missing import Hint, Hinted
 from toolpath.planning.plan import Step
 from toolpath.planning.resolver import Planner, Request, resolve
-from toolpath.planning.roles import is_query
 from toolpath.query.call import Call
 from toolpath.query.finds import Find
 from toolpath.query.references import references_in
@@ -117,7 +116,7 @@ def producers(repair: GraphRepair, call: Call, parameter: str, paths: list[str])
 def _worth(repair: GraphRepair, tool: ToolSchema) -> float:
     inputs = tool.metadata.api_contract.consumes
     return (
-        weights.CAN_LOOK_UP_GAIN * any(is_query(each, tool) for each in inputs)
+        weights.CAN_LOOK_UP_GAIN * any(each.is_query for each in inputs)
         - weights.PER_KEY_COST * sum(each.required and each.is_key for each in inputs)
         - weights.PRESENT_TOOL_COST * (tool.name in map(repair.tool_name, repair.calls))
     )

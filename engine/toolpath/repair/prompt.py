@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Set
 from typing import Any
 
-from toolpath.planning.roles import is_query
 from toolpath.query.call import Call
 from toolpath.query.references import references_in
 from toolpath.query.values import fits
@@ -52,7 +51,7 @@ def stated(repair: GraphRepair, call: Call, wanted: Input, clause: str) -> Any:
     if not clause or wanted.role == "auth":
         return None
     value = repair.stated(clause, tool, wanted.name, leftovers(repair, call, wanted, clause))
-    if value is None and is_query(wanted, tool) and "text" not in nouns(wanted.name):
+    if value is None and wanted.is_query and "text" not in nouns(wanted.name):
         value = spare_name(repair, tool)
     return value if value is not None and fits(value, tool.parameters["properties"][wanted.name]) else None
 

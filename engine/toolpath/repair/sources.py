@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from toolpath.planning.roles import direction_of
 from toolpath.query.call import Call
 from toolpath.query.references import Item, Reference, fresh_label, references_in
 from toolpath.repair.likeness import is_generic, path_likeness
@@ -56,6 +55,7 @@ class Sources:
         self._repair, self._call, self._parameter = repair, call, parameter
         inputs = repair.tools[call.name].metadata.api_contract.consumes if call.name in repair.tools else []
         self.input = next((each for each in inputs if each.name == parameter), None)
+        self._sides = {each.name: each.side for each in inputs}
         self._used = repair.used_labels()
         self._others = {name: list(references_in(value)) for name, value in call.arguments.items() if name != parameter}
         self._taken = {(each.label, _bare(each.contract_path)) for own in self._others.values() for each in own}
@@ -153,14 +153,14 @@ class Sources:
 
     def _ties(self, value: Value) -> tuple[int, bool]:
         """The origin's id comes from the call that gives the origin's other ids. And a call is made for its result."""
-        own = direction_of(self._parameter)
-        sides = {direction_of(name) for name, used in self._others.items() if value.label in [e.label for e in used]}
-        return (own in sides) - bool(own and sides - {own, ""}), self.is_unused(value)
+        own = self._sides.get(self._parameter)
+        sides = {self._sides.get(name) for name, used in self._others.items() if value.label in [e.label for e in used]}
+        return (own in sides) - bool(own and sides - {own, None}), self.is_unused(value)
 
     def _order(self, value: Value) -> int:
         """The latest call counts, but an origin is mostly looked up before its destination."""
         position = self._repair.position(value.call) if value.call else 0
-        return -position if direction_of(self._parameter) == "from" else position
+        return -position if self._sides.get(self._parameter) == "from" else position
 
     @cached_property
     def _values(self) -> list[Value]:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from helpers import SHOP, lines, mcp_tool, toolpath
+from helpers import SHOP, lines, mcp_tool, operation, parameter, record, spec, toolpath
 from toolpath import Catalog, HttpExecutor, ModelError
 from toolpath.reading.model.chat import _model_of
 
@@ -117,12 +117,48 @@ def test_the_gate_refuses_a_models_write(reading, api, prompt, answer):
         ("Delete the Mug", 4, "4"),
         ("Delete all products from 2019", {"find": "product", "take": "all"}, "2019"),
         ("Delete all products on sale", {"find": "product", "take": "all"}, "sale"),
+        ("Delete the Mug unless it has reviews", {"find": "product", "name": "Mug"}, "unless"),
+        ("Delete the Mug - just kidding", {"find": "product", "name": "Mug"}, "kidding"),
     ],
 )
 def test_what_a_model_makes_up_or_drops_is_asked_about(reading, api, shop_url, prompt, product, asked):
     script(api, PHRASES, calls("deleteProduct", product_id=product))
     pause = reading.run(reading.plan(prompt), HttpExecutor(shop_url), approve=True).finish()
     assert (pause.type, asked in pause.message) == ("paused", True)
+
+
+@pytest.fixture(scope="module")
+def club(new_catalog):
+    user, role = parameter("user_id", "path"), parameter("role_id", "path")
+    paths = {
+        "/users/{user_id}/roles/{role_id}": {
+            "put": operation("addRole", "Add a role to a user", None, [user, role]),
+            "delete": operation("removeRole", "Remove a role from a user", None, [user, role]),
+        },
+        "/roles/{role_id}": {"delete": operation("deleteRole", "Delete a role", None, [role])},
+        "/meetings": {"post": operation("createMeeting", "Create a meeting", None, [], record(start="string"))},
+    }
+    return new_catalog(spec(paths))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "answer", "asks"),
+    [
+        ("Give user 7 the role 3", calls("addRole", user_id="7", role_id="3"), False),
+        ("Give user 7 the role 3", calls("removeRole", user_id="7", role_id="3"), True),
+        ("Take the role 3 away from user 7", calls("removeRole", user_id="7", role_id="3"), False),
+        ("Take the role 3 away from user 7", calls("addRole", user_id="7", role_id="3"), True),
+        ("Take the role 3 away from her", calls("deleteRole", role_id="3"), True),
+        ("Create a meeting on Thursday at 4pm", calls("createMeeting", start="2027-01-07T16:00:00"), False),
+        ("Create a meeting on Thursday at 4pm", calls("createMeeting", start="2027-01-08T16:00:00"), True),
+        ("Create a meeting on Thursday at 4pm", calls("createMeeting", start="2027-01-07T04:00:00"), True),
+    ],
+)
+def test_a_write_asks_only_if_it_may_differ_from_its_request(club, api, prompt, answer, asks):
+    script(api, {"phrases": ["add a role", "remove a role", "delete a role", "create a meeting"]}, answer)
+    with Catalog(club.name, reader=f"{api.url}/v1") as catalog:
+        plan = catalog.plan(prompt)
+    assert (not plan.steps or bool(plan.slots)) == asks
 
 
 def test_a_description_is_data_and_a_callers_values_stay_home(new_catalog, api):

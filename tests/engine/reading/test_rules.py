@@ -88,6 +88,7 @@ def test_a_read_asks_before_it_drops_a_condition(desk, prompt, condition):
     "prompt",
     [
         "List all tickets",
+        "List all tikcets",
         "What tickets do we have?",
         "I'd like to see the tickets, please",
         "Show me the high priority tickets",

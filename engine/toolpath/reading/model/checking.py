@@ -1,42 +1,59 @@
 """A model's reading, held against the prompt itself. What the model says of its own work is not enough."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 
+from toolpath.planning.known import Known
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, finds_in, read_find
 from toolpath.query.references import whole_reference
-from toolpath.reading.account import Account
+from toolpath.reading.gate import Account, changes_data, held_by, spaced
+from toolpath.reading.rules import accounts, verbs
 from toolpath.reading.rules.reader import read
-from toolpath.reading.rules.requests import Request, requests_of, whole_request
-from toolpath.reading.rules.verbs import performs_action
+from toolpath.reading.rules.requests import Request, hedges_in, requests_of, whole_request
+from toolpath.reading.rules.sheet import Sheet
 from toolpath.search.intent import intent_of
+from toolpath.search.mentions import NAMING
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import folded
 
 _DENIALS = ("never", "no", "not", "don't", "dont", "do", "nobody", "if", "unless", "should", "how", "what", "why")
+_TIME = re.compile(r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?|\b1\d{9}\b")
 
 
-def account_of(prompt: str, tool: ToolSchema, calls: Sequence[Call], unread: list[str]) -> Account:
+def account_of(prompt: str, tool: ToolSchema, calls: list[Call], unread: list[str]) -> Account:
     """`calls` are those of this tool. Where the rules cannot confirm an order, the user is asked."""
-    requests = requests_of(prompt)
-    by_rules = read(whole_request(prompt), tool, {})
-    orders = [each for each in requests if performs_action(each, tool) or read(each, tool, {}).is_ordered]
-    doubts = [f"The request does not give {key!r}. Use it for {tool.name}?" for key in _made_up(prompt, tool, calls)]
+    requests, sheet = requests_of(prompt), read(Sheet(whole_request(prompt), tool), Known())
+    finds = [read_find(each) for call in calls for _, each in finds_in(call.arguments, tool.parameters)]
+    held = f"{held_by(calls)}{' '.join(_time_words(calls))} "
+    asides = _lost_values(sheet, held)
+    # A call for all of a kind, or the very call that the rules wrote, has honoured nothing that they could not.
+    by_rules = accounts.account_of(sheet)
+    is_for_all = any(find.is_several and find == Find(find.kind, take=find.take) for find in finds)
+    if is_for_all or [call.arguments for call in calls] == [call.arguments for call in by_rules.calls]:
+        asides += by_rules.unread
+    orders = [each for each in requests if changes_data(tool) and _orders(each, tool, calls)]
+    spoken = [token for each in orders for token in (*each.tokens[len(each.opening) :], *each.remarks)]
+    made_up = _made_up(prompt, tool, calls, finds)
+    doubts = [f"The request does not give {key!r}. Use it for {tool.name}?" for key in made_up]
     if not orders:
         doubts.append(f"The request may not be asking for {tool.name}, which writes. Run it?")
-    elif hedge := next(filter(None, (each.hedge for each in orders)), None):
-        doubts.append(f"The request says “{hedge}”. Run {tool.name} all the same?")
-    needs_every_word = _needs_every_word(tool, calls, by_rules)
-    return Account(
-        calls=[*calls],
-        is_ordered=bool(orders) or not all(map(_forbids_writing, requests)),
-        unread=unread,
-        unread_values=unread,
-        stated=[*by_rules.values, *by_rules.unread_values],
-        conditions=[*unread, *(by_rules.conditions if needs_every_word else [])],
-        remarks=by_rules.unread if needs_every_word else [],
-        doubts=doubts,
-    )
+    elif hedges := [each for each in hedges_in(spoken) if f" {spaced(each)} " not in held and each not in NAMING]:
+        doubts.append(f"The request says “{hedges[0]}”. Run {tool.name} all the same?")
+    return Account(tool, calls, bool(orders) or not all(map(_forbids_writing, requests)), unread, asides, (), doubts)
+
+
+def _orders(request: Request, tool: ToolSchema, calls: list[Call]) -> bool:
+    """A light verb, as in "give Ada the role", orders only a call that joins a person to a thing, or parts them."""
+    sheet = read(Sheet(request, tool), Known())
+    keys = [each for each in sheet.blanks if each.field and any(each.place[0] in call.arguments for call in calls)]
+    joins = len(keys) > 1 and any(each.is_person for each in keys)
+    if joins and verbs.is_light_order(request, tool) and accounts.says_subject(sheet):
+        return True
+    parts = {"take", "from"} <= {token.word for token in request.tokens}  # it does not ask to delete the thing itself
+    return not parts and (accounts.is_ordered(sheet) or verbs.performs_action(request, tool))
 
 
 def _forbids_writing(request: Request) -> bool:
@@ -47,21 +64,29 @@ def _forbids_writing(request: Request) -> bool:
     return request.is_question or any(each.word in _DENIALS for each in opening) or intent_of(request.text).reads
 
 
-def _needs_every_word(tool: ToolSchema, calls: Sequence[Call], by_rules: Account) -> bool:
-    """A call for all of a kind, or the very call that the rules wrote, has honoured nothing that they could not."""
-    finds = [read_find(each) for call in calls for _, each in finds_in(call.arguments, tool.parameters)]
-    is_for_all = any(find.is_several and find == Find(find.kind, take=find.take) for find in finds)
-    return is_for_all or [call.arguments for call in calls] == [call.arguments for call in by_rules.calls]
+def _lost_values(sheet: Sheet, held: str) -> list[str]:
+    """The prompt's names and numbers that the calls do not hold, be it as a time or without the product's name."""
+
+    def is_held(text: str) -> bool:
+        words = spaced(text).split()
+        rest = [word for word in words if word != sheet.tool.source.lower()] or words
+        return any(f" {' '.join(form)} " in held for form in (words, rest))
+
+    return [each.text for each in sheet.tokens + sheet.remarks if each.is_value and not is_held(each.text)]
 
 
-def _made_up(prompt: str, tool: ToolSchema, calls: Sequence[Call]) -> list[str | int]:
+def _time_words(calls: list[Call]) -> Iterator[str]:
+    """What a prompt may call each time in the calls, as in "Thursday 4pm" and "before Dec 8"."""
+    for text in _TIME.findall(str([call.arguments for call in calls])):
+        with suppress(ValueError):
+            time = datetime.fromtimestamp(int(text), UTC) if text.isdecimal() else datetime.fromisoformat(text)
+            hour = f"{time.hour % 12 or 12}{'pm' if time.hour >= 12 else 'am'}" * (":" in text)
+            yield f"{time:%A %a %B} {time.day} {time:%b} {time.day} {hour} tomorrow before after until".lower()
+
+
+def _made_up(prompt: str, tool: ToolSchema, calls: list[Call], finds: list[Find]) -> list[str | int]:
     keys = [each.name for each in tool.metadata.api_contract.consumes if each.is_key]
     written = [call.arguments.get(name) for call in calls for name in keys]
-    written += [
-        find.id
-        for call in calls
-        for _, each in finds_in(call.arguments, tool.parameters)
-        for find in read_find(each).all_finds()
-    ]
+    written += [each.id for find in finds for each in find.all_finds()]
     plain = [each for each in written if isinstance(each, str | int) and not whole_reference(each) and each != "me"]
     return [each for each in plain if folded(each) not in folded(prompt)]

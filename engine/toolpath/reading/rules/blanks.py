@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from toolpath.planning.cards import key_entities
-from toolpath.planning.roles import direction_of, is_query
 from toolpath.reading.rules.vocabulary import PEOPLE, senses, stems
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.schema import item_schema, main_type, properties_of
@@ -29,6 +28,7 @@ class Blank:
     entity_key: str = ""  # as `source/name`
     plain_field: str = ""
     searches: bool = False
+    direction: str = ""  # the preposition before its value: "from" for an origin
     is_role: bool = False  # as a repository's `owner` is: part of its key, but not what people call it by
     aliases: Sequence[str] = ()  # the map's words for its entity
 
@@ -59,10 +59,6 @@ class Blank:
         if re.search(r"\bdate\b|yyyy", self.schema.get("description", "")[:60], re.IGNORECASE):
             hints.add("date")
         return next((kind for kind, names in _FORMATS.items() if hints.intersection(names)), None)
-
-    @property
-    def direction(self) -> str:
-        return direction_of(self.place[-1])
 
     @property
     def is_person(self) -> bool:
@@ -96,7 +92,7 @@ def blanks_of(tool: ToolSchema, aliases: Aliases) -> list[Blank]:
     fields |= {each.place.removesuffix("[]"): each.field for each in contract.nested}
     entities = key_entities(tool)
     searching = {path for path, facts in tool.metadata.facts.parameters.items() if facts.searches}
-    searching |= {each.name for each in contract.consumes if is_query(each, tool)}
+    searching |= {each.name for each in contract.consumes if each.is_query}
     data = {each.name for each in contract.consumes if each.role != "auth" and each.location != "header"}
 
     def blanks(schema: Json, outer: tuple[str, ...]) -> list[Blank]:
@@ -110,7 +106,8 @@ def blanks_of(tool: ToolSchema, aliases: Aliases) -> list[Blank]:
                 one = member if element is None else {"description": member.get("description", "")} | element
                 own, entity = fields.get(path, ""), entities.get(path, "")
                 key = own if entity else ""
-                found.append(Blank(place, one, element is not None, is_required, key, entity, own, path in searching))
+                is_list, searches, side = element is not None, path in searching, contract.side_of(name) or ""
+                found.append(Blank(place, one, is_list, is_required, key, entity, own, searches, side))
         return found
 
     every = blanks(tool.parameters, ())

@@ -4,12 +4,14 @@ import re
 
 from toolpath.reading.rules import names
 from toolpath.reading.rules.blanks import Blank
-from toolpath.reading.rules.descriptions import Description, is_an_id
+from toolpath.reading.rules.descriptions import Description, Parent, is_an_id
 from toolpath.reading.rules.sheet import Several, Sheet
 from toolpath.reading.rules.things import INTRODUCING, QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.verbs import only_updates
+from toolpath.reading.rules.vocabulary import PEOPLE, stems
 from toolpath.search.mentions import ORDINALS
+from toolpath_ingest.text.words import singular
 
 _SPEAKER = ("my", "me", "i", "myself")
 
@@ -48,6 +50,23 @@ def read_untyped(sheet: Sheet) -> None:
             _take_untyped(sheet, blank, max(things, key=lambda thing: _suitability(thing, blank)))
 
 
+def read_parents(sheet: Sheet) -> None:
+    """A name that no key takes may be that of something which a key's thing belongs to: "Ada's last order"."""
+    for thing in sheet.free_things:
+        noun, name = names.noun_and_name(thing)
+        orphans = [key for key in sheet.keys.values() if key.entity and not (key.parent or key.refers_back)]
+        if not (name and orphans and _may_be_a_parent(sheet, thing)):
+            continue
+        start = thing.tokens[0].start  # a key with no name of its own comes first, and then the nearest
+        child = min(orphans, key=lambda key: (key.name is not None, abs(key.thing.tokens[0].start - start)))
+        is_personal, is_linked = thing.is_owner or name.kind == "email", thing.link in names.LINKS
+        may_be_itself = bool(stems(child.entity) & PEOPLE) if is_personal else not (noun or is_linked)
+        kind, is_personal = singular(noun.word) if noun else "", is_personal or thing.link in ("by", "for")
+        child.parent = Parent(name, kind, is_personal, may_be_itself and not child.modifiers)
+        sheet.used.update(filter(None, (noun, name)))
+        sheet.placed.append(name)
+
+
 def read_pronouns(sheet: Sheet) -> None:
     """A key that is still open may be the speaker's, or that of "it". "Delete it for me" names no person."""
     speaker = ("my",) if sheet.writes else _SPEAKER
@@ -61,6 +80,12 @@ def read_pronouns(sheet: Sheet) -> None:
     for blank, key in list(sheet.keys.items()) if sheet.has_earlier and not sheet.writes else ():
         if key.is_bare and blank.is_needed and not key.thing.has("a", "an", "my", *QUANTIFIERS):
             del sheet.keys[blank]  # "and list related artists": the planner takes the earlier request's
+
+
+def _may_be_a_parent(sheet: Sheet, thing: Thing) -> bool:
+    if thing.link == "from" and sheet.action == "delete" and sheet.verbs[:1] != ["delete"]:
+        return False  # "remove Ada from Sales" does not ask to delete Ada
+    return (thing.is_owner or thing.link in names.LINKS) if sheet.writes else bool(thing.values)
 
 
 def _says_which(thing: Thing, noun: Token) -> bool:

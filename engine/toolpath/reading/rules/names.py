@@ -6,10 +6,10 @@ from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.descriptions import is_an_id
 from toolpath.reading.rules.things import QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token
-from toolpath.reading.rules.vocabulary import PEOPLE, stems
-from toolpath.search.synonyms import noun_meanings
+from toolpath.reading.rules.vocabulary import PEOPLE, meanings, stems
 from toolpath_ingest.inference.names import HANDLE_WORDS
 
+LINKS = ("of", "in", "on", "from", "for", "by", "under", "inside", "within", "at")  # from a thing to its parent
 _NO_NAMES = frozenset(
     """same current latest last first next new newest old oldest other main default open closed now again too out off
     up down back away today""".split()
@@ -66,6 +66,19 @@ def is_the_key_itself(value: Token, blank: Blank, blanks: list[Blank]) -> bool:
     return is_an_id(value) or (takes_a_handle and not re.search("[ @]", value.text))
 
 
+def noun_and_name(thing: Thing) -> tuple[Token | None, Token | None]:
+    """As in "the project Apollo", "the Apollo project" and "the organization acme". A bare number is no name."""
+    if not thing.values and len(thing.before) == 2 and thing.has("the") and thing.link in LINKS:
+        return thing.before[0], thing.before[1]
+    if len(thing.values) != 1 or thing.values[0].kind in ("date", "url"):
+        return None, None
+    (name,) = thing.values
+    if name.kind == "number":
+        return (thing.before[-1], name) if thing.before else (None, None)
+    before = thing.before[-1:] if thing.has("the") or thing.link in LINKS else []
+    return next(iter(before + thing.after[:1]), None), name
+
+
 def roles_of(thing: Thing, things: list[Thing]) -> list[str]:
     """The "author" of "the author of Low Tide"."""
     at = things.index(thing)
@@ -77,5 +90,4 @@ def roles_of(thing: Thing, things: list[Thing]) -> list[str]:
 
 
 def _is_a_role(word: str) -> bool:
-    meanings = [meaning for each in noun_meanings([word]) for meaning in each]
-    return bool(stems(" ".join([word, *meanings])) & PEOPLE)
+    return bool(stems(" ".join([word, *meanings([word])])) & PEOPLE)

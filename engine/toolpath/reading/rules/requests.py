@@ -65,9 +65,9 @@ class Request:
         is_inflected = first.word.endswith(("ing", "ed")) or first.is_plural
         return first if first.word in ACTION_OF or not is_inflected else None
 
-    @property
-    def hedge(self) -> str | None:
-        return next((each.text for each in self.remarks if each.word in _HEDGES or each.word.endswith("n't")), None)
+
+def hedges_in(tokens: list[Token]) -> list[str]:
+    return [each.text for each in tokens if each.word in _HEDGES or each.word.endswith("n't")]
 
 
 def requests_of(prompt: str) -> list[Request]:

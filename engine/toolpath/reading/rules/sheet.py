@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from toolpath.query.call import Call
 from toolpath.query.references import literal
 from toolpath.reading.rules.blanks import Aliases, Blank, blanks_of, own_words
 from toolpath.reading.rules.descriptions import Description, comparisons_in
@@ -11,11 +12,12 @@ from toolpath.reading.rules.requests import Request
 from toolpath.reading.rules.things import Thing, things_in
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.verbs import meanings_of
+from toolpath.reading.rules.vocabulary import meanings
 from toolpath.search.mentions import NAMING
-from toolpath.search.synonyms import noun_meanings
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.paths import with_value
 from toolpath_ingest.model.schema import main_type
-from toolpath_ingest.text.words import nouns, stem
+from toolpath_ingest.text.words import nouns, stem, words
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,15 @@ class Sheet:
         self.verbs = meanings_of(request)
         self.blanks = blanks_of(tool, aliases or {})
         self.own_words = own_words(tool)
+        self.named_words = words(f"{tool.name} {tool.summary}")
 
         self.filled: dict[Blank, Any] = {}
         self.keys: dict[Blank, Description] = {}
         self.guessed: dict[Blank, str] = {}  # the names that had no noun to say which key they are
         self.used: set[Token] = {*request.opening, *filter(None, [request.verb])}
         self.placed: list[Token] = []  # the values, which the plan must hold in the end
-        self.is_vague = False
+        self.state: Blank | None = None  # the argument that the verb gives
+        self.is_vague = False  # it speaks of several things where the tool takes one
 
         self.tokens = [self._as_read(each) for each in request.tokens]
         self.remarks = [self._as_read(each) for each in request.remarks]
@@ -80,6 +84,14 @@ class Sheet:
         values = {blank: value for blank, value in self.filled.items() if value is not None}
         return values | self.keys
 
+    def calls(self) -> list[Call]:
+        """One call, or one for each of several values. A key that needs a lookup holds its Description."""
+        variants: list[Json] = [{}]
+        for blank, value in self.written.items():
+            choices, path = value.values if isinstance(value, Several) else [value], ".".join(blank.place)
+            variants = [with_value(each, path, choice, self.tool.parameters) for each in variants for choice in choices]
+        return [Call(name=self.tool.name, arguments=arguments) for arguments in variants]
+
     def fill(self, blank: Blank, value: Any, tokens: Iterable[Token] = ()) -> None:
         self.filled[blank] = value
         self.use(tokens)
@@ -104,7 +116,7 @@ class Sheet:
         """A name that the tool itself bears, as Jira or SSO, is no value. The last word of a renaming is one."""
         lead = self.request.prompt[: token.start].split()[-1:]
         is_own = token.text.isalpha() and stem(token.text.lower()) in self.own_words
-        is_acronym = token.text.isupper() and noun_meanings([token.text.lower()])
+        is_acronym = token.text.isupper() and meanings([token.text.lower()])
         if token.kind == "name" and (is_own or is_acronym) and set(lead).isdisjoint(NAMING):
             return replace(token, kind="plain")
         is_new_name = self.verbs[:1] == ["rename"] and lead == ["to"] and token is self.request.tokens[-1]

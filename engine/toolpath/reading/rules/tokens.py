@@ -7,6 +7,8 @@ from typing import Literal
 from toolpath.search.mentions import Kind, mentions_in
 from toolpath_ingest.text.words import singular, stem
 
+# Verbs with no action of their own, as in "give Ada the role" and "take Ada out of the group".
+LIGHT_VERBS = frozenset("give put make take".split())
 _CODE = re.compile(r"(?!top-\d).*[.\d]")
 _PIECE = re.compile(r"[^\W_]+(?:[-.][^\W_]+)*(?:['’](?!s\b)\w+)?|['’]s\b|\n|[^\s\0]")
 
@@ -44,6 +46,8 @@ class Token:
 
 
 def tokens_of(text: str) -> list[Token]:
+    if text.partition(" ")[0].lower() in LIGHT_VERBS:  # or "Take Ada" would be one name
+        text = text[0].lower() + text[1:]
     tokens = [Token(each.text, each.kind, each.start, each.end) for each in mentions_in(text)]
     rest = list(text)
     for token in tokens:

@@ -23,10 +23,10 @@ def read_named_values(sheet: Sheet) -> None:
             sheet.fill_with(blank, thing.values, said)
 
 
-def read_state(sheet: Sheet) -> Blank | None:
+def read_state(sheet: Sheet) -> None:
     """The argument that the verb gives, as "close" gives the state "closed", and "archive" the flag `archived`."""
     if not sheet.writes or not sheet.verbs:
-        return None
+        return
     state = _STATES.get(sheet.verbs[0], sheet.verbs[0])
     for blank in sheet.open_blanks:
         choices = blank.choices or (list(_STATES.values()) if blank.name in (("state",), ("status",)) else [])
@@ -35,8 +35,8 @@ def read_state(sheet: Sheet) -> Blank | None:
             matches = [True]
         if matches and not blank.is_list:
             sheet.fill(blank, matches[0])
-            return blank
-    return None
+            sheet.state = blank
+            return
 
 
 def read_choices(sheet: Sheet) -> None:

@@ -1,7 +1,7 @@
 """Whether an order's verb is the tool's own action. "Cancel" never asks for a tool that only says "delete"."""
 
 from toolpath.reading.rules.requests import Request
-from toolpath.reading.rules.tokens import Token
+from toolpath.reading.rules.tokens import LIGHT_VERBS, Token
 from toolpath.search.synonyms import verb_meanings
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
@@ -52,7 +52,7 @@ def performs_action(request: Request, tool: ToolSchema) -> bool:
         return False
     action, own = tool.metadata.ai_metadata.action, _verbs_of(tool)
     kinds = {kind for kind, general in _GENERAL.items() if general.intersection(meanings[:2])}
-    special = own - {stem(verb) for general in _GENERAL.values() for verb in general}
+    special = _special(tool)
     if action == "delete":
         return "delete" in kinds or stem(meanings[0]) in own or not special.isdisjoint(map(stem, meanings[:2]))
     if "delete" in kinds:
@@ -67,9 +67,25 @@ def performs_action(request: Request, tool: ToolSchema) -> bool:
     return bool(kinds & general) and special <= said
 
 
+def is_light_order(request: Request, tool: ToolSchema) -> bool:
+    """Whether it opens with "give" or "put" for a tool that only adds, or "take ... out" for one that removes."""
+    verb, *rest = [token.word for token in request.tokens[len(request.opening) :]] or [""]
+    if request.verb is None or verb not in LIGHT_VERBS or rest[:1] in (["me"], ["us"]):
+        return False
+    takes_away, action = not {"off", "out", "away"}.isdisjoint(rest), tool.metadata.ai_metadata.action
+    if verb == "take" or takes_away:
+        return verb == "take" and takes_away and action == "delete"
+    return action in ("create", "update") and _special(tool) <= {token.stem for token in request.tokens}
+
+
 def only_updates(tool: ToolSchema) -> bool:
     """Such a tool has no action of its own. "Close" asks for it only if one of its arguments can say "closed"."""
     return tool.metadata.ai_metadata.action == "update" and _verbs_of(tool) <= set(map(stem, _GENERAL["update"]))
+
+
+def _special(tool: ToolSchema) -> frozenset[str]:
+    """Its verbs that say more than "create", "update" or "delete"."""
+    return _verbs_of(tool) - {stem(verb) for general in _GENERAL.values() for verb in general}
 
 
 def _verbs_of(tool: ToolSchema) -> frozenset[str]:

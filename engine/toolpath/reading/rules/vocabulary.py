@@ -15,12 +15,15 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, [word for word in spelled if word not in _JOINING] or spelled))
 
 
+def meanings(spoken: list[str]) -> list[str]:
+    """What APIs call the things that these words name, the usual word for each first."""
+    return [meaning for each in noun_meanings(spoken) for meaning in each]
+
+
 def senses(noun: str) -> set[str]:
     """Its stem, and that of the usual API word for it: "ticket" is also "issue", and "issue" is not "ticket"."""
-    found = {stem(noun)}
-    for meanings in noun_meanings([noun]):
-        found |= {*map(stem, meanings[: 2 if stem(meanings[0]) in found else 1])}
-    return found
+    usual = [*map(stem, meanings([noun]))]
+    return {stem(noun), *usual[: 2 if usual[:1] == [stem(noun)] else 1]}
 
 
 PEOPLE = stems("person user member account author employee customer contact assignee owner collaborator people")

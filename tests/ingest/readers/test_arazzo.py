@@ -271,3 +271,12 @@ def test_a_step_runs_after_those_that_it_depends_on():
 def test_what_a_plan_cannot_do_of_version_1_1_is_a_fault(step):
     tool, warnings = bound(LIST, step)
     assert (len(tool.metadata.workflow.faults), warnings[0][0]) == (1, "broken_workflow")
+
+
+def test_a_replacement_reaches_into_a_list_and_needs_its_place():
+    def replaced(target):
+        return bound(add({"site": {"a/b": [1, 2]}}, replacements=[{"target": target, "value": 9}]))[0]
+
+    assert arguments(replaced("/site/a~1b/1")) == [{"site": {"a/b": [1, 9]}}]
+    for target in ("/site/a~1b/2", "site"):
+        assert "has no place" in replaced(target).metadata.workflow.faults[0]

@@ -221,3 +221,25 @@ def test_a_workflow_breaks_with_a_field_that_only_its_criterion_tests(catalog):
     catalog.save_plan([{"name": "ask"}], "ask_again")
     broken = catalog.impact(desk(status="string"), name="desk").broken_plans
     assert [plan.name for plan in broken if "no longer returns `state`" in plan.problems[0]] == ["ask", "ask_again"]
+
+
+def test_inputs_fill_a_whole_body_and_a_text_and_stay_text(catalog):
+    catalog.ingest(
+        spec({"/notes": {"post": operation("addNote", body=record(title="string", text="string"))}}), "notes"
+    )
+    payloads = ["$inputs.note", {"title": "For {$inputs.who}: {$inputs.note#/title}", "text": "$inputs.absent"}]
+    steps = [
+        {"stepId": f"add{at}", "operationId": "addNote", "requestBody": {"payload": payload}}
+        for at, payload in enumerate(payloads)
+    ]
+    inputs = record(note={"type": "object"}, who="string", absent="string")
+    workflow = {"workflowId": "note-twice", "inputs": inputs, "steps": steps}
+    catalog.ingest(
+        {"arazzo": "1.0.1", "sourceDescriptions": [{"name": "notes", "url": "n.json"}], "workflows": [workflow]}
+    )
+    sent = []
+    call = Call(name="note-twice", arguments={"note": {"title": "b$ 5"}, "who": "$a."})
+    catalog.run([call], lambda _, arguments: sent.append(arguments) or {}, approve=True).finish()
+    assert sent == [{"title": "b$ 5"}, {"title": "For $a.: b$ 5"}]
+    with pytest.raises(InputError, match="as an object"):
+        catalog.run([Call(name="note-twice", arguments={"note": "text", "who": "Ada"})])

@@ -10,7 +10,7 @@ from toolpath.cli.command import Result, command
 from toolpath.cli.options import BaseUrls, McpServers, OpenCatalog, PythonFiles, executors
 from toolpath.cli.output import listing, table
 from toolpath.lab.evaluate import STAGES, evaluate
-from toolpath.lab.report import Comparison, LabReport
+from toolpath.lab.report import BaselineComparison, LabReport
 
 app = typer.Typer()
 learn = typer.Typer(help="Turn repeated successful runs into edges.", no_args_is_help=True)
@@ -49,7 +49,7 @@ def evaluate_cases(
     return Result(report.model_dump() | {"comparison": comparison}, _report_lines(report, comparison), has_fallen)
 
 
-def _report_lines(report: LabReport, comparison: Comparison | None) -> Iterator[str]:
+def _report_lines(report: LabReport, comparison: BaselineComparison | None) -> Iterator[str]:
     changes = {name: f"{change:+.3f}" for name, change in comparison.changes.items()} if comparison else {}
     rows = [
         (f"{name}@{report.top_k}" if name in _RANKING_METRICS else name, f"{value:.3f}", changes.get(name, ""))

@@ -17,7 +17,7 @@ Hold = Literal["new", "changed"]
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedTool:
     """A tool without its definition. `hold` says why it would wait."""
 
     name: str
@@ -27,12 +27,12 @@ class Listed:
     first_name: str | None = None
 
 
-def roster(graph: Graph) -> list[Listed]:
+def roster(graph: Graph) -> list[ListedTool]:
     rows = queries.roster(graph)
-    return [Listed(row["name"], row["source"], row["operation"], _hold(row), row["first_name"]) for row in rows]
+    return [ListedTool(row["name"], row["source"], row["operation"], _hold(row), row["first_name"]) for row in rows]
 
 
-def held_tools(catalog: Catalog) -> list[Listed]:
+def held_tools(catalog: Catalog) -> list[ListedTool]:
     return [tool for tool in catalog.sessions.store.read(roster) if tool.hold]
 
 

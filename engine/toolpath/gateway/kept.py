@@ -20,7 +20,7 @@ _ENTRY_BYTES = 512  # what an entry costs besides its data, so that many tiny on
 
 
 @dataclass
-class _Entry:
+class _KeptResult:
     data: bytes
     expires: float
     was_picked_from: bool = False
@@ -44,13 +44,13 @@ class Keeper:
         self._max_bytes_each = min(max_bytes_each, max_bytes)
         self._seconds = seconds
         self._clock = clock
-        self._entries: dict[str, OrderedDict[str, _Entry]] = {}
+        self._entries: dict[str, OrderedDict[str, _KeptResult]] = {}
         self._sizes: dict[str, int] = {}
         self._lock = threading.Lock()
 
     def put(self, owner: str, handle: str, value: Any) -> bool:
         """False if the value alone is past an owner's limit."""
-        entry = _Entry(as_json(value).encode(), self._clock() + self._seconds)
+        entry = _KeptResult(as_json(value).encode(), self._clock() + self._seconds)
         with self._lock:
             self._remove(owner, handle)
             if entry.size > self._max_bytes_each:

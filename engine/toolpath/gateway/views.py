@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from toolpath.catalog import Catalog
-from toolpath.gateway.holds import Listed, roster
+from toolpath.gateway.holds import ListedTool, roster
 from toolpath.gateway.patterns import matches
 from toolpath.gateway.policy import Refused
 from toolpath.session import ReadOnly, Session
@@ -84,14 +84,14 @@ class NameFilter:
                 offered.add(tool.name)
         return Sorted(state, frozenset(offered), frozenset(held))
 
-    def _let_in(self, graph: Graph) -> list[Listed]:
+    def _let_in(self, graph: Graph) -> list[ListedTool]:
         tools = roster(graph)
         hidden = {tool.name for tool in tools if not self._fits(tool)}
         hidden |= _groups_around(graph, [tool for tool in tools if matches(tool, self._deny)])
         hidden |= {plan["name"] for plan in saved.callers(graph, names=sorted(hidden))}
         return [tool for tool in tools if tool.name not in hidden]
 
-    def _fits(self, tool: Listed) -> bool:
+    def _fits(self, tool: ListedTool) -> bool:
         is_of_sources = self._sources is None or tool.source in self._sources
         return is_of_sources and (self._allow is None or matches(tool, self._allow)) and not matches(tool, self._deny)
 
@@ -143,7 +143,7 @@ class View:
         return [name for holding in self.holdings() for name in holding["guessed_reads"]]
 
 
-def _groups_around(graph: Graph, denied: list[Listed]) -> set[str]:
+def _groups_around(graph: Graph, denied: list[ListedTool]) -> set[str]:
     """The GraphQL group `billing` could run a denied `billing.pay` through its `selection`."""
     heads = {(tool.source, tool.operation.partition(".")[0]) for tool in denied if "." in tool.operation}
     keys = [f"{source}/{head}{ending}" for source, head in heads for ending in ("", "_mutation")]

@@ -22,7 +22,7 @@ class CaseResult(BaseModel):
     detail: str = ""
 
 
-class Comparison(BaseModel):
+class BaselineComparison(BaseModel):
     """`changes` is each metric's gain on the cases that both runs have. The lists hold case ids."""
 
     changes: dict[str, float]
@@ -45,7 +45,7 @@ class LabReport(BaseModel):
     def load(cls, path: str | os.PathLike[str]) -> "LabReport":
         return load_model(cls, Path(path), REPORT_FORMAT, "saved evaluation")
 
-    def compare(self, baseline: "LabReport") -> Comparison:
+    def compare(self, baseline: "LabReport") -> BaselineComparison:
         if baseline.top_k != self.top_k:
             raise InputError(f"The saved run has top_k {baseline.top_k}, and this one {self.top_k}.")
         before = {case.id: case.scores for case in baseline.cases}
@@ -56,7 +56,7 @@ class LabReport(BaseModel):
         outcomes = {
             case: [gain for name, gain in each.items() if name not in ("ndcg", "map")] for case, each in gains.items()
         }
-        return Comparison(
+        return BaselineComparison(
             changes=means(list(gains.values())),
             improved=[case for case, each in outcomes.items() if max(each, default=0) > 0 <= min(each)],
             regressed=[case for case, each in outcomes.items() if min(each, default=0) < 0],

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from toolpath.lab.cases import Cases, read_cases
-from toolpath.lab.report import Comparison, LabReport
+from toolpath.lab.report import BaselineComparison, LabReport
 from toolpath.learning.lessons import Lesson, lessons_in
 from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, NotFoundError
@@ -21,7 +21,7 @@ class ShadowReport(BaseModel):
 
     validated: list[str]
     rejected: list[str]
-    comparison: Comparison
+    comparison: BaselineComparison
 
 
 class Learning:

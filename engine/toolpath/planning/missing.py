@@ -115,7 +115,7 @@ class Missing:
         self,
         signature: Signature,
         name: str,
-        links: list[queries.Link],
+        links: list[queries.LinkRow],
         is_scope: bool,
         route: Callable[[str, Picked], None],
     ) -> Source | None:

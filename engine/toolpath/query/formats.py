@@ -7,7 +7,7 @@ from typing import Any
 from toolpath.query.call import Call
 from toolpath.query.literals import MAX_NESTING, CutOffError, bracketed, read_json, read_value
 from toolpath.query.scanning import MAX_CALLS, TextReader
-from toolpath.query.written import Output, Written, copied
+from toolpath.query.written import ModelOutput, Written, copied
 from toolpath_cypher.errors import InputError
 
 MAX_TEXT = 1_000_000
@@ -27,7 +27,7 @@ _OUT_OF_TOKENS = ("length", "max_tokens", "incomplete")
 _WHOLE_CALL = re.compile(r"""[\w.-]+\(\s*(?:\w+\s*=|["'{]).*\)""", re.DOTALL)
 
 
-def read_output(output: Any) -> Output:
+def read_output(output: Any) -> ModelOutput:
     """The calls in whatever a model wrote, with the liberties that it took to read them."""
     read = _Shapes().read(output)
     if not read.calls:
@@ -53,7 +53,7 @@ def prompt_of(sequence: Any) -> str | None:
     return next((prompt for prompt in prompts if isinstance(prompt, str) and prompt), None)
 
 
-def _as_they_are(output: Output) -> list[Call]:
+def _as_they_are(output: ModelOutput) -> list[Call]:
     """For a caller that shows no diff, and so may take no liberty."""
     needed = list(output.liberties)
     if any(each.positional for each in output.calls):
@@ -65,13 +65,13 @@ def _as_they_are(output: Output) -> list[Call]:
 
 class _Shapes:
     def __init__(self, *, reads_prose: bool = True) -> None:
-        self._output = Output()
+        self._output = ModelOutput()
         self._reads_prose = reads_prose
         self._prose: list[str] = []  # a message's text, which holds the calls if its server did not parse them
         self._is_in_text = False
         self._ran_out = False
 
-    def read(self, value: Any) -> Output:
+    def read(self, value: Any) -> ModelOutput:
         self._any(value, 0)
         if self._reads_prose and not self._output.calls and self._prose:
             self._output.take_liberty("Read the calls from the message's text.")

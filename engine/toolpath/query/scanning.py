@@ -10,7 +10,7 @@ from typing import Any
 from toolpath.query import templates
 from toolpath.query.call import Call
 from toolpath.query.literals import CutOffError, bracketed, members_once, read_value
-from toolpath.query.written import Output, Written
+from toolpath.query.written import ModelOutput, Written
 from toolpath_cypher.errors import InputError
 
 MAX_CALLS = 200
@@ -48,7 +48,7 @@ Reader = Callable[[re.Match[str]], int | None]  # gives the end of what it read,
 class TextReader:
     """Adds a text's calls to `output`. `read_data` does the same for a list or object in it."""
 
-    def __init__(self, text: str, output: Output, read_data: Callable[[Any], None]) -> None:
+    def __init__(self, text: str, output: ModelOutput, read_data: Callable[[Any], None]) -> None:
         self._text = text
         self._output = output
         self._read_data = read_data

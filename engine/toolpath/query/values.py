@@ -42,7 +42,7 @@ _KINDS = {bool: "boolean", int: "integer", float: "number", str: "string", list:
 
 
 @dataclass(frozen=True)
-class Problem:
+class ValueProblem:
     """`schema` is that of the value at `path`, or for an unknown or missing member that of its object."""
 
     code: IssueCode
@@ -55,7 +55,7 @@ class Problem:
         return self.code not in ("coercible_type", "needless_null")
 
 
-def problems(value: Any, schema: Json, path: Path, *, allows_finds: bool = False) -> Iterator[Problem]:
+def problems(value: Any, schema: Json, path: Path, *, allows_finds: bool = False) -> Iterator[ValueProblem]:
     conforming = _Conforming(allows_finds)
     ready = conforming.value(value, schema, path)
     yield from conforming.notes
@@ -64,7 +64,7 @@ def problems(value: Any, schema: Json, path: Path, *, allows_finds: bool = False
 
 def member_problems(
     value: Json, schema: Json, path: Path, *, is_closed: bool, allows_finds: bool = False
-) -> Iterator[Problem]:
+) -> Iterator[ValueProblem]:
     others = False if is_closed else schema.get("additionalProperties") or True
     return problems(value, schema | {"additionalProperties": others}, path, allows_finds=allows_finds)
 
@@ -74,7 +74,7 @@ def fits(value: Any, schema: Json) -> bool:
     return not any(problem.is_error for problem in problems(value, schema, ("value",), allows_finds=True))
 
 
-def conformed(arguments: Json, parameters: Json) -> tuple[Json, list[Problem]]:
+def conformed(arguments: Json, parameters: Json) -> tuple[Json, list[ValueProblem]]:
     """The arguments with every note mended, and those notes."""
     conforming = _Conforming(allows_finds=True)
     return conforming.value(arguments, parameters, ()), conforming.notes
@@ -88,7 +88,7 @@ class _Conforming:
     """Gives scalars the type that their schema wants, and leaves out the nulls that mean "not given"."""
 
     def __init__(self, allows_finds: bool) -> None:
-        self.notes: list[Problem] = []
+        self.notes: list[ValueProblem] = []
         self._allows_finds = allows_finds
 
     def value(self, value: Any, schema: Json, path: Path) -> Any:
@@ -120,7 +120,7 @@ class _Conforming:
             needless = []
         for name in needless:
             message = f"{place_name((*path, name))} is optional and cannot be null, so it is left out."
-            self.notes.append(Problem("needless_null", (*path, name), message, schema))
+            self.notes.append(ValueProblem("needless_null", (*path, name), message, schema))
         fallback = others if isinstance(others, dict) else {}
         return {
             name: self.value(member, properties.get(name, fallback), (*path, name))
@@ -136,7 +136,7 @@ class _Conforming:
             may_lose_digits = kind == "number" and wanted == "string"  # 1.10 was parsed as 1.1
             if not may_lose_digits and (converted := coerced(value, wanted)) is not None:
                 message = f"{place_name(path)} is {shown(value)}, and is read as the {wanted} {shown(converted)}."
-                self.notes.append(Problem("coercible_type", path, message, schema))
+                self.notes.append(ValueProblem("coercible_type", path, message, schema))
                 return converted
         return value
 
@@ -177,7 +177,7 @@ def _badness(faults: list["ValidationError"]) -> int:
     return sum(1000 if fault.validator == "type" and not fault.path else 1 for fault in faults)
 
 
-def _problems_of(faults: list["ValidationError"], root: Path) -> Iterator[Problem]:
+def _problems_of(faults: list["ValidationError"], root: Path) -> Iterator[ValueProblem]:
     seen: set[Path] = set()
     for fault in faults:
         for problem in _described(fault, root):
@@ -186,7 +186,7 @@ def _problems_of(faults: list["ValidationError"], root: Path) -> Iterator[Proble
                 yield problem
 
 
-def _described(fault: "ValidationError", root: Path) -> Iterator[Problem]:
+def _described(fault: "ValidationError", root: Path) -> Iterator[ValueProblem]:
     path: Path = (*root, *fault.absolute_path)
     schema: Any = fault.schema
     value: Any = fault.instance
@@ -199,28 +199,30 @@ def _described(fault: "ValidationError", root: Path) -> Iterator[Problem]:
             for name in value:
                 if name not in schema.get("properties", ()):
                     message = f"{place_name((*path, name))} is not a known parameter. {there}"
-                    yield Problem("unknown_parameter", (*path, name), message, schema)
+                    yield ValueProblem("unknown_parameter", (*path, name), message, schema)
         case "required":
             for name in schema["required"]:
                 if name not in value:
                     message = f"{place_name((*path, name))} is required, but is missing."
-                    yield Problem("missing_parameter", (*path, name), message, schema)
+                    yield ValueProblem("missing_parameter", (*path, name), message, schema)
         case "type":
             message = f"{subject}, but must be of type {' or '.join(_types(schema))}."
             if "properties" in schema or schema.get("items"):
                 message += f" The schema there is {outline(schema)}."
-            yield Problem("wrong_type", path, message, schema)
+            yield ValueProblem("wrong_type", path, message, schema)
         case "enum":
-            yield Problem(
+            yield ValueProblem(
                 "not_in_enum", path, f"{subject}, but must be one of {', '.join(choices_of(schema))}.", schema
             )
         case "uniqueItems":
-            yield Problem("out_of_range", path, f"{subject}, but its items must all differ (uniqueItems).", schema)
+            yield ValueProblem("out_of_range", path, f"{subject}, but its items must all differ (uniqueItems).", schema)
         case keyword:
-            yield Problem("out_of_range", path, f"{subject}, but its {keyword} is {fault.validator_value}.", schema)
+            yield ValueProblem(
+                "out_of_range", path, f"{subject}, but its {keyword} is {fault.validator_value}.", schema
+            )
 
 
-def _closest_variant(fault: "ValidationError", root: Path) -> Iterator[Problem]:
+def _closest_variant(fault: "ValidationError", root: Path) -> Iterator[ValueProblem]:
     by_variant: dict[str | int, list[ValidationError]] = {}
     for inner in fault.context or ():
         by_variant.setdefault(inner.relative_schema_path[0], []).append(inner)

@@ -30,7 +30,7 @@ class Written:
 
 
 @dataclass
-class Output:
+class ModelOutput:
     """`liberties` say what had to be overlooked or mended to read the calls, and `texts` what was written."""
 
     calls: list[Written] = field(default_factory=list)

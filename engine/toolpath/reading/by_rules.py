@@ -11,7 +11,7 @@ from toolpath.reading.finds import planned
 from toolpath.reading.gate import Account, Goal, changes_data, declined, judged
 from toolpath.reading.rules.accounts import account_of, is_ordered, misfit_of, says_subject
 from toolpath.reading.rules.reader import read
-from toolpath.reading.rules.requests import Request, requests_of, whole_request
+from toolpath.reading.rules.requests import PromptClause, requests_of, whole_request
 from toolpath.reading.rules.sheet import Sheet
 from toolpath.reading.rules.things import PRONOUNS
 from toolpath.search.intent import intent_of
@@ -44,7 +44,9 @@ def plan_by_rules(session: Session, goal: Goal) -> Plan:
     return judged(plan, goal, accounts, doubts, missed)
 
 
-def _chosen(session: Session, request: Request, known: Known, *, has_earlier: bool) -> tuple[Selection, Account | None]:
+def _chosen(
+    session: Session, request: PromptClause, known: Known, *, has_earlier: bool
+) -> tuple[Selection, Account | None]:
     """Of the likely tools, the one that has a place for most of the request. There is no account if none fits."""
     ranking = targets(session, request.text_with_remarks)
     likely = [each for each in ranking[: weights.TOOLS_READ] if each.probability >= weights.LEAST_READ]
@@ -70,7 +72,7 @@ def _chosen(session: Session, request: Request, known: Known, *, has_earlier: bo
 
 
 def _sheets(
-    session: Session, request: Request, tools: list[ToolSchema], known: Known, *, has_earlier: bool = False
+    session: Session, request: PromptClause, tools: list[ToolSchema], known: Known, *, has_earlier: bool = False
 ) -> list[Sheet]:
     keys = sorted({key for tool in tools for key in key_entities(tool).values()})
     aliases = queries.aliases(session.reader, keys=keys) if keys else {}

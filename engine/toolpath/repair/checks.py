@@ -7,7 +7,7 @@ from typing import Any
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.paths import resolve
 from toolpath.query.references import Reference, references_in
-from toolpath.query.values import IssueCode, Problem, member_problems
+from toolpath.query.values import IssueCode, ValueProblem, member_problems
 from toolpath.repair.result import Issue, Severity
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import ToolSchema
@@ -30,12 +30,12 @@ def check(calls: list[Call], tools: Mapping[str, ToolSchema], memory: Mapping[st
     return issues
 
 
-def argument_problems(call: Call, tool: ToolSchema) -> list[Problem]:
+def argument_problems(call: Call, tool: ToolSchema) -> list[ValueProblem]:
     is_closed = not tool.parameters.get("additionalProperties")
     return list(member_problems(call.arguments, tool.parameters, (), is_closed=is_closed, allows_finds=True))
 
 
-def issue_of(problem: Problem, call: Call, step: int) -> Issue:
+def issue_of(problem: ValueProblem, call: Call, step: int) -> Issue:
     return Issue(
         code=problem.code,
         message=f"{call.name}: {problem.message}",

@@ -7,7 +7,7 @@ from toolpath.query.finds import is_find
 from toolpath.query.literals import members_once
 from toolpath.query.signatures import outline
 from toolpath.query.values import conformed, fits
-from toolpath.query.written import Output, Written
+from toolpath.query.written import ModelOutput, Written
 from toolpath.repair.checks import issue_of
 from toolpath.repair.repeats import settle_repeats
 from toolpath.repair.state import GraphRepair, Repair
@@ -21,7 +21,7 @@ from toolpath_ingest.text.names import nearest_spelling
 _WRAPPERS = frozenset("properties arguments args parameters params kwargs input inputs body data payload".split())
 
 
-def mend_forms(repair: Repair, output: Output, lookup: Lookup) -> None:
+def mend_forms(repair: Repair, output: ModelOutput, lookup: Lookup) -> None:
     """Gives the repair its calls. One with values that no parameter can be given leaves an unresolved issue."""
     written = [each.copy() for each in output.calls]
     repair.calls = [each.call for each in written]

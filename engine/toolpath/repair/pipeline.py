@@ -10,7 +10,7 @@ from typing import Any
 
 from toolpath.query.formats import prompt_of, read_output
 from toolpath.query.literals import CutOffError
-from toolpath.query.written import Output
+from toolpath.query.written import ModelOutput
 from toolpath.repair.checks import check, questions
 from toolpath.repair.edits import edit
 from toolpath.repair.forms import mend_forms
@@ -30,7 +30,7 @@ _SHOWN_UNRESOLVED = ("wrong_type", "out_of_range", "not_in_enum", "unknown_param
 
 @dataclass(frozen=True)
 class Task:
-    output: Output
+    output: ModelOutput
     memory: MappingOf[str, Any]
     query: str
     mappings: list[Mapping]
@@ -51,7 +51,7 @@ class Task:
         try:
             return cls(read_output(sequence), memory or {}, prompt, listed, not given_only)
         except CutOffError as error:
-            return cls(Output(), {}, prompt, [], False, str(error))
+            return cls(ModelOutput(), {}, prompt, [], False, str(error))
 
 
 def refract_in(session: Session, task: Task, stated: Stated, *, by_operation: bool = False) -> Refraction:

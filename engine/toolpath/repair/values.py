@@ -7,7 +7,7 @@ from toolpath.query.call import Call
 from toolpath.query.finds import is_find
 from toolpath.query.literals import read_whole
 from toolpath.query.signatures import shown
-from toolpath.query.values import Path, Problem, coerced, conformed, fits, place_name
+from toolpath.query.values import Path, ValueProblem, coerced, conformed, fits, place_name
 from toolpath.repair.checks import argument_problems, issue_of
 from toolpath.repair.state import Repair
 from toolpath.repair.units import may_be_a_unit
@@ -49,7 +49,7 @@ def ask_for_values(repair: Repair, call: Call, tool: ToolSchema) -> None:
         holder[key] = repair.question(call, name)
 
 
-def _errors(call: Call, tool: ToolSchema) -> list[Problem]:
+def _errors(call: Call, tool: ToolSchema) -> list[ValueProblem]:
     return [problem for problem in argument_problems(call, tool) if problem.is_error and problem.path]
 
 
@@ -60,7 +60,7 @@ def _holder(call: Call, path: Path) -> Any:
     return holder
 
 
-def _rewrite(repair: Repair, call: Call, problem: Problem) -> bool:
+def _rewrite(repair: Repair, call: Call, problem: ValueProblem) -> bool:
     if problem.code not in ("wrong_type", "not_in_enum"):
         return False
     holder, key = _holder(call, problem.path), problem.path[-1]
@@ -131,7 +131,7 @@ def _decoded(text: str, schema: Json) -> Any:
     return value if kind == main_type(schema) or is_find(value, schema) else None
 
 
-def _respell(repair: Repair, call: Call, problem: Problem) -> bool:
+def _respell(repair: Repair, call: Call, problem: ValueProblem) -> bool:
     """A slip in a key inside an argument. An open object shows one only by the key that it lacks."""
     if len(problem.path) < 2 or problem.code not in ("unknown_parameter", "missing_parameter"):
         return False

@@ -19,7 +19,7 @@ _WIDER_FORMATS = (("int32", "int64"), ("float", "double"))
 _VALUES_SHOWN = 5
 
 
-class Change(BaseModel):
+class SchemaChange(BaseModel):
     """`where` is the input or the path in the result that it is about, if any."""
 
     tool: str = ""
@@ -29,7 +29,7 @@ class Change(BaseModel):
     breaking: bool
 
 
-def changes_between(old: ToolSchema, new: ToolSchema) -> list[Change]:
+def changes_between(old: ToolSchema, new: ToolSchema) -> list[SchemaChange]:
     changes = [
         *_input_changes(old.parameters, new.parameters, ""),
         *_transport_changes(old, new),
@@ -43,7 +43,7 @@ def changes_between(old: ToolSchema, new: ToolSchema) -> list[Change]:
     return changes or [_harmless("described", "", "Its description, tags or links differ.")]
 
 
-def _input_changes(old: Json, new: Json, place: str) -> Iterator[Change]:
+def _input_changes(old: Json, new: Json, place: str) -> Iterator[SchemaChange]:
     if "anyOf" in old or "anyOf" in new:
         yield from _variant_changes(old, new, place)
         return
@@ -58,18 +58,18 @@ def _input_changes(old: Json, new: Json, place: str) -> Iterator[Change]:
         yield from _input_changes(old["items"], new["items"], f"{place}[]")
 
 
-def _variant_changes(old: Json, new: Json, place: str) -> Iterator[Change]:
+def _variant_changes(old: Json, new: Json, place: str) -> Iterator[SchemaChange]:
     """Each form that was accepted needs one that still accepts it."""
     for before in old.get("anyOf", [old]):
         readings = [list(_input_changes(before, after, place)) for after in new.get("anyOf", [new])]
         yield from min(readings, key=_distance)
 
 
-def _distance(changes: list[Change]) -> tuple[bool, bool, int]:
+def _distance(changes: list[SchemaChange]) -> tuple[bool, bool, int]:
     return any(each.breaking for each in changes), any(each.code == "input_type" for each in changes), len(changes)
 
 
-def _value_changes(old: Json, new: Json, place: str) -> Iterator[Change]:
+def _value_changes(old: Json, new: Json, place: str) -> Iterator[SchemaChange]:
     if "enum" in new and "enum" not in old:
         yield _breaking("input_narrowed", place, f"{place} takes only {_listed(new['enum'])}.")
     elif "enum" in new:
@@ -108,7 +108,7 @@ def _is_tighter(keyword: str, old: Json, new: Json) -> bool:
     return True
 
 
-def _member_changes(old: Json, new: Json, holder: str) -> Iterator[Change]:
+def _member_changes(old: Json, new: Json, holder: str) -> Iterator[SchemaChange]:
     before, after = old.get("properties", {}), new.get("properties", {})
     if holder and not after:  # an open object takes anything
         return
@@ -131,7 +131,7 @@ def _member_changes(old: Json, new: Json, holder: str) -> Iterator[Change]:
         yield _breaking("input_narrowed", holder, f"{holder} takes no members but those that it lists.")
 
 
-def _transport_changes(old: ToolSchema, new: ToolSchema) -> Iterator[Change]:
+def _transport_changes(old: ToolSchema, new: ToolSchema) -> Iterator[SchemaChange]:
     if old.operation != new.operation:
         yield _breaking("tool_moved", "", f"It was {old.operation} and is {new.operation}. The catalog keeps its name.")
     inputs = {each.name: each for each in old.metadata.api_contract.consumes}
@@ -168,7 +168,7 @@ def _logins(tool: ToolSchema) -> list[set[tuple[str | None, ...]]]:
     return logins
 
 
-def _result_changes(old: Json, new: Json, path: str) -> Iterator[Change]:
+def _result_changes(old: Json, new: Json, path: str) -> Iterator[SchemaChange]:
     subject = f"{path} in the result" if path else "The result"
     if old and not new and not path:
         yield _breaking("output_removed", path, "The result is no longer described.")
@@ -192,11 +192,11 @@ def _result_changes(old: Json, new: Json, path: str) -> Iterator[Change]:
             yield _harmless("output_added", child, f"The result also has {child}.")
 
 
-def _effect_changes(old: ToolSchema, new: ToolSchema) -> Iterator[Change]:
+def _effect_changes(old: ToolSchema, new: ToolSchema) -> Iterator[SchemaChange]:
     if old.effect != new.effect:
         message = f"Its effect was {old.effect} and is {new.effect}."
         is_breaking = old.effect == "read" and new.effect_basis == "declared"  # a new guess says nothing of the API
-        yield Change(code="effect_changed", message=message, breaking=is_breaking)
+        yield SchemaChange(code="effect_changed", message=message, breaking=is_breaking)
 
 
 def _types_lost(first: Json, second: Json) -> bool:
@@ -220,9 +220,9 @@ def _shown(value: object) -> str:
     return "not set" if value is None else repr(value)[:80]
 
 
-def _breaking(code: str, where: str, message: str) -> Change:
-    return Change(code=code, where=where, message=message, breaking=True)
+def _breaking(code: str, where: str, message: str) -> SchemaChange:
+    return SchemaChange(code=code, where=where, message=message, breaking=True)
 
 
-def _harmless(code: str, where: str, message: str) -> Change:
-    return Change(code=code, where=where, message=message, breaking=False)
+def _harmless(code: str, where: str, message: str) -> SchemaChange:
+    return SchemaChange(code=code, where=where, message=message, breaking=False)

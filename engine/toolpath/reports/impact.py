@@ -6,7 +6,7 @@ from functools import partial
 
 from pydantic import BaseModel, computed_field
 
-from toolpath.reports.changes import Change, changes_between
+from toolpath.reports.changes import SchemaChange, changes_between
 from toolpath.reports.reach import Reach
 from toolpath.reports.snapshot import Snapshot, Take, joined_sources
 from toolpath.session import Restriction, Sessions
@@ -15,7 +15,7 @@ from toolpath_cypher.store import Reader
 from toolpath_ingest.graph.applying import FactChange, fact_changes
 from toolpath_ingest.graph.dependents import (
     Broken,
-    Touched,
+    ChangedTools,
     lessons_broken_by,
     links_broken_by,
 )
@@ -60,8 +60,8 @@ class Impact(BaseModel):
     relinked: list[str] = []
     unchanged: int = 0
     facts: list[FactChange] = []
-    breaking: list[Change] = []
-    compatible: list[Change] = []
+    breaking: list[SchemaChange] = []
+    compatible: list[SchemaChange] = []
     stranded: list[Stranded] = []
     broken_plans: list[BrokenPlan] = []
     broken_links: list[Broken] = []
@@ -111,7 +111,7 @@ def _of_source(sessions: Sessions, graph: Reader, source: Source, name: str | No
     impact.stranded = sorted(_stranded(now, Snapshot.drafted(draft, now)), key=lambda each: (each.tool, each.parameter))
     overrides = curate.overrides(graph, source=stored.name)
     before = {each: formers[each] for each in impact.changed + impact.removed}
-    touched = Touched(_overridden(before, overrides), _overridden(dict(draft.named), overrides))
+    touched = ChangedTools(_overridden(before, overrides), _overridden(dict(draft.named), overrides))
     for change in _changes(touched):
         (impact.breaking if change.breaking else impact.compatible).append(change)
     impact.broken_plans = plans_broken_by(graph, {each: touched.after.get(each) for each in before})
@@ -147,11 +147,13 @@ def _overridden(tools: dict[str, ToolSchema], overrides: dict[str, Effect]) -> d
     return tools | changed
 
 
-def _changes(touched: Touched) -> list[Change]:
+def _changes(touched: ChangedTools) -> list[SchemaChange]:
     changes = []
     for name, old in touched.before.items():
         if name in touched.after:
             changes += [each.model_copy(update={"tool": name}) for each in changes_between(old, touched.after[name])]
         else:
-            changes.append(Change(tool=name, code="tool_removed", message=f"{old.operation} is gone.", breaking=True))
+            changes.append(
+                SchemaChange(tool=name, code="tool_removed", message=f"{old.operation} is gone.", breaking=True)
+            )
     return changes

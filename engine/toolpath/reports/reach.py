@@ -13,7 +13,7 @@ from toolpath.planning.route import NoRoute
 from toolpath.planning.routes import Routes
 from toolpath.planning.scope import Scope
 from toolpath.query.finds import Find
-from toolpath.reports.snapshot import Snapshot, Take, Tool
+from toolpath.reports.snapshot import Snapshot, Take, ToolSnapshot
 from toolpath_ingest.jsonschema.learned import says_nothing
 
 
@@ -55,7 +55,7 @@ class Reach:
             self._found[key] = next(reached, None) or min(missing, key=lambda each: each.shortfall)
         return self._found[key]
 
-    def supply(self, tool: Tool, take: Take) -> Supply:
+    def supply(self, tool: ToolSnapshot, take: Take) -> Supply:
         """Links and unlinks count, and a tool that needs a value does not supply it."""
         snapshot = self._snapshot
 

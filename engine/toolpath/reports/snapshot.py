@@ -34,7 +34,7 @@ class Take(NamedTuple):
 
 
 @dataclass
-class Tool:
+class ToolSnapshot:
     """`edges` start at it. Each has its `type`, its `edge` properties, and the key that it leads `to`."""
 
     name: str
@@ -69,7 +69,7 @@ class Snapshot:
     """`entities` are the planner's own view of the map. `mapped` has the fields that may stand in for each field."""
 
     entities: Entities
-    tools: dict[str, Tool] = field(default_factory=dict)
+    tools: dict[str, ToolSnapshot] = field(default_factory=dict)
     mapped: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
@@ -79,7 +79,7 @@ class Snapshot:
             snapshot.entities.load(snapshot.entities.all_keys(source, sys.maxsize))
             for row in queries.tools(session.reader, source=source):
                 node = row["tool"]
-                snapshot.tools[node["name"]] = Tool(node["name"], source, node["effect"], row["edges"], node)
+                snapshot.tools[node["name"]] = ToolSnapshot(node["name"], source, node["effect"], row["edges"], node)
                 snapshot.mapped |= {edge["to"]: edge["mapped"] for edge in row["edges"] if edge["mapped"]}
         return snapshot
 
@@ -92,27 +92,27 @@ class Snapshot:
             schema, former = draft.named[rows.name], formers.get(rows.name)
             kept = [row for row in (former.edges if former else ()) if _stays(row, schema)]
             effect = schema.metadata.facts.effect or schema.effect
-            tools[rows.name] = Tool(rows.name, source, effect, rows.to_fields + rows.to_tools + kept, schema)
+            tools[rows.name] = ToolSnapshot(rows.name, source, effect, rows.to_fields + rows.to_tools + kept, schema)
         others = [each for each in stored.entities if each.source != source] if stored else []
         return cls(DraftedEntities(draft, others), tools, stored.mapped if stored else {})
 
-    def reads_about(self, entity: Entity) -> list[Tool]:
+    def reads_about(self, entity: Entity) -> list[ToolSnapshot]:
         """The reads whose resource has the entity's name."""
         return self._reads.get((entity.source, canonical(entity.name)), [])
 
     @cached_property
-    def _reads(self) -> dict[tuple[str, str], list[Tool]]:
+    def _reads(self) -> dict[tuple[str, str], list[ToolSnapshot]]:
         found = defaultdict(list)
         for tool in (each for each in self.tools.values() if each.effect == "read"):
             found[tool.source, canonical(tool.schema.metadata.ai_metadata.resource)].append(tool)
         return found
 
-    def edges_to(self, kind: str, key: str) -> list[tuple[Tool, Row]]:
+    def edges_to(self, kind: str, key: str) -> list[tuple[ToolSnapshot, Row]]:
         """Each tool that has such an edge to a field or a tool, with the edge's properties."""
         return self._incoming.get((kind, key), [])
 
     @cached_property
-    def _incoming(self) -> dict[tuple[str, str], list[tuple[Tool, Row]]]:
+    def _incoming(self) -> dict[tuple[str, str], list[tuple[ToolSnapshot, Row]]]:
         found = defaultdict(list)
         for tool in self.tools.values():
             for row in tool.edges:

@@ -29,7 +29,7 @@ from toolpath_ingest.model.schema import at_path, is_listed_map
 Parts = tuple[str | Item, ...]
 
 
-class Binder:
+class ArgumentResolver:
     def __init__(self, state: RunState, tools: list[ToolSchema | None], router: Router) -> None:
         self._state = state
         self._tools = tools

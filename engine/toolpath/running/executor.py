@@ -51,7 +51,7 @@ class Page:
     headers: dict[str, str] | None = None  # those about paging, in lower case; `link` is the next address or ""
 
 
-class Address(str):
+class PageUrl(str):
     """A next page's URL, as the argument `NEXT_PAGE`. JSON cannot hold this type, so no caller can forge one."""
 
 

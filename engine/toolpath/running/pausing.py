@@ -10,7 +10,7 @@ from toolpath.query.references import literal
 from toolpath.query.values import problems
 from toolpath.repair.checks import questions
 from toolpath.running.approval import Approval, Write, approval_request, decision, yes_or_no
-from toolpath.running.binder import Binder
+from toolpath.running.binder import ArgumentResolver
 from toolpath.running.events import Paused, RunState
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
@@ -63,7 +63,9 @@ def _fault(name: str, answer: Any, schemas: list[Json]) -> str:
     return ""
 
 
-def unapproved(state: RunState, step: int, tool: ToolSchema, binder: Binder, approve: Approval) -> Paused | None:
+def unapproved(
+    state: RunState, step: int, tool: ToolSchema, binder: ArgumentResolver, approve: Approval
+) -> Paused | None:
     """An answer covers exactly the calls that its question showed."""
     question, calls = f"approve:{step}", binder.calls(step)
     wanted = [Call(name=tool.name, arguments=each, label=state.calls[step].label) for each in calls.arguments]

@@ -10,7 +10,7 @@ from toolpath.query.references import substitute
 from toolpath.repair.checks import check
 from toolpath.running.approval import Approval as Approval
 from toolpath.running.approval import may_write
-from toolpath.running.binder import Binder
+from toolpath.running.binder import ArgumentResolver
 from toolpath.running.choosing import ChoiceNeeded
 from toolpath.running.events import (
     Event,
@@ -107,7 +107,7 @@ class Run:
         state, tools = self._state, self._setting.tools
         if pause := open_doubt(state) or open_slot(state, tools):
             return pause
-        binder = Binder(state, tools, self._setting.router)
+        binder = ArgumentResolver(state, tools, self._setting.router)
         for step in range(len(state.results), len(state.calls)):
             self._current = step
             calls, tool = binder.calls(step), tools[step]

@@ -19,7 +19,7 @@ Calls = Annotated[
 ]
 
 
-class Request(BaseModel):
+class RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     allow: list[str] | None = Field(None, description="The only tools that this caller may use.")
@@ -28,18 +28,18 @@ class Request(BaseModel):
     read_only: bool = Field(False, description="Use only tools that read.")
 
 
-class SearchRequest(Request):
+class SearchRequest(RequestBody):
     prompt: Prompt
     top_k: int = Field(8, ge=1, le=MAX_TOP_K, description="How many tools to return at most.")
     max_tokens: int | None = Field(None, ge=1, description="A budget for the tools' definitions.")
 
 
-class SelectRequest(Request):
+class SelectRequest(RequestBody):
     prompt: Prompt
     proposed: str | None = Field(None, description="The tool that a model chose.")
 
 
-class PlanRequest(Request):
+class PlanRequest(RequestBody):
     prompt: Prompt
     target: str | None = Field(None, description="The final tool, if it is known.")
     entities: Json = Field({}, description="Known values, by parameter or field name.")
@@ -47,19 +47,19 @@ class PlanRequest(Request):
     context: Json = Field({}, description="Defaults, such as a tenant.")
 
 
-class RefractRequest(Request):
+class RefractRequest(RequestBody):
     calls: Calls
     memory: Json = Field({}, description="Earlier results, by label.")
     query: str | None = Field(None, description="The user's prompt.")
     use_given_operators_only: bool = Field(False, description="Add no call to repair another.")
 
 
-class ResolveRequest(Request):
+class ResolveRequest(RequestBody):
     calls: Calls
     memory: Json = Field({}, description="Earlier results, by label.")
 
 
-class QueryRequest(Request):
+class QueryRequest(RequestBody):
     find: Json = Field({}, description="A find, or each table's name with its find.")
     sql: str | None = Field(None, description="A SQLite SELECT over them. A lone find's table has its entity's name.")
     max_requests: int | None = Field(None, ge=1, description="A lower limit on upstream requests than the server's.")
@@ -74,7 +74,7 @@ class SavePlanRequest(BaseModel):
     description: str = Field("", description="What the plan does, for search.")
 
 
-class RunRequest(Request):
+class RunRequest(RequestBody):
     calls: list[Call] | None = Field(None, description="The calls to run, such as a plan's steps.")
     state: RunState | None = Field(None, description="A paused run's state, in place of calls.")
     resume: str | None = Field(None, description="A pause's `resume`, in place of its state, on the same server.")

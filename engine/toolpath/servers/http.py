@@ -140,7 +140,7 @@ def answering_errors(app: FastAPI) -> FastAPI:
 def _routes(service: Service) -> APIRouter:
     routes = APIRouter()
 
-    async def ask(http: Request, request: bodies.Request | None, question: Callable[[Access], T]) -> T:
+    async def ask(http: Request, request: bodies.RequestBody | None, question: Callable[[Access], T]) -> T:
         gateway = service.gateway_of(http.scope)
         return await service.ask(gateway, lambda: question(_narrowed(gateway.access, request)))
 
@@ -254,7 +254,7 @@ def _routes(service: Service) -> APIRouter:
     return routes
 
 
-def _narrowed(access: Access, request: bodies.Request | None) -> Access:
+def _narrowed(access: Access, request: bodies.RequestBody | None) -> Access:
     if request is None:
         return access
     view = access.view.narrowed(request.allow, request.sources, request.tags, request.read_only)

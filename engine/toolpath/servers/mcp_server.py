@@ -27,7 +27,7 @@ from toolpath.servers.mcp_approvals import with_approvals
 from toolpath.servers.mcp_changes import Changes
 from toolpath.servers.mcp_listing import listing
 from toolpath.servers.mcp_relaying import Conversation, Conversations, can_ask
-from toolpath.servers.mcp_tools import BESIDE_CALLS, CALLS, QUESTIONS, Tools
+from toolpath.servers.mcp_tools import BESIDE_CALLS, CALLS, QUESTIONS, GatewayTools
 from toolpath.servers.sign_in_pages import sign_in_routes
 from toolpath_cypher.errors import ToolpathError
 from toolpath_ingest.model import Json
@@ -81,7 +81,7 @@ class ToolpathServer(MCPServer[Any]):
             return await with_approvals(
                 _REQUEST.get(),
                 lambda: self._answer(method, arguments),
-                lambda id, is_approved: self._answer(Tools.decide, {"id": id, "is_approved": is_approved}),
+                lambda id, is_approved: self._answer(GatewayTools.decide, {"id": id, "is_approved": is_approved}),
             )
 
         _, *parameters = inspect.signature(method).parameters.values()
@@ -98,7 +98,7 @@ class ToolpathServer(MCPServer[Any]):
         def work() -> CallToolResult:
             with relaying(talk.report, talk.on_question, talk.caller) as relay:
                 try:
-                    return _result(method(Tools(gateway, talk.left, can_ask(talk.context)), **arguments))
+                    return _result(method(GatewayTools(gateway, talk.left, can_ask(talk.context)), **arguments))
                 except PersonNeeded as needed:
                     if can_ask(talk.context):
                         raise
@@ -107,9 +107,9 @@ class ToolpathServer(MCPServer[Any]):
                     return _result(Answer(clipped(str(error), gateway.teller.max_tokens), blocks=relay.content), True)
 
         try:
-            if method is Tools.decide:
+            if method is GatewayTools.decide:
                 return await self._conversations.follow(talk, self._service.call(gateway, "", work, is_counted=False))
-            if method in CALLS or method is Tools.read_result:  # a find in its selection makes lookups
+            if method in CALLS or method is GatewayTools.read_result:  # a find in its selection makes lookups
                 return await self._conversations.resumed(talk.context, talk.caller) or await self._conversations.follow(
                     talk,
                     self._service.call(

@@ -20,7 +20,7 @@ from toolpath_ingest.model import Json, ToolSchema
 
 
 @dataclass(frozen=True)
-class Tools:
+class GatewayTools:
     """For one request. `left` is set when its client has gone."""
 
     gateway: Gateway
@@ -148,6 +148,6 @@ class Tools:
         return Answer(first_fitting(answers, self.gateway.teller.room))
 
 
-QUESTIONS = (Tools.search_tools, Tools.describe_tool, Tools.plan, Tools.refract)
-CALLS = (Tools.query, Tools.call_tool, Tools.run_plan)
-BESIDE_CALLS = (Tools.read_result, Tools.save_plan, Tools.sign_in_to)
+QUESTIONS = (GatewayTools.search_tools, GatewayTools.describe_tool, GatewayTools.plan, GatewayTools.refract)
+CALLS = (GatewayTools.query, GatewayTools.call_tool, GatewayTools.run_plan)
+BESIDE_CALLS = (GatewayTools.read_result, GatewayTools.save_plan, GatewayTools.sign_in_to)

@@ -140,6 +140,6 @@ def _node(record: Row, prefix: str) -> archive.NewNode:
     return {"number": record["node"], "properties": properties, "embedding": embedding}
 
 
-def _edge(record: Row, ids: dict[int, str], prefix: str) -> archive.Edge:
+def _edge(record: Row, ids: dict[int, str], prefix: str) -> archive.DumpedEdge:
     properties = _restored(record["properties"], prefix)
     return {"start": ids[record["from"]], "end": ids[record["to"]], "type": record["edge"], "properties": properties}

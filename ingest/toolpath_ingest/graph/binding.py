@@ -39,7 +39,7 @@ def unbind(tool: ToolSchema) -> None:
     tool.metadata.observed, tool.metadata.facts, tool.metadata.entities = None, ToolFacts(), {}
 
 
-class Binder:
+class ContractBinder:
     """`entities` are the source's final ones. A source that is not callable has none, and nothing is bound."""
 
     def __init__(self, merged: Merged, names: Names) -> None:

@@ -19,7 +19,7 @@ class Broken(BaseModel):
 
 
 @dataclass(frozen=True)
-class Touched:
+class ChangedTools:
     """The changed and removed tools as they are, and all of the source's tools as they would be, by stored name."""
 
     before: Mapping[str, ToolSchema]
@@ -40,13 +40,13 @@ class Touched:
         return name in self.after and at_path(self.after[name].output_schema or {}, path) is not None
 
 
-def links_broken_by(graph: Graph, touched: Touched) -> Iterator[Broken]:
+def links_broken_by(graph: Graph, touched: ChangedTools) -> Iterator[Broken]:
     for link in curate.links(graph, names=[*touched.before]):
         if problems := [*touched.problems([link["producer"], link["consumer"]], link["path"], link["parameter"])]:
             yield Broken(name=f"{link['producer']} -> {link['consumer']}", problems=problems)
 
 
-def lessons_broken_by(graph: Graph, touched: Touched) -> Iterator[Broken]:
+def lessons_broken_by(graph: Graph, touched: ChangedTools) -> Iterator[Broken]:
     for lesson in reports.lessons(graph, names=[*touched.before]):
         if problems := [*touched.problems(lesson["tools"], lesson["path"], lesson["parameter"])]:
             yield Broken(name=lesson["id"], problems=problems)

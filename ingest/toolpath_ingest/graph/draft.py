@@ -7,7 +7,7 @@ from typing import Any
 
 from toolpath_cypher.queries.sync import StoredTool
 from toolpath_cypher.store import Graph
-from toolpath_ingest.graph.binding import Binder, unbind
+from toolpath_ingest.graph.binding import ContractBinder, unbind
 from toolpath_ingest.graph.entity_rows import EntityRows, entity_rows
 from toolpath_ingest.graph.locating import locate, origins_of, url_among
 from toolpath_ingest.graph.maps.completing import complete
@@ -45,7 +45,7 @@ _INFERRED: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Setting:
+class DraftContext:
     """All that a draft needs of the graph. `names` are those that its tools have or will get."""
 
     stored: Stored
@@ -53,10 +53,10 @@ class Setting:
     others: Entities
 
     @classmethod
-    def of(cls, graph: Graph, source: Source, stored: Stored) -> "Setting":
+    def of(cls, graph: Graph, source: Source, stored: Stored) -> "DraftContext":
         return cls(stored, stored_names(graph, stored.name, source.tools, stored.tools), stored.others(graph))
 
-    def is_like(self, other: "Setting") -> bool:
+    def is_like(self, other: "DraftContext") -> bool:
         """Whether a draft for one holds for the other."""
         mine, theirs = ((each.stored.name, each.stored.layers, each.names, each.others) for each in (self, other))
         return mine == theirs
@@ -65,7 +65,7 @@ class Setting:
 class Draft:
     """A source with its map. This writes into the source's tools. Without `infers`, the stored inference holds."""
 
-    def __init__(self, source: Source, setting: Setting, *, infers: bool) -> None:
+    def __init__(self, source: Source, setting: DraftContext, *, infers: bool) -> None:
         self.source = source
         self.setting = setting
         self.others = setting.others
@@ -94,7 +94,7 @@ class Draft:
         """By default of the tools that are stored."""
         read = source or stored.as_read(graph)
         wording = None if source or infers else [*map(wording_of, read.tools)]
-        draft = cls(read, Setting.of(graph, read, stored), infers=infers)
+        draft = cls(read, DraftContext.of(graph, read, stored), infers=infers)
         draft.stored_wording = wording
         return draft
 
@@ -108,7 +108,9 @@ class Draft:
     def alone(cls, source: Source) -> "Draft":
         """As an empty catalog would store it, with its tools bound."""
         draft = cls(
-            source, Setting(Stored(source.name), stored_names(None, source.name, source.tools, []), {}), infers=True
+            source,
+            DraftContext(Stored(source.name), stored_names(None, source.name, source.tools, []), {}),
+            infers=True,
         )
         draft.binder  # noqa: B018
         return draft
@@ -122,8 +124,8 @@ class Draft:
         return faults_of(self.merged, self.names, self.named)
 
     @cached_property
-    def binder(self) -> Binder:
-        binder = Binder(self.merged, self.names)
+    def binder(self) -> ContractBinder:
+        binder = ContractBinder(self.merged, self.names)
         binder.bind(self.named, self.stored.layers.observed.passings)
         return binder
 

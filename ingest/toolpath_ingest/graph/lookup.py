@@ -41,7 +41,7 @@ class Tools:
         return the_one(key, self.candidates(graph, [key])[key])
 
 
-def key_parts(key: str) -> queries.Key:
+def key_parts(key: str) -> queries.ToolKey:
     if not isinstance(key, str):
         raise InputError(f"A tool is named by a string, not by {type(key).__name__}.")
     text = key[:_MAX_KEY].encode(errors="replace").decode()

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from toolpath_cypher.progress import Progress
 from toolpath_cypher.queries import sync
 from toolpath_cypher.store import Graph, Store, Writer
-from toolpath_ingest.graph.dependents import Touched, lessons_broken_by, links_broken_by
-from toolpath_ingest.graph.draft import Difference, Draft, Setting, reads_the_same
+from toolpath_ingest.graph.dependents import ChangedTools, lessons_broken_by, links_broken_by
+from toolpath_ingest.graph.draft import Difference, Draft, DraftContext, reads_the_same
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.vectors import SourceVectors
 from toolpath_ingest.graph.writing import EmbedderOf, reading_of, ruled_digest, write
@@ -78,7 +78,7 @@ class Sync:
         self._vectors.complete(difference)
         return self._store.write(self._apply)
 
-    def _drafted(self, setting: Setting) -> Draft:
+    def _drafted(self, setting: DraftContext) -> Draft:
         draft = Draft(self._source, setting, infers=True)
         draft.entities  # noqa: B018
         return draft
@@ -89,10 +89,10 @@ class Sync:
         tools = [] if self._source.kind == "mcp" else self._source.tools
         return [text for text in map(search_summary, tools) if text not in known]
 
-    def _look(self, graph: Graph) -> Setting:
+    def _look(self, graph: Graph) -> DraftContext:
         stored = Stored.continued_by(graph, self._source, self._name)
         self._vectors.recall(graph, stored)
-        return Setting.of(graph, self._source, stored)
+        return DraftContext.of(graph, self._source, stored)
 
     def _apply(self, writer: Writer) -> IngestReport:
         is_untouched = self._seen is not None and writer.state.revision == self._seen.revision + 1
@@ -102,14 +102,14 @@ class Sync:
         self._progress(f"Writing {setting.stored.name}", 0, 0)
         difference = Difference(self._draft, setting.stored)
         formers = difference.formers(writer)
-        stale = self._draft.stale_facts() + _stale_links_and_lessons(writer, Touched(formers, self._draft.named))
+        stale = self._draft.stale_facts() + _stale_links_and_lessons(writer, ChangedTools(formers, self._draft.named))
         stale += write(writer, self._embedder, [(difference, self._vectors, reading_of(self._draft))])
         report = report_of(difference, formers)
         report.warnings = stale + report.warnings
         return report
 
 
-def _stale_links_and_lessons(graph: Graph, touched: Touched) -> list[Finding]:
+def _stale_links_and_lessons(graph: Graph, touched: ChangedTools) -> list[Finding]:
     if not touched.before:
         return []
     broken = {"link": links_broken_by(graph, touched), "lesson": lessons_broken_by(graph, touched)}

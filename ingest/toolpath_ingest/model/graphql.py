@@ -19,7 +19,7 @@ class NestedConnection(BaseModel):
     pinned: list[str] = []  # further arguments, in GraphQL, that a gateway adds to a call
 
 
-class Group(BaseModel):
+class MutationGroup(BaseModel):
     """A field that a mutation is nested in. `arguments` has the tool's parameter for each of its own."""
 
     field: str
@@ -29,7 +29,7 @@ class Group(BaseModel):
 class GraphQlField(BaseModel):
     type: Literal["query", "mutation"]
     field: str
-    groups: list[Group] = []  # the outermost first
+    groups: list[MutationGroup] = []  # the outermost first
     variables: dict[str, str] = {}  # each argument's type, as GraphQL writes it
     selection: str = ""  # empty for a scalar
     selection_parameter: str = ""

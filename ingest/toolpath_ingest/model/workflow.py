@@ -20,7 +20,7 @@ class SavedStep(BaseModel):
     reads: list[str] = []  # the paths of its result
 
 
-class Flow(BaseModel):
+class StepFlow(BaseModel):
     """A value that one step returns at `path`, and another takes. Steps are named by their labels."""
 
     producer: str
@@ -35,7 +35,7 @@ class Workflow(BaseModel):
     steps: list[SavedStep] = []
     inputs: dict[str, str] = {}  # the parameter that each label stands for
     outputs: dict[str, Any] = {}
-    flows: list[Flow] = []  # those that its document declares, which are evidence for other plans too
+    flows: list[StepFlow] = []  # those that its document declares, which are evidence for other plans too
     faults: list[str] = []  # in the document that it was read from
     broken: list[str] = []  # by the tools as they are now
 

@@ -8,7 +8,7 @@ from typing import Any
 from toolpath_ingest.model import Effect, Json, ToolSchema
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, main_type
-from toolpath_ingest.model.workflow import Flow, SavedStep, Workflow
+from toolpath_ingest.model.workflow import SavedStep, StepFlow, Workflow
 from toolpath_ingest.readers.contract import function_tool
 from toolpath_ingest.text.words import words
 
@@ -82,7 +82,7 @@ def problems_of(step: SavedStep, tool: ToolSchema | None) -> list[str]:
     return [f"Step {step.label}: {tool.operation} {problem}." for problem in problems]
 
 
-def flow_holds(flow: Flow, producer: ToolSchema, consumer: ToolSchema) -> bool:
+def flow_holds(flow: StepFlow, producer: ToolSchema, consumer: ToolSchema) -> bool:
     is_given = at_path(producer.output_schema or {}, flow.path) is not None
     return is_given and flow.parameter in consumer.parameters["properties"]
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from helpers import array, operation, parameter, record, spec
 from toolpath_ingest.documents.yaml12 import parse_yaml
-from toolpath_ingest.graph.draft import Draft, Setting
+from toolpath_ingest.graph.draft import Draft, DraftContext
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.printing import yaml_lines
 from toolpath_ingest.graph.naming import stored_names
@@ -50,7 +50,7 @@ def drafted(facts):
     file = MapFile({"farm": facts})
     file.check()
     stored = Stored("farm").with_layers(stated=file.sources["farm"])
-    draft = Draft(source, Setting(stored, stored_names(None, "farm", source.tools, []), {}), infers=True)
+    draft = Draft(source, DraftContext(stored, stored_names(None, "farm", source.tools, []), {}), infers=True)
     assert not draft.faults, draft.faults
     assert draft.entities
     return draft

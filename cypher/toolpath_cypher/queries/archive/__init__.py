@@ -12,7 +12,7 @@ class Node(TypedDict):
     properties: Row
 
 
-class Edge(TypedDict):
+class DumpedEdge(TypedDict):
     start: str
     end: str
     type: str
@@ -33,8 +33,8 @@ def nodes(reader: Reader, *, ids: list[str]) -> list[Node]:
     return cast(list[Node], reader.rows("archive/nodes", ids=ids))
 
 
-def edges(reader: Reader, *, ids: list[str]) -> list[Edge]:
-    return cast(list[Edge], reader.rows("archive/edges", ids=ids))
+def edges(reader: Reader, *, ids: list[str]) -> list[DumpedEdge]:
+    return cast(list[DumpedEdge], reader.rows("archive/edges", ids=ids))
 
 
 def clear(writer: Writer, *, settings: Row) -> str:
@@ -47,5 +47,5 @@ def create_nodes(writer: Writer, *, label: str, rows: list[NewNode]) -> dict[int
     return {row["number"]: row["id"] for row in writer.rows("archive/create_nodes", label=label, rows=rows)}
 
 
-def create_edges(writer: Writer, *, rows: list[Edge]) -> None:
+def create_edges(writer: Writer, *, rows: list[DumpedEdge]) -> None:
     writer.rows("archive/create_edges", rows=rows)

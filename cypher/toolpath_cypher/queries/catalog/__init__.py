@@ -9,40 +9,40 @@ if TYPE_CHECKING:
     from toolpath_cypher.store import Writer
 
 
-class Listed(TypedDict):
+class CatalogRow(TypedDict):
     name: str
     tools: int
     sources: int
     model: str
 
 
-class Status(TypedDict):
+class StatusRow(TypedDict):
     format: int
     settled: bool
     state: Row
 
 
-def listed(database: Database) -> list[Listed]:
-    return cast(list[Listed], database.read(query_text("catalog/list"), {}))
+def listed(database: Database) -> list[CatalogRow]:
+    return cast(list[CatalogRow], database.read(query_text("catalog/list"), {}))
 
 
-def status(database: Database, *, scope: Row) -> Status | None:
+def status(database: Database, *, scope: Row) -> StatusRow | None:
     rows = database.read(query_text("catalog/state"), scope)
-    return cast(Status, rows[0]) if rows else None
+    return cast(StatusRow, rows[0]) if rows else None
 
 
 def create(writer: "Writer", *, name: str, format: int, settings: Row) -> None:
     writer.rows("catalog/create", name=name, format=format, settings=settings)
 
 
-def lock(writer: "Writer") -> Status | None:
+def lock(writer: "Writer") -> StatusRow | None:
     rows = writer.rows("catalog/lock")
-    return cast(Status, rows[0]) if rows else None
+    return cast(StatusRow, rows[0]) if rows else None
 
 
-def settle(writer: "Writer") -> Status | None:
+def settle(writer: "Writer") -> StatusRow | None:
     rows = writer.rows("catalog/settle")
-    return cast(Status, rows[0]) if rows else None
+    return cast(StatusRow, rows[0]) if rows else None
 
 
 def drop(writer: "Writer") -> None:

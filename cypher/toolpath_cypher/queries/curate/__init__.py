@@ -6,7 +6,7 @@ from toolpath_cypher.database import Row
 from toolpath_cypher.store import Graph, Writer
 
 
-class Link(TypedDict):
+class ManualLinkRow(TypedDict):
     """Without a path and parameter, the producer only comes first."""
 
     producer: str
@@ -21,8 +21,8 @@ class Pair(TypedDict):
     kind: str  # the edge's type
 
 
-def links(graph: Graph, *, names: list[str]) -> list[Link]:
-    return cast(list[Link], graph.rows("curate/links", names=names))
+def links(graph: Graph, *, names: list[str]) -> list[ManualLinkRow]:
+    return cast(list[ManualLinkRow], graph.rows("curate/links", names=names))
 
 
 def observations(graph: Graph, *, source: str | None) -> dict[str, str]:

@@ -27,7 +27,7 @@ class SignatureRow(TypedDict):
     requires: NotRequired[list[str]]
 
 
-class Link(TypedDict):
+class LinkRow(TypedDict):
     tool: str
     parameter: str | None
     evidence: str
@@ -42,7 +42,7 @@ class Ban(TypedDict):
 class CalledRow(TypedDict):
     signature: SignatureRow
     is_callable: bool
-    links: list[Link]
+    links: list[LinkRow]
     bans: list[Ban]
 
 

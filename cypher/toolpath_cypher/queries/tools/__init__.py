@@ -6,7 +6,7 @@ from toolpath_cypher.database import Row
 from toolpath_cypher.store import Graph
 
 
-class Key(TypedDict):
+class ToolKey(TypedDict):
     """A way to name a tool, whole and as `source/operation`."""
 
     text: str
@@ -37,11 +37,11 @@ def vectors(graph: Graph, *, names: list[str]) -> dict[str, list[float]]:
     return {row["name"]: row["embedding"] for row in graph.rows("tools/vectors", names=names)} if names else {}
 
 
-def by_key(graph: Graph, *, keys: list[Key]) -> dict[str, list[Row]]:
+def by_key(graph: Graph, *, keys: list[ToolKey]) -> dict[str, list[Row]]:
     return {row["text"]: row["tools"] for row in graph.rows("tools/by_key", keys=keys)}
 
 
-def names(graph: Graph, *, keys: list[Key]) -> dict[str, str]:
+def names(graph: Graph, *, keys: list[ToolKey]) -> dict[str, str]:
     return {row["key"]: row["name"] for row in graph.rows("tools/names", keys=keys)}
 
 

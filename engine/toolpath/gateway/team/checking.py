@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from toolpath.gateway.patterns import matches, unmatched
 from toolpath.gateway.policy import ArgumentRule, keys_of, schema_along
 from toolpath.gateway.service import OWN_NAMES
-from toolpath.gateway.team.config import DEFAULT_VIEW, Config, Credentials, ViewConfig
+from toolpath.gateway.team.config import DEFAULT_VIEW, Config, CredentialsConfig, ViewConfig
 from toolpath.gateway.team.upstream import revealed
 from toolpath.query.references import literal
 from toolpath.query.values import problems
@@ -88,10 +88,10 @@ def _unknown(where: str, names: Collection[str], known: Collection[str], kind: s
             yield f"{where}: {name!r} is no {kind}.{did_you_mean(name, known)}"
 
 
-def _unused_credentials(where: str, credentials: Credentials | None, server: McpServer | None) -> Iterator[str]:
+def _unused_credentials(where: str, credentials: CredentialsConfig | None, server: McpServer | None) -> Iterator[str]:
     """Were one passed over, the caller would act with the shared login."""
     if server is None:
-        usable = set(Credentials.model_fields) - {"env"}
+        usable = set(CredentialsConfig.model_fields) - {"env"}
     else:
         usable = {"token", "headers"} if server.url else {"env"}
     for key in sorted(credentials.model_fields_set - usable) if credentials else ():

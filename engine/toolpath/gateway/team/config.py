@@ -58,7 +58,7 @@ class Part(BaseModel):
         return {} if value is None else value
 
 
-class Credentials(Part):
+class CredentialsConfig(Part):
     """What one upstream server is shown. `env` is for an MCP server that is started by a command."""
 
     token: Secret | None = None
@@ -83,7 +83,7 @@ class SourceConfig(Part):
     environment: Location | None = None
     base_url: Url | None = None
     ca_bundle: File | None = None
-    credentials: Credentials | None = None
+    credentials: CredentialsConfig | None = None
 
 
 class ViewConfig(Part):
@@ -122,7 +122,7 @@ class CallerConfig(Part):
     subject: Text | None = None
     view: str = DEFAULT_VIEW
     calls_per_minute: PositiveInt | None = None
-    credentials: dict[str, Credentials] = {}
+    credentials: dict[str, CredentialsConfig] = {}
 
 
 class JwtConfig(Part):

@@ -31,7 +31,7 @@ _MINUTES = 15  # for each of the steps
 
 
 @dataclass(frozen=True)
-class Login:
+class StoredLogin:
     """One caller's sign-in to one source. All of its state is in the store, so threads and replicas can share it."""
 
     caller: str
@@ -126,22 +126,22 @@ class SignIns:
         self._config = config.sign_in
         self._servers = servers
 
-    def of(self, caller: str) -> dict[str, Login]:
+    def of(self, caller: str) -> dict[str, StoredLogin]:
         """By source. A caller's own `credentials` for a source take the place of signing in."""
         own = listed.credentials if (listed := self._team.callers.get(caller)) else {}
         return {login.source: login for login in self.every(caller) if login.source not in own}
 
-    def every(self, caller: str) -> list[Login]:
+    def every(self, caller: str) -> list[StoredLogin]:
         return [self.login(caller, source) for source in self._config.sources]
 
-    def login(self, caller: str, source: str) -> Login:
+    def login(self, caller: str, source: str) -> StoredLogin:
         if source not in self._config.sources:
             raise InputError(f"Nobody signs in to {source!r}.")
         if api := self._team.sources.get(source):
-            return Login(caller, source, api.base_url or "", api.ca_bundle, self._config)
-        return Login(caller, source, self._servers[source].url or "", None, self._config)
+            return StoredLogin(caller, source, api.base_url or "", api.ca_bundle, self._config)
+        return StoredLogin(caller, source, self._servers[source].url or "", None, self._config)
 
-    def start(self, link: str) -> tuple[Login, str]:
+    def start(self, link: str) -> tuple[StoredLogin, str]:
         """Whose link it is, and the authorization URL. The tokens will go to an account that no call uses."""
         caller, source, scopes = _kept(self._config, ["link", link])
         login, account = self.login(caller, source), secrets.token_urlsafe()
@@ -149,7 +149,7 @@ class SignIns:
         _keep(self._config, ["state", source, request.state], [caller, account])
         return login, request.url
 
-    def finish(self, source: str, state: str, query: str) -> tuple[Login, str]:
+    def finish(self, source: str, state: str, query: str) -> tuple[StoredLogin, str]:
         """Whose sign-in the callback ends, and the code that redeems its tokens."""
         caller, account = _kept(self._config, ["state", source, state], once=True)
         login, code = self.login(caller, source), secrets.token_hex(6)
@@ -165,7 +165,7 @@ class SignIns:
 class _SignedIn(Executor):
     """Asks for the sign-in before a run's first call, so that no run stops half done for it."""
 
-    login: Login
+    login: StoredLogin
     executor: Executor
 
     def preflight(self, tools: list[ToolSchema]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import SecretStr
 
-from toolpath.gateway.team.config import Config, Credentials
+from toolpath.gateway.team.config import Config, CredentialsConfig
 from toolpath.running.executor import Executor, Executors
 from toolpath.running.http.auth import AuthProfile
 from toolpath.running.http.executor import HttpExecutor
@@ -19,7 +19,7 @@ from toolpath_ingest.documents.parsing import parse, read_file
 from toolpath_ingest.readers.mcp import McpServer, servers_in
 
 if TYPE_CHECKING:
-    from toolpath.gateway.team.sign_in import Login, SignIns
+    from toolpath.gateway.team.sign_in import SignIns, StoredLogin
 
 
 def servers_in_file(path: Path) -> dict[str, McpServer]:
@@ -73,7 +73,7 @@ class Upstream:
             by_source[name] = login.around(executor)
         return by_source
 
-    def logins(self, caller: str) -> "dict[str, Login]":
+    def logins(self, caller: str) -> "dict[str, StoredLogin]":
         return self.sign_ins.of(caller) if self.sign_ins else {}
 
     def close(self) -> None:
@@ -81,18 +81,18 @@ class Upstream:
         while self._sessions:
             self._sessions.popitem()[1].close()
 
-    def _profiles(self, own: Mapping[str, Credentials]) -> dict[str, AuthProfile]:
+    def _profiles(self, own: Mapping[str, CredentialsConfig]) -> dict[str, AuthProfile]:
         """A caller's own credentials replace the shared ones whole, so the two are never mixed."""
         profiles = {}
         for name, source in self._config.sources.items():
-            credentials = own.get(name) or source.credentials or Credentials()
+            credentials = own.get(name) or source.credentials or CredentialsConfig()
             profiles[name] = AuthProfile(
                 **revealed(credentials.model_dump(exclude={"env"})), ca_bundle=source.ca_bundle
             )
         return profiles
 
     def _session(
-        self, source: str, owner: str | None, credentials: Credentials | None, login: "Login | None" = None
+        self, source: str, owner: str | None, credentials: CredentialsConfig | None, login: "StoredLogin | None" = None
     ) -> McpExecutor:
         with self._lock:
             if (source, owner) not in self._sessions:
@@ -101,7 +101,7 @@ class Upstream:
             return self._sessions[source, owner]
 
 
-def _shown(server: McpServer, credentials: Credentials | None) -> McpServer:
+def _shown(server: McpServer, credentials: CredentialsConfig | None) -> McpServer:
     if credentials is None:
         return server
     own = dict(credentials.headers)

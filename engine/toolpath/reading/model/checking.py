@@ -12,7 +12,7 @@ from toolpath.query.references import whole_reference
 from toolpath.reading.gate import Account, changes_data, held_by, spaced
 from toolpath.reading.rules import accounts, verbs
 from toolpath.reading.rules.reader import read
-from toolpath.reading.rules.requests import Request, hedges_in, requests_of, whole_request
+from toolpath.reading.rules.requests import PromptClause, hedges_in, requests_of, whole_request
 from toolpath.reading.rules.sheet import Sheet
 from toolpath.search.intent import intent_of
 from toolpath.search.mentions import NAMING
@@ -45,7 +45,7 @@ def account_of(prompt: str, tool: ToolSchema, calls: list[Call], unread: list[st
     return Account(tool, calls, bool(orders) or not all(map(_forbids_writing, requests)), unread, asides, (), doubts)
 
 
-def _orders(request: Request, tool: ToolSchema, calls: list[Call]) -> bool:
+def _orders(request: PromptClause, tool: ToolSchema, calls: list[Call]) -> bool:
     """A light verb, as in "give Ada the role", orders only a call that joins a person to a thing, or parts them."""
     sheet = read(Sheet(request, tool), Known())
     keys = [each for each in sheet.blanks if each.field and any(each.place[0] in call.arguments for call in calls)]
@@ -56,7 +56,7 @@ def _orders(request: Request, tool: ToolSchema, calls: list[Call]) -> bool:
     return not parts and (accounts.is_ordered(sheet) or verbs.performs_action(request, tool))
 
 
-def _forbids_writing(request: Request) -> bool:
+def _forbids_writing(request: PromptClause) -> bool:
     """A question, a denial, a condition or a plain request to read."""
     if request.verb is not None:
         return intent_of(request.text).reads

@@ -33,7 +33,7 @@ _HEDGES = frozenset(
 
 
 @dataclass
-class Request:
+class PromptClause:
     """`remarks` are the sentences beside it that ask for nothing."""
 
     prompt: str
@@ -70,10 +70,10 @@ def hedges_in(tokens: list[Token]) -> list[str]:
     return [each.text for each in tokens if each.word in _HEDGES or each.word.endswith("n't")]
 
 
-def requests_of(prompt: str) -> list[Request]:
+def requests_of(prompt: str) -> list[PromptClause]:
     """Every request, in order and with repeats. A remark joins the request before it, or else the first one."""
     clauses = [clause for sentence in _sentences(prompt) for clause in _clauses(sentence)]
-    requests: list[Request] = []
+    requests: list[PromptClause] = []
     early: list[Token] = []
     for clause in clauses:
         if _asks(clause):
@@ -83,17 +83,17 @@ def requests_of(prompt: str) -> list[Request]:
         else:
             early += clause.tokens
     if not requests:
-        return [Request(prompt, early, is_question=any(each.is_question for each in clauses))] if early else []
+        return [PromptClause(prompt, early, is_question=any(each.is_question for each in clauses))] if early else []
     requests[0].remarks[:0] = early
     return requests
 
 
-def whole_request(prompt: str) -> Request:
+def whole_request(prompt: str) -> PromptClause:
     """The prompt as one request, for a target that the caller gives."""
     requests = requests_of(prompt)
     if len(requests) == 1:
         return requests[0]
-    return Request(prompt, [token for each in requests for token in (*each.tokens, *each.remarks)])
+    return PromptClause(prompt, [token for each in requests for token in (*each.tokens, *each.remarks)])
 
 
 def _opening(tokens: list[Token]) -> tuple[int, bool]:
@@ -102,20 +102,20 @@ def _opening(tokens: list[Token]) -> tuple[int, bool]:
     return opening[0].count(" "), bool(opening[1])
 
 
-def _sentences(prompt: str) -> list[Request]:
+def _sentences(prompt: str) -> list[PromptClause]:
     def is_stop(token: Token) -> bool:
         return token.word in _STOPS and not _ABBREVIATION.search(prompt[: token.end][-5:])
 
-    sentences: list[Request] = []
+    sentences: list[PromptClause] = []
     for are_stops, tokens in groupby(tokens_of(prompt), is_stop):
         if not are_stops:
-            sentences.append(Request(prompt, list(tokens)))
+            sentences.append(PromptClause(prompt, list(tokens)))
         elif sentences:
             sentences[-1].is_question = any(each.word in ("?", "？") for each in tokens)
     return sentences
 
 
-def _clauses(sentence: Request) -> list[Request]:
+def _clauses(sentence: PromptClause) -> list[PromptClause]:
     clauses = [replace(sentence, tokens=[], remarks=[])]
     for at, token in enumerate(sentence.tokens):
         has_begun = len(clauses[-1].tokens) > len(clauses[-1].opening)
@@ -134,7 +134,7 @@ def _clauses(sentence: Request) -> list[Request]:
     return [clause for clause in clauses if clause.tokens]
 
 
-def _embeds_what_follows(clause: Request) -> bool:
+def _embeds_what_follows(clause: PromptClause) -> bool:
     """As in "explain how to stop it and delete it", and "compare stop and kill"."""
     spoken = [token.word for token in clause.tokens[len(clause.opening) :]]
     has_infinitive = any(word == "to" and verb in ACTION_OF for word, verb in pairwise(spoken))
@@ -159,7 +159,7 @@ def _is_command(tokens: list[Token]) -> bool:
     return rest[0].word not in NOUN_LIKE or follower not in ("of", "for", "in", "out", "on", "date", "and", ",")
 
 
-def _asks(clause: Request) -> bool:
+def _asks(clause: PromptClause) -> bool:
     """A question may lack its mark. "Do not" and "when" more often open a remark that holds an order back."""
     spoken = [each.word for each in clause.tokens[:3]]
     opens_as_question = spoken[:1] not in (["do"], ["when"]) and intent_of(" ".join(spoken)).action == "get"

@@ -8,7 +8,7 @@ from toolpath.query.call import Call
 from toolpath.query.references import literal
 from toolpath.reading.rules.blanks import Aliases, Blank, blanks_of, own_words
 from toolpath.reading.rules.descriptions import Description, comparisons_in
-from toolpath.reading.rules.requests import Request
+from toolpath.reading.rules.requests import PromptClause
 from toolpath.reading.rules.things import Thing, things_in
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.verbs import meanings_of
@@ -29,7 +29,7 @@ class Several:
 
 class Sheet:
     def __init__(
-        self, request: Request, tool: ToolSchema, *, has_earlier: bool = False, aliases: Aliases | None = None
+        self, request: PromptClause, tool: ToolSchema, *, has_earlier: bool = False, aliases: Aliases | None = None
     ) -> None:
         self.request = request
         self.tool = tool

@@ -1,6 +1,6 @@
 """Whether an order's verb is the tool's own action. "Cancel" never asks for a tool that only says "delete"."""
 
-from toolpath.reading.rules.requests import Request
+from toolpath.reading.rules.requests import PromptClause
 from toolpath.reading.rules.tokens import LIGHT_VERBS, Token
 from toolpath.search.synonyms import verb_meanings
 from toolpath_ingest.model import ToolSchema
@@ -18,7 +18,7 @@ _PARTICLES = frozenset("up down off out away on back rid".split())
 _METHODS = ("post", "put", "patch")  # in a generated name, these say nothing of the action
 
 
-def meanings_of(request: Request) -> list[str]:
+def meanings_of(request: PromptClause) -> list[str]:
     """The order's verb, and what APIs call that action."""
     verb = request.verb
     if verb is None:
@@ -31,7 +31,7 @@ def meanings_of(request: Request) -> list[str]:
     return meanings if is_phrasal else [verb.word, *meanings]
 
 
-def particles_of(request: Request) -> list[Token]:
+def particles_of(request: PromptClause) -> list[Token]:
     """The "off" of "turn it off", where it belongs to the verb."""
     verb = request.verb
     if verb is None or meanings_of(request)[:1] == [verb.word]:
@@ -39,14 +39,14 @@ def particles_of(request: Request) -> list[Token]:
     return [token for token in request.tokens if token.word in _PARTICLES][:1]
 
 
-def is_called_by_name(request: Request, tool: ToolSchema) -> bool:
+def is_called_by_name(request: PromptClause, tool: ToolSchema) -> bool:
     """As in "deleteProduct" and "use deleteProduct", but not in "what does deleteProduct do?"."""
     if request.text in (tool.name, tool.operation, f"{tool.source}/{tool.operation}"):
         return not request.is_question
     return request.verb is not None and request.verb.word in _CALLING and tool.name in request.text.split()[:4]
 
 
-def performs_action(request: Request, tool: ToolSchema) -> bool:
+def performs_action(request: PromptClause, tool: ToolSchema) -> bool:
     meanings = meanings_of(request)
     if not meanings or ACTION_OF.get(meanings[0]) in READ_ACTIONS:
         return False
@@ -67,7 +67,7 @@ def performs_action(request: Request, tool: ToolSchema) -> bool:
     return bool(kinds & general) and special <= said
 
 
-def is_light_order(request: Request, tool: ToolSchema) -> bool:
+def is_light_order(request: PromptClause, tool: ToolSchema) -> bool:
     """Whether it opens with "give" or "put" for a tool that only adds, or "take ... out" for one that removes."""
     verb, *rest = [token.word for token in request.tokens[len(request.opening) :]] or [""]
     if request.verb is None or verb not in LIGHT_VERBS or rest[:1] in (["me"], ["us"]):

@@ -8,7 +8,7 @@ from typing import Any, Self
 from urllib.parse import urljoin
 
 from toolpath.running import graphql
-from toolpath.running.executor import NEXT_PAGE, Address, Executor
+from toolpath.running.executor import NEXT_PAGE, Executor, PageUrl
 from toolpath.running.http.auth import AuthProfile, Credentials, credentials_for, secrets_of
 from toolpath.running.http.bodies import json_body
 from toolpath.running.http.environment import read_variables
@@ -129,7 +129,7 @@ class HttpExecutor(Executor):
         return as_page(value, reply, tool, secrets_of(profile, credentials))
 
     def _request(self, tool: ToolSchema, arguments: Json, credentials: Credentials) -> Request:
-        if isinstance(address := arguments.get(NEXT_PAGE), Address):
+        if isinstance(address := arguments.get(NEXT_PAGE), PageUrl):
             others = {name: value for name, value in arguments.items() if name != NEXT_PAGE}
             return at_address(self._request(tool, others, credentials), address, credentials)
         base, arguments = self._base(tool), with_integers(arguments, tool.parameters)

@@ -24,7 +24,7 @@ def whole_number(value: Any) -> int | None:
 
 
 @dataclass
-class Reply:
+class PageSignals:
     """None means that the reply does not say."""
 
     arguments: Json
@@ -46,7 +46,9 @@ def rows_of(tool: ToolSchema, value: Any, at: str) -> list[Any] | None:
     return rows_at(value, at)
 
 
-def read_reply(tool: ToolSchema, paging: Paging, at: str, arguments: Json, page: Page, first: Reply | None) -> Reply:
+def read_reply(
+    tool: ToolSchema, paging: Paging, at: str, arguments: Json, page: Page, first: PageSignals | None
+) -> PageSignals:
     """A page's rows and signs, or RunError if it is no page. The stated places come before those that it shows."""
     rows, marks = rows_of(tool, page.value, at), marks_in(page.value, at) + header_marks(page.headers or ())
     is_misplaced = rows is None and at.startswith("[]")
@@ -54,7 +56,7 @@ def read_reply(tool: ToolSchema, paging: Paging, at: str, arguments: Json, page:
         which = "a later page" if first else "its reply"
         advice = "" if first else "If the rows are elsewhere, state `returns.at` in the map."
         raise incomplete(tool, f"{which} has no list at `{at}`, and begins {str(page.value)[:120]!r}", advice)
-    reply = Reply(arguments, page, rows or [])
+    reply = PageSignals(arguments, page, rows or [])
 
     def shown(role: Role, *, weak: bool = False) -> list[Any]:
         stated = getattr(paging, role, None)
@@ -102,7 +104,7 @@ def _flag(value: Any, *, negated: bool = False) -> bool | None:
     return None if flag is None else flag != negated
 
 
-def _is_empty_page(value: Any, rows: list[Any] | None, marks: list[Mark], first: Reply | None) -> bool:
+def _is_empty_page(value: Any, rows: list[Any] | None, marks: list[Mark], first: PageSignals | None) -> bool:
     """Some servers leave an empty list out. Then the rest must look like an envelope, and not like an error."""
     if is_error(value) or (value is None and first is not None):
         return False

@@ -8,7 +8,7 @@ from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import NEXT_PAGE
 from toolpath.running.scans.kept import PAST_END, UNSENT, KeptPages, Send
-from toolpath.running.scans.replies import Reply, incomplete, read_reply, rows_of
+from toolpath.running.scans.replies import PageSignals, incomplete, read_reply, rows_of
 from toolpath.running.scans.tally import Key, Tally
 from toolpath.running.scans.ways import STATE_PAGING, way_of
 from toolpath_cypher.errors import RunError
@@ -66,7 +66,7 @@ def outlook(tool: ToolSchema, arguments: Json, at: str, result: Any) -> Outlook:
     return Scan(pages, at, None, 0).outlook()
 
 
-def first_page(state: RunState, step: int, tool: ToolSchema, arguments: Json, at: str, first: Any) -> Reply:
+def first_page(state: RunState, step: int, tool: ToolSchema, arguments: Json, at: str, first: Any) -> PageSignals:
     """A step's own result as a scan reads it. Nothing is sent."""
     page = KeptPages(state, step, tool, arguments, first, lambda _tool, _arguments: first).get(arguments, 0)
     return read_reply(tool, tool.metadata.facts.paging or Paging(), at, arguments, page, None)
@@ -80,7 +80,7 @@ class Scan:
         self._tool, self._paging = pages.tool, pages.tool.metadata.facts.paging or Paging()
         self._way = way_of(self._tool, self._paging, pages.arguments)
         self.tally = Tally(key, self._way.rows_before(), is_positional=self._way.is_positional)
-        self._first: Reply | None = None
+        self._first: PageSignals | None = None
         self._requests: set[str] = set()
         self._is_promised = False  # the last page said that more follow
         self._is_named = False  # the executor has named a next page, so its silence is the end
@@ -126,7 +126,7 @@ class Scan:
         )
         return Outlook(self._is_due(reply) or None, {} if is_unsure else change)
 
-    def _reply(self, arguments: Json) -> Reply | None:
+    def _reply(self, arguments: Json) -> PageSignals | None:
         self._requests.add(fingerprint(arguments))
         page = self._pages.get(arguments, self._attempt)
         if page is PAST_END:
@@ -135,7 +135,7 @@ class Scan:
         self._first = self._first or reply
         return reply
 
-    def _after(self, reply: Reply, *, is_new: bool) -> Json | None:
+    def _after(self, reply: PageSignals, *, is_new: bool) -> Json | None:
         """The arguments of the next page. None at the end of the list, and RunError where there is no way on."""
         # A cursor that is a row's key never runs out, so it promises nothing.
         has_token = reply.next is not None and not self._way.takes_row_keys and reply.more is not False
@@ -158,7 +158,7 @@ class Scan:
         self._check_end()
         return None
 
-    def _following(self, reply: Reply) -> Json | None:
+    def _following(self, reply: PageSignals) -> Json | None:
         self._starts_again, self._shows_next = False, self._shows_next or reply.shows_next
         if reply.page.next_arguments:
             self._is_named = True
@@ -170,10 +170,10 @@ class Scan:
         self._starts_again = self._way.is_cumulative
         return self._way.after(reply, is_due=self._is_due(reply))
 
-    def _is_due(self, reply: Reply) -> bool:
+    def _is_due(self, reply: PageSignals) -> bool:
         return self._is_promised or self.tally.lacks_rows or (bool(reply.rows) and self.tally.lacks_pages(reply))
 
-    def _shows_end(self, reply: Reply) -> bool:
+    def _shows_end(self, reply: PageSignals) -> bool:
         """Whether a page with rows, after which none are due, is evidence of the end."""
         if reply.more is False or self._is_named or self.tally.meets_total or self.tally.meets_pages(reply):
             return True
@@ -181,7 +181,7 @@ class Scan:
             return reply.next is None
         return self._way.is_positional and self._paging.next not in (None, NO_KEY) and not self._way.may_be_full(reply)
 
-    def _may_hide_rows(self, repeated: Reply) -> bool:
+    def _may_hide_rows(self, repeated: PageSignals) -> bool:
         """A server may ignore the position, or answer past the end with its last page. Only a short page tells."""
         *earlier, last = self.tally.lengths
         is_full = last == max(earlier) if earlier else self._way.may_be_full(repeated)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from toolpath.query.selecting import fingerprint
-from toolpath.running.scans.replies import Reply
+from toolpath.running.scans.replies import PageSignals
 
 Key = Callable[[Any], Hashable | None]
 
@@ -23,7 +23,7 @@ class Tally:
         self._has_fallen = self._has_changed = False
         self._key, self._before, self._is_positional = key, before, is_positional
 
-    def add(self, reply: Reply, *, starts_again: bool) -> list[Any]:
+    def add(self, reply: PageSignals, *, starts_again: bool) -> list[Any]:
         """Counts a page, and returns its new rows."""
         page = self._by_identity(reply.rows)
         fresh = {identity: row for identity, row in page.items() if identity not in self.rows}
@@ -50,10 +50,10 @@ class Tally:
         """A total below the rows that came is stale or capped, and shows no end."""
         return bool(self.totals) and len(self.rows) <= max(self.totals[0], self.totals[-1])
 
-    def lacks_pages(self, reply: Reply) -> bool:
+    def lacks_pages(self, reply: PageSignals) -> bool:
         return not self.totals and self._before == 0 and len(self.pages) < (reply.pages or 0)
 
-    def meets_pages(self, reply: Reply) -> bool:
+    def meets_pages(self, reply: PageSignals) -> bool:
         return self._before == 0 and len(self.pages) == reply.pages
 
     @property
@@ -67,7 +67,7 @@ class Tally:
             return self.has_shifted and self._is_positional
         return len(self.rows) < self.totals[0] or (self._is_positional and self._has_fallen)
 
-    def _add_total(self, reply: Reply) -> None:
+    def _add_total(self, reply: PageSignals) -> None:
         self.has_grown = False
         if reply.total is not None and reply.total >= len(reply.rows) and self._before is not None:
             total = max(0, reply.total - self._before)

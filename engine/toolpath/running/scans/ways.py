@@ -4,8 +4,8 @@ import math
 from typing import Any
 from urllib.parse import parse_qsl
 
-from toolpath.running.executor import NEXT_PAGE, Address
-from toolpath.running.scans.replies import Reply, incomplete, whole_number
+from toolpath.running.executor import NEXT_PAGE, PageUrl
+from toolpath.running.scans.replies import PageSignals, incomplete, whole_number
 from toolpath_ingest.inference.paging.envelopes import HEADER
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, Paging
@@ -27,7 +27,7 @@ class Way:
         self.tool, self.paging, self.arguments = tool, paging, arguments
         self.takes_row_keys = "[]" in (paging.next or "")
 
-    def after(self, reply: Reply, *, is_due: bool) -> Json | None:
+    def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
         """The next page's arguments, or None if there is no way on. `is_due`: something promises more rows."""
         if self.paging.by in ("cursor", "link") and not is_due and self._may_hide_its_cursor(reply):
             advice = "State where its replies have the cursor, as `paging.next` in the map."
@@ -39,14 +39,14 @@ class Way:
         """The arguments of every page from `following` on, for so many more rows, where they can be foreseen."""
         return []
 
-    def may_repeat(self, reply: Reply) -> bool:
+    def may_repeat(self, reply: PageSignals) -> bool:
         return False
 
     def rows_before(self) -> int | None:
         """How many rows the caller's own position passes over, or None if that is not known."""
         return 0 if self.value(self.arguments, self.paging.parameter) in (None, "", self.paging.first) else None
 
-    def may_be_full(self, reply: Reply) -> bool:
+    def may_be_full(self, reply: PageSignals) -> bool:
         """Whether a page is as long as was asked for, or as a server's silent cap might be."""
         asked, length = self.size(reply.arguments), len(reply.rows)
         return length > 1 if asked is None else length >= asked or _is_usual_size(length)
@@ -88,9 +88,9 @@ class Way:
             }
         in_query = {each.name for each in declared.values()}  # the address has its own query
         others = {name: value for name, value in self.arguments.items() if name not in in_query}
-        return others | {NEXT_PAGE: Address(address)}
+        return others | {NEXT_PAGE: PageUrl(address)}
 
-    def _may_hide_its_cursor(self, reply: Reply) -> bool:
+    def _may_hide_its_cursor(self, reply: PageSignals) -> bool:
         """No cursor is the end only where its place is known, and the executor and the selection would show it."""
         place, length = self.paging.next or NO_KEY, len(reply.rows)
         if self.tool.metadata.graphql and self.paging.more:
@@ -105,7 +105,7 @@ class Limit(Way):
 
     is_cumulative = True
 
-    def after(self, reply: Reply, *, is_due: bool) -> Json | None:
+    def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
         asked, length, largest = self.size(reply.arguments), len(reply.rows), self.paging.max
         is_short = asked is not None and length < asked
         if not length or (is_short and is_due):
@@ -128,14 +128,14 @@ class Limit(Way):
 class Cursor(Way):
     """Each reply has a token for the next page, or its last row's key is one."""
 
-    def after(self, reply: Reply, *, is_due: bool) -> Json | None:
+    def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
         return super().after(reply, is_due=is_due) if reply.next is None else self.moved(self.arguments, reply.next)
 
 
 class Offset(Way):
     is_positional = True
 
-    def after(self, reply: Reply, *, is_due: bool) -> Json | None:
+    def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
         position = self._position(reply.arguments)
         named = whole_number(reply.next) or 0
         return self.moved(self.arguments, named if named > position else position + len(reply.rows))
@@ -157,7 +157,7 @@ class Numbered(Way):
 
     is_positional = True
 
-    def after(self, reply: Reply, *, is_due: bool) -> Json | None:
+    def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
         known = (self._number(reply.arguments), reply.number if reply.number in (0, 1) else None, self.paging.first)
         number = next((whole_number(each) for each in known if each is not None), None)
         return self.moved(self.arguments, (number or 0) + 1)
@@ -167,7 +167,7 @@ class Numbered(Way):
         numbers = range(start, start + math.ceil(rows / size)) if start > 1 else ()
         return [self.moved(following, number) for number in numbers]
 
-    def may_repeat(self, reply: Reply) -> bool:
+    def may_repeat(self, reply: PageSignals) -> bool:
         return self._number(reply.arguments) == 1
 
     def rows_before(self) -> int | None:

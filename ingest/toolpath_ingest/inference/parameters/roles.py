@@ -35,11 +35,11 @@ def add_parameters(tools: list[ToolSchema], knowledge: Knowledge) -> None:
         if lists and tool.effect != "write" and all(each.covers != "one" for each in facts.returns or ()):
             is_one_kind = len({each.entity for each in lists}) == 1
             rows = entities[lists[0].entity] if is_one_kind else Rows("", EntityFacts())
-            Listing(tool, facts, lists, rows, knowledge, is_only_route=not whole[rows.name]).add()
+            ListTool(tool, facts, lists, rows, knowledge, is_only_route=not whole[rows.name]).add()
 
 
 @dataclass
-class Listing:
+class ListTool:
     tool: ToolSchema
     facts: ToolFacts
     lists: list[Returns]

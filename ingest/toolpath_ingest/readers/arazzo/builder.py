@@ -7,7 +7,7 @@ from typing import Any
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.references import Ref, fresh_name
 from toolpath_ingest.model.schema import at_path, main_type
-from toolpath_ingest.model.workflow import Flow, SavedStep, Workflow
+from toolpath_ingest.model.workflow import SavedStep, StepFlow, Workflow
 from toolpath_ingest.readers.arazzo.arguments import StepArguments
 from toolpath_ingest.readers.arazzo.expressions import ArgumentWriter, Template, WorkflowError, at, split_name
 from toolpath_ingest.readers.plans import is_credential, rely_on, saved_step
@@ -107,7 +107,7 @@ class WorkflowBuilder:
             what = f"`{ref.contract_path}`" if ref.path else "the whole result"
             raise WorkflowError(f"`{parameter}` takes one value, and {what} of {ref.label} is an {main_type(given)}")
         if ref.path or given:
-            flow = Flow(producer=ref.label, path=ref.contract_path, consumer=consumer, parameter=parameter)
+            flow = StepFlow(producer=ref.label, path=ref.contract_path, consumer=consumer, parameter=parameter)
             self.workflow.flows.append(flow)
 
     def _without_credentials(self, name: str, value: Any) -> Any:

@@ -11,7 +11,7 @@ from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
 from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
-from toolpath_ingest.model.graphql import GraphQlField, Group, NestedConnection
+from toolpath_ingest.model.graphql import GraphQlField, MutationGroup, NestedConnection
 from toolpath_ingest.readers.contract import function_tool
 from toolpath_ingest.readers.graphql.ids import kinds_fetched, kinds_taken
 from toolpath_ingest.readers.graphql.inputs import InputSchemas
@@ -77,7 +77,7 @@ class _FieldReader:
         return tool
 
     def tool(
-        self, kind: Literal["query", "mutation"], name: str, field: GraphQLField, groups: Sequence[Group] = ()
+        self, kind: Literal["query", "mutation"], name: str, field: GraphQLField, groups: Sequence[MutationGroup] = ()
     ) -> ToolSchema:
         variables = {key: str(argument.type) for key, argument in field.args.items()}
         call = GraphQlField(type=kind, field=name, groups=list(groups), variables=variables, endpoint=self._endpoint)

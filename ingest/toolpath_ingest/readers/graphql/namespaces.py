@@ -7,7 +7,7 @@ import graphql
 from graphql import GraphQLArgument, GraphQLField, GraphQLSchema
 
 from toolpath_ingest.model import Finding
-from toolpath_ingest.model.graphql import Group
+from toolpath_ingest.model.graphql import MutationGroup
 from toolpath_ingest.readers.graphql.selections import fields_of, is_connection, needed_arguments
 
 # Not the singular: Graphene calls a payload `CreateUserMutation`.
@@ -28,12 +28,12 @@ class Nested:
     def path(self) -> list[str]:
         return [*(name for name, _ in self.within), self.name]
 
-    def flattened(self) -> tuple[GraphQLField, list[Group]]:
+    def flattened(self) -> tuple[GraphQLField, list[MutationGroup]]:
         """As one field that takes the groups' arguments too. The `id` of `post(id) { addTag }` becomes `post_id`."""
         arguments: dict[str, GraphQLArgument] = dict(self.field.args)
         groups = []
         for name, holder in self.within:
-            groups.append(group := Group(field=name))
+            groups.append(group := MutationGroup(field=name))
             for key, argument in holder.args.items():
                 parameter = key
                 while parameter == "id" or parameter in arguments:

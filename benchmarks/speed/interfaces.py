@@ -24,6 +24,7 @@ def large_catalog(data):
     catalog = Catalog("speed large")
     for source in DELAYS:
         catalog.ingest(depot.document(), source)
+    catalog.apply_map({"far": {"entities": {"crate": {"belongs_to": "warehouse"}}}})
     return vendors(catalog, data)
 
 

@@ -55,9 +55,11 @@ def _joined(repeated: list[Exchange], select: Select, executor: EnforcingExecuto
 
 def _paged(last: Exchange, select: Select, executor: EnforcingExecutor) -> tuple[Any, str]:
     result = _value(last)
-    path = rows_in(result, select if select.is_narrowing else select.model_copy(update={"take": "all"}))
-    if path is None or not (select.is_narrowing or isinstance(last.result, Page)):
+    if not (select.is_narrowing or isinstance(last.result, Page)):
         return result, ""  # a whole result shows its own cursor, unless that came in a header
+    path = rows_in(result, select if select.is_narrowing else select.model_copy(update={"take": "all"}))
+    if path is None:
+        return result, ""
     at = f"{path.path.removeprefix('.')}[]"
     if not select.is_about_rows:
         return result, _label(outlook(last.tool, last.arguments, at, last.result))

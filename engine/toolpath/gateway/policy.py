@@ -135,6 +135,8 @@ class Policy:
 
     def settled(self, plan: Plan, tools: Mapping[str, ToolSchema]) -> Plan:
         """The plan with the pinned values in place of the slots and lookups that the planner gave them."""
+        if not self.rules:
+            return plan
         plan = plan.model_copy(deep=True)
         for step in plan.steps:
             pins = self.pins(tools[step.name]) if step.name in tools else {}

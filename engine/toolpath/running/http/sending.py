@@ -157,7 +157,8 @@ class Sender:
         with client.stream(
             hop.method, hop.url, headers=_with_cookies(hop), content=hop.body.content, files=hop.body.parts
         ) as response:
-            httpx.Cookies(hop.jar).extract_cookies(response)
+            if "set-cookie" in response.headers:
+                httpx.Cookies(hop.jar).extract_cookies(response)
             for chunk in response.iter_bytes():
                 data += chunk
                 if len(data) > self._max_bytes:
@@ -192,6 +193,8 @@ def _headers(request: Request, credentials: Credentials) -> httpx.Headers:
 
 def _with_cookies(hop: _Hop) -> httpx.Headers:
     """The hop's headers, with the jar's cookies for its URL. One that the caller gave by that name wins."""
+    if not hop.jar:
+        return hop.headers
     probe, headers = httpx.Request(hop.method, hop.url), hop.headers.copy()
     httpx.Cookies(hop.jar).set_cookie_header(probe)
     given = [pair.strip() for pair in headers.get("Cookie", "").split(";") if pair]

@@ -54,7 +54,14 @@ class Reader:
         if timeout < 0.001:
             raise QueryTimeoutError("The time limit ran out.")
         start = time.perf_counter()
-        rows = self._store.database.read(sent_text(query), _sent(self._store, parameters), timeout)
+        run = partial(self._store.database.read, sent_text(query), _sent(self._store, parameters), timeout)
+        try:
+            rows = run()
+        except QueryTimeoutError:
+            if self._deadline is not None:
+                raise
+            self._store.prepare(query)  # on a slow machine, a new server's planning alone can take that long
+            rows = run()
         _log_query(query, rows, start)
         # A query that returns the revision last spares the closing check.
         self.confirmed = bool(rows and self.state and rows[-1].get("revision") == self.state.revision)

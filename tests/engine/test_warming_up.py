@@ -4,6 +4,7 @@ import sys
 from helpers import SHOP
 from toolpath import warming
 from toolpath_cypher.database import Database
+from toolpath_cypher.errors import QueryTimeoutError
 
 
 def test_each_query_has_one_text_and_one_parameter_whatever_it_is_asked(shop, monkeypatch):
@@ -37,3 +38,16 @@ def test_the_warm_up_starts_no_server(tmp_path, monkeypatch):
     monkeypatch.setenv("TOOLPATH_HOME", str(tmp_path / "home"))
     subprocess.run([sys.executable, "-m", "toolpath.warming"], check=True)
     assert not (tmp_path / "home").exists()
+
+
+def test_a_query_that_runs_out_of_time_is_planned_with_no_limit_and_tried_once_more(shop, monkeypatch):
+    planned, read = [], Database.read
+
+    def slow_to_plan(database, text, *rest):
+        planned.extend([text] * text.startswith("EXPLAIN"))
+        if "vectorIndex" in text and not planned:
+            raise QueryTimeoutError("A Neo4j query ran out of time.")
+        return read(database, text, *rest)
+
+    monkeypatch.setattr(Database, "read", slow_to_plan)
+    assert (shop.search("refund an order")[0].tool.name, len(planned)) == ("refundOrder", 1)

@@ -41,8 +41,8 @@ class Embedder:
     def embed(self, texts: Sequence[str], progress: Progress = silent) -> Vectors:
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
         batches, done = [], 0
-        for batch in _batches([texts[index] for index in order]):
-            batches.append(self._encoder.encode(batch))
+        for batch in self._encoder.encode_all([*_batches([texts[index] for index in order])]):
+            batches.append(batch)
             progress("Embedding", done := done + len(batch), len(order))
         if not batches:
             return np.zeros((0, self.dimensions), np.float32)

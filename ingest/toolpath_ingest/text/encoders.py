@@ -3,8 +3,10 @@
 import logging
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,8 @@ log = logging.getLogger(__name__)
 DEFAULT_MODEL = TUNED_MODEL
 MAX_TOKENS = 64
 
+_BULK = 200  # texts, from which a session of their own pays for its opening
+_MOST_THREADS = 16
 _ONNX_FILE = "onnx/model.onnx"
 _BASE_EXPORT = "Xenova/all-MiniLM-L6-v2"  # for mirrors that lack the model's own
 _PLAIN_MODULES = {"Transformer", "Pooling", "Normalize"}
@@ -32,6 +36,11 @@ _OLD_POOLING_KEYS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token
 class Encoder:
     encode: Callable[[list[str]], Vectors]
     count_tokens: Callable[[str], int] = lambda text: len(text.split())
+    in_parallel: Callable[[list[list[str]]], Iterator[Vectors]] | None = None  # for many batches
+
+    def encode_all(self, batches: list[list[str]]) -> Iterator[Vectors]:
+        is_bulk = sum(map(len, batches)) >= _BULK
+        return self.in_parallel(batches) if self.in_parallel and is_bulk else map(self.encode, batches)
 
 
 @dataclass(frozen=True)
@@ -75,7 +84,7 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Encoder | None:
         exports.path(_ONNX_FILE)
         and (recipe := _recipe(files))
         and (tokenizer_file := files.path("tokenizer.json"))
-        and (session := _session(exports, is_tuned=model == TUNED_MODEL))
+        and (session := _session(exports, is_tuned=model == TUNED_MODEL, threads=_threads()))
     ):
         return None
 
@@ -86,7 +95,7 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Encoder | None:
     tokenizer.enable_padding()
     wanted = [each.name for each in session.get_inputs()]
 
-    def encode(texts: list[str]) -> Vectors:
+    def encode(texts: list[str], session: Any = session) -> Vectors:
         encoded = tokenizer.encode_batch([recipe.prompt + text for text in texts])
         ids = np.array([each.ids for each in encoded], np.int64)
         mask = np.array([each.attention_mask for each in encoded], np.int64)
@@ -95,7 +104,19 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Encoder | None:
         pooled = tokens[:, 0] if recipe.pooling == "cls" else (tokens * mask[:, :, None]).sum(axis=1)
         return np.asarray(pooled, np.float32)
 
-    return Encoder(encode, lambda text: len(tokenizer.encode(text, add_special_tokens=False)))
+    def in_parallel(batches: list[list[str]]) -> Iterator[Vectors]:
+        """A batch for each thread takes a third less CPU than all threads on each batch, which wait for each other."""
+        own = _session(exports, is_tuned=model == TUNED_MODEL, threads=1) or session
+        with ThreadPoolExecutor(_threads() or min(os.cpu_count() or 1, _MOST_THREADS), "toolpath-embed") as pool:
+            yield from pool.map(partial(encode, session=own), batches)
+
+    return Encoder(encode, lambda text: len(tokenizer.encode(text, add_special_tokens=False)), in_parallel)
+
+
+def _threads() -> int:
+    """0 leaves it to the machine. torch obeys this variable, and ONNX Runtime does not."""
+    wanted = os.environ.get("OMP_NUM_THREADS", "")
+    return int(wanted) if wanted.isdecimal() else 0
 
 
 def _base_of(model: str) -> str:
@@ -121,17 +142,17 @@ def _pooling_modes(pooling: dict[str, Any]) -> list[Any]:
     return [_OLD_POOLING_KEYS.get(key) for key, value in pooling.items() if value is True and "mode" in key]
 
 
-def _session(exports: ModelFiles, *, is_tuned: bool) -> Any:
+def _session(exports: ModelFiles, *, is_tuned: bool, threads: int) -> Any:
     """None for an export that ONNX Runtime cannot open. A large one keeps its weights in a second file."""
     weights = exports.path(_ONNX_FILE)
     assert weights is not None
-    session = _opened(weights, is_tuned)
+    session = _opened(weights, is_tuned, threads)
     if session is None and (exports.path(f"{_ONNX_FILE}_data") or exports.path(f"{_ONNX_FILE}.data")):
-        return _opened(weights, is_tuned)
+        return _opened(weights, is_tuned, threads)
     return session
 
 
-def _opened(weights: Path, is_tuned: bool) -> Any:
+def _opened(weights: Path, is_tuned: bool, threads: int) -> Any:
     import onnxruntime
 
     from toolpath_ingest.text.prepared import prepared
@@ -139,8 +160,7 @@ def _opened(weights: Path, is_tuned: bool) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would starve Neo4j
-    if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():  # torch obeys it, and ONNX Runtime does not
-        options.intra_op_num_threads = int(threads)
+    options.intra_op_num_threads = threads
     try:
         if copy := prepared(weights, is_tuned=is_tuned):
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

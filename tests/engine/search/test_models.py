@@ -85,3 +85,8 @@ def test_a_multilingual_model_matches_foreign_words_as_keywords(new_catalog):
         best = catalog.search(prompt)[0]
         assert (best.tool.name, "product" in best.evidence.matched_terms) == ("listReviews", True), prompt
     assert not load_embedder(DEFAULT_MODEL).is_multilingual
+
+
+def test_many_texts_are_embedded_side_by_side_into_the_same_vectors_and_order():
+    embedder, texts = load_embedder(DEFAULT_MODEL), [f"order {'no ' * (number % 5)}{number}" for number in range(200)]
+    assert np.allclose(embedder.embed(texts)[::20], embedder.embed(texts[::20]), atol=1e-5)

@@ -59,8 +59,8 @@ def measure(catalog: Catalog, world: World, runs: int) -> Counter:
         for case in cases:
             verdict = score(case, server, engine.run).verdict
             counts["after", verdict.name] += 1
-            if verdict.name == "wrong":
-                print(f"seed {world.seed}: a run {verdict.reason}: {case.find}")
+            if verdict.name != "right":
+                print(f"seed {world.seed}: {verdict.name}: {verdict.reason}: {case.find}")
     for lie in shown:
         counts.update({("shown", lie.kind): 1, ("held", lie.kind): _holds(lie, before)})
         if _holds(lie, after):

@@ -6,7 +6,7 @@ from enum import StrEnum
 from random import Random
 from typing import Any
 
-from benchmarks.judge.model import Entity, Operation, Service
+from benchmarks.judge.model import Entity, Operation, Row, Service
 
 
 class Kind(StrEnum):
@@ -62,6 +62,13 @@ def _misname_key(service: Service, entity: Entity) -> None:
                 each.name, each.claimed = name, entity.fields["serial"]
 
 
+def _most_in_one_call(operation: Operation, rows: list[Row]) -> int:
+    """A default filter that no single value lifts splits the rows between calls, as parents do."""
+    splits = [each.field.role for each in operation.parameters if isinstance(each.widest, list)]
+    calls = Counter((row.parent if operation.having("key") else None, *map(row.values.get, splits)) for row in rows)
+    return max(calls.values(), default=0)
+
+
 def _chances(service: Service, operation: Operation):
     """Each lie that fits an operation: its kind, its parameter, the claim, the truth, and whether the data shows it."""
     entity, paging = operation.entity, operation.paging
@@ -88,6 +95,6 @@ def _chances(service: Service, operation: Operation):
         elif each.role == "sort":
             yield Kind.IGNORED_SORT, each, list(each.sorts), None, longest > 1
         elif each.role == "size" and paging.by != "none" and paging.max < 100:
-            yield Kind.SILENT_CAP, each, 100, paging.max, longest > paging.max
+            yield Kind.SILENT_CAP, each, 100, paging.max, _most_in_one_call(operation, rows) > paging.max
         elif each.role == "position" and paging.by == "page":
             yield Kind.FIRST_PAGE, each, 1 - paging.first, paging.first, longest > 1

@@ -2,14 +2,15 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from toolpath.running.executor import Executors, Page, Router
-from toolpath.session import Sessions
+from toolpath.session import Session, Sessions
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_cypher.store import Writer
 from toolpath_ingest.graph import observing
-from toolpath_ingest.graph.observing import News, Observation, news_in, nouns_of, shape_of
+from toolpath_ingest.graph.observing import News, Observation, news_in, nouns_of, parameter_nouns, shape_of
 from toolpath_ingest.graph.passings import RecentResults
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.jsonschema.maps import as_entries
@@ -24,6 +25,7 @@ class Observer:
 
     def __init__(self) -> None:
         self._recent = RecentResults()
+        self._taken: dict[str, tuple[int, set[str]]] = {}  # each source's parameters' words, at a revision
 
     def observe(self, sessions: Sessions, tool: str, arguments: Mapping[str, Any] | None, result: Any) -> Observation:
         if not isinstance(arguments, Mapping | None):
@@ -45,13 +47,19 @@ class Observer:
         self._recent.forget(found.name if found else None)
         return sessions.write(lambda writer: observing.forget(writer, sessions.embedder, found))
 
+    def _words(self, tool: ToolSchema, session: Session) -> set[str]:
+        known = self._taken.get(tool.source)
+        if known is None or known[0] != session.state.revision:
+            known = self._taken[tool.source] = session.state.revision, parameter_nouns(session.all_tools(tool.source))
+        return known[1] | nouns_of(tool)
+
     def _learn(
         self, sessions: Sessions, tool: ToolSchema, arguments: Json, result: Any, *, with_shape: bool
     ) -> Observation:
         if is_error(result):
             return Observation(tool=tool.name, outcome="error")
         data = data_in(as_described(result, tool.output_schema), partial=True)
-        shape = shape_of(data, arguments, nouns_of(tool)) if with_shape else None
+        shape = shape_of(data, arguments, sessions.read(partial(self._words, tool))) if with_shape and data else None
         sightings = self._recent.sightings(tool, arguments)
         self._recent.remember(
             tool.name, arguments, as_entries(data, shape or {}), prose_in(result) if data is None else ""

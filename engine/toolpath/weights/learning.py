@@ -3,8 +3,3 @@
 LEAST_SUCCESSES = 2  # one success may be an accident of wording
 LEAST_SUCCESS_RATE = 0.6  # a clear majority, which still forgives one failure in three
 ALIKE_GOALS = 0.7  # the likeness at which two goals count as one; paraphrases reach it, and other requests do not
-
-# A promoted lesson's boost grows from nothing to its full size between these two likenesses, around ALIKE_GOALS.
-BOOST_STARTS_AT = 0.65
-BOOST_IS_FULL_AT = 0.85
-FULL_BOOST = 0.6  # enough to overturn a ranking by words, which is what a lesson is for

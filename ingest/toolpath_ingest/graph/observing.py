@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -63,10 +63,15 @@ def shape_of(data: Any, arguments: Json, known: Collection[str] = ()) -> Json | 
     return schema_of_value(without_data_keys(data, given, known)) if data else None
 
 
-def nouns_of(tool: ToolSchema) -> tuple[str, ...]:
+def nouns_of(tool: ToolSchema) -> set[str]:
     """The words of a tool's definition. The catalog holds them already, so a key made of them tells nothing new."""
     declared = [path for path, _ in leaves(tool.declared_output or {})]
-    return nouns(" ".join([tool.name, tool.summary, tool.description, *tool.parameters["properties"], *declared]))
+    return {*nouns(" ".join([tool.name, tool.summary, tool.description, *declared]))} | parameter_nouns([tool])
+
+
+def parameter_nouns(tools: Iterable[ToolSchema]) -> set[str]:
+    """What one tool takes, another of its source is likely to return."""
+    return {word for tool in tools for name in tool.parameters["properties"] for word in nouns(name)}
 
 
 def news_in(graph: Graph, tools: Tools, tool: ToolSchema, shape: Json | None, sightings: list[Sighting]) -> News:

@@ -1,7 +1,8 @@
 """Tells the keys of a real result that the API named from those that are data, such as people's or files' names.
 
 A key that is taken for data costs a path, and one that is taken for a name is stored. So a key is a name only on
-evidence: it stands in a record, or it is made of words that fields are made of.
+evidence: it is made of words that fields are made of, or it stands in a record. An object is a record if it has an id
+or a name, or if it is one of several rows with the same keys, some of them known.
 """
 
 import re
@@ -67,13 +68,14 @@ class _Masker:
         keys = {key for key in value if self._may_be_a_name(key)}
         if any(_identifies(key, value[key]) for key in keys):
             return keys
-        names = {key for key in keys if key in columns or self._is_known(key, value[key])}
-        # The values of a map are alike. Those of a record's members are not.
-        others = [child for key, child in value.items() if key not in names and child is not None]
-        is_lone_text = [type(child) for child in others] == [str] and str not in {type(value[key]) for key in names}
-        if names and is_lone_text:  # as in `{"waybill": "ZX-9", "total": 40}`
-            return keys
-        return names if all(_are_alike(others[0], child) for child in others) else keys
+        # The types of the values prove nothing: `{"ada": "x", "bob": 7}` looks just like `{"queen": "x", "frames": 7}`.
+        known = {key for key in keys if self._is_known(key)}
+        lists = [key for key in value if key not in known and isinstance(value[key], list)]
+        if len(lists) == 1 and lists[0] in keys and _names_rows(lists[0], value[lists[0]]):
+            known.add(lists[0])
+        others = keys.intersection(columns) - known
+        is_pivot = len(others) > 1 and all(type(value[key]) in (int, float, type(None)) for key in others)
+        return known | others if known and not is_pivot else known
 
     def _may_be_a_name(self, key: Any) -> bool:
         """By its form. A call may well name a real member, so a plain name that it was given is no datum."""
@@ -83,26 +85,20 @@ class _Masker:
             return not _TOKEN.match(key)
         return bool(nouns(key)) and self.known.issuperset(nouns(key))  # "Due date", but not "Ada Lovelace"
 
-    def _is_known(self, key: str, child: Any) -> bool:
-        """A plural that holds a list names its rows, as in `{"colonies": [...]}`."""
-        first, last = nouns(key)[0], nouns(key)[-1]
-        is_plural = isinstance(child, list) and key[0].islower() and not key.lower().endswith(last)
-        return last in self.known or first in _FIRST_WORDS or is_plural
+    def _is_known(self, key: str) -> bool:
+        return nouns(key)[-1] in self.known or nouns(key)[0] in _FIRST_WORDS
+
+
+def _names_rows(key: str, rows: list[Any]) -> bool:
+    """A plural that holds records, as in `{"colonies": [...]}`."""
+    is_plural = key[0].islower() and not key.lower().endswith(nouns(key)[-1])
+    return is_plural and all(isinstance(row, dict) for row in rows)
 
 
 def _identifies(key: str, child: Any) -> bool:
     """Whether this member shows its object to be a record."""
     last = nouns(key)[-1] if nouns(key) else ""
     return last in _IDENTITY and isinstance(child, str | int if last.endswith("id") else str)
-
-
-def _are_alike(first: Any, second: Any) -> bool:
-    if isinstance(first, list) and isinstance(second, list):
-        return not (first and second) or _are_alike(first[0], second[0])
-    if isinstance(first, dict) and isinstance(second, dict):
-        shared = 2 * len(first.keys() & second.keys()) >= min(len(first), len(second))
-        return shared or len({type(each) for each in (*first.values(), *second.values())}) == 1  # a map of maps
-    return type(first) is type(second) or {type(first), type(second)} == {int, float}
 
 
 def _is_map(value: Json, given: Collection[str]) -> bool:

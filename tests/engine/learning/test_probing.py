@@ -118,3 +118,101 @@ def test_the_lies_of_a_generated_document_are_found_and_no_true_fact_is_lost(cat
     totals = {name: sum(n for key, n in counts.items() if key[0] == name) for name in ("held", "left")}
     assert totals["held"] > 1
     assert (totals["left"], counts["overturned"], counts["writes"]) == (0, 0, 0)
+
+
+YARDS = [{"id": f"yd-{n}", "name": name} for n, name in enumerate(["Home", "Moor", "Bare"], 1)]
+COLONIES = [
+    {"id": f"co-{n}", "name": name, "yard_id": yard, "details": {"queen": queen}}
+    for n, (name, yard, queen) in enumerate([("Old", "yd-1", "Bea"), ("Old", "yd-2", "Flo"), ("New", "yd-2", "Bea")], 1)
+]
+COLONY = record("Colony", id="string", name="string", yard_id="string", details=record(queen="string"))
+SWARM = record("Swarm", id="string", name="string", yard_id="string")
+
+
+def yards_api(*flags):
+    options = [parameter("yard_id"), *(parameter(each, kind="boolean") for each in flags)]
+    paths = {
+        "/yards": operation("listYards", "List yards", array(record("Yard", id="string", name="string"))),
+        "/colonies": operation("listColonies", "List colonies", array(COLONY), options),
+        "/colonies/{id}": operation("getColony", "Get a colony", COLONY, [parameter("id", "path", required=True)]),
+        "/swarms": operation("listSwarms", "List swarms", array(SWARM), options),
+    }
+    return spec({path: {"get": each} for path, each in paths.items()}, "Yards")
+
+
+class Yards:
+    """Its lists show only the `default` yard unless asked for another, and leave `details` empty unless `full`."""
+
+    def __init__(self, default="yd-1"):
+        self.default, self.swarms, self.sent = default, [], set()
+
+    def __call__(self, tool, arguments):
+        self.sent |= arguments.keys()
+        if tool.name == "getColony":
+            return next(row for row in COLONIES if row["id"] == arguments["id"])
+        if tool.name == "listYards":
+            return YARDS
+        rows, yard = COLONIES if tool.name == "listColonies" else self.swarms, arguments.get("yard_id", self.default)
+        return [
+            row if arguments.get("full") else row | {"details": None} for row in rows if yard in (None, row["yard_id"])
+        ]
+
+
+def ids(catalog, server, **find):
+    return sorted(row["id"] for row in catalog.query(find, server))
+
+
+@pytest.mark.parametrize("default", ["yd-1", "yd-3"])
+def test_a_list_of_only_a_default_parents_rows_is_read_under_every_parent(new_catalog, default):
+    catalog, server = new_catalog(yards_api()), Yards(default)
+    assert catalog.probe(server, rate=1000).ok
+    assert ids(catalog, server, find="colony", name="Old") == ["co-1", "co-2"]
+    server.swarms.append({"id": "sw-1", "name": "May", "yard_id": "yd-2"})  # its list was empty during the probe
+    assert ids(catalog, server, find="swarm") == ["sw-1"]
+    assert catalog.probe(server, rate=1000).ok
+
+
+def test_an_optional_key_that_only_filters_stays_optional(new_catalog):
+    report = new_catalog(yards_api()).probe(Yards(default=None), rate=1000)
+    assert not [each for each in report.findings if each.path[-1] in ("required", "belongs_to")]
+
+
+@pytest.mark.parametrize("flags", [(), ("mark_read", "show_secrets", "full")])
+def test_a_field_that_a_list_leaves_empty_is_asked_for_or_read_row_by_row(new_catalog, flags):
+    catalog, server = new_catalog(yards_api(*flags)), Yards(default=None)
+    catalog.probe(server, rate=1000)
+    assert ids(catalog, server, find="colony", where={"queen": "Bea"}) == ["co-1", "co-3"]
+    rows = catalog.tool("listColonies").metadata.facts.returns[0]
+    assert (rows.given, rows.lacks) == (({"full": True}, None) if flags else (None, ["details"]))
+    assert server.sent.isdisjoint(["mark_read", "show_secrets"])
+
+
+def nested_api(*more):
+    frames, key = array(record("Frame", id="string", name="string")), parameter("id", "path", required=True)
+    paths = {
+        "/yards": {"get": operation("listYards", "List yards", array(record("Yard", id="string", name="string")))},
+        "/yards/{id}/frames": {"get": operation("listFrames", "List a yard's frames", frames, [key])},
+        "/frames/{id}": {"delete": operation("deleteFrame", "Delete a frame", None, [key])},
+    }
+    return spec(paths | {path: {"get": operation(name, None, frames)} for path, name in more}, "Frames")
+
+
+@pytest.mark.parametrize(("starred", "parents"), [(["yd-1", "yd-2", "yd-3"], "yard"), (["yd-1", "yd-2", "shed"], None)])
+def test_a_thing_belongs_to_a_parent_if_all_that_came_another_way_are_under_one(new_catalog, starred, parents):
+    def server(tool, arguments):
+        yards = starred if tool.name == "listStarredFrames" else [arguments.get("id")]
+        return YARDS if tool.name == "listYards" else [{"id": f"fr-{each}", "name": "Brood"} for each in yards]
+
+    catalog = new_catalog(nested_api(("/frames/starred", "listStarredFrames")))
+    catalog.probe(server, rate=1000)
+    (facts,) = catalog.map().values()
+    assert facts["entities"]["frame"].get("belongs_to") == parents
+
+
+def test_things_of_two_parents_that_share_a_key_do_not_count_as_one(new_catalog):
+    def server(tool, arguments):
+        return YARDS if tool.name == "listYards" else [{"id": "1", "name": f"Brood of {arguments['id']}"}]
+
+    catalog = new_catalog(nested_api())
+    catalog.probe(server, rate=1000)
+    assert len(catalog.query({"find": "frame"}, server)) == 3

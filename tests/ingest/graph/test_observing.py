@@ -80,11 +80,18 @@ def test_errors_and_prose_teach_no_shape(apiary):
 
 
 def test_a_passed_value_joins_names_that_have_nothing_in_common(apiary):
-    apiary.observe("order_frames", {}, {"waybill": "ZX-90817", "total": 40})
+    apiary.observe("order_frames", {}, {"id": 7, "waybill": "ZX-90817", "total": 40})
     (passing,) = apiary.observe("track_parcel", {"consignment": "ZX-90817"}, "In Leeds").passings
     assert (passing.producer, passing.path, passing.parameter) == ("order_frames", "waybill", "consignment")
     steps = apiary.resolve([{"name": "order_frames"}, {"name": "track_parcel"}]).steps
     assert steps[-1].arguments == {"consignment": f"${steps[0].label}.waybill$"}
+
+
+def test_outside_a_record_only_the_keys_that_the_source_has_words_for_are_kept(apiary):
+    assert apiary.observe("order_frames", {}, {"consignment": "ZX-90817", "ada": "x", "bob": 7}).paths == [
+        "consignment"
+    ]
+    assert "ada" not in str(apiary.tool("order_frames").output_schema)
 
 
 def test_a_key_that_passes_between_sources_is_a_doubt_until_it_is_stated(apiary):

@@ -6,7 +6,7 @@ from typing import Any
 
 from toolpath.learning.probing.report import Outcome, ProbeFinding
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.maps.facts import Flat, flat_of
+from toolpath_ingest.graph.maps.facts import Flat, flat_of, short
 from toolpath_ingest.graph.maps.layers import ProbedFact
 from toolpath_ingest.graph.maps.spelling import as_in_file
 from toolpath_ingest.model.map import Doubt, FactPath
@@ -80,15 +80,22 @@ class Api:
     def probed(self) -> list[ProbedFact]:
         """The settled facts. A confirmed `returns` is left to inference, which keeps up with new fields."""
         today = datetime.datetime.now(datetime.UTC).date().isoformat()
-        return [
-            ProbedFact(path=spelled, value=value, date=today, samples=each.samples)
+        settled = {
+            path: each
             for path, each in self.findings.items()
             if each.outcome not in ("untested", "doubted") and (each.outcome, path[-1]) != ("confirmed", "returns")
-            for spelled, value in as_in_file({path: each.after}, self._tool_of(path)).items()
+        }
+        facts = as_in_file({path: each.after for path, each in settled.items()}, self.draft.named)
+        return [
+            ProbedFact(path=path, value=value, date=today, samples=each.samples)
+            for (path, value), each in zip(facts.items(), settled.values(), strict=True)
         ]
 
-    def _tool_of(self, path: FactPath) -> dict[str, Any]:
-        return {path[1]: self.draft.named[path[1]]} if path[0] == "tools" else {}
+    def add_parent(self, entity: str, kind: str, parent: str, samples: int, reason: str) -> None:
+        """`kind` is `within` or `belongs_to`."""
+        path, facts = ("entities", short(entity), kind), self.entities[entity]
+        if parent in self.entities and parent not in (*(facts.within or ()), *(facts.belongs_to or ())):
+            self.settle(path, [*self.facts.get(path, ()), short(parent)], samples, reason)
 
     def change_returns(self, tool: str, at: str, samples: int, reason: str, /, **change: Any) -> None:
         """Correct keys of a tool's rows at one path. None removes a key, and a new `at` moves the rows inside too."""
@@ -106,4 +113,4 @@ class Api:
 
 def _gist(path: FactPath, value: Any) -> Any:
     """What a probe tests of a fact. The rest of a `returns` changes with each new field."""
-    return [(each["at"], each["covers"], each.get("order")) for each in value] if path[-1] == "returns" else value
+    return [[*map(each.get, ("at", "covers", "order", "given"))] for each in value] if path[-1] == "returns" else value

@@ -1,7 +1,7 @@
 """Whether a list that claims to hold every row does. Another list's row can refute that, and nothing can prove it."""
 
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.crawl import Crawl, Record, Sample, main_returns
+from toolpath.learning.probing.crawl import Crawl, Record, Sample, main_returns, whole_list
 from toolpath_ingest.graph.maps.facts import entity_of
 
 
@@ -9,15 +9,16 @@ def check_coverage(crawl: Crawl, api: Api) -> None:
     lists = [*crawl.lists(api)]
     for samples in lists:
         tool, returns = samples[0].tool, main_returns(samples[0].tool)
-        if returns is None or returns.covers != "all" or returns.as_ or returns.own or returns.when:
+        if returns is None or returns.when or not whole_list(tool):
             continue
-        # A named list, such as the trash, may hold rows that no other should.
+        # A named list, such as the trash, may hold rows that no other should. One that shares none may be of namesakes.
+        held = {identity for each in samples for identity in each.ids}
         others = [
             other
             for each in lists
             if (rows := main_returns(each[0].tool)) and rows.entity == returns.entity and not rows.as_
+            if each[0].tool is not tool and (not held or any(held.intersection(other.ids) for other in each))
             for other in each
-            if other.tool is not tool
         ]
         for keys in {str(each.keys): each.keys for each in samples}.values():
             own = [each for each in crawl.samples[tool.name] if each.keys == keys]
@@ -31,7 +32,7 @@ def _misses(crawl: Crawl, own: list[Sample], other: Sample) -> bool:
     """Both are read again first, since a row may have come or gone between the two."""
     held = {identity for each in own for identity in each.ids}
     due = {row.identity for row in other.rows if _is_under(row, own[0])}
-    if any(each.error for each in own) or due <= held or (held and held.isdisjoint(other.ids)):
+    if any(each.error for each in own) or due <= held:
         return False
     again = [crawl.vary(each, {}, fresh=True) for each in own]
     lacking = due - held - {identity for each in again for identity in each.ids}

@@ -8,29 +8,33 @@ from functools import cached_property
 from typing import Any
 
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.client import Client, is_sure_read
-from toolpath.query.columns import Row, column_of
-from toolpath.query.selecting import fingerprint
+from toolpath.learning.probing.client import CREDENTIALS, Client, is_sure_read
+from toolpath.query.columns import Row, column_of, key_fields
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath.running.scans import read_rows
-from toolpath.running.scans.replies import rows_of
+from toolpath.running.scans.kept import fingerprint
+from toolpath.running.scans.replies import read_reply, rows_of
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.graph.maps.completing import key_fields
 from toolpath_ingest.graph.maps.facts import entity_of
-from toolpath_ingest.inference.places import arguments_of
+from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.map import EntityFacts, ParameterFacts, Returns
+from toolpath_ingest.model.map import EntityFacts, Paging, ParameterFacts, Returns
 from toolpath_ingest.model.paths import members_of, with_value
 from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.text.verbs import ACTION_OF, READ_ACTIONS
+from toolpath_ingest.text.words import singular
 
 Keys = dict[str, Any]  # values by `source/entity.field`
+Places = dict[str, list[str]]  # the keys that each parameter accepts
 
 _MAX_PAGES = 6  # of one sample
 _USUAL_PARENTS = 4  # under which one list is read
+_PARENTS_FOR_A_CAP = 8  # while none has shown a second page
 _MAX_PARENTS = 25  # where each shows other fields
 _MAX_CALLS = 6  # for the values that together lift a list's default filters
 _ENOUGH_ROWS = 12
+_SHOWING = ("include", "show", "with", "is", "has", "only")
 _USUAL_SIZE = 100  # asked for where no largest size is known
 
 
@@ -38,6 +42,8 @@ _USUAL_SIZE = 100  # asked for where no largest size is known
 class Record:
     """One row, and the keys with which it was fetched."""
 
+    tool: str
+    is_outermost: bool  # in the tool's result
     entity: str
     facts: EntityFacts
     returns: Returns
@@ -57,7 +63,16 @@ class Record:
         paths = (path for path, each in self.facts.fields.items() if name in (each.is_ or ()))
         return self.parents[name] if name in self.parents else next(filter(None, map(self.value, paths)), None)
 
-    def keys_for(self, places: dict[str, list[str]]) -> Keys | None:
+    def parent_field(self, entity: str) -> str | None:
+        """The shallowest foreign key to one row of an entity."""
+        fields = self.facts.fields.items()
+        paths = [path for path, each in fields if "[]" not in path and entity in map(entity_of, each.is_ or ())]
+        return min(paths, key=lambda path: path.count("."), default=None)
+
+    def parent(self, entity: str) -> Any:
+        return self.value(path) if (path := self.parent_field(entity)) else None
+
+    def keys_for(self, places: Places) -> Keys | None:
         """One key for each place, or None if the row lacks one."""
         keys = {}
         for names in places.values():
@@ -70,8 +85,7 @@ class Record:
     @cached_property
     def identity(self) -> str:
         """Within one parent."""
-        usual = key_fields(EntityFacts(key=(self.facts.key or [])[:1]))
-        key = [self.value(path) for path in usual]
+        key = [self.value(path) for path in key_fields(self.facts)]
         return fingerprint([*map(str, key)] if key and None not in key else self.data)
 
 
@@ -91,6 +105,14 @@ class Sample:
     def ids(self) -> list[str]:
         return [row.identity for row in self.rows]
 
+    @property
+    def total(self) -> int | None:
+        """The number of rows, as the first page gives it."""
+        paging, returns = self.tool.metadata.facts.paging or Paging(), main_returns(self.tool)
+        if not (returns and self.rows):
+            return None
+        return read_reply(self.tool, paging, returns.at, self.arguments, self.pages[0], None).total
+
 
 def main_returns(tool: ToolSchema) -> Returns | None:
     """The outermost rows that a tool returns."""
@@ -102,6 +124,13 @@ def is_list(tool: ToolSchema) -> bool:
     return returns is not None and "[]" in returns.at
 
 
+def whole_list(tool: ToolSchema) -> str | None:
+    """The entity of which a tool claims to list every row under its keys."""
+    rows = main_returns(tool)
+    is_whole = rows is not None and "[]" in rows.at and rows.covers == "all" and not (rows.as_ or rows.own)
+    return f"{tool.source}/{rows.entity}" if rows and is_whole else None
+
+
 def with_values(tool: ToolSchema, arguments: Json, values: Json) -> Json:
     """The arguments with a value at each place. One value for a list parameter becomes a list."""
     for place, value in values.items():
@@ -110,7 +139,7 @@ def with_values(tool: ToolSchema, arguments: Json, values: Json) -> Json:
     return arguments
 
 
-def key_places(tool: ToolSchema) -> dict[str, list[str]]:
+def key_places(tool: ToolSchema) -> Places:
     """The keys that a tool cannot be called without."""
     required = {each.place for each in arguments_of(tool) if each.is_required}
     return {
@@ -118,6 +147,13 @@ def key_places(tool: ToolSchema) -> dict[str, list[str]]:
         for place, facts in tool.metadata.facts.parameters.items()
         if facts.is_ and (place in required or facts.required) and facts.widest is None and facts.value is None
     }
+
+
+def is_flag(argument: Argument) -> bool:
+    """A switch that a probe may turn on: not `mark_read`, which could make a read write, nor `show_secrets`."""
+    deeds = {*map(ACTION_OF.get, argument.words)} - {None, *READ_ACTIONS}
+    is_harmless = not deeds or argument.words[0] in _SHOWING
+    return argument.type == "boolean" and is_harmless and CREDENTIALS.isdisjoint(map(singular, argument.words))
 
 
 def missing(tool: ToolSchema) -> list[str]:
@@ -149,22 +185,25 @@ class Crawl:
                 for tool, found in [each for each in ready if is_list(each[0])] or ready:
                     self._sample(tool, found)
 
-    def parents_for(self, tool: ToolSchema, *, may_borrow: bool = False) -> list[Keys]:
-        """Each set of keys, all from one row, with which a tool can be called."""
-        places = key_places(tool)
+    def parents_for(self, tool: ToolSchema, places: Places | None = None, *, may_borrow: bool = False) -> list[Keys]:
+        """Each set of keys, all from one row, with which a tool can be called. The rows' own parents take turns."""
+        places = places or key_places(tool)
         if missing(tool) or not places:
             return [] if missing(tool) else [{}]
         wanted = {entity_of(name) for names in places.values() for name in names}
         rows = [row for entity, rows in self.records.items() if may_borrow or entity in wanted for row in rows]
+        turns: dict[str, Iterator[int]] = defaultdict(itertools.count)
         found: dict[str, Keys] = {}
-        for row in sorted(rows, key=lambda row: row.returns.covers != "all"):
+        for row in sorted(rows, key=lambda row: (row.returns.covers != "all", next(turns[f"{row.tool}{row.parents}"]))):
             if len(found) < _MAX_PARENTS and (keys := row.keys_for(places)):
                 found[str(keys)] = keys
         return [*found.values()]
 
-    def calls(self, tool: ToolSchema, keys: Keys) -> list[Json]:
-        """The arguments that together read every row under these keys."""
-        settings = _settings(tool)
+    def calls(self, tool: ToolSchema, keys: Keys, *, paged: bool = False) -> list[Json]:
+        """The arguments that together read every row under these keys. With `paged` they ask for large pages."""
+        settings, paging = _settings(tool), tool.metadata.facts.paging
+        if paged and paging and paging.size:
+            settings[paging.size] = [paging.max or _USUAL_SIZE]
         for place, names in key_places(tool).items():
             value, form = next(keys[name] for name in names if name in keys), tool.metadata.facts.parameters[place].form
             is_text = (at_path(tool.parameters, place) or {}).get("type") == "string"
@@ -212,19 +251,25 @@ class Crawl:
             if any(names[0].startswith(f"{entity}.") for names in key_places(tool).values())
         ]
 
-    def fetch(self, tool: ToolSchema, keys: Keys) -> Sample:
-        return self.read(tool, self.calls(tool, keys)[0], keys)
+    def fetch(self, tool: ToolSchema, keys: Keys, *, paged: bool = False) -> Sample:
+        return self.read(tool, self.calls(tool, keys, paged=paged)[0], keys)
+
+    def in_full(self, row: Record) -> list[Record]:
+        """A listed row as its single read shows it, if it has one."""
+        for tool in self.single_reads(row.entity):
+            keys = row.keys_for(key_places(tool))
+            if keys and (found := [each for each in self.fetch(tool, keys).rows if each.identity == row.identity]):
+                return found
+        return []
 
     def _sample(self, tool: ToolSchema, parents: list[Keys]) -> None:
         samples = self.samples[tool.name] = []
-        paging = tool.metadata.facts.paging
         for keys in parents:
             calls = self.calls(tool, keys)
-            for arguments in calls[:_MAX_CALLS]:
-                size = {paging.size: paging.max or _USUAL_SIZE} if paging and paging.size else {}
-                sample = self.read(tool, with_values(tool, arguments, size), keys)
-                if size and not sample.pages and sample.error and sample.error.code == "rejected":
-                    sample = self.read(tool, arguments, keys)
+            for plain, paged in zip(calls[:_MAX_CALLS], self.calls(tool, keys, paged=True), strict=False):
+                sample = self.read(tool, paged, keys)
+                if not sample.pages and sample.error and sample.error.code == "rejected":
+                    sample = self.read(tool, plain, keys)
                 if len(calls) > _MAX_CALLS:
                     sample.error = sample.error or RunError("binding", "too_many_calls", "")
                 samples.append(sample)
@@ -238,7 +283,7 @@ class Crawl:
         entity = f"{tool.source}/{returns.entity}"
         facts = self.apis[tool.source].entities.get(entity, EntityFacts())
         return [
-            Record(entity, facts, returns, row, keys)
+            Record(tool.name, returns is main_returns(tool), entity, facts, returns, row, keys)
             for row in rows_of(tool, page.value, returns.at) or ()
             if all(value in Row(row).values(path) for path, value in (returns.when or {}).items())
         ]
@@ -257,7 +302,8 @@ def _is_enough(tool: ToolSchema, samples: list[Sample]) -> bool:
         members = [{name for row in each.rows for name in members_of(row.data)} for each in answered if each.rows]
         return parents >= _USUAL_PARENTS and bool(members) and all(each == members[0] for each in members)
     is_long = any(len(each.rows) >= _ENOUGH_ROWS or len(each.rows) > each.lengths[0] for each in answered)
-    return is_long or parents >= _USUAL_PARENTS
+    may_have_a_cap = (paging := tool.metadata.facts.paging) and paging.size and any(each.rows for each in answered)
+    return is_long or parents >= (_PARENTS_FOR_A_CAP if may_have_a_cap else _USUAL_PARENTS)
 
 
 def _has_empty_list(value: Any) -> bool:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.crawl import Crawl, Record, Sample, key_places, main_returns
+from toolpath.learning.probing.crawl import Crawl, Record, Sample, is_flag, key_places, main_returns, whole_list
 from toolpath.planning.parameters import accepted
 from toolpath.query.ordering import Incomparable, Scale, ranks
 from toolpath.query.predicates import holds
@@ -26,7 +26,6 @@ def check_defaults(crawl: Crawl, api: Api) -> None:
     doubted = {doubt.path for doubt in api.draft.merged.doubts}
     for samples in crawl.lists(api):
         tool, rows = samples[0].tool, [row for each in samples for row in each.rows]
-        returns = main_returns(tool)
         for argument in arguments_of(tool):
             facts = tool.metadata.facts.parameters.get(argument.place, ParameterFacts())
             path = ("tools", tool.name, "parameters", argument.place, "widest")
@@ -35,18 +34,13 @@ def check_defaults(crawl: Crawl, api: Api) -> None:
                 continue
             # Only these are stored, and the document has them all.
             choices = [True, False] if argument.type == "boolean" else argument.choices or ["all"] * (path in doubted)
-            is_whole = returns is not None and returns.covers == "all" and not returns.as_
             # Under a parent, a flag that filters no field may add the rows of other parents.
-            if path in doubted or (
-                is_whole and (facts.filters or (argument.type == "boolean" and not key_places(tool)))
-            ):
-                seen = (
-                    {str(value) for row in rows for value in row.values(facts.filters)} if facts.filters else {"False"}
-                )
-                unseen = [each for each in choices if str(each) not in seen][:_MAX_TRIES]
-                if found := _hidden(crawl, samples, argument, unseen, is_filter=bool(facts.filters)):
-                    lifts = _lifting(crawl, found, argument, choices, unseen)
-                    api.settle(path, lifts, len(found.rows), f"Without `{argument.place}` it leaves rows out.")
+            may_hide = whole_list(tool) and (facts.filters or (is_flag(argument) and not key_places(tool)))
+            seen = {str(value) for row in rows for value in row.values(facts.filters)} if facts.filters else {"False"}
+            unseen = [each for each in choices if str(each) not in seen and (path in doubted or may_hide)][:_MAX_TRIES]
+            if found := _hidden(crawl, samples, argument, unseen, is_filter=bool(facts.filters)):
+                lifts = _lifting(crawl, found, argument, choices, unseen)
+                api.settle(path, lifts, len(found.rows), f"Without `{argument.place}` it leaves rows out.")
 
 
 def _hidden(
@@ -170,12 +164,7 @@ def _column(crawl: Crawl, rows: list[Record], field: str) -> Column:
     """A field that the list lacks is read from the first few rows, one by one."""
     if not rows or not is_lacking(rows[0].returns.lacks, field):
         return {row.identity: row.values(field) for row in rows}
-    column: Column = {}
-    for read in crawl.single_reads(rows[0].entity)[:1]:
-        for row in rows[:_MAX_SINGLE_READS]:
-            found = crawl.fetch(read, keys).rows if (keys := row.keys_for(key_places(read))) else []
-            column |= {each.identity: each.values(field) for each in found if each.identity == row.identity}
-    return column
+    return {each.identity: each.values(field) for row in rows[:_MAX_SINGLE_READS] for each in crawl.in_full(row)}
 
 
 def _scale(facts: FieldFacts) -> Scale:

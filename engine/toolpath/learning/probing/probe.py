@@ -10,8 +10,9 @@ from toolpath.learning.probing.crawl import Crawl, key_places, missing
 from toolpath.learning.probing.keys import check_foreign_keys, check_keys
 from toolpath.learning.probing.paging import check_paging
 from toolpath.learning.probing.parameters import check_defaults, check_filters, check_sorts
+from toolpath.learning.probing.parents import check_parents, check_scopes
 from toolpath.learning.probing.report import ProbeReport
-from toolpath.learning.probing.shapes import check_envelopes, check_times, learn_shapes
+from toolpath.learning.probing.shapes import check_envelopes, check_omissions, check_times, learn_shapes
 from toolpath.running.executor import Executors, Router
 from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, RunError
@@ -27,11 +28,13 @@ PROBE_RATE = 10.0  # requests a second
 Check = Callable[[Crawl, Api], None]
 
 _MAX_ROUNDS = 6  # each can take one step down an API that has no schemas
+_OPENING_CHECKS: tuple[Check, ...] = (check_envelopes, check_scopes, check_keys)  # each can open lists further down
 # Each check relies on what those before it have corrected.
 _CHECKS: tuple[Check, ...] = (
     check_times,
     check_paging,
     check_defaults,
+    check_parents,
     check_coverage,
     check_foreign_keys,
     check_filters,
@@ -94,8 +97,8 @@ def _examine(crawl: Crawl, report: ProbeReport) -> None:
     for _ in range(_MAX_ROUNDS):
         try:
             crawl.run()
-            for _ in range(_MAX_ROUNDS):  # a corrected key opens the lists below it
-                if not (run(check_envelopes) | run(check_keys)):
+            for _ in range(_MAX_ROUNDS):
+                if not any([*map(run, _OPENING_CHECKS)]):
                     break
         finally:  # a probe that is stopped keeps the shapes that it saw
             learned = {api: names for api in apis if (names := learn_shapes(crawl, api))}
@@ -108,6 +111,8 @@ def _examine(crawl: Crawl, report: ProbeReport) -> None:
         crawl.run()
     for check in _CHECKS:
         run(check)
+    for api in apis:  # last, since a list with other arguments would be read all over again
+        check_omissions(crawl, api)
 
 
 def _why_skipped(crawl: Crawl, tool: ToolSchema, report: ProbeReport, *, dry_run: bool) -> str | None:

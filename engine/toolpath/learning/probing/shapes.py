@@ -1,31 +1,38 @@
 """What replies look like: their shapes, where their rows really are, and how they write times."""
 
 import contextlib
+from collections.abc import Iterator
+from typing import Any
 
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.crawl import Crawl, Sample, main_returns
+from toolpath.learning.probing.client import CREDENTIALS
+from toolpath.learning.probing.crawl import Crawl, Sample, is_flag, main_returns
 from toolpath.query.ordering import DAY, moment
 from toolpath.running.scans.replies import rows_of
 from toolpath_cypher.errors import LimitError
-from toolpath_ingest.graph.observing import add_shape, nouns_of, shape_of
-from toolpath_ingest.model.paths import members_of
+from toolpath_ingest.graph.maps.completing import is_lacking
+from toolpath_ingest.graph.observing import add_shape, nouns_of, parameter_nouns, shape_of
+from toolpath_ingest.inference.places import arguments_of
+from toolpath_ingest.model.paths import join, members_of
 from toolpath_ingest.model.schema import at_path, leaves
+from toolpath_ingest.text.words import nouns
 
+_EMPTY: tuple[Any, ...] = (None, "", [], {})
 _RECENT = {"s": (1e8, 1e10), "ms": (1e11, 1e13)}
 
 
 def learn_shapes(crawl: Crawl, api: Api) -> list[str]:
     """Observe each reply. Returns the tools whose results showed paths that were not known."""
-    learned = []
+    learned, taken = [], parameter_nouns(api.tools.values())
     for tool in crawl.reads(api):
         moved = api.findings.get(("tools", tool.name, "returns"))
         if moved and moved.outcome != "confirmed" and at_path(tool.output_schema, moved.after[0]["at"]) is None:
             continue  # its rows would seem to be in two places
-        known, nouns = api.observed.shapes.get(tool.name), nouns_of(tool)
+        known, words = api.observed.shapes.get(tool.name), taken | nouns_of(tool)
         with contextlib.suppress(LimitError):
             for sample in crawl.samples.get(tool.name, ()):
                 for page in sample.pages:
-                    if shape := shape_of(page.value, sample.arguments, nouns):
+                    if shape := shape_of(page.value, sample.arguments, words):
                         add_shape(api.observed, tool, shape)
         learned += [tool.name] * (api.observed.shapes.get(tool.name) != known)
     return learned
@@ -63,6 +70,52 @@ def check_times(crawl: Crawl, api: Api) -> None:
                 for unit, (least, most) in _RECENT.items():
                     if all(least < each < most for each in values):
                         api.settle((*path, "unit"), unit, len(values), f"Its values count {unit} since 1970.")
+
+
+def check_omissions(crawl: Crawl, api: Api) -> None:
+    """A list may leave empty the fields that the single read shows. A condition on one would then match nothing."""
+    fillers: dict[str, str] = {}  # each flag that filled them in, with a list that showed it
+    for base, *_ in sorted(crawl.lists(api), key=lambda samples: not samples[0].rows):
+        name, returns = base.tool.name, main_returns(base.tool)
+        assert returns is not None
+        plain = [each for each in arguments_of(base.tool) if each.place not in base.tool.metadata.facts.parameters]
+        flags, given = [each.place for each in plain if is_flag(each) and not each.default], returns.given or {}
+        if not CREDENTIALS.isdisjoint(nouns(returns.entity)):
+            flags = []  # in full, each row would show its secret
+        if not base.rows and (flag := next((each for each in flags if each in fillers), None)):
+            reason = f"It has no rows to tell, and those of {fillers[flag]} lack fields without `{flag}`."
+            api.change_returns(name, returns.at, 0, reason, given=given | {flag: True})
+        # The second read shows that the field was not just filled in.
+        elif _omitted(crawl, base, base) and (lacks := _omitted(crawl, base, crawl.vary(base, {}, fresh=True))):
+            reason = f"Its rows lack {', '.join(lacks)}, which the single read shows."
+            for flag in flags:
+                fuller = crawl.vary(base, given | {flag: True}) if lacks else base
+                if fuller.ids == base.ids and {*(left := _omitted(crawl, base, fuller))} < {*lacks}:
+                    lacks, given, fillers[flag] = left, given | {flag: True}, name
+            lacks = [*(returns.lacks or ()), *lacks]
+            api.change_returns(name, returns.at, len(base.rows), reason, lacks=lacks or None, given=given or None)
+
+
+def _omitted(crawl: Crawl, base: Sample, sample: Sample) -> list[str]:
+    """The fields that a sample's rows leave out, and that the single reads of the first and last row of `base` show."""
+    if not sample.rows or (returns := sample.rows[0].returns).covers == "some":
+        return []
+    known = [*(returns.lacks or ()), *(returns.fields or ())]
+    fields = [path for path in sample.rows[0].facts.fields if not is_lacking(known, path)]
+    unseen = [path for path in fields if not any(row.values(path) for row in sample.rows)]
+    full = [each.data for row in (base.rows[0], base.rows[-1]) for each in crawl.in_full(row)] if unseen else []
+    paths = {path for each in full for path in _left_out([row.data for row in sample.rows], each)}
+    return sorted(path for path in paths if any(is_lacking([path], field) for field in unseen))
+
+
+def _left_out(listed: list[Any], full: Any, path: str = "") -> Iterator[str]:
+    """The outermost members of a full row that no listed row has, or that only the full row fills."""
+    for name, value in members_of(full).items():
+        shown = [members_of(row)[name] for row in listed if name in members_of(row)]
+        if not shown or (value not in _EMPTY and all(each in _EMPTY for each in shown)):
+            yield join(path, name)
+        else:
+            yield from _left_out(shown, value, join(path, name))
 
 
 def _places_with(sample: Sample, members: set[str]) -> list[str]:

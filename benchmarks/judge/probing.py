@@ -67,9 +67,14 @@ def measure(catalog: Catalog, world: World, runs: int) -> Counter:
             counts["left", lie.kind] += 1
             print(f"seed {world.seed}: missed {lie}")
     operations = {tool.name: tool.operation for tool in catalog.tools()}
+    names = {  # the true name of each entity
+        tool["returns"][0]["entity"]: true[0]["entity"]
+        for name, tool in after["tools"].items()
+        if tool.get("returns") and (true := truth["tools"].get(name, {}).get("returns"))
+    }
     for finding in report.findings:
         counts["facts"] += finding.outcome in ("confirmed", "corrected")
-        if finding.outcome == "corrected" and not _is_true(finding, truth, operations):
+        if finding.outcome == "corrected" and not _is_true(finding, truth, operations, names):
             counts["overturned"] += 1
             print(f"seed {world.seed}: overturned {finding}")
     return counts
@@ -92,9 +97,13 @@ def _holds(lie: Lie, facts: dict) -> bool:
     }[lie.kind]
 
 
-def _is_true(finding: ProbeFinding, truth: dict, operations: dict[str, str]) -> bool:
+def _is_true(finding: ProbeFinding, truth: dict, operations: dict[str, str], names: dict[str, str]) -> bool:
     """Whether a correction agrees with the true map. Entities may have other names there, so fields are compared."""
     section, name, *rest = finding.path
+    if section == "entities" and len(rest) == 1:
+        true = truth["entities"][names[name]]
+        parent = true.get("within") or (rest == ["belongs_to"] and true.get("belongs_to"))
+        return finding.after[0] == true["key"] if rest == ["key"] else [*map(names.get, finding.after)] == [parent]
     if section == "entities" and rest[-1] != "is":
         return any(
             each["fields"].get(rest[1], {}).get(rest[-1]) == finding.after for each in truth["entities"].values()

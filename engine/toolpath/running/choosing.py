@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from toolpath.query.columns import Row
 from toolpath.query.items import Item, written
 from toolpath.query.predicates import Condition, leaves
-from toolpath.query.selecting import Ranked, distinct, matching, ordered, passing
+from toolpath.query.selecting import Ranked, distinct, matching, named, ordered, passing
 from toolpath.running.events import RunState
 from toolpath.running.naming import Naming
 from toolpath_cypher.errors import RunError
@@ -29,6 +29,7 @@ class Chooser:
     leads_to_write: bool
 
     def choose(self, item: Item, rows: list[Row]) -> list[Row]:
+        self._check_unseen_names(item, rows)
         found = matching(item, rows, self.naming.where)
         if item.take == "any" and not item.sort:
             return distinct(item, found)[item.skip :]
@@ -54,6 +55,17 @@ class Chooser:
             f"{len(matches)} are named {item.value!r}." if item.key else f"{len(matches)} match." * (len(matches) > 1)
         )
         return [self._ask(matches, said)]
+
+    def _check_unseen_names(self, item: Item, rows: list[Row]) -> None:
+        """A learned shape comes from a sample, so other rows may bear their name in a field that it lacks."""
+        naming = self.naming
+        suspects = [row for row in rows if item.key is not None and naming.unseen_field(row, item.value)]
+        for row in passing(item, suspects, naming.where):
+            if not named(item, [row]):
+                field = naming.unseen_field(row, item.value)
+                message = f"A {naming.thing} of {naming.where} has {item.value!r} in `{field}`, which the map lacks."
+                advice = "State that field's `type`, and add it to the entity's `name` if it names the row."
+                raise RunError("binding", "unknown_field", f"{message} {advice}")
 
     def _top(self, item: Item, ranked: Ranked) -> list[Row]:
         """A tie at either end of a write's selection is not broken by chance."""

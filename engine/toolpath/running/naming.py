@@ -5,8 +5,11 @@ from typing import Any
 
 from toolpath.query.captions import LONGEST, caption_of, name_of
 from toolpath.query.columns import Row, column_of, key_fields
+from toolpath_ingest.jsonschema.learned import unseen_texts
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts, Returns
+from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.text.words import folded
 
 
 class Naming:
@@ -42,6 +45,14 @@ class Naming:
     def name(self, row: Row) -> str | None:
         names = [each for column in self._columns(self._facts.name or []) for each in row.scalars(column)]
         return str(names[0])[:LONGEST] if names else None if self._facts.name else name_of(row.value)
+
+    def unseen_field(self, row: Row, name: Any) -> str | None:
+        """A field that holds this name, and that the sample from which the rows' shape was learned did not show."""
+        if not (self._tool and self._tool.metadata.observed and self.entity):
+            return None
+        texts = unseen_texts(row.value, at_path(self._tool.output_schema, self._returns.at) or {})
+        unknown = (field for field, text in texts if folded(text) == folded(name))
+        return next((each for each in unknown if each not in self._facts.fields), None)
 
     def caption(self, row: Row, *, with_parents: bool = False) -> str:
         """As in `nightly (7), dag_id etl`."""

@@ -1,11 +1,14 @@
 """A declared output schema beside one that was learned from results. What is declared always stands."""
 
+from collections.abc import Iterator
 from functools import reduce
+from typing import Any
 
 from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.jsonschema.maps import with_entries
 from toolpath_ingest.jsonschema.shapes import merged
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.model.schema import leaves, main_type
 
 _HOLDERS = ("object", "array")
@@ -42,6 +45,15 @@ def beyond(learned: Json, declared: Json) -> Json | None:
         if new := child if known is None else beyond(child, known):
             members[name] = new
     return {"type": "object", "properties": members} if members else None
+
+
+def unseen_texts(value: Any, learned: Json) -> Iterator[tuple[str, str]]:
+    """Each text of a row, with its member's name, for which the replies that were learned from had no place."""
+    for name, member in members_of(value).items():
+        schema = learned.get("properties", {}).get(name)
+        if isinstance(member, str) and schema is None:
+            yield name, member
+        yield from unseen_texts(member, schema or {}) if isinstance(member, dict) else ()
 
 
 def widened(known: Json, seen: Json) -> Json:

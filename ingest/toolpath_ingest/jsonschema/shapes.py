@@ -82,7 +82,8 @@ def _common(values: list[Any], level: int) -> Json:
 def _names_and_data(value: Mapping[Any, Any]) -> tuple[Json, list[Any]]:
     """The members that the API named, and the values of those whose keys are data."""
     keyed = {key: child for key, child in value.items() if _is_datum(key, child)}
-    if len(value) > _MOST_PROPERTIES or 2 * len(keyed) > len(value):
+    are_alike = len({type(child) for child in value.values() if child is not None}) <= 1
+    if len(value) > _MOST_PROPERTIES or (are_alike and 2 * len(keyed) > len(value)):
         return {}, list(value.values())
     return {key: child for key, child in value.items() if key not in keyed}, list(keyed.values())
 

@@ -68,6 +68,23 @@ def test_a_list_with_no_schema_answers_finds_after_a_probe_that_only_reads_and_k
     assert "probed" not in toolpath("map", "-c", apiary.name).stdout
 
 
+def test_a_name_in_a_field_that_the_sample_did_not_show_is_no_false_no_match(apiary):
+    server, find = Apiary(), {"find": "note", "name": "Robbing"}
+    apiary.probe(server, rate=1000)
+
+    def later(tool, arguments):
+        is_other = tool.name == "listNotes" and arguments["hive_id"] == "hv-6"
+        return {"data": [{"id": "nt-9", "heading": "Robbing"}]} if is_other else server(tool, arguments)
+
+    with pytest.raises(RunError, match="'Robbing' in `heading`"):
+        apiary.query(find, later)
+    assert apiary.query(find | {"name": "Wasps"}, later) == []
+    (source,) = apiary.map()
+    note = {"name": ["title", "heading"], "fields": {"heading": {"type": "string"}}}
+    apiary.apply_map({source: {"entities": {"note": note}}})
+    assert [row["id"] for row in apiary.query(find, later)] == ["nt-9"]
+
+
 def test_a_later_probe_shows_drift_and_a_false_stated_fact_is_an_error(apiary):
     fact = "listHives.parameters.state.filters"
     assert outcomes(apiary.probe(Apiary(), rate=1000))[fact] == "confirmed"

@@ -118,6 +118,7 @@ def test_a_key_that_is_data_is_not_kept(result, arguments, secret):
     [
         ({"id": "h1", "queen": "Bea"}, "queen"),
         ([{"queen": "Bea", "year": 2030}, {"queen": "Flo", "year": 2031}], "[].queen"),
+        ({"took": 3, "shards": {"a": 1}, "stale": False, "results": [{"id": 1}]}, "results[].id"),
         ({"colonies": [{"id": 1}]}, "colonies[].id"),
         ({"page": 1, "per_page": 20, "totalCount": 41}, "totalCount"),
         ({"@odata.nextLink": "x", "value": []}, "@odata.nextLink"),

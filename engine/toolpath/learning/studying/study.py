@@ -1,5 +1,7 @@
 """A study from start to end: write the briefs, get their answers from a model or a folder, save the map file."""
 
+import contextlib
+import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from toolpath.learning.studying.notebook import Notebook
 from toolpath.reading.model.chat import Chat, Reader
 from toolpath.session import Session, Sessions
 from toolpath_cypher.errors import InputError, ModelError
+from toolpath_cypher.progress import Progress
 from toolpath_ingest.documents.parsing import decode, read_file
 from toolpath_ingest.documents.saving import save_text
 from toolpath_ingest.graph.applying import source_names
@@ -18,7 +21,12 @@ from toolpath_ingest.graph.mapping import shown_maps
 from toolpath_ingest.graph.properties import estimate_tokens
 from toolpath_ingest.graph.stored import Stored
 
+_SIZES = (20, 5)  # tools in a brief, and in one that is asked again since it or its answer was too long
 _AT_ONCE = 4
+_TOO_LONG = (400, 413)
+_BUSY = (429, 500, 502, 503, 504, 529)
+_PAUSES = (5.0, 20.0, 60.0)  # seconds. Providers limit tokens by the minute, and their clients retry twice at most
+_LONGEST_PAUSE = 120.0
 _ANSWER_TOKENS = 80  # for each tool
 _HANDING_IN = """# Hand it in
 
@@ -56,14 +64,20 @@ def study(
         f"{name}/{key}": each for name, draft in drafts.items() for key, each in draft.merged.map.entities.items()
     }
     studied = [draft for name, draft in drafts.items() if source in (None, name)]
-    briefs = [brief for draft in studied for brief in briefs_of(draft, entities, notebook.studied)]
+
+    def unanswered(size: int) -> list[Brief]:
+        return [brief for draft in studied for brief in briefs_of(draft, entities, notebook.studied, size)]
+
+    briefs = unanswered(_SIZES[0])
     report = StudyReport(file=str(out), tools=sum(len(brief.digests) for brief in briefs))
     asked = [instructions() + brief.text for brief in briefs]
     report.tokens = estimate_tokens({"": asked}) + _ANSWER_TOKENS * report.tools if briefs else 0
     if folder is not None and not dry_run:
         _collect(briefs, folder, notebook, report)
-    elif reader is not None and not dry_run:
-        _ask(briefs, reader, notebook, report, sessions)
+    elif reader is not None and not dry_run and _ask(briefs, reader, notebook, report, sessions.progress):
+        again = {brief.name for brief in briefs if notebook.studied.isdisjoint(brief.digests.values())}
+        report.faults = {name: faults for name, faults in report.faults.items() if name not in again}
+        _ask(unanswered(_SIZES[1]), reader, notebook, report, sessions.progress)
     report.answered = [brief.name for brief in briefs if notebook.studied >= {*brief.digests.values()}]
     report.waiting = [brief.name for brief in briefs if brief.name not in report.answered]
     report.offered_reads = sorted(notebook.offered_reads)
@@ -78,25 +92,50 @@ def _collect(briefs: list[Brief], folder: Path, notebook: Notebook, report: Stud
             report.faults[brief.name] = faults
 
 
-def _ask(briefs: list[Brief], reader: Reader, notebook: Notebook, report: StudyReport, sessions: Sessions) -> None:
-    """Each answer is saved as it comes, so a study that fails or is interrupted goes on where it was."""
+def _ask(briefs: list[Brief], reader: Reader, notebook: Notebook, report: StudyReport, progress: Progress) -> bool:
+    """Saves each answer as it comes, so that a study can go on where it was. Returns whether a brief was too long."""
+    stop, is_too_long = threading.Event(), False
 
-    def ask(brief: Brief) -> str:
-        chat = Chat(reader, instructions())
-        answer = chat.say(brief.text)
-        if faults := notebook.faults_in(brief, answer):
-            return chat.say("\n".join(["Send the whole YAML again, without these faults:", *faults]))
-        return answer
+    def ask(brief: Brief) -> str | ModelError | None:
+        """None if the study has stopped."""
+        for pause in (*_PAUSES, None):
+            if stop.is_set():
+                break
+            chat = Chat(reader, instructions())
+            try:
+                answer = chat.say(brief.text)
+            except ModelError as error:
+                if pause is None or _status(error) not in _BUSY:
+                    return error
+                stop.wait(max(pause, min(getattr(error.__cause__, "retry_after", None) or 0, _LONGEST_PAUSE)))
+                continue
+            with contextlib.suppress(ModelError):  # the sound part of the first answer is paid for
+                if faults := notebook.faults_in(brief, answer):
+                    return chat.say("\n".join(["Send the whole YAML again, without these faults:", *faults]))
+            return answer
+        return None
 
     pool = ThreadPoolExecutor(_AT_ONCE)
     try:
         pending = {pool.submit(ask, brief): brief for brief in briefs}
         for done, future in enumerate(as_completed(pending), 1):
-            try:
-                faults = notebook.add(pending[future], future.result(), in_part=True)
-            except ModelError as error:
-                faults = [str(error)]
-            report.faults |= {pending[future].name: faults} if faults else {}
-            sessions.progress("Studying", done, len(briefs))
+            brief, answer = pending[future], future.result()
+            if isinstance(answer, str) and (faults := notebook.add(brief, answer, in_part=True)):
+                report.faults[brief.name] = faults
+            elif isinstance(answer, ModelError) and not stop.is_set():
+                report.faults[brief.name] = [str(answer)]
+                # An answer that was cut off or too slow has no cause. A bad key would fail each other brief too.
+                if answer.__cause__ is None or _status(answer) in _TOO_LONG:
+                    is_too_long = True
+                else:
+                    stop.set()
+                    report.faults[brief.name].append("The study stopped here. Run it again to go on.")
+            progress("Studying", done, len(briefs))
+        return is_too_long and not stop.is_set()
     finally:
+        stop.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _status(error: ModelError) -> int | None:
+    return getattr(error.__cause__, "status_code", None)

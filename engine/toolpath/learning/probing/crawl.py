@@ -10,10 +10,10 @@ from typing import Any
 from toolpath.learning.probing.api import Api
 from toolpath.learning.probing.client import CREDENTIALS, Client, is_sure_read
 from toolpath.query.columns import Row, column_of, key_fields
+from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath.running.scans import read_rows
-from toolpath.query.selecting import fingerprint
 from toolpath.running.scans.replies import read_reply, rows_of
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.graph.maps.facts import entity_of

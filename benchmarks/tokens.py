@@ -31,7 +31,7 @@ from toolpath.query.paths import is_several, resolve
 from toolpath.query.references import references_in, substitute, whole_reference
 from toolpath.running.executor import Page
 from toolpath.servers import create_mcp_server
-from toolpath_ingest.readers.mcp import connect
+from toolpath_ingest.readers.mcp.client import connect
 from toolpath_ingest.text.words import first_sentence
 
 PEER = "fastmcp==4.2.*"

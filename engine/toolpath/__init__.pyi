@@ -70,4 +70,4 @@ from toolpath_ingest.graph.observing import Observation as Observation
 from toolpath_ingest.graph.sync import IngestReport as IngestReport
 from toolpath_ingest.model import ToolSchema as ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan as BrokenPlan
-from toolpath_ingest.readers.mcp import McpServer as McpServer
+from toolpath_ingest.readers.mcp.config import McpServer as McpServer

@@ -12,7 +12,7 @@ from mcp.types import ElicitResult
 
 from toolpath import McpServer
 from toolpath.gateway.audit import AUDIT
-from toolpath_ingest.readers.mcp import connect
+from toolpath_ingest.readers.mcp.client import connect
 
 
 class Agent:

@@ -18,7 +18,7 @@ from toolpath_cypher.errors import InputError
 from toolpath_cypher.queries.catalog import listed
 from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.model import Provider
-from toolpath_ingest.readers.mcp import McpServer
+from toolpath_ingest.readers.mcp.config import McpServer
 from toolpath_ingest.text.words import first_sentence
 
 app = typer.Typer()

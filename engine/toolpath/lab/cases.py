@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from toolpath.query.call import Call
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import read_records
-from toolpath_ingest.documents.saving import first_problem
+from toolpath_ingest.documents.saving import validated
 
 
 class RunCase(BaseModel):
@@ -47,10 +47,7 @@ def read_cases(cases: Cases) -> list[Case]:
     read: dict[str, Case] = {}
     for number, record in enumerate(records, 1):
         where = f"Case {number} of {cases}" if is_file else f"Case {number}"
-        try:
-            case = Case.model_validate(record)
-        except ValidationError as error:
-            raise SourceError(f"{where} is not valid: {first_problem(error)}") from None
+        case = validated(Case, record, f"{where} is not valid")
         case = case.model_copy(update={"id": case.id or str(number)})
         if read.setdefault(case.id, case) is not case:
             raise SourceError(f"{where} repeats the id {case.id!r}.")

@@ -11,6 +11,7 @@ from toolpath.query.references import references_in, substitute
 from toolpath.query.signatures import choices_of, outline, shown
 from toolpath.query.validator import Pending, errors
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.paths import Place
 from toolpath_ingest.model.schema import schema_at
 
 if TYPE_CHECKING:
@@ -36,7 +37,6 @@ IssueCode = Literal[
     "repeated_call",
     "unbound_find",
 ]
-Path = tuple[str | int, ...]
 
 _KINDS = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 
@@ -46,7 +46,7 @@ class ValueProblem:
     """`schema` is that of the value at `path`, or for an unknown or missing member that of its object."""
 
     code: IssueCode
-    path: Path
+    path: Place
     message: str
     schema: Json
 
@@ -55,7 +55,7 @@ class ValueProblem:
         return self.code not in ("coercible_type", "needless_null")
 
 
-def problems(value: Any, schema: Json, path: Path, *, allows_finds: bool = False) -> Iterator[ValueProblem]:
+def problems(value: Any, schema: Json, path: Place, *, allows_finds: bool = False) -> Iterator[ValueProblem]:
     conforming = _Conforming(allows_finds)
     ready = conforming.value(value, schema, path)
     yield from conforming.notes
@@ -63,7 +63,7 @@ def problems(value: Any, schema: Json, path: Path, *, allows_finds: bool = False
 
 
 def member_problems(
-    value: Json, schema: Json, path: Path, *, is_closed: bool, allows_finds: bool = False
+    value: Json, schema: Json, path: Place, *, is_closed: bool, allows_finds: bool = False
 ) -> Iterator[ValueProblem]:
     others = False if is_closed else schema.get("additionalProperties") or True
     return problems(value, schema | {"additionalProperties": others}, path, allows_finds=allows_finds)
@@ -80,7 +80,7 @@ def conformed(arguments: Json, parameters: Json) -> tuple[Json, list[ValueProble
     return conforming.value(arguments, parameters, ()), conforming.notes
 
 
-def place_name(path: Path) -> str:
+def place_name(path: Place) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
 
 
@@ -91,7 +91,7 @@ class _Conforming:
         self.notes: list[ValueProblem] = []
         self._allows_finds = allows_finds
 
-    def value(self, value: Any, schema: Json, path: Path) -> Any:
+    def value(self, value: Any, schema: Json, path: Place) -> Any:
         if _is_pending(value, schema, self._allows_finds, path):
             return value
         if "anyOf" in schema:
@@ -102,7 +102,7 @@ class _Conforming:
             return [self.value(member, schema.get("items", {}), (*path, at)) for at, member in enumerate(value)]
         return self._scalar(value, schema, path)
 
-    def _as_best_variant(self, value: Any, variants: list[Json], path: Path) -> Any:
+    def _as_best_variant(self, value: Any, variants: list[Json], path: Place) -> Any:
         outcomes = []
         for variant in variants:
             attempt = _Conforming(self._allows_finds)
@@ -113,7 +113,7 @@ class _Conforming:
         self.notes += notes
         return ready
 
-    def _members(self, value: Json, schema: Json, path: Path) -> Json:
+    def _members(self, value: Json, schema: Json, path: Place) -> Json:
         properties, others = schema.get("properties", {}), schema.get("additionalProperties")
         needless = [name for name, member in value.items() if member is None and _takes_no_null(schema, name)]
         if path and len(needless) == len(value):  # `{"eq": null}` is a condition, and `{}` is none
@@ -128,7 +128,7 @@ class _Conforming:
             if name not in needless
         }
 
-    def _scalar(self, value: Any, schema: Json, path: Path) -> Any:
+    def _scalar(self, value: Any, schema: Json, path: Place) -> Any:
         allowed, kind = _types(schema), _KINDS.get(type(value))
         if not allowed or kind in allowed or (kind == "integer" and "number" in allowed):
             return value
@@ -146,7 +146,7 @@ def _takes_no_null(parent: Json, name: str) -> bool:
     return schema is not None and name not in parent.get("required", ()) and bool(errors(None, schema))
 
 
-def _is_pending(value: Any, schema: Json, allows_finds: bool, path: Path) -> bool:
+def _is_pending(value: Any, schema: Json, allows_finds: bool, path: Place) -> bool:
     """Whether only a run, or a Python function, can judge the value."""
     if isinstance(value, str):
         return any(references_in(value))
@@ -157,7 +157,7 @@ def _is_pending(value: Any, schema: Json, allows_finds: bool, path: Path) -> boo
     return value is not None and type(value) not in _KINDS
 
 
-def _checkable(value: Any, schema: Json, allows_finds: bool, path: Path) -> Any:
+def _checkable(value: Any, schema: Json, allows_finds: bool, path: Place) -> Any:
     """The value as the validator must see it."""
     if _is_pending(value, schema, allows_finds, path):
         return Pending(value)
@@ -177,8 +177,8 @@ def _badness(faults: list["ValidationError"]) -> int:
     return sum(1000 if fault.validator == "type" and not fault.path else 1 for fault in faults)
 
 
-def _problems_of(faults: list["ValidationError"], root: Path) -> Iterator[ValueProblem]:
-    seen: set[Path] = set()
+def _problems_of(faults: list["ValidationError"], root: Place) -> Iterator[ValueProblem]:
+    seen: set[Place] = set()
     for fault in faults:
         for problem in _described(fault, root):
             if problem.path not in seen:
@@ -186,8 +186,8 @@ def _problems_of(faults: list["ValidationError"], root: Path) -> Iterator[ValueP
                 yield problem
 
 
-def _described(fault: "ValidationError", root: Path) -> Iterator[ValueProblem]:
-    path: Path = (*root, *fault.absolute_path)
+def _described(fault: "ValidationError", root: Place) -> Iterator[ValueProblem]:
+    path: Place = (*root, *fault.absolute_path)
     schema: Any = fault.schema
     value: Any = fault.instance
     subject = f"{place_name(path) or 'The value'} is {shown(value)}"
@@ -222,7 +222,7 @@ def _described(fault: "ValidationError", root: Path) -> Iterator[ValueProblem]:
             )
 
 
-def _closest_variant(fault: "ValidationError", root: Path) -> Iterator[ValueProblem]:
+def _closest_variant(fault: "ValidationError", root: Place) -> Iterator[ValueProblem]:
     by_variant: dict[str | int, list[ValidationError]] = {}
     for inner in fault.context or ():
         by_variant.setdefault(inner.relative_schema_path[0], []).append(inner)

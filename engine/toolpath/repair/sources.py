@@ -1,7 +1,7 @@
 """The values that an input could take from memory and earlier calls, ranked by their evidence."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from toolpath.repair.state import GraphRepair
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
 from toolpath_ingest.inference.names import split_key
-from toolpath_ingest.model.paths import join, leaf_of
+from toolpath_ingest.model.paths import leaf_of, paths_held
 from toolpath_ingest.model.schema import at_path, main_type, paths_in
 from toolpath_ingest.text.names import is_same_name
 from toolpath_ingest.text.opposites import are_opposed
@@ -189,7 +189,7 @@ class Sources:
         shadowed = {each.label for each in self._repair.earlier(self._call)}
         for key, held in self._repair.memory.items():
             if key not in shadowed and re.fullmatch(r"[^\W\d]\w*", key):
-                for path in ["", *_data_paths(held, "", weights.MEMORY_LEVELS)]:
+                for path in ["", *paths_held(held, weights.MEMORY_LEVELS)]:
                     yield Value(key, path, link=max(self._memory_link(key, path), self._mapped(path or key)))
 
     def _memory_link(self, key: str, path: str) -> float:
@@ -204,15 +204,6 @@ class Sources:
     def _mapped(self, path: str) -> float:
         mappings = [each for each in self._repair.mappings if each.target_name == self._parameter]
         return max((each.probability for each in mappings if each.source_name in (leaf_of(path), path)), default=0.0)
-
-
-def _data_paths(value: Any, path: str, levels: int) -> Iterator[str]:
-    if levels and isinstance(value, list) and value:
-        yield from _data_paths(value[0], path + "[]", levels - 1)
-    for name, member in value.items() if levels and isinstance(value, Mapping) else ():
-        if member is not None:
-            yield join(path, str(name))
-            yield from _data_paths(member, join(path, str(name)), levels - 1)
 
 
 def _bare(path: str) -> str:

@@ -7,13 +7,14 @@ from toolpath.query.call import Call
 from toolpath.query.finds import is_find
 from toolpath.query.literals import read_whole
 from toolpath.query.signatures import shown
-from toolpath.query.values import Path, ValueProblem, coerced, conformed, fits, place_name
+from toolpath.query.values import ValueProblem, coerced, conformed, fits, place_name
 from toolpath.repair.checks import argument_problems, issue_of
 from toolpath.repair.state import Repair
 from toolpath.repair.units import may_be_a_unit
 from toolpath.weights import repair as weights
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.paths import Place
 from toolpath_ingest.model.schema import item_schema, main_type
 from toolpath_ingest.text.names import is_same_spelling, nearest_spelling
 
@@ -53,7 +54,7 @@ def _errors(call: Call, tool: ToolSchema) -> list[ValueProblem]:
     return [problem for problem in argument_problems(call, tool) if problem.is_error and problem.path]
 
 
-def _holder(call: Call, path: Path) -> Any:
+def _holder(call: Call, path: Place) -> Any:
     holder: Any = call.arguments
     for part in path[:-1]:
         holder = holder[part]
@@ -90,7 +91,7 @@ def _changes_text(value: Any, mended: Any) -> bool:
     return not isinstance(value, list | dict) and not isinstance(mended, list | dict)
 
 
-def _is_optional(tool: ToolSchema, path: Path) -> bool:
+def _is_optional(tool: ToolSchema, path: Place) -> bool:
     return len(path) == 1 and path[0] not in tool.parameters.get("required", ())
 
 

@@ -14,7 +14,6 @@ from toolpath_ingest.readers.plans import is_credential
 from toolpath_ingest.text.words import words
 
 Approval = bool | Callable[[Call], bool]
-Path = tuple[str, ...]
 
 MASK = "***"
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "approve"), True) | dict.fromkeys(("no", "n", "false", "reject"), False)
@@ -121,7 +120,7 @@ def _updated(tool: ToolSchema, things: list[Touched]) -> Touched | None:
     return things[0] if len(things) == 1 else None
 
 
-def _old_value(thing: Touched, path: Path) -> list[Any]:
+def _old_value(thing: Touched, path: tuple[str, ...]) -> list[Any]:
     """Empty if the lookup did not read that field."""
     row = dict(_leaves(_masked(thing.row, {})))
     paths = [path, path[1:]] if path[0] in (*_ENVELOPES, thing.entity) else [path]
@@ -139,7 +138,7 @@ def _holds(value: Any, key: Any) -> bool:
     return str(key) in value if isinstance(value, str) else bool(value == key)
 
 
-def _leaves(members: Json, above: Path = ()) -> Iterator[tuple[Path, Any]]:
+def _leaves(members: Json, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
     for name, value in members.items():
         path = (*above, str(name))
         yield from _leaves(value, path) if isinstance(value, dict) and value else [(path, value)]

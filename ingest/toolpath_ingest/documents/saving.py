@@ -37,10 +37,15 @@ def load_model(kind: type[Model], path: Path, supported: int, noun: str) -> Mode
     """The model in a file, whose format must be `supported` or older. `noun` names it in errors."""
     saved = parse(read_file(path), str(path))
     check_format(saved.get("format") if isinstance(saved, dict) else None, supported, f"The {noun} {path}")
+    return validated(kind, saved, f"{path} is not a valid {noun}")
+
+
+def validated(kind: type[Model], data: object, complaint: str) -> Model:
+    """The data as a model. Raises SourceError with the complaint and the first problem."""
     try:
-        return kind.model_validate(saved)
+        return kind.model_validate(data)
     except ValidationError as error:
-        raise SourceError(f"{path} is not a valid {noun}: {first_problem(error)}") from None
+        raise SourceError(f"{complaint}: {first_problem(error)}") from None
 
 
 def first_problem(error: ValidationError) -> str:

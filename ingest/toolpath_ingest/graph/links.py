@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field
 
 from toolpath_cypher.errors import InputError, SourceError
 from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.documents.parsing import read_records
-from toolpath_ingest.documents.saving import first_problem
+from toolpath_ingest.documents.saving import validated
 from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.graph.maps.facts import Flat
 from toolpath_ingest.graph.maps.spelling import Parameters
@@ -47,10 +47,7 @@ def read_links(path: Path) -> list[ManualLink]:
         for key in sorted(mapping_of(record).keys() - checked):
             _check_unknown_key(key, f"Link {number} of {path}")
             checked.add(key)
-        try:
-            links.append(ManualLink.model_validate(record))
-        except ValidationError as error:
-            raise SourceError(f"Link {number} of {path} is not valid: {first_problem(error)}") from None
+        links.append(validated(ManualLink, record, f"Link {number} of {path} is not valid"))
     return links
 
 

@@ -31,6 +31,16 @@ def rows_at(value: Any, at: str) -> list[Any] | None:
     return [row for each in found if each is not None for row in (each if at.endswith("[]") else [each])]
 
 
+def paths_held(value: Any, levels: int, path: str = "") -> Iterator[str]:
+    """The path of every member that is not null, down to a depth. A list's first item stands for all."""
+    if levels and isinstance(value, list) and value:
+        yield from paths_held(value[0], levels - 1, path + "[]")
+    for name, member in value.items() if levels and isinstance(value, Mapping) else ():
+        if member is not None:
+            yield join(path, str(name))
+            yield from paths_held(member, levels - 1, join(path, str(name)))
+
+
 def with_value(arguments: Mapping[str, Any], place: str, value: Any, schema: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of a call's arguments with a value at a place such as `page.cursor`. A name may hold a dot."""
     known = schema.get("properties", {})

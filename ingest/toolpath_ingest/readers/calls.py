@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field
 
-from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import read_records
-from toolpath_ingest.documents.saving import first_problem
+from toolpath_ingest.documents.saving import validated
 from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.model import Json
 
@@ -24,10 +23,6 @@ def read_call_log(path: Path) -> list[LoggedCall]:
     for number, record in enumerate(read_records(path), 1):
         run = mapping_of(record).get("calls")
         for call in run if isinstance(run, list) else [record]:
-            if mapping_of(call).get("error"):
-                continue
-            try:
-                calls.append(LoggedCall.model_validate(call))
-            except ValidationError as error:
-                raise SourceError(f"Record {number} of {path} is not a call: {first_problem(error)}") from None
+            if not mapping_of(call).get("error"):
+                calls.append(validated(LoggedCall, call, f"Record {number} of {path} is not a call"))
     return calls

@@ -15,7 +15,8 @@ from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.readers.definitions import read_definitions
 from toolpath_ingest.readers.folders import read_folder
 from toolpath_ingest.readers.kinds import read_document
-from toolpath_ingest.readers.mcp import McpServer, list_tools, servers_in
+from toolpath_ingest.readers.mcp.client import list_tools
+from toolpath_ingest.readers.mcp.config import McpServer, servers_in
 from toolpath_ingest.readers.protocol import Document as Document
 from toolpath_ingest.readers.protocol import ReadOptions as ReadOptions
 from toolpath_ingest.readers.protocol import Source as Source

@@ -8,7 +8,7 @@ from toolpath_ingest.documents.fetch import NotADocumentError, fetch_document
 from toolpath_ingest.documents.parsing import is_html
 from toolpath_ingest.readers.graphql.endpoint import introspect
 from toolpath_ingest.readers.kinds import reader_of
-from toolpath_ingest.readers.mcp import McpServer
+from toolpath_ingest.readers.mcp.config import McpServer
 from toolpath_ingest.readers.protocol import Document, ReadOptions
 
 _FILE_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")

@@ -11,7 +11,7 @@ from mcp import Client
 from helpers import TOOLPATH, free_port, is_listening, serving, toolpath, wait_for
 from toolpath import Catalog, HttpExecutor, McpServer, inspect
 from toolpath.servers import create_app, create_mcp_server
-from toolpath_ingest.readers.mcp import connect
+from toolpath_ingest.readers.mcp.client import connect
 
 
 def ask(server, *calls):

@@ -15,7 +15,7 @@ from toolpath.running.approval import may_write
 from toolpath_ingest.documents.fetch import is_loopback
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.readers.mcp import McpServer
+from toolpath_ingest.readers.mcp.config import McpServer
 from toolpath_ingest.text.names import did_you_mean
 
 

@@ -22,8 +22,8 @@ from toolpath.running.http.oauth import awaited
 from toolpath.running.http.sending import Tls
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.readers.mcp import McpServer
-from toolpath_ingest.readers.mcp_logs import masked
+from toolpath_ingest.readers.mcp.config import McpServer
+from toolpath_ingest.readers.mcp.logs import masked
 
 T = TypeVar("T")
 

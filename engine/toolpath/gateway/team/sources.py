@@ -10,7 +10,7 @@ from toolpath_ingest.graph.naming import check_source_name
 from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.readers.mcp import McpServer
+from toolpath_ingest.readers.mcp.config import McpServer
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 

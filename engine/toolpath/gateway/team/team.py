@@ -30,7 +30,7 @@ from toolpath_ingest.graph.applying import MapReport
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.readers.mcp import McpServer
+from toolpath_ingest.readers.mcp.config import McpServer
 
 if TYPE_CHECKING:
     from toolpath.gateway.team.sign_in import SignIns

@@ -16,7 +16,7 @@ from toolpath.running.mcp.executor import McpExecutor
 from toolpath.running.python import PythonExecutor
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import parse, read_file
-from toolpath_ingest.readers.mcp import McpServer, servers_in
+from toolpath_ingest.readers.mcp.config import McpServer, servers_in
 
 if TYPE_CHECKING:
     from toolpath.gateway.team.sign_in import SignIns, StoredLogin

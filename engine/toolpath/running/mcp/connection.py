@@ -18,8 +18,9 @@ from anyio.lowlevel import checkpoint
 from toolpath.running.mcp.relay import Relay
 from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.model import Json
-from toolpath_ingest.readers.mcp import McpServer, connect, explained, transport_to
-from toolpath_ingest.readers.mcp_transports import CALL_COOKIES, STATUSES
+from toolpath_ingest.readers.mcp.client import connect, explained, transport_to
+from toolpath_ingest.readers.mcp.config import McpServer
+from toolpath_ingest.readers.mcp.transports import CALL_COOKIES, STATUSES
 
 if TYPE_CHECKING:
     from mcp import Client

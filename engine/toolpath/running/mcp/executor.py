@@ -18,9 +18,10 @@ from toolpath.running.mcp.results import complaint_in, value_of
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.numbers import with_integers
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.readers.mcp import HandshakeError, McpServer, secrets_of
-from toolpath_ingest.readers.mcp_logs import masked
-from toolpath_ingest.readers.mcp_transports import answered
+from toolpath_ingest.readers.mcp.client import HandshakeError, secrets_of
+from toolpath_ingest.readers.mcp.config import McpServer
+from toolpath_ingest.readers.mcp.logs import masked
+from toolpath_ingest.readers.mcp.transports import answered
 
 if TYPE_CHECKING:
     from mcp import MCPError

@@ -12,7 +12,8 @@ from toolpath import McpExecutor, McpServer, RunError, SourceError, ToolSchema
 from toolpath.running.mcp.relay import relaying
 from toolpath.running.media import split_media
 from toolpath_ingest.documents.parsing import parse
-from toolpath_ingest.readers.mcp import list_tools, servers_in
+from toolpath_ingest.readers.mcp.client import list_tools
+from toolpath_ingest.readers.mcp.config import servers_in
 
 SCRIPT = str(FIXTURES / "plain_mcp_server.py")
 PLAIN = McpServer(sys.executable, [SCRIPT], env={"HIVE_TOKEN": "hunter2"})

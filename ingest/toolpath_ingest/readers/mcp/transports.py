@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from toolpath_ingest.documents.limits import MAX_BYTES
-from toolpath_ingest.readers.mcp_logs import ErrorLog
+from toolpath_ingest.readers.mcp.logs import ErrorLog
 
 # The SDK gives one error for every HTTP status. A task that sets a list here gets those of its own requests.
 STATUSES: ContextVar[list[int]] = ContextVar("mcp_statuses")

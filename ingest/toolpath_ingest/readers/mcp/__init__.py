@@ -1,0 +1,1 @@
+"""Live MCP servers, through the official SDK."""

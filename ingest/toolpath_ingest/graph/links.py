@@ -53,7 +53,7 @@ def read_links(path: Path) -> list[ManualLink]:
 
 def _check_unknown_key(key: str, where: str) -> None:
     """A misspelt `unlink` would make the very link that it was to forbid."""
-    if close := misspelling_of(key, _KEYS, _SLIP):
+    if close := misspelling_of(key.lower(), _KEYS, _SLIP):
         raise SourceError(f"{where} has the key {key[:100]!r}. Did you mean {close!r}?")
     _log.warning("%s has the key %r, which is not read.", where, key[:100])
 

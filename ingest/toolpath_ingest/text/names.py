@@ -17,7 +17,7 @@ _MARK = re.compile(r"^-|\d+(?:\.\d+)*|[^\w\s./\\:\[\]{}-]")  # `-created`, `v2` 
 _MOST_SLIPS = 3  # in a whole name, and one to a word; two in one word make `min` of `max`
 _SHORTEST_MISTYPED_WORD = 5  # in a shorter word, another letter makes another word
 _LONGEST_COMPARED = 200
-_LEAST_SUGGESTED = 0.4
+_LEAST_ALIKE = 40  # percent, for a name to be suggested
 
 
 def squashed(name: str) -> str:
@@ -62,28 +62,25 @@ def nearest_spelling(written: str, options: Iterable[str]) -> str | None:
     return close[0][1] if is_clear else None
 
 
-def nearest_names(written: str, known: Iterable[str], *, limit: int = 3, least: float = _LEAST_SUGGESTED) -> list[str]:
-    """The known names that are spelled most like `written`, best first. `least` is a likeness from 0 to 1."""
+def nearest_names(written: str, known: Iterable[str], limit: int = 3) -> list[str]:
+    """The known names that are spelled most like `written`, best first."""
+    wanted, names = written[:_LONGEST_COMPARED], sorted(set(known))
     close = process.extract(
-        written[:_LONGEST_COMPARED],
-        sorted(set(known)),
-        scorer=fuzz.ratio,
-        processor=squashed,
-        limit=limit,
-        score_cutoff=100 * least,
+        wanted, names, scorer=fuzz.ratio, processor=squashed, limit=limit, score_cutoff=_LEAST_ALIKE
     )
     return [name for name, _, _ in close]
 
 
 def misspelling_of(written: str, known: Iterable[str], least: float = 0.85) -> str | None:
-    """The known name that `written` is so like that it is probably a mistake, and no new name."""
-    return next(iter(nearest_names(written, known, limit=1, least=least)), None)
+    """The known name that `written` is probably a mistake for. Input is refused on this, so every character counts."""
+    close = process.extractOne(written[:_LONGEST_COMPARED], sorted(known), scorer=fuzz.ratio, score_cutoff=100 * least)
+    return close[0] if close else None
 
 
 def did_you_mean(written: str, known: Iterable[str]) -> str:
     """A sentence for an error message, with a space before it, that offers the nearest names. Empty if none is near."""
     close = nearest_names(written, known)
-    close = close[:1] if misspelling_of(written, close) else close
+    close = close[:1] if misspelling_of(squashed(written), map(squashed, close)) else close
     return f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
 
 

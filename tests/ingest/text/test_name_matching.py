@@ -21,3 +21,7 @@ def test_a_typo_gets_one_suggestion_and_a_vague_name_several(written, hint):
 
 def test_a_new_name_is_no_misspelling():
     assert [misspelling_of(name, ["hive", "order"]) for name in ("hivee", "hike", "older")] == ["hive", None, None]
+
+
+def test_a_name_with_a_further_word_is_no_misspelling():
+    assert misspelling_of("parameter_name", ["parameter"], 0.8) is None

@@ -188,8 +188,8 @@ class _Checker:
         paths = [each for each, _ in leaves(schema or {})]
         paths += filter(None, [each.rpartition(".")[0] for each in paths])
         fault = f"The result schema of {tool} has no path {path!r}.{did_you_mean(path, paths)}"
-        close = misspelling_of(path, paths, 0.8)
-        return fault if close and squashed(close) != squashed(path) else Remark(fault)
+        close = misspelling_of(squashed(path), map(squashed, paths), 0.8)
+        return fault if close and close != squashed(path) else Remark(fault)
 
     def _not_in_rows(self, tool: str, field: str) -> str | None:
         returns = [rows for rows in self._map.tools[tool].returns or () if rows.entity in self._map.entities]

@@ -11,7 +11,7 @@ from toolpath.planning.sources import Constant, Question, Source
 from toolpath.planning.suggestions import Misfit, fact, other_entities, other_relations
 from toolpath.query.finds import Find
 from toolpath.query.references import literal
-from toolpath_ingest.text.words import canonical, nouns
+from toolpath_ingest.text.words import canonical
 
 
 class Binder:
@@ -88,9 +88,8 @@ class Binder:
             fixes = [replace(find, relation=name) for name in names if find.relation is None]
             raise Misfit(f"Say with `as` which relation of {pair} is meant.", find, names, fixes)
         assert other.find is not None
-        nearest, namesakes = other_entities(self.entities, other.find, entity.source, _above(entity))
-        said = set(nouns(other.find.kind))
-        options = [*(each for each in namesakes if said & {*nouns(each.kind)}), *self._between(entity, other)]
+        nearest, namesakes = other_entities(self.entities, other.find, entity.source, _above(entity), is_bound=True)
+        options = [*namesakes, *self._between(entity, other)]
         fixes = [replace(find, of=tuple(new if each == other.find else each for each in find.of)) for new in options]
         raise Misfit(f"The map knows no relation between {pair}.", find, nearest, fixes)
 

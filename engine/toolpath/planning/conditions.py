@@ -1,23 +1,23 @@
 """Binds a find's conditions and its sort to an entity's fields and relations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from toolpath.planning.bound import ANY_KEY, Argument, Bound, Comparison, Picked, Sort, Tally, Test, Tie
 from toolpath.planning.entities import Entities, Entity
-from toolpath.planning.fields import fields_called, fields_ending, leaves_below, paths_of
+from toolpath.planning.fields import fields_called, fields_ending, leaves_below
 from toolpath.planning.parameters import plain_required
 from toolpath.planning.relations import Relation, default_relation, foreign_keys, relations
 from toolpath.planning.sources import Constant
-from toolpath.planning.suggestions import Misfit, fact, likely, nearest, qualified, with_condition
+from toolpath.planning.suggestions import Fix, Misfit, fact, other_fields, other_values, with_condition
 from toolpath.query.columns import TALLY
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import Group, mapped
 from toolpath.query.references import literal
 from toolpath_ingest.graph.maps.facts import short
-from toolpath_ingest.text.words import canonical, folded
+from toolpath_ingest.text.words import canonical, folded, singular
 
 Bind = Callable[[Find, str, Sequence[str]], Bound]
 
@@ -60,27 +60,25 @@ class Conditions:
         is_role = canonical(name) == "name" and self._entity.facts.name and not fields_called(self._entity, name)
         path = self._entity.name_fields[0] if is_role else self.field(name, fix, also=orders)
         if below := leaves_below(self._entity, path):
-            scores = nearest(self._entities.session, name, below)
-            raise Misfit(f"`{name}` is an object, and has no order.", self._find, below, map(fix, scores))
+            raise Misfit(f"`{name}` is an object, and has no order.", self._find, *self._others(name, fix, below))
         self._check_order(path)
         return Sort(path, is_descending)
 
-    def field(self, name: str, fix: Callable[[str], Find], also: Any = ()) -> str:
+    def field(self, name: str, fix: Fix, also: Iterable[str] = (), where: Where | None = None) -> str:
         """The one field or object that a name means."""
         found = fields_called(self._entity, name) or fields_ending(self._entity, name)
         if len(found) == 1:
             return found[0]
+        nearest, fixes = self._others(name, fix, (), also, where)
         if found:
-            found.sort(key=len)
-            raise Misfit(
-                f"`{name}` could be several fields of {self._entity.name}.", self._find, found, map(fix, found)
-            )
-        roles = [role for role in ("created", "updated") if getattr(self._entity.facts, role)]
-        times = [path for path, facts in self._entity.facts.fields.items() if facts.type == "time"]
-        scores = nearest(self._entities.session, name, filter(None, [*roles, *paths_of(self._entity), *also]), times)
-        message = f"{self._entity.name} has no field `{name}`."
-        maps = [f"{path}.{name}" for path, facts in self._entity.facts.fields.items() if facts.open]
-        raise Misfit(message, self._find, list(scores), map(fix, [*likely(scores)[:2], *maps]))
+            message = f"`{name}` could be several fields of {self._entity.name}."
+            raise Misfit(message, self._find, sorted(found, key=len), fixes)
+        raise Misfit(f"{self._entity.name} has no field `{name}`.", self._find, nearest, fixes)
+
+    def _others(
+        self, name: str, fix: Fix, among: Sequence[str], also: Iterable[str] = (), where: Where | None = None
+    ) -> tuple[list[str], list[Find]]:
+        return other_fields(self._entities, self._entity, self._find, name, fix, among, also, where)
 
     def _condition(self, where: Where) -> Test:
         entity, name = self._entity, where.field
@@ -100,42 +98,23 @@ class Conditions:
                 return self._comparison(tuple(entity.name_fields), where)
             if test := self._on_relation(where) or self._argument(where):
                 return test
-        try:
-            path = self.field(name, fix, also=[each.name for each in foreign_keys(entity)])
-        except Misfit as misfit:
-            misfit.fixes[:0] = self._by_value(where, misfit.fixes)
-            raise
+        path = self.field(name, fix, [each.name for each in foreign_keys(entity)], where)
         if keyed := [each for each in foreign_keys(entity) if _is_under(each, [path])]:
             return self._on_foreign_key(where, keyed, [path])
         return self._comparison(self._members(path, where, fix), where)
 
-    def _by_value(self, where: Where, fixes: list[Find]) -> list[Find]:
-        """`{"state": "open"}` may mean the field that has that value, and `{"draft": true}` that value of a field."""
-        if where.value is True and where.operator == "eq" and where in self._find.where:
-            rest = replace(self._find, where=tuple(each for each in self._find.where if each != where))
-            return qualified(rest, self._entity, where.field)
-        if isinstance(where.value, Find):  # only a relation can be meant
-            scores = nearest(self._entities.session, where.field, (each.name for each in foreign_keys(self._entity)))
-            fixes.clear()
-            return [with_condition(self._find, where, replace(where, field=name)) for name in likely(scores)]
-        if not isinstance(where.value, str):
-            return []
-        holders = [each.where[-1] for each in qualified(Find(""), self._entity, where.value) if each.where]
-        paths = [each.field for each in holders if isinstance(each, Where) and each.value is not True]
-        found = [with_condition(self._find, where, replace(where, field=path)) for path in paths]
-        return sorted(found, key=lambda each: each not in fixes)
-
-    def _members(self, path: str, where: Where, fix: Callable[[str], Find]) -> tuple[str, ...]:
+    def _members(self, path: str, where: Where, fix: Fix) -> tuple[str, ...]:
         """An object compares by its name or its id."""
         below = leaves_below(self._entity, path)
         if not below or where.value is None:
             return (path,)
-        self._check_no_count(path, where)
+        if singular(where.field) != where.field:  # `{"port": 80}` is about one of the ports
+            self._check_no_count(path, where)
         labels = tuple(each for each in below if each.removeprefix(f"{path}.") in ("name", "id"))
         if labels and where.operator not in _RANGES:
             return labels
-        scores = nearest(self._entities.session, "name" if isinstance(where.value, str) else "amount", below)
-        raise Misfit(f"`{where.field}` is an object. Name one of its fields.", self._find, below, map(fix, scores))
+        message = f"`{where.field}` is an object. Name one of its fields."
+        raise Misfit(message, self._find, *self._others(where.field, fix, below, where=where))
 
     def _check_no_count(self, path: str, where: Where) -> None:
         if path.endswith("[]") and type(where.value) in (int, float):
@@ -176,15 +155,7 @@ class Conditions:
                     return same[0]
             if where.operator in _RANGES and number(value) is not None and not facts.order:
                 return value
-            scores = nearest(self._entities.session, str(value), map(str, choices))
-
-            def fix(other: str) -> Find:
-                is_listed = isinstance(where.value, tuple)
-                new = tuple(other if each == value else each for each in where.value) if is_listed else other
-                return with_condition(self._find, where, replace(where, value=new))
-
-            message = f"{value!r} is no value of {self._entity.name}.{path}."
-            raise Misfit(message, self._find, list(scores), map(fix, likely(scores)))
+            raise other_values(self._entities, self._entity, self._find, where, path, value)
         if value not in (None, "") and where.operator not in ("contains", "starts"):
             self._check_type(path, where, value)
             self._check_no_name(path, value)
@@ -324,13 +295,13 @@ class Conditions:
                 return Tally(child, relation, where.operator, where.value)
         return None
 
-    def _size(self, where: Where, fix: Callable[[str], Find]) -> Comparison:
+    def _size(self, where: Where, fix: Fix) -> Comparison:
         children = self._entities.children(self._entity)
         path = self.field(where.field, fix, also=[name or short(key) for key, name in children])
         plain = with_condition(self._find, where, replace(where, counts=False))
         return Comparison((self._list(path, lambda _: plain),), where.operator, where.value, counts=True)
 
-    def _list(self, path: str, fix: Callable[[str], Find]) -> str:
+    def _list(self, path: str, fix: Fix) -> str:
         if "[]" not in path:
             raise Misfit(f"{self._entity.name}.{path} is no list, so it has no count.", self._find, fixes=[fix(path)])
         return path

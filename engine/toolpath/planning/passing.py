@@ -88,11 +88,10 @@ def _link(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key], p
     message = f"The parameter takes {accepted[0]}, and the find is for {entity.key}."
     if doubts := [each for each in (*entity.doubts, *due.doubts) if each["path"][-2:] == [path, "is"]]:
         message += f" In doubt: {doubts[0]['reason']} If so, state:\n{doubts[0]['yaml']}\n"
+    nearest, fixes = other_entities(binder.entities, find, due.source, [key.entity for key in accepted], is_bound=True)
     if keyed or relations(due, entity):
-        raise Misfit(f"{message} For its {due.name}, put this find under `of` in one for {due.name}.", find, [due.name])
-    nearest, fixes = other_entities(binder.entities, find, due.source, [key.entity for key in accepted])
-    is_namesake = entity.source != due.source or bool(set(words(entity.name)) & set(words(due.name)))
-    raise Misfit(message, find, nearest, [each for each in fixes if is_namesake or each.where != find.where])
+        message, nearest = f"{message} For its {due.name}, put this find under `of` in one for {due.name}.", [due.name]
+    raise Misfit(message, find, nearest, fixes)
 
 
 def _by_foreign_key(binder: Binder, bound: Bound, link: Relation, accepted: Sequence[Key]) -> Picked:

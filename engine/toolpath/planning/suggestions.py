@@ -1,27 +1,39 @@
 """What a find that does not bind may have meant. Nothing here is acted on: it goes back to the caller."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 from toolpath.planning.entities import Access, Entities, Entity
-from toolpath.planning.relations import Relation
+from toolpath.planning.fields import paths_of
+from toolpath.planning.likeness import is_spelled_in, likely, nearest, ranked
+from toolpath.planning.relations import Relation, foreign_keys
 from toolpath.query.finds import Find, Where
-from toolpath.query.predicates import mapped
-from toolpath.session import Session
+from toolpath.query.items import is_several
+from toolpath.query.ordering import moment, number
+from toolpath.query.predicates import leaves, mapped
 from toolpath.weights.planning import (
+    ENTITIES_COMPARED,
     EXPECTED_BONUS,
+    LEAST_ROLE,
     LEAST_SUGGESTED,
     NAMES_LISTED,
     NESTED_SHARE,
     SAME_MEANING,
+    SAME_THING,
     SUGGESTIONS_TRIED,
 )
 from toolpath_cypher.errors import FindError
 from toolpath_ingest.graph.maps.facts import short
-from toolpath_ingest.text.embedding import Embedder
-from toolpath_ingest.text.words import canonical, first_sentence, nouns, stem, words
+from toolpath_ingest.model.map import FieldFacts
+from toolpath_ingest.model.paths import leaf_of
+from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.text.words import canonical, first_sentence, nouns, plain
+
+Fix = Callable[[str], Find]  # the find with a real name in the place of a written one
+
+_ROW_HOLDERS = ("fields", "attributes", "properties")
+_DESCRIBED = 300  # characters of a description
 
 
 class Misfit(FindError):
@@ -46,77 +58,119 @@ def fact(*path: Any) -> str:
     return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, width=10_000).strip()[1:-1]
 
 
-def nearest(session: Session, word: str, names: Iterable[str], times: Container[str] = ()) -> dict[str, float]:
-    """The names with their likeness to a word, from 0 to 1 by spelling and meaning, the best first.
-
-    Those among `times` hold a date and a time, whatever they are called.
-    """
-    from rapidfuzz import fuzz
-
-    embedder, baseline = session.embedder(), session.state.baseline
-    phrases = {name: " ".join(nouns(name)) or name for name in names}
-    wanted = " ".join(nouns(word)) or word
-    vectors = _vectors(embedder, tuple(phrases.values())) if phrases else []
-    (own,) = _vectors(embedder, (wanted,))
-    stems = {*map(stem, words(word))}
-    scores = {}
-    for (name, phrase), vector in zip(phrases.items(), vectors, strict=True):
-        meaning = (sum(a * b for a, b in zip(own, vector, strict=True)) - baseline) / (1 - baseline)
-        others = {*map(stem, words(name)), *(stems & {"date", "time"} if name in times else ())}
-        shared = len(stems & others) / len(stems | others) if stems & others else 0
-        spelling = max(fuzz.ratio(wanted, phrase) / 50 - 1, (0.6 + 0.4 * shared) * (stems <= others))
-        drops_a_word = len(stems) > 1 and bool(stems & others) and not stems <= others and meaning < SAME_MEANING
-        meaning *= NESTED_SHARE ** (name.count(".") * (not stems & others))
-        scores[name] = (max(meaning, spelling) + 0.1 * min(meaning, spelling)) / (1 + drops_a_word)
-    return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
-
-
-def likely(scores: dict[str, float]) -> list[str]:
-    return [name for name, score in scores.items() if score >= LEAST_SUGGESTED]
-
-
 def with_condition(find: Find, old: Where, new: Where) -> Find:
     return replace(find, where=mapped(find.where, lambda each: new if each == old else each))
 
 
 def qualified(find: Find, entity: Entity, word: str) -> list[Find]:
-    """The find with a word such as "draft" as a condition or a named list, wherever the entity has that word."""
-    wanted = canonical(word)
-    conditions = [
-        Where(path, "eq", value)
-        for path, facts in entity.facts.fields.items()
-        for value in facts.values or ()
-        if canonical(str(value)) == wanted
-    ]
-    conditions += [
-        Where(path, "eq", True)
-        for path, facts in entity.facts.fields.items()
-        if facts.type == "boolean" and canonical(path) in (wanted, f"is{wanted}")
-    ]
+    """Returns the find with a word such as "draft" as a condition or a named list, where the entity has it."""
+    wanted, conditions = canonical(word), []
+    for path, facts in entity.facts.fields.items():
+        conditions += [Where(path, "eq", value) for value in facts.values or () if canonical(str(value)) == wanted]
+        is_flag = facts.type == "boolean" and canonical(leaf_of(path)) in (wanted, f"is{wanted}")
+        conditions += [Where(path, "eq", True)] * (is_flag and _depth(entity, path) == 0)
     fixes = [replace(find, where=(*find.where, each)) for each in sorted(conditions, key=lambda each: len(each.field))]
     lists = [each.name for each in entity.lists if each.name and canonical(each.name) == wanted]
     return [replace(find, relation=name) for name in lists[:1] if find.relation is None] + fixes
 
 
-def other_entities(
-    entities: Entities, find: Find, source: str, expected: Sequence[str]
+def other_fields(
+    entities: Entities,
+    entity: Entity,
+    find: Find,
+    name: str,
+    fix: Fix,
+    among: Sequence[str] = (),
+    also: Iterable[str] = (),
+    where: Where | None = None,
 ) -> tuple[list[str], list[Find]]:
-    """The entities' names that are nearest to a find's kind, and the find with the likeliest of them."""
-    keys = dict.fromkeys([*expected, *(entities.all_keys(source) or entities.all_keys(""))])
-    names = {short(key) if key.startswith(f"{source}/") else key: key for key in keys}
-    scores = nearest(entities.session, find.kind.rpartition("/")[2], names)
-    ranked = sorted(names, key=lambda name: -scores[name] - EXPECTED_BONUS * (names[name] in expected))
-    options = dict.fromkeys([*[name for name in ranked if names[name] in expected][:2], *ranked[:2]])
-    entities.load(names[name] for name in options)
-    fixes = []
-    for name in options:
-        is_alike = scores[name] + EXPECTED_BONUS * (names[name] in expected) >= LEAST_SUGGESTED
-        # Every nurse is a worker, but not every worker a nurse. A name or an id shows which one was meant.
-        is_named = find.name is not None or find.id is not None
-        is_alike |= {*expected} == {names[name]} and name == ranked[0] and find.kind not in names
-        is_alike &= is_named or scores[name] >= SAME_MEANING
-        fixes += _as_entity(replace(find, kind=name), find.kind.rpartition("/")[2], entities[names[name]], is_alike)
-    return ranked, [each for each in fixes if canonical(each.kind) != canonical(find.kind)]
+    """Returns the fields nearest to a name, and the find with each likely one that can hold its condition's value.
+
+    `among` has the fields of the object that the name binds to, if it does.
+    """
+    fields, relations = entity.facts.fields, [each.name for each in foreign_keys(entity)]
+    if where and isinstance(where.value, Find) and not where.value.get:
+        scores = nearest(entities.session, name, relations, _about(entity, relations))
+        return list(scores), [fix(each) for each, score in scores.items() if score >= LEAST_ROLE]
+    roles = [role for role in ("created", "updated") if getattr(entity.facts, role)]
+    names = list(among) or list(dict.fromkeys(filter(None, [*roles, *also, *paths_of(entity)])))
+    paths = paths_of(entity) | {role: getattr(entity.facts, role) for role in roles} | {each: each for each in among}
+    # A field's own name stands without the wrapper that holds the whole row, and a time is one whatever it is called.
+    labels = {each: _unwrapped(entity, each) for each in names}
+    timed = " ".join(word for word in nouns(name) if word in ("date", "time") and len(nouns(name)) > 1)
+    about = _about(entity, [paths.get(each, each) for each in names])
+    about = {labels[each]: f"{timed * _is_time(entity, paths, each)} {about[paths.get(each, each)]}" for each in names}
+    alike = nearest(entities.session, name, labels.values(), about)
+    holders = {each.field.rpartition(".")[0] for each in leaves(find.where)} - {""}  # `last4` beside `card.brand`
+    scores = {}
+    for each in names:
+        path, score = paths.get(each, each), alike[labels[each]]
+        is_key = each in relations and score >= LEAST_ROLE and where is not None and isinstance(where.value, str)
+        score = max(score, LEAST_SUGGESTED) if is_key and _is_any_role(entities, entity, each) else score
+        scores[each] = _with_value(score, fields.get(path), where, _depth(entity, path))
+        scores[each] *= 1 + EXPECTED_BONUS * (path.rpartition(".")[0] in holders)
+        scores[each] *= NESTED_SHARE if where is None and "[]" in path else 1  # no sort is by a list
+    scores = ranked(scores)
+    fixes = [*map(fix, likely(scores))]
+    if where and where.value is True and where.operator == "eq" and where in find.where:  # `{"draft": true}`
+        fixes[:0] = qualified(replace(find, where=tuple(each for each in find.where if each != where)), entity, name)
+    return list(scores), fixes + [fix(f"{path}.{name}") for path in _open_maps(entity, name) if not among]
+
+
+def other_values(entities: Entities, entity: Entity, find: Find, where: Where, path: str, value: Any) -> Misfit:
+    """For a value that an enum lacks. It may be another word for one, or belong to a field of a like name."""
+    facts = entity.field(path)
+    scores = nearest(entities.session, str(value), map(str, facts.values or facts.order or ()))
+
+    def fix(other: str) -> Find:
+        is_listed = isinstance(where.value, tuple)
+        new = tuple(other if each == value else each for each in where.value) if is_listed else other
+        return with_condition(find, where, replace(where, value=new))
+
+    holders = [each for each, other in entity.facts.fields.items() if _has_value(other, value)]
+    moved = [
+        with_condition(find, where, replace(where, field=each))
+        for each in nearest(entities.session, where.field, holders)
+        if canonical(where.field) != canonical(path)
+    ]
+    message = f"{value!r} is no value of {entity.name}.{path}."
+    return Misfit(message, find, list(scores), [*moved[:1], *map(fix, likely(scores))])
+
+
+def other_entities(
+    entities: Entities, find: Find, source: str, expected: Sequence[str], *, is_bound: bool = False
+) -> tuple[list[str], list[Find]]:
+    """Returns the entities nearest to a find's kind, and the find for each that it may mean.
+
+    With `is_bound` the kind is a real entity's, so it is no loose word for another: a ticket is no customer.
+    """
+    kind, known = find.kind.rpartition("/")[2], entities.all_keys(source) or entities.all_keys("")
+    spelled = (key for key in known if any(is_spelled_in(word, nouns(short(key))) for word in nouns(kind)))
+    keys = dict.fromkeys([*expected, *spelled, *known[:ENTITIES_COMPARED]])
+    entities.load(expected)
+    words = {key: [short(key), *(entities[key].facts.also or () if key in expected else ())] for key in keys}
+    alike = nearest(entities.session, kind, (word for each in words.values() for word in each))
+    scores = {key: max(alike[word] for word in each) for key, each in words.items()}
+    # Of an entity's parents and foreign keys, the first that can be looked up is the likeliest.
+    due = next((key for key in expected if entities[key].lists), None)
+    bonus = {key: EXPECTED_BONUS * (1 + (key == due)) for key in expected}
+    best = list(ranked({key: score + bonus.get(key, 0) for key, score in scores.items()}))
+    options = dict.fromkeys([*[key for key in best if key in expected][:SUGGESTIONS_TRIED], *best[:2]])
+    entities.load(options)
+
+    def named(key: str) -> str:
+        return short(key) if key.startswith(f"{source}/") else key
+
+    fixes: list[Find] = []
+    is_named = find.name is not None or find.id is not None
+    for key in options:
+        renamed, entity = replace(find, kind=named(key)), entities[key]
+        fixes += _respelled(renamed, kind, entity, is_bound)
+        # Every nurse is a worker, but not every worker a nurse. So only a close word stands for many rows.
+        is_due = key == due and (is_named or not is_several(find.take)) and (key == best[0] or len({*expected}) == 1)
+        least = 0 if is_due else SAME_THING if not is_named else LEAST_ROLE if key in expected else LEAST_SUGGESTED
+        fixes += () if is_bound else _reworded(entities, renamed, kind, entity, scores[key], least)
+    return [*map(named, best)], [each for each in fixes if canonical(each.kind) != canonical(find.kind)]
 
 
 def other_relations(entities: Entities, find: Find, entity: Entity, found: list[Relation]) -> Misfit:
@@ -127,34 +181,130 @@ def other_relations(entities: Entities, find: Find, entity: Entity, found: list[
     fixes = qualified(replace(find, relation=None), entity, role)
     for each in found:
         lists = [one for one in entity.lists if one.name == each.listed and one.places_of(each.other)]
-        fixes += [replace(find, relation=each.label)] * any(_speaks_of(one, role) for one in lists)
+        texts = [*map(_headline, lists), *_about(entity, [path for path, _ in each.forward]).values()]
+        is_told = any(_has_phrase(text, nouns(role)) for text in texts)
+        fixes += [replace(find, relation=each.label)] * is_told
     fixes += [replace(find, relation=name) for name in likely(scores)]
     return Misfit(f"{entity.name} has no relation or list `{role}`.", find, list(scores), fixes)
 
 
-def _as_entity(renamed: Find, kind: str, entity: Entity, is_alike: bool) -> list[Find]:
-    """No word of the kind is dropped: "draft invoice" gets a condition, and a security group is no group."""
+def _respelled(renamed: Find, kind: str, entity: Entity, is_bound: bool) -> Iterator[Find]:
+    """The find where the entity has each word of the kind: in its names, as a value, or in its tools' own words."""
     said = nouns(kind)
-    own = [nouns(each) for each in (entity.name, *(entity.facts.also or ()))]
-    if any(set(said) <= set(each) for each in own):
-        return [renamed]
-    extra = next((" ".join(word for word in said if word not in each) for each in own if set(each) < set(said)), "")
-    if canonical(extra) in {canonical(short(each)) for each in entity.within}:  # every role is a realm's role
-        return [renamed]
-    if conditions := qualified(renamed, entity, extra or kind):
-        return conditions
-    is_its_word = any(_speaks_of(each, kind) for each in (*entity.lists, *entity.reads) if not each.name)
-    is_a_rival = len(said) > 1 and any(said[-1] in each for each in own)
-    return [renamed] * (is_its_word or (is_alike and not extra and not is_a_rival))
+    names = [nouns(each) for each in (entity.name, *(entity.facts.also or ()))]
+    own = [
+        word for each in names if not is_bound or said[-1:] == each[-1:] for word in each
+    ]  # no user is a user's team
+    extra = [word for word in said if not is_spelled_in(word, own)]
+    parents = {word for key in entity.within for word in nouns(short(key))}  # every role is a realm's role
+    if len(extra) < len(said) and parents.issuperset(extra):
+        yield renamed
+        return
+    conditions = qualified(renamed, entity, " ".join(extra))
+    plain = [each for each in conditions if each.where == renamed.where or _is_own_condition(entity, each)]
+    yield from plain
+    if not plain and not is_bound and _is_told(entity, said, extra):
+        yield renamed
+    yield from conditions if len(extra) < len(said) else ()
 
 
-def _speaks_of(access: Access, phrase: str) -> bool:
-    """Whether a tool's own summary calls its rows so."""
+def _reworded(
+    entities: Entities, renamed: Find, kind: str, entity: Entity, score: float, least: float
+) -> Iterator[Find]:
+    """The find where the kind is another word for the entity. No word is dropped: a security group is no group."""
+    first, *rest = said = nouns(kind) or (kind,)
+    names = [entity.name, *(entity.facts.also or ())]
+    if rest and (conditions := qualified(renamed, entity, first)):  # "expired invitation"
+        yield from conditions if likely(nearest(entities.session, " ".join(rest), names)) else ()
+        return
+    is_a_rival = bool(rest) and any(is_spelled_in(word, nouns(each)) for word in said for each in names)
+    if score >= (SAME_MEANING if is_a_rival else least):
+        yield renamed
+
+
+def _is_told(entity: Entity, said: Sequence[str], extra: Sequence[str]) -> bool:
+    """Whether the entity's own reads call their rows so, or have the `extra` words in their address."""
+    for access in (each for each in (*entity.lists, *entity.reads) if not each.name):
+        tool = access.signature.tool
+        rows = at_path(tool.output_schema, access.returns.at) or {}
+        texts = [_headline(access), rows.get("title", ""), first_sentence(rows.get("description", ""))]
+        if len(extra) < len(said) and {*extra} <= {*nouns(f"{tool.operation} {' '.join(tool.tags)}")}:
+            return True
+        if any(_has_phrase(text, said) for text in texts):
+            return True
+    return False
+
+
+def _headline(access: Access) -> str:
     tool = access.signature.tool
-    told = (" ".join(nouns(each)) for each in (tool.summary, first_sentence(tool.description)))
-    return any(f" {' '.join(nouns(phrase))} " in f" {each} " for each in told)
+    return f"{tool.summary} {first_sentence(tool.description)}"
 
 
-@lru_cache(maxsize=64)
-def _vectors(embedder: Embedder, phrases: tuple[str, ...]) -> list[list[float]]:
-    return list(embedder.embed(list(phrases)).tolist())
+def _has_phrase(text: str, phrase: Sequence[str]) -> bool:
+    return f" {' '.join(phrase)} " in f" {' '.join(nouns(text))} "
+
+
+def _about(entity: Entity, paths: Iterable[str]) -> dict[str, str]:
+    """What the document says of each field. It is "" where it says nothing."""
+    accesses = (*entity.reads[:1], *entity.lists[:1])
+    rows = [at_path(each.signature.tool.output_schema, each.returns.at) for each in accesses]
+    told = {
+        path: ((at_path(each, path.removesuffix("[]")) or {}).get("description") for each in rows) for path in paths
+    }
+    return {path: plain(next(filter(None, texts), ""), _DESCRIBED) for path, texts in told.items()}
+
+
+def _with_value(score: float, facts: FieldFacts | None, where: Where | None, depth: int) -> float:
+    """A field's likeness, given a condition's value. An enum that has the value is likely whatever it is called."""
+    values = () if where is None or where.counts else where.value if isinstance(where.value, tuple) else (where.value,)
+    value = next((each for each in values if each is not None and not isinstance(each, Find)), None)
+    if facts is None or value is None:
+        return score
+    if _has_value(facts, value) and isinstance(value, str):
+        return float((1 + score) / 2 * NESTED_SHARE**depth + EXPECTED_BONUS)
+    if facts.format == "email" and "@" in str(value):
+        return max(score, LEAST_SUGGESTED + score / 2) if depth == 0 else score
+    fits = {
+        "time": moment(value) is not None or isinstance(value, bool),
+        "boolean": isinstance(value, bool),
+        "integer": number(value) is not None,
+        "number": number(value) is not None,
+    }
+    return score if fits.get(facts.type or "", True) else 0
+
+
+def _has_value(facts: FieldFacts, value: Any) -> bool:
+    return any(canonical(str(each)) == canonical(str(value)) for each in facts.values or ())
+
+
+def _is_time(entity: Entity, paths: dict[str, str], name: str) -> bool:
+    return entity.field(paths.get(name, name)).type == "time"
+
+
+def _is_any_role(entities: Entities, entity: Entity, relation: str) -> bool:
+    """Whether a foreign key to a person names no role, as a review's `user` does not."""
+    bare = [each.other for each in foreign_keys(entity) if each.name == relation and each.is_called(short(each.other))]
+    return bool(bare) and entities.me(entity.source).key in bare
+
+
+def _is_own_condition(entity: Entity, find: Find) -> bool:
+    last = find.where[-1]
+    return isinstance(last, Where) and _depth(entity, last.field) == 0
+
+
+def _unwrapped(entity: Entity, path: str) -> str:
+    """A path without the object that holds the row's own name or times, as `attributes` does."""
+    own = [*(entity.facts.name or ()), entity.facts.created or ""]
+    holder, _, rest = path.partition(".")
+    return rest if rest and any(each.startswith(f"{holder}.") for each in own) else path
+
+
+def _depth(entity: Entity, path: str) -> int:
+    return _unwrapped(entity, path).count(".")
+
+
+def _open_maps(entity: Entity, name: str) -> list[str]:
+    """The maps with keys of their own that may have this one: they hold a row's fields, or their description has it."""
+    maps = [path for path, facts in entity.facts.fields.items() if facts.open]
+    told = [path for path, text in _about(entity, maps).items() if _has_phrase(text, nouns(name))]
+    return [*(path for path in _ROW_HOLDERS if path in maps), *told][:1]

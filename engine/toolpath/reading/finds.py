@@ -9,11 +9,12 @@ from typing import Any
 
 from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.fields import fields_called
+from toolpath.planning.likeness import nearest
 from toolpath.planning.missing import Hint, Hinted
 from toolpath.planning.plan import Plan
 from toolpath.planning.relations import default_relation, foreign_keys, relations
 from toolpath.planning.resolver import Planner
-from toolpath.planning.suggestions import nearest, qualified
+from toolpath.planning.suggestions import qualified
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, Where
 from toolpath.reading.gate import Account

@@ -12,7 +12,7 @@ from toolpath_ingest.inference.rows import Rows, is_plain, leaves
 from toolpath_ingest.inference.slots import Slot
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import EntityFacts, FieldFacts, FieldType
-from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.paths import join, leaf_of
 from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical, nouns, words
 
@@ -42,9 +42,8 @@ def described(entity: Entity, wanted: set[str]) -> EntityFacts:
         fields[path] = FieldFacts(type="string", last_segment_of=source)
         fields.setdefault(source, FieldFacts(type="string"))
     created, updated = _dated(fields, lexicon.CREATED), _dated(fields, lexicon.UPDATED)
-    times = [path for path, each in fields.items() if each.type == "time" and not _depth(path)]
-    if len(times) == 1 and canonical(times[0].rpartition(".")[2]) == "timestamp":
-        created = times[0]
+    stamps = (path for path, each in fields.items() if each.type == "time" and not _depth(path))
+    created = created or next((path for path in stamps if canonical(leaf_of(path)) == "timestamp"), None)
     return EntityFacts(name=_names(entity, fields) or None, created=created, updated=updated, fields=fields)
 
 

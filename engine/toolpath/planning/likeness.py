@@ -81,7 +81,8 @@ def _aligned(said: Sequence[str], name: str, alike: list[dict[str, float]], abou
             is_taken = row.get(best, 0) < SAME_SPELLING and best in (*said, *met)  # each word stands for one
             found.append(max(0 if is_taken else row.get(best, 0), DESCRIBED * (stem(word) in opening)))
             met.add(best)
-    score = (2 * min(found) + max(found)) / 3 if min(found) >= LEAST_SUGGESTED else min(found)
+    score = (2 * min(found) + max(found)) / 3
+    score *= 1 if min(found) >= LEAST_SUGGESTED or len(found) == 1 else LEAST_SUGGESTED  # it drops a word
     unmet = sum(met.isdisjoint(nouns(holder)) for holder in name.split(".")[:-1])
     is_spelled = max(found) >= SAME_SPELLING
     nesting = (1 + NESTED_SHARE) / 2 if is_spelled else NESTED_SHARE
@@ -100,7 +101,7 @@ def _spelling(written: str, word: str) -> float:
         written[0] == word[0] and {*"aeiou"}.isdisjoint(written) and all(each in letters for each in written)
     )
     is_part = len(word) - len(written) >= _SHORTEST_PART and written in (word[: len(written)], word[-len(written) :])
-    is_slip = abs(len(word) - len(written)) < 2 and typo_distance(written, word) is not None
+    is_slip = abs(len(word) - len(written)) < 2 and word[:-1] != written and typo_distance(written, word) is not None
     return SAME_SPELLING if is_short_form or is_part or is_slip else 0
 
 

@@ -84,7 +84,9 @@ def batched(source: Source, signature: Signature, place: str) -> Column | None:
 class _Scan:
     def __init__(self, entity: Entity, returns: Returns, signature: Signature | None, arguments: dict[str, Source]):
         self.arguments = arguments
-        self.item = Item(conditions=tuple(Condition(key, "eq", value) for key, value in (returns.when or {}).items()))
+        kinds = {key: tuple(value) if isinstance(value, list) else value for key, value in (returns.when or {}).items()}
+        tests = (Condition(key, "in" if isinstance(value, tuple) else "eq", value) for key, value in kinds.items())
+        self.item = Item(conditions=tuple(tests))
         self.count = 0
         self._entity = entity
         self._returns = returns

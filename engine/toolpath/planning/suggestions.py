@@ -9,7 +9,6 @@ from toolpath.planning.fields import paths_of
 from toolpath.planning.likeness import is_spelled_in, likely, nearest, ranked
 from toolpath.planning.relations import Relation, foreign_keys
 from toolpath.query.finds import Find, Where
-from toolpath.query.items import is_several
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import leaves, mapped
 from toolpath.weights.planning import (
@@ -67,7 +66,7 @@ def qualified(find: Find, entity: Entity, word: str) -> list[Find]:
     wanted, conditions = canonical(word), []
     for path, facts in entity.facts.fields.items():
         conditions += [Where(path, "eq", value) for value in facts.values or () if canonical(str(value)) == wanted]
-        is_flag = facts.type == "boolean" and canonical(leaf_of(path)) in (wanted, f"is{wanted}")
+        is_flag = facts.type == "boolean" and canonical(leaf_of(path)) in (wanted, canonical(f"is {word}"))
         conditions += [Where(path, "eq", True)] * (is_flag and _depth(entity, path) == 0)
     fixes = [replace(find, where=(*find.where, each)) for each in sorted(conditions, key=lambda each: len(each.field))]
     lists = [each.name for each in entity.lists if each.name and canonical(each.name) == wanted]
@@ -167,7 +166,7 @@ def other_entities(
         renamed, entity = replace(find, kind=named(key)), entities[key]
         fixes += _respelled(renamed, kind, entity, is_bound)
         # Every nurse is a worker, but not every worker a nurse. So only a close word stands for many rows.
-        is_due = key == due and (is_named or not is_several(find.take)) and (key == best[0] or len({*expected}) == 1)
+        is_due = key == due and (is_named or find.take != "all") and (key == best[0] or len({*expected}) == 1)
         least = 0 if is_due else SAME_THING if not is_named else LEAST_ROLE if key in expected else LEAST_SUGGESTED
         fixes += () if is_bound else _reworded(entities, renamed, kind, entity, scores[key], least)
     return [*map(named, best)], [each for each in fixes if canonical(each.kind) != canonical(find.kind)]
@@ -188,6 +187,15 @@ def other_relations(entities: Entities, find: Find, entity: Entity, found: list[
     return Misfit(f"{entity.name} has no relation or list `{role}`.", find, list(scores), fixes)
 
 
+def named_lists(entity: Entity, find: Find | None) -> list[Find]:
+    """Returns the find in each named list of an entity that has no plain one. A ranked list is no stand-in for all."""
+    if find is None or find.relation or find.take == "all" or any(not each.name for each in entity.lists):
+        return []
+    names = {each.name for each in entity.lists if each.returns.order != "rank"}
+    is_oldest = find.sort is not None and not find.sort.startswith("-")  # a list of the recent ones would lack it
+    return [replace(find, relation=name) for name in names if len(names) == 1 and not is_oldest]
+
+
 def _respelled(renamed: Find, kind: str, entity: Entity, is_bound: bool) -> Iterator[Find]:
     """The find where the entity has each word of the kind: in its names, as a value, or in its tools' own words."""
     said = nouns(kind)
@@ -203,7 +211,7 @@ def _respelled(renamed: Find, kind: str, entity: Entity, is_bound: bool) -> Iter
     conditions = qualified(renamed, entity, " ".join(extra))
     plain = [each for each in conditions if each.where == renamed.where or _is_own_condition(entity, each)]
     yield from plain
-    if not plain and not is_bound and _is_told(entity, said, extra):
+    if not plain and not is_bound and _is_told(entity, said, extra, renamed.name is not None):
         yield renamed
     yield from conditions if len(extra) < len(said) else ()
 
@@ -218,12 +226,19 @@ def _reworded(
         yield from conditions if likely(nearest(entities.session, " ".join(rest), names)) else ()
         return
     is_a_rival = bool(rest) and any(is_spelled_in(word, nouns(each)) for word in said for each in names)
-    if score >= (SAME_MEANING if is_a_rival else least):
+    if score >= (SAME_MEANING if is_a_rival else max(least, LEAST_SUGGESTED * bool(rest))):
         yield renamed
 
 
-def _is_told(entity: Entity, said: Sequence[str], extra: Sequence[str]) -> bool:
-    """Whether the entity's own reads call their rows so, or have the `extra` words in their address."""
+def _is_told(entity: Entity, said: Sequence[str], extra: Sequence[str], is_named: bool) -> bool:
+    """Whether the entity's own reads call their rows so, or have the `extra` words in their address.
+
+    Its fields' descriptions may speak of only some rows, so they count only where a name picks the row.
+    """
+    if is_named and len(extra) < len(said):
+        own = [path for path in entity.facts.fields if _depth(entity, path) == 0]
+        if any(_has_phrase(text, said) for text in _about(entity, own).values()):
+            return True
     for access in (each for each in (*entity.lists, *entity.reads) if not each.name):
         tool = access.signature.tool
         rows = at_path(tool.output_schema, access.returns.at) or {}
@@ -248,10 +263,12 @@ def _about(entity: Entity, paths: Iterable[str]) -> dict[str, str]:
     """What the document says of each field. It is "" where it says nothing."""
     accesses = (*entity.reads[:1], *entity.lists[:1])
     rows = [at_path(each.signature.tool.output_schema, each.returns.at) for each in accesses]
-    told = {
-        path: ((at_path(each, path.removesuffix("[]")) or {}).get("description") for each in rows) for path in paths
-    }
-    return {path: plain(next(filter(None, texts), ""), _DESCRIBED) for path, texts in told.items()}
+
+    def told(path: str) -> str:
+        schemas = (at_path(each, path.removesuffix("[]")) or {} for each in rows)
+        return plain(next((each["description"] for each in schemas if "description" in each), ""), _DESCRIBED)
+
+    return {path: told(path) for path in paths}
 
 
 def _with_value(score: float, facts: FieldFacts | None, where: Where | None, depth: int) -> float:

@@ -108,9 +108,9 @@ def _subject(route: Route, entities: Entities, slots: list[Slot]) -> Entity | No
         is_plural = is_listing and "".join(route.said[-1:]).endswith("s")
         options, rows = options[1:] + [noun] * (not is_plural), None if is_plural else rows
         noun = () if is_plural else noun
-    for option in options:
-        if len(found := entities.called(option, collection)) == 1:
-            return found[0]
+    known = [found[0] for option in options if len(found := entities.called(option, collection)) == 1]
+    if known:  # `messages/content` takes a message's id, if nothing lists contents
+        return next((each for each in known if each.is_listed and route.reads), known[0])
     if rows or not noun or route.creates or not takes_one:
         return rows or None
     return entities.add(noun, collection)

@@ -16,6 +16,7 @@ from toolpath_ingest.text.verbs import ACTION_OF
 from toolpath_ingest.text.words import canonical, first_sentence, nouns, plain, singular, words
 
 _VERBS = lexicon.LISTING | lexicon.SEARCHING | lexicon.READING
+_COPULAS = {"are", "is", "can", "will", "may"}
 _OWN = re.compile(
     r"\b(my|your own|to (me|you)|the caller"
     r"|(authenticated|current|calling|requesting|logged.in|signed.in) (user|member))\b"
@@ -237,13 +238,19 @@ def _subset(sentence: str, listing: Listing) -> str | None:
     at = next((at for at, word in enumerate(said) if singular(word) in heads), 0)
     has_clause = said[at + 1 : at + 2] in (["that"], ["which"])
     around = said[max(0, at - 4) : at] + said[at + 1 : at + 5] * has_clause
-    if not {"and", "or", "including"}.isdisjoint(around):
+    is_subject = said[at + 1 : at + 3] != ["that", "are"] and not _COPULAS.isdisjoint(said[at + 1 : at + 3]) and at < 3
+    if is_subject or not {"and", "or", "including"}.isdisjoint(around):  # "Draft invoices are free" lists nothing
         return None
-    lifted = {word for noun in entity.words.values() for word in noun}
+    lifted = {
+        word for noun in (*entity.words.values(), *(nouns(each.title) for each in entity.samples)) for word in noun
+    }
     lifted |= {"assigned"} if listing.route.picks else set()  # to the parent
     for name, schema in listing.route.tool.parameters["properties"].items():
         lifted |= {str(schema.get("default")).lower(), *(words(name) if schema.get("type") == "boolean" else ())}
-    if not {"status", "state", "visibility", *around} & entity.shape and entity.home is listing.route.collection:
+    if (
+        not {"status", "state", "visibility", *lexicon.SUBSETS.intersection(around)} & entity.shape
+        and entity.home is listing.route.collection
+    ):
         lifted |= lexicon.USUAL_STATES  # its rows know no other
     return next((word.removesuffix("ly") for word in around if word in lexicon.SUBSETS - lifted), None)
 
@@ -269,7 +276,8 @@ def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> None:
             returns.covers, each.doubt = "some", "it needs one of its optional filters"
     has_plain = bool(plain_lists())
     for each in lists:
-        if each.returns.own and not each.returns.as_ and has_plain:
+        is_home = each.entity.home is each.route.collection and bool(each.entity.home.picks)  # `/user/keys/{id}`
+        if each.returns.own and not each.returns.as_ and has_plain and not is_home:
             each.returns.as_ = "mine"
         elif (
             each.returns.as_ not in (None, "admin")

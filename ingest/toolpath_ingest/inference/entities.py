@@ -52,7 +52,7 @@ class Entity:
         """Whether nothing in these rows speaks against their being its own."""
         if not self.shape:
             return True
-        if min(len(rows.traits), len(self.traits)) >= 3 and not self.shares(rows, 0.4):
+        if min(len(rows.traits), len(self.traits)) >= 4 - bool(rows.title) and not self.shares(rows, 0.4):
             return False
         return 2 * len(rows.shape & self.shape) >= min(len(rows.shape), len(self.shape))
 
@@ -72,7 +72,7 @@ class Entity:
     def may_be_meant(self, noun: Noun, near: Collection | None) -> bool:
         """Outside `/sms`, a template is no SMS template."""
         is_qualified = self.home is not None and noun == self.home.noun != self.noun
-        return not is_qualified or (near is not None and self.noun[0] in near.prefix)
+        return not is_qualified or (near is not None and self.noun[0] in (*near.prefix, near.area))
 
 
 class Entities:
@@ -87,7 +87,9 @@ class Entities:
     def called(self, noun: Noun, near: Collection | None = None) -> list[Entity]:
         """The entities of this name. Of several, those nearest to a collection."""
         found = self._by_word.get("".join(noun), [])
-        return self._nearest(found, near, noun) if len(found) > 1 else found
+        if len(found) < 2:
+            return found
+        return self._nearest([each for each in found if each.may_be_meant(noun, near)] or found, near, noun)
 
     def titled(self, rows: Rows) -> list[Entity]:
         """The entities that have rows of this very schema."""

@@ -201,6 +201,9 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     inner = Rows("", entity.members.get(canonical(holder), ("", {}))[1]).members  # a member is called as its user is
     members = {name: f"{holder}.{path}" for name, (path, _) in inner.items() if len(entity.keys) == 1}
     members |= {name: path for name, (path, _) in entity.members.items()}
+    for name in (*(word + "information" for word in entity.words), "snippet"):  # a volume's `volumeInfo.title`
+        at, schema = entity.members.get(name, ("", {}))
+        members = {each: f"{at}.{path}" for each, (path, _) in Rows("", schema).members.items()} | members
     at, whole_name = entity.members.get("name", ("", {}))  # `{"name": {"first": "Ada", "last": "Byron"}}`
     for part in whole_name.get("properties", ()):
         members.setdefault(canonical(part).removesuffix("name") + "name", f"{at}.{part}")

@@ -8,6 +8,7 @@ from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.identifiers import (
     Target,
     key_field,
+    own_id,
     plain_member,
     self_link,
     type_of,
@@ -128,6 +129,8 @@ class References:
         found = self._entities.called(opening_noun(holder.description), near) or self._named(noun, subject, near)
         if not found and is_person(noun):
             found = [*filter(None, [self._entities.person(near)])]
+        if not found and len(rows.traits) > 1:  # a `production_company` with nothing that a company lacks
+            found = [each for each in self._entities.called(noun[-1:], near) if rows.shape <= each.shape]
         return found[0] if len(found) == 1 and (len(rows.traits) < 2 or found[0].fits(rows)) else None
 
     def _may_refer(self, slot: Slot, named: Noun) -> bool:
@@ -210,7 +213,8 @@ class References:
             fitting = [
                 path for path in (usual, *described, *keys) if path and types_agree(slot.kind, type_of(entity, path))
             ]
-            return offered or fitting[:1]
+            is_uuid = slot.schema.get("format") == "uuid" and own_id(entity) in keys
+            return [str(own_id(entity))] if is_uuid else offered or fitting[:1]
         exact = plain_member(entity, canonical(slot.name)) if entity.is_called(said[:-1]) else None
         path = (
             usual
@@ -261,7 +265,7 @@ class References:
             self._entities.are_many and (holder or not is_usual) and not _is_filter(slot, near)
         ):
             return False
-        is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
+        is_plain = entity.is_called(noun) and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
         return is_usual or (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
 
     def _of_role(self, slot: Slot, person: Entity) -> Reference | None:

@@ -58,6 +58,8 @@ def _viewed(collection: Collection, samples: list[Rows], entities: Entities) -> 
         return []
     if not lexicon.VIEWS.isdisjoint(prefix) and named in ((), collection.noun):
         return entities.called(collection.noun, collection)
+    if named == without_subset(collection.noun) != collection.noun:  # `/past_meetings/{meeting_id}`
+        return entities.called(named, collection)
     is_side = named in ((), prefix) and not samples and routes and all(route.at_item for route in routes)
     return entities.called(prefix, collection) if is_side else []
 
@@ -72,7 +74,9 @@ def _namesake(collection: Collection, samples: list[Rows], entities: Entities) -
     (entity,) = found
     if collection.creates and any(each.creates for each in entity.collections):
         return None
-    if _has_other_parent(entity, collection, entities) or not entity.may_be_meant(noun, collection):
+    if _has_other_parent(entity, collection, entities) or (
+        collection.routes and not entity.may_be_meant(noun, collection)
+    ):
         return None
     is_report = (named or not collection.creates) and not any(rows.many or rows.id_path() for rows in samples)
     return entity if not samples or is_report else None

@@ -69,7 +69,9 @@ def fields_taken(entity: Entity, name: str, schema: Json) -> list[str]:
     kind = None if entity.is_called(said) else split_key(name)[1]
     if has_resource_name(entity) and not own_id(entity) and kind in (None, "id", "name"):
         return []
-    best = plain_member(entity, canonical(name))
+    best, at_home = plain_member(entity, canonical(name)), next(iter(entity.samples), None)
+    if best and kind == "id" and at_home and canonical(name) not in at_home.shape and entity.is_called(said[:-1]):
+        best = at_home.id_path() or best  # other rows, such as a user's memberships, may spell it out
     if best and "." in best and (kind == "id" or entity.is_called(said)):
         best = own_id(entity) if kind else None
     if kind is None and entity.is_called(said) and not best and (usual := usual_key(entity)):
@@ -106,14 +108,17 @@ def _keys_of(pick: Pick, entities: Entities) -> dict[str, list[Target]]:
     name = next(iter(ids or [each for each in pick.parameters[::-1] if _is_own(each, entity)]), pick.parameters[-1])
     (named, kind), schema = split_key(name), properties.get(name, {})
     others = [] if _is_own(name, entity) else entities.called(without_relation(named), pick.collection)
-    inner = _inside(entity, name, schema) if others else None
+    is_link = bool(named) and kind == "id" and not own_id(entity)  # a pin is picked by its message's id
+    inner = _inside(entity, name, schema) if others or is_link else None
+    others = others or [each for each in entities.called(named, pick.collection) if inner and each is not entity]
     paths = [inner] if inner else fields_taken(entity, name, schema)
     is_thing = kind == "id" or pick.collection.is_plural or entity.is_listed or (named and _is_own(name, entity))
     if not paths and is_thing and not (others and not entity.samples):  # `/tarball/{ref}` picks no tarball
         paths = [_unseen_key(entity, name, schema, not others, entities)]
     found = {name: [(entity, path) for path in paths]}
     # A member's key is its user's, and so is that of a user who is only ever put under a parent.
-    if entity.home and entity.home.parent and kind == "id" and not any(each.creates for each in entity.collections):
+    is_put = bool(entities.parents(entity)) and not any(each.creates for each in entity.collections)
+    if is_put and not inner and kind in ("id", "username"):
         others = [each for each in entities.called(named) if each is not entity and each.home and not each.home.parent]
     elif paths[:1] == [own_id(entity)]:
         others = []
@@ -167,6 +172,8 @@ def _inside(entity: Entity, name: str, schema: Json) -> str | None:
     path, holder = entity.members.get("".join(named)) or entity.members.get("".join(named[-1:]), ("", {}))
     if "properties" not in holder or plain_member(entity, canonical(name)):
         return None
+    if "properties" in holder["properties"].get("data", ()):  # JSON:API
+        path, holder = f"{path}.data", holder["properties"]["data"]
     members = Rows("", holder).members
     order = (*lexicon.HANDLE_WORDS, *lexicon.ID_WORDS)
     spellings = lexicon.SPELLINGS[kind] if kind else order[::-1] if main_type(schema) == "integer" else order
@@ -183,8 +190,9 @@ def _unseen_key(entity: Entity, name: str, schema: Json, is_own: bool, entities:
             for path, each in entity.members.values()
             if is_plain(each) and split_key(path)[1] == "id" and not entities.called(split_key(path)[0])
         ]
-        ids = [path for path in ids if lexicon.NOT_ENTITIES.isdisjoint(split_key(path)[0])]
+        ids = [path for path in ids if lexicon.NOT_ENTITIES.isdisjoint(said := split_key(path)[0]) and len(said) < 3]
         if len(ids) == 1 and kind != "name" and not has_resource_name(entity):
+            entities.call(entity, noun if (noun := split_key(ids[0])[0])[-1:] == entity.noun[-1:] else ())
             return ids[0]
         if link and (kind != "name" or has_resource_name(entity)):
             entity.derived["id"] = link

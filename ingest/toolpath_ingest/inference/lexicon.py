@@ -48,7 +48,7 @@ ENVELOPES = _set(
     match body resource list collection d"""
 )
 # These hold a row's own attributes, as in `metadata.name` and `attributes.title`.
-WRAPPERS = ("attributes", "metadata", "fields", "properties", "profile", "spec", "relationships")
+WRAPPERS = ("attributes", "metadata", "fields", "properties", "profile", "spec", "relationships", "body")
 BOOKKEEPING = _set(
     """meta metadata link pagination paging page error warning included raw cursor count total size limit offset
     next previous prev more token ok success status message code kind object url uri href self version etag type

@@ -25,7 +25,12 @@ class Listing:
     def holder(self) -> Rows | None:
         """The single row that this list is a part of."""
         return next(
-            (each for each in self.route.rows if each.is_main and not each.many and each is not self.rows), None
+            (
+                each
+                for each in self.route.rows
+                if each.is_main and each is not self.rows and (not each.many or self.route.at_item)
+            ),
+            None,
         )
 
 
@@ -35,7 +40,7 @@ def listings_in(route: Route, entities: Entities) -> list[Listing]:
     for rows in route.rows:
         if mixed := _mixed(route, rows, entities):
             found += mixed
-        elif (entity := entities.of_rows.get(rows)) and rows.at.count("[]") < 2:
+        elif (entity := entities.of_rows.get(rows)) and rows.at.count("[]") < 2 + (route.at_item and not rows.is_main):
             given = reaching(route.tool, rows.at) or (None if rows.is_main else _selector(route, entity))
             found.append(Listing(route, rows, entity, Returns(entity=entity.name, at=rows.at, given=given)))
     return found
@@ -56,12 +61,16 @@ def _mixed(route: Route, rows: Rows, entities: Entities) -> list[Listing]:
         named = {
             kind: found[0] for kind, found in called.items() if len(found) == 1 and (is_among or found[0] is not known)
         }
-        if len(named) < max(2, len(kinds) / 2 if is_general else len(kinds)):
+        if is_among and len(named) < len(kinds):  # beside kinds of its own, those that have no other list
+            named = {kind: each for kind, each in named.items() if each is known or not each.is_listed}
+        if len(named) < max(2, len(kinds) / 2 if is_general or is_among else len(kinds)):
             continue
         parameter = next((name for name, offered in choices.items() if named.keys() <= {*offered}), None)
         found = []
         for kind, entity in named.items():
-            when, given = {path: kind} if kind in values else None, parameter and _given(route, parameter, kind)
+            own = [kind, *(each for each in kinds if each not in named and is_among and entity is known)]
+            when = {path: own if own[1:] else kind} if kind in values else None
+            given = parameter and not own[1:] and _given(route, parameter, kind)
             returns = Returns(entity=entity.name, at=rows.at, when=when, given=given or None)
             found.append(Listing(route, rows, entity, returns))
         return found

@@ -59,6 +59,7 @@ class Argument:
         declared = self.schema.get("default", self.item.get("default"))
         if declared in (None, "", []) and (said := _SAID_DEFAULT.search(self.about)):
             declared = said[1] or said[2]
+            declared = None if self.type == "integer" and declared.isalpha() and declared != "now" else declared
         if isinstance(declared, list) and len(declared) == 1:
             declared = declared[0]
         return _WORDS.get(declared.lower(), declared or None) if isinstance(declared, str) else declared

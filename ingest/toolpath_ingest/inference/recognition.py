@@ -17,12 +17,15 @@ def place_rows(routes: list[Route], entities: Entities) -> None:
             if rows not in entities.of_rows and (entity := _entity_of(rows, route, entities)):
                 entities.of_rows[rows] = entity
                 if not entity.samples or (route.reads and len(rows.titles) < 2):
-                    entities.learn(entity, rows)
+                    is_home = route.reads and rows is route.items and route.collection is entity.home
+                    entities.learn(entity, rows, is_home=is_home and not route.collection.picks)
                 if route.reads and not rows.many and not route.picks and lexicon.SELF.intersection(route.said[-1:]):
                     entities.me = entities.me or entity
+    keys = (split_key(name) for route in routes for name in route.tool.parameters["properties"])
+    taken = {named for named, kind in keys if kind == "id"}
     for route in routes:
         for holder in [rows for rows in route.rows if rows in entities.of_rows and route.reads]:
-            _place_embedded(holder, route, entities)
+            _place_embedded(holder, route, entities, taken)
 
 
 def _entity_of(rows: Rows, route: Route, entities: Entities) -> Entity | None:
@@ -151,17 +154,24 @@ def _type_of(rows: Rows, route: Route, entities: Entities) -> Entity | None:
     return entity
 
 
-def _place_embedded(holder: Rows, route: Route, entities: Entities) -> None:
-    """The lists inside a single read, and what its row shows of entities that no tool returns."""
-    is_typed = route.tool.metadata.graphql is not None
+def _place_embedded(holder: Rows, route: Route, entities: Entities, taken: set[Noun]) -> None:
+    """The lists inside a single read, and what its row shows of entities that no tool returns.
+
+    `taken` has the nouns whose ids some tool takes.
+    """
+    is_typed, owner = route.tool.metadata.graphql is not None, entities.of_rows[holder]
+    is_single = holder.is_main and (not holder.many or (route.at_item and holder is route.items))  # or a list of one
     for rows in holder.embedded():
-        entity, is_list = None, rows.at.count("[]") == 1 and not holder.many and holder.is_main
+        entity, is_list = None, rows.at.count("[]") == 1 + holder.many and is_single
         if is_typed:
             entity = _type_of(rows, route, entities)
         elif is_list and (rows.id_path(rows.label) or entities.called(rows.label)):
             entity = entities.recognize(rows, rows.label, route.collection)
+            whole = (*owner.noun, *rows.label)
+            if entity is None and whole in taken and not (entities.called(whole) or entities.called(rows.label)):
+                entities.call(entity := entities.add(rows.label), whole)  # for a `pipeline_stage_id`
         if entity and (is_typed or not entity.samples):
             entities.learn(entity, rows)
-        if entity and is_list and (is_typed or entity is not entities.of_rows[holder]):
+        if entity and is_list and (is_typed or entity is not owner):
             entities.of_rows[rows] = entity
             route.rows.append(rows)

@@ -77,7 +77,7 @@ class Rows:
 
     def embedded(self) -> Iterator["Rows"]:
         """The objects that its attributes hold, with paths from the result's root."""
-        for path, child in self.members.values():
+        for path, child in (dict(self.members.values()) | self.schema.get("properties", {})).items():
             if "properties" in child.get("items", child) and path.lower() not in lexicon.WRAPPERS:
                 yield from _rows(child, join(self.at, path), nouns(path.rpartition(".")[2]), (), False, False)
 

@@ -85,7 +85,7 @@ class Returns(Facts):
     as_: str | None = Field(default=None, validation_alias="as", serialization_alias="as")
     """The name of the list or relation. It then serves only finds that say so."""
     when: dict[str, Any] | None = None
-    """A test that picks this entity's rows from a mixed list."""
+    """A test that picks this entity's rows from a mixed list. A list of values means any of them."""
     given: dict[str, Any] | None = None
     """Arguments with which the tool returns these rows."""
     fields: dict[str, str] | None = None

@@ -8,7 +8,7 @@ from toolpath_ingest.inference import lexicon
 from toolpath_ingest.model.map import EntityFacts
 from toolpath_ingest.text.words import canonical, nouns, singular, words
 
-_HOLDERS = ("attributes", "fields", "properties", "relationships", "data")
+_HOLDERS = ("attributes", "fields", "properties", "relationships", "data", "body")
 
 
 @dataclass

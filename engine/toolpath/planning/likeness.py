@@ -21,7 +21,7 @@ from toolpath_ingest.text.opposites import are_opposed
 from toolpath_ingest.text.words import STOP_WORDS, first_sentence, nouns, stem
 
 _MOST_WORDS = 8  # of a written name
-_OPENING = 5  # words, within which a description says what its value is
+_OPENING = 3  # words, within which a description says what its value is
 _SHORTEST_PART = 3
 _CACHED_PHRASES = 8192
 

@@ -1,7 +1,5 @@
 """Fills the keys that a list takes: from the find's ties, from the call, or with every parent in turn."""
 
-from dataclasses import replace
-
 from toolpath.planning.bound import Argument, Bound, Comparison, Tie, with_ties
 from toolpath.planning.entities import Access, Entity, Key, Signature
 from toolpath.planning.fields import fields_called
@@ -12,7 +10,7 @@ from toolpath.planning.relations import MINE, Relation, belonging, foreign_keys
 from toolpath.planning.route import NoRoute, Router
 from toolpath.planning.scans import Scan
 from toolpath.planning.sources import Constant, Question, Source
-from toolpath.query.finds import Find
+from toolpath.planning.suggestions import under_parents
 from toolpath.query.items import Take
 from toolpath.query.references import literal
 from toolpath_ingest.graph.maps.facts import short
@@ -159,7 +157,7 @@ def _unnamed(router: Router, bound: Bound, access: Access, place: str) -> Bound:
         return implied(parent, scope.known, "any")
     missing = of_one_parent(bound.entity, access, parent.key)
     is_of_use = bool(parent.lists) and parent.key not in (*bound.entity.parents, bound.entity.key)
-    fixes = [replace(bound.find, of=(*bound.find.of, Find("me")))] if bound.find and has_me else []
+    fixes = under_parents(bound.entity, bound.find, parent, is_me=has_me)
     raise NoRoute(missing.problem, bound.find, fixes, missing if is_of_use else None)
 
 

@@ -84,8 +84,8 @@ def batched(source: Source, signature: Signature, place: str) -> Column | None:
 class _Scan:
     def __init__(self, entity: Entity, returns: Returns, signature: Signature | None, arguments: dict[str, Source]):
         self.arguments = arguments
-        kinds = {key: tuple(value) if isinstance(value, list) else value for key, value in (returns.when or {}).items()}
-        tests = (Condition(key, "in" if isinstance(value, tuple) else "eq", value) for key, value in kinds.items())
+        kinds = returns.kinds.items()
+        tests = (Condition(key, "in", each) if each[1:] else Condition(key, "eq", each[0]) for key, each in kinds)
         self.item = Item(conditions=tuple(tests))
         self.count = 0
         self._entity = entity

@@ -6,7 +6,7 @@ from toolpath.planning.bound import Bound
 from toolpath.planning.entities import Access
 from toolpath.planning.missing_facts import MissingFact, Shortfall, unsound
 from toolpath.planning.route import NoRoute
-from toolpath.planning.suggestions import fact
+from toolpath.planning.suggestions import fact, named_lists
 
 _REASONS_SHOWN = 3
 _LISTS_SHOWN = 4
@@ -35,7 +35,9 @@ def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
 
     fixes = [fix for each in failures if each.find == bound.find for fix in each.fixes]
     inner = next((each for each in failures if each.fixes and each.find != bound.find), None)
-    find, fixes = (inner.find, inner.fixes) if inner and not fixes else (bound.find, fixes)
+    find, fixes = (
+        (inner.find, inner.fixes) if inner and not fixes else (bound.find, fixes or named_lists(entity, bound.find))
+    )
     return NoRoute(" ".join(reasons).strip(), find, fixes=fixes, missing=missing)
 
 

@@ -32,6 +32,7 @@ from toolpath_ingest.text.words import canonical, first_sentence, nouns, plain
 Fix = Callable[[str], Find]  # the find with a real name in the place of a written one
 
 _ROW_HOLDERS = ("fields", "attributes", "properties")
+_AGENTS = ("er", "or", "ee", "by")  # the endings of a person's role
 _DESCRIBED = 300  # characters of a description
 
 
@@ -88,24 +89,29 @@ def other_fields(
     `among` has the fields of the object that the name binds to, if it does.
     """
     fields, relations = entity.facts.fields, [each.name for each in foreign_keys(entity)]
+    if through := _through_relation(entity, find, name, where):
+        return [name.partition(".")[0]], through
     if where and isinstance(where.value, Find) and not where.value.get:
         scores = nearest(entities.session, name, relations, _about(entity, relations))
         return list(scores), [fix(each) for each, score in scores.items() if score >= LEAST_ROLE]
     roles = [role for role in ("created", "updated") if getattr(entity.facts, role)]
     names = list(among) or list(dict.fromkeys(filter(None, [*roles, *also, *paths_of(entity)])))
     paths = paths_of(entity) | {role: getattr(entity.facts, role) for role in roles} | {each: each for each in among}
-    # A field's own name stands without the wrapper that holds the whole row, and a time is one whatever it is called.
+    # A field's name stands without the wrapper that holds the whole row.
     labels = {each: _unwrapped(entity, each) for each in names}
-    timed = " ".join(word for word in nouns(name) if word in ("date", "time") and len(nouns(name)) > 1)
-    about = _about(entity, [paths.get(each, each) for each in names])
-    about = {labels[each]: f"{timed * _is_time(entity, paths, each)} {about[paths.get(each, each)]}" for each in names}
+    told = _about(entity, [paths.get(each, each) for each in names])
+    about = {
+        labels[each]: _as_time(entity, paths.get(each, each), name) + told[paths.get(each, each)] for each in names
+    }
     alike = nearest(entities.session, name, labels.values(), about)
     holders = {each.field.rpartition(".")[0] for each in leaves(find.where)} - {""}  # `last4` beside `card.brand`
     scores = {}
     for each in names:
         path, score = paths.get(each, each), alike[labels[each]]
-        is_key = each in relations and score >= LEAST_ROLE and where is not None and isinstance(where.value, str)
-        score = max(score, LEAST_SUGGESTED) if is_key and _is_any_role(entities, entity, each) else score
+        if each in relations or path in entity.foreign_keys:  # any text could be another thing's name
+            is_role = score >= LEAST_ROLE and name.endswith(_AGENTS) and _is_any_role(entities, entity, each)
+            score = max(score, LEAST_SUGGESTED) if is_role else score if score >= SAME_MEANING else score / 2
+            score += is_role * EXPECTED_BONUS
         scores[each] = _with_value(score, fields.get(path), where, _depth(entity, path))
         scores[each] *= 1 + EXPECTED_BONUS * (path.rpartition(".")[0] in holders)
         scores[each] *= NESTED_SHARE if where is None and "[]" in path else 1  # no sort is by a list
@@ -194,6 +200,28 @@ def named_lists(entity: Entity, find: Find | None) -> list[Find]:
     names = {each.name for each in entity.lists if each.returns.order != "rank"}
     is_oldest = find.sort is not None and not find.sort.startswith("-")  # a list of the recent ones would lack it
     return [replace(find, relation=name) for name in names if len(names) == 1 and not is_oldest]
+
+
+def under_parents(entity: Entity, find: Find | None, parent: Entity, *, is_me: bool) -> list[Find]:
+    """Returns the find under the signed-in user, or else under every parent if no other kind of parent lists it."""
+    is_sole = all(each.places_of(parent.key) for each in entity.lists if not each.name) and parent is not entity
+    if find is None or not (is_me or is_sole):
+        return []
+    return [replace(find, of=(*find.of, Find("me") if is_me else Find(parent.name, take="all")))]
+
+
+def _through_relation(entity: Entity, find: Find, name: str, where: Where | None) -> list[Find]:
+    """`author.email` is a field of the author's own row, so it needs a find for the author."""
+    head, _, rest = name.partition(".")
+    found = [each for each in foreign_keys(entity) if rest and each.is_called(head)]
+    if len(found) != 1:
+        return []
+    kind = short(found[0].other) if found[0].other.startswith(f"{entity.source}/") else found[0].other
+    if where:
+        other = Find(kind, where=(replace(where, field=rest),), take="all")
+        return [with_condition(find, where, Where(found[0].name, "eq", other))]
+    outer = Find(kind, of=(replace(find, get=None),), relation=found[0].name, get=rest)
+    return [replace(outer, take="all" if find.is_several else "one")] * (find.get == name)
 
 
 def _respelled(renamed: Find, kind: str, entity: Entity, is_bound: bool) -> Iterator[Find]:
@@ -294,8 +322,13 @@ def _has_value(facts: FieldFacts, value: Any) -> bool:
     return any(canonical(str(each)) == canonical(str(value)) for each in facts.values or ())
 
 
-def _is_time(entity: Entity, paths: dict[str, str], name: str) -> bool:
-    return entity.field(paths.get(name, name)).type == "time"
+def _as_time(entity: Entity, path: str, name: str) -> str:
+    """The words of a name that a time stands for whatever it is called. A bare `timestamp` stands for any event."""
+    if entity.field(path).type != "time":
+        return ""
+    said = nouns(name)
+    is_bare = canonical(_unwrapped(entity, path)) == "timestamp" and (len(said) > 1 or name.endswith("ed"))
+    return "".join(f"{word} " for word in said if is_bare or (word in ("date", "time") and len(said) > 1))
 
 
 def _is_any_role(entities: Entities, entity: Entity, relation: str) -> bool:

@@ -275,9 +275,11 @@ def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> None:
         elif returns.covers == "all" and others and not taken[route] and _needs_a_filter(route.tool):
             returns.covers, each.doubt = "some", "it needs one of its optional filters"
     has_plain = bool(plain_lists())
+    is_for_all = any(not any(one.noun[-1] in lexicon.PEOPLE for one in taken[each.route]) for each in plain_lists())
     for each in lists:
-        is_home = each.entity.home is each.route.collection and bool(each.entity.home.picks)  # `/user/keys/{id}`
-        if each.returns.own and not each.returns.as_ and has_plain and not is_home:
+        # Beside `/user/keys/{id}`, other people's lists of keys make the caller's no less the plain one.
+        is_home = each.entity.home is each.route.collection and each.route.collection.own and not is_for_all
+        if each.returns.own and not each.returns.as_ and has_plain and not (is_home and each.route.collection.picks):
             each.returns.as_ = "mine"
         elif (
             each.returns.as_ not in (None, "admin")

@@ -42,8 +42,9 @@ def described(entity: Entity, wanted: set[str]) -> EntityFacts:
         fields[path] = FieldFacts(type="string", last_segment_of=source)
         fields.setdefault(source, FieldFacts(type="string"))
     created, updated = _dated(fields, lexicon.CREATED), _dated(fields, lexicon.UPDATED)
-    stamps = (path for path, each in fields.items() if each.type == "time" and not _depth(path))
-    created = created or next((path for path in stamps if canonical(leaf_of(path)) == "timestamp"), None)
+    times = [path for path, each in fields.items() if each.type == "time" and not _depth(path)]
+    if len(times) == 1 and canonical(leaf_of(times[0])) == "timestamp":
+        created = times[0]
     return EntityFacts(name=_names(entity, fields) or None, created=created, updated=updated, fields=fields)
 
 
@@ -64,7 +65,8 @@ def foreign_keys(entity: Entity, references: References) -> dict[str, Reference]
                 join(within.place if within else "", name) + "[]" * ("items" in child),
                 child.get("items", child),
             )
-            if path in seen:
+            is_preview = "items" in child and not lexicon.SHORTENED.isdisjoint(nouns(name)[:-1])  # `sample_orders`
+            if path in seen or is_preview:
                 continue
             said = child.get("description") or inner.get("description") or ("" if within else hints.get(name, ""))
             slot = Slot(path, name, inner, said, False, members, within)

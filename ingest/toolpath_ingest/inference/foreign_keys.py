@@ -265,7 +265,7 @@ class References:
             self._entities.are_many and (holder or not is_usual) and not _is_filter(slot, near)
         ):
             return False
-        is_plain = entity.is_called(noun) and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
+        is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
         return is_usual or (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
 
     def _of_role(self, slot: Slot, person: Entity) -> Reference | None:

@@ -1,6 +1,5 @@
 """Each entity's parents: those inside which its key is unique, and those whose lists of it add up to all."""
 
-from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.arguments import Arguments, subject_of
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.foreign_keys import Reference, relation_of
@@ -50,9 +49,9 @@ def parents_of(
             named = {"".join(relation_of(path)) for path in keys[entity]}  # an `owner` need not be a user
             tops = [top for top in listers if top in referred and not named.isdisjoint(top.words)]
             belongs_to = [top for top in tops if all(_is_listed_under(each, top, lists, 3) for each in listers)][:1]
-        if not (within or belongs_to) and len(listers) == 1 and [] not in own_lists:
-            is_addressed = any(entity in each for each in taken.values())
-            belongs_to = listers if not is_addressed or _has_no_other_place(entity, routes, taken, keys) else []
+        is_seen_elsewhere = [] in own_lists or any(entity in each for each in taken.values())
+        if not (within or belongs_to or is_seen_elsewhere) and len(listers) == 1:
+            belongs_to = listers
         if within or belongs_to:
             found[entity] = within, belongs_to
     return found
@@ -76,28 +75,6 @@ def _within(
     if addressed := [each for each in taken.values() if entity in each]:
         return [parent for parent in listers if all(parent in each for each in addressed)][-1:]
     return listers if len(listers) == 1 and not own_id(entity) and [] not in lists else []
-
-
-def _has_no_other_place(
-    entity: Entity, routes: list[Route], taken: dict[Route, list[Entity]], keys: dict[Entity, dict[str, Reference]]
-) -> bool:
-    """Whether rows that are read by their own key alone still all lie under the one parent that lists them.
-
-    They do where they can be changed, so that they are the caller's, and nothing makes or links one elsewhere.
-    """
-    lister = next(
-        (route for route in routes if route.reads and route.items and route.items.many and taken[route]), None
-    )
-    if lister is None or entity.noun[-1] in lexicon.PEOPLE or not entity.is_called(lister.collection.noun):
-        return False
-    parent = taken[lister][-1]
-    links = [path for path, each in keys[entity].items() if each.targets[0][0] is parent]
-    writes = [route for route in taken if route.tool.effect == "write" and entity in taken[route]]
-    is_linked = any(route.collection is lister.collection for route in writes)
-    is_made_elsewhere = any(route.creates and parent not in taken[route] for route in routes)
-    return (
-        bool(writes) and not (is_linked or is_made_elsewhere) and all(_is_always_there(each, entity) for each in links)
-    )
 
 
 def _attaches(route: Route, entity: Entity) -> bool:

@@ -85,6 +85,9 @@ def _in_a_role(rows: Rows, route: Route, entities: Entities) -> Entity | None:
     collection = route.collection
     if len(found := entities.called(rows.label, collection)) == 1 and found[0].fits(rows):
         return found[0]
+    if collection.own and not (collection.noun or rows.title):  # `/me`, with the very fields of one entity
+        same = [each for each in entities.all if any(one.shape == rows.shape for one in each.samples)]
+        return same[0] if len(same) == 1 else None
     if not rows.id_path() or "userid" in rows.shape or not (is_person(rows.label) or is_person(collection.noun)):
         return None
     hinted = [entities.person(collection), *(each for word in collection.noun for each in entities.called((word,)))]

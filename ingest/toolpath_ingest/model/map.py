@@ -95,6 +95,14 @@ class Returns(Facts):
     own: bool | None = None
     """The list holds only the signed-in user's rows."""
 
+    @property
+    def kinds(self) -> dict[str, tuple[Any, ...]]:
+        """The values that `when` allows at each path."""
+        return {
+            path: tuple(each) if each and isinstance(each, list) else (each,)
+            for path, each in (self.when or {}).items()
+        }
+
 
 class ParameterFacts(Facts):
     is_: Names | None = Field(default=None, validation_alias="is", serialization_alias="is")

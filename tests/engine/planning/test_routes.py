@@ -324,7 +324,8 @@ def test_lists_under_every_parent_are_not_taken_for_all_rows_without_evidence(ne
     }
     catalog = new_catalog(spec(paths, title="Library"))
     made = [call("deleteBook", id=find("book", "Emma"))]
-    with pytest.raises(FindError, match="belongs_to: shelf"):
+    with pytest.raises(FindError, match="belongs_to: shelf") as refusal:
         catalog.resolve(made)
+    assert refusal.value.suggestion == [call("deleteBook", id=find("book", "Emma", of=find("shelf", take="all")))]
     catalog.apply_map({"library": {"entities": {"book": {"belongs_to": "shelf"}}}})
     assert [step.name for step in catalog.resolve(made).steps] == ["listShelves", "listShelved", "deleteBook"]

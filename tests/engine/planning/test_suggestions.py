@@ -8,7 +8,7 @@ from helpers import array, operation, parameter, record, spec
 from toolpath import FindError
 
 TIME = {"type": "string", "format": "date-time"}
-USER = record("User", id="string", name="string", email="string")
+USER = record("User", id="string", name="string", email="string", team="string")
 SERVER = record(
     "Server",
     id="string",
@@ -17,7 +17,7 @@ SERVER = record(
     bytes=text("The size of its disk", "integer"),
     is_locked="boolean",
     user_count="integer",
-    user=USER,
+    user=record(id="string", name="string"),
     created_at=TIME,
     expiry_date=TIME,
     ports=array(record(public_port="integer", protocol="string")),
@@ -58,6 +58,8 @@ def suggested(cloud, things, written):
         ({"author": "Ada"}, {"user": "Ada"}),
         ({"expiry": {"lt": "2030-01-01"}}, {"expiry_date": {"lt": "2030-01-01"}}),
         ({"restart count": 3}, None),  # an open map takes any key, and is no sign that it has this one
+        ({"user.team": "ops"}, {"user": find("user", where={"team": "ops"}, take="all")}),
+        ({"role": "admin"}, None),
         ({"size": "huge"}, None),
         ({"phase": "published"}, None),
         ({"unlocked": True}, None),

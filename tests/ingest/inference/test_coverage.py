@@ -181,3 +181,29 @@ def test_a_list_inside_a_row_is_in_doubt_beside_one_that_may_have_more(name, cov
     folder = {"GET /folders/{id}": {"returns": record("Folder", id="string", files=array(FILE))}}
     found = api(ONE | folder | {f"GET /folders/{{id}}/{name}": {"returns": array(FILE)}})
     assert f"file files[] {covers}" in found.returns("GET /folders/{id}")
+
+
+def test_an_opening_that_lists_nothing_narrows_no_list():
+    assert listing("GET /files", description="Draft files are free.").returns("GET /files") == ["file [] all"]
+
+
+def test_a_kind_with_no_list_of_its_own_is_found_among_others():
+    entry = record("File", id="string", name="string", type=choice("file", "folder", "link"))
+    found = api(
+        {
+            "GET /files": {"returns": array(entry)},
+            "GET /files/{id}": {"returns": entry},
+            "GET /folders/{id}": {"returns": record("Folder", id="string", name="string")},
+        }
+    )
+    kinds = {each.entity: each.when for each in found.facts("GET /files").returns}
+    assert kinds == {"file": {"type": ["file", "link"]}, "folder": {"type": "folder"}}
+
+
+def test_a_list_inside_a_row_is_an_entity_if_a_tool_takes_its_ids():
+    pipeline = record("Pipeline", id="string", stages=array(record(id="string", name="string")))
+    found = api(
+        {"GET /pipelines/{id}": {"returns": pipeline}, "POST /deals": {"body": record(pipeline_stage_id="string")}}
+    )
+    assert found.returns("GET /pipelines/{id}") == ["pipeline one", "stage stages[] all"]
+    assert found.takes("POST /deals") == {"pipeline_stage_id": "stage.id"}

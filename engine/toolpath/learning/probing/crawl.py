@@ -285,7 +285,7 @@ class Crawl:
         return [
             Record(tool.name, returns is main_returns(tool), entity, facts, returns, row, keys)
             for row in rows_of(tool, page.value, returns.at) or ()
-            if all(value in Row(row).values(path) for path, value in (returns.when or {}).items())
+            if all(any(each in kinds for each in Row(row).values(path)) for path, kinds in returns.kinds.items())
         ]
 
 

@@ -115,7 +115,8 @@ def _given(find: Find, entity: Entity) -> dict[str, Source]:
 def _above(entity: Entity) -> list[str]:
     """The entities that it refers to, or is listed under."""
     listed = (key.entity for each in entity.lists for keys in each.signature.keys.values() for key in keys)
-    return list(dict.fromkeys([*entity.parents, *listed, *(each.other for each in foreign_keys(entity))]))
+    above = dict.fromkeys([*entity.parents, *listed, *(each.other for each in foreign_keys(entity))])
+    return sorted(above, key=lambda key: key == entity.key)
 
 
 def _relations(entity: Entity, other: Bound) -> list[Relation]:

@@ -195,9 +195,9 @@ def other_relations(entities: Entities, find: Find, entity: Entity, found: list[
 
 def named_lists(entity: Entity, find: Find | None) -> list[Find]:
     """Returns the find in each named list of an entity that has no plain one. A ranked list is no stand-in for all."""
-    if find is None or find.relation or find.take == "all" or any(not each.name for each in entity.lists):
+    names = {each.name for each in entity.lists if each.returns.order != "rank" and each.returns.covers != "one"}
+    if find is None or find.relation or find.take == "all" or "" in names:
         return []
-    names = {each.name for each in entity.lists if each.returns.order != "rank"}
     is_oldest = find.sort is not None and not find.sort.startswith("-")  # a list of the recent ones would lack it
     return [replace(find, relation=name) for name in names if len(names) == 1 and not is_oldest]
 

@@ -97,7 +97,9 @@ def _is_apart(entity: Entity, collection: Collection, rows: Rows, entities: Enti
     if _has_other_parent(entity, collection, entities):
         return not has_its_schema
     if collection.creates and any(each.creates for each in entity.collections):
-        if parent and not home.parent:  # a second way in, if each row says whose it is
+        if (
+            parent and not home.parent and (has_its_schema or not rows.title)
+        ):  # a second way in, if each row says whose it is
             return not any(word + end in rows.shape for word in parent.words for end in ("", "id"))
         return not (has_its_schema and parent)
     is_below = home.parent is not None and collection.depth > home.depth  # an app's endpoints, for one message

@@ -1,12 +1,13 @@
 """Goals for real servers, as calls with finds. The end-to-end tests and the token benchmark share them.
 
-A model wrote each goal's calls from the called tool's signature alone, before it saw any lookup or plan.
+A model wrote each goal's calls from the called tool's signature alone, before it saw any lookup or plan. Names that
+did not bind were then replaced by the map's own.
 """
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolpath import FindError, PlanCompleted, ToolpathError
+from toolpath import PlanCompleted, ToolpathError
 
 GONE = None
 
@@ -76,22 +77,12 @@ def attempts(catalog, server):
 def _run(goal, catalog, executor):
     """The last event, and what happened in words."""
     try:
-        plan = _planned(goal, catalog)
+        plan = catalog.resolve(goal.calls)
     except ToolpathError as error:
         return None, f"{goal.text}\n    {error}"
     end = catalog.run(plan, executor, approve=True).finish()
     said = getattr(end, "message", None) or repr(shown(goal, end.result))
     return end, "\n    ".join([goal.text, *map(str, plan.steps), said[:400]])
-
-
-def _planned(goal, catalog):
-    """A suggestion is taken, as an agent would take it."""
-    try:
-        return catalog.resolve(goal.calls)
-    except FindError as error:
-        if error.suggestion is None:
-            raise
-        return catalog.resolve(error.suggestion)
 
 
 def _ended_well(goal, end):

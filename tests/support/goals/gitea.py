@@ -91,7 +91,7 @@ GOALS = [
     ),
     Goal(
         "Delete the milestone of alice/backend that is due last",
-        [call("issueDeleteMilestone", **BACKEND, id=find("milestone", sort="-due date", take=1))],
+        [call("issueDeleteMilestone", **BACKEND, id=find("milestone", sort="-due_on", take=1))],
         {"alice/backend milestone 2.0": GONE},
     ),
     Goal(
@@ -176,7 +176,7 @@ GOALS = [
             call(
                 "orgRemoveTeamMember",
                 id=find("team", "Designers-emeriti", of=ACME),
-                username=find("member", of=find("team", "Designers-emeriti", of=ACME), take="all"),
+                username=find("user", of=find("team", "Designers-emeriti", of=ACME), as_="members", take="all"),
             )
         ],
         {"team Designers-emeriti member bobby": GONE, "team Designers-emeriti member carol": GONE},
@@ -289,7 +289,7 @@ GOALS = [
     ),
     Goal(
         "Which of my repositories has the most open issues?",
-        [call("repoGet", owner=ME, repo=find("repository", of=ME, sort="-open issues", take=1))],
+        [call("repoGet", owner=ME, repo=find("repository", of=ME, sort="-open_issues_count", take=1))],
         shows="full_name",
         answer="alice/website",
     ),
@@ -316,7 +316,7 @@ SITE = find("repository", "website", of=ME)
 LATER_GOALS = [
     Goal(
         "Close 'chore 40' in my website repository",
-        [call("issueEditIssue", owner=ME, repo=SITE, index=find("ticket", "chore 40", of=SITE), state="closed")],
+        [call("issueEditIssue", owner=ME, repo=SITE, index=find("issue", "chore 40", of=SITE), state="closed")],
         {"alice/website issue Chore 40": {"state": "closed"}},
     ),
     Goal(
@@ -406,7 +406,7 @@ LATER_GOALS = [
     ),
     Goal(
         "Follow Carol",
-        [call("userCurrentPutFollow", username=find("person", "Carol"))],
+        [call("userCurrentPutFollow", username=find("user", "Carol"))],
         {"following carol": {}},
     ),
     Goal(

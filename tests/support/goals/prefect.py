@@ -156,7 +156,12 @@ GOALS = [
     ),
     Goal(
         "Which task failed in the run etl-march?",
-        [call("read_task_run", id=find("task run", of=find("flow run", "etl-march"), where={"state": "failed"}))],
+        [
+            call(
+                "read_task_run",
+                id=find("task run", of=find("flow run", "etl-march"), as_="flow_run", where={"state": "failed"}),
+            )
+        ],
         shows="name",
         answer="load",
     ),
@@ -187,12 +192,16 @@ GOALS = [
 LATER_GOALS = [
     Goal(
         "Tag the run Legacy-June as reviewed",
-        [call("update_flow_run", id=find("run", "Legacy-June"), tags=["reviewed"])],
+        [call("update_flow_run", id=find("flow run", "Legacy-June"), tags=["reviewed"])],
         {"run legacy-june": {"tags": ["reviewed"]}},
     ),
     Goal(
         "Tag the oldest run of the flow etl as first",
-        [call("update_flow_run", id=find("flow run", where={"flow": "etl"}, sort="started", take=1), tags=["first"])],
+        [
+            call(
+                "update_flow_run", id=find("flow run", where={"flow": "etl"}, sort="start_time", take=1), tags=["first"]
+            )
+        ],
         {"run etl-january": {"tags": ["first"]}},
     ),
     Goal(
@@ -200,7 +209,7 @@ LATER_GOALS = [
         [
             call(
                 "set_flow_run_state",
-                id=find("flow run", where={"status": "running", "name": {"contains": "-2"}}, take="all"),
+                id=find("flow run", where={"state_type": "running", "name": {"contains": "-2"}}, take="all"),
                 state={"type": "CANCELLED"},
                 force=True,
             )
@@ -258,7 +267,7 @@ LATER_GOALS = [
             call(
                 "read_flow_run",
                 id=find(
-                    "flow run", of=ETL, where={"state": {"ne": "completed"}, "status": {"ne": "failed"}}, take="all"
+                    "flow run", of=ETL, where={"state": {"ne": "completed"}, "state_type": {"ne": "failed"}}, take="all"
                 ),
             )
         ],

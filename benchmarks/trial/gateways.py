@@ -85,7 +85,8 @@ def openapi_3(document: dict) -> dict:
             elif about["in"] != "formData":
                 operation["parameters"].append(about | {"schema": each})
         for status, reply in operation["responses"].items():
-            reply = old["responses"][reply["$ref"].rpartition("/")[2]] if "$ref" in reply else reply
+            if "$ref" in reply:  # a few name a schema where a response is due
+                reply = old["responses"].get(reply["$ref"].rpartition("/")[2], {"schema": reply})
             operation["responses"][status] = {"description": reply.get("description", "")} | content(reply)
     return {
         "openapi": "3.0.3",

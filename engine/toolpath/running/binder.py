@@ -10,14 +10,12 @@ from toolpath.query.items import Item
 from toolpath.query.paths import Choose, is_several, walk
 from toolpath.query.predicates import Condition, Group, Predicate, mapped
 from toolpath.query.references import Reference, path_of, whole_reference
-from toolpath.query.selecting import passing
 from toolpath.running.approval import Touched, may_write
 from toolpath.running.choosing import Chooser
 from toolpath.running.events import RunState
 from toolpath.running.executor import Router
 from toolpath.running.lookups import Lookups
 from toolpath.running.naming import Naming
-from toolpath.running.scans import first_page
 from toolpath.running.sending import Sender
 from toolpath.running.spreading import Calls, Spreader
 from toolpath_cypher.errors import RunError
@@ -100,17 +98,10 @@ class ArgumentResolver:
         return self._selected[cached]
 
     def _count(self, label: str, names: Parts, item: Item, source: int | None, step: int, may_ask: bool) -> int:
-        """The sum of the server's totals, unless a first page belies its filter or total. Else the rows are counted."""
         if may_ask and source is not None and (tool := self._tools[source]):
-            at, totals, is_short = f"{path_of(names).removeprefix('.')}[]", [], False
-            for root in self._roots(label, source, selects=True):
-                page = first_page(self._state, source, tool, dict(root.arguments), at, root.value)
-                rows = [Row(each, arguments=root.arguments) for each in page.rows]
-                is_sound = len(rows) <= page.total if rows and page.total else page.total == len(rows)
-                totals.append(page.total if is_sound and passing(self._settled(item, step), rows, "") == rows else None)
-                is_short |= len(rows) < (page.total or 0)
-            if is_short and None not in totals:  # a total that only equals its page may be the page's own length
-                return sum(filter(None, totals))
+            lookups = Lookups(self._state, source, tool, path_of(names).removeprefix("."), Sender(self._router, tool))
+            if total := lookups.total(self._roots(label, source, selects=True), self._settled(item, step)):
+                return total
         return len(self._rows(label, (*names, item), source, step, selects=True))
 
     def _scanned(self, roots: list[Row], names: Parts, item: Item, source: int | None, step: int) -> list[Row] | None:

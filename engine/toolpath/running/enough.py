@@ -1,6 +1,6 @@
 """When a list need not be read to its end. A test is given each page's new rows in turn."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from itertools import pairwise
 from typing import Any
@@ -8,10 +8,9 @@ from typing import Any
 from toolpath.query.columns import Row
 from toolpath.query.items import Item
 from toolpath.query.selecting import passing, with_ranks
+from toolpath.running.scans import IsEnough
 
 _ROWS_THAT_SHOW_ORDER = 6  # fewer may be in order by chance
-
-IsEnough = Callable[[list[Any]], bool]
 
 
 def enough_for(item: Item, arguments: Mapping[str, Any], where: str) -> IsEnough | None:

@@ -1,23 +1,22 @@
 """The lists that a finished step's calls began, read as far as a selection needs."""
 
 from dataclasses import dataclass, replace
-from itertools import count, product
+from itertools import count
 from typing import Any
 
 from toolpath.query.columns import Row, column_of
 from toolpath.query.items import Item
-from toolpath.query.selecting import matching
-from toolpath.running.enough import IsEnough, enough_for
+from toolpath.query.selecting import matching, passing
+from toolpath.running.enough import enough_for
 from toolpath.running.events import RunState
 from toolpath.running.naming import Naming
-from toolpath.running.scans import read_rows
+from toolpath.running.scans import UNSENT, IsEnough, KeptPages, Scan, read_rows
 from toolpath.running.sending import Sender
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import values_at, with_value
 
 _PAGES_RETRIED = 10  # most retries are for a thing that does not exist
-_OWN = object()
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,28 @@ class Lookups:
             for root in roots
             for at, each in enumerate(self._variants(dict(root.arguments), item))
         ]
+        if len(scans) > 1 and self.state.max_requests and not enough_for(item, {}, ""):
+            self.state.expect_requests(self.tool.name, sum(self._begun(*scan).requests_due() for scan in scans))
         lists = list(self.send.map(lambda scan: self._scan(*scan, item), scans))
         if item.retry and not self._has_match(lists, item):
             return self._retried(scans, item)
         return lists
+
+    def total(self, roots: list[Row], item: Item) -> int | None:
+        """The sum of the server's totals. None if a first page belies its total or the filter that it was sent."""
+        total, shown = 0, 0
+        for root in roots:
+            page = self._begun(root, dict(root.arguments)).first_page()
+            rows = [Row(each, arguments=root.arguments) for each in page.rows]
+            is_sound = 0 < len(rows) <= (page.total or 0) or page.total == len(rows)
+            if not is_sound or passing(item, rows, self.tool.name) != rows:
+                return None
+            total, shown = total + (page.total or 0), shown + len(rows)
+        return total if total > shown else None  # or else it may only be each page's own length
+
+    def _begun(self, root: Row, arguments: Json) -> Scan:
+        first = root.value if arguments == root.arguments else UNSENT
+        return Scan(KeptPages(self.state, self.step, self.tool, arguments, first, self.send), f"{self.at}[]", None, 0)
 
     def _is_capped(self, roots: list[Row]) -> bool:
         """Whoever asks for five rows, and then for each of them, does not mean every page."""
@@ -85,15 +102,10 @@ class Lookups:
 
     def _variants(self, arguments: Json, item: Item) -> list[Json]:
         """The call's own arguments first, then with each further value in `also`."""
-        values: dict[str, list[Any]] = {}
-        for place, value in item.also:
-            values.setdefault(place, [_OWN]).append(value)
-        variants = []
-        for combination in product(*values.values()):
-            variant = arguments
-            for place, value in zip(values, combination, strict=True):
-                variant = variant if value is _OWN else with_value(variant, place, value, self.tool.parameters)
-            variants.append(variant)
+        variants = [arguments]
+        for place in dict(item.also):
+            values = [value for at, value in item.also if at == place]
+            variants += [with_value(each, place, value, self.tool.parameters) for each in variants for value in values]
         return variants
 
     def _has_match(self, lists: list[Row], item: Item) -> bool:

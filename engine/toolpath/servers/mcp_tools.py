@@ -38,7 +38,7 @@ class GatewayTools:
         return self.gateway.standing(id, Select())
 
     def search_tools(self, query: str, top_k: int | None = None) -> Answer:
-        """Find tools for a task."""
+        """Find tools for a task. top_k adds unlikely ones."""
         access = self.gateway.access
         hits = access.search(query, SEARCH_HITS if top_k is None else top_k)
         if not hits:

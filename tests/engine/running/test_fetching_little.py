@@ -119,6 +119,20 @@ def test_a_count_adds_up_the_totals_of_each_parent(catalog):
     assert len(works.made("listDesks")) == len(TEAMS)
 
 
+def test_the_pages_under_all_parents_are_counted_before_any_is_read(catalog):
+    assert len(catalog.query({"find": "desk"}, Works(), max_requests=11)) == 300
+    with pytest.raises(RunError, match="needs 11 requests or more"):
+        catalog.query({"find": "desk"}, works := Works(), max_requests=10)
+    assert len(works.calls) == 6
+
+
+def test_a_list_that_two_tables_share_is_read_and_counted_once(catalog):
+    tables = {"a": {"find": "badge"}, "b": {"find": "badge", "where": {"id": {"gt": 7}}}}
+    assert catalog.query(tables, Works(), sql="SELECT count(*) n FROM a JOIN b USING (id)", max_requests=4) == [
+        {"n": 193}
+    ]
+
+
 def test_rows_that_share_a_key_under_different_parents_stay_apart(catalog):
     assert len(catalog.query({"find": "desk"}, Works())) == 300
 

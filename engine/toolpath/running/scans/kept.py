@@ -36,15 +36,18 @@ class KeptPages:
 
     def get(self, arguments: Json, attempt: int) -> Page:
         """The reply to these arguments, which is fetched once for each attempt."""
-        key = _key(self.step, self.tool, arguments, attempt)
-        kept = self.state.pages.get(key, {})
+        if "value" not in (kept := self._kept(arguments, attempt)):
+            kept = self.state.pages[_key(self.step, self.tool, arguments, attempt)] = self._fetch(arguments)
+        return PAST_END if kept.get("past_end") else Page(kept["value"], kept.get("next"), kept.get("headers"))
+
+    def has(self, arguments: Json, attempt: int) -> bool:
+        return "value" in self._kept(arguments, attempt)
+
+    def _kept(self, arguments: Json, attempt: int) -> Json:
+        kept = self.state.pages.get(_key(self.step, self.tool, arguments, attempt), {})
         # An earlier release kept no headers, so a list that had them starts again.
         is_first = not attempt and arguments == self.arguments and self.first is not UNSENT
-        if is_first and self._earlier_name() not in self.state.next_pages:
-            kept = kept | {"value": self.first}
-        if "value" not in kept:
-            kept = self.state.pages[key] = self._fetch(arguments)
-        return PAST_END if kept.get("past_end") else Page(kept["value"], kept.get("next"), kept.get("headers"))
+        return kept | {"value": self.first} if is_first and self._earlier_name() not in self.state.next_pages else kept
 
     def of_earlier_release(self) -> list[Any] | None:
         """Every page of this list, if an earlier release had read it before the run paused."""

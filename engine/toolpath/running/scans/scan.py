@@ -1,5 +1,6 @@
 """Reads a list until there is evidence of its end, and fails where there is none."""
 
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -66,12 +67,6 @@ def outlook(tool: ToolSchema, arguments: Json, at: str, result: Any) -> Outlook:
     return Scan(pages, at, None, 0).outlook()
 
 
-def first_page(state: RunState, step: int, tool: ToolSchema, arguments: Json, at: str, first: Any) -> PageSignals:
-    """A step's own result as a scan reads it. Nothing is sent."""
-    page = KeptPages(state, step, tool, arguments, first, lambda _tool, _arguments: first).get(arguments, 0)
-    return read_reply(tool, tool.metadata.facts.paging or Paging(), at, arguments, page, None)
-
-
 class Scan:
     """One attempt to read a list."""
 
@@ -110,10 +105,22 @@ class Scan:
     def rows(self) -> list[Any]:
         return [row for rows in self.tally.pages[:: -1 if self._paging.backward else 1] for row in rows]
 
-    def outlook(self) -> Outlook:
+    def first_page(self) -> PageSignals:
         reply = self._reply(self._pages.arguments)
         assert reply is not None
         self.tally.add(reply, starts_again=False)
+        return reply
+
+    def requests_due(self) -> int:
+        """How many more requests the list needs at least, as far as is known without one."""
+        if not self._pages.has(self._pages.arguments, self._attempt):
+            return 1
+        reply = self.first_page()
+        following = self._after(reply, is_new=True) if self.tally.totals and reply.rows else None
+        return self._pages_due(following, len(reply.rows)) if following else 0
+
+    def outlook(self) -> Outlook:
+        reply = self.first_page()
         try:
             following = self._after(reply, is_new=True)
         except RunError:
@@ -205,11 +212,17 @@ class Scan:
             )
             raise RunError("binding", f"too_many_{unit}", message)
 
+    def _pages_due(self, following: Json, size: int) -> int:
+        """None are for a list that another selection has read, and one may do where the size can grow."""
+        if self._pages.has(following, self._attempt):
+            return 0
+        return 1 if self._way.is_cumulative else math.ceil((self.tally.totals[-1] - len(self.tally.rows)) / size)
+
     def _read_ahead(self, following: Json, size: int) -> None:
         """A total foretells whether the limits will do, and which pages there are."""
         state, total = self._pages.state, self.tally.totals[-1]
         self._check_limit("rows", total, state.max_rows)
-        state.expect_requests(self._tool.name, (total - len(self.tally.rows)) // size)
+        state.expect_requests(self._tool.name, self._pages_due(following, size))
         if self._is_named or NEXT_PAGE in following:
             return
         ahead = self._way.ahead(following, total - self.tally.position, size)

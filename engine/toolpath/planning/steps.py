@@ -12,9 +12,10 @@ from toolpath.planning.plan import Binding, Diagnostic, Slot, Step
 from toolpath.planning.sources import Column, Constant, Invocation, Question, Rows, Source
 from toolpath.query.items import Item
 from toolpath.query.predicates import Condition, mapped
-from toolpath.query.references import Reference, fresh_label, fresh_name
+from toolpath.query.references import Reference, fresh_label
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import Place
+from toolpath_ingest.model.references import fresh_name
 from toolpath_ingest.model.schema import item_schema, main_type, schema_at
 
 Role = Literal["target", "producer", "prerequisite"]

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from toolpath.query.references import fresh_name
 from toolpath_ingest.model.paths import members_of
+from toolpath_ingest.model.references import fresh_name
 
 
 def doubts_of(calls: Any) -> dict[str, str]:

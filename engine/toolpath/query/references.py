@@ -15,7 +15,6 @@ from toolpath.query.items import ITEM, read_item
 from toolpath.query.items import Item as Item
 from toolpath.query.predicates import Condition, leaves, mapped
 from toolpath_ingest.model.references import REFERENCE, Ref, escaped
-from toolpath_ingest.model.references import fresh_name as fresh_name
 
 
 @dataclass(frozen=True)

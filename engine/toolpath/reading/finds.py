@@ -18,7 +18,7 @@ from toolpath.planning.suggestions import qualified
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, Where
 from toolpath.reading.gate import Account
-from toolpath.reading.rules.descriptions import Comparison, Description, Parent, is_an_id
+from toolpath.reading.rules.descriptions import Description, Parent, StatedBound, is_an_id
 from toolpath.reading.rules.things import QUANTIFIERS
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.vocabulary import PEOPLE, senses, stems
@@ -244,7 +244,7 @@ def _named(entity: Entity, value: Token) -> Iterator[Find]:
     yield Find(entity.key, search=value.text, take=1)
 
 
-def _condition(entity: Entity, said: Comparison) -> Where:
+def _condition(entity: Entity, said: StatedBound) -> Where:
     return Where(_field(entity, _PRICES if said.unit == "price" else (said.unit,)), said.operator, said.number)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.finds import finds_in
-from toolpath.query.references import fresh_label, fresh_name, references_in
+from toolpath.query.references import fresh_label, references_in
 from toolpath.query.values import IssueCode
 from toolpath.repair.mappings import Mapping
 from toolpath.repair.result import Change, ChangeKind, Doubt, Issue, Severity
@@ -15,6 +15,7 @@ from toolpath.repair.units import changes_unit
 from toolpath.search.mentions import Mention
 from toolpath.session import Session
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.references import fresh_name
 
 # The value that a clause gives for a tool's parameter, out of some of its mentions. The rule reader supplies it.
 Stated = Callable[[str, ToolSchema, str, list[Mention]], Any]

@@ -12,7 +12,7 @@ from toolpath.reports.reach import Reach, Reached
 from toolpath.reports.snapshot import Snapshot
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import Doubt
+from toolpath_ingest.model.map import DoubtedFact
 
 
 class EntityReadiness(BaseModel):
@@ -115,7 +115,9 @@ class Survey:
         return entity.removeprefix(f"{self._source}/")
 
     def _yaml(self, lack: MissingFact) -> str:
-        return self._writer(lack.entity.partition("/")[0]).yaml(Doubt(path=lack.path, guess=lack.guess, reason=""))
+        return self._writer(lack.entity.partition("/")[0]).yaml(
+            DoubtedFact(path=lack.path, guess=lack.guess, reason="")
+        )
 
 
 def _message(missing: MissingFact) -> str:

@@ -9,6 +9,7 @@ from toolpath.query.selecting import Ranked, distinct, matching, named, ordered,
 from toolpath.running.events import RunState
 from toolpath.running.naming import Naming
 from toolpath_cypher.errors import RunError
+from toolpath_ingest.text.names import nearest_values
 
 _NEAREST = 5
 
@@ -99,14 +100,9 @@ class Chooser:
             return f"The result of {naming.where} does not have {' and '.join(tests)}."
         message = f"No {naming.thing} of {naming.where} {' and '.join(wanted)}."
         if item.key is not None:
-            from rapidfuzz import fuzz, process, utils
-
             rows = passing(item, rows, naming.where)
             names = dict.fromkeys(str(name) for row in rows for name in row.scalars(item.key))
-            close = process.extract(
-                str(item.value), [*names], scorer=fuzz.WRatio, processor=utils.default_process, limit=_NEAREST
-            )
-            nearest = [name for name, _, _ in close]
+            nearest = nearest_values(str(item.value), names, _NEAREST)
         else:
             nearest = [naming.caption(row) for row in rows[:_NEAREST]]
         return f"{message} The nearest of {len(rows)}: {', '.join(nearest)}." if nearest else message

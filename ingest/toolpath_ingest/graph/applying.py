@@ -14,8 +14,8 @@ from toolpath_ingest.graph.links import ManualLink, checked, facts_of_links, lin
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
+from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.resolving import Remark
-from toolpath_ingest.graph.maps.spelling import titles_of
 from toolpath_ingest.graph.naming import is_tool_name
 from toolpath_ingest.graph.showing import facts_in_force
 from toolpath_ingest.graph.stored import Stored

@@ -7,8 +7,8 @@ from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_f
 from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
+from toolpath_ingest.graph.maps.parameters import Named, input_at
 from toolpath_ingest.graph.maps.resolving import Names
-from toolpath_ingest.graph.maps.spelling import Named, input_at
 from toolpath_ingest.inference.values import bind_values
 from toolpath_ingest.model import Input, Json, NestedInput, Output, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, EntityFacts, Returns, ToolFacts

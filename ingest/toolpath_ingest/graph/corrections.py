@@ -16,8 +16,8 @@ from toolpath_ingest.graph.lookup import Tools, the_one
 from toolpath_ingest.graph.maps.completing import key_fields
 from toolpath_ingest.graph.maps.facts import Flat, key_of, references, split, without
 from toolpath_ingest.graph.maps.merging import is_below
+from toolpath_ingest.graph.maps.parameters import Parameters
 from toolpath_ingest.graph.maps.resolving import has_field
-from toolpath_ingest.graph.maps.spelling import Parameters
 from toolpath_ingest.graph.stored import Stored, definitions_of
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Effect

@@ -14,8 +14,8 @@ from toolpath_ingest.graph.maps.completing import complete
 from toolpath_ingest.graph.maps.facts import Flat
 from toolpath_ingest.graph.maps.layers import packed, rename_tools
 from toolpath_ingest.graph.maps.merging import merge
+from toolpath_ingest.graph.maps.parameters import Named
 from toolpath_ingest.graph.maps.resolving import Entities, Names, faults_of
-from toolpath_ingest.graph.maps.spelling import Named
 from toolpath_ingest.graph.naming import Identity, identity_of, stored_names
 from toolpath_ingest.graph.rows import ToolRows, search_terms, tool_rows, wording_of
 from toolpath_ingest.graph.stored import Stored, definitions_of

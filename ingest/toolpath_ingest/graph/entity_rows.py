@@ -8,13 +8,13 @@ from toolpath_cypher.database import Row
 from toolpath_ingest.graph.maps.completing import key_fields, name_fields
 from toolpath_ingest.graph.maps.facts import references, split
 from toolpath_ingest.graph.maps.merging import Merged, guessed_facts
+from toolpath_ingest.graph.maps.parameters import Named
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.graph.maps.resolving import Names
-from toolpath_ingest.graph.maps.spelling import Named
 from toolpath_ingest.graph.rows import ToolRows, field_key
 from toolpath_ingest.inference.names import GENERIC, split_key
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.map import Doubt, EntityFacts, FieldFacts
+from toolpath_ingest.model.map import DoubtedFact, EntityFacts, FieldFacts
 from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.words import canonical, first_sentence, nouns, words
 
@@ -141,7 +141,7 @@ def _doubts_by_entity(merged: Merged, writer: DoubtWriter) -> dict[str, list[Jso
     return found
 
 
-def _bears_on(doubt: Doubt, merged: Merged) -> set[str]:
+def _bears_on(doubt: DoubtedFact, merged: Merged) -> set[str]:
     entities = {merged.renamed(split(each)[1]) for each in references(guessed_facts(doubt))}
     if doubt.path[0] == "entities":
         entities.add(doubt.path[1])

@@ -6,8 +6,8 @@ from toolpath_ingest.graph.links import ManualLink, checked, stated_links, write
 from toolpath_ingest.graph.lookup import Tools, the_one
 from toolpath_ingest.graph.maps.completing import field_at, is_listed, likely_names, meaning_of, rows_around
 from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.graph.maps.parameters import Parameters
 from toolpath_ingest.graph.maps.resolving import has_field
-from toolpath_ingest.graph.maps.spelling import Parameters
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import ToolSchema

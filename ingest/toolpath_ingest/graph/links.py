@@ -14,7 +14,7 @@ from toolpath_ingest.documents.parsing import read_records
 from toolpath_ingest.documents.saving import validated
 from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.graph.maps.facts import Flat
-from toolpath_ingest.graph.maps.spelling import Parameters
+from toolpath_ingest.graph.maps.parameters import Parameters
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import FactPath, Flow
 from toolpath_ingest.model.schema import at_path

@@ -13,7 +13,7 @@ from toolpath_ingest.graph.showing import ShownMap
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import Doubt, FactPath
+from toolpath_ingest.model.map import DoubtedFact, FactPath
 
 
 def shown_maps(graph: Graph, source: str | None, *, stated_only: bool) -> dict[str, ShownMap]:
@@ -39,7 +39,7 @@ def record_probe(
     facts: list[ProbedFact],
     *,
     shapes: Mapping[str, Json],
-    joins: list[Doubt],
+    joins: list[DoubtedFact],
     outdated: Collection[FactPath],
 ) -> None:
     """Add what real replies showed to a source's layers, in place of the probed facts that are `outdated`."""

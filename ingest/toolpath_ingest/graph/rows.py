@@ -10,8 +10,8 @@ from toolpath_ingest.graph.binding import returns_evidence
 from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
+from toolpath_ingest.graph.maps.parameters import Named, input_at
 from toolpath_ingest.graph.maps.resolving import has_field
-from toolpath_ingest.graph.maps.spelling import Named, input_at
 from toolpath_ingest.graph.properties import properties_of_all, show_stated
 from toolpath_ingest.inference.advisers import Advisers
 from toolpath_ingest.inference.wording import name_the_server, search_summary

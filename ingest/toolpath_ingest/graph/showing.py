@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, key_of, with_tool_names
+from toolpath_ingest.graph.maps.parameters import Parameters, as_in_file, titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter, comment, document_of, yaml_lines
-from toolpath_ingest.graph.maps.spelling import Parameters, as_in_file, titles_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FactPath
 

@@ -15,7 +15,7 @@ from toolpath_ingest.graph.links import ManualLink, stated_links
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.facts import Flat, split, with_references
 from toolpath_ingest.graph.maps.layers import Observations, Passing, ProbedFact
-from toolpath_ingest.graph.maps.spelling import Parameters, input_at
+from toolpath_ingest.graph.maps.parameters import Parameters, input_at
 from toolpath_ingest.graph.observing import passed_keys
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import rewrite

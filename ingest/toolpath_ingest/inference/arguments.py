@@ -2,7 +2,7 @@
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.foreign_keys import Reference, References, relation_of
+from toolpath_ingest.inference.foreign_keys import KeyReference, References, relation_of
 from toolpath_ingest.inference.identifiers import (
     fields_taken,
     key_field,
@@ -16,11 +16,11 @@ from toolpath_ingest.inference.names import is_person, name_words, split_key, wi
 from toolpath_ingest.inference.prose import is_ignored, mention
 from toolpath_ingest.inference.routes import Route
 from toolpath_ingest.inference.rows import Rows
-from toolpath_ingest.inference.slots import Slot, holder_of, slots_of
+from toolpath_ingest.inference.slots import ValueSlot, holder_of, slots_of
 from toolpath_ingest.text.words import canonical, nouns
 
-Slots = dict[Route, list[Slot]]
-Arguments = dict[Route, dict[Slot, Reference]]
+Slots = dict[Route, list[ValueSlot]]
+Arguments = dict[Route, dict[ValueSlot, KeyReference]]
 
 
 def own_keys(slots: Slots, entities: Entities) -> Arguments:
@@ -44,7 +44,7 @@ def argument_keys(slots: Slots, own: Arguments, entities: Entities, references: 
 
 
 def add_namesakes(
-    arguments: Arguments, slots: Slots, entities: Entities, keys: dict[Entity, dict[str, Reference]]
+    arguments: Arguments, slots: Slots, entities: Entities, keys: dict[Entity, dict[str, KeyReference]]
 ) -> None:
     """An argument that is named after a foreign key of its tool's entity refers to the same."""
     relations = {
@@ -63,7 +63,7 @@ def add_namesakes(
                 )
                 is_key = kind in (None, "id", "ref") or (path,) in entity.keys
                 if is_key and types_agree(slot.kind, type_of(entity, path)):
-                    taken[slot] = Reference([(entity, path)])
+                    taken[slot] = KeyReference([(entity, path)])
 
 
 def subject_of(route: Route, entities: Entities) -> Entity | None:
@@ -74,7 +74,7 @@ def subject_of(route: Route, entities: Entities) -> Entity | None:
     return found[0] if len(found) == 1 else None
 
 
-def slots_in(route: Route) -> list[Slot]:
+def slots_in(route: Route) -> list[ValueSlot]:
     """The values outside a tool's picks that may be keys."""
     properties = route.tool.parameters["properties"]
     consumes = route.tool.metadata.api_contract.consumes
@@ -90,7 +90,7 @@ def slots_in(route: Route) -> list[Slot]:
     return [slot for slot in found if slot.may_be_key and not is_ignored(slot.description)]
 
 
-def _subject(route: Route, entities: Entities, slots: list[Slot]) -> Entity | None:
+def _subject(route: Route, entities: Entities, slots: list[ValueSlot]) -> Entity | None:
     """The entity whose bare `id` a function or an RPC operation takes."""
     collection = route.collection
     noun = collection.noun
@@ -116,7 +116,9 @@ def _subject(route: Route, entities: Entities, slots: list[Slot]) -> Entity | No
     return entities.add(noun, collection)
 
 
-def _own_keys(route: Route, subject: Entity, slots: list[Slot], entities: Entities) -> dict[Slot, Reference]:
+def _own_keys(
+    route: Route, subject: Entity, slots: list[ValueSlot], entities: Entities
+) -> dict[ValueSlot, KeyReference]:
     """`get_order(id)`, `GET /product?ean=` and `repository(owner:, name:)` pick their subject."""
     if route.creates and subject.is_called(route.collection.noun):
         return {}
@@ -139,11 +141,11 @@ def _own_keys(route: Route, subject: Entity, slots: list[Slot], entities: Entiti
                 subject.declared["id"] = {"type": slot.kind}
         subject.keys.update({(path,): int(at == 0) for at, path in enumerate(paths)})
         if paths:
-            found[slot] = Reference([(subject, path) for path in paths])
+            found[slot] = KeyReference([(subject, path) for path in paths])
     return found
 
 
-def _is_key_name(slot: Slot, subject: Entity, picks_one: bool, entities: Entities) -> bool:
+def _is_key_name(slot: ValueSlot, subject: Entity, picks_one: bool, entities: Entities) -> bool:
     named, kind = split_key(slot.name)
     if subject.is_called(named):
         return kind != "name" or picks_one
@@ -154,7 +156,7 @@ def _is_key_name(slot: Slot, subject: Entity, picks_one: bool, entities: Entitie
     return canonical(slot.name) in lexicon.NATURAL_KEYS or (kind is not None and (not named or kind == "username"))
 
 
-def _compound(subject: Entity, required: list[Slot], own: Slot) -> dict[Slot, Reference]:
+def _compound(subject: Entity, required: list[ValueSlot], own: ValueSlot) -> dict[ValueSlot, KeyReference]:
     paths = {}
     for slot in required:
         path, schema = subject.members.get(canonical(slot.name), ("", {}))
@@ -163,18 +165,18 @@ def _compound(subject: Entity, required: list[Slot], own: Slot) -> dict[Slot, Re
             return {}
         paths[slot] = f"{path}.{handle}" if handle else path
     subject.keys[tuple(paths.values())] += 1
-    return {slot: Reference([(subject, path)]) for slot, path in paths.items()}
+    return {slot: KeyReference([(subject, path)]) for slot, path in paths.items()}
 
 
-def _declared(route: Route, slot: Slot, entities: Entities) -> Reference | None:
+def _declared(route: Route, slot: ValueSlot, entities: Entities) -> KeyReference | None:
     """A GraphQL schema may say whose ids an argument takes."""
     names = (route.tool.metadata.graphql or {}).get("kinds", {}).get(slot.place.replace("[]", ""), ())
     found = [entity for name in names for entity in entities.called(nouns(name))[:1]]
     targets = [(entity, path) for entity in found if (path := plain_member(entity, "id"))]
-    return Reference(targets) if targets else None
+    return KeyReference(targets) if targets else None
 
 
-def _is_new(route: Route, slot: Slot, reference: Reference, subject: Entity | None) -> bool:
+def _is_new(route: Route, slot: ValueSlot, reference: KeyReference, subject: Entity | None) -> bool:
     """What a tool is told of the row that it makes or changes, such as its name, refers to nothing."""
     (named, kind), holder = split_key(slot.name), holder_of(slot)
     if route.reads or subject is None:
@@ -192,16 +194,16 @@ def _is_new(route: Route, slot: Slot, reference: Reference, subject: Entity | No
     return (is_made and not slot.is_list) or route.at_item
 
 
-def _listed_item(route: Route, slot: Slot, entities: Entities) -> Reference | None:
+def _listed_item(route: Route, slot: ValueSlot, entities: Entities) -> KeyReference | None:
     """The bare `id` in `POST /teams/{team_id}/users` is that of a user, and so is one beside a user's attributes."""
     if split_key(slot.name) != ((), "id") or holder_of(slot) or not route.picks or route.at_item or route.creates:
         return None
     entity = entities.of_collection.get(route.collection)
     entity = entity or entities.recognize(Rows("", {"properties": slot.beside}), (), route.collection)
-    return Reference([(entity, path)]) if entity and (path := own_id(entity)) else None
+    return KeyReference([(entity, path)]) if entity and (path := own_id(entity)) else None
 
 
-def _unknown(route: Route, slot: Slot, entities: Entities) -> Reference | None:
+def _unknown(route: Route, slot: ValueSlot, entities: Entities) -> KeyReference | None:
     """The id of something that the source does not describe. Another source may."""
     named, kind = split_key(slot.name)
     noun = without_relation(named)
@@ -221,4 +223,4 @@ def _unknown(route: Route, slot: Slot, entities: Entities) -> Reference | None:
     if not plain_member(entity, canonical(path)):
         entity.declared.setdefault(path, {"type": slot.kind})
     entity.keys[path,] += 1
-    return Reference([(entity, path)])
+    return KeyReference([(entity, path)])

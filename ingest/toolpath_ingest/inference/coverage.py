@@ -10,7 +10,7 @@ from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import Noun, split_key
 from toolpath_ingest.inference.routes import Route
 from toolpath_ingest.inference.rows import Rows
-from toolpath_ingest.inference.slots import Slot
+from toolpath_ingest.inference.slots import ValueSlot
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF
 from toolpath_ingest.text.words import canonical, first_sentence, nouns, plain, singular, words
@@ -91,7 +91,7 @@ def signed_in_user(listings: list[Listing], entities: Entities) -> tuple[ToolSch
     return min(found, key=lambda each: each[0])[1:] if found else None
 
 
-def _cover(listing: Listing, taken: list[Entity], key: Slot | None) -> None:
+def _cover(listing: Listing, taken: list[Entity], key: ValueSlot | None) -> None:
     """`key` is the argument by which the tool picks rows of this very entity."""
     route, rows, returns = listing.route, listing.rows, listing.returns
     is_picked = rows is route.items and (

@@ -5,11 +5,11 @@ from itertools import islice
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entity
-from toolpath_ingest.inference.foreign_keys import Reference, References, is_wrapper
+from toolpath_ingest.inference.foreign_keys import KeyReference, References, is_wrapper
 from toolpath_ingest.inference.identifiers import has_resource_name, key_field, own_id
 from toolpath_ingest.inference.names import is_person, name_words, split_key
 from toolpath_ingest.inference.rows import Rows, is_plain, leaves
-from toolpath_ingest.inference.slots import Slot
+from toolpath_ingest.inference.slots import ValueSlot
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import EntityFacts, FieldFacts, FieldType
 from toolpath_ingest.model.paths import join, leaf_of
@@ -48,9 +48,9 @@ def described(entity: Entity, wanted: set[str]) -> EntityFacts:
     return EntityFacts(name=_names(entity, fields) or None, created=created, updated=updated, fields=fields)
 
 
-def foreign_keys(entity: Entity, references: References) -> dict[str, Reference]:
+def foreign_keys(entity: Entity, references: References) -> dict[str, KeyReference]:
     """What each field refers to. An embedded row refers by one key, and its other fields are not followed."""
-    found: dict[str, Reference] = {}
+    found: dict[str, KeyReference] = {}
     seen: set[str] = set()
     # A filter of the same name may describe a field that does not describe itself.
     tools = [route.tool for collection in entity.collections for route in collection.routes if route.reads]
@@ -58,7 +58,7 @@ def foreign_keys(entity: Entity, references: References) -> dict[str, Reference]
         name: each.get("description", "") for tool in tools for name, each in tool.parameters["properties"].items()
     }
 
-    def walk(schema: Json, within: Slot | None, level: int) -> None:
+    def walk(schema: Json, within: ValueSlot | None, level: int) -> None:
         members = schema.get("properties", {})
         for name, child in members.items():
             path, inner = (
@@ -69,7 +69,7 @@ def foreign_keys(entity: Entity, references: References) -> dict[str, Reference]
             if path in seen or is_preview:
                 continue
             said = child.get("description") or inner.get("description") or ("" if within else hints.get(name, ""))
-            slot = Slot(path, name, inner, said, False, members, within)
+            slot = ValueSlot(path, name, inner, said, False, members, within)
             if "properties" not in inner:
                 seen.add(path)
                 found.update(_plain_key(slot, entity, references))
@@ -84,7 +84,7 @@ def foreign_keys(entity: Entity, references: References) -> dict[str, Reference]
     return found
 
 
-def _plain_key(slot: Slot, owner: Entity, references: References) -> dict[str, Reference]:
+def _plain_key(slot: ValueSlot, owner: Entity, references: References) -> dict[str, KeyReference]:
     named, kind = split_key(slot.name)
     reference = references.of(slot, owner, owner.home) if named or (kind in ("id", "ref") and slot.within) else None
     if reference is None:
@@ -105,7 +105,7 @@ def _plain_key(slot: Slot, owner: Entity, references: References) -> dict[str, R
     return {slot.place: reference if is_several else replace(reference, targets=reference.targets[:1])}
 
 
-def _embedded_keys(slot: Slot, owner: Entity, references: References) -> dict[str, Reference]:
+def _embedded_keys(slot: ValueSlot, owner: Entity, references: References) -> dict[str, KeyReference]:
     if is_wrapper(slot.name) and (slot.within is None or slot.name.lower() in lexicon.WRAPPERS):
         return {}
     members = Rows("", slot.schema).members
@@ -115,7 +115,7 @@ def _embedded_keys(slot: Slot, owner: Entity, references: References) -> dict[st
     entity = references.embedded(replace(holder, schema=slot.schema), owner, owner.home)
     if entity is None or (entity is owner and owner.is_called(name_words(slot.name))):
         return {}
-    found: dict[str, Reference] = {}
+    found: dict[str, KeyReference] = {}
     # The key of a child, such as an episode's number, says too little without its parent's.
     is_child = entity.home is not None and entity.home.parent is not None
     for key, *rest in sorted(entity.keys, key=lambda key: (is_child and key[0] != own_id(entity), -entity.keys[key])):
@@ -124,7 +124,7 @@ def _embedded_keys(slot: Slot, owner: Entity, references: References) -> dict[st
         if member and not rest and is_plain(member[1]):
             path = f"{slot.place}.{member[0]}"
             if not found or any(path in each for each in owner.keys):
-                found[path] = Reference([(entity, key)])
+                found[path] = KeyReference([(entity, key)])
     return found
 
 

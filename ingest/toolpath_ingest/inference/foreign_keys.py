@@ -24,17 +24,17 @@ from toolpath_ingest.inference.names import (
     title_noun,
     without_relation,
 )
-from toolpath_ingest.inference.prose import Mention, described_keys, mention, offered_keys, opening_noun
+from toolpath_ingest.inference.prose import KeyMention, described_keys, mention, offered_keys, opening_noun
 from toolpath_ingest.inference.routes import Collection
 from toolpath_ingest.inference.rows import Rows
-from toolpath_ingest.inference.slots import Slot, holder_of
+from toolpath_ingest.inference.slots import ValueSlot, holder_of
 from toolpath_ingest.text.words import canonical, nouns
 
 _REFERENCE_SIZE = 6  # members of an object that only points at a row
 
 
 @dataclass(frozen=True)
-class Reference:
+class KeyReference:
     targets: list[Target]
     doubt: str | None = None
     type_in: str | None = None  # the member beside it that says which of the targets it is
@@ -55,7 +55,7 @@ class References:
                 target = targets[0] if targets[0][0] is targets[-1][0] else targets[-1]
                 self._by_name.setdefault(canonical(name), {})[target] = None
 
-    def of(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
+    def of(self, slot: ValueSlot, subject: Entity | None, near: Collection | None) -> KeyReference | None:
         """What a value refers to. `subject` is the entity whose row or tool it is in."""
         named, kind = split_key(slot.name)
         if kind is None and not self._may_refer(slot, named):
@@ -73,7 +73,7 @@ class References:
             entity = self.embedded(slot.within, subject, near)
             key = key_field(entity, "id") if entity and "resourcetype" in entity.members else None
             return (
-                Reference([(entity, key)], form="".join(map(str.title, entity.noun)) + "/{}")
+                KeyReference([(entity, key)], form="".join(map(str.title, entity.noun)) + "/{}")
                 if entity and key
                 else None
             )
@@ -105,20 +105,20 @@ class References:
         if not targets:
             return None
         if len(found) > 1:
-            return Reference(targets[:1], f"{len(found)} entities are called {' '.join(named)}")
+            return KeyReference(targets[:1], f"{len(found)} entities are called {' '.join(named)}")
         if not described and self._is_far(found[0], named, kind, near):
-            return Reference(targets, f"the {' '.join(named)} of another part of the API may not be meant")
+            return KeyReference(targets, f"the {' '.join(named)} of another part of the API may not be meant")
         if said and self._contradicts(said, found[0], subject, near):
-            return Reference(targets, f"its description speaks of a {' '.join(said.kinds[0])}")
+            return KeyReference(targets, f"its description speaks of a {' '.join(said.kinds[0])}")
         if (
             kind is None
             and not (described and described.targets[0][0] is found[0])
             and not self._is_evident(slot, targets[0], near)
         ):
-            return Reference(targets, f"`{slot.name}` may hold a name or other text, and not a key")
-        return Reference(targets)
+            return KeyReference(targets, f"`{slot.name}` may hold a name or other text, and not a key")
+        return KeyReference(targets)
 
-    def embedded(self, holder: Slot, subject: Entity | None, near: Collection | None) -> Entity | None:
+    def embedded(self, holder: ValueSlot, subject: Entity | None, near: Collection | None) -> Entity | None:
         """The entity that an object inside a row or an argument stands for."""
         rows, noun = Rows("", holder.schema), name_words(holder.name)
         said = mention(holder.description)
@@ -133,13 +133,13 @@ class References:
             found = [each for each in self._entities.called(noun[-1:], near) if rows.shape <= each.shape]
         return found[0] if len(found) == 1 and (len(rows.traits) < 2 or found[0].fits(rows)) else None
 
-    def _may_refer(self, slot: Slot, named: Noun) -> bool:
+    def _may_refer(self, slot: ValueSlot, named: Noun) -> bool:
         """A quick test that most values fail."""
         if named and not self._last_words.isdisjoint((named[-1], "".join(named))):
             return True
         return "title" in slot.schema or is_person(named) or mention(slot.description) is not None
 
-    def _of_object(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
+    def _of_object(self, slot: ValueSlot, subject: Entity | None, near: Collection | None) -> KeyReference | None:
         """`assignee.id`."""
         holder = holder_of(slot) or slot.within
         if holder is None or slot.within is None:
@@ -149,7 +149,7 @@ class References:
             return typed
         entity = self.embedded(replace(holder, schema=slot.within.schema), subject, near)
         paths = self._fields(entity, slot, split_key(slot.name)[1]) if entity else []
-        return Reference([(entity, path) for path in paths]) if entity and paths else None
+        return KeyReference([(entity, path) for path in paths]) if entity and paths else None
 
     def _named(self, named: Noun, subject: Entity | None, near: Collection | None) -> list[Entity]:
         """`parent_folder` is a folder, and `parent` is one of the subject's own kind. A bank account is no account."""
@@ -164,7 +164,7 @@ class References:
                     return [self._entities.original(each) for each in found]
         return []
 
-    def _unnamed(self, slot: Slot, subject: Entity | None, near: Collection | None) -> Reference | None:
+    def _unnamed(self, slot: ValueSlot, subject: Entity | None, near: Collection | None) -> KeyReference | None:
         """A value whose name is no entity's: a person's role, the name of a path's parameter, or a longer name."""
         named, kind = split_key(slot.name)
         if kind is None and not is_person(named):
@@ -173,7 +173,7 @@ class References:
         taken = self._by_name.get("".join(without_relation(name_words(slot.name))), {}) if kind else {}
         nearby = [target for target in taken if target[0] is subject or target[0] in self._entities.owners(near)]
         if len(nearby) == 1 or (len(taken) == 1 and next(iter(taken))[0] is person):
-            return Reference(nearby or [*taken])
+            return KeyReference(nearby or [*taken])
         if person and is_person(named):
             role = self._of_role(slot, person)
             if (
@@ -191,16 +191,16 @@ class References:
                 or named[-1].startswith(entity.noun[-1])
                 or entity.noun[-1].startswith(named[-1])
             )
-            return Reference([(entity, path)], None if is_same else f"only a path calls a {entity.noun[-1]} so")
+            return KeyReference([(entity, path)], None if is_same else f"only a path calls a {entity.noun[-1]} so")
         for start in range(1, len(named) if kind == "id" else 0):
             if len(found := self._entities.called(named[start:], near)) == 1 and (key := usual_key(found[0])):
                 # An `sso_user_id` is another system's, while a `night_nurse_id` is a nurse's.
                 is_role = named[0] in lexicon.PREPOSITIONS or (found[0] is person and named[-1] != "user")
                 doubt = f"a {' '.join(named)} may be no {' '.join(named[start:])}"
-                return Reference([(found[0], key)], None if is_role else doubt)
+                return KeyReference([(found[0], key)], None if is_role else doubt)
         return None
 
-    def _fields(self, entity: Entity, slot: Slot, kind: str | None) -> list[str]:
+    def _fields(self, entity: Entity, slot: ValueSlot, kind: str | None) -> list[str]:
         """The fields of an entity that a value may hold."""
         said = name_words(slot.name)
         if slot.schema.get("format") in ("uri", "url", "uri-reference") and kind in (None, "uri"):
@@ -242,14 +242,14 @@ class References:
         is_other_area = entity.home.area not in ("", near.area) and entity.home.area not in named
         return self._entities.are_many and is_other_area and len(named) == 1
 
-    def _contradicts(self, said: Mention, entity: Entity, subject: Entity | None, near: Collection | None) -> bool:
+    def _contradicts(self, said: KeyMention, entity: Entity, subject: Entity | None, near: Collection | None) -> bool:
         """A `group_id` that is "the ID of a security group"."""
         if not said.kinds or said.qualifier or any(entity.is_called(without_relation(kind)) for kind in said.kinds):
             return False
         others = [each for kind in said.kinds for each in self._entities.called(kind, near)]
         return any(each is not subject for each in others)
 
-    def _is_evident(self, slot: Slot, target: Target, near: Collection | None) -> bool:
+    def _is_evident(self, slot: ValueSlot, target: Target, near: Collection | None) -> bool:
         """Whether a value with an entity's bare name, such as `customer`, holds its key."""
         (entity, path), noun = target, name_words(slot.name)
         is_relation = lexicon.RELATIONS.issuperset(noun)  # a `parent` may be of another entity
@@ -268,7 +268,7 @@ class References:
         is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
         return is_usual or (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
 
-    def _of_role(self, slot: Slot, person: Entity) -> Reference | None:
+    def _of_role(self, slot: ValueSlot, person: Entity) -> KeyReference | None:
         """`assignee_id`, `created_by`."""
         kind = split_key(slot.name)[1]
         if _is_count(slot) or not (paths := self._fields(person, slot, kind)):
@@ -277,13 +277,13 @@ class References:
         is_sure = is_key and types_agree(slot.kind, type_of(person, paths[0])) and slot.schema.get("format") != "email"
         is_sure = is_sure or (person, paths[0]) in self._by_name.get(canonical(slot.name), ())
         if name_words(slot.name)[0] == "original":
-            return Reference([(person, paths[0])], f"`{slot.name}` may be of the system that the row came from")
+            return KeyReference([(person, paths[0])], f"`{slot.name}` may be of the system that the row came from")
         said = mention(slot.description)
         is_sure = is_sure and not (said and ("user",) in said.kinds and not person.is_called(("user",)))
         doubt = None if is_sure else f"`{slot.name}` names a person, but nothing says by which key"
-        return Reference([(person, path) for path in paths], doubt)
+        return KeyReference([(person, path) for path in paths], doubt)
 
-    def _typed(self, slot: Slot, named: Noun, near: Collection | None) -> Reference | None:
+    def _typed(self, slot: ValueSlot, named: Noun, near: Collection | None) -> KeyReference | None:
         """An `item_id` beside an `item_type` whose values are entities."""
         if split_key(slot.name)[1] != "id" or (not named and len(slot.beside) > _REFERENCE_SIZE):
             return None
@@ -294,9 +294,9 @@ class References:
         if not found or any(len(each) != 1 for each in found):
             return None
         targets = [(entity, path) for entity, *_ in found if (path := key_field(entity, "id") or usual_key(entity))]
-        return Reference([*dict.fromkeys(targets)], None, name if len(targets) > 1 else None) if targets else None
+        return KeyReference([*dict.fromkeys(targets)], None, name if len(targets) > 1 else None) if targets else None
 
-    def _described(self, slot: Slot, near: Collection | None) -> Reference | None:
+    def _described(self, slot: ValueSlot, near: Collection | None) -> KeyReference | None:
         """By the name of its schema, or as "the ID of a project or portfolio"."""
         titles = [title_noun(each) for each in str(slot.schema.get("title", "")).split(" | ") if each]
         titles = [noun[:-1] if noun[-1:] == ("id",) else noun for noun in titles if noun[:1] != ("deleted",)]
@@ -316,22 +316,22 @@ class References:
                     paths = paths if any(paths) or key != "id" else [usual_key(entity)]
                 targets += [(entity, path) for path in paths if path and any(path in each for each in entity.keys)]
             if targets:
-                return Reference([*dict.fromkeys(targets)])
+                return KeyReference([*dict.fromkeys(targets)])
         return None
 
 
-def _may_hold_a_key(slot: Slot) -> bool:
+def _may_hold_a_key(slot: ValueSlot) -> bool:
     """Whatever its description says, a `phone` is no user's id."""
     last = name_words(slot.name)[-1]
     is_plain = last in lexicon.GENERIC - {"target", "source", "item", "body"} or last in lexicon.NATURAL_KEYS
     return split_key(slot.name)[1] is None and not is_plain and last != "phone"
 
 
-def _is_count(slot: Slot) -> bool:
+def _is_count(slot: ValueSlot) -> bool:
     return slot.kind in ("integer", "number") and slot.name.endswith("s") and not slot.is_list
 
 
-def _is_credential(slot: Slot) -> bool:
+def _is_credential(slot: ValueSlot) -> bool:
     """A `client_id` beside its `client_secret`."""
     named, kind = split_key(slot.name)
     return kind == "id" and named == ("client",) and any(canonical(name) == "clientsecret" for name in slot.beside)
@@ -347,6 +347,6 @@ def is_wrapper(name: str) -> bool:
     return name.lower() in lexicon.WRAPPERS or canonical(name) in ("data", "node", "edge")
 
 
-def _is_filter(slot: Slot, near: Collection | None) -> bool:
+def _is_filter(slot: ValueSlot, near: Collection | None) -> bool:
     tools = [route.tool for route in near.routes if route.reads] if near else []
     return any(tool.parameters["properties"].get(slot.place) is slot.schema for tool in tools)

@@ -4,7 +4,7 @@ from toolpath_ingest.inference.arguments import Arguments, add_namesakes, argume
 from toolpath_ingest.inference.coverage import covered, signed_in_user
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.fields import described, foreign_keys
-from toolpath_ingest.inference.foreign_keys import Reference, References, is_wrapper, relation_of
+from toolpath_ingest.inference.foreign_keys import KeyReference, References, is_wrapper, relation_of
 from toolpath_ingest.inference.grouping import entities_of_paths
 from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
 from toolpath_ingest.inference.listings import Listing, listings_in
@@ -15,11 +15,11 @@ from toolpath_ingest.inference.parents import add_other_owners, parents_of
 from toolpath_ingest.inference.recognition import place_rows
 from toolpath_ingest.inference.roles import mark_unjoined_keys
 from toolpath_ingest.inference.routes import Route, routes_of
+from toolpath_ingest.inference.row_fields import add_spellings, keep_listed_names
 from toolpath_ingest.inference.semantics import annotate
-from toolpath_ingest.inference.slots import Slot
-from toolpath_ingest.inference.spelling import add_spellings, keep_listed_names
+from toolpath_ingest.inference.slots import ValueSlot
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import Doubt, FactPath, Knowledge, ParameterFacts, ToolFacts
+from toolpath_ingest.model.map import DoubtedFact, FactPath, Knowledge, ParameterFacts, ToolFacts
 from toolpath_ingest.model.paths import join
 
 
@@ -75,7 +75,7 @@ def _required_entities(route: Route, entities: Entities, arguments: Arguments) -
 def _add_entities(
     knowledge: Knowledge,
     entities: Entities,
-    keys: dict[Entity, dict[str, Reference]],
+    keys: dict[Entity, dict[str, KeyReference]],
     paths: PathKeys,
     arguments: Arguments,
     listings: list[Listing],
@@ -105,7 +105,7 @@ def _add_entities(
 
 
 def _add_keys(
-    knowledge: Knowledge, route: Route, picked: dict[str, list[Target]], given: dict[Slot, Reference]
+    knowledge: Knowledge, route: Route, picked: dict[str, list[Target]], given: dict[ValueSlot, KeyReference]
 ) -> None:
     tool = route.tool
     parameters = knowledge.map.tools[tool.name].parameters
@@ -145,7 +145,7 @@ def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:
             dumped = [one.model_dump(exclude_none=True) for one in guess]
             reason = f"{name} may not list every {each.entity.name}: {each.doubt}"
             knowledge.doubts.append(
-                Doubt(path=("tools", name, "returns"), guess=dumped, reason=reason, entity=each.entity.name)
+                DoubtedFact(path=("tools", name, "returns"), guess=dumped, reason=reason, entity=each.entity.name)
             )
 
 
@@ -159,7 +159,7 @@ def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Route], entities: Ent
             if name in knowledge.map.entities and ("".join(route.said).endswith("s") or "list" in route.said):
                 reason = f"{tool.name} may list every {name}, but its result has no schema"
                 guess = [{"entity": name, "at": "[]", "covers": "all"}]
-                knowledge.doubts.append(Doubt(path=path, guess=guess, reason=reason, entity=name))
+                knowledge.doubts.append(DoubtedFact(path=path, guess=guess, reason=reason, entity=name))
 
 
 def _add_links(knowledge: Knowledge, tools: list[ToolSchema]) -> None:
@@ -184,11 +184,11 @@ def _add_links(knowledge: Knowledge, tools: list[ToolSchema]) -> None:
                     knowledge.doubts = [doubt for doubt in knowledge.doubts if doubt.path != fact]
 
 
-def _is_claimed(knowledge: Knowledge, path: FactPath, reference: Reference) -> bool:
+def _is_claimed(knowledge: Knowledge, path: FactPath, reference: KeyReference) -> bool:
     """A doubtful reference is stored as a doubt, unless it lies so deep that it would only be noise."""
     if reference.doubt and path[-2].count(".") < 2:
         guess, entity = _qualified(reference.targets), reference.targets[0][0].name
-        knowledge.doubts.append(Doubt(path=path, guess=guess, reason=reference.doubt, entity=entity))
+        knowledge.doubts.append(DoubtedFact(path=path, guess=guess, reason=reference.doubt, entity=entity))
     return not reference.doubt
 
 

@@ -2,7 +2,7 @@
 
 from toolpath_ingest.inference.arguments import Arguments, subject_of
 from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.foreign_keys import Reference, relation_of
+from toolpath_ingest.inference.foreign_keys import KeyReference, relation_of
 from toolpath_ingest.inference.identifiers import PathKeys, Target, own_id, usual_key
 from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import is_person, split_key
@@ -15,7 +15,7 @@ def parents_of(
     listings: list[Listing],
     taken: dict[Route, list[Entity]],
     arguments: Arguments,
-    keys: dict[Entity, dict[str, Reference]],
+    keys: dict[Entity, dict[str, KeyReference]],
 ) -> dict[Entity, tuple[list[Entity], list[Entity]]]:
     """Each entity's `within` and `belongs_to`, where it has either."""
     lists: dict[Entity, list[list[Entity]]] = {}  # the keys that each plain list of an entity requires

@@ -22,7 +22,7 @@ _LISTED_MEMBER = re.compile(r"(?<![\w-])([a-z][\w-]*)`?=`?[(<]+([^<>\n]{2,60})>"
 
 
 @dataclass(frozen=True)
-class Mention:
+class KeyMention:
     """ "The account ID of a user or bot" has the key id, the qualifier account, and the kinds user and bot."""
 
     key: str
@@ -32,7 +32,7 @@ class Mention:
 
 
 @lru_cache(maxsize=16384)
-def mention(description: str) -> Mention | None:
+def mention(description: str) -> KeyMention | None:
     """The key that a description opens with."""
     tokens = next(iter(_sentences(description)), ()) if _ANY_KEY.search(description, 0, _READ) else ()
     for at, token in enumerate(tokens[:_OPENING]):
@@ -46,7 +46,7 @@ def mention(description: str) -> Mention | None:
             is_elsewhere = not lexicon.SYSTEMS.isdisjoint(place[3:]) or not lexicon.FOREIGN.isdisjoint(
                 place + qualifier
             )
-            return Mention(_KEYS[token], qualifier, kinds, is_elsewhere)
+            return KeyMention(_KEYS[token], qualifier, kinds, is_elsewhere)
     return None
 
 

@@ -18,7 +18,7 @@ _NO_KEY_FORMATS = ("date", "date-time", "unix-time", "binary", "float", "double"
 
 
 @dataclass(eq=False, slots=True)
-class Slot:
+class ValueSlot:
     """A value in an argument or a row. In `{"id": {"in": [7]}}`, the one at `id.in[]` has the name `id`."""
 
     place: str
@@ -27,7 +27,7 @@ class Slot:
     description: str = ""
     required: bool = False
     beside: Json = field(default_factory=dict)  # the members of the object that holds it
-    within: "Slot | None" = None
+    within: "ValueSlot | None" = None
 
     @property
     def kind(self) -> str | None:
@@ -49,23 +49,25 @@ class Slot:
         return "," if not self.is_list and _COMMAS.search(self.description) else None
 
 
-def slots_of(each: Input, schema: Json, beside: Json) -> list[Slot]:
+def slots_of(each: Input, schema: Json, beside: Json) -> list[ValueSlot]:
     """An argument itself if it is plain, or else the values inside it."""
-    top = Slot(each.name, each.wire_name, each.sketch or schema, schema.get("description", ""), each.required, beside)
+    top = ValueSlot(
+        each.name, each.wire_name, each.sketch or schema, schema.get("description", ""), each.required, beside
+    )
     if each.location == "whole_body":
         top.name = "body"
     if wrapped := _FLAT_FILTER.fullmatch(top.name):
         top.name = wrapped[1]
     if (flat := _FLAT_OPERATOR.fullmatch(top.name)) and canonical(flat[2]) in lexicon.MATCHING:
         top.name = flat[1]
-    found: dict[str, Slot] = {}
+    found: dict[str, ValueSlot] = {}
     for slot in _walk(top, 0):
         if slot.place not in found or not found[slot.place].may_be_key:
             found[slot.place] = slot
     return list(found.values())
 
 
-def holder_of(slot: Slot) -> Slot | None:
+def holder_of(slot: ValueSlot) -> ValueSlot | None:
     """The nearest member around a value that says what it is, which `data` and `filter` do not."""
     holder = slot.within
     while holder and canonical(holder.name) in lexicon.ARGUMENT_WRAPPERS:
@@ -73,7 +75,7 @@ def holder_of(slot: Slot) -> Slot | None:
     return holder
 
 
-def _walk(slot: Slot, level: int) -> Iterator[Slot]:
+def _walk(slot: ValueSlot, level: int) -> Iterator[ValueSlot]:
     schema = slot.schema
     if level > _MOST_LEVELS:
         return
@@ -84,7 +86,9 @@ def _walk(slot: Slot, level: int) -> Iterator[Slot]:
     elif "items" in schema:
         description = slot.description or schema["items"].get("description", "")
         yield from _walk(
-            Slot(f"{slot.place}[]", slot.name, schema["items"], description, slot.required, slot.beside, slot.within),
+            ValueSlot(
+                f"{slot.place}[]", slot.name, schema["items"], description, slot.required, slot.beside, slot.within
+            ),
             level,
         )
     elif "properties" in schema:
@@ -93,16 +97,18 @@ def _walk(slot: Slot, level: int) -> Iterator[Slot]:
                 yield from _walk(_member(slot, name), level + 1)
     elif listed := listed_members(slot.description):
         for name, text in listed.items():
-            yield Slot(f"{slot.place}.{name}[]", name, {"type": "string"}, text, within=replace(slot, name="filter"))
+            yield ValueSlot(
+                f"{slot.place}.{name}[]", name, {"type": "string"}, text, within=replace(slot, name="filter")
+            )
     else:
         yield slot
 
 
-def _member(holder: Slot, name: str) -> Slot:
+def _member(holder: ValueSlot, name: str) -> ValueSlot:
     members = holder.schema["properties"]
     place, schema = f"{holder.place}.{name}", members[name]
     required = holder.required and name in holder.schema.get("required", ())
     if canonical(name) in lexicon.MATCHING:
         description = schema.get("description") or holder.description
         return replace(holder, place=place, schema=schema, required=required, description=description)
-    return Slot(place, name, schema, schema.get("description", ""), required, members, holder)
+    return ValueSlot(place, name, schema, schema.get("description", ""), required, members, holder)

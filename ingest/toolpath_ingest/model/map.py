@@ -206,7 +206,7 @@ class SourceMap(Facts):
     tools: dict[str, ToolFacts] = {}
 
 
-class Doubt(BaseModel):
+class DoubtedFact(BaseModel):
     """A fact that the document suggests and does not show. Nothing acts on it until it is stated or probed."""
 
     path: FactPath
@@ -224,4 +224,4 @@ class Knowledge(BaseModel):
 
     map: SourceMap = Field(default_factory=SourceMap)
     evidence: list[tuple[FactPath, Evidence]] = []
-    doubts: list[Doubt] = []
+    doubts: list[DoubtedFact] = []

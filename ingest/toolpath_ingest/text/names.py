@@ -6,7 +6,7 @@
 import re
 from collections.abc import Iterable
 
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz, process, utils
 from rapidfuzz.distance import OSA, Hamming
 
 from toolpath_ingest.text.opposites import are_opposed
@@ -69,6 +69,12 @@ def nearest_names(written: str, known: Iterable[str], limit: int = 3) -> list[st
         wanted, names, scorer=fuzz.ratio, processor=squashed, limit=limit, score_cutoff=_LEAST_ALIKE
     )
     return [name for name, _, _ in close]
+
+
+def nearest_values(written: str, known: Iterable[str], limit: int) -> list[str]:
+    """The values most like `written`, best first, however far. A part counts, as `Ada` of `Ada Lovelace`."""
+    close = process.extract(written, [*known], scorer=fuzz.WRatio, processor=utils.default_process, limit=limit)
+    return [value for value, _, _ in close]
 
 
 def misspelling_of(written: str, known: Iterable[str], least: float = 0.85) -> str | None:

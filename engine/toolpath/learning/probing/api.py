@@ -8,8 +8,8 @@ from toolpath.learning.probing.report import Outcome, ProbeFinding
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import Flat, flat_of, short
 from toolpath_ingest.graph.maps.layers import ProbedFact
-from toolpath_ingest.graph.maps.spelling import as_in_file
-from toolpath_ingest.model.map import Doubt, FactPath
+from toolpath_ingest.graph.maps.parameters import as_in_file
+from toolpath_ingest.model.map import DoubtedFact, FactPath
 
 
 class Api:
@@ -19,7 +19,7 @@ class Api:
         self.name, self.draft = draft.stored.name, draft
         self.observed = self.draft.stored.layers.observed.model_copy(deep=True)
         self.findings: dict[FactPath, ProbeFinding] = {}
-        self.joins: list[Doubt] = []
+        self.joins: list[DoubtedFact] = []
         self._in_force = flat_of(self.draft.merged.map)
         self._probed_before = {fact.path[:2] for fact in self.draft.stored.layers.probed}
         self._is_outdated = True

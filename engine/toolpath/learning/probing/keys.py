@@ -9,7 +9,7 @@ from toolpath_ingest.graph.maps.completing import key_fields, name_fields
 from toolpath_ingest.graph.maps.facts import entity_of, split
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import NO_KEY, Doubt, FactPath
+from toolpath_ingest.model.map import NO_KEY, DoubtedFact, FactPath
 
 _MAX_CANDIDATES = 4  # fields that are tried in place of a key that fails
 _LEAST_MISSES = 3  # one or two values may be those of deleted rows
@@ -102,7 +102,7 @@ def check_foreign_keys(crawl: Crawl, api: Api) -> None:
                 if local != holders[0] and not known.is_ and (is_text or is_parent or doubted.get(path) == [local]):
                     api.settle(path, [local], len(values), reason)
                 elif is_telling:
-                    api.joins.append(Doubt(path=path, guess=[local], reason=reason, entity=path[1]))
+                    api.joins.append(DoubtedFact(path=path, guess=[local], reason=reason, entity=path[1]))
                     api.note(path, "doubted", reason, after=[local], samples=len(values))
 
 

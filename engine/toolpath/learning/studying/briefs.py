@@ -8,8 +8,8 @@ from importlib.resources import files
 from toolpath.query.selecting import fingerprint
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import entity_of, split
+from toolpath_ingest.graph.maps.parameters import Parameters, as_in_file, titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter, document_of, flow
-from toolpath_ingest.graph.maps.spelling import Parameters, as_in_file, titles_of
 from toolpath_ingest.graph.showing import facts_in_force
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.model import ToolSchema

@@ -14,8 +14,8 @@ from toolpath_ingest.graph.applying import Application
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import Flat, flatten, key_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
+from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.printing import comment, document_of, flow, yaml_lines
-from toolpath_ingest.graph.maps.spelling import titles_of
 from toolpath_ingest.model.map import FactPath
 
 _HEADER = (

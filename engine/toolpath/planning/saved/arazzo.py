@@ -11,10 +11,11 @@ from pydantic import BaseModel
 from toolpath.planning.saved.selections import tests_in
 from toolpath.query.call import RESULT_CALL, Call, is_check
 from toolpath.query.items import Item
-from toolpath.query.references import Reference, fresh_name, outer_references, path_of, substitute, whole_reference
+from toolpath.query.references import Reference, outer_references, path_of, substitute, whole_reference
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.refs import pointer_to
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.references import fresh_name
 from toolpath_ingest.readers.arazzo.control import GUARD
 from toolpath_ingest.readers.arazzo.expressions import reads_as_expression
 from toolpath_ingest.readers.arazzo.workflows import SELECT

@@ -9,18 +9,11 @@ from toolpath.planning.saved.selections import with_tests
 from toolpath.query.call import CHECKS, RESULT_CALL, Call
 from toolpath.query.paths import is_several, resolve
 from toolpath.query.predicates import Condition
-from toolpath.query.references import (
-    Reference,
-    fresh_name,
-    literal,
-    outer_references,
-    references_in,
-    substitute,
-    whole_reference,
-)
+from toolpath.query.references import Reference, literal, outer_references, references_in, substitute, whole_reference
 from toolpath.session import Session
 from toolpath_cypher.errors import BindingError, RunError
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.references import fresh_name
 from toolpath_ingest.model.schema import item_schema
 from toolpath_ingest.model.workflow import SavedStep
 

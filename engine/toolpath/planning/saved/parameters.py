@@ -8,18 +8,11 @@ from typing import Any
 from toolpath.planning.saved.selections import tests_in, with_tests
 from toolpath.query.call import Call
 from toolpath.query.predicates import Condition
-from toolpath.query.references import (
-    fresh_name,
-    literal,
-    outer_references,
-    references_in,
-    rewrite,
-    substitute,
-    whole_reference,
-)
+from toolpath.query.references import literal, outer_references, references_in, rewrite, substitute, whole_reference
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.references import fresh_name
 from toolpath_ingest.model.schema import schema_at
 from toolpath_ingest.readers.plans import is_credential
 

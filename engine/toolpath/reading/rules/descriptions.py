@@ -20,7 +20,7 @@ _AN_ID = re.compile(r"[A-Z]{1,10}-\d+|[a-z]{1,5}_\w*\d\w{6,}|[\da-fA-F-]{12,}")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class StatedBound:
     unit: str  # "price" for any money
     operator: Operator
     number: float
@@ -44,7 +44,7 @@ class Description:
     name: Token | None = None
     is_guessed: bool = False  # no noun says what the name is of
     modifiers: list[str] = field(default_factory=list)  # "second", "cheapest", "open"
-    comparisons: list[Comparison] = field(default_factory=list)
+    comparisons: list[StatedBound] = field(default_factory=list)
     parent: Parent | None = None
     roles: list[str] = field(default_factory=list)  # the "author" of "the author of Low Tide"
     is_me: bool = False
@@ -56,7 +56,7 @@ class Description:
         return not (self.name or self.modifiers or self.comparisons or self.parent or self.is_me or self.refers_back)
 
 
-def comparisons_in(tokens: list[Token]) -> list[Comparison]:
+def comparisons_in(tokens: list[Token]) -> list[StatedBound]:
     """Such as "over $50" and "less than 3 stars"."""
     found = []
     for at, (first, second) in enumerate(pairwise(tokens)):
@@ -66,7 +66,7 @@ def comparisons_in(tokens: list[Token]) -> list[Comparison]:
         for lead in (tokens[:at][-2:], tokens[:at][-1:]):
             if operator := _OPERATORS.get(" ".join(each.word for each in lead)):
                 name = "price" if singular(unit.word) in _MONEY else unit.word
-                found.append(Comparison(name, operator, number.number, (*lead, first, second)))
+                found.append(StatedBound(name, operator, number.number, (*lead, first, second)))
                 break
     return found
 

@@ -16,8 +16,8 @@ from toolpath.running.http.idempotency import with_idempotency_key
 from toolpath.running.http.oauth import Grant, Tokens
 from toolpath.running.http.pages import as_page, at_address, without_secrets
 from toolpath.running.http.replies import value_of
-from toolpath.running.http.request import Request, build_request
-from toolpath.running.http.sending import Reply, Sender, Tls
+from toolpath.running.http.request import HttpRequest, build_request
+from toolpath.running.http.sending import HttpReply, HttpSender, Tls
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.jsonschema.numbers import with_integers
@@ -63,7 +63,7 @@ class HttpExecutor(Executor):
         self._base_url = base_url
         self._auth = auth
         self._variables = dict(server_variables or {})
-        self._sender = Sender(timeout, max_bytes, retries)
+        self._sender = HttpSender(timeout, max_bytes, retries)
         self._tokens = Tokens(timeout)
         self._is_borrowed = False
 
@@ -128,18 +128,20 @@ class HttpExecutor(Executor):
             raise RunError(error.stage, error.code, message, error.status) from None
         return as_page(value, reply, tool, secrets_of(profile, credentials))
 
-    def _request(self, tool: ToolSchema, arguments: Json, credentials: Credentials) -> Request:
+    def _request(self, tool: ToolSchema, arguments: Json, credentials: Credentials) -> HttpRequest:
         if isinstance(address := arguments.get(NEXT_PAGE), PageUrl):
             others = {name: value for name, value in arguments.items() if name != NEXT_PAGE}
             return at_address(self._request(tool, others, credentials), address, credentials)
         base, arguments = self._base(tool), with_integers(arguments, tool.parameters)
         if tool.metadata.openapi:
             return build_request(tool, tool.metadata.openapi, base, arguments, credentials)
-        return Request(
+        return HttpRequest(
             "POST", base, headers={"Accept": graphql.ACCEPT}, body=json_body(graphql.body_of(tool, arguments))
         )
 
-    def _send(self, tool: ToolSchema, request: Request, credentials: Credentials, profile: AuthProfile) -> Reply:
+    def _send(
+        self, tool: ToolSchema, request: HttpRequest, credentials: Credentials, profile: AuthProfile
+    ) -> HttpReply:
         # A POST that only looks like a read is not sent twice on a guess.
         is_sure = request.method in _SAFE_METHODS or tool.effect_basis != "guessed" or bool(tool.metadata.graphql)
         is_read = tool.effect == "read" and is_sure
@@ -153,7 +155,7 @@ class HttpExecutor(Executor):
             tls=Tls.of(profile),
         )
 
-        def send_with(token: str) -> Reply:
+        def send_with(token: str) -> HttpReply:
             credentials.headers["Authorization"] = f"Bearer {token}"
             return self._sender.send(request, credentials, profile, is_read=is_read)
 
@@ -191,7 +193,7 @@ class HttpExecutor(Executor):
         return url
 
 
-def _graphql_result(tool: ToolSchema, reply: Reply) -> Any:
+def _graphql_result(tool: ToolSchema, reply: HttpReply) -> Any:
     if reply.status in (400, 422):  # a query that is not valid gets GraphQL's own errors under these
         try:
             answer = json.loads(reply.data)

@@ -9,8 +9,8 @@ from urllib.parse import quote, quote_plus, unquote_plus, urljoin, urlsplit
 from toolpath.running.executor import Page
 from toolpath.running.http.auth import Credentials
 from toolpath.running.http.bodies import Body
-from toolpath.running.http.request import Request
-from toolpath.running.http.sending import Reply
+from toolpath.running.http.request import HttpRequest
+from toolpath.running.http.sending import HttpReply
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.documents.fetch import public_url, same_origin
 from toolpath_ingest.inference.paging.envelopes import HEADER, header_marks
@@ -21,7 +21,7 @@ _PARAMETER = r'\s*;\s*([^\s;,=]*)\s*(?:=\s*("(?:[^"\\]|\\.)*"|[^;,]*))?'
 _LINK = re.compile(rf"<([^<>]*)>((?:{_PARAMETER})*)")
 
 
-def as_page(value: Any, reply: Reply, tool: ToolSchema, secrets: Collection[str]) -> Any:
+def as_page(value: Any, reply: HttpReply, tool: ToolSchema, secrets: Collection[str]) -> Any:
     """The value, as a `Page` if the reply or the tool's paging has headers that a scan needs."""
     headers, paging = reply.response.headers, tool.metadata.facts.paging
     stated = [str(place) for _, place in paging or () if str(place).startswith(HEADER)]
@@ -49,12 +49,12 @@ def links_in(header: str) -> dict[str, str]:
     return links
 
 
-def without_secrets(reply: Reply, secrets: Collection[str]) -> Reply:
+def without_secrets(reply: HttpReply, secrets: Collection[str]) -> HttpReply:
     """The reply with a mask for each credential that an address in it repeats, since a paused run keeps it."""
     return replace(reply, data=_masked(reply.data.decode("latin-1"), secrets).encode("latin-1"))
 
 
-def at_address(request: Request, address: str, credentials: Credentials) -> Request:
+def at_address(request: HttpRequest, address: str, credentials: Credentials) -> HttpRequest:
     """The request for a next address. Its query stays as written, but for credentials and the request's own values."""
     try:
         url = urlsplit(urljoin(request.url, address))

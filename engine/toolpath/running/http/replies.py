@@ -5,14 +5,14 @@ from typing import Any
 
 from toolpath.running.failures import IN_DOUBT, in_doubt, refusal
 from toolpath.running.http.media_types import RECORD_MARK, essence, is_json, is_json_lines, is_xml
-from toolpath.running.http.sending import Reply
+from toolpath.running.http.sending import HttpReply
 from toolpath.running.media import media_block
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.documents.fetch import public_url
 from toolpath_ingest.model import ToolSchema
 
 
-def value_of(reply: Reply, tool: ToolSchema) -> Any:
+def value_of(reply: HttpReply, tool: ToolSchema) -> Any:
     """JSON as data, JSON Lines as a list, text as text, and anything else as an MCP content block."""
     if not reply.response.is_success:
         raise _refusal(reply, tool)
@@ -32,7 +32,7 @@ def value_of(reply: Reply, tool: ToolSchema) -> Any:
     return value
 
 
-def _refusal(reply: Reply, tool: ToolSchema) -> RunError:
+def _refusal(reply: HttpReply, tool: ToolSchema) -> RunError:
     message = f"{tool.operation} answered {reply.status}: {' '.join(_text(reply).split())}".rstrip()
     # A server can fail, or a proxy give up, after the work is done. Form handlers answer success with a 302.
     is_undecided = reply.status >= 500 or reply.status == 302
@@ -41,11 +41,11 @@ def _refusal(reply: Reply, tool: ToolSchema) -> RunError:
     return refusal(reply.status, message)
 
 
-def _text(reply: Reply) -> str:
+def _text(reply: HttpReply) -> str:
     return reply.data.decode(reply.response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
 
 
-def _is_binary(reply: Reply, media_type: str) -> bool:
+def _is_binary(reply: HttpReply, media_type: str) -> bool:
     if media_type.startswith("text/") or "json" in media_type or is_xml(media_type):
         return False
     if media_type.startswith(("image/", "audio/", "video/", "font/", "application/pdf")):

@@ -15,7 +15,7 @@ from toolpath_ingest.model import Input, Json, OpenApiOperation, ToolSchema
 
 
 @dataclass
-class Request:
+class HttpRequest:
     method: str
     url: str
     query: list[str] = field(default_factory=list)  # each piece is already encoded
@@ -35,11 +35,11 @@ class Request:
 
 def build_request(
     tool: ToolSchema, api: OpenApiOperation, base_url: str, arguments: Json, credentials: Credentials
-) -> Request:
+) -> HttpRequest:
     """Of the credentials, only those that belong in the body are put in. The rest are added as it is sent."""
     inputs = {each.name: each for each in tool.metadata.api_contract.consumes if each.role != "auth"}
     presets = {each.name: each.preset for each in inputs.values() if each.preset is not None}
-    request = Request(api.method, "")
+    request = HttpRequest(api.method, "")
     path = api.path.partition("#")[0]
     fields: Json = {}
     whole: list[Any] = []
@@ -69,7 +69,7 @@ def _expects_an_object(api: OpenApiOperation, inputs: Iterable[Input]) -> bool:
     return takes_json and any(each.location == "body" for each in inputs)
 
 
-def _add_parameter(request: Request, each: Input, value: Any) -> None:
+def _add_parameter(request: HttpRequest, each: Input, value: Any) -> None:
     if each.location == "header":
         request.headers[each.wire_name] = header_text(each, value)
     elif each.location == "cookie":

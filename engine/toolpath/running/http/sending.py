@@ -17,7 +17,7 @@ import httpx
 from toolpath.running.failures import IN_DOUBT
 from toolpath.running.http.auth import AuthProfile, Credentials
 from toolpath.running.http.bodies import Body
-from toolpath.running.http.request import Request
+from toolpath.running.http.request import HttpRequest
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.documents.fetch import public_url, same_origin
 from toolpath_ingest.documents.logs import private_urls
@@ -30,7 +30,7 @@ _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, http
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     response: httpx.Response
     data: bytes
     follows_write: bool = False  # a write was answered with "303 See Other", and this is the other
@@ -84,7 +84,7 @@ class _Hop:
     follows_write: bool = False
 
 
-class Sender:
+class HttpSender:
     """Thread-safe. Its clients keep no cookies, since one caller's must not reach the next one's requests."""
 
     def __init__(self, timeout: float, max_bytes: int, retries: int) -> None:
@@ -99,7 +99,7 @@ class Sender:
         while self._clients:
             self._clients.popitem()[1].close()
 
-    def send(self, request: Request, credentials: Credentials, profile: AuthProfile, *, is_read: bool) -> Reply:
+    def send(self, request: HttpRequest, credentials: Credentials, profile: AuthProfile, *, is_read: bool) -> HttpReply:
         try:
             url, headers = request.full_url(credentials), _headers(request, credentials)
             hop = _Hop(request.method, url, headers, request.body, Tls.of(profile), is_read, credentials.jar)
@@ -114,7 +114,7 @@ class Sender:
         message = f"{public_url(request.url)} redirects too often."
         raise RunError("api", "too_many_redirects", _with_doubt(message, hop, was_sent=False))
 
-    def _persist(self, hop: _Hop, gate: threading.Lock) -> Reply:
+    def _persist(self, hop: _Hop, gate: threading.Lock) -> HttpReply:
         """A write is tried again only when it surely did not happen: no connection, or a 429.
 
         After a 429 a request holds the gate until it is through, so the others wait too, and then retry one at a time.
@@ -151,7 +151,7 @@ class Sender:
         with self._lock:
             return self._gates.setdefault(key, threading.Lock())
 
-    def _exchange(self, hop: _Hop) -> Reply:
+    def _exchange(self, hop: _Hop) -> HttpReply:
         client, data = self._client(hop.tls), bytearray()
         deadline = time.monotonic() + self._timeout
         with client.stream(
@@ -166,7 +166,7 @@ class Sender:
                     raise RunError("api", "response_too_large", _with_doubt(message, hop, was_sent=True))
                 if time.monotonic() > deadline:
                     raise httpx.ReadTimeout("the response took too long")
-        return Reply(response, bytes(data), hop.follows_write)
+        return HttpReply(response, bytes(data), hop.follows_write)
 
     def _client(self, tls: Tls) -> httpx.Client:
         with self._lock:
@@ -181,7 +181,7 @@ class Sender:
             return self._clients[tls]
 
 
-def _headers(request: Request, credentials: Credentials) -> httpx.Headers:
+def _headers(request: HttpRequest, credentials: Credentials) -> httpx.Headers:
     headers = httpx.Headers({"Accept": _ACCEPT}, encoding="utf-8")
     headers.update(httpx.Headers(request.own_headers(), encoding="utf-8"))
     headers.update(httpx.Headers(credentials.headers, encoding="utf-8"))
@@ -204,7 +204,7 @@ def _with_cookies(hop: _Hop) -> httpx.Headers:
     return headers
 
 
-def _redirected(hop: _Hop, reply: Reply, credentials: Credentials) -> _Hop | None:
+def _redirected(hop: _Hop, reply: HttpReply, credentials: Credentials) -> _Hop | None:
     """The request that a reply points to, if it may be followed. Credentials stay with their host."""
     if not reply.response.has_redirect_location:
         return None

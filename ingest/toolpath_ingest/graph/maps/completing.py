@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
-from toolpath_ingest.graph.maps.spelling import Named
+from toolpath_ingest.graph.maps.parameters import Named
 from toolpath_ingest.inference.fields import field_facts
 from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.paging import add_paging

@@ -14,7 +14,7 @@ from pydantic import BaseModel, TypeAdapter
 from toolpath_cypher.database import Row
 from toolpath_ingest.graph.maps.facts import Flat, flatten, nested, references, renamed_path, split, with_tool_names
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import Doubt, FactPath, Knowledge
+from toolpath_ingest.model.map import DoubtedFact, FactPath, Knowledge
 
 
 class Passing(BaseModel):
@@ -36,7 +36,7 @@ class Observations(BaseModel):
     shapes: dict[str, Json] = {}  # what results showed beyond each tool's own schema
     passings: list[Passing] = []
     keys: list[PassedKey] = []
-    doubts: list[Doubt] = []  # fields whose values a probe found among another entity's keys
+    doubts: list[DoubtedFact] = []  # fields whose values a probe found among another entity's keys
 
     @classmethod
     def parse(cls, text: str | None) -> "Observations":

@@ -7,10 +7,10 @@ from typing import Any
 
 from toolpath_ingest.graph.maps.facts import Flat, flat_of, flatten, key_of, nested, split, with_references
 from toolpath_ingest.graph.maps.layers import Layers, PassedKey
-from toolpath_ingest.graph.maps.spelling import Named, Parameters, respelled
+from toolpath_ingest.graph.maps.parameters import Named, Parameters, respelled
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import Doubt, EntityFacts, Evidence, FactPath, Knowledge, SourceMap, ToolFacts
+from toolpath_ingest.model.map import DoubtedFact, EntityFacts, Evidence, FactPath, Knowledge, SourceMap, ToolFacts
 from toolpath_ingest.text.names import did_you_mean
 from toolpath_ingest.text.words import canonical
 
@@ -22,7 +22,7 @@ class Merged:
     """One source's map with all layers in it. Parameters go by place, and each tool has its source's defaults."""
 
     map: SourceMap
-    doubts: list[Doubt]
+    doubts: list[DoubtedFact]
     evidence: dict[FactPath, Evidence]
     inferred: Flat = field(default_factory=dict)  # empty where no layer lies over it
     origins: dict[FactPath, FactPath] = field(default_factory=dict)  # where each probed or stated fact is written
@@ -84,9 +84,9 @@ def merge(knowledge: Knowledge, layers: Layers, tools: Named, source: str) -> Me
     return merged
 
 
-def _doubted_join(key: PassedKey, known: SourceMap) -> Doubt:
+def _doubted_join(key: PassedKey, known: SourceMap) -> DoubtedFact:
     facts = known.tools.get(key.consumer, ToolFacts()).parameters.get(key.parameter)
-    return Doubt(
+    return DoubtedFact(
         path=("tools", key.consumer, "parameters", key.parameter, "is"),
         guess=[key.field],
         reason=f"A call passed {key.field} from {key.producer} to the {key.parameter} of {key.consumer}.",
@@ -274,7 +274,7 @@ def _drop_what_it_outdates(facts: Flat, path: FactPath, value: Any, merged: Merg
             merged.evidence.pop(each, None)
 
 
-def _renamed(doubt: Doubt, merged: Merged) -> Doubt:
+def _renamed(doubt: DoubtedFact, merged: Merged) -> DoubtedFact:
     path = ("entities", merged.renamed(doubt.path[1]), *doubt.path[2:]) if doubt.path[0] == "entities" else doubt.path
     guess = doubt.guess
     if path[-1] == "is" and isinstance(guess, list | str):
@@ -284,12 +284,12 @@ def _renamed(doubt: Doubt, merged: Merged) -> Doubt:
     )
 
 
-def guessed_facts(doubt: Doubt) -> Flat:
+def guessed_facts(doubt: DoubtedFact) -> Flat:
     """The facts that would confirm a doubt's guess."""
     return flatten(nested({doubt.path: doubt.guess}))
 
 
-def _is_settled(doubt: Doubt, merged: Merged) -> bool:
+def _is_settled(doubt: DoubtedFact, merged: Merged) -> bool:
     """A fact that the guess and the inferred map agree on says nothing about the doubt."""
     open_facts = [path for path, value in guessed_facts(doubt).items() if merged.inferred.get(path) != value]
     return any(path in merged.origins for path in [doubt.path, *open_facts])

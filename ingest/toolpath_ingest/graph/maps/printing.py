@@ -7,9 +7,9 @@ from typing import Any
 
 from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, flatten, key_of, nested, with_tool_names
 from toolpath_ingest.graph.maps.merging import guessed_facts
-from toolpath_ingest.graph.maps.spelling import Named, as_in_file, titles_of
+from toolpath_ingest.graph.maps.parameters import Named, as_in_file, titles_of
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import Doubt, FactPath
+from toolpath_ingest.model.map import DoubtedFact, FactPath
 
 _PLAIN = re.compile(r"[A-Za-z_$/][\w./$-]*( [\w./-]+)*", re.ASCII)
 _PLAIN_KEY = re.compile(r"[A-Za-z_$/][\w./$\[\]{}-]*( [\w./{}-]+)*", re.ASCII)  # outside of braces
@@ -33,7 +33,7 @@ class DoubtWriter:
         self._tools = tools
         self._titles = titles_of(tools)
 
-    def yaml(self, doubt: Doubt) -> str:
+    def yaml(self, doubt: DoubtedFact) -> str:
         own = {name: self._tools[name] for name in doubt.path[1:2] if name in self._tools}
         facts = with_tool_names(as_in_file(guessed_facts(doubt), own), self._titles)
         return "\n".join(yaml_lines(self._source, document_of(facts)))

@@ -8,7 +8,7 @@ from typing import Any
 from toolpath_ingest.graph.maps.completing import key_fields, name_fields
 from toolpath_ingest.graph.maps.facts import key_of, references, split
 from toolpath_ingest.graph.maps.merging import Merged
-from toolpath_ingest.graph.maps.spelling import Named
+from toolpath_ingest.graph.maps.parameters import Named
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import NO_KEY, EntityFacts, FactPath, FieldFacts, SourceMap, ToolFacts
 from toolpath_ingest.model.schema import at_path, leaves, main_type

@@ -9,7 +9,7 @@ from toolpath_ingest.inference.paging.extensions import declared_paging
 from toolpath_ingest.inference.paging.roles import TAKES_KEY, phrase_of, roles_of
 from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.map import Doubt, Knowledge, Paging, ToolFacts
+from toolpath_ingest.model.map import DoubtedFact, Knowledge, Paging, ToolFacts
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, main_type
 
@@ -38,7 +38,7 @@ def add_paging(tools: list[ToolSchema], knowledge: Knowledge) -> None:
             continue
         if guess:
             reason = f"{tool.name} may page by `{guess.parameter}`. Until that is settled, a full reply fails a scan."
-            knowledge.doubts.append(Doubt(path=path, guess=guess.model_dump(exclude_none=True), reason=reason))
+            knowledge.doubts.append(DoubtedFact(path=path, guess=guess.model_dump(exclude_none=True), reason=reason))
         facts.paging = paging
         knowledge.map.tools[tool.name] = facts
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from toolpath_ingest.inference.parameters.rows import Rows
+from toolpath_ingest.inference.parameters.rows import RowFields
 from toolpath_ingest.inference.places import Argument
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import FieldFacts, Operator
@@ -35,7 +35,7 @@ class Unliftable(Exception):
 
 
 def widest(
-    tool: ToolSchema, argument: Argument, said: list[str], field: FieldFacts | None, rows: Rows, *, is_key: bool
+    tool: ToolSchema, argument: Argument, said: list[str], field: FieldFacts | None, rows: RowFields, *, is_key: bool
 ) -> Any:
     """The value with which a parameter hides no row, or a list of values that hide none together.
 
@@ -79,7 +79,7 @@ def is_window(argument: Argument, op: Operator) -> bool:
 
 
 def _widest_flag(
-    tool: ToolSchema, argument: Argument, said: list[str], field: FieldFacts | None, rows: Rows
+    tool: ToolSchema, argument: Argument, said: list[str], field: FieldFacts | None, rows: RowFields
 ) -> bool | list[bool] | None:
     default = argument.default if isinstance(argument.default, bool) else None
     if said[0] in ("exclude", "hide", "skip", "omit", "ignore", "only") or said[-1] == "only":
@@ -95,7 +95,7 @@ def _widest_flag(
     return [False, True] if default is not None or argument.is_required or is_said else None
 
 
-def _adds_rows(said: list[str], rows: Rows) -> bool:
+def _adds_rows(said: list[str], rows: RowFields) -> bool:
     """As "archived" does in `include_archived`, and "details" does not in `include_details`."""
     if not said or any(_ADDITION.match(word) for word in said):
         return False

@@ -2,7 +2,7 @@
 
 import re
 
-from toolpath_ingest.inference.parameters.rows import Rows, time_core
+from toolpath_ingest.inference.parameters.rows import RowFields, time_core
 from toolpath_ingest.inference.places import Argument
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FieldFacts, Operator
@@ -27,7 +27,7 @@ _CONTAINS = r"substring|partial(ly)? match|\bcontained in|\b(whose|that|which|wh
 _SETTINGS = frozenset("language locale currency format version timezone unit size count order page".split())
 
 
-def tested(argument: Argument, said: list[str], key: str | None, rows: Rows) -> tuple[str | None, Operator]:
+def tested(argument: Argument, said: list[str], key: str | None, rows: RowFields) -> tuple[str | None, Operator]:
     """The field and the operator that a parameter's words name. `key` is the key that it takes, if any."""
 
     def field(words: list[str]) -> str | None:

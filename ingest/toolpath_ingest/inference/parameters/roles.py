@@ -8,11 +8,19 @@ from typing import Any
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.parameters.defaults import Unliftable, is_window, widest
 from toolpath_ingest.inference.parameters.filters import fits, refined, tested
-from toolpath_ingest.inference.parameters.rows import Rows, path_words
+from toolpath_ingest.inference.parameters.rows import RowFields, path_words
 from toolpath_ingest.inference.parameters.sorts import sorts_of
 from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import Doubt, EntityFacts, FieldFacts, Knowledge, ParameterFacts, Returns, ToolFacts
+from toolpath_ingest.model.map import (
+    DoubtedFact,
+    EntityFacts,
+    FieldFacts,
+    Knowledge,
+    ParameterFacts,
+    Returns,
+    ToolFacts,
+)
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.words import canonical, nouns, singular
@@ -27,14 +35,14 @@ _COMMAS = r"comma.(separated|delimited)|separated by (a )?commas?"
 def add_parameters(tools: list[ToolSchema], knowledge: Knowledge) -> None:
     """Adds what each list's parameters do, and narrows the coverage of a list whose default filter nothing lifts."""
     source = knowledge.map
-    entities = {name: Rows(name, entity) for name, entity in source.entities.items()}
+    entities = {name: RowFields(name, entity) for name, entity in source.entities.items()}
     whole = Counter(each.entity for facts in source.tools.values() for each in facts.returns or () if _is_whole(each))
     for tool in tools:
         facts = source.tools.get(tool.name) or ToolFacts()
         lists = [each for each in facts.returns or () if each.covers in ("all", "matches") and each.entity in entities]
         if lists and tool.effect != "write" and all(each.covers != "one" for each in facts.returns or ()):
             is_one_kind = len({each.entity for each in lists}) == 1
-            rows = entities[lists[0].entity] if is_one_kind else Rows("", EntityFacts())
+            rows = entities[lists[0].entity] if is_one_kind else RowFields("", EntityFacts())
             ListTool(tool, facts, lists, rows, knowledge, is_only_route=not whole[rows.name]).add()
 
 
@@ -43,7 +51,7 @@ class ListTool:
     tool: ToolSchema
     facts: ToolFacts
     lists: list[Returns]
-    rows: Rows
+    rows: RowFields
     knowledge: Knowledge
     is_only_route: bool
 
@@ -161,7 +169,7 @@ class ListTool:
         reason = f"{self.tool.name} takes `{argument.place}` as {default!r} by default, and no known value lifts that."
         path = ("tools", self.tool.name, "parameters", argument.place, "widest")
         self.knowledge.doubts.append(
-            Doubt(path=path, guess="all", reason=reason, entity=self.lists[0].entity, narrows=whole)
+            DoubtedFact(path=path, guess="all", reason=reason, entity=self.lists[0].entity, narrows=whole)
         )
 
 

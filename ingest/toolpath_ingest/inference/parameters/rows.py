@@ -12,7 +12,7 @@ _HOLDERS = ("attributes", "fields", "properties", "relationships", "data", "body
 
 
 @dataclass
-class Rows:
+class RowFields:
     name: str
     entity: EntityFacts
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from toolpath_ingest.inference.parameters.rows import Rows
+from toolpath_ingest.inference.parameters.rows import RowFields
 from toolpath_ingest.inference.places import Argument
 from toolpath_ingest.text.words import words
 
@@ -12,7 +12,7 @@ _DESCENDS = {"asc": False, "ascending": False, "desc": True, "descending": True}
 _BY_AGE = {"newest": True, "oldest": False}
 
 
-def sorts_of(arguments: list[Argument], rows: Rows) -> dict[str, dict[str, Any]]:
+def sorts_of(arguments: list[Argument], rows: RowFields) -> dict[str, dict[str, Any]]:
     """For each parameter that sorts, the value that asks for each order."""
     named = [each for each in arguments if _SORTING.fullmatch(" ".join(each.words)) and each.location != "path"]
     direction = next((each for each in named if _directions(each)), None)
@@ -45,7 +45,7 @@ def _directions(argument: Argument) -> dict[bool, Any]:
     return {_DESCENDS[str(each).lower()]: each for each in values} if is_plain else {}
 
 
-def _parsed(value: str, rows: Rows) -> tuple[str | None, bool | None]:
+def _parsed(value: str, rows: RowFields) -> tuple[str | None, bool | None]:
     """The field of a value such as `-created` or `price_asc`, and whether it descends."""
     said = words(value)
     if said and said[0] in _BY_AGE and said[1:] in ([], ["first"]):
@@ -55,7 +55,7 @@ def _parsed(value: str, rows: Rows) -> tuple[str | None, bool | None]:
     return (rows.field(rest) or rows.time(rest) if rest else None), descends
 
 
-def _described(argument: Argument, rows: Rows) -> list[str]:
+def _described(argument: Argument, rows: RowFields) -> list[str]:
     """Values for a parameter with no enum. Any server but OData's may ignore a field that it cannot sort by."""
     if argument.names[-1] == "$orderby":
         times = [path.replace(".", "/") for path in (rows.entity.created, rows.entity.updated) if path]

@@ -14,11 +14,12 @@ from pathlib import Path
 from benchmarks.judge.engine import ENDS
 from benchmarks.real.kinto import Kinto
 from benchmarks.real.server import Server, serving
+from benchmarks.real.superset import Superset
 from benchmarks.real.zenml import Zenml
 from toolpath import Catalog, HttpExecutor, ToolpathError
 
 CASES = Path(__file__).parents[1] / "cases"
-SERVERS: dict[str, type[Server]] = {"kinto": Kinto, "zenml": Zenml}
+SERVERS: dict[str, type[Server]] = {"kinto": Kinto, "superset": Superset, "zenml": Zenml}
 
 
 def attempt(catalog: Catalog, executor: HttpExecutor, server: Server, case: dict) -> tuple[str, list, str]:
@@ -27,11 +28,7 @@ def attempt(catalog: Catalog, executor: HttpExecutor, server: Server, case: dict
         if "sql" in case:
             return "done", [[*row.values()] for row in catalog.query(case["tables"], executor, sql=case["sql"])], ""
         if "find" in case:
-            return (
-                "done",
-                [server.label(row, case["find"]["find"]) for row in catalog.query(case["find"], executor)],
-                "",
-            )
+            return "done", [*map(server.label, catalog.query(case["find"], executor))], ""
         names = {tool.operation: tool.name for tool in catalog.tools()}
         call = case["call"] | {"name": names.get(case["call"]["name"], case["call"]["name"])}
         end = catalog.run([call], executor, approve=True).finish()
@@ -39,9 +36,7 @@ def attempt(catalog: Catalog, executor: HttpExecutor, server: Server, case: dict
         return ENDS.get(getattr(error, "code", None), "refused"), [], str(error)
     if end.type != "plan_completed":
         return ENDS.get(getattr(end, "code", None) or end.reason, "refused"), [], end.message
-    if "rows" not in case:
-        return "done", [], ""
-    return "done", [server.label(end.result.get(server.envelope, end.result), case.get("entity", ""))], ""
+    return "done", [server.label(end.result)] if "rows" in case else [], ""
 
 
 def score(stage: str, catalog: Catalog, executor: HttpExecutor, server: Server, cases: list[dict]) -> int:

@@ -52,13 +52,16 @@ def seed_data() -> dict[str, dict]:
 
 class Kinto(Server):
     auth = AuthProfile(username="ada", password="tea")
-    document, envelope, clocks = "/__api__", "data", ("last_modified",)
+    document, clocks = "/__api__", ("last_modified",)
 
     @classmethod
     def launch(cls, venv: Path, folder: Path, port: int) -> tuple[subprocess.Popen, httpx.Client]:
         (settings := folder / "kinto.ini").write_text(SETTINGS.format(port=port))
         process = subprocess.Popen([venv / "bin/pserve", "-q", settings], stderr=subprocess.DEVNULL)
         return process, httpx.Client(base_url=f"http://127.0.0.1:{port}/v1", auth=("ada", "tea"), timeout=60)
+
+    def label(self, row: dict) -> str:
+        return row.get("id") or row["data"]["id"]
 
     def seed(self) -> None:
         for path, data in seed_data().items():

@@ -20,7 +20,6 @@ class Server:
 
     auth: AuthProfile | None = None
     document: str  # the path of its OpenAPI document
-    envelope: str | None = None  # the member of a single read that holds its row
     clocks: tuple[str, ...] = ()  # the columns that any write moves
 
     def __init__(self, client: httpx.Client, folder: Path) -> None:
@@ -40,9 +39,9 @@ class Server:
     def contents(self) -> Contents:
         raise NotImplementedError
 
-    def label(self, row: dict, entity: str) -> str:
-        """What the cases call a row that the API returned."""
-        return str(row["id"])
+    def label(self, row: dict) -> str:
+        """What the cases call a listed row, or the result of a single read."""
+        raise NotImplementedError
 
     def changes(self, before: Contents) -> list[str]:
         """The rows that came and went, and the new value of each column that changed."""

@@ -56,7 +56,7 @@ class Zenml(SqliteServer):
         process = subprocess.Popen(command, env=settings, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         return process, httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120)
 
-    def label(self, row: dict, entity: str) -> str:
+    def label(self, row: dict) -> str:
         key = str(row["id"]).replace("-", "")
         return self._labels.get(key, key)
 

@@ -86,7 +86,7 @@ def runnable(
     names = [call.name for call in calls if call.name != RESULT_CALL]
     if not tools or not all(name in tools and not tools[name].metadata.workflow for name in names):
         calls, tools = sessions.read(partial(expanded, calls=calls))
-    if not any(resolver.has_finds(call, tools[call.name]) for call in calls if call.name != RESULT_CALL):
+    if not any(resolver.needs_planning(call, tools[call.name]) for call in calls if call.name != RESULT_CALL):
         return calls, tools
     return sessions.read(partial(expanded, calls=read_calls(resolve(sessions, calls, Known({}, memory, {})))))
 

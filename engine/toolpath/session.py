@@ -67,6 +67,7 @@ class Session:
 
     def __post_init__(self) -> None:
         self._vectors: dict[str, list[float]] = {}
+        self._meant: dict[str, list[ToolSchema]] = {}
 
     @cached_property
     def only(self) -> dict[str, dict[str, bool]]:
@@ -97,7 +98,7 @@ class Session:
         if not self.allows(tool):
             return False
         steps = tool.metadata.workflow.steps if self.only and tool.metadata.workflow else []
-        called = self.tools.candidates(self.reader, [step.name for step in steps])
+        called = self._candidates(step.name for step in steps)
         return all(self.allows(each) for found in called.values() for each in found)
 
     def allows(self, tool: ToolSchema) -> bool:
@@ -112,7 +113,7 @@ class Session:
         return all(any(value in allowed for value in own[key.split()[0]]) for key, allowed in self.only.items())
 
     def candidates(self, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
-        found = self.tools.candidates(self.reader, keys)
+        found = self._candidates(keys)
         return {key: [tool for tool in tools if self.permits(tool)] for key, tools in found.items()}
 
     def all_tools(self, source: str | None = None) -> list[ToolSchema]:
@@ -125,7 +126,13 @@ class Session:
 
     def tools_called(self, keys: Iterable[str]) -> dict[str, ToolSchema]:
         """The tool that each key means, from one query."""
-        return {key: self._the_one(key, tools) for key, tools in self.tools.candidates(self.reader, keys).items()}
+        return {key: self._the_one(key, tools) for key, tools in self._candidates(keys).items()}
+
+    def _candidates(self, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
+        """The tools that each key may mean, whatever the restriction. A key is looked up once."""
+        wanted = [*keys]
+        self._meant |= self.tools.candidates(self.reader, [key for key in wanted if key not in self._meant])
+        return {key: self._meant[key] for key in wanted}
 
     def _the_one(self, key: str, tools: list[ToolSchema]) -> ToolSchema:
         permitted = [tool for tool in tools if self.permits(tool)]

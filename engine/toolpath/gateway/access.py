@@ -20,7 +20,7 @@ from toolpath.gateway.selection import Select
 from toolpath.gateway.views import View, VisibleTools
 from toolpath.gateway.waiting import Waiting, WaitingWrite, unknown_write
 from toolpath.planning.plan import Plan
-from toolpath.planning.resolver import has_finds
+from toolpath.planning.resolver import needs_planning
 from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.questions import MAX_REQUESTS
@@ -298,7 +298,7 @@ class Access:
             visible = self.visible_tools(steps)
             calls = self.caller.policy.applied(steps, visible.tools)
         tools = visible.tools
-        if not any(has_finds(call, tools[call.name]) for call in calls if call.name in tools):
+        if not any(needs_planning(call, tools[call.name]) for call in calls if call.name in tools):
             return Prepared(calls, visible, memory, is_veiled)
         try:
             plan = visible.catalog.resolve(calls, memory=memory)

@@ -18,7 +18,7 @@ from toolpath.gateway.policy import Refused
 from toolpath.gateway.selection import Select
 from toolpath.gateway.views import View, VisibleTools
 from toolpath.gateway.waiting import APPROVAL, PersonNeeded, WaitingWrite
-from toolpath.planning.resolver import has_finds
+from toolpath.planning.resolver import needs_planning
 from toolpath.query.call import Call
 from toolpath.query.columns import scalars
 from toolpath.query.finds import Find
@@ -213,7 +213,7 @@ def _lacks_only_scopes(verdict: Refraction, calls: list[Call], visible: VisibleT
     errors = [issue for issue in verdict.issues if issue.severity == "error"]
     if not errors or any(issue.code != "missing_parameter" or issue.path for issue in errors):
         return False
-    return all(has_finds(call, visible.tool(call.name)) for call in (calls[issue.step] for issue in errors))
+    return all(needs_planning(call, visible.tool(call.name)) for call in (calls[issue.step] for issue in errors))
 
 
 def _with_kept_references(escaped: Any) -> Any:

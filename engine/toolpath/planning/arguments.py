@@ -1,16 +1,16 @@
 """Gives one of the caller's calls a source for each find in it, and for each input that it lacks."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from toolpath.planning.binding import Binder
 from toolpath.planning.bound import Bound, Comparison, Picked
-from toolpath.planning.entities import Key, Signature
+from toolpath.planning.entities import Entity, Key, Signature
 from toolpath.planning.known import Known
 from toolpath.planning.missing import Missing
-from toolpath.planning.parameters import in_form, is_field_reference
+from toolpath.planning.parameters import in_form, is_field_reference, with_stated_value
 from toolpath.planning.passing import picked
 from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
@@ -47,14 +47,17 @@ class Arguments:
             if name not in call.arguments and (known := missing.at_hand(call, self.signature, name)):
                 self.sources[name,] = self._values[name,] = known
         entities = [key.entity for place, _ in written for key in self.signature.keys.get(path_of(place), ())]
-        kinds = [each.kind for _, find in written for each in find.all_finds()]
-        self._binder.entities.load(entities, kinds, [self.signature.tool.source])
+        kinds = {each.kind for _, find in written for each in find.all_finds()}
+        qualified = {each for each in kinds if "/" in each}
+        self._binder.entities.load([*entities, *qualified], kinds - qualified, [self.signature.tool.source])
         for place, find in written:
             place = self._key_inside(place, find)
             self._finds[place] = picked(self._binder, find, self.signature, path_of(place))
+        self._read_given_rows()
         self._narrow()
         for name in self._lacking() if self._finds else ():
-            if self.signature.location(name) == "header":  # its lookups take it too
+            is_of_a_row = any((name,) in self._row_fields(each.bound.entity) for each in self._finds.values())
+            if self.signature.location(name) == "header" and not is_of_a_row:  # its lookups take it too
                 self._supply(name, missing)
         for place in self._in_turn(self._finds):  # a child brings its parents along
             if place not in self._values:
@@ -83,6 +86,15 @@ class Arguments:
             *within,
             max(names, key=lambda name: any(kind in self._binder.entities[key.entity].names for key in keys[name])),
         )
+
+    def _read_given_rows(self) -> None:
+        """A plain key stands for a find where the map fills another parameter from its row, as with a version."""
+        for place, key in self._own_keys().items() if self._lacking() else ():
+            source = self._values.get(place)
+            if source and any(is_field_reference(self.signature.facts(name).value) for name in self._lacking()):
+                entity = self._binder.entities[key.entity]
+                if self._row_fields(entity):
+                    self._finds[place] = Picked(Bound(entity, given={key.field: self._values.pop(place)}), key.field)
 
     def _own_keys(self) -> dict[Place, Key]:
         """The places that say what the call is about. A transfer takes two accounts, and is about neither."""
@@ -120,6 +132,7 @@ class Arguments:
             tests = [
                 Comparison((each.field,), "eq", self._values.get(other) or self._finds[other])
                 for other, each in partners.items()
+                if other not in self._finds or _rows_of(self._finds[other]) != _rows_of(pick)
             ]
             self._finds[place] = Picked(replace(pick.bound, where=(*tests, *pick.bound.where)), pick.field)
 
@@ -130,26 +143,26 @@ class Arguments:
         """Children before their parents."""
         order = self.signature.in_order(map(path_of, places))
 
-        def depth(place: Place) -> tuple[int, int]:
-            above = self._binder.entities.ancestors(self._finds[place].bound.entity)
-            is_parent = any(
-                self._finds[place].bound.entity.key in self._binder.entities.ancestors(each.bound.entity)
-                for each in self._finds.values()
-            )
-            return len(above) - 100 * is_parent, order.index(path_of(place))
+        above = {place: self._above(self._finds[place].bound) for place in places}
+
+        def depth(place: Place) -> tuple[bool, int, int]:
+            is_parent = any(self._finds[place].bound.entity.key in each for each in above.values())
+            return not is_parent, len(above[place]), order.index(path_of(place))
 
         return sorted(places, key=depth, reverse=True)
+
+    def _above(self, bound: Bound) -> set[str]:
+        """Its ancestors, and the entities whose keys its lists take."""
+        lists = (each.signature for each in bound.entity.lists if each.name == bound.listed)
+        listed = (each.keys[place][0].entity for each in lists for place in each.required)
+        return {*self._binder.entities.ancestors(bound.entity), *listed} - {bound.entity.key}
 
     def _parents(self, place: Place) -> dict[str, Bound]:
         """The call's other keys as finds. Where a thing is moved to, in the body, is not where it is looked for."""
         own = self._own_keys()
         groups: dict[str, dict[Place, Key]] = {}
         for other, key in own.items():
-            is_elsewhere = (
-                self._is_in_path(place)
-                and not self._is_in_path(other)
-                and self.signature.location(path_of(other)) != "header"
-            )
+            is_elsewhere = self._is_in_path(place) and not self._is_in_path(other) and self._location(other) != "header"
             is_own = place in own and key.entity == own[place].entity
             is_needed = path_of(other) in self.signature.required and self.signature.effect == "read"
             if (
@@ -167,14 +180,15 @@ class Arguments:
             )
             given = {} if found else {key.field: self._value(each, parents) for each, key in places.items()}
             parents[entity] = found or Bound(self._binder.entities[entity], given=given)
+        entities = self._binder.entities
+        for name in sorted(parents, key=lambda name: len(entities.ancestors(entities[name]))):  # each lies in the last
+            within = parents.keys() & entities.ancestors(entities[name], only_within=True)
+            parents[name] = scoped(entities, parents[name], {each: parents[each] for each in within}, is_binding=True)
         return parents
 
     def _is_within(self, place: Place, key: Key) -> bool:
-        keys = self.signature.keys.get(path_of(place), ())
-        return any(
-            key.entity in self._binder.entities.ancestors(self._binder.entities[each.entity], only_within=True)
-            for each in keys
-        )
+        entities, taken = self._binder.entities, self.signature.keys.get(path_of(place), ())
+        return any(key.entity in entities.ancestors(entities[each.entity], only_within=True) for each in taken)
 
     def _is_for(self, place: Place, entity: str) -> bool:
         pick = self._finds.get(place)
@@ -203,58 +217,67 @@ class Arguments:
             )
 
         settings = {str(each[0]): source for each, source in self._values.items() if len(each) == 1}
-        return Routes(
-            self._binder.entities,
-            Scope(self._known, parents, self.signature, settings, {**self._favoured, **linked}, is_banned=is_banned),
-        )
+        favoured = {**self._favoured, **linked}
+        scope = Scope(self._known, parents, self.signature, settings, favoured, is_banned=is_banned)
+        return Routes(self._binder.entities, scope)
 
     def _route(self, place: Place, pick: Picked) -> None:
         """Fills the place, and every other that the same row settles."""
-        entities, entity = self._binder.entities, pick.bound.entity
-        for header in [
-            each for each in self._finds if self.signature.location(path_of(each)) == "header" and each != place
-        ]:
-            self._value(header, {})
-        parents, own, key = self._parents(place), self._own_keys(), Key(entity.key, pick.field)
-        is_it = any(each.entity == entity.key for each in self.signature.keys.get(path_of(place), ()))
-        within = entities.ancestors(entity, only_within=True)
-        above = entities.ancestors(entity) if self._is_in_path(place) else within
-        bound = pick.bound
-        if is_it:
-            bound = scoped(entities, bound, {each: parents[each] for each in above if each in parents}, is_binding=True)
-        tied = {each.relation.other for each in bound.ties if each.other is parents.get(each.relation.other)}
-        open_places = {
-            other: each for other, each in own.items() if is_it and other != place and self._is_open(other, each, tied)
-        }
-        wanted = {
-            other: each
-            for other, each in open_places.items()
-            if each.entity in within or (self._is_partner(other, each, key) and place in own) or (each.entity in tied)
-        }
-        wanted |= self._row_fields(entity.names, entity.key) if is_it else {}
+        for other in self._finds:
+            if other != place and self._location(other) == "header":
+                self._value(other, {})
+        entities, bound, parents = self._binder.entities, pick.bound, self._parents(place)
+        key, others, wanted = Key(bound.entity.key, pick.field), dict[Place, Key](), dict[Place, Key]()
+        if any(each.entity == key.entity for each in self.signature.keys.get(path_of(place), ())):
+            above = parents.keys() & entities.ancestors(bound.entity, only_within=not self._is_in_path(place))
+            bound = scoped(entities, bound, {each: parents[each] for each in above}, is_binding=True)
+            others = {other: each for other, each in self._own_keys().items() if other != place}
+            bound = replace(bound, paired=frozenset(others.values()))
+            wanted = self._due_from_row(place, key, bound, parents) | self._row_fields(bound.entity)
         route = self._routes(place, parents).to(bound, {key, *wanted.values()})
         self.routes.append((path_of(place), bound, route))
-        self._put(place, route, key)
-        for other, each in (open_places | wanted).items():
-            is_parent = self._is_in_path(other) and self._is_in_path(place) and each.entity != entity.key
-            if (other in wanted or (is_parent and not self._is_present(other))) and route.source(each):
-                self._put(other, route, each)
+        named = self._with_ancestors(each.relation.other for each in bound.ties)
+        for other, each in others.items():
+            is_lacking = self._is_in_path(other) and self._is_in_path(place) and not self._is_present(other)
+            # A list that was read under the call's own find pairs each row with one of that find's.
+            is_read_under = self._is_pending(other) and each in route.held and each.entity in parents.keys() - named
+            if each.entity != key.entity and ((is_lacking and route.source(each)) or is_read_under):
+                wanted[other] = each
+        for other, each in ({place: key} | wanted).items():
+            self._put(other, route, each)
         self._keep_as_it_is(place, route)
 
-    def _is_open(self, place: Place, key: Key, tied: set[str]) -> bool:
-        """A parent that stands for several is filled by each row, so that no child is written under another's."""
-        if source := self._values.get(place):
-            return source.is_several and key.entity in tied
-        return place not in self._finds or key.entity in tied or not self._is_for(place, key.entity)
+    def _due_from_row(self, place: Place, key: Key, bound: Bound, parents: Mapping[str, Bound]) -> dict[Place, Key]:
+        """The places that each found row must fill itself, so that none is written under another's parent."""
+        own, within = self._own_keys(), self._binder.entities.ancestors(bound.entity, only_within=True)
+        tied = {each.relation.other for each in bound.ties if each.other is parents.get(each.relation.other)}
+        listed = self._with_ancestors(
+            (each.relation.other for each in bound.ties if each.relation.listed), only_within=True
+        )
+        due: dict[Place, Key] = {}
+        for other, each in own.items():
+            is_bound = each.entity in tied or (place in own and self._is_partner(other, each, key))
+            if source := self._values.get(other):
+                is_due = is_bound and source.is_several
+            elif other in self._finds:
+                is_due = is_bound or (each.entity in within and not self._is_for(other, each.entity))
+            else:  # a member is removed from the team that the find names
+                is_due = is_bound or each.entity in within or (each.entity in listed and self._is_in_path(other))
+            due |= {other: each} if is_due and other != place else {}
+        return due
 
-    def _row_fields(self, names: set[str], entity: str) -> dict[Place, Key]:
+    def _with_ancestors(self, keys: Iterable[str], *, only_within: bool = False) -> set[str]:
+        entities = self._binder.entities
+        return {each for key in keys for each in (key, *entities.ancestors(entities[key], only_within=only_within))}
+
+    def _row_fields(self, entity: Entity) -> dict[Place, Key]:
         """The parameters that the map fills with a field of the found row, such as `$invoice.version`."""
         found = {}
         for path, facts in self.signature.tool.metadata.facts.parameters.items():
             name, _, field = str(facts.value)[1:].partition(".")
             place = place_of(path, self._parameters)
-            if is_field_reference(facts.value) and canonical(name) in names and not self._is_present(place):
-                found[place] = Key(entity, field)
+            if is_field_reference(facts.value) and canonical(name) in entity.names and not self._is_present(place):
+                found[place] = Key(entity.key, field)
         return found
 
     def _keep_as_it_is(self, place: Place, route: Route) -> None:
@@ -273,11 +296,8 @@ class Arguments:
         self.sources[place] = in_form(source, self.signature, path_of(place))
 
     def _lacking(self) -> list[str]:
-        facts = self.signature.tool.metadata.facts.parameters
-        stated = [
-            name for name, each in facts.items() if each.required or (each.value is not None and not each.selects)
-        ]
-        names = dict.fromkeys([*self._parameters.get("required", ()), *stated])
+        stated = (name for name, each in self.signature.tool.metadata.facts.parameters.items() if each.required)
+        names = dict.fromkeys([*self._parameters.get("required", ()), *stated, *with_stated_value(self.signature.tool)])
         present = {place[0] for place in self.sources}
         return [name for name in names if name not in present and name in self._parameters["properties"]]
 
@@ -304,7 +324,13 @@ class Arguments:
         return place in self._values or place in self._finds
 
     def _is_in_path(self, place: Place) -> bool:
-        return self.signature.location(path_of(place)) == "path"
+        return self._location(place) == "path"
+
+    def _is_pending(self, place: Place) -> bool:
+        return place in self._finds and place not in self._values
+
+    def _location(self, place: Place) -> str | None:
+        return self.signature.location(path_of(place))
 
 
 def _scalars(value: Any, place: Place, finds: set[Place]) -> Iterator[tuple[Place, Source]]:
@@ -313,3 +339,8 @@ def _scalars(value: Any, place: Place, finds: set[Place]) -> Iterator[tuple[Plac
             yield from _scalars(member, (*place, key), finds)
     elif place not in finds and value is not None and not isinstance(value, list):
         yield place, Constant(value)
+
+
+def _rows_of(pick: Picked) -> Find | None:
+    """Its find, whichever field that passes on."""
+    return pick.bound.find and replace(pick.bound.find, get=None)

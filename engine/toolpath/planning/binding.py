@@ -43,12 +43,15 @@ class Binder:
         if find.is_me:
             return self.entities.me(find.kind.rpartition("/")[0] or source)
         stated, _, name = find.kind.rpartition("/")
+        if stated and self.entities[find.kind].facts.model_fields_set:
+            return self.entities[find.kind]
         sources = [stated] if stated else list(dict.fromkeys([source, *(key.partition("/")[0] for key in expected)]))
         self.entities.load([], [name], sources)
         named = [each for one in sources for each in self.entities.named(name, one)]
         fitting = sorted((each for each in named if each.key in expected), key=lambda each: expected.index(each.key))
         found = fitting or self.entities.named(name, sources[0]) or ([] if stated else self.entities.named(name, ""))
         found = [each for each in found if canonical(each.name) == canonical(name)] or found
+        found = [each for each in found if each.name == name] or found
         if len(found) > 1 and not fitting:
             found = [each for each in found if outer in _above(each)] or found
         if len(found) == 1 or fitting:

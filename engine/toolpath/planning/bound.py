@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from toolpath.planning.entities import Entity
+from toolpath.planning.entities import Entity, Key
 from toolpath.planning.relations import Relation
 from toolpath.planning.sources import Source
 from toolpath.query.finds import Find
 from toolpath.query.items import Take
-from toolpath.query.predicates import Group
+from toolpath.query.predicates import Group, mapped
 from toolpath_ingest.model.map import Operator
 
 ANY_KEY = ""  # in `Bound.given`: whichever of the entity's keys is asked for
@@ -90,6 +90,7 @@ class Bound:
     is_me: bool = False
     is_implied: bool = False  # nobody named it, so the user is asked for its parents too
     is_confirmed: bool = False  # a search picks it for a write
+    paired: frozenset[Key] = frozenset()  # keys that the call takes beside it: a row counts once with each
     find: Find | None = None  # as it was written, if it was
 
     @property
@@ -118,6 +119,19 @@ class Picked(NamedTuple):
 
 def described(test: Test) -> str:
     return f"{test.kind}({'; '.join(map(described, test.parts))})" if isinstance(test, Group) else str(test)
+
+
+def allowing_none(test: Leaf) -> Leaf:
+    """The test, where each find within it that takes all rows may also match none."""
+
+    def relaxed(bound: Bound) -> Bound:
+        return replace(
+            bound, where=mapped(bound.where, allowing_none), take="any" if bound.take == "all" else bound.take
+        )
+
+    if isinstance(test, Comparison) and isinstance(test.value, Picked):
+        return replace(test, value=test.value._replace(bound=relaxed(test.value.bound)))
+    return replace(test, other=relaxed(test.other)) if isinstance(test, Tie) else test
 
 
 def with_ties(bound: Bound, ties: list[Tie]) -> Bound:

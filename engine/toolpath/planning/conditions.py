@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.bound import ANY_KEY, Argument, Bound, Comparison, Picked, Sort, Tally, Test, Tie
+from toolpath.planning.bound import ANY_KEY, Argument, Bound, Comparison, Picked, Sort, Tally, Test, Tie, allowing_none
 from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.fields import fields_called, fields_ending, leaves_below
 from toolpath.planning.parameters import plain_required
@@ -34,7 +34,12 @@ class Conditions:
 
     def bound(self) -> tuple[Test, ...]:
         counted = self._counted_for_sort()
-        return (*mapped(self._find.where, self._condition), *([counted] if counted else []))
+
+        def test(where: Where) -> Test:  # under `any` and `not`, a row may pass although an inner find matches none
+            found = self._condition(where)
+            return found if where in self._find.where else mapped([found], allowing_none)[0]
+
+        return (*mapped(self._find.where, test), *([counted] if counted else []))
 
     def _counted_for_sort(self) -> Tally | None:
         """A sort by the number of children needs them counted, by a test that every row passes."""
@@ -91,6 +96,15 @@ class Conditions:
         own = fields_called(entity, name)
         keyed = [each for each in foreign_keys(entity) if each.is_called(name) or _is_under(each, own)]
         is_plain = len(own) == 1 and own[0] in entity.facts.fields and own[0] not in entity.foreign_keys
+        rivals = (
+            []
+            if own
+            else [path for path in fields_ending(entity, name) if not any(_is_under(each, [path]) for each in keyed)]
+        )
+        if keyed and rivals:
+            found = sorted({*rivals, *(path for each in keyed for path, _ in each.forward)}, key=len)
+            if any(path.count(".") <= keyed[0].forward[0][0].count(".") for path in rivals):
+                raise Misfit(f"`{name}` could be several fields of {entity.name}.", self._find, found, map(fix, found))
         if keyed and not (is_plain and not isinstance(where.value, Find)):
             return self._on_foreign_key(where, keyed, own)
         if not own:

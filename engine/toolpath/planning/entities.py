@@ -138,9 +138,14 @@ class Entity:
         """Every field that is a key or part of one, the usual one first."""
         return [path for each in self.facts.key or () for path in ([each] if isinstance(each, str) else each)]
 
+    @cached_property
+    def id_fields(self) -> list[str]:
+        """The fields that an id may be: each key of one field, or else the last part of a compound key."""
+        return [each for each in self.facts.key or () if isinstance(each, str)] or self.keys[-1:]
+
     @property
     def name_fields(self) -> list[str]:
-        return self.facts.name or self.keys[:1]
+        return self.facts.name or self.id_fields[:1]
 
     @property
     def within(self) -> list[str]:

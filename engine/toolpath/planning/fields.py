@@ -15,7 +15,7 @@ def fields_called(entity: Entity, name: str) -> list[str]:
     wanted = canonical(name)
     if whole := [path for plain, path in paths.items() if canonical(plain) == wanted]:
         return whole
-    roles = {"id": next(iter(entity.keys), None), "created": entity.facts.created, "updated": entity.facts.updated}
+    roles = {"id": next(iter(entity.id_fields), None), "created": entity.facts.created, "updated": entity.facts.updated}
     if role := roles.get(wanted):
         return [role]
     for path, facts in entity.facts.fields.items():

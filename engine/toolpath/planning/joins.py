@@ -5,13 +5,13 @@ from dataclasses import replace
 from toolpath.planning import pushdown
 from toolpath.planning.bound import Argument, Bound, Comparison, Leaf, Picked, Tally, Test, Tie
 from toolpath.planning.entities import Key
+from toolpath.planning.foreign_keys import kind_test, referring_to, whole_join
 from toolpath.planning.pushdown import condition
 from toolpath.planning.relations import Join, belonging
-from toolpath.planning.route import Cost, NoRoute, Route, Router
+from toolpath.planning.route import Cost, Route, Router
 from toolpath.planning.sources import Column
-from toolpath.query.columns import compound
+from toolpath.query.columns import compound, key_fields
 from toolpath.query.predicates import Condition, Group, mapped
-from toolpath_ingest.text.words import canonical
 
 
 class Untestable(Exception):
@@ -53,27 +53,34 @@ class Joins:
             )
         shown = [(Key(relation.other, target), self._column(path), path) for path, target in relation.forward]
         if pairs := self._in_hand_first([(key, column) for key, column, _ in shown if column], tie):
-            test = self._semi_join(pairs[:1], tie.other, relation.other)
-            return self._with_kind(test, next(path for key, _, path in shown if key == pairs[0][0]), tie)
+            path = next(path for key, _, path in shown if key == pairs[0][0])
+            join = whole_join(self._bound.entity, path, tie.other.entity, pairs[0][0].field)
+            pairs = [(Key(relation.other, target), self._shown(Key(own, each))) for each, target in join]
+            test, kind = (
+                self._semi_join(pairs, tie.other, relation.other),
+                kind_test(self._bound, path, tie.other.entity),
+            )
+            return Group("all", (test, kind)) if kind else test
         if relation.backward and relation.listed is None:
             return self._backward(relation.backward, tie)
         if relation.via:
             return self._through(tie, relation.via)
         if relation.listed is not None and not relation.forward:
-            key = self._own_key()
-            if (members := self._router.listed(self._bound.entity, tie, {key})) is None:
+            pairs = self._own_key()
+            if (members := self._router.listed(self._bound.entity, tie, {key for key, _ in pairs})) is None:
                 raise Untestable
             self.cost = self.cost.after(members.cost)
-            return self._matched([(key, self._shown(key))], members, own)
+            return self._matched(pairs, members, own)
         if relation.inverse is not None and not relation.forward:
             return self._inverse(tie)
         raise Untestable
 
     def _backward(self, join: Join, tie: Tie) -> pushdown.Test:
-        pairs = [(Key(tie.relation.other, path), column) for path, target in join if (column := self._column(target))]
-        if not pairs:
-            raise Untestable
-        return self._semi_join(pairs[:1], tie.other, self._bound.entity.key)
+        entity, other = self._bound.entity, tie.other.entity
+        path, target = next((each for each in join if self._column(each[1])), join[0])
+        whole = whole_join(other, path, entity, target)
+        pairs = [(Key(other.key, each), self._shown(Key(entity.key, own))) for each, own in whole]
+        return self._semi_join(pairs, referring_to(tie.other, path, entity), entity.key)
 
     def _through(self, tie: Tie, parent: str) -> pushdown.Test:
         between = self._entities[parent]
@@ -85,23 +92,30 @@ class Joins:
 
     def _inverse(self, tie: Tie) -> pushdown.Test:
         """The rows under which the other is listed, as the teams that have a member."""
-        key, other = self._own_key(), tie.other.entity
+        pairs, other = self._own_key(), tie.other.entity
         back = Tie(tie.relation.turned(self._bound.entity.key), self._candidates())
-        same = Comparison((other.keys[0],), "eq", Picked(tie.other, other.keys[0])) if other.keys else None
-        if same is None or other.within:
-            children = replace(tie.other, where=(back, *tie.other.where))
+        if len(key := key_fields(other.facts)) == 1 and not other.within:
+            children = Bound(other, (back, Comparison((key[0],), "eq", Picked(tie.other, key[0]))), "any")
         else:
-            children = Bound(other, (back, same), "any")
-        return self._matched([(key, self._shown(key))], self._route(children, {key}), self._bound.entity.key)
+            children = replace(tie.other, where=(back, *tie.other.where))
+        return self._semi_join(pairs, children, self._bound.entity.key)
 
     def _tally(self, tally: Tally) -> Condition:
-        own = self._bound.entity.key
-        key = next((Key(own, target) for _, target in tally.relation.forward), None) or self._own_key()
-        wanted = Key(tally.child.key, tally.relation.forward[0][0]) if tally.relation.listed is None else key
-        ties = (Tie(tally.relation, self._candidates()),) if tally.relation.listed is not None else ()
-        children = self._route(Bound(tally.child, ties, "any"), {wanted})
-        pairs = [(self._left.column(key), children.column(wanted))]
-        pairs += [(self._left.column(each), children.column(each)) for each in self._shared_parents(children, own)]
+        entity, relation, bound = self._bound.entity, tally.relation, Bound(tally.child, take="any")
+        join = (
+            whole_join(tally.child, relation.forward[0][0], entity, relation.forward[0][1]) if relation.forward else ()
+        )
+        if relation.listed is None:
+            keys = {Key(entity.key, target): Key(tally.child.key, path) for path, target in join}
+            bound = referring_to(bound, join[0][0], entity)
+        else:
+            own = [Key(entity.key, target) for _, target in join] or [key for key, _ in self._own_key()]
+            keys, bound = {key: key for key in own}, replace(bound, where=(Tie(relation, self._candidates()),))
+        # A user's comments are counted everywhere, whichever issue the call is about.
+        children = self._router.within(self._entities.ancestors(entity)).to(bound, {*keys.values()})
+        self.cost = self.cost.after(children.cost)
+        keys |= {each: each for each in self._shared_parents(children, entity.key)}
+        pairs = [(self._left.column(left), children.column(right)) for left, right in keys.items()]
         if children.rows is None or any(None in pair for pair in pairs):
             raise Untestable
         left, right = (compound([str(each) for each in side]) for side in zip(*pairs, strict=True))
@@ -110,7 +124,7 @@ class Joins:
     def _candidates(self) -> Bound:
         """The rows that pass the find's plain conditions. Only their children are read."""
         plain = (each for each in self._bound.where if isinstance(each, Comparison | Argument) or _is_parent(each))
-        return replace(self._bound, where=tuple(plain), take="any", sort=None, skip=0, find=None)
+        return replace(self._bound, where=tuple(plain), take="any", sort=None, skip=0, paired=frozenset(), find=None)
 
     def _semi_join(self, pairs: list[tuple[Key, str]], other: Bound, referred: str) -> pushdown.Test:
         return self._matched(pairs, self._route(other, {key for key, _ in pairs}), referred)
@@ -128,7 +142,7 @@ class Joins:
                 varying.append((column, source.column))
             elif source.is_several and len(pairs) > 1:
                 raise Untestable
-            elif source != self._left.held.get(key) or len(pairs) == 1:
+            elif source != self._left.held.get(key) or key == pairs[0][0]:
                 tests.append(condition(column, "eq", source))
         if varying and right.rows:
             left, theirs = (compound(side) for side in zip(*varying, strict=True))
@@ -145,22 +159,6 @@ class Joins:
             shared += both
         return shared
 
-    def _with_kind(self, test: pushdown.Test, path: str, tie: Tie) -> pushdown.Test:
-        """A key that may be any of several entities' means the right one only beside that entity's name."""
-        entity = self._bound.entity
-        if len({key.entity for key in entity.foreign_keys[path]}) == 1:
-            return test
-        kind = entity.field(path).type_in
-        if kind is None:
-            raise NoRoute(
-                f"{entity.name}.{path} may refer to several entities. State `type_in` for it.", self._bound.find
-            )
-        values = entity.field(kind).values or [tie.other.entity.name]
-        names = tuple(each for each in values if canonical(str(each)) in tie.other.entity.names)
-        if not names:
-            raise NoRoute(f"No value of {entity.name}.{kind} names {tie.other.entity.name}.", self._bound.find)
-        return Group("all", (test, Comparison((kind,), "in", names)))
-
     def _in_hand_first(self, pairs: list[tuple[Key, str]], tie: Tie) -> list[tuple[Key, str]]:
         keys = tie.other.entity.keys
         return sorted(pairs, key=lambda pair: (pair[0].field not in tie.other.given, pair[0].field not in keys[:1]))
@@ -170,11 +168,12 @@ class Joins:
         self.cost = self.cost.after(route.cost)
         return route
 
-    def _own_key(self) -> Key:
-        """The one under which its children are listed, if that can be told."""
-        if not self._bound.entity.keys:
+    def _own_key(self) -> list[tuple[Key, str]]:
+        """Each part of the rows' usual key, with its column."""
+        keys = [Key(self._bound.entity.key, path) for path in key_fields(self._bound.entity.facts)]
+        if not keys:
             raise Untestable
-        return Key(self._bound.entity.key, self._bound.entity.keys[0])
+        return [(key, self._shown(key)) for key in keys]
 
     def _column(self, path: str) -> str | None:
         return self._left.column(Key(self._bound.entity.key, path))

@@ -10,7 +10,7 @@ from toolpath.planning.entities import Signature
 from toolpath.planning.sources import Column, Constant, Source
 from toolpath.query.ordering import DAY, moment
 from toolpath.query.references import literal
-from toolpath_ingest.model import Json
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import FieldFacts
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import item_schema, main_type, place_of, properties_of, schema_at
@@ -52,6 +52,16 @@ def preset(signature: Signature, path: str) -> Constant | None:
     if main_type(schema) == "object" and not schema.get("required"):
         return Constant({}, "default", "none of its members is required")
     return None
+
+
+def with_stated_value(tool: ToolSchema) -> list[str]:
+    """The parameters that the map fills when a call leaves them out."""
+    facts = tool.metadata.facts.parameters.items()
+    return [
+        name
+        for name, each in facts
+        if each.value is not None and not each.selects and name in tool.parameters["properties"]
+    ]
 
 
 def is_field_reference(value: Any) -> bool:

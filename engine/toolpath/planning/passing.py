@@ -8,6 +8,7 @@ from toolpath.planning.bound import Bound, Picked, Tie
 from toolpath.planning.conditions import Conditions
 from toolpath.planning.entities import Entity, Key, Signature
 from toolpath.planning.fields import fields_called, leaves_below
+from toolpath.planning.foreign_keys import referring_to
 from toolpath.planning.parameters import schema_of
 from toolpath.planning.relations import Relation, foreign_keys, relations
 from toolpath.planning.suggestions import Misfit, fact, other_entities
@@ -35,6 +36,8 @@ def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Picke
     own = [key.field for key in accepted if key.entity == entity.key]
     if find.get:
         field = _asked_for(binder, find, entity, accepted)
+        if meant := next((key for key in entity.foreign_keys.get(field, ()) if key in accepted), None):
+            bound = referring_to(bound, field, binder.entities[meant.entity])
     elif own:
         field = entity.keys[0] if bound.given and set(own) & set(entity.keys[:1]) else own[0]
     else:
@@ -97,7 +100,7 @@ def _link(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key], p
 def _by_foreign_key(binder: Binder, bound: Bound, link: Relation, accepted: Sequence[Key]) -> Picked:
     direct = [path for path, target in link.forward if Key(link.other, target) in accepted and "[]" not in path]
     if direct:
-        return Picked(bound, direct[0])
+        return Picked(referring_to(bound, direct[0], binder.entities[link.other]), direct[0])
     key, tie = next(key for key in accepted if key.entity == link.other), Tie(link.turned(bound.entity.key), bound)
     return Picked(Bound(binder.entities[key.entity], (tie,), "all" if is_several(bound.take) else "one"), key.field)
 

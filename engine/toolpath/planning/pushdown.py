@@ -114,7 +114,7 @@ class _Scan:
         return is_shown or is_sent
 
     def name(self, bound: Bound) -> bool:
-        fields = [*dict.fromkeys([*self._entity.name_fields, *self._entity.keys[:1] * bound.is_name_or_key])]
+        fields = [*dict.fromkeys([*self._entity.name_fields, *self._entity.id_fields[:1] * bound.is_name_or_key])]
         is_address = "@" in str(bound.name)[1:]
         alike = [each for each in fields if (self._entity.field(each).format == "email") == is_address] or fields
         columns = [self._entity.column(each, self._returns) for each in (fields if is_address else alike)]

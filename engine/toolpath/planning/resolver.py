@@ -11,6 +11,7 @@ from toolpath.planning.entities import Entities
 from toolpath.planning.explaining import explained
 from toolpath.planning.known import Known
 from toolpath.planning.missing import Missing, Offers
+from toolpath.planning.parameters import with_stated_value
 from toolpath.planning.plan import Diagnostic, Plan, Step
 from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.sources import Column, Invocation
@@ -47,8 +48,10 @@ def resolve(session: Session, request: Request) -> Plan:
     return Planner(session, request).resolve(request.calls)
 
 
-def has_finds(call: Call, tool: ToolSchema) -> bool:
-    return any(True for _ in finds_in(call.arguments, tool.parameters))
+def needs_planning(call: Call, tool: ToolSchema) -> bool:
+    """Whether the call holds a find, or lacks a value that the map supplies."""
+    lacks_a_value = any(name not in call.arguments for name in with_stated_value(tool))
+    return lacks_a_value or any(True for _ in finds_in(call.arguments, tool.parameters))
 
 
 def suggestion(misfit: Misfit, work: T, plan: Callable[[T], Any], mend: Callable[[T, Find, Find], T]) -> T | None:

@@ -1,6 +1,6 @@
 """A route: how a bound find's rows are reached, and what is then known of each."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
@@ -106,5 +106,7 @@ class Router(Protocol):
     def to(self, bound: Bound, wanted: set[Key]) -> Route: ...
 
     def listed(self, entity: Entity, tie: Tie, wanted: set[Key]) -> Route | None: ...
+
+    def within(self, parents: Collection[str]) -> "Router": ...
 
     def of_me(self, signature: Signature, place: str) -> Source | None: ...

@@ -1,6 +1,6 @@
 """The second pass: the best of the sound routes to a bound find's rows. The route query offers the access paths."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import get_args
@@ -17,6 +17,7 @@ from toolpath.planning.route import Cost, NoRoute, Route
 from toolpath.planning.scans import Scan, scanned
 from toolpath.planning.scope import Scope, retied, scoped, with_shared_parents
 from toolpath.planning.sources import Constant, Source
+from toolpath.query.columns import key_fields
 from toolpath.query.items import Take
 from toolpath.query.references import literal
 from toolpath.weights.planning import LONGEST_CHAIN
@@ -64,6 +65,12 @@ class Routes:
             except NoRoute:
                 continue
         return None
+
+    def within(self, parents: Collection[str]) -> "Routes":
+        """Routes that keep to only these of the call's parents, and to those that no list could stand in for."""
+        entities, given = self.entities, self.scope.parents
+        kept = {key: each for key, each in given.items() if key in parents or not entities.is_listed(entities[key])}
+        return self if len(kept) == len(given) else Routes(entities, replace(self.scope, parents=kept))
 
     def of_me(self, signature: Signature, place: str) -> Source | None:
         """The value of a parameter that the map fills with a field of the signed-in user."""
@@ -143,7 +150,7 @@ class Routes:
             }
             if parent.find is not None and all(key.entity != parent.entity.key for key in needed):
                 raise NoRoute("", None)  # no request would carry that parent, so a list has to test it
-            usual = [path for path in parent.given if path] or parent.entity.keys[:1]
+            usual = [path for path in parent.given if path] or key_fields(parent.entity.facts)
             route = self.to(parent, needed or {Key(parent.entity.key, path) for path in usual})
             if route.is_several:
                 raise NoRoute("", None)
@@ -267,9 +274,8 @@ def _shows_me(access: Access, entity: Entity) -> bool:
 
 
 def _id_field(bound: Bound, wanted: set[Key]) -> str:
-    """The key that is asked for, if the id can be one, and else the first that it can be."""
+    """The usual key, or else the first that a value of this type can be. The route must not change its meaning."""
     entity, source = bound.entity, bound.given[ANY_KEY]
-    singles = [each for each in entity.facts.key or () if isinstance(each, str)]
     asked = [key.field for key in sorted(wanted) if key.entity == entity.key]
     if not isinstance(source, Constant) and asked:  # the user will be asked for just that
         return asked[0]
@@ -277,9 +283,9 @@ def _id_field(bound: Bound, wanted: set[Key]) -> str:
 
     def misfit(path: str) -> tuple[bool, bool]:
         is_numbered = entity.field(path).type in ("integer", "number")
-        return is_numbered and not str(value).isdecimal(), isinstance(value, int) and path in (entity.facts.name or ())
+        return is_numbered and not str(value).isdecimal(), isinstance(value, int) and not is_numbered
 
-    if not (options := [*(each for each in asked if each in singles), *singles] or asked):
+    if not (options := entity.id_fields or asked):
         raise NoRoute(f"The map knows no key of {entity.name}.", bound.find)
     return min(options, key=misfit)
 

@@ -82,7 +82,7 @@ def scanned(router: Router, bound: Bound, scan: Scan, wanted: set[Key]) -> Scann
         scan.origin if isinstance(scan.origin, Rows) else _lookup(router, bound, scan.origin, pushed.arguments, most)
     )
     if item.also or (origin.is_several and ("[]" in scan.returns.at or isinstance(origin, Rows))):
-        item = replace(item, distinct=_identity(router, shape, wanted))
+        item = replace(item, distinct=_identity(router, shape, wanted | bound.paired))
     if unanswered:
         is_by_column = item.sort not in (None, "-#")
         sort = bound.sort if pushed.is_sort_late or is_by_column else None
@@ -114,10 +114,12 @@ def _simplest(item: Item, at: str, origin: Invocation | Rows) -> Item | None:
 
 
 def _identity(router: Router, shape: Route, wanted: set[Key]) -> str | None:
-    """A row's key with its parents' keys. A row that is wanted with a parent counts once under each."""
+    """A row's key with its parents' keys. A row that the call takes with a parent counts once under each."""
     entity, within = shape.entity, router.entities.ancestors(shape.entity, only_within=True)
     own = [shape.column(Key(entity.key, path)) for path in key_fields(entity.facts)]
-    parents = [column for key, column in shape.columns.items() if key.entity in within or key in wanted]
+    paired = {key.entity for key in shape.columns if key in wanted}
+    paired |= {key for each in paired for key in router.entities.ancestors(router.entities[each], only_within=True)}
+    parents = [column for key, column in shape.columns.items() if key.entity in (*within, *paired)]
     if not own or None in own or (within and not parents):
         return None
     if not parents and any(key.entity in entity.parents and at[0] == "^" for key, at in shape.columns.items()):

@@ -329,3 +329,36 @@ def test_lists_under_every_parent_are_not_taken_for_all_rows_without_evidence(ne
     assert refusal.value.suggestion == [call("deleteBook", id=find("book", "Emma", of=find("shelf", take="all")))]
     catalog.apply_map({"library": {"entities": {"book": {"belongs_to": "shelf"}}}})
     assert [step.name for step in catalog.resolve(made).steps] == ["listShelves", "listShelved", "deleteBook"]
+
+
+def test_the_maps_values_are_sent_with_a_plain_key_too(new_catalog):
+    version, rows = parameter("If-Match", "header"), array(record(id="integer", name="string", version="integer"))
+    paths = {
+        "/pages": {"get": operation("listPages", returns=rows)},
+        "/pages/{id}": {"delete": operation("deletePage", parameters=[KEY, version, parameter("reason")])},
+    }
+    catalog, sent = new_catalog(spec(paths, title="Wiki")), []
+    values = {"If-Match": {"value": "$page.version"}, "reason": {"value": "tidy"}}
+    catalog.apply_map({"wiki": {"tools": {"deletePage": {"parameters": values}}}})
+
+    def server(tool, given):
+        return [{"id": 1, "name": "Home", "version": 7}] if tool.effect == "read" else sent.append(given)
+
+    for key in (1, find("page", "Home")):
+        catalog.run([call("deletePage", id=key)], server, approve=True).finish()
+    assert [sorted(map(str, each.values())) for each in sent] == [["1", "7", "tidy"]] * 2
+
+
+def test_an_id_is_the_usual_key_whichever_key_the_call_takes(new_catalog):
+    paths = {
+        "/bugs": {"get": operation("listBugs", returns=array(record(id="integer", number="integer")))},
+        "/bugs/{number}": {"delete": operation("deleteBug", parameters=[parameter("number", "path", "integer")])},
+    }
+    catalog, sent = new_catalog(spec(paths, title="Bugs")), []
+    catalog.apply_map({"bugs": {"entities": {"bug": {"key": ["id", "number"]}}}})
+
+    def server(tool, given):
+        return [{"id": 2, "number": 1}, {"id": 9, "number": 2}] if tool.effect == "read" else sent.append(given)
+
+    catalog.run([call("deleteBug", number=find("bug", id=2))], server, approve=True).finish()
+    assert sent == [{"number": 1}]

@@ -1,0 +1,48 @@
+"""Foreign keys that one field does not settle: a part of a compound key, and a key of any of several entities."""
+
+from dataclasses import replace
+
+from toolpath.planning.bound import Bound, Comparison
+from toolpath.planning.entities import Entity, Key
+from toolpath.planning.relations import Join
+from toolpath.planning.route import NoRoute
+from toolpath_ingest.text.words import canonical
+
+
+def whole_join(holder: Entity, path: str, other: Entity, target: str) -> Join:
+    """The path with its target, and where that is one part of a compound key, the holder's paths to the others."""
+    keys = other.facts.key or ()
+    parts = next((each for each in keys if isinstance(each, list) and target in each and target not in keys), [])
+    join = [(path, target)]
+    for part in (each for each in parts if each != target):
+        paths = [each for each, targets in holder.foreign_keys.items() if Key(other.key, part) in targets]
+        paths = [each for each in paths if each.rpartition(".")[0] == path.rpartition(".")[0]] or paths
+        if len(paths) != 1:
+            raise NoRoute(f"{holder.name}.{path} is only a part of the key of a {other.name}.", None)
+        join.append((paths[0], part))
+    return tuple(join)
+
+
+def kind_test(holder: Bound, path: str, other: Entity) -> Comparison | None:
+    """The test that a row's key means this entity, if it may mean several."""
+    entity = holder.entity
+    if len({key.entity for key in entity.foreign_keys.get(path, ())}) < 2:
+        return None
+    kind = entity.field(path).type_in
+    if kind is None:
+        raise NoRoute(f"{entity.name}.{path} may refer to several entities. State `type_in` for it.", holder.find)
+    values = entity.field(kind).values or [other.name]
+    if not (names := tuple(each for each in values if canonical(str(each)) in other.names)):
+        raise NoRoute(f"No value of {entity.name}.{kind} names {other.name}.", holder.find)
+    return Comparison((kind,), "in", names)
+
+
+def referring_to(holder: Bound, path: str, other: Entity) -> Bound:
+    """Only the rows whose key at this path means that entity."""
+    if (test := kind_test(holder, path, other)) is None:
+        return holder
+    if holder.skip or isinstance(holder.take, int):  # the test would change which rows are the first
+        message = f"{holder.entity.name}.{path} may refer to several entities. Put {test.fields[0]} in `where`."
+        if not any(isinstance(each, Comparison) and each.fields == test.fields for each in holder.where):
+            raise NoRoute(message, holder.find)
+    return replace(holder, where=(*holder.where, test))

@@ -63,7 +63,7 @@ def _at_hand(repair: GraphRepair, call: Call, name: str, depth: int) -> Json:
     named = [each for each in implied if sources.said(each, clause) == 1 and sources.is_unused(each)]
     if linked:
         best, is_sure = linked[0], not (has_leftovers or sources.is_tied(linked) or sources.is_contested(linked[0]))
-    elif implied and (named or wanted.is_key or not has_leftovers):
+    elif implied and (named or not has_leftovers):
         best, is_sure = implied[0], named == implied[:1] and implied[0].is_single and not depth
     else:
         return {}

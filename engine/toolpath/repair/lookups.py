@@ -84,10 +84,11 @@ def sound_arguments(repair: GraphRepair, call: Call) -> Json:
 
 def producers(repair: GraphRepair, call: Call, parameter: str, paths: list[str]) -> list[ToolSchema]:
     """The function or MCP tool whose result has all these paths, and then those that fit nearly as well."""
-    if not (paths and repair.may_insert):
-        return []
     session, consumer, clauses = repair.session, repair.tools.get(call.name), clauses_of(repair.query)
     is_qualified = not all(map(is_generic, paths))
+    is_for_planner = consumer and consumer.metadata.openapi and not is_qualified  # a bare `id` never joins two sources
+    if is_for_planner or not (paths and repair.may_insert):
+        return []
     is_mapped = any(mapping.target_name == parameter for mapping in repair.mappings)
     about = repair.query or (consumer.metadata.ai_metadata.search_summary if consumer else parameter)
     rows = queries.producers_of_path(

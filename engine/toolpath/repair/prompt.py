@@ -20,20 +20,18 @@ def clause_for(repair: GraphRepair, call: Call) -> str:
     """The clause that shares most words with the call. Empty without a prompt."""
     tool, clauses = repair.tools[call.name], clauses_of(repair.query)
     named, described = set(terms(tool.operation)), set(terms(first_sentence(tool.description)))
-    given = set(terms(" ".join(_literals(call.arguments))))
-    has_twin = sum(each.name == call.name for each in repair.calls) > 1
     expected = repair.position(call) / max(1, len(repair.calls) - 1)
 
     def fit(at: int) -> float:
         said = set(terms(clauses[at]))
-        shared = weights.CLAUSE_NAME_WEIGHT * len(said & named) + len(said & described) + len(said & given)
-        return shared - abs(at / max(1, len(clauses) - 1) - expected) * (weights.CLAUSE_ORDER_WEIGHT if has_twin else 1)
+        shared = weights.CLAUSE_NAME_WEIGHT * len(said & named) + len(said & described)
+        return shared - abs(at / max(1, len(clauses) - 1) - expected)  # between like clauses, their order tells
 
     return clauses[max(range(len(clauses)), key=fit)] if clauses else ""
 
 
 def leftovers(repair: GraphRepair, call: Call, wanted: Input, clause: str) -> list[Mention]:
-    """The values of a call's clause that could be this input's, and that neither it nor an earlier search holds."""
+    """The values of a call's clause that could be this input's, and that it does not hold."""
     wants_number = wanted.type in ("integer", "number")
 
     def could_fit(mention: Mention) -> bool:
@@ -41,8 +39,7 @@ def leftovers(repair: GraphRepair, call: Call, wanted: Input, clause: str) -> li
             return wants_number or len(mention.text) > _LONGEST_QUANTITY
         return not wants_number and mention.kind != "ordinal"
 
-    searches = [each for each in repair.earlier(call) if _is_lookup(repair.tools.get(each.name))]
-    return list(filter(could_fit, _unused(clause, repair.tools[call.name], [call, *searches])))
+    return list(filter(could_fit, _unused(clause, repair.tools[call.name], [call])))
 
 
 def stated(repair: GraphRepair, call: Call, wanted: Input, clause: str) -> Any:
@@ -62,11 +59,6 @@ def spare_name(repair: GraphRepair, tool: ToolSchema, other_things: Set[str] = f
     names = {each.text for each in spare if each.kind in ("name", "quoted")}
     names = names or {each.text for each in spare if each.kind == "email"}
     return names.pop() if len(names) == 1 else None
-
-
-def _is_lookup(tool: ToolSchema | None) -> bool:
-    """Such as `search_users` and `get_user_by_email`."""
-    return tool is not None and (tool.metadata.ai_metadata.action == "search" or "by" in nouns(tool.operation))
 
 
 def _unused(text: str, tool: ToolSchema, calls: list[Call]) -> list[Mention]:

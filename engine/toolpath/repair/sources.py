@@ -32,7 +32,6 @@ class Value:
     call: Call | None = None
     type: str | None = None
     link: float = 0.0  # how surely the graph, a mapping or its name ties it to the input
-    meaning: float = 0.0  # the cosine of its field and the input's
     is_banned: bool = False
 
     @property
@@ -66,7 +65,7 @@ class Sources:
         def rank(value: Value) -> tuple[Any, ...]:
             likeness = path_likeness(written.contract_path, value.path) if written.path else 0.0
             fit = likeness + weights.LINK_GAIN * value.link
-            return value.label == written.label, round(fit, 2), self._ties(value), value.meaning, self._order(value)
+            return value.label == written.label, round(fit, 2), self._ties(value), self._order(value)
 
         return sorted((each for each in self._values if self._could_mean(written, each)), key=rank, reverse=True)
 
@@ -95,29 +94,15 @@ class Sources:
         return value.call is not None and value.label not in self._used
 
     def implied(self, clause: str) -> list[Value]:
-        """The results that a clause points back to, as in "get a joke and send it"."""
-        last = self._repair.earlier(self._call)[-1:]
-
-        def is_implied(value: Value) -> bool:
-            is_number = self.input is not None and self.input.type in _NUMBERS
-            if value.call is None or not self._is_free(value) or (is_number and value.type not in (*_NUMBERS, None)):
-                return False
-            if self.input and self.input.is_key:
-                return is_looked_up(value) and split_key(value.name)[1] == "id"
-            looks_back = value.call is last[0] and _LOOKS_BACK.search(clause)
-            return bool(self.said(value, clause) or looks_back or is_looked_up(value))
-
-        def is_looked_up(value: Value) -> bool:
-            """An unused lookup of the very thing that this clause names was made for this call."""
-            given = value.call.arguments.values() if value.call and self.is_unused(value) else ()
-            is_named = any(isinstance(each, str) and len(each) > 2 and each in clause for each in given)
-            return is_named and value.meaning >= weights.LEAST_LOOKUP_MEANING
-
-        def rank(value: Value) -> tuple[Any, ...]:
-            is_whole = "[]" not in value.path and value.type != "object"
-            return self.said(value, clause), self.is_unused(value), self._order(value), is_whole, value.meaning
-
-        return sorted(filter(is_implied, self._values), key=rank, reverse=True)
+        """The results that a clause points back to, as in "get a joke and send it". No wording points to a key."""
+        if self.input is None or self.input.is_key:
+            return []
+        last = self._repair.earlier(self._call)[-1:] if _LOOKS_BACK.search(clause) else []
+        values = [each for each in self._values if each.call and self._is_free(each)]
+        if self.input.type in _NUMBERS:
+            values = [each for each in values if each.type in (*_NUMBERS, None)]
+        found = [each for each in values if self.said(each, clause) or each.call in last]
+        return sorted(found, key=lambda e: (self.said(e, clause), self.is_unused(e), self._order(e)), reverse=True)
 
     def said(self, value: Value, clause: str) -> float:
         """The share of a value's own words that the clause has."""
@@ -158,9 +143,7 @@ class Sources:
         return (own in sides) - bool(own and sides - {own, None}), self.is_unused(value)
 
     def _order(self, value: Value) -> int:
-        """The latest call counts, but an origin is mostly looked up before its destination."""
-        position = self._repair.position(value.call) if value.call else 0
-        return -position if self._sides.get(self._parameter) == "from" else position
+        return self._repair.position(value.call) if value.call else 0
 
     @cached_property
     def _values(self) -> list[Value]:
@@ -183,7 +166,7 @@ class Sources:
                 kind, edge = main_type(at_path(tool.output_schema or {}, path) or {}), edges.get(path, queries.NO_EDGE)
                 is_shared = (call.label, _bare(path)) in shared
                 link = max(edge["link"], self._mapped(path), weights.LEAST_SOURCE_LINK * is_shared)
-                yield Value(call.label, path, call, kind, link, edge["meaning"], edge["is_banned"])
+                yield Value(call.label, path, call, kind, link, edge["is_banned"])
 
     def _in_memory(self) -> Iterator[Value]:
         shadowed = {each.label for each in self._repair.earlier(self._call)}

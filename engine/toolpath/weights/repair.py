@@ -35,12 +35,10 @@ MEMORY_FIELD_LINK = 0.9  # under the field's name, as in `movie.id`
 MEMORY_LEVELS = 4  # deeper values belong to other things
 LEAST_FIELD_LIKENESS = 0.5
 LEAST_UNRELATED_LIKENESS = 0.85  # with another label and no edge, only the same name will do
-LEAST_LOOKUP_MEANING = 0.2  # of a lookup's field and the parameter; it only rules out the unrelated
 LINK_GAIN = 0.3  # times its link, beside the likeness of a mended reference
 
-# The clause that asks for a call, beside 1 for each word of its description or arguments
+# The clause that asks for a call, beside 1 for each word of its description
 CLAUSE_NAME_WEIGHT = 2  # each word of the tool's name
-CLAUSE_ORDER_WEIGHT = 4  # between calls of one tool only their order tells; otherwise it counts 1
 
 # The call to add for a reference that leads nowhere, beside its cosine with the prompt
 ASKED_FOR_COSINE = 0.35  # above this, a clause is about the tool

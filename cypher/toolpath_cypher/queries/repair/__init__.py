@@ -19,11 +19,10 @@ class EarlierOutput(TypedDict):
     name: str
     path: str
     link: float
-    meaning: float
     is_banned: bool
 
 
-NO_EDGE = EarlierOutput(name="", path="", link=0.0, meaning=0.0, is_banned=False)
+NO_EDGE = EarlierOutput(name="", path="", link=0.0, is_banned=False)
 
 
 class PathProducer(TypedDict):

@@ -1,9 +1,7 @@
 // What the tools of earlier steps return, scored as a source of one input, and which of their paths are unlinked.
-// `link` is the graph's own evidence, and `meaning` the likeness of the two fields' embeddings.
 MATCH (consumer:ToolSchema {toolpath_key: $catalog + $ask.consumer})
 WITH consumer, COLLECT {
-  MATCH (consumer)-[need:CONSUMES {parameter: $ask.parameter}]->(field) WHERE @taken_whole(need)
-  RETURN field ORDER BY need.confidence DESC, field.name
+  MATCH (consumer)-[need:CONSUMES {parameter: $ask.parameter}]->(field) WHERE @taken_whole(need) RETURN field
 } AS wanted
 UNWIND keys($ask.paths) AS name
 MATCH (producer:ToolSchema {toolpath_key: $catalog + name})
@@ -13,17 +11,16 @@ CALL (consumer, wanted, producer) {
     MATCH (field)-[map:MAPS_TO]->(other) WHERE other IN wanted
     RETURN coalesce(map.score, 1.0) AS score ORDER BY score DESC
   }[0], 0.0) END AS sameness
-  RETURN coalesce(gives.path, '') AS path, coalesce(gives.confidence, 1.0) * sameness AS link,
-         coalesce(2 * vector.similarity.cosine(field.embedding, wanted[0].embedding) - 1, 0.0) AS meaning
+  RETURN coalesce(gives.path, '') AS path, coalesce(gives.confidence, 1.0) * sameness AS link
   UNION ALL
   MATCH (producer)-[flow:FEEDS {parameter: $ask.parameter}]->(consumer)
-  RETURN coalesce(flow.path, '') AS path, $ask.curated_link AS link, 0.0 AS meaning
+  RETURN coalesce(flow.path, '') AS path, $ask.curated_link AS link
   UNION ALL
   // A ban also holds for a path that only the result's schema has.
   WITH * WHERE EXISTS { (producer)-[:UNLINKED]->(consumer) }
   UNWIND $ask.paths[producer.name] AS path
   WITH * WHERE @banned(producer, consumer, $ask.parameter, path)
-  RETURN path, 0.0 AS link, 0.0 AS meaning
+  RETURN path, 0.0 AS link
 }
-RETURN name, path, link, meaning, @banned(producer, consumer, $ask.parameter, path) AS is_banned, @revision() AS revision
+RETURN name, path, link, @banned(producer, consumer, $ask.parameter, path) AS is_banned, @revision() AS revision
 ORDER BY is_banned, link

@@ -27,7 +27,7 @@ from goals.servers import SERVERS
 from helpers import Loopback
 from prefect_server import python_with
 from toolpath import Catalog, McpServer, RunError
-from toolpath.query.paths import is_several, resolve
+from toolpath.query.paths import resolve
 from toolpath.query.references import references_in, substitute, whole_reference
 from toolpath.running.executor import Page
 from toolpath.servers import create_mcp_server
@@ -189,7 +189,7 @@ async def follow(peer, calls):
 def each_call(arguments, results):
     filled = value_of(arguments, results)
     for name, value in arguments.items():
-        if (reference := whole_reference(value)) and is_several(reference):
+        if (reference := whole_reference(value)) and reference.is_several:
             return [filled | {name: each} for each in filled[name]]
     return [filled]
 

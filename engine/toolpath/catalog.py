@@ -22,7 +22,7 @@ from toolpath.planning.plan import Plan
 from toolpath.planning.questions import plan_question
 from toolpath.planning.saved.parameters import Wanted
 from toolpath.planning.saved.saving import tool_of_plan
-from toolpath.query.formats import read_calls
+from toolpath.query.parsing.formats import read_calls
 from toolpath.query.questions import MAX_REQUESTS
 from toolpath.reading.by_model import plan_by_model
 from toolpath.reading.by_rules import plan_by_rules

@@ -13,10 +13,10 @@ from toolpath.planning.known import Known
 from toolpath.planning.plan import Plan, with_doubts
 from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import RESULT_CALL, Call
-from toolpath.query.doubts import doubts_of
-from toolpath.query.formats import read_calls
+from toolpath.query.parsing.formats import read_calls
 from toolpath.running.events import Event, RunState
 from toolpath.running.runner import Approval, Run, Setting
+from toolpath.running.starting import doubts_of
 from toolpath.session import Sessions
 from toolpath.warming import outdates_plans, warm_up_later
 from toolpath_cypher.errors import EmptyCatalogError

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from toolpath.defining.functions import call_with
 from toolpath.query.references import literal
-from toolpath.query.values import member_problems
+from toolpath.query.validation import member_problems
 from toolpath_cypher.errors import InputError, NotFoundError, ParameterError, ReturnableError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.python import Function, describe

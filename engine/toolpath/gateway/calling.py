@@ -22,7 +22,7 @@ from toolpath.planning.resolver import needs_planning
 from toolpath.query.call import Call
 from toolpath.query.columns import scalars
 from toolpath.query.finds import Find
-from toolpath.query.formats import read_calls
+from toolpath.query.parsing.formats import read_calls
 from toolpath.query.references import literal, substitute
 from toolpath.repair.pipeline import Task, checked
 from toolpath.repair.result import Refraction

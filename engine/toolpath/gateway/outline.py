@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from toolpath.gateway.text import as_json
-from toolpath.query.captions import caption_of, name_of
+from toolpath.running.naming import caption_of, name_of
 from toolpath.weights.gateway import BRIEF_MEMBERS, BRIEF_TEXT, ENVELOPE_LEVELS, TABLE_KEYS, TABLE_RECORDS
 from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.jsonschema.shapes import schema_of_value

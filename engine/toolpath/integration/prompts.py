@@ -7,8 +7,8 @@ from typing import Any
 
 from toolpath.integration.refractor import Refractor
 from toolpath.query.call import Call
-from toolpath.query.formats import read_output
-from toolpath.query.literals import CutOffError
+from toolpath.query.parsing.formats import read_output
+from toolpath.query.parsing.literals import CutOffError
 from toolpath.repair.result import Refraction
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from toolpath.catalog import Catalog
 from toolpath.integration.teaching import FINDS_GUIDE, admitting_finds, with_finds
 from toolpath.query.call import Call
-from toolpath.query.formats import calls_in
+from toolpath.query.parsing.formats import calls_in
 from toolpath.query.references import literal
 from toolpath.search.search import Hit
 from toolpath_cypher.errors import LimitError, NotFoundError

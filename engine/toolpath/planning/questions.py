@@ -14,7 +14,7 @@ from toolpath.planning.resolver import suggestion
 from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
 from toolpath.planning.scope import Scope
-from toolpath.planning.sources import Column, Constant, Invocation, Rows, Source
+from toolpath.planning.sources import Column, Constant, Invocation, Source
 from toolpath.planning.steps import Steps
 from toolpath.planning.suggestions import Misfit
 from toolpath.query.call import RESULT_CALL, Call
@@ -65,7 +65,7 @@ class _Planner:
         routes = self.routes(finds)
         whole = {name: self._fetch(route, finds[name]) for name, route in routes.items()}
         count = _COUNT.fullmatch(sql or "")
-        count = count if count and list(finds) == [count[3]] and _is_selection(routes[count[3]]) else None
+        count = count if count and list(finds) == [count[3]] and _is_all_on_server(routes[count[3]]) else None
         if sql is not None and not count and not any(each.is_open for each in whole.values()):
             offered = {name: {**each.table([]).values, **{k: [] for k in each.lacks}} for name, each in whole.items()}
             read = columns_read(sql, given | {name: Table(columns) for name, columns in offered.items()})
@@ -136,8 +136,7 @@ class _Planner:
         rows, keys = route.rows, self._keys(route)
         assert rows is not None
         if counts and rows.item:
-            item = replace(rows.item, counts="total" if _is_all_on_server(route, rows) else "rows")
-            return written(Column(replace(rows, item=item), "@"))
+            return written(Column(replace(rows, item=replace(rows.item, is_counted=True)), "@"))
         if not fetch.parents:
             return written(Column(rows, "@")) if rows.is_several else [written(Column(rows, "@"))]
         return [{ROW: written(Column(rows, "@")), **{at: written(route.source(keys[at])) for at in fetch.parents}}]
@@ -163,14 +162,10 @@ def _with_find(finds: Finds, old: Find, new: Find) -> Finds:
     return {name: find.changed(lambda each: new if each == old else each) for name, find in finds.items()}
 
 
-def _is_selection(route: Route) -> bool:
-    return bool(route.rows and route.rows.item and route.rows.item.take == "any")
-
-
-def _is_all_on_server(route: Route, rows: Rows) -> bool:
+def _is_all_on_server(route: Route) -> bool:
     """Whether a list's total is the answer: each condition is an equality that a parameter means exactly."""
-    lookup, item = rows.origin, rows.item
-    if not isinstance(lookup, Invocation) or item is None or rows.at.count("[]") != 1 or not rows.at.endswith("[]"):
+    lookup, item, at = (route.rows.origin, route.rows.item, route.rows.at) if route.rows else (None, None, "")
+    if not (isinstance(lookup, Invocation) and item and item.take == "any" and at.count("[]") == 1 and at[-1] == "]"):
         return False
     paging = lookup.signature.tool.metadata.facts.paging
     if paging is None or paging.by in (None, "none") or paging.total is None:  # a `total` may be a sum of money

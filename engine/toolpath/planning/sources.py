@@ -6,7 +6,6 @@ from typing import Any, Literal
 from toolpath.planning.entities import Signature
 from toolpath.planning.plan import Alternative, Origin
 from toolpath.query.items import Item
-from toolpath.query.paths import is_several
 from toolpath.query.references import outer_references
 from toolpath_ingest.model.paths import Place
 
@@ -23,7 +22,7 @@ class Constant:
 
     @property
     def is_several(self) -> bool:
-        return any(map(is_several, outer_references(self.value)))
+        return any(each.is_several for each in outer_references(self.value))
 
     def __str__(self) -> str:
         return repr(self.value)

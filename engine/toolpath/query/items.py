@@ -40,7 +40,7 @@ _KEY = rf'{_STRING}|[^=!<>"]+?'
 _TEST = re.compile(rf"(?:count\(({_KEY}); @({_STRING})\)|({_KEY}))({'|'.join(_OPERATORS)})(@?)(.+)", re.DOTALL)
 _GROUP = re.compile(r"(all|any|not)\((.*)\)", re.DOTALL)
 _PLAIN_KEY = re.compile(r"[\w.,+*@#^-]+")
-_FLAGS = {"join": "joins", "itself": "is_itself", "confirm": "is_confirmed"}
+_FLAGS = {"join": "joins", "itself": "is_itself", "confirm": "is_confirmed", "count": "is_counted"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Item:
     batch: int = 0  # the values go to a lookup in lists of at most this many, each value once
     is_itself: bool = False  # there is no list: the value itself is the one item
     is_confirmed: bool = False  # the server's ranking picked it, so the user is asked
-    counts: str = ""  # the value is the number of items. "total": the server's own count serves, since it filters
+    is_counted: bool = False  # the value is their number. The server tests each condition, so its total may serve
 
     @property
     def is_choice(self) -> bool:
@@ -89,7 +89,7 @@ class Item:
         stages += [f"scale {written(Condition(key, 'eq', scale))}" for key, scale in self.scales]
         keyed = (("distinct", self.distinct), ("sorted" if self.is_presorted else "sort", self.sort))
         stages += [f"{word} {_key_text(key)}" for word, key in keyed if key]
-        counted = (("skip", self.skip), ("take", self.take), ("count", self.counts), ("batch", self.batch))
+        counted = (("skip", self.skip), ("take", self.take), ("batch", self.batch))
         stages += [f"{word} {count}" for word, count in counted if count]
         stages += [word for word, flag in _FLAGS.items() if getattr(self, flag)]
         return f"[?{' | '.join(stages)}]"
@@ -147,8 +147,6 @@ def _with_stage(item: Item, stage: str) -> Item:
             return replace(item, take=word)
         case "take", count if count.isdecimal() and int(count):
             return replace(item, take=int(count))
-        case "count", ("rows" | "total") as word:
-            return replace(item, counts=word)
         case word, "" if word in _FLAGS:
             flag: dict[str, Any] = {_FLAGS[word]: True}
             return replace(item, **flag)

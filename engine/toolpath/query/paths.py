@@ -28,17 +28,11 @@ def resolve(reference: Reference, root: Any, pick: Pick | None = None) -> Any:
         return kept
 
     values = [each.value for each in walk([Row(root)], reference.parts, reference.label, choose)]
-    if is_several(reference):
+    if reference.is_several:
         return values
     if not values:
         raise RunError("binding", "no_match", f"{reference} matches nothing.")
     return values[0]
-
-
-def is_several(reference: Reference) -> bool:
-    """Whether it may give more than one value. A later selection of one picks among all the earlier ones."""
-    items = [part for part in reference.parts if isinstance(part, Item) and part.index is None]
-    return bool(items) and items[-1].is_several
 
 
 def walk(

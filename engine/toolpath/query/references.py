@@ -41,6 +41,15 @@ class Reference(Ref):
         return [part for part in [*parts, self.path[start:].removeprefix(".")] if part != ""]
 
     @property
+    def items(self) -> list[Item]:
+        return [part for part in self.parts if isinstance(part, Item)]
+
+    @property
+    def is_several(self) -> bool:
+        """Whether it may give more than one value. A later selection of one picks among all the earlier ones."""
+        return any(each.is_several for each in [each for each in self.items if each.index is None][-1:])
+
+    @property
     def contract_path(self) -> str:
         """The path as a tool's contract writes it, such as `items[].id`."""
         return "".join(map(_in_contract, self.parts)).removeprefix(".")
@@ -48,7 +57,7 @@ class Reference(Ref):
     @property
     def inner(self) -> list["Reference"]:
         """The references that its conditions compare with."""
-        conditions = leaves(each for part in self.parts if isinstance(part, Item) for each in part.conditions)
+        conditions = leaves(each for item in self.items for each in item.conditions)
         texts = (text for each in conditions for text in (each.value if each.refers else None, each.tally) if text)
         return [found for text in texts if (found := whole_reference(f"${text}$"))]
 

@@ -7,7 +7,7 @@ from typing import Any
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.paths import resolve
 from toolpath.query.references import Reference, references_in
-from toolpath.query.values import IssueCode, ValueProblem, member_problems
+from toolpath.query.validation import IssueCode, ValueProblem, member_problems
 from toolpath.repair.result import Issue, Severity
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import ToolSchema

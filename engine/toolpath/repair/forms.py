@@ -4,10 +4,10 @@ from typing import Any
 
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.finds import is_find
-from toolpath.query.literals import members_once
+from toolpath.query.parsing.literals import members_once
+from toolpath.query.parsing.written import ModelOutput, Written
 from toolpath.query.signatures import outline
-from toolpath.query.values import conformed, fits
-from toolpath.query.written import ModelOutput, Written
+from toolpath.query.validation import conformed, fits
 from toolpath.repair.checks import issue_of
 from toolpath.repair.repeats import settle_repeats
 from toolpath.repair.state import GraphRepair, Repair

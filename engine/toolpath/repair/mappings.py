@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from toolpath.query.call import RESULT_CALL, Call
-from toolpath.query.formats import read_calls
+from toolpath.query.parsing.formats import read_calls
 from toolpath.query.references import references_in
 from toolpath_cypher.queries import repair as queries
 from toolpath_cypher.store import Writer

@@ -7,7 +7,7 @@ import numpy as np
 from toolpath.query.call import Call
 from toolpath.query.references import whole_reference
 from toolpath.query.signatures import shown
-from toolpath.query.values import fits
+from toolpath.query.validation import fits
 from toolpath.repair.likeness import path_likeness, telling_words
 from toolpath.repair.state import GraphRepair
 from toolpath.repair.units import changes_unit

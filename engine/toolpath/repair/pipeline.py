@@ -8,9 +8,9 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.query.formats import prompt_of, read_output
-from toolpath.query.literals import CutOffError
-from toolpath.query.written import ModelOutput
+from toolpath.query.parsing.formats import prompt_of, read_output
+from toolpath.query.parsing.literals import CutOffError
+from toolpath.query.parsing.written import ModelOutput
 from toolpath.repair.checks import check, questions
 from toolpath.repair.edits import edit
 from toolpath.repair.forms import mend_forms

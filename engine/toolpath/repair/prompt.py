@@ -5,7 +5,7 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.references import references_in
-from toolpath.query.values import fits
+from toolpath.query.validation import fits
 from toolpath.repair.state import GraphRepair
 from toolpath.search.clauses import clauses_of
 from toolpath.search.mentions import Mention, mentions_in

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from toolpath.query.call import Call
 from toolpath.query.paths import resolve
 from toolpath.query.references import Reference, substitute
-from toolpath.query.values import IssueCode
+from toolpath.query.validation import IssueCode
 from toolpath_cypher.errors import RunError
 
 Severity = Literal["error", "note"]

@@ -8,7 +8,7 @@ from typing import Any
 from toolpath.query.call import Call
 from toolpath.query.finds import finds_in
 from toolpath.query.references import fresh_label, references_in
-from toolpath.query.values import IssueCode
+from toolpath.query.validation import IssueCode
 from toolpath.repair.mappings import Mapping
 from toolpath.repair.result import Change, ChangeKind, Doubt, Issue, Severity
 from toolpath.repair.units import changes_unit

@@ -5,9 +5,9 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.finds import is_find
-from toolpath.query.literals import read_whole
+from toolpath.query.parsing.literals import read_whole
 from toolpath.query.signatures import shown
-from toolpath.query.values import ValueProblem, coerced, conformed, fits, place_name
+from toolpath.query.validation import ValueProblem, coerced, conformed, fits, place_name
 from toolpath.repair.checks import argument_problems, issue_of
 from toolpath.repair.state import Repair
 from toolpath.repair.units import may_be_a_unit

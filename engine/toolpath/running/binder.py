@@ -1,13 +1,13 @@
 """Resolves a step's references against the results so far, reading each list as far as its selection needs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolpath.query.columns import Row, scalars
 from toolpath.query.items import Item
-from toolpath.query.paths import Choose, is_several, walk
+from toolpath.query.paths import walk
 from toolpath.query.predicates import Condition, Group, Predicate, mapped
 from toolpath.query.references import Reference, path_of, whole_reference
 from toolpath.running.approval import Touched, may_write
@@ -24,7 +24,26 @@ from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.model.schema import at_path, is_listed_map
 
-Parts = tuple[str | Item, ...]
+Parts = Sequence[str | Item]
+
+
+class _Origin(NamedTuple):
+    """What a reference starts from. `source` is the step with its label, and None for a known value."""
+
+    label: str
+    source: int | None
+    tool: ToolSchema | None
+    step: int  # the one that refers to it
+    selects: bool
+
+    def naming(self, parts: Parts) -> Naming:
+        at = Reference(self.label, path_of(parts)).contract_path
+        return Naming(self.tool, at, f"{self.label}.{at}".removesuffix("[]").rstrip("."))
+
+    def is_map(self, names: Parts) -> bool:
+        """A map of records counts as the list of its entries."""
+        at = Reference(self.label, path_of(names)).contract_path
+        return self.tool is not None and is_listed_map(at_path(self.tool.output_schema, at) or {})
 
 
 class ArgumentResolver:
@@ -48,10 +67,9 @@ class ArgumentResolver:
     def touched(self, step: int) -> Iterator[Touched]:
         """The things that a step's keys were read from. Only a tool that reads can vouch for a name."""
         for call, argument, reference, row in self.calls(step).touched:
-            source = self._state.step_of(reference.label, before=step)
-            tool, (head, tail) = None if source is None else self._tools[source], _split(reference)
-            if tool and not may_write(tool) and not "".join(map(str, tail)).startswith("^"):
-                naming = _naming(tool, reference.label, head)
+            origin, (head, tail) = self._origin(reference, step), _split(reference.parts)
+            if origin.tool and not may_write(origin.tool) and not "".join(map(str, tail)).startswith("^"):
+                naming = origin.naming(head)
                 name = naming.name(replace(row, value=row.item))
                 yield Touched(call, argument, naming.entity, name, row.value, dict(members_of(row.item)))
 
@@ -68,79 +86,60 @@ class ArgumentResolver:
                 self._state.note(f"The output {name} is null: {error}")
         return present
 
-    def _values(self, reference: Reference, step: int) -> list[Row]:
-        source, (head, tail) = self._state.step_of(reference.label, before=step), _split(reference)
-        selects = any(isinstance(part, Item) and part.is_query for part in head)
-        rows = self._rows(reference.label, head, source, step, selects)
-        choose = self._choosing(reference.label, head, source, step)
-        is_selected = bool(head) and isinstance(head[-1], Item) and head[-1].is_query
-        return walk(rows, tail, reference.label + path_of(head), choose, is_selected=is_selected)
+    def _origin(self, reference: Reference, step: int) -> _Origin:
+        source = self._state.step_of(reference.label, before=step)
+        tool = None if source is None else self._tools[source]
+        return _Origin(reference.label, source, tool, step, any(each.is_query for each in reference.items))
 
-    def _rows(self, label: str, parts: Parts, source: int | None, step: int, selects: bool) -> list[Row]:
+    def _values(self, reference: Reference, step: int) -> list[Row]:
+        origin, (head, tail) = self._origin(reference, step), _split(reference.parts)
+        return self._walk(origin, self._rows(origin, head), head, tail, origin.naming(head))
+
+    def _rows(self, origin: _Origin, parts: Parts) -> list[Row]:
         """What a path gives up to its last brackets. Every reference that shares these gets the same rows."""
         if not parts:
-            return self._roots(label, source, selects)
-        if isinstance(last := parts[-1], Item) and last.counts:
-            return [Row(self._count(label, parts[:-1], replace(last, counts=""), source, step, last.counts == "total"))]
-        cached = label + path_of(parts), source, selects
+            return self._roots(origin)
+        names, item = parts[:-1], parts[-1]
+        assert isinstance(item, Item)
+        if item.is_counted:
+            item, lookups = replace(item, is_counted=False), self._lookups(origin, names)
+            total = lookups and lookups.total(self._roots(origin), self._settled(item, origin.step))
+            return [Row(total or len(self._rows(origin, (*names, item))))]
+        cached = origin.label + path_of(parts), origin.source, origin.selects
         if cached not in self._selected:
-            *names, item = parts
-            assert isinstance(item, Item)
-            outer, inner = _split(Reference(label, path_of(names)))
-            holders = self._rows(label, outer, source, step, selects)
-            choose = self._choosing(label, parts, source, step)
-            if outer or (lists := self._scanned(holders, inner, item, source, step)) is None:
-                is_selected = bool(outer) and isinstance(outer[-1], Item) and outer[-1].is_query
-                lists = walk(holders, inner, label + path_of(outer), choose, is_selected=is_selected)
-            self._selected[cached] = walk(
-                self._opened(lists, label, names, source), [item], label + path_of(names), choose
-            )
+            (outer, inner), naming, lists = _split(names), origin.naming(parts), None
+            holders = self._rows(origin, outer)
+            lookups = None if outer or item.is_itself or origin.is_map(names) else self._lookups(origin, names)
+            if lookups and len(holders) == len(self._state.sent[lookups.step]):
+                lists = lookups.read(holders, self._settled(item, origin.step))
+            lists = self._walk(origin, holders, outer, inner, naming) if lists is None else lists
+            if origin.is_map(names):
+                lists = [replace(each, value=entries_of(each.value)) for each in lists]
+            self._selected[cached] = self._walk(origin, lists, names, (item,), naming)
         return self._selected[cached]
 
-    def _count(self, label: str, names: Parts, item: Item, source: int | None, step: int, may_ask: bool) -> int:
-        if may_ask and source is not None and (tool := self._tools[source]):
-            lookups = Lookups(self._state, source, tool, path_of(names).removeprefix("."), Sender(self._router, tool))
-            if total := lookups.total(self._roots(label, source, selects=True), self._settled(item, step)):
-                return total
-        return len(self._rows(label, (*names, item), source, step, selects=True))
-
-    def _scanned(self, roots: list[Row], names: Parts, item: Item, source: int | None, step: int) -> list[Row] | None:
-        """Each call's whole list, or None if the path leads to no list of a tool that reads."""
-        tool = None if source is None else self._tools[source]
-        if (
-            source is None
-            or tool is None
-            or may_write(tool)
-            or item.is_itself
-            or len(roots) != len(self._state.sent[source])
-        ):
+    def _lookups(self, origin: _Origin, names: Parts) -> Lookups | None:
+        """None unless the origin is a tool that reads."""
+        if origin.source is None or origin.tool is None or may_write(origin.tool):
             return None
-        at = path_of(names).removeprefix(".")
-        if _is_map(tool, at):
-            return None
-        lookups = Lookups(self._state, source, tool, at, Sender(self._router, tool))
-        return lookups.read(roots, self._settled(item, step))
+        send = Sender(self._router, origin.tool)
+        return Lookups(self._state, origin.source, origin.tool, path_of(names).removeprefix("."), send)
 
-    def _opened(self, lists: list[Row], label: str, names: list[str | Item], source: int | None) -> list[Row]:
-        """A map of records counts as the list of its entries."""
-        tool = None if source is None else self._tools[source]
-        is_map = tool is not None and _is_map(tool, Reference(label, path_of(names)).contract_path)
-        return [replace(each, value=entries_of(each.value)) for each in lists] if is_map else lists
-
-    def _choosing(self, label: str, parts: Parts, source: int | None, step: int) -> Choose:
-        later = self._tools[0 if source is None else source + 1 :]
+    def _walk(self, origin: _Origin, rows: list[Row], done: Parts, parts: Parts, naming: Naming) -> list[Row]:
+        """Follows `parts` from the rows that `done` gave."""
+        later = self._tools[0 if origin.source is None else origin.source + 1 :]
         leads_to_write = any(each is not None and may_write(each) for each in later)
-        naming = _naming(None if source is None else self._tools[source], label, parts)
 
         def choose(item: Item, rows: list[Row], where: str) -> list[Row]:
             chooser = Chooser(self._state, naming, f"choose:{where}{item}", leads_to_write)
-            return chooser.choose(self._settled(item, step), rows)
+            return chooser.choose(self._settled(item, origin.step), rows)
 
-        return choose
+        is_selected = bool(done) and isinstance(done[-1], Item) and done[-1].is_query
+        return walk(rows, parts, origin.label + path_of(done), choose, is_selected=is_selected)
 
-    def _roots(self, label: str, source: int | None, selects: bool) -> list[Row]:
+    def _roots(self, origin: _Origin) -> list[Row]:
         """What a label stands for. A selection looks through the results of all the calls of a repeated step."""
-        state = self._state
+        state, label, source = self._state, origin.label, origin.source
         if source is None:
             known = state.memory | state.answers
             if label not in known:
@@ -148,7 +147,7 @@ class ArgumentResolver:
             return [Row(known[label])]
         if source not in state.repeated:
             return [Row(state.results[source], arguments=state.sent[source][0])]
-        if not selects:
+        if not origin.selects:
             return [Row(state.results[source])]
         calls = zip(state.results[source], self.calls(source).lineages, state.sent[source], strict=True)
         return [
@@ -170,7 +169,7 @@ class ArgumentResolver:
             return condition
         values = [each for each in scalars([row.value for row in self._values(reference, step)]) if each is not None]
         plain = replace(condition, refers=False)
-        if condition.operator == "in" or (is_several(reference) and condition.operator in ("eq", "contains")):
+        if condition.operator == "in" or (reference.is_several and condition.operator in ("eq", "contains")):
             return replace(plain, operator="in", value=frozenset(map(str, values)))
         if not values and condition.operator != "ne":
             raise RunError("binding", "missing_field", f"{reference} is empty.")
@@ -178,27 +177,17 @@ class ArgumentResolver:
         return tests[0] if len(tests) == 1 else Group("any" if condition.operator == "eq" else "all", tests)
 
 
-def _split(reference: Reference) -> tuple[Parts, Parts]:
-    """Its parts up to its last brackets, and those after."""
-    parts = tuple(reference.parts)
+def _split(parts: Parts) -> tuple[Parts, Parts]:
+    """The parts up to the last brackets, and those after."""
     end = max((at + 1 for at, part in enumerate(parts) if isinstance(part, Item)), default=0)
     return parts[:end], parts[end:]
 
 
-def _naming(tool: ToolSchema | None, label: str, parts: Parts) -> Naming:
-    at = Reference(label, path_of(parts)).contract_path
-    return Naming(tool, at, f"{label}.{at}".removesuffix("[]").rstrip("."))
-
-
-def _is_map(tool: ToolSchema, at: str) -> bool:
-    return is_listed_map(at_path(tool.output_schema or {}, at) or {})
-
-
 def _present(reference: Reference, rows: list[Row]) -> list[Row]:
     """The driver of a van that has none is nobody, and a null in place of that id could clear or widen something."""
-    items = [part for part in reference.parts if isinstance(part, Item) and part.is_query]
+    items = [each for each in reference.items if each.is_query]
     present: list[Any] = [each for each in rows if each.value is not None or not items]
     if rows and not present and items[-1].take != "any":
-        tail = "".join(map(str, _split(reference)[1])) or "value"
+        tail = "".join(map(str, _split(reference.parts)[1])) or "value"
         raise RunError("binding", "missing_field", f"What was found has no {tail} to pass on.")
     return present

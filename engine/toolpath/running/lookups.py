@@ -1,13 +1,14 @@
 """The lists that a finished step's calls began, read as far as a selection needs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import count
+from datetime import datetime
+from itertools import count, pairwise
 from typing import Any
 
 from toolpath.query.columns import Row, column_of
 from toolpath.query.items import Item
-from toolpath.query.selecting import matching, passing
-from toolpath.running.enough import enough_for
+from toolpath.query.selecting import matching, passing, with_ranks
 from toolpath.running.events import RunState
 from toolpath.running.naming import Naming
 from toolpath.running.scans import UNSENT, IsEnough, KeptPages, Scan, read_rows
@@ -17,6 +18,7 @@ from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import values_at, with_value
 
 _PAGES_RETRIED = 10  # most retries are for a thing that does not exist
+_ROWS_THAT_SHOW_ORDER = 6  # fewer may be in order by chance
 
 
 @dataclass(frozen=True)
@@ -146,3 +148,32 @@ def _without(arguments: Json, place: str) -> Json:
     others = {key: value for key, value in arguments.items() if key != name}
     inner = _without(arguments[name], rest) if rest and isinstance(arguments.get(name), dict) else None
     return others | {name: inner} if inner else others
+
+
+def enough_for(item: Item, arguments: Mapping[str, Any], where: str) -> IsEnough | None:
+    """Only the top of a list that the server ordered can do without the rest of it."""
+    if item.index is not None and item.index >= 0:
+        wanted = item.index + 1
+    elif isinstance(item.take, int) and item.key is None and (item.is_presorted or not item.sort):
+        wanted = item.skip + item.take
+    else:
+        return None
+    seen: list[Any] = []
+    matches: list[Any] = []
+
+    def is_enough(page: list[Any]) -> bool:
+        rows = [Row(each, arguments=arguments) for each in page]
+        seen.extend(rank for rank, _ in with_ranks(item, rows, where) if rank is not None)
+        kept = with_ranks(item, passing(item, rows, where), where)
+        matches.extend(rank for rank, _ in kept if rank is not None or not item.sort)
+        if len(matches) < wanted or not item.sort:
+            return len(matches) >= wanted
+        return _is_in_order(seen[:: -1 if item.sort.startswith("-") else 1]) and seen[-1] != matches[wanted - 1]
+
+    return is_enough
+
+
+def _is_in_order(ranks: list[Any]) -> bool:
+    """Servers order texts in their own ways, so only numbers and times count."""
+    is_plain = all(isinstance(each, int | float) for each in ranks) or all(isinstance(each, datetime) for each in ranks)
+    return is_plain and len(set(ranks)) >= _ROWS_THAT_SHOW_ORDER and all(a <= b for a, b in pairwise(ranks))

@@ -7,7 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from toolpath.query.call import Call
 from toolpath.query.references import literal
-from toolpath.query.values import problems
+from toolpath.query.validation import problems
 from toolpath.repair.checks import questions
 from toolpath.running.approval import Approval, Write, approval_request, decision, yes_or_no
 from toolpath.running.binder import ArgumentResolver

@@ -10,8 +10,6 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from toolpath.query.columns import Lineage, Row, present
-from toolpath.query.items import Item
-from toolpath.query.paths import is_several
 from toolpath.query.references import Reference, outer_references, substitute, whole_reference
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json
@@ -60,12 +58,12 @@ class Spreader:
                 self._touched = []
                 filled[call][name] = fill(row)
                 touched += [(call, name, *found) for found in self._touched]
-        is_repeated = any(map(is_several, singles))
+        is_repeated = any(each.is_several for each in singles)
         return Calls(filled, [row.lineage for row in rows], is_repeated, touched)
 
     def _rows(self, references: list[Reference], start: _Binding, limit: int | None = None) -> list[_Binding]:
         rows = [start]
-        for reference in sorted(dict.fromkeys(references), key=is_several):
+        for reference in sorted(dict.fromkeys(references), key=lambda each: each.is_several):
             rows = self._joined(rows, reference)
             if limit and len(rows) > limit:
                 raise RunError(
@@ -110,7 +108,7 @@ class Spreader:
         if (reference := whole_reference(value)) is None:
             return lambda row: substitute(value, lambda each: self._taken(each, [row.found[each]])[0])
         is_gathered = _is_gathered(reference, schema)
-        is_text = any(each.joins or (each.batch and item_schema(schema) is None) for each in _items(reference))
+        is_text = any(each.joins or (each.batch and item_schema(schema) is None) for each in reference.items)
 
         def fill(row: _Binding) -> Any:
             if not is_gathered:
@@ -130,7 +128,7 @@ class Spreader:
 
 
 def _in_batches(reference: Reference, rows: list[Row]) -> list[Row]:
-    if not (size := max((each.batch for each in _items(reference)), default=0)):
+    if not (size := max((each.batch for each in reference.items), default=0)):
         return rows
     keys = list(dict.fromkeys(present([row.value for row in rows])))
     return [Row(keys[at : at + size], {str(reference): at}) for at in range(0, len(keys), size)]
@@ -147,14 +145,9 @@ def _singles(value: Any, schema: Json) -> Iterator[Reference]:
 
 def _is_gathered(reference: Reference, schema: Json) -> bool:
     """Whether all its values become one list or one text."""
-    items = _items(reference)
-    takes_all = item_schema(schema) is not None or any(each.joins for each in items)
-    return is_several(reference) and takes_all and not any(each.batch for each in items)
-
-
-def _items(reference: Reference) -> list[Item]:
-    return [part for part in reference.parts if isinstance(part, Item)]
+    takes_all = item_schema(schema) is not None or any(each.joins for each in reference.items)
+    return reference.is_several and takes_all and not any(each.batch for each in reference.items)
 
 
 def _is_each(reference: Reference) -> bool:
-    return is_several(reference) and not any(each.is_query for each in _items(reference))
+    return reference.is_several and not any(each.is_query for each in reference.items)

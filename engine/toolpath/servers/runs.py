@@ -17,7 +17,7 @@ from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import Service
 from toolpath.gateway.text import as_json
 from toolpath.gateway.waiting import APPROVAL, PersonNeeded, unknown_write
-from toolpath.query.formats import read_calls
+from toolpath.query.parsing.formats import read_calls
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, PlanStarted, StepCompleted, StepStarted
 from toolpath.servers import bodies
 from toolpath_cypher.errors import InputError, NotFoundError, ReturnableError

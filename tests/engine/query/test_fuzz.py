@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from toolpath import BindingError, Call, InputError, RunError
 from toolpath.query.finds import KEYS, read_find
-from toolpath.query.formats import calls_in, read_output
+from toolpath.query.parsing.formats import calls_in, read_output
 from toolpath.query.paths import resolve
 from toolpath.query.references import Item, Reference, literal, references_in, rewrite, substitute, whole_reference
 

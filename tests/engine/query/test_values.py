@@ -1,6 +1,6 @@
 import pytest
 
-from toolpath.query.values import conformed, problems
+from toolpath.query.validation import conformed, problems
 
 PRICE = {"type": "number", "multipleOf": 0.01}
 SET = {"type": "array", "items": {"type": "integer"}, "uniqueItems": True}

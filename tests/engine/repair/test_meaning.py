@@ -8,7 +8,7 @@ import pytest
 
 from helpers import lines
 from toolpath import InputError, PromptType, generate_prompt
-from toolpath.query.values import problems
+from toolpath.query.validation import problems
 from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.text.names import typo_distance
 

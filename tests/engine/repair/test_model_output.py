@@ -6,7 +6,7 @@ import pytest
 
 from helpers import lines
 from toolpath import InputError, PromptType, Refractor, generate_prompt
-from toolpath.query.formats import calls_in, read_calls
+from toolpath.query.parsing.formats import calls_in, read_calls
 
 
 def tool(name, description, required, **properties):

@@ -19,7 +19,7 @@ from toolpath import (
     refract,
 )
 from toolpath.integration import refract as guarded
-from toolpath.query.formats import calls_in
+from toolpath.query.parsing.formats import calls_in
 
 
 def nestful(name, description, inputs, outputs):

@@ -10,7 +10,7 @@ from toolpath.gateway.service import OWN_NAMES
 from toolpath.gateway.team.config import DEFAULT_VIEW, Config, CredentialsConfig, ViewConfig
 from toolpath.gateway.team.upstream import revealed
 from toolpath.query.references import literal
-from toolpath.query.values import problems
+from toolpath.query.validation import problems
 from toolpath.running.approval import may_write
 from toolpath_ingest.documents.fetch import is_loopback
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS

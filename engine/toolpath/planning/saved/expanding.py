@@ -7,7 +7,7 @@ from typing import Any
 
 from toolpath.planning.saved.selections import with_tests
 from toolpath.query.call import CHECKS, RESULT_CALL, Call
-from toolpath.query.paths import is_several, resolve
+from toolpath.query.paths import resolve
 from toolpath.query.predicates import Condition
 from toolpath.query.references import Reference, literal, outer_references, references_in, substitute, whole_reference
 from toolpath.session import Session
@@ -165,6 +165,6 @@ def _arguments(plan: ToolSchema, given: Json) -> Json:
     if missing := [name for name in plan.parameters.get("required", ()) if name not in arguments]:
         raise BindingError(f"{plan.name} needs {', '.join(missing)}.")
     for name, value in arguments.items():
-        if item_schema(properties[name]) is None and any(map(is_several, outer_references(value))):
+        if item_schema(properties[name]) is None and any(each.is_several for each in outer_references(value)):
             raise BindingError(f"{plan.name} takes one value for {name}. Call it once for each.")
     return arguments

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
 from toolpath.query.coercion import coerced as coerced
 from toolpath.query.finds import is_find
 from toolpath.query.references import references_in, substitute
 from toolpath.query.signatures import choices_of, outline, shown
-from toolpath.query.validator import Pending, errors
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import Place
 from toolpath_ingest.model.schema import schema_at
@@ -39,6 +40,9 @@ IssueCode = Literal[
 ]
 
 _KINDS = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
+# APIs read `pattern` and `format` too differently for a sure verdict, and a stored schema holds no `$ref`.
+_KEYWORDS = """type enum anyOf properties required additionalProperties items uniqueItems multipleOf minimum
+    maximum exclusiveMinimum exclusiveMaximum minLength maxLength minItems maxItems minProperties maxProperties"""
 
 
 @dataclass(frozen=True)
@@ -232,3 +236,40 @@ def _closest_variant(fault: "ValidationError", root: Place) -> Iterator[ValuePro
 def _types(schema: Json) -> list[str]:
     declared = schema.get("type", [])
     return [declared] if isinstance(declared, str) else declared
+
+
+class Pending:
+    """Stands for a reference, a find or a Python object. It fits any schema, and equals nothing else."""
+
+    def __init__(self, written: Any) -> None:
+        self._written = written
+
+    def __str__(self) -> str:
+        return str(self._written)
+
+
+def errors(value: Any, schema: Json) -> list["ValidationError"]:
+    return list(_validator()(schema).iter_errors(value))
+
+
+@cache
+def _validator() -> Any:
+    from jsonschema import Draft202012Validator, validators
+
+    library = {name: Draft202012Validator.VALIDATORS[name] for name in _KEYWORDS.split()}
+
+    def check_type(validator: Any, types: Any, value: Any, schema: Json) -> Iterator["ValidationError"]:
+        if not isinstance(value, Pending):
+            yield from library["type"](validator, types, value, schema)
+
+    def check_enum(validator: Any, choices: Any, value: Any, schema: Json) -> Iterator["ValidationError"]:
+        # Specs put an item's choices on its list, and list numbers as the choices of a string.
+        if not isinstance(value, Pending | list) and str(value) not in map(str, choices):
+            yield from library["enum"](validator, choices, value, schema)
+
+    def check_multiple(validator: Any, step: Any, value: Any, schema: Json) -> Iterator["ValidationError"]:
+        if type(value) in (int, float):  # as decimals: in floats, 19.99 is no multiple of 0.01
+            yield from library["multipleOf"](validator, Fraction(str(step)), Fraction(str(value)), schema)
+
+    own: dict[str, Any] = {"type": check_type, "enum": check_enum, "multipleOf": check_multiple}
+    return validators.create(meta_schema={}, validators=library | own, type_checker=Draft202012Validator.TYPE_CHECKER)

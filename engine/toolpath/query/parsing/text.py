@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from toolpath.query import templates
 from toolpath.query.call import Call
-from toolpath.query.literals import CutOffError, bracketed, members_once, read_value
-from toolpath.query.written import ModelOutput, Written
+from toolpath.query.parsing import templates
+from toolpath.query.parsing.literals import CutOffError, bracketed, members_once, read_value
+from toolpath.query.parsing.written import ModelOutput, Written
 from toolpath_cypher.errors import InputError
 
 MAX_CALLS = 200

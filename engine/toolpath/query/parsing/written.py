@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolpath.query.call import Call
-from toolpath.query.literals import check_depth
+from toolpath.query.parsing.literals import check_depth
 
 
 @dataclass

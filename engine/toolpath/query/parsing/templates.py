@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from toolpath.query.literals import CutOffError, members_once, read_value
+from toolpath.query.parsing.literals import CutOffError, members_once, read_value
 from toolpath_cypher.errors import InputError
 
 _NAME = r"(?P<name>[\w.:/\\-]{1,200}?)"

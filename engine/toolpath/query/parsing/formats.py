@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from toolpath.query.call import Call
-from toolpath.query.literals import MAX_NESTING, CutOffError, bracketed, read_json, read_value
-from toolpath.query.scanning import MAX_CALLS, TextReader
-from toolpath.query.written import ModelOutput, Written, copied
+from toolpath.query.parsing.literals import MAX_NESTING, CutOffError, bracketed, read_json, read_value
+from toolpath.query.parsing.text import MAX_CALLS, TextReader
+from toolpath.query.parsing.written import ModelOutput, Written, copied
 from toolpath_cypher.errors import InputError
 
 MAX_TEXT = 1_000_000

@@ -1,0 +1,1 @@
+"""Reads calls from whatever a model or a framework wrote."""

@@ -16,6 +16,7 @@ import psutil
 from benchmarks.common import ROOT
 
 FASTMCP = "fastmcp==4.2.*"
+_START_SECONDS = 300
 _PROTOCOL = "2026-07-28"
 _META = {"io.modelcontextprotocol/protocolVersion": _PROTOCOL, "io.modelcontextprotocol/clientCapabilities": {}}
 
@@ -54,21 +55,24 @@ def serving(command, ready=None, **variables):
         psutil.Popen([*command, str(port)], env=environment, cwd=ROOT, stdout=log, stderr=log) as process,
     ):
         try:
-            while not _listens(port):
-                assert process.poll() is None, log.seek(0) or log.read()
+            deadline = time.monotonic() + _START_SECONDS
+            while not _is_up(port, ready):
+                assert process.poll() is None and time.monotonic() < deadline, log.seek(0) or log.read()
                 time.sleep(0.2)
-            served = Served(f"http://127.0.0.1:{port}", process)
-            if ready:
-                Wire(served.url).get(ready)
-            yield served
+            yield Served(f"http://127.0.0.1:{port}", process)
         finally:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
 
 
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def _is_up(port, ready):
+    with (
+        contextlib.suppress(ConnectionError),
+        contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as probe,
+    ):
+        probe.request("GET", ready) if ready else probe.connect()
+        return not ready or probe.getresponse().status == 200
+    return False
 
 
 class Wire:

@@ -38,7 +38,7 @@ def main(_data):
         catalog.apply_map(maps["old"])
         catalog.save_plan(FIRST_KILN, "first_kiln")
         races(catalog, versions, maps, rounds=2 if options.quick else 6)
-        for victim, count in (("Toolpath", 20), ("Neo4j", 8)):
+        for victim, count in (("Toolpath", 12), ("Neo4j", 4)):
             count = 2 if options.quick else count
             kills("an ingest", victim, count, partial(ingesting, catalog, versions))
             kills("an apply", victim, count, partial(applying, catalog, maps))

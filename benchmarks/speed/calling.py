@@ -5,6 +5,7 @@ import statistics
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -30,21 +31,25 @@ def main(data):
             running(ways, executor, flags, client)
             querying(ways, executor, flags, client)
             beside_fastmcp(
-                "an HTTP API", ways.mcp, urls["depot"], "getCrate", lambda key: client.get(f"/0/crates/{key}")
+                "an HTTP API",
+                "from_openapi",
+                ways.mcp,
+                urls["depot"],
+                "getCrate",
+                lambda key: client.get(f"/0/crates/{key}"),
             )
             many_clients(ways.mcp)
             beside_slow_calls(ways)
     with Catalog("speed proxy") as catalog, upstream("mcp") as server:
         catalog.ingest(url := f"{server.url}/mcp", "scales")
         with gateway(catalog, "mcp", "--http", "--mcp", f"scales={url}") as proxy:
-            direct = Wire(server.url)
-            beside_fastmcp(
-                "an MCP server",
-                Wire(proxy.url),
-                url,
-                "weigh_crate",
-                lambda key: direct.tool("weigh_crate", crate_id=key),
-            )
+            direct = partial(_weighed, Wire(server.url))
+            for way in ("proxy", "proxy with one kept session"):
+                beside_fastmcp("an MCP server", way, Wire(proxy.url), url, "weigh_crate", direct)
+
+
+def _weighed(wire, key):
+    return wire.tool("weigh_crate", crate_id=key)
 
 
 def crates_of(source, number):
@@ -87,7 +92,7 @@ def querying(ways, executor, flags, client):
             "async": lambda find: ways.wait(ways.catalog.aio.query(find, executor, sql=sql)),
             "HTTP": lambda find: ways.http.post("/query", find=find, sql=sql),
             "MCP": lambda find: ways.mcp.tool("query", find=find, sql=sql),
-            "CLI": lambda find: ways.cli("query", find, "--sql", sql, *flags),
+            "CLI": lambda find: ways.cli("query", find, *(["--sql", sql] if sql else []), *flags),
         }
 
     def crates(_):
@@ -104,15 +109,17 @@ def querying(ways, executor, flags, client):
         ("40 parents, on an API of 50 ms", "far/crate", depot.WAREHOUSES * depot.CRATES_EACH, 1, crates),
         (f"{depot.SCANS:,} rows", "depot/scan", depot.SCANS, 1, scans),
     )
+    times = measured(ways_for(None), [{"find": "depot/warehouse"}] * 20, lambda _: "warehouse 1")
+    show("Query", "40 rows", times, floor_of("fetching and parsing", questions[0][-1], range(20)))
     for size, entity, count, repeats, by_hand in questions:
         sql = f"SELECT count(*), sum(weight) FROM {entity.partition('/')[2]}"
         times = measured(ways_for(sql), [{"find": entity}] * repeats, lambda _, count=count: str(count))
-        show("Query", size, times, floor_of("fetching and parsing in turn", by_hand, range(repeats)))
+        show("Query with SQL", size, times, floor_of("fetching and parsing in turn", by_hand, range(repeats)))
 
 
-def beside_fastmcp(kind, ours, url, tool, direct):
+def beside_fastmcp(kind, way, ours, url, tool, direct):
     """A call's overhead is its time less that of the same call straight to the upstream."""
-    command = [fastmcp_python(), "-P", Path(__file__).with_name("peer.py"), url, json.dumps(depot.document())]
+    command = [fastmcp_python(), "-P", Path(__file__).with_name("peer.py"), way, url, json.dumps(depot.document())]
     with serving(command) as peer:
         theirs = Wire(peer.url)
         calls = {
@@ -122,7 +129,7 @@ def beside_fastmcp(kind, ours, url, tool, direct):
         }
         times = measured(calls, range(100), lambda key: f"crate {key}", rounds=5)
     least = statistics.median(times["direct"])
-    peer = Floor("FastMCP's", statistics.median(times["peer"]) - least)
+    peer = Floor(f"FastMCP's {way}", statistics.median(times["peer"]) - least)
     show("Overhead of a plain call", kind, {"MCP": [each - least for each in times["MCP"]]}, peer)
 
 

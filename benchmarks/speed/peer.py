@@ -1,4 +1,4 @@
-"""FastMCP in front of an upstream, run in FastMCP's own environment: peer.py MCP_URL|API_URL DOCUMENT PORT"""
+"""FastMCP in front of an upstream, run in FastMCP's own environment: peer.py WAY URL DOCUMENT PORT"""
 
 import asyncio
 import json
@@ -9,9 +9,10 @@ from fastmcp import Client, FastMCP
 from fastmcp.server import create_proxy
 
 
-async def main(url, document, port):
-    if url.endswith("/mcp"):
-        # A connected client is its quickest way. Given a URL, it would open a session for each call.
+async def main(way, url, document, port):
+    if way == "proxy":
+        server = create_proxy(url)
+    elif way == "proxy with one kept session":
         server = create_proxy(await Client(url).__aenter__())
     else:
         server = FastMCP.from_openapi(json.loads(document), httpx2.AsyncClient(base_url=url, trust_env=False))

@@ -84,13 +84,9 @@ class Database:
     def write(self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
         """Run `work` in one transaction, again if it surely failed, and for a passing reason."""
 
-        @neo4j.unit_of_work(timeout=WRITE_SECONDS)
-        def unit(transaction: neo4j.ManagedTransaction) -> T:
-            return work(transaction)
-
         def attempt() -> T:
             with self._session(neo4j.WRITE_ACCESS) as session:
-                return session.execute_write(unit)
+                return session.execute_write(neo4j.unit_of_work(timeout=WRITE_SECONDS)(work))
 
         return self._guarded(attempt, 2)
 

@@ -111,14 +111,12 @@ class Store:
 
     def state(self) -> CatalogState | None:
         """The catalog as it is now, or None if it does not exist."""
-        status = catalog.status(self.database, scope=self.scope)
-        if status:
-            check_format(status["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
-            if status["format"] < GRAPH_FORMAT:
-                self._upgrade()
-                return self.state()
-            if not status["settled"]:  # wait for the writer, or finish for a killed one
-                status = self._alone(catalog.settle)
+        status = self._checked(catalog.status(self.database, scope=self.scope))
+        if status and status["format"] < GRAPH_FORMAT:
+            self._upgrade()
+            return self.state()
+        if status and not status["settled"]:  # wait for the writer, or finish for a killed one
+            status = self._alone(catalog.settle)
         self._state = CatalogState(**status["state"]) if status else None
         return self._state
 
@@ -155,8 +153,6 @@ class Store:
         if self.state() is None:
             for index in (*schema.SHARED, *schema.PER_CATALOG):
                 self._create_index(index, dimensions)
-            for key in ("vectorIndex", "textIndex"):
-                self._alone(partial(schema.await_index, name=self.scope[key]))
             settings = {"model": model, "dimensions": dimensions, "baseline": baseline}
             self._alone(partial(catalog.create, name=self.name, format=GRAPH_FORMAT, settings=settings))
 
@@ -164,17 +160,15 @@ class Store:
         """Build the index again if it is for vectors of another size."""
         if self._alone(schema.vector_index_size) != dimensions:
             self._alone(partial(schema.drop, index="vector_index"))
-            self._create_index("vector_index", dimensions)
-        self._alone(partial(schema.await_index, name=self.scope["vectorIndex"]))
+        self._create_index("vector_index", dimensions)
 
     def write(self, work: Callable[[Writer], T]) -> T:
         """Run `work` as one whole change, while other writers of this catalog wait."""
 
         def locked(writer: Writer) -> T:
-            status = catalog.lock(writer)
+            status = self._checked(catalog.lock(writer))
             if status is None:
                 raise DatabaseError(f"Catalog {self.name!r} was dropped meanwhile.")
-            check_format(status["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
             writer.state, writer.format = CatalogState(**status["state"]), status["format"]
             return work(writer)
 
@@ -188,8 +182,7 @@ class Store:
         return self._alone(lambda writer: writer.rows(query, **parameters))
 
     def drop(self) -> None:
-        if status := catalog.status(self.database, scope=self.scope):
-            check_format(status["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
+        if self._checked(catalog.status(self.database, scope=self.scope)):
             self._alone(catalog.drop)
         for index in schema.PER_CATALOG:
             self._alone(partial(schema.drop, index=index))
@@ -200,7 +193,6 @@ class Store:
         if "context_terms" not in self._alone(schema.text_index_fields):
             self._alone(partial(schema.drop, index="text_index"))
             self._create_index("text_index", 0)
-            self._alone(partial(schema.await_index, name=self.scope["textIndex"]))
 
         def work(writer: Writer) -> None:
             if writer.format < GRAPH_FORMAT:
@@ -216,6 +208,13 @@ class Store:
         except DatabaseError as error:
             if "already exists" not in str(error):  # two first ingests can race past IF NOT EXISTS
                 raise
+        if index in schema.PER_CATALOG:
+            self._alone(partial(schema.await_index, name=self.scope[schema.PER_CATALOG[index]]))
+
+    def _checked(self, status: catalog.StatusRow | None) -> catalog.StatusRow | None:
+        if status:
+            check_format(status["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
+        return status
 
     def _alone(self, work: Callable[[Writer], T]) -> T:
         return self.database.write(lambda transaction: work(Writer(self, transaction)))

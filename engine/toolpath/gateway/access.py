@@ -193,9 +193,6 @@ class Access:
             raise NotFoundError("This gateway keeps nothing between calls.")
         return self.caller.shelf.get(kind, handle, remove=remove)
 
-    def all_kept(self, kind: Kind) -> list[Any]:
-        return self.caller.shelf.all(kind) if self.caller.shelf else []
-
     def kept_for(self, calls: list[Call]) -> Json:
         """The kept results that these calls refer to."""
         references = [each for call in calls for each in references_in(call.arguments)]

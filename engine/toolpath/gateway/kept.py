@@ -55,59 +55,42 @@ class Keeper:
             self._remove(owner, handle)
             if entry.size > self._max_bytes_each:
                 return False
-            self._expire()
             self._make_room(owner, entry.size)
             self._entries.setdefault(owner, OrderedDict())[handle] = entry
             self._sizes[owner] = self._sizes.get(owner, 0) + entry.size
         return True
 
-    def get(self, owner: str, handle: str, *, remove: bool = False) -> Any:
+    def entry(self, owner: str, handle: str, *, remove: bool = False) -> _KeptResult | None:
         """Another owner's handle gets the same answer as one that never was."""
         with self._lock:
-            self._expire()
             entry = self._entries.get(owner, OrderedDict()).get(handle)
-            if entry is None:
-                raise NotFoundError(f"Nothing is kept as {handle[:60]!r}. It may have expired, or been used up.")
+            if entry is None or entry.expires <= self._clock():
+                return None
             self._entries[owner].move_to_end(handle)
             if remove:
                 self._remove(owner, handle)
-        return json.loads(entry.data)
+            return entry
 
-    def set_picked_from(self, owner: str, handle: str, was_picked_from: bool) -> None:
+    def entries(self, owner: str, prefix: str) -> list[_KeptResult]:
         with self._lock:
-            if entry := self._entries.get(owner, OrderedDict()).get(handle):
-                entry.was_picked_from = was_picked_from
-
-    def was_picked_from(self, owner: str, handle: str) -> bool:
-        with self._lock:
-            entry = self._entries.get(owner, OrderedDict()).get(handle)
-            return entry is not None and entry.was_picked_from
-
-    def all(self, owner: str, prefix: str) -> list[Any]:
-        with self._lock:
-            self._expire()
-            entries = [
-                entry for handle, entry in self._entries.get(owner, OrderedDict()).items() if handle.startswith(prefix)
-            ]
-        return [json.loads(entry.data) for entry in sorted(entries, key=lambda entry: -entry.expires)]
+            own, now = self._entries.get(owner, OrderedDict()).items(), self._clock()
+            return [entry for handle, entry in own if handle.startswith(prefix) and entry.expires > now]
 
     def _make_room(self, owner: str, size: int) -> None:
+        for each in list(self._entries):  # only from the old end, since a busy server keeps many thousands
+            while each in self._entries and next(iter(self._entries[each].values())).expires <= self._clock():
+                self._remove(each)
         while self._sizes.get(owner, 0) + size > self._max_bytes_each:
-            self._remove(owner, next(iter(self._entries[owner])))
+            self._remove(owner)
         while sum(self._sizes.values()) + size > self._max_bytes:
-            largest = max(self._sizes, key=self._sizes.__getitem__)  # so that a heavy user pushes out its own
-            self._remove(largest, next(iter(self._entries[largest])))
+            self._remove(max(self._sizes, key=self._sizes.__getitem__))  # so that a heavy user pushes out its own
 
-    def _expire(self) -> None:
-        now = self._clock()
-        for owner, entries in list(self._entries.items()):
-            for handle in [handle for handle, entry in entries.items() if entry.expires <= now]:
-                self._remove(owner, handle)
-
-    def _remove(self, owner: str, handle: str) -> None:
-        if entry := self._entries.get(owner, OrderedDict()).pop(handle, None):
+    def _remove(self, owner: str, handle: str | None = None) -> None:
+        """By default the owner's least recently used."""
+        own = self._entries.get(owner, OrderedDict())
+        if entry := own.pop(handle or next(iter(own)), None):
             self._sizes[owner] -= entry.size
-            if not self._entries[owner]:
+            if not own:
                 del self._entries[owner], self._sizes[owner]
 
 
@@ -126,18 +109,22 @@ class Shelf:
     def get(self, kind: Kind, handle: str, *, remove: bool = False) -> Any:
         if not handle.startswith(f"{kind}_"):
             raise NotFoundError(f"{handle[:60]!r} is not the handle of a {kind}.")
-        return self.keeper.get(self.owner, handle, remove=remove)
+        if (entry := self.keeper.entry(self.owner, handle, remove=remove)) is None:
+            raise NotFoundError(f"Nothing is kept as {handle[:60]!r}. It may have expired, or been used up.")
+        return json.loads(entry.data)
 
     def set_picked_from(self, handle: str, was_picked_from: bool) -> None:
-        self.keeper.set_picked_from(self.owner, handle, was_picked_from)
+        if entry := self.keeper.entry(self.owner, handle):
+            entry.was_picked_from = was_picked_from
 
     def was_picked_from(self, handle: str) -> bool:
         """Whether its owner was shown some of its rows under this handle, and so may take the handle for those."""
-        return self.keeper.was_picked_from(self.owner, handle)
+        entry = self.keeper.entry(self.owner, handle)
+        return entry is not None and entry.was_picked_from
 
-    def all(self, kind: Kind) -> list[Any]:
-        """The newest first."""
-        return self.keeper.all(self.owner, f"{kind}_")
+    def newest(self, kind: Kind, count: int) -> list[Any]:
+        entries = sorted(self.keeper.entries(self.owner, f"{kind}_"), key=lambda entry: -entry.expires)
+        return [json.loads(entry.data) for entry in entries[:count]]
 
 
 def new_handle(kind: Kind) -> str:

@@ -144,15 +144,6 @@ def _routes(service: Service) -> APIRouter:
         gateway = service.gateway_of(http.scope)
         return await service.ask(gateway, lambda: question(_narrowed(gateway.access, request)))
 
-    @routes.get("/health", summary="Check that the service is alive")
-    async def health() -> bodies.Status:
-        return bodies.Status(status="alive")
-
-    @routes.get("/ready", summary="Check that the service can answer")
-    def ready() -> bodies.Status:
-        service.check_ready()
-        return bodies.Status(status="ready")
-
     @routes.get("/tools", summary="List the catalog's tools")
     async def list_tools(http: Request) -> list[bodies.ToolName]:
         tools = await ask(http, None, lambda access: access.view.catalog().tools())
@@ -226,8 +217,9 @@ def _routes(service: Service) -> APIRouter:
 
     @routes.get("/runs", summary="List the records of your latest runs")
     async def list_runs(http: Request) -> list[bodies.RunRecord]:
-        records = await ask(http, None, lambda access: access.all_kept("run"))
-        return [bodies.RunRecord.model_validate(record) for record in records[:_RUNS_LISTED]]
+        shelf = service.gateway_of(http.scope).access.caller.shelf
+        records = await ask(http, None, lambda _: shelf.newest("run", _RUNS_LISTED) if shelf else [])
+        return [bodies.RunRecord.model_validate(record) for record in records]
 
     @routes.get("/runs/{run_id}", summary="Get the record of what a run did")
     async def get_run(http: Request, run_id: Annotated[str, Path(description=_RUN_ID)]) -> bodies.RunRecord:

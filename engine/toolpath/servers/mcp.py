@@ -19,6 +19,7 @@ from toolpath.running.executor import Executors
 from toolpath.servers.guard import BODY, Guard
 from toolpath.servers.http import answering_errors
 from toolpath.servers.operating import operating_routes
+from toolpath.servers.sign_in_pages import sign_in_routes
 from toolpath.weights.gateway import ANSWER_TOKENS
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def create_mcp_app(
     stateless = server.streamable_http_app(stateless_http=True, transport_security=guarded_by_us)
     operating = answering_errors(FastAPI(openapi_url=None))
     operating.include_router(operating_routes(service))
+    operating.router.routes += sign_in_routes(service)
 
     @contextlib.asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -74,7 +76,7 @@ def create_mcp_app(
             yield
 
     async def routed(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"].removeprefix(scope.get("root_path", "")).startswith(("/approvals", "/metrics")):
+        if not scope["path"].removeprefix(scope.get("root_path", "")).startswith("/mcp"):
             return await operating(scope, receive, send)
         return await (stateful if sessions or _needs_session(scope, service) else stateless)(scope, receive, send)
 

@@ -12,9 +12,6 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.mcpserver import Context
 from mcp.server.request_state import RequestStateSecurity
 from mcp.types import CallToolResult, InputRequiredResult, Tool
-from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
-from starlette.responses import JSONResponse
 
 from toolpath.gateway.answers import Answer
 from toolpath.gateway.calling import Gateway
@@ -28,7 +25,6 @@ from toolpath.servers.mcp_changes import Changes
 from toolpath.servers.mcp_listing import listing
 from toolpath.servers.mcp_relaying import Conversation, Conversations, can_ask
 from toolpath.servers.mcp_tools import BESIDE_CALLS, CALLS, QUESTIONS, GatewayTools
-from toolpath.servers.sign_in_pages import sign_in_routes
 from toolpath_cypher.errors import ToolpathError
 from toolpath_ingest.model import Json
 
@@ -57,9 +53,6 @@ class ToolpathServer(MCPServer[Any]):
         )
         for method in (*QUESTIONS, *CALLS, *BESIDE_CALLS) if service.makes_calls else QUESTIONS:
             self._add(method)
-        self.custom_route("/health", ["GET"])(self._health)
-        self.custom_route("/ready", ["GET"])(self._ready)
-        self._custom_starlette_routes += sign_in_routes(service)
 
     async def list_tools(self) -> list[Tool]:
         own, gateway = await super().list_tools(), self._gateway()
@@ -123,16 +116,6 @@ class ToolpathServer(MCPServer[Any]):
     def _gateway(self) -> Gateway:
         context = _REQUEST.get()
         return self._service.gateway_of(context.request.scope if context and context.request else None)
-
-    async def _health(self, _: Request) -> JSONResponse:
-        return JSONResponse({"status": "alive"})
-
-    async def _ready(self, _: Request) -> JSONResponse:
-        try:
-            await run_in_threadpool(self._service.check_ready)
-        except ToolpathError as error:
-            return JSONResponse({"error": type(error).__name__, "message": str(error)}, 503)
-        return JSONResponse({"status": "ready"})
 
 
 async def _remember_request(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:

@@ -1,4 +1,4 @@
-"""The routes that both servers have for people: approvals, and metrics."""
+"""The routes that both servers have for people: approvals, and monitoring."""
 
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from toolpath.gateway.approvers import Approver
 from toolpath.gateway.metrics import REGISTRY
 from toolpath.gateway.service import Service
 from toolpath.gateway.waiting import WaitingWrite
+from toolpath.servers import bodies
 
 _Id = Annotated[str, Path(description="The write's id.")]
 _Reason = Annotated[str, Body(embed=True, max_length=1000, description="Why, for the caller to read.")]
@@ -37,6 +38,15 @@ def operating_routes(service: Service) -> APIRouter:
     @routes.post("/approvals/{approval_id}/reject", summary="Reject a write")
     async def reject_write(approval_id: _Id, reason: _Reason = "", me: Approver = who) -> WaitingWrite:
         return await me.decide(approval_id, False, reason)
+
+    @routes.get("/health", summary="Check that the service is alive")
+    async def health() -> bodies.Status:
+        return bodies.Status(status="alive")
+
+    @routes.get("/ready", summary="Check that the service can answer")
+    def ready() -> bodies.Status:
+        service.check_ready()
+        return bodies.Status(status="ready")
 
     @routes.get("/metrics", include_in_schema=False)
     async def metrics() -> Response:

@@ -1,6 +1,8 @@
 """Models as versioned JSON files."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,13 +20,19 @@ def save_model(model: BaseModel, path: Path, mode: int = 0o666) -> None:
 
 
 def save_text(text: str, path: Path, mode: int = 0o666, *, parents: bool = False) -> None:
-    """Replace the file in one step, so that a failed save leaves the old one."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
-    try:
+    with replacing(path) as draft:
         if parents:
             path.parent.mkdir(parents=True, exist_ok=True)
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "w", encoding="utf-8") as file:
             file.write(text)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a draft to write, which then replaces the file in one step. So a failed save leaves the old one."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        yield draft
         draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -4,7 +4,6 @@ import base64
 import dataclasses
 import gzip
 import json
-import os
 import zlib
 from collections.abc import Iterator
 from itertools import groupby, islice
@@ -17,6 +16,7 @@ from toolpath_cypher.migrations import GRAPH_FORMAT, check_format
 from toolpath_cypher.queries import archive, sync
 from toolpath_cypher.store import Reader, Store, Writer
 from toolpath_ingest.documents.limits import MAX_BYTES
+from toolpath_ingest.documents.saving import replacing
 from toolpath_ingest.graph.upgrade import upgrade_catalog
 
 DUMP_FORMAT = 1
@@ -27,22 +27,14 @@ _PAGE = 500
 
 
 def dump(store: Store, path: Path) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
-
     def write(reader: Reader) -> None:
         if reader.state is None:
             raise EmptyCatalogError(f"There is no catalog {store.name!r} to dump.")
         with gzip.open(draft, "wt", encoding="utf-8", compresslevel=3) as file:
             file.writelines(json.dumps(record) + "\n" for record in _records(reader, store.scope["catalog"]))
 
-    try:
+    with replacing(path) as draft:
         store.read(write)
-        draft.replace(path)  # so that a failed dump leaves the last one
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def load(store: Store, path: Path, *, replace: bool) -> None:

@@ -20,7 +20,7 @@ from toolpath_ingest.graph.maps.parameters import Parameters
 from toolpath_ingest.graph.maps.resolving import has_field
 from toolpath_ingest.graph.stored import Stored, definitions_of
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
-from toolpath_ingest.model import Effect
+from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, FactPath, SourceMap
 from toolpath_ingest.text.names import did_you_mean, misspelling_of
 from toolpath_ingest.text.words import canonical
@@ -88,12 +88,9 @@ class Corrector:
         rewrite(self._writer, self._embedder, *(Draft.of(self._writer, stored) for stored in sources.values()))
 
     def set_field(self, parameter: str, field: str | None, within: str | None, source: str | None) -> Correction:
-        names = [parameter]
-        if within is not None and not within.startswith("/"):
-            tool = self._tools.one(self._writer, within)
-            within, source, parameters = tool.name, tool.source, Parameters(tool)
-            names = [*map(parameters.spelled, parameters.places_of_default(parameter))] or names
-        paths = [(*scope_of(within), "parameters", name) for name in names]
+        tool = None if within is None or within.startswith("/") else self._tools.one(self._writer, within)
+        within, source = (tool.name, tool.source) if tool else (within, source)
+        paths = parameter_paths(parameter, within, tool)
         keys = [(*path, key) for path in paths for key in ("is", "plain")]
         if field:
             takers = [name for name in source_names(self._writer, source) if self._takes(name, parameter, within)]
@@ -195,8 +192,12 @@ class Corrector:
         return _meeting_at(draft.merged.renamed(subject or NO_KEY), draft)
 
 
-def scope_of(within: str | None) -> FactPath:
-    return () if within is None else ("below" if within.startswith("/") else "tools", within)
+def parameter_paths(parameter: str, within: str | None, tool: ToolSchema | None) -> list[FactPath]:
+    """Where the facts of a parameter stand: in a source's defaults, in those below a URL path, or in one `tool`."""
+    scope = () if within is None else ("below" if within.startswith("/") else "tools", within)
+    known = tool and Parameters(tool)
+    names = [*map(known.spelled, known.places_of_default(parameter))] if known else []
+    return [(*scope, "parameters", name) for name in names or [parameter]]
 
 
 def parameter_facts(path: FactPath, field: str) -> Flat:

@@ -1,8 +1,7 @@
 """Stored tools, by any of the ways to name one."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.errors import InputError, NotFoundError
@@ -13,23 +12,17 @@ from toolpath_ingest.model import ToolSchema
 
 _CACHED_TOOLS = 1024
 _MAX_KEY = 1200
+_READ = ("name", "first_name", "source", "effect", "effect_override", "definition")  # by `tool_from`
 
 
 class Tools:
     """Turns rows into ToolSchemas. Only parsing is cached: what a name means is always the graph's to say."""
 
     def __init__(self) -> None:
-        self._parsed: OrderedDict[tuple[str | None, ...], ToolSchema] = OrderedDict()
-        self._lock = threading.Lock()
+        self._parsed = lru_cache(_CACHED_TOOLS)(lambda *values: tool_from(dict(zip(_READ, values, strict=True))))
 
     def parse(self, row: Row) -> ToolSchema:
-        key = row["name"], row["source"], row["effect"], row.get("effect_override"), row["digest"]
-        with self._lock:
-            tool = self._parsed.pop(key, None) or tool_from(row)
-            self._parsed[key] = tool
-            if len(self._parsed) > _CACHED_TOOLS:
-                self._parsed.popitem(last=False)
-        return tool
+        return self._parsed(*map(row.get, _READ))
 
     def candidates(self, graph: Graph, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
         """The tools that each key may mean: the one of that name, else those of that operation."""

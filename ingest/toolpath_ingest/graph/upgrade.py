@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 
 from toolpath_cypher.queries import curate, tools, upgrade
 from toolpath_cypher.store import Writer
-from toolpath_ingest.graph.corrections import declaration, field_called, parameter_facts, scope_of
+from toolpath_ingest.graph.corrections import declaration, field_called, parameter_facts, parameter_paths
 from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.linking import LinkedKeys
 from toolpath_ingest.graph.links import ManualLink, stated_links
 from toolpath_ingest.graph.lookup import Tools
 from toolpath_ingest.graph.maps.facts import Flat, split, with_references
 from toolpath_ingest.graph.maps.layers import Observations, Passing, ProbedFact
-from toolpath_ingest.graph.maps.parameters import Parameters, input_at
+from toolpath_ingest.graph.maps.parameters import input_at
 from toolpath_ingest.graph.observing import passed_keys
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import rewrite
@@ -96,12 +96,10 @@ class _OldSource:
                 parameter_facts(path[:-1], value) if path[-1] == "plain" else {path: value}
             )  # no field has a path yet
         for rule in self._overlay.get("inputs", ()):
-            within, names = rule.get("within"), [rule["parameter"]]
-            if within in self._draft.named:
-                parameters = Parameters(self._draft.named[within])
-                names = [*map(parameters.spelled, parameters.places_of_default(names[0]))] or names
-            for name in names:
-                facts |= parameter_facts((*scope_of(within), "parameters", name), rule["field"])
+            for path in parameter_paths(
+                rule["parameter"], rule.get("within"), self._draft.named.get(rule.get("within"))
+            ):
+                facts |= parameter_facts(path, rule["field"])
         facts |= {
             ("tools", rule["tool"], "outputs", rule["path"]): rule["field"] for rule in self._overlay.get("outputs", ())
         }

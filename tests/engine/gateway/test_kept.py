@@ -46,3 +46,15 @@ def test_a_heavy_caller_pushes_out_its_own():
     hers = ada.keep("result", VALUE)
     his = [bob.keep("result", VALUE) for _ in range(20)]
     assert (is_kept(ada, hers), sum(is_kept(bob, handle) for handle in his)) == (True, 3)
+
+
+def test_what_has_expired_is_not_listed_even_if_it_was_read_last():
+    now = [0]
+    shelf = Shelf(Keeper(seconds=60, clock=lambda: now[0]), "ada")
+    old = shelf.keep("run", "old")
+    now[0] = 50
+    shelf.keep("run", "new")
+    shelf.get("run", old)
+    now[0] = 70
+    shelf.keep("run", "newest")
+    assert shelf.newest("run", 5) == ["newest", "new"]

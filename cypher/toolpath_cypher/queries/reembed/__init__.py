@@ -1,6 +1,6 @@
 """Replacing all of a catalog's vectors with another model's."""
 
-from typing import TypedDict, cast
+from typing import Any, TypedDict, cast
 
 from toolpath_cypher.store import Graph, Writer
 
@@ -14,7 +14,7 @@ def texts(graph: Graph) -> list[Text]:
     return cast(list[Text], graph.rows("reembed/texts"))
 
 
-def vectors(writer: Writer, *, by_id: dict[str, list[float]]) -> None:
+def vectors(writer: Writer, *, by_id: dict[str, Any]) -> None:
     writer.batches("reembed/vectors", [{"id": node, "embedding": vector} for node, vector in by_id.items()])
 
 

@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from toolpath_cypher.store import Writer
 
 SHARED = ("catalog_key", "source_key", "tool_key", "tool_operation", "field_key", "field_name", "resource_key")
-PER_CATALOG = ("text_index", "vector_index")
+PER_CATALOG = {"text_index": "textIndex", "vector_index": "vectorIndex"}  # each with the parameter that names it
 
 
 def create(writer: "Writer", *, index: str, dimensions: int) -> None:

@@ -21,7 +21,7 @@ ENTITIES = {
     "note": (("note",), (), {"target_type": "string", "target_id": "integer"}),
     "pin": (("pin",), (), {"repo_owner": "string", "repo_id": "integer", "issue_id": "integer"}),
 }
-LISTS_OF_USERS = {"members": ("team",), "watchers": ISSUE}
+LISTS_OF_USERS = {"members": ("team",), "watchers": ISSUE, "fans": ("idol",)}
 FACTS = {
     "user": {"key": ["id", "login"]},
     "team": {"belongs_to": "org"},
@@ -82,6 +82,7 @@ RELATIONS = [
     ("pin", "issue", None, _pinned),
     ("user", "team", "members", lambda user, team: user.key[0] in team.fields["_members"]),
     ("user", "issue", "watchers", lambda user, issue: user.key[0] in issue.fields["_watchers"]),
+    ("user", "user", "fans", lambda fan, user: fan.key[0] in user.fields["_fans"]),
     ("user", "user", "manager", _refers("manager_id")),
     ("issue", "issue", "epic", lambda issue, epic: (*issue.key[:2], issue.fields["epic_id"]) == epic.key),
 ]
@@ -117,7 +118,10 @@ def install(catalog, lacks=()):
     for name, parent in LISTS_OF_USERS.items():
         add(f"list_{name}", parent, "user", **{"as": name})
         add(f"delete_{name}", (*parent, "user"))
-    parameters = {name: {"is": f"{name}.id"} for name in ENTITIES} | {"owner": {"is": "repo.owner"}}
+    parameters = {name: {"is": f"{name}.id"} for name in ENTITIES} | {
+        "owner": {"is": "repo.owner"},
+        "idol": {"is": "user.id"},
+    }
     catalog.ingest(spec(paths), name="forge")
     catalog.apply_map({"forge": {"parameters": parameters, "entities": entities, "tools": tools}})
     return catalog
@@ -153,7 +157,7 @@ class Forge:
             user = pick(self.rows["user"]).fields
             return {"user": {"id": user["id"], "name": user["name"]}}
 
-        make("user", ids, lambda key: {"login": f"u{key[0]}", "manager_id": pick((None, 1, 2, 3))})
+        make("user", ids, lambda key: {"login": f"u{key[0]}", "manager_id": pick((None, 1, 2, 3)), "_fans": some()})
         make("org", ids)
         make("team", ids, lambda _: {"_org": pick((1, 2, 3)), "_members": some()})
         make("repo", product("xy", (1, 2)), lambda key: {"owner": key[0], "org_id": pick((1, 2, 3))})
@@ -172,7 +176,9 @@ class Forge:
         if verb == "get":
             return next(_shown(each, ()) for each in self.rows[entity] if each.key == key)
         if entity in LISTS_OF_USERS:
-            (parent,) = (each for each in self.rows[LISTS_OF_USERS[entity][-1]] if each.key == key)
+            (parent,) = (
+                each for each in self.rows[LISTS_OF_USERS[entity][-1].replace("idol", "user")] if each.key == key
+            )
             rows = [each for each in self.rows["user"] if each.key[0] in parent.fields[f"_{entity}"]]
         elif entity == "team":
             rows = [each for each in self.rows[entity] if (each.fields["_org"],) == key]
@@ -185,7 +191,7 @@ class Forge:
         """A call with finds, and the keys that it must write."""
         random = self.random
         if random.random() < 0.15:
-            name, keys = random.choice([*LISTS_OF_USERS.items()])
+            name, keys = random.choice([*LISTS_OF_USERS.items()][:2])
             (parent, parents), (find, users) = self.find(keys[-1], 1), self.find("user", 0)
             pairs = [(*a.key, *b.key) for a, b in product(parents, users) if b.key[0] in a.fields[f"_{name}"]]
             find |= {"as": name}
@@ -231,7 +237,7 @@ class Forge:
         """A condition, and its test of a row."""
         random = self.random
         kind = random.choice(["size", "find", "find", "name", "count"] if depth else ["size"])
-        held = [each for each in RELATIONS if each[0] == entity]
+        held = [each for each in RELATIONS if each[0] == entity and each[2] != "fans"]
         children = [each for each in RELATIONS if each[1] == entity and each[2] in (None, *LISTS_OF_USERS)]
         if kind == "count" and (children := [each for each in children if each[:2] != ("comment", "repo")]):
             (child, _, name, is_related), test = random.choice(children), random.choice(("gt", "eq", "lt"))
@@ -253,9 +259,11 @@ def _shown(row, lacks):
 
 
 def _relations_of(entity):
-    """Those in either direction, but for an entity's own, whose direction `of` leaves open."""
-    between = [each for each in RELATIONS if each[0] != each[1]]
-    forward = [(other, name, test) for own, other, name, test in between if own == entity]
-    return forward + [
-        (own, name, lambda a, b, t=test: t(b, a)) for own, other, name, test in between if other == entity
-    ]
+    """Those in either direction. Of an entity's own, `of` gives a user's fans, and the manager that a user names."""
+    found = []
+    for own, other, name, test in RELATIONS:
+        if own == entity and (other != entity or name == "fans"):
+            found.append((other, name, test))
+        elif other == entity:
+            found.append((own, name, lambda a, b, test=test: test(b, a)))
+    return found

@@ -14,7 +14,7 @@ from toolpath.planning.parameters import in_form, is_field_reference, with_state
 from toolpath.planning.passing import picked
 from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
-from toolpath.planning.scope import Scope, scoped
+from toolpath.planning.scope import Scope, scoped, under_one_kind
 from toolpath.planning.sources import Constant, Source
 from toolpath.planning.suggestions import Misfit
 from toolpath.query.call import Call
@@ -96,11 +96,18 @@ class Arguments:
                 if self._row_fields(entity):
                     self._finds[place] = Picked(Bound(entity, given={key.field: self._values.pop(place)}), key.field)
 
-    def _own_keys(self) -> dict[Place, Key]:
-        """The places that say what the call is about. A transfer takes two accounts, and is about neither."""
-        keys = {
-            place_of(path, self._parameters): each[0] for path, each in self.signature.keys.items() if "[]" not in path
-        }
+    def _own_keys(self, beside: Place = ()) -> dict[Place, Key]:
+        """The places that say what the call, or the list's element that holds `beside`, is about.
+
+        A transfer takes two accounts, and is about neither.
+        """
+        element = beside[: max((at + 1 for at, part in enumerate(beside[:-1]) if isinstance(part, int)), default=0)]
+        keys: dict[Place, Key] = {}
+        for holder in dict.fromkeys([(), element]):
+            prefix, schema = f"{path_of(holder)}[]." * bool(holder), schema_at(self._parameters, holder)
+            for path, each in self.signature.keys.items():
+                if path.startswith(prefix) and "[]" not in (rest := path.removeprefix(prefix)):
+                    keys[*holder, *place_of(rest, schema)] = each[0]
         for place, pick in self._finds.items():
             own = (key for key in self.signature.keys.get(path_of(place), ()) if key.entity == pick.bound.entity.key)
             keys |= {place: next(own, keys[place])} if place in keys else {}
@@ -109,18 +116,16 @@ class Arguments:
         given = {
             place: key
             for place, key in keys.items()
-            if self._is_present(place) or path_of(place) in self.signature.required
-        }
-        given = {
-            place: key for place, key in given.items() if key.entity not in {each.entity for each in in_path.values()}
+            if self._is_present(place) or path_of(place) in self.signature.required or "[]" in path_of(place)
+            if key.entity not in {each.entity for each in in_path.values()}
         }
         counts = Counter([*in_path.values(), *given.values()])
         return {place: key for place, key in (in_path | given).items() if counts[key] == 1}
 
     def _narrow(self) -> None:
         """The parts of one compound key, as a repository's owner and name, describe one row."""
-        keys = self._own_keys()
         for place, pick in list(self._finds.items()):
+            keys = self._own_keys(place)
             key = keys.get(place)
             if key is None or key.entity != pick.bound.entity.key:
                 continue
@@ -159,7 +164,7 @@ class Arguments:
 
     def _parents(self, place: Place) -> dict[str, Bound]:
         """The call's other keys as finds. Where a thing is moved to, in the body, is not where it is looked for."""
-        own = self._own_keys()
+        own = self._own_keys(place)
         groups: dict[str, dict[Place, Key]] = {}
         for other, key in own.items():
             is_elsewhere = self._is_in_path(place) and not self._is_in_path(other) and self._location(other) != "header"
@@ -231,8 +236,8 @@ class Arguments:
         if any(each.entity == key.entity for each in self.signature.keys.get(path_of(place), ())):
             above = parents.keys() & entities.ancestors(bound.entity, only_within=not self._is_in_path(place))
             bound = scoped(entities, bound, {each: parents[each] for each in above}, is_binding=True)
-            others = {other: each for other, each in self._own_keys().items() if other != place}
-            bound = replace(bound, paired=frozenset(others.values()))
+            others = {other: each for other, each in self._own_keys(place).items() if other != place}
+            bound = replace(under_one_kind(entities, bound, others.values()), paired=frozenset(others.values()))
             wanted = self._due_from_row(place, key, bound, parents) | self._row_fields(bound.entity)
         route = self._routes(place, parents).to(bound, {key, *wanted.values()})
         self.routes.append((path_of(place), bound, route))
@@ -249,7 +254,7 @@ class Arguments:
 
     def _due_from_row(self, place: Place, key: Key, bound: Bound, parents: Mapping[str, Bound]) -> dict[Place, Key]:
         """The places that each found row must fill itself, so that none is written under another's parent."""
-        own, within = self._own_keys(), self._binder.entities.ancestors(bound.entity, only_within=True)
+        own, within = self._own_keys(place), self._binder.entities.ancestors(bound.entity, only_within=True)
         tied = {each.relation.other for each in bound.ties if each.other is parents.get(each.relation.other)}
         listed = self._with_ancestors(
             (each.relation.other for each in bound.ties if each.relation.listed), only_within=True
@@ -337,7 +342,10 @@ def _scalars(value: Any, place: Place, finds: set[Place]) -> Iterator[tuple[Plac
     if isinstance(value, dict) and place not in finds:
         for key, member in value.items():
             yield from _scalars(member, (*place, key), finds)
-    elif place not in finds and value is not None and not isinstance(value, list):
+    elif isinstance(value, list):
+        for at, member in enumerate(value):
+            yield from _scalars(member, (*place, at), finds) if isinstance(member, dict) else ()
+    elif place not in finds and value is not None:
         yield place, Constant(value)
 
 

@@ -10,6 +10,7 @@ from toolpath.planning.relations import MINE, Relation, ancestry, default_relati
 from toolpath.planning.sources import Constant, Question, Source
 from toolpath.planning.suggestions import Misfit, fact, other_entities, other_relations
 from toolpath.query.finds import Find
+from toolpath.query.ordering import number
 from toolpath.query.references import literal
 from toolpath_ingest.text.words import canonical
 
@@ -22,6 +23,7 @@ class Binder:
 
     def bind(self, find: Find, source: str, expected: Sequence[str] = (), outer: str = "") -> Bound:
         entity = self.entity(find, source, expected, outer)
+        _check_has_name(find, entity)
         conditions = Conditions(self.entities, entity, find, self.bind)
         ties, listed = self._ties(find, entity)
         return Bound(
@@ -104,6 +106,20 @@ class Binder:
 
         shared = related(entity) & related(other.entity) - {entity.key, other.entity.key}
         return [Find(key, of=(other.find,), take="all") for key in shared if len(shared) == 1 and other.find]
+
+
+def _check_has_name(find: Find, entity: Entity) -> None:
+    """With no name field the key serves. A name that can be no key would silently match nothing."""
+    if find.name is None or entity.facts.name:
+        return
+    is_numbered = any(entity.field(path).type in ("integer", "number") for path in entity.name_fields)
+    texts = [
+        path for path, each in entity.facts.fields.items() if each.type == "string" and not (each.is_ or each.values)
+    ]
+    texts = sorted((path for path in texts if path not in entity.keys), key=lambda path: path.count("."))
+    if (is_numbered and number(find.name) is None) or (texts and " " in find.name.strip()):
+        line = fact(entity.source, "entities", entity.name, "name", "FIELD")
+        raise Misfit(f"The map knows no name of {entity.name}. Test a field in `where`, or state: {line}", find, texts)
 
 
 def _given(find: Find, entity: Entity) -> dict[str, Source]:

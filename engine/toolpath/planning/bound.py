@@ -90,6 +90,7 @@ class Bound:
     is_me: bool = False
     is_implied: bool = False  # nobody named it, so the user is asked for its parents too
     is_confirmed: bool = False  # a search picks it for a write
+    under: str = ""  # of the entity's several possible parents, the kind whose rows are meant
     paired: frozenset[Key] = frozenset()  # keys that the call takes beside it: a row counts once with each
     find: Find | None = None  # as it was written, if it was
 

@@ -96,15 +96,8 @@ class Conditions:
         own = fields_called(entity, name)
         keyed = [each for each in foreign_keys(entity) if each.is_called(name) or _is_under(each, own)]
         is_plain = len(own) == 1 and own[0] in entity.facts.fields and own[0] not in entity.foreign_keys
-        rivals = (
-            []
-            if own
-            else [path for path in fields_ending(entity, name) if not any(_is_under(each, [path]) for each in keyed)]
-        )
-        if keyed and rivals:
-            found = sorted({*rivals, *(path for each in keyed for path, _ in each.forward)}, key=len)
-            if any(path.count(".") <= keyed[0].forward[0][0].count(".") for path in rivals):
-                raise Misfit(f"`{name}` could be several fields of {entity.name}.", self._find, found, map(fix, found))
+        if keyed and not own:
+            self._check_no_rival(name, keyed, fix)
         if keyed and not (is_plain and not isinstance(where.value, Find)):
             return self._on_foreign_key(where, keyed, own)
         if not own:
@@ -116,6 +109,18 @@ class Conditions:
         if keyed := [each for each in foreign_keys(entity) if _is_under(each, [path])]:
             return self._on_foreign_key(where, keyed, [path])
         return self._comparison(self._members(path, where, fix), where)
+
+    def _check_no_rival(self, name: str, keyed: list[Relation], fix: Fix) -> None:
+        """A relation's name does not outrank another path that ends so and lies no deeper."""
+        paths = [path for each in keyed for path, _ in each.forward]
+        others = (
+            path for path in fields_ending(self._entity, name) if not any(_is_under(each, [path]) for each in keyed)
+        )
+        if rivals := [path for path in others if path.count(".") <= paths[0].count(".")]:
+            found = sorted({*rivals, *paths}, key=len)
+            raise Misfit(
+                f"`{name}` could be several fields of {self._entity.name}.", self._find, found, map(fix, found)
+            )
 
     def _members(self, path: str, where: Where, fix: Fix) -> tuple[str, ...]:
         """An object compares by its name or its id."""
@@ -220,8 +225,23 @@ class Conditions:
         values = value if isinstance(value, tuple) else (value,)
         operator = "eq" if where.operator == "contains" and "[]" in path else where.operator
         other_entity = self._entities[keyed[0].other]
-        if operator not in _EQUALITIES or value is None or isinstance(value, Find) or len(keyed) > 1:
+        if isinstance(value, tuple) and None in value and any(each is not None for each in value):
+            rest = self._on_foreign_key(
+                replace(where, value=tuple(each for each in value if each is not None)), keyed, own
+            )
+            return Group("any", (Comparison((path,), "eq", None), *mapped([rest], allowing_none)))
+        fields = tuple(dict.fromkeys((*other_entity.name_fields, *other_entity.id_fields, target)))
+        if operator not in _EQUALITIES or None in values or isinstance(value, Find) or len(keyed) > 1:
             labels = self._embedded_names(path, target, other_entity) if not exact and isinstance(value, str) else ()
+            is_of_name = (
+                operator in ("contains", "starts") and isinstance(value, str) and len(keyed) == 1 and not labels
+            )
+            if (
+                is_of_name
+                and other_entity.facts.name
+                and not self._are_keys(values, path, target, other_entity, is_exact=bool(exact))
+            ):
+                return Tie(self._whole(keyed[0]), Bound(other_entity, (Comparison(fields, operator, value),), "any"))
             return self._comparison(labels or (path,), where)
         if self._are_keys(values, path, target, other_entity, is_exact=bool(exact)):
             if isinstance(value, tuple):
@@ -235,7 +255,6 @@ class Conditions:
         if not can_look_up and not other_entity.facts.name:
             return Comparison((path,), operator, value)
         if isinstance(value, tuple) or where not in self._find.where:
-            fields = tuple(dict.fromkeys((*other_entity.name_fields, target)))
             named = Bound(other_entity, (Comparison(fields, "in", values),), "any")
         else:
             named = Bound(other_entity, take="all", name=str(value), is_name_or_key=True)
@@ -245,7 +264,8 @@ class Conditions:
         if is_exact and "." in path and path.endswith(target):  # `owner.login` says which field it is
             return True
         is_numbered = other.field(target).type in ("integer", "number")
-        if all(type(each) is int or (is_numbered and number(each) is not None) for each in values):
+        has_number = any(other.field(each).type in ("integer", "number") for each in other.id_fields)
+        if all((type(each) is int and not has_number) or (is_numbered and number(each) is not None) for each in values):
             return True
         return other.name_fields == [target] or (is_exact and not is_numbered and not self._entities.is_listed(other))
 

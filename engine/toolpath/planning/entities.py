@@ -32,6 +32,10 @@ class Key(NamedTuple):
         entity, _, path = name.partition(".")
         return cls(f"{source}/{entity}", path)
 
+    def as_parent_of(self, entity: "Entity") -> "Key":
+        """As its children know it. Where folders are listed under a folder, that key is not their own."""
+        return Key(f"^{self.entity}", self.field) if self.entity == entity.key else self
+
     def __str__(self) -> str:
         return f"{short(self.entity)}.{self.field}"
 

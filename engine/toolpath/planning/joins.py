@@ -98,7 +98,7 @@ class Joins:
             children = Bound(other, (back, Comparison((key[0],), "eq", Picked(tie.other, key[0]))), "any")
         else:
             children = replace(tie.other, where=(back, *tie.other.where))
-        return self._semi_join(pairs, children, self._bound.entity.key)
+        return self._semi_join([(key.as_parent_of(other), at) for key, at in pairs], children, self._bound.entity.key)
 
     def _tally(self, tally: Tally) -> Condition:
         entity, relation, bound = self._bound.entity, tally.relation, Bound(tally.child, take="any")
@@ -110,7 +110,10 @@ class Joins:
             bound = referring_to(bound, join[0][0], entity)
         else:
             own = [Key(entity.key, target) for _, target in join] or [key for key, _ in self._own_key()]
-            keys, bound = {key: key for key in own}, replace(bound, where=(Tie(relation, self._candidates()),))
+            keys, bound = (
+                {key: key.as_parent_of(tally.child) for key in own},
+                replace(bound, where=(Tie(relation, self._candidates()),)),
+            )
         # A user's comments are counted everywhere, whichever issue the call is about.
         children = self._router.within(self._entities.ancestors(entity)).to(bound, {*keys.values()})
         self.cost = self.cost.after(children.cost)

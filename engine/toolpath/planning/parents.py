@@ -76,10 +76,10 @@ def _fill(router: Router, bound: Bound, scan: Scan, place: str) -> None:
         if met and other not in scan.arguments and not _tie_for(bound, ties, access, other):
             keys.setdefault(other, met[0])
     if is_parent:
-        scan.held = route.sources() | scan.held
+        scan.held = {key: each for key, each in route.sources().items() if key.entity != bound.entity.key} | scan.held
     for each, key in keys.items():
         is_role = tie is not None and tie.relation.listed is None and key.entity == parent.entity.key
-        scan.give(each, key, route.given(key), is_of_each_row=not is_role)
+        scan.give(each, key.as_parent_of(bound.entity), route.given(key), is_of_each_row=not is_role)
     scan.sent += [tie] if tie else []
     is_tested_too = is_shown and signature.location(place) != "path" and not access.name
     scan.tests = [each for each in scan.tests if each not in upward and (each is not tie or is_tested_too)]
@@ -153,7 +153,9 @@ def _unnamed(router: Router, bound: Bound, access: Access, place: str) -> Bound:
         return Bound(parent, given={key.field: Question(str(key), f"Nothing lists every {parent.name}.")})
     if bound.take == "ask" or bound.is_implied:
         return implied(parent, scope.known, "one")
-    if _adds_up(bound.entity, access, place) and any(not each.name for each in parent.lists):
+    if (parent.key == bound.under or _adds_up(bound.entity, access, place)) and any(
+        not each.name for each in parent.lists
+    ):
         return implied(parent, scope.known, "any")
     missing = of_one_parent(bound.entity, access, parent.key)
     is_of_use = bool(parent.lists) and parent.key not in (*bound.entity.parents, bound.entity.key)
@@ -181,7 +183,9 @@ def _adds_up(entity: Entity, access: Access, place: str) -> bool:
         return True
     lists = [each.signature for each in entity.lists if not each.name and each.signature.required]
     parents = {each.keys[each.in_order(each.required)[-1]][0].entity for each in lists}
-    namesakes = [each for each in foreign_keys(entity) if each.other == parent and each.is_called(short(parent))]
+    keys = [each for each in foreign_keys(entity) if each.other == parent]
+    is_sole = len(keys) == 1 and access.evidence == "stated"
+    namesakes = [each for each in keys if is_sole or each.is_called(short(parent))]
     filters = access.signature.facts(place).filters
     links = [filters] if filters else [path for each in namesakes for path, _ in each.forward]
     may_lack_one = not links or any("[]" in path or entity.field(path).nullable for path in links)

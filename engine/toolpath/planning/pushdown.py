@@ -55,6 +55,7 @@ def push_down(
     is_name_late = bound.name is not None and not scan.name(bound)
     if bound.search is not None:
         scan.send_search(bound.search)
+    scan.search_for(tests)
     scan.speak(bound, tests)
     scan.lift_defaults()
     is_sort_late = bound.sort is not None and not scan.sort(bound, bound.sort)
@@ -114,7 +115,7 @@ class _Scan:
         return is_shown or is_sent
 
     def name(self, bound: Bound) -> bool:
-        fields = [*dict.fromkeys([*self._entity.name_fields, *self._entity.id_fields[:1] * bound.is_name_or_key])]
+        fields = [*dict.fromkeys([*self._entity.name_fields, *self._entity.id_fields * bound.is_name_or_key])]
         is_address = "@" in str(bound.name)[1:]
         alike = [each for each in fields if (self._entity.field(each).format == "email") == is_address] or fields
         columns = [self._entity.column(each, self._returns) for each in (fields if is_address else alike)]
@@ -131,6 +132,17 @@ class _Scan:
     def send_search(self, text: str) -> None:
         if place := next((place for place, facts in self._open() if facts.searches), None):
             self._send(place, text, "the search")
+
+    def search_for(self, tests: list[Test]) -> None:
+        """Where only a search lists the rows, a text that a field must equal is searched for, as a name is."""
+        texts = [
+            each
+            for each in tests
+            if isinstance(each, Comparison) and each.operator == "eq" and isinstance(each.value, str)
+        ]
+        for place, facts in self._open() if self._returns.covers == "matches" else ():
+            if test := next((each for each in texts if set(each.fields) <= set(facts.searches or ())), None):
+                self._send(place, test.value, "the condition")
 
     def speak(self, bound: Bound, tests: list[Test]) -> None:
         comparisons = [each for each in tests if isinstance(each, Comparison) and not each.counts]

@@ -42,7 +42,7 @@ class Relation:
 
 
 def relations(entity: Entity, other: Entity) -> list[Relation]:
-    """Every direct relation. One whose two directions have the same name, as a manager's, comes backward first."""
+    """Every direct relation. Of an entity's relations to itself, the direction that `as` means comes first."""
     own = _one_way(entity, other)
     theirs = [each.turned(other.key) for each in _one_way(other, entity)]
     for at, each in enumerate(own if entity is not other else ()):
@@ -53,13 +53,17 @@ def relations(entity: Entity, other: Entity) -> list[Relation]:
             theirs.remove(twins[0])
     if any(each.is_belonging or each.forward for each in own):  # a group's users, and a user's groups, are one relation
         theirs = [each for each in theirs if each.backward or each.inverse != ""]
-    return [*theirs, *own] if entity is other else [*own, *theirs]
+    if entity is other:  # a folder's `children` are those listed under it, and a user's `manager` is the one it names
+        return sorted([*theirs, *own], key=lambda each: not (each.listed and not each.forward))
+    return [*own, *theirs]
 
 
 def default_relation(entity: Entity, other: Entity, found: list[Relation]) -> Relation | None:
     """What `of` means without `as`: belonging, or else the only relation, unless that is a named list."""
     if belonging := next((each for each in found if each.is_belonging), None):
         return belonging
+    if entity is other and len(own := [each for each in found if each.forward]) == 1:
+        return own[0]  # the categories of a category are those that refer to it
     plain = [each for each in found if each.forward or each.backward or each.inverse == ""]
     namesakes = [each for each in plain if canonical(each.name) in (other.names if each.forward else entity.names)]
     only = plain if len(found) == 1 else namesakes if not any(map(_is_role, set(found) - set(namesakes))) else []

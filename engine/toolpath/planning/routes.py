@@ -17,7 +17,7 @@ from toolpath.planning.route import Cost, NoRoute, Route
 from toolpath.planning.scans import Scan, scanned
 from toolpath.planning.scope import Scope, retied, scoped, with_shared_parents
 from toolpath.planning.sources import Constant, Source
-from toolpath.query.columns import key_fields
+from toolpath.query.columns import OUTER, key_fields
 from toolpath.query.items import Take
 from toolpath.query.references import literal
 from toolpath.weights.planning import LONGEST_CHAIN
@@ -178,7 +178,8 @@ class Routes:
         returns = Returns(entity=entity.name, at=at, fields=shown, lacks=sorted(entity.facts.fields.keys() - shown))
         scan = Scan(outer.rows, returns, [each for each in bound.where if each is not tie], cost=outer.cost)
         scan.held = {key: source for key, source in outer.sources(above).items() if key.entity in within}
-        scan.places = {key: at[1:] for key, at in outer.columns.items() if key.entity in within and at[0] == "^"}
+        sent = {key: at for key, at in outer.columns.items() if at[0] == "^" and not at.startswith(OUTER)}
+        scan.places = {key: at[1:] for key, at in sent.items() if key.entity in within}
         if outer.is_several and within and not scan.places:
             raise NoRoute(f"The {holder} of several {other.name} rows cannot be told apart.", bound.find)
         # Bare keys stand for rows only where nothing else shows the rows.
@@ -249,6 +250,8 @@ def _may_serve(access: Access, bound: Bound) -> bool:
     """A named list serves only a find that names it, and one row stands for all only where there is no other."""
     entity, relations = bound.entity, [each.relation for each in bound.ties]
     is_mine = any(each.is_own for each in relations)
+    if bound.under and not access.places_of(bound.under) and any(map(access.places_of, entity.within)):
+        return False
     names = {bound.listed} if bound.listed else {"", *(each.listed for each in relations), *[MINE] * is_mine}
     if access.name not in names or access.name or access.returns.covers != "one":
         return access.name in names

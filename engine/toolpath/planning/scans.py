@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from toolpath.planning.bound import Bound, Test, Tie, described
-from toolpath.planning.entities import Access, Entity, Key, Signature
+from toolpath.planning.entities import Access, Entities, Entity, Key, Signature
 from toolpath.planning.joins import Joins, Untestable
 from toolpath.planning.missing_facts import only_searches, unfilled
 from toolpath.planning.parameters import in_form, preset, required_places
@@ -11,7 +11,7 @@ from toolpath.planning.pushdown import batched, push_down
 from toolpath.planning.relations import foreign_keys
 from toolpath.planning.route import Cost, NoRoute, Route, Router
 from toolpath.planning.sources import Column, Constant, Invocation, Rows, Source
-from toolpath.query.columns import compound, key_fields
+from toolpath.query.columns import OUTER, compound, key_fields
 from toolpath.query.finds import Find
 from toolpath.query.items import Item
 from toolpath.weights.planning import USUAL_PAGE
@@ -64,7 +64,8 @@ class Scanned:
 
 def scanned(router: Router, bound: Bound, scan: Scan, wanted: set[Key]) -> Scanned:
     """Pushes a find down to a scan."""
-    shape = Route(bound.entity, None, scan.returns, scan.held, _parent_columns(bound.entity, scan))
+    columns = _outer_columns(router.entities, bound.entity, scan) | _parent_columns(bound.entity, scan)
+    shape = Route(bound.entity, None, scan.returns, scan.held, columns)
     joins, lowered, late = Joins(router, bound, shape), [], []
     for test in scan.tests:
         try:
@@ -142,6 +143,18 @@ def _parent_columns(entity: Entity, scan: Scan) -> dict[Key, str]:
         if key not in shown or scan.signature is None or scan.signature.location(place) == "path":
             shown[key] = f"^{place}"
     return shown
+
+
+def _outer_columns(entities: Entities, entity: Entity, scan: Scan) -> dict[Key, str]:
+    """The keys of the parents whose rows hold these, as in `orders[].lines[]`."""
+    at, columns = scan.returns.at, dict[Key, str]()
+    for outer in (scan.signature and scan.signature.tool.metadata.facts.returns) or ():
+        key = f"{entity.source}/{outer.entity}"
+        if outer.at.endswith("[]") and at.startswith(f"{outer.at}.") and key in entities.ancestors(entity):
+            parent, levels = entities[key], at.removeprefix(outer.at).removesuffix("[]").count("[]") + 1
+            shown = ((path, parent.column(path, outer)) for path in parent.keys)
+            columns |= {Key(key, path): OUTER * levels + column for path, column in shown if column}
+    return columns
 
 
 def _lookup(router: Router, bound: Bound, access: Access, given: dict[str, Source], most: int | None) -> Invocation:

@@ -1,13 +1,14 @@
 """What a call says besides one of its finds: parents in its other arguments, and settings for its lookups."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from toolpath.planning.bound import Bound, Tie, with_ties
-from toolpath.planning.entities import Access, Entities, Entity, Signature
+from toolpath.planning.entities import Access, Entities, Entity, Key, Signature
 from toolpath.planning.known import Known
 from toolpath.planning.relations import belonging
 from toolpath.planning.sources import Source
+from toolpath.planning.suggestions import Misfit
 from toolpath_ingest.model.paths import join
 
 
@@ -59,6 +60,20 @@ def scoped(entities: Entities, bound: Bound, parents: Mapping[str, Bound], *, is
         if relation := belonging(entities, bound.entity, parent.entity):
             added.append(Tie(relation, parent))
     return with_ties(bound, added)
+
+
+def under_one_kind(entities: Entities, bound: Bound, taken: Iterable[Key]) -> Bound:
+    """Where secrets lie within organisations or projects, a call that takes a project means a project's secret."""
+    within, given = bound.entity.within, {key.entity for key in taken}
+    kinds = [each for each in within if each in given and len(within) > 1]
+    kinds = [each for each in kinds if not any(each in entities.ancestors(entities[other]) for other in kinds)]
+    if len(kinds) != 1:
+        return bound
+    (kind,) = kinds
+    for tie in _ties_to(set(within) - {kind, *entities.ancestors(entities[kind])}, bound):
+        message = f"The call takes a {bound.entity.name} within a `{entities[kind].name}`"
+        raise Misfit(f"{message}, and the find is for one within a `{tie.other.entity.name}`.", bound.find)
+    return replace(bound, under=kind)
 
 
 def with_shared_parents(entities: Entities, bound: Bound) -> Bound:

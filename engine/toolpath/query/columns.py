@@ -4,6 +4,7 @@ owner.login        a path in the row, with `@` for the row itself
 name,email         any of several
 {first} {last}     a template; `first+last` is the same
 ^repo              an argument of the call that returned the row, which is how a row knows its parents
+^^id               a column of the row that this one lies in, as an order's lines lie in the order
 url.(last)         the last segment of a URL or resource name
 tags.(count)       the size of a list
 (^repo,number)     several columns as one compound key
@@ -22,6 +23,7 @@ from toolpath_ingest.model.map import EntityFacts, Returns
 from toolpath_ingest.model.paths import members_of, values_at
 
 LAST, COUNT = ".(last)", ".(count)"
+OUTER = "^^"
 TALLY = "#count"  # as a sort: by what the last `count` condition counts
 
 Lineage = dict[str, int]  # for each list on the way to a value, which of its items
@@ -37,6 +39,11 @@ class Row:
     lineage: Lineage = field(default_factory=dict)
     item: Any = None
     arguments: Mapping[str, Any] = field(default_factory=dict)  # of the call that returned it
+    outer: "Row | None" = None  # the item of an outer list that holds `item`
+
+    def at(self, value: Any) -> "Row":
+        """Another value within the same item."""
+        return Row(value, self.lineage, self.item, self.arguments, self.outer)
 
     def values(self, column: str) -> list[Any]:
         """The column's values, through any lists. There are none where the row does not show it."""
@@ -55,6 +62,8 @@ class Row:
             return [json.dumps(key) for key in product(*(map(str, self.scalars(each)) for each in parts_of(column)))]
         if "," in column and "," in _PLACEHOLDER.sub("", column) and (choices := _choices(column)) != [column]:
             return [value for each in choices for value in self.values(each)]
+        if column.startswith(OUTER):
+            return self.outer.values(column.removeprefix(OUTER)) if self.outer else []
         if column.startswith("^"):
             return values_at(self.arguments, column[1:])
         if column.endswith(LAST):

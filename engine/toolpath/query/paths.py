@@ -52,21 +52,21 @@ def walk(
 
 def _field(row: Row, name: str, where: str, choose: Choose, is_selected: bool) -> list[Row]:
     if isinstance(row.value, list) and is_selected and len(row.value) != 1:
-        return [Row(row.scalars(name), row.lineage, row.item, row.arguments)]
+        return [row.at(row.scalars(name))]
     if isinstance(row.value, list):  # NESTFUL leaves the index out, which is clear only for one item
         (row,) = _items([row], Item(0) if len(row.value) == 1 else Item(), where, choose)
         return _field(row, name, where, choose, is_selected)
     members = members_of(row.value)
     if name in members:
-        return [Row(members[name], row.lineage, row.item, row.arguments)]
+        return [row.at(members[name])]
     if is_computed(name):
-        return [Row(value, row.lineage, row.item, row.arguments) for value in row.values(name) or [None]]
+        return [row.at(value) for value in row.values(name) or [None]]
     for end in reversed([at for at, mark in enumerate(name) if mark == "."]):  # a name may hold a dot
         if members.get(name[:end]) is not None:
-            inner = Row(members[name[:end]], row.lineage, row.item, row.arguments)
+            inner = row.at(members[name[:end]])
             return _field(inner, name[end + 1 :], f"{where}.{name[:end]}", choose, is_selected)
     if is_selected:
-        return [Row(None, row.lineage, row.item, row.arguments)]
+        return [row.at(None)]
     raise RunError("binding", "missing_field", f"{where} has no field {name!r}.")
 
 
@@ -89,7 +89,8 @@ def _members(holder: Row, item: Item, where: str) -> list[Row]:
             raise RunError("binding", "not_a_list", f"{where} is not a list.")
         value = [value]
     place, lineage, arguments = f"{where}{item}", holder.lineage, holder.arguments
-    return [Row(each, {**lineage, place: at}, each, arguments) for at, each in enumerate(value)]
+    outer = None if holder.item is None else holder.at(holder.item)
+    return [Row(each, {**lineage, place: at}, each, arguments, outer) for at, each in enumerate(value)]
 
 
 def _at(members: list[Row], index: int, where: str) -> Row:

@@ -44,9 +44,9 @@ def main(argv: list[str]) -> int:
 
 def side_by_side(catalog: Catalog, times: int) -> None:
     row("On an API that takes 50 ms", "one after another, ms", "side by side, ms", "times faster")
-    finds = {f"a find across {PARENTS} parents": ("card", 3 * PARENTS), f"{PARENTS} pages": ("payment", PARENTS * 100)}
+    finds = {f"a find across {PARENTS} parents": ("card", PARENTS * 10), f"{PARENTS} pages": ("payment", PARENTS * 10)}
     with (
-        serving(PARENTS * 100, LATENCY, 100) as url,
+        serving(PARENTS * 10, LATENCY, 10) as url,
         HttpExecutor(url, concurrency=1) as one,
         HttpExecutor(url) as usual,
     ):
@@ -58,19 +58,22 @@ def side_by_side(catalog: Catalog, times: int) -> None:
 
 
 def large_query(catalog: Catalog, rows: int, times: int) -> None:
-    row(f"{rows:,} rows in pages of {PAGE:,}", "latency, ms", "fetch and parse, ms", "query, ms", "ratio")
+    row(f"{rows:,} rows", "latency, ms", "fetch and parse, ms", "query, ms", "ratio")
+    every, some = {"find": "payment"}, {"find": "payment", "where": {"state": "paid", "amount": {"gt": 500}}}
     for latency in (LATENCY, 0):
         with serving(rows, latency, PAGE) as url, HttpExecutor(url) as executor, httpx.Client(base_url=url) as client:
-            ask = partial(catalog.query, executor=executor)
-            floor = partial(fetched, client, rows, executor.concurrency(catalog.tool("listPayments")))
-            every, some = {"find": "payment"}, {"find": "payment", "where": {"state": "paid", "amount": {"gt": 500}}}
-            assert ask(every) == floor()
-            assert ask(some) == [each for each in floor() if each["state"] == "paid" and each["amount"] > 500]
-            assert sum(each["n"] for each in ask(every, sql=SUMS)) == rows
-            ways = {"every row": partial(ask, every), "two conditions": partial(ask, some)}
-            ways["sums by SQL"] = partial(ask, every, sql=SUMS)
-            (least, _), *others = in_turns([lambda _, way=way: way() for way in (floor, *ways.values())], range(times))
-            for title, (taken, _) in zip(ways, others, strict=True):
+            ask, width = partial(catalog.query, executor=executor), executor.concurrency(catalog.tool("listPayments"))
+            payments, cards = partial(fetched, client, rows, width), partial(fetched_cards, client, width)
+            assert ask(every) == payments()
+            assert ask(some) == [each for each in payments() if each["state"] == "paid" and each["amount"] > 500]
+            assert sum(each["n"] for each in ask(every, sql=SUMS)) == len(ask({"find": "card"})) == len(cards()) == rows
+            for title, *ways in (
+                (f"every row, in pages of {PAGE:,}", payments, partial(ask, every)),
+                ("two conditions", payments, partial(ask, some)),
+                ("sums by SQL", payments, partial(ask, every, sql=SUMS)),
+                (f"rows of two fields under {PARENTS} parents", cards, partial(ask, {"find": "card"})),
+            ):
+                (least, _), (taken, _) = in_turns([lambda _, way=way: way() for way in ways], range(times))
                 row(title, round(latency * 1000), round(least), round(taken), f"{taken / least:.1f}")
 
 
@@ -83,6 +86,12 @@ def fetched(client: httpx.Client, rows: int, width: int) -> list[dict]:
     first = page(0)
     with ThreadPoolExecutor(width) as pool:
         return first + [each for later in pool.map(page, range(PAGE, rows, PAGE)) for each in later]
+
+
+def fetched_cards(client: httpx.Client, width: int) -> list[dict]:
+    paths = [f"/accounts/{each['id']}/cards" for each in client.get("/accounts").json()]
+    with ThreadPoolExecutor(width) as pool:
+        return [each for cards in pool.map(lambda path: client.get(path).json(), paths) for each in cards]
 
 
 def memory(catalog: Catalog, rows: int) -> None:
@@ -124,7 +133,8 @@ def _reply(rows: int, size: int, path: str, offset: int) -> bytes:
             for number in range(offset, min(rows, offset + size))
         ]
         return json.dumps({"items": items, "total": rows}).encode()
-    numbers = range(PARENTS) if path == "/accounts" else [3 * int(path.split("/")[2]) + each for each in range(3)]
+    each = rows // PARENTS
+    numbers = range(PARENTS) if path == "/accounts" else range(rows)[each * int(path.split("/")[2]) :][:each]
     return json.dumps([{"id": number, "name": f"Number {number}"} for number in numbers]).encode()
 
 

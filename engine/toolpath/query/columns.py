@@ -51,6 +51,8 @@ class Row:
             return [self.value]
         if type(self.value) is dict and column in self.value and not is_computed(column):
             return [self.value[column]]
+        if column[:1] == "^" and column[1:] in self.arguments:
+            return [self.arguments[column[1:]]]
         return ([] if is_computed(column) else values_at(self.value, column)) or self._computed(column)
 
     def scalars(self, column: str) -> list[Any]:
@@ -80,8 +82,9 @@ class Row:
 
 def present(values: list[Any]) -> list[Any]:
     """The plain values among these that are not empty."""
-    plain = values if len(values) == 1 and type(values[0]) in (str, int) else scalars(values)
-    return [each for each in plain if each is not None and each != ""]
+    if len(values) == 1 and type(values[0]) in (str, int):
+        return [] if values[0] == "" else values
+    return [each for each in scalars(values) if each is not None and each != ""]
 
 
 def scalars(value: Any) -> Iterator[Any]:

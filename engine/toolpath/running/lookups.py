@@ -63,7 +63,8 @@ class Lookups:
 
     def _begun(self, root: Row, arguments: Json) -> Scan:
         first = root.value if arguments == root.arguments else UNSENT
-        return Scan(KeptPages(self.state, self.step, self.tool, arguments, first, self.send), f"{self.at}[]", None, 0)
+        pages, at = KeptPages(self.state, self.step, self.tool, arguments, first, self.send), f"{self.at}[]"
+        return Scan(pages, at, Naming(self.tool, at, "").identity, 0)
 
     def _is_capped(self, roots: list[Row]) -> bool:
         """Whoever asks for five rows, and then for each of them, does not mean every page."""

@@ -57,7 +57,7 @@ class HttpExecutor(Executor):
         timeout: float = 30.0,
         max_bytes: int = 10 * 1024 * 1024,
         retries: int = 2,
-        concurrency: int = 8,
+        concurrency: int = 10,
     ) -> None:
         self._concurrency = max(1, concurrency)
         self._base_url = base_url

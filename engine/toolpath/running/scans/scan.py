@@ -108,19 +108,19 @@ class Scan:
     def first_page(self) -> PageSignals:
         reply = self._reply(self._pages.arguments)
         assert reply is not None
-        self.tally.add(reply, starts_again=False)
         return reply
 
     def requests_due(self) -> int:
         """How many more requests the list needs at least, as far as is known without one."""
         if not self._pages.has(self._pages.arguments, self._attempt):
             return 1
-        reply = self.first_page()
+        if (reply := self.first_page()).total:
+            self.tally.add(reply, starts_again=False)
         following = self._after(reply, is_new=True) if self.tally.totals and reply.rows else None
         return self._pages_due(following, len(reply.rows)) if following else 0
 
     def outlook(self) -> Outlook:
-        reply = self.first_page()
+        self.tally.add(reply := self.first_page(), starts_again=False)
         try:
             following = self._after(reply, is_new=True)
         except RunError:

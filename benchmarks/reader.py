@@ -11,12 +11,12 @@ from pydantic_ai.models.function import FunctionModel
 
 from benchmarks.common import CASES, row
 from benchmarks.finds import is_whole
-from benchmarks.prompts import planned, writes_wrongly
+from benchmarks.prompts import asks, tools_of, writes_wrongly
 from benchmarks.wordings import eight_vendors, has, read
 from toolpath import Catalog
 
 ANSWERS = CASES / "reader-answers.jsonl"
-COLUMNS = ("whole", "the target is planned", "wrong write", "needed its second try")
+COLUMNS = ("whole", "the target is planned", "wrong write", "needed its second try", "the gate asks")
 
 
 def main(data):
@@ -27,9 +27,10 @@ def main(data):
     with Catalog("eight", reader=FunctionModel(model.answer)) as catalog:
         for recorded in read(ANSWERS):
             case, model.answers, model.questions = cases[recorded["id"]], recorded["answers"], []
-            tools = planned(catalog, case["query"])
+            tools = tools_of(catalog, plan := catalog.plan(case["query"]))
             has_target = has(case, case["tools"][-1], tools)
-            outcomes.append((is_whole(case, tools), has_target, writes_wrongly(case, tools), len(model.questions) > 2))
+            retried = len(model.questions) > 2
+            outcomes.append((is_whole(case, tools), has_target, writes_wrongly(case, tools), retried, asks(plan)))
     row("requests", *COLUMNS)
     row(len(outcomes), *(mean(map(float, column)) for column in zip(*outcomes, strict=True)))
 

@@ -58,7 +58,8 @@ class Superset(SqliteServer):
         return subprocess.Popen(command, **quiet), httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300)
 
     def label(self, row: dict) -> str:
-        return str(row.get("id") or row["result"]["id"])
+        inner = row.get("result")
+        return str(row.get("id") or (inner.get("id") if isinstance(inner, dict) else "no row"))
 
     def sign_in(self) -> None:
         reply = self.client.post(

@@ -60,10 +60,9 @@ class Chooser:
     def _check_unseen_names(self, item: Item, rows: list[Row]) -> None:
         """A learned shape comes from a sample, so other rows may bear their name in a field that it lacks."""
         naming = self.naming
-        suspects = [row for row in rows if item.key is not None and naming.unseen_field(row, item.value)]
-        for row in passing(item, suspects, naming.where):
-            if not named(item, [row]):
-                field = naming.unseen_field(row, item.value)
+        for row in rows if item.key is not None else ():
+            field = naming.unseen_field(row, str(item.key), item.value)
+            if field and passing(item, [row], naming.where) and not named(item, [row]):
                 message = f"A {naming.thing} of {naming.where} has {item.value!r} in `{field}`, which the map lacks."
                 advice = "State that field's `type`, and add it to the entity's `name` if it names the row."
                 raise RunError("binding", "unknown_field", f"{message} {advice}")

@@ -53,10 +53,12 @@ class Naming:
         names = [each for column in self._columns(self._facts.name or []) for each in row.scalars(column)]
         return str(names[0])[:LONGEST] if names else None if self._facts.name else name_of(row.value)
 
-    def unseen_field(self, row: Row, name: Any) -> str | None:
+    def unseen_field(self, row: Row, column: str, name: Any) -> str | None:
         """A field that holds this name, and that the sample from which the rows' shape was learned did not show."""
         if not (self._tool and self._tool.metadata.observed and self.entity):
             return None
+        if not any(each in column for each in self._columns(self._facts.name or []) or self._key):
+            return None  # it is not the name that is asked for
         texts = unseen_texts(row.value, at_path(self._tool.output_schema, self._returns.at) or {})
         unknown = (field for field, text in texts if folded(text) == folded(name))
         return next((each for each in unknown if each not in self._facts.fields), None)

@@ -204,6 +204,26 @@ def test_a_field_that_a_list_leaves_empty_is_asked_for_or_read_row_by_row(new_ca
     assert server.sent.isdisjoint(["mark_read", "show_secrets"])
 
 
+@pytest.mark.parametrize(("by", "first"), [("page", 0), ("page", 1), ("offset", 0)])
+def test_paging_that_no_name_gives_away_is_found_by_trying_the_numbers(new_catalog, by, first):
+    numbers = [parameter(name, kind="integer") for name in ("combs", "leaf", "batch")]
+    reply = record(total="integer", hives=array(HIVE))
+    catalog = new_catalog(spec({"/hives": {"get": operation("listHives", "List hives", reply, numbers)}}))
+
+    def server(_, arguments):
+        rows = [row for row in HIVES if row["frames"] > arguments.get("combs", 0) * 3]
+        size = arguments.get("batch", 3)
+        start = (arguments.get("leaf", first) - first) * (size if by == "page" else 1)
+        return {"total": len(rows), "hives": rows[start : start + size]}
+
+    with pytest.raises(RunError, match="cannot be read to its end"):
+        catalog.query({"find": "hive"}, server)
+    catalog.probe(server, rate=1000)
+    paging = catalog.tool("listHives").metadata.facts.paging
+    assert (paging.by, paging.parameter, paging.first, paging.size) == (by, "leaf", first, "batch")
+    assert len(catalog.query({"find": "hive"}, server)) == len(HIVES)
+
+
 def nested_api(*more):
     frames, key = array(record("Frame", id="string", name="string")), parameter("id", "path", required=True)
     paths = {

@@ -149,11 +149,15 @@ def key_places(tool: ToolSchema) -> Places:
     }
 
 
-def is_flag(argument: Argument) -> bool:
-    """A switch that a probe may turn on: not `mark_read`, which could make a read write, nor `show_secrets`."""
+def is_harmless(argument: Argument) -> bool:
+    """Whether a probe may try a parameter: not `mark_read`, which could make a read write, nor `show_secrets`."""
     deeds = {*map(ACTION_OF.get, argument.words)} - {None, *READ_ACTIONS}
-    is_harmless = not deeds or argument.words[0] in _SHOWING
-    return argument.type == "boolean" and is_harmless and CREDENTIALS.isdisjoint(map(singular, argument.words))
+    only_shows = not deeds or argument.words[0] in _SHOWING
+    return only_shows and CREDENTIALS.isdisjoint(map(singular, argument.words))
+
+
+def is_flag(argument: Argument) -> bool:
+    return argument.type == "boolean" and is_harmless(argument)
 
 
 def missing(tool: ToolSchema) -> list[str]:

@@ -109,6 +109,8 @@ def check_foreign_keys(crawl: Crawl, api: Api) -> None:
 def _follow(crawl: Crawl, api: Api, path: FactPath, name: str, values: dict[str, Any], holders: list[str]) -> None:
     target = entity_of(name)
     hits = values.keys() & _values(crawl.records.get(target, []), split(name)[2]).keys()
+    if 0 < len(values) < _LEAST_MISSES and hits and not any(map(_TELLING.fullmatch, values)):
+        return api.leave(path, "Its values are too few, and would match by chance.")
     if hits and 2 * len(hits) > len(values):
         return api.confirm(path, len(values))
     tried = [*values.values()][:_LEAST_MISSES]

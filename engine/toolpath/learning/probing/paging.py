@@ -1,23 +1,52 @@
 """How each list really pages: the way, the first position, the largest size, and where replies say what follows."""
 
+from typing import Any
+
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.crawl import Crawl, Sample, main_returns
+from toolpath.learning.probing.crawl import Crawl, Sample, is_harmless, main_returns
 from toolpath.running.scans.replies import whole_number
 from toolpath_ingest.inference.paging.envelopes import header_marks, marks_in
+from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.model.map import FactPath, Paging
 from toolpath_ingest.model.paths import values_at
+
+_MAX_NUMBERS = 5  # parameters that are tried as a position
 
 
 def check_paging(crawl: Crawl, api: Api) -> None:
     for base, *_ in crawl.lists(api):
         paging, path = base.tool.metadata.facts.paging or Paging(), ("tools", base.tool.name, "paging")
+        is_stuck = base.error and base.error.code == "incomplete_list" and not (paging.parameter or paging.next)
         if len(base.rows) < 2 and base.error is None:
             if paging.by not in (None, "none"):
                 api.leave((*path, "by"), "It has too few rows.")
         elif paging.by in ("page", "offset") and paging.parameter and base.rows:
             _check_positions(crawl, api, base, paging, path)
+        elif base.rows and is_stuck:
+            _find_paging(crawl, api, base, path)
         elif base.rows:
             _check_cursor(crawl, api, base, paging, path)
+
+
+def _find_paging(crawl: Crawl, api: Api, base: Sample, path: FactPath) -> None:
+    """A list says that it has more rows, and the map knows no way to them. Some number that it takes may be one."""
+    known = base.tool.metadata.facts.parameters
+    numbers = [each for each in arguments_of(base.tool) if each.type == "integer" and each.place not in known]
+    found: dict[str, Any] = {}
+    for place in [each.place for each in numbers if is_harmless(each)][:_MAX_NUMBERS]:
+        tried = [crawl.vary(base, {place: value}, 1) for value in range(3)]
+        zero, one, two = (each.ids for each in tried)
+        if any(each.rows and each.total != base.total for each in tried[1:]):
+            continue  # a filter also gives other rows, but changes their number
+        if (one, two) == (base.ids[:1], base.ids[:2]):
+            found["size"] = place
+        elif len(base.ids) > 2 and (one[:2], two[:1]) == (base.ids[1:3], base.ids[2:3]):
+            found |= {"by": "offset", "parameter": place, "first": 0}
+        elif base.ids in (zero, one) and (later := two if one == base.ids else one) and {*later}.isdisjoint(base.ids):
+            found |= {"by": "page", "parameter": place, "first": int(one == base.ids)}
+    for key, value in found.items() if "by" in found else ():
+        api.settle((*path, key), value, len(base.rows), f"`{found['parameter']}` leads to its other rows.")
+    api.leave((*path, "by"), "It has more rows, and no parameter led to them. State how it pages.")
 
 
 def _check_size(api: Api, base: Sample, paging: Paging, path: FactPath, *, has_more: bool) -> None:

@@ -98,7 +98,7 @@ def _is_apart(entity: Entity, collection: Collection, rows: Rows, entities: Enti
         return not has_its_schema
     if collection.creates and any(each.creates for each in entity.collections):
         if (
-            parent and not home.parent and (has_its_schema or not rows.title)
+            parent and not home.parent and (has_its_schema or len(rows.titles) != 1)
         ):  # a second way in, if each row says whose it is
             return not any(word + end in rows.shape for word in parent.words for end in ("", "id"))
         return not (has_its_schema and parent)

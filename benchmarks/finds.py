@@ -65,6 +65,7 @@ def main(data):
     for number in sorted({case["round"] for case, _ in every}):
         report(f"round {number}", [outcome for outcome in every if outcome[0]["round"] == number])
     report("all further vendors", every)
+    report_routes(every)
     studied = sorted(file.stem for file in MAPS.iterdir())
     report("those with a map, before", [outcome for vendor in studied for outcome in further[vendor]])
     report("and with it", [outcome for vendor in studied for outcome in further_outcomes(data, vendor, has_map=True)])
@@ -77,11 +78,28 @@ def further_outcomes(data, vendor, has_map=False):
     if has_map:
         catalog.apply_map(MAPS / f"{vendor}.yaml")
     cases = [case for case in read(CASES / "unmet-finds.jsonl") if case["vendor"] == vendor]
-    return [(case, is_whole(case, planned(catalog, case["calls"]))) for case in cases]
+    return [(case, planned(catalog, case["calls"])) for case in cases]
 
 
 def report(name, outcomes):
-    row(name, len(outcomes), mean(float(is_whole) for _, is_whole in outcomes))
+    row(name, len(outcomes), mean(float(is_whole(case, tools)) for case, tools in outcomes))
+
+
+def report_routes(outcomes):
+    """The share of planned chains with a lookup that can miss rows, as a model labelled it from its document.
+
+    A lookup is `suspected` where only what the model knows of the real API speaks against it.
+    """
+    labels = {each["lookup"]: each["misses"] for each in read(CASES / "lookup-labels.jsonl")}
+    chains = [
+        [f"{case['vendor']}: {tool.operation}" for tool in tools[: -len(case["calls"])]]
+        for case, tools in outcomes
+        if tools
+    ]
+    for name, verdicts in (("can miss rows", {"yes"}), ("or are suspected to", {"yes", "suspected"})):
+        row(name, len(chains), mean(float(any(labels.get(each) in verdicts for each in chain)) for chain in chains))
+    for lookup in sorted({each for chain in chains for each in chain} - labels.keys()):
+        print("unlabelled:", lookup)
 
 
 def vendor_of(case):
@@ -89,10 +107,10 @@ def vendor_of(case):
 
 
 def outcomes(catalog, cases, path):
-    """Each case whose calls hold a find, and whether they become its chain."""
+    """Each case whose calls hold a find, and the tools of its plan."""
     by_id = {case["id"]: case for case in cases}
     written = [each for each in read(path) if "gap" not in each and '"find"' in json.dumps(each["calls"])]
-    return [(by_id[each["id"]], is_whole(by_id[each["id"]], planned(catalog, each["calls"]))) for each in written]
+    return [(by_id[each["id"]], planned(catalog, each["calls"])) for each in written]
 
 
 def planned(catalog, calls):

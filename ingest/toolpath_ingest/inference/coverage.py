@@ -99,8 +99,9 @@ def _cover(listing: Listing, taken: list[Entity], key: ValueSlot | None) -> None
     )
     if route.at_item and rows.is_main and not rows.label and listing.entity is taken[-1] and route.picks[-1].parameters:
         is_picked = is_picked or split_key(route.picks[-1].parameters[-1])[1] == "id"  # a list of one
-    if is_picked and key and key.is_list:
-        returns.covers = "some"
+    if is_picked and key and key.is_list:  # a batch read, if it needs no more than the rows' own keys
+        is_batch = route.reads and len(route.tool.parameters["required"]) == 1 and split_key(key.name)[1] == "id"
+        returns.covers = "one" if is_batch and split_key(key.name)[0] in ((), route.collection.noun) else "some"
     elif not route.reads:
         returns.covers = "some" if rows.many and not is_picked and not route.creates else "one"
     elif is_picked:

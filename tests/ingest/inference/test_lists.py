@@ -186,3 +186,15 @@ def test_a_required_value_that_no_row_shows_becomes_a_field():
     assert found.tools["listTickets"].parameters["mood"].filters == "mood"
     assert "mood" in found.entities["ticket"].fields
     assert [tool.returns[0].lacks for tool in found.tools.values()] == [["mood"], ["mood"]]
+
+
+@pytest.mark.parametrize(
+    ("said", "widest"),
+    [
+        ("By default it returns the last 30 days.", "1970-01-01T00:00:00Z"),
+        ("By default it returns the last 30 days. A range may span at most 90 days.", None),
+        ("Lists them all.", None),
+    ],
+)
+def test_a_window_that_only_the_tool_describes_is_lifted(said, widest):
+    assert facts(parameter("created_after", format="date-time"), description=said)["created_after"].get("widest") == widest

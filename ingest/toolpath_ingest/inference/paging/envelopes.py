@@ -26,7 +26,12 @@ _NAMES: list[tuple[Role, bool, tuple[type, ...], str]] = [
     ("next", False, (str, type(None)), rf"next ({_ROWS}|batch|continuation|starting|\w+ page) {_TOKEN}"),
     ("next", False, (str, type(None)), "(ms )?continuation( token)?|continue|after (cursor|url)|cursor next"),
     ("next", False, (dict, str), "last evaluated \\w+"),
-    ("next", True, (str, type(None)), "(page |pagination )?(cursor|after|marker|bookmark)|(page|pagination) token"),
+    (
+        "next",
+        True,
+        (str, type(None)),
+        "(page |pagination )?(cursor|after|marker|bookmark|iterator)|(page|pagination) token",
+    ),
     ("next", True, (str,), "offset|scroll id|starting after"),
     ("pages", False, (int,), "(wp )?total ?pages?( count)?|page count|(num|nb|number of) pages|pages"),
     ("total", False, (int,), rf"(wp )?total( filtered)?( {_ROWS})?( count| size)?|odata count|num found|nb hits"),

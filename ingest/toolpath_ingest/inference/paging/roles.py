@@ -38,7 +38,7 @@ OFFSET = Role(
     r"\bskip(ped)?\b|\boffset\b|(index|position) of the first|(start|starting) (index|position)|pass over",
 )
 CURSOR = Role(
-    rf"({_PAGE} )?(cursor|marker|bookmark|continue|continuation( token| key)?|(skip|page) ?token|scroll id"
+    rf"({_PAGE} )?(cursor|marker|bookmark|iterator|continue|continuation( token| key)?|(skip|page) ?token|scroll id"
     r"|next( page| record)?( token| cursor| marker| key| id)?|(start|after|starting) (cursor|token)"
     rf"|exclusive start \w+|start(ing)? after( id)?|(after|since) id)|{_PAGE} (token|key|after|info)",
     "after|since|from|start|page|offset|page offset|start at|position",

@@ -25,6 +25,7 @@ _UNASKED = r"\bdefaults?\b|\bunless\b|(if|when) (omitted|absent|unset|left out|n
 _WINDOW = (
     r"\bago\b|\b\d+ (minute|hour|day|week|month|year)|\b(last|past|previous) (hour|day|week|month|year)|now ?-|today"
 )
+_LONGEST_SPAN = r"(max\w*|at most|exceed|up to|within) (\w+ ){0,4}(\d+|one|a) (hour|day|week|month|year)"
 
 
 class Unliftable(Exception):
@@ -53,12 +54,17 @@ def widest(
         flag = _widest_flag(tool, argument, said, field, rows)
         return ["false", "true"] if isinstance(flag, list) else None if flag is None else str(flag).lower()
     choices = argument.choices or _described_choices(argument) or (field and field.values) or []
-    default, is_state = _default(tool, argument, choices), singular(said[-1]) in _STATES
+    is_state = singular(said[-1]) in _STATES
+    if is_state and not choices and re.fullmatch(r"\w+(, ?\w+)+", argument.about):  # its description only lists them
+        choices = re.findall(r"\w+", argument.schema["description"])
+    default = _default(tool, argument, choices)
     if _NO_FILTER.search(str(default).lower()) or (argument.choices == [default] and not is_state):
         return None
     # Elsewhere "any" may mean that the field has some value.
     if everything := next((each for each in choices if str(each).lower() in _EVERYTHING), None):
-        is_needed = is_state or default is not None or argument.is_required or (field and "all" in argument.choices)
+        is_needed = is_state or default is not None or argument.is_required
+        is_needed = is_needed or bool(field and "all" in argument.choices)
+        is_needed = is_needed or (everything in argument.choices and argument.says("if omitted"))
         return None if not is_needed else [[everything]] if argument.is_list else everything
     is_kind = (
         bool(choices) and "eq" not in choices and (singular(said[-1]) in _KINDS or argument.says(r"^\W*(filter|only)"))
@@ -70,6 +76,17 @@ def widest(
     if default is None:
         return None
     raise Unliftable(default)
+
+
+def earliest(tool: ToolSchema, argument: Argument, op: Operator) -> str | None:
+    """A time before all rows, where the tool goes back only so far by default, and names no longest span."""
+    texts = _about_defaults(tool, argument) if op in ("gt", "gte") and argument.type == "string" else ()
+    is_cut = any(re.search(_WINDOW, each) for each in texts if each not in argument.about)
+    if not is_cut or argument.is_required or re.search(_LONGEST_SPAN, f"{argument.about} {tool.description}".lower()):
+        return None
+    if argument.item.get("format") == "date-time":
+        return "1970-01-01T00:00:00Z"
+    return "1970-01-01" if argument.item.get("format") == "date" or argument.says(r"yyyy-mm-dd\b(?! ?hh)") else None
 
 
 def is_window(argument: Argument, op: Operator) -> bool:

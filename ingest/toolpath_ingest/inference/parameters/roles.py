@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.parameters.defaults import Unliftable, is_window, widest
+from toolpath_ingest.inference.parameters.defaults import Unliftable, earliest, is_window, widest
 from toolpath_ingest.inference.parameters.filters import fits, refined, tested
 from toolpath_ingest.inference.parameters.rows import RowFields, path_words
 from toolpath_ingest.inference.parameters.sorts import sorts_of
@@ -90,6 +90,7 @@ class ListTool:
         if not found.required and known.widest is None and known.value is None:
             try:
                 found.widest = widest(self.tool, argument, said, field, self.rows, is_key=bool(known.is_))
+                found.widest = earliest(self.tool, argument, op) if found.widest is None else found.widest
             except Unliftable as default:
                 self._narrow(argument, default.value)
         is_open = not (found.filters or known.is_ or argument.default is not None or len(argument.choices) == 1)

@@ -7,7 +7,7 @@ from toolpath.reading.rules.blanks import Blank
 from toolpath.reading.rules.requests import whole_request
 from toolpath.reading.rules.sheet import Several, Sheet
 from toolpath.search.mentions import Mention
-from toolpath_ingest.inference.names import HANDLE_WORDS
+from toolpath_ingest.inference.lexicon import HANDLE_WORDS
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import terms
 

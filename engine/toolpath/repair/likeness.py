@@ -1,7 +1,7 @@
 """How like a name that a model wrote is to one that a tool has."""
 
 from toolpath.weights import repair as weights
-from toolpath_ingest.inference.names import GENERIC
+from toolpath_ingest.inference.lexicon import GENERIC
 from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.text.names import is_same_name, typo_distance
 from toolpath_ingest.text.opposites import are_opposed

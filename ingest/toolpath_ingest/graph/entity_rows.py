@@ -12,7 +12,8 @@ from toolpath_ingest.graph.maps.parameters import Named
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.graph.maps.resolving import Names
 from toolpath_ingest.graph.rows import ToolRows, field_key
-from toolpath_ingest.inference.names import GENERIC, split_key
+from toolpath_ingest.inference.lexicon import GENERIC
+from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import DoubtedFact, EntityFacts, FieldFacts
 from toolpath_ingest.model.schema import at_path

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from toolpath_ingest.inference.names import GENERIC
+from toolpath_ingest.inference.lexicon import GENERIC
 from toolpath_ingest.model import Input, ToolSchema
 from toolpath_ingest.text.words import nouns, words
 

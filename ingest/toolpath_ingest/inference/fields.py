@@ -1,6 +1,8 @@
 """An entity's fields, with their types and foreign keys, and the fields that name and date a row."""
 
+import re
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 
 from toolpath_ingest.inference import lexicon
@@ -11,19 +13,15 @@ from toolpath_ingest.inference.names import is_person, name_words, split_key
 from toolpath_ingest.inference.rows import Rows, is_plain, leaves
 from toolpath_ingest.inference.slots import ValueSlot
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import EntityFacts, FieldFacts, FieldType
+from toolpath_ingest.model.map import EntityFacts, FieldFacts
 from toolpath_ingest.model.paths import join, leaf_of
 from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical, nouns, words
 
 MOST_FIELDS = 150
+_STEP = re.compile(r"[.\[]")
 _MOST_LEVELS = 2  # of objects around a foreign key
-_TYPES: dict[str | None, FieldType] = {
-    "string": "string",
-    "number": "number",
-    "integer": "integer",
-    "boolean": "boolean",
-}
+_TYPES = ("string", "number", "integer", "boolean")
 
 
 def described(entity: Entity, wanted: set[str]) -> EntityFacts:
@@ -31,9 +29,9 @@ def described(entity: Entity, wanted: set[str]) -> EntityFacts:
     found: dict[str, Json] = {}
     for rows in entity.samples:
         for path, schema in islice(leaves(rows.schema), MOST_FIELDS):
-            if path not in found and not _is_respelled(path, entity):
+            if path not in found and ("." in path or not _is_respelled(path, entity)):
                 found[path] = schema
-    holders = {path[:at] for path in found for at, mark in enumerate(path) if mark in ".["}
+    holders = {path[: mark.start()] for path in found for mark in _STEP.finditer(path)}
     paths = sorted((path for path in found if path not in holders), key=_depth)[:MOST_FIELDS]
     fields = {path: field_facts(path, found[path]) for path in paths}
     for path in sorted(wanted - fields.keys()):
@@ -133,46 +131,53 @@ def _is_respelled(path: str, entity: Entity) -> bool:
     usual = entity.members.get(canonical(path), (path,))[0]
     return (
         usual != path
-        and "." not in path + usual
+        and "." not in usual
         and words(usual) == words(path)
         and "[" not in path
         and "_" not in (path[0], usual[0])
     )
 
 
+@lru_cache(maxsize=16384)
 def _depth(path: str) -> int:
     return path.count(".") - (path.partition(".")[0].lower() in lexicon.WRAPPERS and "." in path)
 
 
 def field_facts(path: str, schema: Json) -> FieldFacts:
-    said, declared = nouns(path.rpartition(".")[2]) or ("",), schema.get("type")
-    kind, described = main_type(schema), schema.get("description", "").lower()
-    facts = FieldFacts(type=_TYPES.get(kind))
-    if schema.get("format") == "email" or said in (("email",), ("email", "address")):
-        facts.format = "email"
+    """Returns what a field's name and schema say of its values."""
+    said, declared, kind = nouns(path.rpartition(".")[2]) or ("",), schema.get("type"), main_type(schema)
+    form, described = schema.get("format"), schema.get("description", "")
+    facts: Json = {"type": kind if kind in _TYPES else None}
+    if form == "email" or said in (("email",), ("email", "address")):
+        facts["format"] = "email"
     if isinstance(declared, list) and "null" in declared:
-        facts.nullable = True
+        facts["nullable"] = True
     if kind == "object" and (schema.get("additionalProperties") or "title" not in schema):
-        facts.open = True
-    elif values := [value for value in schema.get("enum", ()) if value is not None]:
-        facts.values = values
-        spelled = {str(value).lower(): value for value in values}
-        scale = next((each for each in lexicon.SCALES if spelled.keys() <= {*each} and len(values) > 1), ())
-        if scale and not {"normal", "medium"} <= spelled.keys():
-            facts.order = [spelled[word] for word in scale if word in spelled]
-    elif kind != "boolean" and _is_time(said, kind, schema.get("format"), described):
-        facts.type = "time"
+        facts["open"] = True
+    elif "enum" in schema and (values := [value for value in schema["enum"] if value is not None]):
+        facts |= {"values": values, "order": _order_of(values)}
+    elif kind != "boolean" and _is_time(said, kind, form, described):
+        facts["type"] = "time"
         if kind in ("integer", "number"):
-            is_ms = "millis" in described or said[-1] in ("ms", "milli")
-            is_s = "second" in described or "unix" in described or schema.get("format") == "unix-time"
-            facts.unit = "ms" if is_ms else "s" if is_s else None
+            is_ms = "millis" in described.lower() or said[-1] in ("ms", "milli")
+            is_s = "second" in described.lower() or "unix" in described.lower() or form == "unix-time"
+            facts["unit"] = "ms" if is_ms else "s" if is_s else None
     elif kind == "string" and said[-1] in ("version", "semver"):
-        facts.type = "version"
-    return facts
+        facts["type"] = "version"
+    return FieldFacts(**facts)
 
 
+def _order_of(values: list[object]) -> list[object] | None:
+    spelled = {str(value).lower(): value for value in values}
+    scale = next((each for each in lexicon.SCALES if spelled.keys() <= {*each} and len(values) > 1), ())
+    return (
+        None if {"normal", "medium"} <= spelled.keys() else [spelled[word] for word in scale if word in spelled] or None
+    )
+
+
+@lru_cache(maxsize=16384)
 def _is_time(said: tuple[str, ...], kind: str | None, form: str | None, described: str) -> bool:
-    if form in ("date", "date-time", "unix-time") or "epoch" in described or "unix time" in described:
+    if form in ("date", "date-time", "unix-time") or re.search("(?i)epoch|unix time", described):
         return True
     if said[-1] in ("at", "timestamp", "date", "datetime") and (
         said[-1] != "at" or said[0] != "start" or kind == "string"
@@ -232,11 +237,7 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     ][:1]
     # A `callName` with nothing else to go by, but not an `ownerName`.
     others = [path for path in present(*members) if split_key(path)[1] == "name" and not _depth(path)]
-    sole = others if len(others) == 1 and entity.shape.isdisjoint(_stems(others[0])) else []
+    others = [path for path in others if not is_person(split_key(path)[0])]
+    stem = "".join(split_key(others[0])[0]) if len(others) == 1 else ""
+    sole = others if stem and entity.shape.isdisjoint((stem, f"{stem}id")) else []
     return list(dict.fromkeys(found or lesser or contacts or sole))
-
-
-def _stems(path: str) -> list[str]:
-    """The members beside `owner_name` that would show it to be another row's name."""
-    stem = "".join(split_key(path)[0])
-    return [stem, f"{stem}id", *(["id"] if is_person(split_key(path)[0]) else [])]

@@ -33,8 +33,7 @@ def path_keys(routes: list[Route], entities: Entities) -> PathKeys:
 
 
 def own_id(entity: Entity) -> str | None:
-    names = list(entity.words.values())
-    return next(filter(None, (rows.id_path(*names) for rows in entity.samples)), None)
+    return next(filter(None, (rows.id_path(*entity.words.values()) for rows in entity.samples)), None)
 
 
 def usual_key(entity: Entity) -> str | None:

@@ -133,9 +133,9 @@ def _name_resource(route: Route, entities: Entities) -> None:
 
 
 def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:
+    add_spellings(listings, knowledge.map.entities)
     for each in listings:
-        facts, entity = knowledge.map.tools[each.route.tool.name], knowledge.map.entities[each.entity.name]
-        add_spellings(each, entity)
+        facts = knowledge.map.tools[each.route.tool.name]
         facts.returns = [*(facts.returns or ()), each.returns]
     for each in listings:
         if each.doubt:

@@ -49,6 +49,7 @@ ENVELOPES = _set(
 )
 # These hold a row's own attributes, as in `metadata.name` and `attributes.title`.
 WRAPPERS = ("attributes", "metadata", "fields", "properties", "profile", "spec", "relationships", "body")
+FIELD_HOLDERS = ("attributes", "fields", "properties", "relationships", "data", "body")  # no filter names these
 BOOKKEEPING = _set(
     """meta metadata link pagination paging page error warning included raw cursor count total size limit offset
     next previous prev more token ok success status message code kind object url uri href self version etag type
@@ -86,9 +87,11 @@ SUBSETS = RANKED | _set(
 USUAL_STATES = _set("active pending open public outstanding enabled assigned")
 SHORTENED = _set("preview recent latest first last top truncated sample few most newest")
 SEARCH_TEXT = _set("q query text term keyword search searchterm searchtext searchquery querystring phrase")
+QUERY_WORDS = _set("q query search keyword term text name title")
 
 # Relations
-ROLES = _set("origin destination source target from to parent child new old base head start end default")
+ORIGINS, DESTINATIONS = _set("origin source from"), _set("destination target to")
+ROLES = ORIGINS | DESTINATIONS | _set("parent child new old base head start end default")
 RELATIONS = ROLES | _set(
     """primary secondary main current previous prev next last latest first original root home away preferred
     other input output include exclude without not add remove filter only"""

@@ -4,10 +4,6 @@ import re
 from functools import lru_cache
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.lexicon import GENERIC as GENERIC
-from toolpath_ingest.inference.lexicon import HANDLE_WORDS as HANDLE_WORDS
-from toolpath_ingest.inference.lexicon import ID_WORDS as ID_WORDS
-from toolpath_ingest.inference.lexicon import SPELLINGS as SPELLINGS
 from toolpath_ingest.text.words import canonical, nouns
 
 Noun = tuple[str, ...]
@@ -91,10 +87,11 @@ def title_noun(title: str) -> Noun:
     return title_nouns(title)[-1]
 
 
-def segments(path: str) -> list[str]:
+@lru_cache(maxsize=256)
+def segments(path: str) -> tuple[str, ...]:
     """`/Users({id})/photo.{format}` gives Users, {id} and photo."""
     path = re.sub(r"\.json$|\.\{(format|ext|extension)\}$|[?#].*", "", path)
-    return [segment for segment in re.sub(r"\('?(\{[^{}]+\})'?\)", r"/\1", path).split("/") if segment]
+    return tuple(filter(None, re.sub(r"\('?(\{[^{}]+\})'?\)", r"/\1", path).split("/")))
 
 
 def path_nouns(path: str) -> list[Noun]:
@@ -102,6 +99,7 @@ def path_nouns(path: str) -> list[Noun]:
     return [noun for noun in map(nouns, named) if noun]
 
 
+@lru_cache(maxsize=65536)
 def ends_alike(first: Noun, second: Noun) -> bool:
     """`intent` and `payment_intent`, or `apikey` and `api_key`."""
     shared = min(len(first), len(second))
@@ -109,6 +107,6 @@ def ends_alike(first: Noun, second: Noun) -> bool:
 
 
 def is_name(noun: Noun) -> bool:
-    """A schema's name such as `InlineResponse200` or `Thing` is no entity's."""
-    is_vague = all(word in lexicon.ENVELOPES | lexicon.DECORATION or word == "thing" for word in noun)
+    """A schema's name such as `InlineResponse200` is no entity's."""
+    is_vague = all(word in lexicon.ENVELOPES | lexicon.DECORATION for word in noun)
     return 0 < len(noun) <= 4 and not is_vague and noun[0] not in ("inline", "list", "deleted") and noun[-1] != "id"

@@ -88,10 +88,8 @@ def _sentences(description: str) -> tuple[Noun, ...]:
 
 
 def _tokens(sentence: str) -> Noun:
-    tokens: list[str] = []
-    for token in _TOKEN.findall(sentence):
-        tokens += [token.lower()] if token.lower() in _ENDS else nouns(token)
-    return tuple(tokens)
+    found = ((token.lower(),) if token.lower() in _ENDS else nouns(token) for token in _TOKEN.findall(sentence))
+    return tuple(word for each in found for word in each)
 
 
 def _keys_in(tokens: Noun) -> tuple[str, ...]:

@@ -1,17 +1,11 @@
 """The part that an input or a field plays, as far as its name tells."""
 
-from typing import Literal
-
-from toolpath_ingest.inference.names import GENERIC, split_key
+from toolpath_ingest.inference import lexicon
+from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.model import Input, ToolSchema
 from toolpath_ingest.model.map import EntityFacts
 from toolpath_ingest.text.words import nouns
 
-_QUERY_WORDS = frozenset("q query search keyword term text name title".split())
-_SIDES: dict[str, Literal["from", "to"]] = {
-    **dict.fromkeys(("origin", "source", "from"), "from"),
-    **dict.fromkeys(("destination", "target", "to"), "to"),
-}
 _HEADERS_OF_ONE_REQUEST = ("idempotency-key", "if-", "content-", "accept", "range", "prefer")
 
 
@@ -19,8 +13,8 @@ def mark_inputs(tool: ToolSchema) -> None:
     for each in tool.metadata.api_contract.consumes:
         name = nouns(each.name)
         each.is_query = _is_query(each, tool)
-        each.side = _SIDES.get(next(iter(name), ""))
-        each.is_generic = split_key(each.name)[0] == () or (len(name) == 1 and name[0] in GENERIC)
+        each.side = "from" if lexicon.ORIGINS & {*name[:1]} else "to" if lexicon.DESTINATIONS & {*name[:1]} else None
+        each.is_generic = split_key(each.name)[0] == () or (len(name) == 1 and name[0] in lexicon.GENERIC)
         each.is_setting = each.location == "header" and not each.wire_name.lower().startswith(_HEADERS_OF_ONE_REQUEST)
 
 
@@ -37,5 +31,5 @@ def _is_query(each: Input, tool: ToolSchema) -> bool:
     if not name or tool.effect == "write" or each.role != "data" or each.location == "path":
         return False
     is_text = each.type in ("string", None) and "enum" not in tool.parameters["properties"].get(each.name, {})
-    is_named = name[0] in ("search", "query") or (name[-1] in _QUERY_WORDS and (len(name) == 1 or each.required))
+    is_named = name[0] in ("search", "query") or (name[-1] in lexicon.QUERY_WORDS and (len(name) == 1 or each.required))
     return is_text and is_named

@@ -57,7 +57,7 @@ class Collection:
         names = Counter(split_key(pick.parameters[-1])[0] for pick in self.picks if pick.parameters)
         return next((name for name, _ in names.most_common() if name), ())
 
-    @property
+    @cached_property
     def primacy(self) -> tuple[int, ...]:
         """Lower for a collection that is more likely an entity's home."""
         is_part = self.own or without_subset(self.noun) != self.noun
@@ -94,7 +94,7 @@ class Route:
     condition: list[str]  # those after a preposition, as in `findByStatus`
     rows: list[Rows]
 
-    @property
+    @cached_property
     def reads(self) -> bool:
         return self.tool.effect == "read"
 

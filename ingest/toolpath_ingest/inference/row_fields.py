@@ -10,8 +10,19 @@ from toolpath_ingest.model.map import EntityFacts
 from toolpath_ingest.text.words import canonical, words
 
 
-def add_spellings(listing: Listing, facts: EntityFacts) -> None:
-    """Say which of the entity's fields these rows lack, and which they spell otherwise."""
+def add_spellings(listings: list[Listing], entities: dict[str, EntityFacts]) -> None:
+    """Say which of its entity's fields each listing's rows lack, and which they spell otherwise."""
+    last: dict[tuple[str, frozenset[str]], Listing] = {}
+    for each in listings:
+        same = last.setdefault((each.entity.name, each.rows.shape), each)
+        if same is not each and same.rows.schema["properties"] == each.rows.schema["properties"]:
+            fields, lacks = same.returns.fields, same.returns.lacks
+            each.returns.fields, each.returns.lacks = fields and dict(fields), lacks and list(lacks)
+        else:
+            _add_spellings(each, entities[each.entity.name])
+
+
+def _add_spellings(listing: Listing, facts: EntityFacts) -> None:
     entity, rows = listing.entity, listing.rows
     spelled: dict[str, str] = {}
     lacks: dict[str, None] = {}
@@ -20,7 +31,7 @@ def add_spellings(listing: Listing, facts: EntityFacts) -> None:
         if path in shown or field.last_segment_of or not (missing := _missing(rows.schema, path)):
             continue
         other = rows.members.get(canonical(path), ("",))[0]
-        other = other if words(other) == words(path) or path in (facts.name or ()) else ""
+        other = other if (other and words(other) == words(path)) or path in (facts.name or ()) else ""
         if path == own or (path in entity.declared and split_key(path)[1] == "id"):
             other = rows.id_path(*entity.words.values()) or ""
         if other and "." not in other + path and (other not in facts.fields or (path == own and split_key(other)[0])):

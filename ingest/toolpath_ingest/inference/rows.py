@@ -13,6 +13,7 @@ from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical, nouns
 
 _WRAPPERS = tuple(map(canonical, lexicon.WRAPPERS))
+_PAYLOADS = ("data", "result")
 _ENVELOPE_SIZE = 8  # members: a list, its count and its paging
 
 
@@ -42,10 +43,7 @@ class Rows:
     def members(self) -> dict[str, tuple[str, Json]]:
         """The path and schema of each attribute, by its canonical name."""
         properties = self.schema.get("properties", {})
-        found: dict[str, tuple[str, Json]] = {}
-        for name, child in properties.items():
-            if (key := canonical(name)) not in found or found[key][0].startswith("_"):
-                found[key] = name, child
+        found = {key: (name, properties[name]) for key, name in _by_canonical_name(tuple(properties)).items()}
         for path, holder in [found[wrapper] for wrapper in _WRAPPERS if wrapper in found]:
             for name, child in holder.get("properties", {}).items():
                 found.setdefault(canonical(name), (f"{path}.{name}", child))
@@ -71,9 +69,8 @@ class Rows:
 
     def id_path(self, *names: Noun) -> str | None:
         """Where it keeps its own id, if it is called one of these names."""
-        stems = ["", *("".join(noun[start:]) for noun in names for start in range(len(noun)))]
-        found = (self.members.get(stem + word) for stem in stems for word in lexicon.ID_WORDS)
-        return next((each[0] for each in found if each and is_plain(each[1])), None)
+        found = (self.members[name] for name in _id_names(names) if name in self.members)
+        return next((path for path, schema in found if is_plain(schema)), None)
 
     def embedded(self) -> Iterator["Rows"]:
         """The objects that its attributes hold, with paths from the result's root."""
@@ -124,7 +121,7 @@ def _rows(schema: Json, at: str, label: Noun, subject: Noun, picks_one: bool, is
         return
     rows = Rows(at, schema, label, is_main)
     inner = _enveloped(rows, subject, picks_one)
-    if not inner:
+    if not inner and not _hides_its_rows(rows):
         yield rows
     for name in inner:
         noun = label if canonical(name) in lexicon.ENVELOPES else nouns(name)
@@ -136,21 +133,23 @@ def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
     """The members that an envelope is for. A row has none."""
     properties = rows.schema["properties"]
     objects = [name for name, child in properties.items() if "properties" in child.get("items", child)]
+    if not objects:
+        return []
     named = [name for name in objects if ends_alike(nouns(name), subject)]
     named.sort(key=lambda name: nouns(name) != subject)
     holders = [name for name in objects if name in named or not _is_bookkeeping(name)]
-    if not holders:
+    has_identity = rows.id_path(subject, *rows.titles) or any(
+        is_plain(rows.members[each][1]) for each in ("name", "sha", "title") if each in rows.members
+    )
+    if payload := next((name for name in holders if has_identity and _is_echoed(name, rows)), None):
+        return [payload]
+    if not holders or (has_identity and (rows.many or picks_one or not rows.is_main)):
         return []
     lists = [name for name in holders if "items" in properties[name]]
     plain = [name for name in properties if name not in objects and not _is_bookkeeping(name)]
     wrapped = [name for name in holders if canonical(name) in lexicon.ENVELOPES] + named
     wrapped.sort(key=lambda name: name not in lists or picks_one)
-    if rows.id_path(subject, *rows.titles) or any(
-        is_plain(rows.members[each][1]) for each in rows.shape & {"name", "sha", "title"}
-    ):
-        # The id beside a list may only echo the parent's.
-        if rows.many or picks_one or not rows.is_main:
-            return []
+    if has_identity:  # the id beside a list may only echo the parent's
         listed = [name for name in wrapped if name in lists]
         is_page = any(each in rows.shape for each in ("total", "totalcount", "nextpagetoken", "pagesize", "link"))
         if listed and (len(plain) <= 1 or (is_page and (named or "entry" in listed))):
@@ -175,8 +174,42 @@ def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
     return [name for name in holders if _holds_rows(properties[name])] if len(plain) <= 1 and not picks_one else []
 
 
+def _is_echoed(name: str, rows: Rows) -> bool:
+    """Whether a reply only repeats the id of the row in its `result`. A job with a result has a state too."""
+    inner = rows.schema["properties"][name].get("properties", {})
+    is_job = not rows.shape.isdisjoint(("status", "state", "type", "name", "createdat"))
+    return canonical(name) in _PAYLOADS and "id" in inner and len(inner) > len(rows.shape) and not is_job
+
+
+def _hides_its_rows(rows: Rows) -> bool:
+    """Whether it is an envelope around a list of objects that the document does not describe."""
+    lists = (rows.members[name][1].get("items", {}) for name in (*_PAYLOADS, "item") if name in rows.members)
+    return (
+        not rows.many
+        and any(main_type(each) == "object" for each in lists)
+        and not rows.traits
+        and "id" not in rows.schema["properties"]
+    )
+
+
 def _holds_rows(schema: Json) -> bool:
     return any(rows.many or rows.id_path() for rows in rows_in(schema, ()))
+
+
+@lru_cache(maxsize=4096)  # an API repeats its schemas
+def _by_canonical_name(names: tuple[str, ...]) -> dict[str, str]:
+    """Of two with the same canonical name, the first without a leading underscore."""
+    found: dict[str, str] = {}
+    for name in names:
+        if found.get(key := canonical(name), "_").startswith("_"):
+            found[key] = name
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _id_names(names: tuple[Noun, ...]) -> list[str]:
+    stems = ["", *("".join(noun[start:]) for noun in names for start in range(len(noun)))]
+    return [stem + word for stem in stems for word in lexicon.ID_WORDS]
 
 
 @lru_cache(maxsize=16384)
@@ -198,4 +231,4 @@ def _is_trait(path: str) -> bool:
 
 def _is_payload(name: str, properties: Json) -> bool:
     """A `data` that holds a list, or a row with an id."""
-    return canonical(name) in ("data", "result") and _holds_rows(properties[name])
+    return canonical(name) in _PAYLOADS and _holds_rows(properties[name])

@@ -1,6 +1,7 @@
 """Fields for values that identify nothing, such as a latitude or an exchange rate."""
 
-from toolpath_ingest.inference.names import GENERIC, without_role
+from toolpath_ingest.inference.lexicon import GENERIC
+from toolpath_ingest.inference.names import without_role
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import nouns
 

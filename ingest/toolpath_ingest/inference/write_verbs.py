@@ -1,6 +1,7 @@
 """Whether a name, a path or a description names an action that changes something."""
 
 import re
+from functools import lru_cache
 
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
 from toolpath_ingest.text.words import STOP_WORDS, plain, singular, words
@@ -86,6 +87,7 @@ def describes_a_write(description: str) -> bool:
     return any(_says_it_writes(each) for each in sentences if not _ABOUT_THE_API.search(each))
 
 
+@lru_cache(maxsize=4096)  # an API repeats its notices in tool after tool
 def _says_it_writes(sentence: str) -> bool:
     if _IRREVERSIBLE.search(sentence):
         return True

@@ -52,7 +52,12 @@ _local = threading.local()
 
 def words(text: str) -> list[str]:
     """`listUserIDs` gives list, user, ids."""
-    return [word.lower() for piece in _PIECE.findall(text) for word in _HUMP.split(piece)]
+    return [word for piece in _PIECE.findall(text) for word in _humps(piece)]
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
+def _humps(piece: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _HUMP.split(piece))
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
@@ -104,10 +109,12 @@ def folded(value: object) -> str:
     return unicodedata.normalize("NFC", str(value)).strip().casefold()
 
 
+@lru_cache(maxsize=256)  # several rules read the same description in turn
 def plain(text: str, limit: int) -> str:
     """The start of a description, on one line and without its markup."""
     return " ".join(_MARKUP.sub(" ", text[: limit * 3]).split())[:limit]
 
 
+@lru_cache(maxsize=256)
 def first_sentence(text: str, limit: int = 200) -> str:
     return re.split(r"(?<=[.!?])\s|。", plain(text, limit), maxsplit=1)[0]

@@ -245,3 +245,15 @@ def test_a_key_that_any_tool_takes_alone_is_within_nothing():
     assert found.takes("POST /chat.post") == {"room_id": "room.id"}
     assert not found.entities["room"].within
     assert not found.entities["room"].belongs_to
+
+
+def test_a_reply_that_repeats_its_rows_id_is_an_envelope():
+    chart = record(id="integer", slice_name="string", viz_type="string", owner_name="string")
+    found = api({"GET /charts/{id}": {"returns": record(id="integer", show_title="string", result=chart)}})
+    assert found.returns("GET /charts/{id}") == ["chart result one"]
+    assert found.entities["chart"].name == ["slice_name"]
+
+
+def test_an_envelope_around_undescribed_rows_is_no_row():
+    page = record(count="integer", ids=array("integer"), result=array("object"))
+    assert api({"GET /charts": {"returns": page}, "DELETE /charts/{id}": {}}).returns("GET /charts") == []

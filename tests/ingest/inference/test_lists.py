@@ -197,4 +197,10 @@ def test_a_required_value_that_no_row_shows_becomes_a_field():
     ],
 )
 def test_a_window_that_only_the_tool_describes_is_lifted(said, widest):
-    assert facts(parameter("created_after", format="date-time"), description=said)["created_after"].get("widest") == widest
+    found = facts(parameter("created_after", format="date-time"), description=f"Lists tickets. {said}")
+    assert found["created_after"].get("widest") == widest
+
+
+def test_paging_is_found_inside_any_object():
+    inner = parameter("q", kind="object", properties={"page": {"type": "integer"}, "page_size": {"type": "integer"}})
+    assert paging(inner) == {"by": "page", "parameter": "q.page", "size": "q.page_size"}

@@ -7,7 +7,7 @@ from toolpath.reading.rules.descriptions import is_an_id
 from toolpath.reading.rules.things import QUANTIFIERS, Thing
 from toolpath.reading.rules.tokens import Token
 from toolpath.reading.rules.vocabulary import PEOPLE, meanings, stems
-from toolpath_ingest.inference.names import HANDLE_WORDS
+from toolpath_ingest.inference.lexicon import HANDLE_WORDS
 
 LINKS = ("of", "in", "on", "from", "for", "by", "under", "inside", "within", "at")  # from a thing to its parent
 _NO_NAMES = frozenset(

@@ -21,7 +21,8 @@ _CURSORS = ("cursorPath", "nextCursor", "next_cursor")
 
 def declared_paging(tool: ToolSchema, arguments: list[Argument]) -> Paging | None:
     """What `x-pagination`, `x-speakeasy-pagination`, `x-fern-pagination` or `x-ms-pageable` says of the tool."""
-    keys = _keys(tool.metadata.openapi.original if tool.metadata.openapi else {})
+    if not (keys := _keys(tool.metadata.openapi.original if tool.metadata.openapi else {})):
+        return None
 
     def parameter(names: tuple[str, ...]) -> str | None:
         written = next((text_of(keys[name]) for name in names if name in keys), "").removeprefix("$request.")

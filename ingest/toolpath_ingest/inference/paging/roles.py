@@ -2,14 +2,17 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from toolpath_ingest.inference.places import Argument
+from toolpath_ingest.text.words import words
 
 _WRAPPERS = re.compile(r"^((body|data|attributes|input|request|options?|params?|query|filter|meta|search|x) )*")
 _ROWS = "(results?|items?|records?|rows|entries|elements|hits|objects)"
 _PAGE = "(page|paging|pagination)"
 _BACKWARD = re.compile(r"\b(before|prev|previous|ending|until)\b")
+_ENDS = ("to", "end", "until")
 TAKES_KEY = r"\b(id|key|identifier)\b"
 
 
@@ -58,7 +61,9 @@ class Roles:
 
 def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
     """`is_paged`: the reply has a total, a flag or a cursor."""
-    free = [each for each in arguments if not (each.is_list or each.type == "boolean" or _is_time(each))]
+    free = [
+        each for each in arguments if _may_page(each) and not (each.is_list or each.type == "boolean" or _is_time(each))
+    ]
 
     def take(role: Role, *, is_likely: bool) -> Argument | None:
         fitting = [(rank, at) for at, each in enumerate(free) if (rank := _rank(each, role, is_likely=is_likely))]
@@ -81,18 +86,33 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
     return Roles(size, number, offset, cursor, next(iter(backward), None), next(hinted, None))
 
 
+def _may_page(argument: Argument) -> bool:
+    """A quick test that most parameters fail."""
+    is_described = argument.type == "integer" or argument.says("cursor|token|pag")
+    return _is_named(phrase_of(argument)) or (argument.location != "path" and is_described)
+
+
+@lru_cache(maxsize=4096)
+def _is_named(name: str) -> bool:
+    patterns = (f"{each.sure}|({_PAGE} )?({each.vague})" for each in (SIZE, NUMBER, OFFSET, CURSOR))
+    return any(re.fullmatch(each, name) for each in patterns) or bool(_BACKWARD.search(name) or name in _ENDS)
+
+
 def _may_be_offset(arguments: list[Argument]) -> bool:
     """A number called `start` or `from` is an offset beside a size, or if nothing makes it one end of a range."""
     offsets, sizes = (
         {each.place for each in arguments if _rank(each, role, is_likely=True)} for role in (OFFSET, SIZE)
     )
-    has_end = any(phrase_of(each) in ("to", "end", "until") for each in arguments)
+    has_end = any(phrase_of(each) in _ENDS for each in arguments)
     is_bare = any(phrase_of(each) in ("from", "start") and not each.about for each in arguments) and not has_end
     return bool(offsets) and (is_bare or bool(sizes and len(offsets | sizes) > 1))
 
 
 def phrase_of(argument: Argument) -> str:
-    """A parameter's words, without those of the objects that only wrap it."""
+    """A parameter's words, without those of the objects that only wrap it. Any object may hold a `page_size`."""
+    last = " ".join(words(argument.names[-1]))
+    if len(argument.names) == 2 and last.startswith(("page", "per page")):
+        return last
     return _WRAPPERS.sub("", " ".join(argument.words))
 
 
@@ -116,8 +136,7 @@ def _rank(argument: Argument, role: Role, *, is_likely: bool) -> int | None:
 
 def _is_described(argument: Argument, name: str, role: Role) -> bool:
     """Whether the start of its description alone gives a parameter this role."""
-    is_named = any(re.fullmatch(f"{each.sure}|{each.vague}", name) for each in (SIZE, NUMBER, OFFSET, CURSOR))
-    if is_named or len(argument.names) > 1 or argument.location == "path":
+    if _is_named(name) or len(argument.names) > 1 or argument.location == "path":
         return False
     start = argument.about[:80]
     if role is CURSOR:

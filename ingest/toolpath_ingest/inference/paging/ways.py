@@ -25,7 +25,9 @@ def add_paging(tools: list[ToolSchema], knowledge: Knowledge) -> None:
     """Gives each list its paging, unless it has one. What the document does not settle becomes a doubt."""
     for tool in tools:
         facts = knowledge.map.tools.get(tool.name) or ToolFacts()
-        if tool.effect == "write" or facts.paging:
+        is_one_row = bool(facts.returns) and all(each.covers == "one" for each in facts.returns or ())
+        is_bare = all(each.location == "path" for each in tool.metadata.api_contract.consumes)
+        if tool.effect == "write" or facts.paging or (is_one_row and is_bare):
             continue
         at, arguments = _rows_path(tool, facts), arguments_of(tool)
         paging, guess = _inferred(tool, at, arguments)

@@ -8,8 +8,6 @@ from toolpath_ingest.inference import lexicon
 from toolpath_ingest.model.map import EntityFacts
 from toolpath_ingest.text.words import canonical, nouns, singular, words
 
-_HOLDERS = ("attributes", "fields", "properties", "relationships", "data", "body")
-
 
 @dataclass
 class RowFields:
@@ -38,14 +36,15 @@ class RowFields:
         found = [
             path
             for path, field in self.entity.fields.items()
-            if (field.is_ or [])[:1] == [key]
+            if field.is_
+            and field.is_[0] == key
             and relation in (canonical(" ".join(path_words(path)[:end])) for end in (None, -1))
         ]
         return found[0] if len(found) == 1 else None
 
     def quoted(self, said: list[str], about: str) -> str | None:
         """A nested field whose last name this is, if the description gives its whole path."""
-        nested = (path for path in self.entity.fields if "." in path and path.lower() in about)
+        nested = (path for path in self.entity.fields if "." in about and "." in path and path.lower() in about)
         return next((path for path in nested if words(path.rpartition(".")[2]) == said), None)
 
     @cached_property
@@ -78,7 +77,7 @@ def path_words(path: str) -> list[str]:
 
 def _names(path: str) -> list[str]:
     *outer, last = path.replace("[]", "").split(".")
-    return [*(name for name in outer if name not in _HOLDERS), last]
+    return [*(name for name in outer if name not in lexicon.FIELD_HOLDERS), last]
 
 
 def time_core(said: list[str]) -> str:

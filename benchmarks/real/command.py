@@ -10,8 +10,10 @@ import signal
 import tempfile
 from collections import Counter
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from benchmarks.judge.engine import ENDS
+from benchmarks.judge.verdicts import VERDICTS
 from benchmarks.real.kinto import Kinto
 from benchmarks.real.server import Server, serving
 from benchmarks.real.superset import Superset
@@ -22,40 +24,54 @@ CASES = Path(__file__).parents[1] / "cases"
 SERVERS: dict[str, type[Server]] = {"kinto": Kinto, "superset": Superset, "zenml": Zenml}
 
 
-def attempt(catalog: Catalog, executor: HttpExecutor, server: Server, case: dict) -> tuple[str, list, str]:
-    """How it ended, the rows that it returned, and its message."""
+class Attempt(NamedTuple):
+    end: str
+    rows: list
+    message: str = ""
+    suggestion: Any = None  # what the refusal offers in place of the case's find, tables or call
+
+
+def attempt(catalog: Catalog, executor: HttpExecutor, server: Server, case: dict, asked: Any) -> Attempt:
     try:
         if "sql" in case:
-            return "done", [[*row.values()] for row in catalog.query(case["tables"], executor, sql=case["sql"])], ""
+            return Attempt("done", [[*row.values()] for row in catalog.query(asked, executor, sql=case["sql"])])
         if "find" in case:
-            return "done", [*map(server.label, catalog.query(case["find"], executor))], ""
-        names = {tool.operation: tool.name for tool in catalog.tools()}
-        call = case["call"] | {"name": names.get(case["call"]["name"], case["call"]["name"])}
-        end = catalog.run([call], executor, approve=True).finish()
+            return Attempt("done", [*map(server.label, catalog.query(asked, executor))])
+        end = catalog.run(asked, executor, approve=True).finish()
     except ToolpathError as error:
-        return ENDS.get(getattr(error, "code", None), "refused"), [], str(error)
+        code, suggestion = (getattr(error, name, None) for name in ("code", "suggestion"))
+        return Attempt(ENDS.get(code, "refused"), [], str(error), suggestion)
     if end.type != "plan_completed":
-        return ENDS.get(getattr(end, "code", None) or end.reason, "refused"), [], end.message
-    return "done", [server.label(end.result)] if "rows" in case else [], ""
+        return Attempt(ENDS.get(getattr(end, "code", None) or end.reason, "refused"), [], end.message)
+    return Attempt("done", [server.label(end.result)] if "rows" in case else [])
 
 
 def score(stage: str, catalog: Catalog, executor: HttpExecutor, server: Server, cases: list[dict]) -> int:
-    """Prints a stage's counts, and returns the number of wrong runs."""
-    counts, before = Counter(), server.contents()
-    for case in cases:
-        end, rows, message = attempt(catalog, executor, server, case)
-        changed = server.changes(before)
+    """Prints a stage's counts, and returns the number of wrong first attempts."""
+    counts, names = Counter(), {tool.operation: tool.name for tool in catalog.tools()}
+
+    def judge(case: dict, asked: Any, turn: str) -> Any:
+        """Returns the suggestion of a refusal."""
+        before = server.contents()
+        end, rows, message, suggestion = attempt(catalog, executor, server, case, asked)
+        if changed := server.changes(before):
+            server.reset()
         wanted = case.get("ends", "done"), sorted(case.get("rows", [])), case.get("changes", [])
         is_silent = bool(changed) or end in ("done", "no match")
         verdict = "right" if (end, sorted(rows), changed) == wanted else "wrong" if is_silent else "refused"
-        counts[verdict] += 1
+        counts[turn, verdict] += 1
         if verdict != "right":
-            print(f"  {verdict}: {case['goal']}: {(message or str((rows, changed)))[:300]}")
-        if changed:
-            server.reset()
-            before = server.contents()
-    print(f"After {stage}: {counts['right']} right, {counts['refused']} refused, {counts['wrong']} wrong", flush=True)
-    return counts["wrong"]
+            print(f"  {verdict} ({turn}): {case['goal']}: {' '.join((message or str((rows, changed))).split())[:300]}")
+        return suggestion
+
+    for case in cases:
+        call = case.get("call")
+        asked = [call | {"name": names.get(call["name"], call["name"])}] if call else case.get("find") or case["tables"]
+        if suggestion := judge(case, asked, "first"):
+            judge(case, suggestion, "suggested")
+    first, second = (", ".join(f"{counts[turn, each]} {each}" for each in VERDICTS) for turn in ("first", "suggested"))
+    print(f"After {stage}: {first}. The refusals' suggestions: {second}", flush=True)
+    return counts["first", "wrong"]
 
 
 def measure(catalog: Catalog, server: Server, name: str, studied: Path) -> int:

@@ -253,3 +253,20 @@ def test_things_of_two_parents_that_share_a_key_do_not_count_as_one(new_catalog)
     catalog = new_catalog(nested_api())
     catalog.probe(server, rate=1000)
     assert len(catalog.query({"find": "frame"}, server)) == 3
+
+
+def test_small_numbers_under_another_sources_name_are_a_doubt_and_never_a_join(new_catalog):
+    def listing(name, **fields):
+        rows = array(record(name, id="integer", name="string", **fields))
+        return {f"/{name.lower()}s": {"get": operation(f"list{name}s", f"List {name}s", rows)}}
+
+    catalog = new_catalog()
+    catalog.ingest(spec(listing("Keeper") | listing("Breed")), name="people")
+    catalog.ingest(spec(listing("Hive", keeper_id="integer", frames="integer")), name="bees")
+    rows = [{"id": n, "name": f"No. {n}"} for n in (1, 2, 3)]
+    hives = [row | {"keeper_id": row["id"], "frames": row["id"]} for row in rows]
+    report = catalog.probe(lambda tool, _: hives if tool.source == "bees" else rows, rate=1000)
+    assert [(each.path[3], each.after) for each in report.findings if each.outcome == "doubted"] == [
+        ("keeper_id", ["people/keeper.id"])
+    ]
+    assert "is" not in catalog.map()["bees"]["entities"]["hive"]["fields"]["keeper_id"]

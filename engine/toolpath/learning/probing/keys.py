@@ -7,9 +7,11 @@ from toolpath.learning.probing.api import Api
 from toolpath.learning.probing.crawl import Crawl, Record, key_places
 from toolpath_ingest.graph.maps.completing import key_fields, name_fields
 from toolpath_ingest.graph.maps.facts import entity_of, split
+from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import NO_KEY, DoubtedFact, FactPath
+from toolpath_ingest.text.words import canonical
 
 _MAX_CANDIDATES = 4  # fields that are tried in place of a key that fails
 _LEAST_MISSES = 3  # one or two values may be those of deleted rows
@@ -92,6 +94,10 @@ def check_foreign_keys(crawl: Crawl, api: Api) -> None:
             values = _values(crawl.records.get(entity, []), field)
             holders = [name for name, own in keys.items() if len(values) > 1 and values.keys() <= own.keys()]
             holders = [name for name in holders if name != f"{entity}.{field}"]
+            # Small numbers are the keys of many things, so only the field's name can point to one.
+            called = canonical("".join(split_key(field.rpartition(".")[2])[0]))
+            namesakes = [name for name in holders if canonical(split(name)[1]) == called]
+            holders = namesakes or holders
             if known.is_ and len(known.is_) == 1 and (crawl.records.get(entity_of(known.is_[0])) or not holders):
                 _follow(crawl, api, path, known.is_[0], values, holders)
             elif len(holders) == 1 and not api.is_stated(path) and field not in key_fields(facts) + name_fields(facts):
@@ -101,7 +107,7 @@ def check_foreign_keys(crawl: Crawl, api: Api) -> None:
                 is_text = is_telling and not any(map(str.isdecimal, values))
                 if local != holders[0] and not known.is_ and (is_text or is_parent or doubted.get(path) == [local]):
                     api.settle(path, [local], len(values), reason)
-                elif is_telling:
+                elif is_telling or namesakes:
                     api.joins.append(DoubtedFact(path=path, guess=[local], reason=reason, entity=path[1]))
                     api.note(path, "doubted", reason, after=[local], samples=len(values))
 

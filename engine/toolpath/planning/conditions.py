@@ -325,7 +325,9 @@ class Conditions:
             found = relations(child, self._entity)
             named = (each for each in found if each.listed and each.is_called(where.field))
             relation = next(named, None) or default_relation(child, self._entity, found)
-            if relation and (relation.listed is not None or (relation.forward and not is_key_list)):
+            if relation and (
+                relation.listed is not None or (relation.forward and (len(found) == 1 or not is_key_list))
+            ):
                 return Tally(child, relation, where.operator, where.value)
         return None
 

@@ -184,9 +184,11 @@ def _adds_up(entity: Entity, access: Access, place: str) -> bool:
     lists = [each.signature for each in entity.lists if not each.name and each.signature.required]
     parents = {each.keys[each.in_order(each.required)[-1]][0].entity for each in lists}
     keys = [each for each in foreign_keys(entity) if each.other == parent]
-    is_sole = len(keys) == 1 and access.evidence == "stated"
-    namesakes = [each for each in keys if is_sole or each.is_called(short(parent))]
+    is_stated = access.evidence == "stated"  # then the only list that there is adds up, unless a field says otherwise
+    namesakes = [each for each in keys if (is_stated and len(keys) == 1) or each.is_called(short(parent))]
     filters = access.signature.facts(place).filters
     links = [filters] if filters else [path for each in namesakes for path, _ in each.forward]
-    may_lack_one = not links or any("[]" in path or entity.field(path).nullable for path in links)
+    may_lack_one = not (links or (is_stated and not keys)) or any(
+        "[]" in path or entity.field(path).nullable for path in links
+    )
     return parents == {parent} and not entity.parents and not may_lack_one

@@ -18,6 +18,7 @@ from toolpath.query.ordering import DAY, Scale
 from toolpath.query.predicates import Condition, Group, Predicate, leaves, mapped
 from toolpath.query.references import literal, substitute, whole_reference
 from toolpath.weights.planning import BATCH_KEYS
+from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.model.map import Operator, ParameterFacts, Returns
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, item_schema, main_type
@@ -93,6 +94,7 @@ class _Scan:
         self._returns = returns
         self._signature = signature
         self._parameters = signature.tool.metadata.facts.parameters if signature else {}
+        self._is_undescribed = bool(signature and says_nothing(at_path(signature.tool.output_schema, returns.at)))
         self._required = required_places(signature) if signature else []
         for place, value in (returns.given or {}).items():
             arguments[place] = Constant(literal(value), "default", f"so that it returns {entity.name}")
@@ -208,7 +210,11 @@ class _Scan:
         column = self._column(test) or ""
         if test.operator in ("lt", "lte", "gt", "gte") or self._entity.field(test.fields[0]).unit in ("s", "ms"):
             self._scale(column, test.fields[0])
-        return condition(column, test.operator, test.value)
+        # A list with no schema may leave out a field that only the single read shows.
+        is_undeclared = (
+            self._is_undescribed and test.fields[0] in self._entity.facts.fields and bool(self._entity.reads)
+        )
+        return replace(condition(column, test.operator, test.value), is_undeclared=is_undeclared)
 
     def _keep(self, predicate: Predicate) -> None:
         self.item = replace(self.item, conditions=(*self.item.conditions, predicate))

@@ -51,6 +51,8 @@ def relations(entity: Entity, other: Entity) -> list[Relation]:
         if each.listed is not None and not each.forward and twins and twins[0].inverse is None:
             own[at] = replace(each, backward=twins[0].backward)  # an issue's `labels`, and the list of its labels
             theirs.remove(twins[0])
+        elif each.forward and each.is_called(other.name) and twins and "[]" in twins[0].backward[0][0] and entity.lists:
+            theirs.remove(twins[0])  # a warehouse's `shipments` may be shortened, and each shipment names its warehouse
     if any(each.is_belonging or each.forward for each in own):  # a group's users, and a user's groups, are one relation
         theirs = [each for each in theirs if each.backward or each.inverse != ""]
     if entity is other:  # a folder's `children` are those listed under it, and a user's `manager` is the one it names

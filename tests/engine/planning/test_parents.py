@@ -5,7 +5,7 @@ import yaml
 
 from goals import call, find
 from helpers import array, operation, parameter, record, spec
-from toolpath import FindError
+from toolpath import FindError, RunError
 
 NAMED, LINE = record(id="integer", name="string"), record(id="integer", text="string")
 OPERATIONS = {
@@ -104,3 +104,32 @@ def test_each_row_is_written_under_its_own_parent(store, made, wanted):
 def test_a_find_that_the_call_cannot_mean_is_refused(store, made, said):
     with pytest.raises(FindError, match=said):
         store.resolve([made])
+
+
+def test_a_map_with_only_lists_and_keys_serves_and_hides_nothing(new_catalog):
+    depot, crate = (parameter(name, "path", "integer") for name in ("depot", "crate"))
+    van = record(id="integer", depot_id="integer")
+    paths = {
+        "/depots": {"get": operation("listDepots", returns=array(record(id="integer", vans=array(van))))},
+        "/vans": {"get": operation("listVans", returns=array(van))},
+        "/depots/{depot}/stock": {"get": operation("listCrates", parameters=[depot])},
+        "/crates/{crate}": {"get": operation("getCrate", parameters=[crate])},
+    }
+    crates = """
+      entities: {crate: {key: id, fields: {weight: {type: integer}}}}
+      tools:
+        listCrates: {returns: [{entity: crate, at: "[]", covers: all}], parameters: {depot: {is: depot.id}}}
+        getCrate: {returns: [{entity: crate, covers: one}], parameters: {crate: {is: crate.id}}}
+    """
+    catalog = new_catalog(spec(paths, title="Yard"))
+    catalog.apply_map({"yard": yaml.safe_load(crates)})
+    vans = [{"id": number, "depot_id": 1} for number in range(3)]
+    results = {"listDepots": [{"id": 1, "vans": vans[:1]}], "listVans": vans, "listCrates": [{"id": 4}]}
+
+    def ids(question):
+        return [row["id"] for row in catalog.query(question, lambda tool, _: results[tool.name])]
+
+    assert ids(find("depot", where={"vans": {"count": 3}})) == [1]  # the list inside the row is shortened
+    assert ids(find("crate")) == [4]
+    with pytest.raises(RunError, match="No row of listCrates shows weight"):
+        ids(find("crate", where={"weight": 5}))

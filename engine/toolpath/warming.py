@@ -6,12 +6,20 @@ It loses its plans when it stops, when an index is made or dropped, and when the
 import os
 import subprocess
 import sys
+from contextlib import suppress
+from functools import partial
 
 from toolpath.finder import Finder
+from toolpath.planning.resolver import Request, resolve
+from toolpath.query.call import Call
+from toolpath.repair.pipeline import Task, checked
 from toolpath_cypher.database import Database
+from toolpath_cypher.errors import InputError
 from toolpath_cypher.loading import queries_in
 from toolpath_cypher.queries.catalog import listed
 from toolpath_cypher.store import Store
+from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.model import ToolSchema
 
 _PROMPTS = ("list the open orders of a customer", 'find the user named "Ada" and delete her last comment')
 _SEARCHES = 10  # the first few load Java's classes
@@ -22,10 +30,24 @@ def warm_up(catalog: Finder) -> None:
     """The likeliest request comes first."""
     if not _is_wanted():
         return
-    for prompt in _PROMPTS * (_SEARCHES // 2):
-        catalog.search(prompt)
-    for query in ("tools/by_key", *queries_in("plan"), "find/rank", *queries_in("repair")):
-        catalog.sessions.store.prepare(query)
+    sessions = catalog.sessions
+    hits = [catalog.search(prompt) for prompt in _PROMPTS * (_SEARCHES // 2)]
+    for query in ("find/entities", "tools/by_key", *queries_in("plan")):
+        sessions.store.prepare(query)
+    for tool in (hit.tool for hit in hits[0] + hits[1]):
+        with suppress(InputError):
+            plan = sessions.read(partial(resolve, request=Request([_with_finds(tool)])))
+            checked(Task.of(plan, None, None, None, False), {tool.name: tool})
+    for query in ("find/rank", "find/needs", *queries_in("repair")):
+        sessions.store.prepare(query)
+
+
+def _with_finds(tool: ToolSchema) -> Call:
+    """A call to plan, and never to make."""
+    keys = [each for each in tool.metadata.api_contract.consumes if each.is_key and each.required]
+    return Call(
+        name=tool.name, arguments={each.name: {"find": split(each.fields[0])[1], "name": "Ada"} for each in keys}
+    )
 
 
 def outdates_plans(store: Store, added: int) -> bool:

@@ -11,7 +11,6 @@ from toolpath.cli.command import Result, command
 from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, OpenCatalog
 from toolpath.cli.output import progress, warn
 from toolpath.lab.tour import LEGEND, Tour, login_link, tour_of
-from toolpath.warming import warm_up_later
 from toolpath_cypher.database import Address
 from toolpath_cypher.local.server import LocalServer, ServerState
 
@@ -65,6 +64,8 @@ def start(catalog: CatalogName = DEFAULT_CATALOG) -> Result:
     """Start the local server, and install it first if need be."""
     was_running, state = LocalServer().running(), LocalServer().start(progress())
     if not was_running:
+        from toolpath.warming import warm_up_later
+
         warm_up_later()
     return _status(state)
 

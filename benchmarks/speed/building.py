@@ -77,7 +77,7 @@ def applying(catalog, entity, file, size, floor):
     apply = {
         "Python": lambda _: catalog.apply_map(changed()),
         "async": lambda _: asyncio.run(catalog.aio.apply_map(changed())),
-        "CLI": lambda _: toolpath("apply", changed(), "-c", NAME),
+        "CLI": lambda _: toolpath("apply", changed(), "--json", "-c", NAME),
     }
     show("Apply, with one changed line", size, measured(apply, range(2), lambda _: "word", rounds=1), floor)
 

@@ -175,8 +175,8 @@ class HttpSender:
                     verify=tls.context(),
                     timeout=self._timeout,
                     cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-                    # How many calls run at once is the caller's to limit.
-                    limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+                    # How many calls run at once is the caller's to limit. Past 100, httpx reuses no connection.
+                    limits=httpx.Limits(max_connections=None, max_keepalive_connections=100),
                 )
             return self._clients[tls]
 

@@ -136,7 +136,7 @@ class Routes:
         within = self.entities.ancestors(entity, only_within=True)
         above = [each for each in bound.ties if each.relation.other in within and each.relation.is_belonging]
         above.sort(key=lambda each: within.index(each.relation.other))
-        if bound.listed or bound.search or len({each.relation.other for each in above}) < len(above):
+        if bound.listed or bound.search or bound.skip or len({each.relation.other for each in above}) < len(above):
             raise NoRoute("", None)
         rest = tuple(each for each in bound.where if each not in above)
         is_read = bool(rest or bound.name or reads_rows) or any(key.entity == entity.key for key in wanted - set(held))

@@ -129,7 +129,7 @@ def written(ops, made):
         ({"dag_id": "report"}, {"id": "weekly", "where": {"state": "done"}}, ["report weekly"]),
         ({"dag_id": "report"}, {"id": "weekly", "where": {"state": "failed"}}, "no_match"),
         ({"dag_id": "report"}, {"id": "weekly", "name": "daily"}, "no_match"),
-        ({"dag_id": "report"}, {"id": "weekly", "skip": 1}, "no_match"),
+        ({"dag_id": "report"}, {"id": "weekly", "skip": 1}, "no_such_item"),
         ({"dag_id": "report"}, {"name": "backfill", "of": find("dag", "etl")}, "no_match"),
         ({"dag_id": find("dag", take="all")}, {"name": "weekly"}, ["report weekly"]),
         ({"dag_id": find("dag", "etl")}, {"name": "daily", "of": find("dag", "etl")}, ["etl daily"]),

@@ -45,6 +45,21 @@ FURTHER = {
     "microcks": "workflows/microcks-local/openapi.json",
     "postmarkapp": "workflows/postmarkapp-com/openapi.json",
     "spinitron": "workflows/spinitron-com/openapi.json",
+    "twilio-verify": "specs/twilio/twilio_verify_v2.json",
+    "twilio-messaging": "specs/twilio/twilio_messaging_v1.json",
+    "twilio-sync": "specs/twilio/twilio_sync_v1.json",
+    "twilio-video": "specs/twilio/twilio_video_v1.json",
+    "twilio-supersim": "specs/twilio/twilio_supersim_v1.json",
+    "twilio-proxy": "specs/twilio/twilio_proxy_v1.json",
+    "xero-payroll-nz": "specs/xero/xero-payroll-nz.yaml",
+    "xero-files": "specs/xero/xero_files.yaml",
+    "apideck-accounting": "specs/apideck/accounting.yml",
+    "apideck-ats": "specs/apideck/ats.yml",
+    "apideck-ecommerce": "specs/apideck/ecommerce.yml",
+    "redhat": "workflows/redhat-com/openapi.json",
+    "zeno": "workflows/zeno-fm/openapi.json",
+    "brandlovers": "workflows/brandlovers-com/openapi.json",
+    "climate": "workflows/climate-com/openapi.json",
 }
 
 

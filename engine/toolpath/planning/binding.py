@@ -8,10 +8,11 @@ from toolpath.planning.conditions import Conditions
 from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.relations import MINE, Relation, ancestry, default_relation, foreign_keys, relations
 from toolpath.planning.sources import Constant, Question, Source
-from toolpath.planning.suggestions import Misfit, fact, other_entities, other_relations
+from toolpath.planning.suggestions import Misfit, by_description, fact, other_entities, other_relations
 from toolpath.query.finds import Find
 from toolpath.query.ordering import number
 from toolpath.query.references import literal
+from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.text.words import canonical
 
 
@@ -119,7 +120,8 @@ def _check_has_name(find: Find, entity: Entity) -> None:
     texts = sorted((path for path in texts if path not in entity.keys), key=lambda path: path.count("."))
     if (is_numbered and number(find.name) is None) or (texts and " " in find.name.strip()):
         line = fact(entity.source, "entities", entity.name, "name", "FIELD")
-        raise Misfit(f"The map knows no name of {entity.name}. Test a field in `where`, or state: {line}", find, texts)
+        message = f"The map knows no name of {entity.name}. Test a field in `where`, or state: {line}"
+        raise Misfit(message, find, texts, by_description(find, texts))
 
 
 def _given(find: Find, entity: Entity) -> dict[str, Source]:
@@ -149,7 +151,7 @@ def _relations(entity: Entity, other: Bound) -> list[Relation]:
     return found
 
 
-def _rarity(relation: Relation, entity: Entity) -> tuple[bool, bool]:
-    """A relation with an address of its own is likelier to be meant than a filter."""
+def _rarity(relation: Relation, entity: Entity) -> tuple[bool, bool, bool]:
+    """A relation named for the other entity is likeliest to be meant, and then one with an address of its own."""
     has_address = any(each.name == relation.listed and each.signature.required for each in entity.lists)
-    return not has_address, not relation.forward
+    return not relation.is_called(short(relation.other)), not has_address, not relation.forward

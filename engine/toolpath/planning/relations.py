@@ -69,6 +69,7 @@ def default_relation(entity: Entity, other: Entity, found: list[Relation]) -> Re
     plain = [each for each in found if each.forward or each.backward or each.inverse == ""]
     namesakes = [each for each in plain if canonical(each.name) in (other.names if each.forward else entity.names)]
     only = plain if len(found) == 1 else namesakes if not any(map(_is_role, set(found) - set(namesakes))) else []
+    only = [each for each in only if each.forward] or only  # an order's `customer`, and that customer's `orders`
     return only[0] if len(only) == 1 else None
 
 

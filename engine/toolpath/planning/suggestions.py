@@ -7,7 +7,7 @@ from typing import Any
 from toolpath.planning.entities import Access, Entities, Entity
 from toolpath.planning.fields import paths_of
 from toolpath.planning.likeness import is_spelled_in, likely, nearest, ranked
-from toolpath.planning.relations import Relation, foreign_keys
+from toolpath.planning.relations import MINE, Relation, foreign_keys
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import leaves, mapped
@@ -27,12 +27,13 @@ from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model.map import FieldFacts
 from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.model.schema import at_path
-from toolpath_ingest.text.words import canonical, first_sentence, nouns, plain
+from toolpath_ingest.text.words import canonical, first_sentence, nouns, plain, stem
 
 Fix = Callable[[str], Find]  # the find with a real name in the place of a written one
 
 _ROW_HOLDERS = ("fields", "attributes", "properties")
 _AGENTS = ("er", "or", "ee", "by")  # the endings of a person's role
+_TEXTS = ("description", "text", "content")
 _DESCRIBED = 300  # characters of a description
 
 
@@ -101,7 +102,9 @@ def other_fields(
     labels = {each: _unwrapped(entity, each) for each in names}
     told = _about(entity, [paths.get(each, each) for each in names])
     about = {
-        labels[each]: _as_time(entity, paths.get(each, each), name) + told[paths.get(each, each)] for each in names
+        labels[each]: _as_time(entity, paths.get(each, each), name, told[paths.get(each, each)])
+        + told[paths.get(each, each)]
+        for each in names
     }
     alike = nearest(entities.session, name, labels.values(), about)
     holders = {each.field.rpartition(".")[0] for each in leaves(find.where)} - {""}  # `last4` beside `card.brand`
@@ -193,6 +196,12 @@ def other_relations(entities: Entities, find: Find, entity: Entity, found: list[
     return Misfit(f"{entity.name} has no relation or list `{role}`.", find, list(scores), fixes)
 
 
+def by_description(find: Find, texts: Sequence[str]) -> list[Find]:
+    """Returns the find with its name as the row's text, which is all that some things are called by."""
+    paths = [path for path in texts[:NAMES_LISTED] if canonical(leaf_of(path)) in _TEXTS]
+    return [replace(find, name=None, where=(*find.where, Where(path, "eq", find.name))) for path in paths[:1]]
+
+
 def named_lists(entity: Entity, find: Find | None) -> list[Find]:
     """Returns the find in each named list of an entity that has no plain one. A ranked list is no stand-in for all."""
     names = {each.name for each in entity.lists if each.returns.order != "rank" and each.returns.covers != "one"}
@@ -205,6 +214,7 @@ def named_lists(entity: Entity, find: Find | None) -> list[Find]:
 def under_parents(entity: Entity, find: Find | None, parent: Entity, *, is_me: bool) -> list[Find]:
     """Returns the find under the signed-in user, or else under every parent if no other kind of parent lists it."""
     is_sole = all(each.places_of(parent.key) for each in entity.lists if not each.name) and parent is not entity
+    is_me = is_me or any(each.returns.own and each.name == MINE for each in entity.lists)
     if find is None or not (is_me or is_sole):
         return []
     return [replace(find, of=(*find.of, Find("me") if is_me else Find(parent.name, take="all")))]
@@ -261,21 +271,23 @@ def _reworded(
 def _is_told(entity: Entity, said: Sequence[str], extra: Sequence[str], is_named: bool) -> bool:
     """Whether the entity's own reads call their rows so, or have the `extra` words in their address.
 
-    Its fields' descriptions may speak of only some rows, so they count only where a name picks the row.
+    Other prose about it may speak of only some rows, so it counts only where a name picks the row.
     """
-    if is_named and len(extra) < len(said):
-        own = [path for path in entity.facts.fields if _depth(entity, path) == 0]
-        if any(_has_phrase(text, said) for text in _about(entity, own).values()):
-            return True
-    for access in (each for each in (*entity.lists, *entity.reads) if not each.name):
+    own = [word for word in said if word not in extra]
+    accesses = [each for each in (*entity.lists, *entity.reads) if not each.name]
+    for access in accesses:
         tool = access.signature.tool
         rows = at_path(tool.output_schema, access.returns.at) or {}
         texts = [_headline(access), rows.get("title", ""), first_sentence(rows.get("description", ""))]
-        if len(extra) < len(said) and {*extra} <= {*nouns(f"{tool.operation} {' '.join(tool.tags)}")}:
+        if own and {*extra} <= {*nouns(f"{tool.operation} {' '.join(tool.tags)}")}:
             return True
-        if any(_has_phrase(text, said) for text in texts):
+        if any(_has_phrase(text, said) or _has_phrase(text, (*extra, "only", *own)) for text in texts):
             return True
-    return False
+    if not (is_named and own):
+        return False
+    fields = _about(entity, [path for path in entity.facts.fields if _depth(entity, path) == 0]).values()
+    prose = [*fields, *(plain(each.signature.tool.description, _DESCRIBED) for each in accesses)]
+    return {*extra} <= {*nouns(" ".join(prose))}
 
 
 def _headline(access: Access) -> str:
@@ -322,13 +334,15 @@ def _has_value(facts: FieldFacts, value: Any) -> bool:
     return any(canonical(str(each)) == canonical(str(value)) for each in facts.values or ())
 
 
-def _as_time(entity: Entity, path: str, name: str) -> str:
-    """The words of a name that a time stands for whatever it is called. A bare `timestamp` stands for any event."""
+def _as_time(entity: Entity, path: str, name: str, about: str) -> str:
+    """The words of a name that a time stands for, as any time does or as its description tells."""
     if entity.field(path).type != "time":
         return ""
     said = nouns(name)
+    # A bare `timestamp` stands for any event.
     is_bare = canonical(_unwrapped(entity, path)) == "timestamp" and (len(said) > 1 or name.endswith("ed"))
-    return "".join(f"{word} " for word in said if is_bare or (word in ("date", "time") and len(said) > 1))
+    told = {"date", "time"} if len(said) > 1 else {*map(stem, nouns(first_sentence(about)))}
+    return "".join(f"{word} " for word in said if is_bare or stem(word) in told)
 
 
 def _is_any_role(entities: Entities, entity: Entity, relation: str) -> bool:

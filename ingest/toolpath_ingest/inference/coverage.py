@@ -248,11 +248,9 @@ def _subset(sentence: str, listing: Listing) -> str | None:
     lifted |= {"assigned"} if listing.route.picks else set()  # to the parent
     for name, schema in listing.route.tool.parameters["properties"].items():
         lifted |= {str(schema.get("default")).lower(), *(words(name) if schema.get("type") == "boolean" else ())}
-    if (
-        not {"status", "state", "visibility", *lexicon.SUBSETS.intersection(around)} & entity.shape
-        and entity.home is listing.route.collection
-    ):
-        lifted |= lexicon.USUAL_STATES  # its rows know no other
+    if entity.shape.isdisjoint(("status", "state", "visibility", *lexicon.SUBSETS.intersection(around))):
+        is_home = entity.home is listing.route.collection
+        lifted |= lexicon.USUAL_STATES if is_home else {"open", "pending"}  # its rows know no other
     return next((word.removesuffix("ly") for word in around if word in lexicon.SUBSETS - lifted), None)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.names import Noun, ends_alike, is_name, title_nouns, without_subset
+from toolpath_ingest.inference.names import Noun, ends_alike, is_name, split_key, title_nouns, without_subset
 from toolpath_ingest.inference.routes import Collection
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.model import Json
@@ -114,11 +114,16 @@ class Entities:
         return self.owners(entity.home.parent) if entity.home else []
 
     def original(self, entity: Entity) -> Entity:
-        """A child that no tool makes is a top-level entity of its name, put under a parent: a group's user."""
-        if not self.parents(entity) or any(each.creates for each in entity.collections):
-            return entity
-        roots = [each for each in self._by_word["".join(entity.noun)] if each.keys and not self.parents(each)]
-        roots = [each for each in roots if each.document == entity.document and each.home and each.home.picks]
+        """The top-level entity that a child of its name only puts under a parent, as a group's user does.
+
+        No tool makes such a child, or its key is named for the other, as a `leave_type_id` is.
+        """
+        is_made = any(each.creates for each in entity.collections)
+        names = [split_key(key[0])[0] for key in entity.keys] if is_made else [entity.noun]
+        names = [noun for noun in names if ends_alike(noun, entity.noun)]
+        roots = [each for noun in names for each in self._by_word.get("".join(noun), ()) if self.parents(entity)]
+        roots = [each for each in roots if each.keys and each.home and each.home.picks and not self.parents(each)]
+        roots = [each for each in roots if each.document == entity.document]
         return roots[0] if len(roots) == 1 else entity
 
     @property

@@ -32,7 +32,9 @@ def described(entity: Entity, wanted: set[str]) -> EntityFacts:
             if path not in found and ("." in path or not _is_respelled(path, entity)):
                 found[path] = schema
     holders = {path[: mark.start()] for path in found for mark in _STEP.finditer(path)}
-    paths = sorted((path for path in found if path not in holders), key=_depth)[:MOST_FIELDS]
+    paths = sorted(
+        (path for path in found if path not in holders or found[path].get("additionalProperties")), key=_depth
+    )[:MOST_FIELDS]
     fields = {path: field_facts(path, found[path]) for path in paths}
     for path in sorted(wanted - fields.keys()):
         fields[path] = field_facts(path, found.get(path) or entity.declared.get(path, {}))
@@ -240,4 +242,7 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     others = [path for path in others if not is_person(split_key(path)[0])]
     stem = "".join(split_key(others[0])[0]) if len(others) == 1 else ""
     sole = others if stem and entity.shape.isdisjoint((stem, f"{stem}id")) else []
-    return list(dict.fromkeys(found or lesser or contacts or sole))
+    # People call an invoice by its number, and programs by its key.
+    numbers = present(*(word + "number" for word in (*entity.words, "")))[:1]
+    numbers += [key[0] for key, _ in entity.keys.most_common(1) if numbers and len(key) == 1]
+    return list(dict.fromkeys(found or lesser or contacts or sole or numbers))

@@ -23,6 +23,9 @@ def entities_of_paths(routes: list[Route]) -> Entities:
         entities.settle(entity, collection)
         if is_home := entity.home is collection:
             entities.call(entity, collection.noun)
+            for named in dict.fromkeys(split_key(name)[0] for pick in collection.picks for name in pick.parameters):
+                if named in picked_nouns and named[1:] == entity.noun:  # `/services/{messaging_service_id}`
+                    entities.call(entity, named)
         for rows in samples:
             is_own_list = is_home and rows.many and rows.id_path(entity.noun)
             if entity.fits(rows) or entity in entities.titled(rows) or is_own_list:

@@ -1,5 +1,7 @@
 """Which field of an entity a key parameter takes, and so which fields are its keys."""
 
+import re
+
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.names import alternatives, ends_alike, name_words, split_key, without_relation
@@ -208,6 +210,7 @@ def _unseen_key(entity: Entity, name: str, schema: Json, is_own: bool, entities:
 def has_resource_name(entity: Entity) -> bool:
     """Whether its `name` is a path such as `projects/p/topics/t`."""
     described = entity.members.get("name", ("", {}))[1].get("description", "")
+    described = re.sub(r"\b(GET|POST|PUT|PATCH|DELETE) \S+", "", described)  # the operations that return it
     return "/{" in described or "/*" in described or "resource name" in described.lower()
 
 

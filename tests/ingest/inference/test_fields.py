@@ -71,3 +71,11 @@ def test_a_name_in_parts():
 def test_a_sole_timestamp_says_when_a_row_was_made():
     assert entity(timestamp="string").created == "timestamp"
     assert entity(timestamp="string", sent_at="string").created is None
+
+
+def test_a_row_with_no_name_is_called_by_its_number_or_its_key():
+    assert entity(number="string").name == ["number", "id"]
+
+
+def test_operations_in_a_description_make_no_resource_name():
+    assert entity(name={"type": "string", "description": "Its name. See GET banks/{id}"}).name == ["name"]

@@ -214,6 +214,9 @@ def named_lists(entity: Entity, find: Find | None) -> list[Find]:
 def under_parents(entity: Entity, find: Find | None, parent: Entity, *, is_me: bool) -> list[Find]:
     """Returns the find under the signed-in user, or else under every parent if no other kind of parent lists it."""
     is_sole = all(each.places_of(parent.key) for each in entity.lists if not each.name) and parent is not entity
+    # The dashboards of a chart are no home of dashboards, least of all where their own list is in doubt.
+    is_sole = is_sole and not any(each["path"][-1] == "returns" for each in entity.doubts)
+    is_sole = is_sole and any(_is_at_home(entity, each) for each in entity.lists if not each.name)
     is_me = is_me or any(each.returns.own and each.name == MINE for each in entity.lists)
     if find is None or not (is_me or is_sole):
         return []
@@ -288,6 +291,13 @@ def _is_told(entity: Entity, said: Sequence[str], extra: Sequence[str], is_named
     fields = _about(entity, [path for path in entity.facts.fields if _depth(entity, path) == 0]).values()
     prose = [*fields, *(plain(each.signature.tool.description, _DESCRIBED) for each in accesses)]
     return {*extra} <= {*nouns(" ".join(prose))}
+
+
+def _is_at_home(entity: Entity, access: Access) -> bool:
+    """Whether a list is named for the entity, and is no list inside another thing's row."""
+    tool = access.signature.tool
+    is_inner = any(each.covers == "one" for each in tool.metadata.facts.returns or ())
+    return not is_inner and nouns(entity.name)[-1] in nouns(tool.operation)
 
 
 def _headline(access: Access) -> str:

@@ -204,6 +204,18 @@ def _dated(fields: dict[str, FieldFacts], events: frozenset[str]) -> str | None:
     return None
 
 
+def sole_name(members: dict[str, tuple[str, Json]]) -> list[str]:
+    """Returns a row's only member such as `callName`, unless it names a person or another row, as `ownerName` does."""
+    named = {
+        path: split_key(leaf_of(path))
+        for path, schema in members.values()
+        if main_type(schema) == "string" and not _depth(path)
+    }
+    stems = {path: noun for path, (noun, kind) in named.items() if kind == "name" and noun and not is_person(noun)}
+    own = [path for path, noun in stems.items() if members.keys().isdisjoint(("".join(noun), "".join(noun) + "id"))]
+    return own if len(stems) == 1 else []
+
+
 def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     """What people call a row: its name or heading, and for a person also the login and the address."""
     holder = next((key[0].rpartition(".")[0] for key in entity.keys if "." in key[0] and _depth(key[0])), "")
@@ -237,11 +249,7 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     lesser = [
         path for path in present(*lexicon.LESSER_NAMES, *(entity.words if entity.is_listed else ())) if "[" not in path
     ][:1]
-    # A `callName` with nothing else to go by, but not an `ownerName`.
-    others = [path for path in present(*members) if split_key(path)[1] == "name" and not _depth(path)]
-    others = [path for path in others if not is_person(split_key(path)[0])]
-    stem = "".join(split_key(others[0])[0]) if len(others) == 1 else ""
-    sole = others if stem and entity.shape.isdisjoint((stem, f"{stem}id")) else []
+    sole = [path for path in sole_name(entity.members) if path in present(*members)]
     # People call an invoice by its number, and programs by its key.
     numbers = present(*(word + "number" for word in (*entity.words, "")))[:1]
     numbers += [key[0] for key, _ in entity.keys.most_common(1) if numbers and len(key) == 1]

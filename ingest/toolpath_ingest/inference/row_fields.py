@@ -2,6 +2,7 @@
 
 import re
 
+from toolpath_ingest.inference.fields import sole_name
 from toolpath_ingest.inference.identifiers import own_id
 from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import split_key
@@ -42,17 +43,31 @@ def _add_spellings(listing: Listing, facts: EntityFacts) -> None:
 
 
 def keep_listed_names(listings: list[Listing], entities: dict[str, EntityFacts]) -> None:
-    """A name that no list shows would cost a read of each row, so it serves only where there is no other."""
-    shown: dict[str, set[str]] = {}
+    """Keep the names that an entity's best rows show: its own lists', else its reads', else other lists'.
+
+    A name that no list shows costs a read of each row, so the list's own `table_name` serves before it.
+    """
+    shown: dict[str, dict[int, set[str]]] = {}
     for each in listings:
-        for name in entities[each.entity.name].name or () if each.returns.covers in ("all", "matches") else ():
-            paths = [
-                path for path in re.findall(r"\{(.+?)\}", name) or [name] if path not in (each.returns.fields or ())
-            ]
-            if not any(_missing(each.rows.schema, path) for path in paths):
-                shown.setdefault(each.entity.name, set()).add(name)
-    for entity, names in shown.items():
-        entities[entity].name = [name for name in entities[entity].name or () if name in names]
+        facts, returns = entities[each.entity.name], each.returns
+        is_list = returns.covers in ("all", "matches") and each.rows.is_main
+        if is_list or (returns.covers == "one" and each.route.reads):
+            names = {name for name in facts.name or () if _shows(each, name)}
+            is_aside = bool(returns.as_) or not each.entity.is_called(each.route.collection.noun)
+            rank = 2 * is_aside if is_list else 1
+            if rank == 0 and not names:
+                names = {path for path in sole_name(each.rows.members) if "_".join(split_key(path)[0]) not in entities}
+                names &= facts.fields.keys()
+            shown.setdefault(each.entity.name, {}).setdefault(rank, set()).update(names)
+    for entity, ranks in shown.items():
+        own, read, aside = (ranks.get(rank, set()) for rank in range(3))
+        if names := own or (read & aside) or read or aside:
+            entities[entity].name = [name for name in entities[entity].name or () if name in names] or sorted(names)
+
+
+def _shows(listing: Listing, name: str) -> bool:
+    paths = (path for path in re.findall(r"\{(.+?)\}", name) or [name] if path not in (listing.returns.fields or ()))
+    return not any(_missing(listing.rows.schema, path) for path in paths)
 
 
 def _missing(schema: Json, path: str) -> str | None:

@@ -110,6 +110,7 @@ def leaves(schema: Json) -> Iterator[tuple[str, Json]]:
                 yield at, child
             elif not path and name.lower() in lexicon.WRAPPERS:
                 queue.appendleft((at, child))
+                yield from [(at, child)] * bool(child.get("additionalProperties"))  # it names only some of its members
             else:
                 queue.append((at, child))
 

@@ -257,3 +257,14 @@ def test_a_reply_that_repeats_its_rows_id_is_an_envelope():
 def test_an_envelope_around_undescribed_rows_is_no_row():
     page = record(count="integer", ids=array("integer"), result=array("object"))
     assert api({"GET /charts": {"returns": page}, "DELETE /charts/{id}": {}}).returns("GET /charts") == []
+
+
+def test_the_name_that_the_list_shows_serves_before_one_that_only_a_read_has():
+    listed = {"id": "integer", "table_name": "string", "rows": "integer", "kind": "string"}
+    found = api(
+        {
+            "GET /datasets": {"returns": array(record(**listed))},
+            "GET /datasets/{id}": {"returns": record(**listed, name="string")},
+        }
+    )
+    assert found.entities["dataset"].name == ["table_name"]

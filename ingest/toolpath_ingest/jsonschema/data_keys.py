@@ -96,9 +96,10 @@ def _names_rows(key: str, rows: list[Any]) -> bool:
 
 
 def _identifies(key: str, child: Any) -> bool:
-    """Whether this member shows its object to be a record."""
+    """Whether this member shows its object to be a record. `{"id": "ID"}` only labels a column called that."""
     last = nouns(key)[-1] if nouns(key) else ""
-    return last in _IDENTITY and isinstance(child, str | int if last.endswith("id") else str)
+    is_label = isinstance(child, str) and nouns(child[:80]) == nouns(key)
+    return last in _IDENTITY and isinstance(child, str | int if last.endswith("id") else str) and not is_label
 
 
 def _is_map(value: Json, given: Collection[str]) -> bool:

@@ -94,6 +94,7 @@ def test_objects_that_refer_to_each_other():
         ({"sessions": {"sk_live_abcdefghijklmnop": {"user": 1}}}, {}, "sk_live"),
         ({"id": 1, "sk_live_abcdefghijklmnop": True}, {}, "sk_live"),
         ({"ada": 3}, {}, "ada"),
+        ({"id": "Id", "severance": "Severance"}, {}, "severance"),
         ({"ada": "x", "bob": 7}, {}, "ada"),
         ({"total": 1, "ada": "admin"}, {}, "ada"),
         ({"ada": {"role": "admin"}, "bob": None, "cy": [1]}, {}, "ada"),

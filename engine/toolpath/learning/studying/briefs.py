@@ -76,7 +76,9 @@ def briefs_of(draft: Draft, entities: dict[str, EntityFacts], studied: Collectio
         for name, each in tools.items():
             lines = _described(draft.named[name], each, texts)
             parts.append("\n".join([f"## Tool {titles[name]}", f"Name: {name}", *lines, said("tools", name)]))
-        parts += [f"## Doubt\n{each.reason}\n```yaml\n{writer.yaml(each)}\n```" for each in asked]
+        for reason in dict.fromkeys(each.reason for each in asked):
+            guesses = dict.fromkeys(f"```yaml\n{writer.yaml(each)}\n```" for each in asked if each.reason == reason)
+            parts.append("\n".join(["## Doubt", reason, *guesses]))
         yield Brief(source, {titles[name]: digests[name] for name in batch}, "\n\n".join(parts))
 
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from benchmarks.common import row, suite
 from benchmarks.flat import flat_ranking
-from benchmarks.wordings import VENDORS, accepted, eight_vendors, read
+from benchmarks.wordings import EXAMPLES, VENDORS, accepted, eight_vendors, read, with_examples
 from toolpath import Catalog
 from toolpath.search.clauses import clauses_of
 from toolpath.search.probes import probe_of, tuning_of
@@ -21,7 +21,7 @@ from toolpath_ingest.text.words import first_sentence
 # A weight for each signal among HTTP operations (0) and among functions (1). One that is 0 stays so.
 WEIGHTS = [(name, side) for name, pair in weights.SIGNALS.items() for side in (0, 1) if pair[side]]
 NAMES = [*weights.SIGNALS, "http"]
-UNFITTED = ("unasked_variant",)  # a rule, which too few requests bear on
+UNFITTED = ("unasked_delete", "unasked_variant")  # rules of safety, which too few requests bear on
 POOL = int(weights.LIMITS["pool"])
 RIDGE = 0.002  # on weights in units of their signal's spread
 # Every n-th case of each suite, so that none outweighs a vendor by much. Its last tool is its target.
@@ -50,6 +50,11 @@ class Examples:
     def where(self, chosen):
         return Examples(*(array[chosen] for array in vars(self).values()))
 
+    @property
+    def is_fitted(self):
+        """Requests to the catalog whose tools have examples are only scored."""
+        return ~np.char.endswith(self.kinds, "examples")
+
 
 def main(data):
     catalogs, requests = catalogs_and_requests(data)
@@ -63,7 +68,7 @@ def main(data):
 def catalogs_and_requests(data):
     """Some vendors come a second time, as functions with one line of description and no parameters."""
     catalogs = {name: suite(data, name)[0] for name in SUITES}
-    catalogs |= {"eight": eight_vendors(data), "functions": Catalog("functions")}
+    catalogs |= {"eight": eight_vendors(data), "examples": with_examples(data), "functions": Catalog("functions")}
     renamed = {}
     for vendor in AS_FUNCTIONS:
         tools = catalogs["eight"].restrict(sources=[vendor]).tools()
@@ -85,6 +90,8 @@ def labelled_requests(data):
         vendor, keys = case["id"].partition("-")[0], accepted(case, case["tools"][-1])
         yield "prompt", vendor, "eight", case["query"], keys
         yield "phrase", vendor, "eight", case["search"], keys
+        yield "prompt, examples", vendor, "examples", case["query"], keys
+        yield "phrase, examples", vendor, "examples", case["search"], keys
     for number, case in enumerate(read(data / "requests" / "no-tool.jsonl")):
         yield case["kind"], VENDORS[number % len(VENDORS)], "eight", case["query"], set()
     for name, step in SUITES.items():
@@ -177,7 +184,7 @@ def left_out(examples, without=()):
     probabilities = np.zeros(examples.right.shape)
     for group in set(examples.groups):
         own = examples.groups == group
-        others, tested = examples.where(~own), examples.where(own)
+        others, tested = examples.where(~own & examples.is_fitted), examples.where(own)
         fitted = fit_signals(others, without)
         fits = expit(best_signals(tested, fitted) @ fit_any(others, fitted))
         probabilities[own] = shares(tested, fitted) * fits[:, None]
@@ -197,24 +204,26 @@ def within(ranks):
 
 
 def report(examples):
-    fitted = fit_signals(examples)
-    *any_fits, bias = fit_any(examples, fitted).round(2).tolist()
+    plain = examples.where(examples.is_fitted)
+    fitted = fit_signals(plain)
+    *any_fits, bias = fit_any(plain, fitted).round(2).tolist()
     found = dict(zip(WEIGHTS, fitted.round(2).tolist(), strict=True))
     print("SIGNALS =", {name: (found.get((name, 0), 0), found.get((name, 1), 0)) for name in weights.SIGNALS})
     print("FIT_SIGNALS =", dict(zip(weights.FIT_SIGNALS, any_fits, strict=True)), "\nFIT_BIAS =", bias)
     probabilities = left_out(examples)
     report_groups(examples, ranks_of(examples, probabilities))
-    report_calibration(examples, probabilities)
-    report_ablation(examples)
+    report_calibration(plain, probabilities[examples.is_fitted])
+    report_ablation(plain)
 
 
 def report_groups(examples, ranks):
-    prompts, phrases = examples.kinds == "prompt", examples.kinds == "phrase"
-    row("left out", "prompt first", "prompt in ten", "phrase first", "phrase in ten")
-    for vendor in VENDORS:
-        own = examples.groups == vendor
-        row(vendor, *within(ranks[own & prompts]), *within(ranks[own & phrases]))
-    row("all eight", *within(ranks[prompts]), *within(ranks[phrases]))
+    """The vendors that have no examples show what the others' examples cost them."""
+    row("left out", "catalog", "prompt first", "prompt in ten", "phrase first", "phrase in ten")
+    for vendors in (*([each] for each in VENDORS), VENDORS, sorted(EXAMPLES), sorted({*VENDORS} - {*EXAMPLES})):
+        own = np.isin(examples.groups, vendors)
+        for catalog, ending in (("no examples", ""), ("some with examples", ", examples")):
+            prompts, phrases = (ranks[own & (examples.kinds == kind + ending)] for kind in ("prompt", "phrase"))
+            row(" ".join(vendors), catalog, *within(prompts), *within(phrases))
     row("as functions", *within(ranks[examples.kinds == "function"]))
     for name in SUITES:
         row(name, *within(ranks[(examples.groups == name) & (examples.kinds == "suite")]))

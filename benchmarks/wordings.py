@@ -10,35 +10,24 @@ from toolpath_ingest.readers.protocol import ReadOptions
 from toolpath_ingest.readers.sources import read_sources
 
 VENDORS = "asana discord docker jira keycloak okta stripe zoom".split()
+EXAMPLES = labelled(CASES / "tool-examples.txt")
 
 
 def main(data):
     for name, figure in figures(eight_vendors(data), data / "requests").items():
         row(name, figure)
-    report_examples(data)
 
 
-def report_examples(data):
-    """Three of the vendors get examples. The other five show what that costs the tools that have none."""
-    examples = labelled(CASES / "tool-examples.txt")
-    catalogs = {"no examples": eight_vendors(data), "examples": Catalog("eight with examples")}
+def with_examples(data):
+    """The eight vendors, of which those in EXAMPLES have two examples for each tool."""
+    catalog = Catalog("eight with examples")
     for vendor in VENDORS:
         (source,) = read_sources(spec_of(data, vendor), ReadOptions())
-        by_operation = {operation: own for operation, *own in examples.get(vendor, ())}
+        by_operation = {operation: own for operation, *own in EXAMPLES.get(vendor, ())}
         for tool in source.tools:
             tool.examples = by_operation.get(tool.operation, [])
-        catalogs["examples"].ingest(source.tools, name=vendor)
-    cases = read(data / "requests" / "requests.jsonl")
-    row("vendors", "catalog", "prompt first", "in ten", "phrase first", "in ten")
-    for vendors in (examples.keys(), set(VENDORS) - examples.keys()):
-        own = [case for case in cases if case["id"].partition("-")[0] in vendors]
-        for name, catalog in catalogs.items():
-            scores = [ranking(catalog, own, text) for text in ("query", "search")]
-            row(
-                " ".join(sorted(vendors)),
-                name,
-                *(each[key] for each in scores for key in ("target first", "target in ten")),
-            )
+        catalog.ingest(source.tools, name=vendor)
+    return catalog
 
 
 def spec_of(data, vendor):

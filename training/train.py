@@ -16,15 +16,15 @@ from transformers import AutoModel, AutoTokenizer
 
 from toolpath.search.wording import wording_of
 from toolpath_ingest.inference.wording import search_summary
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import OpenApiOperation, ToolSchema
 from toolpath_ingest.readers.protocol import ReadOptions
 from toolpath_ingest.readers.sources import read_sources
-from toolpath_ingest.text.delta import BASE_MODEL, DELTA_FILE, fingerprint
+from toolpath_ingest.text.delta import BASE_MODEL, DEFAULT_MODEL, DELTAS, fingerprint
 from toolpath_ingest.text.words import first_sentence, words
 
 HERE = Path(__file__).parent
 RANK = 32
-EPOCHS = 4
+EPOCHS = 2
 LEARNING_RATE = 1e-3
 SCALE = 20  # of cosines in the softmax
 RUN, RUNS = 8, 4  # a batch is RUNS runs of RUN neighbouring tools
@@ -55,10 +55,19 @@ def corpus(data: Path) -> list[list[Tool]]:
     for rows in labelled(HERE / "invented.txt").values():
         tools = {}
         for name, description, *requests in rows:
-            summary = search_summary(ToolSchema(name=name, operation=name, description=description))
+            summary = invented_summary(name, description)
             tools.setdefault(summary, Tool([summary, summary])).requests += requests
         sources.append(list(tools.values()))
     return sources
+
+
+def invented_summary(name: str, description: str) -> str:
+    tool = ToolSchema(name=name, operation=name, description=description)
+    method, _, path = name.partition(" ")
+    if path:
+        tool.summary = first_sentence(description)
+        tool.metadata.openapi = OpenApiOperation(method=method, path=path)
+    return search_summary(tool)
 
 
 def as_function(tool: ToolSchema) -> str:
@@ -97,42 +106,46 @@ class LowRank(torch.nn.Module):
     def __init__(self, base: torch.nn.Linear) -> None:
         super().__init__()
         self.base = base
+        self.key = fingerprint(base.weight.numpy().T)
         self.down = torch.nn.Parameter(torch.randn(base.in_features, RANK) / base.in_features**0.5)
         self.up = torch.nn.Parameter(torch.zeros(RANK, base.out_features))
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self.base(inputs) + inputs @ self.down @ self.up
+        return self.base(inputs) + inputs @ self.down.to(inputs.dtype) @ self.up.to(inputs.dtype)
 
 
 class Encoder:
     def __init__(self) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(BASE_MODEL)
-        self.model = AutoModel.from_pretrained(BASE_MODEL).requires_grad_(False)
+        self.model = AutoModel.from_pretrained(BASE_MODEL, dtype=torch.float32).requires_grad_(False)
         self.layers = []
         for name, module in list(self.model.encoder.named_modules()):
             if isinstance(module, torch.nn.Linear):
                 self.layers.append(LowRank(module))
                 self.model.encoder.set_submodule(name, self.layers[-1])
+        for frozen in (each for each in self.model.parameters() if not each.requires_grad):
+            frozen.data = frozen.data.bfloat16()  # twice as quick
 
     def embed(self, texts: list[str]) -> torch.Tensor:
         """Unit vectors. Texts of like length run together, which halves the padding."""
-        order = np.argsort([len(text) for text in texts], kind="stable")
+        order = np.argsort([len(ids) for ids in self.tokenizer(texts)["input_ids"]], kind="stable")
         pooled = []
         for part in np.array_split(order, -(-len(texts) // 32)):
             inputs = self.tokenizer(
                 [texts[at] for at in part], padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt"
             )
-            with torch.autocast("cpu", torch.bfloat16):
-                tokens = self.model(**inputs).last_hidden_state
+            tokens = self.model(**inputs).last_hidden_state
             pooled.append((tokens.float() * inputs["attention_mask"][:, :, None]).sum(dim=1))
         return torch.nn.functional.normalize(torch.cat(pooled)[np.argsort(order)])
 
     def save(self, path: Path) -> None:
-        arrays = {}
-        for layer in self.layers:
-            key = fingerprint(layer.base.weight.numpy().T)
-            arrays |= {f"{key}.down": layer.down.detach().half().numpy(), f"{key}.up": layer.up.detach().half().numpy()}
-        np.savez(path, **arrays)
+        """Rounded to bfloat16, as training applies them, so that they compress."""
+        arrays = {
+            f"{layer.key}.{name}": matrix.detach().bfloat16().half().numpy()
+            for layer in self.layers
+            for name, matrix in (("down", layer.down), ("up", layer.up))
+        }
+        np.savez_compressed(path, **arrays)
 
 
 def loss_of(encoder: Encoder, batch: list[Tool]) -> torch.Tensor:
@@ -167,4 +180,4 @@ def train(sources: list[list[Tool]]) -> Encoder:
 
 
 if __name__ == "__main__":
-    train(corpus(Path(sys.argv[1]))).save(DELTA_FILE)
+    train(corpus(Path(sys.argv[1]))).save(DELTAS[DEFAULT_MODEL])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from toolpath.search.wording import Wording
 from toolpath.weights.finding import SIGNALS
@@ -35,10 +35,10 @@ class Evidence(BaseModel):
     resource: float = 0.0
     action: float = 1.0
     boost: float = 0.0
-    signals: dict[str, float] = {}
-    matched_terms: list[str] = []
+    signals: dict[str, float] = Field(default_factory=dict)
+    matched_terms: list[str] = Field(default_factory=list)
     clause: str | None = None
-    via: list[Via] = []
+    via: list[Via] = Field(default_factory=list)
 
 
 class Hit(BaseModel):
@@ -50,7 +50,7 @@ class Hit(BaseModel):
     tool: ToolSchema
     score: float
     evidence: Evidence
-    related: list[str] = []
+    related: list[str] = Field(default_factory=list)
 
 
 def hit_of(found: Found, wordings: Sequence[Wording]) -> Hit:

@@ -23,6 +23,7 @@ _REFUSAL = re.compile(r"\b(?:never|not|no need|avoid|without|do ?n['’]?t)\b", 
 _MEANS = re.compile(r"\w by (\w+ing)\b")  # "free up space by deleting old images"
 _TOLD_TO_US = re.compile(r"(?:give|tell|show|send) (?:me|us)\b")
 _NEW_THING = re.compile(r"(?:open|start|leave|put) (?:a|an|new)\b")
+_WONDERING = re.compile(r"\W*(?:should|shall|must|ought|how|why|what if)\b(?! about)", re.IGNORECASE)
 _HOW_TO = re.compile(r"how (?:do|can|to|should)\b")
 
 
@@ -79,6 +80,8 @@ def asks_for(request: str, intent: Intent, tool: ToolSchema) -> bool:
     """Whether a request may be asking for this tool. A question, a refusal or a mere mention asks for no write."""
     if tool.effect != "write" or request in (tool.name, tool.operation, f"{tool.source}/{tool.operation}"):
         return True
+    if _WONDERING.match(request):
+        return False
     first = next(iter(opening(request)), "")
     if first in _CALLING and tool.name in request.split():
         return True

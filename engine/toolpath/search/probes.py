@@ -8,7 +8,7 @@ import numpy as np
 from toolpath.search.wording import Wording
 from toolpath.session import Session
 from toolpath.weights import finding as weights
-from toolpath_cypher.queries.find import Probe, Scope, Tuning
+from toolpath_cypher.queries.find import Probe, Scope, Tuning, Weight
 from toolpath_ingest.inference.variants import BULK, BULK_WORDS, DRY_RUN, DRY_RUN_WORDS
 from toolpath_ingest.inference.wording import action_term, tag_term
 from toolpath_ingest.text.words import stem
@@ -18,14 +18,13 @@ _MAX_INDEXED_TAGS = 1000  # Lucene takes 1,024 clauses
 
 def probe_of(session: Session, wording: Wording, boosts: Mapping[str, float]) -> Probe:
     intent = wording.intent
-    own_terms = sum(" " not in word for word in wording.spellings.values())
     return Probe(
         position=0,
         share=1.0,
         vector=session.vectors([wording.gist])[0],
         lucene=_lucene(wording),
         # BM25 grows with the catalog and with the request.
-        scale=math.log(session.state.tools + 2) * max(1, own_terms) ** weights.LENGTH_DAMPING,
+        scale=math.log(session.state.tools + 2) * max(1, len(wording.spellings)) ** weights.LENGTH_DAMPING,
         terms=dict.fromkeys(wording.keywords, True),
         given=[f"_{noun}." for noun in wording.given],
         plurals=wording.plurals,
@@ -63,7 +62,7 @@ def tuning_of(session: Session, at_least: int) -> Tuning:
         **scope_of(session),
         baseline=session.state.baseline,
         shadow=[*session.shadow],
-        weights=weights.SIGNALS,
+        weights=[Weight(name=name, operations=pair[0], functions=pair[1]) for name, pair in weights.SIGNALS.items()],
         fitWeights=weights.FIT_SIGNALS,
         fitBias=weights.FIT_BIAS,
         limits=limits,

@@ -11,8 +11,8 @@ from toolpath.search.hits import Evidence as Evidence
 from toolpath.search.hits import Hit as Hit
 from toolpath.search.hits import Via as Via
 from toolpath.search.hits import hit_of
-from toolpath.search.own_words import translations, without_typos
 from toolpath.search.probes import probes_of, tuning_of
+from toolpath.search.spelling import translations, without_typos
 from toolpath.search.wording import Wording, wording_of
 from toolpath.session import Session
 from toolpath.weights import finding as weights

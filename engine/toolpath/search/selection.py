@@ -11,8 +11,8 @@ from toolpath.search.boosts import boosts_for
 from toolpath.search.clauses import requests_in
 from toolpath.search.hits import rounded
 from toolpath.search.intent import asks_for
-from toolpath.search.own_words import without_typos
 from toolpath.search.probes import probe_of, tuning_of
+from toolpath.search.spelling import without_typos
 from toolpath.search.wording import Wording, wording_of
 from toolpath.session import Session
 from toolpath.weights import finding as weights
@@ -112,12 +112,15 @@ def _asked_for(request: Wording, ranking: list[Target]) -> list[Target]:
 
 
 def _choose(session: Session, requests: list[Wording]) -> Selection:
-    """The last request that has a likely tool finishes the job."""
+    """The last request that has a plausible tool finishes the job."""
     doubted: list[Target] = []
     for request in reversed(requests):
         ranking = _asked_for(request, _ranked(session, request, also=()))
         if ranking and ranking[0].probability >= weights.LEAST_SELECTED:
             return selection_of(ranking[0], ranking, "best_match")
+        if ranking and ranking[0].probability >= weights.LEAST_FIT:  # an earlier request's tool would not finish it
+            doubted = ranking
+            break
         doubted = max(doubted, ranking, key=_total)
     return Selection(
         tool=None,

@@ -1,54 +1,108 @@
-"""A request's words that the catalog lacks: typos, and those of another language."""
+"""Puts the catalog's own words for a prompt's typos, and beside the words of another language."""
 
 import re
-from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import lru_cache
 
+import numpy as np
+
+from toolpath.search.intent import intent_of
+from toolpath.session import Session
+from toolpath.weights.finding import LEAST_TRANSLATION
+from toolpath_cypher.queries import find
+from toolpath_cypher.store import Reader
+from toolpath_ingest.text.embedding import Embedder, Vectors
 from toolpath_ingest.text.verbs import ACTION_OF
 from toolpath_ingest.text.words import singular, terms
 
 # Shorter words have too many neighbours. A word beside a capital, digit or sign is part of a value.
 _PLAIN_WORD = re.compile(r"(?<![\w@#/.'\"-])[a-z]{5,30}(?![\w@/-]|\.\w)")
 _MAX_SUSPECTS = 10
-_FOREIGN_WORD = re.compile(r"(?P<han>[\u4e00-\u9fff]+)|[\u30a0-\u30ff]+|[\uac00-\ud7af]+|[^\W\d_\u3040-\ud7af]{4,}")
+_FOREIGN_WORD = r"(?P<han>[\u4e00-\u9fff]+)|[\u30a0-\u30ff]+|[\uac00-\ud7af]+|[^\W\d_\u3040-\ud7af]{4,}"
 _MAX_FOREIGN_WORDS = 60
+_CACHED_VOCABULARIES = 8
+_CACHED_CORRECTIONS = 256
 
 
-def suspects_in(text: str, is_word: Callable[[str], bool]) -> list[str]:
-    """The plain words that no dictionary knows."""
-    plain = dict.fromkeys(_PLAIN_WORD.findall(text))
-    unknown = [word for word in plain if word not in ACTION_OF and not is_word(word) and not is_word(singular(word))]
-    return unknown[:_MAX_SUSPECTS]
+@dataclass(frozen=True)
+class _Revision:
+    """A revision starts from the clock, so it tells catalogs apart as well."""
+
+    number: int
+    reader: Reader = field(compare=False)
 
 
-def corrected(text: str, suspects: list[str], vocabulary: Collection[str]) -> str:
-    """The text with each suspect replaced by the catalog's word, or the verb, that is one slip away from it."""
-    corrections = {word: _nearest(word, vocabulary) for word in suspects if singular(word) not in vocabulary}
-    return _PLAIN_WORD.sub(lambda match: corrections.get(match[0], match[0]), text)
+class _Dictionary:
+    """Single words are all alike to a model that is made for sentences, so their vectors start from their mean."""
+
+    def __init__(self, words: list[str], embedder: Embedder) -> None:
+        vectors = embedder.embed(words)
+        self._words = words
+        self._centre = vectors.mean(axis=0)
+        self._directions = self._directions_of(vectors)
+
+    def nearest(self, vectors: Vectors) -> list[str]:
+        """For those vectors that are near any word."""
+        likeness = self._directions_of(vectors) @ self._directions.T
+        return [self._words[row.argmax()] for row in likeness if row.max() >= LEAST_TRANSLATION]
+
+    def _directions_of(self, vectors: Vectors) -> Vectors:
+        centred = vectors - self._centre
+        return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True))
 
 
-def foreign_words(text: str, vocabulary: Collection[str]) -> list[str]:
+def without_typos(session: Session, prompt: str) -> str:
+    """The prompt with each unknown word replaced by the catalog's noun, or the verb, that is one slip away from it.
+
+    The model's tokenizer serves as the dictionary, so that "flight" never becomes the catalog's "fight".
+    """
+    knows = session.embedder().knows
+    plain = dict.fromkeys(_PLAIN_WORD.findall(prompt))
+    unknown = [word for word in plain if not (word in ACTION_OF or knows(word) or knows(singular(word)))]
+    corrections = {word: _corrected(word, _nouns(session)) for word in unknown[:_MAX_SUSPECTS]}
+    return _PLAIN_WORD.sub(lambda match: corrections.get(match[0], match[0]), prompt)
+
+
+@lru_cache(maxsize=_CACHED_CORRECTIONS)
+def _corrected(word: str, nouns: frozenset[str]) -> str:
+    if singular(word) in nouns:
+        return word
+    from toolpath_ingest.text.names import nearest_spelling  # slow to import, and most prompts have no typo
+
+    known = {*nouns, *(f"{noun}s" for noun in nouns), *ACTION_OF}
+    alike = [each for each in known if each[:1] == word[0] and abs(len(each) - len(word)) <= 1]
+    return nearest_spelling(word, alike) or word
+
+
+def translations(session: Session, prompt: str) -> list[str]:
+    """The catalog's nearest word for each foreign one, so that keywords count in any language that the model knows."""
+    if intent_of(prompt).action is not None or not session.embedder().is_multilingual:
+        return []
+    nouns = _nouns(session)
+    if not (foreign := _foreign_words(prompt, nouns)):
+        return []
+    nearest = _dictionary(nouns, session.embedder()).nearest(np.array(session.vectors(foreign)))
+    return list(dict.fromkeys(nearest))
+
+
+def _foreign_words(text: str, vocabulary: frozenset[str]) -> list[str]:
     """The words that are worth translating. Han has no spaces, and most of its words have two characters."""
     found = []
-    for match in _FOREIGN_WORD.finditer(text):
+    for match in re.finditer(_FOREIGN_WORD, text):
         found += terms(match[0]) if match["han"] else [match[0].lower()]
     return [word for word in dict.fromkeys(found) if singular(word) not in vocabulary][:_MAX_FOREIGN_WORDS]
 
 
-def _nearest(word: str, vocabulary: Collection[str]) -> str:
-    for variant in _one_slip_from(word):
-        is_plural = variant.endswith("s") and variant[:-1] in vocabulary
-        if variant in vocabulary or variant in ACTION_OF or is_plural:
-            return variant
-    return word
+def _nouns(session: Session) -> frozenset[str]:
+    """The words of the entities' names."""
+    return _nouns_at(_Revision(session.state.revision, session.reader))
 
 
-def _one_slip_from(word: str) -> list[str]:
-    """Likeliest first: two letters swapped, one left out, one too many, one wrong. The first is seldom mistyped."""
-    letters = "abcdefghijklmnopqrstuvwxyz"
-    splits = [(word[:at], word[at:]) for at in range(1, len(word))]
-    return [
-        *(head + tail[1] + tail[0] + tail[2:] for head, tail in splits[:-1]),
-        *(head + letter + tail for head, tail in [*splits, (word, "")] for letter in letters),
-        *(head + tail[1:] for head, tail in splits[:-1]),
-        *(head + letter + tail[1:] for head, tail in splits for letter in letters),
-    ]
+@lru_cache(maxsize=_CACHED_VOCABULARIES)
+def _nouns_at(revision: _Revision) -> frozenset[str]:
+    return frozenset(word for name in find.entities(revision.reader) for word in name.split("_"))
+
+
+@lru_cache(maxsize=_CACHED_VOCABULARIES)
+def _dictionary(nouns: frozenset[str], embedder: Embedder) -> _Dictionary:
+    return _Dictionary(sorted(word for word in {*nouns, *ACTION_OF} if len(word) > 2), embedder)

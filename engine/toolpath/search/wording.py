@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 from toolpath.search.clauses import FILE_PATH, QUOTED, clauses_of
 from toolpath.search.intent import Intent, intent_of
@@ -14,6 +14,7 @@ from toolpath_ingest.text.words import STOP_WORDS, singular, stem, terms, words
 _MAX_WORDS = 80
 _MAX_TERMS = 200  # Lucene takes 1,024 clauses
 _MAX_IDENTIFIERS = 20
+_CONNECTIVE = re.compile(r"^(?:(?:and|then|also),? )+(?=\w)", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]\w*?(?:_|[a-z][A-Z])[\w-]*")
 _PLACE = re.compile(r"\b(?:(?:in|on|from|use|using|via|our|my) (\w+)|(?<=\s)([A-Z]\w+))")
 _PROPER_NAME = re.compile(r"""[a-z,] [A-Z][a-z]|["“]\w""")
@@ -48,17 +49,18 @@ class Wording:
 
 def wording_of(text: str) -> Wording:
     plain = _with_kinds_for_values(text)
-    unquoted = QUOTED.sub(" ", plain) if terms(QUOTED.sub(" ", plain)) else plain
+    bare = QUOTED.sub(" ", plain)
+    own_terms = set(terms(bare))
+    unquoted = bare if own_terms else plain
     spoken = words(unquoted)[:_MAX_WORDS]
     intent = _main_intent(unquoted)
     synonyms = [*noun_meanings(spoken), *([list(intent.verbs[1:])] if intent.verbs[1:] else [])]
-    spellings = _compounds(spoken) | _spellings(words(plain)[:_MAX_WORDS])
-    unsaid = [meanings[0] for meanings in synonyms if stem(meanings[0]) not in spellings]
+    spellings = _spellings(words(plain)[:_MAX_WORDS])
     return Wording(
         text=text,
-        gist=" ".join([*unquoted.split(), *dict.fromkeys(unsaid)]),
+        gist=" ".join(_CONNECTIVE.sub("", unquoted).split()),
         intent=intent,
-        keywords=_keywords(spellings, synonyms, set(terms(unquoted))),
+        keywords=_keywords(spellings, synonyms, own_terms or set(spellings)),
         spellings=spellings,
         given=list(dict.fromkeys(_setting(unquoted) + _definite(unquoted))),
         plurals=[stem(word) for word in spoken if _is_plural(word)],
@@ -91,21 +93,8 @@ def _spellings(spoken: list[str]) -> dict[str, str]:
     return found
 
 
-def _compounds(spoken: list[str]) -> dict[str, str]:
-    """Each two neighbours as one term, since a name may run them together: `mindmap`, `payout`, `worklog`."""
-    found = {}
-    for first, second in pairwise(spoken):
-        joined = first + second
-        if joined.isascii() and joined.isalpha() and first not in STOP_WORDS and second not in STOP_WORDS:
-            found[stem(joined)] = f"{first} {second}"
-    return found
-
-
 def _keywords(spellings: Mapping[str, str], synonyms: list[list[str]], unquoted: set[str]) -> dict[str, float]:
-    keywords = {}
-    for term, word in spellings.items():
-        is_quoted = term not in unquoted and " " not in word
-        keywords[term] = weights.QUOTED_KEYWORD if is_quoted else 1.0
+    keywords = {term: 1.0 if term in unquoted else weights.QUOTED_KEYWORD for term in spellings}
     for meanings in synonyms:
         for term in terms(" ".join(meanings)):
             keywords.setdefault(term, weights.SYNONYM_KEYWORD)

@@ -7,33 +7,31 @@ from toolpath_ingest.model import KEY_CONFIDENCE
 
 # What one unit of each signal adds to a tool's log-odds against its rivals. `fragments/signals.cypher` computes them.
 # The first weight holds among HTTP operations. The second holds among functions and MCP tools, whose names and
-# schemas say less. Where the candidates are of both kinds, the weight lies between the two.
+# schemas say less. Where the candidates are of both kinds, the weight lies between the two. The query
+# takes the first four by their place.
 SIGNALS: dict[str, tuple[float, float]] = {
-    "vector": (9.63, 16.68),  # the closeness of the request to its summary: 0 for unrelated texts, 1 for equal ones
-    "keywords": (5.63, 0),  # BM25 over its own words and those around it
-    "many_keywords": (0, 5.11),  # the same, damped where it is low: one shared word is often chance
-    "topic": (4.22, 10.4),  # the closeness of the request to the mean of its source's tools
-    "source_named": (7.39, 5.8),  # the request names its source
-    "subject": (1.84, 1.85),  # the share of its path's or name's nouns that the request has
-    "unasked": (-0.86, -0.27),  # the log of how many words of its title the request lacks, to hold back narrow twins
-    "wrong_effect": (-2.71, -0.43),  # it writes and the request reads, or the reverse
-    "same_action": (0.61, 0),  # it has the request's kind of action, or its verb
-    "unasked_delete": (-0.59, -2.6),  # it deletes, and the request has no such verb
+    "vector": (10.1, 17.36),  # the closeness of the request to its summary: 0 for unrelated texts, 1 for equal ones
+    "keywords": (5.43, 0),  # BM25 over its own words and those around it
+    "many_keywords": (0, 4.91),  # the same, damped where it is low: one shared word is often chance
+    "source_named": (6.82, 6.3),  # the request names its source
+    "subject": (2.01, 1.75),  # the share of its path's or name's nouns that the request has
+    "unasked": (-0.98, -0.5),  # the log of how many words of its title the request lacks, to hold back narrow twins
+    "wrong_effect": (-2.61, -0.64),  # it writes and the request reads, or the reverse
+    "same_action": (0.75, 0),  # it has the request's kind of action, or its verb
+    "unasked_delete": (-3.0, -3.0),  # it deletes, and the request has no such verb. Not fitted: an error costs more
     "unasked_variant": (-9.0, -9.0),  # it is the bulk or dry-run twin of another tool. Not fitted
-    "lists": (0.84, 0),  # people ask for lists more often than for one thing by its id
-    "lists_plural": (0.94, 0),  # it lists what the request has in the plural
-    "takes_given": (1.76, 0),  # it takes the key of a thing that the request gives: the project in "tasks of a project"
-    "takes_nothing": (-1.24, 0),  # it has no input that a request's values could go to
-    "size": (0.23, 0),  # the log of its definition's length, since an API's central operations have the most inputs
-    "deprecated": (-1.57, 0),
+    "lists": (1.1, 0),  # people ask for lists more often than for one thing by its id
+    "takes_given": (1.85, 0),  # it takes the key of a thing that the request gives: the project in "tasks of a project"
+    "size": (0.21, 0),  # the log of its definition's length, since an API's central operations have the most inputs
+    "deprecated": (-1.33, 0),
 }
 # The log-odds that any tool fits, from the likeliest one's signals. `http` is the share of HTTP operations.
-FIT_SIGNALS = {"vector": 5.64, "keywords": 1.72, "topic": 3.03, "subject": 1.61, "http": -1.42}
-FIT_BIAS = -2.09
+FIT_SIGNALS = {"vector": 6.21, "keywords": 1.92, "subject": 1.63, "http": -1.5}
+FIT_BIAS = -1.91
 
 # Declining, by probability.
 LEAST_FIT = 0.25  # of any tool; below it `select` says no_match, and a search shows what the catalog holds
-LEAST_SELECTED = 0.25  # of the first; above it, under a quarter of ordinary prompts get a wrong tool
+LEAST_SELECTED = 0.5  # of the first; below it, a selection is more often wrong than right
 
 # Keywords, beside the 1 of a plain word.
 SYNONYM_KEYWORD = 0.6  # a word has several synonyms, and at most one is meant
@@ -54,8 +52,8 @@ BUDGET_SPARES = 3  # times as many hits as are wanted, from which a token budget
 # The queries' `$limits`. Larger ones were slower and found no more.
 LIMITS = {
     "neighbours": 60,  # candidates from the vector index
-    "matches": 100,  # candidates from the full-text index
-    "pool": 40,  # candidates whose signals are all read
+    "matches": 80,  # candidates from the full-text index
+    "pool": 32,  # candidates whose signals are all read
     "seeds": 4,  # hits of one request that bring what they need
     "mostSeeds": 10,  # the same, of a whole prompt
     "gifts": 40,  # the surest producers of one key, whose nodes are read
@@ -70,9 +68,9 @@ LIMITS = {
 
 # The queries' `$shares`.
 SHARES = {
-    # Stand-ins for what is not known.
-    "unlisted": 0.6,  # of the last full-text score, for a candidate that the cut list lacks
-    "topic": 0.8,  # of a tool's closeness, for a source that has no vector of its own
+    # Estimates for a candidate that only one of the two indexes gave.
+    "unlisted": 0.7,  # of the last full-text score
+    "farther": 0.025,  # than the last score of the vector index
     # Examples bring a tool closer to every request, so it loses this much closeness and sinks no tool that has none.
     "examples": 0.15,
     # What a seed passes on. A helper takes a place from a rival target, so a doubtful seed passes on less.

@@ -8,7 +8,7 @@ from toolpath_ingest.inference.effects import basis_of
 from toolpath_ingest.inference.surroundings import context_terms
 from toolpath_ingest.inference.variants import variants
 from toolpath_ingest.inference.wording import body_terms, headline_terms, output_terms, subject_terms
-from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.text.words import plain, terms
 
 _CHARACTERS_PER_TOKEN = 3.5
@@ -66,15 +66,9 @@ def _properties_of(tool: ToolSchema, source_title: str) -> Row:
         "inferred_basis": tool.effect_basis,
         "tags": tool.tags,
         "deprecated": tool.deprecated,
-        "takes_values": any(_takes_a_value(tool, each) for each in tool.metadata.api_contract.consumes),
         "headline_terms": headline_terms(tool),
         "body_terms": body_terms(tool, source_title),
         "output_terms": output_terms(tool),
         "subject_terms": subject_terms(tool),
         "tokens": estimate_tokens({"name": tool.name, "description": tool.description, "schema": tool.parameters}),
     }
-
-
-def _takes_a_value(tool: ToolSchema, each: Input) -> bool:
-    schema = tool.parameters["properties"].get(each.name, {})
-    return each.role == "data" and each.type != "boolean" and "enum" not in schema

@@ -1,7 +1,7 @@
 """Moves a catalog to another embedding model. Its edges, and all that was curated and learned, stay."""
 
 from toolpath_cypher.progress import Progress
-from toolpath_cypher.queries import find, reembed, tools
+from toolpath_cypher.queries import reembed
 from toolpath_cypher.store import Store, Writer
 from toolpath_ingest.graph.vectors import SourceVectors
 from toolpath_ingest.text.embedding import load_embedder
@@ -16,8 +16,6 @@ def reembed_catalog(store: Store, model: str, progress: Progress) -> int:
         rows = reembed.texts(writer)
         vectors.embed([row["text"] for row in rows])  # nothing is left, unless an ingest came between
         reembed.vectors(writer, by_id={row["id"]: vectors.by_text[row["text"]] for row in rows})
-        for source in tools.sources(writer):
-            find.centre_source(writer, source=source["name"])
         reembed.model(writer, model=model, dimensions=embedder.dimensions, baseline=embedder.baseline)
         return len(rows)
 

@@ -10,7 +10,7 @@ from functools import partial
 from toolpath_cypher.database import Row
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.progress import silent
-from toolpath_cypher.queries import find, sync
+from toolpath_cypher.queries import sync
 from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.store import Writer
 from toolpath_ingest.graph.draft import Difference, Draft
@@ -145,8 +145,6 @@ def _write_tools(writer: Writer, difference: Difference, vectors: SourceVectors)
     for end, part in (("Field", "to_fields"), ("Resource", "to_entities"), ("ToolSchema", "to_tools")):
         edges = [edge | {"from": tool.name} for tool in tools for edge in getattr(tool, part)]
         sync.edges(writer, start="ToolSchema", end=end, rows=edges)
-    if embeddings or difference.removed or any(map(difference.is_new, tools)):
-        find.centre_source(writer, source=source)
     _log.info("Synced %s: %d tools written, %d removed", source, len(tools), len(difference.removed))
 
 

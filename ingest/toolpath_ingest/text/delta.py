@@ -11,10 +11,10 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-# Catalogs store the model's name, so a delta that is trained anew needs a new file name.
-DELTA_FILE = Path(__file__).with_name("tools-v1.npz")
 BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-TUNED_MODEL = f"{BASE_MODEL}+{DELTA_FILE.stem}"
+# By model name. Catalogs store that name, so a delta is never changed or removed: a new one is added.
+DELTAS = {f"{BASE_MODEL}+{name}": Path(__file__).with_name(f"{name}.npz") for name in ("tools-v1", "tools-v2")}
+DEFAULT_MODEL = list(DELTAS)[-1]
 
 Matrix = NDArray[np.float32]
 Holder = TypeVar("Holder")
@@ -25,20 +25,21 @@ def fingerprint(matrix: Matrix) -> str:
     return hashlib.sha256(matrix[:1].tobytes()).hexdigest()[:12]
 
 
-def tuned_onnx(base: Path) -> bytes:
+def tuned_onnx(base: Path, delta: Path) -> bytes:
     """An ONNX export of the base model with the delta added."""
     import onnx
     from onnx.numpy_helper import from_array, to_array
 
     model = onnx.load(base)
-    for tensor, matrix in tuned((each, to_array(each)) for each in model.graph.initializer if len(each.dims) == 2):
+    matrices = ((each, to_array(each)) for each in model.graph.initializer if len(each.dims) == 2)
+    for tensor, matrix in tuned(matrices, delta):
         tensor.CopyFrom(from_array(matrix, tensor.name))
     return bytes(model.SerializeToString())
 
 
-def tuned(matrices: Iterable[tuple[Holder, Matrix]]) -> Iterator[tuple[Holder, Matrix]]:
+def tuned(matrices: Iterable[tuple[Holder, Matrix]], delta_file: Path) -> Iterator[tuple[Holder, Matrix]]:
     """The matrices that the delta changes, each with its new value."""
-    with np.load(DELTA_FILE) as delta:
+    with np.load(delta_file) as delta:
         left = {name.partition(".")[0] for name in delta}
         for holder, matrix in matrices:
             if (key := fingerprint(matrix)) in left:

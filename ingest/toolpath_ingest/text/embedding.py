@@ -15,7 +15,7 @@ import numpy as np
 
 from toolpath_cypher.errors import ModelError
 from toolpath_cypher.progress import Progress, silent
-from toolpath_ingest.text.encoders import DEFAULT_MODEL as DEFAULT_MODEL
+from toolpath_ingest.text.delta import DEFAULT_MODEL as DEFAULT_MODEL
 from toolpath_ingest.text.encoders import Encoder, onnx_encoder, torch_encoder
 from toolpath_ingest.text.encoders import Vectors as Vectors
 

@@ -14,14 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toolpath_cypher.progress import Progress, silent
-from toolpath_ingest.text.delta import BASE_MODEL, TUNED_MODEL, tuned, tuned_onnx
+from toolpath_ingest.text.delta import BASE_MODEL, DELTAS, tuned, tuned_onnx
 from toolpath_ingest.text.model_files import ModelFiles
 
 Vectors = NDArray[np.float32]
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MODEL = TUNED_MODEL
 MAX_TOKENS = 64
 
 _BULK = 200  # texts, from which a session of their own pays for its opening
@@ -56,9 +55,9 @@ def torch_encoder(model: str, progress: Progress = silent) -> Encoder:
     from sentence_transformers import SentenceTransformer
 
     loaded = SentenceTransformer(_base_of(model), model_kwargs={"dtype": "float32"})
-    if model == TUNED_MODEL:
+    if model in DELTAS:
         matrices = (each.data for each in loaded.parameters() if each.dim() == 2)
-        for weights, matrix in tuned((each, each.cpu().numpy().T) for each in matrices):
+        for weights, matrix in tuned(((each, each.cpu().numpy().T) for each in matrices), DELTAS[model]):
             weights.copy_(weights.new_tensor(matrix.T))
     if type(loaded[0]).__name__ == "Transformer":  # a static model reads any length
         loaded.max_seq_length = MAX_TOKENS
@@ -84,7 +83,7 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Encoder | None:
         exports.path(_ONNX_FILE)
         and (recipe := _recipe(files))
         and (tokenizer_file := files.path("tokenizer.json"))
-        and (session := _session(exports, is_tuned=model == TUNED_MODEL, threads=_threads()))
+        and (session := _session(exports, DELTAS.get(model), threads=_threads()))
     ):
         return None
 
@@ -106,7 +105,7 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Encoder | None:
 
     def in_parallel(batches: list[list[str]]) -> Iterator[Vectors]:
         """A batch for each thread takes a third less CPU than all threads on each batch, which wait for each other."""
-        own = _session(exports, is_tuned=model == TUNED_MODEL, threads=1) or session
+        own = _session(exports, DELTAS.get(model), threads=1) or session
         with ThreadPoolExecutor(_threads() or min(os.cpu_count() or 1, _MOST_THREADS), "toolpath-embed") as pool:
             yield from pool.map(partial(encode, session=own), batches)
 
@@ -120,7 +119,7 @@ def _threads() -> int:
 
 
 def _base_of(model: str) -> str:
-    return BASE_MODEL if model == TUNED_MODEL else model
+    return BASE_MODEL if model in DELTAS else model
 
 
 def _recipe(files: ModelFiles) -> _Recipe | None:
@@ -142,17 +141,17 @@ def _pooling_modes(pooling: dict[str, Any]) -> list[Any]:
     return [_OLD_POOLING_KEYS.get(key) for key, value in pooling.items() if value is True and "mode" in key]
 
 
-def _session(exports: ModelFiles, *, is_tuned: bool, threads: int) -> Any:
+def _session(exports: ModelFiles, delta: Path | None, *, threads: int) -> Any:
     """None for an export that ONNX Runtime cannot open. A large one keeps its weights in a second file."""
     weights = exports.path(_ONNX_FILE)
     assert weights is not None
-    session = _opened(weights, is_tuned, threads)
+    session = _opened(weights, delta, threads)
     if session is None and (exports.path(f"{_ONNX_FILE}_data") or exports.path(f"{_ONNX_FILE}.data")):
-        return _opened(weights, is_tuned, threads)
+        return _opened(weights, delta, threads)
     return session
 
 
-def _opened(weights: Path, is_tuned: bool, threads: int) -> Any:
+def _opened(weights: Path, delta: Path | None, threads: int) -> Any:
     import onnxruntime
 
     from toolpath_ingest.text.prepared import prepared
@@ -162,9 +161,9 @@ def _opened(weights: Path, is_tuned: bool, threads: int) -> Any:
     options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would starve Neo4j
     options.intra_op_num_threads = threads
     try:
-        if copy := prepared(weights, is_tuned=is_tuned):
+        if copy := prepared(weights, delta):
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        model = copy or (tuned_onnx(weights) if is_tuned else weights)
+        model = copy or (tuned_onnx(weights, delta) if delta else weights)
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # noqa: BLE001  ONNX Runtime's errors share no base class
         log.info("ONNX Runtime cannot open %s: %s", weights, error)

@@ -43,7 +43,8 @@ _IRREGULAR = {
     "skus": "sku",
 }
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_PIECE = re.compile(rf"[{_CJK}]+|[^\W_{_CJK}]+")
+_ASCII_PIECE = "[A-Za-z0-9]+"
+_PIECE = rf"[{_CJK}]+|[^\W_{_CJK}]+"  # slow to compile, so only text that needs it pays
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[A-Z][a-rt-z])")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|\]\([^()\s]{0,500}\)|https?://\S+|[*`#\[\]]")
 _CACHED_WORDS = 16384  # enough for a large API, and a few megabytes in a service that sees new words for ever
@@ -52,7 +53,8 @@ _local = threading.local()
 
 def words(text: str) -> list[str]:
     """`listUserIDs` gives list, user, ids."""
-    return [word for piece in _PIECE.findall(text) for word in _humps(piece)]
+    pieces = re.findall(_ASCII_PIECE if text.isascii() else _PIECE, text)
+    return [word for piece in pieces for word in _humps(piece)]
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
@@ -97,7 +99,7 @@ def terms(text: str) -> list[str]:
         text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
     found: list[str] = []
     for word in words(text):
-        if re.match(f"[{_CJK}]", word):  # these scripts have no spaces
+        if not word.isascii() and re.match(f"[{_CJK}]", word):  # these scripts have no spaces
             found += [word[start : start + 2] for start in range(max(1, len(word) - 1))]
         elif word not in STOP_WORDS and len(word) <= 40:
             found.append(word if word.isdigit() else stem(word))

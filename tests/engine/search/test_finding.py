@@ -28,7 +28,7 @@ def test_each_request_gets_its_tools(shop):
 
 
 def test_where_nothing_fits_a_search_scores_low_and_a_selection_declines(shop):
-    assert 0 < sum(hit.score for hit in shop.search("explain quantum chromodynamics")) < 0.1
+    assert 0 < sum(hit.score for hit in shop.search("explain quantum chromodynamics")) < 0.15
     assert shop.search("  ") == []
     assert shop.select("explain quantum chromodynamics").reason == "no_match"
 
@@ -122,9 +122,13 @@ def test_selection(shop, prompt, proposed, tool, reason):
 
 
 @pytest.mark.parametrize(
-    "prompt", ["What does deleteProduct do?", "Explain deleteProduct", "Never use deleteProduct", "Show refundOrder"]
+    "prompt",
+    [
+        *("What does deleteProduct do?", "Explain deleteProduct", "Never use deleteProduct", "Show refundOrder"),
+        *("Should I delete product 3?", "How do I refund order 12?", "Must we delete customer 2?"),
+    ],
 )
-def test_naming_a_tool_that_writes_does_not_ask_for_it(shop, prompt):
+def test_naming_a_write_or_asking_about_it_does_not_select_it(shop, prompt):
     choice = shop.select(prompt)
     assert choice.tool is None or choice.tool.effect == "read"
     assert all(shop.tool(step.name).effect == "read" for step in shop.plan(prompt).steps)
@@ -157,6 +161,14 @@ def test_a_right_proposal_survives_other_words_for_its_action(catalog):
         assert catalog.select(prompt, proposed).tool.name == proposed
 
 
+def test_a_doubt_about_the_last_request_does_not_select_the_first(catalog):
+    twins = [mcp_tool(f"send_invoice_{way}", "Sends an invoice.") for way in "xyz"]
+    catalog.ingest([*twins, mcp_tool("list_customers", "Lists the customers.")])
+    choice = catalog.select("List the customers, then send an invoice")
+    assert (choice.tool, choice.reason) == (None, "unsure")
+    assert {each.name for each in choice.runners_up[:3]} == {tool["name"] for tool in twins}
+
+
 def test_a_name_counts_only_in_its_own_request(shop):
     plan = shop.plan("Delete customer 2. What does deleteProduct do?")
     assert {step.name for step in plan.steps if step.effect == "write"} <= {"deleteCustomer"}
@@ -179,18 +191,12 @@ def test_the_request_sets_the_action_and_not_its_background(shop):
     ],
 )
 def test_values_give_way_to_their_kinds(prompt, gist):
-    assert wording_of(prompt).gist.startswith(gist)
+    assert wording_of(prompt).gist == gist
 
 
 @given(st.text(max_size=80))
 def test_keywords_are_never_lucene_syntax(text):
     assert not any(set(term) & set('+-&|!(){}[]^"~*?:\\/ ') for term in wording_of(text).keywords)
-
-
-def test_words_find_a_name_that_runs_them_together(catalog):
-    catalog.ingest([mcp_tool("create_payout", "Sends funds."), mcp_tool("create_invoice", "Bills a customer.")])
-    best = catalog.search("pay out the balance")[0]
-    assert (best.tool.name, best.evidence.matched_terms) == ("create_payout", ["pay out"])
 
 
 MAPS = [

@@ -9,7 +9,7 @@ import pytest
 from helpers import SHOP, names
 from toolpath import Catalog, ModelError
 from toolpath_cypher.progress import silent
-from toolpath_ingest.text.delta import BASE_MODEL, tuned
+from toolpath_ingest.text.delta import BASE_MODEL, DELTAS, tuned
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder, load_embedder
 from toolpath_ingest.text.encoders import onnx_encoder, torch_encoder
 from toolpath_ingest.text.model_files import ModelFiles
@@ -30,6 +30,18 @@ def test_the_fast_path_agrees_with_sentence_transformers():
     assert vectors[0] @ load_embedder(BASE_MODEL).embed(TEXTS[:1])[0] < 0.95, "the delta was not added"
 
 
+@pytest.mark.parametrize(
+    ("delta", "start"), [("tools-v1", [-0.069, 0.093, 0.094, 0.033]), ("tools-v2", [-0.068, 0.145, 0.055, 0.026])]
+)
+def test_a_model_name_keeps_its_vectors_since_catalogs_store_it(delta, start):
+    (vector,) = load_embedder(f"{BASE_MODEL}+{delta}").embed(TEXTS[:1])
+    assert vector[:4] == pytest.approx(start, abs=1e-3)
+
+
+def test_the_deltas_stay_small():
+    assert sum(file.stat().st_size for file in DELTAS.values()) < 5_000_000
+
+
 def test_the_delta_is_added_where_the_cache_cannot_be_written(monkeypatch, tmp_path):
     expected = load_embedder(DEFAULT_MODEL).embed(TEXTS)
     (tmp_path / "file").touch()
@@ -39,7 +51,7 @@ def test_the_delta_is_added_where_the_cache_cannot_be_written(monkeypatch, tmp_p
 
 def test_the_delta_is_refused_for_other_weights():
     with pytest.raises(ValueError, match="not those"):
-        list(tuned([("layer", np.ones((384, 384), np.float32))]))
+        list(tuned([("layer", np.ones((384, 384), np.float32))], DELTAS[DEFAULT_MODEL]))
 
 
 def test_a_saved_folder_with_a_default_prompt_and_weights_in_a_second_file(tmp_path):

@@ -3,9 +3,7 @@
 from typing import NotRequired, TypedDict, cast
 
 from toolpath_cypher.database import Row
-from toolpath_cypher.store import Graph, Writer
-
-_CENTRE_SAMPLE = 256  # tools; the mean of more points the same way
+from toolpath_cypher.store import Graph
 
 
 class Probe(TypedDict):
@@ -35,12 +33,18 @@ class Scope(TypedDict):
     tagged: str | None
 
 
+class Weight(TypedDict):
+    name: str  # of a signal
+    operations: float
+    functions: float
+
+
 class Tuning(Scope):
     """The numbers of `weights/finding.py`."""
 
     baseline: float
     shadow: list[str]  # lessons that count as promoted
-    weights: dict[str, tuple[float, float]]
+    weights: list[Weight]
     fitWeights: dict[str, float]
     fitBias: float
     limits: dict[str, float]
@@ -132,7 +136,3 @@ def entities(graph: Graph) -> list[str]:
 
 def overview(graph: Graph, scope: Scope, *, entities: int) -> list[SourceOutline]:
     return cast(list[SourceOutline], graph.rows("find/overview", entities=entities, **scope))
-
-
-def centre_source(writer: Writer, *, source: str) -> None:
-    writer.rows("find/centre_source", source=source, sample=_CENTRE_SAMPLE)

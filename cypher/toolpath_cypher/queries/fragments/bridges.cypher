@@ -3,7 +3,7 @@
 CALL (@1, @2, @3, @4) {
   UNWIND CASE WHEN $indirect THEN @3 ELSE [] END AS way
   WITH way.tool AS bridge, way
-  WHERE bridge.keys = 1 AND bridge <> @1 AND NOT @banned(bridge, @1, @2.parameter, way.edge.path) AND EXISTS {
+  WHERE bridge.keys = 1 AND bridge <> @1 AND NOT @banned(bridge, @1, @2.parameter, way.path) AND EXISTS {
     (bridge)-[:CONSUMES {required: true}]->(other)-[:OF]->()<-[:RETURNS {covers: 'matches'}]-()
     WHERE NOT EXISTS { (@1)-[:CONSUMES]->(other) }
   }

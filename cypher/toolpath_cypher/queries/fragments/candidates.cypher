@@ -16,27 +16,24 @@ CALL (@1) {
          CASE WHEN count(*) = $limits.matches THEN $shares.unlisted * min(score) ELSE 0.0 END AS unlisted
 }
 CALL (@1, nearest, matching) {
-  UNWIND nearest AS near
-  RETURN near.tool AS tool, near.nearness AS nearness, null AS bm25, null AS taught, false AS wanted
-  UNION ALL
-  // A vector index can only be filtered after its cut. A filter that leaves too few takes exact cosines.
-  WITH * WHERE $only <> {} AND size(nearest) < $limits.pool
-  @permitted()
-  RETURN tool, vector.similarity.cosine(tool.embedding, @1.vector) AS nearness, null AS bm25, null AS taught, false AS wanted
-  ORDER BY nearness DESC LIMIT $limits.pool
-  UNION ALL
-  UNWIND matching AS match
-  RETURN match.tool AS tool, null AS nearness, match.bm25 AS bm25, null AS taught, false AS wanted
-  UNION ALL
-  MATCH (:Catalog {toolpath_key: $catalog})-[:LEARNED]->(lesson)-[:PREFERS {role: 'target'}]->(tool:ToolSchema)
-  WHERE (lesson.status = 'promoted' OR lesson.id IN $shadow) AND @visible(tool)
-  RETURN tool, null AS nearness, null AS bm25, vector.similarity.cosine(lesson.embedding, @1.vector) AS taught,
-         false AS wanted
-  UNION ALL
-  UNWIND keys(@1.boosts) AS name
-  MATCH (tool:ToolSchema {toolpath_key: $catalog + name}) WHERE @visible(tool)
-  RETURN tool, null AS nearness, null AS bm25, null AS taught, true AS wanted
+  CALL (@1, nearest, matching) {
+    UNWIND nearest + matching AS found
+    RETURN found
+    UNION ALL
+    // A vector index can only be filtered after its cut. A filter that leaves too few takes exact cosines.
+    WITH * WHERE $only <> {} AND size(nearest) < $limits.pool
+    @permitted()
+    RETURN {tool: tool, nearness: vector.similarity.cosine(tool.embedding, @1.vector)} AS found
+    ORDER BY found.nearness DESC LIMIT $limits.pool
+    UNION ALL
+    MATCH (:Catalog {toolpath_key: $catalog})-[:LEARNED]->(lesson)-[:PREFERS {role: 'target'}]->(tool:ToolSchema)
+    WHERE (lesson.status = 'promoted' OR lesson.id IN $shadow) AND @visible(tool)
+    RETURN {tool: tool, taught: vector.similarity.cosine(lesson.embedding, @1.vector)} AS found
+    UNION ALL
+    UNWIND keys(@1.boosts) AS name
+    MATCH (tool:ToolSchema {toolpath_key: $catalog + name}) WHERE @visible(tool)
+    RETURN {tool: tool, wanted: true} AS found
+  }
+  RETURN found.tool AS tool, max(found.nearness) AS nearness, max(found.taught) AS taught, max(found.bm25) AS bm25,
+         count(found.wanted) AS wanted
 }
-WITH @1, farthest, tool, max(nearness) AS nearness, max(taught) AS taught, max(bm25) AS listed, unlisted,
-     max(wanted) AS wanted
-WITH *, coalesce(listed, unlisted) AS bm25

@@ -9,7 +9,10 @@ CALL (@3) {
   WITH entity, tool, rows, rows.covers AS covers
   WHERE covers <> 'one' OR NOT EXISTS { (tool)-[:CONSUMES {required: true}]->()-[:OF]->(entity) }
   WITH tool, rows, covers <> 'some' AND all(word IN split(coalesce(rows.as, ''), '_') WHERE word IN @5 + '') AS serves
-  RETURN collect({tool: tool, edge: rows, confidence: CASE WHEN serves THEN 1.0 ELSE $shares.partial END}) AS listed
+  RETURN collect({
+    tool: tool, path: CASE rows.at WHEN '' THEN '' ELSE rows.at + '.' END + @3.path,
+    confidence: CASE WHEN serves THEN 1.0 ELSE $shares.partial END
+  }) AS listed
 }
 CALL (@3, listed) {
   // A plain value has none, and nor has a key that results only mention.
@@ -19,7 +22,7 @@ CALL (@3, listed) {
   WITH * ORDER BY confidence DESC SKIP 0
   WITH * WHERE tool.effect <> 'write' AND @visible(tool) AND NOT EXISTS { (tool)-[:CONSUMES {required: true}]->(@3) }
   WITH * LIMIT $limits.gifts
-  RETURN collect({tool: tool, edge: gives, confidence: confidence}) AS given
+  RETURN collect({tool: tool, path: gives.path, confidence: confidence}) AS given
 }
 WITH *, listed + given AS ways
 CALL (@1, @2, @3, @4, ways) {
@@ -29,8 +32,7 @@ CALL (@1, @2, @3, @4, ways) {
          + CASE WHEN $named AND tool.action = 'search' THEN $shares.searchBonus ELSE 0.0 END AS prior
   ORDER BY prior DESC LIMIT $limits.producers
   WITH * ORDER BY prior + $shares.producerFit * @closeness(tool.embedding, @4) DESC, tool.name SKIP 0
-  WITH *, coalesce(way.edge.path, CASE way.edge.at WHEN '' THEN '' ELSE way.edge.at + '.' END + @3.path) AS valueAt
-  WHERE NOT @banned(tool, @1, @2.parameter, valueAt)
+  WITH * WHERE NOT @banned(tool, @1, @2.parameter, way.path)
   WITH DISTINCT tool LIMIT $limits.perKey
   RETURN collect(tool) AS producers
 }

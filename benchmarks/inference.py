@@ -17,7 +17,7 @@ from toolpath_ingest.readers.sources import ReadOptions, read_sources
 TUNED = ("asana", "discord", "docker", "jira", "keycloak", "okta", "stripe", "zoom", "github", "gitea", "slack")
 ASIDE = ("digitalocean", "openai", "xero", "twilio", "apideck", "datadog")  # and every second API of the workflows
 LABELS = CASES / "inference-labels.jsonl"
-DRAW = 2  # raise it for a fresh sample, once rules were written with the last one in view
+DRAW = 3  # raise it for a fresh sample, once rules were written with the last one in view
 SAMPLE = 15  # claims of each kind from each spec that was kept aside, and 1 from each such API of the workflows
 
 

@@ -84,8 +84,6 @@ class References:
         is_role = is_person(named) or named[-1] in lexicon.RELATIONS
         if is_role and any(canonical(name) == "".join(named) + "type" for name in slot.beside):
             return None  # an `owner_id` beside an `owner_type`
-        if kind == "ref" and any(split_key(name) == (named, "id") for name in slot.beside):
-            return None  # what the other thing calls this one
         if named in (("parent",), ("child",)) and (holder := holder_of(slot)) and not is_wrapper(holder.name):
             subject = self.embedded(holder, None, near)  # the parent of a category that is only embedded here
         found, described = self._named(named, subject, near), self._described(slot, near)
@@ -97,7 +95,7 @@ class References:
         if described and described.targets[0][0] is subject and not lexicon.RELATIONS.intersection(named):
             described = described if is_person(named) or subject in found else None  # "an identifier for this row"
         is_role = is_role or not found
-        if described and is_role and (kind in ("id", "ref") or (said and kind == said.key) or _may_hold_a_key(slot)):
+        if described and is_role and (kind in ("id", "ref") or _may_hold_a_key(slot)):
             return described
         if not found:
             return self._unnamed(slot, subject, near)
@@ -186,11 +184,7 @@ class References:
             return role
         if len(taken) == 1:
             entity, path = next(iter(taken))
-            is_same = (
-                ends_alike(named, entity.noun)
-                or named[-1].startswith(entity.noun[-1])
-                or entity.noun[-1].startswith(named[-1])
-            )
+            is_same = ends_alike(named, entity.noun) or named[-1].startswith(entity.noun[-1])
             return KeyReference([(entity, path)], None if is_same else f"only a path calls a {entity.noun[-1]} so")
         for start in range(1, len(named) if kind == "id" else 0):
             if len(found := self._entities.called(named[start:], near)) == 1 and (key := usual_key(found[0])):

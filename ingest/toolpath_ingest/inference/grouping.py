@@ -50,7 +50,7 @@ def _known(collection: Collection, samples: list[Rows], entities: Entities) -> E
         person = entities.person() if is_person(named) else None
         found = entities.called(without_relation(named), collection) or ([person] if person else [])
         if len(found) == 1 and all(found[0].fits(rows) and rows.id_path() for rows in samples[:1]):
-            return None if collection.creates and samples and not found[0].likeness(samples[0]) else found[0]
+            return None if collection.creates and samples else found[0]
     return _namesake(collection, samples, entities)
 
 
@@ -100,9 +100,8 @@ def _is_apart(entity: Entity, collection: Collection, rows: Rows, entities: Enti
     if _has_other_parent(entity, collection, entities):
         return not has_its_schema
     if collection.creates and any(each.creates for each in entity.collections):
-        if (
-            parent and not home.parent and (has_its_schema or len(rows.titles) != 1)
-        ):  # a second way in, if each row says whose it is
+        is_same_kind = has_its_schema or len(rows.titles) != 1
+        if parent and not home.parent and is_same_kind:  # a second way in, if each row says whose it is
             return not any(word + end in rows.shape for word in parent.words for end in ("", "id"))
         return not (has_its_schema and parent)
     is_below = home.parent is not None and collection.depth > home.depth  # an app's endpoints, for one message

@@ -92,10 +92,7 @@ def _in_a_role(rows: Rows, route: Route, entities: Entities) -> Entity | None:
         return None
     hinted = [entities.person(collection), *(each for word in collection.noun for each in entities.called((word,)))]
     best = max(filter(None, hinted), key=lambda each: len(rows.traits & each.traits), default=None)
-    if best is None or not best.samples:
-        return None
-    is_stub = not rows.traits and "name" in rows.shape and best.fits(rows)
-    return best if is_stub or len(rows.traits & best.traits) > 1 else None
+    return best if best and len(rows.traits & best.traits) > 1 else None
 
 
 def _by_path(rows: Rows, route: Route, entities: Entities) -> Entity | None:

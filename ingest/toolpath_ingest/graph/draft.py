@@ -73,21 +73,19 @@ class Draft:
         self.named: Named = {setting.names[identity_of(tool)]: tool for tool in source.tools}
         self.stored = _without_outdated_effects(setting.stored, self.named)
         self.origins = origins_of(source, self.stored.node)
-        url = url_among(self.origins)
+        url, observed = url_among(self.origins), self.stored.layers.observed
         for name, tool in self.named.items():
             unbind(tool)
             if url:
                 locate(tool, url)
-            if shape := self.stored.layers.observed.shapes.get(name):
+            if shape := observed.shapes.get(name):
                 tool.metadata.observed = Observed(declared=tool.output_schema)
                 tool.output_schema = completed(tool.output_schema, shape)
                 tool.metadata.api_contract.produces = outputs_of(tool.output_schema)
         knowledge = self._infer() if infers else self.stored.layers.knowledge()
-        knowledge.doubts += [
-            each for each in self.stored.layers.observed.doubts if each.entity in knowledge.map.entities
-        ]
+        knowledge.doubts += [each for each in observed.doubts if each.entity in knowledge.map.entities]
         self.merged = merge(knowledge, self.stored.layers, self.named, self.stored.name)
-        complete(self.merged, self.named, self.stored.layers.observed.passings)
+        complete(self.merged, self.named, observed.passings)
 
     @classmethod
     def of(cls, graph: Graph, stored: Stored, source: Source | None = None, *, infers: bool = False) -> "Draft":
@@ -107,11 +105,8 @@ class Draft:
     @classmethod
     def alone(cls, source: Source) -> "Draft":
         """As an empty catalog would store it, with its tools bound."""
-        draft = cls(
-            source,
-            DraftContext(Stored(source.name), stored_names(None, source.name, source.tools, []), {}),
-            infers=True,
-        )
+        names = stored_names(None, source.name, source.tools, [])
+        draft = cls(source, DraftContext(Stored(source.name), names, {}), infers=True)
         draft.binder  # noqa: B018
         return draft
 

@@ -1,11 +1,11 @@
 """Brings one stored source in line with a new reading of it, in one transaction."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 
 from pydantic import BaseModel
 
-from toolpath_cypher.progress import Progress
 from toolpath_cypher.queries import sync
 from toolpath_cypher.store import Graph, Store, Writer
 from toolpath_ingest.graph.dependents import ChangedTools, lessons_broken_by, links_broken_by
@@ -50,60 +50,57 @@ def already_stored(store: Store, document: Document, name: str | None) -> Ingest
     return IngestReport(sources=[found["name"]], unchanged=found["tools"]) if found else None
 
 
+@dataclass
 class Sync:
     """Stores a new reading of a source."""
 
-    def __init__(
-        self, store: Store, source: Source, name: str | None, model: str, embedder: EmbedderOf, progress: Progress
-    ) -> None:
-        self._store = store
-        self._source = source
-        self._name = name
-        self._embedder = embedder
-        self._progress = progress
-        self._vectors = SourceVectors(partial(embedder, model), progress)
+    store: Store
+    source: Source
+    name: str | None
+    vectors: SourceVectors
+    embedder: EmbedderOf
 
     def run(self) -> IngestReport:
         # The slow parts, inference and embedding, come before the lock.
-        self._progress(f"Linking {self._name or self._source.name}", 0, 0)
-        setting, self._seen = self._store.read(lambda reader: (self._look(reader), reader.state))
+        self.vectors.progress(f"Linking {self.name or self.source.name}", 0, 0)
+        setting, self._seen = self.store.read(lambda reader: (self._look(reader), reader.state))
         texts = self._new_summaries(setting.stored)
         with ThreadPoolExecutor(1, "toolpath-infer") as pool:  # the model lets go of the GIL, so the two overlap
             drafting = pool.submit(self._drafted, setting)
-            self._vectors.embed(texts)
+            self.vectors.embed(texts)
             self._draft = drafting.result()
         difference = Difference(self._draft, setting.stored)
         if setting.stored.tools:
-            self._store.read(partial(self._vectors.reuse, difference=difference))
-        self._vectors.complete(difference)
-        return self._store.write(self._apply)
+            self.store.read(partial(self.vectors.reuse, difference=difference))
+        self.vectors.complete(difference)
+        return self.store.write(self._apply)
 
     def _drafted(self, setting: DraftContext) -> Draft:
-        draft = Draft(self._source, setting, infers=True)
+        draft = Draft(self.source, setting, infers=True)
         draft.entities  # noqa: B018
         return draft
 
     def _new_summaries(self, stored: Stored) -> list[str]:
         """The texts that are known before inference. An MCP tool's names its server, and is not among them."""
         known = {row["summary"] for row in stored.tools}
-        tools = [] if self._source.kind == "mcp" else self._source.tools
+        tools = [] if self.source.kind == "mcp" else self.source.tools
         return [text for text in map(search_summary, tools) if text not in known]
 
     def _look(self, graph: Graph) -> DraftContext:
-        stored = Stored.continued_by(graph, self._source, self._name)
-        self._vectors.recall(graph, stored)
-        return DraftContext.of(graph, self._source, stored)
+        stored = Stored.continued_by(graph, self.source, self.name)
+        self.vectors.recall(graph, stored)
+        return DraftContext.of(graph, self.source, stored)
 
     def _apply(self, writer: Writer) -> IngestReport:
         is_untouched = self._seen is not None and writer.state.revision == self._seen.revision + 1
         setting = self._draft.setting if is_untouched else self._look(writer)
         if not setting.is_like(self._draft.setting):  # someone curated the source, or took a name, meanwhile
             self._draft = self._drafted(setting)
-        self._progress(f"Writing {setting.stored.name}", 0, 0)
+        self.vectors.progress(f"Writing {setting.stored.name}", 0, 0)
         difference = Difference(self._draft, setting.stored)
         formers = difference.formers(writer)
         stale = self._draft.stale_facts() + _stale_links_and_lessons(writer, ChangedTools(formers, self._draft.named))
-        stale += write(writer, self._embedder, [(difference, self._vectors, reading_of(self._draft))])
+        stale += write(writer, self.embedder, [(difference, self.vectors, reading_of(self._draft))])
         report = report_of(difference, formers)
         report.warnings = stale + report.warnings
         return report

@@ -91,10 +91,8 @@ class _OldSource:
             return f"{source}/{sources[source].successor(reference.partition('/')[2])}"
 
         facts: Flat = {}
-        for path, value in self._draft.stored.layers.stated.items():
-            facts |= (
-                parameter_facts(path[:-1], value) if path[-1] == "plain" else {path: value}
-            )  # no field has a path yet
+        for path, value in self._draft.stored.layers.stated.items():  # no field has a path yet
+            facts |= parameter_facts(path[:-1], value) if path[-1] == "plain" else {path: value}
         for rule in self._overlay.get("inputs", ()):
             for path in parameter_paths(
                 rule["parameter"], rule.get("within"), self._draft.named.get(rule.get("within"))

@@ -18,7 +18,7 @@ class SourceVectors:
         self.by_text: dict[str, Vectors] = {}
         self.stored_fields: dict[str, Row] = {}  # by key
         self._embedder = embedder
-        self._progress = progress
+        self.progress = progress
 
     def recall(self, graph: Graph, stored: Stored) -> None:
         fields = sync.stored_fields(graph, source=stored.name) if stored.node else []
@@ -41,7 +41,7 @@ class SourceVectors:
     def embed(self, texts: list[str]) -> None:
         if missing := [text for text in dict.fromkeys(texts) if text not in self.by_text]:
             assert self._embedder is not None
-            self.by_text |= zip(missing, self._embedder().embed_summaries(missing, self._progress), strict=True)
+            self.by_text |= zip(missing, self._embedder().embed_summaries(missing, self.progress), strict=True)
 
     def new_for_field(self, field: Row) -> list[float] | None:
         """A field's vector, unless its node has that one."""

@@ -33,13 +33,12 @@ def rewrite(writer: Writer, embedder: EmbedderOf | None, *drafts: Draft) -> list
 
     Without an embedder, a field whose text has no vector yet goes without both.
     """
-    return write(writer, embedder, [_job_of(writer, embedder, draft) for draft in drafts])
-
-
-def _job_of(writer: Writer, embedder: EmbedderOf | None, draft: Draft) -> Job:
-    vectors = SourceVectors(embedder and partial(embedder, writer.state.model), silent)
-    vectors.recall(writer, draft.stored)
-    return Difference(draft, draft.stored), vectors, {} if draft.stored.node else reading_of(draft)
+    jobs: list[Job] = []
+    for draft in drafts:
+        vectors = SourceVectors(embedder and partial(embedder, writer.state.model), silent)
+        vectors.recall(writer, draft.stored)
+        jobs.append((Difference(draft, draft.stored), vectors, {} if draft.stored.node else reading_of(draft)))
+    return write(writer, embedder, jobs)
 
 
 def reading_of(draft: Draft) -> Row:
@@ -150,9 +149,7 @@ def _write_tools(writer: Writer, difference: Difference, vectors: SourceVectors)
 
 def _write_entity_edges(writer: Writer, draft: Draft, vectors: SourceVectors) -> None:
     similar = similar_fields([*draft.entities.fields.values()], vectors.by_text, writer.state.baseline)
-    wanted = draft.entities.edges | {
-        ("MAPS_TO", each["offered"], each["wanted"], "embedding", each["score"]) for each in similar
-    }
+    wanted = draft.entities.edges.union(similar)
     stored = sync.entity_edges(writer, source=draft.stored.name) if draft.stored.node else []
     sync.remove_edges(writer, ids=[row["id"] for row in stored if tuple(row["edge"]) not in wanted])
     rows = [

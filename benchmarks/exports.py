@@ -7,7 +7,7 @@ import resource
 from jsonschema import Draft7Validator, Draft202012Validator
 
 from benchmarks.common import row
-from toolpath_ingest.graph.draft import Draft
+from drafts import drafted_alone
 from toolpath_ingest.graph.naming import candidate_names
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
@@ -22,7 +22,7 @@ def main(data):
     for path in [*sorted((data / "specs").iterdir()), *sorted(data.glob("suites/*/catalog*"))]:
         tools = warnings = invalid = 0
         for source in read_sources(path, ReadOptions()):
-            Draft.alone(source).entities  # noqa: B018
+            drafted_alone(source)
             tools, warnings = tools + len(source.tools), warnings + len(source.warnings)
             invalid += sum(not is_valid(tool, checked) for tool in source.tools)
         row(path.relative_to(data), tools, warnings, invalid, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)

@@ -102,14 +102,6 @@ class Draft:
         draft.stored_wording = self.stored_wording
         return draft
 
-    @classmethod
-    def alone(cls, source: Source) -> "Draft":
-        """As an empty catalog would store it, with its tools bound."""
-        names = stored_names(None, source.name, source.tools, [])
-        draft = cls(source, DraftContext(Stored(source.name), names, {}), infers=True)
-        draft.binder  # noqa: B018
-        return draft
-
     @cached_property
     def names(self) -> Names:
         return Names(self.stored.name, self.merged.map.entities, self.others)

@@ -5,10 +5,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from drafts import drafted_alone
 from helpers import SHOP, operation, parameter, record, spec
 from toolpath import LimitError, SourceError, ToolpathError
 from toolpath_ingest.documents.parsing import parse
-from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 TEXT = st.text(st.characters(exclude_categories=("Cs", "Cc", "Zl", "Zp", "Cn")), max_size=8)
@@ -108,7 +108,7 @@ def test_a_damaged_document_loads_or_is_refused_clearly(data):
     node[key] = data.draw(VALUES)
     try:
         source = read(document)[0]
-        assert len(Draft.alone(source).tools) == len([tool.export("openai", strict=True) for tool in source.tools])
+        assert len(drafted_alone(source).tools) == len([tool.export("openai", strict=True) for tool in source.tools])
     except ToolpathError as error:
         assert str(error)
 

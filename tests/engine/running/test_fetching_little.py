@@ -41,6 +41,7 @@ WORKS = spec(
             "listBadges",
             page(record("Badge", id="integer", name="string", person_id="integer")),
             parameter("person_ids"),
+            parameter("sort", enum=["id", "-id"]),
             *PAGED,
         ),
     },
@@ -76,6 +77,7 @@ class Works:
             case "listBadges":
                 keys = given.get("person_ids") if self._filters else None
                 rows = [each for each in BADGES if keys is None or str(each["person_id"]) in keys.split(",")]
+                rows = rows[::-1] if self._filters and given.get("sort") == "-id" else rows
         return {"items": rows[given.get("offset", 0) :][: given.get("limit", 10)], "total": len(rows)}
 
     def made(self, name):
@@ -140,6 +142,17 @@ def test_rows_that_share_a_key_under_different_parents_stay_apart(catalog):
 def test_the_first_few_rows_are_one_small_page(catalog):
     assert catalog.query({"find": "badge", "take": 3}, works := Works()) == BADGES[:3]
     assert works.calls == [("listBadges", {"limit": 20})]
+
+
+@pytest.mark.parametrize(("sorts", "requests"), [(True, 1), (False, 4)])
+def test_the_top_rows_are_one_page_where_the_server_sorts(catalog, sorts, requests):
+    rows = catalog.query({"find": "badge", "sort": "-id", "take": 3}, works := Works(sorts))
+    assert (rows, len(works.calls)) == (BADGES[:-4:-1], requests)
+
+
+def test_a_condition_goes_to_the_server_and_a_met_total_ends_the_list(catalog):
+    assert catalog.query(OPEN_JOBS, works := Works()) == JOBS[1::2]
+    assert works.calls == [("listJobs", {"team_id": "~", "state": "open", "limit": 50})]
 
 
 def test_one_day_fills_both_bounds_of_a_window_with_a_margin(catalog):

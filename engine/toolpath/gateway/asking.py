@@ -61,7 +61,7 @@ def told(access: Access, teller: Teller, question: Question, rows: list[Any]) ->
         head["handle"] = handle
     room = teller.room
     if whole and rows:
-        head |= {"not_fetched": leading(whole.lacks, room // 20)} if whole.lacks else {}
+        head |= {"fetched_if_named": leading(whole.lacks, room // 20)} if whole.lacks else {}
         head |= {"writes": writes} if access.allow_writes and (writes := _writes(access, whole.entity)) else {}
         rows, room = in_brief(rows[:room]), int(room * PREVIEW_SHARE)  # mostly shown so that the model can choose
     columns = _columns(rows[:room])

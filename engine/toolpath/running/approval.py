@@ -88,6 +88,20 @@ def approval_request(write: Write) -> str:
     return "\n".join([head + (":" if lines else ", with no arguments."), *(f"  {line}" for line in lines), "Run it?"])
 
 
+def with_subject(write: Write) -> list[Touched]:
+    """The things that lookups found. A subject that was given by its key comes first, or a transfer would omit it."""
+    tool, found = write.tool, list(write.touched)
+    path = tool.metadata.openapi.path if tool.metadata.openapi else ""
+    inputs = [each for each in tool.metadata.api_contract.consumes if each.location == "path"]
+    last = max(inputs, key=lambda each: path.find(f"{{{each.wire_name}}}"), default=None)
+    facts = tool.metadata.facts.parameters.get(last.name) if last else None
+    if not (found and last and facts and facts.is_) or any(each.argument == last.name for each in found):
+        return found
+    entity = facts.is_[0].split("/", 1)[-1].partition(".")[0]
+    keys = [keys_in(tool, each).get(last.name) for each in write.calls]
+    return [*(Touched(at, last.name, entity, None, key) for at, key in enumerate(keys)), *found]
+
+
 def keys_in(tool: ToolSchema, arguments: Json) -> Json:
     """The arguments that say which things a call means, with secrets masked."""
     inputs = tool.metadata.api_contract.consumes

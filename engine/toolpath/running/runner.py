@@ -9,7 +9,7 @@ from toolpath.query.call import is_check
 from toolpath.query.references import substitute
 from toolpath.repair.checks import check
 from toolpath.running.approval import Approval as Approval
-from toolpath.running.approval import may_write
+from toolpath.running.approval import Write, may_write, with_subject
 from toolpath.running.binder import ArgumentResolver
 from toolpath.running.choosing import ChoiceNeeded
 from toolpath.running.events import (
@@ -115,9 +115,8 @@ class Run:
                 if pause := unapproved(state, step, tool, binder, self._setting.approve):
                     return pause
                 self._claim(step)
-                state.touched += [
-                    each for each in dict.fromkeys(map(str, binder.touched(step))) if each not in state.touched
-                ]
+                things = with_subject(Write(tool, calls.arguments, list(binder.touched(step))))
+                state.touched = list(dict.fromkeys([*state.touched, *map(str, things)]))
             yield from self._step(step, calls)
         last = max((step for step, call in enumerate(state.calls) if not is_check(call)), default=-1)
         return PlanCompleted(

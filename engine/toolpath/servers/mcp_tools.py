@@ -100,9 +100,10 @@ class GatewayTools:
     def query(self, find: Json | None = None, sql: str | None = None) -> Answer:
         """Get all rows that match a find:
         {find:order,of:{find:customer,name:Ada},where:{total:{gt:50}},sort:-created,take:3}.
-        Other keys: id search as any not skip get. Operators: ne lt lte gte in contains starts count. A value may be a
-        find, with get:id if the field has no >. An inner find is one row unless take:all. Add sql (SQLite) to pick
-        columns, count or sum: the table is the entity. To join, find is {table:find,...}.
+        name fits any title field. Other keys: id search as any not skip get. Operators: ne lt lte gte in contains
+        starts count. A value may be a find, with get:id if the field has no >. An inner find is one row unless
+        take:all. Add sql (SQLite) to pick columns, count or sum: the table is the entity. To join, find is
+        {table:find,...}.
         """
         return self.gateway.query(find or {}, sql, self._order())
 

@@ -138,3 +138,17 @@ def test_a_name_that_no_lookup_read_is_not_shown(notes, linked):
     made_up = {"rows": [{"id": 1, "title": "Scratch"}]}
     message = notes.run(['deleteNote(id="$rows[*].id$")'], linked, answers=made_up).finish().message
     assert ("id: 1" in message, "Scratch" in message) == (True, False)
+
+
+def test_a_write_names_a_subject_that_was_given_by_its_key(new_catalog):
+    named, van = array(record(id="integer", name="string")), parameter("van_id", "path", "integer")
+    paths = {
+        "/vans": {"get": operation("listVans", returns=named)},
+        "/drivers": {"get": operation("listDrivers", returns=named)},
+        "/vans/{van_id}/transfer": {
+            "post": operation("transferVan", parameters=[van], body=record(driver_id="integer"))
+        },
+    }
+    call = {"name": "transferVan", "arguments": {"van_id": 14, "driver_id": {"find": "driver", "name": "Bo"}}}
+    run = new_catalog(spec(paths)).run([call], lambda *_: [{"id": 2, "name": "Bo"}], approve=True)
+    assert run.finish().touched == ["van 14", "driver Bo (2)"]

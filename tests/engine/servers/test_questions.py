@@ -163,7 +163,7 @@ def test_the_gateway_shows_the_names_that_a_find_needs(agent, catalog, monkeypat
 
 def test_a_questions_rows_are_a_table_and_go_to_a_write(agent, dairy):
     reply = agent.json("query", find={"find": "cow"})
-    assert (reply["count"], reply["rows"][2], reply["not_fetched"]) == (3, [1, "Dot", 5, 2], ["breed"])
+    assert (reply["count"], reply["rows"][2], reply["fetched_if_named"]) == (3, [1, "Dot", 5, 2], ["breed"])
     assert reply["writes"] == "sellCow(farm_id, number)"
     poor = agent.json("query", sql=f"SELECT farm_id, number FROM {reply['handle']} WHERE litres < 20")["handle"]
     arguments = {"farm_id": f"${poor}[*].farm_id$", "number": f"${poor}[*].number$"}

@@ -189,6 +189,23 @@ def test_a_list_of_only_a_default_parents_rows_is_read_under_every_parent(new_ca
     assert catalog.probe(server, rate=1000).ok
 
 
+@pytest.mark.parametrize("default", ["yd-1", None])
+def test_a_list_that_is_longer_than_the_sample_shows_its_default_parent_by_its_totals(new_catalog, default):
+    document, rows = yards_api(), [{"id": f"sw-{n}", "yard_id": "yd-1" if n < 40 else "yd-2"} for n in range(45)]
+    options = [parameter("yard_id"), parameter("offset", kind="integer")]
+    paged = operation("listSwarms", "List swarms", record(total="integer", items=array(SWARM)), options)
+    catalog = new_catalog(document | {"paths": {"/yards": document["paths"]["/yards"], "/swarms": {"get": paged}}})
+
+    def server(tool, arguments):
+        found = [row for row in rows if arguments.get("yard_id", default) in (None, row["yard_id"])]
+        page = {"total": len(found), "items": found[arguments.get("offset", 0) :][:3]}
+        return YARDS if tool.name == "listYards" else page
+
+    catalog.probe(server, rate=1000)
+    assert bool(catalog.tool("listSwarms").metadata.facts.parameters["yard_id"].required) == bool(default)
+    assert len(ids(catalog, server, find="swarm")) == len(rows)
+
+
 def test_an_optional_key_that_only_filters_stays_optional(new_catalog):
     report = new_catalog(yards_api()).probe(Yards(default=None), rate=1000)
     assert not [each for each in report.findings if each.path[-1] in ("required", "belongs_to")]

@@ -105,7 +105,9 @@ def check_foreign_keys(crawl: Crawl, api: Api) -> None:
                 reason = f"All {len(values)} values of {path[1]}.{field} that a probe saw are those of {local}."
                 is_parent = all(row.parents.get(holders[0]) == row.value(field) for row in crawl.records[entity])
                 is_text = is_telling and not any(map(str.isdecimal, values))
-                if local != holders[0] and not known.is_ and (is_text or is_parent or doubted.get(path) == [local]):
+                # A list of keys may be only a preview, which a find would then take for all of them.
+                is_sure = (is_text and "[]" not in field) or is_parent or doubted.get(path) == [local]
+                if local != holders[0] and not known.is_ and is_sure:
                     api.settle(path, [local], len(values), reason)
                 elif is_telling or namesakes:
                     api.joins.append(DoubtedFact(path=path, guess=[local], reason=reason, entity=path[1]))

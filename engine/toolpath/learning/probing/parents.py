@@ -14,6 +14,7 @@ from toolpath_ingest.model.map import EntityFacts
 
 _MAX_PARENTS = 4  # that are tried in one parameter
 _ENOUGH_LISTS = 2  # on which a parameter hid nothing, before it is taken for a plain filter
+_MAX_LISTS = 8  # on which it is tried, where their rows are too few to tell
 _LEAST_WITNESSES = 3
 
 
@@ -29,21 +30,19 @@ def check_scopes(crawl: Crawl, api: Api) -> None:
     lists = {tool.name: tool for tool in crawl.reads(api) if whole_list(tool) and tool.name in crawl.samples}
     shown = {name: [row for each in crawl.samples[name] for row in each.rows] for name in lists}
     hiding: dict[_Scope, str] = {}  # with a list that showed it
-    harmless: dict[_Scope, set[str]] = defaultdict(set)
-    unclear = []
+    verdicts: dict[_Scope, dict[str, bool | None]] = defaultdict(dict)
     for name in sorted(lists, key=lambda name: not shown[name]):
         for scope in sorted(_scopes(api, lists[name], shown[name]), key=lambda each: each not in hiding):
-            if scope in hiding or len(harmless[scope]) < _ENOUGH_LISTS:
-                hides = _hides_rows(crawl, lists[name], scope, shown[name])
-                if hides:
-                    hiding[scope] = name
-                    _require(api, lists[name], scope, shown[name], f"Without `{scope.place}` it leaves rows out.")
-                    break
-                harmless[scope].add(name)
-                unclear += [(name, scope)] * (hides is None)
-    for name, scope in unclear:  # rows may yet come under other parents, and would be missed in silence
-        if scope in hiding and name not in hiding.values():
-            reason = f"It has too few rows to tell, and {hiding[scope]} leaves rows out without `{scope.place}`."
+            earlier = [*verdicts[scope].values()]
+            if scope in hiding or (earlier.count(False) < _ENOUGH_LISTS and len(earlier) < _MAX_LISTS):
+                verdicts[scope][name] = _hides_rows(crawl, lists[name], scope, shown[name])
+            if verdicts[scope].get(name):
+                hiding.setdefault(scope, name)
+                _require(api, lists[name], scope, shown[name], f"Without `{scope.place}` it leaves rows out.")
+                break
+    for scope, witness in hiding.items():  # rows may yet come under other parents, and would be missed in silence
+        for name in (name for name, hides in verdicts[scope].items() if hides is None):
+            reason = f"It has too few rows to tell, and {witness} leaves rows out without `{scope.place}`."
             _require(api, lists[name], scope, shown[name], reason)
 
 
@@ -112,15 +111,15 @@ def check_parents(crawl: Crawl, api: Api) -> None:
     for entity, facts in api.entities.items():
         rows = [row for row in crawl.records.get(entity, ()) if "[]" in row.returns.at and row.is_outermost]
         if rows and not facts.within:
-            _check_uniqueness(api, entity, rows)
+            _check_uniqueness(crawl, api, entity, rows)
             _check_belonging(crawl, api, entity, rows)
 
 
-def _check_uniqueness(api: Api, entity: str, rows: list[Record]) -> None:
+def _check_uniqueness(crawl: Crawl, api: Api, entity: str, rows: list[Record]) -> None:
     """Two things that share a key would count as one, and a write could reach the wrong one."""
     facts = api.entities[entity]
     keys = [each for each in facts.key or () if isinstance(each, str)]
-    marks = [*keys, *name_fields(facts), *filter(None, [facts.created])]
+    marks = [*keys, *name_fields(facts)]
 
     def clashes(key: str) -> Iterator[tuple[Record, Record]]:
         first: dict[tuple[str, str], Record] = {}
@@ -138,7 +137,8 @@ def _check_uniqueness(api: Api, entity: str, rows: list[Record]) -> None:
                 kept = [each for each in names if each not in [f"{short(entity)}.{key}" for key in repeated]]
                 if kept not in ([], names):
                     api.settle(path, kept, len(rows), reason)
-    elif repeated:
+    # A key that is read with no parent is unique. Its row may still differ by parent, as a member's nickname does.
+    elif repeated and all(len(key_places(tool)) > 1 for tool in crawl.single_reads(entity)):
         pairs = repeated[keys[0]]
         apart = [key for key in pairs[0][0].parents if all(a.parents.get(key) != b.parents.get(key) for a, b in pairs)]
         if apart:

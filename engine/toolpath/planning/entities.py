@@ -51,7 +51,7 @@ class Signature:
         self.required: list[str] = []  # the places of the keys that it cannot do without
         self.requires = row.get("requires", [])  # the tools that must come first
         self.origin = row.get("origin")  # of its OpenAPI document
-        self.row, self._tools = row["tool"], tools
+        self._row, self._tools = row["tool"], tools
         for each in row.get("takes", ()):
             place = each["place"].removesuffix("[]")
             if not each["is_key"] or "." not in each["field"]:
@@ -68,7 +68,7 @@ class Signature:
 
     @cached_property
     def tool(self) -> ToolSchema:
-        return self._tools.parse(self.row)
+        return self._tools.parse(self._row)
 
     def facts(self, place: str) -> ParameterFacts:
         return self.tool.metadata.facts.parameters.get(place) or _NO_PARAMETER_FACTS

@@ -27,7 +27,6 @@ from toolpath.session import Session
 from toolpath.weights.planning import MOST_ATTEMPTS, MOST_PREREQUISITES
 from toolpath_cypher.errors import BindingError, FindError
 from toolpath_cypher.queries import plan as queries
-from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.model import ToolSchema
 
 T = TypeVar("T")
@@ -130,7 +129,7 @@ class Planner:
             goal=request.goal,
             steps=steps.steps,
             slots=steps.slots,
-            selection=Selection(tool=tool_from(steps.signatures[target].row), reason="given"),
+            selection=Selection(tool=steps.signatures[target].tool.model_copy(deep=True), reason="given"),
             diagnostics=steps.diagnostics,
             passes=self._passes,
             wires=wires_of(steps.steps, steps.signatures),

@@ -79,9 +79,16 @@ def _outcome(sql: str, tables: Mapping[str, Table], *, dry_run: bool) -> Json:
     except subprocess.TimeoutExpired:
         outcome = {"error": f"it ran past the limit of {MAX_SECONDS} seconds"}
     if error := outcome.get("error"):
-        listed = "; ".join(f"{name}({', '.join([*each.values][:_COLUMNS_NAMED])})" for name, each in tables.items())
+        missing = re.split(r"[ .]", error)[-1].lower()
+        listed = "; ".join(f"{name}({', '.join(_named(each, missing))})" for name, each in tables.items())
         raise InputError(f"The SQL failed: {error}." + f" The tables are {listed}." * error.startswith("no such"))
     return outcome
+
+
+def _named(table: Table, missing: str) -> list[str]:
+    """The columns that an error lists. A wide table keeps those like the missing one, and then the least nested."""
+    kept = sorted(table.values, key=lambda name: (missing not in name.lower(), name.count(".")))[:_COLUMNS_NAMED]
+    return [name for name in table.values if name in kept]
 
 
 def _stored(table: Table) -> Json:

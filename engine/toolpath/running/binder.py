@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from toolpath.query.call import is_check
 from toolpath.query.columns import Row, scalars
 from toolpath.query.items import Item
 from toolpath.query.paths import walk
@@ -59,7 +60,13 @@ class ArgumentResolver:
         if step not in self._calls:
             tool, call = self._tools[step], self._state.calls[step]
             writes = bool(tool and may_write(tool))
-            spreader = Spreader(lambda reference: _present(reference, self._values(reference, step)), writes=writes)
+            is_answer = tool is None and not call.label and not is_check(call)
+
+            def values(reference: Reference) -> list[Row]:
+                rows = self._values(reference, step)  # in an answer, an empty field is a null cell
+                return rows if is_answer and _split(reference.parts)[1] else _present(reference, rows)
+
+            spreader = Spreader(values, writes=writes)
             arguments = self._outputs(call.arguments, spreader) if tool is None and call.label else call.arguments
             self._calls[step] = spreader.calls(arguments, tool.parameters if tool else None)
         return self._calls[step]

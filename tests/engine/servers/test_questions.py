@@ -220,3 +220,30 @@ def test_the_gateways_lookups_run_side_by_side(catalog, dairy):
             return dairy(tool, arguments)
 
     assert json.loads(Gateway(catalog, Wide()).query({"find": "cow"}, None, Order()).text)["count"] == 3
+
+
+def test_a_parents_empty_key_is_a_null_cell_and_loses_no_row(new_catalog):
+    board = record("Board", id="integer", slug="string", name="string")
+    charts = operation("listCharts", None, array(record("Chart", id="integer")), [parameter("board_id", "path")])
+    paths = {
+        "/boards": {"get": operation("listBoards", None, array(board))},
+        "/boards/{board_id}/charts": {"get": charts},
+    }
+    catalog = new_catalog(spec(paths))
+    catalog.apply_map({"test": {"entities": {"board": {"key": ["slug", "id"]}}}})
+    boards = [{"id": 1, "slug": None, "name": "Sales"}, {"id": 2, "slug": "ops", "name": "Ops"}]
+
+    def execute(tool, given):
+        return boards if tool.name == "listBoards" else [{"id": 10 * int(given["board_id"])}]
+
+    assert [(row["id"], row["board_slug"]) for row in catalog.query({"find": "chart"}, execute)] == [
+        (10, None),
+        (20, "ops"),
+    ]
+    assert catalog.query({"find": "chart", "of": {"find": "board", "name": "Sales"}}, execute)[0]["board_slug"] is None
+
+
+def test_a_wide_tables_error_keeps_the_columns_like_the_missing_one(catalog):
+    rows = [{**{f"field{number}": 1 for number in range(80)}, "labels": {"name": "bug"}}]
+    with pytest.raises(InputError, match=r"labels\.name"):
+        catalog.query({"t": rows}, sql="SELECT labels FROM t")

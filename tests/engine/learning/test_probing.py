@@ -287,3 +287,20 @@ def test_small_numbers_under_another_sources_name_are_a_doubt_and_never_a_join(n
         ("keeper_id", ["people/keeper.id"])
     ]
     assert "is" not in catalog.map()["bees"]["entities"]["hive"]["fields"]["keeper_id"]
+
+
+def test_a_list_that_shows_only_a_part_of_the_name_answers_to_that_part(new_catalog):
+    listed, read = record("Hive", id="string", spot="string"), record("Hive", id="string", spot="string", name="string")
+    paths = {
+        "/hives": {"get": operation("listHives", "List hives", array(listed))},
+        "/hives/{hive_id}": {"get": operation("getHive", "Get a hive", read, [HIVE_ID])},
+    }
+    catalog, rows = new_catalog(spec(paths)), {"hv-1": "moor", "hv-2": "lane"}
+
+    def server(tool, arguments):
+        if key := arguments.get("hive_id"):
+            return {"id": key, "spot": rows[key], "name": f"north.{rows[key]}"}
+        return [{"id": key, "spot": spot} for key, spot in rows.items()]
+
+    catalog.probe(server, rate=1000)
+    assert [ids(catalog, server, find="hive", name=each) for each in ("lane", "north.lane")] == [["hv-2"]] * 2

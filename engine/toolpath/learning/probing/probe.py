@@ -12,7 +12,7 @@ from toolpath.learning.probing.paging import check_paging
 from toolpath.learning.probing.parameters import check_defaults, check_filters, check_sorts
 from toolpath.learning.probing.parents import check_parents, check_scopes
 from toolpath.learning.probing.report import ProbeReport
-from toolpath.learning.probing.shapes import check_envelopes, check_omissions, check_times, learn_shapes
+from toolpath.learning.probing.shapes import check_envelopes, check_names, check_omissions, check_times, learn_shapes
 from toolpath.running.executor import Executors, Router
 from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, RunError
@@ -39,6 +39,7 @@ _CHECKS: tuple[Check, ...] = (
     check_foreign_keys,
     check_filters,
     check_sorts,
+    check_names,
 )
 
 

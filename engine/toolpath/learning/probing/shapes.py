@@ -6,11 +6,11 @@ from typing import Any
 
 from toolpath.learning.probing.api import Api
 from toolpath.learning.probing.client import CREDENTIALS
-from toolpath.learning.probing.crawl import Crawl, Sample, is_flag, main_returns
+from toolpath.learning.probing.crawl import Crawl, Sample, is_flag, main_returns, whole_list
 from toolpath.query.ordering import DAY, moment
 from toolpath.running.scans.replies import rows_of
 from toolpath_cypher.errors import LimitError
-from toolpath_ingest.graph.maps.completing import is_lacking
+from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields
 from toolpath_ingest.graph.observing import add_shape, nouns_of, parameter_nouns, shape_of
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.model.paths import join, members_of
@@ -70,6 +70,28 @@ def check_times(crawl: Crawl, api: Api) -> None:
                 for unit, (least, most) in _RECENT.items():
                     if all(least < each < most for each in values):
                         api.settle((*path, "unit"), unit, len(values), f"Its values count {unit} since 1970.")
+
+
+def check_names(crawl: Crawl, api: Api) -> None:
+    """Where only the single read has the name, as `main.orders`, people use the part that the list shows: `orders`."""
+    for base, *_ in crawl.lists(api):
+        if len(base.rows) < 2 or not whole_list(base.tool):
+            continue
+        first, last = base.rows[0], base.rows[-1]
+        names = name_fields(first.facts)
+        if not names or not all(is_lacking(first.returns.lacks, each) for each in names):
+            continue
+        pairs = [(row, str(each.value(names[0]))) for row in (first, last) for each in crawl.in_full(row)]
+        parts = [
+            path
+            for path, facts in first.facts.fields.items()
+            if facts.type == "string" and not facts.is_ and path not in key_fields(first.facts)
+            if len(pairs) == 2 and first.value(path) != last.value(path)
+            if all(row.value(path) and str(row.value(path)) in name for row, name in pairs)
+        ]
+        if parts and not api.is_stated(fact := ("entities", first.returns.entity, "name")):
+            reason = f"The `{parts[0]}` that {base.tool.name} shows is part of its `{names[0]}`."
+            api.settle(fact, [parts[0], *(first.facts.name or ())], 2, reason)
 
 
 def check_omissions(crawl: Crawl, api: Api) -> None:

@@ -53,10 +53,13 @@ def apply(
 def _applied_lines(report: MapReport, file: Path, dry_run: bool) -> Iterator[str]:
     for finding in report.warnings:
         warn(f"{finding.where}: {finding.message}")
-    for change in report.changes if dry_run else ():
+    removed = [change for change in report.changes if change.after is None]
+    for change in report.changes if dry_run else removed:
         for sign, value in (("-", change.before), ("+", change.after)):
             if value is not None:
                 yield f"{sign} {fact_path(change.source, *change.path)}: {flow(value)}"
+    if removed and not dry_run:
+        yield "Those facts no longer hold, since the file lacks them. A file replaces all of a source's stated facts."
     count = f"{len(report.changes)} fact{'s' * (len(report.changes) != 1)}"
     yield f"{count} would change." if dry_run else f"Applied {file} to {', '.join(report.sources)}. {count} changed."
 

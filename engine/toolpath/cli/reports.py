@@ -38,7 +38,11 @@ def readiness_lines(report: Readiness) -> Iterator[str]:
         f"{each.entity}: {' -> '.join(each.lookups) or 'its name is its key'}{_parents(each.find or {})}"
         for each in ready
     ]
-    yield from _section(f"A find by name works for {len(ready)} of {len(report.entities)} entities:", routes, _SHOWN)
+    yield from _section(
+        f"A find by name works for {len(ready)} of the {len(report.entities)} entities whose keys its tools take:",
+        routes,
+        _SHOWN,
+    )
     lacks = [f"{each.entity}: {each.missing.partition('. ')[0]}." for each in report.entities if each.missing]
     yield from _section(f"It cannot work for {len(lacks)}:", lacks, _SHOWN)
     gaps = [

@@ -78,7 +78,9 @@ def _for_plain(find: Find, entity: Entity, signature: Signature, path: str) -> s
     if found in entity.keys and (doubt or entity.source != signature.tool.source):
         line = fact(signature.tool.source, "tools", signature.name, "parameters", path, "is", f"{entity.key}.{found}")
         message = f"The map does not say that `{path}` takes {entity.name}.{found}. Say so with `get`, or state:"
-        raise Misfit(f"{message}\n{doubt['yaml'] if doubt else line}", find, fixes=[replace(find, get=found)])
+        is_likely = bool(doubt or {*map(canonical, words(name))} & entity.names)
+        fixes = [replace(find, get=found)] * is_likely
+        raise Misfit(f"{message}\n{doubt['yaml'] if doubt else line}", find, fixes=fixes)
     return found
 
 

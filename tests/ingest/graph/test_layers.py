@@ -123,6 +123,13 @@ def test_a_stated_foreign_key_leaves_the_rows_what_they_are():
     assert {each.field: each.confidence for each in outputs if each.path == "[].id"} == {"hive.id": 1, "keeper.id": 0.5}
 
 
+def test_a_stated_foreign_key_holds_for_the_parameters_of_its_field():
+    stated = {"entities": {"hive": {"fields": {"colour": {"is": "keeper.id"}}}}}
+    assert facts_of(drafted(stated), "listHives").parameters["colour"].is_ == ["farm/keeper.id"]
+    stated["tools"] = {"listHives": {"parameters": {"colour": {"is": "none"}}}}
+    assert not facts_of(drafted(stated), "listHives").parameters["colour"].is_
+
+
 def test_rows_that_only_the_file_declares_get_their_filters_and_paging():
     entity = {"key": "code", "fields": {"grade": {"type": "string"}}}
     returns = [{"entity": "box", "at": "[]", "covers": "all"}]

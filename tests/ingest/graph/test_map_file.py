@@ -317,3 +317,10 @@ def test_a_probed_fact_beats_an_inferred_one_and_yields_to_a_stated_one(new_cata
     assert "name: [id]  # probed on 20" in toolpath("map", "-c", catalog.name).stdout
     catalog.apply_map({"crm": {"entities": {"customer": {"name": ["name", "id"]}}}})
     assert catalog.map()["crm"]["entities"]["customer"]["name"] == ["name", "id"]
+
+
+def test_apply_names_the_facts_that_a_file_takes_away(company, tmp_path):
+    company.apply_map({"billing": {"parameters": {"customer_id": {"is": "crm/customer.id"}}}})
+    (file := tmp_path / "map.yaml").write_text("billing: {tools: {statement: {effect: write}}}")
+    told = toolpath("apply", file, "-c", company.name).stdout
+    assert "- billing" in told and "crm/customer.id" in told and "no longer hold" in told

@@ -40,6 +40,7 @@ def complete(merged: Merged, tools: Named, passings: list[Passing]) -> None:
     if merged.origins:
         _add_fields(merged, tools)
         _add_pushdown(merged, tools)
+        _carry_over_foreign_keys(merged, tools)
 
 
 def field_at(known: SourceMap, tool: str, path: str) -> tuple[Returns, str] | None:
@@ -195,6 +196,32 @@ def _add_pushdown(merged: Merged, tools: Named) -> None:
         for rows, tried in zip(facts.returns or (), found.returns or (), strict=True):
             rows.lacks = tried.lacks  # a filter may test a field that no row shows
     merged.doubts += [doubt for doubt in trial.doubts if doubt.path[-1] == "paging" and doubt not in merged.doubts]
+
+
+def _carry_over_foreign_keys(merged: Merged, tools: Named) -> None:
+    """A parameter that sets or filters a field takes the key that the field is stated to hold."""
+    known = merged.map
+    stated = [
+        path for path in merged.origins if path[0::2] == ("entities", "fields", "is") and _has_changed(merged, path)
+    ]
+    for _, entity, _, field, _ in stated:
+        facts = known.entities.get(entity)
+        if facts is None or field not in facts.fields or field in key_fields(facts):
+            continue
+        for name, own in known.tools.items():
+            tool, returned = tools[name], (rows.entity for rows in own.returns or () if rows.covers != "some")
+            if entity not in (merged.renamed(tool.metadata.ai_metadata.resource), *returned):
+                continue
+            inputs = (each.name for each in tool.metadata.api_contract.consumes if each.location != "path")
+            filters = (
+                place
+                for place, each in own.parameters.items()
+                if each.filters == field and each.op in (None, "eq", "in")
+            )
+            for place in {*filters, *({*inputs} & {field.removesuffix("[]")})}:
+                if (path := ("tools", name, "parameters", place, "is")) not in merged.origins:
+                    own.parameters.setdefault(place, ParameterFacts()).is_ = facts.fields[field].is_
+                    merged.doubts = [doubt for doubt in merged.doubts if doubt.path != path]
 
 
 def _has_changed(merged: Merged, path: FactPath) -> bool:

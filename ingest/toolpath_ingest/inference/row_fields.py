@@ -47,6 +47,8 @@ def keep_listed_names(listings: list[Listing], entities: dict[str, EntityFacts])
 
     A name that no list shows costs a read of each row, so the list's own `table_name` serves before it.
     """
+    whole = [each for each in listings if each.returns.covers == "all" and not each.returns.as_]
+    at_home = {each.entity for each in whole if each.route.collection is each.entity.home}
     shown: dict[str, dict[int, set[str]]] = {}
     for each in listings:
         facts, returns = entities[each.entity.name], each.returns
@@ -54,10 +56,12 @@ def keep_listed_names(listings: list[Listing], entities: dict[str, EntityFacts])
         if is_list or (returns.covers == "one" and each.route.reads):
             names = {name for name in facts.name or () if _shows(each, name)}
             is_aside = bool(returns.as_) or not each.entity.is_called(each.route.collection.noun)
+            is_aside = is_aside or (each.entity in at_home and each.route.collection is not each.entity.home)
             rank = 2 * is_aside if is_list else 1
             if rank == 0 and not names:
-                names = {path for path in sole_name(each.rows.members) if "_".join(split_key(path)[0]) not in entities}
-                names &= facts.fields.keys()
+                # An `account_name` may be another thing's, unless the row is known to have a name of its own.
+                sole = [path for path in sole_name(each.rows.members) if path in facts.fields]
+                names = {path for path in sole if facts.name or "_".join(split_key(path)[0]) not in entities}
             shown.setdefault(each.entity.name, {}).setdefault(rank, set()).update(names)
     for entity, ranks in shown.items():
         own, read, aside = (ranks.get(rank, set()) for rank in range(3))

@@ -264,6 +264,7 @@ def test_the_name_that_the_list_shows_serves_before_one_that_only_a_read_has():
     found = api(
         {
             "GET /datasets": {"returns": array(record(**listed))},
+            "DELETE /tables/{id}": {},
             "GET /datasets/{id}": {"returns": record(**listed, name="string")},
         }
     )

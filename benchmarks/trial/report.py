@@ -37,8 +37,19 @@ def report(path: Path) -> None:
     for file in sorted((each for each in folder.iterdir() if each.suffix == ".jsonl"), key=str):
         for attempt in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
             played.setdefault(attempt["gateway"], {})[attempt["goal"]] = attempt
-    shared = [goal for id, goal in goals.items() if played and all(id in each for each in played.values())]
-    print(f"{len(shared)} of {len(goals)} goals were played through each of: {', '.join(played)}.")
+    for least in sorted({len(each) for each in played.values()}, reverse=True):  # a gateway may have played fewer
+        _compare({name: each for name, each in played.items() if len(each) >= least}, goals, set_up)
+    print()
+    for gateway, attempts in played.items():
+        for id, attempt in attempts.items():
+            if (end := verdict(goals[id], attempt)) != "reached":
+                print(f"{gateway} {id}, {end}: {attempt['answer']!r} for {goals[id]['answer']}. {goals[id]['text']}")
+
+
+def _compare(played: dict[str, dict], goals: dict[str, dict], set_up: dict[str, dict]) -> None:
+    """Prints the figures of the goals that all these gateways played, and of each group of them."""
+    shared = [goal for id, goal in goals.items() if all(id in each for each in played.values())]
+    print(f"\n{len(shared)} of {len(goals)} goals were played through each of: {', '.join(played)}.")
     groups = {"All goals": shared} if shared else {}
     for goal in shared:
         groups.setdefault(f"With {goal['group']}", []).append(goal)
@@ -49,11 +60,6 @@ def report(path: Path) -> None:
         row("gateway", *ENDS, *COSTS)
         for gateway, attempts in played.items():
             row(gateway, *_figures([(goal, attempts[goal["id"]]) for goal in group]))
-    print()
-    for gateway, attempts in played.items():
-        for id, attempt in attempts.items():
-            if (end := verdict(goals[id], attempt)) != "reached":
-                print(f"{gateway} {id}, {end}: {attempt['answer']!r} for {goals[id]['answer']}. {goals[id]['text']}")
 
 
 def _figures(played: list[tuple[dict, dict]]) -> list:
@@ -76,6 +82,6 @@ def _figures(played: list[tuple[dict, dict]]) -> list:
         round(mean(each.tool_list for each in talks)),
         round(mean(each.tokens_read for each in talks)),
         f"{mean(len(each.trips) for each in talks):.1f}",
-        median(asked or [0]),
+        f"{median(asked or [0]):g}",
         f"{mean(sum(len(each['requests']) for each in attempt['calls']) for _, attempt in played):.1f}",
     ]

@@ -93,12 +93,13 @@ class Teller:
         return preview(part, select, handle, self.room, note)
 
     def failure(self, end: PlanFailed) -> ReturnableError:
-        """What was done comes first, since a long message is cut at its end."""
+        """What was done comes first, since a long message is cut at its end. That nothing matches is short."""
         done = ""
         if end.results:
             handle = self.keep(end.results)
             done = f"These steps had results{f', kept as {handle}' if handle else ''}: {', '.join(end.results)}. "
-        return ReturnableError("RunFailed", f"{done}{end.stage}/{end.code}: {end.message}")
+        cause = f"{end.stage}/{end.code}: {end.message}"
+        return ReturnableError("RunFailed", f"{cause} {done}".strip() if end.code == "no_match" else done + cause)
 
     def question(self, pause: Paused, handle: str | None) -> ReturnableError:
         resume = f'run_plan(resume="{handle}", answer=' if handle else None

@@ -73,8 +73,7 @@ def start(catalog: CatalogName = DEFAULT_CATALOG) -> Result:
 @command(db)
 def stop(catalog: CatalogName = DEFAULT_CATALOG) -> Result:
     """Stop the local server. Its data stays."""
-    LocalServer().stop()
-    return _status(None)
+    return _status(None, stopped=LocalServer().stop())
 
 
 @command(db)
@@ -84,13 +83,13 @@ def status(catalog: CatalogName = DEFAULT_CATALOG) -> Result:
     return _status(state, failed=state is None)
 
 
-def _status(state: ServerState | None, failed: bool = False) -> Result:
+def _status(state: ServerState | None, failed: bool = False, stopped: bool = False) -> Result:
     server = LocalServer()
     if os.environ.get("NEO4J_URI"):
         warn("NEO4J_URI is set, so other commands use that server and not the local one.")
     facts = {"running": state is not None, "home": server.home, "password_file": server.state_file}
     if state is None:
-        return Result(facts, "The local Neo4j is not running.", failed)
+        return Result(facts, "Stopped the local Neo4j." if stopped else "The local Neo4j is not running.", failed)
     facts |= {"uri": state.uri, "browser": state.browser, "version": state.version, "pid": state.pid}
     running = f"Neo4j {state.version} is running at {state.uri} (Browser: {state.browser})."
     return Result(facts, [running, "`toolpath browse` shows the login."])

@@ -97,10 +97,10 @@ class Binder:
         nearest, namesakes = other_entities(self.entities, other.find, entity.source, _above(entity), is_bound=True)
         options = [*namesakes, *self._between(entity, other)]
         fixes = [replace(find, of=tuple(new if each == other.find else each for each in find.of)) for new in options]
-        key = f"{other.entity.key}.{next(iter(other.entity.id_fields), 'KEY')}"
-        line = fact(entity.source, "entities", entity.name, "fields", "FIELD", "is", key)
-        message = f"The map knows no relation between {pair}. If a field holds that key, state: {line}."
-        raise Misfit(message, find, [each for each in nearest if each != entity.name], fixes)
+        message = f"The map knows no relation between {pair}. If a field of one holds the other's key, state:"
+        line = fact("SOURCE", "entities", "ENTITY", "fields", "FIELD", "is", "SOURCE/OTHER.KEY")
+        nearest = [each for each in nearest if each not in (entity.name, other.entity.name)]
+        raise Misfit(f"{message} {line}.", find, nearest, fixes)
 
     def _between(self, entity: Entity, other: Bound) -> list[Find]:
         """A find for the one entity that both are related to, if there is one."""

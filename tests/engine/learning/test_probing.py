@@ -304,3 +304,17 @@ def test_a_list_that_shows_only_a_part_of_the_name_answers_to_that_part(new_cata
 
     catalog.probe(server, rate=1000)
     assert [ids(catalog, server, find="hive", name=each) for each in ("lane", "north.lane")] == [["hv-2"]] * 2
+
+
+def test_a_foreign_key_is_not_confirmed_by_small_numbers_that_another_entity_has_too(new_catalog):
+    named, sample = array(record(id="integer", name="string")), array(record(id="integer", owner_id="integer"))
+    lists = {"owners": named, "pets": named, "samples": sample}
+    paths = {f"/{name}": {"get": operation(f"list_{name}", returns=rows)} for name, rows in lists.items()}
+    paths |= {
+        f"/{name}/{{id}}": {"delete": operation(f"delete_{name}", parameters=[parameter("id", "path")])}
+        for name in lists
+    }
+    rows = [{"id": n, "name": f"N{n}", "owner_id": n} for n in range(1, 6)]
+    report = new_catalog(spec(paths, "Clinic")).probe(lambda *_: rows, rate=1000)
+    (finding,) = (each for each in report.findings if each.path[1:] == ["sample", "fields", "owner_id", "is"])
+    assert finding.outcome != "confirmed" and "small numbers" in finding.reason

@@ -97,10 +97,13 @@ def check_foreign_keys(crawl: Crawl, api: Api) -> None:
             # Small numbers are the keys of many things, so only the field's name can point to one.
             called = canonical("".join(split_key(field.rpartition(".")[2])[0]))
             namesakes = [name for name in holders if canonical(split(name)[1]) == called]
-            holders = namesakes or holders
             if known.is_ and len(known.is_) == 1 and (crawl.records.get(entity_of(known.is_[0])) or not holders):
                 _follow(crawl, api, path, known.is_[0], values, holders)
-            elif len(holders) == 1 and not api.is_stated(path) and field not in key_fields(facts) + name_fields(facts):
+            elif (
+                len(holders := namesakes or holders) == 1
+                and not api.is_stated(path)
+                and field not in key_fields(facts) + name_fields(facts)
+            ):
                 local, is_telling = holders[0].removeprefix(f"{api.name}/"), all(map(_TELLING.fullmatch, values))
                 reason = f"All {len(values)} values of {path[1]}.{field} that a probe saw are those of {local}."
                 is_parent = all(row.parents.get(holders[0]) == row.value(field) for row in crawl.records[entity])
@@ -119,6 +122,9 @@ def _follow(crawl: Crawl, api: Api, path: FactPath, name: str, values: dict[str,
     hits = values.keys() & _values(crawl.records.get(target, []), split(name)[2]).keys()
     if 0 < len(values) < _LEAST_MISSES and hits and not any(map(_TELLING.fullmatch, values)):
         return api.leave(path, "Its values are too few, and would match by chance.")
+    rivals = [each.removeprefix(f"{api.name}/") for each in holders if entity_of(each) != target]
+    if hits and rivals and not any(map(_TELLING.fullmatch, values)):
+        return api.leave(path, f"Its values are small numbers, which are those of {rivals[0]} too.")
     if hits and 2 * len(hits) > len(values):
         return api.confirm(path, len(values))
     tried = [*values.values()][:_LEAST_MISSES]

@@ -56,7 +56,8 @@ class Teller:
         touched = leading(end.touched, self.room // (2 * _NOTE_SHARE))
         touched += [f"{len(end.touched) - len(touched)} more"] * (len(touched) < len(end.touched))
         if touched and says_nothing(end.result):
-            return self.result({"done": touched}, Select(), end.notes, beside)
+            calls = {"calls": len(end.result)} if isinstance(end.result, list) and len(end.result) > 1 else {}
+            return self.result({"done": touched} | calls, Select(), end.notes, beside)
         answer = self.result(end.result, select, end.notes, beside)
         return replace(answer, note=f"{answer.note} Touched: {', '.join(touched)}.".strip()) if touched else answer
 

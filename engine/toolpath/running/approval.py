@@ -31,10 +31,13 @@ class Touched:
     name: str | None
     key: Any
     row: Json = field(default_factory=dict)
+    scope: str = ""  # the keys of the parents within which its own is unique
+    is_parent: bool = False  # it only leads to what is written
 
     def __str__(self) -> str:
         is_named = self.name not in (None, str(self.key))
-        return f"{self.entity} {f'{self.name} ({self.key})' if is_named else self.key}".strip()
+        own = f"{self.entity} {f'{self.name} ({self.key})' if is_named else self.key}".strip()
+        return f"{own} of {self.scope}" if self.scope else own
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,7 @@ def approval_request(write: Write) -> str:
 
 def with_subject(write: Write) -> list[Touched]:
     """The things that lookups found. A subject that was given by its key comes first, or a transfer would omit it."""
-    tool, found = write.tool, list(write.touched)
+    tool, found = write.tool, [each for each in write.touched if not each.is_parent]
     path = tool.metadata.openapi.path if tool.metadata.openapi else ""
     inputs = [each for each in tool.metadata.api_contract.consumes if each.location == "path"]
     last = max(inputs, key=lambda each: path.find(f"{{{each.wire_name}}}"), default=None)

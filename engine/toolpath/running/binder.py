@@ -74,11 +74,27 @@ class ArgumentResolver:
     def touched(self, step: int) -> Iterator[Touched]:
         """The things that a step's keys were read from. Only a tool that reads can vouch for a name."""
         for call, argument, reference, row in self.calls(step).touched:
-            origin, (head, tail) = self._origin(reference, step), _split(reference.parts)
-            if origin.tool and not may_write(origin.tool) and not "".join(map(str, tail)).startswith("^"):
-                naming = origin.naming(head)
-                name = naming.name(replace(row, value=row.item))
-                yield Touched(call, argument, naming.entity, name, row.value, dict(members_of(row.item)))
+            for thing in self._named(reference, row, step):
+                yield replace(thing, call=call, argument=argument)
+
+    def _named(self, reference: Reference, row: Row, step: int) -> Iterator[Touched]:
+        """The thing whose key a row gives, if a lookup read it. A parent's key is followed back to the parent's row."""
+        origin, (head, tail) = self._origin(reference, step), _split(reference.parts)
+        if origin.source is None or origin.tool is None or may_write(origin.tool):
+            return
+        if not (column := "".join(map(str, tail))).startswith("^"):
+            naming, whole = origin.naming(head), replace(row, value=row.item)
+            fields = dict(members_of(row.item))
+            yield Touched(0, "", naming.entity, naming.name(whole), row.value, fields, naming.scope(whole))
+        elif above := whole_reference(self._state.calls[origin.source].arguments.get(column[1:])):
+            for each in self._values(above, origin.source):
+                if (
+                    each.item is not None
+                    and str(each.value) == str(row.value)
+                    and each.lineage.items() <= row.lineage.items()
+                ):
+                    yield from (replace(thing, is_parent=True) for thing in self._named(above, each, origin.source))
+                    return
 
     def _outputs(self, outputs: Json, spreader: Spreader) -> Json:
         """A saved plan's outputs are gathered when its work is done, and one that is missing does not undo that."""

@@ -68,12 +68,19 @@ class Naming:
         key = "/".join(str(each) for column in self._key for each in row.scalars(column)[:1])
         name = self.name(row)
         own = (f"{name} ({key})" if name and name != key else key) if key else caption_of(row.value)
-        facts = self._tool.metadata.facts.parameters if self._tool and with_parents else {}
+        return ", ".join([own, *self._parent_keys(row)]) if with_parents else own
+
+    def scope(self, row: Row) -> str:
+        """As in `dag_id etl`, if the row's key is unique only within its parent."""
+        return ", ".join(self._parent_keys(row)) if self._facts.within else ""
+
+    def _parent_keys(self, row: Row) -> list[str]:
+        facts = self._tool.metadata.facts.parameters if self._tool else {}
         columns = [
             f"^{at}" for at, sent in row.arguments.items() if at in facts and facts[at].is_ and sent != facts[at].widest
         ]
-        columns = [each for each in columns if row.scalars(each)] or self._parents * with_parents
-        return ", ".join([own, *(f"{each.lstrip('^')} {value}" for each in columns for value in row.scalars(each)[:1])])
+        columns = [each for each in columns if row.scalars(each)] or self._parents
+        return [f"{each.lstrip('^')} {value}" for each in columns for value in row.scalars(each)[:1]]
 
     def _has_parent_argument(self) -> bool:
         tool, within = self._tool, tuple(f"{each}." for each in self._facts.within or ())

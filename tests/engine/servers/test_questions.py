@@ -170,7 +170,16 @@ def test_a_questions_rows_are_a_table_and_go_to_a_write(agent, dairy):
     assert len(agent.json("call_tool", name="sellCow", arguments=arguments)["done"]) == 2
     assert dairy.made("sellCow") == [{"farm_id": 1, "number": 1}, {"farm_id": 2, "number": 1}]
     done = agent.json("call_tool", name="sellCow", arguments={"number": {"find": "cow", "name": "Cleo"}})
-    assert "cow Cleo (2)" in done["done"]
+    assert done == {"done": ["cow Cleo (2) of farm_id 1"]}
+
+
+def test_a_bulk_write_shows_each_rows_parent_before_and_after(agent, catalog, dairy, monkeypatch):
+    monkeypatch.setitem(COWS, 2, [COWS[1][0]])  # the same number and name on two farms
+    arguments = {"number": {"find": "cow", "name": "Bea", "take": "all"}}
+    question = catalog.run([{"name": "sellCow", "arguments": arguments}], dairy).finish().message
+    assert ('farm_id: 1 (farm "North")' in question, 'farm_id: 2 (farm "South")' in question) == (True, True)
+    done = agent.json("call_tool", name="sellCow", arguments=arguments)
+    assert done == {"done": ["cow Bea (1) of farm_id 1", "cow Bea (1) of farm_id 2"], "calls": 2}
 
 
 def test_a_value_that_every_row_has_is_said_once(agent):

@@ -8,6 +8,7 @@ from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.questions import parent_keys
 from toolpath.session import Session
 from toolpath.weights.gateway import CARDS_CHARACTERS, CARDS_LISTED, SIGNATURE_CHOICES, TABLE_FIELDS
+from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model import ToolSchema
 
@@ -31,8 +32,9 @@ def cards(session: Session, tool: ToolSchema, *, brief: bool) -> list[str]:
 
 def _tables(entities: Entities) -> str:
     """As in `[shop] order(id status:paid|refunded buyer>customer)`, or "" if that would be too long."""
-    keys = entities.all_keys("", CARDS_LISTED + 1)
-    listed = sorted(_readable(entities, keys), key=lambda each: each.source) if len(keys) <= CARDS_LISTED else []
+    if queries.count(entities.session.reader, limit=CARDS_LISTED + 1, only=entities.session.only) > CARDS_LISTED:
+        return ""
+    listed = sorted(_readable(entities, entities.all_keys("")), key=lambda each: each.source)
     said: dict[str, str] = {}
     text = _by_source({each.key: f"{each.name}({' '.join(_columns(entities, each, said))})" for each in listed})
     return text if len(text) <= CARDS_CHARACTERS else ""

@@ -100,6 +100,10 @@ def routes(reader: Reader, goals: Goals, *, called: str, only: Only, ranking: Ra
     return cast(list[EntityRow], reader.rows("plan/routes", ask=ask, only=only, baseline=ranking["baseline"]))
 
 
+def count(reader: Reader, *, limit: int, only: Only) -> int:
+    return int(reader.rows("plan/count", limit=limit, only=only)[0]["entities"])
+
+
 def names(reader: Reader, *, prefix: str, limit: int, only: Only) -> list[str]:
     return [row["key"] for row in reader.rows("plan/names", ask={"prefix": prefix}, limit=limit, only=only)]
 

@@ -15,7 +15,7 @@ from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.parsing.formats import read_calls
 from toolpath.running.events import Event, RunState
-from toolpath.running.runner import Approval, Run, Setting
+from toolpath.running.runner import Approval, Run, RunContext
 from toolpath.running.starting import doubts_of
 from toolpath.session import Sessions
 from toolpath.warming import outdates_plans, warm_up_later
@@ -93,7 +93,7 @@ def runnable(
 
 def resolve(sessions: Sessions, calls: Any, known: Known) -> Plan:
     """The plan for calls in any format, with the doubts that a repair left in them."""
-    request = resolver.Request(read_calls(calls), known)
+    request = resolver.PlanRequest(read_calls(calls), known)
     return with_doubts(sessions.read(lambda session: resolver.resolve(session, request)), doubts_of(calls))
 
 
@@ -115,4 +115,4 @@ def start_run(
         if record and state.goal:
             record_run(sessions, state, called, end)
 
-    return Run(state, Setting(called, router, approve, dry_run, on_end, partial(claim_write, sessions.store)))
+    return Run(state, RunContext(called, router, approve, dry_run, on_end, partial(claim_write, sessions.store)))

@@ -9,7 +9,7 @@ from toolpath_cypher.errors import EmptyCatalogError, ModelError, NotFoundError
 from toolpath_cypher.progress import Progress
 from toolpath_cypher.queries.tools import all_tools
 from toolpath_cypher.store import CatalogState, Reader, Store, Writer
-from toolpath_ingest.graph.lookup import Tools, key_parts, the_one
+from toolpath_ingest.graph.lookup import ToolCache, key_parts, the_one
 from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder, load_embedder
@@ -60,7 +60,7 @@ def _common(old: frozenset[str] | None, new: Iterable[str] | None) -> frozenset[
 class Session:
     reader: Reader
     state: CatalogState
-    tools: Tools
+    tools: ToolCache
     embedder: Callable[[], Embedder]
     restriction: Restriction
     shadow: Sequence[str] = ()  # lessons to act on as if they were promoted
@@ -153,7 +153,7 @@ class Sessions:
     store: Store
     model: str | None
     progress: Progress
-    tools: Tools = field(default_factory=Tools)
+    tools: ToolCache = field(default_factory=ToolCache)
     restriction: Restriction = field(default_factory=Restriction)
     shadow: Sequence[str] = ()
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 
 from toolpath.finder import Finder
-from toolpath.planning.resolver import Request, resolve
+from toolpath.planning.resolver import PlanRequest, resolve
 from toolpath.query.call import Call
 from toolpath.repair.pipeline import Task, checked
 from toolpath_cypher.database import Database
@@ -36,7 +36,7 @@ def warm_up(catalog: Finder) -> None:
         sessions.store.prepare(query)
     for tool in (hit.tool for hit in hits[0] + hits[1]):
         with suppress(InputError):
-            plan = sessions.read(partial(resolve, request=Request([_with_finds(tool)])))
+            plan = sessions.read(partial(resolve, request=PlanRequest([_with_finds(tool)])))
             checked(Task.of(plan, None, None, None, False), {tool.name: tool})
     for query in ("find/rank", "find/needs", *queries_in("repair")):
         sessions.store.prepare(query)

@@ -33,7 +33,7 @@ from toolpath.running.http.executor import HttpExecutor
 from toolpath.search.search import Hit
 from toolpath_cypher.database import Row
 from toolpath_cypher.errors import DatabaseError, FindError, InputError, NotFoundError, ToolpathError
-from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import Json, ToolSchema
 
@@ -120,8 +120,8 @@ class Started:
     is_veiled: bool
 
 
-class _AdaptedTools(Tools):
-    def __init__(self, tools: Tools, adapt: Callable[[ToolSchema], ToolSchema]) -> None:
+class _AdaptedTools(ToolCache):
+    def __init__(self, tools: ToolCache, adapt: Callable[[ToolSchema], ToolSchema]) -> None:
         super().__init__()
         self._tools = tools
         self._adapt = adapt

@@ -41,8 +41,8 @@ def says_nothing(result: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Teller:
-    """Words answers within a budget. Without a `shelf` nothing is kept, so there is no handle to offer."""
+class AnswerWriter:
+    """Writes answers within a token budget. Without a `shelf` nothing is kept, so there is no handle to offer."""
 
     shelf: Shelf | None
     max_tokens: int

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolpath.gateway.access import Access, Order, Prepared, adapted
-from toolpath.gateway.answers import Answer, Teller
+from toolpath.gateway.answers import Answer, AnswerWriter
 from toolpath.gateway.kept import RESULT_HANDLE
 from toolpath.gateway.outline import in_brief
 from toolpath.gateway.policy import Policy
@@ -50,16 +50,16 @@ def ask(access: Access, find: Any, sql: str | None, order: Order) -> tuple[Quest
     return question, answer(question, run)
 
 
-def told(access: Access, teller: Teller, question: Question, rows: list[Any]) -> Answer:
+def told(access: Access, writer: AnswerWriter, question: Question, rows: list[Any]) -> Answer:
     """The rows as a table, each column's name once. They are kept whole, for more SQL or for a write."""
     fetch = None if question.sql else next(iter(question.fetches.values()))
     whole = None if fetch is None or fetch.get else fetch  # whose rows nobody chose columns from
-    if whole is None and len(rows) == 1 and len(text := as_json(rows[0])) <= teller.room:
+    if whole is None and len(rows) == 1 and len(text := as_json(rows[0])) <= writer.room:
         return Answer(text)
     head: Json = {"count": len(rows)}
-    if rows and (handle := teller.keep(rows)):
+    if rows and (handle := writer.keep(rows)):
         head["handle"] = handle
-    room = teller.room
+    room = writer.room
     if whole and rows:
         head |= {"fetched_if_named": leading(whole.lacks, room // 20)} if whole.lacks else {}
         head |= {"writes": writes} if access.allow_writes and (writes := _writes(access, whole.entity)) else {}

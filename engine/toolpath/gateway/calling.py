@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.access import Access, Caller, Order, Prepared, Started
-from toolpath.gateway.answers import Answer, Teller, says_nothing
+from toolpath.gateway.answers import Answer, AnswerWriter, says_nothing
 from toolpath.gateway.asking import ask, told
 from toolpath.gateway.kept import RESULT_HANDLE
 from toolpath.gateway.pages import with_later_pages
@@ -52,7 +52,7 @@ class Gateway:
         view = catalog if isinstance(catalog, View) else View(catalog)
         calls_guesses = allow_writes and not view.whole.sessions.restriction.read_only  # a guessed read may write
         self.access = Access(view, executor, allow_writes, caller or Caller(calls_guesses=calls_guesses))
-        self.teller = Teller(self.access.caller.shelf, max_tokens)
+        self.writer = AnswerWriter(self.access.caller.shelf, max_tokens)
 
     @property
     def catalog(self) -> Catalog:
@@ -135,7 +135,7 @@ class Gateway:
         if write.status == "waiting" and not write.for_approvers:
             raise PersonNeeded(write)
         if "end" not in kept:
-            raise self.teller.unmade(write, self.access.caller.approvers)
+            raise self.writer.unmade(write, self.access.caller.approvers)
         return _END.validate_python(kept["end"]), kept["later"], Select.of(kept["select"])
 
     def standing(self, id: str, select: Select) -> Answer:
@@ -144,11 +144,11 @@ class Gateway:
 
     def read_result(self, handle: str, select: Select, order: Order) -> Answer:
         with _returnable():
-            return Answer(self.teller.part(self.access.kept("result", handle), self._settled(select, order), handle))
+            return Answer(self.writer.part(self.access.kept("result", handle), self._settled(select, order), handle))
 
     def query(self, find: Any, sql: str | None, order: Order) -> Answer:
         with _returnable():
-            return told(self.access, self.teller, *ask(self.access, find, sql, order))
+            return told(self.access, self.writer, *ask(self.access, find, sql, order))
 
     def _settled(self, select: Select, order: Order) -> Select:
         """The selection with values in place of its finds. A find gives its `get`, or else its key."""
@@ -201,11 +201,11 @@ class Gateway:
             handle = self.access.keep_pause(end, select)
             if handle and handle.startswith(APPROVAL):
                 return self.standing(handle, select)
-            raise self.teller.question(end, handle)
+            raise self.writer.question(end, handle)
         if isinstance(end, PlanFailed):
-            raise self.teller.failure(end)
+            raise self.writer.failure(end)
         assert isinstance(end, PlanCompleted)
-        return self.teller.completed(end, select, relay.content if (relay := RELAY.get()) else [])
+        return self.writer.completed(end, select, relay.content if (relay := RELAY.get()) else [])
 
 
 def _lacks_only_scopes(verdict: Refraction, calls: list[Call], visible: VisibleTools) -> bool:

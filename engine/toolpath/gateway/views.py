@@ -14,7 +14,7 @@ from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.queries import gateway as queries
 from toolpath_cypher.queries import saved
 from toolpath_cypher.store import CatalogState, Graph, Store
-from toolpath_ingest.graph.lookup import Tools, the_one
+from toolpath_ingest.graph.lookup import ToolCache, the_one
 from toolpath_ingest.model import ToolSchema
 
 
@@ -147,7 +147,7 @@ def _groups_around(graph: Graph, denied: list[ListedTool]) -> set[str]:
     """The GraphQL group `billing` could run a denied `billing.pay` through its `selection`."""
     heads = {(tool.source, tool.operation.partition(".")[0]) for tool in denied if "." in tool.operation}
     keys = [f"{source}/{head}{ending}" for source, head in heads for ending in ("", "_mutation")]
-    found = [tool for tools in Tools().candidates(graph, keys).values() for tool in tools]
+    found = [tool for tools in ToolCache().candidates(graph, keys).values() for tool in tools]
     return {tool.name for tool in found if (tool.metadata.graphql or {}).get("type") == "mutation"}
 
 

@@ -9,7 +9,7 @@ from toolpath.query.references import references_in, substitute
 from toolpath.running.approval import Approval, Write, approval_request, decision
 from toolpath.running.events import Paused, PlanFailed
 from toolpath.running.executor import Router
-from toolpath.running.runner import Run, Setting
+from toolpath.running.runner import Run, RunContext
 from toolpath.running.starting import starting_state
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
@@ -34,7 +34,7 @@ class Recovery:
 
     def arguments(self, memory: Json) -> list[Json]:
         """Those of the last call, once for each thing that a find selects. Raises RunError if it cannot be made."""
-        setting = Setting([*self._tools], Router(self._call), self._may_run, False, lambda *_: None, lambda _: True)
+        setting = RunContext([*self._tools], Router(self._call), self._may_run, False, lambda *_: None, lambda _: True)
         end = Run(starting_state(self._calls, None, memory, None), setting).finish()
         if self._error:
             raise self._error

@@ -7,7 +7,7 @@ from toolpath.planning.bound import ANY_KEY, Bound, Tie
 from toolpath.planning.conditions import Conditions
 from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.relations import MINE, Relation, ancestry, default_relation, foreign_keys, relations
-from toolpath.planning.sources import Constant, Question, Source
+from toolpath.planning.sources import Constant, Source, UserInput
 from toolpath.planning.suggestions import Misfit, by_description, fact, other_entities, other_relations
 from toolpath.query.finds import Find
 from toolpath.query.ordering import number
@@ -132,7 +132,7 @@ def _given(find: Find, entity: Entity) -> dict[str, Source]:
         return {ANY_KEY: Constant(literal(find.id), evidence="the find's id")}
     if find.is_me and entity.me is None and entity.keys:
         reason = f"Which {entity.name} is signed in? If a tool says so, state: {fact(entity.source, 'me', 'TOOL')}"
-        return {ANY_KEY: Question(f"me in {entity.source}", reason)}
+        return {ANY_KEY: UserInput(f"me in {entity.source}", reason)}
     return {}
 
 

@@ -39,7 +39,7 @@ class Tie:
 
 
 @dataclass(frozen=True)
-class Tally:
+class ChildCount:
     """A test of how many children a row has. `relation` is the children's to it."""
 
     child: Entity
@@ -52,7 +52,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Argument:
+class ListArgument:
     """A value for a parameter that a list requires and that tests no field."""
 
     place: str
@@ -62,7 +62,7 @@ class Argument:
         return f"{self.place} = {self.value!r}"
 
 
-Leaf = Comparison | Tie | Tally | Argument
+Leaf = Comparison | Tie | ChildCount | ListArgument
 Test = Leaf | Group[Leaf]
 
 

@@ -4,7 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.bound import ANY_KEY, Argument, Bound, Comparison, Picked, Sort, Tally, Test, Tie, allowing_none
+from toolpath.planning.bound import (
+    ANY_KEY,
+    Bound,
+    ChildCount,
+    Comparison,
+    ListArgument,
+    Picked,
+    Sort,
+    Test,
+    Tie,
+    allowing_none,
+)
 from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.fields import fields_called, fields_ending, leaves_below
 from toolpath.planning.parameters import plain_required
@@ -41,7 +52,7 @@ class Conditions:
 
         return (*mapped(self._find.where, test), *([counted] if counted else []))
 
-    def _counted_for_sort(self) -> Tally | None:
+    def _counted_for_sort(self) -> ChildCount | None:
         """A sort by the number of children needs them counted, by a test that every row passes."""
         name = (self._find.sort or "").lstrip("+-")
         is_count = name.endswith(".count") and not fields_called(self._entity, name)
@@ -303,7 +314,7 @@ class Conditions:
             self._check_no_count("[]", where)
         return _negated(Tie(relation, other), where) if relation else None
 
-    def _argument(self, where: Where) -> Argument | None:
+    def _argument(self, where: Where) -> ListArgument | None:
         places = (
             place
             for each in self._entity.lists
@@ -311,9 +322,9 @@ class Conditions:
         )
         place = next((each for each in places if canonical(each) == canonical(where.field)), None)
         is_given = where.operator == "eq" and where in self._find.where and not isinstance(where.value, Find)
-        return Argument(place, where.value) if place and is_given else None
+        return ListArgument(place, where.value) if place and is_given else None
 
-    def _tally(self, where: Where) -> Tally | None:
+    def _tally(self, where: Where) -> ChildCount | None:
         """A child's own list outranks a list inside the row, which may be shortened."""
         children = self._entities.children(self._entity)
         wanted = canonical(where.field)
@@ -328,7 +339,7 @@ class Conditions:
             if relation and (
                 relation.listed is not None or (relation.forward and (len(found) == 1 or not is_key_list))
             ):
-                return Tally(child, relation, where.operator, where.value)
+                return ChildCount(child, relation, where.operator, where.value)
         return None
 
     def _size(self, where: Where, fix: Fix) -> Comparison:

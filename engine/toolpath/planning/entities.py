@@ -11,7 +11,7 @@ from toolpath.query.columns import column_of, fields_in
 from toolpath.session import Session
 from toolpath.weights.planning import LONGEST_CHAIN
 from toolpath_cypher.queries import plan as queries
-from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import EntityFacts, FieldFacts, ParameterFacts, Returns
@@ -43,7 +43,7 @@ class Key(NamedTuple):
 class Signature:
     """A tool, and the keys that each place in its arguments accepts, the best first."""
 
-    def __init__(self, row: queries.SignatureRow, tools: Tools) -> None:
+    def __init__(self, row: queries.SignatureRow, tools: ToolCache) -> None:
         self.name: str = row["tool"]["name"]
         self.effect: str = row["tool"]["effect"]
         self.keys: dict[str, tuple[Key, ...]] = {}
@@ -89,7 +89,7 @@ class Signature:
 
 
 @dataclass(frozen=True, eq=False)
-class Access:
+class AccessPath:
     """An access path: one tool's rows of one entity."""
 
     signature: Signature
@@ -121,7 +121,7 @@ class Entity:
     key: str
     facts: EntityFacts = field(default_factory=EntityFacts)
     foreign_keys: dict[str, tuple[Key, ...]] = field(default_factory=dict)
-    accesses: tuple[Access, ...] = ()
+    accesses: tuple[AccessPath, ...] = ()
     me: str | None = None  # its source's tool for the signed-in user
     stored_doubts: str = ""
 
@@ -164,12 +164,12 @@ class Entity:
         return list(json.loads(self.stored_doubts or "[]"))
 
     @cached_property
-    def lists(self) -> list[Access]:
+    def lists(self) -> list[AccessPath]:
         """The access paths that need no key of its own, and miss no row of what they are a list of."""
         return [each for each in self._sound if not self._reads_by_key(each) and each.signature.name != self.me]
 
     @cached_property
-    def reads(self) -> list[Access]:
+    def reads(self) -> list[AccessPath]:
         """The access paths that show one row for its key."""
         return [each for each in self._sound if self._reads_by_key(each) and not each.name]
 
@@ -185,10 +185,10 @@ class Entity:
         return column_of(path, self.facts, returns)
 
     @property
-    def _sound(self) -> list[Access]:
+    def _sound(self) -> list[AccessPath]:
         return [each for each in self.accesses if each.signature.effect == "read" and each.returns.covers != "some"]
 
-    def _reads_by_key(self, access: Access) -> bool:
+    def _reads_by_key(self, access: AccessPath) -> bool:
         takes_own = any(place in access.signature.required for place in access.places_of(self.key))
         return access.returns.covers == "one" and takes_own and not access.name
 
@@ -296,7 +296,7 @@ _entity_facts = lru_cache(maxsize=1024)(EntityFacts.model_validate_json)
 _returns = lru_cache(maxsize=4096)(Returns.model_validate_json)
 
 
-def entity_from(row: queries.EntityRow, tools: Tools) -> Entity:
+def entity_from(row: queries.EntityRow, tools: ToolCache) -> Entity:
     node = row["entity"]
     foreign_keys: dict[str, tuple[Key, ...]] = {}
     for each in sorted(row["foreign_keys"], key=lambda each: (each["path"], each["field"])):
@@ -306,11 +306,11 @@ def entity_from(row: queries.EntityRow, tools: Tools) -> Entity:
     return Entity(key, _entity_facts(node["facts"]), foreign_keys, accesses, row["me"], node["doubts"] or "")
 
 
-def _access(row: queries.AccessRow, entity: str, tools: Tools) -> Access:
+def _access(row: queries.AccessRow, entity: str, tools: ToolCache) -> AccessPath:
     """The edge's own properties win over its `facts`, since they can be edited in Neo4j Browser."""
     edge = row["rows"]
     returns = _returns(edge["facts"]) if edge["facts"] else Returns(entity=entity)
     edited = {"at": edge["at"] or "", "covers": edge["covers"] or "some", "as_": edge["as"]}
     if any(getattr(returns, name) != value for name, value in edited.items()):
         returns = returns.model_copy(update=edited)
-    return Access(Signature(row["signature"], tools), returns, edge["evidence"] or "stated", row["closeness"])
+    return AccessPath(Signature(row["signature"], tools), returns, edge["evidence"] or "stated", row["closeness"])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from toolpath.planning.bound import Bound
 from toolpath.planning.route import Route
-from toolpath.planning.sources import Column, Constant, Invocation, Rows
+from toolpath.planning.sources import Column, Constant, Invocation, SelectedRows
 from toolpath.query.predicates import leaves
 
 
@@ -25,9 +25,9 @@ def explained(place: str, bound: Bound, route: Route) -> list[str]:
     return lines
 
 
-def scans_of(rows: Rows) -> Iterator[Rows]:
+def scans_of(rows: SelectedRows) -> Iterator[SelectedRows]:
     """These rows and all that they depend on, in the order in which they are read."""
-    if isinstance(rows.origin, Rows):
+    if isinstance(rows.origin, SelectedRows):
         yield from scans_of(rows.origin)
     sources = [*rows.invocation.arguments.values()]
     sources += [each.tally or each.value for each in leaves(rows.item.conditions)] if rows.item else []

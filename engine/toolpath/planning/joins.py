@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from toolpath.planning import pushdown
-from toolpath.planning.bound import Argument, Bound, Comparison, Leaf, Picked, Tally, Test, Tie
+from toolpath.planning.bound import Bound, ChildCount, Comparison, Leaf, ListArgument, Picked, Test, Tie
 from toolpath.planning.entities import Key
 from toolpath.planning.foreign_keys import kind_test, referring_to, whole_join
 from toolpath.planning.pushdown import condition
 from toolpath.planning.relations import Join, belonging
-from toolpath.planning.route import Cost, Route, Router
+from toolpath.planning.route import Cost, Route, RouteFinder
 from toolpath.planning.sources import Column
 from toolpath.query.columns import compound, key_fields
 from toolpath.query.predicates import Condition, Group, mapped
@@ -21,7 +21,7 @@ class Untestable(Exception):
 class Joins:
     """`left` says what the rows at hand show. `cost` gathers that of the other routes."""
 
-    def __init__(self, router: Router, bound: Bound, left: Route) -> None:
+    def __init__(self, router: RouteFinder, bound: Bound, left: Route) -> None:
         self.cost = Cost()
         self._router = router
         self._entities = router.entities
@@ -36,9 +36,9 @@ class Joins:
     def _leaf(self, test: Leaf) -> pushdown.Test:
         if isinstance(test, Tie):
             return self._tie(test)
-        if isinstance(test, Tally):
+        if isinstance(test, ChildCount):
             return self._tally(test)
-        if isinstance(test, Argument) or not isinstance(test.value, Picked):
+        if isinstance(test, ListArgument) or not isinstance(test.value, Picked):
             return test
         key = Key(test.value.bound.entity.key, test.value.field)
         return replace(test, value=self._route(test.value.bound, {key}).source(key))
@@ -100,7 +100,7 @@ class Joins:
             children = replace(tie.other, where=(back, *tie.other.where))
         return self._semi_join([(key.as_parent_of(other), at) for key, at in pairs], children, self._bound.entity.key)
 
-    def _tally(self, tally: Tally) -> Condition:
+    def _tally(self, tally: ChildCount) -> Condition:
         entity, relation, bound = self._bound.entity, tally.relation, Bound(tally.child, take="any")
         join = (
             whole_join(tally.child, relation.forward[0][0], entity, relation.forward[0][1]) if relation.forward else ()
@@ -126,7 +126,7 @@ class Joins:
 
     def _candidates(self) -> Bound:
         """The rows that pass the find's plain conditions. Only their children are read."""
-        plain = (each for each in self._bound.where if isinstance(each, Comparison | Argument) or _is_parent(each))
+        plain = (each for each in self._bound.where if isinstance(each, Comparison | ListArgument) or _is_parent(each))
         return replace(self._bound, where=tuple(plain), take="any", sort=None, skip=0, paired=frozenset(), find=None)
 
     def _semi_join(self, pairs: list[tuple[Key, str]], other: Bound, referred: str) -> pushdown.Test:

@@ -11,7 +11,7 @@ from toolpath.planning.parameters import preset, schema_of
 from toolpath.planning.parents import implied
 from toolpath.planning.plan import Alternative
 from toolpath.planning.route import NoRoute
-from toolpath.planning.sources import Column, Constant, Invocation, Limit, Question, Rows, Source
+from toolpath.planning.sources import Column, Constant, Invocation, Limit, SelectedRows, Source, UserInput
 from toolpath.query.call import Call
 from toolpath.query.columns import column_of
 from toolpath.query.items import Item
@@ -82,8 +82,8 @@ class Missing:
         source = self._produced(signature, name, (), names[side]) if side in names else None
         return source or preset(signature, name) or self._question(signature, name, "The request does not give it.")
 
-    def _question(self, signature: Signature, name: str, reason: str, limit: Limit = "") -> Question:
-        return Question(f"{len(self.calls)} {signature.name} {name}", reason, limit)
+    def _question(self, signature: Signature, name: str, reason: str, limit: Limit = "") -> UserInput:
+        return UserInput(f"{len(self.calls)} {signature.name} {name}", reason, limit)
 
     def known(self, signature: Signature, name: str) -> Constant | None:
         keys = signature.keys.get(name)
@@ -108,7 +108,7 @@ class Missing:
                     single = Item(take="all", is_itself=True) if call.is_several else None
                     item = Item(each=takes_all) if is_list else single
                     column = column_of(key.field, self.entities[key.entity].facts, returns)
-                    return Column(Rows(call, returns.at, item, "an earlier call"), column, str(key))
+                    return Column(SelectedRows(call, returns.at, item, "an earlier call"), column, str(key))
         return None
 
     def supplied(
@@ -140,7 +140,7 @@ class Missing:
         if (evidence or may_chain) and (produced := self._produced(signature, name, ())):
             return produced
         if keys and (is_scope or signature.location(name) == "header"):
-            return Question(str(keys[0]), *reason)
+            return UserInput(str(keys[0]), *reason)
         return self._question(signature, name, *reason)
 
     def _produced(
@@ -174,7 +174,7 @@ class Missing:
         head, bracket, tail = offer["path"].rpartition("[]")
         item = Item(0) if text and consumer.effect == "read" else Item()  # a read may take a search's top result
         rivals = (Alternative(tool=_name(each), path=each["path"], score=each["confidence"]) for each, _ in others)
-        rows = Rows(call, head + bracket, item if bracket else None, offer["evidence"])
+        rows = SelectedRows(call, head + bracket, item if bracket else None, offer["evidence"])
         return Column(replace(rows, alternatives=tuple(rivals)), tail.removeprefix(".") or "@", offer["field"])
 
     def _offers(self, consumer: Signature, name: str) -> list[queries.ProducerRow]:
@@ -220,7 +220,7 @@ class Missing:
                 source = preset(producer, name) or self._produced(producer, name, trail)
                 if source is None and not may_ask:
                     return None
-                source = source or Question(f"{producer.name} {name}", "The request does not give it.")
+                source = source or UserInput(f"{producer.name} {name}", "The request does not give it.")
             arguments |= {(name,): source} if source else {}
         return Invocation(producer, arguments)
 

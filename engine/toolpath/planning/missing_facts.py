@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import Any
 
-from toolpath.planning.entities import Access, Entity, Key
+from toolpath.planning.entities import AccessPath, Entity, Key
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FactPath
@@ -34,7 +34,7 @@ class MissingFact:
     guess: Any
 
 
-def unsound(entity: Entity, access: Access) -> MissingFact:
+def unsound(entity: Entity, access: AccessPath) -> MissingFact:
     """For a list that may write, covers only some, or has a name."""
     tool = access.signature.name
     if access.returns.covers != "some" and not access.name:
@@ -46,7 +46,7 @@ def unsound(entity: Entity, access: Access) -> MissingFact:
     return MissingFact(entity.key, shortfall, problem, f"If {tool} has them all", *_restated(access))
 
 
-def only_searches(entity: Entity, access: Access, *, by_name: bool) -> MissingFact:
+def only_searches(entity: Entity, access: AccessPath, *, by_name: bool) -> MissingFact:
     tool, parameters = access.signature.name, access.signature.tool.metadata.facts.parameters
     if not by_name:
         problem = f"{tool} serves only a `search`, or a `name` that it searches in."
@@ -57,13 +57,13 @@ def only_searches(entity: Entity, access: Access, *, by_name: bool) -> MissingFa
     return MissingFact(entity.key, Shortfall.LACKS_FIELD, problem, condition, path, entity.name_fields)
 
 
-def unfilled(entity: Entity, access: Access, place: str) -> MissingFact:
+def unfilled(entity: Entity, access: AccessPath, place: str) -> MissingFact:
     tool, name = access.signature.name, access.signature.facts(place).filters or place
     problem, path = f"{tool} requires `{name}`. Give it in `where`.", ("tools", tool, "parameters", place, "value")
     return MissingFact(entity.key, Shortfall.UNCALLABLE, problem, "If one value always serves", path, "VALUE")
 
 
-def unshown(entity: Entity, access: Access, key: Key) -> MissingFact:
+def unshown(entity: Entity, access: AccessPath, key: Key) -> MissingFact:
     """For a list whose rows lack one of their own fields, or a parent's key."""
     problem = f"The rows of {access.signature.name} lack {key}."
     if key.entity != entity.key:
@@ -74,7 +74,7 @@ def unshown(entity: Entity, access: Access, key: Key) -> MissingFact:
     return MissingFact(entity.key, Shortfall.LACKS_FIELD, problem, f"If they spell `{key.field}` otherwise", *fact)
 
 
-def of_one_parent(entity: Entity, access: Access, parent: str) -> MissingFact:
+def of_one_parent(entity: Entity, access: AccessPath, parent: str) -> MissingFact:
     problem = f"{access.signature.name} lists those of one {short(parent)}. Name it under `of`."
     condition, path = f"If each {entity.name} has one {short(parent)}", ("entities", entity.name, "belongs_to")
     return MissingFact(
@@ -92,7 +92,7 @@ def unlisted(entity: str, undescribed: str | None) -> MissingFact:
     return MissingFact(entity, Shortfall.ABSENT, problem, f"If {undescribed or 'a tool'} lists them", path, rows)
 
 
-def _restated(access: Access, **changes: Any) -> tuple[FactPath, list[Json]]:
+def _restated(access: AccessPath, **changes: Any) -> tuple[FactPath, list[Json]]:
     """A tool's `returns` with these rows changed, by default to cover all. A stated list replaces the whole list."""
     rows, signature = access.returns, access.signature
     changed = rows.model_copy(update=changes or {"covers": "all", "as_": None})

@@ -1,30 +1,30 @@
 """Fills the keys that a list takes: from the find's ties, from the call, or with every parent in turn."""
 
-from toolpath.planning.bound import Argument, Bound, Comparison, Tie, with_ties
-from toolpath.planning.entities import Access, Entity, Key, Signature
+from toolpath.planning.bound import Bound, Comparison, ListArgument, Tie, with_ties
+from toolpath.planning.entities import AccessPath, Entity, Key, Signature
 from toolpath.planning.fields import fields_called
 from toolpath.planning.known import Known
 from toolpath.planning.missing_facts import of_one_parent
 from toolpath.planning.parameters import preset
 from toolpath.planning.relations import MINE, Relation, belonging, foreign_keys
-from toolpath.planning.route import NoRoute, Router
-from toolpath.planning.scans import Scan
-from toolpath.planning.sources import Constant, Question, Source
+from toolpath.planning.route import NoRoute, RouteFinder
+from toolpath.planning.scans import PlannedScan
+from toolpath.planning.sources import Constant, Source, UserInput
 from toolpath.planning.suggestions import under_parents
 from toolpath.query.items import Take
 from toolpath.query.references import literal
 from toolpath_ingest.graph.maps.facts import short
 
 
-def names_its_parent(bound: Bound, access: Access) -> bool:
+def names_its_parent(bound: Bound, access: AccessPath) -> bool:
     """Whether the find says under which parent the list is read, so that none is enumerated."""
     places = access.signature.in_order(access.signature.required)
     return not places or _tie_for(bound, bound.ties, access, places[-1]) is not None
 
 
-def scan_of(router: Router, bound: Bound, access: Access) -> Scan:
+def scan_of(router: RouteFinder, bound: Bound, access: AccessPath) -> PlannedScan:
     """A scan of a list, with its keys. The ties that those keys answer are no longer among its tests."""
-    signature, scan = access.signature, Scan(access, access.returns, list(bound.where))
+    signature, scan = access.signature, PlannedScan(access, access.returns, list(bound.where))
     if access.returns.own:
         name = "" if access.name == MINE else access.name
         scan.tests = [each for each in scan.tests if not _is_own(each, name)]
@@ -54,9 +54,9 @@ def implied(entity: Entity, known: Known, take: Take) -> Bound:
     return Bound(entity, tuple(tests), "one" if tests else take, is_implied=take != "any")
 
 
-def _fill(router: Router, bound: Bound, scan: Scan, place: str) -> None:
+def _fill(router: RouteFinder, bound: Bound, scan: PlannedScan, place: str) -> None:
     access = scan.origin
-    assert isinstance(access, Access)
+    assert isinstance(access, AccessPath)
     signature, ties = access.signature, [each for each in scan.tests if isinstance(each, Tie)]
     tie = _tie_for(bound, [each for each in ties if each not in scan.sent], access, place)
     if tie is None and place not in signature.required:
@@ -86,14 +86,14 @@ def _fill(router: Router, bound: Bound, scan: Scan, place: str) -> None:
     scan.cost = scan.cost.after(route.cost._replace(unpushed=route.cost.unpushed - (tie is not None)))
 
 
-def _ties_above(router: Router, parent: Entity, ties: list[Tie]) -> dict[Tie, Tie]:
+def _ties_above(router: RouteFinder, parent: Entity, ties: list[Tie]) -> dict[Tie, Tie]:
     """The find's ties to its parent's own ancestors, each with the same tie of that parent."""
     above = [each for each in ties if each.relation.is_belonging and each.other.entity is not parent]
     relations = {each: belonging(router.entities, parent, each.other.entity) for each in above}
     return {each: Tie(relation, each.other) for each, relation in relations.items() if relation}
 
 
-def _keys(router: Router, scan: Scan, place: str, parent: Bound, tied: set[str]) -> dict[str, Key]:
+def _keys(router: RouteFinder, scan: PlannedScan, place: str, parent: Bound, tied: set[str]) -> dict[str, Key]:
     """The key for this place, and for each other required one that the same row or its ancestors settle."""
     signature, own = scan.signature, {parent.entity.key}
     assert signature is not None
@@ -107,7 +107,7 @@ def _keys(router: Router, scan: Scan, place: str, parent: Bound, tied: set[str])
     return keys
 
 
-def _tie_for(bound: Bound, ties: list[Tie], access: Access, place: str) -> Tie | None:
+def _tie_for(bound: Bound, ties: list[Tie], access: AccessPath, place: str) -> Tie | None:
     """The tie that a parameter stands for."""
     facts, taken = access.signature.facts(place), {key.entity for key in access.signature.keys[place]}
     for tie in (each for each in ties if each.relation.other in taken and facts.op in (None, "eq", "in")):
@@ -125,7 +125,7 @@ def _tie_for(bound: Bound, ties: list[Tie], access: Access, place: str) -> Tie |
     return None
 
 
-def _has_surer_way(entity: Entity, relation: Relation, access: Access) -> bool:
+def _has_surer_way(entity: Entity, relation: Relation, access: AccessPath) -> bool:
     """An optional key may only rank the rows. Their foreign key, or a list at the parent's address, leaves no doubt."""
     plain = (each for each in entity.lists if not each.name)
     is_shown = any(entity.column(path, access.returns) for path, _ in relation.forward)
@@ -136,7 +136,7 @@ def _is_own(test: object, name: str) -> bool:
     return isinstance(test, Tie) and test.relation.is_own and test.relation.listed == name
 
 
-def _unnamed(router: Router, bound: Bound, access: Access, place: str) -> Bound:
+def _unnamed(router: RouteFinder, bound: Bound, access: AccessPath, place: str) -> Bound:
     """The parent that the find or the call gives otherwise, and else every one. With no list of them, it is asked."""
     signature, scope = access.signature, router.scope
     key = signature.keys[place][0]
@@ -150,7 +150,7 @@ def _unnamed(router: Router, bound: Bound, access: Access, place: str) -> Bound:
         return Bound(parent, given={key.field: known})
     has_me = any(each.signature.name == parent.me for each in parent.accesses)
     if scope.may_ask and not parent.lists and not has_me and parent is not bound.entity:
-        return Bound(parent, given={key.field: Question(str(key), f"Nothing lists every {parent.name}.")})
+        return Bound(parent, given={key.field: UserInput(str(key), f"Nothing lists every {parent.name}.")})
     if bound.take == "ask" or bound.is_implied:
         return implied(parent, scope.known, "one")
     if (parent.key == bound.under or _adds_up(bound.entity, access, place)) and any(
@@ -163,18 +163,22 @@ def _unnamed(router: Router, bound: Bound, access: Access, place: str) -> Bound:
     raise NoRoute(missing.problem, bound.find, fixes, missing if is_of_use else None)
 
 
-def _stated(router: Router, bound: Bound, signature: Signature, place: str) -> Source | None:
+def _stated(router: RouteFinder, bound: Bound, signature: Signature, place: str) -> Source | None:
     """A key that the find gives as a condition, or that the map gives as the parameter's value."""
     facts = signature.facts(place)
     for test in bound.where:
         is_on_it = isinstance(test, Comparison) and test.fields == (facts.filters,) and test.operator == "eq"
-        is_for_it = isinstance(test, Argument) and test.place == place
-        if isinstance(test, Comparison | Argument) and (is_on_it or is_for_it) and isinstance(test.value, str | int):
+        is_for_it = isinstance(test, ListArgument) and test.place == place
+        if (
+            isinstance(test, Comparison | ListArgument)
+            and (is_on_it or is_for_it)
+            and isinstance(test.value, str | int)
+        ):
             return Constant(literal(test.value), evidence="the condition")
     return None if facts.value is None else router.of_me(signature, place) or preset(signature, place)
 
 
-def _adds_up(entity: Entity, access: Access, place: str) -> bool:
+def _adds_up(entity: Entity, access: AccessPath, place: str) -> bool:
     """Whether this list, read under every parent, has every row."""
     parent = access.signature.keys[place][0].entity
     if parent == entity.key or (parent in entity.within and len(entity.within) > 1):

@@ -6,12 +6,12 @@ Whatever the rows show is tested on them, so a server that ignores a filter chan
 from dataclasses import dataclass, replace
 from typing import Any
 
-from toolpath.planning.bound import Argument, Bound, Comparison, Sort
+from toolpath.planning.bound import Bound, Comparison, ListArgument, Sort
 from toolpath.planning.entities import Entity, Signature
 from toolpath.planning.filters import filter_expression
 from toolpath.planning.parameters import accepted, in_form, required_places, schema_of
 from toolpath.planning.plan import Origin
-from toolpath.planning.sources import Column, Constant, Question, Source
+from toolpath.planning.sources import Column, Constant, Source, UserInput
 from toolpath.query.columns import COUNT, TALLY
 from toolpath.query.items import Item
 from toolpath.query.ordering import DAY, Scale
@@ -23,7 +23,7 @@ from toolpath_ingest.model.map import Operator, ParameterFacts, Returns
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, item_schema, main_type
 
-Leaf = Comparison | Condition | Argument  # a Condition is a join that routing has put in terms of columns
+Leaf = Comparison | Condition | ListArgument  # a Condition is a join that routing has put in terms of columns
 Test = Leaf | Group[Leaf]
 
 # For each operator, those whose rows include its rows.
@@ -66,7 +66,7 @@ def push_down(
 def condition(column: str, operator: Operator, value: Any) -> Condition:
     """A Column stays the value until its step has a label."""
     if not isinstance(value, Constant):
-        return Condition(column, operator, value, refers=isinstance(value, Column | Question))
+        return Condition(column, operator, value, refers=isinstance(value, Column | UserInput))
     if reference := whole_reference(value.value):
         return Condition(column, operator, str(reference)[1:-1], refers=True)
     return Condition(column, operator, substitute(value.value, str))
@@ -101,7 +101,7 @@ class _Scan:
 
     def test(self, test: Test) -> bool:
         """Returns whether the test is now answered."""
-        if isinstance(test, Argument):
+        if isinstance(test, ListArgument):
             if test.place in self._required:
                 self._send(test.place, test.value, "the condition")
             return test.place in self._required
@@ -204,7 +204,7 @@ class _Scan:
         return None if None in columns else ",".join(map(str, columns)) + COUNT * test.counts
 
     def _condition(self, test: Leaf) -> Condition:
-        assert not isinstance(test, Argument)
+        assert not isinstance(test, ListArgument)
         if isinstance(test, Condition):
             return test
         column = self._column(test) or ""
@@ -249,7 +249,7 @@ class _Scan:
     def _filter(self, place: str, facts: ParameterFacts, test: Comparison, is_shown: bool) -> bool:
         """A filter that lets more through than the condition does will serve if the rows can be tested."""
         own, field, schema = facts.op or "eq", self._entity.field(test.fields[0]), self._schema(place)
-        if isinstance(test.value, Column | Constant | Question):
+        if isinstance(test.value, Column | Constant | UserInput):
             if test.value.is_several or test.operator != "eq" or own not in ("eq", "in"):
                 return False
             self._put(place, test.value)

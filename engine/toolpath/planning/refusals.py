@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from toolpath.planning.bound import Bound
-from toolpath.planning.entities import Access
+from toolpath.planning.entities import AccessPath
 from toolpath.planning.missing_facts import MissingFact, Shortfall, unsound
 from toolpath.planning.route import NoRoute
 from toolpath.planning.suggestions import fact, named_lists
@@ -41,7 +41,7 @@ def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
     return NoRoute(" ".join(reasons).strip(), find, fixes=fixes, missing=missing)
 
 
-def _is_passed_over(access: Access, bound: Bound) -> bool:
+def _is_passed_over(access: AccessPath, bound: Bound) -> bool:
     is_unsound = access.returns.covers == "some" or access.signature.effect != "read"
     return "[]" in access.returns.at and (is_unsound or access.name not in ("", bound.listed))
 

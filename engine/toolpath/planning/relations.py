@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from toolpath.planning.entities import Access, Entities, Entity, Key
+from toolpath.planning.entities import AccessPath, Entities, Entity, Key
 from toolpath_ingest.text.words import canonical, words
 
 Join = tuple[tuple[str, str], ...]  # a foreign key's paths, each with the field that it refers to
@@ -105,7 +105,7 @@ def foreign_keys(entity: Entity) -> list[Relation]:
     return list(found.values())
 
 
-def filtered_field(access: Access, place: str) -> str | None:
+def filtered_field(access: AccessPath, place: str) -> str | None:
     return access.signature.facts(place).filters
 
 

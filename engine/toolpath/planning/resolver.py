@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Request:
+class PlanRequest:
     """`goal` is the prompt that the calls were read from, if any. It breaks ties between sound routes."""
 
     calls: list[Call]
@@ -42,7 +42,7 @@ class Request:
     chains_values: bool = False  # a missing plain value, such as a latitude, is looked up too
 
 
-def resolve(session: Session, request: Request) -> Plan:
+def resolve(session: Session, request: PlanRequest) -> Plan:
     """Raises FindError for a find that does not fit the map."""
     return Planner(session, request).resolve(request.calls)
 
@@ -83,7 +83,7 @@ def _with_find(tools: dict[str, ToolSchema], calls: list[Call], old: Find, new: 
 class Planner:
     """Plans any number of versions of one request's calls, and reads each fact from the graph once."""
 
-    def __init__(self, session: Session, request: Request) -> None:
+    def __init__(self, session: Session, request: PlanRequest) -> None:
         self.entities = Entities(session, request.goal)
         self._session = session
         self._request = request

@@ -8,7 +8,7 @@ from toolpath.planning.bound import Bound, Tie
 from toolpath.planning.entities import Entities, Entity, Key, Signature
 from toolpath.planning.missing_facts import MissingFact
 from toolpath.planning.scope import Scope
-from toolpath.planning.sources import Column, Rows, Source
+from toolpath.planning.sources import Column, SelectedRows, Source
 from toolpath.planning.suggestions import Misfit
 from toolpath.query.finds import Find
 from toolpath_ingest.model.map import Returns
@@ -41,7 +41,7 @@ class Route:
     """Without `rows`, the keys are in hand and no lookup is made."""
 
     entity: Entity
-    rows: Rows | None = None
+    rows: SelectedRows | None = None
     returns: Returns | None = None
     held: dict[Key, Source] = field(default_factory=dict)  # keys that are known before the rows are read
     columns: dict[Key, str] = field(default_factory=dict)  # the keys of parents, as each row has them
@@ -97,7 +97,7 @@ class NoRoute(Misfit):
         return cls(missing.problem, bound.find, fixes, missing)
 
 
-class Router(Protocol):
+class RouteFinder(Protocol):
     """What the parts of a route need of the whole, since a parent or a join has a route of its own."""
 
     entities: Entities
@@ -107,6 +107,6 @@ class Router(Protocol):
 
     def listed(self, entity: Entity, tie: Tie, wanted: set[Key]) -> Route | None: ...
 
-    def within(self, parents: Collection[str]) -> "Router": ...
+    def within(self, parents: Collection[str]) -> "RouteFinder": ...
 
     def of_me(self, signature: Signature, place: str) -> Source | None: ...

@@ -6,7 +6,7 @@ from functools import partial
 from typing import get_args
 
 from toolpath.planning.bound import ANY_KEY, Bound, Comparison, Tie, with_ties
-from toolpath.planning.entities import Access, Entities, Entity, Key, Signature
+from toolpath.planning.entities import AccessPath, Entities, Entity, Key, Signature
 from toolpath.planning.missing_facts import unshown
 from toolpath.planning.parameters import is_field_reference
 from toolpath.planning.parents import names_its_parent, scan_of
@@ -14,7 +14,7 @@ from toolpath.planning.plan import Alternative
 from toolpath.planning.refusals import no_route
 from toolpath.planning.relations import MINE
 from toolpath.planning.route import Cost, NoRoute, Route
-from toolpath.planning.scans import Scan, scanned
+from toolpath.planning.scans import PlannedScan, scanned
 from toolpath.planning.scope import Scope, retied, scoped, with_shared_parents
 from toolpath.planning.sources import Constant, Source
 from toolpath.query.columns import OUTER, key_fields
@@ -176,7 +176,7 @@ class Routes:
         shown = {each: each for each in inside if outer.column(Key(other.key, f"{holder}.{each}"))} or {target: "@"}
         at = holder if is_object or "[]" in path else str(outer.column(Key(other.key, path)))
         returns = Returns(entity=entity.name, at=at, fields=shown, lacks=sorted(entity.facts.fields.keys() - shown))
-        scan = Scan(outer.rows, returns, [each for each in bound.where if each is not tie], cost=outer.cost)
+        scan = PlannedScan(outer.rows, returns, [each for each in bound.where if each is not tie], cost=outer.cost)
         scan.held = {key: source for key, source in outer.sources(above).items() if key.entity in within}
         sent = {key: at for key, at in outer.columns.items() if at[0] == "^" and not at.startswith(OUTER)}
         scan.places = {key: at[1:] for key, at in sent.items() if key.entity in within}
@@ -186,10 +186,10 @@ class Routes:
         reads_each = reads_rows and bool(entity.reads or (entity.lists and not is_object))
         return self._through(bound, scan, wanted, reads_each=reads_each)
 
-    def _list(self, bound: Bound, wanted: set[Key], access: Access) -> Route:
+    def _list(self, bound: Bound, wanted: set[Key], access: AccessPath) -> Route:
         return self._through(bound, self._priced(scan_of(self, bound, access), bound), wanted)
 
-    def _through(self, bound: Bound, scan: Scan, wanted: set[Key], *, reads_each: bool = False) -> Route:
+    def _through(self, bound: Bound, scan: PlannedScan, wanted: set[Key], *, reads_each: bool = False) -> Route:
         """A scan, and then a read of each of its rows for whatever they cannot answer."""
         found = scanned(self, bound, scan, wanted)
         lacking = [key for key in sorted(wanted) if found.route.source(key) is None]
@@ -204,7 +204,9 @@ class Routes:
             names = bound.entity.name_fields if found.rest and found.rest.name is not None else []
             lacking += [Key(bound.entity.key, path) for path in names if not bound.entity.column(path, scan.returns)]
             missing = (
-                unshown(bound.entity, scan.origin, lacking[0]) if lacking and isinstance(scan.origin, Access) else None
+                unshown(bound.entity, scan.origin, lacking[0])
+                if lacking and isinstance(scan.origin, AccessPath)
+                else None
             )
             raise NoRoute(message, bound.find, missing=missing) from None
 
@@ -212,7 +214,7 @@ class Routes:
         """One read for each of `base`'s rows."""
         routes = []
         for access in base.entity.reads:
-            scan = Scan(access, access.returns, list(bound.where), held=base.sources(wanted), cost=base.cost)
+            scan = PlannedScan(access, access.returns, list(bound.where), held=base.sources(wanted), cost=base.cost)
             for place in access.signature.required:
                 if key := next((key for key in access.signature.keys[place] if base.source(key)), None):
                     scan.give(place, key, base.given(key))
@@ -230,9 +232,9 @@ class Routes:
             raise NoRoute("", None)
         return min(routes, key=lambda route: route.cost)
 
-    def _priced(self, scan: Scan, bound: Bound | None = None) -> Scan:
+    def _priced(self, scan: PlannedScan, bound: Bound | None = None) -> PlannedScan:
         access = scan.origin
-        assert isinstance(access, Access)
+        assert isinstance(access, AccessPath)
         own = Cost(
             unlinked=access.signature.name not in self.scope.favoured,
             borrowed=bool(access.returns.own) and not (bound and any(each.relation.is_own for each in bound.ties)),
@@ -246,7 +248,7 @@ class Routes:
         return replace(scan, cost=own.after(scan.cost))
 
 
-def _may_serve(access: Access, bound: Bound) -> bool:
+def _may_serve(access: AccessPath, bound: Bound) -> bool:
     """A named list serves only a find that names it, and one row stands for all only where there is no other."""
     entity, relations = bound.entity, [each.relation for each in bound.ties]
     is_mine = any(each.is_own for each in relations)
@@ -272,7 +274,7 @@ def _key_in_name(bound: Bound) -> dict[str, Source]:
     }
 
 
-def _shows_me(access: Access, entity: Entity) -> bool:
+def _shows_me(access: AccessPath, entity: Entity) -> bool:
     return access.signature.name == entity.me and access.signature.effect == "read" and "[]" not in access.returns.at
 
 

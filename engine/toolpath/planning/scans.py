@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field, replace
 
 from toolpath.planning.bound import Bound, Test, Tie, described
-from toolpath.planning.entities import Access, Entities, Entity, Key, Signature
+from toolpath.planning.entities import AccessPath, Entities, Entity, Key, Signature
 from toolpath.planning.joins import Joins, Untestable
 from toolpath.planning.missing_facts import only_searches, unfilled
 from toolpath.planning.parameters import in_form, preset, required_places
 from toolpath.planning.pushdown import batched, push_down
 from toolpath.planning.relations import foreign_keys
-from toolpath.planning.route import Cost, NoRoute, Route, Router
-from toolpath.planning.sources import Column, Constant, Invocation, Rows, Source
+from toolpath.planning.route import Cost, NoRoute, Route, RouteFinder
+from toolpath.planning.sources import Column, Constant, Invocation, SelectedRows, Source
 from toolpath.query.columns import OUTER, compound, key_fields
 from toolpath.query.finds import Find
 from toolpath.query.items import Item
@@ -22,10 +22,10 @@ from toolpath_ingest.text.words import canonical
 
 
 @dataclass
-class Scan:
+class PlannedScan:
     """Rows at a path in a tool's result, or inside other rows, with the keys that lead to them."""
 
-    origin: Access | Rows
+    origin: AccessPath | SelectedRows
     returns: Returns
     tests: list[Test]  # those of the find that the keys do not answer
     arguments: dict[str, Source] = field(default_factory=dict)
@@ -36,7 +36,7 @@ class Scan:
 
     @property
     def signature(self) -> Signature | None:
-        return self.origin.signature if isinstance(self.origin, Access) else None
+        return self.origin.signature if isinstance(self.origin, AccessPath) else None
 
     def give(self, place: str, key: Key, source: Source, *, is_of_each_row: bool = True) -> None:
         """Fill a parameter. Several values repeat the call, so that each row knows its own.
@@ -62,7 +62,7 @@ class Scanned:
     unanswered: list[str]
 
 
-def scanned(router: Router, bound: Bound, scan: Scan, wanted: set[Key]) -> Scanned:
+def scanned(router: RouteFinder, bound: Bound, scan: PlannedScan, wanted: set[Key]) -> Scanned:
     """Pushes a find down to a scan."""
     columns = _outer_columns(router.entities, bound.entity, scan) | _parent_columns(bound.entity, scan)
     shape = Route(bound.entity, None, scan.returns, scan.held, columns)
@@ -80,9 +80,11 @@ def scanned(router: Router, bound: Bound, scan: Scan, wanted: set[Key]) -> Scann
     is_top = isinstance(bound.take, int) and not (unanswered or item.conditions or item.key or bound.sort)
     most = max(bound.skip + int(bound.take), USUAL_PAGE) if is_top else None
     origin = (
-        scan.origin if isinstance(scan.origin, Rows) else _lookup(router, bound, scan.origin, pushed.arguments, most)
+        scan.origin
+        if isinstance(scan.origin, SelectedRows)
+        else _lookup(router, bound, scan.origin, pushed.arguments, most)
     )
-    if item.also or (origin.is_several and ("[]" in scan.returns.at or isinstance(origin, Rows))):
+    if item.also or (origin.is_several and ("[]" in scan.returns.at or isinstance(origin, SelectedRows))):
         item = replace(item, distinct=_identity(router, shape, wanted | bound.paired))
     if unanswered:
         is_by_column = item.sort not in (None, "-#")
@@ -93,17 +95,17 @@ def scanned(router: Router, bound: Bound, scan: Scan, wanted: set[Key]) -> Scann
         item = replace(item, sort=None if is_by_column else item.sort, is_presorted=False, take="any")
     else:
         item = replace(item, skip=bound.skip, take=bound.take, is_confirmed=bound.is_confirmed)
-    rows = Rows(origin, scan.returns.at, _simplest(item, scan.returns.at, origin), scan.origin.evidence)
+    rows = SelectedRows(origin, scan.returns.at, _simplest(item, scan.returns.at, origin), scan.origin.evidence)
     is_batch_read = any(isinstance(each, Column) and _is_batch(each.rows) for each in scan.arguments.values())
     cost = scan.cost.after(joins.cost).after(Cost(fan_outs=-is_batch_read, unpushed=-pushed.count))
     return Scanned(replace(shape, rows=rows, cost=cost), rest, unanswered)
 
 
-def _is_batch(rows: Rows) -> bool:
+def _is_batch(rows: SelectedRows) -> bool:
     return bool(rows.item and rows.item.batch)
 
 
-def _simplest(item: Item, at: str, origin: Invocation | Rows) -> Item | None:
+def _simplest(item: Item, at: str, origin: Invocation | SelectedRows) -> Item | None:
     """The shortest way to write a selection."""
     is_bare = replace(item, take=None) == Item() and not origin.is_several
     if not at.endswith("[]"):
@@ -114,7 +116,7 @@ def _simplest(item: Item, at: str, origin: Invocation | Rows) -> Item | None:
     return replace(item, take=None) if item.take == "one" and is_narrowed and not (item.sort or item.skip) else item
 
 
-def _identity(router: Router, shape: Route, wanted: set[Key]) -> str | None:
+def _identity(router: RouteFinder, shape: Route, wanted: set[Key]) -> str | None:
     """A row's key with its parents' keys. A row that the call takes with a parent counts once under each."""
     entity, within = shape.entity, router.entities.ancestors(shape.entity, only_within=True)
     own = [shape.column(Key(entity.key, path)) for path in key_fields(entity.facts)]
@@ -130,7 +132,7 @@ def _identity(router: Router, shape: Route, wanted: set[Key]) -> str | None:
     return compound([*dict.fromkeys(map(str, (*parents, *own)))])
 
 
-def _parent_columns(entity: Entity, scan: Scan) -> dict[Key, str]:
+def _parent_columns(entity: Entity, scan: PlannedScan) -> dict[Key, str]:
     """Where each row has its parents' keys. A server may ignore a filter, but never a part of its path."""
     keys = [each for each in foreign_keys(entity) if each.other != entity.key]
     shown: dict[Key, str] = {}
@@ -145,7 +147,7 @@ def _parent_columns(entity: Entity, scan: Scan) -> dict[Key, str]:
     return shown
 
 
-def _outer_columns(entities: Entities, entity: Entity, scan: Scan) -> dict[Key, str]:
+def _outer_columns(entities: Entities, entity: Entity, scan: PlannedScan) -> dict[Key, str]:
     """The keys of the parents whose rows hold these, as in `orders[].lines[]`."""
     at, columns = scan.returns.at, dict[Key, str]()
     for outer in (scan.signature and scan.signature.tool.metadata.facts.returns) or ():
@@ -157,7 +159,9 @@ def _outer_columns(entities: Entities, entity: Entity, scan: Scan) -> dict[Key, 
     return columns
 
 
-def _lookup(router: Router, bound: Bound, access: Access, given: dict[str, Source], most: int | None) -> Invocation:
+def _lookup(
+    router: RouteFinder, bound: Bound, access: AccessPath, given: dict[str, Source], most: int | None
+) -> Invocation:
     """The call with all else that it requires. `most` is how many of its first rows will do."""
     signature, tool, required = access.signature, access.signature.tool, required_places(access.signature)
     if not any(signature.facts(place).searches for place in given):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from toolpath.planning.bound import Bound, Tie, with_ties
-from toolpath.planning.entities import Access, Entities, Entity, Key, Signature
+from toolpath.planning.entities import AccessPath, Entities, Entity, Key, Signature
 from toolpath.planning.known import Known
 from toolpath.planning.relations import belonging
 from toolpath.planning.sources import Source
@@ -22,7 +22,7 @@ class Scope:
     may_ask: bool = True  # the user may be asked for a parent that nothing lists
     is_banned: Callable[[str, str], bool] = lambda _tool, _path: False
 
-    def allows(self, access: Access, fields: list[str]) -> bool:
+    def allows(self, access: AccessPath, fields: list[str]) -> bool:
         paths = [join(access.returns.at, each) for each in fields] or [access.returns.at]
         return not any(self.is_banned(access.signature.name, path) for path in paths)
 

@@ -29,7 +29,7 @@ class Constant:
 
 
 @dataclass(frozen=True)
-class Question:
+class UserInput:
     """A slot for the user. Those with one topic are asked once."""
 
     topic: str
@@ -53,10 +53,10 @@ class Invocation:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class SelectedRows:
     """What `item` selects at a path in a result, or in other rows. With no item, it is the one object there."""
 
-    origin: "Invocation | Rows"
+    origin: "Invocation | SelectedRows"
     at: str
     item: Item | None
     evidence: str = ""
@@ -68,14 +68,14 @@ class Rows:
 
     @property
     def invocation(self) -> Invocation:
-        return self.origin.invocation if isinstance(self.origin, Rows) else self.origin
+        return self.origin.invocation if isinstance(self.origin, SelectedRows) else self.origin
 
 
 @dataclass(frozen=True)
 class Column:
     """One value of each of some rows. `form` is a template around it."""
 
-    rows: Rows
+    rows: SelectedRows
     column: str
     field: str | None = field(default=None, compare=False)
     form: str = "{}"
@@ -89,4 +89,4 @@ class Column:
         return f"{self.column} of {self.rows.invocation.signature.name}"
 
 
-Source = Constant | Question | Column
+Source = Constant | UserInput | Column

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from toolpath.planning.entities import Signature
 from toolpath.planning.plan import Binding, Diagnostic, Slot, Step
-from toolpath.planning.sources import Column, Constant, Invocation, Question, Rows, Source
+from toolpath.planning.sources import Column, Constant, Invocation, SelectedRows, Source, UserInput
 from toolpath.query.items import Item
 from toolpath.query.predicates import Condition, mapped
 from toolpath.query.references import Reference, fresh_label
@@ -87,7 +87,7 @@ class Steps:
             is_kept = source.evidence == "as written" and (not is_lookup or source.is_several)
             is_member = takes_list and not isinstance(source.value, list) and not is_kept
             return [source.value] if is_member else copy.deepcopy(source.value)
-        if isinstance(source, Question):
+        if isinstance(source, UserInput):
             return f"${self._question(source, place, schema)}$"
         text = source.form.replace("{}", str(self.reference(source)))
         if source.rows.item and source.rows.item.is_choice:
@@ -99,8 +99,8 @@ class Steps:
         )
         return [text] if takes_list and (not is_list or source.form != "{}") else text
 
-    def _rows(self, rows: Rows, *, joins: bool = False) -> Reference:
-        if isinstance(rows.origin, Rows):
+    def _rows(self, rows: SelectedRows, *, joins: bool = False) -> Reference:
+        if isinstance(rows.origin, SelectedRows):
             outer = self._rows(rows.origin)
         else:
             outer = Reference(self._labels.get(rows.origin) or self.add(rows.origin, "producer"))
@@ -116,11 +116,11 @@ class Steps:
             return replace(condition, tally=str(self.reference(condition.tally))[1:-1])
         if isinstance(condition.value, Column):
             return replace(condition, value=str(self.reference(condition.value))[1:-1])
-        if isinstance(condition.value, Question):
+        if isinstance(condition.value, UserInput):
             return replace(condition, value=self._question(condition.value, (condition.key,), {}))
         return condition
 
-    def _question(self, question: Question, place: Place, schema: Json) -> str:
+    def _question(self, question: UserInput, place: Place, schema: Json) -> str:
         if question.topic not in self._questions:
             parameter = next(key for key in reversed(place) if isinstance(key, str))
             name = self._questions[question.topic] = fresh_name(parameter, self._taken)
@@ -154,7 +154,7 @@ def _binding(place: Place, source: Source) -> Binding:
     parameter = str(place[0])
     if isinstance(source, Constant):
         return Binding(parameter=parameter, origin=source.origin, evidence=source.evidence)
-    if isinstance(source, Question):
+    if isinstance(source, UserInput):
         return Binding(parameter=parameter, origin="slot", evidence="ask the user")
     return Binding(
         parameter=parameter,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.entities import Access, Entities, Entity
+from toolpath.planning.entities import AccessPath, Entities, Entity
 from toolpath.planning.fields import paths_of
 from toolpath.planning.likeness import is_spelled_in, likely, nearest, ranked
 from toolpath.planning.relations import MINE, Relation, foreign_keys
@@ -293,14 +293,14 @@ def _is_told(entity: Entity, said: Sequence[str], extra: Sequence[str], is_named
     return {*extra} <= {*nouns(" ".join(prose))}
 
 
-def _is_at_home(entity: Entity, access: Access) -> bool:
+def _is_at_home(entity: Entity, access: AccessPath) -> bool:
     """Whether a list is named for the entity, and is no list inside another thing's row."""
     tool = access.signature.tool
     is_inner = any(each.covers == "one" for each in tool.metadata.facts.returns or ())
     return not is_inner and nouns(entity.name)[-1] in nouns(tool.operation)
 
 
-def _headline(access: Access) -> str:
+def _headline(access: AccessPath) -> str:
     tool = access.signature.tool
     return f"{tool.summary} {first_sentence(tool.description)}"
 

@@ -4,7 +4,7 @@ import logging
 from functools import partial
 
 from toolpath.planning.plan import Plan
-from toolpath.planning.resolver import Request, resolve
+from toolpath.planning.resolver import PlanRequest, resolve
 from toolpath.reading.gate import Goal, declined, judged
 from toolpath.reading.model import instructions
 from toolpath.reading.model.chat import Chat, Reader
@@ -58,7 +58,7 @@ def _planned(session: Session, goal: Goal, tools: list[ToolSchema], reply: str) 
     mended = checked(Task.of(reply, goal.known.memory, goal.prompt, None, given_only=True), shown, lenient=True)
     if mended.unresolved:
         raise BindingError(" ".join(issue.message for issue in mended.unresolved))
-    plan = resolve(session, Request(mended.calls, goal.known, goal.prompt))
+    plan = resolve(session, PlanRequest(mended.calls, goal.known, goal.prompt))
     unread = _listed(_object_in(reply).get("unread"))
     accounts = [
         account_of(goal.prompt, shown[name], [call for call in mended.calls if call.name == name], unread)

@@ -34,7 +34,7 @@ def plan_by_rules(session: Session, goal: Goal) -> Plan:
         chosen = [(Selection(tool=sheet.tool.model_copy(deep=True), reason="given"), account_of(sheet))]
     if not (accounts := [account for _, account in chosen if account]):
         return declined(goal.prompt, "no_target", "No tool fits the goal.", chosen[-1][0] if chosen else None)
-    planner = resolver.Planner(session, resolver.Request([], goal.known, goal.prompt, chains_values=True))
+    planner = resolver.Planner(session, resolver.PlanRequest([], goal.known, goal.prompt, chains_values=True))
     try:
         plan, doubts = planned(planner, accounts)
     except BindingError as error:

@@ -6,7 +6,7 @@ from toolpath.planning.cards import key_entities
 from toolpath.planning.known import Known
 from toolpath.planning.missing import Hint, Hinted
 from toolpath.planning.plan import Step
-from toolpath.planning.resolver import Planner, Request, resolve
+from toolpath.planning.resolver import Planner, PlanRequest, resolve
 from toolpath.query.call import Call
 from toolpath.query.finds import Find
 from toolpath.query.references import references_in
@@ -29,7 +29,7 @@ _MOST_FIELDS_SOUGHT = 20
 
 def bind_finds(repair: GraphRepair) -> None:
     """Raises BindingError, which lists the names on offer, and then leaves the calls as they were."""
-    plan = resolve(repair.session, Request(repair.calls, Known(memory=repair.memory)))
+    plan = resolve(repair.session, PlanRequest(repair.calls, Known(memory=repair.memory)))
     found = repair.session.candidates({step.name for step in plan.steps} - repair.tools.keys())
     repair.tools |= {name: tools[0] for name, tools in found.items() if tools}
     repair.calls = [Call(name=step.name, arguments=step.arguments, label=step.label) for step in plan.steps]
@@ -48,7 +48,7 @@ def looked_up(repair: GraphRepair, call: Call, names: list[str]) -> Json:
     """Those of the arguments that the planner can give. Their lookups are added before the call."""
     tool = repair.tools[call.name]
     known = Known(memory=dict.fromkeys(repair.taken_names()) | dict(repair.memory))  # so that no label is used again
-    planner = Planner(repair.session, Request([], known, repair.query, chains_values=True))
+    planner = Planner(repair.session, PlanRequest([], known, repair.query, chains_values=True))
     for version in _versions(repair, Hinted(name=tool.name, arguments=sound_arguments(repair, call)), tool, names[-1]):
         with suppress(BindingError):
             *lookups, target = planner.plan([version]).steps

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from toolpath.planning.entities import Entities, Entity, entity_from
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.rows import ToolRows
 from toolpath_ingest.model import KEY_CONFIDENCE
 
@@ -15,7 +15,7 @@ class DraftedEntities(Entities):
     """A draft's entities beside some `others`. It serves routing, which needs no session, and fetches nothing."""
 
     def __init__(self, draft: Draft, others: Iterable[Entity]) -> None:
-        tools = Tools()
+        tools = ToolCache()
         self._by_key = {each.key: each for each in (*others, *(entity_from(row, tools) for row in _rows(draft)))}
 
     def load(self, keys: Iterable[str], names: Iterable[str] = (), sources: Iterable[str] = ()) -> None:

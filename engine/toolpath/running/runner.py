@@ -33,7 +33,7 @@ from toolpath_ingest.model import ToolSchema
 
 
 @dataclass(frozen=True)
-class Setting:
+class RunContext:
     """What stays the same when a run resumes. `tools` has None for NESTFUL's closing pseudo-call."""
 
     tools: list[ToolSchema | None]
@@ -47,7 +47,7 @@ class Setting:
 class Run:
     """Iterate over it to run the plan. The last event is `PlanCompleted`, `PlanFailed` or `Paused`."""
 
-    def __init__(self, state: RunState, setting: Setting) -> None:
+    def __init__(self, state: RunState, setting: RunContext) -> None:
         self.last: Event | None = None
         self._state = state
         self._setting = setting

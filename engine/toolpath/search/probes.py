@@ -8,7 +8,7 @@ import numpy as np
 from toolpath.search.wording import Wording
 from toolpath.session import Session
 from toolpath.weights import finding as weights
-from toolpath_cypher.queries.find import Probe, Scope, Tuning, Weight
+from toolpath_cypher.queries.find import Probe, SearchScope, Tuning, Weight
 from toolpath_ingest.inference.variants import BULK, BULK_WORDS, DRY_RUN, DRY_RUN_WORDS
 from toolpath_ingest.inference.wording import action_term, tag_term
 from toolpath_ingest.text.words import stem
@@ -71,11 +71,11 @@ def tuning_of(session: Session, at_least: int) -> Tuning:
     )
 
 
-def scope_of(session: Session) -> Scope:
+def scope_of(session: Session) -> SearchScope:
     tags = session.only.get("tags", {})
     is_indexed = 0 < len(tags) <= _MAX_INDEXED_TAGS
     tagged = f"body_terms:({' '.join(map(tag_term, tags))})" if is_indexed else None
-    return Scope(only=session.only, tagged=tagged)
+    return SearchScope(only=session.only, tagged=tagged)
 
 
 def _unasked_variants(wording: Wording) -> list[str]:

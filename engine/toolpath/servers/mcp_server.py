@@ -97,7 +97,7 @@ class ToolpathServer(MCPServer[Any]):
                         raise
                     return _result(Answer(f"{needed.write.tool} waits for the user of the client that sent it."), True)
                 except ToolpathError as error:
-                    return _result(Answer(clipped(str(error), gateway.teller.max_tokens), blocks=relay.content), True)
+                    return _result(Answer(clipped(str(error), gateway.writer.max_tokens), blocks=relay.content), True)
 
         try:
             if method is GatewayTools.decide:

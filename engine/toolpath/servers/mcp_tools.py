@@ -44,16 +44,16 @@ class GatewayTools:
         if not hits:
             return Answer(f"No tool fits. The catalog holds {contents(access.view.holdings()) or 'none'}.")
         found = shown(hits, only_likely=top_k is None and access.executor is not None)
-        if fitting := leading(self._cards(hits[0].tool, brief=True), self.gateway.teller.room // 4):
+        if fitting := leading(self._cards(hits[0].tool, brief=True), self.gateway.writer.room // 4):
             found[0]["cards"] = fitting
         if is_doubtful(hits):
             found[-1]["note"] = f"No tool is likely to fit. The catalog holds {contents(access.view.holdings())}."
-        return Answer(as_json(leading(found, self.gateway.teller.room) or [{"name": found[0]["name"]}]))
+        return Answer(as_json(leading(found, self.gateway.writer.room) or [{"name": found[0]["name"]}]))
 
     def describe_tool(self, name: str, path: str | None = None) -> Answer:
         """Get a tool's schema, or a part of it."""
         tool = self.gateway.access.tool(name)
-        return Answer(description(tool, path, self.gateway.teller.room, self._cards(tool, brief=False)))
+        return Answer(description(tool, path, self.gateway.writer.room, self._cards(tool, brief=False)))
 
     def _cards(self, tool: ToolSchema, *, brief: bool) -> list[str]:
         """Only a gateway takes finds."""
@@ -94,7 +94,7 @@ class GatewayTools:
         return self._fitting(
             verdict | {"calls": repaired, "ask": result.asks, "reason": result.report.reason},
             verdict,
-            verdict | {"issues": leading((issue[:200] for issue in issues), self.gateway.teller.room - 40)},
+            verdict | {"issues": leading((issue[:200] for issue in issues), self.gateway.writer.room - 40)},
         )
 
     def query(self, find: Json | None = None, sql: str | None = None) -> Answer:
@@ -146,7 +146,7 @@ class GatewayTools:
 
     def _fitting(self, *answers: Any) -> Answer:
         """The fullest of these answers that is within the budget."""
-        return Answer(first_fitting(answers, self.gateway.teller.room))
+        return Answer(first_fitting(answers, self.gateway.writer.room))
 
 
 QUESTIONS = (GatewayTools.search_tools, GatewayTools.describe_tool, GatewayTools.plan, GatewayTools.refract)

@@ -11,7 +11,7 @@ from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.links import ManualLink, checked, facts_of_links, links_in, stated_links
-from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.parameters import titles_of
@@ -60,7 +60,7 @@ def source_names(graph: Graph, source: str | None) -> list[str]:
 class Application:
     """A map file, checked against the catalog. `write` applies it."""
 
-    def __init__(self, graph: Graph, tools: Tools, file: MapFile, *, keep_writes: bool = False) -> None:
+    def __init__(self, graph: Graph, tools: ToolCache, file: MapFile, *, keep_writes: bool = False) -> None:
         self._graph = graph
         self._tools = tools
         file = file.fresh()

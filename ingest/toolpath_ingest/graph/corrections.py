@@ -12,7 +12,7 @@ from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.links import contract_path
-from toolpath_ingest.graph.lookup import Tools, the_one
+from toolpath_ingest.graph.lookup import ToolCache, the_one
 from toolpath_ingest.graph.maps.completing import key_fields
 from toolpath_ingest.graph.maps.facts import Flat, key_of, references, split, without
 from toolpath_ingest.graph.maps.merging import is_below
@@ -64,7 +64,7 @@ class Corrections(BaseModel):
 class Corrector:
     """Each method works in the writer's transaction. None in place of a value undoes a correction."""
 
-    def __init__(self, writer: Writer, tools: Tools, embedder: EmbedderOf) -> None:
+    def __init__(self, writer: Writer, tools: ToolCache, embedder: EmbedderOf) -> None:
         self._writer = writer
         self._tools = tools
         self._embedder = embedder

@@ -3,7 +3,7 @@
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.links import ManualLink, checked, stated_links, write_link
-from toolpath_ingest.graph.lookup import Tools, the_one
+from toolpath_ingest.graph.lookup import ToolCache, the_one
 from toolpath_ingest.graph.maps.completing import field_at, is_listed, likely_names, meaning_of, rows_around
 from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.parameters import Parameters
@@ -15,7 +15,7 @@ from toolpath_ingest.model.map import NO_KEY, FactPath, ParameterFacts, Returns,
 from toolpath_ingest.model.schema import at_path
 
 
-def apply_links(writer: Writer, tools: Tools, embedder: EmbedderOf, links: list[ManualLink]) -> None:
+def apply_links(writer: Writer, tools: ToolCache, embedder: EmbedderOf, links: list[ManualLink]) -> None:
     found = tools.candidates(writer, [name for link in links for name in (link.producer, link.consumer)])
     keys = LinkedKeys(writer)
     for link in links:

@@ -15,7 +15,7 @@ _MAX_KEY = 1200
 _READ = ("name", "first_name", "source", "effect", "effect_override", "definition")  # by `tool_from`
 
 
-class Tools:
+class ToolCache:
     """Turns rows into ToolSchemas. Only parsing is cached: what a name means is always the graph's to say."""
 
     def __init__(self) -> None:

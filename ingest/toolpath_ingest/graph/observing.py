@@ -13,7 +13,7 @@ from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.completing import names_a_key
 from toolpath_ingest.graph.maps.layers import Observations, PassedKey, Passing
 from toolpath_ingest.graph.passings import Sighting, values_in
@@ -74,7 +74,7 @@ def parameter_nouns(tools: Iterable[ToolSchema]) -> set[str]:
     return {word for tool in tools for name in tool.parameters["properties"] for word in nouns(name)}
 
 
-def news_in(graph: Graph, tools: Tools, tool: ToolSchema, shape: Json | None, sightings: list[Sighting]) -> News:
+def news_in(graph: Graph, tools: ToolCache, tool: ToolSchema, shape: Json | None, sightings: list[Sighting]) -> News:
     stored = Observations.parse(curate.observations(graph, source=tool.source).get(tool.source))
     observed, news = stored.model_copy(deep=True), News()
     if shape:
@@ -156,7 +156,7 @@ def add_shape(observed: Observations, tool: ToolSchema, shape: Json) -> list[str
 
 
 def _unexplained(
-    graph: Graph, tools: Tools, consumer: ToolSchema, sightings: list[Sighting]
+    graph: Graph, tools: ToolCache, consumer: ToolSchema, sightings: list[Sighting]
 ) -> Iterator[tuple[Passing, ToolSchema]]:
     """For each value that no edge accounts for, the likeliest way that it came, with its producer."""
     if not sightings:

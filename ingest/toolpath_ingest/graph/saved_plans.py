@@ -9,7 +9,7 @@ from toolpath_cypher.queries import saved, sync, tools
 from toolpath_cypher.queries.saved import PlanEdge
 from toolpath_cypher.store import Graph, Store, Writer
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, remove_source, rewrite
@@ -33,7 +33,7 @@ def store_plan(writer: Writer, embedder: EmbedderOf, plan: ToolSchema) -> ToolSc
     source.tools = [*(each for each in source.tools if each.name != plan.name), plan.model_copy(deep=True)]
     rewrite(writer, embedder, Draft.of(writer, stored, source, infers=True))
     _mend(writer, embedder)
-    return Tools().one(writer, plan.name)
+    return ToolCache().one(writer, plan.name)
 
 
 def remove_plan(writer: Writer, embedder: EmbedderOf, name: str) -> None:
@@ -97,7 +97,7 @@ def _review_source(graph: Graph, stored: Stored, found: _Review) -> None:
     source = stored.as_read(graph)
     names = {row["operation"]: row["name"] for row in stored.tools}
     steps = [step for plan in source.tools for step in _workflow_of(plan).steps]
-    candidates = Tools().candidates(graph, [key for step in steps for key in _keys_of(step)])
+    candidates = ToolCache().candidates(graph, [key for step in steps for key in _keys_of(step)])
     is_outdated = False
     for plan in source.tools:
         before, workflow = plan.model_copy(deep=True), _workflow_of(plan)

@@ -12,7 +12,7 @@ from toolpath_ingest.graph.corrections import declaration, field_called, paramet
 from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.linking import LinkedKeys
 from toolpath_ingest.graph.links import ManualLink, stated_links
-from toolpath_ingest.graph.lookup import Tools
+from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.facts import Flat, split, with_references
 from toolpath_ingest.graph.maps.layers import Observations, Passing, ProbedFact
 from toolpath_ingest.graph.maps.parameters import input_at
@@ -38,7 +38,7 @@ def upgrade_catalog(writer: Writer) -> None:
 
 def _carry_links(writer: Writer, sources: list[str]) -> None:
     """A find once followed a link itself. Now it needs the key that the link implies."""
-    keys, lookup, today = LinkedKeys(writer), Tools(), datetime.now(UTC).date().isoformat()
+    keys, lookup, today = LinkedKeys(writer), ToolCache(), datetime.now(UTC).date().isoformat()
     for source in sources:
         stored, stated, probed = Stored.named(writer, source), stated_links(writer, source), list[ProbedFact]()
         for row in curate.links(writer, names=[each["name"] for each in stored.tools]):

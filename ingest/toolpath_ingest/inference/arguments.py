@@ -14,13 +14,13 @@ from toolpath_ingest.inference.identifiers import (
 )
 from toolpath_ingest.inference.names import is_person, name_words, split_key, without_relation
 from toolpath_ingest.inference.prose import is_ignored, mention
-from toolpath_ingest.inference.routes import Route
+from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.inference.slots import ValueSlot, holder_of, slots_of
 from toolpath_ingest.text.words import canonical, nouns
 
-Slots = dict[Route, list[ValueSlot]]
-Arguments = dict[Route, dict[ValueSlot, KeyReference]]
+Slots = dict[Endpoint, list[ValueSlot]]
+Arguments = dict[Endpoint, dict[ValueSlot, KeyReference]]
 
 
 def own_keys(slots: Slots, entities: Entities) -> Arguments:
@@ -66,7 +66,7 @@ def add_namesakes(
                     taken[slot] = KeyReference([(entity, path)])
 
 
-def subject_of(route: Route, entities: Entities) -> Entity | None:
+def subject_of(route: Endpoint, entities: Entities) -> Entity | None:
     """The entity that a tool is about."""
     if entity := entities.of_collection.get(route.collection) or (route.items and entities.of_rows.get(route.items)):
         return entity
@@ -74,7 +74,7 @@ def subject_of(route: Route, entities: Entities) -> Entity | None:
     return found[0] if len(found) == 1 else None
 
 
-def slots_in(route: Route) -> list[ValueSlot]:
+def slots_in(route: Endpoint) -> list[ValueSlot]:
     """The values outside a tool's picks that may be keys."""
     properties = route.tool.parameters["properties"]
     consumes = route.tool.metadata.api_contract.consumes
@@ -90,7 +90,7 @@ def slots_in(route: Route) -> list[ValueSlot]:
     return [slot for slot in found if slot.may_be_key and not is_ignored(slot.description)]
 
 
-def _subject(route: Route, entities: Entities, slots: list[ValueSlot]) -> Entity | None:
+def _subject(route: Endpoint, entities: Entities, slots: list[ValueSlot]) -> Entity | None:
     """The entity whose bare `id` a function or an RPC operation takes."""
     collection = route.collection
     noun = collection.noun
@@ -117,7 +117,7 @@ def _subject(route: Route, entities: Entities, slots: list[ValueSlot]) -> Entity
 
 
 def _own_keys(
-    route: Route, subject: Entity, slots: list[ValueSlot], entities: Entities
+    route: Endpoint, subject: Entity, slots: list[ValueSlot], entities: Entities
 ) -> dict[ValueSlot, KeyReference]:
     """`get_order(id)`, `GET /product?ean=` and `repository(owner:, name:)` pick their subject."""
     if route.creates and subject.is_called(route.collection.noun):
@@ -168,7 +168,7 @@ def _compound(subject: Entity, required: list[ValueSlot], own: ValueSlot) -> dic
     return {slot: KeyReference([(subject, path)]) for slot, path in paths.items()}
 
 
-def _declared(route: Route, slot: ValueSlot, entities: Entities) -> KeyReference | None:
+def _declared(route: Endpoint, slot: ValueSlot, entities: Entities) -> KeyReference | None:
     """A GraphQL schema may say whose ids an argument takes."""
     names = (route.tool.metadata.graphql or {}).get("kinds", {}).get(slot.place.replace("[]", ""), ())
     found = [entity for name in names for entity in entities.called(nouns(name))[:1]]
@@ -176,7 +176,7 @@ def _declared(route: Route, slot: ValueSlot, entities: Entities) -> KeyReference
     return KeyReference(targets) if targets else None
 
 
-def _is_new(route: Route, slot: ValueSlot, reference: KeyReference, subject: Entity | None) -> bool:
+def _is_new(route: Endpoint, slot: ValueSlot, reference: KeyReference, subject: Entity | None) -> bool:
     """What a tool is told of the row that it makes or changes, such as its name, refers to nothing."""
     (named, kind), holder = split_key(slot.name), holder_of(slot)
     if route.reads or subject is None:
@@ -194,7 +194,7 @@ def _is_new(route: Route, slot: ValueSlot, reference: KeyReference, subject: Ent
     return (is_made and not slot.is_list) or route.at_item
 
 
-def _listed_item(route: Route, slot: ValueSlot, entities: Entities) -> KeyReference | None:
+def _listed_item(route: Endpoint, slot: ValueSlot, entities: Entities) -> KeyReference | None:
     """The bare `id` in `POST /teams/{team_id}/users` is that of a user, and so is one beside a user's attributes."""
     if split_key(slot.name) != ((), "id") or holder_of(slot) or not route.picks or route.at_item or route.creates:
         return None
@@ -203,7 +203,7 @@ def _listed_item(route: Route, slot: ValueSlot, entities: Entities) -> KeyRefere
     return KeyReference([(entity, path)]) if entity and (path := own_id(entity)) else None
 
 
-def _unknown(route: Route, slot: ValueSlot, entities: Entities) -> KeyReference | None:
+def _unknown(route: Endpoint, slot: ValueSlot, entities: Entities) -> KeyReference | None:
     """The id of something that the source does not describe. Another source may."""
     named, kind = split_key(slot.name)
     noun = without_relation(named)

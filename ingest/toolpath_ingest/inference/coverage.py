@@ -8,7 +8,7 @@ from toolpath_ingest.inference.arguments import Arguments
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import Noun, split_key
-from toolpath_ingest.inference.routes import Route
+from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.inference.slots import ValueSlot
 from toolpath_ingest.model import ToolSchema
@@ -40,7 +40,7 @@ _NEWEST_FIRST = re.compile(
 _OLDEST_FIRST = re.compile(r"\boldest( \w+){0,2} first\b|oldest to newest")
 
 
-def covered(listings: list[Listing], taken: dict[Route, list[Entity]], own: Arguments) -> list[Listing]:
+def covered(listings: list[Listing], taken: dict[Endpoint, list[Entity]], own: Arguments) -> list[Listing]:
     """These listings with their coverage, less the needless ones.
 
     `taken` has the entities whose keys each tool requires, and `own` the arguments that pick its own rows.
@@ -114,7 +114,7 @@ def _cover(listing: Listing, taken: list[Entity], key: ValueSlot | None) -> None
         returns.as_ = returns.as_ or ("mine" if returns.own and taken else None)
 
 
-def _rivals(listing: Listing, inner: Listing, taken: dict[Route, list[Entity]]) -> bool:
+def _rivals(listing: Listing, inner: Listing, taken: dict[Endpoint, list[Entity]]) -> bool:
     """Whether a list such as a project's `history` may have more than the list inside that project's row."""
     is_subset = not lexicon.SUBSETS.isdisjoint(words(listing.returns.as_ or ""))
     is_beside = not listing.holder and bool(taken[inner.route]) and taken[listing.route] == taken[inner.route]
@@ -177,7 +177,7 @@ def _without(said: list[str], known: list[Noun]) -> list[str]:
     return rest
 
 
-def _headline(route: Route) -> str:
+def _headline(route: Endpoint) -> str:
     return first_sentence(route.tool.summary or route.tool.description).lower()
 
 
@@ -254,7 +254,7 @@ def _subset(sentence: str, listing: Listing) -> str | None:
     return next((word.removesuffix("ly") for word in around if word in lexicon.SUBSETS - lifted), None)
 
 
-def _compare(lists: list[Listing], taken: dict[Route, list[Entity]]) -> None:
+def _compare(lists: list[Listing], taken: dict[Endpoint, list[Entity]]) -> None:
     """Settle what depends on an entity's other lists."""
 
     def plain_lists() -> list[Listing]:

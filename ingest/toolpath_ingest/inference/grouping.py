@@ -3,12 +3,12 @@
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.names import Noun, ends_alike, is_person, split_key, without_relation, without_subset
-from toolpath_ingest.inference.routes import Collection, Route
+from toolpath_ingest.inference.routes import Collection, Endpoint
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.text.words import nouns
 
 
-def entities_of_paths(routes: list[Route]) -> Entities:
+def entities_of_paths(routes: list[Endpoint]) -> Entities:
     entities = Entities()
     picked = dict.fromkeys(pick.collection for route in routes for pick in route.picks)
     picked_nouns = {each.noun for each in picked}

@@ -6,19 +6,19 @@ from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.names import alternatives, ends_alike, name_words, split_key, without_relation
 from toolpath_ingest.inference.prose import described_keys, offered_keys
-from toolpath_ingest.inference.routes import Pick, Route
+from toolpath_ingest.inference.routes import Endpoint, Pick
 from toolpath_ingest.inference.rows import Rows, is_plain
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical
 
 Target = tuple[Entity, str]  # an entity and the path of one of its fields
-PathKeys = dict[Route, dict[str, list[Target]]]
+PathKeys = dict[Endpoint, dict[str, list[Target]]]
 
 _SELF_LINKS = ("url", "self", "href", "uri", "selflink")
 
 
-def path_keys(routes: list[Route], entities: Entities) -> PathKeys:
+def path_keys(routes: list[Endpoint], entities: Entities) -> PathKeys:
     """What each parameter of each path takes. Each entity's `keys` are counted on the way."""
     found: PathKeys = {route: {} for route in routes}
     picks = [(route, pick) for route in routes for pick in route.picks]

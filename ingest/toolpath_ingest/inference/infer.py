@@ -14,7 +14,7 @@ from toolpath_ingest.inference.parameters import add_parameters
 from toolpath_ingest.inference.parents import add_other_owners, parents_of
 from toolpath_ingest.inference.recognition import place_rows
 from toolpath_ingest.inference.roles import mark_unjoined_keys
-from toolpath_ingest.inference.routes import Route, routes_of
+from toolpath_ingest.inference.routes import Endpoint, routes_of
 from toolpath_ingest.inference.row_fields import add_spellings, keep_listed_names
 from toolpath_ingest.inference.semantics import annotate
 from toolpath_ingest.inference.slots import ValueSlot
@@ -66,7 +66,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     return knowledge
 
 
-def _required_entities(route: Route, entities: Entities, arguments: Arguments) -> list[Entity]:
+def _required_entities(route: Endpoint, entities: Entities, arguments: Arguments) -> list[Entity]:
     picked = [entities.of_collection[pick.collection] for pick in route.picks]
     given = [each.targets[0][0] for slot, each in arguments[route].items() if slot.required and not each.doubt]
     return list(dict.fromkeys([each for each in given if each not in picked] + picked))
@@ -105,7 +105,7 @@ def _add_entities(
 
 
 def _add_keys(
-    knowledge: Knowledge, route: Route, picked: dict[str, list[Target]], given: dict[ValueSlot, KeyReference]
+    knowledge: Knowledge, route: Endpoint, picked: dict[str, list[Target]], given: dict[ValueSlot, KeyReference]
 ) -> None:
     tool = route.tool
     parameters = knowledge.map.tools[tool.name].parameters
@@ -125,7 +125,7 @@ def _add_keys(
                 knowledge.evidence.append((("tools", tool.name, "parameters", place, "is"), "declared"))
 
 
-def _name_resource(route: Route, entities: Entities) -> None:
+def _name_resource(route: Endpoint, entities: Entities) -> None:
     """`/pulls/comments/{id}` acts on a pull's comment, and `/images/json` on images."""
     entity = entities.of_collection.get(route.collection)
     if entity and route.tool.metadata.openapi and route.collection.picks and entity.is_called(route.collection.noun):
@@ -149,7 +149,7 @@ def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:
             )
 
 
-def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Route], entities: Entities) -> None:
+def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Endpoint], entities: Entities) -> None:
     """A tool that seems to list an entity, but has no result schema to say where the rows are."""
     for route in routes:
         tool = route.tool

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.routes import Route
+from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.graphql import reaching
@@ -15,7 +15,7 @@ from toolpath_ingest.text.words import nouns
 class Listing:
     """One `Returns`, with what it was made from. `doubt` says why it is not claimed to cover all."""
 
-    route: Route
+    route: Endpoint
     rows: Rows
     entity: Entity
     returns: Returns
@@ -34,7 +34,7 @@ class Listing:
         )
 
 
-def listings_in(route: Route, entities: Entities) -> list[Listing]:
+def listings_in(route: Endpoint, entities: Entities) -> list[Listing]:
     """Each covers `some`, until its coverage is worked out."""
     found = []
     for rows in route.rows:
@@ -46,7 +46,7 @@ def listings_in(route: Route, entities: Entities) -> list[Listing]:
     return found
 
 
-def _mixed(route: Route, rows: Rows, entities: Entities) -> list[Listing]:
+def _mixed(route: Endpoint, rows: Rows, entities: Entities) -> list[Listing]:
     """A list of several entities, which a member of each row or an argument tells apart."""
     known = entities.of_rows.get(rows)
     is_addressed = bool(known and known.home and known.home.picks)
@@ -77,13 +77,13 @@ def _mixed(route: Route, rows: Rows, entities: Entities) -> list[Listing]:
     return []
 
 
-def _selector(route: Route, entity: Entity) -> Json | None:
+def _selector(route: Endpoint, entity: Entity) -> Json | None:
     """The argument that makes a search with a list for each entity fill this one."""
     kinds = ((name, kind) for name, offered in _type_choices(route).items() for kind in offered)
     return next((_given(route, name, kind) for name, kind in kinds if entity.is_called(nouns(kind))), None)
 
 
-def _type_choices(route: Route) -> dict[str, list[str]]:
+def _type_choices(route: Endpoint) -> dict[str, list[str]]:
     """The values of each parameter such as `type`."""
     return {
         name: [value for value in schema.get("items", schema).get("enum", ()) if isinstance(value, str)]
@@ -92,5 +92,5 @@ def _type_choices(route: Route) -> dict[str, list[str]]:
     }
 
 
-def _given(route: Route, name: str, kind: str) -> Json:
+def _given(route: Endpoint, name: str, kind: str) -> Json:
     return {name: [kind] if "items" in route.tool.parameters["properties"][name] else kind}

@@ -6,14 +6,14 @@ from toolpath_ingest.inference.foreign_keys import KeyReference, relation_of
 from toolpath_ingest.inference.identifiers import PathKeys, Target, own_id, usual_key
 from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import is_person, split_key
-from toolpath_ingest.inference.routes import Route
+from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.text.words import canonical
 
 
 def parents_of(
     entities: Entities,
     listings: list[Listing],
-    taken: dict[Route, list[Entity]],
+    taken: dict[Endpoint, list[Entity]],
     arguments: Arguments,
     keys: dict[Entity, dict[str, KeyReference]],
 ) -> dict[Entity, tuple[list[Entity], list[Entity]]]:
@@ -22,7 +22,7 @@ def parents_of(
     for each in listings:
         if each.rows.many and each.returns.covers == "all" and not each.returns.as_:
             lists.setdefault(each.entity, []).append([one for one in taken[each.route] if one is not each.entity])
-    tools: dict[Entity, list[Route]] = {}
+    tools: dict[Entity, list[Endpoint]] = {}
     for route in taken:
         if subject := subject_of(route, entities):
             tools.setdefault(subject, []).append(route)
@@ -58,7 +58,7 @@ def parents_of(
 
 
 def _within(
-    entity: Entity, entities: Entities, lists: list[list[Entity]], taken: dict[Route, list[Entity]]
+    entity: Entity, entities: Entities, lists: list[list[Entity]], taken: dict[Endpoint, list[Entity]]
 ) -> list[Entity]:
     """The parents whose keys every tool needs beside the entity's own."""
     if entity.scopes:
@@ -77,7 +77,7 @@ def _within(
     return listers if len(listers) == 1 and not own_id(entity) and [] not in lists else []
 
 
-def _attaches(route: Route, entity: Entity) -> bool:
+def _attaches(route: Endpoint, entity: Entity) -> bool:
     """An "add" that requires the thing's id and returns no row puts it under a parent, and does not make it."""
     required = map(split_key, route.tool.parameters.get("required", ()))
     shows_one = route.items is not None and route.items.id_path(entity.noun)
@@ -100,7 +100,7 @@ def _is_always_there(path: str, entity: Entity) -> bool:
     return "[]" not in path and "null" not in schema.get("type", ())
 
 
-def add_other_owners(paths: PathKeys, entities: Entities, taken: dict[Route, list[Entity]]) -> None:
+def add_other_owners(paths: PathKeys, entities: Entities, taken: dict[Endpoint, list[Entity]]) -> None:
     """Where organizations make repositories too, the owner in `/repos/{owner}/{repo}` may be an organization's name."""
     owners: dict[Entity, dict[Target, None]] = {}
     for route, required in taken.items():

@@ -3,14 +3,14 @@
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.names import Noun, ends_alike, is_name, is_person, split_key, without_subset
-from toolpath_ingest.inference.routes import Route
+from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.text.words import nouns
 
 _RECEIPT_SIZE = 8  # members of a reply that only says what a write made
 
 
-def place_rows(routes: list[Route], entities: Entities) -> None:
+def place_rows(routes: list[Endpoint], entities: Entities) -> None:
     """Fill in `entities.of_rows`. Each route also gets the lists inside its single read as rows."""
     for route in sorted(routes, key=lambda route: (not route.reads, route.collection.primacy)):
         for rows in route.rows:
@@ -28,7 +28,7 @@ def place_rows(routes: list[Route], entities: Entities) -> None:
             _place_embedded(holder, route, entities, taken)
 
 
-def _entity_of(rows: Rows, route: Route, entities: Entities) -> Entity | None:
+def _entity_of(rows: Rows, route: Endpoint, entities: Entities) -> Entity | None:
     collection, is_items = route.collection, rows is route.items and not route.at_item
     if route.tool.metadata.graphql:
         return _type_of(rows, route, entities)
@@ -53,7 +53,7 @@ def _entity_of(rows: Rows, route: Route, entities: Entities) -> Entity | None:
     return entity
 
 
-def _is_item(entity: Entity, rows: Rows, route: Route, entities: Entities) -> bool:
+def _is_item(entity: Entity, rows: Rows, route: Endpoint, entities: Entities) -> bool:
     """Whether what a tool returns at an entity's collection is of that entity."""
     titled = entities.titled(rows)
     if route.creates and rows.id_path(entity.noun) and not titled:
@@ -68,7 +68,7 @@ def _only_shares_a_schema(entity: Entity, rows: Rows, noun: Noun) -> bool:
     return is_named_by_path and is_other and not any(map(entity.is_called, rows.titles)) and not rows.id_path()
 
 
-def _noun_of(rows: Rows, route: Route, entities: Entities) -> Noun:
+def _noun_of(rows: Rows, route: Endpoint, entities: Entities) -> Noun:
     """`/genres/movies` lists genres if its envelope says so, and `list_project_tasks(project_id)` lists tasks."""
     noun = route.collection.noun
     if rows.label and rows.label == route.collection.prefix[-len(rows.label) :]:
@@ -80,7 +80,7 @@ def _noun_of(rows: Rows, route: Route, entities: Entities) -> Noun:
     return noun
 
 
-def _in_a_role(rows: Rows, route: Route, entities: Entities) -> Entity | None:
+def _in_a_role(rows: Rows, route: Endpoint, entities: Entities) -> Entity | None:
     """By the member that holds the rows, or as people: `/teams/{id}/members` lists users."""
     collection = route.collection
     if len(found := entities.called(rows.label, collection)) == 1 and found[0].fits(rows):
@@ -95,7 +95,7 @@ def _in_a_role(rows: Rows, route: Route, entities: Entities) -> Entity | None:
     return best if best and len(rows.traits & best.traits) > 1 else None
 
 
-def _by_path(rows: Rows, route: Route, entities: Entities) -> Entity | None:
+def _by_path(rows: Rows, route: Endpoint, entities: Entities) -> Entity | None:
     """`/movies/popular` lists movies, and `/orders/{id}/cancel` returns the order."""
     collection = route.collection
     if route.reads or route.creates:
@@ -112,7 +112,7 @@ def _by_path(rows: Rows, route: Route, entities: Entities) -> Entity | None:
     return entity if is_like and not is_other and entity.fits(rows) else None
 
 
-def _made(rows: Rows, route: Route, entities: Entities) -> Entity | None:
+def _made(rows: Rows, route: Endpoint, entities: Entities) -> Entity | None:
     """The entity of which a write's reply gives little more than the id, as in `{"job_id": 7}`."""
     collection, found = route.collection, []
     if rows.id_path():
@@ -125,7 +125,7 @@ def _made(rows: Rows, route: Route, entities: Entities) -> Entity | None:
     return found[0] if len(found) == 1 else None
 
 
-def _new(rows: Rows, noun: Noun, route: Route, entities: Entities) -> Entity | None:
+def _new(rows: Rows, noun: Noun, route: Endpoint, entities: Entities) -> Entity | None:
     collection, name = route.collection, without_subset(noun)
     title = rows.titles[0] if len(rows.titles) == 1 and is_name(rows.titles[0]) else ()
     is_role = (rows.many or collection.own or name != noun) and not ends_alike(title, name)
@@ -143,7 +143,7 @@ def _new(rows: Rows, noun: Noun, route: Route, entities: Entities) -> Entity | N
     return entity
 
 
-def _type_of(rows: Rows, route: Route, entities: Entities) -> Entity | None:
+def _type_of(rows: Rows, route: Endpoint, entities: Entities) -> Entity | None:
     """GraphQL names the type of each object, so nothing is guessed."""
     if known := entities.titled(rows):
         return known[0]
@@ -154,7 +154,7 @@ def _type_of(rows: Rows, route: Route, entities: Entities) -> Entity | None:
     return entity
 
 
-def _place_embedded(holder: Rows, route: Route, entities: Entities, taken: set[Noun]) -> None:
+def _place_embedded(holder: Rows, route: Endpoint, entities: Entities, taken: set[Noun]) -> None:
     """The lists inside a single read, and what its row shows of entities that no tool returns.
 
     `taken` has the nouns whose ids some tool takes.

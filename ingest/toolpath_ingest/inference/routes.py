@@ -34,7 +34,7 @@ class Collection:
     own: bool  # it lies under `/me`
     is_plural: bool
     picks: list["Pick"] = field(default_factory=list)
-    routes: list["Route"] = field(default_factory=list)  # those that end in it, or in one of its items
+    routes: list["Endpoint"] = field(default_factory=list)  # those that end in it, or in one of its items
 
     @property
     def depth(self) -> int:
@@ -85,7 +85,7 @@ class Pick:
 
 
 @dataclass(eq=False)
-class Route:
+class Endpoint:
     tool: ToolSchema
     picks: list[Pick]
     collection: Collection
@@ -143,7 +143,7 @@ class _Layout:
     collections: dict[object, Collection] = field(default_factory=dict)
 
 
-def routes_of(tools: list[ToolSchema]) -> list[Route]:
+def routes_of(tools: list[ToolSchema]) -> list[Endpoint]:
     paths = [(tool, *_segments(tool)) for tool in tools]
     documents: dict[str, list[tuple[ToolSchema, list[str]]]] = {}
     for tool, parts, _ in paths:
@@ -219,7 +219,7 @@ def _name_collections(schema: Json) -> list[str]:
     return found[0].split("/")[::2] if found else []
 
 
-def _route(tool: ToolSchema, whole_path: list[str], whole: set[str], layout: _Layout) -> Route:
+def _route(tool: ToolSchema, whole_path: list[str], whole: set[str], layout: _Layout) -> Endpoint:
     def collection(literals: list[str], named: Noun = ()) -> Collection:
         own, found = _nouns_of(literals, tool, layout)
         parent = picks[-1].collection if picks else None
@@ -252,7 +252,7 @@ def _route(tool: ToolSchema, whole_path: list[str], whole: set[str], layout: _La
     takes_key = any(split_key(name) in (((), "id"), (last.noun, "id")) for name in tool.parameters.get("required", ()))
     is_listing = not (lexicon.LISTING | lexicon.SEARCHING).isdisjoint(said) or "".join(said[-1:]).endswith("s")
     rows = rows_in(tool.output_schema, last.noun, picks_one=at_item or (takes_key and not picks and not is_listing))
-    route = Route(tool, picks, last, at_item, said, condition, rows)
+    route = Endpoint(tool, picks, last, at_item, said, condition, rows)
     last.routes.append(route)
     for pick in picks:
         pick.collection.picks.append(pick)

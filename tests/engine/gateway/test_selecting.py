@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolpath import InputError, ReturnableError
-from toolpath.gateway.answers import Teller
+from toolpath.gateway.answers import AnswerWriter
 from toolpath.gateway.kept import Keeper, Shelf
 from toolpath.gateway.selection import Select
 
@@ -17,12 +17,12 @@ PAGE = {"results": RUNS, "total": 300}
 LOG = "".join(f"line {n}{' ERROR' if n in (700, 900) else ''}\n" for n in range(1, 2001))
 
 
-def teller(max_tokens=1000):
-    return Teller(Shelf(Keeper(), "ada"), max_tokens)
+def writer(max_tokens=1000):
+    return AnswerWriter(Shelf(Keeper(), "ada"), max_tokens)
 
 
 def answer(result, telling=None, **select):
-    return json.loads((telling or teller()).result(result, Select.of(select), [], []).text)
+    return json.loads((telling or writer()).result(result, Select.of(select), [], []).text)
 
 
 KEYED = {f"u{n}": {"name": f"user {n}", "age": n} for n in range(6)}
@@ -65,7 +65,7 @@ def test_brief_looks_through_envelopes_and_attributes():
 
 def test_a_small_result_is_given_as_it_is():
     assert answer({"id": 1}) == {"id": 1}
-    assert teller().result("plain text", Select(), [], []).text == "plain text"
+    assert writer().result("plain text", Select(), [], []).text == "plain text"
     assert answer({"ratio": float("nan")}) == {"ratio": "NaN"}
 
 
@@ -108,7 +108,7 @@ def test_selections(select, expected):
 )
 def test_a_selection_that_does_not_fit_is_never_passed_over(select, said):
     with pytest.raises(InputError) as raised:
-        teller().part(PAGE, Select.of(select), "result_0")
+        writer().part(PAGE, Select.of(select), "result_0")
     assert said in str(raised.value)
 
 
@@ -120,7 +120,7 @@ def test_a_malformed_selection_is_refused(select):
 
 def test_two_lists_need_a_path():
     with pytest.raises(InputError, match="Give `path`: open, closed"):
-        teller().part({"open": RUNS, "closed": RUNS[:5]}, Select(count=True), None)
+        writer().part({"open": RUNS, "closed": RUNS[:5]}, Select(count=True), None)
 
 
 def test_the_fields_tell_which_list_is_meant():
@@ -136,7 +136,7 @@ def test_json_in_a_text_has_rows():
 def test_an_image_is_one_block_and_never_text():
     image = {"type": "image", "data": "QUJD" * 5000, "mimeType": "image/png"}
     for beside in ([image], []):
-        given = teller().result({"content": [image]}, Select(), [], beside)
+        given = writer().result({"content": [image]}, Select(), [], beside)
         assert (given.blocks, "QUJD" in given.text) == ([image], False)
 
 
@@ -149,7 +149,7 @@ def test_a_text_is_read_by_lines_and_searched():
 
 @pytest.mark.parametrize(("whole", "key"), [(PAGE, "rows"), (LOG, "text"), ({"result": 'é"' * 9000}, "text")])
 def test_following_next_gives_everything_once(whole, key):
-    telling = teller()
+    telling = writer()
     shown = answer(whole, telling)
     parts = shown[key]
     while "next" in shown:
@@ -159,7 +159,7 @@ def test_following_next_gives_everything_once(whole, key):
 
 
 def test_keep_gives_a_selection_its_own_handle():
-    telling = teller()
+    telling = writer()
     shown = answer(PAGE, telling, where={"id": {"lt": 3}}, fields=["id"], keep=True)
     assert telling.shelf.get("result", shown["handle"]) == [{"id": 1}, {"id": 2}]
 
@@ -178,6 +178,6 @@ values = st.recursive(
 @settings(max_examples=150)
 @given(values, st.sampled_from([100, 300, 1000]))
 def test_any_answer_is_json_within_the_budget(value, max_tokens):
-    text = teller(max_tokens).result([value] if isinstance(value, str) else value, Select(), [], []).text
+    text = writer(max_tokens).result([value] if isinstance(value, str) else value, Select(), [], []).text
     json.loads(text, parse_constant=pytest.fail)
     assert len(text) <= 3 * max_tokens

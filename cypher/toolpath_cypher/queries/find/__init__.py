@@ -26,7 +26,7 @@ class Probe(TypedDict):
     boosts: dict[str, float]  # by tool name; a boost of 0 only makes its tool a candidate
 
 
-class Scope(TypedDict):
+class SearchScope(TypedDict):
     """What the caller may see. `tagged` is a full-text query for a tag filter's tools."""
 
     only: dict[str, dict[str, bool]]
@@ -39,7 +39,7 @@ class Weight(TypedDict):
     functions: float
 
 
-class Tuning(Scope):
+class Tuning(SearchScope):
     """The numbers of `weights/finding.py`."""
 
     baseline: float
@@ -88,7 +88,7 @@ class Related(TypedDict):
     beside: str  # the hit whose entity it acts on
 
 
-class Answer(TypedDict):
+class SearchRow(TypedDict):
     hits: list[Found]
     related: list[Related]
 
@@ -99,7 +99,7 @@ class Need(TypedDict):
     via: Edge
 
 
-class SourceOutline(TypedDict):
+class OutlineRow(TypedDict):
     name: str
     title: str
     tools: int
@@ -110,10 +110,10 @@ def rank(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int) -> lis
     return [row["ranking"] for row in graph.rows("find/rank", probes=probes, rows=rows, **tuning)]
 
 
-def search(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int, named: bool, indirect: bool) -> Answer:
+def search(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int, named: bool, indirect: bool) -> SearchRow:
     """`named` says that the prompt has a name to search for, and `indirect` that it may be another thing's."""
     (answer,) = graph.rows("find/search", probes=probes, rows=rows, named=named, indirect=indirect, **tuning)
-    return cast(Answer, answer)
+    return cast(SearchRow, answer)
 
 
 def needs(
@@ -134,5 +134,5 @@ def entities(graph: Graph) -> list[str]:
     return list(graph.rows("find/entities")[0]["names"])
 
 
-def overview(graph: Graph, scope: Scope, *, entities: int) -> list[SourceOutline]:
-    return cast(list[SourceOutline], graph.rows("find/overview", entities=entities, **scope))
+def overview(graph: Graph, scope: SearchScope, *, entities: int) -> list[OutlineRow]:
+    return cast(list[OutlineRow], graph.rows("find/overview", entities=entities, **scope))

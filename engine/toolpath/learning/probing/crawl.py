@@ -151,8 +151,8 @@ def key_places(tool: ToolSchema) -> Places:
 
 def is_harmless(argument: Argument) -> bool:
     """Whether a probe may try a parameter: not `mark_read`, which could make a read write, nor `show_secrets`."""
-    deeds = {*map(ACTION_OF.get, argument.words)} - {None, *READ_ACTIONS}
-    only_shows = not deeds or argument.words[0] in _SHOWING
+    actions = {*map(ACTION_OF.get, argument.words)} - {None, *READ_ACTIONS}
+    only_shows = not actions or argument.words[0] in _SHOWING
     return only_shows and CREDENTIALS.isdisjoint(map(singular, argument.words))
 
 

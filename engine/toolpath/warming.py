@@ -22,7 +22,7 @@ from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.model import ToolSchema
 
 _PROMPTS = ("list the open orders of a customer", 'find the user named "Ada" and delete her last comment')
-_SEARCHES = 10  # the first few load Java's classes
+_SEARCHES = 16  # Neo4j compiles a query once more at its tenth reuse
 _LARGE = 100  # tools
 
 

@@ -324,3 +324,18 @@ def test_apply_names_the_facts_that_a_file_takes_away(company, tmp_path):
     (file := tmp_path / "map.yaml").write_text("billing: {tools: {statement: {effect: write}}}")
     told = toolpath("apply", file, "-c", company.name).stdout
     assert "- billing" in told and "crm/customer.id" in told and "no longer hold" in told
+
+
+def test_another_envelope_is_a_correction_however_long_the_path_below_it(new_catalog):
+    rows = record(entries=array(record(id="integer", sample_tickets=array(record(id="integer")))))
+    catalog = new_catalog(spec({"/boxes": {"get": operation("listBoxes", returns=rows)}}, "Mail"))
+
+    def stating(at):
+        returns = [{"entity": "letter", "at": at}]
+        return catalog.apply_map(
+            {"mail": {"entities": {"letter": {"key": "id"}}, "tools": {"listBoxes": {"returns": returns}}}}
+        )
+
+    assert stating("items[].sample_tickets[]").changes
+    with pytest.raises(SourceError, match="has no path"):
+        stating("entires[].sample_tickets[]")

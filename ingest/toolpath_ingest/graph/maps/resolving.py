@@ -188,8 +188,12 @@ class _Checker:
         paths = [each for each, _ in leaves(schema or {})]
         paths += filter(None, [each.rpartition(".")[0] for each in paths])
         fault = f"The result schema of {tool} has no path {path!r}.{did_you_mean(path, paths)}"
-        close = misspelling_of(squashed(path), map(squashed, paths), 0.8)
-        return fault if close and close != squashed(path) else Remark(fault)
+        parts = path.split(".")
+        at = next(at for at in range(len(parts)) if at_path(schema, ".".join(parts[: at + 1])) is None)
+        beside = (each.split(".") for each in paths)  # only the first name that is lacking tells which it is
+        siblings = [squashed(each[at]) for each in beside if each[:at] == parts[:at] and len(each) > at]
+        close = misspelling_of(squashed(parts[at]), siblings, 0.8)
+        return fault if close and close != squashed(parts[at]) else Remark(fault)
 
     def _not_in_rows(self, tool: str, field: str) -> str | None:
         returns = [rows for rows in self._map.tools[tool].returns or () if rows.entity in self._map.entities]

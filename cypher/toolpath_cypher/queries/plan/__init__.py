@@ -1,7 +1,4 @@
-"""What a plan needs of the graph: the called tools, entities with their routes, and producers of plain values.
-
-Lists and texts go in the one map `$ask`, since Neo4j plans a query anew for each size of a list or text parameter.
-"""
+"""What a plan needs of the graph: the called tools, entities with their routes, and producers of plain values."""
 
 from collections.abc import Sequence
 from typing import Any, NotRequired, TypedDict, cast
@@ -92,12 +89,11 @@ class Ranking(TypedDict):
 
 
 def called(reader: Reader, *, tools: Sequence[str], only: Only, shadow: Sequence[str]) -> list[CalledRow]:
-    return cast(list[CalledRow], reader.rows("plan/called", ask={"tools": [*tools], "shadow": [*shadow]}, only=only))
+    return cast(list[CalledRow], reader.rows("plan/called", tools=[*tools], shadow=[*shadow], only=only))
 
 
 def routes(reader: Reader, goals: Goals, *, called: str, only: Only, ranking: Ranking) -> list[EntityRow]:
-    ask = {**goals, "called": called, "vector": ranking["vector"]}
-    return cast(list[EntityRow], reader.rows("plan/routes", ask=ask, only=only, baseline=ranking["baseline"]))
+    return cast(list[EntityRow], reader.rows("plan/routes", **goals, **ranking, called=called, only=only))
 
 
 def count(reader: Reader, *, limit: int, only: Only) -> int:
@@ -105,24 +101,25 @@ def count(reader: Reader, *, limit: int, only: Only) -> int:
 
 
 def names(reader: Reader, *, prefix: str, limit: int, only: Only) -> list[str]:
-    return [row["key"] for row in reader.rows("plan/names", ask={"prefix": prefix}, limit=limit, only=only)]
+    return [row["key"] for row in reader.rows("plan/names", prefix=prefix, limit=limit, only=only)]
 
 
 def aliases(reader: Reader, *, keys: list[str]) -> dict[str, list[str]]:
-    return {row["key"]: row["names"] for row in reader.rows("plan/aliases", ask={"keys": keys})}
+    return {row["key"]: row["names"] for row in reader.rows("plan/aliases", keys=keys)}
 
 
 def children(reader: Reader, *, key: str, only: Only) -> list[tuple[str, str | None]]:
-    return [(row["key"], row["list"]) for row in reader.rows("plan/children", ask={"key": key}, only=only)]
+    return [(row["key"], row["list"]) for row in reader.rows("plan/children", key=key, only=only)]
 
 
 def writes(reader: Reader, *, key: str, limit: int, only: Only) -> list[str]:
-    return [row["name"] for row in reader.rows("plan/writes", ask={"key": key}, limit=limit, only=only)]
+    return [row["name"] for row in reader.rows("plan/writes", key=key, limit=limit, only=only)]
 
 
 def producers(
     reader: Reader, *, consumer: str, parameter: str, limit: int, only: Only, shadow: Sequence[str], ranking: Ranking
 ) -> list[ProducerRow]:
-    ask = {"consumer": consumer, "parameter": parameter, "shadow": [*shadow], "vector": ranking["vector"]}
-    rows = reader.rows("plan/producers", ask=ask, limit=limit, only=only, baseline=ranking["baseline"])
+    rows = reader.rows(
+        "plan/producers", **ranking, consumer=consumer, parameter=parameter, shadow=[*shadow], limit=limit, only=only
+    )
     return cast(list[ProducerRow], rows)

@@ -1,5 +1,5 @@
 // The entities that refer to one, or are listed under its key, with the name of each such list.
-MATCH (entity:Resource {toolpath_key: $catalog + $ask.key})
+MATCH (entity:Resource {toolpath_key: $catalog + $key})
 CALL (entity) {
   MATCH (entity)<-[:OF]-()<-[:REFERS_TO]-()-[:OF]->(child:Resource)
   RETURN child, null AS list

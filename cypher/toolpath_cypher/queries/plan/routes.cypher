@@ -1,19 +1,19 @@
 // The route query. From each entity that a find names, it walks up through the lists that hold all of its rows, to the
 // parents whose keys those lists require. It returns every entity on such a route with its foreign keys and its access
 // paths, the cheapest first. `closeness` is to the request's vector, or else to the called tool's.
-OPTIONAL MATCH (called:ToolSchema {toolpath_key: $catalog + $ask.called})
-WITH coalesce($ask.vector, called.embedding) AS vector
+OPTIONAL MATCH (called:ToolSchema {toolpath_key: $catalog + $called})
+WITH coalesce($vector, called.embedding) AS vector
 CALL () {
-  UNWIND $ask.keys AS key
+  UNWIND $keys AS key
   MATCH (goal:Resource {toolpath_key: $catalog + key})
   RETURN goal
   UNION
-  UNWIND $ask.prefixes AS prefix
+  UNWIND $prefixes AS prefix
   MATCH (goal:Resource) WHERE goal.toolpath_key STARTS WITH $catalog + prefix
-    AND any(name IN goal.names WHERE name IN $ask.names)
+    AND any(name IN goal.names WHERE name IN $names)
   RETURN goal
   UNION
-  UNWIND $ask.me AS name
+  UNWIND $me AS name
   MATCH (source:Source {toolpath_key: $catalog + name})
   MATCH (:ToolSchema {toolpath_key: $catalog + source.me})-[:RETURNS]->(goal)
   RETURN goal
@@ -23,7 +23,7 @@ MATCH (goal)
      -[:CONSUMES {required: true}]->()-[:OF]->()){0,3}
   (entity)
 WITH DISTINCT vector, entity
-WHERE NOT entity.source + '/' + entity.name IN $ask.fetched AND @known(entity)
+WHERE NOT entity.source + '/' + entity.name IN $fetched AND @known(entity)
 MATCH (source:Source {toolpath_key: $catalog + entity.source})
 RETURN entity {.source, .name, .facts, .doubts} AS entity, source.me AS me,
        [(entity)<-[:OF]-(field)-[:REFERS_TO]->(target) | {path: field.path, source: target.source, field: target.name}]

@@ -1,5 +1,5 @@
 // The writes that act on an entity's rows: each requires its key, and no key of a child of it. The plainest come first.
-MATCH (entity:Resource {toolpath_key: $catalog + $ask.key})<-[:OF]-()<-[:CONSUMES {required: true}]-(tool:ToolSchema)
+MATCH (entity:Resource {toolpath_key: $catalog + $key})<-[:OF]-()<-[:CONSUMES {required: true}]-(tool:ToolSchema)
 WHERE tool.effect <> 'read' AND @visible(tool) AND NOT EXISTS {
   MATCH (tool)-[:CONSUMES {required: true}]->()-[:OF]->(child:Resource)-[:WITHIN]->{1,4}(entity) WHERE child <> entity
 }

@@ -47,16 +47,26 @@ def similar_tools(
     baseline: float,
     only: Only,
 ) -> list[SimilarTool]:
-    ask = {"vector": vector, "lucene": lucene, "pairs": pairs, "spelling_weight": spelling_weight}
-    return cast(list[SimilarTool], reader.rows("repair/similar_tools", ask=ask, baseline=baseline, only=only))
+    rows = reader.rows(
+        "repair/similar_tools",
+        vector=vector,
+        lucene=lucene,
+        pairs=pairs,
+        spelling_weight=spelling_weight,
+        baseline=baseline,
+        only=only,
+    )
+    return cast(list[SimilarTool], rows)
 
 
 def earlier_outputs(
     reader: Reader, consumer: str, parameter: str, paths: Mapping[str, list[str]], curated_link: float
 ) -> list[EarlierOutput]:
     """`paths` has the earlier tools, each with the paths of its result. Of two rows for one path, the later counts."""
-    ask = {"consumer": consumer, "parameter": parameter, "paths": paths, "curated_link": curated_link}
-    return cast(list[EarlierOutput], reader.rows("repair/earlier_outputs", ask=ask))
+    rows = reader.rows(
+        "repair/earlier_outputs", consumer=consumer, parameter=parameter, paths=paths, curated_link=curated_link
+    )
+    return cast(list[EarlierOutput], rows)
 
 
 def producers_of_path(
@@ -71,9 +81,16 @@ def producers_of_path(
     linked_gain: float,
     only: Only,
 ) -> list[PathProducer]:
-    ask = {"consumer": consumer, "parameter": parameter, "paths": paths, "lucene": lucene, "vectors": vectors}
     rows = reader.rows(
-        "repair/producers_of_path", ask=ask, is_qualified=is_qualified, linked_gain=linked_gain, only=only
+        "repair/producers_of_path",
+        consumer=consumer,
+        parameter=parameter,
+        paths=paths,
+        lucene=lucene,
+        vectors=vectors,
+        is_qualified=is_qualified,
+        linked_gain=linked_gain,
+        only=only,
     )
     return cast(list[PathProducer], rows)
 

@@ -1,9 +1,9 @@
 // What the tools of earlier steps return, scored as a source of one input, and which of their paths are unlinked.
-MATCH (consumer:ToolSchema {toolpath_key: $catalog + $ask.consumer})
+MATCH (consumer:ToolSchema {toolpath_key: $catalog + $consumer})
 WITH consumer, COLLECT {
-  MATCH (consumer)-[need:CONSUMES {parameter: $ask.parameter}]->(field) WHERE @taken_whole(need) RETURN field
+  MATCH (consumer)-[need:CONSUMES {parameter: $parameter}]->(field) WHERE @taken_whole(need) RETURN field
 } AS wanted
-UNWIND keys($ask.paths) AS name
+UNWIND keys($paths) AS name
 MATCH (producer:ToolSchema {toolpath_key: $catalog + name})
 CALL (consumer, wanted, producer) {
   MATCH (producer)-[gives:PRODUCES]->(field)
@@ -13,14 +13,14 @@ CALL (consumer, wanted, producer) {
   }[0], 0.0) END AS sameness
   RETURN coalesce(gives.path, '') AS path, coalesce(gives.confidence, 1.0) * sameness AS link
   UNION ALL
-  MATCH (producer)-[flow:FEEDS {parameter: $ask.parameter}]->(consumer)
-  RETURN coalesce(flow.path, '') AS path, $ask.curated_link AS link
+  MATCH (producer)-[flow:FEEDS {parameter: $parameter}]->(consumer)
+  RETURN coalesce(flow.path, '') AS path, $curated_link AS link
   UNION ALL
   // A ban also holds for a path that only the result's schema has.
   WITH * WHERE EXISTS { (producer)-[:UNLINKED]->(consumer) }
-  UNWIND $ask.paths[producer.name] AS path
-  WITH * WHERE @banned(producer, consumer, $ask.parameter, path)
+  UNWIND $paths[producer.name] AS path
+  WITH * WHERE @banned(producer, consumer, $parameter, path)
   RETURN path, 0.0 AS link
 }
-RETURN name, path, link, @banned(producer, consumer, $ask.parameter, path) AS is_banned, @revision() AS revision
+RETURN name, path, link, @banned(producer, consumer, $parameter, path) AS is_banned, @revision() AS revision
 ORDER BY is_banned, link

@@ -1,11 +1,11 @@
 // Tools that an unknown name may have meant, by spelling (shared letter pairs) and by embedding.
 CALL () {
-  CALL db.index.vector.queryNodes($vectorIndex, 40, $ask.vector) YIELD node RETURN node AS tool
+  CALL db.index.vector.queryNodes($vectorIndex, 40, $vector) YIELD node RETURN node AS tool
   UNION
-  CALL db.index.fulltext.queryNodes($textIndex, $ask.lucene, {limit: 60}) YIELD node RETURN node AS tool
+  CALL db.index.fulltext.queryNodes($textIndex, $lucene, {limit: 60}) YIELD node RETURN node AS tool
 }
 WITH tool, toLower(tool.name) AS name WHERE @visible(tool)
-WITH tool, @closeness(tool.embedding, $ask.vector) AS meaning,
-     2.0 * size([pair IN $ask.pairs WHERE name CONTAINS pair]) / (size($ask.pairs) + size(name)) AS spelling
-ORDER BY $ask.spelling_weight * spelling + meaning DESC, tool.name LIMIT 8
+WITH tool, @closeness(tool.embedding, $vector) AS meaning,
+     2.0 * size([pair IN $pairs WHERE name CONTAINS pair]) / (size($pairs) + size(name)) AS spelling
+ORDER BY $spelling_weight * spelling + meaning DESC, tool.name LIMIT 8
 RETURN @stored(tool) AS tool, meaning, @revision() AS revision

@@ -60,7 +60,7 @@ class Arguments:
             if self.signature.location(name) == "header" and not is_of_a_row:  # its lookups take it too
                 self._supply(name, missing)
         for place in self._in_turn(self._finds):  # a child brings its parents along
-            if place not in self._values:
+            if self._is_pending(place):
                 self._route(place, self._finds[place])
         for name in reversed(self.signature.in_order(self._lacking())):
             if (name,) not in self.sources:
@@ -89,12 +89,11 @@ class Arguments:
 
     def _read_given_rows(self) -> None:
         """A plain key stands for a find where the map fills another parameter from its row, as with a version."""
-        for place, key in self._own_keys().items() if self._lacking() else ():
-            source = self._values.get(place)
-            if source and any(is_field_reference(self.signature.facts(name).value) for name in self._lacking()):
-                entity = self._binder.entities[key.entity]
-                if self._row_fields(entity):
-                    self._finds[place] = Picked(Bound(entity, given={key.field: self._values.pop(place)}), key.field)
+        if not any(is_field_reference(self.signature.facts(name).value) for name in self._lacking()):
+            return
+        for place, key in self._own_keys().items():
+            if place in self._values and self._row_fields(entity := self._binder.entities[key.entity]):
+                self._finds[place] = Picked(Bound(entity, given={key.field: self._values.pop(place)}), key.field)
 
     def _own_keys(self, beside: Place = ()) -> dict[Place, Key]:
         """The places that say what the call, or the list's element that holds `beside`, is about.

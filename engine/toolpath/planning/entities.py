@@ -12,6 +12,7 @@ from toolpath.session import Session
 from toolpath.weights.planning import LONGEST_CHAIN
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.lookup import ToolCache
+from toolpath_ingest.graph.maps.completing import key_fields
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import EntityFacts, FieldFacts, ParameterFacts, Returns
@@ -140,7 +141,7 @@ class Entity:
     @cached_property
     def keys(self) -> list[str]:
         """Every field that is a key or part of one, the usual one first."""
-        return [path for each in self.facts.key or () for path in ([each] if isinstance(each, str) else each)]
+        return key_fields(self.facts)
 
     @cached_property
     def id_fields(self) -> list[str]:

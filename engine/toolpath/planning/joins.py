@@ -10,7 +10,7 @@ from toolpath.planning.pushdown import condition
 from toolpath.planning.relations import Join, belonging
 from toolpath.planning.route import Cost, Route, RouteFinder
 from toolpath.planning.sources import Column
-from toolpath.query.columns import compound, key_fields
+from toolpath.query.columns import compound, usual_key
 from toolpath.query.predicates import Condition, Group, mapped
 
 
@@ -94,7 +94,7 @@ class Joins:
         """The rows under which the other is listed, as the teams that have a member."""
         pairs, other = self._own_key(), tie.other.entity
         back = Tie(tie.relation.turned(self._bound.entity.key), self._candidates())
-        if len(key := key_fields(other.facts)) == 1 and not other.within:
+        if len(key := usual_key(other.facts)) == 1 and not other.within:
             children = Bound(other, (back, Comparison((key[0],), "eq", Picked(tie.other, key[0]))), "any")
         else:
             children = replace(tie.other, where=(back, *tie.other.where))
@@ -173,7 +173,7 @@ class Joins:
 
     def _own_key(self) -> list[tuple[Key, str]]:
         """Each part of the rows' usual key, with its column."""
-        keys = [Key(self._bound.entity.key, path) for path in key_fields(self._bound.entity.facts)]
+        keys = [Key(self._bound.entity.key, path) for path in usual_key(self._bound.entity.facts)]
         if not keys:
             raise Untestable
         return [(key, self._shown(key)) for key in keys]

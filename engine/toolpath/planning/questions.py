@@ -18,7 +18,7 @@ from toolpath.planning.sources import Column, Constant, Invocation, Source
 from toolpath.planning.steps import Steps
 from toolpath.planning.suggestions import Misfit
 from toolpath.query.call import RESULT_CALL, Call
-from toolpath.query.columns import key_fields
+from toolpath.query.columns import usual_key
 from toolpath.query.finds import MAX_PARTS, Find, read_find
 from toolpath.query.predicates import Condition, Predicate
 from toolpath.query.questions import ROW, Fetch, Question, column_name
@@ -148,7 +148,7 @@ def _table_name(find: Find) -> str:
 
 def parent_keys(entities: Entities, entity: Entity, is_known: Callable[[Key], bool]) -> dict[str, Key]:
     """Its ancestors' keys, and the known ones that its lists take, by their columns' names, as in `project_id`."""
-    keys = [Key(at, path) for at in entities.ancestors(entity) for path in key_fields(entities[at].facts)]
+    keys = [Key(at, path) for at in entities.ancestors(entity) for path in usual_key(entities[at].facts)]
     plain = [each.signature for each in entity.lists if not each.name]
     listed = [key for each in plain for place in each.required for key in each.keys[place] if key.entity != entity.key]
     columns = {}

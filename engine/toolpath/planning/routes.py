@@ -17,7 +17,7 @@ from toolpath.planning.route import Cost, NoRoute, Route
 from toolpath.planning.scans import PlannedScan, scanned
 from toolpath.planning.scope import Scope, retied, scoped, with_shared_parents
 from toolpath.planning.sources import Constant, Source
-from toolpath.query.columns import OUTER, key_fields
+from toolpath.query.columns import OUTER, usual_key
 from toolpath.query.items import Take
 from toolpath.query.references import literal
 from toolpath.weights.planning import LONGEST_CHAIN
@@ -150,7 +150,7 @@ class Routes:
             }
             if parent.find is not None and all(key.entity != parent.entity.key for key in needed):
                 raise NoRoute("", None)  # no request would carry that parent, so a list has to test it
-            usual = [path for path in parent.given if path] or key_fields(parent.entity.facts)
+            usual = [path for path in parent.given if path] or usual_key(parent.entity.facts)
             route = self.to(parent, needed or {Key(parent.entity.key, path) for path in usual})
             if route.is_several:
                 raise NoRoute("", None)

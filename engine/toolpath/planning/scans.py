@@ -11,7 +11,7 @@ from toolpath.planning.pushdown import batched, push_down
 from toolpath.planning.relations import foreign_keys
 from toolpath.planning.route import Cost, NoRoute, Route, RouteFinder
 from toolpath.planning.sources import Column, Constant, Invocation, SelectedRows, Source
-from toolpath.query.columns import OUTER, compound, key_fields
+from toolpath.query.columns import OUTER, compound, usual_key
 from toolpath.query.finds import Find
 from toolpath.query.items import Item
 from toolpath.weights.planning import USUAL_PAGE
@@ -119,7 +119,7 @@ def _simplest(item: Item, at: str, origin: Invocation | SelectedRows) -> Item | 
 def _identity(router: RouteFinder, shape: Route, wanted: set[Key]) -> str | None:
     """A row's key with its parents' keys. A row that the call takes with a parent counts once under each."""
     entity, within = shape.entity, router.entities.ancestors(shape.entity, only_within=True)
-    own = [shape.column(Key(entity.key, path)) for path in key_fields(entity.facts)]
+    own = [shape.column(Key(entity.key, path)) for path in usual_key(entity.facts)]
     paired = {key.entity for key in shape.columns if key in wanted}
     paired |= {key for each in paired for key in router.entities.ancestors(router.entities[each], only_within=True)}
     parents = [column for key, column in shape.columns.items() if key.entity in (*within, *paired)]

@@ -132,7 +132,7 @@ def column_of(path: str, entity: EntityFacts, returns: Returns) -> str:
     return path.replace("[]", "")
 
 
-def key_fields(entity: EntityFacts) -> list[str]:
+def usual_key(entity: EntityFacts) -> list[str]:
     """The fields of an entity's usual key."""
     first = entity.key[0] if entity.key else []
     return [first] if isinstance(first, str) else first

@@ -15,6 +15,7 @@ from typing import Any, Literal
 from toolpath.query.ordering import Scale
 from toolpath.query.predicates import Condition, Group, Predicate
 from toolpath_ingest.model.map import Operator
+from toolpath_ingest.model.references import bracketed_json
 
 # "ask" leaves it to the user, even if only one row matches. "any" is "all" that may be none.
 Take = int | Literal["one", "all", "any", "ask"]
@@ -103,8 +104,8 @@ def written(predicate: Predicate) -> str:
     if isinstance(predicate, Group):
         return f"{predicate.kind}({'; '.join(map(written, predicate.parts))})"
     key = _key_text(predicate.key)
-    subject = key if predicate.tally is None else f"count({key}; @{_json(predicate.tally)})"
-    return f"{subject}{_SIGNS[predicate.operator]}{'@' * predicate.refers}{_json(predicate.value)}"
+    subject = key if predicate.tally is None else f"count({key}; @{bracketed_json(predicate.tally)})"
+    return f"{subject}{_SIGNS[predicate.operator]}{'@' * predicate.refers}{bracketed_json(predicate.value)}"
 
 
 @lru_cache(maxsize=1024)
@@ -209,8 +210,4 @@ def _key(text: str) -> str:
 
 
 def _key_text(key: str) -> str:
-    return key if _PLAIN_KEY.fullmatch(key) else _json(key)
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False).replace("$", "\\u0024")
+    return key if _PLAIN_KEY.fullmatch(key) else bracketed_json(key)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
-from toolpath.query.columns import Row, column_of, key_fields
+from toolpath.query.columns import Row, column_of, usual_key
 from toolpath_ingest.jsonschema.learned import unseen_texts
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts, Returns
@@ -29,7 +29,7 @@ class Naming:
         self._tool = tool
         self._returns = found[0] if self.entity else Returns(entity="")
         self._facts = (tool and tool.metadata.entities.get(self.entity)) or EntityFacts()
-        self._key = self._columns(key_fields(self._facts))
+        self._key = self._columns(usual_key(self._facts))
         self._parents = self._columns(
             [path for path, each in self._facts.fields.items() if each.is_ and path not in self._key]
         )

@@ -3,6 +3,7 @@ r"""How a plan writes a reference, as in `$var1.items[0].id$`. A literal `$` is 
 Saved plans hold references, so ingest writes them too. `toolpath.query.references` reads what is in their brackets.
 """
 
+import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -32,6 +33,11 @@ class Ref:
 def escaped(text: str) -> str:
     """The text, written so that nothing in it reads as a reference."""
     return text.replace("$", "\\$") if REFERENCE.search(text) else text
+
+
+def bracketed_json(value: object) -> str:
+    """A value as it stands in a reference's brackets, where a `$` would end the reference."""
+    return json.dumps(value, ensure_ascii=False).replace("$", "\\u0024")
 
 
 def fresh_name(wanted: str, taken: Collection[str]) -> str:

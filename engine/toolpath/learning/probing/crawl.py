@@ -9,7 +9,7 @@ from typing import Any
 
 from toolpath.learning.probing.api import Api
 from toolpath.learning.probing.client import CREDENTIALS, Client, is_sure_read
-from toolpath.query.columns import Row, column_of, key_fields
+from toolpath.query.columns import Row, column_of, usual_key
 from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
@@ -85,7 +85,7 @@ class Record:
     @cached_property
     def identity(self) -> str:
         """Within one parent."""
-        key = [self.value(path) for path in key_fields(self.facts)]
+        key = [self.value(path) for path in usual_key(self.facts)]
         return fingerprint([*map(str, key)] if key and None not in key else self.data)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from toolpath_ingest.documents.values import list_of, mapping_of, mappings_in, text_of
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.references import Ref
+from toolpath_ingest.model.references import Ref, bracketed_json
 from toolpath_ingest.readers.arazzo.expressions import WorkflowError, at
 
 GUARD = "x-toolpath-guard"  # on a criterion that stops runners which do not know `x-toolpath-select`
@@ -30,7 +30,7 @@ def checks_of(step: Json, result: Ref | None) -> dict[str, str]:
             test = _BODY_TEST.fullmatch(condition)
             item, bracket, key = at(result, test[1]).path.rpartition("]") if test and result else ("", "", "")
             if test and result and key:
-                where = f"where {_json(key.removeprefix('.'))}{test[2]}{_json(_literal(test[3]))}"
+                where = f"where {bracketed_json(key.removeprefix('.'))}{test[2]}{bracketed_json(_literal(test[3]))}"
                 check = Ref(result.label, f"{item}{bracket}[?{where} | itself]")
                 checks[str(check)] = at(result, test[1]).contract_path
             elif not _STATUS_TEST.fullmatch(condition):
@@ -107,7 +107,3 @@ def _conditions(criterion: Json) -> list[str]:
 
 def _literal(written: str) -> object:
     return written[1:-1].replace("''", "'") if written.startswith("'") else json.loads(written, strict=False)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False).replace("$", "\\u0024")

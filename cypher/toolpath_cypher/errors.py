@@ -20,10 +20,23 @@ ToolpathError
 """
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
 Stage = Literal["binding", "auth", "request", "api", "cleanup"]
+
+_MAP_ADVICE = re.compile(r" ?\[Map: .*?[.\n]\]", re.DOTALL)
+
+
+def map_advice(sentences: str) -> str:
+    """Returns the part of a message that says how to correct the map, marked so that a gateway can leave it out."""
+    return f"[Map: {sentences}]" if sentences.endswith((".", "\n")) else f"[Map: {sentences}.]"
+
+
+def without_map_advice(message: str) -> str:
+    """Returns the message for an agent, which cannot edit the map."""
+    return _MAP_ADVICE.sub("", message)
 
 
 class ToolpathError(Exception):

@@ -12,6 +12,7 @@ from toolpath.planning.suggestions import Misfit, by_description, fact, other_en
 from toolpath.query.finds import Find
 from toolpath.query.ordering import number
 from toolpath.query.references import literal
+from toolpath_cypher.errors import map_advice
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.text.words import canonical
 
@@ -97,10 +98,10 @@ class Binder:
         nearest, namesakes = other_entities(self.entities, other.find, entity.source, _above(entity), is_bound=True)
         options = [*namesakes, *self._between(entity, other)]
         fixes = [replace(find, of=tuple(new if each == other.find else each for each in find.of)) for new in options]
-        message = f"The map knows no relation between {pair}. If a field of one holds the other's key, state:"
         line = fact("SOURCE", "entities", "ENTITY", "fields", "FIELD", "is", "SOURCE/OTHER.KEY")
         nearest = [each for each in nearest if each not in (entity.name, other.entity.name)]
-        raise Misfit(f"{message} {line}.", find, nearest, fixes)
+        advice = map_advice(f"If a field of one holds the other's key, state: {line}")
+        raise Misfit(f"The map knows no relation between {pair}. {advice}", find, nearest, fixes)
 
     def _between(self, entity: Entity, other: Bound) -> list[Find]:
         """A find for the one entity that both are related to, if there is one."""
@@ -123,7 +124,7 @@ def _check_has_name(find: Find, entity: Entity) -> None:
     texts = sorted((path for path in texts if path not in entity.keys), key=lambda path: path.count("."))
     if (is_numbered and number(find.name) is None) or (texts and " " in find.name.strip()):
         line = fact(entity.source, "entities", entity.name, "name", "FIELD")
-        message = f"The map knows no name of {entity.name}. Test a field in `where`, or state: {line}"
+        message = f"The map knows no name of {entity.name}. Test a field in `where`. {map_advice(f'Or state: {line}')}"
         raise Misfit(message, find, texts, by_description(find, texts))
 
 
@@ -131,7 +132,8 @@ def _given(find: Find, entity: Entity) -> dict[str, Source]:
     if find.id is not None:
         return {ANY_KEY: Constant(literal(find.id), evidence="the find's id")}
     if find.is_me and entity.me is None and entity.keys:
-        reason = f"Which {entity.name} is signed in? If a tool says so, state: {fact(entity.source, 'me', 'TOOL')}"
+        advice = map_advice(f"If a tool says so, state: {fact(entity.source, 'me', 'TOOL')}")
+        reason = f"Which {entity.name} is signed in? {advice}"
         return {ANY_KEY: UserInput(f"me in {entity.source}", reason)}
     return {}
 

@@ -27,6 +27,7 @@ from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import Group, mapped
 from toolpath.query.references import literal
+from toolpath_cypher.errors import map_advice
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.text.words import canonical, folded, singular
 
@@ -198,7 +199,8 @@ class Conditions:
         if is_unjoined and isinstance(value, str) and (" " in value or (value.isalpha() and value.istitle())):
             line = fact(entity.source, "entities", entity.name, "fields", path, "is", "SOURCE/ENTITY.KEY")
             message = f"{value!r} looks like a name, and the map does not say whose key {entity.name}.{path} holds."
-            raise Misfit(f"{message} Give the key, test the text with `starts`, or state: {line}", self._find)
+            advice = map_advice(f"Or state: {line}")
+            raise Misfit(f"{message} Give the key, or test the text with `starts`. {advice}", self._find)
 
     def _check_type(self, path: str, where: Where, value: Any) -> None:
         kind = self._entity.field(path).type
@@ -218,8 +220,8 @@ class Conditions:
         facts = self._entity.field(path)
         if facts.values and not facts.order and any(number(each) is None for each in facts.values if each is not None):
             order = fact(self._entity.source, "entities", self._entity.name, "fields", path, "order", facts.values)
-            message = f"The values of {self._entity.name}.{path} have no known order. Use `in`, or state it: {order}"
-            raise Misfit(message, self._find)
+            message = f"The values of {self._entity.name}.{path} have no known order. Use `in`."
+            raise Misfit(f"{message} {map_advice(f'Or state it: {order}')}", self._find)
 
     def _on_foreign_key(self, where: Where, keyed: list[Relation], own: list[str]) -> Test:
         """A foreign key, or an object that holds one, compares by its entity's name or key."""

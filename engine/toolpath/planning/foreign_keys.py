@@ -6,6 +6,7 @@ from toolpath.planning.bound import Bound, Comparison
 from toolpath.planning.entities import Entity, Key
 from toolpath.planning.relations import Join
 from toolpath.planning.route import NoRoute
+from toolpath_cypher.errors import map_advice
 from toolpath_ingest.text.words import canonical
 
 
@@ -30,7 +31,8 @@ def kind_test(holder: Bound, path: str, other: Entity) -> Comparison | None:
         return None
     kind = entity.field(path).type_in
     if kind is None:
-        raise NoRoute(f"{entity.name}.{path} may refer to several entities. State `type_in` for it.", holder.find)
+        advice = map_advice("State `type_in` for it.")
+        raise NoRoute(f"{entity.name}.{path} may refer to several entities. {advice}", holder.find)
     values = entity.field(kind).values or [other.name]
     if not (names := tuple(each for each in values if canonical(str(each)) in other.names)):
         raise NoRoute(f"No value of {entity.name}.{kind} names {other.name}.", holder.find)

@@ -5,6 +5,7 @@ from enum import IntEnum, auto
 from typing import Any
 
 from toolpath.planning.entities import AccessPath, Entity, Key
+from toolpath_cypher.errors import map_advice
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FactPath
@@ -86,8 +87,9 @@ def unlisted(entity: str, undescribed: str | None) -> MissingFact:
     """For an entity with no list. `undescribed` is a tool that is about it and has no result schema."""
     rows = [{"entity": short(entity), "at": "PATH[]", "covers": "all"}]
     join = "`parameters: {NAME: {is: SOURCE/ENTITY.KEY}}`"
-    problem = f"No read lists them. If the key is another entity's, state {join}."
-    problem = f"{undescribed} may list them, but its result is not described. Probe it." if undescribed else problem
+    problem = "No read lists them. " + map_advice(f"If the key is another entity's, state {join}.")
+    if undescribed:
+        problem = f"{undescribed} may list them, but its result is not described. {map_advice('Probe it.')}"
     path = ("tools", undescribed or "TOOL", "returns")
     return MissingFact(entity, Shortfall.ABSENT, problem, f"If {undescribed or 'a tool'} lists them", path, rows)
 

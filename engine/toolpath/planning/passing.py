@@ -14,6 +14,7 @@ from toolpath.planning.relations import Relation, foreign_keys, relations
 from toolpath.planning.suggestions import Misfit, fact, other_entities
 from toolpath.query.finds import Find
 from toolpath.query.items import is_several
+from toolpath_cypher.errors import map_advice
 from toolpath_ingest.model.schema import item_schema
 from toolpath_ingest.text.words import canonical, words
 
@@ -77,10 +78,11 @@ def _for_plain(find: Find, entity: Entity, signature: Signature, path: str) -> s
     doubt = next((each for each in entity.doubts if each["path"][1:4] == [signature.name, "parameters", path]), None)
     if found in entity.keys and (doubt or entity.source != signature.tool.source):
         line = fact(signature.tool.source, "tools", signature.name, "parameters", path, "is", f"{entity.key}.{found}")
-        message = f"The map does not say that `{path}` takes {entity.name}.{found}. Say so with `get`, or state:"
+        message = f"The map does not say that `{path}` takes {entity.name}.{found}. Say so with `get`."
         is_likely = bool(doubt or {*map(canonical, words(name))} & entity.names)
         fixes = [replace(find, get=found)] * is_likely
-        raise Misfit(f"{message}\n{doubt['yaml'] if doubt else line}", find, fixes=fixes)
+        advice = map_advice(f"Or state:\n{doubt['yaml'] if doubt else line}\n")
+        raise Misfit(f"{message} {advice}", find, fixes=fixes)
     return found
 
 

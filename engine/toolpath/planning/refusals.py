@@ -7,6 +7,7 @@ from toolpath.planning.entities import AccessPath
 from toolpath.planning.missing_facts import MissingFact, Shortfall, unsound
 from toolpath.planning.route import NoRoute
 from toolpath.planning.suggestions import fact, named_lists
+from toolpath_cypher.errors import map_advice
 
 _REASONS_SHOWN = 3
 _LISTS_SHOWN = 4
@@ -17,8 +18,8 @@ def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
     """One refusal from those of all the routes that were tried."""
     entity = bound.entity
     if bound.is_me and not failures:
-        line = fact(entity.source, "me", "TOOL")
-        return NoRoute(f"The map does not say which tool returns the signed-in user. State: {line}", None)
+        advice = map_advice(f"State: {fact(entity.source, 'me', 'TOOL')}")
+        return NoRoute(f"The map does not say which tool returns the signed-in user. {advice}", None)
     unused = [unsound(entity, each) for each in entity.accesses if _is_passed_over(each, bound)]
     tried = [_as_seen_from(entity.key, each.missing) for each in failures if each.missing]
     missing = min([*tried, *unused], key=lambda each: each.shortfall, default=None)
@@ -27,9 +28,9 @@ def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
     reasons += list(dict.fromkeys(filter(None, map(str, failures))))[:_REASONS_SHOWN]
     reasons += list(dict.fromkeys(each.problem for each in unused))[:_LISTS_SHOWN]
     if doubts := [each for each in entity.doubts if "fields" not in each["path"]][:_REASONS_SHOWN]:
-        reasons += [f"In doubt: {each['reason']} If so, state:\n{each['yaml']}\n" for each in doubts]
+        reasons += [map_advice(f"In doubt: {each['reason']} If so, state:\n{each['yaml']}\n") for each in doubts]
     elif missing and missing.entity == entity.key:
-        reasons.append(f"{missing.condition}, state: {fact(entity.source, *missing.path, missing.guess)}.")
+        reasons.append(map_advice(f"{missing.condition}, state: {fact(entity.source, *missing.path, missing.guess)}."))
     if bound.find and bound.find.id is None and not any(_BY_KEY in each for each in reasons):
         reasons.append(_BY_KEY)
 

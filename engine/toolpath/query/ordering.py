@@ -8,6 +8,7 @@ from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from toolpath_cypher.errors import map_advice
 from toolpath_ingest.text.words import folded
 
 # `number`, `version`, `text`, `time`, a time in `s` or `ms` since 1970, or the values from lowest to highest.
@@ -78,7 +79,7 @@ def _by_their_looks(values: Sequence[Any], *, is_text: bool) -> list[Any]:
     numbers = [number(value) for value in values]
     if None not in numbers:
         if all(isinstance(value, str) for value in values) and _differ_as_versions(values):
-            raise Incomparable(f"{values[0]!r} may be a decimal or a version. State the field's type in the map")
+            raise Incomparable(f"{values[0]!r} may be a decimal or a version " + map_advice("State its type"))
         return numbers
     moments = [moment(value) if count is None else None for value, count in zip(values, numbers, strict=True)]
     if None not in moments:
@@ -90,9 +91,9 @@ def _by_their_looks(values: Sequence[Any], *, is_text: bool) -> list[Any]:
             other = next((each for each in values if each is not value), value)
             raise Incomparable(f"{value!r} cannot be compared with {other!r}")
         if not is_text and re.match(r"\W{0,3}\d", value):
-            raise Incomparable(f"{value!r} has no known order. State the field's type or order in the map")
+            raise Incomparable(f"{value!r} has no known order " + map_advice("State the field's type or order"))
     if not is_text and len(_LEVELS.intersection(map(folded, values))) > 1:
-        raise Incomparable(f"{values[0]!r} has no known order. State the field's order in the map")
+        raise Incomparable(f"{values[0]!r} has no known order " + map_advice("State the field's order"))
     return [_natural(value) for value in values]
 
 

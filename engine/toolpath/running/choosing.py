@@ -8,7 +8,7 @@ from toolpath.query.predicates import Condition, leaves
 from toolpath.query.selecting import Ranked, distinct, matching, named, ordered, passing
 from toolpath.running.events import RunState
 from toolpath.running.naming import Naming
-from toolpath_cypher.errors import RunError
+from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.text.names import nearest_values
 
 _NEAREST = 5
@@ -64,7 +64,7 @@ class Chooser:
             field = naming.unseen_field(row, str(item.key), item.value)
             if field and passing(item, [row], naming.where) and not named(item, [row]):
                 message = f"A {naming.thing} of {naming.where} has {item.value!r} in `{field}`, which the map lacks."
-                advice = "State that field's `type`, and add it to the entity's `name` if it names the row."
+                advice = map_advice("State that field's `type`, and add it to the entity's `name` if it names the row.")
                 raise RunError("binding", "unknown_field", f"{message} {advice}")
 
     def _top(self, item: Item, ranked: Ranked) -> list[Row]:

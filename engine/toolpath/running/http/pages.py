@@ -11,7 +11,7 @@ from toolpath.running.http.auth import Credentials
 from toolpath.running.http.bodies import Body
 from toolpath.running.http.request import HttpRequest
 from toolpath.running.http.sending import HttpReply
-from toolpath_cypher.errors import RunError
+from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.documents.fetch import public_url, same_origin
 from toolpath_ingest.inference.paging.envelopes import HEADER, header_marks
 from toolpath_ingest.model import ToolSchema
@@ -64,7 +64,7 @@ def at_address(request: HttpRequest, address: str, credentials: Credentials) -> 
     if url.username or not same_origin(request.url, target):
         message = (
             f"The next page is at {public_url(target)}, which is not the origin of {public_url(request.url)}. "
-            "Use that origin as the base URL, or state the tool's `paging` by a parameter, with `next: none`."
+            + map_advice("Use that origin as the base URL, or state `paging` by a parameter, with `next: none`.")
         )
         raise RunError("api", "incomplete_list", message)
     own = {_name(piece) for part in request.query for piece in part.split("&")} | credentials.query.keys()

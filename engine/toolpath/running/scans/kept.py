@@ -7,7 +7,7 @@ from typing import Any
 from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
-from toolpath_cypher.errors import RunError
+from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.model import Json, ToolSchema
 
 Send = Callable[[ToolSchema, Json], Any]
@@ -74,7 +74,7 @@ class KeptPages:
                 raise
             if paging and error.status == paging.past_end:
                 return {"value": None, "past_end": True}
-            advice = f"If it always answers so past its last page, state `paging.past_end: {error.status}` in the map."
+            advice = map_advice(f"If it always answers so past its last page, state `paging.past_end: {error.status}`.")
             message = f"A later page of {self.tool.name} failed: {str(error).rstrip('.')}. {advice}"
             raise RunError(error.stage, "incomplete_list", message, error.status) from None
         if isinstance(result, Page):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolpath.running.executor import Page
-from toolpath_cypher.errors import RunError
+from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.inference.paging.envelopes import HEADER, Mark, Role, header_marks, marks_in
 from toolpath_ingest.jsonschema.maps import entries_of
 from toolpath_ingest.model import Json, ToolSchema
@@ -54,7 +54,7 @@ def read_reply(
     is_misplaced = rows is None and at.startswith("[]")
     if is_misplaced or not (rows or _is_empty_page(page.value, rows, marks, first)):
         which = "a later page" if first else "its reply"
-        advice = "" if first else "If the rows are elsewhere, state `returns.at` in the map."
+        advice = "" if first else map_advice("If the rows are elsewhere, state `returns.at`.")
         raise incomplete(tool, f"{which} has no list at `{at}`, and begins {str(page.value)[:120]!r}", advice)
     reply = PageSignals(arguments, page, rows or [])
 

@@ -12,7 +12,7 @@ from toolpath.running.scans.kept import PAST_END, UNSENT, KeptPages, Send
 from toolpath.running.scans.replies import PageSignals, incomplete, read_reply, rows_of
 from toolpath.running.scans.tally import Key, Tally
 from toolpath.running.scans.ways import STATE_PAGING, way_of
-from toolpath_cypher.errors import RunError
+from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, Paging
 
@@ -200,7 +200,7 @@ class Scan:
             return  # it is read again
         if tally.totals and count < tally.totals[0]:
             advice = STATE_PAGING if len(tally.pages) < 2 else "The server may cap its lists: narrow the call."
-            advice += " If that total counts something else, state `paging.total: none`."
+            advice += " " + map_advice("If that total counts something else, state `paging.total: none`.")
             raise incomplete(self._tool, f"it counts {tally.totals[0]:,} rows, and gave {count:,}", advice)
         if self._is_promised:
             raise incomplete(self._tool, f"it says that more follow its first {count:,} rows", STATE_PAGING)

@@ -6,13 +6,14 @@ from urllib.parse import parse_qsl
 
 from toolpath.running.executor import NEXT_PAGE, PageUrl
 from toolpath.running.scans.replies import PageSignals, incomplete, whole_number
+from toolpath_cypher.errors import map_advice
 from toolpath_ingest.inference.paging.envelopes import HEADER
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, Paging
 from toolpath_ingest.model.paths import values_at, with_value
 from toolpath_ingest.model.schema import at_path
 
-STATE_PAGING = "State how it pages in the map, as in `paging: {by: page, parameter: NAME}`."
+STATE_PAGING = map_advice("State how it pages, as in `paging: {by: page, parameter: NAME}`.")
 _USUAL_SIZES = (10, 20, 25, 30, 50, 250)  # and each hundred
 _FIRST_LIMIT = 100
 
@@ -30,7 +31,7 @@ class Way:
     def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
         """The next page's arguments, or None if there is no way on. `is_due`: something promises more rows."""
         if self.paging.by in ("cursor", "link") and not is_due and self._may_hide_its_cursor(reply):
-            advice = "State where its replies have the cursor, as `paging.next` in the map."
+            advice = map_advice("State where its replies have the cursor, as `paging.next`.")
             advice = "Select `pageInfo { hasNextPage endCursor }` too." if self.tool.metadata.graphql else advice
             raise incomplete(self.tool, f"a page of {len(reply.rows)} rows may be full, and shows no cursor", advice)
         return None
@@ -113,7 +114,7 @@ class Limit(Way):
         if is_short:
             if largest or asked == self.default_size() or not (_is_usual_size(length) or length == self.default_size()):
                 return None
-            advice = f"State `paging.max` in the map if `{self.paging.size}` may be larger. {STATE_PAGING}"
+            advice = map_advice(f"State `paging.max` if `{self.paging.size}` may be larger.") + f" {STATE_PAGING}"
             raise incomplete(self.tool, f"it gave {length} rows for {asked}, which looks like a cap", advice)
         larger = largest or max(reply.total or 0, _FIRST_LIMIT if length < _FIRST_LIMIT else 10 * length)
         if asked is not None and length > asked and not is_due:

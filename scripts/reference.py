@@ -1,6 +1,7 @@
 """Writes what is generated from the code: the CLI and Python references, and the index behind `toolpath --help`."""
 
 import ast
+import functools
 import inspect
 import json
 import re
@@ -12,7 +13,7 @@ from typing import Literal, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel
 
-from toolpath.cli.lazy import MODULES, commands_in
+from toolpath.cli import JOBS, commands_in
 from toolpath_ingest.graph.maps.file import map_schema
 
 ROOT = Path(__file__).parent.parent
@@ -45,7 +46,7 @@ def generated():
 
 def command_index():
     lines = [f'"""Each command\'s module and summary. {NOTICE}"""', "", "# fmt: off", "COMMANDS = {"]
-    for module in MODULES:
+    for module in JOBS:
         for name, command in commands_in(module).items():
             lines.append(f'    "{name}": ("{module}", {json.dumps(command.get_short_help_str(88))}),')
     return "\n".join([*lines, "}", ""])
@@ -59,7 +60,7 @@ def cli_page():
         "`toolpath --version` prints the version.",
         "All but the servers take `--json`. A failure is one line on stderr and exit code 1. Wrong usage exits with 2.",
     ]
-    for module in MODULES:
+    for module in JOBS:
         for name, command in commands_in(module).items():
             lines += command_section(name, command)
     return "\n".join([*lines, ""])
@@ -165,8 +166,18 @@ def methods_of(owner):
     }
 
 
+@functools.cache
+def type_imports(module):
+    """The names that a module imports only for type checkers."""
+    names = {}
+    for node in ast.parse(inspect.getsource(module)).body:
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            exec("\n".join(map(ast.unparse, node.body)), names)
+    return names
+
+
 def signature(name, function):
-    found = inspect.signature(function)
+    found = inspect.signature(function, locals=type_imports(inspect.getmodule(function)), eval_str=True)
     parts = []
     for each in found.parameters.values():
         if each.kind is each.KEYWORD_ONLY and not any(part.startswith("*") for part in parts):

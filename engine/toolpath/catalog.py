@@ -1,4 +1,9 @@
-"""The public entry point. Each method opens one session and hands it to a stage."""
+"""The public entry point. Each method opens one session and hands it to a stage.
+
+A stage that resolving and running calls can do without is imported by the method that needs it.
+"""
+
+from __future__ import annotations
 
 import asyncio
 import copy
@@ -6,44 +11,30 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 
 from toolpath import pipelines
 from toolpath.curator import Curator
-from toolpath.lab.browser import explain
-from toolpath.lab.evaluate import evaluate
-from toolpath.learning.learning import Learning
 from toolpath.learning.observer import Observer, ObservingRouter
-from toolpath.learning.probing.probe import MAX_PROBE_REQUESTS, PROBE_RATE, probe
-from toolpath.learning.probing.report import ProbeReport
-from toolpath.learning.studying.study import StudyReport, study
+from toolpath.learning.probing.probe import MAX_PROBE_REQUESTS, PROBE_RATE
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Plan
-from toolpath.planning.questions import plan_question
-from toolpath.planning.saved.parameters import Wanted
-from toolpath.planning.saved.saving import tool_of_plan
 from toolpath.query.parsing.formats import read_calls
 from toolpath.query.questions import MAX_REQUESTS
-from toolpath.reading.by_model import plan_by_model
-from toolpath.reading.by_rules import plan_by_rules
-from toolpath.reading.gate import Goal
-from toolpath.reading.model.chat import Reader
-from toolpath.reading.stated import stated_value
-from toolpath.repair.mappings import Mapping as FieldMapping
-from toolpath.repair.pipeline import Task, refract_in, within
-from toolpath.repair.result import Refraction
-from toolpath.running.answering import answer
-from toolpath.running.events import Event
-from toolpath.running.executor import Executors
-from toolpath.running.runner import Approval, Run
 from toolpath.running.starting import starting_state
 from toolpath.search.prompts import check_prompt
-from toolpath.search.search import Hit
-from toolpath.search.selection import Selection
 from toolpath_cypher.progress import Progress, silent
-from toolpath_ingest.graph.observing import Observation
-from toolpath_ingest.graph.saved_plans import remove_plan, review_plans, store_plan
 from toolpath_ingest.model import ToolSchema
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
+    from toolpath import Event, Hit, Observation, ProbeReport, Refraction, Run, Selection, StudyReport
+    from toolpath import Mapping as FieldMapping
+    from toolpath.learning.learning import Learning
+    from toolpath.planning.saved.parameters import Wanted
+    from toolpath.running.executor import Executors
+    from toolpath.running.runner import Approval
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -70,7 +61,7 @@ class Catalog(Curator):
         model: str | os.PathLike[str] | None = None,
         progress: Progress = silent,
         observe: bool = False,
-        reader: "Reader | None" = None,
+        reader: str | Model | None = None,
     ) -> None:
         super().__init__(name, uri=uri, auth=auth, database=database, model=model, progress=progress)
         self._reader = reader
@@ -96,6 +87,9 @@ class Catalog(Curator):
 
         Only declared or stated reads are called, at most `rate` a second. A dry run names them and sends nothing.
         """
+        from toolpath.learning.probing.probe import probe
+        from toolpath_ingest.graph.saved_plans import review_plans
+
         report = probe(self.sessions, executor, source, max_requests, rate, dry_run=dry_run)
         if not dry_run:
             review_plans(self.sessions.store, self.sessions.embedder)
@@ -114,6 +108,8 @@ class Catalog(Curator):
         With the folder `brief`, the questions are written there, and the answers beside them are read. Only tools
         that are new or changed since `out` was written are asked about. A dry run estimates the tokens.
         """
+        from toolpath.learning.studying.study import study
+
         return study(self.sessions, Path(out), source, self._reader, Path(brief) if brief else None, dry_run=dry_run)
 
     def observe(self, tool: str, arguments: Mapping[str, Any] | None, result: Any) -> Observation:
@@ -134,12 +130,17 @@ class Catalog(Curator):
 
         `parameters` are names of its arguments, or map each new parameter's name to the value that it takes over.
         """
+        from toolpath.planning.saved.saving import tool_of_plan
+        from toolpath_ingest.graph.saved_plans import store_plan
+
         calls, tools = pipelines.runnable(self.sessions, read_calls(plan), {}, {})
         tool = tool_of_plan(calls, tools, name, parameters, description)
         return self.sessions.write(lambda writer: store_plan(writer, self.sessions.embedder, tool))
 
     def remove_plan(self, name: str) -> None:
         """Delete a plan that `save_plan` stored."""
+        from toolpath_ingest.graph.saved_plans import remove_plan
+
         self.sessions.write(lambda writer: remove_plan(writer, self.sessions.embedder, name))
 
     def plan(
@@ -152,6 +153,10 @@ class Catalog(Curator):
         context: Mapping[str, Any] | None = None,
     ) -> Plan:
         """The calls that reach a goal. Inputs come from `entities`, `memory`, `context`, the prompt or producers."""
+        from toolpath.reading.by_model import plan_by_model
+        from toolpath.reading.by_rules import plan_by_rules
+        from toolpath.reading.gate import Goal
+
         goal = Goal(check_prompt(prompt), target, Known(entities or {}, memory or {}, context or {}))
         if self._reader is not None and goal.prompt:
             return plan_by_model(self.sessions, self._reader, goal)
@@ -179,6 +184,9 @@ class Catalog(Curator):
         timeout: float | None = None,
     ) -> Refraction:
         """Check calls, and repair them if they are wrong. `query` is the user's prompt."""
+        from toolpath.reading.stated import stated_value
+        from toolpath.repair.pipeline import Task, refract_in, within
+
         task = Task.of(calls, memory, query, mappings, use_given_operators_only)
         return within(
             timeout, lambda: self.sessions.read(lambda session: refract_in(session, task, stated_value), timeout)
@@ -224,21 +232,29 @@ class Catalog(Curator):
 
         It raises FindError or InputError before any call, and RunError rather than answer from part of a table.
         """
+        from toolpath.planning.questions import plan_question
+        from toolpath.running.answering import answer
+
         question = self.sessions.read(partial(plan_question, written=find, sql=sql))
         return answer(question, self.run(question.calls, executor, max_requests=max_requests) if question.calls else ())
 
     @property
     def learning(self) -> Learning:
         """The lessons drawn from this catalog's runs."""
+        from toolpath.lab.evaluate import evaluate
+        from toolpath.learning.learning import Learning
+
         return Learning(self.sessions, lambda sessions, cases: evaluate(self._with(sessions), cases))
 
     @property
-    def aio(self) -> "AsyncCatalog":
+    def aio(self) -> AsyncCatalog:
         """The same methods for async code: `await catalog.aio.search(...)`."""
         return AsyncCatalog(self)
 
     def explain(self, result: list[Hit] | Selection | Plan | Refraction) -> str:
         """A Cypher query that draws a result in Neo4j Browser."""
+        from toolpath.lab.browser import explain
+
         return explain(result, self.sessions.store.scope["catalog"])
 
 

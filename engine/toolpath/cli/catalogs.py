@@ -4,76 +4,70 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer import Argument, Option
 
+import toolpath
 from toolpath.catalog import SCRATCH_PREFIX, Catalog
 from toolpath.cli.command import MadeBy, Result, command
-from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, OneSource, OpenCatalog, Sources, opened, pairs
+from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, OneSource, OpenCatalog, Sources, Texts, pairs
 from toolpath.cli.output import listing, progress, warn
 from toolpath.cli.reports import impact_lines, ingest_lines, readiness_lines
-from toolpath.lab.inspection import inspect as inspect_source
-from toolpath.reports.impact import Impact
-from toolpath.reports.readiness import Readiness
 from toolpath.warming import warm_up_later
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.queries.catalog import listed
-from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.model import Provider
-from toolpath_ingest.readers.mcp.config import McpServer
 from toolpath_ingest.text.words import first_sentence
 
 app = typer.Typer()
 
 
 def _read_options(
-    header: Annotated[
-        list[str] | None, typer.Option("--header", "-H", metavar="'NAME: VALUE'", help="For a URL. Never stored.")
-    ] = None,
-    outside: Annotated[
-        bool, typer.Option("--allow-outside-refs", help="Let a $ref reach other hosts and folders.")
-    ] = False,
-    environment: Annotated[Path | None, typer.Option(help="The exported environment of a Postman collection.")] = None,
+    header: Annotated[Texts, Option("--header", "-H", metavar="'NAME: VALUE'", help="For a URL. Never stored.")] = None,
+    outside: Annotated[bool, Option("--allow-outside-refs", help="Let a $ref reach any host or folder.")] = False,
+    environment: Annotated[Path | None, Option(help="The exported environment of a Postman collection.")] = None,
 ) -> dict[str, Any]:
     return {"headers": pairs(header, ":"), "allow_outside_refs": outside, "environment": environment}
 
 
 def _catalog_with_model(
-    model: Annotated[str | None, typer.Option(help="A new catalog's sentence-transformers model.")] = None,
+    model: Annotated[str | None, Option(help="A new catalog's sentence-transformers model.")] = None,
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> Catalog:
-    return opened(catalog, model=model)
+    return Catalog(catalog, progress=progress(), model=model)
 
 
 ReadOptions = Annotated[dict[str, Any], MadeBy(_read_options)]
-MinScore = Annotated[int, typer.Option(help="Exit with 1 below this score.")]
+MinScore = Annotated[int, Option(help="Exit with 1 below this score.")]
 
 
 @command(app)
 def ingest(
     catalog: Annotated[Catalog, MadeBy(_catalog_with_model)],
     options: ReadOptions,
-    sources: Annotated[list[str] | None, typer.Argument(help="Files, folders or URLs, or - for stdin.")] = None,
-    name: Annotated[str | None, typer.Option(help="The source's name. With it, a folder is one source.")] = None,
-    mcp_command: Annotated[str | None, typer.Option(help="The command line of an MCP server to start.")] = None,
-    mcp_config: Annotated[bool, typer.Option("--mcp-config", help="Start the servers of an mcpServers file.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only report changes; exit with 1 if any breaks.")] = False,
-    links: Annotated[Path | None, typer.Option(help="A links file to apply afterwards.")] = None,
+    sources: Annotated[Texts, Argument(help="Files, folders or URLs, or - for stdin.")] = None,
+    name: Annotated[str | None, Option(help="The source's name. With it, a folder is one source.")] = None,
+    mcp_command: Annotated[str | None, Option(help="The command line of an MCP server to start.")] = None,
+    mcp_config: Annotated[bool, Option("--mcp-config", help="Start the servers of an mcpServers file.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only report changes; exit with 1 if any breaks.")] = False,
+    links: Annotated[Path | None, Option(help="A links file to apply afterwards.")] = None,
 ) -> Result:
     """Add or sync OpenAPI, GraphQL, Postman, Arazzo, MCP servers, tool lists and Python files.
 
     Reading a Python file runs it. One that is merely found in a folder is never read.
     """
-    given: list[Any] = [*(sources or ()), *([McpServer.parse(mcp_command)] if mcp_command else [])]
+    given: list[Any] = [*(sources or ()), *([toolpath.McpServer.parse(mcp_command)] if mcp_command else [])]
     if not given or (name and len(given) > 1):
         raise InputError("Name a source to ingest. With --name, name only one.")
     if dry_run and links:
         raise InputError("A dry run applies no links. Leave out --links.")
     for script in [source for source in sources or () if source.endswith(".py")]:
         warn(f"Running {script} to read its functions.")
+    options |= {"name": name, "mcp_config": mcp_config}
     if dry_run:
-        impact = sum((catalog.impact(source, name, mcp_config=mcp_config, **options) for source in given), Impact())
+        impact = sum((catalog.impact(source, **options) for source in given), toolpath.Impact())
         return Result(impact, impact_lines(impact), impact.breaks)
     is_new = catalog.sessions.store.state() is None
-    report = sum((catalog.ingest(source, name, mcp_config=mcp_config, **options) for source in given), IngestReport())
+    report = sum((catalog.ingest(source, **options) for source in given), toolpath.IngestReport())
     if links:
         catalog.load_links(links)
     if is_new:  # its indexes have emptied Neo4j's cache of plans
@@ -84,14 +78,14 @@ def ingest(
 @command(app)
 def inspect(
     options: ReadOptions,
-    source: Annotated[list[str], typer.Argument(help="What you would ingest. Several are also compared.")],
-    validate: Annotated[bool, typer.Option(help="Add openapi-spec-validator's findings.")] = True,
+    source: Annotated[list[str], Argument(help="What you would ingest. Several are also compared.")],
+    validate: Annotated[bool, Option(help="Add openapi-spec-validator's findings.")] = True,
     min_score: MinScore = 0,
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> Result:
     """Report how ready a source is for agents. This needs no database."""
     progress()("Inspecting", 0, 0)
-    return _scored(inspect_source(*source, validate=validate, **options), min_score)
+    return _scored(toolpath.inspect(*source, validate=validate, **options), min_score)
 
 
 @command(app)
@@ -100,7 +94,7 @@ def readiness(catalog: OpenCatalog, source: OneSource = None, min_score: MinScor
     return _scored(catalog.readiness(source), min_score)
 
 
-def _scored(reports: list[Readiness], min_score: int) -> Result:
+def _scored(reports: "list[toolpath.Readiness]", min_score: int) -> Result:
     lines = (line for report in reports for line in readiness_lines(report))
     return Result(reports, lines, any(report.score < min_score for report in reports))
 
@@ -133,14 +127,13 @@ def tools(catalog: OpenCatalog, source: Sources = None) -> Result:
 @command(app)
 def export(
     catalog: OpenCatalog,
-    provider: Annotated[Provider, typer.Argument(help="Whose format to print.")],
-    names: Annotated[list[str] | None, typer.Argument(help="The tools. By default, all.")] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="For OpenAI's strict mode.")] = False,
+    provider: Annotated[Provider, Argument(help="Whose format to print.")],
+    names: Annotated[Texts, Argument(help="The tools. By default, all.")] = None,
+    strict: Annotated[bool, Option("--strict", help="For OpenAI's strict mode.")] = False,
 ) -> Result:
     """Print tool definitions in a provider's format."""
-    return Result(
-        [tool.export(provider, strict=strict) for tool in (map(catalog.tool, names) if names else catalog.tools())]
-    )
+    chosen = map(catalog.tool, names) if names else catalog.tools()
+    return Result([tool.export(provider, strict=strict) for tool in chosen])
 
 
 @command(app)
@@ -151,7 +144,7 @@ def remove(catalog: OpenCatalog, source: str) -> Result:
 
 
 @command(app)
-def drop(catalog: OpenCatalog, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False) -> Result:
+def drop(catalog: OpenCatalog, yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False) -> Result:
     """Delete a whole catalog."""
     if not yes:
         question = f"Delete the catalog {catalog.name!r}, with all that was curated and learned?"
@@ -171,7 +164,7 @@ def dump(catalog: OpenCatalog, file: Path) -> Result:
 def load(
     catalog: OpenCatalog,
     file: Path,
-    replace: Annotated[bool, typer.Option("--replace", help="Overwrite a catalog that has tools.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Overwrite a catalog that has tools.")] = False,
 ) -> Result:
     """Fill a catalog from a dump."""
     catalog.load(file, replace=replace)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 import typer
+from typer import Option
 
 from toolpath.cli.command import Result, command
 from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, OpenCatalog
@@ -22,8 +23,8 @@ app.add_typer(db, name="db")
 @command(app)
 def browse(
     catalog: OpenCatalog,
-    source: Annotated[str | None, typer.Option(help="The source whose entities to draw.")] = None,
-    open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open the page in your web browser.")] = True,
+    source: Annotated[str | None, Option(help="The source whose entities to draw.")] = None,
+    open_browser: Annotated[bool, Option("--open/--no-open", help="Open the page in your web browser.")] = True,
 ) -> Result:
     """Open Neo4j Browser on a catalog, and print the login and ready queries."""
     tour, address = tour_of(catalog, source), catalog.sessions.store.database.address()
@@ -40,9 +41,7 @@ def _tour(tour: Tour, address: Address, is_served: bool, open_browser: bool) -> 
         yield ":config autoComplete:false\n"
     link = login_link(address) if is_served else tour.link(address)
     yield f"{LEGEND}\n\nNeo4j Browser: {link}"
-    yield (
-        f"Username: neo4j\nPassword: {address.auth[1]}" if address.password_file else "Log in with your Neo4j password."
-    )
+    yield f"Username: neo4j\nPassword: {address.auth[1]}" if address.password_file else "Log in with your own login."
     if open_browser:
         webbrowser.open(link)
 
@@ -50,13 +49,12 @@ def _tour(tour: Tour, address: Address, is_served: bool, open_browser: bool) -> 
 @command(app)
 def reembed(
     catalog: OpenCatalog,
-    model: Annotated[str | None, typer.Option(help="A sentence-transformers name or folder; else the default.")] = None,
+    model: Annotated[str | None, Option(help="A sentence-transformers name or folder; else the default.")] = None,
 ) -> Result:
     """Move a catalog to another embedding model, keeping its links and lessons."""
     count, name = catalog.reembed(model), catalog.sessions.model_name()
-    return Result(
-        {"model": name, "vectors": count}, f"Replaced {count} vectors of {catalog.name} with those of {name}."
-    )
+    text = f"Replaced {count} vectors of {catalog.name} with those of {name}."
+    return Result({"model": name, "vectors": count}, text)
 
 
 @command(db)

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
+from toolpath.cli import options
 from toolpath.cli.command import MadeBy, Result, command
-from toolpath.cli.options import DEFAULT_CATALOG, Allow, CatalogName, Explain, Prompt, ReadOnly, Sources, drawing
+from toolpath.cli.options import DEFAULT_CATALOG, Allow, CatalogName, Sources, Texts, browser_query, repeated
 from toolpath.cli.output import progress, table
 from toolpath.finder import Finder
 from toolpath.search.search import Evidence, Hit, is_doubtful
@@ -34,30 +36,30 @@ OpenFinder = Annotated[Finder, MadeBy(_finder)]
 @command(app)
 def search(
     finder: OpenFinder,
-    prompt: Annotated[list[str], typer.Argument(help="What the user wants. Several phrases give one ranking.")],
-    top_k: Annotated[int, typer.Option("--top-k", "-k", help="How many tools to list at most.")] = 8,
-    max_tokens: Annotated[int | None, typer.Option(help="A budget for the tools' definitions.")] = None,
-    tag: Annotated[list[str] | None, typer.Option(help="Use only tools with one of these tags. Repeatable.")] = None,
-    read_only: ReadOnly = False,
-    explain: Explain = False,
+    prompt: Annotated[list[str], Argument(help="What the user wants. Several phrases give one ranking.")],
+    top_k: Annotated[int, Option("--top-k", "-k", help="How many tools to list at most.")] = 8,
+    max_tokens: Annotated[int | None, Option(help="A budget for the tools' definitions.")] = None,
+    tag: Annotated[Texts, repeated(None, "Use only tools with one of these tags.")] = None,
+    read_only: options.ReadOnly = False,
+    explain: options.Explain = False,
 ) -> Result:
     """Rank the tools for a prompt, with the producers that they need."""
     finder = finder.restrict(tags=tag, read_only=read_only)
     hits = finder.search(prompt, top_k, max_tokens=max_tokens)
     data = [hit.model_dump(exclude=_WITHOUT_METADATA) for hit in hits]
-    return Result(data, _hit_lines(finder, hits, max_tokens), footer=drawing(finder, hits) if explain else "")
+    return Result(data, _hit_lines(finder, hits, max_tokens), footer=browser_query(finder, hits) if explain else "")
 
 
 @command(app)
 def select(
     finder: OpenFinder,
-    prompt: Prompt,
-    proposed: Annotated[str | None, typer.Option(help="The tool that a model chose.")] = None,
-    explain: Explain = False,
+    prompt: options.Prompt,
+    proposed: Annotated[str | None, Option(help="The tool that a model chose.")] = None,
+    explain: options.Explain = False,
 ) -> Result:
     """Pick the tool that finishes the job, or guard a model's choice."""
     choice = finder.select(prompt, proposed)
-    data, footer = choice.model_dump(exclude=_WITHOUT_METADATA), drawing(finder, choice) if explain else ""
+    data, footer = choice.model_dump(exclude=_WITHOUT_METADATA), browser_query(finder, choice) if explain else ""
     return Result(data, _choice_lines(finder, choice, proposed), choice.tool is None, footer)
 
 

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from toolpath.cli.command import Result, command
-from toolpath.cli.options import BaseUrls, McpServers, OpenCatalog, PythonFiles, executors
+from toolpath.cli.options import BaseUrls, McpServers, OpenCatalog, PythonFiles, Texts, executors, repeated
 from toolpath.cli.output import listing, table
 from toolpath.lab.evaluate import STAGES, evaluate
 from toolpath.lab.report import BaselineComparison, LabReport
@@ -19,19 +20,19 @@ app.add_typer(learn, name="learn")
 _SHOWN = 15
 _RANKING_METRICS = ("recall", "ndcg", "map", "complete")
 
-CasesFile = Annotated[Path, typer.Argument(help="Labelled cases, as JSON Lines.")]
-Ids = Annotated[list[str] | None, typer.Argument(help="The lessons. By default, all that apply.")]
+CasesFile = Annotated[Path, Argument(help="Labelled cases, as JSON Lines.")]
+Ids = Annotated[Texts, Argument(help="The lessons. By default, all that apply.")]
 
 
 @command(app, "eval")
 def evaluate_cases(
     catalog: OpenCatalog,
     cases: CasesFile,
-    top_k: Annotated[int, typer.Option("--top-k", "-k", help="The k of recall@k and the other ranking metrics.")] = 10,
-    stage: Annotated[list[str] | None, typer.Option(help="Score only search, select, plan or run. Repeatable.")] = None,
-    save: Annotated[Path | None, typer.Option(help="Save this run, for a later --baseline.")] = None,
-    baseline: Annotated[Path | None, typer.Option(help="A saved run. Exit with 1 if a metric is below its.")] = None,
-    tolerance: Annotated[float, typer.Option(help="How far a metric may fall.")] = 0.0,
+    top_k: Annotated[int, Option("--top-k", "-k", help="The k of recall@k and the other ranking metrics.")] = 10,
+    stage: Annotated[Texts, repeated(None, "Score only search, select, plan or run.")] = None,
+    save: Annotated[Path | None, Option(help="Save this run, for a later --baseline.")] = None,
+    baseline: Annotated[Path | None, Option(help="A saved run. Exit with 1 if a metric is below its.")] = None,
+    tolerance: Annotated[float, Option(help="How far a metric may fall.")] = 0.0,
     base_url: BaseUrls = None,
     mcp: McpServers = None,
     python: PythonFiles = None,

@@ -6,12 +6,9 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from toolpath_cypher.progress import Progress
-
-if TYPE_CHECKING:
-    import rich.progress
 
 _GAP = "   "
 _PACKAGES = ("toolpath", "toolpath_ingest", "toolpath_cypher")
@@ -25,7 +22,7 @@ def printable(text: object) -> str:
     return _CONTROL.sub("?", str(text)).encode(encoding, "replace").decode(encoding)
 
 
-def say(text: object = "") -> None:
+def say(text: object) -> None:
     BAR.clear()
     print(printable(text), flush=True)
 
@@ -42,7 +39,7 @@ def say_json(value: Any, indent: int | None = 2) -> None:
 
 
 def table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    """Plain columns, one row a line. Only a terminal that is too narrow for them gets folded cells."""
+    """Plain columns, one row a line. Only a terminal that is too narrow for them pays for rich, which folds cells."""
     cells = [[" ".join(printable(cell).split()) for cell in row] for row in (columns, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = [_GAP.join(map(str.ljust, row, widths)).rstrip() for row in cells]
@@ -77,19 +74,19 @@ def _folded(columns: list[str], *rows: list[str]) -> str:
     return captured.get().rstrip()
 
 
-class _Stderr(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         warn(f"{record.relativeCreated:6.0f} ms  {record.name}: {record.getMessage()}")
 
 
-_STDERR = _Stderr()
+_HANDLER = _StderrHandler()
 
 
-def log_to_stderr() -> None:
-    """Only Toolpath's own loggers, since the driver's and the HTTP client's can hold values and credentials."""
-    for package in _PACKAGES:
+def log_to_stderr(is_asked: bool) -> None:
+    """Show Toolpath's own log. The driver's and the HTTP client's can hold values and credentials."""
+    for package in _PACKAGES if is_asked else ():
         logging.getLogger(package).setLevel(logging.DEBUG)
-        logging.getLogger(package).addHandler(_STDERR)
+        logging.getLogger(package).addHandler(_HANDLER)
 
 
 def progress() -> Progress:
@@ -112,25 +109,21 @@ def announcer() -> Progress:
 class _Bar:
     """Shows the latest task until anything is printed. Most commands have no task, and never import rich."""
 
-    _bar: "rich.progress.Progress | None" = None
+    _bar: Any = None
 
     def show(self, task: str, done: int, total: int) -> None:
         if total == 1:  # not worth a bar
             return
         from rich.console import Console
-        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+        from rich.markup import escape
+        from rich.progress import Progress, TimeElapsedColumn
 
-        bar = self._bar
-        if bar is None or bar.tasks[0].description != printable(task):
+        bar, title = self._bar, escape(printable(task))
+        if bar is None or bar.tasks[0].description != title:
             self.clear()
-            columns = (
-                TextColumn("{task.description}", markup=False),
-                BarColumn(),
-                TaskProgressColumn(),
-                TimeElapsedColumn(),
-            )
+            columns = *Progress.get_default_columns()[:-1], TimeElapsedColumn()
             bar = self._bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-            bar.add_task(printable(task), total=total or None)
+            bar.add_task(title, total=total or None)
             bar.start()
         bar.update(bar.task_ids[0], completed=done)
 

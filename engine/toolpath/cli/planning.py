@@ -1,61 +1,64 @@
-"""Commands that make, repair and save plans."""
+"""Commands that make, repair, save and run plans, and that answer queries."""
 
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+from typer import Argument, Option
 
-from toolpath.catalog import Catalog
-from toolpath.cli.command import MadeBy, Result, command
-from toolpath.cli.options import (
-    Allow,
-    CatalogWithReader,
-    Entities,
-    Explain,
-    Memory,
-    OpenCatalog,
-    Prompt,
-    Sources,
-    Target,
-    drawing,
-    values,
-)
-from toolpath.cli.output import table, warn
-from toolpath.planning.plan import Plan
-from toolpath.repair.result import Refraction
+import toolpath
+from toolpath import Call, Catalog, Plan
+from toolpath.cli import options
+from toolpath.cli.command import AsJson, MadeBy, Result, command
+from toolpath.cli.options import CatalogWithReader, OpenCatalog, Texts, browser_query, repeated, typed, values
+from toolpath.cli.output import say, say_json, table, warn
+from toolpath.gateway.text import as_text, clipped
+from toolpath.planning.plan import PLAN_FORMAT
+from toolpath.query.questions import MAX_REQUESTS
+from toolpath.query.sql import Table
+from toolpath.running import events
+from toolpath_cypher.errors import InputError
+from toolpath_cypher.migrations import check_format
 from toolpath_ingest.documents.parsing import decode, parse, read_input, read_records
-from toolpath_ingest.graph.saved_plans import PLAN_KINDS
+from toolpath_ingest.documents.saving import load_model, save_model
 
 app = typer.Typer()
 
-PlanName = Annotated[str, typer.Argument(help="The name of the plan's tool.")]
+PAUSED = 3  # the exit code
+_HINTS = {
+    "approval": "Pass --yes.",
+    "slot": "Pass --answer {}=VALUE.",
+    "choice": "Name the item, or pass --state FILE.",
+}
+
+Target = Annotated[str | None, Option(help="The final tool, if you know it.")]
+PlanFormat = Literal["tree", "mermaid", "nestful", "arazzo"]
+PlanName = Annotated[str, Argument(help="The name of the plan's tool.")]
 
 
 @dataclass(frozen=True)
-class _Planning:
+class PlanOptions:
     """The options of `plan` and `resolve`."""
 
-    entities: Entities
-    memory: Memory
-    form: Annotated[
-        Literal["tree", "mermaid", "nestful", "arazzo"], typer.Option("--format", help="How to print the plan.")
-    ] = "tree"
-    save: Annotated[Path | None, typer.Option(help="Save the plan, for `run --plan`.")] = None
-    source: Sources = None
-    allow: Allow = None
-    explain: Explain = False
+    entities: options.Entities
+    memory: options.Memory
+    form: Annotated[PlanFormat, Option("--format", help="How to print the plan.")] = "tree"
+    save: Annotated[Path | None, Option(help="Save the plan, for `run --plan`.")] = None
+    source: options.Sources = None
+    allow: options.Allow = None
+    explain: options.Explain = False
 
     def result(self, catalog: Catalog, made: Plan, failed: bool = False) -> Result:
         if self.save:
             made.save(self.save)
-        footer = (
-            "\n".join([*(["", *made.passes] if made.passes else []), drawing(catalog, made)]) if self.explain else ""
-        )
+        passes = ["", *made.passes] if made.passes else []
+        footer = "\n".join([*passes, browser_query(catalog, made)]) if self.explain else ""
         if self.form == "tree":
             return Result(made, _plan_lines(made), failed, footer)
         if footer:
@@ -65,26 +68,26 @@ class _Planning:
         return Result(made.to_arazzo() if self.form == "arazzo" else made.to_nestful(), failed=failed)
 
 
-Planning = Annotated[_Planning, MadeBy(_Planning)]
+Planning = Annotated[PlanOptions, MadeBy(PlanOptions)]
 
 
 @command(app)
-def plan(catalog: CatalogWithReader, options: Planning, prompt: Prompt, target: Target = None) -> Result:
+def plan(catalog: CatalogWithReader, planning: Planning, prompt: options.Prompt, target: Target = None) -> Result:
     """Plan the calls that reach a goal, producers first."""
-    visible = catalog.restrict(allow=options.allow, sources=options.source)
-    made = visible.plan(prompt, target, options.entities, memory=options.memory)
-    return options.result(catalog, made, failed=not made.steps)
+    visible = catalog.restrict(allow=planning.allow, sources=planning.source)
+    made = visible.plan(prompt, target, planning.entities, memory=planning.memory)
+    return planning.result(catalog, made, failed=not made.steps)
 
 
 @command(app)
 def resolve(
     catalog: OpenCatalog,
-    options: Planning,
-    calls: Annotated[list[str], typer.Argument(help="Calls with finds, a file of them, or - for standard input.")],
+    planning: Planning,
+    calls: Annotated[list[str], Argument(help="Calls with finds, a file of them, or - for standard input.")],
 ) -> Result:
     """Plan the lookups for calls that hold finds or lack inputs."""
-    visible = catalog.restrict(allow=options.allow, sources=options.source)
-    return options.result(catalog, visible.resolve(_calls_in(calls), options.entities, memory=options.memory))
+    visible = catalog.restrict(allow=planning.allow, sources=planning.source)
+    return planning.result(catalog, visible.resolve(_calls_in(calls), planning.entities, memory=planning.memory))
 
 
 def _plan_lines(made: Plan) -> Iterator[str]:
@@ -100,20 +103,20 @@ def _plan_lines(made: Plan) -> Iterator[str]:
 @command(app)
 def refract(
     catalog: OpenCatalog,
-    memory: Memory,
-    calls: Annotated[list[str], typer.Argument(help="Calls or a model's output, a file of them, or - for stdin.")],
-    query: Annotated[str | None, typer.Option(help="The user's prompt.")] = None,
-    given_only: Annotated[bool, typer.Option("--use-given-operators-only", help="Add no call.")] = False,
-    timeout: Annotated[float | None, typer.Option(help="Give up after so many seconds.")] = None,
-    explain: Explain = False,
+    memory: options.Memory,
+    calls: Annotated[list[str], Argument(help="Calls or a model's output, a file of them, or - for stdin.")],
+    query: Annotated[str | None, Option(help="The user's prompt.")] = None,
+    given_only: Annotated[bool, Option("--use-given-operators-only", help="Add no call.")] = False,
+    timeout: Annotated[float | None, Option(help="Give up after so many seconds.")] = None,
+    explain: options.Explain = False,
 ) -> Result:
     """Check tool calls and repair them. Exits with 1 unless they are right as they are."""
     repair = catalog.refract(_calls_in(calls), memory, query, use_given_operators_only=given_only, timeout=timeout)
-    footer = drawing(catalog, repair) if explain else ""
+    footer = browser_query(catalog, repair) if explain else ""
     return Result(repair, _repair_lines(repair), not repair.report.determination, footer)
 
 
-def _repair_lines(repair: Refraction) -> Iterator[str]:
+def _repair_lines(repair: "toolpath.Refraction") -> Iterator[str]:
     yield from (f"{issue.severity} {issue.code}: {issue.message}" for issue in repair.issues)
     if repair.changes or repair.doubts:
         yield from ["", *(line.rstrip("\n") for line in repair.diff)]
@@ -128,12 +131,9 @@ def _repair_lines(repair: Refraction) -> Iterator[str]:
 def save_plan(
     catalog: OpenCatalog,
     name: PlanName,
-    plan: Annotated[str, typer.Argument(help="A file from `toolpath plan --save`, or calls as `refract` takes them.")],
-    parameter: Annotated[
-        list[str] | None,
-        typer.Option("--parameter", "-p", metavar="NAME[=VALUE]", help="An argument, or a named value. Repeatable."),
-    ] = None,
-    description: Annotated[str, typer.Option(help="What it does. A search finds it by this.")] = "",
+    plan: Annotated[str, Argument(help="A file from `toolpath plan --save`, or calls as `refract` takes them.")],
+    parameter: Annotated[Texts, repeated("NAME[=VALUE]", "An argument, or a named value.", "--parameter", "-p")] = None,
+    description: Annotated[str, Option(help="What it does. A search finds it by this.")] = "",
 ) -> Result:
     """Make a plan a tool of the catalog, with some of its values as parameters."""
     wanted = [values([each]) if "=" in each else each for each in parameter or ()]
@@ -144,9 +144,11 @@ def save_plan(
 @command(app)
 def plans(
     catalog: OpenCatalog,
-    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if any plan is broken.")] = False,
+    check: Annotated[bool, Option("--check", help="Exit with 1 if any plan is broken.")] = False,
 ) -> Result:
     """List the saved plans and Arazzo workflows, and what is wrong with any."""
+    from toolpath_ingest.graph.saved_plans import PLAN_KINDS
+
     tools = [tool for source in catalog.sources() if source.kind in PLAN_KINDS for tool in catalog.tools(source.name)]
     rows = [
         tool.model_dump(include={"name", "source", "effect"})
@@ -164,6 +166,119 @@ def remove_plan(catalog: OpenCatalog, name: PlanName) -> Result:
     """Delete a saved plan."""
     catalog.remove_plan(name)
     return Result({"removed": name}, f"Removed {name}.")
+
+
+@command(app)
+def run(
+    catalog: CatalogWithReader,
+    executor: options.SourceExecutors,
+    entities: options.Entities,
+    goal: Annotated[str | None, Argument(help="What to plan and run: a prompt, or calls as JSON.")] = None,
+    plan: Annotated[Path | None, Option(help="A saved plan, or a file of calls.")] = None,
+    target: Target = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Approve every write.")] = False,
+    answer: Annotated[Texts, repeated("NAME=VALUE", "A slot's value.")] = None,
+    state: Annotated[Path | None, Option(help="Save a paused run here, and resume it if it exists.")] = None,
+    reply: Annotated[str | None, Option(help="The answer to the question at which --state paused.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the requests and send none.")] = False,
+    observe: options.Observe = False,
+    as_json: AsJson = False,
+) -> None:
+    """Plan a goal and run it. Exits with 1 if it fails, and with 3 if it waits for an answer.
+
+    Credentials come from TOOLPATH_<SOURCE>_TOKEN, _API_KEY, _USERNAME and the like.
+    """
+    resumed = load_model(events.RunState, state, events.RUN_FORMAT, "paused run") if state and state.exists() else None
+    work = resumed or _calls(catalog, goal, plan, target, entities)
+    running = catalog.observing(observe).run(
+        work, executor, approve=yes, answers=values(answer), goal=None if _is_json(goal) else goal, dry_run=dry_run
+    )
+    while True:
+        for event in running:
+            if not (isinstance(event, events.Paused) and reply is not None):
+                _show(event, as_json)
+        end = running.last
+        if not isinstance(end, events.Paused) or (reply is None and (as_json or not sys.stdin.isatty())):
+            break
+        running.resume(_answer(end, reply))
+        reply = None
+    if isinstance(end, events.Paused):
+        if state:
+            save_model(end.state, state, mode=0o600)
+        warn("Run this again with --reply ANSWER to go on." if state else _HINTS[end.reason].format(end.question))
+        raise typer.Exit(PAUSED)
+    has_run = isinstance(end, events.PlanCompleted) or getattr(end, "step", None) is not None
+    if state and resumed and has_run and not dry_run:
+        state.unlink()  # resuming it again would repeat steps
+    raise typer.Exit(not isinstance(end, events.PlanCompleted))
+
+
+@command(app)
+def query(
+    catalog: OpenCatalog,
+    executor: options.SourceExecutors,
+    find: Annotated[str, Argument(help="A find as JSON, or {table: find}; a file of it; or - for stdin.")],
+    sql: Annotated[str | None, Option(help="A SELECT over the finds. A lone one has its entity's name.")] = None,
+    max_requests: Annotated[int, Option(min=1, help="Refuse a question that needs more.")] = MAX_REQUESTS,
+) -> Result:
+    """Print the rows that a find matches, or those of SQL over finds."""
+    written = read_sequence(find)
+    finds = parse(written.encode(errors="replace"), "The find") if isinstance(written, str) else written
+    rows = catalog.query(finds, executor, sql=sql, max_requests=max_requests)
+    columns = Table.of(rows).values
+    cells = (["" if each is None else as_text(each) for each in row] for row in zip(*columns.values(), strict=True))
+    return Result(rows, table([*columns], cells) if rows else "No row matches.")
+
+
+def _calls(catalog: Catalog, goal: str | None, file: Path | None, target: str | None, entities: dict[str, Any]) -> Any:
+    if file:
+        saved = read_sequence(str(file))
+        if isinstance(saved, dict) and "steps" in saved:
+            check_format(saved.get("format"), PLAN_FORMAT, f"The plan {file}")
+        return saved
+    if goal is None:
+        raise InputError("Give a goal, or --plan FILE.")
+    plan = catalog.resolve(goal, entities) if _is_json(goal) else catalog.plan(goal, target, entities)
+    if not plan.steps:
+        raise InputError(" ".join(each.message for each in plan.diagnostics))
+    for each in plan.diagnostics:
+        if each.code in ("unread", "no_target") and not any(slot.reason == each.message for slot in plan.slots):
+            warn(each.message)
+    return plan
+
+
+def _is_json(text: str | None) -> bool:
+    return isinstance(typed(text or ""), dict | list)
+
+
+def _answer(pause: events.Paused, reply: str | None) -> Any:
+    if pause.reason == "approval" or pause.question in pause.state.doubts:
+        return typer.confirm("Approve?") if reply is None else reply
+    return typed(typer.prompt("Number" if pause.reason == "choice" else pause.question) if reply is None else reply)
+
+
+def _show(event: events.Event, as_json: bool) -> None:
+    if as_json:
+        say_json(event, indent=None)
+    elif isinstance(event, events.StepStarted):
+        warn(f"{event.step + 1}. {Call(name=event.tool, arguments=event.arguments)}")
+    elif isinstance(event, events.RequestPlanned):
+        request = dict(event.request)
+        head = f"{request.pop('method')} {request.pop('url')}" if "url" in request else request.pop("tool", event.tool)
+        say(f"{event.step + 1}. {head}")
+        for key, value in request.items():
+            if value:
+                say(f"   {key}: {clipped(value, 1000)}")
+    elif isinstance(event, events.Paused):
+        say(event.message)
+        for number, option in enumerate(event.options):
+            say(f"  {number}: {event.labels[number]}" if event.reason == "choice" else f"  {clipped(option, 300)}")
+    elif isinstance(event, events.PlanFailed):
+        warn(f"Failed ({event.stage}/{event.code}): {event.message}")
+    elif isinstance(event, events.PlanCompleted) and not event.dry_run:
+        for note in event.notes:
+            warn(note)
+        say_json(event.result)
 
 
 def read_sequence(text: str) -> Any:

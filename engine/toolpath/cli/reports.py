@@ -1,24 +1,21 @@
 """Ingest, readiness and impact reports as lines of text."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from textwrap import indent
+from typing import Any
 
+import toolpath
 from toolpath.cli.output import some, warn
-from toolpath.reports.impact import Impact
-from toolpath.reports.readiness import Readiness
-from toolpath_ingest.graph.dependents import Broken
 from toolpath_ingest.graph.maps.printing import flow
-from toolpath_ingest.graph.sync import IngestReport
 from toolpath_ingest.model import Finding, Json
-from toolpath_ingest.model.workflow import BrokenPlan
 
 _ISSUES_SHOWN = 3
 _SHOWN = 10
 _NAMES_SHOWN = 20
 
 
-def ingest_lines(report: IngestReport) -> Iterator[str]:
+def ingest_lines(report: "toolpath.IngestReport") -> Iterator[str]:
     _warn_of(report.warnings)
     for plan in report.broken_plans:
         warn(f"This broke the saved plan {plan.name}. {' '.join(plan.problems)}")
@@ -27,22 +24,19 @@ def ingest_lines(report: IngestReport) -> Iterator[str]:
     yield f"{report.tools} tools in {', '.join(report.sources)}: {counts}, {report.unchanged} unchanged.{relinked}"
 
 
-def readiness_lines(report: Readiness) -> Iterator[str]:
+def readiness_lines(report: "toolpath.Readiness") -> Iterator[str]:
     yield f"{report.source}: {report.tools} tools, score {report.score} of 100, {len(report.issues)} issues."
     for code, count in Counter(issue.code for issue in report.issues).most_common():
         issues = [issue for issue in report.issues if issue.code == code]
         lines = [f"{issue.where}: {issue.message}" for issue in issues]
         yield from _section(f"{code} ({count}): {issues[0].advice}", lines, _ISSUES_SHOWN)
-    ready = [each for each in report.entities if each.ready]
     routes = [
         f"{each.entity}: {' -> '.join(each.lookups) or 'its name is its key'}{_parents(each.find or {})}"
-        for each in ready
+        for each in report.entities
+        if each.ready
     ]
-    yield from _section(
-        f"A find by name works for {len(ready)} of the {len(report.entities)} entities whose keys its tools take:",
-        routes,
-        _SHOWN,
-    )
+    title = f"A find by name works for {len(routes)} of the {len(report.entities)} entities whose keys its tools take:"
+    yield from _section(title, routes, _SHOWN)
     lacks = [f"{each.entity}: {each.missing.partition('. ')[0]}." for each in report.entities if each.missing]
     yield from _section(f"It cannot work for {len(lacks)}:", lacks, _SHOWN)
     gaps = [
@@ -53,9 +47,7 @@ def readiness_lines(report: Readiness) -> Iterator[str]:
     yield from _section(f"Gaps in the map ({len(gaps)}), by the tools that they block:", gaps, _SHOWN)
     joins = [f"{each.subject} -> {each.other_source}/{each.other} ({each.evidence})" for each in report.joins]
     yield from _section(f"Joins to other sources ({len(joins)}):", joins)
-    twins = [
-        f"{each.tool} and {each.other} of {each.other_source} ({each.similarity:.2f})" for each in report.duplicates
-    ]
+    twins = [f"{two.tool} and {two.other} of {two.other_source} ({two.similarity:.2f})" for two in report.duplicates]
     yield from _section(f"Near-duplicates in other sources ({len(twins)}):", twins, _SHOWN)
     guesses = []
     for effect in ("read", "write", "unknown"):
@@ -67,8 +59,8 @@ def readiness_lines(report: Readiness) -> Iterator[str]:
     yield ""
 
 
-def impact_lines(impact: Impact) -> Iterator[str]:
-    """All that breaks is shown, since this is what a failed CI job prints."""
+def impact_lines(impact: "toolpath.Impact") -> Iterator[str]:
+    """The report, with all that breaks, since this is what a failed CI job prints."""
     _warn_of(impact.warnings)
     kinds = {"added": impact.added, "changed": impact.changed, "removed": impact.removed}
     kinds |= {"with other edges": impact.relinked} if impact.relinked else {}
@@ -79,22 +71,17 @@ def impact_lines(impact: Impact) -> Iterator[str]:
             yield f"  {kind}: {some(names, _NAMES_SHOWN)}"
     facts = [f"{fact_path(*each.path)}: {flow(each.before)} -> {flow(each.after)}" for each in impact.facts]
     yield from _section(f"Facts that change ({len(facts)}):", facts, _NAMES_SHOWN)
-    yield from _section(
-        "Compatible changes:", [f"{each.tool}: {each.message}" for each in impact.compatible], _NAMES_SHOWN
-    )
+    compatible = [f"{each.tool}: {each.message}" for each in impact.compatible]
+    yield from _section("Compatible changes:", compatible, _NAMES_SHOWN)
     yield from _section("Changes that break callers:", [f"{each.tool}: {each.message}" for each in impact.breaking])
     stranded = []
     for each in impact.stranded:
         rest = f" What remains writes or may miss it: {some(each.remaining, _ISSUES_SHOWN)}." if each.remaining else ""
         stranded.append(f"{each.tool}: {each.parameter} came from {some(each.producers, _ISSUES_SHOWN)}.{rest}")
     yield from _section("Tools that lose their route:", stranded)
-    broken: dict[str, Sequence[Broken | BrokenPlan]] = {
-        "Saved plans": impact.broken_plans,
-        "Links": impact.broken_links,
-        "Lessons": impact.broken_lessons,
-    }
-    for kind, things in broken.items():
-        yield from _section(f"{kind} that break:", [f"{each.name}: {' '.join(each.problems)}" for each in things])
+    yield from _broken("Saved plans", impact.broken_plans)
+    yield from _broken("Links", impact.broken_links)
+    yield from _broken("Lessons", impact.broken_lessons)
     yield f"\n{'This version breaks what is listed above' if impact.breaks else 'Nothing breaks'}. Nothing was written."
 
 
@@ -107,6 +94,10 @@ def _warn_of(warnings: list[Finding]) -> None:
         warn(f"Warning: {warning.where}: {warning.message}")
     if len(warnings) > _SHOWN:
         warn(f"{len(warnings) - _SHOWN} more warnings: see `toolpath inspect`.")
+
+
+def _broken(kind: str, things: list[Any]) -> Iterator[str]:
+    return _section(f"{kind} that break:", [f"{each.name}: {' '.join(each.problems)}" for each in things])
 
 
 def _parents(find: Json) -> str:

@@ -8,39 +8,34 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+import uvicorn
+from typer import Option
 
-from toolpath.catalog import Catalog
+from toolpath import Catalog, McpExecutor
+from toolpath.cli import options
 from toolpath.cli.command import MadeBy, command
-from toolpath.cli.options import (
-    DEFAULT_CATALOG,
-    BaseUrls,
-    CatalogName,
-    McpServers,
-    Observe,
-    PythonFiles,
-    ReadOnly,
-    Sources,
-    executors,
-)
+from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, Texts, executors, repeated
 from toolpath.cli.output import some, warn
 from toolpath.cli.team import ConfigOption, team_of
 from toolpath.gateway.access import confirming_command
 from toolpath.gateway.holds import roster
 from toolpath.gateway.patterns import check_patterns
 from toolpath.gateway.sealing import KEY_VARIABLE
+from toolpath.gateway.service import Service, SharedService
+from toolpath.gateway.team.upstream import servers_in_file
+from toolpath.gateway.telemetry import auditing, tracing
 from toolpath.gateway.views import NameFilter, View
 from toolpath.running.executor import Executors
+from toolpath.servers import Team, create_app, create_mcp_app, create_mcp_server
+from toolpath.servers.guard import check_address
 from toolpath.warming import warm_up
 from toolpath.weights.gateway import ANSWER_TOKENS
 from toolpath_cypher.errors import DatabaseError, InputError, ToolpathError
 from toolpath_ingest.documents.parsing import decode, read_file
 from toolpath_ingest.text.names import did_you_mean
-
-if TYPE_CHECKING:
-    from toolpath.gateway.service import Service
 
 app = typer.Typer()
 
@@ -48,31 +43,27 @@ _WRITES = ("--allow-writes", "--confirm-writes", "--trust-client")
 _NAMES_SHOWN = 10
 _SHUTDOWN_SECONDS = 30  # for requests under way; a stream that listens for changes would never end
 
-Host = Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs TOOLPATH_TOKEN or callers.")]
-AllowedHosts = Annotated[
-    list[str] | None, typer.Option("--allow-host", help="A name by which clients reach this server. Repeatable.")
-]
-IsGateway = Annotated[bool, typer.Option("--gateway", help="Also call tools and run plans.")]
+Host = Annotated[str, Option(help="The address to listen on. Any but loopback needs TOOLPATH_TOKEN or callers.")]
+AllowedHosts = Annotated[Texts, repeated(None, "A name by which clients reach this server.", "--allow-host")]
+IsGateway = Annotated[bool, Option("--gateway", help="Also call tools and run plans.")]
 
 
 @dataclass(frozen=True)
 class _Flags:
     """What a config file would say, for a server with one caller. Each field is named after its option."""
 
-    allow: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Offer only these. Repeatable.")] = None
-    allow_file: Annotated[Path | None, typer.Option(help="A file of the only tools to offer, a pattern a line.")] = None
-    source: Sources = None
-    read_only: ReadOnly = False
-    strict: Annotated[bool, typer.Option("--strict", help="As --read-only, less the guessed reads.")] = False
-    allow_writes: Annotated[bool, typer.Option("--allow-writes", help="Let the gateway's calls write.")] = False
-    base_url: BaseUrls = None
-    mcp: McpServers = None
-    mcp_config: Annotated[
-        Path | None, typer.Option(help="An MCP client's config. Its servers are called, and ingested if they are new.")
-    ] = None
-    python: PythonFiles = None
-    observe: Observe = False
-    audit: Annotated[Path | None, typer.Option(help="Append audit lines here, not to standard error.")] = None
+    allow: Annotated[Texts, repeated("PATTERN", "Offer only these.")] = None
+    allow_file: Annotated[Path | None, Option(help="A file of the only tools to offer, a pattern a line.")] = None
+    source: options.Sources = None
+    read_only: options.ReadOnly = False
+    strict: Annotated[bool, Option("--strict", help="As --read-only, less the guessed reads.")] = False
+    allow_writes: Annotated[bool, Option("--allow-writes", help="Let the gateway's calls write.")] = False
+    base_url: options.BaseUrls = None
+    mcp: options.McpServers = None
+    mcp_config: Annotated[Path | None, Option(help="An mcpServers file to call, and to ingest if it is new.")] = None
+    python: options.PythonFiles = None
+    observe: options.Observe = False
+    audit: Annotated[Path | None, Option(help="Append audit lines here, not to standard error.")] = None
 
     @property
     def given(self) -> list[str]:
@@ -82,13 +73,13 @@ class _Flags:
 @dataclass(frozen=True)
 class _McpFlags(_Flags):
     confirm_writes: Annotated[
-        bool, typer.Option("--confirm-writes", help="Allow writes, each once the person at the client approves it.")
+        bool, Option("--confirm-writes", help="Allow writes, each once the person at the client approves it.")
     ] = False
     trust_client: Annotated[
-        bool, typer.Option("--trust-client", help="Allow writes after a pause that the client, or its model, answers.")
+        bool, Option("--trust-client", help="Allow writes after a pause that the client, or its model, answers.")
     ] = False
     max_tokens: Annotated[
-        int | None, typer.Option(min=100, help="A budget for each answer.", show_default=str(ANSWER_TOKENS))
+        int | None, Option(min=100, help="A budget for each answer.", show_default=str(ANSWER_TOKENS))
     ] = None
 
 
@@ -103,8 +94,6 @@ def serve(
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> None:
     """Serve a catalog over HTTP. Its OpenAPI document is at /openapi.json."""
-    from toolpath.servers import create_app
-
     service = _team(config, catalog, flags, None) if config else _shared(catalog, _McpFlags(**vars(flags)), gateway)
     token = _token_for(host, service)
     with _running(service, flags):
@@ -115,11 +104,9 @@ def serve(
 def serve_mcp(
     flags: Annotated[_McpFlags, MadeBy(_McpFlags)],
     config: ConfigOption = None,
-    caller: Annotated[str | None, typer.Option(help="Which of the file's callers to serve over stdio.")] = None,
-    http: Annotated[bool, typer.Option("--http", help="Serve Streamable HTTP at /mcp, not stdio.")] = False,
-    sessions: Annotated[
-        bool, typer.Option("--sessions", help="Keep sessions, to tell older clients of changes.")
-    ] = False,
+    caller: Annotated[str | None, Option(help="Which of the file's callers to serve over stdio.")] = None,
+    http: Annotated[bool, Option("--http", help="Serve Streamable HTTP at /mcp, not stdio.")] = False,
+    sessions: Annotated[bool, Option("--sessions", help="Keep sessions, to notify older clients.")] = False,
     host: Host = "127.0.0.1",
     port: int = 8001,
     allow_host: AllowedHosts = None,
@@ -127,8 +114,6 @@ def serve_mcp(
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> None:
     """Serve a catalog as an MCP server."""
-    from toolpath.servers import create_mcp_app, create_mcp_server
-
     if caller and (http or not config):
         raise InputError("--caller is for stdio, with --config. Over HTTP a token says who calls.")
     with contextlib.ExitStack() as stack:
@@ -144,9 +129,7 @@ def serve_mcp(
         return _listen(create_mcp_app(service, token=token, allowed_hosts=hosts, sessions=sessions), host, port)
 
 
-def _token_for(host: str, service: "Service") -> str | None:
-    from toolpath.servers.guard import check_address
-
+def _token_for(host: str, service: Service) -> str | None:
     token = os.environ.get("TOOLPATH_TOKEN", "").strip() or None
     if not service.has_callers:
         check_address(host, token)
@@ -156,15 +139,13 @@ def _token_for(host: str, service: "Service") -> str | None:
     return None
 
 
-def _team(config: Path, catalog: str, flags: _Flags, caller: str | None) -> "Service":
+def _team(config: Path, catalog: str, flags: _Flags, caller: str | None) -> Service:
     if flags.given:
         raise InputError(f"With --config, the file says what {flags.given[0]} would. Set it there.")
     return team_of(config, catalog, caller)
 
 
-def _shared(name: str, flags: _McpFlags, is_gateway: bool) -> "Service":
-    from toolpath.gateway.service import SharedService
-
+def _shared(name: str, flags: _McpFlags, is_gateway: bool) -> Service:
     needs_gateway = {*_WRITES, "--base-url", "--mcp", "--mcp-config", "--python"}
     if not is_gateway and (misplaced := [flag for flag in flags.given if flag in needs_gateway]):
         raise InputError(f"{', '.join(misplaced)}: such options need --gateway.")
@@ -173,21 +154,13 @@ def _shared(name: str, flags: _McpFlags, is_gateway: bool) -> "Service":
     catalog = Catalog(name).observing(flags.observe)
     executor = _executor(catalog, flags) if is_gateway else None
     writes = flags.allow_writes or flags.confirm_writes or flags.trust_client
-    view = _view(catalog, flags)
+    view, budget = _view(catalog, flags), flags.max_tokens or ANSWER_TOKENS
     return SharedService(
-        view,
-        executor,
-        writes,
-        flags.max_tokens or ANSWER_TOKENS,
-        confirms_writes=flags.confirm_writes,
-        trusts_client=flags.trust_client,
+        view, executor, writes, budget, confirms_writes=flags.confirm_writes, trusts_client=flags.trust_client
     )
 
 
 def _executor(catalog: Catalog, flags: _Flags) -> Executors:
-    from toolpath.gateway.team.upstream import servers_in_file
-    from toolpath.running.mcp.executor import McpExecutor
-
     named = executors(flags.base_url, flags.mcp, flags.python)
     if flags.mcp_config is None:
         return named
@@ -217,10 +190,7 @@ def _check_names(catalog: Catalog, patterns: list[str], sources: list[str]) -> N
 
 
 @contextlib.contextmanager
-def _running(service: "Service", flags: _Flags) -> Iterator[None]:
-    from toolpath.gateway.telemetry import auditing, tracing
-    from toolpath.servers import Team
-
+def _running(service: Service, flags: _Flags) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         stack.callback(service.close)
         if not (isinstance(service, Team) and service.config.audit):
@@ -240,7 +210,7 @@ def _running(service: "Service", flags: _Flags) -> Iterator[None]:
         yield
 
 
-def _warm_up(service: "Service") -> None:
+def _warm_up(service: Service) -> None:
     try:
         for name, guesses in service.reads_on_a_guess().items():
             shown = some(guesses, _NAMES_SHOWN)
@@ -255,8 +225,6 @@ def _warm_up(service: "Service") -> None:
 
 
 def _listen(application: Any, host: str, port: int) -> None:
-    import uvicorn
-
     # uvicorn raises the signal again once it has stopped, which by default would skip closing what is upstream.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     uvicorn.run(application, host=host, port=port, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS)

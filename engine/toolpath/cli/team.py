@@ -1,32 +1,41 @@
-"""Commands for whoever runs a team's gateway."""
+"""Commands for whoever runs a team's gateway, or approves its writes."""
 
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
 
+import httpx
 import typer
+from typer import Argument, Option
 
-from toolpath.catalog import Catalog
-from toolpath.cli.command import Result, command
-from toolpath.cli.options import DEFAULT_CATALOG, CatalogName
+import toolpath
+from toolpath.cli.command import AsJson, Result, command
+from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, Texts
 from toolpath.cli.output import announcer, say, table, warn
-from toolpath.gateway import holds
-from toolpath_cypher.errors import InputError
+from toolpath_cypher.errors import InputError, ToolpathError
+from toolpath_ingest.documents.fetch import public_url
 
 if TYPE_CHECKING:
     from toolpath.servers import Team
 
 app = typer.Typer()
+approvals = typer.Typer()
+app.add_typer(approvals, name="approvals")
 
 DEFAULT_FILE = Path("toolpath.yaml")
+DEFAULT_URL = "http://127.0.0.1:8000"
 
-ConfigFile = Annotated[Path | None, typer.Argument(help="The gateway's config file.", show_default=str(DEFAULT_FILE))]
-ConfigOption = Annotated[Path | None, typer.Option("--config", envvar="TOOLPATH_CONFIG", help="A team's config file.")]
+ConfigFile = Annotated[Path | None, Argument(help="The gateway's config file.", show_default=str(DEFAULT_FILE))]
+ConfigOption = Annotated[Path | None, Option("--config", envvar="TOOLPATH_CONFIG", help="A team's config file.")]
+Url = Annotated[str, Option(envvar="TOOLPATH_URL", help="The gateway's address: either of its servers.")]
+Id = Annotated[str, Argument(metavar="ID", help="The write's id.")]
 
 
 def team_of(path: Path, catalog: str, caller: str | None = None) -> "Team":
-    from toolpath.servers import Team
+    from toolpath.servers import Team  # an approver needs none of the gateway
 
-    return Team(path, Catalog(catalog, progress=announcer()), caller=caller)
+    return Team(path, toolpath.Catalog(catalog, progress=announcer()), caller=caller)
 
 
 @command(app)
@@ -35,6 +44,7 @@ def check(file: ConfigFile = None, config: ConfigOption = None, catalog: Catalog
 
     It reads each source and writes nothing. A name or pattern that matches nothing is an error.
     """
+    from toolpath.gateway import holds
     from toolpath.gateway.team.config import ConfigError
 
     try:
@@ -66,8 +76,8 @@ def sync(file: ConfigFile = None, config: ConfigOption = None, catalog: CatalogN
 
 @command(app)
 def admit(
-    tools: Annotated[list[str] | None, typer.Argument(help="Names or patterns. With none, list what is held.")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Admit all that is held.")] = False,
+    tools: Annotated[Texts, Argument(help="Names or patterns. With none, list what is held.")] = None,
+    every: Annotated[bool, Option("--all", help="Admit all that is held.")] = False,
     config: ConfigOption = None,
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> Result:
@@ -75,13 +85,14 @@ def admit(
 
     Only a gateway with `hold_writes: true` holds any. One that is running follows at once.
     """
+    from toolpath.gateway import holds
+    from toolpath.gateway.team.config import read_config
+
     if tools and every:
         raise InputError("Name tools or pass --all, not both.")
     if config:
-        from toolpath.gateway.team.config import read_config
-
         catalog = read_config(config).catalog or catalog
-    with Catalog(catalog, progress=announcer()) as opened:
+    with toolpath.Catalog(catalog, progress=announcer()) as opened:
         if tools or every:
             admitted = holds.admit(opened, tools or ["*"])
             return Result(admitted, f"Admitted: {', '.join(admitted) or 'nothing was held'}.")
@@ -92,11 +103,71 @@ def admit(
 
 @command(app)
 def sign_out(
-    caller: Annotated[str, typer.Argument(help="The caller's name, as in the audit.")],
-    source: Annotated[str | None, typer.Argument(help="One source. Without it, all of them.")] = None,
+    caller: Annotated[str, Argument(help="The caller's name, as in the audit.")],
+    source: Annotated[str | None, Argument(help="One source. Without it, all of them.")] = None,
     config: ConfigOption = None,
 ) -> None:
     """Delete and revoke a caller's tokens for upstream servers."""
     with team_of(config or DEFAULT_FILE, DEFAULT_CATALOG) as team:
         for login in [team.sign_ins.login(caller, source)] if source else team.sign_ins.every(caller):
             say(login.sign_out())
+
+
+@approvals.callback(invoke_without_command=True)
+def by_default(context: typer.Context, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+    """List, show, approve and reject the writes that wait for you."""
+    if context.invoked_subcommand is None:
+        waiting(url).print(as_json)
+    context.default_map = {str(context.invoked_subcommand): {"url": url, "as_json": as_json}}
+
+
+@command(approvals, "list")
+def waiting(url: Url = DEFAULT_URL) -> Result:
+    """List the writes that wait for you. Your own token for the gateway is read from TOOLPATH_TOKEN."""
+    writes = _request("GET", url)
+    rows = [(each["id"], each["caller"], each["tool"], each["expires"]) for each in writes]
+    return Result(writes, table(("Id", "Caller", "Tool", "Expires"), rows) if rows else "Nothing waits for you.")
+
+
+@command(approvals)
+def show(id: Id, url: Url = DEFAULT_URL) -> Result:
+    """Show all that a write would send."""
+    write = _request("GET", url, id)
+    return Result(write, f"{write['id']} of {write['caller']}: {write['status']}.\n{write['question']}")
+
+
+@command(approvals)
+def approve(
+    id: Id, yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False, url: Url = DEFAULT_URL
+) -> Result:
+    """Approve a write, which makes it. The exit status is 1 if it then fails."""
+    if not yes:
+        say(show(id, url).text)
+        typer.confirm("Approve?", abort=True)
+    return _outcome(_request("POST", url, id, "approve"))
+
+
+@command(approvals)
+def reject(id: Id, reason: Annotated[str, Option(help="Why, for the caller.")] = "", url: Url = DEFAULT_URL) -> Result:
+    """Reject a write."""
+    return _outcome(_request("POST", url, id, "reject", json={"reason": reason}))
+
+
+def _outcome(write: Any) -> Result:
+    return Result(write, f"{write['tool']}: {write['status']}. {write['reason']}".strip(), write["status"] == "failed")
+
+
+def _request(method: str, url: str, *path: str, json: Any = None) -> Any:
+    token = os.environ.get("TOOLPATH_TOKEN", "").strip()
+    if not (token and token.isascii() and token.isprintable()):
+        raise InputError("Set TOOLPATH_TOKEN to your own token for the gateway.")
+    address = "/".join([url.rstrip("/").removesuffix("/mcp"), "approvals", *(quote(each, safe="") for each in path)])
+    try:
+        timeout = httpx.Timeout(10, read=None)  # an approval is answered when its write is done
+        reply = httpx.request(method, address, json=json, headers={"Authorization": f"Bearer {token}"}, timeout=timeout)
+        body = reply.json()
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        raise ToolpathError(f"No gateway answered at {public_url(url)} ({type(error).__name__}).") from None
+    if reply.is_error:
+        raise ToolpathError(body.get("message") or f"The gateway answered {reply.status_code} {reply.reason_phrase}.")
+    return body

@@ -97,6 +97,11 @@ def parse(data: bytes, where: str) -> Any:
             raise json_error from None
 
 
+def parse_file(path: Path) -> Any:
+    """The value of a JSON or YAML file."""
+    return parse(read_file(path), str(path))
+
+
 def parse_json(text: str, where: str, line: int | None = None) -> Any:
     """The value of JSON that may have comments and trailing commas. `line` is its number in a JSON Lines file."""
     try:

@@ -1,0 +1,300 @@
+"""Commands that complete, print and correct the map."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from toolpath import Correction, MapReport, Observation, ProbeReport, StudyReport
+from toolpath.cli.command import Result, command
+from toolpath.cli.options import CatalogWithReader, OneSource, OpenCatalog, ReaderName, SourceExecutors, Texts, pairs
+from toolpath.cli.output import listing, warn
+from toolpath.cli.reports import fact_path
+from toolpath.learning.probing.probe import MAX_PROBE_REQUESTS, PROBE_RATE
+from toolpath_cypher.errors import InputError
+from toolpath_ingest.documents.parsing import decode, parse, read_input
+from toolpath_ingest.graph.mapping import shown_maps
+from toolpath_ingest.graph.maps.printing import flow
+from toolpath_ingest.model import Effect
+from toolpath_ingest.readers.calls import read_call_log
+
+app = typer.Typer()
+
+_NOT_LEARNED = {"known": "nothing new", "unstructured": "its result holds no JSON", "error": "its result is an error"}
+
+ResultPath = Annotated[str | None, Option("--path", help="Where the value is in the producer's result.")]
+Parameter = Annotated[str | None, Option("--parameter", help="The consumer's parameter that takes it.")]
+WhichSource = Annotated[str | None, Option("--source", help="The source, where several could be meant.")]
+FieldName = Annotated[str | None, Argument(help="Such as order.id, or none if it is no key. Leave it out to undo.")]
+Name = Annotated[str | None, Argument()]
+
+
+@command(app)
+def probe(
+    catalog: OpenCatalog,
+    executor: SourceExecutors,
+    source: OneSource = None,
+    max_requests: Annotated[int, Option(help="Stop after this many requests.")] = MAX_PROBE_REQUESTS,
+    rate: Annotated[float, Option(help="The most requests in a second.")] = PROBE_RATE,
+    dry_run: Annotated[bool, Option("--dry-run", help="Name the reads that it may call, and call none.")] = False,
+) -> Result:
+    """Check and complete the map against the running API, with reads only.
+
+    Exits with 1 if a fact has drifted since the last probe, a stated fact is false, or no read answered.
+    """
+    report = catalog.probe(executor, source, max_requests=max_requests, rate=rate, dry_run=dry_run)
+    return Result(report, _probe_lines(report, dry_run), not report.ok)
+
+
+def _probe_lines(report: ProbeReport, dry_run: bool) -> Iterator[str]:
+    yield from (f"skipped    {name}: {reason}" for name, reason in report.skipped.items())
+    if dry_run:
+        yield from [*(f"read       {name}" for name in report.reads), "Nothing was sent."]
+        return
+    for each in sorted(report.findings, key=lambda each: each.outcome, reverse=True):
+        if each.outcome != "confirmed":
+            value = "" if each.after is None else f" = {flow(each.after)}"
+            yield f"{each.outcome:<10} {fact_path(each.source, *each.path)}{value}. {each.reason}"
+    if report.stopped:
+        warn(f"The probe ended early, and kept what it had found. {report.stopped}")
+    counts = [f"{count} {outcome}" for outcome, count in Counter(each.outcome for each in report.findings).items()]
+    sent = f"{report.requests} requests to {len(report.reads)} tools"
+    yield f"{sent}. Shapes learned: {len(report.shapes)}. Facts: {', '.join(counts) or 'none'}."
+
+
+@command(app)
+def study(
+    catalog: CatalogWithReader,
+    source: OneSource = None,
+    out: Annotated[Path, Option(help="The map file to write, or to go on with.")] = Path("toolpath.map.yaml"),
+    reader: ReaderName = None,
+    brief: Annotated[Path | None, Option(metavar="DIR", help="Exchange briefs with a coding agent here.")] = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before tokens are spent.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate the tokens.")] = False,
+) -> Result:
+    """Have a language model settle doubts and write examples, into a map file to review.
+
+    Exits with 1 if an answer has faults.
+    """
+    if dry_run or (reader and not brief):
+        estimate = catalog.study(out, source, dry_run=True)
+        warn(f"{estimate.tools} tools to study, for about {estimate.tokens:,} tokens.")
+        if dry_run:
+            return Result(estimate, [], bool(estimate.faults))
+        if estimate.tools and not yes and sys.stdin.isatty():
+            typer.confirm("Go on?", abort=True, err=True)
+    report = catalog.study(out, source, brief=brief)
+    return Result(report, _study_lines(report, brief), bool(report.faults))
+
+
+def _study_lines(report: StudyReport, folder: Path | None) -> Iterator[str]:
+    for name, faults in report.faults.items():
+        warn("\n  ".join([f"{name}:", *faults]))
+    for tool in report.offered_reads:
+        yield f"The model says that {tool} only reads. If so, state `effect: read` for it in {report.file}."
+    if report.waiting and folder:
+        yield f"Briefs that wait for an answer in {folder}: {', '.join(report.waiting)}. Then run this again."
+    if report.answered:
+        yield f"Briefs answered: {len(report.answered)}."
+        yield f"Wrote {report.file}. Review it, then run: toolpath apply {report.file}"
+    elif not report.waiting:
+        yield "No tool is new or changed."
+
+
+@command(app)
+def observe(
+    catalog: OpenCatalog,
+    tool: Name = None,
+    result: Annotated[str | None, Argument(help="A file with its result, or - for standard input.")] = None,
+    arguments: Annotated[str, Option(metavar="JSON", help="What it was called with.")] = "{}",
+    file: Annotated[Path | None, Option(help="Instead, a log of calls: tool, arguments and result.")] = None,
+) -> Result:
+    """Learn what a tool returns from a real result. Only names and types are stored."""
+    if tool and result and not file:
+        given = parse(arguments.encode(), "--arguments")
+        observation = catalog.observe(tool, given, decode(read_input(result), result))
+        return Result(observation, _learned(observation))
+    if tool or not file:
+        raise InputError("Give a tool and a file with its result, or --file.")
+    calls = read_call_log(file)
+    for name in {call.tool for call in calls}:  # refuses an unknown tool before anything is learned
+        catalog.tool(name)
+    observations = [catalog.observe(call.tool, call.arguments, call.result) for call in calls]
+    return Result(observations, dict.fromkeys(map(_learned, observations)) or "The log holds no call.")
+
+
+def _learned(observation: Observation) -> str:
+    if observation.outcome != "learned":
+        return f"{observation.tool}: {_NOT_LEARNED[observation.outcome]}."
+    news = [f"returns {', '.join(observation.paths)}"] if observation.paths else []
+    news += [f"takes {each.parameter} from {each.producer}" for each in observation.passings]
+    return f"{observation.tool}: {'; '.join(news) or 'its shape is wider'}."
+
+
+@command(app)
+def forget(
+    catalog: OpenCatalog,
+    tool: Name = None,
+    every: Annotated[bool, Option("--all", help="Forget it of every tool.")] = False,
+) -> Result:
+    """Undo what was observed of a tool."""
+    if bool(tool) == every:
+        raise InputError("Name a tool, or give --all.")
+    names = catalog.forget(tool)
+    message = f"Forgot what was observed of {', '.join(names)}." if names else "Nothing was observed."
+    return Result({"forgotten": names}, message)
+
+
+@command(app, "map")
+def show_map(
+    catalog: OpenCatalog,
+    source: OneSource = None,
+    stated: Annotated[bool, Option("--stated", help="Only the facts that people stated.")] = False,
+) -> Result:
+    """Print what is known of each API as a map file, with evidence and doubts as comments."""
+    shown = catalog.sessions.read(lambda session: shown_maps(session.reader, source, stated_only=stated))
+    text = "\n\n".join("\n".join(each.yaml()) for each in shown.values())
+    return Result({name: each.document() for name, each in shown.items()}, text)
+
+
+@command(app)
+def apply(
+    catalog: OpenCatalog,
+    file: Annotated[Path, Argument(help="A map file, in YAML or JSON.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")] = False,
+) -> Result:
+    """Make the stated facts of each source in a map file equal to it."""
+    report = catalog.apply_map(file, dry_run=dry_run)
+    return Result(report, _applied_lines(report, file, dry_run))
+
+
+def _applied_lines(report: MapReport, file: Path, dry_run: bool) -> Iterator[str]:
+    for finding in report.warnings:
+        warn(f"{finding.where}: {finding.message}")
+    removed = [change for change in report.changes if change.after is None]
+    for change in report.changes if dry_run else removed:
+        for sign, value in (("-", change.before), ("+", change.after)):
+            if value is not None:
+                yield f"{sign} {fact_path(change.source, *change.path)}: {flow(value)}"
+    if removed and not dry_run:
+        yield "Those facts no longer hold, since the file lacks them. A file replaces all of a source's stated facts."
+    count = f"{len(report.changes)} fact{'s' * (len(report.changes) != 1)}"
+    yield f"{count} would change." if dry_run else f"Applied {file} to {', '.join(report.sources)}. {count} changed."
+
+
+@command(app)
+def link(
+    catalog: OpenCatalog,
+    producer: Name = None,
+    consumer: Name = None,
+    path: ResultPath = None,
+    parameter: Parameter = None,
+    file: Annotated[Path | None, Option(help="Apply a links file instead.")] = None,
+) -> Result:
+    """Say that one tool feeds another, or with no path and parameter, that it comes first."""
+    if file and not producer:
+        count = catalog.load_links(file)
+    elif producer and consumer and not file:
+        catalog.link(producer, consumer, path, parameter)
+        count = 1
+    else:
+        raise InputError("Give a producer and a consumer, or --file.")
+    return Result({"links": count}, f"Applied {count} link{'s' * (count != 1)}.")
+
+
+@command(app)
+def unlink(
+    catalog: OpenCatalog, producer: str, consumer: str, path: ResultPath = None, parameter: Parameter = None
+) -> Result:
+    """Forbid a link, inferred or not."""
+    catalog.unlink(producer, consumer, path, parameter)
+    return Result({"unlinked": [producer, consumer]}, f"{producer} no longer feeds {consumer}.")
+
+
+@command(app)
+def effect(
+    catalog: OpenCatalog,
+    tool: str,
+    effect: Annotated[Effect | None, Argument(help="Leave it out to end the override.")] = None,
+) -> Result:
+    """Override whether a tool reads or writes."""
+    catalog.set_effect(tool, effect)
+    now = catalog.tool(tool).effect
+    return Result({"effect": now}, f"The effect of {tool} is {now}.")
+
+
+@command(app)
+def effects(
+    catalog: OpenCatalog,
+    settings: Annotated[Texts, Argument(metavar="[TOOL=EFFECT]...", help="Effects to set.")] = None,
+    accept: Annotated[bool, Option("--accept", help="Confirm every other guess of read or write.")] = False,
+    source: Annotated[str | None, Option(help="Only this source's guesses.")] = None,
+) -> Result:
+    """List the tools whose effect is only a guess, or settle them in one step."""
+    guesses = catalog.guessed_effects(source)
+    if not settings and not accept:
+        rows = [{"tool": name, "guess": guess} for name, guess in guesses.items()]
+        return Result(rows, listing(rows, "No effect is a guess."))
+    settled: dict[str, Any] = {name: guess for name, guess in guesses.items() if accept and guess != "unknown"}
+    settled |= pairs(settings)
+    catalog.set_effects(settled)
+    left = [*catalog.guessed_effects(source)]
+    return Result({"settled": settled, "left": left}, f"Effects settled: {len(settled)}. Still guessed: {len(left)}.")
+
+
+@command(app)
+def set_field(
+    catalog: OpenCatalog,
+    parameter: Annotated[str, Argument(help="Its name, or a place in a body such as data.owner.id.")],
+    field: FieldName = None,
+    within: Annotated[str | None, Option(help="Only in this tool, or below this URL path.")] = None,
+    source: WhichSource = None,
+) -> Result:
+    """Say which entity's key a parameter is, wherever it appears."""
+    return _corrected(catalog.set_field(parameter, field, within=within, source=source), field)
+
+
+@command(app)
+def set_output(
+    catalog: OpenCatalog,
+    tool: str,
+    path: Annotated[str, Argument(help="Where the value is in the result, such as items[].ref.")],
+    field: FieldName = None,
+) -> Result:
+    """Say which entity's key a value in a tool's result is."""
+    return _corrected(catalog.set_output(tool, path, field), field)
+
+
+@command(app)
+def merge_entities(
+    catalog: OpenCatalog,
+    entity: str,
+    into: Annotated[str | None, Argument(help="The name that stays. Leave it out to undo.")] = None,
+    source: WhichSource = None,
+) -> Result:
+    """Say that two entities of a source are one."""
+    return _corrected(catalog.merge_entities(entity, into, source=source), into)
+
+
+def _corrected(correction: Correction, subject: str | None) -> Result:
+    if subject is None:
+        return Result(correction, f"Undid the correction in {correction.source}.")
+    consumers, producers = len(correction.consumers), len(correction.producers)
+    uses = f" Tools that take {subject}: {consumers}. Tools that return it: {producers}."
+    return Result(correction, f"Corrected {correction.source}.{'' if subject == 'none' else uses}")
+
+
+@command(app)
+def corrections(catalog: OpenCatalog) -> Result:
+    """List what set-field, set-output and merge-entities hold."""
+    found, rows = catalog.corrections(), []
+    for each in found:
+        said = [(f"parameter {rule.parameter} in {rule.within or 'every tool'}", rule.field) for rule in each.inputs]
+        said += [(f"{rule.path} of {rule.tool}", rule.field) for rule in each.outputs]
+        said += [(f"entity {entity}", into) for entity, into in each.merges.items()]
+        rows += [{"source": each.source, "what": what, "is": meaning} for what, meaning in said]
+    return Result(found, listing(rows, "Nothing is corrected."))

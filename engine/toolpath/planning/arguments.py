@@ -1,8 +1,9 @@
 """Gives one of the caller's calls a source for each find in it, and for each input that it lacks."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from toolpath.planning.binding import Binder
@@ -32,6 +33,7 @@ class Arguments:
         self.keys: dict[Key, Source] = {}  # what the call is about, for the calls after it
         self.routes: list[tuple[str, Bound, Route]] = []
         self._binder = binder
+        self._entities = binder.entities
         self._called = called
         self._known = known
         self._favoured = favoured
@@ -49,7 +51,7 @@ class Arguments:
         entities = [key.entity for place, _ in written for key in self.signature.keys.get(path_of(place), ())]
         kinds = {each.kind for _, find in written for each in find.all_finds()}
         qualified = {each for each in kinds if "/" in each}
-        self._binder.entities.load([*entities, *qualified], kinds - qualified, [self.signature.tool.source])
+        self._entities.load([*entities, *qualified], kinds - qualified, [self.signature.tool.source])
         for place, find in written:
             place = self._key_inside(place, find)
             self._finds[place] = picked(self._binder, find, self.signature, path_of(place))
@@ -59,7 +61,7 @@ class Arguments:
             is_of_a_row = any((name,) in self._row_fields(each.bound.entity) for each in self._finds.values())
             if self.signature.location(name) == "header" and not is_of_a_row:  # its lookups take it too
                 self._supply(name, missing)
-        for place in self._in_turn(self._finds):  # a child brings its parents along
+        for place in self._in_turn():  # a child brings its parents along
             if self._is_pending(place):
                 self._route(place, self._finds[place])
         for name in reversed(self.signature.in_order(self._lacking())):
@@ -84,7 +86,7 @@ class Arguments:
         kind = canonical(find.kind)
         return (
             *within,
-            max(names, key=lambda name: any(kind in self._binder.entities[key.entity].names for key in keys[name])),
+            max(names, key=lambda name: any(kind in self._entities[key.entity].names for key in keys[name])),
         )
 
     def _read_given_rows(self) -> None:
@@ -92,7 +94,7 @@ class Arguments:
         if not any(is_field_reference(self.signature.facts(name).value) for name in self._lacking()):
             return
         for place, key in self._own_keys().items():
-            if place in self._values and self._row_fields(entity := self._binder.entities[key.entity]):
+            if place in self._values and self._row_fields(entity := self._entities[key.entity]):
                 self._finds[place] = Picked(Bound(entity, given={key.field: self._values.pop(place)}), key.field)
 
     def _own_keys(self, beside: Place = ()) -> dict[Place, Key]:
@@ -143,56 +145,50 @@ class Arguments:
     def _is_partner(self, place: Place, key: Key, of: Key) -> bool:
         return key.entity == of.entity and key != of and path_of(place) in self.signature.required
 
-    def _in_turn(self, places: Mapping[Place, Any]) -> list[Place]:
-        """Children before their parents."""
-        order = self.signature.in_order(map(path_of, places))
-
-        above = {place: self._above(self._finds[place].bound) for place in places}
+    def _in_turn(self) -> list[Place]:
+        """The finds' places, children before their parents."""
+        order = self.signature.in_order(map(path_of, self._finds))
+        above = {place: self._above(pick.bound) for place, pick in self._finds.items()}
 
         def depth(place: Place) -> tuple[bool, int, int]:
             is_parent = any(self._finds[place].bound.entity.key in each for each in above.values())
             return not is_parent, len(above[place]), order.index(path_of(place))
 
-        return sorted(places, key=depth, reverse=True)
+        return sorted(self._finds, key=depth, reverse=True)
 
     def _above(self, bound: Bound) -> set[str]:
         """Its ancestors, and the entities whose keys its lists take."""
-        lists = (each.signature for each in bound.entity.lists if each.name == bound.listed)
-        listed = (each.keys[place][0].entity for each in lists for place in each.required)
-        return {*self._binder.entities.ancestors(bound.entity), *listed} - {bound.entity.key}
+        listed = (
+            key.entity for each in bound.entity.lists if each.name == bound.listed for key in each.signature.needs
+        )
+        return {*self._entities.ancestors(bound.entity.key), *listed} - {bound.entity.key}
 
-    def _parents(self, place: Place) -> dict[str, Bound]:
-        """The call's other keys as finds. Where a thing is moved to, in the body, is not where it is looked for."""
-        own = self._own_keys(place)
+    def _parents(self, place: Place, own: Mapping[Place, Key]) -> dict[str, Bound]:
+        """The call's other keys as finds, by entity."""
         groups: dict[str, dict[Place, Key]] = {}
         for other, key in own.items():
-            is_elsewhere = self._is_in_path(place) and not self._is_in_path(other) and self._location(other) != "header"
-            is_own = place in own and key.entity == own[place].entity
-            is_needed = path_of(other) in self.signature.required and self.signature.effect == "read"
-            if (
-                other != place
-                and self._is_present(other)
-                and not is_own
-                and (not is_elsewhere or is_needed or self._is_within(place, key))
-            ):
+            is_same = place in own and key.entity == own[place].entity
+            if self._is_present(other) and not is_same and not self._is_destination(other, key, place):
                 groups.setdefault(key.entity, {})[other] = key
         parents: dict[str, Bound] = {}
         for entity, places in groups.items():
-            found = next(
-                (self._finds[each].bound for each in places if self._is_for(each, entity) and each not in self._values),
-                None,
-            )
+            found = [
+                self._finds[each].bound for each in places if self._is_for(each, entity) and self._is_pending(each)
+            ]
             given = {} if found else {key.field: self._value(each, parents) for each, key in places.items()}
-            parents[entity] = found or Bound(self._binder.entities[entity], given=given)
-        entities = self._binder.entities
-        for name in sorted(parents, key=lambda name: len(entities.ancestors(entities[name]))):  # each lies in the last
-            within = parents.keys() & entities.ancestors(entities[name], only_within=True)
-            parents[name] = scoped(entities, parents[name], {each: parents[each] for each in within}, is_binding=True)
+            parents[entity] = found[0] if found else Bound(self._entities[entity], given=given)
+        for name in sorted(parents, key=lambda name: len(self._entities.ancestors(name))):  # each lies in the last
+            outer = {each: parents[each] for each in self._entities.enclosing(name) if each in parents}
+            parents[name] = scoped(self._entities, parents[name], outer, is_binding=True)
         return parents
 
-    def _is_within(self, place: Place, key: Key) -> bool:
-        entities, taken = self._binder.entities, self.signature.keys.get(path_of(place), ())
-        return any(key.entity in entities.ancestors(entities[each.entity], only_within=True) for each in taken)
+    def _is_destination(self, other: Place, key: Key, place: Place) -> bool:
+        """Where a thing in the path is moved to, in the body, is not where it is looked for."""
+        if not self._is_in_path(place) or self._location(other) in ("path", "header"):
+            return False
+        taken = self.signature.keys.get(path_of(place), ())
+        is_needed = path_of(other) in self.signature.required and self.signature.effect == "read"
+        return not is_needed and not any(key.entity in self._entities.enclosing(each.entity) for each in taken)
 
     def _is_for(self, place: Place, entity: str) -> bool:
         pick = self._finds.get(place)
@@ -223,24 +219,26 @@ class Arguments:
         settings = {str(each[0]): source for each, source in self._values.items() if len(each) == 1}
         favoured = {**self._favoured, **linked}
         scope = Scope(self._known, parents, self.signature, settings, favoured, is_banned=is_banned)
-        return Routes(self._binder.entities, scope)
+        return Routes(self._entities, scope)
 
     def _route(self, place: Place, pick: Picked) -> None:
         """Fills the place, and every other that the same row settles."""
         for other in self._finds:
             if other != place and self._location(other) == "header":
                 self._value(other, {})
-        entities, bound, parents = self._binder.entities, pick.bound, self._parents(place)
-        key, others, wanted = Key(bound.entity.key, pick.field), dict[Place, Key](), dict[Place, Key]()
+        entities, bound, own = self._entities, pick.bound, self._own_keys(place)
+        key, parents = Key(bound.entity.key, pick.field), self._parents(place, own)
+        others, wanted = dict[Place, Key](), dict[Place, Key]()
         if any(each.entity == key.entity for each in self.signature.keys.get(path_of(place), ())):
-            above = parents.keys() & entities.ancestors(bound.entity, only_within=not self._is_in_path(place))
-            bound = scoped(entities, bound, {each: parents[each] for each in above}, is_binding=True)
-            others = {other: each for other, each in self._own_keys(place).items() if other != place}
+            above = entities.ancestors(key.entity) if self._is_in_path(place) else entities.enclosing(key.entity)
+            bound = scoped(entities, bound, {each: parents[each] for each in above if each in parents}, is_binding=True)
+            others = {other: each for other, each in own.items() if other != place}
             bound = replace(under_one_kind(entities, bound, others.values()), paired=frozenset(others.values()))
-            wanted = self._due_from_row(place, key, bound, parents) | self._row_fields(bound.entity)
+            partners = {other for other, each in others.items() if place in own and self._is_partner(other, each, key)}
+            wanted = self._due_from_row(bound, others, partners, parents) | self._row_fields(bound.entity)
         route = self._routes(place, parents).to(bound, {key, *wanted.values()})
         self.routes.append((path_of(place), bound, route))
-        named = self._with_ancestors(each.relation.other for each in bound.ties)
+        named = {each for tie in bound.ties for each in (tie.relation.other, *entities.ancestors(tie.relation.other))}
         for other, each in others.items():
             is_lacking = self._is_in_path(other) and self._is_in_path(place) and not self._is_present(other)
             # A list that was read under the call's own find pairs each row with one of that find's.
@@ -251,33 +249,30 @@ class Arguments:
             self._put(other, route, each)
         self._keep_as_it_is(place, route)
 
-    def _due_from_row(self, place: Place, key: Key, bound: Bound, parents: Mapping[str, Bound]) -> dict[Place, Key]:
+    def _due_from_row(
+        self, bound: Bound, others: Mapping[Place, Key], partners: set[Place], parents: Mapping[str, Bound]
+    ) -> dict[Place, Key]:
         """The places that each found row must fill itself, so that none is written under another's parent."""
-        own, within = self._own_keys(place), self._binder.entities.ancestors(bound.entity, only_within=True)
+        within = self._entities.enclosing(bound.entity.key)
         tied = {each.relation.other for each in bound.ties if each.other is parents.get(each.relation.other)}
-        listed = self._with_ancestors(
-            (each.relation.other for each in bound.ties if each.relation.listed), only_within=True
-        )
-        due: dict[Place, Key] = {}
-        for other, each in own.items():
-            is_bound = each.entity in tied or (place in own and self._is_partner(other, each, key))
-            if source := self._values.get(other):
-                is_due = is_bound and source.is_several
-            elif other in self._finds:
-                is_due = is_bound or (each.entity in within and not self._is_for(other, each.entity))
-            else:  # a member is removed from the team that the find names
-                is_due = is_bound or each.entity in within or (each.entity in listed and self._is_in_path(other))
-            due |= {other: each} if is_due and other != place else {}
-        return due
+        named = [each.relation.other for each in bound.ties if each.relation.listed]
+        listed = {each for key in named for each in (key, *self._entities.enclosing(key))}
 
-    def _with_ancestors(self, keys: Iterable[str], *, only_within: bool = False) -> set[str]:
-        entities = self._binder.entities
-        return {each for key in keys for each in (key, *entities.ancestors(entities[key], only_within=only_within))}
+        def is_due(other: Place, key: Key) -> bool:
+            is_bound = key.entity in tied or other in partners
+            if source := self._values.get(other):
+                return is_bound and source.is_several
+            if other in self._finds:
+                return is_bound or (key.entity in within and not self._is_for(other, key.entity))
+            # A member is removed from the team that the find names.
+            return is_bound or key.entity in within or (key.entity in listed and self._is_in_path(other))
+
+        return {other: key for other, key in others.items() if is_due(other, key)}
 
     def _row_fields(self, entity: Entity) -> dict[Place, Key]:
         """The parameters that the map fills with a field of the found row, such as `$invoice.version`."""
         found = {}
-        for path, facts in self.signature.tool.metadata.facts.parameters.items():
+        for path, facts in self.signature.parameters.items():
             name, _, field = str(facts.value)[1:].partition(".")
             place = place_of(path, self._parameters)
             if is_field_reference(facts.value) and canonical(name) in entity.names and not self._is_present(place):
@@ -300,29 +295,22 @@ class Arguments:
         self.sources[place] = in_form(source, self.signature, path_of(place))
 
     def _lacking(self) -> list[str]:
-        stated = (name for name, each in self.signature.tool.metadata.facts.parameters.items() if each.required)
+        stated = (name for name, each in self.signature.parameters.items() if each.required)
         names = dict.fromkeys([*self._parameters.get("required", ()), *stated, *with_stated_value(self.signature.tool)])
         present = {place[0] for place in self.sources}
         return [name for name in names if name not in present and name in self._parameters["properties"]]
 
     def _supply(self, name: str, missing: Missing) -> None:
-        own = self._own_keys()
-        above = {
-            each for key in own.values() for each in self._binder.entities.ancestors(self._binder.entities[key.entity])
-        }
-        is_scope = (name,) in own and own[name,].entity in above
-        routes = self._routes((name,), self._parents((name,)))
-        if source := routes.of_me(self.signature, name) or missing.earlier(
-            self.signature, name, own, self._values, is_scope
-        ):
+        own, signature = self._own_keys(), self.signature
+        key = own.get((name,))
+        is_scope = key is not None and any(key.entity in self._entities.ancestors(each.entity) for each in own.values())
+        source = (
+            self._routes((name,), self._parents((name,), own)).of_me(signature, name)
+            or (key and missing.earlier(key, is_meant=is_scope or signature.effect == "read"))
+            or missing.supplied(signature, name, self._called["links"], is_scope, partial(self._route, (name,)))
+        )
+        if source:
             self.sources[name,] = self._values[name,] = source
-        elif (
-            outcome := missing.supplied(self.signature, name, self._called["links"], is_scope, self._try)
-        ) is not None:
-            self.sources[name,] = self._values[name,] = outcome
-
-    def _try(self, name: str, pick: Picked) -> None:
-        self._route((name,), pick)
 
     def _is_present(self, place: Place) -> bool:
         return place in self._values or place in self._finds

@@ -47,7 +47,7 @@ class Binder:
         if find.is_me:
             return self.entities.me(find.kind.rpartition("/")[0] or source)
         stated, _, name = find.kind.rpartition("/")
-        if stated and self.entities[find.kind].facts.model_fields_set:
+        if stated and self.entities[find.kind].is_known:
             return self.entities[find.kind]
         sources = [stated] if stated else list(dict.fromkeys([source, *(key.partition("/")[0] for key in expected)]))
         self.entities.load([], [name], sources)

@@ -26,9 +26,7 @@ def cards_for(entities: Entities, tool: ToolSchema, *, brief: bool = True) -> li
     required = [key for place, key in taken.items() if place in tool.parameters.get("required", ())]
     keys = list(dict.fromkeys((brief and required) or taken.values()))
     entities.load(keys)
-    return [
-        card(entities, entities[key], tool.source, brief=brief) for key in keys if entities[key].facts.model_fields_set
-    ]
+    return [card(entities, entities[key], tool.source, brief=brief) for key in keys if entities[key].is_known]
 
 
 def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = True) -> str:
@@ -38,9 +36,7 @@ def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = 
         return short(key) if key.startswith(f"{source or entity.source}/") else key
 
     most = _RELATIONS_SHOWN if brief else None
-    listed = [
-        (each.name, each.signature.keys[place][0].entity) for each in entity.lists for place in each.signature.required
-    ]
+    listed = [(each.name, key.entity) for each in entity.lists for key in each.signature.needs]
     roles = [(each.name, each.other) for each in foreign_keys(entity)]
     parents = [*entity.parents, *(key for role, key in listed if not role and key != entity.key)]
     relations = [
@@ -71,7 +67,7 @@ def _entity_of(key: str) -> str:
 
 def _needed(entity: Entity) -> list[str]:
     """What `where` must give, if every plain list requires something."""
-    plain = [each.signature for each in entity.lists if not each.name]
+    plain = [each.signature for each in entity.plain_lists]
     needs = [[each.facts(place).filters or place for place in plain_required(each)] for each in plain]
     return min(needs, key=len, default=[])
 
@@ -80,9 +76,7 @@ def ranked_fields(entity: Entity, *, brief: bool) -> list[str]:
     """Those that finds are likeliest to use come first."""
     facts = entity.facts
     named = [path for each in facts.name or () for path in fields_in(each)]
-    filtered = {
-        each.filters for access in entity.lists[:3] for each in access.signature.tool.metadata.facts.parameters.values()
-    }
+    filtered = {each.filters for access in entity.lists[:3] for each in access.signature.parameters.values()}
     first = [*entity.keys, *named, facts.created, facts.updated]
 
     def rank(path: str) -> tuple[bool, bool, int, bool]:

@@ -280,7 +280,7 @@ class Conditions:
         has_number = any(other.field(each).type in ("integer", "number") for each in other.id_fields)
         if all((type(each) is int and not has_number) or (is_numbered and number(each) is not None) for each in values):
             return True
-        return other.name_fields == [target] or (is_exact and not is_numbered and not self._entities.is_listed(other))
+        return other.name_fields == [target] or (is_exact and not is_numbered and not other.is_listed)
 
     def _embedded_names(self, path: str, target: str, other: Entity) -> tuple[str, ...]:
         holder = path.removesuffix(target)

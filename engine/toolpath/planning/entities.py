@@ -1,7 +1,7 @@
 """The map as the planner sees it: entities, their foreign keys, and the tools that read them."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import product
@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from toolpath.query.columns import column_of, fields_in
 from toolpath.session import Session
-from toolpath.weights.planning import LONGEST_CHAIN
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.completing import key_fields
@@ -71,8 +70,22 @@ class Signature:
     def tool(self) -> ToolSchema:
         return self._tools.parse(self._row)
 
+    @property
+    def needs(self) -> list[Key]:
+        """The key that each required place takes."""
+        return [self.keys[place][0] for place in self.required]
+
+    @property
+    def parent(self) -> Key | None:
+        """The innermost of the keys that it needs."""
+        return self.keys[self.in_order(self.required)[-1]][0] if self.required else None
+
+    @property
+    def parameters(self) -> dict[str, ParameterFacts]:
+        return self.tool.metadata.facts.parameters
+
     def facts(self, place: str) -> ParameterFacts:
-        return self.tool.metadata.facts.parameters.get(place) or _NO_PARAMETER_FACTS
+        return self.parameters.get(place) or _NO_PARAMETER_FACTS
 
     def location(self, place: str) -> str | None:
         return next((each.location for each in self.tool.metadata.api_contract.consumes if each.name == place), None)
@@ -91,12 +104,12 @@ class Signature:
 
 @dataclass(frozen=True, eq=False)
 class AccessPath:
-    """An access path: one tool's rows of one entity."""
+    """One tool's rows of one entity, with the `use` that the route query found for them."""
 
     signature: Signature
     returns: Returns
     evidence: str
-    closeness: float
+    use: queries.Use
 
     @property
     def name(self) -> str:
@@ -122,7 +135,8 @@ class Entity:
     key: str
     facts: EntityFacts = field(default_factory=EntityFacts)
     foreign_keys: dict[str, tuple[Key, ...]] = field(default_factory=dict)
-    accesses: tuple[AccessPath, ...] = ()
+    accesses: tuple[AccessPath, ...] = ()  # the best first
+    is_listed: bool = False  # plain lists lead to its rows with no key in hand
     me: str | None = None  # its source's tool for the signed-in user
     stored_doubts: str = ""
 
@@ -133,6 +147,10 @@ class Entity:
     @property
     def source(self) -> str:
         return self.key.partition("/")[0]
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.facts.model_fields_set)
 
     @cached_property
     def names(self) -> set[str]:
@@ -167,12 +185,16 @@ class Entity:
     @cached_property
     def lists(self) -> list[AccessPath]:
         """The access paths that need no key of its own, and miss no row of what they are a list of."""
-        return [each for each in self._sound if not self._reads_by_key(each) and each.signature.name != self.me]
+        return [each for each in self.accesses if each.use == "list" and each.signature.name != self.me]
+
+    @property
+    def plain_lists(self) -> list[AccessPath]:
+        return [each for each in self.lists if not each.name]
 
     @cached_property
     def reads(self) -> list[AccessPath]:
         """The access paths that show one row for its key."""
-        return [each for each in self._sound if self._reads_by_key(each) and not each.name]
+        return [each for each in self.accesses if each.use == "read"]
 
     def field(self, path: str) -> FieldFacts:
         return self.facts.fields.get(path) or _NO_FIELD_FACTS
@@ -185,33 +207,14 @@ class Entity:
                 return None
         return column_of(path, self.facts, returns)
 
-    @property
-    def _sound(self) -> list[AccessPath]:
-        return [each for each in self.accesses if each.signature.effect == "read" and each.returns.covers != "some"]
 
-    def _reads_by_key(self, access: AccessPath) -> bool:
-        takes_own = any(place in access.signature.required for place in access.places_of(self.key))
-        return access.returns.covers == "one" and takes_own and not access.name
+class EntityMap:
+    """Entities by key. It is all that routing needs, so a source that is not stored can be routed too."""
 
-
-class Entities:
-    """Reads entities from the graph, each once for a request. Routes near `goal`, or else near `called`, win ties."""
-
-    def __init__(self, session: Session, goal: str = "") -> None:
-        self.session = session
-        self.called = ""
-        self._goal = goal
-        self._by_key: dict[str, Entity] = {}
-        self._children: dict[str, list[tuple[str, str | None]]] = {}
-        self._asked: set[tuple[str, str]] = set()  # each source with a name
-
-    @property
-    def ranking(self) -> queries.Ranking:
-        vector = self.session.vectors([self._goal])[0] if self._goal else None
-        return queries.Ranking(vector=vector, baseline=self.session.state.baseline)
+    def __init__(self, entities: Iterable[Entity] = ()) -> None:
+        self._by_key = {each.key: each for each in entities}
 
     def __iter__(self) -> Iterator[Entity]:
-        """Those that were fetched so far."""
         return iter([*self._by_key.values()])
 
     def __getitem__(self, key: str) -> Entity:
@@ -221,7 +224,53 @@ class Entities:
         return self._by_key[key]
 
     def load(self, keys: Iterable[str], names: Iterable[str] = (), sources: Iterable[str] = ()) -> None:
-        """Fetch entities by key, and by name within sources ("" is any), with all on their routes, in one query."""
+        """Makes entities available by key, and by name within sources ("" is any)."""
+        self._by_key |= {key: Entity(key) for key in keys if key not in self._by_key}
+
+    def named(self, name: str, source: str) -> list[Entity]:
+        """The entities that have this name, or else this word in `also`."""
+        self.load([], [name], [source])
+        found = [each for each in self if source in ("", each.source) and each.is_known]
+        found = [each for each in found if canonical(name) in each.names]
+        return sorted(found, key=lambda each: canonical(each.name) != canonical(name))
+
+    def me(self, source: str) -> Entity:
+        """The entity of a source's signed-in user. Where no tool says who that is, it is the one called `user`."""
+        self.load([], [_ME], [source])
+        shown = {
+            (access.returns.covers != "one", len(access.returns.at), entity.key): entity
+            for entity in self
+            for access in entity.accesses
+            if entity.source == source and access.signature.name == entity.me
+        }
+        return shown[min(shown)] if shown else next(iter(self.named("user", source)), Entity(f"{source}/me"))
+
+    def ancestors(self, key: str) -> list[str]:
+        """An entity's parents and theirs, the nearest first."""
+        return _closure(key, lambda each: self[each].parents)
+
+    def enclosing(self, key: str) -> list[str]:
+        """The ancestors whose keys are part of its identity."""
+        return _closure(key, lambda each: self[each].within)
+
+
+class Entities(EntityMap):
+    """Reads entities from the graph, each once for a request. Routes near `goal`, or else near `called`, win ties."""
+
+    def __init__(self, session: Session, goal: str = "") -> None:
+        super().__init__()
+        self.session = session
+        self.called = ""
+        self._goal = goal
+        self._children: dict[str, list[tuple[str, str | None]]] = {}
+        self._asked: set[tuple[str, str]] = set()  # each source with a name
+
+    @property
+    def vector(self) -> list[float] | None:
+        return self.session.vectors([self._goal])[0] if self._goal else None
+
+    def load(self, keys: Iterable[str], names: Iterable[str] = (), sources: Iterable[str] = ()) -> None:
+        """One query fetches them, with all the entities on their routes."""
         missing = [key for key in dict.fromkeys(keys) if key not in self._by_key]
         pairs = {*product(sources, map(canonical, names))} - self._asked
         if not missing and not pairs:
@@ -235,21 +284,9 @@ class Entities:
             fetched=[*self._by_key],
         )
         session = self.session
-        for row in queries.routes(session.reader, goals, called=self.called, only=session.only, ranking=self.ranking):
-            entity = entity_from(row, session.tools)
-            self._by_key[entity.key] = entity
-        for key in missing:
-            self._by_key.setdefault(key, Entity(key))
-
-    def named(self, name: str, source: str) -> list[Entity]:
-        """The entities that have this name, or else this word in `also`."""
-        self.load([], [name], [source])
-        found = [
-            each
-            for each in self._by_key.values()
-            if source in ("", each.source) and each.facts.model_fields_set and canonical(name) in each.names
-        ]
-        return sorted(found, key=lambda each: canonical(each.name) != canonical(name))
+        rows = queries.routes(session.reader, goals, called=self.called, only=session.only, vector=self.vector)
+        self._by_key |= {each.key: each for each in (entity_from(row, session.tools) for row in rows)}
+        super().load(missing)
 
     def all_keys(self, source: str, limit: int = _MOST_NAMES) -> list[str]:
         """Of a source, or with "" of the catalog, the most used first."""
@@ -261,35 +298,12 @@ class Entities:
             self._children[entity.key] = queries.children(self.session.reader, key=entity.key, only=self.session.only)
         return self._children[entity.key]
 
-    def me(self, source: str) -> Entity:
-        """The entity of a source's signed-in user. Where no tool says who that is, it is the one called `user`."""
-        self.load([], [_ME], [source])
-        shown = {
-            (access.returns.covers != "one", len(access.returns.at), entity.key): entity
-            for entity in self._by_key.values()
-            for access in entity.accesses
-            if entity.source == source and access.signature.name == entity.me
-        }
-        return shown[min(shown)] if shown else next(iter(self.named("user", source)), Entity(f"{source}/me"))
 
-    def is_listed(self, entity: Entity, depth: int = LONGEST_CHAIN) -> bool:
-        """Whether plain lists lead to its rows with no key in hand."""
-        return depth >= 0 and any(
-            all(
-                self.is_listed(self[each.signature.keys[place][0].entity], depth - 1)
-                for place in each.signature.required
-            )
-            for each in entity.lists
-            if not each.name
-        )
-
-    def ancestors(self, entity: Entity, *, only_within: bool = False) -> list[str]:
-        """Its parents and theirs, the nearest first."""
-        found = [entity.key]
-        for key in found:
-            above = entity if key == entity.key else self[key]
-            found += [each for each in (above.within if only_within else above.parents) if each not in found]
-        return found[1:]
+def _closure(start: str, parents_of: Callable[[str], list[str]]) -> list[str]:
+    found = [start]
+    for key in found:  # which grows meanwhile
+        found += [each for each in parents_of(key) if each not in found]
+    return found[1:]
 
 
 _NO_PARAMETER_FACTS, _NO_FIELD_FACTS = ParameterFacts(), FieldFacts()
@@ -303,8 +317,11 @@ def entity_from(row: queries.EntityRow, tools: ToolCache) -> Entity:
     for each in sorted(row["foreign_keys"], key=lambda each: (each["path"], each["field"])):
         foreign_keys[each["path"]] = (*foreign_keys.get(each["path"], ()), Key.of(each["source"], each["field"]))
     accesses = tuple(_access(each, node["name"], tools) for each in row["accesses"])
-    key = f"{node['source']}/{node['name']}"
-    return Entity(key, _entity_facts(node["facts"]), foreign_keys, accesses, row["me"], node["doubts"] or "")
+    key, facts = f"{node['source']}/{node['name']}", _entity_facts(node["facts"])
+    if {*row["within"]} != {*(facts.within or ())}:  # an edge was drawn or deleted in Neo4j Browser
+        kept = [each for each in facts.within or () if each in row["within"] or not each.startswith(node["source"])]
+        facts = facts.model_copy(update={"within": [*dict.fromkeys([*kept, *row["within"]])]})
+    return Entity(key, facts, foreign_keys, accesses, row["is_listed"], row["me"], node["doubts"] or "")
 
 
 def _access(row: queries.AccessRow, entity: str, tools: ToolCache) -> AccessPath:
@@ -314,4 +331,4 @@ def _access(row: queries.AccessRow, entity: str, tools: ToolCache) -> AccessPath
     edited = {"at": edge["at"] or "", "covers": edge["covers"] or "some", "as_": edge["as"]}
     if any(getattr(returns, name) != value for name, value in edited.items()):
         returns = returns.model_copy(update=edited)
-    return AccessPath(Signature(row["signature"], tools), returns, edge["evidence"] or "stated", row["closeness"])
+    return AccessPath(Signature(row["signature"], tools), returns, edge["evidence"] or "stated", row["use"])

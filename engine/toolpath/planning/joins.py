@@ -115,7 +115,7 @@ class Joins:
                 replace(bound, where=(Tie(relation, self._candidates()),)),
             )
         # A user's comments are counted everywhere, whichever issue the call is about.
-        children = self._router.within(self._entities.ancestors(entity)).to(bound, {*keys.values()})
+        children = self._router.within(self._entities.ancestors(entity.key)).to(bound, {*keys.values()})
         self.cost = self.cost.after(children.cost)
         keys |= {each: each for each in self._shared_parents(children, entity.key)}
         pairs = [(self._left.column(left), children.column(right)) for left, right in keys.items()]
@@ -154,7 +154,7 @@ class Joins:
 
     def _shared_parents(self, right: Route, referred: str) -> list[Key]:
         shared: list[Key] = []
-        for parent in self._entities.ancestors(self._entities[referred], only_within=True):
+        for parent in self._entities.enclosing(referred):
             theirs = [key for key in right.keys if key.entity == parent]
             both = [key for key in theirs if self._left.column(key)]
             if theirs and not both and not shared:

@@ -59,7 +59,7 @@ class Missing:
         if hint is None:
             return self.known(signature, name) or self._of_same_side(signature, name, hints)
         if hint.earlier:
-            found = (self._of_earlier(key, is_meant=True, takes_all=hint.earlier == "all") for key in keys)
+            found = (self.earlier(key, is_meant=True, takes_all=hint.earlier == "all") for key in keys)
             source = next(filter(None, found), None)
         elif hint.name:
             source = self._produced(signature, name, (), hint.name)
@@ -89,14 +89,8 @@ class Missing:
         keys = signature.keys.get(name)
         return self.given.value_for(signature.tool, name, str(keys[0]) if keys else signature.values.get(name))
 
-    def earlier(
-        self, signature: Signature, name: str, own: Mapping[Place, Key], values: Mapping[Place, Source], is_scope: bool
-    ) -> Source | None:
-        """The thing of an earlier call. A write takes only a parent, a listed thing, or one that was just made."""
-        key = own.get((name,))
-        return key and self._of_earlier(key, is_meant=is_scope or signature.effect == "read")
-
-    def _of_earlier(self, key: Key, *, is_meant: bool, takes_all: bool = False) -> Source | None:
+    def earlier(self, key: Key, *, is_meant: bool, takes_all: bool = False) -> Source | None:
+        """The thing of an earlier call. Unless it `is_meant`, only a listed thing or one that was just made will do."""
         for call, keys in reversed(self.calls):
             tool = call.signature.tool
             if is_meant and key in keys:
@@ -117,7 +111,7 @@ class Missing:
         name: str,
         links: list[queries.LinkRow],
         is_scope: bool,
-        route: Callable[[str, Picked], None],
+        route: Callable[[Picked], None],
     ) -> Source | None:
         """None if `route` has filled the parameter, by a find for whichever row the user picks."""
         keys = signature.keys.get(name, ())
@@ -130,7 +124,7 @@ class Missing:
         if keys:
             entity = self.entities[keys[0].entity]
             try:
-                route(name, Picked(implied(entity, self.given, "one" if is_scope else "ask"), keys[0].field))
+                route(Picked(implied(entity, self.given, "one" if is_scope else "ask"), keys[0].field))
             except NoRoute as failure:
                 reason = (str(failure), "no_producer")
             else:
@@ -181,14 +175,11 @@ class Missing:
         """The best first. A longitude comes from the same call as its latitude."""
         session = self.entities.session
         if (consumer.name, name) not in self.offered:
+            wanted = queries.Wanted(
+                consumer=consumer.name, parameter=name, vector=self.entities.vector, baseline=session.state.baseline
+            )
             self.offered[consumer.name, name] = queries.producers(
-                session.reader,
-                consumer=consumer.name,
-                parameter=name,
-                limit=PRODUCERS_FETCHED,
-                only=session.only,
-                shadow=session.shadow,
-                ranking=self.entities.ranking,
+                session.reader, wanted, limit=PRODUCERS_FETCHED, only=session.only, shadow=session.shadow
             )
 
         def rank(offer: queries.ProducerRow) -> tuple[float, bool, bool, float]:

@@ -48,7 +48,7 @@ def unsound(entity: Entity, access: AccessPath) -> MissingFact:
 
 
 def only_searches(entity: Entity, access: AccessPath, *, by_name: bool) -> MissingFact:
-    tool, parameters = access.signature.name, access.signature.tool.metadata.facts.parameters
+    tool, parameters = access.signature.name, access.signature.parameters
     if not by_name:
         problem = f"{tool} serves only a `search`, or a `name` that it searches in."
         return MissingFact(entity.key, Shortfall.NAMED, problem, f"If {tool} also lists them all", *_restated(access))

@@ -23,7 +23,7 @@ def schema_of(signature: Signature, path: str) -> Json:
 
 def required_places(signature: Signature) -> list[str]:
     """All that must be given, down to the required members of required objects."""
-    stated = (path for path, facts in signature.tool.metadata.facts.parameters.items() if facts.required)
+    stated = (path for path, facts in signature.parameters.items() if facts.required)
     return list(dict.fromkeys([*_required(signature.tool.parameters, ""), *stated]))
 
 

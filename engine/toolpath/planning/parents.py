@@ -7,7 +7,7 @@ from toolpath.planning.known import Known
 from toolpath.planning.missing_facts import of_one_parent
 from toolpath.planning.parameters import preset
 from toolpath.planning.relations import MINE, Relation, belonging, foreign_keys
-from toolpath.planning.route import NoRoute, RouteFinder
+from toolpath.planning.route import Cost, NoRoute, RouteFinder
 from toolpath.planning.scans import PlannedScan
 from toolpath.planning.sources import Constant, Source, UserInput
 from toolpath.planning.suggestions import under_parents
@@ -83,7 +83,8 @@ def _fill(router: RouteFinder, bound: Bound, scan: PlannedScan, place: str) -> N
     scan.sent += [tie] if tie else []
     is_tested_too = is_shown and signature.location(place) != "path" and not access.name
     scan.tests = [each for each in scan.tests if each not in upward and (each is not tie or is_tested_too)]
-    scan.cost = scan.cost.after(route.cost._replace(unpushed=route.cost.unpushed - (tie is not None)))
+    pushed = 0 if tie is None else 2 if signature.location(place) == "path" else 1  # no server ignores its path
+    scan.cost = scan.cost.after(route.cost).after(Cost(unpushed=-pushed))
 
 
 def _ties_above(router: RouteFinder, parent: Entity, ties: list[Tie]) -> dict[Tie, Tie]:
@@ -97,7 +98,7 @@ def _keys(router: RouteFinder, scan: PlannedScan, place: str, parent: Bound, tie
     """The key for this place, and for each other required one that the same row or its ancestors settle."""
     signature, own = scan.signature, {parent.entity.key}
     assert signature is not None
-    kin = own | (set(router.entities.ancestors(parent.entity)) - tied)
+    kin = own | (set(router.entities.ancestors(parent.entity.key)) - tied)
     keys: dict[str, Key] = {}
     for each in dict.fromkeys([place, *signature.required]):
         options = [key for key in signature.keys[each] if key.entity in (own if each == place else kin)]
@@ -127,7 +128,7 @@ def _tie_for(bound: Bound, ties: list[Tie], access: AccessPath, place: str) -> T
 
 def _has_surer_way(entity: Entity, relation: Relation, access: AccessPath) -> bool:
     """An optional key may only rank the rows. Their foreign key, or a list at the parent's address, leaves no doubt."""
-    plain = (each for each in entity.lists if not each.name)
+    plain = (each for each in entity.plain_lists)
     is_shown = any(entity.column(path, access.returns) for path, _ in relation.forward)
     return is_shown or any(each.is_address(place) for each in plain for place in each.places_of(relation.other))
 
@@ -153,9 +154,7 @@ def _unnamed(router: RouteFinder, bound: Bound, access: AccessPath, place: str) 
         return Bound(parent, given={key.field: UserInput(str(key), f"Nothing lists every {parent.name}.")})
     if bound.take == "ask" or bound.is_implied:
         return implied(parent, scope.known, "one")
-    if (parent.key == bound.under or _adds_up(bound.entity, access, place)) and any(
-        not each.name for each in parent.lists
-    ):
+    if (parent.key == bound.under or _adds_up(bound.entity, access, place)) and parent.plain_lists:
         return implied(parent, scope.known, "any")
     missing = of_one_parent(bound.entity, access, parent.key)
     is_of_use = bool(parent.lists) and parent.key not in (*bound.entity.parents, bound.entity.key)
@@ -185,8 +184,7 @@ def _adds_up(entity: Entity, access: AccessPath, place: str) -> bool:
         return False
     if access.name or parent in entity.parents:
         return True
-    lists = [each.signature for each in entity.lists if not each.name and each.signature.required]
-    parents = {each.keys[each.in_order(each.required)[-1]][0].entity for each in lists}
+    parents = {key.entity for each in entity.plain_lists if (key := each.signature.parent)}
     keys = [each for each in foreign_keys(entity) if each.other == parent]
     is_stated = access.evidence == "stated"  # then the only list that there is adds up, unless a field says otherwise
     namesakes = [each for each in keys if (is_stated and len(keys) == 1) or each.is_called(short(parent))]

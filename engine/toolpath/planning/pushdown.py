@@ -93,7 +93,7 @@ class _Scan:
         self._entity = entity
         self._returns = returns
         self._signature = signature
-        self._parameters = signature.tool.metadata.facts.parameters if signature else {}
+        self._parameters = signature.parameters if signature else {}
         self._is_undescribed = bool(signature and says_nothing(at_path(signature.tool.output_schema, returns.at)))
         self._required = required_places(signature) if signature else []
         for place, value in (returns.given or {}).items():

@@ -148,8 +148,8 @@ def _table_name(find: Find) -> str:
 
 def parent_keys(entities: Entities, entity: Entity, is_known: Callable[[Key], bool]) -> dict[str, Key]:
     """Its ancestors' keys, and the known ones that its lists take, by their columns' names, as in `project_id`."""
-    keys = [Key(at, path) for at in entities.ancestors(entity) for path in usual_key(entities[at].facts)]
-    plain = [each.signature for each in entity.lists if not each.name]
+    keys = [Key(at, path) for at in entities.ancestors(entity.key) for path in usual_key(entities[at].facts)]
+    plain = [each.signature for each in entity.plain_lists]
     listed = [key for each in plain for place in each.required for key in each.keys[place] if key.entity != entity.key]
     columns = {}
     for key in (*keys, *filter(is_known, listed)):
@@ -201,7 +201,7 @@ def _narrowing(route: Route) -> str:
             continue
         parents = {each.field.partition(".")[0] for each in several if each.field} - {route.entity.name}
         advice += [f"`of` one {each}" for each in sorted(parents)]
-        for place, facts in lookup.signature.tool.metadata.facts.parameters.items():
+        for place, facts in lookup.signature.parameters.items():
             if facts.filters and getattr(sources.get(place), "origin", "default") == "default":
                 advice.append(f"`where` {facts.filters} {facts.op or 'eq'}")
     return f"Narrow {route.entity.name} with {' or '.join(dict.fromkeys(advice))}." if advice else ""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from toolpath.planning.entities import AccessPath, Entities, Entity, Key
+from toolpath.planning.entities import Entity, EntityMap, Key
 from toolpath_ingest.text.words import canonical, words
 
 Join = tuple[tuple[str, str], ...]  # a foreign key's paths, each with the field that it refers to
@@ -73,7 +73,7 @@ def default_relation(entity: Entity, other: Entity, found: list[Relation]) -> Re
     return only[0] if len(only) == 1 else None
 
 
-def belonging(entities: Entities, entity: Entity, parent: Entity, depth: int = 3) -> Relation | None:
+def belonging(entities: EntityMap, entity: Entity, parent: Entity, depth: int = 3) -> Relation | None:
     """The relation by which an entity belongs to a parent or a grandparent."""
     found = [] if entity is parent else relations(entity, parent)
     namesakes = (each for each in found if each.forward and canonical(each.name) in parent.names)
@@ -81,10 +81,9 @@ def belonging(entities: Entities, entity: Entity, parent: Entity, depth: int = 3
     return direct or ancestry(entities, entity, parent, depth)
 
 
-def ancestry(entities: Entities, entity: Entity, ancestor: Entity, depth: int = 3) -> Relation | None:
+def ancestry(entities: EntityMap, entity: Entity, ancestor: Entity, depth: int = 3) -> Relation | None:
     """The relation to a grandparent, through the parent that belongs to it."""
-    plain = [each.signature for each in entity.lists if not each.name]
-    above = [*entity.parents, *(each.keys[place][0].entity for each in plain for place in each.required)]
+    above = [*entity.parents, *(key.entity for each in entity.plain_lists for key in each.signature.needs)]
     for key in dict.fromkeys(above) if depth and entity is not ancestor else ():
         if key not in (entity.key, ancestor.key) and belonging(entities, entities[key], ancestor, depth - 1):
             return Relation(ancestor.key, ancestor.name, via=key)
@@ -105,10 +104,6 @@ def foreign_keys(entity: Entity) -> list[Relation]:
     return list(found.values())
 
 
-def filtered_field(access: AccessPath, place: str) -> str | None:
-    return access.signature.facts(place).filters
-
-
 def _is_role(relation: Relation) -> bool:
     return bool(relation.forward or relation.backward)
 
@@ -124,7 +119,7 @@ def _one_way(entity: Entity, other: Entity) -> list[Relation]:
         if not each.name and each.scopes(place) and (entity is not other or each.is_address(place))
     ]
     if plain or other.key in entity.parents:
-        found = _with_belonging(found, entity, other, {filtered_field(*each) for each in plain})
+        found = _with_belonging(found, entity, other, {each.signature.facts(place).filters for each, place in plain})
     for name in dict.fromkeys(access.name for access, _ in lists if access.name):
         at = next((at for at, each in enumerate(found) if each.is_called(name) and each.listed is None), None)
         if at is None:

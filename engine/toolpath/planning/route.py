@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from toolpath.planning.bound import Bound, Tie
-from toolpath.planning.entities import Entities, Entity, Key, Signature
+from toolpath.planning.entities import Entity, EntityMap, Key, Signature
 from toolpath.planning.missing_facts import MissingFact
 from toolpath.planning.scope import Scope
 from toolpath.planning.sources import Column, SelectedRows, Source
@@ -15,7 +15,7 @@ from toolpath_ingest.model.map import Returns
 
 
 class Cost(NamedTuple):
-    """Sound routes are ordered by this tuple, the least first."""
+    """What a route costs for one find, the least first. Equal ones keep the order of the route query."""
 
     unlinked: int = 0  # nobody linked its tool to the call, and no lesson favours it
     borrowed: int = 0  # the signed-in user's own list stands for all
@@ -24,8 +24,6 @@ class Cost(NamedTuple):
     lookups: int = 0
     searches: int = 0  # a search stands in for one parent's own list, which is short and never lags
     unpushed: int = 0  # the number of conditions that servers test, negated
-    deprecated: int = 0
-    distance: float = 0.0  # between embeddings
 
     def after(self, earlier: "Cost") -> "Cost":
         """With the requests of a route that comes before."""
@@ -100,7 +98,7 @@ class NoRoute(Misfit):
 class RouteFinder(Protocol):
     """What the parts of a route need of the whole, since a parent or a join has a route of its own."""
 
-    entities: Entities
+    entities: EntityMap
     scope: Scope
 
     def to(self, bound: Bound, wanted: set[Key]) -> Route: ...

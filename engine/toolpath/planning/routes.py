@@ -6,7 +6,7 @@ from functools import partial
 from typing import get_args
 
 from toolpath.planning.bound import ANY_KEY, Bound, Comparison, Tie, with_ties
-from toolpath.planning.entities import AccessPath, Entities, Entity, Key, Signature
+from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signature
 from toolpath.planning.missing_facts import unshown
 from toolpath.planning.parameters import is_field_reference
 from toolpath.planning.parents import names_its_parent, scan_of
@@ -29,7 +29,7 @@ Attempt = Callable[[], Route]
 class Routes:
     """Routes the finds of one argument, each once."""
 
-    def __init__(self, entities: Entities, scope: Scope) -> None:
+    def __init__(self, entities: EntityMap, scope: Scope) -> None:
         self.entities = entities
         self.scope = scope
         self._found: dict[tuple[Bound, frozenset[Key], bool], Route | NoRoute] = {}
@@ -69,7 +69,7 @@ class Routes:
     def within(self, parents: Collection[str]) -> "Routes":
         """Routes that keep to only these of the call's parents, and to those that no list could stand in for."""
         entities, given = self.entities, self.scope.parents
-        kept = {key: each for key, each in given.items() if key in parents or not entities.is_listed(entities[key])}
+        kept = {key: each for key, each in given.items() if key in parents or not entities[key].is_listed}
         return self if len(kept) == len(given) else Routes(entities, replace(self.scope, parents=kept))
 
     def of_me(self, signature: Signature, place: str) -> Source | None:
@@ -122,7 +122,7 @@ class Routes:
             *(partial(self._list, bound, wanted, each) for each in named),
         ]
         others = [each for each in lists if each not in named]
-        self.entities.load(each.signature.keys[place][0].entity for each in others for place in each.signature.required)
+        self.entities.load(key.entity for each in others for key in each.signature.needs)
         yield [partial(self._list, bound, wanted, each) for each in others]
         spelled = [path for path in entity.facts.name or () if path in (*fields, *entity.keys)]
         if bound.name is not None and spelled:
@@ -133,7 +133,7 @@ class Routes:
         """The key is given, so at most the row itself is read."""
         entity = bound.entity
         held = {Key(entity.key, path): source for path, source in bound.given.items()}
-        within = self.entities.ancestors(entity, only_within=True)
+        within = self.entities.enclosing(entity.key)
         above = [each for each in bound.ties if each.relation.other in within and each.relation.is_belonging]
         above.sort(key=lambda each: within.index(each.relation.other))
         if bound.listed or bound.search or bound.skip or len({each.relation.other for each in above}) < len(above):
@@ -143,11 +143,9 @@ class Routes:
         base = Route(entity, held=held)
         if above:
             parent = with_ties(above[0].other, retied(self.entities, above[0].other.entity, above[1:]))
-            read = [each.signature for each in entity.reads[:1] if is_read]
-            needed = wanted | {each.keys[place][0] for each in read for place in each.required}
-            needed = {
-                key for key in needed if key.entity in (parent.entity.key, *self.entities.ancestors(parent.entity))
-            }
+            kin = (parent.entity.key, *self.entities.ancestors(parent.entity.key))
+            read = [key for each in entity.reads[:1] if is_read for key in each.signature.needs]
+            needed = {key for key in (*wanted, *read) if key.entity in kin}
             if parent.find is not None and all(key.entity != parent.entity.key for key in needed):
                 raise NoRoute("", None)  # no request would carry that parent, so a list has to test it
             usual = [path for path in parent.given if path] or usual_key(parent.entity.facts)
@@ -168,7 +166,7 @@ class Routes:
         is_polymorphic = len({key.entity for key in other.foreign_keys[path]}) > 1
         if bound.search or is_polymorphic or ("[]" in path and (is_partial or tie.relation.listed is not None)):
             raise NoRoute(f"The {holder} of a {other.name} may not be all of them.", bound.find)
-        within = self.entities.ancestors(entity, only_within=True)
+        within = self.entities.enclosing(entity.key)
         above = {key for key in wanted if key.entity in within}
         outer = self.to(tie.other, {Key(other.key, path), *above}, reads_rows=True)
         assert outer.rows is not None
@@ -242,8 +240,6 @@ class Routes:
             fan_outs=any(each.is_several for each in scan.arguments.values()),
             lookups=1,
             searches=access.returns.covers == "matches" and bool(access.signature.required),
-            deprecated=access.signature.tool.deprecated,
-            distance=round(1 - access.closeness, 6),
         )
         return replace(scan, cost=own.after(scan.cost))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from toolpath.planning.bound import Bound, Test, Tie, described
-from toolpath.planning.entities import AccessPath, Entities, Entity, Key, Signature
+from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signature
 from toolpath.planning.joins import Joins, Untestable
 from toolpath.planning.missing_facts import only_searches, unfilled
 from toolpath.planning.parameters import in_form, preset, required_places
@@ -118,10 +118,10 @@ def _simplest(item: Item, at: str, origin: Invocation | SelectedRows) -> Item | 
 
 def _identity(router: RouteFinder, shape: Route, wanted: set[Key]) -> str | None:
     """A row's key with its parents' keys. A row that the call takes with a parent counts once under each."""
-    entity, within = shape.entity, router.entities.ancestors(shape.entity, only_within=True)
+    entity, within = shape.entity, router.entities.enclosing(shape.entity.key)
     own = [shape.column(Key(entity.key, path)) for path in usual_key(entity.facts)]
     paired = {key.entity for key in shape.columns if key in wanted}
-    paired |= {key for each in paired for key in router.entities.ancestors(router.entities[each], only_within=True)}
+    paired |= {key for each in paired for key in router.entities.enclosing(each)}
     parents = [column for key, column in shape.columns.items() if key.entity in (*within, *paired)]
     if not own or None in own or (within and not parents):
         return None
@@ -147,12 +147,12 @@ def _parent_columns(entity: Entity, scan: PlannedScan) -> dict[Key, str]:
     return shown
 
 
-def _outer_columns(entities: Entities, entity: Entity, scan: PlannedScan) -> dict[Key, str]:
+def _outer_columns(entities: EntityMap, entity: Entity, scan: PlannedScan) -> dict[Key, str]:
     """The keys of the parents whose rows hold these, as in `orders[].lines[]`."""
     at, columns = scan.returns.at, dict[Key, str]()
     for outer in (scan.signature and scan.signature.tool.metadata.facts.returns) or ():
         key = f"{entity.source}/{outer.entity}"
-        if outer.at.endswith("[]") and at.startswith(f"{outer.at}.") and key in entities.ancestors(entity):
+        if outer.at.endswith("[]") and at.startswith(f"{outer.at}.") and key in entities.ancestors(entity.key):
             parent, levels = entities[key], at.removeprefix(outer.at).removesuffix("[]").count("[]") + 1
             shown = ((path, parent.column(path, outer)) for path in parent.keys)
             columns |= {Key(key, path): OUTER * levels + column for path, column in shown if column}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from toolpath.planning.bound import Bound, Tie, with_ties
-from toolpath.planning.entities import AccessPath, Entities, Entity, Key, Signature
+from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signature
 from toolpath.planning.known import Known
 from toolpath.planning.relations import belonging
 from toolpath.planning.sources import Source
@@ -41,17 +41,17 @@ class Scope:
         return found
 
 
-def scoped(entities: Entities, bound: Bound, parents: Mapping[str, Bound], *, is_binding: bool = False) -> Bound:
+def scoped(entities: EntityMap, bound: Bound, parents: Mapping[str, Bound], *, is_binding: bool = False) -> Bound:
     """The find, tied to those of `parents` that it lies within.
 
     A find that names a parent of its own keeps that alone, unless `is_binding`: then both must hold.
     """
-    within = entities.ancestors(bound.entity, only_within=True)
-    above = entities.ancestors(bound.entity) if is_binding and not bound.given else within
+    within = entities.enclosing(bound.entity.key)
+    above = entities.ancestors(bound.entity.key) if is_binding and not bound.given else within
     added: list[Tie] = []
     for key in (each for each in above if each in parents and not bound.is_me):
         parent, own = parents[key], _ties_to({key}, bound)
-        if any(key in entities.ancestors(each.other.entity, only_within=True) for each in added):
+        if any(key in entities.enclosing(each.other.entity.key) for each in added):
             continue  # the nearer parent lies within it
         if same := [each for each in own if each.other.find is not None and each.other.find == parent.find]:
             bound = replace(bound, where=tuple(each for each in bound.where if each not in same))
@@ -62,25 +62,25 @@ def scoped(entities: Entities, bound: Bound, parents: Mapping[str, Bound], *, is
     return with_ties(bound, added)
 
 
-def under_one_kind(entities: Entities, bound: Bound, taken: Iterable[Key]) -> Bound:
+def under_one_kind(entities: EntityMap, bound: Bound, taken: Iterable[Key]) -> Bound:
     """Where secrets lie within organisations or projects, a call that takes a project means a project's secret."""
     within, given = bound.entity.within, {key.entity for key in taken}
     kinds = [each for each in within if each in given and len(within) > 1]
-    kinds = [each for each in kinds if not any(each in entities.ancestors(entities[other]) for other in kinds)]
+    kinds = [each for each in kinds if not any(each in entities.ancestors(other) for other in kinds)]
     if len(kinds) != 1:
         return bound
     (kind,) = kinds
-    for tie in _ties_to(set(within) - {kind, *entities.ancestors(entities[kind])}, bound):
+    for tie in _ties_to(set(within) - {kind, *entities.ancestors(kind)}, bound):
         message = f"The call takes a {bound.entity.name} within a `{entities[kind].name}`"
         raise Misfit(f"{message}, and the find is for one within a `{tie.other.entity.name}`.", bound.find)
     return replace(bound, under=kind)
 
 
-def with_shared_parents(entities: Entities, bound: Bound) -> Bound:
+def with_shared_parents(entities: EntityMap, bound: Bound) -> Bound:
     """An issue and its milestone lie within one repository, so the one that names it names it for both."""
-    within = set(entities.ancestors(bound.entity, only_within=True))
+    within = set(entities.enclosing(bound.entity.key))
     for tie in (each for each in bound.ties if within and not each.relation.is_belonging):
-        shared = within & set(entities.ancestors(tie.other.entity, only_within=True))
+        shared = within & set(entities.enclosing(tie.other.entity.key))
         own, theirs = _ties_to(shared, bound), _ties_to(shared, tie.other)
         if own and not theirs:
             narrowed = Tie(tie.relation, with_ties(tie.other, retied(entities, tie.other.entity, own)))
@@ -90,7 +90,7 @@ def with_shared_parents(entities: Entities, bound: Bound) -> Bound:
     return bound
 
 
-def retied(entities: Entities, entity: Entity, ties: list[Tie]) -> list[Tie]:
+def retied(entities: EntityMap, entity: Entity, ties: list[Tie]) -> list[Tie]:
     """Another entity's ties to the same ancestors."""
     return [Tie(found, each.other) for each in ties if (found := belonging(entities, entity, each.other.entity))]
 

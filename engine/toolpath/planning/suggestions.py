@@ -213,10 +213,10 @@ def named_lists(entity: Entity, find: Find | None) -> list[Find]:
 
 def under_parents(entity: Entity, find: Find | None, parent: Entity, *, is_me: bool) -> list[Find]:
     """Returns the find under the signed-in user, or else under every parent if no other kind of parent lists it."""
-    is_sole = all(each.places_of(parent.key) for each in entity.lists if not each.name) and parent is not entity
+    is_sole = all(each.places_of(parent.key) for each in entity.plain_lists) and parent is not entity
     # The dashboards of a chart are no home of dashboards, least of all where their own list is in doubt.
     is_sole = is_sole and not any(each["path"][-1] == "returns" for each in entity.doubts)
-    is_sole = is_sole and any(_is_at_home(entity, each) for each in entity.lists if not each.name)
+    is_sole = is_sole and any(_is_at_home(entity, each) for each in entity.plain_lists)
     is_me = is_me or any(each.returns.own and each.name == MINE for each in entity.lists)
     if find is None or not (is_me or is_sole):
         return []

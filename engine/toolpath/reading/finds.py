@@ -218,7 +218,7 @@ class _Readings:
         listed = [each.signature for each in entity.lists]
         related = [*entity.parents, *(each.keys[place][0].entity for each in listed for place in each.required[::-1])]
         related += [keys[0].entity for each in listed for keys in each.keys.values()]
-        related += [*(each.other for each in foreign_keys(entity)), *self._entities.ancestors(entity)]
+        related += [*(each.other for each in foreign_keys(entity)), *self._entities.ancestors(entity.key)]
         keys = [key for key in dict.fromkeys(related) if key != entity.key]
         keys.sort(key=lambda key: bool(stems(short(key)) & PEOPLE) != parent.is_personal)
         if parent.noun:

@@ -1,65 +1,49 @@
-"""A source that is not stored, as the planner would see it once it is."""
+"""A source that is not stored, as the planner would see it once it is. `check` must work with no database."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
-from toolpath.planning.entities import Entities, Entity, entity_from
-from toolpath_cypher.queries import plan as queries
+from toolpath.planning.entities import AccessPath, Entity, Key, Signature
+from toolpath_cypher.queries.plan import Taken, Use
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.rows import ToolRows
 from toolpath_ingest.model import KEY_CONFIDENCE
+from toolpath_ingest.model.map import EntityFacts, Returns
 
 
-class DraftedEntities(Entities):
-    """A draft's entities beside some `others`. It serves routing, which needs no session, and fetches nothing."""
-
-    def __init__(self, draft: Draft, others: Iterable[Entity]) -> None:
-        tools = ToolCache()
-        self._by_key = {each.key: each for each in (*others, *(entity_from(row, tools) for row in _rows(draft)))}
-
-    def load(self, keys: Iterable[str], names: Iterable[str] = (), sources: Iterable[str] = ()) -> None:
-        self._by_key |= {key: Entity(key) for key in keys if key not in self._by_key}
-
-
-def _rows(draft: Draft) -> list[queries.EntityRow]:
-    """What the route query would return."""
-    source = draft.stored.name
-    accesses: dict[str, list[queries.AccessRow]] = defaultdict(list)
+def drafted_entities(draft: Draft) -> list[Entity]:
+    """Their access paths are unranked, since a report asks only whether a route exists."""
+    source, tools = draft.stored.name, ToolCache()
+    accesses: dict[str, list[AccessPath]] = defaultdict(list)
     for tool in sorted(draft.tools, key=lambda each: (each.properties["keys"], each.name)):
-        signature = _signature(tool, source)
-        if signature["tool"]["effect"] != "write" and draft.merged.map.callable is not False:
-            for row in (each for each in tool.to_entities if each["type"] == "RETURNS"):
-                accesses[row["to"]].append({"signature": signature, "rows": row["edge"], "closeness": 0.0})
-    foreign_keys: dict[str, list[queries.ForeignKeyRow]] = defaultdict(list)
-    for start, end in (edge[1:3] for edge in draft.entities.edges if edge[0] == "REFERS_TO"):
-        own, target = draft.entities.fields[start], draft.entities.fields[end]
-        foreign_keys[own["resource"]].append({"path": own["path"], "source": target["source"], "field": target["name"]})
-    return [
-        {
-            "entity": {"source": source, "name": row["name"], "facts": row["facts"], "doubts": row["own_doubts"]},
-            "me": draft.merged.map.me,
-            "foreign_keys": foreign_keys[key],
-            "accesses": accesses[key],
-        }
-        for key, row in draft.entities.resources.items()
-        if row["facts"]
-    ]
+        signature = _signature(tool, source, tools)
+        if signature.effect != "write" and draft.merged.map.callable is not False:
+            for key, edge in ((row["to"], row["edge"]) for row in tool.to_entities if row["type"] == "RETURNS"):
+                rows = Returns.model_validate_json(edge["facts"])
+                accesses[key].append(AccessPath(signature, rows, edge["evidence"], _use(signature, rows, key)))
+    entities = []
+    for key, row in ((key, row) for key, row in draft.entities.resources.items() if row["facts"]):
+        facts = EntityFacts.model_validate_json(row["facts"])
+        refers = {path: sorted(each.is_) for path, each in sorted(facts.fields.items()) if each.is_}
+        keys = {path: tuple(Key.of(*each.split("/", 1)) for each in targets) for path, targets in refers.items()}
+        entities.append(Entity(key, facts, keys, (*accesses[key],), False, draft.merged.map.me, row["own_doubts"]))
+    return entities
 
 
-def _signature(tool: ToolRows, source: str) -> queries.SignatureRow:
+def _use(signature: Signature, rows: Returns, entity: str) -> Use:
+    """As `fragments/accesses.cypher` judges it."""
+    if signature.effect != "read" or rows.covers == "some":
+        return "none"
+    takes_own = any(key.entity == entity for place in signature.required for key in signature.accepts[place])
+    return "read" if rows.covers == "one" and not rows.as_ and takes_own else "list"
+
+
+def _signature(tool: ToolRows, source: str, tools: ToolCache) -> Signature:
+    takes = []
+    for row in (each for each in tool.to_fields if each["type"] == "CONSUMES"):
+        edge, (owner, _, field) = row["edge"], row["to"].partition("/")
+        is_key = edge["confidence"] >= KEY_CONFIDENCE
+        takes.append(Taken(place=edge["place"], source=owner, field=field, is_key=is_key, required=edge["required"]))
     effect = tool.properties["effect_override"] or tool.properties["inferred_effect"]
-    consumes = sorted(
-        (each for each in tool.to_fields if each["type"] == "CONSUMES"), key=lambda each: each["edge"]["rank"]
-    )
-    takes = [
-        queries.Taken(
-            place=each["edge"]["place"],
-            source=each["to"].partition("/")[0],
-            field=each["to"].partition("/")[2],
-            is_key=each["edge"]["confidence"] >= KEY_CONFIDENCE,
-            required=each["edge"]["required"],
-        )
-        for each in consumes
-    ]
-    return {"tool": tool.node() | {"name": tool.name, "source": source, "effect": effect}, "takes": takes}
+    node = tool.node() | {"name": tool.name, "source": source, "effect": effect}
+    return Signature({"tool": node, "takes": takes}, tools)

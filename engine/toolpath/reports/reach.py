@@ -98,8 +98,7 @@ class Reach:
 
     def _under_parents(self, plain: Bound, key: Key) -> Iterator[Reached | MissingFact]:
         entity = plain.entity
-        for signature in (each.signature for each in entity.lists if not each.name and each.signature.required):
-            nearest = signature.keys[signature.in_order(signature.required)[-1]][0]
+        for nearest in filter(None, (each.signature.parent for each in entity.plain_lists)):
             if relation := belonging(self._entities, entity, self._entities[nearest.entity]):
                 parent = self.by_name(nearest)
                 if isinstance(parent, MissingFact):

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from toolpath.planning.entities import Entities, Entity, Key
-from toolpath.reports.drafts import DraftedEntities
+from toolpath.planning.entities import Entities, Entity, EntityMap, Key
+from toolpath.reports.drafts import drafted_entities
 from toolpath.session import Session
 from toolpath_cypher.database import Row
 from toolpath_cypher.queries import reports as queries
@@ -68,15 +68,15 @@ class ToolSnapshot:
 class Snapshot:
     """`entities` are the planner's own view of the map. `mapped` has the fields that may stand in for each field."""
 
-    entities: Entities
+    entities: EntityMap
     tools: dict[str, ToolSnapshot] = field(default_factory=dict)
     mapped: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, session: Session, sources: Iterable[str]) -> "Snapshot":
-        snapshot = cls(Entities(session))
+        snapshot = cls(entities := Entities(session))
         for source in sources:
-            snapshot.entities.load(snapshot.entities.all_keys(source, sys.maxsize))
+            entities.load(entities.all_keys(source, sys.maxsize))
             for row in queries.tools(session.reader, source=source):
                 node = row["tool"]
                 snapshot.tools[node["name"]] = ToolSnapshot(node["name"], source, node["effect"], row["edges"], node)
@@ -94,7 +94,7 @@ class Snapshot:
             effect = schema.metadata.facts.effect or schema.effect
             tools[rows.name] = ToolSnapshot(rows.name, source, effect, rows.to_fields + rows.to_tools + kept, schema)
         others = [each for each in stored.entities if each.source != source] if stored else []
-        return cls(DraftedEntities(draft, others), tools, stored.mapped if stored else {})
+        return cls(EntityMap([*others, *drafted_entities(draft)]), tools, stored.mapped if stored else {})
 
     def reads_about(self, entity: Entity) -> list[ToolSnapshot]:
         """The reads whose resource has the entity's name."""

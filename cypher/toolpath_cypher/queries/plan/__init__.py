@@ -1,12 +1,13 @@
 """What a plan needs of the graph: the called tools, entities with their routes, and producers of plain values."""
 
 from collections.abc import Sequence
-from typing import Any, NotRequired, TypedDict, cast
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.store import Reader
 
 Only = dict[str, dict[str, bool]]  # what the caller may see
+Use = Literal["list", "read", "none"]  # see fragments/accesses.cypher
 
 
 class Taken(TypedDict):
@@ -46,7 +47,7 @@ class CalledRow(TypedDict):
 class AccessRow(TypedDict):
     signature: SignatureRow
     rows: dict[str, Any]  # the RETURNS edge
-    closeness: float
+    use: Use
 
 
 class ForeignKeyRow(TypedDict):
@@ -59,6 +60,8 @@ class EntityRow(TypedDict):
     entity: dict[str, str]
     me: str | None
     foreign_keys: list[ForeignKeyRow]
+    within: list[str]
+    is_listed: bool
     accesses: list[AccessRow]
 
 
@@ -81,19 +84,12 @@ class Goals(TypedDict):
     fetched: list[str]  # those that the caller has already
 
 
-class Ranking(TypedDict):
-    """What ties are broken by: `vector`, or else the called tool's."""
-
-    vector: list[float] | None
-    baseline: float
-
-
 def called(reader: Reader, *, tools: Sequence[str], only: Only, shadow: Sequence[str]) -> list[CalledRow]:
     return cast(list[CalledRow], reader.rows("plan/called", tools=[*tools], shadow=[*shadow], only=only))
 
 
-def routes(reader: Reader, goals: Goals, *, called: str, only: Only, ranking: Ranking) -> list[EntityRow]:
-    return cast(list[EntityRow], reader.rows("plan/routes", **goals, **ranking, called=called, only=only))
+def routes(reader: Reader, goals: Goals, *, called: str, only: Only, vector: list[float] | None) -> list[EntityRow]:
+    return cast(list[EntityRow], reader.rows("plan/routes", **goals, vector=vector, called=called, only=only))
 
 
 def count(reader: Reader, *, limit: int, only: Only) -> int:
@@ -116,10 +112,14 @@ def writes(reader: Reader, *, key: str, limit: int, only: Only) -> list[str]:
     return [row["name"] for row in reader.rows("plan/writes", key=key, limit=limit, only=only)]
 
 
-def producers(
-    reader: Reader, *, consumer: str, parameter: str, limit: int, only: Only, shadow: Sequence[str], ranking: Ranking
-) -> list[ProducerRow]:
-    rows = reader.rows(
-        "plan/producers", **ranking, consumer=consumer, parameter=parameter, shadow=[*shadow], limit=limit, only=only
-    )
-    return cast(list[ProducerRow], rows)
+class Wanted(TypedDict):
+    """A parameter. Ties between its producers go to the nearest to `vector`, or else to the consumer."""
+
+    consumer: str
+    parameter: str
+    vector: list[float] | None
+    baseline: float
+
+
+def producers(reader: Reader, wanted: Wanted, *, limit: int, only: Only, shadow: Sequence[str]) -> list[ProducerRow]:
+    return cast(list[ProducerRow], reader.rows("plan/producers", **wanted, shadow=[*shadow], limit=limit, only=only))

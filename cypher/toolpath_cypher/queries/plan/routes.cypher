@@ -1,6 +1,6 @@
-// The route query. From each entity that a find names, it walks up through the lists that hold all of its rows, to the
-// parents whose keys those lists require. It returns every entity on such a route with its foreign keys and its access
-// paths, the cheapest first. `closeness` is to the request's vector, or else to the called tool's.
+// The route query. From each entity that a find names, it walks up to the parents whose keys its lists require. For
+// every entity on the way it returns the access paths, each judged for soundness and the best first, and whether a route
+// reaches its rows with no key in hand. Ties go to the tool nearest to the request's vector, or else to the called tool.
 OPTIONAL MATCH (called:ToolSchema {toolpath_key: $catalog + $called})
 WITH coalesce($vector, called.embedding) AS vector
 CALL () {
@@ -18,26 +18,29 @@ CALL () {
   MATCH (:ToolSchema {toolpath_key: $catalog + source.me})-[:RETURNS]->(goal)
   RETURN goal
 }
-MATCH (goal)
-  (()<-[whole:RETURNS {covers: 'all'} WHERE whole.as IS NULL]-(:ToolSchema {effect: 'read'})
-     -[:CONSUMES {required: true}]->()-[:OF]->()){0,3}
-  (entity)
+MATCH (goal) (@to_parent(step)){0,3} (entity)
 WITH DISTINCT vector, entity
 WHERE NOT entity.source + '/' + entity.name IN $fetched AND @known(entity)
 MATCH (source:Source {toolpath_key: $catalog + entity.source})
 RETURN entity {.source, .name, .facts, .doubts} AS entity, source.me AS me,
        [(entity)<-[:OF]-(field)-[:REFERS_TO]->(target) | {path: field.path, source: target.source, field: target.name}]
          AS foreign_keys,
+       [(entity)-[:WITHIN]->(parent) | parent.source + '/' + parent.name] AS within,
+       EXISTS {
+         MATCH (entity) (@to_parent(up)){0,3} (top)<-[whole:RETURNS]-(list:ToolSchema {effect: 'read', keys: 0})
+         WHERE whole.covers <> 'some' AND whole.as IS NULL AND @visible(list)
+           AND NOT EXISTS { (:Source {me: list.name})-[:OFFERS]->(list) }
+       } AS is_listed,
        COLLECT {
          WITH * WHERE coalesce(source.callable, true)
          @accesses(entity)
-         // A list that covers only some is no route. It is only named in a refusal.
-         WITH *, rows.covers <> 'some' OR tool.name = source.me AS is_usable
-         WITH *, CASE WHEN is_usable THEN coalesce(@closeness(tool.embedding, vector), 0.0) ELSE 0.0 END AS closeness
+         // What is no route is only named in a refusal.
+         WITH *, use <> 'none' OR tool.name = source.me AS is_usable
          RETURN {
            signature: CASE WHEN is_usable THEN @signature(tool) ELSE {tool: @stored(tool)} END,
-           rows: rows {.at, .covers, .as, .evidence, .facts}, closeness: closeness
-         } ORDER BY tool.keys, closeness DESC, tool.name, rows.at
+           rows: rows {.at, .covers, .as, .evidence, .facts}, use: use
+         } ORDER BY @route_cost(tool, rows),
+           CASE WHEN is_usable THEN vector.similarity.cosine(tool.embedding, vector) END DESC, tool.name, rows.at
        } AS accesses,
        @revision() AS revision
 ORDER BY entity.source, entity.name

@@ -20,7 +20,7 @@ from toolpath_ingest.documents.parsing import decode, parse, read_input
 from toolpath_ingest.graph.mapping import shown_maps
 from toolpath_ingest.graph.maps.printing import flow
 from toolpath_ingest.model import Effect
-from toolpath_ingest.readers.calls import read_call_log
+from toolpath_ingest.readers.results import read_call_log
 
 app = typer.Typer()
 

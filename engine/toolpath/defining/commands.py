@@ -10,8 +10,7 @@ from toolpath.query.references import literal
 from toolpath.query.validation import member_problems
 from toolpath_cypher.errors import InputError, NotFoundError, ParameterError, ReturnableError
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.readers.python import Function, describe
-from toolpath_ingest.readers.python_types import hints_of, schema_of
+from toolpath_ingest.readers.python import Function, describe, hints_of, schema_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 

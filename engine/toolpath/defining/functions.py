@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from toolpath_ingest.model import Json
-from toolpath_ingest.readers.python_types import adapter_of, hints_of
+from toolpath_ingest.readers.python import adapter_of, hints_of
 
 
 def call_with(function: Callable[..., Any], arguments: Json, bound: Json | None = None) -> Any:

@@ -12,8 +12,7 @@ from toolpath_ingest.jsonschema.keywords import declared_types
 from toolpath_ingest.jsonschema.schemas import standalone
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.contract import function_tool
-from toolpath_ingest.readers.python import Function, describe
-from toolpath_ingest.readers.python_types import schema_of
+from toolpath_ingest.readers.python import Function, describe, schema_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 

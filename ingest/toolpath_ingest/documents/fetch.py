@@ -4,14 +4,13 @@ import ipaddress
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from toolpath_cypher.errors import SourceError
-from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_BYTES
+from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_BYTES, within_size
 from toolpath_ingest.documents.logs import private_urls
-from toolpath_ingest.documents.parsing import decode, is_html, parse, within_size
+from toolpath_ingest.documents.parsing import decode, is_html, parse
 
 if TYPE_CHECKING:
     import httpx
@@ -26,8 +25,7 @@ class NotADocumentError(SourceError):
     """The URL answers as an MCP endpoint would answer a plain GET."""
 
 
-@dataclass(frozen=True)
-class Fetched:
+class Fetched(NamedTuple):
     url: str
     data: bytes
 
@@ -53,7 +51,7 @@ def same_origin(first: str, second: str) -> bool:
 
 
 def fetch(url: str, headers: Mapping[str, str], *, stay_on_host: bool = False) -> Fetched:
-    """What a GET gives. Redirects are followed here, since httpx would pass on every header but `Authorization`."""
+    """The reply to a GET. Redirects are followed here, as httpx would pass on all headers but `Authorization`."""
     import httpx
 
     start, shown, deadline = url, public_url(url), time.monotonic() + FETCH_SECONDS

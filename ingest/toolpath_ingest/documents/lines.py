@@ -1,15 +1,16 @@
-"""Where things stand in a YAML file that a person wrote."""
+"""Line numbers in a YAML file, for error messages."""
 
 from collections.abc import Iterable, Iterator
 
 import yaml
 
+from toolpath_ingest.documents.yaml12 import LOADER
+
 
 def nodes_of(text: str) -> yaml.Node | None:
     """The file's first mapping. None for JSON with comments, which is no YAML."""
     try:
-        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        return next((each for each in yaml.compose_all(text, loader) if isinstance(each, yaml.MappingNode)), None)
+        return next((each for each in yaml.compose_all(text, LOADER) if isinstance(each, yaml.MappingNode)), None)
     except yaml.YAMLError:
         return None
 

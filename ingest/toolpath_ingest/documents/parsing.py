@@ -1,14 +1,15 @@
-"""Bytes, as people really save them, into JSON values."""
+"""Reads files as text and as JSON values, in any common encoding, with errors that name the cause."""
 
 import codecs
 import json
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from toolpath_cypher.errors import LimitError, SourceError
-from toolpath_ingest.documents.limits import MAX_BYTES, MAX_DEPTH, MAX_VALUES, too_deep
+from toolpath_ingest.documents.limits import MAX_BYTES, check_extent, too_deep, within_size
 
 _OR_WINDOWS_1252 = "toolpath-windows-1252"
 _COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
@@ -30,16 +31,13 @@ def read_file(path: Path) -> bytes:
     return within_size(data, str(path))
 
 
+def read_text(path: Path) -> str:
+    return decode(read_file(path), str(path))
+
+
 def read_input(name: str) -> bytes:
     """A file's content, or for `-` that of standard input."""
     return within_size(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input") if name == "-" else read_file(Path(name))
-
-
-def within_size(data: bytes, where: str) -> bytes:
-    """The data, unless it is past the limit on size."""
-    if len(data) > MAX_BYTES:
-        raise LimitError(f"{where} is larger than the limit of {MAX_BYTES >> 20} MB.")
-    return data
 
 
 def decode(data: bytes, where: str) -> str:
@@ -66,35 +64,31 @@ def is_html(text: str) -> bool:
     return text.lstrip().startswith("<")
 
 
-def parse(data: bytes, where: str) -> Any:
+def parse(data: bytes | str, where: str) -> Any:
     """The value of JSON or YAML, whichever the content is."""
-    text = decode(data, where)
+    text = data if isinstance(data, str) else decode(data, where)
     if not text.strip():
         raise SourceError(f"{where} is empty.")
     if is_html(text):
         raise SourceError(f"{where} is an HTML or XML page, not JSON or YAML. Is it a login or error page?")
-    is_named_json = where.lower().endswith((".json", ".jsonc"))
-    if not _JSON_START.match(text):
+    if _QUOTED_FIRST_KEY.match(text) and not where.lower().endswith((".yaml", ".yml")):
+        return parse_json(text, where)  # YAML would take broken JSON too, and read `1 2` as a string
+    from toolpath_ingest.documents.yaml12 import parse_yaml
+
+    parsers: list[Callable[[str, str], Any]] = [parse_yaml]
+    if _JSON_START.match(text):  # or YAML in flow style
+        parsers.insert(0, parse_json)
+    elif where.lower().endswith((".json", ".jsonc")) or text.lstrip().startswith('"'):
+        parsers.append(parse_json)
+    errors = {}
+    for parser in parsers:
         try:
-            return _parse_yaml(text, where)
-        except LimitError:
-            raise
-        except SourceError:
-            if not is_named_json and not text.lstrip().startswith('"'):
+            return parser(text, where)
+        except SourceError as error:
+            if isinstance(error, LimitError) or "is truncated" in str(error):
                 raise
-    try:
-        return parse_json(text, where)
-    except LimitError:
-        raise
-    except SourceError as json_error:
-        # YAML would take broken JSON too, and read `1 2` as a string.
-        is_json = _QUOTED_FIRST_KEY.match(text) and not where.lower().endswith((".yaml", ".yml"))
-        if is_json or "truncated" in str(json_error):
-            raise
-        try:  # flow style
-            return _parse_yaml(text, where)
-        except SourceError:
-            raise json_error from None
+            errors[parser] = error
+    raise errors.get(parse_json) or errors[parse_yaml]
 
 
 def parse_file(path: Path) -> Any:
@@ -123,16 +117,15 @@ def parse_json(text: str, where: str, line: int | None = None) -> Any:
 
 def read_records(path: Path) -> list[Any]:
     """The records of a JSON Lines file, or of a file that holds one JSON or YAML list."""
-    data = read_file(path)
-    text = decode(data, str(path))
-    lines = [(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
-    lines = [(number, line) for number, line in lines if not line.startswith(("//", "#"))]
+    text = read_text(path)
+    numbered = enumerate(re.split(r"\r\n?|\n", text), 1)
+    lines = [(number, line) for number, line in numbered if line.strip() and not line.startswith(("//", "#"))]
     # Two lines are looked at, since the first may be the broken one.
     starts_records = len(lines) > 1 and all(line.startswith('{"') for _, line in lines[:2])
     is_yaml = path.suffix in (".yaml", ".yml") and len(lines) == 1  # in flow style
     if starts_records or (lines and not is_yaml and re.fullmatch(r"\{.*\}", lines[0][1].strip())):
         return [parse_json(line, str(path), number) for number, line in lines]
-    value = parse(data, str(path))
+    value = parse(text, str(path))
     return value if isinstance(value, list) else [value]
 
 
@@ -145,23 +138,6 @@ def as_json(value: Any, where: str) -> Any:
         raise SourceError(f"{where} is not JSON data: {error}") from None
 
 
-def check_extent(value: Any, where: str) -> None:
-    level, count = [value] if isinstance(value, dict | list) else [], 0
-    for _ in range(MAX_DEPTH):
-        count += sum(map(len, level))
-        if count > MAX_VALUES:
-            raise LimitError(f"{where} holds more than the limit of {MAX_VALUES:,} values.")
-        level = [
-            child
-            for node in level
-            for child in (node.values() if isinstance(node, dict) else node)
-            if isinstance(child, dict | list)
-        ]
-        if not level:
-            return
-    raise too_deep(where)
-
-
 def _loaded(text: str) -> Any:
     def blanked(found: re.Match[str]) -> str:
         return found[1] or re.sub(r"[^\n]", " ", found[0])  # an error keeps its position
@@ -172,11 +148,3 @@ def _loaded(text: str) -> Any:
         if not text.startswith(("/", ",", "}", "]"), error.pos):
             raise
     return json.loads(_STRING_OR_LIBERTY.sub(blanked, text), parse_constant=str, strict=False)
-
-
-def _parse_yaml(text: str, where: str) -> Any:
-    from toolpath_ingest.documents.yaml12 import parse_yaml
-
-    value = parse_yaml(text, where)
-    check_extent(value, where)
-    return value

@@ -54,7 +54,7 @@ class Resolver:
         return {}
 
     def step(self, node: Json) -> Any:
-        """What one `$ref` points at, or None."""
+        """The target of one `$ref`, or None."""
         reference: str = node["$ref"]
         address, _, pointer = reference.partition("#")
         try:

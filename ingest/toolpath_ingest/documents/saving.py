@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from toolpath_cypher.errors import InputError, SourceError
 from toolpath_cypher.migrations import check_format
-from toolpath_ingest.documents.parsing import parse, read_file
+from toolpath_ingest.documents.parsing import parse_file
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -29,7 +29,7 @@ def save_text(text: str, path: Path, mode: int = 0o666, *, parents: bool = False
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Gives a draft to write, which then replaces the file in one step. So a failed save leaves the old one."""
+    """A temporary path to write, which then replaces the file atomically. A failed save leaves the old file."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
         yield draft
@@ -43,7 +43,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def load_model(kind: type[Model], path: Path, supported: int, noun: str) -> Model:
     """The model in a file, whose format must be `supported` or older. `noun` names it in errors."""
-    saved = parse(read_file(path), str(path))
+    saved = parse_file(path)
     check_format(saved.get("format") if isinstance(saved, dict) else None, supported, f"The {noun} {path}")
     return validated(kind, saved, f"{path} is not a valid {noun}")
 

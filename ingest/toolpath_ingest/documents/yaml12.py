@@ -4,13 +4,13 @@ PyYAML's C parser gives the events. Its own loader follows 1.1, and neither boun
 """
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
 from toolpath_cypher.errors import LimitError, SourceError
-from toolpath_ingest.documents.limits import MAX_DEPTH, MAX_VALUES, too_deep
+from toolpath_ingest.documents.limits import MAX_DEPTH, MAX_VALUES, check_extent, too_deep
+from toolpath_ingest.documents.values import mapping_of
 
 _CONSTANTS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -21,6 +21,7 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
 _OTHER_BASE = re.compile(r"0o[0-7]{1,100}|0x[0-9a-fA-F]{1,100}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]{1,100}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?")
 _UNPRINTABLE = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CHARACTERS_PER_VALUE = 64
 _CAUSES = {
     r"^ *\t": "Indent with spaces, and not with tabs.",
@@ -29,33 +30,10 @@ _CAUSES = {
 }
 
 
-@dataclass
-class _Open:
-    """A mapping or sequence that is being filled."""
-
-    value: Any
-    anchor: str | None
-    size_before: int
-    key: str | None = None
-
-    def add(self, value: Any) -> None:
-        if isinstance(self.value, list):
-            self.value.append(value)
-        elif self.key is None:
-            self.key = str(value)
-        else:
-            if self.key == "<<" and isinstance(value, dict | list):
-                for merged in value if isinstance(value, list) else [value]:
-                    if isinstance(merged, dict):
-                        self.value.update({k: v for k, v in merged.items() if k not in self.value})
-            else:
-                self.value[self.key] = value
-            self.key = None
-
-
 def parse_yaml(text: str, where: str) -> Any:
+    """The value of the text's one document."""
     try:
-        documents = [document for document in _build(_UNPRINTABLE.sub(" ", text), where) if document is not None]
+        documents = [each for each in _documents(_UNPRINTABLE.sub(" ", text), where) if each is not None]
     except yaml.MarkedYAMLError as error:
         if "depth" in str(error.problem):  # the parser's own limit, which it can reach first
             raise too_deep(where) from None
@@ -76,38 +54,52 @@ def _cause(text: str, line: int) -> str:
     return next(found, " It may be truncated." if line >= len(lines) else "")
 
 
-def _build(text: str, where: str) -> list[Any]:
-    stack = [_Open([], None, 0)]
-    anchors: dict[str | None, tuple[Any, int]] = {}
-    size = 0
-    for event in yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-        top = stack[-1]
-        if isinstance(event, yaml.ScalarEvent):
-            is_key = top.key is None and isinstance(top.value, dict)
-            is_text = is_key or event.style or (event.tag or "").endswith("str")
-            value = event.value if is_text else _scalar(event.value)
-            weight = 1 + len(event.value) // _CHARACTERS_PER_VALUE
-            anchors[event.anchor] = value, weight
-            size += weight
-            top.add(value)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            if len(stack) > MAX_DEPTH:
+def _documents(text: str, where: str) -> list[Any]:
+    items: list[Any] = []  # of the innermost open collection; a mapping's keys and values alternate
+    is_mapping, has_aliases, size = False, False, 0
+    outer: list[tuple[list[Any], bool, str | None, int]] = []
+    anchors: dict[str | None, tuple[Any, int]] = {}  # each with its size
+    event: Any
+    for event in iter(LOADER(text).get_event, None):
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            is_text = (is_mapping and not len(items) % 2) or event.style or (event.tag or "").endswith("str")
+            items.append(event.value if is_text else _scalar(event.value))
+            size += (weight := 1 + len(event.value) // _CHARACTERS_PER_VALUE)
+            anchors[event.anchor] = items[-1], weight
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            if len(outer) >= MAX_DEPTH:
                 raise too_deep(where)
-            stack.append(_Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, size))
-            size += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchors[top.anchor] = top.value, size - top.size_before
-            stack.pop()
-            stack[-1].add(top.value)
-        elif isinstance(event, yaml.AliasEvent):
+            outer.append((items, is_mapping, event.anchor, size))
+            items, is_mapping, size = [], kind is yaml.MappingStartEvent, size + 1
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            value = _mapping(items) if is_mapping else items
+            items, is_mapping, anchor, size_before = outer.pop()
+            items.append(value)
+            anchors[anchor] = value, size - size_before
+        elif kind is yaml.AliasEvent:
             if event.anchor not in anchors:
                 raise SourceError(f"{where} uses the YAML alias *{event.anchor} before or inside its anchor.")
             value, weight = anchors[event.anchor]
-            size += weight
-            top.add(value)
+            items.append(value)
+            has_aliases, size = True, size + weight
         if size > MAX_VALUES:
             raise LimitError(f"{where} is past the limit of {MAX_VALUES:,} values, with aliases expanded.")
-    return list(stack[0].value)
+    for document in items if has_aliases else ():  # an alias can nest a value deeper than its text
+        check_extent(document, where)
+    return items
+
+
+def _mapping(items: list[Any]) -> dict[str, Any]:
+    """The mapping of alternating keys and values. Its own keys win over those that `<<` merges in."""
+    mapping: dict[str, Any] = {}
+    for key, value in zip(items[::2], items[1::2], strict=True):
+        if key == "<<" and isinstance(value, dict | list):
+            for merged in value if isinstance(value, list) else [value]:
+                mapping |= {name: each for name, each in mapping_of(merged).items() if name not in mapping}
+        else:
+            mapping[str(key)] = value
+    return mapping
 
 
 def _scalar(text: str) -> Any:

@@ -1,7 +1,10 @@
-"""A tool's inputs and outputs as its contract, with data, context and auth told apart."""
+"""Builds a tool's contract: its inputs, each with its role, and its outputs."""
 
 import re
+from functools import lru_cache
 from typing import Literal
+
+from pydantic import ConfigDict, TypeAdapter
 
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
 from toolpath_ingest.model.schema import leaves, main_type
@@ -17,12 +20,15 @@ _CONTEXT = re.compile(
     r"(page )?token|max results|start(ing)? (at|after)|ending before|continue|skip|locale|api version"
     r"|(x )?(request|correlation|trace|idempotency) (id|key)"
 )
+_OUTPUTS = TypeAdapter(list[Output], config=ConfigDict(defer_build=True))  # one call makes thousands
 
 
+@lru_cache(maxsize=4096)
 def role_of(name: str, location: str, description: str = "") -> Literal["data", "context", "auth"]:
-    phrase = " ".join(words(name))
+    """Whether an input is a credential, paging or other context, or the call's own data."""
     if location == "path":
         return "data"
+    phrase = " ".join(words(name))
     is_token = phrase in ("token", "key") and bool(_DESCRIBED_AS_SECRET.match(description))
     # In a body, an API key or an access token is as likely to be the thing that is stored or revoked.
     is_token = is_token and (location != "body" or description.lower().startswith("auth"))
@@ -38,7 +44,8 @@ def description_of(summary: str, details: str) -> str:
 
 
 def outputs_of(schema: Json | None) -> list[Output]:
-    return [Output(path=path, type=main_type(leaf)) for path, leaf in leaves(schema or {})]
+    """One output for each leaf of a result's schema."""
+    return _OUTPUTS.validate_python([{"path": path, "type": main_type(leaf)} for path, leaf in leaves(schema or {})])
 
 
 def function_tool(name: str, description: str, inputs: Json, output: Json | None) -> ToolSchema:

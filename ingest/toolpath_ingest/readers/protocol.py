@@ -68,7 +68,7 @@ class Document:
             return self.value
         if self.location.endswith(".jsonl") and not is_url(self.location):
             return read_records(Path(self.location))
-        return parse(self.data, self.where)
+        return parse(self.text, self.where)
 
     @property
     def stem(self) -> str:

@@ -1,4 +1,4 @@
-"""The data in a real result: out of MCP's envelope and out of text, and with errors told apart."""
+"""Real results of tools: the data in MCP envelopes and text, which results are errors, and logs of calls."""
 
 import ast
 import dataclasses
@@ -6,11 +6,15 @@ import json
 import re
 from collections.abc import Mapping
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 from pydantic_core import from_json
 
+from toolpath_ingest.documents.parsing import read_records
+from toolpath_ingest.documents.saving import validated
+from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.schema import is_listed_map, main_type
 
@@ -196,3 +200,20 @@ def _plain(value: Any, holders: tuple[int, ...] = ()) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(child, holders) for key, child in value.items()}
     return [_plain(item, holders) for item in value] if isinstance(value, list | tuple) else value
+
+
+class LoggedCall(BaseModel):
+    tool: str = Field(validation_alias=AliasChoices("tool", "name"))
+    arguments: Json | None = None
+    result: Any
+
+
+def read_call_log(path: Path) -> list[LoggedCall]:
+    """The calls in a log, but for those marked `error`. A record is a call, or a run with its `calls`."""
+    calls = []
+    for number, record in enumerate(read_records(path), 1):
+        run = mapping_of(record).get("calls")
+        for call in run if isinstance(run, list) else [record]:
+            if not mapping_of(call).get("error"):
+                calls.append(validated(LoggedCall, call, f"Record {number} of {path} is not a call"))
+    return calls

@@ -13,8 +13,7 @@ from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.documents.parsing import as_json, parse, read_file, read_input
 from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.readers.definitions import read_definitions
-from toolpath_ingest.readers.folders import read_folder
-from toolpath_ingest.readers.kinds import read_document
+from toolpath_ingest.readers.kinds import read_document, read_folder
 from toolpath_ingest.readers.mcp.client import list_tools
 from toolpath_ingest.readers.mcp.config import McpServer, servers_in
 from toolpath_ingest.readers.protocol import Document as Document

@@ -11,8 +11,7 @@ from toolpath import SourceError
 from toolpath_ingest.graph.observing import shape_of
 from toolpath_ingest.jsonschema.learned import completed, widened
 from toolpath_ingest.model.schema import leaves
-from toolpath_ingest.readers.calls import read_call_log
-from toolpath_ingest.readers.results import as_described, data_in, is_error
+from toolpath_ingest.readers.results import as_described, data_in, is_error, read_call_log
 
 HIVES = [{"id": "h1"}, {"id": "h2"}]
 TEXT = json.dumps(HIVES)

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from toolpath_cypher.errors import LimitError, SourceError
-from toolpath_ingest.documents.parsing import within_size
+from toolpath_ingest.documents.limits import within_size
 from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source

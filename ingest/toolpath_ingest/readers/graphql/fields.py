@@ -1,6 +1,5 @@
 """A schema's query and mutation fields as tools."""
 
-import copy
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,12 +8,11 @@ from graphql import GraphQLField, GraphQLSchema
 
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
-from toolpath_ingest.documents.values import text_of
+from toolpath_ingest.documents.values import copied, text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.model.graphql import GraphQlField, MutationGroup, NestedConnection
 from toolpath_ingest.readers.contract import function_tool
-from toolpath_ingest.readers.graphql.ids import kinds_fetched, kinds_taken
-from toolpath_ingest.readers.graphql.inputs import InputSchemas
+from toolpath_ingest.readers.graphql.arguments import InputSchemas, kinds_fetched, kinds_taken
 from toolpath_ingest.readers.graphql.namespaces import Nested, grouped_mutations, nested_mutations, signatures
 from toolpath_ingest.readers.graphql.selections import (
     BRIEF,
@@ -117,7 +115,7 @@ class _FieldReader:
         pages_back = "before" in field.args and "after" not in field.args
         selection = self._selections.of(field.type, WRAPPER, pages_back=pages_back)
         call.selection = selection.text
-        output = copy.deepcopy(shaped(field.type, selection))
+        output = copied(shaped(field.type, selection))
         if call.type == "query" and not set(_NESTED_PAGING) & set(field.args):
             self._add_connections(call, field, inputs, output)
         inputs["properties"][call.selection_parameter] = dict(_SELECTION)
@@ -144,7 +142,7 @@ class _FieldReader:
             member = member_of(name, connection, page, f"(first: {_PREVIEW_SIZE})")
             variables = {key: str(connection.args[key].type) for key in ("first", "after")}
             call.connections[name] = NestedConnection(selection=page.text, variables=variables)
-            output["properties"][name] = copy.deepcopy(member.schema)
+            output["properties"][name] = copied(member.schema)
             if is_previewed:
                 call.selection += f" {member.text}"
         call.identity = self._selections.of(field.type, BRIEF).text

@@ -14,7 +14,7 @@ from graphql import GraphQLField, GraphQLInterfaceType, GraphQLObjectType, Graph
 from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.graphql import ALIAS_MARK
-from toolpath_ingest.readers.graphql.inputs import scalar_schema
+from toolpath_ingest.readers.graphql.arguments import scalar_schema
 from toolpath_ingest.text.words import words
 
 _NAMES = ("id", "name", "title", "login", "username", "key", "slug", "number", "code", "handle", "identifier")

@@ -19,18 +19,21 @@ _VAGUE_LEAVES = 3  # an envelope such as `{"ok": true}` that leaves the rest ope
 
 def with_examples(output: Json, media: Json, resolver: Resolver) -> Json:
     """`output`, filled in from the examples of its media type (or Swagger 2 response) where it says next to nothing."""
-    if not _is_vague(output):
-        if any(_is_open(leaf) for _, leaf in leaves(output)):
-            for value in _values(media, resolver):
-                _fill_open_objects(output, value)
+    if not any(holder.keys() & {"example", "examples"} for holder in (media, resolver.follow(media.get("schema")))):
+        return output
+    found = [leaf for _, leaf in leaves(output)]
+    is_open = any(leaf.get("type") in (None, "object") for leaf in found) or output.get("additionalProperties")
+    if found and not (is_open and len(found) <= _VAGUE_LEAVES):
+        for value in _values(media, resolver) if any(map(_is_open, found)) else ():
+            _fill_open_objects(output, value)
         return output
     shapes = [schema_of_value(value) for value in _values(media, resolver)]
     fitting = [shape for shape in shapes if output.get("type", shape["type"]) == shape["type"]]
     return reduce(merged, fitting, output)
 
 
-def sketches(body: Json, media: Json, resolver: Resolver) -> dict[str, Json]:
-    """What the examples of a request put into each member of its body that the schema leaves open."""
+def example_shapes(body: Json, media: Json, resolver: Resolver) -> dict[str, Json]:
+    """The schema that examples give to each member of a request body that its own schema leaves open."""
     names = [name for name, child in body.get("properties", {}).items() if _is_open(child)]
     found: dict[str, Json] = {}
     for value in map(mapping_of, _values(media, resolver) if names else ()):
@@ -54,8 +57,9 @@ def _fill_open_objects(schema: Json, value: Any) -> None:
 
 
 def _is_open(schema: Json) -> bool:
-    is_map = isinstance(schema.get("additionalProperties"), dict) and main_type(schema["additionalProperties"])
-    return main_type(schema) == "object" and not schema.get("properties") and not is_map
+    """Whether it is a free-form object: one with no properties, which is no typed map either."""
+    is_bare = not schema.get("properties") and main_type(schema) == "object"
+    return is_bare and not main_type(mapping_of(schema, "additionalProperties"))
 
 
 def _holds_an_id(shape: Json) -> bool:
@@ -65,12 +69,6 @@ def _holds_an_id(shape: Json) -> bool:
 def _values(media: Json, resolver: Resolver) -> list[Any]:
     values = [value for value in map(_decoded, _examples(media, resolver)) if isinstance(value, dict | list)]
     return values[:_MOST_EXAMPLES]
-
-
-def _is_vague(output: Json) -> bool:
-    found = [leaf for _, leaf in leaves(output)]
-    is_open = any(leaf.get("type") in (None, "object") for leaf in found) or output.get("additionalProperties")
-    return not found or (len(found) <= _VAGUE_LEAVES and bool(is_open))
 
 
 def _examples(media: Json, resolver: Resolver) -> Iterator[Any]:

@@ -1,22 +1,78 @@
-"""An operation's parameters and body as one flat set of inputs."""
+"""An operation's parameters and body as one flat set of inputs, and the credentials that it needs."""
 
 import re
 from collections.abc import Iterable
 from typing import Any
 
+from toolpath_ingest.documents.fetch import public_url
 from toolpath_ingest.documents.refs import Resolver
-from toolpath_ingest.documents.values import is_true, list_of, mapping_of, text_of
+from toolpath_ingest.documents.values import is_true, list_of, mapping_of, mappings_in, text_of
 from toolpath_ingest.jsonschema.schemas import Schemas
-from toolpath_ingest.model import Input, Json
+from toolpath_ingest.model import AuthScheme, Input, Json
 from toolpath_ingest.model.schema import is_file, main_type
 from toolpath_ingest.readers.contract import role_of
-from toolpath_ingest.readers.openapi.examples import sketches
-from toolpath_ingest.readers.openapi.security import Security
+from toolpath_ingest.readers.openapi.examples import example_shapes
 
+_KINDS: dict[str, Any] = {
+    "apikey": "api_key",
+    "basic": "basic",
+    "bearer": "bearer",
+    "oauth2": "oauth",
+    "openidconnect": "oauth",
+    "mutualtls": "certificate",
+}
+_SECRET_NAME = re.compile(r"secret|key|token|pass|sig|code", re.IGNORECASE)
 _FORM = "application/x-www-form-urlencoded"
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie")
 _COLLECTION_FORMATS = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
 _IDEMPOTENCY_KEY = re.compile(r"idempoten(cy|ce|t)[-_]?(key|token|id)$", re.IGNORECASE)
+
+
+class Security:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        root = resolver.root
+        declared = mapping_of(root, "components").get("securitySchemes") or root.get("securityDefinitions")
+        self._schemes = {name: _scheme(name, resolver.follow(node)) for name, node in mapping_of(declared).items()}
+        self.key_parameters = {(each.location, (each.parameter or "").lower()) for each in self._schemes.values()}
+
+    def alternatives(self, operation: Json, inputs: list[Input]) -> list[list[AuthScheme]]:
+        alternatives = []
+        for requirement in mappings_in(operation.get("security", self._resolver.root.get("security"))):
+            schemes = []
+            for name, scopes in requirement.items():
+                if name not in self._schemes:
+                    self._resolver.warn("unknown_security", f"The security scheme {name!r} is not defined.")
+                scheme = self._schemes.get(name) or AuthScheme(name=name, kind="other")
+                schemes.append(scheme.model_copy(update={"scopes": list(map(text_of, list_of(scopes)))}))
+            alternatives.append(schemes)
+        # Some documents declare a credential only as a parameter.
+        implied = [
+            AuthScheme(name=each.wire_name, kind="api_key", location=each.location, parameter=each.wire_name)
+            for each in inputs
+            if each.role == "auth" and each.required
+        ]
+        return alternatives or ([implied] if implied else [])
+
+
+def _scheme(name: str, node: Json) -> AuthScheme:
+    kind = text_of(node.get("scheme") if node.get("type") == "http" else node.get("type")).lower()
+    flow = mapping_of(node, "flows", "clientCredentials") or node
+    is_key = kind == "apikey"
+    return AuthScheme(
+        name=name,
+        kind=_KINDS.get(kind, "other"),
+        location=text_of(node, "in").lower() if is_key else None,
+        parameter=text_of(node, "name") if is_key else None,
+        token_url=_token_url(text_of(flow, "tokenUrl")) or None,
+    )
+
+
+def _token_url(url: str) -> str:
+    """The URL without secrets. The rest of its query stays (RFC 6749), since it may name a tenant."""
+    query = url.partition("#")[0].partition("?")[2]
+    kept = [pair for pair in query.split("&") if pair and not _SECRET_NAME.search(pair.partition("=")[0])]
+    return f"{public_url(url)}?{'&'.join(kept)}" if kept else public_url(url)
 
 
 def is_idempotency_key(name: str) -> bool:
@@ -116,7 +172,7 @@ class Inputs:
             _allow_removal(schema)
         if "properties" in schema:
             self._is_open = bool(schema.get("additionalProperties"))
-            shown = sketches(schema, media, self._resolver)
+            shown = example_shapes(schema, media, self._resolver)
             for name, child in schema["properties"].items():
                 encoding = mapping_of(media, "encoding", name)
                 wire = _style(encoding) | {"media_type": text_of(encoding, "contentType") or None}
@@ -128,14 +184,9 @@ class Inputs:
 
     def _add_file_names(self) -> None:
         """Add an input for each uploaded file's name, which a multipart body sends and OpenAPI omits."""
-        files = [
-            each
-            for each in self.consumes
-            if each.location == "body" and is_file(mapping_of(self._properties, each.name))
-        ]
-        for file in files:
+        for file in [each for each in self.consumes if each.location == "body"]:
             name = f"{file.name}_filename"
-            if name in self._properties:
+            if name in self._properties or not is_file(mapping_of(self._properties, file.name)):
                 continue
             kind = "array" if file.type == "array" else "string"
             schema: Json = {"type": kind, "description": f"The file name for `{file.name}`, with its extension."}
@@ -146,7 +197,7 @@ class Inputs:
 
     def _add(self, wire_name: str, location: Any, required: bool, schema: Json, **wire: Any) -> None:
         role = role_of(wire_name, location, schema.get("description", ""))
-        if self._security.carries(wire_name, location):
+        if (location, wire_name.lower()) in self._security.key_parameters:
             role = "auth"
         name = wire_name
         while name in self._properties:

@@ -8,7 +8,7 @@ from typing import Any
 from toolpath_ingest.documents.values import mappings_in, text_of
 from toolpath_ingest.jsonschema.shapes import merged, schema_of_value
 from toolpath_ingest.model import Json
-from toolpath_ingest.readers.postman.variables import Variables
+from toolpath_ingest.readers.postman.collection import Variables
 
 _MOST_RESPONSES = 10
 _LONGEST_REPAIRED = 100_000  # mending is slow, and nobody edits a longer example by hand

@@ -7,13 +7,12 @@ from urllib.parse import unquote
 from toolpath_ingest.documents.refs import Resolver
 from toolpath_ingest.documents.values import is_true, mapping_of, mappings_in, text_of
 from toolpath_ingest.model import Finding, Input, Json, ToolSchema
-from toolpath_ingest.readers.openapi.operations import read_openapi
+from toolpath_ingest.readers.openapi import read_openapi
 from toolpath_ingest.readers.postman.auth import can_sign, is_credential, scheme_for, schemes_of, scopes_of
 from toolpath_ingest.readers.postman.bodies import schema_of_json, schema_of_responses, schema_of_text
-from toolpath_ingest.readers.postman.collection import SavedRequest
+from toolpath_ingest.readers.postman.collection import SavedRequest, is_enabled, value_of
 from toolpath_ingest.readers.postman.secrets import is_random
 from toolpath_ingest.readers.postman.urls import url_of
-from toolpath_ingest.readers.postman.variables import is_enabled, value_of
 from toolpath_ingest.text.words import words
 
 _JSON = "application/json"

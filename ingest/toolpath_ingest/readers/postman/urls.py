@@ -9,8 +9,8 @@ from toolpath_ingest.documents.fetch import public_url
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
 from toolpath_ingest.documents.values import list_of, mapping_of, mappings_in, text_of
 from toolpath_ingest.model import Json
+from toolpath_ingest.readers.postman.collection import Variables
 from toolpath_ingest.readers.postman.secrets import VARIABLE, is_random
-from toolpath_ingest.readers.postman.variables import Variables
 from toolpath_ingest.text.words import singular, words
 
 _ORIGIN = re.compile(r"^(?:[^/]*://)?[^/]*")

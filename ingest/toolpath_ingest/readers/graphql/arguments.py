@@ -1,10 +1,19 @@
-"""Arguments and input objects as JSON Schemas."""
+"""Arguments and input objects as JSON Schemas, and the types whose ids they take."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import graphql
-from graphql import GraphQLArgument, GraphQLEnumType, GraphQLInputField, GraphQLInputObjectType, GraphQLSchema
+from graphql import (
+    GraphQLArgument,
+    GraphQLEnumType,
+    GraphQLField,
+    GraphQLInputField,
+    GraphQLInputObjectType,
+    GraphQLObjectType,
+    GraphQLSchema,
+)
 
 from toolpath_ingest.documents.refs import Resolver
 from toolpath_ingest.documents.values import text_of
@@ -16,6 +25,9 @@ _BUILT_IN = {"ID": "string", "String": "string", "Int": "integer", "Float": "num
 # A custom scalar may be any JSON value. These common names settle it, by their last word.
 _FORMATS = {"datetime": "date-time", "date": "date", "uri": "uri", "url": "uri", "uuid": "uuid", "email": "email"}
 _TEXTS = ("id", "string", "html", "markdown", "cursor", "timestamptz")
+InputValue = GraphQLArgument | GraphQLInputField
+
+_MOST_KINDS = 12  # more share an interface such as `Node`, which says nothing of any
 
 
 def scalar_schema(name: str) -> Json:
@@ -70,3 +82,50 @@ def _value(wrapped: Any) -> Json:
         return {"type": "array", "items": _value(inner.of_type)}
     name = graphql.get_named_type(wrapped).name
     return scalar_schema(name) if isinstance(inner, graphql.GraphQLScalarType) else {"$ref": f"#/$defs/{name}"}
+
+
+def kinds_taken(schema: GraphQLSchema, arguments: Mapping[str, GraphQLArgument]) -> dict[str, list[str]]:
+    """The types whose ids each argument, or member of an input object, takes."""
+    kinds = {}
+    for place, member in _members(arguments):
+        if graphql.get_named_type(member.type).name == "ID":
+            found = _listed(schema, member) or _implementing(schema, place.rpartition(".")[2])
+            if 0 < len(found) <= _MOST_KINDS:
+                kinds[place] = found
+    return kinds
+
+
+def kinds_fetched(schema: GraphQLSchema, field: GraphQLField) -> dict[str, list[str]]:
+    """The types whose ids a field like Relay's `node(id)` takes. Left untyped, it would pass for a search."""
+    named, key = graphql.get_named_type(field.type), field.args.get("id")
+    if key is None or not isinstance(named, graphql.GraphQLInterfaceType | graphql.GraphQLUnionType):
+        return {}
+    kinds = [each.name for each in schema.get_possible_types(named) if "id" in each.fields]
+    return {"id": kinds} if 0 < len(kinds) <= _MOST_KINDS else {}
+
+
+def _members(arguments: Mapping[str, GraphQLArgument]) -> Iterator[tuple[str, InputValue]]:
+    for name, argument in arguments.items():
+        yield name, argument
+        if isinstance(named := graphql.get_named_type(argument.type), GraphQLInputObjectType):
+            yield from ((f"{name}.{inner}", member) for inner, member in named.fields.items())
+
+
+def _listed(schema: GraphQLSchema, member: InputValue) -> list[str]:
+    """The object types that a directive lists, as in `@possibleTypes(concreteTypes: ["Issue"])`."""
+    for directive in (member.ast_node and member.ast_node.directives) or ():
+        for argument in directive.arguments or ():
+            names = graphql.value_from_ast_untyped(argument.value)
+            types = [schema.get_type(str(name)) for name in names] if isinstance(names, list) else []
+            if types and all(isinstance(each, GraphQLObjectType) for each in types):
+                return list(names)
+    return []
+
+
+def _implementing(schema: GraphQLSchema, name: str) -> list[str]:
+    """The types of the interface that a name points to: those of `Starrable` for `starrableId`."""
+    stem = re.sub(r"_?(Id|ID|id)s?$", "", name)
+    named = schema.get_type(stem[:1].upper() + stem[1:])
+    if not isinstance(named, graphql.GraphQLInterfaceType | graphql.GraphQLUnionType):
+        return []
+    return [each.name for each in schema.get_possible_types(named)]

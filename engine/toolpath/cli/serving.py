@@ -34,7 +34,7 @@ from toolpath.servers.guard import check_address
 from toolpath.warming import warm_up
 from toolpath.weights.gateway import ANSWER_TOKENS
 from toolpath_cypher.errors import DatabaseError, InputError, ToolpathError
-from toolpath_ingest.documents.parsing import decode, read_file
+from toolpath_ingest.documents.parsing import read_text
 from toolpath_ingest.text.names import did_you_mean
 
 app = typer.Typer()
@@ -173,7 +173,7 @@ def _executor(catalog: Catalog, flags: _Flags) -> Executors:
 def _view(catalog: Catalog, flags: _Flags) -> View:
     patterns = flags.allow
     if file := flags.allow_file:
-        patterns = [*(patterns or ()), *filter(None, map(str.strip, decode(read_file(file), str(file)).splitlines()))]
+        patterns = [*(patterns or ()), *filter(None, map(str.strip, read_text(file).splitlines()))]
     if patterns or flags.source:
         with contextlib.suppress(DatabaseError):  # the server starts in an outage too, and says so at /ready
             _check_names(catalog, patterns or [], flags.source or [])

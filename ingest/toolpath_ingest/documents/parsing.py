@@ -15,7 +15,7 @@ _OR_WINDOWS_1252 = "toolpath-windows-1252"
 _COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
 _JSON_START = re.compile(rf"(?:\s|{_COMMENT})*+[{{\[]", re.DOTALL)
 _QUOTED_FIRST_KEY = re.compile(rf'(?:[\s\[]|{_COMMENT})*+\{{(?:\s|{_COMMENT})*+"', re.DOTALL)
-_STRING_OR_LIBERTY = re.compile(
+_STRING_OR_EXTENSION = re.compile(
     rf'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*+|/\*.*?(?:\*/|\Z)|,(?=(?:\s|{_COMMENT})*+[}}\]])', re.DOTALL
 )
 
@@ -147,4 +147,4 @@ def _loaded(text: str) -> Any:
     except json.JSONDecodeError as error:
         if not text.startswith(("/", ",", "}", "]"), error.pos):
             raise
-    return json.loads(_STRING_OR_LIBERTY.sub(blanked, text), parse_constant=str, strict=False)
+    return json.loads(_STRING_OR_EXTENSION.sub(blanked, text), parse_constant=str, strict=False)

@@ -1,4 +1,4 @@
-"""Follows `$ref` within a document, and into the files and URLs that it may reach."""
+"""Follows `$ref` within a document, and into the files and URLs that it may read."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -26,12 +26,12 @@ class RefScope:
 
 
 class Resolver:
-    def __init__(self, root: Json, reach: RefScope | None = None) -> None:
+    def __init__(self, root: Json, scope: RefScope | None = None) -> None:
         self.root = root
-        self.reach = reach or RefScope()
+        self.scope = scope or RefScope()
         self.where = ""
         self.warnings: list[Finding] = []
-        self.documents: dict[str, Any] = {self.reach.location: root}
+        self.documents: dict[str, Any] = {self.scope.location: root}
         self._home_of: dict[int, str] = {}  # of each reference outside the root document
         self._reported: set[tuple[str, str]] = set()
 
@@ -58,7 +58,7 @@ class Resolver:
         reference: str = node["$ref"]
         address, _, pointer = reference.partition("#")
         try:
-            target = self._document(self._home_of.get(id(node), self.reach.location), address)
+            target = self._document(self._home_of.get(id(node), self.scope.location), address)
             if pointer and not pointer.startswith("/"):
                 return next(found for found in _objects(target) if found.get("$anchor") == pointer)
             for token in pointer_tokens(unquote(pointer)):
@@ -84,22 +84,22 @@ class Resolver:
         return self.documents[location]
 
     def _locate(self, home: str, address: str) -> str:
-        reach = self.reach
+        scope = self.scope
         if is_url(home) or is_url(address):
             url = urljoin(home, address) if is_url(home) else address
-            if not is_url(url) or not (reach.anywhere or same_origin(reach.location, url)):
+            if not is_url(url) or not (scope.anywhere or same_origin(scope.location, url)):
                 raise SourceError("it is on another host. Allow outside references to read it.")
             return url
         path = (Path(home).parent / unquote(address)).resolve()
-        if not (reach.anywhere or (reach.folder and path.is_relative_to(reach.folder))):
+        if not (scope.anywhere or (scope.folder and path.is_relative_to(scope.folder))):
             raise SourceError("it is outside the source's folder. Allow outside references to read it.")
         return str(path)
 
     def _read(self, location: str) -> bytes:
         if not is_url(location):
             return read_file(Path(location))
-        headers = self.reach.headers if same_origin(self.reach.location, location) else {}
-        return fetch(location, headers, stay_on_host=not self.reach.anywhere).data
+        headers = self.scope.headers if same_origin(self.scope.location, location) else {}
+        return fetch(location, headers, stay_on_host=not self.scope.anywhere).data
 
 
 def pointer_tokens(pointer: str) -> list[str]:

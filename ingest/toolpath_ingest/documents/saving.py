@@ -48,12 +48,12 @@ def load_model(kind: type[Model], path: Path, supported: int, noun: str) -> Mode
     return validated(kind, saved, f"{path} is not a valid {noun}")
 
 
-def validated(kind: type[Model], data: object, complaint: str) -> Model:
-    """The data as a model. Raises SourceError with the complaint and the first problem."""
+def validated(kind: type[Model], data: object, message: str) -> Model:
+    """The data as a model. Raises SourceError with the message and the first problem."""
     try:
         return kind.model_validate(data)
     except ValidationError as error:
-        raise SourceError(f"{complaint}: {first_problem(error)}") from None
+        raise SourceError(f"{message}: {first_problem(error)}") from None
 
 
 def first_problem(error: ValidationError) -> str:

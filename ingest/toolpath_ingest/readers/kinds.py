@@ -67,10 +67,10 @@ def read_folder(folder: Path, options: ReadOptions) -> list[Source]:
         options = _with_environment(options, environments, warnings)
     sources = []
     for document, reader in roots:
-        with _set_aside(Path(document.location).name, warnings, unless=reader is openapi):
+        with _as_warning(Path(document.location).name, warnings, unless=reader is openapi):
             sources.append(reader.read(document, options))
     has_tools = any(_ROOT_TYPE.search(document.text) for document in schema_files)
-    with _set_aside("GraphQL", warnings, unless=options.as_one and has_tools):
+    with _as_warning("GraphQL", warnings, unless=options.as_one and has_tools):
         sources += graphql.read_files(schema_files, folder, options)
     if not sources:
         cause = f" {warnings[0].message}" if warnings else ""
@@ -80,7 +80,7 @@ def read_folder(folder: Path, options: ReadOptions) -> list[Source]:
 
 
 @contextmanager
-def _set_aside(where: str, warnings: list[Finding], *, unless: bool) -> Iterator[None]:
+def _as_warning(where: str, warnings: list[Finding], *, unless: bool) -> Iterator[None]:
     """Turn a SourceError into a warning, so that a stray file beside an API does not keep the API out."""
     try:
         yield

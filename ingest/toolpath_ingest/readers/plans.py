@@ -60,7 +60,7 @@ def review(plan: ToolSchema, tools: StepTools) -> None:
             step.name, step.operation = tool.name, tool.operation
     workflow.broken = [problem for step in workflow.steps for problem in problems_of(step, tools[step.label])]
     effects = [tool.effect if tool else "unknown" for tool in tools.values()]
-    plan.effect = _worst([*effects, "unknown"] if workflow.faults else effects)
+    plan.effect = _combined_effect([*effects, "unknown"] if workflow.faults else effects)
     plan.effect_basis = "declared"
     plan.deprecated = bool(workflow.problems)  # so that a search prefers what works
 
@@ -72,7 +72,7 @@ def problems_of(step: SavedStep, tool: ToolSchema | None) -> list[str]:
     if step.body:
         in_body = {each.name for each in tool.metadata.api_contract.consumes if each.location == "body"}
         parameters["required"] = [name for name in parameters.get("required", ()) if name not in in_body]
-    problems = list(_misfits(step.arguments, parameters, ""))
+    problems = list(_mismatches(step.arguments, parameters, ""))
     for name, former in step.types.items():
         kind = main_type(parameters["properties"].get(name, {})) or former
         if kind != former and (former, kind) not in _WIDER_TYPES:
@@ -87,16 +87,16 @@ def flow_holds(flow: StepFlow, producer: ToolSchema, consumer: ToolSchema) -> bo
     return is_given and flow.parameter in consumer.parameters["properties"]
 
 
-def _misfits(value: Any, schema: Json, place: str) -> Iterator[str]:
+def _mismatches(value: Any, schema: Json, place: str) -> Iterator[str]:
     if isinstance(value, list):
         for member in value:
-            yield from _misfits(member, schema.get("items", {}), f"{place}[]")
+            yield from _mismatches(member, schema.get("items", {}), f"{place}[]")
     elif isinstance(value, dict):
         properties = schema.get("properties", {})
         yield from (f"needs `{join(place, name)}`" for name in schema.get("required", ()) if name not in value)
         for name, member in value.items():
             if name in properties:
-                yield from _misfits(member, properties[name], join(place, name))
+                yield from _mismatches(member, properties[name], join(place, name))
             elif schema.get("additionalProperties") is False:
                 yield f"takes no `{join(place, name)}`"
     elif "$" in str(value):
@@ -117,7 +117,7 @@ def _is_ruled_out(value: Any, schema: Json) -> bool:
     return False
 
 
-def _worst(effects: Iterable[Effect]) -> Effect:
+def _combined_effect(effects: Iterable[Effect]) -> Effect:
     present = set(effects)
     if "write" in present:
         return "write"

@@ -79,7 +79,7 @@ class Document:
         """A name for its source: the file's, unless that says nothing."""
         return slug(title) if _GENERIC_STEM.fullmatch(self.stem.lower()) else self.stem
 
-    def reach(self, options: ReadOptions) -> RefScope:
+    def scope(self, options: ReadOptions) -> RefScope:
         own_folder = Path(self.location).parent if self.location and not is_url(self.location) else None
         return RefScope(self.location, self.folder or own_folder, options.headers, options.allow_outside_refs)
 

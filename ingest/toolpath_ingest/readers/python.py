@@ -22,7 +22,7 @@ from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 
 from toolpath_cypher.errors import SourceError
-from toolpath_ingest.documents.parsing import decode, read_file
+from toolpath_ingest.documents.parsing import read_text
 from toolpath_ingest.jsonschema.schemas import Direction, standalone
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.contract import function_tool
@@ -101,14 +101,14 @@ def describe(
 
 def import_file(path: Path) -> ModuleType:
     """The module that results from running a Python file."""
-    data = read_file(path)
+    code = read_text(path)
     name = f"toolpath_source_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
     module = sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
     module.__file__ = str(path)
     folder = str(path.resolve().parent)
     sys.path.insert(0, folder)  # so that it finds its neighbours
     try:
-        exec(compile(decode(data, str(path)), path, "exec", dont_inherit=True), vars(module))
+        exec(compile(code, path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:  # the user's code can raise anything
         raise SourceError(f"Running {path} failed: {type(error).__name__}: {error}") from error
     finally:

@@ -23,7 +23,7 @@ _OPENING = re.compile(r"(?:^|(?<=:))[ \t]*(?=[\[{])", re.MULTILINE)
 _OPENINGS_TRIED = 5
 _MAX_LITERAL = 1_000_000  # characters: Python's parser takes far more memory than JSON's
 _SHORT_PREAMBLE = 200  # "Found 3 hives:". Longer prose around a little JSON is a page that quotes some
-_COMPLAINT = re.compile(r"\W*((\w+ ){0,2}\w*(error|exception)\b ?[:\w(-]|failed\b|traceback\b)", re.IGNORECASE)
+_ERROR_TEXT = re.compile(r"\W*((\w+ ){0,2}\w*(error|exception)\b ?[:\w(-]|failed\b|traceback\b)", re.IGNORECASE)
 _ERROR_MEMBERS = frozenset(
     """error errors errorcode errormessage errordescription errortype message msg code status statuscode detail
     details reason type title instance hint ok success requestid traceid timestamp path documentationurl""".split()
@@ -73,7 +73,7 @@ def is_error(result: Any) -> bool:
     text = result[0].get("text") if _are_blocks(result) else result
     if isinstance(text, dict) and [*text] == ["result"]:
         text = text["result"]
-    if isinstance(text, str) and text.lstrip()[:1] not in ("{", "[") and _COMPLAINT.match(text[:200]):
+    if isinstance(text, str) and text.lstrip()[:1] not in ("{", "[") and _ERROR_TEXT.match(text[:200]):
         return True
     data = data_in(result)
     return isinstance(data, dict) and _reports_an_error(data)

@@ -53,8 +53,8 @@ def read_sources(source: Any, options: ReadOptions) -> list[Source]:
     elif isinstance(source, Path) and source.is_dir():
         sources = read_folder(source, options)
     else:
-        return [_without_repeats(_read_one(source, options))]
-    apis = [_without_repeats(each) for each in sources if not each.unbound]
+        return [_deduplicated(_read_one(source, options))]
+    apis = [_deduplicated(each) for each in sources if not each.unbound]
     workflows = [each for each in sources if each.unbound]  # last, since they call the others
     return ([_merge(apis, source)] if options.as_one and apis else apis) + workflows
 
@@ -122,7 +122,7 @@ def _merge(sources: list[Source], whole: Any) -> Source:
     return merged
 
 
-def _without_repeats(source: Source) -> Source:
+def _deduplicated(source: Source) -> Source:
     """The source without exact duplicates. A different tool with a taken name gets a numbered operation."""
     kept: dict[str, ToolSchema] = {}
     for tool in source.tools:

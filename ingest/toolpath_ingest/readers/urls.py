@@ -17,7 +17,7 @@ from toolpath_ingest.readers.mcp.config import McpServer
 from toolpath_ingest.readers.protocol import Document, ReadOptions
 
 _FILE_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
-_LONGEST_REFUSAL = 4096  # bytes; a longer answer is a document, and is not parsed before it must be
+_MAX_ERROR_BYTES = 4096  # bytes; a longer answer is a document, and is not parsed before it must be
 
 
 def open_url(url: str, options: ReadOptions) -> Document | McpServer:
@@ -47,7 +47,7 @@ def _may_be_a_source(document: Document) -> bool:
     if is_html(document.text):
         return False
     try:
-        return len(document.data) > _LONGEST_REFUSAL or reader_of(document) is not None
+        return len(document.data) > _MAX_ERROR_BYTES or reader_of(document) is not None
     except SourceError:
         return False
 

@@ -168,3 +168,19 @@ def test_a_folder_never_runs_its_python_files(tmp_path):
     (tmp_path / "tools.py").write_text("raise SystemExit")
     (tmp_path / "shop.yaml").write_bytes(SHOP.read_bytes())
     assert [source.name for source in read(tmp_path)] == ["shop"]
+
+
+def test_operations_with_equal_schemas_share_no_data_and_each_hears_of_a_broken_reference():
+    paths = {f"/{name}": {"get": operation(name, returns=record(id="string"))} for name in "abc"}
+    paths |= {f"/{name}": {"get": operation(name, returns={"$ref": "#/nowhere"})} for name in "de"}
+    source = read(spec(paths))[0]
+    for tool in source.tools[:2]:
+        tool.output_schema["properties"]["id"]["type"] = "changed"
+    assert source.tools[2].output_schema["properties"] == {"id": {"type": "string"}}
+    assert [each.where for each in source.warnings] == ["GET /d", "GET /e"]
+
+
+def test_a_link_reads_its_pointer_s_escapes():
+    links = {"next": {"operationId": "b", "parameters": {"id": "$response.body#/rows/0/a~1b"}}}
+    paths = {"/a": {"get": operation("a") | {"responses": {"200": {"links": links}}}}, "/b": {"get": operation("b")}}
+    assert read(spec(paths))[0].tools[0].metadata.api_contract.links[0].path == "rows[].a/b"

@@ -60,3 +60,14 @@ def test_a_comment_line_may_stand_among_records_and_above_calls(tmp_path):
 def test_broken_yaml_is_refused_with_its_likely_cause(text, cause):
     with pytest.raises(SourceError, match=cause):
         parse(text.encode(), "api.yaml")
+
+
+def test_yaml_keys_are_text_and_own_keys_win_over_merged_ones():
+    text = "base: &base {a: 1, b: 2}\nown: {a: 0, <<: *base, 200: no, 1.10: ~}"
+    assert parse(text, "it")["own"] == {"a": 0, "b": 2, "200": "no", "1.10": None}
+
+
+def test_aliases_cannot_nest_a_value_past_the_limit():
+    text = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(130))
+    with pytest.raises(SourceError, match="nested deeper"):
+        parse(text, "it")

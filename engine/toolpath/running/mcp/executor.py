@@ -18,9 +18,9 @@ from toolpath.running.mcp.results import complaint_in, value_of
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.numbers import with_integers
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.readers.mcp.client import HandshakeError, secrets_of
+from toolpath_ingest.readers.mcp.client import HandshakeError
 from toolpath_ingest.readers.mcp.config import McpServer
-from toolpath_ingest.readers.mcp.logs import masked
+from toolpath_ingest.readers.mcp.logs import masked, secrets_of
 from toolpath_ingest.readers.mcp.transports import answered
 
 if TYPE_CHECKING:

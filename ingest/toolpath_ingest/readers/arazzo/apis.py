@@ -72,12 +72,12 @@ def read_api(description: SourceDescription, document: Document, options: ReadOp
     """The API that a description names. Like a `$ref`, it must lie in the document's folder or on its host."""
     if not description.is_api:
         raise SourceError("Only OpenAPI descriptions are read, and workflows of other documents are not.")
-    reach = document.reach(options)
-    resolver = Resolver({}, reach)
+    scope = document.scope(options)
+    resolver = Resolver({}, scope)
     content = resolver.step({"$ref": description.url}) if description.url else None
     if resolver.warnings:
         raise SourceError(resolver.warnings[0].message.removeprefix("$ref "))
-    api = Document(description.origin, b"", reach.folder, value=content)
+    api = Document(description.origin, b"", scope.folder, value=content)
     if content is None or not openapi.recognises(api):
         raise SourceError(f"{public_url(description.url)!r} is not an OpenAPI document.")
     source = openapi.read(api, options)
@@ -95,7 +95,7 @@ class Operations:
                     self._by_key.setdefault((name, key), []).append(tool)
 
     def count(self, steps: list[Json]) -> int:
-        """How many of these steps name an operation that there is."""
+        """How many of these steps name a known operation."""
         return sum((api, _named_by(step)[1]) in self._by_key for step in steps for api in self._apis)
 
     def of(self, step: Json) -> ToolSchema:
@@ -103,14 +103,13 @@ class Operations:
         if api is not None and api not in self._apis:
             raise WorkflowError(f"there is no source description {api!r}")
         names = list(self._apis) if api is None else [api]
+        if not any(self._apis[name].tools for name in names):
+            raise WorkflowError(f"the API of {key} is not in the catalog")
         found = [tool for name in names for tool in self._by_key.get((name, key), ())]
         if len(found) > 1:
             raise WorkflowError(f"{key} could be any of {', '.join(tool.operation for tool in found[:5])}")
         if not found:
-            is_known = any(self._apis[name].tools for name in names)
-            raise WorkflowError(
-                f"the API has no operation {key}" if is_known else f"the API of {key} is not in the catalog"
-            )
+            raise WorkflowError(f"the API has no operation {key}")
         return found[0]
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -10,7 +11,14 @@ from toolpath_ingest.documents.refs import pointer_to, pointer_tokens
 from toolpath_ingest.documents.values import mappings_in, text_of
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.model.references import Ref
-from toolpath_ingest.readers.arazzo.expressions import ABSENT, EMBEDDED, ExpressionScope, WorkflowError, language_of
+from toolpath_ingest.readers.arazzo.expressions import (
+    ABSENT,
+    EMBEDDED,
+    ExpressionScope,
+    Problems,
+    WorkflowError,
+    language_of,
+)
 from toolpath_ingest.readers.contract import role_of
 from toolpath_ingest.text.words import words
 
@@ -21,25 +29,24 @@ _STRING_OR_EXPRESSION = re.compile(rf'"(?:[^"\\]|\\.)*+"?|{EMBEDDED.pattern}')
 class StepArguments:
     tool: ToolSchema
     scope: ExpressionScope
+    problems: Problems
     arguments: Json = field(default_factory=dict)
     body: Ref | None = None  # stands for the whole body, where the tool takes its members one by one
-    unheeded: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
 
     def add_parameter(self, parameter: Json, *, is_shared: bool) -> None:
         """Add a parameter. One that `is_shared` by all of a workflow's steps is skipped where it does not fit."""
         name, location = text_of(parameter, "name"), text_of(parameter, "in")
         if location == "header" and name.lower() in ("accept", "content-type"):
             if name.lower() == "accept" and parameter.get("value") not in ("application/json", "*/*"):
-                self.unheeded.append(f"{name} is not sent: a plan asks for JSON")
+                self.problems.unsupported(f"{name} is not sent: a plan asks for JSON")
             return
         each = self._input(name, location)
         if each.role == "auth" if each else self._is_credential(name, location):
-            self.unheeded.append(f"{name} is not sent: credentials come from the executor")
+            self.problems.unsupported(f"{name} is not sent: credentials come from the executor")
         elif each:
             self._set(each.name, self.scope.value_of(parameter.get("value")))
         elif is_shared or location in ("header", "cookie"):
-            self.unheeded.append(f"{name} is not sent: {self.tool.operation} has no such {location} parameter")
+            self.problems.unsupported(f"{name} is not sent: {self.tool.operation} has no such {location} parameter")
         else:
             raise WorkflowError(f"{self.tool.operation} has no {location} parameter `{name}`")
 
@@ -47,7 +54,7 @@ class StepArguments:
         api = self.tool.metadata.openapi
         sent_as, wanted = (api and api.body_media_type) or "application/json", text_of(body, "contentType")
         if wanted and wanted.partition(";")[0] != sent_as.partition(";")[0] and "*" not in sent_as:
-            self.doubts.append(f"the body is sent as {sent_as}, as the API says, and not as {wanted}")
+            self.problems.doubtful(f"the body is sent as {sent_as}, as the API says, and not as {wanted}")
         payload = self.scope.value_of(_decoded(body.get("payload", {}), wanted or sent_as))
         whole = next((each for each in self._inputs if each.location == "whole_body"), None)
         if isinstance(payload, Ref) and not whole:
@@ -75,20 +82,20 @@ class StepArguments:
     def _add_members(self, payload: Json) -> None:
         members = {each.wire_name: each for each in self._inputs if each.location == "body"}
         is_open = bool(self.tool.parameters.get("additionalProperties"))
-        strangers = []
+        unknown = []
         for name, value in payload.items():
             if name in members and members[name].role == "auth":
-                self.unheeded.append(f"{name} is not sent: credentials come from the executor")
+                self.problems.unsupported(f"{name} is not sent: credentials come from the executor")
             elif name in members:
                 self._set(members[name].name, value)
             elif is_open and name not in self.tool.parameters["properties"]:
                 self._set(name, value)
             elif name in self.arguments and self.arguments[name] == value:
-                self.doubts.append(f"`{name}` is sent as a parameter only: the body has no such member")
+                self.problems.doubtful(f"`{name}` is sent as a parameter only: the body has no such member")
             else:
-                strangers.append(f"`{name}`")
-        if strangers:
-            raise WorkflowError(f"the body of {self.tool.operation} has no member {', '.join(strangers)}")
+                unknown.append(f"`{name}`")
+        if unknown:
+            raise WorkflowError(f"the body of {self.tool.operation} has no member {', '.join(unknown)}")
 
     def _set(self, name: str, value: Any) -> None:
         if value is ABSENT:
@@ -100,17 +107,14 @@ class StepArguments:
         placed = [each for each in self._inputs if location in ("", each.location)]
         if exact := next((each for each in placed if each.wire_name == name), None):
             return exact
-        alike = [
-            each for each in placed if words(each.wire_name) == words(name) or each.wire_name.lower() == name.lower()
-        ]
+        alike = [each for each in placed if "".join(words(each.wire_name)) == "".join(words(name))]
         if len(alike) == 1 and location != "header":
-            self.doubts.append(f"`{name}` is taken to be `{alike[0].wire_name}`")
+            self.problems.doubtful(f"`{name}` is taken to be `{alike[0].wire_name}`")
         return alike[0] if len(alike) == 1 else None
 
     def _is_credential(self, name: str, location: str) -> bool:
-        carriers = [
-            (scheme.parameter or "").lower() for needed in self.tool.metadata.api_contract.auth for scheme in needed
-        ]
+        schemes = chain.from_iterable(self.tool.metadata.api_contract.auth)
+        carriers = [(scheme.parameter or "").lower() for scheme in schemes]
         return name.lower() in carriers or role_of(name, location) == "auth"
 
 

@@ -9,17 +9,17 @@ from toolpath_ingest.model.references import Ref, fresh_name
 from toolpath_ingest.model.schema import at_path, main_type
 from toolpath_ingest.model.workflow import SavedStep, StepFlow, Workflow
 from toolpath_ingest.readers.arazzo.arguments import StepArguments
-from toolpath_ingest.readers.arazzo.expressions import ArgumentWriter, Template, WorkflowError, at, split_name
+from toolpath_ingest.readers.arazzo.expressions import ArgumentWriter, Problems, Template, WorkflowError, at, split_name
 from toolpath_ingest.readers.plans import is_credential, rely_on, saved_step
 
 _SCALARS = ("string", "integer", "number", "boolean")
 
 
 class WorkflowBuilder:
-    def __init__(self, inputs: Json) -> None:
+    def __init__(self, inputs: Json, problems: Problems) -> None:
         self.workflow = Workflow()
         self.tools: dict[str, ToolSchema] = {}  # by each step's label
-        self.doubts: list[str] = []  # of the step that is being added
+        self._problems = problems
         self._properties: Json = inputs.get("properties", {})
         self._required: list[str] = inputs.get("required", [])
         self._steps: dict[str, SavedStep] = {}
@@ -44,15 +44,15 @@ class WorkflowBuilder:
         found = split_name(written, self._properties)
         if found is None:
             name = re.split(r"[#.\[]", written)[0] or written
-            self.doubts.append(f"the input `{name}` is not declared")
+            self._problems.doubtful(f"the input `{name}` is not declared")
             found = name, written.removeprefix(name)
         return at(self._parameter(found[0]), found[1])
 
-    def add(self, label: str, request: StepArguments) -> SavedStep:
-        tool = self.tools[label] = request.tool
-        self._writer.written(request.arguments)  # refuses a value past the limit before anything walks it
+    def add(self, label: str, given: StepArguments) -> SavedStep:
+        tool = self.tools[label] = given.tool
+        self._writer.written(given.arguments)  # refuses a value past the limit before anything walks it
         self._writer.refs.clear()
-        arguments = self._without_credentials("", request.arguments)
+        arguments = self._without_credentials("", given.arguments)
         step = self._steps[label] = saved_step(label, tool, self.written(arguments))
         self.workflow.steps.append(step)
         for name in tool.parameters.get("required", ()):
@@ -60,10 +60,10 @@ class WorkflowBuilder:
         for name, value in arguments.items():
             if isinstance(value, Ref) and value.label in self._steps:
                 self._add_flow(value, label, name)
-        if request.body:
-            if request.body.label in self._steps:
+        if given.body:
+            if given.body.label in self._steps:
                 raise WorkflowError("a whole body can come from an input, and not from a step")
-            step.body = str(request.body)
+            step.body = str(given.body)
         return step
 
     def written(self, value: Any) -> Any:
@@ -72,9 +72,9 @@ class WorkflowBuilder:
         while self._writer.refs:
             ref, is_in_text = self._writer.refs.pop(0)
             if ref.label in self._steps:
-                rely_on(self._steps[ref.label], self.tools[ref.label], ref.contract_path)
+                rely_on(self._steps[ref.label], tool := self.tools[ref.label], ref.contract_path)
                 if self.schema_of(ref) is None:
-                    self.doubts.append(f"{self.tools[ref.label].operation} is not said to return `{ref.contract_path}`")
+                    self._problems.doubtful(f"{tool.operation} is not said to return `{ref.contract_path}`")
             elif is_in_text:
                 self._need(ref)
         return written
@@ -117,6 +117,6 @@ class WorkflowBuilder:
             return [self._without_credentials(name, member) for member in value]
         if not (value and isinstance(value, str) and is_credential(name)):
             return value
-        self.doubts.append(f"the value of `{name}` is not stored: the plan takes it as a parameter")
+        self._problems.doubtful(f"the value of `{name}` is not stored: the plan takes it as a parameter")
         self._need(ref := self._parameter(name))
         return ref

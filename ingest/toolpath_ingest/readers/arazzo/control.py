@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from toolpath_ingest.documents.values import list_of, mapping_of, mappings_in, text_of
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.references import Ref, bracketed_json
-from toolpath_ingest.readers.arazzo.expressions import WorkflowError, at
+from toolpath_ingest.readers.arazzo.expressions import Problems, WorkflowError, at
 
 GUARD = "x-toolpath-guard"  # on a criterion that stops runners which do not know `x-toolpath-select`
 
@@ -18,10 +18,7 @@ _STATUS_TEST = re.compile(r"\$statusCode\s*(?:==\s*'?2\d\d'?|>=\s*200|<\s*[345]0
 
 
 def checks_of(step: Json, result: Ref | None) -> dict[str, str]:
-    """The step's success criteria, as selections that find nothing in a result that fails them.
-
-    Each has the path of the field that it tests.
-    """
+    """Each success criterion as a selection that finds nothing if it fails, with the path that it tests."""
     checks = {}
     for criterion in mappings_in(step, "successCriteria"):
         if criterion.get(GUARD) or _asks_for_success(criterion):
@@ -38,31 +35,26 @@ def checks_of(step: Json, result: Ref | None) -> dict[str, str]:
     return checks
 
 
-def unheeded_statuses(step: Json, tool: ToolSchema) -> Iterator[str]:
-    """A remark if the API has successes that the step would refuse, since a plan accepts any 2xx."""
+def check_statuses(step: Json, tool: ToolSchema, problems: Problems) -> None:
+    """Warn if the API has successes that the step would refuse, since a plan accepts any 2xx."""
     responses = mapping_of(tool.metadata.openapi.original, "responses") if tool.metadata.openapi else {}
     conditions = " ".join(text_of(each, "condition") for each in list_of(step, "successCriteria"))
     wanted = set(re.findall(r"\$statusCode\s*==\s*'?(2\d\d)", conditions))
     documented = {code for code in responses if code.startswith("2")}
     if wanted and len(documented) > 1 and (others := sorted(documented - wanted)):
-        yield f"the status {' or '.join(others)} passes too: a plan takes any 2xx for success"
+        problems.unsupported(f"the status {' or '.join(others)} passes too: a plan takes any 2xx for success")
 
 
 def in_order(steps: list[Json], done: Mapping[str, Json]) -> list[Json]:
     """The steps as listed, but each after those in its `dependsOn`. `done` are the workflows that have run."""
-    ended = {
-        f"$workflows.{name}.steps.{text_of(mapping_of(step).get('stepId'))}"
-        for name, workflow in done.items()
-        for step in list_of(workflow, "steps")
-    }
+    steps_done = ((name, step) for name, workflow in done.items() for step in list_of(workflow, "steps"))
+    ended = {f"$workflows.{name}.steps.{text_of(step, 'stepId')}" for name, step in steps_done}
     ordered, left = [], list(steps)
     while left:
         ready = next((step for step in left if ended.issuperset(map(text_of, list_of(step, "dependsOn")))), None)
         if ready is None:
-            needed = ", ".join(sorted({*map(text_of, list_of(left[0], "dependsOn"))} - ended))
-            raise WorkflowError(
-                f"the step {text_of(left[0].get('stepId'))} depends on {needed[:200]}, which cannot run first"
-            )
+            name, needed = text_of(left[0], "stepId"), {*map(text_of, list_of(left[0], "dependsOn"))} - ended
+            raise WorkflowError(f"the step {name} depends on {', '.join(sorted(needed))[:200]}, which cannot run first")
         left.remove(ready)
         ordered.append(ready)
         ended.add(text_of(ready, "stepId"))
@@ -78,10 +70,10 @@ def check_success_actions(actions: list[Json], following: str | None) -> None:
             raise WorkflowError(f"on success, {_described(action)} changes the order of the steps")
 
 
-def unheeded_failure_actions(actions: list[Json]) -> Iterator[str]:
+def check_failure_actions(actions: list[Json], problems: Problems) -> None:
     for action in actions:
         if action.get("type") != "end":
-            yield f"on failure, {_described(action)} is not taken: the plan stops at a step that fails"
+            problems.unsupported(f"on failure, {_described(action)} is not taken: the plan stops at a step that fails")
 
 
 def _described(action: Json) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote, unquote
@@ -16,18 +17,41 @@ _KINDS = "inputs|steps|workflows|outputs|response|request|message|components|sou
 _EXPRESSION = re.compile(rf"\$({_KINDS})(?:\.(.*))?", re.DOTALL)
 EMBEDDED = re.compile(rf"\{{(\$(?:{_KINDS})\b[^{{}}]*)\}}")
 _PATH_SEGMENT = re.compile(r"""\.([^\W\d][\w-]*+)|\[(\d+)\]|\['([^'\\]+)'\]|\["([^"\\]+)"\]""")
-_MOST_VALUES = 100_000  # of one workflow; workflows that call each other can double a value at each level
+_MAX_VALUES = 100_000  # of one workflow; workflows that call each other can double a value at each level
+
+ABSENT = object()  # an input that a calling workflow does not pass
 
 
 class WorkflowError(Exception):
     """Something that a workflow says, and a plan cannot do."""
 
 
-class Absent:
-    """An input that a calling workflow does not pass."""
+class Problems:
+    """The faults and warnings of one workflow, each with the place that was being read."""
 
+    def __init__(self) -> None:
+        self.faults: list[str] = []
+        self.warnings: list[tuple[str, str]] = []  # each with its code
+        self._place = ""
 
-ABSENT = Absent()
+    @contextmanager
+    def at(self, place: str) -> Iterator[None]:
+        """Record a fault in the block, and go on after it to find the others."""
+        outer, self._place = self._place, place
+        try:
+            yield
+        except (WorkflowError, RecursionError) as error:
+            cause = error if isinstance(error, WorkflowError) else "a value is nested too deep"
+            if (fault := f"{place}: {cause}.") not in self.faults:
+                self.faults.append(fault)
+        finally:
+            self._place = outer
+
+    def doubtful(self, message: str) -> None:
+        self.warnings.append(("doubtful_workflow", f"{self._place}: {message}."))
+
+    def unsupported(self, message: str) -> None:
+        self.warnings.append(("unsupported", f"{self._place}: {message}."))
 
 
 @dataclass(frozen=True)
@@ -39,7 +63,7 @@ class Template:
 
 @dataclass
 class ExpressionScope:
-    """What expressions can refer to. An output that cannot be had is an error, which is raised where it is used."""
+    """What expressions can refer to. An unavailable output is stored as an error, and raised where it is used."""
 
     input_at: Callable[[str], Any]
     steps: dict[str, Json] = field(default_factory=dict)
@@ -61,7 +85,7 @@ class ExpressionScope:
         if whole := EMBEDDED.fullmatch(written):
             return self._expression(whole[1])
         pieces = EMBEDDED.split(written)
-        parts = tuple(self._expression(piece) if at % 2 else piece for at, piece in enumerate(pieces))
+        parts = tuple(self._expression(piece) if index % 2 else piece for index, piece in enumerate(pieces))
         return Template(parts) if len(parts) > 1 else written
 
     def _expression(self, written: str) -> Any:
@@ -79,7 +103,7 @@ class ExpressionScope:
             if not is_output or owner not in owners:
                 raise WorkflowError(f"{written} is not the output of an earlier {kind.removesuffix('s')}")
             return _member(owners[owner], name, written)
-        raise WorkflowError(f"{written[:200]} is not to be had: a plan sees its inputs and the bodies of responses")
+        raise WorkflowError(f"{written[:200]} is not available: a plan sees its inputs and the bodies of responses")
 
 
 def _is_selector(written: Json) -> bool:
@@ -151,7 +175,7 @@ class ArgumentWriter:
 
     def __init__(self) -> None:
         self.refs: list[tuple[Ref, bool]] = []  # each one met, and whether it stands inside a text
-        self._left = _MOST_VALUES
+        self._left = _MAX_VALUES
 
     def written(self, value: Any) -> Any:
         self._count()
@@ -180,4 +204,4 @@ class ArgumentWriter:
     def _count(self) -> None:
         self._left -= 1
         if self._left < 0:
-            raise WorkflowError(f"its arguments hold more than the limit of {_MOST_VALUES:,} values")
+            raise WorkflowError(f"its arguments hold more than the limit of {_MAX_VALUES:,} values")

@@ -1,7 +1,5 @@
 """Walks a workflow's steps, and those of the workflows that it calls, into one plan."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -12,17 +10,11 @@ from toolpath_ingest.documents.values import list_of, mapping_of, mappings_in, t
 from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.model.references import Ref
+from toolpath_ingest.readers.arazzo import control
 from toolpath_ingest.readers.arazzo.apis import Operations
 from toolpath_ingest.readers.arazzo.arguments import StepArguments
 from toolpath_ingest.readers.arazzo.builder import WorkflowBuilder
-from toolpath_ingest.readers.arazzo.control import (
-    check_success_actions,
-    checks_of,
-    in_order,
-    unheeded_failure_actions,
-    unheeded_statuses,
-)
-from toolpath_ingest.readers.arazzo.expressions import ABSENT, ExpressionScope, WorkflowError, at, split_name
+from toolpath_ingest.readers.arazzo.expressions import ABSENT, ExpressionScope, Problems, WorkflowError, at, split_name
 from toolpath_ingest.readers.contract import description_of
 from toolpath_ingest.readers.plans import MAX_STEPS, plan_tool, rely_on, review
 from toolpath_ingest.readers.protocol import Document, ReadOptions
@@ -42,7 +34,7 @@ class WorkflowDocument:
         self._where = document.where
         self._steps_left = _MAX_STEPS_IN_ALL
         self._components = mapping_of(document.content, "components")
-        self._schemas = Schemas(Resolver(document.content, document.reach(options)))
+        self._schemas = Schemas(Resolver(document.content, document.scope(options)))
         for workflow in map(mapping_of, document.content["workflows"]):
             if 0 < len(name := text_of(workflow, "workflowId")) <= MAX_OPERATION_LENGTH:
                 self.by_name.setdefault(name, workflow)
@@ -73,21 +65,22 @@ class WorkflowDocument:
 def tool_of(document: WorkflowDocument, name: str, warnings: list[Finding]) -> ToolSchema:
     """A workflow as a tool. One with a fault is a tool too, which says why it does not run."""
     written = document.by_name[name]
-    builder = WorkflowBuilder(document.inputs_of(written))
-    flattener = _Flattener(document, builder)
-    output = flattener.build(name)
+    problems = Problems()
+    builder = WorkflowBuilder(document.inputs_of(written), problems)
+    output = _Flattener(document, builder, problems).build(name)
+    builder.workflow.faults = problems.faults
     summary, details = text_of(written, "summary"), text_of(written, "description")
     tool = plan_tool(name, description_of(summary, details), builder.parameters, output, builder.workflow)
     tool.summary = summary
     review(tool, builder.tools)
-    notes = [("broken_workflow", problem) for problem in builder.workflow.problems] + flattener.notes
+    notes = [("broken_workflow", problem) for problem in builder.workflow.problems] + problems.warnings
     warnings += [Finding(code=code, where=name, message=message) for code, message in dict.fromkeys(notes)]
     return tool
 
 
 class _Flattener:
-    def __init__(self, document: WorkflowDocument, builder: WorkflowBuilder) -> None:
-        self.notes: list[tuple[str, str]] = []  # each with its code
+    def __init__(self, document: WorkflowDocument, builder: WorkflowBuilder, problems: Problems) -> None:
+        self._problems = problems
         self._document = document
         self._builder = builder
         self._entered: list[str] = []
@@ -97,31 +90,18 @@ class _Flattener:
     def build(self, name: str) -> Json | None:
         """The schema of a workflow's result, after its steps are added to the builder."""
         builder, outputs, schemas = self._builder, {}, {}
-        with self._at("The workflow"):
+        with self._problems.at("The workflow"):
             outputs = self._workflow(name, ExpressionScope(builder.input_at))
         for key, value in outputs.items():
-            with self._at(f"Output {key}"):
-                if isinstance(value, WorkflowError) and not builder.workflow.faults:
-                    self.notes.append(("unsupported", f"Output {key} is left out: {value}."))
+            with self._problems.at(f"Output {key}"):
+                if isinstance(value, WorkflowError) and not self._problems.faults:
+                    self._problems.warnings.append(("unsupported", f"Output {key} is left out: {value}."))
                 elif not isinstance(value, WorkflowError) and value is not ABSENT:
                     builder.workflow.outputs[key] = builder.written(value)
                     schemas[key] = builder.schema_of(value) or {}
         if schemas:
             return {"type": "object", "properties": schemas}
         return builder.schema_of(Ref(builder.workflow.steps[-1].label)) if builder.workflow.steps else None
-
-    @contextmanager
-    def _at(self, place: str) -> Iterator[None]:
-        """A fault is noted with its place, and the walk goes on to find the others."""
-        try:
-            yield
-        except RecursionError:
-            self._builder.workflow.faults.append(f"{place}: a value is nested too deep.")
-        except WorkflowError as fault:
-            if (message := f"{place}: {fault}.") not in self._builder.workflow.faults:
-                self._builder.workflow.faults.append(message)
-        self.notes += [("doubtful_workflow", f"{place}: {doubt}.") for doubt in self._builder.doubts]
-        self._builder.doubts.clear()
 
     def _workflow(self, name: str, scope: ExpressionScope) -> Json:
         written = self._document.by_name.get(name)
@@ -131,10 +111,10 @@ class _Flattener:
             raise WorkflowError(f"{name} calls itself, or lies more than {_MAX_NESTING} workflows deep")
         steps = mappings_in(written, "steps")
         self._steps_left -= len(steps)
-        if not steps or self._steps_left < 0:
-            raise WorkflowError(
-                f"{name} has no steps" if not steps else f"it has more than the limit of {MAX_STEPS} steps"
-            )
+        if not steps:
+            raise WorkflowError(f"{name} has no steps")
+        if self._steps_left < 0:
+            raise WorkflowError(f"it has more than the limit of {MAX_STEPS} steps")
         self._document.count(len(steps))
         scope.workflows = self._done
         self._entered.append(name)
@@ -142,8 +122,8 @@ class _Flattener:
             for needed in map(text_of, list_of(written, "dependsOn")):
                 if needed not in self._done:
                     self._workflow(needed, ExpressionScope(scope.input_at))
-            self._unheeded("The workflow", unheeded_failure_actions(self._document.listed(written, "failureActions")))
-            steps = in_order(steps, {each: self._document.by_name[each] for each in self._done})
+            control.check_failure_actions(self._document.listed(written, "failureActions"), self._problems)
+            steps = control.in_order(steps, {each: self._document.by_name[each] for each in self._done})
             for step, following in zip(steps, [*steps[1:], None], strict=True):
                 self._step(written, step, following and text_of(following, "stepId"), scope)
         finally:
@@ -156,17 +136,17 @@ class _Flattener:
         place = f"Step {identifier or '(no stepId)'}" + (f" of {self._entered[-1]}" if self._entered[1:] else "")
         # Even after a fault, the later steps may use these, so that each of their own faults is found.
         outputs = dict.fromkeys(mapping_of(step, "outputs"), Ref("_"))
-        with self._at(place):
+        with self._problems.at(place):
             if "workflowId" in step:
                 outputs = self._call_workflow(step, scope)
             else:
                 outputs = self._call_operation(workflow, step, scope, place)
-        with self._at(place):
+        with self._problems.at(place):
             listed = self._document.listed
-            check_success_actions(listed(step, "onSuccess") + listed(workflow, "successActions"), following)
-            self._unheeded(place, unheeded_failure_actions(listed(step, "onFailure")))
+            control.check_success_actions(listed(step, "onSuccess") + listed(workflow, "successActions"), following)
+            control.check_failure_actions(listed(step, "onFailure"), self._problems)
             if "timeout" in step:
-                self._unheeded(place, ["its timeout is not applied: the executor has its own"])
+                self._problems.unsupported("its timeout is not applied: the executor has its own")
             if identifier in scope.steps:
                 raise WorkflowError("an earlier step has the same `stepId`")
         scope.steps[identifier] = outputs
@@ -183,26 +163,25 @@ class _Flattener:
             return at(given[found[0]], found[1]) if found else ABSENT
 
         outputs = self._workflow(name, ExpressionScope(input_at))
-        checks_of(step, None)
+        control.checks_of(step, None)
         return outputs | _outputs(step, replace(scope, outputs=outputs))
 
     def _call_operation(self, workflow: Json, step: Json, scope: ExpressionScope, place: str) -> Json:
-        request = StepArguments(self._document.operations.of(step), scope, doubts=self._builder.doubts)
-        identifier = text_of(step, "stepId")
-        result = Ref(self._builder.label_for(identifier))
+        arguments = StepArguments(self._document.operations.of(step), scope, self._problems)
+        result = Ref(self._builder.label_for(text_of(step, "stepId")))
         for holder in (workflow, step):
             for parameter in self._document.listed(holder, "parameters"):
-                with self._at(place):
-                    request.add_parameter(parameter, is_shared=holder is workflow)
-        with self._at(place):
+                with self._problems.at(place):
+                    arguments.add_parameter(parameter, is_shared=holder is workflow)
+        with self._problems.at(place):
             if body := mapping_of(step, "requestBody"):
-                request.add_body(body)
-        with self._at(place):
-            saved = self._builder.add(result.label, request)
-            for check, path in checks_of(step, result).items():
+                arguments.add_body(body)
+        with self._problems.at(place):
+            saved = self._builder.add(result.label, arguments)
+            for check, path in control.checks_of(step, result).items():
                 saved.checks.append(check)
-                rely_on(saved, request.tool, path)
-        self._unheeded(place, [*request.unheeded, *unheeded_statuses(step, request.tool)])
+                rely_on(saved, arguments.tool, path)
+        control.check_statuses(step, arguments.tool, self._problems)
         return _outputs(step, replace(scope, result=result)) | self._selections(step, result)
 
     def _selections(self, step: Json, result: Ref) -> Json:
@@ -214,9 +193,6 @@ class _Flattener:
             if '@"' in path and self._entered[1:]:
                 raise WorkflowError(f"{SELECT} refers to another step, which it cannot do in a workflow that is called")
         return {name: Ref(result.label, path) for name, path in paths.items()}
-
-    def _unheeded(self, place: str, remarks: Iterable[str]) -> None:
-        self.notes += [("unsupported", f"{place}: {remark}.") for remark in remarks]
 
 
 def _outputs(holder: Json, scope: ExpressionScope) -> Json:

@@ -27,7 +27,7 @@ _FORMATS = {"datetime": "date-time", "date": "date", "uri": "uri", "url": "uri",
 _TEXTS = ("id", "string", "html", "markdown", "cursor", "timestamptz")
 InputValue = GraphQLArgument | GraphQLInputField
 
-_MOST_KINDS = 12  # more share an interface such as `Node`, which says nothing of any
+_MAX_KINDS = 12  # more share an interface such as `Node`, which says nothing of any
 
 
 def scalar_schema(name: str) -> Json:
@@ -59,13 +59,13 @@ def _object(members: Mapping[str, GraphQLArgument | GraphQLInputField]) -> Json:
     schema: Json = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
     for name, member in members.items():
         is_required = graphql.is_non_null_type(member.type) and member.default is None
-        schema["properties"][name] = _value(member.type) | _notes(member)
+        schema["properties"][name] = _value(member.type) | _annotations(member)
         if is_required:
             schema["required"].append(name)
     return schema
 
 
-def _notes(member: GraphQLArgument | GraphQLInputField) -> Json:
+def _annotations(member: GraphQLArgument | GraphQLInputField) -> Json:
     notes: Json = {}
     if member.description:
         notes["description"] = text_of(member.description)
@@ -90,7 +90,7 @@ def kinds_taken(schema: GraphQLSchema, arguments: Mapping[str, GraphQLArgument])
     for place, member in _members(arguments):
         if graphql.get_named_type(member.type).name == "ID":
             found = _listed(schema, member) or _implementing(schema, place.rpartition(".")[2])
-            if 0 < len(found) <= _MOST_KINDS:
+            if 0 < len(found) <= _MAX_KINDS:
                 kinds[place] = found
     return kinds
 
@@ -101,7 +101,7 @@ def kinds_fetched(schema: GraphQLSchema, field: GraphQLField) -> dict[str, list[
     if key is None or not isinstance(named, graphql.GraphQLInterfaceType | graphql.GraphQLUnionType):
         return {}
     kinds = [each.name for each in schema.get_possible_types(named) if "id" in each.fields]
-    return {"id": kinds} if 0 < len(kinds) <= _MOST_KINDS else {}
+    return {"id": kinds} if 0 < len(kinds) <= _MAX_KINDS else {}
 
 
 def _members(arguments: Mapping[str, GraphQLArgument]) -> Iterator[tuple[str, InputValue]]:

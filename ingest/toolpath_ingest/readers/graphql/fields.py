@@ -13,7 +13,7 @@ from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.model.graphql import GraphQlField, MutationGroup, NestedConnection
 from toolpath_ingest.readers.contract import function_tool
 from toolpath_ingest.readers.graphql.arguments import InputSchemas, kinds_fetched, kinds_taken
-from toolpath_ingest.readers.graphql.namespaces import Nested, grouped_mutations, nested_mutations, signatures
+from toolpath_ingest.readers.graphql.namespaces import NestedMutation, grouped_mutations, nested_mutations, signatures
 from toolpath_ingest.readers.graphql.selections import (
     BRIEF,
     COMPACT,
@@ -29,10 +29,10 @@ from toolpath_ingest.readers.graphql.selections import (
 
 PAGE_SIZE = 50  # servers commonly refuse more than 100
 _PREVIEW_SIZE = 10
-_MOST_PREVIEWED = 3
-_MOST_CONNECTIONS = 60
-_MOST_OFFERED = 4000  # characters
-_MOST_INNER = 500_000  # arguments, summed over the tools, since each tool keeps them all
+_MAX_PREVIEWED = 3
+_MAX_CONNECTIONS = 60
+_MAX_SIGNATURES_LENGTH = 4000  # characters
+_MAX_INNER = 500_000  # arguments, summed over the tools, since each tool keeps them all
 _PAGING = ("first", "last", "after", "before")
 _NESTED_PAGING = ("connection", "first", "after")
 
@@ -69,7 +69,7 @@ class _FieldReader:
         self._endpoint = endpoint
         self._inner = _inner_arguments(schema)
 
-    def nested_tool(self, nested: Nested) -> ToolSchema:
+    def nested_tool(self, nested: NestedMutation) -> ToolSchema:
         tool = self.tool("mutation", nested.name, *nested.flattened())
         tool.name, tool.operation = "_".join(nested.path), ".".join(nested.path)
         return tool
@@ -111,7 +111,7 @@ class _FieldReader:
         while call.selection_parameter in field.args:
             call.selection_parameter = f"_{call.selection_parameter}"
         if call.type == "mutation" and (grouped := grouped_mutations(self._schema, field)):
-            return self._ask_which(call, grouped, inputs)
+            return self._require_selection(call, grouped, inputs)
         pages_back = "before" in field.args and "after" not in field.args
         selection = self._selections.of(field.type, WRAPPER, pages_back=pages_back)
         call.selection = selection.text
@@ -121,10 +121,10 @@ class _FieldReader:
         inputs["properties"][call.selection_parameter] = dict(_SELECTION)
         return output
 
-    def _ask_which(self, call: GraphQlField, grouped: dict[str, GraphQLField], inputs: Json) -> Json:
+    def _require_selection(self, call: GraphQlField, grouped: dict[str, GraphQLField], inputs: Json) -> Json:
         """An open result schema, and a required `selection`: to select a grouped mutation is to run it."""
         call.selection = "__typename"
-        offer = signatures(self._schema, grouped)[:_MOST_OFFERED]
+        offer = signatures(self._schema, grouped)[:_MAX_SIGNATURES_LENGTH]
         text = f"The mutation to run, in GraphQL with its arguments and the fields to return. One of: {offer}"
         inputs["properties"][call.selection_parameter] = {"type": "string", "minLength": 1, "description": text}
         inputs["required"] = [*inputs.get("required", ()), call.selection_parameter]
@@ -136,8 +136,8 @@ class _FieldReader:
         connections = [(name, member) for name, member in members.items() if _can_be_paged(member)]
         if not connections:
             return
-        is_previewed = len(connections) <= _MOST_PREVIEWED
-        for name, connection in connections[:_MOST_CONNECTIONS]:
+        is_previewed = len(connections) <= _MAX_PREVIEWED
+        for name, connection in connections[:_MAX_CONNECTIONS]:
             page = self._selections.of(connection.type, FULL if is_previewed else COMPACT)
             member = member_of(name, connection, page, f"(first: {_PREVIEW_SIZE})")
             variables = {key: str(connection.args[key].type) for key in ("first", "after")}
@@ -169,7 +169,7 @@ def _inner_arguments(schema: GraphQLSchema) -> dict[str, dict[str, str]] | None:
     types = [each for name, each in schema.type_map.items() if not name.startswith("__")]
     returned = {named(field.type) for each in types for field in fields_of(each).values()}
     roots = [each for each in (schema.query_type, schema.mutation_type, schema.subscription_type) if each]
-    room = _MOST_INNER // sum(len(each.fields) for each in roots)
+    room = _MAX_INNER // sum(len(each.fields) for each in roots)
     inner: dict[str, dict[str, str]] = {}
     for holder in (each for each in types if each in returned or each not in roots):
         for name, field in fields_of(holder).items():

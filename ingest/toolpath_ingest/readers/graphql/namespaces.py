@@ -12,12 +12,12 @@ from toolpath_ingest.readers.graphql.selections import fields_of, is_connection,
 
 # Not the singular: Graphene calls a payload `CreateUserMutation`.
 _GROUP_ENDINGS = ("Mutations", "Ops", "Commands", "Namespace")
-_MOST_LEVELS = 4
-_MOST_GROUP_ARGUMENTS = 20  # each is repeated in every tool of the group
+_MAX_LEVELS = 4
+_MAX_GROUP_ARGUMENTS = 20  # each is repeated in every tool of the group
 
 
 @dataclass(frozen=True)
-class Nested:
+class NestedMutation:
     """A mutation, and the groups that lead to it, each with its name."""
 
     name: str
@@ -43,22 +43,24 @@ class Nested:
         return GraphQLField(field.type, arguments, None, None, field.description, field.deprecation_reason), groups
 
 
-def nested_mutations(schema: GraphQLSchema, warnings: list[Finding]) -> Iterator[Nested]:
+def nested_mutations(schema: GraphQLSchema, warnings: list[Finding]) -> Iterator[NestedMutation]:
     """The mutations inside groups. Each group's type is opened once, nearest the top, which ends cycles."""
     opened: set[object] = {schema.mutation_type}
-    queue = [Nested(name, field) for name, field in fields_of(schema.mutation_type).items()]
+    queue = [NestedMutation(name, field) for name, field in fields_of(schema.mutation_type).items()]
     for each in queue:
         named, members = graphql.get_named_type(each.field.type), grouped_mutations(schema, each.field)
         if not members:
             if each.within and named is not schema.query_type:
                 yield each
-        elif named in opened or len(each.within) >= _MOST_LEVELS or len(each.field.args) > _MOST_GROUP_ARGUMENTS:
+        elif named in opened or len(each.within) >= _MAX_LEVELS or len(each.field.args) > _MAX_GROUP_ARGUMENTS:
             message = f"The mutations inside it get no tools of their own here: {', '.join(members)[:400]}."
             message += f" A call of {each.path[0]} names one in `selection`, where no find can stand."
             warnings.append(Finding(code="unsupported", where=".".join(each.path), message=message))
         else:
             opened.add(named)
-            queue += [Nested(name, field, (*each.within, (each.name, each.field))) for name, field in members.items()]
+            queue += [
+                NestedMutation(name, field, (*each.within, (each.name, each.field))) for name, field in members.items()
+            ]
 
 
 def grouped_mutations(schema: GraphQLSchema, field: GraphQLField) -> dict[str, GraphQLField]:
@@ -69,8 +71,8 @@ def grouped_mutations(schema: GraphQLSchema, field: GraphQLField) -> dict[str, G
         return {}
     if named is schema.mutation_type or graphql.get_named_type(named).name.endswith(_GROUP_ENDINGS):
         return members
-    asking = [each for each in members.values() if needed_arguments(each) and not is_connection(each.type)]
-    return members if asking and (not field.args or 2 * len(asking) >= len(members)) else {}
+    with_arguments = [each for each in members.values() if needed_arguments(each) and not is_connection(each.type)]
+    return members if with_arguments and (not field.args or 2 * len(with_arguments) >= len(members)) else {}
 
 
 def signatures(schema: GraphQLSchema, members: dict[str, GraphQLField], levels: int = 2) -> str:

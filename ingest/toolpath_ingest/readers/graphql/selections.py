@@ -21,7 +21,7 @@ _NAMES = ("id", "name", "title", "login", "username", "key", "slug", "number", "
 _STATES = ("state", "status", "created", "updated", "closed", "type", "kind")
 _ROLES = ("author", "owner", "assignee", "creator", "user", "parent")
 _SECRETS = ("password", "secret", "token")
-_MOST_VARIANTS = 12  # more share an interface such as `Node`, which says nothing of any
+_MAX_VARIANTS = 12  # more share an interface such as `Node`, which says nothing of any
 _FEW = 4
 _DESCRIPTION = 160
 
@@ -118,17 +118,19 @@ class Selections:
             self._made[named.name, detail] = selection
         return self._made[named.name, detail]
 
-    def _connection(self, named: Any, detail: SelectionSize, signs: tuple[str, str]) -> SelectionSet:
+    def _connection(self, named: Any, detail: SelectionSize, page_fields: tuple[str, str]) -> SelectionSet:
         fields = fields_of(named)
         marks, edge = _fields_under(fields["pageInfo"]), _fields_under(fields.get("edges"))
         cursor = (
-            [member_of("cursor", edge["cursor"])] if signs[1] not in marks and {"cursor", "node"} <= {*edge} else []
+            [member_of("cursor", edge["cursor"])]
+            if page_fields[1] not in marks and {"cursor", "node"} <= {*edge}
+            else []
         )
         if "nodes" in fields and not cursor:
             items = self._items("nodes", fields["nodes"], detail)
         else:
             items = member_of("edges", fields["edges"], joined([*cursor, self._items("node", edge["node"], detail)]))
-        page = joined(member_of(name, marks[name]) for name in signs if name in marks)
+        page = joined(member_of(name, marks[name]) for name in page_fields if name in marks)
         members = [items, member_of("pageInfo", fields["pageInfo"], page)]
         if "totalCount" in fields and _is_value(fields["totalCount"]):
             members.append(member_of("totalCount", fields["totalCount"]))
@@ -163,7 +165,7 @@ class Selections:
     def _variants(self, named: Any, detail: SelectionSize) -> SelectionSet:
         variants = list(self._schema.get_possible_types(named))
         is_enough = not detail.related and bool(fields_of(named))
-        if is_enough or not 0 < len(variants) <= _MOST_VARIANTS:
+        if is_enough or not 0 < len(variants) <= _MAX_VARIANTS:
             return joined([_TYPE_NAME, *self._members(named, detail)], named.name)
         if len(variants) > _FEW:
             detail = COMPACT if detail.related else BRIEF

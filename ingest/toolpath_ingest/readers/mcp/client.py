@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from toolpath_cypher.errors import LimitError, SourceError
@@ -11,7 +11,7 @@ from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_MCP_PAGES
 from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.model import Finding, Json
 from toolpath_ingest.readers.mcp.config import McpServer
-from toolpath_ingest.readers.mcp.logs import masked, secrets_in
+from toolpath_ingest.readers.mcp.logs import masked, secrets_of
 from toolpath_ingest.readers.mcp.transports import STATUSES, HttpTransport, StdioTransport
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ Transport = StdioTransport | HttpTransport
 
 
 class HandshakeError(SourceError):
-    """A server did not start, or turned the session down. `status` is its last HTTP status, if any."""
+    """A server did not start, or refused the session. `status` is its last HTTP status, if any."""
 
     def __init__(self, message: str, status: int | None) -> None:
         super().__init__(message)
@@ -29,13 +29,7 @@ class HandshakeError(SourceError):
 
 
 def transport_to(server: McpServer) -> Transport:
-    if server.url:
-        return HttpTransport(server.url, server.headers, server.auth)
-    return StdioTransport(server.command or "", server.args, server.env, server.cwd)
-
-
-def secrets_of(server: McpServer) -> dict[str, str]:
-    return secrets_in([*server.args, server.url or ""], server.env, server.headers)
+    return HttpTransport(server) if server.url else StdioTransport(server)
 
 
 @asynccontextmanager
@@ -50,18 +44,18 @@ async def connect(server: McpServer, transport: Transport | None = None, **optio
     is_open = False
     try:
         with private_urls(), anyio.fail_after(FETCH_SECONDS) as handshake:
-            async with AsyncExitStack() as stack:
-                # A result that differs from its schema is still the result of a call that has been made.
-                client = Client(transport.open(), validate_tool_results=False, **options)
-                await stack.enter_async_context(client)
+            # A result that differs from its schema is still the result of a call that has been made.
+            async with Client(transport.open(), validate_tool_results=False, **options) as client:
                 handshake.deadline, is_open = float("inf"), True
                 yield client
     except Exception as error:
         if is_open:
             raise
         with private_urls():
-            reason = await transport.refusal(statuses) or explained(error, server, transport)
-        raise HandshakeError(reason, statuses[-1] if statuses else None) from None
+            refused = await transport.handshake_failure(statuses) if isinstance(transport, HttpTransport) else None
+        raise HandshakeError(
+            refused or explained(error, server, transport), statuses[-1] if statuses else None
+        ) from None
 
 
 def list_tools(server: McpServer, warnings: list[Finding] | None = None) -> tuple[str, list[Json]]:
@@ -119,7 +113,6 @@ def explained(error: BaseException, server: McpServer, transport: Transport) -> 
     cause = " ".join(map(public_url, str(error).split())) or type(error).__name__
     if isinstance(error, TimeoutError):
         cause = f"it did not answer within {FETCH_SECONDS:.0f} s"
-    secrets = secrets_of(server)
-    cause = masked(cause, secrets).rstrip(".") + "."
-    last_words = transport.last_words(secrets)
-    return f"{cause} Its last output was:\n{last_words}" if last_words else cause
+    cause = masked(cause, secrets_of(server)).rstrip(".") + "."
+    stderr = transport.stderr() if isinstance(transport, StdioTransport) else ""
+    return f"{cause} Its last output was:\n{stderr}" if stderr else cause

@@ -12,7 +12,7 @@ from typing import Any
 
 from toolpath_cypher.errors import InputError, SourceError
 from toolpath_ingest.documents.fetch import is_url, public_url
-from toolpath_ingest.documents.parsing import decode, read_file
+from toolpath_ingest.documents.parsing import read_text
 from toolpath_ingest.documents.values import is_true, mapping_of
 from toolpath_ingest.documents.variables import expanded
 from toolpath_ingest.model import Json
@@ -116,7 +116,7 @@ def _command_line(command: str, args: list[str]) -> list[str]:
 def _variables_in(file: Path | None) -> dict[str, str]:
     from dotenv import dotenv_values
 
-    values = dotenv_values(stream=io.StringIO(decode(read_file(file), str(file)))) if file else {}
+    values = dotenv_values(stream=io.StringIO(read_text(file))) if file else {}
     return {name: value for name, value in values.items() if value is not None}
 
 

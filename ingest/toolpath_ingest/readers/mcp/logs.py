@@ -1,11 +1,13 @@
-"""What an MCP server says as it fails, without the secrets that it was given."""
+"""Captures an MCP server's standard error, and masks the secrets that the server was given."""
 
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from urllib.parse import quote, unquote
+
+from toolpath_ingest.readers.mcp.config import McpServer
 
 _KEPT_BYTES = 64 * 1024
 _SHOWN_CHARACTERS = 3000
@@ -26,7 +28,7 @@ class ErrorLog:
         self._reader = threading.Thread(target=self._drain, args=(source,), daemon=True)
         self._reader.start()
 
-    def last_words(self, secrets: Mapping[str, str]) -> str:
+    def tail(self, secrets: Mapping[str, str]) -> str:
         self.sink.close()
         self._reader.join(1)  # a grandchild may hold the pipe open
         text = _TERMINAL_CODES.sub("", self._tail.decode(errors="replace"))
@@ -38,11 +40,11 @@ class ErrorLog:
         os.close(source)
 
 
-def secrets_in(arguments: Iterable[str], env: Mapping[str, str], headers: Mapping[str, str]) -> dict[str, str]:
-    """Each value that may be a secret, and what stands for it. A variable's name does, as it may explain a failure."""
-    arguments = list(arguments)
+def secrets_of(server: McpServer) -> dict[str, str]:
+    """Each value that may be a secret, with its mask. A variable's name is its mask, as that may explain a failure."""
+    arguments, env = [*server.args, server.url or ""], server.env
     hidden = [*_secret_arguments(arguments)]
-    for value in headers.values():
+    for value in server.headers.values():
         hidden += [value, value.rpartition(" ")[2]]
     for text in [*arguments, *env.values()]:
         hidden += ["".join(groups) for groups in _IN_URL.findall(text)]

@@ -1,15 +1,15 @@
-"""The two ways to an MCP server. Each knows more of a failure than the SDK's error says."""
+"""The stdio and HTTP transports. Each can say more about a failure than the SDK's error does."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from http import HTTPStatus
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from pathlib import Path
 from typing import Any
 
 from toolpath_ingest.documents.limits import MAX_BYTES
-from toolpath_ingest.readers.mcp.logs import ErrorLog
+from toolpath_ingest.readers.mcp.config import McpServer
+from toolpath_ingest.readers.mcp.logs import ErrorLog, secrets_of
 
 # The SDK gives one error for every HTTP status. A task that sets a list here gets those of its own requests.
 STATUSES: ContextVar[list[int]] = ContextVar("mcp_statuses")
@@ -23,10 +23,8 @@ _LEGACY_SSE = (
 
 
 class StdioTransport:
-    def __init__(self, command: str, args: Sequence[str], env: Mapping[str, str], cwd: str | Path | None) -> None:
-        from mcp import StdioServerParameters
-
-        self._launch = StdioServerParameters(command=command, args=[*args], env={**env}, cwd=cwd)
+    def __init__(self, server: McpServer) -> None:
+        self._server = server
         self._log: ErrorLog | None = None
         self._outgoing: Any = None
 
@@ -37,28 +35,27 @@ class StdioTransport:
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Any]:
-        from mcp import stdio_client
+        from mcp import StdioServerParameters, stdio_client
 
+        server = self._server
+        command, args, env = server.command or "", [*server.args], {**server.env}
+        launch = StdioServerParameters(command=command, args=args, env=env, cwd=server.cwd)
         self._log = ErrorLog()
         with self._log.sink:
-            async with stdio_client(self._launch, errlog=self._log.sink) as streams:
+            async with stdio_client(launch, errlog=self._log.sink) as streams:
                 self._outgoing = streams[1]
                 yield streams
 
-    def last_words(self, secrets: Mapping[str, str]) -> str:
-        return self._log.last_words(secrets) if self._log else ""
-
-    async def refusal(self, statuses: list[int]) -> str | None:
-        return None
+    def stderr(self) -> str:
+        """The end of the server's standard error, with its secrets masked."""
+        return self._log.tail(secrets_of(self._server)) if self._log else ""
 
 
 class HttpTransport:
     is_lost = False  # only a request can tell
 
-    def __init__(self, url: str, headers: Mapping[str, str], auth: Any) -> None:
-        self._url = url
-        self._auth = auth
-        self._headers = dict(headers)
+    def __init__(self, server: McpServer) -> None:
+        self._server, self._url = server, server.url or ""
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Any]:
@@ -73,11 +70,8 @@ class HttpTransport:
         ):
             yield streams
 
-    def last_words(self, secrets: Mapping[str, str]) -> str:
-        return ""
-
-    async def refusal(self, statuses: list[int]) -> str | None:
-        """Why the server turned the handshake down, if it did."""
+    async def handshake_failure(self, statuses: list[int]) -> str | None:
+        """Why the server refused the handshake, or None if no status says so."""
         if not statuses or statuses[-1] < 400:
             return None
         if statuses[-1] in (400, 404, 405) and await self._is_legacy_sse():
@@ -114,8 +108,8 @@ class HttpTransport:
         # No limit on a read: each call has its own timeout.
         timeout, limits = httpx2.Timeout(30, read=None), httpx2.Limits(max_connections=None)
         return httpx2.AsyncClient(
-            headers=self._headers,
-            auth=self._auth,
+            headers=dict(self._server.headers),
+            auth=self._server.auth,
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             timeout=timeout,
             limits=limits,
@@ -124,6 +118,7 @@ class HttpTransport:
 
 
 def answered(status: int) -> str:
+    """An HTTP status as the end of an error message."""
     phrase = next((known.phrase for known in HTTPStatus if known == status), "")
     advice = " Give it valid credentials in its headers." if status in (401, 403) else ""
     return f"it answered {status} {phrase}".strip() + f".{advice}"

@@ -27,7 +27,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> Source:
-    resolver = Resolver(document.content, document.reach(options))
+    resolver = Resolver(document.content, document.scope(options))
     tools = read_openapi(resolver, document.where)
     title = text_of(document.content, "info", "title")
     # One file's digest says nothing of the files that it refers to.
@@ -163,7 +163,7 @@ class _OperationReader:
                     yield Link(operation=target, parameter=name, path=path)
 
     def _servers(self, item: Json, operation: Json) -> list[Server]:
-        document, location = self._resolver.root, self._resolver.reach.location
+        document, location = self._resolver.root, self._resolver.scope.location
         declared = list_of(operation.get("servers") or item.get("servers") or document.get("servers"))
         if "swagger" in document:
             declared = [{"url": _swagger_base(document, operation, location)}]

@@ -13,7 +13,7 @@ from toolpath_ingest.model import Json
 from toolpath_ingest.model.schema import leaves, main_type
 from toolpath_ingest.text.words import words
 
-_MOST_EXAMPLES = 5
+_MAX_EXAMPLES = 5
 _VAGUE_LEAVES = 3  # an envelope such as `{"ok": true}` that leaves the rest open
 
 
@@ -68,7 +68,7 @@ def _holds_an_id(shape: Json) -> bool:
 
 def _values(media: Json, resolver: Resolver) -> list[Any]:
     values = [value for value in map(_decoded, _examples(media, resolver)) if isinstance(value, dict | list)]
-    return values[:_MOST_EXAMPLES]
+    return values[:_MAX_EXAMPLES]
 
 
 def _examples(media: Json, resolver: Resolver) -> Iterator[Any]:

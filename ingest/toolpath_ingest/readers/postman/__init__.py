@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from toolpath_cypher.errors import SourceError
-from toolpath_ingest.documents.parsing import as_json, parse, read_file
+from toolpath_ingest.documents.parsing import as_json, parse_file
 from toolpath_ingest.documents.values import mapping_of, text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.readers.postman.collection import SavedRequest, requests_in
@@ -38,14 +38,14 @@ def read(document: Document, options: ReadOptions) -> Source:
     secrets = Secrets([collection, environment])
     title = secrets.scrubbed(text_of(collection, "info", "name"))
     source = Source(document.name(title) or "postman", "postman", [], title, document.origin)
-    read_so_far: list[tuple[SavedRequest, ToolSchema]] = []
+    pairs: list[tuple[SavedRequest, ToolSchema]] = []
     for request in requests_in(collection, environment, secrets):
         try:
-            read_so_far.append((request, tool_of(request, source.warnings)))
+            pairs.append((request, tool_of(request, source.warnings)))
         except (ValueError, RecursionError) as error:
             message = f"The request was left out: {error}"
             source.warnings.append(Finding(code="broken_operation", where=request.place, message=message))
-    source.tools = _told_apart(read_so_far)
+    source.tools = _with_distinct_names(pairs)
     source.warnings = list({(each.where, each.message): each for each in source.warnings}.values())
     return source
 
@@ -69,8 +69,7 @@ def _entries_of(environment: Any) -> list[Json]:
         return []
     where = "The environment"
     if isinstance(environment, str | Path):
-        where = str(environment)
-        environment = parse(read_file(Path(environment).expanduser()), where)
+        where, environment = str(environment), parse_file(Path(environment).expanduser())
     content = as_json(dict(environment) if isinstance(environment, Mapping) else environment, where)
     if is_environment(content):
         return list(_environment_in(content)["values"])
@@ -79,14 +78,14 @@ def _entries_of(environment: Any) -> list[Json]:
     return [{"key": name, "value": value} for name, value in content.items()]
 
 
-def _told_apart(read: list[tuple[SavedRequest, ToolSchema]]) -> list[ToolSchema]:
+def _with_distinct_names(pairs: list[tuple[SavedRequest, ToolSchema]]) -> list[ToolSchema]:
     """The tools with distinct names and operations. People save a "Create" in every folder."""
-    times_named = Counter(tool.name for _, tool in read)
+    times_named = Counter(tool.name for _, tool in pairs)
     operations: set[str] = set()
-    for request, tool in read:
+    for request, tool in pairs:
         if times_named[tool.name] > 1 and request.folders:
             tool.name = "_".join([*words(request.folders[-1]), tool.name])
         if tool.operation in operations:
             tool.operation += f"#{slug(tool.summary) or 'again'}"
         operations.add(tool.operation)
-    return [tool for _, tool in read]
+    return [tool for _, tool in pairs]

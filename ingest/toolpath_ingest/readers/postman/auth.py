@@ -1,4 +1,4 @@
-"""How a request signs in, as OpenAPI security schemes. They say where a credential goes, never what it is."""
+"""How a request page_fields in, as OpenAPI security schemes. They say where a credential goes, never what it is."""
 
 from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.documents.values import text_of

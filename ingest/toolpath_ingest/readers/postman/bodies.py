@@ -10,11 +10,11 @@ from toolpath_ingest.jsonschema.shapes import merged, schema_of_value
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.postman.collection import Variables
 
-_MOST_RESPONSES = 10
-_LONGEST_REPAIRED = 100_000  # mending is slow, and nobody edits a longer example by hand
+_MAX_RESPONSES = 10
+_MAX_REPAIRED_LENGTH = 100_000  # mending is slow, and nobody edits a longer example by hand
 _STRING_OR_VARIABLE = re.compile(r'"(?:[^"\\]|\\.)*+"?|\{\{[^{}]+\}\}')
 # A collection made from an OpenAPI document has these in place of values.
-_STAND_INS = {"<integer>": 0, "<long>": 0, "<number>": 0.5, "<double>": 0.5, "<float>": 0.5, "<boolean>": True}
+_PLACEHOLDERS = {"<integer>": 0, "<long>": 0, "<number>": 0.5, "<double>": 0.5, "<float>": 0.5, "<boolean>": True}
 
 
 def schema_of_json(text: str, variables: Variables) -> Json | None:
@@ -22,7 +22,7 @@ def schema_of_json(text: str, variables: Variables) -> Json | None:
 
     def as_value(found: re.Match[str]) -> str:
         if found[0].startswith('"'):
-            return json.dumps(_STAND_INS[found[0][1:-1]]) if found[0][1:-1] in _STAND_INS else found[0]
+            return json.dumps(_PLACEHOLDERS[found[0][1:-1]]) if found[0][1:-1] in _PLACEHOLDERS else found[0]
         value = variables.filled(found[0])
         return value if re.fullmatch(r"-?[1-9]\d{0,17}(\.\d+)?|true|false", value) else "null"
 
@@ -37,13 +37,13 @@ def schema_of_text(value: str) -> Json:
     """The schema of a query or form value. A number stays text, since it may be an id."""
     if value in ("true", "false"):
         return {"type": "boolean"}
-    return schema_of_value(_STAND_INS.get(value, value))
+    return schema_of_value(_PLACEHOLDERS.get(value, value))
 
 
 def schema_of_responses(responses: Any, variables: Variables) -> Json | None:
     """The merged schema of the saved successes. A 200 with nothing but errors does not count."""
     successes = [each for each in mappings_in(responses) if _is_success(each)]
-    schemas = [schema_of_json(text_of(each, "body"), variables) for each in successes[:_MOST_RESPONSES]]
+    schemas = [schema_of_json(text_of(each, "body"), variables) for each in successes[:_MAX_RESPONSES]]
     results = [each for each in schemas if each and not _holds_only_errors(each)]
     alike = [each for each in results if each["type"] == results[0]["type"]]
     return reduce(merged, alike) if alike else None
@@ -64,7 +64,7 @@ def _parsed(text: str) -> Any:
     except ValueError:
         import json_repair
 
-        return json_repair.loads(text) if len(text) <= _LONGEST_REPAIRED else None
+        return json_repair.loads(text) if len(text) <= _MAX_REPAIRED_LENGTH else None
 
 
 def _open_where_null(schema: Json) -> Json:

@@ -10,9 +10,9 @@ from toolpath_ingest.documents.values import is_true, mapping_of, mappings_in, t
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.postman.secrets import VARIABLE, Secrets
 
-_MOST_ROUNDS = 8  # a value may hold further variables, and even itself
-_LONGEST_VALUE = 2_000
-_MOST_IN_A_TEXT = 100
+_MAX_ROUNDS = 8  # a value may hold further variables, and even itself
+_MAX_VALUE_LENGTH = 2_000
+_MAX_SUBSTITUTIONS = 100
 _BEHAVIOUR = "protocolProfileBehavior"
 
 
@@ -29,15 +29,15 @@ class Variables:
 
     def filled(self, text: str) -> str:
         """The text with its variables filled in, but for those that are unset or secret."""
-        for _ in range(_MOST_ROUNDS):
-            if "{{" not in text or len(text) > _LONGEST_VALUE:
+        for _ in range(_MAX_ROUNDS):
+            if "{{" not in text or len(text) > _MAX_VALUE_LENGTH:
                 break
-            text = VARIABLE.sub(self._value, text, _MOST_IN_A_TEXT)
+            text = VARIABLE.sub(self._value, text, _MAX_SUBSTITUTIONS)
         return text
 
     def _value(self, written: re.Match[str]) -> str:
         value = self.values.get(written[1], written[0])
-        return written[0] if self.secrets.is_variable(written[1]) or len(value) > _LONGEST_VALUE else value
+        return written[0] if self.secrets.is_variable(written[1]) or len(value) > _MAX_VALUE_LENGTH else value
 
 
 def values_of(entries: Any) -> dict[str, str]:
@@ -83,12 +83,12 @@ class SavedRequest:
 
 def requests_in(collection: Json, environment: list[Json], secrets: Secrets) -> Iterator[SavedRequest]:
     variables = Variables(ChainMap(values_of(environment)), secrets).within(collection.get("variable"))
-    return _beneath(
+    return _requests_under(
         SavedRequest("", (), _auth(collection, {}), variables, collection, mapping_of(collection, _BEHAVIOUR))
     )
 
 
-def _beneath(folder: SavedRequest) -> Iterator[SavedRequest]:
+def _requests_under(folder: SavedRequest) -> Iterator[SavedRequest]:
     for item in mappings_in(folder.item, "item"):
         name = folder.variables.secrets.scrubbed(text_of(item, "name"))
         auth = _auth(_saved_request(item), _auth(item, folder.auth))
@@ -97,7 +97,7 @@ def _beneath(folder: SavedRequest) -> Iterator[SavedRequest]:
             name, folder.folders, auth, variables, item, folder.behaviour | mapping_of(item, _BEHAVIOUR)
         )
         if "item" in item and "request" not in item:
-            yield from _beneath(replace(member, folders=(*folder.folders, name) if name else folder.folders))
+            yield from _requests_under(replace(member, folders=(*folder.folders, name) if name else folder.folders))
         else:
             yield member
 

@@ -18,7 +18,7 @@ from toolpath_ingest.text.words import words
 _JSON = "application/json"
 _FORMS = {"urlencoded": "application/x-www-form-urlencoded", "formdata": "multipart/form-data"}
 _LANGUAGES = {"json": _JSON, "xml": "application/xml", "html": "text/html"}
-_CLIENTS_OWN_HEADERS = frozenset(
+_CLIENT_HEADERS = frozenset(
     "accept accept-encoding connection content-length content-type cookie host postman-token user-agent".split()
 )
 # These choose the operation or its format. Any other saved value is an example, which would narrow every result.
@@ -31,7 +31,7 @@ _NO_NAME = re.compile(r"(new|untitled) request|\w+://.*|\{\{.*|/.*|[^a-z]*", re.
 
 def tool_of(request: SavedRequest, warnings: list[Finding]) -> ToolSchema:
     """The request as a tool. Raises ValueError for one that cannot be sent."""
-    operation = _Operation(request)
+    operation = _RequestAsOperation(request)
     resolver = Resolver(operation.document())
     tools = read_openapi(resolver, request.place)
     if not tools:
@@ -49,7 +49,7 @@ def tool_of(request: SavedRequest, warnings: list[Finding]) -> ToolSchema:
     return tools[0]
 
 
-class _Operation:
+class _RequestAsOperation:
     def __init__(self, request: SavedRequest) -> None:
         self.presets: dict[tuple[str, str], str] = {}  # by location and name
         self.warnings: list[Finding] = []
@@ -124,7 +124,7 @@ class _Operation:
     def _parameters(self, location: str, entries: list[Json]) -> list[Json]:
         parameters = []
         for name, alike in self._by_name(entries).items():
-            if location == "header" and name.lower() in _CLIENTS_OWN_HEADERS:
+            if location == "header" and name.lower() in _CLIENT_HEADERS:
                 continue
             if not is_credential(name, location, value_of(alike[0])):
                 schema, is_required = self._member(location, name, alike)

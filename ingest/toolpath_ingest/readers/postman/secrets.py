@@ -16,8 +16,8 @@ _SECRET_WORDS = frozenset(
 )
 _NO_SECRET_ENDINGS = ("url", "uri", "host", "endpoint", "domain", "server", "path", "type", "version", "method")
 _NO_SECRET_OPENINGS = ("page", "pagination", "next", "continuation", "partition", "sort")
-_SHORTEST_SECRET = 6
-_LONGEST_PLAIN = 80
+_MIN_SECRET_LENGTH = 6
+_MAX_PLAIN_LENGTH = 80
 _PLAIN_PIECE = re.compile(
     r"[A-Z]?[a-z]{1,20}([A-Z][a-z]{2,20}){0,5}|[A-Z]{1,14}|\d{1,10}|[a-zA-Z]{1,5}\d{1,3}[a-z]{0,5}\d?"
 )
@@ -41,7 +41,7 @@ def names_a_secret(name: str) -> bool:
 def is_plain(value: str) -> bool:
     """Whether it is made of words, numbers and versions, as `application/json` is and no token is."""
     pieces = re.findall(r"[^\W_]+", value)
-    is_short = len(value) <= _LONGEST_PLAIN and value.isprintable() and not re.search(r"[{}<>@]", value)
+    is_short = len(value) <= _MAX_PLAIN_LENGTH and value.isprintable() and not re.search(r"[{}<>@]", value)
     return is_short and all(map(_PLAIN_PIECE.fullmatch, pieces)) and not names_a_secret(value)
 
 
@@ -57,7 +57,7 @@ class Secrets:
         entries = list(_entries(saved))
         marked = [each for each in entries if each.get("type") == "secret" or names_a_secret(text_of(each["key"]))]
         used = {name for each in marked for name in VARIABLE.findall(text_of(each, "value"))}
-        self._variables = {text_of(each["key"]) for each in marked} | set(filter(_may_hold_one, used))
+        self._variables = {text_of(each["key"]) for each in marked} | set(filter(_may_hold_a_secret, used))
         texts = [text_of(each, "value") for each in entries if text_of(each["key"]) in self._variables]
         values = {text.rpartition(" ")[2] for text in texts if "{{" not in text}
         self._values = sorted(filter(_is_worth_hiding, values), key=len, reverse=True)
@@ -76,14 +76,14 @@ class Secrets:
         return bool(value) and not names_a_secret(name) and is_plain(value) and self.scrubbed(value) == value
 
 
-def _may_hold_one(variable: str) -> bool:
+def _may_hold_a_secret(variable: str) -> bool:
     return nouns(variable)[-1:] not in [(ending,) for ending in _NO_SECRET_ENDINGS]
 
 
 def _is_worth_hiding(value: str) -> bool:
     """Whether it may be a real secret. A placeholder such as `password` also occurs in descriptions."""
-    is_stand_in = value.lower() in (*_SECRET_WORDS, "string") or value.startswith("<")
-    return len(value) >= _SHORTEST_SECRET and not is_stand_in
+    is_placeholder = value.lower() in (*_SECRET_WORDS, "string") or value.startswith("<")
+    return len(value) >= _MIN_SECRET_LENGTH and not is_placeholder
 
 
 def _entries(node: Any) -> Iterator[Json]:

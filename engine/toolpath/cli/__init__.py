@@ -98,7 +98,7 @@ def root(verbose: Annotated[bool, _VERBOSE] = False, version: Annotated[bool, _V
 
 def main() -> None:
     # A short command is mostly imports, whose objects live to the end. Scanning them for garbage is wasted.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     # httpx would import its own command line, and with it rich, click and pygments. It copes without.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:

@@ -1,6 +1,7 @@
 """Commands that serve a catalog."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -205,6 +206,7 @@ def _running(service: Service, flags: _Flags) -> Iterator[None]:
                     f"Warning: without {KEY_VARIABLE}, only servers with this Toolpath folder can open waiting writes."
                 )
             stack.enter_context(service.syncing())
+        gc.set_threshold(50_000)  # a server lives long enough to make garbage
         service.warming = threading.Thread(target=_warm_up, args=(service,), daemon=True)
         service.warming.start()
         yield

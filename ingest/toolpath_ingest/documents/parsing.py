@@ -71,6 +71,8 @@ def parse(data: bytes | str, where: str) -> Any:
         raise SourceError(f"{where} is empty.")
     if is_html(text):
         raise SourceError(f"{where} is an HTML or XML page, not JSON or YAML. Is it a login or error page?")
+    if text.lstrip().startswith("```"):
+        raise SourceError(f"{where} is in a Markdown code fence. Remove the fence.")
     if _QUOTED_FIRST_KEY.match(text) and not where.lower().endswith((".yaml", ".yml")):
         return parse_json(text, where)  # YAML would take broken JSON too, and read `1 2` as a string
     from toolpath_ingest.documents.yaml12 import parse_yaml

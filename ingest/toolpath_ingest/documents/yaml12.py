@@ -26,7 +26,6 @@ _CHARACTERS_PER_VALUE = 64
 _CAUSES = {
     r"^ *\t": "Indent with spaces, and not with tabs.",
     r"^ *\xa0|:\xa0": "Replace the no-break space there with a plain one.",
-    r"^```": "Remove the Markdown code fence.",
 }
 
 

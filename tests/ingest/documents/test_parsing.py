@@ -62,6 +62,11 @@ def test_broken_yaml_is_refused_with_its_likely_cause(text, cause):
         parse(text.encode(), "api.yaml")
 
 
+def test_json_in_a_code_fence_is_refused_with_that_cause():
+    with pytest.raises(SourceError, match="fence"):
+        parse('```json\n{"a": 1}\n```', "api.json")
+
+
 def test_yaml_keys_are_text_and_own_keys_win_over_merged_ones():
     text = "base: &base {a: 1, b: 2}\nown: {a: 0, <<: *base, 200: no, 1.10: ~}"
     assert parse(text, "it")["own"] == {"a": 0, "b": 2, "200": "no", "1.10": None}

@@ -1,6 +1,5 @@
 """Gives one of the caller's calls a source for each find in it, and for each input that it lacks."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -17,6 +16,7 @@ from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
 from toolpath.planning.scope import Scope, scoped, under_one_kind
 from toolpath.planning.sources import Constant, Source
+from toolpath.planning.subjects import subjects
 from toolpath.planning.suggestions import Misfit
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, finds_in, read_find
@@ -98,30 +98,7 @@ class Arguments:
                 self._finds[place] = Picked(Bound(entity, given={key.field: self._values.pop(place)}), key.field)
 
     def _own_keys(self, beside: Place = ()) -> dict[Place, Key]:
-        """The places that say what the call, or the list's element that holds `beside`, is about.
-
-        A transfer takes two accounts, and is about neither.
-        """
-        element = beside[: max((at + 1 for at, part in enumerate(beside[:-1]) if isinstance(part, int)), default=0)]
-        keys: dict[Place, Key] = {}
-        for holder in dict.fromkeys([(), element]):
-            prefix, schema = f"{path_of(holder)}[]." * bool(holder), schema_at(self._parameters, holder)
-            for path, each in self.signature.keys.items():
-                if path.startswith(prefix) and "[]" not in (rest := path.removeprefix(prefix)):
-                    keys[*holder, *place_of(rest, schema)] = each[0]
-        for place, pick in self._finds.items():
-            own = (key for key in self.signature.keys.get(path_of(place), ()) if key.entity == pick.bound.entity.key)
-            keys |= {place: next(own, keys[place])} if place in keys else {}
-        keys = {place: key for place, key in keys.items() if item_schema(schema_at(self._parameters, place)) is None}
-        in_path = {place: key for place, key in keys.items() if self._is_in_path(place)}
-        given = {
-            place: key
-            for place, key in keys.items()
-            if self._is_present(place) or path_of(place) in self.signature.required or "[]" in path_of(place)
-            if key.entity not in {each.entity for each in in_path.values()}
-        }
-        counts = Counter([*in_path.values(), *given.values()])
-        return {place: key for place, key in (in_path | given).items() if counts[key] == 1}
+        return subjects(self._entities, self.signature, self._finds, {*self._values, *self._finds}, beside)
 
     def _narrow(self) -> None:
         """The parts of one compound key, as a repository's owner and name, describe one row."""
@@ -146,13 +123,13 @@ class Arguments:
         return key.entity == of.entity and key != of and path_of(place) in self.signature.required
 
     def _in_turn(self) -> list[Place]:
-        """The finds' places, children before their parents."""
+        """The finds' places, children before their parents. A row in the path may settle the parents of the others."""
         order = self.signature.in_order(map(path_of, self._finds))
         above = {place: self._above(pick.bound) for place, pick in self._finds.items()}
 
-        def depth(place: Place) -> tuple[bool, int, int]:
+        def depth(place: Place) -> tuple[bool, bool, int, int]:
             is_parent = any(self._finds[place].bound.entity.key in each for each in above.values())
-            return not is_parent, len(above[place]), order.index(path_of(place))
+            return not is_parent, self._is_in_path(place), len(above[place]), order.index(path_of(place))
 
         return sorted(self._finds, key=depth, reverse=True)
 
@@ -230,7 +207,9 @@ class Arguments:
         key, parents = Key(bound.entity.key, pick.field), self._parents(place, own)
         others, wanted = dict[Place, Key](), dict[Place, Key]()
         if any(each.entity == key.entity for each in self.signature.keys.get(path_of(place), ())):
-            above = entities.ancestors(key.entity) if self._is_in_path(place) else entities.enclosing(key.entity)
+            # A find in the body may name a parent of its own, if its key is unique without the call's.
+            is_free = not self._is_in_path(place) and any(each.relation.is_belonging for each in bound.ties)
+            above = entities.enclosing(key.entity) if is_free else entities.ancestors(key.entity)
             bound = scoped(entities, bound, {each: parents[each] for each in above if each in parents}, is_binding=True)
             others = {other: each for other, each in own.items() if other != place}
             bound = replace(under_one_kind(entities, bound, others.values()), paired=frozenset(others.values()))

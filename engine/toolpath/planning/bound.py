@@ -89,6 +89,7 @@ class Bound:
     skip: int = 0
     is_me: bool = False
     is_implied: bool = False  # nobody named it, so the user is asked for its parents too
+    is_whole: bool = False  # its rows are the answer, and not only their keys
     is_confirmed: bool = False  # a search picks it for a write
     under: str = ""  # of the entity's several possible parents, the kind whose rows are meant
     paired: frozenset[Key] = frozenset()  # keys that the call takes beside it: a row counts once with each

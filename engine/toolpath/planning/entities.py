@@ -201,7 +201,9 @@ class Entity:
 
     def column(self, path: str, returns: Returns) -> str | None:
         """Where some rows hold a field, or None if they do not show it."""
-        lacks = returns.lacks or ()
+        lacks, spelled = returns.lacks or (), returns.fields or {}
+        if "" in spelled.values():  # each row is a bare value
+            return "@" if spelled.get(path) == "" else None
         for each in fields_in(path) if "{" in path else [path]:
             if any(each == gone or each.startswith((f"{gone}.", f"{gone}[")) for gone in lacks):
                 return None

@@ -101,8 +101,11 @@ def _time(value: Any, schema: Json, field: FieldFacts, margin: int) -> Any:
     if time is None or (type(value) is int and value < 10_000):  # a year is tested on the rows
         return None
     time += timedelta(days=margin)
+    epoch = int(time.timestamp() * (1000 if field.unit == "ms" else 1))
     if main_type(schema) in ("integer", "number"):
-        return int(time.timestamp() * (1000 if field.unit == "ms" else 1))
+        return epoch
+    if field.unit in ("s", "ms") and schema.get("format") not in ("date", "date-time"):
+        return str(epoch)
     if schema.get("format") == "date" or (DAY.fullmatch(str(value)) and schema.get("format") != "date-time"):
         return time.date().isoformat()
     return time.isoformat().replace("+00:00", "Z")

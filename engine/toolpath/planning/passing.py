@@ -6,7 +6,7 @@ from dataclasses import replace
 from toolpath.planning.binding import Binder
 from toolpath.planning.bound import Bound, Picked, Tie
 from toolpath.planning.conditions import Conditions
-from toolpath.planning.entities import Entity, Key, Signature
+from toolpath.planning.entities import Entity, EntityMap, Key, Signature
 from toolpath.planning.fields import fields_called, leaves_below
 from toolpath.planning.foreign_keys import referring_to
 from toolpath.planning.parameters import schema_of
@@ -26,7 +26,7 @@ def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Picke
     expected = [key.entity for key in accepted]
     entity, is_write = binder.entity(find, source, expected), signature.effect != "read"
     link = (
-        _link(binder, find, entity, accepted, path, is_write)
+        _link(binder, find, entity, accepted, signature, path)
         if accepted and not find.get and entity.key not in expected
         else None
     )
@@ -86,10 +86,12 @@ def _for_plain(find: Find, entity: Entity, signature: Signature, path: str) -> s
     return found
 
 
-def _link(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key], path: str, is_write: bool) -> Relation:
+def _link(
+    binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key], signature: Signature, path: str
+) -> Relation:
     """The foreign key by which a membership may stand for its user. A task never stands for its project."""
     keyed = [each for each in foreign_keys(entity) if each.other in {key.entity for key in accepted}]
-    if len(keyed) == 1 and not _is_parent(entity, keyed[0], binder.entities[keyed[0].other], is_write):
+    if len(keyed) == 1 and not _is_parent(binder.entities, entity, keyed[0], signature):
         return keyed[0]
     due = binder.entities[accepted[0].entity]
     message = f"The parameter takes {accepted[0]}, and the find is for {entity.key}."
@@ -109,8 +111,16 @@ def _by_foreign_key(binder: Binder, bound: Bound, link: Relation, accepted: Sequ
     return Picked(Bound(binder.entities[key.entity], (tie,), "all" if is_several(bound.take) else "one"), key.field)
 
 
-def _is_parent(entity: Entity, key: Relation, other: Entity, is_write: bool) -> bool:
+def _is_parent(entities: EntityMap, entity: Entity, key: Relation, call: Signature) -> bool:
+    """For a write, a `project_id` is taken for a parent even where the map does not say so."""
+    other = entities[key.other]
     if any(path in entity.keys for path, _ in key.forward):  # it is the row's own key too
         return False
-    is_belonging = any(each.is_belonging and each.forward == key.forward for each in relations(entity, other))
-    return is_belonging or other.key in entity.parents or (is_write and canonical(key.name) in other.names)
+    if other.key in entity.parents or any(
+        each.is_belonging and each.forward == key.forward for each in relations(entity, other)
+    ):
+        return True
+    # A row with no name only links two things, and a call that takes a second thing does not act on the first.
+    second = {each.entity for each in call.needs} - {other.key, entity.key, *entities.ancestors(other.key)}
+    is_link = bool(second) and not entity.facts.name
+    return call.effect != "read" and canonical(key.name) in other.names and not is_link

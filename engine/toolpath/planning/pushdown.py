@@ -12,7 +12,7 @@ from toolpath.planning.filters import filter_expression
 from toolpath.planning.parameters import accepted, in_form, required_places, schema_of
 from toolpath.planning.plan import Origin
 from toolpath.planning.sources import Column, Constant, Source, UserInput
-from toolpath.query.columns import COUNT, TALLY
+from toolpath.query.columns import COUNT, TALLY, fields_in
 from toolpath.query.items import Item
 from toolpath.query.ordering import DAY, Scale
 from toolpath.query.predicates import Condition, Group, Predicate, leaves, mapped
@@ -48,10 +48,17 @@ class Pushed:
 
 
 def push_down(
-    bound: Bound, tests: list[Test], returns: Returns, signature: Signature | None, arguments: dict[str, Source]
+    bound: Bound,
+    tests: list[Test],
+    returns: Returns,
+    signature: Signature | None,
+    arguments: dict[str, Source],
+    wanted: list[str],
 ) -> Pushed:
     """`arguments` are the keys that the route gives. Rows that lie inside other rows have no `signature`."""
     scan = _Scan(bound.entity, returns, signature, dict(arguments))
+    tested = [path for each in leaves(tests) if isinstance(each, Comparison) for path in each.fields]
+    scan.select([*wanted, *tested, *([bound.sort.field] if bound.sort else [])], is_whole=bound.is_whole)
     late = tuple(each for each in tests if not scan.test(each))
     is_name_late = bound.name is not None and not scan.name(bound)
     if bound.search is not None:
@@ -94,10 +101,24 @@ class _Scan:
         self._returns = returns
         self._signature = signature
         self._parameters = signature.parameters if signature else {}
-        self._is_undescribed = bool(signature and says_nothing(at_path(signature.tool.output_schema, returns.at)))
+        # A list may leave out a field that has to be asked for, or with no schema, one that only the single read shows.
+        is_undescribed = bool(signature and says_nothing(at_path(signature.tool.output_schema, returns.at)))
+        self._selectors = [place for place, each in self._parameters.items() if each.selects and each.value is None]
+        self._may_hide = bool(self._selectors) or (is_undescribed and bool(entity.reads))
         self._required = required_places(signature) if signature else []
         for place, value in (returns.given or {}).items():
             arguments[place] = Constant(literal(value), "default", f"so that it returns {entity.name}")
+
+    def select(self, paths: list[str], *, is_whole: bool) -> None:
+        """OData and SCIM servers show some fields only when asked, and then no others. So keys and names go too."""
+        entity, facts = self._entity, self._entity.facts
+        usual = [*entity.keys, *fields_in(",".join(entity.name_fields)), *entity.foreign_keys, facts.created]
+        further = [each for each in paths if each not in usual and each in facts.fields]
+        if further and not is_whole and self._selectors and any(each.speaks for each in self._parameters.values()):
+            names = [*dict.fromkeys(each.partition(".")[0].removesuffix("[]") for each in (*usual, *further) if each)]
+            place, self._may_hide = self._selectors[0], False
+            value = names if item_schema(self._schema(place)) else ",".join(names)
+            self.arguments[place] = Constant(literal(value), "default", "the fields that are read")
 
     def test(self, test: Test) -> bool:
         """Returns whether the test is now answered."""
@@ -210,10 +231,7 @@ class _Scan:
         column = self._column(test) or ""
         if test.operator in ("lt", "lte", "gt", "gte") or self._entity.field(test.fields[0]).unit in ("s", "ms"):
             self._scale(column, test.fields[0])
-        # A list with no schema may leave out a field that only the single read shows.
-        is_undeclared = (
-            self._is_undescribed and test.fields[0] in self._entity.facts.fields and bool(self._entity.reads)
-        )
+        is_undeclared = self._may_hide and test.fields[0] in self._entity.facts.fields
         return replace(condition(column, test.operator, test.value), is_undeclared=is_undeclared)
 
     def _keep(self, predicate: Predicate) -> None:

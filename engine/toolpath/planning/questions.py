@@ -90,7 +90,8 @@ class _Planner:
     def _route(self, find: Find, wanted: set[Key]) -> Route:
         bound = self._binder.bind(find, self._source_of_me(find) if find.kind.lower() == "me" else "")
         wanted |= {Key(bound.entity.key, path)} if (path := self._got(bound.entity, find)) else set()
-        bound = replace(bound, take="one" if bound.is_me else "any" if bound.take == "all" else bound.take)
+        take = "one" if bound.is_me else "any" if bound.take == "all" else bound.take
+        bound = replace(bound, take=take, is_whole=True)
         return Routes(self._entities, self._scope).to(bound, wanted, reads_rows=True)
 
     def _source_of_me(self, find: Find) -> str:

@@ -72,7 +72,8 @@ def scanned(router: RouteFinder, bound: Bound, scan: PlannedScan, wanted: set[Ke
             lowered.append((test, joins.lowered(test)))
         except Untestable:
             late.append(test)
-    pushed = push_down(bound, [each for _, each in lowered], scan.returns, scan.signature, scan.arguments)
+    fields = sorted(key.field for key in wanted if key.entity == bound.entity.key)
+    pushed = push_down(bound, [each for _, each in lowered], scan.returns, scan.signature, scan.arguments, fields)
     late += [test for test, each in lowered if each in pushed.late]
     unanswered = [*map(described, late), *["the name"] * pushed.is_name_late, *["the sort"] * pushed.is_sort_late]
 

@@ -79,6 +79,10 @@ class Steps:
         for place in sorted(call.arguments, key=lambda place: (order.get(str(place[0]), len(order)), len(place))):
             source, schema = call.arguments[place], schema_at(parameters, place)
             _put(arguments, place, self._written(source, place, schema, is_lookup))
+        for name, value in arguments.items():  # finds in a list, where the parameter takes one text
+            separator = call.signature.facts(name).joins
+            if separator and isinstance(value, list) and main_type(schema_at(parameters, (name,))) == "string":
+                arguments[name] = separator.join(map(str, value))
         return arguments
 
     def _written(self, source: Source, place: Place, schema: Json, is_lookup: bool) -> Any:

@@ -126,7 +126,7 @@ def column_of(path: str, entity: EntityFacts, returns: Returns) -> str:
     if "{" in path:
         return _PLACEHOLDER.sub(lambda name: f"{{{column_of(name[1], entity, returns)}}}", path)
     if returns.fields and path in returns.fields:
-        return returns.fields[path].replace("[]", "")
+        return returns.fields[path].replace("[]", "") or "@"
     if path in entity.fields and (whole := entity.fields[path].last_segment_of):
         return whole.replace("[]", "") + LAST
     return path.replace("[]", "")

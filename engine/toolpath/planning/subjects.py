@@ -1,0 +1,74 @@
+"""Which of a call's keys say what it is about, and so are the parents of a find in it."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+from toolpath.planning.bound import Picked
+from toolpath.planning.entities import EntityMap, Key, Signature
+from toolpath.planning.suggestions import Misfit
+from toolpath_ingest.model.paths import Place, path_of
+from toolpath_ingest.model.schema import item_schema, place_of, schema_at
+from toolpath_ingest.text.words import words
+
+
+def subjects(
+    entities: EntityMap, signature: Signature, finds: Mapping[Place, Picked], present: Collection[Place], beside: Place
+) -> dict[Place, Key]:
+    """The places that say what the call is about, as the find at `beside` sees it, each with its key.
+
+    The path outranks the body. A transfer takes two accounts, and is about neither.
+    """
+    keys = {
+        place: key
+        for place, key in _single_keys(signature, finds, beside).items()
+        if place in present or path_of(place) in signature.required or "[]" in path_of(place)
+    }
+    in_path = {place for place in keys if signature.location(path_of(place)) == "path"}
+    if beside in finds and beside in keys.keys() - in_path:
+        keys = _of_one_side(entities, keys, in_path, present, beside, finds[beside])
+    addressed = {keys[place].entity for place in in_path & keys.keys()}
+    keys = {place: key for place, key in keys.items() if place in in_path or key.entity not in addressed}
+    counts = Counter(keys.values())
+    return {place: key for place, key in keys.items() if counts[key] == 1}
+
+
+def _single_keys(signature: Signature, finds: Mapping[Place, Picked], beside: Place) -> dict[Place, Key]:
+    """The places that take one key, outside any list or in the list's element that holds `beside`."""
+    parameters, keys = signature.tool.parameters, dict[Place, Key]()
+    element = beside[: max((at + 1 for at, part in enumerate(beside[:-1]) if isinstance(part, int)), default=0)]
+    for holder in dict.fromkeys([(), element]):
+        prefix = f"{path_of(holder)}[]." if holder else ""
+        for path, taken in signature.keys.items():
+            if path.startswith(prefix) and "[]" not in (rest := path.removeprefix(prefix)):
+                place = (*holder, *place_of(rest, schema_at(parameters, holder)))
+                found = (key for key in taken if place in finds and key.entity == finds[place].bound.entity.key)
+                keys[place] = next(found, taken[0])
+    return {place: key for place, key in keys.items() if item_schema(schema_at(parameters, place)) is None}
+
+
+def _of_one_side(
+    entities: EntityMap,
+    keys: dict[Place, Key],
+    in_path: set[Place],
+    present: Collection[Place],
+    beside: Place,
+    pick: Picked,
+) -> dict[Place, Key]:
+    """Where a call takes two projects, `target_issue` lies in `target_project`, and not in the other one."""
+    entity, said = keys[beside].entity, words(path_of(beside))
+    dropped: set[Place] = set()
+    for each in (entity, *entities.ancestors(entity)):
+        places = {place for place, key in keys.items() if key.entity == each}
+        rivals = places - in_path
+        if any(place in present or words(path_of(place))[0] == said[0] for place in rivals):
+            dropped |= places & in_path
+        for key in {keys[place] for place in rivals}:
+            apart = {place: len({*said} ^ {*words(path_of(place))}) for place in rivals if keys[place] == key}
+            nearest = [place for place in apart if apart[place] == min(apart.values())]
+            if len(nearest) == 1:
+                dropped |= apart.keys() - nearest
+            elif each in entities.enclosing(entity) and not pick.bound.ties:
+                names = " and ".join(sorted(map(path_of, nearest)))
+                message = f"{names} could each be the parent of {path_of(beside)}. Name the parent under `of`."
+                raise Misfit(message, pick.bound.find)
+    return {place: key for place, key in keys.items() if place not in dropped}

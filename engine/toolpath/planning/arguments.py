@@ -16,7 +16,7 @@ from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
 from toolpath.planning.scope import Scope, scoped, under_one_kind
 from toolpath.planning.sources import Constant, Source
-from toolpath.planning.subjects import subjects
+from toolpath.planning.subjects import check_finds, subjects
 from toolpath.planning.suggestions import Misfit
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, finds_in, read_find
@@ -55,6 +55,7 @@ class Arguments:
         for place, find in written:
             place = self._key_inside(place, find)
             self._finds[place] = picked(self._binder, find, self.signature, path_of(place))
+        check_finds(self._entities, self.signature, self._finds, self._values)
         self._read_given_rows()
         self._narrow()
         for name in self._lacking() if self._finds else ():
@@ -115,7 +116,7 @@ class Arguments:
             tests = [
                 Comparison((each.field,), "eq", self._values.get(other) or self._finds[other])
                 for other, each in partners.items()
-                if other not in self._finds or _rows_of(self._finds[other]) != _rows_of(pick)
+                if other not in self._finds or self._finds[other].rows != pick.rows
             ]
             self._finds[place] = Picked(replace(pick.bound, where=(*tests, *pick.bound.where)), pick.field)
 
@@ -160,12 +161,13 @@ class Arguments:
         return parents
 
     def _is_destination(self, other: Place, key: Key, place: Place) -> bool:
-        """Where a thing in the path is moved to, in the body, is not where it is looked for."""
-        if not self._is_in_path(place) or self._location(other) in ("path", "header"):
-            return False
-        taken = self.signature.keys.get(path_of(place), ())
+        """Where a thing is moved to is not where it is looked for."""
+        side_of, taken = self.signature.tool.metadata.api_contract.side_of, self.signature.keys.get(path_of(place), ())
+        is_in_body = self._is_in_path(place) and self._location(other) not in ("path", "header")
+        is_target = side_of(path_of(other)) == "to" and side_of(path_of(place)) != "to"
         is_needed = path_of(other) in self.signature.required and self.signature.effect == "read"
-        return not is_needed and not any(key.entity in self._entities.enclosing(each.entity) for each in taken)
+        is_within = any(key.entity in self._entities.enclosing(each.entity) for each in taken)
+        return (is_in_body or is_target) and not (is_needed or is_within)
 
     def _is_for(self, place: Place, entity: str) -> bool:
         pick = self._finds.get(place)
@@ -206,15 +208,18 @@ class Arguments:
         entities, bound, own = self._entities, pick.bound, self._own_keys(place)
         key, parents = Key(bound.entity.key, pick.field), self._parents(place, own)
         others, wanted = dict[Place, Key](), dict[Place, Key]()
-        if any(each.entity == key.entity for each in self.signature.keys.get(path_of(place), ())):
-            # A find in the body may name a parent of its own, if its key is unique without the call's.
-            is_free = not self._is_in_path(place) and any(each.relation.is_belonging for each in bound.ties)
-            above = entities.enclosing(key.entity) if is_free else entities.ancestors(key.entity)
-            bound = scoped(entities, bound, {each: parents[each] for each in above if each in parents}, is_binding=True)
+        taken = {each.entity for each in self.signature.keys.get(path_of(place), ())}
+        if key.entity in taken:
+            bound = scoped(entities, bound, self._binding(place, bound, own, parents), is_binding=True)
             others = {other: each for other, each in own.items() if other != place}
             bound = replace(under_one_kind(entities, bound, others.values()), paired=frozenset(others.values()))
             partners = {other for other, each in others.items() if place in own and self._is_partner(other, each, key)}
-            wanted = self._due_from_row(bound, others, partners, parents) | self._row_fields(bound.entity)
+            wanted = self._due_from_row(bound, others, partners, parents)
+            wanted |= self._row_fields(bound.entity) if self._is_subject(place) else {}
+        elif self._is_in_path(place):  # a pod's `secret` lies in the pod's namespace
+            shared = {each for one in taken for each in entities.enclosing(one)} & {*entities.enclosing(key.entity)}
+            lacking = {other: each for other, each in own.items() if not self._is_present(other)}
+            wanted = {other: each for other, each in lacking.items() if each.entity in shared}
         route = self._routes(place, parents).to(bound, {key, *wanted.values()})
         self.routes.append((path_of(place), bound, route))
         named = {each for tie in bound.ties for each in (tie.relation.other, *entities.ancestors(tie.relation.other))}
@@ -227,6 +232,28 @@ class Arguments:
         for other, each in ({place: key} | wanted).items():
             self._put(other, route, each)
         self._keep_as_it_is(place, route)
+
+    def _binding(
+        self, place: Place, bound: Bound, own: Mapping[Place, Key], parents: Mapping[str, Bound]
+    ) -> dict[str, Bound]:
+        """The call's parents that a found row must lie under. A find in the body may name another than the path's."""
+        above = self._entities.ancestors(bound.entity.key)
+        if not self._is_in_path(place):
+            is_free = any(each.relation.is_belonging for each in bound.ties)
+            addressed = {key.entity for other, key in own.items() if self._is_in_path(other) and not is_free}
+            above = [each for each in above if each in addressed or each in self._entities.enclosing(bound.entity.key)]
+        return {each: parents[each] for each in above if each in parents}
+
+    def _is_subject(self, place: Place) -> bool:
+        """Whether `$card.version` means this place's card, in a call that may take another card too."""
+        keys = self.signature.keys
+        rivals = [
+            other
+            for other in (*self._values, *self._finds)
+            if other != place and keys.get(path_of(other), ())[:1] == keys[path_of(place)][:1]
+            if path_of(other) != path_of(place)
+        ]
+        return all(self._is_in_path(place) and not self._is_in_path(other) for other in rivals)
 
     def _due_from_row(
         self, bound: Bound, others: Mapping[Place, Key], partners: set[Place], parents: Mapping[str, Bound]
@@ -313,8 +340,3 @@ def _scalars(value: Any, place: Place, finds: set[Place]) -> Iterator[tuple[Plac
             yield from _scalars(member, (*place, at), finds) if isinstance(member, dict) else ()
     elif place not in finds and value is not None:
         yield place, Constant(value)
-
-
-def _rows_of(pick: Picked) -> Find | None:
-    """Its find, whichever field that passes on."""
-    return pick.bound.find and replace(pick.bound.find, get=None)

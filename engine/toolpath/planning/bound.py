@@ -115,6 +115,11 @@ class Picked(NamedTuple):
     bound: Bound
     field: str
 
+    @property
+    def rows(self) -> Find | None:
+        """Its find, whichever field that passes on."""
+        return self.bound.find and replace(self.bound.find, get=None)
+
     def __repr__(self) -> str:
         return f"{self.field} of ({self.bound})"
 

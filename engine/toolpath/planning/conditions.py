@@ -125,9 +125,7 @@ class Conditions:
     def _check_no_rival(self, name: str, keyed: list[Relation], fix: Fix) -> None:
         """A relation's name does not outrank another path that ends so and lies no deeper."""
         paths = [path for each in keyed for path, _ in each.forward]
-        others = (
-            path for path in fields_ending(self._entity, name) if not any(_is_under(each, [path]) for each in keyed)
-        )
+        others = [each for each in fields_ending(self._entity, name) if not _holds(each, paths)]
         if rivals := [path for path in others if path.count(".") <= paths[0].count(".")]:
             found = sorted({*rivals, *paths}, key=len)
             raise Misfit(
@@ -346,6 +344,9 @@ class Conditions:
 
     def _size(self, where: Where, fix: Fix) -> Comparison:
         children = self._entities.children(self._entity)
+        keys = [path for each in foreign_keys(self._entity) if each.is_called(where.field) for path, _ in each.forward]
+        if listed := [path for path in keys if "[]" in path and not fields_called(self._entity, where.field)]:
+            return Comparison((listed[0],), where.operator, where.value, counts=True)
         path = self.field(where.field, fix, also=[name or short(key) for key, name in children])
         plain = with_condition(self._find, where, replace(where, counts=False))
         return Comparison((self._list(path, lambda _: plain),), where.operator, where.value, counts=True)
@@ -359,6 +360,10 @@ class Conditions:
 def _is_under(key: Relation, paths: list[str]) -> bool:
     """Whether one of the paths is the foreign key, or the object whose own key it is."""
     return any(path == each or path == f"{each}.{target}" for path, target in key.forward for each in paths)
+
+
+def _holds(holder: str, paths: list[str]) -> bool:
+    return any(path == holder or path.startswith(f"{holder}.") for path in paths)
 
 
 def _negated(tie: Tie, where: Where) -> Test:

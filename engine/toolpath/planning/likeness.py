@@ -71,7 +71,7 @@ def is_spelled_in(word: str, others: Iterable[str]) -> bool:
 def _aligned(said: Sequence[str], name: str, alike: list[dict[str, float]], about: str) -> float:
     """The likeness of the written words to a path's. Further words in it, and objects around it, count against it."""
     last, whole = nouns(leaf_of(name)) or (name,), nouns(name) or (name,)
-    if _spelling("".join(said), "".join(last)) >= SAME_SPELLING or said == ("".join(each[0] for each in last),):
+    if _spelling("".join(said), "".join(last)) >= SAME_SPELLING or said == ("".join(each[:1] for each in last),):
         found, met = [SAME_SPELLING + (1 - SAME_SPELLING) * ("".join(said) == "".join(last))], {*last}
     else:
         opening = [stem(word) for word in nouns(first_sentence(about)) if word not in STOP_WORDS][:_OPENING]
@@ -94,7 +94,7 @@ def _spelling(written: str, word: str) -> float:
     """1 for the same stem. Less for a slip, a part as `zip` is of `zipcode`, or a short form such as `qty`."""
     if stem(written) == stem(word):
         return 1
-    if len(written) < _SHORTEST_PART:
+    if len(written) < _SHORTEST_PART or not word:
         return 0
     letters = iter(word)
     is_short_form = (

@@ -110,11 +110,12 @@ class _Scan:
             arguments[place] = Constant(literal(value), "default", f"so that it returns {entity.name}")
 
     def select(self, paths: list[str], *, is_whole: bool) -> None:
-        """OData and SCIM servers show some fields only when asked, and then no others. So keys and names go too."""
+        """A server that takes a list of fields may show some only when asked, and then shows no others."""
         entity, facts = self._entity, self._entity.facts
         usual = [*entity.keys, *fields_in(",".join(entity.name_fields)), *entity.foreign_keys, facts.created]
-        further = [each for each in paths if each not in usual and each in facts.fields]
-        if further and not is_whole and self._selectors and any(each.speaks for each in self._parameters.values()):
+        further = [each for each in paths if each not in usual and (each in facts.fields or "." in each)]
+        shows_usual = any(each.speaks for each in self._parameters.values())  # as OData and SCIM servers do
+        if self._selectors and not is_whole and (further or not shows_usual):
             names = [*dict.fromkeys(each.partition(".")[0].removesuffix("[]") for each in (*usual, *further) if each)]
             place, self._may_hide = self._selectors[0], False
             value = names if item_schema(self._schema(place)) else ",".join(names)

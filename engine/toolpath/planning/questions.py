@@ -70,9 +70,9 @@ class _Planner:
             offered = {name: {**each.table([]).values, **{k: [] for k in each.lacks}} for name, each in whole.items()}
             read = columns_read(sql, given | {name: Table(columns) for name, columns in offered.items()})
             for name, fetch in whole.items():
-                if any((name, column) in read for column in fetch.lacks):
-                    keys = self._keys(routes[name])
-                    routes[name] = self._route(finds[name], {key for at, key in keys.items() if (name, at) in read})
+                wanted = {key for at, key in self._keys(routes[name]).items() if (name, at) in read}
+                if _selects(routes[name]) or any((name, column) in read for column in fetch.lacks):
+                    routes[name] = self._route(finds[name], wanted, is_whole=False)
                     whole[name] = self._fetch(routes[name], finds[name])
         steps = Steps(())
         records = {name: self._records(each, whole[name], steps, counts=bool(count)) for name, each in routes.items()}
@@ -87,11 +87,11 @@ class _Planner:
         found = self._entities.named(name, source) if name else []
         return f" The card: {card(self._entities, found[0])}." if len(found) == 1 else ""
 
-    def _route(self, find: Find, wanted: set[Key]) -> Route:
+    def _route(self, find: Find, wanted: set[Key], *, is_whole: bool = True) -> Route:
         bound = self._binder.bind(find, self._source_of_me(find) if find.kind.lower() == "me" else "")
         wanted |= {Key(bound.entity.key, path)} if (path := self._got(bound.entity, find)) else set()
         take = "one" if bound.is_me else "any" if bound.take == "all" else bound.take
-        bound = replace(bound, take=take, is_whole=True)
+        bound = replace(bound, take=take, is_whole=is_whole and not path)
         return Routes(self._entities, self._scope).to(bound, wanted, reads_rows=True)
 
     def _source_of_me(self, find: Find) -> str:
@@ -141,6 +141,11 @@ class _Planner:
         if not fetch.parents:
             return written(Column(rows, "@")) if rows.is_several else [written(Column(rows, "@"))]
         return [{ROW: written(Column(rows, "@")), **{at: written(route.source(keys[at])) for at in fetch.parents}}]
+
+
+def _selects(route: Route) -> bool:
+    """Whether its lookup takes a list of the fields to return."""
+    return route.rows is not None and any(each.selects for each in route.rows.invocation.signature.parameters.values())
 
 
 def _table_name(find: Find) -> str:

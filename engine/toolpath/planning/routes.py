@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import get_args
 
-from toolpath.planning.bound import ANY_KEY, Bound, Comparison, Tie, with_ties
+from toolpath.planning.bound import ANY_KEY, Bound, Comparison, Picked, Tie, with_ties
 from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signature
 from toolpath.planning.missing_facts import unshown
 from toolpath.planning.parameters import is_field_reference
@@ -124,6 +124,11 @@ class Routes:
         others = [each for each in lists if each not in named]
         self.entities.load(key.entity for each in others for key in each.signature.needs)
         yield [partial(self._list, bound, wanted, each) for each in others]
+        is_tested = bool(bound.sort) or (
+            isinstance(bound.take, str) and bool(bound.name or bound.where != (*bound.ties,))
+        )
+        if bound.listed and len(entity.keys) == 1 and not entity.within and is_tested:
+            yield (partial(self._list, _as_join(bound), wanted, each) for each in entity.plain_lists)
         spelled = [path for path in entity.facts.name or () if path in (*fields, *entity.keys)]
         if bound.name is not None and spelled:
             given: dict[str, Source] = {spelled[0]: Constant(literal(bound.name), evidence="the name, which is a key")}
@@ -258,6 +263,13 @@ def _may_serve(access: AccessPath, bound: Bound) -> bool:
     others = [each for each in (*entity.lists, *entity.reads) if each.returns.covers != "one" or each in entity.reads]
     parents = [each.other for each in relations if access.places_of(each.other)]
     return not any(each.places_of(parent) for each in others for parent in parents) if parents else not others
+
+
+def _as_join(bound: Bound) -> Bound:
+    """The find for the plain list's rows that are on its named list, which may show too little to be tested."""
+    named = Bound(bound.entity, tuple(bound.ties), "any", listed=bound.listed, find=bound.find)
+    is_on_it = Comparison((bound.entity.keys[0],), "eq", Picked(named, bound.entity.keys[0]))
+    return replace(bound, listed="", where=(is_on_it, *(each for each in bound.where if each not in bound.ties)))
 
 
 def _key_in_name(bound: Bound) -> dict[str, Source]:

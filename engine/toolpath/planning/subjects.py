@@ -5,10 +5,12 @@ from collections.abc import Collection, Mapping
 
 from toolpath.planning.bound import Picked
 from toolpath.planning.entities import EntityMap, Key, Signature
+from toolpath.planning.sources import Constant, Source
 from toolpath.planning.suggestions import Misfit
+from toolpath.query.items import is_several
 from toolpath_ingest.model.paths import Place, path_of
 from toolpath_ingest.model.schema import item_schema, place_of, schema_at
-from toolpath_ingest.text.words import words
+from toolpath_ingest.text.words import canonical, words
 
 
 def subjects(
@@ -30,6 +32,33 @@ def subjects(
     keys = {place: key for place, key in keys.items() if place in in_path or key.entity not in addressed}
     counts = Counter(keys.values())
     return {place: key for place, key in keys.items() if counts[key] == 1}
+
+
+def check_finds(
+    entities: EntityMap, signature: Signature, finds: Mapping[Place, Picked], values: Mapping[Place, Source]
+) -> None:
+    """Raises Misfit for a find that the call's other arguments contradict, or whose writes would undo each other."""
+    addressed = [pick.rows for place, pick in finds.items() if signature.location(path_of(place)) == "path"]
+    is_update = signature.tool.metadata.ai_metadata.action == "update" and "{" in signature.tool.operation
+    for place, pick in finds.items():
+        path = path_of(place)
+        for other, value in values.items():
+            if other[:-1] == place[:-1] and isinstance(value, Constant) and isinstance(value.value, str):
+                _check_kind(entities, signature, place, pick, other, value.value)
+        is_single = item_schema(schema_at(signature.tool.parameters, place)) is None and not signature.facts(path).joins
+        is_setting = is_single and signature.location(str(place[0])) == "body" and int not in map(type, place)
+        if is_update and is_setting and is_several(pick.bound.take) and pick.rows not in addressed:
+            raise Misfit(f"`{path}` holds one value, so each row would overwrite the last. Take one.", pick.bound.find)
+
+
+def _check_kind(entities: EntityMap, call: Signature, place: Place, pick: Picked, other: Place, kind: str) -> None:
+    """In `{type: people, id: FIND}`, the find must be for a person."""
+    entity, choices = pick.bound.entity, schema_at(call.tool.parameters, other).get("enum", ())
+    taken = (name for key in call.accepts.get(path_of(place), ()) for name in entities[key.entity].names)
+    kinds = {*(canonical(str(each)) for each in choices), *taken}
+    is_another = canonical(kind) in kinds - entity.names and not kinds.isdisjoint(entity.names)
+    if is_another and pick.field in entity.keys and entities.named(kind, entity.source):
+        raise Misfit(f"{path_of(other)} is {kind!r}, and the find is for {entity.name}.", pick.bound.find)
 
 
 def _single_keys(signature: Signature, finds: Mapping[Place, Picked], beside: Place) -> dict[Place, Key]:

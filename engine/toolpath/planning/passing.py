@@ -91,7 +91,8 @@ def _link(
 ) -> Relation:
     """The foreign key by which a membership may stand for its user. A task never stands for its project."""
     keyed = [each for each in foreign_keys(entity) if each.other in {key.entity for key in accepted}]
-    if len(keyed) == 1 and not _is_parent(binder.entities, entity, keyed[0], signature):
+    is_link = not entity.facts.name and find.name is None
+    if len(keyed) == 1 and not _is_parent(binder.entities, entity, keyed[0], signature, is_link=is_link):
         return keyed[0]
     due = binder.entities[accepted[0].entity]
     message = f"The parameter takes {accepted[0]}, and the find is for {entity.key}."
@@ -111,7 +112,7 @@ def _by_foreign_key(binder: Binder, bound: Bound, link: Relation, accepted: Sequ
     return Picked(Bound(binder.entities[key.entity], (tie,), "all" if is_several(bound.take) else "one"), key.field)
 
 
-def _is_parent(entities: EntityMap, entity: Entity, key: Relation, call: Signature) -> bool:
+def _is_parent(entities: EntityMap, entity: Entity, key: Relation, call: Signature, *, is_link: bool) -> bool:
     """For a write, a `project_id` is taken for a parent even where the map does not say so."""
     other = entities[key.other]
     if any(path in entity.keys for path, _ in key.forward):  # it is the row's own key too
@@ -122,5 +123,4 @@ def _is_parent(entities: EntityMap, entity: Entity, key: Relation, call: Signatu
         return True
     # A row with no name only links two things, and a call that takes a second thing does not act on the first.
     second = {each.entity for each in call.needs} - {other.key, entity.key, *entities.ancestors(other.key)}
-    is_link = bool(second) and not entity.facts.name
-    return call.effect != "read" and canonical(key.name) in other.names and not is_link
+    return call.effect != "read" and canonical(key.name) in other.names and not (is_link and second)

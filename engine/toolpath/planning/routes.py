@@ -124,10 +124,9 @@ class Routes:
         others = [each for each in lists if each not in named]
         self.entities.load(key.entity for each in others for key in each.signature.needs)
         yield [partial(self._list, bound, wanted, each) for each in others]
-        is_tested = bool(bound.sort) or (
-            isinstance(bound.take, str) and bool(bound.name or bound.where != (*bound.ties,))
-        )
-        if bound.listed and len(entity.keys) == 1 and not entity.within and is_tested:
+        needs_its_order = not bound.sort and (isinstance(bound.take, int) or bound.skip)
+        is_tested = bound.sort or bound.name or len(bound.where) > len(bound.ties)
+        if bound.listed and len(entity.keys) == 1 and not entity.within and is_tested and not needs_its_order:
             yield (partial(self._list, _as_join(bound), wanted, each) for each in entity.plain_lists)
         spelled = [path for path in entity.facts.name or () if path in (*fields, *entity.keys)]
         if bound.name is not None and spelled:

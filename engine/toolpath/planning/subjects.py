@@ -54,10 +54,10 @@ def check_finds(
 def _check_kind(entities: EntityMap, call: Signature, place: Place, pick: Picked, other: Place, kind: str) -> None:
     """In `{type: people, id: FIND}`, the find must be for a person."""
     entity, choices = pick.bound.entity, schema_at(call.tool.parameters, other).get("enum", ())
-    taken = (name for key in call.accepts.get(path_of(place), ()) for name in entities[key.entity].names)
-    kinds = {*(canonical(str(each)) for each in choices), *taken}
+    taken = {key.entity for key in call.accepts.get(path_of(place), ())}
+    kinds = {*(canonical(str(each)) for each in choices), *(name for key in taken for name in entities[key].names)}
     is_another = canonical(kind) in kinds - entity.names and not kinds.isdisjoint(entity.names)
-    if is_another and pick.field in entity.keys and entities.named(kind, entity.source):
+    if is_another and len(taken) != 1 and pick.field in entity.keys and entities.named(kind, entity.source):
         raise Misfit(f"{path_of(other)} is {kind!r}, and the find is for {entity.name}.", pick.bound.find)
 
 

@@ -155,6 +155,8 @@ def read_find(written: Any, depth: int = 1, take: Take = "one") -> Find:
         raise FindError("A find's `id` is a string or a whole number.")
     if not isinstance(written.get("id", ""), str | int) or written.get("name", "") is None:
         raise FindError("A find's `id` or `name` cannot be null. Leave the key out.")
+    if written.get("of") == [] and written.get("take") == "all":
+        raise FindError("A find's `of` is an empty list. To take the rows of every parent, leave it out.")
     parents = written.get("of") or []
     return Find(
         kind=kind,

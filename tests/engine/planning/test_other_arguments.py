@@ -1,0 +1,162 @@
+"""A find agrees with the other arguments of its call, and its lookups ask for what they read."""
+
+import pytest
+import yaml
+
+from goals import call, find
+from helpers import array, cypher, operation, parameter, record, spec
+from toolpath import FindError
+
+NAMED = record(id="integer", name="string")
+ISSUE = record(id="integer", name="string", rev="integer", label_id="integer", at="string")
+OWNER = record(type={"type": "string", "enum": ["users", "projects"]}, id="integer")
+OPERATIONS = {
+    "GET /projects": operation("listProjects", returns=array(NAMED)),
+    "GET /projects/{project}/issues": operation("listIssues", returns=array(ISSUE), parameters=[parameter("after")]),
+    "GET /projects/{project}/labels": operation("listLabels", returns=array(NAMED)),
+    "GET /projects/{project}/watchers": operation("listWatchers", returns=array("integer")),
+    "GET /users": operation(
+        "listUsers", returns=array(record(id="integer", name="string", age="integer")), parameters=[parameter("show")]
+    ),
+    "GET /seats": operation("listSeats", returns=array(record(id="integer", user_id="integer", role="string"))),
+    "DELETE /users/{user}": operation("deleteUser"),
+    "DELETE /projects/{project}/users/{user}": operation("removeUser"),
+    "DELETE /projects/{project}/labels/{tag}": operation("deleteLabel"),
+    "PUT /projects/{project}/issues/{issue}": operation(
+        "updateIssue", body=record(tag="integer", blocker="integer", rev="integer", owner=OWNER, cc="string")
+    ),
+    "POST /projects/{project}/issues/{issue}/links": operation(
+        "link", body=record(target_project="integer", target_issue="integer")
+    ),
+    "POST /swaps": operation("swap", body=record(left="integer", right="integer", issue="integer")),
+}
+MAP = """
+parameters:
+  project: {is: project.id}
+  issue: {is: issue.id}
+  tag: {is: label.id}
+  user: {is: user.id}
+  target_project: {is: project.id}
+  target_issue: {is: issue.id}
+  blocker: {is: issue.id}
+  left: {is: project.id}
+  right: {is: project.id}
+  cc: {is: user.id, joins: ","}
+entities:
+  project: {key: id, name: name}
+  issue: {key: id, name: name, within: project, fields: {label_id: {is: label.id}, at: {type: time, unit: s}}}
+  label: {key: id, name: name, within: project}
+  user: {key: id, name: name}
+  seat: {key: id, name: [], fields: {user_id: {is: user.id}}}
+tools:
+  listIssues: {parameters: {after: {filters: at, op: gt}}}
+  listUsers: {parameters: {show: {selects: true}}}
+  listWatchers: {returns: [{entity: user, at: "[]", covers: all, as: watchers, fields: {id: ""}}]}
+  updateIssue: {parameters: {rev: {value: $issue.rev}}}
+"""
+USERS = [
+    {"id": 1, "name": "Ada", "age": 30},
+    {"id": 2, "name": "Bob", "age": None},
+    {"id": 3, "name": "Cy", "age": 9},
+]
+ISSUES = {
+    1: [{"id": 1, "name": "Bug", "rev": 11, "label_id": 1}, {"id": 2, "name": "Slow", "rev": 12, "label_id": 1}],
+    2: [{"id": 1, "name": "Typo", "rev": 21, "label_id": 2}, {"id": 2, "name": "Bug", "rev": 22, "label_id": 2}],
+}
+SLOW, GUEST = find("issue", "Slow"), find("seat", where={"role": "guest"})
+
+
+@pytest.fixture(scope="module")
+def tracker(new_catalog):
+    paths = {}
+    for address, each in OPERATIONS.items():
+        method, path = address.split()
+        keys = [parameter(part[1:-1], "path", "integer") for part in path.split("/") if "{" in part]
+        paths.setdefault(path, {})[method.lower()] = each | {"parameters": [*keys, *each.get("parameters", ())]}
+    catalog = new_catalog(spec(paths, title="Tracker"))
+    catalog.apply_map({"tracker": yaml.safe_load(MAP)})
+    return catalog
+
+
+def run(catalog, made):
+    sent = []
+
+    def server(tool, given):
+        match tool.name:
+            case "listProjects":
+                return [{"id": 1, "name": "Site"}, {"id": 2, "name": "Blog"}]
+            case "listIssues":
+                return ISSUES[given["project"]]
+            case "listLabels":
+                return [{"id": given["project"], "name": "ui"}]
+            case "listUsers":
+                return [{name: each[name] for name in given.get("show", "id").split(",")} for each in USERS]
+            case "listWatchers":
+                return [2, 3]
+            case "listSeats":
+                return [{"id": 8, "user_id": 1, "role": "admin"}, {"id": 9, "user_id": 3, "role": "guest"}]
+        return sent.append([*given.values()])
+
+    return catalog.run([made], server, approve=True).finish(), sent, server
+
+
+@pytest.mark.parametrize(
+    ("made", "wanted"),
+    [
+        (call("link", project=1, issue=1, target_project=2, target_issue=find("issue", "Bug")), [[1, 1, 2, 2]]),
+        (call("link", project=1, issue=1, target_project=2, target_issue=SLOW), []),
+        (call("link", project=2, issue=1, target_issue=find("issue", "Bug")), [[2, 1, 2]]),
+        (
+            call("link", issue=SLOW, target_project=find("project", "Blog"), target_issue=find("issue", "Typo")),
+            [[1, 2, 2, 1]],
+        ),
+        (call("updateIssue", issue=find("issue", "Typo"), tag=find("label", "ui")), [[2, 1, 2, 21]]),
+        (call("updateIssue", issue=SLOW, blocker=find("issue", "Bug")), [[1, 2, 1, 12]]),
+        (call("updateIssue", project=1, issue=1, blocker=SLOW), [[1, 1, 2, 11]]),
+        (call("updateIssue", issue=SLOW, cc=[find("user", "Ada"), find("user", "Cy")]), [[1, 2, 12, "1,3"]]),
+        (call("deleteLabel", tag=find("issue", "Typo", get="label_id")), [[2, 2]]),
+        (call("removeUser", project=1, user=GUEST), [[1, 3]]),
+        (call("removeUser", project=1, user=find("user", "Cy") | {"as": "watchers"}), [[1, 3]]),
+        (call("removeUser", project=1, user=find("user", "Ada") | {"as": "watchers"}), []),
+        (call("deleteUser", user=find("user", where={"age": None}, take="all")), [[2]]),
+    ],
+)
+def test_what_is_written(tracker, made, wanted):
+    end, sent, _ = run(tracker, made)
+    assert sent == wanted
+    assert end.type == ("plan_completed" if wanted else "plan_failed")
+
+
+@pytest.mark.parametrize(
+    ("made", "said"),
+    [
+        (call("swap", left=1, right=2, issue=SLOW), "left and right could each be the parent"),
+        (call("updateIssue", issue=SLOW, owner={"type": "users", "id": find("project", "Site")}), "type is 'users'"),
+        (call("updateIssue", issue=SLOW, tag=find("label", take="all")), "would overwrite"),
+        (call("deleteUser", user=GUEST), "takes user.id"),
+        (call("deleteUser", user={"find": "user", "of": [], "take": "all"}), "empty list"),
+    ],
+)
+def test_what_is_refused(tracker, made, said):
+    with pytest.raises(FindError, match=said):
+        tracker.resolve([made])
+
+
+def test_sql_gets_the_columns_that_have_to_be_asked_for(tracker):
+    *_, server = run(tracker, call("deleteUser", user=1))
+    assert tracker.query(find("user"), server, sql="SELECT sum(age) AS years FROM user") == [{"years": 39}]
+
+
+def test_a_time_goes_to_a_plain_parameter_as_its_field_spells_it(tracker):
+    recent = find("issue", where={"at": {"gt": "2026-01-01T00:00:00Z"}}, take="all")
+    assert tracker.resolve([call("link", project=1, issue=recent)]).steps[0].arguments["after"] == "1767225600"
+
+
+def test_a_parent_that_is_drawn_in_browser_counts_at_once(tracker):
+    ends = "MATCH (a:Resource {toolpath_key: $catalog + 'tracker/seat'}), (b:Resource {toolpath_key: $catalog + $b}) "
+    made = call("removeUser", project=1, user=GUEST)
+    cypher(ends + "CREATE (a)-[:WITHIN]->(b)", tracker, b="tracker/user")
+    with pytest.raises(FindError, match="takes user"):
+        tracker.resolve([made])
+    cypher(ends + "MATCH (a)-[edge:WITHIN]->(b) DELETE edge", tracker, b="tracker/user")
+    assert tracker.resolve([made]).steps

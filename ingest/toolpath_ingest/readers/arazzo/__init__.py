@@ -7,7 +7,7 @@ from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.values import list_of, mapping_of, text_of
 from toolpath_ingest.model import Finding
 from toolpath_ingest.readers.arazzo.apis import DescribedApi, Operations, descriptions_in, read_api
-from toolpath_ingest.readers.arazzo.workflows import WorkflowDocument, tool_of
+from toolpath_ingest.readers.arazzo.workflows import WorkflowDocument, workflow_tool
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
 
 
@@ -41,7 +41,7 @@ def bound(source: Source, apis: Mapping[str, DescribedApi]) -> Source:
     for position, workflow in enumerate(map(mapping_of, document.content["workflows"]), 1):
         name = text_of(workflow, "workflowId")
         if workflows.by_name.get(name) is workflow:
-            source.tools.append(tool_of(workflows, name, source.warnings))
+            source.tools.append(workflow_tool(workflows, name, source.warnings))
         else:
             message = "The workflow was left out: it has no `workflowId` of its own."
             source.warnings.append(Finding(code="broken_operation", where=f"workflow {position}", message=message))

@@ -62,7 +62,7 @@ class WorkflowDocument:
         return component | ({"value": entry["value"]} if "value" in entry else {})
 
 
-def tool_of(document: WorkflowDocument, name: str, warnings: list[Finding]) -> ToolSchema:
+def workflow_tool(document: WorkflowDocument, name: str, warnings: list[Finding]) -> ToolSchema:
     """A workflow as a tool. One with a fault is a tool too, which says why it does not run."""
     written = document.by_name[name]
     problems = Problems()

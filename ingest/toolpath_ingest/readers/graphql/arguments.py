@@ -89,7 +89,7 @@ def kinds_taken(schema: GraphQLSchema, arguments: Mapping[str, GraphQLArgument])
     kinds = {}
     for place, member in _members(arguments):
         if graphql.get_named_type(member.type).name == "ID":
-            found = _listed(schema, member) or _implementing(schema, place.rpartition(".")[2])
+            found = _types_in_directive(schema, member) or _implementing(schema, place.rpartition(".")[2])
             if 0 < len(found) <= _MAX_KINDS:
                 kinds[place] = found
     return kinds
@@ -111,7 +111,7 @@ def _members(arguments: Mapping[str, GraphQLArgument]) -> Iterator[tuple[str, In
             yield from ((f"{name}.{inner}", member) for inner, member in named.fields.items())
 
 
-def _listed(schema: GraphQLSchema, member: InputValue) -> list[str]:
+def _types_in_directive(schema: GraphQLSchema, member: InputValue) -> list[str]:
     """The object types that a directive lists, as in `@possibleTypes(concreteTypes: ["Issue"])`."""
     for directive in (member.ast_node and member.ast_node.directives) or ():
         for argument in directive.arguments or ():

@@ -9,8 +9,8 @@ from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import as_json, parse_file
 from toolpath_ingest.documents.values import mapping_of, text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
-from toolpath_ingest.readers.postman.collection import SavedRequest, requests_in
-from toolpath_ingest.readers.postman.operations import tool_of
+from toolpath_ingest.readers.postman.collection import SavedRequest, saved_requests
+from toolpath_ingest.readers.postman.operations import request_tool
 from toolpath_ingest.readers.postman.secrets import Secrets
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source, slug
 from toolpath_ingest.text.words import words
@@ -39,9 +39,9 @@ def read(document: Document, options: ReadOptions) -> Source:
     title = secrets.scrubbed(text_of(collection, "info", "name"))
     source = Source(document.name(title) or "postman", "postman", [], title, document.origin)
     pairs: list[tuple[SavedRequest, ToolSchema]] = []
-    for request in requests_in(collection, environment, secrets):
+    for request in saved_requests(collection, environment, secrets):
         try:
-            pairs.append((request, tool_of(request, source.warnings)))
+            pairs.append((request, request_tool(request, source.warnings)))
         except (ValueError, RecursionError) as error:
             message = f"The request was left out: {error}"
             source.warnings.append(Finding(code="broken_operation", where=request.place, message=message))

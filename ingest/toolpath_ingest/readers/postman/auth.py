@@ -47,7 +47,7 @@ def scheme_for(name: str, location: str, value: str) -> dict[str, Json]:
     return {name: {"type": "apiKey", "in": location, "name": name}}
 
 
-def is_credential(name: str, location: str, value: str) -> bool:
+def carries_credential(name: str, location: str, value: str) -> bool:
     """Whether a header or query member is one. `key` is with the value `{{apiKey}}`, and not with `color`."""
     if role_of(name, location) == "auth":
         return True

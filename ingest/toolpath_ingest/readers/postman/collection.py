@@ -81,7 +81,7 @@ class SavedRequest:
         return self.variables.secrets.scrubbed(text_of(description) or text_of(description, "content"))
 
 
-def requests_in(collection: Json, environment: list[Json], secrets: Secrets) -> Iterator[SavedRequest]:
+def saved_requests(collection: Json, environment: list[Json], secrets: Secrets) -> Iterator[SavedRequest]:
     variables = Variables(ChainMap(values_of(environment)), secrets).within(collection.get("variable"))
     return _requests_under(
         SavedRequest("", (), _auth(collection, {}), variables, collection, mapping_of(collection, _BEHAVIOUR))

@@ -8,7 +8,7 @@ from toolpath_ingest.documents.refs import Resolver
 from toolpath_ingest.documents.values import is_true, mapping_of, mappings_in, text_of
 from toolpath_ingest.model import Finding, Input, Json, ToolSchema
 from toolpath_ingest.readers.openapi import read_openapi
-from toolpath_ingest.readers.postman.auth import can_sign, is_credential, scheme_for, schemes_of, scopes_of
+from toolpath_ingest.readers.postman.auth import can_sign, carries_credential, scheme_for, schemes_of, scopes_of
 from toolpath_ingest.readers.postman.bodies import schema_of_json, schema_of_responses, schema_of_text
 from toolpath_ingest.readers.postman.collection import SavedRequest, is_enabled, value_of
 from toolpath_ingest.readers.postman.secrets import is_random
@@ -29,7 +29,7 @@ _REQUIRED = re.compile(r"[\W_]*required\b", re.IGNORECASE)
 _NO_NAME = re.compile(r"(new|untitled) request|\w+://.*|\{\{.*|/.*|[^a-z]*", re.IGNORECASE | re.DOTALL)
 
 
-def tool_of(request: SavedRequest, warnings: list[Finding]) -> ToolSchema:
+def request_tool(request: SavedRequest, warnings: list[Finding]) -> ToolSchema:
     """The request as a tool. Raises ValueError for one that cannot be sent."""
     operation = _RequestAsOperation(request)
     resolver = Resolver(operation.document())
@@ -126,7 +126,7 @@ class _RequestAsOperation:
         for name, alike in self._by_name(entries).items():
             if location == "header" and name.lower() in _CLIENT_HEADERS:
                 continue
-            if not is_credential(name, location, value_of(alike[0])):
+            if not carries_credential(name, location, value_of(alike[0])):
                 schema, is_required = self._member(location, name, alike)
                 parameters.append({"name": name, "in": location, "schema": schema, "required": is_required})
             elif (enabled := next(filter(is_enabled, alike), None)) and not self._has_scheme_for(name):

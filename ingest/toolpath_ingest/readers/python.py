@@ -7,14 +7,11 @@ import hashlib
 import importlib.util
 import inspect
 import sys
-import types
 import typing
 import warnings
-from collections import abc
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import AsyncIterable, Callable, Collection, Iterable, Mapping
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace, UnionType
 from typing import Annotated, Any, get_args, get_origin
 
 import docstring_parser
@@ -31,7 +28,7 @@ from toolpath_ingest.readers.definitions import read_definitions
 _MAX_UNKNOWN_NAMES = 20
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Function:
     """A tool, and the callable that runs it with keyword arguments."""
 
@@ -91,8 +88,8 @@ def describe(
             schema |= {"description": text} if text else {}
             if default is parameter.empty:
                 inputs["required"].append(key)
-            else:
-                schema |= json_default(default)
+            elif isinstance(value := default.value if isinstance(default, enum.Enum) else default, str | int | float):
+                schema["default"] = value
     prose = "\n\n".join(filter(None, (doc.short_description, doc.long_description)))
     returned = inner if inspect.isclass(inner) else hints.get("return", Any)
     output = None if returned in (None, type(None)) else schema_of(returned, "output")
@@ -164,11 +161,6 @@ def schema_of(hint: Any, direction: Direction) -> Json:
     return standalone(schema, direction, merge_root=direction == "output")[0]
 
 
-def json_default(default: Any) -> Json:
-    value = default.value if isinstance(default, enum.Enum) else default
-    return {"default": value} if isinstance(value, str | int | float) else {}
-
-
 def _evaluate(hint: Any, owner: Any) -> Any:
     """The hint with strings evaluated. A name that exists only for the type checker counts as Any."""
     module = sys.modules.get(getattr(owner, "__module__", ""))
@@ -176,7 +168,7 @@ def _evaluate(hint: Any, owner: Any) -> Any:
     unknown: Json = {}
     for _ in range(_MAX_UNKNOWN_NAMES):
         try:
-            holder = types.SimpleNamespace(__annotations__={"hint": hint})
+            holder = SimpleNamespace(__annotations__={"hint": hint})
             return typing.get_type_hints(holder, namespace, unknown, include_extras=True)["hint"]
         except NameError as error:
             unknown[error.name or ""] = Any
@@ -201,11 +193,11 @@ def _raw_schema(hint: Any, direction: Direction, enclosing: tuple[Any, ...]) -> 
     inner = [_raw_schema(argument, direction, enclosing) for argument in arguments if origin is not typing.Literal]
     if origin in (Annotated, typing.Required, typing.NotRequired):
         return inner[0]
-    if origin in (typing.Union, types.UnionType):
+    if origin in (typing.Union, UnionType):
         return {"anyOf": inner}
-    if inspect.isclass(origin) and issubclass(origin, abc.Mapping):
+    if inspect.isclass(origin) and issubclass(origin, Mapping):
         return {"type": "object"}
-    if inspect.isclass(origin) and issubclass(origin, abc.Iterable | abc.AsyncIterable):
+    if inspect.isclass(origin) and issubclass(origin, Iterable | AsyncIterable):
         return {"type": "array", "items": inner[0] if inner else {}}
     if hint not in enclosing and (typing.is_typeddict(hint) or dataclasses.is_dataclass(hint)):
         return _record_schema(hint, direction, (*enclosing, hint))

@@ -5,6 +5,7 @@ import dataclasses
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -87,13 +88,12 @@ def as_described(result: Any, schema: Json | None) -> Any:
     data = data_in(result)
     if data is None or is_error(result):
         return result
-    if kind == "array" and isinstance(data, dict) and not is_listed_map(schema):
-        if [*data] == ["result"]:
-            return data["result"]
-        if not data.keys().isdisjoint(schema.get("items", {}).get("properties", ())):
-            return [data]  # a list of one, sent as one block
-        return result
-    return data
+    if kind != "array" or not isinstance(data, dict) or is_listed_map(schema):
+        return data
+    if [*data] == ["result"]:
+        return data["result"]
+    is_item = not data.keys().isdisjoint(schema.get("items", {}).get("properties", ()))
+    return [data] if is_item else result  # a list of one is sent as one block
 
 
 def _may_be_wrapped(result: Any, schema: Json) -> bool:
@@ -126,21 +126,21 @@ def _is_envelope(result: Json) -> bool:
 
 
 def _are_blocks(value: Any) -> bool:
-    def is_block(each: Any) -> bool:
-        if not isinstance(each, dict) or "id" in each:
-            return False
-        if each.get("type") == "text":
-            return isinstance(each.get("text"), str)
-        return each.get("type") in ("image", "audio", "resource", "resource_link") and bool(
-            each.keys() & {"mimeType", "resource", "uri"}
-        )
+    """Whether it is a list of MCP content blocks."""
+    return isinstance(value, list) and bool(value) and all(map(_is_block, value))
 
-    return isinstance(value, list) and bool(value) and all(map(is_block, value))
+
+def _is_block(value: Any) -> bool:
+    if not isinstance(value, dict) or "id" in value:
+        return False
+    if value.get("type") in ("image", "audio", "resource", "resource_link"):
+        return bool(value.keys() & {"mimeType", "resource", "uri"})
+    return value.get("type") == "text" and isinstance(value.get("text"), str)
 
 
 def _json_in(text: str, partial: bool) -> Any:
     """JSON that is the text, or stands in it after a few words or in a code fence."""
-    if records := _json_lines(text) or _python_literal(text):
+    if records := _whole_records(text):
         return records
     for opening in islice(_OPENING.finditer(text), _OPENINGS_TRIED):
         try:
@@ -157,32 +157,22 @@ def _json_in(text: str, partial: bool) -> Any:
     return None
 
 
-def _json_lines(text: str) -> list[Any] | None:
-    """The records of a JSON Lines text, or None."""
+def _whole_records(text: str) -> Any:
+    """The data in JSON Lines or in a Python literal, or None. A server in Python often answers with `str(rows)`."""
     lines = [line for line in text.strip().split("\n") if line.strip()]
-    if len(lines) < 2 or not all(line.startswith("{") for line in lines):
-        return None
-    try:
-        return [json.loads(line) for line in lines]
-    except (ValueError, RecursionError):
-        return None
-
-
-def _python_literal(text: str) -> Any:
-    """The data in a Python literal, or None. A server in Python often answers with `str(rows)`."""
-    if len(text) > _MAX_LITERAL or not re.match(r"\s*\[?\{'", text):
-        return None
-    try:
-        return json.loads(json.dumps(ast.literal_eval(text.strip())))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None
+    with suppress(ValueError, RecursionError):
+        if len(lines) > 1 and all(line.startswith("{") for line in lines):
+            return [json.loads(line) for line in lines]
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        if len(text) <= _MAX_LITERAL and re.match(r"\s*\[?\{'", text):
+            return json.loads(json.dumps(ast.literal_eval(text.strip())))
+    return None
 
 
 def _start_of(text: str) -> Any:
-    try:
+    """The part of truncated JSON that can be read, or None."""
+    with suppress(ValueError):
         return from_json(text, allow_partial=True) or None
-    except ValueError:
-        return None
 
 
 def _plain(value: Any, holders: tuple[int, ...] = ()) -> Any:

@@ -11,14 +11,7 @@ from toolpath_ingest.documents.refs import pointer_to, pointer_tokens
 from toolpath_ingest.documents.values import mappings_in, text_of
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.model.references import Ref
-from toolpath_ingest.readers.arazzo.expressions import (
-    ABSENT,
-    EMBEDDED,
-    ExpressionScope,
-    Problems,
-    WorkflowError,
-    language_of,
-)
+from toolpath_ingest.readers.arazzo.expressions import ABSENT, EMBEDDED, ExpressionScope, Problems, WorkflowError
 from toolpath_ingest.readers.contract import role_of
 from toolpath_ingest.text.words import words
 
@@ -56,12 +49,13 @@ class StepArguments:
         if wanted and wanted.partition(";")[0] != sent_as.partition(";")[0] and "*" not in sent_as:
             self.problems.doubtful(f"the body is sent as {sent_as}, as the API says, and not as {wanted}")
         payload = self.scope.value_of(_decoded(body.get("payload", {}), wanted or sent_as))
-        whole = next((each for each in self._inputs if each.location == "whole_body"), None)
+        whole = next(iter(self._inputs("whole_body")), None)
         if isinstance(payload, Ref) and not whole:
             self.body, payload = payload, {}
         for replacement in mappings_in(body, "replacements"):
             target = text_of(replacement, "target")
-            if (language := language_of(replacement.get("targetSelectorType"))) not in ("", "jsonpointer"):
+            language = text_of(replacement, "targetSelectorType") or text_of(replacement, "targetSelectorType", "type")
+            if language not in ("", "jsonpointer"):
                 raise WorkflowError(f"the {language} target `{target[:200]}` cannot be replaced: write a JSON Pointer")
             if self.body and target.count("/") > 1:
                 raise WorkflowError(f"{target} cannot be replaced inside a body that is passed whole")
@@ -75,12 +69,12 @@ class StepArguments:
         elif payload is not ABSENT:
             raise WorkflowError(f"{self.tool.operation} takes an object as its body")
 
-    @property
-    def _inputs(self) -> list[Input]:
-        return self.tool.metadata.api_contract.consumes
+    def _inputs(self, location: str) -> list[Input]:
+        """The tool's inputs in a location, or all of them for an empty one."""
+        return [each for each in self.tool.metadata.api_contract.consumes if location in ("", each.location)]
 
     def _add_members(self, payload: Json) -> None:
-        members = {each.wire_name: each for each in self._inputs if each.location == "body"}
+        members = {each.wire_name: each for each in self._inputs("body")}
         is_open = bool(self.tool.parameters.get("additionalProperties"))
         unknown = []
         for name, value in payload.items():
@@ -104,7 +98,7 @@ class StepArguments:
             self.arguments[name] = value
 
     def _input(self, name: str, location: str) -> Input | None:
-        placed = [each for each in self._inputs if location in ("", each.location)]
+        placed = self._inputs(location)
         if exact := next((each for each in placed if each.wire_name == name), None):
             return exact
         alike = [each for each in placed if "".join(words(each.wire_name)) == "".join(words(name))]

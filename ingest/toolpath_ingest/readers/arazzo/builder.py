@@ -1,18 +1,20 @@
 """The plan that a workflow becomes: its steps, its parameters, and the values that pass between them."""
 
-import copy
+import json
 import re
 from typing import Any
 
+from toolpath_ingest.documents.values import copied
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.references import Ref, fresh_name
+from toolpath_ingest.model.references import Ref, escaped, fresh_name
 from toolpath_ingest.model.schema import at_path, main_type
 from toolpath_ingest.model.workflow import SavedStep, StepFlow, Workflow
 from toolpath_ingest.readers.arazzo.arguments import StepArguments
-from toolpath_ingest.readers.arazzo.expressions import ArgumentWriter, Problems, Template, WorkflowError, at, split_name
+from toolpath_ingest.readers.arazzo.expressions import ABSENT, Problems, Template, WorkflowError, at, split_name
 from toolpath_ingest.readers.plans import is_credential, rely_on, saved_step
 
 _SCALARS = ("string", "integer", "number", "boolean")
+_MAX_VALUES = 100_000  # of one workflow; workflows that call each other can double a value at each level
 
 
 class WorkflowBuilder:
@@ -25,7 +27,7 @@ class WorkflowBuilder:
         self._steps: dict[str, SavedStep] = {}
         self._labels: dict[str, str] = {}  # of the parameters
         self._taken: set[str] = set()
-        self._writer = ArgumentWriter()
+        self._values_left = _MAX_VALUES
         for name in self._properties:
             self._parameter(name)
 
@@ -50,14 +52,11 @@ class WorkflowBuilder:
 
     def add(self, label: str, given: StepArguments) -> SavedStep:
         tool = self.tools[label] = given.tool
-        self._writer.written(given.arguments)  # refuses a value past the limit before anything walks it
-        self._writer.refs.clear()
-        arguments = self._without_credentials("", given.arguments)
-        step = self._steps[label] = saved_step(label, tool, self.written(arguments))
+        step = self._steps[label] = saved_step(label, tool, self.written(given.arguments))
         self.workflow.steps.append(step)
         for name in tool.parameters.get("required", ()):
-            self._need(arguments.get(name))
-        for name, value in arguments.items():
+            self._need(given.arguments.get(name))
+        for name, value in given.arguments.items():
             if isinstance(value, Ref) and value.label in self._steps:
                 self._add_flow(value, label, name)
         if given.body:
@@ -66,24 +65,52 @@ class WorkflowBuilder:
             step.body = str(given.body)
         return step
 
-    def written(self, value: Any) -> Any:
-        """A value as the plan holds it. This notes what the plan then relies on."""
-        written = self._writer.written(value)
-        while self._writer.refs:
-            ref, is_in_text = self._writer.refs.pop(0)
-            if ref.label in self._steps:
-                rely_on(self._steps[ref.label], tool := self.tools[ref.label], ref.contract_path)
-                if self.schema_of(ref) is None:
-                    self._problems.doubtful(f"{tool.operation} is not said to return `{ref.contract_path}`")
-            elif is_in_text:
-                self._need(ref)
-        return written
+    def written(self, value: Any, name: str = "") -> Any:
+        """A value as the plan holds it: with references as text, any other `$` escaped, and credentials as inputs."""
+        self._count()
+        if isinstance(value, dict):
+            return {key: self.written(member, key) for key, member in value.items() if member is not ABSENT}
+        if isinstance(value, list):
+            return [self.written(member, name) for member in value if member is not ABSENT]
+        if isinstance(value, Template):
+            return self._text(value)
+        if value and isinstance(value, str) and is_credential(name):
+            self._problems.doubtful(f"the value of `{name}` is not stored: the plan takes it as a parameter")
+            self._need(value := self._parameter(name))
+        if isinstance(value, Ref):
+            return self._reference(value)
+        return escaped(value) if isinstance(value, str) else value
 
     def schema_of(self, value: Any) -> Json | None:
         """The schema of a value, or None if the API's document says that there is no such value."""
         if not isinstance(value, Ref) or value.label not in self._steps:
             return {"type": "string"} if isinstance(value, Template) else {}
-        return copy.deepcopy(at_path(self.tools[value.label].output_schema or {}, value.contract_path))
+        schema = at_path(self.tools[value.label].output_schema or {}, value.contract_path)
+        return None if schema is None else copied(schema)
+
+    def _text(self, value: Any) -> str:
+        self._count()
+        if isinstance(value, Template):
+            return "".join(map(self._text, value))
+        if isinstance(value, Ref):
+            self._need(value)
+            return self._reference(value)
+        if not isinstance(value, str | int | float | None):
+            raise WorkflowError("a text holds an input that is not passed, or an object")
+        return (value if isinstance(value, str) else json.dumps(value)).replace("$", "\\$")
+
+    def _reference(self, ref: Ref) -> str:
+        """A reference's text. If it reads a step's result, the plan now relies on that path."""
+        if ref.label in self._steps:
+            rely_on(self._steps[ref.label], tool := self.tools[ref.label], ref.contract_path)
+            if self.schema_of(ref) is None:
+                self._problems.doubtful(f"{tool.operation} is not said to return `{ref.contract_path}`")
+        return str(ref)
+
+    def _count(self) -> None:
+        self._values_left -= 1
+        if self._values_left < 0:
+            raise WorkflowError(f"its arguments hold more than the limit of {_MAX_VALUES:,} values")
 
     def _parameter(self, name: str) -> Ref:
         if name not in self._labels:
@@ -109,14 +136,3 @@ class WorkflowBuilder:
         if ref.path or given:
             flow = StepFlow(producer=ref.label, path=ref.contract_path, consumer=consumer, parameter=parameter)
             self.workflow.flows.append(flow)
-
-    def _without_credentials(self, name: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._without_credentials(key, member) for key, member in value.items()}
-        if isinstance(value, list):
-            return [self._without_credentials(name, member) for member in value]
-        if not (value and isinstance(value, str) and is_credential(name)):
-            return value
-        self._problems.doubtful(f"the value of `{name}` is not stored: the plan takes it as a parameter")
-        self._need(ref := self._parameter(name))
-        return ref

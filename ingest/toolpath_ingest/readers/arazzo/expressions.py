@@ -1,6 +1,5 @@
 """Runtime expressions such as `$steps.find.outputs.id`, as the references of a plan."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,13 +10,12 @@ from urllib.parse import quote, unquote
 from toolpath_ingest.documents.refs import pointer_to, pointer_tokens
 from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.references import Ref, escaped
+from toolpath_ingest.model.references import Ref
 
 _KINDS = "inputs|steps|workflows|outputs|response|request|message|components|sourceDescriptions|url|method|statusCode"
 _EXPRESSION = re.compile(rf"\$({_KINDS})(?:\.(.*))?", re.DOTALL)
 EMBEDDED = re.compile(rf"\{{(\$(?:{_KINDS})\b[^{{}}]*)\}}")
 _PATH_SEGMENT = re.compile(r"""\.([^\W\d][\w-]*+)|\[(\d+)\]|\['([^'\\]+)'\]|\["([^"\\]+)"\]""")
-_MAX_VALUES = 100_000  # of one workflow; workflows that call each other can double a value at each level
 
 ABSENT = object()  # an input that a calling workflow does not pass
 
@@ -54,11 +52,8 @@ class Problems:
         self.warnings.append(("unsupported", f"{self._place}: {message}."))
 
 
-@dataclass(frozen=True)
-class Template:
-    """A string with expressions in it."""
-
-    parts: tuple[Any, ...]
+class Template(tuple[Any, ...]):
+    """The parts of a string that has expressions in it."""
 
 
 @dataclass
@@ -85,8 +80,8 @@ class ExpressionScope:
         if whole := EMBEDDED.fullmatch(written):
             return self._expression(whole[1])
         pieces = EMBEDDED.split(written)
-        parts = tuple(self._expression(piece) if index % 2 else piece for index, piece in enumerate(pieces))
-        return Template(parts) if len(parts) > 1 else written
+        parts = Template(self._expression(piece) if index % 2 else piece for index, piece in enumerate(pieces))
+        return parts if len(parts) > 1 else written
 
     def _expression(self, written: str) -> Any:
         match = _EXPRESSION.fullmatch(written)
@@ -111,14 +106,9 @@ def _is_selector(written: Json) -> bool:
     return members == {"context", "selector", "type"} and reads_as_expression(text_of(written["context"]))
 
 
-def language_of(kind: Any) -> str:
-    """A selector's language, which is written as a name or as an object with a version."""
-    return text_of(kind) or text_of(kind, "type")
-
-
 def _pointer_of(selector: Json) -> str:
     """A Selector Object as a JSON Pointer. A JSONPath is one if it has only names and indexes."""
-    language, path = language_of(selector["type"]), text_of(selector["selector"])
+    language, path = text_of(selector, "type") or text_of(selector, "type", "type"), text_of(selector["selector"])
     if language == "jsonpath" and re.fullmatch(rf"\$(?:{_PATH_SEGMENT.pattern})*", path):
         path = pointer_to("".join(groups) for groups in _PATH_SEGMENT.findall(path))
     elif language != "jsonpointer":
@@ -168,40 +158,3 @@ def _tokens(path: str) -> Iterator[str | int]:
             if re.search(r"[\[\]$\n]|^[\s*]", token):
                 raise WorkflowError(f"{path} is not a path to one value")
             yield int(token) if re.fullmatch(r"0|[1-9]\d{0,3}", token) else token
-
-
-class ArgumentWriter:
-    """Turns values into a plan's arguments, in which a `$` that is no reference is written `\\$`."""
-
-    def __init__(self) -> None:
-        self.refs: list[tuple[Ref, bool]] = []  # each one met, and whether it stands inside a text
-        self._left = _MAX_VALUES
-
-    def written(self, value: Any) -> Any:
-        self._count()
-        if isinstance(value, dict):
-            return {key: self.written(member) for key, member in value.items() if member is not ABSENT}
-        if isinstance(value, list):
-            return [self.written(member) for member in value if member is not ABSENT]
-        if isinstance(value, Ref):
-            self.refs.append((value, False))
-            return str(value)
-        if isinstance(value, Template):
-            return self._text(value)
-        return escaped(value) if isinstance(value, str) else value
-
-    def _text(self, value: Any) -> str:
-        self._count()
-        if isinstance(value, Template):
-            return "".join(map(self._text, value.parts))
-        if isinstance(value, Ref):
-            self.refs.append((value, True))
-            return str(value)
-        if not isinstance(value, str | int | float | None):
-            raise WorkflowError("a text holds an input that is not passed, or an object")
-        return (value if isinstance(value, str) else json.dumps(value)).replace("$", "\\$")
-
-    def _count(self) -> None:
-        self._left -= 1
-        if self._left < 0:
-            raise WorkflowError(f"its arguments hold more than the limit of {_MAX_VALUES:,} values")

@@ -1,19 +1,11 @@
 """Arguments and input objects as JSON Schemas, and the types whose ids they take."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import graphql
-from graphql import (
-    GraphQLArgument,
-    GraphQLEnumType,
-    GraphQLField,
-    GraphQLInputField,
-    GraphQLInputObjectType,
-    GraphQLObjectType,
-    GraphQLSchema,
-)
+from graphql import GraphQLArgument, GraphQLField, GraphQLInputObjectType, GraphQLSchema
 
 from toolpath_ingest.documents.refs import Resolver
 from toolpath_ingest.documents.values import text_of
@@ -21,13 +13,13 @@ from toolpath_ingest.jsonschema.schemas import Schemas
 from toolpath_ingest.model import Json
 from toolpath_ingest.text.words import words
 
+InputValue = GraphQLArgument | graphql.GraphQLInputField
+
+MAX_VARIANTS = 12  # more types than this share an interface such as `Node`, which says nothing of any
 _BUILT_IN = {"ID": "string", "String": "string", "Int": "integer", "Float": "number", "Boolean": "boolean"}
 # A custom scalar may be any JSON value. These common names settle it, by their last word.
 _FORMATS = {"datetime": "date-time", "date": "date", "uri": "uri", "url": "uri", "uuid": "uuid", "email": "email"}
 _TEXTS = ("id", "string", "html", "markdown", "cursor", "timestamptz")
-InputValue = GraphQLArgument | GraphQLInputField
-
-_MAX_KINDS = 12  # more share an interface such as `Node`, which says nothing of any
 
 
 def scalar_schema(name: str) -> Json:
@@ -39,76 +31,66 @@ def scalar_schema(name: str) -> Json:
     return {"type": "string"} if parts[-1] in _TEXTS else {}
 
 
-class InputSchemas:
-    """Each named type is defined once and inlined within a budget, so a cyclic filter costs a bounded amount."""
-
-    def __init__(self, schema: GraphQLSchema) -> None:
-        definitions: Json = {}
-        for name, named in schema.type_map.items():
-            if isinstance(named, GraphQLInputObjectType):
-                definitions[name] = _object(named.fields)
-            elif isinstance(named, GraphQLEnumType):
-                definitions[name] = {"type": "string", "enum": list(named.values)}
-        self._schemas = Schemas(Resolver({"$defs": definitions}))
-
-    def of(self, arguments: Mapping[str, GraphQLArgument]) -> Json:
-        return self._schemas.inline(_object(arguments), "input")
+def in_lists(wrapped: Any, schema: Json) -> Json:
+    """The schema inside as many arrays as the type has lists."""
+    bare = graphql.get_nullable_type(wrapped)
+    return {"type": "array", "items": in_lists(bare.of_type, schema)} if graphql.is_list_type(bare) else schema
 
 
-def _object(members: Mapping[str, GraphQLArgument | GraphQLInputField]) -> Json:
-    schema: Json = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
-    for name, member in members.items():
-        is_required = graphql.is_non_null_type(member.type) and member.default is None
-        schema["properties"][name] = _value(member.type) | _annotations(member)
-        if is_required:
-            schema["required"].append(name)
-    return schema
+def input_schemas(schema: GraphQLSchema) -> Schemas:
+    """An inliner for `object_schema`. It works within a budget, so a cyclic filter costs a bounded amount."""
+    definitions: Json = {}
+    for name, named in schema.type_map.items():
+        if isinstance(named, GraphQLInputObjectType):
+            definitions[name] = object_schema(named.fields)
+        elif isinstance(named, graphql.GraphQLEnumType):
+            definitions[name] = {"type": "string", "enum": list(named.values)}
+    return Schemas(Resolver({"$defs": definitions}))
 
 
-def _annotations(member: GraphQLArgument | GraphQLInputField) -> Json:
-    notes: Json = {}
-    if member.description:
-        notes["description"] = text_of(member.description)
+def object_schema(members: Mapping[str, InputValue]) -> Json:
+    """The schema of arguments or of an input object's fields, with a `$ref` for each named type."""
+    required = [name for name, each in members.items() if graphql.is_non_null_type(each.type) and each.default is None]
+    properties = {name: _member_schema(each) for name, each in members.items()}
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def _member_schema(member: InputValue) -> Json:
+    named = graphql.get_named_type(member.type)
+    item = scalar_schema(named.name) if graphql.is_scalar_type(named) else {"$ref": f"#/$defs/{named.name}"}
+    schema = in_lists(member.type, item) | {"description": text_of(member.description)}
     if member.default is not None and member.default.literal is not None:
-        notes["default"] = graphql.value_from_ast_untyped(member.default.literal)
-    if member.deprecation_reason is not None:
-        notes["deprecated"] = True
-    return notes
+        schema["default"] = graphql.value_from_ast_untyped(member.default.literal)
+    return schema | {"deprecated": member.deprecation_reason is not None}
 
 
-def _value(wrapped: Any) -> Json:
-    inner = graphql.get_nullable_type(wrapped)
-    if isinstance(inner, graphql.GraphQLList):
-        return {"type": "array", "items": _value(inner.of_type)}
-    name = graphql.get_named_type(wrapped).name
-    return scalar_schema(name) if isinstance(inner, graphql.GraphQLScalarType) else {"$ref": f"#/$defs/{name}"}
-
-
-def kinds_taken(schema: GraphQLSchema, arguments: Mapping[str, GraphQLArgument]) -> dict[str, list[str]]:
-    """The types whose ids each argument, or member of an input object, takes."""
-    kinds = {}
-    for place, member in _members(arguments):
+def id_types(schema: GraphQLSchema, field: GraphQLField, *, is_query: bool) -> dict[str, list[str]]:
+    """The types whose ids each argument, or member of an input object, takes, where the schema says more than `ID`."""
+    found = {}
+    if is_query and "id" in field.args:  # as Relay's `node(id)`, which would otherwise pass for a search
+        names = [each.name for each in _variants(schema, graphql.get_named_type(field.type)) if "id" in each.fields]
+        found = {"id": names} if 0 < len(names) <= MAX_VARIANTS else {}
+    for place, member in argument_places(field).items():
         if graphql.get_named_type(member.type).name == "ID":
-            found = _types_in_directive(schema, member) or _implementing(schema, place.rpartition(".")[2])
-            if 0 < len(found) <= _MAX_KINDS:
-                kinds[place] = found
-    return kinds
+            stem = re.sub(r"_?(Id|ID|id)s?$", "", place.rpartition(".")[2])  # `Starrable` for `starrableId`
+            variants = _variants(schema, schema.get_type(stem[:1].upper() + stem[1:]))
+            names = _types_in_directive(schema, member) or [each.name for each in variants]
+            if 0 < len(names) <= MAX_VARIANTS:
+                found[place] = names
+    return found
 
 
-def kinds_fetched(schema: GraphQLSchema, field: GraphQLField) -> dict[str, list[str]]:
-    """The types whose ids a field like Relay's `node(id)` takes. Left untyped, it would pass for a search."""
-    named, key = graphql.get_named_type(field.type), field.args.get("id")
-    if key is None or not isinstance(named, graphql.GraphQLInterfaceType | graphql.GraphQLUnionType):
-        return {}
-    kinds = [each.name for each in schema.get_possible_types(named) if "id" in each.fields]
-    return {"id": kinds} if 0 < len(kinds) <= _MAX_KINDS else {}
+def argument_places(field: GraphQLField) -> dict[str, InputValue]:
+    """A field's arguments, and the members of those that are input objects, by paths such as `input.id`."""
+    places: dict[str, InputValue] = {}
+    for name, argument in field.args.items():
+        members = getattr(graphql.get_named_type(argument.type), "fields", {})
+        places |= {name: argument} | {f"{name}.{inner}": member for inner, member in members.items()}
+    return places
 
 
-def _members(arguments: Mapping[str, GraphQLArgument]) -> Iterator[tuple[str, InputValue]]:
-    for name, argument in arguments.items():
-        yield name, argument
-        if isinstance(named := graphql.get_named_type(argument.type), GraphQLInputObjectType):
-            yield from ((f"{name}.{inner}", member) for inner, member in named.fields.items())
+def _variants(schema: GraphQLSchema, named: Any) -> list[graphql.GraphQLObjectType]:
+    return schema.get_possible_types(named) if graphql.is_abstract_type(named) else []
 
 
 def _types_in_directive(schema: GraphQLSchema, member: InputValue) -> list[str]:
@@ -117,15 +99,6 @@ def _types_in_directive(schema: GraphQLSchema, member: InputValue) -> list[str]:
         for argument in directive.arguments or ():
             names = graphql.value_from_ast_untyped(argument.value)
             types = [schema.get_type(str(name)) for name in names] if isinstance(names, list) else []
-            if types and all(isinstance(each, GraphQLObjectType) for each in types):
+            if types and all(isinstance(each, graphql.GraphQLObjectType) for each in types):
                 return list(names)
     return []
-
-
-def _implementing(schema: GraphQLSchema, name: str) -> list[str]:
-    """The types of the interface that a name points to: those of `Starrable` for `starrableId`."""
-    stem = re.sub(r"_?(Id|ID|id)s?$", "", name)
-    named = schema.get_type(stem[:1].upper() + stem[1:])
-    if not isinstance(named, graphql.GraphQLInterfaceType | graphql.GraphQLUnionType):
-        return []
-    return [each.name for each in schema.get_possible_types(named)]

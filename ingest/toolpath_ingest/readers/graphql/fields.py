@@ -12,20 +12,10 @@ from toolpath_ingest.documents.values import copied, text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.model.graphql import GraphQlField, MutationGroup, NestedConnection
 from toolpath_ingest.readers.contract import function_tool
-from toolpath_ingest.readers.graphql.arguments import InputSchemas, kinds_fetched, kinds_taken
-from toolpath_ingest.readers.graphql.namespaces import NestedMutation, grouped_mutations, nested_mutations, signatures
-from toolpath_ingest.readers.graphql.selections import (
-    BRIEF,
-    COMPACT,
-    FULL,
-    WRAPPER,
-    Selections,
-    fields_of,
-    is_connection,
-    member_of,
-    needed_arguments,
-    shaped,
-)
+from toolpath_ingest.readers.graphql import selections
+from toolpath_ingest.readers.graphql.arguments import argument_places, id_types, input_schemas, object_schema
+from toolpath_ingest.readers.graphql.namespaces import flattened, grouped_mutations, nested_mutations, signatures
+from toolpath_ingest.readers.graphql.selections import Selections, fields_of, is_connection, member_of, result_schema
 
 PAGE_SIZE = 50  # servers commonly refuse more than 100
 _PREVIEW_SIZE = 10
@@ -55,7 +45,10 @@ def tools_of(schema: GraphQLSchema, endpoint: str, where: str, warnings: list[Fi
         tools.append(tool := reader.tool("mutation", name, field))
         if name in queries:
             tool.name = tool.operation = f"{name}_mutation"
-    tools += map(reader.nested_tool, nested_mutations(schema, warnings))
+    for path in nested_mutations(schema, warnings):
+        names = [name for name, _ in path]
+        tools.append(tool := reader.tool("mutation", names[-1], *flattened(path)))
+        tool.name, tool.operation = "_".join(names), ".".join(names)
     if any(len(tool.name) > MAX_OPERATION_LENGTH for tool in tools):
         raise SourceError(f"{where} has a field whose name is longer than {MAX_OPERATION_LENGTH} characters.")
     return tools
@@ -64,25 +57,18 @@ def tools_of(schema: GraphQLSchema, endpoint: str, where: str, warnings: list[Fi
 class _FieldReader:
     def __init__(self, schema: GraphQLSchema, endpoint: str) -> None:
         self._schema = schema
-        self._inputs = InputSchemas(schema)
+        self._inputs = input_schemas(schema)
         self._selections = Selections(schema)
         self._endpoint = endpoint
         self._inner = _inner_arguments(schema)
-
-    def nested_tool(self, nested: NestedMutation) -> ToolSchema:
-        tool = self.tool("mutation", nested.name, *nested.flattened())
-        tool.name, tool.operation = "_".join(nested.path), ".".join(nested.path)
-        return tool
 
     def tool(
         self, kind: Literal["query", "mutation"], name: str, field: GraphQLField, groups: Sequence[MutationGroup] = ()
     ) -> ToolSchema:
         variables = {key: str(argument.type) for key, argument in field.args.items()}
         call = GraphQlField(type=kind, field=name, groups=list(groups), variables=variables, endpoint=self._endpoint)
-        call.kinds = kinds_taken(self._schema, field.args)
-        if kind == "query":
-            call.kinds = kinds_fetched(self._schema, field) | call.kinds
-        inputs: Json = {"properties": {}} | self._inputs.of(field.args)
+        call.kinds = id_types(self._schema, field, is_query=kind == "query")
+        inputs: Json = {"properties": {}} | self._inputs.inline(object_schema(field.args), "input")
         output = self._output(call, field, inputs)
         if is_connection(field.type) and "first" in field.args and field.args["first"].default is None:
             call.page_size = PAGE_SIZE
@@ -106,16 +92,16 @@ class _FieldReader:
     def _output(self, call: GraphQlField, field: GraphQLField, inputs: Json) -> Json:
         """The result's schema. This also sets the selection, and adds the inputs that change it."""
         if graphql.is_leaf_type(graphql.get_named_type(field.type)):
-            return shaped(field.type, None)
+            return result_schema(field.type, None)
         call.selection_parameter = "selection"
         while call.selection_parameter in field.args:
             call.selection_parameter = f"_{call.selection_parameter}"
         if call.type == "mutation" and (grouped := grouped_mutations(self._schema, field)):
             return self._require_selection(call, grouped, inputs)
         pages_back = "before" in field.args and "after" not in field.args
-        selection = self._selections.of(field.type, WRAPPER, pages_back=pages_back)
+        selection = self._selections.of(field.type, selections.RESULT, pages_back=pages_back)
         call.selection = selection.text
-        output = copied(shaped(field.type, selection))
+        output = copied(result_schema(field.type, selection))
         if call.type == "query" and not set(_NESTED_PAGING) & set(field.args):
             self._add_connections(call, field, inputs, output)
         inputs["properties"][call.selection_parameter] = dict(_SELECTION)
@@ -138,28 +124,25 @@ class _FieldReader:
             return
         is_previewed = len(connections) <= _MAX_PREVIEWED
         for name, connection in connections[:_MAX_CONNECTIONS]:
-            page = self._selections.of(connection.type, FULL if is_previewed else COMPACT)
+            page = self._selections.of(connection.type, selections.FULL if is_previewed else selections.COMPACT)
             member = member_of(name, connection, page, f"(first: {_PREVIEW_SIZE})")
             variables = {key: str(connection.args[key].type) for key in ("first", "after")}
             call.connections[name] = NestedConnection(selection=page.text, variables=variables)
             output["properties"][name] = copied(member.schema)
             if is_previewed:
                 call.selection += f" {member.text}"
-        call.identity = self._selections.of(field.type, BRIEF).text
+        call.identity = self._selections.of(field.type, selections.BRIEF).text
         call.page_size = PAGE_SIZE
+        choice = {"type": "string", "enum": [*call.connections]}
         inputs["properties"] |= {
-            "connection": {
-                "type": "string",
-                "enum": list(call.connections),
-                "description": "Return a page of this list of the result.",
-            },
+            "connection": choice | {"description": "Return a page of this list of the result."},
             "first": {"type": "integer", "description": "How many items of `connection` to return."},
             "after": {"type": "string", "description": "The `endCursor` of the page before."},
         }
 
 
 def _can_be_paged(field: GraphQLField) -> bool:
-    is_plain = field.deprecation_reason is None and needed_arguments(field) <= {"first"}
+    is_plain = field.deprecation_reason is None and selections.needed_arguments(field) <= {"first"}
     return is_plain and is_connection(field.type) and {"first", "after"} <= set(field.args)
 
 
@@ -173,11 +156,10 @@ def _inner_arguments(schema: GraphQLSchema) -> dict[str, dict[str, str]] | None:
     inner: dict[str, dict[str, str]] = {}
     for holder in (each for each in types if each in returned or each not in roots):
         for name, field in fields_of(holder).items():
-            places = {key: named(argument.type) for key, argument in field.args.items() if key not in _PAGING}
-            for key, kind in list(places.items()):
-                places |= {f"{key}.{member}": named(each.type) for member, each in getattr(kind, "fields", {}).items()}
-            if (room := room - len(places)) < 0:
+            places = argument_places(field).items()
+            kinds = {path: named(each.type) for path, each in places if path.partition(".")[0] not in _PAGING}
+            if (room := room - len(kinds)) < 0:
                 return None
-            for path, kind in places.items():
+            for path, kind in kinds.items():
                 inner.setdefault(name, {})[path] = "enum" if graphql.is_enum_type(kind) else kind.name
     return inner

@@ -1,14 +1,15 @@
 """A mutation field that only groups other mutations, as `billing { closeBooks pay(id: 7) { id } }` does."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import graphql
-from graphql import GraphQLArgument, GraphQLField, GraphQLSchema
+from graphql import GraphQLField, GraphQLSchema
 
 from toolpath_ingest.model import Finding
 from toolpath_ingest.model.graphql import MutationGroup
 from toolpath_ingest.readers.graphql.selections import fields_of, is_connection, needed_arguments
+
+FieldPath = list[tuple[str, GraphQLField]]  # the groups that lead to a mutation, and then the mutation
 
 # Not the singular: Graphene calls a payload `CreateUserMutation`.
 _GROUP_ENDINGS = ("Mutations", "Ops", "Commands", "Namespace")
@@ -16,51 +17,37 @@ _MAX_LEVELS = 4
 _MAX_GROUP_ARGUMENTS = 20  # each is repeated in every tool of the group
 
 
-@dataclass(frozen=True)
-class NestedMutation:
-    """A mutation, and the groups that lead to it, each with its name."""
-
-    name: str
-    field: GraphQLField
-    within: tuple[tuple[str, GraphQLField], ...] = ()
-
-    @property
-    def path(self) -> list[str]:
-        return [*(name for name, _ in self.within), self.name]
-
-    def flattened(self) -> tuple[GraphQLField, list[MutationGroup]]:
-        """As one field that takes the groups' arguments too. The `id` of `post(id) { addTag }` becomes `post_id`."""
-        arguments: dict[str, GraphQLArgument] = dict(self.field.args)
-        groups = []
-        for name, holder in self.within:
-            groups.append(group := MutationGroup(field=name))
-            for key, argument in holder.args.items():
-                parameter = key
-                while parameter == "id" or parameter in arguments:
-                    parameter = f"{name}_{parameter}"
-                arguments[parameter], group.arguments[key] = argument, parameter
-        field = self.field
-        return GraphQLField(field.type, arguments, None, None, field.description, field.deprecation_reason), groups
-
-
-def nested_mutations(schema: GraphQLSchema, warnings: list[Finding]) -> Iterator[NestedMutation]:
+def nested_mutations(schema: GraphQLSchema, warnings: list[Finding]) -> Iterator[FieldPath]:
     """The mutations inside groups. Each group's type is opened once, nearest the top, which ends cycles."""
     opened: set[object] = {schema.mutation_type}
-    queue = [NestedMutation(name, field) for name, field in fields_of(schema.mutation_type).items()]
-    for each in queue:
-        named, members = graphql.get_named_type(each.field.type), grouped_mutations(schema, each.field)
+    queue = [[root] for root in fields_of(schema.mutation_type).items()]
+    for path in queue:
+        field = path[-1][1]
+        named, members = graphql.get_named_type(field.type), grouped_mutations(schema, field)
         if not members:
-            if each.within and named is not schema.query_type:
-                yield each
-        elif named in opened or len(each.within) >= _MAX_LEVELS or len(each.field.args) > _MAX_GROUP_ARGUMENTS:
+            if len(path) > 1 and named is not schema.query_type:
+                yield path
+        elif named in opened or len(path) > _MAX_LEVELS or len(field.args) > _MAX_GROUP_ARGUMENTS:
             message = f"The mutations inside it get no tools of their own here: {', '.join(members)[:400]}."
-            message += f" A call of {each.path[0]} names one in `selection`, where no find can stand."
-            warnings.append(Finding(code="unsupported", where=".".join(each.path), message=message))
+            message += f" A call of {path[0][0]} names one in `selection`, where no find can stand."
+            warnings.append(Finding(code="unsupported", where=".".join(name for name, _ in path), message=message))
         else:
             opened.add(named)
-            queue += [
-                NestedMutation(name, field, (*each.within, (each.name, each.field))) for name, field in members.items()
-            ]
+            queue += [[*path, member] for member in members.items()]
+
+
+def flattened(path: FieldPath) -> tuple[GraphQLField, list[MutationGroup]]:
+    """One field that takes its groups' arguments too. The `id` of `post(id) { addTag }` becomes `post_id`."""
+    *holders, (_, field) = path
+    arguments, groups = dict(field.args), []
+    for name, holder in holders:
+        groups.append(group := MutationGroup(field=name))
+        for key, argument in holder.args.items():
+            parameter = key
+            while parameter == "id" or parameter in arguments:
+                parameter = f"{name}_{parameter}"
+            arguments[parameter], group.arguments[key] = argument, parameter
+    return GraphQLField(field.type, arguments, None, None, field.description, field.deprecation_reason), groups
 
 
 def grouped_mutations(schema: GraphQLSchema, field: GraphQLField) -> dict[str, GraphQLField]:
@@ -76,6 +63,7 @@ def grouped_mutations(schema: GraphQLSchema, field: GraphQLField) -> dict[str, G
 
 
 def signatures(schema: GraphQLSchema, members: dict[str, GraphQLField], levels: int = 2) -> str:
+    """The mutations in GraphQL, for a model to choose from."""
     lines = []
     for name, member in members.items():
         arguments = ", ".join(f"{key}: {argument.type}" for key, argument in member.args.items())

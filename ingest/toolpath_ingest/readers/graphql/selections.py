@@ -5,8 +5,7 @@ level of detail, so the cost is linear in the schema however its types refer to 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import graphql
 from graphql import GraphQLField, GraphQLInterfaceType, GraphQLObjectType, GraphQLSchema
@@ -14,49 +13,39 @@ from graphql import GraphQLField, GraphQLInterfaceType, GraphQLObjectType, Graph
 from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.graphql import ALIAS_MARK
-from toolpath_ingest.readers.graphql.arguments import scalar_schema
+from toolpath_ingest.readers.graphql.arguments import MAX_VARIANTS, in_lists, scalar_schema
 from toolpath_ingest.text.words import words
 
 _NAMES = ("id", "name", "title", "login", "username", "key", "slug", "number", "code", "handle", "identifier")
 _STATES = ("state", "status", "created", "updated", "closed", "type", "kind")
 _ROLES = ("author", "owner", "assignee", "creator", "user", "parent")
 _SECRETS = ("password", "secret", "token")
-_MAX_VARIANTS = 12  # more share an interface such as `Node`, which says nothing of any
 _FEW = 4
 _DESCRIPTION = 160
 
 
-@dataclass(frozen=True, eq=False)
-class SelectionSize:
+class SelectionSize(NamedTuple):
     """How many of an object's values and related objects are selected."""
 
     values: int
     related: int = 0
+    is_result: bool = False  # such as a mutation's payload, whose members are the point
 
 
-WRAPPER = SelectionSize(values=40, related=12)  # a result such as a mutation's payload, whose members are the point
-FULL = SelectionSize(values=40, related=12)
-COMPACT = SelectionSize(values=14, related=2)
-VALUES = SelectionSize(values=12)
-BRIEF = SelectionSize(values=3)
+RESULT, FULL = SelectionSize(40, 12, is_result=True), SelectionSize(40, 12)
+COMPACT, VALUES, BRIEF = SelectionSize(14, 2), SelectionSize(12), SelectionSize(3)
 
 
-@dataclass(frozen=True)
-class SelectionSet:
-    """`text` is what stands between the braces."""
+class Selected(NamedTuple):
+    """One selected field with its name and type, or all that stands between a pair of braces."""
 
     text: str
     schema: Json
+    name: str = ""
+    type: str = ""
 
 
-@dataclass(frozen=True)
-class SelectedField:
-    """One selected field."""
-
-    name: str
-    type: str
-    text: str
-    schema: Json
+_TYPE_NAME = Selected("__typename", {"type": "string"}, "__typename", "String!")
 
 
 def fields_of(named: Any) -> dict[str, GraphQLField]:
@@ -72,108 +61,100 @@ def needed_arguments(field: GraphQLField) -> set[str]:
     return {name for name, argument in field.args.items() if graphql.is_required_argument(argument)}
 
 
-def member_of(name: str, field: GraphQLField, inner: SelectionSet | None = None, arguments: str = "") -> SelectedField:
-    schema = shaped(field.type, inner)
+def member_of(name: str, field: GraphQLField, inner: Selected | None = None, arguments: str = "") -> Selected:
+    schema = result_schema(field.type, inner)
     if field.description:
         schema = schema | {"description": text_of(field.description)[:_DESCRIPTION]}
-    return SelectedField(name, str(field.type), f"{name}{arguments} {{ {inner.text} }}" if inner else name, schema)
+    return Selected(f"{name}{arguments} {{ {inner.text} }}" if inner else name, schema, name, str(field.type))
 
 
-def shaped(wrapped: Any, inner: SelectionSet | None) -> Json:
+def result_schema(wrapped: Any, inner: Selected | None) -> Json:
     """The schema of a value of this type, in as many lists as the type has."""
-    bare = graphql.get_nullable_type(wrapped)
-    if isinstance(bare, graphql.GraphQLList):
-        return {"type": "array", "items": shaped(bare.of_type, inner)}
-    if isinstance(bare, graphql.GraphQLEnumType):
-        return {"type": "string", "enum": list(bare.values)[:50]}
-    return inner.schema if inner else scalar_schema(graphql.get_named_type(wrapped).name)
+    named = graphql.get_named_type(wrapped)
+    if isinstance(named, graphql.GraphQLEnumType):
+        return in_lists(wrapped, {"type": "string", "enum": list(named.values)[:50]})
+    return in_lists(wrapped, inner.schema if inner else scalar_schema(named.name))
 
 
-def joined(members: Iterable[SelectedField], title: str = "") -> SelectionSet:
+def joined(members: Iterable[Selected], title: str = "") -> Selected:
     listed = list(members) or [_TYPE_NAME]
     schema = {"type": "object", "properties": {member.name: member.schema for member in listed}}
-    return SelectionSet(" ".join(member.text for member in listed), schema | ({"title": title} if title else {}))
-
-
-_TYPE_NAME = SelectedField("__typename", "String!", "__typename", {"type": "string"})
+    return Selected(" ".join(member.text for member in listed), schema | ({"title": title} if title else {}))
 
 
 class Selections:
     def __init__(self, schema: GraphQLSchema) -> None:
         self._schema = schema
-        self._made: dict[tuple[str, SelectionSize], SelectionSet] = {}
+        self._made: dict[tuple[str, SelectionSize], Selected] = {}
 
-    def of(self, wrapped: Any, detail: SelectionSize, *, pages_back: bool = False) -> SelectionSet:
+    def of(self, wrapped: Any, size: SelectionSize, *, pages_back: bool = False) -> Selected:
         """The default selection of a type. `pages_back` is for a connection with `before` and no `after`."""
         named = graphql.get_named_type(wrapped)
         if pages_back and is_connection(named):
             return self._connection(named, FULL, ("hasPreviousPage", "startCursor"))
-        if (named.name, detail) not in self._made:
-            if is_connection(named) and detail.related:
-                selection = self._connection(named, FULL if detail is WRAPPER else detail, ("hasNextPage", "endCursor"))
+        if (named.name, size) not in self._made:
+            if is_connection(named) and size.related:
+                selection = self._connection(named, FULL if size.is_result else size, ("hasNextPage", "endCursor"))
             elif graphql.is_abstract_type(named):
-                selection = self._variants(named, detail)
+                selection = self._variants(named, size)
             else:
-                selection = joined(self._members(named, detail), named.name)
-            self._made[named.name, detail] = selection
-        return self._made[named.name, detail]
+                selection = joined(self._members(named, size), named.name)
+            self._made[named.name, size] = selection
+        return self._made[named.name, size]
 
-    def _connection(self, named: Any, detail: SelectionSize, page_fields: tuple[str, str]) -> SelectionSet:
+    def _connection(self, named: Any, size: SelectionSize, page_fields: tuple[str, str]) -> Selected:
         fields = fields_of(named)
-        marks, edge = _fields_under(fields["pageInfo"]), _fields_under(fields.get("edges"))
-        cursor = (
-            [member_of("cursor", edge["cursor"])]
-            if page_fields[1] not in marks and {"cursor", "node"} <= {*edge}
-            else []
-        )
-        if "nodes" in fields and not cursor:
-            items = self._items("nodes", fields["nodes"], detail)
+        info, edge = _fields_under(fields["pageInfo"]), _fields_under(fields.get("edges"))
+        needs_cursors = page_fields[1] not in info and {"cursor", "node"} <= {*edge}
+        if "nodes" in fields and not needs_cursors:
+            items = self._items("nodes", fields["nodes"], size)
         else:
-            items = member_of("edges", fields["edges"], joined([*cursor, self._items("node", edge["node"], detail)]))
-        page = joined(member_of(name, marks[name]) for name in page_fields if name in marks)
+            cursor = [member_of("cursor", edge["cursor"])] if needs_cursors else []
+            items = member_of("edges", fields["edges"], joined([*cursor, self._items("node", edge["node"], size)]))
+        page = joined(member_of(name, info[name]) for name in page_fields if name in info)
         members = [items, member_of("pageInfo", fields["pageInfo"], page)]
         if "totalCount" in fields and _is_value(fields["totalCount"]):
             members.append(member_of("totalCount", fields["totalCount"]))
         return joined(members)
 
-    def _items(self, name: str, field: GraphQLField, detail: SelectionSize) -> SelectedField:
+    def _items(self, name: str, field: GraphQLField, size: SelectionSize) -> Selected:
         if _is_value(field):
             return member_of(name, field)
         is_nested = is_connection(graphql.get_named_type(field.type))
-        return member_of(name, field, self.of(field.type, VALUES if is_nested else detail))
+        return member_of(name, field, self.of(field.type, VALUES if is_nested else size))
 
-    def _members(self, named: Any, detail: SelectionSize) -> list[SelectedField]:
+    def _members(self, named: Any, size: SelectionSize) -> list[Selected]:
         fields = {name: field for name, field in fields_of(named).items() if _is_selectable(field)}
-        is_wrapper = detail is WRAPPER and not any(name in fields for name in _NAMES[:3])
+        is_wrapper = size.is_result and not any(name in fields for name in _NAMES[:3])
         values = [name for name, field in fields.items() if _is_value(field)]
         if not is_wrapper:  # a login's payload is for its token, but a list of users is not for their passwords
             values = [name for name in values if not set(words(name)) & set(_SECRETS)]
         values.sort(key=lambda name: _rank(name, fields[name]))
-        if detail is BRIEF and "id" in values:
+        if size is BRIEF and "id" in values:
             values = [name for name in values if _rank(name, fields[name])[0] == 0]
-        members = [member_of(name, fields[name]) for name in values[: detail.values]]
+        members = [member_of(name, fields[name]) for name in values[: size.values]]
         related = [name for name, field in fields.items() if not _is_value(field) and not is_connection(field.type)]
         related.sort(key=lambda name: (name not in _ROLES, not graphql.is_non_null_type(fields[name].type)))
-        for position, name in enumerate(related[: detail.related]):
+        for position, name in enumerate(related[: size.related]):
             if is_wrapper and position < _FEW:
                 inner = FULL
             else:
-                inner = VALUES if len(related) <= _FEW and detail is not COMPACT else BRIEF
+                inner = VALUES if len(related) <= _FEW and size is not COMPACT else BRIEF
             members.append(member_of(name, fields[name], self.of(fields[name].type, inner)))
         return members
 
-    def _variants(self, named: Any, detail: SelectionSize) -> SelectionSet:
+    def _variants(self, named: Any, size: SelectionSize) -> Selected:
         variants = list(self._schema.get_possible_types(named))
-        is_enough = not detail.related and bool(fields_of(named))
-        if is_enough or not 0 < len(variants) <= _MAX_VARIANTS:
-            return joined([_TYPE_NAME, *self._members(named, detail)], named.name)
+        is_enough = not size.related and bool(fields_of(named))
+        if is_enough or not 0 < len(variants) <= MAX_VARIANTS:
+            return joined([_TYPE_NAME, *self._members(named, size)], named.name)
         if len(variants) > _FEW:
-            detail = COMPACT if detail.related else BRIEF
-        first_of: dict[str, SelectedField] = {}
+            size = COMPACT if size.related else BRIEF
+        first_of: dict[str, Selected] = {}
         fragments = []
         for variant in variants:
             texts = []
-            for member in self._members(variant, detail):
+            for member in self._members(variant, size):
                 first = first_of.setdefault(member.name, member)
                 can_merge = (first.type, first.text) == (member.type, member.text)
                 texts.append(member.text if can_merge else f"{member.name}{ALIAS_MARK}{variant.name}: {member.text}")
@@ -183,7 +164,7 @@ class Selections:
         properties = {name: member.schema for name, member in first_of.items()}
         properties["__typename"] = {"type": "string", "enum": names}
         schema = {"type": "object", "title": " | ".join(names), "properties": properties}
-        return SelectionSet(" ".join(["__typename", *fragments]), schema)
+        return Selected(" ".join(["__typename", *fragments]), schema)
 
 
 def _fields_under(field: GraphQLField | None) -> dict[str, GraphQLField]:

@@ -3,7 +3,7 @@
 import re
 from collections import ChainMap
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from toolpath_ingest.documents.values import is_true, mapping_of, mappings_in, text_of
@@ -13,7 +13,6 @@ from toolpath_ingest.readers.postman.secrets import VARIABLE, Secrets
 _MAX_ROUNDS = 8  # a value may hold further variables, and even itself
 _MAX_VALUE_LENGTH = 2_000
 _MAX_SUBSTITUTIONS = 100
-_BEHAVIOUR = "protocolProfileBehavior"
 
 
 @dataclass(frozen=True)
@@ -37,77 +36,60 @@ class Variables:
 
     def _value(self, written: re.Match[str]) -> str:
         value = self.values.get(written[1], written[0])
-        return written[0] if self.secrets.is_variable(written[1]) or len(value) > _MAX_VALUE_LENGTH else value
+        return written[0] if written[1] in self.secrets.variables or len(value) > _MAX_VALUE_LENGTH else value
 
 
 def values_of(entries: Any) -> dict[str, str]:
     """The enabled variables by name. An empty one counts as unset."""
-    values = {}
-    for entry in mappings_in(entries):
-        if is_enabled(entry) and (value := value_of(entry)):
-            values[text_of(entry.get("key") or entry.get("id"))] = value
-    return values
+    filled = [entry for entry in mappings_in(entries) if is_enabled(entry) and value_of(entry)]
+    return {text_of(entry.get("key") or entry.get("id")): value_of(entry) for entry in filled}
 
 
-def value_of(entry: dict[str, Any]) -> str:
+def value_of(entry: Json) -> str:
     value = entry.get("value")
     return str(value).lower() if isinstance(value, bool) else text_of(value)
 
 
-def is_enabled(entry: dict[str, Any]) -> bool:
+def is_enabled(entry: Json) -> bool:
     return not is_true(entry.get("disabled")) and is_true(entry.get("enabled", True))
 
 
 @dataclass(frozen=True)
 class SavedRequest:
-    name: str
-    folders: tuple[str, ...]
-    auth: Json
+    """An item of a collection, with what it inherits. `saved` is its `request`, if it is no folder."""
+
     variables: Variables
-    item: Json
+    auth: Json
     behaviour: Json
+    item: Json
+    saved: Json
+    name: str = ""
+    folders: tuple[str, ...] = ()
 
     @property
     def place(self) -> str:
         """Where it is in the collection, for a message."""
         return " / ".join([*self.folders, self.name or "(no name)"])
 
-    @property
-    def saved(self) -> Json:
-        return _saved_request(self.item)
-
     def description_of(self, holder: Json) -> str:
-        description = holder.get("description")
-        return self.variables.secrets.scrubbed(text_of(description) or text_of(description, "content"))
+        text = text_of(holder, "description") or text_of(holder, "description", "content")
+        return self.variables.secrets.scrubbed(text)
+
+    def child(self, item: Json) -> "SavedRequest":
+        saved = {"url": item["request"]} if isinstance(item.get("request"), str) else mapping_of(item, "request")
+        auths = (mapping_of(holder, "auth") for holder in (saved, item))
+        auth = next((each for each in auths if each.get("type") not in (None, "inherit")), self.auth)
+        behaviour = self.behaviour | mapping_of(item, "protocolProfileBehavior")
+        name = self.variables.secrets.scrubbed(text_of(item, "name"))
+        folders = (*self.folders, self.name) if self.name else self.folders
+        return SavedRequest(self.variables.within(item.get("variable")), auth, behaviour, item, saved, name, folders)
+
+    def requests(self) -> Iterator["SavedRequest"]:
+        """The requests in this folder, at any depth."""
+        for child in map(self.child, mappings_in(self.item, "item")):
+            yield from child.requests() if "item" in child.item and "request" not in child.item else [child]
 
 
 def saved_requests(collection: Json, environment: list[Json], secrets: Secrets) -> Iterator[SavedRequest]:
-    variables = Variables(ChainMap(values_of(environment)), secrets).within(collection.get("variable"))
-    return _requests_under(
-        SavedRequest("", (), _auth(collection, {}), variables, collection, mapping_of(collection, _BEHAVIOUR))
-    )
-
-
-def _requests_under(folder: SavedRequest) -> Iterator[SavedRequest]:
-    for item in mappings_in(folder.item, "item"):
-        name = folder.variables.secrets.scrubbed(text_of(item, "name"))
-        auth = _auth(_saved_request(item), _auth(item, folder.auth))
-        variables = folder.variables.within(item.get("variable"))
-        member = SavedRequest(
-            name, folder.folders, auth, variables, item, folder.behaviour | mapping_of(item, _BEHAVIOUR)
-        )
-        if "item" in item and "request" not in item:
-            yield from _requests_under(replace(member, folders=(*folder.folders, name) if name else folder.folders))
-        else:
-            yield member
-
-
-def _saved_request(item: Json) -> Json:
-    """An item's request as an object. It may be saved as only its URL."""
-    request: Any = item.get("request")
-    return {"url": request} if isinstance(request, str) else mapping_of(request)
-
-
-def _auth(holder: Json, inherited: Json) -> Json:
-    own = mapping_of(holder, "auth")
-    return inherited if own.get("type") in (None, "inherit") else own
+    outermost = SavedRequest(Variables(ChainMap(values_of(environment)), secrets), {}, {}, {}, {})
+    return outermost.child(collection | {"name": ""}).requests()

@@ -1,6 +1,7 @@
-"""A request is written as a one-operation OpenAPI document and read as such, so it is linked and called like any."""
+"""Writes a request as a one-operation OpenAPI document and reads that, so it is linked and called like any other."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
@@ -41,9 +42,8 @@ def request_tool(request: SavedRequest, warnings: list[Finding]) -> ToolSchema:
             each.preset = preset
     if accepted := operation.accepted():  # OpenAPI has no such parameter
         tools[0].parameters["properties"]["Accept"] = {"type": "string", "default": accepted}
-        header = Input(
-            name="Accept", wire_name="Accept", location="header", type="string", role="context", preset=accepted
-        )
+        header = Input(name="Accept", wire_name="Accept", location="header", type="string", role="context")
+        header.preset = accepted
         tools[0].metadata.api_contract.consumes.append(header)
     warnings += resolver.warnings + operation.warnings
     return tools[0]
@@ -64,7 +64,7 @@ class _RequestAsOperation:
         method = text_of(request.saved, "method").upper() or "GET"
         if not (method.isascii() and method.isalpha()):
             raise ValueError("its method is not valid.")
-        parameters = self._path_parameters() + self._parameters("query", self._url.query)
+        parameters = [*self._path_parameters(), *self._parameters("query", self._url.query)]
         parameters += self._parameters("header", self._headers)
         output = schema_of_responses(request.item.get("response"), self._variables)
         sends_body = method not in ("GET", "HEAD") or is_true(request.behaviour.get("disableBodyPruning"))
@@ -106,36 +106,30 @@ class _RequestAsOperation:
     def _security(self) -> list[Json]:
         if not can_sign(self._request.auth):
             message = "Toolpath does not sign requests this way. Give the header yourself, as a function if it varies."
-            self.warnings.append(
-                Finding(code="unsupported", where=f"auth {self._request.auth['type']}", message=message)
-            )
+            where = f"auth {self._request.auth['type']}"
+            self.warnings.append(Finding(code="unsupported", where=where, message=message))
         scopes = scopes_of(self._request.auth, self._variables)
         return [{name: scopes if name == "oauth2" else [] for name in self._schemes}] if self._schemes else []
 
-    def _path_parameters(self) -> list[Json]:
-        parameters = []
+    def _path_parameters(self) -> Iterator[Json]:
         for name in re.findall(r"\{([^{}]+)\}", self._url.path):
             saved = self._url.described.get(name, {})
-            schema = schema_of_text(value_of(saved))
-            description = self._request.description_of(saved)
-            parameters.append({"name": name, "in": "path", "schema": schema, "description": description})
-        return parameters
+            schema, description = schema_of_text(value_of(saved)), self._request.description_of(saved)
+            yield {"name": name, "in": "path", "schema": schema, "description": description}
 
-    def _parameters(self, location: str, entries: list[Json]) -> list[Json]:
-        parameters = []
+    def _parameters(self, location: str, entries: list[Json]) -> Iterator[Json]:
+        """The query or header parameters. One that carries a credential becomes a security scheme instead."""
         for name, alike in self._by_name(entries).items():
             if location == "header" and name.lower() in _CLIENT_HEADERS:
                 continue
             if not carries_credential(name, location, value_of(alike[0])):
                 schema, is_required = self._member(location, name, alike)
-                parameters.append({"name": name, "in": location, "schema": schema, "required": is_required})
-            elif (enabled := next(filter(is_enabled, alike), None)) and not self._has_scheme_for(name):
+                yield {"name": name, "in": location, "schema": schema, "required": is_required}
+            elif (enabled := next(filter(is_enabled, alike), None)) and name.lower() not in self._credential_names():
                 self._schemes |= scheme_for(name, location, value_of(enabled))
-        return parameters
 
-    def _has_scheme_for(self, name: str) -> bool:
-        carriers = [scheme.get("name", "Authorization").lower() for scheme in self._schemes.values()]
-        return name.lower() in carriers
+    def _credential_names(self) -> list[str]:
+        return [scheme.get("name", "Authorization").lower() for scheme in self._schemes.values()]
 
     def _by_name(self, entries: list[Json]) -> dict[str, list[Json]]:
         named: dict[str, list[Json]] = {}

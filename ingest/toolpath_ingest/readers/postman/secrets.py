@@ -1,4 +1,4 @@
-"""People save live tokens all over a collection. So a value is kept only if nothing suggests that it is one."""
+"""Finds the secrets in a collection. People save live tokens anywhere, so a value is kept only if it looks plain."""
 
 import re
 from collections.abc import Iterator
@@ -57,13 +57,10 @@ class Secrets:
         entries = list(_entries(saved))
         marked = [each for each in entries if each.get("type") == "secret" or names_a_secret(text_of(each["key"]))]
         used = {name for each in marked for name in VARIABLE.findall(text_of(each, "value"))}
-        self._variables = {text_of(each["key"]) for each in marked} | set(filter(_may_hold_a_secret, used))
-        texts = [text_of(each, "value") for each in entries if text_of(each["key"]) in self._variables]
+        self.variables = {text_of(each["key"]) for each in marked} | set(filter(_may_hold_a_secret, used))
+        texts = [text_of(each, "value") for each in entries if text_of(each["key"]) in self.variables]
         values = {text.rpartition(" ")[2] for text in texts if "{{" not in text}
         self._values = sorted(filter(_is_worth_hiding, values), key=len, reverse=True)
-
-    def is_variable(self, name: str) -> bool:
-        return name in self._variables
 
     def scrubbed(self, text: str) -> str:
         for value in self._values:
@@ -95,10 +92,7 @@ def _entries(node: Any) -> Iterator[Json]:
         if "key" in node and "value" in node:
             yield node
         for name, child in node.items():
-            if name == "auth":
-                yield from _auth_entries(mapping_of(child))
-            else:
-                yield from _entries(child)
+            yield from _auth_entries(mapping_of(child)) if name == "auth" else _entries(child)
 
 
 def _auth_entries(auth: Json) -> Iterator[Json]:

@@ -1,8 +1,7 @@
 """A request's URL as a server, a path with its parameters, and query members."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
 from toolpath_ingest.documents.fetch import public_url
@@ -21,12 +20,11 @@ _KEY_ENDINGS = ("id", "ids", "uuid", "guid", "uid", "sid", "key", "number", "slu
 _WITHOUT_TLS = re.compile(r"(localhost|127\.\d+\.\d+\.\d+|\[::1\])(/.*)?|[^/]*:(?!443\b|8443\b)\d+(/.*)?")
 
 
-@dataclass
-class RequestUrl:
-    server: str = ""  # a variable without a value is `{name}`
-    path: str = ""
-    described: dict[str, Json] = field(default_factory=dict)  # what the request says of its `:name` segments
-    query: list[Json] = field(default_factory=list)
+class RequestUrl(NamedTuple):
+    server: str  # a variable without a value is `{name}`
+    path: str
+    described: dict[str, Json]  # what the request says of its `:name` segments
+    query: list[Json]
 
 
 def url_of(url: Any, variables: Variables) -> RequestUrl:

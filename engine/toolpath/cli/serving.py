@@ -21,14 +21,13 @@ from toolpath.cli.command import MadeBy, command
 from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, Texts, executors, repeated
 from toolpath.cli.output import some, warn
 from toolpath.cli.team import ConfigOption, team_of
-from toolpath.gateway.access import confirming_command
-from toolpath.gateway.holds import roster
-from toolpath.gateway.patterns import check_patterns
-from toolpath.gateway.sealing import KEY_VARIABLE
+from toolpath.gateway.access import Writes, confirming_command
+from toolpath.gateway.audit import auditing, tracing
+from toolpath.gateway.roster import check_patterns, roster
 from toolpath.gateway.service import Service, SharedService
 from toolpath.gateway.team.upstream import servers_in_file
-from toolpath.gateway.telemetry import auditing, tracing
 from toolpath.gateway.views import NameFilter, View
+from toolpath.gateway.waiting import KEY_VARIABLE
 from toolpath.running.executor import Executors
 from toolpath.servers import Team, create_app, create_mcp_app, create_mcp_server
 from toolpath.servers.guard import check_address
@@ -154,11 +153,9 @@ def _shared(name: str, flags: _McpFlags, is_gateway: bool) -> Service:
         raise InputError("Pass --confirm-writes or --trust-client, not both.")
     catalog = Catalog(name).observing(flags.observe)
     executor = _executor(catalog, flags) if is_gateway else None
-    writes = flags.allow_writes or flags.confirm_writes or flags.trust_client
-    view, budget = _view(catalog, flags), flags.max_tokens or ANSWER_TOKENS
-    return SharedService(
-        view, executor, writes, budget, confirms_writes=flags.confirm_writes, trusts_client=flags.trust_client
-    )
+    writes: Writes = "allow" if flags.allow_writes else "refuse"
+    writes = "confirm" if flags.confirm_writes else "trust_client" if flags.trust_client else writes
+    return SharedService(_view(catalog, flags), executor, writes, flags.max_tokens or ANSWER_TOKENS)
 
 
 def _executor(catalog: Catalog, flags: _Flags) -> Executors:

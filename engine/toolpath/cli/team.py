@@ -44,13 +44,13 @@ def check(file: ConfigFile = None, config: ConfigOption = None, catalog: Catalog
 
     It reads each source and writes nothing. A name or pattern that matches nothing is an error.
     """
-    from toolpath.gateway import holds
+    from toolpath.gateway import roster
     from toolpath.gateway.team.config import ConfigError
 
     try:
         with team_of(file or config or DEFAULT_FILE, catalog) as team:
             team.check()
-            held = holds.held_tools(team.catalog) if team.config.hold_writes else []
+            held = roster.held_tools(team.catalog) if team.config.hold_writes else []
     except ConfigError as error:
         warn(f"Error: {error}")
         return Result({"ok": False, "problems": error.problems}, [], failed=True)
@@ -85,7 +85,7 @@ def admit(
 
     Only a gateway with `hold_writes: true` holds any. One that is running follows at once.
     """
-    from toolpath.gateway import holds
+    from toolpath.gateway import roster
     from toolpath.gateway.team.config import read_config
 
     if tools and every:
@@ -94,9 +94,9 @@ def admit(
         catalog = read_config(config).catalog or catalog
     with toolpath.Catalog(catalog, progress=announcer()) as opened:
         if tools or every:
-            admitted = holds.admit(opened, tools or ["*"])
+            admitted = roster.admit(opened, tools or ["*"])
             return Result(admitted, f"Admitted: {', '.join(admitted) or 'nothing was held'}.")
-        held = holds.held_tools(opened)
+        held = roster.held_tools(opened)
     rows = [(tool.name, tool.source, tool.operation, tool.hold) for tool in held]
     return Result(held, table(("Tool", "Source", "Operation", "Held as"), rows) if held else "Nothing is held.")
 

@@ -1,16 +1,16 @@
-"""A caller's questions. Their lookups are planned within its view and policy, and made as any other run's are."""
+"""A caller's queries. Their lookups are planned within its view and policy, and made as any other run's are."""
 
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from toolpath.gateway.access import Access, Order, Prepared, adapted
+from toolpath.gateway.access import Access, adapted
 from toolpath.gateway.answers import Answer, AnswerWriter
 from toolpath.gateway.kept import RESULT_HANDLE
 from toolpath.gateway.outline import in_brief
 from toolpath.gateway.policy import Policy
-from toolpath.gateway.selecting import selected
-from toolpath.gateway.selection import Select
+from toolpath.gateway.runs import GuardedRun, Order, Prepared
+from toolpath.gateway.selection import Select, selected
 from toolpath.gateway.text import as_json, leading
 from toolpath.planning.known import Known
 from toolpath.planning.questions import plan_question
@@ -34,24 +34,21 @@ class _Pins(Known):
 
 
 def ask(access: Access, find: Any, sql: str | None, order: Order) -> tuple[Question, list[Any]]:
-    """The question as it was planned, and its rows. The SQL may name a kept result by its handle."""
-    policy = access.caller.policy
+    """Returns the query as it was planned, and its rows. The SQL may name a kept result by its handle."""
+    policy = access.policy
     with access.audited("query") as audit:
         handles = dict.fromkeys(re.findall(RESULT_HANDLE, sql or ""))
         kept = {each: selected(access.whole_result(each), Select(take="all")).value for each in handles}
-        catalog = adapted(access.view.catalog(), policy.unfiltered) if policy.rules else access.view.catalog()
+        catalog = adapted(access.catalog, policy.unfiltered) if policy.rules else access.catalog
         question = catalog.sessions.read(lambda session: plan_question(session, find, sql, kept, _Pins(policy=policy)))
         limit = min(order.max_requests or access.caller.max_requests, access.caller.max_requests)
-        prepared, order = (
-            Prepared(question.calls, access.visible_tools(question.calls)),
-            replace(order, max_requests=limit),
-        )
-        run = access.start(prepared, order, audit).events if question.calls else ()
+        prepared = Prepared(question.calls, access.visible_tools(question.calls))
+        run = GuardedRun(access, prepared, replace(order, max_requests=limit), audit).events if question.calls else ()
     return question, answer(question, run)
 
 
-def told(access: Access, writer: AnswerWriter, question: Question, rows: list[Any]) -> Answer:
-    """The rows as a table, each column's name once. They are kept whole, for more SQL or for a write."""
+def tabled(access: Access, writer: AnswerWriter, question: Question, rows: list[Any]) -> Answer:
+    """Returns the rows as a table, each column's name once. They are kept whole, for more SQL or for a write."""
     fetch = None if question.sql else next(iter(question.fetches.values()))
     whole = None if fetch is None or fetch.get else fetch  # whose rows nobody chose columns from
     if whole is None and len(rows) == 1 and len(text := as_json(rows[0])) <= writer.room:
@@ -85,5 +82,5 @@ def _writes(access: Access, entity: str) -> str:
         names = queries.writes(session.reader, key=entity, limit=WRITES_NAMED, only=session.only)
         return [tool for tools in session.candidates(names).values() for tool in tools]
 
-    tools = map(access.offered, access.view.catalog().sessions.read(work))
+    tools = map(access.offered, access.catalog.sessions.read(work))
     return ", ".join(f"{tool.name}({', '.join(tool.parameters.get('required', ()))})" for tool in tools)

@@ -1,27 +1,39 @@
-"""The record of each call: one JSON line on the logger `toolpath.audit`, and one OpenTelemetry span.
+"""What an operator sees of the calls: JSON lines on the logger `toolpath.audit`, OpenTelemetry spans and metrics.
 
-A line has the keys of what a write touched. Neither has any other value, a result or an error's text.
+A line has the keys of what a write touched. None of them has any other value, a result or an error's text.
 """
 
 import contextlib
 import json
-import logging
+import logging.handlers
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+from opentelemetry import trace
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
 from toolpath.gateway.kept import new_handle
-from toolpath.gateway.metrics import EVENTS, UPSTREAM_SECONDS
 from toolpath.running.approval import keys_in, may_write
-from toolpath_cypher.errors import ReturnableError, RunError
+from toolpath_cypher.errors import InputError, ReturnableError, RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import members_of
 
 AUDIT = logging.getLogger("toolpath.audit")
 
+# Anyone may read the metrics, so no label names a caller, a source or a tool.
+REGISTRY = CollectorRegistry()
+EVENTS = Counter("toolpath_events", "Audit lines.", ["effect", "outcome"], registry=REGISTRY)
+UPSTREAM_SECONDS = Histogram("toolpath_upstream_seconds", "Time of upstream calls.", ["effect"], registry=REGISTRY)
+UNDER_WAY = Gauge("toolpath_under_way", "Work under way.", ["work"], registry=REGISTRY)
+CONFIG_REFUSED = Gauge("toolpath_config_refused", "1 while the config file is not the one in force.", registry=REGISTRY)
+
 Consent = Literal["standing", "confirmed", "client", "none"]  # on what ground a write goes ahead
+
+_TRACER = trace.get_tracer("toolpath")
 _LONGEST_NAME = 200
 
 
@@ -33,22 +45,23 @@ class Audit:
     run: str = field(default_factory=lambda: new_handle("run"))
     decision: Json = field(default_factory=dict)
 
-    @contextlib.contextmanager
-    def call(self, tool: ToolSchema, arguments: Json, consent: Consent) -> Iterator[Json]:
-        """Put the call's `result` into the dict that it gives."""
-        from opentelemetry import trace
-
-        start, outcome, status = time.perf_counter(), "ok", None
-        reply: Json = {}
-        span_manager = trace.get_tracer("toolpath").start_as_current_span(
-            f"execute_tool {tool.name}",
-            attributes=self._attributes(tool),
-            record_exception=False,
-            set_status_on_exception=False,
-        )
-        with span_manager as span:
+    def call(self, tool: ToolSchema, arguments: Json, consent: Consent, send: Callable[[], Any]) -> Any:
+        """Returns the result of `send`, and records the call however it ends."""
+        start, outcome, status, result = time.perf_counter(), "ok", None, None
+        attributes = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": tool.name,
+            "gen_ai.tool.type": "extension",
+            "enduser.id": self.caller or "",
+            "toolpath.run": self.run,
+            "toolpath.source": tool.source,
+            "toolpath.effect": tool.effect,
+        }
+        with _TRACER.start_as_current_span(
+            f"execute_tool {tool.name}", attributes=attributes, record_exception=False, set_status_on_exception=False
+        ) as span:
             try:
-                yield reply
+                return (result := send())
             except BaseException as error:
                 outcome, status = outcome_of(error), getattr(error, "status", None)
                 span.set_attribute("error.type", outcome)
@@ -58,16 +71,16 @@ class Audit:
                 known = [name for name in arguments if name in tool.parameters["properties"]]
                 seconds = round(time.perf_counter() - start, 3)
                 UPSTREAM_SECONDS.labels(tool.effect).observe(seconds)
-                write = self._of_write(tool, arguments, reply.get("result")) if may_write(tool) else {}
+                write = self._of_write(tool, arguments, result) if may_write(tool) else {}
                 self.line(tool, outcome, consent, status=status, arguments=known, seconds=seconds, **write)
 
     def _of_write(self, tool: ToolSchema, arguments: Json, result: Any) -> Json:
-        """`result_keys` say what a write made, which no argument can."""
+        """Returns the keys that a write took, and those of what it made."""
         own = {key: each for key, each in members_of(result).items() if isinstance(each, str | int)}
         return {"keys": keys_in(tool, arguments), "result_keys": keys_in(tool, own) or None, **self.decision}
 
     def line(self, tool: ToolSchema | str, outcome: str, consent: Consent = "none", **more: Any) -> None:
-        """`tool` is only a name where the caller's catalog has no such tool."""
+        """`tool` is only a name where the catalog has no such tool."""
         if isinstance(tool, str):
             about = {"tool": tool[:_LONGEST_NAME], "source": None, "effect": None, "approval": consent}
         else:
@@ -78,19 +91,48 @@ class Audit:
         EVENTS.labels(about["effect"] or "none", outcome).inc()
         AUDIT.info("%s", json.dumps(head | about | {"outcome": outcome} | details, default=str))
 
-    def _attributes(self, tool: ToolSchema) -> dict[str, str]:
-        return {
-            "gen_ai.operation.name": "execute_tool",
-            "gen_ai.tool.name": tool.name,
-            "gen_ai.tool.type": "extension",
-            "enduser.id": self.caller or "",
-            "toolpath.run": self.run,
-            "toolpath.source": tool.source,
-            "toolpath.effect": tool.effect,
-        }
-
 
 def outcome_of(error: BaseException) -> str:
     if isinstance(error, RunError):
         return f"{error.stage}/{error.code}"
     return f"refused/{error.error_type}" if isinstance(error, ReturnableError) else f"error/{type(error).__name__}"
+
+
+@contextlib.contextmanager
+def auditing(path: str | os.PathLike[str] | None) -> Iterator[None]:
+    """Sends audit lines to standard error, or to a file, which is opened again after it has been rotated."""
+    try:
+        handler = logging.handlers.WatchedFileHandler(path, encoding="utf-8") if path else logging.StreamHandler()
+    except OSError as error:
+        raise InputError(f"Cannot write the audit file {path}: {error.strerror}.") from error
+    level, propagates = AUDIT.level, AUDIT.propagate
+    AUDIT.addHandler(handler)
+    AUDIT.setLevel(logging.INFO)
+    AUDIT.propagate = False
+    try:
+        yield
+    finally:
+        AUDIT.propagate = propagates
+        AUDIT.setLevel(level)
+        AUDIT.removeHandler(handler)
+        handler.close()
+
+
+def tracing() -> contextlib.ExitStack:
+    """Exports spans until the returned context ends, if OpenTelemetry's own variables name a collector."""
+    stack = contextlib.ExitStack()
+    if not (os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT") or os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")):
+        return stack
+    try:
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+        from opentelemetry.sdk.resources import Resource
+        from opentelemetry.sdk.trace import TracerProvider, export
+    except ImportError:
+        logging.getLogger(__name__).warning("A collector is set, but no spans are sent. Install toolpath[otel].")
+        return stack
+    resource = Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME", "toolpath")})
+    provider = TracerProvider(resource=resource, shutdown_on_exit=False)
+    provider.add_span_processor(export.BatchSpanProcessor(OTLPSpanExporter()))
+    trace.set_tracer_provider(provider)
+    stack.callback(provider.shutdown)
+    return stack

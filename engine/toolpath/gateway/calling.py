@@ -1,4 +1,4 @@
-"""Calls that a model makes through Toolpath: checked first, and answered with what it can act on."""
+"""A model's calls through the gateway: checked first, and answered with what it can act on."""
 
 import contextlib
 import re
@@ -6,39 +6,70 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from toolpath.catalog import Catalog
-from toolpath.gateway.access import Access, Caller, Order, Prepared, Started
+from toolpath.gateway.access import Access, Caller
 from toolpath.gateway.answers import Answer, AnswerWriter, says_nothing
-from toolpath.gateway.asking import ask, told
+from toolpath.gateway.asking import ask, tabled
 from toolpath.gateway.kept import RESULT_HANDLE
 from toolpath.gateway.pages import with_later_pages
 from toolpath.gateway.policy import Refused
+from toolpath.gateway.runs import (
+    GuardedRun,
+    KeptPause,
+    Order,
+    Prepared,
+    Wanted,
+    keep_pause,
+    kept_pause,
+    planned,
+    resumed,
+    terms_of,
+)
 from toolpath.gateway.selection import Select
 from toolpath.gateway.views import View, VisibleTools
 from toolpath.gateway.waiting import APPROVAL, PersonNeeded, WaitingWrite
 from toolpath.planning.resolver import needs_planning
-from toolpath.query.call import Call
+from toolpath.query.call import Call, is_check
 from toolpath.query.columns import scalars
 from toolpath.query.finds import Find
 from toolpath.query.parsing.formats import read_calls
-from toolpath.query.references import literal, substitute
+from toolpath.query.references import literal, map_strings, references_in, substitute
 from toolpath.repair.pipeline import Task, checked
 from toolpath.repair.result import Refraction
 from toolpath.running.approval import keys_in, may_write, refuse_writes
-from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RunState
+from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed
 from toolpath.running.executor import Executors
 from toolpath.running.mcp.relay import RELAY
 from toolpath.weights.gateway import ANSWER_TOKENS
-from toolpath_cypher.errors import FindError, InputError, ReturnableError, RunError
+from toolpath_cypher.errors import FindError, InputError, ReturnableError, RunError, without_map_advice
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.references import fresh_name
 
-_END: TypeAdapter[Event] = TypeAdapter(PlanCompleted | PlanFailed | Paused)
 _KEPT_REFERENCE = re.compile(rf"\\(\${RESULT_HANDLE}(?:[.\[][^$\n]*?)?)\\\$")  # as `literal` leaves one
 
 
-class Gateway:
+class Outcome(Wanted):
+    """How the run of an approved write ended. `later` is the id of its next write, if that waits too."""
+
+    end: PlanCompleted | PlanFailed | Paused
+    later: str | None
+
+
+@contextlib.contextmanager
+def _returnable(*, is_literal: bool = False) -> Iterator[None]:
+    """Wrong input goes back to the model, and an outage does not. With `is_literal`, a `$` needs no escape."""
+    try:
+        yield
+    except ReturnableError:
+        raise
+    except FindError as error:
+        error.suggestion = substitute(error.suggestion, str) if is_literal else error.suggestion
+        raise ReturnableError("FindError", error.advice) from error
+    except InputError as error:
+        raise ReturnableError(type(error).__name__, str(error)) from error
+
+
+class Gateway(Access):
     """What the model got wrong, and what a tool refused, is raised as a ReturnableError."""
 
     def __init__(
@@ -49,112 +80,108 @@ class Gateway:
         max_tokens: int = ANSWER_TOKENS,
         caller: Caller | None = None,
     ) -> None:
-        view = catalog if isinstance(catalog, View) else View(catalog)
-        calls_guesses = allow_writes and not view.whole.sessions.restriction.read_only  # a guessed read may write
-        self.access = Access(view, executor, allow_writes, caller or Caller(calls_guesses=calls_guesses))
-        self.writer = AnswerWriter(self.access.caller.shelf, max_tokens)
-
-    @property
-    def catalog(self) -> Catalog:
-        return self.access.view.catalog()
-
-    @property
-    def allow_writes(self) -> bool:
-        return self.access.allow_writes
+        """A `caller` brings its own terms for writes."""
+        super().__init__(catalog, executor, caller or Caller(writes="allow" if allow_writes else "refuse"))
+        self.writer = AnswerWriter(self.caller.shelf, max_tokens)
 
     def call(self, name: str, arguments: Json) -> str:
-        """One call with plain values and finds, answered as text."""
-        return str(self.call_tool(name, arguments, Select(), Order()))
+        """Returns the answer to one call with plain values and finds, as text."""
+        try:
+            return str(self.call_tool(name, arguments, Select(), Order()))
+        except ReturnableError as error:
+            raise ReturnableError(error.error_type, without_map_advice(error.message)) from error
 
     def call_tool(self, name: str, arguments: Json, select: Select, order: Order) -> Answer:
         """A `$` in the arguments is plain text, unless it refers to a kept result."""
-        select = self._settled(select, order)
-        with _returnable(is_literal=True), self.access.audited(name) as audit:
-            visible = self.access.view.look_up([name])
+        wanted = Wanted(select=self._settled(select, order))
+        with _returnable(is_literal=True), self.audited(name) as audit:
+            visible = self.view.look_up([name])
             if tool := visible.tools.get(name):
                 arguments = tool.restore_arguments(arguments)
-            calls = read_calls([Call(name=name, arguments=_with_kept_references(literal(arguments)))])
-            started = self.access.start(self._checked(calls, visible, order), order, audit)
-        return self._answer(started, select)
+            arguments = map_strings(literal(arguments), lambda text: _KEPT_REFERENCE.sub(r"\1$", text))
+            calls = read_calls([Call(name=name, arguments=arguments)])
+            run = GuardedRun(self, self._checked(calls, visible, order), order, audit)
+        return self._answer(_ended(run, wanted), wanted)
 
     def run_plan(self, steps: list[Call], select: Select, order: Order) -> Answer:
+        """Returns the last step's result, and beside it those of earlier steps that write or that no step uses."""
         select = self._settled(select, order)
-        with _returnable(), self.access.audited(steps[-1].name if steps else "") as audit:
+        with _returnable(), self.audited(steps[-1].name if steps else "") as audit:
             calls = read_calls(steps)
-            prepared = self._checked(calls, self.access.visible_tools(calls), order)
-            started = self.access.start(prepared, order.unapproved(), audit)
-        return self._answer(started, select)
+            visible = self.visible_tools(calls)
+            wanted = Wanted(select=select, also=_label_reported(calls, visible))
+            run = GuardedRun(self, self._checked(calls, visible, order), order.unapproved(), audit)
+        return self._answer(_ended(run, wanted), wanted)
 
     def resume(self, handle: str, answer: Any, select: Select, order: Order) -> Answer:
         """For a write that waits for a person, the answer is ignored, and the reply says how it stands."""
         select = self._settled(select, order)
         if handle.startswith(APPROVAL):
-            with _returnable():
-                return self.standing(handle, select)
-        with _returnable(), self.access.audited("") as audit:
-            question, state, earlier = self.access.kept_pause(handle)
-            answers = order.unapproved().answers
-            if (answer := order.answers.get(question, answer)) is not None:
-                answers[question] = answer
-            started = self.access.start(self.access.resumed(state), replace(order, answers=answers), audit)
-            self.access.kept_pause(handle, remove=True)
-        return self._answer(started, earlier if select == Select() else select)
+            return self.standing(handle, select)
+        with _returnable(), self.audited("") as audit:
+            pause, order_now = kept_pause(self, handle), order.unapproved()
+            if (answer := order.answers.get(pause.question, answer)) is not None:
+                order_now.answers[pause.question] = answer
+            run = GuardedRun(self, resumed(self, pause.state), order_now, audit)
+            kept_pause(self, handle, remove=True)
+        pause.select = pause.select if select == Select() else select
+        return self._answer(_ended(run, pause), pause)
 
     def decide(self, id: str, is_approved: bool, by: str, order: Order, reason: str = "") -> WaitingWrite:
-        """Record a person's answer, and make an approved write. Its status moves first, so it is made at most once."""
-        access, (write, kept) = self.access, self.access.own_write(id)
-        with access.audited(write.tool) as audit:
+        """Records a person's answer, and makes an approved write. Its status moves first, so it is made only once."""
+        write, work = self.own_write(id)
+        with self.audited(write.tool) as audit:
             audit.run, audit.decision = write.run, {"approval_id": id, "approved_by": by}
             if write.status != "waiting":
                 raise Refused("Decided", f"{id} waits no more: it is {write.status}.")
             if not is_approved:
-                write = access.waiting.move(write, {}, status="rejected", decided_by=by, reason=reason)
+                write = self.waiting.move(write, {}, status="rejected", decided_by=by, reason=reason)
                 audit.line(write.tool, "rejected", approval_id=id, rejected_by=by)
                 return write
-            is_same = access.caller.confirms_writes and bool(access.caller.approvers) == write.for_approvers
-            if not is_same or kept["terms"] != access.terms(write.tool):
+            pause = KeptPause.model_validate(work)
+            is_same = self.caller.writes == "confirm" and bool(self.caller.approvers) == write.for_approvers
+            if not is_same or pause.terms != terms_of(self, write.tool):
                 raise Refused("Changed", f"{write.tool} or its rules have changed since. Ask for the write again.")
-            prepared = access.resumed(RunState.model_validate(kept["state"]))
-            started = access.start(prepared, replace(order, answers={}, approved=kept["question"]), audit)
-            write = access.waiting.move(write, {}, status="approved", decided_by=by)
+            approved = replace(order, answers={}, approved=pause.question)
+            run = GuardedRun(self, resumed(self, pause.state), approved, audit)
+            write = self.waiting.move(write, {}, status="approved", decided_by=by)
             audit.line(write.tool, "approved", "confirmed", **audit.decision)
-        select = Select.of(kept["select"])
-        end = self._ended(started, select)
-        later = access.keep_pause(end, select) if isinstance(end, Paused) and end.reason == "approval" else None
-        outcome = {"end": end, "later": later, "select": kept["select"]}
+        end = _ended(run, pause)
+        later = keep_pause(self, end, pause) if isinstance(end, Paused) and end.reason == "approval" else None
+        outcome = {"end": end, "later": later, "select": pause.select, "also": pause.also}
         if isinstance(end, PlanFailed):
-            return access.waiting.move(write, outcome, status="failed", reason=f"{end.stage}/{end.code}")
-        return access.waiting.move(write, outcome, status="completed")
+            return self.waiting.move(write, outcome, status="failed", reason=f"{end.stage}/{end.code}")
+        return self.waiting.move(write, outcome, status="completed")
 
-    def outcome(self, id: str) -> tuple[Event, str | None, Select]:
-        """How the run of a write that was made ended, the id of its next write, and its selection.
-
-        Raises ReturnableError or PersonNeeded for a write that was not made.
-        """
-        write, kept = self.access.own_write(id)
+    def outcome(self, id: str) -> Outcome:
+        """Raises ReturnableError or PersonNeeded for a write that was not made."""
+        write, work = self.own_write(id)
         if write.status == "waiting" and not write.for_approvers:
             raise PersonNeeded(write)
-        if "end" not in kept:
-            raise self.writer.unmade(write, self.access.caller.approvers)
-        return _END.validate_python(kept["end"]), kept["later"], Select.of(kept["select"])
+        if "end" not in work:
+            raise self.writer.unmade(write, self.caller.approvers)
+        return Outcome.model_validate(work)
 
+    @_returnable()
     def standing(self, id: str, select: Select) -> Answer:
-        end, later, earlier = self.outcome(id)
-        return self.standing(later, select) if later else self._told(end, earlier if select == Select() else select)
+        """Returns the answer of the run that a write belongs to, or raises how the write stands."""
+        outcome = self.outcome(id)
+        outcome.select = outcome.select if select == Select() else select
+        return self.standing(outcome.later, select) if outcome.later else self._answer(outcome.end, outcome)
 
+    @_returnable()
     def read_result(self, handle: str, select: Select, order: Order) -> Answer:
-        with _returnable():
-            return Answer(self.writer.part(self.access.kept("result", handle), self._settled(select, order), handle))
+        return Answer(self.writer.part(self.caller.shelf.get("result", handle), self._settled(select, order), handle))
 
+    @_returnable()
     def query(self, find: Any, sql: str | None, order: Order) -> Answer:
-        with _returnable():
-            return told(self.access, self.writer, *ask(self.access, find, sql, order))
+        return tabled(self, self.writer, *ask(self, find, sql, order))
 
     def _settled(self, select: Select, order: Order) -> Select:
-        """The selection with values in place of its finds. A find gives its `get`, or else its key."""
+        """Returns the selection with values in place of its finds. A find gives its `get`, or else its key."""
 
         def values(find: Find) -> list[Any]:
-            _, rows = ask(self.access, replace(find, get=find.get or "id"), None, order)
+            _, rows = ask(self, replace(find, get=find.get or "id"), None, order)
             return [each for row in rows for each in scalars([*row.values()]) if each is not None]
 
         with _returnable():
@@ -162,79 +189,62 @@ class Gateway:
 
     def _checked(self, calls: list[Call], visible: VisibleTools, order: Order) -> Prepared:
         """A repair is offered and never run unseen, since a dropped filter could change what a call does."""
-        memory = self.access.kept_for(calls)
-        calls = self.access.caller.policy.applied(calls, visible.tools)
-        self._refuse_writes(visible)
+        memory, calls = self.kept_for(calls), self.policy.applied(calls, visible.tools)
+        refuse_writes(() if self.allow_writes else visible.tools.values())
         verdict = checked(Task.of(calls, memory, order.goal, None, False), visible.tools)
-        if not verdict.report.determination and not _lacks_only_scopes(verdict, calls, visible):
-            repair = self.access.repairing(visible.catalog).refract(calls, memory, order.goal)
-            self.access.check(repair)
+        if verdict.report.determination:
+            calls = verdict.calls
+        elif not _lacks_only_scopes(verdict, calls, visible):
+            repair = self.repaired(lambda catalog: catalog.refract(calls, memory, order.goal))
             raise ReturnableError("InvalidCall", repair.advice())
-        prepared = self.access.planned(verdict.calls if verdict.report.determination else calls, visible, memory)
-        self._refuse_writes(prepared.visible)
+        prepared = planned(self, calls, visible, memory)
+        refuse_writes(() if self.allow_writes else prepared.visible.tools.values())
         return prepared
 
-    def _refuse_writes(self, visible: VisibleTools) -> None:
-        if not self.allow_writes:
-            refuse_writes(visible.tools.values())
-
-    def _answer(self, started: Started, select: Select) -> Answer:
-        return self._told(self._ended(started, select), select)
-
-    def _ended(self, started: Started, select: Select) -> Event:
-        """The run's last event. Its result has the later pages that the selection needs."""
-        *_, end = started.events
-        if not isinstance(end, PlanCompleted):
-            return end
-        try:
-            result, note = with_later_pages(end.result, select, started.executor)
-        except RunError as error:
-            return PlanFailed(stage=error.stage, code=error.code, message=str(error))
-        touched = end.touched
-        if not touched and not started.is_veiled and says_nothing(result):
-            writes = [each for each in started.executor.exchanges if may_write(each.tool)]
-            touched = [str(Call(name=each.tool.name, arguments=keys_in(each.tool, each.arguments))) for each in writes]
-        return PlanCompleted(result=result, notes=[*end.notes, note], touched=touched)
-
-    def _told(self, end: Event, select: Select) -> Answer:
+    def _answer(self, end: Event, wanted: Wanted) -> Answer:
         if isinstance(end, Paused):
-            handle = self.access.keep_pause(end, select)
+            handle = keep_pause(self, end, wanted)
             if handle and handle.startswith(APPROVAL):
-                return self.standing(handle, select)
+                return self.standing(handle, wanted.select)
             raise self.writer.question(end, handle)
         if isinstance(end, PlanFailed):
             raise self.writer.failure(end)
         assert isinstance(end, PlanCompleted)
-        return self.writer.completed(end, select, relay.content if (relay := RELAY.get()) else [])
+        return self.writer.completed(end, wanted.select, relay.content if (relay := RELAY.get()) else [])
+
+
+def _ended(run: GuardedRun, wanted: Wanted) -> Event:
+    """Returns the run's last event, with the later pages that the selection needs and only the wanted `results`."""
+    *_, end = run.events
+    if not isinstance(end, PlanCompleted):
+        return end
+    earlier = {label: end.results[label] for label in wanted.also if label in end.results}
+    notes = [f"{label}: {note}" for label in earlier if (note := with_later_pages(earlier[label], Select(), run)[1])]
+    try:
+        result, note = with_later_pages(end.result, wanted.select, run)
+    except RunError as error:
+        return PlanFailed(stage=error.stage, code=error.code, message=str(error), results=earlier)
+    touched = end.touched
+    if (earlier or not touched) and not run.is_veiled:  # no lookup named what a write by a plain id touched
+        silent = [each for each in run.exchanges if may_write(each.tool) and says_nothing(each.result)]
+        touched += [str(Call(name=tool.name, arguments=keys_in(tool, arguments))) for tool, arguments, _ in silent]
+    return PlanCompleted(result=result, results=earlier, notes=[*end.notes, *notes, note], touched=touched)
+
+
+def _label_reported(calls: list[Call], visible: VisibleTools) -> list[str]:
+    """Returns the labels of the steps before the last that write or that no step uses. One with no label gets one."""
+    used = {reference.label for call in calls for reference in references_in(call.arguments)}
+    writes = {name for name, tool in visible.tools.items() if may_write(tool)}
+    earlier = [call for call in calls if not is_check(call)][:-1]
+    reported = [call for call in earlier if call.name in writes or call.label not in used]
+    for call in reported:
+        call.label = call.label or fresh_name(call.name, used | {each.label or "" for each in calls})
+    return [call.label for call in reported if call.label]
 
 
 def _lacks_only_scopes(verdict: Refraction, calls: list[Call], visible: VisibleTools) -> bool:
-    """The thing that a find names brings its own scope, such as an issue's repository. What it does not is asked."""
+    """Whether each error is a missing argument that a find may bring, as an issue brings its repository."""
     errors = [issue for issue in verdict.issues if issue.severity == "error"]
     if not errors or any(issue.code != "missing_parameter" or issue.path for issue in errors):
         return False
     return all(needs_planning(call, visible.tool(call.name)) for call in (calls[issue.step] for issue in errors))
-
-
-def _with_kept_references(escaped: Any) -> Any:
-    if isinstance(escaped, str):
-        return _KEPT_REFERENCE.sub(r"\1$", escaped)
-    if isinstance(escaped, list):
-        return [_with_kept_references(member) for member in escaped]
-    if isinstance(escaped, dict):
-        return {key: _with_kept_references(member) for key, member in escaped.items()}
-    return escaped
-
-
-@contextlib.contextmanager
-def _returnable(*, is_literal: bool = False) -> Iterator[None]:
-    """Wrong input goes back to the model. An outage does not. With `is_literal`, its `$` needs no escape."""
-    try:
-        yield
-    except ReturnableError:
-        raise
-    except FindError as error:
-        error.suggestion = substitute(error.suggestion, str) if is_literal else error.suggestion
-        raise ReturnableError("FindError", error.advice) from error
-    except InputError as error:
-        raise ReturnableError(type(error).__name__, str(error)) from error

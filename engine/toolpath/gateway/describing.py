@@ -4,21 +4,25 @@ import re
 from collections.abc import Iterator, Sequence
 
 from toolpath.gateway.text import first_fitting, leading
-from toolpath.weights.gateway import HOLDING_RESOURCES, HOLDINGS_CHARACTERS, SCHEMA_LEVELS
+from toolpath.planning.cards import key_entities
+from toolpath.query.signatures import Detail, signature
+from toolpath.weights import gateway as weights
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.queries.gateway import Holding
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import main_type, properties_of
+from toolpath_ingest.text.words import first_sentence
 
 _HOW_TO_EXPAND = "Parts are left out. Pass a `cut` part's `path` to see it."
 _RETURNS = "returns"
 _DESCRIPTION = "description"
+_TEXT_CUTS = 60  # each by a quarter, which brings any text down to nothing
 _ABOUT_MEMBERS = ("properties", "required", "additionalProperties")  # true only together
 
 
-def standing(tool: ToolSchema) -> Json:
-    """What a model must know before it trusts a tool."""
+def _standing(tool: ToolSchema) -> Json:
+    """Returns what a model must know before it trusts a tool."""
     said: Json = {"effect": tool.effect}
     if tool.effect == "read" and tool.effect_basis == "guessed":
         said["effect_is_guessed"] = True
@@ -27,11 +31,20 @@ def standing(tool: ToolSchema) -> Json:
     return said
 
 
-def contents(holdings: list[Holding], most: int = HOLDING_RESOURCES) -> str:
-    """What a catalog holds, so that a model knows when a search is worth it. Many sources get fewer words each."""
-    for resources in range(most, -1, -1):
+def brief(tool: ToolSchema, *, in_full: bool = False) -> Json:
+    """Returns enough of a tool to call it. `in_full` shows more inputs and the members of required objects."""
+    keys = {place: key.removeprefix(f"{tool.source}/") for place, key in key_entities(tool).items()}
+    most = weights.BEST_SIGNATURE_INPUTS if in_full else weights.SIGNATURE_INPUTS
+    detail = Detail(most, weights.SIGNATURE_INPUTS, weights.SIGNATURE_CHOICES, int(in_full))
+    does = tool.summary or first_sentence(tool.description)
+    return {"name": tool.name, "does": does, **_standing(tool), "inputs": signature(tool.parameters, detail, keys)}
+
+
+def contents(holdings: list[Holding]) -> str:
+    """Returns what a catalog holds, so that a model knows when to search. Many sources get fewer words each."""
+    for resources in range(weights.HOLDING_RESOURCES, -1, -1):
         lines = [_holding(holding, resources) for holding in holdings]
-        if len(shown := leading(lines, HOLDINGS_CHARACTERS)) == len(lines):
+        if len(shown := leading(lines, weights.HOLDINGS_CHARACTERS)) == len(lines):
             return "; ".join(lines)
     return f"{'; '.join(shown)}; and {len(lines) - len(shown)} more sources"
 
@@ -47,19 +60,20 @@ def _holding(holding: Holding, resources: int) -> str:
 
 
 def description(tool: ToolSchema, path: str | None, room: int, cards: Sequence[str] = ()) -> str:
-    """The fullest description that has at most `room` characters: of the tool, or of the part at `path`."""
+    """Returns the fullest description within `room` characters: of the tool, or of the part at `path`."""
     if not path:
         return first_fitting(_of_tool(tool, room, leading(cards, room // 3)), room)
     if path == _DESCRIPTION and path not in tool.parameters["properties"]:
-        return first_fitting(_of_text(tool), room)
+        lengths = (len(tool.description) * 3**step // 4**step for step in range(_TEXT_CUTS))
+        return first_fitting(({"description": _shortened(tool.description, each)} for each in lengths), room)
     return first_fitting(_of_part(tool, path, room), room)
 
 
 def _of_tool(tool: ToolSchema, room: int, cards: list[str]) -> Iterator[Json]:
     returns = list(dict.fromkeys(each.path for each in tool.metadata.api_contract.produces))
-    head = {"name": tool.name, **standing(tool)} | ({"cards": cards} if cards else {})
+    head = {"name": tool.name, **_standing(tool)} | ({"cards": cards} if cards else {})
     yield head | {"description": tool.description, "parameters": tool.parameters, "returns": returns}
-    for levels in SCHEMA_LEVELS:
+    for levels in weights.SCHEMA_LEVELS:
         text = _shortened(tool.description, 400 * levels + 80)
         paths = [path for path in returns if path.count(".") < levels][: 20 * levels]
         answer: Json = head | {"description": text, "parameters": _trimmed(tool.parameters, "", levels, room)}
@@ -71,18 +85,10 @@ def _of_tool(tool: ToolSchema, room: int, cards: list[str]) -> Iterator[Json]:
     yield head | {"cut": _named("parameters", names, room // 4), "note": "Pass a parameter's name as `path`."}
 
 
-def _of_text(tool: ToolSchema) -> Iterator[Json]:
-    length = len(tool.description)
-    while length:
-        yield {"description": _shortened(tool.description, length)}
-        length = length * 3 // 4
-    yield {"description": ""}
-
-
 def _of_part(tool: ToolSchema, path: str, room: int) -> Iterator[Json]:
     schema = _schema_at(tool, path)
     yield {"path": path, "schema": schema}
-    for levels in SCHEMA_LEVELS:
+    for levels in weights.SCHEMA_LEVELS:
         yield {"path": path, "schema": _trimmed(schema, path, levels, room), "note": _HOW_TO_EXPAND}
     yield {"type": main_type(schema), "cut": _named("properties", list(properties_of(schema)), room // 2)}
 
@@ -110,7 +116,7 @@ def _members(schema: Json) -> Json:
 
 
 def _trimmed(schema: Json, path: str, levels: int, room: int) -> Json:
-    """A schema that accepts all that the whole one does. With no levels left, `cut` stands for the properties."""
+    """Returns a schema that accepts all that the whole one does. Below `levels`, `cut` stands for the properties."""
     kept = dict(schema)
     if "description" in schema:
         kept["description"] = _shortened(schema["description"], 40 * (levels + 1))

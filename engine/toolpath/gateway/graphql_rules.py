@@ -21,7 +21,7 @@ class Breach(Exception):
 
 
 def ruled_call(call: GraphQlField, rules_of: RulesOf) -> GraphQlField:
-    """The call with the pinned arguments in each selection that it makes by default."""
+    """Returns the call with the pinned arguments in each selection that it makes by default."""
     ruled = call.model_copy(deep=True)
     ruled.selection = ruled_selection(call.selection, call, rules_of)
     ruled.identity = ruled_selection(call.identity, call, rules_of)
@@ -33,7 +33,7 @@ def ruled_call(call: GraphQlField, rules_of: RulesOf) -> GraphQlField:
 
 
 def ruled_selection(text: str, call: GraphQlField, rules_of: RulesOf) -> str:
-    """The selection with the pinned arguments added. Raises Breach."""
+    """Returns the selection with the pinned arguments added. Raises Breach."""
     changed = []
 
     class Ruling(graphql.Visitor):

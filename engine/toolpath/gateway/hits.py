@@ -1,40 +1,57 @@
 """Search hits as a model reads them: enough of each to call it, and little of those that it will not call."""
 
-from toolpath.gateway.describing import standing
-from toolpath.planning.cards import key_entities
-from toolpath.query.signatures import Detail, signature
-from toolpath.search.search import Hit
-from toolpath.weights.gateway import BEST_SIGNATURE_INPUTS, LIKELY_HIT, SIGNATURE_CHOICES, SIGNATURE_INPUTS
-from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.text.words import first_sentence
+from toolpath.gateway.access import Access
+from toolpath.gateway.describing import brief, contents
+from toolpath.gateway.tables import column_list
+from toolpath.gateway.text import as_json, leading
+from toolpath.gateway.views import Snapshot
+from toolpath.planning.cards import cards_for
+from toolpath.planning.entities import Entities
+from toolpath.search.search import Hit, is_doubtful
+from toolpath.weights.gateway import LIKELY_HIT, SEARCH_HITS
+from toolpath_ingest.model import Json
 
-_FOLLOWED_BY_FINDS = ("PRODUCES", "FEEDS")
 
-
-def shown(hits: list[Hit], *, only_likely: bool) -> list[Json]:
-    """With `only_likely`, the other hits are named in the last one's `see_also`, as related tools always are."""
+def search(access: Access, query: str, top_k: int | None, room: int) -> str:
+    """Returns the hits as JSON. Unless `top_k` asks for them, a gateway names the unlikely ones in `see_also`."""
+    now, takes_finds = access.view.now(), access.executor is not None
+    hits = now.catalog.search(query, SEARCH_HITS if top_k is None else top_k)
+    if not hits:
+        return f"No tool fits. The catalog holds {contents(now.holdings()) or 'none'}."
     best, *others = hits
-    spelled = [hit for hit in others if not only_likely or _is_likely(hit, best)]
-    found = [brief(hit.tool, in_full=hit is best) | {"score": round(hit.score, 2)} for hit in (best, *spelled)]
-    unlikely = [hit.tool.name for hit in others if only_likely and not _is_likely(hit, best)]
+
+    def spelled(hit: Hit) -> Json:
+        key = (access.policy, access.caller.sees_plans, hit.tool.name, hit is best)
+        shown = now.once(key, lambda: brief(access.offered(hit.tool), in_full=hit is best))
+        return shown | {"score": round(hit.score, 2)}
+
+    unlikely = [hit.tool.name for hit in others if top_k is None and takes_finds and not _is_likely(hit, best, now)]
+    found = [spelled(hit) for hit in hits if hit.tool.name not in unlikely]
     if named := unlikely + [name for hit in hits for name in hit.related]:
         found[-1]["see_also"] = ", ".join(named)
-    return found
+    if takes_finds and (cards := leading(_cards(best, now), room // 4)):
+        found[0]["cards"] = cards
+    if is_doubtful(hits):
+        found[-1]["note"] = f"No tool is likely to fit. The catalog holds {contents(now.holdings())}."
+    return as_json(leading(found, room) or [{"name": best.tool.name}])
 
 
-def _is_likely(hit: Hit, best: Hit) -> bool:
-    """A find makes its own lookups. One that it cannot make, such as a search that answers in prose, is the model's."""
-    if any(via.edge in ("CONSULTS", "REQUIRES") for via in hit.evidence.via):
+def _is_likely(hit: Hit, best: Hit, now: Snapshot) -> bool:
+    """Whether the model may call it. A find makes its own lookups, but not one such as a search that gives prose."""
+    edges = {via.edge for via in hit.evidence.via}
+    if edges & {"CONSULTS", "REQUIRES"}:
         return True
-    is_lookup = hit.evidence.clause is None and all(via.edge in _FOLLOWED_BY_FINDS for via in hit.evidence.via)
-    is_lookup |= best.tool.effect != "read" == hit.tool.effect and bool(hit.tool.metadata.facts.returns)
-    return hit.score >= LIKELY_HIT and not is_lookup
+    if hit.score < LIKELY_HIT or (hit.evidence.clause is None and edges <= {"PRODUCES", "FEEDS"}):
+        return False
+    is_read_for_a_write = best.tool.effect != "read" == hit.tool.effect
+    return not (
+        is_read_for_a_write and now.once(("rows", hit.tool.name), lambda: bool(hit.tool.metadata.facts.returns))
+    )
 
 
-def brief(tool: ToolSchema, *, in_full: bool = False) -> Json:
-    """`in_full` shows more inputs, and the members of each object that must be given."""
-    keys = {place: key.removeprefix(f"{tool.source}/") for place, key in key_entities(tool).items()}
-    most = BEST_SIGNATURE_INPUTS if in_full else SIGNATURE_INPUTS
-    inputs = signature(tool.parameters, Detail(most, SIGNATURE_INPUTS, SIGNATURE_CHOICES, int(in_full)), keys)
-    does = tool.summary or first_sentence(tool.description)
-    return {"name": tool.name, "does": does, **standing(tool), "inputs": inputs}
+def _cards(hit: Hit, now: Snapshot) -> list[str]:
+    """Returns the cards of the entities that a tool takes, unless the `query` tool already lists their columns."""
+    read = now.catalog.sessions.read
+    if now.once("columns", lambda: read(lambda session: column_list(Entities(session)))):
+        return []
+    return now.once(("cards", hit.tool.name), lambda: read(lambda session: cards_for(Entities(session), hit.tool)))

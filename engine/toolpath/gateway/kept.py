@@ -1,13 +1,16 @@
 """What stays on the server between calls: large results, pauses and the records of runs, each under a handle."""
 
+import contextlib
 import json
 import secrets
 import threading
 import time
-from collections import OrderedDict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from cachetools import TTLCache
 
 from toolpath.gateway.text import as_json
 from toolpath_cypher.errors import NotFoundError
@@ -20,113 +23,79 @@ _ENTRY_BYTES = 512  # what an entry costs besides its data, so that many tiny on
 
 
 @dataclass
-class _KeptResult:
+class Entry:
+    """`was_picked_from`: its owner was shown some of its rows under this handle, and may take the handle for those."""
+
     data: bytes
-    expires: float
     was_picked_from: bool = False
 
-    @property
     def size(self) -> int:
         return len(self.data) + _ENTRY_BYTES
 
 
 class Keeper:
-    """Holds JSON as bytes, so its limits are limits on memory. The least recently used goes first."""
+    """Holds JSON as bytes, so its limits are limits on memory. An owner's least recently used entry goes first."""
 
     def __init__(
         self,
-        max_bytes: int = 256 * MEGABYTE,
-        max_bytes_each: int = 64 * MEGABYTE,
+        max_bytes: float = 256 * MEGABYTE,
+        max_bytes_each: float = 64 * MEGABYTE,
         seconds: float = 1800,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
+        self.lock = threading.Lock()
+        self.by_owner: dict[str, TTLCache[str, Entry]] = defaultdict(
+            lambda: TTLCache(min(max_bytes, max_bytes_each), seconds, clock, Entry.size)
+        )
         self._max_bytes = max_bytes
-        self._max_bytes_each = min(max_bytes_each, max_bytes)
-        self._seconds = seconds
-        self._clock = clock
-        self._entries: dict[str, OrderedDict[str, _KeptResult]] = {}
-        self._sizes: dict[str, int] = {}
-        self._lock = threading.Lock()
 
-    def put(self, owner: str, handle: str, value: Any) -> bool:
-        """False if the value alone is past an owner's limit."""
-        entry = _KeptResult(as_json(value).encode(), self._clock() + self._seconds)
-        with self._lock:
-            self._remove(owner, handle)
-            if entry.size > self._max_bytes_each:
+    def put(self, owner: str, handle: str, entry: Entry) -> bool:
+        """Returns False if the entry alone is past an owner's limit."""
+        with self.lock:
+            own = self.by_owner[owner]
+            own.pop(handle, None)
+            if entry.size() > own.maxsize:
                 return False
-            self._make_room(owner, entry.size)
-            self._entries.setdefault(owner, OrderedDict())[handle] = entry
-            self._sizes[owner] = self._sizes.get(owner, 0) + entry.size
+            own[handle] = entry
+            for idle in [name for name, entries in self.by_owner.items() if not entries]:
+                del self.by_owner[idle]
+            while sum(each.currsize for each in self.by_owner.values()) > self._max_bytes:
+                older = (each for each in self.by_owner.values() if each is not own or len(own) > 1)
+                with contextlib.suppress(KeyError):  # its last entry has just expired
+                    max(older, key=lambda each: each.currsize).popitem()  # so that a heavy user pushes out its own
         return True
-
-    def entry(self, owner: str, handle: str, *, remove: bool = False) -> _KeptResult | None:
-        """Another owner's handle gets the same answer as one that never was."""
-        with self._lock:
-            entry = self._entries.get(owner, OrderedDict()).get(handle)
-            if entry is None or entry.expires <= self._clock():
-                return None
-            self._entries[owner].move_to_end(handle)
-            if remove:
-                self._remove(owner, handle)
-            return entry
-
-    def entries(self, owner: str, prefix: str) -> list[_KeptResult]:
-        with self._lock:
-            own, now = self._entries.get(owner, OrderedDict()).items(), self._clock()
-            return [entry for handle, entry in own if handle.startswith(prefix) and entry.expires > now]
-
-    def _make_room(self, owner: str, size: int) -> None:
-        for each in list(self._entries):  # only from the old end, since a busy server keeps many thousands
-            while each in self._entries and next(iter(self._entries[each].values())).expires <= self._clock():
-                self._remove(each)
-        while self._sizes.get(owner, 0) + size > self._max_bytes_each:
-            self._remove(owner)
-        while sum(self._sizes.values()) + size > self._max_bytes:
-            self._remove(max(self._sizes, key=self._sizes.__getitem__))  # so that a heavy user pushes out its own
-
-    def _remove(self, owner: str, handle: str | None = None) -> None:
-        """By default the owner's least recently used."""
-        own = self._entries.get(owner, OrderedDict())
-        if entry := own.pop(handle or next(iter(own)), None):
-            self._sizes[owner] -= entry.size
-            if not own:
-                del self._entries[owner], self._sizes[owner]
 
 
 @dataclass(frozen=True)
 class Shelf:
-    """One caller's part of a Keeper."""
+    """One caller's part of a Keeper. Another caller's handle gets the same answer as one that never existed."""
 
     keeper: Keeper
     owner: str
 
     def keep(self, kind: Kind, value: Any, handle: str | None = None) -> str | None:
-        """The value's handle, or None if it is too large to keep."""
+        """Returns the value's handle, or None if it is too large to keep."""
         handle = handle or new_handle(kind)
-        return handle if self.keeper.put(self.owner, handle, value) else None
+        return handle if self.keeper.put(self.owner, handle, Entry(as_json(value).encode())) else None
+
+    def entry(self, handle: str, *, remove: bool = False) -> Entry | None:
+        with self.keeper.lock:
+            own = self.keeper.by_owner[self.owner]
+            return own.pop(handle, None) if remove else own.get(handle)
 
     def get(self, kind: Kind, handle: str, *, remove: bool = False) -> Any:
         if not handle.startswith(f"{kind}_"):
             raise NotFoundError(f"{handle[:60]!r} is not the handle of a {kind}.")
-        if (entry := self.keeper.entry(self.owner, handle, remove=remove)) is None:
+        if (entry := self.entry(handle, remove=remove)) is None:
             raise NotFoundError(f"Nothing is kept as {handle[:60]!r}. It may have expired, or been used up.")
         return json.loads(entry.data)
 
-    def set_picked_from(self, handle: str, was_picked_from: bool) -> None:
-        if entry := self.keeper.entry(self.owner, handle):
-            entry.was_picked_from = was_picked_from
-
-    def was_picked_from(self, handle: str) -> bool:
-        """Whether its owner was shown some of its rows under this handle, and so may take the handle for those."""
-        entry = self.keeper.entry(self.owner, handle)
-        return entry is not None and entry.was_picked_from
-
     def newest(self, kind: Kind, count: int) -> list[Any]:
-        entries = sorted(self.keeper.entries(self.owner, f"{kind}_"), key=lambda entry: -entry.expires)
-        return [json.loads(entry.data) for entry in entries[:count]]
+        with self.keeper.lock:
+            handles = [each for each in self.keeper.by_owner[self.owner] if each.startswith(f"{kind}_")]
+        return [json.loads(entry.data) for entry in map(self.entry, handles[-count:]) if entry][::-1]
 
 
 def new_handle(kind: Kind) -> str:
-    """Random, so that a handle from before a restart, or from another replica, never means other data."""
+    """Returns a random handle, so that one from before a restart, or from another replica, never means other data."""
     return f"{kind}_{secrets.token_hex(6)}"

@@ -1,8 +1,7 @@
 """A large value in small: where its bulk is, its shape, and a copy that says what it leaves out."""
 
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolpath.gateway.text import as_json
 from toolpath.running.naming import caption_of, name_of
@@ -13,8 +12,7 @@ from toolpath_ingest.model import Json
 from toolpath_ingest.model.schema import main_type
 
 
-@dataclass(frozen=True)
-class Bulk:
+class Bulk(NamedTuple):
     """The rows or the text inside a result, and the keys that lead there."""
 
     keys: tuple[str, ...]
@@ -22,7 +20,7 @@ class Bulk:
 
 
 def bulks_in(value: Any, keys: tuple[str, ...] = ()) -> list[Bulk]:
-    """Each list, table and text that objects alone lead to, largest first."""
+    """Returns each list, table and text that objects alone lead to, largest first."""
     if isinstance(value, list | str):
         return [Bulk(keys, value)]
     if not isinstance(value, dict) or len(keys) >= ENVELOPE_LEVELS:
@@ -34,7 +32,7 @@ def bulks_in(value: Any, keys: tuple[str, ...] = ()) -> list[Bulk]:
 
 
 def _is_table(value: Json) -> bool:
-    """Records that are keyed by their ids or names."""
+    """Whether the object holds records that are keyed by their ids or names."""
     if len(value) > TABLE_KEYS:
         return True
     fields = {frozenset(member) if isinstance(member, dict) else frozenset() for member in value.values()}
@@ -42,7 +40,7 @@ def _is_table(value: Json) -> bool:
 
 
 def with_named_columns(rows: list[Any], beside: list[list[Any]]) -> list[Any] | None:
-    """A database's rows as records, where one of the lists `beside` them names their columns."""
+    """Returns a database's rows as records, where one of the lists `beside` them names their columns."""
     widths = {len(row) if isinstance(row, list) else 0 for row in rows}
     for columns in beside:
         if widths == {len(columns)} and columns:
@@ -53,7 +51,7 @@ def with_named_columns(rows: list[Any], beside: list[list[Any]]) -> list[Any] | 
 
 
 def without(value: Json, keys: tuple[str, ...]) -> Json:
-    """An envelope with its bulk taken out."""
+    """Returns an envelope with its bulk taken out."""
     rest = {key: member for key, member in value.items() if key != keys[0]}
     if len(keys) > 1 and (inner := without(value[keys[0]], keys[1:])):
         rest[keys[0]] = inner
@@ -61,7 +59,7 @@ def without(value: Json, keys: tuple[str, ...]) -> Json:
 
 
 def shape_of(rows: list[Any], levels: int) -> Any:
-    """The rows' fields and types, as in `{"id": "integer", "labels": [{"name": "string"}]}`."""
+    """Returns the rows' fields and types, as in `{"id": "integer", "labels": [{"name": "string"}]}`."""
     return _shape(schema_of_value(rows)["items"], levels)
 
 
@@ -75,34 +73,34 @@ def _shape(schema: Json, levels: int) -> Any:
 
 
 def in_brief(value: Any, *, is_inside: bool = False) -> Any:
-    """Records without their empty values and links, and with each thing inside them as its name and id."""
+    """Returns records without their empty values and links, and with each entity inside as its name and id."""
     if isinstance(value, list):
         members = [in_brief(member, is_inside=is_inside) for member in value]
         is_long = is_inside and len(members) > BRIEF_MEMBERS
         return [*members[:BRIEF_MEMBERS], f"… {len(members) - BRIEF_MEMBERS} more items"] if is_long else members
     if not isinstance(value, dict):
         return value
-    is_thing = _is_thing(value)
-    if is_thing and is_inside:
+    is_entity = _is_entity(value)
+    if is_entity and is_inside:
         return caption_of(value)
     brief = {}
     for key, member in value.items():
         if isinstance(member, str):
-            # Of anything but a thing, such as an export, the link may be the point.
-            member = "" if is_thing and is_url(member) else shrunk(member, 0, BRIEF_TEXT, 0)
+            # Of anything but an entity, such as an export, the link may be the point.
+            member = "" if is_entity and is_url(member) else shrunk(member, 0, BRIEF_TEXT, 0)
         if member not in (None, "", [], {}):
-            brief[key] = in_brief(member, is_inside=is_inside or is_thing)
+            brief[key] = in_brief(member, is_inside=is_inside or is_entity)
     return brief
 
 
-def _is_thing(value: Json) -> bool:
-    """It has a name and an id, as neither an envelope nor a thing's `attributes` has."""
+def _is_entity(value: Json) -> bool:
+    """Whether it has a name and an id, which neither an envelope nor an entity's `attributes` has."""
     name = name_of(value)
     return name is not None and caption_of(value) != name
 
 
 def shrunk(value: Any, levels: int, characters: int, members: int) -> Any:
-    """Each cut leaves a mark that starts with `…` and says how much is missing."""
+    """Returns the value cut to these sizes. Each cut leaves a mark, starting with `…`, of how much is missing."""
     if isinstance(value, str) and len(value) > characters + len("… 00 more characters"):
         return f"{value[:characters]}… {len(value) - characters} more characters"
     if not isinstance(value, dict | list) or not value:

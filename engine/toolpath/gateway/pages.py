@@ -3,12 +3,10 @@
 import copy
 from typing import Any
 
-from toolpath.gateway.enforcing import EnforcingExecutor, Exchange
-from toolpath.gateway.selecting import rows_in
-from toolpath.gateway.selection import Select
+from toolpath.gateway.runs import Exchange, GuardedRun
+from toolpath.gateway.selection import Select, rows_in
 from toolpath.gateway.text import as_json
 from toolpath.query.paths import resolve
-from toolpath.query.references import Reference
 from toolpath.running.approval import may_write
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
@@ -19,15 +17,15 @@ from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.words import nouns
 
 
-def with_later_pages(result: Any, select: Select, executor: EnforcingExecutor) -> tuple[Any, str]:
-    """The result with as many rows as the selection needs, and a note if the list goes on beyond them."""
-    reads = {id(_value(each)): each for each in executor.exchanges if not may_write(each.tool)}
-    if executor.exchanges and reads.get(id(result)) is executor.exchanges[-1]:
-        return _paged(executor.exchanges[-1], select, executor)
+def with_later_pages(result: Any, select: Select, run: GuardedRun) -> tuple[Any, str]:
+    """Returns the result with as many rows as the selection needs, and a note if the list goes on beyond them."""
+    reads = {id(_value(each)): each for each in run.exchanges if not may_write(each.tool)}
+    if id(result) in reads:
+        return _paged(reads[id(result)], select, run)
     if isinstance(result, list) and result and select.is_narrowing and not select.path.startswith("["):
         repeated = [reads[id(member)] for member in result if id(member) in reads]
         if len(repeated) == len(result) and all(_is_a_list(each, select) for each in repeated):
-            return _joined(repeated, select, executor)
+            return _joined(repeated, select, run)
     return result, ""
 
 
@@ -37,23 +35,22 @@ def _is_a_list(exchange: Exchange, select: Select) -> bool:
     return has_rows and rows_in(value, select) is not None
 
 
-def _joined(repeated: list[Exchange], select: Select, executor: EnforcingExecutor) -> tuple[Any, str]:
+def _joined(repeated: list[Exchange], select: Select, run: GuardedRun) -> tuple[Any, str]:
     """A list that was read for each of several things is one list, or a count would be of the calls."""
-    rows: list[Any] = []
+    joined: Any = []
     notes = []
     for exchange in repeated:
-        whole, note = _paged(exchange, select, executor)
+        whole, note = _paged(exchange, select, run)
         path = rows_in(_value(exchange), select)
         assert path is not None
-        rows += resolve(path, whole)
+        joined += resolve(path, whole)
         notes.append(note)
-    joined: Any = rows
     for key in reversed(select.path.split(".")) if select.path else ():
         joined = {key: joined}
     return joined, " ".join(filter(None, dict.fromkeys(notes)))
 
 
-def _paged(last: Exchange, select: Select, executor: EnforcingExecutor) -> tuple[Any, str]:
+def _paged(last: Exchange, select: Select, run: GuardedRun) -> tuple[Any, str]:
     result = _value(last)
     if not (select.is_narrowing or isinstance(last.result, Page)):
         return result, ""  # a whole result shows its own cursor, unless that came in a header
@@ -76,17 +73,19 @@ def _paged(last: Exchange, select: Select, executor: EnforcingExecutor) -> tuple
     state, tool = RunState(calls=[]), last.tool
     first = first_reply(state, 0, tool, last.arguments, last.result)
     lists = [
-        read_rows(state, 0, tool, each, at, executor.execute, first=first, is_enough=is_enough if wanted else None)
+        read_rows(state, 0, tool, each, at, run.execute, first=first, is_enough=is_enough if wanted else None)
         if each == last.arguments
-        else read_rows(state, 0, tool, each, at, executor.execute)
+        else read_rows(state, 0, tool, each, at, run.execute)
         for each in calls
     ]
     rows = lists[0] if len(lists) == 1 else list({as_json(row): row for each in lists for row in each}.values())
     if wanted and seen >= wanted:
-        end = executor.exchanges[-1] if len(rows) > len(resolve(path, result)) else last
+        end = run.exchanges[-1] if len(rows) > len(resolve(path, result)) else last
         is_whole = outlook(tool, end.arguments, at, end.result).has_more is False
         note = "" if is_whole else "The list may go on. `count` is of the rows that were read."
-    return _with_rows(result, path, rows), note
+    whole = copy.deepcopy(result)
+    resolve(path, whole)[:] = rows
+    return whole, note
 
 
 def _label(ahead: Outlook) -> str:
@@ -97,12 +96,12 @@ def _label(ahead: Outlook) -> str:
 
 
 def _lifted(last: Exchange, select: Select) -> tuple[list[Json], str]:
-    """The calls that hold the selection's rows, and a note on the default filters.
+    """Returns the calls that hold the selection's rows, and a note on the default filters.
 
     A filter on what the selection asks about is lifted. Any other stays, as part of what the call means.
     """
     tool, calls, notes = last.tool, [last.arguments], []
-    asked = set(nouns(f"{as_json([*select.tests.values()])} {select.count if isinstance(select.count, str) else ''}"))
+    asked = set(nouns(f"{as_json([*select.tests.values()])} {select.grouping}"))
     for place, facts in tool.metadata.facts.parameters.items():
         if facts.widest is None or values_at(last.arguments, place) or at_path(tool.parameters, place) is None:
             continue
@@ -118,9 +117,3 @@ def _lifted(last: Exchange, select: Select) -> tuple[list[Json], str]:
 
 def _value(exchange: Exchange) -> Any:
     return exchange.result.value if isinstance(exchange.result, Page) else exchange.result
-
-
-def _with_rows(result: Any, path: Reference, rows: list[Any]) -> Any:
-    whole = copy.deepcopy(result)
-    resolve(path, whole)[:] = rows
-    return whole

@@ -1,31 +1,27 @@
 """Arguments that an operator has pinned to one value, or forbidden."""
 
-import contextlib
 import copy
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from toolpath.gateway.patterns import matches
+from toolpath.gateway.roster import matches
 from toolpath.planning.plan import Plan
 from toolpath.query.call import Call
-from toolpath.query.coercion import listed
+from toolpath.query.coercion import coerced, listed
 from toolpath.query.references import literal, references_in, whole_reference
 from toolpath_cypher.errors import ReturnableError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.graphql import GraphQlField
 from toolpath_ingest.model.schema import item_schema, main_type, properties_of
 
-if TYPE_CHECKING:  # graphql-core is slow to import
-    from toolpath.gateway.graphql_rules import RulesOf
-
 T = TypeVar("T")
 Keys = tuple[str, ...]
 CallT = TypeVar("CallT", bound=Call)
+Names = Annotated[list[str], BeforeValidator(listed)]
 
 
 class Refused(ReturnableError):
@@ -37,28 +33,26 @@ class ArgumentRule(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    tools: list[str] = ["*"]
+    tools: Names = ["*"]
     pin: Json = {}
-    forbid: list[str] = []
-
-    @field_validator("tools", "forbid", mode="before")
-    @classmethod
-    def _one_is_a_list(cls, names: Any) -> Any:
-        return listed(names)
+    forbid: Names = []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Policy:
     rules: tuple[ArgumentRule, ...] = ()
 
     def pins(self, tool: ToolSchema) -> dict[Keys, Any]:
-        """A later rule wins, so a view's own pins override those for everyone."""
-        pins = (pin for rule in self.rules if matches(tool, rule.tools) for pin in rule.pin.items())
-        places = ((keys_of(each, tool.parameters), value) for path, value in pins for each in _spellings(path, tool))
-        return {keys: _typed(value, schema_along(keys, tool.parameters)) for keys, value in places if keys}
+        """Returns the pinned values by their paths. A later rule wins, so a view's pins override everyone's."""
+        pins = {}
+        for path, value in (pin for rule in self.rules if matches(tool, rule.tools) for pin in rule.pin.items()):
+            for keys, schema in filter(None, (locate(each, tool.parameters) for each in _spellings(path, tool))):
+                typed = coerced(value, main_type(schema))  # a variable gives text, and "false" may count as true
+                pins[keys] = value if typed is None else typed
+        return pins
 
     def enforced(self, tool: ToolSchema, arguments: Json, *, as_written: bool = False) -> Json:
-        """The arguments with the pinned ones added. Another value for one is refused, never replaced in silence.
+        """Returns the arguments with the pinned ones added. Another value for one is refused, never replaced.
 
         Arguments `as_written` may still hold references, so a pinned value's own `$` is escaped in them.
         """
@@ -68,20 +62,20 @@ class Policy:
         if pins := self.pins(tool):
             arguments = copy.deepcopy(arguments)
         for keys, value in pins.items():
-            if as_written and any(map(whole_reference, _values_along(arguments, keys[:-1]))):
+            if as_written and _has_reference_along(arguments, keys[:-1]):
                 continue  # it lies in an object that is not known yet, and is judged when the call is made
             if not _pin(arguments, tool.parameters, keys, literal(value) if as_written else value):
                 raise Refused("Pinned", f"{tool.name}: {'.'.join(keys)} is set by the gateway. Leave it out.")
         name = (tool.metadata.graphql or {}).get("selection_parameter")
         if self.rules and name and isinstance(text := arguments.get(name), str) and not (as_written and "$" in text):
-            from toolpath.gateway.graphql_rules import ruled_selection
+            from toolpath.gateway.graphql_rules import ruled_selection  # graphql-core is slow to import
 
             text = self._inside(tool, partial(ruled_selection, text))
             arguments = arguments | {name: literal(text) if as_written else text}
         return arguments
 
     def sent(self, tool: ToolSchema) -> ToolSchema:
-        """The tool as it is called: a GraphQL tool's default selections get the pinned arguments too."""
+        """Returns the tool as it is called: a GraphQL tool's default selections get the pinned arguments too."""
         if not self.rules or not (tool.metadata.graphql or {}).get("selection"):
             return tool
         from toolpath.gateway.graphql_rules import ruled_call
@@ -89,7 +83,7 @@ class Policy:
         graphql = self._inside(tool, ruled_call).model_dump()
         return tool.model_copy(update={"metadata": tool.metadata.model_copy(update={"graphql": graphql})})
 
-    def _inside(self, tool: ToolSchema, rule: Callable[[GraphQlField, "RulesOf"], T]) -> T:
+    def _inside(self, tool: ToolSchema, rule: Callable[..., T]) -> T:
         """A rule holds for a field in a selection if it names the tool, or would name the field as a tool."""
         from toolpath.gateway.graphql_rules import Breach
 
@@ -113,28 +107,21 @@ class Policy:
             raise Refused(kind, f"{tool.name}: in the selection, {place} {why}. Leave it out.") from None
 
     def applied(self, calls: Sequence[CallT], tools: Mapping[str, ToolSchema]) -> list[CallT]:
-        """Calls as they are written, with the pinned arguments added."""
-        ruled = []
-        for call in calls:
-            if tool := tools.get(call.name):
-                call = call.model_copy(update={"arguments": self.enforced(tool, call.arguments, as_written=True)})
-            ruled.append(call)
-        return ruled
+        """Returns calls as they are written, with the pinned arguments added."""
+        return _with_arguments(calls, tools, partial(self.enforced, as_written=True))
 
     def left_open(self, calls: Sequence[Call], tools: Mapping[str, ToolSchema]) -> list[Call]:
-        """Calls to be saved. A pinned argument that they need is a slot, since each caller has its own pins."""
-        opened = []
-        for call in calls:
-            if tool := tools.get(call.name):
-                self.enforced(tool, call.arguments, as_written=True)
-                pinned = {keys[0] for keys in self.pins(tool) if len(keys) == 1}
-                slots = {name: f"${name}$" for name in tool.parameters.get("required", ()) if name in pinned}
-                call = call.model_copy(update={"arguments": call.arguments | slots})
-            opened.append(call)
-        return opened
+        """Returns calls to be saved. A pinned argument that they need is a slot, since each caller has its own pins."""
+
+        def opened(tool: ToolSchema, arguments: Json) -> Json:
+            self.enforced(tool, arguments, as_written=True)
+            pins = self.pins(tool)
+            return arguments | {name: f"${name}$" for name in tool.parameters.get("required", ()) if (name,) in pins}
+
+        return _with_arguments(calls, tools, opened)
 
     def settled(self, plan: Plan, tools: Mapping[str, ToolSchema]) -> Plan:
-        """The plan with the pinned values in place of the slots and lookups that the planner gave them."""
+        """Returns the plan with the pinned values in place of the slots and lookups that the planner gave them."""
         if not self.rules:
             return plan
         plan = plan.model_copy(deep=True)
@@ -149,7 +136,7 @@ class Policy:
         return plan
 
     def offered(self, tool: ToolSchema) -> ToolSchema:
-        """The tool without the arguments that its caller cannot choose."""
+        """Returns the tool without the arguments that its caller cannot choose."""
         if not (closed := [*self.pins(tool), *self._forbidden(tool)]):
             return tool
         parameters = copy.deepcopy(tool.parameters)
@@ -158,7 +145,7 @@ class Policy:
         return tool.model_copy(update={"parameters": parameters})
 
     def relaxed(self, tool: ToolSchema) -> ToolSchema:
-        """The tool with no pinned argument required, since its caller need not find a value for one."""
+        """Returns the tool with no pinned argument required, since its caller need not find a value for one."""
         if not (pins := self.pins(tool)):
             return tool
         tool = tool.model_copy(deep=True)
@@ -169,7 +156,7 @@ class Policy:
         return tool
 
     def unfiltered(self, tool: ToolSchema) -> ToolSchema:
-        """The tool for a lookup: no condition is pushed down to an argument that its caller cannot choose."""
+        """Returns the tool for a lookup: no predicate is pushed down to a pinned or forbidden argument."""
         closed = {".".join(keys) for keys in (*self.pins(tool), *self._forbidden(tool))}
         facts = tool.metadata.facts
         parameters = {place: each for place, each in facts.parameters.items() if place not in closed or each.is_}
@@ -177,27 +164,30 @@ class Policy:
         return tool.model_copy(update={"metadata": metadata})
 
     def _forbidden(self, tool: ToolSchema) -> list[Keys]:
-        """Also those that the schema does not list, since an open one lets them through."""
+        """Returns the forbidden paths, also those that the schema lacks, since an open one lets them through."""
         paths = (path for rule in self.rules if matches(tool, rule.tools) for path in rule.forbid)
         spelled = (each for path in paths for each in _spellings(path, tool))
-        return [keys_of(path, tool.parameters) or tuple(path.split(".")) for path in spelled]
+        return [found[0] if (found := locate(path, tool.parameters)) else tuple(path.split(".")) for path in spelled]
 
 
-def keys_of(path: str, schema: Json) -> Keys | None:
-    """The names along a path, or None if the schema has nothing there. A name may hold a dot."""
+def locate(path: str, schema: Json) -> tuple[Keys, Json] | None:
+    """Returns the names along a path and the schema at its end, or None if there is none. A name may hold a dot."""
     properties = properties_of(item_schema(schema) or schema)
     if path in properties:
-        return (path,)
+        return (path,), properties[path]
     for name, child in properties.items():
-        if path.startswith(f"{name}.") and (rest := keys_of(path[len(name) + 1 :], child)):
-            return (name, *rest)
+        if path.startswith(f"{name}.") and (rest := locate(path[len(name) + 1 :], child)):
+            return (name, *rest[0]), rest[1]
     return None
 
 
-def schema_along(keys: Keys, schema: Json) -> Json:
-    for key in keys:
-        schema = properties_of(item_schema(schema) or schema)[key]
-    return schema
+def _with_arguments(
+    calls: Sequence[CallT], tools: Mapping[str, ToolSchema], change: Callable[[ToolSchema, Json], Json]
+) -> list[CallT]:
+    return [
+        call.model_copy(update={"arguments": change(tools[call.name], call.arguments)}) if call.name in tools else call
+        for call in calls
+    ]
 
 
 def _spellings(path: str, tool: ToolSchema) -> list[str]:
@@ -207,16 +197,8 @@ def _spellings(path: str, tool: ToolSchema) -> list[str]:
     return [path, *(f"{names[head]}{dot}{rest}" for names in groups if head in names)]
 
 
-def _typed(value: Any, schema: Json) -> Any:
-    """A variable gives text, and in a JSON body the text "false" may count as true."""
-    if isinstance(value, str) and main_type(schema) in ("integer", "number", "boolean"):
-        with contextlib.suppress(ValueError):
-            return json.loads(value.lower())
-    return json.dumps(value) if isinstance(value, int | float) and main_type(schema) == "string" else value
-
-
 def _places(value: Any, keys: Keys) -> Iterator[Json]:
-    """The objects at a path, through any lists on the way."""
+    """Returns the objects at a path, through any lists on the way."""
     if isinstance(value, list):
         for member in value:
             yield from _places(member, keys)
@@ -224,9 +206,10 @@ def _places(value: Any, keys: Keys) -> Iterator[Json]:
         yield from _places(value.get(keys[0]), keys[1:]) if keys else [value]
 
 
-def _values_along(arguments: Json, keys: Keys) -> Iterator[Any]:
-    for depth, key in enumerate(keys):
-        yield from (place.get(key) for place in _places(arguments, keys[:depth]))
+def _has_reference_along(arguments: Json, keys: Keys) -> bool:
+    return any(
+        whole_reference(place.get(key)) for at, key in enumerate(keys) for place in _places(arguments, keys[:at])
+    )
 
 
 def _has(place: Json, name: str) -> bool:
@@ -234,7 +217,7 @@ def _has(place: Json, name: str) -> bool:
 
 
 def _pin(value: Any, schema: Json, keys: Keys, pinned: Any) -> bool:
-    """False if the caller gave another value, or something that the pinned one cannot be put into."""
+    """Sets the pinned value. Returns False if the caller gave another, or something that cannot hold it."""
     schema = item_schema(schema) or schema
     if isinstance(value, list):
         return all(_pin(member, schema, keys, pinned) for member in value)

@@ -1,25 +1,28 @@
 """What both servers stand on: a gateway for each caller, and the threads that do the work."""
 
 import asyncio
+import contextvars
+import math
 import threading
+import time
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from limits import RateLimitItemPerMinute, storage, strategies
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 from starlette.types import Scope
 
 from toolpath.catalog import Catalog
-from toolpath.gateway.access import Caller
-from toolpath.gateway.audit import Audit
+from toolpath.gateway.access import Caller, Writes
+from toolpath.gateway.audit import UNDER_WAY, Audit
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.kept import MEGABYTE, Keeper, Shelf
-from toolpath.gateway.lanes import Lane, Overloaded, Quota
 from toolpath.gateway.policy import Refused
-from toolpath.gateway.sealing import Seal
 from toolpath.gateway.views import View
-from toolpath.gateway.waiting import Waiting
+from toolpath.gateway.waiting import Seal, Waiting
 from toolpath.query.questions import MAX_REQUESTS
 from toolpath.running.executor import Executors
 from toolpath.weights.gateway import ANSWER_TOKENS, QUESTION_PLACES, QUESTION_THREADS
@@ -29,21 +32,10 @@ T = TypeVar("T")
 
 _READY_SECONDS = 0.8  # a load balancer commonly waits for one second
 
-# The MCP server's own tools. A catalog's tool of the same name cannot be listed beside them.
-OWN_NAMES = frozenset(
-    {
-        "search_tools",
-        "describe_tool",
-        "plan",
-        "refract",
-        "query",
-        "call_tool",
-        "run_plan",
-        "read_result",
-        "save_plan",
-        "sign_in_to",
-    }
-)
+# The MCP server's own tools, by what they need. A catalog's tool of the same name cannot be listed beside them.
+CATALOG_TOOLS = ("search_tools", "describe_tool", "plan", "refract")
+CALLING_TOOLS = ("query", "call_tool", "run_plan")
+OWN_NAMES = (*CATALOG_TOOLS, *CALLING_TOOLS, "read_result", "save_plan", "sign_in_to")
 
 
 class Limits(BaseModel):
@@ -60,24 +52,62 @@ class Limits(BaseModel):
     kept_minutes: PositiveFloat = 30
 
 
+class Overloaded(ToolpathError):
+    """The work was not started, so it is safe to send again after `retry_after` seconds."""
+
+    def __init__(self, reason: str, retry_after: int = 1) -> None:
+        super().__init__(f"{type(self).__name__}: {reason} Nothing was done. Try again in {retry_after} s.")
+        self.retry_after = retry_after
+
+
+class OverQuota(Overloaded):
+    pass
+
+
+class Lane:
+    """The threads for one kind of work, so that slow upstream calls never keep a search waiting.
+
+    It takes up to `places` jobs at once, `places_each` from one caller, and refuses the next without a wait.
+    """
+
+    def __init__(self, work: str, threads: int, places: int, places_each: int) -> None:
+        self._work, self._places, self._places_each = work, places, places_each
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix=f"toolpath-{work}")
+        self._under_way = UNDER_WAY.labels(work)
+        self._taken: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def submit(self, caller: str, job: Callable[[], T]) -> "asyncio.Future[T]":
+        with self._lock:
+            if self._taken.total() >= self._places:
+                raise Overloaded(f"The server has its limit of {self._places} {self._work} under way.")
+            if self._taken[caller] >= self._places_each:
+                raise Overloaded(f"This caller has its limit of {self._places_each} {self._work} under way.")
+            self._taken[caller] += 1
+        self._under_way.inc()
+        running = self._pool.submit(contextvars.copy_context().run, job)
+        running.add_done_callback(lambda _: self._leave(caller))  # not before: a thread outlives a client that left
+        return asyncio.wrap_future(running)
+
+    def _leave(self, caller: str) -> None:
+        with self._lock:
+            self._taken -= Counter([caller])
+        self._under_way.dec()
+
+
 class Service(ABC):
     """`catalog` is the whole of what is served, which a caller's view may narrow."""
 
     has_callers = False  # whom it tells apart
+    reloads = 0
     warming: threading.Thread | None = None  # it is ready only once this has ended
 
     def __init__(self, catalog: Catalog, limits: Limits, *, makes_calls: bool) -> None:
-        self.catalog = catalog
-        self.limits = limits
-        self.makes_calls = makes_calls
-        self.keeper = Keeper(
-            int(limits.kept_megabytes * MEGABYTE),
-            int(limits.kept_megabytes_per_caller * MEGABYTE),
-            limits.kept_minutes * 60,
-        )
+        self.catalog, self.limits, self.makes_calls = catalog, limits, makes_calls
+        sizes = limits.kept_megabytes * MEGABYTE, limits.kept_megabytes_per_caller * MEGABYTE
+        self.keeper = Keeper(*sizes, limits.kept_minutes * 60)
         self.seal = Seal()
-        self.reloads = 0
-        self._quota = Quota()
+        self._quotas = strategies.MovingWindowRateLimiter(storage.MemoryStorage())
         self._prober = ThreadPoolExecutor(1, thread_name_prefix="toolpath-ready")
         self._probe: Future[object] | None = None
         self._calls = Lane("calls", limits.calls, limits.calls, limits.calls_per_caller or limits.calls)
@@ -85,27 +115,23 @@ class Service(ABC):
 
     @abstractmethod
     def gateway_of(self, request: Scope | None) -> Gateway:
-        """The gateway of whoever sent this HTTP request. There is no request over standard input."""
+        """Returns the gateway of whoever sent this HTTP request. There is no request over standard input."""
 
     def gateway_for(self, caller: str, view: str) -> Gateway:
-        """The gateway of a caller who had this view. Raises Refused if it is a caller no more."""
+        """Returns the gateway of a caller who had this view. Raises Refused if it is no longer a caller."""
         raise Refused("Unknown", "The gateway does not know who is calling.")
 
     @property
     def waiting(self) -> Waiting:
         return Waiting(self.catalog.sessions.store, self.seal, self.limits.approval_minutes)
 
-    def calls_per_minute(self, caller: str) -> int | None:
-        return self.limits.calls_per_minute
-
     @abstractmethod
     def views_without_writes(self) -> dict[str, View]:
-        """Those whose writes are off or need approval, by what to call each."""
+        """Returns the views whose writes are off or need approval, by what to call each."""
 
     def reads_on_a_guess(self) -> dict[str, list[str]]:
-        """For each of those views, the tools that it does not call until somebody confirms that they only read."""
-        guesses = {name: view.guessed_reads() for name, view in self.views_without_writes().items()}
-        return {name: tools for name, tools in guesses.items() if tools}
+        """Returns, for each of those views, the tools that it does not call until somebody confirms them as reads."""
+        return {name: tools for name, view in self.views_without_writes().items() if (tools := view.guessed_reads())}
 
     def open(self) -> None:  # noqa: B027 (most services have nothing to open)
         """Called when a server is made for it."""
@@ -114,24 +140,29 @@ class Service(ABC):
         self.catalog.close()
 
     def ask(self, gateway: Gateway, question: Callable[[], T]) -> "asyncio.Future[T]":
-        """Start work that needs only the catalog. Raises Overloaded."""
-        return self._questions.submit(gateway.access.caller.name, question)
+        """Starts work that needs only the catalog. Raises Overloaded."""
+        return self._questions.submit(gateway.caller.name, question)
 
     def call(
         self, gateway: Gateway, tool: str, work: Callable[[], T], *, is_counted: bool = True
     ) -> "asyncio.Future[T]":
-        """Start work that waits for an upstream server. Raises Overloaded."""
-        caller = gateway.access.caller.name
+        """Starts work that waits for an upstream server. Raises Overloaded."""
+        caller = gateway.caller
         try:
-            if is_counted and (quota := self.calls_per_minute(caller)):
-                self._quota.count(caller, quota)
-            return self._calls.submit(caller, work)
+            if is_counted and caller.calls_per_minute:
+                self._count(caller.name, RateLimitItemPerMinute(caller.calls_per_minute))
+            return self._calls.submit(caller.name, work)
         except Overloaded as error:
-            Audit(caller).line(tool, f"refused/{type(error).__name__}")
+            Audit(caller.name).line(tool, f"refused/{type(error).__name__}")
             raise
 
+    def _count(self, caller: str, rate: RateLimitItemPerMinute) -> None:
+        if not self._quotas.hit(rate, caller):
+            wait = math.ceil(self._quotas.get_window_stats(rate, caller).reset_time - time.time())
+            raise OverQuota(f"This caller may make {rate.amount} calls a minute.", max(1, wait))
+
     def check_ready(self) -> None:
-        """Anyone may ask this, so the error tells nothing of the catalog or the database."""
+        """Raises ToolpathError if it cannot answer. Anyone may ask, so the error says nothing of the catalog."""
         if self._probe is None or self._probe.done():  # one at a time, since it hangs as long as Neo4j does
             self._probe = self._prober.submit(self.catalog.sessions.store.state)
         try:
@@ -147,33 +178,17 @@ class SharedService(Service):
     """Everyone who gets in is the same caller."""
 
     def __init__(
-        self,
-        view: Catalog | View,
-        executor: Executors | None,
-        allow_writes: bool,
-        max_tokens: int = ANSWER_TOKENS,
-        *,
-        confirms_writes: bool = False,
-        trusts_client: bool = False,
+        self, view: Catalog | View, executor: Executors | None, writes: Writes, max_tokens: int = ANSWER_TOKENS
     ) -> None:
-        view = view if isinstance(view, View) else View(view)
-        super().__init__(view.whole, Limits(), makes_calls=executor is not None)
-        is_guarded = not allow_writes or confirms_writes or trusts_client or view.whole.sessions.restriction.read_only
-        caller = Caller(
-            shelf=Shelf(self.keeper, "local"),
-            confirms_writes=confirms_writes,
-            trusts_client=trusts_client,
-            waiting=self.waiting,
-            calls_guesses=not is_guarded,
-        )
-        self._gateway = Gateway(view, executor, allow_writes, max_tokens, caller)
+        super().__init__(view.whole if isinstance(view, View) else view, Limits(), makes_calls=executor is not None)
+        caller = Caller(writes=writes, shelf=Shelf(self.keeper, "local"), waiting=self.waiting)
+        self._gateway = Gateway(view, executor, max_tokens=max_tokens, caller=caller)
 
     def gateway_of(self, request: Scope | None) -> Gateway:
         return self._gateway
 
     def views_without_writes(self) -> dict[str, View]:
-        access = self._gateway.access
-        return {"This server": access.view} if self.makes_calls and not access.caller.calls_guesses else {}
+        return {"This server": self._gateway.view} if self.makes_calls and not self._gateway.calls_guesses else {}
 
 
 def service_of(
@@ -184,7 +199,7 @@ def service_of(
     token: str | None = None,
 ) -> Service:
     if isinstance(served, Catalog):
-        return SharedService(served, executor, allow_writes, max_tokens)
+        return SharedService(served, executor, "allow" if allow_writes else "refuse", max_tokens)
     if executor is not None or allow_writes or (token and served.has_callers):
         raise InputError("A team's executors, writes and tokens are set in its file, and nowhere else.")
     served.open()

@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 from itertools import accumulate
 
-from toolpath.planning.cards import cards_for, field_kind, ranked_fields
+from toolpath.planning.cards import field_kind, ranked_fields
 from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.questions import parent_keys
 from toolpath.session import Session
 from toolpath.weights.gateway import CARDS_CHARACTERS, CARDS_LISTED, SIGNATURE_CHOICES, TABLE_FIELDS
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.maps.facts import short
-from toolpath_ingest.model import ToolSchema
 
 
 def entity_list(session: Session) -> str:
-    """Each entity with its columns, or in a large catalog the names of the most used."""
+    """Returns each entity with its columns, or in a large catalog the names of the most used."""
     entities = Entities(session)
-    if tables := _tables(entities):
+    if tables := column_list(entities):
         return tables
     keys = entities.all_keys("")
     names = [*(each.key for each in _readable(entities, keys[:CARDS_LISTED])), *keys[CARDS_LISTED:]]
@@ -24,14 +23,8 @@ def entity_list(session: Session) -> str:
     return _by_source({key: short(key) for key in names[:shown]}) + " and more" * (shown < len(names))
 
 
-def cards(session: Session, tool: ToolSchema, *, brief: bool) -> list[str]:
-    """The cards of the entities that a tool takes. Brief ones would only repeat a list that has the columns."""
-    entities = Entities(session)
-    return [] if brief and _tables(entities) else cards_for(entities, tool, brief=brief)
-
-
-def _tables(entities: Entities) -> str:
-    """As in `[shop] order(id status:paid|refunded buyer>customer)`, or "" if that would be too long."""
+def column_list(entities: Entities) -> str:
+    """Returns the entities as in `[shop] order(id status:paid|refunded buyer>customer)`, or "" if that is too long."""
     if queries.count(entities.session.reader, limit=CARDS_LISTED + 1, only=entities.session.only) > CARDS_LISTED:
         return ""
     listed = sorted(_readable(entities, entities.all_keys("")), key=lambda each: each.source)

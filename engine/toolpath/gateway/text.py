@@ -22,7 +22,7 @@ def as_text(value: Any) -> str:
 
 
 def clipped(value: Any, max_tokens: int) -> str:
-    """For messages and displays. A result is never cut this way, since that would break its JSON."""
+    """Returns a message cut to a budget. A result is never cut this way, since that would break its JSON."""
     text, limit = as_text(value), max_tokens * CHARACTERS_PER_TOKEN
     if len(text) <= limit:
         return text
@@ -31,17 +31,16 @@ def clipped(value: Any, max_tokens: int) -> str:
 
 
 def first_fitting(answers: Iterable[Any], room: int) -> str:
-    """The first of these answers whose JSON has at most `room` characters, or else the last."""
+    """Returns the first of these answers whose JSON has at most `room` characters, or else the last."""
     text = ""
-    for answer in answers:
-        text = as_json(answer)
+    for text in map(as_json, answers):
         if len(text) <= room:
             break
     return text
 
 
 def leading(members: Iterable[Any], room: int) -> list[Any]:
-    """As many of the first members as fit in a JSON list of `room` characters."""
+    """Returns as many of the first members as fit in a JSON list of `room` characters."""
     kept = []
     for member in members:
         room -= len(as_json(member)) + 1

@@ -1,29 +1,35 @@
 """Writes that wait for a person. They are kept in the catalog, encrypted, so any replica can take one up."""
 
+import contextlib
 import json
 import logging
+import os
 import secrets
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 
 from toolpath.gateway.kept import MEGABYTE
 from toolpath.gateway.policy import Refused
-from toolpath.gateway.sealing import KEY_VARIABLE, Seal
-from toolpath_cypher.errors import NotFoundError, ToolpathError
+from toolpath_cypher.errors import InputError, NotFoundError, ToolpathError
+from toolpath_cypher.folders import home_folder
 from toolpath_cypher.queries import gateway as queries
 from toolpath_cypher.store import Store
 from toolpath_ingest.model import Json
 
-logger = logging.getLogger(__name__)
+if TYPE_CHECKING:  # the SDK is slow to import
+    from mcp.server.request_state import RequestStateCodec
 
+KEY_VARIABLE = "TOOLPATH_SECRET_KEY"
 APPROVAL = "approval_"  # how each id starts
-Status = Literal["waiting", "expired", "answered", "rejected", "approved", "completed", "failed"]
 
+_SHORTEST_KEY = 32
 _MOST_WAITING = 100  # of one caller
 _MOST_BYTES = 32 * MEGABYTE
 _KEPT_MINUTES = 7 * 24 * 60  # after its expiry, so that its caller can still ask what became of it
@@ -33,7 +39,7 @@ class WaitingWrite(BaseModel):
     """One that is `approved` is under way. If it stays so, its server died and the write may have happened."""
 
     id: str = Field(default_factory=lambda: APPROVAL + secrets.token_hex(8))
-    status: Status = "waiting"
+    status: Literal["waiting", "expired", "answered", "rejected", "approved", "completed", "failed"] = "waiting"
     caller: str
     view: str
     run: str
@@ -46,11 +52,50 @@ class WaitingWrite(BaseModel):
     reason: str = ""
 
 
+@dataclass(eq=False)
 class PersonNeeded(Exception):
     """The person at the client must be asked. No model is to read this, so it is no ToolpathError."""
 
-    def __init__(self, write: WaitingWrite) -> None:
-        self.write = write
+    write: WaitingWrite
+
+
+def unknown_write(id: str) -> NotFoundError:
+    """Somebody else's write gets the same error as one that never existed."""
+    return NotFoundError(f"There is no write {id[:60]!r}.")
+
+
+class Seal:
+    """Encrypts with `TOOLPATH_SECRET_KEY`, or else with a key in Toolpath's folder, which is made when first needed."""
+
+    def __init__(self) -> None:
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        if 0 < len(self._key) < _SHORTEST_KEY:
+            raise InputError(f"{KEY_VARIABLE} needs {_SHORTEST_KEY} characters. Make one with `openssl rand -hex 32`.")
+
+    def seal(self, payload: bytes) -> str:
+        return self._codec.seal(payload)
+
+    def unseal(self, token: str) -> bytes:
+        return self._codec.unseal(token)
+
+    @cached_property
+    def _codec(self) -> "RequestStateCodec":
+        from mcp.server.request_state import AESGCMRequestStateCodec
+
+        return AESGCMRequestStateCodec([self._key or _own_key()])
+
+
+def _own_key() -> str:
+    path = home_folder() / "secret.key"
+    try:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, contextlib.suppress(FileExistsError):
+                print(secrets.token_hex(32), file=draft, flush=True)
+                os.link(draft.name, path)  # of two servers that start at once, one wins
+        return path.read_text().strip()
+    except OSError as error:
+        raise InputError(f"Cannot keep a key in {path}: {error.strerror}. Set {KEY_VARIABLE}.") from error
 
 
 @dataclass(frozen=True)
@@ -69,8 +114,7 @@ class Waiting:
             raise Refused("TooMany", f"{write.tool} was not called: {_MOST_WAITING} of your writes wait already.")
 
     def get(self, id: str) -> tuple[WaitingWrite, Json]:
-        rows = queries.waiting_writes(self.store, id) if id.isascii() else []
-        if not rows:
+        if not (id.isascii() and (rows := queries.waiting_writes(self.store, id))):
             raise unknown_write(id)
         return self._write(rows[0]), self._opened(rows[0]["work"])
 
@@ -79,10 +123,10 @@ class Waiting:
             try:
                 yield self._write(row)
             except ToolpathError as error:
-                logger.warning("%s", error)
+                logging.getLogger(__name__).warning("%s", error)
 
     def move(self, write: WaitingWrite, work: Json, **changes: Any) -> WaitingWrite:
-        """The write with its new status. Raises Refused if its status has changed since it was read."""
+        """Returns the write with its new status. Raises Refused if its status has changed since it was read."""
         moved = write.model_copy(update=changes)
         sealed = {"card": self._sealed(moved), "work": self._sealed(work)}
         if not queries.move_write(self.store, write.id, before=write.status, status=moved.status, **sealed):
@@ -103,8 +147,3 @@ class Waiting:
             return json.loads(self.seal.unseal(sealed))
         except InvalidRequestState:
             raise ToolpathError(f"A waiting write has another key. Give all replicas one {KEY_VARIABLE}.") from None
-
-
-def unknown_write(id: str) -> NotFoundError:
-    """Somebody else's write gets the same answer as one that never was."""
-    return NotFoundError(f"There is no write {id[:60]!r}.")

@@ -9,7 +9,7 @@ from langchain_core.messages import SystemMessage
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from toolpath.catalog import Catalog
-from toolpath.gateway import Gateway
+from toolpath.gateway.calling import Gateway
 from toolpath.integration.teaching import FINDS_GUIDE, with_finds
 from toolpath.planning.cards import key_entities
 from toolpath.running.executor import Executors

@@ -10,7 +10,7 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
 from toolpath.catalog import Catalog
-from toolpath.gateway import Gateway
+from toolpath.gateway.calling import Gateway
 from toolpath.integration.teaching import FINDS_GUIDE, with_finds
 from toolpath.running.executor import Executors
 from toolpath_cypher.errors import ReturnableError

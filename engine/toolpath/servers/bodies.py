@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from toolpath.finder import MAX_TOP_K
 from toolpath.query.call import Call
@@ -11,17 +11,11 @@ from toolpath.search.search import Evidence
 from toolpath_ingest.model import Effect, Json
 
 Prompt = Annotated[str, Field(description="What the user wants, in their own words.")]
-Calls = Annotated[
-    list[Call],
-    Field(
-        description="Tool calls in order. `$label.path$` refers to an earlier result, and a find may stand for an id."
-    ),
-]
+_CALLS = "Tool calls in order. `$label.path$` refers to an earlier result, and a find may stand for an id."
+Calls = Annotated[list[Call], Field(description=_CALLS)]
 
 
-class RequestBody(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class RequestBody(BaseModel, extra="forbid"):
     allow: list[str] | None = Field(None, description="The only tools that this caller may use.")
     sources: list[str] | None = Field(None, description="The only sources to use.")
     tags: list[str] | None = Field(None, description="Use only tools with one of these tags.")
@@ -65,9 +59,7 @@ class QueryRequest(RequestBody):
     max_requests: int | None = Field(None, ge=1, description="A lower limit on upstream requests than the server's.")
 
 
-class SavePlanRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class SavePlanRequest(BaseModel, extra="forbid"):
     name: str = Field(description="The new tool's name.")
     calls: Calls
     parameters: Json = Field({}, description="Each parameter's name, with the value in the calls that it replaces.")
@@ -104,19 +96,16 @@ class RunRecord(BaseModel):
     calls: list[MadeCall] = []
 
 
-class Tool(BaseModel):
+class ToolName(BaseModel, from_attributes=True):
     name: str
     source: str
     operation: str
+
+
+class Tool(ToolName):
     description: str
     effect: Effect
     parameters: Json
-
-
-class ToolName(BaseModel):
-    name: str
-    source: str
-    operation: str
 
 
 class Hit(BaseModel):
@@ -131,9 +120,7 @@ class SignIn(BaseModel):
     is_signed_in: bool
 
 
-class SignInRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class SignInRequest(BaseModel, extra="forbid"):
     code: str | None = Field(None, description="The code that the user's browser showed. Without it, you get a link.")
 
 

@@ -24,6 +24,10 @@ def is_open(scope: Scope) -> bool:
     return scope["method"] == "GET" and (scope["path"] in _OPEN_PATHS or scope["path"].startswith("/sign-in/"))
 
 
+def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"error": "Refused", "message": message}, status, headers)
+
+
 def audit_refusal(scope: Scope, caller: str | None = None) -> None:
     """`caller` is known where the token is valid, and lacks a scope or a view."""
     outcome = "refused/Token" if "authorization" in Headers(scope=scope) else "refused/NoToken"
@@ -39,29 +43,22 @@ class Guard:
     """The Host check stops DNS rebinding, and the Origin check a web page that posts to loopback."""
 
     def __init__(self, app: ASGIApp, token: str | None = None, allowed_hosts: Collection[str] = ()) -> None:
-        self._app = app
-        self._token = token
+        self._app, self._token = app, token
         self._hosts = {host.lower() for host in allowed_hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if is_open(scope):
             return await self._app(scope, receive, send)
-        refusal = self._refusal(Headers(scope=scope))
+        if refused := self._refusal(scope):
+            return await refused(scope, receive, send)
         limit = MAX_RUN_BYTES if scope["path"].endswith("/run") else MAX_REQUEST_BYTES
-        body, more = bytearray(), refusal is None
+        body, more = bytearray(), True
         while more:
             message = await receive()
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > limit:
-                refusal, more = (413, f"The request is past the limit of {limit:,} bytes."), False
-        if refusal:
-            if refusal[0] == 401:
-                audit_refusal(scope)
-            headers = {"WWW-Authenticate": "Bearer"} if refusal[0] == 401 else None
-            return await JSONResponse({"error": "Refused", "message": refusal[1]}, refusal[0], headers)(
-                scope, receive, send
-            )
+                return await refusal(413, f"The request is past the limit of {limit:,} bytes.")(scope, receive, send)
         scope[BODY] = bytes(body)
         pending: list[Message] = [{"type": "http.request", "body": scope[BODY]}]
 
@@ -70,16 +67,18 @@ class Guard:
 
         return await self._app(scope, replay, send)
 
-    def _refusal(self, headers: Headers) -> tuple[int, str] | None:
+    def _refusal(self, scope: Scope) -> JSONResponse | None:
+        headers = Headers(scope=scope)
         if not self._is_allowed("//" + headers.get("host", "")):
-            return 421, "This host name is not allowed. Add it with --allow-host."
+            return refusal(421, "This host name is not allowed. Add it with --allow-host.")
         if "origin" in headers and not self._is_allowed(headers["origin"]):
-            return 403, "Requests from this origin are not allowed."
+            return refusal(403, "Requests from this origin are not allowed.")
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        if self._token and not hmac.compare_digest(
-            f"{scheme.lower()} {token}".encode(), f"bearer {self._token}".encode()
+        if self._token and not (
+            scheme.lower() == "bearer" and hmac.compare_digest(token.encode(), self._token.encode())
         ):
-            return 401, "Send the token as `Authorization: Bearer ...`."
+            audit_refusal(scope)
+            return refusal(401, "Send the token as `Authorization: Bearer ...`.", {"WWW-Authenticate": "Bearer"})
         return None
 
     def _is_allowed(self, url: str) -> bool:

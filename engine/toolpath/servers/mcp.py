@@ -5,21 +5,16 @@ import json
 from collections.abc import AsyncIterator, Collection
 from typing import TYPE_CHECKING, Any
 
-from fastapi import FastAPI
-from starlette.applications import Starlette
 from starlette.datastructures import Headers
-from starlette.routing import Mount
+from starlette.routing import Mount, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import Service, service_of
-from toolpath.gateway.team.team import Team
 from toolpath.running.executor import Executors
-from toolpath.servers.guard import BODY, Guard
-from toolpath.servers.http import answering_errors
-from toolpath.servers.operating import operating_routes
-from toolpath.servers.sign_in_pages import sign_in_routes
+from toolpath.servers.guard import BODY
+from toolpath.servers.operating import guarded, operating_app
 from toolpath.weights.gateway import ANSWER_TOKENS
 
 if TYPE_CHECKING:
@@ -52,26 +47,22 @@ def create_mcp_app(
     allowed_hosts: Collection[str] = (),
     sessions: bool = False,
 ) -> ASGIApp:
-    """The MCP server as an ASGI app: Streamable HTTP at `/mcp`, behind the same guards as the HTTP service.
+    """Returns the MCP server as an ASGI app: Streamable HTTP at `/mcp`, behind the same guards as the HTTP service.
 
     With `sessions`, a client of a protocol before 2026 hears of changes too, and must stay with one replica.
     One that is to ask its user about writes gets a session in any case.
     """
     from mcp.server.transport_security import TransportSecuritySettings
 
-    from toolpath.servers.authenticating import authenticated
-
     service = service_of(catalog, executor, allow_writes, max_tokens, token)
     guarded_by_us = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     server = create_mcp_server(service)
     stateful = server.streamable_http_app(transport_security=guarded_by_us)
     stateless = server.streamable_http_app(stateless_http=True, transport_security=guarded_by_us)
-    operating = answering_errors(FastAPI(openapi_url=None))
-    operating.include_router(operating_routes(service))
-    operating.router.routes += sign_in_routes(service)
+    operating = operating_app(service)
 
     @contextlib.asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+    async def lifespan(_: object) -> AsyncIterator[None]:
         async with stateful.router.lifespan_context(stateful), stateless.router.lifespan_context(stateless):
             yield
 
@@ -80,9 +71,7 @@ def create_mcp_app(
             return await operating(scope, receive, send)
         return await (stateful if sessions or _needs_session(scope, service) else stateless)(scope, receive, send)
 
-    inner = Starlette(routes=[Mount("", routed)], lifespan=lifespan)
-    app = Guard(inner, token, allowed_hosts)
-    return authenticated(app, service) if isinstance(service, Team) and service.has_callers else app
+    return guarded(Router([Mount("", routed)], lifespan=lifespan), service, token, allowed_hosts)
 
 
 def _needs_session(scope: Scope, service: Service) -> bool:
@@ -91,8 +80,7 @@ def _needs_session(scope: Scope, service: Service) -> bool:
         return True
     with contextlib.suppress(Refused, ValueError, LookupError, TypeError, RecursionError):  # the SDK words the error
         if b"elicitation" in scope[BODY] and (request := json.loads(scope[BODY]))["method"] == "initialize":
-            caller = service.gateway_of(scope).access.caller
-            return (
-                "elicitation" in request["params"]["capabilities"] and caller.confirms_writes and not caller.approvers
-            )
+            caller = service.gateway_of(scope).caller
+            asks_its_user = caller.writes == "confirm" and not caller.approvers
+            return asks_its_user and "elicitation" in request["params"]["capabilities"]
     return False

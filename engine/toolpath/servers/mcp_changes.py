@@ -66,14 +66,11 @@ class Changes(InMemorySubscriptionBus):
             if (state := await self._state(known)) != known:
                 known = state
                 await self.publish(ToolsListChanged())
-                await asyncio.gather(*map(_tell, self._sessions), return_exceptions=True)
+                told = (asyncio.wait_for(each.send_tool_list_changed(), _SEND_SECONDS) for each in self._sessions)
+                await asyncio.gather(*told, return_exceptions=True)
 
     async def _state(self, known: object) -> object:
         try:
             return await asyncio.to_thread(self._read_state)
         except ToolpathError:
             return known
-
-
-async def _tell(session: ServerSession) -> None:
-    await asyncio.wait_for(session.send_tool_list_changed(), _SEND_SECONDS)

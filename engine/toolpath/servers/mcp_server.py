@@ -2,66 +2,67 @@
 
 import functools
 import inspect
+import logging
 from collections.abc import Callable
 from contextvars import ContextVar
 from importlib.metadata import version
 from typing import Any
 
-from mcp.server import MCPServer
-from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
-from mcp.server.mcpserver import Context
+from mcp.server import MCPServer, mcpserver
+from mcp.server.context import CallNext, HandlerResult
 from mcp.server.request_state import RequestStateSecurity
-from mcp.types import CallToolResult, InputRequiredResult, Tool
+from mcp.types import CallToolResult, Tool, ToolAnnotations
 
 from toolpath.gateway.answers import Answer
 from toolpath.gateway.calling import Gateway
-from toolpath.gateway.policy import Refused
-from toolpath.gateway.service import OWN_NAMES, Service
+from toolpath.gateway.describing import contents
+from toolpath.gateway.runs import Order
+from toolpath.gateway.service import CALLING_TOOLS, CATALOG_TOOLS, OWN_NAMES, Service
+from toolpath.gateway.tables import entity_list
 from toolpath.gateway.text import clipped
 from toolpath.gateway.waiting import PersonNeeded
+from toolpath.integration.teaching import with_finds
 from toolpath.running.mcp.relay import relaying
-from toolpath.servers.mcp_approvals import with_approvals
 from toolpath.servers.mcp_changes import Changes
-from toolpath.servers.mcp_listing import listing
-from toolpath.servers.mcp_relaying import Conversation, Conversations, can_ask
-from toolpath.servers.mcp_tools import BESIDE_CALLS, CALLS, QUESTIONS, GatewayTools
-from toolpath_cypher.errors import ToolpathError
+from toolpath.servers.mcp_questions import Context, Conversation, Result, can_ask, with_approvals
+from toolpath.servers.mcp_tools import GatewayTools
+from toolpath_cypher.errors import ToolpathError, without_map_advice
 from toolpath_ingest.model import Json
 
 _INSTRUCTIONS = "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
 _GATEWAY_INSTRUCTIONS = "Read with query. Otherwise search, then call."
+_UNCOUNTED_CALLS = ("decide", "read_result")  # a find in a selection makes lookups
+# Of a pinned tool. It has no output schema, since a large result is answered with its preview.
+_LISTED_KEYS = ("name", "title", "description", "inputSchema", "annotations")
 
-_REQUEST: ContextVar[ServerRequestContext[Any, Any] | None] = ContextVar("mcp_request", default=None)
+_REQUEST: ContextVar[Context | None] = ContextVar("mcp_request", default=None)
 
 
 class ToolpathServer(MCPServer[Any]):
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._changes = Changes(lambda: (service.catalog.sessions.store.state(), service.reloads))
-        self._conversations = Conversations()
+        self._waiting: dict[str, Conversation] = {}
+        changes = Changes(lambda: (service.catalog.sessions.store.state(), service.reloads))
+        seconds = service.limits.approval_minutes * 60 + 600
         super().__init__(
             "toolpath",
             version=version("toolpath"),
             instructions=_GATEWAY_INSTRUCTIONS if service.makes_calls else _INSTRUCTIONS,
             log_level="WARNING",
-            lifespan=self._changes.lifespan,
-            request_state_security=RequestStateSecurity(
-                codec=service.seal, ttl=service.limits.approval_minutes * 60 + 600
-            ),
-            subscriptions=self._changes,
-            middleware=[_remember_request, self._changes.middleware],
+            lifespan=changes.lifespan,
+            request_state_security=RequestStateSecurity(codec=service.seal, ttl=seconds),
+            subscriptions=changes,
+            middleware=[_remember_request, changes.middleware],
         )
-        for method in (*QUESTIONS, *CALLS, *BESIDE_CALLS) if service.makes_calls else QUESTIONS:
-            self._add(method)
+        for name in OWN_NAMES if service.makes_calls else CATALOG_TOOLS:
+            self._add(getattr(GatewayTools, name))
 
     async def list_tools(self) -> list[Tool]:
         own, gateway = await super().list_tools(), self._gateway()
-        return await self._service.ask(gateway, lambda: listing(own, gateway.access))
+        return await self._service.ask(gateway, lambda: _listing(own, gateway))
 
-    async def call_tool(
-        self, name: str, arguments: Json, context: Context[Any, Any] | None = None
-    ) -> CallToolResult | InputRequiredResult:
-        if name not in OWN_NAMES and self._gateway().access.caller.pinned:
+    async def call_tool(self, name: str, arguments: Json, context: mcpserver.Context[Any, Any] | None = None) -> Result:
+        if name not in OWN_NAMES and self._gateway().caller.pinned:
             # A client may hold an old list. Any tool in the view gets the answer that call_tool would give.
             name, arguments = "call_tool", {"name": name, "arguments": arguments}
         if name == "query" and (strays := sorted(arguments.keys() - {"find", "sql"})):  # the SDK would drop them
@@ -70,7 +71,7 @@ class ToolpathServer(MCPServer[Any]):
 
     def _add(self, method: Callable[..., Answer]) -> None:
         @functools.wraps(method)
-        async def answer(**arguments: Any) -> CallToolResult | InputRequiredResult:
+        async def answer(**arguments: Any) -> Result:
             return await with_approvals(
                 _REQUEST.get(),
                 lambda: self._answer(method, arguments),
@@ -81,35 +82,16 @@ class ToolpathServer(MCPServer[Any]):
         answer.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         self.add_tool(answer, structured_output=False)
 
-    async def _answer(self, method: Callable[..., Answer], arguments: Json) -> CallToolResult | InputRequiredResult:
+    async def _answer(self, method: Callable[..., Answer], arguments: Json) -> Result:
+        name, service = method.__name__, self._service
         try:
-            gateway = self._gateway()
-        except Refused as error:  # a reload took the caller away
-            return _result(Answer(str(error)), True)
-        talk = Conversation(_REQUEST.get(), gateway.access.caller.name)
-
-        def work() -> CallToolResult:
-            with relaying(talk.report, talk.on_question, talk.caller) as relay:
-                try:
-                    return _result(method(GatewayTools(gateway, talk.left, can_ask(talk.context)), **arguments))
-                except PersonNeeded as needed:
-                    if can_ask(talk.context):
-                        raise
-                    return _result(Answer(f"{needed.write.tool} waits for the user of the client that sent it."), True)
-                except ToolpathError as error:
-                    return _result(Answer(clipped(str(error), gateway.writer.max_tokens), blocks=relay.content), True)
-
-        try:
-            if method is GatewayTools.decide:
-                return await self._conversations.follow(talk, self._service.call(gateway, "", work, is_counted=False))
-            if method in CALLS or method is GatewayTools.read_result:  # a find in its selection makes lookups
-                return await self._conversations.resumed(talk.context, talk.caller) or await self._conversations.follow(
-                    talk,
-                    self._service.call(
-                        gateway, arguments.get("name", method.__name__), work, is_counted=method in CALLS
-                    ),
-                )
-            return await self._service.ask(gateway, work)
+            gateway = self._gateway()  # a reload may have taken the caller away
+            talk = Conversation(_REQUEST.get(), gateway.caller.name, self._waiting)
+            work = functools.partial(_work, gateway, talk, method, arguments)
+            if name not in (*CALLING_TOOLS, *_UNCOUNTED_CALLS):
+                return await service.ask(gateway, work)
+            tool, is_counted = arguments.get("name", name), name in CALLING_TOOLS
+            return await talk.hold(lambda: service.call(gateway, tool, work, is_counted=is_counted), name != "decide")
         except ToolpathError as error:
             return _result(Answer(str(error)), True)
 
@@ -118,7 +100,7 @@ class ToolpathServer(MCPServer[Any]):
         return self._service.gateway_of(context.request.scope if context and context.request else None)
 
 
-async def _remember_request(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+async def _remember_request(ctx: Context, call_next: CallNext) -> HandlerResult:
     token = _REQUEST.set(ctx)
     try:
         return await call_next(ctx)
@@ -126,9 +108,60 @@ async def _remember_request(ctx: ServerRequestContext[Any, Any], call_next: Call
         _REQUEST.reset(token)
 
 
+def _work(gateway: Gateway, talk: Conversation, method: Callable[..., Answer], arguments: Json) -> CallToolResult:
+    order = Order(can_ask_person=can_ask(talk.context), left=talk.left)
+    with relaying(talk.report, talk.on_question, talk.caller) as relay:
+        try:
+            return _result(method(GatewayTools(gateway, order), **arguments))
+        except PersonNeeded as needed:
+            if can_ask(talk.context):
+                raise
+            message = f"{needed.write.tool} waits for the user of the client that sent it."
+        except ToolpathError as error:
+            message = clipped(without_map_advice(str(error)), gateway.writer.max_tokens)
+    return _result(Answer(message, blocks=relay.content), True)
+
+
 def _result(answer: Answer, is_error: bool = False) -> CallToolResult:
-    texts = [answer.text] if answer.text is not None else []
-    if answer.note:
-        texts.append(answer.note)
-    content = [*({"type": "text", "text": text} for text in texts), *answer.blocks]
-    return CallToolResult.model_validate({"content": content, "isError": is_error})
+    texts = [{"type": "text", "text": text} for text in (answer.text, answer.note or None) if text is not None]
+    return CallToolResult.model_validate({"content": [*texts, *answer.blocks], "isError": is_error})
+
+
+def _listing(own: list[Tool], gateway: Gateway) -> list[Tool]:
+    """Returns the server's own tools as they stand for one caller, and its pinned tools."""
+    caller = gateway.caller
+    try:
+        now = gateway.view.now()
+        tools = [
+            gateway.policy.offered(each) for each in gateway.view.matching(caller.pinned) if each.name not in OWN_NAMES
+        ]
+        holdings, pinned = now.holdings(), with_finds(now.catalog, tools) if tools else []
+        entities = "" if gateway.executor is None else now.catalog.sessions.read(entity_list)
+    except ToolpathError as error:  # a client lists only once, so an outage must cost it the details and not the tools
+        logging.getLogger(__name__).info("The tool list is served without the catalog's part: %s", error)
+        holdings, pinned, entities = [], [], ""
+    names_all = all(f"[{each['source']}]" in entities for each in holdings)  # so `query` tells what they hold
+    more = {
+        "search_tools": "" if names_all else f" It holds {contents(holdings)}.",
+        "query": f" Entities: {entities}." if entities else "",
+    }
+    is_offered = {"save_plan": caller.may_save_plans, "sign_in_to": bool(caller.logins)}
+    writes = [*is_offered, *(("call_tool", "run_plan") if gateway.allow_writes else ())]
+    listed = [tool for tool in own if is_offered.get(tool.name, True)]
+    for tool in listed:
+        tool.description = " ".join((tool.description or "").split()) + more.get(tool.name, "")
+        tool.input_schema = _types_only(tool.input_schema)
+        tool.annotations = ToolAnnotations(read_only_hint=tool.name not in writes)
+    exported = (tool.export("mcp") for tool in pinned)
+    return listed + [Tool.model_validate({key: each[key] for key in _LISTED_KEYS if key in each}) for each in exported]
+
+
+def _types_only(schema: Json) -> Json:
+    """Returns the arguments with their types alone. The rest is half of the tool list, and tells a model nothing."""
+
+    def typed(argument: Json) -> Json:
+        kind = argument.get("anyOf", [argument])[0].get("type")
+        return {"type": kind, "items": {"type": "object"}} if kind == "array" else {"type": kind} if kind else {}
+
+    properties = {name: typed(each) for name, each in schema["properties"].items()}
+    return {key: schema[key] for key in ("type", "required") if key in schema} | {"properties": properties}

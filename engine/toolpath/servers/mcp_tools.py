@@ -1,70 +1,51 @@
 """The MCP server's own tools. The docstrings are what the model reads, in every turn, so they are brief."""
 
-import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from toolpath.gateway.access import Order
+from toolpath.gateway import hits
 from toolpath.gateway.answers import Answer
 from toolpath.gateway.calling import Gateway
-from toolpath.gateway.describing import contents, description
-from toolpath.gateway.hits import brief, shown
+from toolpath.gateway.describing import brief, description
+from toolpath.gateway.runs import Order
 from toolpath.gateway.selection import Select
-from toolpath.gateway.tables import cards
-from toolpath.gateway.text import as_json, first_fitting, leading
+from toolpath.gateway.text import first_fitting, leading
+from toolpath.planning.cards import cards_for
+from toolpath.planning.entities import Entities
 from toolpath.query.call import Call
-from toolpath.search.search import is_doubtful
-from toolpath.weights.gateway import SEARCH_HITS
-from toolpath_cypher.errors import InputError
-from toolpath_ingest.model import Json, ToolSchema
+from toolpath.query.references import map_strings
+from toolpath_cypher.errors import InputError, without_map_advice
+from toolpath_ingest.model import Json
 
 
 @dataclass(frozen=True)
 class GatewayTools:
-    """For one request. `left` is set when its client has gone."""
+    """The tools for one request."""
 
     gateway: Gateway
-    left: threading.Event
-    can_ask_person: bool = False
-
-    def _order(self, answers: Json | None = None, goal: str | None = None) -> Order:
-        return Order(answers or {}, goal, can_ask_person=self.can_ask_person, left=self.left)
+    order: Order
 
     def decide(self, id: str, is_approved: bool | None) -> Answer:
         """No tool: this takes the answer of the person at the client. With None, they are asked again."""
-        write, _ = self.gateway.access.own_write(id)
+        write, _ = self.gateway.own_write(id)
         if is_approved is not None and write.status == "waiting" and not write.for_approvers:
-            self.gateway.decide(id, is_approved, write.caller, self._order())
+            self.gateway.decide(id, is_approved, write.caller, self.order)
         return self.gateway.standing(id, Select())
 
     def search_tools(self, query: str, top_k: int | None = None) -> Answer:
         """Find tools for a task. top_k adds unlikely ones."""
-        access = self.gateway.access
-        hits = access.search(query, SEARCH_HITS if top_k is None else top_k)
-        if not hits:
-            return Answer(f"No tool fits. The catalog holds {contents(access.view.holdings()) or 'none'}.")
-        found = shown(hits, only_likely=top_k is None and access.executor is not None)
-        if fitting := leading(self._cards(hits[0].tool, brief=True), self.gateway.writer.room // 4):
-            found[0]["cards"] = fitting
-        if is_doubtful(hits):
-            found[-1]["note"] = f"No tool is likely to fit. The catalog holds {contents(access.view.holdings())}."
-        return Answer(as_json(leading(found, self.gateway.writer.room) or [{"name": found[0]["name"]}]))
+        return Answer(hits.search(self.gateway, query, top_k, self.gateway.writer.room))
 
     def describe_tool(self, name: str, path: str | None = None) -> Answer:
         """Get a tool's schema, or a part of it."""
-        tool = self.gateway.access.tool(name)
-        return Answer(description(tool, path, self.gateway.writer.room, self._cards(tool, brief=False)))
-
-    def _cards(self, tool: ToolSchema, *, brief: bool) -> list[str]:
-        """Only a gateway takes finds."""
-        if self.gateway.access.executor is None:
-            return []
-        return self.gateway.catalog.sessions.read(lambda session: cards(session, tool, brief=brief))
+        tool, cards = self.gateway.tool(name), []
+        if self.gateway.executor is not None and not path:  # only a gateway takes finds
+            cards = self.gateway.catalog.sessions.read(lambda session: cards_for(Entities(session), tool, brief=False))
+        return Answer(description(tool, path, self.gateway.writer.room, cards))
 
     def plan(self, goal: str, target: str | None = None, entities: Json | None = None) -> Answer:
         """Draft the calls for a goal."""
-        access = self.gateway.access
-        plan = access.settled(access.planner([target] if target else []).plan(goal, target, entities))
+        plan = self.gateway.settled(self.gateway.planner(target).plan(goal, target, entities))
         steps = [step.model_dump(include={"name", "arguments", "label", "effect"}) for step in plan.steps]
         ask = [
             slot.model_dump(include={"name", "type", "choices", "description", "reason"}, exclude_defaults=True)
@@ -74,7 +55,7 @@ class GatewayTools:
         if doubts := [slot.reason for slot in plan.slots if not slot.parameter]:
             # Steps that are copied into run_plan would lose the doubt, and run unasked.
             steps, ask, notes = [], [], [*doubts, "Write the call yourself, with finds."]
-        if ask and self.gateway.access.executor is not None:
+        if ask and self.gateway.executor is not None:
             notes.append("Give run_plan each value under `ask` in `answers`, by its name.")
         return self._fitting(
             {"steps": steps, "ask": ask, "notes": notes},
@@ -84,17 +65,16 @@ class GatewayTools:
 
     def refract(self, calls: list[Call], query: str | None = None, memory: Json | None = None) -> Answer:
         """Check calls [{name,arguments}] without making them."""
-        access = self.gateway.access
-        catalog = access.repairing(self.gateway.catalog)
-        result = catalog.refract(access.ruled(calls), access.kept_for(calls) | (memory or {}), query)
-        access.check(result)
+        calls, memory = self.gateway.ruled(calls), self.gateway.kept_for(calls) | (memory or {})
+        result = self.gateway.repaired(lambda catalog: catalog.refract(calls, memory, query))
         issues = [issue.message for issue in result.issues] + [doubt.message for doubt in result.doubts]
         verdict = {"ok": result.report.determination, "issues": issues}
         repaired = [call.model_dump() for call in result.calls] if result.changes and result.is_sure else []
         return self._fitting(
             verdict | {"calls": repaired, "ask": result.asks, "reason": result.report.reason},
             verdict,
-            verdict | {"issues": leading((issue[:200] for issue in issues), self.gateway.writer.room - 40)},
+            verdict
+            | {"issues": leading((without_map_advice(issue)[:200] for issue in issues), self.gateway.writer.room - 40)},
         )
 
     def query(self, find: Json | None = None, sql: str | None = None) -> Answer:
@@ -105,14 +85,14 @@ class GatewayTools:
         take:all. Add sql (SQLite) to pick columns, count or sum: the table is the entity. To join, find is
         {table:find,...}.
         """
-        return self.gateway.query(find or {}, sql, self._order())
+        return self.gateway.query(find or {}, sql, self.order)
 
     def call_tool(self, name: str, arguments: Json | None = None, select: Json | None = None) -> Answer:
         """Call a tool. An id may be a find, which fills in its parents' ids too. No query is needed first: unless one
         row matches, nothing is called. With take:all it is called for each. select trims the result: fields where sort
         take count brief.
         """
-        return self.gateway.call_tool(name, arguments or {}, Select.of(select), self._order())
+        return self.gateway.call_tool(name, arguments or {}, Select.of(select), self.order)
 
     def run_plan(
         self,
@@ -126,29 +106,24 @@ class GatewayTools:
         """Make calls [{name,arguments,label}] in order. $label.path$ is an earlier result."""
         if (steps is None) == (resume is None):
             raise InputError("Give either `steps`, or a pause's `resume` and its `answer`.")
-        order = self._order(answers, goal)
+        order = replace(self.order, answers=answers or {}, goal=goal)
         if resume is not None:
             return self.gateway.resume(resume, answer, Select.of(select), order)
         return self.gateway.run_plan(steps or [], Select.of(select), order)
 
     def read_result(self, handle: str, select: Json | None = None) -> Answer:
         """Select from a kept result. $HANDLE.path$ passes it to a call."""
-        return self.gateway.read_result(handle, Select.of(select), self._order())
+        return self.gateway.read_result(handle, Select.of(select), self.order)
 
     def save_plan(self, name: str, description: str, steps: list[Call], parameters: Json | None = None) -> Answer:
         """Save steps that worked as a new tool. parameters maps each name to the value that it replaces in them."""
-        return self._fitting(brief(self.gateway.access.save_plan(steps, name, parameters or {}, description)))
+        return self._fitting(brief(self.gateway.save_plan(steps, name, parameters or {}, description)))
 
     def sign_in_to(self, source: str, code: str | None = None, sign_out: bool = False) -> Answer:
         """Get the user's link to sign in to a source, finish with the code that they give you, or sign out."""
-        login = self.gateway.access.caller.login(source)
+        login = self.gateway.caller.login(source)
         return Answer(login.sign_out() if sign_out else login.sign_in(code))
 
     def _fitting(self, *answers: Any) -> Answer:
-        """The fullest of these answers that is within the budget."""
-        return Answer(first_fitting(answers, self.gateway.writer.room))
-
-
-QUESTIONS = (GatewayTools.search_tools, GatewayTools.describe_tool, GatewayTools.plan, GatewayTools.refract)
-CALLS = (GatewayTools.query, GatewayTools.call_tool, GatewayTools.run_plan)
-BESIDE_CALLS = (GatewayTools.read_result, GatewayTools.save_plan, GatewayTools.sign_in_to)
+        """Returns the fullest of these answers that is within the budget."""
+        return Answer(first_fitting(map_strings(list(answers), without_map_advice), self.gateway.writer.room))

@@ -10,10 +10,9 @@ from dataclasses import replace
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from toolpath.gateway.access import Access, Order, Started
 from toolpath.gateway.calling import Gateway
-from toolpath.gateway.marks import RunMark
 from toolpath.gateway.policy import Refused
+from toolpath.gateway.runs import GuardedRun, Mark, Order, keep_pause, kept_pause, planned, resumed
 from toolpath.gateway.service import Service
 from toolpath.gateway.text import as_json
 from toolpath.gateway.waiting import APPROVAL, PersonNeeded, unknown_write
@@ -29,7 +28,7 @@ _VEILED_CHOICE = "choice"  # the real question quotes the lookup
 _RECORDED_RESULT = 2000  # characters: enough for what a write returns, such as the new id
 
 
-async def stream_run(service: Service, gateway: Gateway, access: Access, request: bodies.RunRequest) -> "_Stream":
+async def stream_run(service: Service, gateway: Gateway, request: bodies.RunRequest) -> "_Stream":
     """An error before the first event is raised, so that it gets its status."""
     if not service.makes_calls and not request.dry_run:
         raise InputError("This service makes dry runs only. Start it with --gateway to make calls.")
@@ -44,9 +43,7 @@ async def stream_run(service: Service, gateway: Gateway, access: Access, request
     def work() -> None:
         if request.resume and request.resume.startswith(APPROVAL):
             return _tell(gateway, request.resume, post)
-        started = _start(access, request, order)
-        post(started.executor.audit.run)
-        return _follow(access, started, order, post)
+        return _follow(gateway, _start(gateway, request, order), order, post)
 
     async def events() -> AsyncIterator[str]:
         while (text := await queue.get()) is not None:
@@ -77,41 +74,44 @@ def _target(request: bodies.RunRequest) -> str:
     return calls[-1].name if calls else ""
 
 
-def _start(access: Access, request: bodies.RunRequest, order: Order) -> Started:
-    with access.audited(_target(request)) as audit:
+def _start(gateway: Gateway, request: bodies.RunRequest, order: Order) -> GuardedRun:
+    with gateway.audited(_target(request)) as audit:
         if request.resume:
-            question, state, _ = access.kept_pause(request.resume)
+            pause = kept_pause(gateway, request.resume)
             if _VEILED_CHOICE in order.answers:
-                order = replace(order, answers=order.answers | {question: order.answers[_VEILED_CHOICE]})
-            started = access.start(access.resumed(state), order, audit)
+                order = replace(order, answers=order.answers | {pause.question: order.answers[_VEILED_CHOICE]})
+            run = GuardedRun(gateway, resumed(gateway, pause.state), order, audit)
             if not order.dry_run:
-                access.kept_pause(request.resume, remove=True)
-            return started
-        if request.state and access.caller.confirms_writes:  # its results could give a thing a false name
+                kept_pause(gateway, request.resume, remove=True)
+            return run
+        if request.state and gateway.caller.writes == "confirm":  # its results could give a thing a false name
             raise Refused("Forbidden", "Where a person approves writes, a run goes on by its `resume`, not its state.")
         if request.state:
-            return access.start(access.resumed(request.state), order, audit)
+            return GuardedRun(gateway, resumed(gateway, request.state), order, audit)
         calls = read_calls(request.calls or [])
-        visible = access.visible_tools(calls)
-        prepared = access.planned(access.caller.policy.applied(calls, visible.tools), visible, access.kept_for(calls))
-        return access.start(prepared, order.unapproved() if access.caller.trusts_client else order, audit)
+        visible = gateway.visible_tools(calls)
+        prepared = planned(gateway, gateway.policy.applied(calls, visible.tools), visible, gateway.kept_for(calls))
+        return GuardedRun(
+            gateway, prepared, order.unapproved() if gateway.caller.writes == "trust_client" else order, audit
+        )
 
 
-def _follow(access: Access, started: Started, order: Order, post: Callable[[str], None]) -> None:
-    record = bodies.RunRecord(id=started.executor.audit.run)
+def _follow(gateway: Gateway, run: GuardedRun, order: Order, post: Callable[[str], None]) -> None:
+    record, shelf = bodies.RunRecord(id=run.audit.run), gateway.caller.shelf
+    post(record.id)
     with contextlib.suppress(NotFoundError):  # those before a pause
-        record.calls = bodies.RunRecord.model_validate(access.kept("run", record.id)).calls
-    _keep(access, record)
-    for event in started.events:
-        data = _shown(event, access) if started.is_veiled else event.model_dump()
-        _note(record, event.model_copy(update={"message": data["message"]}) if "message" in data else event)
+        record.calls = bodies.RunRecord.model_validate(shelf.get("run", record.id)).calls
+    shelf.keep("run", record.model_dump(), record.id)
+    for event in run.events:
+        data = _shown(event, gateway) if run.is_veiled else event.model_dump()
+        _note(record, event, data.get("message", ""))
         if isinstance(event, PlanStarted):
             data["run"] = record.id
         if isinstance(event, Paused):
-            data["resume"] = record.resume = access.keep_pause(event)
+            data["resume"] = record.resume = keep_pause(gateway, event)
         if record.status != "running":
             record.client_left = order.left.is_set()
-            _keep(access, record)
+            shelf.keep("run", record.model_dump(), record.id)
         post(_line(data))
     if record.client_left:
         done = ", ".join(dict.fromkeys(call.tool for call in record.calls if call.is_done)) or "none"
@@ -121,25 +121,25 @@ def _follow(access: Access, started: Started, order: Order, post: Callable[[str]
 def _tell(gateway: Gateway, id: str, post: Callable[[str], None]) -> None:
     """Posts how the run of a waiting write ended. Raises Refused while it has not."""
     try:
-        end, later, _ = gateway.outcome(id)
+        outcome = gateway.outcome(id)
     except PersonNeeded:
         raise unknown_write(id) from None
     except ReturnableError as error:
         raise Refused(error.error_type, error.message) from None
-    data = end.model_dump()
+    data = (end := outcome.end).model_dump()
     if isinstance(end, Paused):
-        data = _shown(end, gateway.access) if RunMark.of(end.state).is_veiled else data
-        data["resume"] = later or gateway.access.keep_pause(end)
-    post(gateway.access.own_write(id)[0].run)
+        data = _shown(end, gateway) if Mark.of(end.state).is_veiled else data
+        data["resume"] = outcome.later or keep_pause(gateway, end)
+    post(gateway.own_write(id)[0].run)
     post(_line(data))
 
 
-def _shown(event: Event, access: Access) -> Json:
-    """For the run of a saved plan whose values the caller may not read. Whoever approves a write must see it."""
+def _shown(event: Event, gateway: Gateway) -> Json:
+    """Returns an event of a saved plan whose values the caller may not read. Whoever approves a write must see it."""
     data = event.model_dump(exclude={"state"})
     if isinstance(event, Paused) and event.reason == "choice":
         return data | {"question": _VEILED_CHOICE, "message": "Which of these items?"}
-    if isinstance(event, Paused) and event.reason == "approval" and access.caller.confirms_writes:
+    if isinstance(event, Paused) and event.reason == "approval" and gateway.caller.writes == "confirm":
         return data | {"options": [], "message": "A write of the saved plan waits for an approver."}
     return data
 
@@ -148,7 +148,7 @@ def _line(data: Json) -> str:
     return f"event: {data['type']}\ndata: {json.dumps(data, default=str)}\n\n"
 
 
-def _note(record: bodies.RunRecord, event: Event) -> None:
+def _note(record: bodies.RunRecord, event: Event, message: str) -> None:
     if isinstance(event, StepStarted):
         record.calls.append(bodies.MadeCall(step=event.step, tool=event.tool, arguments=event.arguments))
     elif isinstance(event, StepCompleted):
@@ -157,11 +157,6 @@ def _note(record: bodies.RunRecord, event: Event) -> None:
     elif isinstance(event, PlanCompleted):
         record.status = "completed"
     elif isinstance(event, Paused):
-        record.status, record.message = "paused", event.message
+        record.status, record.message = "paused", message
     elif isinstance(event, PlanFailed):
-        record.status, record.message = "stopped" if event.code == "abandoned" else "failed", event.message
-
-
-def _keep(access: Access, record: bodies.RunRecord) -> None:
-    if access.caller.shelf:
-        access.caller.shelf.keep("run", record.model_dump(), record.id)
+        record.status, record.message = "stopped" if event.code == "abandoned" else "failed", message

@@ -5,8 +5,7 @@ import pytest
 
 from helpers import array, record
 from toolpath import InputError, ToolSchema
-from toolpath.gateway.describing import contents, description
-from toolpath.gateway.hits import brief
+from toolpath.gateway.describing import brief, contents, description
 
 
 def closed(**fields):

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from toolpath.gateway.lanes import Lane, Overloaded
+from toolpath.gateway.service import Lane, Overloaded
 
 
 def test_a_full_lane_refuses_at_once_and_frees_its_places():

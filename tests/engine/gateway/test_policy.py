@@ -4,8 +4,8 @@ from helpers import array, operation, parameter, record, spec
 from toolpath import ReturnableError, ToolSchema
 from toolpath.gateway.access import Caller
 from toolpath.gateway.calling import Gateway
-from toolpath.gateway.patterns import matches
 from toolpath.gateway.policy import ArgumentRule, Policy, Refused
+from toolpath.gateway.roster import matches
 
 TOOL = ToolSchema(
     name="read_blocks",

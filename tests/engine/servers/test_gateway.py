@@ -209,7 +209,7 @@ def test_a_choice_shows_ids_and_names_and_resumes_once(agent, apiary):
 
 
 def test_a_trusted_client_first_sees_what_a_write_touches(hives, apiary):
-    agent = Agent(create_mcp_server(SharedService(hives, apiary, True, trusts_client=True)))
+    agent = Agent(create_mcp_server(SharedService(hives, apiary, "trust_client")))
     steps = [CHOOSE[0], {"name": "feedHive", "arguments": {"hive_id": "$hives[?| where id<2 | take all].id$"}}]
     said = agent.error("run_plan", steps=steps, answers={"approve:1": True})
     assert ('2. hive_id: 1 (hive "hive-1")' in said, apiary.writes) == (True, [])
@@ -290,7 +290,7 @@ def test_a_guess_never_stands_behind_a_read_only_hint(catalog, hives, apiary):
 
     catalog.ingest([mcp_tool("list_jars", "List the jars.")])
     assert (hint(hives), hint(hives, allow_writes=True), hint(catalog)) == (True, False, True)
-    read_only = SharedService(catalog.restrict(read_only=True), apiary, True)
+    read_only = SharedService(catalog.restrict(read_only=True), apiary, "allow")
     assert read_only.reads_on_a_guess() == {"This server": ["list_jars"]}
     strict = Agent(create_mcp_server(catalog.restrict(read_only="strict"), executor=apiary))
     assert "only guessed" in strict.error("call_tool", name="list_jars")
@@ -309,7 +309,7 @@ def test_a_valid_call_costs_one_query_and_no_embedding(hives, apiary, names, mon
         for name in ("getHive", "feedHive"):
             assert not (await client.call_tool("call_tool", {"name": name, "arguments": {"hive_id": 2}})).is_error
 
-    Agent(create_mcp_server(SharedService(View(hives, names), apiary, True))).talk(calls)
+    Agent(create_mcp_server(SharedService(View(hives, names), apiary, "allow"))).talk(calls)
     assert len(queries) == 2
 
 

@@ -11,9 +11,11 @@ from gateways import Agent, audit_lines
 from helpers import array, operation, parameter, record, spec
 from toolpath import FindError, InputError, RunError
 from toolpath.cli import app
-from toolpath.gateway import Gateway, tables
-from toolpath.gateway.access import Caller, Order
+from toolpath.gateway import tables
+from toolpath.gateway.access import Caller
+from toolpath.gateway.calling import Gateway
 from toolpath.gateway.policy import ArgumentRule, Policy
+from toolpath.gateway.runs import Order
 from toolpath.integration.providers import tools_for
 from toolpath.servers import create_app, create_mcp_server
 
@@ -145,12 +147,13 @@ def test_the_command_line_gives_the_suggestion_and_the_passes(catalog):
     assert "\n".join(["", *catalog.resolve(calls).passes, ""]) in said("resolve", json.dumps(calls), "--explain")
 
 
-def test_the_gateway_shows_the_names_that_a_find_needs(agent, catalog, monkeypatch):
+def test_the_gateway_shows_the_names_that_a_find_needs(agent, catalog, dairy, monkeypatch):
     listed = agent.tools()["query"].description
     assert ("cow(number name litres breed farm_id>farm)" in listed, "state:open|paid" in listed) == (True, True)
     (hit,) = agent.json("search_tools", query="sell a cow")
     assert ("farm_id: integer (farm)" in hit["inputs"], "cards" in hit) == (True, False)
     monkeypatch.setattr(tables, "CARDS_LISTED", 2)  # as in a large catalog, whose list has only names
+    agent = Agent(create_mcp_server(catalog, executor=dairy, allow_writes=True))
     assert "cow(" not in agent.tools()["query"].description
     hit = agent.json("search_tools", query="sell a cow")[0]
     assert sorted(card.partition(":")[0] for card in hit["cards"]) == ["cow", "farm"]

@@ -5,7 +5,7 @@ import pytest
 
 from helpers import cypher, graph_of, mcp_tool, names, toolpath
 from toolpath import BindingError, InputError, NotFoundError
-from toolpath.gateway import Gateway
+from toolpath.gateway.calling import Gateway
 
 READS = {"annotations": {"readOnlyHint": True}}
 APIARY = [

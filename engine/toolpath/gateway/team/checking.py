@@ -2,17 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from urllib.parse import urlsplit
 
-from toolpath.gateway.patterns import matches, unmatched
-from toolpath.gateway.policy import ArgumentRule, keys_of, schema_along
+from toolpath.gateway.policy import ArgumentRule, locate
+from toolpath.gateway.roster import matches, unmatched
 from toolpath.gateway.service import OWN_NAMES
-from toolpath.gateway.team.config import DEFAULT_VIEW, Config, CredentialsConfig, ViewConfig
-from toolpath.gateway.team.upstream import revealed
+from toolpath.gateway.team.config import DEFAULT_VIEW, Config, CredentialsConfig, ViewConfig, is_protected
 from toolpath.query.references import literal
 from toolpath.query.validation import problems
 from toolpath.running.approval import may_write
-from toolpath_ingest.documents.fetch import is_loopback
 from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.mcp.config import McpServer
@@ -20,7 +17,7 @@ from toolpath_ingest.text.names import did_you_mean
 
 
 def own_problems(config: Config, servers: Mapping[str, McpServer]) -> Iterator[str]:
-    """Those that need no catalog."""
+    """Returns the problems that need no catalog."""
     for where, view in _views_named(config).items():
         yield from _unknown(where, [view], config.views, "view")
     for name, view_config in config.views.items():
@@ -49,9 +46,8 @@ def own_problems(config: Config, servers: Mapping[str, McpServer]) -> Iterator[s
 
 def catalog_problems(config: Config, tools: Sequence[ToolSchema]) -> Iterator[str]:
     sources = {tool.source for tool in tools} | {SAVED_PLANS}  # the first plan may be yet to come
-    yield from _unknown(
-        "sources", [name for name, each in config.sources.items() if not each.location], sources, "source"
-    )
+    ingested_elsewhere = [name for name, each in config.sources.items() if not each.location]
+    yield from _unknown("sources", ingested_elsewhere, sources, "source")
     yield from _rule_problems("arguments", config.arguments, tools)
     for name, view in config.views.items():
         where = f"views.{name}"
@@ -83,13 +79,11 @@ def _views_named(config: Config) -> dict[str, str]:
 
 
 def _unknown(where: str, names: Collection[str], known: Collection[str], kind: str) -> Iterator[str]:
-    for name in names:
-        if name not in known:
-            yield f"{where}: {name!r} is no {kind}.{did_you_mean(name, known)}"
+    return (f"{where}: {name!r} is no {kind}.{did_you_mean(name, known)}" for name in names if name not in known)
 
 
 def _unused_credentials(where: str, credentials: CredentialsConfig | None, server: McpServer | None) -> Iterator[str]:
-    """Were one passed over, the caller would act with the shared login."""
+    """A key that went unused would leave the caller acting with the shared login."""
     if server is None:
         usable = set(CredentialsConfig.model_fields) - {"env"}
     else:
@@ -106,7 +100,7 @@ def _shared_identities(config: Config, servers: Mapping[str, McpServer]) -> Iter
         yield from (f"callers.{name}.{key}: Another caller has it too." for name in values if counts[values[name]] > 1)
     given = [source.credentials for source in config.sources.values() if source.credentials]
     given += [credentials for caller in config.callers.values() for credentials in caller.credentials.values()]
-    sent = [revealed(each.model_dump()) for each in given] + [{**each.env, **each.headers} for each in servers.values()]
+    sent = [each.revealed() for each in given] + [{**each.env, **each.headers} for each in servers.values()]
     words = {word for each in sent for word in _words_in(each)}
     for name, token in tokens.items():
         if token in words:
@@ -121,8 +115,7 @@ def _sign_in_problems(config: Config, servers: Mapping[str, McpServer]) -> Itera
     yield from _unknown("sign_in.sources", config.sign_in.sources, [*config.sources, *servers], "source in this file")
     for name, source in config.sign_in.sources.items():
         where, api, server = f"sign_in.sources.{name}", config.sources.get(name), servers.get(name)
-        url = urlsplit((api and api.base_url) or (server and server.url) or "")
-        if (api or server) and url.scheme != "https" and not is_loopback(url.hostname or ""):
+        if (api or server) and not is_protected((api and api.base_url) or (server and server.url) or ""):
             yield f"{where}: The source needs an https `{'base_url' if api else 'url'}`."
         if api and api.credentials:
             yield f"{where}: Each caller signs in, so the source takes no shared `credentials`."
@@ -153,7 +146,7 @@ def _pinned_and_forbidden(where: str, rules: Sequence[ArgumentRule], tools: Sequ
     for tool in tools:
         own = [rule for rule in rules if matches(tool, rule.tools)]
         both = {path for rule in own for path in rule.pin} & {path for rule in own for path in rule.forbid}
-        if taken := sorted(path for path in both if keys_of(path, tool.parameters)):
+        if taken := sorted(path for path in both if locate(path, tool.parameters)):
             yield f"{where}: {taken[0]!r} of {tool.name} is both pinned and forbidden. The pin is enough."
             return
 
@@ -163,8 +156,7 @@ def _rule_problems(where: str, rules: Sequence[ArgumentRule], tools: Sequence[To
         yield from (f"{where}.{number}.tools: {problem}" for problem in unmatched(rule.tools, tools))
         ruled = [tool for tool in tools if matches(tool, rule.tools)]
         for path in (*rule.pin, *rule.forbid):
-            places = ((tool, keys_of(path, tool.parameters)) for tool in ruled)
-            takers = {tool.name: schema_along(keys, tool.parameters) for tool, keys in places if keys}
+            takers = {tool.name: found[1] for tool in ruled if (found := locate(path, tool.parameters))}
             inner = (tool.metadata.graphql.get("inner", {}) for tool in ruled if tool.metadata.graphql)
             head = ".".join(path.split(".")[:2])
             if ruled and not takers and not any(head in taken for fields in inner for taken in fields.values()):

@@ -3,44 +3,32 @@
 import contextlib
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any
+from urllib.parse import urlsplit
 
+import pydantic
 import yaml
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    PositiveInt,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
+from toolpath.gateway.access import Writes
+from toolpath.gateway.policy import ArgumentRule, Names
 from toolpath.gateway.service import Limits
-from toolpath.gateway.team.values import (
-    CallerName,
-    File,
-    Location,
-    Names,
-    NewFile,
-    ProtectedUrl,
-    Rules,
-    Seconds,
-    Secret,
-    Text,
-    Url,
-    Values,
-)
 from toolpath.session import ReadOnly
 from toolpath_cypher.errors import SourceError
+from toolpath_ingest.documents.fetch import is_loopback, is_url, public_url
 from toolpath_ingest.documents.lines import nodes_of, repeated_keys
 from toolpath_ingest.documents.parsing import decode, parse, read_file
-from toolpath_ingest.graph.saved_plans import SAVED_PLANS
+from toolpath_ingest.documents.variables import expanded
 from toolpath_ingest.model import Json
+from toolpath_ingest.readers.plans import is_credential
 
 DEFAULT_VIEW = "default"
 
+_PLAIN_URL = "It must be an http or https URL with no login or query"
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _PLAIN_MESSAGES = {
     "extra_forbidden": "There is no such key",
     "missing": "This key is needed",
@@ -49,8 +37,92 @@ _PLAIN_MESSAGES = {
 }
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+def _filled(value: Any) -> Any:
+    return expanded(value, strict=True) if isinstance(value, str) else value
+
+
+def _beside_file(path: str, info: ValidationInfo) -> Path:
+    return Path(str(info.context), Path(path).expanduser())
+
+
+def _by_reference(value: Any, info: ValidationInfo) -> str:
+    if isinstance(value, dict) and list(value) == ["file"]:
+        path = _beside_file(_filled(str(value["file"])), info)
+        secret = decode(read_file(path), str(path))
+    elif isinstance(value, str) and "${" in value:
+        secret = expanded(value)
+    else:
+        raise ValueError("A secret is given by reference, as ${VARIABLE} or as {file: PATH}")
+    if not secret.strip():
+        raise ValueError("The secret is empty")
+    return secret.strip()
+
+
+def _without_plain_secrets(values: Any) -> Any:
+    for name, value in values.items() if isinstance(values, dict) else ():
+        if is_credential(str(name)) and "${" not in str(value):
+            raise ValueError(f"{name} is a secret, and is given by reference, as ${{VARIABLE}}")
+    return values
+
+
+def is_protected(url: str) -> bool:
+    return urlsplit(url).scheme == "https" or is_loopback(urlsplit(url).hostname or "")
+
+
+def _requiring(test: Callable[[str], bool], problem: str) -> AfterValidator:
+    def checked(value: str) -> str:
+        if not test(value):
+            raise ValueError(problem)
+        return value
+
+    return AfterValidator(checked)
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd])", expanded(value).strip())
+    if match is None:
+        raise ValueError("A time is written as 30s, 15m, 2h or 1d")
+    return float(match[1]) * _SECONDS[match[2]]
+
+
+def _with_filled_pins(rule: ArgumentRule) -> ArgumentRule:
+    if not rule.pin and not rule.forbid:
+        raise ValueError("A rule needs `pin` or `forbid`")
+    if not rule.tools:
+        raise ValueError("`tools` is empty, so the rule guards nothing. Name some, or leave the key out")
+    return rule.model_copy(update={"pin": _pinned(rule.pin)})
+
+
+def _pinned(value: Any) -> Any:
+    """An empty filter is no filter to most servers."""
+    if isinstance(value, dict):
+        return {key: _pinned(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_pinned(member) for member in value]
+    if value is None or ((filled := _filled(value)) == "" and value != ""):
+        raise ValueError("A pinned value is empty")
+    return filled
+
+
+Text = Annotated[str, BeforeValidator(_filled)]
+Location = Annotated[
+    Text, AfterValidator(lambda value, info: value if is_url(value) else str(_beside_file(value, info)))
+]
+File = Annotated[Location, _requiring(lambda path: Path(path).is_file(), "There is no such file")]
+NewFile = Annotated[Location, _requiring(lambda path: Path(path).parent.is_dir(), "Its folder does not exist")]
+Values = Annotated[dict[str, Text], BeforeValidator(_without_plain_secrets)]
+Secret = Annotated[pydantic.SecretStr, BeforeValidator(_by_reference)]
+Url = Annotated[Text, _requiring(lambda url: is_url(url) and url == public_url(url), _PLAIN_URL)]
+ProtectedUrl = Annotated[Url, _requiring(is_protected, "It must be an https URL")]
+Seconds = Annotated[pydantic.PositiveFloat, BeforeValidator(_seconds)]
+Rules = list[Annotated[ArgumentRule, AfterValidator(_with_filled_pins)]]
+CallerName = Annotated[str, Field(pattern=r"^[^:\s]+$")]  # a colon marks one that only a JWT names
+
+
+class Part(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -74,6 +146,16 @@ class CredentialsConfig(Part):
     headers: Values = Field(default={}, repr=False)
     env: Values = Field(default={}, repr=False)
 
+    def revealed(self) -> Json:
+        """Returns the credentials with their secrets as plain text."""
+
+        def plain(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: plain(member) for key, member in value.items()}
+            return value.get_secret_value() if isinstance(value, pydantic.SecretStr) else value
+
+        return {key: plain(value) for key, value in self}
+
 
 class SourceConfig(Part):
     """Without `from`, the source is ingested some other way. `headers` are for fetching its document."""
@@ -92,20 +174,11 @@ class ViewConfig(Part):
     allow: Names | None = None
     deny: Names = []
     read_only: ReadOnly = False
-    writes: Literal["refuse", "confirm", "trust_client", "allow"] = "refuse"
+    writes: Writes = "refuse"
     approvers: Names = []
     pinned: Names = []
     arguments: Rules = []
     save_plans: bool = False
-
-    @property
-    def all_sources(self) -> list[str] | None:
-        """Who saves plans also sees them, if it sees their steps."""
-        return [*self.sources, SAVED_PLANS] if self.sources and self.save_plans else self.sources
-
-    @property
-    def all_allowed(self) -> list[str] | None:
-        return [*self.allow, f"{SAVED_PLANS}/*"] if self.allow and self.save_plans else self.allow
 
     @model_validator(mode="before")
     @classmethod
@@ -201,8 +274,8 @@ def read_config(path: Path) -> Config:
             raise ConfigError(path, repeated)
         content = _with_written_pins(content, yaml.load(text, _TextLoader))
     try:
-        return Config.model_validate(content, context={"folder": path.resolve().parent})
-    except ValidationError as error:
+        return Config.model_validate(content, context=path.resolve().parent)
+    except pydantic.ValidationError as error:
         problems: dict[str, str] = {}
         for each in error.errors():
             problems.setdefault(_place(each), _message(each))  # a union fails once for each of its branches

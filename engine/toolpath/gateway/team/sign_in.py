@@ -76,7 +76,7 @@ class StoredLogin:
         return _SignedIn(self, executor)
 
     def token(self, refused: str | None = None) -> str:
-        """The access token, refreshed if it is old or was `refused`. If there is none, the RunError has a link."""
+        """Returns the access token, refreshed if it is old or was `refused`. With none, the RunError has a link."""
         try:
             return awaited(partial(self.auth().get_access_token, rejected_token=refused))
         except oauth.OAuthError as error:
@@ -117,19 +117,13 @@ class StoredLogin:
         return f"Signed out of {self.source}. Its server {'revoked' if is_revoked else 'did not revoke'} the tokens."
 
 
+@dataclass(frozen=True, repr=False)
 class SignIns:
     """The logins that a team's file sets up, and the two steps that a browser takes."""
 
-    def __init__(self, config: Config, servers: Mapping[str, McpServer]) -> None:
-        assert config.sign_in is not None
-        self._team = config
-        self._config = config.sign_in
-        self._servers = servers
-
-    def of(self, caller: str) -> dict[str, StoredLogin]:
-        """By source. A caller's own `credentials` for a source take the place of signing in."""
-        own = listed.credentials if (listed := self._team.callers.get(caller)) else {}
-        return {login.source: login for login in self.every(caller) if login.source not in own}
+    _team: Config
+    _config: SignInConfig
+    _servers: Mapping[str, McpServer]
 
     def every(self, caller: str) -> list[StoredLogin]:
         return [self.login(caller, source) for source in self._config.sources]
@@ -142,7 +136,7 @@ class SignIns:
         return StoredLogin(caller, source, self._servers[source].url or "", None, self._config)
 
     def start(self, link: str) -> tuple[StoredLogin, str]:
-        """Whose link it is, and the authorization URL. The tokens will go to an account that no call uses."""
+        """Returns whose link it is, and the authorization URL. The tokens will go to an account that no call uses."""
         caller, source, scopes = _kept(self._config, ["link", link])
         login, account = self.login(caller, source), secrets.token_urlsafe()
         request = _step(partial(login.auth(account).start_authorization, session_id=account, additional_scopes=scopes))
@@ -150,7 +144,7 @@ class SignIns:
         return login, request.url
 
     def finish(self, source: str, state: str, query: str) -> tuple[StoredLogin, str]:
-        """Whose sign-in the callback ends, and the code that redeems its tokens."""
+        """Returns whose sign-in the callback ends, and the code that redeems its tokens."""
         caller, account = _kept(self._config, ["state", source, state], once=True)
         login, code = self.login(caller, source), secrets.token_hex(6)
         callback = f"{login.redirect_uri}?{query}"

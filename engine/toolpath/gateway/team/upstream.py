@@ -1,14 +1,12 @@
-"""The servers behind the gateway, and the executors that reach them with each caller's credentials."""
+"""The servers behind the gateway: how each is ingested, and the executors that reach it as each caller."""
 
-import dataclasses
 import threading
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from pydantic import SecretStr
-
-from toolpath.gateway.team.config import Config, CredentialsConfig
+from toolpath.gateway.team.config import Config, CredentialsConfig, SourceConfig
 from toolpath.running.executor import Executor, Executors
 from toolpath.running.http.auth import AuthProfile
 from toolpath.running.http.executor import HttpExecutor
@@ -16,14 +14,18 @@ from toolpath.running.mcp.executor import McpExecutor
 from toolpath.running.python import PythonExecutor
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import parse, read_file
+from toolpath_ingest.graph.naming import check_source_name
+from toolpath_ingest.inference.infer import infer
+from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.mcp.config import McpServer, servers_in
+from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 if TYPE_CHECKING:
     from toolpath.gateway.team.sign_in import SignIns, StoredLogin
 
 
 def servers_in_file(path: Path) -> dict[str, McpServer]:
-    """The servers of an MCP client's configuration."""
+    """Returns the servers of an MCP client's configuration."""
     return servers_in(parse(read_file(path), str(path)), path.resolve().parent)
 
 
@@ -35,83 +37,84 @@ def mcp_servers(config: Config, folder: Path) -> dict[str, McpServer]:
     return own | copied
 
 
-def sign_ins_of(config: Config, servers: Mapping[str, McpServer]) -> "SignIns | None":
-    if config.sign_in is None:
-        return None
-    from toolpath.gateway.team.sign_in import SignIns  # which imports the slow SDK
+@dataclass(frozen=True, repr=False)
+class Feed:
+    """A source that the gateway ingests."""
 
-    return SignIns(config, servers)
+    name: str
+    origin: str | McpServer
+    config: SourceConfig
+
+    def tools(self) -> list[ToolSchema]:
+        """Returns its tools as an ingest would read them now."""
+        check_source_name(self.name)
+        options = ReadOptions(self.config.headers, as_one=True, environment=self.config.environment)
+        (source,) = read_sources(self.origin, options)
+        infer(source.tools)
+        return [tool.model_copy(update={"source": self.name}) for tool in source.tools]
 
 
 class Upstream:
-    """Connections are shared where credentials are. No caller's own token ever comes here."""
+    """It connects on first use, and shares connections where credentials are shared. No caller's token comes here."""
 
     def __init__(self, config: Config, servers: Mapping[str, McpServer]) -> None:
-        self._config = config
-        self._servers = servers
-        self.sign_ins = sign_ins_of(config, servers)
+        self._config, self._servers = config, servers
         self._http = HttpExecutor({name: each.base_url for name, each in config.sources.items() if each.base_url})
-        self._python = {
-            name: PythonExecutor(each.location)
-            for name, each in config.sources.items()
-            if each.location and each.location.endswith(".py")
-        }
         self._sessions: dict[tuple[str, str | None], McpExecutor] = {}
         self._lock = threading.Lock()
+        self.feeds = [Feed(name, each.location, each) for name, each in config.sources.items() if each.location]
+        self._python = {
+            each.name: PythonExecutor(path) for each in self.feeds if (path := str(each.origin)).endswith(".py")
+        }
+        self.sign_ins: SignIns | None = None
+        listed = dict(servers)
+        if config.sign_in:
+            from toolpath.gateway.team import sign_in  # which imports the slow SDK
+
+            self.sign_ins = sign_in.SignIns(config, config.sign_in, servers)
+            for name, source in config.sign_in.sources.items():
+                if source.sync_as:
+                    listed[name] = replace(servers[name], auth=self.sign_ins.login(source.sync_as, name).auth())
+        self.feeds += [Feed(name, server, SourceConfig()) for name, server in listed.items()]
+
+    def logins(self, caller: str) -> "dict[str, StoredLogin]":
+        """Returns the caller's logins by source. Its own `credentials` for a source take the place of one."""
+        every = self.sign_ins.every(caller) if self.sign_ins else []
+        return {login.source: login for login in every if login.source not in self._credentials(caller)}
 
     def executors(self, caller: str) -> Executors:
-        listed = self._config.callers.get(caller)
-        own = listed.credentials if listed else {}
-        by_source: dict[str, Executors] = {"*": self._http.with_auth(self._profiles(own)), **self._python}
-        for name in self._servers:
-            by_source[name] = self._session(name, caller if name in own else None, own.get(name))
+        own, profiles = self._credentials(caller), {}
+        for name, source in self._config.sources.items():
+            credentials = (own.get(name) or source.credentials or CredentialsConfig()).revealed()  # never a mixture
+            del credentials["env"]
+            profiles[name] = AuthProfile(**credentials, ca_bundle=source.ca_bundle)
+        by_source: dict[str, Executors] = {"*": self._http.with_auth(profiles), **self._python}
+        for name, server in self._servers.items():
+            shown = _with_credentials(server, own[name]) if name in own else server
+            by_source[name] = self._session(name, caller if name in own else None, shown)
         for name, login in self.logins(caller).items():
+            executor: Executor = self._http.with_auth(AuthProfile(token_source=login.token, ca_bundle=login.ca_bundle))
             if name in self._servers:
-                executor: Executor = self._session(name, caller, None, login)
-            else:
-                executor = self._http.with_auth(AuthProfile(token_source=login.token, ca_bundle=login.ca_bundle))
+                executor = self._session(name, caller, replace(self._servers[name], auth=login.auth()))
             by_source[name] = login.around(executor)
         return by_source
 
-    def logins(self, caller: str) -> "dict[str, StoredLogin]":
-        return self.sign_ins.of(caller) if self.sign_ins else {}
-
     def close(self) -> None:
         self._http.close()
-        while self._sessions:
-            self._sessions.popitem()[1].close()
+        for session in list(self._sessions.values()):
+            session.close()
 
-    def _profiles(self, own: Mapping[str, CredentialsConfig]) -> dict[str, AuthProfile]:
-        """A caller's own credentials replace the shared ones whole, so the two are never mixed."""
-        profiles = {}
-        for name, source in self._config.sources.items():
-            credentials = own.get(name) or source.credentials or CredentialsConfig()
-            profiles[name] = AuthProfile(
-                **revealed(credentials.model_dump(exclude={"env"})), ca_bundle=source.ca_bundle
-            )
-        return profiles
+    def _credentials(self, caller: str) -> Mapping[str, CredentialsConfig]:
+        return listed.credentials if (listed := self._config.callers.get(caller)) else {}
 
-    def _session(
-        self, source: str, owner: str | None, credentials: CredentialsConfig | None, login: "StoredLogin | None" = None
-    ) -> McpExecutor:
+    def _session(self, source: str, owner: str | None, server: McpServer) -> McpExecutor:
         with self._lock:
-            if (source, owner) not in self._sessions:
-                server = dataclasses.replace(_shown(self._servers[source], credentials), auth=login and login.auth())
-                self._sessions[source, owner] = McpExecutor(server)
-            return self._sessions[source, owner]
+            return self._sessions.setdefault((source, owner), McpExecutor(server))
 
 
-def _shown(server: McpServer, credentials: CredentialsConfig | None) -> McpServer:
-    if credentials is None:
-        return server
+def _with_credentials(server: McpServer, credentials: CredentialsConfig) -> McpServer:
     own = dict(credentials.headers)
     if credentials.token:
         own["Authorization"] = f"Bearer {credentials.token.get_secret_value()}"
     shared = {name: value for name, value in server.headers.items() if name.lower() not in map(str.lower, own)}
-    return dataclasses.replace(server, env={**server.env, **credentials.env}, headers=shared | own)
-
-
-def revealed(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: revealed(member) for key, member in value.items()}
-    return value.get_secret_value() if isinstance(value, SecretStr) else value
+    return replace(server, env={**server.env, **credentials.env}, headers=shared | own)

@@ -15,7 +15,6 @@ import yaml
 from gateways import Agent, Person, audit_lines, bearer, run_events
 from helpers import TOOLPATH, Loopback, free_port, is_listening, serving, toolpath, wait_for
 from toolpath import McpServer
-from toolpath.gateway.team import reloading
 from toolpath.servers import Team, create_app, create_mcp_app, create_mcp_server
 
 VIEWS = {"ada": "asks", "bob": "waits", "carol": "waits", "dan": "trusts"}
@@ -73,7 +72,7 @@ def company(servers):
 @pytest.fixture
 def own(shop, api, tmp_path, monkeypatch):
     """For a test that changes the file."""
-    monkeypatch.setattr(reloading, "WATCH_SECONDS", 0.02)
+    monkeypatch.setattr("toolpath.gateway.team.team.WATCH_SECONDS", 0.02)
     return Company(tmp_path, shop, api)
 
 

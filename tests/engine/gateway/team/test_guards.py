@@ -171,10 +171,10 @@ def test_a_guessed_read_waits_until_the_command_confirms_it(catalog):
     catalog.ingest([mcp_tool("list_jars", "List the jars.")], "jars")
     called = []
 
-    def service(allows=True, **options):
-        return SharedService(catalog, lambda tool, _: called.append(tool.name) or [], allows, **options)
+    def service(writes="allow"):
+        return SharedService(catalog, lambda tool, _: called.append(tool.name) or [], writes)
 
-    guarded = [service(False), service(confirms_writes=True), service(trusts_client=True)]
+    guarded = [service("refuse"), service("confirm"), service("trust_client")]
     for each in guarded:
         assert each.reads_on_a_guess() == {"This server": ["list_jars"]}
         refusal = Agent(create_mcp_server(each)).error("call_tool", name="list_jars")

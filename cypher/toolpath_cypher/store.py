@@ -85,12 +85,17 @@ class Writer:
         _log_query(query, rows, start)
         return rows
 
-    def batches(self, query: str, rows: Sequence[Row], **parameters: Any) -> None:
+    def batches(self, query: str, rows: Sequence[Any], **parameters: Any) -> None:
         for start in range(0, len(rows), _BATCH):
             self.rows(query, rows=rows[start : start + _BATCH], **parameters)
 
 
 Graph = Reader | Writer
+
+
+def batched(query: str) -> Callable[..., None]:
+    """The function of a write that unwinds `$rows`. It sends nothing if there are none."""
+    return lambda writer, **parameters: writer.batches(query, **parameters)
 
 
 class Store:

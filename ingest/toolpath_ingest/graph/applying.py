@@ -1,6 +1,7 @@
 """Reads a catalog's map as a file has it, and makes the stated facts equal to a file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -17,6 +18,7 @@ from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.resolving import Remark
 from toolpath_ingest.graph.naming import is_tool_name
+from toolpath_ingest.graph.scope import changed_members
 from toolpath_ingest.graph.showing import facts_in_force
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
@@ -144,12 +146,9 @@ class _SourceChange:
     def __init__(self, graph: Graph, file: MapFile, source: str, keep_writes: bool) -> None:
         self.source = source
         self._file = file
-        self._stored = stored = Stored.named(graph, source)
+        self._before = before = Draft.to_restate(graph, source)
+        self._stored = stored = before.stored
         self.former_links, self.links = stated_links(graph, source), list[ManualLink]()
-        before = Draft.of(graph, stored)
-        self._titles = titles_of(before.named)
-        self._before = facts_in_force(before, with_defaults=True) | facts_of_links(self.former_links)
-        self._known_faults = set(before.faults)
         self._meanings = self._keys_of_tools(sync.former_names(graph, source=source))
         self._written: dict[str, str] = {}  # how the file names each tool
         facts = self._by_stored_names(file.sources[source])
@@ -181,20 +180,22 @@ class _SourceChange:
         """A fact that was kept though it no longer fits may stay in the file."""
         former, stated = self._stored.layers.stated, self.draft.stored.layers.stated
         for path, message in self.draft.faults.items():
-            is_kept = path in self._known_faults and former.get(path) == stated.get(path)
+            is_kept = former.get(path) == stated.get(path) and path in self._before.faults
             if path in stated and not is_kept and not isinstance(message, Remark):
                 self.fault(path, message)
 
     def differences(self) -> Iterator[FactChange]:
-        after = facts_in_force(self.draft, with_defaults=True) | facts_of_links(self.links)
-        return fact_changes(self.source, self._before, after, self._titles)
+        members = changed_members(self._before.merged, self.draft.merged)
+        before, after = (
+            facts_in_force(draft, with_defaults=True, members=members) | facts_of_links(links)
+            for draft, links in ((self._before, self.former_links), (self.draft, self.links))
+        )
+        return fact_changes(self.source, before, after, titles_of(self.draft.named.heads))
 
     def renamed(self, graph: Graph) -> Draft:
         """The draft once the graph has the new names."""
         stored = Stored.named(graph, self.source)
-        draft = Draft.of(
-            graph, stored.with_layers(**vars(self.draft.stored.layers.renamed(self.renames))), self.draft.source
-        )
+        draft = Draft.of(graph, replace(stored, layers=self.draft.stored.layers.renamed(self.renames)))
         draft.others = self.draft.others
         return draft
 

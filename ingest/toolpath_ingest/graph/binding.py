@@ -1,17 +1,17 @@
 """Gives each tool its final facts, and the fields of its inputs and outputs that follow from them."""
 
 import re
-from collections.abc import Iterator
+from functools import cache, cached_property
 
 from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.graph.maps.facts import WORDING, split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.parameters import Named, input_at
 from toolpath_ingest.graph.maps.resolving import Names
 from toolpath_ingest.inference.values import bind_values
 from toolpath_ingest.model import Input, Json, NestedInput, Output, ToolSchema
-from toolpath_ingest.model.map import NO_KEY, EntityFacts, Returns, ToolFacts
+from toolpath_ingest.model.map import NO_KEY, EntityFacts, ToolFacts
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, main_type
 from toolpath_ingest.readers.contract import outputs_of
@@ -21,7 +21,6 @@ _SAMPLED_KEY = 0.65
 _FOREIGN_KEY = 0.5
 _PLAIN_INPUT = 0.55  # below the confidence of a key
 _PASSED = 0.9  # seen to work, though perhaps only once
-_SHOWN_TO_AGENTS = {"name", "description", "effect", "examples"}
 
 
 def unbind(tool: ToolSchema) -> None:
@@ -40,32 +39,45 @@ def unbind(tool: ToolSchema) -> None:
 
 
 class ContractBinder:
-    """`entities` are the source's final ones. A source that is not callable has none, and nothing is bound."""
+    """A source that is not callable has no entities, and nothing is bound."""
 
     def __init__(self, merged: Merged, names: Names) -> None:
-        self._merged = merged
-        self._names = names
-        self._is_callable = merged.map.callable is not False
-        known = merged.map.entities if self._is_callable else {}
-        self.entities = {name: names.final_entity(facts) for name, facts in known.items()}
-        self._taken: dict[str, set[str]] = {}  # each entity's fields that a parameter takes
-        self._offers: dict[str, list[tuple[str, str, bool]]] = {}
+        self.merged = merged
+        self.names = names
+        self.is_callable = merged.map.callable is not False
+        self._offers = cache(self._offers_of)
+        self._identity = cache(self._identity_of)
+
+    @cached_property
+    def entities(self) -> dict[str, EntityFacts]:
+        """The source's final ones."""
+        known = self.merged.map.entities if self.is_callable else {}
+        return {name: self.names.final_entity(facts) for name, facts in known.items()}
+
+    @cached_property
+    def taken(self) -> dict[str, set[str]]:
+        """Each entity's fields that a parameter takes."""
+        parameters = (each for facts in self.merged.map.tools.values() for each in facts.parameters.values())
+        taken: dict[str, set[str]] = {}
+        for key in self.names.all_qualified([*{key for each in parameters for key in each.is_ or ()}]) or ():
+            source, entity, path = split(self._local(key))
+            if source is None:
+                taken.setdefault(entity, set()).add(path)
+        return taken
 
     def bind(self, tools: Named, passings: list[Passing]) -> None:
         for name, tool in tools.items():
-            facts = self._names.final_tool(self._merged.map.tools.get(name, ToolFacts()))
-            if not self._is_callable:
-                facts = ToolFacts.model_validate(facts.model_dump(include=_SHOWN_TO_AGENTS))
-            is_overridden = self._merged.evidence_of(("tools", name, "effect")) in ("stated", "probed")
-            facts.effect = facts.effect if is_overridden and facts.effect else tool.effect
+            facts = self.names.final_tool(self.merged.map.tools.get(name) or ToolFacts())
+            if not self.is_callable:
+                facts = ToolFacts.model_validate(facts.model_dump(include={*WORDING, "effect"}))
+            facts.effect = (self.merged.is_overridden(("tools", name, "effect")) and facts.effect) or tool.effect
             tool.metadata.facts = facts
             tool.metadata.entities = {rows.entity: self._identity(rows.entity) for rows in facts.returns or ()}
             _add_undocumented_paging(tool)
             self._bind_inputs(name, tool)
-        if not self._is_callable:
-            return
-        for name, tool in tools.items():
             self._bind_outputs(name, tool)
+        if not self.is_callable:
+            return
         bind_values(list(tools.values()))
         for passing in passings:
             if passing.producer in tools and passing.consumer in tools:
@@ -73,10 +85,14 @@ class ContractBinder:
         for tool in tools.values():
             self._bind_stated_values(tool)
 
-    def _local(self, qualified: str) -> str:
-        return qualified.removeprefix(f"{self._names.source}/")
+    def returns_evidence(self, name: str, tool: ToolSchema) -> str:
+        evidence = self.merged.evidence_of(("tools", name, "returns"))
+        return "probed" if evidence == "inferred" and tool.metadata.observed else evidence
 
-    def _identity(self, name: str) -> EntityFacts:
+    def _local(self, qualified: str) -> str:
+        return qualified.removeprefix(f"{self.names.source}/")
+
+    def _identity_of(self, name: str) -> EntityFacts:
         """What a run needs of an entity to caption its rows and tell them apart."""
         entity = self.entities[name]
         own, parents = {*key_fields(entity), *name_fields(entity)}, tuple(f"{each}." for each in entity.within or ())
@@ -94,10 +110,7 @@ class ContractBinder:
             if argument is None or not facts.is_:
                 continue
             field, *others = map(self._local, facts.is_)
-            for source, entity, path in map(split, (field, *others)):
-                if source is None:
-                    self._taken.setdefault(entity, set()).add(path)
-            evidence = self._merged.evidence_of(("tools", name, "parameters", place, "is"))
+            evidence = self.merged.evidence_of(("tools", name, "parameters", place, "is"))
             if place == argument.name:
                 argument.field, argument.other_fields, argument.confidence = field, others, 1.0
                 argument.evidence, argument.excludes = evidence, facts.op == "ne"
@@ -118,27 +131,21 @@ class ContractBinder:
             tool.metadata.api_contract.nested.append(nested)
 
     def _bind_outputs(self, name: str, tool: ToolSchema) -> None:
-        outputs = _Outputs(tool)
-        evidence = returns_evidence(self._merged, name, tool)
+        outputs, evidence = _Outputs(tool), self.returns_evidence(name, tool)
         for rows in tool.metadata.facts.returns or ():
-            for path, field, is_own in self._offered(rows):
-                confidence = _FOREIGN_KEY if not is_own else _SAMPLED_KEY if rows.covers == "some" else 1.0
-                outputs.bind(path, field, confidence, evidence, rows.given)
+            for path, field, is_own in self._offers(rows.entity):
+                if not is_lacking(rows.lacks, path):
+                    confidence = _FOREIGN_KEY if not is_own else _SAMPLED_KEY if rows.covers == "some" else 1.0
+                    outputs.bind(
+                        join(rows.at, (rows.fields or {}).get(path, path)), field, confidence, evidence, rows.given
+                    )
 
-    def _offered(self, rows: Returns) -> Iterator[tuple[str, str, bool]]:
-        """Each key in these rows: its path, its field, and whether that is the rows' own."""
-        if rows.entity not in self._offers:
-            entity = self.entities[rows.entity]
-            own = dict.fromkeys([*key_fields(entity), *sorted(self._taken.get(rows.entity, ()))])
-            offers = [(path, f"{rows.entity}.{path}", True) for path in own]
-            offers += [
-                (path, self._local(key), False) for path, facts in entity.fields.items() for key in facts.is_ or ()
-            ]
-            derived = {path for path, facts in entity.fields.items() if facts.last_segment_of}
-            self._offers[rows.entity] = [offer for offer in offers if offer[0] not in derived]
-        for path, field, is_own in self._offers[rows.entity]:
-            if not is_lacking(rows.lacks, path):
-                yield join(rows.at, (rows.fields or {}).get(path, path)), field, is_own
+    def _offers_of(self, name: str) -> list[tuple[str, str, bool]]:
+        """Each key in an entity's rows: its path, its field, and whether that is the entity's own."""
+        fields, own = self.entities[name].fields, [*key_fields(self.entities[name]), *sorted(self.taken.get(name, ()))]
+        offers = [(path, f"{name}.{path}", True) for path in dict.fromkeys(own)]
+        offers += [(path, self._local(key), False) for path, facts in fields.items() for key in facts.is_ or ()]
+        return [offer for offer in offers if not (offer[0] in fields and fields[offer[0]].last_segment_of)]
 
     def _bind_stated_values(self, tool: ToolSchema) -> None:
         facts = tool.metadata.facts
@@ -150,7 +157,7 @@ class ContractBinder:
             for output in tool.metadata.api_contract.produces:
                 if output.path == path and reference == NO_KEY:
                     output.field, output.confidence, output.evidence = None, 0.0, None
-            found = self._names.qualified(reference)
+            found = self.names.qualified(reference)
             if reference != NO_KEY and (found or split(reference)[0] is None):
                 _Outputs(tool).bind(path, self._local(found or reference), 1.0, "stated", None)
 
@@ -165,11 +172,6 @@ def _add_undocumented_paging(tool: ToolSchema) -> None:
             added = Input(name=name, wire_name=name, location=location, type=kind, is_undocumented=True)
             tool.metadata.api_contract.consumes.append(added)
             tool.parameters = tool.parameters | {"properties": tool.parameters["properties"] | {name: {"type": kind}}}
-
-
-def returns_evidence(merged: Merged, name: str, tool: ToolSchema) -> str:
-    evidence = merged.evidence_of(("tools", name, "returns"))
-    return "probed" if evidence == "inferred" and tool.metadata.observed else evidence
 
 
 class _Outputs:

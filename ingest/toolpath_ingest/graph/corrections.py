@@ -1,24 +1,25 @@
 """Commands that each edit a few of a source's stated facts."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import get_args
 
 from pydantic import BaseModel
 
 from toolpath_cypher.errors import InputError, NotFoundError
-from toolpath_cypher.queries import sync
+from toolpath_cypher.queries import curate, sync
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.links import contract_path
 from toolpath_ingest.graph.lookup import ToolCache, the_one
 from toolpath_ingest.graph.maps.completing import key_fields
-from toolpath_ingest.graph.maps.facts import Flat, key_of, references, split, without
+from toolpath_ingest.graph.maps.facts import Flat, key_of, references, split
 from toolpath_ingest.graph.maps.merging import is_below
 from toolpath_ingest.graph.maps.parameters import Parameters
-from toolpath_ingest.graph.maps.resolving import has_field
-from toolpath_ingest.graph.stored import Stored, definitions_of
+from toolpath_ingest.graph.maps.resolving import has_field, plan_has_no_effect
+from toolpath_ingest.graph.rows import field_key
+from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, FactPath, SourceMap
@@ -73,19 +74,16 @@ class Corrector:
         for effect in effects.values():
             if effect not in (*get_args(Effect), None):
                 raise InputError(f"An effect is read, write or unknown, not {effect!r}.")
-        found, sources = self._tools.candidates(self._writer, effects), dict[str, Stored]()
+        found, by_source = self._tools.candidates(self._writer, effects), dict[str, Flat]()
         for key, effect in effects.items():
             tool = the_one(key, found[key])
             if tool.metadata.workflow:
-                raise InputError(
-                    f"{tool.name} is a saved plan, which does what its steps do. Set the effect of a step."
-                )
-            if tool.source not in sources:
-                sources[tool.source] = Stored.named(self._writer, tool.source)
-            stated, path = sources[tool.source].layers.stated, ("tools", tool.name, "effect")
-            stated.pop(path, None)
-            stated.update({path: effect} if effect else {})
-        rewrite(self._writer, self._embedder, *(Draft.of(self._writer, stored) for stored in sources.values()))
+                raise InputError(plan_has_no_effect(tool.name))
+            by_source.setdefault(tool.source, {})["tools", tool.name, "effect"] = effect
+        drafts = [
+            Draft.to_restate(self._writer, source).edited(self._writer, facts) for source, facts in by_source.items()
+        ]
+        rewrite(self._writer, self._embedder, *drafts)
 
     def set_field(self, parameter: str, field: str | None, within: str | None, source: str | None) -> Correction:
         tool = None if within is None or within.startswith("/") else self._tools.one(self._writer, within)
@@ -95,38 +93,38 @@ class Corrector:
         if field:
             takers = [name for name in source_names(self._writer, source) if self._takes(name, parameter, within)]
             place = "".join(f" in {each}" for each in (within, source) if each)
-            stored = self._only(takers, f"No tool{place} has a parameter {parameter!r}.")
+            draft = self._only(takers, f"No tool{place} has a parameter {parameter!r}.")
         else:
             corrected = [each.name for each in _sources(self._writer, source) if each.layers.stated.keys() & keys]
-            stored = self._only(corrected, f"{parameter!r} was not corrected{' there' if within else ''}.")
-        stated = {path: value for path, value in stored.layers.stated.items() if path not in keys}
+            draft = self._only(corrected, f"{parameter!r} was not corrected{' there' if within else ''}.")
+        stated = {path: value for path, value in draft.stored.layers.stated.items() if path not in keys}
         if field:
-            field = self._declared(field, stored, stated)
+            field = _declared(field, draft, stated)
             for path in paths:
                 stated |= parameter_facts(path, field)
-        return self._revised(stored, stated, field)
+        return self._revised(draft, stated, field)
 
     def set_output(self, tool: str, path: str, field: str | None) -> Correction:
         producer, path = self._tools.one(self._writer, tool), contract_path(path)
-        stored, fact = Stored.named(self._writer, producer.source), ("tools", producer.name, "outputs", path)
-        stated = without(stored.layers.stated, fact)
+        draft, fact = Draft.to_restate(self._writer, producer.source), ("tools", producer.name, "outputs", path)
+        stated = dict(draft.stored.layers.stated)
+        if stated.pop(fact, None) is None and not field:
+            raise NotFoundError(f"{path!r} of {producer.name} was not corrected.")
         if field:
             paths = [each.path for each in producer.metadata.api_contract.produces]
             if path not in paths:
                 raise InputError(f"The result of {producer.name} has no value at {path!r}.{did_you_mean(path, paths)}")
-            stated[fact] = field = self._declared(field, stored, stated)
-        elif fact not in stored.layers.stated:
-            raise NotFoundError(f"{path!r} of {producer.name} was not corrected.")
-        return self._revised(stored, stated, field)
+            stated[fact] = field = _declared(field, draft, stated)
+        return self._revised(draft, stated, field)
 
     def merge_entities(self, entity: str, into: str | None, source: str | None) -> Correction:
         merges = {each.name: _merges_in(each.layers.stated) for each in _sources(self._writer, source)}
         if into is None:
             sources = [name for name, merged in merges.items() if entity in merged]
-            stored = self._only(sources, f"{entity!r} was not merged into another entity.")
+            draft = self._only(sources, f"{entity!r} was not merged into another entity.")
         else:
-            stored = self._source_of_entities(entity, into, merges)
-        stated = dict(stored.layers.stated)
+            draft = self._source_of_entities(entity, into, merges)
+        stored, stated = draft.stored, dict(draft.stored.layers.stated)
         if former := merges[stored.name].pop(entity, None):
             rest = [word for word in stated.pop(("entities", former, "also")) if word != entity]
             if set(rest) - set(_inferred_words(stored, former)):
@@ -138,14 +136,15 @@ class Corrector:
                 raise InputError(f"{entity!r} and the other are one entity already.")
             path = ("entities", into, "also")
             stated[path] = [*stated.get(path, _inferred_words(stored, into)), entity]
-        return self._revised(stored, stated, into or entity)
+        return self._revised(draft, stated, into or entity)
 
     def _takes(self, source: str, parameter: str, within: str | None) -> bool:
-        tools = definitions_of(self._writer, source).items()
-        covered = (tool for name, tool in tools if within in (None, name) or is_below(tool, str(within)))
+        tools = Draft.to_restate(self._writer, source).named
+        names = tools.that_may_take(parameter)
+        covered = (tools[name] for name in names if within in (None, name) or is_below(tools[name], str(within)))
         return any(Parameters(tool).places_of_default(parameter) for tool in covered)
 
-    def _source_of_entities(self, entity: str, into: str, merges: dict[str, dict[str, str]]) -> Stored:
+    def _source_of_entities(self, entity: str, into: str, merges: dict[str, dict[str, str]]) -> Draft:
         stored = sync.entities(self._writer, sources=[*merges])
         entities = {source: [*merged, *(name for name, _ in stored[source])] for source, merged in merges.items()}
         known = [each for names in entities.values() for each in names]
@@ -155,41 +154,42 @@ class Corrector:
         sources = [name for name, names in entities.items() if entity in names and into in names]
         return self._only(sources, f"{entity!r} and {into!r} are of different sources. Link their tools instead.")
 
-    def _only(self, sources: list[str], if_none: str) -> Stored:
+    def _only(self, sources: list[str], if_none: str) -> Draft:
         if not sources:
             raise NotFoundError(if_none)
         if len(sources) > 1:
             raise InputError(f"That could be in any of {', '.join(sources[:8])}. Name the source.")
-        return Stored.named(self._writer, sources[0])
+        return Draft.to_restate(self._writer, sources[0])
 
-    def _declared(self, field: str, stored: Stored, stated: Flat) -> str:
-        """The field as the map names it. A new one is added to `stated`, unless it looks like a slip of the keys."""
-        if not _FIELD.fullmatch(field):
-            raise InputError(f"A field is written like `order.id`, or is `{NO_KEY}`. {field[:200]!r} is neither.")
-        draft = Draft.of(self._writer, stored)
-        known, (source, entity, path) = draft.merged.map, split(draft.merged.renamed(field))
-        if source not in (None, stored.name):
-            return field
-        if not path:
-            if entity in known.entities:
-                raise InputError(str(draft.names.fault(entity, is_field=True)))
-            return field
-        if found := field_called(known, entity, path):
-            return found
-        wanted, others = (path, known.entities[entity].fields) if entity in known.entities else (entity, known.entities)
-        if close := misspelling_of(wanted, others):
-            owner = f"{entity} has no field" if entity in known.entities else f"{stored.name} has no entity"
-            raise NotFoundError(f"{owner} {wanted!r}. Did you mean {close!r}?")
-        stated |= declaration(known, entity, path)
-        return f"{entity}.{path}"
-
-    def _revised(self, stored: Stored, stated: Flat, subject: str | None) -> Correction:
-        former = stored.layers.stated
-        draft = Draft.of(self._writer, stored.with_layers(stated=_without_orphans(stated, former)))
+    def _revised(self, before: Draft, stated: Flat, subject: str | None) -> Correction:
+        former, source = before.stored.layers.stated, before.stored.name
+        draft = before.restated(self._writer, _without_orphans(stated, former))
         if faults := [fault for path, fault in draft.faults.items() if stated.get(path) != former.get(path)]:
             raise InputError(faults[0])
         rewrite(self._writer, self._embedder, draft)
-        return _meeting_at(draft.merged.renamed(subject or NO_KEY), draft)
+        key = field_key(source, draft.merged.renamed(subject or NO_KEY))
+        return Correction(source=source, **curate.meeting_at(self._writer, source=source, key=key))
+
+
+def _declared(field: str, draft: Draft, stated: Flat) -> str:
+    """The field as the map names it. A new one is added to `stated`, unless it looks like a slip of the keys."""
+    if not _FIELD.fullmatch(field):
+        raise InputError(f"A field is written like `order.id`, or is `{NO_KEY}`. {field[:200]!r} is neither.")
+    known, (source, entity, path) = draft.merged.map, split(draft.merged.renamed(field))
+    if source not in (None, draft.stored.name):
+        return field
+    if not path:
+        if entity in known.entities:
+            raise InputError(str(draft.names.fault(entity, is_field=True)))
+        return field
+    if found := field_called(known, entity, path):
+        return found
+    wanted, others = (path, known.entities[entity].fields) if entity in known.entities else (entity, known.entities)
+    if close := misspelling_of(wanted, others):
+        owner = f"{entity} has no field" if entity in known.entities else f"{draft.stored.name} has no entity"
+        raise NotFoundError(f"{owner} {wanted!r}. Did you mean {close!r}?")
+    stated |= declaration(known, entity, path)
+    return f"{entity}.{path}"
 
 
 def parameter_paths(parameter: str, within: str | None, tool: ToolSchema | None) -> list[FactPath]:
@@ -258,7 +258,7 @@ def _merges_in(stated: Flat) -> dict[str, str]:
 
 
 def _inferred_words(stored: Stored, entity: str) -> list[str]:
-    facts = stored.layers.knowledge().map.entities.get(entity)
+    facts = stored.layers.inferred.knowledge.map.entities.get(entity)
     return (facts and facts.also) or []
 
 
@@ -267,22 +267,7 @@ def _without_orphans(stated: Flat, former: Flat) -> Flat:
     for reference in set(references(former)) - set(references(stated)):
         _, entity, path = split(reference)
         own = {key: value for key, value in stated.items() if key[:2] == ("entities", entity)}
-        if own == {("entities", entity, "key"): [path]} and entity not in (
-            split(each)[1] for each in references(stated)
-        ):
-            stated = without(stated, ("entities", entity))
+        is_used = any(split(each)[1] == entity for each in references(stated))
+        if own == {("entities", entity, "key"): [path]} and not is_used:
+            stated = {key: value for key, value in stated.items() if key not in own}
     return stated
-
-
-def _meeting_at(subject: str, draft: Draft) -> Correction:
-    def is_among(fields: Iterable[str | None]) -> bool:
-        return any(subject in (field, field.partition(".")[0]) for field in fields if field)
-
-    correction = Correction(source=draft.stored.name, producers=[], consumers=[])
-    for name, tool in draft.named.items():
-        contract = tool.metadata.api_contract
-        if is_among(each.field for each in contract.produces):
-            correction.producers.append(name)
-        if is_among(each.field for each in contract.consumes) or is_among(each.field for each in contract.nested):
-            correction.consumers.append(name)
-    return correction

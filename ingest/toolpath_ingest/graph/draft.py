@@ -1,46 +1,42 @@
-"""A reading of a source as rows, set against what is stored. A sync writes it, and a dry run only reports it."""
+"""A source with its map, and the rows that follow from them. A sync writes them, and a dry run only reports them."""
 
-import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
+from urllib.parse import urljoin
 
+from toolpath_cypher.database import Row
+from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.queries.sync import StoredTool
 from toolpath_cypher.store import Graph
+from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.graph.binding import ContractBinder, unbind
 from toolpath_ingest.graph.entity_rows import EntityRows, entity_rows
-from toolpath_ingest.graph.locating import locate, origins_of, url_among
 from toolpath_ingest.graph.maps.completing import complete
-from toolpath_ingest.graph.maps.facts import Flat
-from toolpath_ingest.graph.maps.layers import packed, rename_tools
+from toolpath_ingest.graph.maps.facts import WORDING, Flat, key_of
+from toolpath_ingest.graph.maps.layers import Inferred, with_renamed_tools
 from toolpath_ingest.graph.maps.merging import merge
-from toolpath_ingest.graph.maps.parameters import Named
 from toolpath_ingest.graph.maps.resolving import Entities, Names, faults_of
+from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.graph.naming import Identity, identity_of, stored_names
-from toolpath_ingest.graph.rows import ToolRows, search_terms, tool_rows, wording_of
+from toolpath_ingest.graph.rows import ToolRows, tool_rows
+from toolpath_ingest.graph.scope import Scope, scope_of
 from toolpath_ingest.graph.stored import Stored, definitions_of
+from toolpath_ingest.graph.terms import documented_terms, stated_terms
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.inference.wording import name_the_server
 from toolpath_ingest.jsonschema.learned import completed
-from toolpath_ingest.model import Finding, Json, Observed, ToolSchema
-from toolpath_ingest.model.map import FactPath, Knowledge
+from toolpath_ingest.model import Finding, Observed, ToolSchema
+from toolpath_ingest.model.map import FactPath, ToolFacts
 from toolpath_ingest.readers.contract import outputs_of
-from toolpath_ingest.readers.sources import Source
+from toolpath_ingest.readers.protocol import Source
 
+_BOUND = {"field", "confidence", "other_fields", "excludes", "evidence"}
 _INFERRED: dict[str, Any] = {
     "output_schema": True,
     "effect_basis": True,
-    "metadata": {
-        "ai_metadata": True,
-        "observed": True,
-        "facts": True,
-        "entities": True,
-        "api_contract": {
-            "produces": True,
-            "nested": True,
-            "consumes": {"__all__": {"field", "confidence", "other_fields", "excludes", "evidence"}},
-        },
-    },
+    "metadata": dict.fromkeys(("ai_metadata", "observed", "facts", "entities"), True)
+    | {"api_contract": {"produces": True, "nested": True, "consumes": {"__all__": _BOUND}}},
 }
 
 
@@ -65,42 +61,43 @@ class DraftContext:
 class Draft:
     """A source with its map. This writes into the source's tools. Without `infers`, the stored inference holds."""
 
-    def __init__(self, source: Source, setting: DraftContext, *, infers: bool) -> None:
-        self.source = source
-        self.setting = setting
-        self.others = setting.others
-        self.stored_wording: list[object] | None = None  # of its tools, if they came from the graph and stay as read
-        self.named: Named = {setting.names[identity_of(tool)]: tool for tool in source.tools}
-        self.stored = _without_outdated_effects(setting.stored, self.named)
-        self.origins = origins_of(source, self.stored.node)
-        url, observed = url_among(self.origins), self.stored.layers.observed
-        for name, tool in self.named.items():
-            unbind(tool)
-            if url:
-                locate(tool, url)
-            if shape := observed.shapes.get(name):
-                tool.metadata.observed = Observed(declared=tool.output_schema)
-                tool.output_schema = completed(tool.output_schema, shape)
-                tool.metadata.api_contract.produces = outputs_of(tool.output_schema)
-        knowledge = self._infer() if infers else self.stored.layers.knowledge()
-        knowledge.doubts += [each for each in observed.doubts if each.entity in knowledge.map.entities]
-        self.merged = merge(knowledge, self.stored.layers, self.named, self.stored.name)
-        complete(self.merged, self.named, observed.passings)
+    def __init__(self, source: Source, setting: DraftContext, *, infers: bool, tools: Tools | None = None) -> None:
+        self.source, self.setting, self.stored, self.others = source, setting, setting.stored, setting.others
+        self.origins = setting.stored.origins_with(source)
+        self._infers = infers
+        self._written: Draft | None = None  # the draft that the graph holds, if this one restates it
+        self.named = self._read(setting.names) if tools is None else tools
+        self.merged = merge(self.stored.layers, self.named, self.stored.name)
+        complete(self.merged, self.named, self.stored.layers.observed.passings)
 
     @classmethod
     def of(cls, graph: Graph, stored: Stored, source: Source | None = None, *, infers: bool = False) -> "Draft":
         """By default of the tools that are stored."""
         read = source or stored.as_read(graph)
-        wording = None if source or infers else [*map(wording_of, read.tools)]
-        draft = cls(read, DraftContext.of(graph, read, stored), infers=infers)
-        draft.stored_wording = wording
-        return draft
+        return cls(read, DraftContext.of(graph, read, stored), infers=infers)
+
+    @classmethod
+    def to_restate(cls, graph: Graph, name: str) -> "Draft":
+        """A stored source, whose tools are fetched as they are needed. So it must not outlive its transaction."""
+        stored = Stored.named(graph, name)
+        if not stored.is_current:
+            return cls.of(graph, stored)
+        source = stored.as_read(None)
+        prepare = partial(_prepare, stored, stored.origins_with(source))
+        tools = Tools(stored.heads(), lambda names: tool_queries.definitions(graph, names=names), prepare)
+        return cls(source, DraftContext(stored, {}, stored.others(graph)), infers=False, tools=tools)
 
     def restated(self, graph: Graph, stated: Flat) -> "Draft":
-        """With other stated facts. It takes over this one's tools."""
-        draft = Draft.of(graph, self.stored.with_layers(stated=stated), self.source)
-        draft.stored_wording = self.stored_wording
+        """With other stated facts. It takes over this one's tools, and has rows only for what the change bears on."""
+        stored = self.stored.with_layers(stated=stated)
+        draft = Draft(self.source, DraftContext(stored, {}, stored.others(graph)), infers=False, tools=self.named)
+        draft._written = self._written or self
         return draft
+
+    def edited(self, graph: Graph, facts: Flat) -> "Draft":
+        """Restated with these facts beside its others. None takes a fact back."""
+        stated = self.stored.layers.stated | facts
+        return self.restated(graph, {path: value for path, value in stated.items() if value is not None})
 
     @cached_property
     def names(self) -> Names:
@@ -111,32 +108,33 @@ class Draft:
         return faults_of(self.merged, self.names, self.named)
 
     @cached_property
+    def scope(self) -> Scope:
+        """Functions meet by the names of their values, so a change to one of them may bear on any other."""
+        written, is_http = self._written, all(head.kind == "http" for head in self.named.heads.values())
+        if written and is_http and self.stored.is_current and not self.stored.drawn:
+            before, after = (ContractBinder(each.merged, each.names) for each in (written, self))
+            if before.is_callable == after.is_callable:
+                return scope_of(before, after, self.named, self.stored.layers.observed.passings)
+        return Scope([*self.named])
+
+    @cached_property
     def binder(self) -> ContractBinder:
+        """It has bound the tools in scope."""
+        self.named.prefetch(self.scope.tools)
         binder = ContractBinder(self.merged, self.names)
-        binder.bind(self.named, self.stored.layers.observed.passings)
+        binder.bind({name: self.named[name] for name in self.scope.tools}, self.stored.layers.observed.passings)
         return binder
 
     @cached_property
     def tools(self) -> list[ToolRows]:
-        self.binder  # noqa: B018
-        rows = tool_rows(self.stored.name, self.named, self.merged, self.stored.layers.observed.passings)
-        if self.stored_wording == [*map(wording_of, self.source.tools)]:  # most of the work, and few facts bear on it
-            digests = {row["name"]: row["digest"] for row in self.stored.tools}
-            for row in rows:
-                row.keep_terms(digests[row.name])
-        else:
-            for row, terms in zip(rows, search_terms(self.source, self.stored.name, self.named), strict=True):
-                row.set_terms(terms)
-        return rows
+        self.named.prefetch(self.scope.tools)
+        terms = self._search_terms()  # before the tools are bound
+        return tool_rows(self.binder, self.named, terms, self.stored.layers.observed.passings)
 
     @cached_property
     def entities(self) -> EntityRows:
-        return entity_rows(self.named, self.tools, self.binder.entities, self.merged, self.names)
-
-    def joins(self) -> str | None:
-        """What each reference to another source means now. If that changes, this source is written again."""
-        found = {each: self.names.qualified(each) for each in self.stored.foreign_references()}
-        return json.dumps(found) if found else None
+        tools = self.tools
+        return entity_rows(self.binder, self.named, tools, self.scope.entities)
 
     def stale_facts(self) -> list[Finding]:
         return [
@@ -149,19 +147,32 @@ class Draft:
             if path in self.stored.layers.stated
         ]
 
-    def _infer(self) -> Knowledge:
-        own_names, stored_names = [tool.name for tool in self.source.tools], {}
-        for name, tool in self.named.items():
-            while tool.name in stored_names:  # inference tells tools apart by name, and two documents may share one
-                tool.name += "_"
-            stored_names[tool.name] = name
-        knowledge = rename_tools(infer(self.source.tools), stored_names)
-        for tool, name in zip(self.source.tools, own_names, strict=True):
-            tool.name = name
-            if self.source.kind == "mcp":
+    def _read(self, names: dict[Identity, str]) -> Tools:
+        named = {names[identity_of(tool)]: tool for tool in self.source.tools}
+        self.stored = _without_outdated_effects(self.stored, named)
+        for name, tool in named.items():
+            _prepare(self.stored, self.origins, name, tool)
+        if self._infers:
+            self.stored = self.stored.with_layers(inferred=_inferred(named))
+            for tool in self.source.tools if self.source.kind == "mcp" else ():
                 name_the_server(tool, self.stored.name)
-        self.stored = self.stored.with_layers(inferred=packed(knowledge))
-        return knowledge
+        return Tools.of(named)
+
+    def _search_terms(self) -> dict[str, Row]:
+        """For each tool in scope, the terms to write. Its document's terms change only with a new inference."""
+        stored, stated, title = self.stored, self.stored.layers.stated, f"{self.stored.name} {self.source.title}"
+        if self._infers or not stored.is_current:
+            terms = dict(zip(self.named, documented_terms([*self.named.values()], title), strict=True))
+            restated = [*stated]
+        else:
+            rows = {row["name"]: row for row in stored.tools}
+            terms = {name: {key: rows[name][key] for key in ("variant", "terms_digest")} for name in self.scope.tools}
+            restated = [path for path in stated | stored.written if stated.get(path) != stored.written.get(path)]
+        server = stored.name if self.source.kind == "mcp" else ""
+        for name in terms.keys() & {path[1] for path in restated if path[0] == "tools" and key_of(path) in WORDING}:
+            facts = self.merged.map.tools.get(name, ToolFacts())
+            terms[name] |= stated_terms(self.named[name], facts, title, server, terms[name]["variant"])
+        return terms
 
 
 def share_entities(drafts: list[Draft]) -> None:
@@ -171,7 +182,40 @@ def share_entities(drafts: list[Draft]) -> None:
         draft.others = {**draft.others, **entities}
 
 
-def _without_outdated_effects(stored: Stored, tools: Named) -> Stored:
+def _prepare(stored: Stored, origins: list[str], name: str, tool: ToolSchema) -> None:
+    """Make a tool what its document says, with its address and what its results were seen to hold."""
+    unbind(tool)
+    _locate(tool, origins)
+    if shape := stored.layers.observed.shapes.get(name):
+        tool.metadata.observed = Observed(declared=tool.output_schema)
+        tool.output_schema = completed(tool.output_schema, shape)
+        tool.metadata.api_contract.produces = outputs_of(tool.output_schema)
+
+
+def _locate(tool: ToolSchema, origins: list[str]) -> None:
+    """A document that names no host, as FastAPI's do, is served by the host that it last came from."""
+    if url := next(filter(is_url, origins), None):
+        for server in tool.metadata.openapi.servers if tool.metadata.openapi else ():
+            if not server.url.startswith("{"):
+                server.url = urljoin(url, server.url)
+        if tool.metadata.graphql is not None and not tool.metadata.graphql.get("endpoint"):
+            tool.metadata.graphql["endpoint"] = url
+
+
+def _inferred(named: dict[str, ToolSchema]) -> Inferred:
+    tools, stored_names = [*named.values()], dict[str, str]()
+    own_names = [tool.name for tool in tools]
+    for name, tool in named.items():
+        while tool.name in stored_names:  # inference tells tools apart by name, and two documents may share one
+            tool.name += "_"
+        stored_names[tool.name] = name
+    knowledge = infer(tools)
+    for tool, name in zip(tools, own_names, strict=True):
+        tool.name = name
+    return Inferred.of(with_renamed_tools(knowledge, stored_names))
+
+
+def _without_outdated_effects(stored: Stored, tools: dict[str, ToolSchema]) -> Stored:
     """Whoever said that a tool only reads did not say so of another HTTP method."""
     moved = {
         ("tools", row["name"], "effect")
@@ -184,6 +228,8 @@ def _without_outdated_effects(stored: Stored, tools: Named) -> Stored:
 
 @dataclass
 class Difference:
+    """A draft's tools set against the stored ones."""
+
     draft: Draft
     stored: Stored
 
@@ -194,7 +240,11 @@ class Difference:
     @cached_property
     def outdated(self) -> list[ToolRows]:
         """The tools to write: new ones, changed ones, and those whose edges someone deleted."""
-        return [tool for tool in self.draft.tools if self.is_new(tool) or self._differs(tool)]
+        return [
+            tool
+            for tool in self.draft.tools
+            if self.is_new(tool) or self.has_other_edges(tool) or self.matched[tool.name]["digest"] != tool.digest
+        ]
 
     @cached_property
     def removed(self) -> list[str]:
@@ -204,8 +254,7 @@ class Difference:
     def new_summaries(self) -> dict[str, str]:
         """By tool, the texts whose vectors their nodes lack."""
         stored = {name: row["summary"] for name, row in self.matched.items()}
-        changed = (tool for tool in self.outdated if tool.summary != stored.get(tool.name))
-        return {tool.name: tool.summary for tool in changed if tool.summary is not None}
+        return {each.name: each.summary for each in self.outdated if each.summary not in (None, stored.get(each.name))}
 
     def is_new(self, tool: ToolRows) -> bool:
         return tool.name not in self.matched or self.matched[tool.name]["retired"]
@@ -215,21 +264,13 @@ class Difference:
 
     def formers(self, graph: Graph) -> dict[str, ToolSchema]:
         """The stored selves of the tools that are outdated or removed, at the address that is now known."""
-        names = [tool.name for tool in self.outdated if not self.is_new(tool)]
-        formers = definitions_of(graph, self.stored.name, names + self.removed)
-        if url := url_among(self.draft.origins):
-            for tool in formers.values():
-                locate(tool, url)
+        formers = definitions_of(graph, [tool.name for tool in self.outdated if not self.is_new(tool)] + self.removed)
+        for tool in formers.values():
+            _locate(tool, self.draft.origins)
         return formers
 
-    def _differs(self, tool: ToolRows) -> bool:
-        return self.matched[tool.name]["digest"] != tool.digest or self.has_other_edges(tool)
 
-
-def reads_the_same(first: ToolSchema, second: ToolSchema) -> bool:
+def reads_the_same(*tools: ToolSchema) -> bool:
     """Whether their sources say the same of two tools, whatever was inferred or observed."""
-    return _as_read(first) == _as_read(second)
-
-
-def _as_read(tool: ToolSchema) -> Json:
-    return tool.model_dump(exclude=_INFERRED) | {"output_schema": tool.declared_output}
+    first, second = ((tool.model_dump(exclude=_INFERRED), tool.declared_output) for tool in tools)
+    return first == second

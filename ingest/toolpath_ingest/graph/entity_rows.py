@@ -4,22 +4,28 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from toolpath_cypher.database import Row
+from toolpath_ingest.graph.binding import ContractBinder
 from toolpath_ingest.graph.maps.completing import key_fields, name_fields
 from toolpath_ingest.graph.maps.facts import references, split
 from toolpath_ingest.graph.maps.merging import Merged, guessed_facts
-from toolpath_ingest.graph.maps.parameters import Named
+from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.graph.maps.resolving import Names
+from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.graph.rows import ToolRows, field_key
-from toolpath_ingest.inference.lexicon import GENERIC
-from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.map import DoubtedFact, EntityFacts, FieldFacts
+from toolpath_ingest.model.map import DoubtedFact, EntityFacts
 from toolpath_ingest.model.schema import at_path
-from toolpath_ingest.text.words import canonical, first_sentence, nouns, words
+from toolpath_ingest.text.embedding import Vectors
+from toolpath_ingest.text.words import canonical, first_sentence, words
 
 _DESCRIBED = 90  # characters of a description that go into a field's text
+_LEAST_SIMILARITY = 0.7
+_MAPS_PER_FIELD = 2
+_BLOCK = 512
 
 Edge = tuple[str, str, str, str, float | None]  # its type, the keys of its ends, its evidence and its score
 
@@ -33,48 +39,49 @@ class EntityRows:
     edges: set[Edge] = field(default_factory=set)
 
 
-def entity_rows(
-    tools: Named, rows_of_tools: list[ToolRows], entities: Mapping[str, EntityFacts], merged: Merged, names: Names
-) -> EntityRows:
-    source, rows = names.source, EntityRows()
-    doubts = _doubts_by_entity(merged, DoubtWriter(source, tools))
-    for name, entity in entities.items():
-        rows.resources[f"{source}/{name}"] = _resource(source, name) | {
-            "names": list(dict.fromkeys(map(canonical, [name, *(entity.also or ())]))),
-            "facts": entity.model_dump_json(exclude_defaults=True),
-        }
-        named = {*key_fields(entity), *name_fields(entity)}
-        for path in dict.fromkeys([*entity.fields, *key_fields(entity)]):
-            facts, key = entity.fields.get(path) or FieldFacts(), f"{source}/{name}.{path}"
-            if "." not in path or facts.is_ or path in named:  # a node for every deep attribute costs too much
-                rows.fields[key] = _field(key, names)
+def entity_rows(binder: ContractBinder, tools: Tools, bound: list[ToolRows], scope: list[str] | None) -> EntityRows:
+    """Of the entities in `scope`, or of all, and of what they and the `bound` tools lead to."""
+    source, merged, entities, rows = binder.names.source, binder.merged, binder.entities, EntityRows()
+    described, keys = [name for name in (entities if scope is None else scope) if name in entities], []
+    for name in described:
+        entity, key = entities[name], f"{source}/{name}"
+        keys += [f"{key}.{path}" for path in (*entity.fields, *key_fields(entity)) if _is_listed(entity, path)]
+        for path, facts in entity.fields.items():
             for target in facts.is_ or ():
-                rows.edges.add(
-                    ("REFERS_TO", key, target, merged.evidence_of(("entities", name, "fields", path, "is")), None)
-                )
+                evidence = merged.evidence_of(("entities", name, "fields", path, "is"))
+                rows.edges.add(("REFERS_TO", f"{key}.{path}", target, evidence, None))
+                keys.append(target)
         evidence = merged.evidence_of(("entities", name, "within"))
-        rows.edges |= {("WITHIN", f"{source}/{name}", parent, evidence, None) for parent in entity.within or ()}
-    used = [edge["to"] for tool in rows_of_tools for edge in tool.to_fields]
-    for key in used + [end for kind, _, end, _, _ in rows.edges if kind == "REFERS_TO"]:
-        if key not in rows.fields:
-            rows.fields[key] = _field(key, names)
-    _describe_values(tools, source, rows.fields)
-    _add_mappings(merged, names, rows)
-    acted_on = [edge["to"] for tool in rows_of_tools for edge in tool.to_entities]
-    for key in acted_on + [row["resource"] for row in rows.fields.values() if row["source"] == source]:
-        if key and key not in rows.resources:
-            rows.resources[key] = _resource(source, key.partition("/")[2])
-    for row in rows.resources.values():
-        row["own_doubts"] = json.dumps(doubts.get(row["name"], []))
+        rows.edges |= {("WITHIN", key, parent, evidence, None) for parent in entity.within or ()}
+    mappings = [*_mappings(merged, binder.names)] if binder.is_callable else []
+    rows.edges.update(edge for edge in mappings if edge[1] != edge[2])
+    keys += [edge["to"] for tool in bound for edge in tool.to_fields]
+    keys += [key for edge in mappings for key in edge[1:3] if binder.names.qualified(key)]
+    rows.fields = {key: field_row(key, binder.names, entities) for key in dict.fromkeys(keys)}
+    _describe_values([tools[each.name] for each in bound], source, rows.fields)
+
+    others = [edge["to"] for tool in bound for edge in tool.to_entities]  # things that are only acted on, or only named
+    others += [row["resource"] for row in rows.fields.values() if row["resource"] and row["source"] == source]
+    bare = [name for name in (*(key.partition("/")[2] for key in others), *(scope or ())) if name not in entities]
+    doubts, writer = doubts_by_entity(merged), DoubtWriter(source, tools, titles_of(tools.heads))
+    tools.prefetch(doubt.path[1] for name in described for doubt in doubts.get(name, ()) if doubt.path[0] == "tools")
+    for name in dict.fromkeys(described + bare):
+        told = [{"reason": each.reason, "yaml": writer.yaml(each), "path": each.path} for each in doubts.get(name, ())]
+        rows.resources[f"{source}/{name}"] = _resource_row(name, entities.get(name)) | {"own_doubts": json.dumps(told)}
     return rows
 
 
-def _resource(source: str, name: str) -> Row:
-    return {"key": f"{source}/{name}", "name": name, "caption": " ".join(words(name)), "names": None, "facts": None}
+def _resource_row(name: str, entity: EntityFacts | None) -> Row:
+    return {
+        "name": name,
+        "caption": " ".join(words(name)),
+        "names": entity and list(dict.fromkeys(map(canonical, [name, *(entity.also or ())]))),
+        "facts": entity and entity.model_dump_json(exclude_defaults=True),
+    }
 
 
-def _field(key: str, names: Names) -> Row:
-    """A plain value, which is no entity's attribute, has no `path`."""
+def field_row(key: str, names: Names, entities: Mapping[str, EntityFacts]) -> Row:
+    """A plain value, which is no entity's attribute, has no `path`. One that is not `listed` stays while it is used."""
     source, _, name = key.partition("/")
     entity, dot, path = name.partition(".")
     facts = names.field_facts(source, entity, path)
@@ -86,21 +93,22 @@ def _field(key: str, names: Names) -> Row:
         "resource": f"{source}/{entity}" if dot else None,
         "path": path if facts else None,
         "type": facts and facts.type,
+        "listed": bool(facts) and source == names.source and entity in entities and _is_listed(entities[entity], path),
         "text": None,
-        "joinable": None,
     }
 
 
-def _describe_values(tools: Named, source: str, fields: dict[str, Row]) -> None:
+def _is_listed(entity: EntityFacts, path: str) -> bool:
+    """A node for every deep attribute costs too much, so of those only keys and names get one."""
+    facts = entity.fields.get(path)
+    is_shown = facts is not None and ("." not in path or bool(facts.is_) or path in name_fields(entity))
+    return is_shown or path in key_fields(entity)
+
+
+def _describe_values(tools: list[ToolSchema], source: str, fields: dict[str, Row]) -> None:
     """Functions have only their names to meet by, so their values are embedded."""
-    functions = [tool for tool in tools.values() if not (tool.metadata.openapi or tool.metadata.graphql)]
+    functions = [tool for tool in tools if not (tool.metadata.openapi or tool.metadata.graphql)]
     is_embedded = any(tool.output_schema for tool in functions)
-    for tool in tools.values():
-        for each in tool.metadata.api_contract.consumes:
-            if each.field:
-                is_qualified = bool(split_key(each.wire_name)[0]) and "_".join(nouns(each.wire_name)) not in GENERIC
-                row = fields[field_key(source, each.field)]
-                row["joinable"] = row["joinable"] or is_qualified
     for tool in functions:
         for name, kind, schema, use in _values_of(tool):
             row = fields[field_key(source, name)]
@@ -121,24 +129,19 @@ def _values_of(tool: ToolSchema) -> Iterator[tuple[str, str | None, Json, str]]:
             yield output.field, output.type, at_path(tool.output_schema or {}, output.path) or {}, "produced"
 
 
-def _add_mappings(merged: Merged, names: Names, rows: EntityRows) -> None:
-    for wanted, scores in merged.map.mappings.items() if merged.map.callable is not False else ():
+def _mappings(merged: Merged, names: Names) -> Iterator[Edge]:
+    for wanted, scores in merged.map.mappings.items():
         for offered, score in scores.items():
             start, end = (names.qualified(each) or field_key(names.source, each) for each in (offered, wanted))
-            rows.fields |= {
-                key: _field(key, names) for key in (start, end) if key not in rows.fields and names.qualified(key)
-            }
-            if start != end:
-                rows.edges.add(("MAPS_TO", start, end, "mapping", score))
+            yield "MAPS_TO", start, end, "mapping", score
 
 
-def _doubts_by_entity(merged: Merged, writer: DoubtWriter) -> dict[str, list[Json]]:
-    found: dict[str, list[Json]] = {}
+def doubts_by_entity(merged: Merged) -> dict[str, list[DoubtedFact]]:
+    """The doubts that bear on the finds of each entity."""
+    found: dict[str, list[DoubtedFact]] = {}
     for doubt in merged.doubts if merged.map.callable is not False else ():
-        if entities := _bears_on(doubt, merged):
-            told = {"reason": doubt.reason, "yaml": writer.yaml(doubt), "path": doubt.path}
-            for entity in entities:
-                found.setdefault(entity, []).append(told)
+        for entity in _bears_on(doubt, merged):
+            found.setdefault(entity, []).append(doubt)
     return found
 
 
@@ -149,3 +152,24 @@ def _bears_on(doubt: DoubtedFact, merged: Merged) -> set[str]:
     elif doubt.path[0] == "tools" and doubt.path[-1] != "is" and doubt.path[1] in merged.map.tools:
         entities |= {rows.entity for rows in merged.map.tools[doubt.path[1]].returns or ()}
     return entities | {doubt.entity} if doubt.entity else entities
+
+
+def similar_fields(fields: list[Row], vectors: dict[str, Vectors], baseline: float) -> Iterator[Edge]:
+    """For each plain input that nothing produces by name, the most alike outputs."""
+    offered = [each for each in fields if each["text"] and each.get("produced")]
+    wanted = [each for each in fields if each["text"] and each.get("consumed") and not each.get("produced")]
+    if not offered:
+        return
+    matrix = np.stack([vectors[each["text"]] for each in offered])
+    for start in range(0, len(wanted), _BLOCK):
+        block = wanted[start : start + _BLOCK]
+        scores = (np.stack([vectors[each["text"]] for each in block]) @ matrix.T - baseline) / (1 - baseline)
+        for target, row in zip(block, scores, strict=True):
+            close = sorted(np.flatnonzero(row >= _LEAST_SIMILARITY), key=lambda index: -row[index])
+            fitting = [index for index in close if _types_agree(offered[index]["type"], target["type"])]
+            for index in fitting[:_MAPS_PER_FIELD]:
+                yield "MAPS_TO", offered[index]["key"], target["key"], "embedding", round(float(row[index]), 3)
+
+
+def _types_agree(first: str | None, second: str | None) -> bool:
+    return None in (first, second) or first == second or {first, second} == {"integer", "number"}

@@ -8,9 +8,8 @@ from toolpath_cypher.progress import Progress
 from toolpath_cypher.store import Store
 from toolpath_ingest.graph.saved_plans import review_plans
 from toolpath_ingest.graph.sync import IngestReport, Sync
-from toolpath_ingest.graph.vectors import SourceVectors
 from toolpath_ingest.graph.workflows import bound, missing_apis
-from toolpath_ingest.graph.writing import EmbedderOf
+from toolpath_ingest.graph.writing import EmbedderOf, TextVectors
 from toolpath_ingest.readers.protocol import Source
 
 
@@ -26,7 +25,7 @@ def store_sources(
     """Empties `sources`, so that each is let go once it is stored."""
 
     def synced(source: Source, name: str | None) -> IngestReport:
-        return Sync(store, source, name, SourceVectors(partial(embedder, model), progress), embedder).run()
+        return Sync(store, source, name, TextVectors(embedder, model, progress)).run()
 
     report = IngestReport()
     for source, own_name in named(sources, name):

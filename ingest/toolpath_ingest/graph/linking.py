@@ -8,7 +8,6 @@ from toolpath_ingest.graph.maps.completing import field_at, is_listed, likely_na
 from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.parameters import Parameters
 from toolpath_ingest.graph.maps.resolving import has_field
-from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import NO_KEY, FactPath, ParameterFacts, Returns, ToolFacts
@@ -75,13 +74,11 @@ class LinkedKeys:
 
     def _draft(self, source: str) -> Draft:
         if source not in self._drafts:
-            self._drafts[source] = Draft.of(self._graph, Stored.named(self._graph, source))
+            self._drafts[source] = Draft.to_restate(self._graph, source)
         return self._drafts[source]
 
     def _state(self, source: str, path: FactPath, value: object) -> None:
-        draft = self._draft(source)
-        stated = {key: each for key, each in (draft.stored.layers.stated | {path: value}).items() if each is not None}
-        self._drafts[source] = draft.restated(self._graph, stated)
+        self._drafts[source] = self._draft(source).edited(self._graph, {path: value})
         self._changed.add(source)
 
     def _taken(self, consumer: ToolSchema, parameter: str) -> list[str]:

@@ -6,12 +6,11 @@ from toolpath_cypher.queries import sync
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.joins import doubt_of
 from toolpath_ingest.graph.links import facts_of_links, stated_links
 from toolpath_ingest.graph.maps.layers import ProbedFact
 from toolpath_ingest.graph.showing import ShownMap
 from toolpath_ingest.graph.stored import Stored
-from toolpath_ingest.graph.writing import EmbedderOf, rewrite
+from toolpath_ingest.graph.writing import EmbedderOf, doubt_of, rewrite
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import DoubtedFact, FactPath
 

@@ -1,70 +1,63 @@
 """A source's tools as the rows that the sync queries write. A field or an entity goes by `source/name`."""
 
-import hashlib
 import json
+import re
 import zlib
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.graph.binding import returns_evidence
+from toolpath_ingest.graph.binding import ContractBinder
 from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.parameters import Named, input_at
 from toolpath_ingest.graph.maps.resolving import has_field
-from toolpath_ingest.graph.properties import properties_of_all, show_stated
+from toolpath_ingest.graph.maps.tools import Tools
+from toolpath_ingest.graph.naming import identity_of
+from toolpath_ingest.graph.properties import digest_of
 from toolpath_ingest.inference.advisers import Advisers
-from toolpath_ingest.inference.wording import name_the_server, search_summary
+from toolpath_ingest.inference.lexicon import GENERIC
+from toolpath_ingest.inference.names import split_key
+from toolpath_ingest.inference.wording import output_terms
 from toolpath_ingest.model import Input, NestedInput, Output, ToolSchema
 from toolpath_ingest.model.map import ParameterFacts
-from toolpath_ingest.readers.sources import Source
-from toolpath_ingest.text.words import words
+from toolpath_ingest.text.words import nouns
 
 _PATHS_PER_FIELD = 3
-_HALF_DIGEST = 16
 
 
 @dataclass
 class ToolRows:
     """An edge's row has its `type`, its `edge` properties, and the key that it leads `to`.
 
-    The first half of `digest` is of the definition, properties and edges, and the second of the search terms.
+    `terms` lacks the search terms that stay as they are stored.
     """
 
     name: str
     definition: bytes
     properties: Row
+    terms: Row
     to_fields: list[Row]
     to_entities: list[Row]
     to_tools: list[Row]
-    digest: str = ""
 
     def __post_init__(self) -> None:
-        rest = self.name, self.properties, self.to_fields, self.to_entities, self.to_tools
-        self.digest = _digest(self.definition + repr(rest).encode())
+        rest = self.name, self.properties, self.terms["terms_digest"], self.to_fields, self.to_entities, self.to_tools
+        self.digest = digest_of(self.definition + repr(rest).encode())
 
     @property
     def edges(self) -> int:
         return len(self.to_fields) + len(self.to_entities) + len(self.to_tools)
 
     @property
-    def summary(self) -> str | None:
-        """The text that is embedded, or None if the stored terms stay."""
-        return self.properties.get("summary")
-
-    def set_terms(self, terms: Row) -> None:
-        self.properties |= terms
-        self.digest += _digest(repr(terms).encode())
-
-    def keep_terms(self, stored_digest: str) -> None:
-        self.digest += stored_digest[_HALF_DIGEST:]
+    def summary(self) -> Any:
+        """The text that is embedded, or None if the stored one stays."""
+        return self.terms.get("summary")
 
     def node(self) -> Row:
-        return self.properties | {"digest": self.digest, "definition": zlib.compress(self.definition, 3)}
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:_HALF_DIGEST]
+        return self.properties | self.terms | {"digest": self.digest, "definition": zlib.compress(self.definition, 3)}
 
 
 def field_key(source: str, field: str) -> str:
@@ -72,66 +65,43 @@ def field_key(source: str, field: str) -> str:
     return field if split(field)[0] else f"{source}/{field}"
 
 
-def tool_rows(source: str, tools: Named, merged: Merged, passings: list[Passing]) -> list[ToolRows]:
-    """Without their search terms."""
-    names = {(tool.document, tool.operation): key for key, tool in tools.items()}
-    is_joined = merged.map.callable is not False
-    advisers = Advisers([*tools.values()] if is_joined else [])
+def tool_rows(binder: ContractBinder, tools: Tools, terms: dict[str, Row], passings: list[Passing]) -> list[ToolRows]:
+    """Of the bound tools that have `terms`."""
+    source, merged = binder.names.source, binder.merged
+    names = {(head.document, head.operation): name for name, head in tools.heads.items()}
+    advisers = Advisers([tools[name] for name in terms])
     rows = []
-    for key, tool in tools.items():
-        about = tool.metadata.ai_metadata
+    for name in terms:
+        tool = tools[name]
+        about, resource = tool.metadata.ai_metadata, merged.renamed(tools.heads[name].resource)[:200]
         to_fields = _consumes(tool, source) + _produces(tool, source) + _tests(tool, source, merged)
-        to_tools = _feeds(tool, tools, names) + _consults(tool, advisers, names) if is_joined else []
-        to_tools += _passings(key, tools, passings) if is_joined else []
-        resource = merged.renamed(about.resource)[:200]
-        to_entities = _returns(tool, source, returns_evidence(merged, key, tool))
+        to_entities = _returns(tool, source, binder.returns_evidence(name, tool))
         to_entities += [_edge("ACTS_ON", f"{source}/{resource}", action=about.action)] if resource else []
-        is_overridden = merged.evidence_of(("tools", key, "effect")) in ("stated", "probed")
-        needs = {
-            row["edge"]["place"] for row in to_fields if row["edge"].get("required") and row["edge"]["confidence"] == 1
-        }
+        to_tools = []
+        if binder.is_callable:
+            to_tools = _feeds(tool, tools, names) + _consults(tool, advisers, names) + _passings(name, tools, passings)
+        edges = [row["edge"] for row in to_fields]
         properties = {
+            # Neo4j Browser wraps a caption only at spaces, and cuts what does not fit.
+            "caption": re.sub(r"[_.-]|(?<=[a-z])(?=[A-Z])", " ", name).lower(),
+            "document": tool.document,
             "operation": tool.operation,
-            "inferred_effect": tool.effect,
+            "kind": tools.heads[name].kind,
+            "tags": tool.tags,
+            "deprecated": tool.deprecated,
+            "action": about.action,
             "resource": resource,
-            "keys": len(needs),
-            "effect_override": tool.metadata.facts.effect if is_overridden else None,
+            "inferred_resource": about.resource,
+            "effect": tool.metadata.facts.effect,
+            "inferred_effect": tool.effect,
+            "inferred_basis": tool.effect_basis,
+            "effect_override": tool.metadata.facts.effect if merged.is_overridden(("tools", name, "effect")) else None,
+            "keys": len({edge["place"] for edge in edges if edge.get("required") and edge["confidence"] == 1}),
+            "output_terms": output_terms(tool),
         }
         definition = tool.model_dump_json(exclude_defaults=True).encode()
-        rows.append(ToolRows(key, definition, properties, to_fields, to_entities, to_tools))
+        rows.append(ToolRows(name, definition, properties, terms[name], to_fields, to_entities, to_tools))
     return rows
-
-
-def search_terms(source: Source, name: str, tools: Named) -> list[Row]:
-    searched = [_as_searched(tool, name if source.kind == "mcp" else "") for tool in tools.values()]
-    return properties_of_all(searched, f"{name} {source.title}")
-
-
-def wording_of(tool: ToolSchema) -> object:
-    """All that a map can change of what `search_terms` reads."""
-    facts, contract = tool.metadata.facts, tool.metadata.api_contract
-    values = [each.name for each in contract.consumes], [each.path for each in contract.produces]
-    return facts.name, facts.description, facts.examples, values, tool.output_schema
-
-
-def _as_searched(tool: ToolSchema, server: str) -> ToolSchema:
-    """A tool is also found by the name, description and examples that people gave it."""
-    facts = tool.metadata.facts
-    if not (facts.name or facts.description or facts.examples):
-        return tool
-    shown = tool.model_copy(deep=True)
-    show_stated(shown)
-    if facts.name and facts.name != tool.name:
-        shown.name = facts.name
-        if tool.metadata.openapi:
-            shown.summary = f"{' '.join(words(facts.name))}: {tool.summary}"
-            shown.description = shown.description.removeprefix(tool.summary)
-        else:
-            shown.operation = facts.name
-    if (shown.name, shown.description) != (tool.name, tool.description):
-        shown.metadata.ai_metadata.search_summary = search_summary(shown)
-        name_the_server(shown, server)
-    return shown
 
 
 def _edge(kind: str, to: str, **properties: object) -> Row:
@@ -160,10 +130,17 @@ def _consumes(tool: ToolSchema, source: str) -> list[Row]:
                 confidence=each.confidence,
                 evidence=each.evidence,
                 rank=rank,
+                joinable=(each is argument and not rank and _is_qualified(argument.wire_name)) or None,
             )
             for rank, field in enumerate(each.fields)
         ]
     return rows
+
+
+@lru_cache(maxsize=4096)
+def _is_qualified(name: str) -> bool:
+    """Whether a name says whose key it is, as `customer_id` does and `id` does not."""
+    return bool(split_key(name)[0]) and "_".join(nouns(name)) not in GENERIC
 
 
 def _produces(tool: ToolSchema, source: str) -> list[Row]:
@@ -191,13 +168,9 @@ def _tests(tool: ToolSchema, source: str, merged: Merged) -> list[Row]:
     entities = {rows.entity: merged.map.entities[rows.entity] for rows in tool.metadata.facts.returns or ()}
     rows = []
     for place, facts in tool.metadata.facts.parameters.items():
-        tests: list[tuple[str, str, str | None]] = (
-            [("FILTERS", facts.filters, facts.op or "eq")] if facts.filters else []
-        )
-        tests += [
-            ("SORTS", field, None) for field in dict.fromkeys(each.removeprefix("-") for each in facts.sorts or ())
-        ]
-        for kind, field, op in tests:
+        sorted_by = dict.fromkeys(each.removeprefix("-") for each in facts.sorts or ())
+        tests = [("FILTERS", facts.filters, facts.op or "eq")] if facts.filters else []
+        for kind, field, op in [*tests, *(("SORTS", field, None) for field in sorted_by)]:
             owners = [name for name, entity in entities.items() if has_field(entity, field)]
             rows += [_edge(kind, f"{source}/{name}.{field}", place=place, op=op) for name in owners]
     return rows
@@ -240,11 +213,6 @@ def _passings(name: str, tools: Named, passings: list[Passing]) -> list[Row]:
 def _consults(tool: ToolSchema, advisers: Advisers, names: dict[tuple[str, str], str]) -> list[Row]:
     """The tools whose results, though they have no schema, tell this one its inputs."""
     return [
-        _edge(
-            "CONSULTS",
-            names[each.adviser.document, each.adviser.operation],
-            parameter=each.parameter,
-            evidence=each.evidence,
-        )
+        _edge("CONSULTS", names[identity_of(each.adviser)], parameter=each.parameter, evidence=each.evidence)
         for each in advisers.of(tool)
     ]

@@ -3,19 +3,23 @@
 from collections.abc import Iterator
 
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, key_of, with_tool_names
+from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, key_of, members_of, with_tool_names
 from toolpath_ingest.graph.maps.parameters import Parameters, as_in_file, titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter, comment, document_of, yaml_lines
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FactPath
 
 
-def facts_in_force(draft: Draft, *, with_defaults: bool) -> Flat:
-    """Every fact, by place and stored name. `with_defaults` repeats a source's defaults in its tools."""
-    merged, facts = draft.merged, dict(draft.merged.facts)
+def facts_in_force(draft: Draft, *, with_defaults: bool, members: list[FactPath] | None = None) -> Flat:
+    """The facts of all or some members, by place and stored name. `with_defaults` repeats defaults in the tools."""
+    merged = draft.merged
+    members = members_of(merged.map) if members is None else members
+    facts = {path: value for member in members for path, value in merged.facts.of(member).items()}
     doubted = {doubt.path for doubt in merged.doubts}
-    for name, tool in draft.named.items():
-        path = ("tools", name, "effect")
+    names = [member[1] for member in members if member[:1] == ("tools",) and member[1] in draft.named]
+    draft.named.prefetch(names)
+    for name in names:
+        path, tool = ("tools", name, "effect"), draft.named[name]
         if tool.effect != "unknown" and not tool.metadata.workflow and path not in doubted:
             facts.setdefault(path, tool.effect)
     return {

@@ -2,21 +2,24 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 from toolpath_cypher.database import Row
+from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.queries import sync, tools
 from toolpath_cypher.queries.sync import DrawnEdge, StoredSource, StoredTool
 from toolpath_cypher.store import Graph
+from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.graph.maps.facts import Flat, references, split
 from toolpath_ingest.graph.maps.layers import Layers
 from toolpath_ingest.graph.maps.resolving import Entities
+from toolpath_ingest.graph.maps.tools import Head
 from toolpath_ingest.graph.naming import source_name
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import Coverage, EntityFacts, FactPath
-from toolpath_ingest.readers.sources import Source
+from toolpath_ingest.readers.protocol import Source
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Stored:
     tools: list[StoredTool] = field(default_factory=list)
     layers: Layers = field(default_factory=Layers)
     drawn: list[str] = field(default_factory=list)
+    written: Flat = field(default_factory=dict)  # the stated facts that its nodes were derived from
 
     @classmethod
     def named(cls, graph: Graph, name: str) -> "Stored":
@@ -35,9 +39,10 @@ class Stored:
         if node is None:
             return cls(name)
         layers, drawn = Layers.of(node), sync.drawn_edges(graph, source=name)
+        written = dict(layers.stated)
         for edge in drawn:
             layers.stated.update(_stated_by(edge, name, layers.stated))
-        return cls(name, node, sync.stored_tools(graph, source=name), layers, [edge["id"] for edge in drawn])
+        return cls(name, node, sync.stored_tools(graph, source=name), layers, [edge["id"] for edge in drawn], written)
 
     @classmethod
     def continued_by(cls, graph: Graph, source: Source, name: str | None) -> "Stored":
@@ -46,22 +51,47 @@ class Stored:
 
         return cls.named(graph, name or source_name(source, tools.sources(graph), operations_of))
 
+    @property
+    def is_current(self) -> bool:
+        """Whether today's rules derived all of its nodes. An upgrade and a rename clear the digests of their tools."""
+        is_derived = self.node is not None and self.node.get("derived") == RULES_VERSION
+        return is_derived and all(row["digest"] for row in self.present)
+
+    @property
+    def present(self) -> list[StoredTool]:
+        """The tools that are not retired, in the document's order, in which inference names entities."""
+        position = {name: at for at, name in enumerate((self.node and self.node.get("order")) or ())}
+        return sorted((row for row in self.tools if not row["retired"]), key=lambda row: position.get(row["name"], 0))
+
+    @property
+    def joins(self) -> dict[str, str | None]:
+        """What each reference to another source meant when this one was written."""
+        return dict(json.loads((self.node and self.node.get("joins")) or "{}"))
+
+    def heads(self) -> dict[str, Head]:
+        return {
+            row["name"]: Head(row["document"], row["operation"], row["inferred_resource"], row["kind"])
+            for row in self.present
+        }
+
+    def origins_with(self, source: Source) -> list[str]:
+        """A reading's origin, and the last one of the other kind. A file and its URL describe the same tools."""
+        former = self.node["origins"] if self.node and self.node["title"] == source.title else []
+        return [source.origin, *(each for each in former if is_url(each) != is_url(source.origin))]
+
     def was_read_from(self, source: Source) -> bool:
         """Whether it came from the same bytes, by whichever rules."""
-        digest = self.node and self.node["digest"]
+        digest = self.node and self.node.get("digest")
         return bool(digest) and str(digest).partition(":")[2] == source.digest
 
     def with_layers(self, **layers: Any) -> "Stored":
         return replace(self, layers=replace(self.layers, **layers))
 
-    def as_read(self, graph: Graph) -> Source:
-        """Its tools, with their own names, descriptions and effects, in the document's order."""
-        node = self.node
-        assert node is not None
-        named = definitions_of(graph, self.name)
-        position = {name: at for at, name in enumerate(node["order"] or ())}  # inference names entities in this order
-        listed = [named[name] for name in sorted(named, key=lambda name: position.get(name, 0))]
-        return Source(self.name, node["kind"], listed, node["title"], node["origin"])
+    def as_read(self, graph: Graph | None) -> Source:
+        """Its tools have their own names, descriptions and effects. Without a graph, they are left out."""
+        assert self.node is not None
+        listed = [*definitions_of(graph, [row["name"] for row in self.present]).values()] if graph else []
+        return Source(self.name, self.node["kind"], listed, self.node["title"], self.node["origin"])
 
     def foreign_references(self) -> list[str]:
         named = references(self.layers.probed_facts() | self.layers.stated)
@@ -72,7 +102,7 @@ class Stored:
         return entities_of(graph, self.foreign_references())
 
 
-def entities_of(graph: Graph, foreign_references: list[str]) -> Entities:
+def entities_of(graph: Graph, foreign_references: Iterable[str]) -> Entities:
     sources = sorted({each.partition("/")[0] for each in foreign_references})
     return {
         source: {name: EntityFacts.model_validate_json(facts) for name, facts in entities}
@@ -80,10 +110,15 @@ def entities_of(graph: Graph, foreign_references: list[str]) -> Entities:
     }
 
 
-def definitions_of(graph: Graph, source: str, names: list[str] | None = None) -> dict[str, ToolSchema]:
-    """A source's tools by their stored names, each as its last sync left it: with its own name and effect."""
-    rows = tools.all_tools(graph, source=source) if names is None else tools.named(graph, names=names)
-    return {row["name"]: ToolSchema.model_validate_json(zlib.decompress(row["definition"])) for row in rows}
+def definitions_of(graph: Graph, names: list[str]) -> dict[str, ToolSchema]:
+    """Tools by their stored names, each as its last sync left it: with its own name and effect."""
+    packed = tools.definitions(graph, names=names)
+    return {name: ToolSchema.model_validate_json(zlib.decompress(packed[name])) for name in names if name in packed}
+
+
+def ruled_digest(content: str) -> str:
+    """What a Source node keeps of its document's digest."""
+    return f"{RULES_VERSION}:{content}"
 
 
 def _returns_of(edge: Row) -> Row:

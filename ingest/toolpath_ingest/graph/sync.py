@@ -10,13 +10,12 @@ from toolpath_cypher.queries import sync
 from toolpath_cypher.store import Graph, Store, Writer
 from toolpath_ingest.graph.dependents import ChangedTools, lessons_broken_by, links_broken_by
 from toolpath_ingest.graph.draft import Difference, Draft, DraftContext, reads_the_same
-from toolpath_ingest.graph.stored import Stored
-from toolpath_ingest.graph.vectors import SourceVectors
-from toolpath_ingest.graph.writing import EmbedderOf, reading_of, ruled_digest, write
+from toolpath_ingest.graph.stored import Stored, ruled_digest
+from toolpath_ingest.graph.writing import TextVectors, write
 from toolpath_ingest.inference.wording import search_summary
 from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan
-from toolpath_ingest.readers.sources import Document, Source
+from toolpath_ingest.readers.protocol import Document, Source
 
 
 class IngestReport(BaseModel):
@@ -57,8 +56,7 @@ class Sync:
     store: Store
     source: Source
     name: str | None
-    vectors: SourceVectors
-    embedder: EmbedderOf
+    vectors: TextVectors
 
     def run(self) -> IngestReport:
         # The slow parts, inference and embedding, come before the lock.
@@ -69,10 +67,9 @@ class Sync:
             drafting = pool.submit(self._drafted, setting)
             self.vectors.embed(texts)
             self._draft = drafting.result()
-        difference = Difference(self._draft, setting.stored)
-        if setting.stored.tools:
-            self.store.read(partial(self.vectors.reuse, difference=difference))
-        self.vectors.complete(difference)
+        self.vectors.embed(
+            self.store.read(partial(self.vectors.recall, difference=Difference(self._draft, setting.stored)))
+        )
         return self.store.write(self._apply)
 
     def _drafted(self, setting: DraftContext) -> Draft:
@@ -87,9 +84,7 @@ class Sync:
         return [text for text in map(search_summary, tools) if text not in known]
 
     def _look(self, graph: Graph) -> DraftContext:
-        stored = Stored.continued_by(graph, self.source, self.name)
-        self.vectors.recall(graph, stored)
-        return DraftContext.of(graph, self.source, stored)
+        return DraftContext.of(graph, self.source, Stored.continued_by(graph, self.source, self.name))
 
     def _apply(self, writer: Writer) -> IngestReport:
         is_untouched = self._seen is not None and writer.state.revision == self._seen.revision + 1
@@ -100,7 +95,7 @@ class Sync:
         difference = Difference(self._draft, setting.stored)
         formers = difference.formers(writer)
         stale = self._draft.stale_facts() + _stale_links_and_lessons(writer, ChangedTools(formers, self._draft.named))
-        stale += write(writer, self.embedder, [(difference, self.vectors, reading_of(self._draft))])
+        stale += write(writer, self.vectors, [difference], is_read=True)
         report = report_of(difference, formers)
         report.warnings = stale + report.warnings
         return report

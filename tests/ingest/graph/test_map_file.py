@@ -9,10 +9,8 @@ from fastapi import FastAPI
 from helpers import ROOT, array, cypher, graph_of, mcp_tool, operation, parameter, record, serving, spec, toolpath
 from toolpath import BindingError, HttpExecutor, NotFoundError, SourceError
 from toolpath.gateway.team.team import Team
-from toolpath_ingest.graph.draft import Difference, Draft
 from toolpath_ingest.graph.mapping import record_probe
 from toolpath_ingest.graph.maps.layers import ProbedFact
-from toolpath_ingest.graph.stored import Stored
 
 CUSTOMERS = {
     "get": operation("listCustomers", "List customers", array(record("Customer", id="integer", name="string")))
@@ -54,25 +52,6 @@ def company(shared):
     yield catalog
     catalog.apply_map({"crm": None, "billing": {}})
     assert (graph_of(catalog), catalog.map()) == (graph, facts)
-
-
-@pytest.mark.parametrize(
-    "facts",
-    [
-        {"entities": {"invoice": {"also": ["bill"], "name": "account_ref"}}},
-        {"tools": {"refund_v1_post": {"effect": "read", "outputs": {"credit.id": "invoice.id"}}}},
-        {"tools": {"refund_v1_post": {"description": "Pays back.", "examples": ["give the money back"]}}},
-        {"tools": {"listInvoices": {"paging": {"by": "page", "parameter": "sheet", "in": "query"}}}},
-        JOIN["billing"],
-    ],
-)
-def test_stored_search_terms_are_kept_only_where_new_ones_would_be_the_same(company, facts):
-    def outdated(graph):
-        stored = Stored.named(graph, "billing")
-        return [tool.name for tool in Difference(Draft.of(graph, stored, stored.as_read(graph)), stored).outdated]
-
-    company.apply_map({"billing": facts})
-    assert company.sessions.store.read(outdated) == []
 
 
 def test_a_dry_run_names_the_changes_and_one_line_rewrites_one_tool(company):

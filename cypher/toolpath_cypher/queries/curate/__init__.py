@@ -49,6 +49,10 @@ def overrides(graph: Graph, *, source: str) -> dict[str, Literal["read", "write"
     return {row["name"]: row["effect"] for row in graph.rows("curate/overrides", source=source)}
 
 
+def meeting_at(graph: Graph, *, source: str, key: str) -> dict[str, list[str]]:
+    return graph.rows("curate/meeting_at", source=source, key=key)[0]
+
+
 def settled_pairs(graph: Graph, *, consumer: str) -> list[Pair]:
     return cast(list[Pair], graph.rows("curate/settled_pairs", consumer=consumer))
 

@@ -1,27 +1,23 @@
 """What a sync reads of a stored source, and the writes that bring it in line. Rows are made in `graph/rows.py`."""
 
-from typing import TypedDict, cast
+from typing import Literal, NotRequired, TypedDict, cast
 
 from toolpath_cypher.database import Row
-from toolpath_cypher.store import Graph, Writer
-
-
-class IntactSource(TypedDict):
-    name: str
-    tools: int
+from toolpath_cypher.store import Graph, Writer, batched
 
 
 class StoredSource(TypedDict):
+    """It also has its layers, which `graph/maps/layers.py` reads."""
+
     kind: str
     title: str
     origin: str
-    digest: str | None  # the RULES_VERSION and the hash of the document, with a colon between
     origins: list[str]  # the last file and the last URL that it was read from
-    order: list[str] | None  # its tools' names, in the document's order
-    inferred: bytes | None
-    observed: str | None
-    probed: str | None
-    stated: str | None
+    edges: int  # those that its tools were given
+    digest: NotRequired[str]  # the RULES_VERSION and the hash of the document, with a colon between
+    derived: NotRequired[int]  # the RULES_VERSION that last derived all of its nodes
+    order: NotRequired[list[str]]  # its tools' names, in the document's order
+    joins: NotRequired[str]
 
 
 class StoredTool(TypedDict):
@@ -29,8 +25,12 @@ class StoredTool(TypedDict):
     first_name: str  # the one that it has unless it is renamed
     document: str
     operation: str
+    kind: Literal["http", "plan", "function"]
+    inferred_resource: str
     digest: str
+    terms_digest: str
     summary: str
+    variant: str | None
     retired: bool
     edges: int
 
@@ -53,26 +53,25 @@ class SuggestedJoin(TypedDict):
     offered: str
 
 
-def intact_source(graph: Graph, *, origin: str, digest: str, name: str | None) -> IntactSource | None:
-    rows = graph.rows("sync/intact_source", origin=origin, digest=digest, name=name)
-    return cast(IntactSource, rows[0]) if rows else None
+def intact_source(graph: Graph, *, origin: str, digest: str, name: str | None) -> Row | None:
+    """Its `name`, and the number of its `tools`."""
+    return next(iter(graph.rows("sync/intact_source", origin=origin, digest=digest, name=name)), None)
 
 
 def stored_source(graph: Graph, *, source: str) -> StoredSource | None:
-    rows = graph.rows("sync/stored_source", source=source)
-    return cast(StoredSource, rows[0]["source"]) if rows else None
+    return next((row["source"] for row in graph.rows("sync/stored_source", source=source)), None)
 
 
 def stored_tools(graph: Graph, *, source: str) -> list[StoredTool]:
-    return cast(list[StoredTool], graph.rows("sync/stored_tools", source=source))
+    return list(graph.rows("sync/stored_tools", source=source)[0]["tools"])
 
 
-def stored_fields(graph: Graph, *, source: str) -> list[Row]:
-    return graph.rows("sync/stored_fields", source=source)
+def stored_fields(graph: Graph, *, source: str, entities: list[str] | None, tools: list[str]) -> dict[str, Row]:
+    return dict(graph.rows("sync/stored_fields", source=source, entities=entities, tools=tools)[0]["fields"])
 
 
-def stored_resources(graph: Graph, *, source: str) -> list[Row]:
-    return graph.rows("sync/stored_resources", source=source)
+def vectors(graph: Graph, *, source: str, texts: list[str]) -> dict[str, list[float]]:
+    return {row["text"]: row["embedding"] for row in graph.rows("sync/vectors", source=source, texts=texts)}
 
 
 def entities(graph: Graph, *, sources: list[str]) -> dict[str, list[list[str]]]:
@@ -84,8 +83,8 @@ def drawn_edges(graph: Graph, *, source: str) -> list[DrawnEdge]:
     return cast(list[DrawnEdge], graph.rows("sync/drawn_edges", source=source))
 
 
-def entity_edges(graph: Graph, *, source: str) -> list[Row]:
-    return graph.rows("sync/entity_edges", source=source)
+def entity_edges(graph: Graph, *, source: str, entities: list[str] | None) -> list[Row]:
+    return graph.rows("sync/entity_edges", source=source, entities=entities)
 
 
 def joins(graph: Graph) -> dict[str, str]:
@@ -105,57 +104,16 @@ def taken_names(graph: Graph, *, names: list[str]) -> list[str]:
     return [row["name"] for row in graph.rows("sync/taken_names", names=names)]
 
 
-def source(writer: Writer, *, source: str, properties: Row) -> None:
-    writer.rows("sync/source", source=source, properties=properties)
+def source(writer: Writer, *, source: str, properties: Row, entities: list[str]) -> None:
+    writer.rows("sync/source", source=source, properties=properties, entities=entities)
 
 
 def remove_source(writer: Writer, *, source: str) -> None:
     writer.rows("sync/remove_source", source=source)
 
 
-def remove_edges(writer: Writer, *, ids: list[str]) -> None:
-    if ids:
-        writer.rows("sync/remove_edges", ids=ids)
-
-
-def remove_fields(writer: Writer, *, keys: list[str]) -> None:
-    if keys:
-        writer.rows("sync/remove_fields", keys=keys)
-
-
-def remove_resources(writer: Writer, *, source: str, kept: list[str]) -> None:
-    writer.rows("sync/remove_resources", source=source, kept=kept)
-
-
-def remove_tools(writer: Writer, *, names: list[str], remembered: list[str]) -> None:
-    if names:
-        writer.rows("sync/remove_tools", names=names, remembered=remembered)
-
-
-def revive_tools(writer: Writer, *, names: list[str]) -> None:
-    if names:
-        writer.rows("sync/revive_tools", names=names)
-
-
-def resources(writer: Writer, *, source: str, rows: list[Row]) -> None:
-    writer.batches("sync/resources", rows, source=source)
-
-
-def fields(writer: Writer, *, source: str, rows: list[Row]) -> None:
-    writer.batches("sync/fields", rows, source=source)
-
-
-def tools(writer: Writer, *, source: str, rows: list[Row]) -> None:
-    writer.batches("sync/tools", rows, source=source)
-
-
-def edges(writer: Writer, *, start: str, end: str, rows: list[Row]) -> None:
-    """`start` and `end` are labels."""
-    writer.batches(f"sync/edges_{start}_{end}".lower(), rows)
-
-
-def doubts(writer: Writer, *, rows: list[Row]) -> None:
-    writer.batches("sync/doubts", rows)
+def sweep(writer: Writer, *, sources: list[str]) -> None:
+    writer.rows("sync/sweep", sources=sources)
 
 
 def join_sources(writer: Writer, *, names: list[str]) -> None:
@@ -164,3 +122,14 @@ def join_sources(writer: Writer, *, names: list[str]) -> None:
 
 def sum_up(writer: Writer) -> None:
     writer.rows("sync/sum_up")
+
+
+resources = batched("sync/resources")
+fields = batched("sync/fields")
+tools = batched("sync/tools")
+tool_edges = batched("sync/tool_edges")
+create_entity_edges = batched("sync/create_entity_edges")
+doubts = batched("sync/doubts")
+remove_edges = batched("sync/remove_edges")
+remove_tools = batched("sync/remove_tools")
+revive_tools = batched("sync/revive_tools")

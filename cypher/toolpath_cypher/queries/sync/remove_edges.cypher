@@ -1,4 +1,4 @@
 // Deletes edges by their ids.
-UNWIND $ids AS id
+UNWIND $rows AS id
 MATCH ()-[edge]->() WHERE elementId(edge) = id
 DELETE edge

@@ -1,7 +1,7 @@
 // A tool that left its source is deleted. If anything was curated or learned about it, it is only retired,
 // so that all of that is there should it come back.
 MATCH (catalog:Catalog {toolpath_key: $catalog})
-UNWIND $names AS name
+UNWIND $rows AS name
 MATCH (tool:ToolSchema {toolpath_key: $catalog + name})
 CALL (tool) {
   MATCH (tool)-[edge]-() WHERE edge.inferred OR type(edge) = 'OFFERS'

@@ -1,10 +1,11 @@
-// What a sync compares a new reading with.
+// What a sync compares a new reading with. One row of maps crosses the driver far quicker than many rows.
 CALL () {
-  MATCH (:Source {toolpath_key: $catalog + $source})-[:OFFERS]->(tool:ToolSchema) RETURN tool
+  MATCH (:Source {toolpath_key: $catalog + $source})-[:OFFERS]->(tool:ToolSchema) RETURN tool, false AS retired
   UNION ALL
-  MATCH (:Catalog {toolpath_key: $catalog})-[:KEEPS]->(tool:RetiredTool {source: $source}) RETURN tool
+  MATCH (:Catalog {toolpath_key: $catalog})-[:KEEPS]->(tool:RetiredTool {source: $source}) RETURN tool, true AS retired
 }
-RETURN tool.name AS name, coalesce(tool.first_name, tool.name) AS first_name,
-       tool.document AS document, tool.operation AS operation, tool.digest AS digest,
-       tool.summary AS summary, tool:RetiredTool AS retired, COUNT { (tool)-[{inferred: true}]->() } AS edges
-ORDER BY name
+WITH * ORDER BY tool.name
+RETURN collect(tool {
+  .name, .document, .operation, .kind, .inferred_resource, .digest, .terms_digest, .summary, .variant, retired: retired,
+  first_name: coalesce(tool.first_name, tool.name), edges: COUNT { (tool)-[{inferred: true}]->() }
+}) AS tools

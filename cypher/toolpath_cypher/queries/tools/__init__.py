@@ -29,8 +29,8 @@ def all_tools(graph: Graph, *, source: str | None) -> list[Row]:
     return [row["tool"] for row in graph.rows("tools/all", source=source)]
 
 
-def named(graph: Graph, *, names: list[str]) -> list[Row]:
-    return [row["tool"] for row in graph.rows("tools/named", names=names)] if names else []
+def definitions(graph: Graph, *, names: list[str]) -> dict[str, bytes]:
+    return {row["name"]: row["definition"] for row in graph.rows("tools/definitions", names=names)} if names else {}
 
 
 def vectors(graph: Graph, *, names: list[str]) -> dict[str, list[float]]:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from toolpath_ingest.graph.maps.facts import split
+from toolpath_ingest.graph.maps.facts import key_of, split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
-from toolpath_ingest.graph.maps.parameters import Named
+from toolpath_ingest.graph.maps.parameters import input_at
+from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.inference.fields import field_facts
 from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.paging import add_paging
@@ -21,26 +22,41 @@ from toolpath_ingest.model.map import (
     ParameterFacts,
     Returns,
     SourceMap,
-    ToolFacts,
 )
 from toolpath_ingest.model.schema import at_path, leaves, main_type
 from toolpath_ingest.text.words import canonical
 
 _MAX_DEPTH = 3
 _NAMES = ("name", "title", "displayname", "fullname", "login", "username", "email")
+_NOT_FOR_PUSHDOWN = ("also", "within", "belongs_to", "as", "unit", "order")  # no filter or sort rests on these facts
+
+Returned = list[tuple[str, int]]  # each a tool, and a position in its `returns`
 
 
-def complete(merged: Merged, tools: Named, passings: list[Passing]) -> None:
+def complete(merged: Merged, tools: Tools, passings: list[Passing]) -> None:
     for name, facts in list(merged.map.tools.items()):
-        for path, field in facts.outputs.items():
-            _follow_output(merged, name, tools[name], path, field)
+        for output, field in facts.outputs.items():
+            _follow_output(merged, name, tools[name], output, field)
+    tools.prefetch(each.consumer for each in passings)
     for passing in passings:
-        if passing.consumer in tools and passing.path:
+        if passing.path and passing.consumer in tools and input_at(tools[passing.consumer], passing.parameter):
             _follow_passing(merged, passing)
-    if merged.origins:
-        _add_fields(merged, tools)
-        _add_pushdown(merged, tools)
-        _carry_over_foreign_keys(merged, tools)
+    if not merged.origins:
+        return
+    changed = {path for path, evidence in merged.evidence.items() if evidence in ("stated", "probed")}
+    changed -= merged.confirmed
+    returned: dict[str, Returned] = {}
+    for name, facts in merged.map.tools.items():
+        for at, rows in enumerate(facts.returns or () if name in tools else ()):
+            returned.setdefault(rows.entity, []).append((name, at))
+    described = {path[1] for path in merged.origins if path[0] == "entities"}
+    for entity in merged.map.entities:
+        _add_fields(merged, tools, entity, returned.get(entity, []), changed, is_described=entity in described)
+    changed_facts = [path for path in merged.origins if path in changed]
+    _add_pushdown(merged, tools, changed_facts, changed)
+    for path in changed_facts:
+        if path[0::2] == ("entities", "fields", "is"):
+            _carry_over_foreign_key(merged, tools, path[1], path[3], returned.get(path[1], []))
 
 
 def field_at(known: SourceMap, tool: str, path: str) -> tuple[Returns, str] | None:
@@ -101,12 +117,13 @@ def _follow_output(merged: Merged, name: str, tool: ToolSchema, path: str, refer
     if found := field_at(known, name, path):
         rows, field = found
         if rows.entity in known.entities and reference != f"{rows.entity}.{field}" and (key or reference == NO_KEY):
-            known.entities[rows.entity].fields.setdefault(field, FieldFacts()).is_ = [reference]
+            fields = merged.edit_entity(rows.entity).fields
+            fields[field] = fields.get(field, FieldFacts()).model_copy(update={"is_": [reference]})
             merged.evidence["entities", rows.entity, "fields", field, "is"] = "stated"
     elif source is None and key and entity in known.entities:
         rows = rows_around(known, path, entity, key)
-        known.tools[name].returns = [*(known.tools[name].returns or ()), rows]
-        known.entities[entity].name = known.entities[entity].name or likely_names(tool, rows.at)
+        merged.edit_tool(name).returns = [*(known.tools[name].returns or ()), rows]
+        merged.edit_entity(entity).name = known.entities[entity].name or likely_names(tool, rows.at)
         merged.evidence["tools", name, "returns"] = "stated"
 
 
@@ -119,124 +136,61 @@ def _follow_passing(merged: Merged, passing: Passing) -> None:
     rows, field = found
     meaning = meaning_of(known, rows.entity, field)
     if field in key_fields(known.entities[rows.entity]) or meaning != f"{rows.entity}.{field}" or names_a_key(field):
-        parameters = known.tools.setdefault(passing.consumer, ToolFacts()).parameters
-        facts = parameters.setdefault(passing.parameter, ParameterFacts())
+        facts = merged.edit_tool(passing.consumer).parameters.setdefault(passing.parameter, ParameterFacts())
         if not any(is_listed(known, split(each)[1]) for each in facts.is_ or ()):
             facts.is_, merged.evidence[path] = [meaning], "probed"
             merged.doubts = [doubt for doubt in merged.doubts if doubt.path != path]
 
 
-def _new_returns(merged: Merged) -> Iterator[tuple[str, Returns]]:
-    """The rows that inference did not know of, with their tools."""
-    for name, facts in merged.map.tools.items():
-        inferred = {(rows["entity"], rows["at"]) for rows in merged.inferred.get(("tools", name, "returns"), ())}
-        yield from ((name, rows) for rows in facts.returns or () if (rows.entity, rows.at) not in inferred)
+def _add_fields(
+    merged: Merged, tools: Tools, name: str, returned: Returned, changed: set[FactPath], *, is_described: bool
+) -> None:
+    """Give an entity the fields that its new rows show or its facts name, and say which rows lack them."""
+    known, inferred = merged.map, merged.inferred.map
+    new = [(tool, at) for tool, at in returned if _is_new(inferred, tool, _rows(known, tool, at))]
+    given = [(tool, at) for tool, at in returned if ("tools", tool, "returns") in changed]
+    is_merged = name in merged.merges.values()
+    if not (is_described or new or given or is_merged):
+        return
+
+    def schema_of(tool: str, at: int) -> Json:
+        tools.prefetch(each for each, _ in returned)
+        return at_path(tools[tool].output_schema, _rows(known, tool, at).at) or {}
+
+    entity, old = merged.edit_entity(name), inferred.entities.get(name, EntityFacts()).fields
+    added = {field for tool, at in new for field in _add_shown(merged, tool, at, schema_of(tool, at))} - old.keys()
+    named = [*key_fields(entity), *name_fields(entity), entity.created, entity.updated, *entity.fields]
+    for field in [each for each in named if each and each not in old] if is_described else ():
+        leaves_there = (_leaf(_rows(known, *each), schema_of(*each), field) for each in returned)
+        if leaf := next(filter(None, leaves_there), None):
+            _add(entity, field, field_facts(field, leaf))
+            added.add(field)
+        elif field not in added:
+            merged.guessed_fields.add((name, field))
+            entity.fields.setdefault(field, FieldFacts())
+    for each in returned:
+        rows, checked = _rows(known, *each), {*old, *added} if is_merged or each in given or each in new else added
+        if checked and schema_of(*each).get("properties") and not (each in given and rows.lacks is not None):
+            lacks = _lacks(rows, schema_of(*each), entity, checked)
+            if lacks != rows.lacks:
+                merged.edit_tool(each[0])
+                _rows(known, *each).lacks = lacks
 
 
-def _add_fields(merged: Merged, tools: Named) -> None:
-    """Give each entity the fields that its new rows show, and say which rows lack them."""
-    known = merged.map
-    returned: dict[str, list[tuple[str, Returns, Json]]] = {}
-    for name, facts in known.tools.items():
-        for rows in facts.returns or ():
-            returned.setdefault(rows.entity, []).append((name, rows, at_path(tools[name].output_schema, rows.at) or {}))
-    inferred = {(path[1], path[3]) for path in merged.inferred if path[0] == "entities" and path[2:3] == ("fields",)}
-    shown, added = set(inferred), set()
-    described = {path[1] for path in merged.origins if path[0] == "entities"}
-    new = {id(rows) for _, rows in _new_returns(merged)}
-    for entity, facts_of_entity in known.entities.items():
-        for name, rows, schema in returned.get(entity, ()):
-            if id(rows) in new:
-                added |= {(entity, field) for field in _add_shown(merged, name, rows, schema)} - inferred
-        for field in _own_fields(facts_of_entity) if entity in described else ():
-            leaves_there = (_leaf(rows, schema, field) for _, rows, schema in returned.get(entity, ()))
-            if (entity, field) not in inferred and (leaf := next(filter(None, leaves_there), None)):
-                _add(facts_of_entity, field, field_facts(field, leaf))
-                added.add((entity, field))
-            elif (entity, field) not in inferred and (entity, field) not in added:
-                merged.guessed_fields.add((entity, field))
-                facts_of_entity.fields.setdefault(field, FieldFacts())
-    shown |= added
-    for entity, facts_of_entity in known.entities.items():
-        for name, rows, schema in returned.get(entity, ()):
-            is_given = _has_changed(merged, ("tools", name, "returns"))
-            if schema.get("properties") and not (is_given and rows.lacks is not None):
-                unchecked = shown if is_given or id(rows) in new or entity in merged.merges.values() else added
-                _add_lacks(
-                    rows, schema, facts_of_entity, [f for f in facts_of_entity.fields if (entity, f) in unchecked]
-                )
+def _rows(known: SourceMap, tool: str, at: int) -> Returns:
+    return (known.tools[tool].returns or [])[at]
 
 
-def _add_pushdown(merged: Merged, tools: Named) -> None:
-    """Infer the paging, filters and sorts of lists that inference did not know as such. No fact is overwritten."""
-    known = merged.map
-    changed = {path[1] for path in merged.origins if path[0] == "entities" and _has_changed(merged, path)}
-    names = [
-        name
-        for name, facts in known.tools.items()
-        if facts.returns
-        and (
-            _has_changed(merged, ("tools", name, "returns"))
-            or facts.effect == "read" != tools[name].effect
-            or any(rows.entity in changed for rows in facts.returns)
-        )
-    ]
-    lists = [
-        tools[name].model_copy(update={"name": name, "effect": known.tools[name].effect or tools[name].effect})
-        for name in names
-    ]
-    trial = Knowledge(
-        map=SourceMap(entities=known.entities, tools={name: known.tools[name].model_copy(deep=True) for name in names})
-    )
-    add_paging(lists, trial)
-    add_parameters(lists, trial)
-    for name, found in trial.map.tools.items():
-        facts = known.tools[name]
-        facts.paging, facts.parameters = found.paging, found.parameters
-        for rows, tried in zip(facts.returns or (), found.returns or (), strict=True):
-            rows.lacks = tried.lacks  # a filter may test a field that no row shows
-    merged.doubts += [doubt for doubt in trial.doubts if doubt.path[-1] == "paging" and doubt not in merged.doubts]
+def _is_new(inferred: SourceMap, tool: str, rows: Returns) -> bool:
+    """Whether inference did not know of these rows."""
+    known = inferred.tools[tool].returns if tool in inferred.tools else None
+    return not any(each.entity == rows.entity and each.at == rows.at for each in known or ())
 
 
-def _carry_over_foreign_keys(merged: Merged, tools: Named) -> None:
-    """A parameter that sets or filters a field takes the key that the field is stated to hold."""
-    known = merged.map
-    stated = [
-        path for path in merged.origins if path[0::2] == ("entities", "fields", "is") and _has_changed(merged, path)
-    ]
-    for _, entity, _, field, _ in stated:
-        facts = known.entities.get(entity)
-        if facts is None or field not in facts.fields or field in key_fields(facts):
-            continue
-        for name, own in known.tools.items():
-            tool, returned = tools[name], (rows.entity for rows in own.returns or () if rows.covers != "some")
-            if entity not in (merged.renamed(tool.metadata.ai_metadata.resource), *returned):
-                continue
-            inputs = (each.name for each in tool.metadata.api_contract.consumes if each.location != "path")
-            filters = (
-                place
-                for place, each in own.parameters.items()
-                if each.filters == field and each.op in (None, "eq", "in")
-            )
-            for place in {*filters, *({*inputs} & {field.removesuffix("[]")})}:
-                if (path := ("tools", name, "parameters", place, "is")) not in merged.origins:
-                    own.parameters.setdefault(place, ParameterFacts()).is_ = facts.fields[field].is_
-                    merged.doubts = [doubt for doubt in merged.doubts if doubt.path != path]
-
-
-def _has_changed(merged: Merged, path: FactPath) -> bool:
-    return merged.evidence.get(path) in ("stated", "probed") and path not in merged.confirmed
-
-
-def _own_fields(entity: EntityFacts) -> list[str]:
-    times = [field for field in (entity.created, entity.updated) if field]
-    return [*key_fields(entity), *name_fields(entity), *times, *entity.fields]
-
-
-def _add_shown(merged: Merged, tool: str, rows: Returns, schema: Json) -> Iterator[str]:
+def _add_shown(merged: Merged, tool: str, at: int, schema: Json) -> Iterator[str]:
     """Rows that inference took for another entity keep what it knew of their fields."""
-    known = merged.map
-    same = [each["entity"] for each in merged.inferred.get(("tools", tool, "returns"), ()) if each["at"] == rows.at]
+    known, rows = merged.map, _rows(merged.map, tool, at)
+    same = [each["entity"] for each in merged.inferred.get(("tools", tool, "returns")) or () if each["at"] == rows.at]
     former = known.entities[same[0]].fields if same and same[0] in known.entities else {}
     fields = {spelled: field for field, spelled in (rows.fields or {}).items()}
     for path, leaf in leaves(schema if schema.get("properties") else {}):
@@ -255,13 +209,64 @@ def _leaf(rows: Returns, schema: Json, field: str) -> Json | None:
     return None if not found or found.get("properties") or main_type(found) == "array" else found
 
 
-def _add_lacks(rows: Returns, schema: Json, entity: EntityFacts, fields: list[str]) -> None:
+def _lacks(rows: Returns, schema: Json, entity: EntityFacts, checked: set[str]) -> list[str] | None:
     lacks = list(rows.lacks or ())
-    for field in fields:
-        path = entity.fields[field].last_segment_of or (rows.fields or {}).get(field, field)
-        if at_path(schema, path) is None and not is_lacking(lacks, field):
+    for field, facts in entity.fields.items():
+        path = facts.last_segment_of or (rows.fields or {}).get(field, field)
+        if field in checked and at_path(schema, path) is None and not is_lacking(lacks, field):
             lacks.append(field)
-    rows.lacks = lacks or None
+    return lacks or None
+
+
+def _add_pushdown(merged: Merged, tools: Tools, facts: list[FactPath], changed: set[FactPath]) -> None:
+    """Infer the paging, filters and sorts of lists that inference did not know as such. No fact is overwritten."""
+    known = merged.map
+    entities = {path[1] for path in facts if path[0] == "entities" and key_of(path) not in _NOT_FOR_PUSHDOWN}
+    entities |= set(merged.merges.values())
+    returning = {name: own for name, own in known.tools.items() if own.returns and name in tools}
+    tools.prefetch(name for name, own in returning.items() if own.effect == "read")
+    names, lists = [], []
+    for name, own in returning.items():
+        is_new = ("tools", name, "returns") in changed or own.effect == "read" != tools[name].effect
+        if is_new or any(rows.entity in entities for rows in own.returns or ()):
+            names.append(name)
+            if is_new or any(rows.covers in ("all", "matches") for rows in own.returns or ()):
+                lists.append(name)
+    tools.prefetch(lists)
+    returned = {rows.entity for name in names for rows in known.tools[name].returns or ()} & known.entities.keys()
+    trial = Knowledge()
+    trial.map.entities = {name: merged.edit_entity(name) for name in returned}
+    trial.map.tools = {name: known.tools[name].model_copy(deep=True) for name in names}
+    read = [
+        tools[name].model_copy(update={"name": name, "effect": known.tools[name].effect or tools[name].effect})
+        for name in lists
+    ]
+    add_paging(read, trial)
+    add_parameters(read, trial)
+    for name, found in trial.map.tools.items():
+        pairs = zip(known.tools[name].returns or (), found.returns or (), strict=True)
+        # Of the rows only `lacks` is taken over, since a filter may test a field that no row shows.
+        found.returns = [rows.model_copy(update={"lacks": tried.lacks}) for rows, tried in pairs]
+        known.tools[name] = found
+    merged.doubts += [doubt for doubt in trial.doubts if doubt.path[-1] == "paging" and doubt not in merged.doubts]
+
+
+def _carry_over_foreign_key(merged: Merged, tools: Tools, entity: str, field: str, returned: Returned) -> None:
+    """A parameter that sets or filters a field takes the key that the field is stated to hold."""
+    known, facts = merged.map, merged.map.entities.get(entity)
+    if facts is None or field not in facts.fields or field in key_fields(facts):
+        return
+    names = {name for name, at in returned if _rows(known, name, at).covers != "some"}
+    names |= {name for name, head in tools.heads.items() if merged.renamed(head.resource) == entity}
+    tools.prefetch(names)
+    for name in filter(names.__contains__, known.tools):
+        parameters, inputs = known.tools[name].parameters.items(), tools[name].metadata.api_contract.consumes
+        places = [place for place, each in parameters if each.filters == field and each.op in (None, "eq", "in")]
+        places += [each.name for each in inputs if each.location != "path" and each.name == field.removesuffix("[]")]
+        for place in places:
+            if (path := ("tools", name, "parameters", place, "is")) not in merged.origins:
+                merged.edit_tool(name).parameters.setdefault(place, ParameterFacts()).is_ = facts.fields[field].is_
+                merged.doubts = [doubt for doubt in merged.doubts if doubt.path != path]
 
 
 def is_lacking(lacks: list[str] | None, field: str) -> bool:

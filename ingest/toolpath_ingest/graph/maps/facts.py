@@ -4,17 +4,50 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import FactPath, SourceMap
+from toolpath_ingest.model.map import FactPath, Facts, SourceMap
 
 Flat = dict[FactPath, Any]
 
 SECTIONS = ("entities", "tools", "parameters", "fields", "below")  # each holds named members
 GROUPS = ("paging", "outputs", "mappings")  # each of their keys is a fact of its own
 LINKS = ("after", "from", "not_from")  # stored as edges between tools
+WORDING = ("name", "description", "examples")  # the facts by which a tool is searched
 
 
 def flat_of(facts: SourceMap) -> Flat:
-    return flatten(facts.model_dump(mode="json", exclude_none=True))
+    return flatten(_dumped(facts))
+
+
+def _dumped(facts: Facts) -> Json:
+    return facts.model_dump(mode="json", exclude_none=True)
+
+
+class FlatMap:
+    """A map's facts by path. A tool or an entity is flattened when it is first asked for."""
+
+    def __init__(self, facts: SourceMap) -> None:
+        self.map = facts
+        self._members: dict[FactPath, Flat] = {(): flat_of(facts.model_copy(update={"entities": {}, "tools": {}}))}
+
+    def of(self, member: FactPath) -> Flat:
+        """The facts of a member, which are none if the map lacks it."""
+        if member not in self._members:
+            section, name = member
+            facts = getattr(self.map, section).get(name)
+            self._members[member] = flatten({section: {name: _dumped(facts)}}) if facts else {}
+        return self._members[member]
+
+    def get(self, path: FactPath) -> Any:
+        return self.of(member_of(path)).get(path)
+
+
+def member_of(path: FactPath) -> FactPath:
+    """The path of the tool or entity that a fact belongs to, or `()` for the source's own."""
+    return path[:2] if path[:1] in (("tools",), ("entities",)) else ()
+
+
+def members_of(facts: SourceMap) -> list[FactPath]:
+    return [(), *(("entities", name) for name in facts.entities), *(("tools", name) for name in facts.tools)]
 
 
 def flatten(node: Json, path: FactPath = ()) -> Flat:
@@ -46,14 +79,7 @@ def nested(facts: Flat) -> Json:
 
 def key_of(path: FactPath) -> str | None:
     """Which fact this is, such as `is` or `paging`. It is None for a bare member."""
-    for key in path[::2]:
-        if key not in SECTIONS:
-            return key
-    return None
-
-
-def without(facts: Flat, prefix: FactPath) -> Flat:
-    return {path: value for path, value in facts.items() if path[: len(prefix)] != prefix}
+    return next((key for key in path[::2] if key not in SECTIONS), None)
 
 
 def split(reference: str) -> tuple[str | None, str, str]:

@@ -7,6 +7,7 @@ import json
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
@@ -54,10 +55,27 @@ _PROBED = TypeAdapter(list[ProbedFact])
 
 
 @dataclass(frozen=True)
+class Inferred:
+    """What inference found, as it is stored. Drafts share its `knowledge`, so none may change that."""
+
+    packed: bytes | None = None
+
+    @classmethod
+    def of(cls, knowledge: Knowledge) -> "Inferred":
+        inferred = cls(zlib.compress(knowledge.model_dump_json(exclude_defaults=True).encode(), 3))
+        vars(inferred)["knowledge"] = knowledge
+        return inferred
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        return Knowledge.model_validate_json(zlib.decompress(self.packed)) if self.packed else Knowledge()
+
+
+@dataclass(frozen=True)
 class Layers:
     """`stated` lacks the links between tools, which are edges."""
 
-    inferred: bytes | None = None
+    inferred: Inferred = field(default_factory=Inferred)
     observed: Observations = field(default_factory=Observations)
     probed: list[ProbedFact] = field(default_factory=list)
     stated: Flat = field(default_factory=dict)
@@ -65,7 +83,7 @@ class Layers:
     @classmethod
     def of(cls, node: Mapping[str, Any]) -> "Layers":
         return cls(
-            node.get("inferred"),
+            Inferred(node.get("inferred")),
             Observations.parse(node.get("observed")),
             _PROBED.validate_json(node.get("probed") or "[]"),
             flatten(json.loads(node.get("stated") or "{}")),
@@ -73,15 +91,11 @@ class Layers:
 
     def properties(self) -> Row:
         return {
-            "inferred": self.inferred,
+            "inferred": self.inferred.packed,
             "observed": None if self.observed == Observations() else self.observed.model_dump_json(),
             "probed": _PROBED.dump_json(self.probed).decode() if self.probed else None,
             "stated": json.dumps(nested(self.stated)) if self.stated else None,
         }
-
-    def knowledge(self) -> Knowledge:
-        """The caller's own copy of what was inferred."""
-        return Knowledge.model_validate_json(zlib.decompress(self.inferred)) if self.inferred else Knowledge()
 
     def probed_facts(self) -> Flat:
         return {fact.path: fact.value for fact in self.probed}
@@ -106,39 +120,29 @@ class Layers:
         return names + [value for path, value in facts.items() if path == ("me",)]
 
     def renamed(self, names: Mapping[str, str]) -> "Layers":
-        def new(name: str) -> str:
-            return names.get(name, name)
-
-        observed = Observations(
-            keys=[each.model_copy(update={"consumer": new(each.consumer)}) for each in self.observed.keys],
-            shapes={new(name): shape for name, shape in self.observed.shapes.items()},
-            passings=[
-                each.model_copy(update={"producer": new(each.producer), "consumer": new(each.consumer)})
-                for each in self.observed.passings
-            ],
-            doubts=self.observed.doubts,
-        )
-        facts = with_tool_names({fact.path: fact.value for fact in self.probed}, names).items()
+        observed = self.observed.model_copy(deep=True)
+        observed.shapes = {names.get(name, name): shape for name, shape in observed.shapes.items()}
+        for each in (*observed.passings, *observed.keys):
+            each.consumer = names.get(each.consumer, each.consumer)
+        for each in observed.passings:  # the producer of a key is another source's
+            each.producer = names.get(each.producer, each.producer)
+        facts = with_tool_names(self.probed_facts(), names).items()
         probed = [
             old.model_copy(update={"path": path, "value": value})
             for old, (path, value) in zip(self.probed, facts, strict=True)
         ]
-        inferred = packed(rename_tools(self.knowledge(), names))
+        inferred = Inferred.of(with_renamed_tools(self.inferred.knowledge, names))
         return Layers(inferred, observed, probed, with_tool_names(self.stated, names))
 
 
-def packed(knowledge: Knowledge) -> bytes:
-    return zlib.compress(knowledge.model_dump_json(exclude_defaults=True).encode(), 3)
-
-
-def rename_tools(knowledge: Knowledge, names: Mapping[str, str]) -> Knowledge:
-    """Returns the same object."""
-    known = knowledge.map
-    known.tools = {names.get(name, name): facts for name, facts in known.tools.items()}
-    known.me = known.me and names.get(known.me, known.me)
-    knowledge.evidence = [(renamed_path(path, names), evidence) for path, evidence in knowledge.evidence]
+def with_renamed_tools(knowledge: Knowledge, names: Mapping[str, str]) -> Knowledge:
+    known, doubts = knowledge.map, []
     for doubt in knowledge.doubts:
-        doubt.path = renamed_path(doubt.path, names)
-        if doubt.path == ("me",):
-            doubt.guess = names.get(doubt.guess, doubt.guess)
-    return knowledge
+        ((path, guess),) = with_tool_names({doubt.path: doubt.guess}, names).items()
+        doubts.append(doubt.model_copy(update={"path": path, "guess": guess}))
+    tools = {names.get(name, name): facts for name, facts in known.tools.items()}
+    return Knowledge(
+        map=known.model_copy(update={"tools": tools, "me": known.me and names.get(known.me, known.me)}),
+        evidence=[(renamed_path(path, names), evidence) for path, evidence in knowledge.evidence],
+        doubts=doubts,
+    )

@@ -1,44 +1,77 @@
-"""Lays the probed and the stated facts over the inferred ones, key by key."""
+"""Lays the probed and the stated facts over the inferred ones, key by key.
 
-from collections.abc import Iterator
+The merged map shares each tool and entity that no fact touches with the inferred one. So merging costs in proportion to
+the facts, and two maps compare quickly.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
-from toolpath_ingest.graph.maps.facts import Flat, flat_of, flatten, key_of, nested, split, with_references
+from toolpath_ingest.graph.maps.facts import (
+    WORDING,
+    Flat,
+    FlatMap,
+    flat_of,
+    flatten,
+    key_of,
+    member_of,
+    nested,
+    split,
+    with_references,
+)
 from toolpath_ingest.graph.maps.layers import Layers, PassedKey
-from toolpath_ingest.graph.maps.parameters import Named, Parameters, respelled
+from toolpath_ingest.graph.maps.parameters import Parameters, respelled
+from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import DoubtedFact, EntityFacts, Evidence, FactPath, Knowledge, SourceMap, ToolFacts
+from toolpath_ingest.model.map import DoubtedFact, EntityFacts, Evidence, FactPath, SourceMap, ToolFacts
 from toolpath_ingest.text.names import did_you_mean
 from toolpath_ingest.text.words import canonical
 
-_DEFAULTS = ("parameters", "paging", "below")
+DEFAULTS = ("parameters", "paging", "below")  # a source's facts for all of its tools
+
+Placed = Iterator[tuple[FactPath, FactPath, Any]]  # where a fact is written, a path where it holds, and its value there
 
 
 @dataclass
 class Merged:
     """One source's map with all layers in it. Parameters go by place, and each tool has its source's defaults."""
 
-    map: SourceMap
-    doubts: list[DoubtedFact]
+    inferred: FlatMap
     evidence: dict[FactPath, Evidence]
-    inferred: Flat = field(default_factory=dict)  # empty where no layer lies over it
+    merges: dict[str, str]  # each entity that is gone, and the one that it is part of
+    map: SourceMap = field(default_factory=SourceMap)
+    doubts: list[DoubtedFact] = field(default_factory=list)
     origins: dict[FactPath, FactPath] = field(default_factory=dict)  # where each probed or stated fact is written
     confirmed: set[FactPath] = field(default_factory=set)  # those of them that say just what was inferred
-    merges: dict[str, str] = field(default_factory=dict)  # each entity that is gone, and the one that it is part of
     faults: dict[FactPath, str] = field(default_factory=dict)  # of facts that name no tool or parameter
     guessed_fields: set[tuple[str, str]] = field(default_factory=set)  # named by a fact, and shown by nothing else
 
     @cached_property
-    def facts(self) -> Flat:
+    def facts(self) -> FlatMap:
         """The map, once it is complete."""
-        return flat_of(self.map)
+        return FlatMap(self.map)
+
+    def edit_tool(self, name: str) -> ToolFacts:
+        """A tool's facts, as a copy that is this map's own."""
+        if self.map.tools.get(name) is self.inferred.map.tools.get(name):
+            self.map.tools[name] = self.map.tools.get(name, ToolFacts()).model_copy(deep=True)
+        return self.map.tools[name]
+
+    def edit_entity(self, name: str) -> EntityFacts:
+        """An entity's facts, as a copy that is this map's own. Its fields are replaced, and never changed."""
+        if (facts := self.map.entities[name]) is self.inferred.map.entities.get(name):
+            self.map.entities[name] = facts.model_copy(update={"fields": dict(facts.fields)})
+        return self.map.entities[name]
 
     def evidence_of(self, path: FactPath) -> Evidence:
         found = (self.evidence.get(path[:end]) for end in range(len(path), 0, -1))
         return next(filter(None, found), "inferred")
+
+    def is_overridden(self, path: FactPath) -> bool:
+        return self.evidence_of(path) in ("stated", "probed")
 
     def is_from_default(self, path: FactPath) -> bool:
         return path[0] == "tools" and self.origins.get(path, path)[0] != "tools"
@@ -48,39 +81,27 @@ class Merged:
         return self.merges.get(reference) or self.merges.get(entity, entity) + dot + rest
 
 
-def merge(knowledge: Knowledge, layers: Layers, tools: Named, source: str) -> Merged:
-    """`knowledge` is what was inferred. The result may share objects with it."""
-    knowledge.doubts += [_doubted_join(key, knowledge.map) for key in layers.observed.keys if key.consumer in tools]
-    merged = Merged(knowledge.map, knowledge.doubts, dict(knowledge.evidence))
-    if not (layers.probed_facts() or layers.stated or knowledge.map.parameters or knowledge.map.paging):
-        return merged
+def merge(layers: Layers, tools: Tools, source: str) -> Merged:
+    """The map that a source's layers give, before `complete` works out what follows from it."""
+    knowledge, observed = layers.inferred.knowledge, layers.observed
     upper: dict[Evidence, Flat] = {"probed": layers.probed_facts(), "stated": layers.stated}
-    facts = flat_of(knowledge.map)
-    merged.merges = _merges(knowledge.map, upper["probed"] | upper["stated"])
-    placer = _Placer(tools, merged, source)
-    if merged.merges or any(path[0] in _DEFAULTS for path in facts):  # or each inferred fact stays where it is
-        inferred, facts = facts, {}
-        for _, path, value in placer.placed(inferred, facts, is_spelled=False):
-            facts[path] = value
-    merged.inferred = dict(facts)
+    merges = _merges(knowledge.map, upper["probed"] | upper["stated"])
+    merged = Merged(FlatMap(knowledge.map), dict(knowledge.evidence), merges)
+    overlay = _Overlay(merged, tools, source)
     for evidence, layer in upper.items():
-        for origin, path, value in list(placer.placed(layer, facts, is_spelled=True)):
-            _drop_what_it_outdates(facts, path, value, merged, evidence)
-            facts[path] = value
-            merged.origins[path] = origin
-            if key_of(path):
-                merged.evidence[path] = evidence
-    merged.confirmed = {
-        path for path in merged.origins if path in merged.inferred and facts[path] == merged.inferred[path]
-    }
-    merged.doubts = [_renamed(doubt, merged) for doubt in knowledge.doubts]
-    merged.doubts = [doubt for doubt in merged.doubts if not _is_settled(doubt, merged)]
+        overlay.add(layer, evidence)
+    merged.confirmed = {path for path in merged.origins if overlay.get(path) == merged.inferred.get(path)}
+
+    doubts = knowledge.doubts + [each for each in observed.doubts if each.entity in knowledge.map.entities]
+    doubts += [_doubted_join(key, knowledge.map) for key in observed.keys if key.consumer in tools]
+    renamed = [_renamed(doubt, merged) for doubt in doubts] if merges else doubts
+    merged.doubts = [doubt for doubt in renamed if not _is_settled(doubt, merged)]
     blocked = {doubt.path[1] for doubt in merged.doubts if doubt.narrows}
-    for doubt in reversed(knowledge.doubts):  # a list is whole again once each of its default filters is lifted
+    for doubt in reversed(doubts):  # a list is whole again once each of its default filters is lifted
         path = ("tools", doubt.path[1], "returns") if doubt.narrows else ()
         if path and path[1] not in blocked and path not in merged.origins:
-            facts |= with_references({path: doubt.narrows}, merged.renamed)
-    merged.map = SourceMap.model_validate(nested(facts))
+            overlay.edit(path).update(with_references({path: doubt.narrows}, merged.renamed))
+    merged.map = overlay.as_map()
     return merged
 
 
@@ -100,18 +121,22 @@ def _merges(inferred: SourceMap, facts: Flat) -> dict[str, str]:
     for name in dict.fromkeys([*inferred.entities, *(path[1] for path in facts if path[0] == "entities")]):
         entities.setdefault(canonical(name), []).append(name)
     into: dict[str, str] = {}
+
+    def last(name: str) -> str:
+        return last(into[name]) if name in into else name
+
     for path, words in facts.items():
         if key_of(path) == "also":
             own = inferred.entities.get(path[1])
             for word in set(words) - set((own and own.also) or ()):
                 for name in entities.get(canonical(word), ()):
-                    if name != _last(path[1], into):
+                    if name != last(path[1]):
                         into.setdefault(name, path[1])
-    merges = {name: _last(name, into) for name in into}
+    merges = {name: last(name) for name in into}
     returned = {rows.entity for each in inferred.tools.values() for rows in each.returns or ()}
     for name, gone in inferred.entities.items():
         target = merges.get(name, name)
-        kept = inferred.entities.get(target, EntityFacts())
+        kept = inferred.entities.get(target) or EntityFacts()
         keys = facts.get(("entities", target, "key")) or kept.key
         old, new = next(iter(gone.key or ()), None), next(iter(keys or ()), None)
         # The key of an entity that nothing returns was named after a parameter, and gives way to a stated one.
@@ -122,48 +147,51 @@ def _merges(inferred: SourceMap, facts: Flat) -> dict[str, str]:
     return merges
 
 
-def _last(name: str, into: dict[str, str]) -> str:
-    while name in into:
-        name = into[name]
-    return name
+class _Overlay:
+    """The facts of the tools and entities that the upper layers touch. It finds where each of their facts holds."""
 
-
-class _Placer:
-    """Finds where the facts of a layer hold."""
-
-    def __init__(self, tools: Named, merged: Merged, source: str) -> None:
-        self._tools = tools
+    def __init__(self, merged: Merged, tools: Tools, source: str) -> None:
         self._merged = merged
+        self._tools = tools
         self._source = source
-        self._parameters = {name: Parameters(tool) for name, tool in tools.items()}
+        self._parameters = cache(lambda name: Parameters(tools[name]))
+        self._edited: dict[FactPath, Flat] = {}
+        if merged.merges:
+            merged.inferred = FlatMap(self._with_merged_entities(merged.inferred.map))
+        self.edit(())
 
-    def placed(self, layer: Flat, below: Flat, *, is_spelled: bool) -> Iterator[tuple[FactPath, FactPath, Any]]:
-        """Each fact's own path, a path at which it holds, and its value there. The narrowest come last."""
-        if is_spelled or self._merged.merges:
-            layer = with_references(self._with_key_spellings(layer), self._local)
-        defaults = {path: value for path, value in layer.items() if path[0] in _DEFAULTS}
-        for scope in sorted(
-            {path[:2] if path[0] == "below" else () for path in defaults}, key=lambda each: len(str(each))
-        ):
-            own = {path[len(scope) :]: value for path, value in defaults.items() if path[: len(scope)] == scope}
-            yield from self._defaults(scope, own, below | layer)
+    def get(self, path: FactPath) -> Any:
+        return self._edited.get(member_of(path), self._merged.inferred).get(path)
+
+    def edit(self, path: FactPath) -> Flat:
+        """The facts of the tool, entity or source that a path belongs to, to be changed in place."""
+        if (member := member_of(path)) not in self._edited:
+            self._edited[member] = dict(self._merged.inferred.of(member))
+        return self._edited[member]
+
+    def add(self, layer: Flat, evidence: Evidence) -> None:
+        for origin, path, value in list(self._placed(self._localized(layer))):
+            self._drop_what_it_outdates(path, value, evidence)
+            self.edit(path)[path] = value
+            self._merged.origins[path] = origin
+            if key_of(path):
+                self._merged.evidence[path] = evidence
+
+    def as_map(self) -> SourceMap:
+        base = self._merged.inferred.map
+        own = SourceMap.model_validate(nested(dict(fact for each in self._edited.values() for fact in each.items())))
+        return own.model_copy(update={"entities": base.entities | own.entities, "tools": base.tools | own.tools})
+
+    def _with_merged_entities(self, inferred: SourceMap) -> SourceMap:
+        layer, facts = self._localized(flat_of(inferred)), Flat()
         for path, value in layer.items():
-            if path[0] == "entities":
-                yield from self._of_entity(path, value, below, layer)
-            elif path[0] == "tools" and is_spelled:
-                is_placed = path[2:3] == ("paging",) and (*path[:3], "in") in layer
-                yield from self._of_tool(path, value, may_be_undocumented=is_placed)
-            elif path == ("me",) and value not in self._tools:
-                self._merged.faults[path] = f"{self._source} has no tool {value!r} any more."
-            else:
-                yield path, path, value
+            target = self._target(path, value, layer, is_held=facts.__contains__) if path[0] == "entities" else path
+            if target:
+                facts[target] = value
+        return SourceMap.model_validate(nested(facts))
 
-    def _local(self, reference: str) -> str:
-        is_own = split(reference)[0] == self._source
-        return self._merged.renamed(reference.partition("/")[2] if is_own else reference)
-
-    def _with_key_spellings(self, layer: Flat) -> Flat:
-        """The rows of a merged entity keep their own name for the key."""
+    def _localized(self, layer: Flat) -> Flat:
+        """A layer whose references name no merged entity, nor this source. Merged rows keep their name for the key."""
         spellings = {
             split(old)[1]: {split(new)[2]: split(old)[2]}
             for old, new in self._merged.merges.items()
@@ -174,51 +202,70 @@ class _Placer:
             key = spellings.get(rows["entity"])
             return rows | {"fields": key | rows.get("fields", {})} if key else rows
 
-        return {path: [*map(spelled, value)] if key_of(path) == "returns" else value for path, value in layer.items()}
+        def local(reference: str) -> str:
+            is_own = split(reference)[0] == self._source
+            return self._merged.renamed(reference.partition("/")[2] if is_own else reference)
 
-    def _of_entity(
-        self, path: FactPath, value: Any, below: Flat, layer: Flat
-    ) -> Iterator[tuple[FactPath, FactPath, Any]]:
-        """A merged entity adds only what the other lacks."""
-        entity = self._merged.renamed(path[1])
+        layer = {path: [*map(spelled, value)] if key_of(path) == "returns" else value for path, value in layer.items()}
+        return with_references(layer, local)
+
+    def _placed(self, layer: Flat) -> Placed:
+        """The narrowest facts come last, and so win."""
+        self._tools.prefetch(
+            path[1] for path in layer if path[0] == "tools" and key_of(path) not in (*WORDING, "effect")
+        )
+        defaults = {path: value for path, value in layer.items() if path[0] in DEFAULTS}
+        scopes = {path[:2] if path[0] == "below" else () for path in defaults}
+        for scope in sorted(scopes, key=lambda each: (len(str(each)), each)):
+            own = {path[len(scope) :]: value for path, value in defaults.items() if path[: len(scope)] == scope}
+            yield from self._defaults(scope, own, layer)
+        for path, value in layer.items():
+            tool = value if path == ("me",) else path[1] if path[0] == "tools" else None
+            if tool is not None and tool not in self._tools:
+                self._merged.faults[path] = f"{self._source} has no tool {tool!r} any more."
+            elif path[0] == "tools":
+                is_undocumented = path[2:3] == ("paging",) and (*path[:3], "in") in layer
+                try:
+                    yield path, *respelled(path, value, partial(self._place, path[1], is_undocumented))
+                except LookupError as error:
+                    self._merged.faults[path] = error.args[0]
+            elif path[0] != "entities":
+                yield path, path, value
+            elif target := self._target(path, value, layer, is_held=lambda each: self.get(each) is not None):
+                yield path, target, value
+
+    def _target(self, path: FactPath, value: Any, layer: Flat, is_held: Callable[[FactPath], bool]) -> FactPath | None:
+        """Where an entity's fact holds, if anywhere. A merged entity adds only what the other lacks."""
+        entity, is_of_field = self._merged.renamed(path[1]), path[2:3] == ("fields",)
         target = ("entities", entity, *path[2:])
-        if path[2:3] == ("fields",) and f"{path[1]}.{path[3]}" in self._merged.merges:
-            return
+        if is_of_field and f"{path[1]}.{path[3]}" in self._merged.merges:
+            return None
         if entity != path[1]:
-            if target in layer or (target in below and path[2:3] != ("fields",)):
-                return
-            if key_of(path) in ("within", "belongs_to") and entity in value:
-                return
-        if key_of(path) != "is" or value != [f"{entity}.{path[3]}"]:
-            yield path, target, value
-
-    def _of_tool(
-        self, path: FactPath, value: Any, *, may_be_undocumented: bool
-    ) -> Iterator[tuple[FactPath, FactPath, Any]]:
-        if path[1] not in self._tools:
-            self._merged.faults[path] = f"{self._source} has no tool {path[1]!r} any more."
-            return
-        try:
-            yield path, *respelled(path, value, partial(self._place, path[1], may_be_undocumented))
-        except LookupError as error:
-            self._merged.faults[path] = error.args[0]
+            is_own_parent = key_of(path) in ("within", "belongs_to") and entity in value
+            if target in layer or (is_held(target) and not is_of_field) or is_own_parent:
+                return None
+        return None if key_of(path) == "is" and value == [f"{entity}.{path[3]}"] else target
 
     def _place(self, tool: str, may_be_undocumented: bool, name: str) -> str:
-        parameters = self._parameters[tool]
+        parameters = self._parameters(tool)
         if place := parameters.place(name):
             return place
         if may_be_undocumented:
             return name
         raise LookupError(f"{tool} has no parameter {name!r}.{did_you_mean(name, parameters.spellings.values())}")
 
-    def _defaults(self, scope: FactPath, own: Flat, known: Flat) -> Iterator[tuple[FactPath, FactPath, Any]]:
-        tools = [name for name, tool in self._tools.items() if not scope or is_below(tool, scope[1])]
+    def _defaults(self, scope: FactPath, own: Flat, layer: Flat) -> Placed:
+        @cache
+        def takers(parameter: str) -> list[str]:
+            names = self._tools.that_may_take(parameter)
+            return [name for name in names if not scope or is_below(self._tools[name], scope[1])]
+
         where = f" below {scope[1]}" if scope else ""
         paging = {path[1]: value for path, value in own.items() if path[0] == "paging"}
         needed = [paging[key] for key in ("parameter", "size") if key in paging and "in" not in paging]
-        paged = [name for name in tools if paging and self._is_paged_by(name, needed, known)]
+        paged = [name for name in takers("".join(needed[:1])) if self._is_paged(name, needed, layer)] if paging else []
         for path, value in own.items():
-            found: list[tuple[FactPath, Any]] = []
+            found: list[tuple[FactPath, Any]]
             if path[:1] == ("paging",):
                 found = [
                     respelled(("tools", name, *path), value, partial(self._place, name, "in" in paging))
@@ -226,30 +273,46 @@ class _Placer:
                 ]
                 fault = f"No list{where} takes {' and '.join(needed)}." if needed else f"No tool{where} is a list."
             elif path[:1] == ("parameters",):
-                places = [
-                    (name, place) for name in tools for place in self._parameters[name].places_of_default(path[1])
+                found = [
+                    (("tools", name, "parameters", each, *path[2:]), value)
+                    for name in takers(path[1])
+                    for each in self._parameters(name).places_of_default(path[1])
                 ]
-                found = [(("tools", name, "parameters", place, *path[2:]), value) for name, place in places]
                 fault = f"No tool{where} has a parameter {path[1]!r}."
             else:
                 continue
             if not found:
-                names = [each for name in tools for each in self._parameters[name].spellings.values()]
+                names = [each for name in takers("") for each in self._parameters(name).spellings.values()]
                 unknown = [each for each in (needed if path[0] == "paging" else path[1:2]) if each not in names]
                 self._merged.faults[(*scope, *path)] = fault + (did_you_mean(unknown[0], names) if unknown else "")
             yield from (((*scope, *path), *each) for each in found)
 
-    def _is_paged_by(self, name: str, parameters: list[str], known: Flat) -> bool:
-        tool, returns = self._tools[name], known.get(("tools", name, "returns"))
-        if known.get(("tools", name, "effect"), tool.effect) == "write":
-            return False
+    def _is_paged(self, name: str, parameters: list[str], layer: Flat) -> bool:
+        """Whether a tool is a list that takes these parameters."""
+        tool, paths = self._tools[name], [("tools", name, key) for key in ("effect", "returns")]
+        effect, returns = (layer.get(path, self.get(path)) for path in paths)
         if returns:
             is_list = any("[" in rows["at"] and rows["covers"] != "one" for rows in returns)
         else:
-            is_list = tool.metadata.ai_metadata.result_shape == "list" or bool(
-                parameters and says_nothing(tool.output_schema)
-            )
-        return is_list and all(map(self._parameters[name].place, parameters))
+            may_be_list = bool(parameters) and says_nothing(tool.output_schema)
+            is_list = may_be_list or tool.metadata.ai_metadata.result_shape == "list"
+        return is_list and (effect or tool.effect) != "write" and all(map(self._parameters(name).place, parameters))
+
+    def _drop_what_it_outdates(self, path: FactPath, value: Any, evidence: Evidence) -> None:
+        """A cursor's parameter means nothing to paging by offset, nor one entity's filter to the rows of another."""
+        facts, merged = self.edit(path), self._merged
+        if path[0] != "tools" or path not in facts:
+            return
+        outdated: list[FactPath] = []
+        if path[2:] == ("paging", "by") and facts[path] != value:
+            outdated = [(*path[:3], key) for key in ("parameter", "first", "next")]
+        elif path[2:] == ("returns",) and {each["entity"] for each in facts[path]} - {each["entity"] for each in value}:
+            outdated = [each for each in facts if key_of(each) in ("filters", "op", "searches", "sorts")]
+        for each in outdated:
+            if each in facts and (merged.evidence.get(each) != evidence or merged.is_from_default(each)):
+                del facts[each]
+                merged.origins.pop(each, None)
+                merged.evidence.pop(each, None)
 
 
 def is_below(tool: ToolSchema, prefix: str) -> bool:
@@ -257,31 +320,12 @@ def is_below(tool: ToolSchema, prefix: str) -> bool:
     return api is not None and f"{api.path}/".startswith(f"{prefix.rstrip('/')}/")
 
 
-def _drop_what_it_outdates(facts: Flat, path: FactPath, value: Any, merged: Merged, evidence: Evidence) -> None:
-    """A cursor's parameter means nothing to paging by offset, nor one entity's filter to the rows of another."""
-    if path[0] != "tools" or path not in facts:
-        return
-    outdated: list[FactPath] = []
-    if path[2:] == ("paging", "by") and facts[path] != value:
-        outdated = [(*path[:3], key) for key in ("parameter", "first", "next")]
-    elif path[2:] == ("returns",) and {each["entity"] for each in facts[path]} - {each["entity"] for each in value}:
-        tests = ("filters", "op", "searches", "sorts")
-        outdated = [each for each in facts if each[:3] == (*path[:2], "parameters") and key_of(each) in tests]
-    for each in outdated:
-        if each in facts and (merged.evidence.get(each) != evidence or merged.is_from_default(each)):
-            del facts[each]
-            merged.origins.pop(each, None)
-            merged.evidence.pop(each, None)
-
-
 def _renamed(doubt: DoubtedFact, merged: Merged) -> DoubtedFact:
     path = ("entities", merged.renamed(doubt.path[1]), *doubt.path[2:]) if doubt.path[0] == "entities" else doubt.path
-    guess = doubt.guess
+    guess, entity = doubt.guess, doubt.entity and merged.renamed(doubt.entity)
     if path[-1] == "is" and isinstance(guess, list | str):
         guess = [*map(merged.renamed, guess)] if isinstance(guess, list) else merged.renamed(guess)
-    return doubt.model_copy(
-        update={"path": path, "guess": guess, "entity": doubt.entity and merged.renamed(doubt.entity)}
-    )
+    return doubt.model_copy(update={"path": path, "guess": guess, "entity": entity})
 
 
 def guessed_facts(doubt: DoubtedFact) -> Flat:
@@ -291,5 +335,6 @@ def guessed_facts(doubt: DoubtedFact) -> Flat:
 
 def _is_settled(doubt: DoubtedFact, merged: Merged) -> bool:
     """A fact that the guess and the inferred map agree on says nothing about the doubt."""
-    open_facts = [path for path, value in guessed_facts(doubt).items() if merged.inferred.get(path) != value]
-    return any(path in merged.origins for path in [doubt.path, *open_facts])
+    return doubt.path in merged.origins or any(
+        path in merged.origins and merged.inferred.get(path) != value for path, value in guessed_facts(doubt).items()
+    )

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from toolpath_ingest.graph.maps.facts import Flat, key_of
+from toolpath_ingest.graph.maps.tools import Head
 from toolpath_ingest.model import Input, ToolSchema
 from toolpath_ingest.model.map import FactPath
 from toolpath_ingest.model.schema import at_path, leaves
@@ -86,16 +87,16 @@ def respelled(path: FactPath, value: Any, change: Callable[[str], str]) -> tuple
 
 def as_in_file(facts: Flat, tools: Named) -> Flat:
     """Facts that name places, with the document's spellings."""
-    parameters = {name: Parameters(tool) for name, tool in tools.items()}
+    parameters = cache(lambda name: Parameters(tools[name]))
     return dict(
-        respelled(path, value, parameters[path[1]].spelled)
+        respelled(path, value, parameters(path[1]).spelled)
         if path[0] == "tools" and path[1] in tools
         else (path, value)
         for path, value in facts.items()
     )
 
 
-def titles_of(tools: Named) -> dict[str, str]:
+def titles_of(tools: Mapping[str, ToolSchema | Head]) -> dict[str, str]:
     """How a printed map names each tool: by its operation, unless that could mean another."""
     uses = Counter(tool.operation for tool in tools.values())
     return {

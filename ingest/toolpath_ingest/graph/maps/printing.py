@@ -28,14 +28,13 @@ def document_of(facts: Flat) -> Json:
 class DoubtWriter:
     """Writes the YAML that would confirm a doubt of one source."""
 
-    def __init__(self, source: str, tools: Named) -> None:
+    def __init__(self, source: str, tools: Named, titles: dict[str, str] | None = None) -> None:
         self._source = source
         self._tools = tools
-        self._titles = titles_of(tools)
+        self._titles = titles or titles_of(tools)
 
     def yaml(self, doubt: DoubtedFact) -> str:
-        own = {name: self._tools[name] for name in doubt.path[1:2] if name in self._tools}
-        facts = with_tool_names(as_in_file(guessed_facts(doubt), own), self._titles)
+        facts = with_tool_names(as_in_file(guessed_facts(doubt), self._tools), self._titles)
         return "\n".join(yaml_lines(self._source, document_of(facts)))
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from toolpath_ingest.graph.maps.completing import key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import key_of, references, split
-from toolpath_ingest.graph.maps.merging import Merged
-from toolpath_ingest.graph.maps.parameters import Named
+from toolpath_ingest.graph.maps.facts import flat_of, key_of, references, split
+from toolpath_ingest.graph.maps.merging import DEFAULTS, Merged
+from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import NO_KEY, EntityFacts, FactPath, FieldFacts, SourceMap, ToolFacts
 from toolpath_ingest.model.schema import at_path, leaves, main_type
@@ -93,13 +93,16 @@ def has_field(entity: EntityFacts, field: str) -> bool:
     return any(facts.open and field.startswith(f"{path}.") for path, facts in entity.fields.items())
 
 
-def faults_of(merged: Merged, names: Names, tools: Named) -> dict[FactPath, str]:
+def plan_has_no_effect(name: str) -> str:
+    return f"{name} is a saved plan, which does what its steps do. Set the effect of a step."
+
+
+def faults_of(merged: Merged, names: Names, tools: Tools) -> dict[FactPath, str]:
     """What is wrong with each probed or stated fact, by where it is written. A default need only hold for one tool."""
-    facts = merged.facts if merged.origins else {}
     checker, faults, sound = _Checker(merged, names, tools), dict(merged.faults), set()
     for path, origin in merged.origins.items():
-        if path in facts and path[0] not in ("parameters", "below", "paging"):
-            found = () if path in merged.confirmed else checker.faults(path, facts[path])
+        if path[0] not in DEFAULTS and (value := merged.facts.get(path)) is not None:
+            found = () if path in merged.confirmed else checker.faults(path, value)
             if fault := min(filter(None, found), key=lambda each: isinstance(each, Remark), default=None):
                 faults.setdefault(origin, fault)
             else:
@@ -108,23 +111,25 @@ def faults_of(merged: Merged, names: Names, tools: Named) -> dict[FactPath, str]
 
 
 class _Checker:
-    def __init__(self, merged: Merged, names: Names, tools: Named) -> None:
+    def __init__(self, merged: Merged, names: Names, tools: Tools) -> None:
         self._merged = merged
         self._map: SourceMap = merged.map
         self._names = names
         self._tools = tools
-        self._inferred = {path[1] for path in merged.inferred if path[0] == "entities"}
+        self._inferred = merged.inferred.map.entities
 
     @cached_property
     def _used(self) -> set[str]:
-        return {split(each)[1] for each in references(self._merged.facts)}
+        return {split(each)[1] for each in references(flat_of(self._map))}
 
     def _is_closed(self, entity: str) -> bool:
         """Whether a schema lists the members of all of its rows."""
-        returned = (
-            (self._tools[name], rows) for name, facts in self._map.tools.items() for rows in facts.returns or ()
-        )
-        schemas = [at_path(tool.output_schema, rows.at) for tool, rows in returned if rows.entity == entity]
+        schemas = [
+            at_path(self._tools[name].output_schema, rows.at)
+            for name, facts in self._map.tools.items()
+            for rows in facts.returns or ()
+            if rows.entity == entity and name in self._tools
+        ]
         return bool(schemas) and all(schema and schema.get("properties") for schema in schemas)
 
     def faults(self, path: FactPath, value: Any) -> Iterator[str | None]:
@@ -146,11 +151,11 @@ class _Checker:
         elif key == "paging" and path[-1] in ("next", "total", "pages", "more", "done"):
             fault = None if value == NO_KEY or value.startswith("header:") else self._no_path(path[1], value)
             yield fault and Remark(fault)
-        elif key == "effect" and self._tools[path[1]].metadata.workflow:
-            yield f"{path[1]} is a saved plan, which does what its steps do. Set the effect of a step."
+        elif key == "effect" and self._tools.heads[path[1]].kind == "plan":
+            yield plan_has_no_effect(path[1])
 
     def _of_entity(self, path: FactPath, value: Any) -> Iterator[str | None]:
-        name, entity = path[1], self._map.entities[path[1]]
+        name, entity, guessed = path[1], self._map.entities[path[1]], self._merged.guessed_fields
         if name not in self._inferred:
             if not _ENTITY_NAME.fullmatch(name):
                 yield f"An entity's name is letters, digits and underscores, and {name[:200]!r} is not."
@@ -160,13 +165,9 @@ class _Checker:
         for field in path[3:4] if path[2:3] == ("fields",) else named.get(path[-1], ()):
             facts = entity.fields.get(field)
             is_declared = facts and (facts.type or facts.last_segment_of or facts.open)
-            if (name, field) in self._merged.guessed_fields and not is_declared and self._is_closed(name):
-                others = {
-                    each: facts
-                    for each, facts in entity.fields.items()
-                    if (name, each) not in self._merged.guessed_fields
-                }
-                yield _no_field(name, EntityFacts(fields=others), field)
+            if (name, field) in guessed and not is_declared and self._is_closed(name):
+                shown = {each: own for each, own in entity.fields.items() if (name, each) not in guessed}
+                yield _no_field(name, EntityFacts(fields=shown), field)
 
     def _of_rows(self, tool: str, rows: Json) -> Iterator[str | None]:
         entity = self._map.entities.get(rows["entity"])

@@ -1,2 +1,0 @@
-// Edges of the map, each from a Resource to a Resource.
-@created_edges(Resource, Resource)

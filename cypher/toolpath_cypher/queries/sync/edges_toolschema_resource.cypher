@@ -1,2 +1,0 @@
-// Edges of the map, each from a ToolSchema to a Resource.
-@created_edges(ToolSchema, Resource)

@@ -1,2 +1,0 @@
-// Edges of the map, each from a ToolSchema to a ToolSchema.
-@created_edges(ToolSchema, ToolSchema)

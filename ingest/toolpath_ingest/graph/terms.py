@@ -1,0 +1,64 @@
+"""The properties by which a tool is searched.
+
+A tool's stated name, description and examples count for that tool alone. So stating them rewrites no other.
+"""
+
+from toolpath_cypher.database import Row
+from toolpath_ingest.graph.properties import digest_of, estimate_tokens
+from toolpath_ingest.inference.surroundings import context_terms
+from toolpath_ingest.inference.variants import variants
+from toolpath_ingest.inference.wording import body_terms, headline_terms, name_the_server, search_summary, subject_terms
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.map import ToolFacts
+from toolpath_ingest.text.words import plain, terms, words
+
+_MOST_EXAMPLES = 50
+_EXAMPLE_CHARACTERS = 300
+
+
+def documented_terms(tools: list[ToolSchema], title: str) -> list[Row]:
+    """Of all of a source's tools, as its document has them, each with their digest."""
+    own = [_own_terms(tool, title, variant) for tool, variant in zip(tools, variants(tools), strict=True)]
+    contexts = context_terms(tools, [each["body_terms"] for each in own])
+    rows = [
+        _with_examples(each, tool.examples) | {"context_terms": context}
+        for tool, each, context in zip(tools, own, contexts, strict=True)
+    ]
+    return [row | {"terms_digest": digest_of(repr(row).encode())} for row in rows]
+
+
+def stated_terms(tool: ToolSchema, facts: ToolFacts, title: str, server: str, variant: str | None) -> Row:
+    """Those that stated facts can change. `server` is the source's name if that is an MCP server."""
+    shown = tool.model_copy(deep=True)
+    shown.description = facts.description or tool.description
+    if facts.name and facts.name != tool.name:
+        shown.name = facts.name
+        if tool.metadata.openapi:
+            shown.summary = f"{' '.join(words(facts.name))}: {tool.summary}"
+            shown.description = shown.description.removeprefix(tool.summary)
+        else:
+            shown.operation = facts.name
+    if (shown.name, shown.description) != (tool.name, tool.description):
+        shown.metadata.ai_metadata.search_summary = search_summary(shown)
+        name_the_server(shown, server)
+    return _with_examples(_own_terms(shown, title, variant), facts.examples or tool.examples)
+
+
+def _own_terms(tool: ToolSchema, title: str, variant: str | None) -> Row:
+    return {
+        "summary": tool.metadata.ai_metadata.search_summary,
+        "variant": variant,
+        "headline_terms": headline_terms(tool) + (f" {variant}" if variant else ""),
+        "body_terms": body_terms(tool, title),
+        "subject_terms": subject_terms(tool),
+        "tokens": estimate_tokens({"name": tool.name, "description": tool.description, "schema": tool.parameters}),
+    }
+
+
+def _with_examples(properties: Row, examples: list[str]) -> Row:
+    """Each example is a line of `summary`, which is what is embedded, and its words are keywords."""
+    lines = [line for each in examples if (line := plain(each, _EXAMPLE_CHARACTERS))][:_MOST_EXAMPLES]
+    return properties | {
+        "summary": "\n".join([properties["summary"], *lines]),
+        "body_terms": " ".join([properties["body_terms"], *terms(" ".join(lines))]),
+    }

@@ -16,17 +16,19 @@ BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 DELTAS = {f"{BASE_MODEL}+{name}": Path(__file__).with_name(f"{name}.npz") for name in ("tools-v1", "tools-v2")}
 DEFAULT_MODEL = list(DELTAS)[-1]
 
-Matrix = NDArray[np.float32]
+Vectors = NDArray[np.float32]
 Holder = TypeVar("Holder")
 
 
-def fingerprint(matrix: Matrix) -> str:
+def fingerprint(matrix: Vectors) -> str:
     """`matrix` has a row for each input."""
     return hashlib.sha256(matrix[:1].tobytes()).hexdigest()[:12]
 
 
-def tuned_onnx(base: Path, delta: Path) -> bytes:
-    """An ONNX export of the base model with the delta added."""
+def tuned_onnx(base: Path, delta: Path | None) -> bytes | Path:
+    """An ONNX export with the delta added, if there is one."""
+    if delta is None:
+        return base
     import onnx
     from onnx.numpy_helper import from_array, to_array
 
@@ -37,7 +39,7 @@ def tuned_onnx(base: Path, delta: Path) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def tuned(matrices: Iterable[tuple[Holder, Matrix]], delta_file: Path) -> Iterator[tuple[Holder, Matrix]]:
+def tuned(matrices: Iterable[tuple[Holder, Vectors]], delta_file: Path) -> Iterator[tuple[Holder, Vectors]]:
     """The matrices that the delta changes, each with its new value."""
     with np.load(delta_file) as delta:
         left = {name.partition(".")[0] for name in delta}

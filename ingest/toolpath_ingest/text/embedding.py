@@ -16,8 +16,8 @@ import numpy as np
 from toolpath_cypher.errors import ModelError
 from toolpath_cypher.progress import Progress, silent
 from toolpath_ingest.text.delta import DEFAULT_MODEL as DEFAULT_MODEL
+from toolpath_ingest.text.delta import Vectors as Vectors
 from toolpath_ingest.text.encoders import Encoder, onnx_encoder, torch_encoder
-from toolpath_ingest.text.encoders import Vectors as Vectors
 
 _BATCH = 32
 _MOST_PADDING = 80  # characters; more take longer than another run of the model
@@ -41,14 +41,14 @@ class Embedder:
     def embed(self, texts: Sequence[str], progress: Progress = silent) -> Vectors:
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
         batches, done = [], 0
-        for batch in self._encoder.encode_all([*_batches([texts[index] for index in order])]):
+        for batch in self._encoder.encode([*_batches([texts[index] for index in order])]):
             batches.append(batch)
             progress("Embedding", done := done + len(batch), len(order))
         if not batches:
             return np.zeros((0, self.dimensions), np.float32)
         vectors = np.concatenate(batches)[np.argsort(order)]
         vectors[~vectors.any(axis=1), 0] = 1  # a static model's vector for no known word, which Neo4j would refuse
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
+        return unit(vectors)
 
     def embed_summaries(self, summaries: Sequence[str], progress: Progress = silent) -> Vectors:
         """A summary's further lines are examples. Together they weigh up to twice as much as its first line."""
@@ -58,7 +58,7 @@ class Embedder:
         vectors = np.zeros((len(split), self.dimensions), np.float32)
         for vector, (first, *examples) in zip(vectors, split, strict=True):
             vector += by_line[first] + sum(by_line[each] for each in examples) * 2 / max(2, len(examples))
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+        return unit(vectors)
 
     def knows(self, word: str) -> bool:
         """Whether the tokenizer has the word whole, as it has the common words of the model's languages."""
@@ -78,6 +78,10 @@ class Embedder:
         """The cosine of unrelated texts. It differs widely between models, so scores start from it."""
         vectors = self.embed(_UNRELATED)
         return round(float(np.mean((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)])), 3)
+
+
+def unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
 
 
 def _batches(texts: list[str]) -> Iterator[list[str]]:
@@ -102,14 +106,11 @@ def load_embedder(model: str, progress: Progress = silent) -> Embedder:
     with _lock:
         if model not in _loaded:
             os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # read when the hub is first imported
+            has_gpu = os.environ.get("CUDA_VISIBLE_DEVICES") != "" and shutil.which("nvidia-smi")
             try:
-                encoder = None if _has_gpu() else onnx_encoder(model, progress)
+                encoder = None if has_gpu else onnx_encoder(model, progress)
                 _loaded[model] = Embedder(encoder or torch_encoder(model, progress))
             except Exception as error:  # the hub, ONNX Runtime and torch share no base class
                 cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
                 raise ModelError(f"Cannot load the embedding model {model!r}: {cause}") from error
         return _loaded[model]
-
-
-def _has_gpu() -> bool:
-    return os.environ.get("CUDA_VISIBLE_DEVICES") != "" and shutil.which("nvidia-smi") is not None

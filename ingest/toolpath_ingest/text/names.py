@@ -53,22 +53,10 @@ def typo_distance(written: str, meant: str) -> int | None:
 
 def nearest_spelling(written: str, options: Iterable[str]) -> str | None:
     """The one option that `written` is a slip for."""
-    close = []
-    for option in options:
-        if (slips := typo_distance(written, option)) is not None:
-            close.append(((slips, OSA.distance(written, option)), option))
-    close.sort()
+    slips = {option: typo_distance(written, option) for option in options}
+    close = sorted(((n, OSA.distance(written, option)), option) for option, n in slips.items() if n is not None)
     is_clear = len(close) == 1 or (len(close) > 1 and close[0][0] < close[1][0])
     return close[0][1] if is_clear else None
-
-
-def nearest_names(written: str, known: Iterable[str], limit: int = 3) -> list[str]:
-    """The known names that are spelled most like `written`, best first."""
-    wanted, names = written[:_LONGEST_COMPARED], sorted(set(known))
-    close = process.extract(
-        wanted, names, scorer=fuzz.ratio, processor=squashed, limit=limit, score_cutoff=_LEAST_ALIKE
-    )
-    return [name for name, _, _ in close]
 
 
 def nearest_values(written: str, known: Iterable[str], limit: int) -> list[str]:
@@ -85,7 +73,9 @@ def misspelling_of(written: str, known: Iterable[str], least: float = 0.85) -> s
 
 def did_you_mean(written: str, known: Iterable[str]) -> str:
     """A sentence for an error message, with a space before it, that offers the nearest names. Empty if none is near."""
-    close = nearest_names(written, known)
+    wanted, names = written[:_LONGEST_COMPARED], sorted(set(known))
+    found = process.extract(wanted, names, scorer=fuzz.ratio, processor=squashed, limit=3, score_cutoff=_LEAST_ALIKE)
+    close = [name for name, _, _ in found]
     close = close[:1] if misspelling_of(squashed(written), map(squashed, close)) else close
     return f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
 

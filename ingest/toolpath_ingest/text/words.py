@@ -70,7 +70,7 @@ def singular(word: str) -> str:
     if word.endswith(("bases", "caches", "ives")):  # inflection makes these basis, cach and -ife
         word = word[:-1]
     elif not _UNCHANGED.fullmatch(word):
-        word = inflection.singularize(word)
+        word = inflection.singularize(word) or word  # `s` is no plural
     return _ABBREVIATIONS.get(word, word)
 
 

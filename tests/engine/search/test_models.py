@@ -12,8 +12,7 @@ from toolpath_cypher.progress import silent
 from toolpath_ingest.text.delta import BASE_MODEL, DELTAS, tuned
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder, load_embedder
 from toolpath_ingest.text.encoders import onnx_encoder, torch_encoder
-from toolpath_ingest.text.model_files import ModelFiles
-from toolpath_ingest.text.prepared import prepared
+from toolpath_ingest.text.model_files import ModelFiles, prepared
 
 MULTILINGUAL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 TEXTS = ["refund an order", "Zürich 天气", "word " * 300]
@@ -45,7 +44,7 @@ def test_the_deltas_stay_small():
 def test_the_delta_is_added_where_the_cache_cannot_be_written(monkeypatch, tmp_path):
     expected = load_embedder(DEFAULT_MODEL).embed(TEXTS)
     (tmp_path / "file").touch()
-    monkeypatch.setattr("toolpath_ingest.text.prepared.cache_folder", lambda: tmp_path / "file")
+    monkeypatch.setattr("toolpath_ingest.text.model_files.cache_folder", lambda: tmp_path / "file")
     assert Embedder(onnx_encoder(DEFAULT_MODEL)).embed(TEXTS) == pytest.approx(expected, abs=1e-4)
 
 

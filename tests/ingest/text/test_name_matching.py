@@ -1,6 +1,7 @@
 import pytest
 
 from toolpath_ingest.text.names import did_you_mean, misspelling_of
+from toolpath_ingest.text.words import canonical
 
 KNOWN = ["listOrders", "listProducts", "getOrder", "refundOrder"]
 
@@ -25,3 +26,7 @@ def test_a_new_name_is_no_misspelling():
 
 def test_a_name_with_a_further_word_is_no_misspelling():
     assert misspelling_of("parameter_name", ["parameter"], 0.8) is None
+
+
+def test_no_word_becomes_empty():
+    assert [canonical(name) for name in ("S", "M", "sizes")] == ["s", "m", "size"]

@@ -1,0 +1,44 @@
+"""Tells a person's name from a field's, by a linear classifier over a model's vectors of single words."""
+
+from collections.abc import Callable, Collection
+from functools import cache, lru_cache
+
+import numpy as np
+
+from toolpath_ingest.text.embedding import Embedder, Vectors
+from toolpath_ingest.text.verbs import NOUN_LIKE
+
+_NAMES = """john mary james linda ahmed priya wei olga carlos yuki sofia david emma hans pierre fatima kwame ingrid luca
+    rahul noah chloe mateo aisha smith garcia nguyen patel kowalski johnson schmidt rossi dubois tanaka okafor ivanov
+    silva cohen brown kim""".split()
+# Roles and abbreviations are the words that lie nearest to names.
+_OTHERS = (
+    """customer employee admin guest assignee creator reviewer manager sender recipient visitor subscriber teacher
+    doctor driver king apple tiger river garden engine basket wheat etag mime cidr sku vlan addr ttl oauth checksum
+    webhook slack docker enabled pending hidden always low minimum general""".split()
+    + sorted(NOUN_LIKE)
+)
+_LIKELY = 0.5
+_POSSIBLE = 0.3  # enough beside a likely name, since a table by person has several
+
+
+def people_among(embedder: Callable[[], Embedder], words: Collection[str]) -> set[str]:
+    """The words that are more like a person's name than a field's. The model is loaded only once there is a word."""
+    scores = {word: _score(embedder(), word) for word in words}
+    has_one = any(score > _LIKELY for score in scores.values())
+    return {word for word, score in scores.items() if has_one and score > _POSSIBLE}
+
+
+@lru_cache(maxsize=4096)
+def _score(embedder: Embedder, word: str) -> float:
+    weights, bias = _fitted(embedder)
+    return float(embedder.embed([word])[0] @ weights + bias)
+
+
+@cache
+def _fitted(embedder: Embedder) -> tuple[Vectors, float]:
+    """The weights and bias of a ridge regression, in which a name is 1 and another word 0."""
+    examples, labels = embedder.embed(_NAMES + _OTHERS), np.repeat([1, 0], [len(_NAMES), len(_OTHERS)])
+    centred = examples - examples.mean(axis=0)
+    weights = centred.T @ np.linalg.solve(centred @ centred.T + np.eye(len(labels)), labels - labels.mean())
+    return weights, labels.mean() - examples.mean(axis=0) @ weights

@@ -12,7 +12,7 @@ from benchmarks.flat import flat_ranking
 from benchmarks.wordings import EXAMPLES, VENDORS, accepted, eight_vendors, read, with_examples
 from toolpath import Catalog
 from toolpath.search.clauses import clauses_of
-from toolpath.search.probes import probe_of, tuning_of
+from toolpath.search.probes import probes_of, tuning_of
 from toolpath.search.wording import wording_of
 from toolpath.weights import finding as weights
 from toolpath_cypher.queries import find
@@ -118,8 +118,8 @@ def examples_of(catalogs, requests):
 
 def candidates(catalog, text):
     def work(session):
-        probe = probe_of(session, wording_of(text), {})
-        (ranking,) = find.rank(session.reader, tuning_of(session, POOL), probes=[probe], rows=POOL)
+        (probe,) = probes_of(session, [wording_of(text)], {})
+        ranking = find.rank(session.reader, tuning_of(session, POOL), probe, rows=POOL)
         return [(keys_of(each["operation"], each["tool"]["source"]), each["signals"]) for each in ranking]
 
     return catalog.sessions.read(work)

@@ -9,20 +9,20 @@ import asyncio
 import copy
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 
 from toolpath import pipelines
 from toolpath.curator import Curator
-from toolpath.learning.observer import Observer, ObservingRouter
-from toolpath.learning.probing.probe import MAX_PROBE_REQUESTS, PROBE_RATE
+from toolpath.learning.traces import ObservingRouter
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Plan
 from toolpath.query.parsing.formats import read_calls
 from toolpath.query.questions import MAX_REQUESTS
 from toolpath.running.starting import starting_state
 from toolpath.search.prompts import check_prompt
+from toolpath.weights.learning import MAX_PROBE_REQUESTS, PROBE_RATE
 from toolpath_cypher.progress import Progress, silent
 from toolpath_ingest.model import ToolSchema
 
@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
     from toolpath import Event, Hit, Observation, ProbeReport, Refraction, Run, Selection, StudyReport
     from toolpath import Mapping as FieldMapping
-    from toolpath.learning.learning import Learning
+    from toolpath.learning.lessons import Learning
+    from toolpath.learning.observer import Observer
     from toolpath.planning.saved.parameters import Wanted
     from toolpath.running.executor import Executors
     from toolpath.running.runner import Approval
@@ -65,7 +66,7 @@ class Catalog(Curator):
     ) -> None:
         super().__init__(name, uri=uri, auth=auth, database=database, model=model, progress=progress)
         self._reader = reader
-        self._observer = Observer()
+        self._observer = cache(_new_observer)  # copies share it
         self._observes_runs = observe
 
     def observing(self, on: bool = True) -> Self:
@@ -114,16 +115,16 @@ class Catalog(Curator):
 
     def observe(self, tool: str, arguments: Mapping[str, Any] | None, result: Any) -> Observation:
         """Learn from a real call what a tool returns, and where its arguments came from. No value is stored."""
-        return self._observer.observe(self.sessions, tool, arguments, result)
+        return self._observer().observe(self.sessions, tool, arguments, result)
 
     def _overhear(self, tool: ToolSchema, arguments: Mapping[str, Any], result: Any) -> None:
         """Observe a call if this catalog observes its runs. This never raises."""
         if self._observes_runs:
-            self._observer.overhear(self.sessions, tool, dict(arguments), result)
+            self._observer().overhear(self.sessions, tool, dict(arguments), result)
 
     def forget(self, tool: str | None = None) -> list[str]:
         """Undo all that was observed and probed of one tool, or of every tool. Returns the tools that it was about."""
-        return self._observer.forget(self.sessions, tool)
+        return self._observer().forget(self.sessions, tool)
 
     def save_plan(self, plan: Any, name: str, parameters: Wanted = (), *, description: str = "") -> ToolSchema:
         """Make a Plan, or any calls, a tool of the catalog. A plan that was saved under this name is replaced.
@@ -242,7 +243,7 @@ class Catalog(Curator):
     def learning(self) -> Learning:
         """The lessons drawn from this catalog's runs."""
         from toolpath.lab.evaluate import evaluate
-        from toolpath.learning.learning import Learning
+        from toolpath.learning.lessons import Learning
 
         return Learning(self.sessions, lambda sessions, cases: evaluate(self._with(sessions), cases))
 
@@ -298,3 +299,9 @@ def _threaded(method: Callable[P, T]) -> Callable[P, Awaitable[T]]:
         return await asyncio.to_thread(method, *args, **kwargs)
 
     return call
+
+
+def _new_observer() -> Observer:
+    from toolpath.learning.observer import Observer
+
+    return Observer()

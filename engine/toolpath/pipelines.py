@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from toolpath.learning.observer import ObservingRouter
-from toolpath.learning.traces import record_run
+from toolpath.learning.traces import ObservingRouter, record_run
 from toolpath.planning import resolver
 from toolpath.planning.known import Known
 from toolpath.planning.plan import Plan, with_doubts

@@ -14,7 +14,7 @@ from toolpath.cli.command import Result, command
 from toolpath.cli.options import CatalogWithReader, OneSource, OpenCatalog, ReaderName, SourceExecutors, Texts, pairs
 from toolpath.cli.output import listing, warn
 from toolpath.cli.reports import fact_path
-from toolpath.learning.probing.probe import MAX_PROBE_REQUESTS, PROBE_RATE
+from toolpath.weights.learning import MAX_PROBE_REQUESTS, PROBE_RATE
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.parsing import decode, parse, read_input
 from toolpath_ingest.graph.mapping import shown_maps

@@ -6,42 +6,23 @@ from toolpath.search.search import Hit
 from toolpath.search.selection import Selection
 from toolpath_cypher.queries import browse
 
-Drawing = tuple[list[str], list[tuple[str | None, str]]]  # the tools, and each producer with its consumer
-
 
 def explain(result: list[Hit] | Selection | Plan | Refraction, prefix: str) -> str:
     """A query that draws the result's tools, and the paths between each producer and its consumer."""
+    pairs: list[tuple[str | None, str]]
     if isinstance(result, Plan):
-        tools, pairs = _of_plan(result)
+        tools = [step.name for step in result.steps]
+        pairs = [(binding.producer, step.name) for step in result.steps for binding in step.bindings]
+        pairs += [(step.name, other) for step in result.steps if step.role == "prerequisite" for other in tools]
     elif isinstance(result, Selection):
-        tools, pairs = _of_selection(result)
+        candidates = [each for each in (result.evidence, *result.runners_up) if each]
+        tools = [each.name for each in (*candidates, result.tool) if each]
+        pairs = [(each.lookup, each.name) for each in candidates]
     elif isinstance(result, Refraction):
-        tools, pairs = _of_repair(result)
+        tools = [change.tool for change in result.changes] + [call.name for call in result.calls]
+        pairs = [(change.producer, change.tool) for change in result.changes]
     else:
-        tools, pairs = _of_hits(result)
+        tools = [hit.tool.name for hit in result]
+        pairs = [(hit.tool.name, via.tool) for hit in result for via in hit.evidence.via if via.tool in tools]
     joined = [(producer, consumer) for producer, consumer in dict.fromkeys(pairs) if producer]
-    producers = [producer for producer, _ in joined]
-    return browse.result(prefix, tools=list(dict.fromkeys(tools + producers)), pairs=joined)
-
-
-def _of_plan(plan: Plan) -> Drawing:
-    tools = [step.name for step in plan.steps]
-    pairs = [(binding.producer, step.name) for step in plan.steps for binding in step.bindings]
-    pairs += [(step.name, other) for step in plan.steps if step.role == "prerequisite" for other in tools]
-    return tools, pairs
-
-
-def _of_selection(selection: Selection) -> Drawing:
-    candidates = [each for each in (selection.evidence, *selection.runners_up) if each]
-    tools = [each.name for each in candidates] + ([selection.tool.name] if selection.tool else [])
-    return tools, [(each.lookup, each.name) for each in candidates]
-
-
-def _of_repair(repair: Refraction) -> Drawing:
-    tools = [change.tool for change in repair.changes] + [call.name for call in repair.calls]
-    return tools, [(change.producer, change.tool) for change in repair.changes]
-
-
-def _of_hits(hits: list[Hit]) -> Drawing:
-    tools = [hit.tool.name for hit in hits]
-    return tools, [(hit.tool.name, via.tool) for hit in hits for via in hit.evidence.via if via.tool in tools]
+    return browse.result(prefix, tools=[*dict.fromkeys(tools + [producer for producer, _ in joined])], pairs=joined)

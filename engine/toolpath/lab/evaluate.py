@@ -1,23 +1,49 @@
 """Scores each case at each stage."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from toolpath.lab.cases import Case, Cases, read_cases
 from toolpath.lab.report import CaseResult, LabReport, means
 from toolpath.lab.scores import f1, is_whole, ranking_scores, wiring_fault
-from toolpath.lab.subject import Subject
-from toolpath.planning.plan import Step
+from toolpath.planning.plan import Plan, Step
 from toolpath.query.call import RESULT_CALL
 from toolpath.query.paths import resolve
 from toolpath.query.references import substitute
 from toolpath.running.events import Event, PlanCompleted, PlanFailed
 from toolpath.running.executor import Executors
+from toolpath.running.runner import Run
+from toolpath.search.search import Hit
+from toolpath.search.selection import Selection
+from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.graph.lookup import the_one
 
 STAGES = ("search", "select", "plan", "run")
+
+
+class Subject(Protocol):
+    """What the Quality Lab asks of the catalog that it scores."""
+
+    sessions: Sessions
+
+    def search(self, prompt: str, top_k: int) -> list[Hit]: ...
+
+    def select(self, prompt: str, proposed: str | None) -> Selection: ...
+
+    def plan(self, prompt: str, target: str | None = None, entities: Mapping[str, Any] | None = None) -> Plan: ...
+
+    def run(
+        self,
+        plan: Any,
+        executor: Executors,
+        *,
+        approve: bool,
+        answers: Mapping[str, Any],
+        memory: Mapping[str, Any],
+        record: bool,
+    ) -> Run: ...
 
 
 def evaluate(
@@ -45,14 +71,10 @@ def evaluate(
         except InputError as error:
             raise type(error)(f"Case {case.id}: {error}") from None
     for done, trial in enumerate(trials, 1):
-        steps: dict[str, Callable[[], str]] = {
-            "search": partial(trial.search, top_k),
-            "select": trial.select,
-            "plan": trial.plan,
-            "run": partial(trial.run, executor),
-        }
-        for stage in STAGES:
-            if stage in stages and (fault := steps[stage]()) and not trial.result.failed_at:
+        steps: list[Callable[[], str]]
+        steps = [partial(trial.search, top_k), trial.select, trial.plan, partial(trial.run, executor)]
+        for stage, step in zip(STAGES, steps, strict=True):
+            if stage in stages and (fault := step()) and not trial.result.failed_at:
                 trial.result = trial.result.model_copy(update={"failed_at": stage, "detail": fault})
         catalog.sessions.progress("Evaluating", done, len(trials))
     results = [trial.result for trial in trials]
@@ -64,16 +86,11 @@ class _Trial:
 
     def __init__(self, catalog: Subject, case: Case, names: dict[str, str]) -> None:
         self.result = CaseResult(id=case.id, query=case.query)
-        self._catalog = catalog
-        self._case = case
+        self._catalog, self._case = catalog, case
         self._in_order = [names[key] for key in case.tools]
-        self._right = set(self._in_order)
-        self._target = self._in_order[-1]
-        self._calls = [
-            call.model_copy(update={"name": names.get(call.name, call.name)})
-            for call in case.calls
-            if call.name != RESULT_CALL
-        ]
+        self._right, self._target = set(self._in_order), self._in_order[-1]
+        calls = [call for call in case.calls if call.name != RESULT_CALL]
+        self._calls = [call.model_copy(update={"name": names.get(call.name, call.name)}) for call in calls]
 
     def search(self, top_k: int) -> str:
         ranked = [hit.tool.name for hit in self._catalog.search(self._case.query, top_k)]
@@ -86,10 +103,8 @@ class _Trial:
             return tool.name if tool else "nothing"
 
         picked = chosen(None)
-        self.result.scores |= {
-            "selected": float(picked == self._target),
-            "kept_right": float(chosen(self._target) == self._target),
-        }
+        self.result.scores["selected"] = float(picked == self._target)
+        self.result.scores["kept_right"] = float(chosen(self._target) == self._target)
         if self._case.proposed:
             picked = chosen(self._case.proposed)
             self.result.scores["after_proposal"] = float(picked == self._target)

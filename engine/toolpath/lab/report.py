@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from statistics import fmean
 from typing import Literal
 
 from pydantic import BaseModel
@@ -69,8 +70,5 @@ def _gains(now: dict[str, float], before: dict[str, float]) -> dict[str, float]:
 
 def means(scores: list[dict[str, float]]) -> dict[str, float]:
     """Each metric's mean over the cases that have it."""
-    values: dict[str, list[float]] = {}
-    for case in scores:
-        for name, score in case.items():
-            values.setdefault(name, []).append(score)
-    return {name: round(sum(each) / len(each), 4) for name, each in values.items()}
+    names = dict.fromkeys(name for case in scores for name in case)
+    return {name: round(fmean(case[name] for case in scores if name in case), 4) for name in names}

@@ -6,7 +6,7 @@ from html import escape
 from urllib.parse import quote, urlsplit
 
 from toolpath.lab.browser import explain
-from toolpath.lab.subject import Subject
+from toolpath.lab.evaluate import Subject
 from toolpath_cypher.database import Address
 from toolpath_cypher.errors import FindError
 from toolpath_cypher.local.pages import base_style

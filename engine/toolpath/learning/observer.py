@@ -1,11 +1,10 @@
 """Feeds real calls to the catalog, which learns what each tool returns."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from toolpath.running.executor import Executors, Page, Router
 from toolpath.session import Session, Sessions
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_cypher.store import Writer
@@ -16,6 +15,7 @@ from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.jsonschema.maps import as_entries
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.results import as_described, data_in, is_error, prose_in
+from toolpath_ingest.text.people import people_among
 
 _log = logging.getLogger(__name__)
 
@@ -47,11 +47,11 @@ class Observer:
         self._recent.forget(found.name if found else None)
         return sessions.write(lambda writer: observing.forget(writer, sessions.embedder, found))
 
-    def _words(self, tool: ToolSchema, session: Session) -> set[str]:
+    def _shape(self, tool: ToolSchema, arguments: Json, data: Any, session: Session) -> Json | None:
         known = self._taken.get(tool.source)
         if known is None or known[0] != session.state.revision:
             known = self._taken[tool.source] = session.state.revision, parameter_nouns(session.all_tools(tool.source))
-        return known[1] | nouns_of(tool)
+        return shape_of(data, arguments, known[1] | nouns_of(tool), partial(people_among, session.embedder))
 
     def _learn(
         self, sessions: Sessions, tool: ToolSchema, arguments: Json, result: Any, *, with_shape: bool
@@ -59,7 +59,7 @@ class Observer:
         if is_error(result):
             return Observation(tool=tool.name, outcome="error")
         data = data_in(as_described(result, tool.output_schema), partial=True)
-        shape = shape_of(data, arguments, sessions.read(partial(self._words, tool))) if with_shape and data else None
+        shape = sessions.read(partial(self._shape, tool, arguments, data)) if with_shape and data else None
         sightings = self._recent.sightings(tool, arguments)
         self._recent.remember(
             tool.name, arguments, as_entries(data, shape or {}), prose_in(result) if data is None else ""
@@ -80,24 +80,3 @@ class Observer:
             _log.info("Learned %d paths and %d passings from %s", len(news.paths), len(passed), tool.name)
             return Observation(tool=tool.name, outcome="learned", paths=news.paths, passings=passed)
         return Observation(tool=tool.name, outcome="unstructured" if data is None else "known")
-
-
-class ObservingRouter(Router):
-    """Tells `overhear` of each result, and gives that of an observed tool the form in which it was learned."""
-
-    def __init__(
-        self,
-        executors: Executors,
-        overhear: Callable[[ToolSchema, Json, Any], None],
-        source_names: Callable[[], list[str]] = list,
-    ) -> None:
-        super().__init__(executors, source_names)
-        self._overhear = overhear
-
-    def execute(self, tool: ToolSchema, arguments: Json) -> Any:
-        result = super().execute(tool, arguments)
-        value = result.value if isinstance(result, Page) else result
-        self._overhear(tool, arguments, value)
-        if tool.metadata.observed is None or isinstance(result, Page):
-            return result
-        return as_described(result, tool.output_schema)

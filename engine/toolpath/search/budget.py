@@ -1,66 +1,49 @@
 """Fits hits into a budget of tokens, each with all that it needs or not at all."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from toolpath.weights import finding as weights
+from toolpath.search.probes import probes_of, tuning_of
+from toolpath.search.wording import Wording
+from toolpath.session import Session
+from toolpath.weights.finding import SHARES
+from toolpath_cypher.queries import find
 from toolpath_cypher.queries.find import Found, Need
 
-NeedsOf = Callable[[list[str]], list[Need]]
 
-
-@dataclass(frozen=True)
-class Budget:
+class Budget(NamedTuple):
     tools: int
     tokens: int | None
 
-    def holds(self, chosen: dict[str, Found]) -> bool:
-        spent = sum(found["tokens"] for found in chosen.values())
-        return len(chosen) <= self.tools and (self.tokens is None or spent <= self.tokens)
 
-
-def within(budget: Budget, ranked: list[Found], needs_of: NeedsOf) -> list[Found]:
-    """The best direct matches whose chains fit. A producer that the search did not list is added."""
-    listed = {found["tool"]["name"]: found for found in ranked}
-    matches = [found for found in ranked if found["match"]]
-    needs = _needs([found["tool"]["name"] for found in matches], needs_of)
+def within(session: Session, budget: Budget, ranked: dict[str, Found], wording: Wording) -> dict[str, Found]:
+    """The best direct matches whose chains fit, by name. A producer that the search did not list is added."""
+    matches = {name: found for name, found in ranked.items() if found["match"]}
+    needs = _needs(session, wording, [*matches])
     kept: dict[str, Found] = {}
-    for found in matches:
-        widened = _with_chain(kept, found, needs, listed)
-        if budget.holds(widened):
-            kept = widened
-    return list(kept.values())
+    for found in matches.values():
+        chain, pending = dict(kept), [found]
+        for member in pending:
+            if (name := member["tool"]["name"]) not in chain:
+                chain[name] = member
+                pending += [_as_found(need, member, ranked) for need in needs[name]]
+        if len(chain) <= budget.tools and sum(each["tokens"] for each in chain.values()) <= (budget.tokens or 0):
+            kept = chain
+    return kept
 
 
-def _needs(names: list[str], needs_of: NeedsOf) -> dict[str, list[Need]]:
-    """Of these tools, and of what they need, level by level."""
+def _needs(session: Session, wording: Wording, names: list[str]) -> dict[str, list[Need]]:
+    """What these tools need, and what that needs, by the consumer's name."""
+    (probe,), tuning = probes_of(session, [wording], {}), tuning_of(session, 0)
     needs: dict[str, list[Need]] = {}
     while names:
-        needs |= {name: [] for name in names}
-        level = needs_of(names)
-        for need in level:
-            needs[need["via"]["tool"]].append(need)
+        level = find.needs(session.reader, tuning, probe, names, named=wording.names_a_thing)
+        needs |= {name: [need for need in level if need["via"]["tool"] == name] for name in names}
         names = list(dict.fromkeys(need["tool"]["name"] for need in level if need["tool"]["name"] not in needs))
     return needs
 
 
-def _with_chain(
-    kept: dict[str, Found], start: Found, needs: dict[str, list[Need]], listed: dict[str, Found]
-) -> dict[str, Found]:
-    chain, pending = dict(kept), [start]
-    while pending:
-        member = pending.pop(0)
-        name = member["tool"]["name"]
-        if name not in chain:
-            chain[name] = member
-            pending += [_as_found(need, member, listed) for need in needs[name]]
-    return chain
-
-
-def _as_found(need: Need, consumer: Found, listed: dict[str, Found]) -> Found:
-    score = consumer["score"] * weights.SHARES["producer"]
+def _as_found(need: Need, consumer: Found, ranked: dict[str, Found]) -> Found:
+    score = consumer["score"] * SHARES["producer"]
     unlisted = Found(tool=need["tool"], score=score, match=None, vias=[], tokens=need["tokens"], terms="")
-    found = listed.get(need["tool"]["name"], unlisted).copy()
-    if need["via"] not in found["vias"]:
-        found["vias"] = [*found["vias"], need["via"]]
-    return found
+    found = ranked.get(need["tool"]["name"], unlisted)
+    return found if need["via"] in found["vias"] else found | {"vias": [*found["vias"], need["via"]]}

@@ -48,7 +48,7 @@ def parts_of(prompt: str) -> list[str]:
     One request with a remark beside it is not divided, since the remark's hits would take the places of its own.
     """
     found = clauses_of(prompt, finely=True)
-    has_several = sum(map(is_request, found)) > 1 or len(found) > len(clauses_of(prompt))
+    has_several = len(found) > 1 and (sum(map(is_request, found)) > 1 or len(found) > len(clauses_of(prompt)))
     files = [_file_request(clause, path[1]) for clause in found for path in FILE_PATH.finditer(clause)]
     return [*(found if has_several else []), *list(dict.fromkeys(files))[:_MAX_FILES]]
 

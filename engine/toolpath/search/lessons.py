@@ -1,15 +1,37 @@
-"""What promoted lessons say about a goal."""
+"""What counts for a tool beside the words of a request: a promoted lesson, or its own name."""
 
-from toolpath.search.scrubbing import scrub
+import re
+from collections.abc import Iterable
+
+from toolpath.search.mentions import mentions_in
 from toolpath.session import Session
+from toolpath.weights.finding import NAMED_BOOST
+from toolpath_cypher.queries import learn
+from toolpath_ingest.text.words import words
+
+_IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]\w*?(?:_|[a-z][A-Z])[\w-]*")  # `getOrder` and `get_order`
+_MAX_IDENTIFIERS = 20
+
+
+def boosts_for(session: Session, text: str) -> dict[str, float]:
+    """By tool name, the least probability that each gets. A name that is no tool's does no harm."""
+    if len(text.split()) <= 2 and (named := session.candidates([text])[text]):  # `getOrder` or `GET /orders`
+        return {tool.name: 1.0 for tool in named}
+    return preferred(session, text, "target") | dict.fromkeys(_IDENTIFIER.findall(text)[:_MAX_IDENTIFIERS], NAMED_BOOST)
 
 
 def preferred(session: Session, prompt: str, role: str) -> dict[str, float]:
-    """The tools that promoted lessons favour for goals like this one."""
+    """The boosts of the tools that promoted lessons favour for goals like this one."""
     if not session.state.lessons and not session.shadow:
         return {}
-    vector = session.vectors([scrub(prompt)])[0]
-    rows = session.reader.rows(
-        "learn/preferred", vector=vector, role=role, shadow=[*session.shadow], baseline=session.state.baseline
-    )
-    return {row["name"]: row["boost"] for row in rows}
+    (vector,) = session.vectors([scrub(prompt)])
+    return learn.preferred(session.reader, vector, role, shadow=[*session.shadow], baseline=session.state.baseline)
+
+
+def scrub(goal: str, values: Iterable[str] = ()) -> str:
+    """The goal as traces and lessons keep it: without what it quotes, names or counts, or a run sent as a value."""
+    for mention in mentions_in(goal):
+        goal = goal.replace(mention.text, "", 1)
+    sent = {word for value in values for word in words(value[:200])}
+    left = re.sub(r"""["“”`]|''|['’]s\b""", " ", goal).split()
+    return " ".join(word for word in left if not re.search(r"[\d@/=]", word) and sent.isdisjoint(words(word))) or "goal"

@@ -83,13 +83,6 @@ def mentions_in(text: str) -> list[Mention]:
     return sorted(found, key=lambda mention: mention.start)
 
 
-def without_values(text: str) -> str:
-    """The prompt's own words, without what it quotes and names."""
-    for mention in mentions_in(text):
-        text = text.replace(mention.text, "", 1)
-    return " ".join(re.sub(r"""["“”`]|''|['’]s\b""", " ", text).split())
-
-
 def _mention(text: str, value: str, kind: Kind, start: int, end: int) -> Mention:
     lead = words(re.split(r"[,.;?!\"”]\s", text[max(0, start - 60) : start])[-1])
     is_named = bool(lead) and lead[-1] in NAMING

@@ -8,7 +8,7 @@ import numpy as np
 from toolpath.search.wording import Wording
 from toolpath.session import Session
 from toolpath.weights import finding as weights
-from toolpath_cypher.queries.find import Probe, SearchScope, Tuning, Weight
+from toolpath_cypher.queries.find import Probe, SearchScope, Tuning
 from toolpath_ingest.inference.variants import BULK, BULK_WORDS, DRY_RUN, DRY_RUN_WORDS
 from toolpath_ingest.inference.wording import action_term, tag_term
 from toolpath_ingest.text.words import stem
@@ -16,39 +16,31 @@ from toolpath_ingest.text.words import stem
 _MAX_INDEXED_TAGS = 1000  # Lucene takes 1,024 clauses
 
 
-def probe_of(session: Session, wording: Wording, boosts: Mapping[str, float]) -> Probe:
-    intent = wording.intent
-    return Probe(
-        position=0,
-        share=1.0,
-        vector=session.vectors([wording.gist])[0],
-        lucene=_lucene(wording),
-        # BM25 grows with the catalog and with the request.
-        scale=math.log(session.state.tools + 2) * max(1, len(wording.spellings)) ** weights.LENGTH_DAMPING,
-        terms=dict.fromkeys(wording.keywords, True),
-        given=[f"_{noun}." for noun in wording.given],
-        plurals=wording.plurals,
-        words=wording.words,
-        places=wording.places,
-        action=intent.action,
-        verbs=[stem(verb) for verb in intent.verbs if intent.writes],
-        wrongEffect=intent.wrong_effect,
-        unaskedVariants=_unasked_variants(wording),
-        boosts=dict(boosts),
-    )
-
-
 def probes_of(session: Session, wordings: Sequence[Wording], boosts: Mapping[str, float]) -> list[Probe]:
     """For a whole prompt, and then for each of its parts, whose vectors lean towards the whole's."""
-    session.vectors([wording.gist for wording in wordings])  # in one batch
-    whole = probe_of(session, wordings[0], boosts)
-    probes = [whole]
-    for position, wording in enumerate(wordings[1:], 1):
-        part = probe_of(session, wording, {})
-        part["position"], part["share"] = position, weights.PART_SHARE
-        part["vector"] = (np.array(part["vector"]) + weights.PART_CONTEXT * np.array(whole["vector"])).tolist()
-        probes.append(part)
-    return probes
+    whole, *parts = session.vectors([wording.gist for wording in wordings])
+    vectors = [whole, *((np.array(part) + weights.PART_CONTEXT * np.array(whole)).tolist() for part in parts)]
+    return [
+        Probe(
+            position=position,
+            share=weights.PART_SHARE if position else 1.0,
+            vector=vectors[position],
+            lucene=_lucene(wording),
+            # BM25 grows with the catalog and with the request.
+            scale=math.log(session.state.tools + 2) * max(1, len(wording.spellings)) ** weights.LENGTH_DAMPING,
+            terms=dict.fromkeys(wording.keywords, True),
+            given=[f"_{noun}." for noun in wording.given],
+            plurals=wording.plurals,
+            words=wording.words,
+            places=wording.places,
+            action=wording.intent.action,
+            verbs=[stem(verb) for verb in wording.intent.verbs if wording.intent.writes],
+            wrongEffect=wording.intent.wrong_effect,
+            unaskedVariants=_unasked_variants(wording),
+            boosts={} if position else dict(boosts),
+        )
+        for position, wording in enumerate(wordings)
+    ]
 
 
 def tuning_of(session: Session, at_least: int) -> Tuning:
@@ -62,7 +54,8 @@ def tuning_of(session: Session, at_least: int) -> Tuning:
         **scope_of(session),
         baseline=session.state.baseline,
         shadow=[*session.shadow],
-        weights=[Weight(name=name, operations=pair[0], functions=pair[1]) for name, pair in weights.SIGNALS.items()],
+        signals=[*weights.SIGNALS],
+        weights=[*weights.SIGNALS.values()],
         fitWeights=weights.FIT_SIGNALS,
         fitBias=weights.FIT_BIAS,
         limits=limits,

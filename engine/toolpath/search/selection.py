@@ -7,11 +7,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath.search.boosts import boosts_for
 from toolpath.search.clauses import requests_in
-from toolpath.search.hits import rounded
 from toolpath.search.intent import asks_for
-from toolpath.search.probes import probe_of, tuning_of
+from toolpath.search.lessons import boosts_for
+from toolpath.search.probes import probes_of, tuning_of
 from toolpath.search.spelling import without_typos
 from toolpath.search.wording import Wording, wording_of
 from toolpath.session import Session
@@ -75,8 +74,8 @@ class Target:
     lookup: str | None = None
 
     def candidate(self) -> Candidate:
-        score = round(self.probability, 4)
-        return Candidate(name=self.tool.name, score=score, parts=rounded(self.signals), lookup=self.lookup)
+        parts = {name: round(value, 4) for name, value in self.signals.items()}
+        return Candidate(name=self.tool.name, score=round(self.probability, 4), parts=parts, lookup=self.lookup)
 
 
 def targets(session: Session, request: str) -> list[Target]:
@@ -99,9 +98,9 @@ def select(session: Session, prompt: str, proposed: str | None) -> Selection:
 
 
 def _ranked(session: Session, request: Wording, also: Iterable[str]) -> list[Target]:
-    boosts = dict.fromkeys(also, 0.0) | boosts_for(session, request)
+    boosts = dict.fromkeys(also, 0.0) | boosts_for(session, request.text)
     tuning = tuning_of(session, int(weights.LIMITS["pool"]) + len(boosts))
-    (ranking,) = find.rank(session.reader, tuning, probes=[probe_of(session, request, boosts)], rows=_TARGETS)
+    ranking = find.rank(session.reader, tuning, *probes_of(session, [request], boosts), rows=_TARGETS)
     return [
         Target(session.tools.parse(row["tool"]), row["probability"], row["signals"], row["lookup"]) for row in ranking
     ]
@@ -151,7 +150,8 @@ def _judge(request: Wording, ranking: list[Target], proposal: ToolSchema, siblin
         """The model's choice of source and resource still counts, even where its action is wrong."""
         distance = siblings.get(target.tool.name)
         kinship = 0.0 if distance is None else 1 / (1 + distance / 2)
-        return _log(target) + weights.SIBLING * kinship + weights.SAME_SOURCE * (target.tool.source == proposal.source)
+        bonus = weights.SIBLING * kinship + weights.SAME_SOURCE * (target.tool.source == proposal.source)
+        return math.log(target.probability + 1e-30) + bonus
 
     fitting = [target for target in allowed if not request.intent.conflicts_with(target.tool)]
     if fitting and request.intent.conflicts_with(proposal):
@@ -164,10 +164,6 @@ def _judge(request: Wording, ranking: list[Target], proposal: ToolSchema, siblin
     if best.probability >= weights.LEAST_OVERRIDING and standing(best) - standing(own) > weights.OVERRIDING_LEAD:
         return selection_of(best, ranking, "stronger_evidence")
     return selection_of(own, ranking, "proposal_kept")
-
-
-def _log(target: Target) -> float:
-    return math.log(target.probability + 1e-30)
 
 
 def selection_of(chosen: Target, ranking: list[Target], reason: Reason) -> Selection:

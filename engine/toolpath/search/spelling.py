@@ -11,7 +11,7 @@ from toolpath.session import Session
 from toolpath.weights.finding import LEAST_TRANSLATION
 from toolpath_cypher.queries import find
 from toolpath_cypher.store import Reader
-from toolpath_ingest.text.embedding import Embedder, Vectors
+from toolpath_ingest.text.embedding import Embedder, Vectors, unit
 from toolpath_ingest.text.verbs import ACTION_OF
 from toolpath_ingest.text.words import singular, terms
 
@@ -22,33 +22,6 @@ _FOREIGN_WORD = r"(?P<han>[\u4e00-\u9fff]+)|[\u30a0-\u30ff]+|[\uac00-\ud7af]+|[^
 _MAX_FOREIGN_WORDS = 60
 _CACHED_VOCABULARIES = 8
 _CACHED_CORRECTIONS = 256
-
-
-@dataclass(frozen=True)
-class _Revision:
-    """A revision starts from the clock, so it tells catalogs apart as well."""
-
-    number: int
-    reader: Reader = field(compare=False)
-
-
-class _Dictionary:
-    """Single words are all alike to a model that is made for sentences, so their vectors start from their mean."""
-
-    def __init__(self, words: list[str], embedder: Embedder) -> None:
-        vectors = embedder.embed(words)
-        self._words = words
-        self._centre = vectors.mean(axis=0)
-        self._directions = self._directions_of(vectors)
-
-    def nearest(self, vectors: Vectors) -> list[str]:
-        """For those vectors that are near any word."""
-        likeness = self._directions_of(vectors) @ self._directions.T
-        return [self._words[row.argmax()] for row in likeness if row.max() >= LEAST_TRANSLATION]
-
-    def _directions_of(self, vectors: Vectors) -> Vectors:
-        centred = vectors - self._centre
-        return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True))
 
 
 def without_typos(session: Session, prompt: str) -> str:
@@ -78,19 +51,23 @@ def translations(session: Session, prompt: str) -> list[str]:
     """The catalog's nearest word for each foreign one, so that keywords count in any language that the model knows."""
     if intent_of(prompt).action is not None or not session.embedder().is_multilingual:
         return []
-    nouns = _nouns(session)
-    if not (foreign := _foreign_words(prompt, nouns)):
-        return []
-    nearest = _dictionary(nouns, session.embedder()).nearest(np.array(session.vectors(foreign)))
-    return list(dict.fromkeys(nearest))
-
-
-def _foreign_words(text: str, vocabulary: frozenset[str]) -> list[str]:
-    """The words that are worth translating. Han has no spaces, and most of its words have two characters."""
-    found = []
-    for match in re.finditer(_FOREIGN_WORD, text):
+    nouns, found = _nouns(session), list[str]()
+    for match in re.finditer(_FOREIGN_WORD, prompt):  # Han has no spaces, and most of its words have two characters
         found += terms(match[0]) if match["han"] else [match[0].lower()]
-    return [word for word in dict.fromkeys(found) if singular(word) not in vocabulary][:_MAX_FOREIGN_WORDS]
+    if not (foreign := [word for word in dict.fromkeys(found) if singular(word) not in nouns][:_MAX_FOREIGN_WORDS]):
+        return []
+    known, vectors = _dictionary(nouns, session.embedder())
+    centre = vectors.mean(axis=0)  # single words are all alike to a model that is made for sentences
+    likeness = unit(np.array(session.vectors(foreign)) - centre) @ unit(vectors - centre).T
+    return list(dict.fromkeys(known[row.argmax()] for row in likeness if row.max() >= LEAST_TRANSLATION))
+
+
+@dataclass(frozen=True)
+class _Revision:
+    """A revision starts from the clock, so it tells catalogs apart as well."""
+
+    number: int
+    reader: Reader = field(compare=False)
 
 
 def _nouns(session: Session) -> frozenset[str]:
@@ -104,5 +81,6 @@ def _nouns_at(revision: _Revision) -> frozenset[str]:
 
 
 @lru_cache(maxsize=_CACHED_VOCABULARIES)
-def _dictionary(nouns: frozenset[str], embedder: Embedder) -> _Dictionary:
-    return _Dictionary(sorted(word for word in {*nouns, *ACTION_OF} if len(word) > 2), embedder)
+def _dictionary(nouns: frozenset[str], embedder: Embedder) -> tuple[list[str], Vectors]:
+    known = sorted(word for word in {*nouns, *ACTION_OF} if len(word) > 2)
+    return known, embedder.embed(known)

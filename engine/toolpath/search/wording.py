@@ -13,9 +13,7 @@ from toolpath_ingest.text.words import STOP_WORDS, singular, stem, terms, words
 
 _MAX_WORDS = 80
 _MAX_TERMS = 200  # Lucene takes 1,024 clauses
-_MAX_IDENTIFIERS = 20
 _CONNECTIVE = re.compile(r"^(?:(?:and|then|also),? )+(?=\w)", re.IGNORECASE)
-_IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]\w*?(?:_|[a-z][A-Z])[\w-]*")
 _PLACE = re.compile(r"\b(?:(?:in|on|from|use|using|via|our|my) (\w+)|(?<=\s)([A-Z]\w+))")
 _PROPER_NAME = re.compile(r"""[a-z,] [A-Z][a-z]|["“]\w""")
 _OWNER = re.compile(r"\b(?:by|of|from|that) [A-Z][a-z]|\s[A-Z]\w+['’]s\b")
@@ -42,20 +40,23 @@ class Wording:
     plurals: list[str]
     words: list[str]
     places: list[str]  # the words that stand as a product's name does: "a Jira ticket", "on github"
-    identifiers: list[str]  # the words that may name a tool, as `getOrder` and `get_order` do
     names_a_thing: bool
     names_an_owner: bool  # as "Nolan's movies" and "movies by Nolan" do
 
 
 def wording_of(text: str) -> Wording:
-    plain = _with_kinds_for_values(text)
+    plain = text
+    for pattern, kind in _KINDS_OF_VALUE:
+        plain = pattern.sub(kind, plain)
     bare = QUOTED.sub(" ", plain)
     own_terms = set(terms(bare))
     unquoted = bare if own_terms else plain
     spoken = words(unquoted)[:_MAX_WORDS]
     intent = _main_intent(unquoted)
-    synonyms = [*noun_meanings(spoken), *([list(intent.verbs[1:])] if intent.verbs[1:] else [])]
-    spellings = _spellings(words(plain)[:_MAX_WORDS])
+    synonyms = [*noun_meanings(spoken), [*intent.verbs[1:]]]
+    spellings: dict[str, str] = {}
+    for word in words(plain)[:_MAX_WORDS]:
+        spellings |= {term: word for term in terms(word) if term not in spellings}
     return Wording(
         text=text,
         gist=" ".join(_CONNECTIVE.sub("", unquoted).split()),
@@ -66,16 +67,9 @@ def wording_of(text: str) -> Wording:
         plurals=[stem(word) for word in spoken if _is_plural(word)],
         words=spoken,
         places=[(match[1] or match[2]).lower() for match in _PLACE.finditer(unquoted)],
-        identifiers=_IDENTIFIER.findall(text)[:_MAX_IDENTIFIERS],
         names_a_thing=bool(_PROPER_NAME.search(text)),
         names_an_owner=bool(_OWNER.search(text)),
     )
-
-
-def _with_kinds_for_values(text: str) -> str:
-    for pattern, kind in _KINDS_OF_VALUE:
-        text = pattern.sub(kind, text)
-    return text
 
 
 def _main_intent(text: str) -> Intent:
@@ -83,14 +77,6 @@ def _main_intent(text: str) -> Intent:
     asking = [intent for clause in clauses_of(text) if (intent := intent_of(clause)).action]
     writing = [intent for intent in asking if intent.writes]
     return (writing or asking or [intent_of(text)])[0]
-
-
-def _spellings(spoken: list[str]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for word in spoken:
-        for term in terms(word):
-            found.setdefault(term, word)
-    return found
 
 
 def _keywords(spellings: Mapping[str, str], synonyms: list[list[str]], unquoted: set[str]) -> dict[str, float]:

@@ -57,7 +57,7 @@ LIMITS = {
     "seeds": 4,  # hits of one request that bring what they need
     "mostSeeds": 10,  # the same, of a whole prompt
     "gifts": 40,  # the surest producers of one key, whose nodes are read
-    "producers": 8,  # the likeliest of those, whose vectors are read
+    "producers": 8,  # equally good ones, whose vectors are read
     "perKey": 2,  # producers of one key that become hits
     "lookups": 6,  # likely tools that may be another's lookup
     "entities": 2,  # best matches whose entity's other tools are named
@@ -83,11 +83,6 @@ SHARES = {
     "adviser": 0.6,  # for each step of advice, which is inferred from prose
     "linked": 0.9,  # for a declared link. It is also the most that any producer gets, so its consumer comes first
     "required": 0.9998,  # for each step of REQUIRES, which people stated: the chain stays together
-    # Which producer of a key is the best, beside the confidence of its edge.
-    "producerFit": 1.0,  # times its closeness to the request
-    "searchBonus": 0.25,  # it searches, and the request has a name
-    "partial": 0.65,  # the confidence of a list that covers only some, or whose name the request lacks
-    "perKey": 0.05,  # lost for each key that it needs itself
 }
 
 # Guarding a proposal, in log-odds.

@@ -20,7 +20,7 @@ from toolpath_ingest.graph.passings import Sighting, values_in
 from toolpath_ingest.graph.rows import field_key
 from toolpath_ingest.graph.stored import Stored
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
-from toolpath_ingest.jsonschema.data_keys import without_data_keys
+from toolpath_ingest.jsonschema.data_keys import People, without_data_keys
 from toolpath_ingest.jsonschema.learned import beyond, completed, says_nothing, widened
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
@@ -54,13 +54,13 @@ class News:
         return bool(self.observed or self.direct)
 
 
-def shape_of(data: Any, arguments: Json, known: Collection[str] = ()) -> Json | None:
+def shape_of(data: Any, arguments: Json, known: Collection[str] = (), people: People = lambda _: set()) -> Json | None:
     """None for a result that shows nothing, such as an empty list. `known` are the tool's own nouns."""
     given = set()
     for path, value in values_in(arguments):
         if isinstance(value, str) and _SELECTORS.isdisjoint(nouns(path)):  # `fields=["id"]` names real members
             given |= {value, *map(str.strip, re.split(r"[,|;]", value))}
-    return schema_of_value(without_data_keys(data, given, known)) if data else None
+    return schema_of_value(without_data_keys(data, given, known, people)) if data else None
 
 
 def nouns_of(tool: ToolSchema) -> set[str]:

@@ -2,17 +2,20 @@
 
 A key that is taken for data costs a path, and one that is taken for a name is stored. So a key is a name only on
 evidence: it is made of words that fields are made of, or it stands in a record. An object is a record if it has an id
-or a name, or if it is one of several rows with the same keys, some of them known.
+or a name, or if it is one of several rows with the same keys, some of them known. Even there, an unknown key
+is left out if it reads as a person's name, or if the call was given it.
 """
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
 from toolpath_ingest.model import Json
-from toolpath_ingest.text.words import nouns
+from toolpath_ingest.text.words import nouns, words
+
+People = Callable[[Collection[str]], set[str]]  # gives those of some words that are people's names
 
 _MAX_LEVELS = 16
 _PLAIN_NAME = re.compile(r"[a-z_@$][A-Za-z_]*")
@@ -35,18 +38,19 @@ _FIELD_WORDS = _IDENTITY | frozenset(
 )
 
 
-def without_data_keys(value: Any, given: Collection[str], known: Collection[str]) -> Any:
+def without_data_keys(value: Any, given: Collection[str], known: Collection[str], people: People) -> Any:
     """The value with a number for each key that is data.
 
     `given` are the values of the call's arguments, and `known` the nouns of the tool's own definition.
     """
-    return _Masker(given, _FIELD_WORDS | set(known)).masked(value, (), 0)
+    return _Masker(given, _FIELD_WORDS | set(known), people).masked(value, (), 0)
 
 
 @dataclass(frozen=True)
 class _Masker:
     given: Collection[str]
     known: frozenset[str]
+    people: People
 
     def masked(self, value: Any, columns: Collection[str], level: int) -> Any:
         """`columns` are the keys that several rows of the value's list have."""
@@ -59,9 +63,11 @@ class _Masker:
         if not isinstance(value, dict):
             return value
         names = set() if _is_map(value, self.given) else self._names(value, columns)
+        personal = self._personal(names)  # a number for one would make a map of its record
         return {
             key if key in names else str(number): self.masked(child, (), level + 1)
             for number, (key, child) in enumerate(value.items())
+            if key not in personal
         }
 
     def _names(self, value: Json, columns: Collection[str]) -> set[str]:
@@ -84,6 +90,11 @@ class _Masker:
         if _IDENTIFIER.fullmatch(key):
             return not _TOKEN.match(key)
         return bool(nouns(key)) and self.known.issuperset(nouns(key))  # "Due date", but not "Ada Lovelace"
+
+    def _personal(self, names: set[str]) -> set[str]:
+        unknown = {key: words(key) for key in names if not self._is_known(key)}
+        people = self.people({word for own in unknown.values() for word in own if word.isalpha() and len(word) > 2})
+        return {key for key, own in unknown.items() if key in self.given or people.intersection(own)}
 
     def _is_known(self, key: str) -> bool:
         return nouns(key)[-1] in self.known or nouns(key)[0] in _FIRST_WORDS

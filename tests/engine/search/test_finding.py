@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import cypher, mcp_tool, names, operation, spec
+from helpers import array, cypher, mcp_tool, names, operation, parameter, record, spec
 from toolpath import InputError
 from toolpath.search.clauses import clauses_of
 from toolpath.search.wording import wording_of
@@ -267,3 +267,18 @@ def test_threads_and_async_code_share_a_catalog(shop):
 )
 def test_clauses(prompt, count):
     assert len(clauses_of(prompt)) == count
+
+
+def test_the_producer_in_a_search_is_the_lookup_that_a_plan_uses(catalog):
+    hives, key = array(record("Hive", id="string", name="string")), parameter("hive_id", "path", required=True)
+    paths = {
+        "/hives": {"get": operation("listHives", "List hives", hives)},
+        "/hives/search": {"get": operation("searchHives", "Search hives", hives, [parameter("q", required=True)])},
+        "/hives/{hive_id}": {"delete": operation("deleteHive", "Delete a hive", None, [key])},
+    }
+    catalog.ingest(spec(paths))
+    cases = {"searchHives": ('the hive "North"', {"name": "North"}), "listHives": ("a hive", {"take": 1})}
+    for lookup, (thing, find) in cases.items():
+        plan = catalog.resolve([{"name": "deleteHive", "arguments": {"hive_id": {"find": "hive", **find}}}])
+        hits = catalog.search(f"delete {thing}", 3)
+        assert next(hit.tool.name for hit in hits if hit.evidence.via) == plan.steps[0].name == lookup

@@ -214,3 +214,11 @@ def test_the_commands(apiary, tmp_path):
     assert "takes consignment from order_frames" in run("observe", "--file", log).stdout
     assert run("forget").returncode == 1
     assert json.loads(run("forget", "--all", "--json").stdout) == {"forgotten": ["list_hives", "order_frames"]}
+
+
+@pytest.mark.parametrize("person", ["ada", "Grace", "linus_torvalds", "mohammed", "octocat"])
+def test_a_name_that_is_a_key_in_a_record_is_not_stored(apiary, person):
+    rows = [{"id": f"hv-{number}", "weight": 3, "brood": 1, person: number} for number in (1, 2)]
+    paths = apiary.observe("order_frames", {"keeper": "octocat"}, rows).paths
+    assert {"[].id", "[].weight", "[].brood"} <= set(paths)
+    assert person.lower() not in str(graph_of(apiary)).lower() + str(apiary.tool("order_frames")).lower()

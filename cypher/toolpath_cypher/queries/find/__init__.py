@@ -33,18 +33,13 @@ class SearchScope(TypedDict):
     tagged: str | None
 
 
-class Weight(TypedDict):
-    name: str  # of a signal
-    operations: float
-    functions: float
-
-
 class Tuning(SearchScope):
     """The numbers of `weights/finding.py`."""
 
     baseline: float
     shadow: list[str]  # lessons that count as promoted
-    weights: list[Weight]
+    signals: list[str]
+    weights: list[tuple[float, float]]  # of each signal, among HTTP operations and among functions
     fitWeights: dict[str, float]
     fitBias: float
     limits: dict[str, float]
@@ -83,16 +78,6 @@ class Found(TypedDict):
     terms: str
 
 
-class Related(TypedDict):
-    name: str
-    beside: str  # the hit whose entity it acts on
-
-
-class SearchRow(TypedDict):
-    hits: list[Found]
-    related: list[Related]
-
-
 class Need(TypedDict):
     tool: Row
     tokens: int
@@ -106,23 +91,23 @@ class OutlineRow(TypedDict):
     entities: list[str]
 
 
-def rank(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int) -> list[list[Ranked]]:
-    return [row["ranking"] for row in graph.rows("find/rank", probes=probes, rows=rows, **tuning)]
+def rank(graph: Graph, tuning: Tuning, probe: Probe, *, rows: int) -> list[Ranked]:
+    return list(graph.rows("find/rank", probe=probe, rows=rows, **tuning)[0]["ranking"])
 
 
-def search(graph: Graph, tuning: Tuning, *, probes: list[Probe], rows: int, named: bool, indirect: bool) -> SearchRow:
-    """`named` says that the prompt has a name to search for, and `indirect` that it may be another thing's."""
+def search(
+    graph: Graph, tuning: Tuning, probes: list[Probe], rows: int, *, named: bool, indirect: bool
+) -> tuple[list[Found], list[tuple[str, str]]]:
+    """The hits, and each related tool's name with its hit's.
+
+    `named` says that the prompt has a name to search for, and `indirect` that it may be another thing's.
+    """
     (answer,) = graph.rows("find/search", probes=probes, rows=rows, named=named, indirect=indirect, **tuning)
-    return cast(SearchRow, answer)
+    return answer["hits"], answer["related"]
 
 
-def needs(
-    graph: Graph, tuning: Tuning, *, names: list[str], vector: list[float], words: list[str], named: bool
-) -> list[Need]:
-    return cast(
-        list[Need],
-        graph.rows("find/needs", names=names, request={"vector": vector, "words": words}, named=named, **tuning),
-    )
+def needs(graph: Graph, tuning: Tuning, probe: Probe, names: list[str], *, named: bool) -> list[Need]:
+    return cast(list[Need], graph.rows("find/needs", names=names, probe=probe, named=named, **tuning))
 
 
 def siblings(graph: Graph, *, name: str) -> dict[str, int]:

@@ -3,8 +3,8 @@ UNWIND $names AS name
 MATCH (consumer:ToolSchema {toolpath_key: $catalog + name})
 CALL (consumer) {
   MATCH (consumer)-[need:CONSUMES]->(field) WHERE @needed_key(need)
-  WITH *, $request.vector AS vector
-  @producers(consumer, need, field, vector, $request.words)
+  WITH *, $probe.vector AS vector
+  @producers(consumer, need, field, vector, $probe.words)
   UNWIND producers[..1] AS tool
   RETURN tool, need.parameter AS input, 2 AS preference, {edge: 'PRODUCES', tool: consumer.name, field: field.name} AS via
   UNION ALL

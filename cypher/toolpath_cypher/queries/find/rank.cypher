@@ -1,6 +1,6 @@
-// Ranks tools for each probe, with the signals behind each probability. Tools with a boost are never cut.
+// Ranks tools for a probe, with the signals behind each probability. Tools with a boost are never cut.
 // A tool's `lookup` is the likeliest other one whose result it takes.
-UNWIND $probes AS probe
+WITH $probe AS probe
 @ranking(probe)
 WITH probe, ranking, [each IN ranking[..$limits.lookups] WHERE each.tool.effect <> 'write' | each.tool] AS lookups
 RETURN COLLECT {

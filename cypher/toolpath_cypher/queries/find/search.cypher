@@ -86,7 +86,7 @@ WITH tool, max(score) AS score, collect(match)[0] AS match, collect(DISTINCT via
 ORDER BY score DESC, tool.name LIMIT $rows
 WITH collect(tool) AS listed, collect(CASE WHEN match IS NOT NULL THEN tool END) AS matched, collect({
   tool: @stored(tool), score: score, match: match, vias: vias, tokens: tool.tokens,
-  terms: tool.headline_terms + ' ' + tool.body_terms
+  terms: tool.body_terms
 }) AS hits
 
 // Step 5: the tools that act on the same entity as one of the best matches and are no hits, the closest first.
@@ -94,6 +94,6 @@ RETURN hits, COLLECT {
   UNWIND matched[..$limits.entities] AS hit
   MATCH (hit)-[:ACTS_ON]->()<-[:ACTS_ON]-(tool:ToolSchema) WHERE NOT tool IN listed AND @visible(tool)
   WITH tool, collect(hit.name)[0] AS beside LIMIT $limits.neighbours
-  RETURN {name: tool.name, beside: beside}
+  RETURN [tool.name, beside]
   ORDER BY vector.similarity.cosine(tool.embedding, $probes[0].vector) DESC, tool.name LIMIT $limits.related
 } AS related, @revision() AS revision

@@ -4,7 +4,7 @@ CALL (@1) {
   @candidates(@1)
   @signals(@1)
   WITH tool, signals, coalesce(@1.boosts[tool.name], 0.0) AS boost,
-       exp(reduce(sum = 0.0, each IN weights | sum + each.weight * signals[each.name])) AS odds
+       exp(reduce(sum = 0.0, at IN range(0, size(weights) - 1) | sum + weights[at] * signals[$signals[at]])) AS odds
   ORDER BY odds DESC, tool.name
   WITH collect({tool: tool, signals: signals, odds: odds, boost: boost}) AS scored, sum(odds) AS total,
        max(boost) AS most, sum(boost) AS boosts

@@ -34,14 +34,6 @@ class LessonRow(TypedDict):
     successes: int
 
 
-class Boost(TypedDict):
-    """A lesson adds nothing up to the likeness `starts_at`, and `full` from `full_at` on."""
-
-    starts_at: float
-    full_at: float
-    full: float
-
-
 def record(store: Store, *, trace: NewTrace, embedding: list[float], limit: int) -> None:
     store.append("learn/record", trace=trace, embedding=embedding, limit=limit)
 
@@ -64,8 +56,8 @@ def set_status(writer: Writer, *, ids: list[str], status: Status) -> None:
 
 
 def preferred(
-    reader: Reader, *, vector: list[float], role: str, shadow: Sequence[str], baseline: float, boost: Boost
+    reader: Reader, vector: list[float], role: str, *, shadow: list[str], baseline: float
 ) -> dict[str, float]:
     """Each favoured tool's boost, by its name."""
-    rows = reader.rows("learn/preferred", vector=vector, role=role, shadow=[*shadow], baseline=baseline, boost=boost)
+    rows = reader.rows("learn/preferred", vector=vector, role=role, shadow=shadow, baseline=baseline)
     return {row["name"]: row["boost"] for row in rows}

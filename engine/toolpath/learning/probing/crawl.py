@@ -93,6 +93,7 @@ class Record:
 class Sample:
     """The pages of one call. `rows` are those of the tool's main `returns`."""
 
+    crawl: "Crawl"
     tool: ToolSchema
     arguments: Json
     keys: Keys
@@ -112,6 +113,14 @@ class Sample:
         if not (returns and self.rows):
             return None
         return read_reply(self.tool, paging, returns.at, self.arguments, self.pages[0], None).total
+
+    def vary(self, values: Json, pages: int = _MAX_PAGES) -> "Sample":
+        """The same call with other values at some places."""
+        return self.crawl.read(self.tool, with_values(self.tool, self.arguments, values), self.keys, pages)
+
+    def again(self) -> "Sample":
+        """The same call sent anew, which tells a fault of the API from a row that came or went meanwhile."""
+        return self.crawl.read(self.tool, self.arguments, self.keys, fresh=True)
 
 
 def main_returns(tool: ToolSchema) -> Returns | None:
@@ -147,6 +156,10 @@ def key_places(tool: ToolSchema) -> Places:
         for place, facts in tool.metadata.facts.parameters.items()
         if facts.is_ and (place in required or facts.required) and facts.widest is None and facts.value is None
     }
+
+
+def parents_of(tool: ToolSchema) -> list[str]:
+    return [entity_of(names[0]) for names in key_places(tool).values()]
 
 
 def is_harmless(argument: Argument) -> bool:
@@ -218,7 +231,7 @@ class Crawl:
     def read(
         self, tool: ToolSchema, arguments: Json, keys: Keys, pages: int = _MAX_PAGES, *, fresh: bool = False
     ) -> Sample:
-        sample, returns = Sample(tool, arguments, keys), main_returns(tool)
+        sample, returns = Sample(self, tool, arguments, keys), main_returns(tool)
 
         def send(_: ToolSchema, arguments: Json) -> Page:
             sample.pages.append(self.client.send(tool, arguments, fresh=fresh))
@@ -234,10 +247,6 @@ class Crawl:
             sample.lengths = [len(rows) for rows in found]
             sample.rows = [*{row.identity: row for rows in found for row in rows}.values()]
         return sample
-
-    def vary(self, base: Sample, values: Json, pages: int = _MAX_PAGES, *, fresh: bool = False) -> Sample:
-        """The same call with other values at some places."""
-        return self.read(base.tool, with_values(base.tool, base.arguments, values), base.keys, pages, fresh=fresh)
 
     def lists(self, api: Api) -> Iterator[list[Sample]]:
         """The samples of each list that answered, the longest first."""

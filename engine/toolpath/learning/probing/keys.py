@@ -1,12 +1,13 @@
-"""Which field each single read takes, and where each foreign key leads."""
+"""Which field each single read takes, where each foreign key leads, and which parent a thing belongs to."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.crawl import Crawl, Record, key_places
+from toolpath.learning.probing.crawl import Crawl, Record, key_places, parents_of, whole_list
 from toolpath_ingest.graph.maps.completing import key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import entity_of, split
+from toolpath_ingest.graph.maps.facts import entity_of, short, split
 from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.model import ToolSchema
@@ -15,6 +16,7 @@ from toolpath_ingest.text.words import canonical
 
 _MAX_CANDIDATES = 4  # fields that are tried in place of a key that fails
 _LEAST_MISSES = 3  # one or two values may be those of deleted rows
+_LEAST_WITNESSES = 3
 _TELLING = re.compile(r"(?=.*\d)[\w:-]{3,}")  # neither a word nor a small number, which match by chance
 
 
@@ -144,3 +146,59 @@ def _follow(crawl: Crawl, api: Api, path: FactPath, name: str, values: dict[str,
 def _values(rows: list[Record], path: str) -> dict[str, Any]:
     """By their text, since "101" meets 101."""
     return {str(value): value for row in rows for value in row.values(path) if type(value) in (str, int)}
+
+
+def check_parents(crawl: Crawl, api: Api) -> None:
+    for entity, facts in api.entities.items():
+        rows = [row for row in crawl.records.get(entity, ()) if "[]" in row.returns.at and row.is_outermost]
+        if rows and not facts.within:
+            _check_uniqueness(crawl, api, entity, rows)
+            _check_belonging(crawl, api, entity, rows)
+
+
+def _check_uniqueness(crawl: Crawl, api: Api, entity: str, rows: list[Record]) -> None:
+    """Two things that share a key would count as one, and a write could reach the wrong one."""
+    facts = api.entities[entity]
+    keys = [each for each in facts.key or () if isinstance(each, str)]
+    marks = [*keys, *name_fields(facts)]
+
+    def clashes(key: str) -> Iterator[tuple[Record, Record]]:
+        first: dict[tuple[str, str], Record] = {}
+        for row in rows:
+            other = first.setdefault((row.tool, str(row.value(key))), row)
+            if row.value(key) is not None and any(row.value(each) != other.value(each) for each in marks):
+                yield row, other
+
+    repeated = {key: pairs for key in keys if (pairs := [*clashes(key)])}
+    reason = f"Two rows have the same `{next(iter(repeated), '')}`."
+    if repeated and (unique := [each for each in facts.key or () if isinstance(each, list) or each not in repeated]):
+        api.settle(("entities", short(entity), "key"), unique, len(rows), reason)
+        for path, names in api.facts.items():
+            if path[0] == "tools" and path[-1] == "is":
+                kept = [each for each in names if each not in [f"{short(entity)}.{key}" for key in repeated]]
+                if kept not in ([], names):
+                    api.settle(path, kept, len(rows), reason)
+    # A key that is read with no parent is unique. Its row may still differ by parent, as a member's nickname does.
+    elif repeated and all(len(key_places(tool)) > 1 for tool in crawl.single_reads(entity)):
+        pairs = repeated[keys[0]]
+        apart = [key for key in pairs[0][0].parents if all(a.parents.get(key) != b.parents.get(key) for a, b in pairs)]
+        if apart:
+            api.add_parent(entity, "within", entity_of(apart[-1]), len(rows), reason)
+
+
+def _check_belonging(crawl: Crawl, api: Api, entity: str, rows: list[Record]) -> None:
+    """Where only one kind of parent lists a thing, the rows that came by other ways show whether each has one."""
+    lists = [tool for tool in crawl.reads(api) if whole_list(tool) == entity]
+    parents = {(parents_of(tool) or [entity])[-1] for tool in lists}
+    if len(parents) != 1 or (parent := parents.pop()) == entity or api.entities[entity].belongs_to:
+        return
+    witnesses = {row.identity for row in rows if all(entity_of(key) != parent for key in row.parents)}
+    link = rows[0].parent_field(parent)
+    if len(witnesses) >= _LEAST_WITNESSES and not (link and rows[0].facts.fields[link].nullable):
+        unfound = set(witnesses)
+        for keys in crawl.parents_for(lists[0]):
+            for arguments in crawl.calls(lists[0], keys, paged=True) if unfound else ():
+                unfound -= {*crawl.read(lists[0], arguments, keys).ids}
+        if not unfound:
+            reason = f"Each of the {len(witnesses)} rows that other lists gave is under a {short(parent)}."
+            api.add_parent(entity, "belongs_to", parent, len(witnesses), reason)

@@ -21,20 +21,20 @@ def check_paging(crawl: Crawl, api: Api) -> None:
             if paging.by not in (None, "none"):
                 api.leave((*path, "by"), "It has too few rows.")
         elif paging.by in ("page", "offset") and paging.parameter and base.rows:
-            _check_positions(crawl, api, base, paging, path)
+            _check_positions(api, base, paging, path)
         elif base.rows and is_stuck:
-            _find_paging(crawl, api, base, path)
+            _find_paging(api, base, path)
         elif base.rows:
-            _check_cursor(crawl, api, base, paging, path)
+            _check_cursor(api, base, paging, path)
 
 
-def _find_paging(crawl: Crawl, api: Api, base: Sample, path: FactPath) -> None:
+def _find_paging(api: Api, base: Sample, path: FactPath) -> None:
     """A list says that it has more rows, and the map knows no way to them. Some number that it takes may be one."""
     known = base.tool.metadata.facts.parameters
     numbers = [each for each in arguments_of(base.tool) if each.type == "integer" and each.place not in known]
     found: dict[str, Any] = {}
     for place in [each.place for each in numbers if is_harmless(each)][:_MAX_NUMBERS]:
-        tried = [crawl.vary(base, {place: value}, 1) for value in range(3)]
+        tried = [base.vary({place: value}, 1) for value in range(3)]
         zero, one, two = (each.ids for each in tried)
         if any(each.rows and each.total != base.total for each in tried[1:]):
             continue  # a filter also gives other rows, but changes their number
@@ -59,17 +59,17 @@ def _check_size(api: Api, base: Sample, paging: Paging, path: FactPath, *, has_m
         api.settle((*path, "max"), length, length, f"It gave {length} rows for {asked}, and had more.")
 
 
-def _check_positions(crawl: Crawl, api: Api, base: Sample, paging: Paging, path: FactPath) -> None:
+def _check_positions(api: Api, base: Sample, paging: Paging, path: FactPath) -> None:
     def page(position: int, size: int = 1) -> list[str]:
         values = {paging.parameter or "": position} | ({paging.size: size} if paging.size else {})
-        return crawl.vary(base, values, 1).ids
+        return base.vary(values, 1).ids
 
     head, second = base.ids[0], page(1)
     first = int(second[:1] == [head])
     if first:
         second = page(2)
     # Rows that tie in a sort may come in another order at another size, so a correction must hold at the same size.
-    is_unsure = first != paging.first and paging.size and crawl.vary(base, {paging.size: 1}, 1).ids[:1] != [head]
+    is_unsure = first != paging.first and paging.size and base.vary({paging.size: 1}, 1).ids[:1] != [head]
     if is_unsure or (not first and page(0)[:1] != [head]):
         return api.leave((*path, "first"), "Its rows came in another order each time.")
     if second[:1] == [head]:
@@ -90,16 +90,16 @@ def _check_positions(crawl: Crawl, api: Api, base: Sample, paging: Paging, path:
         api.settle((*path, "first"), first, len(base.rows), f"`{paging.parameter}` counts from {first}.")
     has_more = len(base.rows) > base.lengths[0]
     if not has_more and paging.by == "page" and first != paging.first:  # the scan passed over its second page
-        has_more = bool({*crawl.vary(base, {paging.parameter or "": first + 1}, 1).ids} - {*base.ids})
+        has_more = bool({*base.vary({paging.parameter or "": first + 1}, 1).ids} - {*base.ids})
     return _check_size(api, base, paging, path, has_more=has_more)
 
 
-def _check_cursor(crawl: Crawl, api: Api, base: Sample, paging: Paging, path: FactPath) -> None:
+def _check_cursor(api: Api, base: Sample, paging: Paging, path: FactPath) -> None:
     """A list that fits one page is read again in two, which must hold the same rows."""
     paged, is_one_page = base, len(base.rows) == base.lengths[0]
     _check_size(api, base, paging, path, has_more=not is_one_page)
     if is_one_page and paging.size and paging.by != "none":
-        paged = crawl.vary(base, {paging.size: -(-len(base.rows) // 2)})
+        paged = base.vary({paging.size: -(-len(base.rows) // 2)})
     is_whole = paged.error is None or paged.error.code == "too_many_pages"
     if not (is_whole and paged.rows and len(paged.rows) > paged.lengths[0] and {*base.ids} <= {*paged.ids}):
         if paging.by not in (None, "none") or base.error:

@@ -1,70 +1,23 @@
-"""Whether each list obeys its filters and sorts, and whether a default hides rows."""
+"""Whether each list obeys its filters and sorts."""
 
 from typing import Any
 
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.crawl import Crawl, Record, Sample, is_flag, key_places, main_returns, whole_list
+from toolpath.learning.probing.crawl import Crawl, Record, Sample, key_places, main_returns
 from toolpath.planning.parameters import accepted
 from toolpath.query.ordering import Incomparable, Scale, ranks
 from toolpath.query.predicates import holds
 from toolpath_ingest.graph.maps.completing import is_lacking
 from toolpath_ingest.inference.places import Argument, arguments_of
-from toolpath_ingest.model.map import NO_KEY, FieldFacts, Operator, ParameterFacts
+from toolpath_ingest.model.map import NO_KEY, FieldFacts, Operator
 
 Column = dict[str, list[Any]]  # a field's values, by each row's identity
 
 _MAX_SINGLE_READS = 4  # for a field that a list does not show
 _MAX_VALUES = 20
-_MAX_TRIES = 3
 _MAX_ORDERS = 4
 # A server may read an operator more widely than the map does. A row that fails even so was not filtered.
 _WIDEST: dict[Operator, Operator] = {"gt": "gte", "lt": "lte", "starts": "contains", "in": "eq"}
-
-
-def check_defaults(crawl: Crawl, api: Api) -> None:
-    """A default hides rows if some value of its parameter returns one that the plain call does not."""
-    doubted = {doubt.path for doubt in api.draft.merged.doubts}
-    for samples in crawl.lists(api):
-        tool, rows = samples[0].tool, [row for each in samples for row in each.rows]
-        for argument in arguments_of(tool):
-            facts = tool.metadata.facts.parameters.get(argument.place, ParameterFacts())
-            path = ("tools", tool.name, "parameters", argument.place, "widest")
-            is_sent = argument.is_required or facts.widest is not None or facts.value is not None
-            if is_sent or facts.sorts or argument.location == "header" or (facts.op or "eq") not in ("eq", "in"):
-                continue
-            # Only these are stored, and the document has them all.
-            choices = [True, False] if argument.type == "boolean" else argument.choices or ["all"] * (path in doubted)
-            # Under a parent, a flag that filters no field may add the rows of other parents.
-            may_hide = whole_list(tool) and (facts.filters or (is_flag(argument) and not key_places(tool)))
-            seen = {str(value) for row in rows for value in row.values(facts.filters)} if facts.filters else {"False"}
-            unseen = [each for each in choices if str(each) not in seen and (path in doubted or may_hide)][:_MAX_TRIES]
-            if found := _hidden(crawl, samples, argument, unseen, is_filter=bool(facts.filters)):
-                lifts = _lifting(crawl, found, argument, choices, unseen)
-                api.settle(path, lifts, len(found.rows), f"Without `{argument.place}` it leaves rows out.")
-
-
-def _hidden(
-    crawl: Crawl, samples: list[Sample], argument: Argument, values: list[Any], *, is_filter: bool
-) -> Sample | None:
-    """A sample that lacks rows which one of the values returns."""
-    for base in samples[: _MAX_TRIES if is_filter else 1]:
-        for value in values if base.error is None or is_filter else ():
-            other = crawl.vary(base, {argument.place: value}, 1)
-            # Where the plain list is longer than its sample, a row is missing only before one that both have.
-            shared = [at for at, each in enumerate(other.ids) if each in base.ids]
-            extra = {*other.ids[: None if base.error is None else max(shared, default=0)]} - {*base.ids}
-            if extra and extra - {*crawl.vary(base, {}, fresh=True).ids}:  # it was not just created
-                return base
-    return None
-
-
-def _lifting(crawl: Crawl, base: Sample, argument: Argument, choices: list[Any], unseen: list[Any]) -> Any:
-    """One value that returns the plain rows and more, or else every value."""
-    for value in dict.fromkeys([*unseen, *choices[-1:]]):
-        found = {*crawl.vary(base, {argument.place: value}).ids}
-        if found & {*base.ids} and found - {*base.ids}:
-            return [[value]] if argument.is_list else value
-    return [choices] if argument.is_list else choices
 
 
 def check_filters(crawl: Crawl, api: Api) -> None:
@@ -92,13 +45,13 @@ def _check_filter(crawl: Crawl, api: Api, samples: list[Sample], argument: Argum
     if not trials:
         return api.leave(path, "Its rows are too few, or too much alike.")
     *_, sent, value, failing = max(trials, key=lambda each: each[:2])  # the fewer rows pass, the fewer pages
-    found = crawl.vary(base, {argument.place: sent})
+    found = base.vary({argument.place: sent})
     due = {key for key, values in column.items() if op in ("eq", "in") and value in values}
     if not found.pages:
         return api.leave(path, "It refused a value from its own rows.")
     if failing & {*found.ids} and found.ids[: len(base.ids)] == base.ids:
         return api.settle(path, NO_KEY, len(column), f"It returns the same rows whatever `{argument.place}` is.")
-    if found.error is None and (lost := due - {*found.ids}) and lost & {*crawl.vary(base, {}, fresh=True).ids}:
+    if found.error is None and (lost := due - {*found.ids}) and lost & {*base.again().ids}:
         return api.settle(path, NO_KEY, len(column), f"Given a row's `{field}`, it leaves that row out.")
     if failing & {*found.ids}:
         return api.leave(path, "It returned other rows than expected, and not all.")
@@ -122,7 +75,7 @@ def check_sorts(crawl: Crawl, api: Api) -> None:
         verdicts, unmoved = {}, set()
         for order in [*dict.fromkeys(order for sorts in sorters.values() for order in sorts)][:_MAX_ORDERS]:
             if len(base.rows) > 1:
-                found = crawl.vary(base, {place: each[order] for place, each in sorters.items() if order in each}, 1)
+                found = base.vary({place: each[order] for place, each in sorters.items() if order in each}, 1)
                 verdicts[order] = _is_sorted(crawl, found.rows, order)
                 unmoved |= {order} if found.ids == base.ids[: len(found.ids)] and len(found.ids) > 1 else set()
         # Text has many collations, but none in which both directions are the same.

@@ -5,12 +5,11 @@ from functools import partial
 
 from toolpath.learning.probing.api import Api
 from toolpath.learning.probing.client import Client, Stopped, is_sure_read
-from toolpath.learning.probing.coverage import check_coverage
+from toolpath.learning.probing.coverage import check_coverage, check_defaults, check_scopes
 from toolpath.learning.probing.crawl import Crawl, key_places, missing
-from toolpath.learning.probing.keys import check_foreign_keys, check_keys
+from toolpath.learning.probing.keys import check_foreign_keys, check_keys, check_parents
 from toolpath.learning.probing.paging import check_paging
-from toolpath.learning.probing.parameters import check_defaults, check_filters, check_sorts
-from toolpath.learning.probing.parents import check_parents, check_scopes
+from toolpath.learning.probing.parameters import check_filters, check_sorts
 from toolpath.learning.probing.report import ProbeReport
 from toolpath.learning.probing.shapes import check_envelopes, check_names, check_omissions, check_times, learn_shapes
 from toolpath.running.executor import Executors, Router
@@ -20,10 +19,9 @@ from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.mapping import record_probe
 from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.jsonschema.data_keys import People
 from toolpath_ingest.model import ToolSchema
-
-MAX_PROBE_REQUESTS = 1000
-PROBE_RATE = 10.0  # requests a second
+from toolpath_ingest.text.people import people_among
 
 Check = Callable[[Crawl, Api], None]
 
@@ -55,9 +53,13 @@ def probe(
     router, report = Router(executor, lambda: names), ProbeReport()
     crawl = Crawl(apis, Client(router, max_requests, rate, sessions.progress))
     if not dry_run:
-        _preflight(router, crawl.reads())
         try:
-            _examine(crawl, report)
+            router.preflight(crawl.reads())
+        except RunError as error:
+            if error.code != "missing_credentials":  # such tools fail one by one, unsent, and the rest are probed
+                raise
+        try:
+            _examine(crawl, report, partial(people_among, lambda: sessions.embedder(sessions.model_name())))
         except Stopped as stop:
             report.stopped = str(stop)
         except KeyboardInterrupt:
@@ -76,16 +78,7 @@ def probe(
     return report
 
 
-def _preflight(router: Router, tools: list[ToolSchema]) -> None:
-    """Tools that need other credentials fail one by one, unsent, and the rest are still probed."""
-    try:
-        router.preflight(tools)
-    except RunError as error:
-        if error.code != "missing_credentials":
-            raise
-
-
-def _examine(crawl: Crawl, report: ProbeReport) -> None:
+def _examine(crawl: Crawl, report: ProbeReport, people: People) -> None:
     apis = crawl.apis.values()
 
     def run(check: Check) -> bool:
@@ -102,7 +95,7 @@ def _examine(crawl: Crawl, report: ProbeReport) -> None:
                 if not any([*map(run, _OPENING_CHECKS)]):
                     break
         finally:  # a probe that is stopped keeps the shapes that it saw
-            learned = {api: names for api in apis if (names := learn_shapes(crawl, api))}
+            learned = {api: names for api in apis if (names := learn_shapes(crawl, api, people))}
             for api, names in learned.items():
                 report.shapes += [name for name in names if name not in report.shapes]
                 api.redraft(infers=True)

@@ -13,6 +13,7 @@ from toolpath_cypher.errors import LimitError
 from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields
 from toolpath_ingest.graph.observing import add_shape, nouns_of, parameter_nouns, shape_of
 from toolpath_ingest.inference.places import arguments_of
+from toolpath_ingest.jsonschema.data_keys import People
 from toolpath_ingest.model.paths import join, members_of
 from toolpath_ingest.model.schema import at_path, leaves
 from toolpath_ingest.text.words import nouns
@@ -21,7 +22,7 @@ _EMPTY: tuple[Any, ...] = (None, "", [], {})
 _RECENT = {"s": (1e8, 1e10), "ms": (1e11, 1e13)}
 
 
-def learn_shapes(crawl: Crawl, api: Api) -> list[str]:
+def learn_shapes(crawl: Crawl, api: Api, people: People) -> list[str]:
     """Observe each reply. Returns the tools whose results showed paths that were not known."""
     learned, taken = [], parameter_nouns(api.tools.values())
     for tool in crawl.reads(api):
@@ -32,7 +33,7 @@ def learn_shapes(crawl: Crawl, api: Api) -> list[str]:
         with contextlib.suppress(LimitError):
             for sample in crawl.samples.get(tool.name, ()):
                 for page in sample.pages:
-                    if shape := shape_of(page.value, sample.arguments, words):
+                    if shape := shape_of(page.value, sample.arguments, words, people):
                         add_shape(api.observed, tool, shape)
         learned += [tool.name] * (api.observed.shapes.get(tool.name) != known)
     return learned
@@ -107,11 +108,10 @@ def check_omissions(crawl: Crawl, api: Api) -> None:
         if not base.rows and (flag := next((each for each in flags if each in fillers), None)):
             reason = f"It has no rows to tell, and those of {fillers[flag]} lack fields without `{flag}`."
             api.change_returns(name, returns.at, 0, reason, given=given | {flag: True})
-        # The second read shows that the field was not just filled in.
-        elif _omitted(crawl, base, base) and (lacks := _omitted(crawl, base, crawl.vary(base, {}, fresh=True))):
+        elif _omitted(crawl, base, base) and (lacks := _omitted(crawl, base, base.again())):
             reason = f"Its rows lack {', '.join(lacks)}, which the single read shows."
             for flag in flags:
-                fuller = crawl.vary(base, given | {flag: True}) if lacks else base
+                fuller = base.vary(given | {flag: True}) if lacks else base
                 if fuller.ids == base.ids and {*(left := _omitted(crawl, base, fuller))} < {*lacks}:
                     lacks, given, fillers[flag] = left, given | {flag: True}, name
             lacks = [*(returns.lacks or ()), *lacks]

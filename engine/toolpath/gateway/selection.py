@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from toolpath.gateway.outline import bulks_in, in_brief, shape_of, with_named_columns
 from toolpath.gateway.text import as_json, as_text, clipped
 from toolpath.query.coercion import listed
-from toolpath.query.columns import COUNT, Row
+from toolpath.query.columns import COUNT, Row, Rows
 from toolpath.query.finds import Find, Where, read_conditions
 from toolpath.query.items import Item
 from toolpath.query.paths import resolve
@@ -234,7 +234,7 @@ def _from_rows(rows: list[Any], select: Select) -> Selected:
         rows = [row for row in rows if _mentions(row, wanted)]
     item = Item(conditions=select.conditions, sort=None if select.count else select.sort)
     try:
-        rows = [row.value for _, row in ordered(item, passing(item, [*map(Row, rows)], "the result"), "the result")]
+        rows = ordered(item, passing(item, Rows.of(rows), "the result"), "the result").values
     except RunError as error:
         raise InputError(str(error)) from None
     if select.grouping:

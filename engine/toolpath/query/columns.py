@@ -12,10 +12,12 @@ tags.(count)       the size of a list
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import product
+from itertools import compress, count, product
+from operator import itemgetter
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -26,8 +28,6 @@ LAST, COUNT = ".(last)", ".(count)"
 OUTER = "^^"
 TALLY = "#count"  # as a sort: by what the last `count` condition counts
 
-Lineage = dict[str, int]  # for each list on the way to a value, which of its items
-
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
@@ -36,7 +36,7 @@ class Row:
     """A value in a result. `item` is the last item of a list that it lies in."""
 
     value: Any
-    lineage: Lineage = field(default_factory=dict)
+    lineage: dict[str, Any] = field(default_factory=dict)  # for each list on the way to it, which of its items
     item: Any = None
     arguments: Mapping[str, Any] = field(default_factory=dict)  # of the call that returned it
     outer: "Row | None" = None  # the item of an outer list that holds `item`
@@ -78,6 +78,89 @@ class Row:
             text = _PLACEHOLDER.sub(lambda name: "".join(map(str, self.scalars(name[1])[:1])), template).strip()
             return [text] if text else []
         return [each for each in members_of(self.value).values() if isinstance(each, str)] if column == "*" else []
+
+
+class Several(list[Any]):
+    """The cell of a row that has no value in a column, or more than one."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Many rows, as one list for each field of `Row`. A large table is filtered and joined with no object per row."""
+
+    values: list[Any]
+    lineage: dict[str, list[Any]]
+    items: list[Any]
+    arguments: list[Mapping[str, Any]]
+    outers: list[Row | None]
+
+    @classmethod
+    def of(cls, values: list[Any], arguments: Mapping[str, Any] = {}) -> "Rows":
+        """Values that lie in no list."""
+        return cls(values, {}, [None] * len(values), [arguments] * len(values), [None] * len(values))
+
+    @classmethod
+    def gather(cls, rows: list[Row]) -> "Rows":
+        lineage = {key: [row.lineage.get(key) for row in rows] for first in rows[:1] for key in first.lineage}
+        values, items = [row.value for row in rows], [row.item for row in rows]
+        return cls(values, lineage, items, [row.arguments for row in rows], [row.outer for row in rows])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, at: int) -> Row:
+        lineage = {key: column[at] for key, column in self.lineage.items()}
+        return Row(self.values[at], lineage, self.items[at], self.arguments[at], self.outers[at])
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.__getitem__, range(len(self)))
+
+    def take(self, places: Sequence[int]) -> "Rows":
+        """The rows at these places, in that order."""
+        if places == range(len(self)):
+            return self
+        lineage = {key: picked(column, places) for key, column in self.lineage.items()}
+        values, *others = (picked(each, places) for each in (self.values, self.items, self.arguments, self.outers))
+        return Rows(values, lineage, *others)
+
+    def where(self, flags: Iterable[object]) -> "Rows":
+        places = list(compress(count(), flags))
+        return self if len(places) == len(self) else self.take(places)
+
+    def plain(self, column: str) -> list[Any] | None:
+        """The column, if it is a member of every row or an argument of every call."""
+        with suppress(KeyError):
+            if column[:1] == "^":
+                return list(map(itemgetter(column[1:]), self.arguments))
+            if column != "@" and not is_computed(column) and kinds(self.values) == {dict}:
+                return list(map(itemgetter(column), self.values))
+        return None
+
+    def cells(self, column: str) -> list[Any]:
+        """Each row's one value in a column, or else its `Several`."""
+        if (plain := self.plain(column)) is not None:
+            return plain
+        rows = zip(self.values, self.arguments, self.outers, strict=True)
+        found = (Row(value, {}, None, arguments, outer).values(column) for value, arguments, outer in rows)
+        return [each[0] if len(each) == 1 else Several(each) for each in found]
+
+    def scalars(self, column: str) -> Iterator[list[Any]]:
+        """Each row's plain values in a column that are not empty."""
+        return (present([cell]) for cell in self.cells(column))
+
+
+def picked(column: list[Any], places: Sequence[int]) -> list[Any]:
+    return column if places == range(len(column)) else [column[at] for at in places]
+
+
+def kinds(values: Iterable[Any]) -> set[type]:
+    return set(map(type, values))
+
+
+def are_keys(cells: list[Any] | None) -> bool:
+    """Whether the cells are all whole numbers, or all texts that are not empty, and so compare as they are."""
+    found = kinds(cells or ())
+    return found == {int} or (found == {str} and all(cells or ()))
 
 
 def present(values: list[Any]) -> list[Any]:

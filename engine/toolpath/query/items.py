@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from toolpath.query.ordering import Scale
@@ -51,6 +51,11 @@ class Item:
     index: int | None = None
     each: bool = False
     also: tuple[tuple[str, Any], ...] = ()  # further values of the call's arguments, whose lists are read too
+    parts: tuple[str, ...] = ()  # further paths in the same replies, whose rows belong to the list too
+    walk: tuple[str, str] | None = (
+        None  # an argument, and the column of each row that it takes to list a tree's next level
+    )
+    into: tuple[Predicate, ...] = ()  # which rows have a next level
     retry: tuple[str, ...] = ()  # arguments to leave out if nothing matches, since a server's filter may mind case
     key: str | None = None
     value: Any = None
@@ -71,7 +76,7 @@ class Item:
     def is_choice(self) -> bool:
         return self.take == "ask" or self == Item()
 
-    @property
+    @cached_property
     def is_query(self) -> bool:
         """Whether it is more than `[0]`, `[*]` or `[?]`."""
         return self.index is None and not self.each and self != Item()
@@ -84,6 +89,9 @@ class Item:
         if self.each or self.index is not None:
             return "[*]" if self.each else f"[{self.index}]"
         stages = [f"also {written(Condition(place, 'eq', value))}" for place, value in self.also]
+        stages += [f"with {bracketed_json(path)}" for path in self.parts]
+        stages += [f"walk {written(Condition(self.walk[0], 'eq', self.walk[1]))}"] if self.walk else []
+        stages += [f"into {written(each)}" for each in self.into]
         stages += [] if self.key is None else [written(Condition(self.key, "eq", self.value))]
         stages += [f"{_keyword(each)} {written(each)}" for each in self.conditions]
         stages += [f"retry {_key_text(place)}" for place in self.retry]
@@ -132,6 +140,12 @@ def _with_stage(item: Item, stage: str) -> Item:
             return replace(item, conditions=(*item.conditions, condition))
         case "also", test:
             return replace(item, also=(*item.also, _pair(test)))
+        case "with", path if path.startswith('"'):
+            return replace(item, parts=(*item.parts, _key(path)))
+        case "walk", test:
+            return replace(item, walk=_pair(test))
+        case "into", test:
+            return replace(item, into=(*item.into, _predicate(test)))
         case "scale", test:
             return replace(item, scales=(*item.scales, _pair(test)))
         case "retry", key if key:

@@ -16,9 +16,11 @@ from toolpath_ingest.text.words import folded
 Scale = str | tuple[Any, ...] | None
 
 DAY = re.compile(r"\d{4}-\d\d-\d\d")
+YEAR_OR_MONTH = re.compile(r"([1-9]\d{3})(?:-(0[1-9]|1[0-2]))?")
 
 _NUMBER = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
 _VERSION = re.compile(r"[vV]?(\d{1,30}(?:\.\d{1,30})*)(?:-?([A-Za-z][\w.-]*|(?<=-)[\w.-]+))?(?:\+[\w.-]+)?")
+_MEASURE = re.compile(r"\W{0,3}\d|PT?\d[\dYMWDTHS.]*[YMWDHS]$")  # as "5 KB", or a duration such as "PT9M"
 _HTTP_DATE = re.compile(r"[A-Za-z]{3}, \d\d? [A-Za-z]{3} \d{4} .*")
 _LATEST_EPOCH_SECOND = 1e11  # a larger timestamp counts milliseconds
 _LEVELS = frozenset(
@@ -33,6 +35,8 @@ class Incomparable(ValueError):
 
 def ranks(values: Sequence[Any], scale: Scale = None) -> list[Any]:
     """For each value, one that Python orders rightly."""
+    if scale in (None, "number") and are_numbers(values):
+        return list(values)
     if isinstance(scale, tuple):
         places = {folded(value): place for place, value in enumerate(scale)}
         return _all(values, lambda value: places.get(folded(value)), f"is not one of {', '.join(map(str, scale))}")
@@ -46,14 +50,20 @@ def ranks(values: Sequence[Any], scale: Scale = None) -> list[Any]:
 
 
 def comparable(found: Any, wanted: Any, scale: Scale) -> list[Any]:
-    """A row's value and a condition's, ranked. A day or a year stands for the whole of it."""
+    """A row's value and a condition's, ranked. A day, a month or a year stands for the whole of it."""
     is_time = scale in ("time", "s", "ms") or (scale is None and (number(found) is None or number(wanted) is None))
     if is_time and (first := moment(found, scale)):
-        if type(wanted) is int and 1000 <= wanted <= 9999:
-            return [first.year, wanted]
+        if period := YEAR_OR_MONTH.fullmatch(str(wanted).strip()):
+            return [(first.year, first.month if period[2] else 0), (int(period[1]), int(period[2] or 0))]
         if second := moment(wanted, scale):
             return [first.date(), second.date()] if DAY.fullmatch(str(wanted).strip()) else [first, second]
     return ranks([found, wanted], scale)
+
+
+def are_numbers(values: Sequence[Any]) -> bool:
+    """Whether the values are finite numbers, which Python orders as they are."""
+    kinds = set(map(type, values))
+    return kinds <= {int} or (kinds <= {int, float} and all(abs(each) < math.inf for each in values))
 
 
 def number(value: Any) -> int | float | Decimal | None:
@@ -90,7 +100,7 @@ def _by_their_looks(values: Sequence[Any], *, is_text: bool) -> list[Any]:
         if not isinstance(value, str) or time:
             other = next((each for each in values if each is not value), value)
             raise Incomparable(f"{value!r} cannot be compared with {other!r}")
-        if not is_text and re.match(r"\W{0,3}\d", value):
+        if not is_text and _MEASURE.match(value):
             raise Incomparable(f"{value!r} has no known order " + map_advice("State the field's type or order"))
     if not is_text and len(_LEVELS.intersection(map(folded, values))) > 1:
         raise Incomparable(f"{values[0]!r} has no known order " + map_advice("State the field's order"))

@@ -1,9 +1,11 @@
 """Follows a reference's path through real data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
-from toolpath.query.columns import Row, is_computed
+from toolpath.query.columns import Row, Rows, is_computed
 from toolpath.query.items import Item
 from toolpath.query.references import Reference
 from toolpath.query.selecting import matching, ordered
@@ -11,42 +13,38 @@ from toolpath_cypher.errors import RunError
 from toolpath_ingest.model.paths import members_of
 
 # Each gets the item, the candidates, and the path of their list.
-Choose = Callable[[Item, list[Row], str], list[Row]]
+Choose = Callable[[Item, Rows, str], Rows]
 Pick = Callable[[Item, list[Any], str], Any]
 
 
 def resolve(reference: Reference, root: Any, pick: Pick | None = None) -> Any:
     """The value that a reference means in `root`. Without `pick`, a choice among several items is an error."""
 
-    def choose(item: Item, rows: list[Row], where: str) -> list[Row]:
+    def choose(item: Item, rows: Rows, where: str) -> Rows:
         if pick:
-            return [Row(pick(item, [each.value for each in rows], where))]
-        kept = [row for _, row in ordered(item, matching(item, rows, where), where)][item.skip :]
-        kept = kept[: item.take] if isinstance(item.take, int) else kept
+            return Rows.of([pick(item, rows.values, where)])
+        rows = ordered(item, matching(item, rows, where), where)
+        kept = range(len(rows))[item.skip :][: item.take if isinstance(item.take, int) else None]
         if (not kept and item.take != "any") or (len(kept) > 1 and not item.is_several):
             raise RunError("binding", "ambiguous" if kept else "no_match", f"{where}{item} matches {len(kept)} items.")
-        return kept
+        return rows.take(kept)
 
-    values = [each.value for each in walk([Row(root)], reference.parts, reference.label, choose)]
-    if reference.is_several:
-        return values
-    if not values:
+    values = walk(Rows.of([root]), reference.parts, reference.label, choose).values
+    if not values and not reference.is_several:
         raise RunError("binding", "no_match", f"{reference} matches nothing.")
-    return values[0]
+    return values if reference.is_several else values[0]
 
 
-def walk(
-    rows: list[Row], parts: Sequence[str | Item], where: str, choose: Choose, *, is_selected: bool = False
-) -> list[Row]:
-    """Below a selection, a field that a row lacks is null."""
+def walk(rows: Rows, parts: Sequence[str | Item], where: str, choose: Choose, *, is_selected: bool = False) -> Rows:
+    """The values that a path leads to from each row. Below a selection, a field that a row lacks is null."""
     for part in parts:
-        if isinstance(part, str):
-            rows = [found for row in rows for found in _field(row, part, where, choose, is_selected)]
-            where += f".{part}"
+        if isinstance(part, Item):
+            rows, is_selected = _items(rows, part, where, choose), part.is_query
+        elif (column := rows.plain(part)) is not None:
+            rows = replace(rows, values=column)
         else:
-            rows = _items(rows, part, where, choose)
-            where += str(part)
-            is_selected = part.is_query
+            rows = Rows.gather([found for row in rows for found in _field(row, part, where, choose, is_selected)])
+        where += str(part) if isinstance(part, Item) else f".{part}"
     return rows
 
 
@@ -54,7 +52,7 @@ def _field(row: Row, name: str, where: str, choose: Choose, is_selected: bool) -
     if isinstance(row.value, list) and is_selected and len(row.value) != 1:
         return [row.at(row.scalars(name))]
     if isinstance(row.value, list):  # NESTFUL leaves the index out, which is clear only for one item
-        (row,) = _items([row], Item(0) if len(row.value) == 1 else Item(), where, choose)
+        (row,) = _items(Rows.gather([row]), Item(0) if len(row.value) == 1 else Item(), where, choose)
         return _field(row, name, where, choose, is_selected)
     members = members_of(row.value)
     if name in members:
@@ -70,30 +68,40 @@ def _field(row: Row, name: str, where: str, choose: Choose, is_selected: bool) -
     raise RunError("binding", "missing_field", f"{where} has no field {name!r}.")
 
 
-def _items(holders: list[Row], item: Item, where: str, choose: Choose) -> list[Row]:
-    lists = [_members(holder, item, where) for holder in holders]
-    if not any(lists) and not item.is_query:
+def _items(holders: Rows, item: Item, where: str, choose: Choose) -> Rows:
+    """The items that these brackets mean, of the lists that are the holders' values."""
+    lists = [_members(value, item, where) for value in holders.values]
+    sizes = list(map(len, lists))
+    if not any(sizes) and not item.is_query:
         raise RunError("binding", "empty_list", f"{where} is an empty list.")
-    if item.index is not None:
-        return [_at(members, item.index, where) for members in lists]
-    members = [member for each in lists for member in each]
-    return members if item.each else choose(item, members, where)
+
+    def repeated(column: list[Any]) -> list[Any]:
+        return _joined([each] * size for each, size in zip(column, sizes, strict=True))
+
+    values = _joined(lists)
+    lineage = {key: repeated(column) for key, column in holders.lineage.items()}
+    lineage[f"{where}{item}"] = _joined(map(range, sizes))
+    outers = repeated([None if each.item is None else each.at(each.item) for each in holders])
+    rows = Rows(values, lineage, values, repeated(holders.arguments), outers)
+    if item.index is None:
+        return rows if item.each else choose(item, rows, where)
+    if short := [size for size in sizes if not -size <= item.index < size]:
+        raise RunError("binding", "no_such_item", f"{where} has only {short[0]} items.")
+    return rows.take([end - size + item.index % size for end, size in zip(accumulate(sizes), sizes, strict=True)])
 
 
-def _members(holder: Row, item: Item, where: str) -> list[Row]:
-    value = holder.value
+def _members(value: Any, item: Item, where: str) -> Sequence[Any]:
+    if isinstance(value, list | tuple):
+        return value
     if value is None and item.is_query:
         return []
-    if not isinstance(value, list | tuple):
-        if not (item.is_itself or (item.is_query and members_of(value))):
-            raise RunError("binding", "not_a_list", f"{where} is not a list.")
-        value = [value]
-    place, lineage, arguments = f"{where}{item}", holder.lineage, holder.arguments
-    outer = None if holder.item is None else holder.at(holder.item)
-    return [Row(each, {**lineage, place: at}, each, arguments, outer) for at, each in enumerate(value)]
+    if item.is_itself or (item.is_query and members_of(value)):
+        return [value]
+    raise RunError("binding", "not_a_list", f"{where} is not a list.")
 
 
-def _at(members: list[Row], index: int, where: str) -> Row:
-    if not -len(members) <= index < len(members):
-        raise RunError("binding", "no_such_item", f"{where} has only {len(members)} items.")
-    return members[index]
+def _joined(lists: Iterable[Iterable[Any]]) -> list[Any]:
+    joined: list[Any] = []
+    for each in lists:
+        joined += each  # several times faster than a comprehension
+    return joined

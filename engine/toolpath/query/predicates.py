@@ -1,21 +1,24 @@
 """The conditions that rows must meet. Finds, plans and the gateway's `select` all use these."""
 
 import operator
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress, count, filterfalse, repeat
 from typing import Any, Generic, Literal, TypeVar, cast
 
-from toolpath.query.columns import Row, present
-from toolpath.query.ordering import DAY, Incomparable, Scale, comparable
+from toolpath.query.columns import Rows, Several, present
+from toolpath.query.ordering import DAY, YEAR_OR_MONTH, Incomparable, Scale, are_numbers, comparable
 from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.words import folded
 
 T = TypeVar("T")
 
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
-_PLAIN = (str, int, bool)
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 _VALUES_REMEMBERED = 4096  # with their verdicts, since most columns repeat a few
 
 
@@ -58,37 +61,47 @@ def mapped(parts: Iterable[Any], change: Callable[[Any], Any]) -> tuple[Any, ...
     )
 
 
-def kept(predicate: Predicate, rows: list[Row], scales: Mapping[str, Scale]) -> list[Row]:
-    """The rows that pass. One that lacks a field has null there. References must have been replaced by their values."""
-    if isinstance(predicate, Group):
-        rest = rows  # those that the parts so far have not decided
-        for part in predicate.parts:
-            passed = kept(part, rest, scales)
-            rest = _without(rest, passed) if predicate.kind == "any" else passed
-        return rest if predicate.kind == "all" else _without(rows, rest)
-    column, test, wanted, scale = predicate.key, predicate.operator, predicate.value, scales.get(predicate.key)
-    if isinstance(predicate.tally, Counter):
-        return [row for row in rows if holds([tallied(predicate, row)], test, wanted)]
-    plain = lru_cache(_VALUES_REMEMBERED, typed=True)(lambda value: holds([value], test, wanted, scale))
-
-    def passes(row: Row) -> bool:
-        own = row.values(column)
-        return plain(own[0]) if len(own) == 1 and type(own[0]) in _PLAIN else holds(own, test, wanted, scale)
-
-    return list(filter(passes, rows))
+def kept(predicate: Predicate, rows: Rows, scales: Mapping[str, Scale]) -> Sequence[int]:
+    """The places of the rows that pass. One that lacks a field has null there. References must have their values."""
+    if isinstance(predicate, Condition):
+        return list(compress(count(), _verdicts(predicate, rows, scales.get(predicate.key))))
+    rest: Sequence[int] = range(len(rows))  # those that the parts so far have not decided
+    for part in predicate.parts:
+        passed = [rest[at] for at in kept(part, rows.take(rest), scales)]
+        rest = _without(rest, passed) if predicate.kind == "any" else passed
+    return rest if predicate.kind == "all" else _without(range(len(rows)), rest)
 
 
-def _without(rows: list[Row], others: list[Row]) -> list[Row]:
-    gone = set(map(id, others))
-    return [row for row in rows if id(row) not in gone]
+def _verdicts(condition: Condition, rows: Rows, scale: Scale) -> Iterable[bool]:
+    test, wanted = condition.operator, condition.value
+    if isinstance(condition.tally, Counter):
+        return [holds([each], test, wanted) for each in tallies(condition, rows)]
+    cells = rows.cells(condition.key)
+    if test in _ORDERINGS and scale in (None, "number") and are_numbers([wanted]) and are_numbers(cells):
+        return map(_ORDERINGS[test], cells, repeat(wanted))
+
+    def passes(cell: Any) -> bool:
+        return holds(cell if type(cell) is Several else [cell], test, wanted, scale)
+
+    remembered = lru_cache(_VALUES_REMEMBERED, typed=True)(passes)
+    return [remembered(cell) if type(cell) in _PLAIN else passes(cell) for cell in cells]
 
 
-def tallied(condition: Condition, row: Row) -> int:
-    return int(sum(condition.tally[str(key)] for key in row.scalars(condition.key)))
+def _without(places: Sequence[int], others: Sequence[int]) -> list[int]:
+    return list(filterfalse(set(others).__contains__, places))
+
+
+def tallies(condition: Condition, rows: Rows) -> list[int]:
+    """For each row, how many of the counted keys equal its own."""
+    return [sum(condition.tally[str(key)] for key in keys) for keys in rows.scalars(condition.key)]
 
 
 def holds(values: list[Any], test: Operator, wanted: Any, scale: Scale = None) -> bool:
-    """Whether a column's values pass a test. One value of a list is enough, and `ne` means that none is equal."""
+    """Whether a column's values pass a test. One value of a list is enough.
+
+    `ne` is the negation of `eq`. Were one unequal member enough, deleting the rows whose tag is not "keep" would delete
+    a row tagged "keep" and "old".
+    """
     if test == "ne":
         return not holds(values, "eq", wanted, scale)
     found = present(values)
@@ -100,11 +113,14 @@ def holds(values: list[Any], test: Operator, wanted: Any, scale: Scale = None) -
         return not found
     if test == "eq" or (test == "contains" and any(isinstance(each, list) for each in values)):
         return any(is_same(each, wanted, scale) for each in found)  # the tag "debug" is not the tag "bug"
-    if test == "starts":
-        return any(folded(each).startswith(folded(wanted)) for each in found)
-    if test == "contains":
-        return any(folded(wanted) in folded(each) for each in found)
+    if test in ("starts", "contains"):  # a space in the wanted text counts
+        part, has = _caseless(wanted), str.startswith if test == "starts" else str.__contains__
+        return any(has(_caseless(each), part) for each in found)
     return any(_ORDERINGS[test](*comparable(each, wanted, scale)) for each in found)
+
+
+def _caseless(value: Any) -> str:
+    return unicodedata.normalize("NFC", str(value)).casefold()
 
 
 def is_same(found: Any, wanted: Any, scale: Scale = None) -> bool:
@@ -113,7 +129,12 @@ def is_same(found: Any, wanted: Any, scale: Scale = None) -> bool:
         return True
     if isinstance(found, bool) or isinstance(wanted, bool):
         return {folded(found), text} in ({"true", "1"}, {"false", "0"})
-    if isinstance(found, str) and isinstance(wanted, str) and scale != "number" and not DAY.match(wanted):
+    if scale != "number" and any(isinstance(each, str) and re.match(r"0\d+$", each) for each in (found, wanted)):
+        return False  # the code "007" is not 7
+    is_time = isinstance(wanted, str) and (
+        DAY.match(wanted) or (YEAR_OR_MONTH.fullmatch(wanted) and DAY.match(str(found)))
+    )
+    if isinstance(found, str) and isinstance(wanted, str) and scale != "number" and not is_time:
         return False  # version "1.10" is not "1.1"
     try:
         first, second = comparable(found, wanted, scale)

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from toolpath.query.call import Call
-from toolpath.query.columns import Row, scalars
+from toolpath.query.columns import Rows, Several, scalars
+from toolpath.query.embedded import refuse_cut
 from toolpath.query.sql import Table, may_read, select
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FieldFacts
@@ -30,11 +31,13 @@ class Fetch:
 
     def table(self, records: list[Any], is_wanted: Callable[[str], bool] = bool) -> Table:
         """It has the columns that are wanted, and one at least."""
-        rows = [each[ROW] for each in records] if self.parents else records
+        rows = Rows.of([each[ROW] for each in records] if self.parents else records)
         paths = [path for path in self.columns if self.is_open or is_wanted(column_name(path))] or [*self.columns][:1]
+        for path in (each for each in paths if "[]" in each and is_wanted(column_name(each))):
+            refuse_cut(rows, self.columns[path], self.entity)
         values = {path: _cells(rows, self.columns[path], is_list="[]" in path) for path in paths}
         values |= {name: [each[name] for each in records] for name in self.parents}
-        others = Table.of(rows).values if self.is_open else {}
+        others = Table.of(rows.values).values if self.is_open else {}
         return Table(
             {column_name(name): each for name, each in (others | values).items()},
             {name: facts for name, facts in self.facts.items() if "[]" not in name},
@@ -46,12 +49,12 @@ class Fetch:
             return [{name: each} for each in self.table(records, name.__eq__).values[name]]
         if not self.parents:
             return records
-        return [
-            {**each[ROW], **{name: each[name] for name in self.parents if name not in each[ROW]}}
-            if isinstance(each[ROW], Mapping)
-            else each[ROW]
-            for each in records
-        ]
+        rows = [dict(row) if type(row := each[ROW]) is dict or isinstance(row, Mapping) else row for each in records]
+        for name in self.parents:
+            for row, record in zip(rows, records, strict=True):
+                if type(row) is dict and name not in row:
+                    row[name] = record[name]
+        return rows
 
 
 @dataclass(frozen=True)
@@ -72,13 +75,10 @@ class Question:
         return select(self.sql, self.given | tables)
 
 
-def _cells(rows: list[Any], column: str, *, is_list: bool) -> list[Any]:
+def _cells(rows: Rows, column: str, *, is_list: bool) -> list[Any]:
     if is_list:
-        return [[each for each in scalars(Row(row).values(column)) if each is not None] for row in rows]
-    return [
-        row[column] if type(row) is dict and column in row else next(iter(Row(row).values(column)), None)
-        for row in rows
-    ]
+        return [[each for each in scalars([cell]) if each is not None] for cell in rows.cells(column)]
+    return rows.plain(column) or [next(iter(c), None) if type(c) is Several else c for c in rows.cells(column)]
 
 
 def column_name(path: str) -> str:

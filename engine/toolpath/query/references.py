@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -32,13 +33,7 @@ class Reference(Ref):
     @property
     def parts(self) -> list[str | Item]:
         """Its items, and the dotted names between them."""
-        parts: list[str | Item] = []
-        start = 0
-        for match in ITEM.finditer(self.path):
-            if item := read_item(match[0]):
-                parts += [self.path[start : match.start()].removeprefix("."), item]
-                start = match.end()
-        return [part for part in [*parts, self.path[start:].removeprefix(".")] if part != ""]
+        return list(_parts(self.path))
 
     @property
     def items(self) -> list[Item]:
@@ -74,6 +69,17 @@ class Reference(Ref):
             return match[0] if item is None else str(replace(item, conditions=mapped(item.conditions, in_condition)))
 
         return Reference(self.label, ITEM.sub(in_item, self.path)) if self.inner else self
+
+
+@lru_cache(maxsize=1024)
+def _parts(path: str) -> tuple[str | Item, ...]:
+    parts: list[str | Item] = []
+    start = 0
+    for match in ITEM.finditer(path):
+        if item := read_item(match[0]):
+            parts += [path[start : match.start()].removeprefix("."), item]
+            start = match.end()
+    return tuple(part for part in [*parts, path[start:].removeprefix(".")] if part != "")
 
 
 def path_of(parts: Iterable[str | Item]) -> str:

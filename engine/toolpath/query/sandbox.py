@@ -1,26 +1,34 @@
-"""Runs one SELECT over tables in memory: a job as JSON on standard input, and its outcome on standard output.
+"""Runs each SELECT over tables in a new database in memory, until its standard input ends.
 
-It is a process of its own because SQLite's limit on memory holds for a whole process. It imports no Toolpath.
+It is a process of its own because SQLite's limit on memory holds for a whole process. It imports no Toolpath. A job is
+its length on a line and then its `marshal` bytes, and its outcome is a line of JSON.
 """
 
+import faulthandler
 import json
+import marshal
 import re
 import sqlite3
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import closing
+from decimal import Decimal
+from functools import cache
+from itertools import chain
 from typing import Any
 
 _ALLOWED = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _BANNED = ("load_extension", "fts3_tokenizer")
+_CELLS_PER_INSERT = 900  # a statement for each row takes three times as long
 
 
-def outcome(job: dict[str, Any]) -> dict[str, Any]:
+def outcome(database: sqlite3.Connection, job: dict[str, Any]) -> dict[str, Any]:
     """The `columns` and `rows`, and each table's column that the SQL `reads`. A `dry_run` only compiles it."""
-    database, reads = sqlite3.connect(":memory:"), []
+    reads = []
     database.execute(f"PRAGMA hard_heap_limit = {job['bytes']:d}")
     database.execute("PRAGMA temp_store = MEMORY")
     for name, table in job["tables"].items():
-        _load(database, name, table["columns"], zip(*table["cells"], strict=True))
+        _load(database, name, table["columns"], table["cells"])
     database.execute("SELECT * FROM json_each('[]'), json_tree('[]')")  # their first use writes to the schema
 
     def authorize(action: int, table: str | None, column: str | None, *_: object) -> int:
@@ -42,22 +50,28 @@ def outcome(job: dict[str, Any]) -> dict[str, Any]:
     return {"columns": [each[0] for each in cursor.description or ()], "rows": rows, "reads": reads}
 
 
-def _load(database: sqlite3.Connection, name: str, columns: list[Any], rows: Iterable[Any]) -> None:
+def _load(database: sqlite3.Connection, name: str, columns: list[Any], cells: list[list[Any]]) -> None:
     declared = []
     for at, (column, affinity, order) in enumerate(columns):
         if order:
             database.create_collation(f"{name} {at}", _collation(order))
         declared.append(f"{_quoted(column)} {affinity}" + f" COLLATE {_quoted(f'{name} {at}')}" * bool(order))
     database.execute(f"CREATE TABLE {_quoted(name)} ({', '.join(declared)})")
-    database.executemany(f"INSERT INTO {_quoted(name)} VALUES ({', '.join('?' * len(columns))})", rows)
+    values, width = [*chain.from_iterable(zip(*cells, strict=True))], len(columns)
+    row, size = f"({','.join('?' * width)})", max(1, _CELLS_PER_INSERT // width) * width
+    for batch in (values[at : at + size] for at in range(0, len(values), size)):
+        database.execute(f"INSERT INTO {_quoted(name)} VALUES {','.join([row] * (len(batch) // width))}", batch)
 
 
 def _collation(order: str | list[str]) -> Callable[[str, str], int]:
-    """For "version", or for an enum's values from lowest to highest."""
+    """For "number", "version", or for an enum's values from lowest to highest."""
 
+    @cache
     def rank(text: str) -> tuple[Any, ...]:
         if isinstance(order, list):
             return order.index(text) if text in order else len(order), text
+        if order == "number":
+            return (0, Decimal(text)) if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", text) else (1, text)
         numbers, suffix = re.findall(r"(?s)v?([\d.]*)(.*)", text)[0]
         return [*map(int, re.findall(r"\d+", numbers))], not suffix, text  # 1.0-beta comes before 1.0
 
@@ -68,13 +82,21 @@ def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-if __name__ == "__main__":
-    work = json.load(sys.stdin)
+def _answer(job: dict[str, Any]) -> str:
+    faulthandler.dump_traceback_later(job["seconds"], exit=True)  # it ends the process even inside a call of SQLite's
     try:
-        ended = outcome(work)
+        with closing(sqlite3.connect(":memory:")) as database:
+            ended = outcome(database, job)
     except MemoryError:
-        ended = {"error": f"it needs more than the limit of {work['bytes'] >> 20} MB of memory"}
+        ended = {"error": f"it needs more than the limit of {job['bytes'] >> 20} MB of memory"}
     except (sqlite3.Error, ValueError) as error:
         is_denied = re.search("not authorized|may not be modified", str(error))
         ended = {"error": "only a SELECT over these tables is allowed" if is_denied else str(error)}
-    sys.stdout.write(json.dumps(ended, default=bytes.hex))
+    text = json.dumps(ended, default=bytes.hex)
+    faulthandler.cancel_dump_traceback_later()
+    return text
+
+
+if __name__ == "__main__":
+    while length := sys.stdin.buffer.readline():
+        print(_answer(marshal.loads(sys.stdin.buffer.read(int(length)))), flush=True)

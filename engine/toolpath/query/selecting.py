@@ -5,79 +5,103 @@ import json
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-from toolpath.query.columns import TALLY, Row, parts_of
+from toolpath.query.columns import COUNT, TALLY, Rows, Several, are_keys, parts_of
+from toolpath.query.embedded import cut_short, refuse_cut
 from toolpath.query.items import Item
 from toolpath.query.ordering import Incomparable, ranks
-from toolpath.query.predicates import Condition, Group, Predicate, kept, leaves, tallied
+from toolpath.query.predicates import Condition, Group, Predicate, kept, leaves, tallies
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.text.words import folded
 
-Ranked = list[tuple[Any, Row]]  # each row after its rank, which is None if it has no value to sort by
 
-
-def matching(item: Item, rows: list[Row], where: str) -> list[Row]:
+def matching(item: Item, rows: Rows, where: str) -> Rows:
     """The rows that meet every condition and bear the name. References must have been replaced by their values."""
     for predicate in item.conditions:
         _check_shown(predicate, rows, where)
     return named(item, passing(item, rows, where))
 
 
-def passing(item: Item, rows: list[Row], where: str) -> list[Row]:
-    """A condition that the server tested is tested again as soon as any row shows its field."""
+def passing(item: Item, rows: Rows, where: str) -> Rows:
+    """The rows that meet every condition. One that the server tested is tested again if any row shows its field."""
     tests = tuple(each for each in item.conditions if not _is_left_to_server(each, rows))
     with _ordering(where):
-        return kept(Group("all", tests), rows, dict(item.scales))
+        _check_whole(item, tests, rows, where)
+        return rows.take(kept(Group("all", tests), rows, dict(item.scales)))
 
 
-def named(item: Item, rows: list[Row]) -> list[Row]:
+def _check_whole(item: Item, tests: tuple[Predicate, ...], rows: Rows, where: str) -> None:
+    """The first page of a list in a row settles a condition only by a member that matches."""
+    cut = {each.key: found for each in leaves(tests) if (found := cut_short(rows, each.key))}
+    others, scales = (
+        tuple(each for each in tests if cut.keys().isdisjoint(c.key for c in leaves([each]))),
+        dict(item.scales),
+    )
+    for condition in (each for each in leaves(tests) if each.key in cut):
+        due = cut[condition.key].take(kept(Group("all", others), cut[condition.key], scales))
+        if not condition.key.endswith(COUNT):
+            is_null = condition.value is None
+            sought = replace(
+                condition, operator="ne" if is_null else "eq" if condition.operator == "ne" else condition.operator
+            )
+            due = due.take(kept(Group("not", (sought,)), due, scales))
+        if due and item.key:
+            due = due.where(_bare(item.value) in map(_bare, names) for names in due.scalars(item.key))
+        refuse_cut(due, condition.key, where)
+
+
+def named(item: Item, rows: Rows) -> Rows:
     """Those that bear the name, or failing that, bear it but for case and a leading sign, as in `#general`."""
     if item.key is None:
         return rows
-    names = [row.scalars(item.key) for row in rows]
+    names = list(rows.scalars(item.key))
     for form in (str, folded, _bare):
         wanted = form(item.value)
-        if same := [row for row, own in zip(rows, names, strict=True) if wanted in map(form, own)]:
-            return same
-    return []
+        if same := rows.where(wanted in map(form, own) for own in names):
+            break
+    return same
 
 
-def ordered(item: Item, rows: list[Row], where: str) -> Ranked:
-    """Sorted, and each thing once. A row with no value to sort by comes last."""
-    ranked = with_ranks(item, distinct(item, rows), where)
-    if not item.sort or len(ranked) < 2:
-        return ranked
-    valued = [pair for pair in ranked if pair[0] is not None]
-    if not valued:
-        raise RunError("binding", "missing_field", f"No row of {where} has {item.sort.lstrip('-')} to sort by.")
-    valued.sort(key=lambda pair: pair[0], reverse=item.sort.startswith("-"))
-    return valued + [pair for pair in ranked if pair[0] is None]
-
-
-def distinct(item: Item, rows: list[Row]) -> list[Row]:
-    if not item.distinct:
+def ordered(item: Item, rows: Rows, where: str) -> Rows:
+    """The rows sorted, and each thing once. A row with no value to sort by comes last."""
+    rows = _distinct(item, rows)
+    if not item.sort:
         return rows
-    first: dict[Hashable, Row] = {}
-    columns = parts_of(item.distinct)
-    for row in rows:
-        key = [tuple(map(str, row.scalars(column))) for column in columns]
-        first.setdefault(tuple(key) if all(key) else fingerprint(row.value), row)
-    return list(first.values())
+    found = ranks_of(item, rows, where)
+    valued = [at for at, rank in enumerate(found) if rank is not None]
+    if not valued and len(rows) > 1:
+        raise RunError("binding", "missing_field", f"No row of {where} has {item.sort.lstrip('-')} to sort by.")
+    valued.sort(key=found.__getitem__, reverse=item.sort.startswith("-"))
+    return rows.take(valued + [at for at, rank in enumerate(found) if rank is None])
 
 
-def with_ranks(item: Item, rows: list[Row], where: str) -> Ranked:
-    """Sorting by `#` goes by the place in the list, so `-#` turns it round."""
+def _distinct(item: Item, rows: Rows) -> Rows:
+    columns = parts_of(item.distinct) if item.distinct else []
+    cells = [rows.cells(column) for column in columns]
+    if not columns or (all(map(are_keys, cells)) and any(len(set(each)) == len(rows) for each in cells[::-1])):
+        return rows
+    first: dict[Hashable, int] = {}
+    for at, parts in enumerate(zip(*map(rows.scalars, columns), strict=True)):
+        key = tuple(tuple(map(str, part)) for part in parts)
+        first.setdefault(key if all(key) else fingerprint(rows.values[at]), at)
+    return rows.take(list(first.values()))
+
+
+def ranks_of(item: Item, rows: Rows, where: str) -> list[Any]:
+    """What each row is sorted by, or None if it has no such value. `#` is its place in the list."""
     column = (item.sort or "").removeprefix("-")
     if column in ("", "#"):
-        return [(list(row.lineage.values()) if column else None, row) for row in rows]
+        return [list(row.lineage.values()) for row in rows] if column else [None] * len(rows)
     if column == TALLY and (counts := [each for each in leaves(item.conditions) if isinstance(each.tally, Counter)]):
-        return [(tallied(counts[-1], row), row) for row in rows]
-    values = [row.scalars(column)[:1] for row in rows]
+        return tallies(counts[-1], rows)
+    refuse_cut(rows, column, where)
+    values = [each[0] if each else None for each in rows.scalars(column)]
     with _ordering(where):
-        found = iter(ranks([each[0] for each in values if each], dict(item.scales).get(column)))
-    return [(next(found) if each else None, row) for each, row in zip(values, rows, strict=True)]
+        found = iter(ranks([each for each in values if each is not None], dict(item.scales).get(column)))
+    return [None if each is None else next(found) for each in values]
 
 
 def fingerprint(value: Any) -> str:
@@ -101,15 +125,15 @@ def _bare(name: Any) -> str:
     return folded(name).lstrip("#@/")
 
 
-def _is_left_to_server(predicate: Predicate, rows: list[Row]) -> bool:
+def _is_left_to_server(predicate: Predicate, rows: Rows) -> bool:
     return isinstance(predicate, Condition) and predicate.is_on_server and not _is_shown(predicate.key, rows)
 
 
-def _is_shown(column: str, rows: list[Row]) -> bool:
-    return any(row.values(column) for row in rows)
+def _is_shown(column: str, rows: Rows) -> bool:
+    return any(type(cell) is not Several or cell for cell in rows.cells(column))
 
 
-def _check_shown(predicate: Predicate, rows: list[Row], where: str) -> None:
+def _check_shown(predicate: Predicate, rows: Rows, where: str) -> None:
     """Were the field left out of every row, "not archived" would pass them all."""
     is_negated = isinstance(predicate, Group) and predicate.kind == "not"
     for condition in leaves([predicate]) if rows else ():

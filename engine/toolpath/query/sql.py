@@ -1,16 +1,23 @@
 """SQL over rows that are in memory, with limits on its time, memory and rows."""
 
+import atexit
 import json
+import marshal
+import os
 import re
-import subprocess
 import sys
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
-from toolpath.query.ordering import DAY, moment
+from toolpath.query.columns import kinds
+from toolpath.query.ordering import DAY, Incomparable, moment, ranks
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FieldFacts
@@ -23,8 +30,15 @@ MAX_TEXT = 20_000
 _TOKEN = re.compile(r"""'[^']*'|`[^`]*`|\[[^]]*]|--.*|/\*(?s:.*?)\*/|"((?:[^"]|"")*)\"""")
 _QUOTE = re.compile("[\"'`]")
 _EVERY_COLUMN = re.compile(r"\*(?!\))|natural|\bin\b\s*[^\s(]", re.IGNORECASE)  # `x IN table` too
+_COMPARES = re.compile(r"[<>]|\b(order|min|max|between)\b", re.IGNORECASE)
+_NUMERAL = re.compile(r"-?(0|[1-9]\d{0,29})(\.\d{1,30})?")
 _COLUMNS_NAMED = 60
 _UNKNOWN = FieldFacts()
+_SANDBOX = [sys.executable, "-I", "-S", str(Path(__file__).with_name("sandbox.py"))]
+_MAX_IDLE = 4
+
+# Sandboxes that wait for a job, by their owner (a fork must not share one) and their limit on memory (it cannot rise).
+_idle: defaultdict[tuple[int, int], list[Popen[bytes]]] = defaultdict(list)
 
 
 @dataclass(frozen=True)
@@ -68,21 +82,50 @@ def _outcome(sql: str, tables: Mapping[str, Table], *, dry_run: bool) -> Json:
         raise InputError(f"The SQL is a text of 1 to {MAX_TEXT:,} characters.")
     # SQLite reads a misspelt "name" as a string, and a misspelt `name` as an error.
     strict = _TOKEN.sub(lambda m: m[0] if m[1] is None else "`" + m[1].replace('""', '"').replace("`", "``") + "`", sql)
-    stored = {name: _stored(table) for name, table in tables.items()}
-    job = {"sql": strict, "tables": stored, "dry_run": dry_run, "bytes": MAX_BYTES, "rows": MAX_ROWS}
-    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("sandbox.py"))]
-    try:
-        ended = subprocess.run(
-            command, input=json.dumps(job).encode(), capture_output=True, timeout=MAX_SECONDS, check=False
-        )
-        outcome: Json = json.loads(ended.stdout or '{"error": "SQLite stopped"}')
-    except subprocess.TimeoutExpired:
-        outcome = {"error": f"it ran past the limit of {MAX_SECONDS} seconds"}
+    stored = {str(name): _stored(table, bool(_COMPARES.search(sql))) for name, table in tables.items()}
+    limits = {"bytes": MAX_BYTES, "rows": MAX_ROWS, "seconds": MAX_SECONDS}
+    outcome = _in_sandbox(marshal.dumps({"sql": strict, "tables": stored, "dry_run": dry_run, **limits}, 2))
     if error := outcome.get("error"):
         missing = re.split(r"[ .]", error)[-1].lower()
         listed = "; ".join(f"{name}({', '.join(_named(each, missing))})" for name, each in tables.items())
         raise InputError(f"The SQL failed: {error}." + f" The tables are {listed}." * error.startswith("no such"))
     return outcome
+
+
+def _in_sandbox(job: bytes) -> Json:
+    """A job's outcome. Starting Python takes far longer than most jobs, so a sandbox that did well is used again."""
+    idle, line, start = _idle[os.getpid(), MAX_BYTES], b"", time.monotonic()
+    try:
+        while (sandbox := idle.pop()).poll() is not None:
+            _stop(sandbox)
+    except IndexError:
+        sandbox = Popen(_SANDBOX, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+    assert sandbox.stdin and sandbox.stdout
+    try:
+        with suppress(BrokenPipeError):
+            sandbox.stdin.writelines([b"%d\n" % len(job), job])
+            sandbox.stdin.flush()
+            line = sandbox.stdout.readline()
+    finally:
+        if line.startswith(b'{"columns"') and line.endswith(b"\n") and len(idle) < _MAX_IDLE:
+            idle.append(sandbox)
+        else:
+            _stop(sandbox)
+    if line.endswith(b"\n"):
+        return dict(json.loads(line))
+    is_late = time.monotonic() - start >= MAX_SECONDS
+    return {"error": f"it ran past the limit of {MAX_SECONDS} seconds" if is_late else "SQLite stopped"}
+
+
+def _stop(sandbox: Popen[bytes]) -> None:
+    with suppress(BrokenPipeError), sandbox:
+        sandbox.kill()
+
+
+@atexit.register
+def _stop_idle() -> None:
+    for sandbox in _idle.pop((os.getpid(), MAX_BYTES), ()):
+        _stop(sandbox)
 
 
 def _named(table: Table, missing: str) -> list[str]:
@@ -91,7 +134,7 @@ def _named(table: Table, missing: str) -> list[str]:
     return [name for name in table.values if name in kept]
 
 
-def _stored(table: Table) -> Json:
+def _stored(table: Table, compares: bool) -> Json:
     """Every column has an affinity, which is what lets the key "101" meet 101 in a join."""
     columns, cells, seen = [], [], set()
     for name, values in table.values.items():
@@ -100,23 +143,39 @@ def _stored(table: Table) -> Json:
         seen.add(name.lower())
         facts = table.facts.get(name, _UNKNOWN)
         cells.append(_times(values, facts) if facts.type == "time" else _cells(values))
-        kinds = set(map(type, cells[-1]))
-        if facts.type == "number" or (float in kinds and str not in kinds):
+        types = kinds(cells[-1])
+        if facts.type == "number" or (float in types and str not in types):
             affinity = "REAL"
         else:
-            affinity = "TEXT" if str in kinds and facts.type != "integer" else "INTEGER"
+            affinity = "TEXT" if str in types and facts.type != "integer" else "INTEGER"
         order = [*map(str, facts.order)] if facts.order else "version" if facts.type == "version" else None
-        columns.append([name, affinity, order])
+        if not order and compares and affinity == "TEXT" and _are_numerals(set(cells[-1]) - {None, ""}):
+            order = "number"
+        columns.append([str(name), affinity, order])
     return {"columns": columns, "cells": cells}
 
 
+def _are_numerals(texts: set[Any]) -> bool:
+    """Whether a find would sort these as numbers, and no two of them are the same number."""
+    try:
+        return all(_NUMERAL.fullmatch(str(each)) for each in texts) and len(set(ranks([*texts]))) == len(texts)
+    except Incomparable:
+        return False
+
+
 def _cells(values: list[Any]) -> list[Any]:
+    """Each value as one that SQLite stores. Most columns are that already."""
+    types = kinds(values)
+    if (types == {str} and all(map(str.isascii, values))) or (types == {int} and max(map(abs, values)) < 2**63):
+        return values
     return [each if type(each) is str and each.isascii() else _cell(each) for each in values]
 
 
 def _cell(value: Any) -> Any:
-    if value is None or (isinstance(value, int) and abs(value) < 2**63) or isinstance(value, float):
-        return value
+    if isinstance(value, int) and abs(value) < 2**63:
+        return int(value)
+    if value is None or isinstance(value, float):
+        return value if value is None else float(value)
     if isinstance(value, list | tuple | Mapping):
         return json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"))
     return str(value).encode(errors="replace").decode()

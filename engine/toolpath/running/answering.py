@@ -6,10 +6,12 @@ from typing import Any
 from toolpath.query.questions import Question
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed
 from toolpath_cypher.errors import RunError
+from toolpath_ingest.graph.collector import seldom_collecting
 
 _CANDIDATES = 10
 
 
+@seldom_collecting()  # the rows live until the end, so scanning them for cycles is wasted
 def answer(question: Question, run: Iterable[Event]) -> list[Any]:
     """`run` is that of the question's calls, and is empty if it has none."""
     *_, end = PlanCompleted(result={}), *run

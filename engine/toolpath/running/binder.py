@@ -1,23 +1,35 @@
-"""Resolves a step's references against the results so far, reading each list as far as its selection needs."""
+"""Resolves a step's references against the results so far, reading each list as far as its selection needs.
 
+Each step's calls, replies and selections are computed once, by whichever thread needs them first. So reading ahead is
+only resolving later references early, in threads of their own.
+"""
+
+import threading
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from toolpath.query.call import is_check
-from toolpath.query.columns import Row, scalars
+from toolpath.query.columns import Row, Rows, kinds, scalars
+from toolpath.query.embedded import refuse_cut
 from toolpath.query.items import Item
 from toolpath.query.paths import walk
 from toolpath.query.predicates import Condition, Group, Predicate, mapped
-from toolpath.query.references import Reference, path_of, whole_reference
+from toolpath.query.references import Reference, path_of, references_in, whole_reference
 from toolpath.running.approval import Touched, may_write
 from toolpath.running.choosing import Chooser
 from toolpath.running.events import RunState
 from toolpath.running.executor import Router
 from toolpath.running.lookups import Lookups
 from toolpath.running.naming import Naming
-from toolpath.running.sending import Sender
+from toolpath.running.scans import first_reply
+from toolpath.running.sending import Once, Sender
 from toolpath.running.spreading import Calls, Spreader
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.maps import entries_of
@@ -26,6 +38,8 @@ from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.model.schema import at_path, is_listed_map
 
 Parts = Sequence[str | Item]
+
+_REFERENCES_AT_ONCE = 32  # each source's own limit bounds their requests
 
 
 class _Origin(NamedTuple):
@@ -51,48 +65,99 @@ class ArgumentResolver:
     def __init__(self, state: RunState, tools: list[ToolSchema | None], router: Router) -> None:
         self._state = state
         self._tools = tools
-        self._router = router
-        self._calls: dict[int, Calls] = {}
-        self._selected: dict[tuple[str, int | None, bool], list[Row]] = {}
+        self._send = Sender(router)
+        self._once = Once()
+        self._ahead = ThreadPoolExecutor(_REFERENCES_AT_ONCE, "toolpath-ahead")
+        self._looked_until = 0
+        self._scanning = [threading.Lock() for _ in tools]  # two selections from one list share its pages
+
+    def close(self) -> None:
+        """Stops reading ahead. What was read for unfinished steps stays in the state, for a resumed run."""
+        self._send.is_stopped = True
+        self._ahead.shutdown(cancel_futures=True)
+        self._state.ahead = {step: kept for step, kept in self._state.ahead.items() if step >= len(self._state.sent)}
+
+    def read_ahead(self, step: int) -> None:
+        """Starts the lookups from this step on side by side, unless each needs the one before it.
+
+        They end at the first step that is no lookup, so nothing overtakes a write, a check or a login.
+        """
+        if step < self._looked_until or len(self._tools) - step < 3:
+            return
+        calls = self._state.calls
+        needs = [
+            [(each, self._origin(each, at)) for each in references_in(calls[at].arguments)] for at in range(len(calls))
+        ]
+        sources = [{origin.source for _, origin in each} for each in needs]
+        used = set[int | None]().union(*sources)
+        lookups = list(takewhile(lambda at: at in used and self._is_lookup(at), range(step, len(calls))))
+        self._looked_until = step + len(lookups)
+        due = [each for own in needs[step : self._looked_until + 1] for each in own]
+        reads = [origin.tool for _, origin in due if origin.tool and not may_write(origin.tool)]
+        if any(at - 1 not in sources[at] for at in lookups[1:]) and all(self._send.width(each) > 1 for each in reads):
+            for reference, origin in due:  # an error is raised again when the run comes to its step
+                self._ahead.submit(copy_context().run, self._values, reference, origin.step)
+
+    def _is_lookup(self, step: int) -> bool:
+        """A read of one thing that takes no argument, such as the session, may set a cookie that the others need."""
+        if (tool := self._tools[step]) is None or self._send.width(tool) == 1 or tool.metadata.facts.after:
+            return False
+        return any("[]" in each.at or self._state.calls[step].arguments for each in tool.metadata.facts.returns or ())
 
     def calls(self, step: int) -> Calls:
         """A step's calls: one, or one for each row where several feed a parameter that takes a single value."""
-        if step not in self._calls:
-            tool, call = self._tools[step], self._state.calls[step]
-            writes = bool(tool and may_write(tool))
-            is_answer = tool is None and not call.label and not is_check(call)
+        tool, call = self._tools[step], self._state.calls[step]
+        is_answer = tool is None and not call.label and not is_check(call)
 
-            def values(reference: Reference) -> list[Row]:
-                rows = self._values(reference, step)  # in an answer, an empty field is a null cell
-                return rows if is_answer and _split(reference.parts)[1] else _present(reference, rows)
+        def values(reference: Reference) -> Rows:
+            rows = self._values(reference, step)  # in an answer, an empty field is a null cell
+            return rows if is_answer and _split(reference.parts)[1] else _present(reference, rows)
 
-            spreader = Spreader(values, writes=writes)
+        def spread() -> Calls:
+            spreader = Spreader(values, writes=bool(tool and may_write(tool)))
             arguments = self._outputs(call.arguments, spreader) if tool is None and call.label else call.arguments
-            self._calls[step] = spreader.calls(arguments, tool.parameters if tool else None)
-        return self._calls[step]
+            return spreader.calls(arguments, tool.parameters if tool else None)
+
+        return self._once(("calls", step), spread)
+
+    def replies(self, step: int, tool: ToolSchema) -> Iterator[tuple[Any, float]]:
+        """The result of each of a step's calls, and its seconds. A write is made only when its result is asked for."""
+        state, sent = self._state, self.calls(step).arguments
+        if (kept := state.ahead.get(step)) and kept["sent"] == sent:
+            return zip(kept["results"], kept["seconds"], strict=True)
+
+        def make(number: int) -> tuple[Any, float]:
+            start = time.perf_counter()
+            result = self._send(tool, sent[number], f"{state.id}-{step}-{number}")
+            return first_reply(state, step, tool, sent[number], result), round(time.perf_counter() - start, 4)
+
+        self._once(("requests", step), partial(state.expect_requests, tool.name, len(sent), makes_them=True))
+        return self._send.map(tool, lambda at: self._once(("reply", step, at), partial(make, at)), range(len(sent)))
 
     def touched(self, step: int) -> Iterator[Touched]:
         """The things that a step's keys were read from. Only a tool that reads can vouch for a name."""
-        for call, argument, reference, row in self.calls(step).touched:
-            for thing in self._named(reference, row, step):
+        found = self.calls(step).touched
+        uses = Counter((call, id(row.item)) for call, _, _, row in found)
+        for call, argument, reference, row in found:
+            for thing in self._named(reference, row, step, is_alone=uses[call, id(row.item)] == 1):
                 yield replace(thing, call=call, argument=argument)
 
-    def _named(self, reference: Reference, row: Row, step: int) -> Iterator[Touched]:
+    def _named(self, reference: Reference, row: Row, step: int, *, is_alone: bool = True) -> Iterator[Touched]:
         """The thing whose key a row gives, if a lookup read it. A parent's key is followed back to the parent's row."""
         origin, (head, tail) = self._origin(reference, step), _split(reference.parts)
         if origin.source is None or origin.tool is None or may_write(origin.tool):
             return
-        if not (column := "".join(map(str, tail))).startswith("^"):
-            naming, whole = origin.naming(head), replace(row, value=row.item)
+        naming, column = origin.naming(head), "".join(map(str, tail))
+        if target := naming.target(column):
+            yield Touched(0, "", target, None, row.value, is_parent=not is_alone)  # beside its row's key, it is a scope
+        elif not column.startswith("^"):
+            whole = replace(row, value=row.item)
             fields = dict(members_of(row.item))
             yield Touched(0, "", naming.entity, naming.name(whole), row.value, fields, naming.scope(whole))
         elif above := whole_reference(self._state.calls[origin.source].arguments.get(column[1:])):
-            for each in self._values(above, origin.source):
-                if (
-                    each.item is not None
-                    and str(each.value) == str(row.value)
-                    and each.lineage.items() <= row.lineage.items()
-                ):
+            parents = self._values(above, origin.source)
+            for each in parents.where(str(key) == str(row.value) for key in parents.values):
+                if each.item is not None and each.lineage.items() <= row.lineage.items():
                     yield from (replace(thing, is_parent=True) for thing in self._named(above, each, origin.source))
                     return
 
@@ -114,69 +179,85 @@ class ArgumentResolver:
         tool = None if source is None else self._tools[source]
         return _Origin(reference.label, source, tool, step, any(each.is_query for each in reference.items))
 
-    def _values(self, reference: Reference, step: int) -> list[Row]:
+    def _values(self, reference: Reference, step: int) -> Rows:
         origin, (head, tail) = self._origin(reference, step), _split(reference.parts)
-        return self._walk(origin, self._rows(origin, head), head, tail, origin.naming(head))
+        rows, naming = self._rows(origin, head), origin.naming(head)
+        if origin.selects:
+            refuse_cut(rows, "".join(map(str, tail)), naming.where)
+        return self._walk(origin, rows, head, tail, naming)
 
-    def _rows(self, origin: _Origin, parts: Parts) -> list[Row]:
+    def _rows(self, origin: _Origin, parts: Parts) -> Rows:
         """What a path gives up to its last brackets. Every reference that shares these gets the same rows."""
-        if not parts:
-            return self._roots(origin)
+        key = "rows", origin.label + path_of(parts), origin.source, origin.selects
+        return self._once(key, lambda: self._selected(origin, parts) if parts else self._roots(origin))
+
+    def _selected(self, origin: _Origin, parts: Parts) -> Rows:
         names, item = parts[:-1], parts[-1]
         assert isinstance(item, Item)
+        lookups, lists = self._lookups(origin, names), None
         if item.is_counted:
-            item, lookups = replace(item, is_counted=False), self._lookups(origin, names)
-            total = lookups and lookups.total(self._roots(origin), self._settled(item, origin.step))
-            return [Row(total or len(self._rows(origin, (*names, item))))]
-        cached = origin.label + path_of(parts), origin.source, origin.selects
-        if cached not in self._selected:
-            (outer, inner), naming, lists = _split(names), origin.naming(parts), None
-            holders = self._rows(origin, outer)
-            lookups = None if outer or item.is_itself or origin.is_map(names) else self._lookups(origin, names)
-            if lookups and len(holders) == len(self._state.sent[lookups.step]):
-                lists = lookups.read(holders, self._settled(item, origin.step))
-            lists = self._walk(origin, holders, outer, inner, naming) if lists is None else lists
-            if origin.is_map(names):
-                lists = [replace(each, value=entries_of(each.value)) for each in lists]
-            self._selected[cached] = self._walk(origin, lists, names, (item,), naming)
-        return self._selected[cached]
+            item = replace(item, is_counted=False)
+            total = lookups and lookups.total(self._rows(origin, ()), self._settled(item, origin.step))
+            return Rows.of([total or len(self._rows(origin, (*names, item)))])
+        (outer, inner), naming = _split(names), origin.naming(parts)
+        holders = self._rows(origin, outer)
+        if outer and (item.index is None or item.index < 0):
+            refuse_cut(holders, "".join(map(str, inner)), naming.where)
+        is_scanned = not (outer or item.is_itself or origin.is_map(names))
+        if lookups and is_scanned and len(holders) == len(self._outcome(lookups.step)[0]):
+            settled = self._settled(item, origin.step)
+            with self._scanning[lookups.step]:
+                lists = lookups.read(holders, settled)
+        if lists is None and (item.walk or item.parts):
+            raise RunError("binding", "not_a_list", f"`walk` and `with` need a lookup's list, unlike {naming.where}.")
+        lists = self._walk(origin, holders, outer, inner, naming) if lists is None else lists
+        if origin.is_map(names):
+            lists = replace(lists, values=[*map(entries_of, lists.values)])
+        return self._walk(origin, lists, names, (item,), naming)
 
     def _lookups(self, origin: _Origin, names: Parts) -> Lookups | None:
         """None unless the origin is a tool that reads."""
         if origin.source is None or origin.tool is None or may_write(origin.tool):
             return None
-        send = Sender(self._router, origin.tool)
-        return Lookups(self._state, origin.source, origin.tool, path_of(names).removeprefix("."), send)
+        return Lookups(self._state, origin.source, origin.tool, path_of(names).removeprefix("."), self._send)
 
-    def _walk(self, origin: _Origin, rows: list[Row], done: Parts, parts: Parts, naming: Naming) -> list[Row]:
+    def _walk(self, origin: _Origin, rows: Rows, done: Parts, parts: Parts, naming: Naming) -> Rows:
         """Follows `parts` from the rows that `done` gave."""
         later = self._tools[0 if origin.source is None else origin.source + 1 :]
         leads_to_write = any(each is not None and may_write(each) for each in later)
 
-        def choose(item: Item, rows: list[Row], where: str) -> list[Row]:
+        def choose(item: Item, rows: Rows, where: str) -> Rows:
             chooser = Chooser(self._state, naming, f"choose:{where}{item}", leads_to_write)
             return chooser.choose(self._settled(item, origin.step), rows)
 
         is_selected = bool(done) and isinstance(done[-1], Item) and done[-1].is_query
         return walk(rows, parts, origin.label + path_of(done), choose, is_selected=is_selected)
 
-    def _roots(self, origin: _Origin) -> list[Row]:
+    def _roots(self, origin: _Origin) -> Rows:
         """What a label stands for. A selection looks through the results of all the calls of a repeated step."""
-        state, label, source = self._state, origin.label, origin.source
-        if source is None:
-            known = state.memory | state.answers
-            if label not in known:
-                raise RunError("binding", "unknown_label", f"Nothing before this step is labelled {label}.")
-            return [Row(known[label])]
-        if source not in state.repeated:
-            return [Row(state.results[source], arguments=state.sent[source][0])]
+        if origin.source is None:
+            known = self._state.memory | self._state.answers
+            if origin.label not in known:
+                raise RunError("binding", "unknown_label", f"Nothing before this step is labelled {origin.label}.")
+            return Rows.of([known[origin.label]])
+        sent, results, is_repeated = self._outcome(origin.source)
+        if not is_repeated:
+            return Rows.of(results, sent[0])
         if not origin.selects:
-            return [Row(state.results[source])]
-        calls = zip(state.results[source], self.calls(source).lineages, state.sent[source], strict=True)
-        return [
-            Row(result, lineage | {f"call {source}": at}, None, sent)
-            for at, (result, lineage, sent) in enumerate(calls)
-        ]
+            return Rows.of([results])
+        lineage = self.calls(origin.source).lineage | {f"call {origin.source}": [*range(len(sent))]}
+        return replace(Rows.of(results), lineage=lineage, arguments=[*sent])
+
+    def _outcome(self, step: int) -> tuple[list[Json], list[Any], bool]:
+        """A step's arguments and results, and whether it is repeated. A lookup that is still due is made now."""
+        state, tool = self._state, self._tools[step]
+        if step < len(state.sent) or tool is None or may_write(tool):
+            is_repeated = step in state.repeated
+            return state.sent[step], state.results[step] if is_repeated else [state.results[step]], is_repeated
+        calls, replies = self.calls(step), list(self.replies(step, tool))
+        results = [result for result, _ in replies]
+        state.ahead[step] = {"sent": calls.arguments, "results": results, "seconds": [each for _, each in replies]}
+        return calls.arguments, results, calls.is_repeated or not results
 
     def _settled(self, item: Item, step: int) -> Item:
         """The item with values in place of the references that its conditions compare with."""
@@ -185,12 +266,12 @@ class ArgumentResolver:
     def _with_values(self, condition: Condition, step: int) -> Predicate:
         """To equal several things is to be any of them, and to differ from them is to be none."""
         if condition.tally and (counted := whole_reference(f"${condition.tally}$")):
-            keys = scalars([each.value for each in self._values(counted, step)])
+            keys = scalars(self._values(counted, step).values)
             condition = replace(condition, tally=Counter(str(key) for key in keys if key is not None))
         reference = whole_reference(f"${condition.value}$") if condition.refers else None
         if reference is None:
             return condition
-        values = [each for each in scalars([row.value for row in self._values(reference, step)]) if each is not None]
+        values = [each for each in scalars(self._values(reference, step).values) if each is not None]
         plain = replace(condition, refers=False)
         if condition.operator == "in" or (reference.is_several and condition.operator in ("eq", "contains")):
             return replace(plain, operator="in", value=frozenset(map(str, values)))
@@ -206,11 +287,13 @@ def _split(parts: Parts) -> tuple[Parts, Parts]:
     return parts[:end], parts[end:]
 
 
-def _present(reference: Reference, rows: list[Row]) -> list[Row]:
+def _present(reference: Reference, rows: Rows) -> Rows:
     """The driver of a van that has none is nobody, and a null in place of that id could clear or widen something."""
     items = [each for each in reference.items if each.is_query]
-    present: list[Any] = [each for each in rows if each.value is not None or not items]
-    if rows and not present and items[-1].take != "any":
+    if not items or type(None) not in kinds(rows.values):
+        return rows
+    present = rows.where(each is not None for each in rows.values)
+    if not present and items[-1].take != "any":
         tail = "".join(map(str, _split(reference.parts)[1])) or "value"
         raise RunError("binding", "missing_field", f"What was found has no {tail} to pass on.")
     return present

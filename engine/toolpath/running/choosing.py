@@ -1,25 +1,23 @@
 """Which of a list's rows a step gets. No match and several matches are answers, and nothing is guessed."""
 
 from dataclasses import dataclass
+from itertools import islice
 
-from toolpath.query.columns import Row
+from toolpath.query.columns import Rows
 from toolpath.query.items import Item, written
 from toolpath.query.predicates import Condition, leaves
-from toolpath.query.selecting import Ranked, distinct, matching, named, ordered, passing
-from toolpath.running.events import RunState
+from toolpath.query.selecting import matching, named, ordered, passing, ranks_of
+from toolpath.running.events import Paused, RunState
 from toolpath.running.naming import Naming
-from toolpath_cypher.errors import RunError, map_advice
+from toolpath_cypher.errors import RunError
 from toolpath_ingest.text.names import nearest_values
 
 _NEAREST = 5
 
 
 class ChoiceNeeded(Exception):
-    def __init__(self, question: str, message: str, rows: list[Row], naming: Naming) -> None:
-        self.question = question
-        self.message = message
-        self.options = [row.value for row in rows]
-        self.labels = [naming.caption(row, with_parents=True) for row in rows]
+    def __init__(self, pause: Paused) -> None:
+        self.pause = pause
 
 
 @dataclass(frozen=True)
@@ -29,66 +27,65 @@ class Chooser:
     question: str  # under which an answer is kept
     leads_to_write: bool
 
-    def choose(self, item: Item, rows: list[Row]) -> list[Row]:
+    def choose(self, item: Item, rows: Rows) -> Rows:
+        where = self.naming.where
         self._check_unseen_names(item, rows)
-        found = matching(item, rows, self.naming.where)
-        if item.take == "any" and not item.sort:
-            return distinct(item, found)[item.skip :]
-        ranked = ordered(item, found, self.naming.where)
-        matches = [row for _, row in ranked[item.skip :]]
+        found = ordered(item, matching(item, rows, where), where)
+        matches = found.take(range(item.skip, len(found)))
         if item.take == "any":
             return matches
-        if not ranked:
+        if not found:
             raise RunError("binding", "no_match", self._no_match(item, rows))
         if not matches:
-            message = f"Only {len(ranked)} of {self.naming.where}'s rows match, and {item.skip} are skipped."
+            message = f"Only {len(found)} of {where}'s rows match, and {item.skip} are skipped."
             raise RunError("binding", "no_such_item", message)
         if item.is_confirmed and item.take == 1:
-            return [self._ask(matches[:_NEAREST], "The search ranks these first.")]
-        if item.take == "all":
-            return matches
+            return self._ask(matches.take(range(len(matches))[:_NEAREST]), "The search ranks these first.")
         if isinstance(item.take, int) or ((item.sort or item.skip) and item.take is None):
-            return self._top(item, ranked)
+            return self._top(item, found)
         # That a list has one row does not make it the one that a write was meant for.
-        if len(matches) == 1 and not (item.is_choice and self.leads_to_write):
+        if item.take == "all" or (len(matches) == 1 and not (item.is_choice and self.leads_to_write)):
             return matches
-        said = (
-            f"{len(matches)} are named {item.value!r}." if item.key else f"{len(matches)} match." * (len(matches) > 1)
-        )
-        return [self._ask(matches, said)]
+        if item.key:
+            return self._ask(matches, f"{len(matches)} are named {item.value!r}.")
+        return self._ask(matches, f"{len(matches)} match." if len(matches) > 1 else "")
 
-    def _check_unseen_names(self, item: Item, rows: list[Row]) -> None:
+    def _check_unseen_names(self, item: Item, rows: Rows) -> None:
         """A learned shape comes from a sample, so other rows may bear their name in a field that it lacks."""
         naming = self.naming
-        for row in rows if item.key is not None else ():
-            field = naming.unseen_field(row, str(item.key), item.value)
-            if field and passing(item, [row], naming.where) and not named(item, [row]):
+        for at, field in naming.unseen_fields(rows.values, item.key, item.value) if item.key is not None else ():
+            if (row := passing(item, rows.take([at]), naming.where)) and not named(item, row):
                 message = f"A {naming.thing} of {naming.where} has {item.value!r} in `{field}`, which the map lacks."
-                advice = map_advice("State that field's `type`, and add it to the entity's `name` if it names the row.")
+                advice = "State that field's `type`, and add it to the entity's `name` if it names the row."
                 raise RunError("binding", "unknown_field", f"{message} {advice}")
 
-    def _top(self, item: Item, ranked: Ranked) -> list[Row]:
-        """A tie at either end of a write's selection is not broken by chance."""
+    def _top(self, item: Item, rows: Rows) -> Rows:
+        """The first of the sorted rows. A tie at either end of a write's selection is not broken by chance."""
         count = item.take if isinstance(item.take, int) else 1
-        top = ranked[item.skip : item.skip + count]
+        top = rows.take(range(len(rows))[item.skip : item.skip + count])
         if not item.sort or not self.leads_to_write:
-            return [row for _, row in top]
+            return top
+        ranks = ranks_of(item, rows, self.naming.where)
         if count == 1:
-            tied = [row for rank, row in ranked if rank == top[0][0]]
-            return tied if len(tied) == 1 else [self._ask(tied, f"{len(tied)} tie on {item.sort.lstrip('-')}.")]
+            tied = rows.where(rank == ranks[item.skip] for rank in ranks)
+            return tied if len(tied) == 1 else self._ask(tied, f"{len(tied)} tie on {item.sort.lstrip('-')}.")
         for at in (item.skip, item.skip + count):
-            if 0 < at < len(ranked) and ranked[at - 1][0] == ranked[at][0]:
-                pair = " and ".join(self.naming.caption(row) for _, row in ranked[at - 1 : at + 1])
+            if 0 < at < len(rows) and ranks[at - 1] == ranks[at]:
+                pair = " and ".join(map(self.naming.caption, rows.take([at - 1, at])))
                 raise RunError("binding", "ambiguous", f"{pair} tie for one of the {count} places. Say which to take.")
-        return [row for _, row in top]
+        return top
 
-    def _ask(self, rows: list[Row], why: str) -> Row:
-        index = self.state.answers.get(self.question)
-        if type(index) is not int or not 0 <= index < len(rows):
-            raise ChoiceNeeded(self.question, f"{why} Which {self.naming.thing} is meant?".strip(), rows, self.naming)
-        return rows[index]
+    def _ask(self, rows: Rows, why: str) -> Rows:
+        """The row that the user chose. Raises ChoiceNeeded until one has."""
+        index, state = self.state.answers.get(self.question), self.state
+        if type(index) is int and 0 <= index < len(rows):
+            return rows.take([index])
+        message = f"{why} Which {self.naming.thing} is meant?".strip()
+        pause = Paused(reason="choice", question=self.question, message=message, options=rows.values, state=state)
+        pause.labels = [self.naming.caption(row, with_parents=True) for row in rows]
+        raise ChoiceNeeded(pause)
 
-    def _no_match(self, item: Item, rows: list[Row]) -> str:
+    def _no_match(self, item: Item, rows: Rows) -> str:
         naming = self.naming
         tests = [written(each) for each in item.conditions if all(map(_is_plain, leaves([each])))]
         tests += ["the relation that was asked for"] * (len(tests) < len(item.conditions))
@@ -100,10 +97,10 @@ class Chooser:
         message = f"No {naming.thing} of {naming.where} {' and '.join(wanted)}."
         if item.key is not None:
             rows = passing(item, rows, naming.where)
-            names = dict.fromkeys(str(name) for row in rows for name in row.scalars(item.key))
+            names = dict.fromkeys(str(name) for own in rows.scalars(item.key) for name in own)
             nearest = nearest_values(str(item.value), names, _NEAREST)
         else:
-            nearest = [naming.caption(row) for row in rows[:_NEAREST]]
+            nearest = [naming.caption(row) for row in islice(rows, _NEAREST)]
         return f"{message} The nearest of {len(rows)}: {', '.join(nearest)}." if nearest else message
 
 

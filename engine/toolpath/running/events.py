@@ -26,6 +26,7 @@ class RunState(BaseModel):
     results: list[Any] = []  # of the finished calls, in order
     sent: list[list[dict[str, Any]]] = []  # their arguments, one set for each item of a for-each
     pages: dict[str, dict[str, Any]] = {}  # each reply that a scan read, by a digest of its request
+    ahead: dict[int, dict[str, Any]] = {}  # the calls and results of lookups that were made before their turn
     max_pages: int = MAX_PAGES  # of one scan
     max_rows: int = MAX_ROWS
     max_requests: int | None = None  # of the whole run
@@ -53,6 +54,11 @@ class RunState(BaseModel):
                 need = f"With {tool}, this needs {self.requests + count:,} requests or more"
                 raise RunError("binding", "too_many_requests", f"{need}, and `max_requests` is {self.max_requests:,}.")
             self.requests += count * makes_them
+
+    def check_limit(self, tool: str, unit: Literal["pages", "rows"], count: int) -> None:
+        if count > (limit := self.max_pages if unit == "pages" else self.max_rows):
+            message = f"{tool} has more than the limit of {limit:,} {unit}. Narrow it, or raise `max_{unit}`."
+            raise RunError("binding", f"too_many_{unit}", message)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import count, pairwise
 from typing import Any
 
-from toolpath.query.columns import Row, column_of
+from toolpath.query.columns import Row, Rows, column_of
 from toolpath.query.items import Item
-from toolpath.query.selecting import matching, passing, with_ranks
+from toolpath.query.selecting import fingerprint, matching, passing, ranks_of
 from toolpath.running.events import RunState
 from toolpath.running.naming import Naming
 from toolpath.running.scans import UNSENT, IsEnough, KeptPages, Scan, read_rows
+from toolpath.running.scans.tally import Key
 from toolpath.running.sending import Sender
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
@@ -29,10 +31,10 @@ class Lookups:
     at: str  # the path of the list in each result
     send: Sender
 
-    def read(self, roots: list[Row], item: Item) -> list[Row] | None:
+    def read(self, roots: Rows, item: Item) -> Rows | None:
         """Each list as the value of one row. None if there is no list at that path, nor is one expected."""
         found = [values_at(root.value, self.at) for root in roots]
-        is_expected = any(each.at == f"{self.at}[]" for each in self.tool.metadata.facts.returns or ())
+        is_expected = item.parts or any(each.at == f"{self.at}[]" for each in self.tool.metadata.facts.returns or ())
         if not is_expected and not all(len(each) == 1 and isinstance(each[0], list) for each in found):
             return None
         if item.each and self._is_capped(roots):
@@ -43,49 +45,48 @@ class Lookups:
             for at, each in enumerate(self._variants(dict(root.arguments), item))
         ]
         if len(scans) > 1 and self.state.max_requests and not enough_for(item, {}, ""):
-            self.state.expect_requests(self.tool.name, sum(self._begun(*scan).requests_due() for scan in scans))
-        lists = list(self.send.map(lambda scan: self._scan(*scan, item), scans))
-        if item.retry and not self._has_match(lists, item):
-            return self._retried(scans, item)
-        return lists
+            self.state.expect_requests(self.tool.name, sum(self._begun(*scan, item).requests_due() for scan in scans))
+        lists = list(self.send.map(self.tool, lambda scan: self._scan(*scan, item), scans))
+        lists = self._with_descendants(lists, item)
+        if item.retry and not matching(item, _members(lists), self.tool.name):
+            lists = self._with_descendants(self._retried(scans, item), item)
+        return Rows.gather(lists)
 
-    def total(self, roots: list[Row], item: Item) -> int | None:
+    def total(self, roots: Rows, item: Item) -> int | None:
         """The sum of the server's totals. None if a first page belies its total or the filter that it was sent."""
+        if item.walk or item.parts:
+            return None
         total, shown = 0, 0
         for root in roots:
-            page = self._begun(root, dict(root.arguments)).first_page()
-            rows = [Row(each, arguments=root.arguments) for each in page.rows]
+            page = self._begun(root, dict(root.arguments), item).first_page()
+            rows = Rows.of(page.rows, root.arguments)
             is_sound = 0 < len(rows) <= (page.total or 0) or page.total == len(rows)
-            if not is_sound or passing(item, rows, self.tool.name) != rows:
+            if not is_sound or len(passing(item, rows, self.tool.name)) < len(rows):
                 return None
             total, shown = total + (page.total or 0), shown + len(rows)
         return total if total > shown else None  # or else it may only be each page's own length
 
-    def _begun(self, root: Row, arguments: Json) -> Scan:
+    def _begun(self, root: Row, arguments: Json, item: Item) -> Scan:
         first = root.value if arguments == root.arguments else UNSENT
         pages, at = KeptPages(self.state, self.step, self.tool, arguments, first, self.send), f"{self.at}[]"
-        return Scan(pages, at, Naming(self.tool, at, "").identity, 0)
+        return Scan(pages, at, self._key, 0, item.parts)
 
-    def _is_capped(self, roots: list[Row]) -> bool:
+    def _is_capped(self, roots: Rows) -> bool:
         """Whoever asks for five rows, and then for each of them, does not mean every page."""
         paging = self.tool.metadata.facts.paging
         sizes = [size for root in roots if paging and paging.size for size in values_at(root.arguments, paging.size)]
         return any(paging and size != paging.max for size in sizes)
 
     def _scan(self, root: Row, arguments: Json, item: Item, is_enough: IsEnough | None = None) -> Row:
-        first = {"first": root.value} if arguments == root.arguments else {}
-        rows = read_rows(
-            self.state,
-            self.step,
-            self.tool,
-            arguments,
-            f"{self.at}[]",
-            self.send,
-            key=Naming(self.tool, f"{self.at}[]", "").identity,
-            is_enough=is_enough or enough_for(item, arguments, self.tool.name),
-            **first,
-        )
+        first = root.value if arguments == root.arguments else UNSENT
+        is_enough = is_enough or enough_for(item, arguments, self.tool.name)
+        place = self.state, self.step, self.tool, arguments, f"{self.at}[]"
+        rows = read_rows(*place, self.send, first=first, key=self._key, is_enough=is_enough, parts=item.parts)
         return Row(self._asked_for(rows, arguments), root.lineage, None, arguments)
+
+    @cached_property
+    def _key(self) -> Key:
+        return Naming(self.tool, f"{self.at}[]", "").identities
 
     def _asked_for(self, rows: list[Any], arguments: Json) -> list[Any]:
         """A batch read stands for one read of each key, so it must give those rows and no others."""
@@ -111,9 +112,29 @@ class Lookups:
             variants += [with_value(each, place, value, self.tool.parameters) for each in variants for value in values]
         return variants
 
-    def _has_match(self, lists: list[Row], item: Item) -> bool:
-        rows = [Row(each, arguments=holder.arguments) for holder in lists for each in holder.value]
-        return bool(matching(item, rows, self.tool.name))
+    def _with_descendants(self, lists: list[Row], item: Item) -> list[Row]:
+        """The lists, and with `walk` those below their rows, level by level. Each is read once, so a cycle ends."""
+        if not item.walk:
+            return lists
+        (place, column), name, level = item.walk, self.tool.name, lists
+
+        def request(arguments: Mapping[str, Any]) -> str:
+            return fingerprint([_without(dict(arguments), place), *map(str, values_at(arguments, place))])
+
+        seen = {request(each.arguments) for each in lists}
+        while level:
+            scans = []
+            for row in matching(Item(conditions=item.into, scales=item.scales), _members(level), name):
+                if not (keys := row.scalars(column)):
+                    raise RunError("binding", "missing_field", f"A row of {name} has no {column} to list its own by.")
+                if request(arguments := with_value(row.arguments, place, keys[0], self.tool.parameters)) not in seen:
+                    seen.add(request(arguments))
+                    scans.append((Row(None, row.lineage), arguments))
+            self.state.check_limit(name, "pages", len(seen))
+            level = list(self.send.map(self.tool, lambda scan: self._scan(*scan, item), scans))
+            lists = lists + level
+            self.state.check_limit(name, "rows", sum(len(each.value) for each in lists))
+        return [replace(each, lineage=each.lineage | {f"walk {self.step}{item}": at}) for at, each in enumerate(lists)]
 
     def _retried(self, scans: list[tuple[Row, Json]], item: Item) -> list[Row]:
         """The lists without the texts that a server may match more strictly."""
@@ -130,6 +151,10 @@ class Lookups:
                 )
                 raise RunError("api", "incomplete_list", message, error.status) from None
         return lists
+
+
+def _members(lists: list[Row]) -> Rows:
+    return Rows.gather([Row(value, each.lineage, None, each.arguments) for each in lists for value in each.value])
 
 
 def _giving_up() -> IsEnough:
@@ -153,6 +178,8 @@ def _without(arguments: Json, place: str) -> Json:
 
 def enough_for(item: Item, arguments: Mapping[str, Any], where: str) -> IsEnough | None:
     """Only the top of a list that the server ordered can do without the rest of it."""
+    if item.walk or item.parts:
+        return None
     if item.index is not None and item.index >= 0:
         wanted = item.index + 1
     elif isinstance(item.take, int) and item.key is None and (item.is_presorted or not item.sort):
@@ -163,10 +190,10 @@ def enough_for(item: Item, arguments: Mapping[str, Any], where: str) -> IsEnough
     matches: list[Any] = []
 
     def is_enough(page: list[Any]) -> bool:
-        rows = [Row(each, arguments=arguments) for each in page]
-        seen.extend(rank for rank, _ in with_ranks(item, rows, where) if rank is not None)
-        kept = with_ranks(item, passing(item, rows, where), where)
-        matches.extend(rank for rank, _ in kept if rank is not None or not item.sort)
+        rows = Rows.of(page, arguments)
+        seen.extend(rank for rank in ranks_of(item, rows, where) if rank is not None)
+        kept = ranks_of(item, passing(item, rows, where), where)
+        matches.extend(rank for rank in kept if rank is not None or not item.sort)
         if len(matches) < wanted or not item.sort:
             return len(matches) >= wanted
         return _is_in_order(seen[:: -1 if item.sort.startswith("-") else 1]) and seen[-1] != matches[wanted - 1]

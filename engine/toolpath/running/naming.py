@@ -1,9 +1,9 @@
 """What each of a result's rows is called, and what tells it from the others: by the map, or else by its looks."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
-from toolpath.query.columns import Row, column_of, usual_key
+from toolpath.query.columns import Row, Rows, are_keys, column_of, usual_key
 from toolpath_ingest.jsonschema.learned import unseen_texts
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts, Returns
@@ -34,34 +34,38 @@ class Naming:
             [path for path, each in self._facts.fields.items() if each.is_ and path not in self._key]
         )
         self._needs_parent = bool(self._facts.within) and not self._has_parent_argument()
-        self._sole_key = self._key[0] if len(self._key) == 1 and not self._needs_parent else None
 
     @property
     def thing(self) -> str:
         return self.entity.replace("_", " ") or "item"
 
-    def identity(self, value: Any) -> Hashable | None:
-        """A row's key with those of its parents, within one list. None if the row does not show them."""
-        if type(value) is dict and type(own := value.get(self._sole_key)) in (str, int) and own != "":
-            return (str(own),)
-        row, needs_parent = Row(value), self._needs_parent
-        keys = [row.scalars(column) for column in (*self._key, *(self._parents if needs_parent else ()))]
-        is_known = bool(self._key) and all(keys) and (bool(self._parents) or not needs_parent)
-        return tuple(str(each[0]) for each in keys) if is_known else None
+    def identities(self, values: list[Any]) -> Sequence[Hashable | None]:
+        """Each row's key with those of its parents, within one list. None for a row that does not show them."""
+        if not self._key or (self._needs_parent and not self._parents):
+            return [None] * len(values)
+        rows, columns = Rows.of(values), self._key + (self._parents if self._needs_parent else [])
+        if len(columns) > 1:
+            keys = zip(*map(rows.scalars, columns), strict=True)
+            return [tuple(str(part[0]) for part in key) if all(key) else None for key in keys]
+        if are_keys(cells := rows.cells(columns[0])):
+            return cells
+        return [(key[0] if type(key[0]) is int else str(key[0])) if key else None for key in rows.scalars(columns[0])]
 
     def name(self, row: Row) -> str | None:
         names = [each for column in self._columns(self._facts.name or []) for each in row.scalars(column)]
         return str(names[0])[:LONGEST] if names else None if self._facts.name else name_of(row.value)
 
-    def unseen_field(self, row: Row, column: str, name: Any) -> str | None:
-        """A field that holds this name, and that the sample from which the rows' shape was learned did not show."""
+    def unseen_fields(self, values: list[Any], column: str, name: Any) -> Iterator[tuple[int, str]]:
+        """Each row's place, with a field that holds this name and was not in the sample that the shape came from."""
         if not (self._tool and self._tool.metadata.observed and self.entity):
-            return None
+            return
         if not any(each in column for each in self._columns(self._facts.name or []) or self._key):
-            return None  # it is not the name that is asked for
-        texts = unseen_texts(row.value, at_path(self._tool.output_schema, self._returns.at) or {})
-        unknown = (field for field, text in texts if folded(text) == folded(name))
-        return next((each for each in unknown if each not in self._facts.fields), None)
+            return  # it is not the name that is asked for
+        schema = at_path(self._tool.output_schema, self._returns.at) or {}
+        for at, value in enumerate(values):
+            for field, text in unseen_texts(value, schema):
+                if folded(text) == folded(name) and field not in self._facts.fields:
+                    yield at, field
 
     def caption(self, row: Row, *, with_parents: bool = False) -> str:
         """As in `nightly (7), dag_id etl`."""
@@ -73,6 +77,12 @@ class Naming:
     def scope(self, row: Row) -> str:
         """As in `dag_id etl`, if the row's key is unique only within its parent."""
         return ", ".join(self._parent_keys(row)) if self._facts.within else ""
+
+    def target(self, column: str) -> str | None:
+        """The entity that a column refers to, if it is a foreign key."""
+        fields = self._facts.fields.items() if column in self._parents else ()
+        keys = (key for path, each in fields if self._columns([path]) == [column] for key in each.is_ or ())
+        return next((key.split("/", 1)[-1].partition(".")[0] for key in keys), None)
 
     def _parent_keys(self, row: Row) -> list[str]:
         facts = self._tool.metadata.facts.parameters if self._tool else {}

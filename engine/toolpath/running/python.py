@@ -11,10 +11,17 @@ from toolpath_ingest.readers.python import functions_in
 
 
 class PythonExecutor(Executor):
-    """Takes what `Catalog.ingest` takes: functions, modules, files, bound registers and Tools."""
+    """Takes what `Catalog.ingest` takes: functions, modules, files, bound registers and Tools.
 
-    def __init__(self, *sources: Any) -> None:
+    They are called in the run's own thread. If they are thread-safe, `concurrency` lets that many reads run at once.
+    """
+
+    def __init__(self, *sources: Any, concurrency: int = 1) -> None:
+        self._concurrency = max(1, concurrency)
         self._functions = {each.tool.operation: each.run for each in functions_in(sources)}
+
+    def concurrency(self, tool: ToolSchema) -> int:
+        return self._concurrency
 
     def preflight(self, tools: list[ToolSchema]) -> None:
         if missing := [tool.operation for tool in tools if tool.operation not in self._functions]:

@@ -1,7 +1,7 @@
 """Takes a plan step by step, and reports each as an event."""
 
-import time
 from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,9 +25,6 @@ from toolpath.running.events import (
 )
 from toolpath.running.executor import Router
 from toolpath.running.pausing import open_doubt, open_slot, unapproved
-from toolpath.running.scans import first_reply
-from toolpath.running.sending import Sender
-from toolpath.running.spreading import Calls
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import ToolSchema
 
@@ -83,16 +80,10 @@ class Run:
         self._setting.router.cookies.resume(state)
         try:
             self._preflight()
-            end = yield from self._requests() if self._setting.dry_run else self._steps()
+            with closing(ArgumentResolver(state, self._setting.tools, self._setting.router)) as binder:
+                end = yield from self._requests() if self._setting.dry_run else self._steps(binder)
         except ChoiceNeeded as choice:
-            end = Paused(
-                reason="choice",
-                question=choice.question,
-                message=choice.message,
-                options=choice.options,
-                labels=choice.labels,
-                state=state,
-            )
+            end = choice.pause
         except RunError as error:
             end = self._failure(error)
         if isinstance(end, Paused):
@@ -103,13 +94,13 @@ class Run:
             self._setting.on_end(state, end)
         yield end
 
-    def _steps(self) -> Generator[Event, None, Event]:
+    def _steps(self, binder: ArgumentResolver) -> Generator[Event, None, Event]:
         state, tools = self._state, self._setting.tools
         if pause := open_doubt(state) or open_slot(state, tools):
             return pause
-        binder = ArgumentResolver(state, tools, self._setting.router)
         for step in range(len(state.results), len(state.calls)):
             self._current = step
+            binder.read_ahead(step)
             calls, tool = binder.calls(step), tools[step]
             if tool and may_write(tool):
                 if pause := unapproved(state, step, tool, binder, self._setting.approve):
@@ -117,7 +108,7 @@ class Run:
                 self._claim(step)
                 things = with_subject(Write(tool, calls.arguments, list(binder.touched(step))))
                 state.touched = list(dict.fromkeys([*state.touched, *map(str, things)]))
-            yield from self._step(step, calls)
+            yield from self._step(step, binder)
         last = max((step for step, call in enumerate(state.calls) if not is_check(call)), default=-1)
         return PlanCompleted(
             result=state.results[last], results=self._results(), notes=state.notes, touched=state.touched
@@ -169,35 +160,25 @@ class Run:
                 )
         return PlanCompleted(dry_run=True)
 
-    def _step(self, step: int, calls: Calls) -> Iterator[Event]:
-        state, tool = self._state, self._setting.tools[step]
+    def _step(self, step: int, binder: ArgumentResolver) -> Iterator[Event]:
+        """Writes are made one at a time, each after its own event. Those that were made count, even if one fails."""
+        state, tool, calls = self._state, self._setting.tools[step], binder.calls(step)
         results: list[Any] = [] if tool else list(calls.arguments)
         try:
             if tool:
-                yield from self._made(step, tool, calls, results)
+                where: Mapping[str, Any] = {"step": step, "label": state.calls[step].label, "tool": tool.name}
+                replies = binder.replies(step, tool)
+                for arguments in calls.arguments:
+                    yield StepStarted(**where, arguments=arguments)
+                    result, seconds = next(replies)
+                    results.append(result)
+                    yield StepCompleted(**where, result=result, seconds=seconds)
         finally:
             if results or not calls.arguments:
-                state.results.append(results if calls.is_repeated or not results else results[0])
-                state.sent.append(calls.arguments[: len(results)])
-                state.repeated += [step] if calls.is_repeated or not results else []
-
-    def _made(self, step: int, tool: ToolSchema, calls: Calls, results: list[Any]) -> Iterator[Event]:
-        """Writes are made one at a time, each after its own event."""
-        state, send = self._state, Sender(self._setting.router, tool)
-        where: Mapping[str, Any] = {"step": step, "label": state.calls[step].label, "tool": tool.name}
-
-        def make(number: int) -> tuple[Any, float]:
-            start, arguments = time.perf_counter(), calls.arguments[number]
-            result = send(tool, arguments, f"{state.id}-{step}-{number}")
-            return first_reply(state, step, tool, arguments, result), round(time.perf_counter() - start, 4)
-
-        state.expect_requests(tool.name, len(calls.arguments), makes_them=True)
-        replies = send.map(make, range(len(calls.arguments)))
-        for arguments in calls.arguments:
-            yield StepStarted(**where, arguments=arguments)
-            result, seconds = next(replies)
-            results.append(result)
-            yield StepCompleted(**where, result=result, seconds=seconds)
+                is_repeated = calls.is_repeated or not results
+                state.repeated += [step] if is_repeated else []
+                state.results.append(results if is_repeated else results[0])
+                state.sent.append(calls.arguments[: len(results)])  # last, since it tells other threads of the step
 
     def _results(self) -> dict[str, Any]:
         return {

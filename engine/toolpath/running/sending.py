@@ -1,10 +1,10 @@
 """Makes a run's calls. Independent reads go side by side, as far as each source's executor allows."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from toolpath.query.coercion import coerced
 from toolpath.running.approval import may_write
@@ -19,17 +19,19 @@ U = TypeVar("U")
 
 
 class Sender:
-    """Sends the calls of one tool."""
+    """Sends the calls of one run, from any number of threads. Once `is_stopped` is set, it sends no more."""
 
-    def __init__(self, router: Router, tool: ToolSchema) -> None:
+    def __init__(self, router: Router) -> None:
+        self.is_stopped = False
         self._router = router
-        self._width = 1 if may_write(tool) else router.concurrency(tool)
-        self._turns = threading.Semaphore(self._width)  # scans side by side may each read ahead
+        self._turns: dict[tuple[str, int], threading.Semaphore] = {}  # all of a source's lookups share its limit
 
     def __call__(self, tool: ToolSchema, arguments: Json, key: str | None = None) -> Any:
-        outer = IDEMPOTENCY_KEY.set(key if may_write(tool) else None)
+        width, outer = self.width(tool), IDEMPOTENCY_KEY.set(key if may_write(tool) else None)
         try:
-            with self._turns:
+            with self._turns.setdefault((tool.source, width), threading.Semaphore(width)):
+                if self.is_stopped:
+                    raise RunError("request", "abandoned", f"The run ended, so {tool.name} was not called.")
                 return self._router.execute(tool, _typed(arguments, tool.parameters))
         except RunError:
             raise
@@ -39,18 +41,37 @@ class Sender:
         finally:
             IDEMPOTENCY_KEY.reset(outer)
 
-    def map(self, work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
-        """The results in order. After a failure, no further item is started."""
-        listed = list(items)
-        if self._width == 1 or len(listed) < 2:
-            yield from map(work, listed)
+    def width(self, tool: ToolSchema) -> int:
+        """How many calls of a tool may be made at once. At 1, they are all made in the run's own thread."""
+        return 1 if may_write(tool) else self._router.concurrency(tool)
+
+    def map(self, tool: ToolSchema, work: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
+        """The results, in order, of work that calls this tool. After a failure, no further item is started."""
+        if len(items) < 2 or self.width(tool) == 1:
+            yield from map(work, items)
             return
-        pool = ThreadPoolExecutor(min(self._width, len(listed)), "toolpath-lookup")
+        pool = ThreadPoolExecutor(self.width(tool), "toolpath-lookup")
         try:
-            for future in [pool.submit(copy_context().run, work, item) for item in listed]:
+            for future in [pool.submit(copy_context().run, work, item) for item in items]:
                 yield future.result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+class Once:
+    """Computes each key's value once, whichever thread asks first. The others wait for that value, or its error."""
+
+    def __init__(self) -> None:
+        self._outcomes: dict[Hashable, Future[Any]] = {}
+
+    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+        own = Future[T]()
+        if (outcome := self._outcomes.setdefault(key, own)) is own:
+            try:
+                own.set_result(compute())
+            except BaseException as error:  # noqa: BLE001 (`result` raises it again)
+                own.set_exception(error)
+        return cast(T, outcome.result())
 
 
 def _typed(value: Any, schema: Json) -> Any:

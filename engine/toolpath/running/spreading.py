@@ -3,13 +3,12 @@
 Each value knows which items it came through, so an issue's number stays with its own repository.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
-from toolpath.query.columns import Lineage, Row, present
+from toolpath.query.columns import Row, Rows, picked, present
 from toolpath.query.references import Reference, outer_references, substitute, whole_reference
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json
@@ -18,120 +17,146 @@ from toolpath_ingest.model.schema import item_schema, schema_at
 MAX_WRITES = 500  # calls of one step
 MAX_READS = 2000
 
-_ANY_LIST = {"type": "array"}
-
 
 @dataclass(frozen=True)
 class Calls:
     arguments: list[Json]
-    lineages: list[Lineage]
+    lineage: dict[str, list[Any]]
     is_repeated: bool
     touched: list[tuple[int, str, Reference, Row]]  # a write's values from items, by call and argument
 
 
-class _Binding(NamedTuple):
-    """One value for each of some references, all of the same lineage."""
+@dataclass(frozen=True)
+class _Bindings:
+    """A table with a column for each of some references. The values in one of its rows came through the same items."""
 
-    lineage: Lineage
-    found: dict[Reference, Row]
+    size: int
+    lineage: dict[str, list[Any]]
+    found: dict[Reference, Rows]
 
+    def take(self, places: Sequence[int]) -> "_Bindings":
+        lineage = {key: picked(column, places) for key, column in self.lineage.items()}
+        return _Bindings(len(places), lineage, {key: rows.take(places) for key, rows in self.found.items()})
 
-Fill = Callable[[_Binding], Any]
+    def each(self) -> Iterator["_Bindings"]:
+        return (self.take(range(at, at + 1)) for at in range(self.size))
+
+    def join(self, reference: Reference, values: Rows, *, is_free: bool = False) -> "_Bindings":
+        """With a column for another reference. Free values go with every binding, wherever they came from."""
+        left, right = self._pairs(reference, replace(values, lineage={}) if is_free else values)
+        own, values = self.take(left), values.take(right)
+        return _Bindings(own.size, own.lineage | ({} if is_free else values.lineage), own.found | {reference: values})
+
+    def _pairs(self, reference: Reference, values: Rows) -> tuple[Sequence[int], Sequence[int]]:
+        """The places of the bindings and of the values that go together."""
+        own, others = range(self.size), range(len(values))
+        shared = [key for key in values.lineage if key in self.lineage]
+        if not own or not others:
+            return [], []
+        if not shared and _is_each(reference) and any(map(_is_each, self.found)):  # two `[*]` go side by side
+            if own != others:
+                raise RunError("binding", "uneven_lists", "The step takes each item of lists of different lengths.")
+            return own, others
+        if not shared:
+            return (
+                ([0] * len(others), others) if self.size == 1 else (sorted([*own] * len(others)), [*others] * len(own))
+            )
+        if all(self.lineage.get(key) is column for key, column in values.lineage.items()):
+            return own, others  # two columns of the same rows
+        places: dict[tuple[Any, ...], list[int]] = {}
+        for at, key in enumerate(zip(*map(values.lineage.__getitem__, shared), strict=True)):
+            places.setdefault(key, []).append(at)
+        matches = [places.get(key, []) for key in zip(*map(self.lineage.__getitem__, shared), strict=True)]
+        return [at for at in own for _ in matches[at]], [at for each in matches for at in each]
 
 
 class Spreader:
-    def __init__(self, values: Callable[[Reference], list[Row]], *, writes: bool) -> None:
+    def __init__(self, values: Callable[[Reference], Rows], *, writes: bool) -> None:
         self._values = cache(lambda reference: _in_batches(reference, values(reference)))
         self._writes = writes
+        self._references: list[Reference] = []
         self._touched: list[tuple[Reference, Row]] = []
 
     def calls(self, arguments: Json, parameters: Json | None) -> Calls:
-        """Without `parameters`, any argument may be a list."""
-        schema = parameters or {"properties": dict.fromkeys(arguments, _ANY_LIST)}
-        singles = list(_singles(arguments, schema))
-        rows = self._rows(singles, _Binding({}, {}), MAX_WRITES if self._writes else MAX_READS)
-        fills = {name: self._filler(value, schema_at(schema, (name,))) for name, value in arguments.items()}
-        filled: list[Json] = [{} for _ in rows]
-        touched = []
-        for call, row in enumerate(rows):
-            for name, fill in fills.items():
+        """A step's calls. Without `parameters`, any argument may be a list."""
+        schema = parameters or {"properties": {name: {"type": "array"} for name in arguments}}
+        self._references = list(outer_references(arguments))
+        table = self._bound(arguments, schema, _Bindings(1, {}, {}), MAX_WRITES if self._writes else MAX_READS)
+        if self._writes and not table.size and all(map(self._values, table.found)):
+            message = "The step's finds match under different parents, so no call fits them all. Give each its `of`."
+            raise RunError("binding", "no_match", message)
+        calls = Calls([], table.lineage, any(each.is_several for each in table.found), [])
+        for number, binding in enumerate(table.each()):
+            calls.arguments.append({})
+            for name, value in arguments.items():
                 self._touched = []
-                filled[call][name] = fill(row)
-                touched += [(call, name, *found) for found in self._touched]
-        is_repeated = any(each.is_several for each in singles)
-        return Calls(filled, [row.lineage for row in rows], is_repeated, touched)
+                (calls.arguments[number][name],) = self._filled(value, schema_at(schema, (name,)), binding)
+                calls.touched.extend((number, name, *found) for found in self._touched)
+        return calls
 
-    def _rows(self, references: list[Reference], start: _Binding, limit: int | None = None) -> list[_Binding]:
-        rows = [start]
-        for reference in sorted(dict.fromkeys(references), key=lambda each: each.is_several):
-            rows = self._joined(rows, reference)
-            if limit and len(rows) > limit:
-                raise RunError(
-                    "binding",
-                    "too_many_items",
-                    f"The step would run more than the limit of {limit:,} times. Narrow the find.",
-                )
-        return rows
+    def _bound(self, value: Any, schema: Json, table: _Bindings, limit: int | None = None) -> _Bindings:
+        """The table, joined with each reference in a value that stands where one value is due."""
+        for reference in sorted(dict.fromkeys(_singles(value, schema)), key=lambda each: each.is_several):
+            table = table.join(reference, self._values(reference), is_free=self._is_free(reference))
+            if limit and table.size > limit:
+                message = f"The step would run more than the limit of {limit:,} times. Narrow the find."
+                raise RunError("binding", "too_many_items", message)
+        return table
 
-    def _joined(self, rows: list[_Binding], reference: Reference) -> list[_Binding]:
-        values = self._values(reference)
-        if not rows or not values:
-            return []
-        shared = [key for key in values[0].lineage if key in rows[0].lineage]
-        if not shared and _is_each(reference) and any(map(_is_each, rows[0].found)):  # two `[*]` go side by side
-            if len(values) != len(rows):
-                raise RunError("binding", "uneven_lists", "The step takes each item of lists of different lengths.")
-            pairs = list(zip(rows, values, strict=True))
-        elif shared and [id(each.lineage) for each in rows] == [id(each.lineage) for each in values]:
-            pairs = list(zip(rows, values, strict=True))  # two columns of the same rows
-        elif not shared:
-            pairs = list(product(rows, values))
-        else:
-            by_lineage: dict[tuple[int | None, ...], list[Row]] = {}
-            for value in values:
-                by_lineage.setdefault(tuple(map(value.lineage.get, shared)), []).append(value)
-            pairs = [(row, value) for row in rows for value in by_lineage.get(tuple(map(row.lineage.get, shared)), ())]
-        return [
-            _Binding(row.lineage | each.lineage if row.lineage else each.lineage, row.found | {reference: each})
-            for row, each in pairs
-        ]
+    def _is_free(self, reference: Reference) -> bool:
+        """Whether it is one row, whose only relatives among the arguments are other selections from the same lists.
 
-    def _filler(self, value: Any, schema: Json) -> Fill:
-        """What writes this value for a binding. Its text and schema are read once, however many rows there are."""
+        Those may lie under other parents. With an ancestor's key among the arguments, all must lie under that.
+        """
+        if reference.is_several or len(reference.items) > 1 or len(own := self._values(reference).lineage.keys()) < 2:
+            return False
+        others = [(each.label, self._values(each).lineage.keys()) for each in self._references]
+        related = [(label, keys) for label, keys in others if keys & own and keys != own]
+        return bool(related) and all(label == reference.label and not keys < own for label, keys in related)
+
+    def _filled(self, value: Any, schema: Json, table: _Bindings) -> list[Any]:
+        """The value once for each of the bindings, with their values in place of its references."""
         if isinstance(value, dict):
-            fills = {key: self._filler(member, schema_at(schema, (key,))) for key, member in value.items()}
-            return lambda row: {key: fill(row) for key, fill in fills.items()}
+            records: list[Json] = [{} for _ in range(table.size)]
+            for key, member in value.items():
+                for record, cell in zip(records, self._filled(member, schema_at(schema, (key,)), table), strict=True):
+                    record[key] = cell
+            return records
         if isinstance(value, list):
-            inner = schema_at(schema, (0,))
-            members = [(self._filler(each, inner), list(_singles(each, inner))) for each in value]
-            return lambda row: [fill(each) for fill, singles in members for each in self._rows(singles, row)]
+            return [self._elements(value, schema_at(schema, (0,)), binding) for binding in table.each()]
         if (reference := whole_reference(value)) is None:
-            return lambda row: substitute(value, lambda each: self._taken(each, [row.found[each]])[0])
-        is_gathered = _is_gathered(reference, schema)
-        is_text = any(each.joins or (each.batch and item_schema(schema) is None) for each in reference.items)
+            columns = {each: iter(self._taken(each, table)) for each in outer_references(value)}
+            rows = ({each: next(column) for each, column in columns.items()} for _ in range(table.size))
+            return [substitute(value, row.__getitem__) for row in rows]
+        if _is_gathered(reference, schema):
+            cells = [[*self._taken(reference, each.join(reference, self._values(reference)))] for each in table.each()]
+        else:
+            cells = self._taken(reference, table)
+        if any(each.joins or (each.batch and item_schema(schema) is None) for each in reference.items):
+            return [",".join(map(str, cell)) if isinstance(cell, list) else cell for cell in cells]
+        return cells
 
-        def fill(row: _Binding) -> Any:
-            if not is_gathered:
-                (found,) = self._taken(reference, [row.found[reference]])
-            elif row.lineage:
-                found = self._taken(reference, [each.found[reference] for each in self._joined([row], reference)])
-            else:
-                found = self._taken(reference, self._values(reference))
-            return ",".join(map(str, found)) if is_text and isinstance(found, list) else found
+    def _elements(self, members: list[Any], schema: Json, binding: _Bindings) -> list[Any]:
+        """A list's members, each repeated for its references' values. A write's are noted in their order."""
+        elements = []
+        for member in members:
+            table = self._bound(member, schema, binding)
+            for part in table.each() if self._writes else [table]:
+                elements += self._filled(member, schema, part)
+        return elements
 
-        return fill
-
-    def _taken(self, reference: Reference, rows: list[Row]) -> list[Any]:
+    def _taken(self, reference: Reference, table: _Bindings) -> list[Any]:
+        rows = table.found[reference]
         if self._writes:
             self._touched += [(reference, row) for row in rows if row.item is not None]
-        return [row.value for row in rows]
+        return rows.values
 
 
-def _in_batches(reference: Reference, rows: list[Row]) -> list[Row]:
+def _in_batches(reference: Reference, rows: Rows) -> Rows:
     if not (size := max((each.batch for each in reference.items), default=0)):
         return rows
-    keys = list(dict.fromkeys(present([row.value for row in rows])))
-    return [Row(keys[at : at + size], {str(reference): at}) for at in range(0, len(keys), size)]
+    keys = list(dict.fromkeys(present(rows.values)))
+    return Rows.gather([Row(keys[at : at + size], {str(reference): at}) for at in range(0, len(keys), size)])
 
 
 def _singles(value: Any, schema: Json) -> Iterator[Reference]:

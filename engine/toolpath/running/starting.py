@@ -41,7 +41,9 @@ def _resumed(paused: RunState) -> RunState:
     state = paused.model_copy(deep=True)
     state.has_paused = True
     if not state.id:  # release 1 wrote no id, and had read each list in `later_pages` as far as it would
-        state.id = hashlib.sha256(state.model_dump_json(exclude={"answers", "cookies"}).encode()).hexdigest()[:32]
+        state.id = hashlib.sha256(state.model_dump_json(exclude={"ahead", "answers", "cookies"}).encode()).hexdigest()[
+            :32
+        ]
         state.whole_lists = [f"{step}.0" for step in state.later_pages]
     return state
 

@@ -1,5 +1,7 @@
 """Conditions and sorts on real values: true order or a refusal, and selections that survive their text."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -38,7 +40,9 @@ def test_values_are_put_in_their_true_order(values, scale):
 
 
 @pytest.mark.parametrize(
-    "values", [["5 KB", "1 GB"], ["high", "medium"], ["1.10", "1.9"], ["12/01/2025", "02/13/2026"], [1, "x"]], ids=str
+    "values",
+    [["5 KB", "1 GB"], ["PT9M", "PT1H"], ["high", "medium"], ["1.10", "1.9"], ["12/01/2025", "02/13/2026"], [1, "x"]],
+    ids=str,
 )
 def test_values_with_no_known_order_are_refused(values):
     for item in ({"sort": "v"}, {"conditions": (Condition("v", "gt", values[1]),)}):
@@ -51,12 +55,54 @@ def test_values_with_no_known_order_are_refused(values):
     ("condition", "wanted"),
     [
         (Condition("v", "lte", "2024-01-31"), ["2024-01-31T23:59:00Z"]),
+        (Condition("v", "eq", "2024-02"), ["2024-02-01T00:00:00Z"]),
+        (Condition("v", "lte", "2024-01"), ["2024-01-31T23:59:00Z"]),
+        (Condition("v", "gt", "2024"), []),
         (Condition("v", "eq", None), [None]),
         (Condition("v", "eq", 2024), ["2024-01-31T23:59:00Z", "2024-02-01T00:00:00Z"]),
     ],
 )
-def test_a_day_or_a_year_is_the_whole_of_it(condition, wanted):
+def test_a_day_a_month_or_a_year_is_the_whole_of_it(condition, wanted):
     assert selected(["2024-01-31T23:59:00Z", "2024-02-01T00:00:00Z", None], conditions=(condition,)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("test", "value", "wanted"), [("contains", " ", ["a b"]), ("starts", "A ", ["a b"]), ("eq", 7, ["7", "7.00"])]
+)
+def test_spaces_and_leading_zeros_count(test, value, wanted):
+    assert selected(["ab", "a b", "007", "7", "7.00"], conditions=(Condition("v", test, value),)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("sign", "is_cut"),
+    [
+        ({"has_more": True}, True),
+        ({"totalCount": 9}, True),
+        ({"next": "/lines?page=2"}, True),
+        ({"pageInfo": {"hasNextPage": True}}, True),
+        ({"pageInfo": {"hasNextPage": False, "endCursor": "a"}}, False),
+        ({"total": 1, "next": None}, False),
+    ],
+    ids=str,
+)
+def test_the_first_page_of_a_list_in_a_row_settles_only_what_it_shows(sign, is_cut):
+    rows = [{"id": 1, "lines": {"data": [{"sku": "a"}], **sign}}, {"id": 2, "lines": {"data": [{"sku": "b"}]}}]
+
+    def ids(selection):
+        try:
+            return resolve(whole_reference(f"$rows[?{selection} | take any].id$"), rows)
+        except RunError as error:
+            return error.code
+
+    assert ids('where lines.data.sku=="a"') == [1]
+    assert ids('where lines.data.sku!="a"') == ids('where id==2 | where lines.data.sku=="b"') == [2]
+    for unsettled in ('where lines.data.sku!="b"', 'where "lines.data.(count)"==1', 'sort "lines.data.(count)"'):
+        assert (ids(unsettled) == "incomplete_list") == is_cut
+
+
+def test_ne_on_a_list_keeps_a_row_that_has_the_value_out_of_a_write():
+    tags = [["keep", "old"], ["old"], [], ["keep"]]
+    assert selected(tags, conditions=(Condition("v", "ne", "keep"),)) == [["old"], []]
 
 
 def test_a_filter_that_the_server_ignored_is_tested_again():
@@ -81,6 +127,7 @@ def test_any_selection_survives_its_reference(conditions, value):
     item = Item(
         conditions=tuple(conditions), also=(("state", value),), retry=("q",), scales=(("v", ("a", "b")),), take="any"
     )
+    item = replace(item, parts=("off", "a.b"), walk=("filter.folder", "id"), into=tuple(conditions))
     assert whole_reference(str(Reference.to("x", "items[].id", item))).parts == ["items", item, "id"]
 
 

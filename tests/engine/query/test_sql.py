@@ -25,12 +25,20 @@ def test_times_versions_and_ranks_are_in_their_true_order():
     values = {
         "at": ["2025-01-02T01:00:00+09:00", "2025-01-01T20:00:00.5Z", 1735761600],
         "version": ["1.9.0", "1.10.0", "1.10.0-rc1"],
+        "price": ["9.50", "100.00", "20.00"],
         "level": ["low", "high", "medium"],
     }
     facts = {"at": {"type": "time"}, "version": {"type": "version"}, "level": {"order": ["low", "medium", "high"]}}
     table = Table(values | {"n": [1, 3, 2]}, {name: FieldFacts(**each) for name, each in facts.items()})
     for name in values:
         assert [row["n"] for row in select(f"SELECT n FROM t ORDER BY {name}", {"t": table})] == [1, 2, 3]
+
+
+def test_numbers_that_are_texts_compare_as_numbers_and_stay_texts():
+    tables = {"t": Table({"size": ["9", "100", None], "zip": ["007", "7", "10"]})}
+    assert select("SELECT max(size) AS m, sum(size > 50) AS n, sum(zip = '7') AS z FROM t", tables) == [
+        {"m": "100", "n": 1, "z": 1}
+    ]
 
 
 def test_a_misspelt_quoted_name_is_no_string():
@@ -60,3 +68,13 @@ def test_it_has_limits(monkeypatch, limit, value, ending, said):
     monkeypatch.setattr(sql, limit, value)
     with pytest.raises(InputError, match=said):
         select(f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) {ending}", TABLES)
+    assert select("SELECT count(*) AS n FROM invoice", TABLES) == [{"n": 2}]
+
+
+def test_one_process_serves_many_queries_and_none_sees_anothers_tables(monkeypatch):
+    select("SELECT * FROM invoice", TABLES)
+    monkeypatch.setattr(sql, "Popen", None)
+    wide = Table({"n": list(range(1001)), "text": [f"é{n}" for n in range(1001)]})
+    assert select("SELECT sum(n) AS n, max(text) AS text FROM t", {"t": wide}) == [{"n": 500500, "text": "é999"}]
+    with pytest.raises(InputError, match="no such table: invoice"):
+        select("SELECT * FROM invoice", {"t": wide})

@@ -1,9 +1,12 @@
 """How many requests a find takes, where the API offers a shorter way than one call for each parent or key."""
 
+import threading
+import time
+
 import pytest
 
 from helpers import array, operation, parameter, record, spec
-from toolpath import RunError
+from toolpath import RunError, RunState
 
 TEAMS = [{"id": n, "name": f"Team {n}"} for n in range(1, 6)]
 PEOPLE = [{"id": n, "name": f"Person {n}", "bio": f"Bio {n}"} for n in range(1, 201)]
@@ -44,6 +47,7 @@ WORKS = spec(
             parameter("sort", enum=["id", "-id"]),
             *PAGED,
         ),
+        "/awards": {"post": operation("giveAward", None, None, body=record(team_id="integer", badge_id="integer"))},
     },
     title="Works",
 )
@@ -65,6 +69,8 @@ class Works:
         match tool.name:
             case "listTeams":
                 return TEAMS
+            case "giveAward":
+                return given
             case "getPerson":
                 return PEOPLE[given["person_id"] - 1]
             case "getPeople":
@@ -168,3 +174,94 @@ def test_sql_gets_the_columns_that_it_does_not_name(catalog, sql):
     tables = {name: {"find": "team"} for name in "ab"}
     assert catalog.query(tables, Works(), sql=f"SELECT {sql}") == TEAMS
     assert catalog.query(tables, Works(), sql="SELECT count(*) n FROM a NATURAL JOIN b") == [{"n": 5}]
+
+
+class Meeting(Works):
+    """Each of the `meets` tests holds for some calls, which wait until all of them are under way."""
+
+    def __init__(self, width, *meets):
+        super().__init__()
+        self.width, self.threads, self.active, self.most = width, set(), [], 0
+        self._meets = [(test, threading.Barrier(2, timeout=20)) for test in meets]
+
+    def concurrency(self, tool):
+        return self.width
+
+    def execute(self, tool, given):
+        self.active.append(tool.name)
+        self.most = max(self.most, len(self.active))
+        self.threads.add(threading.current_thread())
+        assert tool.effect == "read" or self.active == [tool.name]
+        for test, barrier in self._meets:
+            if test(tool.name, given):
+                barrier.wait()
+        time.sleep(0.002)
+        self.active.remove(tool.name)
+        return self(tool, given)
+
+
+JOBS_AND_BADGES = {"j": {"find": "job"}, "b": {"find": "badge"}}
+COUNTS = "SELECT (SELECT count(*) FROM j) AS j, (SELECT count(*) FROM b) AS b"
+
+
+def award(team, badge):
+    finds = {"team_id": {"find": "team", **team}, "badge_id": {"find": "badge", **badge}}
+    return [{"name": "giveAward", "arguments": finds}]
+
+
+def test_two_tables_are_read_side_by_side_and_so_are_their_later_pages(catalog):
+    works = Meeting(10, lambda _, given: not given.get("offset"), lambda _, given: given.get("offset") == 50)
+    assert catalog.query(JOBS_AND_BADGES, works, sql=COUNTS) == [{"j": 100, "b": 200}]
+    assert len(works.calls) == 2 + 4
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_all_lookups_share_their_sources_limit_and_one_at_a_time_means_the_callers_thread(catalog, width):
+    works = Meeting(width)
+    tables = {"j": {"find": "desk"}, "b": {"find": "badge"}}
+    assert catalog.query(tables, works, sql=COUNTS) == [{"j": 300, "b": 200}]
+    assert works.most <= width and len(works.calls) == 1 + 10 + 4
+    assert width > 1 or works.threads == {threading.current_thread()}
+
+
+def test_two_finds_of_a_write_are_read_side_by_side_and_reported_in_order(catalog):
+    works = Meeting(10, lambda name, given: name != "giveAward" and not given.get("offset"))
+    *events, end = catalog.run(award({"name": "Team 2"}, {"name": "Badge 170"}), works, approve=True)
+    assert (end.result, end.touched) == ({"team_id": 2, "badge_id": 170}, ["team Team 2 (2)", "badge Badge 170 (170)"])
+    assert [event.step for event in events[1:]] == [0, 0, 1, 1, 2, 2]
+
+
+def test_what_was_read_ahead_of_a_pause_is_not_read_again(catalog):
+    calls = [
+        "teams = listTeams()",
+        'desks = listDesks(team_id="$teams[?].id$")',
+        "badges = listBadges()",
+        'giveAward(team_id="$desks.items[0].id$", badge_id="$badges.items[0].id$")',
+    ]
+    works = Meeting(10, lambda name, _: name in ("listTeams", "listBadges"))
+    pause = catalog.run(calls, works, approve=True).finish()
+    saved = RunState.model_validate_json(pause.state.model_dump_json())
+    end = catalog.run(saved, again := Works(), approve=True, answers={pause.question: 1}).finish()
+    assert (end.result, [name for name, _ in again.calls]) == (
+        {"team_id": 0, "badge_id": 1},
+        ["listDesks", "giveAward"],
+    )
+
+
+def test_no_lookup_overtakes_a_write(catalog):
+    calls = [
+        "a = listTeams()",
+        "b = listBadges()",
+        'giveAward(team_id="$a[0].id$", badge_id="$b.items[0].id$")',
+        "c = listTeams()",
+        'giveAward(team_id="$c[1].id$", badge_id=1)',
+    ]
+    assert catalog.run(calls, works := Meeting(10), approve=True).finish().type == "plan_completed"
+    assert [name for name, _ in works.calls][2:] == ["giveAward", "listTeams", "giveAward"]
+
+
+def test_the_first_find_that_fails_is_the_error_and_no_thread_outlives_the_run(catalog):
+    works = Meeting(10)
+    end = catalog.run(award({"name": "Nobody"}, {"name": "Nothing"}), works, approve=True).finish()
+    assert (end.code, end.message[:7], works.made("giveAward")) == ("no_match", "No team", [])
+    assert not any(each.is_alive() for each in works.threads - {threading.current_thread()})

@@ -226,7 +226,7 @@ def test_rows_that_move_during_a_scan_are_never_lost_or_doubled(style):
     """With a total, any one change shows. Without, those show that repeat a row."""
     for seed in range(400):
         server = Changing(Random(seed))
-        found = scan(STYLES[style][0], server, key=lambda row: row["id"])
+        found = scan(STYLES[style][0], server, key=lambda page: [row["id"] for row in page])
         assert {row["id"] for row in server.rows} - {-1} <= set(found), seed
         assert len(found) == len(set(found)), seed
 
@@ -246,7 +246,7 @@ def test_enough_rows_end_a_scan_early():
 def test_pages_that_a_total_foretells_are_fetched_side_by_side():
     tool, answer, _ = STYLES["total"]
     server, batches = Server(answer), []
-    server.map = lambda function, items: batches.append(items) or [function(each) for each in reversed(items)]
+    server.map = lambda _, function, items: batches.append(items) or [function(each) for each in reversed(items)]
     assert (scan(tool, server), len(server.calls)) == ([1, 2, 3, 4, 5, 6, 7], 3)
     assert batches == [[{"from": 3}, {"from": 6}]]
 
@@ -261,7 +261,7 @@ def test_a_limit_fails_and_names_its_setting(style, limit, value):
 def test_a_hundred_thousand_rows_are_each_looked_at_once():
     rows, looks = [{"id": n} for n in range(100_000)], []
     server = Server(lambda offset=0: cut(offset, rows, 100))
-    found = scan(STYLES["offset"][0], server, key=lambda row: looks.append(1) or row["id"])
+    found = scan(STYLES["offset"][0], server, key=lambda page: looks.extend(page) or [row["id"] for row in page])
     assert (len(found), len(looks), len(server.calls)) == (100_000, 100_000, 1001)
 
 

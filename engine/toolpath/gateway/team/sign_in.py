@@ -14,11 +14,11 @@ from urllib.parse import quote, urljoin
 
 from mcp.client import oauth
 
+from toolpath.defining.functions import awaited
 from toolpath.gateway.audit import Audit
 from toolpath.gateway.team.config import Config, SignInConfig, SignInSource
 from toolpath.running.executor import Executor
 from toolpath.running.failures import IN_DOUBT
-from toolpath.running.http.oauth import awaited
 from toolpath.running.http.sending import Tls
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import Json, ToolSchema
@@ -78,7 +78,7 @@ class StoredLogin:
     def token(self, refused: str | None = None) -> str:
         """Returns the access token, refreshed if it is old or was `refused`. With none, the RunError has a link."""
         try:
-            return awaited(partial(self.auth().get_access_token, rejected_token=refused))
+            return str(awaited(self.auth().get_access_token(rejected_token=refused)))
         except oauth.OAuthError as error:
             raise self.failure(error) from None
 
@@ -202,7 +202,8 @@ class _StatedEndpoints(oauth.OAuthSteps):
 
 def _step(work: Callable[[], Awaitable[T]]) -> T:
     try:
-        return awaited(work)
+        result: T = awaited(work())
+        return result
     except oauth.OAuthError as error:
         raise InputError(f"The sign-in failed: {error}.") from None
 
@@ -213,12 +214,12 @@ def _store(config: SignInConfig) -> oauth.FileOAuthStore:
 
 def _keep(config: SignInConfig, key: list[str], value: object) -> None:
     stored = oauth.StoreKey(kind="toolpath", id=json.dumps(key))
-    awaited(partial(_store(config).compare_and_set, stored, None, json.dumps(value), _MINUTES * 60))
+    awaited(_store(config).compare_and_set(stored, None, json.dumps(value), _MINUTES * 60))
 
 
 def _kept(config: SignInConfig, key: list[str], *, once: bool = False) -> Any:
     store, stored = _store(config), oauth.StoreKey(kind="toolpath", id=json.dumps(key))
-    value = awaited(partial(store.get, stored))
-    if value is None or (once and not awaited(partial(store.compare_and_set, stored, value, None, None))):
+    value = awaited(store.get(stored))
+    if value is None or (once and not awaited(store.compare_and_set(stored, value, None, None))):
         raise InputError(f"This {key[0]} is wrong, used, or older than {_MINUTES} minutes. Sign in again.")
     return json.loads(value)

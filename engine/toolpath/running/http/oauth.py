@@ -2,11 +2,8 @@
 
 import threading
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
-
-from anyio.from_thread import start_blocking_portal
+from typing import TYPE_CHECKING
 
 from toolpath.running.http.sending import Tls
 from toolpath_cypher.errors import RunError
@@ -15,8 +12,6 @@ from toolpath_ingest.documents.logs import private_urls
 
 if TYPE_CHECKING:
     from mcp.client import oauth
-
-T = TypeVar("T")
 
 _USUAL_LIFETIME = 300.0  # seconds, where the server names none
 
@@ -47,10 +42,12 @@ class Tokens:
 
     def get(self, grant: Grant, refused: str | None) -> str:
         """`refused` is a token that the API has just turned down."""
+        from toolpath.defining.functions import awaited
+
         slot = self._slots.setdefault(grant, _Slot())
         with slot.lock:
             if slot.tokens is None or slot.tokens.access_token == refused or slot.tokens.expires_soon:
-                tokens = awaited(lambda: self._fetch(grant))
+                tokens = awaited(self._fetch(grant))
                 expires_at = tokens.expires_at or time.time() + _USUAL_LIFETIME
                 slot.tokens = tokens.model_copy(update={"expires_at": expires_at})
             return slot.tokens.access_token
@@ -83,9 +80,3 @@ class Tokens:
                 return await self._fetch(grant, "client_secret_post")
             reason = " ".join(str(part) for part in (status, error.error_code, error.description) if part) or error
             raise RunError("auth", "token_refused", f"{server.issuer} gave no token ({reason}).", status) from None
-
-
-def awaited(work: Callable[[], Awaitable[T]]) -> T:
-    """The result of async work, from a loop of its own: the caller's thread may already run one."""
-    with start_blocking_portal() as portal:
-        return portal.call(work)

@@ -29,6 +29,8 @@ def value_of(reply: HttpReply, tool: ToolSchema) -> Any:
         raise RunError("api", "invalid_response", message, reply.status) from None
     if isinstance(value, dict) and value.get("ok") is False and "error" in value:  # some APIs fail with a 200
         raise RunError("api", "rejected", f"{tool.operation} answered: {value['error']}", reply.status)
+    if reply.status == 202 and tool.effect == "read" and not value:  # it would pass for an empty list
+        raise RunError("api", "invalid_response", f"{tool.operation} has no result yet. Try again later.", 202)
     return value
 
 

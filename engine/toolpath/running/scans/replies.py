@@ -1,5 +1,6 @@
 """One page as a scan reads it: its rows, and what it says of the rest."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,10 +48,18 @@ def rows_of(tool: ToolSchema, value: Any, at: str) -> list[Any] | None:
 
 
 def read_reply(
-    tool: ToolSchema, paging: Paging, at: str, arguments: Json, page: Page, first: PageSignals | None
+    tool: ToolSchema,
+    paging: Paging,
+    at: str,
+    arguments: Json,
+    page: Page,
+    first: PageSignals | None,
+    parts: Sequence[str] = (),
 ) -> PageSignals:
     """A page's rows and signs, or RunError if it is no page. The stated places come before those that it shows."""
     rows, marks = rows_of(tool, page.value, at), marks_in(page.value, at) + header_marks(page.headers or ())
+    if others := [each for part in parts if (each := rows_of(tool, page.value, f"{part}[]")) is not None]:
+        rows = [row for each in (rows or [], *others) for row in each]
     is_misplaced = rows is None and at.startswith("[]")
     if is_misplaced or not (rows or _is_empty_page(page.value, rows, marks, first)):
         which = "a later page" if first else "its reply"

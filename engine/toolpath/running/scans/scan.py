@@ -1,8 +1,9 @@
 """Reads a list until there is evidence of its end, and fails where there is none."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from toolpath.query.selecting import fingerprint
@@ -32,11 +33,13 @@ def read_rows(
     first: Any = UNSENT,
     key: Key | None = None,
     is_enough: IsEnough | None = None,
+    parts: Sequence[str] = (),
 ) -> list[Any]:
     """Every row at the path `at` of a call, each once, or RunError.
 
-    `first` is the call's own result, if it was made. `key` gives a row's identity. `is_enough` gets each page's new
+    `first` is the call's own result, if it was made. `key` identifies a page's rows. `is_enough` gets each page's new
     rows, and may end the scan early. If `send` has a `map`, pages that a total foretells are fetched through it.
+    `parts` are further paths in each reply whose lists belong to the same one.
     """
     pages = KeptPages(state, step, tool, arguments, first, send)
     if "[]" not in at:
@@ -45,7 +48,7 @@ def read_rows(
         return list({fingerprint(row): row for page in earlier for row in rows_of(tool, page, at) or ()}.values())
     before: dict[Hashable, Any] = {}
     for attempt in range(_ATTEMPTS):
-        scan = Scan(pages, at, key, attempt)
+        scan = Scan(pages, at, key, attempt, parts)
         tally = scan.tally
         if scan.read(None if attempt else is_enough) or not tally.may_have_skipped:
             return scan.rows()
@@ -70,8 +73,8 @@ def outlook(tool: ToolSchema, arguments: Json, at: str, result: Any) -> Outlook:
 class Scan:
     """One attempt to read a list."""
 
-    def __init__(self, pages: KeptPages, at: str, key: Key | None, attempt: int) -> None:
-        self._pages, self._at, self._attempt = pages, at, attempt
+    def __init__(self, pages: KeptPages, at: str, key: Key | None, attempt: int, parts: Sequence[str] = ()) -> None:
+        self._pages, self._state, self._at, self._parts, self._attempt = pages, pages.state, at, parts, attempt
         self._tool, self._paging = pages.tool, pages.tool.metadata.facts.paging or Paging()
         self._way = way_of(self._tool, self._paging, pages.arguments)
         self.tally = Tally(key, self._way.rows_before(), is_positional=self._way.is_positional)
@@ -92,18 +95,18 @@ class Scan:
                 self._check_end()
                 break
             fresh = self.tally.add(reply, starts_again=self._starts_again)
-            self._check_limit("rows", len(self.tally.rows), self._pages.state.max_rows)
+            self._state.check_limit(self._tool.name, "rows", len(self.tally.rows))
             if is_enough and not (self._paging.backward or self.tally.has_shifted) and is_enough(fresh):
                 return True
             arguments = self._after(reply, is_new=bool(fresh))
             if arguments is not None:
-                self._check_limit("pages", len(self._requests) + 1, self._pages.state.max_pages)
+                self._state.check_limit(self._tool.name, "pages", len(self._requests) + 1)
                 if is_enough is None and self.tally.totals and reply.rows and not self._has_read_ahead:
                     self._read_ahead(arguments, len(reply.rows))
         return False
 
     def rows(self) -> list[Any]:
-        return [row for rows in self.tally.pages[:: -1 if self._paging.backward else 1] for row in rows]
+        return list(chain.from_iterable(self.tally.pages[:: -1 if self._paging.backward else 1]))
 
     def first_page(self) -> PageSignals:
         reply = self._reply(self._pages.arguments)
@@ -138,7 +141,7 @@ class Scan:
         page = self._pages.get(arguments, self._attempt)
         if page is PAST_END:
             return None
-        reply = read_reply(self._tool, self._paging, self._at, arguments, page, self._first)
+        reply = read_reply(self._tool, self._paging, self._at, arguments, page, self._first, self._parts)
         self._first = self._first or reply
         return reply
 
@@ -205,13 +208,6 @@ class Scan:
         if self._is_promised:
             raise incomplete(self._tool, f"it says that more follow its first {count:,} rows", STATE_PAGING)
 
-    def _check_limit(self, unit: str, count: int, limit: int) -> None:
-        if count > limit:
-            message = (
-                f"{self._tool.name} has more than the limit of {limit:,} {unit}. Narrow it, or raise `max_{unit}`."
-            )
-            raise RunError("binding", f"too_many_{unit}", message)
-
     def _pages_due(self, following: Json, size: int) -> int:
         """None are for a list that another selection has read, and one may do where the size can grow."""
         if self._pages.has(following, self._attempt):
@@ -220,13 +216,13 @@ class Scan:
 
     def _read_ahead(self, following: Json, size: int) -> None:
         """A total foretells whether the limits will do, and which pages there are."""
-        state, total = self._pages.state, self.tally.totals[-1]
-        self._check_limit("rows", total, state.max_rows)
-        state.expect_requests(self._tool.name, self._pages_due(following, size))
+        total = self.tally.totals[-1]
+        self._state.check_limit(self._tool.name, "rows", total)
+        self._state.expect_requests(self._tool.name, self._pages_due(following, size))
         if self._is_named or NEXT_PAGE in following:
             return
         ahead = self._way.ahead(following, total - self.tally.position, size)
         self._has_read_ahead = bool(ahead)
-        self._check_limit("pages", len(self._requests) + len(ahead), state.max_pages)
+        self._state.check_limit(self._tool.name, "pages", len(self._requests) + len(ahead))
         if side_by_side := getattr(self._pages.send, "map", None):
-            list(side_by_side(lambda arguments: self._pages.get(arguments, self._attempt), ahead))
+            list(side_by_side(self._tool, lambda arguments: self._pages.get(arguments, self._attempt), ahead))

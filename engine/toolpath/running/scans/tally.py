@@ -1,13 +1,13 @@
 """The rows that a scan has met, each once, against the totals that its pages gave."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from toolpath.query.selecting import fingerprint
 from toolpath.running.scans.replies import PageSignals
 
-Key = Callable[[Any], Hashable | None]
+Key = Callable[[list[Any]], Sequence[Hashable | None]]  # the identity of each of a page's rows
 
 
 class Tally:
@@ -26,7 +26,8 @@ class Tally:
     def add(self, reply: PageSignals, *, starts_again: bool) -> list[Any]:
         """Counts a page, and returns its new rows."""
         page = self._by_identity(reply.rows)
-        fresh = {identity: row for identity, row in page.items() if identity not in self.rows}
+        is_all_new = self.rows.keys().isdisjoint(page.keys())
+        fresh = page if is_all_new else {key: row for key, row in page.items() if key not in self.rows}
         if starts_again:
             self.rows, self.pages, self.lengths, self.position = {}, [], [], 0
             self.totals = self.totals[-1:] if reply.total is None else []
@@ -78,13 +79,9 @@ class Tally:
             self.totals.append(total)
 
     def _by_identity(self, rows: list[Any]) -> dict[Hashable, Any]:
+        keys: list[Hashable | None] = list(self._key(rows)) if self._key else [None] * len(rows)
         alike: Counter[str] = Counter()
-        found: dict[Hashable, Any] = {}
-        for row in rows:
-            identity = self._key(row) if self._key else None
-            if identity is None:  # equal rows with no key on one page are as many rows
-                text = fingerprint(row)
-                alike[text] += 1
-                identity = (text, alike[text])
-            found[identity] = row
-        return found
+        for at in [at for at, key in enumerate(keys) if key is None]:
+            alike[text := fingerprint(rows[at])] += 1  # equal rows with no key on one page are as many rows
+            keys[at] = (text, alike[text])
+        return dict(zip(keys, rows, strict=True))

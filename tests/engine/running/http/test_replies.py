@@ -107,3 +107,9 @@ def test_graphql_travels_like_an_operation(executor, api):
     assert str(failure(executor, query, {"id": 7})).endswith("answered: No such shelf")
     api.replies["/"] = None
     assert (IN_DOUBT in str(failure(executor, mutation)), len(api.received)) == (True, 3)
+
+
+def test_a_read_that_is_only_accepted_is_no_empty_result(executor, api, tool_of):
+    api.replies["/it"] = (202, "{}", {"Content-Type": "application/json"})
+    assert "no result yet" in str(failure(executor, tool_of("get")))
+    assert executor.execute(tool_of("post"), {}) == {}

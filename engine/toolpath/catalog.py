@@ -185,13 +185,10 @@ class Catalog(Curator):
         timeout: float | None = None,
     ) -> Refraction:
         """Check calls, and repair them if they are wrong. `query` is the user's prompt."""
-        from toolpath.reading.stated import stated_value
         from toolpath.repair.pipeline import Task, refract_in, within
 
         task = Task.of(calls, memory, query, mappings, use_given_operators_only)
-        return within(
-            timeout, lambda: self.sessions.read(lambda session: refract_in(session, task, stated_value), timeout)
-        )
+        return within(timeout, lambda: self.sessions.read(lambda session: refract_in(session, task), timeout))
 
     def run(
         self,

@@ -13,9 +13,9 @@ from toolpath.planning.plan import Plan, with_doubts
 from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.parsing.formats import read_calls
+from toolpath.repair.result import doubts_of
 from toolpath.running.events import Event, RunState
 from toolpath.running.runner import Approval, Run, RunContext
-from toolpath.running.starting import doubts_of
 from toolpath.session import Sessions
 from toolpath.warming import outdates_plans, warm_up_later
 from toolpath_cypher.errors import EmptyCatalogError

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolpath.defining.functions import as_data, awaited
-from toolpath.integration.recovery import Recovery, from_memory
+from toolpath.integration.recovery import from_memory, recovered_arguments, refuse_guessed_reads
 from toolpath.integration.refractor import Refractor
 from toolpath.query.call import Call
 from toolpath.query.references import Reference, fresh_label, literal, map_strings, outer_references, references_in
@@ -35,45 +35,30 @@ def refract(
     has a parameter of that name. A good call runs. A bad one returns its Refraction, or with `execute_if_fixed`
     runs as repaired, after any recovery calls. A repair with doubts never runs.
     """
-
     if callable(api):
         raise InputError("Write the decorator with its brackets: @refract().")
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        guard = _Guard(function, api or function.__name__, use_given_operators_only, execute_if_fixed)
+        guard = _GuardedFunction(function, api or function.__name__, use_given_operators_only, execute_if_fixed)
         _decorated.setdefault(guard.api, {})[function.__module__] = function
 
         @functools.wraps(function)
         def guarded(*args: Any, **kwargs: Any) -> Any:
             outcome = guard.prepare(args, kwargs)
-            if isinstance(outcome, Refraction):
-                return outcome
-            return outcome.answer([call() for call in outcome.calls])
+            return outcome if isinstance(outcome, Refraction) else _answer([call() for call in outcome])
 
         @functools.wraps(function)
         async def guarded_async(*args: Any, **kwargs: Any) -> Any:
             outcome = await asyncio.to_thread(guard.prepare, args, kwargs, asyncio.get_running_loop())
-            if isinstance(outcome, Refraction):
-                return outcome
-            return outcome.answer([await call() for call in outcome.calls])
+            return outcome if isinstance(outcome, Refraction) else _answer([await call() for call in outcome])
 
         return guarded_async if inspect.iscoroutinefunction(function) else guarded
 
     return decorate
 
 
-@dataclass(frozen=True)
-class _Ready:
-    """A find that selects several things repeats the call."""
-
-    calls: list[Callable[[], Any]]
-
-    def answer(self, results: list[Any]) -> Any:
-        return results[0] if len(results) == 1 else results
-
-
 @dataclass
-class _Guard:
+class _GuardedFunction:
     function: Callable[..., Any]
     api: str
     given_only: bool
@@ -96,7 +81,7 @@ class _Guard:
 
     def prepare(
         self, args: tuple[Any, ...], kwargs: Json, loop: asyncio.AbstractEventLoop | None = None
-    ) -> Refraction | _Ready:
+    ) -> Refraction | list[Callable[[], Any]]:
         """The calls that are ready to be made, or the reason not to make them."""
         refractor = kwargs.pop("refractor", None) or self._own_refractor
         refractor = refractor if isinstance(refractor, Refractor) else Refractor(refractor)
@@ -114,8 +99,7 @@ class _Guard:
         except RunError as error:
             result.report.reason = str(error)
             return result
-        calls = [self._partial(receiver | each, args[len(self._positional) :]) for each in bound]
-        return _Ready(calls)
+        return [self._partial(receiver | each, args[len(self._positional) :]) for each in bound]
 
     def _take_options(self, kwargs: Json, refractor: Refractor) -> Json:
         names = {*self._parameters}
@@ -160,7 +144,10 @@ class _Guard:
             return value if isinstance(value, Page) else as_data(awaited(value))
 
         tools = {call.name: tool for call in calls if (tool := refractor.tool(call.name))}
-        return Recovery(calls, tools, execute, options.get("approve", False)).arguments(memory)
+        approve = options.get("approve", False)
+        if options.get("executor") is not None:  # to decorate a function is to offer it for recovery calls
+            refuse_guessed_reads(calls[:-1], tools, approve)
+        return recovered_arguments(calls, tools, execute, approve, memory)
 
     def _function_of(self, tool: ToolSchema) -> Callable[..., Any]:
         functions = _decorated.get(tool.operation) or _decorated.get(tool.name)
@@ -175,6 +162,11 @@ class _Guard:
         by_position = [name for name in self._positional if further or self._parameters[name].kind is only]
         leading = [arguments.pop(name) for name in by_position if name in arguments]
         return functools.partial(self.function, *leading, *further, **arguments)
+
+
+def _answer(results: list[Any]) -> Any:
+    """A find that selects several things repeats the call."""
+    return results[0] if len(results) == 1 else results
 
 
 def _with_plain_dollars(value: Any, memory: Json, *, may_recover: bool) -> Any:

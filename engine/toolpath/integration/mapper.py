@@ -19,13 +19,16 @@ class Mapper:
 
     def compute_maps(self, catalog: Any, top_k: int = 1, threshold: float = 0.8) -> list[Mapping]:
         """For each parameter, the `top_k` outputs of another name whose cosine with it reaches `threshold`."""
-        targets, sources = _names_in(tools_of(catalog))
+        contracts = [tool.metadata.api_contract for tool in tools_of(catalog)]
+        targets = sorted({each.name for own in contracts for each in own.consumes if each.role == "data"})
+        sources = sorted({leaf_of(each.path) for own in contracts for each in own.produces} - {""})
         if not targets or not sources:
             return []
         offered, mappings = self._vectors(sources), []
         for target, vector in zip(targets, self._vectors(targets), strict=True):
             cosines = dict(zip(sources, (offered @ vector).tolist(), strict=True))
-            close = [source for source, cosine in cosines.items() if cosine >= threshold and _may_feed(source, target)]
+            close = [source for source, cosine in cosines.items() if cosine >= threshold and source != target]
+            close = [source for source in close if not are_opposed(source, target)]  # `min_price` and `max_price`
             for source in sorted(close, key=cosines.__getitem__, reverse=True)[:top_k]:
                 probability = round(min(1.0, max(0.0, cosines[source])), 4)
                 mappings.append(Mapping(source_name=source, target_name=target, probability=probability))
@@ -33,22 +36,6 @@ class Mapper:
 
     def _vectors(self, names: list[str]) -> Any:
         return load_embedder(self._model).embed([" ".join(without_role(nouns(name))) for name in names])
-
-
-def _names_in(tools: list[ToolSchema]) -> tuple[list[str], list[str]]:
-    """The names of all parameters, and those of all outputs."""
-    parameters: set[str] = set()
-    outputs: set[str] = set()
-    for tool in tools:
-        contract = tool.metadata.api_contract
-        parameters.update(each.name for each in contract.consumes if each.role == "data")
-        outputs.update(leaf_of(each.path) for each in contract.produces)
-    return sorted(parameters), sorted(outputs - {""})
-
-
-def _may_feed(source: str, target: str) -> bool:
-    """Embeddings put `min_price` beside `max_price`."""
-    return source != target and not are_opposed(source, target)
 
 
 def tools_of(catalog: Any) -> list[ToolSchema]:

@@ -112,12 +112,8 @@ def anthropic_search_result(tool_use: Any, catalog: Catalog, top_k: int = 8) -> 
 
 
 def _query_schema() -> Json:
-    return {
-        "type": "object",
-        "properties": {"query": {"type": "string"}},
-        "required": ["query"],
-        "additionalProperties": False,
-    }
+    properties = {"query": {"type": "string"}}
+    return {"type": "object", "properties": properties, "required": ["query"], "additionalProperties": False}
 
 
 def _member(item: Any, name: str) -> Any:

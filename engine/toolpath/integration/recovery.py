@@ -15,56 +15,56 @@ from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 
 
-class Recovery:
-    """`execute` makes every call but the last, which is the guarded function's own."""
+def recovered_arguments(
+    calls: list[Call],
+    tools: Mapping[str, ToolSchema],
+    execute: Callable[[ToolSchema, Json], Any],
+    approve: Approval,
+    memory: Json,
+) -> list[Json]:
+    """The last call's arguments, once for each thing that a find selects. Raises RunError if they cannot be had.
 
-    def __init__(
-        self,
-        calls: list[Call],
-        tools: Mapping[str, ToolSchema],
-        execute: Callable[[ToolSchema, Json], Any],
-        approve: Approval,
-    ) -> None:
-        self._calls = calls
-        self._tools = [tools[call.name] for call in calls[:-1]] + [tools[calls[-1].name].model_copy()]
-        self._execute = execute
-        self._approve = approve
-        self._bound: list[Json] = []
-        self._error: Exception | None = None
+    `execute` makes every call but the last, which is the guarded function's own.
+    """
+    last, own = calls[-1], tools[calls[-1].name].model_copy()  # a copy, since a lookup may be the same tool
+    bound: list[Json] = []
+    errors: list[Exception] = []
 
-    def arguments(self, memory: Json) -> list[Json]:
-        """Those of the last call, once for each thing that a find selects. Raises RunError if it cannot be made."""
-        setting = RunContext([*self._tools], Router(self._call), self._may_run, False, lambda *_: None, lambda _: True)
-        end = Run(starting_state(self._calls, None, memory, None), setting).finish()
-        if self._error:
-            raise self._error
-        if isinstance(end, PlanFailed):
-            raise RunError(end.stage, end.code, end.message)
-        if isinstance(end, Paused):
-            raise RunError("binding", "choice_needed", end.message)
-        last, tool = self._calls[-1], self._tools[-1]
-        plain = {name: value for name, value in last.arguments.items() if not any(references_in(value))}
-        calls = [Call(name=last.name, arguments=each | from_memory(plain, {})) for each in self._bound]
-        # To call the function is to ask for one call of it, and not for many.
-        if len(calls) > 1 and not decision(tool, calls, self._approve):
-            question = approval_request(Write(tool, [call.arguments for call in calls]))
-            raise RunError("request", "not_approved", f"{question} Pass approve=.")
-        return [call.arguments for call in calls]
-
-    def _may_run(self, call: Call) -> bool:
-        if call.label == self._calls[-1].label:
-            return True
-        tool = next(tool for each, tool in zip(self._calls, self._tools, strict=True) if each.label == call.label)
-        return bool(decision(tool, [call], self._approve))
-
-    def _call(self, tool: ToolSchema, arguments: Json) -> Any:
-        if tool is self._tools[-1]:
-            return self._bound.append(arguments)
+    def call(tool: ToolSchema, arguments: Json) -> Any:
         try:
-            return self._execute(tool, arguments)
+            return bound.append(arguments) if tool is own else execute(tool, arguments)
         except Exception as error:  # the user's own exception reaches the user as it is
-            self._error = error
+            errors.append(error)
             raise
+
+    def may_run(each: Call) -> bool:
+        return each.label == last.label or (approve(each) if callable(approve) else approve)
+
+    context = RunContext(
+        [*(tools[e.name] for e in calls[:-1]), own], Router(call), may_run, False, lambda *_: None, lambda _: True
+    )
+    end = Run(starting_state(calls, None, memory, None), context).finish()
+    if errors:
+        raise errors[0]
+    if isinstance(end, PlanFailed):
+        raise RunError(end.stage, end.code, end.message)
+    if isinstance(end, Paused):
+        raise RunError("binding", "choice_needed", end.message)
+    plain = from_memory({name: value for name, value in last.arguments.items() if not any(references_in(value))}, {})
+    bound = [each | plain for each in bound]
+    # To call the function is to ask for one call of it, and not for many.
+    if bound[1:] and not decision(own, [Call(name=last.name, arguments=each) for each in bound], approve):
+        raise RunError("request", "not_approved", f"{approval_request(Write(own, bound))} Pass approve=.")
+    return bound
+
+
+def refuse_guessed_reads(calls: list[Call], tools: Mapping[str, ToolSchema], approve: Approval) -> None:
+    """A tool that is only guessed to read may write, and nobody but Toolpath asked for these calls."""
+    for call in calls:
+        is_guessed = (tools[call.name].effect, tools[call.name].effect_basis) == ("read", "guessed")
+        if is_guessed and not (approve(call) if callable(approve) else approve):
+            message = f"{call.name} is only guessed to read. Pass approve=, or state its effect."
+            raise RunError("request", "not_approved", message)
 
 
 def from_memory(arguments: Json, memory: Json) -> Json:

@@ -8,7 +8,6 @@ from typing import Any
 from toolpath.catalog import Catalog
 from toolpath.integration.mapper import Mapper, tools_of
 from toolpath.integration.scratch import content_key, scratch_catalog
-from toolpath.reading.stated import stated_value
 from toolpath.repair.mappings import Mapping, merge_maps
 from toolpath.repair.pipeline import Task, refract_alone, refract_in, within
 from toolpath.repair.result import Refraction
@@ -51,18 +50,14 @@ class Refractor:
         )
         if isinstance(self.catalog, Catalog):
             sessions = self.catalog.sessions
-            return within(
-                timeout, lambda: sessions.read(lambda session: refract_in(session, task, stated_value), timeout)
-            )
+            return within(timeout, lambda: sessions.read(lambda session: refract_in(session, task), timeout))
         verdict, is_whole = refract_alone(task, self._known)
         if is_whole:
             return verdict
 
         def repair() -> Refraction:
             scratch = scratch_catalog(self._key, self._specs)
-            return scratch.sessions.read(
-                lambda session: refract_in(session, task, stated_value, by_operation=True), timeout
-            )
+            return scratch.sessions.read(lambda session: refract_in(session, task, by_operation=True), timeout)
 
         return within(timeout, repair, verdict)
 

@@ -13,27 +13,17 @@ from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import main_type
 
-_TEXT: Json = {"type": "string"}
 # Every key is listed, since some providers let a model write no other.
-_FIND: Json = {
-    "type": "object",
-    "properties": {
-        "find": _TEXT,
-        "name": _TEXT,
-        "search": _TEXT,
-        "id": {"type": ["string", "integer"]},
-        "of": {"type": ["object", "array"], "items": {"type": "object"}},
-        "as": _TEXT,
-        "where": {"type": "object"},
-        "any": {"type": "array", "items": {"type": "object"}},
-        "not": {"type": "object"},
-        "sort": _TEXT,
-        "take": {"type": ["integer", "string"]},
-        "skip": {"type": "integer"},
-        "get": _TEXT,
-    },
-    "required": ["find"],
+_FIND_KEYS: Json = {
+    **{key: {"type": "string"} for key in ("find", "name", "search", "as", "sort", "get")},
+    **{key: {"type": "object"} for key in ("where", "not")},
+    "id": {"type": ["string", "integer"]},
+    "of": {"type": ["object", "array"], "items": {"type": "object"}},
+    "any": {"type": "array", "items": {"type": "object"}},
+    "take": {"type": ["integer", "string"]},
+    "skip": {"type": "integer"},
 }
+_FIND: Json = {"type": "object", "properties": _FIND_KEYS, "required": ["find"]}
 
 
 def admitting_finds(tool: ToolSchema) -> ToolSchema:
@@ -48,17 +38,14 @@ def with_finds(catalog: Finder, tools: Iterable[ToolSchema]) -> list[ToolSchema]
     """The tools admitting finds, each with the cards of the entities that it takes in its description."""
     offered = list(tools)
 
+    def described(entities: Entities, tool: ToolSchema) -> ToolSchema:
+        text = "\n".join([tool.description, *(f"Card of {each}" for each in cards_for(entities, tool))])
+        return admitting_finds(tool).model_copy(update={"description": text.lstrip("\n")})
+
     def work(session: Session) -> list[ToolSchema]:
         entities = Entities(session)
         entities.load(key for tool in offered for key in key_entities(tool).values())
-        texts = (
-            "\n".join([tool.description, *(f"Card of {each}" for each in cards_for(entities, tool))])
-            for tool in offered
-        )
-        return [
-            admitting_finds(tool).model_copy(update={"description": text.lstrip("\n")})
-            for tool, text in zip(offered, texts, strict=True)
-        ]
+        return [described(entities, tool) for tool in offered]
 
     return catalog.sessions.read(work) if any(map(key_entities, offered)) else offered
 

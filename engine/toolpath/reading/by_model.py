@@ -8,7 +8,7 @@ from toolpath.planning.resolver import PlanRequest, resolve
 from toolpath.reading.gate import Goal, declined, judged
 from toolpath.reading.model import instructions
 from toolpath.reading.model.chat import Chat, Reader
-from toolpath.reading.model.checking import account_of
+from toolpath.reading.model.checking import checked_account
 from toolpath.repair.pipeline import Task, checked
 from toolpath.search.budget import Budget
 from toolpath.search.search import search
@@ -61,7 +61,7 @@ def _planned(session: Session, goal: Goal, tools: list[ToolSchema], reply: str) 
     plan = resolve(session, PlanRequest(mended.calls, goal.known, goal.prompt))
     unread = _listed(_object_in(reply).get("unread"))
     accounts = [
-        account_of(goal.prompt, shown[name], [call for call in mended.calls if call.name == name], unread)
+        checked_account(goal.prompt, shown[name], [call for call in mended.calls if call.name == name], unread)
         for name in dict.fromkeys(call.name for call in mended.calls if call.name in shown)
     ]
     reason: Reason = "best_match" if goal.target is None else "given"

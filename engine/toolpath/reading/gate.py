@@ -29,7 +29,6 @@ class Account:
     """What a reader made of one request for one tool. The gate judges this, whoever the reader was."""
 
     tool: ToolSchema
-    calls: list[Call]
     is_ordered: bool  # the request asks for the tool's own action
     unread: Sequence[str]  # its words that have no place in the calls: they stop a write, and a read asks
     asides: Sequence[str] = ()  # such words that even a write only asks about

@@ -5,11 +5,9 @@ import re
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.references import Item, Reference, references_in, replaced, rewrite, whole_reference
 from toolpath.repair.checks import closed_reference, is_generated, is_question, labelled, reference_problem
-from toolpath.repair.filling import fill, fill_added
+from toolpath.repair.filling import add_producer, fill
 from toolpath.repair.forms import conform
-from toolpath.repair.likeness import is_generic, telling_words
-from toolpath.repair.lookups import producers
-from toolpath.repair.parameter_names import rename_parameters
+from toolpath.repair.names import is_generic, rename_parameters, telling_words
 from toolpath.repair.sources import Sources, Value
 from toolpath.repair.state import GraphRepair
 from toolpath.repair.values import ask_for_values, rewrite_values
@@ -113,15 +111,12 @@ def _insert_labelled(repair: GraphRepair, call: Call, name: str, dangling: Refer
     """Returns the call that is added for a label: one whose result has every field used under that label."""
     later = references_in([each.arguments for each in repair.calls[repair.position(call) :]])
     paths = sorted({each.contract_path for each in later if each.label == dangling.label and each.path})
-    if not (tools := producers(repair, call, name, paths)):
-        return None
-    added = repair.insert(tools[0], call, None if labelled(repair.calls, dangling.label) else dangling.label)
-    if tools[1:]:
-        repair.doubt(call, f"{dangling} could come from {tools[0].name} or {tools[1].name}. Call {added.name}?")
-    call.arguments |= rewrite(
-        call.arguments, lambda each: Reference(added.label or "", each.path) if each.label == dangling.label else each
-    )
-    fill_added(repair, added, call)
+    label = None if labelled(repair.calls, dangling.label) else dangling.label
+    if added := add_producer(repair, call, name, paths, label):
+        call.arguments |= rewrite(
+            call.arguments,
+            lambda each: Reference(added.label or "", each.path) if each.label == dangling.label else each,
+        )
     return added
 
 

@@ -9,9 +9,9 @@ from toolpath.query.parsing.written import ModelOutput, Written
 from toolpath.query.signatures import outline
 from toolpath.query.validation import conformed, fits
 from toolpath.repair.checks import issue_of
+from toolpath.repair.names import Lookup, guess_name, unwrap_name
 from toolpath.repair.repeats import settle_repeats
 from toolpath.repair.state import GraphRepair, Repair
-from toolpath.repair.tool_names import Lookup, guess_name, unwrap_name
 from toolpath.repair.values import rewrite_values
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.schema import item_schema

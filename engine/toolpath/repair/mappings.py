@@ -1,11 +1,11 @@
 """Mappings from an output's name to a parameter's, which help a repair where the graph has no edge."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from toolpath.query.call import RESULT_CALL, Call
+from toolpath.query.call import RESULT_CALL
 from toolpath.query.parsing.formats import read_calls
 from toolpath.query.references import references_in
 from toolpath_cypher.queries import repair as queries
@@ -21,19 +21,14 @@ class Mapping(BaseModel):
 def cache_maps(sequences: Any) -> list[Mapping]:
     """A mapping for each reference in valid sequences whose field is not named as its parameter."""
     held = getattr(sequences, "data", sequences)  # a NESTFUL dataset
-    mappings: list[Mapping] = []
-    for sequence in held if isinstance(held, list | tuple) else [held]:
-        for call in read_calls(sequence):
-            if call.name != RESULT_CALL:
-                mappings += _mappings_in(call)
-    return mappings
-
-
-def _mappings_in(call: Call) -> Iterator[Mapping]:
-    for parameter, value in call.arguments.items():
-        for reference in references_in(value):
-            if reference.contract_path not in ("", parameter):
-                yield Mapping(source_name=reference.contract_path, target_name=parameter)
+    calls = [call for each in (held if isinstance(held, list | tuple) else [held]) for call in read_calls(each)]
+    return [
+        Mapping(source_name=reference.contract_path, target_name=parameter)
+        for call in calls
+        for parameter, value in call.arguments.items()
+        for reference in references_in(value)
+        if call.name != RESULT_CALL and reference.contract_path not in ("", parameter)
+    ]
 
 
 def store(writer: Writer, mappings: list[Mapping]) -> None:

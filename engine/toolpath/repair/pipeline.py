@@ -5,21 +5,17 @@ import threading
 from collections.abc import Callable, Iterable
 from collections.abc import Mapping as MappingOf
 from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import Any
 
-from toolpath.query.parsing.formats import prompt_of, read_output
-from toolpath.query.parsing.literals import CutOffError
-from toolpath.query.parsing.written import ModelOutput
+from toolpath.planning.known import Known
+from toolpath.planning.resolver import PlanRequest, resolve
+from toolpath.query.call import Call
 from toolpath.repair.checks import check, questions
 from toolpath.repair.edits import edit
 from toolpath.repair.forms import mend_forms
-from toolpath.repair.lookups import bind_finds
-from toolpath.repair.mappings import Mapping
-from toolpath.repair.result import Issue, Refraction, Report, diff_of
-from toolpath.repair.state import GraphRepair, Repair, Stated
-from toolpath.repair.tool_names import Lookup
-from toolpath.search.prompts import check_prompt
+from toolpath.repair.names import Lookup
+from toolpath.repair.result import Doubt, Issue, Refraction, Report, diff_of
+from toolpath.repair.state import GraphRepair, Repair
+from toolpath.repair.state import Task as Task
 from toolpath.session import Session
 from toolpath_cypher.errors import BindingError, DatabaseError, ModelError, QueryTimeoutError
 from toolpath_ingest.model import ToolSchema
@@ -28,74 +24,39 @@ from toolpath_ingest.model import ToolSchema
 _SHOWN_UNRESOLVED = ("wrong_type", "out_of_range", "not_in_enum", "unknown_parameter", "unbound_find")
 
 
-@dataclass(frozen=True)
-class Task:
-    output: ModelOutput
-    memory: MappingOf[str, Any]
-    query: str
-    mappings: list[Mapping]
-    may_insert: bool
-    cut_off: str | None = None  # why there are no calls
-
-    @classmethod
-    def of(
-        cls,
-        sequence: Any,
-        memory: MappingOf[str, Any] | None,
-        query: str | None,
-        mappings: Iterable[Mapping] | None,
-        given_only: bool,
-    ) -> "Task":
-        prompt = check_prompt(query or prompt_of(sequence) or "")
-        listed = [Mapping.model_validate(mapping, from_attributes=True) for mapping in mappings or ()]
-        try:
-            return cls(read_output(sequence), memory or {}, prompt, listed, not given_only)
-        except CutOffError as error:
-            return cls(ModelOutput(), {}, prompt, [], False, str(error))
-
-
-def refract_in(session: Session, task: Task, stated: Stated, *, by_operation: bool = False) -> Refraction:
+def refract_in(session: Session, task: Task, *, by_operation: bool = False) -> Refraction:
     def lookup(names: Iterable[str]) -> dict[str, ToolSchema]:
         return {name: found[0] for name, found in session.candidates(names).items() if len(found) == 1}
 
-    repair = GraphRepair(
-        task.memory,
-        by_operation,
-        session=session,
-        stated=stated,
-        query=task.query,
-        mappings=task.mappings,
-        may_insert=task.may_insert,
-    )
-    _check(repair, task, lookup)
+    _check(repair := GraphRepair(task, by_operation, session=session), lookup)
     if repair.unresolved and not any(issue.code in ("wrong_form", "cut_off") for issue in repair.unresolved):
         edit(repair)
         repair.unresolved = _errors(check(repair.calls, repair.tools, task.memory))
     first = next(filter(repair.has_finds, repair.calls), None)
     if first and all(issue.code == "missing_parameter" for issue in repair.unresolved):
         try:
-            bind_finds(repair)
+            _bind_finds(repair)
             repair.unresolved = _errors(check(repair.calls, repair.tools, task.memory))
         except BindingError as error:
             repair.unresolved = [repair.report("unbound_find", first, str(error))]
-    return _result(task, repair)
+    return _result(repair)
 
 
 def refract_alone(task: Task, lookup: Lookup) -> tuple[Refraction, bool]:
     """What the tools' schemas alone can say, and whether that is the whole answer."""
-    _check(repair := Repair(task.memory, by_operation=True), task, lookup)
+    _check(repair := Repair(task, by_operation=True), lookup)
     if task.cut_off or not (repair.unresolved or any(map(repair.has_finds, repair.calls))):
-        return _result(task, repair), True
+        return _result(repair), True
     report = Report(determination=False if repair.unresolved else None)
     return Refraction(report=report, issues=repair.issues, diff=_unchanged(task)), False
 
 
 def checked(task: Task, tools: MappingOf[str, ToolSchema], *, lenient: bool = False) -> Refraction:
     """The verdict for a caller that holds the tools and binds the finds. If `lenient`, it fills missing inputs too."""
-    _check(repair := Repair(task.memory), task, lambda _: tools)
+    _check(repair := Repair(task), lambda _: tools)
     if lenient:
         repair.unresolved = [issue for issue in repair.unresolved if issue.code != "missing_parameter" or issue.path]
-    return _result(task, repair)
+    return _result(repair)
 
 
 def within(timeout: float | None, work: Callable[[], Refraction], known: Refraction | None = None) -> Refraction:
@@ -122,8 +83,27 @@ def within(timeout: float | None, work: Callable[[], Refraction], known: Refract
     return result
 
 
-def _check(repair: Repair, task: Task, lookup: Lookup) -> None:
-    """Mend the calls' form, and note what is still wrong."""
+def _bind_finds(repair: GraphRepair) -> None:
+    """Raises BindingError, which lists the names on offer, and then leaves the calls as they were."""
+    plan = resolve(repair.session, PlanRequest(repair.calls, Known(memory=repair.memory)))
+    found = repair.session.candidates({step.name for step in plan.steps} - repair.tools.keys())
+    repair.tools |= {name: tools[0] for name, tools in found.items() if tools}
+    repair.calls = [Call(name=step.name, arguments=step.arguments, label=step.label) for step in plan.steps]
+    target = repair.calls[-1]
+    repair.note("rebind", target, "Take the value of each find from its lookup.")
+    for step, call in zip(plan.steps, repair.calls, strict=True):
+        if step.role != "target":
+            repair.note("insert", target, f"Call {call.name} before {target.name}.", call)
+            repair.added_writes += [call.label] if call.label and not repair.only_reads(call) else []
+    for slot in plan.slots:
+        if not slot.parameter:
+            repair.doubt(target, slot.reason)
+
+
+def _check(repair: Repair, lookup: Lookup) -> None:
+    """Mend the calls' form, and note what is still wrong. A second check settles no doubt."""
+    task = repair.task
+    repair.doubts += [Doubt(label=label, message=message) for label, message in task.doubts.items()]
     if task.cut_off:
         found = [Issue(code="cut_off", message=task.cut_off, step=0, tool="")]
     else:
@@ -137,8 +117,8 @@ def _errors(issues: list[Issue]) -> list[Issue]:
     return [issue for issue in issues if issue.severity == "error"]
 
 
-def _result(task: Task, repair: Repair) -> Refraction:
-    report = Report(determination=not _errors(repair.issues))
+def _result(repair: Repair) -> Refraction:
+    task, report = repair.task, Report(determination=not _errors(repair.issues))
     result = Refraction(report=report, issues=repair.issues, unresolved=repair.unresolved, diff=_unchanged(task))
     if repair.unresolved:
         report.reason = task.cut_off or f"No repair was found for this: {repair.unresolved[0].message}"

@@ -1,5 +1,6 @@
 """The user's prompt beside the calls: which clause asks for a call, and which of its values no call holds."""
 
+import re
 from collections.abc import Iterator, Set
 from typing import Any
 
@@ -10,15 +11,17 @@ from toolpath.repair.state import GraphRepair
 from toolpath.search.clauses import clauses_of
 from toolpath.search.mentions import Mention, mentions_in
 from toolpath.weights import repair as weights
-from toolpath_ingest.model import Input, ToolSchema
+from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.text.words import first_sentence, nouns, terms
 
+_FORMATS = {"email": ("email", "mail"), "url": ("url", "uri", "link"), "date": ("date", "time", "day")}
+_DENIAL = re.compile(r"\b(no|not|non|without|never|except)\b|n['’]t\b", re.IGNORECASE)
 _LONGEST_QUANTITY = 5  # digits; a longer number may be a code, and so a text
 
 
 def clause_for(repair: GraphRepair, call: Call) -> str:
     """The clause that shares most words with the call. Empty without a prompt."""
-    tool, clauses = repair.tools[call.name], clauses_of(repair.query)
+    tool, clauses = repair.tools[call.name], clauses_of(repair.task.query)
     named, described = set(terms(tool.operation)), set(terms(first_sentence(tool.description)))
     expected = repair.position(call) / max(1, len(repair.calls) - 1)
 
@@ -43,19 +46,51 @@ def leftovers(repair: GraphRepair, call: Call, wanted: Input, clause: str) -> li
 
 
 def stated(repair: GraphRepair, call: Call, wanted: Input, clause: str) -> Any:
-    """The literal that the prompt plainly gives for an input, or None."""
-    tool = repair.tools[call.name]
+    """The one literal that the clause plainly gives for an input, or None. A loose name is only a search text."""
+    tool, spare = repair.tools[call.name], leftovers(repair, call, wanted, clause)
     if not clause or wanted.role == "auth":
         return None
-    value = repair.stated(clause, tool, wanted.name, leftovers(repair, call, wanted, clause))
-    if value is None and wanted.is_query and "text" not in nouns(wanted.name):
-        value = spare_name(repair, tool)
-    return value if value is not None and fits(value, tool.parameters["properties"][wanted.name]) else None
+    schema, is_number = tool.parameters["properties"][wanted.name], wanted.type in ("integer", "number")
+    name = set(terms(wanted.name)) - {"id", "number"}
+    values: list[Any] = [each for each in schema.get("enum", ()) if _is_said(each, clause, tool)]
+    if "enum" not in schema:
+        found = [each for each in spare if name and name <= {*each.before, *each.after}]  # "order 12", "3 guests"
+        if wanted.is_key:  # no lookup follows, so a name is no key
+            found = [each for each in found if each.kind == "number"]
+        elif wanted.required and not found:
+            found = [each for each in spare if _has_form(each, wanted, schema)]
+            found = found[:1] if format_of(wanted.name, schema) == "date" else found  # a period's start comes first
+        values = [each.number if is_number else each.text for each in found]
+    if not values and wanted.is_query and "text" not in nouns(wanted.name):
+        values = [spare_name(repair, tool)]
+    return values[0] if len(values) == 1 and fits(values[0], schema) else None
+
+
+def _has_form(mention: Mention, wanted: Input, schema: Json) -> bool:
+    """A date, address or link for its format, or a number in a unit that the input's description has."""
+    if mention.kind == "number":
+        return not set(terms(schema.get("description", ""))).isdisjoint(mention.after)
+    return mention.kind == format_of(wanted.name, schema)
+
+
+def format_of(name: str, schema: Json) -> str | None:
+    """The kind of mention that a text parameter takes, if its name, format or description says so."""
+    hints = {*nouns(name), *nouns(schema.get("format", ""))}
+    if re.search(r"\bdate\b|yyyy", schema.get("description", "")[:60], re.IGNORECASE):
+        hints.add("date")
+    return next((kind for kind, names in _FORMATS.items() if hints.intersection(names)), None)
+
+
+def _is_said(choice: Any, clause: str, tool: ToolSchema) -> bool:
+    """A choice that the clause spells and does not deny, and that is no word of the tool's name."""
+    own = set(terms(str(choice))) - set(terms(tool.name))
+    return bool(own) and own <= set(terms(clause)) and not _DENIAL.search(clause)
 
 
 def spare_name(repair: GraphRepair, tool: ToolSchema, other_things: Set[str] = frozenset()) -> str | None:
     """The prompt's one name or address that no call holds, and that does not follow a word for some other thing."""
-    spare = [each for each in _unused(repair.query, tool, repair.calls) if other_things.isdisjoint(each.before[-1:])]
+    unused = _unused(repair.task.query, tool, repair.calls)
+    spare = [each for each in unused if other_things.isdisjoint(each.before[-1:])]
     names = {each.text for each in spare if each.kind in ("name", "quoted")}
     names = names or {each.text for each in spare if each.kind == "email"}
     return names.pop() if len(names) == 1 else None

@@ -11,6 +11,8 @@ from toolpath.query.paths import resolve
 from toolpath.query.references import Reference, substitute
 from toolpath.query.validation import IssueCode
 from toolpath_cypher.errors import RunError
+from toolpath_ingest.model.paths import members_of
+from toolpath_ingest.model.references import fresh_name
 
 Severity = Literal["error", "note"]
 ChangeKind = Literal["rename", "rebind", "reorder", "insert", "drop", "fill", "ask", "reform"]
@@ -54,9 +56,14 @@ class Report(BaseModel):
 
 
 class CorrectedCall(Call):
-    """The repair's last call, with what memory holds filled in. `calls` has every call of the repair."""
+    """The repair's last call, with what memory holds filled in. `calls` has every call of the repair.
+
+    It keeps the repair's `doubts` and `unresolved` errors, so that `run` still asks or refuses.
+    """
 
     calls: list[Call] = []
+    doubts: list[Doubt] = []
+    unresolved: list[Issue] = []
     is_executable: bool = False
 
 
@@ -109,8 +116,21 @@ class Refraction(BaseModel):
         for call in self.calls:
             calls.append(call.model_copy(update={"arguments": substitute(call.arguments, lookup)}))
             known.pop(call.label or "", None)
-        last = dict(calls[-1]) if calls else {"name": ""}
-        return CorrectedCall(**last, calls=calls, is_executable=self.is_sure and is_settled)
+        last = calls[-1] if calls else Call(name="")
+        is_ready = self.is_sure and is_settled
+        return CorrectedCall(
+            **dict(last), calls=calls, doubts=self.doubts, unresolved=self.unresolved, is_executable=is_ready
+        )
+
+
+def doubts_of(calls: Any) -> dict[str, str]:
+    """Those of a plan or a repair, or of its JSON, by their questions. A plan holds each as a slot for no parameter."""
+    given = members_of(calls)
+    slots = [members_of(each) for each in given.get("slots") or ()]
+    doubts = {slot["name"]: slot.get("reason", "") for slot in slots if slot.get("parameter") == "" and "name" in slot}
+    for doubt in map(members_of, given.get("doubts") or ()):
+        doubts[fresh_name(f"confirm {doubt.get('label', '')}", doubts)] = doubt.get("message", "")
+    return doubts
 
 
 def diff_of(before: list[str], repaired: list[Call], asks: list[str], confirmations: list[str]) -> list[str]:

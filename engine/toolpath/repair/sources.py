@@ -8,7 +8,7 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.references import Item, Reference, fresh_label, references_in
-from toolpath.repair.likeness import is_generic, path_likeness
+from toolpath.repair.names import is_generic, path_likeness
 from toolpath.repair.state import GraphRepair
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
@@ -52,7 +52,7 @@ class Sources:
 
     def __init__(self, repair: GraphRepair, call: Call, parameter: str) -> None:
         self._repair, self._call, self._parameter = repair, call, parameter
-        inputs = repair.tools[call.name].metadata.api_contract.consumes if call.name in repair.tools else []
+        inputs = repair.inputs(call)
         self.input = next((each for each in inputs if each.name == parameter), None)
         self._sides = {each.name: each.side for each in inputs}
         self._used = repair.used_labels()
@@ -81,7 +81,7 @@ class Sources:
 
     def is_contested(self, best: Value) -> bool:
         """As `distance` is by a later `converted_distance`, or a genre by the director whom the prompt speaks of."""
-        prompt, is_plain = self._repair.query, self.input is not None and not self.input.is_key
+        prompt, is_plain = self._repair.task.query, self.input is not None and not self.input.is_key
 
         def contests(other: Value) -> bool:
             is_newer = self._order(other) > self._order(best) and nouns(other.name)[1:] == nouns(self._parameter)
@@ -110,7 +110,7 @@ class Sources:
         return len(own.intersection(terms(clause))) / max(1, len(own))
 
     def reference(self, value: Value, like: Reference | None = None) -> Reference:
-        """A list's item stays the one that was written. If none was, a write leaves it to the user."""
+        """A list's item stays the one that was written. If none was, the user picks among several."""
         if value.call and not value.call.label:
             value.call.label = fresh_label(self._repair.taken_names())
         label = (value.call.label if value.call else value.label) or ""
@@ -118,7 +118,7 @@ class Sources:
             return Reference(label, like.path)
         models = [each for own in self._others.values() for each in own if each.label == label]
         items = [part for model in filter(None, [like, *models]) for part in model.parts if isinstance(part, Item)]
-        return Reference.to(label, value.path, *items or [Item(0) if self._repair.only_reads(self._call) else Item()])
+        return Reference.to(label, value.path, *items or [Item()])
 
     def _is_free(self, value: Value) -> bool:
         """Not unlinked, and not the value of another argument: the destination cannot be the origin too."""
@@ -185,7 +185,7 @@ class Sources:
         return weights.MEMORY_FIELD_LINK * is_field
 
     def _mapped(self, path: str) -> float:
-        mappings = [each for each in self._repair.mappings if each.target_name == self._parameter]
+        mappings = [each for each in self._repair.task.mappings if each.target_name == self._parameter]
         return max((each.probability for each in mappings if each.source_name in (leaf_of(path), path)), default=0.0)
 
 

@@ -1,31 +1,60 @@
 """A repair in the making: the calls so far, what was wrong with them, and what was done about it."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from collections.abc import Mapping as MappingOf
 from dataclasses import dataclass, field
 from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.finds import finds_in
+from toolpath.query.parsing.formats import prompt_of, read_output
+from toolpath.query.parsing.literals import CutOffError
+from toolpath.query.parsing.written import ModelOutput
 from toolpath.query.references import fresh_label, references_in
 from toolpath.query.validation import IssueCode
 from toolpath.repair.mappings import Mapping
-from toolpath.repair.result import Change, ChangeKind, Doubt, Issue, Severity
+from toolpath.repair.result import Change, ChangeKind, Doubt, Issue, Severity, doubts_of
 from toolpath.repair.units import changes_unit
-from toolpath.search.mentions import Mention
+from toolpath.search.prompts import check_prompt
 from toolpath.session import Session
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Input, ToolSchema
 from toolpath_ingest.model.references import fresh_name
 
-# The value that a clause gives for a tool's parameter, out of some of its mentions. The rule reader supplies it.
-Stated = Callable[[str, ToolSchema, str, list[Mention]], Any]
+
+@dataclass(frozen=True)
+class Task:
+    """What the caller asks to have checked."""
+
+    output: ModelOutput
+    memory: MappingOf[str, Any]
+    query: str
+    mappings: list[Mapping]
+    may_insert: bool
+    doubts: dict[str, str]  # those that the calls came with, as a plan or an earlier repair has
+    cut_off: str | None = None  # why there are no calls
+
+    @classmethod
+    def of(
+        cls,
+        sequence: Any,
+        memory: MappingOf[str, Any] | None,
+        query: str | None,
+        mappings: Iterable[Mapping] | None,
+        given_only: bool,
+    ) -> "Task":
+        prompt = check_prompt(query or prompt_of(sequence) or "")
+        listed = [Mapping.model_validate(mapping, from_attributes=True) for mapping in mappings or ()]
+        try:
+            return cls(read_output(sequence), memory or {}, prompt, listed, not given_only, doubts_of(sequence))
+        except CutOffError as error:
+            return cls(ModelOutput(), {}, prompt, [], False, {}, str(error))
 
 
 @dataclass
 class Repair:
     """It knows the calls' schemas and the caller's memory, and needs no database."""
 
-    memory: MappingOf[str, Any]
+    task: Task
     by_operation: bool = False  # whether the caller spells tools as their source does
     calls: list[Call] = field(default_factory=list)
     tools: dict[str, ToolSchema] = field(default_factory=dict)  # by the name that the calls use
@@ -34,6 +63,10 @@ class Repair:
     changes: list[Change] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     added_writes: list[str] = field(default_factory=list)  # by label
+
+    @property
+    def memory(self) -> MappingOf[str, Any]:
+        return self.task.memory
 
     def position(self, call: Call) -> int:
         return next(at for at, each in enumerate(self.calls) if each is call)
@@ -49,6 +82,9 @@ class Repair:
 
     def has_finds(self, call: Call) -> bool:
         return call.name in self.tools and any(finds_in(call.arguments, self.tools[call.name].parameters))
+
+    def inputs(self, call: Call) -> list[Input]:
+        return self.tools[call.name].metadata.api_contract.consumes if call.name in self.tools else []
 
     def tool_name(self, call: Call) -> str:
         return self.tools[call.name].name if call.name in self.tools else call.name
@@ -101,10 +137,6 @@ class Repair:
 
 @dataclass(kw_only=True)
 class GraphRepair(Repair):
-    """A repair that may also draw on the graph and the user's prompt."""
+    """A repair that may also draw on the graph."""
 
     session: Session
-    stated: Stated
-    query: str
-    mappings: list[Mapping]
-    may_insert: bool

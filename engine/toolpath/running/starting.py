@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from toolpath.query.parsing.formats import prompt_of, read_calls
+from toolpath.repair.result import doubts_of
 from toolpath.running.events import RUN_FORMAT, RunState
 from toolpath.search.prompts import check_prompt
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.migrations import check_format
 from toolpath_ingest.model.paths import members_of
-from toolpath_ingest.model.references import fresh_name
 
 
 def starting_state(
@@ -63,13 +63,3 @@ def _damage(state: RunState) -> str | None:
         if not isinstance(results, list) or len(results) != len(state.sent[step]):
             return "a repeated step lacks results"
     return None
-
-
-def doubts_of(calls: Any) -> dict[str, str]:
-    """Those of a plan or a repair, or of its JSON, by their questions. A plan holds each as a slot for no parameter."""
-    given = members_of(calls)
-    slots = [members_of(each) for each in given.get("slots") or ()]
-    doubts = {slot["name"]: slot.get("reason", "") for slot in slots if slot.get("parameter") == "" and "name" in slot}
-    for doubt in map(members_of, given.get("doubts") or ()):
-        doubts[fresh_name(f"confirm {doubt.get('label', '')}", doubts)] = doubt.get("message", "")
-    return doubts

@@ -13,7 +13,6 @@ from toolpath.gateway.calling import Gateway
 from toolpath.gateway.runs import Order
 from toolpath.gateway.service import Service, service_of
 from toolpath.planning.plan import Plan
-from toolpath.reading.stated import stated_value
 from toolpath.repair.pipeline import Task, refract_in
 from toolpath.repair.result import Refraction
 from toolpath.running.executor import Executors
@@ -121,9 +120,7 @@ def _routes(service: Service) -> APIRouter:
             calls = gateway.ruled(request.calls)
             task = Task.of(calls, request.memory, request.query, None, request.use_given_operators_only)
             # Not `catalog.refract`, which gives no verdict in an outage. Here that is a 503.
-            return gateway.repaired(
-                lambda catalog: catalog.sessions.read(lambda now: refract_in(now, task, stated_value))
-            )
+            return gateway.repaired(lambda catalog: catalog.sessions.read(lambda now: refract_in(now, task)))
 
         return await ask(http, request, refracted)
 

@@ -6,7 +6,7 @@ import zlib
 from toolpath_ingest.inference.rows import main_path
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
-from toolpath_ingest.text.words import first_sentence, nouns, plain, singular, terms, words
+from toolpath_ingest.text.words import first_sentence, nouns, output_term, plain, singular, terms, words
 
 _SERVER_WORDS = ("mcp", "server", "tool", "tools", "catalog")
 
@@ -66,10 +66,6 @@ def output_terms(tool: ToolSchema) -> str:
     """The names in a function's result, by which a repair finds the call that a reference lacks."""
     paths = [] if tool.metadata.openapi else [each.path for each in tool.metadata.api_contract.produces]
     return " ".join(dict.fromkeys(output_term(name) for path in paths for name in path.split(".")))
-
-
-def output_term(name: str) -> str:
-    return "".join(words(name))[:100] or "none"
 
 
 def path_words(path: str) -> list[str]:

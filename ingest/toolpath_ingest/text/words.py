@@ -106,6 +106,11 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def output_term(name: str) -> str:
+    """A result's field as the one term under which the full-text index has it."""
+    return "".join(words(name))[:100] or "none"
+
+
 def folded(value: object) -> str:
     """A value as text, without the case and spacing by which people's spellings differ."""
     return unicodedata.normalize("NFC", str(value)).strip().casefold()

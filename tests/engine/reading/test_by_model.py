@@ -186,3 +186,10 @@ def test_the_command_line_takes_a_reader(shop, api):
     script(api, PHRASES, calls("refundOrder", order_id=ADAS_LAST))
     done = toolpath("plan", "Refund Ada's last order", "--reader", f"{api.url}/v1", "--catalog", shop.name)
     assert (done.returncode, "GET /customers/{customer_id}/orders" in done.stdout) == (0, True)
+
+
+def test_one_requests_verb_orders_no_write_for_another_request(reading, api):
+    both = calls("deleteProduct", product_id=3)["calls"] + calls("deleteCustomer", customer_id=2)["calls"]
+    script(api, {"phrases": ["delete a product", "delete a customer"]}, {"calls": both})
+    reasons = " ".join(slot.reason for slot in reading.plan("Delete product 3, and show customer 2").slots)
+    assert ("asking for deleteCustomer" in reasons, "asking for deleteProduct" in reasons) == (True, False)

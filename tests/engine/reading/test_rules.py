@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import array, lines, operation, parameter, record, spec
+from toolpath.reading.rules.phrases import tokens_of
 from toolpath.reading.rules.requests import requests_of
-from toolpath.reading.rules.tokens import tokens_of
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +72,7 @@ def desk(new_catalog):
         ("Which tickets are overdue?", "overdue"),
         ("Overdue tickets", "Overdue"),
         ("Show me the new tickets", "new"),
+        ("List my tickets", "my"),
         ("List the tickets whose priority is not high", "not high"),
         ("List the tickets. Only the overdue ones.", "overdue"),
         ("Get ticket 7 as it was yesterday", "yesterday"),

@@ -240,3 +240,44 @@ def test_a_pronoun_may_mean_a_name_that_has_no_place(shop):
     plan = shop.plan("I spoke to Ada. Refund order 12 for her.")
     assert (plan.steps, plan.diagnostics[0].code) == ([], "refused")
     assert "Ada" in plan.diagnostics[0].message
+
+
+@pytest.fixture(scope="module")
+def forum(new_catalog):
+    user, order, bucket = ([parameter(f"{kind}_id", "path")] for kind in ("user", "order", "bucket"))
+    paths = {
+        "/users": {"post": operation("createUser", "Create a user", None, [], record(name="string"))},
+        "/users/{user_id}": {"delete": operation("deleteUser", "Delete a user", None, user)},
+        "/orders/{order_id}/void": {"post": operation("voidOrder", "Void an order", None, order)},
+        "/buckets/{bucket_id}": {"delete": operation("deleteBucket", "Delete a bucket", None, bucket)},
+        "/jobs/{job_id}/cancel": {"post": operation("cancelJob", "Cancel a job", None, [parameter("job_id", "path")])},
+        "/buckets/{bucket_id}/quota": {
+            "put": operation("setQuota", "Set a quota", None, [*bucket, parameter("size", "query", "integer", True)])
+        },
+    }
+    return new_catalog(spec(paths))
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        *(f"{verb} user 7" for verb in ("Unban", "Kick", "Unfollow", "Disconnect", "Revoke")),
+        *(f"{verb} bucket 7" for verb in ("Empty", "Clear", "Flush", "Prune")),
+        'Ban the user "mallory"',
+        'Assign the user "mallory"',
+        "Delete order 7",
+        "Increase the quota of bucket 7 by 5",
+    ],
+)
+def test_one_kind_of_write_lets_no_other_through(forum, prompt):
+    assert writes_of(forum.plan(prompt)) == []
+
+
+@pytest.mark.parametrize("verb", ["Delete", "Remove", "Scrap", "Get rid of", "Tear down"])
+def test_another_word_for_the_same_write_orders_it(forum, verb):
+    plan = forum.plan(f"{verb} bucket 7")
+    assert (writes_of(plan), plan.slots) == (['var1 = deleteBucket(bucket_id="7")'], [])
+
+
+def test_a_verb_that_is_only_near_is_confirmed(forum):
+    assert forum.plan("Stop job 7").slots[0].reason == "Does “Stop” mean cancelJob, which writes?"

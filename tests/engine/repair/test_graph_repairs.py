@@ -2,8 +2,8 @@
 
 import pytest
 
-from helpers import lines, operation, parameter, record, spec, toolpath
-from toolpath import Mapping, Refraction, Refractor
+from helpers import array, lines, operation, parameter, record, spec, toolpath
+from toolpath import HttpExecutor, Mapping, Refraction, Refractor
 from toolpath.integration import refract as guarded
 
 ADA = {"find": "customer", "name": "Ada"}
@@ -110,3 +110,44 @@ def test_the_command_reads_a_models_output(shop, tmp_path):
         done = toolpath("refract", given, "-c", shop.name, input=piped)
         assert (done.returncode, "+ getOrder(order_id=12)" in done.stdout) == (1, True)
         assert "Call it without verbose=true?" in done.stdout
+
+
+def test_a_repair_does_not_take_the_first_of_several_rows(shop, shop_url):
+    result = shop.refract(['a = searchCustomers(query="Ada")', "listOrders()"])
+    pause = shop.run(result, HttpExecutor(shop_url)).finish()
+    assert (pause.type, sorted(row["name"] for row in pause.options)) == ("paused", ["Ada", "Adam"])
+
+
+def test_a_doubt_outlives_every_form_of_its_repair(shop):
+    result, made = shop.refract("listProducts(colour='red')"), []
+    for form in (result.corrected_function_call(), shop.refract(result), shop.refract(result.model_dump())):
+        pause = shop.run(form, lambda tool, _: made.append(tool), approve=True).finish()
+        assert ("colour" in pause.message, made) == (True, [])
+    assert not shop.refract(shop.plan("Refund order 12. It arrived broken.")).is_sure
+
+
+def test_a_search_that_stands_in_for_a_name_is_confirmed(catalog):
+    parcels = operation(
+        "searchParcels", "Search parcels", array(record("Parcel", id="string")), [parameter("q", required=True)]
+    )
+    route = operation("getRoute", "Get a parcel's route", parameters=[parameter("parcel_id", "path")])
+    catalog.ingest(spec({"/parcels/search": {"get": parcels}, "/parcels/{parcel_id}/route": {"get": route}}))
+    prompt = "Get the route of the parcel Blue Vase"
+    assert "first result" in catalog.refract("getRoute()", query=prompt).doubts[0].message
+    assert "first result" in catalog.plan(prompt, "getRoute").slots[0].reason
+
+
+def test_the_decorator_sends_no_guessed_read_to_an_executor_unasked(catalog):
+    returns, made = record(crate_id="string"), []
+    catalog.ingest(POST_OFFICE)
+    catalog.ingest([{"name": "get_top_load", "inputSchema": {"type": "object"}, "outputSchema": returns}], name="yard")
+
+    @guarded(api="getCrate", use_given_operators_only=False, execute_if_fixed=True)
+    def crate(crate_id):
+        return crate_id
+
+    options = {"refractor": Refractor(catalog), "executor": lambda tool, _: made.append(tool) or {"crate_id": "c1"}}
+    assert ("only guessed" in crate("$var1.crate_id$", **options).report.reason, made) == (True, [])
+    assert crate("$var1.crate_id$", approve=True, **options) == "c1"
+    catalog.set_effect("get_top_load", "read")
+    assert crate("$var1.crate_id$", **options) == "c1"

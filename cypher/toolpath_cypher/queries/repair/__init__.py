@@ -25,13 +25,6 @@ class EarlierOutput(TypedDict):
 NO_EDGE = EarlierOutput(name="", path="", link=0.0, is_banned=False)
 
 
-class PathProducer(TypedDict):
-    tool: Row
-    is_linked: bool
-    cosine: float
-    score: float
-
-
 class StoredMapping(TypedDict):
     source_name: str
     probability: float
@@ -67,32 +60,6 @@ def earlier_outputs(
         "repair/earlier_outputs", consumer=consumer, parameter=parameter, paths=paths, curated_link=curated_link
     )
     return cast(list[EarlierOutput], rows)
-
-
-def producers_of_path(
-    reader: Reader,
-    *,
-    consumer: str,
-    parameter: str,
-    paths: list[str],
-    lucene: str,
-    is_qualified: bool,
-    vectors: list[Vector],
-    linked_gain: float,
-    only: Only,
-) -> list[PathProducer]:
-    rows = reader.rows(
-        "repair/producers_of_path",
-        consumer=consumer,
-        parameter=parameter,
-        paths=paths,
-        lucene=lucene,
-        vectors=vectors,
-        is_qualified=is_qualified,
-        linked_gain=linked_gain,
-        only=only,
-    )
-    return cast(list[PathProducer], rows)
 
 
 def store_mappings(writer: Writer, *, by_target: Mapping[str, list[StoredMapping]]) -> None:

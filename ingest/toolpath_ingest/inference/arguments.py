@@ -13,7 +13,7 @@ from toolpath_ingest.inference.identifiers import (
     usual_key,
 )
 from toolpath_ingest.inference.names import is_person, name_words, split_key, without_relation
-from toolpath_ingest.inference.prose import is_ignored, mention
+from toolpath_ingest.inference.prose import described_keys, is_ignored, mention
 from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.inference.slots import ValueSlot, holder_of, slots_of
@@ -57,7 +57,8 @@ def add_namesakes(
             named, kind = split_key(slot.name)
             known, same = taken.get(slot), relations[subject].get(named) if subject else None
             if same and (known is None or known.doubt) and holder_of(slot) is None:
-                entity, path = same.targets[0]
+                (entity, path), said = same.targets[0], described_keys(slot.description)
+                kind = kind or (said[0] if said in (("slug",), ("id",)) else None)
                 path = (
                     path if kind in (None, "ref") else key_field(entity, kind or "") or (path if kind == "id" else "")
                 )

@@ -31,12 +31,17 @@ _CUT = re.compile(
 _ONLY_SOME = re.compile(
     r"\b(only the (\w+ )?(first|last|latest|newest|top|most)|not (a|the) (complete|full|exhaustive) list)"
 )
+_LEFT_OUT = re.compile(
+    r"\b(archived|inactive|closed|private|draft|hidden) (\w+)"
+    r" (are|will) (not (be )?(included|returned|listed)|excluded)"
+)
 _MUST = re.compile(
     r"\b[Yy]ou must (specify|provide|supply)|\b([Aa]t least|[Ee]xactly) one of .{5,80} (is required|must be)"
 )
 _NEWEST_FIRST = re.compile(
     r"\b(newest|most recent(ly created)?|latest)( \w+){0,3} first\b|reverse.chronological|newest to oldest"
 )
+_ROOTS = re.compile(r"\b(top|root).level\b|\b(under|of|in|at) the root\b")
 _OLDEST_FIRST = re.compile(r"\boldest( \w+){0,2} first\b|oldest to newest")
 
 
@@ -204,9 +209,33 @@ def _read_description(listing: Listing, taken: list[Entity]) -> None:
     described = openings[1].replace("most recent", "") if is_paged else openings[1]
     returns.as_ = returns.as_ or _subset(openings[0], listing) or _subset(described, listing)
     returns.order = _order(f"{openings[0]} {rest}", listing)
+    returns.as_ = returns.as_ or ("roots" if _lists_roots(f"{openings[0]} {rest}", listing) else None)
+    if is_search and returns.covers == "all" and (criterion := _criterion(tool)):
+        returns.covers, listing.doubt = "some", f"it searches by `{criterion}`"
     cut = _CUT.search(" ".join(openings)) or _ONLY_SOME.search(f"{openings[0]} {rest}")
+    left_out = _LEFT_OUT.search(rest)
+    if left_out and listing.entity.is_called(nouns(left_out[2])) and left_out[1] not in str(parameters).lower():
+        cut = cut or left_out  # no parameter brings them back
     if cut and returns.covers == "all" and not returns.as_ and not (is_paged and "first" in cut[0]):
         returns.covers, listing.doubt = "some", f'its description says "{cut[0]}"'
+
+
+def _lists_roots(prose: str, listing: Listing) -> bool:
+    """Whether the list of a tree holds only the roots: each row nests its children, or the prose says so."""
+    entity, rows = listing.entity, listing.rows
+    _, children = rows.members.get("child") or rows.members.get("sub" + "".join(entity.noun), ("", {}))
+    is_nested = bool(rows.title) and children.get("items", {}).get("title") == rows.title
+    is_said = any(name.startswith("parent") for name in rows.shape) and bool(_ROOTS.search(prose))
+    return listing.route.collection is entity.home and (is_nested or is_said)
+
+
+def _criterion(tool: ToolSchema) -> str | None:
+    """Returns a parameter that a search needs and no find gives: an optional position, or a required free-form map."""
+    for name, schema in tool.parameters["properties"].items():
+        is_map = schema.get("additionalProperties") and "properties" not in schema
+        if is_map if name in tool.parameters.get("required", ()) else name.lower() in ("lat", "latitude"):
+            return str(name)
+    return None
 
 
 def _takes_text(parameters: Iterable[str]) -> bool:
@@ -273,7 +302,7 @@ def _compare(lists: list[Listing], taken: dict[Endpoint, list[Entity]]) -> None:
             returns.covers = "all"  # a search that needs no text lists everything
         elif returns.covers == "all" and others and not taken[route] and _needs_a_filter(route.tool):
             returns.covers, each.doubt = "some", "it needs one of its optional filters"
-    has_plain = bool(plain_lists())
+    has_plain = any(not any(pick.collection.own for pick in each.route.picks) for each in plain_lists())
     is_for_all = any(not any(one.noun[-1] in lexicon.PEOPLE for one in taken[each.route]) for each in plain_lists())
     for each in lists:
         # Beside `/user/keys/{id}`, other people's lists of keys make the caller's no less the plain one.

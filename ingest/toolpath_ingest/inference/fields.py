@@ -12,6 +12,7 @@ from toolpath_ingest.inference.identifiers import has_resource_name, key_field, 
 from toolpath_ingest.inference.names import is_person, name_words, split_key
 from toolpath_ingest.inference.rows import Rows, is_plain, leaves
 from toolpath_ingest.inference.slots import ValueSlot
+from toolpath_ingest.jsonschema.keywords import NUMERIC_FORMATS
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import EntityFacts, FieldFacts
 from toolpath_ingest.model.paths import join, leaf_of
@@ -164,6 +165,8 @@ def field_facts(path: str, schema: Json) -> FieldFacts:
             is_ms = "millis" in described.lower() or said[-1] in ("ms", "milli")
             is_s = "second" in described.lower() or "unix" in described.lower() or form == "unix-time"
             facts["unit"] = "ms" if is_ms else "s" if is_s else None
+    elif kind == "string" and form in NUMERIC_FORMATS and said[-1] not in lexicon.KEY_WORDS:
+        facts["type"] = NUMERIC_FORMATS[form]
     elif kind == "string" and said[-1] in ("version", "semver"):
         facts["type"] = "version"
     return FieldFacts(**facts)

@@ -7,6 +7,7 @@ from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.identifiers import (
     Target,
+    has_resource_name,
     key_field,
     own_id,
     plain_member,
@@ -25,7 +26,7 @@ from toolpath_ingest.inference.names import (
     without_relation,
 )
 from toolpath_ingest.inference.prose import KeyMention, described_keys, mention, offered_keys, opening_noun
-from toolpath_ingest.inference.routes import Collection
+from toolpath_ingest.inference.routes import Collection, name_collections
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.inference.slots import ValueSlot, holder_of
 from toolpath_ingest.text.words import canonical, nouns
@@ -122,6 +123,9 @@ class References:
         said = mention(holder.description)
         if not lexicon.FOREIGN.isdisjoint(noun) or (said and said.is_elsewhere):
             return None
+        kinds = rows.kinds[1] if rows.shape <= {"id", "type"} else []
+        if len(kinds) > 1 and any(self._entities.called(nouns(kind)) for kind in kinds):
+            return None  # only its `type` says which entity it points at
         if entity := self._entities.recognize(rows, without_relation(noun), near):
             return entity
         found = self._entities.called(opening_noun(holder.description), near) or self._named(noun, subject, near)
@@ -199,6 +203,8 @@ class References:
         said = name_words(slot.name)
         if slot.schema.get("format") in ("uri", "url", "uri-reference") and kind in (None, "uri"):
             return [link] if (link := self_link(entity)) else []
+        if has_resource_name(entity) and name_collections(slot.schema | {"description": slot.description}):
+            return [entity.members["name"][0]]
         offered = [path for each in offered_keys(slot.description) if (path := key_field(entity, each))]
         usual = next((path for each, path in self._by_name.get(canonical(slot.name), ()) if each is entity), None)
         if kind is None:
@@ -249,7 +255,8 @@ class References:
         is_relation = lexicon.RELATIONS.issuperset(noun)  # a `parent` may be of another entity
         if slot.kind in ("integer", "number"):
             return not _is_count(slot)
-        if slot.schema.get("format") in ("uuid", "uri") or "id" in described_keys(slot.description):
+        is_formatted = slot.schema.get("format") in ("uuid", "uri") or name_collections(slot.schema)
+        if is_formatted or "id" in described_keys(slot.description):
             return not is_relation
         holder = holder_of(slot)
         is_usual = target in self._by_name.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC

@@ -10,7 +10,7 @@ from toolpath_ingest.inference.routes import Endpoint, Pick
 from toolpath_ingest.inference.rows import Rows, is_plain
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.schema import main_type
-from toolpath_ingest.text.words import canonical
+from toolpath_ingest.text.words import canonical, nouns
 
 Target = tuple[Entity, str]  # an entity and the path of one of its fields
 PathKeys = dict[Endpoint, dict[str, list[Target]]]
@@ -93,8 +93,15 @@ def fields_taken(entity: Entity, name: str, schema: Json) -> list[str]:
         fields = [path for each in kinds if (path := key_field(entity, each))]
         best = best or next((path for path in fields if types_agree(main_type(schema), type_of(entity, path))), None)
         best = best or next(iter(fields), None)
+    if kind == "id" and best and schema.get("format") == "uuid" and type_of(entity, best) == "integer":
+        best = plain_member(entity, "uuid", "guid") or best
+    elif kind == "id" and "iid" in nouns(description):  # an id inside the parent, beside the global one
+        best = plain_member(entity, "iid") or best
     offered = [key_field(entity, each) for each in (*alternatives(name), *offered_keys(description))]
-    return list(dict.fromkeys(filter(None, [best, *offered])))
+    paths = list(dict.fromkeys(filter(None, [best, *offered])))
+    if kind == "name" and "id" in alternatives(name):  # only the id is sure to be unique
+        paths.sort(key=lambda path: path != own_id(entity))
+    return paths
 
 
 def _keys_of(pick: Pick, entities: Entities) -> dict[str, list[Target]]:

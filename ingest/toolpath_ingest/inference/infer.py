@@ -6,12 +6,12 @@ from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.fields import described, foreign_keys
 from toolpath_ingest.inference.foreign_keys import KeyReference, References, is_wrapper, relation_of
 from toolpath_ingest.inference.grouping import entities_of_paths
-from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
+from toolpath_ingest.inference.identifiers import PathKeys, Target, own_id, path_keys
 from toolpath_ingest.inference.listings import Listing, listings_in
 from toolpath_ingest.inference.naming import name_entities
 from toolpath_ingest.inference.paging import add_paging
 from toolpath_ingest.inference.parameters import add_parameters
-from toolpath_ingest.inference.parents import add_other_owners, parents_of
+from toolpath_ingest.inference.parents import add_other_owners, parents_of, tenant_parameters
 from toolpath_ingest.inference.recognition import place_rows
 from toolpath_ingest.inference.roles import mark_unjoined_keys
 from toolpath_ingest.inference.routes import Endpoint, routes_of
@@ -53,6 +53,12 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     for route in routes:
         _add_keys(knowledge, route, paths[route], arguments[route])
         _name_resource(route, entities)
+    for listing, slot, tenant in tenant_parameters(entities, listings, taken, arguments, keys):
+        knowledge.map.tools[listing.route.tool.name].parameters[slot.place].required = True
+        facts = knowledge.map.entities[listing.entity.name]
+        facts.belongs_to = list(dict.fromkeys([*(facts.belongs_to or ()), tenant.name]))
+        if (key := own_id(listing.entity)) and key in (facts.key or ()):
+            facts.key = [key]  # a name may repeat in another tenant
     _add_returns(knowledge, listings)
     keep_listed_names(listings, knowledge.map.entities)
     _doubt_unseen_lists(knowledge, routes, entities)

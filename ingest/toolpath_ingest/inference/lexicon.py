@@ -89,9 +89,16 @@ SHORTENED = _set("preview recent latest first last top truncated sample few most
 SEARCH_TEXT = _set("q query text term keyword search searchterm searchtext searchquery querystring phrase")
 QUERY_WORDS = _set("q query search keyword term text name title")
 
+# Things that partition a whole API. Where a call names none, the server may pick a default one.
+TENANTS = _set("project workspace tenant organization namespace team space environment realm site")
+# Flags that ask for whole rows, and for shortened ones.
+FULL = _set("hydrate hydrated full verbose detailed detail extended expand expanded")
+BRIEF = _set("brief compact minimal summary lite")
+SECRETS = _set("token secret password credential nonce otp key")
+
 # Relations
-ORIGINS, DESTINATIONS = _set("origin source from"), _set("destination target to")
-ROLES = ORIGINS | DESTINATIONS | _set("parent child new old base head start end default")
+ORIGINS, DESTINATIONS = _set("origin source from"), _set("destination target to new")
+ROLES = ORIGINS | DESTINATIONS | _set("parent child old base head start end default")
 RELATIONS = ROLES | _set(
     """primary secondary main current previous prev next last latest first original root home away preferred
     other input output include exclude without not add remove filter only"""

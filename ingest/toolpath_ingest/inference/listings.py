@@ -42,7 +42,8 @@ def listings_in(route: Endpoint, entities: Entities) -> list[Listing]:
             found += mixed
         elif (entity := entities.of_rows.get(rows)) and rows.at.count("[]") < 2 + (route.at_item and not rows.is_main):
             given = reaching(route.tool, rows.at) or (None if rows.is_main else _selector(route, entity))
-            found.append(Listing(route, rows, entity, Returns(entity=entity.name, at=rows.at, given=given)))
+            returns = Returns(entity=entity.name, at=rows.at, given=given, when=_own_type(rows, entity))
+            found.append(Listing(route, rows, entity, returns))
     return found
 
 
@@ -75,6 +76,12 @@ def _mixed(route: Endpoint, rows: Rows, entities: Entities) -> list[Listing]:
             found.append(Listing(route, rows, entity, returns))
         return found
     return []
+
+
+def _own_type(rows: Rows, entity: Entity) -> Json | None:
+    """Returns the test for an entity's rows in a FHIR bundle, which may also hold warnings and included rows."""
+    path, values = rows.kinds if rows.at.endswith("entry[].resource") else ("", [])
+    return next(({path: value} for value in values if entity.is_called(nouns(value))), None)
 
 
 def _selector(route: Endpoint, entity: Entity) -> Json | None:

@@ -1,5 +1,10 @@
 """Each entity's parents: those inside which its key is unique, and those whose lists of it add up to all."""
 
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.arguments import Arguments, subject_of
 from toolpath_ingest.inference.entities import Entities, Entity
 from toolpath_ingest.inference.foreign_keys import KeyReference, relation_of
@@ -7,7 +12,14 @@ from toolpath_ingest.inference.identifiers import PathKeys, Target, own_id, usua
 from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import is_person, split_key
 from toolpath_ingest.inference.routes import Endpoint
+from toolpath_ingest.inference.slots import ValueSlot
 from toolpath_ingest.text.words import canonical
+
+Keys = dict[Entity, dict[str, KeyReference]]
+
+_DEFAULT_TENANT = re.compile(r"(?i)\b(defaults? to|uses?|otherwise,?)( \w+){0,3} (default|current|active|personal)\b")
+_PLAIN_FILTER = re.compile(r"(?i)\b(filter\w*|only|restrict\w*|limit\w*|all)\b")
+_LEAST_TENANTED = 3  # entities that must be made under a parent before it is taken to partition the API
 
 
 def parents_of(
@@ -113,3 +125,37 @@ def add_other_owners(paths: PathKeys, entities: Entities, taken: dict[Endpoint, 
         entity, path = targets[0]
         if "." in path and is_person(relation_of(path)) and any(path in key for key in entity.keys if len(key) > 1):
             targets += owners.get(entity, ())
+
+
+def tenant_parameters(
+    entities: Entities, listings: list[Listing], taken: dict[Endpoint, list[Entity]], arguments: Arguments, keys: Keys
+) -> Iterator[tuple[Listing, ValueSlot, Entity]]:
+    """Yields each list's optional tenant parameter, such as `project`, and the entity whose key it takes.
+
+    Without it the server may list only a default tenant's rows. One scan for each tenant is complete either way.
+    """
+    lists = [each for each in listings if each.returns.covers == "all" and each.rows.is_main]
+    offers = [(each, *offer) for each in lists for offer in _optional_tenants(each, taken, arguments).items()]
+    listed = {each.entity for each in lists if not each.returns.as_}
+    made = {(subject_of(route, entities), parent) for route in taken if route.creates for parent in taken[route]}
+    tenanted = {(each.entity, tenant) for each, tenant, _ in offers if tenant in listed} & made
+    children = Counter(tenant for _, tenant in tenanted)
+    for each, tenant, slot in offers:
+        has_one = any(key.targets[0][0] is tenant and not key.doubt for key in keys[each.entity].values())
+        is_likely = has_one and children[tenant] >= _LEAST_TENANTED and not _PLAIN_FILTER.search(slot.description)
+        if is_likely or _DEFAULT_TENANT.search(slot.description):
+            yield each, slot, tenant
+
+
+def _optional_tenants(
+    listing: Listing, taken: dict[Endpoint, list[Entity]], arguments: Arguments
+) -> dict[Entity, ValueSlot]:
+    """Returns, for each tenant that a list may be given, the parameter with the plainest name."""
+    found: dict[Entity, ValueSlot] = {}
+    for slot, key in sorted(arguments[listing.route].items(), key=lambda pair: len(pair[0].place)):
+        parent = key.targets[0][0]
+        is_tenant = parent.noun[-1] in lexicon.TENANTS and parent.is_called(split_key(slot.name)[0])
+        is_open = parent not in (listing.entity, *taken[listing.route])
+        if is_tenant and is_open and not (slot.is_list or slot.separator or key.doubt):
+            found.setdefault(parent, slot)
+    return found

@@ -201,7 +201,7 @@ def _segments(tool: ToolSchema) -> tuple[list[str], set[str]]:
             part = str(choices[0])
             if not any(map(str.isalnum, part)):  # a wildcard, such as `~`
                 continue
-        collections = _name_collections(schema)
+        collections = name_collections(schema)
         if collections and not (parts and nouns(parts[-1]) == nouns(collections[-1])):
             parts += [each for collection in collections for each in (collection, "{}")][:-1]
             whole.add(name)
@@ -210,7 +210,7 @@ def _segments(tool: ToolSchema) -> tuple[list[str], set[str]]:
     return parts, whole
 
 
-def _name_collections(schema: Json) -> list[str]:
+def name_collections(schema: Json) -> list[str]:
     """Projects and topics, for a parameter of the form `projects/*/topics/*`."""
     if "/[^/]+" in (pattern := schema.get("pattern", "").replace("\\/", "/")):
         return re.findall(r"(\w+)/\[\^/\]\+", pattern)
@@ -292,7 +292,7 @@ def _without_verb(said: list[str], tool: ToolSchema, *, is_alone: bool) -> list[
     verb = next((at for at in places if _is_verb(said[at])), None)
     is_call = api is None or (api.method == "POST" and is_alone and "{" not in api.path and api.path[-1] != "s")
     if verb is None and is_call and len(said) > 1 and said[0] in ACTION_OF and tool.effect != "read":
-        verb = 0  # `refund_order`
+        verb = len(said) - 1 if said[-1] == "update" else 0  # `issueUpdate`, `refund_order`
     if (
         verb is None
         and said[-1:]

@@ -17,6 +17,8 @@ _TYPES = {
     **dict.fromkeys(("dict", "map"), "object"),
     "bool": "boolean",
 }
+# The type of the number that a string holds, where JSON's own numbers would lose digits.
+NUMERIC_FORMATS = {"int64": "integer", "uint64": "integer", "decimal": "number"}
 _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems")

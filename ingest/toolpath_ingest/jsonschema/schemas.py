@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from toolpath_ingest.documents.refs import Resolver
 from toolpath_ingest.documents.values import is_true, list_of, mapping_of, text_of
-from toolpath_ingest.jsonschema.keywords import as_declared, declared_types, own_keywords, unique
+from toolpath_ingest.jsonschema.keywords import NUMERIC_FORMATS, as_declared, declared_types, own_keywords, unique
 from toolpath_ingest.model import Json
 
 Direction = Literal["input", "output"]
@@ -270,7 +270,7 @@ def _describe(flat: _Flat, direction: Direction) -> Json:
             out["description"] = description[:_OUTPUT_DESCRIPTION]
         if 0 < len(flat.keywords.get("enum", ())) <= _OUTPUT_CHOICES:
             out["enum"] = flat.keywords["enum"]
-        if flat.keywords.get("format") in _OUTPUT_FORMATS:
+        if flat.keywords.get("format") in _OUTPUT_FORMATS + (*NUMERIC_FORMATS,) * ("string" in flat.types):
             out["format"] = flat.keywords["format"]
     if flat.items is not None or ("array" in flat.types and not flat.variants):
         out["items"] = {}

@@ -186,3 +186,28 @@ def test_a_nested_filter_tests_its_foreign_key_and_a_negated_one_scopes_nothing(
     parameters = api(THINGS | {"POST /runs/filter": listing}).facts("POST /runs/filter").parameters
     assert (parameters["projects.id.any_"].filters, parameters["projects.id.any_"].op) == ("project_id", "in")
     assert (parameters["projects.id.not_any_"].filters, parameters["projects.id.not_any_"].op) == (None, "ne")
+
+
+def test_a_link_of_several_types_refers_to_each_by_its_type():
+    link = record(data=record(type={"type": "string", "enum": ["people", "teams"]}, id="string"))
+    rows = {
+        "people": record("Person", id="string", name="string"),
+        "teams": record("Team", id="string", name="string"),
+        "articles": record("Article", id="string", relationships=record(owner=link)),
+    }
+    found = api({f"GET /{name}/{{id}}": {"returns": row} for name, row in rows.items()})
+    owner = found.entities["article"].fields["relationships.owner.data.id"]
+    assert (owner.is_, owner.type_in) == (["person.id", "team.id"], "relationships.owner.data.type")
+
+
+def test_a_value_in_the_format_of_a_resource_name_refers_to_the_whole_name():
+    name = {"type": "string", "description": "The resource name. Format: instances/{instance}"}
+    backup = record("Backup", id="string", sourceInstance=name, size={"type": "string", "format": "int64"})
+    found = api(
+        {
+            "GET /instances/{instance}": {"returns": record("Instance", name=name)},
+            "GET /backups/{id}": {"returns": backup},
+        }
+    )
+    assert found.refers("backup") == {"sourceInstance": "instance.name"}
+    assert found.entities["backup"].fields["size"].type == "integer"

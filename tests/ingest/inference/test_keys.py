@@ -149,3 +149,18 @@ def test_a_constant_in_a_path_takes_no_key():
     )
     assert found.takes("GET /jobs/{job_id}/runs") == {"job_id": "job.id"}
     assert found.takes("GET /jobs/{job_id}/runs/list") == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "taken"),
+    [
+        ("id", {"format": "uuid"}, "issue.uuid"),
+        ("id", {"kind": "integer", "description": "The internal ID (iid) of the issue"}, "issue.iid"),
+        ("issue_name_or_id", {}, "issue.id issue.name"),
+    ],
+)
+def test_a_parameters_format_and_description_say_which_id_it_takes(name, schema, taken):
+    issue = record("Issue", id="integer", iid="integer", uuid="string", name="string")
+    address = f"GET /issues/{{{name}}}"
+    found = api({address: {"returns": issue, "parameters": [parameter(name, "path", **schema)]}})
+    assert found.takes(address) == {name: taken}

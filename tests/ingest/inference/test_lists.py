@@ -204,3 +204,30 @@ def test_a_window_that_only_the_tool_describes_is_lifted(said, widest):
 def test_paging_is_found_inside_any_object():
     inner = parameter("q", kind="object", properties={"page": {"type": "integer"}, "page_size": {"type": "integer"}})
     assert paging(inner) == {"by": "page", "parameter": "q.page", "size": "q.page_size"}
+
+
+NUMBER = {"kind": "integer"}
+
+
+@pytest.mark.parametrize(
+    ("parameters", "members", "wanted"),
+    [
+        (
+            [parameter("sys_offset", **NUMBER), parameter("sys_limit", **NUMBER)],
+            {},
+            {"by": "offset", "size": "sys_limit"},
+        ),
+        ([parameter("offset", description="The page number", **NUMBER)], {}, {"by": "page"}),
+        ([parameter("offset")], {"offset": "string"}, {"by": "cursor", "next": "offset"}),
+        ([parameter("offset")], {"offset": "string", "total": "integer"}, {"by": "offset"}),
+        ([parameter("cursorMark")], {"nextCursorMark": "string"}, {"by": "cursor", "next": "nextCursorMark"}),
+        ([parameter("_start", **NUMBER), parameter("_end", **NUMBER)], {}, {"by": "cursor", "parameter": "_start"}),
+        (
+            [parameter("page", **NUMBER)],
+            {"total": {"type": "integer", "description": "Total number of pages"}},
+            {"total": "none", "pages": "total"},
+        ),
+    ],
+)
+def test_paging_whose_names_mislead(parameters, members, wanted):
+    assert paging(*parameters, members=members).items() >= wanted.items()

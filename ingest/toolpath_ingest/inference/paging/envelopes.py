@@ -15,7 +15,7 @@ HEADER = "header:"
 Role = Literal["next", "total", "pages", "more", "done", "number"]
 
 _ROWS = "(items?|results?|records?|entries|elements|rows|hits|objects|matches|resources|data|values)"
-_TOKEN = "(cursor|token|marker|offset|start|key|url|uri|link|href|number|num|index|position|after)"
+_TOKEN = "(cursor( mark)?|token|marker|offset|start|key|url|uri|link|href|number|num|index|position|after)"
 # A weak name may mean something else: `count` is often the page's own length, and `cursor` the one that was sent.
 _NAMES: list[tuple[Role, bool, tuple[type, ...], str]] = [
     ("more", False, (bool,), rf"(has|is) (more|next)( \w+)?|more( {_ROWS})?( available| in collection)?|is truncated"),
@@ -24,7 +24,7 @@ _NAMES: list[tuple[Role, bool, tuple[type, ...], str]] = [
     ("done", False, (bool,), "(is )?(last( page)?|done)|end of (stream|list)"),
     ("next", False, (str, int, type(None)), rf"(odata )?next( page)?( {_TOKEN})?|end cursor"),
     ("next", False, (str, type(None)), rf"next ({_ROWS}|batch|continuation|starting|\w+ page) {_TOKEN}"),
-    ("next", False, (str, type(None)), "(ms )?continuation( token)?|continue|after (cursor|url)|cursor next"),
+    ("next", False, (str, type(None)), "(ms )?continuation( ?token)?|continue|after (cursor|url)|cursor next"),
     ("next", False, (dict, str), "last evaluated \\w+"),
     (
         "next",

@@ -11,7 +11,7 @@ from toolpath_ingest.text.words import words
 _WRAPPERS = re.compile(r"^((body|data|attributes|input|request|options?|params?|query|filter|meta|search|x) )*")
 _ROWS = "(results?|items?|records?|rows|entries|elements|hits|objects)"
 _PAGE = "(page|paging|pagination)"
-_BACKWARD = re.compile(r"\b(before|prev|previous|ending|until)\b")
+_BACKWARD = re.compile(r"\b(before|prev|previous|ending|until|max id)\b")
 _ENDS = ("to", "end", "until")
 TAKES_KEY = r"\b(id|key|identifier)\b"
 
@@ -41,8 +41,8 @@ OFFSET = Role(
     r"\bskip(ped)?\b|\boffset\b|(index|position) of the first|(start|starting) (index|position)|pass over",
 )
 CURSOR = Role(
-    rf"({_PAGE} )?(cursor|marker|bookmark|iterator|continue|continuation( token| key)?|(skip|page) ?token|scroll id"
-    r"|next( page| record)?( token| cursor| marker| key| id)?|(start|after|starting) (cursor|token)"
+    rf"({_PAGE} )?(cursor( mark)?|marker|bookmark|iterator|continue|continuation( token| key)?|(skip|page) ?token"
+    r"|scroll id|next( page| record)?( token| cursor| marker| key| id)?|(start|after|starting) (cursor|token)"
     rf"|exclusive start \w+|start(ing)? after( id)?|(after|since) id)|{_PAGE} (token|key|after|info)",
     "after|since|from|start|page|offset|page offset|start at|position",
     r"cursor|pagina|(next|previous|following|last) (page|response|reply|call|request)|continuation|opaque",
@@ -80,9 +80,13 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
             cursor = None if offset else take(CURSOR, is_likely=True)
         elif _may_be_offset(free):
             offset, size = take(OFFSET, is_likely=True), take(SIZE, is_likely=True)
+    if not (number or offset or cursor or size):
+        offset, size = _prefixed_pair(free)
+    if offset and not number and offset.says(r"^\W*(the )?page (number|index)"):
+        number, offset = offset, None
     backward = [each for each in free if _BACKWARD.search(phrase_of(each))]
     optional = (each for each in free if each not in backward and not each.is_required)
-    hinted = (each for each in optional if each.says(r"^[^.]*(\bpagina|\bpaging|next page)"))
+    hinted = (each for each in optional if each.says(r"^[^.]*(\bpagina|\bpaging|next page)") or _is_bare_start(each))
     return Roles(size, number, offset, cursor, next(iter(backward), None), next(hinted, None))
 
 
@@ -96,6 +100,19 @@ def _may_page(argument: Argument) -> bool:
 def _is_named(name: str) -> bool:
     patterns = (f"{each.sure}|({_PAGE} )?({each.vague})" for each in (SIZE, NUMBER, OFFSET, CURSOR))
     return any(re.fullmatch(each, name) for each in patterns) or bool(_BACKWARD.search(name) or name in _ENDS)
+
+
+def _prefixed_pair(arguments: list[Argument]) -> tuple[Argument | None, Argument | None]:
+    """Returns an offset and a size that share a prefix, as `sys_offset` and `sys_limit` do."""
+    named = {phrase_of(each): each for each in arguments}
+    stems = (name.removesuffix(" offset") for name in named if name.endswith(" offset"))
+    stem = next((each for each in stems if f"{each} limit" in named), None)
+    return named.get(f"{stem} offset"), named.get(f"{stem} limit")
+
+
+def _is_bare_start(argument: Argument) -> bool:
+    """Whether it is a number that says where a list starts, and not by what measure."""
+    return argument.type == "integer" and not argument.about and phrase_of(argument) in ("start", "since", "after")
 
 
 def _may_be_offset(arguments: list[Argument]) -> bool:

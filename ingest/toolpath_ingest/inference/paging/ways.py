@@ -9,7 +9,7 @@ from toolpath_ingest.inference.paging.extensions import declared_paging
 from toolpath_ingest.inference.paging.roles import TAKES_KEY, phrase_of, roles_of
 from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.map import DoubtedFact, Knowledge, Paging, ToolFacts
+from toolpath_ingest.model.map import NO_KEY, DoubtedFact, Knowledge, Paging, ToolFacts
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, main_type
 
@@ -57,6 +57,8 @@ def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tu
     marks = _marks(tool, at)
     roles = roles_of(arguments, is_paged=any(not mark.is_weak or mark.role == "next" for mark in marks))
     cursor, number, offset = roles.cursor, roles.number, roles.offset
+    if offset and not cursor and _is_handed_back(tool, offset, roles.size, marks):
+        cursor, offset = offset, None
     paging, guess = _shown_by_reply(tool, marks, has_cursor=bool(cursor) and not (number or offset)), None
     if cursor and (not (number or offset) or (paging.next and not _is_position(paging.next))):
         paging.by, paging.parameter = "cursor", cursor.place
@@ -99,12 +101,24 @@ def _shown_by_reply(tool: ToolSchema, marks: list[Mark], *, has_cursor: bool) ->
     for mark in sorted(marks, key=lambda mark: (_is_vague(tool, mark), _is_address(mark.place))):
         if getattr(paging, mark.role) is None and (not _is_vague(tool, mark) or (mark.role == "next" and has_cursor)):
             setattr(paging, mark.role, mark.place)
+    if paging.total and not paging.pages and re.search(r"\b(total|number of) pages", _about(tool, paging.total)):
+        paging.total, paging.pages = NO_KEY, paging.total
     return paging
 
 
+def _is_handed_back(tool: ToolSchema, offset: Argument, size: Argument | None, marks: list[Mark]) -> bool:
+    """Whether a text called `offset` is a cursor. A reply that only repeats a position has the size or a total too."""
+    repeats_size = size is not None and size.place in (tool.output_schema or {}).get("properties", ())
+    return offset.type == "string" and [mark.place for mark in marks] == [offset.place] and not repeats_size
+
+
+def _about(tool: ToolSchema, place: str) -> str:
+    return str((at_path(tool.output_schema, place) or {}).get("description", "")).lower()
+
+
 def _is_vague(tool: ToolSchema, mark: Mark) -> bool:
-    about = str((at_path(tool.output_schema or {}, mark.place) or {}).get("description", "")).lower()
-    return mark.is_weak and not (mark.role == "next" and re.search(r"\b(next|following|subsequent)\b", about))
+    is_said = mark.role == "next" and re.search(r"\b(next|following|subsequent)\b", _about(tool, mark.place))
+    return mark.is_weak and not is_said
 
 
 def _is_address(place: str) -> bool:

@@ -3,14 +3,17 @@
 import re
 from typing import Any
 
+from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.parameters.rows import RowFields
 from toolpath_ingest.inference.places import Argument
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import FieldFacts, Operator
 from toolpath_ingest.text.words import canonical, nouns, singular, words
 
-_EVERYTHING = ("all", "any", "*", "both", "everything")
-_NO_FILTER = re.compile(r"^(all|any|\*|both|everything)$|(unspecified|_unknown)$")
+_OFF, _ON = ("false", "no", "0"), ("true", "yes", "1")
+_SPANS = ("hours", "days", "weeks", "months")
+_EVERYTHING = ("all", "any", "*", "both", "everything", "all_time", "alltime")
+_NO_FILTER = re.compile(r"^(all|any|\*|both|everything|all_?time)$|(unspecified|_unknown)$")
 _STATES = ("state", "status", "visibility", "lifecycle", "stage")
 _KINDS = ("type", "kind", "scope", "filter", "category", "folder", "show")
 _HIDDEN = frozenset(
@@ -48,11 +51,12 @@ def widest(
         is_wild = argument.is_required and argument.says(r"\b(all|every|across|wildcard)\b")
         wildcard = _WILDCARD.search(argument.about) if is_wild else None
         return wildcard and (wildcard[1] or wildcard[2])
-    if argument.type == "boolean":
-        return _widest_flag(tool, argument, said, field, rows)
-    if set(map(str, argument.choices)) == {"true", "false"}:
-        flag = _widest_flag(tool, argument, said, field, rows)
-        return ["false", "true"] if isinstance(flag, list) else None if flag is None else str(flag).lower()
+    if switch := _switch(argument):
+        is_on = dict.fromkeys(_OFF, False) | dict.fromkeys(_ON, True)
+        flag = _widest_flag(tool, argument, said, is_on.get(str(argument.default).lower()), field, rows)
+        return [*switch] if isinstance(flag, list) else None if flag is None else switch[flag]
+    if argument.default and (said == ["exclude"] or (argument.type == "integer" and said[-1] in _SPANS)):
+        raise Unliftable(argument.default)
     choices = argument.choices or _described_choices(argument) or (field and field.values) or []
     is_state = singular(said[-1]) in _STATES
     if is_state and not choices and re.fullmatch(r"\w+(, ?\w+)+", argument.about):  # its description only lists them
@@ -66,9 +70,10 @@ def widest(
         is_needed = is_needed or bool(field and "all" in argument.choices)
         is_needed = is_needed or (everything in argument.choices and argument.says("if omitted"))
         return None if not is_needed else [[everything]] if argument.is_list else everything
-    is_kind = (
-        bool(choices) and "eq" not in choices and (singular(said[-1]) in _KINDS or argument.says(r"^\W*(filter|only)"))
-    )
+    is_kind = singular(said[-1]) in _KINDS
+    if (is_state or is_kind or default is not None) and not choices and (mixed := _mixed_kinds(argument)):
+        return [mixed] if argument.is_list else ",".join(mixed)
+    is_kind = bool(choices) and "eq" not in choices and (is_kind or argument.says(r"^\W*(filter|only)"))
     if not (field or is_state or is_kind) or (default is None and not argument.is_required):
         return None
     if len(choices) > 1 and all(each in choices for each in (field and field.values) or ()):
@@ -78,9 +83,31 @@ def widest(
     raise Unliftable(default)
 
 
-def earliest(tool: ToolSchema, argument: Argument, op: Operator) -> str | None:
-    """A time before all rows, where the tool goes back only so far by default, and names no longest span."""
-    texts = _about_defaults(tool, argument) if op in ("gt", "gte") and argument.type == "string" else ()
+def in_full(argument: Argument, rows: RowFields) -> bool | None:
+    """Returns the value with which a flag fills in fields that a list leaves empty by default, if it is such a flag.
+
+    A condition on an empty field would match nothing. Secrets are never asked for.
+    """
+    said = [singular(word) for word in argument.words]
+    if argument.type != "boolean" or not said or not lexicon.SECRETS.isdisjoint((*said, *nouns(rows.name))):
+        return None
+    if rows.field(argument.words):
+        return None  # it filters on a field of that name
+    if said[0] in lexicon.BRIEF:
+        return False if argument.default is not False else None
+    named = said[1:] if said[0] in ("include", "with") else []
+    is_field = canonical(" ".join(named)) in rows.attributes and not _adds_rows(named, rows)
+    return True if (is_field or lexicon.FULL.issuperset(named or said)) and argument.default is not True else None
+
+
+def lowest(tool: ToolSchema, argument: Argument, *, is_filter: bool) -> Any:
+    """Returns a value below all rows for a lower bound that has a default, or None if it needs none or has no such.
+
+    For a time, the tool must go back only so far by default, and name no longest span.
+    """
+    if is_filter and isinstance(argument.default, int | float) and argument.default > argument.item.get("minimum", 0):
+        return argument.item.get("minimum", 0)
+    texts = _about_defaults(tool, argument) if argument.type == "string" else ()
     is_cut = any(re.search(_WINDOW, each) for each in texts if each not in argument.about)
     if not is_cut or argument.is_required or re.search(_LONGEST_SPAN, f"{argument.about} {tool.description}".lower()):
         return None
@@ -95,13 +122,26 @@ def is_window(argument: Argument, op: Operator) -> bool:
     return op in ("gt", "gte") and not argument.is_required and bool(is_said)
 
 
+def _switch(argument: Argument) -> list[Any]:
+    """Returns the values for off and on, if the parameter is a flag, however it is typed."""
+    spelled = {str(each).lower(): each for each in argument.choices}
+    pair = next((pair for pair in zip(_OFF, _ON, strict=True) if spelled.keys() == {*pair}), ())
+    return [False, True] if argument.type == "boolean" else [spelled[each] for each in pair]
+
+
 def _widest_flag(
-    tool: ToolSchema, argument: Argument, said: list[str], field: FieldFacts | None, rows: RowFields
+    tool: ToolSchema,
+    argument: Argument,
+    said: list[str],
+    default: bool | None,
+    field: FieldFacts | None,
+    rows: RowFields,
 ) -> bool | list[bool] | None:
-    default = argument.default if isinstance(argument.default, bool) else None
-    if said[0] in ("exclude", "hide", "skip", "omit", "ignore", "only") or said[-1] == "only":
+    if said[0] in ("exclude", "hide", "skip", "omit", "ignore", "only", "mine", "owned") or said[-1] == "only":
         return False if default else None
-    if said == ["all"] or (said[0] in ("include", "show", "with", "list", "return") and _adds_rows(said[1:], rows)):
+    if said in (["all"], ["recursive"]) or (
+        said[0] in ("include", "show", "with", "list", "return") and _adds_rows(said[1:], rows)
+    ):
         return None if default else True
     if field is None and singular(" ".join(said).removeprefix("is ")) not in _HIDDEN:
         return None
@@ -147,3 +187,18 @@ def _described_choices(argument: Argument) -> list[str]:
         *(re.findall(r"\w+", " ".join(listed.groups(""))) for listed in lists),
     ]
     return next((list(dict.fromkeys(each)) for each in options if not set(each).isdisjoint(_EVERYTHING)), [])
+
+
+def _mixed_kinds(argument: Argument) -> list[str]:
+    """Returns the values that a description offers to combine. Unless it is a filter, the default is only some."""
+    listed = re.search(
+        r"(?i)(?:(?:combination|one or more|any) of:?|comma.separated:) ((?:\w+, )+(?:(?:or|and) )?\w+)",
+        _text(argument).replace("`", ""),
+    )
+    takes_several = argument.is_list or "comma" in argument.about
+    is_filter = argument.default is None and argument.says(r"\b(filter|only)")
+    return re.findall(r"(?!or\b|and\b)\b\w+", listed[1]) if listed and takes_several and not is_filter else []
+
+
+def _text(argument: Argument) -> str:
+    return str(argument.schema.get("description", ""))[:1000]

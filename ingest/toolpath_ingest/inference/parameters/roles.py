@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.parameters.defaults import Unliftable, earliest, is_window, widest
+from toolpath_ingest.inference.parameters.defaults import Unliftable, in_full, is_window, lowest, widest
 from toolpath_ingest.inference.parameters.filters import fits, refined, tested
 from toolpath_ingest.inference.parameters.rows import RowFields, path_words
 from toolpath_ingest.inference.parameters.sorts import sorts_of
@@ -65,6 +65,10 @@ class ListTool:
         sorts = sorts_of(arguments, self.rows)
         for argument in arguments:
             known = self.facts.parameters.get(argument.place, ParameterFacts())
+            if argument.place not in self.facts.parameters and (full := in_full(argument, self.rows)) is not None:
+                for returns in self.lists:
+                    returns.given = {**(returns.given or {}), argument.place: full}
+                continue
             is_sort = argument.place in sorts
             found = ParameterFacts(sorts=sorts[argument.place] or None) if is_sort else self._role(argument, known)
             if new := {key: value for key, value in found if value is not None and getattr(known, key) is None}:
@@ -90,7 +94,8 @@ class ListTool:
         if not found.required and known.widest is None and known.value is None:
             try:
                 found.widest = widest(self.tool, argument, said, field, self.rows, is_key=bool(known.is_))
-                found.widest = earliest(self.tool, argument, op) if found.widest is None else found.widest
+                if found.widest is None and op in ("gt", "gte"):
+                    found.widest = lowest(self.tool, argument, is_filter=bool(found.filters))
             except Unliftable as default:
                 self._narrow(argument, default.value)
         is_open = not (found.filters or known.is_ or argument.default is not None or len(argument.choices) == 1)
@@ -108,7 +113,10 @@ class ListTool:
             if argument.says(r"\bscim\b") or self.lists[0].at == "Resources[]":
                 return ParameterFacts(speaks="scim")
         if _SELECTS.fullmatch(name) or argument.names[0].startswith("fields["):
-            return ParameterFacts(selects=True, joins=joins, value=self._every_field(argument))
+            # With no value to send, the planner writes a list of names, so that syntax must be sure.
+            value = self._every_field(argument)
+            is_sure = argument.names[-1] == "$select" or (name == "attributes" and self.lists[0].at == "Resources[]")
+            return ParameterFacts(selects=is_sure or value is not None or None, joins=joins, value=value)
         if canonical(name) in lexicon.SEARCH_TEXT and not argument.choices:
             return ParameterFacts(searches=None if argument.says(_LANGUAGE) else self._searched(argument))
         return None
@@ -163,7 +171,7 @@ class ListTool:
         """A list with a default filter that nothing lifts is the list of that name, or holds only some rows."""
         whole = [each.model_dump(exclude_none=True) for each in self.knowledge.map.tools[self.tool.name].returns or ()]
         for returns in self.lists:
-            if isinstance(default, str) and default.isidentifier() and not returns.as_:
+            if isinstance(default, str) and default.isidentifier() and not (returns.as_ or "exclude" in argument.words):
                 returns.as_ = default
             else:
                 returns.covers = "some"

@@ -59,6 +59,11 @@ class RowFields:
         flags = {canonical(path).removeprefix("is") for path, each in fields.items() if each.type == "boolean"}
         return flags | {canonical(str(value)) for each in fields.values() for value in each.values or ()}
 
+    @cached_property
+    def attributes(self) -> set[str]:
+        """The canonical names of a row's own members."""
+        return {canonical(_names(path)[0]) for path in self.entity.fields}
+
     def _named(self, said: list[str]) -> str | None:
         found = self._by_name.get(canonical(" ".join(said)), [])
         return found[0] if len(found) == 1 else None

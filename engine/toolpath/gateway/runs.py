@@ -21,10 +21,8 @@ from toolpath.planning.resolver import needs_planning
 from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import Call
 from toolpath.running.approval import may_write
-from toolpath.running.cookies import COOKIES
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RequestPlanned, RunState, StepStarted
-from toolpath.running.executor import Executor, Router
-from toolpath.running.failures import IN_DOUBT
+from toolpath.running.executor import COOKIES, IN_DOUBT, Executor, Router
 from toolpath.running.http.executor import HttpExecutor
 from toolpath.running.mcp.relay import RELAY
 from toolpath_cypher.errors import FindError, NotFoundError, RunError, map_advice

@@ -221,6 +221,11 @@ def usual_key(entity: EntityFacts) -> list[str]:
     return [first] if isinstance(first, str) else first
 
 
+def split_key(key: str) -> tuple[str, str]:
+    """The entity and the field of `entity.field` or `source/entity.field`."""
+    return key.split("/", 1)[-1].partition(".")[::2]
+
+
 def _choices(column: str) -> list[str]:
     """A comma before a space belongs to a template, as in `{last}, {first}`."""
     return re.split(r",(?! )", column)

@@ -36,21 +36,16 @@ def passing(item: Item, rows: Rows, where: str) -> Rows:
 def _check_whole(item: Item, tests: tuple[Predicate, ...], rows: Rows, where: str) -> None:
     """The first page of a list in a row settles a condition only by a member that matches."""
     cut = {each.key: found for each in leaves(tests) if (found := cut_short(rows, each.key))}
-    others, scales = (
-        tuple(each for each in tests if cut.keys().isdisjoint(c.key for c in leaves([each]))),
-        dict(item.scales),
-    )
-    for condition in (each for each in leaves(tests) if each.key in cut):
-        due = cut[condition.key].take(kept(Group("all", others), cut[condition.key], scales))
-        if not condition.key.endswith(COUNT):
-            is_null = condition.value is None
-            sought = replace(
-                condition, operator="ne" if is_null else "eq" if condition.operator == "ne" else condition.operator
-            )
-            due = due.take(kept(Group("not", (sought,)), due, scales))
-        if due and item.key:
+    others = [each for each in tests if not any(leaf.key in cut for leaf in leaves([each]))]
+    for test in (each for each in leaves(tests) if each.key in cut):
+        member = replace(
+            test, operator="ne" if test.value is None else "eq" if test.operator == "ne" else test.operator
+        )
+        unsettled: list[Predicate] = [] if test.key.endswith(COUNT) else [Group("not", (member,))]
+        due = cut[test.key].take(kept(Group("all", (*others, *unsettled)), cut[test.key], dict(item.scales)))
+        if item.key:
             due = due.where(_bare(item.value) in map(_bare, names) for names in due.scalars(item.key))
-        refuse_cut(due, condition.key, where)
+        refuse_cut(due, test.key, where)
 
 
 def named(item: Item, rows: Rows) -> Rows:

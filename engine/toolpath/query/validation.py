@@ -1,10 +1,11 @@
 """Checks a value against its schema. What any API would accept, such as "5" for an integer, is only a note."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, Literal
 
 from toolpath.query.coercion import coerced as coerced
@@ -181,13 +182,12 @@ def _badness(faults: list["ValidationError"]) -> int:
     return sum(1000 if fault.validator == "type" and not fault.path else 1 for fault in faults)
 
 
-def _problems_of(faults: list["ValidationError"], root: Place) -> Iterator[ValueProblem]:
-    seen: set[Place] = set()
-    for fault in faults:
-        for problem in _described(fault, root):
-            if problem.path not in seen:
-                seen.add(problem.path)
-                yield problem
+def _problems_of(faults: list["ValidationError"], root: Place) -> Iterable[ValueProblem]:
+    """The first problem at each place."""
+    first: dict[Place, ValueProblem] = {}
+    for problem in (each for fault in faults for each in _described(fault, root)):
+        first.setdefault(problem.path, problem)
+    return first.values()
 
 
 def _described(fault: "ValidationError", root: Place) -> Iterator[ValueProblem]:
@@ -197,7 +197,8 @@ def _described(fault: "ValidationError", root: Place) -> Iterator[ValueProblem]:
     subject = f"{place_name(path) or 'The value'} is {shown(value)}"
     match fault.validator:
         case "anyOf":
-            yield from _closest_variant(fault, root)
+            variants = groupby(fault.context or (), lambda inner: inner.relative_schema_path[0])
+            yield from _problems_of(min((list(faults) for _, faults in variants), key=_badness), root)
         case "additionalProperties":
             there = f"The schema {f'at {place_name(path)}' if path else 'of the call'} is {outline(schema)}."
             for name in value:
@@ -215,22 +216,13 @@ def _described(fault: "ValidationError", root: Place) -> Iterator[ValueProblem]:
                 message += f" The schema there is {outline(schema)}."
             yield ValueProblem("wrong_type", path, message, schema)
         case "enum":
-            yield ValueProblem(
-                "not_in_enum", path, f"{subject}, but must be one of {', '.join(choices_of(schema))}.", schema
-            )
+            message = f"{subject}, but must be one of {', '.join(choices_of(schema))}."
+            yield ValueProblem("not_in_enum", path, message, schema)
         case "uniqueItems":
             yield ValueProblem("out_of_range", path, f"{subject}, but its items must all differ (uniqueItems).", schema)
         case keyword:
-            yield ValueProblem(
-                "out_of_range", path, f"{subject}, but its {keyword} is {fault.validator_value}.", schema
-            )
-
-
-def _closest_variant(fault: "ValidationError", root: Place) -> Iterator[ValueProblem]:
-    by_variant: dict[str | int, list[ValidationError]] = {}
-    for inner in fault.context or ():
-        by_variant.setdefault(inner.relative_schema_path[0], []).append(inner)
-    yield from _problems_of(min(by_variant.values(), key=_badness), root)
+            message = f"{subject}, but its {keyword} is {fault.validator_value}."
+            yield ValueProblem("out_of_range", path, message, schema)
 
 
 def _types(schema: Json) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolpath.query.call import Call
+from toolpath.query.columns import split_key
 from toolpath_cypher.errors import ReturnableError
 from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.model import Json, ToolSchema
@@ -100,7 +101,7 @@ def with_subject(write: Write) -> list[Touched]:
     facts = tool.metadata.facts.parameters.get(last.name) if last else None
     if not (found and last and facts and facts.is_) or any(each.argument == last.name for each in found):
         return found
-    entity = facts.is_[0].split("/", 1)[-1].partition(".")[0]
+    entity, _ = split_key(facts.is_[0])
     keys = [keys_in(tool, each).get(last.name) for each in write.calls]
     return [*(Touched(at, last.name, entity, None, key) for at, key in enumerate(keys)), *found]
 

@@ -3,7 +3,7 @@
 import threading
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from toolpath.query.call import Call
 from toolpath_cypher.errors import RunError, Stage
@@ -66,6 +66,8 @@ class RunState(BaseModel):
 
 
 class Event(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # a command that runs nothing starts sooner
+
     type: str
 
 

@@ -1,20 +1,28 @@
-"""The protocol between the runner and whatever makes the calls."""
+"""The protocol between the runner and whatever makes the calls, and the failures that read the same for all."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import secrets
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
-from toolpath.running.cookies import COOKIES, RunCookies
+from toolpath.running.events import RunState
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
+
+if TYPE_CHECKING:
+    from http.cookiejar import CookieJar
 
 # The same for one call of one run, however often it is sent.
 IDEMPOTENCY_KEY: ContextVar[str | None] = ContextVar("idempotency_key", default=None)
 # Lists the catalog's sources, for an executor that must tell two like names apart.
 SOURCE_NAMES: ContextVar[Callable[[], Sequence[str]]] = ContextVar("source_names", default=tuple)
+IN_DOUBT = "The write may have happened."
+
+_CODES = {401: "unauthorized", 403: "forbidden", 404: "not_found", 409: "conflict", 429: "rate_limited"}
+_MAX_PAUSED_RUNS = 1000
 
 
 class Executor(Protocol):
@@ -58,6 +66,44 @@ class PageUrl(str):
 NEXT_PAGE = "(next page)"
 
 
+class RunCookies:
+    """The cookies that servers set during a run. They go with that run's later calls, and with no other.
+
+    It is thread-safe. A paused run's state holds only a random handle, and its cookies stay in this process.
+    """
+
+    _paused: ClassVar[dict[str, dict[str, "CookieJar"]]] = {}
+    _lock = threading.Lock()
+
+    def __init__(self) -> None:
+        self.jars: dict[str, CookieJar] = {}
+
+    def pause(self, state: RunState) -> None:
+        if not any(self.jars.values()):
+            return
+        state.cookies = state.cookies or secrets.token_urlsafe()
+        with self._lock:
+            self._paused[state.cookies] = self.jars
+            if len(self._paused) > _MAX_PAUSED_RUNS:
+                del self._paused[next(iter(self._paused))]
+
+    def resume(self, state: RunState) -> None:
+        if state.cookies and not self.jars:
+            self.jars = self._paused.get(state.cookies, {})
+            if not self.jars:
+                state.note("The cookies from before the pause are not in this process, so they were not sent.")
+
+
+COOKIES: ContextVar[RunCookies | None] = ContextVar("cookies", default=None)
+
+
+def cookie_jar(source: str, credentials: object) -> "CookieJar":
+    """The current run's jar for one login at one source. Outside a run it is a new one."""
+    from http.cookiejar import CookieJar
+
+    return (COOKIES.get() or RunCookies()).jars.setdefault(repr((source, credentials)), CookieJar())
+
+
 class Router(Executor):
     """Sends each tool of one run to its source's executor. The key `*` serves every other source."""
 
@@ -68,31 +114,24 @@ class Router(Executor):
 
     def execute(self, tool: ToolSchema, arguments: Json) -> Any:
         executor = self._for(tool)
-        with self._in_catalog():
-            return getattr(executor, "execute", executor)(tool, arguments)
+        return self._in_run(getattr(executor, "execute", executor), tool, arguments)
 
     def preflight(self, tools: list[ToolSchema]) -> None:
         for executor in {id(each): each for each in map(self._for, tools)}.values():
             if hasattr(executor, "preflight"):
-                with self._in_catalog():
-                    executor.preflight([tool for tool in tools if self._for(tool) is executor])
+                self._in_run(executor.preflight, [tool for tool in tools if self._for(tool) is executor])
 
     def concurrency(self, tool: ToolSchema) -> int:
         executor = self._for(tool)
         return int(executor.concurrency(tool)) if hasattr(executor, "concurrency") else 1
 
     def describe(self, tool: ToolSchema, arguments: Json) -> Json:
-        executor = self._for(tool)
-        if not hasattr(executor, "describe"):
-            return super().describe(tool, arguments)
-        with self._in_catalog():
-            return dict(executor.describe(tool, arguments))
+        return dict(self._in_run(getattr(self._for(tool), "describe", super().describe), tool, arguments))
 
-    @contextmanager
-    def _in_catalog(self) -> Iterator[None]:
+    def _in_run(self, method: Callable[..., Any], *arguments: Any) -> Any:
         names, cookies = SOURCE_NAMES.set(self._source_names), COOKIES.set(self.cookies)
         try:
-            yield
+            return method(*arguments)
         finally:
             SOURCE_NAMES.reset(names)
             COOKIES.reset(cookies)
@@ -102,3 +141,19 @@ class Router(Executor):
         if executor is None:
             raise RunError("request", "no_executor", f"There is no executor for the source {tool.source!r}.")
         return executor
+
+
+def in_doubt(message: str, tool: ToolSchema) -> str:
+    """The message for a call that was sent, and whose outcome is unknown."""
+    return message if tool.effect == "read" else f"{message.rstrip('.')}. {IN_DOUBT}"
+
+
+def refusal(status: int, message: str) -> RunError:
+    """The error for an HTTP status other than success."""
+    if status in (401, 403):
+        return RunError("auth", _CODES[status], message, status)
+    if status in (400, 405, 413, 415, 422):
+        return RunError("request", "rejected", message, status)
+    if status >= 500:
+        return RunError("api", "server_error", message, status)
+    return RunError("api", "redirected" if status < 400 else _CODES.get(status, "rejected"), message, status)

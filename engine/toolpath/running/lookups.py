@@ -3,17 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
 from itertools import count, pairwise
 from typing import Any
 
-from toolpath.query.columns import Row, Rows, column_of
+from toolpath.query.columns import Row, Rows, column_of, split_key
 from toolpath.query.items import Item
 from toolpath.query.selecting import fingerprint, matching, passing, ranks_of
 from toolpath.running.events import RunState
 from toolpath.running.naming import Naming
-from toolpath.running.scans import UNSENT, IsEnough, KeptPages, Scan, read_rows
-from toolpath.running.scans.tally import Key
+from toolpath.running.scans import UNSENT, IsEnough, Pages, Scan, scan_all
 from toolpath.running.sending import Sender
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
@@ -45,7 +43,9 @@ class Lookups:
             for at, each in enumerate(self._variants(dict(root.arguments), item))
         ]
         if len(scans) > 1 and self.state.max_requests and not enough_for(item, {}, ""):
-            self.state.expect_requests(self.tool.name, sum(self._begun(*scan, item).requests_due() for scan in scans))
+            self.state.expect_requests(
+                self.tool.name, sum(Scan(self._pages(*scan, item)).requests_due() for scan in scans)
+            )
         lists = list(self.send.map(self.tool, lambda scan: self._scan(*scan, item), scans))
         lists = self._with_descendants(lists, item)
         if item.retry and not matching(item, _members(lists), self.tool.name):
@@ -58,7 +58,7 @@ class Lookups:
             return None
         total, shown = 0, 0
         for root in roots:
-            page = self._begun(root, dict(root.arguments), item).first_page()
+            page = Scan(self._pages(root, dict(root.arguments), item)).first_page()
             rows = Rows.of(page.rows, root.arguments)
             is_sound = 0 < len(rows) <= (page.total or 0) or page.total == len(rows)
             if not is_sound or len(passing(item, rows, self.tool.name)) < len(rows):
@@ -66,10 +66,10 @@ class Lookups:
             total, shown = total + (page.total or 0), shown + len(rows)
         return total if total > shown else None  # or else it may only be each page's own length
 
-    def _begun(self, root: Row, arguments: Json, item: Item) -> Scan:
-        first = root.value if arguments == root.arguments else UNSENT
-        pages, at = KeptPages(self.state, self.step, self.tool, arguments, first, self.send), f"{self.at}[]"
-        return Scan(pages, at, self._key, 0, item.parts)
+    def _pages(self, root: Row, arguments: Json, item: Item) -> Pages:
+        first, at = root.value if arguments == root.arguments else UNSENT, f"{self.at}[]"
+        key = Naming(self.tool, at, "").identities
+        return Pages(self.state, self.step, self.tool, arguments, at, self.send, first, key, item.parts)
 
     def _is_capped(self, roots: Rows) -> bool:
         """Whoever asks for five rows, and then for each of them, does not mean every page."""
@@ -78,22 +78,15 @@ class Lookups:
         return any(paging and size != paging.max for size in sizes)
 
     def _scan(self, root: Row, arguments: Json, item: Item, is_enough: IsEnough | None = None) -> Row:
-        first = root.value if arguments == root.arguments else UNSENT
-        is_enough = is_enough or enough_for(item, arguments, self.tool.name)
-        place = self.state, self.step, self.tool, arguments, f"{self.at}[]"
-        rows = read_rows(*place, self.send, first=first, key=self._key, is_enough=is_enough, parts=item.parts)
+        rows = scan_all(self._pages(root, arguments, item), is_enough or enough_for(item, arguments, self.tool.name))
         return Row(self._asked_for(rows, arguments), root.lineage, None, arguments)
-
-    @cached_property
-    def _key(self) -> Key:
-        return Naming(self.tool, f"{self.at}[]", "").identities
 
     def _asked_for(self, rows: list[Any], arguments: Json) -> list[Any]:
         """A batch read stands for one read of each key, so it must give those rows and no others."""
         facts = self.tool.metadata.facts
         for returns in (each for each in facts.returns or () if each.covers == "one" and each.at == f"{self.at}[]"):
             for place, taken in facts.parameters.items():
-                entity, _, path = (taken.is_ or [""])[0].split("/", 1)[-1].partition(".")
+                entity, path = split_key((taken.is_ or [""])[0])
                 sent = next(iter(values_at(arguments, place)), None)
                 sent = sent.split(taken.joins) if taken.joins and isinstance(sent, str) else sent
                 if entity == returns.entity and isinstance(sent, list):

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
-from toolpath.query.columns import Row, Rows, are_keys, column_of, usual_key
+from toolpath.query.columns import Row, Rows, are_keys, column_of, split_key, usual_key
 from toolpath_ingest.jsonschema.learned import unseen_texts
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts, Returns
@@ -82,7 +82,7 @@ class Naming:
         """The entity that a column refers to, if it is a foreign key."""
         fields = self._facts.fields.items() if column in self._parents else ()
         keys = (key for path, each in fields if self._columns([path]) == [column] for key in each.is_ or ())
-        return next((key.split("/", 1)[-1].partition(".")[0] for key in keys), None)
+        return next((split_key(key)[0] for key in keys), None)
 
     def _parent_keys(self, row: Row) -> list[str]:
         facts = self._tool.metadata.facts.parameters if self._tool else {}

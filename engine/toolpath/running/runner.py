@@ -1,32 +1,26 @@
-"""Takes a plan step by step, and reports each as an event."""
+"""Takes a plan step by step, reports each as an event, and pauses for what it must ask the user."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from toolpath.query.call import is_check
-from toolpath.query.references import substitute
-from toolpath.repair.checks import check
+from pydantic_core import to_jsonable_python
+
+from toolpath.query.call import Call, is_check
+from toolpath.query.references import Reference, literal, substitute
+from toolpath.query.validation import problems
+from toolpath.repair.checks import check, questions
+from toolpath.running import events
 from toolpath.running.approval import Approval as Approval
-from toolpath.running.approval import Write, may_write, with_subject
+from toolpath.running.approval import Write, approval_request, decision, may_write, with_subject, yes_or_no
 from toolpath.running.binder import ArgumentResolver
 from toolpath.running.choosing import ChoiceNeeded
-from toolpath.running.events import (
-    Event,
-    Paused,
-    PlanCompleted,
-    PlanFailed,
-    PlanStarted,
-    RequestPlanned,
-    RunState,
-    StepCompleted,
-    StepStarted,
-)
+from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RunState
 from toolpath.running.executor import Router
-from toolpath.running.pausing import open_doubt, open_slot, unapproved
 from toolpath_cypher.errors import InputError, RunError
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.schema import schema_at
 
 
 @dataclass(frozen=True)
@@ -75,7 +69,7 @@ class Run:
 
     def _run(self) -> Iterator[Event]:
         state = self._state
-        yield PlanStarted(steps=len(state.calls), resumed=bool(state.results))
+        yield events.PlanStarted(steps=len(state.calls), resumed=bool(state.results))
         self._current = None
         self._setting.router.cookies.resume(state)
         try:
@@ -85,7 +79,9 @@ class Run:
         except ChoiceNeeded as choice:
             end = choice.pause
         except RunError as error:
-            end = self._failure(error)
+            end = PlanFailed(stage=error.stage, code=error.code, message=str(error), status=error.status)
+            end.step, end.results = self._current, self._results()
+            end.tool = None if self._current is None else state.calls[self._current].name
         if isinstance(end, Paused):
             state.has_paused = True
             self._setting.router.cookies.pause(state)
@@ -96,23 +92,38 @@ class Run:
 
     def _steps(self, binder: ArgumentResolver) -> Generator[Event, None, Event]:
         state, tools = self._state, self._setting.tools
-        if pause := open_doubt(state) or open_slot(state, tools):
+        if pause := _open_doubt(state) or _open_slot(state, tools):
             return pause
         for step in range(len(state.results), len(state.calls)):
             self._current = step
             binder.read_ahead(step)
-            calls, tool = binder.calls(step), tools[step]
-            if tool and may_write(tool):
-                if pause := unapproved(state, step, tool, binder, self._setting.approve):
+            if (tool := tools[step]) and may_write(tool):
+                write = Write(tool, binder.calls(step).arguments, list(binder.touched(step)))
+                if pause := self._unapproved(step, write):
                     return pause
                 self._claim(step)
-                things = with_subject(Write(tool, calls.arguments, list(binder.touched(step))))
-                state.touched = list(dict.fromkeys([*state.touched, *map(str, things)]))
+                state.touched = list(dict.fromkeys([*state.touched, *map(str, with_subject(write))]))
             yield from self._step(step, binder)
         last = max((step for step, call in enumerate(state.calls) if not is_check(call)), default=-1)
-        return PlanCompleted(
-            result=state.results[last], results=self._results(), notes=state.notes, touched=state.touched
-        )
+        result, results = state.results[last], self._results()
+        return PlanCompleted(result=result, results=results, notes=state.notes, touched=state.touched)
+
+    def _unapproved(self, step: int, write: Write) -> Paused | None:
+        """The pause for a write's approval, if it needs one. An answer covers exactly the calls that were shown."""
+        state, question = self._state, f"approve:{step}"
+        wanted = [Call(name=write.tool.name, arguments=each, label=state.calls[step].label) for each in write.calls]
+        arguments = to_jsonable_python(write.calls, fallback=str)
+        if state.shown.get(question, arguments) != arguments:
+            state.answers.pop(question, None)
+        if (answer := decision(write.tool, wanted, self._setting.approve)) is None:
+            answer = yes_or_no(state.answers.get(question))
+        if answer is None:
+            state.shown[question] = arguments
+            message, options = approval_request(write), [call.model_dump() for call in wanted]
+            return Paused(reason="approval", question=question, message=message, options=options, state=state)
+        if answer is not True:
+            raise RunError("request", "not_approved", f"{write.tool.name} was not approved.")
+        return None
 
     def _claim(self, step: int) -> None:
         """A paused run can be copied, and only one copy may make each write."""
@@ -120,25 +131,11 @@ class Run:
             message = "This run was resumed before, and that made this write. Start a new run to make it again."
             raise RunError("request", "already_resumed", message)
 
-    def _failure(self, error: RunError) -> PlanFailed:
-        return PlanFailed(
-            stage=error.stage,
-            code=error.code,
-            message=str(error),
-            status=error.status,
-            step=self._current,
-            tool=None if self._current is None else self._state.calls[self._current].name,
-            results=self._results(),
-        )
-
     def _preflight(self) -> None:
         state, tools = self._state, self._setting.tools
         # A result may hold more than its schema says, so only the data can tell that a field is missing.
-        lenient = {
-            call.name: tool.model_copy(update={"output_schema": None})
-            for call, tool in zip(state.calls, tools, strict=True)
-            if tool
-        }
+        called = [(call.name, tool) for call, tool in zip(state.calls, tools, strict=True) if tool]
+        lenient = {name: tool.model_copy(update={"output_schema": None}) for name, tool in called}
         for issue in check(state.calls, lenient, state.memory | state.answers):
             if issue.severity == "error":
                 raise RunError("binding", issue.code, issue.message)
@@ -149,15 +146,12 @@ class Run:
                 raise
 
     def _requests(self) -> Generator[Event, None, Event]:
-        known = self._state.memory | self._state.answers
+        known = {Reference(name): value for name, value in (self._state.memory | self._state.answers).items()}
         for step, (call, tool) in enumerate(zip(self._state.calls, self._setting.tools, strict=True)):
-            arguments = substitute(
-                call.arguments, lambda r: known[r.label] if r.label in known and not r.path else str(r)
-            )
             if tool:
-                yield RequestPlanned(
-                    step=step, label=call.label, tool=tool.name, request=self._setting.router.describe(tool, arguments)
-                )
+                arguments = substitute(call.arguments, lambda each: known.get(each, str(each)))
+                request = self._setting.router.describe(tool, arguments)
+                yield events.RequestPlanned(step=step, label=call.label, tool=tool.name, request=request)
         return PlanCompleted(dry_run=True)
 
     def _step(self, step: int, binder: ArgumentResolver) -> Iterator[Event]:
@@ -169,10 +163,10 @@ class Run:
                 where: Mapping[str, Any] = {"step": step, "label": state.calls[step].label, "tool": tool.name}
                 replies = binder.replies(step, tool)
                 for arguments in calls.arguments:
-                    yield StepStarted(**where, arguments=arguments)
+                    yield events.StepStarted(**where, arguments=arguments)
                     result, seconds = next(replies)
                     results.append(result)
-                    yield StepCompleted(**where, result=result, seconds=seconds)
+                    yield events.StepCompleted(**where, result=result, seconds=seconds)
         finally:
             if results or not calls.arguments:
                 is_repeated = calls.is_repeated or not results
@@ -181,8 +175,51 @@ class Run:
                 state.sent.append(calls.arguments[: len(results)])  # last, since it tells other threads of the step
 
     def _results(self) -> dict[str, Any]:
-        return {
-            call.label: result
-            for call, result in zip(self._state.calls, self._state.results, strict=False)
-            if call.label
-        }
+        done = zip(self._state.calls, self._state.results, strict=False)
+        return {call.label: result for call, result in done if call.label}
+
+
+def _open_doubt(state: RunState) -> Paused | None:
+    """No blanket approval answers these: they are about what was meant, not about whether writing is allowed."""
+    for question, doubt in state.doubts.items():
+        answer = yes_or_no(state.answers.get(question))
+        if answer is False:
+            raise RunError("request", "not_approved", f"The plan was not confirmed. {doubt}")
+        if answer is not True:
+            return Paused(reason="slot", question=question, message=doubt, options=[True, False], state=state)
+    return None
+
+
+def _open_slot(state: RunState, tools: list[ToolSchema | None]) -> Paused | None:
+    """Slots are asked before the first call, so that no run stops half done for one. A wrong answer is asked again."""
+    for name in questions(state.calls, state.memory):
+        schemas = [
+            schema
+            for call, tool in zip(state.calls, tools, strict=True)
+            for schema in _schemas_of(f"${name}$", call.arguments, tool.parameters if tool else {})
+        ]
+        fault = _fault(name, state.answers[name], schemas) if name in state.answers else ""
+        if fault or name not in state.answers:
+            schema = schemas[0] if schemas else {}
+            message = f"{fault} What is {name}? {schema.get('description', '')}".strip()
+            return Paused(reason="slot", question=name, message=message, options=schema.get("enum", []), state=state)
+    return None
+
+
+def _schemas_of(slot: str, value: Any, schema: Json) -> Iterator[Json]:
+    if isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _schemas_of(slot, member, schema_at(schema, (key,)))
+    elif value == slot:
+        yield schema
+
+
+def _fault(name: str, answer: Any, schemas: list[Json]) -> str:
+    if isinstance(answer, dict) and "find" in answer and any(schema.get("type") != "object" for schema in schemas):
+        return f"{name} takes a value, not a find."
+    for schema in schemas:
+        value = [answer] if schema.get("type") == "array" and not isinstance(answer, list) else answer
+        for problem in problems(literal(value), schema, (name,)):
+            if problem.is_error:
+                return problem.message
+    return ""

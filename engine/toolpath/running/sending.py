@@ -8,8 +8,7 @@ from typing import Any, TypeVar, cast
 
 from toolpath.query.coercion import coerced
 from toolpath.running.approval import may_write
-from toolpath.running.executor import IDEMPOTENCY_KEY, Router
-from toolpath.running.failures import in_doubt
+from toolpath.running.executor import IDEMPOTENCY_KEY, Router, in_doubt
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.schema import main_type

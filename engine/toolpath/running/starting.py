@@ -51,9 +51,8 @@ def _resumed(paused: RunState) -> RunState:
 def _damage(state: RunState) -> str | None:
     if len(state.results) >= len(state.calls):
         return "it has no step left"
-    if len(state.sent) != len(state.results) or not all(
-        sent or at in state.repeated for at, sent in enumerate(state.sent)
-    ):
+    has_arguments = (sent or at in state.repeated for at, sent in enumerate(state.sent))
+    if len(state.sent) != len(state.results) or not all(has_arguments):
         return "a result has no arguments"
     for pages in state.later_pages.values():
         if not all("result" in page and isinstance(page.get("arguments"), dict) for page in pages):

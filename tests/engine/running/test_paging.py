@@ -8,7 +8,7 @@ import pytest
 from helpers import array, operation, parameter, record, spec
 from toolpath import AuthProfile, HttpExecutor, RunState
 from toolpath.running.executor import NEXT_PAGE, Page
-from toolpath.running.http.pages import links_in
+from toolpath.running.http.replies import links_in
 from toolpath.running.scans import first_reply, outlook, read_rows
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.inference.infer import infer
@@ -229,6 +229,19 @@ def test_rows_that_move_during_a_scan_are_never_lost_or_doubled(style):
         found = scan(STYLES[style][0], server, key=lambda page: [row["id"] for row in page])
         assert {row["id"] for row in server.rows} - {-1} <= set(found), seed
         assert len(found) == len(set(found)), seed
+
+
+def test_rows_of_one_page_that_share_a_key_but_differ_are_all_kept():
+    rows = [{"id": 1, "day": 1}, {"id": 1, "day": 2}, {"id": 1, "day": 1}, {"id": 2, "day": 1}]
+    server = Server(lambda: {"rows": rows})
+    assert scan(STYLES["no paging"][0], server, key=lambda page: [row["id"] for row in page]) == [1, 1, 2]
+
+
+def test_equal_rows_with_no_key_on_two_pages_are_not_merged():
+    rows = [{"id": n} for n in (1, 2, 3, 1, 4)]
+    assert "no key" in failure(
+        STYLES["offset"][0], lambda offset=0: cut(offset, rows), key=lambda page: [None] * len(page)
+    )
 
 
 def test_a_list_that_keeps_losing_rows_fails():

@@ -17,8 +17,7 @@ from mcp.client import oauth
 from toolpath.defining.functions import awaited
 from toolpath.gateway.audit import Audit
 from toolpath.gateway.team.config import Config, SignInConfig, SignInSource
-from toolpath.running.executor import Executor
-from toolpath.running.failures import IN_DOUBT
+from toolpath.running.executor import IN_DOUBT, Executor
 from toolpath.running.http.sending import Tls
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import Json, ToolSchema

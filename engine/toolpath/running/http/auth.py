@@ -1,14 +1,16 @@
-"""Credentials for one source, and how they go onto a request."""
+"""Credentials for one source, the environment variables that hold them, and how they go onto a request."""
 
 import base64
+import hashlib
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from http.cookiejar import CookieJar
 from typing import Any
 
-from toolpath.running.cookies import cookie_jar
-from toolpath.running.http.environment import read_variables, variable_prefix
+from toolpath.running.executor import SOURCE_NAMES, cookie_jar
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import AuthScheme, Input, ToolSchema
 
@@ -54,14 +56,12 @@ class AuthProfile:
     @classmethod
     def from_environment(cls, source: str) -> "AuthProfile":
         """Reads `TOOLPATH_<SOURCE>_TOKEN` and so on. `_COOKIES` and `_HEADERS` hold JSON objects."""
-        given: dict[str, Any] = read_variables(
-            source, (each.name for each in fields(cls) if each.name != "token_source")
-        )
+        given: dict[str, Any] = read_variables(source, cls.__dataclass_fields__.keys() - {"token_source"})
         for name in {"cookies", "headers"} & given.keys():
             try:
                 given[name] = {key: str(value) for key, value in json.loads(given[name]).items()}
             except (ValueError, AttributeError):
-                raise InputError(f"{variable_prefix(source)}{name.upper()} must hold a JSON object.") from None
+                raise InputError(f"{_prefix_to_tell(source)}{name.upper()} must hold a JSON object.") from None
         return cls(**given)
 
     def key_for(self, scheme: AuthScheme) -> str | None:
@@ -92,15 +92,18 @@ class Credentials:
 def credentials_for(tool: ToolSchema, profile: AuthProfile) -> Credentials:
     """The first of a tool's alternatives that the profile meets, and the keys that it takes as parameters."""
     headers = dict(profile.headers() if callable(profile.headers) else profile.headers)
-    alternatives = _alternatives(tool)
+    alternatives, jar = _alternatives(tool), cookie_jar(tool.source, vars(profile))
     for schemes in alternatives:
-        credentials = Credentials(dict(headers), dict(profile.cookies), jar=cookie_jar(tool.source, vars(profile)))
+        credentials = Credentials(dict(headers), dict(profile.cookies), jar=jar)
         if all(_apply(scheme, profile, credentials) for scheme in schemes):
             break
     else:
         raise _missing(tool, alternatives)
-    for each in _beside_schemes(tool):
-        _apply_parameter(each, tool, profile, credentials)
+    contract = tool.metadata.api_contract
+    named = {(scheme.parameter or "").lower() for schemes in contract.auth for scheme in schemes}
+    for each in contract.consumes:
+        if each.role == "auth" and each.wire_name.lower() not in named:
+            _apply_parameter(each, tool, profile, credentials)
     return credentials
 
 
@@ -110,10 +113,6 @@ def secrets_of(profile: AuthProfile, credentials: Credentials) -> dict[str, str]
     values += [each.value for each in credentials.jar if each.value and len(each.value) >= _SHORTEST_SESSION]
     values += [value.rpartition(" ")[2] for value in values]  # without "Bearer"
     return {value: "***" for value in values if len(value) >= _SHORTEST_SECRET}
-
-
-def basic(username: str, password: str) -> str:
-    return "Basic " + base64.b64encode(f"{username}:{password}".encode()).decode()
 
 
 def _alternatives(tool: ToolSchema) -> list[list[AuthScheme]]:
@@ -133,28 +132,22 @@ def _apply(scheme: AuthScheme, profile: AuthProfile, credentials: Credentials) -
         return True
     key = profile.key_for(scheme) if scheme.kind == "api_key" else None
     is_second_secret = key in credentials.values() and profile.token and _is_token(name)  # `?key=...&token=...`
+    takes_bearer = scheme.kind != "basic" and name.lower() == "authorization"
+    has_grant = scheme.kind in ("oauth", "bearer") and profile.client_id and (profile.token_url or scheme.token_url)
     if key and not is_second_secret:
         credentials.at(scheme.location)[name] = key
     elif scheme.kind == "basic" and profile.username:
-        credentials.headers[name] = basic(profile.username, profile.password or "")
-    elif profile.token and scheme.kind != "basic" and name.lower() == "authorization":
+        login = f"{profile.username}:{profile.password or ''}"
+        credentials.headers[name] = f"Basic {base64.b64encode(login.encode()).decode()}"
+    elif profile.token and takes_bearer:
         credentials.headers[name] = f"Bearer {profile.token}"
     elif profile.token and _is_token(name):
         credentials.at(scheme.location)[name] = profile.token
-    elif (profile.token_source and scheme.kind != "basic" and name.lower() == "authorization") or (
-        scheme.kind in ("oauth", "bearer") and profile.client_id and (profile.token_url or scheme.token_url)
-    ):
+    elif (profile.token_source and takes_bearer) or has_grant:
         credentials.oauth = scheme
     else:
         return False
     return True
-
-
-def _beside_schemes(tool: ToolSchema) -> list[Input]:
-    """The credentials that an operation takes as parameters, and that none of its schemes names."""
-    contract = tool.metadata.api_contract
-    named = {(scheme.parameter or "").lower() for schemes in contract.auth for scheme in schemes}
-    return [each for each in contract.consumes if each.role == "auth" and each.wire_name.lower() not in named]
 
 
 def _apply_parameter(each: Input, tool: ToolSchema, profile: AuthProfile, credentials: Credentials) -> None:
@@ -182,10 +175,48 @@ def _is_token(name: str) -> bool:
 
 
 def _missing(tool: ToolSchema, alternatives: list[list[AuthScheme]]) -> RunError:
-    prefix = variable_prefix(tool.source)
-
-    def named(scheme: AuthScheme) -> str:
-        return f"{scheme.name} ({prefix}{_VARIABLES.get(scheme.kind, 'HEADERS')})"
-
-    wanted = " or ".join(" and ".join(map(named, schemes)) for schemes in alternatives)
+    prefix = _prefix_to_tell(tool.source)
+    named = [
+        [f"{each.name} ({prefix}{_VARIABLES.get(each.kind, 'HEADERS')})" for each in schemes]
+        for schemes in alternatives
+    ]
+    wanted = " or ".join(map(" and ".join, named))
     return RunError("auth", "missing_credentials", f"{tool.operation} needs credentials for {wanted}.")
+
+
+def read_variables(source: str, names: Iterable[str]) -> dict[str, str]:
+    """The values that are set, by their names. One source never gets what may be meant for another."""
+    stem = _plain_prefix(source).rstrip("_")
+    if not (given := {name: os.environ[name].strip() for name in os.environ if name.startswith(stem)}):
+        return {}
+    names, prefixes = sorted(names), (_exact_prefix(source), _plain_prefix(source))
+    own, plain = ({name: value for name in names if (value := given.get(each + name.upper()))} for each in prefixes)
+    if not plain or not _has_plain_name(source):
+        return own
+    if (rivals := _rivals(source)) and not own:
+        exact, shared = (each + next(iter(plain)).upper() for each in prefixes)
+        message = f"{shared} could be meant for the source {source!r} or {rivals[0]!r}. Set {exact} for {source!r}."
+        raise RunError("auth", "ambiguous_variable", message)
+    return own if rivals else plain | own
+
+
+def _plain_prefix(source: str) -> str:
+    return f"TOOLPATH_{re.sub(r'[^A-Z0-9]+', '_', source.upper())}_"
+
+
+def _exact_prefix(source: str) -> str:
+    """`a-b` and `a_b` have the same plain prefix, and so have all names in another script."""
+    return f"{_plain_prefix(source).rstrip('_')}_{hashlib.sha256(source.encode()).hexdigest()[:6].upper()}_"
+
+
+def _prefix_to_tell(source: str) -> str:
+    is_plain = source.isascii() and _has_plain_name(source) and not _rivals(source)
+    return _plain_prefix(source) if is_plain else _exact_prefix(source)
+
+
+def _has_plain_name(source: str) -> bool:
+    return bool(re.search("[A-Za-z0-9]", source))
+
+
+def _rivals(source: str) -> list[str]:
+    return [name for name in SOURCE_NAMES.get()() if name != source and _plain_prefix(name) == _plain_prefix(source)]

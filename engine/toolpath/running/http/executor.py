@@ -1,7 +1,6 @@
 """Calls OpenAPI operations and GraphQL fields over HTTP."""
 
 import copy
-import json
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, Self
@@ -9,14 +8,11 @@ from urllib.parse import urljoin
 
 from toolpath.running import graphql
 from toolpath.running.executor import NEXT_PAGE, Executor, PageUrl
-from toolpath.running.http.auth import AuthProfile, Credentials, credentials_for, secrets_of
+from toolpath.running.http.auth import AuthProfile, Credentials, credentials_for, read_variables, secrets_of
 from toolpath.running.http.bodies import json_body
-from toolpath.running.http.environment import read_variables
-from toolpath.running.http.idempotency import with_idempotency_key
 from toolpath.running.http.oauth import Grant, Tokens
-from toolpath.running.http.pages import as_page, at_address, without_secrets
-from toolpath.running.http.replies import value_of
-from toolpath.running.http.request import HttpRequest, build_request
+from toolpath.running.http.replies import at_address, result_of
+from toolpath.running.http.request import HttpRequest, build_request, with_idempotency_key
 from toolpath.running.http.sending import HttpReply, HttpSender, Tls
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.documents.fetch import is_url, public_url
@@ -119,14 +115,12 @@ class HttpExecutor(Executor):
         request = self._request(tool, with_idempotency_key(tool, arguments), credentials)
         try:
             reply = self._send(tool, request, credentials, profile)
-            reply = without_secrets(reply, secrets_of(profile, credentials)) if tool.metadata.facts.paging else reply
-            value = _graphql_result(tool, reply) if tool.metadata.graphql else value_of(reply, tool)
+            return result_of(reply, tool, secrets_of(profile, credentials))
         except RunError as error:
             message = masked(str(error), secrets_of(profile, credentials))
             if len(message) > _LONGEST_MESSAGE:
                 message = f"{message[:_LONGEST_MESSAGE]}... ({len(message) - _LONGEST_MESSAGE:,} more characters)"
             raise RunError(error.stage, error.code, message, error.status) from None
-        return as_page(value, reply, tool, secrets_of(profile, credentials))
 
     def _request(self, tool: ToolSchema, arguments: Json, credentials: Credentials) -> HttpRequest:
         if isinstance(address := arguments.get(NEXT_PAGE), PageUrl):
@@ -135,37 +129,24 @@ class HttpExecutor(Executor):
         base, arguments = self._base(tool), with_integers(arguments, tool.parameters)
         if tool.metadata.openapi:
             return build_request(tool, tool.metadata.openapi, base, arguments, credentials)
-        return HttpRequest(
-            "POST", base, headers={"Accept": graphql.ACCEPT}, body=json_body(graphql.body_of(tool, arguments))
-        )
+        body = json_body(graphql.body_of(tool, arguments))
+        return HttpRequest("POST", base, headers={"Accept": graphql.ACCEPT}, body=body)
 
-    def _send(
-        self, tool: ToolSchema, request: HttpRequest, credentials: Credentials, profile: AuthProfile
-    ) -> HttpReply:
+    def _send(self, tool: ToolSchema, request: HttpRequest, login: Credentials, profile: AuthProfile) -> HttpReply:
         # A POST that only looks like a read is not sent twice on a guess.
         is_sure = request.method in _SAFE_METHODS or tool.effect_basis != "guessed" or bool(tool.metadata.graphql)
-        is_read = tool.effect == "read" and is_sure
-        if credentials.oauth is None:
-            return self._sender.send(request, credentials, profile, is_read=is_read)
-        grant = Grant(
-            url=urljoin(self._base(tool) + "/", profile.token_url or credentials.oauth.token_url),
-            scopes=tuple(credentials.oauth.scopes),
-            client_id=profile.client_id or "",
-            client_secret=profile.client_secret or "",
-            tls=Tls.of(profile),
-        )
-
-        def send_with(token: str) -> HttpReply:
-            credentials.headers["Authorization"] = f"Bearer {token}"
-            return self._sender.send(request, credentials, profile, is_read=is_read)
-
+        tls = Tls.of(profile)
+        send = partial(self._sender.send, request, login, tls, is_read=tool.effect == "read" and is_sure)
+        if login.oauth is None:
+            return send()
+        url = urljoin(self._base(tool) + "/", profile.token_url or login.oauth.token_url)
+        grant = Grant(url, tuple(login.oauth.scopes), profile.client_id or "", profile.client_secret or "", tls)
         token_for = profile.token_source or partial(self._tokens.get, grant)
-        token = token_for(None)
-        reply = send_with(token)
-        if reply.status != 401 or reply.follows_write:
+        login.headers["Authorization"] = f"Bearer {(token := token_for(None))}"
+        if (reply := send()).status != 401 or reply.follows_write or (fresh := token_for(token)) == token:
             return reply
-        fresh = token_for(token)  # it was revoked, so nothing has been done
-        return reply if fresh == token else send_with(fresh)
+        login.headers["Authorization"] = f"Bearer {fresh}"  # the first was revoked, so nothing has been done
+        return send()
 
     def _profile(self, tool: ToolSchema) -> AuthProfile:
         given = self._auth.get(tool.source) if isinstance(self._auth, Mapping) else self._auth
@@ -177,28 +158,13 @@ class HttpExecutor(Executor):
             raise RunError("request", "no_executor", message)
         url = self._base_url.get(tool.source) if isinstance(self._base_url, Mapping) else self._base_url
         url = url or read_variables(tool.source, ["base_url"]).get("base_url")
-        url = graphql.endpoint_of(tool, url) if tool.metadata.graphql else url or self._documented_base(tool)
+        if tool.metadata.graphql:
+            url = graphql.endpoint_of(tool, url)
+        elif not url and tool.metadata.openapi and (servers := tool.metadata.openapi.servers):
+            url = servers[0].url
+            for name, default in servers[0].variables.items():
+                url = url.replace(f"{{{name}}}", self._variables.get(name, default))
         if not url or not is_url(url) or "{" in url or url != public_url(url):
             message = f"Give the source {tool.source!r} a base URL, with no login or query in it."
             raise RunError("request", "no_base_url", message)
         return url
-
-    def _documented_base(self, tool: ToolSchema) -> str | None:
-        if not tool.metadata.openapi or not tool.metadata.openapi.servers:
-            return None
-        server = tool.metadata.openapi.servers[0]
-        url = server.url
-        for name, default in server.variables.items():
-            url = url.replace(f"{{{name}}}", self._variables.get(name, default))
-        return url
-
-
-def _graphql_result(tool: ToolSchema, reply: HttpReply) -> Any:
-    if reply.status in (400, 422):  # a query that is not valid gets GraphQL's own errors under these
-        try:
-            answer = json.loads(reply.data)
-        except (ValueError, RecursionError):
-            answer = None
-        if isinstance(answer, dict) and answer.get("errors"):
-            return graphql.result_of(tool, answer)
-    return graphql.result_of(tool, value_of(reply, tool))

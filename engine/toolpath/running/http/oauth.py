@@ -2,7 +2,7 @@
 
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from toolpath.running.http.sending import Tls
@@ -27,30 +27,24 @@ class Grant:
     tls: Tls
 
 
-@dataclass(repr=False)
-class _Slot:
-    tokens: "oauth.Tokens | None" = None
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-
 class Tokens:
     """Keeps each token until it expires. Threads that need the same one wait for a single request."""
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        self._slots: dict[Grant, _Slot] = {}
+        self._tokens: dict[Grant, oauth.Tokens] = {}
+        self._locks: dict[Grant, threading.Lock] = {}
 
     def get(self, grant: Grant, refused: str | None) -> str:
-        """`refused` is a token that the API has just turned down."""
+        """An access token. `refused` is one that the API has just turned down."""
         from toolpath.defining.functions import awaited
 
-        slot = self._slots.setdefault(grant, _Slot())
-        with slot.lock:
-            if slot.tokens is None or slot.tokens.access_token == refused or slot.tokens.expires_soon:
+        with self._locks.setdefault(grant, threading.Lock()):
+            if not (tokens := self._tokens.get(grant)) or tokens.access_token == refused or tokens.expires_soon:
                 tokens = awaited(self._fetch(grant))
                 expires_at = tokens.expires_at or time.time() + _USUAL_LIFETIME
-                slot.tokens = tokens.model_copy(update={"expires_at": expires_at})
-            return slot.tokens.access_token
+                self._tokens[grant] = tokens.model_copy(update={"expires_at": expires_at})
+            return self._tokens[grant].access_token
 
     async def _fetch(self, grant: Grant, method: str = "client_secret_basic") -> "oauth.Tokens":
         from mcp.client import oauth
@@ -72,9 +66,8 @@ class Tokens:
                 )
         except oauth.OAuthError as error:
             if error.response is None and isinstance(error, oauth.OAuthUnavailableError):
-                raise RunError(
-                    "request", "timeout" if error.reason == "timeout" else "connection", f"{error}."
-                ) from None
+                code = "timeout" if error.reason == "timeout" else "connection"
+                raise RunError("request", code, f"{error}.") from None
             status = error.response.status_code if error.response is not None else None
             if status in (400, 401) and method == "client_secret_basic":  # section 2.3.1 lets it want them in the body
                 return await self._fetch(grant, "client_secret_post")

@@ -1,18 +1,47 @@
-"""An HTTP reply as a result, or as the error that it stands for."""
+"""An HTTP reply as a result or an error, the headers that a scan reads, and the request for a next address."""
 
 import json
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
+from urllib.parse import quote, quote_plus, unquote_plus, urljoin, urlsplit
 
-from toolpath.running.failures import IN_DOUBT, in_doubt, refusal
-from toolpath.running.http.media_types import RECORD_MARK, essence, is_json, is_json_lines, is_xml
+from toolpath.running import graphql
+from toolpath.running.executor import IN_DOUBT, Page, in_doubt, refusal
+from toolpath.running.http.auth import Credentials
+from toolpath.running.http.bodies import Body
+from toolpath.running.http.request import HttpRequest
 from toolpath.running.http.sending import HttpReply
+from toolpath.running.http.styles import RECORD_MARK, essence, is_json, is_json_lines, is_xml
 from toolpath.running.media import media_block
-from toolpath_cypher.errors import RunError
-from toolpath_ingest.documents.fetch import public_url
+from toolpath_cypher.errors import RunError, map_advice
+from toolpath_ingest.documents.fetch import public_url, same_origin
+from toolpath_ingest.documents.values import mapping_of
+from toolpath_ingest.inference.paging.envelopes import HEADER, header_marks
 from toolpath_ingest.model import ToolSchema
 
+_MASK = "***"
+_PARAMETER = r'\s*;\s*([^\s;,=]*)\s*(?:=\s*("(?:[^"\\]|\\.)*"|[^;,]*))?'
+_LINK = re.compile(rf"<([^<>]*)>((?:{_PARAMETER})*)")
 
-def value_of(reply: HttpReply, tool: ToolSchema) -> Any:
+
+def result_of(reply: HttpReply, tool: ToolSchema, secrets: Collection[str]) -> Any:
+    """A reply's value, as a `Page` if a scan needs its headers. A paused run keeps it, so its addresses are masked."""
+    if tool.metadata.facts.paging and secrets:
+        reply = reply._replace(data=_masked(reply.data.decode("latin-1"), secrets).encode("latin-1"))
+    if not tool.metadata.graphql:
+        return _as_page(_value_of(reply, tool), reply, tool, secrets)
+    answer = None
+    if reply.status in (400, 422):  # a query that is not valid gets GraphQL's own errors under these
+        with suppress(ValueError, RecursionError):
+            answer = json.loads(reply.data)
+    value = graphql.result_of(tool, answer if mapping_of(answer).get("errors") else _value_of(reply, tool))
+    return _as_page(value, reply, tool, secrets)
+
+
+def _value_of(reply: HttpReply, tool: ToolSchema) -> Any:
     """JSON as data, JSON Lines as a list, text as text, and anything else as an MCP content block."""
     if not reply.response.is_success:
         raise _refusal(reply, tool)
@@ -74,3 +103,63 @@ def _decoded(text: str, media_type: str) -> Any:
 def _records(text: str, media_type: str) -> list[Any]:
     lines = text.split(RECORD_MARK if media_type.endswith("json-seq") else "\n")
     return [json.loads(line) for line in lines if line.strip()]
+
+
+def _as_page(value: Any, reply: HttpReply, tool: ToolSchema, secrets: Collection[str]) -> Any:
+    headers, paging = reply.response.headers, tool.metadata.facts.paging
+    stated = [str(place) for _, place in paging or () if str(place).startswith(HEADER)]
+    places = [*stated, *(mark.place for mark in header_marks(headers))]
+    names = {place.removeprefix(HEADER).lower() for place in places} - {"link"}
+    kept = {name: headers[name] for name in names if name in headers}
+    links = links_in(headers.get("link", ""))
+    if links.keys() & {"next", "prev", "previous", "last"}:
+        kept["link"] = links.get("next", "")
+        if kept["link"] and not kept["link"].startswith(("/", "http://", "https://")):
+            kept["link"] = urljoin(public_url(str(reply.response.url)), kept["link"])
+    if tool.effect == "write" or not (kept or stated):
+        return value
+    return Page(value, headers={name: _masked(text, secrets) for name, text in kept.items()})
+
+
+def links_in(header: str) -> dict[str, str]:
+    """The first target of each relation in a `Link` header (RFC 8288). One with an `anchor` is another resource's."""
+    links: dict[str, str] = {}
+    for link in _LINK.finditer(header):
+        parameters = {name.lower(): text.strip(" \"'") for name, text in reversed(re.findall(_PARAMETER, link[2]))}
+        if not parameters.get("anchor"):
+            for relation in parameters.get("rel", "").lower().split():
+                links.setdefault(relation.removeprefix("http://www.iana.org/assignments/relation/"), link[1].strip())
+    return links
+
+
+def at_address(request: HttpRequest, address: str, credentials: Credentials) -> HttpRequest:
+    """The request for a next address. Its query stays as written, but for credentials and the request's own values."""
+    try:
+        url = urlsplit(urljoin(request.url, address))
+    except ValueError:
+        raise RunError("api", "incomplete_list", "The next page's address is not a valid URL.") from None
+    target = url._replace(query="", fragment="").geturl()
+    if url.username or not same_origin(request.url, target):
+        message = (
+            f"The next page is at {public_url(target)}, which is not the origin of {public_url(request.url)}. "
+            + map_advice("Use that origin as the base URL, or state `paging` by a parameter, with `next: none`.")
+        )
+        raise RunError("api", "incomplete_list", message)
+    own = {_name(piece) for part in request.query for piece in part.split("&")} | credentials.query.keys()
+    kept = [piece for piece in url.query.split("&") if _name(piece) not in own and not piece.endswith(f"={_MASK}")]
+    following = replace(request, url=target, query=[*kept, *request.query])
+    # A search by POST goes on with its body at its own address. Any other address is a resource to get.
+    return following if target == request.url else replace(following, method="GET", body=Body())
+
+
+def _name(piece: str) -> str:
+    return unquote_plus(piece.partition("=")[0])
+
+
+def _masked(text: str, secrets: Collection[str]) -> str:
+    for secret in secrets:
+        for written in {secret, quote(secret, safe=""), quote_plus(secret)}:
+            if f"={written}" in text:
+                in_query = rf"((?:[?&]|\\u0026)[\w.%-]{{1,64}}=){re.escape(written)}(?![\w%.-])"
+                text = re.sub(in_query, rf"\1{_MASK}", text)
+    return text

@@ -1,17 +1,29 @@
 """An operation and its arguments as the HTTP request that the document describes."""
 
 import re
+import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from toolpath.running.executor import IDEMPOTENCY_KEY
 from toolpath.running.http.auth import Credentials
 from toolpath.running.http.bodies import Body, encode_body, form_pairs
-from toolpath.running.http.media_types import FORM, essence, is_json
-from toolpath.running.http.styles import Pairs, cookie_text, escaped, header_text, path_text, query_pairs
+from toolpath.running.http.styles import (
+    FORM,
+    Pairs,
+    cookie_text,
+    escaped,
+    essence,
+    header_text,
+    is_json,
+    path_text,
+    query_pairs,
+)
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Input, Json, OpenApiOperation, ToolSchema
+from toolpath_ingest.readers.openapi.inputs import is_idempotency_key
 
 
 @dataclass
@@ -25,9 +37,7 @@ class HttpRequest:
 
     def full_url(self, credentials: Credentials) -> str:
         query = "&".join(filter(None, [*self.query, _encoded([*credentials.query.items()])]))
-        if not query:
-            return self.url
-        return self.url + ("&" if "?" in self.url else "?") + query
+        return self.url + ("&" if "?" in self.url else "?") + query if query else self.url
 
     def own_headers(self) -> dict[str, str]:
         return self.headers | ({"Content-Type": self.body.media_type} if self.body.media_type else {})
@@ -87,11 +97,8 @@ def _whole_query(each: Input, value: Any) -> str:
         return escaped(document)
     if not isinstance(value, dict):
         return quote(str(value), safe="=&%+", errors="replace")
-    pairs: Pairs = []
-    for key, member in value.items():
-        if member is not None:
-            pairs += form_pairs(Input(name=key, wire_name=key, location="query"), member)
-    return _encoded(pairs)
+    fields = [(Input(name=key, wire_name=key, location="query"), member) for key, member in value.items()]
+    return _encoded([pair for each, member in fields if member is not None for pair in form_pairs(each, member)])
 
 
 def _checked(path: str, tool: ToolSchema) -> str:
@@ -104,3 +111,26 @@ def _checked(path: str, tool: ToolSchema) -> str:
 
 def _encoded(pairs: Pairs) -> str:
     return urlencode(pairs, quote_via=quote, errors="replace")
+
+
+def with_idempotency_key(tool: ToolSchema, arguments: Json) -> Json:
+    """The arguments, with the run's key wherever the API declares one and the caller gave none."""
+    names = [each.name for each in tool.metadata.api_contract.consumes if _takes_key(each, tool)]
+    key, schemas = IDEMPOTENCY_KEY.get() or str(uuid.uuid4()), tool.parameters.get("properties", {})
+    return arguments | {name: _fitted(key, schemas.get(name, {})) for name in names if arguments.get(name) is None}
+
+
+def _takes_key(each: Input, tool: ToolSchema) -> bool:
+    if not is_idempotency_key(each.wire_name) or tool.metadata.openapi is None:
+        return False
+    # Outside a header, a read filters by that name, and an update would overwrite the stored key.
+    creates = tool.metadata.openapi.method == "POST" and tool.effect != "read"
+    return each.location == "header" or (each.location in ("body", "query") and creates and each.type == "string")
+
+
+def _fitted(key: str, schema: Json) -> str:
+    digest = uuid.uuid5(uuid.NAMESPACE_OID, key)
+    if schema.get("format") == "uuid":
+        return str(digest)
+    longest = schema.get("maxLength", len(key))
+    return key if len(key) <= longest else digest.hex[:longest]

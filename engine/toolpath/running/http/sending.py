@@ -4,17 +4,17 @@ import email.utils
 import ssl
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from datetime import UTC
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 from weakref import WeakValueDictionary
 
 import httpx
 
-from toolpath.running.failures import IN_DOUBT
+from toolpath.running.executor import IN_DOUBT
 from toolpath.running.http.auth import AuthProfile, Credentials
 from toolpath.running.http.bodies import Body
 from toolpath.running.http.request import HttpRequest
@@ -25,12 +25,15 @@ from toolpath_ingest.documents.logs import private_urls
 _MAX_REDIRECTS = 5
 _FIRST_WAIT = 0.25
 _LONGEST_WAIT = 60.0
-_ACCEPT = "application/json, */*;q=0.8"
+_USUAL_HEADERS = {
+    "Accept": "application/json, */*;q=0.8",
+    "Accept-Encoding": "gzip, deflate",
+    "User-Agent": f"python-httpx/{httpx.__version__}",
+}
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
-@dataclass(frozen=True)
-class HttpReply:
+class HttpReply(NamedTuple):
     response: httpx.Response
     data: bytes
     follows_write: bool = False  # a write was answered with "303 See Other", and this is the other
@@ -40,8 +43,7 @@ class HttpReply:
         return self.response.status_code
 
 
-@dataclass(frozen=True)
-class Tls:
+class Tls(NamedTuple):
     ca_bundle: str | None
     client_cert: str | None = None
     client_key: str | None = None
@@ -99,14 +101,13 @@ class HttpSender:
         while self._clients:
             self._clients.popitem()[1].close()
 
-    def send(self, request: HttpRequest, credentials: Credentials, profile: AuthProfile, *, is_read: bool) -> HttpReply:
+    def send(self, request: HttpRequest, credentials: Credentials, tls: Tls, *, is_read: bool) -> HttpReply:
         try:
             url, headers = request.full_url(credentials), _headers(request, credentials)
-            hop = _Hop(request.method, url, headers, request.body, Tls.of(profile), is_read, credentials.jar)
+            hop = _Hop(request.method, url, headers, request.body, tls, is_read, credentials.jar)
             for _ in range(_MAX_REDIRECTS):
                 reply = self._persist(hop, self._gate(hop.url, credentials))
-                following = _redirected(hop, reply, credentials)
-                if following is None:
+                if (following := _redirected(hop, reply, credentials)) is None:
                     return reply
                 hop = following
         except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):  # their messages quote the value
@@ -154,9 +155,10 @@ class HttpSender:
     def _exchange(self, hop: _Hop) -> HttpReply:
         client, data = self._client(hop.tls), bytearray()
         deadline = time.monotonic() + self._timeout
-        with client.stream(
-            hop.method, hop.url, headers=_with_cookies(hop), content=hop.body.content, files=hop.body.parts
-        ) as response:
+        content, parts, headers = hop.body.content, hop.body.parts, _with_cookies(hop)
+        timeout = {"timeout": client.timeout.as_dict()}  # `client.stream` would merge and parse everything again
+        request = httpx.Request(hop.method, hop.url, headers=headers, content=content, files=parts, extensions=timeout)
+        with closing(client.send(request, stream=True)) as response:
             if "set-cookie" in response.headers:
                 httpx.Cookies(hop.jar).extract_cookies(response)
             for chunk in response.iter_bytes():
@@ -182,9 +184,8 @@ class HttpSender:
 
 
 def _headers(request: HttpRequest, credentials: Credentials) -> httpx.Headers:
-    headers = httpx.Headers({"Accept": _ACCEPT}, encoding="utf-8")
-    headers.update(httpx.Headers(request.own_headers(), encoding="utf-8"))
-    headers.update(httpx.Headers(credentials.headers, encoding="utf-8"))
+    given = [*_USUAL_HEADERS.items(), *request.own_headers().items(), *credentials.headers.items()]
+    headers = httpx.Headers([*{name.lower(): (name, value) for name, value in given}.values()], encoding="utf-8")
     cookies = [f"{name}={value}" for name, value in (request.cookies | credentials.cookies).items()]
     if cookies:
         headers["Cookie"] = "; ".join([*headers.get_list("Cookie"), *cookies])
@@ -220,7 +221,7 @@ def _redirected(hop: _Hop, reply: HttpReply, credentials: Credentials) -> _Hop |
         return replace(hop, url=target)
     for name in credentials.query:
         target = str(httpx.URL(target).copy_remove_param(name))
-    headers = httpx.Headers({"Accept": hop.headers["Accept"]})
+    headers = httpx.Headers(_USUAL_HEADERS | {"Accept": hop.headers["Accept"]})
     return replace(hop, url=target, headers=headers, body=Body(), tls=Tls(hop.tls.ca_bundle), jar=CookieJar())
 
 

@@ -1,4 +1,4 @@
-"""A parameter's value as text, in the `style` that OpenAPI gives it."""
+"""A value as text, in the `style` or the media type that OpenAPI gives it."""
 
 import json
 import re
@@ -7,14 +7,31 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
 
-from toolpath.running.http.media_types import is_json
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Input
 
+FORM = "application/x-www-form-urlencoded"
+RECORD_MARK = "\x1e"  # begins each record of a JSON text sequence (RFC 7464)
 Pairs = list[tuple[str, str]]
 
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 _OWN_HEADERS = ("host", "content-length", "transfer-encoding", "connection")
+
+
+def essence(media_type: str) -> str:
+    return media_type.partition(";")[0].strip().lower()
+
+
+def is_json_lines(media_type: str) -> bool:
+    return essence(media_type).endswith(("ndjson", "jsonl", "jsonlines", "json-lines", "json-seq"))
+
+
+def is_json(media_type: str) -> bool:
+    return bool(re.search(r"[/+-]json(-[\d.]+)?$", essence(media_type)))
+
+
+def is_xml(media_type: str) -> bool:
+    return essence(media_type).endswith(("/xml", "+xml"))
 
 
 def as_json(value: Any) -> str:
@@ -25,6 +42,10 @@ def as_text(value: Any) -> str:
     if isinstance(value, float):
         return format(Decimal(repr(value)), "f")  # few servers read 1e-07 in a URL
     return value if isinstance(value, str) else as_json(value)
+
+
+def members_in(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def escaped(text: str) -> str:
@@ -86,8 +107,7 @@ def _exploded(name: str, value: Any) -> Pairs:
     """RFC 6570, which the styles follow, leaves out a member that is null."""
     if isinstance(value, dict):
         return [(key, as_text(member)) for key, member in value.items() if member is not None]
-    members = value if isinstance(value, list) else [value]
-    return [(name, as_text(member)) for member in members if member is not None]
+    return [(name, as_text(member)) for member in members_in(value) if member is not None]
 
 
 def _bracketed(name: str, value: Any) -> Iterator[tuple[str, str]]:

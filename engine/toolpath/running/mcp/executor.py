@@ -9,12 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
 
-from toolpath.running.cookies import cookie_jar
-from toolpath.running.executor import Executor
-from toolpath.running.failures import in_doubt, refusal
+from toolpath.running.executor import Executor, cookie_jar, in_doubt, refusal
 from toolpath.running.mcp.connection import Connection, ToolCall
 from toolpath.running.mcp.relay import RELAY, Relay
-from toolpath.running.mcp.results import complaint_in, value_of
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.numbers import with_integers
 from toolpath_ingest.model import Json, ToolSchema
@@ -66,21 +63,19 @@ class McpExecutor(Executor):
         relay.content = []
         result = self._call(tool, with_integers(arguments, tool.parameters), relay)
         if result.is_error:
-            complaint, relay.content = complaint_in(result)
+            complaint, relay.content = _complaint_in(result)
             raise self._tool_error(tool, complaint)
-        value, relay.content = value_of(result)
+        value, relay.content = _value_of(result)
         return value
 
-    def _call(
-        self, tool: ToolSchema, arguments: Json, relay: Relay, stale: Connection | None = None
-    ) -> "CallToolResult":
+    def _call(self, tool: ToolSchema, given: Json, relay: Relay, stale: Connection | None = None) -> "CallToolResult":
         from mcp import MCPError
 
         connection = self._connected(stale, relay)
         as_task = bool((tool.metadata.mcp or {}).get("needsTask"))
         timeout = self._max_timeout if as_task else self._timeout  # a task is silent for as long as it works
         cookies = cookie_jar(tool.source, dict(self._server.headers))
-        call = ToolCall(tool.source, tool.operation, arguments, timeout, self._max_timeout, relay, cookies, as_task)
+        call = ToolCall(tool.source, tool.operation, given, timeout, self._max_timeout, relay, cookies, as_task)
         try:
             return connection.call(call)
         except TimeoutError as error:
@@ -94,7 +89,7 @@ class McpExecutor(Executor):
             if _is_unknown_session(error, status) and call.has_begun:
                 raise self._lost(tool, error, connection) from None
             if _is_unknown_session(error, status) and stale is None:  # the call was not made, so it is safe to repeat
-                return self._call(tool, arguments, relay, stale=connection)
+                return self._call(tool, given, relay, stale=connection)
             raise self._failure(tool, error, status, connection) from None
         except (RuntimeError, CancelledError) as error:  # another thread closed the session
             if not connection.is_lost:
@@ -157,3 +152,49 @@ def _is_unknown_session(error: "MCPError", status: int | None) -> bool:
     message = error.message.lower()
     is_said = "session id" in message or "server not initialized" in message
     return isinstance(error, SessionNotFoundError) or (status == 400 and is_said)
+
+
+def _value_of(result: "CallToolResult") -> tuple[Any, list[Json]]:
+    """The structured content, or else every block in order; and the blocks that this value does not hold."""
+    blocks = _blocks(result)
+    if (structured := result.structured_content) is not None:
+        return structured, [block for block in blocks if not _repeats(block, structured)]
+    values = [_decoded(block["text"]) if block["type"] == "text" else block for block in blocks]
+    return values[0] if len(values) == 1 else values, []
+
+
+def _complaint_in(result: "CallToolResult") -> tuple[str, list[Json]]:
+    """All that a failed call says in words or data, and its other blocks."""
+    blocks = _blocks(result)
+    texts = [block["text"] for block in blocks if block["type"] == "text"]
+    texts += [block["resource"]["text"] for block in blocks if "text" in block.get("resource", ())]
+    structured = result.structured_content
+    if structured is not None and structured not in map(_decoded, texts):
+        texts.append(json.dumps(structured, ensure_ascii=False))
+    others = [block for block in blocks if block["type"] != "text" and "text" not in block.get("resource", ())]
+    return "\n".join(texts) or "It gave no reason.", others
+
+
+def _blocks(result: "CallToolResult") -> list[Json]:
+    return [block.model_dump(mode="json", by_alias=True, exclude_none=True) for block in result.content]
+
+
+def _repeats(block: Json, structured: Any) -> bool:
+    """Servers send their data as text too. Python's wrap what is no object in `result`, with a block for each item."""
+    if block["type"] != "text":
+        return False
+    copies = [structured]
+    if isinstance(structured, dict) and len(structured) == 1:
+        (inner,) = structured.values()
+        copies += [inner, *inner] if isinstance(inner, list) else [inner]
+    try:
+        return block["text"] in copies or json.loads(block["text"]) in copies
+    except (ValueError, RecursionError):
+        return False
+
+
+def _decoded(text: str) -> Any:
+    try:
+        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else text
+    except (ValueError, RecursionError):
+        return text

@@ -1,7 +1,8 @@
 """Reads a list until there is evidence of its end, and fails where there is none."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -9,10 +10,16 @@ from typing import Any, NamedTuple
 from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import NEXT_PAGE
-from toolpath.running.scans.kept import PAST_END, UNSENT, KeptPages, Send
-from toolpath.running.scans.replies import PageSignals, incomplete, read_reply, rows_of
-from toolpath.running.scans.tally import Key, Tally
-from toolpath.running.scans.ways import STATE_PAGING, way_of
+from toolpath.running.scans.replies import (
+    PAST_END,
+    Key,
+    Pages,
+    PageSignals,
+    incomplete,
+    read_reply,
+    rows_of,
+)
+from toolpath.running.scans.ways import STATE_PAGING, pager_of
 from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, Paging
@@ -22,40 +29,30 @@ IsEnough = Callable[[list[Any]], bool]
 _ATTEMPTS = 3
 
 
-def read_rows(
-    state: RunState,
-    step: int,
-    tool: ToolSchema,
-    arguments: Json,
-    at: str,
-    send: Send,
-    *,
-    first: Any = UNSENT,
-    key: Key | None = None,
-    is_enough: IsEnough | None = None,
-    parts: Sequence[str] = (),
-) -> list[Any]:
-    """Every row at the path `at` of a call, each once, or RunError.
+def read_rows(*call: Any, is_enough: IsEnough | None = None, **options: Any) -> list[Any]:
+    """`scan_all` for the `Pages` that the other arguments make."""
+    return scan_all(Pages(*call, **options), is_enough)
 
-    `first` is the call's own result, if it was made. `key` identifies a page's rows. `is_enough` gets each page's new
-    rows, and may end the scan early. If `send` has a `map`, pages that a total foretells are fetched through it.
-    `parts` are further paths in each reply whose lists belong to the same one.
-    """
-    pages = KeptPages(state, step, tool, arguments, first, send)
+
+def scan_all(pages: Pages, is_enough: IsEnough | None = None) -> list[Any]:
+    """Every row of a list, each once, or RunError. `is_enough` gets each page's new rows, and may end the scan."""
+    tool, at = pages.tool, pages.at
     if "[]" not in at:
-        return rows_of(tool, pages.get(arguments, 0).value, at) or []
+        return rows_of(tool, pages.get(pages.arguments, 0).value, at) or []
     if earlier := pages.of_earlier_release():
         return list({fingerprint(row): row for page in earlier for row in rows_of(tool, page, at) or ()}.values())
     before: dict[Hashable, Any] = {}
     for attempt in range(_ATTEMPTS):
-        scan = Scan(pages, at, key, attempt, parts)
-        tally = scan.tally
-        if scan.read(None if attempt else is_enough) or not tally.may_have_skipped:
+        scan = Scan(pages, attempt)
+        met = scan.progress
+        if scan.read(None if attempt else is_enough) or not met.may_have_skipped:
             return scan.rows()
-        if attempt and not tally.totals:
+        if met.lacks_keys and met.rows.keys() == before.keys():
+            raise incomplete(tool, "rows on different pages are equal, and have no key to tell them apart")
+        if attempt and not met.totals:
             # Rows are still being added in front. One that moved out of reach was met in the other attempt.
-            return list((tally.rows | before | tally.rows).values())
-        before = tally.rows
+            return list((met.rows | before | met.rows).values())
+        before = met.rows
     raise incomplete(tool, f"rows moved between its pages in each of {_ATTEMPTS} attempts", "Narrow the call.")
 
 
@@ -66,18 +63,17 @@ class Outlook(NamedTuple):
 
 def outlook(tool: ToolSchema, arguments: Json, at: str, result: Any) -> Outlook:
     """What one reply shows of the rest of its list. Nothing is sent."""
-    pages = KeptPages(RunState(calls=[]), 0, tool, arguments, UNSENT, lambda _tool, _arguments: result)
-    return Scan(pages, at, None, 0).outlook()
+    return Scan(Pages(RunState(calls=[]), 0, tool, arguments, at, lambda _tool, _arguments: result)).outlook()
 
 
 class Scan:
     """One attempt to read a list."""
 
-    def __init__(self, pages: KeptPages, at: str, key: Key | None, attempt: int, parts: Sequence[str] = ()) -> None:
-        self._pages, self._state, self._at, self._parts, self._attempt = pages, pages.state, at, parts, attempt
+    def __init__(self, pages: Pages, attempt: int = 0) -> None:
+        self._pages, self._state, self._attempt = pages, pages.state, attempt
         self._tool, self._paging = pages.tool, pages.tool.metadata.facts.paging or Paging()
-        self._way = way_of(self._tool, self._paging, pages.arguments)
-        self.tally = Tally(key, self._way.rows_before(), is_positional=self._way.is_positional)
+        self._pager = pager_of(self._tool, self._paging, pages.arguments)
+        self.progress = Progress(pages.key, self._pager.rows_before(), is_positional=self._pager.is_positional)
         self._first: PageSignals | None = None
         self._requests: set[str] = set()
         self._is_promised = False  # the last page said that more follow
@@ -94,19 +90,19 @@ class Scan:
             if reply is None:
                 self._check_end()
                 break
-            fresh = self.tally.add(reply, starts_again=self._starts_again)
-            self._state.check_limit(self._tool.name, "rows", len(self.tally.rows))
-            if is_enough and not (self._paging.backward or self.tally.has_shifted) and is_enough(fresh):
+            fresh = self.progress.add(reply, starts_again=self._starts_again)
+            self._state.check_limit(self._tool.name, "rows", len(self.progress.rows))
+            if is_enough and not (self._paging.backward or self.progress.has_shifted) and is_enough(fresh):
                 return True
             arguments = self._after(reply, is_new=bool(fresh))
             if arguments is not None:
                 self._state.check_limit(self._tool.name, "pages", len(self._requests) + 1)
-                if is_enough is None and self.tally.totals and reply.rows and not self._has_read_ahead:
+                if is_enough is None and self.progress.totals and reply.rows and not self._has_read_ahead:
                     self._read_ahead(arguments, len(reply.rows))
         return False
 
     def rows(self) -> list[Any]:
-        return list(chain.from_iterable(self.tally.pages[:: -1 if self._paging.backward else 1]))
+        return list(chain.from_iterable(self.progress.pages[:: -1 if self._paging.backward else 1]))
 
     def first_page(self) -> PageSignals:
         reply = self._reply(self._pages.arguments)
@@ -118,21 +114,21 @@ class Scan:
         if not self._pages.has(self._pages.arguments, self._attempt):
             return 1
         if (reply := self.first_page()).total:
-            self.tally.add(reply, starts_again=False)
-        following = self._after(reply, is_new=True) if self.tally.totals and reply.rows else None
+            self.progress.add(reply, starts_again=False)
+        following = self._after(reply, is_new=True) if self.progress.totals and reply.rows else None
         return self._pages_due(following, len(reply.rows)) if following else 0
 
     def outlook(self) -> Outlook:
-        self.tally.add(reply := self.first_page(), starts_again=False)
+        self.progress.add(reply := self.first_page(), starts_again=False)
         try:
             following = self._after(reply, is_new=True)
         except RunError:
             return Outlook(self._is_due(reply) or None, {})
-        if following is None or not (self._is_due(reply) or self._way.may_be_full(reply)):
+        if following is None or not (self._is_due(reply) or self._pager.may_be_full(reply)):
             return Outlook(False, {})
         change = {name: value for name, value in following.items() if reply.arguments.get(name) != value}
         is_unsure = NEXT_PAGE in change or (
-            self._paging.first != 0 and self._way.may_repeat(replace(reply, arguments=following))
+            self._paging.first != 0 and self._pager.may_repeat(replace(reply, arguments=following))
         )
         return Outlook(self._is_due(reply) or None, {} if is_unsure else change)
 
@@ -141,30 +137,30 @@ class Scan:
         page = self._pages.get(arguments, self._attempt)
         if page is PAST_END:
             return None
-        reply = read_reply(self._tool, self._paging, self._at, arguments, page, self._first, self._parts)
+        reply = read_reply(self._tool, self._paging, self._pages.at, arguments, page, self._first, self._pages.parts)
         self._first = self._first or reply
         return reply
 
     def _after(self, reply: PageSignals, *, is_new: bool) -> Json | None:
         """The arguments of the next page. None at the end of the list, and RunError where there is no way on."""
         # A cursor that is a row's key never runs out, so it promises nothing.
-        has_token = reply.next is not None and not self._way.takes_row_keys and reply.more is not False
+        has_token = reply.next is not None and not self._pager.takes_row_keys and reply.more is not False
         self._is_promised = bool(reply.more or has_token or reply.page.next_arguments)
         if not self._is_due(reply) and (not reply.rows or self._shows_end(reply)):
             return None
         is_repeat = reply.rows and not (
-            is_new or self._starts_again or self.tally.has_grown or self._way.may_repeat(reply)
+            is_new or self._starts_again or self.progress.has_grown or self._pager.may_repeat(reply)
         )
         following = None if is_repeat else self._following(reply)
         if following and fingerprint(following) not in self._requests:
             return following
-        if is_repeat and not self.tally.totals and self._may_hide_rows(reply):
+        if is_repeat and not self.progress.totals and self._may_hide_rows(reply):
             raise incomplete(self._tool, "it gave a full page again", STATE_PAGING)
         # An empty page that hands back its own cursor is the end of a feed.
         is_idle = not reply.rows and following == reply.arguments
-        is_met = self.tally.meets_total and not self.tally.lacks_rows
+        is_met = self.progress.meets_total and not self.progress.lacks_rows
         self._is_promised = bool(reply.more) or (self._is_promised and not is_idle and not is_met)
-        self._is_promised |= is_new and self.tally.lacks_pages(reply)
+        self._is_promised |= is_new and self.progress.lacks_pages(reply)
         self._check_end()
         return None
 
@@ -173,38 +169,40 @@ class Scan:
         if reply.page.next_arguments:
             self._is_named = True
             return reply.arguments | reply.page.next_arguments
-        if self._way.is_address(reply.next):
-            return self._way.at_address(reply.next)
+        if self._pager.is_address(reply.next):
+            return self._pager.at_address(reply.next)
         if self._is_named or not (reply.rows or self._is_promised):
             return None
-        self._starts_again = self._way.is_cumulative
-        return self._way.after(reply, is_due=self._is_due(reply))
+        self._starts_again = self._pager.is_cumulative
+        return self._pager.after(reply, is_due=self._is_due(reply))
 
     def _is_due(self, reply: PageSignals) -> bool:
-        return self._is_promised or self.tally.lacks_rows or (bool(reply.rows) and self.tally.lacks_pages(reply))
+        return self._is_promised or self.progress.lacks_rows or (bool(reply.rows) and self.progress.lacks_pages(reply))
 
     def _shows_end(self, reply: PageSignals) -> bool:
         """Whether a page with rows, after which none are due, is evidence of the end."""
-        if reply.more is False or self._is_named or self.tally.meets_total or self.tally.meets_pages(reply):
+        if reply.more is False or self._is_named or self.progress.meets_total or self.progress.meets_pages(reply):
             return True
         if reply.shows_next or self._shows_next:
             return reply.next is None
-        return self._way.is_positional and self._paging.next not in (None, NO_KEY) and not self._way.may_be_full(reply)
+        return (
+            self._pager.is_positional and self._paging.next not in (None, NO_KEY) and not self._pager.may_be_full(reply)
+        )
 
     def _may_hide_rows(self, repeated: PageSignals) -> bool:
         """A server may ignore the position, or answer past the end with its last page. Only a short page tells."""
-        *earlier, last = self.tally.lengths
-        is_full = last == max(earlier) if earlier else self._way.may_be_full(repeated)
+        *earlier, last = self.progress.lengths
+        is_full = last == max(earlier) if earlier else self._pager.may_be_full(repeated)
         return is_full and len(repeated.rows) >= last
 
     def _check_end(self) -> None:
-        tally, count = self.tally, len(self.tally.rows)
-        if tally.totals and tally.may_have_skipped:
+        progress, count = self.progress, len(self.progress.rows)
+        if progress.totals and progress.may_have_skipped:
             return  # it is read again
-        if tally.totals and count < tally.totals[0]:
-            advice = STATE_PAGING if len(tally.pages) < 2 else "The server may cap its lists: narrow the call."
+        if progress.totals and count < progress.totals[0]:
+            advice = STATE_PAGING if len(progress.pages) < 2 else "The server may cap its lists: narrow the call."
             advice += " " + map_advice("If that total counts something else, state `paging.total: none`.")
-            raise incomplete(self._tool, f"it counts {tally.totals[0]:,} rows, and gave {count:,}", advice)
+            raise incomplete(self._tool, f"it counts {progress.totals[0]:,} rows, and gave {count:,}", advice)
         if self._is_promised:
             raise incomplete(self._tool, f"it says that more follow its first {count:,} rows", STATE_PAGING)
 
@@ -212,17 +210,105 @@ class Scan:
         """None are for a list that another selection has read, and one may do where the size can grow."""
         if self._pages.has(following, self._attempt):
             return 0
-        return 1 if self._way.is_cumulative else math.ceil((self.tally.totals[-1] - len(self.tally.rows)) / size)
+        return (
+            1 if self._pager.is_cumulative else math.ceil((self.progress.totals[-1] - len(self.progress.rows)) / size)
+        )
 
     def _read_ahead(self, following: Json, size: int) -> None:
         """A total foretells whether the limits will do, and which pages there are."""
-        total = self.tally.totals[-1]
+        total = self.progress.totals[-1]
         self._state.check_limit(self._tool.name, "rows", total)
         self._state.expect_requests(self._tool.name, self._pages_due(following, size))
         if self._is_named or NEXT_PAGE in following:
             return
-        ahead = self._way.ahead(following, total - self.tally.position, size)
+        ahead = self._pager.ahead(following, total - self.progress.position, size)
         self._has_read_ahead = bool(ahead)
         self._state.check_limit(self._tool.name, "pages", len(self._requests) + len(ahead))
         if side_by_side := getattr(self._pages.send, "map", None):
             list(side_by_side(self._tool, lambda arguments: self._pages.get(arguments, self._attempt), ahead))
+
+
+class Progress:
+    """The rows that a scan has met, each once, against the totals that its pages gave.
+
+    `before` is how many rows the caller's own position passes over. Where that is not known, totals are no use.
+    """
+
+    def __init__(self, key: Key | None, before: int | None, *, is_positional: bool) -> None:
+        self.rows: dict[Hashable, Any] = {}
+        self.pages: list[list[Any]] = []  # the new rows of each page that had some
+        self.lengths: list[int] = []  # of those pages, with their repeated rows
+        self.position = 0
+        self.totals: list[int] = []
+        self.has_grown = False  # the last total is above the one before
+        self.lacks_keys = False
+        self._has_fallen = self._has_changed = False
+        self._key, self._before, self._is_positional = key, before, is_positional
+
+    def add(self, reply: PageSignals, *, starts_again: bool) -> list[Any]:
+        """Counts a page, and returns its new rows."""
+        page = self._by_identity(reply.rows)
+        is_all_new = self.rows.keys().isdisjoint(page.keys())
+        fresh = page if is_all_new else {key: row for key, row in page.items() if key not in self.rows}
+        if starts_again:
+            self.rows, self.pages, self.lengths, self.position = {}, [], [], 0
+            self.totals = self.totals[-1:] if reply.total is None else []
+        self._add_total(reply)
+        if added := page if starts_again else fresh:
+            self.rows |= added
+            self.pages.append(list(added.values()))
+            self.lengths.append(len(reply.rows))
+        if added or self.has_grown:
+            self.position += len(reply.rows)
+        return list(fresh.values())
+
+    @property
+    def lacks_rows(self) -> bool:
+        if not self.totals:
+            return False
+        return self.position < self.totals[-1] if self._is_positional else len(self.rows) < self.totals[0]
+
+    @property
+    def meets_total(self) -> bool:
+        """A total below the rows that came is stale or capped, and shows no end."""
+        return bool(self.totals) and len(self.rows) <= max(self.totals[0], self.totals[-1])
+
+    def lacks_pages(self, reply: PageSignals) -> bool:
+        return not self.totals and self._before == 0 and len(self.pages) < (reply.pages or 0)
+
+    def meets_pages(self, reply: PageSignals) -> bool:
+        return self._before == 0 and len(self.pages) == reply.pages
+
+    @property
+    def has_shifted(self) -> bool:
+        return self._has_changed or self.position > len(self.rows)
+
+    @property
+    def may_have_skipped(self) -> bool:
+        """A total that falls, or repeats that no added row explains, mean that other rows moved out of reach."""
+        if not self.has_shifted or not self.totals:
+            return self.has_shifted and self._is_positional
+        return len(self.rows) < self.totals[0] or (self._is_positional and self._has_fallen)
+
+    def _add_total(self, reply: PageSignals) -> None:
+        self.has_grown = False
+        if reply.total is not None and reply.total >= len(reply.rows) and self._before is not None:
+            total = max(0, reply.total - self._before)
+            last = self.totals[-1] if self.totals else total
+            self.has_grown = total > last
+            self._has_fallen |= total < last
+            self._has_changed |= total != last
+            self.totals.append(total)
+
+    def _by_identity(self, rows: list[Any]) -> dict[Hashable, Any]:
+        keys: list[Hashable | None] = list(self._key(rows)) if self._key else [None] * len(rows)
+        if None not in (page := dict(zip(keys, rows, strict=True))) and len(page) == len(rows):
+            return page
+        page, alike = {}, Counter[str]()
+        for key, row in zip(keys, rows, strict=True):
+            if key is None:  # equal rows with no key on one page are as many rows
+                alike[text := fingerprint(row)] += 1
+                page[text, alike[text]], self.lacks_keys = row, self._key is not None
+            elif page.setdefault(key, row) != row:  # no row changes within a page, so this key is not the whole key
+                page[key, fingerprint(row)] = row
+        return page

@@ -18,7 +18,7 @@ _USUAL_SIZES = (10, 20, 25, 30, 50, 250)  # and each hundred
 _FIRST_LIMIT = 100
 
 
-class Way:
+class Pager:
     """A list with no paging, or one whose replies give the next address."""
 
     is_positional = False  # a row that is added or removed moves the others between pages
@@ -101,7 +101,7 @@ class Way:
         return is_full and (place == NO_KEY or is_dropped or self.takes_row_keys or bool(self.tool.metadata.graphql))
 
 
-class Limit(Way):
+class Limit(Pager):
     """A list that takes only a size. A full reply is asked for again with a larger one."""
 
     is_cumulative = True
@@ -126,14 +126,14 @@ class Limit(Way):
         return with_value(reply.arguments, self.paging.size or "", larger, self.tool.parameters)
 
 
-class Cursor(Way):
+class Cursor(Pager):
     """Each reply has a token for the next page, or its last row's key is one."""
 
     def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
         return super().after(reply, is_due=is_due) if reply.next is None else self.moved(self.arguments, reply.next)
 
 
-class Offset(Way):
+class Offset(Pager):
     is_positional = True
 
     def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
@@ -153,7 +153,7 @@ class Offset(Way):
         return whole_number(self.paging.first) or 0 if given is None else given
 
 
-class Numbered(Way):
+class Numbered(Pager):
     """Where nothing says whether pages count from 0 or from 1, page 1 is read second, and may be the first again."""
 
     is_positional = True
@@ -179,11 +179,11 @@ class Numbered(Way):
         return whole_number(self.value(arguments, self.paging.parameter))
 
 
-def way_of(tool: ToolSchema, paging: Paging, arguments: Json) -> Way:
-    ways: dict[str | None, type[Way]] = {"page": Numbered, "offset": Offset, "cursor": Cursor}
+def pager_of(tool: ToolSchema, paging: Paging, arguments: Json) -> Pager:
+    ways: dict[str | None, type[Pager]] = {"page": Numbered, "offset": Offset, "cursor": Cursor}
     if paging.parameter and paging.by in ways:
         return ways[paging.by](tool, paging, arguments)
-    return (Limit if paging.size and paging.by != "link" else Way)(tool, paging, arguments)
+    return (Limit if paging.size and paging.by != "link" else Pager)(tool, paging, arguments)
 
 
 def _is_usual_size(length: int) -> bool:

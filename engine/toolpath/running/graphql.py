@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from toolpath.running.failures import IN_DOUBT, in_doubt
+from toolpath.running.executor import IN_DOUBT, in_doubt
 from toolpath_cypher.errors import RunError, Stage
 from toolpath_ingest.documents.values import list_of, mapping_of, text_of
 from toolpath_ingest.model import Json, ToolSchema

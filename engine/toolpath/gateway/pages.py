@@ -10,7 +10,7 @@ from toolpath.query.paths import resolve
 from toolpath.running.approval import may_write
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
-from toolpath.running.scans import Outlook, first_reply, outlook, read_rows
+from toolpath.running.scans import Outlook, Pages, first_reply, outlook, read_rows
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import values_at, with_value
 from toolpath_ingest.model.schema import at_path
@@ -73,9 +73,9 @@ def _paged(last: Exchange, select: Select, run: GuardedRun) -> tuple[Any, str]:
     state, tool = RunState(calls=[]), last.tool
     first = first_reply(state, 0, tool, last.arguments, last.result)
     lists = [
-        read_rows(state, 0, tool, each, at, run.execute, first=first, is_enough=is_enough if wanted else None)
+        read_rows(Pages(state, 0, tool, each, at, run.execute, first), is_enough if wanted else None)
         if each == last.arguments
-        else read_rows(state, 0, tool, each, at, run.execute)
+        else read_rows(Pages(state, 0, tool, each, at, run.execute))
         for each in calls
     ]
     rows = lists[0] if len(lists) == 1 else list({as_json(row): row for each in lists for row in each}.values())

@@ -11,7 +11,7 @@ from toolpath.query.items import Item
 from toolpath.query.selecting import fingerprint, matching, passing, ranks_of
 from toolpath.running.events import RunState
 from toolpath.running.naming import Naming
-from toolpath.running.scans import UNSENT, IsEnough, Pages, Scan, scan_all
+from toolpath.running.scans import UNSENT, IsEnough, Pages, Scan, read_rows
 from toolpath.running.sending import Sender
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
@@ -78,7 +78,7 @@ class Lookups:
         return any(paging and size != paging.max for size in sizes)
 
     def _scan(self, root: Row, arguments: Json, item: Item, is_enough: IsEnough | None = None) -> Row:
-        rows = scan_all(self._pages(root, arguments, item), is_enough or enough_for(item, arguments, self.tool.name))
+        rows = read_rows(self._pages(root, arguments, item), is_enough or enough_for(item, arguments, self.tool.name))
         return Row(self._asked_for(rows, arguments), root.lineage, None, arguments)
 
     def _asked_for(self, rows: list[Any], arguments: Json) -> list[Any]:

@@ -9,7 +9,7 @@ from helpers import array, operation, parameter, record, spec
 from toolpath import AuthProfile, HttpExecutor, RunState
 from toolpath.running.executor import NEXT_PAGE, Page
 from toolpath.running.http.replies import links_in
-from toolpath.running.scans import first_reply, outlook, read_rows
+from toolpath.running.scans import Pages, first_reply, outlook, read_rows
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.model.map import Paging
@@ -47,8 +47,8 @@ class Server:
         return self.answer(**arguments)
 
 
-def scan(tool, server, arguments=None, state=None, at="rows[]", **options):
-    rows = read_rows(state or RunState(calls=[]), 0, tool, arguments or {}, at, server, **options)
+def scan(tool, server, arguments=None, state=None, at="rows[]", is_enough=None, **options):
+    rows = read_rows(Pages(state or RunState(calls=[]), 0, tool, arguments or {}, at, server, **options), is_enough)
     return [row["id"] for row in rows]
 
 

@@ -13,7 +13,7 @@ from toolpath.query.columns import Row, column_of, usual_key
 from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
-from toolpath.running.scans import read_rows
+from toolpath.running.scans import Pages, read_rows
 from toolpath.running.scans.replies import read_reply, rows_of
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.graph.maps.facts import entity_of
@@ -239,7 +239,7 @@ class Crawl:
 
         try:
             at = returns.at if returns else ""
-            read_rows(RunState(calls=[], max_pages=pages), 0, tool, arguments, at, send, is_enough=lambda _: False)
+            read_rows(Pages(RunState(calls=[], max_pages=pages), 0, tool, arguments, at, send), lambda _: False)
         except RunError as error:
             sample.error = error
         if returns:

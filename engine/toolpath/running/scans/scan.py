@@ -29,12 +29,7 @@ IsEnough = Callable[[list[Any]], bool]
 _ATTEMPTS = 3
 
 
-def read_rows(*call: Any, is_enough: IsEnough | None = None, **options: Any) -> list[Any]:
-    """`scan_all` for the `Pages` that the other arguments make."""
-    return scan_all(Pages(*call, **options), is_enough)
-
-
-def scan_all(pages: Pages, is_enough: IsEnough | None = None) -> list[Any]:
+def read_rows(pages: Pages, is_enough: IsEnough | None = None) -> list[Any]:
     """Every row of a list, each once, or RunError. `is_enough` gets each page's new rows, and may end the scan."""
     tool, at = pages.tool, pages.at
     if "[]" not in at:

@@ -1,5 +1,6 @@
 """Gives one of the caller's calls a source for each find in it, and for each input that it lacks."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -14,7 +15,7 @@ from toolpath.planning.parameters import in_form, is_field_reference, with_state
 from toolpath.planning.passing import picked
 from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
-from toolpath.planning.scope import Scope, scoped, under_one_kind
+from toolpath.planning.scope import Scope, scoped, shared_scopes, under_one_kind
 from toolpath.planning.sources import Constant, Source
 from toolpath.planning.subjects import check_finds, subjects
 from toolpath.planning.suggestions import Misfit
@@ -166,7 +167,11 @@ class Arguments:
         is_in_body = self._is_in_path(place) and self._location(other) not in ("path", "header")
         is_target = side_of(path_of(other)) == "to" and side_of(path_of(place)) != "to"
         is_needed = path_of(other) in self.signature.required and self.signature.effect == "read"
-        is_within = any(key.entity in self._entities.enclosing(each.entity) for each in taken)
+        is_within = any(
+            key.entity in self._entities.enclosing(each.entity)
+            or path_of(other) in shared_scopes(self._entities[each.entity], self.signature)
+            for each in taken
+        )
         return (is_in_body or is_target) and not (is_needed or is_within)
 
     def _is_for(self, place: Place, entity: str) -> bool:
@@ -197,7 +202,9 @@ class Arguments:
 
         settings = {str(each[0]): source for each, source in self._values.items() if len(each) == 1}
         favoured = {**self._favoured, **linked}
-        scope = Scope(self._known, parents, self.signature, settings, favoured, is_banned=is_banned)
+        removes = self.signature.tool.metadata.ai_metadata.action == "delete"
+        adds = self.signature.effect != "read" and not removes and not self._is_in_path(place)
+        scope = Scope(self._known, parents, self.signature, settings, favoured, adds=adds, is_banned=is_banned)
         return Routes(self._entities, scope)
 
     def _route(self, place: Place, pick: Picked) -> None:
@@ -216,12 +223,13 @@ class Arguments:
             partners = {other for other, each in others.items() if place in own and self._is_partner(other, each, key)}
             wanted = self._due_from_row(bound, others, partners, parents)
             wanted |= self._row_fields(bound.entity) if self._is_subject(place) else {}
-        elif self._is_in_path(place):  # a pod's `secret` lies in the pod's namespace
+        else:  # a pod's `secret` lies in the pod's namespace
             shared = {each for one in taken for each in entities.enclosing(one)} & {*entities.enclosing(key.entity)}
             lacking = {other: each for other, each in own.items() if not self._is_present(other)}
             wanted = {other: each for other, each in lacking.items() if each.entity in shared}
         route = self._routes(place, parents).to(bound, {key, *wanted.values()})
         self.routes.append((path_of(place), bound, route))
+        wanted |= self._optional_parents(route) if key.entity in taken else {}
         named = {each for tie in bound.ties for each in (tie.relation.other, *entities.ancestors(tie.relation.other))}
         for other, each in others.items():
             is_lacking = self._is_in_path(other) and self._is_in_path(place) and not self._is_present(other)
@@ -242,7 +250,21 @@ class Arguments:
             is_free = any(each.relation.is_belonging for each in bound.ties)
             addressed = {key.entity for other, key in own.items() if self._is_in_path(other) and not is_free}
             above = [each for each in above if each in addressed or each in self._entities.enclosing(bound.entity.key)]
+        above += [key.entity for key in shared_scopes(bound.entity, self.signature).values()]
         return {each: parents[each] for each in above if each in parents}
+
+    def _optional_parents(self, route: Route) -> dict[Place, Key]:
+        """A row that was read in one calendar is written there, although the call has a default one."""
+        signature, within = self.signature, self._entities.enclosing(route.entity.key)
+        taken = Counter(keys[0].entity for keys in signature.keys.values())
+        sole = {name: keys[0] for name, keys in signature.keys.items() if taken[keys[0].entity] == 1}
+        parents = {name: key for name, key in sole.items() if key.entity in within}
+        return {
+            (name,): key
+            for name, key in (parents | shared_scopes(route.entity, signature)).items()
+            if signature.location(name) and (name,) not in self.sources and route.source(key)
+            if signature.tool.metadata.api_contract.side_of(name) != "to"
+        }
 
     def _is_subject(self, place: Place) -> bool:
         """Whether `$card.version` means this place's card, in a call that may take another card too."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from toolpath.planning.bound import ANY_KEY, Bound, Tie
 from toolpath.planning.conditions import Conditions
@@ -11,7 +12,8 @@ from toolpath.planning.sources import Constant, Source, UserInput
 from toolpath.planning.suggestions import Misfit, by_description, fact, other_entities, other_relations
 from toolpath.query.finds import Find
 from toolpath.query.ordering import number
-from toolpath.query.references import literal
+from toolpath.query.references import literal, references_in
+from toolpath.session import Session
 from toolpath_cypher.errors import map_advice
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.text.words import canonical
@@ -22,17 +24,20 @@ class Binder:
 
     def __init__(self, entities: Entities) -> None:
         self.entities = entities
+        self.labels: set[str] = set()  # of the earlier calls. Any other text that looks like a reference is text
 
     def bind(self, find: Find, source: str, expected: Sequence[str] = (), outer: str = "") -> Bound:
         entity = self.entity(find, source, expected, outer)
-        _check_has_name(find, entity)
-        conditions = Conditions(self.entities, entity, find, self.bind)
+        _check_has_name(self.entities.session, find, entity)
+        conditions = self.conditions(entity, find)
+        if any(map(self._is_reference, (find.name, find.search))):
+            raise Misfit("A find's `name` or `search` cannot refer to an earlier call. Test a field in `where`.", find)
         ties, listed = self._ties(find, entity)
         return Bound(
             entity,
             where=(*ties, *conditions.bound()),
             take=find.take,
-            given=_given(find, entity),
+            given={ANY_KEY: Constant(find.id)} if self._is_reference(find.id) else _given(find, entity),
             name=find.name,
             search=find.search,
             listed=listed,
@@ -41,6 +46,12 @@ class Binder:
             is_me=find.is_me,
             find=find,
         )
+
+    def conditions(self, entity: Entity, find: Find) -> Conditions:
+        return Conditions(self.entities, entity, find, self.bind, self._is_reference)
+
+    def _is_reference(self, value: Any) -> bool:
+        return any(each.label in self.labels for each in references_in(value))
 
     def entity(self, find: Find, source: str, expected: Sequence[str] = (), outer: str = "") -> Entity:
         """Of namesakes in other sources, one that refers to the `outer` find's entity is meant."""
@@ -113,11 +124,11 @@ class Binder:
         return [Find(key, of=(other.find,), take="all") for key in shared if len(shared) == 1 and other.find]
 
 
-def _check_has_name(find: Find, entity: Entity) -> None:
+def _check_has_name(session: Session, find: Find, entity: Entity) -> None:
     """With no name field the key serves. A name that can be no key would silently match nothing."""
     if find.name is None or entity.facts.name:
         return
-    is_numbered = any(entity.field(path).type in ("integer", "number") for path in entity.name_fields)
+    is_numbered = any(map(entity.is_numeric, entity.name_fields))
     texts = [
         path for path, each in entity.facts.fields.items() if each.type == "string" and not (each.is_ or each.values)
     ]
@@ -125,7 +136,7 @@ def _check_has_name(find: Find, entity: Entity) -> None:
     if (is_numbered and number(find.name) is None) or (texts and " " in find.name.strip()):
         line = fact(entity.source, "entities", entity.name, "name", "FIELD")
         message = f"The map knows no name of {entity.name}. Test a field in `where`. {map_advice(f'Or state: {line}')}"
-        raise Misfit(message, find, texts, by_description(find, texts))
+        raise Misfit(message, find, texts, by_description(session, find, texts))
 
 
 def _given(find: Find, entity: Entity) -> dict[str, Source]:

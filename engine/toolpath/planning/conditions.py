@@ -1,8 +1,8 @@
 """Binds a find's conditions and its sort to an entity's fields and relations."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from toolpath.planning.bound import (
     ANY_KEY,
@@ -26,9 +26,10 @@ from toolpath.query.columns import TALLY
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import Group, mapped
-from toolpath.query.references import literal
+from toolpath.query.references import literal, whole_reference
 from toolpath_cypher.errors import map_advice
 from toolpath_ingest.graph.maps.facts import short
+from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.words import canonical, folded, singular
 
 Bind = Callable[[Find, str, Sequence[str]], Bound]
@@ -37,12 +38,43 @@ _RANGES = ("lt", "lte", "gt", "gte")
 _EQUALITIES = ("eq", "ne", "in")
 
 
+class _ForeignKey(NamedTuple):
+    """The `path` that holds the `target` field of `other`. With `is_exact`, the condition named that very path."""
+
+    relation: Relation
+    path: str
+    target: str
+    other: Entity
+    is_exact: bool
+
+    @property
+    def identifiers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.other.name_fields, *self.other.id_fields, self.target)))
+
+    def labels(self, entity: Entity) -> tuple[str, ...]:
+        """The other's name fields that stand beside the key in the entity's rows."""
+        holder = self.path.removesuffix(self.target)
+        names = (holder + each for each in self.other.name_fields) if holder.endswith(".") else ()
+        return tuple(each for each in names if each in entity.facts.fields)
+
+    def takes(self, values: Sequence[Any]) -> bool:
+        """Whether the values are keys, and not names."""
+        other = self.other
+        if self.is_exact and "." in self.path and self.path.endswith(self.target):  # `owner.login` says which field
+            return True
+        is_numbered, has_number = other.is_numeric(self.target), any(map(other.is_numeric, other.id_fields))
+        if all((type(each) is int and not has_number) or (is_numbered and number(each) is not None) for each in values):
+            return True
+        return other.name_fields == [self.target] or (self.is_exact and not is_numbered and not other.is_listed)
+
+
+@dataclass(frozen=True)
 class Conditions:
-    def __init__(self, entities: Entities, entity: Entity, find: Find, bind: Bind) -> None:
-        self._entities = entities
-        self._entity = entity
-        self._find = find
-        self._bind = bind
+    _entities: Entities
+    _entity: Entity
+    _find: Find
+    _bind: Bind
+    _is_reference: Callable[[Any], bool]  # to an earlier call's result
 
     def bound(self) -> tuple[Test, ...]:
         counted = self._counted_for_sort()
@@ -103,6 +135,10 @@ class Conditions:
         def fix(other: str) -> Find:
             return with_condition(self._find, where, replace(where, field=other))
 
+        if self._is_reference([*where.value] if isinstance(where.value, tuple) else where.value):
+            if where.counts or not whole_reference(where.value):
+                raise Misfit(f"`{name}` can be compared with an earlier call's value only as a whole.", self._find)
+            return Comparison(self._members(self.field(name, fix), where, fix), where.operator, Constant(where.value))
         if where.counts:
             return self._tally(where) or self._size(where, fix)
         own = fields_called(entity, name)
@@ -163,7 +199,7 @@ class Conditions:
 
     def _picked(self, find: Find, path: str) -> Picked:
         other = self._bind(find, self._entity.source, ())
-        inner = Conditions(self._entities, other.entity, find, self._bind)
+        inner = replace(self, _entity=other.entity, _find=find)
         if find.get:
             return Picked(other, inner.field(find.get, lambda name: replace(find, get=name)))
         if other.entity is self._entity:
@@ -223,67 +259,53 @@ class Conditions:
 
     def _on_foreign_key(self, where: Where, keyed: list[Relation], own: list[str]) -> Test:
         """A foreign key, or an object that holds one, compares by its entity's name or key."""
-        value, exact = where.value, [each for each in keyed[0].forward if each[0] in own]
-        path, target = (exact or keyed[0].forward)[0]
+        value = where.value
         if isinstance(value, Find) and not value.get and where.operator in (*_EQUALITIES, "contains"):
-            other = self._bind(value, self._entity.source, [each.other for each in keyed])
-            if not (same := [each for each in keyed if each.other == other.entity.key]):
-                names = [short(each.other) for each in keyed]
-                raise Misfit(f"`{where.field}` refers to {names[0]}, and not to {other.entity.name}.", value, names)
-            return _negated(Tie(self._whole(same[0]), other), where)
+            return self._to_find(where, value, keyed)
+        exact = [each for each in keyed[0].forward if each[0] in own]
+        path, target = (exact or keyed[0].forward)[0]
+        key = _ForeignKey(self._whole(keyed[0]), path, target, self._entities[keyed[0].other], is_exact=bool(exact))
         if not exact and "[]." in path:
             self._check_no_count(path.rpartition(".")[0], where)
         values = value if isinstance(value, tuple) else (value,)
-        operator = "eq" if where.operator == "contains" and "[]" in path else where.operator
-        other_entity = self._entities[keyed[0].other]
-        if isinstance(value, tuple) and None in value and any(each is not None for each in value):
-            rest = self._on_foreign_key(
-                replace(where, value=tuple(each for each in value if each is not None)), keyed, own
-            )
+        present = tuple(each for each in values if each is not None)
+        if present and present != values:
+            rest = self._on_foreign_key(replace(where, value=present), keyed, own)
             return Group("any", (Comparison((path,), "eq", None), *mapped([rest], allowing_none)))
-        fields = tuple(dict.fromkeys((*other_entity.name_fields, *other_entity.id_fields, target)))
-        if operator not in _EQUALITIES or None in values or isinstance(value, Find) or len(keyed) > 1:
-            labels = self._embedded_names(path, target, other_entity) if not exact and isinstance(value, str) else ()
-            is_of_name = (
-                operator in ("contains", "starts") and isinstance(value, str) and len(keyed) == 1 and not labels
-            )
-            if (
-                is_of_name
-                and other_entity.facts.name
-                and not self._are_keys(values, path, target, other_entity, is_exact=bool(exact))
-            ):
-                return Tie(self._whole(keyed[0]), Bound(other_entity, (Comparison(fields, operator, value),), "any"))
-            return self._comparison(labels or (path,), where)
-        if self._are_keys(values, path, target, other_entity, is_exact=bool(exact)):
+        operator = "eq" if where.operator == "contains" and "[]" in path else where.operator
+        if operator in _EQUALITIES and present and not isinstance(value, Find) and len(keyed) == 1:
+            return self._equal_to(key, where, operator, values)
+        labels = key.labels(self._entity) if not exact and isinstance(value, str) else ()
+        is_of_text = operator in ("contains", "starts") and isinstance(value, str) and len(keyed) == 1
+        if is_of_text and not labels and key.other.facts.name and not key.takes(values):
+            return Tie(key.relation, Bound(key.other, (Comparison(key.identifiers, operator, value),), "any"))
+        return self._comparison(labels or (path,), where)
+
+    def _to_find(self, where: Where, find: Find, keyed: list[Relation]) -> Test:
+        other = self._bind(find, self._entity.source, [each.other for each in keyed])
+        if not (same := [each for each in keyed if each.other == other.entity.key]):
+            names = [short(each.other) for each in keyed]
+            raise Misfit(f"`{where.field}` refers to {names[0]}, and not to {other.entity.name}.", find, names)
+        return _negated(Tie(self._whole(same[0]), other), where)
+
+    def _equal_to(self, key: _ForeignKey, where: Where, operator: Operator, values: tuple[Any, ...]) -> Test:
+        """Keys are compared as they are. A name is tested in the row where it stands there, and is else looked up."""
+        value, other, labels = where.value, key.other, key.labels(self._entity)
+        if key.takes(values):
             if isinstance(value, tuple):
-                return Comparison((path,), "in", value)
-            given = {target: Constant(literal(value), evidence="the condition")}
-            return _negated(Tie(self._whole(keyed[0]), Bound(other_entity, given=dict(given))), where)
-        labels = self._embedded_names(path, target, other_entity)
-        can_look_up = any(not each.name and each.returns.covers != "one" for each in other_entity.lists)
-        if labels and (len(labels) == len(other_entity.name_fields) or not can_look_up):
-            return Comparison(tuple(dict.fromkeys((*labels, path))), operator, value)
-        if not can_look_up and not other_entity.facts.name:
-            return Comparison((path,), operator, value)
+                return Comparison((key.path,), "in", value)
+            given = Constant(literal(value), evidence="the condition")
+            return _negated(Tie(key.relation, Bound(other, given={key.target: given})), where)
+        can_look_up = any(each.returns.covers != "one" for each in other.plain_lists)
+        if labels and (len(labels) == len(other.name_fields) or not can_look_up):
+            return Comparison(tuple(dict.fromkeys((*labels, key.path))), operator, value)
+        if not can_look_up and not other.facts.name:
+            return Comparison((key.path,), operator, value)
         if isinstance(value, tuple) or where not in self._find.where:
-            named = Bound(other_entity, (Comparison(fields, "in", values),), "any")
+            named = Bound(other, (Comparison(key.identifiers, "in", values),), "any")
         else:
-            named = Bound(other_entity, take="all", name=str(value), is_name_or_key=True)
-        return _negated(Tie(self._whole(keyed[0]), named), where)
-
-    def _are_keys(self, values: Sequence[Any], path: str, target: str, other: Entity, *, is_exact: bool) -> bool:
-        if is_exact and "." in path and path.endswith(target):  # `owner.login` says which field it is
-            return True
-        is_numbered = other.field(target).type in ("integer", "number")
-        has_number = any(other.field(each).type in ("integer", "number") for each in other.id_fields)
-        if all((type(each) is int and not has_number) or (is_numbered and number(each) is not None) for each in values):
-            return True
-        return other.name_fields == [target] or (is_exact and not is_numbered and not other.is_listed)
-
-    def _embedded_names(self, path: str, target: str, other: Entity) -> tuple[str, ...]:
-        holder = path.removesuffix(target)
-        names = (holder + each for each in other.name_fields) if holder.endswith(".") else ()
-        return tuple(each for each in names if each in self._entity.facts.fields)
+            named = Bound(other, take="all", name=str(value), is_name_or_key=True)
+        return _negated(Tie(key.relation, named), where)
 
     def _whole(self, key: Relation) -> Relation:
         """A foreign key's relation, with the lists that also serve it."""

@@ -13,7 +13,7 @@ from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.completing import key_fields
 from toolpath_ingest.graph.maps.facts import short
-from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.model.map import EntityFacts, FieldFacts, ParameterFacts, Returns
 from toolpath_ingest.text.words import canonical
 
@@ -89,6 +89,11 @@ class Signature:
 
     def location(self, place: str) -> str | None:
         return next((each.location for each in self.tool.metadata.api_contract.consumes if each.name == place), None)
+
+    def namesake(self, other: Input) -> str | None:
+        """Its parameter that has the name of another tool's. Only a header is the namesake of a header."""
+        inputs = (each for each in self.tool.metadata.api_contract.consumes if each.wire_name == other.wire_name)
+        return next((each.name for each in inputs if (each.location == "header") == (other.location == "header")), None)
 
     def in_order(self, places: Iterable[str]) -> list[str]:
         """As the path has them, which puts parents before their children, and then as the tool lists them."""
@@ -198,6 +203,23 @@ class Entity:
 
     def field(self, path: str) -> FieldFacts:
         return self.facts.fields.get(path) or _NO_FIELD_FACTS
+
+    def is_scope(self, access: AccessPath, place: str) -> bool:
+        """Whether a parameter can only say where its rows are: it tests no field of theirs, and has no other use."""
+        signature, facts = access.signature, access.signature.facts(place)
+        paging, keys = signature.tool.metadata.facts.paging, signature.keys.get(place, ())
+        if facts.searches or facts.sorts or facts.selects or facts.speaks or facts.widest is not None:
+            return False
+        if place in (*(access.returns.given or ()), *((paging.parameter, paging.size) if paging else ())):
+            return False
+        shown = (path for path in self.facts.fields if self.column(path, access.returns))
+        is_field = any(path == facts.filters or canonical(path.partition(".")[0]) == canonical(place) for path in shown)
+        is_filter = facts.filters is not None and place not in signature.tool.parameters.get("required", ())
+        is_address = signature.location(place) == "path" and not keys
+        return is_address or not (is_field or is_filter or any(key.entity == self.key for key in keys))
+
+    def is_numeric(self, path: str) -> bool:
+        return self.field(path).type in ("integer", "number")
 
     def column(self, path: str, returns: Returns) -> str | None:
         """Where some rows hold a field, or None if they do not show it."""

@@ -10,11 +10,14 @@ from toolpath.planning.entities import Signature
 from toolpath.planning.sources import Column, Constant, Source
 from toolpath.query.ordering import DAY, moment
 from toolpath.query.references import literal
+from toolpath.query.validation import fits
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import FieldFacts
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import item_schema, main_type, place_of, properties_of, schema_at
 from toolpath_ingest.text.words import canonical
+
+_BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "pattern")
 
 
 def schema_of(signature: Signature, path: str) -> Json:
@@ -84,6 +87,16 @@ def in_form(source: Source, signature: Signature, path: str) -> Source:
 def accepted(value: Any, schema: Json, field: FieldFacts, *, margin: int = 0) -> Any:
     """A condition's value as a parameter takes it, or None if it cannot. A time is moved by `margin` days."""
     schema = item_schema(schema) or schema
+    value = _converted(value, schema, field, margin)
+    return value if is_in_bounds(value, schema) else None
+
+
+def is_in_bounds(value: Any, schema: Json) -> bool:
+    bounds = {keyword: schema[keyword] for keyword in _BOUNDS if keyword in schema}
+    return not bounds or fits(value, bounds)
+
+
+def _converted(value: Any, schema: Json, field: FieldFacts, margin: int) -> Any:
     if choices := schema.get("enum"):
         return next((each for each in choices if canonical(str(each)) == canonical(str(value))), None)
     kind = main_type(schema)

@@ -83,8 +83,10 @@ def _fill(router: RouteFinder, bound: Bound, scan: PlannedScan, place: str) -> N
     scan.sent += [tie] if tie else []
     is_tested_too = is_shown and signature.location(place) != "path" and not access.name
     scan.tests = [each for each in scan.tests if each not in upward and (each is not tie or is_tested_too)]
-    pushed = 0 if tie is None else 2 if signature.location(place) == "path" else 1  # no server ignores its path
-    scan.cost = scan.cost.after(route.cost).after(Cost(unpushed=-pushed))
+    is_the_calls = tie is None and parent.entity.key in router.scope.parents
+    is_borrowed = is_the_calls and router.scope.adds and parent.entity.key not in bound.entity.parents
+    pushed = (tie is not None or is_the_calls) * (1 + (signature.location(place) == "path"))  # a path is never ignored
+    scan.cost = scan.cost.after(route.cost).after(Cost(borrowed=is_borrowed, unpushed=-pushed))
 
 
 def _ties_above(router: RouteFinder, parent: Entity, ties: list[Tie]) -> dict[Tie, Tie]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from toolpath.planning.binding import Binder
 from toolpath.planning.bound import Bound, Picked, Tie
-from toolpath.planning.conditions import Conditions
 from toolpath.planning.entities import Entity, EntityMap, Key, Signature
 from toolpath.planning.fields import fields_called, leaves_below
 from toolpath.planning.foreign_keys import referring_to
@@ -54,7 +53,7 @@ def _asked_for(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Ke
     paths = [(path, Key(each.other, target)) for each in keyed for path, target in each.forward]
     if fitting := [path for path, key in paths if key in accepted]:
         return fitting[0]
-    path = Conditions(binder.entities, entity, find, binder.bind).field(name, lambda other: replace(find, get=other))
+    path = binder.conditions(entity, find).field(name, lambda other: replace(find, get=other))
     if below := leaves_below(entity, path):
         if not paths:
             fixes = [replace(find, get=below[0])] * (len(below) == 1)

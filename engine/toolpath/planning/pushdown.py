@@ -9,7 +9,7 @@ from typing import Any
 from toolpath.planning.bound import Bound, Comparison, ListArgument, Sort
 from toolpath.planning.entities import Entity, Signature
 from toolpath.planning.filters import filter_expression
-from toolpath.planning.parameters import accepted, in_form, required_places, schema_of
+from toolpath.planning.parameters import accepted, in_form, is_in_bounds, required_places, schema_of
 from toolpath.planning.plan import Origin
 from toolpath.planning.sources import Column, Constant, Source, UserInput
 from toolpath.query.columns import COUNT, TALLY, fields_in
@@ -79,14 +79,14 @@ def condition(column: str, operator: Operator, value: Any) -> Condition:
     return Condition(column, operator, substitute(value.value, str))
 
 
-def batched(source: Source, signature: Signature, place: str) -> Column | None:
+def batched(source: Source, signature: Signature, place: str, most: int = BATCH_KEYS) -> Column | None:
     """Several rows' keys as a few lists, if the parameter takes a list."""
     facts, schema = signature.facts(place), schema_of(signature, place)
     if not (isinstance(source, Column) and source.is_several and source.rows.item) or facts.form:
         return None
     if item_schema(schema) is None and facts.joins != ",":
         return None
-    item = replace(source.rows.item, batch=min(schema.get("maxItems") or BATCH_KEYS, BATCH_KEYS))
+    item = replace(source.rows.item, batch=min(schema.get("maxItems") or most, most))
     return replace(source, rows=replace(source.rows, item=item))
 
 
@@ -118,7 +118,9 @@ class _Scan:
         if self._selectors and not is_whole and (further or not shows_usual):
             names = [*dict.fromkeys(each.partition(".")[0].removesuffix("[]") for each in (*usual, *further) if each)]
             place, self._may_hide = self._selectors[0], False
-            value = names if item_schema(self._schema(place)) else ",".join(names)
+            items = item_schema(self._schema(place))
+            names = [each for each in names if each in (items or {}).get("enum", names)]
+            value = ",".join(names) if items is None else names
             self.arguments[place] = Constant(literal(value), "default", "the fields that are read")
 
     def test(self, test: Test) -> bool:
@@ -145,7 +147,8 @@ class _Scan:
         columns = [self._entity.column(each, self._returns) for each in (fields if is_address else alike)]
         for place, facts in self._open():
             is_filter = [facts.filters] == alike and facts.op in (None, "eq", "in", "contains", "starts")
-            if set(alike) <= set(facts.searches or ()) or (is_filter and "enum" not in self._schema(place)):
+            is_its_search = set(alike) <= set(facts.searches or ()) or (is_filter and "enum" not in self._schema(place))
+            if is_its_search and (place in self._required or is_in_bounds(bound.name, self._schema(place))):
                 self._send(place, bound.name, "the name", may_retry=True)
                 break
         if not columns or None in columns:
@@ -273,7 +276,10 @@ class _Scan:
                 return False
             self._put(place, test.value)
             return True
+        is_needless = is_shown and place not in self._required
         if test.operator == "in":
+            if "[]" in test.fields[0] and len(test.value) > 1 and (is_needless or self._entity.reads) and own == "in":
+                return False  # several labels may mean the rows that have them all
             values = [accepted(each, schema, field) for each in test.value if each is not None]
             return (
                 len(values) == len(test.value) and None not in values and self._send_any(place, own, values, is_shown)
@@ -282,7 +288,8 @@ class _Scan:
         margin = 0
         if field.type == "time":
             is_bound = own[:2] == test.operator[:2] or (test.operator == "eq" and is_shown)
-            if not is_bound or own[:2] not in ("lt", "gt"):
+            lacks_unit = main_type(schema) in ("integer", "number") and not field.unit  # seconds, or milliseconds?
+            if not is_bound or own[:2] not in ("lt", "gt") or (lacks_unit and is_needless):
                 return False
             is_exact = own == test.operator and bool(DAY.fullmatch(str(test.value))) == (schema.get("format") == "date")
             margin = 0 if is_exact or not is_shown else -1 if own[0] == "g" else 2  # a day's end, in any zone
@@ -300,8 +307,9 @@ class _Scan:
         if self._signature is None or any(each.is_several for each in self.arguments.values()):
             return
         for place, facts in self._open():
-            is_its_filter = facts.op == "in" and facts.filters and self._entity.column(facts.filters, self._returns)
-            if is_its_filter == join.key and (keys := batched(join.value, self._signature, place)):
+            is_its_filter = facts.op == "in" and "[]" not in (facts.filters or "[]")
+            column = is_its_filter and self._entity.column(str(facts.filters), self._returns)
+            if column == join.key and (keys := batched(join.value, self._signature, place)):
                 self.arguments[place], self.count = keys, self.count + 1
                 return
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from toolpath.planning.binding import Binder
 from toolpath.planning.cards import card
-from toolpath.planning.conditions import Conditions
 from toolpath.planning.entities import Entities, Entity, Key
 from toolpath.planning.known import Known
 from toolpath.planning.resolver import suggestion
@@ -102,8 +101,7 @@ class _Planner:
         return known[0]
 
     def _got(self, entity: Entity, find: Find) -> str | None:
-        conditions = Conditions(self._entities, entity, find, self._binder.bind)
-        return find.get and conditions.field(find.get, lambda name: replace(find, get=name))
+        return find.get and self._binder.conditions(entity, find).field(find.get, lambda name: replace(find, get=name))
 
     def _keys(self, route: Route) -> dict[str, Key]:
         """Each column that the table can have: the entity's fields, and the keys of its parents."""

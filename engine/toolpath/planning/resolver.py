@@ -119,12 +119,14 @@ class Planner:
         self._missing = Missing(self.entities, request.known, self._favoured, request.chains_values, self._offered)
         self._required: set[str] = set()
         self._passes: list[str] = []
+        self._binder.labels = set()
         for call in calls:
             if call.name == RESULT_CALL:
                 steps.steps.append(Step(**call.model_dump(include={"name", "arguments", "label"}), effect="read"))
             else:
                 self._current = call.name
                 self._add(call.model_copy(update={"name": tools[call.name].name}), "target")
+            self._binder.labels |= {call.label} if call.label else set()
         return Plan(
             goal=request.goal,
             steps=steps.steps,

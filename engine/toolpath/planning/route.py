@@ -18,7 +18,7 @@ class Cost(NamedTuple):
     """What a route costs for one find, the least first. Equal ones keep the order of the route query."""
 
     unlinked: int = 0  # nobody linked its tool to the call, and no lesson favours it
-    borrowed: int = 0  # the signed-in user's own list stands for all
+    borrowed: int = 0  # the list of the signed-in user, or of a thing that is no parent, stands for all
     evidence: int = 0
     fan_outs: int = 0  # steps that are made once for each row of another
     lookups: int = 0
@@ -28,6 +28,7 @@ class Cost(NamedTuple):
     def after(self, earlier: "Cost") -> "Cost":
         """With the requests of a route that comes before."""
         return self._replace(
+            borrowed=max(self.borrowed, earlier.borrowed),
             fan_outs=self.fan_outs + earlier.fan_outs,
             lookups=self.lookups + earlier.lookups,
             unpushed=self.unpushed + earlier.unpushed,

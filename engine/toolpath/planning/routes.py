@@ -176,7 +176,8 @@ class Routes:
         assert outer.rows is not None
         inside = [each for each in entity.facts.fields if is_object and f"{holder}.{each}" in other.facts.fields]
         shown = {each: each for each in inside if outer.column(Key(other.key, f"{holder}.{each}"))} or {target: "@"}
-        at = holder if is_object or "[]" in path else str(outer.column(Key(other.key, path)))
+        sent_as = outer.columns.get(Key(entity.key, target)) if tie.relation.inverse == "" else None
+        at = holder if is_object or "[]" in path else sent_as or str(outer.column(Key(other.key, path)))
         returns = Returns(entity=entity.name, at=at, fields=shown, lacks=sorted(entity.facts.fields.keys() - shown))
         scan = PlannedScan(outer.rows, returns, [each for each in bound.where if each is not tie], cost=outer.cost)
         scan.held = {key: source for key, source in outer.sources(above).items() if key.entity in within}
@@ -294,7 +295,7 @@ def _id_field(bound: Bound, wanted: set[Key]) -> str:
     value = source.value if isinstance(source, Constant) else 0
 
     def misfit(path: str) -> tuple[bool, bool]:
-        is_numbered = entity.field(path).type in ("integer", "number")
+        is_numbered = entity.is_numeric(path)
         return is_numbered and not str(value).isdecimal(), isinstance(value, int) and not is_numbered
 
     if not (options := entity.id_fields or asked):

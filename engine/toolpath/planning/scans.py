@@ -44,13 +44,14 @@ class PlannedScan:
         Rows show their own keys, so those may go in batches.
         """
         assert self.signature is not None
-        form = self.signature.facts(place).form
-        is_own = short(key.entity) == self.returns.entity
+        facts, is_own = self.signature.facts(place), short(key.entity) == self.returns.entity
         keys = batched(source, self.signature, place) if is_own and self.returns.at.endswith("[]") else None
-        self.arguments[place] = keys or (in_form(source, self.signature, place) if form else source)
+        if "[]" in (facts.filters or "") and (each := batched(source, self.signature, place, 1)):
+            keys, is_of_each_row = each, False  # several labels at once may mean the rows that have them all
+        self.arguments[place] = keys or (in_form(source, self.signature, place) if facts.form else source)
         if is_of_each_row:
             self.held[key] = source
-            self.places |= {} if form or keys else {key: place}
+            self.places |= {} if facts.form or keys else {key: place}
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,8 @@ def scanned(router: RouteFinder, bound: Bound, scan: PlannedScan, wanted: set[Ke
         if isinstance(scan.origin, SelectedRows)
         else _lookup(router, bound, scan.origin, pushed.arguments, most)
     )
-    if item.also or (origin.is_several and ("[]" in scan.returns.at or isinstance(origin, SelectedRows))):
+    is_wrapped = "[]" in scan.returns.at and not scan.returns.at.endswith("[]")  # a playlist may hold a track twice
+    if item.also or is_wrapped or (origin.is_several and ("[]" in scan.returns.at or isinstance(origin, SelectedRows))):
         item = replace(item, distinct=_identity(router, shape, wanted | bound.paired))
     if unanswered:
         is_by_column = item.sort not in (None, "-#")
@@ -103,7 +105,7 @@ def scanned(router: RouteFinder, bound: Bound, scan: PlannedScan, wanted: set[Ke
 
 
 def _is_batch(rows: SelectedRows) -> bool:
-    return bool(rows.item and rows.item.batch)
+    return bool(rows.item and rows.item.batch > 1)
 
 
 def _simplest(item: Item, at: str, origin: Invocation | SelectedRows) -> Item | None:
@@ -171,7 +173,7 @@ def _lookup(
         if access.returns.covers == "matches":
             missing = only_searches(bound.entity, access, by_name=bound.name is not None)
             raise NoRoute.without(missing, bound, _other_way(bound))
-    arguments = router.scope.settings(signature, required) | given
+    arguments = router.scope.settings(bound.entity, access, required) | given
     if (paging := tool.metadata.facts.paging) and access.returns.at.endswith("[]"):
         if paging.size and (paging.max or paging.size in required):
             size = preset(signature, paging.size) or Constant(USUAL_PAGE, "default", "a usual page")

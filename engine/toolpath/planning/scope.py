@@ -20,23 +20,29 @@ class Scope:
     arguments: Mapping[str, Source] = field(default_factory=dict)  # of the call, by their names
     favoured: Mapping[str, float] = field(default_factory=dict)  # tools that a link or a lesson prefers
     may_ask: bool = True  # the user may be asked for a parent that nothing lists
+    adds: bool = False  # the found row is added to what the call is about, and so need not be there yet
     is_banned: Callable[[str, str], bool] = lambda _tool, _path: False
 
     def allows(self, access: AccessPath, fields: list[str]) -> bool:
         paths = [join(access.returns.at, each) for each in fields] or [access.returns.at]
         return not any(self.is_banned(access.signature.name, path) for path in paths)
 
-    def settings(self, lookup: Signature, required: list[str]) -> dict[str, Source]:
-        """The call's headers that a lookup takes too, and its other plain values that the lookup requires."""
-        if self.call is None or self.call.tool.source != lookup.tool.source:
+    def settings(self, entity: Entity, access: AccessPath, required: list[str]) -> dict[str, Source]:
+        """The call's values that a lookup takes too, so that it reads the tenant or region that the call is made in."""
+        call, lookup = self.call, access.signature
+        if call is None or call.tool.source != lookup.tool.source:
             return {}
-        own = {(each.wire_name, each.location): each.name for each in self.call.tool.metadata.api_contract.consumes}
+        is_list = any(each.covers in ("all", "matches") for each in call.tool.metadata.facts.returns or ())
         found = {}
         for each in lookup.tool.metadata.api_contract.consumes:
-            source = self.arguments.get(own.get((each.wire_name, each.location), ""))
-            is_address = each.name in required and each.name not in lookup.keys and each.location != "body"
-            facts = lookup.facts(each.name)
-            if source and (each.is_setting or (is_address and not facts.searches and not facts.filters)):
+            if not (source := self.arguments.get(call.namesake(each) or "")):
+                continue
+            # Two lists may share a filter that the map does not know, but a single read takes no filter.
+            is_shared = (
+                not is_list or each.name in required or any(one.signature.namesake(each) for one in entity.reads)
+            )
+            is_scope = each.location != "header" and is_shared and entity.is_scope(access, each.name)
+            if each.is_setting or (is_scope and not source.is_several):
                 found[each.name] = source
         return found
 
@@ -47,7 +53,11 @@ def scoped(entities: EntityMap, bound: Bound, parents: Mapping[str, Bound], *, i
     A find that names a parent of its own keeps that alone, unless `is_binding`: then both must hold.
     """
     within = entities.enclosing(bound.entity.key)
-    above = entities.ancestors(bound.entity.key) if is_binding and not bound.given else within
+    above = (
+        [*dict.fromkeys([*entities.ancestors(bound.entity.key), *parents])]
+        if is_binding and not bound.given
+        else within
+    )
     added: list[Tie] = []
     for key in (each for each in above if each in parents and not bound.is_me):
         parent, own = parents[key], _ties_to({key}, bound)
@@ -60,6 +70,17 @@ def scoped(entities: EntityMap, bound: Bound, parents: Mapping[str, Bound], *, i
         if relation := belonging(entities, bound.entity, parent.entity):
             added.append(Tie(relation, parent))
     return with_ties(bound, added)
+
+
+def shared_scopes(entity: Entity, call: Signature) -> dict[str, Key]:
+    """The call's parameters that take a key which also picks the place where the entity's lists look."""
+    return {
+        name: keys[0]
+        for access in entity.plain_lists
+        for each in access.signature.tool.metadata.api_contract.consumes
+        if (name := call.namesake(each)) and (keys := call.keys.get(name)) and each.name in access.signature.keys
+        if each.location != "path" and entity.is_scope(access, each.name)
+    }
 
 
 def under_one_kind(entities: EntityMap, bound: Bound, taken: Iterable[Key]) -> Bound:

@@ -11,6 +11,7 @@ from toolpath.planning.relations import MINE, Relation, foreign_keys
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import leaves, mapped
+from toolpath.session import Session
 from toolpath.weights.planning import (
     ENTITIES_COMPARED,
     EXPECTED_BONUS,
@@ -27,13 +28,10 @@ from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model.map import FieldFacts
 from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.model.schema import at_path
-from toolpath_ingest.text.words import canonical, first_sentence, nouns, plain, stem
+from toolpath_ingest.text.words import canonical, first_sentence, is_agent_noun, nouns, plain, stem
 
 Fix = Callable[[str], Find]  # the find with a real name in the place of a written one
 
-_ROW_HOLDERS = ("fields", "attributes", "properties")
-_AGENTS = ("er", "or", "ee", "by")  # the endings of a person's role
-_TEXTS = ("description", "text", "content")
 _DESCRIBED = 300  # characters of a description
 
 
@@ -46,7 +44,13 @@ class Misfit(FindError):
         listed = f" Nearest: {', '.join(nearest[:NAMES_LISTED])}." if nearest else ""
         super().__init__(message + listed, nearest[:NAMES_LISTED])
         self.find = find
-        self.fixes = [each for each in dict.fromkeys(fixes) if each != find][:SUGGESTIONS_TRIED]
+        self.fixes = [each for each in dict.fromkeys(fixes) if each != find and _keeps_all(each)][:SUGGESTIONS_TRIED]
+
+
+def _keeps_all(find: Find) -> bool:
+    """Whether it can be written down whole: of two equal tests of one field, a `where` object holds only the last."""
+    tests = [(each.field, each.operator, each.counts) for each in find.where if isinstance(each, Where)]
+    return len(tests) == len({*tests})
 
 
 def fact(*path: Any) -> str:
@@ -112,7 +116,7 @@ def other_fields(
     for each in names:
         path, score = paths.get(each, each), alike[labels[each]]
         if each in relations or path in entity.foreign_keys:  # any text could be another thing's name
-            is_role = score >= LEAST_ROLE and name.endswith(_AGENTS) and _is_any_role(entities, entity, each)
+            is_role = score >= LEAST_ROLE and is_agent_noun(name) and _is_any_role(entities, entity, each)
             score = max(score, LEAST_SUGGESTED) if is_role else score if score >= SAME_MEANING else score / 2
             score += is_role * EXPECTED_BONUS
         scores[each] = _with_value(score, fields.get(path), where, _depth(entity, path))
@@ -196,9 +200,10 @@ def other_relations(entities: Entities, find: Find, entity: Entity, found: list[
     return Misfit(f"{entity.name} has no relation or list `{role}`.", find, list(scores), fixes)
 
 
-def by_description(find: Find, texts: Sequence[str]) -> list[Find]:
+def by_description(session: Session, find: Find, texts: Sequence[str]) -> list[Find]:
     """Returns the find with its name as the row's text, which is all that some things are called by."""
-    paths = [path for path in texts[:NAMES_LISTED] if canonical(leaf_of(path)) in _TEXTS]
+    scores = nearest(session, "text", map(leaf_of, texts[:NAMES_LISTED]))
+    paths = [path for leaf, score in scores.items() if score >= LEAST_ROLE for path in texts if leaf_of(path) == leaf]
     return [replace(find, name=None, where=(*find.where, Where(path, "eq", find.name))) for path in paths[:1]]
 
 
@@ -378,7 +383,9 @@ def _depth(entity: Entity, path: str) -> int:
 
 
 def _open_maps(entity: Entity, name: str) -> list[str]:
-    """The maps with keys of their own that may have this one: they hold a row's fields, or their description has it."""
+    """The open map that may have this field: its description has it, or it is where a nameless row keeps its data."""
     maps = [path for path, facts in entity.facts.fields.items() if facts.open]
     told = [path for path, text in _about(entity, maps).items() if _has_phrase(text, nouns(name))]
-    return [*(path for path in _ROW_HOLDERS if path in maps), *told][:1]
+    named = [path for path in maps if any(each.startswith(f"{path}.") for each in entity.name_fields)]
+    outer = [path for path in maps if "." not in path and not entity.facts.name]
+    return [*named, *told, *(outer if len(outer) == 1 else ())][:1]

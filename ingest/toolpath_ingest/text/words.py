@@ -125,3 +125,8 @@ def plain(text: str, limit: int) -> str:
 @lru_cache(maxsize=256)
 def first_sentence(text: str, limit: int = 200) -> str:
     return re.split(r"(?<=[.!?])\s|。", plain(text, limit), maxsplit=1)[0]
+
+
+def is_agent_noun(name: str) -> bool:
+    """Whether it ends as a person's role does: `author`, `assignee`, `created_by`."""
+    return name.endswith(("er", "or", "ee", "by"))

@@ -142,6 +142,25 @@ def test_what_is_refused(tracker, made, said):
         tracker.resolve([made])
 
 
+@pytest.mark.parametrize(
+    ("keys", "wanted"),
+    [({"id": "$p[1].id$"}, [[2]]), ({"where": {"id": {"ne": "$p[0].id$"}}, "take": "all"}, [[2], [3]])],
+)
+def test_a_find_may_refer_to_an_earlier_call(tracker, keys, wanted):
+    _, sent, server = run(tracker, call("listProjects"))
+    calls = [call("listProjects", label="p"), call("deleteUser", user=find("user", **keys))]
+    assert tracker.run(calls, server, approve=True).finish().type == "plan_completed"
+    assert sent == wanted
+    with pytest.raises(FindError, match="cannot refer to an earlier call"):
+        tracker.resolve([calls[0], call("deleteUser", user=find("user", "$p[0].name$"))])
+
+
+def test_a_suggestion_keeps_both_tests_of_one_field(tracker):
+    with pytest.raises(FindError) as error:
+        tracker.resolve([call("deleteUser", user=find("user", where={"age": 9, "agee": 30}))])
+    assert error.value.suggestion is None
+
+
 def test_sql_gets_the_columns_that_have_to_be_asked_for(tracker):
     *_, server = run(tracker, call("deleteUser", user=1))
     assert tracker.query(find("user"), server, sql="SELECT sum(age) AS years FROM user") == [{"years": 39}]

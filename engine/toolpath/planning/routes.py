@@ -37,6 +37,11 @@ class Routes:
 
     def to(self, bound: Bound, wanted: set[Key], *, reads_rows: bool = False) -> Route:
         """A route that gives each of `wanted` for every row. With `reads_rows`, keys alone will not do."""
+        parents = self.scope.parents
+        if bound.find and any(each.find is bound.find for each in parents.values()):
+            # The finds inside a parent's own find do not lie under that parent.
+            others = {key: each for key, each in parents.items() if each.find is not bound.find}
+            return Routes(self.entities, replace(self.scope, parents=others)).to(bound, wanted, reads_rows=reads_rows)
         unasked = [each.entity for each in self._trail if each.find is None]
         if bound.find is None and (unasked.count(bound.entity) > 1 or len(unasked) > LONGEST_CHAIN):
             raise NoRoute(f"The lookups for {bound.entity.name} would go round in a circle, or be too many.", None)

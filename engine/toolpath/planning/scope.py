@@ -9,6 +9,7 @@ from toolpath.planning.known import Known
 from toolpath.planning.relations import belonging
 from toolpath.planning.sources import Source
 from toolpath.planning.suggestions import Misfit
+from toolpath_ingest.model import Input
 from toolpath_ingest.model.paths import join
 
 
@@ -35,13 +36,15 @@ class Scope:
         is_list = any(each.covers in ("all", "matches") for each in call.tool.metadata.facts.returns or ())
         found = {}
         for each in lookup.tool.metadata.api_contract.consumes:
-            if not (source := self.arguments.get(call.namesake(each) or "")):
+            name = call.namesake(each) or ""
+            if not (source := self.arguments.get(name)):
                 continue
-            # Two lists may share a filter that the map does not know, but a single read takes no filter.
-            is_shared = (
-                not is_list or each.name in required or any(one.signature.namesake(each) for one in entity.reads)
-            )
-            is_scope = each.location != "header" and is_shared and entity.is_scope(access, each.name)
+            if each.location == "header":
+                is_scope = each.name in required and each.name not in lookup.keys
+            else:  # two lists may share a filter that the map does not know, but a single read takes no filter
+                is_read_with = any(one.signature.namesake(each) for one in entity.reads)
+                is_alike = not is_list or each.name in required or is_read_with
+                is_scope = is_alike and _is_shared(entity, access, each, call)
             if each.is_setting or (is_scope and not source.is_several):
                 found[each.name] = source
         return found
@@ -53,11 +56,9 @@ def scoped(entities: EntityMap, bound: Bound, parents: Mapping[str, Bound], *, i
     A find that names a parent of its own keeps that alone, unless `is_binding`: then both must hold.
     """
     within = entities.enclosing(bound.entity.key)
-    above = (
-        [*dict.fromkeys([*entities.ancestors(bound.entity.key), *parents])]
-        if is_binding and not bound.given
-        else within
-    )
+    above = within
+    if is_binding and not bound.given:
+        above = [*dict.fromkeys([*entities.ancestors(bound.entity.key), *parents])]
     added: list[Tie] = []
     for key in (each for each in above if each in parents and not bound.is_me):
         parent, own = parents[key], _ties_to({key}, bound)
@@ -79,8 +80,15 @@ def shared_scopes(entity: Entity, call: Signature) -> dict[str, Key]:
         for access in entity.plain_lists
         for each in access.signature.tool.metadata.api_contract.consumes
         if (name := call.namesake(each)) and (keys := call.keys.get(name)) and each.name in access.signature.keys
-        if each.location != "path" and entity.is_scope(access, each.name)
+        if each.location != "path" and _is_shared(entity, access, each, call)
     }
+
+
+def _is_shared(entity: Entity, access: AccessPath, parameter: Input, call: Signature) -> bool:
+    """Whether it is a scope of both. A write that needs a group, where the list of users does not, adds to it."""
+    is_needed = call.namesake(parameter) in call.tool.parameters.get("required", ())
+    adds = call.effect != "read" and call.tool.metadata.ai_metadata.action != "delete"
+    return entity.is_scope(access, parameter.name) and not (adds and is_needed and not parameter.required)
 
 
 def under_one_kind(entities: EntityMap, bound: Bound, taken: Iterable[Key]) -> Bound:

@@ -383,9 +383,10 @@ def _depth(entity: Entity, path: str) -> int:
 
 
 def _open_maps(entity: Entity, name: str) -> list[str]:
-    """The open map that may have this field: its description has it, or it is where a nameless row keeps its data."""
+    """The open map that may have this field: its description has it, or it is where the row keeps its texts."""
     maps = [path for path, facts in entity.facts.fields.items() if facts.open]
     told = [path for path, text in _about(entity, maps).items() if _has_phrase(text, nouns(name))]
     named = [path for path in maps if any(each.startswith(f"{path}.") for each in entity.name_fields)]
-    outer = [path for path in maps if "." not in path and not entity.facts.name]
+    texts = [path for path, each in entity.facts.fields.items() if each.type == "string" and path not in entity.keys]
+    outer = [path for path in maps if "." not in path and not texts]
     return [*named, *told, *(outer if len(outer) == 1 else ())][:1]

@@ -10,6 +10,7 @@ from toolpath import FindError
 NAMED = record(id="integer", name="string")
 ISSUE = record(id="integer", name="string", rev="integer", label_id="integer", at="string")
 OWNER = record(type={"type": "string", "enum": ["users", "projects"]}, id="integer")
+SCOPES = [parameter("project", kind="integer"), parameter("region")]
 OPERATIONS = {
     "GET /projects": operation("listProjects", returns=array(NAMED)),
     "GET /projects/{project}/issues": operation("listIssues", returns=array(ISSUE), parameters=[parameter("after")]),
@@ -28,6 +29,8 @@ OPERATIONS = {
     "POST /projects/{project}/issues/{issue}/links": operation(
         "link", body=record(target_project="integer", target_issue="integer")
     ),
+    "GET /notes": operation("listNotes", returns=array(NAMED), parameters=[*SCOPES, parameter("q", minLength=3)]),
+    "DELETE /notes/{note}": operation("deleteNote", parameters=SCOPES),
     "POST /swaps": operation("swap", body=record(left="integer", right="integer", issue="integer")),
 }
 MAP = """
@@ -35,6 +38,7 @@ parameters:
   project: {is: project.id}
   issue: {is: issue.id}
   tag: {is: label.id}
+  note: {is: note.id}
   user: {is: user.id}
   target_project: {is: project.id}
   target_issue: {is: issue.id}
@@ -46,9 +50,11 @@ entities:
   project: {key: id, name: name}
   issue: {key: id, name: name, within: project, fields: {label_id: {is: label.id}, at: {type: time, unit: s}}}
   label: {key: id, name: name, within: project}
+  note: {key: id, name: name}
   user: {key: id, name: name}
   seat: {key: id, name: [], fields: {user_id: {is: user.id}}}
 tools:
+  listNotes: {returns: [{entity: note, at: "[]", covers: all}], parameters: {q: {searches: [name]}}}
   listIssues: {parameters: {after: {filters: at, op: gt}}}
   listUsers: {parameters: {show: {selects: true}}}
   listWatchers: {returns: [{entity: user, at: "[]", covers: all, as: watchers, fields: {id: ""}}]}
@@ -91,6 +97,8 @@ def run(catalog, made):
                 return [{"id": given["project"], "name": "ui"}]
             case "listUsers":
                 return [{name: each[name] for name in given.get("show", "id").split(",")} for each in USERS]
+            case "listNotes":
+                return [{"id": given.get("project", 1) + 10 * ("region" in given), "name": "x"}]
             case "listWatchers":
                 return [2, 3]
             case "listSeats":
@@ -115,6 +123,10 @@ def run(catalog, made):
         (call("updateIssue", project=1, issue=1, blocker=SLOW), [[1, 1, 2, 11]]),
         (call("updateIssue", issue=SLOW, cc=[find("user", "Ada"), find("user", "Cy")]), [[1, 2, 12, "1,3"]]),
         (call("deleteLabel", tag=find("issue", "Typo", get="label_id")), [[2, 2]]),
+        (call("deleteNote", project=2, note=find("note", "x")), [[2, 2]]),
+        (call("deleteNote", region="eu", note=find("note", "x")), [[11, "eu"]]),
+        (call("deleteNote", note=find("note", "x", of=find("project", "Blog"))), [[2, 2]]),
+        (call("deleteNote", project=1, note=find("note", "x", of=find("project", "Blog"))), []),
         (call("removeUser", project=1, user=GUEST), [[1, 3]]),
         (call("removeUser", project=1, user=find("user", "Cy") | {"as": "watchers"}), [[1, 3]]),
         (call("removeUser", project=1, user=find("user", "Ada") | {"as": "watchers"}), []),

@@ -323,7 +323,9 @@ class Arguments:
         self.sources[place] = in_form(source, self.signature, path_of(place))
 
     def _lacking(self) -> list[str]:
-        stated = (name for name, each in self.signature.parameters.items() if each.required)
+        stated = [name for name, each in self.signature.parameters.items() if each.required]
+        if self.signature.effect == "read":  # a caller may mean the default project, as a lookup may not
+            stated = [name for name in stated if name not in self.signature.keys]
         names = dict.fromkeys([*self._parameters.get("required", ()), *stated, *with_stated_value(self.signature.tool)])
         present = {place[0] for place in self.sources}
         return [name for name in names if name not in present and name in self._parameters["properties"]]

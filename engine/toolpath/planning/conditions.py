@@ -24,7 +24,7 @@ from toolpath.planning.sources import Constant
 from toolpath.planning.suggestions import Fix, Misfit, fact, other_fields, other_values, with_condition
 from toolpath.query.columns import TALLY
 from toolpath.query.finds import Find, Where
-from toolpath.query.ordering import moment, number
+from toolpath.query.ordering import YEAR_OR_MONTH, moment, number
 from toolpath.query.predicates import Group, mapped
 from toolpath.query.references import literal, whole_reference
 from toolpath_cypher.errors import map_advice
@@ -239,7 +239,7 @@ class Conditions:
     def _check_type(self, path: str, where: Where, value: Any) -> None:
         kind = self._entity.field(path).type
         fits = {
-            "time": not isinstance(value, bool) and moment(value) is not None,
+            "time": not isinstance(value, bool) and bool(moment(value) or YEAR_OR_MONTH.fullmatch(str(value))),
             "boolean": folded(value) in ("true", "false", "0", "1"),
             "integer": number(value) is not None,
             "number": number(value) is not None,

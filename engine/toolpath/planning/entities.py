@@ -92,7 +92,8 @@ class Signature:
 
     def namesake(self, other: Input) -> str | None:
         """Its parameter that has the name of another tool's. Only a header is the namesake of a header."""
-        inputs = (each for each in self.tool.metadata.api_contract.consumes if each.wire_name == other.wire_name)
+        name = canonical(other.wire_name)
+        inputs = (each for each in self.tool.metadata.api_contract.consumes if canonical(each.wire_name) == name)
         return next((each.name for each in inputs if (each.location == "header") == (other.location == "header")), None)
 
     def in_order(self, places: Iterable[str]) -> list[str]:

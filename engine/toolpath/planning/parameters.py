@@ -8,7 +8,7 @@ from typing import Any
 
 from toolpath.planning.entities import Signature
 from toolpath.planning.sources import Column, Constant, Source
-from toolpath.query.ordering import DAY, moment
+from toolpath.query.ordering import DAY, YEAR_OR_MONTH, moment
 from toolpath.query.references import literal
 from toolpath.query.validation import fits
 from toolpath_ingest.model import Json, ToolSchema
@@ -111,7 +111,7 @@ def _converted(value: Any, schema: Json, field: FieldFacts, margin: int) -> Any:
 
 def _time(value: Any, schema: Json, field: FieldFacts, margin: int) -> Any:
     time = moment(value, field.unit)
-    if time is None or (type(value) is int and value < 10_000):  # a year is tested on the rows
+    if time is None or YEAR_OR_MONTH.fullmatch(str(value)):  # such a period is tested on the rows
         return None
     time += timedelta(days=margin)
     epoch = int(time.timestamp() * (1000 if field.unit == "ms" else 1))

@@ -6,12 +6,13 @@ from toolpath.planning.fields import fields_called
 from toolpath.planning.known import Known
 from toolpath.planning.missing_facts import of_one_parent
 from toolpath.planning.parameters import preset
+from toolpath.planning.pushdown import of_kind
 from toolpath.planning.relations import MINE, Relation, belonging, foreign_keys
 from toolpath.planning.route import Cost, NoRoute, RouteFinder
 from toolpath.planning.scans import PlannedScan
 from toolpath.planning.sources import Constant, Source, UserInput
 from toolpath.planning.suggestions import under_parents
-from toolpath.query.items import Take
+from toolpath.query.items import Item, Take
 from toolpath.query.references import literal
 from toolpath_ingest.graph.maps.facts import short
 
@@ -59,6 +60,9 @@ def _fill(router: RouteFinder, bound: Bound, scan: PlannedScan, place: str) -> N
     assert isinstance(access, AccessPath)
     signature, ties = access.signature, [each for each in scan.tests if isinstance(each, Tie)]
     tie = _tie_for(bound, [each for each in ties if each not in scan.sent], access, place)
+    if tie is None and _is_root(router, bound, signature, place):
+        _walk_from_root(router, bound, scan, place)
+        return
     if tie is None and place not in signature.required:
         return
     is_parent = tie is None or tie.relation.is_belonging
@@ -87,6 +91,29 @@ def _fill(router: RouteFinder, bound: Bound, scan: PlannedScan, place: str) -> N
     is_borrowed = is_the_calls and router.scope.adds and parent.entity.key not in bound.entity.parents
     pushed = (tie is not None or is_the_calls) * (1 + (signature.location(place) == "path"))  # a path is never ignored
     scan.cost = scan.cost.after(route.cost).after(Cost(borrowed=is_borrowed, unpushed=-pushed))
+
+
+def _is_root(router: RouteFinder, bound: Bound, signature: Signature, place: str) -> bool:
+    """Whether the map's value for a parameter is the top of a tree, and nothing names a node further down."""
+    kind = signature.keys[place][0].entity
+    if signature.facts(place).value is None or _in_condition(bound, signature, place):
+        return False
+    is_tree = any(each.places_of(kind) for each in router.entities[kind].plain_lists)
+    return is_tree and (kind == bound.entity.key or kind not in router.scope.parents)
+
+
+def _walk_from_root(router: RouteFinder, bound: Bound, scan: PlannedScan, place: str) -> None:
+    signature = scan.signature
+    assert signature is not None
+    key, root = signature.keys[place][0], preset(signature, place)
+    node = router.entities[key.entity]
+    beside = (each.returns for each in node.plain_lists if each.signature.name == signature.name)
+    branches = next((each for each in beside if each.at == scan.returns.at and each.at.count("[]") == 1), None)
+    column = branches and node.column(key.field, branches)
+    if not (root and branches and column and branches.at.endswith("[]")):
+        raise NoRoute(f"{signature.name} lists those of one {node.name}. Name it under `of`.", bound.find)
+    scan.arguments[place], scan.places[key.as_parent_of(bound.entity)] = root, place
+    scan.walk = Item(walk=(place, column), into=of_kind(branches))
 
 
 def _ties_above(router: RouteFinder, parent: Entity, ties: list[Tie]) -> dict[Tie, Tie]:
@@ -144,12 +171,14 @@ def _unnamed(router: RouteFinder, bound: Bound, access: AccessPath, place: str) 
     signature, scope = access.signature, router.scope
     key = signature.keys[place][0]
     parent = router.entities[key.entity]
-    if stated := _stated(router, bound, signature, place):
+    if stated := _in_condition(bound, signature, place):
         return Bound(parent, given={key.field: stated})
     for each in signature.keys[place]:
         if each.entity in scope.parents and each.entity != bound.entity.key:
             return scope.parents[each.entity]
-    if known := scope.known.value_for(signature.tool, place, str(key)):
+    has_value = signature.facts(place).value is not None
+    mapped = (router.of_me(signature, place) or preset(signature, place)) if has_value else None
+    if known := mapped or scope.known.value_for(signature.tool, place, str(key)):
         return Bound(parent, given={key.field: known})
     has_me = any(each.signature.name == parent.me for each in parent.accesses)
     if scope.may_ask and not parent.lists and not has_me and parent is not bound.entity:
@@ -164,19 +193,15 @@ def _unnamed(router: RouteFinder, bound: Bound, access: AccessPath, place: str) 
     raise NoRoute(missing.problem, bound.find, fixes, missing if is_of_use else None)
 
 
-def _stated(router: RouteFinder, bound: Bound, signature: Signature, place: str) -> Source | None:
-    """A key that the find gives as a condition, or that the map gives as the parameter's value."""
-    facts = signature.facts(place)
+def _in_condition(bound: Bound, signature: Signature, place: str) -> Source | None:
+    """A key that the find gives as a condition."""
+    field = signature.facts(place).filters
     for test in bound.where:
-        is_on_it = isinstance(test, Comparison) and test.fields == (facts.filters,) and test.operator == "eq"
+        is_on_it = isinstance(test, Comparison) and (test.fields, test.operator) == ((field,), "eq")
         is_for_it = isinstance(test, ListArgument) and test.place == place
-        if (
-            isinstance(test, Comparison | ListArgument)
-            and (is_on_it or is_for_it)
-            and isinstance(test.value, str | int)
-        ):
-            return Constant(literal(test.value), evidence="the condition")
-    return None if facts.value is None else router.of_me(signature, place) or preset(signature, place)
+        if (is_on_it or is_for_it) and isinstance(value := getattr(test, "value", None), str | int):
+            return Constant(literal(value), evidence="the condition")
+    return None
 
 
 def _adds_up(entity: Entity, access: AccessPath, place: str) -> bool:

@@ -4,7 +4,7 @@ Whatever the rows show is tested on them, so a server that ignores a filter chan
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolpath.planning.bound import Bound, Comparison, ListArgument, Sort
 from toolpath.planning.entities import Entity, Signature
@@ -47,16 +47,17 @@ class Pushed:
     is_sort_late: bool
 
 
-def push_down(
-    bound: Bound,
-    tests: list[Test],
-    returns: Returns,
-    signature: Signature | None,
-    arguments: dict[str, Source],
-    wanted: list[str],
-) -> Pushed:
-    """`arguments` are the keys that the route gives. Rows that lie inside other rows have no `signature`."""
-    scan = _Scan(bound.entity, returns, signature, dict(arguments))
+class Target(NamedTuple):
+    """What a find is pushed down to. Rows that lie inside other rows have no `signature`."""
+
+    returns: Returns
+    signature: Signature | None
+    arguments: dict[str, Source]  # the keys that the route gives
+    start: Item  # which further lists are read with this one
+
+
+def push_down(bound: Bound, tests: list[Test], target: Target, wanted: list[str]) -> Pushed:
+    scan = _Pushdown(bound.entity, target)
     tested = [path for each in leaves(tests) if isinstance(each, Comparison) for path in each.fields]
     scan.select([*wanted, *tested, *([bound.sort.field] if bound.sort else [])], is_whole=bound.is_whole)
     late = tuple(each for each in tests if not scan.test(each))
@@ -68,6 +69,12 @@ def push_down(
     scan.lift_defaults()
     is_sort_late = bound.sort is not None and not scan.sort(bound, bound.sort)
     return Pushed(scan.arguments, scan.item, scan.count, late, is_name_late, is_sort_late)
+
+
+def of_kind(returns: Returns) -> tuple[Predicate, ...]:
+    """The tests that pick an entity's rows from a mixed list."""
+    kinds = returns.kinds.items()
+    return tuple(Condition(key, "in", each) if each[1:] else Condition(key, "eq", each[0]) for key, each in kinds)
 
 
 def condition(column: str, operator: Operator, value: Any) -> Condition:
@@ -90,24 +97,28 @@ def batched(source: Source, signature: Signature, place: str, most: int = BATCH_
     return replace(source, rows=replace(source.rows, item=item))
 
 
-class _Scan:
-    def __init__(self, entity: Entity, returns: Returns, signature: Signature | None, arguments: dict[str, Source]):
-        self.arguments = arguments
-        kinds = returns.kinds.items()
-        tests = (Condition(key, "in", each) if each[1:] else Condition(key, "eq", each[0]) for key, each in kinds)
-        self.item = Item(conditions=tuple(tests))
+class _Pushdown:
+    def __init__(self, entity: Entity, target: Target) -> None:
+        returns, signature, arguments, start = target
+        self.arguments = dict(arguments)
+        self.item = replace(start, conditions=of_kind(returns))
         self.count = 0
         self._entity = entity
         self._returns = returns
         self._signature = signature
         self._parameters = signature.parameters if signature else {}
+        if start.walk:  # a filter could hide a branch
+            lifted = {place: each.widest for place, each in self._parameters.items() if each.widest is not None}
+            self._parameters = {place: ParameterFacts(widest=value) for place, value in lifted.items()}
+        if start != Item():
+            self._returns = returns.model_copy(update={"order": None})
         # A list may leave out a field that has to be asked for, or with no schema, one that only the single read shows.
         is_undescribed = bool(signature and says_nothing(at_path(signature.tool.output_schema, returns.at)))
         self._selectors = [place for place, each in self._parameters.items() if each.selects and each.value is None]
         self._may_hide = bool(self._selectors) or (is_undescribed and bool(entity.reads))
         self._required = required_places(signature) if signature else []
         for place, value in (returns.given or {}).items():
-            arguments[place] = Constant(literal(value), "default", f"so that it returns {entity.name}")
+            self.arguments[place] = Constant(literal(value), "default", f"so that it returns {entity.name}")
 
     def select(self, paths: list[str], *, is_whole: bool) -> None:
         """A server that takes a list of fields may show some only when asked, and then shows no others."""
@@ -210,9 +221,10 @@ class _Scan:
         if column:
             column += COUNT * sort.counts
             self._scale(column, sort.field)
-            self.item = replace(self.item, sort="-" * sort.is_descending + column, is_presorted=is_natural or is_asked)
+            is_presorted = (is_natural or is_asked) and not self.item.parts
+            self.item = replace(self.item, sort="-" * sort.is_descending + column, is_presorted=is_presorted)
             return True
-        if self.item.also or any(each.is_several for each in self.arguments.values()):
+        if self.item.also or self.item.parts or any(each.is_several for each in self.arguments.values()):
             return False  # several lists, each in an order of its own
         if self._is_order(self._returns.order, sort.field, not sort.is_descending) and not is_asked:
             self.item = replace(self.item, sort="-#")

@@ -190,7 +190,7 @@ def _is_all_on_server(route: Route) -> bool:
     parents = {at for key, at in route.columns.items() if key.entity in route.entity.parents[:1]}
     addresses = {at for key, at in route.columns.items() if lookup.signature.location(at[1:]) == "path"}
     is_apart = not places or (places <= addresses and bool(places & parents))
-    is_plain = is_apart and not (item.key or item.skip or item.retry or item.also)
+    is_plain = is_apart and not (item.key or item.skip or item.retry or item.also or item.walk or item.parts)
     return is_plain and all(map(is_sent, item.conditions))
 
 

@@ -34,14 +34,12 @@ class Routes:
         self.scope = scope
         self._found: dict[tuple[Bound, frozenset[Key], bool], Route | NoRoute] = {}
         self._trail: list[Bound] = []
+        self._apart: dict[str, Routes] = {}
 
     def to(self, bound: Bound, wanted: set[Key], *, reads_rows: bool = False) -> Route:
         """A route that gives each of `wanted` for every row. With `reads_rows`, keys alone will not do."""
-        parents = self.scope.parents
-        if bound.find and any(each.find is bound.find for each in parents.values()):
-            # The finds inside a parent's own find do not lie under that parent.
-            others = {key: each for key, each in parents.items() if each.find is not bound.find}
-            return Routes(self.entities, replace(self.scope, parents=others)).to(bound, wanted, reads_rows=reads_rows)
+        if own := next((key for key, each in self.scope.parents.items() if bound.find and each.find is bound.find), ""):
+            return self._without(own).to(bound, wanted, reads_rows=reads_rows)
         unasked = [each.entity for each in self._trail if each.find is None]
         if bound.find is None and (unasked.count(bound.entity) > 1 or len(unasked) > LONGEST_CHAIN):
             raise NoRoute(f"The lookups for {bound.entity.name} would go round in a circle, or be too many.", None)
@@ -85,6 +83,13 @@ class Routes:
         me = self.entities.me(signature.tool.source)
         key = Key(me.key, value.removeprefix("$me."))
         return self.to(Bound(me, is_me=True), {key}).source(key)
+
+    def _without(self, parent: str) -> "Routes":
+        """The routes for a parent's own find, whose inner finds do not lie under that parent."""
+        if parent not in self._apart:
+            others = {key: each for key, each in self.scope.parents.items() if key != parent}
+            self._apart[parent] = Routes(self.entities, replace(self.scope, parents=others))
+        return self._apart[parent]
 
     def _normalised(self, bound: Bound, wanted: set[Key]) -> Bound:
         bound = with_shared_parents(self.entities, scoped(self.entities, bound, self.scope.parents))

@@ -1,13 +1,14 @@
 """One scan of a route: a lookup's arguments, and the selection that is made from its rows."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from toolpath.planning.bound import Bound, Test, Tie, described
 from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signature
 from toolpath.planning.joins import Joins, Untestable
 from toolpath.planning.missing_facts import only_searches, unfilled
 from toolpath.planning.parameters import in_form, preset, required_places
-from toolpath.planning.pushdown import batched, push_down
+from toolpath.planning.pushdown import Target, batched, push_down
 from toolpath.planning.relations import foreign_keys
 from toolpath.planning.route import Cost, NoRoute, Route, RouteFinder
 from toolpath.planning.sources import Column, Constant, Invocation, SelectedRows, Source
@@ -32,6 +33,7 @@ class PlannedScan:
     held: dict[Key, Source] = field(default_factory=dict)
     places: dict[Key, str] = field(default_factory=dict)  # the argument that holds each key of `held`
     sent: list[Tie] = field(default_factory=list)  # the ties that a parameter stands for
+    walk: Item = field(default_factory=Item)  # how a tree is walked from its root
     cost: Cost = field(default_factory=Cost)  # of what comes before
 
     @property
@@ -74,20 +76,18 @@ def scanned(router: RouteFinder, bound: Bound, scan: PlannedScan, wanted: set[Ke
         except Untestable:
             late.append(test)
     fields = sorted(key.field for key in wanted if key.entity == bound.entity.key)
-    pushed = push_down(bound, [each for _, each in lowered], scan.returns, scan.signature, scan.arguments, fields)
+    target = Target(scan.returns, scan.signature, scan.arguments, _with_parts(bound.entity, scan))
+    pushed = push_down(bound, [each for _, each in lowered], target, fields)
     late += [test for test, each in lowered if each in pushed.late]
     unanswered = [*map(described, late), *["the name"] * pushed.is_name_late, *["the sort"] * pushed.is_sort_late]
 
     item, rest = pushed.item, None
     is_top = isinstance(bound.take, int) and not (unanswered or item.conditions or item.key or bound.sort)
     most = max(bound.skip + int(bound.take), USUAL_PAGE) if is_top else None
-    origin = (
-        scan.origin
-        if isinstance(scan.origin, SelectedRows)
-        else _lookup(router, bound, scan.origin, pushed.arguments, most)
-    )
-    is_wrapped = "[]" in scan.returns.at and not scan.returns.at.endswith("[]")  # a playlist may hold a track twice
-    if item.also or is_wrapped or (origin.is_several and ("[]" in scan.returns.at or isinstance(origin, SelectedRows))):
+    origin: AccessPath | Invocation | SelectedRows = scan.origin
+    if isinstance(origin, AccessPath):
+        origin = _lookup(router, bound, origin, pushed.arguments, most)
+    if item.also or item.parts or item.walk or _may_repeat(scan.returns.at, origin):
         item = replace(item, distinct=_identity(router, shape, wanted | bound.paired))
     if unanswered:
         is_by_column = item.sort not in (None, "-#")
@@ -102,6 +102,28 @@ def scanned(router: RouteFinder, bound: Bound, scan: PlannedScan, wanted: set[Ke
     is_batch_read = any(isinstance(each, Column) and _is_batch(each.rows) for each in scan.arguments.values())
     cost = scan.cost.after(joins.cost).after(Cost(fan_outs=-is_batch_read, unpushed=-pushed.count))
     return Scanned(replace(shape, rows=rows, cost=cost), rest, unanswered)
+
+
+def _with_parts(entity: Entity, scan: PlannedScan) -> Item:
+    """A tool's lists of one entity add up, be they at several paths of a reply or behind several values of `given`."""
+    rows, name = scan.returns, scan.signature and scan.signature.name
+    parts, also = list[str](), list[tuple[str, Any]]()
+    for other in (each.returns for each in entity.lists if each.signature.name == name):
+        if other.model_copy(update={"at": rows.at}) == rows != other and _is_flat(rows.at) and _is_flat(other.at):
+            parts.append(other.at.removesuffix("[]"))
+        elif other.model_copy(update={"given": rows.given}) == rows != other and len(rows.given or ()) == 1:
+            also += [pair for pair in (other.given or {}).items() if pair[0] in (rows.given or ())]
+    return replace(scan.walk, parts=tuple(parts), also=tuple(also))
+
+
+def _may_repeat(at: str, origin: Invocation | SelectedRows) -> bool:
+    """Whether a row may be met twice: in several lists, or wrapped in several items, as a playlist's track is."""
+    is_wrapped = "[]" in at and not at.endswith("[]")
+    return is_wrapped or (origin.is_several and ("[]" in at or isinstance(origin, SelectedRows)))
+
+
+def _is_flat(at: str) -> bool:
+    return at.endswith("[]") and at.count("[]") == 1
 
 
 def _is_batch(rows: SelectedRows) -> bool:

@@ -304,7 +304,7 @@ def test_a_part_of_a_compound_key_picks_its_row_whatever_else_it_may_be(new_cata
     assert listing.arguments == {"owner": deleting.arguments["owner"], "repo": "site"}
 
 
-def test_a_parent_that_is_found_by_its_own_child_is_refused(catalog):
+def test_a_parent_may_be_found_by_its_own_child(catalog):
     site, row = parameter("site_id", "path"), record(id="string", name="string")
     paths = {"/sites": {"get": operation("listSites", returns=array(record(id="string", groups=array(row))))}}
     for name in ("groups", "users"):
@@ -313,8 +313,8 @@ def test_a_parent_that_is_found_by_its_own_child_is_refused(catalog):
         paths[f"/sites/{{site_id}}/{name}/{{id}}"] = {"get": one}
     catalog.ingest(spec(paths))
     arguments = {"site_id": find("site", of=find("group", name="ops")), "id": find("user", name="ada")}
-    with pytest.raises(FindError):
-        catalog.resolve([{"name": "get_users", "arguments": arguments}])
+    steps = catalog.resolve([{"name": "get_users", "arguments": arguments}]).steps
+    assert [each.name for each in steps] == ["listSites", "list_groups", "list_users", "get_users"]
 
 
 def test_lists_under_every_parent_are_not_taken_for_all_rows_without_evidence(new_catalog):

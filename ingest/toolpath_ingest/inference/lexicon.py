@@ -90,7 +90,7 @@ SEARCH_TEXT = _set("q query text term keyword search searchterm searchtext searc
 QUERY_WORDS = _set("q query search keyword term text name title")
 
 # Things that partition a whole API. Where a call names none, the server may pick a default one.
-TENANTS = _set("project workspace tenant organization namespace team space environment realm site")
+TENANTS = _set("project workspace tenant organization namespace team space environment realm site cluster")
 # Flags that ask for whole rows, and for shortened ones.
 FULL = _set("hydrate hydrated full verbose detailed detail extended expand expanded")
 BRIEF = _set("brief compact minimal summary lite")

@@ -17,7 +17,9 @@ from toolpath_ingest.text.words import canonical
 
 Keys = dict[Entity, dict[str, KeyReference]]
 
-_DEFAULT_TENANT = re.compile(r"(?i)\b(defaults? to|uses?|otherwise,?)( \w+){0,3} (default|current|active|personal)\b")
+_DEFAULT_TENANT = re.compile(
+    r"(?i)\b(defaults? to|uses?|otherwise,?)( \w+){0,3} (default|current|active|personal)\b|\bdefault \w+ is (assumed|used)"
+)
 _PLAIN_FILTER = re.compile(r"(?i)\b(filter\w*|only|restrict\w*|limit\w*|all)\b")
 _LEAST_TENANTED = 3  # entities that must be made under a parent before it is taken to partition the API
 
@@ -92,8 +94,9 @@ def _within(
 def _attaches(route: Endpoint, entity: Entity) -> bool:
     """An "add" that requires the thing's id and returns no row puts it under a parent, and does not make it."""
     required = map(split_key, route.tool.parameters.get("required", ()))
+    takes_keys = any(name.lower() in ("ids", "uris") for name in route.tool.parameters["properties"])
     shows_one = route.items is not None and route.items.id_path(entity.noun)
-    return not shows_one and any(kind == "id" and entity.is_called(named) for named, kind in required)
+    return not shows_one and (takes_keys or any(kind == "id" and entity.is_called(named) for named, kind in required))
 
 
 def _is_below(entity: Entity, top: Entity, found: dict[Entity, tuple[list[Entity], list[Entity]]]) -> bool:
@@ -143,7 +146,7 @@ def tenant_parameters(
     for each, tenant, slot in offers:
         has_one = any(key.targets[0][0] is tenant and not key.doubt for key in keys[each.entity].values())
         is_likely = has_one and children[tenant] >= _LEAST_TENANTED and not _PLAIN_FILTER.search(slot.description)
-        if is_likely or _DEFAULT_TENANT.search(slot.description):
+        if is_likely or slot.schema.get("default") or _DEFAULT_TENANT.search(slot.description):
             yield each, slot, tenant
 
 
@@ -154,8 +157,8 @@ def _optional_tenants(
     found: dict[Entity, ValueSlot] = {}
     for slot, key in sorted(arguments[listing.route].items(), key=lambda pair: len(pair[0].place)):
         parent = key.targets[0][0]
-        is_tenant = parent.noun[-1] in lexicon.TENANTS and parent.is_called(split_key(slot.name)[0])
-        is_open = parent not in (listing.entity, *taken[listing.route])
+        is_tenant = parent.noun[-1] in lexicon.TENANTS or (slot.schema.get("default") and parent.noun[-1] not in lexicon.PEOPLE)
+        is_open = parent not in (listing.entity, *taken[listing.route]) and parent.is_called(split_key(slot.name)[0])
         if is_tenant and is_open and not (slot.is_list or slot.separator or key.doubt):
             found.setdefault(parent, slot)
     return found

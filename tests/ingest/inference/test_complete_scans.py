@@ -27,6 +27,7 @@ THREE = ["model", "pipeline", "artifact"]
 def test_a_tenant_that_partitions_the_api_is_scanned_one_by_one():
     assert tenanted(THREE) == (True, ["project"])
     assert tenanted(["model"], description="Defaults to the current project.") == (True, ["project"])
+    assert tenanted(["model"], parent="calendar", default="primary") == (True, ["calendar"])
 
 
 @pytest.mark.parametrize(
@@ -151,3 +152,18 @@ def test_a_list_that_nothing_widens_is_not_the_plain_one():
     assert files(description="Archived files are not included.").returns[0].covers == "some"
     flag = parameter("include_archived", kind="boolean")
     assert files(flag, description="Archived files are not included.").returns[0].covers == "all"
+
+
+def test_the_full_view_is_asked_for():
+    assert files(parameter("view", enum=["VIEW_BASIC", "VIEW_FULL"])).returns[0].given == {"view": "VIEW_FULL"}
+
+
+def test_what_a_parent_takes_by_key_does_not_belong_to_it():
+    found = api(
+        {
+            "GET /files/{id}": {"returns": FILE},
+            "GET /albums/{id}/files": {"returns": array(FILE)},
+            "POST /albums/{id}/files": {"body": record(uris=array("string"))},
+        }
+    )
+    assert found.entities["file"].belongs_to is None

@@ -231,3 +231,17 @@ NUMBER = {"kind": "integer"}
 )
 def test_paging_whose_names_mislead(parameters, members, wanted):
     assert paging(*parameters, members=members).items() >= wanted.items()
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"kind": "integer", "description": "Unix time in milliseconds"},
+        {"kind": "integer", "description": "Number of days ago"},
+        {"description": "MM/DD/YYYY"},
+        {"pattern": "^[0-9]{8}$"},
+    ],
+)
+def test_a_time_in_another_format_is_not_pushed_down(schema):
+    assert "created_after" in facts(parameter("created_after"))
+    assert "created_after" not in facts(parameter("created_after", **schema))

@@ -11,6 +11,7 @@ from toolpath_ingest.model.map import FieldFacts, Operator
 from toolpath_ingest.text.words import canonical, nouns, singular, words
 
 _OFF, _ON = ("false", "no", "0"), ("true", "yes", "1")
+_CUTTING = ("exclude", "delimiter", "lookback")  # any value leaves rows out
 _SPANS = ("hours", "days", "weeks", "months")
 _EVERYTHING = ("all", "any", "*", "both", "everything", "all_time", "alltime")
 _NO_FILTER = re.compile(r"^(all|any|\*|both|everything|all_?time)$|(unspecified|_unknown)$")
@@ -55,7 +56,7 @@ def widest(
         is_on = dict.fromkeys(_OFF, False) | dict.fromkeys(_ON, True)
         flag = _widest_flag(tool, argument, said, is_on.get(str(argument.default).lower()), field, rows)
         return [*switch] if isinstance(flag, list) else None if flag is None else switch[flag]
-    if argument.default and (said == ["exclude"] or (argument.type == "integer" and said[-1] in _SPANS)):
+    if argument.default and (" ".join(said) in _CUTTING or (argument.type == "integer" and said[-1] in _SPANS)):
         raise Unliftable(argument.default)
     choices = argument.choices or _described_choices(argument) or (field and field.values) or []
     is_state = singular(said[-1]) in _STATES
@@ -83,16 +84,17 @@ def widest(
     raise Unliftable(default)
 
 
-def in_full(argument: Argument, rows: RowFields) -> bool | None:
-    """Returns the value with which a flag fills in fields that a list leaves empty by default, if it is such a flag.
+def in_full(argument: Argument, rows: RowFields) -> Any:
+    """Returns the value with which a parameter fills in fields that a list leaves empty by default, or None.
 
     A condition on an empty field would match nothing. Secrets are never asked for.
     """
     said = [singular(word) for word in argument.words]
-    if argument.type != "boolean" or not said or not lexicon.SECRETS.isdisjoint((*said, *nouns(rows.name))):
+    if not said or rows.field(argument.words) or not lexicon.SECRETS.isdisjoint((*said, *nouns(rows.name))):
         return None
-    if rows.field(argument.words):
-        return None  # it filters on a field of that name
+    if argument.type != "boolean":  # as in `view=FULL`
+        full = (each for each in argument.choices if words(str(each))[-1:] == ["full"] and each != argument.default)
+        return next(full, None) if said[-1] in ("view", "field", "projection", "detail") else None
     if said[0] in lexicon.BRIEF:
         return False if argument.default is not False else None
     named = said[1:] if said[0] in ("include", "with") else []
@@ -137,7 +139,7 @@ def _widest_flag(
     field: FieldFacts | None,
     rows: RowFields,
 ) -> bool | list[bool] | None:
-    if said[0] in ("exclude", "hide", "skip", "omit", "ignore", "only", "mine", "owned") or said[-1] == "only":
+    if said[0] in ("exclude", "hide", "skip", "omit", "ignore", "only", "mine", "owned", "membership") or said[-1] == "only":
         return False if default else None
     if said in (["all"], ["recursive"]) or (
         said[0] in ("include", "show", "with", "list", "return") and _adds_rows(said[1:], rows)

@@ -63,6 +63,10 @@ def fits(argument: Argument, field: FieldFacts, shown: Json, op: Operator) -> bo
         return False
     if argument.choices and field.values and not set(map(str, argument.choices)) & set(map(str, field.values)):
         return False
+    if argument.says(r"\beq\.\w"):
+        return False  # the value carries its own operator, as in PostgREST
+    if field.type == "time" and _is_other_time_format(argument, field):
+        return False
     if field.type == "time":  # a day is no bound for a moment within it
         form = argument.item.get("format")
         is_day = form == "date" or (not form and argument.says(r"yyyy-mm-dd(?![t'\[ ]+hh)"))
@@ -71,6 +75,14 @@ def fits(argument: Argument, field: FieldFacts, shown: Json, op: Operator) -> bo
         return field.type in ("integer", "number") and not argument.is_list
     is_misfit = argument.type in ("integer", "number") and field.type == "string" and not field.is_
     return not is_misfit and not (op == "ne" and argument.is_list)
+
+
+def _is_other_time_format(argument: Argument, field: FieldFacts) -> bool:
+    """Whether a parameter takes a time otherwise than a plan sends it: in ISO 8601, or in the field's unit."""
+    if argument.type in ("integer", "number"):
+        return argument.says(r"nanos|micros|\bago\b") or argument.says("millis") != (field.unit == "ms")
+    has_pattern = "pattern" in argument.item and "-" not in argument.item["pattern"].replace("0-9", "")
+    return has_pattern or argument.says(r"\b(mm[/.-]dd[/.-]yy|dd[/.-]mm|yyyymmdd|yyyy/mm)")
 
 
 def refined(argument: Argument, field: str, op: Operator, *, takes_several: bool) -> Operator:

@@ -171,7 +171,7 @@ class ListTool:
         """A list with a default filter that nothing lifts is the list of that name, or holds only some rows."""
         whole = [each.model_dump(exclude_none=True) for each in self.knowledge.map.tools[self.tool.name].returns or ()]
         for returns in self.lists:
-            if isinstance(default, str) and default.isidentifier() and not (returns.as_ or "exclude" in argument.words):
+            if isinstance(default, str) and default.isidentifier() and not returns.as_ and argument.words != ["exclude"]:
                 returns.as_ = default
             else:
                 returns.covers = "some"

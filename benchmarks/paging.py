@@ -4,7 +4,7 @@ from collections import Counter
 
 from benchmarks.common import row
 from toolpath_ingest.inference.infer import infer
-from toolpath_ingest.inference.paging.extensions import declared_paging
+from toolpath_ingest.inference.paging import declared_paging
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.readers.protocol import ReadOptions
 from toolpath_ingest.readers.sources import read_sources

@@ -1,35 +1,27 @@
 """The key that each parameter takes, at any depth of a call's arguments."""
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.entities import Entities, Entity
+from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
 from toolpath_ingest.inference.foreign_keys import KeyReference, References, relation_of
-from toolpath_ingest.inference.identifiers import (
-    fields_taken,
-    key_field,
-    own_id,
-    plain_member,
-    type_of,
-    types_agree,
-    usual_key,
-)
+from toolpath_ingest.inference.identifiers import fields_taken
 from toolpath_ingest.inference.names import is_person, name_words, split_key, without_relation
+from toolpath_ingest.inference.places import ValueSlot, holder_of, slots_of
 from toolpath_ingest.inference.prose import described_keys, is_ignored, mention
 from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.inference.rows import Rows
-from toolpath_ingest.inference.slots import ValueSlot, holder_of, slots_of
 from toolpath_ingest.text.words import canonical, nouns
 
 Slots = dict[Endpoint, list[ValueSlot]]
 Arguments = dict[Endpoint, dict[ValueSlot, KeyReference]]
 
 
-def own_keys(slots: Slots, entities: Entities) -> Arguments:
+def own_keys(slots: Slots, entities: EntityIndex) -> Arguments:
     """The arguments by which functions and RPC operations pick their own rows. Each entity's `keys` are counted."""
     subjects = {route: _subject(route, entities, each) for route, each in slots.items() if not route.picks}
     return {route: _own_keys(route, subject, slots[route], entities) for route, subject in subjects.items() if subject}
 
 
-def argument_keys(slots: Slots, own: Arguments, entities: Entities, references: References) -> Arguments:
+def argument_keys(slots: Slots, own: Arguments, entities: EntityIndex, references: References) -> Arguments:
     """What each value outside the paths refers to. Keys of things that no tool returns add their entities."""
     found: Arguments = {route: dict(own.get(route, {})) for route in slots}
     for route, taken in found.items():
@@ -44,7 +36,7 @@ def argument_keys(slots: Slots, own: Arguments, entities: Entities, references: 
 
 
 def add_namesakes(
-    arguments: Arguments, slots: Slots, entities: Entities, keys: dict[Entity, dict[str, KeyReference]]
+    arguments: Arguments, slots: Slots, entities: EntityIndex, keys: dict[EntityDraft, dict[str, KeyReference]]
 ) -> None:
     """An argument that is named after a foreign key of its tool's entity refers to the same."""
     relations = {
@@ -59,15 +51,13 @@ def add_namesakes(
             if same and (known is None or known.doubt) and holder_of(slot) is None:
                 (entity, path), said = same.targets[0], described_keys(slot.description)
                 kind = kind or (said[0] if said in (("slug",), ("id",)) else None)
-                path = (
-                    path if kind in (None, "ref") else key_field(entity, kind or "") or (path if kind == "id" else "")
-                )
+                path = path if kind in (None, "ref") else entity.key_field(kind or "") or (path if kind == "id" else "")
                 is_key = kind in (None, "id", "ref") or (path,) in entity.keys
-                if is_key and types_agree(slot.kind, type_of(entity, path)):
+                if is_key and entity.accepts(path, slot.kind):
                     taken[slot] = KeyReference([(entity, path)])
 
 
-def subject_of(route: Endpoint, entities: Entities) -> Entity | None:
+def subject_of(route: Endpoint, entities: EntityIndex) -> EntityDraft | None:
     """The entity that a tool is about."""
     if entity := entities.of_collection.get(route.collection) or (route.items and entities.of_rows.get(route.items)):
         return entity
@@ -91,7 +81,7 @@ def slots_in(route: Endpoint) -> list[ValueSlot]:
     return [slot for slot in found if slot.may_be_key and not is_ignored(slot.description)]
 
 
-def _subject(route: Endpoint, entities: Entities, slots: list[ValueSlot]) -> Entity | None:
+def _subject(route: Endpoint, entities: EntityIndex, slots: list[ValueSlot]) -> EntityDraft | None:
     """The entity whose bare `id` a function or an RPC operation takes."""
     collection = route.collection
     noun = collection.noun
@@ -118,7 +108,7 @@ def _subject(route: Endpoint, entities: Entities, slots: list[ValueSlot]) -> Ent
 
 
 def _own_keys(
-    route: Endpoint, subject: Entity, slots: list[ValueSlot], entities: Entities
+    route: Endpoint, subject: EntityDraft, slots: list[ValueSlot], entities: EntityIndex
 ) -> dict[ValueSlot, KeyReference]:
     """`get_order(id)`, `GET /product?ean=` and `repository(owner:, name:)` pick their subject."""
     if route.creates and subject.is_called(route.collection.noun):
@@ -137,7 +127,7 @@ def _own_keys(
     for slot in keys[:1]:
         paths = fields_taken(subject, slot.name, slot.schema | {"description": slot.description})
         if not paths and split_key(slot.name)[1] == "id":
-            paths = [usual_key(subject) or "id"]
+            paths = [subject.usual_key or "id"]
             if not subject.keys:
                 subject.declared["id"] = {"type": slot.kind}
         subject.keys.update({(path,): int(at == 0) for at, path in enumerate(paths)})
@@ -146,18 +136,18 @@ def _own_keys(
     return found
 
 
-def _is_key_name(slot: ValueSlot, subject: Entity, picks_one: bool, entities: Entities) -> bool:
+def _is_key_name(slot: ValueSlot, subject: EntityDraft, picks_one: bool, entities: EntityIndex) -> bool:
     named, kind = split_key(slot.name)
     if subject.is_called(named):
         return kind != "name" or picks_one
-    if not picks_one or not plain_member(subject, canonical(slot.name)):
+    if not picks_one or not subject.plain_member(canonical(slot.name)):
         return False
     if kind == "id":  # a user's `accountId`
-        return not entities.called(named) and own_id(subject) is None and subject.noun[-1] in lexicon.PEOPLE
+        return not entities.called(named) and subject.own_id is None and subject.noun[-1] in lexicon.PEOPLE
     return canonical(slot.name) in lexicon.NATURAL_KEYS or (kind is not None and (not named or kind == "username"))
 
 
-def _compound(subject: Entity, required: list[ValueSlot], own: ValueSlot) -> dict[ValueSlot, KeyReference]:
+def _compound(subject: EntityDraft, required: list[ValueSlot], own: ValueSlot) -> dict[ValueSlot, KeyReference]:
     paths = {}
     for slot in required:
         path, schema = subject.members.get(canonical(slot.name), ("", {}))
@@ -169,15 +159,15 @@ def _compound(subject: Entity, required: list[ValueSlot], own: ValueSlot) -> dic
     return {slot: KeyReference([(subject, path)]) for slot, path in paths.items()}
 
 
-def _declared(route: Endpoint, slot: ValueSlot, entities: Entities) -> KeyReference | None:
+def _declared(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyReference | None:
     """A GraphQL schema may say whose ids an argument takes."""
     names = (route.tool.metadata.graphql or {}).get("kinds", {}).get(slot.place.replace("[]", ""), ())
     found = [entity for name in names for entity in entities.called(nouns(name))[:1]]
-    targets = [(entity, path) for entity in found if (path := plain_member(entity, "id"))]
+    targets = [(entity, path) for entity in found if (path := entity.plain_member("id"))]
     return KeyReference(targets) if targets else None
 
 
-def _is_new(route: Endpoint, slot: ValueSlot, reference: KeyReference, subject: Entity | None) -> bool:
+def _is_new(route: Endpoint, slot: ValueSlot, reference: KeyReference, subject: EntityDraft | None) -> bool:
     """What a tool is told of the row that it makes or changes, such as its name, refers to nothing."""
     (named, kind), holder = split_key(slot.name), holder_of(slot)
     if route.reads or subject is None:
@@ -195,16 +185,16 @@ def _is_new(route: Endpoint, slot: ValueSlot, reference: KeyReference, subject: 
     return (is_made and not slot.is_list) or route.at_item
 
 
-def _listed_item(route: Endpoint, slot: ValueSlot, entities: Entities) -> KeyReference | None:
+def _listed_item(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyReference | None:
     """The bare `id` in `POST /teams/{team_id}/users` is that of a user, and so is one beside a user's attributes."""
     if split_key(slot.name) != ((), "id") or holder_of(slot) or not route.picks or route.at_item or route.creates:
         return None
     entity = entities.of_collection.get(route.collection)
     entity = entity or entities.recognize(Rows("", {"properties": slot.beside}), (), route.collection)
-    return KeyReference([(entity, path)]) if entity and (path := own_id(entity)) else None
+    return KeyReference([(entity, path)]) if entity and (path := entity.own_id) else None
 
 
-def _unknown(route: Endpoint, slot: ValueSlot, entities: Entities) -> KeyReference | None:
+def _unknown(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyReference | None:
     """The id of something that the source does not describe. Another source may."""
     named, kind = split_key(slot.name)
     noun = without_relation(named)
@@ -220,8 +210,8 @@ def _unknown(route: Endpoint, slot: ValueSlot, entities: Entities) -> KeyReferen
     if len(found) > 1 or (route.creates and noun == route.collection.noun):
         return None
     entity = found[0] if found else entities.add(noun)
-    path = plain_member(entity, canonical(slot.name)) or "id"
-    if not plain_member(entity, canonical(path)):
+    path = entity.plain_member(canonical(slot.name)) or "id"
+    if not entity.plain_member(canonical(path)):
         entity.declared.setdefault(path, {"type": slot.kind})
     entity.keys[path,] += 1
     return KeyReference([(entity, path)])

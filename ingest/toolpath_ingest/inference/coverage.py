@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.arguments import Arguments
-from toolpath_ingest.inference.entities import Entities, Entity
+from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
 from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import Noun, split_key
+from toolpath_ingest.inference.places import ValueSlot
 from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.inference.rows import Rows
-from toolpath_ingest.inference.slots import ValueSlot
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF
 from toolpath_ingest.text.words import canonical, first_sentence, nouns, plain, singular, words
@@ -45,12 +45,12 @@ _ROOTS = re.compile(r"\b(top|root).level\b|\b(under|of|in|at) the root\b")
 _OLDEST_FIRST = re.compile(r"\boldest( \w+){0,2} first\b|oldest to newest")
 
 
-def covered(listings: list[Listing], taken: dict[Endpoint, list[Entity]], own: Arguments) -> list[Listing]:
+def covered(listings: list[Listing], taken: dict[Endpoint, list[EntityDraft]], own: Arguments) -> list[Listing]:
     """These listings with their coverage, less the needless ones.
 
     `taken` has the entities whose keys each tool requires, and `own` the arguments that pick its own rows.
     """
-    lists: dict[Entity, list[Listing]] = {}
+    lists: dict[EntityDraft, list[Listing]] = {}
     for each in listings:
         keys = (
             slot for slot, key in own.get(each.route, {}).items() if slot.required and key.targets[0][0] is each.entity
@@ -73,7 +73,7 @@ def covered(listings: list[Listing], taken: dict[Endpoint, list[Entity]], own: A
     return [each for each in listings if each not in needless]
 
 
-def signed_in_user(listings: list[Listing], entities: Entities) -> tuple[ToolSchema, dict[str, str]] | None:
+def signed_in_user(listings: list[Listing], entities: EntityIndex) -> tuple[ToolSchema, dict[str, str]] | None:
     """The tool that returns the caller, with any argument that makes it do so, as `/users/{id}` may take `me`."""
     found = []
     for each in listings:
@@ -96,7 +96,7 @@ def signed_in_user(listings: list[Listing], entities: Entities) -> tuple[ToolSch
     return min(found, key=lambda each: each[0])[1:] if found else None
 
 
-def _cover(listing: Listing, taken: list[Entity], key: ValueSlot | None) -> None:
+def _cover(listing: Listing, taken: list[EntityDraft], key: ValueSlot | None) -> None:
     """`key` is the argument by which the tool picks rows of this very entity."""
     route, rows, returns = listing.route, listing.rows, listing.returns
     is_picked = rows is route.items and (
@@ -119,7 +119,7 @@ def _cover(listing: Listing, taken: list[Entity], key: ValueSlot | None) -> None
         returns.as_ = returns.as_ or ("mine" if returns.own and taken else None)
 
 
-def _rivals(listing: Listing, inner: Listing, taken: dict[Endpoint, list[Entity]]) -> bool:
+def _rivals(listing: Listing, inner: Listing, taken: dict[Endpoint, list[EntityDraft]]) -> bool:
     """Whether a list such as a project's `history` may have more than the list inside that project's row."""
     is_subset = not lexicon.SUBSETS.isdisjoint(words(listing.returns.as_ or ""))
     is_beside = not listing.holder and bool(taken[inner.route]) and taken[listing.route] == taken[inner.route]
@@ -128,14 +128,14 @@ def _rivals(listing: Listing, inner: Listing, taken: dict[Endpoint, list[Entity]
     )
 
 
-def _is_one_of_many(listing: Listing, taken: list[Entity]) -> bool:
+def _is_one_of_many(listing: Listing, taken: list[EntityDraft]) -> bool:
     """Whether a word such as `latest`, and no key, picks this row."""
     returns, home = listing.returns, listing.entity.home
     is_named = returns.covers == "one" and bool(returns.as_) and not returns.own
     return is_named and bool(home and home.picks) and listing.entity not in taken
 
 
-def _list_name(listing: Listing, taken: list[Entity]) -> str | None:
+def _list_name(listing: Listing, taken: list[EntityDraft]) -> str | None:
     """The words of a tool's path or name that say more than which entity it lists."""
     route, rows, entity = listing.route, listing.rows, listing.entity
     collection, said = route.collection, route.said
@@ -186,7 +186,7 @@ def _headline(route: Endpoint) -> str:
     return first_sentence(route.tool.summary or route.tool.description).lower()
 
 
-def _read_description(listing: Listing, taken: list[Entity]) -> None:
+def _read_description(listing: Listing, taken: list[EntityDraft]) -> None:
     """Narrow a list's coverage by what its tool says of it."""
     route, returns, tool = listing.route, listing.returns, listing.route.tool
     parameters, required = tool.parameters["properties"], tool.parameters.get("required", ())
@@ -283,7 +283,7 @@ def _subset(sentence: str, listing: Listing) -> str | None:
     return next((word.removesuffix("ly") for word in around if word in lexicon.SUBSETS - lifted), None)
 
 
-def _compare(lists: list[Listing], taken: dict[Endpoint, list[Entity]]) -> None:
+def _compare(lists: list[Listing], taken: dict[Endpoint, list[EntityDraft]]) -> None:
     """Settle what depends on an entity's other lists."""
 
     def plain_lists() -> list[Listing]:

@@ -1,5 +1,6 @@
 """The entities that are known so far, and the ways to look one up: by a word, a schema's name, or a row's shape."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,15 +9,16 @@ from functools import cached_property
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.names import Noun, ends_alike, is_name, split_key, title_nouns, without_subset
 from toolpath_ingest.inference.routes import Collection
-from toolpath_ingest.inference.rows import Rows
+from toolpath_ingest.inference.rows import Rows, is_scalar
 from toolpath_ingest.model import Json
+from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import nouns
 
 _MANY_COLLECTIONS = 120
 
 
 @dataclass(eq=False)
-class Entity:
+class EntityDraft:
     noun: Noun
     home: Collection | None = None  # the collection that it was first seen in
     name: str = ""
@@ -27,7 +29,7 @@ class Entity:
     traits: set[str] = field(default_factory=set)
     keys: Counter[tuple[str, ...]] = field(default_factory=Counter)  # by how many parameters take each
     declared: dict[str, Json] = field(default_factory=dict)  # key fields that no row shows
-    scopes: list["Entity"] = field(default_factory=list)  # parents that its address names beside its own key
+    scopes: list["EntityDraft"] = field(default_factory=list)  # parents that its address names beside its own key
     derived: dict[str, str] = field(default_factory=dict)  # fields that are the last segment of another
 
     @cached_property
@@ -44,6 +46,51 @@ class Entity:
         return any(
             route.reads and route.items and route.items.many for each in self.collections for route in each.routes
         )
+
+    @property
+    def own_id(self) -> str | None:
+        """The path of its id."""
+        return next(filter(None, (rows.id_path(*self.words.values()) for rows in self.samples)), None)
+
+    @property
+    def usual_key(self) -> str | None:
+        """The single field by which most tools take it."""
+        return next((key[0] for key, _ in self.keys.most_common() if len(key) == 1), None)
+
+    @property
+    def self_link(self) -> str | None:
+        """The field that holds a row's own address."""
+        is_hal = "_links" in self.members.get("link", ("",))[0]
+        return "_links.self.href" if is_hal else self.plain_member("url", "self", "href", "uri", "selflink")
+
+    @cached_property
+    def has_resource_name(self) -> bool:
+        """Whether its `name` is a path such as `projects/p/topics/t`."""
+        described = self.members.get("name", ("", {}))[1].get("description", "")
+        described = re.sub(r"\b(GET|POST|PUT|PATCH|DELETE) \S+", "", described)  # the operations that return it
+        return "/{" in described or "/*" in described or "resource name" in described.lower()
+
+    @property
+    def is_made(self) -> bool:
+        return any(each.creates for each in self.collections)
+
+    def plain_member(self, *names: str) -> str | None:
+        """Returns the path of the first of these canonical names that holds a plain value."""
+        found = (self.members[name] for name in names if name in self.members)
+        return next((path for path, schema in found if is_scalar(schema)), None)
+
+    def key_field(self, kind: str) -> str | None:
+        """Returns the field in which it keeps a kind of key, such as its number."""
+        if kind == "id":
+            return self.own_id or ("id" if "id" in self.derived else None)
+        spellings = lexicon.SPELLINGS.get(kind, (kind,))
+        return self.plain_member(*(stem + each for each in spellings for stem in ("", *self.words)))
+
+    def accepts(self, path: str, kind: str | None) -> bool:
+        """Whether a field and a value of this type are both text or both not, as far as is known."""
+        schemas = (schema for at, schema in self.members.values() if at == path)
+        own = main_type(self.declared.get(path) or next(schemas, {}))
+        return own is None or kind is None or (own == "string") == (kind == "string")
 
     def is_called(self, noun: Noun) -> bool:
         return "".join(noun) in self.words
@@ -75,27 +122,27 @@ class Entity:
         return not is_qualified or (near is not None and self.noun[0] in (*near.prefix, near.area))
 
 
-class Entities:
+class EntityIndex:
     def __init__(self) -> None:
-        self.all: list[Entity] = []
-        self.of_collection: dict[Collection, Entity] = {}
-        self.of_rows: dict[Rows, Entity] = {}
-        self.me: Entity | None = None  # what `/me` returns
-        self._by_word: dict[str, list[Entity]] = {}
-        self._by_title: dict[str, list[Entity]] = {}
+        self.all: list[EntityDraft] = []
+        self.of_collection: dict[Collection, EntityDraft] = {}
+        self.of_rows: dict[Rows, EntityDraft] = {}
+        self.me: EntityDraft | None = None  # what `/me` returns
+        self._by_word: dict[str, list[EntityDraft]] = {}
+        self._by_title: dict[str, list[EntityDraft]] = {}
 
-    def called(self, noun: Noun, near: Collection | None = None) -> list[Entity]:
+    def called(self, noun: Noun, near: Collection | None = None) -> list[EntityDraft]:
         """The entities of this name. Of several, those nearest to a collection."""
         found = self._by_word.get("".join(noun), [])
         if len(found) < 2:
             return found
         return self._nearest([each for each in found if each.may_be_meant(noun, near)] or found, near, noun)
 
-    def titled(self, rows: Rows) -> list[Entity]:
+    def titled(self, rows: Rows) -> list[EntityDraft]:
         """The entities that have rows of this very schema."""
         return self._by_title.get(rows.title, [])
 
-    def person(self, near: Collection | None = None) -> Entity | None:
+    def person(self, near: Collection | None = None) -> EntityDraft | None:
         """The entity of the API's own people, such as its users."""
         if len(users := self.called(("user",), near)) == 1:
             return users[0]
@@ -103,23 +150,22 @@ class Entities:
         roots = (found[0] for found in named if len(found) == 1 and not self.parents(found[0]))
         return self.me or next(roots, None)
 
-    def owners(self, collection: Collection | None) -> list[Entity]:
+    def owners(self, collection: Collection | None) -> list[EntityDraft]:
         """A collection's entity and those of its parents, the nearest first."""
         if collection is None:
             return []
         return [*filter(None, [self.of_collection.get(collection)]), *self.owners(collection.parent)]
 
-    def parents(self, entity: Entity) -> list[Entity]:
+    def parents(self, entity: EntityDraft) -> list[EntityDraft]:
         """The entities above its home, the nearest first."""
         return self.owners(entity.home.parent) if entity.home else []
 
-    def original(self, entity: Entity) -> Entity:
+    def original(self, entity: EntityDraft) -> EntityDraft:
         """The top-level entity that a child of its name only puts under a parent, as a group's user does.
 
         No tool makes such a child, or its key is named for the other, as a `leave_type_id` is.
         """
-        is_made = any(each.creates for each in entity.collections)
-        names = [split_key(key[0])[0] for key in entity.keys] if is_made else [entity.noun]
+        names = [split_key(key[0])[0] for key in entity.keys] if entity.is_made else [entity.noun]
         names = [noun for noun in names if ends_alike(noun, entity.noun)]
         roots = [each for noun in names for each in self._by_word.get("".join(noun), ()) if self.parents(entity)]
         roots = [each for each in roots if each.keys and each.home and each.home.picks and not self.parents(each)]
@@ -131,7 +177,7 @@ class Entities:
         """In an API of many products one noun means several things, so a name alone shows less."""
         return len(self.of_collection) > _MANY_COLLECTIONS
 
-    def recognize(self, rows: Rows, noun: Noun, near: Collection | None) -> Entity | None:
+    def recognize(self, rows: Rows, noun: Noun, near: Collection | None) -> EntityDraft | None:
         """The known entity that these rows are of: by their schema's name, their own name, or their attributes."""
         for candidates in self._candidates(rows, noun, near):
             if found := self._nearest(candidates, near, noun):
@@ -144,12 +190,12 @@ class Entities:
             return alike if any(rows.shape == each.shape for each in alike.samples) else None
         return alike
 
-    def add(self, noun: Noun, home: Collection | None = None) -> Entity:
-        self.all.append(entity := Entity(noun, home))
+    def add(self, noun: Noun, home: Collection | None = None) -> EntityDraft:
+        self.all.append(entity := EntityDraft(noun, home))
         self.call(entity, noun)
         return entity
 
-    def call(self, entity: Entity, noun: Noun) -> None:
+    def call(self, entity: EntityDraft, noun: Noun) -> None:
         """Of `issuetype` and `issue_type`, the one with more words is kept."""
         word = "".join(noun)
         if word and word not in entity.words:
@@ -157,11 +203,11 @@ class Entities:
         if word and len(noun) > len(entity.words.get(word, ())):
             entity.words[word] = noun
 
-    def settle(self, entity: Entity, collection: Collection) -> None:
+    def settle(self, entity: EntityDraft, collection: Collection) -> None:
         if self.of_collection.setdefault(collection, entity) is entity and collection not in entity.collections:
             entity.collections.append(collection)
 
-    def learn(self, entity: Entity, rows: Rows, *, is_home: bool = False) -> None:
+    def learn(self, entity: EntityDraft, rows: Rows, *, is_home: bool = False) -> None:
         """Take these rows as a sample of an entity. Those of its home may give it further names."""
         self.of_rows[rows] = entity
         if rows.title and entity not in self.titled(rows):
@@ -178,7 +224,7 @@ class Entities:
             entity.shape |= rows.shape
             entity.traits |= rows.traits
 
-    def _candidates(self, rows: Rows, noun: Noun, near: Collection | None) -> Iterator[list[Entity]]:
+    def _candidates(self, rows: Rows, noun: Noun, near: Collection | None) -> Iterator[list[EntityDraft]]:
         """By the strongest evidence first."""
         titled = self.titled(rows)
         yield [each for each in titled if each.is_called(noun)]
@@ -191,13 +237,13 @@ class Entities:
             named = self._by_word.get("".join(name), ())
             yield [each for each in named if each.fits(rows) and (each.samples or each.may_be_meant(name, near))]
 
-    def _nearest(self, found: list[Entity], near: Collection | None, noun: Noun) -> list[Entity]:
+    def _nearest(self, found: list[EntityDraft], near: Collection | None, noun: Noun) -> list[EntityDraft]:
         if len(found) < 2:
             return found
         owners = self.owners(near)
         prefixes = {each.home.prefix[:1] for each in owners if each.home} | {near.prefix[:1] if near else ()}
 
-        def rank(entity: Entity) -> tuple[int, ...]:
+        def rank(entity: EntityDraft) -> tuple[int, ...]:
             is_child = bool(entity.home and entity.home.parent)
             parents = [self.of_collection.get(each.parent) for each in entity.collections if each.parent and is_child]
             prefix = entity.home.prefix[:1] if entity.home else ()
@@ -216,7 +262,7 @@ class Entities:
         return [entity for entity, each in zip(found, ranks, strict=True) if each == max(ranks)]
 
 
-def _likest(candidates: list[Entity], rows: Rows) -> Entity | None:
+def _likest(candidates: list[EntityDraft], rows: Rows) -> EntityDraft | None:
     if len(rows.traits) < 2:
         return None
     near = [each for each in candidates if not each.traits.isdisjoint(rows.traits)]

@@ -6,12 +6,11 @@ from functools import lru_cache
 from itertools import islice
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.entities import Entity
+from toolpath_ingest.inference.entities import EntityDraft
 from toolpath_ingest.inference.foreign_keys import KeyReference, References, is_wrapper
-from toolpath_ingest.inference.identifiers import has_resource_name, key_field, own_id
 from toolpath_ingest.inference.names import is_person, name_words, split_key
-from toolpath_ingest.inference.rows import Rows, is_plain, leaves
-from toolpath_ingest.inference.slots import ValueSlot
+from toolpath_ingest.inference.places import ValueSlot
+from toolpath_ingest.inference.rows import Rows, attributes_of, is_scalar
 from toolpath_ingest.jsonschema.keywords import NUMERIC_FORMATS
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import EntityFacts, FieldFacts
@@ -25,11 +24,11 @@ _MOST_LEVELS = 2  # of objects around a foreign key
 _TYPES = ("string", "number", "integer", "boolean")
 
 
-def described(entity: Entity, wanted: set[str]) -> EntityFacts:
+def described(entity: EntityDraft, wanted: set[str]) -> EntityFacts:
     """An entity's fields and their roles. The `wanted` fields are there however many others it has."""
     found: dict[str, Json] = {}
     for rows in entity.samples:
-        for path, schema in islice(leaves(rows.schema), MOST_FIELDS):
+        for path, schema in islice(attributes_of(rows.schema), MOST_FIELDS):
             if path not in found and ("." in path or not _is_respelled(path, entity)):
                 found[path] = schema
     holders = {path[: mark.start()] for path in found for mark in _STEP.finditer(path)}
@@ -49,7 +48,7 @@ def described(entity: Entity, wanted: set[str]) -> EntityFacts:
     return EntityFacts(name=_names(entity, fields) or None, created=created, updated=updated, fields=fields)
 
 
-def foreign_keys(entity: Entity, references: References) -> dict[str, KeyReference]:
+def foreign_keys(entity: EntityDraft, references: References) -> dict[str, KeyReference]:
     """What each field refers to. An embedded row refers by one key, and its other fields are not followed."""
     found: dict[str, KeyReference] = {}
     seen: set[str] = set()
@@ -85,7 +84,7 @@ def foreign_keys(entity: Entity, references: References) -> dict[str, KeyReferen
     return found
 
 
-def _plain_key(slot: ValueSlot, owner: Entity, references: References) -> dict[str, KeyReference]:
+def _plain_key(slot: ValueSlot, owner: EntityDraft, references: References) -> dict[str, KeyReference]:
     named, kind = split_key(slot.name)
     reference = references.of(slot, owner, owner.home) if named or (kind in ("id", "ref") and slot.within) else None
     if reference is None:
@@ -106,7 +105,7 @@ def _plain_key(slot: ValueSlot, owner: Entity, references: References) -> dict[s
     return {slot.place: reference if is_several else replace(reference, targets=reference.targets[:1])}
 
 
-def _embedded_keys(slot: ValueSlot, owner: Entity, references: References) -> dict[str, KeyReference]:
+def _embedded_keys(slot: ValueSlot, owner: EntityDraft, references: References) -> dict[str, KeyReference]:
     if is_wrapper(slot.name) and (slot.within is None or slot.name.lower() in lexicon.WRAPPERS):
         return {}
     members = Rows("", slot.schema).members
@@ -119,17 +118,17 @@ def _embedded_keys(slot: ValueSlot, owner: Entity, references: References) -> di
     found: dict[str, KeyReference] = {}
     # The key of a child, such as an episode's number, says too little without its parent's.
     is_child = entity.home is not None and entity.home.parent is not None
-    for key, *rest in sorted(entity.keys, key=lambda key: (is_child and key[0] != own_id(entity), -entity.keys[key])):
+    for key, *rest in sorted(entity.keys, key=lambda key: (is_child and key[0] != entity.own_id, -entity.keys[key])):
         member = members.get(canonical(key.rpartition(".")[2]))
-        member = member or (members.get("id") if key == key_field(entity, "id") else None)
-        if member and not rest and is_plain(member[1]):
+        member = member or (members.get("id") if key == entity.key_field("id") else None)
+        if member and not rest and is_scalar(member[1]):
             path = f"{slot.place}.{member[0]}"
             if not found or any(path in each for each in owner.keys):
                 found[path] = KeyReference([(entity, key)])
     return found
 
 
-def _is_respelled(path: str, entity: Entity) -> bool:
+def _is_respelled(path: str, entity: EntityDraft) -> bool:
     """`ID` in one tool's rows is the `id` of the others'."""
     usual = entity.members.get(canonical(path), (path,))[0]
     return (
@@ -219,7 +218,7 @@ def sole_name(members: dict[str, tuple[str, Json]]) -> list[str]:
     return own if len(stems) == 1 else []
 
 
-def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
+def _names(entity: EntityDraft, fields: dict[str, FieldFacts]) -> list[str]:
     """What people call a row: its name or heading, and for a person also the login and the address."""
     holder = next((key[0].rpartition(".")[0] for key in entity.keys if "." in key[0] and _depth(key[0])), "")
     inner = Rows("", entity.members.get(canonical(holder), ("", {}))[1]).members  # a member is called as its user is
@@ -241,7 +240,7 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     own = present(
         *lexicon.NAMES, *(word + end for word in (*entity.words, entity.noun[-1]) for end in ("name", "title"))
     )
-    own = [path for path in own if path != "name" or not has_resource_name(entity)]
+    own = [path for path in own if path != "name" or not entity.has_resource_name]
     whole = [f"{{{parts[0]}}} {{{parts[1]}}}" for pair in lexicon.NAME_PARTS if len(parts := present(*pair)) == 2][:1]
     contacts, headings = present(*lexicon.CONTACTS), present(*lexicon.HEADINGS)
     is_person_row = bool(whole) or entity.noun[-1] in lexicon.PEOPLE
@@ -257,3 +256,11 @@ def _names(entity: Entity, fields: dict[str, FieldFacts]) -> list[str]:
     numbers = present(*(word + "number" for word in (*entity.words, "")))[:1]
     numbers += [key[0] for key, _ in entity.keys.most_common(1) if numbers and len(key) == 1]
     return list(dict.fromkeys(found or lesser or contacts or sole or numbers))
+
+
+def mark_unjoined_keys(entity: EntityFacts) -> None:
+    """A `project_id` holds a key, even where nothing shows whose."""
+    for path, facts in entity.fields.items():
+        thing, kind = split_key(path.rpartition(".")[2])
+        if thing and kind in ("id", "ref") and facts.type in ("string", None) and not facts.is_:
+            facts.format = facts.format or "key"

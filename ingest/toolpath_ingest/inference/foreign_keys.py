@@ -4,18 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.identifiers import (
-    Target,
-    has_resource_name,
-    key_field,
-    own_id,
-    plain_member,
-    self_link,
-    type_of,
-    types_agree,
-    usual_key,
-)
+from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
+from toolpath_ingest.inference.identifiers import Target
 from toolpath_ingest.inference.names import (
     Noun,
     ends_alike,
@@ -25,10 +15,10 @@ from toolpath_ingest.inference.names import (
     title_noun,
     without_relation,
 )
+from toolpath_ingest.inference.places import ValueSlot, holder_of
 from toolpath_ingest.inference.prose import KeyMention, described_keys, mention, offered_keys, opening_noun
 from toolpath_ingest.inference.routes import Collection, name_collections
 from toolpath_ingest.inference.rows import Rows
-from toolpath_ingest.inference.slots import ValueSlot, holder_of
 from toolpath_ingest.text.words import canonical, nouns
 
 _REFERENCE_SIZE = 6  # members of an object that only points at a row
@@ -43,7 +33,7 @@ class KeyReference:
 
 
 class References:
-    def __init__(self, entities: Entities, picked: Iterable[tuple[str, list[Target]]]) -> None:
+    def __init__(self, entities: EntityIndex, picked: Iterable[tuple[str, list[Target]]]) -> None:
         """`picked` has the name and targets of each parameter that picks its tool's own row."""
         self._entities = entities
         # Names are compared without their separators, so `apikey` may end any part of `api_key`.
@@ -56,7 +46,7 @@ class References:
                 target = targets[0] if targets[0][0] is targets[-1][0] else targets[-1]
                 self._by_name.setdefault(canonical(name), {})[target] = None
 
-    def of(self, slot: ValueSlot, subject: Entity | None, near: Collection | None) -> KeyReference | None:
+    def of(self, slot: ValueSlot, subject: EntityDraft | None, near: Collection | None) -> KeyReference | None:
         """What a value refers to. `subject` is the entity whose row or tool it is in."""
         named, kind = split_key(slot.name)
         if kind is None and not self._may_refer(slot, named):
@@ -72,7 +62,7 @@ class References:
             slot.name == "reference" and slot.within and len(slot.beside) <= _REFERENCE_SIZE
         ):  # FHIR: `{"reference": "Patient/7"}`
             entity = self.embedded(slot.within, subject, near)
-            key = key_field(entity, "id") if entity and "resourcetype" in entity.members else None
+            key = entity.key_field("id") if entity and "resourcetype" in entity.members else None
             return (
                 KeyReference([(entity, key)], form="".join(map(str.title, entity.noun)) + "/{}")
                 if entity and key
@@ -117,7 +107,7 @@ class References:
             return KeyReference(targets, f"`{slot.name}` may hold a name or other text, and not a key")
         return KeyReference(targets)
 
-    def embedded(self, holder: ValueSlot, subject: Entity | None, near: Collection | None) -> Entity | None:
+    def embedded(self, holder: ValueSlot, subject: EntityDraft | None, near: Collection | None) -> EntityDraft | None:
         """The entity that an object inside a row or an argument stands for."""
         rows, noun = Rows("", holder.schema), name_words(holder.name)
         said = mention(holder.description)
@@ -141,7 +131,7 @@ class References:
             return True
         return "title" in slot.schema or is_person(named) or mention(slot.description) is not None
 
-    def _of_object(self, slot: ValueSlot, subject: Entity | None, near: Collection | None) -> KeyReference | None:
+    def _of_object(self, slot: ValueSlot, subject: EntityDraft | None, near: Collection | None) -> KeyReference | None:
         """`assignee.id`."""
         holder = holder_of(slot) or slot.within
         if holder is None or slot.within is None:
@@ -153,7 +143,7 @@ class References:
         paths = self._fields(entity, slot, split_key(slot.name)[1]) if entity else []
         return KeyReference([(entity, path) for path in paths]) if entity and paths else None
 
-    def _named(self, named: Noun, subject: Entity | None, near: Collection | None) -> list[Entity]:
+    def _named(self, named: Noun, subject: EntityDraft | None, near: Collection | None) -> list[EntityDraft]:
         """`parent_folder` is a folder, and `parent` is one of the subject's own kind. A bank account is no account."""
         called = self._entities.called
         if named in (("parent",), ("child",)) and not called(named):
@@ -166,7 +156,7 @@ class References:
                     return [self._entities.original(each) for each in found]
         return []
 
-    def _unnamed(self, slot: ValueSlot, subject: Entity | None, near: Collection | None) -> KeyReference | None:
+    def _unnamed(self, slot: ValueSlot, subject: EntityDraft | None, near: Collection | None) -> KeyReference | None:
         """A value whose name is no entity's: a person's role, the name of a path's parameter, or a longer name."""
         named, kind = split_key(slot.name)
         if kind is None and not is_person(named):
@@ -191,38 +181,36 @@ class References:
             is_same = ends_alike(named, entity.noun) or named[-1].startswith(entity.noun[-1])
             return KeyReference([(entity, path)], None if is_same else f"only a path calls a {entity.noun[-1]} so")
         for start in range(1, len(named) if kind == "id" else 0):
-            if len(found := self._entities.called(named[start:], near)) == 1 and (key := usual_key(found[0])):
+            if len(found := self._entities.called(named[start:], near)) == 1 and (key := found[0].usual_key):
                 # An `sso_user_id` is another system's, while a `night_nurse_id` is a nurse's.
                 is_role = named[0] in lexicon.PREPOSITIONS or (found[0] is person and named[-1] != "user")
                 doubt = f"a {' '.join(named)} may be no {' '.join(named[start:])}"
                 return KeyReference([(found[0], key)], None if is_role else doubt)
         return None
 
-    def _fields(self, entity: Entity, slot: ValueSlot, kind: str | None) -> list[str]:
+    def _fields(self, entity: EntityDraft, slot: ValueSlot, kind: str | None) -> list[str]:
         """The fields of an entity that a value may hold."""
         said = name_words(slot.name)
         if slot.schema.get("format") in ("uri", "url", "uri-reference") and kind in (None, "uri"):
-            return [link] if (link := self_link(entity)) else []
-        if has_resource_name(entity) and name_collections(slot.schema | {"description": slot.description}):
+            return [link] if (link := entity.self_link) else []
+        if entity.has_resource_name and name_collections(slot.schema | {"description": slot.description}):
             return [entity.members["name"][0]]
-        offered = [path for each in offered_keys(slot.description) if (path := key_field(entity, each))]
+        offered = [path for each in offered_keys(slot.description) if (path := entity.key_field(each))]
         usual = next((path for each, path in self._by_name.get(canonical(slot.name), ()) if each is entity), None)
         if kind is None:
             keys = [key[0] for key, _ in entity.keys.most_common() if len(key) == 1]
-            described = [path for each in described_keys(slot.description) if (path := key_field(entity, each)) in keys]
-            fitting = [
-                path for path in (usual, *described, *keys) if path and types_agree(slot.kind, type_of(entity, path))
-            ]
-            is_uuid = slot.schema.get("format") == "uuid" and own_id(entity) in keys
-            return [str(own_id(entity))] if is_uuid else offered or fitting[:1]
-        exact = plain_member(entity, canonical(slot.name)) if entity.is_called(said[:-1]) else None
+            described = [path for each in described_keys(slot.description) if (path := entity.key_field(each)) in keys]
+            fitting = [path for path in (usual, *described, *keys) if path and entity.accepts(path, slot.kind)]
+            is_uuid = slot.schema.get("format") == "uuid" and entity.own_id in keys
+            return [str(entity.own_id)] if is_uuid else offered or fitting[:1]
+        exact = entity.plain_member(canonical(slot.name)) if entity.is_called(said[:-1]) else None
         path = (
             usual
             or (exact if "." not in (exact or "") else None)
-            or plain_member(entity, said[-1])
-            or key_field(entity, kind)
+            or entity.plain_member(said[-1])
+            or entity.key_field(kind)
         )
-        path = path or (kind if kind in entity.declared else usual_key(entity) if kind in ("id", "ref") else None)
+        path = path or (kind if kind in entity.declared else entity.usual_key if kind in ("id", "ref") else None)
         if kind == "id" and path and split_key(path)[1] in ("name", "username") and not usual:
             return []
         is_key = (
@@ -232,7 +220,7 @@ class References:
         )
         return list(dict.fromkeys([path, *offered])) if path and is_key else []
 
-    def _is_far(self, entity: Entity, named: Noun, kind: str | None, near: Collection | None) -> bool:
+    def _is_far(self, entity: EntityDraft, named: Noun, kind: str | None, near: Collection | None) -> bool:
         """Whether an entity lies under a parent or a product that the value has nothing to do with."""
         parents, owners = self._entities.parents(entity), self._entities.owners(near)
         if entity in owners or entity.home is None or near is None:
@@ -242,7 +230,9 @@ class References:
         is_other_area = entity.home.area not in ("", near.area) and entity.home.area not in named
         return self._entities.are_many and is_other_area and len(named) == 1
 
-    def _contradicts(self, said: KeyMention, entity: Entity, subject: Entity | None, near: Collection | None) -> bool:
+    def _contradicts(
+        self, said: KeyMention, entity: EntityDraft, subject: EntityDraft | None, near: Collection | None
+    ) -> bool:
         """A `group_id` that is "the ID of a security group"."""
         if not said.kinds or said.qualifier or any(entity.is_called(without_relation(kind)) for kind in said.kinds):
             return False
@@ -261,7 +251,7 @@ class References:
         holder = holder_of(slot)
         is_usual = target in self._by_name.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC
         if holder and not slot.required and (holder.within or not is_wrapper(holder.name)):
-            return is_usual and not holder.within and any(each.creates for each in entity.collections)
+            return is_usual and not holder.within and entity.is_made
         if not entity.keys[path,] or (
             self._entities.are_many and (holder or not is_usual) and not _is_filter(slot, near)
         ):
@@ -269,13 +259,13 @@ class References:
         is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
         return is_usual or (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
 
-    def _of_role(self, slot: ValueSlot, person: Entity) -> KeyReference | None:
+    def _of_role(self, slot: ValueSlot, person: EntityDraft) -> KeyReference | None:
         """`assignee_id`, `created_by`."""
         kind = split_key(slot.name)[1]
         if _is_count(slot) or not (paths := self._fields(person, slot, kind)):
             return None
         is_key = kind or slot.kind == "integer" or "id" in described_keys(slot.description) or slot.schema.get("format")
-        is_sure = is_key and types_agree(slot.kind, type_of(person, paths[0])) and slot.schema.get("format") != "email"
+        is_sure = is_key and person.accepts(paths[0], slot.kind) and slot.schema.get("format") != "email"
         is_sure = is_sure or (person, paths[0]) in self._by_name.get(canonical(slot.name), ())
         if name_words(slot.name)[0] == "original":
             return KeyReference([(person, paths[0])], f"`{slot.name}` may be of the system that the row came from")
@@ -294,7 +284,7 @@ class References:
         found = [self._entities.called(nouns(value.removesuffix("_reference")), near) for value in values]
         if not found or any(len(each) != 1 for each in found):
             return None
-        targets = [(entity, path) for entity, *_ in found if (path := key_field(entity, "id") or usual_key(entity))]
+        targets = [(entity, path) for entity, *_ in found if (path := entity.key_field("id") or entity.usual_key)]
         return KeyReference([*dict.fromkeys(targets)], None, name if len(targets) > 1 else None) if targets else None
 
     def _described(self, slot: ValueSlot, near: Collection | None) -> KeyReference | None:
@@ -309,12 +299,12 @@ class References:
             for entity, *_ in found if all(len(each) == 1 for each in found) else ():
                 if said and said.kinds and said.qualifier and kinds is not titles:  # "the process ID of the container"
                     paths = [
-                        plain_member(entity, "".join(said.qualifier) + key)
-                        or (key_field(entity, key) if entity.is_called(said.qualifier) else None)
+                        entity.plain_member("".join(said.qualifier) + key)
+                        or (entity.key_field(key) if entity.is_called(said.qualifier) else None)
                     ]
                 else:
-                    paths = [key_field(entity, each) for each in offered_keys(slot.description) or (key,)]
-                    paths = paths if any(paths) or key != "id" else [usual_key(entity)]
+                    paths = [entity.key_field(each) for each in offered_keys(slot.description) or (key,)]
+                    paths = paths if any(paths) or key != "id" else [entity.usual_key]
                 targets += [(entity, path) for path in paths if path and any(path in each for each in entity.keys)]
             if targets:
                 return KeyReference([*dict.fromkeys(targets)])

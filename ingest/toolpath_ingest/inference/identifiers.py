@@ -1,24 +1,20 @@
 """Which field of an entity a key parameter takes, and so which fields are its keys."""
 
-import re
-
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.entities import Entities, Entity
+from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
 from toolpath_ingest.inference.names import alternatives, ends_alike, name_words, split_key, without_relation
 from toolpath_ingest.inference.prose import described_keys, offered_keys
 from toolpath_ingest.inference.routes import Endpoint, Pick
-from toolpath_ingest.inference.rows import Rows, is_plain
+from toolpath_ingest.inference.rows import Rows, is_scalar
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical, nouns
 
-Target = tuple[Entity, str]  # an entity and the path of one of its fields
+Target = tuple[EntityDraft, str]  # an entity and the path of one of its fields
 PathKeys = dict[Endpoint, dict[str, list[Target]]]
 
-_SELF_LINKS = ("url", "self", "href", "uri", "selflink")
 
-
-def path_keys(routes: list[Endpoint], entities: Entities) -> PathKeys:
+def path_keys(routes: list[Endpoint], entities: EntityIndex) -> PathKeys:
     """What each parameter of each path takes. Each entity's `keys` are counted on the way."""
     found: PathKeys = {route: {} for route in routes}
     picks = [(route, pick) for route in routes for pick in route.picks]
@@ -26,97 +22,68 @@ def path_keys(routes: list[Endpoint], entities: Entities) -> PathKeys:
     for route, pick in sorted(picks, key=lambda each: not any(split_key(name)[1] for name in each[1].parameters)):
         found[route] |= _keys_of(pick, entities)
     for entity in entities.all:
-        own = own_id(entity)
+        own = entity.own_id
         for part in {part for key in entity.keys if len(key) > 1 for part in key} - {own}:
             del entity.keys[part,]  # a repository's name is no key without its owner
-        if own := own or (None if entity.keys else plain_member(entity, "slug", "sku")):
+        if own := own or (None if entity.keys else entity.plain_member("slug", "sku")):
             entity.keys[own,] += 0
     return found
 
 
-def own_id(entity: Entity) -> str | None:
-    return next(filter(None, (rows.id_path(*entity.words.values()) for rows in entity.samples)), None)
-
-
-def usual_key(entity: Entity) -> str | None:
-    """The single field by which most tools take it."""
-    return next((key[0] for key, _ in entity.keys.most_common() if len(key) == 1), None)
-
-
-def self_link(entity: Entity) -> str | None:
-    """The field that holds a row's own address."""
-    if "_links" in entity.members.get("link", ("",))[0]:
-        return "_links.self.href"
-    return plain_member(entity, *_SELF_LINKS)
-
-
-def type_of(entity: Entity, path: str) -> str | None:
-    schemas = (schema for at, schema in entity.members.values() if at == path)
-    return main_type(entity.declared.get(path) or next(schemas, {}))
-
-
-def key_field(entity: Entity, kind: str) -> str | None:
-    """The field in which an entity keeps a kind of key, such as its number."""
-    if kind == "id":
-        return own_id(entity) or ("id" if "id" in entity.derived else None)
-    spellings = lexicon.SPELLINGS.get(kind, (kind,))
-    return plain_member(entity, *(stem + each for each in spellings for stem in ("", *entity.words)))
-
-
-def fields_taken(entity: Entity, name: str, schema: Json) -> list[str]:
+def fields_taken(entity: EntityDraft, name: str, schema: Json) -> list[str]:
     """The fields that the parameter which picks a row takes, the best first. None if the rows show none that fits."""
     description, said = schema.get("description", ""), name_words(name)
     said = said[: said.index("or", 1)] if "or" in said[1:] else said
     kind = None if entity.is_called(said) else split_key(name)[1]
-    if has_resource_name(entity) and not own_id(entity) and kind in (None, "id", "name"):
+    if entity.has_resource_name and not entity.own_id and kind in (None, "id", "name"):
         return []
-    best, at_home = plain_member(entity, canonical(name)), next(iter(entity.samples), None)
+    best, at_home = entity.plain_member(canonical(name)), next(iter(entity.samples), None)
     if best and kind == "id" and at_home and canonical(name) not in at_home.shape and entity.is_called(said[:-1]):
         best = at_home.id_path() or best  # other rows, such as a user's memberships, may spell it out
     if best and "." in best and (kind == "id" or entity.is_called(said)):
-        best = own_id(entity) if kind else None
-    if kind is None and entity.is_called(said) and not best and (usual := usual_key(entity)):
-        is_usual = entity.keys[usual,] and types_agree(main_type(schema), type_of(entity, usual))
+        best = entity.own_id if kind else None
+    if kind is None and entity.is_called(said) and not best and (usual := entity.usual_key):
+        is_usual = entity.keys[usual,] and entity.accepts(usual, main_type(schema))
         best = usual if is_usual and not described_keys(description) else None
-    if len(said) > 1 and (kind or entity.is_called(said[:-1]) or (entity.is_called(said) and not own_id(entity))):
-        best = best or plain_member(entity, said[-1])
+    if len(said) > 1 and (kind or entity.is_called(said[:-1]) or (entity.is_called(said) and not entity.own_id)):
+        best = best or entity.plain_member(said[-1])
     if kind:
-        best = best or key_field(entity, kind) or key_field(entity, next(iter(described_keys(description)), kind))
+        best = best or entity.key_field(kind) or entity.key_field(next(iter(described_keys(description)), kind))
     else:
-        best = best or plain_member(entity, canonical(name) + "name") if not entity.is_called(said) else best
+        best = best or entity.plain_member(canonical(name) + "name") if not entity.is_called(said) else best
         kinds = [
             each
             for key in described_keys(description)
             for each in (("login", "slug", key) if key == "name" else (key,))
         ]
         kinds += ["id", "number", "slug", "username", "key", "code", "name", "sha"] if _is_own(name, entity) else ["id"]
-        fields = [path for each in kinds if (path := key_field(entity, each))]
-        best = best or next((path for path in fields if types_agree(main_type(schema), type_of(entity, path))), None)
+        fields = [path for each in kinds if (path := entity.key_field(each))]
+        best = best or next((path for path in fields if entity.accepts(path, main_type(schema))), None)
         best = best or next(iter(fields), None)
-    if kind == "id" and best and schema.get("format") == "uuid" and type_of(entity, best) == "integer":
-        best = plain_member(entity, "uuid", "guid") or best
+    if kind == "id" and best and schema.get("format") == "uuid" and not entity.accepts(best, "string"):
+        best = entity.plain_member("uuid", "guid") or best
     elif kind == "id" and "iid" in nouns(description):  # an id inside the parent, beside the global one
-        best = plain_member(entity, "iid") or best
-    offered = [key_field(entity, each) for each in (*alternatives(name), *offered_keys(description))]
+        best = entity.plain_member("iid") or best
+    offered = [entity.key_field(each) for each in (*alternatives(name), *offered_keys(description))]
     paths = list(dict.fromkeys(filter(None, [best, *offered])))
     if kind == "name" and "id" in alternatives(name):  # only the id is sure to be unique
-        paths.sort(key=lambda path: path != own_id(entity))
+        paths.sort(key=lambda path: path != entity.own_id)
     return paths
 
 
-def _keys_of(pick: Pick, entities: Entities) -> dict[str, list[Target]]:
+def _keys_of(pick: Pick, entities: EntityIndex) -> dict[str, list[Target]]:
     entity, properties = entities.of_collection[pick.collection], pick.tool.parameters["properties"]
     if not pick.parameters:
         return {}
     if pick.whole_name:
-        path = plain_member(entity, "name")
+        path = entity.plain_member("name")
         entity.keys.update([(path,)] if path else [])
         return {pick.parameters[-1]: [(entity, path)]} if path else {}
     ids = [name for name in pick.parameters if split_key(name)[1] == "id" and _is_own(name, entity)]
     name = next(iter(ids or [each for each in pick.parameters[::-1] if _is_own(each, entity)]), pick.parameters[-1])
     (named, kind), schema = split_key(name), properties.get(name, {})
     others = [] if _is_own(name, entity) else entities.called(without_relation(named), pick.collection)
-    is_link = bool(named) and kind == "id" and not own_id(entity)  # a pin is picked by its message's id
+    is_link = bool(named) and kind == "id" and not entity.own_id  # a pin is picked by its message's id
     inner = _inside(entity, name, schema) if others or is_link else None
     others = others or [each for each in entities.called(named, pick.collection) if inner and each is not entity]
     paths = [inner] if inner else fields_taken(entity, name, schema)
@@ -125,10 +92,10 @@ def _keys_of(pick: Pick, entities: Entities) -> dict[str, list[Target]]:
         paths = [_unseen_key(entity, name, schema, not others, entities)]
     found = {name: [(entity, path) for path in paths]}
     # A member's key is its user's, and so is that of a user who is only ever put under a parent.
-    is_put = bool(entities.parents(entity)) and not any(each.creates for each in entity.collections)
+    is_put = bool(entities.parents(entity)) and not entity.is_made
     if is_put and not inner and kind in ("id", "username"):
         others = [each for each in entities.called(named) if each is not entity and each.home and not each.home.parent]
-    elif paths[:1] == [own_id(entity)]:
+    elif paths[:1] == [entity.own_id]:
         others = []
     if len(others) == 1:
         found[name] += [(others[0], path) for path in fields_taken(others[0], name, schema)[:1]]
@@ -146,7 +113,7 @@ def _keys_of(pick: Pick, entities: Entities) -> dict[str, list[Target]]:
     return found
 
 
-def _is_own(name: str, entity: Entity) -> bool:
+def _is_own(name: str, entity: EntityDraft) -> bool:
     named = split_key(name)[0]
     return (
         not named
@@ -155,16 +122,16 @@ def _is_own(name: str, entity: Entity) -> bool:
     )
 
 
-def _other_part(entity: Entity, name: str, schema: Json, entities: Entities, pick: Pick) -> list[Target]:
+def _other_part(entity: EntityDraft, name: str, schema: Json, entities: EntityIndex, pick: Pick) -> list[Target]:
     """The owner in `/repos/{owner}/{repo}`: a field of the same row, or else the key of the entity that it names."""
     named = split_key(name)[0]
-    if path := plain_member(entity, canonical(name)) or _inside(entity, name, schema):
+    if path := entity.plain_member(canonical(name)) or _inside(entity, name, schema):
         return [(entity, path)]
     others = [each for each in entities.called(named, pick.collection) if each is not entity]
     return [(others[0], path) for path in fields_taken(others[0], name, schema)[:1]] if len(others) == 1 else []
 
 
-def _scope(entity: Entity, name: str, schema: Json, targets: list[Target]) -> list[Target]:
+def _scope(entity: EntityDraft, name: str, schema: Json, targets: list[Target]) -> list[Target]:
     """A name is unique only beside the rest of its address: inside the entity that this is, or with it as a field."""
     if not targets:
         entity.declared.setdefault(name, {"type": main_type(schema)})
@@ -174,11 +141,11 @@ def _scope(entity: Entity, name: str, schema: Json, targets: list[Target]) -> li
     return targets
 
 
-def _inside(entity: Entity, name: str, schema: Json) -> str | None:
+def _inside(entity: EntityDraft, name: str, schema: Json) -> str | None:
     """`{owner}` of a repository is its `owner.login`, and `{user_id}` of a member is its `user.id`."""
     named, kind = split_key(name)
     path, holder = entity.members.get("".join(named)) or entity.members.get("".join(named[-1:]), ("", {}))
-    if "properties" not in holder or plain_member(entity, canonical(name)):
+    if "properties" not in holder or entity.plain_member(canonical(name)):
         return None
     if "properties" in holder["properties"].get("data", ()):  # JSON:API
         path, holder = f"{path}.data", holder["properties"]["data"]
@@ -188,43 +155,27 @@ def _inside(entity: Entity, name: str, schema: Json) -> str | None:
     return next((f"{path}.{members[each][0]}" for each in spellings if each in members), None)
 
 
-def _unseen_key(entity: Entity, name: str, schema: Json, is_own: bool, entities: Entities) -> str:
+def _unseen_key(entity: EntityDraft, name: str, schema: Json, is_own: bool, entities: EntityIndex) -> str:
     """A key that the rows do not show under its name: it ends their address, or is their one other id, or is new."""
     named, kind = split_key(name)
     if is_own and kind in (None, "id", "name"):
-        link = plain_member(entity, "name") if has_resource_name(entity) else self_link(entity)
+        link = entity.plain_member("name") if entity.has_resource_name else entity.self_link
         ids = [
             path
             for path, each in entity.members.values()
-            if is_plain(each) and split_key(path)[1] == "id" and not entities.called(split_key(path)[0])
+            if is_scalar(each) and split_key(path)[1] == "id" and not entities.called(split_key(path)[0])
         ]
         ids = [path for path in ids if lexicon.NOT_ENTITIES.isdisjoint(said := split_key(path)[0]) and len(said) < 3]
-        if len(ids) == 1 and kind != "name" and not has_resource_name(entity):
+        if len(ids) == 1 and kind != "name" and not entity.has_resource_name:
             entities.call(entity, noun if (noun := split_key(ids[0])[0])[-1:] == entity.noun[-1:] else ())
             return ids[0]
-        if link and (kind != "name" or has_resource_name(entity)):
+        if link and (kind != "name" or entity.has_resource_name):
             entity.derived["id"] = link
             return "id"
-    if is_own and kind in ("token", "ref", "key") and (own := own_id(entity)):
+    if is_own and kind in ("token", "ref", "key") and (own := entity.own_id):
         return own
     if is_own and not entity.samples and kind is None and entity.declared:
         return next(iter(entity.declared))
     path = (kind or "id") if is_own and (kind or named) else "_".join(name_words(name)) or name
     entity.declared.setdefault(path, {"type": main_type(schema)})
     return path
-
-
-def has_resource_name(entity: Entity) -> bool:
-    """Whether its `name` is a path such as `projects/p/topics/t`."""
-    described = entity.members.get("name", ("", {}))[1].get("description", "")
-    described = re.sub(r"\b(GET|POST|PUT|PATCH|DELETE) \S+", "", described)  # the operations that return it
-    return "/{" in described or "/*" in described or "resource name" in described.lower()
-
-
-def plain_member(entity: Entity, *names: str) -> str | None:
-    found = (entity.members.get(name) for name in names)
-    return next((each[0] for each in found if each and is_plain(each[1])), None)
-
-
-def types_agree(first: str | None, second: str | None) -> bool:
-    return first is None or second is None or (first == "string") == (second == "string")

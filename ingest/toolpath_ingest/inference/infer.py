@@ -2,22 +2,18 @@
 
 from toolpath_ingest.inference.arguments import Arguments, add_namesakes, argument_keys, own_keys, slots_in
 from toolpath_ingest.inference.coverage import covered, signed_in_user
-from toolpath_ingest.inference.entities import Entities, Entity
-from toolpath_ingest.inference.fields import described, foreign_keys
+from toolpath_ingest.inference.discovery import entities_of_paths, name_entities, place_rows
+from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
+from toolpath_ingest.inference.fields import described, foreign_keys, mark_unjoined_keys
 from toolpath_ingest.inference.foreign_keys import KeyReference, References, is_wrapper, relation_of
-from toolpath_ingest.inference.grouping import entities_of_paths
-from toolpath_ingest.inference.identifiers import PathKeys, Target, own_id, path_keys
-from toolpath_ingest.inference.listings import Listing, listings_in
-from toolpath_ingest.inference.naming import name_entities
+from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
+from toolpath_ingest.inference.listings import Listing, add_spellings, keep_listed_names, listings_in
 from toolpath_ingest.inference.paging import add_paging
 from toolpath_ingest.inference.parameters import add_parameters
 from toolpath_ingest.inference.parents import add_other_owners, parents_of, tenant_parameters
-from toolpath_ingest.inference.recognition import place_rows
-from toolpath_ingest.inference.roles import mark_unjoined_keys
+from toolpath_ingest.inference.places import ValueSlot
 from toolpath_ingest.inference.routes import Endpoint, routes_of
-from toolpath_ingest.inference.row_fields import add_spellings, keep_listed_names
 from toolpath_ingest.inference.semantics import annotate
-from toolpath_ingest.inference.slots import ValueSlot
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import DoubtedFact, FactPath, Knowledge, ParameterFacts, ToolFacts
 from toolpath_ingest.model.paths import join
@@ -57,7 +53,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
         knowledge.map.tools[listing.route.tool.name].parameters[slot.place].required = True
         facts = knowledge.map.entities[listing.entity.name]
         facts.belongs_to = list(dict.fromkeys([*(facts.belongs_to or ()), tenant.name]))
-        if (key := own_id(listing.entity)) and key in (facts.key or ()):
+        if (key := listing.entity.own_id) and key in (facts.key or ()):
             facts.key = [key]  # a name may repeat in another tenant
     _add_returns(knowledge, listings)
     keep_listed_names(listings, knowledge.map.entities)
@@ -72,7 +68,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     return knowledge
 
 
-def _required_entities(route: Endpoint, entities: Entities, arguments: Arguments) -> list[Entity]:
+def _required_entities(route: Endpoint, entities: EntityIndex, arguments: Arguments) -> list[EntityDraft]:
     picked = [entities.of_collection[pick.collection] for pick in route.picks]
     given = [each.targets[0][0] for slot, each in arguments[route].items() if slot.required and not each.doubt]
     return list(dict.fromkeys([each for each in given if each not in picked] + picked))
@@ -80,8 +76,8 @@ def _required_entities(route: Endpoint, entities: Entities, arguments: Arguments
 
 def _add_entities(
     knowledge: Knowledge,
-    entities: Entities,
-    keys: dict[Entity, dict[str, KeyReference]],
+    entities: EntityIndex,
+    keys: dict[EntityDraft, dict[str, KeyReference]],
     paths: PathKeys,
     arguments: Arguments,
     listings: list[Listing],
@@ -131,7 +127,7 @@ def _add_keys(
                 knowledge.evidence.append((("tools", tool.name, "parameters", place, "is"), "declared"))
 
 
-def _name_resource(route: Endpoint, entities: Entities) -> None:
+def _name_resource(route: Endpoint, entities: EntityIndex) -> None:
     """`/pulls/comments/{id}` acts on a pull's comment, and `/images/json` on images."""
     entity = entities.of_collection.get(route.collection)
     if entity and route.tool.metadata.openapi and route.collection.picks and entity.is_called(route.collection.noun):
@@ -155,7 +151,7 @@ def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:
             )
 
 
-def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Endpoint], entities: Entities) -> None:
+def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Endpoint], entities: EntityIndex) -> None:
     """A tool that seems to list an entity, but has no result schema to say where the rows are."""
     for route in routes:
         tool = route.tool
@@ -202,5 +198,5 @@ def _qualified(targets: list[Target]) -> list[str]:
     return [f"{entity.name}.{path}" for entity, path in targets]
 
 
-def _names(entities: list[Entity], knowledge: Knowledge) -> list[str] | None:
+def _names(entities: list[EntityDraft], knowledge: Knowledge) -> list[str] | None:
     return [entity.name for entity in entities if entity.name in knowledge.map.entities] or None

@@ -1,14 +1,17 @@
-"""Which entities each tool returns, and where in its result."""
+"""Which entities each tool returns, where in its result, and which of their fields its rows lack or spell otherwise."""
 
+import re
 from dataclasses import dataclass
 
-from toolpath_ingest.inference.entities import Entities, Entity
+from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
+from toolpath_ingest.inference.fields import sole_name
+from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.graphql import reaching
-from toolpath_ingest.model.map import Returns
-from toolpath_ingest.text.words import nouns
+from toolpath_ingest.model.map import EntityFacts, Returns
+from toolpath_ingest.text.words import canonical, nouns, words
 
 
 @dataclass(eq=False)
@@ -17,7 +20,7 @@ class Listing:
 
     route: Endpoint
     rows: Rows
-    entity: Entity
+    entity: EntityDraft
     returns: Returns
     doubt: str | None = None
 
@@ -34,7 +37,7 @@ class Listing:
         )
 
 
-def listings_in(route: Endpoint, entities: Entities) -> list[Listing]:
+def listings_in(route: Endpoint, entities: EntityIndex) -> list[Listing]:
     """Each covers `some`, until its coverage is worked out."""
     found = []
     for rows in route.rows:
@@ -47,7 +50,7 @@ def listings_in(route: Endpoint, entities: Entities) -> list[Listing]:
     return found
 
 
-def _mixed(route: Endpoint, rows: Rows, entities: Entities) -> list[Listing]:
+def _mixed(route: Endpoint, rows: Rows, entities: EntityIndex) -> list[Listing]:
     """A list of several entities, which a member of each row or an argument tells apart."""
     known = entities.of_rows.get(rows)
     is_addressed = bool(known and known.home and known.home.picks)
@@ -78,13 +81,13 @@ def _mixed(route: Endpoint, rows: Rows, entities: Entities) -> list[Listing]:
     return []
 
 
-def _own_type(rows: Rows, entity: Entity) -> Json | None:
+def _own_type(rows: Rows, entity: EntityDraft) -> Json | None:
     """Returns the test for an entity's rows in a FHIR bundle, which may also hold warnings and included rows."""
     path, values = rows.kinds if rows.at.endswith("entry[].resource") else ("", [])
     return next(({path: value} for value in values if entity.is_called(nouns(value))), None)
 
 
-def _selector(route: Endpoint, entity: Entity) -> Json | None:
+def _selector(route: Endpoint, entity: EntityDraft) -> Json | None:
     """The argument that makes a search with a list for each entity fill this one."""
     kinds = ((name, kind) for name, offered in _type_choices(route).items() for kind in offered)
     return next((_given(route, name, kind) for name, kind in kinds if entity.is_called(nouns(kind))), None)
@@ -101,3 +104,81 @@ def _type_choices(route: Endpoint) -> dict[str, list[str]]:
 
 def _given(route: Endpoint, name: str, kind: str) -> Json:
     return {name: [kind] if "items" in route.tool.parameters["properties"][name] else kind}
+
+
+def add_spellings(listings: list[Listing], entities: dict[str, EntityFacts]) -> None:
+    """Say which of its entity's fields each listing's rows lack, and which they spell otherwise."""
+    last: dict[tuple[str, frozenset[str]], Listing] = {}
+    for each in listings:
+        same = last.setdefault((each.entity.name, each.rows.shape), each)
+        if same is not each and same.rows.schema["properties"] == each.rows.schema["properties"]:
+            fields, lacks = same.returns.fields, same.returns.lacks
+            each.returns.fields, each.returns.lacks = fields and dict(fields), lacks and list(lacks)
+        else:
+            _add_spellings(each, entities[each.entity.name])
+
+
+def _add_spellings(listing: Listing, facts: EntityFacts) -> None:
+    entity, rows = listing.entity, listing.rows
+    spelled: dict[str, str] = {}
+    lacks: dict[str, None] = {}
+    shown, own = rows.schema["properties"], entity.own_id
+    for path, field in facts.fields.items():
+        if path in shown or field.last_segment_of or not (missing := _missing(rows.schema, path)):
+            continue
+        other = rows.members.get(canonical(path), ("",))[0]
+        other = other if (other and words(other) == words(path)) or path in (facts.name or ()) else ""
+        if path == own or (path in entity.declared and split_key(path)[1] == "id"):
+            other = rows.id_path(*entity.words.values()) or ""
+        if other and "." not in other + path and (other not in facts.fields or (path == own and split_key(other)[0])):
+            spelled[path] = other
+        else:
+            lacks[missing] = None
+    listing.returns.fields, listing.returns.lacks = spelled or None, list(lacks) or None
+
+
+def keep_listed_names(listings: list[Listing], entities: dict[str, EntityFacts]) -> None:
+    """Keep the names that an entity's best rows show: its own lists', else its reads', else other lists'.
+
+    A name that no list shows costs a read of each row, so the list's own `table_name` serves before it.
+    """
+    whole = [each for each in listings if each.returns.covers == "all" and not each.returns.as_]
+    at_home = {each.entity for each in whole if each.route.collection is each.entity.home}
+    shown: dict[str, dict[int, set[str]]] = {}
+    for each in listings:
+        facts, returns = entities[each.entity.name], each.returns
+        is_list = returns.covers in ("all", "matches") and each.rows.is_main
+        if is_list or (returns.covers == "one" and each.route.reads):
+            names = {name for name in facts.name or () if _shows(each, name)}
+            is_aside = bool(returns.as_) or not each.entity.is_called(each.route.collection.noun)
+            is_aside = is_aside or (each.entity in at_home and each.route.collection is not each.entity.home)
+            rank = 2 * is_aside if is_list else 1
+            if rank == 0 and not names:
+                # An `account_name` may be another thing's, unless the row is known to have a name of its own.
+                sole = [path for path in sole_name(each.rows.members) if path in facts.fields]
+                names = {path for path in sole if facts.name or "_".join(split_key(path)[0]) not in entities}
+            shown.setdefault(each.entity.name, {}).setdefault(rank, set()).update(names)
+    for entity, ranks in shown.items():
+        own, read, aside = (ranks.get(rank, set()) for rank in range(3))
+        if names := own or (read & aside) or read or aside:
+            entities[entity].name = [name for name in entities[entity].name or () if name in names] or sorted(names)
+
+
+def _shows(listing: Listing, name: str) -> bool:
+    paths = (path for path in re.findall(r"\{(.+?)\}", name) or [name] if path not in (listing.returns.fields or ()))
+    return not any(_missing(listing.rows.schema, path) for path in paths)
+
+
+def _missing(schema: Json, path: str) -> str | None:
+    """The start of a path, up to the first member that the schema lacks. An object of unknown shape lacks none."""
+    at = 0
+    while members := schema.get("properties"):
+        if path[at:].removesuffix("[]") in members:  # a name may hold a dot
+            return None
+        step = path[at:].partition(".")[0]
+        if (name := step.replace("[]", "")) not in members:
+            return path[: at + len(name)] if "." in path[at:] else path
+        schema, at = members[name], at + len(step) + 1
+        while "items" in schema:
+            schema = schema["items"]
+    return None

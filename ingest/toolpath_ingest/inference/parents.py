@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.arguments import Arguments, subject_of
-from toolpath_ingest.inference.entities import Entities, Entity
+from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
 from toolpath_ingest.inference.foreign_keys import KeyReference, relation_of
-from toolpath_ingest.inference.identifiers import PathKeys, Target, own_id, usual_key
+from toolpath_ingest.inference.identifiers import PathKeys, Target
 from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import is_person, split_key
+from toolpath_ingest.inference.places import ValueSlot
 from toolpath_ingest.inference.routes import Endpoint
-from toolpath_ingest.inference.slots import ValueSlot
 from toolpath_ingest.text.words import canonical
 
-Keys = dict[Entity, dict[str, KeyReference]]
+Keys = dict[EntityDraft, dict[str, KeyReference]]
 
 _DEFAULT_TENANT = re.compile(
     r"(?i)\b(defaults? to|uses?|otherwise,?)( \w+){0,3} (default|current|active|personal)\b|\bdefault \w+ is (assumed|used)"
@@ -25,22 +25,22 @@ _LEAST_TENANTED = 3  # entities that must be made under a parent before it is ta
 
 
 def parents_of(
-    entities: Entities,
+    entities: EntityIndex,
     listings: list[Listing],
-    taken: dict[Endpoint, list[Entity]],
+    taken: dict[Endpoint, list[EntityDraft]],
     arguments: Arguments,
-    keys: dict[Entity, dict[str, KeyReference]],
-) -> dict[Entity, tuple[list[Entity], list[Entity]]]:
+    keys: dict[EntityDraft, dict[str, KeyReference]],
+) -> dict[EntityDraft, tuple[list[EntityDraft], list[EntityDraft]]]:
     """Each entity's `within` and `belongs_to`, where it has either."""
-    lists: dict[Entity, list[list[Entity]]] = {}  # the keys that each plain list of an entity requires
+    lists: dict[EntityDraft, list[list[EntityDraft]]] = {}  # the keys that each plain list of an entity requires
     for each in listings:
         if each.rows.many and each.returns.covers == "all" and not each.returns.as_:
             lists.setdefault(each.entity, []).append([one for one in taken[each.route] if one is not each.entity])
-    tools: dict[Entity, list[Endpoint]] = {}
+    tools: dict[EntityDraft, list[Endpoint]] = {}
     for route in taken:
         if subject := subject_of(route, entities):
             tools.setdefault(subject, []).append(route)
-    found: dict[Entity, tuple[list[Entity], list[Entity]]] = {}
+    found: dict[EntityDraft, tuple[list[EntityDraft], list[EntityDraft]]] = {}
     for entity in entities.all:
         own_lists, routes = lists.get(entity, []), tools.get(entity, [])
         referred = {
@@ -49,7 +49,7 @@ def parents_of(
             if _is_always_there(path, entity) and not each.doubt
         }
         within = _within(entity, entities, own_lists, taken)
-        if [] in own_lists and usual_key(entity) == own_id(entity):  # a list of them all must say whose each is
+        if [] in own_lists and entity.usual_key == entity.own_id:  # a list of them all must say whose each is
             within = [parent for parent in within if parent in referred]
         within = [parent for parent in within if not _is_below(parent, entity, found)]
         listers = list(dict.fromkeys(each[-1] for each in own_lists if each))
@@ -72,8 +72,8 @@ def parents_of(
 
 
 def _within(
-    entity: Entity, entities: Entities, lists: list[list[Entity]], taken: dict[Endpoint, list[Entity]]
-) -> list[Entity]:
+    entity: EntityDraft, entities: EntityIndex, lists: list[list[EntityDraft]], taken: dict[Endpoint, list[EntityDraft]]
+) -> list[EntityDraft]:
     """The parents whose keys every tool needs beside the entity's own."""
     if entity.scopes:
         return entity.scopes
@@ -88,10 +88,10 @@ def _within(
     listers = list(dict.fromkeys(each[-1] for each in lists if each))
     if addressed := [each for each in taken.values() if entity in each]:
         return [parent for parent in listers if all(parent in each for each in addressed)][-1:]
-    return listers if len(listers) == 1 and not own_id(entity) and [] not in lists else []
+    return listers if len(listers) == 1 and not entity.own_id and [] not in lists else []
 
 
-def _attaches(route: Endpoint, entity: Entity) -> bool:
+def _attaches(route: Endpoint, entity: EntityDraft) -> bool:
     """An "add" that requires the thing's id and returns no row puts it under a parent, and does not make it."""
     required = map(split_key, route.tool.parameters.get("required", ()))
     takes_keys = any(name.lower() in ("ids", "uris") for name in route.tool.parameters["properties"])
@@ -99,29 +99,33 @@ def _attaches(route: Endpoint, entity: Entity) -> bool:
     return not shows_one and (takes_keys or any(kind == "id" and entity.is_called(named) for named, kind in required))
 
 
-def _is_below(entity: Entity, top: Entity, found: dict[Entity, tuple[list[Entity], list[Entity]]]) -> bool:
+def _is_below(
+    entity: EntityDraft, top: EntityDraft, found: dict[EntityDraft, tuple[list[EntityDraft], list[EntityDraft]]]
+) -> bool:
     return entity is top or any(_is_below(parent, top, found) for parent in found.get(entity, ([], []))[0])
 
 
-def _is_listed_under(entity: Entity, top: Entity, lists: dict[Entity, list[list[Entity]]], levels: int) -> bool:
+def _is_listed_under(
+    entity: EntityDraft, top: EntityDraft, lists: dict[EntityDraft, list[list[EntityDraft]]], levels: int
+) -> bool:
     """True too for an entity with no list at all, which is no rival."""
     above = {parent for each in lists.get(entity, ()) for parent in each if parent in lists}
     is_below = levels > 0 and any(_is_listed_under(parent, top, lists, levels - 1) for parent in above)
     return entity is top or entity not in lists or is_below
 
 
-def _is_always_there(path: str, entity: Entity) -> bool:
+def _is_always_there(path: str, entity: EntityDraft) -> bool:
     _, schema = entity.members.get(canonical(path.partition(".")[0]), ("", {}))
     return "[]" not in path and "null" not in schema.get("type", ())
 
 
-def add_other_owners(paths: PathKeys, entities: Entities, taken: dict[Endpoint, list[Entity]]) -> None:
+def add_other_owners(paths: PathKeys, entities: EntityIndex, taken: dict[Endpoint, list[EntityDraft]]) -> None:
     """Where organizations make repositories too, the owner in `/repos/{owner}/{repo}` may be an organization's name."""
-    owners: dict[Entity, dict[Target, None]] = {}
+    owners: dict[EntityDraft, dict[Target, None]] = {}
     for route, required in taken.items():
         entity = entities.of_collection.get(route.collection)
         if entity and route.creates and len(required) == 1 and not entities.parents(required[0]):
-            key = usual_key(required[0])
+            key = required[0].usual_key
             if key and split_key(key)[1] in ("name", "username", "slug"):
                 owners.setdefault(entity, {})[required[0], key] = None
     for targets in (each for picked in paths.values() for each in picked.values() if len(each) == 1):
@@ -131,8 +135,12 @@ def add_other_owners(paths: PathKeys, entities: Entities, taken: dict[Endpoint, 
 
 
 def tenant_parameters(
-    entities: Entities, listings: list[Listing], taken: dict[Endpoint, list[Entity]], arguments: Arguments, keys: Keys
-) -> Iterator[tuple[Listing, ValueSlot, Entity]]:
+    entities: EntityIndex,
+    listings: list[Listing],
+    taken: dict[Endpoint, list[EntityDraft]],
+    arguments: Arguments,
+    keys: Keys,
+) -> Iterator[tuple[Listing, ValueSlot, EntityDraft]]:
     """Yields each list's optional tenant parameter, such as `project`, and the entity whose key it takes.
 
     Without it the server may list only a default tenant's rows. One scan for each tenant is complete either way.
@@ -146,19 +154,25 @@ def tenant_parameters(
     for each, tenant, slot in offers:
         has_one = any(key.targets[0][0] is tenant and not key.doubt for key in keys[each.entity].values())
         is_likely = has_one and children[tenant] >= _LEAST_TENANTED and not _PLAIN_FILTER.search(slot.description)
-        if is_likely or slot.schema.get("default") or _DEFAULT_TENANT.search(slot.description):
+        if is_likely or _names_a_default(slot) or _DEFAULT_TENANT.search(slot.description):
             yield each, slot, tenant
 
 
 def _optional_tenants(
-    listing: Listing, taken: dict[Endpoint, list[Entity]], arguments: Arguments
-) -> dict[Entity, ValueSlot]:
+    listing: Listing, taken: dict[Endpoint, list[EntityDraft]], arguments: Arguments
+) -> dict[EntityDraft, ValueSlot]:
     """Returns, for each tenant that a list may be given, the parameter with the plainest name."""
-    found: dict[Entity, ValueSlot] = {}
+    found: dict[EntityDraft, ValueSlot] = {}
     for slot, key in sorted(arguments[listing.route].items(), key=lambda pair: len(pair[0].place)):
         parent = key.targets[0][0]
-        is_tenant = parent.noun[-1] in lexicon.TENANTS or (slot.schema.get("default") and parent.noun[-1] not in lexicon.PEOPLE)
+        is_tenant = parent.noun[-1] in lexicon.TENANTS or (
+            _names_a_default(slot) and parent.noun[-1] not in lexicon.PEOPLE
+        )
         is_open = parent not in (listing.entity, *taken[listing.route]) and parent.is_called(split_key(slot.name)[0])
         if is_tenant and is_open and not (slot.is_list or slot.separator or key.doubt):
             found.setdefault(parent, slot)
     return found
+
+
+def _names_a_default(slot: ValueSlot) -> bool:
+    return str(slot.schema.get("default", "")).lower() not in ("", "none", "all", "any", "*")

@@ -1,15 +1,20 @@
-"""The places in a call's arguments that hold a plain value or a list of them."""
+"""The places in a call's arguments that hold a plain value or a list of them.
+
+An `Argument` is one that a scan can fill. A `ValueSlot` is any that may hold a key, inside lists of objects too.
+"""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.inference import lexicon
+from toolpath_ingest.inference.prose import listed_members
+from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import main_type
-from toolpath_ingest.text.words import words
+from toolpath_ingest.text.words import canonical, words
 
 _MAX_DEPTH = 4
 _SAID_DEFAULT = re.compile(
@@ -17,6 +22,11 @@ _SAID_DEFAULT = re.compile(
     r"|\bdefault(?:s| value)?(?: is| to|:| =)? ?[`'\"*]*([\w+-]+)[`'\"*]*(?:[.,;)]|$)"
 )
 _WORDS = {"true": True, "false": False, "none": None, "null": None, "empty": None, "unset": None}
+_MOST_LEVELS = 4
+_FLAT_FILTER = re.compile(r"(?:filters?|where)[.\[](.+?)\]?")  # `filter[project]`
+_FLAT_OPERATOR = re.compile(r"(.+?)(?:\.|__|\[)(\w+)\]?")  # `projects.any`, `id__in`, `id[in]`
+_COMMAS = re.compile(r"comma.(separated|delimited)|separated (by|with) (a )?comma", re.IGNORECASE)
+_NO_KEY_FORMATS = ("date", "date-time", "unix-time", "binary", "float", "double", "password")
 
 
 @dataclass(frozen=True)
@@ -98,3 +108,100 @@ def _main_variant(schema: Json) -> Json:
     """An optional value is often written as one of itself and null."""
     variant: Json = next((each for each in schema.get("anyOf", ()) if main_type(each) not in (None, "null")), {})
     return variant | schema
+
+
+@dataclass(eq=False, slots=True)
+class ValueSlot:
+    """A value in an argument or a row. In `{"id": {"in": [7]}}`, the one at `id.in[]` has the name `id`."""
+
+    place: str
+    name: str
+    schema: Json
+    description: str = ""
+    required: bool = False
+    beside: Json = field(default_factory=dict)  # the members of the object that holds it
+    within: "ValueSlot | None" = None
+
+    @property
+    def kind(self) -> str | None:
+        return main_type(self.schema)
+
+    @property
+    def is_list(self) -> bool:
+        return self.place.endswith("[]")
+
+    @property
+    def may_be_key(self) -> bool:
+        """No key is a date, an amount or one of a fixed choice."""
+        is_formatted = self.schema.get("format") in _NO_KEY_FORMATS
+        return self.kind not in ("object", "array", "boolean") and "enum" not in self.schema and not is_formatted
+
+    @property
+    def separator(self) -> str | None:
+        """What stands between several keys in one text."""
+        return "," if not self.is_list and _COMMAS.search(self.description) else None
+
+
+def slots_of(each: Input, schema: Json, beside: Json) -> list[ValueSlot]:
+    """An argument itself if it is plain, or else the values inside it."""
+    top = ValueSlot(
+        each.name, each.wire_name, each.sketch or schema, schema.get("description", ""), each.required, beside
+    )
+    if each.location == "whole_body":
+        top.name = "body"
+    if wrapped := _FLAT_FILTER.fullmatch(top.name):
+        top.name = wrapped[1]
+    if (flat := _FLAT_OPERATOR.fullmatch(top.name)) and canonical(flat[2]) in lexicon.MATCHING:
+        top.name = flat[1]
+    found: dict[str, ValueSlot] = {}
+    for slot in _walk(top, 0):
+        if slot.place not in found or not found[slot.place].may_be_key:
+            found[slot.place] = slot
+    return list(found.values())
+
+
+def holder_of(slot: ValueSlot) -> ValueSlot | None:
+    """The nearest member around a value that says what it is, which `data` and `filter` do not."""
+    holder = slot.within
+    while holder and canonical(holder.name) in lexicon.ARGUMENT_WRAPPERS:
+        holder = holder.within
+    return holder
+
+
+def _walk(slot: ValueSlot, level: int) -> Iterator[ValueSlot]:
+    schema = slot.schema
+    if level > _MOST_LEVELS:
+        return
+    if "anyOf" in schema:
+        for variant in schema["anyOf"]:
+            if variant.get("type") != "null" and variant.get("enum") != [""]:  # these two unset the value
+                yield from _walk(replace(slot, schema=variant), level)
+    elif "items" in schema:
+        description = slot.description or schema["items"].get("description", "")
+        yield from _walk(
+            ValueSlot(
+                f"{slot.place}[]", slot.name, schema["items"], description, slot.required, slot.beside, slot.within
+            ),
+            level,
+        )
+    elif "properties" in schema:
+        for name in schema["properties"]:
+            if canonical(name) not in lexicon.COMPARING:
+                yield from _walk(_member(slot, name), level + 1)
+    elif listed := listed_members(slot.description):
+        for name, text in listed.items():
+            yield ValueSlot(
+                f"{slot.place}.{name}[]", name, {"type": "string"}, text, within=replace(slot, name="filter")
+            )
+    else:
+        yield slot
+
+
+def _member(holder: ValueSlot, name: str) -> ValueSlot:
+    members = holder.schema["properties"]
+    place, schema = f"{holder.place}.{name}", members[name]
+    required = holder.required and name in holder.schema.get("required", ())
+    if canonical(name) in lexicon.MATCHING:
+        description = schema.get("description") or holder.description
+        return replace(holder, place=place, schema=schema, required=required, description=description)
+    return ValueSlot(place, name, schema, schema.get("description", ""), required, members, holder)

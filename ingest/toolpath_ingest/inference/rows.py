@@ -70,7 +70,7 @@ class Rows:
     def id_path(self, *names: Noun) -> str | None:
         """Where it keeps its own id, if it is called one of these names."""
         found = (self.members[name] for name in _id_names(names) if name in self.members)
-        return next((path for path, schema in found if is_plain(schema)), None)
+        return next((path for path, schema in found if is_scalar(schema)), None)
 
     def embedded(self) -> Iterator["Rows"]:
         """The objects that its attributes hold, with paths from the result's root."""
@@ -79,7 +79,7 @@ class Rows:
                 yield from _rows(child, join(self.at, path), nouns(path.rpartition(".")[2]), (), False, False)
 
 
-def is_plain(schema: Json) -> bool:
+def is_scalar(schema: Json) -> bool:
     return "properties" not in schema and "items" not in schema and main_type(schema) not in ("object", "boolean")
 
 
@@ -95,7 +95,7 @@ def main_path(tool: ToolSchema, subject: Noun) -> str:
     return next((rows.at for rows in found if rows.is_main), "[]" if "items" in schema else "")
 
 
-def leaves(schema: Json) -> Iterator[tuple[str, Json]]:
+def attributes_of(schema: Json) -> Iterator[tuple[str, Json]]:
     """Each value in a row that holds no further one, breadth first. A wrapper's members count as the row's own."""
     queue = deque([("", schema)])
     while queue:
@@ -140,7 +140,7 @@ def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
     named.sort(key=lambda name: nouns(name) != subject)
     holders = [name for name in objects if name in named or not _is_bookkeeping(name)]
     has_identity = rows.id_path(subject, *rows.titles) or any(
-        is_plain(rows.members[each][1]) for each in ("name", "sha", "title") if each in rows.members
+        is_scalar(rows.members[each][1]) for each in ("name", "sha", "title") if each in rows.members
     )
     if payload := next((name for name in holders if has_identity and _is_echoed(name, rows)), None):
         return [payload]

@@ -1,18 +1,19 @@
-"""What a tool does, to what, and the words by which it is found."""
+"""What a tool does, to what, and the part that each of its inputs plays."""
 
 from typing import Literal
 
+from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.effects import METHOD_ACTIONS, basis_of, effect_of
-from toolpath_ingest.inference.names import path_nouns
-from toolpath_ingest.inference.roles import mark_inputs
+from toolpath_ingest.inference.names import path_nouns, split_key
 from toolpath_ingest.inference.rows import main_path
 from toolpath_ingest.inference.wording import path_words, search_summary
-from toolpath_ingest.model import AiMetadata, ToolSchema
+from toolpath_ingest.model import AiMetadata, Input, ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS, leading_verb
-from toolpath_ingest.text.words import STOP_WORDS, plain, singular, words
+from toolpath_ingest.text.words import STOP_WORDS, nouns, plain, singular, words
 
 _QUALIFIERS = ("by", "for", "from", "with", "in", "of", "to", "on")
 _FILLER = ("detail", "information", "id", "api", "all", "data", "current", "my", "new")
+_HEADERS_OF_ONE_REQUEST = ("idempotency-key", "if-", "content-", "accept", "range", "prefer")
 
 
 def annotate(tool: ToolSchema) -> None:
@@ -80,3 +81,21 @@ def _resource(tool: ToolSchema, verb: str | None) -> tuple[str, ...]:
         if kept := [word for word in kept if word not in _FILLER]:
             return tuple(kept[-2:])
     return ()
+
+
+def mark_inputs(tool: ToolSchema) -> None:
+    for each in tool.metadata.api_contract.consumes:
+        name = nouns(each.name)
+        each.is_query = _is_query(each, tool)
+        each.side = "from" if lexicon.ORIGINS & {*name[:1]} else "to" if lexicon.DESTINATIONS & {*name[:1]} else None
+        each.is_generic = split_key(each.name)[0] == () or (len(name) == 1 and name[0] in lexicon.GENERIC)
+        each.is_setting = each.location == "header" and not each.wire_name.lower().startswith(_HEADERS_OF_ONE_REQUEST)
+
+
+def _is_query(each: Input, tool: ToolSchema) -> bool:
+    name = nouns(each.name)
+    if not name or tool.effect == "write" or each.role != "data" or each.location == "path":
+        return False
+    is_text = each.type in ("string", None) and "enum" not in tool.parameters["properties"].get(each.name, {})
+    is_named = name[0] in ("search", "query") or (name[-1] in lexicon.QUERY_WORDS and (len(name) == 1 or each.required))
+    return is_text and is_named

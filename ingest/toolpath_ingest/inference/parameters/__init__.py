@@ -1,5 +1,197 @@
-"""What the parameters of each list do."""
+"""What each parameter of a list does: it filters, searches, sorts, picks fields, or lifts a default filter."""
 
-from toolpath_ingest.inference.parameters.roles import add_parameters
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
 
-__all__ = ["add_parameters"]
+from toolpath_ingest.inference import lexicon
+from toolpath_ingest.inference.parameters.defaults import DefaultFilter, in_full, is_window, lowest, widest
+from toolpath_ingest.inference.parameters.filters import RowFields, field_words, fits, refined, sorts_of, tested
+from toolpath_ingest.inference.places import Argument, arguments_of
+from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.map import (
+    DoubtedFact,
+    EntityFacts,
+    FieldFacts,
+    Knowledge,
+    ParameterFacts,
+    Returns,
+    ToolFacts,
+)
+from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.text.words import canonical, nouns, singular
+
+_LANGUAGE = r"query language|expression|syntax|\b[a-z]{1,3}ql\b|\b\w+:[\w*]|facet|by (\w+ )?attributes|json.encoded"
+_SELECTS = re.compile(r"(opt |return |include )?fields|select|elements|(read|field) mask|attributes|properties")
+_VAGUE_WORDS = 8  # a longer description may tell of other fields in other words
+_SHAPES = ("expand", "include", "embed", "group by")
+_COMMAS = r"comma.(separated|delimited)|separated by (a )?commas?"
+
+
+def add_parameters(tools: list[ToolSchema], knowledge: Knowledge) -> None:
+    """Adds what each list's parameters do, and narrows the coverage of a list whose default filter nothing lifts."""
+    source = knowledge.map
+    entities = {name: RowFields(name, entity) for name, entity in source.entities.items()}
+    whole = Counter(each.entity for facts in source.tools.values() for each in facts.returns or () if _is_whole(each))
+    for tool in tools:
+        facts = source.tools.get(tool.name) or ToolFacts()
+        lists = [each for each in facts.returns or () if each.covers in ("all", "matches") and each.entity in entities]
+        if lists and tool.effect != "write" and all(each.covers != "one" for each in facts.returns or ()):
+            is_one_kind = len({each.entity for each in lists}) == 1
+            rows = entities[lists[0].entity] if is_one_kind else RowFields("", EntityFacts())
+            ListTool(tool, facts, lists, rows, knowledge, is_only_route=not whole[rows.name]).add()
+
+
+@dataclass
+class ListTool:
+    tool: ToolSchema
+    facts: ToolFacts
+    lists: list[Returns]
+    rows: RowFields
+    knowledge: Knowledge
+    is_only_route: bool
+
+    def add(self) -> None:
+        paging = self.facts.paging
+        settled = {place for each in self.lists for place in each.given or ()}
+        settled |= {paging.parameter or "", paging.size or ""} if paging else set()
+        arguments = [
+            each for each in arguments_of(self.tool) if each.place not in settled and each.location != "header"
+        ]
+        sorts = sorts_of(arguments, self.rows)
+        for argument in arguments:
+            known = self.facts.parameters.get(argument.place, ParameterFacts())
+            if argument.place not in self.facts.parameters and (full := in_full(argument, self.rows)) is not None:
+                for returns in self.lists:
+                    returns.given = {**(returns.given or {}), argument.place: full}
+                continue
+            is_sort = argument.place in sorts
+            found = ParameterFacts(sorts=sorts[argument.place] or None) if is_sort else self._role(argument, known)
+            if new := {key: value for key, value in found if value is not None and getattr(known, key) is None}:
+                self.facts.parameters[argument.place] = known.model_copy(update=new)
+
+    def _role(self, argument: Argument, known: ParameterFacts) -> ParameterFacts:
+        said = _said(argument)
+        joins = "," if argument.type == "string" and not argument.is_list and argument.says(_COMMAS) else None
+        if argument.location != "path" and (special := self._special(argument, " ".join(said), joins)):
+            return special
+        found, field = ParameterFacts(joins=joins), None
+        path, op = tested(argument, said, known.is_[0] if known.is_ else None, self.rows)
+        if path and (argument.location != "path" or not known.is_) and " ".join(said) not in _SHAPES:
+            shown = at_path(self.tool.output_schema or {}, join(self.lists[0].at, path)) or {}
+            if fits(argument, self.rows.entity.fields[path], shown, op):
+                found.joins = "," if op == "in" and not argument.is_list else joins
+                op = refined(argument, path, op, takes_several=argument.is_list or bool(joins))
+                found.filters, found.op = path, None if op == "eq" else op
+                field = self.rows.entity.fields[path] if op in ("eq", "in") else None
+        if known.is_ and not found.filters and not lexicon.NEGATIONS.isdisjoint(said):
+            found.op = "ne"  # so that it is not taken to scope the list
+        found.required = is_window(argument, op) or None
+        if not found.required and known.widest is None and known.value is None:
+            try:
+                found.widest = widest(self.tool, argument, said, field, self.rows, is_key=bool(known.is_))
+                if found.widest is None and op in ("gt", "gte"):
+                    found.widest = lowest(self.tool, argument, is_filter=bool(found.filters))
+            except DefaultFilter as default:
+                self._narrow(argument, default.value)
+        is_open = not (found.filters or known.is_ or argument.default is not None or len(argument.choices) == 1)
+        if (argument.is_required and is_open and found.widest is None) or (found.required and not found.filters):
+            found.filters = self._unshown_field(argument, said)
+        return found
+
+    def _special(self, argument: Argument, name: str, joins: str | None) -> ParameterFacts | None:
+        """The facts of a parameter that takes an expression, a list of fields, or text to search for."""
+        if argument.type not in ("string", None):
+            return None
+        if name == "filter" and not argument.choices:
+            if argument.names[-1] == "$filter" or argument.says(r"\bodata\b"):
+                return ParameterFacts(speaks="odata")
+            if argument.says(r"\bscim\b") or self.lists[0].at == "Resources[]":
+                return ParameterFacts(speaks="scim")
+        if _SELECTS.fullmatch(name) or argument.names[0].startswith("fields["):
+            # With no value to send, the planner writes a list of names, so that syntax must be sure.
+            value = self._every_field(argument)
+            is_sure = argument.names[-1] == "$select" or (name == "attributes" and self.lists[0].at == "Resources[]")
+            return ParameterFacts(selects=is_sure or value is not None or None, joins=joins, value=value)
+        if canonical(name) in lexicon.SEARCH_TEXT and not argument.choices:
+            return ParameterFacts(searches=None if argument.says(_LANGUAGE) else self._searched(argument))
+        return None
+
+    def _searched(self, argument: Argument) -> list[str] | None:
+        """The fields that the description names. A search that names none looks at least in a row's first name."""
+        is_search, names = self.lists[0].covers == "matches", self.rows.names
+        about = argument.schema.get("description") or (
+            f"{self.tool.summary} {self.tool.description}"[:300] if is_search else ""
+        )
+        said = f" {' '.join(nouns(about))} "
+        named = [
+            path
+            for path, field in self.rows.entity.fields.items()
+            if field.type == "string" and not (field.values or field.is_) and canonical(path) not in lexicon.SEARCH_TEXT
+            if f" {' '.join(map(singular, field_words(path)))} " in said
+            or (" name " in said and path in names and field_words(path)[-1] == "name")
+        ]
+        is_vague = is_search or len(said.split()) <= _VAGUE_WORDS
+        return named or (names[: None if is_search and self.is_only_route else 1] if is_vague else None) or None
+
+    def _every_field(self, argument: Argument) -> Any:
+        """The value that returns the entity's fields, where a list returns few without it."""
+        if not argument.is_required and not argument.says(r"compact|by default|if (omitted|not|un)"):
+            return None
+        if star := re.search(r"[`'\"](\*(?:all)?)[`'\"]", argument.about):
+            return [star[1]] if argument.is_list else star[1]
+        paths = [path.replace("[]", "") for path in self.rows.entity.fields]
+        heads = list(dict.fromkeys(path.partition(".")[0] for path in paths))
+        if argument.choices:
+            return [each for each in argument.choices if each in (*paths, *heads)] or None if argument.is_list else None
+        return (heads if argument.is_list else ",".join(heads)) if argument.is_required and heads else None
+
+    def _unshown_field(self, argument: Argument, said: list[str]) -> str | None:
+        """Declares a field for a required value that no row shows, so that a find's `where` can give it."""
+        name, kind = "_".join(said), argument.type
+        if (
+            not self.rows.name
+            or not name
+            or self.rows.field(said)
+            or kind not in ("string", "integer", "number", "boolean")
+        ):
+            return name if name in (self.lists[0].lacks or ()) else None
+        self.rows.entity.fields[name] = FieldFacts.model_validate({"type": kind, "values": argument.choices or None})
+        for facts in self.knowledge.map.tools.values():
+            for returns in facts.returns or ():
+                if returns.entity == self.rows.name and name not in (returns.lacks or ()):
+                    returns.lacks = [*(returns.lacks or ()), name]
+        return name
+
+    def _narrow(self, argument: Argument, default: Any) -> None:
+        """A list with a default filter that nothing lifts is the list of that name, or holds only some rows."""
+        whole = [each.model_dump(exclude_none=True) for each in self.knowledge.map.tools[self.tool.name].returns or ()]
+        for returns in self.lists:
+            if (
+                isinstance(default, str)
+                and default.isidentifier()
+                and not returns.as_
+                and argument.words != ["exclude"]
+            ):
+                returns.as_ = default
+            else:
+                returns.covers = "some"
+        reason = f"{self.tool.name} takes `{argument.place}` as {default!r} by default, and no known value lifts that."
+        path = ("tools", self.tool.name, "parameters", argument.place, "widest")
+        self.knowledge.doubts.append(
+            DoubtedFact(path=path, guess="all", reason=reason, entity=self.lists[0].entity, narrows=whole)
+        )
+
+
+def _is_whole(returns: Returns) -> bool:
+    return returns.covers == "all" and not (returns.as_ or returns.own)
+
+
+def _said(argument: Argument) -> list[str]:
+    """A parameter's words, without those that only wrap it, as in `filter[status]`."""
+    said, is_nested = argument.words, len(argument.names) > 1 or "[" in argument.names[0]
+    while len(said) > 1 and singular(said[0]) in (lexicon.ARGUMENT_WRAPPERS if is_nested else ("filter",)):
+        said = said[2:] if said[1] == "by" and len(said) > 2 else said[1:]
+    return said

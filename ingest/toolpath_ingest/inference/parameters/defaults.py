@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.parameters.rows import RowFields
+from toolpath_ingest.inference.parameters.filters import RowFields
 from toolpath_ingest.inference.places import Argument
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import FieldFacts, Operator
@@ -32,7 +32,7 @@ _WINDOW = (
 _LONGEST_SPAN = r"(max\w*|at most|exceed|up to|within) (\w+ ){0,4}(\d+|one|a) (hour|day|week|month|year)"
 
 
-class Unliftable(Exception):
+class DefaultFilter(Exception):
     """A list has a default filter, and no value is known to lift it."""
 
     def __init__(self, value: Any) -> None:
@@ -57,7 +57,7 @@ def widest(
         flag = _widest_flag(tool, argument, said, is_on.get(str(argument.default).lower()), field, rows)
         return [*switch] if isinstance(flag, list) else None if flag is None else switch[flag]
     if argument.default and (" ".join(said) in _CUTTING or (argument.type == "integer" and said[-1] in _SPANS)):
-        raise Unliftable(argument.default)
+        raise DefaultFilter(argument.default)
     choices = argument.choices or _described_choices(argument) or (field and field.values) or []
     is_state = singular(said[-1]) in _STATES
     if is_state and not choices and re.fullmatch(r"\w+(, ?\w+)+", argument.about):  # its description only lists them
@@ -81,7 +81,7 @@ def widest(
         return [choices] if argument.is_list else choices
     if default is None:
         return None
-    raise Unliftable(default)
+    raise DefaultFilter(default)
 
 
 def in_full(argument: Argument, rows: RowFields) -> Any:
@@ -139,7 +139,10 @@ def _widest_flag(
     field: FieldFacts | None,
     rows: RowFields,
 ) -> bool | list[bool] | None:
-    if said[0] in ("exclude", "hide", "skip", "omit", "ignore", "only", "mine", "owned", "membership") or said[-1] == "only":
+    if (
+        said[0] in ("exclude", "hide", "skip", "omit", "ignore", "only", "mine", "owned", "membership")
+        or said[-1] == "only"
+    ):
         return False if default else None
     if said in (["all"], ["recursive"]) or (
         said[0] in ("include", "show", "with", "list", "return") and _adds_rows(said[1:], rows)

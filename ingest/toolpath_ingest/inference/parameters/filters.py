@@ -1,11 +1,15 @@
-"""The field that a parameter tests, and how. A wrong claim loses rows, so the names and the types must agree."""
+"""The field that a parameter tests or sorts by, and how. A wrong claim loses rows, so names and types must agree."""
 
 import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from toolpath_ingest.inference.parameters.rows import RowFields, time_core
+from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.places import Argument
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import FieldFacts, Operator
+from toolpath_ingest.model.map import EntityFacts, FieldFacts, Operator
+from toolpath_ingest.text.words import canonical, nouns, singular, words
 
 RANGES = ("gt", "gte", "lt", "lte")
 # An end whose name does not say that it is included is taken as left out, which at worst fetches a row too many.
@@ -25,6 +29,89 @@ _INCLUSIVE = r"\b(at|on) or (after|before)|or equal|\bat (least|most)\b|(?<!non-
 _CONTAINS = r"substring|partial(ly)? match|\bcontained in|\b(whose|that|which|where)\b[^.]*\bcontains? (this|the|a)\b"
 # These may choose how the rows are shown, and not which.
 _SETTINGS = frozenset("language locale currency format version timezone unit size count order page".split())
+_SORTING = re.compile(r"(\w+ )?(sort(ing)?|order(ing)?) ?(by|field|key|column|order|dir|direction)?|direction|dir")
+_DESCENDS = {"asc": False, "ascending": False, "desc": True, "descending": True}
+_BY_AGE = {"newest": True, "oldest": False}
+
+
+@dataclass
+class RowFields:
+    name: str
+    entity: EntityFacts
+
+    def field(self, said: list[str]) -> str | None:
+        """The one field with this name, which may begin with the entity's."""
+        own = list(nouns(self.name))
+        is_prefixed = [singular(word) for word in said[: len(own)]] == own
+        return self._named(said) or (self._named(said[len(own) :]) if is_prefixed else None)
+
+    def time(self, said: list[str]) -> str | None:
+        """`created`, `creation_date` and `createdAt` name one time."""
+        core = time_core(said)
+        times = [path for path, each in self.entity.fields.items() if each.type == "time"]
+        if found := [path for path in times if time_core(field_words(path)) == core]:
+            return found[0] if len(found) == 1 else None
+        return (
+            self.entity.created if core in lexicon.CREATED else self.entity.updated if core in lexicon.UPDATED else None
+        )
+
+    def foreign_key(self, said: list[str], key: str) -> str | None:
+        """`assignee` names `assignee.login`, and `customer_id` names `customer`, if that field holds this key."""
+        relation = canonical(" ".join(word for word in said if singular(word) not in lexicon.ID_WORDS))
+        found = [
+            path
+            for path, field in self.entity.fields.items()
+            if field.is_
+            and field.is_[0] == key
+            and relation in (canonical(" ".join(field_words(path)[:end])) for end in (None, -1))
+        ]
+        return found[0] if len(found) == 1 else None
+
+    def quoted(self, said: list[str], about: str) -> str | None:
+        """A nested field whose last name this is, if the description gives its whole path."""
+        nested = (path for path in self.entity.fields if "." in about and "." in path and path.lower() in about)
+        return next((path for path in nested if words(path.rpartition(".")[2]) == said), None)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The fields of which a row's name is made."""
+        return [field for name in self.entity.name or () for field in re.findall(r"\{(.+?)\}", name) or [name]]
+
+    @cached_property
+    def states(self) -> set[str]:
+        """What a row may be: its flags, and the values of its enums."""
+        fields = self.entity.fields
+        flags = {canonical(path).removeprefix("is") for path, each in fields.items() if each.type == "boolean"}
+        return flags | {canonical(str(value)) for each in fields.values() for value in each.values or ()}
+
+    @cached_property
+    def attributes(self) -> set[str]:
+        """The canonical names of a row's own members."""
+        return {canonical(_names(path)[0]) for path in self.entity.fields}
+
+    def _named(self, said: list[str]) -> str | None:
+        found = self._by_name.get(canonical(" ".join(said)), [])
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for path in self.entity.fields:
+            by_name.setdefault("".join(map(canonical, _names(path))), []).append(path)
+        return by_name
+
+
+def field_words(path: str) -> list[str]:
+    return words(" ".join(_names(path)))
+
+
+def _names(path: str) -> list[str]:
+    *outer, last = path.replace("[]", "").split(".")
+    return [*(name for name in outer if name not in lexicon.FIELD_HOLDERS), last]
+
+
+def time_core(said: list[str]) -> str:
+    return " ".join(word for word in said if word not in lexicon.TIME_WORDS)
 
 
 def tested(argument: Argument, said: list[str], key: str | None, rows: RowFields) -> tuple[str | None, Operator]:
@@ -94,3 +181,61 @@ def refined(argument: Argument, field: str, op: Operator, *, takes_several: bool
     if argument.type == "string" and not argument.choices and argument.says(_CONTAINS):
         return "contains"
     return "starts" if argument.type == "string" and argument.says(r"prefix|starts? with") else "eq"
+
+
+def sorts_of(arguments: list[Argument], rows: RowFields) -> dict[str, dict[str, Any]]:
+    """For each parameter that sorts, the value that asks for each order."""
+    named = [each for each in arguments if _SORTING.fullmatch(" ".join(each.words)) and each.location != "path"]
+    direction = next((each for each in named if _directions(each)), None)
+    # `order` may be an order's key, and `direction` a call's.
+    others = [each for each in named if each is not direction and not rows.field(each.words)]
+    fields = next((each for each in others if each.words[-1] != "direction" and each.type in ("string", None)), None)
+    found: dict[str, dict[str, Any]] = {each.place: {} for each in (fields, direction) if each}
+    if fields is None:
+        said = re.search(r"\bby (?:the |their )?`?(\w+(?: time| date)?)", direction.about) if direction else None
+        if direction and said and (field := _parsed(said[1], rows)[0]):
+            found[direction.place] = {_order(field, down): value for down, value in _directions(direction).items()}
+        return found
+    parsed = {value: _parsed(value, rows) for value in map(str, fields.choices or _described(fields, rows))}
+    for value, (field, descends) in parsed.items():
+        if field is None or "[]" in field:
+            continue
+        if descends is None and direction:
+            for down, word in _directions(direction).items():
+                found[fields.place][_order(field, down)], found[direction.place][_order(field, down)] = value, word
+        elif descends is not None or (field, True) in parsed.values():
+            found[fields.place][_order(field, bool(descends))] = value
+    return found
+
+
+def _directions(argument: Argument) -> dict[bool, Any]:
+    """A parameter's values for descending and for ascending, if it has no others."""
+    is_said = argument.says(r"^[^.]*\basc\b\W+(or\W+)?desc\b") and argument.words[-1] in ("order", "direction", "dir")
+    values = argument.choices or (["asc", "desc"] if is_said else [])
+    is_plain = all(str(each).lower() in _DESCENDS for each in values)
+    return {_DESCENDS[str(each).lower()]: each for each in values} if is_plain else {}
+
+
+def _parsed(value: str, rows: RowFields) -> tuple[str | None, bool | None]:
+    """The field of a value such as `-created` or `price_asc`, and whether it descends."""
+    said = words(value)
+    if said and said[0] in _BY_AGE and said[1:] in ([], ["first"]):
+        return rows.entity.created, _BY_AGE[said[0]]
+    descends = next((_DESCENDS[each] for each in said if each in _DESCENDS), {"-": True, "+": False}.get(value[:1]))
+    rest = [each for each in said if each not in _DESCENDS]
+    return (rows.field(rest) or rows.time(rest) if rest else None), descends
+
+
+def _described(argument: Argument, rows: RowFields) -> list[str]:
+    """Values for a parameter with no enum. Any server but OData's may ignore a field that it cannot sort by."""
+    if argument.names[-1] == "$orderby":
+        times = [path.replace(".", "/") for path in (rows.entity.created, rows.entity.updated) if path]
+        return [f"{path} {direction}" for path in times for direction in ("asc", "desc")]
+    text = "" if argument.says(r"\bonly\b") else str(argument.schema.get("description", ""))[:1000]
+    quoted = [each for each in re.findall(r"[`'\"](-?[\w.]+)[`'\"]", text) if each.lower() not in _DESCENDS]
+    has_minus = argument.says(r"(prefix|preced|prepend|leading)[^.]*(\W-\W|minus|hyphen|dash|negative)[^.]*desc")
+    return [*quoted, *(f"-{each}" for each in quoted if has_minus and each[0] != "-")]
+
+
+def _order(field: str, descends: bool) -> str:
+    return f"-{field}" if descends else field

@@ -38,9 +38,8 @@ class Advisers:
         self._finders: dict[str, list[ToolSchema]] = defaultdict(list)
         self._returning: dict[str, list[ToolSchema]] = defaultdict(list)
         for tool in tools:
-            if not tool.metadata.openapi and all(
-                each.path in _WRAPPERS for each in tool.metadata.api_contract.produces
-            ):
+            is_undescribed = all(each.path in _WRAPPERS for each in tool.metadata.api_contract.produces)
+            if is_undescribed and not tool.metadata.openapi:
                 self._add(tool)
 
     def of(self, tool: ToolSchema) -> Iterator[Advice]:
@@ -67,7 +66,7 @@ class Advisers:
 
     def _candidates(self, tool: ToolSchema, each: Input) -> Iterator[tuple[Evidence, list[ToolSchema]]]:
         """The strongest evidence comes first."""
-        description = tool.parameters["properties"].get(each.name, {}).get("description", "")
+        description = tool.inputs.get(each.name, {}).get("description", "")
         names = dict.fromkeys(_IDENTIFIER.findall(description))
         yield "named", [self._by_name[name] for name in names if name in self._by_name]
         if each.required and each.field and each.field not in self._produced:

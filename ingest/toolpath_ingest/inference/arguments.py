@@ -67,15 +67,10 @@ def subject_of(route: Endpoint, entities: EntityIndex) -> EntityDraft | None:
 
 def slots_in(route: Endpoint) -> list[ValueSlot]:
     """The values outside a tool's picks that may be keys."""
-    properties = route.tool.parameters["properties"]
+    properties = route.tool.inputs
     consumes = route.tool.metadata.api_contract.consumes
-    picked = {name for pick in route.picks for name in pick.parameters}
-    inputs = [
-        each
-        for each in consumes
-        if each.name not in picked
-        and (each.role == "data" or (each.role == "context" and each.location == "header" and each.required))
-    ]
+    headers = [each for each in consumes if each.role == "context" and each.location == "header" and each.required]
+    inputs = [each for each in consumes if each.name not in route.picked and (each.role == "data" or each in headers)]
     beside = {each.wire_name: properties.get(each.name, {}) for each in inputs}
     found = (slot for each in inputs for slot in slots_of(each, properties.get(each.name, {}), beside))
     return [slot for slot in found if slot.may_be_key and not is_ignored(slot.description)]
@@ -89,14 +84,12 @@ def _subject(route: Endpoint, entities: EntityIndex, slots: list[ValueSlot]) -> 
     if route.tool.metadata.graphql and route.reads:
         return rows or None  # `node(id:)` returns one of several types, which the schema lists
     # A verb that is not known stays in the noun, as in `escalate_ticket`, and `get_ticket_history` adds a part.
-    shorter = [noun[:end] for end in range(len(noun) - 1, 0, -1)] + (
-        [] if route.reads else [noun[1:], collection.prefix]
-    )
-    is_listing = route.reads and route.items is not None and route.items.many
+    shorter = [noun[:end] for end in range(len(noun) - 1, 0, -1)]
+    shorter += [] if route.reads else [noun[1:], collection.prefix]
     takes_one = any(slot.required and not slot.is_list and split_key(slot.name) == ((), "id") for slot in slots)
     options = [noun, collection.prefix[-1:], *shorter]
-    if takes_one and (is_listing or route.creates or (rows and not rows.keys)):
-        is_plural = is_listing and "".join(route.said[-1:]).endswith("s")
+    if takes_one and (route.lists or route.creates or (rows and not rows.keys)):
+        is_plural = route.lists and "".join(route.said[-1:]).endswith("s")
         options, rows = options[1:] + [noun] * (not is_plural), None if is_plural else rows
         noun = () if is_plural else noun
     known = [found[0] for option in options if len(found := entities.called(option, collection)) == 1]
@@ -117,7 +110,7 @@ def _own_keys(
     keys = [slot for slot in top if split_key(slot.name) == ((), "id")]
     keys = [slot for slot in keys if slot.required or canonical(slot.name) in ("id", *subject.members)]  # not any `uid`
     is_single = route.reads and route.items is not None and not route.items.many
-    picks_one = is_single or route.tool.metadata.ai_metadata.action == "delete"
+    picks_one = is_single or route.action == "delete"
     if not keys and (picks_one or not route.reads):
         required = [slot for slot in top if slot.required]
         keys = [slot for slot in required if _is_key_name(slot, subject, picks_one, entities)]
@@ -177,11 +170,10 @@ def _is_new(route: Endpoint, slot: ValueSlot, reference: KeyReference, subject: 
         if (is_attribute and route.creates) or name_words(slot.name)[0] == "new":
             return True
     role = named or (name_words(holder.name) if holder else ())
-    if reference.targets[0][0] is not subject or (role and not subject.is_called(role)):
+    if reference.entity is not subject or (role and not subject.is_called(role)):
         return False  # a parent, a manager
-    is_made = (
-        route.creates and subject.is_called(route.collection.noun) and bool(route.collection.picks or not route.picks)
-    )
+    is_own_address = bool(route.collection.picks) or not route.picks
+    is_made = route.creates and subject.is_called(route.collection.noun) and is_own_address
     return (is_made and not slot.is_list) or route.at_item
 
 

@@ -52,9 +52,7 @@ def covered(listings: list[Listing], taken: dict[Endpoint, list[EntityDraft]], o
     """
     lists: dict[EntityDraft, list[Listing]] = {}
     for each in listings:
-        keys = (
-            slot for slot, key in own.get(each.route, {}).items() if slot.required and key.targets[0][0] is each.entity
-        )
+        keys = (slot for slot, key in own.get(each.route, {}).items() if slot.required and key.entity is each.entity)
         _cover(each, taken[each.route], next(keys, None))
         if each.rows.many and each.route.reads and each.returns.covers != "one":
             lists.setdefault(each.entity, []).append(each)
@@ -83,7 +81,7 @@ def signed_in_user(listings: list[Listing], entities: EntityIndex) -> tuple[Tool
         said = [word for word in route.said if word not in lexicon.SELF and singular(word) not in _VERBS]
         rest = _without(said, [*each.entity.words.values(), ("user",), ("profile",)])
         is_person = each.entity is entities.person() or each.entity.noun[-1] in (*lexicon.PEOPLE, "profile")
-        required, schemas = tool.parameters.get("required", ()), tool.parameters["properties"]
+        required, schemas = tool.required, tool.inputs
         aliases = {
             name: alias[1] for name in required if (alias := _ALIAS.search(schemas[name].get("description", "")))
         }
@@ -99,13 +97,12 @@ def signed_in_user(listings: list[Listing], entities: EntityIndex) -> tuple[Tool
 def _cover(listing: Listing, taken: list[EntityDraft], key: ValueSlot | None) -> None:
     """`key` is the argument by which the tool picks rows of this very entity."""
     route, rows, returns = listing.route, listing.rows, listing.returns
-    is_picked = rows is route.items and (
-        route.at_item or (key is not None and listing.entity.is_called(route.collection.noun))
-    )
+    is_keyed = key is not None and listing.entity.is_called(route.collection.noun)
+    is_picked = rows is route.items and (route.at_item or is_keyed)
     if route.at_item and rows.is_main and not rows.label and listing.entity is taken[-1] and route.picks[-1].parameters:
         is_picked = is_picked or split_key(route.picks[-1].parameters[-1])[1] == "id"  # a list of one
     if is_picked and key and key.is_list:  # a batch read, if it needs no more than the rows' own keys
-        is_batch = route.reads and len(route.tool.parameters["required"]) == 1 and split_key(key.name)[1] == "id"
+        is_batch = route.reads and len(route.tool.required) == 1 and split_key(key.name)[1] == "id"
         returns.covers = "one" if is_batch and split_key(key.name)[0] in ((), route.collection.noun) else "some"
     elif not route.reads:
         returns.covers = "some" if rows.many and not is_picked and not route.creates else "one"
@@ -123,9 +120,8 @@ def _rivals(listing: Listing, inner: Listing, taken: dict[Endpoint, list[EntityD
     """Whether a list such as a project's `history` may have more than the list inside that project's row."""
     is_subset = not lexicon.SUBSETS.isdisjoint(words(listing.returns.as_ or ""))
     is_beside = not listing.holder and bool(taken[inner.route]) and taken[listing.route] == taken[inner.route]
-    return (
-        is_beside and listing.returns.covers == inner.returns.covers == "all" and not (is_subset or inner.returns.as_)
-    )
+    are_whole = listing.returns.covers == inner.returns.covers == "all"
+    return is_beside and are_whole and not (is_subset or inner.returns.as_)
 
 
 def _is_one_of_many(listing: Listing, taken: list[EntityDraft]) -> bool:
@@ -162,7 +158,7 @@ def _list_name(listing: Listing, taken: list[EntityDraft]) -> str | None:
     rest = _without(said, known)
     if not rest and not rows.is_main and not listing.holder:  # one of several lists, which may be there for reference
         rest = _without(route.said, known)
-    is_bare = not route.tool.parameters.get("required") and len(route.tool.parameters["properties"]) < 2
+    is_bare = not route.tool.required and len(route.tool.inputs) < 2
     rest += [word for word in _without(route.condition, known) if word in lexicon.SUBSETS or is_bare]
     silent = lexicon.SELF | _VERBS | (lexicon.NEUTRAL - lexicon.SUBSETS) | {"service", "info", "details"}
     silent |= {"items", "children", "contents"} if listing.returns.when else set()
@@ -189,7 +185,7 @@ def _headline(route: Endpoint) -> str:
 def _read_description(listing: Listing, taken: list[EntityDraft]) -> None:
     """Narrow a list's coverage by what its tool says of it."""
     route, returns, tool = listing.route, listing.returns, listing.route.tool
-    parameters, required = tool.parameters["properties"], tool.parameters.get("required", ())
+    parameters, required = tool.inputs, tool.required
     returns.own = route.collection.own or None
     if holder := listing.holder:
         if parameters and not (taken or returns.own or required):
@@ -231,9 +227,9 @@ def _lists_roots(prose: str, listing: Listing) -> bool:
 
 def _criterion(tool: ToolSchema) -> str | None:
     """Returns a parameter that a search needs and no find gives: an optional position, or a required free-form map."""
-    for name, schema in tool.parameters["properties"].items():
+    for name, schema in tool.inputs.items():
         is_map = schema.get("additionalProperties") and "properties" not in schema
-        if is_map if name in tool.parameters.get("required", ()) else name.lower() in ("lat", "latitude"):
+        if is_map if name in tool.required else name.lower() in ("lat", "latitude"):
             return str(name)
     return None
 
@@ -243,7 +239,7 @@ def _takes_text(parameters: Iterable[str]) -> bool:
 
 
 def _order(prose: str, listing: Listing) -> str | None:
-    returns, parameters = listing.returns, listing.route.tool.parameters["properties"]
+    returns, parameters = listing.returns, listing.route.tool.inputs
     if not lexicon.RANKED.isdisjoint(nouns(returns.as_ or "")) or (returns.covers == "matches" and "relevan" in prose):
         return "rank"
     if "updat" in prose or any("default" in each for name, each in parameters.items() if "sort" in name.lower()):
@@ -271,11 +267,10 @@ def _subset(sentence: str, listing: Listing) -> str | None:
     is_subject = said[at + 1 : at + 3] != ["that", "are"] and not _COPULAS.isdisjoint(said[at + 1 : at + 3]) and at < 3
     if is_subject or not {"and", "or", "including"}.isdisjoint(around):  # "Draft invoices are free" lists nothing
         return None
-    lifted = {
-        word for noun in (*entity.words.values(), *(nouns(each.title) for each in entity.samples)) for word in noun
-    }
+    names = (*entity.words.values(), *(nouns(each.title) for each in entity.samples))
+    lifted = {word for noun in names for word in noun}
     lifted |= {"assigned"} if listing.route.picks else set()  # to the parent
-    for name, schema in listing.route.tool.parameters["properties"].items():
+    for name, schema in listing.route.tool.inputs.items():
         lifted |= {str(schema.get("default")).lower(), *(words(name) if schema.get("type") == "boolean" else ())}
     if entity.shape.isdisjoint(("status", "state", "visibility", *lexicon.SUBSETS.intersection(around))):
         is_home = entity.home is listing.route.collection
@@ -297,7 +292,7 @@ def _compare(lists: list[Listing], taken: dict[Endpoint, list[EntityDraft]]) -> 
         route, returns = each.route, each.returns
         others = [other for other in plain_lists() if other is not each]
         is_alone = each.rows.is_main and all(taken[other.route] != taken[route] for other in others)
-        is_narrow = returns.given or returns.when or _takes_text(route.tool.parameters.get("required", ()))
+        is_narrow = returns.given or returns.when or _takes_text(route.tool.required)
         if returns.covers == "matches" and is_alone and not is_narrow:
             returns.covers = "all"  # a search that needs no text lists everything
         elif returns.covers == "all" and others and not taken[route] and _needs_a_filter(route.tool):
@@ -309,11 +304,8 @@ def _compare(lists: list[Listing], taken: dict[Endpoint, list[EntityDraft]]) -> 
         is_home = each.entity.home is each.route.collection and each.route.collection.own and not is_for_all
         if each.returns.own and not each.returns.as_ and has_plain and not (is_home and each.route.collection.picks):
             each.returns.as_ = "mine"
-        elif (
-            each.returns.as_ not in (None, "admin")
-            and not has_plain
-            and each.returns.covers == "all"
-            and not taken[each.route]
+        elif each.returns.covers == "all" and not (
+            each.returns.as_ in (None, "admin") or has_plain or taken[each.route]
         ):
             each.doubt = f"it is named for the {str(each.returns.as_).replace('_', ' ')} ones"
 
@@ -325,5 +317,5 @@ def _is_for_admins(listing: Listing) -> bool:
 
 
 def _needs_a_filter(tool: ToolSchema) -> bool:
-    texts = (tool.description, *(each.get("description", "") for each in tool.parameters["properties"].values()))
-    return not tool.parameters.get("required") and any(_MUST.search(text) for text in texts)
+    texts = (tool.description, *(each.get("description", "") for each in tool.inputs.values()))
+    return not tool.required and any(_MUST.search(text) for text in texts)

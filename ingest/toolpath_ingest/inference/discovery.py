@@ -3,9 +3,8 @@
 Two collections hold the same things only where their structure agrees.
 """
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import count, pairwise
+from itertools import count
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
@@ -20,7 +19,7 @@ from toolpath_ingest.inference.names import (
 )
 from toolpath_ingest.inference.routes import Collection, Endpoint
 from toolpath_ingest.inference.rows import Rows
-from toolpath_ingest.text.words import STOP_WORDS, first_sentence, nouns
+from toolpath_ingest.text.words import nouns
 
 _RECEIPT_SIZE = 8  # members of a reply that only says what a write made
 
@@ -94,9 +93,8 @@ def _namesake(collection: Collection, samples: list[Rows], entities: EntityIndex
     (entity,) = found
     if collection.creates and entity.is_made:
         return None
-    if _has_other_parent(entity, collection, entities) or (
-        collection.routes and not entity.may_be_meant(noun, collection)
-    ):
+    is_out_of_reach = bool(collection.routes) and not entity.may_be_meant(noun, collection)
+    if is_out_of_reach or _has_other_parent(entity, collection, entities):
         return None
     is_report = (named or not collection.creates) and not any(rows.many or rows.id_path() for rows in samples)
     return entity if not samples or is_report else None
@@ -161,7 +159,7 @@ def place_rows(routes: list[Endpoint], entities: EntityIndex) -> None:
                     entities.learn(entity, rows, is_home=is_home and not route.collection.picks)
                 if route.reads and not rows.many and not route.picks and lexicon.SELF.intersection(route.said[-1:]):
                     entities.me = entities.me or entity
-    keys = (split_key(name) for route in routes for name in route.tool.parameters["properties"])
+    keys = (split_key(name) for route in routes for name in route.tool.inputs)
     taken = {named for named, kind in keys if kind == "id"}
     for route in routes:
         for holder in [rows for rows in route.rows if rows in entities.of_rows and route.reads]:
@@ -213,7 +211,7 @@ def _listed_noun(rows: Rows, route: Endpoint, entities: EntityIndex) -> Noun:
     noun = route.collection.noun
     if rows.label and rows.label == route.collection.prefix[-len(rows.label) :]:
         return rows.label
-    for name in () if route.picks or entities.called(noun) else route.tool.parameters.get("required", ()):
+    for name in () if route.picks or entities.called(noun) else route.tool.required:
         owner, key = split_key(name)
         if key and owner and len(noun) > len(owner) and noun[: len(owner)] == owner:
             return noun[len(owner) :]
@@ -258,7 +256,7 @@ def _made(rows: Rows, route: Endpoint, entities: EntityIndex) -> EntityDraft | N
     if rows.id_path():
         found = entities.called(rows.label or (() if rows.traits else collection.prefix), collection)
     elif len(rows.shape) <= _RECEIPT_SIZE:
-        sent = {split_key(name) for name in route.tool.parameters["properties"]}
+        sent = {split_key(name) for name in route.tool.inputs}
         keys = [key for path, _ in rows.members.values() if (key := split_key(path)) not in sent]
         named = [each for noun, kind in keys if kind == "id" for each in entities.called(noun, collection)]
         found = [each for each in named if each not in entities.owners(collection.parent)]
@@ -274,7 +272,7 @@ def _new(rows: Rows, noun: Noun, route: Endpoint, entities: EntityIndex) -> Enti
         name = title  # `/teams/{id}/members` may be the only list of users
     name = name or rows.label or without_subset(collection.prefix) or (("user",) if collection.own else ())
     is_mixed = len(rows.kinds[1]) > 1 and all(entities.called(nouns(kind)) for kind in rows.kinds[1])
-    is_status = not (rows.many or route.picks or route.tool.parameters.get("required") or collection.own)
+    is_status = not (rows.many or route.picks or route.tool.required or collection.own)
     is_no_row = route.tool.metadata.openapi and not rows.id_path(name) and (is_status or not rows.is_main)
     if not name or is_mixed or is_no_row:
         return None
@@ -330,26 +328,6 @@ def name_entities(entities: EntityIndex) -> None:
         taken.add("".join(chosen))
         entity.name = "_".join(chosen)
         entities.call(entity, chosen)
-    for entity in entities.all:
-        if word := _usual_sequel(entity, entities):
-            entities.call(entity, (*entity.noun, word))
-
-
-def _usual_sequel(entity: EntityDraft, entities: EntityIndex) -> str | None:
-    """The word that follows its noun in most of its tools' descriptions: `/tv` is about a "TV show"."""
-    tools = [pick.tool for collection in entity.collections for pick in collection.picks]
-    sequels: Counter[str] = Counter()
-    for said in (nouns(first_sentence(tool.description)) for tool in tools if len(tools) > 2):
-        sequels.update(after for word, after in pairwise((*said, "")) if word == entity.noun[-1])
-    for word, times in sequels.most_common(1):
-        is_noun = (
-            word not in STOP_WORDS | lexicon.PREPOSITIONS
-            and word not in lexicon.KEY_WORDS
-            and not entities.called((word,))
-        )
-        if is_noun and times > 2 and 2 * times >= sequels.total() and word not in lexicon.GENERIC | lexicon.DECORATION:
-            return word
-    return None
 
 
 def _foremost(namesakes: list[EntityDraft]) -> EntityDraft | None:

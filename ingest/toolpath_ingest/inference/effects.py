@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Literal
 
 from toolpath_ingest.documents.values import is_true, mapping_of
+from toolpath_ingest.inference import lexicon
 from toolpath_ingest.model import Effect, OpenApiOperation, ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS, leading_verb
 from toolpath_ingest.text.words import STOP_WORDS, first_sentence, nouns, plain, singular, words
@@ -17,18 +18,9 @@ from toolpath_ingest.text.words import STOP_WORDS, first_sentence, nouns, plain,
 METHOD_ACTIONS = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
 _READ_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY", "TRACE", "SEARCH", "REPORT", "PROPFIND")
 
-# As the last word of an address, these are commands far more often than things.
-_COMMANDS = frozenset("clear close deploy drop install leave lock login merge start stop sync trigger void".split())
 _OPENING = 300  # characters of a GET's description. The rest mostly speaks of other operations
 _COMMAND_PARAMETERS = ("action", "cmd", "command", "do", "method", "op", "operation")
 _DESTROYING_PARAMETER = re.compile(r"(auto )?(delete|purge)( after\b.*)?|mark (as )?(read|seen)")
-_PERFORMING = ("run", "execute", "post", "request")  # "Run a search" does no more than its object says
-_HARMLESS_OPENINGS = (*_PERFORMING, "generate", "make", "enable")  # "Enables users to find their bags"
-_LOOKUPS = frozenset(
-    "search filter query find lookup list count paginate history aggregate autocomplete suggest".split()
-)
-_GETTERS = ("get", "retrieve", "fetch", "read", "describe", "show", "display")
-_CALCULATIONS = frozenset("analyze analyse compare compute estimate evaluate geocode parse preview render".split())
 
 # To get one of these is to take it: work from a queue, or a credential that is minted on request.
 _HANDED_OUT = re.compile(r"\b(scheduled|next|queue|poll|lease|lock|token|credential|ephemeral|presigned|access)\b")
@@ -36,33 +28,10 @@ _NEXT_PIECE_OF_WORK = re.compile(r"\b(next (\w+ )?(task|job|message|item)|schedu
 _QUERY_LANGUAGE = re.compile(r"\b(sql|cypher|graphql|sparql|gremlin|sqlite|mysql|postgres(ql)?)\b", re.IGNORECASE)
 _STATEMENT = re.compile(r"(sql|statement|stmt|cypher|script|command)( (query|text|statement))?")
 _OUTPUT_FILE = re.compile(r"(output|out|save|destination|dest|download) (path|directory|folder|file\w*|to|as)\b")
-_CONVERTED = frozenset("currency unit time timezone date temperature distance amount value text content string".split())
 _STORED = ("id", "path", "file", "filename", "filepath")
-# Verbs that change something, beyond those that search knows. The second set are as often nouns.
-_PLAIN = frozenset(
-    """abort acknowledge acquire allocate consume deallocate decommission decrement deregister dequeue disconnect
-    dismiss enqueue escalate evict expire expunge flush halt increment initialize initiate invalidate logoff
-    migrate overwrite poweroff promote prune reboot rebuild redeem refresh regenerate reindex reload renew resend revert
-    rotate shutdown signout snooze truncate unban unblock unlink unmount unpublish unregister unset withdraw""".split()
-)
-_ALSO_NOUNS = frozenset(
-    """ack ban block bump checkin checkout claim click copy download duplicate flag init login mount pop provision
-    rebase receive rollback stash switch""".split()
-)
-EXTRA_WRITE_VERBS = _PLAIN | _ALSO_NOUNS
 _TWO_WORDS = re.compile(r"\b(log|sign|shut|power|turn|switch)s? (out|off|on|in|up|down)\b|\bmarks? (\w+ ){0,3}as\b")
 _MAKES_A_VIEW = re.compile(r"(generate|build)s? .*\b(report|summary|preview|chart)", re.IGNORECASE)
-_DETERMINERS = frozenset("a an the all this that these those it them its their your every each any".split())
-# Verbs that only look, beyond those that search knows.
-_LOOKING = frozenset(
-    """access aggregate audit autocomplete call contain decode evaluate examine explain explore export extract filter
-    gather include indicate iterate load measure monitor open output paginate perform ping poll preview
-    print pull redirect render report represent request resolve review scan select serve stream suggest test trace
-    track use verify watch download collect""".split()
-)
 
-# In a description, these say how a result comes about: "Runs a search", "Accepts a date", "Enables users to look".
-_HARMLESS = frozenset("accept apply enable execute generate make run".split())
 
 _DESTROYS = "delete|remove|erase|purge|destroy|wipe|truncate|overwrite|revoke|discard"
 _SUBJECT = re.compile(r"(?:(?:this|the) (?:\w+ )??(?:tool|call|endpoint|operation|method|function|request)|this|it)\b")
@@ -137,7 +106,7 @@ def _names_an_action(tool: ToolSchema, api: OpenApiOperation) -> bool:
     if any(map(is_read_verb, words(headline)[:1])):
         return False
     name = words(api.operation_id or "")
-    is_command = last[-1] in _COMMANDS and not api.path.endswith("}") and not any(map(is_read_verb, name[:1]))
+    is_command = last[-1] in lexicon.COMMANDS and not api.path.endswith("}") and not any(map(is_read_verb, name[:1]))
     verbs = [*name[:1], *last[:1], *last[-1:], *(each[0] for each in segments if len(each) == 1)]
     return is_command or has_two_word_verb(" ".join(last)) or any(map(is_plain_write_verb, verbs))
 
@@ -157,8 +126,8 @@ def _reads_about(headline: str, verb: str) -> bool:
 def _takes_a_command(tool: ToolSchema) -> bool:
     """As in `?action=delete`. An optional `action` is mostly a filter."""
     choices = []
-    for name, schema in tool.parameters["properties"].items():
-        if name.lower() in _COMMAND_PARAMETERS and name in tool.parameters.get("required", ()):
+    for name, schema in tool.inputs.items():
+        if name.lower() in _COMMAND_PARAMETERS and name in tool.required:
             choices += schema.get("enum", [schema.get("default")])
     return any(is_plain_write_verb(word) for each in choices if isinstance(each, str) for word in words(each)[:1])
 
@@ -167,7 +136,7 @@ def _is_contradicted(tool: ToolSchema, address: list[str]) -> bool:
     """Whether any part of a tool that leads with a reading verb says that it writes."""
     if any(map(is_plain_write_verb, address)) or _takes_a_command(tool):
         return True
-    if any(_DESTROYING_PARAMETER.fullmatch(" ".join(words(name))) for name in tool.parameters["properties"]):
+    if any(_DESTROYING_PARAMETER.fullmatch(" ".join(words(name))) for name in tool.inputs):
         return True
     return describes_a_write(tool.summary) or describes_a_write(tool.description)
 
@@ -176,30 +145,29 @@ def _post_effect(tool: ToolSchema, api: OpenApiOperation) -> Effect:
     """A POST reads where it is used only to carry a long question, as in `POST /runs/filter`."""
     last = words("".join(_fixed(api)[-1:]))
     verb = _opening_verb(tool) or next(iter(words(tool.name)), "")
-    if (is_write_verb(verb) and verb not in _PERFORMING) or _also_writes(tool):
+    if (is_write_verb(verb) and verb not in lexicon.PERFORMING) or _also_writes(tool):
         return "write"
-    if any(is_plain_write_verb(word) and word not in _PERFORMING for word in words(tool.name) + last):
+    if any(is_plain_write_verb(word) and word not in lexicon.PERFORMING for word in words(tool.name) + last):
         return "write"
     if _takes_a_statement(tool):
         return "unknown"
-    names_a_lookup = not _LOOKUPS.isdisjoint(last[:1] + last[-1:])
+    names_a_lookup = not lexicon.LOOKUPS.isdisjoint(last[:1] + last[-1:])
     # `POST /filter` and `POST /lists/{id}/history` may well add one, so some other word must agree.
     if names_a_lookup and ("search" in last or _only_asks(tool, verb, api)):
         return "read"
-    if verb in _LOOKUPS and verb != "history":
+    if verb in lexicon.LOOKUPS and verb != "history":
         return "read"
-    if verb in _GETTERS:
+    if verb in lexicon.GETTERS:
         return "write" if _HANDED_OUT.search(" ".join(nouns(f"{api.path} {tool.summary}"))) else "read"
-    return "read" if verb in _CALCULATIONS and "{" not in api.path else "write"
+    return "read" if verb in lexicon.CALCULATIONS and "{" not in api.path else "write"
 
 
 def _only_asks(tool: ToolSchema, verb: str, api: OpenApiOperation) -> bool:
     """Whether it opens with a reading verb, or with no verb but the path's own nouns: "Flow Run History"."""
     opening = next(iter(nouns(tool.summary)), singular(verb))
-    is_reading = verb in _LOOKUPS or ACTION_OF.get(verb) in READ_ACTIONS
-    return (
-        is_reading or verb in ("run", "execute") or opening in nouns(api.path) or (verb, tool.summary) == ("post", "")
-    )
+    is_reading = verb in lexicon.LOOKUPS or ACTION_OF.get(verb) in READ_ACTIONS
+    is_unnamed = (verb, tool.summary) == ("post", "")
+    return is_reading or verb in ("run", "execute") or opening in nouns(api.path) or is_unnamed
 
 
 def _function_effect(tool: ToolSchema, verb: str | None) -> Effect:
@@ -219,19 +187,19 @@ def _name_writes(tool: ToolSchema, verb: str | None) -> bool:
     name = words(tool.name)
     if any(pair in (("check", "in"), ("check", "out"), ("as", "read")) for pair in pairwise(name)):
         return True
-    at = next((at for at, word in enumerate(name) if word in EXTRA_WRITE_VERBS), None)
+    at = next((at for at, word in enumerate(name) if word in lexicon.WRITES), None)
     if at is None:
         return False
     if verb in name and verb != name[at]:
         return at < name.index(verb) and verb == "read"  # `flag_read`
     # In `download_status`, "Get the status of a download", the action is only the thing that is read.
-    return at == len(name) - 1 or _opening_verb(tool) not in (*_GETTERS, *_LOOKUPS) or name[at + 1] == "file"
+    return at == len(name) - 1 or _opening_verb(tool) not in lexicon.GETTERS | lexicon.LOOKUPS or name[at + 1] == "file"
 
 
 def _may_do_more(tool: ToolSchema, verb: str) -> bool:
     """Whether anything speaks against a reading verb."""
     name, opening = words(tool.name), _opening_verb(tool) or ""
-    parameters = [nouns(parameter) for parameter in tool.parameters["properties"]]
+    parameters = [nouns(parameter) for parameter in tool.inputs]
     if name[-1:] == ["query"] and verb == "query":  # in what language, it does not say
         return True
     if verb in ("return", "give", "provide") and verb in name:  # `return_item`, not "Returns the item"
@@ -240,7 +208,7 @@ def _may_do_more(tool: ToolSchema, verb: str) -> bool:
         return True  # "List an item for sale"
     if verb == "convert" and not _converts_a_value(name, parameters):
         return True
-    if opening == "download" or (is_plain_write_verb(opening) and opening not in _HARMLESS_OPENINGS):
+    if opening == "download" or (is_plain_write_verb(opening) and opening not in lexicon.HARMLESS_OPENINGS):
         return True
     saves_a_file = any(_OUTPUT_FILE.match(" ".join(parameter)) for parameter in parameters)
     return saves_a_file or _takes_a_statement(tool) or bool(_NEXT_PIECE_OF_WORK.search(" ".join(nouns(tool.name))))
@@ -255,12 +223,12 @@ def _converts_a_value(name: list[str], parameters: list[tuple[str, ...]]) -> boo
     if any(parameter[-1] in _STORED for parameter in parameters if parameter):
         return False
     said = {*map(singular, name), *(word for parameter in parameters for word in parameter)}
-    return not said.isdisjoint(_CONVERTED)
+    return not said.isdisjoint(lexicon.CONVERTED)
 
 
 def _takes_a_statement(tool: ToolSchema) -> bool:
     """Then the caller's text decides what happens, whatever the description promises."""
-    properties = tool.parameters["properties"]
+    properties = tool.inputs
     if any(_STATEMENT.fullmatch(" ".join(nouns(name))) for name in properties):
         return True
     about = [tool.operation, tool.summary, tool.description[:300], properties.get("query", {}).get("description", "")]
@@ -285,27 +253,29 @@ def _also_writes(tool: ToolSchema) -> bool:
 def _opening_verb(tool: ToolSchema) -> str | None:
     sentence = words(first_sentence(tool.summary or tool.description, 60))
     forms = [form for word in sentence[:1] for form in (word, singular(word))]
-    own = next((form for form in forms if form in EXTRA_WRITE_VERBS | _LOOKUPS | _CALCULATIONS), None)
+    own = next((form for form in forms if form in lexicon.WRITES | lexicon.LOOKUPS | lexicon.CALCULATIONS), None)
     return own or leading_verb(sentence)
 
 
 def is_write_verb(word: str) -> bool:
-    return word in EXTRA_WRITE_VERBS or ACTION_OF.get(word, "get") not in READ_ACTIONS
+    return word in lexicon.WRITES or ACTION_OF.get(word, "get") not in READ_ACTIONS
 
 
 def is_plain_write_verb(word: str) -> bool:
     """One that is seldom a noun, and so counts wherever it stands."""
-    return word in _PLAIN or (word in ACTION_OF and word not in NOUN_LIKE and is_write_verb(word))
+    return word in lexicon.PLAIN_WRITES or (word in ACTION_OF and word not in NOUN_LIKE and is_write_verb(word))
 
 
 def is_read_verb(word: str) -> bool:
-    return _base(word) in _LOOKING or ACTION_OF.get(_base(word)) in READ_ACTIONS
+    return _base(word) in lexicon.LOOKING or ACTION_OF.get(_base(word)) in READ_ACTIONS
 
 
 def _base(word: str) -> str:
     """The known verb in "retrieves" or "queries". The rules for nouns make "retrief" of the first."""
     forms = (word, word.removesuffix("s"), word.removesuffix("es"), singular(word))
-    return next((form for form in forms if form in ACTION_OF or form in _LOOKING or form in EXTRA_WRITE_VERBS), word)
+    return next(
+        (form for form in forms if form in ACTION_OF or form in lexicon.LOOKING or form in lexicon.WRITES), word
+    )
 
 
 def orders_an_action(sentence: str) -> bool:
@@ -315,7 +285,7 @@ def orders_an_action(sentence: str) -> bool:
         return False
     if _TWO_WORDS.match(" ".join(words(sentence))) or is_plain_write_verb(_base(verb)):
         return True
-    return following in _DETERMINERS
+    return following in lexicon.DETERMINERS
 
 
 def has_two_word_verb(name: str) -> bool:
@@ -346,11 +316,11 @@ def _is_a_write_clause(clause: str) -> bool:
     subject = _SUBJECT.match(clause)
     verb, following, *_ = [*words(clause[subject.end() :] if subject else clause), "", ""]
     if re.fullmatch(rf"(?:{_DESTROYS})", verb) and not subject:
-        return following in _DETERMINERS
+        return following in lexicon.DETERMINERS
     if verb.endswith("ing"):
         is_doing = any(is_plain_write_verb(verb[:-3] + end) or verb == "marking" for end in ("", "e"))
         return is_doing and following in ("it", "them", "each")
     base = _base(verb)
-    if not is_write_verb(base) or is_read_verb(base) or base in _HARMLESS or (base == verb and not subject):
+    if not is_write_verb(base) or is_read_verb(base) or base in lexicon.HARMLESS or (base == verb and not subject):
         return False
-    return is_plain_write_verb(base) or following in _DETERMINERS or base == "mark"
+    return is_plain_write_verb(base) or following in lexicon.DETERMINERS or base == "mark"

@@ -15,6 +15,7 @@ from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import nouns
 
 _MANY_COLLECTIONS = 120
+_ALIKE = 0.7  # the part of some rows' traits that an entity must have, if no name says that they are its own
 
 
 @dataclass(eq=False)
@@ -43,9 +44,7 @@ class EntityDraft:
 
     @property
     def is_listed(self) -> bool:
-        return any(
-            route.reads and route.items and route.items.many for each in self.collections for route in each.routes
-        )
+        return any(route.lists for each in self.collections for route in each.routes)
 
     @property
     def own_id(self) -> str | None:
@@ -110,7 +109,7 @@ class EntityDraft:
     def likeness(self, rows: Rows) -> float:
         """Above 0 if these rows are its own by their attributes alone."""
         shared = len(rows.traits & self.traits)
-        if shared < 2 or shared < 0.7 * len(rows.traits):
+        if shared < 2 or shared < _ALIKE * len(rows.traits):
             return 0
         if shared < 4 and not any(rows.shape == each.shape for each in self.samples):
             return 0
@@ -130,6 +129,7 @@ class EntityIndex:
         self.me: EntityDraft | None = None  # what `/me` returns
         self._by_word: dict[str, list[EntityDraft]] = {}
         self._by_title: dict[str, list[EntityDraft]] = {}
+        self._by_trait: dict[str, list[EntityDraft]] = {}
 
     def called(self, noun: Noun, near: Collection | None = None) -> list[EntityDraft]:
         """The entities of this name. Of several, those nearest to a collection."""
@@ -182,8 +182,9 @@ class EntityIndex:
         for candidates in self._candidates(rows, noun, near):
             if found := self._nearest(candidates, near, noun):
                 return found[0] if len(found) == 1 else _likest(found, rows)
+        sharing = Counter(each for trait in rows.traits for each in self._by_trait.get(trait, ()))
+        alike = _likest([each for each, shared in sharing.items() if shared >= _ALIKE * len(rows.traits)], rows)
         owners = {*self.owners(near)}
-        alike = _likest(self.all, rows)
         if alike and near and (alike.document != near.document or not owners.issuperset(self.parents(alike)[:1])):
             return None
         if alike and rows.title and not any(ends_alike(title, alike.noun) for title in rows.titles):
@@ -222,6 +223,8 @@ class EntityIndex:
         entity.samples.append(rows)
         if is_home or not entity.shape or len(rows.shape & entity.shape) > 0.8 * len(rows.shape):
             entity.shape |= rows.shape
+            for trait in rows.traits - entity.traits:
+                self._by_trait.setdefault(trait, []).append(entity)
             entity.traits |= rows.traits
 
     def _candidates(self, rows: Rows, noun: Noun, near: Collection | None) -> Iterator[list[EntityDraft]]:
@@ -263,9 +266,6 @@ class EntityIndex:
 
 
 def _likest(candidates: list[EntityDraft], rows: Rows) -> EntityDraft | None:
-    if len(rows.traits) < 2:
-        return None
-    near = [each for each in candidates if not each.traits.isdisjoint(rows.traits)]
-    scored = sorted(((each.likeness(rows), each) for each in near), key=lambda pair: -pair[0])
+    scored = sorted(((each.likeness(rows), each) for each in candidates), key=lambda pair: -pair[0])
     is_clear = bool(scored) and scored[0][0] > 0 and (len(scored) == 1 or scored[0][0] > scored[1][0])
     return scored[0][1] if is_clear else None

@@ -16,7 +16,7 @@ from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import EntityFacts, FieldFacts
 from toolpath_ingest.model.paths import join, leaf_of
 from toolpath_ingest.model.schema import main_type
-from toolpath_ingest.text.words import canonical, nouns, words
+from toolpath_ingest.text.words import canonical, nouns
 
 MOST_FIELDS = 150
 _STEP = re.compile(r"[.\[]")
@@ -29,12 +29,10 @@ def described(entity: EntityDraft, wanted: set[str]) -> EntityFacts:
     found: dict[str, Json] = {}
     for rows in entity.samples:
         for path, schema in islice(attributes_of(rows.schema), MOST_FIELDS):
-            if path not in found and ("." in path or not _is_respelled(path, entity)):
-                found[path] = schema
+            found.setdefault(path, schema)
     holders = {path[: mark.start()] for path in found for mark in _STEP.finditer(path)}
-    paths = sorted(
-        (path for path in found if path not in holders or found[path].get("additionalProperties")), key=_depth
-    )[:MOST_FIELDS]
+    values = (path for path in found if path not in holders or found[path].get("additionalProperties"))
+    paths = sorted(values, key=_depth)[:MOST_FIELDS]
     fields = {path: field_facts(path, found[path]) for path in paths}
     for path in sorted(wanted - fields.keys()):
         fields[path] = field_facts(path, found.get(path) or entity.declared.get(path, {}))
@@ -54,17 +52,13 @@ def foreign_keys(entity: EntityDraft, references: References) -> dict[str, KeyRe
     seen: set[str] = set()
     # A filter of the same name may describe a field that does not describe itself.
     tools = [route.tool for collection in entity.collections for route in collection.routes if route.reads]
-    hints = {
-        name: each.get("description", "") for tool in tools for name, each in tool.parameters["properties"].items()
-    }
+    hints = {name: each.get("description", "") for tool in tools for name, each in tool.inputs.items()}
 
     def walk(schema: Json, within: ValueSlot | None, level: int) -> None:
         members = schema.get("properties", {})
         for name, child in members.items():
-            path, inner = (
-                join(within.place if within else "", name) + "[]" * ("items" in child),
-                child.get("items", child),
-            )
+            path = join(within.place if within else "", name) + "[]" * ("items" in child)
+            inner = child.get("items", child)
             is_preview = "items" in child and not lexicon.SHORTENED.isdisjoint(nouns(name)[:-1])  # `sample_orders`
             if path in seen or is_preview:
                 continue
@@ -128,18 +122,6 @@ def _embedded_keys(slot: ValueSlot, owner: EntityDraft, references: References) 
     return found
 
 
-def _is_respelled(path: str, entity: EntityDraft) -> bool:
-    """`ID` in one tool's rows is the `id` of the others'."""
-    usual = entity.members.get(canonical(path), (path,))[0]
-    return (
-        usual != path
-        and "." not in usual
-        and words(usual) == words(path)
-        and "[" not in path
-        and "_" not in (path[0], usual[0])
-    )
-
-
 @lru_cache(maxsize=16384)
 def _depth(path: str) -> int:
     return path.count(".") - (path.partition(".")[0].lower() in lexicon.WRAPPERS and "." in path)
@@ -174,26 +156,22 @@ def field_facts(path: str, schema: Json) -> FieldFacts:
 def _order_of(values: list[object]) -> list[object] | None:
     spelled = {str(value).lower(): value for value in values}
     scale = next((each for each in lexicon.SCALES if spelled.keys() <= {*each} and len(values) > 1), ())
-    return (
-        None if {"normal", "medium"} <= spelled.keys() else [spelled[word] for word in scale if word in spelled] or None
-    )
+    is_ambiguous = {"normal", "medium"} <= spelled.keys()
+    return None if is_ambiguous else [spelled[word] for word in scale if word in spelled] or None
 
 
 @lru_cache(maxsize=16384)
 def _is_time(said: tuple[str, ...], kind: str | None, form: str | None, described: str) -> bool:
     if form in ("date", "date-time", "unix-time") or re.search("(?i)epoch|unix time", described):
         return True
-    if said[-1] in ("at", "timestamp", "date", "datetime") and (
-        said[-1] != "at" or said[0] != "start" or kind == "string"
-    ):
+    is_offset = (said[0], said[-1]) == ("start", "at") and kind != "string"
+    if said[-1] in ("at", "timestamp", "date", "datetime") and not is_offset:
         return said != ("up", "to", "date")
     is_event = not (lexicon.CREATED | lexicon.UPDATED).isdisjoint(said)
     if kind == "string" and (said[0] == "date" or (said[-1] == "on" and said[0].endswith(("ed", "due")))):
         return said[-1] not in ("format", "type", "range")
-    return is_event and (
-        said[-1] in lexicon.TIME_WORDS
-        or (said[-1] in ("created", "updated", "modified") and said[0] in (said[-1], "last", "time"))
-    )
+    is_bare = said[-1] in ("created", "updated", "modified") and said[0] in (said[-1], "last", "time")
+    return is_event and (said[-1] in lexicon.TIME_WORDS or is_bare)
 
 
 def _dated(fields: dict[str, FieldFacts], events: frozenset[str]) -> str | None:
@@ -208,11 +186,8 @@ def _dated(fields: dict[str, FieldFacts], events: frozenset[str]) -> str | None:
 
 def sole_name(members: dict[str, tuple[str, Json]]) -> list[str]:
     """Returns a row's only member such as `callName`, unless it names a person or another row, as `ownerName` does."""
-    named = {
-        path: split_key(leaf_of(path))
-        for path, schema in members.values()
-        if main_type(schema) == "string" and not _depth(path)
-    }
+    texts = [path for path, schema in members.values() if main_type(schema) == "string" and not _depth(path)]
+    named = {path: split_key(leaf_of(path)) for path in texts}
     stems = {path: noun for path, (noun, kind) in named.items() if kind == "name" and noun and not is_person(noun)}
     own = [path for path, noun in stems.items() if members.keys().isdisjoint(("".join(noun), "".join(noun) + "id"))]
     return own if len(stems) == 1 else []
@@ -237,9 +212,8 @@ def _names(entity: EntityDraft, fields: dict[str, FieldFacts]) -> list[str]:
         texts = [path for path in paths if path in fields and fields[path].type in ("string", None)]
         return [path for path in texts if not fields[path].values and not fields[path].open]
 
-    own = present(
-        *lexicon.NAMES, *(word + end for word in (*entity.words, entity.noun[-1]) for end in ("name", "title"))
-    )
+    stems = (*entity.words, entity.noun[-1])
+    own = present(*lexicon.NAMES, *(word + end for word in stems for end in ("name", "title")))
     own = [path for path in own if path != "name" or not entity.has_resource_name]
     whole = [f"{{{parts[0]}}} {{{parts[1]}}}" for pair in lexicon.NAME_PARTS if len(parts := present(*pair)) == 2][:1]
     contacts, headings = present(*lexicon.CONTACTS), present(*lexicon.HEADINGS)
@@ -248,9 +222,8 @@ def _names(entity: EntityDraft, fields: dict[str, FieldFacts]) -> list[str]:
         contacts = [path for path in contacts if (path,) in entity.keys]  # the rest say as whom it signs in elsewhere
     is_contacted = is_person_row or (own and contacts and not headings)
     found = own + contacts + whole if is_contacted else own + headings
-    lesser = [
-        path for path in present(*lexicon.LESSER_NAMES, *(entity.words if entity.is_listed else ())) if "[" not in path
-    ][:1]
+    lesser = present(*lexicon.LESSER_NAMES, *(entity.words if entity.is_listed else ()))
+    lesser = [path for path in lesser if "[" not in path][:1]
     sole = [path for path in sole_name(entity.members) if path in present(*members)]
     # People call an invoice by its number, and programs by its key.
     numbers = present(*(word + "number" for word in (*entity.words, "")))[:1]

@@ -31,6 +31,16 @@ class KeyReference:
     type_in: str | None = None  # the member beside it that says which of the targets it is
     form: str | None = None  # a template around the key
 
+    @property
+    def entity(self) -> EntityDraft:
+        """That of its first target."""
+        return self.targets[0][0]
+
+    @property
+    def names(self) -> list[str]:
+        """Its targets as the map writes them."""
+        return [f"{entity.name}.{path}" for entity, path in self.targets]
+
 
 class References:
     def __init__(self, entities: EntityIndex, picked: Iterable[tuple[str, list[Target]]]) -> None:
@@ -58,16 +68,11 @@ class References:
         is_foreign = is_foreign or (slot.within is not None and not lexicon.FOREIGN.isdisjoint(nouns(slot.within.name)))
         if not slot.may_be_key or is_foreign or (said and said.is_elsewhere) or _is_credential(slot):
             return None
-        if (
-            slot.name == "reference" and slot.within and len(slot.beside) <= _REFERENCE_SIZE
-        ):  # FHIR: `{"reference": "Patient/7"}`
+        if slot.name == "reference" and slot.within and len(slot.beside) <= _REFERENCE_SIZE:
             entity = self.embedded(slot.within, subject, near)
             key = entity.key_field("id") if entity and "resourcetype" in entity.members else None
-            return (
-                KeyReference([(entity, key)], form="".join(map(str.title, entity.noun)) + "/{}")
-                if entity and key
-                else None
-            )
+            form = entity and "".join(map(str.title, entity.noun)) + "/{}"  # FHIR's `Patient/7`
+            return KeyReference([(entity, key)], form=form) if entity and key else None
         if not named:
             return self._of_object(slot, subject, near) if kind and (holder_of(slot) or "[]." in slot.place) else None
         if typed := self._typed(slot, named, near):
@@ -79,11 +84,10 @@ class References:
             subject = self.embedded(holder, None, near)  # the parent of a category that is only embedded here
         found, described = self._named(named, subject, near), self._described(slot, near)
         if described and len(described.targets) == 1 and "title" not in slot.schema and self._entities.are_many:
-            entity = described.targets[0][0]
-            described = (
-                None if self._is_far(entity, entity.noun[-1:], "id", near) and entity not in found else described
-            )
-        if described and described.targets[0][0] is subject and not lexicon.RELATIONS.intersection(named):
+            entity = described.entity
+            if entity not in found and self._is_far(entity, entity.noun[-1:], "id", near):
+                described = None
+        if described and described.entity is subject and not lexicon.RELATIONS.intersection(named):
             described = described if is_person(named) or subject in found else None  # "an identifier for this row"
         is_role = is_role or not found
         if described and is_role and (kind in ("id", "ref") or _may_hold_a_key(slot)):
@@ -99,11 +103,8 @@ class References:
             return KeyReference(targets, f"the {' '.join(named)} of another part of the API may not be meant")
         if said and self._contradicts(said, found[0], subject, near):
             return KeyReference(targets, f"its description speaks of a {' '.join(said.kinds[0])}")
-        if (
-            kind is None
-            and not (described and described.targets[0][0] is found[0])
-            and not self._is_evident(slot, targets[0], near)
-        ):
+        is_described = described is not None and described.entity is found[0]
+        if kind is None and not is_described and not self._is_evident(slot, targets[0], near):
             return KeyReference(targets, f"`{slot.name}` may hold a name or other text, and not a key")
         return KeyReference(targets)
 
@@ -168,12 +169,8 @@ class References:
             return KeyReference(nearby or [*taken])
         if person and is_person(named):
             role = self._of_role(slot, person)
-            if (
-                role
-                and len(without_relation(named)) > 1
-                and named[-1] in lexicon.PERSON_ROLES
-                and _is_filter(slot, near)
-            ):
+            is_qualified = len(without_relation(named)) > 1 and named[-1] in lexicon.PERSON_ROLES  # `priority_owner_id`
+            if role and is_qualified and _is_filter(slot, near):
                 return replace(role, doubt=f"`{slot.name}` may rank the rows, and not filter them")
             return role
         if len(taken) == 1:
@@ -204,20 +201,13 @@ class References:
             is_uuid = slot.schema.get("format") == "uuid" and entity.own_id in keys
             return [str(entity.own_id)] if is_uuid else offered or fitting[:1]
         exact = entity.plain_member(canonical(slot.name)) if entity.is_called(said[:-1]) else None
-        path = (
-            usual
-            or (exact if "." not in (exact or "") else None)
-            or entity.plain_member(said[-1])
-            or entity.key_field(kind)
-        )
+        exact = exact if "." not in (exact or "") else None
+        path = usual or exact or entity.plain_member(said[-1]) or entity.key_field(kind)
         path = path or (kind if kind in entity.declared else entity.usual_key if kind in ("id", "ref") else None)
         if kind == "id" and path and split_key(path)[1] in ("name", "username") and not usual:
             return []
-        is_key = (
-            any(path in key for key in entity.keys)
-            or kind == "id"
-            or (slot.required and kind != "token" and not slot.within)
-        )
+        is_demanded = slot.required and kind != "token" and not slot.within
+        is_key = kind == "id" or is_demanded or any(path in key for key in entity.keys)
         return list(dict.fromkeys([path, *offered])) if path and is_key else []
 
     def _is_far(self, entity: EntityDraft, named: Noun, kind: str | None, near: Collection | None) -> bool:
@@ -252,9 +242,8 @@ class References:
         is_usual = target in self._by_name.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC
         if holder and not slot.required and (holder.within or not is_wrapper(holder.name)):
             return is_usual and not holder.within and entity.is_made
-        if not entity.keys[path,] or (
-            self._entities.are_many and (holder or not is_usual) and not _is_filter(slot, near)
-        ):
+        is_vague = self._entities.are_many and (holder or not is_usual) and not _is_filter(slot, near)
+        if is_vague or not entity.keys[path,]:
             return False
         is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
         return is_usual or (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
@@ -298,10 +287,8 @@ class References:
             targets: list[Target] = []
             for entity, *_ in found if all(len(each) == 1 for each in found) else ():
                 if said and said.kinds and said.qualifier and kinds is not titles:  # "the process ID of the container"
-                    paths = [
-                        entity.plain_member("".join(said.qualifier) + key)
-                        or (entity.key_field(key) if entity.is_called(said.qualifier) else None)
-                    ]
+                    own = entity.key_field(key) if entity.is_called(said.qualifier) else None
+                    paths = [entity.plain_member("".join(said.qualifier) + key) or own]
                 else:
                     paths = [entity.key_field(each) for each in offered_keys(slot.description) or (key,)]
                     paths = paths if any(paths) or key != "id" else [entity.usual_key]
@@ -340,4 +327,4 @@ def is_wrapper(name: str) -> bool:
 
 def _is_filter(slot: ValueSlot, near: Collection | None) -> bool:
     tools = [route.tool for route in near.routes if route.reads] if near else []
-    return any(tool.parameters["properties"].get(slot.place) is slot.schema for tool in tools)
+    return any(tool.inputs.get(slot.place) is slot.schema for tool in tools)

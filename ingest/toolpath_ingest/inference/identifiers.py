@@ -51,11 +51,8 @@ def fields_taken(entity: EntityDraft, name: str, schema: Json) -> list[str]:
         best = best or entity.key_field(kind) or entity.key_field(next(iter(described_keys(description)), kind))
     else:
         best = best or entity.plain_member(canonical(name) + "name") if not entity.is_called(said) else best
-        kinds = [
-            each
-            for key in described_keys(description)
-            for each in (("login", "slug", key) if key == "name" else (key,))
-        ]
+        described = (("login", "slug", key) if key == "name" else (key,) for key in described_keys(description))
+        kinds = [each for spellings in described for each in spellings]
         kinds += ["id", "number", "slug", "username", "key", "code", "name", "sha"] if _is_own(name, entity) else ["id"]
         fields = [path for each in kinds if (path := entity.key_field(each))]
         best = best or next((path for path in fields if entity.accepts(path, main_type(schema))), None)
@@ -72,7 +69,7 @@ def fields_taken(entity: EntityDraft, name: str, schema: Json) -> list[str]:
 
 
 def _keys_of(pick: Pick, entities: EntityIndex) -> dict[str, list[Target]]:
-    entity, properties = entities.of_collection[pick.collection], pick.tool.parameters["properties"]
+    entity, properties = entities.of_collection[pick.collection], pick.tool.inputs
     if not pick.parameters:
         return {}
     if pick.whole_name:
@@ -115,11 +112,8 @@ def _keys_of(pick: Pick, entities: EntityIndex) -> dict[str, list[Target]]:
 
 def _is_own(name: str, entity: EntityDraft) -> bool:
     named = split_key(name)[0]
-    return (
-        not named
-        or entity.is_called(name_words(name))
-        or any(ends_alike(named, each) for each in entity.words.values())
-    )
+    is_alike = any(ends_alike(named, each) for each in entity.words.values())
+    return not named or is_alike or entity.is_called(name_words(name))
 
 
 def _other_part(entity: EntityDraft, name: str, schema: Json, entities: EntityIndex, pick: Pick) -> list[Target]:
@@ -160,11 +154,8 @@ def _unseen_key(entity: EntityDraft, name: str, schema: Json, is_own: bool, enti
     named, kind = split_key(name)
     if is_own and kind in (None, "id", "name"):
         link = entity.plain_member("name") if entity.has_resource_name else entity.self_link
-        ids = [
-            path
-            for path, each in entity.members.values()
-            if is_scalar(each) and split_key(path)[1] == "id" and not entities.called(split_key(path)[0])
-        ]
+        ids = [path for path, each in entity.members.values() if is_scalar(each) and split_key(path)[1] == "id"]
+        ids = [path for path in ids if not entities.called(split_key(path)[0])]
         ids = [path for path in ids if lexicon.NOT_ENTITIES.isdisjoint(said := split_key(path)[0]) and len(said) < 3]
         if len(ids) == 1 and kind != "name" and not entity.has_resource_name:
             entities.call(entity, noun if (noun := split_key(ids[0])[0])[-1:] == entity.noun[-1:] else ())
@@ -174,8 +165,6 @@ def _unseen_key(entity: EntityDraft, name: str, schema: Json, is_own: bool, enti
             return "id"
     if is_own and kind in ("token", "ref", "key") and (own := entity.own_id):
         return own
-    if is_own and not entity.samples and kind is None and entity.declared:
-        return next(iter(entity.declared))
     path = (kind or "id") if is_own and (kind or named) else "_".join(name_words(name)) or name
     entity.declared.setdefault(path, {"type": main_type(schema)})
     return path

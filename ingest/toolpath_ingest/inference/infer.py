@@ -70,7 +70,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
 
 def _required_entities(route: Endpoint, entities: EntityIndex, arguments: Arguments) -> list[EntityDraft]:
     picked = [entities.of_collection[pick.collection] for pick in route.picks]
-    given = [each.targets[0][0] for slot, each in arguments[route].items() if slot.required and not each.doubt]
+    given = [each.entity for slot, each in arguments[route].items() if slot.required and not each.doubt]
     return list(dict.fromkeys([each for each in given if each not in picked] + picked))
 
 
@@ -92,14 +92,12 @@ def _add_entities(
     names = {entity.name.replace("_", "") for entity in used}
     for entity in filter(used.__contains__, entities.all):
         facts = knowledge.map.entities[entity.name] = described(entity, wanted[entity])
-        facts.key = [
-            key[0] if len(key) == 1 else list(key)
-            for key, _ in sorted(entity.keys.most_common(), key=lambda each: len(each[0]))
-        ] or None
+        ranked = sorted((key for key, _ in entity.keys.most_common()), key=len)
+        facts.key = [key[0] if len(key) == 1 else list(key) for key in ranked] or None
         facts.also = ["_".join(noun) for word, noun in entity.words.items() if word not in names] or None
         for path, reference in keys[entity].items():
             if _is_claimed(knowledge, ("entities", entity.name, "fields", path, "is"), reference):
-                facts.fields[path].is_ = _qualified(reference.targets)
+                facts.fields[path].is_ = reference.names
                 if any(map(is_wrapper, path.replace("[]", "").split("."))):
                     facts.fields[path].as_ = "_".join(relation_of(path)) or None
                 facts.fields[path].type_in = reference.type_in and join(path.rpartition(".")[0], reference.type_in)
@@ -113,16 +111,14 @@ def _add_keys(
     parameters = knowledge.map.tools[tool.name].parameters
     for name, targets in picked.items():
         if targets:
-            parameters[name] = ParameterFacts(is_=_qualified(targets))
+            parameters[name] = ParameterFacts(is_=KeyReference(targets).names)
     for pick in route.picks:
         if pick.whole_name:
             parameters.setdefault(pick.parameters[-1], ParameterFacts()).slashes = True
     for slot, reference in given.items():
         place = slot.place.removesuffix("[]")
         if _is_claimed(knowledge, ("tools", tool.name, "parameters", place, "is"), reference):
-            parameters[place] = ParameterFacts(
-                is_=_qualified(reference.targets), joins=slot.separator, form=reference.form
-            )
+            parameters[place] = ParameterFacts(is_=reference.names, joins=slot.separator, form=reference.form)
             if place.replace("[]", "") in (tool.metadata.graphql or {}).get("kinds", ()):
                 knowledge.evidence.append((("tools", tool.name, "parameters", place, "is"), "declared"))
 
@@ -146,9 +142,8 @@ def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:
             guess = [whole if other is each.returns else other for other in knowledge.map.tools[name].returns or ()]
             dumped = [one.model_dump(exclude_none=True) for one in guess]
             reason = f"{name} may not list every {each.entity.name}: {each.doubt}"
-            knowledge.doubts.append(
-                DoubtedFact(path=("tools", name, "returns"), guess=dumped, reason=reason, entity=each.entity.name)
-            )
+            path = ("tools", name, "returns")
+            knowledge.doubts.append(DoubtedFact(path=path, guess=dumped, reason=reason, entity=each.entity.name))
 
 
 def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Endpoint], entities: EntityIndex) -> None:
@@ -189,13 +184,9 @@ def _add_links(knowledge: Knowledge, tools: list[ToolSchema]) -> None:
 def _is_claimed(knowledge: Knowledge, path: FactPath, reference: KeyReference) -> bool:
     """A doubtful reference is stored as a doubt, unless it lies so deep that it would only be noise."""
     if reference.doubt and path[-2].count(".") < 2:
-        guess, entity = _qualified(reference.targets), reference.targets[0][0].name
+        guess, entity = reference.names, reference.entity.name
         knowledge.doubts.append(DoubtedFact(path=path, guess=guess, reason=reference.doubt, entity=entity))
     return not reference.doubt
-
-
-def _qualified(targets: list[Target]) -> list[str]:
-    return [f"{entity.name}.{path}" for entity, path in targets]
 
 
 def _names(entities: list[EntityDraft], knowledge: Knowledge) -> list[str] | None:

@@ -116,7 +116,48 @@ MATCHING = _set("any in eq is equal all anyof oneof include notany notin nin ne 
 NEGATIONS = _set("not nin ne neq none without exclude excluded except")
 COMPARING = _set("lt lte gt gte like notlike contain prefix startwith")
 
+# Parameters of lists
+STATES = _set("state status visibility lifecycle stage")
+KINDS = _set("type kind scope filter category folder show")
+HIDDEN = _set(
+    """archived deleted closed disabled expired removed trashed completed resolved cancelled canceled suspended
+    deactivated inactive active hidden draft private trash spam done past unlisted pending bot all"""
+)
+NARROWING = _set("exclude hide skip omit ignore only mine owned membership")  # flags that leave rows out when set
+CUTTING = _set("exclude delimiter lookback")  # any value leaves rows out
+SPANS = _set("hours days weeks months")
+SETTINGS = _set("language locale currency format version timezone unit size count order page")  # how rows are shown
+
+# Verbs, beyond those that search knows. The writes that are not plain are as often nouns.
+PLAIN_WRITES = _set(
+    """abort acknowledge acquire allocate consume deallocate decommission decrement deregister dequeue disconnect
+    dismiss enqueue escalate evict expire expunge flush halt increment initialize initiate invalidate logoff
+    migrate overwrite poweroff promote prune reboot rebuild redeem refresh regenerate reindex reload renew resend revert
+    rotate shutdown signout snooze truncate unban unblock unlink unmount unpublish unregister unset withdraw"""
+)
+WRITES = PLAIN_WRITES | _set(
+    """ack ban block bump checkin checkout claim click copy download duplicate flag init login mount pop provision
+    rebase receive rollback stash switch"""
+)
+LOOKING = _set(
+    """access aggregate audit autocomplete call contain decode evaluate examine explain explore export extract filter
+    gather include indicate iterate load measure monitor open output paginate perform ping poll preview
+    print pull redirect render report represent request resolve review scan select serve stream suggest test trace
+    track use verify watch download collect"""
+)
+LOOKUPS = _set("search filter query find lookup list count paginate history aggregate autocomplete suggest")
+GETTERS = _set("get retrieve fetch read describe show display")
+CALCULATIONS = _set("analyze analyse compare compute estimate evaluate geocode parse preview render")
+# As the last word of an address, these are commands far more often than things.
+COMMANDS = _set("clear close deploy drop install leave lock login merge start stop sync trigger void")
+PERFORMING = _set("run execute post request")  # "Run a search" does no more than its object says
+HARMLESS_OPENINGS = PERFORMING | _set("generate make enable")  # "Enables users to find their bags"
+HARMLESS = _set("accept apply enable execute generate make run")  # in a description, they say how a result comes about
+CONVERTED = _set("currency unit time timezone date temperature distance amount value text content string")
+FILLER = _set("detail information id api all data current my new")
+
 # Descriptions
+DETERMINERS = _set("a an the all this that these those it them its their your every each any")
 PADDING = _set(
     """a an the this each one more existing specific specified given particular single unique globally internal
     numeric numerical valid string integer array list optional required comma separated"""
@@ -128,18 +169,7 @@ NAMES = ("name", "displayname", "fullname")
 HEADINGS = ("title", "subject")
 CONTACTS = ("login", "username", "nickname", "nick", "email", "emailaddress")
 SIGN_IN = _set("password secret host hostname port")
-LESSER_NAMES = (
-    "summary",
-    "topic",
-    "label",
-    "headline",
-    "heading",
-    "display",
-    "friendlyname",
-    "filename",
-    "hostname",
-    "slug",
-)
+LESSER_NAMES = "summary topic label headline heading display friendlyname filename hostname slug".split()
 NAME_PARTS = (("firstname", "lastname"), ("givenname", "familyname"), ("givenname", "surname"))
 CREATED = _set("created create creation inserted added")
 UPDATED = _set("updated update modified modification changed edited")

@@ -27,14 +27,8 @@ class Listing:
     @property
     def holder(self) -> Rows | None:
         """The single row that this list is a part of."""
-        return next(
-            (
-                each
-                for each in self.route.rows
-                if each.is_main and each is not self.rows and (not each.many or self.route.at_item)
-            ),
-            None,
-        )
+        others = (each for each in self.route.rows if each.is_main and each is not self.rows)
+        return next((each for each in others if not each.many or self.route.at_item), None)
 
 
 def listings_in(route: Endpoint, entities: EntityIndex) -> list[Listing]:
@@ -62,9 +56,7 @@ def _mixed(route: Endpoint, rows: Rows, entities: EntityIndex) -> list[Listing]:
     is_general = not is_addressed and (known is None or not known.is_called(route.collection.noun))
     for kinds in [values, *(choices.values() if is_general and rows.is_main else ())]:
         called = {kind: entities.called(nouns(kind), route.collection) for kind in kinds}
-        named = {
-            kind: found[0] for kind, found in called.items() if len(found) == 1 and (is_among or found[0] is not known)
-        }
+        named = {kind: found[0] for kind, found in called.items() if len(found) == 1 and (is_among or found != [known])}
         if is_among and len(named) < len(kinds):  # beside kinds of its own, those that have no other list
             named = {kind: each for kind, each in named.items() if each is known or not each.is_listed}
         if len(named) < max(2, len(kinds) / 2 if is_general or is_among else len(kinds)):
@@ -97,13 +89,13 @@ def _type_choices(route: Endpoint) -> dict[str, list[str]]:
     """The values of each parameter such as `type`."""
     return {
         name: [value for value in schema.get("items", schema).get("enum", ()) if isinstance(value, str)]
-        for name, schema in route.tool.parameters["properties"].items()
+        for name, schema in route.tool.inputs.items()
         if nouns(name)[-1:] in (("type",), ("kind",), ("entity",))
     }
 
 
 def _given(route: Endpoint, name: str, kind: str) -> Json:
-    return {name: [kind] if "items" in route.tool.parameters["properties"][name] else kind}
+    return {name: [kind] if "items" in route.tool.inputs[name] else kind}
 
 
 def add_spellings(listings: list[Listing], entities: dict[str, EntityFacts]) -> None:

@@ -18,7 +18,8 @@ from toolpath_ingest.text.words import canonical
 Keys = dict[EntityDraft, dict[str, KeyReference]]
 
 _DEFAULT_TENANT = re.compile(
-    r"(?i)\b(defaults? to|uses?|otherwise,?)( \w+){0,3} (default|current|active|personal)\b|\bdefault \w+ is (assumed|used)"
+    r"(?i)\b(defaults? to|uses?|otherwise,?)( \w+){0,3} (default|current|active|personal)\b"
+    r"|\bdefault \w+ is (assumed|used)"
 )
 _PLAIN_FILTER = re.compile(r"(?i)\b(filter\w*|only|restrict\w*|limit\w*|all)\b")
 _LEAST_TENANTED = 3  # entities that must be made under a parent before it is taken to partition the API
@@ -43,23 +44,17 @@ def parents_of(
     found: dict[EntityDraft, tuple[list[EntityDraft], list[EntityDraft]]] = {}
     for entity in entities.all:
         own_lists, routes = lists.get(entity, []), tools.get(entity, [])
-        referred = {
-            each.targets[0][0]
-            for path, each in keys[entity].items()
-            if _is_always_there(path, entity) and not each.doubt
-        }
+        sure = {path: each.entity for path, each in keys[entity].items() if not each.doubt}
+        referred = {other for path, other in sure.items() if _is_always_there(path, entity)}
         within = _within(entity, entities, own_lists, taken)
         if [] in own_lists and entity.usual_key == entity.own_id:  # a list of them all must say whose each is
             within = [parent for parent in within if parent in referred]
         within = [parent for parent in within if not _is_below(parent, entity, found)]
         listers = list(dict.fromkeys(each[-1] for each in own_lists if each))
         makers = [taken[route] for route in routes if route.creates and not _attaches(route, entity)]
-        belongs_to = (
-            [] if within else [parent for parent in listers if makers and all(parent in each for each in makers)]
-        )
-        if (
-            not within and not belongs_to and len(listers) > 1 and [] not in own_lists
-        ):  # of a project and its milestones, the project
+        belongs_to = [parent for parent in listers if makers and not within and all(parent in each for each in makers)]
+        # Of a project and its milestones, it belongs to the project.
+        if not within and not belongs_to and len(listers) > 1 and [] not in own_lists:
             named = {"".join(relation_of(path)) for path in keys[entity]}  # an `owner` need not be a user
             tops = [top for top in listers if top in referred and not named.isdisjoint(top.words)]
             belongs_to = [top for top in tops if all(_is_listed_under(each, top, lists, 3) for each in listers)][:1]
@@ -93,8 +88,8 @@ def _within(
 
 def _attaches(route: Endpoint, entity: EntityDraft) -> bool:
     """An "add" that requires the thing's id and returns no row puts it under a parent, and does not make it."""
-    required = map(split_key, route.tool.parameters.get("required", ()))
-    takes_keys = any(name.lower() in ("ids", "uris") for name in route.tool.parameters["properties"])
+    required = map(split_key, route.tool.required)
+    takes_keys = any(name.lower() in ("ids", "uris") for name in route.tool.inputs)
     shows_one = route.items is not None and route.items.id_path(entity.noun)
     return not shows_one and (takes_keys or any(kind == "id" and entity.is_called(named) for named, kind in required))
 
@@ -152,7 +147,7 @@ def tenant_parameters(
     tenanted = {(each.entity, tenant) for each, tenant, _ in offers if tenant in listed} & made
     children = Counter(tenant for _, tenant in tenanted)
     for each, tenant, slot in offers:
-        has_one = any(key.targets[0][0] is tenant and not key.doubt for key in keys[each.entity].values())
+        has_one = any(key.entity is tenant and not key.doubt for key in keys[each.entity].values())
         is_likely = has_one and children[tenant] >= _LEAST_TENANTED and not _PLAIN_FILTER.search(slot.description)
         if is_likely or _names_a_default(slot) or _DEFAULT_TENANT.search(slot.description):
             yield each, slot, tenant
@@ -164,10 +159,9 @@ def _optional_tenants(
     """Returns, for each tenant that a list may be given, the parameter with the plainest name."""
     found: dict[EntityDraft, ValueSlot] = {}
     for slot, key in sorted(arguments[listing.route].items(), key=lambda pair: len(pair[0].place)):
-        parent = key.targets[0][0]
-        is_tenant = parent.noun[-1] in lexicon.TENANTS or (
-            _names_a_default(slot) and parent.noun[-1] not in lexicon.PEOPLE
-        )
+        parent = key.entity
+        is_defaulted = _names_a_default(slot) and parent.noun[-1] not in lexicon.PEOPLE
+        is_tenant = is_defaulted or parent.noun[-1] in lexicon.TENANTS
         is_open = parent not in (listing.entity, *taken[listing.route]) and parent.is_called(split_key(slot.name)[0])
         if is_tenant and is_open and not (slot.is_list or slot.separator or key.doubt):
             found.setdefault(parent, slot)

@@ -6,7 +6,7 @@ An `Argument` is one that a scan can fill. A `ValueSlot` is any that may hold a 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from toolpath_ingest.inference import lexicon
@@ -29,7 +29,7 @@ _COMMAS = re.compile(r"comma.(separated|delimited)|separated (by|with) (a )?comm
 _NO_KEY_FORMATS = ("date", "date-time", "unix-time", "binary", "float", "double", "password")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Argument:
     place: str
     names: tuple[str, ...]  # the API's own, from the outermost
@@ -37,27 +37,14 @@ class Argument:
     location: str
     is_required: bool
 
-    @cached_property
-    def words(self) -> list[str]:
-        return [word for name in self.names for word in words(name)]
-
-    @cached_property
-    def about(self) -> str:
-        return " ".join(str(self.schema.get("description", ""))[:1000].lower().split())
-
-    @cached_property
-    def is_list(self) -> bool:
-        return main_type(self.schema) == "array"
-
-    @cached_property
-    def item(self) -> Json:
-        """The schema of one value."""
-        schema = _main_variant(self.schema)
-        return _main_variant(schema.get("items", {})) if self.is_list else schema
-
-    @cached_property
-    def type(self) -> str | None:
-        return main_type(self.item)
+    def __post_init__(self) -> None:
+        self.words = [*_words_of(self.names)]
+        self.description = str(self.schema.get("description", ""))[:1000]
+        self.about = _one_line(self.description)
+        self.is_list = main_type(self.schema) == "array"
+        variant = _main_variant(self.schema)
+        self.item = _main_variant(variant.get("items", {})) if self.is_list else variant  # the schema of one value
+        self.type = main_type(self.item)
 
     @cached_property
     def choices(self) -> list[Any]:
@@ -75,20 +62,33 @@ class Argument:
         return _WORDS.get(declared.lower(), declared or None) if isinstance(declared, str) else declared
 
     def says(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.about))
+        return _says(self.about, pattern)
+
+
+# An API repeats its parameters in tool after tool.
+@lru_cache(maxsize=4096)
+def _words_of(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(word for name in names for word in words(name))
+
+
+@lru_cache(maxsize=4096)
+def _one_line(description: str) -> str:
+    return " ".join(description.lower().split())
+
+
+@lru_cache(maxsize=16384)
+def _says(text: str, pattern: str) -> bool:
+    return bool(re.search(pattern, text))
 
 
 def arguments_of(tool: ToolSchema) -> list[Argument]:
     """Each place that a caller may fill, inside objects too, but not inside lists of objects."""
-    properties = tool.parameters["properties"]
-    return [
-        argument
-        for each in tool.metadata.api_contract.consumes
-        if each.role != "auth" and each.name in properties
-        for argument in _below(
-            Argument(each.name, (each.wire_name,), properties[each.name], each.location, each.required)
-        )
-    ]
+    properties = tool.inputs
+    inputs = [each for each in tool.metadata.api_contract.consumes if each.role != "auth" and each.name in properties]
+    tops = (
+        Argument(each.name, (each.wire_name,), properties[each.name], each.location, each.required) for each in inputs
+    )
+    return [argument for top in tops for argument in _below(top)]
 
 
 def _below(outer: Argument) -> Iterator[Argument]:
@@ -99,15 +99,14 @@ def _below(outer: Argument) -> Iterator[Argument]:
     if holder and len(outer.names) < _MAX_DEPTH:
         for name, schema in holder["properties"].items():
             is_required = outer.is_required and name in holder.get("required", ())
-            yield from _below(
-                Argument(join(outer.place, name), (*outer.names, name), schema, outer.location, is_required)
-            )
+            inner = Argument(join(outer.place, name), (*outer.names, name), schema, outer.location, is_required)
+            yield from _below(inner)
 
 
 def _main_variant(schema: Json) -> Json:
     """An optional value is often written as one of itself and null."""
     variant: Json = next((each for each in schema.get("anyOf", ()) if main_type(each) not in (None, "null")), {})
-    return variant | schema
+    return variant | schema if variant else schema
 
 
 @dataclass(eq=False, slots=True)
@@ -144,9 +143,8 @@ class ValueSlot:
 
 def slots_of(each: Input, schema: Json, beside: Json) -> list[ValueSlot]:
     """An argument itself if it is plain, or else the values inside it."""
-    top = ValueSlot(
-        each.name, each.wire_name, each.sketch or schema, schema.get("description", ""), each.required, beside
-    )
+    description = schema.get("description", "")
+    top = ValueSlot(each.name, each.wire_name, each.sketch or schema, description, each.required, beside)
     if each.location == "whole_body":
         top.name = "body"
     if wrapped := _FLAT_FILTER.fullmatch(top.name):
@@ -178,21 +176,15 @@ def _walk(slot: ValueSlot, level: int) -> Iterator[ValueSlot]:
                 yield from _walk(replace(slot, schema=variant), level)
     elif "items" in schema:
         description = slot.description or schema["items"].get("description", "")
-        yield from _walk(
-            ValueSlot(
-                f"{slot.place}[]", slot.name, schema["items"], description, slot.required, slot.beside, slot.within
-            ),
-            level,
-        )
+        yield from _walk(replace(slot, place=f"{slot.place}[]", schema=schema["items"], description=description), level)
     elif "properties" in schema:
         for name in schema["properties"]:
             if canonical(name) not in lexicon.COMPARING:
                 yield from _walk(_member(slot, name), level + 1)
     elif listed := listed_members(slot.description):
         for name, text in listed.items():
-            yield ValueSlot(
-                f"{slot.place}.{name}[]", name, {"type": "string"}, text, within=replace(slot, name="filter")
-            )
+            holder = replace(slot, name="filter")
+            yield ValueSlot(f"{slot.place}.{name}[]", name, {"type": "string"}, text, within=holder)
     else:
         yield slot
 

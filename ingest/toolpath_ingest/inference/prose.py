@@ -43,9 +43,8 @@ def mention(description: str) -> KeyMention | None:
             qualifier = tuple(word for word in backwards if word not in lexicon.PADDING)[::-1]
             after = tokens[at:]
             place = after[after.index("in") :][:5] if "in" in after else ()
-            is_elsewhere = not lexicon.SYSTEMS.isdisjoint(place[3:]) or not lexicon.FOREIGN.isdisjoint(
-                place + qualifier
-            )
+            is_foreign = not lexicon.FOREIGN.isdisjoint(place + qualifier)
+            is_elsewhere = is_foreign or not lexicon.SYSTEMS.isdisjoint(place[3:])
             return KeyMention(_KEYS[token], qualifier, kinds, is_elsewhere)
     return None
 
@@ -65,9 +64,8 @@ def described_keys(description: str) -> tuple[str, ...]:
 @lru_cache(maxsize=16384)
 def offered_keys(description: str) -> tuple[str, ...]:
     """The keys that are offered as a choice, as in "The ID or name of the container"."""
-    choices = (
-        (_keys_in(tokens) for tokens in _sentences(description) if "or" in tokens) if " or " in description else ()
-    )
+    sentences = _sentences(description) if " or " in description else ()
+    choices = (_keys_in(tokens) for tokens in sentences if "or" in tokens)
     return next((keys for keys in choices if len(keys) > 1), ())
 
 

@@ -47,9 +47,8 @@ class Collection:
     @property
     def area(self) -> str:
         """The product under whose prefix it is filed, as `/issuing/cards` is."""
-        return (
-            self.parent.area if self.parent else next((word for word in self.prefix if word not in lexicon.NEUTRAL), "")
-        )
+        own = next((word for word in self.prefix if word not in lexicon.NEUTRAL), "")
+        return self.parent.area if self.parent else own
 
     @cached_property
     def named(self) -> Noun:
@@ -68,9 +67,8 @@ class Collection:
     @property
     def rows(self) -> list[Rows]:
         """What its reads show of its items, a single read's first. With none, what is made or changed in it."""
-        routes = [route for route in self.routes if route.reads and route.items] or [
-            route for route in self.routes if route.creates or route.tool.metadata.ai_metadata.action == "update"
-        ]
+        writes = (route for route in self.routes if route.creates or route.action == "update")
+        routes = [route for route in self.routes if route.reads and route.items] or writes
         return sorted((route.items for route in routes if route.items), key=lambda rows: rows.many)
 
 
@@ -98,39 +96,44 @@ class Endpoint:
     def reads(self) -> bool:
         return self.tool.effect == "read"
 
+    @property
+    def action(self) -> str:
+        return self.tool.metadata.ai_metadata.action
+
+    @property
+    def lists(self) -> bool:
+        return self.reads and self.items is not None and self.items.many
+
+    @cached_property
+    def picked(self) -> set[str]:
+        """The parameters that pick an item in its path."""
+        return {name for pick in self.picks for name in pick.parameters}
+
     @cached_property
     def items(self) -> Rows | None:
         """The rows that are items of its collection. What one item's address lists is something else."""
         main = next((rows for rows in self.rows if rows.is_main), None)
         if main and self.at_item and main.many and not ends_alike(main.label, self.collection.noun):
             return None
-        return None if self.tool.metadata.ai_metadata.action == "delete" else main
+        return None if self.action == "delete" else main
 
     @cached_property
     def creates(self) -> bool:
         """Whether it makes an item of its collection. A `POST /projects/{id}/users` that takes a user's id does not."""
-        api, noun, parameters = self.tool.metadata.openapi, self.collection.noun, self.tool.parameters
+        api, noun = self.tool.metadata.openapi, self.collection.noun
         if self.reads or self.at_item:
             return False
-        given = [
-            split_key(name)
-            for name in parameters["properties"]
-            if all(name not in pick.parameters for pick in self.picks)
-        ]
-        takes_item = ((noun, "id") in given and len(given) <= _LINK_SIZE) or (
-            "id" in parameters.get("required", ()) and ((), "id") in given
-        )
+        given = [split_key(name) for name in self.tool.inputs if name not in self.picked]
+        takes_own_id = "id" in self.tool.required and ((), "id") in given
+        takes_item = takes_own_id or ((noun, "id") in given and len(given) <= _LINK_SIZE)
         if self.picks and takes_item:
             return False
         if not lexicon.MAKING.isdisjoint(self.said):
             return True
         is_bare_post = api is not None and api.method == "POST" and nouns("_".join(self.said))[-len(noun) :] == noun
         is_action = any(map(_is_verb, self.said)) or self.said[-1:] == ["update"]
-        return (
-            is_bare_post
-            and not is_action
-            and (bool(self.collection.picks) or "".join(self.said).endswith("s") or not self.picks)
-        )
+        is_collection = bool(self.collection.picks) or "".join(self.said).endswith("s") or not self.picks
+        return is_bare_post and is_collection and not is_action
 
 
 @dataclass
@@ -165,7 +168,7 @@ def _layout(paths: list[tuple[ToolSchema, list[str]]]) -> _Layout:
             is_picked = any(_may_pick(name, tool) for name in _TEMPLATE.findall(following))
             if is_picked and (at == 0 or segment.endswith("s") or not _is_verb(segment)) and not _is_call(segment):
                 layout.things.add(segment)
-        layout.has_self |= parts == ["user"] and tool.effect == "read" and not tool.parameters["properties"]
+        layout.has_self |= parts == ["user"] and tool.effect == "read" and not tool.inputs
     return layout
 
 
@@ -179,11 +182,8 @@ def _base_length(paths: list[list[str]]) -> int:
     base = [column[0] for column in takewhile(lambda column: len({*column}) == 1, zip(*paths, strict=False))]
     for at, part in enumerate(base):
         following = [path[at + 1] if len(path) > at + 1 else "{" for path in paths]
-        if (
-            "{" in part
-            or (part.endswith("s") and len(paths) < 10)
-            or any("{" in each or each.lower() in _VIEWS for each in following)
-        ):
+        is_collection = any("{" in each or each.lower() in _VIEWS for each in following)
+        if is_collection or "{" in part or (part.endswith("s") and len(paths) < 10):
             return at
     return len(base) if len(paths) > 3 else 0
 
@@ -196,7 +196,7 @@ def _segments(tool: ToolSchema) -> tuple[list[str], set[str]]:
     whole: set[str] = set()
     for part in segments(re.sub(r"\}:(?=\w)", "}/", api.path).replace(":", "/")):
         name = part.strip("{}")
-        schema = tool.parameters["properties"].get(name, {}) if part != name else {}
+        schema = tool.inputs.get(name, {}) if part != name else {}
         if len(choices := schema.get("enum", ())) == 1:  # a constant picks nothing
             part = str(choices[0])
             if not any(map(str.isalnum, part)):  # a wildcard, such as `~`
@@ -249,7 +249,7 @@ def _route(tool: ToolSchema, whole_path: list[str], whole: set[str], layout: _La
     last = picks[-1].collection if at_item else collection(literals)
     said = [word for each in literals for word in _cut(words(each), each in layout.things)[0]]
     condition = [word for each in literals for word in _cut(words(each), each in layout.things)[1]]
-    takes_key = any(split_key(name) in (((), "id"), (last.noun, "id")) for name in tool.parameters.get("required", ()))
+    takes_key = any(split_key(name) in (((), "id"), (last.noun, "id")) for name in tool.required)
     is_listing = not (lexicon.LISTING | lexicon.SEARCHING).isdisjoint(said) or "".join(said[-1:]).endswith("s")
     rows = rows_in(tool.output_schema, last.noun, picks_one=at_item or (takes_key and not picks and not is_listing))
     route = Endpoint(tool, picks, last, at_item, said, condition, rows)
@@ -293,13 +293,8 @@ def _without_verb(said: list[str], tool: ToolSchema, *, is_alone: bool) -> list[
     is_call = api is None or (api.method == "POST" and is_alone and "{" not in api.path and api.path[-1] != "s")
     if verb is None and is_call and len(said) > 1 and said[0] in ACTION_OF and tool.effect != "read":
         verb = len(said) - 1 if said[-1] == "update" else 0  # `issueUpdate`, `refund_order`
-    if (
-        verb is None
-        and said[-1:]
-        and said[-1] in ACTION_OF
-        and tool.effect != "read"
-        and not (api and (is_alone or len(said) > 1))
-    ):
+    ends_in_action = bool(said) and said[-1] in ACTION_OF and tool.effect != "read"
+    if verb is None and ends_in_action and not (api and (is_alone or len(said) > 1)):
         verb = len(said) - 1 if not is_alone or len(said) > 1 else None  # `orders.refund`, `order_update`
     if verb is None or (api and api.method != "POST" and said[verb] not in _VIEWS and "." not in api.path):
         return said
@@ -323,7 +318,7 @@ def _names_the_key(collection: str, segment: str, parameter: str) -> bool:
 
 def _may_pick(name: str, tool: ToolSchema) -> bool:
     """A choice, a date or a file format in a path is no key."""
-    schema = tool.parameters["properties"].get(name, {})
+    schema = tool.inputs.get(name, {})
     is_plain = schema.get("format") in ("date", "date-time") or lexicon.PLAIN_VALUES & {*name_words(name)[-1:]}
     return len(schema.get("enum", "")) < 2 and not is_plain and canonical(name) != "apiversion"
 
@@ -332,6 +327,5 @@ def _filters(name: str, tool: ToolSchema) -> bool:
     """`/tasks/priority/{priority}` lists the tasks that have this value."""
     if split_key(name)[1] or tool.effect != "read":
         return False
-    return any(
-        rows.many and canonical(name) in rows.members for rows in rows_in(tool.output_schema, (), picks_one=True)
-    )
+    found = rows_in(tool.output_schema, (), picks_one=True)
+    return any(rows.many and canonical(name) in rows.members for rows in found)

@@ -139,9 +139,8 @@ def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
     named = [name for name in objects if ends_alike(nouns(name), subject)]
     named.sort(key=lambda name: nouns(name) != subject)
     holders = [name for name in objects if name in named or not _is_bookkeeping(name)]
-    has_identity = rows.id_path(subject, *rows.titles) or any(
-        is_scalar(rows.members[each][1]) for each in ("name", "sha", "title") if each in rows.members
-    )
+    labels = (rows.members[each][1] for each in ("name", "sha", "title") if each in rows.members)
+    has_identity = rows.id_path(subject, *rows.titles) or any(map(is_scalar, labels))
     if payload := next((name for name in holders if has_identity and _is_echoed(name, rows)), None):
         return [payload]
     if not holders or (has_identity and (rows.many or picks_one or not rows.is_main)):
@@ -157,18 +156,11 @@ def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
             return listed[:1] if listed[0] in named or canonical(listed[0]) != "item" or len(plain) < 1 else []
         return lists if len(plain) <= 1 and lists == holders and subject and subject not in rows.titles else []
     if rows.many:
-        inner = [
-            name
-            for name in wrapped
-            if name not in lists
-            and (len(holders) == 1 or canonical(name) in ("node", "resource") or nouns(name) == subject)
-        ]
-        return inner[:1] if len(plain) <= 1 else []
-    if (
-        wrapped
-        and len(plain) <= _ENVELOPE_SIZE
-        and not (picks_one and len(plain) > 2 and not _is_payload(wrapped[0], properties))
-    ):
+        inner = [name for name in wrapped if name not in lists and len(plain) <= 1]
+        edges = (name for name in inner if canonical(name) in ("node", "resource") or nouns(name) == subject)
+        return (inner if len(holders) == 1 else [*edges])[:1]
+    is_record = bool(wrapped) and picks_one and len(plain) > 2 and not _is_payload(wrapped[0], properties)
+    if wrapped and len(plain) <= _ENVELOPE_SIZE and not is_record:
         return wrapped[:1]
     if len(holders) == 1:
         return holders if len(plain) <= (3 if lists and not picks_one else 0 if picks_one else 1) else []
@@ -185,12 +177,8 @@ def _is_echoed(name: str, rows: Rows) -> bool:
 def _hides_its_rows(rows: Rows) -> bool:
     """Whether it is an envelope around a list of objects that the document does not describe."""
     lists = (rows.members[name][1].get("items", {}) for name in (*_PAYLOADS, "item") if name in rows.members)
-    return (
-        not rows.many
-        and any(main_type(each) == "object" for each in lists)
-        and not rows.traits
-        and "id" not in rows.schema["properties"]
-    )
+    is_envelope = not rows.many and "id" not in rows.schema["properties"]
+    return is_envelope and any(main_type(each) == "object" for each in lists) and not rows.traits
 
 
 def _holds_rows(schema: Json) -> bool:

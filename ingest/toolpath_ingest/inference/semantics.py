@@ -11,8 +11,6 @@ from toolpath_ingest.model import AiMetadata, Input, ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS, leading_verb
 from toolpath_ingest.text.words import STOP_WORDS, nouns, plain, singular, words
 
-_QUALIFIERS = ("by", "for", "from", "with", "in", "of", "to", "on")
-_FILLER = ("detail", "information", "id", "api", "all", "data", "current", "my", "new")
 _HEADERS_OF_ONE_REQUEST = ("idempotency-key", "if-", "content-", "accept", "range", "prefer")
 
 
@@ -76,18 +74,18 @@ def _resource(tool: ToolSchema, verb: str | None) -> tuple[str, ...]:
     name = words(tool.operation)
     after = name[len(name) - name[::-1].index(verb) :] if verb in name else name
     for part in (after, name):
-        end = next((at for at, word in enumerate(part) if word in _QUALIFIERS and at), len(part))
+        end = next((at for at, word in enumerate(part) if word in lexicon.PREPOSITIONS and at), len(part))
         kept = [singular(word) for word in part[:end] if word != verb and word not in STOP_WORDS]
-        if kept := [word for word in kept if word not in _FILLER]:
+        if kept := [word for word in kept if word not in lexicon.FILLER]:
             return tuple(kept[-2:])
     return ()
 
 
 def mark_inputs(tool: ToolSchema) -> None:
     for each in tool.metadata.api_contract.consumes:
-        name = nouns(each.name)
+        name = nouns(each.name) or ("",)
         each.is_query = _is_query(each, tool)
-        each.side = "from" if lexicon.ORIGINS & {*name[:1]} else "to" if lexicon.DESTINATIONS & {*name[:1]} else None
+        each.side = "from" if name[0] in lexicon.ORIGINS else "to" if name[0] in lexicon.DESTINATIONS else None
         each.is_generic = split_key(each.name)[0] == () or (len(name) == 1 and name[0] in lexicon.GENERIC)
         each.is_setting = each.location == "header" and not each.wire_name.lower().startswith(_HEADERS_OF_ONE_REQUEST)
 
@@ -96,6 +94,6 @@ def _is_query(each: Input, tool: ToolSchema) -> bool:
     name = nouns(each.name)
     if not name or tool.effect == "write" or each.role != "data" or each.location == "path":
         return False
-    is_text = each.type in ("string", None) and "enum" not in tool.parameters["properties"].get(each.name, {})
+    is_text = each.type in ("string", None) and "enum" not in tool.inputs.get(each.name, {})
     is_named = name[0] in ("search", "query") or (name[-1] in lexicon.QUERY_WORDS and (len(name) == 1 or each.required))
     return is_text and is_named

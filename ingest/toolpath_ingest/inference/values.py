@@ -16,7 +16,7 @@ def bind_values(tools: list[ToolSchema]) -> None:
     for tool in tools:
         for each in tool.metadata.api_contract.consumes:
             is_value = each.field is None and each.role == "data" and each.type not in ("object", "boolean")
-            is_free = "enum" not in tool.parameters["properties"].get(each.name, {})
+            is_free = "enum" not in tool.inputs.get(each.name, {})
             if is_value and each.required and is_free:
                 each.field, each.confidence = _field_name(tool, each.wire_name), _SAME_NAME
                 wanted.add(each.field)

@@ -16,16 +16,9 @@ _MARKS = {stem(word) for word in (*BULK_WORDS, *DRY_RUN_WORDS, "run")}
 def variants(tools: list[ToolSchema]) -> list[str | None]:
     """For each of a source's tools, its kind of variant. It has one only if a plain tool writes the same things."""
     kinds = [_kind(tool) for tool in tools]
-    subjects = [frozenset(subject_terms(tool)) - _MARKS for tool in tools]
-    plain = {
-        (subject, _deletes(tool))
-        for tool, kind, subject in zip(tools, kinds, subjects, strict=True)
-        if kind is None and tool.effect != "read"
-    }
-    return [
-        kind if (subject, _deletes(tool)) in plain else None
-        for tool, kind, subject in zip(tools, kinds, subjects, strict=True)
-    ]
+    effects = [(frozenset(subject_terms(tool)) - _MARKS, _deletes(tool)) for tool in tools]
+    plain = {effects[at] for at, tool in enumerate(tools) if kinds[at] is None and tool.effect != "read"}
+    return [kind if effect in plain else None for kind, effect in zip(kinds, effects, strict=True)]
 
 
 def _kind(tool: ToolSchema) -> str | None:

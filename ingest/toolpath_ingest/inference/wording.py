@@ -51,7 +51,7 @@ def body_terms(tool: ToolSchema, source: str) -> str:
     parts = [plain(tool.description or tool.summary, 600), *tool.tags, source]
     extras = []
     for each in [each for each in contract.consumes if each.role == "data"][:25]:
-        schema = tool.parameters["properties"].get(each.name, {})
+        schema = tool.inputs.get(each.name, {})
         extras += [each.name, *map(str, schema.get("enum", ())[:8])]
         extras += [first_sentence(schema.get("description", ""), 80)] * (tool.metadata.openapi is None)
     primary = main_path(tool, nouns(tool.metadata.ai_metadata.resource))

@@ -22,11 +22,14 @@ NUMERIC_FORMATS = {"int64": "integer", "uint64": "integer", "decimal": "number"}
 _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
+_CONSTRAINTS = frozenset((*_BOUNDS, *_COUNTS, "const", "enum", "default", "pattern", "uniqueItems", "deprecated"))
 
 
 def declared_types(schema: Json) -> list[str]:
     """The schema's JSON types. Spellings such as `float` or `Date (yyyy-mm-dd)` count."""
     declared = schema.get("type", [])
+    if isinstance(declared, str) and declared in _TYPES:
+        return [_TYPES[declared]]
     names = ["null" if name is None else str(name) for name in declared] if isinstance(declared, list) else []
     leads = [re.split(r"[^a-z]", name.lower(), maxsplit=1)[0] for name in names or [str(declared)]]
     return list(dict.fromkeys(_TYPES[lead] for lead in leads if lead in _TYPES))
@@ -46,11 +49,11 @@ def as_declared(value: Any, types: list[str]) -> Any:
 
 def own_keywords(schema: Json) -> Json:
     """The keywords that hold no further schema."""
+    if schema.keys().isdisjoint(_CONSTRAINTS):  # most schemas only name a type and describe themselves
+        return _described(schema)
     if quoted := [key for key in (*_BOUNDS, *_COUNTS) if isinstance(schema.get(key), str)]:
         schema = schema | {key: _unquoted(schema[key]) for key in quoted}
-    kept: Json = {key: text for key in ("description", "format") if (text := text_of(schema, key))}
-    if schema.get("type") == "file" or "contentMediaType" in schema:
-        kept.setdefault("format", "binary")
+    kept = _described(schema)
     if "const" in schema or list_of(schema, "enum"):
         kept["enum"] = unique([schema["const"]] if "const" in schema else schema["enum"])
     if schema.get("default") is not None:
@@ -66,6 +69,13 @@ def own_keywords(schema: Json) -> Json:
     if isinstance(schema.get("pattern"), str) and _compiles(schema["pattern"]):
         kept["pattern"] = schema["pattern"]
     return kept | {key: True for key in ("uniqueItems", "deprecated") if is_true(schema.get(key))}
+
+
+def _described(schema: Json) -> Json:
+    kept: Json = {key: text for key in ("description", "format") if key in schema and (text := text_of(schema, key))}
+    if schema.get("type") == "file" or "contentMediaType" in schema:
+        kept.setdefault("format", "binary")
+    return kept
 
 
 def unique(values: list[Any]) -> list[Any]:

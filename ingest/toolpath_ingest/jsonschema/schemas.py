@@ -125,10 +125,8 @@ class Schemas:
         if isinstance(reference := schema.get("$ref"), str):
             target = self._flat(self._resolver.step(schema))
             flat.absorb(target)
-            flat.title, flat.referent = (
-                (_name_in(reference) if target.types or target.variants else "") or target.title,
-                target,
-            )
+            flat.title = (_name_in(reference) if target.types or target.variants else "") or target.title
+            flat.referent = target
         for part in list_of(schema, "allOf"):
             flat.absorb(self._flat(part))
         flat.absorb(_own_part(schema))
@@ -177,11 +175,8 @@ class Schemas:
                 choices.setdefault(name, {})[id(schema)] = schema
         for name, schemas in choices.items():
             union.properties.setdefault(name, {"anyOf": unique(list(schemas.values()))})
-        union.required += [
-            name
-            for name in objects[0].required
-            if name not in union.required and all(name in leaf.required for leaf in objects)
-        ]
+        shared = (name for name in objects[0].required if all(name in leaf.required for leaf in objects))
+        union.required += [name for name in shared if name not in union.required]
         self._unions[flat] = union
         return union
 

@@ -1,7 +1,7 @@
 """A tool as the catalog knows it, whatever its source."""
 
 import copy
-from typing import Literal
+from typing import Literal, cast
 
 from pydantic import BaseModel, Field
 
@@ -139,9 +139,7 @@ class OpenApiOperation(BaseModel):
     servers: list[Server] = Field(default_factory=list)
     body_media_type: str | None = None
     body_required: bool = False
-    body_layout: Json = Field(
-        default_factory=dict
-    )  # of an XML body: its schema, with nothing but each part's `xml` object
+    body_layout: Json = {}  # of an XML body: its schema, with nothing but each part's `xml` object
     original: Json = Field(default_factory=dict)
 
 
@@ -158,9 +156,7 @@ class Metadata(BaseModel):
     workflow: Workflow | None = None
     observed: Observed | None = None
     facts: ToolFacts = Field(default_factory=ToolFacts)  # its part of the map, with its source's defaults applied
-    entities: dict[str, EntityFacts] = Field(
-        default_factory=dict
-    )  # of each that it returns, the facts that name its rows and tell them apart
+    entities: dict[str, EntityFacts] = {}  # of each that it returns, the facts that name its rows and tell them apart
     api_contract: ApiContract = Field(default_factory=ApiContract)
     ai_metadata: AiMetadata = Field(default_factory=AiMetadata)
 
@@ -183,6 +179,16 @@ class ToolSchema(BaseModel):
     parameters: Json = Field(default_factory=lambda: {"type": "object", "properties": {}}, repr=False)
     output_schema: Json | None = Field(default=None, repr=False)
     metadata: Metadata = Field(default_factory=Metadata, repr=False)
+
+    @property
+    def inputs(self) -> Json:
+        """The schema of each parameter."""
+        return cast(Json, self.parameters["properties"])
+
+    @property
+    def required(self) -> list[str]:
+        """The parameters that a call must give."""
+        return cast(list[str], self.parameters.get("required", []))
 
     @property
     def declared_output(self) -> Json | None:

@@ -52,14 +52,16 @@ def item_schema(schema: Json) -> Json | None:
 
 
 def leaves(schema: Json, path: str = "") -> Iterator[tuple[str, Json]]:
-    """Each value that holds no further one, with its path."""
-    if schema.get("properties"):
-        for name, child in schema["properties"].items():
-            yield from leaves(child, join(path, name))
-    elif main_type(schema) == "array":
-        yield from leaves(schema.get("items", {}), path + "[]")
-    elif path:
-        yield path, schema
+    """Yields each value that holds no further one, with its path."""
+    stack = [(path, schema)]
+    while stack:
+        path, schema = stack.pop()
+        if properties := schema.get("properties"):
+            stack += [(join(path, name), child) for name, child in reversed(properties.items())]
+        elif main_type(schema) == "array":
+            stack.append((path + "[]", schema.get("items", {})))
+        elif path:
+            yield path, schema
 
 
 def paths_in(schema: Json, path: str = "") -> Iterator[str]:
@@ -85,10 +87,8 @@ def at_path(schema: Json | None, path: str) -> Json | None:
     if not properties:
         return {} if main_type(schema) in (None, "object") else None
     for end in [at for at, mark in enumerate(path) if mark in ".["] + [len(path)]:  # a name may hold a dot
-        if (
-            path[:end] in properties
-            and (found := at_path(properties[path[:end]], path[end:].removeprefix("."))) is not None
-        ):
+        found = at_path(properties[path[:end]], path[end:].removeprefix(".")) if path[:end] in properties else None
+        if found is not None:
             return found
     return {} if schema.get("additionalProperties") else None
 

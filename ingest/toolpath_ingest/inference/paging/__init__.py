@@ -1,6 +1,7 @@
 """How each list pages: from its parameters and its result's schema, or as an extension of the document declares."""
 
 import re
+from collections import ChainMap
 from typing import Any
 
 from toolpath_ingest.documents.values import list_of, mapping_of, text_of
@@ -14,6 +15,10 @@ from toolpath_ingest.model.schema import at_path, main_type
 
 _LARGEST_PAGE = 1000  # where pages can be turned, larger ones only risk a timeout
 _NO_LIMIT = 1_000_000  # such a maximum is the integer's
+_BESIDE_ROWS = re.compile("link|error|includ")
+_STATED_FIRST = re.compile(
+    r"\b(0|zero|1|one)[- ](?:based|indexed|relative)|(?:from|at|with|first page is) `?(0|zero|1|one)\b"
+)
 _STATED_MAX = re.compile(
     r"(?:\bmax(?:imum)?(?: (?!default)\w+){0,3}?\W{1,4}|up to |between `?\d+`? and `?|at most "
     r"|\b1\s?(?:-|to|\.\.)\s?)(\d[\d,]*)"
@@ -139,10 +144,7 @@ def _is_position(place: str) -> bool:
 
 def _first(argument: Argument) -> int | None:
     """Whether a position counts from 0 or from 1, if the document says."""
-    said = re.search(
-        r"\b(0|zero|1|one)[- ](?:based|indexed|relative)|(?:from|at|with|first page is) `?(0|zero|1|one)\b",
-        argument.about,
-    )
+    said = _STATED_FIRST.search(argument.about)
     stated = [argument.default, said and (said[1] or said[2]), argument.item.get("minimum")]
     return next((int(str(each) in ("1", "one")) for each in stated if str(each) in ("0", "zero", "1", "one")), None)
 
@@ -190,13 +192,10 @@ def _rows_path(tool: ToolSchema, facts: ToolFacts) -> str | None:
         return lists[0].at
     level = [("", tool.output_schema or {})]
     for _ in range(3):
-        arrays = [
-            path for path, schema in level if main_type(schema) == "array" and not re.search("link|error|includ", path)
-        ]
-        if arrays:
+        if arrays := [path for path, each in level if main_type(each) == "array" and not _BESIDE_ROWS.search(path)]:
             return f"{arrays[0]}[]"
         level = [
-            (join(path, name), each) for path, schema in level for name, each in schema.get("properties", {}).items()
+            (join(path, name), child) for path, each in level for name, child in each.get("properties", {}).items()
         ]
     return None
 
@@ -245,6 +244,4 @@ def _keys(operation: Json) -> dict[str, Any]:
     speakeasy = mapping_of(operation.get("x-speakeasy-pagination"))
     inputs = {text_of(each.get("type")): each.get("name") for each in map(mapping_of, list_of(speakeasy.get("inputs")))}
     others = [mapping_of(operation.get(name)) for name in ("x-pagination", "x-fern-pagination", "x-ms-pageable")]
-    return (
-        inputs | mapping_of(speakeasy.get("outputs")) | {key: value for each in others for key, value in each.items()}
-    )
+    return dict(ChainMap(*reversed(others), mapping_of(speakeasy.get("outputs")), inputs))

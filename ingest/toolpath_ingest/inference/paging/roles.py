@@ -61,9 +61,7 @@ class Roles:
 
 def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
     """`is_paged`: the reply has a total, a flag or a cursor."""
-    free = [
-        each for each in arguments if _may_page(each) and not (each.is_list or each.type == "boolean" or _is_time(each))
-    ]
+    free = [each for each in arguments if _may_page(each)]
 
     def take(role: Role, *, is_likely: bool) -> Argument | None:
         fitting = [(rank, at) for at, each in enumerate(free) if (rank := _rank(each, role, is_likely=is_likely))]
@@ -91,9 +89,10 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
 
 
 def _may_page(argument: Argument) -> bool:
-    """A quick test that most parameters fail."""
-    is_described = argument.type == "integer" or argument.says("cursor|token|pag")
-    return _is_named(phrase_of(argument)) or (argument.location != "path" and is_described)
+    if argument.is_list or argument.type == "boolean":
+        return False
+    is_described = argument.location != "path" and (argument.type == "integer" or argument.says("cursor|token|pag"))
+    return (is_described or _is_named(phrase_of(argument))) and not _is_time(argument)
 
 
 @lru_cache(maxsize=4096)
@@ -117,9 +116,8 @@ def _is_bare_start(argument: Argument) -> bool:
 
 def _may_be_offset(arguments: list[Argument]) -> bool:
     """A number called `start` or `from` is an offset beside a size, or if nothing makes it one end of a range."""
-    offsets, sizes = (
-        {each.place for each in arguments if _rank(each, role, is_likely=True)} for role in (OFFSET, SIZE)
-    )
+    offsets = {each.place for each in arguments if _rank(each, OFFSET, is_likely=True)}
+    sizes = {each.place for each in arguments if _rank(each, SIZE, is_likely=True)}
     has_end = any(phrase_of(each) in _ENDS for each in arguments)
     is_bare = any(phrase_of(each) in ("from", "start") and not each.about for each in arguments) and not has_end
     return bool(offsets) and (is_bare or bool(sizes and len(offsets | sizes) > 1))
@@ -127,10 +125,14 @@ def _may_be_offset(arguments: list[Argument]) -> bool:
 
 def phrase_of(argument: Argument) -> str:
     """A parameter's words, without those of the objects that only wrap it. Any object may hold a `page_size`."""
-    last = " ".join(words(argument.names[-1]))
-    if len(argument.names) == 2 and last.startswith(("page", "per page")):
-        return last
-    return _WRAPPERS.sub("", " ".join(argument.words))
+    return _phrase(argument.names)
+
+
+@lru_cache(maxsize=4096)
+def _phrase(names: tuple[str, ...]) -> str:
+    last = " ".join(words(names[-1]))
+    is_paging = len(names) == 2 and last.startswith(("page", "per page"))
+    return last if is_paging else _WRAPPERS.sub("", " ".join(words(" ".join(names))))
 
 
 def _rank(argument: Argument, role: Role, *, is_likely: bool) -> int | None:

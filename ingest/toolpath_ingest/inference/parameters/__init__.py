@@ -57,9 +57,8 @@ class ListTool:
         paging = self.facts.paging
         settled = {place for each in self.lists for place in each.given or ()}
         settled |= {paging.parameter or "", paging.size or ""} if paging else set()
-        arguments = [
-            each for each in arguments_of(self.tool) if each.place not in settled and each.location != "header"
-        ]
+        arguments = [each for each in arguments_of(self.tool) if each.location != "header"]
+        arguments = [each for each in arguments if each.place not in settled]
         sorts = sorts_of(arguments, self.rows)
         for argument in arguments:
             known = self.facts.parameters.get(argument.place, ParameterFacts())
@@ -122,9 +121,8 @@ class ListTool:
     def _searched(self, argument: Argument) -> list[str] | None:
         """The fields that the description names. A search that names none looks at least in a row's first name."""
         is_search, names = self.lists[0].covers == "matches", self.rows.names
-        about = argument.schema.get("description") or (
-            f"{self.tool.summary} {self.tool.description}"[:300] if is_search else ""
-        )
+        about_tool = f"{self.tool.summary} {self.tool.description}"[:300] if is_search else ""
+        about = argument.schema.get("description") or about_tool
         said = f" {' '.join(nouns(about))} "
         named = [
             path
@@ -151,12 +149,8 @@ class ListTool:
     def _unshown_field(self, argument: Argument, said: list[str]) -> str | None:
         """Declares a field for a required value that no row shows, so that a find's `where` can give it."""
         name, kind = "_".join(said), argument.type
-        if (
-            not self.rows.name
-            or not name
-            or self.rows.field(said)
-            or kind not in ("string", "integer", "number", "boolean")
-        ):
+        is_typed = kind in ("string", "integer", "number", "boolean")
+        if not (self.rows.name and name and is_typed) or self.rows.field(said):
             return name if name in (self.lists[0].lacks or ()) else None
         self.rows.entity.fields[name] = FieldFacts.model_validate({"type": kind, "values": argument.choices or None})
         for facts in self.knowledge.map.tools.values():
@@ -168,21 +162,16 @@ class ListTool:
     def _narrow(self, argument: Argument, default: Any) -> None:
         """A list with a default filter that nothing lifts is the list of that name, or holds only some rows."""
         whole = [each.model_dump(exclude_none=True) for each in self.knowledge.map.tools[self.tool.name].returns or ()]
+        is_name = isinstance(default, str) and default.isidentifier() and argument.words != ["exclude"]
         for returns in self.lists:
-            if (
-                isinstance(default, str)
-                and default.isidentifier()
-                and not returns.as_
-                and argument.words != ["exclude"]
-            ):
+            if is_name and not returns.as_:
                 returns.as_ = default
             else:
                 returns.covers = "some"
         reason = f"{self.tool.name} takes `{argument.place}` as {default!r} by default, and no known value lifts that."
         path = ("tools", self.tool.name, "parameters", argument.place, "widest")
-        self.knowledge.doubts.append(
-            DoubtedFact(path=path, guess="all", reason=reason, entity=self.lists[0].entity, narrows=whole)
-        )
+        doubt = DoubtedFact(path=path, guess="all", reason=reason, entity=self.lists[0].entity, narrows=whole)
+        self.knowledge.doubts.append(doubt)
 
 
 def _is_whole(returns: Returns) -> bool:

@@ -11,19 +11,12 @@ from toolpath_ingest.model.map import FieldFacts, Operator
 from toolpath_ingest.text.words import canonical, nouns, singular, words
 
 _OFF, _ON = ("false", "no", "0"), ("true", "yes", "1")
-_CUTTING = ("exclude", "delimiter", "lookback")  # any value leaves rows out
-_SPANS = ("hours", "days", "weeks", "months")
 _EVERYTHING = ("all", "any", "*", "both", "everything", "all_time", "alltime")
 _NO_FILTER = re.compile(r"^(all|any|\*|both|everything|all_?time)$|(unspecified|_unknown)$")
-_STATES = ("state", "status", "visibility", "lifecycle", "stage")
-_KINDS = ("type", "kind", "scope", "filter", "category", "folder", "show")
-_HIDDEN = frozenset(
-    """archived deleted closed disabled expired removed trashed completed resolved cancelled canceled suspended
-    deactivated inactive active hidden draft private trash spam done past unlisted pending bot all""".split()
-)
 # These add to each row, or add another parent's rows.
 _ADDITION = re.compile("inherit|nest|relat|detail|embed|extend|expand|link|associat|comput|calculat|render|total|count")
 _SHAPE = re.compile("expand|embed|view|format|projection|detail|fields|match|mode|operator|sort|order")
+_COMBINED = re.compile(r"(?i)(?:(?:combination|one or more|any) of:?|comma.separated:) ((?:\w+, )+(?:(?:or|and) )?\w+)")
 _WILDCARD = re.compile(r"[`'\"]([~*-])[`'\"]|\b(?:use|specify|pass|or) ([~*-]) ")
 _UNASKED = r"\bdefaults?\b|\bunless\b|(if|when) (omitted|absent|unset|left out|not? \w+)|\bwithout (it|this)"
 _WINDOW = (
@@ -56,12 +49,14 @@ def widest(
         is_on = dict.fromkeys(_OFF, False) | dict.fromkeys(_ON, True)
         flag = _widest_flag(tool, argument, said, is_on.get(str(argument.default).lower()), field, rows)
         return [*switch] if isinstance(flag, list) else None if flag is None else switch[flag]
-    if argument.default and (" ".join(said) in _CUTTING or (argument.type == "integer" and said[-1] in _SPANS)):
+    if argument.default and (
+        " ".join(said) in lexicon.CUTTING or (argument.type == "integer" and said[-1] in lexicon.SPANS)
+    ):
         raise DefaultFilter(argument.default)
     choices = argument.choices or _described_choices(argument) or (field and field.values) or []
-    is_state = singular(said[-1]) in _STATES
+    is_state = singular(said[-1]) in lexicon.STATES
     if is_state and not choices and re.fullmatch(r"\w+(, ?\w+)+", argument.about):  # its description only lists them
-        choices = re.findall(r"\w+", argument.schema["description"])
+        choices = re.findall(r"\w+", argument.description)
     default = _default(tool, argument, choices)
     if _NO_FILTER.search(str(default).lower()) or (argument.choices == [default] and not is_state):
         return None
@@ -71,7 +66,7 @@ def widest(
         is_needed = is_needed or bool(field and "all" in argument.choices)
         is_needed = is_needed or (everything in argument.choices and argument.says("if omitted"))
         return None if not is_needed else [[everything]] if argument.is_list else everything
-    is_kind = singular(said[-1]) in _KINDS
+    is_kind = singular(said[-1]) in lexicon.KINDS
     if (is_state or is_kind or default is not None) and not choices and (mixed := _mixed_kinds(argument)):
         return [mixed] if argument.is_list else ",".join(mixed)
     is_kind = bool(choices) and "eq" not in choices and (is_kind or argument.says(r"^\W*(filter|only)"))
@@ -139,16 +134,12 @@ def _widest_flag(
     field: FieldFacts | None,
     rows: RowFields,
 ) -> bool | list[bool] | None:
-    if (
-        said[0] in ("exclude", "hide", "skip", "omit", "ignore", "only", "mine", "owned", "membership")
-        or said[-1] == "only"
-    ):
+    if said[0] in lexicon.NARROWING or said[-1] == "only":
         return False if default else None
-    if said in (["all"], ["recursive"]) or (
-        said[0] in ("include", "show", "with", "list", "return") and _adds_rows(said[1:], rows)
-    ):
+    is_adding = said[0] in ("include", "show", "with", "list", "return") and _adds_rows(said[1:], rows)
+    if is_adding or said in (["all"], ["recursive"]):
         return None if default else True
-    if field is None and singular(" ".join(said).removeprefix("is ")) not in _HIDDEN:
+    if field is None and singular(" ".join(said).removeprefix("is ")) not in lexicon.HIDDEN:
         return None
     # True may add these rows or keep only them. Both values together serve either way.
     sentences = [each for each in _about_defaults(tool, argument) if said[-1] in each or each in argument.about]
@@ -161,7 +152,7 @@ def _adds_rows(said: list[str], rows: RowFields) -> bool:
     """As "archived" does in `include_archived`, and "details" does not in `include_details`."""
     if not said or any(_ADDITION.match(word) for word in said):
         return False
-    is_state = any(singular(word) in _HIDDEN or word.endswith("ed") for word in said)
+    is_state = any(singular(word) in lexicon.HIDDEN or word.endswith("ed") for word in said)
     return is_state or canonical(" ".join(said)) in rows.states or (singular(said[-1]),) == nouns(rows.name)[-1:]
 
 
@@ -185,25 +176,16 @@ def _about_defaults(tool: ToolSchema, argument: Argument) -> list[str]:
 
 def _described_choices(argument: Argument) -> list[str]:
     """The values that a description lists in place of an enum, if one of them stands for all."""
-    text = str(argument.schema.get("description", ""))[:1000] if argument.type == "string" else ""
+    text = argument.description if argument.type == "string" else ""
     lists = re.finditer(r"(\w+(?:(?:, | ?[|/] ?)\w+)+)(?:,? (?:or|and) (\w+))?", text)
-    options = [
-        re.findall(r"[`'\"]([\w*-]+)[`'\"]", text),
-        *(re.findall(r"\w+", " ".join(listed.groups(""))) for listed in lists),
-    ]
+    quoted = re.findall(r"[`'\"]([\w*-]+)[`'\"]", text)
+    options = [quoted, *(re.findall(r"\w+", " ".join(listed.groups(""))) for listed in lists)]
     return next((list(dict.fromkeys(each)) for each in options if not set(each).isdisjoint(_EVERYTHING)), [])
 
 
 def _mixed_kinds(argument: Argument) -> list[str]:
     """Returns the values that a description offers to combine. Unless it is a filter, the default is only some."""
-    listed = re.search(
-        r"(?i)(?:(?:combination|one or more|any) of:?|comma.separated:) ((?:\w+, )+(?:(?:or|and) )?\w+)",
-        _text(argument).replace("`", ""),
-    )
+    listed = _COMBINED.search(argument.description.replace("`", ""))
     takes_several = argument.is_list or "comma" in argument.about
     is_filter = argument.default is None and argument.says(r"\b(filter|only)")
     return re.findall(r"(?!or\b|and\b)\b\w+", listed[1]) if listed and takes_several and not is_filter else []
-
-
-def _text(argument: Argument) -> str:
-    return str(argument.schema.get("description", ""))[:1000]

@@ -27,8 +27,6 @@ _OPERATORS: dict[str, Operator] = {
 _PREFIXES = ("min", "minimum", "max", "maximum", "from", "to", "since", "until", "after", "before", "start", "end")
 _INCLUSIVE = r"\b(at|on) or (after|before)|or equal|\bat (least|most)\b|(?<!non-)(?<!not )\binclusive"
 _CONTAINS = r"substring|partial(ly)? match|\bcontained in|\b(whose|that|which|where)\b[^.]*\bcontains? (this|the|a)\b"
-# These may choose how the rows are shown, and not which.
-_SETTINGS = frozenset("language locale currency format version timezone unit size count order page".split())
 _SORTING = re.compile(r"(\w+ )?(sort(ing)?|order(ing)?) ?(by|field|key|column|order|dir|direction)?|direction|dir")
 _DESCENDS = {"asc": False, "ascending": False, "desc": True, "descending": True}
 _BY_AGE = {"newest": True, "oldest": False}
@@ -51,20 +49,15 @@ class RowFields:
         times = [path for path, each in self.entity.fields.items() if each.type == "time"]
         if found := [path for path in times if time_core(field_words(path)) == core]:
             return found[0] if len(found) == 1 else None
-        return (
-            self.entity.created if core in lexicon.CREATED else self.entity.updated if core in lexicon.UPDATED else None
-        )
+        updated = self.entity.updated if core in lexicon.UPDATED else None
+        return self.entity.created if core in lexicon.CREATED else updated
 
     def foreign_key(self, said: list[str], key: str) -> str | None:
         """`assignee` names `assignee.login`, and `customer_id` names `customer`, if that field holds this key."""
         relation = canonical(" ".join(word for word in said if singular(word) not in lexicon.ID_WORDS))
-        found = [
-            path
-            for path, field in self.entity.fields.items()
-            if field.is_
-            and field.is_[0] == key
-            and relation in (canonical(" ".join(field_words(path)[:end])) for end in (None, -1))
-        ]
+        holders = (path for path, field in self.entity.fields.items() if field.is_ and field.is_[0] == key)
+        spelled = ((path, field_words(path)) for path in holders)
+        found = [path for path, own in spelled if relation in (canonical(" ".join(own)), canonical(" ".join(own[:-1])))]
         return found[0] if len(found) == 1 else None
 
     def quoted(self, said: list[str], about: str) -> str | None:
@@ -146,7 +139,7 @@ def fits(argument: Argument, field: FieldFacts, shown: Json, op: Operator) -> bo
         return False
     if op != "ne" and argument.says(r"^\W*(exclude|omit|skip|ignore|hide)|\b(sort|order)(ed|s)? (\w+ ){0,2}by\b"):
         return False
-    if " ".join(argument.words) in _SETTINGS and not argument.says(r"\bfilter|\bonly\b|\bmatch|\brestrict"):
+    if " ".join(argument.words) in lexicon.SETTINGS and not argument.says(r"\bfilter|\bonly\b|\bmatch|\brestrict"):
         return False
     if argument.choices and field.values and not set(map(str, argument.choices)) & set(map(str, field.values)):
         return False
@@ -231,7 +224,7 @@ def _described(argument: Argument, rows: RowFields) -> list[str]:
     if argument.names[-1] == "$orderby":
         times = [path.replace(".", "/") for path in (rows.entity.created, rows.entity.updated) if path]
         return [f"{path} {direction}" for path in times for direction in ("asc", "desc")]
-    text = "" if argument.says(r"\bonly\b") else str(argument.schema.get("description", ""))[:1000]
+    text = "" if argument.says(r"\bonly\b") else argument.description
     quoted = [each for each in re.findall(r"[`'\"](-?[\w.]+)[`'\"]", text) if each.lower() not in _DESCENDS]
     has_minus = argument.says(r"(prefix|preced|prepend|leading)[^.]*(\W-\W|minus|hyphen|dash|negative)[^.]*desc")
     return [*quoted, *(f"-{each}" for each in quoted if has_minus and each[0] != "-")]

@@ -71,7 +71,7 @@ class References:
         if slot.name == "reference" and slot.within and len(slot.beside) <= _REFERENCE_SIZE:
             entity = self.embedded(slot.within, subject, near)
             key = entity.key_field("id") if entity and "resourcetype" in entity.members else None
-            form = entity and "".join(map(str.title, entity.noun)) + "/{}"  # FHIR's `Patient/7`
+            form = "".join(map(str.title, entity.noun if entity else ())) + "/{}"  # FHIR's `Patient/7`
             return KeyReference([(entity, key)], form=form) if entity and key else None
         if not named:
             return self._of_object(slot, subject, near) if kind and (holder_of(slot) or "[]." in slot.place) else None

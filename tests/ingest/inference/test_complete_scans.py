@@ -167,3 +167,15 @@ def test_what_a_parent_takes_by_key_does_not_belong_to_it():
         }
     )
     assert found.entities["file"].belongs_to is None
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "selects"),
+    [
+        ("$select", "", True),
+        ("fields", "Comma-separated fields to return. Default: id,name", True),
+        ("fields", "Which fields to include in a partial response.", None),
+    ],
+)
+def test_fields_are_selected_only_where_the_syntax_is_sure(name, description, selects):
+    assert getattr(files(parameter(name, description=description)).parameters.get(name), "selects", None) == selects

@@ -113,6 +113,7 @@ class ListTool:
             # With no value to send, the planner writes a list of names, so that syntax must be sure.
             value = self._every_field(argument)
             is_sure = argument.names[-1] == "$select" or (name == "attributes" and self.lists[0].at == "Resources[]")
+            is_sure = is_sure or (argument.names == ("fields",) and bool(joins) and argument.says(r"\bdefault"))
             return ParameterFacts(selects=is_sure or value is not None or None, joins=joins, value=value)
         if canonical(name) in lexicon.SEARCH_TEXT and not argument.choices:
             return ParameterFacts(searches=None if argument.says(_LANGUAGE) else self._searched(argument))

@@ -219,6 +219,10 @@ class Entity:
         is_address = signature.location(place) == "path" and not keys
         return is_address or not (is_field or is_filter or any(key.entity == self.key for key in keys))
 
+    def is_full_name(self, path: str) -> bool:
+        """Whether a field is a resource name or URL, which says its parents too."""
+        return any(self.field(key).last_segment_of == path for key in self.keys)
+
     def is_numeric(self, path: str) -> bool:
         return self.field(path).type in ("integer", "number")
 

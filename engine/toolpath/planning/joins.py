@@ -46,7 +46,9 @@ class Joins:
     def _tie(self, tie: Tie) -> pushdown.Test:
         relation, own = tie.relation, self._bound.entity.key
         parents = [(key, column) for key, column in self._left.columns.items() if key.entity == relation.other]
-        if relation.is_belonging and parents:
+        # A task that was read under one project may be in others too, unless the map says that it has only one.
+        has_one = relation.forward or relation.via or relation.other in self._entities.ancestors(own)
+        if relation.is_belonging and parents and has_one:
             is_compound = len({column for _, column in parents}) > 1 and all(c.startswith("^") for _, c in parents)
             return self._semi_join(
                 parents if is_compound else self._in_hand_first(parents, tie)[:1], tie.other, relation.other
@@ -134,7 +136,9 @@ class Joins:
 
     def _matched(self, pairs: list[tuple[Key, str]], right: Route, referred: str) -> pushdown.Test:
         """A key that is unique only within a parent is compared together with that parent's."""
-        pairs = pairs + [(key, self._shown(key)) for key in self._shared_parents(right, referred)]
+        entity = self._entities[referred]
+        if not any(entity.is_full_name(each) for key, column in pairs for each in (key.field, column)):
+            pairs = pairs + [(key, self._shown(key)) for key in self._shared_parents(right, referred)]
         tests: list[pushdown.Test] = []
         varying = []
         for key, column in pairs:

@@ -181,6 +181,8 @@ class Routes:
         if bound.search or is_polymorphic or ("[]" in path and (is_partial or tie.relation.listed is not None)):
             raise NoRoute(f"The {holder} of a {other.name} may not be all of them.", bound.find)
         within = self.entities.enclosing(entity.key)
+        if within and entity.is_full_name(target):  # its parents need not be the other's
+            raise NoRoute("", None)
         above = {key for key in wanted if key.entity in within}
         outer = self.to(tie.other, {Key(other.key, path), *above}, reads_rows=True)
         assert outer.rows is not None

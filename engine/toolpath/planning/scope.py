@@ -109,6 +109,9 @@ def with_shared_parents(entities: EntityMap, bound: Bound) -> Bound:
     """An issue and its milestone lie within one repository, so the one that names it names it for both."""
     within = set(entities.enclosing(bound.entity.key))
     for tie in (each for each in bound.ties if within and not each.relation.is_belonging):
+        ends = ((tie.other.entity, tie.relation.forward), (bound.entity, tie.relation.backward))
+        if any(entity.is_full_name(target) for entity, join in ends for _, target in join):
+            continue
         shared = within & set(entities.enclosing(tie.other.entity.key))
         own, theirs = _ties_to(shared, bound), _ties_to(shared, tie.other)
         if own and not theirs:

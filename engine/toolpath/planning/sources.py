@@ -37,6 +37,9 @@ class UserInput:
     limit: Limit = ""
     is_several = False
 
+    def __str__(self) -> str:
+        return "from the user"
+
 
 @dataclass(frozen=True, eq=False)
 class Invocation:

@@ -133,3 +133,37 @@ def test_a_map_with_only_lists_and_keys_serves_and_hides_nothing(new_catalog):
     assert ids(find("crate")) == [4]
     with pytest.raises(RunError, match="No row of listCrates shows weight"):
         ids(find("crate", where={"weight": 5}))
+
+
+def test_a_row_may_be_on_several_lists_and_a_full_name_needs_no_shared_parent(new_catalog):
+    project, full = parameter("project", "path"), record(name="string", source="string")
+    paths = {
+        "/projects": {"get": operation("projects", returns=array(record(id="string")))},
+        **{
+            f"/projects/{{project}}/{name}": {"get": operation(name, returns=array(row), parameters=[project])}
+            for name, row in (("tasks", record(id="string")), ("disks", full), ("backups", full))
+        },
+    }
+    facts = """
+      parameters: {project: {is: project.id}}
+      entities:
+        task: {key: id, belongs_to: []}
+        disk: {key: id, within: project, fields: {id: {last_segment_of: name}, source: {is: none}}}
+        backup: {key: id, within: project, fields: {id: {last_segment_of: name}, source: {is: disk.name}}}
+    """
+    catalog = new_catalog(spec(paths, title="Cloud"))
+    catalog.apply_map({"cloud": yaml.safe_load(facts)})
+    results = {
+        ("projects", None): [{"id": "a"}, {"id": "b"}],
+        ("tasks", "a"): [{"id": "1"}, {"id": "2"}],
+        ("tasks", "b"): [{"id": "1"}],
+        ("disks", "a"): [{"name": "projects/a/disks/d"}],
+        ("backups", "b"): [{"name": "projects/b/backups/x", "source": "projects/a/disks/d"}],
+    }
+
+    def rows(question):
+        return catalog.query(question, lambda tool, given: results.get((tool.name, given.get("project")), []))
+
+    in_a, in_b = find("project", id="a"), find("project", id="b")
+    assert [each["id"] for each in rows(find("task", of=in_a) | {"not": {"project": in_b}})] == ["2"]
+    assert len(rows(find("backup", where={"source": find("disk", of=in_a, take="all")}))) == 1

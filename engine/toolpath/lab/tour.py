@@ -11,7 +11,7 @@ from toolpath_cypher.database import Address
 from toolpath_cypher.errors import FindError
 from toolpath_cypher.local.pages import base_style
 from toolpath_cypher.queries import browse
-from toolpath_ingest.graph.applying import source_names
+from toolpath_ingest.graph.stored import source_names
 
 LEGEND = "Blue tools read, red ones write, pink ones may write. Fields are yellow, entities green, sources purple."
 

@@ -11,8 +11,7 @@ from toolpath.query.columns import column_of, fields_in
 from toolpath.session import Session
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.lookup import ToolCache
-from toolpath_ingest.graph.maps.completing import key_fields
-from toolpath_ingest.graph.maps.facts import short
+from toolpath_ingest.graph.maps.facts import key_fields, short
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.model.map import EntityFacts, FieldFacts, ParameterFacts, Returns
 from toolpath_ingest.text.words import canonical

@@ -20,11 +20,10 @@ from toolpath_ingest.graph.dependents import (
     links_broken_by,
 )
 from toolpath_ingest.graph.draft import Difference, Draft
-from toolpath_ingest.graph.ingesting import named
 from toolpath_ingest.graph.saved_plans import plans_broken_by
 from toolpath_ingest.graph.showing import facts_in_force
 from toolpath_ingest.graph.stored import Stored
-from toolpath_ingest.graph.sync import report_of
+from toolpath_ingest.graph.sync import named, report_of
 from toolpath_ingest.graph.workflows import bound
 from toolpath_ingest.model import Effect, Finding, ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan

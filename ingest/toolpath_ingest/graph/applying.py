@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from toolpath_cypher.errors import InputError, NotFoundError
 from toolpath_cypher.queries import curate, sync
-from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.links import ManualLink, checked, facts_of_links, links_in, stated_links
@@ -17,10 +16,10 @@ from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, with_tool_name
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.resolving import Remark
-from toolpath_ingest.graph.naming import is_tool_name
+from toolpath_ingest.graph.naming import document_name, is_tool_name
 from toolpath_ingest.graph.scope import changed_members
 from toolpath_ingest.graph.showing import facts_in_force
-from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.stored import Stored, source_names
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.text.names import did_you_mean
@@ -49,14 +48,6 @@ def fact_changes(source: str, before: Flat, after: Flat, titles: dict[str, str])
     before, after = (with_tool_names({path: facts.get(path) for path in paths}, titles) for facts in (before, after))
     for path in before:
         yield FactChange(source=source, path=[*path], before=before[path], after=after[path])
-
-
-def source_names(graph: Graph, source: str | None) -> list[str]:
-    """Of every source, or of this one."""
-    names = [row["name"] for row in tool_queries.sources(graph)]
-    if source is not None and source not in names:
-        raise NotFoundError(f"The catalog has no source {source!r}.{did_you_mean(source, names)}")
-    return names if source is None else [source]
 
 
 class Application:
@@ -201,7 +192,8 @@ class _SourceChange:
 
     def _keys_of_tools(self, former_names: dict[str, str]) -> dict[str, list[str]]:
         """The tools that each key may mean. A name beats an operation, and a present tool one that left."""
-        meanings = {former: [name] for former, name in former_names.items()}
+        meanings = {document_name(row["first_name"], self.source): [row["name"]] for row in self._stored.present}
+        meanings |= {former: [name] for former, name in former_names.items()}
         for retired in (True, False):
             operations: dict[str, list[str]] = {}
             for row in self._stored.tools:

@@ -3,8 +3,7 @@
 import re
 from functools import cache, cached_property
 
-from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import WORDING, split
+from toolpath_ingest.graph.maps.facts import WORDING, is_lacking, key_fields, name_fields, split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.parameters import Named, input_at
@@ -14,28 +13,12 @@ from toolpath_ingest.model import Input, Json, NestedInput, Output, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, EntityFacts, ToolFacts
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, main_type
-from toolpath_ingest.readers.contract import outputs_of
 from toolpath_ingest.text.words import nouns
 
 _SAMPLED_KEY = 0.65
 _FOREIGN_KEY = 0.5
 _PLAIN_INPUT = 0.55  # below the confidence of a key
 _PASSED = 0.9  # seen to work, though perhaps only once
-
-
-def unbind(tool: ToolSchema) -> None:
-    """Take off a tool all that was bound or observed, so that it is as its reader and inference left it."""
-    contract = tool.metadata.api_contract
-    for each in [each for each in contract.consumes if each.is_undocumented]:
-        contract.consumes.remove(each)
-        del tool.parameters["properties"][each.name]
-    for each in contract.consumes:
-        each.field, each.confidence, each.other_fields, each.evidence, each.excludes = None, 0.0, [], None, False
-    if tool.metadata.observed or any(each.field for each in contract.produces):
-        tool.output_schema = tool.declared_output
-        contract.produces = outputs_of(tool.output_schema)
-    contract.nested = []
-    tool.metadata.observed, tool.metadata.facts, tool.metadata.entities = None, ToolFacts(), {}
 
 
 class ContractBinder:
@@ -156,7 +139,7 @@ class ContractBinder:
         for path, reference in facts.outputs.items():
             for output in tool.metadata.api_contract.produces:
                 if output.path == path and reference == NO_KEY:
-                    output.field, output.confidence, output.evidence = None, 0.0, None
+                    output.field, output.confidence, output.evidence, output.selector = None, 0.0, None, None
             found = self.names.qualified(reference)
             if reference != NO_KEY and (found or split(reference)[0] is None):
                 _Outputs(tool).bind(path, self._local(found or reference), 1.0, "stated", None)

@@ -9,17 +9,15 @@ from pydantic import BaseModel
 from toolpath_cypher.errors import InputError, NotFoundError
 from toolpath_cypher.queries import curate, sync
 from toolpath_cypher.store import Graph, Writer
-from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.links import contract_path
 from toolpath_ingest.graph.lookup import ToolCache, the_one
-from toolpath_ingest.graph.maps.completing import key_fields
-from toolpath_ingest.graph.maps.facts import Flat, key_of, references, split
+from toolpath_ingest.graph.maps.facts import Flat, key_fields, key_of, references, split
 from toolpath_ingest.graph.maps.merging import is_below
 from toolpath_ingest.graph.maps.parameters import Parameters
 from toolpath_ingest.graph.maps.resolving import has_field, plan_has_no_effect
 from toolpath_ingest.graph.rows import field_key
-from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.stored import Stored, source_names
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, FactPath, SourceMap

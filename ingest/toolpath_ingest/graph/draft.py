@@ -1,7 +1,7 @@
 """A source with its map, and the rows that follow from them. A sync writes them, and a dry run only reports them."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 from urllib.parse import urljoin
 
@@ -10,14 +10,14 @@ from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.queries.sync import StoredTool
 from toolpath_cypher.store import Graph
 from toolpath_ingest.documents.fetch import is_url
-from toolpath_ingest.graph.binding import ContractBinder, unbind
+from toolpath_ingest.graph.binding import ContractBinder
 from toolpath_ingest.graph.entity_rows import EntityRows, entity_rows
 from toolpath_ingest.graph.maps.completing import complete
 from toolpath_ingest.graph.maps.facts import WORDING, Flat, key_of
 from toolpath_ingest.graph.maps.layers import Inferred, with_renamed_tools
 from toolpath_ingest.graph.maps.merging import merge
 from toolpath_ingest.graph.maps.resolving import Entities, Names, faults_of
-from toolpath_ingest.graph.maps.tools import Tools
+from toolpath_ingest.graph.maps.tools import Tools, unbind
 from toolpath_ingest.graph.naming import Identity, identity_of, stored_names
 from toolpath_ingest.graph.rows import ToolRows, tool_rows
 from toolpath_ingest.graph.scope import Scope, scope_of
@@ -26,7 +26,7 @@ from toolpath_ingest.graph.terms import documented_terms, stated_terms
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.inference.wording import name_the_server
 from toolpath_ingest.jsonschema.learned import completed
-from toolpath_ingest.model import Finding, Observed, ToolSchema
+from toolpath_ingest.model import Finding, Json, Observed, ToolSchema
 from toolpath_ingest.model.map import FactPath, ToolFacts
 from toolpath_ingest.readers.contract import outputs_of
 from toolpath_ingest.readers.protocol import Source
@@ -82,10 +82,8 @@ class Draft:
         stored = Stored.named(graph, name)
         if not stored.is_current:
             return cls.of(graph, stored)
-        source = stored.as_read(None)
-        prepare = partial(_prepare, stored, stored.origins_with(source))
-        tools = Tools(stored.heads(), lambda names: tool_queries.definitions(graph, names=names), prepare)
-        return cls(source, DraftContext(stored, {}, stored.others(graph)), infers=False, tools=tools)
+        tools = Tools(stored.heads(), lambda names: tool_queries.definitions(graph, names=names))
+        return cls(stored.as_read(None), DraftContext(stored, {}, stored.others(graph)), infers=False, tools=tools)
 
     def restated(self, graph: Graph, stated: Flat) -> "Draft":
         """With other stated facts. It takes over this one's tools, and has rows only for what the change bears on."""
@@ -151,7 +149,8 @@ class Draft:
         named = {names[identity_of(tool)]: tool for tool in self.source.tools}
         self.stored = _without_outdated_effects(self.stored, named)
         for name, tool in named.items():
-            _prepare(self.stored, self.origins, name, tool)
+            _reset(tool, self.stored.layers.observed.shapes.get(name))
+            _locate(tool, self.origins)
         if self._infers:
             self.stored = self.stored.with_layers(inferred=_inferred(named))
             for tool in self.source.tools if self.source.kind == "mcp" else ():
@@ -182,14 +181,14 @@ def share_entities(drafts: list[Draft]) -> None:
         draft.others = {**draft.others, **entities}
 
 
-def _prepare(stored: Stored, origins: list[str], name: str, tool: ToolSchema) -> None:
-    """Make a tool what its document says, with its address and what its results were seen to hold."""
-    unbind(tool)
-    _locate(tool, origins)
-    if shape := stored.layers.observed.shapes.get(name):
-        tool.metadata.observed = Observed(declared=tool.output_schema)
-        tool.output_schema = completed(tool.output_schema, shape)
-        tool.metadata.api_contract.produces = outputs_of(tool.output_schema)
+def _reset(tool: ToolSchema, shape: Json | None) -> None:
+    """Make a tool what its document says, with the shape that its results were seen to have."""
+    metadata, declared = tool.metadata, tool.declared_output
+    if shape or metadata.observed or any(each.field for each in metadata.api_contract.produces):
+        metadata.observed = Observed(declared=declared) if shape else None
+        tool.output_schema = completed(declared, shape) if shape else declared
+        metadata.api_contract.produces = outputs_of(tool.output_schema)
+    unbind(tool, len(metadata.api_contract.produces))
 
 
 def _locate(tool: ToolSchema, origins: list[str]) -> None:

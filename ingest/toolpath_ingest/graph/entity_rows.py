@@ -8,8 +8,7 @@ import numpy as np
 
 from toolpath_cypher.database import Row
 from toolpath_ingest.graph.binding import ContractBinder
-from toolpath_ingest.graph.maps.completing import key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import references, split
+from toolpath_ingest.graph.maps.facts import key_fields, name_fields, references, split
 from toolpath_ingest.graph.maps.merging import Merged, guessed_facts
 from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter

@@ -13,7 +13,7 @@ from toolpath_cypher.queries.tools import SourceRow
 from toolpath_cypher.store import Graph
 from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.readers.sources import Source
+from toolpath_ingest.readers.protocol import Source
 
 Identity = tuple[str, str]
 
@@ -105,6 +105,11 @@ def stored_names(
         names[identity] = next((name for name in candidates if name not in taken), candidates[-1])
         taken.add(names[identity])
     return names
+
+
+def document_name(first_name: str, source: str) -> str:
+    """The name that a tool would have, had no other source taken it first."""
+    return first_name.removeprefix(_safe(f"{source}_"))
 
 
 def is_tool_name(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,19 +11,19 @@ from pydantic import BaseModel
 from toolpath_cypher.errors import LimitError
 from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Writer
-from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.completing import names_a_key
-from toolpath_ingest.graph.maps.layers import Observations, PassedKey, Passing
+from toolpath_ingest.graph.maps.layers import Observations, PassedKey, Passing, ProbedFact
 from toolpath_ingest.graph.passings import Sighting, values_in
 from toolpath_ingest.graph.rows import field_key
-from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.stored import Stored, source_names
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.jsonschema.data_keys import People, without_data_keys
 from toolpath_ingest.jsonschema.learned import beyond, completed, says_nothing, widened
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
+from toolpath_ingest.model.map import DoubtedFact, FactPath
 from toolpath_ingest.model.schema import leaves
 from toolpath_ingest.text.words import nouns
 
@@ -128,6 +128,26 @@ def forget(writer: Writer, embedder: EmbedderOf, tool: ToolSchema | None) -> lis
                 each.path[1] for each in stored.layers.probed if each not in probed and each.path[0] == "tools"
             }
     return sorted(forgotten)
+
+
+def record_probe(
+    writer: Writer,
+    embedder: EmbedderOf,
+    source: str,
+    facts: list[ProbedFact],
+    *,
+    shapes: Mapping[str, Json],
+    joins: list[DoubtedFact],
+    outdated: Collection[FactPath],
+) -> None:
+    """Add what real replies showed to a source's layers, in place of the probed facts that are `outdated`."""
+    stored = Stored.named(writer, source_names(writer, source)[0])
+    known = stored.layers.observed
+    doubts = [*{each.path: each for each in [*known.doubts, *joins]}.values()]
+    observed = known.model_copy(update={"shapes": known.shapes | dict(shapes), "doubts": doubts})
+    kept = [fact for fact in stored.layers.probed if fact.path not in outdated]
+    probed = [*{fact.path: fact for fact in [*kept, *facts]}.values()]
+    _store(writer, embedder, stored.with_layers(probed=probed), observed)
 
 
 def _store(writer: Writer, embedder: EmbedderOf, stored: Stored, observed: Observations) -> None:

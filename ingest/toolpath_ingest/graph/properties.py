@@ -5,7 +5,6 @@ import json
 import zlib
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.inference.effects import basis_of
 from toolpath_ingest.model import Json, ToolSchema
 
 _CHARACTERS_PER_TOKEN = 3.5
@@ -14,10 +13,11 @@ _CHARACTERS_PER_TOKEN = 3.5
 def tool_from(row: Row) -> ToolSchema:
     """A stored tool. Its name, source and effect live on the node, where people may change them."""
     tool = ToolSchema.model_validate_json(zlib.decompress(row["definition"]))
+    if row.get("effect_override") or row["effect"] != tool.effect:
+        tool.effect_basis = "manual" if row.get("effect_override") else "guessed"
     tool.name, tool.source, tool.effect = row["name"], row["source"], row["effect"]
     tool.first_name = row.get("first_name")
     show_stated(tool)
-    tool.effect_basis = "manual" if row.get("effect_override") else basis_of(tool)
     return tool
 
 

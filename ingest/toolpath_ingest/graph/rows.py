@@ -57,7 +57,8 @@ class ToolRows:
         return self.terms.get("summary")
 
     def node(self) -> Row:
-        return self.properties | self.terms | {"digest": self.digest, "definition": zlib.compress(self.definition, 3)}
+        packed = zlib.compress(self.definition, 3)
+        return self.properties | self.terms | {"digest": self.digest, "edges": self.edges, "definition": packed}
 
 
 def field_key(source: str, field: str) -> str:
@@ -92,6 +93,7 @@ def tool_rows(binder: ContractBinder, tools: Tools, terms: dict[str, Row], passi
             "action": about.action,
             "resource": resource,
             "inferred_resource": about.resource,
+            "outputs": tools.heads[name].outputs,
             "effect": tool.metadata.facts.effect,
             "inferred_effect": tool.effect,
             "inferred_basis": tool.effect_basis,

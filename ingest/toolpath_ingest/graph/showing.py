@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 
+from toolpath_cypher.queries import sync
+from toolpath_cypher.store import Graph
 from toolpath_ingest.graph.draft import Draft
+from toolpath_ingest.graph.links import facts_of_links, stated_links
 from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, key_of, members_of, with_tool_names
 from toolpath_ingest.graph.maps.parameters import Parameters, as_in_file, titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter, comment, document_of, yaml_lines
+from toolpath_ingest.graph.stored import Stored, source_names
+from toolpath_ingest.graph.writing import doubt_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FactPath
 
@@ -41,6 +46,18 @@ def _unsure(draft: Draft, facts: Flat, joins: list[Json]) -> Flat:
         if draft.merged.origins.get(path) not in draft.stored.layers.stated
         and any(path[:end] in doubted for end in range(1, len(path) + 1))
     }
+
+
+def shown_maps(graph: Graph, source: str | None, *, stated_only: bool) -> dict[str, "ShownMap"]:
+    """Of every source, or of one."""
+    shown = {}
+    for name in source_names(graph, source):
+        draft = Draft.of(graph, Stored.named(graph, name))
+        parameters = (each for facts in draft.merged.map.tools.values() for each in facts.parameters.values())
+        rows = sync.suggested_joins(graph, names=sorted({key for each in parameters for key in each.is_ or ()}))
+        doubts = [doubt_of(join) for row in rows for join in row["joins"] if join["source"] == name]
+        shown[name] = ShownMap(draft, facts_of_links(stated_links(graph, name)), doubts, stated_only=stated_only)
+    return shown
 
 
 class ShownMap:

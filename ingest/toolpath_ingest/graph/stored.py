@@ -4,9 +4,11 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, get_args
 
 from toolpath_cypher.database import Row
+from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.queries import sync, tools
 from toolpath_cypher.queries.sync import DrawnEdge, StoredSource, StoredTool
@@ -20,6 +22,7 @@ from toolpath_ingest.graph.naming import source_name
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import Coverage, EntityFacts, FactPath
 from toolpath_ingest.readers.protocol import Source
+from toolpath_ingest.text.names import did_you_mean
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Stored:
     written: Flat = field(default_factory=dict)  # the stated facts that its nodes were derived from
 
     @classmethod
-    def named(cls, graph: Graph, name: str) -> "Stored":
+    def named(cls, graph: Graph, name: str, *, recount: bool = False) -> "Stored":
         node = sync.stored_source(graph, source=name)
         if node is None:
             return cls(name)
@@ -42,35 +45,32 @@ class Stored:
         written = dict(layers.stated)
         for edge in drawn:
             layers.stated.update(_stated_by(edge, name, layers.stated))
-        return cls(name, node, sync.stored_tools(graph, source=name), layers, [edge["id"] for edge in drawn], written)
+        rows = sync.stored_tools(graph, source=name, recount=recount)
+        return cls(name, node, rows, layers, [edge["id"] for edge in drawn], written)
 
     @classmethod
     def continued_by(cls, graph: Graph, source: Source, name: str | None) -> "Stored":
         def operations_of(other: str) -> set[str]:
-            return {row["operation"] for row in sync.stored_tools(graph, source=other) if not row["retired"]}
+            rows = sync.stored_tools(graph, source=other, recount=False)
+            return {row["operation"] for row in rows if not row["retired"]}
 
-        return cls.named(graph, name or source_name(source, tools.sources(graph), operations_of))
+        return cls.named(graph, name or source_name(source, tools.sources(graph), operations_of), recount=True)
 
-    @property
+    @cached_property
     def is_current(self) -> bool:
         """Whether today's rules derived all of its nodes. An upgrade and a rename clear the digests of their tools."""
         is_derived = self.node is not None and self.node.get("derived") == RULES_VERSION
         return is_derived and all(row["digest"] for row in self.present)
 
-    @property
+    @cached_property
     def present(self) -> list[StoredTool]:
         """The tools that are not retired, in the document's order, in which inference names entities."""
         position = {name: at for at, name in enumerate((self.node and self.node.get("order")) or ())}
         return sorted((row for row in self.tools if not row["retired"]), key=lambda row: position.get(row["name"], 0))
 
-    @property
-    def joins(self) -> dict[str, str | None]:
-        """What each reference to another source meant when this one was written."""
-        return dict(json.loads((self.node and self.node.get("joins")) or "{}"))
-
     def heads(self) -> dict[str, Head]:
         return {
-            row["name"]: Head(row["document"], row["operation"], row["inferred_resource"], row["kind"])
+            row["name"]: Head(row["document"], row["operation"], row["inferred_resource"], row["kind"], row["outputs"])
             for row in self.present
         }
 
@@ -100,6 +100,14 @@ class Stored:
     def others(self, graph: Graph) -> Entities:
         """The entities of the other sources that its facts name."""
         return entities_of(graph, self.foreign_references())
+
+
+def source_names(graph: Graph, source: str | None) -> list[str]:
+    """Of every source, or of this one."""
+    names = [row["name"] for row in tools.sources(graph)]
+    if source is not None and source not in names:
+        raise NotFoundError(f"The catalog has no source {source!r}.{did_you_mean(source, names)}")
+    return names if source is None else [source]
 
 
 def entities_of(graph: Graph, foreign_references: Iterable[str]) -> Entities:

@@ -1,21 +1,25 @@
-"""Brings one stored source in line with a new reading of it, in one transaction."""
+"""Brings stored sources in line with a new reading of them, each in one transaction."""
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
+from itertools import count
 
 from pydantic import BaseModel
 
-from toolpath_cypher.queries import sync
+from toolpath_cypher.progress import Progress
+from toolpath_cypher.queries import reembed, sync
 from toolpath_cypher.store import Graph, Store, Writer
 from toolpath_ingest.graph.dependents import ChangedTools, lessons_broken_by, links_broken_by
 from toolpath_ingest.graph.draft import Difference, Draft, DraftContext, reads_the_same
+from toolpath_ingest.graph.saved_plans import review_plans
 from toolpath_ingest.graph.stored import Stored, ruled_digest
-from toolpath_ingest.graph.writing import TextVectors, write
+from toolpath_ingest.graph.workflows import bound, missing_apis
+from toolpath_ingest.graph.writing import EmbedderOf, TextVectors, write
 from toolpath_ingest.inference.wording import search_summary
 from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan
 from toolpath_ingest.readers.protocol import Document, Source
+from toolpath_ingest.text.embedding import load_embedder
 
 
 class IngestReport(BaseModel):
@@ -49,56 +53,81 @@ def already_stored(store: Store, document: Document, name: str | None) -> Ingest
     return IngestReport(sources=[found["name"]], unchanged=found["tools"]) if found else None
 
 
-@dataclass
-class Sync:
-    """Stores a new reading of a source."""
+def store_sources(
+    store: Store, sources: list[Source], name: str | None, model: str, embedder: EmbedderOf, progress: Progress
+) -> IngestReport:
+    """Empties `sources`, so that each is let go once it is stored."""
+    report = IngestReport()
+    for source, own_name in named(sources, name):
+        vectors = TextVectors(embedder, model, progress)
+        if source.unbound:
+            for api in store.read(partial(missing_apis, source=source)):
+                report += _sync(store, api, None, vectors)
+            source = store.read(partial(bound, source=source))
+        report += _sync(store, source, own_name, vectors)
+    report.broken_plans = review_plans(store, embedder)
+    return report
 
-    store: Store
-    source: Source
-    name: str | None
-    vectors: TextVectors
 
-    def run(self) -> IngestReport:
-        # The slow parts, inference and embedding, come before the lock.
-        self.vectors.progress(f"Linking {self.name or self.source.name}", 0, 0)
-        setting, self._seen = self.store.read(lambda reader: (self._look(reader), reader.state))
-        texts = self._new_summaries(setting.stored)
-        with ThreadPoolExecutor(1, "toolpath-infer") as pool:  # the model lets go of the GIL, so the two overlap
-            drafting = pool.submit(self._drafted, setting)
-            self.vectors.embed(texts)
-            self._draft = drafting.result()
-        self.vectors.embed(
-            self.store.read(partial(self.vectors.recall, difference=Difference(self._draft, setting.stored)))
-        )
-        return self.store.write(self._apply)
+def named(sources: list[Source], name: str | None) -> Iterator[tuple[Source, str | None]]:
+    """A folder that is ingested under a name is one source, but for its Arazzo documents."""
+    is_alone, taken = len(sources) == 1, {name}
+    while sources:
+        source, own = sources.pop(0), name
+        if name and source.unbound and not is_alone:
+            wanted = f"{name}-{source.name}"
+            own = next(each for number in count(1) if (each := wanted + f"-{number}" * (number > 1)) not in taken)
+            taken.add(own)
+        yield source, own
 
-    def _drafted(self, setting: DraftContext) -> Draft:
-        draft = Draft(self.source, setting, infers=True)
-        draft.entities  # noqa: B018
-        return draft
 
-    def _new_summaries(self, stored: Stored) -> list[str]:
-        """The texts that are known before inference. An MCP tool's names its server, and is not among them."""
-        known = {row["summary"] for row in stored.tools}
-        tools = [] if self.source.kind == "mcp" else self.source.tools
-        return [text for text in map(search_summary, tools) if text not in known]
+def _sync(store: Store, source: Source, name: str | None, vectors: TextVectors) -> IngestReport:
+    """The slow parts come before the lock: inference, and beside it all but the end of the embedding."""
 
-    def _look(self, graph: Graph) -> DraftContext:
-        return DraftContext.of(graph, self.source, Stored.continued_by(graph, self.source, self.name))
+    def look(graph: Graph) -> DraftContext:
+        return DraftContext.of(graph, source, Stored.continued_by(graph, source, name))
 
-    def _apply(self, writer: Writer) -> IngestReport:
-        is_untouched = self._seen is not None and writer.state.revision == self._seen.revision + 1
-        setting = self._draft.setting if is_untouched else self._look(writer)
-        if not setting.is_like(self._draft.setting):  # someone curated the source, or took a name, meanwhile
-            self._draft = self._drafted(setting)
-        self.vectors.progress(f"Writing {setting.stored.name}", 0, 0)
-        difference = Difference(self._draft, setting.stored)
+    def apply(writer: Writer) -> IngestReport:
+        now = setting if seen and writer.state.revision == seen.revision + 1 else look(writer)
+        if not now.is_like(drafts[-1].setting):  # someone curated the source, or took a name, meanwhile
+            drafts.append(Draft(source, now, infers=True))
+        draft = drafts[-1]
+        vectors.progress(f"Writing {now.stored.name}", 0, 0)
+        difference = Difference(draft, now.stored)
         formers = difference.formers(writer)
-        stale = self._draft.stale_facts() + _stale_links_and_lessons(writer, ChangedTools(formers, self._draft.named))
-        stale += write(writer, self.vectors, [difference], is_read=True)
+        stale = draft.stale_facts() + _stale_links_and_lessons(writer, ChangedTools(formers, draft.named))
+        stale += write(writer, vectors, [difference], is_read=True)
         report = report_of(difference, formers)
         report.warnings = stale + report.warnings
         return report
+
+    vectors.progress(f"Linking {name or source.name}", 0, 0)
+    setting, seen = store.read(lambda reader: (look(reader), reader.state))
+    known = {row["summary"] for row in setting.stored.tools}
+    texts = map(search_summary, [] if source.kind == "mcp" else source.tools)  # an MCP tool's will name its server
+    with vectors.embedding([text for text in texts if text not in known]) as nearly_done:
+        drafts = [Draft(source, setting, infers=True)]  # the last one holds, also if the transaction is repeated
+        vectors.embed(store.read(partial(vectors.recall, change=Difference(drafts[0], setting.stored))))
+        nearly_done.wait()
+        return store.write(apply)
+
+
+def reembed_catalog(store: Store, model: str, progress: Progress) -> int:
+    """Returns how many vectors were replaced. They change in one transaction, and their index is built after it."""
+    embedder = load_embedder(model, progress)
+    vectors = TextVectors(lambda _: embedder, model, progress)
+
+    def replace(writer: Writer) -> int:
+        rows = reembed.texts(writer)
+        vectors.embed(row["text"] for row in rows)  # nothing is left, unless an ingest came between
+        reembed.vectors(writer, rows=[{"id": row["id"], "embedding": vectors.listed(row["text"])} for row in rows])
+        reembed.model(writer, model=model, dimensions=embedder.dimensions, baseline=embedder.baseline)
+        return len(rows)
+
+    vectors.embed(row["text"] for row in store.read(reembed.texts))  # the slow part comes before the lock
+    replaced = store.write(replace)
+    store.fit_vector_index(embedder.dimensions)
+    return replaced
 
 
 def _stale_links_and_lessons(graph: Graph, touched: ChangedTools) -> list[Finding]:

@@ -3,7 +3,10 @@
 import json
 import logging
 import re
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,11 +21,13 @@ from toolpath_ingest.graph.draft import Difference, Draft
 from toolpath_ingest.graph.entity_rows import field_row, similar_fields
 from toolpath_ingest.graph.maps.printing import yaml_lines
 from toolpath_ingest.graph.maps.resolving import Names
-from toolpath_ingest.graph.stored import Stored, entities_of, ruled_digest
+from toolpath_ingest.graph.stored import Stored, entities_of, ruled_digest, source_names
 from toolpath_ingest.model import Finding, Json
 from toolpath_ingest.text.embedding import Embedder, Vectors
 
 EmbedderOf = Callable[[str], Embedder]  # by the model's name
+
+_LAST_TEXTS = 400  # so many may be embedded while a write holds the lock
 
 _log = logging.getLogger(__name__)
 
@@ -35,23 +40,53 @@ class TextVectors:
     model: str
     progress: Progress = silent
     by_text: dict[str, Vectors] = field(default_factory=dict)
+    _pending: dict[str, Future[None]] = field(default_factory=dict)
 
     def embed(self, texts: Iterable[str]) -> None:
-        if self.embedder and (missing := [text for text in dict.fromkeys(texts) if text not in self.by_text]):
-            self.by_text |= zip(missing, self.embedder(self.model).embed_summaries(missing, self.progress), strict=True)
+        """Returns once all of them have a vector, unless there is no embedder."""
+        texts = [*dict.fromkeys(texts)]
+        for work in {self._pending[text] for text in texts if text in self._pending}:
+            work.result()
+        self._add([text for text in texts if text not in self.by_text], self.progress)
 
-    def recall(self, graph: Graph, difference: Difference) -> list[str]:
+    @contextmanager
+    def embedding(self, texts: list[str]) -> Iterator[threading.Event]:
+        """Embed in another thread until the block ends. The event is set once only a few texts are left."""
+        nearly_done, is_left = threading.Event(), False
+
+        def progress(task: str, done: int, total: int) -> None:
+            if is_left:
+                raise CancelledError
+            if total - done <= _LAST_TEXTS:
+                nearly_done.set()
+            self.progress(task, done, total)
+
+        with ThreadPoolExecutor(1, "toolpath-ingest") as pool:
+            work = pool.submit(self._add, [*dict.fromkeys(texts)], progress)
+            work.add_done_callback(lambda _: nearly_done.set())
+            self._pending = dict.fromkeys(texts, work)
+            try:
+                yield nearly_done
+            finally:
+                is_left = True
+
+    def listed(self, text: str | None) -> list[float] | None:
+        """A text's vector as the driver sends it, if it has one."""
+        return list(self.by_text[text].tolist()) if text in self.by_text else None
+
+    def _add(self, texts: list[str], progress: Progress) -> None:
+        if self.embedder and texts:
+            self.by_text |= zip(texts, self.embedder(self.model).embed_summaries(texts, progress), strict=True)
+
+    def recall(self, graph: Graph, change: Difference) -> list[str]:
         """Fetch the stored vectors that a write needs, and return the texts that are left to embed.
 
         A tool that moved, say from `/v1` to `/v2`, is a new one with an old text.
         """
-        texts = [
-            *difference.new_summaries.values(),
-            *(row["text"] for row in difference.draft.entities.fields.values()),
-        ]
-        missing = [text for text in texts if text is not None and text not in self.by_text]
-        if missing and difference.stored.node:
-            found = sync.vectors(graph, source=difference.stored.name, texts=missing)
+        texts = [*change.new_summaries.values(), *(row["text"] for row in change.draft.entities.fields.values())]
+        missing = [text for text in texts if not (text is None or text in self.by_text or text in self._pending)]
+        if missing and change.stored.node:
+            found = sync.vectors(graph, source=change.stored.name, texts=missing)
             self.by_text |= {text: np.array(vector, np.float32) for text, vector in found.items()}
         return missing
 
@@ -66,24 +101,28 @@ def rewrite(writer: Writer, embedder: EmbedderOf | None, *drafts: Draft) -> list
 
 def write(writer: Writer, vectors: TextVectors, changes: list[Difference], *, is_read: bool = False) -> list[Finding]:
     """Returns the stated facts of other sources that no longer fit these. `is_read` means from their documents."""
-    fields = []
+    touched = []  # the keys of fields
     for change in changes:  # nodes first, since edges cross between sources
         vectors.embed(vectors.recall(writer, change))
         _write_source(writer, change, is_read=is_read)
-        fields += _write_entities(writer, change.draft, vectors)
+        touched += _write_entities(writer, change.draft, vectors)
     for change in changes:
-        _write_tools(writer, change, vectors)
-        _write_entity_edges(writer, change.draft, vectors)
+        _write_tools(writer, change)
+        touched += _write_entity_edges(writer, change.draft, vectors)
     if len(changes) > 1 or any(writer.state.tools > len(each.stored.present) for each in changes):  # other sources
-        _suggest_joins(writer, fields)
-    for change in changes:
-        joined = [reference.partition("/")[0] for reference in change.stored.joins]
-        sync.sweep(writer, sources=sorted({change.stored.name, *joined}))
+        _suggest_joins(writer, touched)
+    if rewritten := {change.stored.name for change in changes if change.stored.node}:
+        sync.sweep(writer, keys=touched, sources=sorted(rewritten | {key.partition("/")[0] for key in touched}))
+    for change in changes:  # last, since the embedding may still be running
+        texts = change.new_summaries
+        vectors.embed(texts.values())
+        sync.tool_vectors(writer, rows=[{"name": name, "embedding": vectors.listed(texts[name])} for name in texts])
     return _rejoin(writer, vectors.embedder)
 
 
 def remove_source(writer: Writer, embedder: EmbedderOf | None, source: str) -> None:
     """All that is known of it goes. Only what people stated in other sources waits for its return."""
+    source_names(writer, source)  # refuses an unknown one
     fields = sync.stored_fields(writer, source=source, entities=None, tools=[])
     sync.remove_source(writer, source=source)
     for other in tool_queries.sources(writer):
@@ -131,12 +170,11 @@ def _write_source(writer: Writer, change: Difference, *, is_read: bool) -> None:
     draft, stored = change.draft, change.stored
     layers, known = draft.stored.layers, draft.merged.map
     joins = {each: draft.names.qualified(each) for each in draft.stored.foreign_references()}
-    edges = sum(tool.edges for tool in draft.tools)
-    if stored.node and draft.scope.entities is not None:  # an edge that someone deleted must still be missed
-        edges += stored.node["edges"] - sum(change.matched[tool.name]["edges"] for tool in draft.tools)
+    edges = {row["name"]: row["edges"] for row in stored.present if row["name"] in draft.named}
+    edges |= {tool.name: tool.edges for tool in draft.tools}
     properties = layers.properties() | {
         "tools": len(draft.named),
-        "edges": edges,
+        "edges": sum(edges.values()),
         "order": [*draft.named],
         "me": known.me if known.me in draft.named else None,
         "callable": known.callable is not False,
@@ -169,32 +207,27 @@ def _reading_of(draft: Draft) -> Row:
 def _write_entities(writer: Writer, draft: Draft, vectors: TextVectors) -> list[str]:
     """Returns the keys of the fields in scope, as they were and as they are."""
     source, scope = draft.stored.name, draft.scope
-    stored = sync.stored_fields(writer, source=source, entities=scope.entities, tools=scope.tools)
+    stored = {}
+    if draft.stored.node:
+        stored = sync.stored_fields(writer, source=source, entities=scope.entities, tools=scope.tools)
     # A field that the draft lacks is swept away later, unless another tool or source still leads to it.
     fields = {key: field_row(key, draft.names, draft.binder.entities) for key in stored.keys() - draft.entities.fields}
     fields |= draft.entities.fields
+    vectors.embed(row["text"] for row in fields.values() if row["text"])
     rows = []
     for key, row in fields.items():
-        old, vector = stored.get(key), vectors.by_text.get(row["text"])
-        row["text"] = None if vector is None else row["text"]
-        if old is None or any(old[name] != row[name] for name in old):
-            rows.append(row | {"embedding": None if vector is None else vector.tolist()})
+        row["text"] = row["text"] if row["text"] in vectors.by_text else None
+        if key not in stored or any(value != row[name] for name, value in stored[key].items()):
+            rows.append(row | {"embedding": vectors.listed(row["text"])})
     sync.resources(writer, source=source, rows=[*draft.entities.resources.values()])
     sync.fields(writer, source=source, rows=rows)
     return [*fields]
 
 
-def _write_tools(writer: Writer, change: Difference, vectors: TextVectors) -> None:
+def _write_tools(writer: Writer, change: Difference) -> None:
     source, tools = change.stored.name, change.outdated
-    embeddings = {name: vectors.by_text[text].tolist() for name, text in change.new_summaries.items()}
     rows = [
-        {
-            "name": tool.name,
-            "properties": tool.node(),
-            "embedding": embeddings.get(tool.name),
-            "to_fields": tool.to_fields,
-            "to_entities": tool.to_entities,
-        }
+        {"name": tool.name, "properties": tool.node(), "to_fields": tool.to_fields, "to_entities": tool.to_entities}
         for tool in tools
     ]
     sync.tools(writer, source=source, rows=rows)
@@ -202,13 +235,16 @@ def _write_tools(writer: Writer, change: Difference, vectors: TextVectors) -> No
     _log.info("Synced %s: %d tools written, %d removed", source, len(tools), len(change.removed))
 
 
-def _write_entity_edges(writer: Writer, draft: Draft, vectors: TextVectors) -> None:
+def _write_entity_edges(writer: Writer, draft: Draft, vectors: TextVectors) -> list[str]:
+    """Returns the keys at the ends of the edges that it deleted."""
     similar = similar_fields([*draft.entities.fields.values()], vectors.by_text, writer.state.baseline)
-    wanted = draft.entities.edges.union(similar)
-    stored = sync.entity_edges(writer, source=draft.stored.name, entities=draft.scope.entities)
-    sync.remove_edges(writer, rows=[row["id"] for row in stored if tuple(row["edge"]) not in wanted])
+    wanted, source = draft.entities.edges.union(similar), draft.stored
+    stored = sync.entity_edges(writer, source=source.name, entities=draft.scope.entities) if source.node else []
+    gone = [row for row in stored if tuple(row["edge"]) not in wanted]
+    sync.remove_edges(writer, rows=[row["id"] for row in gone])
     rows = [
         {"type": kind, "from": start, "to": end, "edge": {"evidence": evidence, "score": score}}
         for kind, start, end, evidence, score in sorted(wanted - {tuple(row["edge"]) for row in stored}, key=str)
     ]
     sync.create_entity_edges(writer, rows=rows)
+    return [key for row in gone for key in row["edge"][1:3]]

@@ -9,8 +9,9 @@ from fastapi import FastAPI
 from helpers import ROOT, array, cypher, graph_of, mcp_tool, operation, parameter, record, serving, spec, toolpath
 from toolpath import BindingError, HttpExecutor, NotFoundError, SourceError
 from toolpath.gateway.team.team import Team
-from toolpath_ingest.graph.mapping import record_probe
+from toolpath_ingest.graph.maps.facts import nested
 from toolpath_ingest.graph.maps.layers import ProbedFact
+from toolpath_ingest.graph.observing import record_probe
 
 CUSTOMERS = {
     "get": operation("listCustomers", "List customers", array(record("Customer", id="integer", name="string")))
@@ -183,6 +184,37 @@ def test_a_bad_file_changes_nothing_and_names_each_line_with_the_nearest_names(c
         each for each in expected if not any(f"line {each[0]}: " in line and each[1] in line for line in told)
     ] == []
     assert (len(told), company.map(stated=True)) == (len(expected) + 1, {"billing": {}, "crm": {}})
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "told"),
+    [
+        ("entities invoice key", [[]], "at least one field"),
+        ("entities invoice within", "invoice", "within itself"),
+        ("entities invoice fields state type_in", "kind", "No row of invoice has a value at 'kind'"),
+        ("entities invoice fields no last_segment_of", "href", "No row of invoice has a value at 'href'"),
+        (
+            "tools listInvoices returns",
+            [{"entity": "invoice", "at": "items[]", "when": {"stat": 1}}],
+            r"items\[\].state",
+        ),
+        ("tools statement parameters customer_id value", "$bill.id", "no entity 'bill'"),
+        ("tools statement parameters customer_id form", "Customer/", "has one {}"),
+        ("tools listInvoices paging max", 0, "at least 1"),
+        ("me", "refund_v1_post", "writes"),
+    ],
+)
+def test_a_fact_that_cannot_hold_is_refused(company, path, value, told):
+    with pytest.raises(SourceError, match=told):
+        company.apply_map({"billing": nested({tuple(path.split()): value})})
+
+
+def test_a_file_may_name_a_tool_as_its_document_does_though_another_source_took_that_name(company):
+    company.ingest(spec({"/customers": CUSTOMERS}, "Shop"), "shop")
+    company.apply_map({"shop": {"tools": {"listCustomers": {"effect": "write"}}}})
+    effects = [company.tool(name).effect for name in ("listCustomers", "shop_listCustomers")]
+    company.remove("shop")
+    assert effects == ["read", "write"]
 
 
 def test_a_fact_that_a_new_version_breaks_is_reported_and_kept(company):

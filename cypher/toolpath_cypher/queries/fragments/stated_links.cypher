@@ -1,8 +1,10 @@
 // Gives each `link` that people made from a `producer` to a `consumer` of one source. Either may be retired.
-MATCH (:Catalog {toolpath_key: $catalog})-[:HAS|OFFERS|KEEPS*1..2]->(consumer:ToolSchema|RetiredTool {source: $source})
-CALL (consumer) {
-  MATCH (consumer)<-[link:FEEDS|UNLINKED]-(producer:ToolSchema|RetiredTool) RETURN link, producer
+// Such edges are few, so they are found by their types, and no tool without one is read.
+CALL () {
+  MATCH (producer)-[link:FEEDS|UNLINKED]->(consumer) RETURN link, producer, consumer
   UNION ALL
-  MATCH (consumer)-[link:REQUIRES]->(producer:ToolSchema|RetiredTool) RETURN link, producer
+  MATCH (consumer)-[link:REQUIRES]->(producer) RETURN link, producer, consumer
 }
 WITH * WHERE link.inferred IS NULL AND NOT coalesce(link.evidence, '') IN ['observed', 'trace', 'declared']
+  AND consumer.source = $source AND all(tool IN [producer, consumer]
+    WHERE tool:ToolSchema|RetiredTool AND tool.toolpath_key STARTS WITH $catalog)

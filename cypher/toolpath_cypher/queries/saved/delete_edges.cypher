@@ -1,8 +1,8 @@
 // Deletes every edge of a saved plan, and then the removed plans that were kept for these edges alone.
 MATCH (catalog:Catalog {toolpath_key: $catalog})
-CALL (catalog) {
-  MATCH (catalog)-[:HAS|OFFERS|KEEPS*1..2]->(:ToolSchema|RetiredTool)-[edge:CALLS|FEEDS]->()
-  WHERE edge:CALLS OR edge.plan IS NOT NULL
+CALL () {
+  MATCH (start)-[edge:CALLS|FEEDS]->()
+  WHERE (edge:CALLS OR edge.plan IS NOT NULL) AND start.toolpath_key STARTS WITH $catalog
   DELETE edge
 }
 MATCH (catalog)-[:KEEPS]->(plan:RetiredTool)

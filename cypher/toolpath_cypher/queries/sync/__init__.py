@@ -13,11 +13,9 @@ class StoredSource(TypedDict):
     title: str
     origin: str
     origins: list[str]  # the last file and the last URL that it was read from
-    edges: int  # those that its tools were given
     digest: NotRequired[str]  # the RULES_VERSION and the hash of the document, with a colon between
     derived: NotRequired[int]  # the RULES_VERSION that last derived all of its nodes
     order: NotRequired[list[str]]  # its tools' names, in the document's order
-    joins: NotRequired[str]
 
 
 class StoredTool(TypedDict):
@@ -27,6 +25,7 @@ class StoredTool(TypedDict):
     operation: str
     kind: Literal["http", "plan", "function"]
     inferred_resource: str
+    outputs: int
     digest: str
     terms_digest: str
     summary: str
@@ -62,8 +61,8 @@ def stored_source(graph: Graph, *, source: str) -> StoredSource | None:
     return next((row["source"] for row in graph.rows("sync/stored_source", source=source)), None)
 
 
-def stored_tools(graph: Graph, *, source: str) -> list[StoredTool]:
-    return list(graph.rows("sync/stored_tools", source=source)[0]["tools"])
+def stored_tools(graph: Graph, *, source: str, recount: bool) -> list[StoredTool]:
+    return list(graph.rows("sync/stored_tools", source=source, recount=recount)[0]["tools"])
 
 
 def stored_fields(graph: Graph, *, source: str, entities: list[str] | None, tools: list[str]) -> dict[str, Row]:
@@ -112,8 +111,8 @@ def remove_source(writer: Writer, *, source: str) -> None:
     writer.rows("sync/remove_source", source=source)
 
 
-def sweep(writer: Writer, *, sources: list[str]) -> None:
-    writer.rows("sync/sweep", sources=sources)
+def sweep(writer: Writer, *, keys: list[str], sources: list[str]) -> None:
+    writer.rows("sync/sweep", keys=keys, sources=sources)
 
 
 def join_sources(writer: Writer, *, names: list[str]) -> None:
@@ -127,6 +126,7 @@ def sum_up(writer: Writer) -> None:
 resources = batched("sync/resources")
 fields = batched("sync/fields")
 tools = batched("sync/tools")
+tool_vectors = batched("sync/tool_vectors")
 tool_edges = batched("sync/tool_edges")
 create_entity_edges = batched("sync/create_entity_edges")
 doubts = batched("sync/doubts")

@@ -7,10 +7,6 @@ SET tool:Tool_CATALOG_ID, tool += row.properties, tool.name = row.name, tool.sou
 @marked(tool)
 MERGE (source)-[:OFFERS]->(tool)
 WITH tool, row
-CALL (tool, row) {
-  WITH * WHERE row.embedding IS NOT NULL
-  CALL db.create.setNodeVectorProperty(tool, 'embedding', row.embedding)
-}
 CALL (tool) {
   MATCH (tool)-[old {inferred: true}]->()
   DELETE old

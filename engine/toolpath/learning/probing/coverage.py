@@ -18,8 +18,7 @@ from toolpath.learning.probing.crawl import (
     parents_of,
     whole_list,
 )
-from toolpath_ingest.graph.maps.completing import key_fields
-from toolpath_ingest.graph.maps.facts import entity_of, short
+from toolpath_ingest.graph.maps.facts import entity_of, key_fields, short
 from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts, ParameterFacts

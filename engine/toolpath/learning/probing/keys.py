@@ -6,8 +6,7 @@ from typing import Any
 
 from toolpath.learning.probing.api import Api
 from toolpath.learning.probing.crawl import Crawl, Record, key_places, parents_of, whole_list
-from toolpath_ingest.graph.maps.completing import key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import entity_of, short, split
+from toolpath_ingest.graph.maps.facts import entity_of, key_fields, name_fields, short, split
 from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.model import ToolSchema

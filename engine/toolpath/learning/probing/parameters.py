@@ -7,7 +7,7 @@ from toolpath.learning.probing.crawl import Crawl, Record, Sample, key_places, m
 from toolpath.planning.parameters import accepted
 from toolpath.query.ordering import Incomparable, Scale, ranks
 from toolpath.query.predicates import holds
-from toolpath_ingest.graph.maps.completing import is_lacking
+from toolpath_ingest.graph.maps.facts import is_lacking
 from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model.map import NO_KEY, FieldFacts, Operator
 

@@ -15,10 +15,9 @@ from toolpath.learning.probing.shapes import check_envelopes, check_names, check
 from toolpath.running.executor import Executors, Router
 from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, RunError
-from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.mapping import record_probe
-from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.observing import record_probe
+from toolpath_ingest.graph.stored import Stored, source_names
 from toolpath_ingest.jsonschema.data_keys import People
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.people import people_among

@@ -10,7 +10,7 @@ from toolpath.learning.probing.crawl import Crawl, Sample, is_flag, main_returns
 from toolpath.query.ordering import DAY, moment
 from toolpath.running.scans.replies import rows_of
 from toolpath_cypher.errors import LimitError
-from toolpath_ingest.graph.maps.completing import is_lacking, key_fields, name_fields
+from toolpath_ingest.graph.maps.facts import is_lacking, key_fields, name_fields
 from toolpath_ingest.graph.observing import add_shape, nouns_of, parameter_nouns, shape_of
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.jsonschema.data_keys import People

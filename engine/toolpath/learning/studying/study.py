@@ -15,11 +15,10 @@ from toolpath_cypher.errors import InputError, ModelError
 from toolpath_cypher.progress import Progress
 from toolpath_ingest.documents.parsing import decode, read_file
 from toolpath_ingest.documents.saving import save_text
-from toolpath_ingest.graph.applying import source_names
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.mapping import shown_maps
 from toolpath_ingest.graph.properties import estimate_tokens
-from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.showing import shown_maps
+from toolpath_ingest.graph.stored import Stored, source_names
 
 _SIZES = (20, 5)  # tools in a brief, and in one that is asked again since it or its answer was too long
 _AT_ONCE = 4

@@ -1,9 +1,8 @@
 """Works out what follows from probed and stated facts, so that a short file gives a whole map."""
 
-import re
 from collections.abc import Iterator
 
-from toolpath_ingest.graph.maps.facts import key_of, split
+from toolpath_ingest.graph.maps.facts import is_lacking, key_fields, key_of, name_fields, split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.parameters import input_at
@@ -74,14 +73,6 @@ def meaning_of(known: SourceMap, entity: str, field: str) -> str:
     facts = known.entities.get(entity, EntityFacts())
     target = facts.fields.get(field, FieldFacts()).is_
     return target[0] if target and target != [NO_KEY] and field not in key_fields(facts) else f"{entity}.{field}"
-
-
-def key_fields(entity: EntityFacts) -> list[str]:
-    return [field for key in entity.key or () for field in ([key] if isinstance(key, str) else key)]
-
-
-def name_fields(entity: EntityFacts) -> list[str]:
-    return [field for name in entity.name or () for field in re.findall(r"\{([^{}]+)\}", name) or [name]]
 
 
 def is_listed(known: SourceMap, entity: str) -> bool:
@@ -267,7 +258,3 @@ def _carry_over_foreign_key(merged: Merged, tools: Tools, entity: str, field: st
             if (path := ("tools", name, "parameters", place, "is")) not in merged.origins:
                 merged.edit_tool(name).parameters.setdefault(place, ParameterFacts()).is_ = facts.fields[field].is_
                 merged.doubts = [doubt for doubt in merged.doubts if doubt.path != path]
-
-
-def is_lacking(lacks: list[str] | None, field: str) -> bool:
-    return any(field == each or field.startswith((f"{each}.", f"{each}[")) for each in lacks or ())

@@ -1,10 +1,11 @@
 """A map as single facts, each under its path. In this form maps are merged, compared and edited."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.map import FactPath, Facts, SourceMap
+from toolpath_ingest.model.map import EntityFacts, FactPath, Facts, SourceMap
 
 Flat = dict[FactPath, Any]
 
@@ -99,6 +100,18 @@ def entity_of(key: str) -> str:
 def short(entity: str) -> str:
     """An entity's name without its source."""
     return entity.partition("/")[2]
+
+
+def key_fields(entity: EntityFacts) -> list[str]:
+    return [field for key in entity.key or () for field in ([key] if isinstance(key, str) else key)]
+
+
+def name_fields(entity: EntityFacts) -> list[str]:
+    return [field for name in entity.name or () for field in re.findall(r"\{([^{}]+)\}", name) or [name]]
+
+
+def is_lacking(lacks: list[str] | None, field: str) -> bool:
+    return any(field == each or field.startswith((f"{each}.", f"{each}[")) for each in lacks or ())
 
 
 def references(facts: Flat) -> list[str]:

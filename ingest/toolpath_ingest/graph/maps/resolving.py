@@ -5,17 +5,19 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from toolpath_ingest.graph.maps.completing import key_fields, name_fields
-from toolpath_ingest.graph.maps.facts import flat_of, key_of, references, split
+from toolpath_ingest.graph.maps.facts import flat_of, key_fields, key_of, name_fields, references, split
 from toolpath_ingest.graph.maps.merging import DEFAULTS, Merged
 from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import NO_KEY, EntityFacts, FactPath, FieldFacts, SourceMap, ToolFacts
+from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, leaves, main_type
 from toolpath_ingest.text.names import did_you_mean, misspelling_of, squashed
 
 Entities = Mapping[str, Mapping[str, EntityFacts]]  # by source and name
 
+_ORDERS = ("created", "updated", "rank")  # these need no field of that name
+_FOUND_VALUE = re.compile(r"\$([^\W\d][\w/-]*)\.(.+)")
 _ENTITY_NAME = re.compile(r"[\w-]{1,200}")
 
 
@@ -28,13 +30,13 @@ class Names:
 
     def __init__(self, source: str, own: Mapping[str, EntityFacts], others: Entities) -> None:
         self.source = source
-        self._entities = {**others, source: own}
+        self.entities = {**others, source: own}
 
     def qualified(self, reference: str) -> str | None:
         """`source/entity` or `source/entity.field`, if there is such."""
         source, entity, field = split(reference)
         source = source or self.source
-        entities = self._entities.get(source, {})
+        entities = self.entities.get(source, {})
         if entity not in entities:
             entity = next((name for name, facts in entities.items() if entity in (facts.also or ())), "")
         if entity not in entities or (field and not has_field(entities[entity], field)):
@@ -45,18 +47,18 @@ class Names:
         return [*filter(None, map(self.qualified, listed or ()))] or None
 
     def field_facts(self, source: str, entity: str, path: str) -> FieldFacts | None:
-        found = self._entities.get(source, {}).get(entity)
+        found = self.entities.get(source, {}).get(entity)
         return found.fields.get(path) or FieldFacts() if found and has_field(found, path) else None
 
     def fault(self, reference: str, *, is_field: bool) -> str | None:
         source, entity, field = split(reference)
         name = source or self.source
-        if name not in self._entities:
-            return f"The catalog has no source {name!r}.{did_you_mean(name, self._entities)}"
+        if name not in self.entities:
+            return f"The catalog has no source {name!r}.{did_you_mean(name, self.entities)}"
         found = self.qualified(f"{source}/{entity}" if source else entity)
         if found is None:
-            return f"{name} has no entity {entity!r}.{did_you_mean(entity, self._entities[name])}"
-        facts = self._entities[name][found.partition("/")[2]]
+            return f"{name} has no entity {entity!r}.{did_you_mean(entity, self.entities[name])}"
+        facts = self.entities[name][found.partition("/")[2]]
         if is_field and not field:
             key = [*key_fields(facts), "id"][0]
             return f"{reference!r} is an entity. Name one of its keys, such as `{reference}.{key}`."
@@ -83,7 +85,7 @@ class Names:
             )
             for place, each in facts.parameters.items()
         }
-        returns = facts.returns and [rows for rows in facts.returns if rows.entity in self._entities[self.source]]
+        returns = facts.returns and [rows for rows in facts.returns if rows.entity in self.entities[self.source]]
         return facts.model_copy(update={"parameters": parameters, "returns": returns})
 
 
@@ -122,15 +124,24 @@ class _Checker:
     def _used(self) -> set[str]:
         return {split(each)[1] for each in references(flat_of(self._map))}
 
-    def _is_closed(self, entity: str) -> bool:
-        """Whether a schema lists the members of all of its rows."""
-        schemas = [
-            at_path(self._tools[name].output_schema, rows.at)
+    def _row_schemas(self, entity: str) -> list[Json]:
+        """The schemas of an entity's rows, or none unless each of them lists its members."""
+        returned = [
+            (name, rows.at)
             for name, facts in self._map.tools.items()
             for rows in facts.returns or ()
             if rows.entity == entity and name in self._tools
         ]
-        return bool(schemas) and all(schema and schema.get("properties") for schema in schemas)
+        self._tools.prefetch(name for name, _ in returned)
+        schemas = [at_path(self._tools[name].output_schema, at) or {} for name, at in returned]
+        return schemas if all(schema.get("properties") for schema in schemas) else []
+
+    def _has_root(self, entity: str, below: frozenset[str] = frozenset()) -> bool:
+        """Whether some chain of its parents ends."""
+        facts = self._map.entities.get(entity)
+        if facts is None or not facts.within:
+            return True
+        return entity not in below and any(self._has_root(parent, below | {entity}) for parent in facts.within)
 
     def faults(self, path: FactPath, value: Any) -> Iterator[str | None]:
         key = key_of(path)
@@ -153,6 +164,25 @@ class _Checker:
             yield fault and Remark(fault)
         elif key == "effect" and self._tools.heads[path[1]].kind == "plan":
             yield plan_has_no_effect(path[1])
+        elif key == "me" and self._effect(value) == "write":
+            yield f"{value} writes, so no lookup may call it. State its `effect` if it only reads."
+        elif key == "form" and value.count("{}") != 1:
+            yield f"A form has one {{}} where its key goes, and {value[:200]!r} has {value.count('{}')}."
+        elif key == "value" and isinstance(value, str) and (found := _FOUND_VALUE.fullmatch(value)):
+            yield self._no_value(*found.groups())
+        elif path[-2:] == ("paging", "max") and value < 1:
+            yield "The largest size of a page is at least 1."
+
+    def _effect(self, tool: str) -> str:
+        return self._merged.facts.get(("tools", tool, "effect")) or self._tools[tool].effect
+
+    def _no_value(self, entity: str, field: str) -> str | None:
+        """What is wrong with `$entity.field` or `$me.field`."""
+        if entity == "me":
+            me = self._map.tools.get(self._map.me or "")
+            return self._not_in_rows(str(self._map.me), field) if me and me.returns else None
+        is_joined = any(self._names.qualified(f"{source}/{entity}.{field}") for source in self._names.entities)
+        return None if is_joined else self._names.fault(f"{entity}.{field}", is_field=True)
 
     def _of_entity(self, path: FactPath, value: Any) -> Iterator[str | None]:
         name, entity, guessed = path[1], self._map.entities[path[1]], self._merged.guessed_fields
@@ -161,11 +191,19 @@ class _Checker:
                 yield f"An entity's name is letters, digits and underscores, and {name[:200]!r} is not."
             if (not entity.key or misspelling_of(name, self._inferred)) and name not in self._used:
                 yield f"{self._names.source} has no entity {name!r}.{did_you_mean(name, self._inferred)}"
+        if path[2:] == ("key",) and not (value and all(value)):
+            yield "A key has at least one field."
+        elif path[2:] == ("within",) and not self._has_root(name):
+            yield f"{name} would be within itself. Name a parent that is not."
+        elif key_of(path) in ("type_in", "last_segment_of"):
+            schemas = self._row_schemas(name)
+            if schemas and all(at_path(schema, value) is None for schema in schemas):
+                yield f"No row of {name} has a value at {value!r}.{did_you_mean(value, entity.fields)}"
         named = {"key": key_fields(entity), "name": name_fields(entity), "created": [value], "updated": [value]}
         for field in path[3:4] if path[2:3] == ("fields",) else named.get(path[-1], ()):
             facts = entity.fields.get(field)
             is_declared = facts and (facts.type or facts.last_segment_of or facts.open)
-            if (name, field) in guessed and not is_declared and self._is_closed(name):
+            if (name, field) in guessed and not is_declared and self._row_schemas(name):
                 shown = {each: own for each, own in entity.fields.items() if (name, each) not in guessed}
                 yield _no_field(name, EntityFacts(fields=shown), field)
 
@@ -180,6 +218,11 @@ class _Checker:
         if schema and main_type(schema) == "array" and schema.get("items", {}).get("properties"):
             yield f"The result of {tool} has a list at {rows['at']!r}. Its rows are at {rows['at'] + '[]'!r}."
         yield from (_no_field(rows["entity"], entity, field) for field in rows.get("fields", ()))
+        for path in (*rows.get("when", ()), *rows.get("fields", {}).values()) if schema else ():
+            yield self._no_path(tool, join(rows["at"], path))
+        order = rows.get("order", "rank").removeprefix("-")
+        if order not in _ORDERS and (fault := _no_field(rows["entity"], entity, order)):
+            yield Remark(fault)  # a list may be ordered by what no row shows
 
     def _no_path(self, tool: str, path: str) -> str | None:
         """A path that is nearly one of the schema's is taken for a slip, and any other for a correction."""
@@ -201,7 +244,7 @@ class _Checker:
         faults = [_no_field(rows.entity, self._map.entities[rows.entity], field) for rows in returns]
         if not returns:
             return f"{tool} is not known to return an entity, so it has no field {field!r}. State its `returns`."
-        return faults[0] if all(faults) and field not in ("created", "updated", "rank") else None
+        return faults[0] if all(faults) and field not in _ORDERS else None
 
 
 def _no_field(name: str, entity: EntityFacts, field: str) -> str | None:

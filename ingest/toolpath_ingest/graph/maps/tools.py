@@ -5,7 +5,8 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Output, ToolSchema
+from toolpath_ingest.model.map import ToolFacts
 
 Kind = Literal["http", "plan", "function"]
 
@@ -17,31 +18,27 @@ class Head(NamedTuple):
     operation: str
     resource: str
     kind: Kind
+    outputs: int  # how many it has before it is bound
 
     @classmethod
     def of(cls, tool: ToolSchema) -> "Head":
         kind: Kind = "plan" if tool.metadata.workflow else "http" if tool.metadata.openapi else "function"
-        return cls(tool.document, tool.operation, tool.metadata.ai_metadata.resource, kind)
+        outputs = len(tool.metadata.api_contract.produces)
+        return cls(tool.document, tool.operation, tool.metadata.ai_metadata.resource, kind, outputs)
 
 
 class Tools(Mapping[str, ToolSchema]):
-    """By stored name, in the document's order. `fetch` gives packed definitions, and `prepare` sees each new tool."""
+    """By stored name, in the document's order. `fetch` gives packed definitions."""
 
-    def __init__(
-        self,
-        heads: dict[str, Head],
-        fetch: Callable[[list[str]], dict[str, bytes]],
-        prepare: Callable[[str, ToolSchema], None],
-    ) -> None:
+    def __init__(self, heads: dict[str, Head], fetch: Callable[[list[str]], dict[str, bytes]]) -> None:
         self.heads = heads
         self._fetch = fetch
-        self._prepare = prepare
         self._texts: dict[str, bytes] = {}
         self._parsed: dict[str, ToolSchema] = {}
 
     @classmethod
     def of(cls, parsed: dict[str, ToolSchema]) -> "Tools":
-        tools = cls({name: Head.of(tool) for name, tool in parsed.items()}, lambda _: {}, lambda *_: None)
+        tools = cls({name: Head.of(tool) for name, tool in parsed.items()}, lambda _: {})
         tools._parsed = parsed
         return tools
 
@@ -49,7 +46,7 @@ class Tools(Mapping[str, ToolSchema]):
         if name not in self._parsed:
             self.prefetch([name])
             self._parsed[name] = ToolSchema.model_validate_json(self._texts.pop(name))
-            self._prepare(name, self._parsed[name])
+            unbind(self._parsed[name], self.heads[name].outputs)
         return self._parsed[name]
 
     def __contains__(self, name: object) -> bool:
@@ -71,3 +68,17 @@ class Tools(Mapping[str, ToolSchema]):
         self.prefetch(self)
         word = next(iter(re.findall(r"\w+", parameter, re.ASCII)), "").encode()
         return [name for name in self if name in self._parsed or word in self._texts[name]]
+
+
+def unbind(tool: ToolSchema, outputs: int) -> None:
+    """Take off a tool all that the map gave it. Only its first `outputs` are its own."""
+    contract = tool.metadata.api_contract
+    for each in [each for each in contract.consumes if each.is_undocumented]:
+        contract.consumes.remove(each)
+        del tool.parameters["properties"][each.name]
+    for each in contract.consumes:
+        each.field, each.confidence, each.other_fields, each.evidence, each.excludes = None, 0.0, [], None, False
+    contract.produces = [
+        Output(path=each.path, type=each.type) if each.field else each for each in contract.produces[:outputs]
+    ]
+    contract.nested, tool.metadata.facts, tool.metadata.entities = [], ToolFacts(), {}

@@ -33,6 +33,7 @@ def call_with(function: Callable[..., Any], arguments: Json, bound: Json | None 
 
 
 def awaited(result: Any) -> Any:
+    """The result of a coroutine. Any other value is returned as it is."""
     if not inspect.iscoroutine(result):
         return result
     with ThreadPoolExecutor(1) as pool:  # the caller's thread may already run an event loop
@@ -40,6 +41,7 @@ def awaited(result: Any) -> Any:
 
 
 def as_data(result: Any) -> Any:
+    """A function's result with JSON types only."""
     return to_jsonable_python(
         result, bytes_mode="base64", fallback=lambda other: getattr(other, "__dict__", str(other))
     )

@@ -25,7 +25,7 @@ class Builder:
     def param(
         self, name: str, type: Any = "string", description: str = "", *, required: bool = False, **keywords: Any
     ) -> "Builder":
-        """`type` is a JSON type's name or a Python type. `keywords` are JSON Schema's, such as `enum`."""
+        """Add a parameter. `type` is a JSON type's name or a Python type, and `keywords` are JSON Schema's."""
         if isinstance(type, str) and not declared_types({"type": type}):
             raise InputError(f"{type!r} is not a JSON type.")
         schema = standalone({"type": type}, "input")[0] if isinstance(type, str) else schema_of(type, "input")

@@ -140,6 +140,13 @@ def test_a_search_imports_nothing_heavy_that_it_does_not_use(shop):
     assert imported_by("search", "refund an order", "-c", shop.name) & {"neo4j", *heavy} == {"neo4j"}
 
 
+def test_a_run_imports_no_stage_that_it_does_not_use(shop, shop_url):
+    calls = '[{"name": "listOrders", "arguments": {"customer_id": {"find": "customer", "name": "Ada"}}}]'
+    unused = "mcp fastapi graphql rich yaml prometheus_client toolpath.reading toolpath.reports toolpath.lab".split()
+    unused += ["toolpath_ingest.inference.infer", "toolpath_ingest.readers.sources"]
+    assert imported_by("run", calls, "--base-url", shop_url, "-c", shop.name) & {"httpx", *unused} == {"httpx"}
+
+
 def test_verbose_logs_to_stderr_and_may_stand_anywhere(shop, own_server):
     command = ("search", "refund an order", "--json", "-c", shop.name)
     for arguments in (("--verbose", *command), (*command, "-v")):

@@ -117,7 +117,7 @@ class _FieldReader:
         return {"type": "object"}
 
     def _add_connections(self, call: GraphQlField, field: GraphQLField, inputs: Json, output: Json) -> None:
-        """Most things have no query of their own: a project's tasks are reached through `project(id)`."""
+        """Add the inputs that page a nested connection: a project's tasks are often reached only by `project(id)`."""
         members = fields_of(graphql.get_nullable_type(field.type))
         connections = [(name, member) for name, member in members.items() if _can_be_paged(member)]
         if not connections:

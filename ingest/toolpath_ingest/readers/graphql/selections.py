@@ -36,7 +36,7 @@ RESULT, FULL = SelectionSize(40, 12, is_result=True), SelectionSize(40, 12)
 COMPACT, VALUES, BRIEF = SelectionSize(14, 2), SelectionSize(12), SelectionSize(3)
 
 
-class Selected(NamedTuple):
+class FieldSelection(NamedTuple):
     """One selected field with its name and type, or all that stands between a pair of braces."""
 
     text: str
@@ -45,7 +45,7 @@ class Selected(NamedTuple):
     type: str = ""
 
 
-_TYPE_NAME = Selected("__typename", {"type": "string"}, "__typename", "String!")
+_TYPE_NAME = FieldSelection("__typename", {"type": "string"}, "__typename", "String!")
 
 
 def fields_of(named: Any) -> dict[str, GraphQLField]:
@@ -61,14 +61,16 @@ def needed_arguments(field: GraphQLField) -> set[str]:
     return {name for name, argument in field.args.items() if graphql.is_required_argument(argument)}
 
 
-def member_of(name: str, field: GraphQLField, inner: Selected | None = None, arguments: str = "") -> Selected:
+def member_of(
+    name: str, field: GraphQLField, inner: FieldSelection | None = None, arguments: str = ""
+) -> FieldSelection:
     schema = result_schema(field.type, inner)
     if field.description:
         schema = schema | {"description": text_of(field.description)[:_DESCRIPTION]}
-    return Selected(f"{name}{arguments} {{ {inner.text} }}" if inner else name, schema, name, str(field.type))
+    return FieldSelection(f"{name}{arguments} {{ {inner.text} }}" if inner else name, schema, name, str(field.type))
 
 
-def result_schema(wrapped: Any, inner: Selected | None) -> Json:
+def result_schema(wrapped: Any, inner: FieldSelection | None) -> Json:
     """The schema of a value of this type, in as many lists as the type has."""
     named = graphql.get_named_type(wrapped)
     if isinstance(named, graphql.GraphQLEnumType):
@@ -76,18 +78,18 @@ def result_schema(wrapped: Any, inner: Selected | None) -> Json:
     return in_lists(wrapped, inner.schema if inner else scalar_schema(named.name))
 
 
-def joined(members: Iterable[Selected], title: str = "") -> Selected:
+def joined(members: Iterable[FieldSelection], title: str = "") -> FieldSelection:
     listed = list(members) or [_TYPE_NAME]
     schema = {"type": "object", "properties": {member.name: member.schema for member in listed}}
-    return Selected(" ".join(member.text for member in listed), schema | ({"title": title} if title else {}))
+    return FieldSelection(" ".join(member.text for member in listed), schema | ({"title": title} if title else {}))
 
 
 class Selections:
     def __init__(self, schema: GraphQLSchema) -> None:
         self._schema = schema
-        self._made: dict[tuple[str, SelectionSize], Selected] = {}
+        self._made: dict[tuple[str, SelectionSize], FieldSelection] = {}
 
-    def of(self, wrapped: Any, size: SelectionSize, *, pages_back: bool = False) -> Selected:
+    def of(self, wrapped: Any, size: SelectionSize, *, pages_back: bool = False) -> FieldSelection:
         """The default selection of a type. `pages_back` is for a connection with `before` and no `after`."""
         named = graphql.get_named_type(wrapped)
         if pages_back and is_connection(named):
@@ -102,7 +104,7 @@ class Selections:
             self._made[named.name, size] = selection
         return self._made[named.name, size]
 
-    def _connection(self, named: Any, size: SelectionSize, page_fields: tuple[str, str]) -> Selected:
+    def _connection(self, named: Any, size: SelectionSize, page_fields: tuple[str, str]) -> FieldSelection:
         fields = fields_of(named)
         info, edge = _fields_under(fields["pageInfo"]), _fields_under(fields.get("edges"))
         needs_cursors = page_fields[1] not in info and {"cursor", "node"} <= {*edge}
@@ -117,13 +119,13 @@ class Selections:
             members.append(member_of("totalCount", fields["totalCount"]))
         return joined(members)
 
-    def _items(self, name: str, field: GraphQLField, size: SelectionSize) -> Selected:
+    def _items(self, name: str, field: GraphQLField, size: SelectionSize) -> FieldSelection:
         if _is_value(field):
             return member_of(name, field)
         is_nested = is_connection(graphql.get_named_type(field.type))
         return member_of(name, field, self.of(field.type, VALUES if is_nested else size))
 
-    def _members(self, named: Any, size: SelectionSize) -> list[Selected]:
+    def _members(self, named: Any, size: SelectionSize) -> list[FieldSelection]:
         fields = {name: field for name, field in fields_of(named).items() if _is_selectable(field)}
         is_wrapper = size.is_result and not any(name in fields for name in _NAMES[:3])
         values = [name for name, field in fields.items() if _is_value(field)]
@@ -143,14 +145,14 @@ class Selections:
             members.append(member_of(name, fields[name], self.of(fields[name].type, inner)))
         return members
 
-    def _variants(self, named: Any, size: SelectionSize) -> Selected:
+    def _variants(self, named: Any, size: SelectionSize) -> FieldSelection:
         variants = list(self._schema.get_possible_types(named))
         is_enough = not size.related and bool(fields_of(named))
         if is_enough or not 0 < len(variants) <= MAX_VARIANTS:
             return joined([_TYPE_NAME, *self._members(named, size)], named.name)
         if len(variants) > _FEW:
             size = COMPACT if size.related else BRIEF
-        first_of: dict[str, Selected] = {}
+        first_of: dict[str, FieldSelection] = {}
         fragments = []
         for variant in variants:
             texts = []
@@ -164,7 +166,7 @@ class Selections:
         properties = {name: member.schema for name, member in first_of.items()}
         properties["__typename"] = {"type": "string", "enum": names}
         schema = {"type": "object", "title": " | ".join(names), "properties": properties}
-        return Selected(" ".join(["__typename", *fragments]), schema)
+        return FieldSelection(" ".join(["__typename", *fragments]), schema)
 
 
 def _fields_under(field: GraphQLField | None) -> dict[str, GraphQLField]:

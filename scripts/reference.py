@@ -29,6 +29,7 @@ TOPICS = {  # by the start of the module that defines a name; the first match co
     "Refraction": ("toolpath.repair", "toolpath.defining", "toolpath.integration"),
     "Runs": ("toolpath.running",),
     "Quality Lab and learning": ("toolpath.lab", "toolpath.learning"),
+    "Reports": ("toolpath.reports",),
     "Errors": ("toolpath_cypher",),
     "Others": ("",),
 }

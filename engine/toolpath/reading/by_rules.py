@@ -10,7 +10,7 @@ from toolpath.planning.plan import Plan
 from toolpath.reading.gate import Account, Goal, changes_data, declined, judged
 from toolpath.reading.rules.accounts import account_of, is_ordered, misfit_of, says_subject
 from toolpath.reading.rules.finds import planned
-from toolpath.reading.rules.matching import Match
+from toolpath.reading.rules.matching import ToolMatch
 from toolpath.reading.rules.phrases import PRONOUNS
 from toolpath.reading.rules.requests import Clause, requests_of, whole_request
 from toolpath.search.intent import intent_of
@@ -26,7 +26,7 @@ def plan_by_rules(session: Session, goal: Goal) -> Plan:
     requests = requests_of(goal.prompt) if goal.target is None else [whole_request(goal.prompt)]
     if len(requests) > weights.MOST_REQUESTS:
         raise InputError(f"The prompt has more than the limit of {weights.MOST_REQUESTS} requests.")
-    selection, fallback, chosen, missed = None, None, list[tuple[Match, Account]](), []
+    selection, fallback, chosen, missed = None, None, list[tuple[ToolMatch, Account]](), []
     for at, request in enumerate(requests):
         if goal.target is not None:
             (match,) = _matches(session, request, [session.tool(goal.target)], goal.known)
@@ -61,7 +61,7 @@ def _likely(ranking: list[Target]) -> list[Target]:
     return [each for each in ranking[: weights.TOOLS_READ] if each.probability >= weights.LEAST_READ]
 
 
-def _best(probabilities: dict[Match, float]) -> tuple[Match, Account]:
+def _best(probabilities: dict[ToolMatch, float]) -> tuple[ToolMatch, Account]:
     """Of the likely tools, the one that has a place for most of the request. The gate refuses a write not ordered."""
     first = next(iter(probabilities))
     writes = [each for each in probabilities if changes_data(each.tool) and is_ordered(each)]
@@ -82,7 +82,7 @@ def _best(probabilities: dict[Match, float]) -> tuple[Match, Account]:
 
 def _matches(
     session: Session, request: Clause, tools: list[ToolSchema], known: Known, *, has_earlier: bool = False
-) -> list[Match]:
+) -> list[ToolMatch]:
     keys = sorted({key for tool in tools for key in key_entities(tool).values()})
     aliases = queries.aliases(session.reader, keys=keys) if keys else {}
-    return [Match(request, tool, known, aliases, has_earlier=has_earlier) for tool in tools]
+    return [ToolMatch(request, tool, known, aliases, has_earlier=has_earlier) for tool in tools]

@@ -73,6 +73,7 @@ def desk(new_catalog):
         ("Overdue tickets", "Overdue"),
         ("Show me the new tickets", "new"),
         ("List my tickets", "my"),
+        ("List her tickets", "her"),
         ("List the tickets whose priority is not high", "not high"),
         ("List the tickets. Only the overdue ones.", "overdue"),
         ("Get ticket 7 as it was yesterday", "yesterday"),

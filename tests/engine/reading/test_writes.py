@@ -52,6 +52,9 @@ def test_what_is_not_ordered_is_not_planned(shop, prompt):
         ("Refund all her orders", "her"),
         ("Delete all products by me", "me"),
         ("Delete product 3 or 4", "or 4"),
+        ("Remove product 3 from her", "her"),
+        ("Refund her last order", "her"),
+        ("Delete all products no", "no"),
         ("Refund half of order 12", "half"),
         ("Delete the reviews of product 3", "reviews"),
     ],
@@ -67,6 +70,7 @@ def test_a_refusal_names_what_has_no_place(shop, prompt, left_over):
     ("prompt", "writes"),
     [
         ("Could you refund order 12?", ["var1 = refundOrder(order_id=12)"]),
+        ("Refund order no. 12", ["var1 = refundOrder(order_id=12)"]),
         ("Refund the order with id 12", ["var1 = refundOrder(order_id=12)"]),
         ("Refund order 11 and 12", ["var1 = refundOrder(order_id=11)", "var2 = refundOrder(order_id=12)"]),
         ("Refund orders 101,102", ["var1 = refundOrder(order_id=101)", "var2 = refundOrder(order_id=102)"]),
@@ -138,6 +142,11 @@ def test_a_new_name_may_be_a_plain_word(scheduler):
     assert writes_of(scheduler.plan("Rename the queue fast to quick")) == [
         'var1 = editQueue(name="fast", title="quick")'
     ]
+
+
+def test_a_field_is_set_by_its_name(scheduler):
+    plan = scheduler.plan('Change the title of the queue fast to "Quick"')
+    assert (writes_of(plan), plan.slots) == (['var1 = editQueue(name="fast", title="Quick")'], [])
 
 
 def test_a_value_to_set_is_sent(scheduler):
@@ -234,6 +243,19 @@ def test_a_write_holds_every_number_of_its_request(shop, opening, rest):
     plan = shop.plan(" ".join([opening, *map(str, rest)]))
     said = " ".join([*lines(plan.steps), *(slot.reason for slot in plan.slots)])
     assert not writes_of(plan) or all(str(each) in said for each in rest if isinstance(each, int))
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(["Delete all products", "Refund all of Ada's paid orders", "List all products", "Get order 12"]),
+    st.sampled_from(["not", "no", "stale", "only", "except Bob", "from 2019", "under 5", "if empty", "top 3"]),
+    st.integers(1, 6),
+)
+def test_no_condition_is_dropped_in_silence(shop, prompt, condition, at):
+    words = prompt.split()
+    plan = shop.plan(" ".join([*words[:at], condition, *words[at:]]))
+    steps, asks = " ".join(lines(plan.steps)), any(not slot.parameter for slot in plan.slots)
+    assert not steps or asks or "[?]" in steps or "take ask" in steps or condition.split()[-1] in steps.split('"')
 
 
 def test_a_pronoun_may_mean_a_name_that_has_no_place(shop):

@@ -11,7 +11,7 @@ from toolpath.query.finds import Find, finds_in, read_find
 from toolpath.query.references import whole_reference
 from toolpath.reading.gate import Account, changes_data, held_by, spaced
 from toolpath.reading.rules import accounts, verbs
-from toolpath.reading.rules.matching import Match
+from toolpath.reading.rules.matching import ToolMatch
 from toolpath.reading.rules.requests import Clause, hedges_in, requests_of, whole_request
 from toolpath.search.intent import intent_of
 from toolpath.search.mentions import NAMING
@@ -24,7 +24,7 @@ _TIME = re.compile(r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?|\b1\d{9}\b")
 
 def checked_account(prompt: str, tool: ToolSchema, calls: list[Call], unread: list[str]) -> Account:
     """`calls` are those of this tool. Where the rules cannot confirm an order, the user is asked."""
-    requests, match = requests_of(prompt), Match(whole_request(prompt), tool, Known(), {})
+    requests, match = requests_of(prompt), ToolMatch(whole_request(prompt), tool, Known(), {})
     finds = [read_find(each) for call in calls for _, each in finds_in(call.arguments, tool.parameters)]
     held = f"{held_by(calls)}{' '.join(_time_words(calls))} "
     asides = _lost_values(match, held)
@@ -46,7 +46,7 @@ def checked_account(prompt: str, tool: ToolSchema, calls: list[Call], unread: li
 
 def _orders(request: Clause, tool: ToolSchema, calls: list[Call], is_alone: bool) -> bool:
     """A light verb, as in "give Ada the role", orders only a call that joins a person to a thing, or parts them."""
-    match = Match(request, tool, Known(), {})
+    match = ToolMatch(request, tool, Known(), {})
     keys = [e for e in match.parameters if e.entity and any(e.path.partition(".")[0] in c.arguments for c in calls)]
     joins = len(keys) > 1 and any(each.is_person for each in keys)
     if joins and verbs.is_light_order(request, tool):
@@ -64,7 +64,7 @@ def _forbids_writing(request: Clause) -> bool:
     return intent_of(request.text).reads or (request.verb is None and is_no_order)
 
 
-def _lost_values(match: Match, held: str) -> list[str]:
+def _lost_values(match: ToolMatch, held: str) -> list[str]:
     """The prompt's names and numbers that the calls do not hold, be it as a time or without the product's name."""
 
     def is_held(text: str) -> bool:

@@ -2,15 +2,15 @@
 
 from toolpath.reading.gate import Account, changes_data
 from toolpath.reading.rules import verbs
-from toolpath.reading.rules.matching import Match
+from toolpath.reading.rules.matching import ToolMatch
 from toolpath.reading.rules.parameters import PEOPLE, senses, stems, with_meanings
-from toolpath.reading.rules.phrases import PRONOUNS, QUANTIFIERS, Token
+from toolpath.reading.rules.phrases import LINKS, PRONOUNS, QUANTIFIERS, Token
 from toolpath.reading.rules.requests import hedges_in
 from toolpath.search.intent import intent_of
 from toolpath.search.mentions import NAMING
 from toolpath.weights import reading as weights
 from toolpath_ingest.text.names import typo_distance
-from toolpath_ingest.text.words import STOP_WORDS, nouns, words
+from toolpath_ingest.text.words import STOP_WORDS, nouns, stem, words
 
 # The only words that a write may leave unused: none can narrow, deny or put off a request.
 _EMPTY = frozenset(
@@ -33,7 +33,7 @@ _NO_SUBJECTS = stems("detail information data item value record entry content ob
 _SIGNED_IN = stems("me my self myself current authenticated")
 
 
-def account_of(match: Match) -> Account:
+def account_of(match: ToolMatch) -> Account:
     request, unread, values = match.request, _unread(match), [token.text for token in match.placed]
     if not changes_data(match.tool):
         return Account(match.tool, True, request.quotes(_conditions(match, unread)), values=values)
@@ -46,13 +46,13 @@ def account_of(match: Match) -> Account:
     )
 
 
-def is_ordered(match: Match) -> bool:
+def is_ordered(match: ToolMatch) -> bool:
     """Whether the request names the tool, or else both its action and its subject."""
     is_own_action = verbs.verb_fit(match.request, match.tool) or (match.state and verbs.only_updates(match.tool))
     return verbs.calls_by_name(match.request, match.tool) or (bool(is_own_action) and says_subject(match))
 
 
-def says_subject(match: Match, *, by_guess: bool = True) -> bool:
+def says_subject(match: ToolMatch, *, by_guess: bool = True) -> bool:
     """Not so for "delete product 3" and a tool that deletes its image. `by_guess` counts a name that has no noun."""
     tool, subject = match.tool, stems(" ".join(nouns(match.about.resource)[-1:]))
     if tool.summary and not subject <= stems(f"{tool.name} {tool.summary}"):  # only its address has that word
@@ -65,7 +65,7 @@ def says_subject(match: Match, *, by_guess: bool = True) -> bool:
     )
 
 
-def misfit_of(match: Match) -> float:
+def misfit_of(match: ToolMatch) -> float:
     """What the tool loses of its log-probability, for all that it and the request do not have in common."""
     unread, keys = _unread(match), match.descriptions
     unspoken = sum(each.is_needed for each in match.open_keys) + sum(each.is_bare for each in keys)
@@ -79,7 +79,7 @@ def misfit_of(match: Match) -> float:
     return loss + weights.UNREAD_BY_READ * len(_conditions(match, unread))
 
 
-def _unread(match: Match) -> list[Token]:
+def _unread(match: ToolMatch) -> list[Token]:
     """The tokens that have no place, in the request and in its remarks."""
     request = match.request
     is_phrasal = request.verb is not None and match.verbs[0] != request.verb.word  # "turn it off"
@@ -94,10 +94,23 @@ def _unread(match: Match) -> list[Token]:
             return True
         return match.own_words.isdisjoint(senses(token.word))
 
-    return list(filter(is_unread, request.tokens + request.remarks))
+    strays = _stray_pronouns(match)
+    return [each for each in request.tokens + request.remarks if is_unread(each) or each in strays]
 
 
-def _conditions(match: Match, unread: list[Token]) -> list[Token]:
+def _stray_pronouns(match: ToolMatch) -> list[Token]:
+    """Those that narrow a call and stand for nothing in it: "her last order", "remove the role from her"."""
+    owned = [each.phrase for each in match.descriptions if each.modifiers]
+    if changes_data(match.tool):  # "for me" is only a courtesy
+        linked = [each for each in match.free if each.link in {*LINKS, "to", "into"} - {"for"} and not each.values]
+    else:  # where a key is needed, the planner takes the earlier request's, or asks
+        linked, owned = [], owned if any(each.is_needed for each in match.parameters) else match.free
+    strays = [token for each in linked for token in each.saying("me", "us", *PRONOUNS)]
+    strays += [token for each in owned for token in each.saying("her", "his", "their")]
+    return [each for each in strays if each in match.request.tokens]
+
+
+def _conditions(match: ToolMatch, unread: list[Token]) -> list[Token]:
     """Those that may narrow a read. Filler, a typo of the tool's words and a single result's fields do not."""
     request, tool, known, narrowing = match.request, match.tool, match.own_words, []
     if match.about.action in ("list", "search"):  # "my tickets", "new tickets" and "Overdue invoices" look like filler
@@ -107,17 +120,21 @@ def _conditions(match: Match, unread: list[Token]) -> list[Token]:
         unread = [*unread, request.verb] if request.verb and not intent_of(request.text).reads else unread
     else:  # "the current total of order 12"
         known |= stems(" ".join(["current", *(each.path for each in tool.metadata.api_contract.produces)]))
+    strays = _stray_pronouns(match)
+    # A short word is one letter from many others, as "sale" is from "stale".
+    spelled = {*words(tool.name), *(each for each in words(tool.summary) if len(each) > 5)}
+    unsaid = [each for each in spelled if all(stem(each) != token.stem for token in request.tokens)]
 
     def narrows(token: Token) -> bool:
-        if token.is_value or token.word in _NARROWING - _ASKING:
+        if token.is_value or token.word in _NARROWING - _ASKING or token in strays:
             return True
-        is_typo = any(typo_distance(token.word, each) for each in words(f"{tool.name} {tool.summary}"))
+        is_typo = any(typo_distance(token.word, each) for each in unsaid)
         return token.kind != "mark" and token.word not in _ASKING and token.stem not in known and not is_typo
 
     return narrowing + list(filter(narrows, unread))
 
 
-def _doubts(match: Match) -> list[str]:
+def _doubts(match: ToolMatch) -> list[str]:
     """Two bare names may be the other way round. And "close the order on table 12" does not ask to set its table."""
     tool, doubts = match.tool, []
     if len(match.guessed) > 1:

@@ -16,7 +16,7 @@ from toolpath.planning.resolver import Planner
 from toolpath.planning.suggestions import qualified
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, Where
-from toolpath.reading.rules.matching import Description, Match
+from toolpath.reading.rules.matching import Description, ToolMatch
 from toolpath.reading.rules.parameters import PEOPLE, Parameter, senses, stems
 from toolpath.reading.rules.phrases import LINKS, QUANTIFIERS, Phrase, Token
 from toolpath.repair.filling import top_hit_doubts
@@ -39,7 +39,7 @@ _SORTS = {
 }
 
 
-def planned(planner: Planner, matches: list[Match]) -> tuple[Plan, list[str]]:
+def planned(planner: Planner, matches: list[ToolMatch]) -> tuple[Plan, list[str]]:
     """The plan of the matches' calls, and the questions that their readings leave. Raises BindingError."""
     calls, questions, plan = list[Call](), list[str](), None
     for match in matches:
@@ -60,7 +60,7 @@ def planned(planner: Planner, matches: list[Match]) -> tuple[Plan, list[str]]:
     return plan if plan and len(calls) == 1 else planner.plan(calls), questions
 
 
-def _variants(match: Match) -> Iterator[dict[Parameter, list[Any]]]:
+def _variants(match: ToolMatch) -> Iterator[dict[Parameter, list[Any]]]:
     """The values of each call. Several values for a parameter that takes one repeat the call."""
     given = {each: match.values[each] for each in match.parameters if match.values.get(each)}
     options = [[values] if each.is_list else [[value] for value in values] for each, values in given.items()]

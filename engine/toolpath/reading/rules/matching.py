@@ -9,7 +9,15 @@ from toolpath.planning.known import Known
 from toolpath.query.finds import Where
 from toolpath.query.references import literal
 from toolpath.reading.rules.parameters import PEOPLE, Aliases, Parameter, own_words, parameters_of, stems, with_meanings
-from toolpath.reading.rules.phrases import INTRODUCING, LINKS, QUANTIFIERS, Phrase, Token, phrases_in
+from toolpath.reading.rules.phrases import (
+    INTRODUCING,
+    LINKS,
+    QUANTIFIERS,
+    Phrase,
+    Token,
+    number_in,
+    phrases_in,
+)
 from toolpath.reading.rules.requests import Clause
 from toolpath.reading.rules.verbs import only_updates, verbs_said
 from toolpath.repair.prompt import format_of
@@ -17,17 +25,9 @@ from toolpath.search.mentions import NAMING, ORDINALS
 from toolpath.search.synonyms import noun_meanings
 from toolpath_ingest.inference.lexicon import HANDLE_WORDS
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import Operator
 from toolpath_ingest.model.schema import main_type
-from toolpath_ingest.text.words import STOP_WORDS, nouns, singular, stem
+from toolpath_ingest.text.words import STOP_WORDS, nouns, stem
 
-_OPERATORS: dict[str, Operator] = {
-    **dict.fromkeys(("over", "above", "more than"), "gt"),
-    **dict.fromkeys(("under", "below", "less than", "cheaper than"), "lt"),
-    "at least": "gte",
-    "at most": "lte",
-}
-_COMPARISON = re.compile(rf"\b({'|'.join(_OPERATORS)}) ([$€£])?(\d{{1,15}}(?:,\d{{3}})*(?:\.\d+)?)\b(?(2)| ([a-z]+))")
 _TEXTS = ("body", "text", "message", "content", "comment", "note")
 _TITLES = ("name", "title", "topic", "summary", "subject", "label")
 _SET_BY_VERB = {"rename": ("name", "title"), "set": ("value",), "change": ("value",), "update": ("value",)}
@@ -56,7 +56,7 @@ class Description:
         return not (self.name or self.modifiers or self.comparisons or self.parent or self.is_me or self.refers_back)
 
 
-class Match:
+class ToolMatch:
     """One request, read as a call of one tool."""
 
     def __init__(
@@ -76,7 +76,7 @@ class Match:
         self.guessed: dict[Parameter, str] = {}  # the names with no noun to say which key they are
         self.state: Parameter | None = None  # the one that the verb gives
         self._has_earlier = has_earlier
-        self._comparisons = self._compared()
+        self._comparisons = request.comparisons()
         aside = self.used.union(*self._comparisons.values())
         self._phrases = phrases_in([each for each in tokens if each not in aside]) + phrases_in(remarks)
         self._read_known(known)  # the surest rules come first
@@ -113,7 +113,7 @@ class Match:
         return [each for each in self.parameters if each not in self.values]
 
     @property
-    def _free(self) -> list[Phrase]:
+    def free(self) -> list[Phrase]:
         """The phrases that no argument stands for yet."""
         taken = [each.phrase for each in self.descriptions]
         return [each for each in self._phrases if each not in taken and self.used.isdisjoint(each.tokens)]
@@ -131,7 +131,7 @@ class Match:
         """`acme/website` fills `/{owner}/{repo}`."""
         pair = re.search(r"/\{([^}]+)\}/\{([^}]+)\}", self.tool.operation)
         parameters = [each for each in self._open if pair and each.path in pair.groups()]
-        phrases = [each for each in self._free if each.values and re.fullmatch(r"[\w.-]+/[\w.-]+", each.values[0].text)]
+        phrases = [each for each in self.free if each.values and re.fullmatch(r"[\w.-]+/[\w.-]+", each.values[0].text)]
         if len(parameters) == 2 and phrases:
             value = min(phrases, key=lambda phrase: len(phrase.words)).values[0]  # and not "the fix/typo branch"
             self.used.add(value)
@@ -140,7 +140,7 @@ class Match:
     def _read_keys_by_noun(self) -> None:
         """A noun says which key it is: "order 12", "the Finance group", "the last order"."""
         for key in sorted(self.open_keys, key=lambda key: (not key.is_required, key.is_qualifier)):
-            found = [(phrase, noun) for phrase in self._free if (noun := _noun_for(phrase, key))]
+            found = [(phrase, noun) for phrase in self.free if (noun := _noun_for(phrase, key))]
             found.sort(key=lambda pair: (not pair[0].values, pair[0].link != key.side, bool(pair[0].saying("a", "an"))))
             for phrase, noun in found[:1] if key in self.open_keys else ():
                 says_which = phrase.values or (not noun.is_plural and (phrase.words[1:] or phrase.saying("the")))
@@ -148,9 +148,8 @@ class Match:
                     self._read_key(key, phrase, noun)
 
     def _read_key(self, key: Parameter, phrase: Phrase, noun: Token) -> None:
-        self._use(
-            [noun, *phrase.saying(*INTRODUCING), *(each for each in phrase.words if each.stem in stems(key.noun))]
-        )
+        introducing = phrase.saying(*INTRODUCING) + [each for each in phrase.saying("no") if each not in phrase.words]
+        self._use([noun, *introducing, *(each for each in phrase.words if each.stem in stems(key.noun))])
         has_parent = any(each.is_needed and each.entity != key.entity for each in self.parameters)
         is_position = key.field == "number" or (has_parent and key.field.endswith("number"))
         if names := phrase.values or phrase.plain_name(noun):
@@ -169,17 +168,25 @@ class Match:
             self._fill(key, [Description(key, phrase, refers_back=True)])
 
     def _read_named_values(self) -> None:
-        """As in "with color #ff0000", "6 replicas" and "rename it to X", and the title or text of what is made."""
-        for phrase in [each for each in self._free if each.values]:
+        """As in "with color #ff0000", "6 replicas" and "set its title to X", and the name or text of what is made."""
+        for phrase in [each for each in self.free if each.values]:
             fitting = [each for each in self._open if self._can_take(each, phrase)]
             plain = [each for each in fitting if not each.entity]
-            beside = [] if phrase.saying(*NAMING) else [phrase.before[-2:], phrase.before[-1:], phrase.after[:1]]
-            names = [{each.stem for each in words + phrase.saying("number")} for words in beside if words]
-            found = [each for name in names for each in plain if name == stems(each.name)]
+            names = [] if phrase.saying(*NAMING) else [phrase.before[-2:], phrase.before[-1:], phrase.after[:1]]
+            implied: tuple[str, ...] = ()
             if phrase.link == "to" and self.verbs and not phrase.words:
-                found += [each for each in plain if " ".join(nouns(each.name)) in _SET_BY_VERB.get(self.verbs[0], ())]
-            for parameter in (found or self._content(phrase, fitting))[:1]:
-                self._give(parameter, phrase.values, [e for e in phrase.words if e.stem in stems(parameter.name)])
+                implied = _SET_BY_VERB.get(self.verbs[0], ())
+                names = [each.words for each in self._phrases[:1] if implied and each in self.free and not each.values]
+            found = [
+                (each, words)
+                for words in filter(None, names)
+                for each in plain
+                if stems(each.name) == {word.stem for word in words + phrase.saying("number")}
+            ]
+            others = [each for each in plain if " ".join(nouns(each.name)) in implied] or self._content(phrase, fitting)
+            found += [(each, [word for word in phrase.words if word.stem in stems(each.name)]) for each in others]
+            for parameter, words in found[:1]:
+                self._give(parameter, phrase.values, words)
 
     def _content(self, phrase: Phrase, fitting: list[Parameter]) -> list[Parameter]:
         """Where the value of `post "Hello"` or "add a Playtester role" goes. "Make Ada a Developer" has none."""
@@ -236,9 +243,7 @@ class Match:
 
         for each in self._open:
             if not each.entity and (each.is_required or (each.searches and not self.writes)):
-                phrases = [
-                    p for p in self._free if p.values and self._can_take(each, p) and could_be(p.values[0], each)
-                ]
+                phrases = [p for p in self.free if p.values and self._can_take(each, p) and could_be(p.values[0], each)]
                 if len(phrases := [phrase for phrase in phrases if phrase.link == each.side != ""] or phrases) == 1:
                     self._give(each, phrases[0].values)
 
@@ -249,7 +254,7 @@ class Match:
             numbers = [each for each in self._open if each.is_required and each.field and each.is_number]
             keys = [*sorted(self.open_keys, key=lambda key: not key.is_person), *numbers][:1]
         for key in keys:
-            phrases = [each for each in self._free if self._can_name(each, key)]
+            phrases = [each for each in self.free if self._can_name(each, key)]
             # An address goes from the outside in, and a sentence from the inside out: "Slow start in Mobile App".
             if key.path in re.findall(r"\{(.*?)\}", self.tool.operation)[:-1]:
                 phrases.reverse()
@@ -268,7 +273,8 @@ class Match:
             return False
         is_new_value = key.is_required and only_updates(self.tool) and phrase.link in ("to", "as")  # "set Ada to Away"
         has_person = self.writes and not key.is_person and any(each.is_person for each in self.parameters)
-        if is_new_value or (has_person and phrase.link in ("for", "by")):
+        is_pair = self.writes and value.kind == "code" and "/" in value.text  # `acme/website` is two keys
+        if is_new_value or is_pair or (has_person and phrase.link in ("for", "by")):
             return False
         if value.kind == "number":
             return len(value.text) >= _SHORTEST_BARE_ID and value.text.isdecimal()
@@ -286,7 +292,7 @@ class Match:
 
     def _read_parents(self) -> None:
         """A name that no key takes may be that of something which a key's thing belongs to: "Ada's last order"."""
-        for phrase in self._free:
+        for phrase in self.free:
             noun, name = phrase.noun_and_name()
             orphans = [
                 each for each in self.descriptions if each.parameter.entity and not (each.parent or each.refers_back)
@@ -306,7 +312,7 @@ class Match:
         """A key that is still open may be the speaker's, or that of "it". "Delete it for me" names no person."""
         mine = ("my",) if self.writes else ("my", "me", "i", "myself")
         speaker = [each for each in self.request.tokens if each.word in mine and each not in self.used]
-        pronouns = [each for each in self._free if each.is_pronoun and self._has_earlier]
+        pronouns = [each for each in self.free if each.is_pronoun and self._has_earlier]
         for key in [each for each in self.open_keys if each.is_needed]:
             if speaker and key.is_person:
                 self._fill(key, [Description(key, is_me=True)], speaker)
@@ -340,7 +346,7 @@ class Match:
         types = {main_type(each) for each in parameter.schema.get("anyOf", [parameter.schema])}
         is_numeric = types & {"integer", "number", None}
         written = [
-            _number(each.text) if each.kind == "number" and is_numeric else literal(each.text) for each in values
+            number_in(each.text) if each.kind == "number" and is_numeric else literal(each.text) for each in values
         ]
         self._fill(parameter, written, [*values, *beside])
 
@@ -352,16 +358,6 @@ class Match:
         for token in tokens:
             self.used.add(token)
             self.placed += [token] * token.is_value
-
-    def _compared(self) -> dict[Where, list[Token]]:
-        """Such as "over $50" and "less than 3 stars", each with its tokens. Any money is a `price`."""
-        found = {}
-        for match in _COMPARISON.finditer(self.request.prompt):
-            tokens = [each for each in self.request.tokens if match.start() <= each.start < match.end()]
-            unit = "price" if match[2] or singular(match[4]) in ("dollar", "euro", "usd", "eur") else match[4]
-            if tokens and tokens[-1].end == match.end():
-                found[Where(unit, _OPERATORS[match[1]], _number(match[3]))] = tokens
-        return found
 
     def _as_read(self, request: Clause, token: Token) -> Token:
         """A name that the tool itself bears, as Jira or SSO, is no value. The last word of a renaming is one."""
@@ -391,7 +387,3 @@ def _suitability(phrase: Phrase, key: Parameter) -> tuple[bool, bool, bool]:
         value.is_id and not key.is_person,
         (is_bare or phrase.is_personal) == key.is_person,
     )
-
-
-def _number(text: str) -> float:
-    return (float if "." in text else int)(text.replace(",", ""))

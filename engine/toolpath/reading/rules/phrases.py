@@ -12,7 +12,7 @@ LIGHT_VERBS = ("give", "put", "make", "take")  # with no action of their own: "g
 QUANTIFIERS = ("all", "every", "each")
 PRONOUNS = frozenset("it them him her this that these those its his their".split())
 DETERMINERS = frozenset(("the", "a", "an", "my", "our", *QUANTIFIERS, *PRONOUNS))
-INTRODUCING = (*NAMING, "id", "number", "no", "#")  # between a noun and its value
+INTRODUCING = (*NAMING, "id", "number", "#")  # between a noun and its value
 LINKS = ("of", "in", "on", "from", "for", "by", "under", "inside", "within", "at")  # from a thing to its parent
 _BOUNDS = (STOP_WORDS | {*LINKS}) - DETERMINERS
 _NO_NAMES = frozenset(
@@ -143,12 +143,14 @@ def phrases_in(tokens: list[Token]) -> list[Phrase]:
 
 
 def _continues(phrase: Phrase, token: Token, following: Token) -> bool:
-    """The small words in "all of the orders", "the order with id 12" and "orders 11, 12 and 13"."""
+    """The small words in "all of the orders", "the order with id 12", "order no 12" and "orders 11, 12 and 13"."""
     if token.word == "of":
         return bool(phrase.saying(*QUANTIFIERS)) and not phrase.words
     if token.word in (",", "and") and phrase.values and not phrase.after:
         kind, is_plural = phrase.values[0].kind, any(each.is_plural for each in phrase.before[-1:])
         return (is_plural or kind == "number") and (following.kind == kind or following.word == "and")
+    if token.word == "no":
+        return bool(phrase.before) and (following.kind == "number" or following.word == ".")
     return token.word in (*INTRODUCING, ":", ".", "=", "$") or (token.word, following.word) == ("with", "id")
 
 
@@ -158,3 +160,7 @@ def _starts_another(phrase: Phrase, token: Token, following: Token) -> bool:
     if token.word in DETERMINERS:
         return bool(phrase.words or phrase.values)
     return bool(phrase.values) and following.is_value  # "season 1 episode 2"
+
+
+def number_in(text: str) -> float:
+    return (float if "." in text else int)(text.replace(",", ""))

@@ -5,11 +5,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
-from toolpath.reading.rules.phrases import DETERMINERS, Token, tokens_of
+from toolpath.query.finds import Where
+from toolpath.reading.rules.phrases import DETERMINERS, Token, number_in, tokens_of
 from toolpath.search.intent import intent_of
+from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
-from toolpath_ingest.text.words import STOP_WORDS
+from toolpath_ingest.text.words import STOP_WORDS, singular
 
+_OPERATORS: dict[str, Operator] = {
+    **dict.fromkeys(("over", "above", "more than"), "gt"),
+    **dict.fromkeys(("under", "below", "less than", "cheaper than"), "lt"),
+    "at least": "gte",
+    "at most": "lte",
+}
+_COMPARISON = re.compile(rf"\b({'|'.join(_OPERATORS)}) ([$€£])?(\d{{1,15}}(?:,\d{{3}})*(?:\.\d+)?)\b(?(2)| ([a-z]+))")
 _SOFT = r"(?:(?:please|pls|plz|kindly|just|now|then|also|and|first|next|finally|ok|okay|hey|hi|so|afterwards|,) )*"
 _WISH = r"(?:(?:i|we) (?:want|need|would like)|i'd like|we'd like) (?:you )?to |let 's |go ahead and |help me (?:to )?"
 _OPENING = re.compile(rf"{_SOFT}(?:after that |(?P<polite>(?:can|could|would|will) (?:you|u) )|{_WISH})?{_SOFT}")
@@ -64,6 +73,16 @@ class Clause:
         if not verb or verb in _NO_VERBS or self.body[0].is_plural or not intent_of(self.span(self.body[:6])).action:
             return False
         return verb not in NOUN_LIKE or follower not in ("of", "for", "in", "out", "on", "date", "and", ",")
+
+    def comparisons(self) -> dict[Where, list[Token]]:
+        """Such as "over $50" and "less than 3 stars", each with its tokens. Any money is a `price`."""
+        found = {}
+        for match in _COMPARISON.finditer(self.prompt):
+            tokens = [each for each in self.tokens if match.start() <= each.start < match.end()]
+            unit = "price" if match[2] or singular(match[4]) in ("dollar", "euro", "usd", "eur") else match[4]
+            if tokens and tokens[-1].end == match.end():
+                found[Where(unit, _OPERATORS[match[1]], number_in(match[3]))] = tokens
+        return found
 
     def span(self, tokens: list[Token]) -> str:
         """The prompt from the first of some tokens to the last."""

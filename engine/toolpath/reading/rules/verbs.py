@@ -54,7 +54,9 @@ def verb_fit(clause: Clause, tool: ToolSchema) -> Literal["same", "near"] | None
     # "Unban Ada" may be a tool that deletes a ban, and never one that deletes a user.
     things = {*said, stem(spoken[0].removeprefix("un"))} - _KIND_OF.keys()
     is_of_that_kind = any(_KIND_OF.get(verb) in kinds for verb in said)
-    return "near" if is_of_that_kind and things.intersection(terms(f"{tool.name} {tool.summary}")) else None
+    if not is_of_that_kind or things.isdisjoint(terms(f"{tool.name} {tool.summary}")):
+        return None
+    return "same" if said[0] in terms(tool.name) else "near"
 
 
 def calls_by_name(clause: Clause, tool: ToolSchema) -> bool:

@@ -78,6 +78,8 @@ def features(ways, size, cases):
     sample = resolved[: 8 if options.quick else SAMPLE]
     prompts = [prompt for prompt, _, _ in sample]
     search = Floor("a search", searching(ways, size, prompts))
+    if others := [prompt for prompt, _, _ in resolved[len(sample) : 2 * len(sample)]]:
+        searching_once(ways, size, others, search)
     selecting(ways, size, prompts, search)
     resolving(ways, size, [(calls, plan.steps[-1].name) for _, calls, plan in resolved[: 4 * len(sample)]], search)
     if refused:
@@ -109,6 +111,13 @@ def searching(ways, size, prompts):
 
     times = measured(search, prompts, best.get, rounds=4)
     return show("Search", size, times, floor_of("embedding and an empty query", floor, prompts, rounds=8))
+
+
+def searching_once(ways, size, prompts, floor):
+    """The MCP server keeps how it showed each hit, so a new prompt costs it more than a repeated one."""
+    search = {"Python": ways.catalog.search, "MCP": lambda prompt: ways.mcp.tool("search_tools", query=prompt)}
+    times = {name: [milliseconds(way, prompt) for prompt in prompts] for name, way in search.items()}
+    show("Search, with prompts not seen before", size, times, floor)
 
 
 def selecting(ways, size, prompts, floor):

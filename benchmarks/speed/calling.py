@@ -58,31 +58,39 @@ def crates_of(source, number):
 
 
 def running(ways, executor, flags, client):
-    async def run_async(call):
-        return [event async for event in ways.catalog.aio.run([call], executor)]
+    async def run_async(calls):
+        return [event async for event in ways.catalog.aio.run(calls, executor)]
 
-    def run_command(call):
+    def run_command(calls):
         with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, "calls.json")).write_text(json.dumps([call]))
+            (path := Path(folder, "calls.json")).write_text(json.dumps(calls))
             return ways.cli("run", "--plan", str(path), *flags)
+
+    def run_tool(calls):
+        return ways.mcp.tool("run_plan", steps=calls) if len(calls) > 1 else ways.mcp.tool("call_tool", **calls[0])
 
     def by_hand(number):
         (found,) = client.get("/0/warehouses", params={"name": f"warehouse {number + 1}"}).json()
         return client.get(f"/0/warehouses/{found['id']}/crates").json()
 
     run = {
-        "Python": lambda call: ways.catalog.run([call], executor).finish(),
-        "async": lambda call: ways.wait(run_async(call)),
-        "HTTP": lambda call: ways.http.post("/run", calls=[call]),
-        "MCP": lambda call: ways.mcp.tool("call_tool", **call),
+        "Python": lambda calls: ways.catalog.run(calls, executor).finish(),
+        "async": lambda calls: ways.wait(run_async(calls)),
+        "HTTP": lambda calls: ways.http.post("/run", calls=calls),
+        "MCP": run_tool,
         "CLI": run_command,
     }
     keys = range(depot.WAREHOUSES)
     plain = [{"name": "getCrate", "arguments": {"crate_id": key}} for key in keys]
     floor = floor_of("the request", lambda key: client.get(f"/0/crates/{key}").json(), keys)
-    show("Run", "a plain call", measured(run, plain, lambda _: "crate ", rounds=4), floor)
-    times = measured(run, [crates_of("depot", key) for key in keys], lambda _: "crate ")
+    show("Run", "a plain call", measured(run, [[call] for call in plain], lambda _: "crate ", rounds=4), floor)
+    times = measured(run, [[crates_of("depot", key)] for key in keys], lambda _: "crate ")
     show("Run", "a call with a find", times, floor_of("the two requests", by_hand, keys))
+    floor = Floor("the requests in turn", len(plain) * floor.milliseconds)
+    show("Run", f"{len(plain)} plain calls", measured(run, [plain] * 5, lambda _: f"crate {keys[-1]}"), floor)
+    page = [{"name": "depot/GET /scans", "arguments": {"per_page": depot.PAGE}}]
+    floor = floor_of("the request", lambda _: client.get("/0/scans", params=page[0]["arguments"]).json(), keys)
+    show("Run", f"a reply of {depot.PAGE:,} rows", measured(run, [page] * 10, lambda _: "scan 1"), floor)
 
 
 def querying(ways, executor, flags, client):
@@ -111,6 +119,8 @@ def querying(ways, executor, flags, client):
     )
     times = measured(ways_for(None), [{"find": "depot/warehouse"}] * 20, lambda _: "warehouse 1")
     show("Query", "40 rows", times, floor_of("fetching and parsing", questions[0][-1], range(20)))
+    times = measured(ways_for(None), [{"find": "depot/scan"}], lambda _: "scan 1", rounds=1)
+    show("Query", questions[-1][0], times, floor_of("fetching and parsing in turn", scans, range(1)))
     for size, entity, count, repeats, by_hand in questions:
         sql = f"SELECT count(*), sum(weight) FROM {entity.partition('/')[2]}"
         times = measured(ways_for(sql), [{"find": entity}] * repeats, lambda _, count=count: str(count))

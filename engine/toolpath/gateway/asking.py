@@ -78,9 +78,9 @@ def _columns(rows: list[Any]) -> dict[str, list[Any]]:
 
 
 def _writes(access: Access, entity: str) -> str:
-    def work(session: Session) -> list[ToolSchema]:
+    def work(session: Session, _: object) -> list[ToolSchema]:
         names = queries.writes(session.reader, key=entity, limit=WRITES_NAMED, only=session.only)
         return [tool for tools in session.candidates(names).values() for tool in tools]
 
-    tools = map(access.offered, access.catalog.sessions.read(work))
+    tools = map(access.offered, access.view.read(work))
     return ", ".join(f"{tool.name}({', '.join(tool.parameters.get('required', ()))})" for tool in tools)

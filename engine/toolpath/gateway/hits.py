@@ -4,20 +4,22 @@ from toolpath.gateway.access import Access
 from toolpath.gateway.describing import brief, contents
 from toolpath.gateway.tables import column_list
 from toolpath.gateway.text import as_json, leading
-from toolpath.gateway.views import Snapshot
+from toolpath.gateway.views import Snapshot, holdings
 from toolpath.planning.cards import cards_for
 from toolpath.planning.entities import Entities
-from toolpath.search.search import Hit, is_doubtful
+from toolpath.search.budget import Budget
+from toolpath.search.prompts import check_prompt
+from toolpath.search.search import Hit, is_doubtful, search
+from toolpath.session import Session
 from toolpath.weights.gateway import LIKELY_HIT, SEARCH_HITS
 from toolpath_ingest.model import Json
 
 
-def search(access: Access, query: str, top_k: int | None, room: int) -> str:
+def searched(access: Access, query: str, top_k: int | None, room: int, session: Session, now: Snapshot) -> str:
     """Returns the hits as JSON. Unless `top_k` asks for them, a gateway names the unlikely ones in `see_also`."""
-    now, takes_finds = access.view.now(), access.executor is not None
-    hits = now.catalog.search(query, SEARCH_HITS if top_k is None else top_k)
-    if not hits:
-        return f"No tool fits. The catalog holds {contents(now.holdings()) or 'none'}."
+    takes_finds = access.executor is not None
+    if not (hits := search(session, [check_prompt(query)], Budget(top_k or SEARCH_HITS, None))):
+        return f"No tool fits. The catalog holds {contents(holdings(session, now)) or 'none'}."
     best, *others = hits
 
     def spelled(hit: Hit) -> Json:
@@ -29,10 +31,12 @@ def search(access: Access, query: str, top_k: int | None, room: int) -> str:
     found = [spelled(hit) for hit in hits if hit.tool.name not in unlikely]
     if named := unlikely + [name for hit in hits for name in hit.related]:
         found[-1]["see_also"] = ", ".join(named)
-    if takes_finds and (cards := leading(_cards(best, now), room // 4)):
-        found[0]["cards"] = cards
+    # Cards would only repeat the `query` tool's description, where that lists the columns.
+    if takes_finds and not now.once("columns", lambda: column_list(Entities(session))):
+        cards = now.once(("cards", best.tool.name), lambda: cards_for(Entities(session), best.tool))
+        found[0] |= {"cards": fitting} if (fitting := leading(cards, room // 4)) else {}
     if is_doubtful(hits):
-        found[-1]["note"] = f"No tool is likely to fit. The catalog holds {contents(now.holdings())}."
+        found[-1]["note"] = f"No tool is likely to fit. The catalog holds {contents(holdings(session, now))}."
     return as_json(leading(found, room) or [{"name": best.tool.name}])
 
 
@@ -43,15 +47,6 @@ def _is_likely(hit: Hit, best: Hit, now: Snapshot) -> bool:
         return True
     if hit.score < LIKELY_HIT or (hit.evidence.clause is None and edges <= {"PRODUCES", "FEEDS"}):
         return False
-    is_read_for_a_write = best.tool.effect != "read" == hit.tool.effect
-    return not (
-        is_read_for_a_write and now.once(("rows", hit.tool.name), lambda: bool(hit.tool.metadata.facts.returns))
-    )
-
-
-def _cards(hit: Hit, now: Snapshot) -> list[str]:
-    """Returns the cards of the entities that a tool takes, unless the `query` tool already lists their columns."""
-    read = now.catalog.sessions.read
-    if now.once("columns", lambda: read(lambda session: column_list(Entities(session)))):
-        return []
-    return now.once(("cards", hit.tool.name), lambda: read(lambda session: cards_for(Entities(session), hit.tool)))
+    if best.tool.effect == "read" or hit.tool.effect != "read":
+        return True
+    return not now.once(("returns rows", hit.tool.name), lambda: bool(hit.tool.metadata.facts.returns))

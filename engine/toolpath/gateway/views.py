@@ -14,7 +14,7 @@ from toolpath.weights.gateway import HOLDING_RESOURCES
 from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.queries import gateway as queries
 from toolpath_cypher.queries import saved
-from toolpath_cypher.store import CatalogState, Graph, Store
+from toolpath_cypher.store import CatalogState, Graph, Reader, Store
 from toolpath_ingest.graph.lookup import ToolCache, the_one
 from toolpath_ingest.model import ToolSchema
 
@@ -89,12 +89,6 @@ class Snapshot:
             self._memo[key] = work()
         return cast(T, self._memo[key])
 
-    def holdings(self) -> list[queries.Holding]:
-        def work(session: Session) -> list[queries.Holding]:
-            return queries.holdings(session.reader, only=session.only, resources=HOLDING_RESOURCES)
-
-        return self.once("holdings", lambda: self.catalog.sessions.read(work))
-
 
 class View:
     """A restricted catalog, of which `names` may leave out more."""
@@ -104,11 +98,17 @@ class View:
         self.names = names
         self._at = lru_cache(1)(self._snapshot)
 
-    def now(self) -> Snapshot:
-        return self._at(self.whole.sessions.store.state())
-
     def catalog(self) -> Catalog:
-        return self.now().catalog if self.names else self.whole
+        return self._at(self.whole.sessions.store.state()).catalog if self.names else self.whole
+
+    def read(self, work: Callable[[Session, Snapshot], T]) -> T:
+        """Returns what `work` reads in this view. The session's own check of the revision serves the snapshot too."""
+
+        def attempt(reader: Reader) -> T:
+            now = self._at(reader.state)
+            return work(now.catalog.sessions.on(reader), now)
+
+        return self.whole.sessions.store.read(attempt)
 
     def look_up(self, keys: Iterable[str]) -> VisibleTools:
         """Returns what these names mean, from one query while the catalog stays as it is. Raises Withheld."""
@@ -120,21 +120,21 @@ class View:
 
         return self.whole.sessions.read(work)
 
-    def matching(self, patterns: Sequence[str]) -> list[ToolSchema]:
-        def work(session: Session) -> list[ToolSchema]:
-            found = session.candidates(tool.name for tool in roster(session.reader) if matches(tool, patterns))
-            return [tool for tools in found.values() for tool in tools]
-
-        return self.catalog().sessions.read(work) if patterns else []
-
     def guessed_reads(self) -> list[str]:
-        return [name for holding in self.now().holdings() for name in holding["guessed_reads"]]
+        return [name for holding in self.read(holdings) for name in holding["guessed_reads"]]
 
     def _snapshot(self, state: CatalogState | None) -> Snapshot:
         if self.names is None:
             return Snapshot(self.whole, None)
         is_held = self.names.at(self.whole.sessions.store, state)
         return Snapshot(self.whole.restrict(names=[name for name in is_held if not is_held[name]]), is_held)
+
+
+def holdings(session: Session, now: Snapshot) -> list[queries.Holding]:
+    """Returns what the view holds, source by source."""
+    return now.once(
+        "holdings", lambda: queries.holdings(session.reader, only=session.only, resources=HOLDING_RESOURCES)
+    )
 
 
 def _groups_around(graph: Graph, denied: list[ListedTool]) -> set[str]:

@@ -16,18 +16,21 @@ from mcp.types import CallToolResult, Tool, ToolAnnotations
 from toolpath.gateway.answers import Answer
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.describing import contents
+from toolpath.gateway.roster import matches, roster
 from toolpath.gateway.runs import Order
 from toolpath.gateway.service import CALLING_TOOLS, CATALOG_TOOLS, OWN_NAMES, Service
 from toolpath.gateway.tables import entity_list
 from toolpath.gateway.text import clipped
+from toolpath.gateway.views import Snapshot, holdings
 from toolpath.gateway.waiting import PersonNeeded
 from toolpath.integration.teaching import with_finds
 from toolpath.running.mcp.relay import relaying
 from toolpath.servers.mcp_changes import Changes
 from toolpath.servers.mcp_questions import Context, Conversation, Result, can_ask, with_approvals
 from toolpath.servers.mcp_tools import GatewayTools
+from toolpath.session import Session
 from toolpath_cypher.errors import ToolpathError, without_map_advice
-from toolpath_ingest.model import Json
+from toolpath_ingest.model import Json, ToolSchema
 
 _INSTRUCTIONS = "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
 _GATEWAY_INSTRUCTIONS = "Read with query. Otherwise search, then call."
@@ -130,21 +133,22 @@ def _result(answer: Answer, is_error: bool = False) -> CallToolResult:
 def _listing(own: list[Tool], gateway: Gateway) -> list[Tool]:
     """Returns the server's own tools as they stand for one caller, and its pinned tools."""
     caller = gateway.caller
+
+    def details(session: Session, now: Snapshot) -> tuple[dict[str, str], list[ToolSchema]]:
+        held, entities = holdings(session, now), "" if gateway.executor is None else entity_list(session)
+        more = {"query": f" Entities: {entities}."} if entities else {}
+        if not all(f"[{each['source']}]" in entities for each in held):  # or else `query` tells what they hold
+            more["search_tools"] = f" It holds {contents(held)}."
+        names = [tool.name for tool in roster(session.reader) if matches(tool, caller.pinned)] if caller.pinned else []
+        found = session.candidates(name for name in names if name not in OWN_NAMES)
+        pinned = [gateway.policy.offered(tool) for tools in found.values() for tool in tools]
+        return more, with_finds(now.catalog, pinned) if pinned else []
+
     try:
-        now = gateway.view.now()
-        tools = [
-            gateway.policy.offered(each) for each in gateway.view.matching(caller.pinned) if each.name not in OWN_NAMES
-        ]
-        holdings, pinned = now.holdings(), with_finds(now.catalog, tools) if tools else []
-        entities = "" if gateway.executor is None else now.catalog.sessions.read(entity_list)
+        more, pinned = gateway.view.read(details)
     except ToolpathError as error:  # a client lists only once, so an outage must cost it the details and not the tools
         logging.getLogger(__name__).info("The tool list is served without the catalog's part: %s", error)
-        holdings, pinned, entities = [], [], ""
-    names_all = all(f"[{each['source']}]" in entities for each in holdings)  # so `query` tells what they hold
-    more = {
-        "search_tools": "" if names_all else f" It holds {contents(holdings)}.",
-        "query": f" Entities: {entities}." if entities else "",
-    }
+        more, pinned = {}, []
     is_offered = {"save_plan": caller.may_save_plans, "sign_in_to": bool(caller.logins)}
     writes = [*is_offered, *(("call_tool", "run_plan") if gateway.allow_writes else ())]
     listed = [tool for tool in own if is_offered.get(tool.name, True)]

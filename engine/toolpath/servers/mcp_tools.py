@@ -1,12 +1,16 @@
 """The MCP server's own tools. The docstrings are what the model reads, in every turn, so they are brief."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
 
-from toolpath.gateway import hits
+from pydantic import Field
+
+from toolpath.finder import MAX_TOP_K
 from toolpath.gateway.answers import Answer
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.describing import brief, description
+from toolpath.gateway.hits import searched
 from toolpath.gateway.runs import Order
 from toolpath.gateway.selection import Select
 from toolpath.gateway.text import first_fitting, leading
@@ -32,15 +36,15 @@ class GatewayTools:
             self.gateway.decide(id, is_approved, write.caller, self.order)
         return self.gateway.standing(id, Select())
 
-    def search_tools(self, query: str, top_k: int | None = None) -> Answer:
+    def search_tools(self, query: str, top_k: Annotated[int, Field(ge=1, le=MAX_TOP_K)] | None = None) -> Answer:
         """Find tools for a task. top_k adds unlikely ones."""
-        return Answer(hits.search(self.gateway, query, top_k, self.gateway.writer.room))
+        return Answer(self.gateway.view.read(partial(searched, self.gateway, query, top_k, self.gateway.writer.room)))
 
     def describe_tool(self, name: str, path: str | None = None) -> Answer:
         """Get a tool's schema, or a part of it."""
         tool, cards = self.gateway.tool(name), []
         if self.gateway.executor is not None and not path:  # only a gateway takes finds
-            cards = self.gateway.catalog.sessions.read(lambda session: cards_for(Entities(session), tool, brief=False))
+            cards = self.gateway.view.read(lambda session, _: cards_for(Entities(session), tool, brief=False))
         return Answer(description(tool, path, self.gateway.writer.room, cards))
 
     def plan(self, goal: str, target: str | None = None, entities: Json | None = None) -> Answer:

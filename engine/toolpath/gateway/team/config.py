@@ -20,7 +20,7 @@ from toolpath.session import ReadOnly
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.fetch import is_loopback, is_url, public_url
 from toolpath_ingest.documents.lines import nodes_of, repeated_keys
-from toolpath_ingest.documents.parsing import decode, parse, read_file
+from toolpath_ingest.documents.parsing import parse, read_text
 from toolpath_ingest.documents.variables import expanded
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.plans import is_credential
@@ -47,8 +47,7 @@ def _beside_file(path: str, info: ValidationInfo) -> Path:
 
 def _by_reference(value: Any, info: ValidationInfo) -> str:
     if isinstance(value, dict) and list(value) == ["file"]:
-        path = _beside_file(_filled(str(value["file"])), info)
-        secret = decode(read_file(path), str(path))
+        secret = read_text(_beside_file(_filled(str(value["file"])), info))
     elif isinstance(value, str) and "${" in value:
         secret = expanded(value)
     else:
@@ -266,10 +265,9 @@ class ConfigError(SourceError):
 
 
 def read_config(path: Path) -> Config:
-    data = read_file(path)
-    content = parse(data, str(path))
+    text = read_text(path)
+    content = parse(text, str(path))
     with contextlib.suppress(yaml.YAMLError):  # JSON with comments is no YAML
-        text = decode(data, str(path))
         if repeated := [f"Line {line}: {message}" for line, message in repeated_keys(nodes_of(text))]:
             raise ConfigError(path, repeated)
         content = _with_written_pins(content, yaml.load(text, _TextLoader))

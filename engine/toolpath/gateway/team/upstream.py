@@ -13,7 +13,7 @@ from toolpath.running.http.executor import HttpExecutor
 from toolpath.running.mcp.executor import McpExecutor
 from toolpath.running.python import PythonExecutor
 from toolpath_cypher.errors import SourceError
-from toolpath_ingest.documents.parsing import parse, read_file
+from toolpath_ingest.documents.parsing import parse_file
 from toolpath_ingest.graph.naming import check_source_name
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.model import ToolSchema
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 def servers_in_file(path: Path) -> dict[str, McpServer]:
     """Returns the servers of an MCP client's configuration."""
-    return servers_in(parse(read_file(path), str(path)), path.resolve().parent)
+    return servers_in(parse_file(path), path.resolve().parent)
 
 
 def mcp_servers(config: Config, folder: Path) -> dict[str, McpServer]:

@@ -10,10 +10,10 @@ from typing import Any, Literal, Protocol, Self
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.audit import Audit, outcome_of
-from toolpath.gateway.kept import RESULT_HANDLE, Keeper, Shelf
+from toolpath.gateway.kept import RESULT_HANDLE, CallerCache, ResultCache
 from toolpath.gateway.policy import Policy, Refused
 from toolpath.gateway.views import View, VisibleTools
-from toolpath.gateway.waiting import Waiting, WaitingWrite, unknown_write
+from toolpath.gateway.waiting import WaitingWrite, WriteQueue, unknown_write
 from toolpath.planning.plan import Plan
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.questions import MAX_REQUESTS
@@ -47,8 +47,8 @@ class Caller:
     name: str = "local"
     writes: Writes = "refuse"
     policy: Policy = field(default_factory=Policy)
-    shelf: Shelf = field(default_factory=lambda: Shelf(Keeper(max_bytes=0), ""))
-    waiting: Waiting | None = None
+    cache: CallerCache = field(default_factory=lambda: CallerCache(ResultCache(max_bytes=0), ""))
+    waiting: WriteQueue | None = None
     approvers: Sequence[str] = ()  # never the caller itself
     view: str = ""
     sees_plans: bool = True  # whether it may read the values in saved plans
@@ -145,20 +145,20 @@ class Access:
         """Returns the kept results that these calls refer to, by handle."""
         references = [each for call in calls for each in references_in(call.arguments)]
         kept = [each for each in references if re.fullmatch(RESULT_HANDLE, each.label)]
-        selected = {each.label: self.caller.shelf.get("result", each.label) for each in kept if "[?" in each.path}
+        selected = {each.label: self.caller.cache.get("result", each.label) for each in kept if "[?" in each.path}
         return selected | {at: self.whole_result(at) for at in {each.label for each in kept if "[?" not in each.path}}
 
     def whole_result(self, handle: str) -> Any:
         """Refuses a result that was shown filtered or sorted, since the first row shown is not its first row."""
-        if (entry := self.caller.shelf.entry(handle)) and entry.was_picked_from:
+        if (entry := self.caller.cache.entry(handle)) and entry.was_picked_from:
             raise InputError(
                 f"{handle} is the whole result, and not the rows that you selected from it. Call read_result with "
                 'that selection and "keep": true, and use the new handle. With "keep" alone, that is the whole.'
             )
-        return self.caller.shelf.get("result", handle)
+        return self.caller.cache.get("result", handle)
 
     @property
-    def waiting(self) -> Waiting:
+    def waiting(self) -> WriteQueue:
         if self.caller.waiting is None:
             raise NotFoundError("No write waits on this gateway.")
         return self.caller.waiting

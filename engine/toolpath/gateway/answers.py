@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from toolpath.gateway.kept import Shelf
-from toolpath.gateway.outline import bulks_in, shape_of, shrunk, without
-from toolpath.gateway.selection import Select, Selected, selected
+from toolpath.gateway.kept import CallerCache
+from toolpath.gateway.outline import payloads_in, shape_of, shrunk, without
+from toolpath.gateway.selection import Excerpt, Select, selected
 from toolpath.gateway.text import as_json, as_text, clipped, first_fitting, leading
 from toolpath.gateway.waiting import WaitingWrite
 from toolpath.running.events import Paused, PlanCompleted, PlanFailed
@@ -42,9 +42,9 @@ def says_nothing(result: Any) -> bool:
 
 @dataclass(frozen=True)
 class AnswerWriter:
-    """Writes answers within a token budget. What the `shelf` does not keep has no handle to offer."""
+    """Writes answers within a token budget. What the `cache` does not keep has no handle to offer."""
 
-    shelf: Shelf
+    cache: CallerCache
     max_tokens: int
 
     @property
@@ -58,9 +58,8 @@ class AnswerWriter:
             results = {label: "done" if says_nothing(each) else each for label, each in end.results.items()}
             earlier = half.result(results, Select(), [], [])
             last = half.completed(end.model_copy(update={"results": {}}), select, beside)
-            return Answer(
-                last.text, f"{last.note}\nEarlier steps: {earlier.text}".strip(), earlier.blocks + last.blocks
-            )
+            note = f"{last.note}\nEarlier steps: {earlier.text}".strip()
+            return Answer(last.text, note, earlier.blocks + last.blocks)
         touched = leading(end.touched, self.room // (2 * _NOTE_SHARE))
         if len(touched) < len(end.touched):
             touched.append(f"{len(end.touched) - len(touched)} more")
@@ -92,9 +91,9 @@ class AnswerWriter:
     def part(self, whole: Any, select: Select, handle: str | None, note: str = "") -> str:
         part = selected(whole, select)
         if select.keep and part.value is not whole:
-            part, select, handle = Selected(part.value), Select(keep=True), self.keep(part.value)
+            part, select, handle = Excerpt(part.value), Select(keep=True), self.keep(part.value)
         picks_rows = select.is_about_rows and not select.count
-        if (picks_rows or select.keep) and handle and (entry := self.shelf.entry(handle)):
+        if (picks_rows or select.keep) and handle and (entry := self.cache.entry(handle)):
             entry.was_picked_from = picks_rows
         if not ((select.is_narrowing or select.keep) and isinstance(part.value, list | str)):
             is_abridged = select.is_abridging and part.value != whole
@@ -150,13 +149,13 @@ class AnswerWriter:
         holder = block.get("resource", block)
         if len(text := holder.get("text", "")) <= self.room:
             return block
-        shown = {"text": _preview(Selected(text), Select(), self.keep(text), self.room)}
+        shown = {"text": _preview(Excerpt(text), Select(), self.keep(text), self.room)}
         if "resource" not in block:
             return block | shown
         return block | {"resource": holder | shown | {"mimeType": "application/json"}}
 
     def keep(self, value: Any) -> str | None:
-        return self.shelf.keep("result", value)
+        return self.cache.keep("result", value)
 
 
 def _lifted(value: Any, blocks: list[Json]) -> Any:
@@ -177,7 +176,7 @@ def _payload(block: Json) -> str | None:
     return payload if isinstance(payload, str) else None
 
 
-def _preview(selected: Selected, select: Select, handle: str | None, room: int, note: str = "") -> str:
+def _preview(selected: Excerpt, select: Select, handle: str | None, room: int, note: str = "") -> str:
     """Without a `handle` the result was not kept, so there is no `next` part to offer."""
     if not select.is_narrowing:
         room = min(room, max(weights.PREVIEW_LEAST, int(room * weights.PREVIEW_SHARE)))
@@ -186,14 +185,14 @@ def _preview(selected: Selected, select: Select, handle: str | None, room: int, 
         head["note"] = note
     content = selected.value
     if isinstance(content, dict):
-        bulk = next(iter(bulks_in(content)), None)
-        if select.fields or bulk is None or 2 * len(as_json(bulk.content)) < len(as_json(content)):
+        payload = next(iter(payloads_in(content)), None)
+        if select.fields or payload is None or 2 * len(as_json(payload.content)) < len(as_json(content)):
             cuts = [head | {"cut": True, "value": shrunk(content, *cut)} for cut in weights.VALUE_CUTS]
             return first_fitting([*cuts, head | {"keys": len(content)}], room)
-        if bulk.keys:
-            head["path"] = ".".join(filter(None, [select.path, *bulk.keys]))
-            head |= {"rest": _rest(rest, room // 4)} if (rest := without(content, bulk.keys)) else {}
-        selected, content = Selected(bulk.content), bulk.content
+        if payload.keys:
+            head["path"] = ".".join(filter(None, [select.path, *payload.keys]))
+            head |= {"rest": _rest(rest, room // 4)} if (rest := without(content, payload.keys)) else {}
+        selected, content = Excerpt(payload.content), payload.content
     if isinstance(content, list):
         whole, least = _of_rows(selected, select, head, room), {"count": selected.count or len(content)}
     else:
@@ -207,7 +206,7 @@ def _rest(envelope: Json, room: int) -> Any:
     return json.loads(first_fitting(cuts, room))
 
 
-def _of_rows(selected: Selected, select: Select, head: Json, room: int) -> Json:
+def _of_rows(selected: Excerpt, select: Select, head: Json, room: int) -> Json:
     rows = selected.value
     answer = head | {"count": selected.count or len(rows)}
     if not select.is_narrowing:
@@ -235,7 +234,7 @@ def _first_rows(rows: list[Any], least: int, room: int) -> tuple[list[Any], bool
     return shown, shown != rows[: len(shown)]
 
 
-def _of_text(selected: Selected, select: Select, head: Json, room: int) -> Json:
+def _of_text(selected: Excerpt, select: Select, head: Json, room: int) -> Json:
     text = str(selected.value)
     answer = head | {"lines": selected.count or len(text.splitlines()), "characters": len(text)}
     path = {"path": path} if (path := head.get("path", select.path)) else {}

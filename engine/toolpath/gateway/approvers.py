@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.policy import Refused
-from toolpath.gateway.runs import Order
+from toolpath.gateway.runs import RunOptions
 from toolpath.gateway.service import Service
 from toolpath.gateway.waiting import WaitingWrite, unknown_write
 
@@ -31,7 +31,7 @@ class Approver:
     async def decide(self, id: str, is_approved: bool, reason: str = "") -> WaitingWrite:
         """An approved write is made now, with its caller's view and credentials."""
         write, asker = await self.service.ask(self.gateway, lambda: self._decidable(id))
-        decision = id, is_approved, self.gateway.caller.name, Order(), reason
+        decision = id, is_approved, self.gateway.caller.name, RunOptions(), reason
         return await self.service.call(asker, write.tool, lambda: asker.decide(*decision), is_counted=False)
 
     def _decidable(self, id: str) -> tuple[WaitingWrite, Gateway]:

@@ -9,7 +9,7 @@ from toolpath.gateway.answers import Answer, AnswerWriter
 from toolpath.gateway.kept import RESULT_HANDLE
 from toolpath.gateway.outline import in_brief
 from toolpath.gateway.policy import Policy
-from toolpath.gateway.runs import GuardedRun, Order, Prepared
+from toolpath.gateway.runs import GuardedRun, PreparedRun, RunOptions
 from toolpath.gateway.selection import Select, selected
 from toolpath.gateway.text import as_json, leading
 from toolpath.planning.known import Known
@@ -33,7 +33,7 @@ class _Pins(Known):
         return Constant(literal(pins[parameter]), "context", "pinned") if parameter in pins else None
 
 
-def ask(access: Access, find: Any, sql: str | None, order: Order) -> tuple[Question, list[Any]]:
+def ask(access: Access, find: Any, sql: str | None, options: RunOptions) -> tuple[Question, list[Any]]:
     """Returns the query as it was planned, and its rows. The SQL may name a kept result by its handle."""
     policy = access.policy
     with access.audited("query") as audit:
@@ -41,9 +41,9 @@ def ask(access: Access, find: Any, sql: str | None, order: Order) -> tuple[Quest
         kept = {each: selected(access.whole_result(each), Select(take="all")).value for each in handles}
         catalog = adapted(access.catalog, policy.unfiltered) if policy.rules else access.catalog
         question = catalog.sessions.read(lambda session: plan_question(session, find, sql, kept, _Pins(policy=policy)))
-        limit = min(order.max_requests or access.caller.max_requests, access.caller.max_requests)
-        prepared = Prepared(question.calls, access.visible_tools(question.calls))
-        run = GuardedRun(access, prepared, replace(order, max_requests=limit), audit).events if question.calls else ()
+        limit = min(options.max_requests or access.caller.max_requests, access.caller.max_requests)
+        prepared = PreparedRun(question.calls, access.visible_tools(question.calls))
+        run = GuardedRun(access, prepared, replace(options, max_requests=limit), audit).events if question.calls else ()
     return question, answer(question, run)
 
 

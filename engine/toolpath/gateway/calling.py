@@ -7,24 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from toolpath.catalog import Catalog
+from toolpath.gateway import runs
 from toolpath.gateway.access import Access, Caller
 from toolpath.gateway.answers import Answer, AnswerWriter, says_nothing
 from toolpath.gateway.asking import ask, tabled
 from toolpath.gateway.kept import RESULT_HANDLE
 from toolpath.gateway.pages import with_later_pages
 from toolpath.gateway.policy import Refused
-from toolpath.gateway.runs import (
-    GuardedRun,
-    KeptPause,
-    Order,
-    Prepared,
-    Wanted,
-    keep_pause,
-    kept_pause,
-    planned,
-    resumed,
-    terms_of,
-)
+from toolpath.gateway.runs import GuardedRun, KeptPause, PreparedRun, ReplyOptions, RunOptions
 from toolpath.gateway.selection import Select
 from toolpath.gateway.views import View, VisibleTools
 from toolpath.gateway.waiting import APPROVAL, PersonNeeded, WaitingWrite
@@ -48,7 +38,7 @@ from toolpath_ingest.model.references import fresh_name
 _KEPT_REFERENCE = re.compile(rf"\\(\${RESULT_HANDLE}(?:[.\[][^$\n]*?)?)\\\$")  # as `literal` leaves one
 
 
-class Outcome(Wanted):
+class Outcome(ReplyOptions):
     """How the run of an approved write ended. `later` is the id of its next write, if that waits too."""
 
     end: PlanCompleted | PlanFailed | Paused
@@ -82,52 +72,52 @@ class Gateway(Access):
     ) -> None:
         """A `caller` brings its own terms for writes."""
         super().__init__(catalog, executor, caller or Caller(writes="allow" if allow_writes else "refuse"))
-        self.writer = AnswerWriter(self.caller.shelf, max_tokens)
+        self.writer = AnswerWriter(self.caller.cache, max_tokens)
 
     def call(self, name: str, arguments: Json) -> str:
         """Returns the answer to one call with plain values and finds, as text."""
         try:
-            return str(self.call_tool(name, arguments, Select(), Order()))
+            return str(self.call_tool(name, arguments, Select(), RunOptions()))
         except ReturnableError as error:
             raise ReturnableError(error.error_type, without_map_advice(error.message)) from error
 
-    def call_tool(self, name: str, arguments: Json, select: Select, order: Order) -> Answer:
+    def call_tool(self, name: str, arguments: Json, select: Select, options: RunOptions) -> Answer:
         """A `$` in the arguments is plain text, unless it refers to a kept result."""
-        wanted = Wanted(select=self._settled(select, order))
+        wanted = ReplyOptions(select=self._settled(select, options))
         with _returnable(is_literal=True), self.audited(name) as audit:
             visible = self.view.look_up([name])
             if tool := visible.tools.get(name):
                 arguments = tool.restore_arguments(arguments)
             arguments = map_strings(literal(arguments), lambda text: _KEPT_REFERENCE.sub(r"\1$", text))
             calls = read_calls([Call(name=name, arguments=arguments)])
-            run = GuardedRun(self, self._checked(calls, visible, order), order, audit)
+            run = GuardedRun(self, self._checked(calls, visible, options), options, audit)
         return self._answer(_ended(run, wanted), wanted)
 
-    def run_plan(self, steps: list[Call], select: Select, order: Order) -> Answer:
+    def run_plan(self, steps: list[Call], select: Select, options: RunOptions) -> Answer:
         """Returns the last step's result, and beside it those of earlier steps that write or that no step uses."""
-        select = self._settled(select, order)
+        select = self._settled(select, options)
         with _returnable(), self.audited(steps[-1].name if steps else "") as audit:
             calls = read_calls(steps)
             visible = self.visible_tools(calls)
-            wanted = Wanted(select=select, also=_label_reported(calls, visible))
-            run = GuardedRun(self, self._checked(calls, visible, order), order.unapproved(), audit)
+            wanted = ReplyOptions(select=select, also=_label_reported(calls, visible))
+            run = GuardedRun(self, self._checked(calls, visible, options), options.unapproved(), audit)
         return self._answer(_ended(run, wanted), wanted)
 
-    def resume(self, handle: str, answer: Any, select: Select, order: Order) -> Answer:
+    def resume(self, handle: str, answer: Any, select: Select, options: RunOptions) -> Answer:
         """For a write that waits for a person, the answer is ignored, and the reply says how it stands."""
-        select = self._settled(select, order)
+        select = self._settled(select, options)
         if handle.startswith(APPROVAL):
             return self.standing(handle, select)
         with _returnable(), self.audited("") as audit:
-            pause, order_now = kept_pause(self, handle), order.unapproved()
-            if (answer := order.answers.get(pause.question, answer)) is not None:
-                order_now.answers[pause.question] = answer
-            run = GuardedRun(self, resumed(self, pause.state), order_now, audit)
-            kept_pause(self, handle, remove=True)
+            pause, unapproved = runs.kept_pause(self, handle), options.unapproved()
+            if (answer := options.answers.get(pause.question, answer)) is not None:
+                unapproved.answers[pause.question] = answer
+            run = GuardedRun(self, runs.resumed(self, pause.state), unapproved, audit)
+            runs.kept_pause(self, handle, remove=True)
         pause.select = pause.select if select == Select() else select
         return self._answer(_ended(run, pause), pause)
 
-    def decide(self, id: str, is_approved: bool, by: str, order: Order, reason: str = "") -> WaitingWrite:
+    def decide(self, id: str, is_approved: bool, by: str, options: RunOptions, reason: str = "") -> WaitingWrite:
         """Records a person's answer, and makes an approved write. Its status moves first, so it is made only once."""
         write, work = self.own_write(id)
         with self.audited(write.tool) as audit:
@@ -140,14 +130,14 @@ class Gateway(Access):
                 return write
             pause = KeptPause.model_validate(work)
             is_same = self.caller.writes == "confirm" and bool(self.caller.approvers) == write.for_approvers
-            if not is_same or pause.terms != terms_of(self, write.tool):
+            if not is_same or pause.terms != runs.terms_of(self, write.tool):
                 raise Refused("Changed", f"{write.tool} or its rules have changed since. Ask for the write again.")
-            approved = replace(order, answers={}, approved=pause.question)
-            run = GuardedRun(self, resumed(self, pause.state), approved, audit)
+            approved = replace(options, answers={}, approved=pause.question)
+            run = GuardedRun(self, runs.resumed(self, pause.state), approved, audit)
             write = self.waiting.move(write, {}, status="approved", decided_by=by)
             audit.line(write.tool, "approved", "confirmed", **audit.decision)
         end = _ended(run, pause)
-        later = keep_pause(self, end, pause) if isinstance(end, Paused) and end.reason == "approval" else None
+        later = runs.keep_pause(self, end, pause) if isinstance(end, Paused) and end.reason == "approval" else None
         outcome = {"end": end, "later": later, "select": pause.select, "also": pause.also}
         if isinstance(end, PlanFailed):
             return self.waiting.move(write, outcome, status="failed", reason=f"{end.stage}/{end.code}")
@@ -170,40 +160,40 @@ class Gateway(Access):
         return self.standing(outcome.later, select) if outcome.later else self._answer(outcome.end, outcome)
 
     @_returnable()
-    def read_result(self, handle: str, select: Select, order: Order) -> Answer:
-        return Answer(self.writer.part(self.caller.shelf.get("result", handle), self._settled(select, order), handle))
+    def read_result(self, handle: str, select: Select, options: RunOptions) -> Answer:
+        return Answer(self.writer.part(self.caller.cache.get("result", handle), self._settled(select, options), handle))
 
     @_returnable()
-    def query(self, find: Any, sql: str | None, order: Order) -> Answer:
-        return tabled(self, self.writer, *ask(self, find, sql, order))
+    def query(self, find: Any, sql: str | None, options: RunOptions) -> Answer:
+        return tabled(self, self.writer, *ask(self, find, sql, options))
 
-    def _settled(self, select: Select, order: Order) -> Select:
+    def _settled(self, select: Select, options: RunOptions) -> Select:
         """Returns the selection with values in place of its finds. A find gives its `get`, or else its key."""
 
         def values(find: Find) -> list[Any]:
-            _, rows = ask(self, replace(find, get=find.get or "id"), None, order)
+            _, rows = ask(self, replace(find, get=find.get or "id"), None, options)
             return [each for row in rows for each in scalars([*row.values()]) if each is not None]
 
         with _returnable():
             return select.with_values(values)
 
-    def _checked(self, calls: list[Call], visible: VisibleTools, order: Order) -> Prepared:
+    def _checked(self, calls: list[Call], visible: VisibleTools, options: RunOptions) -> PreparedRun:
         """A repair is offered and never run unseen, since a dropped filter could change what a call does."""
         memory, calls = self.kept_for(calls), self.policy.applied(calls, visible.tools)
         refuse_writes(() if self.allow_writes else visible.tools.values())
-        verdict = checked(Task.of(calls, memory, order.goal, None, False), visible.tools)
+        verdict = checked(Task.of(calls, memory, options.goal, None, False), visible.tools)
         if verdict.report.determination:
             calls = verdict.calls
         elif not _lacks_only_scopes(verdict, calls, visible):
-            repair = self.repaired(lambda catalog: catalog.refract(calls, memory, order.goal))
+            repair = self.repaired(lambda catalog: catalog.refract(calls, memory, options.goal))
             raise ReturnableError("InvalidCall", repair.advice())
-        prepared = planned(self, calls, visible, memory)
+        prepared = runs.planned(self, calls, visible, memory)
         refuse_writes(() if self.allow_writes else prepared.visible.tools.values())
         return prepared
 
-    def _answer(self, end: Event, wanted: Wanted) -> Answer:
+    def _answer(self, end: Event, wanted: ReplyOptions) -> Answer:
         if isinstance(end, Paused):
-            handle = keep_pause(self, end, wanted)
+            handle = runs.keep_pause(self, end, wanted)
             if handle and handle.startswith(APPROVAL):
                 return self.standing(handle, wanted.select)
             raise self.writer.question(end, handle)
@@ -213,7 +203,7 @@ class Gateway(Access):
         return self.writer.completed(end, wanted.select, relay.content if (relay := RELAY.get()) else [])
 
 
-def _ended(run: GuardedRun, wanted: Wanted) -> Event:
+def _ended(run: GuardedRun, wanted: ReplyOptions) -> Event:
     """Returns the run's last event, with the later pages that the selection needs and only the wanted `results`."""
     *_, end = run.events
     if not isinstance(end, PlanCompleted):

@@ -16,7 +16,7 @@ RulesOf = Callable[[str], tuple[Json, list[str]]]
 Members = dict[str, Any]  # value nodes by name
 
 
-class Breach(Exception):
+class RuleViolation(Exception):
     """Its arguments are `Pinned` or `Forbidden`, and the argument's path."""
 
 
@@ -33,7 +33,7 @@ def ruled_call(call: GraphQlField, rules_of: RulesOf) -> GraphQlField:
 
 
 def ruled_selection(text: str, call: GraphQlField, rules_of: RulesOf) -> str:
-    """Returns the selection with the pinned arguments added. Raises Breach."""
+    """Returns the selection with the pinned arguments added. Raises RuleViolation."""
     changed = []
 
     class Ruling(graphql.Visitor):
@@ -58,7 +58,7 @@ def _ruled(field: str, given: Members, call: GraphQlField, rules_of: RulesOf) ->
     pins, forbidden = rules_of(field)
     for path in forbidden:
         if _may_hold(given, path.split(".")):
-            raise Breach("Forbidden", f"{path} of {field}")
+            raise RuleViolation("Forbidden", f"{path} of {field}")
     for path, value in pins.items():
         if kind := call.inner_type(field, path):
             given = _pinned(given, path.split("."), graphql.parse_value(_literal(value, kind)), f"{path} of {field}")
@@ -81,10 +81,10 @@ def _pinned(members: Members, keys: Sequence[str], pinned: Any, place: str) -> M
     given = members.get(keys[0])
     if len(keys) == 1:
         if given and str(graphql.value_from_ast_untyped(given)) != str(graphql.value_from_ast_untyped(pinned)):
-            raise Breach("Pinned", place)
+            raise RuleViolation("Pinned", place)
         return members | {keys[0]: pinned}
     if given and not isinstance(given, ast.ObjectValueNode):
-        raise Breach("Pinned", place)
+        raise RuleViolation("Pinned", place)
     inner = _pinned(_members(given.fields if given else ()), keys[1:], pinned, place)
     fields = tuple(ast.ObjectFieldNode(name=ast.NameNode(value=key), value=value) for key, value in inner.items())
     return members | {keys[0]: ast.ObjectValueNode(fields=fields)}
@@ -93,7 +93,7 @@ def _pinned(members: Members, keys: Sequence[str], pinned: Any, place: str) -> M
 def _members(nodes: Sequence[ast.ArgumentNode | ast.ObjectFieldNode]) -> Members:
     members = {node.name.value: node.value for node in nodes}
     if len(members) < len(nodes):  # servers differ on which one counts
-        raise Breach("Forbidden", "an argument that is given twice")
+        raise RuleViolation("Forbidden", "an argument that is given twice")
     return members
 
 

@@ -4,7 +4,7 @@ from toolpath.gateway.access import Access
 from toolpath.gateway.describing import brief, contents
 from toolpath.gateway.tables import column_list
 from toolpath.gateway.text import as_json, leading
-from toolpath.gateway.views import Snapshot, holdings
+from toolpath.gateway.views import ViewState, holdings
 from toolpath.planning.cards import cards_for
 from toolpath.planning.entities import Entities
 from toolpath.search.budget import Budget
@@ -15,7 +15,7 @@ from toolpath.weights.gateway import LIKELY_HIT, SEARCH_HITS
 from toolpath_ingest.model import Json
 
 
-def searched(access: Access, query: str, top_k: int | None, room: int, session: Session, now: Snapshot) -> str:
+def searched(access: Access, query: str, top_k: int | None, room: int, session: Session, now: ViewState) -> str:
     """Returns the hits as JSON. Unless `top_k` asks for them, a gateway names the unlikely ones in `see_also`."""
     takes_finds = access.executor is not None
     if not (hits := search(session, [check_prompt(query)], Budget(top_k or SEARCH_HITS, None))):
@@ -40,7 +40,7 @@ def searched(access: Access, query: str, top_k: int | None, room: int, session: 
     return as_json(leading(found, room) or [{"name": best.tool.name}])
 
 
-def _is_likely(hit: Hit, best: Hit, now: Snapshot) -> bool:
+def _is_likely(hit: Hit, best: Hit, now: ViewState) -> bool:
     """Whether the model may call it. A find makes its own lookups, but not one such as a search that gives prose."""
     edges = {via.edge for via in hit.evidence.via}
     if edges & {"CONSULTS", "REQUIRES"}:

@@ -23,7 +23,7 @@ _ENTRY_BYTES = 512  # what an entry costs besides its data, so that many tiny on
 
 
 @dataclass
-class Entry:
+class CacheEntry:
     """`was_picked_from`: its owner was shown some of its rows under this handle, and may take the handle for those."""
 
     data: bytes
@@ -33,7 +33,7 @@ class Entry:
         return len(self.data) + _ENTRY_BYTES
 
 
-class Keeper:
+class ResultCache:
     """Holds JSON as bytes, so its limits are limits on memory. An owner's least recently used entry goes first."""
 
     def __init__(
@@ -44,12 +44,12 @@ class Keeper:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.lock = threading.Lock()
-        self.by_owner: dict[str, TTLCache[str, Entry]] = defaultdict(
-            lambda: TTLCache(min(max_bytes, max_bytes_each), seconds, clock, Entry.size)
+        self.by_owner: dict[str, TTLCache[str, CacheEntry]] = defaultdict(
+            lambda: TTLCache(min(max_bytes, max_bytes_each), seconds, clock, CacheEntry.size)
         )
         self._max_bytes = max_bytes
 
-    def put(self, owner: str, handle: str, entry: Entry) -> bool:
+    def put(self, owner: str, handle: str, entry: CacheEntry) -> bool:
         """Returns False if the entry alone is past an owner's limit."""
         with self.lock:
             own = self.by_owner[owner]
@@ -67,20 +67,20 @@ class Keeper:
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """One caller's part of a Keeper. Another caller's handle gets the same answer as one that never existed."""
+class CallerCache:
+    """One caller's part of a ResultCache. Another caller's handle gets the same answer as one that never existed."""
 
-    keeper: Keeper
+    results: ResultCache
     owner: str
 
     def keep(self, kind: Kind, value: Any, handle: str | None = None) -> str | None:
         """Returns the value's handle, or None if it is too large to keep."""
         handle = handle or new_handle(kind)
-        return handle if self.keeper.put(self.owner, handle, Entry(as_json(value).encode())) else None
+        return handle if self.results.put(self.owner, handle, CacheEntry(as_json(value).encode())) else None
 
-    def entry(self, handle: str, *, remove: bool = False) -> Entry | None:
-        with self.keeper.lock:
-            own = self.keeper.by_owner[self.owner]
+    def entry(self, handle: str, *, remove: bool = False) -> CacheEntry | None:
+        with self.results.lock:
+            own = self.results.by_owner[self.owner]
             return own.pop(handle, None) if remove else own.get(handle)
 
     def get(self, kind: Kind, handle: str, *, remove: bool = False) -> Any:
@@ -91,8 +91,8 @@ class Shelf:
         return json.loads(entry.data)
 
     def newest(self, kind: Kind, count: int) -> list[Any]:
-        with self.keeper.lock:
-            handles = [each for each in self.keeper.by_owner[self.owner] if each.startswith(f"{kind}_")]
+        with self.results.lock:
+            handles = [each for each in self.results.by_owner[self.owner] if each.startswith(f"{kind}_")]
         return [json.loads(entry.data) for entry in map(self.entry, handles[-count:]) if entry][::-1]
 
 

@@ -1,4 +1,4 @@
-"""A large value in small: where its bulk is, its shape, and a copy that says what it leaves out."""
+"""A large value in small: where its payload is, its shape, and a copy that says what it leaves out."""
 
 from itertools import islice
 from typing import Any, NamedTuple
@@ -12,23 +12,23 @@ from toolpath_ingest.model import Json
 from toolpath_ingest.model.schema import main_type
 
 
-class Bulk(NamedTuple):
+class Payload(NamedTuple):
     """The rows or the text inside a result, and the keys that lead there."""
 
     keys: tuple[str, ...]
     content: list[Any] | str
 
 
-def bulks_in(value: Any, keys: tuple[str, ...] = ()) -> list[Bulk]:
+def payloads_in(value: Any, keys: tuple[str, ...] = ()) -> list[Payload]:
     """Returns each list, table and text that objects alone lead to, largest first."""
     if isinstance(value, list | str):
-        return [Bulk(keys, value)]
+        return [Payload(keys, value)]
     if not isinstance(value, dict) or len(keys) >= ENVELOPE_LEVELS:
         return []
     if _is_table(value):
-        return [Bulk(keys, [{"key": key, "value": member} for key, member in value.items()])]
-    found = [bulk for key, member in value.items() for bulk in bulks_in(member, (*keys, key))]
-    return found if keys else sorted(found, key=lambda bulk: -len(as_json(bulk.content)))
+        return [Payload(keys, [{"key": key, "value": member} for key, member in value.items()])]
+    found = [payload for key, member in value.items() for payload in payloads_in(member, (*keys, key))]
+    return found if keys else sorted(found, key=lambda payload: -len(as_json(payload.content)))
 
 
 def _is_table(value: Json) -> bool:
@@ -51,7 +51,7 @@ def with_named_columns(rows: list[Any], beside: list[list[Any]]) -> list[Any] | 
 
 
 def without(value: Json, keys: tuple[str, ...]) -> Json:
-    """Returns an envelope with its bulk taken out."""
+    """Returns an envelope with its payload taken out."""
     rest = {key: member for key, member in value.items() if key != keys[0]}
     if len(keys) > 1 and (inner := without(value[keys[0]], keys[1:])):
         rest[keys[0]] = inner

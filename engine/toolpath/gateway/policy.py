@@ -85,7 +85,7 @@ class Policy:
 
     def _inside(self, tool: ToolSchema, rule: Callable[..., T]) -> T:
         """A rule holds for a field in a selection if it names the tool, or would name the field as a tool."""
-        from toolpath.gateway.graphql_rules import Breach
+        from toolpath.gateway.graphql_rules import RuleViolation
 
         call = GraphQlField.model_validate(tool.metadata.graphql)
 
@@ -101,8 +101,8 @@ class Policy:
 
         try:
             return rule(call, rules_of)
-        except Breach as breach:
-            kind, place = breach.args
+        except RuleViolation as violation:
+            kind, place = violation.args
             why = "is set by the gateway" if kind == "Pinned" else "is not allowed here"
             raise Refused(kind, f"{tool.name}: in the selection, {place} {why}. Leave it out.") from None
 
@@ -207,9 +207,8 @@ def _places(value: Any, keys: Keys) -> Iterator[Json]:
 
 
 def _has_reference_along(arguments: Json, keys: Keys) -> bool:
-    return any(
-        whole_reference(place.get(key)) for at, key in enumerate(keys) for place in _places(arguments, keys[:at])
-    )
+    values = (place.get(key) for depth, key in enumerate(keys) for place in _places(arguments, keys[:depth]))
+    return any(map(whole_reference, values))
 
 
 def _has(place: Json, name: str) -> bool:

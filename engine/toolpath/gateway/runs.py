@@ -37,7 +37,7 @@ _NOBODY = (
 
 
 @dataclass(frozen=True)
-class Order:
+class RunOptions:
     """What a client sends with a run's calls. Set `left` to end the run before its next call."""
 
     answers: Json = field(default_factory=dict)
@@ -50,7 +50,7 @@ class Order:
     left: threading.Event = field(default_factory=threading.Event)
 
     def unapproved(self) -> Self:
-        """Returns the order without approvals, for where one counts only in answer to the pause that asked for it."""
+        """Returns the options without approvals, for where one counts only in answer to the pause that asked."""
         return replace(self, answers=_unapproved(self.answers))
 
 
@@ -58,7 +58,7 @@ def _unapproved(answers: Json) -> Json:
     return {key: each for key, each in answers.items() if not key.startswith("approve:")}
 
 
-class Mark(NamedTuple):
+class RunMark(NamedTuple):
     """Whose a paused run is. It is written before the state's own id, and so travels with the state."""
 
     owner: str
@@ -76,7 +76,7 @@ def _owner(access: Access) -> str:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRun:
     """Work that the policy has passed, with its tools and the kept results that it refers to."""
 
     work: list[Call] | Plan | RunState
@@ -85,7 +85,7 @@ class Prepared:
     is_veiled: bool = False  # it holds the values of a saved plan, which its caller may not read
 
 
-def planned(access: Access, calls: list[Call], visible: VisibleTools, memory: Json) -> Prepared:
+def planned(access: Access, calls: list[Call], visible: VisibleTools, memory: Json) -> PreparedRun:
     """Returns the calls with their finds and saved plans turned into steps, so that the policy sees each step."""
     is_veiled = any(map(access.is_veiled, visible.tools.values()))
     if any(tool.metadata.workflow for tool in visible.tools.values()):
@@ -94,21 +94,21 @@ def planned(access: Access, calls: list[Call], visible: VisibleTools, memory: Js
         calls = access.policy.applied(steps, visible.tools)
     tools = visible.tools
     if not any(needs_planning(call, tools[call.name]) for call in calls if call.name in tools):
-        return Prepared(calls, visible, memory, is_veiled)
+        return PreparedRun(calls, visible, memory, is_veiled)
     try:
         plan = visible.catalog.resolve(calls, memory=memory)
     except FindError as error:
         error.suggestion = None if is_veiled else error.suggestion  # it would hold the saved plan's values
         raise
     visible = access.visible_tools(plan.steps)
-    return Prepared(access.policy.settled(plan, visible.tools), visible, memory, is_veiled)
+    return PreparedRun(access.policy.settled(plan, visible.tools), visible, memory, is_veiled)
 
 
-def resumed(access: Access, state: RunState) -> Prepared:
-    mark, visible = Mark.of(state), access.visible_tools(state.calls)
+def resumed(access: Access, state: RunState) -> PreparedRun:
+    mark, visible = RunMark.of(state), access.visible_tools(state.calls)
     if mark.owner not in ("", _owner(access)):
         raise NotFoundError("This caller has no such paused run.")
-    return Prepared(state, visible, {}, mark.is_veiled or any(map(access.is_veiled, visible.tools.values())))
+    return PreparedRun(state, visible, {}, mark.is_veiled or any(map(access.is_veiled, visible.tools.values())))
 
 
 class Exchange(NamedTuple):
@@ -123,26 +123,26 @@ class GuardedRun(Executor):
     Reads come from several threads at once, so a call only adds to what is shared.
     """
 
-    def __init__(self, access: Access, prepared: Prepared, order: Order, audit: Audit) -> None:
+    def __init__(self, access: Access, prepared: PreparedRun, options: RunOptions, audit: Audit) -> None:
         self.audit, self.is_veiled = audit, prepared.is_veiled
         self.exchanges: list[Exchange] = []
-        self._access, self._left = access, order.left
+        self._access, self._left = access, options.left
         self._router = Router(HttpExecutor() if access.executor is None else access.executor)
         self._audited_failures: set[tuple[str, str]] = set()  # each stage and code
         self._tools = {name: prepared.visible.tool(name) for name in prepared.visible.candidates}
 
-        work, answers, writes = prepared.work, order.answers, access.caller.writes
+        work, answers, writes = prepared.work, options.answers, access.caller.writes
         if isinstance(work, RunState):
-            audit.run = Mark.of(work).run or audit.run
-        for tool in () if order.dry_run else self._tools.values():
+            audit.run = RunMark.of(work).run or audit.run
+        for tool in () if options.dry_run else self._tools.values():
             self._refuse_guess(tool)
-            if writes == "confirm" and may_write(tool) and not (access.caller.approvers or order.can_ask_person):
+            if writes == "confirm" and may_write(tool) and not (access.caller.approvers or options.can_ask_person):
                 raise Refused("NobodyToAsk", f"{tool.name} may change data, so a person must approve it. {_NOBODY}")
         if writes == "confirm":  # no answer of the caller's own counts, however it came
-            answers = _unapproved(answers) | ({order.approved: True} if order.approved else {})
+            answers = _unapproved(answers) | ({options.approved: True} if options.approved else {})
             if isinstance(work, RunState):
                 work = work.model_copy(update={"answers": _unapproved(work.answers)})
-        asks = order.asks_before_writing or writes in ("confirm", "trust_client")
+        asks = options.asks_before_writing or writes in ("confirm", "trust_client")
         self._consent: Consent = "confirmed" if writes == "confirm" else "client" if asks else "standing"
         run = prepared.visible.catalog.run(
             work,
@@ -150,10 +150,10 @@ class GuardedRun(Executor):
             approve=(not asks) if access.allow_writes else lambda _: False,
             answers=answers,
             memory=prepared.memory,
-            goal=order.goal,
-            dry_run=order.dry_run,
+            goal=options.goal,
+            dry_run=options.dry_run,
             tools=self._tools,
-            max_requests=order.max_requests,
+            max_requests=options.max_requests,
         )
         self.events: Iterator[Event] = map(self._noted, run)
 
@@ -221,31 +221,33 @@ def _veiled(event: Event) -> Json:
     return {}
 
 
-class Wanted(BaseModel):
+class ReplyOptions(BaseModel):
     """What a run's reply holds: a selection from its last result, and the results of the steps labelled in `also`."""
 
     select: Annotated[Select, BeforeValidator(lambda stored: stored or {})] = Select()
     also: list[str] = []
 
 
-class KeptPause(Wanted):
+class KeptPause(ReplyOptions):
     question: str
     state: RunState
     terms: str = ""
 
 
-def keep_pause(access: Access, pause: Paused, wanted: Wanted | None = None) -> str | None:
+def keep_pause(access: Access, pause: Paused, wanted: ReplyOptions | None = None) -> str | None:
     """Returns the pause's handle. A write that must be approved waits in the catalog, and any other pause in memory."""
     caller = access.caller
-    kept = pause.model_dump(include={"question", "state"}) | (wanted or Wanted()).model_dump(include={"select", "also"})
+    kept = pause.model_dump(include={"question", "state"}) | (wanted or ReplyOptions()).model_dump(
+        include={"select", "also"}
+    )
     if pause.reason != "approval" or caller.writes not in ("confirm", "trust_client"):
-        return caller.shelf.keep("pause", kept)
+        return caller.cache.keep("pause", kept)
     *earlier, name = (call.name for call in pause.state.calls[: len(pause.state.results) + 1])
     waiting = access.waiting
     write = WaitingWrite(
         caller=caller.name,
         view=caller.view,
-        run=Mark.of(pause.state).run,
+        run=RunMark.of(pause.state).run,
         tool=name,
         question=pause.message,
         earlier=earlier,
@@ -259,7 +261,7 @@ def keep_pause(access: Access, pause: Paused, wanted: Wanted | None = None) -> s
 
 def kept_pause(access: Access, handle: str, *, remove: bool = False) -> KeptPause:
     try:
-        pause = access.caller.shelf.get("pause", handle, remove=remove)
+        pause = access.caller.cache.get("pause", handle, remove=remove)
     except NotFoundError:
         if not (access.caller.writes == "trust_client" and handle.startswith("pause_")):
             raise

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
-from toolpath.gateway.outline import bulks_in, in_brief, shape_of, with_named_columns
+from toolpath.gateway.outline import in_brief, payloads_in, shape_of, with_named_columns
 from toolpath.gateway.text import as_json, as_text, clipped
 from toolpath.query.coercion import listed
 from toolpath.query.columns import COUNT, Row, Rows
@@ -129,7 +129,7 @@ class Select(BaseModel):
 
 
 @dataclass(frozen=True)
-class Selected:
+class Excerpt:
     """`count` is of all the rows or lines that match, and `offset` is where a text starts in the whole."""
 
     value: Any
@@ -137,14 +137,14 @@ class Selected:
     offset: int = 0
 
 
-def selected(result: Any, select: Select) -> Selected:
+def selected(result: Any, select: Select) -> Excerpt:
     """Raises InputError, with the fields on offer, rather than pass over a part that does not fit."""
     value = _at(result, select.path)
     if not select.is_narrowing:
-        part = Selected(value)
+        part = Excerpt(value)
     elif isinstance(value, dict) and not select.is_about_rows and _are_its_own(select.fields, value):
         _check_fields([value], select.fields)
-        part = Selected(_picked(value, select.fields))
+        part = Excerpt(_picked(value, select.fields))
     else:
         content = _content(value, select)
         part = _from_text(content, select) if isinstance(content, str) else _from_rows(content, select)
@@ -158,7 +158,7 @@ def rows_in(result: Any, select: Select) -> Reference | None:
         content = _content(value, select)
     except InputError:
         return None
-    keys = next((bulk.keys for bulk in bulks_in(value) if bulk.content is content), None)
+    keys = next((payload.keys for payload in payloads_in(value) if payload.content is content), None)
     if keys is None or isinstance(content, str):
         return None
     path = Reference("result", "".join(f".{key}" for key in (select.path, *keys) if key))
@@ -176,7 +176,7 @@ def _at(result: Any, path: str) -> Any:
 
 def _are_its_own(fields: list[str], value: Json) -> bool:
     """Whether the fields are meant for an object itself, and not for the rows that it wraps."""
-    lists = [bulk.content for bulk in bulks_in(value) if isinstance(bulk.content, list)]
+    lists = [payload.content for payload in payloads_in(value) if isinstance(payload.content, list)]
     own = sum(bool(values_at(value, field)) for field in fields)
     in_rows = max((sum(bool(values_at(rows[:1], field)) for field in fields) for rows in lists), default=0)
     return not lists or own >= max(in_rows, 1)
@@ -184,12 +184,12 @@ def _are_its_own(fields: list[str], value: Json) -> bool:
 
 def _content(value: Any, select: Select) -> list[Any] | str:
     """Returns the rows or text that a selection is about, where its `path` stops short of them."""
-    bulks = bulks_in(value)
+    payloads = payloads_in(value)
     needs_rows = bool(select.named_fields)
-    lists = [(".".join(bulk.keys), bulk.content) for bulk in bulks if isinstance(bulk.content, list)]
-    if lists and not select.offset and (needs_rows or not _is_text(bulks[0].content)):
+    lists = [(".".join(payload.keys), payload.content) for payload in payloads if isinstance(payload.content, list)]
+    if lists and not select.offset and (needs_rows or not _is_text(payloads[0].content)):
         return _the_list(lists, select)
-    texts = [bulk.content for bulk in bulks if isinstance(bulk.content, str)]
+    texts = [payload.content for payload in payloads if isinstance(payload.content, str)]
     if texts and not select.offset and (needs_rows or _may_be_json(value, texts[0])):
         with contextlib.suppress(ValueError, RecursionError):  # a file's content, or a tool's JSON in a text
             inner = json.loads(texts[0])
@@ -228,7 +228,7 @@ def _the_list(lists: list[tuple[str, list[Any]]], select: Select) -> list[Any]:
     return (records or lists)[0][1]
 
 
-def _from_rows(rows: list[Any], select: Select) -> Selected:
+def _from_rows(rows: list[Any], select: Select) -> Excerpt:
     _check_fields(rows, select.named_fields)
     if wanted := folded(select.search):
         rows = [row for row in rows if _mentions(row, wanted)]
@@ -240,23 +240,23 @@ def _from_rows(rows: list[Any], select: Select) -> Selected:
     if select.grouping:
         groups = (dict.fromkeys(map(as_text, Row(row).scalars(select.grouping) or [None])) for row in rows)
         counts = Counter(value for values in groups for value in values)
-        return Selected({"count": len(rows), "by": dict(counts.most_common())})
+        return Excerpt({"count": len(rows), "by": dict(counts.most_common())})
     if select.count:
-        return Selected({"count": len(rows)})
+        return Excerpt({"count": len(rows)})
     page = rows[select.skip :][: select.limit]
-    return Selected([_picked(row, select.fields) for row in page] if select.fields else page, len(rows))
+    return Excerpt([_picked(row, select.fields) for row in page] if select.fields else page, len(rows))
 
 
-def _from_text(text: str, select: Select) -> Selected:
+def _from_text(text: str, select: Select) -> Excerpt:
     lines = text[select.offset :].splitlines(keepends=True)
     if select.search:
         first = len(text[: select.offset + 1].splitlines()) or 1
         matches = _matching_lines(lines, select.search, first, select.offset)
         return _from_rows(matches, Select(count=bool(select.count), skip=select.skip, take=select.take))
     if select.count:
-        return Selected({"count": len(lines)})
+        return Excerpt({"count": len(lines)})
     offset = select.offset + sum(map(len, lines[: select.skip]))
-    return Selected("".join(lines[select.skip :][: select.limit]), len(lines), offset)
+    return Excerpt("".join(lines[select.skip :][: select.limit]), len(lines), offset)
 
 
 def _matching_lines(lines: list[str], wanted: str, first: int, offset: int) -> list[Json]:

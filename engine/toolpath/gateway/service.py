@@ -19,10 +19,10 @@ from toolpath.catalog import Catalog
 from toolpath.gateway.access import Caller, Writes
 from toolpath.gateway.audit import UNDER_WAY, Audit
 from toolpath.gateway.calling import Gateway
-from toolpath.gateway.kept import MEGABYTE, Keeper, Shelf
+from toolpath.gateway.kept import MEGABYTE, CallerCache, ResultCache
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.views import View
-from toolpath.gateway.waiting import Seal, Waiting
+from toolpath.gateway.waiting import Cipher, WriteQueue
 from toolpath.query.questions import MAX_REQUESTS
 from toolpath.running.executor import Executors
 from toolpath.weights.gateway import ANSWER_TOKENS, QUESTION_PLACES, QUESTION_THREADS
@@ -64,7 +64,7 @@ class OverQuota(Overloaded):
     pass
 
 
-class Lane:
+class WorkerPool:
     """The threads for one kind of work, so that slow upstream calls never keep a search waiting.
 
     It takes up to `places` jobs at once, `places_each` from one caller, and refuses the next without a wait.
@@ -105,13 +105,13 @@ class Service(ABC):
     def __init__(self, catalog: Catalog, limits: Limits, *, makes_calls: bool) -> None:
         self.catalog, self.limits, self.makes_calls = catalog, limits, makes_calls
         sizes = limits.kept_megabytes * MEGABYTE, limits.kept_megabytes_per_caller * MEGABYTE
-        self.keeper = Keeper(*sizes, limits.kept_minutes * 60)
-        self.seal = Seal()
+        self.results = ResultCache(*sizes, limits.kept_minutes * 60)
+        self.seal = Cipher()
         self._quotas = strategies.MovingWindowRateLimiter(storage.MemoryStorage())
         self._prober = ThreadPoolExecutor(1, thread_name_prefix="toolpath-ready")
         self._probe: Future[object] | None = None
-        self._calls = Lane("calls", limits.calls, limits.calls, limits.calls_per_caller or limits.calls)
-        self._questions = Lane("questions", QUESTION_THREADS, QUESTION_PLACES, QUESTION_PLACES)
+        self._calls = WorkerPool("calls", limits.calls, limits.calls, limits.calls_per_caller or limits.calls)
+        self._questions = WorkerPool("questions", QUESTION_THREADS, QUESTION_PLACES, QUESTION_PLACES)
 
     @abstractmethod
     def gateway_of(self, request: Scope | None) -> Gateway:
@@ -122,8 +122,8 @@ class Service(ABC):
         raise Refused("Unknown", "The gateway does not know who is calling.")
 
     @property
-    def waiting(self) -> Waiting:
-        return Waiting(self.catalog.sessions.store, self.seal, self.limits.approval_minutes)
+    def waiting(self) -> WriteQueue:
+        return WriteQueue(self.catalog.sessions.store, self.seal, self.limits.approval_minutes)
 
     @abstractmethod
     def views_without_writes(self) -> dict[str, View]:
@@ -181,7 +181,7 @@ class SharedService(Service):
         self, view: Catalog | View, executor: Executors | None, writes: Writes, max_tokens: int = ANSWER_TOKENS
     ) -> None:
         super().__init__(view.whole if isinstance(view, View) else view, Limits(), makes_calls=executor is not None)
-        caller = Caller(writes=writes, shelf=Shelf(self.keeper, "local"), waiting=self.waiting)
+        caller = Caller(writes=writes, cache=CallerCache(self.results, "local"), waiting=self.waiting)
         self._gateway = Gateway(view, executor, max_tokens=max_tokens, caller=caller)
 
     def gateway_of(self, request: Scope | None) -> Gateway:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar, cast
 
 from toolpath.catalog import Catalog
@@ -76,7 +76,7 @@ class NameFilter:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class ViewState:
     """A view at one revision of the catalog. `is_held` has the names that its filter passes, if it has a filter."""
 
     catalog: Catalog
@@ -96,13 +96,13 @@ class View:
     def __init__(self, whole: Catalog, names: NameFilter | None = None) -> None:
         self.whole = whole
         self.names = names
-        self._at = lru_cache(1)(self._snapshot)
+        self._at = lru_cache(1)(self._state_at)
 
     def catalog(self) -> Catalog:
         return self._at(self.whole.sessions.store.state()).catalog if self.names else self.whole
 
-    def read(self, work: Callable[[Session, Snapshot], T]) -> T:
-        """Returns what `work` reads in this view. The session's own check of the revision serves the snapshot too."""
+    def read(self, work: Callable[[Session, ViewState], T]) -> T:
+        """Returns what `work` reads in this view. The session's own check of the revision serves the view too."""
 
         def attempt(reader: Reader) -> T:
             now = self._at(reader.state)
@@ -123,18 +123,17 @@ class View:
     def guessed_reads(self) -> list[str]:
         return [name for holding in self.read(holdings) for name in holding["guessed_reads"]]
 
-    def _snapshot(self, state: CatalogState | None) -> Snapshot:
+    def _state_at(self, state: CatalogState | None) -> ViewState:
         if self.names is None:
-            return Snapshot(self.whole, None)
+            return ViewState(self.whole, None)
         is_held = self.names.at(self.whole.sessions.store, state)
-        return Snapshot(self.whole.restrict(names=[name for name in is_held if not is_held[name]]), is_held)
+        return ViewState(self.whole.restrict(names=[name for name in is_held if not is_held[name]]), is_held)
 
 
-def holdings(session: Session, now: Snapshot) -> list[queries.Holding]:
+def holdings(session: Session, now: ViewState) -> list[queries.Holding]:
     """Returns what the view holds, source by source."""
-    return now.once(
-        "holdings", lambda: queries.holdings(session.reader, only=session.only, resources=HOLDING_RESOURCES)
-    )
+    read = partial(queries.holdings, session.reader, resources=HOLDING_RESOURCES)
+    return now.once("holdings", lambda: read(only=session.only))
 
 
 def _groups_around(graph: Graph, denied: list[ListedTool]) -> set[str]:
@@ -145,7 +144,7 @@ def _groups_around(graph: Graph, denied: list[ListedTool]) -> set[str]:
     return {tool.name for tool in found if (tool.metadata.graphql or {}).get("type") == "mutation"}
 
 
-def _usable(tools: list[ToolSchema], session: Session, now: Snapshot) -> list[ToolSchema]:
+def _usable(tools: list[ToolSchema], session: Session, now: ViewState) -> list[ToolSchema]:
     """Outside the view a tool does not exist. Inside it, a refusal says why, so that the model stops looking."""
     is_held = {tool.name: False for tool in tools} if now.is_held is None else now.is_held
     in_view = [tool for tool in tools if tool.name in is_held]

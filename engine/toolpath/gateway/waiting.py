@@ -64,7 +64,7 @@ def unknown_write(id: str) -> NotFoundError:
     return NotFoundError(f"There is no write {id[:60]!r}.")
 
 
-class Seal:
+class Cipher:
     """Encrypts with `TOOLPATH_SECRET_KEY`, or else with a key in Toolpath's folder, which is made when first needed."""
 
     def __init__(self) -> None:
@@ -99,11 +99,11 @@ def _own_key() -> str:
 
 
 @dataclass(frozen=True)
-class Waiting:
+class WriteQueue:
     """Beside each write is its `work`: the paused run while it waits, and how the run ended afterwards."""
 
     store: Store
-    seal: Seal
+    seal: Cipher
     minutes: float
 
     def hold(self, write: WaitingWrite, work: Json) -> None:

@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 from toolpath.catalog import Catalog
 from toolpath.gateway import asking
 from toolpath.gateway.calling import Gateway
-from toolpath.gateway.runs import Order
+from toolpath.gateway.runs import RunOptions
 from toolpath.gateway.service import Service, service_of
 from toolpath.planning.plan import Plan
 from toolpath.repair.pipeline import Task, refract_in
@@ -26,6 +26,7 @@ from toolpath_ingest.model import ToolSchema
 T = TypeVar("T")
 
 _RUNS_LISTED = 100
+_LIMITS = set(bodies.RequestBody.model_fields)  # by which a request narrows its caller's view
 _ToolName = Annotated[str, Path(description="The tool's name or operation.")]
 _RunId = Annotated[str, Path(description="The `run` of its first event.")]
 _Source = Annotated[str, Path(description="The source's name.")]
@@ -62,10 +63,8 @@ def _routes(service: Service) -> APIRouter:
     routes = APIRouter()
 
     def gateway_of(http: Request, request: bodies.RequestBody | None) -> Gateway:
-        limits = (
-            request.model_dump(include=set(bodies.RequestBody.model_fields), exclude_defaults=True) if request else {}
-        )
-        return service.gateway_of(http.scope).restricted(**limits)
+        gateway = service.gateway_of(http.scope)
+        return gateway.restricted(**request.model_dump(include=_LIMITS, exclude_defaults=True)) if request else gateway
 
     async def ask(http: Request, request: bodies.RequestBody | None, question: Callable[[Gateway], T]) -> T:
         gateway = gateway_of(http, request)
@@ -111,8 +110,8 @@ def _routes(service: Service) -> APIRouter:
     async def query_rows(http: Request, request: bodies.QueryRequest) -> list[Any]:
         if not service.makes_calls:
             raise InputError("This service makes no calls. Start it with --gateway to ask questions.")
-        gateway, order = gateway_of(http, request), Order(max_requests=request.max_requests)
-        return await service.call(gateway, "query", lambda: asking.ask(gateway, request.find, request.sql, order)[1])
+        gateway, options = gateway_of(http, request), RunOptions(max_requests=request.max_requests)
+        return await service.call(gateway, "query", lambda: asking.ask(gateway, request.find, request.sql, options)[1])
 
     @routes.post("/refract", summary="Get the verdict on tool calls, and their repair")
     async def refract(http: Request, request: bodies.RefractRequest) -> Refraction:
@@ -138,11 +137,11 @@ def _routes(service: Service) -> APIRouter:
 
     @routes.get("/runs", summary="List the records of your latest runs")
     async def list_runs(http: Request) -> list[bodies.RunRecord]:
-        return await ask(http, None, lambda gateway: gateway.caller.shelf.newest("run", _RUNS_LISTED))
+        return await ask(http, None, lambda gateway: gateway.caller.cache.newest("run", _RUNS_LISTED))
 
     @routes.get("/runs/{run_id}", summary="Get the record of what a run did")
     async def get_run(http: Request, run_id: _RunId) -> bodies.RunRecord:
-        return bodies.RunRecord(**await ask(http, None, lambda gateway: gateway.caller.shelf.get("run", run_id)))
+        return bodies.RunRecord(**await ask(http, None, lambda gateway: gateway.caller.cache.get("run", run_id)))
 
     @routes.get("/sign-ins", summary="List the upstreams that you can sign in to")
     async def list_sign_ins(http: Request) -> list[bodies.SignIn]:

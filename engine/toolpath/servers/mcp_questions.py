@@ -160,11 +160,10 @@ class Conversation:
             return None
         if params["mode"] == "url":
             params = {"elicitationId": secrets.token_hex(8)} | params  # which only clients before 2026 need
+        question = ElicitRequest.model_validate({"params": params})
         with self._turn, contextlib.suppress(queue.Empty):  # a run's threads ask one at a time
             self._check_client()
-            self._loop.call_soon_threadsafe(
-                self._questions.put_nowait, ElicitRequest.model_validate({"params": params})
-            )
+            self._loop.call_soon_threadsafe(self._questions.put_nowait, question)
             answer = self._answers.get(timeout=_ANSWER_SECONDS)
             self._check_client()
             return answer

@@ -17,11 +17,11 @@ from toolpath.gateway.answers import Answer
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.describing import contents
 from toolpath.gateway.roster import matches, roster
-from toolpath.gateway.runs import Order
+from toolpath.gateway.runs import RunOptions
 from toolpath.gateway.service import CALLING_TOOLS, CATALOG_TOOLS, OWN_NAMES, Service
 from toolpath.gateway.tables import entity_list
 from toolpath.gateway.text import clipped
-from toolpath.gateway.views import Snapshot, holdings
+from toolpath.gateway.views import ViewState, holdings
 from toolpath.gateway.waiting import PersonNeeded
 from toolpath.integration.teaching import with_finds
 from toolpath.running.mcp.relay import relaying
@@ -112,10 +112,10 @@ async def _remember_request(ctx: Context, call_next: CallNext) -> HandlerResult:
 
 
 def _work(gateway: Gateway, talk: Conversation, method: Callable[..., Answer], arguments: Json) -> CallToolResult:
-    order = Order(can_ask_person=can_ask(talk.context), left=talk.left)
+    options = RunOptions(can_ask_person=can_ask(talk.context), left=talk.left)
     with relaying(talk.report, talk.on_question, talk.caller) as relay:
         try:
-            return _result(method(GatewayTools(gateway, order), **arguments))
+            return _result(method(GatewayTools(gateway, options), **arguments))
         except PersonNeeded as needed:
             if can_ask(talk.context):
                 raise
@@ -134,7 +134,7 @@ def _listing(own: list[Tool], gateway: Gateway) -> list[Tool]:
     """Returns the server's own tools as they stand for one caller, and its pinned tools."""
     caller = gateway.caller
 
-    def details(session: Session, now: Snapshot) -> tuple[dict[str, str], list[ToolSchema]]:
+    def details(session: Session, now: ViewState) -> tuple[dict[str, str], list[ToolSchema]]:
         held, entities = holdings(session, now), "" if gateway.executor is None else entity_list(session)
         more = {"query": f" Entities: {entities}."} if entities else {}
         if not all(f"[{each['source']}]" in entities for each in held):  # or else `query` tells what they hold

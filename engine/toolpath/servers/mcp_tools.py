@@ -11,7 +11,7 @@ from toolpath.gateway.answers import Answer
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.describing import brief, description
 from toolpath.gateway.hits import searched
-from toolpath.gateway.runs import Order
+from toolpath.gateway.runs import RunOptions
 from toolpath.gateway.selection import Select
 from toolpath.gateway.text import first_fitting, leading
 from toolpath.planning.cards import cards_for
@@ -27,13 +27,13 @@ class GatewayTools:
     """The tools for one request."""
 
     gateway: Gateway
-    order: Order
+    options: RunOptions
 
     def decide(self, id: str, is_approved: bool | None) -> Answer:
         """No tool: this takes the answer of the person at the client. With None, they are asked again."""
         write, _ = self.gateway.own_write(id)
         if is_approved is not None and write.status == "waiting" and not write.for_approvers:
-            self.gateway.decide(id, is_approved, write.caller, self.order)
+            self.gateway.decide(id, is_approved, write.caller, self.options)
         return self.gateway.standing(id, Select())
 
     def search_tools(self, query: str, top_k: Annotated[int, Field(ge=1, le=MAX_TOP_K)] | None = None) -> Answer:
@@ -51,10 +51,8 @@ class GatewayTools:
         """Draft the calls for a goal."""
         plan = self.gateway.settled(self.gateway.planner(target).plan(goal, target, entities))
         steps = [step.model_dump(include={"name", "arguments", "label", "effect"}) for step in plan.steps]
-        ask = [
-            slot.model_dump(include={"name", "type", "choices", "description", "reason"}, exclude_defaults=True)
-            for slot in plan.slots
-        ]
+        shown = {"name", "type", "choices", "description", "reason"}
+        ask = [slot.model_dump(include=shown, exclude_defaults=True) for slot in plan.slots]
         notes = [each.message for each in plan.diagnostics]
         if doubts := [slot.reason for slot in plan.slots if not slot.parameter]:
             # Steps that are copied into run_plan would lose the doubt, and run unasked.
@@ -74,12 +72,9 @@ class GatewayTools:
         issues = [issue.message for issue in result.issues] + [doubt.message for doubt in result.doubts]
         verdict = {"ok": result.report.determination, "issues": issues}
         repaired = [call.model_dump() for call in result.calls] if result.changes and result.is_sure else []
-        return self._fitting(
-            verdict | {"calls": repaired, "ask": result.asks, "reason": result.report.reason},
-            verdict,
-            verdict
-            | {"issues": leading((without_map_advice(issue)[:200] for issue in issues), self.gateway.writer.room - 40)},
-        )
+        fewer = leading((without_map_advice(issue)[:200] for issue in issues), self.gateway.writer.room - 40)
+        whole = verdict | {"calls": repaired, "ask": result.asks, "reason": result.report.reason}
+        return self._fitting(whole, verdict, verdict | {"issues": fewer})
 
     def query(self, find: Json | None = None, sql: str | None = None) -> Answer:
         """Get all rows that match a find:
@@ -89,14 +84,14 @@ class GatewayTools:
         take:all. Add sql (SQLite) to pick columns, count or sum: the table is the entity. To join, find is
         {table:find,...}.
         """
-        return self.gateway.query(find or {}, sql, self.order)
+        return self.gateway.query(find or {}, sql, self.options)
 
     def call_tool(self, name: str, arguments: Json | None = None, select: Json | None = None) -> Answer:
         """Call a tool. An id may be a find, which fills in its parents' ids too. No query is needed first: unless one
         row matches, nothing is called. With take:all it is called for each. select trims the result: fields where sort
         take count brief.
         """
-        return self.gateway.call_tool(name, arguments or {}, Select.of(select), self.order)
+        return self.gateway.call_tool(name, arguments or {}, Select.of(select), self.options)
 
     def run_plan(
         self,
@@ -110,14 +105,14 @@ class GatewayTools:
         """Make calls [{name,arguments,label}] in order. $label.path$ is an earlier result."""
         if (steps is None) == (resume is None):
             raise InputError("Give either `steps`, or a pause's `resume` and its `answer`.")
-        order = replace(self.order, answers=answers or {}, goal=goal)
+        options = replace(self.options, answers=answers or {}, goal=goal)
         if resume is not None:
-            return self.gateway.resume(resume, answer, Select.of(select), order)
-        return self.gateway.run_plan(steps or [], Select.of(select), order)
+            return self.gateway.resume(resume, answer, Select.of(select), options)
+        return self.gateway.run_plan(steps or [], Select.of(select), options)
 
     def read_result(self, handle: str, select: Json | None = None) -> Answer:
         """Select from a kept result. $HANDLE.path$ passes it to a call."""
-        return self.gateway.read_result(handle, Select.of(select), self.order)
+        return self.gateway.read_result(handle, Select.of(select), self.options)
 
     def save_plan(self, name: str, description: str, steps: list[Call], parameters: Json | None = None) -> Answer:
         """Save steps that worked as a new tool. parameters maps each name to the value that it replaces in them."""

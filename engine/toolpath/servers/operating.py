@@ -34,7 +34,7 @@ _STATUSES = (
     (OverQuota, 429),
     (errors.ToolpathError, 503),
 )
-_PROBLEMS = {
+_PROBLEMS: dict[int | str, str] = {
     400: "The input is wrong.",
     403: "The caller may not do this.",
     404: "There is no such tool.",
@@ -44,6 +44,11 @@ _PROBLEMS = {
     502: "An upstream server failed a question's lookup.",
     503: "The server is overloaded, or Neo4j or the embedding model cannot be reached.",
 }
+# Each page takes the caller, the source, and a link or a code.
+_START_PAGE = """<p>The gateway's caller <b>{0}</b> will act as you in <b>{1}</b>. If that is not you, close this page.
+<p><a href="{2}">Sign in</a>"""
+_LAST_PAGE = """<p>To finish, give this code to your own agent: <code>{2}</code>
+<p>Send it to nobody else. It lets <b>{0}</b> act as you in <b>{1}</b>."""
 _PAGE_HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
@@ -64,9 +69,7 @@ def guarded(app: ASGIApp, service: Service, token: str | None, allowed_hosts: Co
 def operating_app(service: Service, *routes: APIRouter, **options: Any) -> FastAPI:
     """Returns an app of these routes and the common ones, which answers each error with a status and a Problem."""
     app = FastAPI(openapi_url=None, generate_unique_id_function=lambda route: route.name, **options)
-    problems: dict[Any, Any] = {
-        code: {"model": bodies.Problem, "description": text} for code, text in _PROBLEMS.items()
-    }
+    problems = {code: {"model": bodies.Problem, "description": text} for code, text in _PROBLEMS.items()}
     for each in (*routes, _common_routes(service)):
         app.include_router(each, responses=problems)
     if isinstance(service, Team):
@@ -145,29 +148,18 @@ def _add_sign_in_pages(app: FastAPI, team: Team) -> None:
 
     @app.get("/sign-in/{link}", include_in_schema=False)
     def start(link: str) -> Response:
-        text = (
-            "<p>The gateway's caller <b>{caller}</b> will act as you in <b>{source}</b>. "
-            'If that is not you, close this page.<p><a href="{value}">Sign in</a>'
-        )
-        return _page(text, lambda: team.sign_ins.start(link))
+        return _page(_START_PAGE, lambda: team.sign_ins.start(link))
 
     @app.get("/sign-in/callback/{source}", include_in_schema=False)
     def finish(request: Request, source: str, state: str = "") -> Response:
-        text = (
-            "<p>To finish, give this code to your own agent: <code>{value}</code><p>Send it to nobody else. "
-            "It lets <b>{caller}</b> act as you in <b>{source}</b>."
-        )
         query = request.scope["query_string"].decode(errors="replace")
-        return _page(text, lambda: team.sign_ins.finish(source, state, query))
+        return _page(_LAST_PAGE, lambda: team.sign_ins.finish(source, state, query))
 
 
 def _page(template: str, step: Callable[[], tuple[Any, str]]) -> Response:
     try:
         login, value = step()
-        status, body = (
-            200,
-            template.format(caller=escape(login.caller), source=escape(login.source), value=escape(value)),
-        )
+        status, body = 200, template.format(*map(escape, (login.caller, login.source, value)))
     except errors.InputError as error:
         status, body = 400, f"<p>{escape(str(error))}"
     return HTMLResponse(f'<!doctype html><html lang="en"><title>Sign in</title>{body}', status, _PAGE_HEADERS)

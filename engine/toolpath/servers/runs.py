@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.policy import Refused
-from toolpath.gateway.runs import GuardedRun, Mark, Order, keep_pause, kept_pause, planned, resumed
+from toolpath.gateway.runs import GuardedRun, RunMark, RunOptions, keep_pause, kept_pause, planned, resumed
 from toolpath.gateway.service import Service
 from toolpath.gateway.text import as_json
 from toolpath.gateway.waiting import APPROVAL, PersonNeeded, unknown_write
@@ -32,18 +32,18 @@ async def stream_run(service: Service, gateway: Gateway, request: bodies.RunRequ
     """An error before the first event is raised, so that it gets its status."""
     if not service.makes_calls and not request.dry_run:
         raise InputError("This service makes dry runs only. Start it with --gateway to make calls.")
-    order = Order(request.answers, request.goal, request.dry_run, asks_before_writing=True)
+    options = RunOptions(request.answers, request.goal, request.dry_run, asks_before_writing=True)
     loop = asyncio.get_running_loop()
     queue: asyncio.Queue[str | None] = asyncio.Queue()
 
     def post(text: str) -> None:
-        if not order.left.is_set():
+        if not options.left.is_set():
             loop.call_soon_threadsafe(queue.put_nowait, text)
 
     def work() -> None:
         if request.resume and request.resume.startswith(APPROVAL):
             return _tell(gateway, request.resume, post)
-        return _follow(gateway, _start(gateway, request, order), order, post)
+        return _follow(gateway, _start(gateway, request, options), options, post)
 
     async def events() -> AsyncIterator[str]:
         while (text := await queue.get()) is not None:
@@ -54,7 +54,7 @@ async def stream_run(service: Service, gateway: Gateway, request: bodies.RunRequ
     running.add_done_callback(lambda _: queue.put_nowait(None))
     if (run := await queue.get()) is None:
         await running
-    return _Stream(events(), str(run), order.left.set)
+    return _Stream(events(), str(run), options.left.set)
 
 
 class _Stream(StreamingResponse):
@@ -74,34 +74,33 @@ def _target(request: bodies.RunRequest) -> str:
     return calls[-1].name if calls else ""
 
 
-def _start(gateway: Gateway, request: bodies.RunRequest, order: Order) -> GuardedRun:
+def _start(gateway: Gateway, request: bodies.RunRequest, options: RunOptions) -> GuardedRun:
     with gateway.audited(_target(request)) as audit:
         if request.resume:
             pause = kept_pause(gateway, request.resume)
-            if _VEILED_CHOICE in order.answers:
-                order = replace(order, answers=order.answers | {pause.question: order.answers[_VEILED_CHOICE]})
-            run = GuardedRun(gateway, resumed(gateway, pause.state), order, audit)
-            if not order.dry_run:
+            if _VEILED_CHOICE in options.answers:
+                options = replace(options, answers=options.answers | {pause.question: options.answers[_VEILED_CHOICE]})
+            run = GuardedRun(gateway, resumed(gateway, pause.state), options, audit)
+            if not options.dry_run:
                 kept_pause(gateway, request.resume, remove=True)
             return run
         if request.state and gateway.caller.writes == "confirm":  # its results could give a thing a false name
             raise Refused("Forbidden", "Where a person approves writes, a run goes on by its `resume`, not its state.")
         if request.state:
-            return GuardedRun(gateway, resumed(gateway, request.state), order, audit)
+            return GuardedRun(gateway, resumed(gateway, request.state), options, audit)
         calls = read_calls(request.calls or [])
         visible = gateway.visible_tools(calls)
         prepared = planned(gateway, gateway.policy.applied(calls, visible.tools), visible, gateway.kept_for(calls))
-        return GuardedRun(
-            gateway, prepared, order.unapproved() if gateway.caller.writes == "trust_client" else order, audit
-        )
+        options = options.unapproved() if gateway.caller.writes == "trust_client" else options
+        return GuardedRun(gateway, prepared, options, audit)
 
 
-def _follow(gateway: Gateway, run: GuardedRun, order: Order, post: Callable[[str], None]) -> None:
-    record, shelf = bodies.RunRecord(id=run.audit.run), gateway.caller.shelf
+def _follow(gateway: Gateway, run: GuardedRun, options: RunOptions, post: Callable[[str], None]) -> None:
+    record, cache = bodies.RunRecord(id=run.audit.run), gateway.caller.cache
     post(record.id)
     with contextlib.suppress(NotFoundError):  # those before a pause
-        record.calls = bodies.RunRecord.model_validate(shelf.get("run", record.id)).calls
-    shelf.keep("run", record.model_dump(), record.id)
+        record.calls = bodies.RunRecord.model_validate(cache.get("run", record.id)).calls
+    cache.keep("run", record.model_dump(), record.id)
     for event in run.events:
         data = _shown(event, gateway) if run.is_veiled else event.model_dump()
         _note(record, event, data.get("message", ""))
@@ -110,8 +109,8 @@ def _follow(gateway: Gateway, run: GuardedRun, order: Order, post: Callable[[str
         if isinstance(event, Paused):
             data["resume"] = record.resume = keep_pause(gateway, event)
         if record.status != "running":
-            record.client_left = order.left.is_set()
-            shelf.keep("run", record.model_dump(), record.id)
+            record.client_left = options.left.is_set()
+            cache.keep("run", record.model_dump(), record.id)
         post(_line(data))
     if record.client_left:
         done = ", ".join(dict.fromkeys(call.tool for call in record.calls if call.is_done)) or "none"
@@ -128,7 +127,7 @@ def _tell(gateway: Gateway, id: str, post: Callable[[str], None]) -> None:
         raise Refused(error.error_type, error.message) from None
     data = (end := outcome.end).model_dump()
     if isinstance(end, Paused):
-        data = _shown(end, gateway) if Mark.of(end.state).is_veiled else data
+        data = _shown(end, gateway) if RunMark.of(end.state).is_veiled else data
         data["resume"] = outcome.later or keep_pause(gateway, end)
     post(gateway.own_write(id)[0].run)
     post(_line(data))

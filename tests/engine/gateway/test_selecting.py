@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from toolpath import InputError, ReturnableError
 from toolpath.gateway.answers import AnswerWriter
-from toolpath.gateway.kept import Keeper, Shelf
+from toolpath.gateway.kept import CallerCache, ResultCache
 from toolpath.gateway.selection import Select
 
 RUNS = [
@@ -18,7 +18,7 @@ LOG = "".join(f"line {n}{' ERROR' if n in (700, 900) else ''}\n" for n in range(
 
 
 def writer(max_tokens=1000):
-    return AnswerWriter(Shelf(Keeper(), "ada"), max_tokens)
+    return AnswerWriter(CallerCache(ResultCache(), "ada"), max_tokens)
 
 
 def answer(result, telling=None, **select):
@@ -161,7 +161,7 @@ def test_following_next_gives_everything_once(whole, key):
 def test_keep_gives_a_selection_its_own_handle():
     telling = writer()
     shown = answer(PAGE, telling, where={"id": {"lt": 3}}, fields=["id"], keep=True)
-    assert telling.shelf.get("result", shown["handle"]) == [{"id": 1}, {"id": 2}]
+    assert telling.cache.get("result", shown["handle"]) == [{"id": 1}, {"id": 2}]
 
 
 long_text = st.builds(lambda text, times: text * times, st.text(max_size=6), st.integers(1, 400))

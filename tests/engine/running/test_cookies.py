@@ -5,7 +5,7 @@ import pytest
 from helpers import Loopback, json_rpc, operation, spec
 from toolpath import AuthProfile, HttpExecutor, McpExecutor, ToolSchema
 from toolpath.gateway.calling import Gateway
-from toolpath.gateway.runs import Order
+from toolpath.gateway.runs import RunOptions
 from toolpath.gateway.selection import Select
 from toolpath.running.events import RunState
 from toolpath.running.executor import Router
@@ -55,7 +55,7 @@ def test_the_pages_that_a_gateway_reads_are_part_of_the_run(lending, executor, a
     api.replies["/loans"] = lambda request: [{"id": 2}] if "page=2" in request.target else (200, [{"id": 1}], first)
     gateway = Gateway(lending, executor)
     for _ in range(2):
-        gateway.call_tool("listLoans", {}, Select.of({"take": "all"}), Order())
+        gateway.call_tool("listLoans", {}, Select.of({"take": "all"}), RunOptions())
     assert cookies(api) == [None, "scroll=7"] * 2
 
 

@@ -15,7 +15,7 @@ from toolpath.gateway import tables
 from toolpath.gateway.access import Caller
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.policy import ArgumentRule, Policy
-from toolpath.gateway.runs import Order
+from toolpath.gateway.runs import RunOptions
 from toolpath.integration.providers import tools_for
 from toolpath.servers import create_app, create_mcp_server
 
@@ -205,13 +205,13 @@ def test_views_pins_forbids_and_the_audit_hold_for_every_lookup(catalog, dairy):
     rule = ArgumentRule(pin={"farm_id": 2}, forbid=["state"])
     gateway = Gateway(catalog, dairy, caller=Caller(policy=Policy((rule,))))
     with audit_lines() as lines:
-        assert json.loads(gateway.query({"find": "cow", "get": "name"}, None, Order()).text) == {"name": "Dot"}
-        paid = gateway.query({"find": "sale", "where": {"state": "paid"}}, "SELECT count(*) n FROM sale", Order())
+        assert json.loads(gateway.query({"find": "cow", "get": "name"}, None, RunOptions()).text) == {"name": "Dot"}
+        paid = gateway.query({"find": "sale", "where": {"state": "paid"}}, "SELECT count(*) n FROM sale", RunOptions())
     assert json.loads(paid.text) == {"n": 10}
     assert not any("state" in each for each in dairy.made("listSales"))
     assert [line["tool"] for line in lines] == [name for name, _ in dairy.calls]
     with pytest.raises(RunError, match="set by the gateway"):
-        gateway.query({"find": "cow", "of": {"find": "farm", "name": "North"}}, None, Order())
+        gateway.query({"find": "cow", "of": {"find": "farm", "name": "North"}}, None, RunOptions())
     client = TestClient(create_app(catalog, executor=dairy), base_url="http://localhost")
     assert client.post("/query", json={"find": {"find": "farm"}}).json() == FARMS
     assert client.post("/query", json={"find": {"find": "farm"}, "allow": ["listSales"]}).status_code == 400
@@ -231,7 +231,7 @@ def test_the_gateways_lookups_run_side_by_side(catalog, dairy):
                 together.wait()
             return dairy(tool, arguments)
 
-    assert json.loads(Gateway(catalog, Wide()).query({"find": "cow"}, None, Order()).text)["count"] == 3
+    assert json.loads(Gateway(catalog, Wide()).query({"find": "cow"}, None, RunOptions()).text)["count"] == 3
 
 
 def test_a_parents_empty_key_is_a_null_cell_and_loses_no_row(new_catalog):

@@ -41,13 +41,14 @@ def _filled(value: Any) -> Any:
     return expanded(value, strict=True) if isinstance(value, str) else value
 
 
-def _beside_file(path: str, info: ValidationInfo) -> Path:
-    return Path(str(info.context), Path(path).expanduser())
+def _located(path: str, info: ValidationInfo) -> str:
+    """Returns a URL as it is, and a path from the folder of the file that is being read."""
+    return path if is_url(path) else str(Path(str(info.context), Path(path).expanduser()))
 
 
 def _by_reference(value: Any, info: ValidationInfo) -> str:
     if isinstance(value, dict) and list(value) == ["file"]:
-        secret = read_text(_beside_file(_filled(str(value["file"])), info))
+        secret = read_text(Path(_located(_filled(str(value["file"])), info)))
     elif isinstance(value, str) and "${" in value:
         secret = expanded(value)
     else:
@@ -106,9 +107,7 @@ def _pinned(value: Any) -> Any:
 
 
 Text = Annotated[str, BeforeValidator(_filled)]
-Location = Annotated[
-    Text, AfterValidator(lambda value, info: value if is_url(value) else str(_beside_file(value, info)))
-]
+Location = Annotated[Text, AfterValidator(_located)]
 File = Annotated[Location, _requiring(lambda path: Path(path).is_file(), "There is no such file")]
 NewFile = Annotated[Location, _requiring(lambda path: Path(path).parent.is_dir(), "Its folder does not exist")]
 Values = Annotated[dict[str, Text], BeforeValidator(_without_plain_secrets)]
@@ -120,7 +119,7 @@ Rules = list[Annotated[ArgumentRule, AfterValidator(_with_filled_pins)]]
 CallerName = Annotated[str, Field(pattern=r"^[^:\s]+$")]  # a colon marks one that only a JWT names
 
 
-class Part(pydantic.BaseModel):
+class Section(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -129,7 +128,7 @@ class Part(pydantic.BaseModel):
         return {} if value is None else value
 
 
-class CredentialsConfig(Part):
+class CredentialsConfig(Section):
     """What one upstream server is shown. `env` is for an MCP server that is started by a command."""
 
     token: Secret | None = None
@@ -156,7 +155,7 @@ class CredentialsConfig(Part):
         return {key: plain(value) for key, value in self}
 
 
-class SourceConfig(Part):
+class SourceConfig(Section):
     """Without `from`, the source is ingested some other way. `headers` are for fetching its document."""
 
     location: Location | None = Field(default=None, alias="from", repr=False)
@@ -167,7 +166,7 @@ class SourceConfig(Part):
     credentials: CredentialsConfig | None = None
 
 
-class ViewConfig(Part):
+class ViewConfig(Section):
     sources: Names | None = None
     tags: Names | None = None
     allow: Names | None = None
@@ -189,7 +188,7 @@ class ViewConfig(Part):
         return value
 
 
-class CallerConfig(Part):
+class CallerConfig(Section):
     token: Secret | None = None
     subject: Text | None = None
     view: str = DEFAULT_VIEW
@@ -197,7 +196,7 @@ class CallerConfig(Part):
     credentials: dict[str, CredentialsConfig] = {}
 
 
-class JwtConfig(Part):
+class JwtConfig(Section):
     """`audience` is the gateway's own public URL. The first of `groups` that a token is in gives its view."""
 
     issuer: ProtectedUrl
@@ -210,7 +209,7 @@ class JwtConfig(Part):
     view: str | None = None
 
 
-class SignInSource(Part):
+class SignInSource(Section):
     """An HTTP API needs its client and endpoints. An MCP server's are discovered, and its client can be registered."""
 
     client_id: Text | None = None
@@ -224,7 +223,7 @@ class SignInSource(Part):
     sync_as: str | None = None
 
 
-class SignInConfig(Part):
+class SignInConfig(Section):
     """`url` is where a browser reaches the gateway. The tokens are in `folder`, encrypted with `key`."""
 
     url: ProtectedUrl
@@ -233,7 +232,7 @@ class SignInConfig(Part):
     sources: dict[str, SignInSource]
 
 
-class Config(Part):
+class Config(Section):
     catalog: Text | None = None
     sources: dict[str, SourceConfig] = {}
     mcp_servers: dict[str, Json] = Field(default={}, alias="mcpServers", repr=False)

@@ -17,12 +17,12 @@ from toolpath.catalog import Catalog
 from toolpath.gateway.access import Caller
 from toolpath.gateway.audit import CONFIG_REFUSED, auditing
 from toolpath.gateway.calling import Gateway
-from toolpath.gateway.kept import Shelf
+from toolpath.gateway.kept import CallerCache
 from toolpath.gateway.policy import Policy
 from toolpath.gateway.service import Service
 from toolpath.gateway.team.checking import catalog_problems, own_problems
 from toolpath.gateway.team.config import DEFAULT_VIEW, Config, ConfigError, ViewConfig, read_config
-from toolpath.gateway.team.upstream import Feed, Upstream, mcp_servers
+from toolpath.gateway.team.upstream import SyncedSource, Upstream, mcp_servers
 from toolpath.gateway.views import NameFilter, View
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_ingest.graph.maps.file import MapFile
@@ -171,9 +171,8 @@ class Team(Service):
         if view.save_plans:  # who saves plans also sees them, if it sees their steps
             sources, allow = sources and [*sources, SAVED_PLANS], allow and [*allow, f"{SAVED_PLANS}/*"]
         catalog = self.catalog.restrict(sources=sources, tags=view.tags, read_only=view.read_only)
-        return View(
-            catalog, NameFilter(allow, view.deny, sources, holds) if allow or sources or view.deny or holds else None
-        )
+        is_filtered = allow or sources or view.deny or holds
+        return View(catalog, NameFilter(allow, view.deny, sources, holds) if is_filtered else None)
 
     def _gateway(
         self,
@@ -195,7 +194,7 @@ class Team(Service):
             # A view's only approver must not fall back on approving its own writes at its client.
             writes="refuse" if terms.approvers and not approvers else terms.writes,
             policy=policies[view],
-            shelf=Shelf(self.keeper, name),
+            cache=CallerCache(self.results, name),
             waiting=self.waiting,
             approvers=approvers,
             view=view,
@@ -277,7 +276,7 @@ def _collecting(problems: list[str], where: str) -> Iterator[None]:
         problems.append(f"{where}: {error}")
 
 
-def _problems(config: Config, tools: list[ToolSchema], feeds: list[Feed]) -> list[str]:
+def _problems(config: Config, tools: list[ToolSchema], feeds: list[SyncedSource]) -> list[str]:
     problems: list[str] = []
     for feed in feeds:
         with _collecting(problems, f"sources.{feed.name}"):

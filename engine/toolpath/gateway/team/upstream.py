@@ -38,7 +38,7 @@ def mcp_servers(config: Config, folder: Path) -> dict[str, McpServer]:
 
 
 @dataclass(frozen=True, repr=False)
-class Feed:
+class SyncedSource:
     """A source that the gateway ingests."""
 
     name: str
@@ -62,10 +62,9 @@ class Upstream:
         self._http = HttpExecutor({name: each.base_url for name, each in config.sources.items() if each.base_url})
         self._sessions: dict[tuple[str, str | None], McpExecutor] = {}
         self._lock = threading.Lock()
-        self.feeds = [Feed(name, each.location, each) for name, each in config.sources.items() if each.location]
-        self._python = {
-            each.name: PythonExecutor(path) for each in self.feeds if (path := str(each.origin)).endswith(".py")
-        }
+        self.feeds = [SyncedSource(name, each.location, each) for name, each in config.sources.items() if each.location]
+        locations = {each.name: str(each.origin) for each in self.feeds}
+        self._python = {name: PythonExecutor(path) for name, path in locations.items() if path.endswith(".py")}
         self.sign_ins: SignIns | None = None
         listed = dict(servers)
         if config.sign_in:
@@ -75,7 +74,7 @@ class Upstream:
             for name, source in config.sign_in.sources.items():
                 if source.sync_as:
                     listed[name] = replace(servers[name], auth=self.sign_ins.login(source.sync_as, name).auth())
-        self.feeds += [Feed(name, server, SourceConfig()) for name, server in listed.items()]
+        self.feeds += [SyncedSource(name, server, SourceConfig()) for name, server in listed.items()]
 
     def logins(self, caller: str) -> "dict[str, StoredLogin]":
         """Returns the caller's logins by source. Its own `credentials` for a source take the place of one."""

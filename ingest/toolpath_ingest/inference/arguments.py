@@ -12,6 +12,8 @@ from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.text.words import canonical, nouns
 
 Slots = dict[Endpoint, list[ValueSlot]]
+Keys = dict[EntityDraft, dict[str, KeyReference]]  # the foreign keys of each entity, by path
+Taken = dict[Endpoint, list[EntityDraft]]  # the entities whose keys each tool requires
 Arguments = dict[Endpoint, dict[ValueSlot, KeyReference]]
 
 
@@ -35,9 +37,7 @@ def argument_keys(slots: Slots, own: Arguments, entities: EntityIndex, reference
     return found
 
 
-def add_namesakes(
-    arguments: Arguments, slots: Slots, entities: EntityIndex, keys: dict[EntityDraft, dict[str, KeyReference]]
-) -> None:
+def add_namesakes(arguments: Arguments, slots: Slots, entities: EntityIndex, keys: Keys) -> None:
     """An argument that is named after a foreign key of its tool's entity refers to the same."""
     relations = {
         entity: {relation_of(path): each for path, each in found.items() if not each.doubt and not each.type_in}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.arguments import Arguments
+from toolpath_ingest.inference.arguments import Arguments, Taken
 from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
 from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import Noun, split_key
@@ -45,10 +45,10 @@ _ROOTS = re.compile(r"\b(top|root).level\b|\b(under|of|in|at) the root\b")
 _OLDEST_FIRST = re.compile(r"\boldest( \w+){0,2} first\b|oldest to newest")
 
 
-def covered(listings: list[Listing], taken: dict[Endpoint, list[EntityDraft]], own: Arguments) -> list[Listing]:
+def covered(listings: list[Listing], taken: Taken, own: Arguments) -> list[Listing]:
     """These listings with their coverage, less the needless ones.
 
-    `taken` has the entities whose keys each tool requires, and `own` the arguments that pick its own rows.
+    `own` has the arguments that pick its own rows.
     """
     lists: dict[EntityDraft, list[Listing]] = {}
     for each in listings:
@@ -116,7 +116,7 @@ def _cover(listing: Listing, taken: list[EntityDraft], key: ValueSlot | None) ->
         returns.as_ = returns.as_ or ("mine" if returns.own and taken else None)
 
 
-def _rivals(listing: Listing, inner: Listing, taken: dict[Endpoint, list[EntityDraft]]) -> bool:
+def _rivals(listing: Listing, inner: Listing, taken: Taken) -> bool:
     """Whether a list such as a project's `history` may have more than the list inside that project's row."""
     is_subset = not lexicon.SUBSETS.isdisjoint(words(listing.returns.as_ or ""))
     is_beside = not listing.holder and bool(taken[inner.route]) and taken[listing.route] == taken[inner.route]
@@ -278,7 +278,7 @@ def _subset(sentence: str, listing: Listing) -> str | None:
     return next((word.removesuffix("ly") for word in around if word in lexicon.SUBSETS - lifted), None)
 
 
-def _compare(lists: list[Listing], taken: dict[Endpoint, list[EntityDraft]]) -> None:
+def _compare(lists: list[Listing], taken: Taken) -> None:
     """Settle what depends on an entity's other lists."""
 
     def plain_lists() -> list[Listing]:

@@ -159,6 +159,9 @@ def place_rows(routes: list[Endpoint], entities: EntityIndex) -> None:
                     entities.learn(entity, rows, is_home=is_home and not route.collection.picks)
                 if route.reads and not rows.many and not route.picks and lexicon.SELF.intersection(route.said[-1:]):
                     entities.me = entities.me or entity
+    for rows in (rows for route in routes if route.reads for rows in route.rows if len(rows.titles) > 1):
+        for entity in (each for title in rows.titles for each in entities.called(title) if not each.samples):
+            entity.samples.append(rows)  # only a list of several kinds shows its fields
     keys = (split_key(name) for route in routes for name in route.tool.inputs)
     taken = {named for named, kind in keys if kind == "id"}
     for route in routes:

@@ -150,6 +150,7 @@ class References:
         if named in (("parent",), ("child",)) and not called(named):
             return [subject] if subject else []
         owners = self._entities.owners(near)[:2]
+        named = named[1:] if named[:1] == ("x",) and named[1:] else named  # a header such as `X-Workspace-Id`
         for noun in dict.fromkeys((named, without_relation(named))):
             longer = [(*owner.noun, *noun) for owner in owners if not owner.is_called((*owner.noun, *noun))]
             for name in (noun, *longer):

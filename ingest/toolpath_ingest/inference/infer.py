@@ -1,6 +1,6 @@
 """From a source's tools to its map, in passes: routes, entities, keys, coverage, parents, paging, filters."""
 
-from toolpath_ingest.inference.arguments import Arguments, add_namesakes, argument_keys, own_keys, slots_in
+from toolpath_ingest.inference.arguments import Arguments, Keys, Taken, add_namesakes, argument_keys, own_keys, slots_in
 from toolpath_ingest.inference.coverage import covered, signed_in_user
 from toolpath_ingest.inference.discovery import entities_of_paths, name_entities, place_rows
 from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
@@ -15,7 +15,7 @@ from toolpath_ingest.inference.places import ValueSlot
 from toolpath_ingest.inference.routes import Endpoint, routes_of
 from toolpath_ingest.inference.semantics import annotate
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import DoubtedFact, FactPath, Knowledge, ParameterFacts, ToolFacts
+from toolpath_ingest.model.map import DoubtedFact, EntityFacts, FactPath, Knowledge, ParameterFacts, ToolFacts
 from toolpath_ingest.model.paths import join
 
 
@@ -51,10 +51,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
         _name_resource(route, entities)
     for listing, slot, tenant in tenant_parameters(entities, listings, taken, arguments, keys):
         knowledge.map.tools[listing.route.tool.name].parameters[slot.place].required = True
-        facts = knowledge.map.entities[listing.entity.name]
-        facts.belongs_to = list(dict.fromkeys([*(facts.belongs_to or ()), tenant.name]))
-        if (key := listing.entity.own_id) and key in (facts.key or ()):
-            facts.key = [key]  # a name may repeat in another tenant
+        _add_tenant(knowledge.map.entities[listing.entity.name], listing.entity, tenant, taken, arguments)
     _add_returns(knowledge, listings)
     keep_listed_names(listings, knowledge.map.entities)
     _doubt_unseen_lists(knowledge, routes, entities)
@@ -77,7 +74,7 @@ def _required_entities(route: Endpoint, entities: EntityIndex, arguments: Argume
 def _add_entities(
     knowledge: Knowledge,
     entities: EntityIndex,
-    keys: dict[EntityDraft, dict[str, KeyReference]],
+    keys: Keys,
     paths: PathKeys,
     arguments: Arguments,
     listings: list[Listing],
@@ -102,6 +99,19 @@ def _add_entities(
                     facts.fields[path].as_ = "_".join(relation_of(path)) or None
                 facts.fields[path].type_in = reference.type_in and join(path.rpartition(".")[0], reference.type_in)
         mark_unjoined_keys(facts)
+
+
+def _add_tenant(
+    facts: EntityFacts, entity: EntityDraft, tenant: EntityDraft, taken: Taken, arguments: Arguments
+) -> None:
+    """A key is unique only within a tenant if every tool that takes it also takes the tenant's."""
+    addressing = [route for route in taken if entity in taken[route]]
+    if addressing and all(any(key.entity is tenant for key in arguments[route].values()) for route in addressing):
+        facts.within = facts.within or [tenant.name]
+    else:
+        facts.belongs_to = list(dict.fromkeys([*(facts.belongs_to or ()), tenant.name]))
+    if entity.own_id and entity.own_id in (facts.key or ()):
+        facts.key = [entity.own_id]  # a name may repeat in another tenant
 
 
 def _add_keys(

@@ -5,17 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.arguments import Arguments, subject_of
+from toolpath_ingest.inference.arguments import Arguments, Keys, Taken, subject_of
 from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
-from toolpath_ingest.inference.foreign_keys import KeyReference, relation_of
+from toolpath_ingest.inference.foreign_keys import relation_of
 from toolpath_ingest.inference.identifiers import PathKeys, Target
 from toolpath_ingest.inference.listings import Listing
 from toolpath_ingest.inference.names import is_person, split_key
 from toolpath_ingest.inference.places import ValueSlot
 from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.text.words import canonical
-
-Keys = dict[EntityDraft, dict[str, KeyReference]]
 
 _DEFAULT_TENANT = re.compile(
     r"(?i)\b(defaults? to|uses?|otherwise,?)( \w+){0,3} (default|current|active|personal)\b"
@@ -26,11 +24,7 @@ _LEAST_TENANTED = 3  # entities that must be made under a parent before it is ta
 
 
 def parents_of(
-    entities: EntityIndex,
-    listings: list[Listing],
-    taken: dict[Endpoint, list[EntityDraft]],
-    arguments: Arguments,
-    keys: dict[EntityDraft, dict[str, KeyReference]],
+    entities: EntityIndex, listings: list[Listing], taken: Taken, arguments: Arguments, keys: Keys
 ) -> dict[EntityDraft, tuple[list[EntityDraft], list[EntityDraft]]]:
     """Each entity's `within` and `belongs_to`, where it has either."""
     lists: dict[EntityDraft, list[list[EntityDraft]]] = {}  # the keys that each plain list of an entity requires
@@ -67,7 +61,7 @@ def parents_of(
 
 
 def _within(
-    entity: EntityDraft, entities: EntityIndex, lists: list[list[EntityDraft]], taken: dict[Endpoint, list[EntityDraft]]
+    entity: EntityDraft, entities: EntityIndex, lists: list[list[EntityDraft]], taken: Taken
 ) -> list[EntityDraft]:
     """The parents whose keys every tool needs beside the entity's own."""
     if entity.scopes:
@@ -114,7 +108,7 @@ def _is_always_there(path: str, entity: EntityDraft) -> bool:
     return "[]" not in path and "null" not in schema.get("type", ())
 
 
-def add_other_owners(paths: PathKeys, entities: EntityIndex, taken: dict[Endpoint, list[EntityDraft]]) -> None:
+def add_other_owners(paths: PathKeys, entities: EntityIndex, taken: Taken) -> None:
     """Where organizations make repositories too, the owner in `/repos/{owner}/{repo}` may be an organization's name."""
     owners: dict[EntityDraft, dict[Target, None]] = {}
     for route, required in taken.items():
@@ -130,11 +124,7 @@ def add_other_owners(paths: PathKeys, entities: EntityIndex, taken: dict[Endpoin
 
 
 def tenant_parameters(
-    entities: EntityIndex,
-    listings: list[Listing],
-    taken: dict[Endpoint, list[EntityDraft]],
-    arguments: Arguments,
-    keys: Keys,
+    entities: EntityIndex, listings: list[Listing], taken: Taken, arguments: Arguments, keys: Keys
 ) -> Iterator[tuple[Listing, ValueSlot, EntityDraft]]:
     """Yields each list's optional tenant parameter, such as `project`, and the entity whose key it takes.
 
@@ -153,9 +143,7 @@ def tenant_parameters(
             yield each, slot, tenant
 
 
-def _optional_tenants(
-    listing: Listing, taken: dict[Endpoint, list[EntityDraft]], arguments: Arguments
-) -> dict[EntityDraft, ValueSlot]:
+def _optional_tenants(listing: Listing, taken: Taken, arguments: Arguments) -> dict[EntityDraft, ValueSlot]:
     """Returns, for each tenant that a list may be given, the parameter with the plainest name."""
     found: dict[EntityDraft, ValueSlot] = {}
     for slot, key in sorted(arguments[listing.route].items(), key=lambda pair: len(pair[0].place)):

@@ -179,3 +179,15 @@ def test_what_a_parent_takes_by_key_does_not_belong_to_it():
 )
 def test_fields_are_selected_only_where_the_syntax_is_sure(name, description, selects):
     assert getattr(files(parameter(name, description=description)).parameters.get(name), "selects", None) == selects
+
+
+def test_a_key_is_unique_within_a_tenant_that_every_tool_takes():
+    calendar = [parameter("calendar_id", default="primary")]
+    found = api(
+        {
+            "GET /calendars": {"returns": array(record("Calendar", id="string", name="string"))},
+            "GET /events": {"returns": array(record("Event", id="string", title="string")), "parameters": calendar},
+            "DELETE /events/{id}": {"parameters": calendar},
+        }
+    )
+    assert found.entities["event"].within == ["calendar"]

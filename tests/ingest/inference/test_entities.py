@@ -269,3 +269,9 @@ def test_the_name_that_the_list_shows_serves_before_one_that_only_a_read_has():
         }
     )
     assert found.entities["dataset"].name == ["table_name"]
+
+
+def test_an_entity_that_only_a_mixed_list_shows_has_its_fields():
+    kinds = [record(name.title(), id="string", name="string", type=choice(name)) for name in ("file", "folder")]
+    found = api({"GET /folders/{id}/items": {"returns": array({"oneOf": kinds})}, "DELETE /files/{id}": {}})
+    assert found.entities["file"].name == ["name"]

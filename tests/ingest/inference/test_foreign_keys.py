@@ -211,3 +211,10 @@ def test_a_value_in_the_format_of_a_resource_name_refers_to_the_whole_name():
     )
     assert found.refers("backup") == {"sourceInstance": "instance.name"}
     assert found.entities["backup"].fields["size"].type == "integer"
+
+
+def test_a_header_takes_the_key_that_it_is_named_for():
+    header = parameter("X-Workspace-Id", "header", required=True)
+    workspace = record("Workspace", id="string", name="string")
+    found = api({"GET /workspaces/{id}": {"returns": workspace}, "GET /forms": {"parameters": [header]}})
+    assert [*found.takes("GET /forms").values()] == ["workspace.id"]
